@@ -1,0 +1,181 @@
+//! The one error type, and how it is shown.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+/// A result whose error is graphq's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for callers that react to some failures and not others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The program text is wrong, or does not fit its parameters or graph.
+    Program,
+    /// An input is malformed or damaged.
+    Data,
+    /// A file could not be read or written.
+    Io,
+    /// A value could not be computed: overflow, division by zero, an endless recursion.
+    Evaluation,
+    /// The work needs more memory than it may use.
+    Memory,
+    /// A GPU is missing or failed.
+    Device,
+    /// The caller stopped the work.
+    Cancelled,
+    /// The reader of the output went away.
+    ClosedPipe,
+    /// A fault in graphq itself.
+    Internal,
+}
+
+/// A failure with its cause, its place, and what to do about it.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    place: Option<Place>,
+    help: Option<String>,
+    cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    File(PathBuf),
+    Line(PathBuf, u64),
+    Span(Span),
+}
+
+/// A program's text, and the name that errors give it.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+/// A range of bytes in a program.
+#[derive(Clone)]
+pub(crate) struct Span {
+    pub source: Arc<Source>,
+    pub bytes: Range<usize>,
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{:?}", self.source.name, self.bytes)
+    }
+}
+
+impl Error {
+    /// An error with no place yet.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), place: None, help: None, cause: None }))
+    }
+
+    pub(crate) fn program(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Program, message)
+    }
+
+    pub(crate) fn data(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, message)
+    }
+
+    pub(crate) fn evaluation(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Evaluation, message)
+    }
+
+    pub(crate) fn internal(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Internal, format!("internal error: {message}"))
+    }
+
+    /// Names the file, unless the error already has a place.
+    pub fn in_file(self, path: impl AsRef<Path>) -> Self {
+        self.placed(Place::File(path.as_ref().to_owned()))
+    }
+
+    /// Names the file and its line, counted from 1, unless the error already has a place.
+    pub(crate) fn at_line(self, path: impl AsRef<Path>, line: u64) -> Self {
+        self.placed(Place::Line(path.as_ref().to_owned(), line))
+    }
+
+    /// Points into a program, unless the error already has a place.
+    pub(crate) fn at(self, span: &Span) -> Self {
+        self.placed(Place::Span(span.clone()))
+    }
+
+    fn placed(mut self, place: Place) -> Self {
+        self.0.place.get_or_insert(place);
+        self
+    }
+
+    /// Says what the user can do.
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Keeps the error that led to this one, such as a user function's own.
+    pub fn with_cause(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.cause = Some(Arc::new(cause));
+        self
+    }
+
+    /// The class of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause alone, without place or help.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { message, place, help, .. } = &*self.0;
+        let title = match place {
+            Some(Place::File(path)) => format!("{}: {message}", path.display()),
+            Some(Place::Line(path, line)) => format!("{}:{line}: {message}", path.display()),
+            Some(Place::Span(_)) | None => message.clone(),
+        };
+        let snippet = match place {
+            Some(Place::Span(Span { source, bytes })) => Some(
+                Snippet::source(&source.text)
+                    .path(&source.name)
+                    .annotation(AnnotationKind::Primary.span(bytes.clone())),
+            ),
+            _ => None,
+        };
+        let report = Level::ERROR
+            .no_name()
+            .primary_title(title)
+            .elements(snippet)
+            .elements(help.iter().map(|help| Level::HELP.message(help)));
+        f.write_str(&Renderer::plain().render(&[report]))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.as_deref().map(|cause| cause as _)
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        let kind = match error.kind() {
+            std::io::ErrorKind::BrokenPipe => ErrorKind::ClosedPipe,
+            _ => ErrorKind::Io,
+        };
+        Self::new(kind, error.to_string())
+    }
+}

@@ -1,0 +1,21 @@
+//! graphq runs recursive, aggregating rules on graphs, as sparse-matrix kernels.
+
+mod algorithms;
+mod bench;
+mod cpu;
+mod engine;
+mod error;
+mod exec;
+mod formats;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod kernel;
+mod monitor;
+mod optimize;
+mod plan;
+mod rules;
+mod storage;
+
+pub use error::{Error, ErrorKind, Result};
+pub use monitor::{Monitor, Observer};
+pub use storage::{Type, Value};

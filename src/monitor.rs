@@ -1,0 +1,59 @@
+//! How long work talks to its caller: notes, progress and cancellation.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Receives notes and progress, from any thread. The library itself prints nothing.
+pub trait Observer: Send + Sync {
+    /// Something the user should know, such as which columns were chosen.
+    fn note(&self, _message: &str) {}
+
+    /// `done` of `total` units of `task` are finished. A task ends when the two are equal.
+    fn progress(&self, _task: &str, _done: u64, _total: u64) {}
+}
+
+/// A handle on running work. Clones share one cancellation flag.
+#[derive(Clone, Default)]
+pub struct Monitor {
+    observer: Option<Arc<dyn Observer>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Monitor {
+    /// A monitor that reports to `observer`.
+    pub fn new(observer: impl Observer + 'static) -> Self {
+        Self { observer: Some(Arc::new(observer)), ..Self::default() }
+    }
+
+    /// Makes the work stop soon with [`ErrorKind::Cancelled`].
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Lets work run again after [`cancel`](Self::cancel).
+    pub fn resume(&self) {
+        self.cancelled.store(false, Ordering::Relaxed);
+    }
+
+    /// Fails once cancelled. Cheap enough to call for every batch.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn note(&self, message: &str) {
+        if let Some(observer) = &self.observer {
+            observer.note(message);
+        }
+    }
+
+    pub(crate) fn progress(&self, task: &str, done: u64, total: u64) {
+        if let Some(observer) = &self.observer {
+            observer.progress(task, done, total);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Typed scalar expressions.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::Function;
+use crate::error::Span;
+use crate::storage::{Type, Value};
+
+/// A value computed from one row. Front ends insert every conversion as a [`Function::Cast`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expr {
+    /// A variable of the operator that holds the expression.
+    Variable(usize, Type),
+    Constant(Value),
+    /// Replaced by a constant just before evaluation, so one plan serves all its values.
+    Parameter(Arc<str>, Type),
+    Call(Arc<Call>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub function: Function,
+    pub arguments: Vec<Expr>,
+    pub ty: Type,
+    /// Where a failure is reported. It takes no part in equality.
+    pub span: Option<Span>,
+}
+
+impl PartialEq for Call {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.function, &self.arguments, &self.ty) == (&other.function, &other.arguments, &other.ty)
+    }
+}
+
+impl Eq for Call {}
+
+impl Hash for Call {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.function, &self.arguments, &self.ty).hash(state);
+    }
+}
+
+impl Expr {
+    pub fn call(function: Function, arguments: Vec<Self>, ty: Type, span: Option<Span>) -> Self {
+        Self::Call(Arc::new(Call { function, arguments, ty, span }))
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Variable(_, ty) | Self::Parameter(_, ty) => ty.clone(),
+            Self::Constant(value) => value.ty(),
+            Self::Call(call) => call.ty.clone(),
+        }
+    }
+
+    pub fn as_variable(&self) -> Option<usize> {
+        if let Self::Variable(variable, _) = self { Some(*variable) } else { None }
+    }
+
+    pub fn as_call(&self) -> Option<(&Function, &[Self])> {
+        if let Self::Call(call) = self { Some((&call.function, &call.arguments)) } else { None }
+    }
+
+    /// Visits this expression and all inside it, outermost first.
+    pub fn walk(&self, visit: &mut dyn FnMut(&Self)) {
+        visit(self);
+        if let Self::Call(call) = self {
+            call.arguments.iter().for_each(|argument| argument.walk(visit));
+        }
+    }
+
+    /// The variables read, ascending and without repeats.
+    pub fn variables(&self) -> Vec<usize> {
+        let mut variables = Vec::new();
+        self.walk(&mut |expr| variables.extend(expr.as_variable()));
+        variables.sort_unstable();
+        variables.dedup();
+        variables
+    }
+
+    /// Replaces each outermost subexpression for which `replacement` has an answer.
+    pub fn replace(&self, replacement: &mut dyn FnMut(&Self) -> Option<Self>) -> Self {
+        match (replacement(self), self) {
+            (Some(replaced), _) => replaced,
+            (None, Self::Call(call)) => {
+                let arguments = call.arguments.iter().map(|argument| argument.replace(replacement)).collect();
+                Self::call(call.function.clone(), arguments, call.ty.clone(), call.span.clone())
+            }
+            (None, leaf) => leaf.clone(),
+        }
+    }
+
+    pub fn renumber(&self, renumbered: impl Fn(usize) -> usize) -> Self {
+        self.replace(&mut |expr| Some(Self::Variable(renumbered(expr.as_variable()?), expr.ty())))
+    }
+
+    /// Whether some row could make this an error, so that it may not run ahead of its guards.
+    pub fn can_fail(&self) -> bool {
+        let mut can_fail = false;
+        self.walk(&mut |expr| can_fail |= matches!(expr, Self::Call(call) if call.can_fail()));
+        can_fail
+    }
+}

@@ -1,0 +1,87 @@
+//! What each kernel is asked to compute, apart from any data or hardware.
+
+use super::{Expr, Extreme, Fold};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kernel {
+    Propagate(Propagate),
+    Spmv(Spmv),
+    Tally(Tally),
+    Intersect(Intersect),
+}
+
+/// What one edge contributes to its target.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct EdgeTerm {
+    /// The meaning of each variable of `filter` and `value`.
+    pub inputs: Vec<EdgeInput>,
+    /// An edge that fails this contributes nothing, and its `value` is not evaluated.
+    pub filter: Option<Expr>,
+    /// A number or a vertex id, or `None` if only reaching the target matters.
+    pub value: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum EdgeInput {
+    /// The value that a propagation holds for the source.
+    State,
+    Weight,
+    SourceId,
+    TargetId,
+    /// A column of the vertex table joined at the source.
+    Source(usize),
+    /// A column of the vertex table joined at the target.
+    Target(usize),
+}
+
+/// `x[target] ⊕= term(x[source], edge)`, from seeds to a fixpoint.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Propagate {
+    pub term: EdgeTerm,
+    pub extreme: Extreme,
+    /// Edges are also followed backwards.
+    pub both_ways: bool,
+    pub parent: Option<Parent>,
+}
+
+/// Which source is recorded beside a propagated value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Parent {
+    /// One that strictly improved the value, so that parents form a tree.
+    Any,
+    /// The least id among those that give the final value, a seed's own parent included.
+    Least,
+}
+
+/// `y[target] = ⊕ term(edge)` over the edges into each target.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Spmv {
+    pub term: EdgeTerm,
+    /// A sum, or a bare minimum or maximum. `None` goes with a term that has no value.
+    pub fold: Option<Fold>,
+}
+
+/// For each target, how many of its edges, in one or more matrices, bring each label.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tally {
+    /// Keeps only each target's most frequent label, the least on a tie.
+    pub winner_only: bool,
+}
+
+/// A join of matrices on vertex variables, whose shape has a cycle.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Intersect {
+    pub variables: usize,
+    /// Matrix `i` must hold the edge from variable `edges[i][0]` to variable `edges[i][1]`.
+    pub edges: Vec<[usize; 2]>,
+    pub constraints: Vec<Constraint>,
+    /// Matches are counted by these variables. Naming them all lists the matches.
+    pub group_by: Vec<usize>,
+}
+
+/// A condition on the original ids of two variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Constraint {
+    Less(usize, usize),
+    NotEqual(usize, usize),
+}

@@ -1,0 +1,18 @@
+//! The plan that every language compiles to: a shared graph of typed operators over bags.
+//!
+//! Nodes are immutable and identified by address, so a node with two users is computed once.
+//! Nothing here reads data or does I/O.
+
+mod expr;
+mod function;
+mod kernel;
+mod node;
+mod reduce;
+mod select;
+
+pub(crate) use expr::{Call, Expr};
+pub(crate) use function::Function;
+pub(crate) use kernel::{Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Spmv, Tally};
+pub(crate) use node::{Node, Op, Origin, Plan, Scope};
+pub(crate) use reduce::{Extreme, Fold, Reduction};
+pub(crate) use select::{Select, Step};

@@ -1,0 +1,216 @@
+//! The operator graph.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Expr, Kernel, Reduction, Select, Step};
+use crate::error::Span;
+use crate::storage::Type;
+
+/// A handle on a node. Two handles are equal only if they are the same node.
+#[derive(Clone)]
+pub(crate) struct Plan(Arc<Node>);
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub inputs: Vec<Plan>,
+    /// Empty for [`Op::Fixpoint`] and [`Op::Loop`], whose results [`Op::Output`] reads.
+    pub schema: Vec<Type>,
+    pub origin: Option<Origin>,
+}
+
+/// The table that a node computes, for `explain`, statistics and errors.
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub table: Arc<str>,
+    pub span: Option<Span>,
+}
+
+/// Ties each [`Op::Variable`] to its fixpoint or loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Scope(u64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// A table that exists before the plan runs. No two rows agree on its first `key` columns.
+    Scan {
+        name: Arc<str>,
+        key: Option<usize>,
+    },
+    /// The graph's vertices, in the schema's type.
+    Nodes,
+    /// The graph's distinct edges, in the schema's types. A third column is the weight.
+    Edges,
+    Select(Select),
+    /// All rows of all inputs. With no input, the empty relation.
+    Union,
+    Reduce(Reduction),
+    /// Passes its input on, or fails with `message` and the first row where `condition` is false.
+    Check {
+        condition: Expr,
+        message: Arc<str>,
+    },
+    /// The least relations that hold their seeds and their steps, each under its reduction.
+    /// The inputs are a seed for each relation, then a step for each: a [`Op::Select`], or a
+    /// union of them, whose atoms read the variables.
+    Fixpoint {
+        scope: Scope,
+        reductions: Vec<Reduction>,
+    },
+    /// While variable 0 has a row, replaces all variables at once by their next values.
+    /// The inputs are a first value for each variable, then a next value for each.
+    Loop {
+        scope: Scope,
+    },
+    /// The current value of a relation of an enclosing fixpoint or loop.
+    Variable {
+        scope: Scope,
+        index: usize,
+    },
+    /// The final value of a relation of its input, which is a fixpoint or a loop.
+    Output(usize),
+    /// One pass of a table that has a pass number as its first column, without that column.
+    /// The inputs are the table, and one row with the pass number. A pass never written is
+    /// empty, and a discarded one is an error.
+    ReadPass,
+    /// Such a table with one pass replaced, and only its two newest kept.
+    /// The inputs are those of [`Op::ReadPass`], then the pass's rows.
+    WritePass,
+    /// A fused form of its first input, which runs instead if the data does not fit the kernel.
+    Kernel(Kernel),
+}
+
+impl Scope {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Plan {
+    pub fn new(op: Op, inputs: Vec<Self>, schema: Vec<Type>) -> Self {
+        Node { op, inputs, schema, origin: None }.into()
+    }
+
+    pub fn select(select: Select, inputs: Vec<Self>) -> Self {
+        let schema = select.output.iter().map(Expr::ty).collect();
+        Self::new(Op::Select(select), inputs, schema)
+    }
+
+    /// One row, of expressions that read no variable.
+    pub fn row(output: Vec<Expr>) -> Self {
+        Self::select(
+            Select { variables: Vec::new(), atoms: Vec::new(), steps: Vec::new(), output },
+            Vec::new(),
+        )
+    }
+
+    pub fn union(schema: Vec<Type>, parts: Vec<Self>) -> Self {
+        match <[Self; 1]>::try_from(parts) {
+            Ok([only]) => only,
+            Err(parts) => Self::new(Op::Union, parts, schema),
+        }
+    }
+
+    pub fn reduce(&self, reduction: Reduction) -> Self {
+        Self::new(Op::Reduce(reduction), vec![self.clone()], self.schema.clone())
+    }
+
+    pub fn distinct(&self) -> Self {
+        self.reduce(Reduction::distinct(self.schema.len()))
+    }
+
+    /// Column `index`, as an expression for [`map`](Self::map) or [`filter`](Self::filter).
+    pub fn column(&self, index: usize) -> Expr {
+        Expr::Variable(index, self.schema[index].clone())
+    }
+
+    pub fn map(&self, output: Vec<Expr>) -> Self {
+        Self::select(Select::over(&self.schema, Vec::new(), output), vec![self.clone()])
+    }
+
+    pub fn project(&self, columns: impl IntoIterator<Item = usize>) -> Self {
+        self.map(columns.into_iter().map(|index| self.column(index)).collect())
+    }
+
+    pub fn filter(&self, condition: Expr) -> Self {
+        let output = (0..self.schema.len()).map(|index| self.column(index)).collect();
+        Self::select(Select::over(&self.schema, vec![Step::Filter(condition)], output), vec![self.clone()])
+    }
+
+    /// A copy of this node with another origin. Call it before the node is shared.
+    pub fn with_origin(&self, origin: Option<Origin>) -> Self {
+        Node { origin, ..Node::clone(self) }.into()
+    }
+
+    pub fn with_inputs(&self, inputs: Vec<Self>) -> Self {
+        Node { op: self.op.clone(), inputs, schema: self.schema.clone(), origin: self.origin.clone() }.into()
+    }
+
+    pub fn as_select(&self) -> Option<&Select> {
+        if let Op::Select(select) = &self.op { Some(select) } else { None }
+    }
+
+    /// The inputs of a union, or else just this node.
+    pub fn branches(&self) -> &[Self] {
+        if self.op == Op::Union { &self.inputs } else { std::slice::from_ref(self) }
+    }
+
+    /// Every node under `roots` once, each after its inputs.
+    pub fn post_order(roots: &[Self]) -> Vec<Self> {
+        let mut seen = hashbrown::HashSet::new();
+        let mut order = Vec::new();
+        let mut stack: Vec<(&Self, bool)> = roots.iter().rev().map(|root| (root, false)).collect();
+        while let Some((plan, inputs_done)) = stack.pop() {
+            if inputs_done {
+                order.push(plan.clone());
+            } else if seen.insert(plan) {
+                stack.push((plan, true));
+                stack.extend(plan.inputs.iter().rev().map(|input| (input, false)));
+            }
+        }
+        order
+    }
+}
+
+impl From<Node> for Plan {
+    fn from(node: Node) -> Self {
+        Self(Arc::new(node))
+    }
+}
+
+impl std::ops::Deref for Plan {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.0
+    }
+}
+
+impl PartialEq for Plan {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Plan {}
+
+impl Hash for Plan {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+/// Frees a long chain of nodes in a loop, where the default would recurse.
+impl Drop for Plan {
+    fn drop(&mut self) {
+        let orphans =
+            |plan: &mut Self| Arc::get_mut(&mut plan.0).map(|node| std::mem::take(&mut node.inputs));
+        let mut pending = orphans(self).unwrap_or_default();
+        while let Some(mut plan) = pending.pop() {
+            pending.extend(orphans(&mut plan).unwrap_or_default());
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Shared, immutable arrays, on the heap or in a mapped file.
+
+use std::ops::{Deref, Range};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::Mmap;
+
+/// A slice that keeps its memory alive. Cloning and slicing copy nothing.
+pub(crate) struct Buffer<T> {
+    /// Invariant: points into memory that `_owner` holds and never changes or moves.
+    items: NonNull<[T]>,
+    _owner: Arc<dyn Send + Sync>,
+}
+
+// SAFETY: a buffer only hands out shared references, and its owner is `Send + Sync`.
+unsafe impl<T: Sync> Send for Buffer<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Buffer<T> {}
+
+impl<T> Buffer<T> {
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        Self { items: NonNull::from(&self[range]), _owner: self._owner.clone() }
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// Views part of a file, or gives `None` if the range is misaligned or outside it.
+    pub fn mapped(file: &Arc<Mmap>, bytes: Range<usize>) -> Option<Self> {
+        let items: &[T] = bytemuck::try_cast_slice(file.get(bytes)?).ok()?;
+        Some(Self { items: NonNull::from(items), _owner: file.clone() })
+    }
+
+    /// The same bits as another type of equal size and alignment.
+    pub fn cast<U: Pod>(&self) -> Buffer<U> {
+        const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
+        Buffer { items: NonNull::from(bytemuck::cast_slice(self)), _owner: self._owner.clone() }
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the invariant of `items`.
+        unsafe { self.items.as_ref() }
+    }
+}
+
+impl<T> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        Self { items: self.items, _owner: self._owner.clone() }
+    }
+}
+
+impl<T: Send + Sync + 'static> From<Vec<T>> for Buffer<T> {
+    fn from(items: Vec<T>) -> Self {
+        let owner = Arc::new(items);
+        Self { items: NonNull::from(owner.as_slice()), _owner: owner }
+    }
+}
+
+impl<T: Send + Sync + 'static> FromIterator<T> for Buffer<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Vec::from_iter(items).into()
+    }
+}
+
+impl<T: Send + Sync + 'static> Default for Buffer<T> {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+impl<T: std::fmt::Debug> std::fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+/// An empty vector whose room is on huge pages where the system offers them.
+pub(crate) fn large_vec<T>(capacity: usize) -> Vec<T> {
+    on_huge_pages(Vec::with_capacity(capacity))
+}
+
+/// Zeros, on huge pages where the system offers them.
+pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Vec<T> {
+    on_huge_pages(bytemuck::zeroed_vec(len))
+}
+
+/// Random access to a vertex array is bound by TLB misses, and filling one by page faults.
+fn on_huge_pages<T>(items: Vec<T>) -> Vec<T> {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = items.as_ptr().cast::<u8>();
+        let skipped = start.align_offset(HUGE_PAGE);
+        let bytes = (items.capacity() * size_of::<T>()).saturating_sub(skipped);
+        if bytes >= HUGE_PAGE {
+            let whole_pages = bytes - bytes % HUGE_PAGE;
+            // SAFETY: the range lies inside the allocation, and the advice changes no contents.
+            unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), whole_pages, libc::MADV_HUGEPAGE) };
+        }
+    }
+    items
+}

@@ -1,0 +1,173 @@
+//! Typed columns.
+
+mod coded;
+mod concat;
+mod number;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub(crate) use coded::{Coded, Codes};
+pub(crate) use number::{Number, with_number};
+
+use super::{Buffer, Segments, Strings, Type, Value, large_vec};
+
+/// Values of one type. [`Coded`] is an encoding of `int`, `long` or `String`, not a type.
+#[derive(Clone, Debug)]
+pub(crate) enum Column {
+    Bool(Buffer<bool>),
+    Int(Buffer<i32>),
+    Long(Buffer<i64>),
+    Float(Buffer<f32>),
+    Double(Buffer<f64>),
+    String(Strings),
+    Bytes(Strings),
+    List(Segments, Arc<Column>),
+    Coded(Coded),
+}
+
+impl Column {
+    pub fn empty(ty: &Type) -> Self {
+        Self::from_values(ty, std::iter::empty())
+    }
+
+    /// Builds a column a value at a time, for small data. Every value must have type `ty`.
+    pub fn from_values<'a>(ty: &Type, values: impl Iterator<Item = &'a Value>) -> Self {
+        macro_rules! only {
+            ($pattern:pat => $item:expr) => {
+                values.filter_map(|value| if let $pattern = value { Some($item) } else { None }).collect()
+            };
+        }
+        match ty {
+            Type::Bool => Self::Bool(only!(Value::Bool(item) => *item)),
+            Type::Int => Self::Int(only!(Value::Int(item) => *item)),
+            Type::Long => Self::Long(only!(Value::Long(item) => *item)),
+            Type::Float => Self::Float(only!(Value::Float(item) => *item)),
+            Type::Double => Self::Double(only!(Value::Double(item) => *item)),
+            Type::String => Self::String(only!(Value::String(item) => item.as_bytes())),
+            Type::Bytes => Self::Bytes(only!(Value::Bytes(item) => item)),
+            Type::List(item) => {
+                let lists: Vec<&[Value]> = only!(Value::List(_, items) => &**items);
+                let items = Self::from_values(item, lists.concat().iter());
+                Self::List(Segments::from_lengths(lists.iter().map(|list| list.len())), Arc::new(items))
+            }
+        }
+    }
+
+    pub fn repeat(value: &Value, rows: usize) -> Self {
+        match *value {
+            Value::Bool(item) => Self::Bool(vec![item; rows].into()),
+            Value::Int(item) => Self::Int(vec![item; rows].into()),
+            Value::Long(item) => Self::Long(vec![item; rows].into()),
+            Value::Float(item) => Self::Float(vec![item; rows].into()),
+            Value::Double(item) => Self::Double(vec![item; rows].into()),
+            _ => Self::from_values(&value.ty(), std::iter::repeat_n(value, rows)),
+        }
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Bool(_) => Type::Bool,
+            Self::Int(_) => Type::Int,
+            Self::Long(_) => Type::Long,
+            Self::Float(_) => Type::Float,
+            Self::Double(_) => Type::Double,
+            Self::String(_) => Type::String,
+            Self::Bytes(_) => Type::Bytes,
+            Self::List(_, items) => items.ty().list(),
+            Self::Coded(coded) => coded.ty.clone(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Bool(items) => items.len(),
+            Self::Int(items) => items.len(),
+            Self::Long(items) => items.len(),
+            Self::Float(items) => items.len(),
+            Self::Double(items) => items.len(),
+            Self::String(items) | Self::Bytes(items) => items.len(),
+            Self::List(lists, _) => lists.len(),
+            Self::Coded(coded) => coded.codes.len(),
+        }
+    }
+
+    /// One value, boxed: for constants and messages, not for loops over rows.
+    pub fn value(&self, row: usize) -> Value {
+        match self {
+            Self::Bool(items) => Value::Bool(items[row]),
+            Self::Int(items) => Value::Int(items[row]),
+            Self::Long(items) => Value::Long(items[row]),
+            Self::Float(items) => Value::Float(items[row]),
+            Self::Double(items) => Value::Double(items[row]),
+            Self::String(items) => items.text(row).into(),
+            Self::Bytes(items) => Value::Bytes(items.bytes(row).into()),
+            Self::List(lists, items) => {
+                Value::List(items.ty(), lists.range(row).map(|at| items.value(at)).collect())
+            }
+            Self::Coded(_) => self.slice(row..row + 1).decoded().value(0),
+        }
+    }
+
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        match self {
+            Self::Bool(items) => Self::Bool(items.slice(rows)),
+            Self::Int(items) => Self::Int(items.slice(rows)),
+            Self::Long(items) => Self::Long(items.slice(rows)),
+            Self::Float(items) => Self::Float(items.slice(rows)),
+            Self::Double(items) => Self::Double(items.slice(rows)),
+            Self::String(items) => Self::String(items.slice(rows)),
+            Self::Bytes(items) => Self::Bytes(items.slice(rows)),
+            Self::List(lists, items) => Self::List(lists.slice(rows), items.clone()),
+            Self::Coded(coded) => coded.with_codes(coded.codes.slice(rows)),
+        }
+    }
+
+    /// The given rows, in the given order. A coded column stays coded.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let strings = |items: &Strings| rows.iter().map(|&row| items.bytes(row as usize)).collect();
+        match self {
+            Self::Bool(items) => Self::Bool(gather(rows, |row| items[row])),
+            Self::Int(items) => Self::Int(gather(rows, |row| items[row])),
+            Self::Long(items) => Self::Long(gather(rows, |row| items[row])),
+            Self::Float(items) => Self::Float(gather(rows, |row| items[row])),
+            Self::Double(items) => Self::Double(gather(rows, |row| items[row])),
+            Self::String(items) => Self::String(strings(items)),
+            Self::Bytes(items) => Self::Bytes(strings(items)),
+            Self::List(lists, items) => {
+                let ranges = || rows.iter().map(|&row| lists.range(row as usize));
+                let positions: Vec<u32> = ranges().flatten().map(|at| at as u32).collect();
+                Self::List(
+                    Segments::from_lengths(ranges().map(|range| range.len())),
+                    Arc::new(items.take(&positions)),
+                )
+            }
+            Self::Coded(coded) => coded.with_codes(Codes::Listed(match &coded.codes {
+                Codes::Run(run) => gather(rows, |row| run.start + row as u32),
+                Codes::Listed(codes) => gather(rows, |row| codes[row]),
+            })),
+        }
+    }
+
+    /// The same values, with vertex numbers replaced by the ids they stand for.
+    pub fn decoded(&self) -> Self {
+        match self {
+            Self::Coded(coded) => coded.decode(),
+            plain => plain.clone(),
+        }
+    }
+}
+
+/// Batches stay on their thread; whole tables are shared out.
+const ROWS_PER_TASK: usize = 1 << 16;
+
+fn gather<T: Send + Sync + 'static>(rows: &[u32], item: impl Fn(usize) -> T + Sync) -> Buffer<T> {
+    if rows.len() <= ROWS_PER_TASK {
+        return rows.iter().map(|&row| item(row as usize)).collect();
+    }
+    let mut items = large_vec(rows.len());
+    items.par_extend(rows.par_iter().with_min_len(ROWS_PER_TASK).map(|&row| item(row as usize)));
+    items.into()
+}

@@ -1,0 +1,24 @@
+//! Data in memory: columns, segments, graphs and id dictionaries.
+//!
+//! Everything here is immutable and cheap to clone. A nested list is offsets plus flat
+//! columns, so a list column, a string column and a CSR matrix all stand on [`Segments`].
+
+mod batch;
+mod bitmap;
+mod buffer;
+mod column;
+mod deferred;
+pub(crate) mod graph;
+mod segments;
+mod strings;
+mod value;
+
+pub(crate) use batch::Batch;
+pub(crate) use bitmap::Bitmap;
+pub(crate) use buffer::{Buffer, large_vec, zeroed_vec};
+pub(crate) use column::{Coded, Codes, Column, Number, with_number};
+pub(crate) use deferred::Deferred;
+pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights};
+pub(crate) use segments::Segments;
+pub(crate) use strings::{Strings, StringsBuilder};
+pub use value::{Type, Value};

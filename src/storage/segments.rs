@@ -1,0 +1,60 @@
+//! Offsets that cut a flat array into consecutive lists.
+
+use std::ops::Range;
+
+use super::Buffer;
+
+/// `len() + 1` ascending offsets. The first need not be zero, so slicing copies nothing.
+#[derive(Clone, Debug)]
+pub(crate) enum Segments {
+    Narrow(Buffer<u32>),
+    Wide(Buffer<u64>),
+}
+
+impl Segments {
+    pub fn from_lengths(lengths: impl IntoIterator<Item = usize>) -> Self {
+        let ends = lengths.into_iter().scan(0, |end, length| {
+            *end += length as u64;
+            Some(*end)
+        });
+        Self::Wide(std::iter::once(0).chain(ends).collect())
+    }
+
+    /// The number of lists.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Narrow(offsets) => offsets.len() - 1,
+            Self::Wide(offsets) => offsets.len() - 1,
+        }
+    }
+
+    #[inline(always)]
+    pub fn offset(&self, index: usize) -> usize {
+        match self {
+            Self::Narrow(offsets) => offsets[index] as usize,
+            Self::Wide(offsets) => offsets[index] as usize,
+        }
+    }
+
+    /// Where one list lies in the flat array.
+    #[inline(always)]
+    pub fn range(&self, index: usize) -> Range<usize> {
+        self.offset(index)..self.offset(index + 1)
+    }
+
+    /// Where all the lists lie in the flat array.
+    pub fn extent(&self) -> Range<usize> {
+        self.offset(0)..self.offset(self.len())
+    }
+
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> + '_ {
+        (0..self.len()).map(|index| self.range(index))
+    }
+
+    pub fn slice(&self, lists: Range<usize>) -> Self {
+        match self {
+            Self::Narrow(offsets) => Self::Narrow(offsets.slice(lists.start..lists.end + 1)),
+            Self::Wide(offsets) => Self::Wide(offsets.slice(lists.start..lists.end + 1)),
+        }
+    }
+}
