@@ -18,4 +18,5 @@ mod storage;
 
 pub use error::{Error, ErrorKind, Result};
 pub use monitor::{Monitor, Observer};
-pub use storage::{Type, Value};
+pub use plan::{Signature, UserFunction};
+pub use storage::{Primitive, Series, Type, Value};

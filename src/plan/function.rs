@@ -1,12 +1,13 @@
 //! The scalar functions, and the properties that rewrites rely on.
 
-use super::Call;
+use super::{Call, Math, NamedFunction};
 use crate::storage::Type;
 
 /// A function of one row. Unless a variant says otherwise, its arguments share one type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Function {
-    /// On integers, overflow is an error here and in the other arithmetic.
+    /// On integers, overflow is an error here and in the other arithmetic. Lists of one length
+    /// combine item by item, and a number as the second argument applies to every item.
     Add,
     Subtract,
     Multiply,
@@ -14,12 +15,19 @@ pub(crate) enum Function {
     Divide,
     /// Has the dividend's sign.
     Remainder,
+    /// Of integers, rounding down.
+    FloorDivide,
+    /// Of integers, with the divisor's sign.
+    FloorRemainder,
     Negate,
     Abs,
     Least,
     Greatest,
-    /// Between numbers, to the call's type. Cuts toward zero, and fails if the value does not fit.
+    /// Between numbers, or lists of them, to the call's type. Cuts toward zero, and fails if the
+    /// value does not fit.
     Cast,
+    /// A [`Cast`](Self::Cast) that also fails if it would round.
+    CastExactly,
     /// Comparisons follow the total order of [`Value`](crate::Value).
     Equal,
     NotEqual,
@@ -36,15 +44,63 @@ pub(crate) enum Function {
     Exp,
     Log,
     Pow,
+    Math(Math),
+    /// Any number of strings, end to end.
+    Concatenate,
+    /// A string, a delimiter, and perhaps an int. Without the int, an empty last piece is dropped.
+    /// With it there are just that many: the last takes the rest, and missing ones are empty.
+    Split,
+    /// A string to the call's number type.
+    Parse,
+    /// Any value to a string, spelled as in output files.
+    Format,
+    /// A path to the list of that file's lines.
+    ReadLines,
+    /// The list of its arguments.
+    List,
+    /// An int and a value, to a list of that many copies.
+    Repeat,
+    /// The list of integers from the first argument up to, but without, the second.
+    Range,
+    /// A list and an int position, counted from 0.
+    Item,
+    /// The items of a list, or the characters of a string, as an int.
+    Length,
+    /// Any value to a sketch, in bytes, of the set that holds only that value.
+    SketchOf(Sketch),
+    /// A [`Sketch::Members`] and a value: false only if the value was never added.
+    SketchContains,
+    /// About how many distinct values a sketch was made from, as a long.
+    SketchEstimate(Sketch),
+    /// Its arguments have any types, and its own is [`NamedFunction::result_type`].
+    User(NamedFunction),
+    /// One result of a user function that has several, from the bytes that pack them.
+    Field(usize),
+}
+
+/// The question that an approximate set can answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sketch {
+    Members,
+    Count,
 }
 
 impl Call {
     pub fn can_fail(&self) -> bool {
         use Function::*;
         match self.function {
-            Add | Subtract | Multiply | Divide | Remainder | Negate | Abs => self.ty.is_integer(),
-            Cast => self.arguments.iter().any(|argument| argument.ty() > self.ty && self.ty != Type::Bool),
+            Add | Subtract | Multiply | Divide | Remainder | Negate | Abs => !self.ty.is_float(),
+            Cast => self.arguments.iter().any(|argument| argument.ty() > self.ty),
+            CastExactly => self.arguments.iter().any(|argument| !holds_all(&self.ty, &argument.ty())),
+            FloorDivide | FloorRemainder | Split | Parse | ReadLines | Repeat | Range | Item | User(_) => {
+                true
+            }
             _ => false,
         }
     }
+}
+
+fn holds_all(wide: &Type, narrow: &Type) -> bool {
+    wide == narrow
+        || matches!((wide, narrow), (Type::Long, Type::Int) | (Type::Double, Type::Int | Type::Float))
 }

@@ -4,15 +4,21 @@
 //! Nothing here reads data or does I/O.
 
 mod expr;
+mod display;
 mod function;
 mod kernel;
+mod math;
 mod node;
 mod reduce;
 mod select;
+mod user;
 
 pub(crate) use expr::{Call, Expr};
-pub(crate) use function::Function;
+pub(crate) use function::{Function, Sketch};
 pub(crate) use kernel::{Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Spmv, Tally};
+pub(crate) use math::{Math, MathCode};
 pub(crate) use node::{Node, Op, Origin, Plan, Scope};
 pub(crate) use reduce::{Extreme, Fold, Reduction};
 pub(crate) use select::{Select, Step};
+pub(crate) use user::NamedFunction;
+pub use user::{Signature, UserFunction};

@@ -10,6 +10,7 @@ mod column;
 mod deferred;
 pub(crate) mod graph;
 mod segments;
+mod series;
 mod strings;
 mod value;
 
@@ -20,5 +21,6 @@ pub(crate) use column::{Coded, Codes, Column, Number, with_number};
 pub(crate) use deferred::Deferred;
 pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights};
 pub(crate) use segments::Segments;
+pub use series::{Primitive, Series};
 pub(crate) use strings::{Strings, StringsBuilder};
 pub use value::{Type, Value};

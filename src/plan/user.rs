@@ -1,0 +1,95 @@
+//! Functions that the caller supplies.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::storage::{Column, Series, Type};
+
+/// A function for rules to call, a batch of rows at a time and from any thread.
+///
+/// It must give the same results for the same arguments. One that takes two values of a type and
+/// returns that type can also stand in a head, as an aggregate: `f(stored, new)`.
+pub trait UserFunction: Send + Sync {
+    /// The types that go in and come out. It is asked for once, when the function is registered.
+    fn signature(&self) -> Signature;
+
+    /// Computes a series of `rows` entries for each result, from one for each argument.
+    /// A generator's entries are lists, and those of one row have the same length.
+    fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>>;
+}
+
+/// The types of a [`UserFunction`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// Arguments are widened to these. `None` takes any number of any type, as they are.
+    pub arguments: Option<Vec<Type>>,
+    /// Several results are a tuple, which a rule unpacks: `(a, b) = $f(x)`.
+    pub results: Vec<Type>,
+    /// Whether a call gives any number of matches, rather than one.
+    pub generator: bool,
+}
+
+/// A registered function. Two are equal only if they come from one registration.
+#[derive(Clone)]
+pub(crate) struct NamedFunction {
+    pub name: Arc<str>,
+    pub signature: Arc<Signature>,
+    code: Arc<dyn UserFunction>,
+}
+
+impl NamedFunction {
+    pub fn new(name: &str, code: Arc<dyn UserFunction>) -> Self {
+        Self { name: name.into(), signature: Arc::new(code.signature()), code }
+    }
+
+    /// The type of a call. A tuple is packed as bytes, and a generator gives a list to unnest.
+    pub fn result_type(&self) -> Type {
+        self.per_row(if let [only] = &self.signature.results[..] { only } else { &Type::Bytes })
+    }
+
+    fn per_row(&self, ty: &Type) -> Type {
+        if self.signature.generator { ty.clone().list() } else { ty.clone() }
+    }
+
+    /// A column for each result, checked against the signature.
+    pub fn call(&self, arguments: &[Column], rows: usize) -> Result<Vec<Column>> {
+        let arguments: Vec<Series> = arguments.iter().map(Series::of).collect();
+        let results: Vec<Column> =
+            self.code.call(&arguments, rows)?.into_iter().map(|result| result.0).collect();
+        let promised: Vec<Type> = self.signature.results.iter().map(|ty| self.per_row(ty)).collect();
+        let returned: Vec<Type> = results.iter().map(Column::ty).collect();
+        if returned != promised {
+            let spell = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+            return Err(self.fault(format!("({}), not ({})", spell(&returned), spell(&promised))));
+        }
+        match results.iter().find(|result| result.len() != rows) {
+            Some(result) => Err(self.fault(format!("{} values for {rows} rows", result.len()))),
+            None => Ok(results),
+        }
+    }
+
+    pub fn fault(&self, returned: impl std::fmt::Display) -> Error {
+        Error::evaluation(format!("the function ${} returned {returned}", self.name))
+    }
+}
+
+impl PartialEq for NamedFunction {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.signature, &other.signature)
+    }
+}
+
+impl Eq for NamedFunction {}
+
+impl Hash for NamedFunction {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl std::fmt::Debug for NamedFunction {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "${}", self.name)
+    }
+}

@@ -1,0 +1,144 @@
+//! Columns as callers see them.
+
+use std::sync::Arc;
+
+use super::{Column, Segments, Type, Value};
+use crate::error::{Error, Result};
+
+/// A column of values of one type. Cloning copies nothing.
+///
+/// Make one from a `Vec` or an iterator of `bool`, `i32`, `i64`, `f32`, `f64`, `&str` or `String`.
+#[derive(Clone, Debug)]
+pub struct Series(
+    /// Invariant: plain, never coded, and so are a list's items.
+    pub(crate) Column,
+);
+
+impl Series {
+    pub(crate) fn of(column: &Column) -> Self {
+        Self(match column {
+            Column::List(lists, items) => Column::List(
+                Segments::from_lengths(lists.ranges().map(|range| range.len())),
+                Arc::new(Self::of(&items.slice(lists.extent())).0),
+            ),
+            flat => flat.decoded(),
+        })
+    }
+
+    /// Collects values, which must all have the type `ty`.
+    pub fn from_values(ty: &Type, values: &[Value]) -> Result<Self> {
+        match values.iter().find(|value| !is_of_type(value, ty)) {
+            Some(value) => Err(Error::data(format!("{value} is not of type {ty}"))),
+            None => Ok(Self(Column::from_values(ty, values.iter()))),
+        }
+    }
+
+    /// Cuts `items` into consecutive lists of the given lengths.
+    pub fn from_lists(lengths: &[usize], items: Self) -> Result<Self> {
+        if lengths.iter().try_fold(items.len(), |left, &length| left.checked_sub(length)) != Some(0) {
+            return Err(Error::data(format!(
+                "the lists' lengths do not add up to their {} items",
+                items.len()
+            )));
+        }
+        Ok(Self(Column::List(Segments::from_lengths(lengths.iter().copied()), Arc::new(items.0))))
+    }
+
+    /// The type of the values.
+    pub fn ty(&self) -> Type {
+        self.0.ty()
+    }
+
+    /// The number of values.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there is no value.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The values one at a time, whatever their type.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value> {
+        (0..self.len()).map(|row| self.0.value(row))
+    }
+
+    /// The values in place, if they are of type `T`.
+    pub fn as_slice<T: Primitive>(&self) -> Result<&[T]> {
+        T::slice(self).ok_or_else(|| self.is_not(std::any::type_name::<T>()))
+    }
+
+    /// The values in place, if they are strings.
+    pub fn as_strings(&self) -> Result<impl ExactSizeIterator<Item = &str>> {
+        match &self.0 {
+            Column::String(strings) => Ok((0..strings.len()).map(|row| strings.text(row))),
+            _ => Err(self.is_not("strings")),
+        }
+    }
+
+    /// The items of each list in place, if the values are lists.
+    pub fn as_lists(&self) -> Result<impl ExactSizeIterator<Item = Self>> {
+        match &self.0 {
+            Column::List(lists, items) => Ok(lists.ranges().map(|range| Self(items.slice(range)))),
+            _ => Err(self.is_not("lists")),
+        }
+    }
+
+    fn is_not(&self, wanted: &str) -> Error {
+        Error::data(format!("a column of type {} cannot be read as {wanted}", self.ty()))
+    }
+}
+
+fn is_of_type(value: &Value, ty: &Type) -> bool {
+    match value {
+        Value::List(item, items) => value.ty() == *ty && items.iter().all(|value| is_of_type(value, item)),
+        _ => value.ty() == *ty,
+    }
+}
+
+/// A type that a [`Series`] holds as a plain array: `bool`, `i32`, `i64`, `f32` or `f64`.
+pub trait Primitive: Copy {
+    /// The values of a series of this type.
+    fn slice(series: &Series) -> Option<&[Self]>;
+}
+
+macro_rules! primitives {
+    ($($native:ty => $variant:ident),*) => {$(
+        impl Primitive for $native {
+            fn slice(series: &Series) -> Option<&[Self]> {
+                if let Column::$variant(items) = &series.0 { Some(items) } else { None }
+            }
+        }
+
+        impl FromIterator<$native> for Series {
+            fn from_iter<I: IntoIterator<Item = $native>>(items: I) -> Self {
+                Self(Column::$variant(items.into_iter().collect()))
+            }
+        }
+    )*};
+}
+
+primitives!(bool => Bool, i32 => Int, i64 => Long, f32 => Float, f64 => Double);
+
+impl<'a> FromIterator<&'a str> for Series {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(items: I) -> Self {
+        Self(Column::String(items.into_iter().collect()))
+    }
+}
+
+impl FromIterator<String> for Series {
+    fn from_iter<I: IntoIterator<Item = String>>(items: I) -> Self {
+        Self(Column::String(items.into_iter().collect()))
+    }
+}
+
+/// Numbers stay in the vector's own memory.
+impl<T> From<Vec<T>> for Series
+where
+    Self: FromIterator<T>,
+{
+    fn from(items: Vec<T>) -> Self {
+        items.into_iter().collect()
+    }
+}
