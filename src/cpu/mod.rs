@@ -1,1 +1,36 @@
-//! The cpu layer.
+//! The kernels' steps on the CPU: parallel over rayon's pool, and vectorised within each task.
+
+mod spmv;
+mod tally;
+mod vertex_map;
+
+use std::sync::Arc;
+
+use crate::kernel::simd::Simd;
+use crate::kernel::{Backend, Kernels};
+use crate::monitor::Monitor;
+
+/// The back end that takes every call.
+pub(crate) struct Cpu {
+    simd: Simd,
+    monitor: Monitor,
+}
+
+impl Cpu {
+    pub fn new(simd: Simd, monitor: Monitor) -> Self {
+        Self { simd, monitor }
+    }
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &'static str {
+        "cpu"
+    }
+}
+
+impl Kernels {
+    /// The CPU alone, with the chosen instruction set.
+    pub fn cpu(monitor: Monitor) -> Self {
+        Self::new(Arc::new(Cpu::new(Simd::chosen(), monitor.clone())), monitor)
+    }
+}

@@ -1,1 +1,19 @@
-//! The kernel layer.
+//! The kernels' drivers, and what they ask of a back end.
+//!
+//! A driver owns a kernel's rounds and its choice of method. A [`Backend`] supplies the steps, on
+//! [`Vertices`] whose arrays may stay in its own memory. [`Kernels`] is the only way in.
+
+mod backend;
+mod edges;
+pub(crate) mod simd;
+mod spmv;
+mod tally;
+mod vertex_map;
+mod vertices;
+
+pub(crate) use backend::{Backend, Done, Kernels, Offer, Ran};
+pub(crate) use edges::Edges;
+pub(crate) use spmv::SpmvSteps;
+pub(crate) use tally::{Tallied, TallySteps};
+pub(crate) use vertex_map::{VertexMap, VertexSteps};
+pub(crate) use vertices::{Array, DeviceCopy, Presence, Resident, Vertices};

@@ -1,0 +1,23 @@
+//! One aggregated join of vertex values with edges: a sparse matrix times a vector.
+
+use super::{Done, Edges, Kernels, Offer, Ran, Vertices};
+use crate::error::Result;
+use crate::plan::Fold;
+
+/// A back end's part in [`Kernels::spmv`].
+pub(crate) trait SpmvSteps {
+    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Offer<Done<Vertices>>;
+}
+
+impl Kernels {
+    /// Folds into each target what its edges contribute, and its row of `initial`. A target with
+    /// neither has no row. There is one column if there is a fold, and otherwise none.
+    pub fn spmv(
+        &self,
+        edges: &Edges,
+        fold: Option<&Fold>,
+        initial: Option<&Vertices>,
+    ) -> Result<Ran<Vertices>> {
+        self.dispatch(|backend| backend.spmv(edges, fold, initial))
+    }
+}

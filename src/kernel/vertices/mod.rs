@@ -1,0 +1,115 @@
+//! Tables keyed by vertex, held as plain arrays.
+
+mod resident;
+mod scatter;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use resident::{DeviceCopy, Resident};
+
+use crate::error::Result;
+use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Type, Value};
+
+/// At most one row for each vertex. Every array has an entry for every vertex; those of absent
+/// vertices are junk, which must never cause an error or be decoded.
+#[derive(Clone)]
+pub(crate) struct Vertices {
+    pub ids: Arc<Dictionary>,
+    pub present: Presence,
+    pub columns: Vec<Array>,
+}
+
+/// Which vertices have a row.
+#[derive(Clone)]
+pub(crate) enum Presence {
+    All,
+    Marked(Resident<Bitmap>),
+}
+
+/// A value for each vertex: a number, a bool, or a vertex coded by the table's own dictionary.
+#[derive(Clone)]
+pub(crate) enum Array {
+    Constant(Value),
+    Stored(Type, Resident<Column>),
+}
+
+impl Vertices {
+    /// Every vertex, with no column.
+    pub fn all(ids: Arc<Dictionary>) -> Self {
+        Self { ids, present: Presence::All, columns: Vec::new() }
+    }
+
+    /// The number of rows.
+    pub fn count(&self) -> Result<usize> {
+        Ok(self.present.bitmap()?.map_or(self.ids.len(), Bitmap::count))
+    }
+
+    /// The rows. Nothing is copied when every vertex has one.
+    pub fn gather(&self) -> Result<(Codes, Vec<Column>)> {
+        let vertices = self.ids.len();
+        let codes = match self.present.bitmap()? {
+            Some(present) if present.count() < vertices => Codes::Listed(Buffer::from(present.members())),
+            _ => Codes::Run(0..vertices as u32),
+        };
+        let column = |array: &Array| match &codes {
+            Codes::Run(_) => array.slice(0..vertices),
+            Codes::Listed(codes) => array.take(codes),
+        };
+        let columns = self.columns.iter().map(column).collect::<Result<_>>()?;
+        Ok((codes, columns))
+    }
+
+    /// Reads back whatever is only on a device.
+    pub fn fetch(&self) -> Result<()> {
+        self.present.bitmap()?;
+        self.columns.iter().try_for_each(|array| array.slice(0..0).map(drop))
+    }
+}
+
+impl Presence {
+    /// The host's bitmap, or `None` for all vertices.
+    pub fn bitmap(&self) -> Result<Option<&Bitmap>> {
+        match self {
+            Self::All => Ok(None),
+            Self::Marked(bitmap) => bitmap.host().map(Some),
+        }
+    }
+}
+
+impl From<Bitmap> for Presence {
+    fn from(bitmap: Bitmap) -> Self {
+        Self::Marked(Resident::from_host(bitmap))
+    }
+}
+
+impl Array {
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Constant(value) => value.ty(),
+            Self::Stored(ty, _) => ty.clone(),
+        }
+    }
+
+    /// The entries of consecutive vertices, on the host.
+    pub fn slice(&self, vertices: Range<usize>) -> Result<Column> {
+        match self {
+            Self::Constant(value) => Ok(Column::repeat(value, vertices.len())),
+            Self::Stored(_, column) => Ok(column.host()?.slice(vertices)),
+        }
+    }
+
+    /// The entries of the given vertices, on the host.
+    pub fn take(&self, vertices: &[u32]) -> Result<Column> {
+        match self {
+            Self::Constant(value) => Ok(Column::repeat(value, vertices.len())),
+            Self::Stored(_, column) => Ok(column.host()?.take(vertices)),
+        }
+    }
+}
+
+impl From<Column> for Array {
+    fn from(column: Column) -> Self {
+        Self::Stored(column.ty(), Resident::from_host(column))
+    }
+}

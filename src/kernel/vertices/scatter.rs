@@ -1,0 +1,68 @@
+//! From rows to vertex arrays.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::{Array, Presence, Vertices};
+use crate::storage::{Bitmap, Column, Dictionary, large_vec};
+
+const ROWS_PER_TASK: usize = 1 << 15;
+
+impl Vertices {
+    /// Puts row `i` of `columns` at vertex `codes[i]`. Gives `None` if a code repeats or is no
+    /// vertex, or if a column cannot be an [`Array`].
+    pub fn scatter(ids: Arc<Dictionary>, codes: &[u32], columns: &[Column]) -> Option<Self> {
+        let vertices = ids.len();
+        let fits = |column: &Column| match column {
+            Column::Coded(coded) => Arc::ptr_eq(&coded.dictionary, &ids),
+            Column::Bool(_) => true,
+            plain => plain.ty().is_number(),
+        };
+        if !columns.iter().all(fits) {
+            return None;
+        }
+        let rows = || codes.par_iter().enumerate().with_min_len(ROWS_PER_TASK);
+        if codes.len() == vertices && rows().all(|(row, &code)| row == code as usize) {
+            let columns = columns.iter().cloned().map(Array::from).collect();
+            return Some(Self { columns, ..Self::all(ids) });
+        }
+
+        // Each vertex's row, counted from 1. A repeated code leaves fewer vertices than rows.
+        let mut slots = large_vec(vertices);
+        slots
+            .par_extend((0..vertices).into_par_iter().with_min_len(ROWS_PER_TASK).map(|_| AtomicU32::new(0)));
+        rows().try_for_each(|(row, &code)| Some(slots.get(code as usize)?.store(row as u32 + 1, Relaxed)))?;
+        let word = |slots: &[AtomicU32]| {
+            slots.iter().rfold(0, |word, slot| word << 1 | u64::from(slot.load(Relaxed) != 0))
+        };
+        let words: Vec<u64> = slots.par_chunks(64).with_min_len(ROWS_PER_TASK / 64).map(word).collect();
+        let present = Bitmap { words: words.into() };
+        if present.count() != codes.len() {
+            return None;
+        }
+
+        let row_of = |slot: AtomicU32| slot.into_inner().saturating_sub(1);
+        let rows: Vec<u32> = slots.into_par_iter().with_min_len(ROWS_PER_TASK).map(row_of).collect();
+        let array = |column: &Column| match column.len() {
+            0 => Array::from(Self::junk(column, vertices)),
+            _ => Array::from(column.take(&rows)),
+        };
+        let present = if codes.len() == vertices { Presence::All } else { present.into() };
+        Some(Self { ids, present, columns: columns.iter().map(array).collect() })
+    }
+
+    /// A column of the same kind as `like`, for vertices that are all absent.
+    fn junk(like: &Column, vertices: usize) -> Column {
+        use crate::storage::{Codes, Number, with_number, zeroed_vec};
+        match like {
+            Column::Coded(coded) => coded.with_codes(Codes::Run(0..vertices as u32)),
+            plain => with_number!(
+                plain.ty(),
+                T => T::column(zeroed_vec::<T>(vertices)),
+                _ => Column::Bool(zeroed_vec(vertices).into()),
+            ),
+        }
+    }
+}
