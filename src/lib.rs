@@ -1,6 +1,6 @@
 //! graphq runs recursive, aggregating rules on graphs, as sparse-matrix kernels.
 
-mod algorithms;
+pub mod algorithms;
 mod bench;
 mod cpu;
 mod engine;

@@ -1,1 +1,76 @@
-//! The rules layer.
+//! The rule language, a dialect of SociaLite: from text to a plan.
+
+mod parameter;
+mod table;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+pub(crate) use parameter::{Argument, Arguments, Parameters};
+pub(crate) use table::{Input, Table};
+
+use crate::error::{Error, Result, Source, Span};
+use crate::plan::{NamedFunction, Plan};
+use crate::storage::Graph;
+
+/// The tables that earlier programs left, by name.
+pub(crate) type Catalog = BTreeMap<Arc<str>, Table>;
+
+/// All that a program is compiled against.
+#[derive(Clone, Copy)]
+pub(crate) struct Environment<'a> {
+    pub catalog: &'a Catalog,
+    /// Only its size, its range of ids and the type of its weights are read.
+    pub graph: Option<&'a Graph>,
+    /// A parameter with no default takes its type from here.
+    pub arguments: &'a Arguments,
+    pub functions: &'a HashMap<Arc<str>, NamedFunction>,
+    /// The text of the bundled program that `use` names.
+    pub bundled: fn(&str) -> Option<&'static str>,
+    /// Tables that receive rows from outside before any rule runs.
+    pub loads: &'a [Arc<str>],
+    /// Whether the program starts from no declarations. A table that it declares and never
+    /// writes then reads the catalog's table of that name.
+    pub fresh_scope: bool,
+}
+
+/// A program as plans. Any subset of them may be run.
+pub(crate) struct Compiled {
+    /// Each table that the program declared or changed, as it stands at the end.
+    pub tables: Vec<Outcome>,
+    /// Tables of the catalog that the program dropped. Remove them before adding `tables`.
+    pub dropped: Vec<Arc<str>>,
+    pub queries: Vec<Query>,
+    /// The table of the last rule or `use`.
+    pub last: Option<Arc<str>>,
+    pub loads: Vec<Load>,
+    pub parameters: Parameters,
+    /// Inputs whose values are summed or averaged, and where, so that merged repeats would matter.
+    pub summed: Vec<(Input, Span)>,
+}
+
+/// A table after a program.
+pub(crate) struct Outcome {
+    pub table: Table,
+    /// The rows to store under the table's name, or `None` if the program did not write it.
+    pub rows: Option<Plan>,
+}
+
+/// The answer to a `?-`, in the columns that users see.
+pub(crate) struct Query {
+    pub table: Table,
+    pub rows: Plan,
+}
+
+/// Rows that the plans expect, in the table's [`Table::names`] and [`Table::types`].
+/// They must be distinct unless the table is a multiset.
+pub(crate) struct Load {
+    pub table: Table,
+    /// The name under which the plans scan them.
+    pub scan: Arc<str>,
+}
+
+/// Compiles a program. An empty one with `loads` adds rows to tables of the catalog.
+pub(crate) fn compile(source: Source, _environment: Environment) -> Result<Compiled> {
+    Err(Error::internal(source.name))
+}
