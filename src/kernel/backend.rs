@@ -10,6 +10,7 @@ use crate::monitor::Monitor;
 /// A kind of hardware: the steps of every kernel.
 pub(crate) trait Backend: Send + Sync
 where
+    Self: super::IntersectSteps,
     Self: SpmvSteps,
     Self: TallySteps,
     Self: VertexSteps,

@@ -5,6 +5,7 @@
 
 mod backend;
 mod edges;
+pub(crate) mod intersect;
 pub(crate) mod simd;
 mod spmv;
 mod tally;
@@ -13,6 +14,7 @@ mod vertices;
 
 pub(crate) use backend::{Backend, Done, Kernels, Offer, Ran};
 pub(crate) use edges::Edges;
+pub(crate) use intersect::IntersectSteps;
 pub(crate) use spmv::SpmvSteps;
 pub(crate) use tally::{Tallied, TallySteps};
 pub(crate) use vertex_map::{VertexMap, VertexSteps};

@@ -1,0 +1,87 @@
+//! Patterns whose answer follows from counting cliques.
+//!
+//! In a symmetric relation, every assignment of a clique's vertices to the variables satisfies the
+//! edges. The constraints on ids then admit the same number of assignments for every clique,
+//! so the cliques themselves may be found in any order.
+
+use std::sync::Arc;
+
+use super::{is_complete, pairs};
+use crate::plan::{Constraint, Intersect};
+use crate::storage::Graph;
+
+/// Orders are counted over subsets of the variables, so their number must stay small.
+const LARGEST: usize = 12;
+
+#[derive(Clone, Copy)]
+pub(super) struct Clique {
+    pub size: usize,
+    pub by_vertex: bool,
+    /// The matches that one clique gives: in all, or to each of its vertices. Never zero.
+    pub matches_each: u64,
+}
+
+impl Clique {
+    pub fn recognize(pattern: &Intersect, graphs: &[Graph]) -> Option<Self> {
+        let (size, first) = (pattern.variables, graphs.first()?);
+        let is_first = |side| Arc::ptr_eq(side, &first.outgoing);
+        let is_clique = (3..=LARGEST).contains(&size)
+            && graphs.iter().all(|graph| is_first(&graph.outgoing) && is_first(&graph.incoming))
+            && is_complete(pattern)
+            && pattern.edges.iter().all(|[source, target]| source != target)
+            && (0..size)
+                .all(|variable| !pattern.constraints.contains(&Constraint::NotEqual(variable, variable)));
+        if !is_clique {
+            return None;
+        }
+        let lesser = lesser_variables(pattern);
+        let differ = |(a, b): (usize, usize)| {
+            (lesser[a] >> b | lesser[b] >> a) & 1 == 1
+                || pattern.constraints.contains(&Constraint::NotEqual(a, b))
+                || pattern.constraints.contains(&Constraint::NotEqual(b, a))
+        };
+        if first.facts.self_loops && !pairs(size).all(differ) {
+            return None;
+        }
+        let (by_vertex, matches_each) = match pattern.group_by[..] {
+            [] => (false, count_orders(&lesser, |_, _| true)),
+            [key] => {
+                let at = |place| count_orders(&lesser, |variable, at| (variable == key) == (at == place));
+                // Otherwise a vertex's share depends on where its id falls in the clique.
+                (1..size).all(|place| at(place) == at(0)).then(|| (true, at(0)))?
+            }
+            _ => return None,
+        };
+        (matches_each > 0).then_some(Self { size, by_vertex, matches_each })
+    }
+}
+
+/// For each variable, a bit for each variable that the constraints put below it, directly or not.
+fn lesser_variables(pattern: &Intersect) -> Vec<usize> {
+    let mut lesser = vec![0; pattern.variables];
+    for _ in 0..pattern.variables {
+        for constraint in &pattern.constraints {
+            if let Constraint::Less(low, high) = *constraint {
+                lesser[high] |= lesser[low] | 1 << low;
+            }
+        }
+    }
+    lesser
+}
+
+/// The ways to line the variables up, each after its lesser ones and in a place that it may take.
+fn count_orders(lesser: &[usize], may_take: impl Fn(usize, usize) -> bool) -> u64 {
+    let mut orders = vec![0; 1 << lesser.len()];
+    orders[0] = 1;
+    for placed in 0..orders.len() {
+        for (next, &needed) in lesser.iter().enumerate() {
+            if placed >> next & 1 == 0
+                && needed & !placed == 0
+                && may_take(next, placed.count_ones() as usize)
+            {
+                orders[placed | 1 << next] += orders[placed];
+            }
+        }
+    }
+    orders[orders.len() - 1]
+}

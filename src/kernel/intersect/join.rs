@@ -1,0 +1,179 @@
+//! Plans a worst-case optimal join: the order of the variables, and what each must satisfy.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::is_complete;
+use crate::plan::{Constraint, Intersect};
+use crate::storage::{Dictionary, Graph, Side};
+
+/// Beyond this many variables, there are too many stored orders to search one by one.
+const MOST_SPLIT: usize = 4;
+
+/// Searches that together find each match of a pattern once.
+pub(crate) struct Join {
+    pub ids: Arc<Dictionary>,
+    /// The distinct sides that the searches read.
+    pub sides: Vec<Arc<Side>>,
+    pub searches: Vec<Search>,
+    /// The number of columns in a key. If there are several, no two searches find the same key,
+    /// and each search has its first variable in the key.
+    pub key_width: usize,
+    /// The most bytes that the result may take.
+    pub memory: Option<u64>,
+}
+
+/// Binds variables one after another. They are named by depth, their place in that order.
+#[derive(PartialEq)]
+pub(crate) struct Search {
+    pub variables: Vec<Variable>,
+    /// The depth of each column of the key.
+    pub key: Vec<usize>,
+    /// How many matches of the pattern each match of the search stands for.
+    pub weight: u64,
+}
+
+/// What a vertex must satisfy to be bound at one depth.
+#[derive(PartialEq)]
+pub(crate) struct Variable {
+    /// Each compares it with the vertex at a depth that is not greater. Sorted, without repeats.
+    pub tests: Vec<(usize, Test)>,
+}
+
+/// How a candidate must relate to another vertex.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Test {
+    /// It is in the other's row of this side.
+    InRow(usize),
+    Differs,
+    IdBelow,
+    IdAbove,
+    /// These two compare stored numbers, and always come with an [`InRow`](Self::InRow).
+    StoredBelow {
+        or_equal: bool,
+    },
+    StoredAbove {
+        or_equal: bool,
+    },
+}
+
+impl Join {
+    pub(super) fn new(pattern: &Intersect, graphs: &[Graph], memory: Option<u64>) -> Self {
+        let (ids, key_width) = (graphs[0].ids.clone(), pattern.group_by.len());
+        let mut join = Self { ids, sides: Vec::new(), searches: Vec::new(), key_width, memory };
+        let lists_matches = (0..pattern.variables).all(|variable| pattern.group_by.contains(&variable));
+        if (3..=MOST_SPLIT).contains(&pattern.variables)
+            && is_complete(pattern)
+            && (key_width < 2 || lists_matches)
+        {
+            // Hubs have the lowest stored numbers. With the stored order of its vertices fixed, a
+            // search reads only the short part of each row that lies below some vertex. That part
+            // is shortest if the row is the highest vertex's, which therefore is bound second.
+            for descending in permutations(pattern.variables) {
+                let mut order = descending.clone();
+                order.swap(0, 1);
+                join.add_search(pattern, graphs, &order, Some(&descending));
+            }
+        } else {
+            join.add_search(pattern, graphs, &binding_order(pattern), None);
+        }
+        join
+    }
+
+    /// `descending` keeps only the matches with that order of stored numbers. Among equal
+    /// numbers the greater variable counts as higher, so that each match has just one order.
+    fn add_search(
+        &mut self,
+        pattern: &Intersect,
+        graphs: &[Graph],
+        order: &[usize],
+        descending: Option<&[usize]>,
+    ) {
+        let depth = places(order);
+        let mut tests = vec![Vec::new(); order.len()];
+        let mut require = |a: usize, b: usize, of_a: &mut dyn FnMut(bool) -> Test| {
+            let a_is_later = depth[a] > depth[b];
+            tests[depth[a].max(depth[b])].push((depth[a].min(depth[b]), of_a(a_is_later)));
+        };
+        for (&[source, target], graph) in pattern.edges.iter().zip(graphs) {
+            require(source, target, &mut |source_is_later| {
+                Test::InRow(self.side_number(if source_is_later { &graph.incoming } else { &graph.outgoing }))
+            });
+            if let Some(height) = descending.filter(|_| source != target).map(places) {
+                let (high, low) =
+                    if height[source] < height[target] { (source, target) } else { (target, source) };
+                let or_equal = graph.facts.self_loops && low < high;
+                require(low, high, &mut |low_is_later| {
+                    if low_is_later { Test::StoredBelow { or_equal } } else { Test::StoredAbove { or_equal } }
+                });
+            }
+        }
+        for constraint in &pattern.constraints {
+            match *constraint {
+                Constraint::NotEqual(a, b) => require(a, b, &mut |_| Test::Differs),
+                Constraint::Less(low, high) => {
+                    require(low, high, &mut |low_is_later| {
+                        if low_is_later { Test::IdBelow } else { Test::IdAbove }
+                    });
+                }
+            }
+        }
+        let variables: Vec<Variable> = tests.into_iter().map(Variable::new).collect();
+        let key: Vec<usize> = pattern.group_by.iter().map(|&variable| depth[variable]).collect();
+        match self.searches.iter_mut().find(|known| known.variables == variables && known.key == key) {
+            Some(known) => known.weight += 1,
+            None => self.searches.push(Search { variables, key, weight: 1 }),
+        }
+    }
+
+    fn side_number(&mut self, side: &Arc<Side>) -> usize {
+        self.sides.iter().position(|known| Arc::ptr_eq(known, side)).unwrap_or_else(|| {
+            self.sides.push(side.clone());
+            self.sides.len() - 1
+        })
+    }
+}
+
+impl Variable {
+    fn new(mut tests: Vec<(usize, Test)>) -> Self {
+        tests.sort_unstable();
+        tests.dedup();
+        Self { tests }
+    }
+}
+
+/// Starts in the key, and goes on to the variable that is tied to most of those before it.
+fn binding_order(pattern: &Intersect) -> Vec<usize> {
+    let mut order = Vec::new();
+    let merit = |variable: usize, order: &[usize]| {
+        let neighbors = || {
+            let ends = pattern.edges.iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
+            ends.filter(move |&(end, _)| end == variable).map(|(_, other)| other)
+        };
+        let ties = neighbors().filter(|other| order.contains(other)).count();
+        (ties > 0, pattern.group_by.contains(&variable), ties, neighbors().count(), Reverse(variable))
+    };
+    while let Some(next) = (0..pattern.variables)
+        .filter(|variable| !order.contains(variable))
+        .max_by_key(|&variable| merit(variable, &order))
+    {
+        order.push(next);
+    }
+    order
+}
+
+/// Where each item stands in a permutation.
+fn places(order: &[usize]) -> Vec<usize> {
+    let mut places = vec![0; order.len()];
+    for (place, &item) in order.iter().enumerate() {
+        places[item] = place;
+    }
+    places
+}
+
+fn permutations(count: usize) -> Vec<Vec<usize>> {
+    (0..count).fold(vec![Vec::new()], |shorter, item| {
+        let with_item = |order: &Vec<usize>, at| [&order[..at], &[item], &order[at..]].concat();
+        shorter.iter().flat_map(|order| (0..=item).map(move |at| with_item(order, at))).collect()
+    })
+}

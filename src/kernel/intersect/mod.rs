@@ -1,0 +1,116 @@
+//! Cyclic joins of matrices: triangles, cliques and any other small pattern.
+//!
+//! A pattern that is a clique of one symmetric relation is counted once per vertex set, in stored
+//! order, and scaled. Every other pattern is searched by a worst-case optimal join.
+
+mod clique;
+mod join;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use self::clique::Clique;
+pub(crate) use self::join::{Join, Search, Test, Variable};
+use super::{Done, Kernels, Offer, Ran};
+use crate::error::{Error, Result};
+use crate::plan::Intersect;
+use crate::storage::{Batch, Coded, Codes, Column, Dictionary, Graph};
+
+/// A back end's part in [`Kernels::intersect`].
+pub(crate) trait IntersectSteps {
+    /// How many sets of `size` vertices are all neighbours of each other. The size is at least 3.
+    /// The graph is symmetric and has no parallel edges. Its self loops take no part.
+    fn count_cliques(&self, graph: &Graph, size: usize) -> Offer<u64>;
+
+    /// How many of those sets each vertex is in.
+    fn count_cliques_by_vertex(&self, graph: &Graph, size: usize) -> Offer<Vec<u64>>;
+
+    /// The matches of all the join's searches, added up by key.
+    fn join(&self, join: &Join) -> Offer<Matches>;
+}
+
+/// Counts of matches, by keys of no vertex, one, or several.
+pub(crate) enum Matches {
+    Total(u64),
+    /// An entry for every vertex, zero included.
+    ByVertex(Vec<u64>),
+    /// A column for each part of the key. No key repeats, and no count is zero.
+    ByKey {
+        keys: Vec<Vec<u32>>,
+        counts: Vec<u64>,
+    },
+}
+
+impl Kernels {
+    /// A coded column for each `group_by` variable, then a long count, which is never zero.
+    ///
+    /// There is a graph for each edge of the pattern. They share one dictionary and have no
+    /// parallel edges. A result of more than `memory` bytes is an error.
+    pub fn intersect(
+        &self,
+        pattern: &Intersect,
+        graphs: &[Graph],
+        memory: Option<u64>,
+    ) -> Result<Ran<Batch>> {
+        let graph = graphs.first().ok_or_else(|| Error::internal("a pattern has no edge"))?;
+        let clique = Clique::recognize(pattern, graphs);
+        self.dispatch(|backend| {
+            let matches = match clique {
+                Some(Clique { size, by_vertex: false, .. }) => {
+                    backend.count_cliques(graph, size)?.map(Matches::Total)
+                }
+                Some(Clique { size, by_vertex: true, .. }) => {
+                    backend.count_cliques_by_vertex(graph, size)?.map(Matches::ByVertex)
+                }
+                None => backend.join(&Join::new(pattern, graphs, memory))?,
+            };
+            let (scale, method) = clique.map_or((1, "join"), |clique| (clique.matches_each, "cliques"));
+            matches.map(|matches| Ok(Done { value: matches.rows(&graph.ids, scale)?, method })).transpose()
+        })
+    }
+}
+
+impl Matches {
+    const ROWS_PER_TASK: usize = 1 << 15;
+
+    fn rows(self, ids: &Arc<Dictionary>, scale: u64) -> Result<Batch> {
+        let (keys, mut counts) = match self {
+            Self::Total(total) => (Vec::new(), Vec::from_iter((total > 0).then_some(total))),
+            Self::ByVertex(counts) => {
+                let counts = counts.par_iter().enumerate().with_min_len(Self::ROWS_PER_TASK);
+                let (vertices, counts) = counts
+                    .filter(|(_, count)| **count > 0)
+                    .map(|(vertex, count)| (vertex as u32, *count))
+                    .unzip();
+                (vec![vertices], counts)
+            }
+            Self::ByKey { keys, counts } => (keys, counts),
+        };
+        let largest = i64::MAX as u64 / scale.max(1);
+        let fits = counts.par_iter_mut().with_min_len(Self::ROWS_PER_TASK).all(|count| {
+            let fits = *count <= largest;
+            *count = count.wrapping_mul(scale);
+            fits
+        });
+        if !fits {
+            return Err(Error::evaluation("overflow: the number of matches does not fit a long"));
+        }
+        let coded = |codes: Vec<u32>| {
+            let codes = Codes::Listed(codes.into());
+            Column::Coded(Coded { codes, dictionary: ids.clone(), ty: ids.ids().ty() })
+        };
+        let counts = Column::Long(bytemuck::cast_vec::<u64, i64>(counts).into());
+        Ok(Batch::new(keys.into_iter().map(coded).chain([counts]).collect()))
+    }
+}
+
+/// Whether the pattern has an edge, either way, between each two of its variables.
+fn is_complete(pattern: &Intersect) -> bool {
+    pairs(pattern.variables).all(|(a, b)| pattern.edges.iter().any(|edge| *edge == [a, b] || *edge == [b, a]))
+}
+
+/// Each two of `0..count`, the lesser first.
+fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..count).flat_map(|greater| (0..greater).map(move |lesser| (lesser, greater)))
+}
