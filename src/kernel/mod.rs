@@ -5,6 +5,7 @@
 
 mod backend;
 mod edges;
+pub(crate) mod eval;
 pub(crate) mod intersect;
 pub(crate) mod simd;
 mod spmv;

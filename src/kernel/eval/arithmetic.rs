@@ -1,0 +1,146 @@
+//! Arithmetic that never wraps, and the functions of doubles.
+
+use super::lanes::{self, Checked};
+use super::{lists, mistyped, value_at};
+use crate::error::{Error, Result};
+use crate::plan::{Function, MathCode};
+use crate::storage::{Column, Number, Type, with_number};
+
+pub(super) fn binary(function: &Function, a: &Column, b: &Column) -> Result<Column> {
+    if matches!(a, Column::List(..)) {
+        return lists::zip_items(a, b, |a, b| binary(function, a, b));
+    }
+    let (a, b) = (&a.decoded(), &b.decoded());
+    let results = with_number!(a.ty(), T => {
+        T::items(a).zip(T::items(b)).and_then(|(a, b)| Some(T::binary(function, a, b)?.map(T::column)))
+    }, _ => None);
+    results.ok_or_else(|| mistyped(function, [a, b]))?.map_err(|row| {
+        let (a, b) = (value_at(a, row), value_at(b, row));
+        let otherwise = if *function == Function::FloorDivide { "/" } else { "mod" };
+        let operation = format!("{a} {} {b}", function.operator().unwrap_or(otherwise));
+        match b.as_i64() {
+            Some(0) => Error::evaluation(format!("division by zero in {operation}"))
+                .with_help("test the divisor first, or cast it to double"),
+            _ => overflow(&operation, &a.ty()),
+        }
+    })
+}
+
+/// [`Function::Negate`] or [`Function::Abs`].
+pub(super) fn sign(function: &Function, operand: &Column) -> Result<Column> {
+    if matches!(operand, Column::List(..)) {
+        return lists::map_items(operand, |items| sign(function, items));
+    }
+    let operand = &operand.decoded();
+    let negate = *function == Function::Negate;
+    let results = with_number!(operand.ty(), T => T::items(operand).map(|a| T::sign(negate, a).map(T::column)), _ => None);
+    results
+        .ok_or_else(|| mistyped(function, [operand]))?
+        .map_err(|row| overflow(&format!("-({})", operand.value(row)), &operand.ty()))
+}
+
+fn overflow(operation: &str, ty: &Type) -> Error {
+    let wider = if *ty == Type::Int { Type::Long } else { Type::Double };
+    Error::evaluation(format!("overflow: {operation} does not fit the type {ty}"))
+        .with_help(format!("compute in {wider}: declare the column so, or cast an operand"))
+}
+
+pub(super) fn math(function: &Function, arguments: &[Column]) -> Result<Column> {
+    let doubles: Vec<&[f64]> = arguments.iter().filter_map(f64::items).map(|items| &**items).collect();
+    Ok(f64::column(match (function, &doubles[..]) {
+        (Function::Sqrt, [x]) => lanes::map(x, f64::sqrt),
+        (Function::Exp, [x]) => x.iter().map(|x| x.exp()).collect(),
+        (Function::Log, [x]) => x.iter().map(|x| x.ln()).collect(),
+        (Function::Pow, [x, [2.0]]) => lanes::map(x, |x| x * x),
+        (Function::Pow, [x, y]) => lanes::zip(x, y, f64::powf),
+        (Function::Math(math), _) => match (math.code(), &doubles[..]) {
+            (MathCode::Unary(code), [x]) => x.iter().copied().map(code).collect(),
+            (MathCode::Binary(code), [x, y]) => lanes::zip(x, y, code),
+            (MathCode::Ternary(code), [x, y, z]) => {
+                let at = |items: &[f64], row: usize| items[row.min(items.len() - 1)];
+                let rows = x.len().max(y.len()).max(z.len());
+                (0..rows).map(|row| code(at(x, row), at(y, row), at(z, row))).collect()
+            }
+            _ => return Err(mistyped(function, arguments)),
+        },
+        _ => return Err(mistyped(function, arguments)),
+    }))
+}
+
+trait Arithmetic: Number {
+    /// `None` if the type has no such function.
+    fn binary(function: &Function, a: &[Self], b: &[Self]) -> Option<Checked<Self>>;
+
+    fn sign(negate: bool, items: &[Self]) -> Checked<Self>;
+}
+
+macro_rules! integer_arithmetic {
+    ($native:ty, $multiply:expr) => {
+        // Overflow is read from the sign bits, as vector instructions set no flags.
+        impl Arithmetic for $native {
+            fn binary(function: &Function, a: &[Self], b: &[Self]) -> Option<Checked<Self>> {
+                let divide =
+                    |a: Self, b: Self| a.checked_div(b).map_or((0, true), |quotient| (quotient, false));
+                let remainder = |a: Self, b: Self| if b == 0 { 0 } else { a.wrapping_rem(b) };
+                let rounded_up = |a: Self, b: Self| remainder(a, b) != 0 && (a ^ b) < 0;
+                Some(match function {
+                    Function::Add => lanes::try_zip(a, b, |a, b| {
+                        let sum = a.wrapping_add(b);
+                        (sum, (a ^ sum) & (b ^ sum) < 0)
+                    }),
+                    Function::Subtract => lanes::try_zip(a, b, |a, b| {
+                        let difference = a.wrapping_sub(b);
+                        (difference, (a ^ b) & (a ^ difference) < 0)
+                    }),
+                    Function::Multiply => lanes::try_zip(a, b, $multiply),
+                    Function::Divide => lanes::try_zip(a, b, divide),
+                    Function::Remainder => lanes::try_zip(a, b, |a, b| (remainder(a, b), b == 0)),
+                    Function::FloorDivide => lanes::try_zip(a, b, |a, b| {
+                        let (quotient, failed) = divide(a, b);
+                        (quotient - Self::from(rounded_up(a, b)), failed)
+                    }),
+                    Function::FloorRemainder => lanes::try_zip(a, b, |a, b| {
+                        (remainder(a, b) + if rounded_up(a, b) { b } else { 0 }, b == 0)
+                    }),
+                    _ => return None,
+                })
+            }
+
+            fn sign(negate: bool, items: &[Self]) -> Checked<Self> {
+                lanes::try_map(items, |a| {
+                    (if negate || a < 0 { a.wrapping_neg() } else { a }, a == Self::MIN)
+                })
+            }
+        }
+    };
+}
+
+integer_arithmetic!(i32, |a, b| {
+    let product = i64::from(a) * i64::from(b);
+    (product as i32, product != i64::from(product as i32))
+});
+integer_arithmetic!(i64, i64::overflowing_mul);
+
+macro_rules! float_arithmetic {
+    ($native:ty) => {
+        impl Arithmetic for $native {
+            fn binary(function: &Function, a: &[Self], b: &[Self]) -> Option<Checked<Self>> {
+                Some(Ok(match function {
+                    Function::Add => lanes::zip(a, b, |a, b| a + b),
+                    Function::Subtract => lanes::zip(a, b, |a, b| a - b),
+                    Function::Multiply => lanes::zip(a, b, |a, b| a * b),
+                    Function::Divide => lanes::zip(a, b, |a, b| a / b),
+                    Function::Remainder => lanes::zip(a, b, |a, b| a % b),
+                    _ => return None,
+                }))
+            }
+
+            fn sign(negate: bool, items: &[Self]) -> Checked<Self> {
+                Ok(if negate { lanes::map(items, |a| -a) } else { lanes::map(items, Self::abs) })
+            }
+        }
+    };
+}
+
+float_arithmetic!(f32);
+float_arithmetic!(f64);

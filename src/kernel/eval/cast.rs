@@ -1,0 +1,94 @@
+//! Conversions between numeric types.
+
+use super::lanes::{self, Checked};
+use super::{compare, lists, mistyped};
+use crate::error::{Error, Result};
+use crate::plan::Function;
+use crate::storage::{Coded, Column, Number, Type};
+
+pub(super) fn cast(column: &Column, to: &Type) -> Result<Column> {
+    match (column, to) {
+        _ if column.ty() == *to => Ok(column.clone()),
+        (Column::List(..), Type::List(item)) => lists::map_items(column, |items| cast(items, item)),
+        (Column::Coded(coded), _) if holds_every_id(coded, to) => {
+            Ok(Column::Coded(Coded { ty: to.clone(), ..coded.clone() }))
+        }
+        _ => convert(&column.decoded(), to)?.map_err(|row| {
+            Error::evaluation(format!("overflow: {} does not fit the type {to}", column.value(row)))
+                .with_help("use a wider type")
+        }),
+    }
+}
+
+pub(super) fn cast_exactly(column: &Column, to: &Type) -> Result<Column> {
+    if let (Column::List(..), Type::List(item)) = (column, to) {
+        return lists::map_items(column, |items| cast_exactly(items, item));
+    }
+    let (from, converted) = (column.ty(), cast(column, to)?);
+    if from == *to || from.is_integer() && to.is_integer() {
+        return Ok(converted);
+    }
+    let changed = match convert(&converted, &from)? {
+        Ok(back) => {
+            lanes::flags(&compare::compare(&Function::Equal, column, &back)?)?.iter().position(|same| !same)
+        }
+        Err(row) => Some(row),
+    };
+    match changed {
+        Some(row) => {
+            Err(Error::evaluation(format!("the type {to} cannot hold {} exactly", column.value(row)))
+                .with_help(format!("declare the column as {from}")))
+        }
+        None => Ok(converted),
+    }
+}
+
+fn holds_every_id(coded: &Coded, ty: &Type) -> bool {
+    let (ids, ascending) = (coded.dictionary.ids(), coded.dictionary.ascending());
+    let mut ends = ascending.first().into_iter().chain(ascending.last());
+    match (ids, ty) {
+        (Column::Long(_), Type::Long) => true,
+        (Column::Long(ids), Type::Int) => ends.all(|&end| i32::try_from(ids[end as usize]).is_ok()),
+        _ => false,
+    }
+}
+
+/// The converted column, or the first row that does not fit.
+fn convert(column: &Column, to: &Type) -> Result<Result<Column, usize>> {
+    fn checked<T: Number>(items: Checked<T>) -> Result<Column, usize> {
+        items.map(T::column)
+    }
+    Ok(match (column, to) {
+        (Column::Bool(items), _) => return convert(&i32::column(lanes::map(items, i32::from)), to),
+        (Column::Int(_), Type::Int) => Ok(column.clone()),
+        (Column::Int(items), Type::Long) => Ok(i64::column(lanes::map(items, i64::from))),
+        (Column::Int(items), Type::Float) => Ok(f32::column(lanes::map(items, |x| x as f32))),
+        (Column::Int(items), Type::Double) => Ok(f64::column(lanes::map(items, f64::from))),
+        (Column::Long(items), Type::Int) => {
+            checked(lanes::try_map(items, |x| (x as i32, x != i64::from(x as i32))))
+        }
+        (Column::Long(items), Type::Float) => Ok(f32::column(lanes::map(items, |x| x as f32))),
+        (Column::Long(items), Type::Double) => Ok(f64::column(lanes::map(items, |x| x as f64))),
+        (Column::Float(items), Type::Int) => checked(lanes::try_map(items, |x| to_int(x.into()))),
+        (Column::Float(items), Type::Long) => checked(lanes::try_map(items, |x| to_long(x.into()))),
+        (Column::Float(items), Type::Double) => Ok(f64::column(lanes::map(items, f64::from))),
+        (Column::Double(items), Type::Int) => checked(lanes::try_map(items, to_int)),
+        (Column::Double(items), Type::Long) => checked(lanes::try_map(items, to_long)),
+        (Column::Double(items), Type::Float) => {
+            checked(lanes::try_map(items, |x| (x as f32, (x as f32).is_infinite() & x.is_finite())))
+        }
+        _ => return Err(mistyped(&Function::Cast, [column, &Column::empty(to)])),
+    })
+}
+
+#[inline(always)]
+fn to_int(x: f64) -> (i32, bool) {
+    let fits = (x > f64::from(i32::MIN) - 1.0) & (x < f64::from(i32::MAX) + 1.0);
+    (x as i32, !fits)
+}
+
+#[inline(always)]
+fn to_long(x: f64) -> (i64, bool) {
+    const LEAST: f64 = i64::MIN as f64;
+    (x as i64, !(LEAST..-LEAST).contains(&x))
+}

@@ -1,0 +1,106 @@
+//! Comparisons, in the total order of [`Value`]. Vertices compare without being decoded.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{branch, lanes, mistyped, value_at};
+use crate::error::Result;
+use crate::plan::Function;
+use crate::storage::{Buffer, Coded, Codes, Column, Number, Value, with_number};
+
+/// The two tests that all comparisons come down to.
+#[derive(Clone, Copy)]
+struct Test {
+    /// [`Ordering::Equal`] or [`Ordering::Less`].
+    order: Ordering,
+    negated: bool,
+}
+
+pub(super) fn compare(function: &Function, a: &Column, b: &Column) -> Result<Column> {
+    let (order, negated, a, b) = match function {
+        Function::Equal => (Ordering::Equal, false, a, b),
+        Function::NotEqual => (Ordering::Equal, true, a, b),
+        Function::Less => (Ordering::Less, false, a, b),
+        _ => (Ordering::Less, true, b, a),
+    };
+    let test = Test { order, negated };
+    let flags = test.vertices(a, b).or_else(|| test.plain(&a.decoded(), &b.decoded()));
+    Ok(Column::Bool(flags.ok_or_else(|| mistyped(function, [a, b]))?.into()))
+}
+
+/// [`Function::Least`] or [`Function::Greatest`].
+pub(super) fn extreme(function: &Function, a: &Column, b: &Column) -> Result<Column> {
+    let (low, high) = if *function == Function::Least { (b, a) } else { (a, b) };
+    branch::blend(lanes::flags(&compare(&Function::Less, low, high)?)?, b, a)
+}
+
+impl Test {
+    fn numbers<T: Copy + PartialOrd>(self, a: &[T], b: &[T]) -> Vec<bool> {
+        let is_nan = |x: T| x.partial_cmp(&x).is_none();
+        match self.order {
+            Ordering::Equal => {
+                lanes::zip(a, b, move |a, b| ((a == b) | is_nan(a) & is_nan(b)) ^ self.negated)
+            }
+            _ => lanes::zip(a, b, move |a, b| ((a < b) | !is_nan(a) & is_nan(b)) ^ self.negated),
+        }
+    }
+
+    fn plain(self, a: &Column, b: &Column) -> Option<Vec<bool>> {
+        let rows = 0..a.len().max(b.len());
+        let passes = |order| (order == self.order) ^ self.negated;
+        match (a, b) {
+            _ if a.ty() != b.ty() => None,
+            (Column::String(a), Column::String(b)) | (Column::Bytes(a), Column::Bytes(b)) => {
+                let order = |row: usize| a.bytes(row.min(a.len() - 1)).cmp(b.bytes(row.min(b.len() - 1)));
+                Some(rows.map(order).map(passes).collect())
+            }
+            _ => with_number!(a.ty(), T => Some(self.numbers(T::items(a)?, T::items(b)?)), _ => {
+                Some(rows.map(|row| passes(value_at(a, row).cmp(&value_at(b, row)))).collect())
+            }),
+        }
+    }
+
+    /// Compares codes for equality and ranks for order, if both sides have them.
+    fn vertices(self, a: &Column, b: &Column) -> Option<Vec<bool>> {
+        let by_code = self.order == Ordering::Equal;
+        let keys = |coded: &Coded| if by_code { coded.codes.listed() } else { ranks(coded) };
+        match (a, b) {
+            (Column::Coded(a), Column::Coded(b)) if Arc::ptr_eq(&a.dictionary, &b.dictionary) => {
+                Some(self.numbers(&keys(a), &keys(b)))
+            }
+            (Column::Coded(coded), id) | (id, Column::Coded(coded)) if by_code && id.len() == 1 => {
+                let code = ranks_of(coded, &id.value(0))
+                    .next()
+                    .map(|rank| coded.dictionary.ascending()[rank as usize]);
+                Some(self.numbers(&keys(coded), &[code.unwrap_or(u32::MAX)]))
+            }
+            (Column::Coded(coded), id) if id.len() == 1 => {
+                Some(self.numbers(&keys(coded), &[ranks_of(coded, &id.value(0)).start]))
+            }
+            (id, Column::Coded(coded)) if id.len() == 1 => {
+                let opposite = Self { negated: !self.negated, ..self };
+                Some(opposite.numbers(&keys(coded), &[ranks_of(coded, &id.value(0)).end]))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn ranks(coded: &Coded) -> Buffer<u32> {
+    let ranks = coded.dictionary.ranks();
+    match &coded.codes {
+        Codes::Run(run) => ranks.slice(run.start as usize..run.end as usize),
+        Codes::Listed(codes) => codes.iter().map(|&code| ranks[code as usize]).collect(),
+    }
+}
+
+/// The rank of `id`, or an empty range where it would be.
+fn ranks_of(coded: &Coded, id: &Value) -> Range<u32> {
+    let id = id.as_i64().map_or_else(|| id.clone(), Value::Long);
+    let (ids, ascending) = (coded.dictionary.ids(), coded.dictionary.ascending());
+    match ascending.binary_search_by(|&code| ids.value(code as usize).cmp(&id)) {
+        Ok(rank) => rank as u32..rank as u32 + 1,
+        Err(rank) => rank as u32..rank as u32,
+    }
+}

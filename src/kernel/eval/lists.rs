@@ -1,0 +1,110 @@
+//! Functions that make and read lists.
+
+use std::sync::Arc;
+
+use super::{mistyped, spread};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Call, Function};
+use crate::storage::{Column, Number, Segments, Type};
+
+/// The most items in the lists of one batch. Beyond it a mistake is likelier than a need.
+const MOST_ITEMS: usize = 1 << 28;
+
+/// `arguments` are plain, with a value for each row.
+pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Column> {
+    match (&call.function, arguments, &call.ty) {
+        (Function::List, _, Type::List(item)) => {
+            let by_argument = Column::concat(item, &arguments.iter().collect::<Vec<_>>())?;
+            let places = |row| (0..arguments.len()).map(move |argument| (argument * rows + row) as u32);
+            let items = by_argument.take(&(0..rows).flat_map(places).collect::<Vec<_>>());
+            Ok(Column::List(Segments::from_lengths(vec![arguments.len(); rows]), Arc::new(items)))
+        }
+        (Function::Repeat, [Column::Int(counts), values], _) => {
+            if let Some(count) = counts.iter().find(|&&count| count < 0) {
+                return Err(Error::evaluation(format!("an array cannot have {count} items")));
+            }
+            let lists = segments(counts.iter().map(|&count| count as usize))?;
+            let items = values.take(&owners(&lists));
+            Ok(Column::List(lists, Arc::new(items)))
+        }
+        (Function::Range, [Column::Int(starts), Column::Int(ends)], _) => ranges(starts, ends),
+        (Function::Range, [Column::Long(starts), Column::Long(ends)], _) => ranges(starts, ends),
+        (Function::Item, [Column::List(lists, items), Column::Int(indexes)], _) => {
+            let first = lists.offset(0);
+            let place = |(list, &index): (std::ops::Range<usize>, &i32)| match usize::try_from(index) {
+                Ok(index) if index < list.len() => Ok((list.start - first + index) as u32),
+                _ => Err(Error::evaluation(format!(
+                    "index {index} is outside an array of length {}",
+                    list.len()
+                ))),
+            };
+            let places: Vec<u32> = lists.ranges().zip(indexes.iter()).map(place).collect::<Result<_>>()?;
+            Ok(items.slice(lists.extent()).take(&places))
+        }
+        (Function::Length, [Column::List(lists, _)], _) => {
+            Ok(Column::Int(lists.ranges().map(|list| list.len() as i32).collect()))
+        }
+        (Function::Length, [Column::String(texts)], _) => {
+            Ok(Column::Int((0..rows).map(|row| texts.text(row).chars().count() as i32).collect()))
+        }
+        _ => Err(mistyped(&call.function, arguments)),
+    }
+}
+
+fn ranges<T: Number + Into<i64>>(starts: &[T], ends: &[T]) -> Result<Column>
+where
+    std::ops::Range<T>: Iterator<Item = T>,
+{
+    let bounds = || starts.iter().zip(ends);
+    let lists = segments(
+        bounds().map(|(&start, &end)| i64::saturating_sub(end.into(), start.into()).max(0) as usize),
+    )?;
+    let mut items = Vec::with_capacity(lists.extent().len());
+    bounds().for_each(|(&start, &end)| items.extend(start..end));
+    Ok(Column::List(lists, Arc::new(T::column(items))))
+}
+
+fn segments(lengths: impl Iterator<Item = usize> + Clone) -> Result<Segments> {
+    match lengths.clone().fold(0, usize::saturating_add) {
+        ..=MOST_ITEMS => Ok(Segments::from_lengths(lengths)),
+        items => Err(Error::new(ErrorKind::Memory, format!("this would make {items} array items at once"))
+            .with_help(format!("the limit is {MOST_ITEMS}"))),
+    }
+}
+
+/// For each item, the list that it is in.
+fn owners(lists: &Segments) -> Vec<u32> {
+    lists.ranges().zip(0..).flat_map(|(list, row)| std::iter::repeat_n(row, list.len())).collect()
+}
+
+/// The same lists with their items changed, all in one call.
+pub(super) fn map_items(column: &Column, change: impl FnOnce(&Column) -> Result<Column>) -> Result<Column> {
+    let Column::List(lists, items) = column else { return change(column) };
+    let items = change(&items.slice(lists.extent()))?;
+    Ok(Column::List(Segments::from_lengths(lists.ranges().map(|list| list.len())), Arc::new(items)))
+}
+
+/// Combines each item of the lists `a` with its like in `b`, or with `b` itself if that is no list.
+pub(super) fn zip_items(
+    a: &Column,
+    b: &Column,
+    combine: impl FnOnce(&Column, &Column) -> Result<Column>,
+) -> Result<Column> {
+    let rows = if a.len() == 1 { b.len() } else { a.len() };
+    let (a, b) = (spread(a.clone(), rows), spread(b.clone(), rows));
+    let partners = match (&a, &b) {
+        (Column::List(a, _), Column::List(b, items)) => {
+            if let Some((a, b)) = a.ranges().zip(b.ranges()).find(|(a, b)| a.len() != b.len()) {
+                return Err(Error::evaluation(format!(
+                    "arrays of lengths {} and {} cannot be combined",
+                    a.len(),
+                    b.len()
+                )));
+            }
+            items.slice(b.extent())
+        }
+        (Column::List(lists, _), numbers) => numbers.take(&owners(lists)),
+        _ => b,
+    };
+    map_items(&a, |items| combine(items, &partners))
+}

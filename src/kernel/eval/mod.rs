@@ -1,0 +1,129 @@
+//! Evaluates expressions a batch of rows at a time, on the calling thread.
+//!
+//! Inside this module a column of one row stands for that value in every row. So a constant is
+//! never spread out, and a function of constants is computed once for the batch.
+
+mod arithmetic;
+mod branch;
+mod cast;
+mod compare;
+mod lanes;
+mod lists;
+#[cfg(test)]
+mod tests;
+mod text;
+mod user;
+
+use crate::error::{Error, Result};
+use crate::plan::{Call, Expr, Function};
+use crate::storage::{Column, Value};
+
+/// Enough rows to outweigh the cost of each call, and few enough to stay in cache.
+pub(crate) const BATCH: usize = 4096;
+
+/// The value for each of `rows` rows. Only the variables that `expr` reads need have that many.
+pub(crate) fn evaluate(expr: &Expr, variables: &[Column], rows: usize) -> Result<Column> {
+    Rows { variables, count: rows }.column(expr)
+}
+
+/// The rows where `condition` holds, ascending.
+pub(crate) fn matching(condition: &Expr, variables: &[Column], rows: usize) -> Result<Vec<u32>> {
+    Ok(lanes::positions(lanes::flags(&evaluate(condition, variables, rows)?)?, true))
+}
+
+/// The value of an expression that reads no variable.
+pub(crate) fn constant(expr: &Expr) -> Result<Value> {
+    match expr {
+        Expr::Constant(value) => Ok(value.clone()),
+        _ => Ok(evaluate(expr, &[], 1)?.value(0)),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Rows<'a> {
+    variables: &'a [Column],
+    count: usize,
+}
+
+impl Rows<'_> {
+    fn column(self, expr: &Expr) -> Result<Column> {
+        if self.count == 0 {
+            return Ok(Column::empty(&expr.ty()));
+        }
+        Ok(spread(self.compact(expr)?, self.count))
+    }
+
+    /// A value for each row, or one for all.
+    fn compact(self, expr: &Expr) -> Result<Column> {
+        let unbound = || Error::internal(format!("{expr} has no value"));
+        match expr {
+            Expr::Variable(variable, _) => self.variables.get(*variable).cloned().ok_or_else(unbound),
+            Expr::Constant(value) => Ok(Column::repeat(value, 1)),
+            Expr::Parameter(..) => Err(unbound()),
+            Expr::Call(call) => self.call(call).map_err(|error| match &call.span {
+                Some(span) => error.at(span),
+                None => error,
+            }),
+        }
+    }
+
+    fn call(self, call: &Call) -> Result<Column> {
+        match (&call.function, &call.arguments[..]) {
+            (Function::If, [condition, yes, no]) => self.choose(condition, yes, no),
+            (Function::And, [a, b]) => self.choose(a, b, &Expr::Constant(Value::Bool(false))),
+            (Function::Or, [a, b]) => self.choose(a, &Expr::Constant(Value::Bool(true)), b),
+            (_, arguments) => {
+                let arguments: Vec<Column> =
+                    arguments.iter().map(|a| self.compact(a)).collect::<Result<_>>()?;
+                apply(call, &arguments)
+            }
+        }
+    }
+}
+
+fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
+    use Function::*;
+    let Call { function, ty, .. } = call;
+    let rows = arguments.iter().map(Column::len).max().unwrap_or(1);
+    let full = || arguments.iter().map(|argument| spread(argument.decoded(), rows)).collect::<Vec<_>>();
+    match (function, arguments) {
+        (Add | Subtract | Multiply | Divide | Remainder | FloorDivide | FloorRemainder, [a, b]) => {
+            arithmetic::binary(function, a, b)
+        }
+        (Negate | Abs, [a]) => arithmetic::sign(function, a),
+        (Sqrt | Exp | Log | Pow | Math(_), _) => arithmetic::math(function, arguments),
+        (Least | Greatest, [first, rest @ ..]) => {
+            rest.iter().try_fold(first.clone(), |best, next| compare::extreme(function, &best, next))
+        }
+        (Equal | NotEqual | Less | LessOrEqual, [a, b]) => compare::compare(function, a, b),
+        (Not, [a]) => Ok(Column::Bool(lanes::map(lanes::flags(a)?, |flag| !flag).into())),
+        (Cast, [a]) => cast::cast(a, ty),
+        (CastExactly, [a]) => cast::cast_exactly(a, ty),
+        (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full(), rows),
+        (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full(), rows),
+        (User(function), _) => user::call(function, &full(), rows),
+        (Field(index), [Column::Bytes(tuples)]) => Ok(user::field(tuples, *index, ty)),
+        _ => Err(mistyped(function, arguments)),
+    }
+}
+
+/// A value for each of `rows` rows.
+fn spread(column: Column, rows: usize) -> Column {
+    match column {
+        _ if column.len() == rows => column,
+        Column::Bool(_) | Column::Int(_) | Column::Long(_) | Column::Float(_) | Column::Double(_) => {
+            Column::repeat(&column.value(0), rows)
+        }
+        _ => column.take(&vec![0; rows]),
+    }
+}
+
+/// The value at `row`, for a message.
+fn value_at(column: &Column, row: usize) -> Value {
+    column.value(row.min(column.len() - 1))
+}
+
+fn mistyped<'a>(function: &Function, arguments: impl IntoIterator<Item = &'a Column>) -> Error {
+    let types: Vec<_> = arguments.into_iter().map(Column::ty).collect();
+    Error::internal(format!("{function:?} does not apply to {types:?}"))
+}
