@@ -8,6 +8,7 @@ mod edges;
 pub(crate) mod eval;
 pub(crate) mod intersect;
 pub(crate) mod simd;
+pub(crate) mod sketch;
 mod spmv;
 mod tally;
 mod vertex_map;

@@ -1,5 +1,7 @@
 //! Grouping and aggregation.
 
+use super::{NamedFunction, Sketch};
+
 /// Keeps one row for each value of the first `keys` columns, folding the other columns.
 ///
 /// Rows go out with the types they came in with, so a result can be folded again: by a later
@@ -22,6 +24,10 @@ pub(crate) enum Fold {
     Best { extreme: Extreme, tie_breakers: usize, witnesses: usize },
     /// Of sets, each held as a sorted list without repeats.
     Union,
+    /// Of approximate sets, as [`Function::SketchOf`](super::Function::SketchOf) makes them.
+    Sketch(Sketch),
+    /// `f(stored, next)` over a group's rows, in order. It need not be associative.
+    User(NamedFunction),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +60,6 @@ impl Fold {
     }
 
     pub fn is_idempotent(&self) -> bool {
-        matches!(self, Self::Best { .. } | Self::Union)
+        matches!(self, Self::Best { .. } | Self::Union | Self::Sketch(_))
     }
 }

@@ -1,0 +1,257 @@
+//! Approximate sets, held as bytes: Bloom filters for membership and HyperLogLogs for counts.
+//!
+//! A sketch is a sequence of parts, and stands for their union. A few values are kept as their
+//! hashes. More are summarised, and only then is a Bloom filter's size chosen, to fit them.
+
+use std::hash::BuildHasher;
+
+use fastbloom::{BloomFilter, DefaultHasher};
+use hyperloglockless::HyperLogLog;
+
+use crate::error::{Error, Result};
+use crate::plan::Sketch;
+use crate::storage::{Column, Number, Strings};
+
+/// Fixed, so that results repeat and sketches from any run can be merged.
+const SEED: u128 = 0x6772_6170_6871;
+
+/// About 2% false positives in a large filter.
+const BITS_PER_MEMBER: usize = 8;
+/// A false positive distorts a small set most, and these bits make it rare there.
+const SPARE_BITS: usize = 512;
+const PROBES: u32 = 6;
+
+/// 1,024 registers, for a standard error of 3.3%.
+const PRECISION: u8 = 10;
+const REGISTERS: usize = 1 << PRECISION;
+
+const HASH_TAG: u8 = 0;
+const SUMMARY_TAG: u8 = 1;
+const HASH_PART_BYTES: usize = 1 + size_of::<u64>();
+
+/// For each value of a plain column, the sketch of the set that holds only it.
+/// It can be merged into either kind.
+pub(crate) fn of(values: &Column) -> Strings {
+    hashes(values).into_iter().map(hash_part).collect()
+}
+
+/// Whether each [`Sketch::Members`] may hold the value in its row.
+pub(crate) fn contains(sketches: &Strings, values: &Column) -> Result<Vec<bool>> {
+    // A join puts one sketch in many consecutive rows, so it is unpacked once for them all.
+    let (mut unpacked, mut members) = (&[][..], Members::default());
+    let test = |(sketch, hash)| {
+        if sketch != unpacked {
+            (unpacked, members) = (sketch, Members::from(Parts::read([sketch])?));
+        }
+        Ok(members.contains(hash))
+    };
+    sketches.iter().zip(hashes(values)).map(test).collect()
+}
+
+/// About how many distinct values each sketch was made from.
+pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
+    let count = |sketch| {
+        let parts = Parts::read([sketch])?;
+        let count = match kind {
+            _ if parts.summaries.is_empty() => parts.hashes.len() as f64,
+            Sketch::Members => parts.hashes.len() as f64 + parts.summaries.iter().map(filled).sum::<f64>(),
+            Sketch::Count => parts.counter()?.raw_count(),
+        };
+        Ok(count.round() as i64)
+    };
+    sketches.iter().map(count).collect()
+}
+
+/// The sketch of the union, whatever the order of `sketches`.
+pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
+    let mut parts = Parts::read(sketches)?;
+    let listed_bytes = |parts: &Parts| parts.hashes.len() * HASH_PART_BYTES;
+    match kind {
+        Sketch::Count if parts.summaries.is_empty() && listed_bytes(&parts) <= REGISTERS => Ok(parts.write()),
+        Sketch::Count => Ok(summary_part(parts.counter()?.parts().0)),
+        Sketch::Members => {
+            // Filters of different sizes cannot be merged, so earlier ones stay beside a new one.
+            let earlier =
+                Members { hashes: Vec::new(), filters: parts.summaries.iter().map(filter).collect() };
+            parts.hashes.retain(|&hash| !earlier.contains(hash));
+            let bits = SPARE_BITS + parts.hashes.len() * BITS_PER_MEMBER;
+            if listed_bytes(&parts) <= bits / 8 {
+                return Ok(parts.write());
+            }
+            let mut fresh = BloomFilter::with_num_bits(bits).seed(&SEED).hashes(PROBES);
+            for hash in parts.hashes.drain(..) {
+                fresh.insert_hash(hash);
+            }
+            let words: Vec<u8> = fresh.iter().flat_map(u64::to_le_bytes).collect();
+            Ok([parts.write(), summary_part(&words)].concat())
+        }
+    }
+}
+
+/// The parts of some sketches, sorted and without repeats.
+#[derive(Default)]
+struct Parts<'a> {
+    hashes: Vec<u64>,
+    /// The words of a filter or the registers of a counter: a positive multiple of eight bytes.
+    summaries: Vec<&'a [u8]>,
+}
+
+impl<'a> Parts<'a> {
+    fn read(sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Self> {
+        let mut parts = Self::default();
+        for mut rest in sketches {
+            while let Some(&tag) = rest.split_off_first() {
+                let (number, after) = rest.split_first_chunk().ok_or_else(damaged)?;
+                let number = u64::from_le_bytes(*number);
+                rest = after;
+                match tag {
+                    HASH_TAG => parts.hashes.push(number),
+                    SUMMARY_TAG if number > 0 && number.is_multiple_of(8) => {
+                        parts.summaries.push(rest.split_off(..number as usize).ok_or_else(damaged)?);
+                    }
+                    _ => return Err(damaged()),
+                }
+            }
+        }
+        parts.hashes.sort_unstable();
+        parts.hashes.dedup();
+        parts.summaries.sort_unstable();
+        parts.summaries.dedup();
+        Ok(parts)
+    }
+
+    fn write(&self) -> Vec<u8> {
+        let hashes = self.hashes.iter().copied().flat_map(hash_part);
+        hashes.chain(self.summaries.iter().copied().flat_map(summary_part)).collect()
+    }
+
+    fn counter(&self) -> Result<HyperLogLog> {
+        let mut listed = HyperLogLog::seeded(PRECISION, SEED);
+        self.hashes.iter().for_each(|&hash| listed.insert_hash(hash));
+        let mut registers: Box<[u8]> = listed.iter().collect();
+        for summary in &self.summaries {
+            if summary.len() != REGISTERS {
+                return Err(damaged());
+            }
+            registers
+                .iter_mut()
+                .zip(*summary)
+                .for_each(|(register, &other)| *register = other.max(*register));
+        }
+        let zeros = registers.iter().filter(|&&register| register == 0).count();
+        let sum = registers.iter().map(|&register| 0.5f64.powi(register.into())).sum();
+        Ok(HyperLogLog::from_parts(registers, listed.parts().1.clone(), zeros, sum))
+    }
+}
+
+/// A [`Sketch::Members`], ready for questions.
+#[derive(Default)]
+struct Members {
+    hashes: Vec<u64>,
+    filters: Vec<BloomFilter>,
+}
+
+impl From<Parts<'_>> for Members {
+    fn from(parts: Parts) -> Self {
+        Self { hashes: parts.hashes, filters: parts.summaries.iter().map(filter).collect() }
+    }
+}
+
+impl Members {
+    fn contains(&self, hash: u64) -> bool {
+        self.hashes.contains(&hash) || self.filters.iter().any(|filter| filter.contains_hash(hash))
+    }
+}
+
+fn filter(summary: &&[u8]) -> BloomFilter {
+    let words = summary.as_chunks().0.iter().copied().map(u64::from_le_bytes);
+    BloomFilter::from_vec(words.collect()).seed(&SEED).hashes(PROBES)
+}
+
+/// How many members would set as many bits of a filter as are set.
+fn filled(summary: &&[u8]) -> f64 {
+    let bits = summary.len() as f64 * 8.0;
+    let clear: f64 = summary.iter().map(|byte| f64::from(byte.count_zeros())).sum();
+    bits / f64::from(PROBES) * (bits / clear.max(1.0)).ln()
+}
+
+/// A number hashes alike in the narrow and the wide type of its kind.
+fn hashes(values: &Column) -> Vec<u64> {
+    let hasher = DefaultHasher::seeded(&SEED.to_le_bytes());
+    match values {
+        Column::Int(items) => items.iter().map(|&item| hasher.hash_one(i64::from(item))).collect(),
+        Column::Long(items) => items.iter().map(|item| hasher.hash_one(item)).collect(),
+        Column::Float(items) => {
+            items.iter().map(|&item| hasher.hash_one(f64::from(item).sort_key())).collect()
+        }
+        Column::Double(items) => items.iter().map(|item| hasher.hash_one(item.sort_key())).collect(),
+        Column::String(items) | Column::Bytes(items) => {
+            items.iter().map(|item| hasher.hash_one(item)).collect()
+        }
+        other => (0..other.len()).map(|row| hasher.hash_one(other.value(row))).collect(),
+    }
+}
+
+fn hash_part(hash: u64) -> [u8; HASH_PART_BYTES] {
+    let mut part = [HASH_TAG; HASH_PART_BYTES];
+    part[1..].copy_from_slice(&hash.to_le_bytes());
+    part
+}
+
+fn summary_part(summary: &[u8]) -> Vec<u8> {
+    [&[SUMMARY_TAG], &(summary.len() as u64).to_le_bytes()[..], summary].concat()
+}
+
+fn damaged() -> Error {
+    Error::data("a value of an approximate column is not a sketch of its kind")
+        .with_help("fill such a column with a rule, not from a file")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    fn longs(values: Range<i64>) -> Column {
+        Column::Long(values.collect())
+    }
+
+    fn sketch(kind: Sketch, values: Range<i64>) -> Vec<u8> {
+        merge(kind, of(&longs(values)).iter()).unwrap()
+    }
+
+    fn members_among(sketch: &[u8], values: Range<i64>) -> usize {
+        let sketches = values.clone().map(|_| sketch).collect();
+        contains(&sketches, &longs(values)).unwrap().into_iter().filter(|&found| found).count()
+    }
+
+    #[test]
+    fn a_filter_fits_its_members_and_misses_none() {
+        for size in [1, 8, 9, 100, 3000] {
+            let set = sketch(Sketch::Members, 0..size);
+            assert!(set.len() <= 90 + size as usize);
+            assert_eq!(members_among(&set, 0..size), size as usize);
+            assert!(members_among(&set, -2000..0) < 70);
+        }
+    }
+
+    #[test]
+    fn merged_sketches_estimate_their_union() {
+        for kind in [Sketch::Members, Sketch::Count] {
+            let (first, second) = (sketch(kind, 0..2000), of(&longs(1000..3000)));
+            let union = merge(kind, second.iter().chain([&first[..], &first[..]])).unwrap();
+            let counts = estimate(kind, &[union, sketch(kind, 0..5)].iter().collect()).unwrap();
+            assert!((2750..3250).contains(&counts[0]), "{kind:?} gave {counts:?}");
+            assert_eq!(counts[1], 5);
+        }
+    }
+
+    #[test]
+    fn other_bytes_are_refused() {
+        let set = sketch(Sketch::Members, 0..100);
+        for bytes in [&b"text of some length"[..], &set[..20], &set] {
+            assert!(estimate(Sketch::Count, &[bytes].iter().collect()).is_err());
+        }
+    }
+}
