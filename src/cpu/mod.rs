@@ -1,6 +1,7 @@
 //! The kernels' steps on the CPU: parallel over rayon's pool, and vectorised within each task.
 
 mod intersect;
+mod propagate;
 mod spmv;
 mod tally;
 mod vertex_map;

@@ -11,6 +11,7 @@ use crate::monitor::Monitor;
 pub(crate) trait Backend: Send + Sync
 where
     Self: super::IntersectSteps,
+    Self: super::propagate::PropagateSteps,
     Self: SpmvSteps,
     Self: TallySteps,
     Self: VertexSteps,

@@ -7,6 +7,7 @@ mod backend;
 mod edges;
 pub(crate) mod eval;
 pub(crate) mod intersect;
+pub(crate) mod propagate;
 pub(crate) mod simd;
 pub(crate) mod sketch;
 mod spmv;

@@ -1,0 +1,65 @@
+//! What a back end does for a propagation: it holds the state and runs rounds.
+
+use super::{Bounds, Method, Seeds};
+use crate::error::Result;
+use crate::kernel::{Edges, Offer, Vertices};
+use crate::plan::Propagate;
+use crate::storage::Type;
+
+/// A propagation whose method has been chosen.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    /// With [`Propagate::both_ways`] the relation is this graph united with its transpose, and
+    /// the term's source is whichever end passes its value on.
+    pub edges: Edges<'a>,
+    pub propagate: &'a Propagate,
+    /// Never empty. Their values are plain numbers, or coded if the domain is [`Domain::Ids`].
+    pub seeds: &'a Seeds,
+    pub domain: &'a Domain,
+    pub method: &'a Method,
+    pub bounds: &'a Bounds<'a>,
+}
+
+/// The values that vertices take.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Domain {
+    /// None: a vertex is reached or not.
+    Reached,
+    Numbers(Type),
+    /// Vertex ids of this type, held as codes and ordered by `Dictionary::ranks`.
+    Ids(Type),
+}
+
+pub(crate) trait PropagateSteps {
+    /// Puts the seeds in place.
+    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>>;
+}
+
+/// The state of one propagation, wherever it lives.
+pub(crate) trait Propagation {
+    /// Runs up to `rounds` rounds under the job's method, without reporting in between.
+    ///
+    /// A round offers the values of one frontier along its edges. Union-find needs only one.
+    fn advance(&mut self, rounds: u64) -> Result<Progress>;
+
+    /// Whether some pending vertex descends from itself, by the edges that last improved each
+    /// value. Asked only if [`Method::Frontier`] says that such a cycle improves for ever.
+    fn improves_in_a_cycle(&mut self) -> Result<bool>;
+
+    /// The reached vertices, with their value if any, and then their parent if any.
+    ///
+    /// An edge whose term fails counts for nothing during the rounds, and is judged here on its
+    /// source's final value. If [`Bounds::may_fail`], that includes edges that were never tried.
+    fn finish(self: Box<Self>) -> Offer<Vertices>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    /// Some vertex has yet to pass its value on.
+    Pending,
+    Settled,
+    /// A sum passed [`WholeSums::limit`](super::WholeSums). The driver starts again without it.
+    OutOfRange,
+    /// The back end cannot go on, and the next one starts afresh.
+    Declined,
+}

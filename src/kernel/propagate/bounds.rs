@@ -1,0 +1,102 @@
+//! What a term can yield, from the ranges of its inputs.
+
+use super::Interval;
+use crate::error::Result;
+use crate::kernel::{Edges, Vertices};
+use crate::plan::{EdgeInput, EdgeTerm, Expr};
+use crate::storage::{Dictionary, Facts};
+
+/// A term, and the range of each of its variables.
+#[derive(Clone)]
+pub(crate) struct Bounds<'a> {
+    pub term: &'a EdgeTerm,
+    ranges: Vec<Interval>,
+}
+
+impl<'a> Bounds<'a> {
+    /// Before any data is read, only the weights are known.
+    pub fn from_facts(term: &'a EdgeTerm, facts: &Facts) -> Self {
+        let range = |input: &EdgeInput| match input {
+            EdgeInput::Weight => Interval::of_weights(facts),
+            _ => Interval::ANY,
+        };
+        Self { term, ranges: term.inputs.iter().map(range).collect() }
+    }
+
+    pub fn measured(edges: &Edges<'a>) -> Result<Self> {
+        let mut bounds = Self::from_facts(edges.term, &edges.graph.facts);
+        for variable in bounds.expressions().flat_map(Expr::variables) {
+            bounds.ranges[variable] = match edges.term.inputs[variable] {
+                EdgeInput::State | EdgeInput::Weight => continue,
+                EdgeInput::SourceId | EdgeInput::TargetId => id_range(&edges.graph.ids),
+                EdgeInput::Source(column) => column_range(edges.source, column)?,
+                EdgeInput::Target(column) => column_range(edges.target, column)?,
+            };
+        }
+        Ok(bounds)
+    }
+
+    /// Where `expr`, a part of the term, lies over all edges.
+    pub fn of(&self, expr: &Expr) -> Interval {
+        Interval::of(expr, &|variable| self.ranges[variable])
+    }
+
+    /// The same term over the edges of one weight.
+    pub fn at_weight(&self, weight: f64) -> Self {
+        let range =
+            |(input, &range)| if input == &EdgeInput::Weight { Interval::point(weight) } else { range };
+        Self { term: self.term, ranges: self.term.inputs.iter().zip(&self.ranges).map(range).collect() }
+    }
+
+    /// What edges with these weights offer from these states, or `None` if none passes the filter.
+    pub fn offers(&self, states: Interval, weights: Interval) -> Option<Interval> {
+        let variables = |variable: usize| match self.term.inputs[variable] {
+            EdgeInput::State => states,
+            EdgeInput::Weight => weights,
+            _ => self.ranges[variable],
+        };
+        let range =
+            |expr: &Option<Expr>| expr.as_ref().map_or(Interval::ANY, |expr| Interval::of(expr, &variables));
+        (range(&self.term.filter) != Interval::FALSE).then(|| range(&self.term.value))
+    }
+
+    /// Whether an edge could fail other than by carrying its source's value out of range.
+    pub fn may_fail(&self) -> bool {
+        let variables = |variable: usize| match self.term.inputs[variable] {
+            EdgeInput::State => Interval::point(0.0),
+            _ => self.ranges[variable],
+        };
+        let mut may_fail = false;
+        for expr in self.expressions() {
+            expr.walk(&mut |part| {
+                may_fail |= matches!(part, Expr::Call(call) if call.can_fail())
+                    && !Interval::of(part, &variables).fits(&part.ty());
+            });
+        }
+        may_fail
+    }
+
+    /// Whether the term reads this input at all.
+    pub fn reads(&self, input: EdgeInput) -> bool {
+        self.expressions().any(|expr| self.is_read_by(expr, input))
+    }
+
+    pub fn is_read_by(&self, expr: &Expr, input: EdgeInput) -> bool {
+        expr.variables().iter().any(|&variable| self.term.inputs[variable] == input)
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
+        self.term.filter.iter().chain(&self.term.value)
+    }
+}
+
+fn id_range(ids: &Dictionary) -> Interval {
+    let ends: Vec<u32> = ids.ascending().first().into_iter().chain(ids.ascending().last()).copied().collect();
+    Interval::of_column(&ids.ids().take(&ends))
+}
+
+fn column_range(table: Option<&Vertices>, column: usize) -> Result<Interval> {
+    let Some(table) = table else { return Ok(Interval::ANY) };
+    let (_, columns) = Vertices { columns: vec![table.columns[column].clone()], ..table.clone() }.gather()?;
+    Ok(columns.first().map_or(Interval::ANY, Interval::of_column))
+}

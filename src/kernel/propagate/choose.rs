@@ -1,0 +1,160 @@
+//! The choice of a method, from the term's algebra and what is known of the graph and seeds.
+
+use super::chain::{Chain, Operation, is_monotone_filter, types_in, without_casts};
+use super::{Bounds, Buckets, Direction, Interval, Ladder, Method, Scale, WholeSums};
+use crate::plan::{EdgeInput, Expr, Extreme, Function, Propagate};
+use crate::storage::{Facts, Type, Value};
+
+const DIRECTION: Direction = Direction { pull_edge_share: 15, push_vertex_share: 24 };
+
+/// A bucket spans this many typical steps over the degree, so that about as many of a vertex's
+/// edges stay inside it. More makes fewer rounds, and more vertices that are taken twice.
+const EDGES_INSIDE_A_BUCKET: f64 = 2.0;
+
+/// How finely values are sorted when they are copied from the edges, as in a widest path.
+const BUCKETS_OVER_CLAMPS: f64 = 1024.0;
+
+/// What the choice rests on.
+pub(super) struct Evidence<'a> {
+    pub propagate: &'a Propagate,
+    pub bounds: &'a Bounds<'a>,
+    pub facts: &'a Facts,
+    pub vertices: usize,
+    pub median_weight: f64,
+    /// The vertex tables admit the same vertices at both ends of an edge.
+    pub ends_alike: bool,
+}
+
+/// What the choice needs of the seeds' values, or of their ranks if they are ids.
+pub(super) struct SeedValues {
+    pub range: Interval,
+    pub whole: bool,
+    /// The value of them all, if they agree.
+    pub shared: Option<Value>,
+}
+
+impl Evidence<'_> {
+    /// The method, if the seeds' values have no bearing on it.
+    pub fn method_for_any_seeds(&self) -> Option<Method> {
+        let Some(value) = &self.propagate.term.value else {
+            return Some(Method::Levels { ladder: None, direction: DIRECTION });
+        };
+        let joins_components =
+            self.is_identity(value) && self.is_symmetric() && self.propagate.parent.is_none();
+        joins_components.then_some(Method::UnionFind)
+    }
+
+    pub fn method(&self, seeds: &SeedValues) -> Method {
+        let Propagate { term, extreme, .. } = self.propagate;
+        let unproven = Method::Frontier { synchronous: true, cycles_diverge: false };
+        let Some(value) = &term.value else { return unproven };
+        let Some(chain) = Chain::of(value, self.bounds) else { return unproven };
+        let never_improves = chain.never_improves(*extreme, seeds.range, self.bounds);
+        if never_improves && let Some(ladder) = self.ladder(value, &chain, seeds) {
+            // Levels are synchronous rounds, so the filter need not be monotone.
+            return Method::Levels { ladder: Some(ladder), direction: DIRECTION };
+        }
+        if !term.filter.iter().all(|filter| is_monotone_filter(filter, *extreme, self.bounds)) {
+            return unproven;
+        }
+        if never_improves {
+            let (width, scale) = self.bucket_width(value, &chain, seeds);
+            return Method::Buckets(Buckets {
+                width,
+                scale,
+                whole_sums: self.whole_sums(value, &chain, seeds),
+            });
+        }
+        let cycles_diverge = !chain.truncates && (chain.only_shifts() || chain.only_scales());
+        Method::Frontier { synchronous: false, cycles_diverge }
+    }
+
+    pub fn is_identity(&self, value: &Expr) -> bool {
+        self.is_input(value, EdgeInput::State)
+    }
+
+    fn is_input(&self, expr: &Expr, input: EdgeInput) -> bool {
+        expr.as_variable().is_some_and(|variable| self.propagate.term.inputs[variable] == input)
+    }
+
+    /// Whether an edge counts just when its reverse does.
+    fn is_symmetric(&self) -> bool {
+        let filter = &self.propagate.term.filter;
+        (self.facts.symmetric || self.propagate.both_ways)
+            && self.ends_alike
+            && filter.iter().all(|filter| self.ignores_direction(filter))
+    }
+
+    fn ignores_direction(&self, filter: &Expr) -> bool {
+        let are_ends = |a, b| self.is_input(a, EdgeInput::SourceId) && self.is_input(b, EdgeInput::TargetId);
+        match filter.as_call() {
+            Some((Function::Equal | Function::NotEqual | Function::Add, [a, b]))
+                if are_ends(a, b) || are_ends(b, a) =>
+            {
+                true
+            }
+            Some((_, arguments)) => arguments.iter().all(|argument| self.ignores_direction(argument)),
+            None => filter.as_variable().is_none() || self.is_input(filter, EdgeInput::Weight),
+        }
+    }
+
+    fn ladder(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Option<Ladder> {
+        let first = seeds.shared.clone()?;
+        let ty = first.ty();
+        let shift = chain.shift(self.bounds);
+        // Integers add alike in any width and order. Floats need one addition, in their own type.
+        let adds_in_one_step = match value.as_call() {
+            _ if ty.is_integer() => types_in(value).iter().all(Type::is_integer) && shift.fits(&ty),
+            Some((Function::Add | Function::Subtract, operands)) => {
+                operands.iter().any(|operand| self.is_identity(operand))
+            }
+            _ => self.is_identity(value),
+        };
+        let step = match ty {
+            Type::Int => Value::Int(shift.low as i32),
+            Type::Long => Value::Long(shift.low as i64),
+            Type::Float => Value::Float(shift.low as f32),
+            _ => Value::Double(shift.low),
+        };
+        let is_constant = chain.only_shifts() && shift.low == shift.high && shift.is_finite();
+        (is_constant && adds_in_one_step).then_some(Ladder { first, step })
+    }
+
+    fn whole_sums(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Option<WholeSums> {
+        let [link] = &chain.links[..] else { return None };
+        let limit =
+            if types_in(value).contains(&Type::Float) { 1 << f32::MANTISSA_DIGITS } else { i32::MAX as u32 };
+        let is_in_range = |range: Interval| range.low >= 0.0 && range.high <= f64::from(limit);
+        let is_exact = self.propagate.extreme == Extreme::Min
+            && link.operation == Operation::Add
+            && self.is_input(without_casts(link.operand), EdgeInput::Weight)
+            && (self.facts.whole_weights && is_in_range(Interval::of_weights(self.facts)))
+            && (seeds.whole && is_in_range(seeds.range));
+        is_exact.then_some(WholeSums { limit })
+    }
+
+    fn bucket_width(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> (f64, Scale) {
+        // Most edges start at hubs, so the mean degree alone would be too low.
+        let mean_degree = self.facts.entries as f64 / self.vertices.max(1) as f64;
+        let degree = (mean_degree * self.facts.max_degree as f64).sqrt().max(1.0);
+        let is_usable = |width: &f64| width.is_normal();
+        // If most steps are zero, the others set the scale.
+        let middle = |of: &dyn Fn(&Bounds) -> Interval, size: fn(f64) -> f64| {
+            let ranges = [of(&self.bounds.at_weight(self.median_weight)), of(self.bounds)];
+            let sizes = ranges.map(|range| size(range.low.midpoint(range.high)).abs());
+            sizes.into_iter().find(is_usable).map(|step| step * EDGES_INSIDE_A_BUCKET / degree)
+        };
+        if chain.only_scales()
+            && let Some(width) = middle(&|bounds| chain.factor(bounds), f64::log2)
+        {
+            return (width, Scale::Logarithmic);
+        }
+        let spread = |range: Interval| range.high - range.low;
+        let clamps =
+            chain.links.iter().map(|link| spread(self.bounds.of(link.operand)) / BUCKETS_OVER_CLAMPS);
+        let width = middle(&|bounds| chain.shift(bounds), std::convert::identity)
+            .or_else(|| clamps.chain([spread(seeds.range) / self.vertices as f64]).find(is_usable))
+            .unwrap_or(1.0);
+        (if value.ty().is_float() { width } else { width.max(1.0) }, Scale::Linear)
+    }
+}

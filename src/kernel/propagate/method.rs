@@ -1,0 +1,77 @@
+//! The methods of propagation, each with the policy that its rounds follow.
+
+use crate::storage::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Method {
+    /// Breadth-first search: the first value that a vertex gets is its last.
+    Levels {
+        /// `None` if there are no values.
+        ladder: Option<Ladder>,
+        direction: Direction,
+    },
+    /// No step improves a value, so vertices are taken best first, a bucket at a time.
+    Buckets(Buckets),
+    /// Values pass unchanged along a symmetric relation: each component takes its best seed's.
+    UnionFind,
+    /// Each round takes every vertex that the last one improved.
+    Frontier {
+        /// The term may not be monotone, so a round must read only the last round's values.
+        synchronous: bool,
+        /// The term only adds to the value, so a cycle that improves once does so for ever.
+        cycles_diverge: bool,
+    },
+}
+
+impl Method {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Levels { .. } => "push/pull levels",
+            Self::Buckets(_) => "buckets",
+            Self::UnionFind => "sampled union-find",
+            Self::Frontier { synchronous: false, .. } => "frontier",
+            Self::Frontier { synchronous: true, .. } => "synchronous rounds",
+        }
+    }
+}
+
+/// The value of each level: all seeds have `first`, and every edge adds `step`, of the same type.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ladder {
+    pub first: Value,
+    pub step: Value,
+}
+
+/// When a level is found by pulling from the unreached vertices instead of pushing from the
+/// frontier (Beamer, Asanović and Patterson, "Direction-optimizing breadth-first search").
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Direction {
+    /// Pulling starts once the frontier has more than one in this many of the unexplored edges,
+    pub pull_edge_share: u64,
+    /// and stops once it has shrunk below one in this many of the vertices.
+    pub push_vertex_share: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Buckets {
+    /// The span of one bucket, on `scale`. Any width gives the same answer.
+    pub width: f64,
+    pub scale: Scale,
+    pub whole_sums: Option<WholeSums>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scale {
+    /// The value itself, or an id's rank.
+    Linear,
+    /// Its base-2 logarithm, for products.
+    Logarithmic,
+}
+
+/// The term is `State + Weight` under a minimum, and no seed or weight is negative or has a
+/// fraction. A back end may then compute in `u32`, which is exact while no sum passes `limit`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WholeSums {
+    /// Below 2^31, and no seed or weight is above it, so one more addition cannot wrap.
+    pub limit: u32,
+}
