@@ -1,1 +1,72 @@
-//! The optimize layer.
+//! Rewrites a plan into a normal form, then hands the parts that fit to kernels.
+//!
+//! Recognition looks at algebra alone. Names, atom order, helper tables and the source
+//! language are gone by the time it runs.
+
+mod attributes;
+mod edge_body;
+mod explain;
+mod query;
+mod recognize_degree_test;
+mod recognize_intersect;
+mod recognize_propagate;
+mod recognize_spmv;
+mod recognize_tally;
+mod rewrites;
+mod strategy;
+mod symmetry;
+
+pub use explain::Format;
+pub(crate) use explain::explain;
+
+use attributes::Attributes;
+use query::Query;
+use strategy::{Strategy, bottom_up, until_stable};
+
+use crate::plan::{Expr, Function, Kernel, Node, Op, Plan};
+use crate::storage::{Facts, Type};
+
+/// Why a node reaches no kernel, in words for `explain`.
+type Miss = &'static str;
+
+/// `None` if the node is not of the kind that the kernel replaces.
+type Recognized = Option<Result<Plan, Miss>>;
+
+/// The recognizers that can say why they failed, in the order they are tried.
+const RECOGNIZERS: &[fn(&Plan, &Attributes) -> Recognized] =
+    &[recognize_propagate::recognize_propagate, recognize_spmv::recognize_spmv, recognize_tally::recognize_tally];
+
+/// `facts` are those of the bound graph. The result has a root for each of `roots`.
+pub(crate) fn optimize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
+    specialize(&normalize(roots, facts), facts)
+}
+
+pub(crate) fn normalize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
+    until_stable(roots, |roots| bottom_up(&rewrites::prune_loops(roots), facts, &rewrites::local()))
+}
+
+fn specialize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
+    let recognize = |plan: &Plan, attributes: &Attributes| RECOGNIZERS.iter().find_map(|recognize| recognize(plan, attributes)?.ok());
+    let aggregates = recognize_intersect::count_cycles.or(recognize).or(recognize_tally::keep_tally_winners);
+    // An aggregate has to see its bodies whole, so what is left of the joins comes second.
+    let joins = recognize_intersect::list_cycles.or(recognize_degree_test::recognize_degree_test);
+    bottom_up(&bottom_up(roots, facts, &aggregates), facts, &joins)
+}
+
+/// A kernel that computes what `general` does, from `operands`.
+fn kernel_node(kernel: Kernel, general: &Plan, operands: impl IntoIterator<Item = Plan>) -> Plan {
+    let inputs = std::iter::once(general.clone()).chain(operands).collect();
+    Node { op: Op::Kernel(kernel), inputs, schema: general.schema.clone(), origin: general.origin.clone() }.into()
+}
+
+/// A kernel's long count in the type of the column that `table` keeps it in.
+fn count_as(count: Expr, ty: &Type, table: &Plan) -> Expr {
+    let span = table.origin.as_ref().and_then(|origin| origin.span.clone());
+    if count.ty() == *ty { count } else { Expr::call(Function::Cast, vec![count], ty.clone(), span) }
+}
+
+/// The input and its columns, if all that `plan` does is pick columns of another relation.
+pub(crate) fn as_projection(plan: &Plan) -> Option<(Plan, Vec<usize>)> {
+    plan.as_select()?;
+    Query::of(plan).as_projection().map(|(input, columns)| (input.clone(), columns))
+}

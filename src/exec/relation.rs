@@ -1,0 +1,167 @@
+//! What an operator returns: a bag of rows, in whichever shape they were made.
+
+use std::any::Any;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::kernel::Vertices;
+use crate::storage::{Batch, Coded, Codes, Column, Graph, Type, Value, zeroed_vec};
+
+/// An immutable relation, with the indexes that have been built on it. Clones share both.
+#[derive(Clone)]
+pub(crate) struct Relation(Arc<Inner>);
+
+struct Inner {
+    shape: Shape,
+    schema: Vec<Type>,
+    /// Each entry is a `(K, V)` of [`Relation::cached`].
+    cache: Mutex<Vec<Box<dyn Any + Send>>>,
+}
+
+pub(crate) enum Shape {
+    Rows(Batch),
+    /// Keyed by its first column. `others` has the rows whose key the dictionary lacks.
+    Vertices { table: Vertices, others: Batch },
+    /// Source, target and, if the schema has a third column, weight.
+    Graph(Graph),
+    Passes(Passes),
+}
+
+/// A table whose first column is a pass number, as one relation for each pass.
+#[derive(Clone, Default)]
+pub(crate) struct Passes {
+    /// Oldest first, and without the pass column.
+    pub kept: Vec<(i32, Relation)>,
+    pub discarded: Option<RangeInclusive<i32>>,
+}
+
+impl Relation {
+    pub fn new(shape: Shape, schema: Vec<Type>) -> Self {
+        Self(Arc::new(Inner { shape, schema, cache: Mutex::default() }))
+    }
+
+    pub fn empty(schema: &[Type]) -> Self {
+        Batch::empty(schema).into()
+    }
+
+    /// Each vertex that has a row in `table`, and its columns.
+    pub fn vertices(table: Vertices, schema: Vec<Type>) -> Self {
+        Self::new(Shape::Vertices { table, others: Batch::empty(&schema) }, schema)
+    }
+
+    /// The graph's edges as [`Op::Edges`](crate::plan::Op::Edges) has them.
+    pub fn edges(graph: &Graph, schema: Vec<Type>) -> Result<Self> {
+        let graph = if schema.len() == 2 { graph.without_weights()? } else { graph.clone() };
+        Ok(Self::new(Shape::Graph(graph), schema))
+    }
+
+    pub fn shape(&self) -> &Shape {
+        &self.0.shape
+    }
+
+    pub fn schema(&self) -> &[Type] {
+        &self.0.schema
+    }
+
+    /// The number of rows. It can fail only where a device has to count them.
+    pub fn len(&self) -> Result<usize> {
+        Ok(match self.shape() {
+            Shape::Rows(batch) => batch.rows,
+            Shape::Vertices { table, others } => table.count()? + others.rows,
+            Shape::Graph(graph) => graph.facts.entries as usize,
+            Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len()).sum::<Result<_>>()?,
+        })
+    }
+
+    /// The only row, if this is a plain table with exactly one.
+    pub fn single_row(&self) -> Option<Vec<Value>> {
+        match self.shape() {
+            Shape::Rows(batch) if batch.rows == 1 => Some(batch.row(0)),
+            _ => None,
+        }
+    }
+
+    /// The rows as flat columns, built at most once. Vertices stay coded.
+    pub fn batch(&self) -> Result<Batch> {
+        let schema = self.schema();
+        match self.shape() {
+            Shape::Rows(batch) => Ok(batch.clone()),
+            Shape::Vertices { table, others } => self.cached((), || vertex_rows(table, others, schema)),
+            Shape::Graph(graph) => self.cached((), || edge_rows(graph, schema)),
+            Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
+        }
+    }
+
+    /// What `make` gave for this key before, or else what it gives now.
+    pub fn cached<K, V>(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<V>
+    where
+        K: PartialEq + Send + 'static,
+        V: Clone + Send + 'static,
+    {
+        let cache = || self.0.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = cache();
+        let entries = known.iter_mut().filter_map(|entry| entry.downcast_mut::<(K, V)>());
+        if let Some((_, value)) = entries.into_iter().find(|entry| entry.0 == key) {
+            return Ok(value.clone());
+        }
+        // `make` may ask this relation for something else.
+        drop(known);
+        let value = make()?;
+        cache().push(Box::new((key, value.clone())));
+        Ok(value)
+    }
+}
+
+impl From<Batch> for Relation {
+    fn from(batch: Batch) -> Self {
+        let schema = batch.types();
+        Self::new(Shape::Rows(batch), schema)
+    }
+}
+
+fn vertex_rows(table: &Vertices, others: &Batch, schema: &[Type]) -> Result<Batch> {
+    let (codes, values) = table.gather()?;
+    let keys = Column::Coded(Coded { codes, dictionary: table.ids.clone(), ty: schema[0].clone() });
+    let typed = |(column, ty): (Column, &Type)| match column {
+        Column::Coded(coded) => Column::Coded(Coded { ty: ty.clone(), ..coded }),
+        plain => plain,
+    };
+    let columns = std::iter::once(keys).chain(values.into_iter().zip(&schema[1..]).map(typed));
+    Batch::concat(schema, &[Batch::new(columns.collect()), others.clone()])
+}
+
+fn edge_rows(graph: &Graph, schema: &[Type]) -> Result<Batch> {
+    const EDGES_PER_TASK: usize = 1 << 16;
+    let csr = graph.outgoing.csr.get()?;
+    let mut sources: Vec<u32> = zeroed_vec(csr.neighbors.len());
+    sources.par_chunks_mut(EDGES_PER_TASK).enumerate().for_each(|(task, sources)| {
+        let first = task * EDGES_PER_TASK;
+        let mut row = csr.rows.list_at(first);
+        for (edge, source) in (first..).zip(sources) {
+            while csr.rows.offset(row + 1) <= edge {
+                row += 1;
+            }
+            *source = row as u32;
+        }
+    });
+    let ends = [sources.into(), csr.neighbors.clone()].into_iter().zip(schema).map(|(codes, ty)| {
+        Column::Coded(Coded { codes: Codes::Listed(codes), dictionary: graph.ids.clone(), ty: ty.clone() })
+    });
+    let mut columns: Vec<Column> = ends.collect();
+    if let Some(ty) = schema.get(2) {
+        columns.push(graph.outgoing.weights.get()?.column(0..csr.neighbors.len(), ty));
+    }
+    Ok(Batch::new(columns))
+}
+
+fn pass_rows(passes: &Passes, schema: &[Type]) -> Result<Batch> {
+    let numbered = |(pass, rows): &(i32, Relation)| {
+        let mut batch = rows.batch()?;
+        batch.columns.insert(0, Column::repeat(&Value::Int(*pass), batch.rows));
+        Ok(batch)
+    };
+    Batch::concat(schema, &passes.kept.iter().map(numbered).collect::<Result<Vec<_>>>()?)
+}

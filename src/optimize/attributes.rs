@@ -1,0 +1,173 @@
+//! What is known about a node's rows, worked out on demand and cached for one pass.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::query::Query;
+use super::symmetry::symmetrized;
+use crate::plan::{Expr, Function, Op, Plan, Scope, Step};
+use crate::storage::Facts;
+
+pub(super) struct Attributes<'a> {
+    facts: Option<&'a Facts>,
+    uses: HashMap<Plan, usize>,
+    fixpoints: HashSet<Scope>,
+    properties: RefCell<HashMap<Plan, Rc<Properties>>>,
+}
+
+/// Each is `None`, false or empty unless it is certain.
+#[derive(Clone, Default)]
+pub(super) struct Properties {
+    /// Columns on which no two rows agree.
+    pub key: Option<Vec<usize>>,
+    /// Swapping the first two columns gives the same rows.
+    pub symmetric: bool,
+    /// The first two columns differ in every row.
+    pub loop_free: bool,
+    /// The rows are the bound graph's edges, so they are a matrix already.
+    pub graph_edges: bool,
+    /// The fixpoints and loops from whose one round to the next the rows can change.
+    pub scopes: BTreeSet<Scope>,
+}
+
+impl<'a> Attributes<'a> {
+    /// `nodes` are all those under `roots`.
+    pub fn new(roots: &[Plan], nodes: &[Plan], facts: Option<&'a Facts>) -> Self {
+        let mut uses = HashMap::new();
+        for used in nodes.iter().flat_map(|node| &node.inputs).chain(roots) {
+            *uses.entry(used.clone()).or_default() += 1;
+        }
+        let fixpoint = |node: &Plan| if let Op::Fixpoint { scope, .. } = node.op { Some(scope) } else { None };
+        Self { facts, uses, fixpoints: nodes.iter().filter_map(fixpoint).collect(), properties: RefCell::default() }
+    }
+
+    /// Notes that the users of `old` now use `new`. Called on inputs first, it also keeps
+    /// [`of`](Self::of) from recursing deeply.
+    pub fn replace(&mut self, old: &Plan, new: &Plan) {
+        if old != new {
+            let uses = self.uses.get(old).copied().unwrap_or_default();
+            *self.uses.entry(new.clone()).or_default() += uses;
+        }
+        self.of(new);
+    }
+
+    pub fn has_one_use(&self, plan: &Plan) -> bool {
+        self.uses.get(plan) == Some(&1)
+    }
+
+    pub fn is_recursive(&self, plan: &Plan) -> bool {
+        self.of(plan).scopes.iter().any(|scope| self.fixpoints.contains(scope))
+    }
+
+    /// Whether no two rows agree on all the columns that `chosen` accepts.
+    pub fn is_keyed_by(&self, plan: &Plan, chosen: impl Fn(usize) -> bool) -> bool {
+        self.of(plan).key.as_ref().is_some_and(|key| key.iter().all(|&column| chosen(column)))
+    }
+
+    pub fn of(&self, plan: &Plan) -> Rc<Properties> {
+        if let Some(known) = self.properties.borrow().get(plan) {
+            return known.clone();
+        }
+        let properties = Rc::new(Properties { scopes: self.scopes(plan), ..self.of_rows(plan) });
+        self.properties.borrow_mut().insert(plan.clone(), properties.clone());
+        properties
+    }
+
+    fn scopes(&self, plan: &Plan) -> BTreeSet<Scope> {
+        let mut scopes: BTreeSet<Scope> = plan.inputs.iter().flat_map(|input| self.of(input).scopes.clone()).collect();
+        match plan.op {
+            Op::Variable { scope, .. } => scopes.insert(scope),
+            Op::Fixpoint { scope, .. } | Op::Loop { scope } => scopes.remove(&scope),
+            _ => false,
+        };
+        scopes
+    }
+
+    fn of_rows(&self, plan: &Plan) -> Properties {
+        let keyed = |columns: usize| Properties { key: Some((0..columns).collect()), ..Properties::default() };
+        match &plan.op {
+            Op::Scan { key: Some(key), .. } => keyed(*key),
+            Op::Nodes => keyed(1),
+            Op::Edges => {
+                let holds = |fact: fn(&Facts) -> bool| self.facts.is_some_and(fact);
+                Properties {
+                    symmetric: holds(|facts| facts.symmetric),
+                    loop_free: holds(|facts| !facts.self_loops),
+                    graph_edges: true,
+                    ..keyed(if holds(|facts| !facts.parallel_edges) { 2 } else { plan.schema.len() })
+                }
+            }
+            Op::Reduce(reduction) => match symmetrized(plan, self) {
+                Some(half) => {
+                    let half = self.of(&half);
+                    Properties { symmetric: true, loop_free: half.loop_free, graph_edges: half.graph_edges, ..keyed(reduction.keys) }
+                }
+                None => keyed(reduction.keys),
+            },
+            Op::Output(index) => match &plan.inputs[0].op {
+                Op::Fixpoint { reductions, .. } => keyed(reductions[*index].keys),
+                _ => Properties::default(),
+            },
+            Op::Check { .. } | Op::Kernel(_) => Properties::clone(&self.of(&plan.inputs[0])),
+            Op::Select(_) => self.of_query(&Query::of(plan)),
+            _ => Properties::default(),
+        }
+    }
+
+    fn of_query(&self, query: &Query) -> Properties {
+        let key = self.key_of(query);
+        match query.as_projection() {
+            Some((input, columns)) if matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]) => {
+                Properties { key, ..Properties::clone(&self.of(input)) }
+            }
+            _ => Properties { key, ..Properties::default() },
+        }
+    }
+
+    /// Starts from all output columns, and drops each that the others can do without.
+    fn key_of(&self, query: &Query) -> Option<Vec<usize>> {
+        let mut key: Vec<usize> = (0..query.output.len()).collect();
+        if !self.determines_match(query, &key) {
+            return None;
+        }
+        for column in (0..key.len()).rev() {
+            key.remove(column);
+            if !self.determines_match(query, &key) {
+                key.insert(column, column);
+            }
+        }
+        Some(key)
+    }
+
+    /// Whether the values of these output columns leave at most one row of every atom.
+    fn determines_match(&self, query: &Query, columns: &[usize]) -> bool {
+        let mut known: HashSet<usize> = columns.iter().filter_map(|&column| query.output[column].as_variable()).collect();
+        for clause in &query.clauses {
+            match &clause.step {
+                Step::Unnest(..) => return false,
+                Step::Filter(condition) => known.extend(pinned_variable(condition)),
+                _ => {}
+            }
+        }
+        let mut open: Vec<_> = query.atoms.iter().collect();
+        while let Some(index) =
+            open.iter().position(|atom| self.is_keyed_by(&atom.input, |column| known.contains(&atom.variables[column])))
+        {
+            known.extend(&open.swap_remove(index).variables);
+        }
+        open.is_empty()
+    }
+}
+
+/// The variable that a condition equates with a constant.
+fn pinned_variable(condition: &Expr) -> Option<usize> {
+    match condition.as_call()? {
+        (Function::Equal, [Expr::Variable(variable, _), other] | [other, Expr::Variable(variable, _)]) => {
+            other.variables().is_empty().then_some(*variable)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,217 @@
+//! Takes a rule body apart into a matrix, a table at each end, and a term for each edge.
+
+use super::attributes::Attributes;
+use super::query::{Atom, Clause, Query};
+use super::Miss;
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Op, Plan, Step};
+use crate::storage::Type;
+
+/// A body whose first output column is the target of an edge.
+#[derive(Clone, PartialEq)]
+pub(super) struct EdgeBody {
+    pub matrix: Part,
+    pub source: Part,
+    pub target: Part,
+    pub weight: Option<usize>,
+    /// Conditions that no one part can decide.
+    pub filters: Vec<Expr>,
+}
+
+/// The atoms and clauses that belong together. The output starts with the part's vertices.
+type Part = Query;
+
+/// The inputs of an edge kernel, and its term. An end with no table has one row of no columns.
+#[derive(Clone)]
+pub(super) struct EdgeOperands {
+    pub matrix: Plan,
+    pub source: Plan,
+    pub target: Plan,
+    pub term: EdgeTerm,
+}
+
+pub(super) fn is_id_type(ty: &Type) -> bool {
+    ty.is_integer() || *ty == Type::String
+}
+
+/// The query of a body, with every assignment written out.
+pub(super) fn inlined(body: &Plan) -> Query {
+    let mut query = Query::of(body);
+    query.inline_binds(|_, _| true);
+    query
+}
+
+impl EdgeBody {
+    /// Finds the edge from a variable that `is_source` accepts to the first output column.
+    pub fn split(query: &Query, is_source: impl Fn(usize) -> bool, attributes: &Attributes) -> Result<Self, Miss> {
+        let target = query.output.first().and_then(Expr::as_variable).ok_or("the key is not a plain variable")?;
+        if query.clauses.iter().any(|clause| clause.step.binds().is_some()) {
+            return Err("the body generates values, or its expression is very large");
+        }
+        let mut atoms: Vec<&Atom> = query.atoms.iter().filter(|atom| atom.variables.contains(&target)).collect();
+        atoms.sort_by_key(|atom| {
+            let properties = attributes.of(&atom.input);
+            (!properties.graph_edges, properties.scopes.len())
+        });
+        let ty = &query.variables[target];
+        let can_be_source = |&variable: &usize| variable != target && query.variables[variable] == *ty && is_source(variable);
+        let source = atoms.iter().find_map(|atom| {
+            let columns = if attributes.of(&atom.input).graph_edges { &atom.variables[..2] } else { &atom.variables[..] };
+            let sources = columns.iter().copied().filter(can_be_source);
+            sources.min_by_key(|&variable| query.matches_of(variable) == 1).filter(|_| columns.contains(&target))
+        });
+        let source = source.filter(|_| is_id_type(ty)).ok_or("no atom links the key to another id")?;
+        let mut body = Self::share_atoms(query, source, target, attributes)?;
+        body.share_clauses(query, attributes)?;
+        Ok(body)
+    }
+
+    fn share_atoms(query: &Query, source: usize, target: usize, attributes: &Attributes) -> Result<Self, Miss> {
+        let part = |ends: &[usize]| Query { output: ends.iter().map(|&end| query.variable(end)).collect(), ..query.emptied() };
+        let mut parts = [part(&[source, target]), part(&[source]), part(&[target])];
+        let mut loose = Vec::new();
+        for atom in &query.atoms {
+            match [source, target].map(|end| atom.variables.contains(&end)) {
+                [true, true] => parts[0].atoms.push(atom.clone()),
+                _ if attributes.of(&atom.input).graph_edges => return Err("the body follows more than one edge"),
+                [true, false] => parts[1].atoms.push(atom.clone()),
+                [false, true] => parts[2].atoms.push(atom.clone()),
+                [false, false] => loose.push(atom),
+            }
+        }
+        // A lookup goes with the part that has its key, and a one-row table with either end.
+        for atom in loose {
+            let touches = |part: &Part| atom.variables.iter().any(|&variable| part.matches_of(variable) > 0);
+            let owner = parts.iter().position(touches).or_else(|| [1, 2].into_iter().find(|&end| !parts[end].atoms.is_empty()));
+            parts[owner.ok_or("a table is joined to neither end of the edge")?].atoms.push(atom.clone());
+        }
+        let is_shared = |variable: usize| parts.iter().filter(|part| part.matches_of(variable) > 0).count() > 1;
+        if (0..query.variables.len()).any(|variable| variable != source && variable != target && is_shared(variable)) {
+            return Err("the tables at the two ends are also joined to each other");
+        }
+        let [matrix, source, target] = parts;
+        Ok(Self { matrix, source, target, weight: None, filters: Vec::new() })
+    }
+
+    fn share_clauses(&mut self, query: &Query, attributes: &Attributes) -> Result<(), Miss> {
+        let is_graph = self.is_graph(attributes);
+        let mut rest: Vec<&Clause> = Vec::new();
+        for clause in &query.clauses {
+            let reads = clause.step.reads();
+            let is_guarded = clause.can_fail();
+            let end = [&mut self.source, &mut self.target].into_iter().find(|end| {
+                let has_table = !end.atoms.is_empty() || (is_graph && clause.input.is_some());
+                has_table && !is_guarded && reads.iter().all(|&variable| end.binds(variable))
+            });
+            match end {
+                Some(end) => end.filter_vertices(clause),
+                None => rest.push(clause),
+            }
+        }
+        // A stored graph is filtered edge by edge. Any other matrix is built, and so built filtered.
+        for clause in rest {
+            let reads = clause.step.reads();
+            let is_local = reads.iter().all(|&variable| self.matrix.binds(variable)) && !clause.can_fail();
+            match clause.as_filter() {
+                Some(condition) if is_graph || !is_local => self.filters.push(condition.clone()),
+                _ if is_local => self.matrix.clauses.push(clause.clone()),
+                _ => return Err("a negation reads both ends of the edge"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the matrix is the bound graph, so that nothing has to be built.
+    pub fn is_graph(&self, attributes: &Attributes) -> bool {
+        matches!(&self.matrix.atoms[..], [only] if attributes.of(&only.input).graph_edges) && self.matrix.clauses.is_empty()
+    }
+
+    /// Turns `value` and the filters into a term, moving what depends on one end into its table.
+    /// `state` is the variable that a propagation supplies.
+    pub fn into_operands(mut self, value: Option<&Expr>, state: Option<usize>, attributes: &Attributes) -> Result<EdgeOperands, Miss> {
+        let and = |left: Expr, right: Expr| Expr::call(Function::And, vec![left, right], Type::Bool, None);
+        let filter = std::mem::take(&mut self.filters).into_iter().reduce(and);
+        let mut inputs = Vec::new();
+        let mut fits = true;
+        let mut over_inputs = |expr: &Expr| {
+            expr.replace(&mut |part| {
+                let input = self.input_for(part, state)?;
+                fits &= input.is_ok();
+                Some(Expr::Variable(position_or_push(&mut inputs, input.ok()?), part.ty()))
+            })
+        };
+        let (filter, value) = (filter.as_ref().map(&mut over_inputs), value.map(&mut over_inputs));
+        if !fits {
+            return Err("the body reads more of the edge than one number");
+        }
+        self.matrix.output.extend(self.weight.map(|weight| self.matrix.variable(weight)));
+        let table = |end: Part| if end.atoms.is_empty() { Plan::row(Vec::new()) } else { end.into_plan(attributes) };
+        Ok(EdgeOperands {
+            matrix: self.matrix.into_plan(attributes),
+            source: table(self.source),
+            target: table(self.target),
+            term: EdgeTerm { inputs, filter, value },
+        })
+    }
+
+    /// The kernel input that stands for the whole of `expr`, if one can.
+    fn input_for(&mut self, expr: &Expr, state: Option<usize>) -> Option<Result<EdgeInput, ()>> {
+        let reads = expr.variables();
+        let single = expr.as_variable();
+        if reads.is_empty() {
+            return None;
+        }
+        if single.is_some() && single == state {
+            return Some(Ok(EdgeInput::State));
+        }
+        // A propagation reaches only some vertices, and the others must raise no error.
+        let can_hoist = single.is_some() || (expr.ty() <= Type::Double && !(state.is_some() && expr.can_fail()));
+        let ends: [(_, _, fn(usize) -> EdgeInput); 2] =
+            [(&mut self.source, EdgeInput::SourceId, EdgeInput::Source), (&mut self.target, EdgeInput::TargetId, EdgeInput::Target)];
+        for (end, id, column) in ends {
+            if end.output[0] == *expr {
+                return Some(Ok(id));
+            }
+            if can_hoist && !end.atoms.is_empty() && reads.iter().all(|&variable| end.binds(variable)) {
+                return Some(Ok(column(position_or_push(&mut end.output, expr.clone()) - 1)));
+            }
+        }
+        let variable = single?;
+        let is_the_weight = expr.ty().is_number() && *self.weight.get_or_insert(variable) == variable;
+        Some(if is_the_weight { Ok(EdgeInput::Weight) } else { Err(()) })
+    }
+}
+
+impl Query {
+    pub(super) fn binds(&self, variable: usize) -> bool {
+        self.matches_of(variable) > 0 || self.output.iter().any(|end| end.as_variable() == Some(variable))
+    }
+
+    /// Adds a clause to the table at one end, which starts as all vertices.
+    fn filter_vertices(&mut self, clause: &Clause) {
+        if self.atoms.is_empty() {
+            let input = Plan::new(Op::Nodes, Vec::new(), vec![self.output[0].ty()]);
+            self.atoms.push(Atom { input, variables: self.output[0].variables() });
+        }
+        self.clauses.push(clause.clone());
+    }
+}
+
+impl EdgeBody {
+    /// Builds the matrix filtered, for a kernel that takes no filter. Fails if one reads more.
+    pub fn filter_matrix(&mut self) -> Result<(), Miss> {
+        for condition in self.filters.drain(..) {
+            if condition.can_fail() || !condition.variables().iter().all(|&variable| self.matrix.binds(variable)) {
+                return Err("a condition reads more than the edge");
+            }
+            self.matrix.clauses.push(Step::Filter(condition).into());
+        }
+        Ok(())
+    }
+}
+
+fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|other| *other == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}

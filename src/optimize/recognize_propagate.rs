@@ -1,0 +1,99 @@
+//! Finds `x[target] ⊕= f(x[source], edge)` in a fixpoint.
+
+use super::attributes::Attributes;
+use super::edge_body::{EdgeBody, EdgeOperands, inlined};
+use super::query::Query;
+use super::symmetry::symmetrized;
+use super::{Miss, Recognized, kernel_node};
+use crate::plan::{EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope};
+
+/// The kernel's inputs are the matrix, the source table, the target table and the seeds.
+pub(super) fn recognize_propagate(plan: &Plan, attributes: &Attributes) -> Recognized {
+    let fixpoint = plan.inputs.first().filter(|_| matches!(plan.op, Op::Output(_)))?;
+    let Op::Fixpoint { scope, reductions } = &fixpoint.op else { return None };
+    Some(match (&reductions[..], &fixpoint.inputs[..]) {
+        ([reduction], [seed, step]) => propagate(plan, *scope, reduction, seed, step, attributes),
+        _ => Err("several tables are recursive together"),
+    })
+}
+
+fn propagate(plan: &Plan, scope: Scope, reduction: &Reduction, seed: &Plan, step: &Plan, attributes: &Attributes) -> Result<Plan, Miss> {
+    let (extreme, parent) = match (reduction.keys, &reduction.folds[..]) {
+        (1, []) => (Extreme::Min, None),
+        (1, &[Fold::Best { extreme, tie_breakers, witnesses }]) => match (tie_breakers, witnesses) {
+            (0, 0) => (extreme, None),
+            (1, 0) => (extreme, Some(Parent::Least)),
+            (0, 1) => (extreme, Some(Parent::Any)),
+            _ => return Err("more than one column follows the aggregate"),
+        },
+        _ => return Err("the table is not one value for each vertex"),
+    };
+    let bodies = step.branches().iter().map(|body| edge_step(body, scope, extreme, attributes));
+    let (mut operands, mut both_ways) = match &bodies.collect::<Result<Vec<_>, _>>()?[..] {
+        [only] => (only.clone(), false),
+        [forward, backward] if are_mirrored(forward, backward, attributes) => (forward.clone(), true),
+        _ => return Err("the recursion has several different bodies"),
+    };
+    if let Some(half) = half_of(&operands.matrix, attributes) {
+        (operands.matrix, both_ways) = (half, true);
+    }
+    let EdgeOperands { matrix, source, target, term } = operands;
+    let kernel = Kernel::Propagate(Propagate { term, extreme, both_ways, parent });
+    let node = kernel_node(kernel, plan, [matrix, source, target, seed.reduce(reduction.clone())]);
+    Ok(node.with_origin(plan.origin.clone().or_else(|| plan.inputs[0].origin.clone())))
+}
+
+fn edge_step(body: &Plan, scope: Scope, extreme: Extreme, attributes: &Attributes) -> Result<EdgeOperands, Miss> {
+    let mut query = inlined(body);
+    let is_recursive = |input: &Plan| attributes.of(input).scopes.contains(&scope);
+    let recursive: Vec<_> = query.atoms.extract_if(.., |atom| is_recursive(&atom.input)).collect();
+    let [atom] = &recursive[..] else { return Err("a body reads the table more than once") };
+    let (source, state) = (atom.variables[0], atom.variables.get(1).copied());
+    let is_alone = |variable: usize| query.matches_of(variable) == 0 && atom.variables.iter().filter(|&&other| other == variable).count() == 1;
+    let is_negated = |variable: usize| query.clauses.iter().any(|clause| clause.input.is_some() && clause.step.reads().contains(&variable));
+    if !matches!(atom.input.op, Op::Variable { .. }) || state.is_some_and(|state| !is_alone(state) || is_negated(state)) {
+        return Err("the propagated value is used as a join key");
+    }
+    if let Some(&parent) = atom.variables.get(2)
+        && (!is_alone(parent) || query.reads(parent) || query.output[2].as_variable() != Some(source))
+    {
+        return Err("the column after the aggregate is not the edge's source");
+    }
+    let mut body = EdgeBody::split(&query, |variable| variable == source, attributes)?;
+    let value = query.output.get(1);
+    if query.output.len() < 3 && ignores_self_loops(value, state, extreme) {
+        let ends = &body.matrix.output;
+        let is_loop_test = |filter: &Expr| matches!(filter.as_call(), Some((Function::NotEqual, [a, b])) if a != b && ends.contains(a) && ends.contains(b));
+        body.filters.retain(|filter| !is_loop_test(filter));
+    }
+    // With no value there is no state, but hoisting must still raise no error.
+    body.into_operands(value, state.or(Some(usize::MAX)), attributes)
+}
+
+/// Whether going round a self loop cannot improve a value, so that no test for one is needed.
+fn ignores_self_loops(value: Option<&Expr>, state: Option<usize>, extreme: Extreme) -> bool {
+    let Some(value) = value else { return true };
+    match value.as_call() {
+        Some((Function::Add, [Expr::Constant(step), other] | [other, Expr::Constant(step)])) => {
+            other.as_variable() == state && extreme == Extreme::Min && step.as_f64().is_some_and(|step| step >= 0.0)
+        }
+        _ => value.as_variable() == state,
+    }
+}
+
+fn are_mirrored(forward: &EdgeOperands, backward: &EdgeOperands, attributes: &Attributes) -> bool {
+    let query = |plan: &Plan| Query::of(plan).canonical(attributes);
+    let mut mirror = Query::of(&forward.matrix);
+    mirror.output.swap(0, 1);
+    let has_tables = [forward, backward].iter().any(|body| !body.source.schema.is_empty() || !body.target.schema.is_empty());
+    let reads_ids = forward.term.inputs.iter().any(|input| matches!(input, EdgeInput::SourceId | EdgeInput::TargetId));
+    forward.term == backward.term && !has_tables && !reads_ids && mirror.canonical(attributes) == query(&backward.matrix)
+}
+
+/// One direction of a symmetrized matrix, which the kernel follows both ways without a copy.
+fn half_of(matrix: &Plan, attributes: &Attributes) -> Option<Plan> {
+    let query = Query::of(matrix);
+    let (input, columns) = query.as_projection()?;
+    let half = symmetrized(input, attributes).filter(|_| matches!(columns[..2], [0, 1] | [1, 0]))?;
+    Some(Query::of(&half.project(columns)).into_plan(attributes))
+}

@@ -1,0 +1,115 @@
+//! Finds one aggregated join of vertex values with edges.
+
+use super::attributes::Attributes;
+use super::edge_body::{EdgeBody, EdgeOperands, inlined};
+use super::query::{Atom, Query};
+use super::{Miss, Recognized, kernel_node};
+use crate::plan::{Expr, Fold, Function, Kernel, Op, Plan, Reduction, Spmv};
+
+/// The kernel's inputs are the matrix, the source table, the target table, and the rows that
+/// the table's other bodies give.
+pub(super) fn recognize_spmv(plan: &Plan, attributes: &Attributes) -> Recognized {
+    let Op::Reduce(reduction) = &plan.op else { return None };
+    if reduction.keys != 1 {
+        return None;
+    }
+    Some(match &reduction.folds[..] {
+        [] | [_] => spmv(plan, reduction, attributes),
+        folds => one_for_each_fold(plan, folds, attributes),
+    })
+}
+
+fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<Plan, Miss> {
+    let fold = reduction.folds.first();
+    if fold.is_some_and(|fold| !matches!(fold, Fold::Sum | Fold::Best { tie_breakers: 0, witnesses: 0, .. }) || plan.schema[1] > crate::Type::String) {
+        return Err("the aggregate is not a sum, minimum or maximum of one value");
+    }
+    let mut miss = "no body joins an edge";
+    let (mut products, mut others) = (Vec::new(), Vec::new());
+    for body in plan.inputs[0].branches() {
+        match product(body, fold, attributes) {
+            Ok(operands) => products.push((body, operands)),
+            Err(reason) => {
+                miss = if body.inputs.iter().any(|input| attributes.of(input).graph_edges) { reason } else { miss };
+                others.push(body.clone());
+            }
+        }
+    }
+    if products.is_empty() {
+        return Err(miss);
+    }
+    let reduced = |bodies: &[Plan]| Plan::union(plan.schema.clone(), bodies.to_vec()).reduce(reduction.clone()).with_origin(plan.origin.clone());
+    let mut result = reduced(&others);
+    for (body, EdgeOperands { matrix, source, target, term }) in products {
+        others.push(body.clone());
+        result = kernel_node(Kernel::Spmv(Spmv { term, fold: fold.cloned() }), &reduced(&others), [matrix, source, target, result]);
+    }
+    Ok(result)
+}
+
+fn product(body: &Plan, fold: Option<&Fold>, attributes: &Attributes) -> Result<EdgeOperands, Miss> {
+    let query = inlined(body);
+    let edges = split_reused(body, &query, attributes)?;
+    let value = query.output.get(1).map(|value| match fold {
+        Some(Fold::Sum) if value.ty().is_float() => source_factors_first(value, &edges.source),
+        _ => value.clone(),
+    });
+    edges.into_operands(value.as_ref(), None, attributes)
+}
+
+/// Splits a body, unless its matrix would be built for one use: a plain join is faster then.
+pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) -> Result<EdgeBody, Miss> {
+    let edges = EdgeBody::split(query, |_| true, attributes)?;
+    let passes = attributes.of(body).scopes.len();
+    let is_invariant = edges.matrix.atoms.iter().all(|atom| attributes.of(&atom.input).scopes.len() < passes);
+    if edges.is_graph(attributes) || (is_invariant && !edges.source.atoms.is_empty()) {
+        Ok(edges)
+    } else {
+        Err("its matrix would be built for a single use")
+    }
+}
+
+/// Regroups `rank * weight / total` as `(rank / total) * weight`, whose first factor is then
+/// computed once for each vertex. Like the order of the sum, this changes only the rounding.
+fn source_factors_first(value: &Expr, source: &Query) -> Expr {
+    fn collect<'a>(expr: &'a Expr, factors: &mut Vec<(Function, &'a Expr)>) {
+        match expr.as_call() {
+            Some((Function::Multiply, [left, right])) => [left, right].into_iter().for_each(|side| collect(side, factors)),
+            Some((Function::Divide, [left, right])) => {
+                collect(left, factors);
+                factors.push((Function::Divide, right));
+            }
+            _ => factors.push((Function::Multiply, expr)),
+        }
+    }
+    let at_source = |expr: &Expr| expr.variables().iter().all(|&variable| source.binds(variable));
+    let mut factors = Vec::new();
+    collect(value, &mut factors);
+    factors.sort_by_key(|(function, factor)| (!at_source(factor), *function == Function::Divide));
+    match factors.split_first() {
+        Some(((Function::Multiply, first), rest)) if !at_source(value) => rest.iter().fold((*first).clone(), |product, (function, factor)| {
+            Expr::call(function.clone(), vec![product, (*factor).clone()], value.ty(), None)
+        }),
+        _ => value.clone(),
+    }
+}
+
+/// Several aggregates, such as the sum and the count of a mean, as a join of one kernel each.
+fn one_for_each_fold(plan: &Plan, folds: &[Fold], attributes: &Attributes) -> Result<Plan, Miss> {
+    if folds.iter().any(|fold| fold.width() > 1) {
+        return Err("columns follow the aggregate");
+    }
+    let mut joined = Query { atoms: Vec::new(), ..Query::reading(plan) };
+    for (column, fold) in (1..).zip(folds) {
+        let narrowed = |body: &Plan| {
+            let query = Query::of(body);
+            Query { output: vec![query.output[0].clone(), query.output[column].clone()], ..query }.into_plan(attributes)
+        };
+        let schema = vec![plan.schema[0].clone(), plan.schema[column].clone()];
+        let reduction = Reduction { keys: 1, folds: vec![fold.clone()] };
+        let single = Plan::union(schema, plan.inputs[0].branches().iter().map(narrowed).collect()).reduce(reduction.clone());
+        let input = spmv(&single.with_origin(plan.origin.clone()), &reduction, attributes)?;
+        joined.atoms.push(Atom { input, variables: vec![0, column] });
+    }
+    Ok(joined.into_plan(attributes))
+}

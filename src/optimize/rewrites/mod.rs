@@ -1,0 +1,28 @@
+//! The rewrites that bring every spelling of a program to one form, one to a file.
+
+mod close_symmetry;
+mod flatten_unions;
+mod lift_filters;
+mod merge_selects;
+mod narrow_edges;
+mod prune_loops;
+mod remove_reduce;
+mod remove_repeated_branches;
+mod simplify_select;
+
+pub(super) use prune_loops::prune_loops;
+
+use super::strategy::Strategy;
+
+/// Every rewrite that needs to see only a node and what is under it.
+pub(super) fn local() -> impl Strategy {
+    simplify_select::simplify_select
+        .or(merge_selects::merge_selects)
+        .or(flatten_unions::flatten_unions)
+        .or(remove_repeated_branches::remove_repeated_branches)
+        .or(remove_reduce::remove_reduce)
+        .or(narrow_edges::narrow_edges)
+        .or(lift_filters::lift_filters)
+        .or(close_symmetry::close_symmetry)
+        .repeated()
+}

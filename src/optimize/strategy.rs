@@ -1,0 +1,71 @@
+//! Rewrites as partial functions, the ways to combine them, and the one traversal.
+
+use hashbrown::HashMap;
+
+use super::attributes::Attributes;
+use crate::plan::Plan;
+use crate::storage::Facts;
+
+/// Gives an equivalent of a node, or `None` where it does not apply.
+pub(super) trait Strategy: Sized {
+    fn apply(&self, plan: &Plan, attributes: &Attributes) -> Option<Plan>;
+
+    /// `other` where this does not apply.
+    fn or(self, other: impl Strategy) -> impl Strategy {
+        move |plan: &Plan, attributes: &Attributes| {
+            self.apply(plan, attributes).or_else(|| other.apply(plan, attributes))
+        }
+    }
+
+    /// This, then again on its result, for as long as it applies.
+    fn repeated(self) -> impl Strategy {
+        move |plan: &Plan, attributes: &Attributes| {
+            std::iter::successors(self.apply(plan, attributes), |plan| self.apply(plan, attributes)).last()
+        }
+    }
+}
+
+impl<F: Fn(&Plan, &Attributes) -> Option<Plan>> Strategy for F {
+    fn apply(&self, plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+        self(plan, attributes)
+    }
+}
+
+/// Tries `strategy` once on every node, inputs first.
+///
+/// A shared node is rewritten once and stays shared, and nodes that come out equal become one.
+pub(super) fn bottom_up(roots: &[Plan], facts: Option<&Facts>, strategy: &impl Strategy) -> Vec<Plan> {
+    let nodes = Plan::post_order(roots);
+    let mut attributes = Attributes::new(roots, &nodes, facts);
+    let mut rewritten: HashMap<&Plan, Plan> = HashMap::new();
+    let mut distinct = HashMap::new();
+    for node in &nodes {
+        let inputs: Vec<Plan> = node.inputs.iter().map(|input| rewritten[input].clone()).collect();
+        let rebuilt = if inputs == node.inputs { node.clone() } else { node.with_inputs(inputs) };
+        let result = match strategy.apply(&rebuilt, &attributes) {
+            Some(result) if result.origin.is_none() && node.origin.is_some() && !result.inputs.is_empty() => {
+                result.with_origin(node.origin.clone())
+            }
+            result => result.unwrap_or(rebuilt),
+        };
+        let content = (result.op.clone(), result.inputs.clone(), result.schema.clone());
+        let result = distinct.entry(content).or_insert(result);
+        attributes.replace(node, result);
+        rewritten.insert(node, result.clone());
+    }
+    roots.iter().map(|root| rewritten[root].clone()).collect()
+}
+
+/// Runs `pass` until it changes nothing. Every pass leaves a correct plan, so the bound is safe.
+pub(super) fn until_stable(roots: &[Plan], pass: impl Fn(&[Plan]) -> Vec<Plan>) -> Vec<Plan> {
+    const MOST_PASSES: usize = 32;
+    let mut roots = roots.to_vec();
+    for _ in 0..MOST_PASSES {
+        let next = pass(&roots);
+        if next == roots {
+            break;
+        }
+        roots = next;
+    }
+    roots
+}
