@@ -40,8 +40,14 @@ impl<'a> Attributes<'a> {
         for used in nodes.iter().flat_map(|node| &node.inputs).chain(roots) {
             *uses.entry(used.clone()).or_default() += 1;
         }
-        let fixpoint = |node: &Plan| if let Op::Fixpoint { scope, .. } = node.op { Some(scope) } else { None };
-        Self { facts, uses, fixpoints: nodes.iter().filter_map(fixpoint).collect(), properties: RefCell::default() }
+        let fixpoint =
+            |node: &Plan| if let Op::Fixpoint { scope, .. } = node.op { Some(scope) } else { None };
+        Self {
+            facts,
+            uses,
+            fixpoints: nodes.iter().filter_map(fixpoint).collect(),
+            properties: RefCell::default(),
+        }
     }
 
     /// Notes that the users of `old` now use `new`. Called on inputs first, it also keeps
@@ -77,7 +83,8 @@ impl<'a> Attributes<'a> {
     }
 
     fn scopes(&self, plan: &Plan) -> BTreeSet<Scope> {
-        let mut scopes: BTreeSet<Scope> = plan.inputs.iter().flat_map(|input| self.of(input).scopes.clone()).collect();
+        let mut scopes: BTreeSet<Scope> =
+            plan.inputs.iter().flat_map(|input| self.of(input).scopes.clone()).collect();
         match plan.op {
             Op::Variable { scope, .. } => scopes.insert(scope),
             Op::Fixpoint { scope, .. } | Op::Loop { scope } => scopes.remove(&scope),
@@ -87,7 +94,8 @@ impl<'a> Attributes<'a> {
     }
 
     fn of_rows(&self, plan: &Plan) -> Properties {
-        let keyed = |columns: usize| Properties { key: Some((0..columns).collect()), ..Properties::default() };
+        let keyed =
+            |columns: usize| Properties { key: Some((0..columns).collect()), ..Properties::default() };
         match &plan.op {
             Op::Scan { key: Some(key), .. } => keyed(*key),
             Op::Nodes => keyed(1),
@@ -103,7 +111,12 @@ impl<'a> Attributes<'a> {
             Op::Reduce(reduction) => match symmetrized(plan, self) {
                 Some(half) => {
                     let half = self.of(&half);
-                    Properties { symmetric: true, loop_free: half.loop_free, graph_edges: half.graph_edges, ..keyed(reduction.keys) }
+                    Properties {
+                        symmetric: true,
+                        loop_free: half.loop_free,
+                        graph_edges: half.graph_edges,
+                        ..keyed(reduction.keys)
+                    }
                 }
                 None => keyed(reduction.keys),
             },
@@ -144,7 +157,8 @@ impl<'a> Attributes<'a> {
 
     /// Whether the values of these output columns leave at most one row of every atom.
     fn determines_match(&self, query: &Query, columns: &[usize]) -> bool {
-        let mut known: HashSet<usize> = columns.iter().filter_map(|&column| query.output[column].as_variable()).collect();
+        let mut known: HashSet<usize> =
+            columns.iter().filter_map(|&column| query.output[column].as_variable()).collect();
         for clause in &query.clauses {
             match &clause.step {
                 Step::Unnest(..) => return false,
@@ -153,8 +167,9 @@ impl<'a> Attributes<'a> {
             }
         }
         let mut open: Vec<_> = query.atoms.iter().collect();
-        while let Some(index) =
-            open.iter().position(|atom| self.is_keyed_by(&atom.input, |column| known.contains(&atom.variables[column])))
+        while let Some(index) = open
+            .iter()
+            .position(|atom| self.is_keyed_by(&atom.input, |column| known.contains(&atom.variables[column])))
         {
             known.extend(&open.swap_remove(index).variables);
         }

@@ -1,8 +1,8 @@
 //! Takes a rule body apart into a matrix, a table at each end, and a term for each edge.
 
+use super::Miss;
 use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
-use super::Miss;
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Op, Plan, Step};
 use crate::storage::Type;
 
@@ -42,22 +42,35 @@ pub(super) fn inlined(body: &Plan) -> Query {
 
 impl EdgeBody {
     /// Finds the edge from a variable that `is_source` accepts to the first output column.
-    pub fn split(query: &Query, is_source: impl Fn(usize) -> bool, attributes: &Attributes) -> Result<Self, Miss> {
-        let target = query.output.first().and_then(Expr::as_variable).ok_or("the key is not a plain variable")?;
+    pub fn split(
+        query: &Query,
+        is_source: impl Fn(usize) -> bool,
+        attributes: &Attributes,
+    ) -> Result<Self, Miss> {
+        let target =
+            query.output.first().and_then(Expr::as_variable).ok_or("the key is not a plain variable")?;
         if query.clauses.iter().any(|clause| clause.step.binds().is_some()) {
             return Err("the body generates values, or its expression is very large");
         }
-        let mut atoms: Vec<&Atom> = query.atoms.iter().filter(|atom| atom.variables.contains(&target)).collect();
+        let mut atoms: Vec<&Atom> =
+            query.atoms.iter().filter(|atom| atom.variables.contains(&target)).collect();
         atoms.sort_by_key(|atom| {
             let properties = attributes.of(&atom.input);
             (!properties.graph_edges, properties.scopes.len())
         });
         let ty = &query.variables[target];
-        let can_be_source = |&variable: &usize| variable != target && query.variables[variable] == *ty && is_source(variable);
+        let can_be_source =
+            |&variable: &usize| variable != target && query.variables[variable] == *ty && is_source(variable);
         let source = atoms.iter().find_map(|atom| {
-            let columns = if attributes.of(&atom.input).graph_edges { &atom.variables[..2] } else { &atom.variables[..] };
+            let columns = if attributes.of(&atom.input).graph_edges {
+                &atom.variables[..2]
+            } else {
+                &atom.variables[..]
+            };
             let sources = columns.iter().copied().filter(can_be_source);
-            sources.min_by_key(|&variable| query.matches_of(variable) == 1).filter(|_| columns.contains(&target))
+            sources
+                .min_by_key(|&variable| query.matches_of(variable) == 1)
+                .filter(|_| columns.contains(&target))
         });
         let source = source.filter(|_| is_id_type(ty)).ok_or("no atom links the key to another id")?;
         let mut body = Self::share_atoms(query, source, target, attributes)?;
@@ -65,14 +78,24 @@ impl EdgeBody {
         Ok(body)
     }
 
-    fn share_atoms(query: &Query, source: usize, target: usize, attributes: &Attributes) -> Result<Self, Miss> {
-        let part = |ends: &[usize]| Query { output: ends.iter().map(|&end| query.variable(end)).collect(), ..query.emptied() };
+    fn share_atoms(
+        query: &Query,
+        source: usize,
+        target: usize,
+        attributes: &Attributes,
+    ) -> Result<Self, Miss> {
+        let part = |ends: &[usize]| Query {
+            output: ends.iter().map(|&end| query.variable(end)).collect(),
+            ..query.emptied()
+        };
         let mut parts = [part(&[source, target]), part(&[source]), part(&[target])];
         let mut loose = Vec::new();
         for atom in &query.atoms {
             match [source, target].map(|end| atom.variables.contains(&end)) {
                 [true, true] => parts[0].atoms.push(atom.clone()),
-                _ if attributes.of(&atom.input).graph_edges => return Err("the body follows more than one edge"),
+                _ if attributes.of(&atom.input).graph_edges => {
+                    return Err("the body follows more than one edge");
+                }
                 [true, false] => parts[1].atoms.push(atom.clone()),
                 [false, true] => parts[2].atoms.push(atom.clone()),
                 [false, false] => loose.push(atom),
@@ -81,11 +104,17 @@ impl EdgeBody {
         // A lookup goes with the part that has its key, and a one-row table with either end.
         for atom in loose {
             let touches = |part: &Part| atom.variables.iter().any(|&variable| part.matches_of(variable) > 0);
-            let owner = parts.iter().position(touches).or_else(|| [1, 2].into_iter().find(|&end| !parts[end].atoms.is_empty()));
+            let owner = parts
+                .iter()
+                .position(touches)
+                .or_else(|| [1, 2].into_iter().find(|&end| !parts[end].atoms.is_empty()));
             parts[owner.ok_or("a table is joined to neither end of the edge")?].atoms.push(atom.clone());
         }
-        let is_shared = |variable: usize| parts.iter().filter(|part| part.matches_of(variable) > 0).count() > 1;
-        if (0..query.variables.len()).any(|variable| variable != source && variable != target && is_shared(variable)) {
+        let is_shared =
+            |variable: usize| parts.iter().filter(|part| part.matches_of(variable) > 0).count() > 1;
+        if (0..query.variables.len())
+            .any(|variable| variable != source && variable != target && is_shared(variable))
+        {
             return Err("the tables at the two ends are also joined to each other");
         }
         let [matrix, source, target] = parts;
@@ -122,12 +151,18 @@ impl EdgeBody {
 
     /// Whether the matrix is the bound graph, so that nothing has to be built.
     pub fn is_graph(&self, attributes: &Attributes) -> bool {
-        matches!(&self.matrix.atoms[..], [only] if attributes.of(&only.input).graph_edges) && self.matrix.clauses.is_empty()
+        matches!(&self.matrix.atoms[..], [only] if attributes.of(&only.input).graph_edges)
+            && self.matrix.clauses.is_empty()
     }
 
     /// Turns `value` and the filters into a term, moving what depends on one end into its table.
     /// `state` is the variable that a propagation supplies.
-    pub fn into_operands(mut self, value: Option<&Expr>, state: Option<usize>, attributes: &Attributes) -> Result<EdgeOperands, Miss> {
+    pub fn into_operands(
+        mut self,
+        value: Option<&Expr>,
+        state: Option<usize>,
+        attributes: &Attributes,
+    ) -> Result<EdgeOperands, Miss> {
         let and = |left: Expr, right: Expr| Expr::call(Function::And, vec![left, right], Type::Bool, None);
         let filter = std::mem::take(&mut self.filters).into_iter().reduce(and);
         let mut inputs = Vec::new();
@@ -144,7 +179,8 @@ impl EdgeBody {
             return Err("the body reads more of the edge than one number");
         }
         self.matrix.output.extend(self.weight.map(|weight| self.matrix.variable(weight)));
-        let table = |end: Part| if end.atoms.is_empty() { Plan::row(Vec::new()) } else { end.into_plan(attributes) };
+        let table =
+            |end: Part| if end.atoms.is_empty() { Plan::row(Vec::new()) } else { end.into_plan(attributes) };
         Ok(EdgeOperands {
             matrix: self.matrix.into_plan(attributes),
             source: table(self.source),
@@ -164,9 +200,12 @@ impl EdgeBody {
             return Some(Ok(EdgeInput::State));
         }
         // A propagation reaches only some vertices, and the others must raise no error.
-        let can_hoist = single.is_some() || (expr.ty() <= Type::Double && !(state.is_some() && expr.can_fail()));
-        let ends: [(_, _, fn(usize) -> EdgeInput); 2] =
-            [(&mut self.source, EdgeInput::SourceId, EdgeInput::Source), (&mut self.target, EdgeInput::TargetId, EdgeInput::Target)];
+        let can_hoist =
+            single.is_some() || (expr.ty() <= Type::Double && !(state.is_some() && expr.can_fail()));
+        let ends: [(_, _, fn(usize) -> EdgeInput); 2] = [
+            (&mut self.source, EdgeInput::SourceId, EdgeInput::Source),
+            (&mut self.target, EdgeInput::TargetId, EdgeInput::Target),
+        ];
         for (end, id, column) in ends {
             if end.output[0] == *expr {
                 return Some(Ok(id));
@@ -200,7 +239,9 @@ impl EdgeBody {
     /// Builds the matrix filtered, for a kernel that takes no filter. Fails if one reads more.
     pub fn filter_matrix(&mut self) -> Result<(), Miss> {
         for condition in self.filters.drain(..) {
-            if condition.can_fail() || !condition.variables().iter().all(|&variable| self.matrix.binds(variable)) {
+            if condition.can_fail()
+                || !condition.variables().iter().all(|&variable| self.matrix.binds(variable))
+            {
                 return Err("a condition reads more than the edge");
             }
             self.matrix.clauses.push(Step::Filter(condition).into());

@@ -4,6 +4,7 @@
 //! language are gone by the time it runs.
 
 mod attributes;
+mod describe;
 mod edge_body;
 mod explain;
 mod query;
@@ -33,8 +34,11 @@ type Miss = &'static str;
 type Recognized = Option<Result<Plan, Miss>>;
 
 /// The recognizers that can say why they failed, in the order they are tried.
-const RECOGNIZERS: &[fn(&Plan, &Attributes) -> Recognized] =
-    &[recognize_propagate::recognize_propagate, recognize_spmv::recognize_spmv, recognize_tally::recognize_tally];
+const RECOGNIZERS: &[fn(&Plan, &Attributes) -> Recognized] = &[
+    recognize_propagate::recognize_propagate,
+    recognize_spmv::recognize_spmv,
+    recognize_tally::recognize_tally,
+];
 
 /// `facts` are those of the bound graph. The result has a root for each of `roots`.
 pub(crate) fn optimize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
@@ -46,7 +50,9 @@ pub(crate) fn normalize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
 }
 
 fn specialize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
-    let recognize = |plan: &Plan, attributes: &Attributes| RECOGNIZERS.iter().find_map(|recognize| recognize(plan, attributes)?.ok());
+    let recognize = |plan: &Plan, attributes: &Attributes| {
+        RECOGNIZERS.iter().find_map(|recognize| recognize(plan, attributes)?.ok())
+    };
     let aggregates = recognize_intersect::count_cycles.or(recognize).or(recognize_tally::keep_tally_winners);
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
     let joins = recognize_intersect::list_cycles.or(recognize_degree_test::recognize_degree_test);
@@ -56,7 +62,8 @@ fn specialize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
 /// A kernel that computes what `general` does, from `operands`.
 fn kernel_node(kernel: Kernel, general: &Plan, operands: impl IntoIterator<Item = Plan>) -> Plan {
     let inputs = std::iter::once(general.clone()).chain(operands).collect();
-    Node { op: Op::Kernel(kernel), inputs, schema: general.schema.clone(), origin: general.origin.clone() }.into()
+    Node { op: Op::Kernel(kernel), inputs, schema: general.schema.clone(), origin: general.origin.clone() }
+        .into()
 }
 
 /// A kernel's long count in the type of the column that `table` keeps it in.

@@ -39,7 +39,9 @@ impl Clause {
     /// The function and the two variables of a filter such as `a < b`.
     pub fn as_comparison(&self) -> Option<(&Function, usize, usize)> {
         match self.as_filter()?.as_call()? {
-            (function, [Expr::Variable(left, _), Expr::Variable(right, _)]) => Some((function, *left, *right)),
+            (function, [Expr::Variable(left, _), Expr::Variable(right, _)]) => {
+                Some((function, *left, *right))
+            }
             _ => None,
         }
     }
@@ -88,7 +90,8 @@ impl Query {
         {
             return input.clone();
         }
-        let (atoms, mut inputs): (_, Vec<Plan>) = query.atoms.into_iter().map(|atom| (atom.variables, atom.input)).unzip();
+        let (atoms, mut inputs): (_, Vec<Plan>) =
+            query.atoms.into_iter().map(|atom| (atom.variables, atom.input)).unzip();
         inputs.extend(query.clauses.iter().filter_map(|clause| clause.input.clone()));
         let steps = query.clauses.into_iter().map(|clause| clause.step).collect();
         Plan::select(Select { variables: query.variables, atoms, steps, output: query.output }, inputs)
@@ -119,7 +122,8 @@ impl Query {
                 && left > right
             {
                 let operands = vec![self.variable(right), self.variable(left)];
-                self.clauses[index].step = Step::Filter(Expr::call(Function::NotEqual, operands, Type::Bool, None));
+                self.clauses[index].step =
+                    Step::Filter(Expr::call(Function::NotEqual, operands, Type::Bool, None));
             }
         }
         self
@@ -175,9 +179,13 @@ impl Query {
     /// The input and its columns, if all this does is pick columns.
     pub fn as_projection(&self) -> Option<(&Plan, Vec<usize>)> {
         let ([atom], []) = (&self.atoms[..], &self.clauses[..]) else { return None };
-        let column = |expr: &Expr| atom.variables.iter().position(|&variable| Some(variable) == expr.as_variable());
+        let column =
+            |expr: &Expr| atom.variables.iter().position(|&variable| Some(variable) == expr.as_variable());
         let columns = self.output.iter().map(column).collect::<Option<_>>()?;
-        atom.variables.iter().all(|&variable| self.matches_of(variable) == 1).then_some((&atom.input, columns))
+        atom.variables
+            .iter()
+            .all(|&variable| self.matches_of(variable) == 1)
+            .then_some((&atom.input, columns))
     }
 
     /// Replaces assigned variables by their expressions, where `worthwhile` accepts the
@@ -193,14 +201,18 @@ impl Query {
             };
             let (mut size, mut readers) = (0, 0);
             value.walk(&mut |_| size += 1);
-            self.exprs().for_each(|expr| expr.walk(&mut |part| readers += usize::from(part.as_variable() == Some(variable))));
+            self.exprs().for_each(|expr| {
+                expr.walk(&mut |part| readers += usize::from(part.as_variable() == Some(variable)))
+            });
             let negated = |clause: &Clause| clause.input.is_some() && clause.step.reads().contains(&variable);
             if let Some(same) = value.as_variable() {
                 self.clauses.remove(index);
                 self.unify(same, variable);
             } else if size <= LARGEST && worthwhile(&value, readers) && !self.clauses.iter().any(negated) {
                 self.clauses.remove(index);
-                self.map_exprs(|expr| expr.replace(&mut |part| (part.as_variable() == Some(variable)).then(|| value.clone())));
+                self.map_exprs(|expr| {
+                    expr.replace(&mut |part| (part.as_variable() == Some(variable)).then(|| value.clone()))
+                });
             } else {
                 index += 1;
             }

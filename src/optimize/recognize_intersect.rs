@@ -11,7 +11,8 @@ use crate::storage::{Type, Value};
 pub(super) fn count_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
     let bodies = plan.inputs[0].branches();
-    let counted = |body: &Plan| counted_body(plan, body, reduction, attributes).unwrap_or_else(|| body.clone());
+    let counted =
+        |body: &Plan| counted_body(plan, body, reduction, attributes).unwrap_or_else(|| body.clone());
     let counted: Vec<Plan> = bodies.iter().map(counted).collect();
     (counted != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), counted)]))
 }
@@ -30,7 +31,9 @@ fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &At
         let value = &mut query.output[column];
         match (fold, &*value) {
             _ if fold.is_idempotent() => {}
-            (Fold::Sum, Expr::Constant(one)) if one.as_f64() == Some(1.0) => *value = count_as(count.clone(), &value.ty(), plan),
+            (Fold::Sum, Expr::Constant(one)) if one.as_f64() == Some(1.0) => {
+                *value = count_as(count.clone(), &value.ty(), plan)
+            }
             // An integer product could overflow where the total does not.
             (Fold::Sum, _) if value.ty().is_float() => {
                 let factors = vec![value.clone(), count_as(count.clone(), &value.ty(), plan)];
@@ -52,24 +55,46 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
     vertices.dedup();
     let number = |variable: usize| vertices.binary_search(&variable).ok();
     let constraint = |comparison: (&Function, usize, usize)| match comparison {
-        (Function::Less, left, right) if left != right => Some(Constraint::Less(number(left)?, number(right)?)),
-        (Function::NotEqual, left, right) if left != right => Some(Constraint::NotEqual(number(left)?, number(right)?)),
+        (Function::Less, left, right) if left != right => {
+            Some(Constraint::Less(number(left)?, number(right)?))
+        }
+        (Function::NotEqual, left, right) if left != right => {
+            Some(Constraint::NotEqual(number(left)?, number(right)?))
+        }
         _ => None,
     };
     let mut general = Query { atoms: cyclic.clone(), ..query.emptied() };
-    general.clauses = query.clauses.extract_if(.., |clause| clause.as_comparison().and_then(constraint).is_some()).collect();
+    general.clauses = query
+        .clauses
+        .extract_if(.., |clause| clause.as_comparison().and_then(constraint).is_some())
+        .collect();
     let is_needed = |&variable: &usize| lists || query.matches_of(variable) > 0 || query.reads(variable);
     let mut kept: Vec<usize> = vertices.iter().copied().filter(is_needed).collect();
     let description = Intersect {
         variables: vertices.len(),
-        edges: cyclic.iter().filter_map(|atom| Some([number(atom.variables[0])?, number(atom.variables[1])?])).collect(),
-        constraints: general.clauses.iter().filter_map(|clause| constraint(clause.as_comparison()?)).collect(),
+        edges: cyclic
+            .iter()
+            .filter_map(|atom| Some([number(atom.variables[0])?, number(atom.variables[1])?]))
+            .collect(),
+        constraints: general
+            .clauses
+            .iter()
+            .filter_map(|clause| constraint(clause.as_comparison()?))
+            .collect(),
         group_by: kept.iter().copied().filter_map(number).collect(),
     };
-    general.output = kept.iter().map(|&variable| query.variable(variable)).chain([Expr::Constant(Value::Long(1))]).collect();
-    let general = general.into_plan(attributes).reduce(Reduction { keys: kept.len(), folds: vec![Fold::Sum] });
-    let matrices = cyclic.iter().map(|atom| if atom.variables.len() == 2 { atom.input.clone() } else { atom.input.project([0, 1]) });
-    let input = kernel_node(Kernel::Intersect(description), &general.with_origin(plan.origin.clone()), matrices);
+    general.output = kept
+        .iter()
+        .map(|&variable| query.variable(variable))
+        .chain([Expr::Constant(Value::Long(1))])
+        .collect();
+    let general =
+        general.into_plan(attributes).reduce(Reduction { keys: kept.len(), folds: vec![Fold::Sum] });
+    let matrices = cyclic
+        .iter()
+        .map(|atom| if atom.variables.len() == 2 { atom.input.clone() } else { atom.input.project([0, 1]) });
+    let input =
+        kernel_node(Kernel::Intersect(description), &general.with_origin(plan.origin.clone()), matrices);
     let count = query.new_variable(Type::Long);
     kept.push(count);
     query.atoms.insert(0, Atom { input, variables: kept });
@@ -92,7 +117,12 @@ fn take_cyclic_atoms(query: &mut Query, attributes: &Attributes) -> Option<Vec<A
             && !attributes.is_recursive(&atom.input)
     };
     let mut cyclic: Vec<Atom> = query.atoms.iter().filter(is_edge).cloned().collect();
-    while let Some(leaf) = cyclic.iter().flat_map(|atom| &atom.variables[..2]).copied().find(|&end| has_one_neighbor(end, &cyclic)) {
+    while let Some(leaf) = cyclic
+        .iter()
+        .flat_map(|atom| &atom.variables[..2])
+        .copied()
+        .find(|&end| has_one_neighbor(end, &cyclic))
+    {
         cyclic.retain(|atom| !atom.variables[..2].contains(&leaf));
     }
     let ty = &query.variables[cyclic.first()?.variables[0]];

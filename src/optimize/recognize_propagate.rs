@@ -5,7 +5,9 @@ use super::edge_body::{EdgeBody, EdgeOperands, inlined};
 use super::query::Query;
 use super::symmetry::symmetrized;
 use super::{Miss, Recognized, kernel_node};
-use crate::plan::{EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope};
+use crate::plan::{
+    EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope,
+};
 
 /// The kernel's inputs are the matrix, the source table, the target table and the seeds.
 pub(super) fn recognize_propagate(plan: &Plan, attributes: &Attributes) -> Recognized {
@@ -17,7 +19,14 @@ pub(super) fn recognize_propagate(plan: &Plan, attributes: &Attributes) -> Recog
     })
 }
 
-fn propagate(plan: &Plan, scope: Scope, reduction: &Reduction, seed: &Plan, step: &Plan, attributes: &Attributes) -> Result<Plan, Miss> {
+fn propagate(
+    plan: &Plan,
+    scope: Scope,
+    reduction: &Reduction,
+    seed: &Plan,
+    step: &Plan,
+    attributes: &Attributes,
+) -> Result<Plan, Miss> {
     let (extreme, parent) = match (reduction.keys, &reduction.folds[..]) {
         (1, []) => (Extreme::Min, None),
         (1, &[Fold::Best { extreme, tie_breakers, witnesses }]) => match (tie_breakers, witnesses) {
@@ -43,15 +52,27 @@ fn propagate(plan: &Plan, scope: Scope, reduction: &Reduction, seed: &Plan, step
     Ok(node.with_origin(plan.origin.clone().or_else(|| plan.inputs[0].origin.clone())))
 }
 
-fn edge_step(body: &Plan, scope: Scope, extreme: Extreme, attributes: &Attributes) -> Result<EdgeOperands, Miss> {
+fn edge_step(
+    body: &Plan,
+    scope: Scope,
+    extreme: Extreme,
+    attributes: &Attributes,
+) -> Result<EdgeOperands, Miss> {
     let mut query = inlined(body);
     let is_recursive = |input: &Plan| attributes.of(input).scopes.contains(&scope);
     let recursive: Vec<_> = query.atoms.extract_if(.., |atom| is_recursive(&atom.input)).collect();
     let [atom] = &recursive[..] else { return Err("a body reads the table more than once") };
     let (source, state) = (atom.variables[0], atom.variables.get(1).copied());
-    let is_alone = |variable: usize| query.matches_of(variable) == 0 && atom.variables.iter().filter(|&&other| other == variable).count() == 1;
-    let is_negated = |variable: usize| query.clauses.iter().any(|clause| clause.input.is_some() && clause.step.reads().contains(&variable));
-    if !matches!(atom.input.op, Op::Variable { .. }) || state.is_some_and(|state| !is_alone(state) || is_negated(state)) {
+    let is_alone = |variable: usize| {
+        query.matches_of(variable) == 0
+            && atom.variables.iter().filter(|&&other| other == variable).count() == 1
+    };
+    let is_negated = |variable: usize| {
+        query.clauses.iter().any(|clause| clause.input.is_some() && clause.step.reads().contains(&variable))
+    };
+    if !matches!(atom.input.op, Op::Variable { .. })
+        || state.is_some_and(|state| !is_alone(state) || is_negated(state))
+    {
         return Err("the propagated value is used as a join key");
     }
     if let Some(&parent) = atom.variables.get(2)
@@ -75,7 +96,9 @@ fn ignores_self_loops(value: Option<&Expr>, state: Option<usize>, extreme: Extre
     let Some(value) = value else { return true };
     match value.as_call() {
         Some((Function::Add, [Expr::Constant(step), other] | [other, Expr::Constant(step)])) => {
-            other.as_variable() == state && extreme == Extreme::Min && step.as_f64().is_some_and(|step| step >= 0.0)
+            other.as_variable() == state
+                && extreme == Extreme::Min
+                && step.as_f64().is_some_and(|step| step >= 0.0)
         }
         _ => value.as_variable() == state,
     }
@@ -85,9 +108,15 @@ fn are_mirrored(forward: &EdgeOperands, backward: &EdgeOperands, attributes: &At
     let query = |plan: &Plan| Query::of(plan).canonical(attributes);
     let mut mirror = Query::of(&forward.matrix);
     mirror.output.swap(0, 1);
-    let has_tables = [forward, backward].iter().any(|body| !body.source.schema.is_empty() || !body.target.schema.is_empty());
-    let reads_ids = forward.term.inputs.iter().any(|input| matches!(input, EdgeInput::SourceId | EdgeInput::TargetId));
-    forward.term == backward.term && !has_tables && !reads_ids && mirror.canonical(attributes) == query(&backward.matrix)
+    let has_tables = [forward, backward]
+        .iter()
+        .any(|body| !body.source.schema.is_empty() || !body.target.schema.is_empty());
+    let reads_ids =
+        forward.term.inputs.iter().any(|input| matches!(input, EdgeInput::SourceId | EdgeInput::TargetId));
+    forward.term == backward.term
+        && !has_tables
+        && !reads_ids
+        && mirror.canonical(attributes) == query(&backward.matrix)
 }
 
 /// One direction of a symmetrized matrix, which the kernel follows both ways without a copy.

@@ -21,7 +21,10 @@ pub(super) fn recognize_spmv(plan: &Plan, attributes: &Attributes) -> Recognized
 
 fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<Plan, Miss> {
     let fold = reduction.folds.first();
-    if fold.is_some_and(|fold| !matches!(fold, Fold::Sum | Fold::Best { tie_breakers: 0, witnesses: 0, .. }) || plan.schema[1] > crate::Type::String) {
+    if fold.is_some_and(|fold| {
+        !matches!(fold, Fold::Sum | Fold::Best { tie_breakers: 0, witnesses: 0, .. })
+            || plan.schema[1] > crate::Type::String
+    }) {
         return Err("the aggregate is not a sum, minimum or maximum of one value");
     }
     let mut miss = "no body joins an edge";
@@ -30,7 +33,11 @@ fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<P
         match product(body, fold, attributes) {
             Ok(operands) => products.push((body, operands)),
             Err(reason) => {
-                miss = if body.inputs.iter().any(|input| attributes.of(input).graph_edges) { reason } else { miss };
+                miss = if body.inputs.iter().any(|input| attributes.of(input).graph_edges) {
+                    reason
+                } else {
+                    miss
+                };
                 others.push(body.clone());
             }
         }
@@ -38,11 +45,19 @@ fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<P
     if products.is_empty() {
         return Err(miss);
     }
-    let reduced = |bodies: &[Plan]| Plan::union(plan.schema.clone(), bodies.to_vec()).reduce(reduction.clone()).with_origin(plan.origin.clone());
+    let reduced = |bodies: &[Plan]| {
+        Plan::union(plan.schema.clone(), bodies.to_vec())
+            .reduce(reduction.clone())
+            .with_origin(plan.origin.clone())
+    };
     let mut result = reduced(&others);
     for (body, EdgeOperands { matrix, source, target, term }) in products {
         others.push(body.clone());
-        result = kernel_node(Kernel::Spmv(Spmv { term, fold: fold.cloned() }), &reduced(&others), [matrix, source, target, result]);
+        result = kernel_node(
+            Kernel::Spmv(Spmv { term, fold: fold.cloned() }),
+            &reduced(&others),
+            [matrix, source, target, result],
+        );
     }
     Ok(result)
 }
@@ -74,7 +89,9 @@ pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) 
 fn source_factors_first(value: &Expr, source: &Query) -> Expr {
     fn collect<'a>(expr: &'a Expr, factors: &mut Vec<(Function, &'a Expr)>) {
         match expr.as_call() {
-            Some((Function::Multiply, [left, right])) => [left, right].into_iter().for_each(|side| collect(side, factors)),
+            Some((Function::Multiply, [left, right])) => {
+                [left, right].into_iter().for_each(|side| collect(side, factors))
+            }
             Some((Function::Divide, [left, right])) => {
                 collect(left, factors);
                 factors.push((Function::Divide, right));
@@ -87,9 +104,11 @@ fn source_factors_first(value: &Expr, source: &Query) -> Expr {
     collect(value, &mut factors);
     factors.sort_by_key(|(function, factor)| (!at_source(factor), *function == Function::Divide));
     match factors.split_first() {
-        Some(((Function::Multiply, first), rest)) if !at_source(value) => rest.iter().fold((*first).clone(), |product, (function, factor)| {
-            Expr::call(function.clone(), vec![product, (*factor).clone()], value.ty(), None)
-        }),
+        Some(((Function::Multiply, first), rest)) if !at_source(value) => {
+            rest.iter().fold((*first).clone(), |product, (function, factor)| {
+                Expr::call(function.clone(), vec![product, (*factor).clone()], value.ty(), None)
+            })
+        }
         _ => value.clone(),
     }
 }
@@ -103,11 +122,13 @@ fn one_for_each_fold(plan: &Plan, folds: &[Fold], attributes: &Attributes) -> Re
     for (column, fold) in (1..).zip(folds) {
         let narrowed = |body: &Plan| {
             let query = Query::of(body);
-            Query { output: vec![query.output[0].clone(), query.output[column].clone()], ..query }.into_plan(attributes)
+            Query { output: vec![query.output[0].clone(), query.output[column].clone()], ..query }
+                .into_plan(attributes)
         };
         let schema = vec![plan.schema[0].clone(), plan.schema[column].clone()];
         let reduction = Reduction { keys: 1, folds: vec![fold.clone()] };
-        let single = Plan::union(schema, plan.inputs[0].branches().iter().map(narrowed).collect()).reduce(reduction.clone());
+        let single = Plan::union(schema, plan.inputs[0].branches().iter().map(narrowed).collect())
+            .reduce(reduction.clone());
         let input = spmv(&single.with_origin(plan.origin.clone()), &reduction, attributes)?;
         joined.atoms.push(Atom { input, variables: vec![0, column] });
     }

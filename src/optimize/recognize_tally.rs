@@ -11,12 +11,14 @@ use crate::storage::{Type, Value};
 /// The kernel's inputs are the labels, then each matrix. It gives vertex, label and a long count.
 pub(super) fn recognize_tally(plan: &Plan, attributes: &Attributes) -> Recognized {
     let Op::Reduce(reduction) = &plan.op else { return None };
-    (reduction.keys == 2 && reduction.folds == [Fold::Sum] && plan.schema[2].is_integer()).then(|| tally(plan, attributes))
+    (reduction.keys == 2 && reduction.folds == [Fold::Sum] && plan.schema[2].is_integer())
+        .then(|| tally(plan, attributes))
 }
 
 fn tally(plan: &Plan, attributes: &Attributes) -> Result<Plan, Miss> {
     let bodies = plan.inputs[0].branches();
-    let (labels, matrices): (Vec<Plan>, Vec<Plan>) = bodies.iter().map(|body| votes(body, attributes)).collect::<Result<_, _>>()?;
+    let (labels, matrices): (Vec<Plan>, Vec<Plan>) =
+        bodies.iter().map(|body| votes(body, attributes)).collect::<Result<_, _>>()?;
     let first = labels.first().ok_or("no body joins an edge")?;
     if labels.iter().any(|other| Query::of(other) != Query::of(first)) {
         return Err("the bodies count different labels");
@@ -27,10 +29,19 @@ fn tally(plan: &Plan, attributes: &Attributes) -> Result<Plan, Miss> {
         query.into_plan(attributes)
     };
     let schema = vec![plan.schema[0].clone(), plan.schema[1].clone(), Type::Long];
-    let general = Plan::union(schema, bodies.iter().map(in_longs).collect()).reduce(Reduction { keys: 2, folds: vec![Fold::Sum] });
+    let general = Plan::union(schema, bodies.iter().map(in_longs).collect())
+        .reduce(Reduction { keys: 2, folds: vec![Fold::Sum] });
     let inputs = std::iter::once(first.clone()).chain(matrices);
-    let counts = kernel_node(Kernel::Tally(Tally { winner_only: false }), &general.with_origin(plan.origin.clone()), inputs);
-    Ok(counts.map(vec![counts.column(0), counts.column(1), count_as(counts.column(2), &plan.schema[2], plan)]))
+    let counts = kernel_node(
+        Kernel::Tally(Tally { winner_only: false }),
+        &general.with_origin(plan.origin.clone()),
+        inputs,
+    );
+    Ok(counts.map(vec![
+        counts.column(0),
+        counts.column(1),
+        count_as(counts.column(2), &plan.schema[2], plan),
+    ]))
 }
 
 /// The labels and the matrix of a body that gives one vote for each edge.
@@ -40,7 +51,8 @@ fn votes(body: &Plan, attributes: &Attributes) -> Result<(Plan, Plan), Miss> {
     edges.filter_matrix()?;
     let operands = edges.into_operands(Some(&query.output[1]), None, attributes)?;
     let is_one = matches!(&query.output[2], Expr::Constant(count) if count.as_i64() == Some(1));
-    let is_label = operands.term.inputs == [EdgeInput::Source(0)] && operands.term.value.is_some_and(|value| value.as_variable().is_some());
+    let is_label = operands.term.inputs == [EdgeInput::Source(0)]
+        && operands.term.value.is_some_and(|value| value.as_variable().is_some());
     if is_one && is_label && operands.target.schema.is_empty() {
         Ok((operands.source, operands.matrix))
     } else {
@@ -51,19 +63,34 @@ fn votes(body: &Plan, attributes: &Attributes) -> Result<(Plan, Plan), Miss> {
 /// Under `$max(count), label`, only a vertex's winning label can matter. The kernel then gives
 /// vertex, count and label.
 pub(super) fn keep_tally_winners(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
-    let most_votes = Reduction { keys: 1, folds: vec![Fold::Best { extreme: Extreme::Max, tie_breakers: 1, witnesses: 0 }] };
+    let most_votes = Reduction {
+        keys: 1,
+        folds: vec![Fold::Best { extreme: Extreme::Max, tie_breakers: 1, witnesses: 0 }],
+    };
     if plan.op != Op::Reduce(most_votes.clone()) {
         return None;
     }
     let winners = |body: &Plan| {
         let query = Query::of(body);
         let (votes, columns) = query.as_projection()?;
-        let counts = votes.inputs.first().filter(|counts| matches!(counts.op, Op::Kernel(Kernel::Tally(Tally { winner_only: false }))))?;
+        let counts = votes
+            .inputs
+            .first()
+            .filter(|counts| matches!(counts.op, Op::Kernel(Kernel::Tally(Tally { winner_only: false }))))?;
         let is_as_counted = *Query::of(votes).output.get(..2)? == [counts.column(0), counts.column(1)];
         (columns == [0, 2, 1] && is_as_counted && attributes.has_one_use(counts)).then(|| {
-            let general = counts.project([0, 2, 1]).reduce(most_votes.clone()).with_origin(plan.origin.clone());
-            let winners = kernel_node(Kernel::Tally(Tally { winner_only: true }), &general, counts.inputs[1..].to_vec());
-            winners.map(vec![winners.column(0), count_as(winners.column(1), &plan.schema[1], plan), winners.column(2)])
+            let general =
+                counts.project([0, 2, 1]).reduce(most_votes.clone()).with_origin(plan.origin.clone());
+            let winners = kernel_node(
+                Kernel::Tally(Tally { winner_only: true }),
+                &general,
+                counts.inputs[1..].to_vec(),
+            );
+            winners.map(vec![
+                winners.column(0),
+                count_as(winners.column(1), &plan.schema[1], plan),
+                winners.column(2),
+            ])
         })
     };
     let bodies = plan.inputs[0].branches();

@@ -6,12 +6,17 @@ use crate::plan::{Op, Plan};
 pub(super) fn flatten_unions(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     match &plan.op {
         Op::Union => {
-            let spliced = |input: &Plan| input.op == Op::Union && (input.inputs.is_empty() || attributes.has_one_use(input));
-            (plan.inputs.len() == 1 || plan.inputs.iter().any(spliced)).then(|| splice(plan, &plan.inputs, |input| spliced(input).then_some(input)))
+            let spliced = |input: &Plan| {
+                input.op == Op::Union && (input.inputs.is_empty() || attributes.has_one_use(input))
+            };
+            (plan.inputs.len() == 1 || plan.inputs.iter().any(spliced))
+                .then(|| splice(plan, &plan.inputs, |input| spliced(input).then_some(input)))
         }
         Op::Reduce(_) => {
             let spliced = |branch: &Plan| {
-                branch.op == plan.op && attributes.has_one_use(branch) && attributes.of(branch).scopes == attributes.of(plan).scopes
+                branch.op == plan.op
+                    && attributes.has_one_use(branch)
+                    && attributes.of(branch).scopes == attributes.of(plan).scopes
             };
             let branches = plan.inputs[0].branches();
             let inner = || splice(plan, branches, |branch| spliced(branch).then(|| &branch.inputs[0]));
@@ -23,6 +28,7 @@ pub(super) fn flatten_unions(plan: &Plan, attributes: &Attributes) -> Option<Pla
 
 /// The union of `parts`, with those that `opened` accepts replaced by the branches of its answer.
 fn splice<'a>(plan: &Plan, parts: &'a [Plan], opened: impl Fn(&'a Plan) -> Option<&'a Plan>) -> Plan {
-    let branches = parts.iter().flat_map(|part| opened(part).map_or(std::slice::from_ref(part), Plan::branches));
+    let branches =
+        parts.iter().flat_map(|part| opened(part).map_or(std::slice::from_ref(part), Plan::branches));
     Plan::union(plan.schema.clone(), branches.cloned().collect())
 }

@@ -20,8 +20,11 @@ fn is_worth_merging(plan: &Plan, outer: &Query, atom: &Atom, attributes: &Attrib
         return false;
     }
     let inner = Query::of(&atom.input);
-    let joins_on_computed =
-        inner.output.iter().zip(&atom.variables).any(|(value, &variable)| !is_matched(&inner, value) && outer.matches_of(variable) > 1);
+    let joins_on_computed = inner
+        .output
+        .iter()
+        .zip(&atom.variables)
+        .any(|(value, &variable)| !is_matched(&inner, value) && outer.matches_of(variable) > 1);
     if joins_on_computed
         || outer.atoms.len() + inner.atoms.len() > MOST_ATOMS
         || outer.clauses.len() + inner.clauses.len() > MOST_CLAUSES
@@ -31,8 +34,10 @@ fn is_worth_merging(plan: &Plan, outer: &Query, atom: &Atom, attributes: &Attrib
     let can_fail = inner.exprs().any(Expr::can_fail);
     let only_filters = inner.clauses.iter().all(|clause| clause.as_filter().is_some());
     let is_constant = inner.atoms.is_empty() && inner.clauses.is_empty();
-    let is_edge_view = matches!(&inner.atoms[..], [only] if attributes.of(&only.input).graph_edges) && only_filters;
-    let is_free = inner.as_projection().is_some() || is_constant || (is_edge_view && inner.exprs().all(is_numeric));
+    let is_edge_view =
+        matches!(&inner.atoms[..], [only] if attributes.of(&only.input).graph_edges) && only_filters;
+    let is_free =
+        inner.as_projection().is_some() || is_constant || (is_edge_view && inner.exprs().all(is_numeric));
     // Work that can fail or multiply rows would be put off until after the outer join.
     let stays_cheap = outer.atoms.len() == 1 || (!can_fail && only_filters);
     let runs_as_often = attributes.of(&atom.input).scopes == attributes.of(plan).scopes;
@@ -68,7 +73,11 @@ fn merge(mut outer: Query, index: usize) -> Query {
     outer.clauses.splice(0..0, inner.clauses.into_iter().chain(binds));
     while let Some([kept, dropped]) = equal.pop() {
         outer.unify(kept, dropped);
-        equal.iter_mut().flatten().filter(|variable| **variable == dropped).for_each(|variable| *variable = kept);
+        equal
+            .iter_mut()
+            .flatten()
+            .filter(|variable| **variable == dropped)
+            .for_each(|variable| *variable = kept);
     }
     outer
 }

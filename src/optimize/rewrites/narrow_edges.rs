@@ -7,8 +7,10 @@ use crate::plan::{Op, Plan};
 pub(super) fn narrow_edges(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
     let branches = plan.inputs[0].branches();
-    let narrowed: Vec<Plan> = branches.iter().map(|branch| narrow(branch, attributes).unwrap_or_else(|| branch.clone())).collect();
-    (reduction.is_idempotent() && narrowed != branches).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), narrowed)]))
+    let narrowed: Vec<Plan> =
+        branches.iter().map(|branch| narrow(branch, attributes).unwrap_or_else(|| branch.clone())).collect();
+    (reduction.is_idempotent() && narrowed != branches)
+        .then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), narrowed)]))
 }
 
 fn narrow(branch: &Plan, attributes: &Attributes) -> Option<Plan> {

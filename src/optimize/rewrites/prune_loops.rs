@@ -18,7 +18,11 @@ pub(in crate::optimize) fn prune_loops(roots: &[Plan]) -> Vec<Plan> {
         let variables = plan.inputs.len() / 2;
         let is_dead = |position: usize| !live.contains(&(scope, position % variables));
         let pruned = plan.inputs.iter().enumerate().map(|(position, input)| {
-            if is_dead(position) && !input.branches().is_empty() { Plan::union(input.schema.clone(), Vec::new()) } else { input.clone() }
+            if is_dead(position) && !input.branches().is_empty() {
+                Plan::union(input.schema.clone(), Vec::new())
+            } else {
+                input.clone()
+            }
         });
         let inputs: Vec<Plan> = pruned.collect();
         (inputs != plan.inputs).then(|| plan.with_inputs(inputs))

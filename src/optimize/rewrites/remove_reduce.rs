@@ -7,6 +7,7 @@ pub(super) fn remove_reduce(plan: &Plan, attributes: &Attributes) -> Option<Plan
     let Op::Reduce(reduction) = &plan.op else { return None };
     let input = &plan.inputs[0];
     let keeps_a_lone_row = reduction.folds.iter().all(|fold| matches!(fold, Fold::Sum | Fold::Best { .. }));
-    let is_keyed = input.branches().is_empty() || attributes.is_keyed_by(input, |column| column < reduction.keys);
+    let is_keyed =
+        input.branches().is_empty() || attributes.is_keyed_by(input, |column| column < reduction.keys);
     (keeps_a_lone_row && is_keyed).then(|| input.clone())
 }

@@ -8,7 +8,9 @@ use crate::storage::{Type, Value};
 pub(super) fn simplify_select(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     plan.as_select()?;
     let mut query = Query::of(plan);
-    query.inline_binds(|value, readers| readers == 1 || value.as_call().is_none() || (readers == 0 && !value.can_fail()));
+    query.inline_binds(|value, readers| {
+        readers == 1 || value.as_call().is_none() || (readers == 0 && !value.can_fail())
+    });
     query.map_exprs(widen_constants);
     query.clauses = std::mem::take(&mut query.clauses).into_iter().flat_map(conjuncts).collect();
     join_on_equalities(&mut query);
@@ -34,14 +36,18 @@ fn widen_constants(expr: &Expr) -> Expr {
 
 fn conjuncts(clause: Clause) -> Vec<Clause> {
     match clause.as_filter().and_then(Expr::as_call) {
-        Some((Function::And, parts)) => parts.iter().flat_map(|part| conjuncts(Step::Filter(part.clone()).into())).collect(),
+        Some((Function::And, parts)) => {
+            parts.iter().flat_map(|part| conjuncts(Step::Filter(part.clone()).into())).collect()
+        }
         _ => vec![clause],
     }
 }
 
 fn join_on_equalities(query: &mut Query) {
     let equality = |query: &Query, index: usize| match query.clauses[index].as_comparison()? {
-        (Function::Equal, left, right) if query.matches_of(left) > 0 && query.matches_of(right) > 0 => Some((index, left, right)),
+        (Function::Equal, left, right) if query.matches_of(left) > 0 && query.matches_of(right) > 0 => {
+            Some((index, left, right))
+        }
         _ => None,
     };
     while let Some((index, left, right)) = (0..query.clauses.len()).find_map(|index| equality(query, index)) {

@@ -1,0 +1,145 @@
+//! A plan as text, JSON or DOT.
+
+use std::fmt::Write;
+
+use hashbrown::{HashMap, HashSet};
+use serde_json::json;
+
+use super::RECOGNIZERS;
+use super::attributes::Attributes;
+use super::describe::{describe, operands, operator_name};
+use crate::plan::{Op, Plan};
+use crate::storage::Facts;
+
+/// How a plan is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// A numbered list of operators, each after its inputs.
+    #[default]
+    Text,
+    /// The same list, for programs.
+    Json,
+    /// A Graphviz drawing.
+    Dot,
+}
+
+/// One operator, in words.
+struct Entry {
+    name: String,
+    table: Option<String>,
+    inputs: Vec<usize>,
+    detail: String,
+    /// The method and back end of a kernel. It may run over several lines.
+    placement: String,
+    no_kernel: Option<&'static str>,
+}
+
+/// `placement` says how and where a kernel node would run.
+pub(crate) fn explain(
+    results: &[(String, Plan)],
+    facts: Option<&Facts>,
+    placement: &dyn Fn(&Plan) -> String,
+    format: Format,
+) -> String {
+    let roots: Vec<Plan> = results.iter().map(|(_, plan)| plan.clone()).collect();
+    let nodes = Plan::post_order(&roots);
+    let mut attributes = Attributes::new(&roots, &nodes, facts);
+    nodes.iter().for_each(|node| attributes.replace(node, node));
+    let shown = shown_nodes(&roots, &nodes);
+    let numbers: HashMap<&Plan, usize> = shown.iter().copied().zip(1..).collect();
+    let entry = |&plan: &&Plan| Entry {
+        name: operator_name(&plan.op),
+        table: plan.origin.as_ref().map(|origin| origin.table.to_string()),
+        inputs: operands(plan).map(|input| numbers[input]).collect(),
+        detail: describe(plan, &|input| format!("#{}", numbers[input])),
+        placement: if matches!(plan.op, Op::Kernel(_)) { placement(plan) } else { String::new() },
+        no_kernel: why_no_kernel(plan, &attributes),
+    };
+    let entries: Vec<Entry> = shown.iter().map(entry).collect();
+    let results: Vec<(&str, usize)> = results.iter().map(|(name, plan)| (&**name, numbers[plan])).collect();
+    match format {
+        Format::Text => as_text(&entries, &results),
+        Format::Json => as_json(&entries, &results),
+        Format::Dot => as_dot(&entries, &results),
+    }
+}
+
+/// All but the general forms that kernels keep in reserve.
+fn shown_nodes<'a>(roots: &'a [Plan], nodes: &'a [Plan]) -> Vec<&'a Plan> {
+    let mut shown: HashSet<&Plan> = roots.iter().collect();
+    for node in nodes.iter().rev() {
+        if shown.contains(node) {
+            shown.extend(operands(node));
+        }
+    }
+    nodes.iter().filter(|node| shown.contains(node)).collect()
+}
+
+fn why_no_kernel(plan: &Plan, attributes: &Attributes) -> Option<&'static str> {
+    let joins = |body: &Plan| {
+        body.inputs.len() > 1 || body.inputs.iter().any(|input| attributes.of(input).graph_edges)
+    };
+    let is_worth_a_word = match plan.op {
+        Op::Output(_) => true,
+        Op::Reduce(_) => !attributes.of(plan).graph_edges && plan.inputs[0].branches().iter().any(joins),
+        _ => false,
+    };
+    let reason =
+        RECOGNIZERS.iter().find_map(|recognize| recognize(plan, attributes)).filter(|_| is_worth_a_word)?;
+    Some(reason.err().unwrap_or("specialization is off"))
+}
+
+fn as_text(entries: &[Entry], results: &[(&str, usize)]) -> String {
+    let mut text = String::new();
+    for (number, entry) in (1..).zip(entries) {
+        let table = entry.table.as_ref().map(|table| format!("{table} = ")).unwrap_or_default();
+        let line = format!("{:<5}{table}{} {}", format!("#{number}"), entry.name, entry.detail);
+        let _ = writeln!(text, "{}", line.trim_end());
+        let reason = entry.no_kernel.map(|reason| format!("no kernel: {reason}"));
+        for note in entry.placement.lines().chain(reason.as_deref()) {
+            let _ = writeln!(text, "       {note}");
+        }
+    }
+    for (name, number) in results {
+        let _ = writeln!(text, "{name} is #{number}");
+    }
+    text
+}
+
+fn as_json(entries: &[Entry], results: &[(&str, usize)]) -> String {
+    let operator = |(id, entry): (usize, &Entry)| {
+        json!({
+            "id": id,
+            "name": entry.name,
+            "table": entry.table,
+            "inputs": entry.inputs,
+            "detail": entry.detail,
+            "placement": (!entry.placement.is_empty()).then_some(&entry.placement),
+            "no_kernel": entry.no_kernel,
+        })
+    };
+    let operators: Vec<_> = (1..).zip(entries).map(operator).collect();
+    let results: Vec<_> = results.iter().map(|(table, id)| json!({ "table": table, "id": id })).collect();
+    format!("{:#}\n", json!({ "operators": operators, "results": results }))
+}
+
+fn as_dot(entries: &[Entry], results: &[(&str, usize)]) -> String {
+    // Graphviz reads backslash escapes and HTML entities in a label.
+    let label = |text: &str| {
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n")
+    };
+    let mut dot = String::from("digraph plan {\n  node [shape=box];\n");
+    for (number, entry) in (1..).zip(entries) {
+        let title = format!("#{number} {} {}", entry.table.as_deref().unwrap_or_default(), entry.name);
+        let text = [&title, &entry.detail, entry.placement.lines().next().unwrap_or_default()].join("\n");
+        let _ = writeln!(dot, "  n{number} [label=\"{}\"];", label(text.trim_end()));
+        for input in &entry.inputs {
+            let _ = writeln!(dot, "  n{input} -> n{number};");
+        }
+    }
+    for (index, (name, number)) in results.iter().enumerate() {
+        let _ =
+            writeln!(dot, "  r{index} [shape=oval, label=\"{}\"];\n  n{number} -> r{index};", label(name));
+    }
+    dot + "}\n"
+}
