@@ -9,9 +9,9 @@ use memmap2::Mmap;
 
 /// A slice that keeps its memory alive. Cloning and slicing copy nothing.
 pub(crate) struct Buffer<T> {
-    /// Invariant: points into memory that `_owner` holds and never changes or moves.
+    /// Invariant: points into memory that `owner` holds and never changes or moves.
     items: NonNull<[T]>,
-    _owner: Arc<dyn Send + Sync>,
+    owner: Arc<dyn Send + Sync>,
 }
 
 // SAFETY: a buffer only hands out shared references, and its owner is `Send + Sync`.
@@ -21,7 +21,13 @@ unsafe impl<T: Sync> Sync for Buffer<T> {}
 
 impl<T> Buffer<T> {
     pub fn slice(&self, range: Range<usize>) -> Self {
-        Self { items: NonNull::from(&self[range]), _owner: self._owner.clone() }
+        Self { items: NonNull::from(&self[range]), owner: self.owner.clone() }
+    }
+
+    /// Lives as long as the memory does, so that a copy elsewhere can be freed with it.
+    #[cfg(feature = "gpu")]
+    pub fn owner(&self) -> std::sync::Weak<dyn Send + Sync> {
+        Arc::downgrade(&self.owner)
     }
 }
 
@@ -29,13 +35,22 @@ impl<T: Pod> Buffer<T> {
     /// Views part of a file, or gives `None` if the range is misaligned or outside it.
     pub fn mapped(file: &Arc<Mmap>, bytes: Range<usize>) -> Option<Self> {
         let items: &[T] = bytemuck::try_cast_slice(file.get(bytes)?).ok()?;
-        Some(Self { items: NonNull::from(items), _owner: file.clone() })
+        Some(Self { items: NonNull::from(items), owner: file.clone() })
+    }
+
+    /// The same bytes as items of any size, or `None` if they do not line up.
+    pub fn regroup<U: Pod + Send + Sync>(&self) -> Option<Buffer<U>> {
+        if self.is_empty() {
+            return Some(Buffer::default());
+        }
+        let items: &[U] = bytemuck::try_cast_slice(self).ok()?;
+        Some(Buffer { items: NonNull::from(items), owner: self.owner.clone() })
     }
 
     /// The same bits as another type of equal size and alignment.
     pub fn cast<U: Pod>(&self) -> Buffer<U> {
         const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
-        Buffer { items: NonNull::from(bytemuck::cast_slice(self)), _owner: self._owner.clone() }
+        Buffer { items: NonNull::from(bytemuck::cast_slice(self)), owner: self.owner.clone() }
     }
 }
 
@@ -51,14 +66,14 @@ impl<T> Deref for Buffer<T> {
 
 impl<T> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        Self { items: self.items, _owner: self._owner.clone() }
+        Self { items: self.items, owner: self.owner.clone() }
     }
 }
 
 impl<T: Send + Sync + 'static> From<Vec<T>> for Buffer<T> {
     fn from(items: Vec<T>) -> Self {
         let owner = Arc::new(items);
-        Self { items: NonNull::from(owner.as_slice()), _owner: owner }
+        Self { items: NonNull::from(owner.as_slice()), owner: owner }
     }
 }
 

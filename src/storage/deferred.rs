@@ -24,6 +24,10 @@ impl<T> Deferred<T> {
         Self::new(move || Ok(value.clone()))
     }
 
+    pub fn is_known(&self) -> bool {
+        self.0.value.get().is_some()
+    }
+
     /// Call this before a parallel loop, not inside it: racing callers each do the work.
     /// Waiting instead could deadlock, as `make` may itself run on the thread pool.
     pub fn get(&self) -> Result<&T> {

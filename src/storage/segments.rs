@@ -42,6 +42,14 @@ impl Segments {
         self.offset(index)..self.offset(index + 1)
     }
 
+    /// The list that holds a position of the flat array.
+    pub fn list_at(&self, position: usize) -> usize {
+        match self {
+            Self::Narrow(offsets) => offsets[1..].partition_point(|&end| end as usize <= position),
+            Self::Wide(offsets) => offsets[1..].partition_point(|&end| end as usize <= position),
+        }
+    }
+
     /// Where all the lists lie in the flat array.
     pub fn extent(&self) -> Range<usize> {
         self.offset(0)..self.offset(self.len())

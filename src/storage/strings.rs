@@ -12,6 +12,13 @@ pub(crate) struct Strings {
 }
 
 impl Strings {
+    /// Integers in decimal.
+    pub fn spelling(integers: &[i64]) -> Self {
+        let mut builder = StringsBuilder::default();
+        integers.iter().for_each(|&integer| builder.push(itoa::Buffer::new().format(integer)));
+        builder.finish()
+    }
+
     pub fn len(&self) -> usize {
         self.segments.len()
     }

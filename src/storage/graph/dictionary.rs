@@ -1,6 +1,21 @@
 //! Between users' vertex ids and stored vertex numbers.
 
-use crate::storage::{Buffer, Column};
+use std::hash::{BuildHasher, Hash};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use rayon::prelude::*;
+
+use super::interner::Interner;
+use super::order::{self, Evidence};
+use crate::error::Result;
+use crate::storage::{Buffer, Column, Segments, Strings, Value, Workspace, zeroed_vec};
+
+const ROWS_PER_TASK: usize = 1 << 14;
+
+/// Binary search is cheaper than building an index for up to one id in this many.
+const SEARCH_RATIO: usize = 32;
 
 /// Distinct ids, numbered by position.
 #[derive(Debug)]
@@ -8,9 +23,71 @@ pub(crate) struct Dictionary {
     ids: Column,
     ascending: Buffer<u32>,
     ranks: Buffer<u32>,
+    index: OnceLock<(RandomState, HashTable<u32>)>,
 }
 
 impl Dictionary {
+    /// What [`find`](Self::find) gives for an id that is not a vertex.
+    pub const MISSING: u32 = u32::MAX;
+
+    /// `None` unless `ascending` and `ranks` are inverse permutations of the ids' positions.
+    pub fn from_parts(ids: Column, ascending: Buffer<u32>, ranks: Buffer<u32>) -> Option<Self> {
+        let undoes = |(rank, &code): (usize, &u32)| ranks.get(code as usize) == Some(&(rank as u32));
+        let sound = ascending.len() == ids.len()
+            && ranks.len() == ids.len()
+            && ascending.par_iter().enumerate().with_min_len(ROWS_PER_TASK).all(undoes);
+        sound.then(|| Self { ids, ascending, ranks, index: OnceLock::new() })
+    }
+
+    /// Numbers ascending ids so that code `c` stands for the id at `ranks[c]`.
+    pub(super) fn arrange(sorted: Column, ranks: Option<Vec<u32>>, workspace: &Workspace) -> Result<Self> {
+        let Some(ranks) = ranks else {
+            let ranks = workspace.park((0..sorted.len() as u32).collect())?;
+            return Ok(Self { ids: sorted, ascending: ranks.clone(), ranks, index: OnceLock::new() });
+        };
+        let ranks = workspace.park(ranks.into())?;
+        let ascending = workspace.park(inverse(&ranks).into())?;
+        let ids = park_ids(sorted.take(&ranks), workspace)?;
+        Ok(Self { ids, ascending, ranks, index: OnceLock::new() })
+    }
+
+    /// One dictionary for all the `int`, `long` or `String` columns, and their codes in it.
+    /// Columns that are all coded by one dictionary keep it, with any ids they do not use.
+    pub fn encode(columns: &[Column]) -> Result<(Arc<Self>, Vec<Buffer<u32>>)> {
+        if let Some(Column::Coded(first)) = columns.first()
+            && let Some(codes) = columns.iter().map(|column| first.dictionary.own_codes(column)).collect()
+        {
+            return Ok((first.dictionary.clone(), codes));
+        }
+        let mut interner = Interner::new();
+        let mut coded: Vec<Vec<u32>> =
+            columns.iter().map(|ids| interner.intern(ids)).collect::<Result<_>>()?;
+        let mut uses: Vec<u32> = zeroed_vec(interner.len());
+        coded.iter().for_each(|codes| count_into(&mut uses, codes));
+        let (sorted, by_rank) = interner.finish();
+        let degrees: Vec<u32> = by_rank.iter().map(|&code| uses[code as usize]).collect();
+        let order = order::choose(&Evidence { degrees: &degrees, sample: &[], rows: None })?;
+        let dictionary = Self::arrange(sorted, order, &Workspace::unbounded())?;
+        let renumbered = dictionary.renumbering(&by_rank);
+        for codes in &mut coded {
+            codes
+                .par_iter_mut()
+                .with_min_len(ROWS_PER_TASK)
+                .for_each(|code| *code = renumbered[*code as usize]);
+        }
+        Ok((Arc::new(dictionary), coded.into_iter().map(Buffer::from).collect()))
+    }
+
+    /// The code of each provisional code, given the provisional code of each rank.
+    pub(super) fn renumbering(&self, by_rank: &[u32]) -> Vec<u32> {
+        let mut codes = zeroed_vec(by_rank.len());
+        by_rank
+            .iter()
+            .zip(&*self.ascending)
+            .for_each(|(&provisional, &code)| codes[provisional as usize] = code);
+        codes
+    }
+
     pub fn len(&self) -> usize {
         self.ids.len()
     }
@@ -29,4 +106,87 @@ impl Dictionary {
     pub fn ranks(&self) -> &Buffer<u32> {
         &self.ranks
     }
+
+    pub fn code_of(&self, id: &Value) -> Option<u32> {
+        self.find(&Column::repeat(id, 1)).first().copied().filter(|&code| code != Self::MISSING)
+    }
+
+    /// The code of each id, or [`MISSING`](Self::MISSING). Text never matches an integer.
+    pub fn find(&self, column: &Column) -> Buffer<u32> {
+        if let Some(codes) = self.own_codes(column) {
+            return codes;
+        }
+        match (&self.ids, &column.decoded()) {
+            (Column::Long(ids), Column::Int(wanted)) => {
+                self.look_up(|code| ids[code], wanted.len(), |row| wanted[row].into())
+            }
+            (Column::Long(ids), Column::Long(wanted)) => {
+                self.look_up(|code| ids[code], wanted.len(), |row| wanted[row])
+            }
+            (Column::String(ids), Column::String(wanted)) => {
+                self.look_up(|code| ids.bytes(code), wanted.len(), |row| wanted.bytes(row))
+            }
+            _ => vec![Self::MISSING; column.len()].into(),
+        }
+    }
+
+    fn own_codes(&self, column: &Column) -> Option<Buffer<u32>> {
+        match column {
+            Column::Coded(coded) if std::ptr::eq(&*coded.dictionary, self) => Some(coded.codes.listed()),
+            _ => None,
+        }
+    }
+
+    fn look_up<K: Ord + Hash>(
+        &self,
+        id: impl Fn(usize) -> K + Sync,
+        rows: usize,
+        wanted: impl Fn(usize) -> K + Sync,
+    ) -> Buffer<u32> {
+        let id = |code: &u32| id(*code as usize);
+        let build_index = || {
+            let (hasher, mut table) = (RandomState::default(), HashTable::with_capacity(self.len()));
+            for code in 0..self.len() as u32 {
+                table.insert_unique(hasher.hash_one(id(&code)), code, |code| hasher.hash_one(id(code)));
+            }
+            (hasher, table)
+        };
+        let many = rows > self.len() / SEARCH_RATIO;
+        let index = if many { Some(self.index.get_or_init(build_index)) } else { self.index.get() };
+        let code = |row| {
+            let wanted = wanted(row);
+            let found = match index {
+                Some((hasher, table)) => table.find(hasher.hash_one(&wanted), |code| id(code) == wanted),
+                None => {
+                    self.ascending.binary_search_by_key(&wanted, id).ok().map(|rank| &self.ascending[rank])
+                }
+            };
+            found.copied().unwrap_or(Self::MISSING)
+        };
+        (0..rows).into_par_iter().with_min_len(ROWS_PER_TASK).map(code).collect::<Vec<_>>().into()
+    }
+}
+
+/// Adds one to the count of each code. A count that reaches `u32::MAX` stays there.
+pub(super) fn count_into(counts: &mut [u32], codes: &[u32]) {
+    for &code in codes {
+        counts[code as usize] = counts[code as usize].saturating_add(1);
+    }
+}
+
+pub(super) fn inverse(permutation: &[u32]) -> Vec<u32> {
+    let mut inverse = zeroed_vec(permutation.len());
+    permutation.iter().zip(0..).for_each(|(&value, position)| inverse[value as usize] = position);
+    inverse
+}
+
+pub(super) fn park_ids(ids: Column, workspace: &Workspace) -> Result<Column> {
+    Ok(match ids {
+        Column::Long(ids) => Column::Long(workspace.park(ids)?),
+        Column::String(Strings { segments: Segments::Wide(offsets), bytes }) => Column::String(Strings {
+            segments: Segments::Wide(workspace.park(offsets)?),
+            bytes: workspace.park(bytes)?,
+        }),
+        other => other,
+    })
 }

@@ -1,12 +1,23 @@
 //! A relation between vertices, as a sparse matrix.
 
+mod build;
+mod derive;
 mod dictionary;
+mod interner;
+mod order;
+mod side;
+#[cfg(test)]
+mod tests;
+mod weights;
 
 use std::sync::Arc;
 
+pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, Tally};
 pub(crate) use dictionary::Dictionary;
+pub(crate) use side::{SectionReader, SectionWriter, Side};
+pub(crate) use weights::{WeightKind, Weights};
 
-use super::{Buffer, Deferred, Segments};
+use super::{Buffer, Segments};
 
 /// A bag of edges over the vertices of one dictionary: a user's graph, or a derived relation.
 #[derive(Clone)]
@@ -34,14 +45,8 @@ pub(crate) struct Facts {
     pub weight_range: (f64, f64),
     /// Every weight is a whole number.
     pub whole_weights: bool,
+    /// No row of either side is longer.
     pub max_degree: u64,
-}
-
-/// The edges as seen from one of their ends.
-pub(crate) struct Side {
-    pub csr: Deferred<Csr>,
-    /// In step with `csr.neighbors`.
-    pub weights: Deferred<Weights>,
 }
 
 /// Compressed sparse rows. Invariant: a row for each vertex, offsets from 0 that stay inside
@@ -50,19 +55,6 @@ pub(crate) struct Side {
 pub(crate) struct Csr {
     pub rows: Segments,
     pub neighbors: Buffer<u32>,
-}
-
-/// Edge weights, in the narrowest type that holds them exactly. None is NaN.
-#[derive(Clone, Debug)]
-pub(crate) enum Weights {
-    /// Every weight is 1.
-    Unit,
-    U8(Buffer<u8>),
-    U16(Buffer<u16>),
-    I32(Buffer<i32>),
-    I64(Buffer<i64>),
-    F32(Buffer<f32>),
-    F64(Buffer<f64>),
 }
 
 impl Graph {

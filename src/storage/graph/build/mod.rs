@@ -1,0 +1,201 @@
+//! Building a graph from a stream of edges between users' ids.
+//!
+//! Ids get provisional numbers as they appear, and the edges wait in a spool. At the end the
+//! vertex order is chosen, and the edges are renumbered and sorted. The workspace decides what
+//! is on disk meanwhile; the graph is the same either way.
+
+mod bucket;
+mod entry;
+mod rows;
+mod scatter;
+mod sorter;
+mod spool;
+
+use std::sync::Arc;
+
+#[cfg(test)]
+pub(super) use rows::OffsetsWriter;
+pub(super) use rows::Rows;
+pub(crate) use rows::Tally;
+pub(crate) use sorter::Duplicates;
+pub(super) use sorter::Sorter;
+use spool::Spool;
+pub(super) use spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
+
+use super::dictionary::{count_into, inverse, park_ids};
+use super::interner::Interner;
+use super::order::{self, Evidence};
+use super::weights::Profile;
+use super::{Dictionary, Graph, Weights};
+use crate::error::Result;
+use crate::storage::{ArrayWriter, Column, Workspace, large_vec};
+
+const MOST_SAMPLED_EDGES: usize = 1 << 13;
+
+/// Edges between ids, ready to add. Making one does the work that can run in parallel.
+pub(crate) struct EdgeBatch {
+    sources: Column,
+    targets: Column,
+    weights: Weights,
+    profile: Profile,
+}
+
+impl EdgeBatch {
+    /// The columns must be equally long. Ids are `int`, `long` or `String`.
+    pub fn new(sources: Column, targets: Column, weights: Option<&Column>) -> Result<Self> {
+        let weights = weights.map_or(Ok(Weights::Unit), Weights::of)?;
+        let profile = if sources.len() == 0 { Profile::EMPTY } else { weights.profile()? };
+        Ok(Self { weights: weights.convert(sources.len(), profile.kind()), sources, targets, profile })
+    }
+
+    pub fn len(&self) -> usize {
+        self.sources.len()
+    }
+}
+
+pub(crate) struct Built {
+    pub graph: Graph,
+    pub tally: Tally,
+}
+
+pub(crate) struct GraphBuilder {
+    workspace: Arc<Workspace>,
+    undirected: bool,
+    duplicates: Duplicates,
+    interner: Interner,
+    /// By provisional number: the entries of each row, and, if directed, of each column.
+    counts: [Vec<u32>; 2],
+    spool: Spool,
+    profile: Profile,
+    edges: u64,
+    /// Every `stride`th edge.
+    sample: Vec<(u32, u32)>,
+    stride: u64,
+}
+
+/// Per-vertex bytes while sorting: the renumbering, two arrays of counts, and the bins.
+fn sorting_state(vertices: usize) -> u64 {
+    14 * vertices as u64
+}
+
+impl GraphBuilder {
+    pub fn new(workspace: Arc<Workspace>, undirected: bool, duplicates: Duplicates) -> Self {
+        Self {
+            workspace,
+            undirected,
+            duplicates,
+            interner: Interner::new(),
+            counts: Default::default(),
+            spool: Spool::default(),
+            profile: Profile::EMPTY,
+            edges: 0,
+            sample: Vec::new(),
+            stride: 1,
+        }
+    }
+
+    /// The distinct ids so far.
+    pub fn vertices(&self) -> usize {
+        self.interner.len()
+    }
+
+    pub fn add_vertices(&mut self, ids: &Column) -> Result<()> {
+        self.intern(ids).map(drop)
+    }
+
+    pub fn add_edges(&mut self, batch: EdgeBatch) -> Result<()> {
+        let (sources, targets) = (self.intern(&batch.sources)?, self.intern(&batch.targets)?);
+        count_into(&mut self.counts[0], &sources);
+        count_into(&mut self.counts[usize::from(!self.undirected)], &targets);
+        self.extend_sample(&sources, &targets);
+        self.edges += sources.len() as u64;
+        self.profile = self.profile.merge(batch.profile);
+        let block = EdgeBlock { sources: sources.into(), targets: targets.into(), weights: batch.weights };
+        self.spool.push(block, &self.workspace)
+    }
+
+    fn intern(&mut self, ids: &Column) -> Result<Vec<u32>> {
+        self.workspace.monitor.check()?;
+        let codes = self.interner.intern(ids)?;
+        let vertices = self.vertices();
+        let state = self.interner.peak_bytes() + 8 * vertices as u64;
+        if !self.workspace.hold_vertex_state(state) {
+            return Err(self.workspace.too_small(&format!("{vertices} vertices"), state));
+        }
+        if !self.workspace.claim(0) {
+            self.spool.spill_held(&self.workspace)?;
+        }
+        for counts in &mut self.counts[..1 + usize::from(!self.undirected)] {
+            if vertices > counts.capacity() {
+                let mut roomier = large_vec(2 * vertices);
+                roomier.extend_from_slice(counts);
+                *counts = roomier;
+            }
+            counts.resize(vertices, 0);
+        }
+        Ok(codes)
+    }
+
+    fn extend_sample(&mut self, sources: &[u32], targets: &[u32]) {
+        while let row = (self.sample.len() as u64 * self.stride - self.edges) as usize
+            && row < sources.len()
+        {
+            self.sample.push((sources[row], targets[row]));
+            if self.sample.len() == MOST_SAMPLED_EDGES {
+                self.sample = self.sample.iter().copied().step_by(2).collect();
+                self.stride *= 2;
+            }
+        }
+    }
+
+    /// About how large the finished graph's arrays will be, less the disk that sorting frees.
+    pub fn disk_to_finish(&self) -> u64 {
+        let arrays = 2 * self.edges * (4 + self.profile.kind().width() as u64) + 24 * self.vertices() as u64;
+        arrays.saturating_sub(self.spool.spilled_bytes())
+    }
+
+    /// Orders the vertices and sorts the edges. The outgoing neighbours go to `neighbors`, if given.
+    pub fn finish(self, neighbors: Option<ArrayWriter>) -> Result<Built> {
+        let Self { workspace, undirected, duplicates, counts: [outgoing, incoming], spool, profile, .. } =
+            self;
+        let (sorted, by_rank) = self.interner.finish();
+        let sorted = park_ids(sorted, &workspace)?;
+        let by_rank = workspace.park(by_rank.into())?;
+        let degree = |&code: &u32| {
+            outgoing[code as usize].saturating_add(incoming.get(code as usize).copied().unwrap_or(0))
+        };
+        let degrees: Vec<u32> = by_rank.iter().map(degree).collect();
+        drop(incoming);
+
+        let rank_of = inverse(&by_rank);
+        let ranked = |&(source, target): &(u32, u32)| (rank_of[source as usize], rank_of[target as usize]);
+        let sample: Vec<_> = self.sample.iter().map(ranked).collect();
+        let first_pass = || {
+            let (profile, duplicates) = (Profile::UNIT, Duplicates::Merge);
+            let sorter =
+                Sorter { counts: &degrees, profile, both_ways: true, duplicates, workspace: &workspace };
+            let unweighted =
+                |block: PendingBlock<'_>| block().map(|block| EdgeBlock { weights: Weights::Unit, ..block });
+            let blocks = spool.clone().into_blocks(&rank_of).into_iter();
+            let blocks = blocks.map(|block| Box::new(move || unweighted(block)) as PendingBlock).collect();
+            Ok(sorter.sort(blocks, None)?.csr)
+        };
+        let order = order::choose(&Evidence { degrees: &degrees, sample: &sample, rows: Some(&first_pass) })?;
+        drop((degrees, rank_of));
+
+        let ids = Arc::new(Dictionary::arrange(sorted, order, &workspace)?);
+        let renumbered = ids.renumbering(&by_rank);
+        let counts: Vec<u32> =
+            ids.ranks().iter().map(|&rank| outgoing[by_rank[rank as usize] as usize]).collect();
+        drop((outgoing, by_rank));
+        workspace.hold_vertex_state(sorting_state(ids.len()));
+
+        let sorter =
+            Sorter { counts: &counts, profile, both_ways: undirected, duplicates, workspace: &workspace };
+        let rows = sorter.sort(spool.into_blocks(&renumbered), neighbors)?;
+        let tally = rows.tally;
+        let graph =
+            if undirected { Graph::symmetric(ids, rows) } else { Graph::directed(ids, rows, workspace)? };
+        Ok(Built { graph, tally })
+    }
+}

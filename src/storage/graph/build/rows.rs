@@ -1,0 +1,142 @@
+//! Joining finished pieces into the arrays of a matrix.
+
+use super::bucket::Piece;
+use super::spool::BLOCK_EDGES;
+use crate::error::{Error, Result};
+use crate::storage::graph::weights::Profile;
+use crate::storage::graph::{Csr, Facts, WeightKind, Weights};
+use crate::storage::{ArrayWriter, Segments, Workspace};
+
+/// Counts taken while sorting. A pair and its reverse count as two.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    /// Distinct (source, target) pairs.
+    pub pairs: u64,
+    /// Those that join a vertex to itself.
+    pub loops: u64,
+    /// Entries that were merged or summed into another.
+    pub merged: u64,
+    /// Those that join a vertex to itself.
+    pub merged_loops: u64,
+}
+
+/// A sorted matrix.
+pub(in crate::storage::graph) struct Rows {
+    pub csr: Csr,
+    pub weights: Weights,
+    pub profile: Profile,
+    pub tally: Tally,
+    max_degree: u32,
+}
+
+impl Rows {
+    /// The facts of this side alone, so it is not known to be symmetric.
+    pub fn facts(&self) -> Facts {
+        let entries = self.csr.neighbors.len() as u64;
+        Facts {
+            entries,
+            symmetric: false,
+            self_loops: self.tally.loops > 0,
+            parallel_edges: self.tally.pairs < entries,
+            weight_range: self.profile.range(),
+            whole_weights: self.profile.longs,
+            max_degree: self.max_degree.into(),
+        }
+    }
+}
+
+/// Row offsets, of 32 bits if the entries are sure to fit.
+pub(in crate::storage::graph) struct OffsetsWriter {
+    array: ArrayWriter,
+    wide: bool,
+    end: u64,
+}
+
+impl OffsetsWriter {
+    pub fn new(rows: usize, most_entries: u64, workspace: &Workspace) -> Result<Self> {
+        let wide = most_entries > u32::MAX.into();
+        let array = workspace.array((rows as u64 + 1) * if wide { 8 } else { 4 })?;
+        let mut writer = Self { array, wide, end: 0 };
+        writer.append(&[0])?;
+        Ok(writer)
+    }
+
+    pub fn append(&mut self, degrees: &[u32]) -> Result<()> {
+        let ends = degrees.iter().map(|&degree| {
+            self.end += u64::from(degree);
+            self.end
+        });
+        if self.wide {
+            self.array.append(&ends.collect::<Vec<_>>())
+        } else {
+            self.array.append(&ends.map(|end| end as u32).collect::<Vec<_>>())
+        }
+    }
+
+    pub fn finish(self) -> Result<Segments> {
+        Ok(if self.wide {
+            Segments::Wide(self.array.finish()?)
+        } else {
+            Segments::Narrow(self.array.finish()?)
+        })
+    }
+}
+
+pub(super) struct RowsWriter {
+    offsets: OffsetsWriter,
+    neighbors: ArrayWriter,
+    weights: ArrayWriter,
+    kind: WeightKind,
+    tally: Tally,
+    max_degree: u32,
+}
+
+impl RowsWriter {
+    pub fn new(
+        rows: usize,
+        most_entries: u64,
+        kind: WeightKind,
+        neighbors: Option<ArrayWriter>,
+        workspace: &Workspace,
+    ) -> Result<Self> {
+        Ok(Self {
+            offsets: OffsetsWriter::new(rows, most_entries, workspace)?,
+            neighbors: neighbors.map_or_else(|| workspace.array(most_entries * 4), Ok)?,
+            weights: workspace.array(most_entries * kind.width() as u64)?,
+            kind,
+            tally: Tally::default(),
+            max_degree: 0,
+        })
+    }
+
+    pub fn append(&mut self, piece: &Piece) -> Result<()> {
+        self.tally.pairs += piece.tally.pairs;
+        self.tally.loops += piece.tally.loops;
+        self.tally.merged += piece.tally.merged;
+        self.tally.merged_loops += piece.tally.merged_loops;
+        self.max_degree = piece.degrees.iter().copied().fold(self.max_degree, u32::max);
+        self.offsets.append(&piece.degrees)?;
+        self.neighbors.append(&piece.neighbors)?;
+        self.weights.append(piece.weights.bytes())
+    }
+
+    /// Without a `profile`, as after summing, the weights are examined and narrowed here.
+    pub fn finish(self, profile: Option<Profile>, workspace: &Workspace) -> Result<Rows> {
+        let csr = Csr { rows: self.offsets.finish()?, neighbors: self.neighbors.finish()? };
+        let (len, mut weights) = (csr.neighbors.len(), finish_weights(self.weights, self.kind)?);
+        let profile = profile.map_or_else(|| weights.profile(), Ok)?;
+        if profile.kind() != self.kind {
+            let mut narrow = workspace.array((len * profile.kind().width()) as u64)?;
+            for start in (0..len).step_by(BLOCK_EDGES) {
+                let end = len.min(start + BLOCK_EDGES);
+                narrow.append(weights.slice(start..end).convert(end - start, profile.kind()).bytes())?;
+            }
+            weights = finish_weights(narrow, profile.kind())?;
+        }
+        Ok(Rows { csr, weights, profile, tally: self.tally, max_degree: self.max_degree })
+    }
+}
+
+fn finish_weights(array: ArrayWriter, kind: WeightKind) -> Result<Weights> {
+    Weights::from_bytes(kind, &array.finish()?).ok_or_else(|| Error::internal("misaligned weights"))
+}

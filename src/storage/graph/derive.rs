@@ -1,0 +1,188 @@
+//! Graphs made from columns of codes, or from other graphs.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::build::{BLOCK_EDGES, Duplicates, EdgeBlock, PendingBlock, Rows, Sorter};
+use super::dictionary::count_into;
+use super::weights::Profile;
+use super::{Csr, Dictionary, Facts, Graph, Side, WeightKind, Weights};
+use crate::error::Result;
+use crate::storage::{Column, Deferred, Type, Workspace, zeroed_vec};
+
+impl Graph {
+    /// The bag of edges from `sources[i]` to `targets[i]`. A NaN weight is an error.
+    pub fn from_codes(
+        ids: Arc<Dictionary>,
+        sources: &[u32],
+        targets: &[u32],
+        weights: Option<&Column>,
+    ) -> Result<Self> {
+        let weights = &weights.map_or(Ok(Weights::Unit), Weights::of)?;
+        let block = |range: std::ops::Range<usize>| -> PendingBlock {
+            Box::new(move || {
+                Ok(EdgeBlock {
+                    sources: sources[range.clone()].to_vec().into(),
+                    targets: targets[range.clone()].to_vec().into(),
+                    weights: weights.slice(range),
+                })
+            })
+        };
+        let workspace = Workspace::unbounded();
+        let sorter = Sorter {
+            counts: &counted(ids.len(), sources),
+            profile: profile_of(weights, sources.len())?,
+            both_ways: false,
+            duplicates: Duplicates::Keep,
+            workspace: &workspace,
+        };
+        let rows = sorter.sort(block_ranges(sources.len()).map(block).collect(), None)?;
+        Self::directed(ids, rows, Arc::new(workspace))
+    }
+
+    /// The distinct pairs, each of weight 1: a view, unless there are parallel edges.
+    pub fn without_weights(&self) -> Result<Self> {
+        if self.facts.parallel_edges {
+            return self.distinct(&Weights::Unit, false);
+        }
+        if self.facts.weight_range == (1.0, 1.0) {
+            return Ok(self.clone());
+        }
+        let outgoing = Arc::new(self.outgoing.unweighted());
+        let incoming =
+            if self.facts.symmetric { outgoing.clone() } else { Arc::new(self.incoming.unweighted()) };
+        let facts = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..self.facts.clone() };
+        Ok(Self { ids: self.ids.clone(), facts, outgoing, incoming })
+    }
+
+    /// The distinct edges, each both ways.
+    pub fn symmetrized(&self) -> Result<Self> {
+        if self.facts.symmetric && !self.facts.parallel_edges {
+            return Ok(self.clone());
+        }
+        self.distinct(self.outgoing.weights.get()?, !self.facts.symmetric)
+    }
+
+    /// Whether every weight is exactly a value of `ty`.
+    pub fn holds_weights_as(&self, ty: &Type) -> Result<bool> {
+        let (least, greatest) = self.facts.weight_range;
+        let whole_within = |bound: f64| self.facts.whole_weights && least >= -bound && greatest < bound;
+        let profile = || profile_of(self.outgoing.weights.get()?, self.facts.entries as usize);
+        Ok(match ty {
+            Type::Int => whole_within(2f64.powi(31)),
+            Type::Long => self.facts.whole_weights,
+            Type::Float if whole_within(2f64.powi(24)) => true,
+            Type::Float => self.outgoing.weights.get()?.kind() == WeightKind::F32 || profile()?.floats,
+            Type::Double => !self.facts.whole_weights || whole_within(2f64.powi(53)) || profile()?.doubles,
+            _ => false,
+        })
+    }
+
+    fn distinct(&self, weights: &Weights, both_ways: bool) -> Result<Self> {
+        let csr = self.outgoing.csr.get()?;
+        let mut counts: Vec<u32> = csr.rows.ranges().map(|row| row.len() as u32).collect();
+        if both_ways {
+            count_into(&mut counts, &csr.neighbors);
+        }
+        let workspace = Workspace::unbounded();
+        let profile = profile_of(weights, csr.neighbors.len())?;
+        let sorter = Sorter {
+            counts: &counts,
+            profile,
+            both_ways,
+            duplicates: Duplicates::Merge,
+            workspace: &workspace,
+        };
+        let rows = sorter.sort(blocks_of(csr, weights, |block| block), None)?;
+        if both_ways || self.facts.symmetric {
+            return Ok(Self::symmetric(self.ids.clone(), rows));
+        }
+        Self::directed(self.ids.clone(), rows, Arc::new(workspace))
+    }
+
+    /// Rows that are known to be their own transpose.
+    pub(super) fn symmetric(ids: Arc<Dictionary>, rows: Rows) -> Self {
+        let facts = Facts { symmetric: true, ..rows.facts() };
+        let side = Arc::new(Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None));
+        Self { ids, facts, outgoing: side.clone(), incoming: side }
+    }
+
+    /// Any rows. Their transpose waits until it is used, unless it may prove them symmetric.
+    pub(super) fn directed(ids: Arc<Dictionary>, rows: Rows, workspace: Arc<Workspace>) -> Result<Self> {
+        let counts = counted(ids.len(), &rows.csr.neighbors);
+        let balanced = rows.csr.rows.ranges().zip(&counts).all(|(row, &count)| row.len() == count as usize);
+        let mut facts = rows.facts();
+        facts.max_degree = facts.max_degree.max(counts.iter().copied().max().unwrap_or(0).into());
+        let (csr, weights, profile) = (rows.csr.clone(), rows.weights.clone(), rows.profile);
+        let transposed = Deferred::new(move || {
+            let duplicates = Duplicates::Keep;
+            Sorter { counts: &counts, profile, both_ways: false, duplicates, workspace: &workspace }
+                .sort(blocks_of(&csr, &weights, EdgeBlock::reversed), None)
+        });
+        if balanced {
+            let other = transposed.get()?;
+            if *other.csr.neighbors == *rows.csr.neighbors && other.weights.bytes() == rows.weights.bytes() {
+                return Ok(Self::symmetric(ids, rows));
+            }
+        }
+        let shared = transposed.clone();
+        let mut incoming = Side::new(
+            Deferred::new(move || Ok(shared.get()?.csr.clone())),
+            match rows.weights {
+                Weights::Unit => Deferred::ready(Weights::Unit),
+                _ => Deferred::new(move || Ok(transposed.get()?.weights.clone())),
+            },
+            None,
+        );
+        incoming.needs_sorting = !balanced;
+        let outgoing = Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None);
+        Ok(Self { ids, facts, outgoing: Arc::new(outgoing), incoming: Arc::new(incoming) })
+    }
+}
+
+impl Csr {
+    /// The row of each of these entries.
+    pub fn rows_of(&self, entries: std::ops::Range<usize>) -> Vec<u32> {
+        let mut row = self.rows.list_at(entries.start);
+        let mut rows = Vec::with_capacity(entries.len());
+        while rows.len() < entries.len() {
+            rows.resize(self.rows.offset(row + 1).min(entries.end) - entries.start, row as u32);
+            row += 1;
+        }
+        rows
+    }
+}
+
+fn counted(vertices: usize, codes: &[u32]) -> Vec<u32> {
+    let mut counts = zeroed_vec(vertices);
+    count_into(&mut counts, codes);
+    counts
+}
+
+fn block_ranges(edges: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    (0..edges).step_by(BLOCK_EDGES).map(move |start| start..edges.min(start + BLOCK_EDGES))
+}
+
+fn profile_of(weights: &Weights, len: usize) -> Result<Profile> {
+    let blocks: Vec<_> = block_ranges(len).collect();
+    let profiles = blocks.into_par_iter().map(|range| weights.slice(range).profile());
+    profiles.try_reduce(|| Profile::EMPTY, |a, b| Ok(a.merge(b)))
+}
+
+fn blocks_of<'a>(
+    csr: &'a Csr,
+    weights: &'a Weights,
+    turn: fn(EdgeBlock) -> EdgeBlock,
+) -> Vec<PendingBlock<'a>> {
+    let block = |range: std::ops::Range<usize>| -> PendingBlock {
+        Box::new(move || {
+            Ok(turn(EdgeBlock {
+                sources: csr.rows_of(range.clone()).into(),
+                targets: csr.neighbors.slice(range.clone()),
+                weights: weights.slice(range),
+            }))
+        })
+    };
+    block_ranges(csr.neighbors.len()).map(block).collect()
+}

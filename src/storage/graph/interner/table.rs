@@ -1,0 +1,130 @@
+//! A hash table from byte strings to codes, built for long streams of look-ups.
+
+use std::hash::{BuildHasher, Hasher};
+use std::hint::black_box;
+
+use foldhash::fast::RandomState;
+
+use crate::storage::zeroed_vec;
+
+/// Open addressing over one arena, so that a look-up misses the cache twice at most.
+pub(super) struct KeyTable {
+    /// Zero, or some bits of the hash above the place of a key in `arena`.
+    slots: Vec<u64>,
+    /// For each key its length, its code, and then its bytes.
+    arena: Vec<u8>,
+    len: usize,
+    hasher: RandomState,
+}
+
+const PLACE_BITS: u32 = 40;
+const PLACE: u64 = (1 << PLACE_BITS) - 1;
+const HEADER: usize = 8;
+
+/// Keys whose cache misses are overlapped.
+const GROUP: usize = 128;
+
+impl KeyTable {
+    pub fn new() -> Self {
+        Self { slots: vec![0; 16], arena: Vec::new(), len: 0, hasher: RandomState::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.slots) + self.arena.len()
+    }
+
+    /// The code and the key at a place.
+    #[inline]
+    pub fn entry(&self, place: usize) -> (u32, &[u8]) {
+        let header: [u32; 2] = bytemuck::pod_read_unaligned(&self.arena[place - HEADER..place]);
+        (header[1], &self.arena[place..place + header[0] as usize])
+    }
+
+    /// The places of all keys, oldest first.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        let within = |place: usize| (place <= self.arena.len()).then_some(place);
+        std::iter::successors(within(HEADER), move |&place| {
+            within(place + self.entry(place).1.len() + HEADER)
+        })
+    }
+
+    /// Calls `found` with the index and code of each key. `new_code` numbers the unknown ones.
+    pub fn intern<K: AsRef<[u8]>>(
+        &mut self,
+        keys: usize,
+        key: impl Fn(usize) -> K,
+        mut new_code: impl FnMut() -> u32,
+        mut found: impl FnMut(usize, u32),
+    ) {
+        let mut hashes = [0; GROUP];
+        for start in (0..keys).step_by(GROUP) {
+            let group = start..keys.min(start + GROUP);
+            while (self.len + group.len()) * 2 > self.slots.len() {
+                self.grow();
+            }
+            group.clone().zip(&mut hashes).for_each(|(index, hash)| *hash = self.hash(key(index).as_ref()));
+            self.warm(&hashes[..group.len()]);
+            for (index, &hash) in group.zip(&hashes) {
+                found(index, self.find_or_insert(key(index).as_ref(), hash, &mut new_code));
+            }
+        }
+    }
+
+    pub fn insert(&mut self, key: &[u8], code: u32) {
+        self.intern(1, |_| key, || code, |_, _| ());
+    }
+
+    #[inline]
+    fn hash(&self, key: &[u8]) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(key);
+        hasher.finish()
+    }
+
+    /// Loads what the look-ups will read. No branch depends on these loads, so they overlap.
+    fn warm(&self, hashes: &[u64]) {
+        let slot = |hash: &u64| self.slots[*hash as usize & (self.slots.len() - 1)];
+        black_box(hashes.iter().fold(0, |seen, hash| seen ^ slot(hash)));
+        let head = |hash| self.arena.get((slot(hash) & PLACE) as usize).copied().unwrap_or(0);
+        black_box(hashes.iter().fold(0, |seen, hash| seen ^ head(hash)));
+    }
+
+    #[inline]
+    fn find_or_insert(&mut self, key: &[u8], hash: u64, new_code: impl FnOnce() -> u32) -> u32 {
+        let mask = self.slots.len() - 1;
+        let mut index = hash as usize & mask;
+        while self.slots[index] != 0 {
+            if (self.slots[index] ^ hash) & !PLACE == 0 {
+                let (code, known) = self.entry((self.slots[index] & PLACE) as usize);
+                if known == key {
+                    return code;
+                }
+            }
+            index = (index + 1) & mask;
+        }
+        let code = new_code();
+        self.arena.extend_from_slice(bytemuck::bytes_of(&[key.len() as u32, code]));
+        self.slots[index] = hash & !PLACE | self.arena.len() as u64;
+        self.arena.extend_from_slice(key);
+        self.len += 1;
+        code
+    }
+
+    fn grow(&mut self) {
+        let mask = std::mem::take(&mut self.slots).len() * 2 - 1;
+        let mut slots: Vec<u64> = zeroed_vec(mask + 1);
+        for place in self.places() {
+            let hash = self.hash(self.entry(place).1);
+            let mut index = hash as usize & mask;
+            while slots[index] != 0 {
+                index = (index + 1) & mask;
+            }
+            slots[index] = hash & !PLACE | place as u64;
+        }
+        self.slots = slots;
+    }
+}

@@ -1,0 +1,247 @@
+//! Edge weights, and the choice of their type.
+
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+use crate::storage::{Buffer, Column, Type};
+
+/// Edge weights, in the narrowest type that holds them exactly. None is NaN.
+#[derive(Clone, Debug)]
+pub(crate) enum Weights {
+    /// Every weight is 1.
+    Unit,
+    U8(Buffer<u8>),
+    U16(Buffer<u16>),
+    I32(Buffer<i32>),
+    I64(Buffer<i64>),
+    F32(Buffer<f32>),
+    F64(Buffer<f64>),
+}
+
+/// The variants of [`Weights`]. A `.csr` file stores their numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum WeightKind {
+    Unit = 0,
+    U8 = 1,
+    U16 = 2,
+    I32 = 3,
+    I64 = 4,
+    F32 = 5,
+    F64 = 6,
+}
+
+impl WeightKind {
+    pub const ALL: [Self; 7] = [Self::Unit, Self::U8, Self::U16, Self::I32, Self::I64, Self::F32, Self::F64];
+
+    /// The bytes of one weight.
+    pub fn width(self) -> usize {
+        match self {
+            Self::Unit => 0,
+            Self::U8 => 1,
+            Self::U16 => 2,
+            Self::I32 | Self::F32 => 4,
+            Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    pub fn is_integer(self) -> bool {
+        self <= Self::I64
+    }
+}
+
+/// Evaluates `$body` with `$items` bound to the weights' buffer, whatever its type.
+macro_rules! each_kind {
+    ($weights:expr, $items:ident => $body:expr, Unit => $unit:expr) => {
+        match $weights {
+            Weights::Unit => $unit,
+            Weights::U8($items) => $body,
+            Weights::U16($items) => $body,
+            Weights::I32($items) => $body,
+            Weights::I64($items) => $body,
+            Weights::F32($items) => $body,
+            Weights::F64($items) => $body,
+        }
+    };
+}
+
+/// The `$len` weights as a buffer of `$native`.
+macro_rules! cast {
+    ($weights:expr, $len:expr, $native:ty) => {
+        each_kind!($weights, items => items.iter().map(|&item| item as $native).collect(),
+            Unit => vec![1 as $native; $len].into())
+    };
+}
+
+impl Weights {
+    /// A numeric column as it is, without narrowing.
+    pub(super) fn of(column: &Column) -> Result<Self> {
+        match column.decoded() {
+            Column::Int(items) => Ok(Self::I32(items)),
+            Column::Long(items) => Ok(Self::I64(items)),
+            Column::Float(items) => Ok(Self::F32(items)),
+            Column::Double(items) => Ok(Self::F64(items)),
+            other => Err(Error::data(format!("weights must be numbers, not of type {}", other.ty()))),
+        }
+    }
+
+    /// `None` if the bytes do not line up as weights of that kind.
+    pub fn from_bytes(kind: WeightKind, bytes: &Buffer<u8>) -> Option<Self> {
+        Some(match kind {
+            WeightKind::Unit => Self::Unit,
+            WeightKind::U8 => Self::U8(bytes.clone()),
+            WeightKind::U16 => Self::U16(bytes.regroup()?),
+            WeightKind::I32 => Self::I32(bytes.regroup()?),
+            WeightKind::I64 => Self::I64(bytes.regroup()?),
+            WeightKind::F32 => Self::F32(bytes.regroup()?),
+            WeightKind::F64 => Self::F64(bytes.regroup()?),
+        })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        each_kind!(self, items => bytemuck::cast_slice(items), Unit => &[])
+    }
+
+    pub fn kind(&self) -> WeightKind {
+        match self {
+            Self::Unit => WeightKind::Unit,
+            Self::U8(_) => WeightKind::U8,
+            Self::U16(_) => WeightKind::U16,
+            Self::I32(_) => WeightKind::I32,
+            Self::I64(_) => WeightKind::I64,
+            Self::F32(_) => WeightKind::F32,
+            Self::F64(_) => WeightKind::F64,
+        }
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        match self {
+            Self::Unit => Self::Unit,
+            Self::U8(items) => Self::U8(items.slice(range)),
+            Self::U16(items) => Self::U16(items.slice(range)),
+            Self::I32(items) => Self::I32(items.slice(range)),
+            Self::I64(items) => Self::I64(items.slice(range)),
+            Self::F32(items) => Self::F32(items.slice(range)),
+            Self::F64(items) => Self::F64(items.slice(range)),
+        }
+    }
+
+    /// Some of the weights as a column of the numeric type `ty`, which should hold them exactly.
+    pub fn column(&self, range: Range<usize>, ty: &Type) -> Column {
+        let len = range.len();
+        match (self.slice(range), ty) {
+            (Self::I32(items), Type::Int) => Column::Int(items),
+            (Self::I64(items), Type::Long) => Column::Long(items),
+            (Self::F32(items), Type::Float) => Column::Float(items),
+            (Self::F64(items), Type::Double) => Column::Double(items),
+            (part, Type::Int) => Column::Int(cast!(part, len, i32)),
+            (part, Type::Long) => Column::Long(cast!(part, len, i64)),
+            (part, Type::Float) => Column::Float(cast!(part, len, f32)),
+            (part, _) => Column::Double(cast!(part, len, f64)),
+        }
+    }
+
+    /// All `len` weights in another type.
+    pub(super) fn convert(&self, len: usize, kind: WeightKind) -> Self {
+        match kind {
+            _ if kind == self.kind() => self.clone(),
+            WeightKind::Unit => Self::Unit,
+            WeightKind::U8 => Self::U8(cast!(self, len, u8)),
+            WeightKind::U16 => Self::U16(cast!(self, len, u16)),
+            WeightKind::I32 => Self::I32(cast!(self, len, i32)),
+            WeightKind::I64 => Self::I64(cast!(self, len, i64)),
+            WeightKind::F32 => Self::F32(cast!(self, len, f32)),
+            WeightKind::F64 => Self::F64(cast!(self, len, f64)),
+        }
+    }
+
+    pub(super) fn profile(&self) -> Result<Profile> {
+        match self {
+            Self::Unit => Ok(Profile::UNIT),
+            Self::U8(items) => Ok(Profile::of_integers(items)),
+            Self::U16(items) => Ok(Profile::of_integers(items)),
+            Self::I32(items) => Ok(Profile::of_integers(items)),
+            Self::I64(items) => Ok(Profile::of_integers(items)),
+            Self::F32(items) => Profile::of_reals(items),
+            Self::F64(items) => Profile::of_reals(items),
+        }
+    }
+}
+
+/// What decides the type of a set of weights.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Profile {
+    least: f64,
+    greatest: f64,
+    /// Each is exactly a `long`.
+    pub longs: bool,
+    /// Each is exactly a `float`.
+    pub floats: bool,
+    /// Each is exactly a `double`.
+    pub doubles: bool,
+}
+
+impl Profile {
+    pub const EMPTY: Self =
+        Self { least: f64::INFINITY, greatest: f64::NEG_INFINITY, longs: true, floats: true, doubles: true };
+    pub const UNIT: Self = Self { least: 1.0, greatest: 1.0, ..Self::EMPTY };
+
+    fn of_integers<T: Copy + Ord + Into<i64>>(items: &[T]) -> Self {
+        let (Some(least), Some(greatest)) = (items.iter().copied().min(), items.iter().copied().max()) else {
+            return Self::EMPTY;
+        };
+        let (least, greatest): (i64, i64) = (least.into(), greatest.into());
+        let within = |digits: u32| {
+            let fits = |value: i64| (value.unsigned_abs() >> value.trailing_zeros().min(63)) >> digits == 0;
+            least.unsigned_abs().max(greatest.unsigned_abs()) >> digits == 0
+                || items.iter().all(|&item| fits(item.into()))
+        };
+        Self {
+            least: least as f64,
+            greatest: greatest as f64,
+            longs: true,
+            floats: within(f32::MANTISSA_DIGITS),
+            doubles: within(f64::MANTISSA_DIGITS),
+        }
+    }
+
+    fn of_reals<T: Copy + Into<f64>>(items: &[T]) -> Result<Self> {
+        items.iter().try_fold(Self::EMPTY, |profile, &item| {
+            let value = item.into() + 0.0;
+            if value.is_nan() {
+                return Err(Error::data("a weight is not a number (NaN)"));
+            }
+            let longs = value < -(i64::MIN as f64) && value as i64 as f64 == value;
+            let floats = f64::from(value as f32) == value;
+            Ok(profile.merge(Self { least: value, greatest: value, longs, floats, doubles: true }))
+        })
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            least: self.least.min(other.least),
+            greatest: self.greatest.max(other.greatest),
+            longs: self.longs && other.longs,
+            floats: self.floats && other.floats,
+            doubles: self.doubles && other.doubles,
+        }
+    }
+
+    /// The least and greatest weight, both 1 if there is none.
+    pub fn range(self) -> (f64, f64) {
+        if self.least > self.greatest { (1.0, 1.0) } else { (self.least, self.greatest) }
+    }
+
+    pub fn kind(self) -> WeightKind {
+        let (least, greatest) = self.range();
+        let within = |low: i32, high: i32| self.longs && least >= low.into() && greatest <= high.into();
+        match () {
+            () if within(1, 1) => WeightKind::Unit,
+            () if within(0, u8::MAX.into()) => WeightKind::U8,
+            () if within(0, u16::MAX.into()) => WeightKind::U16,
+            () if within(i32::MIN, i32::MAX) => WeightKind::I32,
+            () if self.longs => WeightKind::I64,
+            () if self.floats => WeightKind::F32,
+            () => WeightKind::F64,
+        }
+    }
+}

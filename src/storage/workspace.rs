@@ -1,0 +1,163 @@
+//! A memory budget, and the disk behind it.
+
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::Pod;
+use bytesize::ByteSize;
+use memmap2::{MmapMut, MmapOptions};
+
+use super::Buffer;
+use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
+
+/// Decides what a build keeps in memory and what it puts in nameless temporary files.
+///
+/// The budget pays first for buffers and per-vertex state. Finished arrays and waiting edges
+/// may claim half of what is left, and the rest is for sorting.
+pub(crate) struct Workspace {
+    pub monitor: Monitor,
+    budget: u64,
+    buffers: u64,
+    folder: PathBuf,
+    vertex_state: AtomicU64,
+    claimed: AtomicU64,
+}
+
+impl Workspace {
+    /// `buffers` is the part of `budget` that the caller's own reading and writing take.
+    pub fn new(budget: u64, buffers: u64, folder: PathBuf, monitor: Monitor) -> Self {
+        Self { monitor, budget, buffers, folder, vertex_state: 0.into(), claimed: 0.into() }
+    }
+
+    /// Keeps everything in memory.
+    pub fn unbounded() -> Self {
+        Self::new(u64::MAX, 0, PathBuf::new(), Monitor::default())
+    }
+
+    fn spare(&self) -> u64 {
+        self.budget.saturating_sub(self.buffers + self.vertex_state.load(Relaxed))
+    }
+
+    /// Sets memory aside for per-vertex state, in place of what was set aside before.
+    /// Tells whether the budget covers it.
+    pub(super) fn hold_vertex_state(&self, bytes: u64) -> bool {
+        self.vertex_state.store(bytes, Relaxed);
+        self.buffers + bytes <= self.budget
+    }
+
+    /// Asks to keep `bytes` more in memory.
+    pub(super) fn claim(&self, bytes: u64) -> bool {
+        let limit = self.spare() / 2;
+        let grow = |claimed: u64| claimed.checked_add(bytes).filter(|&total| total <= limit);
+        self.claimed.fetch_update(Relaxed, Relaxed, grow).is_ok()
+    }
+
+    pub(super) fn release(&self, bytes: u64) {
+        self.claimed.fetch_sub(bytes, Relaxed);
+    }
+
+    /// The memory left for sorting.
+    pub(super) fn free(&self) -> u64 {
+        self.spare().saturating_sub(self.claimed.load(Relaxed))
+    }
+
+    /// The refusal of a budget that cannot hold `bytes` of `what`, which cannot be spilled.
+    pub(super) fn too_small(&self, what: &str, bytes: u64) -> Error {
+        let mebibytes = (self.buffers + bytes).div_ceil(1 << 20);
+        let message = format!("{} of memory is too little for {what}", ByteSize(self.budget));
+        Error::new(ErrorKind::Memory, message)
+            .with_help(format!("this needs {mebibytes} MiB: use `graphq convert --memory {mebibytes}M`"))
+    }
+
+    /// Fails now if the disk would fill before `bytes` more were written.
+    pub fn require_disk(&self, bytes: u64) -> Result<()> {
+        let free = fs4::available_space(&self.folder).map_err(|error| self.disk_error(error))?;
+        if free < bytes {
+            let message =
+                format!("about {} of disk is needed, and {} is free", ByteSize(bytes), ByteSize(free));
+            return Err(Error::new(ErrorKind::Io, message).in_file(&self.folder));
+        }
+        Ok(())
+    }
+
+    pub(super) fn disk_error(&self, error: std::io::Error) -> Error {
+        Error::from(error).in_file(&self.folder)
+    }
+
+    /// A file that the system deletes when it is closed, however the process ends.
+    pub(super) fn spill_file(&self) -> Result<File> {
+        tempfile::tempfile_in(&self.folder).map_err(|error| self.disk_error(error))
+    }
+
+    /// Room for an array of at most `bytes`.
+    pub(super) fn array(&self, bytes: u64) -> Result<ArrayWriter> {
+        if !self.claim(bytes) {
+            return ArrayWriter::at_end_of(self.spill_file()?, self.folder.clone());
+        }
+        let memory = MmapMut::map_anon(bytes as usize)
+            .map_err(|_| Error::new(ErrorKind::Memory, format!("cannot allocate {}", ByteSize(bytes))))?;
+        // The advice only speeds things up, so a system without huge pages may decline it.
+        #[cfg(target_os = "linux")]
+        let _ = memory.advise(memmap2::Advice::HugePage);
+        Ok(ArrayWriter { len: 0, backing: Backing::Memory(memory) })
+    }
+
+    /// Moves a finished array to disk, unless there is memory to spare.
+    pub(super) fn park<T: Pod + Send + Sync>(&self, items: Buffer<T>) -> Result<Buffer<T>> {
+        if self.claim(size_of_val(&*items) as u64) {
+            return Ok(items);
+        }
+        let mut array = ArrayWriter::at_end_of(self.spill_file()?, self.folder.clone())?;
+        array.append(&items)?;
+        array.finish()
+    }
+}
+
+/// An array that is written once from start to end, in memory or in a file.
+pub(crate) struct ArrayWriter {
+    len: usize,
+    backing: Backing,
+}
+
+enum Backing {
+    Memory(MmapMut),
+    File { file: File, start: u64, name: PathBuf },
+}
+
+impl ArrayWriter {
+    /// Writes at the end of `file`, which errors call `name`.
+    pub fn at_end_of(mut file: File, name: PathBuf) -> Result<Self> {
+        let start = file.seek(std::io::SeekFrom::End(0))?;
+        Ok(Self { len: 0, backing: Backing::File { file, start, name } })
+    }
+
+    pub(super) fn append<T: Pod>(&mut self, items: &[T]) -> Result<()> {
+        let bytes: &[u8] = bytemuck::cast_slice(items);
+        match &mut self.backing {
+            Backing::Memory(memory) => memory[self.len..][..bytes.len()].copy_from_slice(bytes),
+            Backing::File { file, name, .. } => {
+                file.write_all(bytes).map_err(|error| Error::from(error).in_file(name))?;
+            }
+        }
+        self.len += bytes.len();
+        Ok(())
+    }
+
+    pub(super) fn finish<T: Pod + Send + Sync>(self) -> Result<Buffer<T>> {
+        if self.len == 0 {
+            return Ok(Buffer::default());
+        }
+        let map = match self.backing {
+            Backing::Memory(memory) => memory.make_read_only()?,
+            // SAFETY: the file is this build's own, and these bytes of it are never written again.
+            Backing::File { file, start, .. } => unsafe {
+                MmapOptions::new().offset(start).len(self.len).map(&file)?
+            },
+        };
+        Buffer::mapped(&Arc::new(map), 0..self.len).ok_or_else(|| Error::internal("a misaligned array"))
+    }
+}
