@@ -125,12 +125,8 @@ impl From<Batch> for Relation {
 fn vertex_rows(table: &Vertices, others: &Batch, schema: &[Type]) -> Result<Batch> {
     let (codes, values) = table.gather()?;
     let keys = Column::Coded(Coded { codes, dictionary: table.ids.clone(), ty: schema[0].clone() });
-    let typed = |(column, ty): (Column, &Type)| match column {
-        Column::Coded(coded) => Column::Coded(Coded { ty: ty.clone(), ..coded }),
-        plain => plain,
-    };
-    let columns = std::iter::once(keys).chain(values.into_iter().zip(&schema[1..]).map(typed));
-    Batch::concat(schema, &[Batch::new(columns.collect()), others.clone()])
+    let rows = Batch::new(std::iter::once(keys).chain(values).collect());
+    Batch::concat(schema, &[rows.with_types(schema), others.clone()])
 }
 
 fn edge_rows(graph: &Graph, schema: &[Type]) -> Result<Batch> {
@@ -164,4 +160,21 @@ fn pass_rows(passes: &Passes, schema: &[Type]) -> Result<Batch> {
         Ok(batch)
     };
     Batch::concat(schema, &passes.kept.iter().map(numbered).collect::<Result<Vec<_>>>()?)
+}
+
+impl Column {
+    /// A kernel's vertices have the type of the dictionary. This gives them the program's.
+    pub(super) fn with_type(self, ty: &Type) -> Self {
+        match self {
+            Self::Coded(coded) => Self::Coded(Coded { ty: ty.clone(), ..coded }),
+            plain => plain,
+        }
+    }
+}
+
+impl Batch {
+    pub(super) fn with_types(self, schema: &[Type]) -> Self {
+        let columns = self.columns.into_iter().zip(schema).map(|(column, ty)| column.with_type(ty));
+        Self { rows: self.rows, columns: columns.collect() }
+    }
 }

@@ -3,7 +3,7 @@
 use super::Miss;
 use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Op, Plan, Step};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Op, Plan, Step};
 use crate::storage::Type;
 
 /// A body whose first output column is the target of an edge.
@@ -163,8 +163,7 @@ impl EdgeBody {
         state: Option<usize>,
         attributes: &Attributes,
     ) -> Result<EdgeOperands, Miss> {
-        let and = |left: Expr, right: Expr| Expr::call(Function::And, vec![left, right], Type::Bool, None);
-        let filter = std::mem::take(&mut self.filters).into_iter().reduce(and);
+        let filter = Expr::all(std::mem::take(&mut self.filters));
         let mut inputs = Vec::new();
         let mut fits = true;
         let mut over_inputs = |expr: &Expr| {

@@ -46,6 +46,11 @@ impl Expr {
         Self::Call(Arc::new(Call { function, arguments, ty, span }))
     }
 
+    /// The conditions in order, each guarding the next. `None` if there is none.
+    pub fn all(conditions: impl IntoIterator<Item = Self>) -> Option<Self> {
+        conditions.into_iter().reduce(|left, right| Self::call(Function::And, vec![left, right], Type::Bool, None))
+    }
+
     pub fn ty(&self) -> Type {
         match self {
             Self::Variable(_, ty) | Self::Parameter(_, ty) => ty.clone(),

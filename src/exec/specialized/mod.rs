@@ -1,0 +1,88 @@
+//! Runs nodes on the kernels: those that the optimizer recognised, and any select or reduction
+//! whose inputs turn out to be vertex arrays or a matrix.
+//!
+//! Every function here may answer `None`, and the vector operators then run the node.
+
+mod edge_operands;
+mod intersect;
+mod matrix;
+mod propagate;
+mod spmv;
+mod tally;
+mod vertex_query;
+mod vertex_reduce;
+mod vertex_table;
+
+use std::time::Instant;
+
+use super::{Executor, Relation};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::{Kernels, Ran, Vertices};
+use crate::plan::{Kernel, Op, Plan};
+use crate::storage::Batch;
+
+pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
+    match &plan.op {
+        Op::Nodes => {
+            let all = |graph: &crate::storage::Graph| Relation::vertices(Vertices::all(graph.ids.clone()), plan.schema.clone());
+            Ok(executor.environment().graph.as_ref().map(all))
+        }
+        Op::Select(_) => match matrix::view(executor, plan)? {
+            None => vertex_query::select(executor, plan, None),
+            view => Ok(view),
+        },
+        Op::Reduce(reduction) => match matrix::distinct(executor, plan, reduction)? {
+            None => vertex_reduce::reduce(executor, plan, reduction, None),
+            view => Ok(view),
+        },
+        Op::Kernel(Kernel::Propagate(kernel)) => propagate::run(executor, plan, kernel),
+        Op::Kernel(Kernel::Spmv(kernel)) => spmv::run(executor, plan, kernel),
+        Op::Kernel(Kernel::Tally(kernel)) => tally::run(executor, plan, kernel),
+        Op::Kernel(Kernel::Intersect(kernel)) => intersect::run(executor, plan, kernel),
+        _ => Ok(None),
+    }
+}
+
+/// Calls a kernel for `plan`, and records it as `kernel`, its method, and its table.
+fn call<T: Rows>(executor: &mut Executor, plan: &Plan, kernel: &str, run: impl FnOnce(&Kernels) -> Result<Ran<T>>) -> Result<T> {
+    let start = Instant::now();
+    let kernels = executor.environment().kernels.as_ref().ok_or_else(|| Error::internal("kernels are off"))?;
+    let Ran { value, method, backend } = run(kernels)?;
+    let seconds = start.elapsed().as_secs_f64();
+    let table = plan.origin.as_ref().map(|origin| format!(" {}", origin.table)).unwrap_or_default();
+    executor.record(format!("{kernel} ({method}){table}"), backend, value.rows(), seconds);
+    Ok(value)
+}
+
+/// For work that is done ahead of its guards, or in another order than written. Whether its
+/// failure is the program's is left to the vector operators.
+fn unless_it_fails<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::Evaluation => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The size of a kernel's result, for statistics.
+trait Rows {
+    fn rows(&self) -> usize;
+}
+
+impl Rows for Batch {
+    fn rows(&self) -> usize {
+        self.rows
+    }
+}
+
+/// A table that is still on a device counts as full, since a read-back would cost a round trip.
+impl Rows for Vertices {
+    fn rows(&self) -> usize {
+        self.count_if_on_host().unwrap_or(self.ids.len())
+    }
+}
+
+impl<T> Rows for Option<T> {
+    fn rows(&self) -> usize {
+        self.is_some().into()
+    }
+}
