@@ -1,7 +1,19 @@
 //! The rule language, a dialect of SociaLite: from text to a plan.
+//!
+//! `syntax` parses, `resolve` declares tables and cuts the rules into blocks, `check` types each
+//! body as one join, and `lower` stratifies the blocks and connects the joins.
 
+mod aggregate;
+mod check;
+mod graph_view;
+mod lower;
 mod parameter;
+mod program;
+mod refusal;
+mod resolve;
+mod syntax;
 mod table;
+mod term;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -9,7 +21,7 @@ use std::sync::Arc;
 pub(crate) use parameter::{Argument, Arguments, Parameters};
 pub(crate) use table::{Input, Table};
 
-use crate::error::{Error, Result, Source, Span};
+use crate::error::{Result, Source, Span};
 use crate::plan::{NamedFunction, Plan};
 use crate::storage::Graph;
 
@@ -27,8 +39,8 @@ pub(crate) struct Environment<'a> {
     pub functions: &'a HashMap<Arc<str>, NamedFunction>,
     /// The text of the bundled program that `use` names.
     pub bundled: fn(&str) -> Option<&'static str>,
-    /// Tables that receive rows from outside before any rule runs.
-    pub loads: &'a [Arc<str>],
+    /// Tables that receive rows from outside before any rule runs, and whether each becomes a multiset.
+    pub loads: &'a [(Arc<str>, bool)],
     /// Whether the program starts from no declarations. A table that it declares and never
     /// writes then reads the catalog's table of that name.
     pub fresh_scope: bool,
@@ -38,7 +50,7 @@ pub(crate) struct Environment<'a> {
 pub(crate) struct Compiled {
     /// Each table that the program declared or changed, as it stands at the end.
     pub tables: Vec<Outcome>,
-    /// Tables of the catalog that the program dropped. Remove them before adding `tables`.
+    /// Tables of the catalog that the program dropped or replaced. Remove them before adding `tables`.
     pub dropped: Vec<Arc<str>>,
     pub queries: Vec<Query>,
     /// The table of the last rule or `use`.
@@ -47,6 +59,10 @@ pub(crate) struct Compiled {
     pub parameters: Parameters,
     /// Inputs whose values are summed or averaged, and where, so that merged repeats would matter.
     pub summed: Vec<(Input, Span)>,
+    /// Tables that the program reads, but that nothing has filled.
+    pub unfilled: Vec<Arc<str>>,
+    /// Whether the plans depend on files that the program uses, as well as on its own text.
+    pub reads_files: bool,
 }
 
 /// A table after a program.
@@ -71,6 +87,6 @@ pub(crate) struct Load {
 }
 
 /// Compiles a program. An empty one with `loads` adds rows to tables of the catalog.
-pub(crate) fn compile(source: Source, _environment: Environment) -> Result<Compiled> {
-    Err(Error::internal(source.name))
+pub(crate) fn compile(source: Source, environment: Environment) -> Result<Compiled> {
+    lower::lower(resolve::resolve(source, environment)?, environment)
 }

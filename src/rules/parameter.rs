@@ -1,10 +1,15 @@
 //! Parameters: typed when a program is compiled, and given values each time it runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::storage::{Graph, Value};
+use super::Environment;
+use super::refusal::refuse;
+use super::syntax::number;
+use super::term::{Kind, Term, convert};
+use crate::error::{Error, Result, Span};
+use crate::plan::Expr;
+use crate::storage::{Graph, Type, Value};
 
 /// What the caller gave for a parameter.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,16 +23,167 @@ pub(crate) type Arguments = HashMap<Arc<str>, Argument>;
 
 /// The parameters of a compiled program.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Parameters {}
+pub(crate) struct Parameters {
+    names: BTreeSet<Arc<str>>,
+    slots: Vec<Slot>,
+}
+
+/// One way in which a parameter is read. Two used programs may give one name two defaults.
+#[derive(Clone, Debug)]
+struct Slot {
+    name: Arc<str>,
+    /// Its name in the plan.
+    key: Arc<str>,
+    kind: Kind,
+    default: Option<Value>,
+    expected: Option<Kind>,
+    /// The value that was built into a declaration.
+    fixed: Option<Value>,
+    span: Span,
+}
+
+/// A mention of a parameter.
+pub(super) struct Mention<'a> {
+    pub name: &'a Arc<str>,
+    pub default: Option<&'a Value>,
+    /// What its place calls for. Only a vertex or a string changes how it is read.
+    pub expected: Option<&'a Kind>,
+    pub span: &'a Span,
+}
+
+impl Argument {
+    fn as_literal(&self) -> Value {
+        match self {
+            Self::Text(text) => number(text).unwrap_or_else(|| text.as_str().into()),
+            Self::Value(value) => value.clone(),
+        }
+    }
+
+    fn spelling(&self) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Value(value) => value.to_string(),
+        }
+    }
+
+    fn as_kind(&self, kind: &Kind) -> Option<Value> {
+        match (kind, self) {
+            (Kind::Vertex(Type::String), _) | (Kind::Plain(Type::String), Self::Text(_)) => {
+                Some(self.spelling().into())
+            }
+            (Kind::Vertex(_), _) => {
+                let spelling = self.spelling();
+                spelling.parse().ok().filter(|id: &i64| id.to_string() == spelling).map(Value::Long)
+            }
+            _ => convert(&self.as_literal(), kind.simple()?),
+        }
+    }
+}
 
 impl Parameters {
     /// The names that the program reads or gives a default.
     pub fn names(&self) -> Vec<Arc<str>> {
-        Vec::new()
+        self.names.iter().cloned().collect()
     }
 
-    /// The value of each [`Expr::Parameter`](crate::plan::Expr::Parameter) in the plans.
-    pub fn bind(&self, _arguments: &Arguments, _graph: Option<&Graph>) -> Result<HashMap<Arc<str>, Value>> {
-        Ok(HashMap::new())
+    /// The value of each [`Expr::Parameter`] in the plans.
+    pub fn bind(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<HashMap<Arc<str>, Value>> {
+        self.slots.iter().map(|slot| Ok((slot.key.clone(), slot.value(arguments, graph)?))).collect()
     }
+
+    /// Whether compiling with these arguments would give the same plans.
+    pub fn fits(&self, arguments: &Arguments, graph: Option<&Graph>) -> bool {
+        self.slots.iter().all(|slot| {
+            let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), arguments.get(&slot.name));
+            kind.as_ref() == Some(&slot.kind)
+                && (slot.fixed.is_none() || slot.value(arguments, graph).is_ok())
+        })
+    }
+
+    pub(super) fn declare(&mut self, name: &Arc<str>) {
+        self.names.insert(name.clone());
+    }
+
+    /// A parameter whose value is needed when the program runs.
+    pub(super) fn term(&mut self, mention: Mention, environment: Environment) -> Result<Term> {
+        let Slot { key, kind, .. } = self.slot(mention, environment)?;
+        let parts = kind.layout().into_iter().map(|ty| Expr::Parameter(key.clone(), ty)).collect();
+        Ok(Term { kind: kind.clone(), parts })
+    }
+
+    /// A parameter whose value is needed now, and so cannot change between runs.
+    pub(super) fn fix(&mut self, mention: Mention, environment: Environment) -> Result<Value> {
+        let slot = self.slot(mention, environment)?;
+        let value = slot.value(environment.arguments, environment.graph)?;
+        Ok(slot.fixed.insert(value).clone())
+    }
+
+    fn slot(&mut self, mention: Mention, environment: Environment) -> Result<&mut Slot> {
+        let Mention { name, default, expected, span } = mention;
+        let vertices = environment.graph.filter(|_| &**name == "N").map(|graph| graph.vertices() as i64);
+        let vertices = vertices.map(|count| i32::try_from(count).map_or(Value::Long(count), Value::Int));
+        let default = default.cloned().or(vertices);
+        let expected =
+            expected.filter(|kind| matches!(kind, Kind::Vertex(_) | Kind::Plain(Type::String))).cloned();
+        let kind = kind(expected.as_ref(), default.as_ref(), environment.arguments.get(name));
+        let kind = kind.ok_or_else(|| missing(name, span))?;
+        self.declare(name);
+        let same = |slot: &Slot| (&slot.name, &slot.expected, &slot.default) == (name, &expected, &default);
+        let index = self.slots.iter().position(same).unwrap_or(self.slots.len());
+        if index == self.slots.len() {
+            let earlier = self.slots.iter().filter(|slot| slot.name == *name).count();
+            let key = format!("{name}{}", "'".repeat(earlier)).into();
+            self.slots.push(Slot {
+                name: name.clone(),
+                key,
+                kind,
+                default,
+                expected,
+                fixed: None,
+                span: span.clone(),
+            });
+        }
+        Ok(&mut self.slots[index])
+    }
+}
+
+impl Slot {
+    fn value(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<Value> {
+        let Self { name, kind, span, .. } = self;
+        let argument = arguments.get(name).cloned().or_else(|| self.default.clone().map(Argument::Value));
+        let argument = argument.ok_or_else(|| missing(name, span))?;
+        let (value, spelling) = (argument.as_kind(kind), argument.spelling());
+        if let Kind::Vertex(_) = kind {
+            return value.filter(|id| graph.is_some_and(|graph| graph.ids.code_of(id).is_some())).ok_or_else(
+                || {
+                    let help = format!("set `{name}` to an id as the graph's file spells it");
+                    refuse(span, format!("the graph has no vertex `{spelling}`"), help)
+                },
+            );
+        }
+        let Some(value) = value else {
+            let message = format!("the parameter `{name}` has type {kind}, which cannot hold `{spelling}`");
+            return Err(refuse(span, message, format!("set `{name}` to a value of type {kind}")));
+        };
+        if self.fixed.as_ref().is_some_and(|fixed| *fixed != value) {
+            let message = format!("the parameter `{name}` bounds a column, and has changed");
+            return Err(refuse(span, message, "compile the program again"));
+        }
+        Ok(value)
+    }
+}
+
+fn kind(expected: Option<&Kind>, default: Option<&Value>, argument: Option<&Argument>) -> Option<Kind> {
+    Some(match (expected, default, argument) {
+        (_, None, None) => return None,
+        (Some(vertex @ Kind::Vertex(_)), ..) => vertex.clone(),
+        (_, Some(default), _) => Kind::Plain(default.ty()),
+        (Some(string), _, Some(Argument::Text(_))) => string.clone(),
+        (_, _, Some(argument)) => Kind::Plain(argument.as_literal().ty()),
+    })
+}
+
+fn missing(name: &str, span: &Span) -> Error {
+    let help = format!("pass `--param {name}=VALUE`, or give it a default with `param {name} = VALUE.`");
+    refuse(span, format!("the parameter `{name}` has no value"), help)
 }

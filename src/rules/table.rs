@@ -1,18 +1,57 @@
-//! Declared tables.
+//! Declared tables, and how their rows are stored and shown.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
-use crate::plan::Plan;
-use crate::storage::Type;
+use super::aggregate::Aggregate;
+use super::graph_view;
+use super::refusal::refuse;
+use super::term::{Kind, Term, cast, condition};
+use crate::error::{Result, Span};
+use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction};
+use crate::storage::{Graph, Type, Value};
 
 /// A table's declaration, and what is known of its rows.
+///
+/// It is stored with its pass column first, if it has one, and then its *row*: the other
+/// columns, each in its kind's layout.
 #[derive(Clone, Debug)]
 pub(crate) struct Table {
     pub name: Arc<str>,
     pub multiset: bool,
     /// The column to show rows in order of, and whether it descends.
     pub sort_by: Option<(usize, bool)>,
+    pub(super) columns: Vec<Column>,
+    /// The position of the `iter` column.
+    pub(super) pass: Option<usize>,
+    pub(super) span: Span,
+    pub(super) spelling: String,
+    pub(super) contents: Contents,
+    /// The aggregate of the whole table under `None`, or those of passes with literal numbers.
+    pub(super) aggregates: BTreeMap<Option<i128>, Aggregate>,
+    /// For each column of the row, the inputs whose values reach it.
+    pub(super) inputs: Vec<BTreeSet<Input>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Column {
+    pub name: Arc<str>,
+    pub kind: Kind,
+    pub range: Option<RangeInclusive<i64>>,
+}
+
+/// What a table holds when a program starts.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Contents {
+    /// Nothing, unless it is a view of the graph.
+    Unwritten,
+    Empty,
+    /// Rows that the engine keeps, no two of which agree on the first `key` columns.
+    Stored {
+        key: Option<usize>,
+    },
 }
 
 /// A place that rows come from.
@@ -22,23 +61,167 @@ pub(crate) enum Input {
     Loaded(Arc<str>),
 }
 
+/// Equal tables compile alike, wherever they were declared.
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.spelling, &self.columns, self.multiset) == (&other.spelling, &other.columns, other.multiset)
+            && (&self.contents, &self.aggregates, &self.inputs)
+                == (&other.contents, &other.aggregates, &other.inputs)
+    }
+}
+
+/// Its declaration, less the hints.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spell = |(position, Column { name, kind, range }): (usize, &Column)| match range {
+            Some(range) => format!("{kind} {name}:{}..{}", range.start(), range.end()),
+            None if self.pass == Some(position) => format!("{kind} {name}:iter"),
+            None => format!("{kind} {name}"),
+        };
+        let columns: Vec<String> = self.columns.iter().enumerate().map(spell).collect();
+        write!(f, "{}({}){}", self.name, columns.join(", "), if self.multiset { " multiset" } else { "" })
+    }
+}
+
 impl Table {
     pub fn names(&self) -> Vec<String> {
-        Vec::new()
+        self.columns.iter().map(|column| column.name.to_string()).collect()
     }
 
     /// The column types that users see.
     pub fn types(&self) -> Vec<Type> {
-        Vec::new()
+        self.present(&self.no_rows()).schema.clone()
     }
 
     /// The rows of a table in the catalog, as they are stored.
-    pub fn stored_rows(&self, _graph: Option<&crate::storage::Graph>) -> Result<Plan> {
-        Err(Error::internal(&self.name))
+    pub fn stored_rows(&self, graph: Option<&Graph>) -> Result<Plan> {
+        Ok(self.first_rows(graph)?.unwrap_or_else(|| self.no_rows()))
     }
 
     /// Stored rows in the columns that users see.
     pub fn present(&self, stored: &Plan) -> Plan {
-        stored.clone()
+        if self.pass.is_none() && self.accumulator().is_none() {
+            return stored.clone();
+        }
+        let mut stored_columns = (0..stored.schema.len()).map(|index| stored.column(index));
+        let pass = self.pass.zip(self.pass.and_then(|_| stored_columns.next()));
+        let show = |column: &Column| {
+            let parts = stored_columns.by_ref().take(column.kind.layout().len()).collect();
+            Term { kind: column.kind.clone(), parts }.shown()
+        };
+        let mut shown: Vec<Expr> = self.row_columns().map(show).collect();
+        if let Some((position, number)) = pass {
+            shown.insert(position, number);
+        }
+        stored.map(shown)
+    }
+
+    /// What the table holds before a program writes it, or `None` if that is surely nothing.
+    pub(super) fn first_rows(&self, graph: Option<&Graph>) -> Result<Option<Plan>> {
+        let rows = match (&self.contents, graph) {
+            (&Contents::Stored { key }, _) => {
+                Plan::new(Op::Scan { name: self.name.clone(), key }, Vec::new(), self.stored_layout())
+            }
+            (_, Some(graph)) if self.is_view() => return graph_view::rows(self, graph).map(Some),
+            _ => return Ok(None),
+        };
+        Ok(Some(self.named(&rows)))
+    }
+
+    /// Whether the table stands for part of the graph, when there is one.
+    pub(super) fn is_view(&self) -> bool {
+        self.contents == Contents::Unwritten && matches!(&*self.name, "Edge" | "Node")
+    }
+
+    /// The position of the column that holds an accumulator.
+    pub(super) fn accumulator(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.kind.simple().is_none())
+    }
+
+    /// How many stored columns surely tell its rows apart.
+    pub(super) fn key(&self) -> Option<usize> {
+        self.reduction(self.aggregates.get(&None)).filter(|_| self.pass.is_none()).map(|merge| merge.keys)
+    }
+
+    pub(super) fn no_rows(&self) -> Plan {
+        Plan::union(self.stored_layout(), Vec::new())
+    }
+
+    /// Of one item for each column, those that make up the row.
+    pub(super) fn without_pass<'a, T>(&self, items: &'a [T]) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        let pass = self.pass;
+        items.iter().enumerate().filter(move |&(position, _)| Some(position) != pass).map(|(_, item)| item)
+    }
+
+    pub(super) fn row_columns(&self) -> impl Iterator<Item = &Column> {
+        self.without_pass(&self.columns)
+    }
+
+    pub(super) fn row_layout(&self) -> Vec<Type> {
+        self.row_columns().flat_map(|column| column.kind.layout()).collect()
+    }
+
+    pub(super) fn stored_layout(&self) -> Vec<Type> {
+        self.pass.map(|_| Type::Int).into_iter().chain(self.row_layout()).collect()
+    }
+
+    /// How rows are merged under an aggregate, or with none. A multiset's are not.
+    pub(super) fn reduction(&self, aggregate: Option<&Aggregate>) -> Option<Reduction> {
+        let distinct = || (!self.multiset).then(|| Reduction::distinct(self.row_layout().len()));
+        aggregate.map(Aggregate::reduction).or_else(distinct)
+    }
+
+    /// Records that a rule at `span` aggregates the table, or a pass of it.
+    pub(super) fn set_aggregate(
+        &mut self,
+        pass: Option<i128>,
+        aggregate: &Aggregate,
+        span: &Span,
+    ) -> Result<()> {
+        let known = self.aggregates.entry(pass).or_insert_with(|| aggregate.clone()).clone();
+        self.require_same(&known, aggregate, span)
+    }
+
+    pub(super) fn require_same(&self, known: &Aggregate, other: &Aggregate, span: &Span) -> Result<()> {
+        if known.reduction() == other.reduction() {
+            return Ok(());
+        }
+        let column = self.row_columns().nth(known.keys).map_or("", |column| &column.name);
+        let message =
+            format!("`{}` already has a different aggregate: `${}` on `{column}`", self.name, known.name);
+        Err(refuse(
+            span,
+            message,
+            "use the same aggregate, and the same `$any`, in every head; or another table",
+        ))
+    }
+
+    pub(super) fn named(&self, rows: &Plan) -> Plan {
+        rows.with_origin(Some(Origin { table: self.name.clone(), span: Some(self.span.clone()) }))
+    }
+
+    /// Passes rows on, or fails on a value outside its column's range. `is_proved` can vouch for one.
+    pub(super) fn check_ranges(
+        &self,
+        mut rows: Plan,
+        is_proved: impl Fn(usize, &RangeInclusive<i64>) -> bool,
+    ) -> Plan {
+        // Only the last column can have hidden parts, so the others keep their positions.
+        let first = rows.schema.len() - self.row_layout().len();
+        for (position, column) in self.row_columns().enumerate() {
+            let Some(range) = column.range.as_ref().filter(|range| !is_proved(position, range)) else {
+                continue;
+            };
+            let value = cast(rows.column(first + position), &Type::Long, None);
+            let [low, high] = [range.start(), range.end()].map(|&bound| Expr::Constant(Value::Long(bound)));
+            let bounds =
+                [[low, value.clone()], [value, high]].map(|pair| condition(Function::LessOrEqual, pair));
+            let (name, low, high) = (&column.name, range.start(), range.end());
+            let message =
+                format!("column `{name}` of `{}` has a value outside its range {low}..{high}", self.name);
+            let check = Op::Check { condition: condition(Function::And, bounds), message: message.into() };
+            rows = self.named(&Plan::new(check, vec![rows.clone()], rows.schema.clone()));
+        }
+        rows
     }
 }

@@ -1,0 +1,164 @@
+//! Atoms: the joins of a body, and its negations.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::body::Body;
+use super::order::Task;
+use super::{Pass, PassKey, Read, Relation, Source, constant_int};
+use crate::error::Result;
+use crate::plan::{Expr, Function, Step};
+use crate::rules::refusal::refuse;
+use crate::rules::syntax::ast::{self, Literal};
+use crate::rules::table::Table;
+use crate::rules::term::{Kind, Term, incomparable, widest};
+
+/// The variables that atoms bind: each one's narrowest kind, and its variables in the join.
+/// Those have the widest type of the columns that they match.
+pub(super) type Joined<'a> = HashMap<&'a str, (Kind, Vec<usize>)>;
+
+impl<'a, 'c> Body<'a, 'c> {
+    pub(super) fn relation(&mut self, atom: &ast::Atom) -> Result<(Relation, &'c Table)> {
+        let id = self.context.names.table_of(atom, self.context.tables)?;
+        let table = &self.context.tables[id];
+        let pass = |number: &ast::Expr| -> Result<Pass> {
+            let row = constant_int(number, &format!("the pass number of `{}`", table.name), self.context)?;
+            Ok(Pass { key: PassKey::of(number, self.context.names), number: Arc::new(row) })
+        };
+        let pass = table.pass.map(|position| &atom.arguments[position]).map(pass).transpose()?;
+        Ok((Relation { table: id, pass }, table))
+    }
+
+    /// Adds the positive atoms, and gives all that is left to do, in the order written.
+    pub(super) fn match_atoms(&mut self, literals: &'a [Literal]) -> Result<Vec<Task<'a>>> {
+        let (mut joined, mut tasks) = (Joined::new(), Vec::new());
+        for literal in literals {
+            match literal {
+                Literal::Atom(atom) => {
+                    let (relation, table) = self.relation(atom)?;
+                    let kinds = table.row_columns().map(|column| &column.kind);
+                    let read = Read { source: Source::Relation(relation), span: atom.span.clone() };
+                    self.join(read, kinds.zip(table.without_pass(&atom.arguments)), &mut joined, &mut tasks)?;
+                    continue;
+                }
+                Literal::Negated(atom) => {
+                    let table =
+                        &self.context.tables[self.context.names.table_of(atom, self.context.tables)?];
+                    atom.arguments
+                        .iter()
+                        .zip(&table.columns)
+                        .for_each(|(it, column)| self.expect(it, &column.kind));
+                }
+                _ => {}
+            }
+            tasks.push(Task::Literal(literal));
+        }
+        self.bind_joined(joined);
+        self.bind_sets(&mut tasks);
+        Ok(tasks)
+    }
+
+    /// Adds one atom, and gives its columns.
+    pub(super) fn join<'k>(
+        &mut self,
+        read: Read,
+        columns: impl Iterator<Item = (&'k Kind, &'a ast::Expr)>,
+        joined: &mut Joined<'a>,
+        tasks: &mut Vec<Task<'a>>,
+    ) -> Result<Vec<Term>> {
+        let mut matched = Vec::new();
+        for (kind, argument) in columns {
+            let is_set = matches!(kind, Kind::ApproxSet(_));
+            let name = argument.as_variable().filter(|_| !is_set);
+            let variables = match name.and_then(|name| joined.get_mut(name)) {
+                Some((known, variables)) => {
+                    let wide = known.simple().zip(kind.simple());
+                    let wide = wide.and_then(|(_, ty)| widest(&self.select.variables[variables[0]], ty));
+                    self.select.variables[variables[0]] =
+                        wide.ok_or_else(|| incomparable(known, kind, &argument.span))?;
+                    *known = narrower(known, kind);
+                    variables.clone()
+                }
+                None => kind.layout().into_iter().map(|ty| self.select.new_variable(ty)).collect(),
+            };
+            match name {
+                Some(name) => _ = joined.entry(name).or_insert_with(|| (kind.clone(), variables.clone())),
+                None if argument.is_wildcard() => {}
+                None if is_set => tasks.push(Task::Member(self.column(kind, &variables), argument)),
+                None => tasks.push(Task::Match(self.column(kind, &variables), argument)),
+            }
+            matched.push((kind, variables));
+        }
+        self.select.atoms.push(matched.iter().flat_map(|(_, variables)| variables).copied().collect());
+        self.atoms.push(read);
+        Ok(matched.iter().map(|(kind, variables)| self.column(kind, variables)).collect())
+    }
+
+    /// A column's value, in its own kind although a join may have widened its variable.
+    fn column(&self, kind: &Kind, variables: &[usize]) -> Term {
+        let part = |(&variable, ty)| match self.select.variable(variable) {
+            same if same.ty() == ty => same,
+            wide => Expr::call(Function::CastExactly, vec![wide], ty, None),
+        };
+        Term { kind: kind.clone(), parts: variables.iter().zip(kind.layout()).map(part).collect() }
+    }
+
+    pub(super) fn bind_joined(&mut self, joined: Joined<'a>) {
+        for (name, (kind, variables)) in joined {
+            self.bound.insert(name, self.column(&kind, &variables));
+        }
+    }
+
+    /// A variable in an approximate set's column stands for the set, unless something else binds it.
+    pub(super) fn bind_sets(&mut self, tasks: &mut Vec<Task<'a>>) {
+        let targets = |task: &Task<'a>| match *task {
+            Task::Literal(Literal::Assignment(target, _)) => std::slice::from_ref(target),
+            Task::Literal(Literal::Unpacking(targets, _)) => targets,
+            _ => &[],
+        };
+        let assigned: Vec<&str> = tasks.iter().flat_map(targets).filter_map(ast::Expr::as_variable).collect();
+        tasks.retain(|task| match task {
+            Task::Member(set, argument)
+                if let Some(name) = argument.as_variable()
+                    && self.is_free(argument)
+                    && !assigned.contains(&name) =>
+            {
+                self.bound.insert(name, set.clone());
+                false
+            }
+            _ => true,
+        });
+    }
+
+    pub(super) fn negate(&mut self, atom: &'a ast::Atom) -> Result<()> {
+        let (relation, table) = self.relation(atom)?;
+        let mut variables = Vec::new();
+        for (column, argument) in table.row_columns().zip(table.without_pass(&atom.arguments)) {
+            if argument.is_wildcard() {
+                variables.extend(column.kind.layout().iter().map(|_| None));
+                continue;
+            }
+            let Some(ty) = column.kind.simple() else {
+                let help = "write `_` here; test an approximate set with `T(k, s), !$contains(s, x)`";
+                return Err(refuse(&argument.span, format!("a negation cannot match {}", column.kind), help));
+            };
+            let stored = Term { kind: column.kind.clone(), parts: vec![Expr::Variable(0, ty.clone())] };
+            let (_, [_, value]) =
+                Term::comparable(&stored, &self.term(argument, Some(&column.kind))?, &argument.span)?;
+            variables.push(Some(self.variable_for(value)));
+        }
+        self.test(
+            Step::Absent(variables),
+            Some(Read { source: Source::Relation(relation), span: atom.span.clone() }),
+        );
+        Ok(())
+    }
+}
+
+/// The kind of a value that is in columns of both kinds.
+fn narrower(a: &Kind, b: &Kind) -> Kind {
+    match (a.simple(), b.simple()) {
+        (Some(x), Some(y)) if x != y && x.is_integer() && y.is_integer() => Kind::Plain(x.min(y).clone()),
+        _ => a.widest(b).unwrap_or_else(|| a.clone()),
+    }
+}

@@ -1,0 +1,204 @@
+//! Builds the join for one body: its variables, and the steps that test and bind them.
+
+use std::collections::HashMap;
+
+use super::order::Task;
+use super::{Conjunction, Context, Read, Source};
+use crate::error::{Result, Span};
+use crate::plan::{Expr, Function, Select, Step};
+use crate::rules::program::CounterId;
+use crate::rules::refusal::refuse;
+use crate::rules::syntax::ast::{self, Comparison, Literal};
+use crate::rules::term::{Kind, Term, condition};
+use crate::storage::Type;
+
+pub(super) struct Body<'a, 'c> {
+    pub context: &'a mut Context<'c>,
+    pub select: Select,
+    /// The input of each atom.
+    pub atoms: Vec<Read>,
+    /// With the input of each negation.
+    steps: Vec<(Step, Option<Read>)>,
+    pub bound: HashMap<&'a str, Term>,
+    /// The columns that variables are meant for, which tell how to read a parameter assigned to one.
+    expected: HashMap<&'a str, Kind>,
+    counters: HashMap<CounterId, usize>,
+}
+
+impl<'a, 'c> Body<'a, 'c> {
+    pub fn new(context: &'a mut Context<'c>) -> Self {
+        let select =
+            Select { variables: Vec::new(), atoms: Vec::new(), steps: Vec::new(), output: Vec::new() };
+        let (bound, expected, counters) = Default::default();
+        Self { context, select, atoms: Vec::new(), steps: Vec::new(), bound, expected, counters }
+    }
+
+    pub fn expect(&mut self, argument: &'a ast::Expr, kind: &Kind) {
+        if let Some(name) = argument.as_variable() {
+            self.expected.entry(name).or_insert_with(|| kind.clone());
+        }
+    }
+
+    pub fn add(&mut self, literals: &'a [Literal]) -> Result<()> {
+        let tasks = self.match_atoms(literals)?;
+        self.perform_in_order(tasks)
+    }
+
+    pub fn finish(self, output: Vec<Expr>) -> Conjunction {
+        let (steps, negated): (Vec<Step>, Vec<Option<Read>>) = self.steps.into_iter().unzip();
+        let inputs = self.atoms.into_iter().chain(negated.into_iter().flatten()).collect();
+        Conjunction { select: Select { steps, output, ..self.select }, inputs }
+    }
+
+    /// Does a task whose variables are bound.
+    pub fn perform(&mut self, task: &Task<'a>) -> Result<()> {
+        match task {
+            Task::Match(column, argument) => {
+                let value = self.term(argument, Some(&column.kind))?;
+                self.compare(Comparison::Equal, column, &value, &argument.span)
+            }
+            Task::Member(set, argument) => {
+                let contains = self.contains(set, argument)?;
+                self.test(Step::Filter(contains), None);
+                Ok(())
+            }
+            Task::Literal(literal) => self.literal(literal),
+        }
+    }
+
+    fn literal(&mut self, literal: &'a Literal) -> Result<()> {
+        match literal {
+            Literal::Atom(_) => Ok(()),
+            Literal::Negated(atom) => self.negate(atom),
+            Literal::Assignment(target, value) | Literal::Assignment(value, target)
+                if self.is_free(target) =>
+            {
+                let expected = target.as_variable().and_then(|name| self.expected.get(name)).cloned();
+                let value = self.term(value, expected.as_ref())?;
+                self.assign(target, value)
+            }
+            Literal::Assignment(left, right) => self.comparison(Comparison::Equal, left, right),
+            Literal::Comparison(comparison, left, right) => self.comparison(*comparison, left, right),
+            Literal::Unpacking(targets, packed) => self.unpack(targets, packed),
+            Literal::Condition(call, holds) => {
+                let term = self.term(call, None)?;
+                if term.kind != Kind::Plain(Type::Bool) {
+                    let message = format!("this gives {}, which is not a condition", term.kind);
+                    return Err(refuse(&call.span, message, "assign it to a variable, or compare it"));
+                }
+                let test = if *holds { term.expr() } else { condition(Function::Not, [term.expr()]) };
+                self.test(Step::Filter(test), None);
+                Ok(())
+            }
+        }
+    }
+
+    /// Whether this is a variable that has no value yet, or `_`.
+    pub fn is_free(&self, target: &ast::Expr) -> bool {
+        target.is_wildcard() || target.as_variable().is_some_and(|name| !self.bound.contains_key(name))
+    }
+
+    fn assign(&mut self, target: &'a ast::Expr, value: Term) -> Result<()> {
+        let Some(name) = target.as_variable() else { return Ok(()) };
+        if let Some(earlier) = self.bound.get(name).cloned() {
+            return self.compare(Comparison::Equal, &earlier, &value, &target.span);
+        }
+        let value = self.held(value);
+        self.bound.insert(name, value);
+        Ok(())
+    }
+
+    fn unpack(&mut self, targets: &'a [ast::Expr], packed: &'a ast::Expr) -> Result<()> {
+        let whole = self.term(packed, None)?;
+        let whole = self.held(whole);
+        for (index, target) in targets.iter().enumerate() {
+            let piece = match &whole.kind {
+                Kind::Tuple(types) => types.get(index).map(|ty| {
+                    Term::plain(Expr::call(Function::Field(index), vec![whole.expr()], ty.clone(), None))
+                }),
+                _ => whole.item(Expr::Constant((index as i32).into()), &packed.span),
+            };
+            let Some(piece) = piece else {
+                let message = format!("cannot unpack {} values from {}", targets.len(), whole.kind);
+                return Err(refuse(
+                    &packed.span,
+                    message,
+                    "the right side must be an array, or a long enough tuple",
+                ));
+            };
+            self.assign(target, piece)?;
+        }
+        Ok(())
+    }
+
+    fn comparison(
+        &mut self,
+        comparison: Comparison,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+    ) -> Result<()> {
+        let [left_term, right_term] = self.pair(left, right)?;
+        let bytes =
+            left.span.bytes.start.min(right.span.bytes.start)..left.span.bytes.end.max(right.span.bytes.end);
+        self.compare(comparison, &left_term, &right_term, &Span { bytes, ..left.span.clone() })
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: &Term, right: &Term, span: &Span) -> Result<()> {
+        let function = match comparison {
+            Comparison::Equal => Function::Equal,
+            Comparison::NotEqual => Function::NotEqual,
+            Comparison::Less => Function::Less,
+            Comparison::LessOrEqual => Function::LessOrEqual,
+        };
+        let (_, operands) = Term::comparable(left, right, span)?;
+        self.test(Step::Filter(condition(function, operands)), None);
+        Ok(())
+    }
+
+    /// Adds a test. One that cannot fail goes ahead of all that can, so that it guards them.
+    pub fn test(&mut self, step: Step, negated: Option<Read>) {
+        let can_fail = |step: &Step| step.expr().is_some_and(Expr::can_fail);
+        let reads = step.reads();
+        let binder =
+            self.steps.iter().rposition(|(step, _)| step.binds().is_some_and(|it| reads.contains(&it)));
+        let earliest = if can_fail(&step) { self.steps.len() } else { binder.map_or(0, |at| at + 1) };
+        let position = (earliest..self.steps.len()).find(|&at| can_fail(&self.steps[at].0));
+        self.steps.insert(position.unwrap_or(self.steps.len()), (step, negated));
+    }
+
+    /// A variable that has this value.
+    pub fn variable_for(&mut self, expr: Expr) -> usize {
+        expr.as_variable().unwrap_or_else(|| {
+            let variable = self.select.new_variable(expr.ty());
+            self.steps.push((Step::Bind(variable, expr), None));
+            variable
+        })
+    }
+
+    /// The same value, computed once however often it is used.
+    pub fn held(&mut self, term: Term) -> Term {
+        let hold = |part| {
+            let variable = self.variable_for(part);
+            self.select.variable(variable)
+        };
+        Term { parts: term.parts.into_iter().map(hold).collect(), kind: term.kind }
+    }
+
+    /// One match for each item of a list.
+    pub fn each(&mut self, list: Expr, item: &Type) -> Expr {
+        let variable = self.select.new_variable(item.clone());
+        self.steps.push((Step::Unnest(variable, list), None));
+        self.select.variable(variable)
+    }
+
+    /// A loop's counter is a relation of one row, joined in by the bodies that use its value.
+    pub fn counter(&mut self, counter: CounterId, span: &Span) -> Expr {
+        let variable = *self.counters.entry(counter).or_insert_with(|| {
+            let variable = self.select.new_variable(Type::Int);
+            self.select.atoms.push(vec![variable]);
+            self.atoms.push(Read { source: Source::Counter(counter), span: span.clone() });
+            variable
+        });
+        self.select.variable(variable)
+    }
+}

@@ -1,0 +1,117 @@
+//! Types expressions as Java does.
+
+use super::body::Body;
+use crate::error::{Error, Result, Span};
+use crate::plan::{Expr, Function};
+use crate::rules::refusal::refuse;
+use crate::rules::syntax::ast::{self, Form, Operator};
+use crate::rules::term::{Kind, Term, advice, cast, spell, widest};
+use crate::storage::Type;
+
+impl Body<'_, '_> {
+    /// `expected` tells only how to read a parameter. The caller still checks the type.
+    pub(super) fn term(&mut self, expr: &ast::Expr, expected: Option<&Kind>) -> Result<Term> {
+        let span = &expr.span;
+        Ok(match &expr.form {
+            Form::Wildcard => {
+                return Err(refuse(span, "`_` has no value", "name a variable, and bind it in the body"));
+            }
+            Form::Variable(name) => {
+                self.bound.get(&**name).cloned().ok_or_else(|| self.not_bound(name, span))?
+            }
+            Form::Constant(value) => Term::plain(Expr::Constant(value.clone())),
+            Form::Dollar(name) => match self.context.names.counters.get(name) {
+                Some(&counter) => Term::plain(self.counter(counter, span)),
+                None => {
+                    let mention = self.context.names.parameter(name, expected, span);
+                    self.context.parameters.term(mention, self.context.environment)?
+                }
+            },
+            Form::Call(name, arguments) => self.call(name, arguments, span)?,
+            Form::Field(operand, field) => {
+                let operand = self.term(operand, None)?;
+                operand.value().filter(|_| &*field.text == "value").ok_or_else(|| {
+                    let help =
+                        "accumulators have `.value`; a dot that ends a statement needs a space after it";
+                    refuse(&field.span, format!("{} has no field `{}`", operand.kind, field.text), help)
+                })?
+            }
+            Form::Cast(ty, operand) => match self.term(operand, None)? {
+                term if term.kind.simple().is_some_and(Type::is_number) => {
+                    Term::plain(cast(term.expr(), ty, Some(span)))
+                }
+                term => return Err(not_a_number(&term.kind, &operand.span)),
+            },
+            Form::Negate(operand) => {
+                let operand = self.number(operand)?;
+                let ty = operand.ty();
+                Term::plain(Expr::call(Function::Negate, vec![operand], ty, Some(span.clone())))
+            }
+            Form::Arithmetic(operator, operands) => self.arithmetic(*operator, operands, span)?,
+        })
+    }
+
+    /// Two values that are to be compared, so that a parameter can be read like the other.
+    pub(super) fn pair(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<[Term; 2]> {
+        if let Form::Dollar(_) = left.form {
+            let right = self.term(right, None)?;
+            return Ok([self.term(left, Some(&right.kind))?, right]);
+        }
+        let left = self.term(left, None)?;
+        let right = self.term(right, Some(&left.kind))?;
+        Ok([left, right])
+    }
+
+    pub(super) fn number(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        as_number(&self.term(expr, None)?, &expr.span)
+    }
+
+    /// A value of this type, or one that widens to it.
+    pub(super) fn typed(&mut self, expr: &ast::Expr, ty: &Type) -> Result<Expr> {
+        self.term(expr, Some(&Kind::Plain(ty.clone())))?.as_type(ty, &expr.span)
+    }
+
+    fn arithmetic(
+        &mut self,
+        operator: Operator,
+        [left, right]: &[ast::Expr; 2],
+        span: &Span,
+    ) -> Result<Term> {
+        let terms = [self.term(left, None)?, self.term(right, None)?];
+        if operator == Operator::Add && terms.iter().any(|term| term.kind == Kind::Plain(Type::String)) {
+            let pieces = terms.iter().map(|term| spell(term.shown())).collect();
+            return Ok(Term::plain(Expr::call(
+                Function::Concatenate,
+                pieces,
+                Type::String,
+                Some(span.clone()),
+            )));
+        }
+        let function = match operator {
+            Operator::Add => Function::Add,
+            Operator::Subtract => Function::Subtract,
+            Operator::Multiply => Function::Multiply,
+            Operator::Divide => Function::Divide,
+            Operator::Remainder => Function::Remainder,
+        };
+        Ok(widening(function, [as_number(&terms[0], &left.span)?, as_number(&terms[1], &right.span)?], span))
+    }
+}
+
+/// Applies a function to two numbers, or arrays of them, in the wider of their types.
+pub(super) fn widening(function: Function, operands: [Expr; 2], span: &Span) -> Term {
+    let ty = widest(&operands[0].ty(), &operands[1].ty()).unwrap_or(operands[0].ty());
+    let operands = operands.map(|operand| cast(operand, &ty, None));
+    Term::plain(Expr::call(function, operands.into(), ty, Some(span.clone())))
+}
+
+fn as_number(term: &Term, span: &Span) -> Result<Expr> {
+    match &term.kind {
+        Kind::Plain(ty) if ty.is_number() => Ok(term.expr()),
+        other => Err(not_a_number(other, span)),
+    }
+}
+
+fn not_a_number(kind: &Kind, span: &Span) -> Error {
+    refuse(span, format!("expected a number, found {kind}"), advice(kind, &Kind::Plain(Type::Double)))
+}

@@ -1,0 +1,131 @@
+//! Whole rules and queries: a body, and the columns that come out of it.
+
+use std::collections::BTreeMap;
+
+use super::atom::Joined;
+use super::body::Body;
+use super::builtin::require_count;
+use super::{Conjunction, Context, Read, Relation, Rule, Source};
+use crate::error::Result;
+use crate::plan::Expr;
+use crate::rules::Environment;
+use crate::rules::aggregate::{Aggregate, accumulator_for, contribution};
+use crate::rules::parameter::Parameters;
+use crate::rules::program::{self, Item, TableId};
+use crate::rules::refusal::refuse;
+use crate::rules::syntax::ast::{self, Form};
+use crate::rules::table::{Contents, Table};
+use crate::rules::term::{Kind, Term, advice, cast};
+use crate::storage::Type;
+
+pub(in crate::rules) fn rule(rule: &ast::Rule, context: &mut Context) -> Result<Rule> {
+    let functions = context.environment.functions;
+    let mut body = Body::new(context);
+    let (head, table, values) = head_values(&mut body, rule)?;
+    let mut output = Vec::new();
+    for ((column, argument), values) in
+        table.row_columns().zip(table.without_pass(&rule.head.arguments)).zip(values)
+    {
+        output.extend(contribution(&column.kind, &values).ok_or_else(|| {
+            let found = values.iter().map(|value| value.kind.to_string()).collect::<Vec<_>>().join(" and ");
+            let message = format!(
+                "column `{}` of `{}` has type {}, but is given {found}",
+                column.name, table.name, column.kind
+            );
+            refuse(&argument.span, message, advice(&values[0].kind, &column.kind))
+        })?);
+    }
+    let aggregate = Aggregate::of_head(&rule.head, table, functions)?;
+    Ok(Rule { head, aggregate, body: body.finish(output), span: rule.head.span.clone() })
+}
+
+/// Checks a rule's body, and gives for each column of the row the value, or the aggregate's arguments.
+fn head_values<'a, 'c>(
+    body: &mut Body<'a, 'c>,
+    rule: &'a ast::Rule,
+) -> Result<(Relation, &'c Table, Vec<Vec<Term>>)> {
+    let (head, table) = body.relation(&rule.head)?;
+    let mut columns = Vec::new();
+    for (column, argument) in table.row_columns().zip(table.without_pass(&rule.head.arguments)) {
+        let values = match &argument.form {
+            Form::Call(name, values) => {
+                require_count(name, values, if &*name.text == "argmin" { 2 } else { 1 }, &argument.span)?;
+                values
+            }
+            _ => std::slice::from_ref(argument),
+        };
+        body.expect(&values[0], &column.kind);
+        columns.push((values, &column.kind));
+    }
+    body.add(&rule.body)?;
+    let terms =
+        |(values, kind): (&[ast::Expr], _)| values.iter().map(|value| body.term(value, Some(kind))).collect();
+    Ok((head, table, columns.into_iter().map(terms).collect::<Result<_>>()?))
+}
+
+/// The rows that match a `?-`, in the columns that users see. Its pass number may be a variable.
+pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result<(TableId, Conjunction)> {
+    let (id, tables) = (context.names.table_of(atom, context.tables)?, context.tables);
+    let table = &tables[id];
+    let mut body = Body::new(context);
+    let pass = table.pass.map(|position| &atom.arguments[position]);
+    let open_pass = pass.filter(|pass| body.is_free(pass));
+    let source =
+        if open_pass.is_some() { Source::Passes(id) } else { Source::Relation(body.relation(atom)?.0) };
+    let int = Kind::Plain(Type::Int);
+    let row = table.row_columns().map(|column| &column.kind).zip(table.without_pass(&atom.arguments));
+    let (mut joined, mut tasks) = (Joined::new(), Vec::new());
+    let columns = open_pass.map(|pass| (&int, pass)).into_iter().chain(row);
+    let terms = body.join(Read { source, span: atom.span.clone() }, columns, &mut joined, &mut tasks)?;
+    body.bind_joined(joined);
+    body.bind_sets(&mut tasks);
+    body.perform_in_order(tasks)?;
+    let mut output: Vec<Expr> = terms.iter().map(Term::shown).collect();
+    if let Some((position, pass)) = table.pass.zip(pass) {
+        let number = if open_pass.is_some() {
+            output.remove(0)
+        } else {
+            cast(body.term(pass, None)?.expr(), &Type::Int, None)
+        };
+        output.insert(position, number);
+    }
+    Ok((id, body.finish(output)))
+}
+
+/// Gives each accumulator that holds nothing yet the inner types that its rules call for.
+///
+/// A rule may read one accumulator to fill another, so this repeats until nothing changes. It
+/// passes over faulty rules, which are reported when they are checked with the final types.
+pub(in crate::rules) fn infer_accumulators(items: &[Item], tables: &mut [Table], environment: Environment) {
+    let is_open =
+        |table: &Table| !matches!(table.contents, Contents::Stored { .. }) && table.accumulator().is_some();
+    let rules = Item::flatten(items).into_iter().flat_map(Item::rules);
+    let rules: Vec<&program::Rule> = rules.filter(|rule| is_open(&tables[rule.table])).collect();
+    for _ in &rules {
+        let mut inferred = BTreeMap::<TableId, Kind>::new();
+        for rule in &rules {
+            let mut context =
+                Context { environment, tables, names: &rule.names, parameters: &mut Parameters::default() };
+            let Ok((_, table, values)) = head_values(&mut Body::new(&mut context), &rule.syntax) else {
+                continue;
+            };
+            let kind = table.accumulator().zip(values.last());
+            if let Some(kind) =
+                kind.and_then(|(position, values)| accumulator_for(&table.columns[position].kind, values))
+            {
+                let known = inferred.entry(rule.table).or_insert(kind.clone());
+                *known = known.widest(&kind).unwrap_or(known.clone());
+            }
+        }
+        let mut changed = false;
+        for (id, kind) in inferred {
+            let table = &mut tables[id];
+            if let Some(position) = table.accumulator() {
+                changed |= std::mem::replace(&mut table.columns[position].kind, kind.clone()) != kind;
+            }
+        }
+        if !changed {
+            break;
+        }
+    }
+}

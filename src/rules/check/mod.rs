@@ -1,0 +1,157 @@
+//! Type checking, which turns each rule body into one conjunctive query.
+
+mod atom;
+mod body;
+mod builtin;
+mod expression;
+mod head;
+mod order;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub(super) use head::{infer_accumulators, query, rule};
+
+use self::body::Body;
+use super::Environment;
+use super::aggregate::Aggregate;
+use super::parameter::Parameters;
+use super::program::{CounterId, Names, TableId};
+use super::refusal::refuse;
+use super::syntax::ast::{self, Form};
+use super::table::Table;
+use super::term::{Kind, cast};
+use crate::error::{Result, Span};
+use crate::plan::{Expr, Select};
+use crate::storage::{Type, Value};
+
+pub(super) struct Context<'a> {
+    pub environment: Environment<'a>,
+    pub tables: &'a [Table],
+    pub names: &'a Names,
+    pub parameters: &'a mut Parameters,
+}
+
+/// A join whose inputs are named, and not yet planned. An input's columns may be narrower than
+/// the variables that they are matched with.
+pub(super) struct Conjunction {
+    pub select: Select,
+    pub inputs: Vec<Read>,
+}
+
+pub(super) struct Read {
+    pub source: Source,
+    pub span: Span,
+}
+
+pub(super) enum Source {
+    Relation(Relation),
+    /// All kept passes of a table, with their numbers.
+    Passes(TableId),
+    Counter(CounterId),
+}
+
+/// A table, or one pass of a table that has an `iter` column.
+#[derive(Clone)]
+pub(super) struct Relation {
+    pub table: TableId,
+    pub pass: Option<Pass>,
+}
+
+#[derive(Clone)]
+pub(super) struct Pass {
+    pub key: PassKey,
+    /// One row that holds the number.
+    pub number: Arc<Conjunction>,
+}
+
+/// A pass number, as far as it is known before the program runs.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct PassKey {
+    pub base: Base,
+    pub offset: i128,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Base {
+    Zero,
+    Counter(CounterId),
+    /// Any other expression, as it is spelled.
+    Other(String),
+}
+
+pub(super) struct Rule {
+    pub head: Relation,
+    pub aggregate: Option<Aggregate>,
+    pub body: Conjunction,
+    pub span: Span,
+}
+
+impl Relation {
+    pub fn key(&self) -> (TableId, Option<&PassKey>) {
+        (self.table, self.pass.as_ref().map(|pass| &pass.key))
+    }
+}
+
+impl PassKey {
+    pub fn of(number: &ast::Expr, names: &Names) -> Self {
+        let (base, offset) = number.split_offset();
+        let base = base.map_or(Base::Zero, |base| match &base.form {
+            Form::Dollar(name) if let Some(&counter) = names.counters.get(name) => Base::Counter(counter),
+            _ => Base::Other(base.text().split_whitespace().collect()),
+        });
+        Self { base, offset }
+    }
+}
+
+impl Conjunction {
+    /// The relations read, each with its input's position.
+    pub fn relations(&self) -> impl Iterator<Item = (usize, &Relation)> {
+        self.inputs.iter().enumerate().filter_map(|(input, read)| match &read.source {
+            Source::Relation(relation) => Some((input, relation)),
+            Source::Passes(_) | Source::Counter(_) => None,
+        })
+    }
+
+    /// For each output, the columns that its value is computed from, as (input, column).
+    pub fn lineage(&self) -> Vec<BTreeSet<(usize, usize)>> {
+        let mut sources = vec![BTreeSet::new(); self.select.variables.len()];
+        for (input, atom) in self.select.atoms.iter().enumerate() {
+            for (column, &variable) in atom.iter().enumerate() {
+                sources[variable].insert((input, column));
+            }
+        }
+        let merged = |sources: &[BTreeSet<_>], variables: Vec<usize>| {
+            variables.into_iter().flat_map(|variable| sources[variable].iter().copied()).collect()
+        };
+        for step in &self.select.steps {
+            if let Some(variable) = step.binds() {
+                sources[variable] = merged(&sources, step.reads());
+            }
+        }
+        self.select.output.iter().map(|output| merged(&sources, output.variables())).collect()
+    }
+}
+
+/// One row that holds a pass number or a loop's bound, which `role` names.
+pub(super) fn constant_int(number: &ast::Expr, role: &str, context: &mut Context) -> Result<Conjunction> {
+    let help = "build it from integers, parameters and loop counters, like `0` or `$t+1`";
+    if number.is_wildcard() || !number.variables().is_empty() {
+        return Err(refuse(&number.span, format!("{role} must be a constant"), help));
+    }
+    let mut body = Body::new(context);
+    let term = body.term(number, None)?;
+    let output = cast(term.expr(), &Type::Int, Some(&number.span));
+    let row = body.finish(vec![output]);
+    if !matches!(term.kind, Kind::Plain(Type::Int | Type::Long)) || !row.select.steps.is_empty() {
+        return Err(refuse(&number.span, format!("{role} must be one integer"), help));
+    }
+    Ok(row)
+}
+
+/// A row for each match of an `until` body.
+pub(super) fn matches(literals: &[ast::Literal], context: &mut Context) -> Result<Conjunction> {
+    let mut body = Body::new(context);
+    body.add(literals)?;
+    Ok(body.finish(vec![Expr::Constant(Value::Int(1))]))
+}

@@ -1,0 +1,166 @@
+//! Lowers a block of rules, a stratum at a time.
+
+use std::collections::BTreeSet;
+
+use super::strata::{Definition, stratify};
+use super::{Lowering, Recursion};
+use crate::error::Result;
+use crate::plan::{Op, Origin, Plan, Reduction, Scope};
+use crate::rules::aggregate::Aggregate;
+use crate::rules::check::{self, Base, Relation, Rule};
+use crate::rules::program;
+use crate::rules::refusal::refuse;
+
+/// A relation that a stratum writes.
+struct Target<'a> {
+    relation: &'a Relation,
+    rules: &'a [&'a Rule],
+    aggregate: Option<Aggregate>,
+    origin: Option<Origin>,
+}
+
+impl Lowering<'_> {
+    pub(super) fn block(&mut self, rules: &[program::Rule]) -> Result<()> {
+        let check = |rule: &program::Rule| check::rule(&rule.syntax, &mut self.context(&rule.names));
+        let rules = rules.iter().map(check).collect::<Result<Vec<_>>>()?;
+        for stratum in stratify(&rules) {
+            let targets = stratum.iter().map(|rules| self.target(rules)).collect::<Result<Vec<_>>>()?;
+            let plans = match &targets[..] {
+                [only] if only.rules.iter().all(|rule| !is_recursive(rule, &targets)) => {
+                    vec![self.direct(only)?]
+                }
+                _ => self.fixpoint(&targets)?,
+            };
+            for (target, plan) in targets.iter().zip(plans) {
+                self.write(target.relation, plan, &target.rules[0].span)?;
+                target.rules.iter().for_each(|rule| self.provenance.rule(rule, target.aggregate.as_ref()));
+            }
+        }
+        let written: BTreeSet<_> = rules.iter().map(|rule| rule.head.table).collect();
+        written.into_iter().try_for_each(|table| self.stored(table).map(drop))
+    }
+
+    fn target<'a>(&mut self, rules: &'a Definition<'a>) -> Result<Target<'a>> {
+        let (relation, span) = (&rules[0].head, &rules[0].span);
+        let table = &mut self.tables[relation.table];
+        // A pass is a relation of its own. One with a literal number can be recognised in later blocks.
+        let literal =
+            relation.pass.as_ref().filter(|pass| pass.key.base == Base::Zero).map(|pass| pass.key.offset);
+        let mut aggregate = table.aggregates.get(&None).or(table.aggregates.get(&literal)).cloned();
+        for rule in rules {
+            if let Some(own) = &rule.aggregate {
+                table.require_same(aggregate.get_or_insert_with(|| own.clone()), own, &rule.span)?;
+            }
+        }
+        if let (Some(aggregate), Some(_)) = (&aggregate, literal) {
+            table.aggregates.insert(literal, aggregate.clone());
+        }
+        let origin = Some(Origin { table: table.name.clone(), span: Some(span.clone()) });
+        Ok(Target { relation, rules, aggregate, origin })
+    }
+
+    /// The rows that a relation already has, and those of its rules that `stratum` does not feed.
+    fn seeds(&mut self, target: &Target, stratum: &[Target]) -> Result<Plan> {
+        let mut parts = Vec::from_iter(self.read(target.relation, &target.rules[0].span)?);
+        for rule in target.rules.iter().filter(|rule| !is_recursive(rule, stratum)) {
+            parts.push(self.plan(&rule.body, None)?);
+        }
+        Ok(Plan::union(self.tables[target.relation.table].row_layout(), parts))
+    }
+
+    fn direct(&mut self, target: &Target) -> Result<Plan> {
+        let rows = self.seeds(target, &[])?;
+        let reduction = self.tables[target.relation.table].reduction(target.aggregate.as_ref());
+        Ok(reduction
+            .map_or(rows.clone(), |reduction| rows.reduce(reduction))
+            .with_origin(target.origin.clone()))
+    }
+
+    fn fixpoint(&mut self, targets: &[Target]) -> Result<Vec<Plan>> {
+        let reductions =
+            targets.iter().map(|target| self.recursive_reduction(target, targets)).collect::<Result<_>>()?;
+        let scope = Scope::fresh();
+        let layouts: Vec<_> =
+            targets.iter().map(|target| self.tables[target.relation.table].row_layout()).collect();
+        let node = |op, inputs, index: usize| {
+            Plan::new(op, inputs, layouts[index].clone()).with_origin(targets[index].origin.clone())
+        };
+        let variable =
+            |index: usize| (targets[index].relation, node(Op::Variable { scope, index }, Vec::new(), index));
+        let recursion = Recursion { scope, variables: &(0..targets.len()).map(variable).collect::<Vec<_>>() };
+        let mut inputs =
+            targets.iter().map(|target| self.seeds(target, targets)).collect::<Result<Vec<_>>>()?;
+        for (target, layout) in targets.iter().zip(&layouts) {
+            let recursive = target.rules.iter().filter(|rule| is_recursive(rule, targets));
+            let steps =
+                recursive.map(|rule| self.plan(&rule.body, Some(&recursion))).collect::<Result<_>>()?;
+            inputs.push(Plan::union(layout.clone(), steps));
+        }
+        let names: Vec<&str> =
+            targets.iter().map(|target| &*self.tables[target.relation.table].name).collect();
+        let origin = Origin { table: names.join(", ").into(), span: Some(targets[0].rules[0].span.clone()) };
+        let fixpoint =
+            Plan::new(Op::Fixpoint { scope, reductions }, inputs, Vec::new()).with_origin(Some(origin));
+        Ok((0..targets.len()).map(|index| node(Op::Output(index), vec![fixpoint.clone()], index)).collect())
+    }
+
+    /// How a recursive relation merges rows, unless its result would depend on the order of work.
+    fn recursive_reduction(&self, target: &Target, stratum: &[Target]) -> Result<Reduction> {
+        let table = &self.tables[target.relation.table];
+        let name = &table.name;
+        let mut span = &target.rules[0].span;
+        for rule in target.rules {
+            for (input, read) in recursive_reads(rule, stratum) {
+                span = &rule.body.inputs[input].span;
+                let other = &self.tables[read.relation.table].name;
+                if input >= rule.body.select.atoms.len() {
+                    let message = format!("`{name}` is recursive through the negation of `{other}`");
+                    return Err(refuse(
+                        span,
+                        message,
+                        "negate a finished table, or the previous pass in a `for` loop",
+                    ));
+                }
+                if let (None, Some(aggregate)) = (&target.aggregate, &read.aggregate)
+                    && aggregate.is_extreme()
+                    && rule
+                        .body
+                        .lineage()
+                        .iter()
+                        .flatten()
+                        .any(|&(from, column)| from == input && column >= aggregate.keys)
+                {
+                    let message =
+                        format!("`{name}` would keep values of `{other}` that its recursion later improves");
+                    return Err(refuse(span, message, format!("give `{name}` a `${}` too", aggregate.name)));
+                }
+            }
+        }
+        if let Some(aggregate) = target.aggregate.as_ref().filter(|aggregate| !aggregate.is_extreme()) {
+            let message = format!("`{name}` is recursive through `${}`", aggregate.name);
+            let help =
+                "only `$min` and `$max` can recurse; for others, use a `for` loop and an `iter` column";
+            return Err(refuse(span, message, help));
+        }
+        table.reduction(target.aggregate.as_ref()).ok_or_else(|| {
+            refuse(
+                span,
+                format!("the multiset `{name}` is recursive"),
+                "remove `multiset`, so that the recursion can end",
+            )
+        })
+    }
+}
+
+/// The inputs of a rule that its own stratum writes.
+fn recursive_reads<'a>(
+    rule: &'a Rule,
+    stratum: &'a [Target],
+) -> impl Iterator<Item = (usize, &'a Target<'a>)> {
+    let target_of = |read: &Relation| stratum.iter().find(|target| target.relation.key() == read.key());
+    rule.body.relations().filter_map(move |(input, read)| Some((input, target_of(read)?)))
+}
+
+fn is_recursive(rule: &Rule, stratum: &[Target]) -> bool {
+    recursive_reads(rule, stratum).next().is_some()
+}

@@ -1,0 +1,80 @@
+//! Rows that come from outside the rules: loaded ones, and a used program's inputs.
+
+use std::sync::Arc;
+
+use super::Lowering;
+use super::rows::Rows;
+use crate::error::Result;
+use crate::plan::{Op, Plan, Reduction};
+use crate::rules::Load;
+use crate::rules::aggregate::contribution;
+use crate::rules::program::TableId;
+use crate::rules::refusal::{counted, refuse};
+use crate::rules::term::{Kind, Term, spell};
+use crate::storage::Type;
+
+impl Lowering<'_> {
+    pub(super) fn load(&mut self, id: TableId) -> Result<()> {
+        let table = self.tables[id].clone();
+        let (scan, types) = (format!("rows for {}", table.name).into(), table.types());
+        let key = (!table.multiset).then_some(types.len());
+        let rows = Plan::new(Op::Scan { name: Arc::clone(&scan), key }, Vec::new(), types);
+        self.fill(id, &rows)?;
+        self.provenance.load(id, &table);
+        self.loads.push(Load { table, scan });
+        Ok(())
+    }
+
+    pub(super) fn import(&mut self, from: TableId, to: TableId) -> Result<()> {
+        if self.rows(from)?.is_empty() {
+            return Ok(());
+        }
+        let stored = self.stored(from)?;
+        let (source, table) = (&self.tables[from], &self.tables[to]);
+        if source.columns.len() != table.columns.len() {
+            let message = format!(
+                "the existing table `{}` has {}",
+                table.name,
+                counted(source.columns.len(), "column")
+            );
+            return Err(refuse(&table.span, message, "give it the columns that this program declares"));
+        }
+        self.provenance.import(from, to, &self.tables);
+        self.fill(to, &source.present(&stored))
+    }
+
+    /// Adds rows that are in the columns that users see.
+    fn fill(&mut self, id: TableId, given: &Plan) -> Result<()> {
+        let earlier = if self.rows(id)?.is_empty() { None } else { Some(self.stored(id)?) };
+        let table = &self.tables[id];
+        let positions: Vec<usize> = (0..table.columns.len()).collect();
+        let mut output = Vec::new();
+        for &position in table.pass.iter().chain(table.without_pass(&positions)) {
+            let (column, value) = (&table.columns[position], given.column(position));
+            // Ids that a program takes as strings may be given as integers.
+            let is_id = column.kind == Kind::Plain(Type::String) && value.ty().is_integer();
+            let value = Term::plain(if is_id { spell(value) } else { value });
+            output.extend(contribution(&column.kind, std::slice::from_ref(&value)).ok_or_else(|| {
+                let message = format!(
+                    "`{} {}` in `{}` cannot be filled from {}",
+                    column.kind, column.name, table.name, value.kind
+                );
+                refuse(
+                    &table.span,
+                    message,
+                    "put the rows in a table of their own, and convert them with a rule",
+                )
+            })?);
+        }
+        let is_unchanged =
+            output.iter().map(|column| column.as_variable()).eq(positions.iter().copied().map(Some));
+        let added = if is_unchanged { given.clone() } else { given.map(output) };
+        let mut rows = Plan::union(table.stored_layout(), earlier.into_iter().chain([added]).collect());
+        if let Some(Reduction { keys, folds }) = table.reduction(table.aggregates.get(&None)) {
+            rows = rows.reduce(Reduction { keys: keys + usize::from(table.pass.is_some()), folds });
+        }
+        let rows = table.check_ranges(table.named(&rows), |_, _| false);
+        self.replace(id, Rows::new(rows, None));
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! From a resolved program to plans. Each write gives a table a new plan, made from its last one.
+
+mod block;
+mod fill;
+mod loops;
+mod provenance;
+mod rows;
+mod strata;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use self::provenance::Provenance;
+use self::rows::Rows;
+use super::check::{self, Conjunction, Context, Relation, Source};
+use super::parameter::Parameters;
+use super::program::{CounterId, Item, Names, TableId};
+use super::resolve::Program;
+use super::table::{Contents, Table};
+use super::term::{cast, condition};
+use super::{Compiled, Environment, Load, Outcome, Query};
+use crate::error::Result;
+use crate::plan::{Function, Op, Plan, Scope, Step};
+
+struct Lowering<'a> {
+    environment: Environment<'a>,
+    tables: Vec<Table>,
+    parameters: Parameters,
+    /// The state of each table that has been read or written.
+    rows: HashMap<TableId, Rows>,
+    written: BTreeSet<TableId>,
+    /// One row for each loop: its counter, in the current pass or after the last.
+    counters: HashMap<CounterId, Plan>,
+    provenance: Provenance,
+    queries: Vec<Query>,
+    loads: Vec<Load>,
+}
+
+/// The relations of the fixpoint that is being built, as its steps read them.
+struct Recursion<'a> {
+    scope: Scope,
+    variables: &'a [(&'a Relation, Plan)],
+}
+
+pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
+    let Program { mut tables, parameters, items, names, last, reads_files } = program;
+    check::infer_accumulators(&items, &mut tables, environment);
+    let mut lowering = Lowering {
+        environment,
+        tables,
+        parameters,
+        rows: HashMap::new(),
+        written: BTreeSet::new(),
+        counters: HashMap::new(),
+        provenance: Provenance::default(),
+        queries: Vec::new(),
+        loads: Vec::new(),
+    };
+    lowering.items(&items)?;
+    let unfilled = lowering.unfilled();
+    let summed = lowering.provenance.settle(&mut lowering.tables);
+    let is_new = |id: TableId| id >= environment.catalog.len();
+    let changed: Vec<TableId> =
+        names.tables.values().copied().filter(|&id| is_new(id) || lowering.written.contains(&id)).collect();
+    let tables = changed.into_iter().map(|id| lowering.outcome(id)).collect::<Result<_>>()?;
+    let is_dropped =
+        |name: &&Arc<str>| !environment.fresh_scope && names.tables.get(*name).is_none_or(|&id| is_new(id));
+    let name_of =
+        |id: TableId| names.tables.iter().find(|(_, named)| **named == id).map(|(name, _)| name.clone());
+    Ok(Compiled {
+        tables,
+        dropped: environment.catalog.keys().filter(is_dropped).cloned().collect(),
+        queries: lowering.queries,
+        last: last.and_then(name_of),
+        loads: lowering.loads,
+        parameters: lowering.parameters,
+        summed,
+        unfilled,
+        reads_files,
+    })
+}
+
+impl Lowering<'_> {
+    fn items(&mut self, items: &[Item]) -> Result<()> {
+        items.iter().try_for_each(|item| match item {
+            Item::Block(rules) => self.block(rules),
+            Item::Loop(inner) => self.for_loop(inner),
+            Item::Load(table) => self.load(*table),
+            Item::Import { from, to } => self.import(*from, *to),
+            Item::Clear(table) => {
+                self.replace(*table, Rows::default());
+                Ok(())
+            }
+            Item::Query(atom, names) => {
+                let (table, matches) = check::query(atom, &mut self.context(names))?;
+                let rows = self.plan(&matches, None)?;
+                self.queries.push(Query { table: self.tables[table].clone(), rows });
+                Ok(())
+            }
+        })
+    }
+
+    fn context<'c>(&'c mut self, names: &'c Names) -> Context<'c> {
+        Context {
+            environment: self.environment,
+            tables: &self.tables,
+            names,
+            parameters: &mut self.parameters,
+        }
+    }
+
+    /// A join on the current plans of its inputs.
+    fn plan(&mut self, conjunction: &Conjunction, recursion: Option<&Recursion>) -> Result<Plan> {
+        let mut select = conjunction.select.clone();
+        let negations = conjunction.select.steps.iter().filter_map(|step| match step {
+            Step::Absent(variables) => Some(variables.clone()),
+            _ => None,
+        });
+        let atoms = conjunction.select.atoms.iter().map(|atom| atom.iter().copied().map(Some).collect());
+        let mut inputs = Vec::new();
+        for (read, variables) in conjunction.inputs.iter().zip(atoms.chain(negations)) {
+            let input = match &read.source {
+                Source::Counter(counter) => self.counters[counter].clone(),
+                Source::Passes(table) => self.stored(*table)?,
+                Source::Relation(relation) => {
+                    match recursion.and_then(|recursion| recursion.variable(relation)) {
+                        Some(variable) => variable,
+                        None => self.read(relation, &read.span)?.unwrap_or_else(|| self.no_rows(relation)),
+                    }
+                }
+            };
+            let wanted = |(column, variable): (usize, &Option<usize>)| match *variable {
+                Some(variable) => cast(input.column(column), &select.variables[variable], None),
+                None => input.column(column),
+            };
+            let widened: Vec<_> = variables.iter().enumerate().map(wanted).collect();
+            let is_recursive = matches!(input.op, Op::Variable { scope, .. } if recursion.is_some_and(|it| it.scope == scope));
+            if is_recursive {
+                // A step must read the fixpoint's relation itself, so its narrow columns are compared instead.
+                for column in (0..widened.len()).filter(|&column| widened[column].as_variable().is_none()) {
+                    let narrow = select.new_variable(input.schema[column].clone());
+                    let wide = std::mem::replace(&mut select.atoms[inputs.len()][column], narrow);
+                    let operands = [select.variable(wide), widened[column].renumber(|_| narrow)];
+                    select.steps.insert(0, Step::Filter(condition(Function::Equal, operands)));
+                }
+            }
+            let is_as_wanted = is_recursive || widened.iter().all(|column| column.as_variable().is_some());
+            inputs.push(if is_as_wanted { input } else { input.map(widened) });
+        }
+        Ok(Plan::select(select, inputs))
+    }
+
+    fn no_rows(&self, relation: &Relation) -> Plan {
+        let table = &self.tables[relation.table];
+        table.named(&Plan::union(table.row_layout(), Vec::new()))
+    }
+
+    /// The tables that were read although nothing has ever filled them.
+    fn unfilled(&self) -> Vec<Arc<str>> {
+        let is_unfilled = |id: &TableId| {
+            let is_empty = self.rows.get(id).is_some_and(Rows::is_empty);
+            is_empty && self.tables[*id].contents == Contents::Unwritten && !self.written.contains(id)
+        };
+        (0..self.tables.len()).filter(is_unfilled).map(|id| self.tables[id].name.clone()).collect()
+    }
+
+    fn outcome(&mut self, id: TableId) -> Result<Outcome> {
+        let rows = self.stored(id)?;
+        let mut table = self.tables[id].clone();
+        if !self.written.contains(&id) {
+            return Ok(Outcome { table, rows: None });
+        }
+        table.contents = Contents::Stored { key: table.key() };
+        Ok(Outcome { table, rows: Some(rows) })
+    }
+}
+
+impl Recursion<'_> {
+    fn variable(&self, relation: &Relation) -> Option<Plan> {
+        self.variables.iter().find(|(known, _)| known.key() == relation.key()).map(|(_, plan)| plan.clone())
+    }
+}

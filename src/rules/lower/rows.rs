@@ -1,0 +1,125 @@
+//! The current plan of each table, and of each pass of an `iter` table.
+
+use std::collections::HashMap;
+
+use super::Lowering;
+use crate::error::{Result, Span};
+use crate::plan::{Op, Origin, Plan};
+use crate::rules::check::{Pass, PassKey, Relation};
+use crate::rules::program::TableId;
+use crate::rules::table::Contents;
+
+#[derive(Default)]
+pub(super) struct Rows {
+    /// The whole table apart from `pending`, or `None` if that is surely empty.
+    stored: Option<Plan>,
+    /// No stored pass is newer than this, if that is known.
+    newest: Option<PassKey>,
+    /// Passes that the current block has written. They share a base, so they are surely distinct.
+    pending: Vec<(Pass, Plan, Span)>,
+    /// Passes read from `stored`, so that all their readers share one node.
+    read: HashMap<PassKey, Plan>,
+}
+
+impl Rows {
+    pub fn new(stored: Plan, newest: Option<PassKey>) -> Self {
+        Self { stored: Some(stored), newest, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stored.is_none()
+    }
+
+    /// Whether all stored passes are surely older than this one.
+    pub fn precedes(&self, key: &PassKey) -> bool {
+        self.is_empty()
+            || self.newest.as_ref().is_some_and(|it| it.base == key.base && it.offset < key.offset)
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn rows(&mut self, id: TableId) -> Result<&mut Rows> {
+        if !self.rows.contains_key(&id) {
+            let table = &self.tables[id];
+            let mut stored = table.first_rows(self.environment.graph)?;
+            if stored.is_some() && table.is_view() {
+                self.provenance.view(id, table);
+            }
+            // Rows from before the table had its aggregate become contributions to it.
+            if let (Some(aggregate), None) = (table.aggregates.get(&None), table.pass)
+                && table.contents != (Contents::Stored { key: table.key() })
+            {
+                stored = stored.map(|rows| table.named(&rows.reduce(aggregate.reduction())));
+                self.provenance.fold(id, aggregate, &table.span);
+            }
+            self.rows.insert(id, Rows { stored, ..Rows::default() });
+        }
+        Ok(self.rows.entry(id).or_default())
+    }
+
+    pub(super) fn replace(&mut self, id: TableId, rows: Rows) {
+        self.rows.insert(id, rows);
+        self.written.insert(id);
+    }
+
+    /// The whole table, with all that has been written to it.
+    pub(super) fn stored(&mut self, id: TableId) -> Result<Plan> {
+        let mut pending = std::mem::take(&mut self.rows(id)?.pending);
+        // Only the two newest passes are kept, so an older one cannot be written after them.
+        pending.sort_by_key(|(pass, ..)| pass.key.offset);
+        for (pass, rows, span) in pending {
+            let write = self.on_pass(Op::WritePass, id, &pass, Some(rows), &span)?;
+            let before = self.rows(id)?;
+            let same_base = before.newest.clone().filter(|newest| newest.base == pass.key.base);
+            let newest = if before.precedes(&pass.key) { Some(pass.key) } else { same_base };
+            *before = Rows::new(write, newest);
+        }
+        Ok(self.rows(id)?.stored.clone().unwrap_or_else(|| self.tables[id].no_rows()))
+    }
+
+    /// A relation's rows, or `None` if it surely has none.
+    pub(super) fn read(&mut self, relation: &Relation, span: &Span) -> Result<Option<Plan>> {
+        let id = relation.table;
+        let rows = self.rows(id)?;
+        let Some(pass) = &relation.pass else { return Ok(rows.stored.clone()) };
+        if let Some((_, written, _)) = rows.pending.iter().find(|(written, ..)| written.key == pass.key) {
+            return Ok(Some(written.clone()));
+        }
+        if rows.pending.iter().any(|(written, ..)| written.key.base != pass.key.base) {
+            self.stored(id)?;
+        }
+        let rows = self.rows(id)?;
+        if rows.precedes(&pass.key) || rows.read.contains_key(&pass.key) {
+            return Ok(rows.read.get(&pass.key).cloned());
+        }
+        let read = self.on_pass(Op::ReadPass, id, pass, None, span)?;
+        self.rows(id)?.read.insert(pass.key.clone(), read.clone());
+        Ok(Some(read))
+    }
+
+    /// Replaces a relation's rows by a plan that already includes the earlier ones.
+    pub(super) fn write(&mut self, relation: &Relation, plan: Plan, span: &Span) -> Result<()> {
+        let id = relation.table;
+        let plan = self.tables[id].check_ranges(plan, |_, _| false);
+        let Some(pass) = &relation.pass else {
+            self.replace(id, Rows::new(plan, None));
+            return Ok(());
+        };
+        if self.rows(id)?.pending.iter().any(|(written, ..)| written.key.base != pass.key.base) {
+            self.stored(id)?;
+        }
+        self.rows(id)?.pending.push((pass.clone(), plan, span.clone()));
+        self.written.insert(id);
+        Ok(())
+    }
+
+    /// A [`Op::ReadPass`], or with `rows` a [`Op::WritePass`].
+    fn on_pass(&mut self, op: Op, id: TableId, pass: &Pass, rows: Option<Plan>, span: &Span) -> Result<Plan> {
+        let (stored, number) = (self.rows(id)?.stored.clone(), self.plan(&pass.number, None)?);
+        let table = &self.tables[id];
+        let schema = if rows.is_some() { table.stored_layout() } else { table.row_layout() };
+        let inputs = [stored.unwrap_or_else(|| table.no_rows()), number].into_iter().chain(rows).collect();
+        let origin = Origin { table: table.name.clone(), span: Some(span.clone()) };
+        Ok(Plan::new(op, inputs, schema).with_origin(Some(origin)))
+    }
+}

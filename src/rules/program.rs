@@ -1,0 +1,105 @@
+//! A program with its names resolved, its `use`s expanded, and its rules cut into blocks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::parameter::Mention;
+use super::refusal::{counted, nearest, refuse};
+use super::syntax::ast::{self, Name};
+use super::table::Table;
+use super::term::Kind;
+use crate::error::{Result, Span};
+use crate::storage::Value;
+
+/// A table's place in the program's list. Used programs and `drop` let several share a name.
+pub(super) type TableId = usize;
+
+/// Loops are numbered in the order in which they start.
+pub(super) type CounterId = usize;
+
+/// What names mean at one place in a program.
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    pub tables: BTreeMap<Arc<str>, TableId>,
+    pub counters: BTreeMap<Arc<str>, CounterId>,
+    pub defaults: BTreeMap<Arc<str>, Value>,
+}
+
+pub(super) enum Item {
+    Block(Vec<Rule>),
+    Query(ast::Atom, Arc<Names>),
+    /// Adds the rows that the engine reads for a table.
+    Load(TableId),
+    /// Gives a used program's input the rows of its user's table.
+    Import {
+        from: TableId,
+        to: TableId,
+    },
+    Clear(TableId),
+    Loop(Box<Loop>),
+}
+
+pub(super) struct Rule {
+    pub table: TableId,
+    pub syntax: ast::Rule,
+    pub names: Arc<Names>,
+}
+
+pub(super) struct Loop {
+    pub counter: CounterId,
+    pub bounds: [ast::Expr; 2],
+    pub names_before: Arc<Names>,
+    pub body: Vec<Item>,
+    pub until: Option<Vec<ast::Literal>>,
+    pub names_after: Arc<Names>,
+}
+
+impl Names {
+    pub fn table(&self, name: &Name) -> Result<TableId> {
+        self.tables.get(&name.text).copied().ok_or_else(|| {
+            let help = nearest(&name.text, self.tables.keys().map(|known| &**known))
+                .unwrap_or_else(|| format!("declare it above, like `{}(int a, String b).`", name.text));
+            refuse(&name.span, format!("the table `{}` is not declared", name.text), help)
+        })
+    }
+
+    /// The table of an atom that has an argument for each of its columns.
+    pub fn table_of(&self, atom: &ast::Atom, tables: &[Table]) -> Result<TableId> {
+        let id = self.table(&atom.table)?;
+        let Table { name, columns, .. } = &tables[id];
+        if atom.arguments.len() != columns.len() {
+            let (declared, given) =
+                (counted(columns.len(), "column"), counted(atom.arguments.len(), "argument"));
+            let help = format!("its columns are ({}); `_` matches anything", tables[id].names().join(", "));
+            return Err(refuse(&atom.span, format!("`{name}` has {declared}, but is given {given}"), help));
+        }
+        Ok(id)
+    }
+
+    pub fn parameter<'a>(
+        &'a self,
+        name: &'a Arc<str>,
+        expected: Option<&'a Kind>,
+        span: &'a Span,
+    ) -> Mention<'a> {
+        Mention { name, default: self.defaults.get(name), expected, span }
+    }
+}
+
+impl Item {
+    /// The items, with those inside their loops.
+    pub fn flatten(items: &[Self]) -> Vec<&Self> {
+        let mut all = Vec::new();
+        for item in items {
+            all.push(item);
+            if let Self::Loop(inner) = item {
+                all.extend(Self::flatten(&inner.body));
+            }
+        }
+        all
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        if let Self::Block(rules) = self { rules } else { &[] }
+    }
+}

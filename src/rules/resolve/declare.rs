@@ -1,0 +1,109 @@
+//! From a declaration to a table.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::rules::aggregate::Aggregate;
+use crate::rules::refusal::{refuse, suggestion};
+use crate::rules::syntax::ast::{self, Declaration, Name};
+use crate::rules::table::{Column, Contents, Table};
+use crate::rules::term::Kind;
+use crate::storage::{Graph, Type};
+
+const TYPES: [&str; 11] = [
+    "int",
+    "long",
+    "float",
+    "double",
+    "String",
+    "vertex",
+    "Avg",
+    "ArgMin",
+    "Count",
+    "ApproxSet",
+    "ApproxCount",
+];
+
+/// `bound` gives the value of one end of a range.
+pub(super) fn declare(
+    declaration: &Declaration,
+    graph: Option<&Graph>,
+    mut bound: impl FnMut(&ast::Expr) -> Result<i64>,
+) -> Result<Table> {
+    let mut table = Table {
+        name: declaration.name.text.clone(),
+        multiset: declaration.multiset,
+        sort_by: declaration.sort_by,
+        columns: Vec::new(),
+        pass: None,
+        span: declaration.name.span.clone(),
+        spelling: declaration.spelling.clone(),
+        contents: Contents::Unwritten,
+        aggregates: Default::default(),
+        inputs: Vec::new(),
+    };
+    for column in &declaration.columns {
+        let kind = kind(&column.ty, graph)?;
+        if let Some((message, help)) = fault(&table, column, &kind) {
+            return Err(refuse(&column.name.span, message, help));
+        }
+        if column.is_pass {
+            table.pass = Some(table.columns.len());
+        } else if let Some(aggregate) = Aggregate::of_accumulator(&kind, table.row_columns().count()) {
+            table.aggregates.insert(None, aggregate);
+        }
+        let range = match &column.range {
+            Some([low, high]) => Some(bound(low)?..=bound(high)?),
+            None => None,
+        };
+        table.columns.push(Column { name: column.name.text.clone(), kind, range });
+    }
+    table.inputs = vec![BTreeSet::new(); table.row_layout().len()];
+    Ok(table)
+}
+
+/// Why a column cannot come next, and what to do.
+fn fault(table: &Table, column: &ast::Column, kind: &Kind) -> Option<(&'static str, &'static str)> {
+    Some(if table.columns.iter().any(|earlier| earlier.name == column.name.text) {
+        ("an earlier column has this name", "give each column a name of its own")
+    } else if column.is_pass && table.pass.is_some() {
+        ("a table can have only one `iter` column", "remove one `:iter`")
+    } else if column.is_pass && (*kind != Kind::Plain(Type::Int) || column.range.is_some()) {
+        ("an `iter` column must be an int, without a range", "declare it like `int pass:iter`")
+    } else if column.range.is_some() && !kind.simple().is_some_and(Type::is_integer) {
+        ("only a column of integers can have a range", "remove the range")
+    } else if !column.is_pass && !table.aggregates.is_empty() {
+        ("no column can follow an accumulator", "move it to the left, where it is part of the group's key")
+    } else {
+        return None;
+    })
+}
+
+fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
+    let (item, is_array) = name.text.strip_suffix("[]").map_or((&*name.text, false), |item| (item, true));
+    let shaped = |ty: Type| if is_array { ty.list() } else { ty };
+    Ok(match (item, is_array) {
+        ("int", _) => Kind::Plain(shaped(Type::Int)),
+        ("long", _) => Kind::Plain(shaped(Type::Long)),
+        ("float", _) => Kind::Plain(shaped(Type::Float)),
+        ("double", _) => Kind::Plain(shaped(Type::Double)),
+        ("String" | "Utf8", _) => Kind::Plain(shaped(Type::String)),
+        ("Avg", _) => Kind::Avg(shaped(Type::Double)),
+        ("ArgMin", false) => Kind::ArgMin { score: Type::Double, id: Box::new(Kind::Plain(Type::Int)) },
+        ("Count", false) => Kind::Count(Type::Long),
+        ("ApproxSet", false) => Kind::ApproxSet(Type::Long),
+        ("ApproxCount", false) => Kind::ApproxCount(Type::Long),
+        ("vertex", false) => Kind::Vertex(graph.map(|graph| graph.ids.ids().ty()).ok_or_else(|| {
+            let help =
+                "`vertex` is the type of a graph's ids: name a graph, as in `graphq run PROGRAM GRAPH`";
+            refuse(&name.span, "this program needs a graph", help)
+        })?),
+        _ => {
+            let help = match is_array {
+                true => "an array holds numbers, strings or Avg".into(),
+                false => suggestion(item, TYPES, "the types are"),
+            };
+            return Err(refuse(&name.span, format!("`{}` is not a column type", name.text), help));
+        }
+    })
+}

@@ -1,0 +1,96 @@
+//! Whole files: the program itself, and those that it uses, each in a scope of its own.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{File, Resolver};
+use crate::error::{Result, Source};
+use crate::rules::program::{Item, Names};
+use crate::rules::refusal::refuse;
+use crate::rules::syntax::ast::{Name, Statement};
+use crate::rules::syntax::parse;
+use crate::rules::term::convert;
+
+/// A file that uses itself reaches this at once.
+const DEEPEST_USE: usize = 16;
+/// Each level of `use` can multiply the size of the program.
+const MOST_USES: usize = 1000;
+
+impl Resolver<'_> {
+    pub(super) fn file(&mut self, source: Source, file: &mut File) -> Result<Vec<Item>> {
+        let statements = parse(&Arc::new(source))?;
+        withhold_written(&statements, &mut file.offered);
+        self.defaults(&statements, file)?;
+        self.statements(statements, file)
+    }
+
+    /// A default holds for the whole file. One from the file's user overrides it, but not its type.
+    fn defaults(&mut self, statements: &[Statement], file: &mut File) -> Result<()> {
+        let mut declared = BTreeSet::new();
+        let defaults = &mut Arc::make_mut(&mut file.names).defaults;
+        defaults.clone_from(&file.offered.defaults);
+        for statement in statements {
+            let Statement::Parameter(Name { text: name, span }, own) = statement else { continue };
+            if !declared.insert(name) {
+                return Err(refuse(span, format!("`{name}` already has a default"), "remove one of them"));
+            }
+            let given = defaults.get(name).unwrap_or(own);
+            let value = convert(given, &own.ty()).ok_or_else(|| {
+                let message =
+                    format!("the parameter `{name}` has type {}, which cannot hold `{given}`", own.ty());
+                refuse(span, message, "change its default in the program that uses this one")
+            })?;
+            defaults.insert(name.clone(), value);
+            self.parameters.declare(name);
+        }
+        Ok(())
+    }
+
+    pub(super) fn bundled(&self, name: &Name) -> Result<Source> {
+        let Some(text) = (self.environment.bundled)(&name.text) else {
+            let help = "`graphq algorithms` lists them; a file is used like `use \"path.dl\".`";
+            return Err(refuse(&name.span, format!("no bundled program is called `{}`", name.text), help));
+        };
+        Ok(Source { name: name.text.to_string(), text: text.into() })
+    }
+
+    /// Runs a program in a scope of its own, and brings in the table of its last rule.
+    pub(super) fn used(&mut self, source: Source, name: &Name, file: &mut File) -> Result<Vec<Item>> {
+        self.uses += 1;
+        if file.depth == DEEPEST_USE || self.uses > MOST_USES {
+            let message = format!("too many programs are used on the way to `{}`", name.text);
+            return Err(refuse(&name.span, message, "a program cannot use itself, even through others"));
+        }
+        let mut inner = File { offered: Names::clone(&file.names), depth: file.depth + 1, ..File::default() };
+        let mut items = self.file(source, &mut inner)?;
+        items.retain(|item| !matches!(item, Item::Query(..)));
+        let Some(result) = inner.last else {
+            let help = "`use` brings in the table of a program's last rule";
+            return Err(refuse(&name.span, format!("`{}` has no rule", name.text), help));
+        };
+        Arc::make_mut(&mut file.names).tables.insert(self.tables[result].name.clone(), result);
+        file.last = Some(result);
+        Ok(items)
+    }
+}
+
+/// Reads a used file, relative to the one that names it.
+pub(super) fn read(path: &Name) -> Result<Source> {
+    let file = Path::new(&path.span.source.name).with_file_name("").join(&*path.text);
+    let text = std::fs::read_to_string(&file).map_err(|error| {
+        let message = format!("cannot read {}: {error}", file.display());
+        refuse(&path.span, message, "the path is relative to the file that holds the `use`")
+    })?;
+    Ok(Source { name: file.display().to_string(), text })
+}
+
+fn withhold_written(statements: &[Statement], offered: &mut Names) {
+    for statement in statements {
+        match statement {
+            Statement::Rule(rule) => _ = offered.tables.remove(&rule.head.table.text),
+            Statement::Loop(inner) => withhold_written(&inner.body, offered),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Walks the statements: declares tables, expands `use`, and cuts the rules into blocks.
+
+mod declare;
+mod file;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use self::declare::declare;
+use self::file::read;
+use super::Environment;
+use super::aggregate::Aggregate;
+use super::parameter::Parameters;
+use super::program::{CounterId, Item, Loop, Names, Rule, TableId};
+use super::refusal::{refuse, suggestion};
+use super::syntax::ast::{self, Form, Name, Statement};
+use super::table::{Contents, Table};
+use crate::error::{Error, Result, Source};
+use crate::storage::Value;
+
+pub(super) struct Program {
+    /// The catalog's tables come first, in its order.
+    pub tables: Vec<Table>,
+    pub parameters: Parameters,
+    pub items: Vec<Item>,
+    /// The names at its end.
+    pub names: Arc<Names>,
+    pub last: Option<TableId>,
+    pub reads_files: bool,
+}
+
+struct Resolver<'a> {
+    environment: Environment<'a>,
+    tables: Vec<Table>,
+    parameters: Parameters,
+    pending_loads: Vec<(Arc<str>, bool)>,
+    reads_files: bool,
+    counters: CounterId,
+    uses: usize,
+}
+
+/// The state of one file: the program itself, or one that it uses.
+#[derive(Default)]
+struct File {
+    names: Arc<Names>,
+    /// The names of the program that uses this one, less the tables that this one writes.
+    offered: Names,
+    depth: usize,
+    open_loops: Vec<Arc<str>>,
+    /// Items that fill newly declared tables from outside.
+    fills: Vec<Item>,
+    last: Option<TableId>,
+}
+
+impl File {
+    /// A table that is declared in a loop is filled ahead of that loop.
+    fn fill_once(&mut self, items: &mut Vec<Item>) {
+        if self.open_loops.is_empty() {
+            items.append(&mut self.fills);
+        }
+    }
+}
+
+/// Items in order. Rules gather in a block until something ends it, and its queries come after it.
+#[derive(Default)]
+struct Sequence {
+    items: Vec<Item>,
+    rules: Vec<Rule>,
+    queries: Vec<Item>,
+}
+
+impl Sequence {
+    fn end_block(&mut self) -> &mut Vec<Item> {
+        if !self.rules.is_empty() {
+            self.items.push(Item::Block(std::mem::take(&mut self.rules)));
+        }
+        self.items.append(&mut self.queries);
+        &mut self.items
+    }
+}
+
+pub(super) fn resolve(source: Source, environment: Environment) -> Result<Program> {
+    let catalog =
+        Names { tables: environment.catalog.keys().cloned().zip(0..).collect(), ..Names::default() };
+    let mut resolver = Resolver {
+        environment,
+        tables: environment.catalog.values().cloned().collect(),
+        parameters: Parameters::default(),
+        pending_loads: environment.loads.to_vec(),
+        counters: 0,
+        uses: 0,
+        reads_files: false,
+    };
+    let (mut file, mut items) = (File::default(), Vec::new());
+    if environment.fresh_scope {
+        file.offered = catalog;
+    } else {
+        items.extend(catalog.tables.values().filter_map(|&id| resolver.load(id)));
+        file.names = Arc::new(catalog);
+    }
+    items.extend(resolver.file(source, &mut file)?);
+    if let Some((name, _)) = resolver.pending_loads.first() {
+        let help = suggestion(name, file.names.tables.keys().map(|known| &**known), "the tables are");
+        return Err(Error::program(format!("there is no table `{name}` to load rows into")).with_help(help));
+    }
+    let Resolver { tables, parameters, reads_files, .. } = resolver;
+    Ok(Program { tables, parameters, items, names: file.names, last: file.last, reads_files })
+}
+
+impl Resolver<'_> {
+    fn statements(&mut self, statements: Vec<Statement>, file: &mut File) -> Result<Vec<Item>> {
+        let mut sequence = Sequence::default();
+        for statement in statements {
+            if !file.open_loops.is_empty() {
+                check_repeatable(&statement)?;
+            }
+            match statement {
+                Statement::Parameter(..) => {}
+                Statement::Declaration(declaration) => {
+                    let fill = self.declare(&declaration, file)?;
+                    file.fills.extend(fill);
+                }
+                Statement::Rule(rule) => sequence.rules.push(self.rule(rule, file)?),
+                Statement::Query(atom) => sequence.queries.push(Item::Query(atom, file.names.clone())),
+                Statement::Clear(name) => sequence.end_block().push(self.clear(&name, file)?),
+                Statement::Drop(name) => {
+                    file.names.table(&name)?;
+                    Arc::make_mut(&mut file.names).tables.remove(&name.text);
+                    sequence.end_block();
+                }
+                Statement::UseBundled(name) => {
+                    sequence.end_block().extend(self.used(self.bundled(&name)?, &name, file)?);
+                }
+                Statement::UseFile(path) => {
+                    self.reads_files = true;
+                    sequence.end_block().extend(self.used(read(&path)?, &path, file)?);
+                }
+                Statement::Loop(syntax) => {
+                    let item = self.for_loop(syntax, file)?;
+                    file.fill_once(sequence.end_block());
+                    sequence.items.push(item);
+                }
+            }
+            file.fill_once(&mut sequence.items);
+        }
+        Ok(std::mem::take(sequence.end_block()))
+    }
+
+    fn add(&mut self, table: Table, file: &mut File) -> TableId {
+        Arc::make_mut(&mut file.names).tables.insert(table.name.clone(), self.tables.len());
+        self.tables.push(table);
+        self.tables.len() - 1
+    }
+
+    /// Declares a table, and gives the item that fills it from outside, if any does.
+    fn declare(&mut self, declaration: &ast::Declaration, file: &mut File) -> Result<Option<Item>> {
+        let Name { text: name, span } = &declaration.name;
+        if let Some(&known) = file.names.tables.get(name) {
+            if self.tables[known].spelling == declaration.spelling {
+                return Ok(None);
+            }
+            let help = format!("use another name, or forget the first with `drop {name}.`");
+            return Err(refuse(span, format!("`{name}` is already declared differently"), help));
+        }
+        let table = declare(declaration, self.environment.graph, |bound| self.bound(bound, &file.names))?;
+        let is_view = table.is_view() && self.environment.graph.is_some();
+        let to = self.add(table, file);
+        if file.depth == 0
+            && let Some(load) = self.load(to)
+        {
+            return Ok(Some(load));
+        }
+        Ok(file.offered.tables.get(name).filter(|_| !is_view).map(|&from| Item::Import { from, to }))
+    }
+
+    fn load(&mut self, id: TableId) -> Option<Item> {
+        let table = &mut self.tables[id];
+        let (_, keeps_repeats) = self.pending_loads.extract_if(.., |(name, _)| *name == table.name).last()?;
+        table.multiset |= keeps_repeats;
+        if table.contents == Contents::Unwritten {
+            table.contents = Contents::Empty;
+        }
+        Some(Item::Load(id))
+    }
+
+    fn bound(&mut self, bound: &ast::Expr, names: &Names) -> Result<i64> {
+        let (base, offset) = bound.split_offset();
+        let base = match base.map(|base| (&base.form, &base.span)) {
+            None => Some(Value::Int(0)),
+            Some((Form::Dollar(name), span)) => {
+                Some(self.parameters.fix(names.parameter(name, None, span), self.environment)?)
+            }
+            Some(_) => None,
+        };
+        base.and_then(|base| (i128::from(base.as_i64()?) + offset).try_into().ok()).ok_or_else(|| {
+            refuse(&bound.span, "the end of a range must be an integer", "write it like `99`, `$N` or `$N-1`")
+        })
+    }
+
+    fn rule(&mut self, syntax: ast::Rule, file: &mut File) -> Result<Rule> {
+        let id = file.names.table_of(&syntax.head, &self.tables)?;
+        let table = &mut self.tables[id];
+        // A plain rule contributes to an aggregate wherever that is written, so it must be known first.
+        let aggregate = Aggregate::of_head(&syntax.head, table, self.environment.functions)?;
+        if let (Some(aggregate), None) = (aggregate, table.pass) {
+            table.set_aggregate(None, &aggregate, &syntax.head.span)?;
+        }
+        file.last = Some(id);
+        Ok(Rule { table: id, syntax, names: file.names.clone() })
+    }
+
+    /// Outside a loop the table starts afresh, so that it may take another aggregate.
+    fn clear(&mut self, name: &Name, file: &mut File) -> Result<Item> {
+        let mut id = file.names.table(name)?;
+        if file.open_loops.is_empty() {
+            let mut table = self.tables[id].clone();
+            let accumulates = table.accumulator().is_some();
+            table.aggregates.retain(|pass, _| accumulates && pass.is_none());
+            table.inputs.iter_mut().for_each(BTreeSet::clear);
+            table.contents = Contents::Empty;
+            let fresh = self.add(table, file);
+            file.last = file.last.map(|last| if last == id { fresh } else { last });
+            id = fresh;
+        }
+        Ok(Item::Clear(id))
+    }
+
+    fn for_loop(&mut self, syntax: ast::Loop, file: &mut File) -> Result<Item> {
+        let ast::Loop { counter: Name { text: name, span }, start, end, body, until } = syntax;
+        if file.open_loops.contains(&name) {
+            return Err(refuse(&span, format!("an outer loop already counts `{name}`"), "use another name"));
+        }
+        let (counter, names_before) = (self.counters, file.names.clone());
+        self.counters += 1;
+        Arc::make_mut(&mut file.names).counters.insert(name.clone(), counter);
+        let counters = file.names.counters.clone();
+        file.open_loops.push(name);
+        let body = self.statements(body, file)?;
+        file.open_loops.pop();
+        let names_after = file.names.clone();
+        // The counter of an inner loop has no value if this one never runs.
+        Arc::make_mut(&mut file.names).counters = counters;
+        Ok(Item::Loop(Box::new(Loop {
+            counter,
+            bounds: [start, end],
+            names_before,
+            body,
+            until,
+            names_after,
+        })))
+    }
+}
+
+fn check_repeatable(statement: &Statement) -> Result<()> {
+    let (span, keyword) = match statement {
+        Statement::Rule(_) | Statement::Declaration(_) | Statement::Clear(_) | Statement::Loop(_) => {
+            return Ok(());
+        }
+        Statement::Query(atom) => (&atom.span, "?-"),
+        Statement::Drop(name) => (&name.span, "drop"),
+        Statement::Parameter(name, _) => (&name.span, "param"),
+        Statement::UseBundled(name) | Statement::UseFile(name) => (&name.span, "use"),
+    };
+    Err(refuse(span, format!("`{keyword}` cannot be inside a loop"), "move it before or after the loop"))
+}

@@ -1,0 +1,160 @@
+//! The syntax tree.
+
+use std::sync::Arc;
+
+use crate::error::Span;
+use crate::storage::{Type, Value};
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: Arc<str>,
+    pub span: Span,
+}
+
+pub enum Statement {
+    Declaration(Declaration),
+    Rule(Rule),
+    Query(Atom),
+    Clear(Name),
+    Drop(Name),
+    Parameter(Name, Value),
+    UseBundled(Name),
+    UseFile(Name),
+    Loop(Loop),
+}
+
+pub struct Declaration {
+    pub name: Name,
+    pub columns: Vec<Column>,
+    pub multiset: bool,
+    /// A column, and whether it descends.
+    pub sort_by: Option<(usize, bool)>,
+    /// Its tokens, for telling a repeated declaration from a different one.
+    pub spelling: String,
+}
+
+pub struct Column {
+    /// With `[]` after it for an array.
+    pub ty: Name,
+    pub name: Name,
+    pub range: Option<[Expr; 2]>,
+    pub is_pass: bool,
+}
+
+/// A head with one body. `; :-` gives several rules that share a head.
+pub struct Rule {
+    pub head: Arc<Atom>,
+    pub body: Vec<Literal>,
+}
+
+pub struct Loop {
+    pub counter: Name,
+    pub start: Expr,
+    pub end: Expr,
+    pub body: Vec<Statement>,
+    pub until: Option<Vec<Literal>>,
+}
+
+pub struct Atom {
+    pub table: Name,
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+pub enum Literal {
+    Atom(Atom),
+    Negated(Atom),
+    /// Binds one side if that is an unbound variable, and is otherwise a test.
+    Assignment(Expr, Expr),
+    /// Variables or `_`, and the array or tuple that they take apart.
+    Unpacking(Vec<Expr>, Expr),
+    Comparison(Comparison, Expr, Expr),
+    /// A call, and the truth value that it must have.
+    Condition(Expr, bool),
+}
+
+#[derive(Clone, Copy)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+}
+
+pub struct Expr {
+    pub form: Form,
+    pub span: Span,
+    pub depth: usize,
+}
+
+pub enum Form {
+    Wildcard,
+    Variable(Arc<str>),
+    Constant(Value),
+    /// `$name`: a loop's counter, or else a parameter.
+    Dollar(Arc<str>),
+    Call(Name, Vec<Expr>),
+    Field(Box<Expr>, Name),
+    Cast(Type, Box<Expr>),
+    Negate(Box<Expr>),
+    Arithmetic(Operator, Box<[Expr; 2]>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+impl Form {
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Self::Wildcard | Self::Variable(_) | Self::Constant(_) | Self::Dollar(_) => &[],
+            Self::Call(_, arguments) => arguments,
+            Self::Field(operand, _) | Self::Cast(_, operand) | Self::Negate(operand) => {
+                std::slice::from_ref(operand)
+            }
+            Self::Arithmetic(_, operands) => &**operands,
+        }
+    }
+}
+
+impl Expr {
+    pub fn as_variable(&self) -> Option<&str> {
+        if let Form::Variable(name) = &self.form { Some(name) } else { None }
+    }
+
+    pub fn is_wildcard(&self) -> bool {
+        matches!(self.form, Form::Wildcard)
+    }
+
+    /// Each mention of a variable, from left to right.
+    pub fn variables(&self) -> Vec<(&str, &Span)> {
+        match self.as_variable() {
+            Some(name) => vec![(name, &self.span)],
+            None => self.form.operands().iter().flat_map(Self::variables).collect(),
+        }
+    }
+
+    /// Splits off added integer constants: `$t + 2 - 1` is `$t` and 1, and `7` is nothing and 7.
+    pub fn split_offset(&self) -> (Option<&Self>, i128) {
+        let (sign, [left, right]) = match &self.form {
+            Form::Constant(value) if let Some(value) = value.as_i64() => return (None, value.into()),
+            Form::Arithmetic(Operator::Add, operands) => (1, &**operands),
+            Form::Arithmetic(Operator::Subtract, operands) => (-1, &**operands),
+            _ => return (Some(self), 0),
+        };
+        match (left.split_offset(), right.split_offset()) {
+            ((base, left), (None, right)) => (base, left + sign * right),
+            ((None, left), (base, right)) if sign == 1 => (base, left + right),
+            _ => (Some(self), 0),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.span.source.text[self.span.bytes.clone()]
+    }
+}

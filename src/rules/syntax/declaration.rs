@@ -1,0 +1,134 @@
+//! Parses table declarations.
+
+use super::ast::{Column, Declaration, Name};
+use super::cursor::Parser;
+use super::token::Token;
+use crate::error::Result;
+use crate::rules::refusal::{refuse, suggestion};
+
+const EXAMPLE: &str = "a declaration looks like `Road(int from, int to, double km).`";
+const OPTIONS: [&str; 7] =
+    ["indexby", "sortby", "orderby", "groupby", "multiset", "predefined", "concurrent"];
+
+impl Parser {
+    /// Whether a type and a name follow the table's name, where a head would have an expression.
+    pub(super) fn is_at_declaration(&self) -> bool {
+        let first = (2..).find(|&ahead| self.text(ahead) != "(").unwrap_or_default();
+        self.token(first) == Token::Name
+            && (self.token(first + 1) == Token::Name || self.text(first + 1) == "[")
+    }
+
+    pub(super) fn declaration(&mut self) -> Result<Declaration> {
+        let start = self.position;
+        let name = self.take();
+        let mut columns = Vec::new();
+        let sharded = self.accept("[");
+        if sharded {
+            columns.push(self.column(true, false)?);
+            self.expect("]", "only the first column goes in brackets")?;
+        }
+        if !sharded || self.text(0) == "(" {
+            self.level(&mut columns, false)?;
+        }
+        let mut declaration =
+            Declaration { name, columns, multiset: false, sort_by: None, spelling: String::new() };
+        // A name before a parenthesis starts the next statement, so it is the dot that is missing.
+        if self.token(0) == Token::Name && (self.text(1) != "(" || self.text(0) == "groupby") {
+            self.option(&mut declaration)?;
+            while self.accept(",") {
+                self.option(&mut declaration)?;
+            }
+        }
+        declaration.spelling = self.spelling_from(start);
+        self.end_of_statement("`.`")?;
+        Ok(declaration)
+    }
+
+    fn level(&mut self, columns: &mut Vec<Column>, is_nested: bool) -> Result<()> {
+        self.expect("(", EXAMPLE)?;
+        let first = columns.len();
+        loop {
+            if self.text(0) == "(" {
+                self.nested(|parser| parser.level(columns, true))?;
+                return self.expect(")", "a nested group must come last: `T(int a, (int b, int c))`");
+            }
+            columns.push(self.column(columns.len() == first, is_nested)?);
+            if !self.accept(",") {
+                return self.expect(")", EXAMPLE);
+            }
+        }
+    }
+
+    fn column(&mut self, starts_level: bool, is_nested: bool) -> Result<Column> {
+        let start = self.position;
+        let mut ty = self.name("a column's type", EXAMPLE)?.text.to_string();
+        while self.accept("[") {
+            self.expect("]", "an array type looks like `double[]`")?;
+            ty.push_str("[]");
+        }
+        let ty = Name { text: ty.into(), span: self.span_from(start) };
+        let name = self.name("a column's name", EXAMPLE)?;
+        let mut column = Column { ty, name, range: None, is_pass: false };
+        while self.accept(":") {
+            let span = self.span();
+            if self.accept("iter") || self.accept("iterator") {
+                if is_nested {
+                    return Err(refuse(
+                        &span,
+                        "an `iter` column cannot be nested",
+                        "move it to the outer level",
+                    ));
+                }
+                column.is_pass = true;
+            } else if self.token(0) == Token::Number && self.text(1) == "bit" {
+                self.position += 2;
+            } else if starts_level {
+                let low = self.expression()?;
+                self.expect("..", "a column's option is `:iter` or a range such as `:0..99`")?;
+                column.range = Some([low, self.expression()?]);
+            } else {
+                let message = "only the first column of a nesting level can have a range";
+                return Err(refuse(&span, message, "start a level here: `T(int a, (int b:0..9))`"));
+            }
+        }
+        Ok(column)
+    }
+
+    /// All but `multiset` are hints, which are checked and mostly forgotten.
+    fn option(&mut self, declaration: &mut Declaration) -> Result<()> {
+        let option = self.name("a table option", "options look like `indexby a, sortby b`")?;
+        match &*option.text {
+            "multiset" => declaration.multiset = true,
+            "predefined" | "concurrent" => {}
+            "indexby" => _ = self.column_named(declaration)?,
+            "sortby" | "orderby" => {
+                let column = self.column_named(declaration)?;
+                let descends = !self.accept("asc") && self.accept("desc");
+                declaration.sort_by.get_or_insert((column, descends));
+            }
+            "groupby" => {
+                let help = "`groupby(k)` says that the first k columns are the key";
+                self.expect("(", help)?;
+                if !self.text(0).parse().is_ok_and(|keys: usize| keys <= declaration.columns.len()) {
+                    return Err(self.unexpected("a number of columns", help));
+                }
+                self.position += 1;
+                self.expect(")", help)?;
+            }
+            other => {
+                let help = suggestion(other, OPTIONS, "the options are");
+                return Err(refuse(&option.span, format!("`{other}` is not a table option"), help));
+            }
+        }
+        Ok(())
+    }
+
+    fn column_named(&mut self, declaration: &Declaration) -> Result<usize> {
+        let name = self.name("a column's name", "this option names one of the table's columns")?;
+        let names = || declaration.columns.iter().map(|column| &*column.name.text);
+        names().position(|column| column == &*name.text).ok_or_else(|| {
+            let message = format!("`{}` has no column `{}`", declaration.name.text, name.text);
+            refuse(&name.span, message, suggestion(&name.text, names(), "its columns are"))
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Parses expressions.
+
+use super::ast::{Expr, Form, Name, Operator};
+use super::cursor::{Parser, check_depth};
+use super::token::{Token, number, unquote};
+use crate::error::Result;
+use crate::rules::refusal::refuse;
+use crate::storage::{Type, Value};
+
+/// The loosest first.
+const PRECEDENCE: [&[(&str, Operator)]; 2] = [
+    &[("+", Operator::Add), ("-", Operator::Subtract)],
+    &[("*", Operator::Multiply), ("/", Operator::Divide), ("mod", Operator::Remainder)],
+];
+
+fn cast_type(name: &str) -> Option<Type> {
+    [Type::Int, Type::Long, Type::Float, Type::Double].into_iter().find(|ty| ty.to_string() == name)
+}
+
+impl Parser {
+    pub(super) fn expression(&mut self) -> Result<Expr> {
+        self.operations(0)
+    }
+
+    fn operations(&mut self, level: usize) -> Result<Expr> {
+        let Some(operators) = PRECEDENCE.get(level) else { return self.nested(Self::unary) };
+        let start = self.position;
+        let mut left = self.operations(level + 1)?;
+        while let Some(&(_, operator)) = operators.iter().find(|(symbol, _)| self.accept(symbol)) {
+            let right = self.operations(level + 1)?;
+            left = self.node(start, Form::Arithmetic(operator, Box::new([left, right])))?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Result<Expr> {
+        let start = self.position;
+        if self.token(1) != Token::Number && self.accept("-") {
+            let operand = self.nested(Self::unary)?;
+            return self.node(start, Form::Negate(Box::new(operand)));
+        }
+        if let ("(", Some(ty), ")") = (self.text(0), cast_type(self.text(1)), self.text(2)) {
+            self.position += 3;
+            let operand = self.nested(Self::unary)?;
+            return self.node(start, Form::Cast(ty, Box::new(operand)));
+        }
+        let mut operand = self.primary()?;
+        while self.token(0) == Token::Field && self.text(1) != "(" {
+            let Name { text, span } = self.take();
+            operand =
+                self.node(start, Form::Field(Box::new(operand), Name { text: text[1..].into(), span }))?;
+        }
+        Ok(operand)
+    }
+
+    fn primary(&mut self) -> Result<Expr> {
+        let start = self.position;
+        if self.accept("(") {
+            let inner = self.expression()?;
+            self.expect(")", "close the parenthesis")?;
+            return Ok(Expr { span: self.span_from(start), ..inner });
+        }
+        let form = match self.token(0) {
+            Token::DollarName => self.dollar()?,
+            Token::Name => self.variable()?,
+            _ => Form::Constant(self.constant("a value")?),
+        };
+        self.node(start, form)
+    }
+
+    fn variable(&mut self) -> Result<Form> {
+        let Name { text, span } = self.take();
+        if self.text(0) == "(" {
+            let help = format!("a function's name starts with `$`, as in `${text}(..)`");
+            return Err(refuse(&span, format!("`{text}(..)` is not a value"), help));
+        }
+        if cast_type(&text).is_some() {
+            let help = format!("a cast looks like `({text}) x`");
+            return Err(refuse(&span, format!("`{text}` is a type, not a variable"), help));
+        }
+        Ok(if &*text == "_" { Form::Wildcard } else { Form::Variable(text) })
+    }
+
+    fn dollar(&mut self) -> Result<Form> {
+        let start = self.position;
+        let mut name = self.take().text[1..].to_owned();
+        if self.token(0) == Token::Field && self.text(1) == "(" {
+            name.push_str(&self.take().text);
+        }
+        let name = Name { text: name.into(), span: self.span_from(start) };
+        Ok(if self.accept("(") {
+            Form::Call(name, self.list(")", Self::expression)?)
+        } else {
+            Form::Dollar(name.text)
+        })
+    }
+
+    /// A string, or a number with its sign.
+    pub(super) fn constant(&mut self, expected: &str) -> Result<Value> {
+        let sign = if self.token(1) == Token::Number && self.accept("-") { "-" } else { "" };
+        let value = match self.token(0) {
+            Token::Number => number(&format!("{sign}{}", self.text(0))).ok_or((
+                "this number is too large for its type",
+                "a long has 64 bits; a double is written `1e30`",
+            )),
+            Token::String => unquote(self.text(0)).map(Value::from).ok_or((
+                "this string has an unknown escape",
+                r#"the escapes are \t \n \r \b \f \" \' \\ and \uXXXX"#,
+            )),
+            _ => {
+                return Err(
+                    self.unexpected(expected, "constants look like `7`, `7L`, `0.5`, `0.5f` or `\"text\"`")
+                );
+            }
+        };
+        let span = self.take().span;
+        value.map_err(|(message, help)| refuse(&span, message, help))
+    }
+
+    pub(super) fn node(&self, start: usize, form: Form) -> Result<Expr> {
+        let depth = 1 + form.operands().iter().map(|operand| operand.depth).max().unwrap_or(0);
+        let span = self.span_from(start);
+        check_depth(depth, &span)?;
+        Ok(Expr { form, span, depth })
+    }
+}

@@ -1,0 +1,189 @@
+//! Parses statements and rule bodies.
+
+use std::sync::Arc;
+
+use super::ast::{Atom, Comparison, Form, Literal, Loop, Name, Rule, Statement};
+use super::cursor::Parser;
+use super::token::Token;
+use crate::error::{Result, Source};
+use crate::rules::refusal::refuse;
+
+/// Ordering a body takes quadratic time, and recurses through its assignments.
+const LONGEST_BODY: usize = 500;
+
+const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
+const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }`";
+
+pub(in crate::rules) fn parse(source: &Arc<Source>) -> Result<Vec<Statement>> {
+    let mut parser = Parser::new(source)?;
+    let mut statements = Vec::new();
+    while parser.token(0) != Token::End {
+        parser.statement(&mut statements)?;
+    }
+    Ok(statements)
+}
+
+impl Parser {
+    fn statement(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
+        if !self.is_at_atom() {
+            statements.push(if self.accept("for") { self.nested(Self::for_loop)? } else { self.command()? });
+        } else if self.is_at_declaration() {
+            statements.push(Statement::Declaration(self.declaration()?));
+        } else {
+            self.rules(statements)?;
+        }
+        Ok(())
+    }
+
+    fn command(&mut self) -> Result<Statement> {
+        let statement = if self.accept("?-") {
+            Statement::Query(self.atom()?)
+        } else if self.accept("clear") {
+            Statement::Clear(self.name("a table's name", "`clear T.` empties the table T")?)
+        } else if self.accept("drop") {
+            Statement::Drop(self.name("a table's name", "`drop T.` forgets the table T")?)
+        } else if self.accept("param") {
+            let help = "a default looks like `param limit = 10.`";
+            let name = self.name("a parameter's name", help)?;
+            self.expect("=", help)?;
+            Statement::Parameter(name, self.constant("a constant")?)
+        } else if self.accept("use") {
+            self.used_program()?
+        } else {
+            return Err(self.unexpected("a declaration or a rule", RULE_EXAMPLE));
+        };
+        self.end_of_statement("`.`")?;
+        Ok(statement)
+    }
+
+    fn used_program(&mut self) -> Result<Statement> {
+        let start = self.position;
+        if self.token(0) == Token::String {
+            let text = self.constant("a path")?.to_string().into();
+            return Ok(Statement::UseFile(Name { text, span: self.span_from(start) }));
+        }
+        let mut words = Vec::new();
+        while words.is_empty() || self.accept("-") {
+            words.push(self.name("a program", "write `use components.` or `use \"file.dl\".`")?.text);
+        }
+        Ok(Statement::UseBundled(Name { text: words.join("-").into(), span: self.span_from(start) }))
+    }
+
+    fn for_loop(&mut self) -> Result<Statement> {
+        let counter = self.name("a counter's name", LOOP_EXAMPLE)?;
+        ["in", "range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
+        let position = self.position;
+        let bound = self.expression()?;
+        let (start, end) = if self.accept(",") {
+            (bound, self.expression()?)
+        } else {
+            (self.node(position, Form::Constant(0.into()))?, bound)
+        };
+        [")", "{"].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
+        let mut body = Vec::new();
+        while !self.accept("}") {
+            if self.token(0) == Token::End {
+                return Err(refuse(&counter.span, "this loop never ends", "close it with `}`"));
+            }
+            self.statement(&mut body)?;
+        }
+        let until = self.accept("until").then(|| self.body()).transpose()?;
+        if !self.accept(".") && until.is_some() {
+            self.end_of_statement("`,` or `.`")?;
+        }
+        Ok(Statement::Loop(Loop { counter, start, end, body, until }))
+    }
+
+    fn rules(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
+        let head = Arc::new(self.atom()?);
+        let mut add = |body| statements.push(Statement::Rule(Rule { head: head.clone(), body }));
+        if !self.accept(":-") {
+            add(Vec::new());
+            return self.end_of_statement("`:-` or `.`");
+        }
+        add(self.body()?);
+        while self.accept(";") {
+            self.expect(":-", "another body for the same head starts with `; :-`")?;
+            add(self.body()?);
+        }
+        self.end_of_statement("`,`, `;` or `.`")
+    }
+
+    fn body(&mut self) -> Result<Vec<Literal>> {
+        let mut literals = vec![self.literal()?];
+        while self.accept(",") {
+            if literals.len() == LONGEST_BODY {
+                let message = format!("this body has more than {LONGEST_BODY} parts");
+                return Err(refuse(&self.span(), message, "split it with a helper table"));
+            }
+            literals.push(self.literal()?);
+        }
+        Ok(literals)
+    }
+
+    fn literal(&mut self) -> Result<Literal> {
+        if self.accept("!") || self.accept("not") {
+            return Ok(match self.token(0) {
+                Token::DollarName => Literal::Condition(self.expression()?, false),
+                _ => Literal::Negated(self.atom()?),
+            });
+        }
+        if self.is_at_atom() {
+            return Ok(Literal::Atom(self.atom()?));
+        }
+        if self.token(1) == Token::Name && self.text(2) == "," && self.accept("(") {
+            return self.unpacking();
+        }
+        let left = self.expression()?;
+        let (comparison, is_reversed) = match self.text(0) {
+            "=" => {
+                self.position += 1;
+                return Ok(Literal::Assignment(left, self.expression()?));
+            }
+            "==" => (Comparison::Equal, false),
+            "!=" => (Comparison::NotEqual, false),
+            "<" => (Comparison::Less, false),
+            "<=" => (Comparison::LessOrEqual, false),
+            ">" => (Comparison::Less, true),
+            ">=" => (Comparison::LessOrEqual, true),
+            _ if matches!(left.form, Form::Call(..)) => return Ok(Literal::Condition(left, true)),
+            _ => return Err(self.unexpected("`=` or a comparison", RULE_EXAMPLE)),
+        };
+        self.position += 1;
+        let right = self.expression()?;
+        let (left, right) = if is_reversed { (right, left) } else { (left, right) };
+        Ok(Literal::Comparison(comparison, left, right))
+    }
+
+    fn unpacking(&mut self) -> Result<Literal> {
+        let help = "an unpacking looks like `(a, b) = $split(line)`";
+        let targets = self.list(")", Self::expression)?;
+        if let Some(other) =
+            targets.iter().find(|target| target.as_variable().is_none() && !target.is_wildcard())
+        {
+            return Err(refuse(&other.span, "only variables can be unpacked into", help));
+        }
+        self.expect("=", help)?;
+        Ok(Literal::Unpacking(targets, self.expression()?))
+    }
+
+    fn is_at_atom(&self) -> bool {
+        self.token(0) == Token::Name && matches!(self.text(1), "(" | "[")
+    }
+
+    fn atom(&mut self) -> Result<Atom> {
+        let start = self.position;
+        let help = "an atom looks like `Edge(a, b)`";
+        let table = self.name("a table's name", help)?;
+        let mut arguments = Vec::new();
+        if self.accept("[") {
+            arguments.push(self.expression()?);
+            self.expect("]", "only the first argument goes in brackets")?;
+        }
+        if arguments.is_empty() || self.text(0) == "(" {
+            self.expect("(", help)?;
+            arguments.extend(self.list(")", Self::expression)?);
+        }
+        Ok(Atom { table, arguments, span: self.span_from(start) })
+    }
+}
