@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(crate) use parameter::{Argument, Arguments, Parameters};
+pub(crate) use syntax::is_unfinished;
 pub(crate) use table::{Input, Table};
 
 use crate::error::{Result, Source, Span};

@@ -7,5 +7,6 @@ mod expression;
 mod statement;
 mod token;
 
+pub(crate) use statement::is_unfinished;
 pub(super) use statement::parse;
 pub(super) use token::number;

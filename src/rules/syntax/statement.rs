@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ast::{Atom, Comparison, Form, Literal, Loop, Name, Rule, Statement};
 use super::cursor::Parser;
-use super::token::Token;
+use super::token::{OPEN_COMMENT, Token};
 use crate::error::{Result, Source};
 use crate::rules::refusal::refuse;
 
@@ -15,15 +15,26 @@ const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, 
 const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }`";
 
 pub(in crate::rules) fn parse(source: &Arc<Source>) -> Result<Vec<Statement>> {
-    let mut parser = Parser::new(source)?;
-    let mut statements = Vec::new();
-    while parser.token(0) != Token::End {
-        parser.statement(&mut statements)?;
+    Parser::new(source)?.program()
+}
+
+/// Whether the text stops inside a statement or a comment, so that more could complete it.
+pub(crate) fn is_unfinished(text: &str) -> bool {
+    match Parser::new(&Arc::new(Source { name: String::new(), text: text.into() })) {
+        Ok(mut parser) => parser.program().is_err() && parser.token(0) == Token::End,
+        Err(error) => error.message() == OPEN_COMMENT,
     }
-    Ok(statements)
 }
 
 impl Parser {
+    fn program(&mut self) -> Result<Vec<Statement>> {
+        let mut statements = Vec::new();
+        while self.token(0) != Token::End {
+            self.statement(&mut statements)?;
+        }
+        Ok(statements)
+    }
+
     fn statement(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
         if !self.is_at_atom() {
             statements.push(if self.accept("for") { self.nested(Self::for_loop)? } else { self.command()? });
@@ -185,5 +196,20 @@ impl Parser {
             arguments.extend(self.list(")", Self::expression)?);
         }
         Ok(Atom { table, arguments, span: self.span_from(start) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_unfinished_only_if_more_could_complete_it() {
+        for text in ["T(int a", "T(a) :- U(a),", "T(a) :- U(a)", "for t in range(3) { T(1).", "/* a"] {
+            assert!(is_unfinished(text), "{text}");
+        }
+        for text in ["", "// a", "T(int a).", "T(a) :- , U(a)", "T(\"a", "for t in range(3) { }"] {
+            assert!(!is_unfinished(text), "{text}");
+        }
     }
 }

@@ -9,6 +9,8 @@ use crate::error::{Result, Source, Span};
 use crate::rules::refusal::refuse;
 use crate::storage::Value;
 
+pub(super) const OPEN_COMMENT: &str = "this comment never ends";
+
 /// Most keywords are names here, so that `in` or `range` can also name a column.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{feff}]")]
@@ -86,7 +88,7 @@ pub(super) fn tokens(source: &Arc<Source>) -> Result<Vec<(Token, Range<usize>)>>
 fn stray(span: &Span) -> crate::Error {
     let text = &span.source.text[span.bytes.clone()];
     let help = match text {
-        "/*" => return refuse(span, "this comment never ends", "close it with `*/`"),
+        "/*" => return refuse(span, OPEN_COMMENT, "close it with `*/`"),
         "\"" | "u\"" => return refuse(span, "this string never ends", "close it with `\"` on the same line"),
         "%" => "write `a mod b` for a remainder, and `//` for a comment",
         "'" | "“" | "”" => "strings go between straight double quotes",
