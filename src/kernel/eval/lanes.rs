@@ -14,24 +14,28 @@ pub(super) fn map<T: Copy, U: Copy + Default>(items: &[T], function: impl Fn(T) 
 /// `function` gives a result, and whether it failed.
 pub(super) fn try_map<T: Copy, U: Copy + Default>(
     items: &[T],
-    function: impl Fn(T) -> (U, bool),
+    function: impl Fn(T) -> (U, bool) + Copy,
 ) -> Checked<U> {
-    try_fill(items.iter(), |&item| function(item))
+    try_fill(items.iter(), move |&item| function(item))
 }
 
-pub(super) fn zip<T: Copy, U: Copy + Default>(a: &[T], b: &[T], function: impl Fn(T, T) -> U) -> Vec<U> {
-    try_zip(a, b, |a, b| (function(a, b), false)).unwrap_or_default()
+pub(super) fn zip<T: Copy, U: Copy + Default>(
+    a: &[T],
+    b: &[T],
+    function: impl Fn(T, T) -> U + Copy,
+) -> Vec<U> {
+    try_zip(a, b, move |a, b| (function(a, b), false)).unwrap_or_default()
 }
 
 pub(super) fn try_zip<T: Copy, U: Copy + Default>(
     a: &[T],
     b: &[T],
-    function: impl Fn(T, T) -> (U, bool),
+    function: impl Fn(T, T) -> (U, bool) + Copy,
 ) -> Checked<U> {
     match (a, b) {
         (&[a], b) => try_fill(b.iter(), move |&b| function(a, b)),
         (a, &[b]) => try_fill(a.iter(), move |&a| function(a, b)),
-        (a, b) => try_fill(a.iter().zip(b), |(&a, &b)| function(a, b)),
+        (a, b) => try_fill(a.iter().zip(b), move |(&a, &b)| function(a, b)),
     }
 }
 
@@ -48,12 +52,12 @@ pub(super) fn blend<T: Copy + Default>(flags: &[bool], yes: &[T], no: &[T]) -> V
     .0
 }
 
-fn try_fill<I, U>(mut inputs: I, function: impl Fn(I::Item) -> (U, bool)) -> Checked<U>
+fn try_fill<I, U>(mut inputs: I, function: impl Fn(I::Item) -> (U, bool) + Copy) -> Checked<U>
 where
     I: ExactSizeIterator + Clone,
     U: Copy + Default,
 {
-    match fill(inputs.clone(), &function) {
+    match fill(inputs.clone(), function) {
         (results, false) => Ok(results),
         (_, true) => Err(inputs.position(|input| function(input).1).unwrap_or_default()),
     }
@@ -70,7 +74,7 @@ where
     let any_failed = Simd::chosen().run(
         #[inline(always)]
         move || {
-            let mut any_failed = false;
+            let (function, mut any_failed) = (function, false);
             for (slot, input) in slots.iter_mut().zip(inputs) {
                 let (result, failed) = function(input);
                 *slot = result;

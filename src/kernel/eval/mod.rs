@@ -14,6 +14,7 @@ mod tests;
 mod text;
 mod user;
 
+use super::sketch;
 use crate::error::{Error, Result};
 use crate::plan::{Call, Expr, Function};
 use crate::storage::{Column, Value};
@@ -101,6 +102,14 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
         (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full(), rows),
         (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full(), rows),
+        (SketchOf(_), [value]) => Ok(Column::Bytes(sketch::of(&value.decoded()))),
+        (SketchContains, _) => match &full()[..] {
+            [Column::Bytes(sketches), values] => Ok(Column::Bool(sketch::contains(sketches, values)?.into())),
+            _ => Err(mistyped(function, arguments)),
+        },
+        (SketchEstimate(kind), [Column::Bytes(sketches)]) => {
+            Ok(Column::Long(sketch::estimate(*kind, sketches)?.into()))
+        }
         (User(function), _) => user::call(function, &full(), rows),
         (Field(index), [Column::Bytes(tuples)]) => Ok(user::field(tuples, *index, ty)),
         _ => Err(mistyped(function, arguments)),

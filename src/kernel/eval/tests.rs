@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::*;
 use crate::plan::Function::*;
 use crate::plan::{NamedFunction, Signature, UserFunction};
-use crate::storage::{Series, Type};
+use crate::storage::{Coded, Codes, Dictionary, Series, Type};
 
 fn column<T>(items: impl IntoIterator<Item = T>) -> Column
 where
@@ -101,6 +101,49 @@ fn assert_compares_as_values(a: &Column, b: &Column) {
 fn floats_compare_in_the_total_order() {
     let edges = [f64::NEG_INFINITY, -1.5, -0.0, 0.0, 2.0, f64::INFINITY, f64::NAN];
     assert_compares_as_values(&column(pairs(&edges).map(|p| p.0)), &column(pairs(&edges).map(|p| p.1)));
+}
+
+fn coded(ids: [Column; 2]) -> Vec<Column> {
+    let ty = ids[0].ty();
+    let (dictionary, codes) = Dictionary::encode(&ids).unwrap();
+    let encode =
+        |codes| Coded { codes: Codes::Listed(codes), dictionary: dictionary.clone(), ty: ty.clone() };
+    codes.into_iter().map(encode).map(Column::Coded).collect()
+}
+
+#[test]
+fn vertices_compare_by_id() {
+    let numbers = coded([column([30, 10, 20, 10]), column([10, 10, 30, 20])]);
+    let names = coded([column(["c", "a", "é"]), column(["a", "a", "c"])]);
+    let constants =
+        [[5, 10, 15, 30, 31].map(|id| column([id])), ["", "a", "b", "é", "ü"].map(|id| column([id]))];
+    for (vertices, constants) in [numbers, names].iter().zip(constants) {
+        assert_compares_as_values(&vertices[0], &vertices[1]);
+        assert!(matches!(run(Least, vertices, vertices[0].ty()), Ok(Column::Coded(_))));
+        for constant in constants {
+            assert_compares_as_values(&vertices[0], &constant);
+            assert_compares_as_values(&constant, &vertices[0]);
+        }
+    }
+}
+
+#[test]
+fn casts_refuse_what_does_not_fit() {
+    assert_eq!(spelled(run(Cast, &[column([-2.9, 2147483647.5])], Type::Int)), "-2|2147483647");
+    for (value, ty) in
+        [(f64::NAN, Type::Int), (2f64.powi(31), Type::Int), (2f64.powi(63), Type::Long), (1e39, Type::Float)]
+    {
+        assert!(run(Cast, &[column([value])], ty).is_err(), "{value}");
+    }
+    assert_eq!(
+        spelled(run(CastExactly, &[column([2.0, 2.5])], Type::Int)),
+        "the type int cannot hold 2.5 exactly"
+    );
+    assert!(run(CastExactly, &[column([i64::MAX])], Type::Double).is_err());
+
+    let vertices = coded([column([1i64, 2]), column([3i64, 1 << 40])]);
+    assert_eq!(spelled(run(Cast, &vertices[..1], Type::Int)), "1|2");
+    assert!(run(Cast, &vertices[1..], Type::Int).is_err());
 }
 
 #[test]
