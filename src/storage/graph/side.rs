@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::{Csr, Weights};
+use super::{Csr, Tiles, Weights};
 use crate::error::{Error, Result};
 use crate::storage::{Buffer, Deferred, large_vec};
 
@@ -16,6 +16,10 @@ pub(crate) struct Side {
     pub weights: Deferred<Weights>,
     /// The start of each row, or `u32::MAX` for an empty one.
     pub first_neighbors: Deferred<Buffer<u32>>,
+    /// Only a file has these, as building them takes longer than many products save.
+    pub tiles: Deferred<Option<Tiles>>,
+    /// In step with the columns of `tiles`.
+    pub tile_weights: Deferred<Option<Weights>>,
     /// The first use of `csr` transposes the other side.
     pub(super) needs_sorting: bool,
 }
@@ -28,7 +32,11 @@ impl Side {
             Some(firsts) => Ok(firsts),
             None => rows.get().map(|csr| FirstNeighbors::of(csr, 0..csr.rows.len()).into()),
         });
-        Self { csr, weights, first_neighbors, needs_sorting: false }
+        let (source, plain) = (file.clone(), weights.clone());
+        let tile_weights =
+            Deferred::new(move || stored(&source, |file| Tiles::load_weights(file, plain.get()?.kind())));
+        let tiles = Deferred::new(move || stored(&file, Tiles::load));
+        Self { csr, weights, first_neighbors, tiles, tile_weights, needs_sorting: false }
     }
 
     /// Whether the rows are stored or already built, so that using them costs little.
@@ -39,6 +47,9 @@ impl Side {
     /// Writes the layouts that are worth keeping in a file. A symmetric graph's one side is incoming.
     pub fn store_layouts(&self, is_incoming: bool, file: &mut dyn SectionWriter) -> Result<()> {
         let csr = self.csr.get()?;
+        if is_incoming && Tiles::pay(csr) {
+            Tiles::store(csr, self.weights.get()?, file)?;
+        }
         FirstNeighbors::store(csr, file)
     }
 
@@ -48,6 +59,8 @@ impl Side {
             csr: self.csr.clone(),
             weights: Deferred::ready(Weights::Unit),
             first_neighbors: self.first_neighbors.clone(),
+            tiles: self.tiles.clone(),
+            tile_weights: Deferred::ready(Some(Weights::Unit)),
             needs_sorting: self.needs_sorting,
         }
     }
