@@ -1,9 +1,17 @@
 //! The kernels' steps on the CPU: parallel over rayon's pool, and vectorised within each task.
 
+mod edge_batch;
+#[cfg(test)]
+mod fixtures;
+mod guarded;
 mod intersect;
+mod monoid;
+mod parts;
+mod presence;
 mod propagate;
 mod spmv;
 mod tally;
+mod totals;
 mod vertex_map;
 
 use std::sync::Arc;

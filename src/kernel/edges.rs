@@ -1,8 +1,9 @@
 //! The edges that a kernel runs over, and what each contributes.
 
 use super::Vertices;
+use crate::error::Result;
 use crate::plan::EdgeTerm;
-use crate::storage::Graph;
+use crate::storage::{Bitmap, Graph};
 
 /// A matrix joined with a vertex table at either end. An edge counts only if its ends are present
 /// in those tables. Weights and ids are read in the types of the term's variables.
@@ -12,4 +13,16 @@ pub(crate) struct Edges<'a> {
     pub source: Option<&'a Vertices>,
     pub target: Option<&'a Vertices>,
     pub term: &'a EdgeTerm,
+}
+
+impl<'a> Edges<'a> {
+    /// The sources whose edges count, on the host, or `None` for all.
+    pub fn present_sources(&self) -> Result<Option<&'a Bitmap>> {
+        self.source.map_or(Ok(None), |table| table.present.bitmap())
+    }
+
+    /// The targets whose edges count, on the host, or `None` for all.
+    pub fn present_targets(&self) -> Result<Option<&'a Bitmap>> {
+        self.target.map_or(Ok(None), |table| table.present.bitmap())
+    }
 }

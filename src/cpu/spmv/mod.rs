@@ -1,11 +1,196 @@
-//! The sparse product, by pulling.
+//! The sparse product. Each task pulls into a band of rows that it alone owns, so nothing is atomic.
+//!
+//! A constant is counted, a bare source column has loops of its own, and any other term is evaluated
+//! over batches of edges. The edges come from the graph's tiles if it has them, or else its rows.
 
-use super::Cpu;
-use crate::kernel::{Done, Edges, Offer, SpmvSteps, Vertices};
-use crate::plan::Fold;
+mod rows;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod tile_batches;
+mod tiled;
+
+use std::ops::Range;
+
+use self::rows::{Counted, RowBatches};
+use self::tile_batches::TileBatches;
+use self::tiled::Tiled;
+use super::monoid::{Max, Monoid, numbers, with_monoid};
+use super::totals::Band;
+use super::{Cpu, parts};
+use crate::error::{Error, Result};
+use crate::kernel::{Array, Done, Edges, Offer, Presence, SpmvSteps, Vertices};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Fold};
+use crate::storage::{Bitmap, Coded, Codes, Column, Graph, Type, Value};
+
+/// One way to fold the entries of the incoming side into their rows.
+trait Product<M: Monoid>: Sync {
+    fn method(&self) -> &'static str;
+
+    fn bands(&self) -> Vec<Range<usize>>;
+
+    /// Where a band's entries lie, and how many of them make one task.
+    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize);
+
+    /// Adds some of the band's work.
+    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()>;
+
+    /// Completes a band once all its work is added.
+    fn finish(&self, _band: &mut Band<M>) {}
+}
 
 impl SpmvSteps for Cpu {
-    fn spmv(&self, _: &Edges, _: Option<&Fold>, _: Option<&Vertices>) -> Offer<Done<Vertices>> {
-        Ok(None)
+    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Offer<Done<Vertices>> {
+        edges.source.into_iter().chain(edges.target).chain(initial).try_for_each(Vertices::fetch)?;
+        let source = edges.source.map(|source| without_idle_mask(source, edges.graph)).transpose()?;
+        let edges = &Edges { source: source.as_ref(), ..*edges };
+        let product = match (fold, &edges.term.value) {
+            (Some(fold), Some(value)) if value.ty() == Type::String => self.best_names(edges, fold, initial),
+            (Some(fold), Some(value)) => with_monoid!(
+                fold,
+                value.ty(),
+                M => self.multiply::<M>(edges, fold, initial),
+                _ => Err(Error::internal(format!("no product takes {fold:?} of a {}", value.ty()))),
+            ),
+            _ => self.reach(edges, initial),
+        };
+        product.map(Some)
     }
+}
+
+impl Cpu {
+    fn multiply<M: Monoid>(
+        &self,
+        edges: &Edges,
+        fold: &Fold,
+        initial: Option<&Vertices>,
+    ) -> Result<Done<Vertices>> {
+        let reaches_all = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
+        let product = self.choose::<M>(edges, fold, reaches_all)?;
+        let (present, totals) = self.totals::<M>(&product.bands(), &|band| {
+            let (work, grain) = product.work(&band.rows);
+            self.share_out(&*product, band, work, grain)?;
+            product.finish(band);
+            initial.map_or(Ok(()), |initial| band.add_array(self.simd, &initial.columns[0], &initial.present))
+        })?;
+        let value = Vertices { ids: edges.graph.ids.clone(), present, columns: vec![totals] };
+        Ok(Done { value, method: product.method() })
+    }
+
+    /// `reaches_all` says that every vertex will have a row, whatever the edges bring.
+    fn choose<'a, M: Monoid>(
+        &self,
+        edges: &Edges<'a>,
+        fold: &Fold,
+        reaches_all: bool,
+    ) -> Result<Box<dyn Product<M> + 'a>> {
+        /// With fewer than one target in this many present, their rows are quicker than all tiles.
+        const FEW_TARGETS: usize = 4;
+        let bare = bare_term(edges);
+        if let Some(Array::Constant(value)) = &bare {
+            return Ok(Box::new(Counted::new(edges, value, fold.is_idempotent())?));
+        }
+        let has_few = |targets: &Bitmap| targets.count() * FEW_TARGETS < edges.graph.vertices();
+        let tiles = if edges.present_targets()?.is_some_and(has_few) {
+            &None
+        } else {
+            edges.graph.incoming.tiles.get()?
+        };
+        Ok(match (tiles, bare) {
+            (Some(tiles), Some(array)) => Box::new(Tiled::new(self, edges, tiles, &array, reaches_all)?),
+            (Some(tiles), None) if let Some(batches) = TileBatches::new(self, edges, tiles, reaches_all)? => {
+                Box::new(batches)
+            }
+            _ => Box::new(RowBatches::new(self, edges)?),
+        })
+    }
+
+    /// Adds `work` to `band`, splitting it between threads if hubs have made it heavy.
+    fn share_out<M: Monoid>(
+        &self,
+        product: &dyn Product<M>,
+        band: &mut Band<M>,
+        work: Range<usize>,
+        grain: usize,
+    ) -> Result<()> {
+        if work.len() <= 2 * grain {
+            self.monitor.check()?;
+            return product.add(band, work);
+        }
+        let middle = work.start.midpoint(work.end);
+        let mut other = Band::new(band.rows.clone());
+        parts::both(&mut || self.share_out(product, band, work.start..middle, grain), &mut || {
+            self.share_out(product, &mut other, middle..work.end, grain)
+        })?;
+        band.absorb(&other);
+        Ok(())
+    }
+
+    /// The targets alone, as the product of any constant.
+    fn reach(&self, edges: &Edges, initial: Option<&Vertices>) -> Result<Done<Vertices>> {
+        let zero = Value::Int(0);
+        let term = &EdgeTerm { value: Some(Expr::Constant(zero.clone())), ..edges.term.clone() };
+        let initial = initial.map(|table| Vertices { columns: vec![Array::Constant(zero)], ..table.clone() });
+        let fold = Fold::best(Extreme::Max);
+        let mut done = self.multiply::<Max<i32>>(&Edges { term, ..*edges }, &fold, initial.as_ref())?;
+        done.value.columns.clear();
+        Ok(done)
+    }
+
+    /// The least or greatest of vertices that are named by strings, by way of their ranks.
+    fn best_names(&self, edges: &Edges, fold: &Fold, initial: Option<&Vertices>) -> Result<Done<Vertices>> {
+        let ids = &edges.graph.ids;
+        let mut done = with_monoid!(
+            fold,
+            Type::Long,
+            M => self.multiply::<M>(edges, fold, None)?,
+            _ => return Err(Error::internal(format!("no product takes {fold:?} of vertices"))),
+        );
+        let ranks = numbers::<i64>(&done.value.columns[0].slice(0..ids.len())?)?;
+        let (codes, _) = parts::fill(&parts::even(ids.len()), &|part, codes: &mut [u32]| {
+            for (code, &rank) in codes.iter_mut().zip(&ranks[part]) {
+                *code = ids.ascending().get(rank as usize).copied().unwrap_or_default();
+            }
+            Ok(())
+        })?;
+        let names = Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty: Type::String };
+        done.value.columns = vec![Column::Coded(names).into()];
+        if let Some(initial) = initial {
+            done.value = self.merge(&done.value, initial, std::slice::from_ref(fold))?;
+        }
+        Ok(done)
+    }
+}
+
+/// The array that holds each source's contribution, if the term is no more than that.
+fn bare_term(edges: &Edges) -> Option<Array> {
+    let EdgeTerm { inputs, filter: None, value: Some(value) } = edges.term else { return None };
+    let array = match value {
+        Expr::Constant(value) => Array::Constant(value.clone()),
+        &Expr::Variable(variable, _) if let EdgeInput::Source(column) = inputs[variable] => {
+            edges.source?.columns.get(column)?.clone()
+        }
+        _ => return None,
+    };
+    array.ty().is_number().then_some(array)
+}
+
+/// The table, with every vertex present if the absent ones have no edge to send along anyway.
+fn without_idle_mask(source: &Vertices, graph: &Graph) -> Result<Vertices> {
+    let Some(present) = source.present.bitmap()? else { return Ok(source.clone()) };
+    let rows = &graph.outgoing.csr.get()?.rows;
+    let is_empty = |vertices: Range<usize>| rows.offset(vertices.start) == rows.offset(vertices.end);
+    let hides_nothing = |index: usize| {
+        let vertices = index * parts::WORD..rows.len().min((index + 1) * parts::WORD);
+        let absent = Bitmap::ones(!present.words[index]).map(|bit| vertices.start + bit as usize);
+        present.words[index] == u64::MAX
+            || is_empty(vertices.clone())
+            || absent.take_while(|&vertex| vertex < vertices.end).all(|vertex| is_empty(vertex..vertex + 1))
+    };
+    let idle = parts::map(&parts::even(present.words.len()), &|mut words| Ok(words.all(hides_nothing)))?;
+    Ok(if idle.contains(&false) {
+        source.clone()
+    } else {
+        Vertices { present: Presence::All, ..source.clone() }
+    })
 }

@@ -1,20 +1,46 @@
 //! Maps, folds and merges of vertex tables.
 
+mod merge;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+use self::scan::Scan;
 use super::Cpu;
-use crate::kernel::{Offer, VertexMap, VertexSteps, Vertices};
-use crate::plan::Fold;
-use crate::storage::Value;
+use crate::error::{Error, Result};
+use crate::kernel::{Offer, VertexMap, VertexSteps, Vertices, eval};
+use crate::plan::{Expr, Extreme, Fold, Function};
+use crate::storage::{Column, Value};
 
 impl VertexSteps for Cpu {
-    fn vertex_map(&self, _: &VertexMap) -> Offer<Vertices> {
-        Ok(None)
+    fn vertex_map(&self, map: &VertexMap) -> Offer<Vertices> {
+        let scan = Scan::new(self, map)?;
+        let columns = map.output.iter().map(|output| scan.array(output)).collect::<Result<_>>()?;
+        Ok(Some(scan.into_table(columns)))
     }
 
-    fn vertex_fold(&self, _: &VertexMap, _: &[Fold]) -> Offer<Option<Vec<Value>>> {
-        Ok(None)
+    fn vertex_fold(&self, map: &VertexMap, folds: &[Fold]) -> Offer<Option<Vec<Value>>> {
+        let scan = Scan::new(self, map)?;
+        if scan.is_empty()? {
+            return Ok(Some(None));
+        }
+        let totals = map.output.iter().zip(folds).map(|(output, fold)| scan.fold(output, fold));
+        Ok(Some(Some(totals.collect::<Result<_>>()?)))
     }
 
-    fn vertex_merge(&self, _: &Vertices, _: &Vertices, _: &[Fold]) -> Offer<Vertices> {
-        Ok(None)
+    fn vertex_merge(&self, left: &Vertices, right: &Vertices, folds: &[Fold]) -> Offer<Vertices> {
+        self.merge(left, right, folds).map(Some)
     }
+}
+
+/// The better of each pair of rows, for values that have no monoid. Vertices stay coded.
+fn better(fold: &Fold, a: Column, b: Column) -> Result<Column> {
+    let function = match fold {
+        Fold::Best { extreme: Extreme::Min, .. } => Function::Least,
+        Fold::Best { extreme: Extreme::Max, .. } => Function::Greatest,
+        _ => return Err(Error::internal(format!("no kernel takes {fold:?} of a {}", a.ty()))),
+    };
+    let (ty, rows) = (a.ty(), a.len());
+    let arguments = vec![Expr::Variable(0, ty.clone()), Expr::Variable(1, ty.clone())];
+    eval::evaluate(&Expr::call(function, arguments, ty, None), &[a, b], rows)
 }

@@ -45,6 +45,14 @@ impl Vertices {
         Ok(self.present.bitmap()?.map_or(self.ids.len(), Bitmap::count))
     }
 
+    /// The number of rows, if that needs no read-back.
+    pub fn count_if_on_host(&self) -> Option<usize> {
+        match &self.present {
+            Presence::Marked(bitmap) if !bitmap.is_on_host() => None,
+            _ => self.count().ok(),
+        }
+    }
+
     /// The rows. Nothing is copied when every vertex has one.
     pub fn gather(&self) -> Result<(Codes, Vec<Column>)> {
         let vertices = self.ids.len();
@@ -63,7 +71,7 @@ impl Vertices {
     /// Reads back whatever is only on a device.
     pub fn fetch(&self) -> Result<()> {
         self.present.bitmap()?;
-        self.columns.iter().try_for_each(|array| array.slice(0..0).map(drop))
+        self.columns.iter().try_for_each(Array::fetch)
     }
 }
 
@@ -89,6 +97,11 @@ impl Array {
             Self::Constant(value) => value.ty(),
             Self::Stored(ty, _) => ty.clone(),
         }
+    }
+
+    /// Reads the array back if it is only on a device.
+    pub fn fetch(&self) -> Result<()> {
+        self.slice(0..0).map(drop)
     }
 
     /// The entries of consecutive vertices, on the host.

@@ -37,6 +37,10 @@ impl<T: 'static> Resident<T> {
         Ok(self.0.host.get_or_init(|| value))
     }
 
+    pub fn is_on_host(&self) -> bool {
+        self.0.host.get().is_some()
+    }
+
     /// The device's copy, if there is one of this kind.
     pub fn device<D: DeviceCopy<T>>(&self) -> Option<Arc<D>> {
         let copy: Arc<dyn Any + Send + Sync> = self.0.device.get()?.clone();

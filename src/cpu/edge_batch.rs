@@ -1,0 +1,287 @@
+//! Evaluates any edge term over batches of edges, so that no filter or formula leaves a kernel.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::guarded::Wanted;
+use crate::error::{Error, Result};
+use crate::kernel::simd::{Simd, prefetch};
+use crate::kernel::{Array, Edges, Vertices, eval};
+use crate::plan::{EdgeInput, Expr};
+use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Number, Side, Type, Weights, with_number};
+
+/// Which side of the matrix is walked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    /// Rows are targets, on the incoming side.
+    Pull,
+    /// Rows are sources, on the outgoing side.
+    Push,
+}
+
+/// Parts of rows of one side.
+#[derive(Default)]
+pub(super) struct EdgeBatch {
+    /// A row, and how many of its entries are here.
+    runs: Vec<(u32, u32)>,
+    /// The entries, with adjacent ranges joined.
+    spans: Vec<Range<usize>>,
+    len: usize,
+}
+
+/// Edges as columns, which may be empty where the term does not read them.
+pub(super) struct EdgeList {
+    pub rows: Buffer<u32>,
+    pub neighbors: Buffer<u32>,
+    pub weights: Weights,
+}
+
+/// What the edges of a batch give, with an entry for each.
+pub(super) struct PerEdge {
+    /// The edges whose ends are present and that pass the filter.
+    pub passed: Wanted,
+    /// Junk for the other edges. `None` if the term has no value or no edge passed.
+    pub values: Option<Column>,
+}
+
+/// The edges of a batch that passed, in order.
+pub(super) struct Contributions {
+    pub sources: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub values: Option<Column>,
+}
+
+/// An edge term, bound to one side of a graph.
+pub(super) struct BatchedTerm<'a> {
+    edges: Edges<'a>,
+    direction: Direction,
+    side: &'a Side,
+    /// The type of each variable that the term reads.
+    types: Vec<Option<Type>>,
+    present_rows: Option<&'a Bitmap>,
+    present_neighbors: Option<&'a Bitmap>,
+}
+
+impl EdgeBatch {
+    #[inline]
+    pub fn push(&mut self, row: u32, entries: Range<usize>) {
+        self.runs.push((row, entries.len() as u32));
+        self.len += entries.len();
+        match self.spans.last_mut() {
+            Some(last) if last.end == entries.start => last.end = entries.end,
+            _ => self.spans.push(entries),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.len >= eval::BATCH
+    }
+
+    pub fn clear(&mut self) {
+        self.runs.clear();
+        self.spans.clear();
+        self.len = 0;
+    }
+
+    /// Each part of a row, and where it lies in the batch.
+    #[inline(always)]
+    pub fn runs(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let mut end = 0;
+        self.runs.iter().map(move |&(row, len)| {
+            end += len as usize;
+            (row as usize, end - len as usize..end)
+        })
+    }
+
+    /// The row of each edge.
+    fn rows(&self) -> Buffer<u32> {
+        let mut rows = Vec::with_capacity(self.len);
+        self.runs.iter().for_each(|&(row, len)| rows.extend(std::iter::repeat_n(row, len as usize)));
+        rows.into()
+    }
+
+    /// The batch's part of an array that has an item for each entry of the side.
+    fn select<T: Copy + Send + Sync + 'static>(&self, items: &Buffer<T>) -> Buffer<T> {
+        if let [only] = &self.spans[..] {
+            return items.slice(only.clone());
+        }
+        let mut selected = Vec::with_capacity(self.len);
+        self.spans.iter().for_each(|span| selected.extend_from_slice(&items[span.clone()]));
+        selected.into()
+    }
+}
+
+impl<'a> BatchedTerm<'a> {
+    pub fn new(edges: &Edges<'a>, direction: Direction) -> Result<Self> {
+        let Edges { graph, term, source, target } = *edges;
+        let (sources, targets) = (edges.present_sources()?, edges.present_targets()?);
+        let (side, present_rows, present_neighbors) = match direction {
+            Direction::Pull => (&graph.incoming, targets, sources),
+            Direction::Push => (&graph.outgoing, sources, targets),
+        };
+        let mut types = vec![None; term.inputs.len()];
+        for expr in term.filter.iter().chain(&term.value) {
+            expr.walk(&mut |expr| {
+                if let Expr::Variable(variable, ty) = expr {
+                    types[*variable] = Some(ty.clone());
+                }
+            });
+        }
+        source.into_iter().chain(target).try_for_each(Vertices::fetch)?;
+        let bound = Self { edges: *edges, direction, side, types, present_rows, present_neighbors };
+        // Loading here keeps the threads from each doing it.
+        side.csr.get()?;
+        bound.weights()?;
+        Ok(bound)
+    }
+
+    /// For a caller that only batches rows that are present.
+    pub fn given_present_rows(self) -> Self {
+        Self { present_rows: None, ..self }
+    }
+
+    /// `state` gives [`EdgeInput::State`] for a list of sources.
+    pub fn evaluate(&self, batch: &EdgeBatch, state: impl Fn(&[u32]) -> Column) -> Result<Contributions> {
+        let list = self.list(batch, true)?;
+        let PerEdge { passed, values } = self.run(&list, &|sources| Ok(state(sources)))?;
+        let positions = passed.positions();
+        let ends = |ends: &[u32]| match &positions {
+            Some(positions) => positions.iter().map(|&edge| ends[edge as usize]).collect(),
+            None => ends.to_vec(),
+        };
+        let values = match (values, &positions) {
+            (Some(values), Some(positions)) => Some(values.take(positions)),
+            (Some(values), None) => Some(values),
+            (None, _) => self.edges.term.value.as_ref().map(|value| Column::empty(&value.ty())),
+        };
+        let (sources, targets) = self.oriented(ends(&list.rows), ends(&list.neighbors));
+        Ok(Contributions { sources, targets, values })
+    }
+
+    /// Evaluates a term that reads no state, and leaves the edges that fail in place.
+    pub fn per_edge(&self, list: &EdgeList) -> Result<PerEdge> {
+        self.run(list, &|_| Err(Error::internal("a product has no state")))
+    }
+
+    pub fn list(&self, batch: &EdgeBatch, with_rows: bool) -> Result<EdgeList> {
+        let weights = match self.weights()? {
+            Weights::Unit => Weights::Unit,
+            Weights::U8(weights) => Weights::U8(batch.select(weights)),
+            Weights::U16(weights) => Weights::U16(batch.select(weights)),
+            Weights::I32(weights) => Weights::I32(batch.select(weights)),
+            Weights::I64(weights) => Weights::I64(batch.select(weights)),
+            Weights::F32(weights) => Weights::F32(batch.select(weights)),
+            Weights::F64(weights) => Weights::F64(batch.select(weights)),
+        };
+        let rows = if with_rows { batch.rows() } else { Buffer::default() };
+        Ok(EdgeList { rows, neighbors: batch.select(&self.side.csr.get()?.neighbors), weights })
+    }
+
+    pub fn reads_weights(&self) -> bool {
+        self.inputs_read().any(|input| input == EdgeInput::Weight)
+    }
+
+    pub fn reads_rows(&self) -> bool {
+        let (source_is_row, target_is_row) = self.oriented(true, false);
+        let is_of_row = |input| match input {
+            EdgeInput::State | EdgeInput::SourceId | EdgeInput::Source(_) => source_is_row,
+            EdgeInput::TargetId | EdgeInput::Target(_) => target_is_row,
+            EdgeInput::Weight => false,
+        };
+        self.present_rows.is_some() || self.inputs_read().any(is_of_row)
+    }
+
+    fn inputs_read(&self) -> impl Iterator<Item = EdgeInput> {
+        self.edges.term.inputs.iter().zip(&self.types).filter_map(|(&input, ty)| ty.as_ref().and(Some(input)))
+    }
+
+    fn weights(&self) -> Result<&Weights> {
+        if self.reads_weights() { self.side.weights.get() } else { Ok(&Weights::Unit) }
+    }
+
+    /// Orders what belongs to the rows and to the neighbours as source and target.
+    fn oriented<T>(&self, rows: T, neighbors: T) -> (T, T) {
+        if self.direction == Direction::Push { (rows, neighbors) } else { (neighbors, rows) }
+    }
+
+    fn run(&self, list: &EdgeList, state: &dyn Fn(&[u32]) -> Result<Column>) -> Result<PerEdge> {
+        let EdgeList { rows, neighbors, weights } = list;
+        let len = neighbors.len();
+        let Edges { graph, term, source, target } = self.edges;
+        let mut passed = self.with_present_ends(rows, neighbors);
+        if matches!(passed, Wanted::None) {
+            return Ok(PerEdge { passed, values: None });
+        }
+
+        let (sources, targets) = self.oriented(rows, neighbors);
+        let ids = |codes: &Buffer<u32>, ty: &Type| {
+            let (codes, dictionary) = (Codes::Listed(codes.clone()), Arc::clone(&graph.ids));
+            Ok(Column::Coded(Coded { codes, dictionary, ty: ty.clone() }))
+        };
+        let field = |table: Option<&Vertices>, column: usize, ends: &[u32]| {
+            let array = table.and_then(|table| table.columns.get(column));
+            gather(array.ok_or_else(|| Error::internal("an edge term reads a missing column"))?, ends)
+        };
+        let variable = |(input, ty): (&EdgeInput, &Option<Type>)| match (*input, ty) {
+            (_, None) => Ok(Column::empty(&Type::Bool)),
+            (EdgeInput::State, _) => state(sources),
+            (EdgeInput::Weight, Some(ty)) => Ok(weight_column(weights, len, ty)),
+            (EdgeInput::SourceId, Some(ty)) => ids(sources, ty),
+            (EdgeInput::TargetId, Some(ty)) => ids(targets, ty),
+            (EdgeInput::Source(column), _) => field(source, column, sources),
+            (EdgeInput::Target(column), _) => field(target, column, targets),
+        };
+        let variables: Vec<Column> =
+            term.inputs.iter().zip(&self.types).map(variable).collect::<Result<_>>()?;
+
+        if let Some(filter) = &term.filter {
+            passed = passed.filter(filter, &variables, len)?;
+        }
+        let values = term.value.as_ref().map(|value| passed.evaluate(value, &variables, len));
+        Ok(PerEdge { values: values.transpose()?.flatten(), passed })
+    }
+
+    fn with_present_ends(&self, rows: &[u32], neighbors: &[u32]) -> Wanted {
+        let has = |present: &Bitmap, vertex: &u32| present.contains(*vertex as usize);
+        Wanted::flagged(match (self.present_rows, self.present_neighbors) {
+            (None, None) => return Wanted::All,
+            (Some(present), None) => rows.iter().map(|row| has(present, row)).collect(),
+            (None, Some(present)) => neighbors.iter().map(|neighbor| has(present, neighbor)).collect(),
+            (Some(a), Some(b)) => rows.iter().zip(neighbors).map(|(u, v)| has(a, u) & has(b, v)).collect(),
+        })
+    }
+}
+
+fn weight_column(weights: &Weights, len: usize, ty: &Type) -> Column {
+    Simd::chosen().run(
+        #[inline(always)]
+        || weights.column(0..len, ty),
+    )
+}
+
+/// [`Array::take`] for vertices that stream from memory. It asks for the stream ahead of time, as
+/// the hardware does not look past the end of a page of a mapped file.
+fn gather(array: &Array, vertices: &[u32]) -> Result<Column> {
+    fn numbers<T: Number>(items: &[T], vertices: &[u32]) -> Column {
+        const LINE: usize = 16;
+        const LOOK_AHEAD: usize = 512;
+        let (lines, rest) = vertices.as_chunks::<LINE>();
+        let line = |line: &[u32; LINE]| {
+            prefetch(line.as_ptr().wrapping_add(LOOK_AHEAD));
+            std::array::from_fn(|lane| items[line[lane] as usize])
+        };
+        let mut lines_out: Vec<[T; LINE]> = Vec::with_capacity(lines.len() + 1);
+        lines_out.extend(lines.iter().map(line));
+        let mut gathered = lines_out.into_flattened();
+        gathered.extend(rest.iter().map(|&vertex| items[vertex as usize]));
+        T::column(gathered)
+    }
+    let Array::Stored(ty, column) = array else { return array.take(vertices) };
+    let column = column.host()?;
+    let gathered = with_number!(ty, T => T::items(column).map(|items| numbers(items, vertices)), _ => None);
+    Ok(gathered.unwrap_or_else(|| column.take(vertices)))
+}

@@ -1,0 +1,115 @@
+//! Evaluating a batch in which some rows hold junk, or have failed a filter.
+
+use crate::error::{Error, Result};
+use crate::kernel::eval;
+use crate::plan::Expr;
+use crate::storage::{Buffer, Column};
+
+/// Rows of a batch, as flags.
+#[derive(Clone)]
+pub(super) enum Wanted {
+    All,
+    /// Neither all nor none of the rows, and how many.
+    Some(Buffer<bool>, usize),
+    None,
+}
+
+/// Below one row in this many, picking the rows out is cheaper than computing the others too.
+const SPARSE: usize = 8;
+
+impl Wanted {
+    pub fn flagged(flags: Buffer<bool>) -> Self {
+        // Byte sums of short runs vectorise far better than a count.
+        let ones = |run: &[bool]| usize::from(run.iter().map(|&flag| u8::from(flag)).sum::<u8>());
+        match flags.chunks(128).map(ones).sum() {
+            0 => Self::None,
+            count if count == flags.len() => Self::All,
+            count => Self::Some(flags, count),
+        }
+    }
+
+    /// The first `rows` bits of `words`.
+    pub fn from_bits(words: &[u64], rows: usize) -> Self {
+        match words.iter().map(|word| word.count_ones() as usize).sum() {
+            0 => Self::None,
+            count if count == rows => Self::All,
+            count => {
+                let mut flags = vec![false; rows.next_multiple_of(8)];
+                let bytes = words.iter().flat_map(|word| word.to_le_bytes());
+                for (eight, byte) in flags.as_chunks_mut::<8>().0.iter_mut().zip(bytes) {
+                    *eight = std::array::from_fn(|bit| byte >> bit & 1 == 1);
+                }
+                flags.truncate(rows);
+                Self::Some(flags.into(), count)
+            }
+        }
+    }
+
+    /// Sets the bits of the wanted rows, among `rows`.
+    pub fn set_bits(&self, words: &mut [u64], rows: usize) {
+        match self {
+            Self::All => (0..rows).step_by(64).zip(words).for_each(|(first, word)| {
+                *word |= u64::MAX >> 64usize.saturating_sub(rows - first);
+            }),
+            Self::Some(flags, _) => flags.chunks(64).zip(words).for_each(|(flags, word)| {
+                *word |= flags.iter().enumerate().fold(0, |word, (bit, &flag)| word | u64::from(flag) << bit);
+            }),
+            Self::None => {}
+        }
+    }
+
+    /// The wanted rows, ascending, or `None` for all of them.
+    pub fn positions(&self) -> Option<Vec<u32>> {
+        match self {
+            Self::All => None,
+            Self::Some(flags, count) => {
+                let (mut positions, mut next) = (vec![0; count + 1], 0);
+                for (row, &flag) in flags.iter().enumerate() {
+                    positions[next] = row as u32;
+                    next += usize::from(flag);
+                }
+                positions.truncate(*count);
+                Some(positions)
+            }
+            Self::None => Some(Vec::new()),
+        }
+    }
+
+    /// The wanted rows in which `condition` holds.
+    pub fn filter(self, condition: &Expr, variables: &[Column], rows: usize) -> Result<Self> {
+        match (self.evaluate(condition, variables, rows)?, self) {
+            (None, _) => Ok(Self::None),
+            (Some(Column::Bool(holds)), Self::Some(flags, _)) => {
+                Ok(Self::flagged(holds.iter().zip(flags.iter()).map(|(a, b)| a & b).collect()))
+            }
+            (Some(Column::Bool(holds)), _) => Ok(Self::flagged(holds)),
+            (Some(other), _) => Err(Error::internal(format!("a filter gave a {}", other.ty()))),
+        }
+    }
+
+    /// A value for each of `rows` rows, or `None` if no row is wanted. Unwanted rows get junk,
+    /// which is safe to decode, and never cause an error.
+    pub fn evaluate(&self, expr: &Expr, variables: &[Column], rows: usize) -> Result<Option<Column>> {
+        let (flags, count) = match self {
+            Self::All => return eval::evaluate(expr, variables, rows).map(Some),
+            Self::Some(flags, count) => (flags, *count),
+            Self::None => return Ok(None),
+        };
+        let read = expr.variables();
+        let reads_codes = read.iter().any(|&variable| matches!(variables[variable], Column::Coded(_)));
+        if count * SPARSE >= rows && !reads_codes && !expr.can_fail() {
+            return eval::evaluate(expr, variables, rows).map(Some);
+        }
+
+        let positions = self.positions().unwrap_or_default();
+        let mut picked = variables.to_vec();
+        read.iter().for_each(|&variable| picked[variable] = variables[variable].take(&positions));
+        let mut seen = 0u32;
+        let latest = |&flag: &bool| {
+            seen += u32::from(flag);
+            seen.saturating_sub(1)
+        };
+        let spread: Vec<u32> = flags.iter().map(latest).collect();
+        Ok(Some(eval::evaluate(expr, &picked, count)?.take(&spread)))
+    }
+}

@@ -1,0 +1,206 @@
+//! Sums, minima and maxima of the numeric types, as types that inner loops are compiled for.
+
+use crate::error::{Error, Result};
+use crate::storage::{Buffer, Column, Number};
+
+/// A fold whose totals may be combined in any order.
+pub(super) trait Monoid: 'static {
+    type Item: Number;
+    /// Wide enough that integers cannot overflow on the way, nor floats lose their accuracy.
+    type Total: Copy + PartialOrd + Send + Sync;
+
+    /// The item that changes no total.
+    const NEUTRAL: Self::Item;
+
+    fn lift(item: Self::Item) -> Self::Total;
+
+    fn combine(a: Self::Total, b: Self::Total) -> Self::Total;
+
+    /// `None` if the total overflows the item's type.
+    fn narrow(total: Self::Total) -> Option<Self::Item>;
+
+    /// The total of `count` copies of an item, where `count` is not zero.
+    fn repeat(item: Self::Item, count: usize) -> Self::Total;
+
+    #[inline(always)]
+    fn identity() -> Self::Total {
+        Self::lift(Self::NEUTRAL)
+    }
+
+    /// The total of a few dozen items at most.
+    #[inline(always)]
+    fn few<const COUNT: usize>(item: impl Fn(usize) -> Self::Item) -> Self::Total {
+        interleaved::<COUNT, _>(|index| Self::lift(item(index)), Self::combine)
+    }
+
+    /// The total of any number of items, in lanes that the compiler can vectorise.
+    #[inline(always)]
+    fn fold(items: &[Self::Item]) -> Self::Total {
+        const LANES: usize = 8;
+        let add = |total, &item| Self::combine(total, Self::lift(item));
+        let (groups, rest) = items.as_chunks::<LANES>();
+        let rest = rest.iter().fold(Self::identity(), add);
+        if groups.is_empty() {
+            return rest;
+        }
+        let mut lanes = [Self::identity(); LANES];
+        for group in groups {
+            lanes.iter_mut().zip(group).for_each(|(lane, item)| *lane = add(*lane, item));
+        }
+        Self::combine(rest, interleaved::<LANES, _>(|lane| lanes[lane], Self::combine))
+    }
+
+    /// The items, with neutral ones in place of those that are not wanted.
+    #[inline(always)]
+    fn neutralized(items: &[Self::Item], wanted: &[bool]) -> Vec<Self::Item> {
+        let mut kept = items.to_vec();
+        for (item, &wanted) in kept.iter_mut().zip(wanted) {
+            *item = if wanted { *item } else { Self::NEUTRAL };
+        }
+        kept
+    }
+
+    fn overflow() -> Error {
+        Error::evaluation(format!(
+            "integer overflow: a sum does not fit in type {}",
+            Self::NEUTRAL.into().ty()
+        ))
+        .with_help("use a wider type for the column")
+    }
+}
+
+/// Folds in four independent chains, so that each step need not wait for the last.
+#[inline(always)]
+fn interleaved<const COUNT: usize, T: Copy>(item: impl Fn(usize) -> T, combine: impl Fn(T, T) -> T) -> T {
+    let chain = |first: usize| {
+        (1..(COUNT - first).div_ceil(4))
+            .fold(item(first), |total, step| combine(total, item(first + 4 * step)))
+    };
+    match COUNT {
+        1 => chain(0),
+        2 => combine(chain(0), chain(1)),
+        3 => combine(combine(chain(0), chain(1)), chain(2)),
+        _ => combine(combine(chain(0), chain(1)), combine(chain(2), chain(3))),
+    }
+}
+
+pub(super) struct Sum<T>(T);
+pub(super) struct Min<T>(T);
+pub(super) struct Max<T>(T);
+
+macro_rules! sum {
+    ($item:ty => $total:ty, |$wide:ident| $narrow:expr $(, $more:item)?) => {
+        impl Monoid for Sum<$item> {
+            type Item = $item;
+            type Total = $total;
+
+            const NEUTRAL: $item = 0 as $item;
+
+            #[inline(always)]
+            fn lift(item: $item) -> $total {
+                item.into()
+            }
+
+            #[inline(always)]
+            fn combine(a: $total, b: $total) -> $total {
+                a + b
+            }
+
+            #[inline(always)]
+            fn narrow($wide: $total) -> Option<$item> {
+                $narrow
+            }
+
+            #[inline(always)]
+            fn repeat(item: $item, count: usize) -> $total {
+                Self::lift(item) * count as $total
+            }
+
+            $($more)?
+        }
+    };
+}
+
+sum!(i32 => i64, |total| total.try_into().ok());
+sum!(i64 => i128, |total| total.try_into().ok());
+sum!(f64 => f64, |total| Some(total));
+sum!(
+    f32 => f64,
+    |total| Some(total as f32),
+    /// So few roundings stay within 1e-6, and save a conversion for each item.
+    #[inline(always)]
+    fn few<const COUNT: usize>(item: impl Fn(usize) -> f32) -> f64 {
+        interleaved::<COUNT, _>(item, |a, b| a + b).into()
+    }
+);
+
+macro_rules! extreme {
+    ($monoid:ident, $($item:ty = $neutral:expr),+; |$a:ident, $b:ident| $second_wins:expr) => {$(
+        impl Monoid for $monoid<$item> {
+            type Item = $item;
+            type Total = $item;
+
+            const NEUTRAL: $item = $neutral;
+
+            #[inline(always)]
+            fn lift(item: $item) -> $item {
+                item
+            }
+
+            #[inline(always)]
+            fn combine($a: $item, $b: $item) -> $item {
+                if $second_wins { $b } else { $a }
+            }
+
+            #[inline(always)]
+            fn narrow(total: $item) -> Option<$item> {
+                Some(total)
+            }
+
+            #[inline(always)]
+            fn repeat(item: $item, _: usize) -> $item {
+                item
+            }
+        }
+    )+};
+}
+
+extreme!(Min, i32 = i32::MAX, i64 = i64::MAX; |a, b| b < a);
+extreme!(Max, i32 = i32::MIN, i64 = i64::MIN; |a, b| b > a);
+// NaN is the greatest value.
+extreme!(Min, f32 = f32::NAN, f64 = f64::NAN; |a, b| (b < a) | a.is_nan());
+extreme!(Max, f32 = f32::NEG_INFINITY, f64 = f64::NEG_INFINITY; |a, b| (b > a) | b.is_nan());
+
+/// Runs `$body` with `$monoid` naming the [`Monoid`] of a fold on a numeric type, and
+/// `$otherwise` for any other fold or type.
+macro_rules! with_monoid {
+    ($fold:expr, $ty:expr, $monoid:ident => $body:expr, _ => $otherwise:expr $(,)?) => {
+        $crate::storage::with_number!(
+            $ty,
+            Item => match $fold {
+                $crate::plan::Fold::Sum => {
+                    type $monoid = $crate::cpu::monoid::Sum<Item>;
+                    $body
+                }
+                $crate::plan::Fold::Best { extreme: $crate::plan::Extreme::Min, .. } => {
+                    type $monoid = $crate::cpu::monoid::Min<Item>;
+                    $body
+                }
+                $crate::plan::Fold::Best { extreme: $crate::plan::Extreme::Max, .. } => {
+                    type $monoid = $crate::cpu::monoid::Max<Item>;
+                    $body
+                }
+                _ => $otherwise,
+            },
+            _ => $otherwise,
+        )
+    };
+}
+
+pub(super) use with_monoid;
+
+/// A column's numbers, decoded if they are vertex ids.
+pub(super) fn numbers<T: Number>(column: &Column) -> Result<Buffer<T>> {
+    let mistyped = || Error::internal(format!("a kernel met a {} column of the wrong type", column.ty()));
+    T::items(&column.decoded()).cloned().ok_or_else(mistyped)
+}

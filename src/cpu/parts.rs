@@ -1,0 +1,120 @@
+//! Cutting rows into parts for the thread pool, and filling an array from them.
+//!
+//! Work is passed as `dyn Fn`, so that rayon's machinery is not compiled again for every loop.
+//! A lone part runs on the calling thread, so a small graph never wakes the pool.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::storage::{Segments, large_vec};
+
+/// The rows of one bitmap word. Parts start at multiples of it, so they never share a word.
+pub(super) const WORD: usize = 64;
+
+/// Consecutive pieces of `whole`, all but the last of `size`.
+pub(super) fn pieces(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = whole.end;
+    whole.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+/// The bitmap words of a part.
+pub(super) fn words_of(rows: &Range<usize>) -> Range<usize> {
+    rows.start / WORD..rows.end.div_ceil(WORD)
+}
+
+/// Parts for work that is the same for every row.
+pub(super) fn even(rows: usize) -> Vec<Range<usize>> {
+    const ROWS_PER_TASK: usize = 1 << 15;
+    pieces(0..rows, ROWS_PER_TASK).collect()
+}
+
+/// How many entries make one task: enough to be worth starting, with several for each thread.
+pub(super) fn grain(entries: usize) -> usize {
+    const LEAST: usize = 1 << 15;
+    const MOST: usize = 1 << 18;
+    const TASKS_PER_THREAD: usize = 8;
+    if entries <= LEAST {
+        return LEAST;
+    }
+    (entries / (TASKS_PER_THREAD * rayon::current_num_threads())).clamp(LEAST, MOST)
+}
+
+/// Parts with about equal numbers of entries in `matrices`. A part with a hub may have far more.
+pub(super) fn balanced(rows: usize, matrices: &[&Segments]) -> Vec<Range<usize>> {
+    const ENTRIES_LIKE_A_ROW: usize = 4;
+    let cost_before = |row: usize| {
+        row * ENTRIES_LIKE_A_ROW + matrices.iter().map(|matrix| matrix.offset(row)).sum::<usize>()
+    };
+    let total = cost_before(rows);
+    let grain = grain(total);
+    let end_of = |part: usize| {
+        let mut words = 0..rows.div_ceil(WORD);
+        while !words.is_empty() {
+            let middle = words.start.midpoint(words.end);
+            match cost_before(middle * WORD) < (part + 1) * grain {
+                true => words.start = middle + 1,
+                false => words.end = middle,
+            }
+        }
+        rows.min(words.start * WORD)
+    };
+    let mut bounds = vec![0];
+    match total.div_ceil(grain) {
+        parts @ ..1024 => bounds.extend((0..parts).map(end_of)),
+        parts => bounds.par_extend((0..parts).into_par_iter().map(end_of)),
+    }
+    bounds.dedup();
+    bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+/// Runs `work` on each part.
+pub(super) fn map<R: Send>(
+    parts: &[Range<usize>],
+    work: &(dyn Fn(Range<usize>) -> Result<R> + Sync),
+) -> Result<Vec<R>> {
+    match parts {
+        [only] => Ok(vec![work(only.clone())?]),
+        _ => parts.par_iter().with_max_len(1).map(|part| work(part.clone())).collect(),
+    }
+}
+
+/// Work on one part, given its place in the array.
+type Filler<'a, T, R> = dyn Fn(Range<usize>, &mut [T]) -> Result<R> + Sync + 'a;
+
+/// Builds an array from parts that follow one another. Each is zeroed by the thread that fills
+/// it, while it is in that thread's cache.
+pub(super) fn fill<T: Zeroable + Copy + Send, R: Send>(
+    parts: &[Range<usize>],
+    work: &Filler<T, R>,
+) -> Result<(Vec<T>, Vec<R>)> {
+    let len = parts.iter().map(Range::len).sum();
+    let mut items = large_vec(len);
+    let mut rest = &mut items.spare_capacity_mut()[..len];
+    let mut places: Vec<_> =
+        parts.iter().filter_map(|part| Some((part, rest.split_off_mut(..part.len())?))).collect();
+    let fill_one = |(part, place): &mut (&Range<usize>, &mut [MaybeUninit<T>])| {
+        place.fill(MaybeUninit::new(T::zeroed()));
+        // SAFETY: the line above wrote every item.
+        work(Range::clone(part), unsafe { place.assume_init_mut() })
+    };
+    let results = match &mut places[..] {
+        [only] => vec![fill_one(only)?],
+        places => places.par_iter_mut().with_max_len(1).map(fill_one).collect::<Result<_>>()?,
+    };
+    // SAFETY: the places cover the first `len` items, and with no error each was filled.
+    unsafe { items.set_len(len) };
+    Ok((items, results))
+}
+
+/// Runs two halves of a task, in parallel if a thread is free.
+pub(super) fn both(
+    first: &mut (dyn FnMut() -> Result<()> + Send),
+    second: &mut (dyn FnMut() -> Result<()> + Send),
+) -> Result<()> {
+    let (first, second) = rayon::join(first, second);
+    first.and(second)
+}

@@ -1,0 +1,84 @@
+//! Working out which vertices have a row.
+
+use std::ops::Range;
+
+use super::guarded::Wanted;
+use super::parts::{self, WORD, words_of};
+use crate::error::Result;
+use crate::kernel::Presence;
+use crate::storage::Bitmap;
+
+/// Drops a bitmap that holds all `vertices`, so that later steps need not look at it.
+pub(super) fn of(bitmap: Bitmap, vertices: usize) -> Presence {
+    let (full, rest) = bitmap.words.split_at(vertices / WORD);
+    let is_all = full.iter().all(|&word| word == u64::MAX)
+        && rest.iter().all(|word| word.count_ones() as usize == vertices % WORD);
+    if is_all { Presence::All } else { bitmap.into() }
+}
+
+/// The present vertices of a part.
+pub(super) fn wanted(present: Option<&Bitmap>, rows: &Range<usize>) -> Wanted {
+    present.map_or(Wanted::All, |present| Wanted::from_bits(&present.words[words_of(rows)], rows.len()))
+}
+
+/// One word of the present vertices, which end at `end`.
+#[inline(always)]
+pub(super) fn word(present: Option<&Bitmap>, index: usize, end: usize) -> u64 {
+    present.map_or(u64::MAX >> WORD.saturating_sub(end - index * WORD), |present| present.words[index])
+}
+
+/// The present vertices of a part, ascending.
+#[inline(always)]
+pub(super) fn members(present: Option<&Bitmap>, rows: Range<usize>) -> impl Iterator<Item = usize> {
+    words_of(&rows).flat_map(move |index| {
+        Bitmap::ones(word(present, index, rows.end)).map(move |bit| index * WORD + bit as usize)
+    })
+}
+
+#[inline(always)]
+pub(super) fn has_any(present: &Bitmap, vertices: &[u32]) -> bool {
+    vertices.iter().any(|&vertex| present.contains(vertex as usize))
+}
+
+#[inline(always)]
+pub(super) fn count_among(present: &Bitmap, vertices: &[u32]) -> usize {
+    let words: &[u64] = &present.words;
+    let bit = |&vertex: &u32| (words[vertex as usize / WORD] >> (vertex as usize % WORD)) as usize & 1;
+    let (lines, rest) = vertices.as_chunks::<16>();
+    let line = |line: &[u32; 16]| {
+        crate::kernel::simd::prefetch(line.as_ptr().wrapping_add(512));
+        line.iter().map(bit).sum::<usize>()
+    };
+    crate::kernel::simd::prefetch(rest.as_ptr().wrapping_add(512));
+    lines.iter().map(line).sum::<usize>() + rest.iter().map(bit).sum::<usize>()
+}
+
+/// The vertices that are in all of `required` and none of `excluded`.
+pub(super) fn combined(vertices: usize, required: &[&Presence], excluded: &[&Presence]) -> Result<Presence> {
+    let marked: Vec<&Presence> =
+        required.iter().copied().filter(|present| !matches!(present, Presence::All)).collect();
+    match (&marked[..], excluded) {
+        ([], []) => return Ok(Presence::All),
+        (&[only], []) => return Ok(only.clone()),
+        _ => {}
+    }
+    let required: Vec<_> = marked.into_iter().map(Presence::bitmap).collect::<Result<_>>()?;
+    let excluded: Vec<_> = excluded.iter().map(|present| present.bitmap()).collect::<Result<_>>()?;
+    let (words, _) = parts::fill(&parts::even(vertices.div_ceil(WORD)), &|part, words: &mut [u64]| {
+        Wanted::All.set_bits(words, vertices.min(part.end * WORD) - part.start * WORD);
+        for bitmap in required.iter().flatten() {
+            words.iter_mut().zip(&bitmap.words[part.clone()]).for_each(|(word, other)| *word &= other);
+        }
+        for bitmap in &excluded {
+            match bitmap {
+                Some(bitmap) => words
+                    .iter_mut()
+                    .zip(&bitmap.words[part.clone()])
+                    .for_each(|(word, other)| *word &= !other),
+                None => words.fill(0),
+            }
+        }
+        Ok(())
+    })?;
+    Ok(of(Bitmap { words: words.into() }, vertices))
+}

@@ -1,0 +1,49 @@
+//! What a batch of edges brings to a product.
+
+use std::ops::Range;
+
+use crate::cpu::edge_batch::{BatchedTerm, EdgeList, PerEdge};
+use crate::cpu::guarded::Wanted;
+use crate::cpu::monoid::{Monoid, numbers};
+use crate::error::Result;
+use crate::kernel::simd::Simd;
+use crate::storage::{Buffer, Column, Type};
+
+/// An edge that fails keeps its place and brings the neutral item, so rows keep their lengths.
+pub(super) struct Terms<M: Monoid> {
+    pub items: Buffer<M::Item>,
+    /// `None` if every edge passed.
+    passed: Option<Buffer<bool>>,
+}
+
+impl<M: Monoid> Terms<M> {
+    /// `None` if no edge passed.
+    pub fn of(term: &BatchedTerm, list: &EdgeList, simd: Simd) -> Result<Option<Self>> {
+        let PerEdge { passed, values: Some(values) } = term.per_edge(list)? else { return Ok(None) };
+        let items = numbers(&ranked(values))?;
+        let Wanted::Some(passed, _) = passed else { return Ok(Some(Self { items, passed: None })) };
+        let items = simd.run(
+            #[inline(always)]
+            || M::neutralized(&items, &passed),
+        );
+        Ok(Some(Self { items: items.into(), passed: Some(passed) }))
+    }
+
+    #[inline(always)]
+    pub fn any_passed(&self, edges: Range<usize>) -> bool {
+        self.passed
+            .as_ref()
+            .is_none_or(|passed| passed[edges].iter().fold(false, |any, &passed| any | passed))
+    }
+}
+
+/// Vertices that are named by strings, as numbers in the same order. Other values are unchanged.
+fn ranked(values: Column) -> Column {
+    match &values {
+        Column::Coded(names) if names.ty == Type::String => {
+            let ranks = names.dictionary.ranks();
+            Column::Long(names.codes.listed().iter().map(|&code| ranks[code as usize].into()).collect())
+        }
+        _ => values,
+    }
+}

@@ -1,0 +1,55 @@
+//! Counting the votes of one row.
+
+/// The votes for one label.
+#[derive(Clone, Copy)]
+pub(super) struct Votes<K> {
+    /// Orders and equates as the label does.
+    pub key: K,
+    /// A source that has the label.
+    pub voter: u32,
+    pub count: i64,
+}
+
+/// A hash table that is reused for row after row, and costs each only its own length.
+#[derive(Default)]
+pub(super) struct Ballot<K> {
+    /// Positions in `votes`, from 1. There are a power of two, and at least half are free.
+    slots: Vec<u32>,
+    votes: Vec<Votes<K>>,
+}
+
+impl<K: Copy + Ord + Into<u64>> Ballot<K> {
+    /// Forgets all votes, and makes room for as many as `labels` labels.
+    #[inline]
+    pub fn restart(&mut self, labels: usize) {
+        self.votes.clear();
+        self.slots.clear();
+        self.slots.resize((4 * labels).next_power_of_two().max(16), 0);
+    }
+
+    #[inline(always)]
+    pub fn cast(&mut self, votes: Votes<K>) {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let last = self.slots.len() - 1;
+        let mut slot = (votes.key.into().wrapping_mul(GOLDEN_RATIO) >> last.leading_zeros()) as usize;
+        while let Some(earlier) = self.slots[slot].checked_sub(1) {
+            let earlier = &mut self.votes[earlier as usize];
+            if earlier.key == votes.key {
+                earlier.count += votes.count;
+                return;
+            }
+            slot = (slot + 1) & last;
+        }
+        self.votes.push(votes);
+        self.slots[slot] = self.votes.len() as u32;
+    }
+
+    pub fn votes(&self) -> &[Votes<K>] {
+        &self.votes
+    }
+
+    /// The most frequent label, and the least of those that tie.
+    pub fn winner(&self) -> Option<Votes<K>> {
+        self.votes.iter().copied().min_by_key(|votes| (-votes.count, votes.key))
+    }
+}

@@ -1,0 +1,203 @@
+//! Label votes. Labels become integer keys once, and each row counts its neighbours' keys.
+
+mod ballot;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use self::ballot::{Ballot, Votes};
+use super::guarded::Wanted;
+use super::monoid::numbers;
+use super::{Cpu, parts, presence};
+use crate::error::{Error, Result};
+use crate::kernel::{Array, Offer, Tallied, TallySteps, Vertices};
+use crate::plan::Tally;
+use crate::storage::{Batch, Bitmap, Coded, Codes, Column, Csr, Graph, Number, with_number};
+
+/// A longer row is counted in pieces of this size, by several threads.
+const HUB: usize = 1 << 16;
+
+/// An integer that stands for a label.
+trait Key: Pod + Default + Ord + Into<u64> + Send + Sync {
+    fn truncated(key: u64) -> Self;
+}
+
+impl Key for u32 {
+    fn truncated(key: u64) -> Self {
+        key as Self
+    }
+}
+
+impl Key for u64 {
+    fn truncated(key: u64) -> Self {
+        key
+    }
+}
+
+struct Election<'a, K> {
+    cpu: &'a Cpu,
+    matrices: Vec<&'a Csr>,
+    table: &'a Vertices,
+    labels: &'a Array,
+    voters: Option<&'a Bitmap>,
+    keys: Vec<K>,
+}
+
+/// One thread's room for a row.
+#[derive(Default)]
+struct Desk<K> {
+    voters: Vec<u32>,
+    keys: Vec<K>,
+    ballot: Ballot<K>,
+}
+
+impl TallySteps for Cpu {
+    fn tally(&self, graphs: &[Graph], labels: &Vertices, tally: &Tally) -> Offer<Tallied> {
+        let array = labels.columns.first().ok_or_else(|| Error::internal("a tally of no labels"))?;
+        let tallied = match array.slice(0..0)? {
+            Column::Long(_) | Column::Double(_) => {
+                Election::<u64>::new(self, graphs, labels, array)?.run(tally)
+            }
+            _ => Election::<u32>::new(self, graphs, labels, array)?.run(tally),
+        };
+        tallied.map(Some)
+    }
+}
+
+impl<'a, K: Key> Election<'a, K> {
+    fn new(cpu: &'a Cpu, graphs: &'a [Graph], table: &'a Vertices, labels: &'a Array) -> Result<Self> {
+        let (keys, _) =
+            parts::fill(&parts::even(table.ids.len()), &|part, keys| write_keys(&labels.slice(part)?, keys))?;
+        let matrices = graphs.iter().map(|graph| graph.incoming.csr.get()).collect::<Result<_>>()?;
+        Ok(Self { cpu, matrices, table, labels, voters: table.present.bitmap()?, keys })
+    }
+
+    fn run(&self, tally: &Tally) -> Result<Tallied> {
+        let offsets: Vec<_> = self.matrices.iter().map(|csr| &csr.rows).collect();
+        let bands = parts::balanced(self.table.ids.len(), &offsets);
+        if tally.winner_only {
+            self.winners(&bands).map(Tallied::Winners)
+        } else {
+            self.counts(&bands).map(Tallied::Counts)
+        }
+    }
+
+    fn winners(&self, bands: &[Range<usize>]) -> Result<Vertices> {
+        let (counts, rest) = parts::fill(bands, &|rows, counts: &mut [i64]| {
+            self.cpu.monitor.check()?;
+            let (mut desk, mut voters) = (Desk::default(), vec![0; rows.len()]);
+            for ((row, count), voter) in rows.clone().zip(&mut *counts).zip(&mut voters) {
+                self.collect(row, &mut desk);
+                let winner = match self.majority(&desk) {
+                    Some(winner) => Some(winner),
+                    None => self.count(&mut desk)?.winner(),
+                };
+                (*count, *voter) = winner.map_or((0, 0), |winner| (winner.count, winner.voter));
+            }
+            let mut words = vec![0; parts::words_of(&rows).len()];
+            Wanted::flagged(counts.iter().map(|&count| count > 0).collect()).set_bits(&mut words, rows.len());
+            Ok((words, self.labels.take(&voters)?))
+        })?;
+        let (words, labels): (Vec<_>, Vec<_>) = rest.into_iter().unzip();
+        let present = presence::of(Bitmap { words: words.concat().into() }, counts.len());
+        let labels = Column::concat(&self.labels.ty(), &labels.iter().collect::<Vec<_>>())?;
+        let columns = vec![Column::Long(counts.into()).into(), labels.into()];
+        Ok(Vertices { ids: self.table.ids.clone(), present, columns })
+    }
+
+    fn counts(&self, bands: &[Range<usize>]) -> Result<Batch> {
+        let batches = parts::map(bands, &|rows| {
+            self.cpu.monitor.check()?;
+            let (mut desk, mut targets, mut voters, mut counts) =
+                (Desk::default(), Vec::new(), Vec::new(), Vec::new());
+            for row in rows {
+                self.collect(row, &mut desk);
+                for votes in self.count(&mut desk)?.votes() {
+                    targets.push(row as u32);
+                    voters.push(votes.voter);
+                    counts.push(votes.count);
+                }
+            }
+            Ok(self.batch(targets, self.labels.take(&voters)?, counts))
+        })?;
+        let empty = self.batch(Vec::new(), self.labels.slice(0..0)?, Vec::new());
+        if batches.iter().all(|batch| batch.rows == 0) {
+            Ok(empty)
+        } else {
+            Batch::concat(&empty.types(), &batches)
+        }
+    }
+
+    fn batch(&self, targets: Vec<u32>, labels: Column, counts: Vec<i64>) -> Batch {
+        let (codes, dictionary) = (Codes::Listed(targets.into()), self.table.ids.clone());
+        let targets = Column::Coded(Coded { codes, ty: dictionary.ids().ty(), dictionary });
+        Batch::new(vec![targets, labels, Column::Long(counts.into())])
+    }
+
+    /// Lists a row's voters and their keys. Gathering before counting keeps many loads in flight.
+    #[inline]
+    fn collect(&self, row: usize, desk: &mut Desk<K>) {
+        desk.voters.clear();
+        self.matrices.iter().for_each(|csr| desk.voters.extend_from_slice(csr.row(row)));
+        if let Some(present) = self.voters {
+            desk.voters.retain(|&voter| present.contains(voter as usize));
+        }
+        desk.keys.clear();
+        desk.keys.extend(desk.voters.iter().map(|&voter| self.keys[voter as usize]));
+    }
+
+    /// The first voter's label if it has most of the votes, as it soon does once labels spread.
+    #[inline]
+    fn majority(&self, desk: &Desk<K>) -> Option<Votes<K>> {
+        let (&key, &voter) = (desk.keys.first()?, desk.voters.first()?);
+        let count = desk.keys.iter().filter(|&&other| other == key).count();
+        (2 * count > desk.keys.len()).then_some(Votes { key, voter, count: count as i64 })
+    }
+
+    fn count<'d>(&self, desk: &'d mut Desk<K>) -> Result<&'d Ballot<K>> {
+        let Desk { voters, keys, ballot } = desk;
+        let count_into = |ballot: &mut Ballot<K>, piece: Range<usize>| {
+            ballot.restart(piece.len());
+            for (&key, &voter) in keys[piece.clone()].iter().zip(&voters[piece]) {
+                ballot.cast(Votes { key, voter, count: 1 });
+            }
+        };
+        if keys.len() <= HUB {
+            count_into(ballot, 0..keys.len());
+            return Ok(ballot);
+        }
+        let pieces = parts::map(&parts::pieces(0..keys.len(), HUB).collect::<Vec<_>>(), &|piece| {
+            let mut ballot = Ballot::default();
+            count_into(&mut ballot, piece);
+            Ok(ballot.votes().to_vec())
+        })?;
+        ballot.restart(pieces.iter().map(Vec::len).sum());
+        pieces.into_iter().flatten().for_each(|votes| ballot.cast(votes));
+        Ok(ballot)
+    }
+}
+
+/// Junk labels get junk keys.
+fn write_keys<K: Key>(labels: &Column, keys: &mut [K]) -> Result<()> {
+    fn write<T: Copy, K: Key>(labels: &[T], keys: &mut [K], key_of: impl Fn(T) -> u64) {
+        keys.iter_mut().zip(labels).for_each(|(key, &label)| *key = K::truncated(key_of(label)));
+    }
+    match labels {
+        Column::Bool(flags) => write(flags, keys, u64::from),
+        Column::Coded(coded) => {
+            let ranks = coded.dictionary.ranks();
+            write(&coded.codes.listed(), keys, |code| {
+                ranks.get(code as usize).map_or(0, |&rank| rank.into())
+            });
+        }
+        _ => with_number!(
+            labels.ty(),
+            T => write(&numbers::<T>(labels)?, keys, T::sort_key),
+            _ => return Err(Error::internal(format!("a tally of {} labels", labels.ty()))),
+        ),
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Running totals for a band of consecutive vertices, and their way into a vertex table.
+
+use std::ops::Range;
+
+use super::guarded::Wanted;
+use super::monoid::{Monoid, numbers};
+use super::parts::{self, WORD};
+use super::{Cpu, presence};
+use crate::error::Result;
+use crate::kernel::simd::Simd;
+use crate::kernel::{Array, Presence};
+use crate::storage::{Bitmap, Codes, Column, Number};
+
+pub(super) struct Band<M: Monoid> {
+    /// Starts at a multiple of [`WORD`].
+    pub rows: Range<usize>,
+    /// The identity for a row that nothing has reached.
+    pub totals: Vec<M::Total>,
+    /// A bit for each row that something has reached.
+    pub reached: Vec<u64>,
+}
+
+/// Adds to a band whatever is to be folded into it.
+pub(super) type Accumulate<'a, M> = dyn Fn(&mut Band<M>) -> Result<()> + Sync + 'a;
+
+impl<M: Monoid> Band<M> {
+    pub fn new(rows: Range<usize>) -> Self {
+        Self { totals: vec![M::identity(); rows.len()], reached: vec![0; rows.len().div_ceil(WORD)], rows }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, row: usize, total: M::Total) {
+        let index = row - self.rows.start;
+        self.totals[index] = M::combine(self.totals[index], total);
+        self.mark(index, true);
+    }
+
+    /// Notes whether something reached the row at `index` in the band.
+    #[inline(always)]
+    pub fn mark(&mut self, index: usize, reached: bool) {
+        self.reached[index / WORD] |= u64::from(reached) << (index % WORD);
+    }
+
+    /// Adds another band of the same rows.
+    pub fn absorb(&mut self, other: &Self) {
+        self.totals.iter_mut().zip(&other.totals).for_each(|(a, &b)| *a = M::combine(*a, b));
+        self.reached.iter_mut().zip(&other.reached).for_each(|(a, b)| *a |= b);
+    }
+
+    /// Adds each present vertex's value to its own row.
+    pub fn add_array(&mut self, simd: Simd, array: &Array, present: &Presence) -> Result<()> {
+        let rows = self.rows.clone();
+        let wanted = presence::wanted(present.bitmap()?, &rows);
+        wanted.set_bits(&mut self.reached, rows.len());
+        let items = match (array, &wanted) {
+            (_, Wanted::None) => return Ok(()),
+            (Array::Constant(value), Wanted::All) => {
+                let total = M::lift(numbers(&Column::repeat(value, 1))?[0]);
+                simd.run(
+                    #[inline(always)]
+                    || self.totals.iter_mut().for_each(|sum| *sum = M::combine(*sum, total)),
+                );
+                return Ok(());
+            }
+            (_, Wanted::All) => numbers(&array.slice(rows)?)?,
+            (_, Wanted::Some(flags, _)) => {
+                M::neutralized(&numbers(&without_junk_codes(array.slice(rows)?, flags))?, flags).into()
+            }
+        };
+        simd.run(
+            #[inline(always)]
+            || {
+                self.totals
+                    .iter_mut()
+                    .zip(&*items)
+                    .for_each(|(sum, &item)| *sum = M::combine(*sum, M::lift(item)))
+            },
+        );
+        Ok(())
+    }
+
+    /// Whether every total fitted.
+    #[inline(always)]
+    fn narrow_into(&self, items: &mut [M::Item]) -> bool {
+        let mut fitted = true;
+        for (item, &total) in items.iter_mut().zip(&self.totals) {
+            let narrowed = M::narrow(total);
+            fitted &= narrowed.is_some();
+            *item = narrowed.unwrap_or_default();
+        }
+        fitted
+    }
+}
+
+/// The column, made safe to decode.
+fn without_junk_codes(column: Column, wanted: &[bool]) -> Column {
+    let Column::Coded(coded) = &column else { return column };
+    let codes = coded.codes.listed();
+    coded.with_codes(Codes::Listed(
+        codes.iter().zip(wanted).map(|(&code, &wanted)| code * u32::from(wanted)).collect(),
+    ))
+}
+
+impl Cpu {
+    /// Accumulates each band in turn, and gives the vertices that were reached and their totals.
+    pub(super) fn totals<M: Monoid>(
+        &self,
+        bands: &[Range<usize>],
+        accumulate: &Accumulate<M>,
+    ) -> Result<(Presence, Array)> {
+        let (items, reached) = parts::fill(bands, &|rows, items: &mut [M::Item]| {
+            self.monitor.check()?;
+            let mut band = Band::new(rows);
+            accumulate(&mut band)?;
+            let fitted = self.simd.run(
+                #[inline(always)]
+                || band.narrow_into(items),
+            );
+            fitted.then_some(band.reached).ok_or_else(M::overflow)
+        })?;
+        let reached = Bitmap { words: reached.concat().into() };
+        Ok((presence::of(reached, items.len()), M::Item::column(items).into()))
+    }
+}
