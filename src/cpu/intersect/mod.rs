@@ -1,20 +1,52 @@
 //! Cliques and cyclic joins.
+//!
+//! Both intersect sorted rows by marking one in a bitmap and probing it with the others.
 
+mod candidates;
+mod cliques;
+mod counts;
+mod groups;
+mod join;
+mod lanes;
+mod marks;
+mod mesh;
+mod neighborhood;
+mod oriented;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+use self::counts::VertexCounts;
+use self::oriented::Oriented;
+pub(super) use self::workers::share_out;
 use super::Cpu;
 use crate::kernel::intersect::{Join, Matches};
 use crate::kernel::{IntersectSteps, Offer};
 use crate::storage::Graph;
 
 impl IntersectSteps for Cpu {
-    fn count_cliques(&self, _: &Graph, _: usize) -> Offer<u64> {
-        Ok(None)
+    fn count_cliques(&self, graph: &Graph, size: usize) -> Offer<u64> {
+        let csr = graph.outgoing.csr.get()?;
+        Ok(Some(match size {
+            3 if mesh::suits(graph) => mesh::count_triangles(self, csr, None)?,
+            3 => cliques::count_triangles(self, &Oriented::new(csr))?,
+            _ => cliques::count(self, &Oriented::new(csr), size, None)?,
+        }))
     }
 
-    fn count_cliques_by_vertex(&self, _: &Graph, _: usize) -> Offer<Vec<u64>> {
-        Ok(None)
+    fn count_cliques_by_vertex(&self, graph: &Graph, size: usize) -> Offer<Vec<u64>> {
+        let csr = graph.outgoing.csr.get()?;
+        let counts = VertexCounts::new(graph.vertices());
+        if size == 3 && mesh::suits(graph) {
+            mesh::count_triangles(self, csr, Some(&counts))?;
+            return Ok(Some(counts.finish()));
+        }
+        let oriented = Oriented::new(csr);
+        cliques::count(self, &oriented, size, Some(&counts))?;
+        Ok(Some(oriented.by_stored_number(counts.finish())))
     }
 
-    fn join(&self, _: &Join) -> Offer<Matches> {
-        Ok(None)
+    fn join(&self, join: &Join) -> Offer<Matches> {
+        join::run(self, join).map(Some)
     }
 }

@@ -140,6 +140,14 @@ impl Variable {
         tests.dedup();
         Self { tests }
     }
+
+    /// The earlier depths, and the sides, whose rows must hold this variable when it is at `depth`.
+    pub fn rows(&self, depth: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.tests.iter().filter_map(move |&(other, test)| match test {
+            Test::InRow(side) if other < depth => Some((other, side)),
+            _ => None,
+        })
+    }
 }
 
 /// Starts in the key, and goes on to the variable that is tied to most of those before it.

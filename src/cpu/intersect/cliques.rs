@@ -1,0 +1,72 @@
+//! Finds each clique once, from its vertex of highest number in an [`Oriented`] graph.
+
+use std::ops::Range;
+
+use super::counts::{Adder, VertexCounts};
+use super::lanes::BitCount;
+use super::marks::Marks;
+use super::neighborhood::Neighborhood;
+use super::oriented::Oriented;
+use super::share_out;
+use crate::cpu::Cpu;
+use crate::error::Result;
+
+const ACTIVITY: &str = "counting cliques";
+
+/// Hubs come first and cost most, so tasks are many. Small graphs still make just one.
+fn tasks(graph: &Oriented) -> (usize, usize) {
+    (graph.vertices(), (graph.vertices() >> 14).max(64))
+}
+
+pub(super) fn count_triangles(cpu: &Cpu, graph: &Oriented) -> Result<u64> {
+    let simd = cpu.simd;
+    let new_worker = || (Marks::new(graph.vertices()), 0);
+    let work = |(marks, total): &mut (Marks, u64), vertices: Range<usize>| {
+        *total += simd.run(
+            #[inline(always)]
+            || {
+                let (mut in_heads, mut in_tails) = (BitCount::default(), 0);
+                for vertex in vertices {
+                    marks.fill(graph.row(vertex));
+                    for row in graph.rows_below(vertex) {
+                        in_heads.add_common(simd, row.head, marks.lines());
+                        in_tails += marks.count_in(simd, row.tail);
+                    }
+                    marks.empty(graph.row(vertex));
+                }
+                in_heads.total() + in_tails
+            },
+        );
+        Ok(())
+    };
+    let workers = share_out(&cpu.monitor, ACTIVITY, tasks(graph), new_worker, work)?;
+    Ok(workers.iter().map(|(_, total)| total).sum())
+}
+
+/// Counts cliques of any size. Each also adds one to `by_vertex` for each of its vertices.
+pub(super) fn count(
+    cpu: &Cpu,
+    graph: &Oriented,
+    size: usize,
+    by_vertex: Option<&VertexCounts>,
+) -> Result<u64> {
+    let new_worker = || (Neighborhood::new(cpu, graph), by_vertex.map(VertexCounts::adder), 0);
+    let work = |(neighborhood, adder, total): &mut (Neighborhood, Option<Adder>, u64),
+                vertices: Range<usize>| {
+        for vertex in vertices.filter(|&vertex| graph.row(vertex).len() + 1 >= size) {
+            if !neighborhood.load(vertex) {
+                continue;
+            }
+            let mut by_member = adder.is_some().then(|| vec![0; graph.row(vertex).len()]);
+            let found = neighborhood.count_cliques(size - 1, by_member.as_deref_mut())?;
+            *total += found;
+            if let (Some(adder), Some(by_member)) = (adder.as_mut(), by_member) {
+                adder.add(vertex as u32, found);
+                graph.row(vertex).iter().zip(by_member).for_each(|(&member, count)| adder.add(member, count));
+            }
+        }
+        Ok(())
+    };
+    let workers = share_out(&cpu.monitor, ACTIVITY, tasks(graph), new_worker, work)?;
+    Ok(workers.iter().map(|(.., total)| total).sum())
+}

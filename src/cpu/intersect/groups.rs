@@ -1,0 +1,119 @@
+//! Counts by a key of several vertices.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytesize::ByteSize;
+use hashbrown::HashTable;
+use rayon::prelude::*;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::intersect::Matches;
+use crate::storage::zeroed_vec;
+
+const ROWS_PER_CHARGE: usize = 1 << 12;
+
+/// The bytes that all threads' groups take, and may take.
+pub(super) struct Budget {
+    used: AtomicU64,
+    limit: Option<u64>,
+}
+
+/// One thread's groups. The newest are open: adding one of their keys again adds to its count.
+pub(super) struct Groups<'a> {
+    width: usize,
+    /// Row after row.
+    keys: Vec<u32>,
+    counts: Vec<u64>,
+    open: HashTable<usize>,
+    hasher: foldhash::fast::FixedState,
+    budget: &'a Budget,
+}
+
+impl Budget {
+    pub fn new(limit: Option<u64>) -> Self {
+        Self { used: AtomicU64::new(0), limit }
+    }
+
+    fn charge(&self, bytes: usize) -> Result<()> {
+        let used = self.used.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64;
+        match self.limit {
+            Some(limit) if used > limit => {
+                let message = format!("the matches of a join need more than {} of memory", ByteSize(limit));
+                Err(Error::new(ErrorKind::Memory, message)
+                    .with_help("count the matches instead of listing them, or raise the memory limit"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(width: usize, budget: &'a Budget) -> Self {
+        let (keys, counts) = (Vec::new(), Vec::new());
+        Self { width, keys, counts, open: HashTable::new(), hasher: Default::default(), budget }
+    }
+
+    /// For a key that will not come again.
+    #[inline(always)]
+    pub fn push(&mut self, key: impl Iterator<Item = u32>, count: u64) -> Result<()> {
+        self.keys.extend(key);
+        self.push_count(count)
+    }
+
+    /// For a key that may come again before the next [`close`](Self::close).
+    pub fn add(&mut self, key: impl Iterator<Item = u32>, count: u64) -> Result<()> {
+        self.keys.extend(key);
+        let new = self.counts.len();
+        let key = |row: usize| &self.keys[row * self.width..][..self.width];
+        let hash = |&row: &usize| self.hasher.hash_one(key(row));
+        let row = *self.open.entry(hash(&new), |&row| key(row) == key(new), hash).or_insert(new).get();
+        if row == new {
+            return self.push_count(count);
+        }
+        self.keys.truncate(new * self.width);
+        self.counts[row] += count;
+        Ok(())
+    }
+
+    pub fn close(&mut self) {
+        // Clearing costs as much as the table is large, which one hub must not decide for good.
+        let used = self.open.len();
+        if used > 0 {
+            self.open.clear();
+            self.open.shrink_to(used, |_| 0);
+        }
+    }
+
+    #[inline(always)]
+    fn push_count(&mut self, count: u64) -> Result<()> {
+        self.counts.push(count);
+        if self.counts.len().is_multiple_of(ROWS_PER_CHARGE) {
+            // Each row is held twice while `gather` runs.
+            self.budget.charge(2 * ROWS_PER_CHARGE * (self.width * size_of::<u32>() + size_of::<u64>()))?;
+        }
+        Ok(())
+    }
+
+    pub fn gather(width: usize, parts: &[Self]) -> Matches {
+        let key = |column| Self::column(parts, |part, row| part.keys[row * width + column]);
+        Matches::ByKey {
+            keys: (0..width).map(key).collect(),
+            counts: Self::column(parts, |part, row| part.counts[row]),
+        }
+    }
+
+    fn column<T: bytemuck::Zeroable + Send>(
+        parts: &[Self],
+        item: impl Fn(&Self, usize) -> T + Sync,
+    ) -> Vec<T> {
+        let mut column = zeroed_vec(parts.iter().map(|part| part.counts.len()).sum());
+        let mut rest = &mut column[..];
+        let shares: Vec<_> =
+            parts.iter().filter_map(|part| rest.split_off_mut(..part.counts.len())).collect();
+        shares.into_par_iter().zip(parts).for_each(|(share, part)| {
+            share.iter_mut().enumerate().for_each(|(row, slot)| *slot = item(part, row));
+        });
+        column
+    }
+}

@@ -1,0 +1,207 @@
+//! A symmetric graph with each edge kept once, at its end of lesser degree.
+//!
+//! No row is then much longer than the square root of the number of edges. Hubs have the lowest
+//! numbers, so rows are dense at their start, and that part is also held as a bitmap.
+
+use rayon::prelude::*;
+
+use super::lanes::{Line, prefetch};
+use crate::storage::{Csr, zeroed_vec};
+
+const ROWS_PER_TASK: usize = 1 << 10;
+/// A line of a bitmap costs about as much to intersect as this many listed vertices.
+const VERTICES_PER_LINE: usize = 6;
+/// Vertices of lesser degree gain nothing from a bitmap, and little from being put in order.
+const HUB_DEGREE: usize = 64;
+/// An order will do if no degree is more than this many times an earlier one.
+const TOLERATED_RISE: usize = 4;
+/// How many entries ahead a row is fetched. Its offset is fetched twice as far ahead.
+const LOOKAHEAD: usize = 24;
+/// The hardware follows a longer head by itself.
+const HEAD_LINES_FETCHED: usize = 4;
+/// The vertices in the widest vector.
+const LANES: usize = 16;
+
+pub(super) struct Oriented {
+    /// Each vertex's neighbours of lower number, ascending.
+    lower: Lists<u32>,
+    /// For each hub, the start of its row as a bitmap, and how many neighbours that is.
+    heads: Lists<Line>,
+    head_sizes: Vec<u32>,
+    /// The number here of each stored vertex, if the two differ.
+    numbers: Option<Vec<u32>>,
+}
+
+/// A row in two parts, with no vertex in both.
+pub(super) struct SplitRow<'a> {
+    pub head: &'a [Line],
+    pub tail: &'a [u32],
+}
+
+impl Oriented {
+    pub fn new(csr: &Csr) -> Self {
+        let vertices = csr.rows.len();
+        let (lower, numbers) = if degrees_fall(csr) {
+            let length = |vertex| csr.row(vertex).partition_point(|&other| (other as usize) < vertex);
+            let fill = |vertex, row: &mut [u32]| row.copy_from_slice(&csr.row(vertex)[..row.len()]);
+            (Lists::build(vertices, length, fill), None)
+        } else {
+            let (lower, numbers) = renumbered_by_degree(csr);
+            (lower, Some(numbers))
+        };
+        let hubs = each(vertices).filter(|&vertex| csr.rows.range(vertex).len() >= HUB_DEGREE).count();
+        let head_sizes: Vec<u32> = each(hubs).map(|hub| best_head(lower.get(hub)) as u32).collect();
+        let members = |hub: usize| &lower.get(hub)[..head_sizes[hub] as usize];
+        let length = |hub| members(hub).last().map_or(0, |&last| lines_through(last));
+        let heads = Lists::build(hubs, length, |hub, head: &mut [Line]| {
+            let words: &mut [u64] = bytemuck::cast_slice_mut(head);
+            members(hub).iter().for_each(|&member| words[member as usize / 64] |= 1 << (member % 64));
+        });
+        Self { lower, heads, head_sizes, numbers }
+    }
+
+    pub fn vertices(&self) -> usize {
+        self.lower.offsets.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn row(&self, vertex: usize) -> &[u32] {
+        self.lower.get(vertex)
+    }
+
+    /// The row of each member of `vertex`'s row, in order. Those of the next vertices are fetched
+    /// meanwhile, as in a large graph each is a cache miss.
+    #[inline(always)]
+    pub fn rows_below(&self, vertex: usize) -> impl Iterator<Item = SplitRow<'_>> {
+        let (offsets, items) = (&self.lower.offsets[..], &self.lower.items[..]);
+        (offsets[vertex]..offsets[vertex + 1]).map(
+            #[inline(always)]
+            move |entry| {
+                if let Some(&far) = items.get(entry + 2 * LOOKAHEAD) {
+                    prefetch(offsets, far as usize);
+                    let near = self.split_row(items[entry + LOOKAHEAD] as usize);
+                    (0..near.head.len().min(HEAD_LINES_FETCHED)).for_each(|line| prefetch(near.head, line));
+                    // A masked load waits for the whole vector, even for lanes past the row's end.
+                    let last_lane = if near.tail.len() > LANES { 2 * LANES - 1 } else { LANES - 1 };
+                    for lane in [0, LANES - 1, last_lane] {
+                        prefetch(near.tail, lane);
+                    }
+                }
+                self.split_row(items[entry] as usize)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn split_row(&self, vertex: usize) -> SplitRow<'_> {
+        match self.head_sizes.get(vertex) {
+            Some(&size) => {
+                SplitRow { head: self.heads.get(vertex), tail: &self.row(vertex)[size as usize..] }
+            }
+            None => SplitRow { head: &[], tail: self.row(vertex) },
+        }
+    }
+
+    /// Turns an array over the vertices here into one over stored vertices.
+    pub fn by_stored_number(&self, values: Vec<u64>) -> Vec<u64> {
+        match &self.numbers {
+            Some(numbers) => each(numbers.len()).map(|stored| values[numbers[stored] as usize]).collect(),
+            None => values,
+        }
+    }
+}
+
+fn each(count: usize) -> impl IndexedParallelIterator<Item = usize> {
+    (0..count).into_par_iter().with_min_len(ROWS_PER_TASK)
+}
+
+fn lines_through(vertex: u32) -> usize {
+    vertex as usize / Line::BITS + 1
+}
+
+/// How many of the row's first vertices save most by being a bitmap.
+fn best_head(row: &[u32]) -> usize {
+    let saving = |(index, &last): (usize, &u32)| {
+        Some(((index + 1).checked_sub(lines_through(last) * VERTICES_PER_LINE)?, index + 1))
+    };
+    row.iter().enumerate().filter_map(saving).max().map_or(0, |(_, size)| size)
+}
+
+/// Whether the stored order is near enough to falling degree.
+fn degrees_fall(csr: &Csr) -> bool {
+    // Each is the least and the greatest degree of a run of vertices, and whether it falls.
+    let runs =
+        each(csr.rows.len()).map(|vertex| csr.rows.range(vertex).len()).map(|degree| (degree, degree, true));
+    let (_, _, falls) = runs.reduce(
+        || (usize::MAX, 0, true),
+        |before, after| {
+            let tolerated = before.0.saturating_mul(TOLERATED_RISE).saturating_add(HUB_DEGREE);
+            (before.0.min(after.0), before.1.max(after.1), before.2 & after.2 & (after.1 <= tolerated))
+        },
+    );
+    falls
+}
+
+fn renumbered_by_degree(csr: &Csr) -> (Lists<u32>, Vec<u32>) {
+    let vertices = csr.rows.len();
+    let paired = |high: u32, low: usize| u64::from(high) << 32 | low as u64;
+    let sorted_lows = |mut pairs: Vec<u64>| -> Vec<u32> {
+        pairs.par_sort_unstable();
+        each(vertices).map(|at| pairs[at] as u32).collect()
+    };
+    let stored = sorted_lows(each(vertices).map(|at| paired(!(csr.row(at).len() as u32), at)).collect());
+    let numbers = sorted_lows(each(vertices).map(|at| paired(stored[at], at)).collect());
+    let below = |vertex: usize| {
+        let neighbors = csr.row(stored[vertex] as usize).iter().map(|&other| numbers[other as usize]);
+        neighbors.filter(move |&other| (other as usize) < vertex)
+    };
+    let fill = |vertex, row: &mut [u32]| {
+        row.iter_mut().zip(below(vertex)).for_each(|(entry, other)| *entry = other);
+        row.sort_unstable();
+    };
+    (Lists::build(vertices, |vertex| below(vertex).count(), fill), numbers)
+}
+
+/// Lists that lie one after another.
+struct Lists<T> {
+    offsets: Vec<usize>,
+    items: Vec<T>,
+}
+
+impl<T: bytemuck::Zeroable + Send> Lists<T> {
+    /// `fill` gets each list, zeroed.
+    fn build(
+        count: usize,
+        length: impl Fn(usize) -> usize + Sync,
+        fill: impl Fn(usize, &mut [T]) + Sync,
+    ) -> Self {
+        let mut offsets: Vec<usize> = zeroed_vec(count + 1);
+        let measure = |(task, ends): (usize, &mut [usize])| {
+            (task * ROWS_PER_TASK..).zip(ends).fold(0, |start, (list, end)| {
+                *end = start + length(list);
+                *end
+            })
+        };
+        let sizes: Vec<usize> = offsets[1..].par_chunks_mut(ROWS_PER_TASK).enumerate().map(measure).collect();
+        let mut items = zeroed_vec(sizes.iter().sum());
+        let (mut rest, total) = (&mut items[..], sizes.iter().sum::<usize>());
+        let shares: Vec<(usize, &mut [T])> = sizes
+            .iter()
+            .filter_map(|&size| Some((total - rest.len(), rest.split_off_mut(..size)?)))
+            .collect();
+        let tasks = offsets[1..].par_chunks_mut(ROWS_PER_TASK).zip(shares).enumerate();
+        tasks.for_each(|(task, (ends, (base, share)))| {
+            let mut start = 0;
+            for (list, end) in (task * ROWS_PER_TASK..).zip(ends) {
+                fill(list, &mut share[start..*end]);
+                start = std::mem::replace(end, base + *end);
+            }
+        });
+        Self { offsets, items }
+    }
+
+    #[inline(always)]
+    fn get(&self, list: usize) -> &[T] {
+        &self.items[self.offsets[list]..self.offsets[list + 1]]
+    }
+}
