@@ -42,6 +42,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    names_table: bool,
     place: Option<Place>,
     help: Option<String>,
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
@@ -77,7 +78,8 @@ impl fmt::Debug for Span {
 impl Error {
     /// An error with no place yet.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), place: None, help: None, cause: None }))
+        let message = message.into();
+        Self(Box::new(Details { kind, message, names_table: false, place: None, help: None, cause: None }))
     }
 
     pub(crate) fn program(message: impl Into<String>) -> Self {
@@ -109,6 +111,15 @@ impl Error {
     /// Points into a program, unless the error already has a place.
     pub(crate) fn at(self, span: &Span) -> Self {
         self.placed(Place::Span(span.clone()))
+    }
+
+    /// Names the table being computed, unless the error already names one.
+    pub(crate) fn in_table(mut self, table: &str) -> Self {
+        let quoted = format!("`{table}`");
+        if !std::mem::replace(&mut self.0.names_table, true) && !self.0.message.contains(&quoted) {
+            self.0.message = format!("in {quoted}: {}", self.0.message);
+        }
+        self
     }
 
     fn placed(mut self, place: Place) -> Self {

@@ -10,6 +10,7 @@ mod formats;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod kernel;
+mod limits;
 mod monitor;
 mod optimize;
 mod plan;
@@ -17,6 +18,7 @@ mod rules;
 mod storage;
 
 pub use error::{Error, ErrorKind, Result};
+pub use exec::OperatorStats;
 pub use monitor::{Monitor, Observer};
 pub use plan::{Signature, UserFunction};
 pub use storage::{Primitive, Series, Type, Value};

@@ -1,1 +1,89 @@
-//! The exec layer.
+//! Runs a plan, on the kernels where they apply and on vector operators everywhere else.
+
+mod executor;
+mod fixpoint;
+mod keys;
+mod memo;
+mod partition;
+mod passes;
+pub(crate) mod reduce;
+mod relation;
+mod select;
+mod source;
+mod specialized;
+mod stats;
+mod tasks;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use executor::Executor;
+pub(crate) use relation::{Relation, Shape};
+pub use stats::OperatorStats;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::Kernels;
+use crate::kernel::eval;
+use crate::limits::Limits;
+use crate::monitor::Monitor;
+use crate::plan::{Expr, Origin, Plan};
+use crate::storage::{Batch, Graph, Value};
+
+/// Everything that a plan reads, and what it may use.
+#[derive(Default)]
+pub(crate) struct Environment {
+    pub graph: Option<Graph>,
+    pub tables: HashMap<Arc<str>, Relation>,
+    pub parameters: HashMap<Arc<str>, Value>,
+    /// Without kernels, the vector operators run everything.
+    pub kernels: Option<Kernels>,
+    pub monitor: Monitor,
+    /// In bytes, beyond the graph and the tables. By default, what the machine has free.
+    pub memory: Option<u64>,
+}
+
+impl Environment {
+    fn limits(&self) -> Limits {
+        Limits::new(self.monitor.clone(), self.memory)
+    }
+}
+
+/// The value of each of `roots`, and where the time went.
+pub(crate) fn execute(
+    roots: &[Plan],
+    environment: &Environment,
+) -> Result<(Vec<Relation>, Vec<OperatorStats>)> {
+    let mut executor = Executor::new(roots, environment);
+    let relations = roots.iter().map(|root| executor.evaluate(root)).collect::<Result<_>>()?;
+    Ok((relations, executor.into_stats()))
+}
+
+/// Says which table a failure belongs to, unless an operator further in has.
+fn blame(origin: &Option<Origin>) -> impl Fn(Error) -> Error {
+    move |error| match origin {
+        Some(Origin { table, span }) if error.kind() != ErrorKind::Cancelled => {
+            span.iter().fold(error.in_table(table), Error::at)
+        }
+        _ => error,
+    }
+}
+
+/// Runs one level of a recursion whose depth a program chooses, on a new stack if need be.
+fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    const ROOM_FOR_A_LEVEL: usize = 512 << 10;
+    stacker::maybe_grow(ROOM_FOR_A_LEVEL, 16 * ROOM_FOR_A_LEVEL, level)
+}
+
+/// The work of an [`Op::Check`](crate::plan::Op::Check), on one batch.
+fn check(condition: &Expr, message: &str, batch: &Batch) -> Result<()> {
+    let passed = eval::matching(condition, &batch.columns, batch.rows)?;
+    match (0..batch.rows).find(|&row| passed.get(row) != Some(&(row as u32))) {
+        None => Ok(()),
+        Some(row) => {
+            let values: Vec<String> = batch.row(row).iter().map(Value::to_string).collect();
+            Err(Error::evaluation(format!("{message}, in the row ({})", values.join(", "))))
+        }
+    }
+}

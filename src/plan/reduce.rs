@@ -41,6 +41,13 @@ impl Reduction {
         Self { keys: columns, folds: Vec::new() }
     }
 
+    /// Each fold, and the first of its columns.
+    pub fn placed_folds(&self) -> impl Iterator<Item = (&Fold, usize)> {
+        self.folds
+            .iter()
+            .scan(self.keys, |next, fold| Some((fold, std::mem::replace(next, *next + fold.width()))))
+    }
+
     /// Whether repeating an input row changes nothing.
     pub fn is_idempotent(&self) -> bool {
         self.folds.iter().all(Fold::is_idempotent)
@@ -57,6 +64,11 @@ impl Fold {
             Self::Best { tie_breakers, witnesses, .. } => 1 + tie_breakers + witnesses,
             _ => 1,
         }
+    }
+
+    /// Whether this is a sum, or a minimum or maximum that no other column follows.
+    pub fn is_elementary(&self) -> bool {
+        matches!(self, Self::Sum | Self::Best { tie_breakers: 0, witnesses: 0, .. })
     }
 
     pub fn is_idempotent(&self) -> bool {

@@ -1,0 +1,296 @@
+//! Evaluates the nodes of a plan, on demand.
+
+use std::time::Instant;
+
+use hashbrown::HashMap;
+
+use super::fixpoint::{self, Operand, Rule};
+use super::memo::Memo;
+use super::source::Source;
+use super::stats::Stats;
+use super::tasks::in_pieces;
+use super::{
+    Environment, OperatorStats, Relation, Shape, blame, check, passes, reduce, select, specialized,
+    with_stack,
+};
+use crate::error::{Error, Result};
+use crate::kernel::{Vertices, eval};
+use crate::limits::{Limits, batch_bytes};
+use crate::plan::{Expr, Function, Op, Plan, Reduction, Scope, Select};
+use crate::storage::Graph;
+
+pub(super) struct Executor<'a> {
+    environment: &'a Environment,
+    limits: Limits,
+    memo: Memo,
+    /// The current values of the running loops.
+    variables: HashMap<Scope, Vec<Relation>>,
+    stats: Stats,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(roots: &[Plan], environment: &'a Environment) -> Self {
+        let (limits, memo) = (environment.limits(), Memo::new(roots));
+        Self { environment, limits, memo, variables: HashMap::new(), stats: Stats::default() }
+    }
+
+    pub fn environment(&self) -> &'a Environment {
+        self.environment
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// Whether a node reads the variables of a loop or fixpoint around it.
+    pub fn varies(&self, plan: &Plan) -> bool {
+        !self.memo.free_scopes(plan).is_empty()
+    }
+
+    pub fn record(&mut self, name: String, backend: &'static str, rows: usize, seconds: f64) {
+        self.stats.record(name, backend, rows, seconds);
+    }
+
+    pub fn into_stats(self) -> Vec<OperatorStats> {
+        self.stats.entries
+    }
+
+    /// Replaces parameters by their values, and computes what reads no variable. A part that
+    /// fails is left, as no row may ever reach it.
+    pub fn bind(&self, expr: &Expr) -> Result<Expr> {
+        let call = match expr {
+            Expr::Variable(..) | Expr::Constant(_) => return Ok(expr.clone()),
+            Expr::Parameter(name, _) => {
+                let missing = || Error::program(format!("the parameter ${name} has no value"));
+                return Ok(Expr::Constant(
+                    self.environment.parameters.get(name).ok_or_else(missing)?.clone(),
+                ));
+            }
+            Expr::Call(call) => call,
+        };
+        let arguments = call.arguments.iter().map(|argument| with_stack(|| self.bind(argument)));
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
+        // A list may be long, and a user's function is not called unless a row asks for it.
+        let is_constant = arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)))
+            && !matches!(call.ty, crate::storage::Type::List(_))
+            && !matches!(call.function, Function::User(_));
+        let bound = Expr::call(call.function.clone(), arguments, call.ty.clone(), call.span.clone());
+        Ok(is_constant.then(|| eval::constant(&bound).ok()).flatten().map_or(bound, Expr::Constant))
+    }
+
+    fn bind_select(&self, select: &Select) -> Result<Select> {
+        let mut failure = None;
+        let bound = select.map_exprs(|expr| {
+            self.bind(expr).unwrap_or_else(|error| {
+                failure = Some(error);
+                expr.clone()
+            })
+        });
+        failure.map_or(Ok(bound), Err)
+    }
+
+    pub fn evaluate(&mut self, plan: &Plan) -> Result<Relation> {
+        match plan.op {
+            Op::Variable { scope, index } => {
+                self.variables.get(&scope).and_then(|values| values.get(index)).cloned()
+            }
+            _ => self.result(plan, 0)?,
+        }
+        .ok_or_else(|| Error::internal(format!("{:?} has no value", plan.op)))
+    }
+
+    /// One of a node's relations. Only a fixpoint or a loop has several.
+    fn result(&mut self, plan: &Plan, index: usize) -> Result<Option<Relation>> {
+        if let Some(known) = self.memo.get(plan) {
+            return Ok(known.get(index).cloned());
+        }
+        let relations = with_stack(|| self.compute(plan)).map_err(blame(&plan.origin))?;
+        let is_new = matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_) | Op::Fixpoint { .. });
+        let bytes = relations.iter().filter(|_| is_new).map(|relation| match relation.shape() {
+            Shape::Rows(batch) => batch_bytes(batch),
+            _ => 0,
+        });
+        let lease = self.limits.lease(bytes.sum()).map_err(blame(&plan.origin))?;
+        let result = relations.get(index).cloned();
+        self.memo.insert(plan, relations, lease);
+        Ok(result)
+    }
+
+    fn try_kernels(&mut self, plan: &Plan) -> Result<Option<Relation>> {
+        if self.environment.kernels.is_some() { specialized::try_evaluate(self, plan) } else { Ok(None) }
+    }
+
+    fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
+        self.limits.check()?;
+        if let Some(relation) = self.try_kernels(plan)? {
+            return Ok(vec![relation]);
+        }
+        Ok(vec![match &plan.op {
+            Op::Scan { name, .. } => {
+                let table = self.environment.tables.get(name).cloned();
+                table.ok_or_else(|| Error::program(format!("there is no table `{name}`")))?
+            }
+            Op::Nodes => Relation::vertices(Vertices::all(self.graph()?.ids.clone()), plan.schema.clone()),
+            Op::Edges => Relation::edges(self.graph()?, plan.schema.clone())?,
+            Op::Select(select) => {
+                let (select, inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                self.timed(plan, "select", |limits| {
+                    Ok(vec![select::collect(&select, &inputs, limits)?.into()])
+                })?
+                .remove(0)
+            }
+            Op::Union => self.union(plan)?,
+            Op::Reduce(reduction) => {
+                let mut sources = Vec::new();
+                self.add_sources(&plan.inputs[0], plan, &mut sources)?;
+                let run = |limits: &Limits| {
+                    Ok(vec![reduce::reduce(reduction, &plan.schema, &sources, limits)?.into()])
+                };
+                self.timed(plan, "reduce", run)?.remove(0)
+            }
+            Op::Check { condition, message } => {
+                let (condition, input) = (self.bind(condition)?, self.evaluate(&plan.inputs[0])?);
+                let batch = input.batch()?;
+                let check = |rows| Ok(check(&condition, message, &batch.slice(rows)));
+                in_pieces(batch.rows, eval::BATCH, &self.limits, check)?
+                    .into_iter()
+                    .collect::<Result<()>>()?;
+                input
+            }
+            Op::Fixpoint { scope, reductions } => return self.fixpoint(plan, *scope, reductions),
+            Op::Loop { scope } => return self.repeat(plan, *scope),
+            Op::Variable { .. } => self.evaluate(plan)?,
+            Op::Output(index) => return Ok(self.result(&plan.inputs[0], *index)?.into_iter().collect()),
+            Op::ReadPass => passes::read(
+                &self.evaluate(&plan.inputs[0])?,
+                &self.evaluate(&plan.inputs[1])?,
+                &self.limits,
+            )?,
+            Op::WritePass => {
+                let inputs = self.evaluate_all(&plan.inputs)?;
+                passes::write(&inputs[0], &inputs[1], inputs[2].clone(), &self.limits)?
+            }
+            Op::Kernel(_) => self.evaluate(&plan.inputs[0])?,
+        }])
+    }
+
+    fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
+        plans.iter().map(|plan| self.evaluate(plan)).collect()
+    }
+
+    fn graph(&self) -> Result<&'a Graph> {
+        self.environment
+            .graph
+            .as_ref()
+            .ok_or_else(|| Error::program("the program reads a graph, and none was given"))
+    }
+
+    fn timed(
+        &mut self,
+        plan: &Plan,
+        operator: &str,
+        run: impl FnOnce(&Limits) -> Result<Vec<Relation>>,
+    ) -> Result<Vec<Relation>> {
+        let start = Instant::now();
+        let relations = run(&self.limits)?;
+        let name = plan
+            .origin
+            .as_ref()
+            .map_or_else(|| operator.into(), |origin| [operator, &origin.table].join(" "));
+        let rows = relations.iter().map(Relation::len).sum::<Result<_>>()?;
+        self.record(name, "cpu", rows, start.elapsed().as_secs_f64());
+        Ok(relations)
+    }
+
+    fn union(&mut self, plan: &Plan) -> Result<Relation> {
+        let mut parts = self.evaluate_all(&plan.inputs)?;
+        parts.retain(|part| !matches!(part.shape(), Shape::Rows(batch) if batch.rows == 0));
+        if let [only] = &parts[..] {
+            return Ok(only.clone());
+        }
+        let sources = parts.iter().map(|part| part.batch().map(Source::Rows)).collect::<Result<Vec<_>>>()?;
+        Ok(Source::collect_all(&sources, &plan.schema, &self.limits)?.into())
+    }
+
+    /// Adds the rows of `plan`, leaving the joins that only `user` reads to run as it does.
+    fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
+        match &plan.op {
+            Op::Union if self.memo.can_stream(plan, user) => {
+                return plan
+                    .inputs
+                    .iter()
+                    .try_for_each(|part| with_stack(|| self.add_sources(part, user, sources)));
+            }
+            Op::Select(select) if self.memo.can_stream(plan, user) => {
+                sources.push(match self.try_kernels(plan).map_err(blame(&plan.origin))? {
+                    Some(relation) => Source::Rows(relation.batch()?),
+                    None => {
+                        let (select, inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                        Source::Query { select, inputs, origin: plan.origin.clone() }
+                    }
+                });
+            }
+            _ => sources.push(Source::Rows(self.evaluate(plan)?.batch()?)),
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
+        let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
+        let mut values = self.evaluate_all(first)?;
+        while values.first().map_or(Ok(0), Relation::len)? > 0 {
+            self.limits.check()?;
+            self.variables.insert(scope, values);
+            let outcome = self.evaluate_all(next);
+            self.memo.end_pass(scope);
+            self.variables.remove(&scope);
+            values = outcome?;
+        }
+        Ok(values)
+    }
+
+    fn fixpoint(&mut self, plan: &Plan, scope: Scope, reductions: &[Reduction]) -> Result<Vec<Relation>> {
+        let (seeds, steps) = plan.inputs.split_at(reductions.len());
+        let (mut members, mut rules) = (Vec::new(), Vec::new());
+        for (head, ((seed, step), reduction)) in seeds.iter().zip(steps).zip(reductions).enumerate() {
+            let origin = [step, seed, plan].into_iter().find_map(|plan| plan.origin.clone());
+            let mut seeds = Vec::new();
+            self.add_sources(seed, plan, &mut seeds)?;
+            let mut pending = vec![(step, Vec::new())];
+            while let Some((step, mut checks)) = pending.pop() {
+                let (select, inputs) = match &step.op {
+                    _ if checks.is_empty() && !self.memo.free_scopes(step).contains(&scope) => {
+                        self.add_sources(step, plan, &mut seeds)?;
+                        continue;
+                    }
+                    Op::Union | Op::Check { .. } => {
+                        if let Op::Check { condition, message } = &step.op {
+                            checks.push((self.bind(condition)?, message.clone()));
+                        }
+                        pending.extend(step.inputs.iter().rev().map(|part| (part, checks.clone())));
+                        continue;
+                    }
+                    Op::Select(select) => (self.bind_select(select)?, &step.inputs[..]),
+                    _ => {
+                        let columns = (0..step.schema.len()).map(|column| step.column(column)).collect();
+                        (Select::over(&step.schema, Vec::new(), columns), std::slice::from_ref(step))
+                    }
+                };
+                let operands = inputs.iter().map(|input| match input.op {
+                    Op::Variable { scope: own, index } if own == scope => Ok(Operand::Member(index)),
+                    _ => self.evaluate(input).map(Operand::Fixed),
+                });
+                let operands = operands.collect::<Result<_>>()?;
+                rules.push(Rule {
+                    head,
+                    select,
+                    operands,
+                    checks,
+                    origin: step.origin.clone().or(origin.clone()),
+                });
+            }
+            members.push(fixpoint::Member { reduction, schema: &seed.schema, seeds, origin });
+        }
+        self.timed(plan, "fixpoint", |limits| fixpoint::run(&members, &rules, limits))
+    }
+}

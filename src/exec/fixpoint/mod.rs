@@ -1,0 +1,185 @@
+//! Recursive rules, evaluated semi-naively.
+//!
+//! A round joins only the rows that the last one added or improved. It reads relations that
+//! never change, and writes to tables that it never reads, so rounds are synchronous.
+
+mod divergence;
+mod pivot;
+mod rounds;
+mod runs;
+
+use std::sync::Arc;
+
+use self::rounds::{Rounds, Sharing};
+use super::partition::Partition;
+use super::reduce::{self, Layout};
+use super::select::{self, Input, Pipeline};
+use super::source::Source;
+use super::{Relation, blame};
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::plan::{Expr, Fold, Origin, Reduction, Select};
+use crate::storage::{Batch, Dictionary, Type};
+
+/// One of the relations that are defined together.
+pub(super) struct Member<'a> {
+    pub reduction: &'a Reduction,
+    pub schema: &'a [Type],
+    pub seeds: Vec<Source>,
+    pub origin: Option<Origin>,
+}
+
+/// A query that adds rows to the member `head`.
+pub(super) struct Rule {
+    pub head: usize,
+    pub select: Select,
+    pub operands: Vec<Operand>,
+    /// Conditions that every row must meet, and what to say of one that does not.
+    pub checks: Vec<(Expr, Arc<str>)>,
+    pub origin: Option<Origin>,
+}
+
+pub(super) enum Operand {
+    Fixed(Relation),
+    Member(usize),
+}
+
+/// The rules, planned once for all rounds and all parts.
+struct Program<'a> {
+    members: &'a [Member<'a>],
+    layouts: Vec<Layout>,
+    variants: Vec<Variant<'a>>,
+    /// Whether a rule joins each member with the changes of another atom, and so needs all of it.
+    is_read_whole: Vec<bool>,
+    only_shifts_values: bool,
+    limits: &'a Limits,
+}
+
+/// A rule with one of its atoms reading a member's latest changes.
+struct Variant<'a> {
+    rule: &'a Rule,
+    /// That atom and its member. A rule that reads no member runs in the first round only.
+    changes: Option<(usize, usize)>,
+    pipeline: Pipeline,
+}
+
+pub(super) fn run(members: &[Member], rules: &[Rule], limits: &Limits) -> Result<Vec<Relation>> {
+    let reduced = |member: &Member| {
+        reduce::reduce(member.reduction, member.schema, &member.seeds, limits).map_err(blame(&member.origin))
+    };
+    let seeds = members.iter().map(reduced).collect::<Result<Vec<_>>>()?;
+    let program = Program::new(members, rules, &seeds, limits)?;
+    let partitions =
+        pivot::candidates(members, rules).map(|columns| Partition::new(&seeds, &columns, limits));
+    let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+    let results = match partitions.max_by_key(Partition::values) {
+        None => Rounds::new(&program, Sharing::Alone, 0).solve(&seeds)?.results,
+        Some(partition) => {
+            program.prepare()?;
+            let solve =
+                |seeds: &[Batch], expected| Rounds::new(&program, Sharing::AmongParts, expected).solve(seeds);
+            let parts = partition.map(limits, solve).map_err(blame(&members[0].origin))?;
+            let join = |(index, member): (usize, &Member)| {
+                Batch::concat(
+                    member.schema,
+                    &parts.iter().map(|part| part[index].clone()).collect::<Vec<_>>(),
+                )
+            };
+            members.iter().enumerate().map(join).collect::<Result<_>>()?
+        }
+    };
+    Ok(results.into_iter().map(Relation::from).collect())
+}
+
+impl Rule {
+    /// Each atom that reads a member, and that member.
+    fn recursive_atoms(&self) -> impl Iterator<Item = (usize, usize)> {
+        let atoms = self.operands[..self.select.atoms.len()].iter().enumerate();
+        atoms.filter_map(
+            |(atom, operand)| {
+                if let Operand::Member(member) = operand { Some((atom, *member)) } else { None }
+            },
+        )
+    }
+
+    fn inputs<'a>(&'a self, member: impl Fn(usize, usize) -> Input<'a>) -> Vec<Input<'a>> {
+        let input = |(atom, operand): (usize, &'a Operand)| match operand {
+            Operand::Fixed(relation) => Input::fixed(relation),
+            Operand::Member(index) => member(atom, *index),
+        };
+        self.operands.iter().enumerate().map(input).collect()
+    }
+}
+
+impl Member<'_> {
+    /// The columns on which a later row replaces an earlier one, if any row can be replaced.
+    fn key(&self) -> Option<usize> {
+        (!self.reduction.folds.is_empty()).then_some(self.reduction.keys)
+    }
+}
+
+impl<'a> Program<'a> {
+    fn new(members: &'a [Member], rules: &'a [Rule], seeds: &[Batch], limits: &'a Limits) -> Result<Self> {
+        let mut folds = members.iter().flat_map(|member| &member.reduction.folds);
+        let mut negated = rules.iter().flat_map(|rule| &rule.operands[rule.select.atoms.len()..]);
+        if folds.any(|fold| !matches!(fold, Fold::Best { .. }))
+            || negated.any(|input| matches!(input, Operand::Member(_)))
+        {
+            return Err(Error::program(
+                "a recursion may go through `min` and `max`, but no other aggregate or negation",
+            ));
+        }
+        let (mut variants, mut is_read_whole) = (Vec::new(), vec![false; members.len()]);
+        for rule in rules {
+            let inputs = rule.inputs(|_, member| Input { runs: &[], key: members[member].key() });
+            let atoms: Vec<_> = rule.recursive_atoms().collect();
+            if atoms.is_empty() {
+                variants.push(Variant {
+                    rule,
+                    changes: None,
+                    pipeline: Pipeline::plan(&rule.select, &inputs, true, limits)?,
+                });
+            }
+            for &(atom, member) in &atoms {
+                is_read_whole[member] |= atoms.len() > 1;
+                let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, limits)?;
+                variants.push(Variant { rule, changes: Some((atom, member)), pipeline });
+            }
+        }
+        let layout = |(member, dictionaries): (&Member, _)| {
+            Layout::new(member.reduction, member.schema, dictionaries, limits)
+        };
+        let layouts = members.iter().zip(dictionaries(rules, seeds)?).map(layout).collect::<Result<_>>()?;
+        let only_shifts_values = divergence::only_shifts_values(members, rules);
+        Ok(Self { members, layouts, variants, is_read_whole, only_shifts_values, limits })
+    }
+
+    fn prepare(&self) -> Result<()> {
+        self.variants.iter().try_for_each(|Variant { rule, pipeline, .. }| {
+            pipeline.prepare(&rule.inputs(|_, _| Input { runs: &[], key: None }), self.limits)
+        })
+    }
+}
+
+/// For each column of each member, a dictionary that its seeds or its rules code it by.
+fn dictionaries(rules: &[Rule], seeds: &[Batch]) -> Result<Vec<Vec<Option<Arc<Dictionary>>>>> {
+    let of_seed =
+        |seed: &Batch| seed.columns.iter().map(super::keys::Codec::dictionary_of).collect::<Vec<_>>();
+    let mut known: Vec<_> = seeds.iter().map(of_seed).collect();
+    let mut is_spreading = true;
+    while std::mem::take(&mut is_spreading) {
+        for rule in rules {
+            for column in 0..rule.select.output.len() {
+                let found =
+                    select::output_dictionary(&rule.select, column, |atom, at| match &rule.operands[atom] {
+                        Operand::Fixed(relation) => select::dictionary(relation, at),
+                        Operand::Member(member) => Ok(known[*member][at].clone()),
+                    })?;
+                if let (unknown @ None, Some(_)) = (&mut known[rule.head][column], &found) {
+                    (*unknown, is_spreading) = (found, true);
+                }
+            }
+        }
+    }
+    Ok(known)
+}

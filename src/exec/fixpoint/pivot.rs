@@ -1,0 +1,37 @@
+//! Finding a column that a recursion carries along unchanged, such as the source of all-pairs paths.
+//!
+//! Rows that differ there never meet, so each value has a fixpoint of its own.
+
+use super::{Member, Rule};
+
+/// Each way to choose such a column for every member.
+pub(super) fn candidates(members: &[Member], rules: &[Rule]) -> impl Iterator<Item = Vec<usize>> {
+    let keys = members.first().map_or(0, |member| member.reduction.keys);
+    (0..keys).filter_map(|column| follow(column, members, rules))
+}
+
+/// Follows a column of the first member back through the rules.
+fn follow(column: usize, members: &[Member], rules: &[Rule]) -> Option<Vec<usize>> {
+    let mut pivots = vec![None; members.len()];
+    pivots[0] = Some(column);
+    let mut pending = vec![0];
+    while let Some(head) = pending.pop() {
+        for rule in rules.iter().filter(|rule| rule.head == head) {
+            let carried = rule.select.output[pivots[head]?].as_variable()?;
+            // A rule that reads no member would add its rows to every part.
+            let _ = rule.recursive_atoms().next()?;
+            for (atom, member) in rule.recursive_atoms() {
+                let keys = &rule.select.atoms[atom][..members[member].reduction.keys];
+                match pivots[member] {
+                    Some(pivot) if keys[pivot] == carried => {}
+                    Some(_) => return None,
+                    None => {
+                        pivots[member] = Some(keys.iter().position(|&variable| variable == carried)?);
+                        pending.push(member);
+                    }
+                }
+            }
+        }
+    }
+    pivots.into_iter().collect()
+}

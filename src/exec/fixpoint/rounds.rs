@@ -1,0 +1,157 @@
+//! The rounds of one fixpoint, or of one part of it.
+
+use super::divergence::Watch;
+use super::runs::Runs;
+use super::{Program, Variant};
+use crate::error::Result;
+use crate::exec::keys::{Sharding, Words};
+use crate::exec::partition::Outcome;
+use crate::exec::reduce::Shards;
+use crate::exec::select::{Input, Threads};
+use crate::exec::tasks::{in_pieces, lock};
+use crate::exec::{Relation, blame, check};
+use crate::kernel::eval::BATCH;
+use crate::storage::Batch;
+
+/// A part with this many rows has its table in the second-level cache.
+const ROWS_PER_PART: f64 = 16_000.0;
+/// A part is made larger than that if its rounds would be too small to be worth their cost.
+const ROWS_PER_ROUND: f64 = 400.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sharing {
+    /// All threads are free to help.
+    Alone,
+    /// They have parts of their own, so only a huge part asks for them.
+    AmongParts,
+}
+
+impl Sharing {
+    fn changes_worth_sharding(self) -> usize {
+        if self == Self::Alone { 1 << 13 } else { 1 << 19 }
+    }
+}
+
+pub(super) struct Rounds<'a> {
+    program: &'a Program<'a>,
+    sharing: Sharing,
+    threads: Threads,
+    states: Vec<State<'a>>,
+    round: usize,
+}
+
+struct State<'a> {
+    shards: Shards<'a>,
+    /// What the last round added or improved.
+    changes: Option<Relation>,
+    runs: Runs,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(program: &'a Program, sharing: Sharing, expected_rows: usize) -> Self {
+        let shards =
+            |layout| Shards::new(layout, Sharding::NONE, expected_rows.min(4 * ROWS_PER_PART as usize));
+        let state = |layout| State { shards: shards(layout), changes: None, runs: Runs::default() };
+        let threads = if sharing == Sharing::Alone { Threads::All } else { Threads::One };
+        Self { program, sharing, threads, states: program.layouts.iter().map(state).collect(), round: 0 }
+    }
+
+    pub fn solve(mut self, seeds: &[Batch]) -> Result<Outcome> {
+        let Program { members, limits, .. } = *self.program;
+        for (member, seed) in seeds.iter().enumerate() {
+            self.shard_if_worthwhile(member, seed.rows)?;
+            let shards = &self.states[member].shards;
+            let mut pieces = (0..seed.rows).step_by(BATCH).map(|first| first..seed.rows.min(first + BATCH));
+            match self.threads {
+                Threads::One => pieces.try_for_each(|rows| shards.insert(&seed.slice(rows)))?,
+                Threads::All => {
+                    drop(in_pieces(seed.rows, BATCH, limits, |rows| shards.insert(&seed.slice(rows)))?)
+                }
+            }
+        }
+        let mut watch = Watch::new(self.program.only_shifts_values);
+        loop {
+            let changes =
+                (0..members.len()).map(|member| self.advance(member).map_err(blame(&members[member].origin)));
+            let changes = changes.collect::<Result<Vec<_>>>()?;
+            let changed = self.states.iter().position(|state| state.changes.is_some());
+            match changed {
+                None if self.round > 0 => break,
+                None => {}
+                Some(member) => {
+                    let tables: Vec<&Shards> = self.states.iter().map(|state| &state.shards).collect();
+                    watch.observe(self.round, changes, &tables).map_err(blame(&members[member].origin))?;
+                }
+            }
+            for variant in &self.program.variants {
+                self.derive(variant).map_err(blame(&variant.rule.origin))?;
+            }
+            self.round += 1;
+        }
+        let results =
+            self.states.into_iter().map(|state| state.shards.finish()).collect::<Result<Vec<_>>>()?;
+        let rows: usize = results.iter().map(|result| result.rows).sum();
+        Ok(Outcome { load: rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * self.round as f64), results })
+    }
+
+    fn derive(&self, Variant { rule, changes, pipeline }: &Variant) -> Result<()> {
+        let (first, latest) = match *changes {
+            Some((atom, member)) => (atom, self.states[member].changes.as_slice()),
+            None => (0, &[][..]),
+        };
+        if latest.is_empty() && (changes.is_some() || self.round > 0) {
+            return Ok(());
+        }
+        let inputs = rule.inputs(|atom, member| {
+            let (state, key) = (&self.states[member], self.program.members[member].key());
+            let runs = &state.runs.relations[..];
+            match runs.split_last() {
+                _ if atom == first => Input { runs: latest, key: None },
+                // An earlier variant has joined that atom's changes with these.
+                Some((_, older)) if atom < first && key.is_none() && state.changes.is_some() => {
+                    Input { runs: older, key }
+                }
+                _ => Input { runs, key },
+            }
+        });
+        if inputs.iter().any(|input| input.runs.is_empty()) {
+            return Ok(());
+        }
+        pipeline.stream(&inputs, self.threads, self.program.limits, &|batch| {
+            rule.checks.iter().try_for_each(|(condition, message)| check(condition, message, &batch))?;
+            self.states[rule.head].shards.insert(&batch)
+        })
+    }
+
+    /// Makes what a member has gained its changes for the next round. Gives them as words too.
+    fn advance(&mut self, member: usize) -> Result<Vec<Words>> {
+        let Program { members, is_read_whole, limits, .. } = self.program;
+        let state = &mut self.states[member];
+        state.changes = None;
+        let (words, batch) = state.shards.take_changes()?;
+        if let Some(batch) = batch {
+            let rows = batch.rows;
+            let changes = state.changes.insert(batch.into());
+            if is_read_whole[member] {
+                state.runs.push(changes, &members[member], limits)?;
+            }
+            self.shard_if_worthwhile(member, rows)?;
+        }
+        Ok(words)
+    }
+
+    fn shard_if_worthwhile(&mut self, member: usize, changes: usize) -> Result<()> {
+        let shards = &mut self.states[member].shards;
+        if let [only] = shards.tables()
+            && changes >= self.sharing.changes_worth_sharding()
+            && Sharding::for_threads() != Sharding::NONE
+        {
+            let sharded = Shards::new(shards.layout(), Sharding::for_threads(), changes);
+            sharded.absorb(&lock(only))?;
+            sharded.tables().iter().for_each(|table| lock(table).forget_changes());
+            *shards = sharded;
+            self.threads = Threads::All;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! Finding equal rows, for joins and for grouping.
+//!
+//! A [`Codec`] turns a column of any type into 64-bit words, so everything past it handles one
+//! type. Words of a known range are packed into one integer, which is an array index if it is
+//! small and a hash key if not.
+
+mod clusters;
+mod codec;
+mod directory;
+mod groups;
+mod numbering;
+mod packing;
+mod sharding;
+
+pub(super) use clusters::Clusters;
+pub(super) use codec::{Codec, Words, float_of};
+pub(super) use directory::Directory;
+pub(super) use groups::{ABSENT, Groups};
+pub(super) use sharding::Sharding;
+
+/// Spreads every bit of `word` over the high half of the result.
+#[inline(always)]
+pub(super) fn scramble(word: u64) -> u64 {
+    let product = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (product ^ product >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+/// The items at `rows`.
+pub(super) fn gather<'a>(words: &'a [i64], rows: &'a [u32]) -> impl Iterator<Item = i64> + 'a {
+    rows.iter().map(|&row| words[row as usize])
+}

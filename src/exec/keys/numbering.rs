@@ -1,0 +1,212 @@
+//! Numbers for values that are not numbers themselves: vertices, strings and lists.
+
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+
+use hashbrown::hash_table::{Entry, HashTable};
+
+use super::codec::{convert, ordered_column, ordered_words};
+use crate::error::Result;
+use crate::limits::{Lease, check_addressable};
+use crate::storage::{Buffer, Coded, Codes, Column, Dictionary, Segments, Strings, StringsBuilder, Type};
+
+/// A value in the dictionary has its code. Others are numbered after those, as they are met.
+pub(crate) struct Numbering {
+    ty: Type,
+    dictionary: Option<Arc<Dictionary>>,
+    others: RwLock<Interner>,
+    lease: Lease,
+}
+
+/// What to do with a value that has no number yet.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unknown {
+    Add,
+    Mark,
+}
+
+const UNKNOWN: i64 = -1;
+
+/// Distinct values, each spelled as bytes.
+#[derive(Default)]
+struct Interner {
+    numbers: HashTable<u32>,
+    spellings: StringsBuilder,
+    hasher: foldhash::fast::RandomState,
+}
+
+impl Numbering {
+    pub(super) fn new(ty: Type, dictionary: Option<Arc<Dictionary>>, lease: Lease) -> Self {
+        Self { ty, dictionary, others: RwLock::default(), lease }
+    }
+
+    pub(super) fn encode(&self, column: &Column, unknown: Unknown) -> Result<Vec<i64>> {
+        let codes = match (&self.dictionary, column) {
+            (None, _) => return self.number_others(column, unknown),
+            (Some(own), Column::Coded(coded)) if Arc::ptr_eq(own, &coded.dictionary) => {
+                return Ok(convert(&coded.codes.listed(), i64::from));
+            }
+            (Some(own), _) => own.find(column),
+        };
+        let mut words = convert(&codes, i64::from);
+        let missing: Vec<u32> = (0..)
+            .zip(codes.iter())
+            .filter(|&(_, &code)| code == Dictionary::MISSING)
+            .map(|(row, _)| row)
+            .collect();
+        if !missing.is_empty() {
+            for (&row, word) in missing.iter().zip(self.number_others(&column.take(&missing), unknown)?) {
+                words[row as usize] = word;
+            }
+        }
+        Ok(words)
+    }
+
+    fn number_others(&self, column: &Column, unknown: Unknown) -> Result<Vec<i64>> {
+        let (spellings, first) = (spell(column)?, self.coded() as i64);
+        let mut words: Vec<i64> = {
+            let others = self.others();
+            spellings
+                .iter()
+                .map(|bytes| others.find(bytes).map_or(UNKNOWN, |at| first + i64::from(at)))
+                .collect()
+        };
+        if unknown == Unknown::Add && words.contains(&UNKNOWN) {
+            // An entry has an offset and a slot beside its bytes, and all of them grow by doubling.
+            const ENTRY_BYTES: usize = 16;
+            let mut others = self.others.write().unwrap_or_else(PoisonError::into_inner);
+            check_addressable(others.spellings.len() + words.len())?;
+            let mut added = 0;
+            for (word, bytes) in words.iter_mut().zip(spellings.iter()).filter(|(word, _)| **word == UNKNOWN)
+            {
+                *word = first + i64::from(others.add(bytes));
+                added += bytes.len() + ENTRY_BYTES;
+            }
+            self.lease.grow(2 * added)?;
+        }
+        Ok(words)
+    }
+
+    pub(super) fn decode(&self, words: &[i64]) -> Result<Column> {
+        let coded = self.coded() as i64;
+        let others = |words: &mut dyn Iterator<Item = &i64>| {
+            let others = self.others();
+            unspell(&self.ty, words.map(|word| others.spellings.bytes((word - coded) as usize)).collect())
+        };
+        let Some(dictionary) = &self.dictionary else { return Ok(others(&mut words.iter())) };
+        let vertices = |codes: Buffer<u32>| {
+            Column::Coded(Coded {
+                codes: Codes::Listed(codes),
+                dictionary: dictionary.clone(),
+                ty: self.ty.clone(),
+            })
+        };
+        if self.others().numbers.is_empty() || words.iter().all(|&word| word < coded) {
+            return Ok(vertices(convert(words, |word| word as u32).into()));
+        }
+        let known = vertices(words.iter().filter(|&&word| word < coded).map(|&word| word as u32).collect());
+        let both = [&known, &others(&mut words.iter().filter(|&&word| word >= coded))];
+        let mut next = [0, known.len() as u32];
+        let place = |&word: &i64| {
+            let next = &mut next[usize::from(word >= coded)];
+            std::mem::replace(next, *next + 1)
+        };
+        Ok(Column::concat(&self.ty, &both)?.take(&words.iter().map(place).collect::<Vec<_>>()))
+    }
+
+    #[inline]
+    pub(super) fn compare(&self, a: usize, b: usize) -> Ordering {
+        match &self.dictionary {
+            Some(dictionary) if a.max(b) < dictionary.len() => {
+                dictionary.ranks()[a].cmp(&dictionary.ranks()[b])
+            }
+            None if matches!(self.ty, Type::String | Type::Bytes) => {
+                let others = self.others();
+                others.spellings.bytes(a).cmp(others.spellings.bytes(b))
+            }
+            _ => {
+                let value = |word| self.decode(&[word as i64]).map(|column| column.value(0)).ok();
+                value(a).cmp(&value(b))
+            }
+        }
+    }
+
+    fn coded(&self) -> usize {
+        self.dictionary.as_ref().map_or(0, |dictionary| dictionary.len())
+    }
+
+    fn others(&self) -> RwLockReadGuard<'_, Interner> {
+        self.others.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Interner {
+    fn find(&self, bytes: &[u8]) -> Option<u32> {
+        self.numbers
+            .find(self.hasher.hash_one(bytes), |&at| self.spellings.bytes(at as usize) == bytes)
+            .copied()
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> u32 {
+        let Self { numbers, spellings, hasher } = self;
+        let spelling = |at: &u32| spellings.bytes(*at as usize);
+        match numbers.entry(
+            hasher.hash_one(bytes),
+            |at| spelling(at) == bytes,
+            |at| hasher.hash_one(spelling(at)),
+        ) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                spellings.push(bytes);
+                *entry.insert(spellings.len() as u32 - 1).get()
+            }
+        }
+    }
+}
+
+/// Each value as bytes that are equal only for equal values. A list's items follow their lengths.
+fn spell(column: &Column) -> Result<Strings> {
+    Ok(match column.decoded() {
+        Column::String(items) | Column::Bytes(items) => items,
+        Column::List(lists, items) => {
+            let (first, items) = (lists.offset(0), spell(&items.slice(lists.extent()))?);
+            let (mut spellings, mut bytes) = (StringsBuilder::default(), Vec::new());
+            for list in lists.ranges() {
+                bytes.clear();
+                for item in list.map(|at| items.bytes(at - first)) {
+                    bytes.extend(item.len().to_le_bytes());
+                    bytes.extend(item);
+                }
+                spellings.push(&bytes);
+            }
+            spellings.finish()
+        }
+        numbers => ordered_words(&numbers)?.into_iter().map(i64::to_le_bytes).collect(),
+    })
+}
+
+fn unspell(ty: &Type, spellings: Strings) -> Column {
+    match ty {
+        Type::String => Column::String(spellings),
+        Type::Bytes => Column::Bytes(spellings),
+        Type::List(item) => {
+            let mut items = StringsBuilder::default();
+            let read_list = |mut rest: &[u8]| {
+                let before = items.len();
+                while let Some((length, after)) = rest.split_first_chunk() {
+                    let (item, after) = after.split_at(usize::from_le_bytes(*length));
+                    items.push(item);
+                    rest = after;
+                }
+                items.len() - before
+            };
+            let lists = Segments::from_lengths(spellings.iter().map(read_list));
+            Column::List(lists, Arc::new(unspell(item, items.finish())))
+        }
+        _ => {
+            let words = spellings.bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes);
+            ordered_column(ty, &words.collect::<Vec<_>>())
+        }
+    }
+}

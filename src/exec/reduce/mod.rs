@@ -1,0 +1,95 @@
+//! Grouping and aggregation.
+//!
+//! Each thread folds rows into a table of its own while that stays in cache. Past that size
+//! merging would cost more than it saves, and all threads share one set of [`Shards`].
+
+mod shards;
+mod sums;
+mod table;
+mod whole_groups;
+mod winners;
+
+use std::sync::{Mutex, OnceLock};
+
+pub(super) use shards::Shards;
+pub(super) use table::Layout;
+use table::{Table, is_incremental};
+
+use super::Environment;
+use super::keys::{Sharding, Words};
+use super::source::Source;
+use super::tasks::lock;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::plan::Reduction;
+use crate::storage::{Batch, Type};
+
+const LARGEST_OWN_TABLE_BYTES: usize = 4 << 20;
+
+pub(crate) fn run(reduction: &Reduction, rows: &Batch, environment: &Environment) -> Result<Batch> {
+    reduce(reduction, &rows.types(), &[Source::Rows(rows.clone())], &environment.limits())
+}
+
+/// Reduces the rows of all `sources`, without ever holding them if the folds allow.
+pub(super) fn reduce(
+    reduction: &Reduction,
+    schema: &[Type],
+    sources: &[Source],
+    limits: &Limits,
+) -> Result<Batch> {
+    if !reduction.placed_folds().all(|(fold, first)| is_incremental(fold, &schema[first])) {
+        return whole_groups::reduce(reduction, &Source::collect_all(sources, schema, limits)?, limits);
+    }
+    let layout = Layout::new(reduction, schema, Source::dictionaries(sources, schema.len())?, limits)?;
+    let reducer = Reducer::new(&layout);
+    for source in sources {
+        source.stream(reduction.is_idempotent(), limits, &|batch| reducer.add(&batch))?;
+    }
+    reducer.finish()
+}
+
+struct Reducer<'a> {
+    layout: &'a Layout,
+    /// One for each thread of the pool, and one for the caller.
+    own: Vec<Mutex<Option<Table<'a>>>>,
+    shared: OnceLock<Shards<'a>>,
+}
+
+impl<'a> Reducer<'a> {
+    fn new(layout: &'a Layout) -> Self {
+        let own = (0..=rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
+        Self { layout, own, shared: OnceLock::new() }
+    }
+
+    fn add(&self, batch: &Batch) -> Result<()> {
+        if let Some(shared) = self.shared.get() {
+            return shared.insert(batch);
+        }
+        let rows = Words::encode(&self.layout.codecs, batch)?;
+        let mut own = lock(&self.own[rayon::current_thread_index().unwrap_or(self.own.len() - 1)]);
+        let table = own.get_or_insert_with(|| Table::new(self.layout, Sharding::NONE, 0));
+        table.insert(&rows)?;
+        if table.groups().slot_bytes() > LARGEST_OWN_TABLE_BYTES {
+            self.shared.get_or_init(|| Shards::new(self.layout, Sharding::for_threads(), 0));
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Batch> {
+        const GROUPS_WORTH_SHARDING: usize = 1 << 16;
+        let own: Vec<Table> =
+            self.own.into_iter().filter_map(|own| own.into_inner().ok().flatten()).collect();
+        let shared = match (self.shared.into_inner(), &own[..]) {
+            (None, [only]) => return only.batch(),
+            (Some(shared), _) => shared,
+            (None, _) => {
+                let groups = own.iter().map(|table| table.groups().len()).max().unwrap_or(0);
+                let sharding =
+                    if groups < GROUPS_WORTH_SHARDING { Sharding::NONE } else { Sharding::for_threads() };
+                Shards::new(self.layout, sharding, groups)
+            }
+        };
+        own.into_iter().try_for_each(|table| shared.absorb(&table))?;
+        shared.finish()
+    }
+}

@@ -1,0 +1,100 @@
+//! One reduction held in several tables, which all threads fill at once.
+
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::table::{Layout, Table};
+use crate::error::Result;
+use crate::exec::keys::{Sharding, Words};
+use crate::exec::tasks::{in_tasks, lock};
+use crate::kernel::eval::BATCH;
+use crate::storage::Batch;
+
+pub(crate) struct Shards<'a> {
+    layout: &'a Layout,
+    sharding: Sharding,
+    tables: Vec<Mutex<Table<'a>>>,
+}
+
+impl<'a> Shards<'a> {
+    pub fn new(layout: &'a Layout, sharding: Sharding, expected_groups: usize) -> Self {
+        let table = |_| Mutex::new(Table::new(layout, sharding, expected_groups / sharding.shards()));
+        Self { layout, sharding, tables: (0..sharding.shards()).map(table).collect() }
+    }
+
+    pub fn layout(&self) -> &'a Layout {
+        self.layout
+    }
+
+    pub fn tables(&self) -> &[Mutex<Table<'a>>] {
+        &self.tables
+    }
+
+    pub fn len(&self) -> usize {
+        self.tables.iter().map(|table| lock(table).groups().len()).sum()
+    }
+
+    pub fn insert(&self, batch: &Batch) -> Result<()> {
+        let rows = Words::encode(&self.layout.codecs, batch)?;
+        if let [only] = &self.tables[..] {
+            return lock(only).insert(&rows);
+        }
+        let mut busy = Vec::new();
+        for (table, part) in self.parts(&rows) {
+            match table.try_lock() {
+                Ok(mut table) => table.insert(&part)?,
+                Err(_) => busy.push((table, part)),
+            }
+        }
+        busy.into_iter().try_for_each(|(table, part)| lock(table).insert(&part))
+    }
+
+    /// The rows that belong to each table that has any.
+    fn parts(&self, rows: &Words) -> impl Iterator<Item = (&Mutex<Table<'a>>, Words)> {
+        let split = self.sharding.split(self.layout.keys(rows), rows.rows);
+        let parts = self.tables.iter().zip(split).filter(|(_, part)| !part.is_empty());
+        parts.map(|(table, part)| (table, rows.take(&part)))
+    }
+
+    /// Folds in all of a table that is not one of these.
+    pub fn absorb(&self, other: &Table<'a>) -> Result<()> {
+        let split = self.sharding.split(other.groups().keys(), other.groups().len());
+        let absorb = |shard: usize| {
+            let mut table = lock(&self.tables[shard]);
+            split[shard].chunks(BATCH).try_for_each(|sources| table.absorb(other, sources))
+        };
+        in_tasks(split.len(), &self.layout.limits, absorb).map(drop)
+    }
+
+    /// The rows that are new or better since the last call: as words, by shard, and decoded.
+    pub fn take_changes(&self) -> Result<(Vec<Words>, Option<Batch>)> {
+        const ROWS_WORTH_SHARING: usize = 1 << 14;
+        let take = |table: &Mutex<Table>| {
+            let words = Some(lock(table)).filter(|table| table.changes() > 0)?.take_changes();
+            Some(words.decode(&self.layout.codecs).map(|batch| (words, batch)))
+        };
+        let changes = || self.tables.iter().map(|table| lock(table).changes()).sum::<usize>();
+        let (words, mut parts): (Vec<Words>, Vec<Batch>) =
+            match self.tables.len() > 1 && changes() >= ROWS_WORTH_SHARING {
+                true => self.tables.par_iter().filter_map(take).collect::<Result<_>>()?,
+                false => self.tables.iter().filter_map(take).collect::<Result<_>>()?,
+            };
+        Ok((
+            words,
+            if parts.len() > 1 { Some(Batch::concat(&self.layout.schema, &parts)?) } else { parts.pop() },
+        ))
+    }
+
+    /// Whether every one of these earlier rows has been replaced by a strictly better one.
+    pub fn has_improved_on(&self, rows: &Words) -> bool {
+        self.parts(rows).all(|(table, part)| lock(table).has_improved_on(&part))
+    }
+
+    pub fn finish(self) -> Result<Batch> {
+        let tables: Vec<_> = self.tables.into_iter().filter_map(|table| table.into_inner().ok()).collect();
+        let parts = in_tasks(tables.len(), &self.layout.limits, |shard| tables[shard].batch())?;
+        drop(tables);
+        Batch::concat(&self.layout.schema, &parts)
+    }
+}

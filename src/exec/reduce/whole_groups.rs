@@ -1,0 +1,129 @@
+//! The folds that need all of a group's values at once: those of lists, sketches and user functions.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::sums::Sums;
+use super::table::{Layout, Table, is_incremental};
+use crate::error::{Error, Result};
+use crate::exec::keys::{Clusters, Codec, Sharding, Words};
+use crate::exec::tasks::in_pieces;
+use crate::kernel::eval::BATCH;
+use crate::kernel::sketch;
+use crate::limits::{Limits, batch_bytes};
+use crate::plan::{Fold, NamedFunction, Reduction};
+use crate::storage::{Batch, Column, Segments};
+
+/// Each group's rows are folded in the order in which `rows` has them.
+pub(super) fn reduce(reduction: &Reduction, rows: &Batch, limits: &Limits) -> Result<Batch> {
+    let _lease = limits.lease(2 * batch_bytes(rows))?;
+    let keys = Batch { rows: rows.rows, columns: rows.columns[..reduction.keys].to_vec() };
+    let clusters = Clusters::of(&keys, limits)?;
+    let boundaries = clusters.boundaries();
+    let parts = in_pieces(boundaries.len() - 1, BATCH, limits, |groups| {
+        let boundaries = &boundaries[groups.start..=groups.end];
+        let lists = Segments::Narrow(boundaries.iter().map(|boundary| boundary - boundaries[0]).collect());
+        let rows = rows.take(&clusters.rows(boundaries[0] as usize..boundaries[groups.len()] as usize));
+        let firsts: Vec<u32> = lists.ranges().map(|list| list.start as u32).collect();
+        let mut columns: Vec<Column> =
+            rows.columns[..reduction.keys].iter().map(|key| key.take(&firsts)).collect();
+        for (fold, first) in reduction.placed_folds() {
+            columns.extend(fold_lists(fold, &lists, &rows.columns[first..first + fold.width()], limits)?);
+        }
+        Ok(Batch::new(columns))
+    })?;
+    Batch::concat(&rows.types(), &parts)
+}
+
+/// A row for each of `groups`, which cuts `columns` into lists that are not empty.
+fn fold_lists(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limits) -> Result<Vec<Column>> {
+    Ok(vec![match (fold, &columns[0]) {
+        (_, first) if is_incremental(fold, &first.ty()) => {
+            return fold_in_table(fold, groups, columns, limits);
+        }
+        (Fold::User(function), values) => fold_with(function, groups, values, limits)?,
+        (Fold::Sum, Column::List(lists, items)) => add_lists(groups, lists, items, limits)?,
+        (Fold::Union, Column::List(lists, items)) => unite(groups, lists, items, limits)?,
+        (Fold::Sketch(kind), Column::Bytes(sketches)) => {
+            let merged =
+                groups.ranges().map(|group| sketch::merge(*kind, group.map(|row| sketches.bytes(row))));
+            Column::Bytes(merged.collect::<Result<_>>()?)
+        }
+        (_, other) => return Err(Error::internal(format!("{fold:?} does not apply to {}", other.ty()))),
+    }])
+}
+
+fn fold_in_table(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limits) -> Result<Vec<Column>> {
+    let numbers = (0..).zip(groups.ranges()).flat_map(|(number, group)| group.map(move |_| number));
+    let rows = Batch::new([&[Column::Int(numbers.collect())], columns].concat());
+    let layout = Layout::like(&Reduction { keys: 1, folds: vec![fold.clone()] }, &rows, limits)?;
+    let mut table = Table::new(&layout, Sharding::NONE, groups.len());
+    table.insert(&Words::encode(&layout.codecs, &rows)?)?;
+    Ok(table.batch()?.columns.split_off(1))
+}
+
+/// One call takes the next value of every group that has one left.
+fn fold_with(
+    function: &NamedFunction,
+    groups: &Segments,
+    values: &Column,
+    limits: &Limits,
+) -> Result<Column> {
+    let mut longest_first: Vec<u32> = (0..groups.len() as u32).collect();
+    longest_first.sort_by_key(|&group| Reverse(groups.range(group as usize).len()));
+    let nth = |n| {
+        let rows = longest_first.iter().map_while(|&group| groups.range(group as usize).nth(n));
+        values.take(&rows.map(|row| row as u32).collect::<Vec<_>>())
+    };
+    let (mut stored, mut finished) = (nth(0), Vec::new());
+    for next in (1..).map(nth).take_while(|next| next.len() > 0) {
+        limits.check()?;
+        let rows = next.len();
+        if rows < stored.len() {
+            finished.push(stored.slice(rows..stored.len()));
+        }
+        let results = function.call(&[stored.slice(0..rows), next], rows)?;
+        stored = results.into_iter().next().ok_or_else(|| function.fault("nothing"))?;
+    }
+    finished.push(stored);
+    let mut places = vec![0; groups.len()];
+    (0..).zip(&longest_first).for_each(|(place, &group)| places[group as usize] = place);
+    Ok(Column::concat(&values.ty(), &finished.iter().rev().collect::<Vec<_>>())?.take(&places))
+}
+
+fn add_lists(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {
+    let totals = Segments::from_lengths(groups.ranges().map(|group| lists.range(group.start).len()));
+    let mut targets = Vec::with_capacity(lists.extent().len());
+    for (group, total) in groups.ranges().zip(totals.ranges()) {
+        for length in group.map(|row| lists.range(row).len()) {
+            if length != total.len() {
+                return Err(Error::evaluation(format!(
+                    "cannot add arrays of lengths {} and {length}",
+                    total.len()
+                ))
+                .with_help("give all the arrays of a group one length"));
+            }
+            targets.extend(total.start as u32..total.end as u32);
+        }
+    }
+    let mut sums = Sums::new(&items.ty());
+    sums.grow(totals.extent().len());
+    sums.add(&targets, &Codec::new(&items.ty(), None, limits).encode(&items.slice(lists.extent()))?);
+    Ok(Column::List(totals, Arc::new(sums.column(&items.ty())?)))
+}
+
+fn unite(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {
+    let codec = Codec::new(&items.ty(), None, limits);
+    let (mut words, first) = (codec.encode(&items.slice(lists.extent()))?, lists.offset(0));
+    let mut members = Vec::new();
+    let sets = Segments::from_lengths(groups.ranges().map(|group| {
+        let (words, start) =
+            (&mut words[lists.offset(group.start) - first..lists.offset(group.end) - first], members.len());
+        // Repeats go before the values are compared, which may be costly.
+        words.sort_unstable();
+        members.extend(words.chunk_by(i64::eq).map(|repeats| repeats[0]));
+        members[start..].sort_unstable_by(|&a, &b| codec.compare(a, b));
+        members.len() - start
+    }));
+    Ok(Column::List(sets, Arc::new(codec.decode(&members)?)))
+}

@@ -1,0 +1,82 @@
+//! Turning each row into as many as it has matches, a batch at a time.
+
+use std::ops::Range;
+
+/// Most lists are short, and writing a fixed number of entries for each saves a branch on its length.
+const LANES: usize = 8;
+
+/// The pairs of a row and a position in that row's span, in order, cut into even pieces.
+pub(super) struct Expansion<'a> {
+    spans: &'a [Range<u32>],
+    /// How many pairs the rows up to and including each have.
+    ends: Vec<u64>,
+    total: u64,
+    piece_size: u64,
+}
+
+pub(super) struct Pairs {
+    pub rows: Vec<u32>,
+    pub positions: Vec<u32>,
+}
+
+impl<'a> Expansion<'a> {
+    pub fn new(spans: &'a [Range<u32>], largest_piece: usize) -> Self {
+        let mut total = 0;
+        let end = |span: &Range<u32>| {
+            total += u64::from(span.end - span.start);
+            total
+        };
+        let ends = spans.iter().map(end).collect();
+        let piece_size = total.div_ceil(total.div_ceil(largest_piece as u64).max(1)).max(1);
+        Self { spans, ends, total, piece_size }
+    }
+
+    pub fn pieces(&self) -> usize {
+        self.total.div_ceil(self.piece_size) as usize
+    }
+
+    /// Whether the one piece has every row exactly once.
+    pub fn is_one_to_one(&self) -> bool {
+        self.piece_size == self.spans.len() as u64 && self.spans.iter().all(|span| span.end - span.start == 1)
+    }
+
+    fn bounds(&self, piece: usize) -> Range<u64> {
+        piece as u64 * self.piece_size..self.total.min((piece as u64 + 1) * self.piece_size)
+    }
+
+    /// The positions of a piece, if there is only one row.
+    pub fn stretch(&self, piece: usize) -> Option<Range<usize>> {
+        let ([span], bounds) = (self.spans, self.bounds(piece)) else { return None };
+        Some(span.start as usize + bounds.start as usize..span.start as usize + bounds.end as usize)
+    }
+
+    pub fn pairs(&self, piece: usize) -> Pairs {
+        let bounds = self.bounds(piece);
+        let count = (bounds.end - bounds.start) as usize;
+        let (mut rows, mut positions) = (vec![0; count + LANES], vec![0; count + LANES]);
+        let mut row = self.ends.partition_point(|&end| end <= bounds.start);
+        let mut span = self.spans[row].end - (self.ends[row] - bounds.start) as u32..self.spans[row].end;
+        let mut filled = 0;
+        loop {
+            let end = count.min(filled + (span.end - span.start) as usize);
+            loop {
+                rows[filled..filled + LANES].fill(row as u32);
+                let lanes: [u32; LANES] = std::array::from_fn(|lane| span.start.wrapping_add(lane as u32));
+                positions[filled..filled + LANES].copy_from_slice(&lanes);
+                filled += LANES;
+                if filled >= end {
+                    break;
+                }
+                span.start += LANES as u32;
+            }
+            if end == count {
+                break;
+            }
+            (filled, row) = (end, row + 1);
+            span = self.spans[row].clone();
+        }
+        rows.truncate(count);
+        positions.truncate(count);
+        Pairs { rows, positions }
+    }
+}

@@ -1,0 +1,139 @@
+//! Finding the rows of a relation that have given keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::exec::keys::{Clusters, Codec};
+use crate::exec::tasks::in_pieces;
+use crate::exec::{Relation, Shape};
+use crate::kernel::eval;
+use crate::limits::{Limits, column_bytes};
+use crate::plan::Expr;
+use crate::storage::{Batch, Coded, Codes, Column, Csr, Deferred, Graph, Type};
+
+/// Expressions of a relation's columns, nearly always the plain columns. None can fail.
+pub(super) type Keys = Arc<[Expr]>;
+
+/// A relation rearranged so that the rows of each key are consecutive.
+pub(super) struct Index {
+    locator: Locator,
+    columns: Vec<Deferred<Column>>,
+}
+
+enum Locator {
+    Clusters(Arc<Clusters>),
+    /// A graph is its own index: by one end, and within that end's sorted row by the other.
+    Adjacency(Csr, Codec),
+}
+
+impl Index {
+    /// Built on first use, and kept for as long as the relation is.
+    pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
+        let build = || match (relation.shape(), graph_end(keys)) {
+            (Shape::Graph(graph), Some(end)) => Self::of_graph(graph, end, relation.schema(), limits),
+            _ => Self::of_rows(&relation.batch()?, keys, limits),
+        };
+        relation.cached(keys.clone(), || build().map(Arc::new))
+    }
+
+    /// Whether [`of`](Self::of) has next to nothing to build.
+    pub fn is_free(relation: &Relation, keys: &[Expr]) -> bool {
+        keys.is_empty() || (matches!(relation.shape(), Shape::Graph(_)) && graph_end(keys).is_some())
+    }
+
+    fn of_rows(batch: &Batch, keys: &[Expr], limits: &Limits) -> Result<Self> {
+        let clusters = Arc::new(Clusters::of(&key_columns(batch, keys, limits)?, limits)?);
+        let arranged = |column: &Column| {
+            let (column, clusters, lease) = (column.clone(), clusters.clone(), limits.empty_lease());
+            Deferred::new(move || lease.cover(column_bytes(&column)).map(|()| clusters.arrange(&column)))
+        };
+        Ok(Self {
+            columns: batch.columns.iter().map(arranged).collect(),
+            locator: Locator::Clusters(clusters),
+        })
+    }
+
+    fn of_graph(graph: &Graph, end: usize, schema: &[Type], limits: &Limits) -> Result<Self> {
+        let side = [&graph.outgoing, &graph.incoming][end].clone();
+        let csr = side.csr.get()?.clone();
+        let entries = csr.neighbors.len();
+        crate::limits::check_addressable(entries)?;
+        let codes = Codes::Listed(csr.neighbors.clone());
+        let neighbors =
+            Column::Coded(Coded { codes, dictionary: graph.ids.clone(), ty: schema[1 - end].clone() });
+        let key = Deferred::new(|| Err(Error::internal("the key of a graph's index was read")));
+        let mut columns = vec![Deferred::ready(neighbors)];
+        columns.insert(end, key);
+        if let Some(ty) = schema.get(2).cloned() {
+            columns.push(Deferred::new(move || Ok(side.weights.get()?.column(0..entries, &ty))));
+        }
+        let codec = Codec::new(&schema[end], Some(graph.ids.clone()), limits);
+        Ok(Self { locator: Locator::Adjacency(csr, codec), columns })
+    }
+
+    /// A column of the relation, in the order that [`locate`](Self::locate) refers to.
+    pub fn column(&self, column: usize) -> Result<&Column> {
+        self.columns[column].get()
+    }
+
+    /// Where the matches of each row lie.
+    pub fn locate<'a>(
+        &self,
+        mut keys: impl Iterator<Item = &'a Column>,
+        rows: usize,
+    ) -> Result<Vec<Range<u32>>> {
+        match &self.locator {
+            Locator::Clusters(clusters) => {
+                let offsets = &clusters.offsets[..];
+                let span = |number: u32| match offsets.get(number as usize..number as usize + 2) {
+                    Some(&[start, end]) => start..end,
+                    _ => 0..0,
+                };
+                Ok(clusters.directory.find(keys, rows)?.into_iter().map(span).collect())
+            }
+            Locator::Adjacency(csr, codec) => {
+                let mut vertices = || keys.next().map(|column| codec.look_up(column)).transpose();
+                let row = |vertex: i64| if vertex < 0 { 0..0 } else { csr.rows.range(vertex as usize) };
+                let narrow = |span: Range<usize>| span.start as u32..span.end as u32;
+                let near = vertices()?.unwrap_or_default();
+                Ok(match vertices()? {
+                    None => near.iter().map(|&vertex| narrow(row(vertex))).collect(),
+                    Some(far) => {
+                        near.iter().zip(far).map(|(&u, v)| narrow(edges_to(csr, row(u), v))).collect()
+                    }
+                })
+            }
+        }
+    }
+}
+
+/// The entries of a sorted row that name `neighbor`.
+fn edges_to(csr: &Csr, row: Range<usize>, neighbor: i64) -> Range<usize> {
+    let start = row.start + csr.neighbors[row.clone()].partition_point(|&other| i64::from(other) < neighbor);
+    start
+        ..start
+            + csr.neighbors[start..row.end].iter().take_while(|&&other| i64::from(other) == neighbor).count()
+}
+
+/// The end whose adjacency answers a lookup by these keys.
+fn graph_end(keys: &[Expr]) -> Option<usize> {
+    match keys {
+        [Expr::Variable(end @ (0 | 1), _)] => Some(*end),
+        [Expr::Variable(0, _), Expr::Variable(1, _)] => Some(0),
+        _ => None,
+    }
+}
+
+pub(super) fn key_columns(batch: &Batch, keys: &[Expr], limits: &Limits) -> Result<Batch> {
+    let column = |key: &Expr| match key.as_variable() {
+        Some(column) => Ok(batch.columns[column].clone()),
+        None => {
+            let evaluate =
+                |rows: Range<usize>| eval::evaluate(key, &batch.slice(rows.clone()).columns, rows.len());
+            let pieces = in_pieces(batch.rows, eval::BATCH, limits, evaluate)?;
+            Column::concat(&key.ty(), &pieces.iter().collect::<Vec<_>>())
+        }
+    };
+    Ok(Batch { rows: batch.rows, columns: keys.iter().map(column).collect::<Result<_>>()? })
+}

@@ -1,0 +1,313 @@
+//! Choosing the order of a query's atoms and steps.
+//!
+//! Each likely first atom is tried. From there the atom that adds the fewest rows comes next,
+//! and every step that cannot fail runs as soon as it can.
+
+use super::Input;
+use super::estimate::{self, FEW_ROWS};
+use super::query::Query;
+use super::stage::{Action, Binding, Liveness, Lookup, Pipeline, Stage};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::plan::{Expr, Select, Step};
+
+/// Only the smallest atoms are tried first, so that a long body is still planned quickly.
+const MOST_STARTS: usize = 8;
+/// The orders of a [`Action::Choose`] take space that is quadratic in their number.
+const MOST_RIVALS: usize = 8;
+/// The share of rows that a filter is taken to keep.
+const SELECTIVITY: f64 = 0.5;
+
+impl Pipeline {
+    /// With `as_set`, the pipeline may leave out repeats of a row.
+    pub(in crate::exec) fn plan(
+        select: &Select,
+        inputs: &[Input],
+        as_set: bool,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let query = Query::new(select);
+        let sizes = inputs[..query.atoms.len()].iter().map(|&input| estimate::rows(input));
+        let sizes = sizes.collect::<Result<Vec<f64>>>()?;
+        let mut best = Planner::new(&query, inputs, limits).finish(sizes.first().map(|_| 0))?;
+        if sizes.iter().any(|&rows| rows > FEW_ROWS as f64) {
+            let mut atoms: Vec<usize> = (1..sizes.len()).collect();
+            atoms.sort_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
+            // Starting with no scan lets a constant be looked up in an index.
+            for start in atoms.into_iter().take(MOST_STARTS).map(Some).chain([None]) {
+                let other = Planner::new(&query, inputs, limits).finish(start)?;
+                best = if other.cost < best.cost { other } else { best };
+            }
+            inputs.iter().try_for_each(|&input| estimate::count_use(input))?;
+        }
+        Ok(Self::new(select, &query, best.stages, inputs, as_set))
+    }
+
+    /// A pipeline that scans the atom `first`, for a consumer that ignores repeats.
+    /// An input with no run stands for one whose size is not known yet.
+    pub(in crate::exec) fn plan_from(
+        first: usize,
+        select: &Select,
+        inputs: &[Input],
+        limits: &Limits,
+    ) -> Result<Self> {
+        let query = Query::new(select);
+        let order = Planner::new(&query, inputs, limits).finish(Some(first))?;
+        Ok(Self::new(select, &query, order.stages, inputs, true))
+    }
+
+    fn new(select: &Select, query: &Query, mut stages: Vec<Stage>, inputs: &[Input], as_set: bool) -> Self {
+        let mut output: Vec<usize> = select.output.iter().flat_map(Expr::variables).collect();
+        output.sort_unstable();
+        output.dedup();
+        Liveness { inputs, output: output.clone(), as_set }.trim(&mut stages, output);
+        Self { variables: query.variables, stages, output: select.output.clone() }
+    }
+}
+
+struct Order {
+    stages: Vec<Stage>,
+    cost: f64,
+}
+
+/// How far an order has got.
+#[derive(Clone)]
+struct Planner<'a> {
+    query: &'a Query,
+    inputs: &'a [Input<'a>],
+    limits: &'a Limits,
+    bound: Vec<bool>,
+    atoms: Vec<usize>,
+    /// Those not placed yet, in their written order.
+    steps: Vec<usize>,
+    may_run_ahead: bool,
+    rows: f64,
+    cost: f64,
+}
+
+/// An equality between something of one atom and something that can be computed before it.
+struct ComputedKey<'a> {
+    step: usize,
+    /// Of the relation's columns.
+    key: Expr,
+    variable: usize,
+    value: &'a Expr,
+    /// The steps that `value` waits for.
+    needs: Vec<usize>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(query: &'a Query, inputs: &'a [Input<'a>], limits: &'a Limits) -> Self {
+        Self {
+            query,
+            inputs,
+            limits,
+            bound: vec![false; query.variables],
+            atoms: (0..query.atoms.len()).collect(),
+            steps: (0..query.steps.len()).collect(),
+            may_run_ahead: true,
+            rows: 1.0,
+            cost: 0.0,
+        }
+    }
+
+    fn finish(mut self, scanned: Option<usize>) -> Result<Order> {
+        let mut stages = Vec::new();
+        if let Some(atom) = scanned {
+            self.place_ready_steps(&mut stages);
+            stages.push(self.join(atom, &[])?);
+        }
+        self.place_ready_steps(&mut stages);
+        while let Some(atom) = self.cheapest_atom()? {
+            let computed = self.computed_keys(atom);
+            for key in &computed {
+                self.place_key(key, &mut stages)?;
+            }
+            let rivals = if computed.is_empty() { self.rivals(atom) } else { Vec::new() };
+            stages.push(if rivals.len() > 1 { self.choose(&rivals)? } else { self.join(atom, &computed)? });
+            self.place_ready_steps(&mut stages);
+        }
+        while let Some(&step) = self.steps.first() {
+            stages.push(self.place(step, None));
+        }
+        Ok(Order { stages, cost: self.cost })
+    }
+
+    fn place_ready_steps(&mut self, stages: &mut Vec<Stage>) {
+        for step in self.steps.clone() {
+            let clause = &self.query.steps[step];
+            let waits = clause.can_fail || matches!(clause.step, Step::Unnest(..));
+            if !waits && clause.reads.iter().all(|&variable| self.bound[variable]) {
+                stages.push(self.place(step, None));
+            }
+        }
+    }
+
+    fn place(&mut self, step: usize, on_failure: Option<Vec<Stage>>) -> Stage {
+        self.steps.retain(|&other| other != step);
+        let clause = &self.query.steps[step];
+        match clause.step.binds() {
+            Some(variable) => self.bound[variable] = true,
+            None => self.rows *= SELECTIVITY,
+        }
+        let binding = |&variable, value: &Expr| Binding { variable, value: value.clone(), on_failure };
+        Stage::from(match &clause.step {
+            Step::Filter(condition) => Action::Filter(condition.clone()),
+            Step::Bind(variable, value) => Action::Bind(binding(variable, value)),
+            Step::Unnest(variable, list) => Action::Unnest(binding(variable, list)),
+            Step::Absent(terms) => {
+                let given = terms.iter().enumerate().filter_map(|(column, term)| Some((column, (*term)?)));
+                let keys = given.map(|(column, variable)| (self.query.column(column, variable), variable));
+                Action::Exists { lookup: lookup(clause.input, keys.collect()), wanted: false }
+            }
+        })
+    }
+
+    fn place_key(&mut self, key: &ComputedKey, stages: &mut Vec<Stage>) -> Result<()> {
+        for &step in &key.needs {
+            if self.steps.contains(&step) {
+                let on_failure = self.fallback(self.query.steps[step].can_fail)?;
+                stages.push(self.place(step, on_failure));
+            }
+        }
+        let on_failure = self.fallback(key.value.can_fail())?;
+        stages.push(
+            Action::Bind(Binding { variable: key.variable, value: key.value.clone(), on_failure }).into(),
+        );
+        self.bound[key.variable] = true;
+        // A key in a variable of its own binds nothing of the atom's, so a fallback still needs the filter.
+        if key.key.as_variable().is_some() {
+            self.steps.retain(|&step| step != key.step);
+        }
+        Ok(())
+    }
+
+    fn fallback(&self, is_needed: bool) -> Result<Option<Vec<Stage>>> {
+        let strict = || Self { may_run_ahead: false, ..self.clone() }.finish(None).map(|order| order.stages);
+        is_needed.then(strict).transpose()
+    }
+
+    fn cheapest_atom(&self) -> Result<Option<usize>> {
+        if self.atoms.len() <= 1 {
+            return Ok(self.atoms.first().copied());
+        }
+        let mut best = (f64::INFINITY, self.atoms[0]);
+        for &atom in &self.atoms {
+            let keys = self.lookup(atom, &self.computed_keys(atom)).keys;
+            let fan_out = estimate::fan_out(self.inputs[atom], &keys, self.limits)?;
+            best = if fan_out < best.0 { (fan_out, atom) } else { best };
+        }
+        Ok(Some(best.1))
+    }
+
+    fn computed_keys(&self, atom: usize) -> Vec<ComputedKey<'a>> {
+        let variables = &self.query.atoms[atom];
+        let column = |variable| variables.iter().position(|&other| other == variable);
+        let is_linked = variables.iter().any(|&variable| self.bound[variable]);
+        let mut keys: Vec<ComputedKey> = Vec::new();
+        for &step in &self.steps {
+            for (own, value) in self.query.steps[step].equated() {
+                let reads = own.variables();
+                let is_own = |&variable: &usize| column(variable).is_some() && !self.bound[variable];
+                let variable = own.as_variable().unwrap_or(self.query.key_variable(step));
+                if reads.is_empty() || !reads.iter().all(is_own) || own.can_fail() {
+                    continue;
+                }
+                if let Some(needs) = self.prerequisites(value, is_linked)
+                    && keys.iter().all(|key| key.variable != variable)
+                {
+                    let key = own.renumber(|variable| column(variable).unwrap_or_default());
+                    keys.push(ComputedKey { step, key, variable, value, needs });
+                }
+            }
+        }
+        keys
+    }
+
+    /// The steps that would let `value` be computed now, in order, if there are such.
+    /// An atom that is linked already is not worth multiplying the rows for.
+    fn prerequisites(&self, value: &Expr, is_linked: bool) -> Option<Vec<usize>> {
+        let (mut needs, mut wanted, mut can_fail) = (Vec::new(), value.variables(), value.can_fail());
+        while let Some(variable) = wanted.pop() {
+            if self.bound[variable] {
+                continue;
+            }
+            let step = self.query.binders[variable]?;
+            let clause = &self.query.steps[step];
+            if is_linked && matches!(clause.step, Step::Unnest(..)) {
+                return None;
+            } else if !needs.contains(&step) {
+                needs.push(step);
+                wanted.extend(&clause.reads);
+                can_fail |= clause.can_fail;
+            }
+        }
+        needs.sort_unstable();
+        (self.may_run_ahead || !can_fail).then_some(needs)
+    }
+
+    fn lookup(&self, atom: usize, computed: &[ComputedKey]) -> Lookup {
+        let columns = self.query.atoms[atom].iter().copied().enumerate();
+        let shared = columns.filter(|&(_, variable)| self.bound[variable]);
+        let mut keys: Vec<_> =
+            shared.map(|(column, variable)| (self.query.column(column, variable), variable)).collect();
+        for ComputedKey { key, variable, .. } in computed {
+            if keys.iter().all(|(_, other)| other != variable) {
+                keys.push((key.clone(), *variable));
+            }
+        }
+        lookup(atom, keys)
+    }
+
+    fn join(&mut self, atom: usize, computed: &[ComputedKey]) -> Result<Stage> {
+        let lookup = self.lookup(atom, computed);
+        let mut binds = Vec::new();
+        for (column, &variable) in self.query.atoms[atom].iter().enumerate() {
+            if !std::mem::replace(&mut self.bound[variable], true) {
+                binds.push((column, variable));
+            }
+        }
+        self.atoms.retain(|&other| other != atom);
+        let probes = self.rows;
+        self.rows *= estimate::fan_out(self.inputs[atom], &lookup.keys, self.limits)?;
+        self.cost += probes + self.rows + estimate::indexing_cost(self.inputs[atom], &lookup.keys)?;
+        Ok(Action::Join { lookup, binds }.into())
+    }
+
+    /// The linked atoms that could each supply a variable which `atom` would, `atom` among them.
+    fn rivals(&self, atom: usize) -> Vec<usize> {
+        let variables = |atom: usize| self.query.atoms[atom].iter().copied();
+        let suppliers = |wanted: usize| {
+            let supplies = |&other: &usize| {
+                variables(other).any(|variable| variable == wanted)
+                    && variables(other).any(|own| self.bound[own])
+            };
+            self.atoms.iter().copied().filter(supplies).take(MOST_RIVALS).collect::<Vec<_>>()
+        };
+        let unbound = variables(atom).filter(|&variable| !self.bound[variable]);
+        unbound
+            .map(suppliers)
+            .filter(|rivals| rivals.contains(&atom))
+            .max_by_key(Vec::len)
+            .unwrap_or_default()
+    }
+
+    fn choose(&mut self, rivals: &[usize]) -> Result<Stage> {
+        let (before, mut orders) = (self.clone(), Vec::new());
+        self.cost = f64::INFINITY;
+        for first in 0..rivals.len() {
+            let mut planner = before.clone();
+            let order = rivals[first..].iter().chain(&rivals[..first]).map(|&atom| planner.join(atom, &[]));
+            orders.push(order.collect::<Result<_>>()?);
+            if planner.cost <= self.cost {
+                *self = planner;
+            }
+        }
+        Ok(Action::Choose(orders).into())
+    }
+}
+
+fn lookup(input: usize, keys: Vec<(Expr, usize)>) -> Lookup {
+    let (keys, probes): (Vec<Expr>, _) = keys.into_iter().unzip();
+    Lookup { input, keys: keys.into(), probes }
+}
