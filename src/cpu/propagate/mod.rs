@@ -1,11 +1,37 @@
 //! The rounds of a propagation.
+//!
+//! All methods handle edges in short passes over a batch: find the rows, pick their entries, drop
+//! the picks that cannot matter, and act on the rest. A pass has no branch that depends on the
+//! graph, so its cache misses overlap. A filter or an unusual term is one more pass, on the few
+//! picks that are left.
+
+mod arrays;
+mod coding;
+mod components;
+mod crew;
+mod judge;
+mod levels;
+mod ordered;
+mod parents;
+mod picks;
+mod team;
+#[cfg(test)]
+mod tests;
+mod values;
+mod way;
 
 use super::Cpu;
 use crate::kernel::Offer;
-use crate::kernel::propagate::{Job, PropagateSteps, Propagation};
+use crate::kernel::propagate::{Job, Method, PropagateSteps, Propagation};
 
 impl PropagateSteps for Cpu {
-    fn start_propagation<'a>(&'a self, _job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>> {
-        Ok(None)
+    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>> {
+        Ok(Some(match job.method {
+            Method::Levels { ladder, direction } => {
+                Box::new(levels::Levels::start(self, job, ladder.as_ref(), *direction)?)
+            }
+            Method::UnionFind => Box::new(components::Components::start(self, job)?),
+            Method::Buckets(_) | Method::Frontier { .. } => Box::new(ordered::Ordered::start(self, job)?),
+        }))
     }
 }

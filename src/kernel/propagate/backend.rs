@@ -4,14 +4,15 @@ use super::{Bounds, Method, Seeds};
 use crate::error::Result;
 use crate::kernel::{Edges, Offer, Vertices};
 use crate::plan::Propagate;
-use crate::storage::Type;
+use crate::storage::{Graph, Type};
 
 /// A propagation whose method has been chosen.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
-    /// With [`Propagate::both_ways`] the relation is this graph united with its transpose, and
-    /// the term's source is whichever end passes its value on.
     pub edges: Edges<'a>,
+    /// The transpose, if [`Propagate::both_ways`] adds its edges to the relation. The term's
+    /// source is always the end that passes its value on.
+    pub backwards: Option<&'a Graph>,
     pub propagate: &'a Propagate,
     /// Never empty. Their values are plain numbers, or coded if the domain is [`Domain::Ids`].
     pub seeds: &'a Seeds,
@@ -48,8 +49,8 @@ pub(crate) trait Propagation {
 
     /// The reached vertices, with their value if any, and then their parent if any.
     ///
-    /// An edge whose term fails counts for nothing during the rounds, and is judged here on its
-    /// source's final value. If [`Bounds::may_fail`], that includes edges that were never tried.
+    /// An edge that overflows counts for nothing during the rounds, and is judged here on its
+    /// source's final value. If [`Bounds::may_fail`], so is every edge that the rounds left out.
     fn finish(self: Box<Self>) -> Offer<Vertices>;
 }
 

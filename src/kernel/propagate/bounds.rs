@@ -3,7 +3,7 @@
 use super::Interval;
 use crate::error::Result;
 use crate::kernel::{Edges, Vertices};
-use crate::plan::{EdgeInput, EdgeTerm, Expr};
+use crate::plan::{Call, EdgeInput, EdgeTerm, Expr, Function};
 use crate::storage::{Dictionary, Facts};
 
 /// A term, and the range of each of its variables.
@@ -62,15 +62,22 @@ impl<'a> Bounds<'a> {
 
     /// Whether an edge could fail other than by carrying its source's value out of range.
     pub fn may_fail(&self) -> bool {
-        let variables = |variable: usize| match self.term.inputs[variable] {
+        use Function::*;
+        let from_zero = |variable: usize| match self.term.inputs[variable] {
             EdgeInput::State => Interval::point(0.0),
             _ => self.ranges[variable],
+        };
+        let is_safe = |part: &Expr, call: &Call| match (&call.function, &call.arguments[..]) {
+            (Add | Subtract | Multiply | Negate | Abs | Cast, _) => {
+                Interval::of(part, &from_zero).fits(&call.ty)
+            }
+            (Divide | Remainder | FloorDivide | FloorRemainder, [_, divisor]) => self.of(divisor).low > 0.0,
+            _ => false,
         };
         let mut may_fail = false;
         for expr in self.expressions() {
             expr.walk(&mut |part| {
-                may_fail |= matches!(part, Expr::Call(call) if call.can_fail())
-                    && !Interval::of(part, &variables).fits(&part.ty());
+                may_fail |= matches!(part, Expr::Call(call) if call.can_fail() && !is_safe(part, call))
             });
         }
         may_fail

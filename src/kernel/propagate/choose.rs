@@ -2,10 +2,10 @@
 
 use super::chain::{Chain, Operation, is_monotone_filter, types_in, without_casts};
 use super::{Bounds, Buckets, Direction, Interval, Ladder, Method, Scale, WholeSums};
-use crate::plan::{EdgeInput, Expr, Extreme, Function, Propagate};
+use crate::plan::{EdgeInput, Expr, Extreme, Function, Parent, Propagate};
 use crate::storage::{Facts, Type, Value};
 
-const DIRECTION: Direction = Direction { pull_edge_share: 15, push_vertex_share: 24 };
+const DIRECTION: Direction = Direction { pull_edge_share: 8, push_vertex_share: 32 };
 
 /// A bucket spans this many typical steps over the degree, so that about as many of a vertex's
 /// edges stay inside it. More makes fewer rounds, and more vertices that are taken twice.
@@ -37,7 +37,8 @@ impl Evidence<'_> {
     /// The method, if the seeds' values have no bearing on it.
     pub fn method_for_any_seeds(&self) -> Option<Method> {
         let Some(value) = &self.propagate.term.value else {
-            return Some(Method::Levels { ladder: None, direction: DIRECTION });
+            let every_edge = Method::Frontier { synchronous: false, cycles_diverge: false };
+            return Some(self.levels(None).unwrap_or(every_edge));
         };
         let joins_components =
             self.is_identity(value) && self.is_symmetric() && self.propagate.parent.is_none();
@@ -50,9 +51,10 @@ impl Evidence<'_> {
         let Some(value) = &term.value else { return unproven };
         let Some(chain) = Chain::of(value, self.bounds) else { return unproven };
         let never_improves = chain.never_improves(*extreme, seeds.range, self.bounds);
-        if never_improves && let Some(ladder) = self.ladder(value, &chain, seeds) {
-            // Levels are synchronous rounds, so the filter need not be monotone.
-            return Method::Levels { ladder: Some(ladder), direction: DIRECTION };
+        // Levels are synchronous rounds, so their filter need not be monotone.
+        let ladder = self.ladder(value, &chain, seeds).filter(|_| never_improves);
+        if let Some(levels) = ladder.and_then(|ladder| self.levels(Some(ladder))) {
+            return levels;
         }
         if !term.filter.iter().all(|filter| is_monotone_filter(filter, *extreme, self.bounds)) {
             return unproven;
@@ -96,6 +98,12 @@ impl Evidence<'_> {
             Some((_, arguments)) => arguments.iter().all(|argument| self.ignores_direction(argument)),
             None => filter.as_variable().is_none() || self.is_input(filter, EdgeInput::Weight),
         }
+    }
+
+    /// A level takes the first parent that it finds, so it cannot give the least.
+    fn levels(&self, ladder: Option<Ladder>) -> Option<Method> {
+        (self.propagate.parent != Some(Parent::Least))
+            .then_some(Method::Levels { ladder, direction: DIRECTION })
     }
 
     fn ladder(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Option<Ladder> {

@@ -53,7 +53,9 @@ impl Kernels {
             Some(method) => method,
             None => evidence.method(&seeds.describe(graph.vertices())?),
         };
-        let job = Job { edges: *edges, propagate, seeds, domain, method, bounds };
+        let transposed = graph.transposed();
+        let backwards = (propagate.both_ways && !graph.facts.symmetric).then_some(&transposed);
+        let job = Job { edges: *edges, backwards, propagate, seeds, domain, method, bounds };
         let is_empty = seeds.is_empty()?;
         self.dispatch(|backend| {
             let vertices = if is_empty { no_rows(job) } else { self.run_rounds(backend, job)? };

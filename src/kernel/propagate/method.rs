@@ -46,9 +46,9 @@ pub(crate) struct Ladder {
 /// frontier (Beamer, Asanović and Patterson, "Direction-optimizing breadth-first search").
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Direction {
-    /// Pulling starts once the frontier has more than one in this many of the unexplored edges,
+    /// A level pulls if the frontier has more than one in this many of the unexplored edges,
     pub pull_edge_share: u64,
-    /// and stops once it has shrunk below one in this many of the vertices.
+    /// unless it has fewer edges than one in this many of the vertices.
     pub push_vertex_share: u64,
 }
 

@@ -1,0 +1,105 @@
+//! Vertex arrays and bitmaps that threads share.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::kernel::Array;
+use crate::kernel::simd::Simd;
+use crate::storage::{Coded, Codes, Column, Dictionary, Type, large_vec};
+
+/// Enough vertices that a plain pass over them outweighs the cost of a task.
+pub(super) const VERTICES_PER_TASK: usize = 1 << 16;
+
+/// An array whose items come from `items`, a range at a time. Each thread is the first to touch
+/// the pages that it fills.
+pub(super) fn tabulate<T: Default + Send, I: Iterator<Item = T>>(
+    simd: Simd,
+    len: usize,
+    items: impl Fn(Range<usize>) -> I + Sync,
+) -> Vec<T> {
+    let mut array = large_vec(len);
+    array.spare_capacity_mut()[..len].par_chunks_mut(VERTICES_PER_TASK).enumerate().for_each(
+        |(task, slots)| {
+            let start = task * VERTICES_PER_TASK;
+            let items = items(start..start + slots.len());
+            let written = simd.run(
+                #[inline(always)]
+                || slots.iter_mut().zip(items).map(|(slot, item)| slot.write(item)).count(),
+            );
+            for slot in &mut slots[written..] {
+                slot.write(T::default());
+            }
+        },
+    );
+    // SAFETY: the chunks cover the first `len` slots, and each had all of its slots written.
+    unsafe { array.set_len(len) };
+    array
+}
+
+pub(super) fn filled(simd: Simd, len: usize, item: u32) -> Vec<AtomicU32> {
+    tabulate(simd, len, |range| range.map(move |_| AtomicU32::new(item)))
+}
+
+/// The same memory, once no thread shares it.
+pub(super) fn unshared(array: Vec<AtomicU32>) -> Vec<u32> {
+    array.into_iter().map(AtomicU32::into_inner).collect()
+}
+
+/// A column of vertices.
+pub(super) fn coded(codes: Vec<u32>, ids: &Arc<Dictionary>, ty: Type) -> Column {
+    Column::Coded(Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty })
+}
+
+pub(super) fn parent_array(parents: Vec<AtomicU32>, ids: &Arc<Dictionary>) -> Array {
+    coded(unshared(parents), ids, ids.ids().ty()).into()
+}
+
+/// A set of vertices that threads change at once.
+pub(super) struct SharedBitmap(pub Vec<AtomicU64>);
+
+impl SharedBitmap {
+    pub fn from_words(vertices: usize, word: impl Fn(usize) -> u64) -> Self {
+        Self((0..vertices.div_ceil(64)).map(word).map(AtomicU64::new).collect())
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, vertex: u32) -> bool {
+        self.0[vertex as usize / 64].load(Relaxed) >> (vertex % 64) & 1 == 1
+    }
+
+    /// Whether this call added the vertex.
+    pub fn insert(&self, vertex: u32) -> bool {
+        let bit = 1 << (vertex % 64);
+        self.0[vertex as usize / 64].fetch_or(bit, Relaxed) & bit == 0
+    }
+
+    /// Whether this call removed the vertex.
+    #[inline(always)]
+    pub fn remove(&self, vertex: u32) -> bool {
+        let bit = 1 << (vertex % 64);
+        self.0[vertex as usize / 64].fetch_and(!bit, Relaxed) & bit != 0
+    }
+}
+
+/// Moves the items that `keep` accepts to the front, without a branch on its answer.
+#[inline(always)]
+pub(super) fn compact<T: Copy>(items: &mut [T], mut keep: impl FnMut(T) -> bool) -> &mut [T] {
+    let mut kept = 0;
+    for at in 0..items.len() {
+        let item = items[at];
+        items[kept] = item;
+        kept += usize::from(keep(item));
+    }
+    &mut items[..kept]
+}
+
+/// A bit for each flag.
+#[inline(always)]
+pub(super) fn mask(flags: [bool; 64]) -> u64 {
+    let bytes = flags.map(|flag| -i8::from(flag));
+    let quarters: [wide::i8x16; 4] = bytemuck::cast(bytes);
+    quarters.iter().rfold(0, |mask, quarter| mask << 16 | u64::from(quarter.to_bitmask()))
+}

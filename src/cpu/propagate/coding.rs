@@ -1,0 +1,167 @@
+//! Values as unsigned keys, of which the least is the best, whatever the type and the extreme.
+
+use std::sync::Arc;
+
+use super::arrays::coded;
+use crate::error::{Error, Result};
+use crate::kernel::propagate::{Buckets, Domain, Interval, Job, Method};
+use crate::plan::Extreme;
+use crate::storage::{Codes, Column, Dictionary, Number, Type, with_number};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// There are no values, and every key is 0.
+    Nothing,
+    /// A whole number of any type is its own key.
+    Whole,
+    Int,
+    Long,
+    Float,
+    Double,
+    /// A vertex id, by its rank.
+    Rank,
+}
+
+#[derive(Clone)]
+pub(super) struct Coding {
+    pub kind: Kind,
+    pub ty: Type,
+    pub ids: Arc<Dictionary>,
+    /// The bits to invert, so that a maximum is a minimum.
+    flip: u64,
+}
+
+impl Coding {
+    pub fn of(job: Job) -> Self {
+        let (kind, ty) = match (job.domain, job.method) {
+            (Domain::Reached, _) => (Kind::Nothing, &Type::Bool),
+            (Domain::Ids(ty), _) => (Kind::Rank, ty),
+            (Domain::Numbers(ty), Method::Buckets(Buckets { whole_sums: Some(_), .. })) => (Kind::Whole, ty),
+            (Domain::Numbers(ty @ Type::Int), _) => (Kind::Int, ty),
+            (Domain::Numbers(ty @ Type::Long), _) => (Kind::Long, ty),
+            (Domain::Numbers(ty @ Type::Float), _) => (Kind::Float, ty),
+            (Domain::Numbers(ty), _) => (Kind::Double, ty),
+        };
+        let coding = Self { kind, ty: ty.clone(), ids: job.edges.graph.ids.clone(), flip: 0 };
+        let is_flipped = job.propagate.extreme == Extreme::Max && kind != Kind::Nothing;
+        Self { flip: if is_flipped { coding.worst() } else { 0 }, ..coding }
+    }
+
+    pub fn is_wide(&self) -> bool {
+        matches!(self.kind, Kind::Long | Kind::Double)
+    }
+
+    pub fn worst(&self) -> u64 {
+        if self.is_wide() { u64::MAX } else { u32::MAX.into() }
+    }
+
+    /// The keys of `rows` values.
+    pub fn encode(&self, values: Option<&Column>, rows: usize) -> Result<Vec<u64>> {
+        let Some(values) = values.filter(|_| self.kind != Kind::Nothing && rows > 0) else {
+            return Ok(vec![0; rows]);
+        };
+        let flip = self.flip;
+        let keys = match (self.kind, values) {
+            (Kind::Rank, Column::Coded(values)) if Arc::ptr_eq(&values.dictionary, &self.ids) => {
+                let ranks = &self.ids.ranks()[..];
+                let key = |code: u32| u64::from(ranks[code as usize]) ^ flip;
+                Some(match &values.codes {
+                    Codes::Run(codes) => ranks[codes.start as usize..codes.end as usize]
+                        .iter()
+                        .map(|&rank| u64::from(rank) ^ flip)
+                        .collect(),
+                    Codes::Listed(codes) => codes.iter().copied().map(key).collect(),
+                })
+            }
+            (Kind::Rank, _) => None,
+            (Kind::Whole, _) => with_number!(&self.ty, T => keys(values, |value: T| value as u64), _ => None),
+            _ => with_number!(&self.ty, T => keys(values, |value: T| value.sort_key() ^ flip), _ => None),
+        };
+        keys.ok_or_else(|| Error::internal("a propagated value is not of its declared type"))
+    }
+
+    pub fn decode(&self, keys: impl Iterator<Item = u64>) -> Column {
+        match self.kind {
+            Kind::Nothing => Column::empty(&self.ty),
+            Kind::Whole => {
+                with_number!(&self.ty, T => T::column(keys.map(|key| key as u32 as T).collect::<Vec<_>>()), _ => Column::empty(&self.ty))
+            }
+            Kind::Int => Column::Int(keys.map(|key| self.int(key)).collect()),
+            Kind::Long => Column::Long(keys.map(|key| self.long(key)).collect()),
+            Kind::Float => Column::Float(keys.map(|key| self.float(key)).collect()),
+            Kind::Double => Column::Double(keys.map(|key| self.double(key)).collect()),
+            Kind::Rank => coded(keys.map(|key| self.vertex(key)).collect(), &self.ids, self.ty.clone()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn int(&self, key: u64) -> i32 {
+        (key ^ self.flip) as i32 ^ i32::MIN
+    }
+
+    #[inline(always)]
+    pub fn long(&self, key: u64) -> i64 {
+        (key ^ self.flip) as i64 ^ i64::MIN
+    }
+
+    #[inline(always)]
+    pub fn float(&self, key: u64) -> f32 {
+        let bits = self.int(key);
+        f32::from_bits((bits ^ (bits >> 31 & i32::MAX)) as u32)
+    }
+
+    #[inline(always)]
+    pub fn double(&self, key: u64) -> f64 {
+        let bits = self.long(key);
+        f64::from_bits((bits ^ (bits >> 63 & i64::MAX)) as u64)
+    }
+
+    /// Some vertex, even for the key of an unreached one.
+    #[inline(always)]
+    pub fn vertex(&self, key: u64) -> u32 {
+        self.ids.ascending().get((key ^ self.flip) as usize).copied().unwrap_or(0)
+    }
+
+    /// The value, or the rank, as near as a double has it.
+    #[inline(always)]
+    pub fn approximate(&self, key: u64) -> f64 {
+        match self.kind {
+            Kind::Nothing | Kind::Whole | Kind::Rank => ((key ^ self.flip) as u32).into(),
+            Kind::Int => self.int(key).into(),
+            Kind::Long => self.long(key) as f64,
+            Kind::Float => self.float(key).into(),
+            Kind::Double => self.double(key),
+        }
+    }
+
+    pub fn is_flipped(&self) -> bool {
+        self.flip != 0
+    }
+
+    /// A range around the value.
+    pub fn interval(&self, key: u64) -> Interval {
+        match self.kind {
+            Kind::Long => Interval::of_value(&self.long(key).into()),
+            _ => Interval::point(self.approximate(key)),
+        }
+    }
+
+    /// No value in `range` has a key below this.
+    pub fn floor(&self, range: Interval) -> u64 {
+        let best = if self.is_flipped() { range.high } else { range.low };
+        let key = match self.kind {
+            _ if best == f64::INFINITY && self.is_flipped() => return 0,
+            Kind::Nothing => 0,
+            Kind::Whole | Kind::Rank => (best as u32).into(),
+            Kind::Int => (best as i32).sort_key(),
+            Kind::Long => (best as i64).sort_key(),
+            Kind::Float => (best as f32).sort_key(),
+            Kind::Double => best.sort_key(),
+        };
+        key ^ self.flip
+    }
+}
+
+fn keys<T: Number>(values: &Column, key: impl Fn(T) -> u64) -> Option<Vec<u64>> {
+    Some(T::items(&values.decoded())?.iter().copied().map(key).collect())
+}

@@ -1,0 +1,86 @@
+//! Decides from the final values whether a term failed, so that the schedule has no say.
+
+use rayon::prelude::*;
+
+use super::picks::{Pick, Picker, Row};
+use super::team::ROWS_PER_TURN;
+use super::way::{Failures, Way};
+use crate::cpu::Cpu;
+use crate::cpu::edge_batch::Direction;
+use crate::error::Result;
+use crate::kernel::Vertices;
+use crate::kernel::propagate::{Job, Method};
+use crate::plan::Extreme;
+use crate::storage::{Bitmap, Column, Type};
+
+/// Passes `result` on, unless the term fails on some edge from it.
+///
+/// An overflow is no failure if it only makes a losing offer: the target has a value that fits.
+pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices) -> Result<Vertices> {
+    failures.check()?;
+    let saw_every_edge = matches!(job.method, Method::Frontier { synchronous: true, .. });
+    if saw_every_edge || !(failures.are_fatal || failures.overflowed()) {
+        return Ok(result);
+    }
+    let vertices = result.ids.len();
+    let values = job.propagate.term.value.as_ref().and(result.columns.first());
+    let values = values.map_or(Ok(Column::empty(&Type::Bool)), |values| values.slice(0..vertices))?;
+    let judge = Judge { job, excuses: !failures.are_fatal, reached: result.present.bitmap()?, values };
+    for way in &Way::all(job, Direction::Push)? {
+        (0..vertices).into_par_iter().step_by(ROWS_PER_TURN).try_for_each_init(
+            || Picker::new(cpu.simd),
+            |picker, first| {
+                let sources =
+                    (first..vertices.min(first + ROWS_PER_TURN)).filter(|&source| judge.is_reached(source));
+                let rows: Vec<Row> = sources.map(|source| way.row(source as u32, 0)).collect();
+                let mut verdict = cpu.monitor.check();
+                picker.all(&rows, &mut |picks| {
+                    if verdict.is_ok() {
+                        verdict = judge.edges(way, &rows, picks);
+                    }
+                });
+                verdict
+            },
+        )?;
+    }
+    Ok(result)
+}
+
+struct Judge<'a> {
+    job: Job<'a>,
+    /// Any failure is an overflow of the source's value.
+    excuses: bool,
+    reached: Option<&'a Bitmap>,
+    values: Column,
+}
+
+impl Judge<'_> {
+    fn is_reached(&self, vertex: usize) -> bool {
+        self.reached.is_none_or(|reached| reached.contains(vertex))
+    }
+
+    fn edges(&self, way: &Way, rows: &[Row], picks: &[Pick]) -> Result<()> {
+        let states = |picks: &[Pick]| {
+            self.values.take(&picks.iter().map(|pick| rows[pick.row()].vertex).collect::<Vec<_>>())
+        };
+        let Err(error) = way.evaluate(rows, picks, &states) else { return Ok(()) };
+        match *picks {
+            _ if !self.excuses => Err(error),
+            [pick] => {
+                let is_beaten = self.is_reached(way.csr.neighbors[pick.entry()] as usize);
+                if is_beaten && self.overflows_for_the_worse(rows[pick.row()].vertex) {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            }
+            _ => picks.chunks(picks.len().div_ceil(2)).try_for_each(|half| self.edges(way, rows, half)),
+        }
+    }
+
+    /// The term is monotone and fits from zero, so an overflow has the sign of the source's value.
+    fn overflows_for_the_worse(&self, source: u32) -> bool {
+        let is_positive = self.values.value(source as usize).as_f64().is_some_and(|value| value > 0.0);
+        is_positive == (self.job.propagate.extreme == Extreme::Min)
+    }
+}

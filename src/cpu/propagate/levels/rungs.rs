@@ -1,0 +1,69 @@
+//! The value of each level, and how it is stored.
+
+use bytemuck::cast_vec;
+
+use super::super::arrays::tabulate;
+use crate::kernel::propagate::Ladder;
+use crate::kernel::simd::Simd;
+use crate::storage::{Column, Number, Type, Value};
+
+/// Climbs a ladder. A vertex stores the mark of its level: the value's own bits if they fit in
+/// 32, and otherwise the level's number.
+pub(super) struct Rungs<'a> {
+    step: &'a Value,
+    value: Value,
+    /// The bits of each level's value so far, if they take 64.
+    wide: Vec<u64>,
+}
+
+impl<'a> Rungs<'a> {
+    pub fn new(ladder: &'a Ladder) -> Self {
+        let mut rungs = Self { step: &ladder.step, value: ladder.first.clone(), wide: Vec::new() };
+        rungs.record();
+        rungs
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    pub fn mark(&self) -> u32 {
+        match self.value {
+            Value::Int(value) => value as u32,
+            Value::Float(value) => value.to_bits(),
+            _ => self.wide.len() as u32 - 1,
+        }
+    }
+
+    /// Goes up a level, unless its value overflows.
+    pub fn climb(&mut self) -> Option<()> {
+        self.value = match (&self.value, self.step) {
+            (Value::Int(value), Value::Int(step)) => value.checked_add(*step)?.into(),
+            (Value::Long(value), Value::Long(step)) => value.checked_add(*step)?.into(),
+            (Value::Float(value), Value::Float(step)) => (value + step).into(),
+            (Value::Double(value), Value::Double(step)) => (value + step).into(),
+            _ => return None,
+        };
+        self.record();
+        Some(())
+    }
+
+    pub fn column(&self, simd: Simd, marks: Vec<u32>) -> Column {
+        let bits = |&mark: &u32| self.wide[(mark as usize).min(self.wide.len() - 1)];
+        let wide = || tabulate(simd, marks.len(), |range| marks[range].iter().map(bits));
+        match self.value.ty() {
+            Type::Int => i32::column(cast_vec(marks)),
+            Type::Float => f32::column(cast_vec(marks)),
+            Type::Long => i64::column(cast_vec(wide())),
+            _ => f64::column(cast_vec(wide())),
+        }
+    }
+
+    fn record(&mut self) {
+        match self.value {
+            Value::Long(value) => self.wide.push(value as u64),
+            Value::Double(value) => self.wide.push(value.to_bits()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Who gave each vertex its value.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::arrays::filled;
+use super::crew::pause;
+use crate::kernel::simd::{Simd, prefetch};
+use crate::plan::Parent;
+
+/// No vertex has this number.
+const NONE: u32 = u32::MAX;
+/// Nor this, which stands in while a thread changes a parent together with its key.
+const LOCKED: u32 = u32::MAX - 1;
+
+pub(super) struct Parents {
+    /// Which parent the result has, if it has any.
+    pub rule: Option<Parent>,
+    /// The parents of the result. Without a rule they only serve as locks.
+    pub chosen: Vec<AtomicU32>,
+    /// The sources that last improved each vertex, to find cycles by. Ties would add false ones,
+    /// and a seed would be its own.
+    improvers: Option<Vec<AtomicU32>>,
+}
+
+impl Parents {
+    pub fn new(simd: Simd, vertices: usize, rule: Option<Parent>, seeks_cycles: bool) -> Option<Self> {
+        (rule.is_some() || seeks_cycles).then(|| Self {
+            rule,
+            chosen: filled(simd, vertices, 0),
+            improvers: seeks_cycles.then(|| filled(simd, vertices, NONE)),
+        })
+    }
+
+    /// Starts loading a vertex's parent.
+    #[inline(always)]
+    pub fn expect(&self, vertex: u32) {
+        prefetch(self.chosen.as_ptr().wrapping_add(vertex as usize));
+    }
+
+    /// Runs `offer` while no other thread can change `target`. It tells how the offered key
+    /// compares with the old one, which it replaces if that is worse.
+    #[inline(always)]
+    pub fn contest(
+        &self,
+        target: u32,
+        source: u32,
+        ranks: &[u32],
+        offer: impl FnOnce() -> std::cmp::Ordering,
+    ) -> bool {
+        let slot = &self.chosen[target as usize];
+        let mut looks = 0;
+        let parent = loop {
+            match slot.swap(LOCKED, Acquire) {
+                LOCKED => looks = pause(looks),
+                parent => break parent,
+            }
+        };
+        let outcome = offer();
+        if outcome.is_lt()
+            && let Some(improvers) = &self.improvers
+        {
+            improvers[target as usize].store(source, Relaxed);
+        }
+        let wins_tie = || self.rule == Some(Parent::Least) && ranks[source as usize] < ranks[parent as usize];
+        slot.store(if outcome.is_lt() || outcome.is_eq() && wins_tie() { source } else { parent }, Release);
+        outcome.is_lt()
+    }
+
+    /// Whether one of `vertices` lies on a cycle of improvers. It visits each ancestor once.
+    pub fn any_descends_from_itself(&self, vertices: &[u32]) -> bool {
+        let Some(improvers) = &self.improvers else { return false };
+        let improver = |vertex: u32| improvers[vertex as usize].load(Relaxed);
+        // Where the walk that came to each vertex started.
+        let mut walks = vec![NONE; improvers.len()];
+        let mut on_cycle = vec![false; improvers.len()];
+        for &start in vertices {
+            let mut vertex = start;
+            while vertex != NONE && walks[vertex as usize] == NONE {
+                walks[vertex as usize] = start;
+                vertex = improver(vertex);
+            }
+            while vertex != NONE && walks[vertex as usize] == start && !on_cycle[vertex as usize] {
+                on_cycle[vertex as usize] = true;
+                vertex = improver(vertex);
+            }
+        }
+        vertices.iter().any(|&vertex| on_cycle[vertex as usize])
+    }
+}

@@ -1,0 +1,198 @@
+//! Shares a frontier's rows out among the lanes of a [`Crew`].
+//!
+//! A lane starts on the vertices that it found itself, whose surroundings are in its cache, and
+//! then helps with the others'. Long rows are set aside and shared out in pieces.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::crew::Crew;
+use super::picks::{Picker, Row};
+use super::way::Way;
+use crate::kernel::simd::Simd;
+use crate::storage::Graph;
+
+/// The vertices that a lane takes at once.
+pub(super) const ROWS_PER_TURN: usize = 256;
+/// The most edges of one row that a lane takes at once.
+const LONGEST_ROW: usize = 1 << 13;
+/// Fewer edges than this are done sooner than they are handed to another lane.
+const EDGES_PER_LANE: u64 = 512;
+
+/// If no degree is more than this many times the mean, the mean will do for any vertex.
+const EVEN_DEGREES: u64 = 4;
+/// Otherwise this many vertices stand for a frontier.
+const DEGREE_SAMPLES: u64 = 32;
+
+/// Alone on its cache lines.
+#[derive(Default)]
+#[repr(align(128))]
+struct Padded<T>(T);
+
+/// What one lane works with: the method's own `state`, and room for a turn.
+struct Lane<S> {
+    state: S,
+    picker: Picker,
+    rows: Vec<Row>,
+    /// Pieces of long rows, each with the number of its way.
+    pieces: Vec<(usize, Row)>,
+}
+
+/// How a method pushes from a frontier of `Item`s.
+pub(super) trait Push: Sync {
+    type Item: Sync;
+    type State: Send;
+
+    fn ways(&self) -> usize;
+
+    /// Appends the rows that `items` have on a way.
+    fn rows(&self, way: usize, items: &[Self::Item], rows: &mut Vec<Row>);
+
+    fn push(&self, way: usize, rows: &[Row], picker: &mut Picker, state: &mut Self::State);
+
+    /// More work that a lane can do alone, before the round ends.
+    fn sequel(&self, _state: &mut Self::State) -> Option<Vec<Self::Item>> {
+        None
+    }
+
+    /// Takes back the room of a [`sequel`](Self::sequel).
+    fn recycle(&self, _items: Vec<Self::Item>, _state: &mut Self::State) {}
+}
+
+pub(super) struct Team<T, S> {
+    /// The frontier: a list from each lane, and how much of it has been taken.
+    lists: Vec<Padded<(Vec<T>, AtomicUsize)>>,
+    lanes: Vec<Padded<Mutex<Lane<S>>>>,
+}
+
+impl<T: Sync, S: Send> Team<T, S> {
+    pub fn new(simd: Simd, state: impl Fn() -> S) -> Self {
+        let lane =
+            |_| Lane { state: state(), picker: Picker::new(simd), rows: Vec::new(), pieces: Vec::new() };
+        let lanes = 0..rayon::current_num_threads();
+        Self {
+            lists: lanes.clone().map(|_| Padded::default()).collect(),
+            lanes: lanes.map(lane).map(Mutex::new).map(Padded).collect(),
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.lanes.len()
+    }
+
+    /// Each lane's part of the frontier, and its state.
+    pub fn parts(&mut self) -> impl Iterator<Item = (&mut Vec<T>, &mut S)> {
+        let states = self.lanes.iter_mut().map(|lane| &mut unlocked(&mut lane.0).state);
+        self.lists.iter_mut().map(|list| &mut list.0.0).zip(states)
+    }
+
+    pub fn frontier(&self) -> impl Iterator<Item = &[T]> {
+        self.lists.iter().map(|list| &list.0.0[..])
+    }
+
+    pub fn frontier_len(&self) -> usize {
+        self.frontier().map(<[T]>::len).sum()
+    }
+
+    /// About how many edges the frontier has.
+    pub fn frontier_edges(&self, ways: &[Way], graph: &Graph, vertex: impl Fn(&T) -> u32) -> u64 {
+        let len = self.frontier_len() as u64;
+        let mean_degree = graph.facts.entries.div_ceil(graph.vertices() as u64) * ways.len() as u64;
+        if graph.facts.symmetric && graph.facts.max_degree <= EVEN_DEGREES * mean_degree {
+            return len * mean_degree;
+        }
+        let stride = len.div_ceil(DEGREE_SAMPLES).max(1);
+        let samples = self.frontier().flat_map(|items| items.iter().step_by(stride as usize));
+        let degree = |item| ways.iter().map(|way| way.row(vertex(item), 0).len() as u64).sum::<u64>();
+        samples.map(degree).sum::<u64>() * stride
+    }
+
+    /// Runs `task` on every lane.
+    pub fn together(&mut self, crew: &mut Crew, task: impl Fn(&mut Picker, &mut S) + Sync) {
+        crew.run(self.size(), &|own| {
+            let lane = &mut *lock(&self.lanes[own].0);
+            task(&mut lane.picker, &mut lane.state);
+        });
+    }
+
+    /// Runs `task` on each lane's part of the frontier and its state, in parallel if they hold
+    /// many `items`.
+    pub fn each(&mut self, crew: &mut Crew, items: usize, task: impl Fn(&mut Vec<T>, &mut S) + Sync)
+    where
+        T: Send,
+    {
+        if (items as u64) < EDGES_PER_LANE * self.size() as u64 {
+            return self.parts().for_each(|(list, state)| task(list, state));
+        }
+        let parts: Vec<_> = self.parts().map(Mutex::new).collect();
+        crew.run(parts.len(), &|lane| {
+            let (list, state) = &mut *lock(&parts[lane]);
+            task(list, state);
+        });
+    }
+
+    /// Pushes from the whole frontier, which has about `edges` edges.
+    pub fn round(&mut self, crew: &mut Crew, edges: u64, method: &impl Push<Item = T, State = S>) {
+        let lanes = (edges / EDGES_PER_LANE).clamp(1, self.size() as u64) as usize;
+        let turn = (self.frontier_len() / (4 * lanes)).clamp(1, ROWS_PER_TURN);
+        let turn = if lanes == 1 { ROWS_PER_TURN } else { turn };
+        self.lists.iter_mut().for_each(|list| *list.0.1.get_mut() = 0);
+        crew.run(lanes, &|own| {
+            let lane = &mut *lock(&self.lanes[own].0);
+            let (earlier, later) = self.lists.split_at(own);
+            for Padded((items, taken)) in later.iter().chain(earlier) {
+                while let Some(items) = take(items, taken, turn) {
+                    lane.push(items, method);
+                }
+            }
+            while let Some(items) = method.sequel(&mut lane.state) {
+                items.chunks(ROWS_PER_TURN).for_each(|items| lane.push(items, method));
+                method.recycle(items, &mut lane.state);
+            }
+        });
+
+        let mut pieces = Vec::new();
+        self.lanes[..lanes].iter_mut().for_each(|lane| pieces.append(&mut unlocked(&mut lane.0).pieces));
+        if !pieces.is_empty() {
+            let taken = AtomicUsize::new(0);
+            crew.run(pieces.len().min(self.size()), &|own| {
+                let lane = &mut *lock(&self.lanes[own].0);
+                while let Some(&[(way, piece)]) = take(&pieces, &taken, 1) {
+                    method.push(way, &[piece], &mut lane.picker, &mut lane.state);
+                }
+            });
+        }
+    }
+}
+
+impl<S> Lane<S> {
+    fn push<T>(&mut self, items: &[T], method: &impl Push<Item = T, State = S>) {
+        for way in 0..method.ways() {
+            self.rows.clear();
+            method.rows(way, items, &mut self.rows);
+            for row in self.rows.iter_mut().filter(|row| row.len() > LONGEST_ROW) {
+                let piece = |start| (way, Row { start, end: row.end.min(start + LONGEST_ROW), ..*row });
+                self.pieces.extend(row.entries().step_by(LONGEST_ROW).map(piece));
+                row.end = row.start;
+            }
+            method.push(way, &self.rows, &mut self.picker, &mut self.state);
+        }
+    }
+}
+
+fn take<'a, T>(items: &'a [T], taken: &AtomicUsize, count: usize) -> Option<&'a [T]> {
+    // Looking first leaves a finished list's counter in every lane's cache.
+    if taken.load(Relaxed) >= items.len() {
+        return None;
+    }
+    let start = taken.fetch_add(count, Relaxed);
+    (start < items.len()).then(|| &items[start..items.len().min(start + count)])
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,237 @@
+//! The best key that each vertex has been offered, and who offered it.
+
+use std::cmp::Ordering;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::arrays::{SharedBitmap, VERTICES_PER_TASK, coded, filled, mask, parent_array, tabulate, unshared};
+use super::coding::{Coding, Kind};
+use super::parents::Parents;
+use crate::cpu::presence;
+use crate::error::Result;
+use crate::kernel::Vertices;
+use crate::kernel::propagate::Seeds;
+use crate::kernel::simd::{Simd, prefetch};
+use crate::plan::Parent;
+use crate::storage::{Bitmap, Column, Number, Type};
+
+const SEEDS_PER_TASK: usize = 1 << 12;
+
+pub(super) enum Keys {
+    Narrow(Vec<AtomicU32>),
+    Wide(Vec<AtomicU64>),
+}
+
+pub(super) struct Values {
+    pub coding: Coding,
+    /// An unreached vertex has the worst key.
+    pub keys: Keys,
+    /// The vertices that were offered the worst key, which is the value of a type's last integer.
+    offered_worst: SharedBitmap,
+    pub parents: Option<Parents>,
+}
+
+impl Values {
+    pub fn new(simd: Simd, coding: Coding, parents: Option<Parents>) -> Self {
+        let vertices = coding.ids.len();
+        let keys = if coding.is_wide() {
+            Keys::Wide(tabulate(simd, vertices, |range| range.map(|_| AtomicU64::new(u64::MAX))))
+        } else {
+            Keys::Narrow(filled(simd, vertices, u32::MAX))
+        };
+        Self { coding, keys, offered_worst: SharedBitmap::from_words(vertices, |_| 0), parents }
+    }
+
+    /// Gives each seed its key, and tells `sown` of them a batch at a time, on any thread.
+    pub fn sow(&self, seeds: &Seeds, sown: impl Fn(&[u32], &[u64]) + Sync) -> Result<()> {
+        let (vertices, values) = seeds.rows()?;
+        (0..vertices.len()).into_par_iter().step_by(SEEDS_PER_TASK).try_for_each(|first| {
+            let rows = first..vertices.len().min(first + SEEDS_PER_TASK);
+            let values = values.as_ref().map(|values| values.slice(rows.clone()));
+            let (keys, vertices) =
+                (self.coding.encode(values.as_ref(), rows.len())?, vertices.slice(rows).listed());
+            for (&vertex, &key) in vertices.iter().zip(&keys) {
+                self.set(vertex, key);
+            }
+            if let Some(parents) = &self.parents {
+                vertices.iter().for_each(|&vertex| parents.chosen[vertex as usize].store(vertex, Relaxed));
+            }
+            sown(&vertices, &keys);
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    pub fn key(&self, vertex: u32) -> u64 {
+        match &self.keys {
+            Keys::Narrow(keys) => keys[vertex as usize].load(Relaxed).into(),
+            Keys::Wide(keys) => keys[vertex as usize].load(Relaxed),
+        }
+    }
+
+    /// Starts loading a vertex's key.
+    #[inline(always)]
+    pub fn expect(&self, vertex: u32) {
+        match &self.keys {
+            Keys::Narrow(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
+            Keys::Wide(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_reached(&self, vertex: u32) -> bool {
+        self.key(vertex) != self.coding.worst() || self.offered_worst.contains(vertex)
+    }
+
+    /// Whether an offer that only equals a key can still change the parent.
+    pub fn ties_matter(&self) -> bool {
+        self.parents.as_ref().is_some_and(|parents| parents.rule == Some(Parent::Least))
+    }
+
+    /// For a vertex that no other thread is changing.
+    #[inline(always)]
+    pub fn set(&self, vertex: u32, key: u64) {
+        match &self.keys {
+            Keys::Narrow(keys) => keys[vertex as usize].store(key as u32, Relaxed),
+            Keys::Wide(keys) => keys[vertex as usize].store(key, Relaxed),
+        }
+        if key == self.coding.worst() {
+            self.offered_worst.insert(vertex);
+        }
+    }
+
+    /// Whether the offer improved the target, or reached it for the first time.
+    #[inline(always)]
+    pub fn offer(&self, target: u32, key: u64, source: u32) -> bool {
+        let mut current = self.key(target);
+        if key > current {
+            return false;
+        }
+        if let Some(parents) = &self.parents {
+            return self.offer_with_parent(target, key, source, parents);
+        }
+        if key == self.coding.worst() {
+            return self.offered_worst.insert(target);
+        }
+        while key < current {
+            let swapped = match &self.keys {
+                Keys::Narrow(keys) => keys[target as usize]
+                    .compare_exchange_weak(current as u32, key as u32, Relaxed, Relaxed)
+                    .map(u64::from)
+                    .map_err(u64::from),
+                Keys::Wide(keys) => {
+                    keys[target as usize].compare_exchange_weak(current, key, Relaxed, Relaxed)
+                }
+            };
+            match swapped {
+                Ok(_) => return true,
+                Err(newer) => current = newer,
+            }
+        }
+        false
+    }
+
+    fn offer_with_parent(&self, target: u32, key: u64, source: u32, parents: &Parents) -> bool {
+        parents.contest(target, source, self.coding.ids.ranks(), || {
+            let outcome = if self.is_reached(target) { key.cmp(&self.key(target)) } else { Ordering::Less };
+            if outcome.is_lt() {
+                self.set(target, key);
+            }
+            outcome
+        })
+    }
+
+    /// Starts loading what an offer to this vertex will change beside its key.
+    #[inline(always)]
+    pub fn expect_offer(&self, vertex: u32) {
+        if let Some(parents) = &self.parents {
+            parents.expect(vertex);
+        }
+    }
+
+    pub fn into_vertices(self, simd: Simd) -> Vertices {
+        let Self { coding, keys, offered_worst, parents } = self;
+        let mut words: Vec<u64> = offered_worst.0.into_iter().map(AtomicU64::into_inner).collect();
+        let values = match keys {
+            Keys::Narrow(keys) => {
+                let keys = unshared(keys);
+                add_reached(simd, &keys, u32::MAX, &mut words);
+                narrow_column(simd, &coding, keys)
+            }
+            Keys::Wide(keys) => {
+                let keys: Vec<u64> = keys.into_iter().map(AtomicU64::into_inner).collect();
+                add_reached(simd, &keys, u64::MAX, &mut words);
+                Some(match coding.kind {
+                    Kind::Long => in_place(simd, keys, |key| coding.long(key)),
+                    _ => in_place(simd, keys, |key| coding.double(key)),
+                })
+            }
+        };
+        let parents = parents.filter(|parents| parents.rule.is_some());
+        let parents = parents.map(|parents| parent_array(parents.chosen, &coding.ids));
+        let columns = values.map(Into::into).into_iter().chain(parents).collect();
+        Vertices {
+            present: presence::of(Bitmap { words: words.into() }, coding.ids.len()),
+            ids: coding.ids,
+            columns,
+        }
+    }
+}
+
+fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, words: &mut [u64]) {
+    let tasks = keys.par_chunks(VERTICES_PER_TASK).zip(words.par_chunks_mut(VERTICES_PER_TASK / 64));
+    tasks.for_each(|(keys, words)| {
+        simd.run(
+            #[inline(always)]
+            || {
+                for (keys, word) in keys.chunks(64).zip(words) {
+                    *word |= match <&[K; 64]>::try_from(keys) {
+                        Ok(keys) => mask(keys.map(|key| key != worst)),
+                        Err(_) => keys.iter().rfold(0, |word, &key| word << 1 | u64::from(key != worst)),
+                    };
+                }
+            },
+        );
+    });
+}
+
+fn narrow_column(simd: Simd, coding: &Coding, mut keys: Vec<u32>) -> Option<Column> {
+    let len = keys.len();
+    Some(match (coding.kind, &coding.ty) {
+        (Kind::Whole, Type::Int) => i32::column(bytemuck::cast_vec(keys)),
+        (Kind::Whole, Type::Long) => {
+            i64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| i64::from(key))))
+        }
+        (Kind::Whole, Type::Float) => in_place(simd, keys, |key| key as i32 as f32),
+        (Kind::Whole, _) => {
+            f64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| f64::from(key as i32))))
+        }
+        (Kind::Int, _) => in_place(simd, keys, |key| coding.int(key.into())),
+        (Kind::Float, _) => in_place(simd, keys, |key| coding.float(key.into())),
+        (Kind::Rank, ty) => {
+            rewrite(simd, &mut keys, |key| coding.vertex(key.into()));
+            coded(keys, &coding.ids, ty.clone())
+        }
+        (Kind::Nothing | Kind::Long | Kind::Double, _) => return None,
+    })
+}
+
+/// The values take the place of keys of their own size.
+fn in_place<K: bytemuck::Pod + Send, T: Number>(
+    simd: Simd,
+    mut keys: Vec<K>,
+    value: impl Fn(K) -> T + Sync,
+) -> Column {
+    rewrite(simd, &mut keys, |key| bytemuck::cast(value(key)));
+    T::column(bytemuck::cast_vec(keys))
+}
+
+fn rewrite<K: Copy + Send>(simd: Simd, keys: &mut [K], new: impl Fn(K) -> K + Sync) {
+    keys.par_chunks_mut(VERTICES_PER_TASK).for_each(|keys| {
+        simd.run(
+            #[inline(always)]
+            || keys.iter_mut().for_each(|key| *key = new(*key)),
+        );
+    });
+}
