@@ -9,12 +9,15 @@ use super::keys::Clusters;
 use super::tasks::{in_tasks, lock};
 use crate::error::Result;
 use crate::limits::{Limits, batch_bytes};
-use crate::storage::{Batch, Column};
+use crate::storage::{Batch, Column, Type};
 
 /// Fewer values than this for each thread would leave some threads idle.
 const VALUES_PER_THREAD: usize = 4;
 /// How fast parts may grow, since the next values may bring far more work than the last.
 const FASTEST_GROWTH: f64 = 4.0;
+
+/// A table of this many rows fits in the second-level cache.
+pub(super) const ROWS_PER_PART: usize = 16_000;
 
 /// Some tables, with their rows clustered by a column of each.
 pub(super) struct Partition<'a> {
@@ -45,20 +48,21 @@ impl<'a> Partition<'a> {
         self.boundaries.len() - 1
     }
 
-    /// The results of all parts, in the order of their values. `run` is given each table's share,
-    /// and how many rows to expect in its largest result.
+    /// For each schema, the results of all parts. `run` is given each table's share, and how many
+    /// rows to expect in its largest result.
     pub fn map(
         &self,
+        schemas: &[&[Type]],
         limits: &Limits,
         run: impl Fn(&[Batch], usize) -> Result<Outcome> + Sync,
-    ) -> Result<Vec<Vec<Batch>>> {
+    ) -> Result<Vec<Batch>> {
         let (next_value, lease) = (Mutex::new(0), limits.empty_lease());
         let work = |_| {
             let (mut done, mut wanted, mut yield_per_row) = (Vec::new(), 1.0, 0.0);
             while let Some(places) = self.claim(&next_value, wanted as usize) {
                 let rows = places.len() as f64;
-                let Outcome { results, load } =
-                    run(&self.share(places.clone()), (rows * yield_per_row) as usize)?;
+                let expected = ((rows * yield_per_row) as usize).min(4 * ROWS_PER_PART);
+                let Outcome { results, load } = run(&self.share(places.clone()), expected)?;
                 // Joining the parts will copy them.
                 lease.grow(2 * results.iter().map(batch_bytes).sum::<usize>())?;
                 yield_per_row = results.iter().map(|result| result.rows).max().unwrap_or(0) as f64 / rows;
@@ -71,7 +75,8 @@ impl<'a> Partition<'a> {
         let done = in_tasks(rayon::current_num_threads(), limits, |thread| work(thread).inspect_err(stop))?;
         let mut done: Vec<_> = done.into_iter().flatten().collect();
         done.sort_unstable_by_key(|(first, _)| *first);
-        Ok(done.into_iter().map(|(_, results)| results).collect())
+        let parts = |index: usize| done.iter().map(|(_, results)| results[index].clone()).collect::<Vec<_>>();
+        schemas.iter().enumerate().map(|(index, schema)| Batch::concat(schema, &parts(index))).collect()
     }
 
     /// The places of the next few values, which have about `rows` rows.
@@ -79,6 +84,8 @@ impl<'a> Partition<'a> {
         let mut next = lock(next_value);
         let (&first, later) =
             self.boundaries[*next..].split_first().filter(|(_, later)| !later.is_empty())?;
+        // Parts shrink towards the end, so that the threads finish together.
+        let rows = rows.min((later[later.len() - 1] - first) as usize / (2 * rayon::current_num_threads()));
         *next += later.partition_point(|&end| (end - first) as usize <= rows).max(1);
         Some(first as usize..self.boundaries[*next] as usize)
     }

@@ -42,6 +42,10 @@ impl Source {
         }
     }
 
+    pub fn is_surely_empty(&self) -> bool {
+        matches!(self, Self::Rows(batch) if batch.rows == 0)
+    }
+
     /// The rows of all `sources`, in order.
     pub fn collect_all(sources: &[Self], schema: &[Type], limits: &Limits) -> Result<Batch> {
         let lease = limits.empty_lease();

@@ -78,14 +78,8 @@ pub(super) fn run(members: &[Member], rules: &[Rule], limits: &Limits) -> Result
             program.prepare()?;
             let solve =
                 |seeds: &[Batch], expected| Rounds::new(&program, Sharing::AmongParts, expected).solve(seeds);
-            let parts = partition.map(limits, solve).map_err(blame(&members[0].origin))?;
-            let join = |(index, member): (usize, &Member)| {
-                Batch::concat(
-                    member.schema,
-                    &parts.iter().map(|part| part[index].clone()).collect::<Vec<_>>(),
-                )
-            };
-            members.iter().enumerate().map(join).collect::<Result<_>>()?
+            let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
+            partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
         }
     };
     Ok(results.into_iter().map(Relation::from).collect())
@@ -142,7 +136,7 @@ impl<'a> Program<'a> {
             }
             for &(atom, member) in &atoms {
                 is_read_whole[member] |= atoms.len() > 1;
-                let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, limits)?;
+                let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, true, limits)?;
                 variants.push(Variant { rule, changes: Some((atom, member)), pipeline });
             }
         }

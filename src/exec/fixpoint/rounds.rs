@@ -5,7 +5,7 @@ use super::runs::Runs;
 use super::{Program, Variant};
 use crate::error::Result;
 use crate::exec::keys::{Sharding, Words};
-use crate::exec::partition::Outcome;
+use crate::exec::partition::{Outcome, ROWS_PER_PART};
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Threads};
 use crate::exec::tasks::{in_pieces, lock};
@@ -13,10 +13,8 @@ use crate::exec::{Relation, blame, check};
 use crate::kernel::eval::BATCH;
 use crate::storage::Batch;
 
-/// A part with this many rows has its table in the second-level cache.
-const ROWS_PER_PART: f64 = 16_000.0;
-/// A part is made larger than that if its rounds would be too small to be worth their cost.
-const ROWS_PER_ROUND: f64 = 400.0;
+/// A part is made larger than the cache if its rounds would be too small to be worth their cost.
+const ROWS_PER_ROUND: usize = 400;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sharing {
@@ -49,8 +47,7 @@ struct State<'a> {
 
 impl<'a> Rounds<'a> {
     pub fn new(program: &'a Program, sharing: Sharing, expected_rows: usize) -> Self {
-        let shards =
-            |layout| Shards::new(layout, Sharding::NONE, expected_rows.min(4 * ROWS_PER_PART as usize));
+        let shards = |layout| Shards::new(layout, Sharding::NONE, expected_rows);
         let state = |layout| State { shards: shards(layout), changes: None, runs: Runs::default() };
         let threads = if sharing == Sharing::Alone { Threads::All } else { Threads::One };
         Self { program, sharing, threads, states: program.layouts.iter().map(state).collect(), round: 0 }
@@ -91,7 +88,7 @@ impl<'a> Rounds<'a> {
         let results =
             self.states.into_iter().map(|state| state.shards.finish()).collect::<Result<Vec<_>>>()?;
         let rows: usize = results.iter().map(|result| result.rows).sum();
-        Ok(Outcome { load: rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * self.round as f64), results })
+        Ok(Outcome { load: rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * self.round) as f64, results })
     }
 
     fn derive(&self, Variant { rule, changes, pipeline }: &Variant) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Each thread folds rows into a table of its own while that stays in cache. Past that size
 //! merging would cost more than it saves, and all threads share one set of [`Shards`].
 
+mod in_parts;
 mod shards;
 mod sums;
 mod table;
@@ -37,7 +38,9 @@ pub(super) fn reduce(
     sources: &[Source],
     limits: &Limits,
 ) -> Result<Batch> {
-    if !reduction.placed_folds().all(|(fold, first)| is_incremental(fold, &schema[first])) {
+    if let Some(reduced) = in_parts::reduce(reduction, schema, sources, limits)? {
+        return Ok(reduced);
+    } else if needs_whole_groups(reduction, schema) {
         return whole_groups::reduce(reduction, &Source::collect_all(sources, schema, limits)?, limits);
     }
     let layout = Layout::new(reduction, schema, Source::dictionaries(sources, schema.len())?, limits)?;
@@ -46,6 +49,10 @@ pub(super) fn reduce(
         source.stream(reduction.is_idempotent(), limits, &|batch| reducer.add(&batch))?;
     }
     reducer.finish()
+}
+
+fn needs_whole_groups(reduction: &Reduction, schema: &[Type]) -> bool {
+    !reduction.placed_folds().all(|(fold, first)| is_incremental(fold, &schema[first]))
 }
 
 struct Reducer<'a> {

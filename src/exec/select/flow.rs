@@ -1,36 +1,27 @@
 //! Running a pipeline.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use rayon::prelude::*;
 
 use super::Input;
-use super::expand::{Expansion, Pairs};
-use super::index::{Index, Keys};
+use super::expand::Expansion;
+use super::frame::Frame;
+use super::index::{Keys, Rows};
+use super::matches::{Matches, Values};
 use super::stage::{Action, Binding, Lookup, Pipeline, Stage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Relation, with_stack};
-use crate::kernel::eval::{self, BATCH};
-use crate::limits::{Limits, check_addressable, column_bytes};
-use crate::plan::{Expr, Function};
-use crate::storage::{Batch, Column, Type};
+use crate::kernel::eval;
+use crate::limits::{Limits, batch_bytes};
+use crate::plan::Expr;
+use crate::storage::{Batch, Column};
 
 /// Fewer batches than this are done before another thread would have woken.
 const PIECES_WORTH_SHARING: usize = 4;
-/// Long strings and lists travel in smaller batches.
-const BATCH_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Threads {
     One,
     All,
-}
-
-/// Partial matches: a column for each variable that is bound and still needed.
-struct Frame {
-    rows: usize,
-    variables: Vec<Column>,
 }
 
 /// What comes after some stages. It adds any rows that are kept to the vector, in order.
@@ -57,8 +48,27 @@ impl Pipeline {
         self.run(inputs, threads, limits, &|batch| consume(batch).map(|()| None)).map(drop)
     }
 
+    /// All of the output.
+    pub(in crate::exec) fn collect(
+        &self,
+        inputs: &[Input],
+        threads: Threads,
+        limits: &Limits,
+    ) -> Result<Batch> {
+        let lease = limits.empty_lease();
+        // Joining the pieces copies them, and each also costs memory of its own.
+        let bytes =
+            |piece: &Batch| 2 * batch_bytes(piece) + size_of::<Batch>() + size_of_val(&piece.columns[..]);
+        let pieces =
+            self.run(inputs, threads, limits, &|piece| lease.grow(bytes(&piece)).map(|()| Some(piece)))?;
+        match <[Batch; 1]>::try_from(pieces) {
+            Ok([only]) => Ok(only),
+            Err(pieces) => Batch::concat(&self.output.iter().map(Expr::ty).collect::<Vec<_>>(), &pieces),
+        }
+    }
+
     /// What `keep` gives back for each batch of output, in an order that no thread affects.
-    pub(super) fn run(
+    fn run(
         &self,
         inputs: &[Input],
         threads: Threads,
@@ -81,50 +91,6 @@ impl Pipeline {
     }
 }
 
-impl Frame {
-    fn unbound(variables: usize, rows: usize) -> Self {
-        thread_local!(static UNBOUND: Column = Column::empty(&Type::Bool));
-        Self { rows, variables: vec![UNBOUND.with(Column::clone); variables] }
-    }
-
-    fn evaluate(&self, expr: &Expr) -> Result<Column> {
-        eval::evaluate(expr, &self.variables, self.rows)
-    }
-
-    fn probes<'a>(&'a self, lookup: &'a Lookup) -> impl Iterator<Item = &'a Column> {
-        lookup.probes.iter().map(|&variable| &self.variables[variable])
-    }
-
-    /// The variables that are bound. No frame is empty, so they are those with rows.
-    fn carried(&self, live: &[usize], rows: usize, carry: impl Fn(&Column) -> Column) -> Self {
-        let mut frame = Self::unbound(self.variables.len(), rows);
-        for &variable in live.iter().filter(|&&variable| self.variables[variable].len() > 0) {
-            frame.variables[variable] = carry(&self.variables[variable]);
-        }
-        frame
-    }
-
-    fn take(&self, live: &[usize], rows: &[u32]) -> Self {
-        self.carried(live, rows.len(), |column| column.take(rows))
-    }
-
-    /// Given rows that ascend without repeats.
-    fn keep(self, live: &[usize], rows: &[u32]) -> Self {
-        if rows.len() == self.rows { self } else { self.take(live, rows) }
-    }
-}
-
-/// Where an expansion finds the values of its new variables.
-enum Values<'a> {
-    /// Each variable, and a column to read at the positions.
-    Columns(Vec<(usize, &'a Column)>),
-    /// A variable that counts up from its value in this column.
-    Counting(usize, &'a Column),
-}
-
-/// Tells which positions of a run still hold.
-type Current<'a> = Option<&'a (dyn Fn(&[u32]) -> Result<Vec<u32>> + Sync)>;
-
 impl Flow<'_> {
     fn run(self, stages: &[Stage], mut frame: Frame, next: Next, kept: &mut Vec<Batch>) -> Result<()> {
         for (index, Stage { action, live }) in stages.iter().enumerate() {
@@ -146,16 +112,8 @@ impl Flow<'_> {
                     Err(error) => return self.recover(binding, error, frame, next, kept),
                 },
                 Action::Unnest(binding) => {
-                    return match Lists::evaluate(&binding.value, &frame) {
-                        Ok(lists) => self.expand(
-                            &frame,
-                            &lists.spans,
-                            lists.values(binding.variable),
-                            None,
-                            live,
-                            &rest,
-                            kept,
-                        ),
+                    return match Matches::of_list(binding, &frame) {
+                        Ok(items) => self.expand(&frame, &items, live, &rest, kept),
                         Err(error) => self.recover(binding, error, frame, next, kept),
                     };
                 }
@@ -194,21 +152,16 @@ impl Flow<'_> {
         let Input { runs, key } = self.inputs[lookup.input];
         for (age, run) in runs.iter().enumerate() {
             let rows = Rows::of(run, &lookup.keys, self.limits)?;
-            let columns = binds.iter().map(|&(column, variable)| Ok((variable, rows.column(column)?)));
-            let values = Values::Columns(columns.collect::<Result<_>>()?);
+            let column = |&(column, variable): &(usize, usize)| Ok((variable, rows.column(column)?.clone()));
             let newer = key.map(|key| (key, &runs[age + 1..])).filter(|(_, newer)| !newer.is_empty());
             let rows = &rows;
             let current = newer.map(|(key, newer)| move |at: &[u32]| self.unreplaced(rows, at, key, newer));
-            let current = current.as_ref().map(|current| current as _);
-            self.expand(
-                frame,
-                &rows.locate(frame.probes(lookup), frame.rows)?,
-                values,
-                current,
-                live,
-                next,
-                kept,
-            )?;
+            let matches = Matches {
+                spans: rows.locate(frame.probes(lookup), frame.rows)?,
+                values: Values::Columns(binds.iter().map(column).collect::<Result<_>>()?),
+                current: current.as_ref().map(|current| current as _),
+            };
+            self.expand(frame, &matches, live, next, kept)?;
         }
         Ok(())
     }
@@ -256,49 +209,17 @@ impl Flow<'_> {
         Ok(())
     }
 
-    /// Passes on a row for each position in each row's span.
-    #[expect(clippy::too_many_arguments)]
+    /// Passes on a row for each match.
     fn expand(
         self,
         frame: &Frame,
-        spans: &[Range<u32>],
-        values: Values,
-        current: Current,
+        matches: &Matches,
         live: &[usize],
         next: Next,
         kept: &mut Vec<Batch>,
     ) -> Result<()> {
-        let new_columns = if let Values::Columns(columns) = &values { &columns[..] } else { &[] };
-        let columns = live
-            .iter()
-            .map(|&variable| &frame.variables[variable])
-            .chain(new_columns.iter().map(|new| new.1));
-        let row_bytes: usize = columns.map(|column| column_bytes(column) / column.len().max(1)).sum();
-        let expansion = Expansion::new(spans, (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH));
-        let extended = |piece| {
-            if let (Some(stretch), Values::Columns(columns), None) =
-                (expansion.stretch(piece), &values, current)
-            {
-                let mut frame =
-                    frame.carried(live, stretch.len(), |column| column.take(&vec![0; stretch.len()]));
-                columns.iter().for_each(|&(variable, column)| {
-                    frame.variables[variable] = column.slice(stretch.clone())
-                });
-                return Ok(frame);
-            }
-            let mut pairs = expansion.pairs(piece);
-            if let Some(current) = current {
-                let held = current(&pairs.positions)?;
-                let pick = |items: &[u32]| held.iter().map(|&at| items[at as usize]).collect();
-                pairs = Pairs { rows: pick(&pairs.rows), positions: pick(&pairs.positions) };
-            }
-            let mut extended = match current.is_none() && expansion.is_one_to_one() {
-                true => frame.carried(live, frame.rows, Column::clone),
-                false => frame.take(live, &pairs.rows),
-            };
-            values.bind(&pairs, &mut extended);
-            Ok::<_, Error>(extended)
-        };
+        let expansion = Expansion::new(&matches.spans, matches.batch_size(frame, live));
+        let extended = |piece| matches.extend(frame, live, &expansion, piece);
         let pass_on =
             |piece, kept: &mut Vec<Batch>| self.limits.check().and_then(|()| next(extended(piece)?, kept));
         if self.threads == Threads::One || expansion.pieces() < PIECES_WORTH_SHARING {
@@ -331,106 +252,6 @@ impl Flow<'_> {
             }
         }
         Ok(())
-    }
-}
-
-impl Values<'_> {
-    fn bind(&self, pairs: &Pairs, frame: &mut Frame) {
-        match *self {
-            Self::Columns(ref columns) => {
-                columns.iter().for_each(|&(variable, column)| {
-                    frame.variables[variable] = column.take(&pairs.positions)
-                });
-            }
-            Self::Counting(variable, firsts) => {
-                let pairs = pairs.rows.iter().map(|&row| row as usize).zip(&pairs.positions);
-                frame.variables[variable] = match firsts {
-                    Column::Int(firsts) => {
-                        Column::Int(pairs.map(|(row, &n)| firsts[row].wrapping_add_unsigned(n)).collect())
-                    }
-                    Column::Long(firsts) => {
-                        Column::Long(pairs.map(|(row, &n)| firsts[row] + i64::from(n)).collect())
-                    }
-                    other => other.clone(),
-                };
-            }
-        }
-    }
-}
-
-/// A relation, ready for lookups by some keys.
-enum Rows {
-    /// With no key, every row matches.
-    All(Batch),
-    Indexed(Arc<Index>),
-}
-
-impl Rows {
-    fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Self> {
-        if !keys.is_empty() {
-            return Ok(Self::Indexed(Index::of(relation, keys, limits)?));
-        }
-        let batch = relation.batch()?;
-        check_addressable(batch.rows)?;
-        Ok(Self::All(batch))
-    }
-
-    fn column(&self, column: usize) -> Result<&Column> {
-        match self {
-            Self::All(batch) => Ok(&batch.columns[column]),
-            Self::Indexed(index) => index.column(column),
-        }
-    }
-
-    fn locate<'a>(&self, probes: impl Iterator<Item = &'a Column>, rows: usize) -> Result<Vec<Range<u32>>> {
-        match self {
-            Self::All(batch) => Ok(vec![0..batch.rows as u32; rows]),
-            Self::Indexed(index) => index.locate(probes, rows),
-        }
-    }
-}
-
-/// A list for each row. A range of integers is counted out, and never built.
-struct Lists {
-    spans: Vec<Range<u32>>,
-    /// The items, or else the first integer of each range.
-    column: Column,
-    is_range: bool,
-}
-
-impl Lists {
-    fn evaluate(list: &Expr, frame: &Frame) -> Result<Self> {
-        if let Some((Function::Range, [first, end])) = list.as_call() {
-            let (column, ends) = (frame.evaluate(first)?.decoded(), frame.evaluate(end)?.decoded());
-            let span = |first: i64, end: i64| Some(0..u32::try_from(end.max(first).abs_diff(first)).ok()?);
-            let spans = match (&column, &ends) {
-                (Column::Int(firsts), Column::Int(ends)) => firsts
-                    .iter()
-                    .zip(ends.iter())
-                    .map(|(&first, &end)| span(first.into(), end.into()))
-                    .collect(),
-                (Column::Long(firsts), Column::Long(ends)) => {
-                    firsts.iter().zip(ends.iter()).map(|(&first, &end)| span(first, end)).collect()
-                }
-                _ => None,
-            };
-            if let Some(spans) = spans {
-                return Ok(Self { spans, column, is_range: true });
-            }
-        }
-        let Column::List(lists, items) = frame.evaluate(list)? else {
-            return Err(Error::internal(format!("{list} is not a list")));
-        };
-        check_addressable(lists.extent().end)?;
-        let spans = lists.ranges().map(|list| list.start as u32..list.end as u32).collect();
-        Ok(Self { spans, column: Column::clone(&items), is_range: false })
-    }
-
-    fn values(&self, variable: usize) -> Values<'_> {
-        match self.is_range {
-            true => Values::Counting(variable, &self.column),
-            false => Values::Columns(vec![(variable, &self.column)]),
-        }
     }
 }
 

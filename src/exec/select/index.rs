@@ -8,12 +8,48 @@ use crate::exec::keys::{Clusters, Codec};
 use crate::exec::tasks::in_pieces;
 use crate::exec::{Relation, Shape};
 use crate::kernel::eval;
-use crate::limits::{Limits, column_bytes};
+use crate::limits::{Limits, check_addressable, column_bytes};
 use crate::plan::Expr;
 use crate::storage::{Batch, Coded, Codes, Column, Csr, Deferred, Graph, Type};
 
 /// Expressions of a relation's columns, nearly always the plain columns. None can fail.
 pub(super) type Keys = Arc<[Expr]>;
+
+/// A relation, ready for lookups by some keys.
+pub(super) enum Rows {
+    /// With no key, every row matches.
+    All(Batch),
+    Indexed(Arc<Index>),
+}
+
+impl Rows {
+    pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Self> {
+        if !keys.is_empty() {
+            return Ok(Self::Indexed(Index::of(relation, keys, limits)?));
+        }
+        let batch = relation.batch()?;
+        check_addressable(batch.rows)?;
+        Ok(Self::All(batch))
+    }
+
+    pub fn column(&self, column: usize) -> Result<&Column> {
+        match self {
+            Self::All(batch) => Ok(&batch.columns[column]),
+            Self::Indexed(index) => index.column(column),
+        }
+    }
+
+    pub fn locate<'a>(
+        &self,
+        probes: impl Iterator<Item = &'a Column>,
+        rows: usize,
+    ) -> Result<Vec<Range<u32>>> {
+        match self {
+            Self::All(batch) => Ok(vec![0..batch.rows as u32; rows]),
+            Self::Indexed(index) => index.locate(probes, rows),
+        }
+    }
+}
 
 /// A relation rearranged so that the rows of each key are consecutive.
 pub(super) struct Index {
@@ -29,7 +65,7 @@ enum Locator {
 
 impl Index {
     /// Built on first use, and kept for as long as the relation is.
-    pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
+    fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
         let build = || match (relation.shape(), graph_end(keys)) {
             (Shape::Graph(graph), Some(end)) => Self::of_graph(graph, end, relation.schema(), limits),
             _ => Self::of_rows(&relation.batch()?, keys, limits),
@@ -58,7 +94,7 @@ impl Index {
         let side = [&graph.outgoing, &graph.incoming][end].clone();
         let csr = side.csr.get()?.clone();
         let entries = csr.neighbors.len();
-        crate::limits::check_addressable(entries)?;
+        check_addressable(entries)?;
         let codes = Codes::Listed(csr.neighbors.clone());
         let neighbors =
             Column::Coded(Coded { codes, dictionary: graph.ids.clone(), ty: schema[1 - end].clone() });

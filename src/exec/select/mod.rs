@@ -6,7 +6,9 @@
 mod estimate;
 mod expand;
 mod flow;
+mod frame;
 mod index;
+mod matches;
 mod planner;
 mod query;
 mod stage;
@@ -19,9 +21,9 @@ pub(super) use stage::Pipeline;
 use super::keys::Codec;
 use super::{Environment, Relation, Shape};
 use crate::error::Result;
-use crate::limits::{Limits, batch_bytes};
-use crate::plan::{Expr, Select};
-use crate::storage::{Batch, Dictionary, Type};
+use crate::limits::Limits;
+use crate::plan::Select;
+use crate::storage::{Batch, Dictionary};
 
 /// What an atom or a negation reads: the rows of all its runs.
 #[derive(Clone, Copy)]
@@ -51,14 +53,7 @@ pub(super) fn collect(select: &Select, inputs: &[Relation], limits: &Limits) -> 
         });
     }
     let inputs: Vec<Input> = inputs.iter().map(Input::fixed).collect();
-    let lease = limits.empty_lease();
-    // Joining the pieces copies them, and each also costs memory of its own.
-    let keep = |batch: Batch| lease.grow(2 * batch_bytes(&batch) + size_of::<Batch>()).map(|()| Some(batch));
-    let pieces = Pipeline::plan(select, &inputs, false, limits)?.run(&inputs, Threads::All, limits, &keep)?;
-    match <[Batch; 1]>::try_from(pieces) {
-        Ok([only]) => Ok(only),
-        Err(pieces) => Batch::concat(&select.output.iter().map(Expr::ty).collect::<Vec<Type>>(), &pieces),
-    }
+    Pipeline::plan(select, &inputs, false, limits)?.collect(&inputs, Threads::All, limits)
 }
 
 /// The columns that a query picks from its one input, if it does nothing else.
@@ -66,7 +61,7 @@ fn projection(select: &Select) -> Option<Vec<usize>> {
     let ([atom], []) = (&select.atoms[..], &select.steps[..]) else { return None };
     let column = |variable| atom.iter().position(|&other| other == variable);
     let is_plain = atom.iter().enumerate().all(|(at, &variable)| column(variable) == Some(at));
-    select.output.iter().map(|output| column(output.as_variable().filter(|_| is_plain)?)).collect()
+    is_plain.then(|| select.output.iter().map(|output| column(output.as_variable()?)).collect())?
 }
 
 /// The dictionary that a relation's column is coded by.

@@ -40,34 +40,37 @@ impl Pipeline {
             }
             inputs.iter().try_for_each(|&input| estimate::count_use(input))?;
         }
-        Ok(Self::new(select, &query, best.stages, inputs, as_set))
+        Ok(Self::new(select, &query, best, inputs, as_set))
     }
 
-    /// A pipeline that scans the atom `first`, for a consumer that ignores repeats.
+    /// A pipeline that scans the atom `first`.
     /// An input with no run stands for one whose size is not known yet.
     pub(in crate::exec) fn plan_from(
         first: usize,
         select: &Select,
         inputs: &[Input],
+        as_set: bool,
         limits: &Limits,
     ) -> Result<Self> {
         let query = Query::new(select);
         let order = Planner::new(&query, inputs, limits).finish(Some(first))?;
-        Ok(Self::new(select, &query, order.stages, inputs, true))
+        Ok(Self::new(select, &query, order, inputs, as_set))
     }
 
-    fn new(select: &Select, query: &Query, mut stages: Vec<Stage>, inputs: &[Input], as_set: bool) -> Self {
+    fn new(select: &Select, query: &Query, order: Order, inputs: &[Input], as_set: bool) -> Self {
+        let Order { mut stages, cost, rows } = order;
         let mut output: Vec<usize> = select.output.iter().flat_map(Expr::variables).collect();
         output.sort_unstable();
         output.dedup();
         Liveness { inputs, output: output.clone(), as_set }.trim(&mut stages, output);
-        Self { variables: query.variables, stages, output: select.output.clone() }
+        Self { variables: query.variables, stages, output: select.output.clone(), cost, rows }
     }
 }
 
 struct Order {
     stages: Vec<Stage>,
     cost: f64,
+    rows: f64,
 }
 
 /// How far an order has got.
@@ -130,7 +133,7 @@ impl<'a> Planner<'a> {
         while let Some(&step) = self.steps.first() {
             stages.push(self.place(step, None));
         }
-        Ok(Order { stages, cost: self.cost })
+        Ok(Order { stages, cost: self.cost, rows: self.rows })
     }
 
     fn place_ready_steps(&mut self, stages: &mut Vec<Stage>) {

@@ -9,6 +9,9 @@ pub(crate) struct Pipeline {
     pub(super) variables: usize,
     pub(super) stages: Vec<Stage>,
     pub(super) output: Vec<Expr>,
+    /// Estimates of the rows that all the stages handle, and of those that come out.
+    pub cost: f64,
+    pub rows: f64,
 }
 
 pub(super) struct Stage {

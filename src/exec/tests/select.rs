@@ -1,0 +1,128 @@
+use Function::*;
+
+use super::*;
+use crate::error::ErrorKind;
+
+fn random_query(random: &mut Random, tables: &[Plan]) -> Plan {
+    let pick = |random: &mut Random| &tables[random.random_range(0..tables.len())];
+    let mut body: Vec<(&Plan, Vec<usize>)> = Vec::new();
+    for _ in 0..random.random_range(1..4) {
+        let input = pick(random);
+        body.push((input, input.schema.iter().map(|_| random.random_range(0..5)).collect()));
+    }
+    let mut bound: Vec<usize> = body.iter().flat_map(|(_, variables)| variables.clone()).collect();
+    let mut steps = Vec::new();
+    for fresh in 5..random.random_range(5..9) {
+        let [a, b, c] = [(); 3].map(|()| bound[random.random_range(0..bound.len())]);
+        let step = match random.random_range(0..9) {
+            0 => Step::Filter(call(Less, v(a), v(b))),
+            1 => Step::Filter(call(Equal, v(a), v(b))),
+            2 => Step::Filter(call(Equal, int(2), v(a))),
+            3 => Step::Filter(call(Equal, v(a), call(Add, v(b), int(1)))),
+            4 => Step::Filter(call(Equal, call(Least, v(a), int(3)), call(Subtract, v(b), v(c)))),
+            5 => {
+                let quotient = call(Equal, v(a), call(Divide, int(6), v(b)));
+                Step::Filter(call(And, call(NotEqual, call(Add, v(b), int(0)), int(0)), quotient))
+            }
+            6 => Step::Bind(fresh, call(Add, v(a), v(b))),
+            7 => Step::Unnest(fresh, call(Range, v(a), int(3))),
+            _ => {
+                body.push((pick(random), Vec::new()));
+                let terms = [a, b, c].into_iter().take(body[body.len() - 1].0.schema.len());
+                Step::Absent(terms.map(|term| random.random_bool(0.8).then_some(term)).collect())
+            }
+        };
+        bound.extend(step.binds());
+        steps.push(step);
+    }
+    let output =
+        (0..random.random_range(0..3)).map(|_| v(bound[random.random_range(0..bound.len())])).collect();
+    let body: Vec<(&Plan, &[usize])> =
+        body.iter().map(|(input, variables)| (*input, &variables[..])).collect();
+    query(&body, steps, output)
+}
+
+#[test]
+fn random_queries_agree_with_the_model() {
+    for seed in 0..40 {
+        let (mut random, mut environment) = (Random::seed_from_u64(seed), Environment::default());
+        let mut add = |(rows, columns)| {
+            let encoding = ENCODINGS[random.random_range(0..3)];
+            let below = random.random_range(4..9);
+            table(&mut environment, encoded(random_ints(&mut random, rows, columns, below), encoding))
+        };
+        let tables = [(1, 2), (7, 2), (18, 2), (17, 3)].map(&mut add);
+        for _ in 0..12 {
+            let plan = random_query(&mut random, &tables);
+            assert_agrees(&plan, &environment);
+            assert_agrees(&plan.distinct(), &environment);
+        }
+    }
+}
+
+#[test]
+fn cyclic_joins_agree_with_the_model() {
+    let mut environment = Environment::default();
+    for encoding in ENCODINGS {
+        let e =
+            &table(&mut environment, encoded(random_ints(&mut Random::seed_from_u64(1), 30, 2, 9), encoding));
+        let square: [(&Plan, &[usize]); 5] =
+            [(e, &[0, 1]), (e, &[1, 2]), (e, &[0, 2]), (e, &[2, 3]), (e, &[3, 0])];
+        assert_agrees(&query(&square[..3], Vec::new(), vec![v(0), v(1), v(2)]), &environment);
+        assert_agrees(&query(&square, Vec::new(), vec![v(1)]), &environment);
+    }
+}
+
+/// Any join of two of the atoms has billions of rows.
+#[test]
+fn a_triangle_query_on_a_star_never_joins_two_spokes() {
+    let (spokes, mut environment) = (1..50_000, Environment::default());
+    let hub = || spokes.clone().map(|_| 0);
+    let star = [
+        hub().chain(spokes.clone()).chain([1]).collect::<Vec<_>>(),
+        spokes.clone().chain(hub()).chain([2]).collect(),
+    ];
+    let e = &table(&mut environment, Batch::new(star.map(ints).into()));
+    let triangles = query(&[(e, &[0, 1]), (e, &[1, 2]), (e, &[0, 2])], Vec::new(), vec![v(0), v(1), v(2)]);
+    assert_eq!(sorted_ints(&triangles, &environment), [[0, 1, 2], [1, 0, 2], [1, 2, 0]]);
+}
+
+/// As a product this would have 20 billion rows.
+#[test]
+fn a_computed_equality_joins_large_tables_by_dense_or_sparse_keys() {
+    for stride in [1, 9973] {
+        let (rows, mut environment) = (140_000, Environment::default());
+        let shuffled = (0..rows).map(|row| (row as i64 * 7919 % rows as i64) as i32 * stride);
+        let t = &table(
+            &mut environment,
+            Batch::new(vec![ints(shuffled.clone()), ints(shuffled.map(|key| -key))]),
+        );
+        let next = Step::Filter(call(Equal, v(2), call(Add, v(0), int(stride))));
+        let pairs = query(&[(t, &[0, 1]), (t, &[2, 3])], vec![next], vec![call(Add, v(0), v(3))]);
+        assert_eq!(sorted_ints(&pairs, &environment), vec![[-stride]; rows as usize - 1]);
+    }
+}
+
+#[test]
+fn a_step_fails_only_for_a_row_that_reaches_it() {
+    let mut environment = Environment::default();
+    let all = &table(&mut environment, Batch::new(vec![ints(0..40)]));
+    let positive = &table(&mut environment, Batch::new(vec![ints(1..400)]));
+    let quotient = vec![Step::Filter(call(Equal, v(1), call(Divide, int(12), v(0))))];
+    assert_agrees(
+        &query(&[(all, &[0]), (positive, &[0]), (all, &[1])], quotient.clone(), vec![v(1)]),
+        &environment,
+    );
+    let unguarded = query(&[(all, &[0]), (all, &[1])], quotient, vec![v(1)]);
+    assert_eq!(run(&unguarded, &environment).unwrap_err().kind(), ErrorKind::Evaluation);
+}
+
+#[test]
+fn a_runaway_product_runs_out_of_memory() {
+    let mut environment = Environment { memory: Some(1 << 20), ..Environment::default() };
+    let t = &table(&mut environment, Batch::new(vec![ints(0..100_000)]));
+    let product = query(&[(t, &[0]), (t, &[1])], Vec::new(), vec![v(0), v(1)]);
+    for plan in [product.distinct(), product] {
+        assert_eq!(run(&plan, &environment).unwrap_err().kind(), ErrorKind::Memory);
+    }
+}
