@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::guarded::Wanted;
 use crate::error::{Error, Result};
-use crate::kernel::simd::{Simd, prefetch};
+use crate::kernel::simd::{CACHE_LINE, prefetch};
 use crate::kernel::{Array, Edges, Vertices, eval};
 use crate::plan::{EdgeInput, Expr};
 use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Number, Side, Type, Weights, with_number};
@@ -31,6 +31,7 @@ pub(super) struct EdgeBatch {
 
 /// Edges as columns, which may be empty where the term does not read them.
 pub(super) struct EdgeList {
+    pub len: usize,
     pub rows: Buffer<u32>,
     pub neighbors: Buffer<u32>,
     pub weights: Weights,
@@ -103,16 +104,6 @@ impl EdgeBatch {
         self.runs.iter().for_each(|&(row, len)| rows.extend(std::iter::repeat_n(row, len as usize)));
         rows.into()
     }
-
-    /// The batch's part of an array that has an item for each entry of the side.
-    fn select<T: Copy + Send + Sync + 'static>(&self, items: &Buffer<T>) -> Buffer<T> {
-        if let [only] = &self.spans[..] {
-            return items.slice(only.clone());
-        }
-        let mut selected = Vec::with_capacity(self.len);
-        self.spans.iter().for_each(|span| selected.extend_from_slice(&items[span.clone()]));
-        selected.into()
-    }
 }
 
 impl<'a> BatchedTerm<'a> {
@@ -168,17 +159,14 @@ impl<'a> BatchedTerm<'a> {
     }
 
     pub fn list(&self, batch: &EdgeBatch, with_rows: bool) -> Result<EdgeList> {
-        let weights = match self.weights()? {
-            Weights::Unit => Weights::Unit,
-            Weights::U8(weights) => Weights::U8(batch.select(weights)),
-            Weights::U16(weights) => Weights::U16(batch.select(weights)),
-            Weights::I32(weights) => Weights::I32(batch.select(weights)),
-            Weights::I64(weights) => Weights::I64(batch.select(weights)),
-            Weights::F32(weights) => Weights::F32(batch.select(weights)),
-            Weights::F64(weights) => Weights::F64(batch.select(weights)),
-        };
+        let weights = select_weights(self.weights()?, &batch.spans);
         let rows = if with_rows { batch.rows() } else { Buffer::default() };
-        Ok(EdgeList { rows, neighbors: batch.select(&self.side.csr.get()?.neighbors), weights })
+        Ok(EdgeList {
+            len: batch.len,
+            rows,
+            neighbors: select(&self.side.csr.get()?.neighbors, &batch.spans),
+            weights,
+        })
     }
 
     pub fn reads_weights(&self) -> bool {
@@ -209,8 +197,7 @@ impl<'a> BatchedTerm<'a> {
     }
 
     fn run(&self, list: &EdgeList, state: &dyn Fn(&[u32]) -> Result<Column>) -> Result<PerEdge> {
-        let EdgeList { rows, neighbors, weights } = list;
-        let len = neighbors.len();
+        let &EdgeList { len, ref rows, ref neighbors, ref weights } = list;
         let Edges { graph, term, source, target } = self.edges;
         let mut passed = self.with_present_ends(rows, neighbors);
         if matches!(passed, Wanted::None) {
@@ -229,7 +216,7 @@ impl<'a> BatchedTerm<'a> {
         let variable = |(input, ty): (&EdgeInput, &Option<Type>)| match (*input, ty) {
             (_, None) => Ok(Column::empty(&Type::Bool)),
             (EdgeInput::State, _) => state(sources),
-            (EdgeInput::Weight, Some(ty)) => Ok(weight_column(weights, len, ty)),
+            (EdgeInput::Weight, Some(ty)) => Ok(weights.column(0..len, ty)),
             (EdgeInput::SourceId, Some(ty)) => ids(sources, ty),
             (EdgeInput::TargetId, Some(ty)) => ids(targets, ty),
             (EdgeInput::Source(column), _) => field(source, column, sources),
@@ -256,29 +243,36 @@ impl<'a> BatchedTerm<'a> {
     }
 }
 
-fn weight_column(weights: &Weights, len: usize, ty: &Type) -> Column {
-    Simd::chosen().run(
-        #[inline(always)]
-        || weights.column(0..len, ty),
-    )
+/// Some entries' weights.
+pub(super) fn select_weights(weights: &Weights, spans: &[Range<usize>]) -> Weights {
+    match weights {
+        Weights::Unit => Weights::Unit,
+        Weights::U8(weights) => Weights::U8(select(weights, spans)),
+        Weights::U16(weights) => Weights::U16(select(weights, spans)),
+        Weights::I32(weights) => Weights::I32(select(weights, spans)),
+        Weights::I64(weights) => Weights::I64(select(weights, spans)),
+        Weights::F32(weights) => Weights::F32(select(weights, spans)),
+        Weights::F64(weights) => Weights::F64(select(weights, spans)),
+    }
 }
 
-/// [`Array::take`] for vertices that stream from memory. It asks for the stream ahead of time, as
-/// the hardware does not look past the end of a page of a mapped file.
+/// Copies even one span, as a view would have all threads writing to one reference count.
+fn select<T: Copy + Send + Sync + 'static>(items: &[T], spans: &[Range<usize>]) -> Buffer<T> {
+    let mut selected = Vec::with_capacity(spans.iter().map(Range::len).sum());
+    spans.iter().for_each(|span| selected.extend_from_slice(&items[span.clone()]));
+    if let [only] = spans {
+        items[only.end..]
+            .chunks(CACHE_LINE / size_of::<T>())
+            .take(only.len() * size_of::<T>() / CACHE_LINE)
+            .for_each(|line| prefetch(line.as_ptr()));
+    }
+    selected.into()
+}
+
+/// [`Array::take`], with its loop unrolled for numbers.
 fn gather(array: &Array, vertices: &[u32]) -> Result<Column> {
     fn numbers<T: Number>(items: &[T], vertices: &[u32]) -> Column {
-        const LINE: usize = 16;
-        const LOOK_AHEAD: usize = 512;
-        let (lines, rest) = vertices.as_chunks::<LINE>();
-        let line = |line: &[u32; LINE]| {
-            prefetch(line.as_ptr().wrapping_add(LOOK_AHEAD));
-            std::array::from_fn(|lane| items[line[lane] as usize])
-        };
-        let mut lines_out: Vec<[T; LINE]> = Vec::with_capacity(lines.len() + 1);
-        lines_out.extend(lines.iter().map(line));
-        let mut gathered = lines_out.into_flattened();
-        gathered.extend(rest.iter().map(|&vertex| items[vertex as usize]));
-        T::column(gathered)
+        T::column(vertices.iter().map(move |&vertex| items[vertex as usize]).collect::<Vec<T>>())
     }
     let Array::Stored(ty, column) = array else { return array.take(vertices) };
     let column = column.host()?;

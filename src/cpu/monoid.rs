@@ -22,6 +22,12 @@ pub(super) trait Monoid: 'static {
     /// The total of `count` copies of an item, where `count` is not zero.
     fn repeat(item: Self::Item, count: usize) -> Self::Total;
 
+    /// An item times a factor, for sums of floats only, where that cannot fail and zero is neutral.
+    #[inline(always)]
+    fn scale(_item: Self::Item, _factor: Self::Item) -> Option<Self::Item> {
+        None
+    }
+
     #[inline(always)]
     fn identity() -> Self::Total {
         Self::lift(Self::NEUTRAL)
@@ -73,8 +79,11 @@ pub(super) trait Monoid: 'static {
 #[inline(always)]
 fn interleaved<const COUNT: usize, T: Copy>(item: impl Fn(usize) -> T, combine: impl Fn(T, T) -> T) -> T {
     let chain = |first: usize| {
-        (1..(COUNT - first).div_ceil(4))
-            .fold(item(first), |total, step| combine(total, item(first + 4 * step)))
+        let mut total = item(first);
+        for step in 1..(COUNT - first).div_ceil(4) {
+            total = combine(total, item(first + 4 * step));
+        }
+        total
     };
     match COUNT {
         1 => chain(0),
@@ -89,7 +98,7 @@ pub(super) struct Min<T>(T);
 pub(super) struct Max<T>(T);
 
 macro_rules! sum {
-    ($item:ty => $total:ty, |$wide:ident| $narrow:expr $(, $more:item)?) => {
+    ($item:ty => $total:ty, |$wide:ident| $narrow:expr $(, $more:item)*) => {
         impl Monoid for Sum<$item> {
             type Item = $item;
             type Total = $total;
@@ -116,17 +125,21 @@ macro_rules! sum {
                 Self::lift(item) * count as $total
             }
 
-            $($more)?
+            $($more)*
         }
     };
 }
 
 sum!(i32 => i64, |total| total.try_into().ok());
 sum!(i64 => i128, |total| total.try_into().ok());
-sum!(f64 => f64, |total| Some(total));
+sum!(f64 => f64, |total| Some(total), #[inline(always)] fn scale(item: f64, factor: f64) -> Option<f64> { Some(item * factor) });
 sum!(
     f32 => f64,
     |total| Some(total as f32),
+    #[inline(always)]
+    fn scale(item: f32, factor: f32) -> Option<f32> {
+        Some(item * factor)
+    },
     /// So few roundings stay within 1e-6, and save a conversion for each item.
     #[inline(always)]
     fn few<const COUNT: usize>(item: impl Fn(usize) -> f32) -> f64 {

@@ -6,6 +6,7 @@ use super::guarded::Wanted;
 use super::parts::{self, WORD, words_of};
 use crate::error::Result;
 use crate::kernel::Presence;
+use crate::kernel::simd::{CACHE_LINE, prefetch_stream};
 use crate::storage::Bitmap;
 
 /// Drops a bitmap that holds all `vertices`, so that later steps need not look at it.
@@ -44,13 +45,12 @@ pub(super) fn has_any(present: &Bitmap, vertices: &[u32]) -> bool {
 pub(super) fn count_among(present: &Bitmap, vertices: &[u32]) -> usize {
     let words: &[u64] = &present.words;
     let bit = |&vertex: &u32| (words[vertex as usize / WORD] >> (vertex as usize % WORD)) as usize & 1;
-    let (lines, rest) = vertices.as_chunks::<16>();
-    let line = |line: &[u32; 16]| {
-        crate::kernel::simd::prefetch(line.as_ptr().wrapping_add(512));
-        line.iter().map(bit).sum::<usize>()
-    };
-    crate::kernel::simd::prefetch(rest.as_ptr().wrapping_add(512));
-    lines.iter().map(line).sum::<usize>() + rest.iter().map(bit).sum::<usize>()
+    let mut count = 0;
+    for line in vertices.chunks(CACHE_LINE / size_of::<u32>()) {
+        prefetch_stream(line);
+        count += line.iter().map(bit).sum::<usize>();
+    }
+    count
 }
 
 /// The vertices that are in all of `required` and none of `excluded`.

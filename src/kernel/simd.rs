@@ -91,6 +91,17 @@ impl Simd {
     }
 }
 
+/// The bytes of a cache line.
+pub(crate) const CACHE_LINE: usize = 64;
+
+/// Asks for a line some way beyond `items`, which lie in a stream that is read in order. The
+/// hardware would do this itself, but not past the end of a small page, such as a mapped file has.
+#[inline(always)]
+pub(crate) fn prefetch_stream<T>(items: &[T]) {
+    const BYTES_AHEAD: usize = 2048;
+    prefetch(items.as_ptr().wrapping_byte_add(BYTES_AHEAD));
+}
+
 /// Starts loading a cache line, on CPUs where stable Rust can ask for that. Any address will do.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {

@@ -1,27 +1,27 @@
 //! The sparse product. Each task pulls into a band of rows that it alone owns, so nothing is atomic.
 //!
-//! A constant is counted, a bare source column has loops of its own, and any other term is evaluated
-//! over batches of edges. The edges come from the graph's tiles if it has them, or else its rows.
+//! The commonest terms have loops of their own, and any other is evaluated over batches of edges.
+//! The edges come from the graph's tiles if it has them, or else from its rows.
 
 mod rows;
+mod shape;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod tile_batches;
 mod tiled;
 
 use std::ops::Range;
 
 use self::rows::{Counted, RowBatches};
-use self::tile_batches::TileBatches;
-use self::tiled::Tiled;
+use self::shape::{Shape, without_idle_mask};
+use self::tiled::{TileBatches, TiledColumn};
 use super::monoid::{Max, Monoid, numbers, with_monoid};
 use super::totals::Band;
 use super::{Cpu, parts};
 use crate::error::{Error, Result};
 use crate::kernel::{Array, Done, Edges, Offer, Presence, SpmvSteps, Vertices};
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Fold};
-use crate::storage::{Bitmap, Coded, Codes, Column, Graph, Type, Value};
+use crate::plan::{EdgeTerm, Expr, Extreme, Fold};
+use crate::storage::{Bitmap, Coded, Codes, Column, Type, Value};
 
 /// One way to fold the entries of the incoming side into their rows.
 trait Product<M: Monoid>: Sync {
@@ -66,7 +66,8 @@ impl Cpu {
         initial: Option<&Vertices>,
     ) -> Result<Done<Vertices>> {
         let reaches_all = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
-        let product = self.choose::<M>(edges, fold, reaches_all)?;
+        let shape = Shape::of(edges);
+        let product = self.choose::<M>(edges, &shape, fold, reaches_all)?;
         let (present, totals) = self.totals::<M>(&product.bands(), &|band| {
             let (work, grain) = product.work(&band.rows);
             self.share_out(&*product, band, work, grain)?;
@@ -81,13 +82,13 @@ impl Cpu {
     fn choose<'a, M: Monoid>(
         &self,
         edges: &Edges<'a>,
+        shape: &'a Shape,
         fold: &Fold,
         reaches_all: bool,
     ) -> Result<Box<dyn Product<M> + 'a>> {
         /// With fewer than one target in this many present, their rows are quicker than all tiles.
         const FEW_TARGETS: usize = 4;
-        let bare = bare_term(edges);
-        if let Some(Array::Constant(value)) = &bare {
+        if let Shape::Constant(value) = shape {
             return Ok(Box::new(Counted::new(edges, value, fold.is_idempotent())?));
         }
         let has_few = |targets: &Bitmap| targets.count() * FEW_TARGETS < edges.graph.vertices();
@@ -96,9 +97,13 @@ impl Cpu {
         } else {
             edges.graph.incoming.tiles.get()?
         };
-        Ok(match (tiles, bare) {
-            (Some(tiles), Some(array)) => Box::new(Tiled::new(self, edges, tiles, &array, reaches_all)?),
-            (Some(tiles), None) if let Some(batches) = TileBatches::new(self, edges, tiles, reaches_all)? => {
+        Ok(match (tiles, shape) {
+            (Some(tiles), Shape::Column(array)) => {
+                Box::new(TiledColumn::new(self, edges, tiles, array, reaches_all)?)
+            }
+            (Some(tiles), _)
+                if let Some(batches) = TileBatches::new(self, edges, tiles, shape, reaches_all)? =>
+            {
                 Box::new(batches)
             }
             _ => Box::new(RowBatches::new(self, edges)?),
@@ -160,37 +165,4 @@ impl Cpu {
         }
         Ok(done)
     }
-}
-
-/// The array that holds each source's contribution, if the term is no more than that.
-fn bare_term(edges: &Edges) -> Option<Array> {
-    let EdgeTerm { inputs, filter: None, value: Some(value) } = edges.term else { return None };
-    let array = match value {
-        Expr::Constant(value) => Array::Constant(value.clone()),
-        &Expr::Variable(variable, _) if let EdgeInput::Source(column) = inputs[variable] => {
-            edges.source?.columns.get(column)?.clone()
-        }
-        _ => return None,
-    };
-    array.ty().is_number().then_some(array)
-}
-
-/// The table, with every vertex present if the absent ones have no edge to send along anyway.
-fn without_idle_mask(source: &Vertices, graph: &Graph) -> Result<Vertices> {
-    let Some(present) = source.present.bitmap()? else { return Ok(source.clone()) };
-    let rows = &graph.outgoing.csr.get()?.rows;
-    let is_empty = |vertices: Range<usize>| rows.offset(vertices.start) == rows.offset(vertices.end);
-    let hides_nothing = |index: usize| {
-        let vertices = index * parts::WORD..rows.len().min((index + 1) * parts::WORD);
-        let absent = Bitmap::ones(!present.words[index]).map(|bit| vertices.start + bit as usize);
-        present.words[index] == u64::MAX
-            || is_empty(vertices.clone())
-            || absent.take_while(|&vertex| vertex < vertices.end).all(|vertex| is_empty(vertex..vertex + 1))
-    };
-    let idle = parts::map(&parts::even(present.words.len()), &|mut words| Ok(words.all(hides_nothing)))?;
-    Ok(if idle.contains(&false) {
-        source.clone()
-    } else {
-        Vertices { present: Presence::All, ..source.clone() }
-    })
 }

@@ -71,7 +71,8 @@ fn every_term_fold_type_and_mask_agrees_with_a_plain_loop() {
                 Some(call(Function::Divide, [&twelve, &weight])),
             ),
         ];
-        for densities in [[1.0, 1.0, 0.0], [0.6, 1.0, 1.0], [0.6, 0.6, 0.3], [0.1, 0.1, 0.0]] {
+        for densities in [[1.0, 1.0, 0.0], [1.0, 0.6, 1.0], [0.6, 1.0, 1.0], [0.6, 0.6, 0.3], [0.1, 0.1, 0.0]]
+        {
             let [source, target, initial] = densities.map(|density| world.numbers(ty, density));
             let initial = (densities[2] > 0.0).then_some(&initial);
             for (term, fold) in terms.iter().flat_map(|term| folds().map(|fold| (term, fold))) {
@@ -87,7 +88,11 @@ fn every_term_fold_type_and_mask_agrees_with_a_plain_loop() {
             }
         }
     }
-    assert!(["count", "tiles", "tile batches", "row batches"].iter().all(|method| methods.contains(method)));
+    assert!(
+        ["count", "tiles", "scaled tiles", "tile batches", "row batches"]
+            .iter()
+            .all(|method| methods.contains(method))
+    );
 }
 
 #[test]
@@ -193,4 +198,21 @@ fn an_empty_graph_gives_no_rows() {
         term: &term(None, Some(Expr::Constant(1.into()))),
     };
     assert_eq!(cpu().spmv(&edges, Some(&Fold::Sum), None).unwrap().value.count().unwrap(), 0);
+}
+
+#[test]
+fn an_infinite_source_is_silent_on_the_edges_that_fail() {
+    let ids = World::new(3, &Type::Long).ids;
+    let weights = Column::Int(vec![0, 2].into());
+    let graph = Graph::from_codes(ids.clone(), &[0, 1], &[2, 2], Some(&weights)).unwrap().with_tiles();
+    let values = Column::Float(vec![f32::INFINITY, 3.0, 0.0].into());
+    let source = Vertices { columns: vec![values.into()], ..Vertices::all(ids) };
+    let [x, weight] = [0, 1].map(|variable| Expr::Variable(variable, Type::Float));
+    let is_positive = call(Function::Less, [&Expr::Constant(0f32.into()), &weight]);
+    let term = &term(Some(is_positive), Some(call(Function::Multiply, [&weight, &x])));
+    let edges = Edges { graph: &graph, source: Some(&source), target: None, term };
+    assert_eq!(
+        rows(&cpu().spmv(&edges, Some(&Fold::Sum), None).unwrap().value),
+        [(2, vec![6f32.into()])].into()
+    );
 }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, Tally};
 pub(crate) use dictionary::Dictionary;
 pub(crate) use side::{SectionReader, SectionWriter, Side};
-pub(crate) use tiles::{Group, Tiles, with_width};
+pub(crate) use tiles::{Records, Tiles, with_width};
 pub(crate) use weights::{WeightKind, Weights};
 
 use super::{Buffer, Segments};

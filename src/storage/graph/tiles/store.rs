@@ -108,15 +108,17 @@ impl<'a> Band<'a> {
                 *cursor += HEADER;
             }
         }
+        let first_column = |(&cursor, &size): (&usize, &u32)| (cursor, cursor + size as usize);
+        let mut cursors: Vec<_> = cursors.iter().zip(&self.bucket_sizes).map(first_column).collect();
         let neighbors: &[u32] = &self.csr.neighbors;
         self.for_each_record(|bucket, row, entries| {
-            let record = &mut buckets[cursors[bucket]..][..1 + entries.len()];
-            cursors[bucket] += record.len();
-            record[0] = (row - self.rows.start) as u16;
-            record[1..]
-                .iter_mut()
-                .zip(&neighbors[entries])
-                .for_each(|(column, &neighbor)| *column = neighbor as u16);
+            let (next_row, next_column) = &mut cursors[bucket];
+            buckets[*next_row] = (row - self.rows.start) as u16;
+            *next_row += 1;
+            for &neighbor in &neighbors[entries] {
+                buckets[*next_column] = neighbor as u16;
+                *next_column += 1;
+            }
         });
         stream
     }

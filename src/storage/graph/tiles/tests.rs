@@ -72,7 +72,7 @@ fn file(section: &str, items: &[u16]) -> File {
 fn records_that_stray_from_their_matrix_are_refused() {
     let load = |stream: &[u16]| Tiles::load(&file(RECORDS_SECTION, stream));
     let sound = [0, 0, 10, 0, 0, 2, 1, 0, 9, 3, 9];
-    assert_eq!(load(&sound).unwrap().unwrap().groups[0].records, 8..11);
+    assert_eq!(load(&sound).unwrap().unwrap().bands, [(0..10, 0..2)]);
     for (position, damage) in [(1, 1), (2, 9), (3, 1), (4, 1), (5, 9), (6, 2), (7, 1), (8, 10), (10, 10)] {
         let mut stream = sound;
         stream[position] = damage;

@@ -1,0 +1,99 @@
+//! The product of a bare source column with tiles.
+
+use std::ops::Range;
+
+use super::{TiledItems, loops};
+use crate::cpu::guarded::Wanted;
+use crate::cpu::monoid::{Monoid, numbers};
+use crate::cpu::spmv::Product;
+use crate::cpu::totals::Band;
+use crate::cpu::{Cpu, parts, presence};
+use crate::error::Result;
+use crate::kernel::{Array, Edges};
+use crate::storage::graph::{Tiles, with_width};
+use crate::storage::{Bitmap, Csr};
+
+/// Masks are applied to vertices, before and after, so that no entry pays for them.
+pub(in crate::cpu::spmv) struct TiledColumn<'a, M: Monoid> {
+    tiles: &'a Tiles,
+    /// Neutral for absent sources.
+    items: TiledItems<M::Item>,
+    sources: Option<&'a Bitmap>,
+    targets: Option<&'a Bitmap>,
+    /// To tell which rows were reached, unless they all will be.
+    csr: Option<&'a Csr>,
+}
+
+impl<'a, M: Monoid> TiledColumn<'a, M> {
+    pub fn new(
+        cpu: &Cpu,
+        edges: &Edges<'a>,
+        tiles: &'a Tiles,
+        array: &Array,
+        reaches_all: bool,
+    ) -> Result<Self> {
+        let vertices = edges.graph.vertices();
+        let (sources, targets) = (edges.present_sources()?, edges.present_targets()?);
+        let array = match edges.source {
+            Some(table) if sources.is_some() => {
+                let add_present = |band: &mut Band<M>| band.add_array(cpu.simd, array, &table.present);
+                &cpu.totals(&parts::even(vertices), &add_present)?.1
+            }
+            _ => array,
+        };
+        let items = TiledItems::new(numbers(&array.slice(0..vertices)?)?);
+        let csr = if reaches_all { None } else { Some(edges.graph.incoming.csr.get()?) };
+        Ok(Self { tiles, items, sources, targets, csr })
+    }
+
+    /// A row whose total has moved was reached. Only the others need their neighbours read.
+    fn mark_reached(&self, band: &mut Band<M>, csr: &Csr) {
+        let has_moved = |total: &M::Total| (*total < M::identity()) | (*total > M::identity());
+        let moved = Wanted::flagged(band.totals.iter().map(has_moved).collect());
+        moved.set_bits(&mut band.reached, band.rows.len());
+        for (word, index) in band.reached.iter_mut().zip(parts::words_of(&band.rows)) {
+            for bit in Bitmap::ones(!*word & presence::word(self.targets, index, band.rows.end)) {
+                let neighbors = csr.row(index * parts::WORD + bit as usize);
+                let has_source = |sources| presence::has_any(sources, neighbors);
+                *word |= u64::from(self.sources.map_or(!neighbors.is_empty(), has_source)) << bit;
+            }
+        }
+    }
+}
+
+impl<M: Monoid> Product<M> for TiledColumn<'_, M> {
+    fn method(&self) -> &'static str {
+        "tiles"
+    }
+
+    fn bands(&self) -> Vec<Range<usize>> {
+        super::bands(self.tiles)
+    }
+
+    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
+        super::work(self.tiles, rows)
+    }
+
+    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
+        for (tile, entries, groups) in self.tiles.by_tile(work) {
+            let items = self.items.tile(tile, entries);
+            for records in groups {
+                with_width!(records.width, WIDTH => loops::add_items::<M, WIDTH>(records, items, &mut band.totals));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&self, band: &mut Band<M>) {
+        if let Some(targets) = self.targets {
+            let words = &targets.words[parts::words_of(&band.rows)];
+            for (totals, word) in band.totals.chunks_mut(parts::WORD).zip(words) {
+                let absent = !word & u64::MAX >> (parts::WORD - totals.len());
+                Bitmap::ones(absent).for_each(|bit| totals[bit as usize] = M::identity());
+            }
+        }
+        if let Some(csr) = self.csr {
+            self.mark_reached(band, csr);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Products over a graph's [`Tiles`].
+
+mod batches;
+mod column;
+mod loops;
+
+use std::ops::Range;
+
+pub(super) use self::batches::TileBatches;
+pub(super) use self::column::TiledColumn;
+use crate::storage::graph::Tiles;
+use crate::storage::{Buffer, Number};
+
+type Tile<T> = [T; Tiles::SIDE];
+
+/// An item for each source, cut into tiles that any 16-bit column can index.
+struct TiledItems<T> {
+    items: Buffer<T>,
+    /// The items after the last whole tile, padded to one.
+    last: Box<Tile<T>>,
+}
+
+impl<T: Number> TiledItems<T> {
+    fn new(items: Buffer<T>) -> Self {
+        let mut last: Box<Tile<T>> = bytemuck::zeroed_box();
+        let (_, rest) = items.as_chunks::<{ Tiles::SIDE }>();
+        last[..rest.len()].copy_from_slice(rest);
+        Self { items, last }
+    }
+
+    /// A tile that is about to be read `reads` times.
+    fn tile(&self, tile: usize, reads: usize) -> &Tile<T> {
+        let items = self.items.as_chunks().0.get(tile).unwrap_or(&self.last);
+        loops::warm(items, reads);
+        items
+    }
+}
+
+fn bands(tiles: &Tiles) -> Vec<Range<usize>> {
+    tiles.bands.iter().map(|(rows, _)| rows.clone()).collect()
+}
+
+/// A band's entries, and how many make one task.
+fn work(tiles: &Tiles, rows: &Range<usize>) -> (Range<usize>, usize) {
+    const TASKS_PER_THREAD: usize = 8;
+    let (_, entries) = &tiles.bands[tiles.bands.partition_point(|(band, _)| band.start < rows.start)];
+    let all = tiles.bands.last().map_or(0, |(_, entries)| entries.end);
+    // Each split costs a second set of totals.
+    (entries.clone(), (all / (TASKS_PER_THREAD * rayon::current_num_threads())).max(2 * Tiles::SIDE))
+}
