@@ -261,15 +261,14 @@ fn select<T: Copy + Send + Sync + 'static>(items: &[T], spans: &[Range<usize>]) 
     let mut selected = Vec::with_capacity(spans.iter().map(Range::len).sum());
     spans.iter().for_each(|span| selected.extend_from_slice(&items[span.clone()]));
     if let [only] = spans {
-        items[only.end..]
-            .chunks(CACHE_LINE / size_of::<T>())
-            .take(only.len() * size_of::<T>() / CACHE_LINE)
-            .for_each(|line| prefetch(line.as_ptr()));
+        // The next batch most likely follows this one.
+        let next = items[only.end..].iter().take(only.len());
+        next.step_by(CACHE_LINE / size_of::<T>()).for_each(|item| prefetch(item));
     }
     selected.into()
 }
 
-/// [`Array::take`], with its loop unrolled for numbers.
+/// [`Array::take`], with a tighter loop for numbers.
 fn gather(array: &Array, vertices: &[u32]) -> Result<Column> {
     fn numbers<T: Number>(items: &[T], vertices: &[u32]) -> Column {
         T::column(vertices.iter().map(move |&vertex| items[vertex as usize]).collect::<Vec<T>>())

@@ -28,14 +28,6 @@ pub(super) fn word(present: Option<&Bitmap>, index: usize, end: usize) -> u64 {
     present.map_or(u64::MAX >> WORD.saturating_sub(end - index * WORD), |present| present.words[index])
 }
 
-/// The present vertices of a part, ascending.
-#[inline(always)]
-pub(super) fn members(present: Option<&Bitmap>, rows: Range<usize>) -> impl Iterator<Item = usize> {
-    words_of(&rows).flat_map(move |index| {
-        Bitmap::ones(word(present, index, rows.end)).map(move |bit| index * WORD + bit as usize)
-    })
-}
-
 #[inline(always)]
 pub(super) fn has_any(present: &Bitmap, vertices: &[u32]) -> bool {
     vertices.iter().any(|&vertex| present.contains(vertex as usize))

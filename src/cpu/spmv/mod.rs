@@ -12,8 +12,8 @@ mod tiled;
 
 use std::ops::Range;
 
-use self::rows::{Counted, RowBatches};
-use self::shape::{Shape, without_idle_mask};
+use self::rows::{Counted, RowBatches, RowColumn};
+use self::shape::{Shape, wants_few_edges, without_idle_mask};
 use self::tiled::{TileBatches, TiledColumn};
 use super::monoid::{Max, Monoid, numbers, with_monoid};
 use super::totals::Band;
@@ -21,7 +21,7 @@ use super::{Cpu, parts};
 use crate::error::{Error, Result};
 use crate::kernel::{Array, Done, Edges, Offer, Presence, SpmvSteps, Vertices};
 use crate::plan::{EdgeTerm, Expr, Extreme, Fold};
-use crate::storage::{Bitmap, Coded, Codes, Column, Type, Value};
+use crate::storage::{Coded, Codes, Column, Type, Value};
 
 /// One way to fold the entries of the incoming side into their rows.
 trait Product<M: Monoid>: Sync {
@@ -86,17 +86,10 @@ impl Cpu {
         fold: &Fold,
         reaches_all: bool,
     ) -> Result<Box<dyn Product<M> + 'a>> {
-        /// With fewer than one target in this many present, their rows are quicker than all tiles.
-        const FEW_TARGETS: usize = 4;
         if let Shape::Constant(value) = shape {
             return Ok(Box::new(Counted::new(edges, value, fold.is_idempotent())?));
         }
-        let has_few = |targets: &Bitmap| targets.count() * FEW_TARGETS < edges.graph.vertices();
-        let tiles = if edges.present_targets()?.is_some_and(has_few) {
-            &None
-        } else {
-            edges.graph.incoming.tiles.get()?
-        };
+        let tiles = if wants_few_edges(edges)? { &None } else { edges.graph.incoming.tiles.get()? };
         Ok(match (tiles, shape) {
             (Some(tiles), Shape::Column(array)) => {
                 Box::new(TiledColumn::new(self, edges, tiles, array, reaches_all)?)
@@ -105,6 +98,9 @@ impl Cpu {
                 if let Some(batches) = TileBatches::new(self, edges, tiles, shape, reaches_all)? =>
             {
                 Box::new(batches)
+            }
+            (_, Shape::Column(array)) if edges.present_sources()?.is_none() => {
+                Box::new(RowColumn::new(edges, array)?)
             }
             _ => Box::new(RowBatches::new(self, edges)?),
         })

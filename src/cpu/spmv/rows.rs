@@ -6,12 +6,13 @@ use super::Product;
 use super::terms::Terms;
 use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeBatch};
 use crate::cpu::monoid::{Monoid, numbers};
+use crate::cpu::parts::{self, WORD};
 use crate::cpu::totals::Band;
-use crate::cpu::{Cpu, parts, presence};
+use crate::cpu::{Cpu, presence};
 use crate::error::Result;
-use crate::kernel::simd::Simd;
-use crate::kernel::{Edges, eval};
-use crate::storage::{Bitmap, Column, Csr, Value};
+use crate::kernel::simd::{Simd, prefetch_stream};
+use crate::kernel::{Array, Edges, eval};
+use crate::storage::{Bitmap, Buffer, Column, Csr, Value};
 
 /// The rows of the present targets.
 struct Rows<'a> {
@@ -33,22 +34,38 @@ impl<'a> Rows<'a> {
         (offsets.offset(rows.start)..offsets.offset(rows.end), parts::grain(offsets.extent().len()))
     }
 
-    /// Visits each row that has entries within `work`, with those entries.
+    /// The rows of one word of the bitmap that have entries within `work`, with those entries.
     #[inline(always)]
-    fn for_each(
-        &self,
-        rows: Range<usize>,
-        work: Range<usize>,
-        mut visit: impl FnMut(usize, Range<usize>) -> Result<()>,
-    ) -> Result<()> {
-        for row in presence::members(self.targets, rows) {
+    fn of_word(&self, index: usize, work: &Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let present = presence::word(self.targets, index, self.csr.rows.len());
+        Bitmap::ones(present).filter_map(move |bit| {
+            let row = index * WORD + bit as usize;
             let entries = self.csr.rows.range(row);
             let entries = entries.start.max(work.start)..entries.end.min(work.end);
-            if !entries.is_empty() {
-                visit(row, entries)?;
+            (!entries.is_empty()).then_some((row, entries))
+        })
+    }
+
+    /// Gives each row the total of its neighbours, if they bring one.
+    #[inline(always)]
+    fn fold<M: Monoid>(
+        &self,
+        band: &mut Band<M>,
+        work: Range<usize>,
+        total: impl Fn(&[u32]) -> Option<M::Total>,
+    ) {
+        let neighbors: &[u32] = &self.csr.neighbors;
+        let words = band.reached.iter_mut().zip(band.totals.chunks_mut(WORD));
+        for (index, (reached, totals)) in parts::words_of(&band.rows).zip(words) {
+            let mut word = 0;
+            for (row, entries) in self.of_word(index, &work) {
+                if let Some(total) = total(&neighbors[entries]) {
+                    totals[row % WORD] = M::combine(totals[row % WORD], total);
+                    word |= 1 << (row % WORD);
+                }
             }
+            *reached |= word;
         }
-        Ok(())
     }
 }
 
@@ -82,18 +99,65 @@ impl<M: Monoid> Product<M> for Counted<'_, M> {
     }
 
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
-        self.rows.for_each(band.rows.clone(), work, |row, entries| {
-            let neighbors = &self.rows.csr.neighbors[entries];
+        self.rows.fold(band, work, |neighbors| {
             let count = match self.sources {
                 None => neighbors.len(),
                 Some(sources) if self.one_is_enough => usize::from(presence::has_any(sources, neighbors)),
                 Some(sources) => presence::count_among(sources, neighbors),
             };
-            if count > 0 {
-                band.add(row, M::repeat(self.constant, count));
-            }
-            Ok(())
-        })
+            (count > 0).then(|| M::repeat(self.constant, count))
+        });
+        Ok(())
+    }
+}
+
+/// A bare column, with every source present.
+pub(super) struct RowColumn<'a, M: Monoid> {
+    rows: Rows<'a>,
+    items: Buffer<M::Item>,
+}
+
+impl<'a, M: Monoid> RowColumn<'a, M> {
+    pub fn new(edges: &Edges<'a>, array: &Array) -> Result<Self> {
+        Ok(Self { rows: Rows::new(edges)?, items: numbers(&array.slice(0..edges.graph.vertices())?)? })
+    }
+}
+
+impl<M: Monoid> Product<M> for RowColumn<'_, M> {
+    fn method(&self) -> &'static str {
+        "rows"
+    }
+
+    fn bands(&self) -> Vec<Range<usize>> {
+        self.rows.bands()
+    }
+
+    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
+        self.rows.work(rows)
+    }
+
+    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
+        const STEP: usize = 8;
+        let items: &[M::Item] = &self.items;
+        self.rows.fold(
+            band,
+            work,
+            #[inline(always)]
+            |neighbors| {
+                let (steps, rest) = neighbors.as_chunks::<STEP>();
+                let mut total = M::identity();
+                for step in steps {
+                    prefetch_stream(step);
+                    total = M::combine(total, M::few::<STEP>(|index| items[step[index] as usize]));
+                }
+                prefetch_stream(rest);
+                Some(
+                    rest.iter()
+                        .fold(total, |total, &source| M::combine(total, M::lift(items[source as usize]))),
+                )
+            },
+        );
+        Ok(())
     }
 }
 
@@ -144,17 +208,18 @@ impl<M: Monoid> Product<M> for RowBatches<'_> {
 
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
         let mut batch = EdgeBatch::default();
-        self.rows.for_each(band.rows.clone(), work, |row, mut entries| {
-            while let room = eval::BATCH - batch.len()
-                && entries.len() > room
-            {
-                batch.push(row as u32, entries.start..entries.start + room);
-                entries.start += room;
-                self.drain(&mut batch, band)?;
+        for index in parts::words_of(&band.rows) {
+            for (row, mut entries) in self.rows.of_word(index, &work) {
+                while !entries.is_empty() {
+                    let end = entries.end.min(entries.start + eval::BATCH - batch.len());
+                    batch.push(row as u32, entries.start..end);
+                    entries.start = end;
+                    if batch.is_full() {
+                        self.drain(&mut batch, band)?;
+                    }
+                }
             }
-            batch.push(row as u32, entries);
-            if batch.is_full() { self.drain(&mut batch, band) } else { Ok(()) }
-        })?;
+        }
         if batch.len() > 0 { self.drain(&mut batch, band) } else { Ok(()) }
     }
 }

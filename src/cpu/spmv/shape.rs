@@ -73,3 +73,18 @@ pub(super) fn have_no_edges(graph: &Graph, word: &(dyn Fn(Range<usize>) -> u64 +
     let clear = parts::map(&parts::even(rows.len()), &|part| Ok(parts::pieces(part, WORD).all(is_clear)))?;
     Ok(!clear.contains(&false))
 }
+
+/// Whether the present targets have so few of the edges that their rows are quicker than all tiles.
+pub(super) fn wants_few_edges(edges: &Edges) -> Result<bool> {
+    const TILE_SPEEDUP: usize = 3;
+    let Some(targets) = edges.present_targets()? else { return Ok(false) };
+    let rows = &edges.graph.incoming.csr.get()?.rows;
+    let estimate = |vertices: Range<usize>| {
+        let present = targets.words[vertices.start / WORD].count_ones() as usize;
+        (rows.offset(vertices.end) - rows.offset(vertices.start)) * present / vertices.len()
+    };
+    let wanted = parts::map(&parts::even(rows.len()), &|part| {
+        Ok(parts::pieces(part, WORD).map(estimate).sum::<usize>())
+    })?;
+    Ok(wanted.iter().sum::<usize>() * TILE_SPEEDUP < rows.extent().len())
+}

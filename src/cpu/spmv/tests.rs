@@ -89,7 +89,7 @@ fn every_term_fold_type_and_mask_agrees_with_a_plain_loop() {
         }
     }
     assert!(
-        ["count", "tiles", "scaled tiles", "tile batches", "row batches"]
+        ["count", "tiles", "scaled tiles", "tile batches", "rows", "row batches"]
             .iter()
             .all(|method| methods.contains(method))
     );
