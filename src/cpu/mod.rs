@@ -1,5 +1,6 @@
 //! The kernels' steps on the CPU: parallel over rayon's pool, and vectorised within each task.
 
+mod closure;
 mod edge_batch;
 #[cfg(test)]
 mod fixtures;

@@ -10,6 +10,7 @@ use crate::monitor::Monitor;
 /// A kind of hardware: the steps of every kernel.
 pub(crate) trait Backend: Send + Sync
 where
+    Self: super::closure::ClosureSteps,
     Self: super::IntersectSteps,
     Self: super::propagate::PropagateSteps,
     Self: SpmvSteps,

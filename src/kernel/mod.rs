@@ -4,6 +4,7 @@
 //! [`Vertices`] whose arrays may stay in its own memory. [`Kernels`] is the only way in.
 
 mod backend;
+pub(crate) mod closure;
 mod edges;
 pub(crate) mod eval;
 pub(crate) mod intersect;

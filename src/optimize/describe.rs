@@ -1,5 +1,6 @@
 //! One operator in words.
 
+use super::describe_closure::describe_closure;
 use crate::plan::{
     Constraint, EdgeTerm, Extreme, Fold, Intersect, Kernel, Op, Plan, Reduction, Select, Step,
 };
@@ -52,6 +53,7 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
             let what = if kernel.winner_only { "the commonest" } else { "a count of each" };
             format!("{what} label of {} over {}", name(&plan.inputs[1]), names(&plan.inputs[2..]))
         }
+        Op::Kernel(Kernel::Closure(kernel)) => describe_closure(kernel, &|at| name(&plan.inputs[1 + at])),
         Op::Kernel(Kernel::Intersect(kernel)) => pattern(kernel, &plan.inputs[1..], name),
         _ => list(operands(plan).map(name)),
     }

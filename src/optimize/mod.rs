@@ -5,9 +5,11 @@
 
 mod attributes;
 mod describe;
+mod describe_closure;
 mod edge_body;
 mod explain;
 mod query;
+mod recognize_closure;
 mod recognize_degree_test;
 mod recognize_intersect;
 mod recognize_propagate;
@@ -35,6 +37,7 @@ type Recognized = Option<Result<Plan, Miss>>;
 
 /// The recognizers that can say why they failed, in the order they are tried.
 const RECOGNIZERS: &[fn(&Plan, &Attributes) -> Recognized] = &[
+    recognize_closure::recognize_closure,
     recognize_propagate::recognize_propagate,
     recognize_spmv::recognize_spmv,
     recognize_tally::recognize_tally,

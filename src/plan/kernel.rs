@@ -8,6 +8,7 @@ pub(crate) enum Kernel {
     Spmv(Spmv),
     Tally(Tally),
     Intersect(Intersect),
+    Closure(Closure),
 }
 
 /// What one edge contributes to its target.
@@ -84,4 +85,33 @@ pub(crate) struct Intersect {
 pub(crate) enum Constraint {
     Less(usize, usize),
     NotEqual(usize, usize),
+}
+
+/// The least binary relations that each hold the products of their chains.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Closure {
+    pub relations: Vec<Vec<Chain>>,
+}
+
+/// The pairs `(a, b)` with a path from `a` to `b` that takes an edge of each link in turn.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Chain {
+    /// At least one.
+    pub links: Vec<Link>,
+    /// Leaves out the pairs `(a, a)`.
+    pub distinct_ends: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Link {
+    pub matrix: Matrix,
+    pub transposed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Matrix {
+    /// An input of the kernel.
+    Given(usize),
+    /// One of the relations that it computes.
+    Derived(usize),
 }

@@ -15,6 +15,7 @@ mod user;
 
 pub(crate) use expr::{Call, Expr};
 pub(crate) use function::{Function, Sketch};
+pub(crate) use kernel::{Chain, Closure, Link, Matrix};
 pub(crate) use kernel::{Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Spmv, Tally};
 pub(crate) use math::{Math, MathCode};
 pub(crate) use node::{Node, Op, Origin, Plan, Scope};

@@ -22,7 +22,7 @@ pub(crate) use buffer::{Buffer, large_vec, zeroed_vec};
 pub(crate) use column::{Coded, Codes, Column, Number, with_number};
 pub(crate) use deferred::Deferred;
 pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights};
-pub(crate) use pipeline::in_order;
+pub(crate) use pipeline::{Pool, in_order};
 pub(crate) use segments::Segments;
 pub use series::{Primitive, Series};
 pub(crate) use strings::{Strings, StringsBuilder};

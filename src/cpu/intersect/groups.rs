@@ -1,57 +1,32 @@
 //! Counts by a key of several vertices.
 
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use bytesize::ByteSize;
 use hashbrown::HashTable;
 use rayon::prelude::*;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::kernel::intersect::Matches;
+use crate::limits::{Lease, Limits, check_addressable};
 use crate::storage::zeroed_vec;
 
 const ROWS_PER_CHARGE: usize = 1 << 12;
 
-/// The bytes that all threads' groups take, and may take.
-pub(super) struct Budget {
-    used: AtomicU64,
-    limit: Option<u64>,
-}
-
 /// One thread's groups. The newest are open: adding one of their keys again adds to its count.
-pub(super) struct Groups<'a> {
+pub(super) struct Groups {
     width: usize,
     /// Row after row.
     keys: Vec<u32>,
     counts: Vec<u64>,
     open: HashTable<usize>,
     hasher: foldhash::fast::FixedState,
-    budget: &'a Budget,
+    lease: Lease,
 }
 
-impl Budget {
-    pub fn new(limit: Option<u64>) -> Self {
-        Self { used: AtomicU64::new(0), limit }
-    }
-
-    fn charge(&self, bytes: usize) -> Result<()> {
-        let used = self.used.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64;
-        match self.limit {
-            Some(limit) if used > limit => {
-                let message = format!("the matches of a join need more than {} of memory", ByteSize(limit));
-                Err(Error::new(ErrorKind::Memory, message)
-                    .with_help("count the matches instead of listing them, or raise the memory limit"))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-impl<'a> Groups<'a> {
-    pub fn new(width: usize, budget: &'a Budget) -> Self {
-        let (keys, counts) = (Vec::new(), Vec::new());
-        Self { width, keys, counts, open: HashTable::new(), hasher: Default::default(), budget }
+impl Groups {
+    pub fn new(width: usize, limits: &Limits) -> Self {
+        let (keys, counts, lease) = (Vec::new(), Vec::new(), limits.empty_lease());
+        Self { width, keys, counts, open: HashTable::new(), hasher: Default::default(), lease }
     }
 
     /// For a key that will not come again.
@@ -90,24 +65,25 @@ impl<'a> Groups<'a> {
         self.counts.push(count);
         if self.counts.len().is_multiple_of(ROWS_PER_CHARGE) {
             // Each row is held twice while `gather` runs.
-            self.budget.charge(2 * ROWS_PER_CHARGE * (self.width * size_of::<u32>() + size_of::<u64>()))?;
+            self.lease.grow(2 * ROWS_PER_CHARGE * (self.width * size_of::<u32>() + size_of::<u64>()))?;
         }
         Ok(())
     }
 
-    pub fn gather(width: usize, parts: &[Self]) -> Matches {
-        let key = |column| Self::column(parts, |part, row| part.keys[row * width + column]);
-        Matches::ByKey {
-            keys: (0..width).map(key).collect(),
-            counts: Self::column(parts, |part, row| part.counts[row]),
-        }
+    pub fn gather(width: usize, parts: &[Self]) -> Result<Matches> {
+        let rows = parts.iter().map(|part| part.counts.len()).sum();
+        check_addressable(rows)?;
+        let key = |column| Self::column(parts, rows, |part, row| part.keys[row * width + column]);
+        let counts = Self::column(parts, rows, |part, row| part.counts[row]);
+        Ok(Matches::ByKey { keys: (0..width).map(key).collect(), counts })
     }
 
     fn column<T: bytemuck::Zeroable + Send>(
         parts: &[Self],
+        rows: usize,
         item: impl Fn(&Self, usize) -> T + Sync,
     ) -> Vec<T> {
-        let mut column = zeroed_vec(parts.iter().map(|part| part.counts.len()).sum());
+        let mut column = zeroed_vec(rows);
         let mut rest = &mut column[..];
         let shares: Vec<_> =
             parts.iter().filter_map(|part| rest.split_off_mut(..part.counts.len())).collect();

@@ -4,18 +4,19 @@ use std::ops::Range;
 
 use super::candidates::{Binding, Candidates, Context};
 use super::counts::{Adder, VertexCounts};
-use super::groups::{Budget, Groups};
+use super::groups::Groups;
 use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::intersect::{Join, Matches, Search};
+use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::storage::Segments;
 
 /// Tasks are cut by the edges between the first two variables, so that hubs are shared.
 const EDGES_PER_TASK: usize = 1 << 11;
 
-pub(super) fn run(cpu: &Cpu, join: &Join) -> Result<Matches> {
+pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
     let vertices = join.ids.len();
     let is_untied = |search: &Search| {
         let mut later = search.variables.iter().enumerate().skip(1);
@@ -32,7 +33,6 @@ pub(super) fn run(cpu: &Cpu, join: &Join) -> Result<Matches> {
         },
     };
     let by_vertex = (join.key_width == 1).then(|| VertexCounts::new(vertices));
-    let budget = Budget::new(join.memory);
     let (mut total, mut groups) = (0, Vec::new());
     for search in &join.searches {
         let shares = match search.variables.get(1).and_then(|second| second.rows(1).next()) {
@@ -41,7 +41,7 @@ pub(super) fn run(cpu: &Cpu, join: &Join) -> Result<Matches> {
         };
         let new_worker = || {
             let adder = by_vertex.as_ref().map(VertexCounts::adder);
-            Worker::new(&context, search, &cpu.monitor, adder, Groups::new(join.key_width, &budget))
+            Worker::new(&context, search, &cpu.monitor, adder, Groups::new(join.key_width, limits))
         };
         let tasks = (shares.extent().end, EDGES_PER_TASK);
         for worker in
@@ -54,7 +54,7 @@ pub(super) fn run(cpu: &Cpu, join: &Join) -> Result<Matches> {
     Ok(match by_vertex {
         Some(counts) => Matches::ByVertex(counts.finish()),
         None if join.key_width == 0 => Matches::Total(total),
-        None => Groups::gather(join.key_width, &groups),
+        None => Groups::gather(join.key_width, &groups)?,
     })
 }
 
@@ -73,7 +73,7 @@ struct Worker<'a, 'c> {
     share: (Range<usize>, usize),
     total: u64,
     adder: Option<Adder<'c>>,
-    groups: Groups<'a>,
+    groups: Groups,
 }
 
 impl<'a, 'c> Worker<'a, 'c> {
@@ -82,7 +82,7 @@ impl<'a, 'c> Worker<'a, 'c> {
         search: &'a Search,
         monitor: &'a Monitor,
         adder: Option<Adder<'c>>,
-        groups: Groups<'a>,
+        groups: Groups,
     ) -> Self {
         let later = search.variables.iter().enumerate().skip(1);
         Self {

@@ -105,18 +105,6 @@ pub(super) fn extract(simd: Simd, word: u64, mask: u64) -> u64 {
     Bitmap::ones(word & mask).fold(0, |packed, bit| packed | 1 << (mask & ((1 << bit) - 1)).count_ones())
 }
 
-/// Asks for the cache line of `items[index]`, which need not exist.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(super) fn prefetch<T>(items: &[T], index: usize) {
-    // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
-    }
-}
-
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;

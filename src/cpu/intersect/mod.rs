@@ -18,10 +18,11 @@ mod workers;
 
 use self::counts::VertexCounts;
 use self::oriented::Oriented;
-pub(super) use self::workers::share_out;
+use self::workers::share_out;
 use super::Cpu;
 use crate::kernel::intersect::{Join, Matches};
 use crate::kernel::{IntersectSteps, Offer};
+use crate::limits::Limits;
 use crate::storage::Graph;
 
 impl IntersectSteps for Cpu {
@@ -46,7 +47,7 @@ impl IntersectSteps for Cpu {
         Ok(Some(oriented.by_stored_number(counts.finish())))
     }
 
-    fn join(&self, join: &Join) -> Offer<Matches> {
-        join::run(self, join).map(Some)
+    fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches> {
+        join::run(self, join, limits).map(Some)
     }
 }

@@ -5,7 +5,8 @@
 
 use rayon::prelude::*;
 
-use super::lanes::{Line, prefetch};
+use super::lanes::Line;
+use crate::kernel::simd::prefetch;
 use crate::storage::{Csr, zeroed_vec};
 
 const ROWS_PER_TASK: usize = 1 << 10;
@@ -78,13 +79,14 @@ impl Oriented {
             #[inline(always)]
             move |entry| {
                 if let Some(&far) = items.get(entry + 2 * LOOKAHEAD) {
-                    prefetch(offsets, far as usize);
+                    prefetch(offsets.as_ptr().wrapping_add(far as usize));
                     let near = self.split_row(items[entry + LOOKAHEAD] as usize);
-                    (0..near.head.len().min(HEAD_LINES_FETCHED)).for_each(|line| prefetch(near.head, line));
+                    (0..near.head.len().min(HEAD_LINES_FETCHED))
+                        .for_each(|line| prefetch(near.head.as_ptr().wrapping_add(line)));
                     // A masked load waits for the whole vector, even for lanes past the row's end.
                     let last_lane = if near.tail.len() > LANES { 2 * LANES - 1 } else { LANES - 1 };
                     for lane in [0, LANES - 1, last_lane] {
-                        prefetch(near.tail, lane);
+                        prefetch(near.tail.as_ptr().wrapping_add(lane));
                     }
                 }
                 self.split_row(items[entry] as usize)

@@ -7,10 +7,10 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use crate::cpu::Cpu;
+use crate::cpu::fixtures::{cpu, every_cpu};
 use crate::error::ErrorKind;
 use crate::kernel::Kernels;
-use crate::kernel::simd::Simd;
+use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::plan::Constraint::{Less, NotEqual};
 use crate::plan::{Constraint, Intersect};
@@ -81,9 +81,8 @@ fn brute_force(pattern: &Intersect, graphs: &[Graph], bound: &mut Vec<u32>, coun
 
 /// The counts and the method, which must not depend on the instruction set.
 fn run(pattern: &Intersect, graphs: &[Graph]) -> (Counts, &'static str) {
-    let on = |simd| {
-        let kernels = Kernels::new(Arc::new(Cpu::new(simd, Monitor::default())), Monitor::default());
-        let ran = kernels.intersect(pattern, graphs, None).unwrap();
+    let on = |kernels: Kernels| {
+        let ran = kernels.intersect(pattern, graphs, &Limits::new(Monitor::default(), None)).unwrap();
         let entry = |row| {
             let mut key: Vec<i64> = ran.value.row(row).iter().map(|value| value.as_i64().unwrap()).collect();
             let count = key.pop().unwrap();
@@ -93,7 +92,7 @@ fn run(pattern: &Intersect, graphs: &[Graph]) -> (Counts, &'static str) {
         assert_eq!(counts.len(), ran.value.rows, "a key repeats in {pattern:?}");
         (counts, ran.method)
     };
-    let mut outcomes: Vec<_> = Simd::supported().map(on).collect();
+    let mut outcomes: Vec<_> = every_cpu().map(on).collect();
     outcomes.dedup();
     assert_eq!(outcomes.len(), 1, "instruction sets disagree on {pattern:?}");
     outcomes.remove(0)
@@ -230,6 +229,6 @@ fn a_listing_obeys_the_memory_limit() {
     let graph = graph(&ids, &both_ways((0..40).flat_map(|a| (0..a).map(move |b| (a, b)))));
     let pattern = clique(3, &[], &[0, 1, 2]);
     let outcome =
-        Kernels::cpu(Monitor::default()).intersect(&pattern, &on_one(&pattern, &graph), Some(100_000));
+        cpu().intersect(&pattern, &on_one(&pattern, &graph), &Limits::new(Monitor::default(), Some(100_000)));
     assert_eq!(outcome.err().map(|error| error.kind()), Some(ErrorKind::Memory));
 }

@@ -14,7 +14,7 @@ const TASKS_PER_REPORT: usize = 1 << 9;
 /// Cuts `0..items` into tasks of `per_task`, hands them out in order, and returns each worker.
 ///
 /// Rayon's own `map_init` would make a state for every stolen piece, not for every thread.
-pub(in crate::cpu) fn share_out<Worker: Send>(
+pub(super) fn share_out<Worker: Send>(
     monitor: &Monitor,
     activity: &str,
     (items, per_task): (usize, usize),

@@ -3,6 +3,7 @@
 //!
 //! Every function here may answer `None`, and the vector operators then run the node.
 
+mod closure;
 mod edge_operands;
 mod intersect;
 mod matrix;
@@ -38,6 +39,7 @@ pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Optio
         Op::Kernel(Kernel::Propagate(kernel)) => propagate::run(executor, plan, kernel),
         Op::Kernel(Kernel::Spmv(kernel)) => spmv::run(executor, plan, kernel),
         Op::Kernel(Kernel::Tally(kernel)) => tally::run(executor, plan, kernel),
+        Op::Kernel(Kernel::Closure(kernel)) => closure::run(executor, plan, kernel),
         Op::Kernel(Kernel::Intersect(kernel)) => intersect::run(executor, plan, kernel),
         _ => Ok(None),
     }

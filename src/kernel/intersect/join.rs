@@ -19,8 +19,6 @@ pub(crate) struct Join {
     /// The number of columns in a key. If there are several, no two searches find the same key,
     /// and each search has its first variable in the key.
     pub key_width: usize,
-    /// The most bytes that the result may take.
-    pub memory: Option<u64>,
 }
 
 /// Binds variables one after another. They are named by depth, their place in that order.
@@ -58,9 +56,9 @@ pub(crate) enum Test {
 }
 
 impl Join {
-    pub(super) fn new(pattern: &Intersect, graphs: &[Graph], memory: Option<u64>) -> Self {
+    pub(super) fn new(pattern: &Intersect, graphs: &[Graph]) -> Self {
         let (ids, key_width) = (graphs[0].ids.clone(), pattern.group_by.len());
-        let mut join = Self { ids, sides: Vec::new(), searches: Vec::new(), key_width, memory };
+        let mut join = Self { ids, sides: Vec::new(), searches: Vec::new(), key_width };
         let lists_matches = (0..pattern.variables).all(|variable| pattern.group_by.contains(&variable));
         if (3..=MOST_SPLIT).contains(&pattern.variables)
             && is_complete(pattern)

@@ -14,6 +14,7 @@ use self::clique::Clique;
 pub(crate) use self::join::{Join, Search, Test, Variable};
 use super::{Done, Kernels, Offer, Ran};
 use crate::error::{Error, Result};
+use crate::limits::Limits;
 use crate::plan::Intersect;
 use crate::storage::{Batch, Coded, Codes, Column, Dictionary, Graph};
 
@@ -27,7 +28,7 @@ pub(crate) trait IntersectSteps {
     fn count_cliques_by_vertex(&self, graph: &Graph, size: usize) -> Offer<Vec<u64>>;
 
     /// The matches of all the join's searches, added up by key.
-    fn join(&self, join: &Join) -> Offer<Matches>;
+    fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches>;
 }
 
 /// Counts of matches, by keys of no vertex, one, or several.
@@ -46,13 +47,8 @@ impl Kernels {
     /// A coded column for each `group_by` variable, then a long count, which is never zero.
     ///
     /// There is a graph for each edge of the pattern. They share one dictionary and have no
-    /// parallel edges. A result of more than `memory` bytes is an error.
-    pub fn intersect(
-        &self,
-        pattern: &Intersect,
-        graphs: &[Graph],
-        memory: Option<u64>,
-    ) -> Result<Ran<Batch>> {
+    /// parallel edges.
+    pub fn intersect(&self, pattern: &Intersect, graphs: &[Graph], limits: &Limits) -> Result<Ran<Batch>> {
         let graph = graphs.first().ok_or_else(|| Error::internal("a pattern has no edge"))?;
         let clique = Clique::recognize(pattern, graphs);
         self.dispatch(|backend| {
@@ -63,7 +59,7 @@ impl Kernels {
                 Some(Clique { size, by_vertex: true, .. }) => {
                     backend.count_cliques_by_vertex(graph, size)?.map(Matches::ByVertex)
                 }
-                None => backend.join(&Join::new(pattern, graphs, memory))?,
+                None => backend.join(&Join::new(pattern, graphs), limits)?,
             };
             let (scale, method) = clique.map_or((1, "join"), |clique| (clique.matches_each, "cliques"));
             matches.map(|matches| Ok(Done { value: matches.rows(&graph.ids, scale)?, method })).transpose()

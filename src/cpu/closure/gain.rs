@@ -1,0 +1,120 @@
+//! The pairs that a relation gained in its latest step.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::block::{Block, Place};
+use super::row::{self, Row, WORD};
+use super::{PAIR_BYTES, split};
+use crate::cpu::parts;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::storage::zeroed_vec;
+
+pub(super) struct Gain {
+    /// Their keys ascend, from one block to the next too.
+    blocks: Vec<Block>,
+    /// The rows that gained, as a list and as a bitmap. Only their places are valid.
+    rows: Vec<u32>,
+    bitmap: Vec<u32>,
+    places: Vec<Place>,
+}
+
+impl Gain {
+    pub fn new(vertices: usize) -> Self {
+        let bitmap = vec![0; vertices.div_ceil(WORD)];
+        Self { blocks: Vec::new(), rows: Vec::new(), bitmap, places: zeroed_vec(vertices) }
+    }
+
+    pub fn replace(&mut self, blocks: Vec<Block>) {
+        row::clear(&mut self.bitmap, &self.rows);
+        self.rows.clear();
+        for (block, rows) in (0..).zip(&blocks) {
+            self.rows.extend(rows.keys());
+            for (entry, key) in (0..).zip(rows.keys()) {
+                self.places[key as usize] = Place { block, entry };
+                row::insert(&mut self.bitmap, key);
+            }
+        }
+        self.blocks = blocks;
+    }
+
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    pub fn bitmap(&self) -> &[u32] {
+        &self.bitmap
+    }
+
+    pub fn pairs(&self) -> usize {
+        self.blocks.iter().map(Block::pairs).sum()
+    }
+
+    #[inline(always)]
+    pub fn row(&self, vertex: u32) -> Row<'_> {
+        if row::contains(&self.bitmap, vertex) {
+            self.places[vertex as usize].row(&self.blocks)
+        } else {
+            Row::EMPTY
+        }
+    }
+
+    /// The same pairs reversed. They are dealt into ranges of targets, and each range is then sorted.
+    pub fn transposed(&self, limits: &Limits) -> Result<Vec<Block>> {
+        let vertices = self.places.len();
+        let _lease = limits.lease(2 * self.pairs() * PAIR_BYTES)?;
+        let width = split(vertices, self.pairs()).first().map_or(1, Range::len).next_power_of_two();
+        let ranges: Vec<_> = parts::pieces(0..vertices, width).collect();
+        let deal = |block: &Block| {
+            let mut hands = vec![Vec::new(); ranges.len()];
+            for (entry, source) in block.keys().enumerate() {
+                let push = |target: u32| hands[target as usize >> width.ilog2()].push((target, source));
+                block.row(entry).for_each(push);
+            }
+            hands
+        };
+        let dealt: Vec<Vec<Vec<(u32, u32)>>> = self.blocks.par_iter().map(deal).collect();
+        parts::map(&ranges, &|targets| {
+            limits.check()?;
+            let hands: Vec<&[(u32, u32)]> =
+                dealt.iter().map(|hands| &hands[targets.start / width][..]).collect();
+            let mut block = Block::new(vertices, limits);
+            group(&hands, targets, |target, sources| block.push(target, Row::List(sources)))?;
+            Ok(block)
+        })
+    }
+}
+
+/// Visits the values of each key, by ascending key. The keys lie in `keys`.
+fn group(
+    lists: &[&[(u32, u32)]],
+    keys: Range<usize>,
+    mut visit: impl FnMut(u32, &[u32]) -> Result<()>,
+) -> Result<()> {
+    /// With more keys than this for each pair, counting them costs more than comparing.
+    const KEYS_PER_PAIR: usize = 8;
+    let mut values = vec![0; lists.iter().map(|list| list.len()).sum()];
+    if values.len() * KEYS_PER_PAIR < keys.len() {
+        let mut pairs = lists.concat();
+        pairs.sort_unstable_by_key(|&(key, _)| key);
+        return pairs.chunk_by(|a, b| a.0 == b.0).try_for_each(|group| {
+            values.clear();
+            values.extend(group.iter().map(|&(_, value)| value));
+            visit(group[0].0, &values)
+        });
+    }
+    let pairs =
+        || lists.iter().flat_map(|list| list.iter()).map(|&(key, value)| (key as usize - keys.start, value));
+    let mut cursors = vec![0; keys.len()];
+    pairs().for_each(|(key, _)| cursors[key] += 1);
+    cursors.iter_mut().fold(0, |start, cursor| start + std::mem::replace(cursor, start));
+    pairs().for_each(|(key, value)| {
+        values[cursors[key]] = value;
+        cursors[key] += 1;
+    });
+    let mut start = 0;
+    keys.zip(cursors)
+        .try_for_each(|(key, end)| visit(key as u32, &values[std::mem::replace(&mut start, end)..end]))
+}

@@ -1,0 +1,119 @@
+//! Reachability in one pass.
+//!
+//! The vertices of a strong component reach the same set: their own seeds, and the sets of the
+//! components below them. So each edge costs at most one union, and nothing is ever revisited.
+
+use rayon::prelude::*;
+
+use super::block::{Block, Place};
+use super::components::Components;
+use super::row::Row;
+use super::union::Union;
+use super::{matrices, pairs, split};
+use crate::cpu::{Cpu, parts};
+use crate::error::Result;
+use crate::kernel::closure::{Pairs, Reach};
+use crate::limits::Limits;
+use crate::storage::{Csr, Pool};
+
+/// A block that has grown this large is closed, so that no reallocation copies much.
+const BLOCK_BYTES: usize = 1 << 20;
+/// The place of an empty set.
+const NOWHERE: Place = Place { block: u32::MAX, entry: 0 };
+
+struct Sets<'a> {
+    cpu: &'a Cpu,
+    limits: &'a Limits,
+    steps: Vec<&'a Csr>,
+    seeds: Vec<&'a Csr>,
+    components: Components,
+    blocks: Vec<Block>,
+    places: Vec<Place>,
+    /// One for a set, and one for the components that it comes from.
+    unions: Pool<[Union; 2]>,
+}
+
+pub(super) fn run(cpu: &Cpu, reach: &Reach, limits: &Limits) -> Result<Pairs> {
+    let (steps, seeds) = (matrices(&reach.steps)?, matrices(&reach.seeds)?);
+    let _lease = limits.lease(reach.vertices * Components::BYTES_PER_VERTEX)?;
+    let components = Components::new(reach.vertices, &steps, limits)?;
+    let mut by_height: Vec<(u32, u32)> = components.heights.iter().copied().zip(0..).collect();
+    by_height.par_sort_by_key(|&(height, _)| height);
+    let places = vec![NOWHERE; by_height.len()];
+    let mut sets =
+        Sets { cpu, limits, steps, seeds, components, blocks: Vec::new(), places, unions: Pool::new() };
+    // Components of one height do not depend on each other. The last height hints at their cost.
+    let mut mean_size = 0;
+    for level in by_height.chunk_by(|a, b| a.0 == b.0) {
+        let compute = |part| sets.compute(&level[part]);
+        let blocks = parts::map(&split(level.len(), level.len() * (1 + mean_size / 16)), &compute)?;
+        mean_size = blocks.iter().flatten().map(Block::pairs).sum::<usize>() / level.len();
+        blocks.into_iter().flatten().for_each(|block| sets.keep(block));
+    }
+    pairs(cpu, reach.vertices, |vertex| sets.of(sets.components.of_vertex[vertex]), limits)
+}
+
+impl Sets<'_> {
+    #[inline(always)]
+    fn of(&self, component: u32) -> Row<'_> {
+        let place = self.places[component as usize];
+        if place.block == NOWHERE.block { Row::EMPTY } else { place.row(&self.blocks) }
+    }
+
+    fn keep(&mut self, block: Block) {
+        for (entry, component) in (0..).zip(block.keys()) {
+            self.places[component as usize] = Place { block: self.blocks.len() as u32, entry };
+        }
+        self.blocks.push(block);
+    }
+
+    /// The sets of some components, each given after its height. Only blocks with rows come back.
+    fn compute(&self, components: &[(u32, u32)]) -> Result<Vec<Block>> {
+        let vertices = self.components.of_vertex.len();
+        let (mut blocks, mut block) = (Vec::new(), Block::new(vertices, self.limits));
+        let work = |[set, below]: &mut [Union; 2]| {
+            self.cpu.simd.run(
+                #[inline(always)]
+                || -> Result<()> {
+                    for &(_, component) in components {
+                        self.limits.check()?;
+                        self.gather(component, set, below);
+                        set.take(
+                            #[inline(always)]
+                            |set| block.push(component, set),
+                        )?;
+                        if block.bytes() > BLOCK_BYTES {
+                            blocks.push(std::mem::replace(&mut block, Block::new(vertices, self.limits)));
+                        }
+                    }
+                    Ok(())
+                },
+            )
+        };
+        self.unions.lend(|| [(); 2].map(|()| Union::new(vertices)), work)?;
+        blocks.extend(Some(block).filter(|block| block.len() > 0));
+        Ok(blocks)
+    }
+
+    /// The component's own set is still empty, so its inner edges add nothing.
+    #[inline(always)]
+    fn gather(&self, component: u32, set: &mut Union, below: &mut Union) {
+        for &member in self.components.members(component) {
+            for seeds in &self.seeds {
+                set.add(Row::List(seeds.row(member as usize)));
+            }
+            for &neighbor in self.steps.iter().flat_map(|steps| steps.row(member as usize)) {
+                below.add(Row::List(&[self.components.of_vertex[neighbor as usize]]));
+            }
+        }
+        below.take(
+            #[inline(always)]
+            |below| {
+                below.for_each(
+                    #[inline(always)]
+                    |other| set.add(self.of(other)),
+                )
+            },
+        );
+    }
+}

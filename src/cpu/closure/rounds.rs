@@ -1,0 +1,258 @@
+//! Semi-naive steps.
+//!
+//! A step finds the rows that can gain, and each of those then pulls from the rows that it depends
+//! on. So every row has one writer, and a round costs nothing for the rows that stand still.
+
+use rayon::prelude::*;
+
+use super::block::{Block, Place};
+use super::gain::Gain;
+use super::row::Row;
+use super::set::Set;
+use super::union::Union;
+use super::{matrices, pairs, split};
+use crate::cpu::{Cpu, parts};
+use crate::error::Result;
+use crate::kernel::closure::{Equation, Pairs, Rounds, System, Term};
+use crate::limits::{Lease, Limits};
+use crate::plan::Matrix;
+use crate::storage::{Csr, Pool, large_vec};
+
+/// How many rows ahead a set is fetched.
+const LOOKAHEAD: usize = 4;
+
+pub(super) struct Solver<'a> {
+    cpu: &'a Cpu,
+    system: &'a System,
+    limits: &'a Limits,
+    given: Vec<&'a Csr>,
+    relations: Vec<Relation>,
+    unions: Pool<Union>,
+    /// For the sets, and the arrays with an entry for each vertex.
+    lease: Lease,
+}
+
+struct Relation {
+    /// Empty unless it keeps its pairs.
+    sets: Vec<Set>,
+    gain: Gain,
+    has_stepped: bool,
+}
+
+impl Rounds for Solver<'_> {
+    fn step(&mut self, relation: usize) -> Result<bool> {
+        let mut blocks = match &self.system.equations[relation] {
+            Equation::Union { terms, distinct_ends, .. } => {
+                self.candidates(terms, *distinct_ends, !self.relations[relation].has_stepped)?
+            }
+            Equation::Transpose(original) => self.relations[*original].gain.transposed(self.limits)?,
+        };
+        if !self.relations[relation].sets.is_empty() {
+            blocks = self.absorb(relation, blocks)?;
+        }
+        let Relation { gain, has_stepped, .. } = &mut self.relations[relation];
+        gain.replace(blocks);
+        *has_stepped = true;
+        Ok(!gain.rows().is_empty())
+    }
+
+    fn pairs(&self, relation: usize) -> Result<Pairs> {
+        let sets = &self.relations[relation].sets;
+        pairs(self.cpu, sets.len(), |vertex| sets[vertex].row(), self.limits)
+    }
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(cpu: &'a Cpu, system: &'a System, limits: &'a Limits) -> Result<Self> {
+        let (vertices, lease) = (system.vertices, limits.empty_lease());
+        let relation = |equation: &Equation| {
+            let sets =
+                if matches!(equation, Equation::Union { keeps_pairs: false, .. }) { 0 } else { vertices };
+            lease.grow(sets * size_of::<Set>() + vertices * size_of::<Place>())?;
+            let mut empty = large_vec(sets);
+            empty.resize_with(sets, || Set::EMPTY);
+            Ok(Relation { sets: empty, gain: Gain::new(vertices), has_stepped: false })
+        };
+        let relations = system.equations.iter().map(relation).collect::<Result<_>>()?;
+        Ok(Self {
+            cpu,
+            system,
+            limits,
+            given: matrices(&system.sides)?,
+            relations,
+            unions: Pool::new(),
+            lease,
+        })
+    }
+
+    fn with_union<R>(&self, task: impl FnOnce(&mut Union) -> R) -> R {
+        self.unions.lend(|| Union::new(self.system.vertices), task)
+    }
+
+    #[inline(always)]
+    fn row(&self, matrix: Matrix, vertex: u32) -> Row<'_> {
+        match matrix {
+            Matrix::Given(index) => Row::List(self.given[index].row(vertex as usize)),
+            Matrix::Derived(relation) => self.relations[relation].sets[vertex as usize].row(),
+        }
+    }
+
+    /// What a derived matrix last gained, unless that is nothing.
+    #[inline(always)]
+    fn gain(&self, matrix: Matrix) -> Option<&Gain> {
+        let Matrix::Derived(relation) = matrix else { return None };
+        Some(&self.relations[relation].gain).filter(|gain| !gain.rows().is_empty())
+    }
+
+    /// The pairs that the terms gain, some of which the relation may have.
+    fn candidates(&self, terms: &[Term], distinct_ends: bool, is_first: bool) -> Result<Vec<Block>> {
+        let mut pulls = Vec::new();
+        let mut entries = 0;
+        for term in terms {
+            let left_gain = self.gain(term.left);
+            let right_gain = term.right.and_then(|right| self.gain(right));
+            pulls.extend(left_gain.map(|gain| Pull::LeftGain(gain, term.right)));
+            pulls.extend(right_gain.map(|gain| Pull::RightGain(term, gain)));
+            entries += left_gain.into_iter().chain(right_gain).map(Gain::pairs).sum::<usize>();
+            if let (true, Matrix::Given(left), None | Some(Matrix::Given(_))) =
+                (is_first, term.left, term.right)
+            {
+                pulls.push(Pull::Seed(self.given[left], term.right));
+                entries += self.given[left].neighbors.len();
+            }
+        }
+        let rows = self.with_union(|union| self.affected_rows(&pulls, union));
+        parts::map(&split(rows.len(), entries + rows.len()), &|part| {
+            let mut block = Block::new(self.system.vertices, self.limits);
+            self.with_union(|union| {
+                self.cpu.simd.run(
+                    #[inline(always)]
+                    || -> Result<()> {
+                        for &vertex in &rows[part] {
+                            self.limits.check()?;
+                            for pull in &pulls {
+                                self.pull(pull, vertex, union);
+                            }
+                            if distinct_ends {
+                                union.remove(vertex);
+                            }
+                            union.take(
+                                #[inline(always)]
+                                |row| block.push(vertex, row),
+                            )?;
+                        }
+                        Ok(())
+                    },
+                )
+            })?;
+            Ok(block)
+        })
+    }
+
+    /// In ascending order.
+    fn affected_rows(&self, pulls: &[Pull], union: &mut Union) -> Vec<u32> {
+        let mut image = |vertices: Vec<u32>, &matrix: &Matrix| {
+            self.cpu.simd.run(
+                #[inline(always)]
+                || {
+                    for vertex in vertices {
+                        union.add(self.row(matrix, vertex));
+                    }
+                    union.take_list()
+                },
+            )
+        };
+        let affected = |pull: &Pull| match pull {
+            Pull::Seed(left, _) => {
+                (0..left.rows.len() as u32).filter(|&row| !left.row(row as usize).is_empty()).collect()
+            }
+            Pull::LeftGain(gain, _) => gain.rows().to_vec(),
+            Pull::RightGain(term, gain) => term.way_back.iter().fold(gain.rows().to_vec(), &mut image),
+        };
+        let mut lists: Vec<Vec<u32>> = pulls.iter().map(affected).collect();
+        if lists.len() > 1 {
+            lists.drain(..).for_each(|list| union.add(Row::List(&list)));
+        }
+        let mut rows = lists.pop().unwrap_or_else(|| union.take_list());
+        rows.sort_unstable();
+        rows
+    }
+
+    #[inline(always)]
+    fn pull(&self, pull: &Pull, vertex: u32, union: &mut Union) {
+        let (middles, right) = match *pull {
+            Pull::Seed(left, right) => (Row::List(left.row(vertex as usize)), right),
+            Pull::LeftGain(gain, right) => (gain.row(vertex), right),
+            Pull::RightGain(term, gain) => {
+                return self.row(term.left, vertex).for_each_in(
+                    gain.bitmap(),
+                    #[inline(always)]
+                    |middle| union.add(gain.row(middle)),
+                );
+            }
+        };
+        match right {
+            Some(right) => middles.for_each(
+                #[inline(always)]
+                |middle| union.add(self.row(right, middle)),
+            ),
+            None => union.add(middles),
+        }
+    }
+
+    /// Adds the candidates to the relation's sets, and gives those that are new.
+    fn absorb(&mut self, relation: usize, candidates: Vec<Block>) -> Result<Vec<Block>> {
+        let mut sets = std::mem::take(&mut self.relations[relation].sets);
+        let (mut rest, mut first) = (&mut sets[..], 0);
+        let share = |block: Block| {
+            let end = block.key(block.len().checked_sub(1)?) as usize + 1;
+            let sets = rest.split_off_mut(..end - first)?;
+            Some((block, std::mem::replace(&mut first, end), sets))
+        };
+        let shares: Vec<_> = candidates.into_iter().filter_map(share).collect();
+        let absorb =
+            |(block, first, sets)| self.with_union(|union| self.absorb_block(&block, first, sets, union));
+        let gained: Vec<Block> = shares.into_par_iter().with_max_len(1).map(absorb).collect::<Result<_>>()?;
+        self.relations[relation].sets = sets;
+        Ok(gained)
+    }
+
+    /// `sets` start at the row `first`.
+    fn absorb_block(
+        &self,
+        candidates: &Block,
+        first: usize,
+        sets: &mut [Set],
+        union: &mut Union,
+    ) -> Result<Block> {
+        self.limits.check()?;
+        let mut gained = Block::new(self.system.vertices, self.limits);
+        let (mut new, mut grown) = (Vec::new(), 0);
+        self.cpu.simd.run(
+            #[inline(always)]
+            || {
+                for (entry, key) in candidates.keys().enumerate() {
+                    if entry + LOOKAHEAD < candidates.len() {
+                        sets[candidates.key(entry + LOOKAHEAD) as usize - first].prefetch();
+                    }
+                    let set = &mut sets[key as usize - first];
+                    let bytes = set.bytes();
+                    gained.push(key, set.absorb(candidates.row(entry), union.scratch(), &mut new))?;
+                    grown += set.bytes().saturating_sub(bytes);
+                }
+                self.lease.grow(grown)
+            },
+        )?;
+        Ok(gained)
+    }
+}
+
+/// One way for a term to gain pairs.
+enum Pull<'a> {
+    /// A term of given matrices has all its pairs at the first step.
+    Seed(&'a Csr, Option<Matrix>),
+    /// The new pairs on the left, with all on the right.
+    LeftGain(&'a Gain, Option<Matrix>),
+    /// All pairs on the left, with the new ones on the right.
+    RightGain(&'a Term, &'a Gain),
+}
