@@ -13,26 +13,26 @@ use crate::monitor::Monitor;
 use crate::plan::{Expr, Extreme, Fold, Function};
 use crate::storage::{Bitmap, Coded, Codes, Column, Dictionary, Graph, Type, Value};
 
-pub(super) const NUMBERS: [Type; 4] = [Type::Int, Type::Long, Type::Float, Type::Double];
+pub(crate) const NUMBERS: [Type; 4] = [Type::Int, Type::Long, Type::Float, Type::Double];
 
 /// A vertex table's rows.
-pub(super) type Rows = BTreeMap<u32, Vec<Value>>;
+pub(crate) type Rows = BTreeMap<u32, Vec<Value>>;
 
-pub(super) fn folds() -> [Fold; 3] {
+pub(crate) fn folds() -> [Fold; 3] {
     [Fold::Sum, Fold::best(Extreme::Min), Fold::best(Extreme::Max)]
 }
 
 /// The CPU, once for each instruction set that it has.
-pub(super) fn every_cpu() -> impl Iterator<Item = Kernels> {
+pub(crate) fn every_cpu() -> impl Iterator<Item = Kernels> {
     Simd::supported()
         .map(|simd| Kernels::new(Arc::new(Cpu::new(simd, Monitor::default())), Monitor::default()))
 }
 
-pub(super) fn cpu() -> Kernels {
+pub(crate) fn cpu() -> Kernels {
     Kernels::cpu(Monitor::default())
 }
 
-pub(super) fn number(ty: &Type, value: i32) -> Value {
+pub(crate) fn number(ty: &Type, value: i32) -> Value {
     match ty {
         Type::Int => value.into(),
         Type::Long => i64::from(value).into(),
@@ -41,14 +41,14 @@ pub(super) fn number(ty: &Type, value: i32) -> Value {
     }
 }
 
-pub(super) fn call<const N: usize>(function: Function, arguments: [&Expr; N]) -> Expr {
+pub(crate) fn call<const N: usize>(function: Function, arguments: [&Expr; N]) -> Expr {
     let compares = matches!(function, Function::Less | Function::NotEqual);
     let ty = if compares { Type::Bool } else { arguments[0].ty() };
     Expr::call(function, arguments.map(Expr::clone).into(), ty, None)
 }
 
 /// Exact, as the fixtures hold only small whole numbers.
-pub(super) fn combine(fold: &Fold, a: Value, b: Value) -> Value {
+pub(crate) fn combine(fold: &Fold, a: Value, b: Value) -> Value {
     match fold {
         Fold::Best { extreme: Extreme::Min, .. } => a.min(b),
         Fold::Best { extreme: Extreme::Max, .. } => a.max(b),
@@ -56,7 +56,7 @@ pub(super) fn combine(fold: &Fold, a: Value, b: Value) -> Value {
     }
 }
 
-pub(super) fn rows(table: &Vertices) -> Rows {
+pub(crate) fn rows(table: &Vertices) -> Rows {
     let (codes, columns) = table.gather().unwrap();
     let columns: Vec<Column> = columns.iter().map(Column::decoded).collect();
     let row = |(row, &code)| (code, columns.iter().map(|column| column.value(row)).collect());
@@ -64,7 +64,7 @@ pub(super) fn rows(table: &Vertices) -> Rows {
 }
 
 /// A source of random data over one set of vertices.
-pub(super) struct World {
+pub(crate) struct World {
     pub ids: Arc<Dictionary>,
     random: Xoshiro256PlusPlus,
 }

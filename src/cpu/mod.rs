@@ -3,7 +3,7 @@
 mod closure;
 mod edge_batch;
 #[cfg(test)]
-mod fixtures;
+pub(crate) mod fixtures;
 mod guarded;
 mod intersect;
 mod monoid;
