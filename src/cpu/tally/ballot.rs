@@ -53,3 +53,36 @@ impl<K: Copy + Ord + Into<u64>> Ballot<K> {
         self.votes.iter().copied().min_by_key(|votes| (-votes.count, votes.key))
     }
 }
+
+/// The position and count of the winning key, if it can be found without a table: when the first
+/// key has a majority, as it soon does once labels spread, or when the row fills a few vectors.
+#[inline(always)]
+pub(super) fn quick_winner<K: Copy + Ord>(keys: &[K]) -> Option<(usize, usize)> {
+    const LANES: usize = 16;
+    const SHORT: usize = 6 * LANES;
+    let first = *keys.first()?;
+    let count = keys.iter().filter(|&&key| key == first).count();
+    if 2 * count > keys.len() {
+        return Some((0, count));
+    }
+    if keys.len() > SHORT {
+        return None;
+    }
+
+    // Comparing all pairs, a vector at a time, has no branch to mispredict.
+    let mut padded = [first; SHORT];
+    padded[..keys.len()].copy_from_slice(keys);
+    let padded = &padded[..keys.len().next_multiple_of(LANES)];
+    let mut counts = [[0u32; LANES]; SHORT / LANES];
+    for (counts, lanes) in counts.iter_mut().zip(padded.as_chunks::<LANES>().0) {
+        for key in keys {
+            counts.iter_mut().zip(lanes).for_each(|(count, lane)| *count += u32::from(lane == key));
+        }
+    }
+    let counts = &counts.as_flattened()[..padded.len()];
+    let most = counts.iter().copied().fold(0, u32::max);
+    let greatest = padded.iter().copied().fold(first, K::max);
+    let if_winning = |(&key, &count): (&K, &u32)| if count == most { key } else { greatest };
+    let least = padded.iter().zip(counts).map(if_winning).fold(greatest, K::min);
+    Some((keys.iter().position(|&key| key == least)?, most as usize))
+}

@@ -5,20 +5,25 @@ mod ballot;
 mod tests;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use self::ballot::{Ballot, Votes};
+use self::ballot::{Ballot, Votes, quick_winner};
 use super::guarded::Wanted;
 use super::monoid::numbers;
 use super::{Cpu, parts, presence};
 use crate::error::{Error, Result};
+use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream};
 use crate::kernel::{Array, Offer, Tallied, TallySteps, Vertices};
 use crate::plan::Tally;
 use crate::storage::{Batch, Bitmap, Coded, Codes, Column, Csr, Graph, Number, with_number};
 
 /// A longer row is counted in pieces of this size, by several threads.
 const HUB: usize = 1 << 16;
+
+/// A shorter row gains nothing from vectors or prefetching.
+const FEW: usize = 8;
 
 /// An integer that stands for a label.
 trait Key: Pod + Default + Ord + Into<u64> + Send + Sync {
@@ -40,6 +45,8 @@ impl Key for u64 {
 struct Election<'a, K> {
     cpu: &'a Cpu,
     matrices: Vec<&'a Csr>,
+    /// The votes of each entry. A symmetric graph and its transpose are read once, for two.
+    weight: i64,
     table: &'a Vertices,
     labels: &'a Array,
     voters: Option<&'a Bitmap>,
@@ -71,8 +78,19 @@ impl<'a, K: Key> Election<'a, K> {
     fn new(cpu: &'a Cpu, graphs: &'a [Graph], table: &'a Vertices, labels: &'a Array) -> Result<Self> {
         let (keys, _) =
             parts::fill(&parts::even(table.ids.len()), &|part, keys| write_keys(&labels.slice(part)?, keys))?;
-        let matrices = graphs.iter().map(|graph| graph.incoming.csr.get()).collect::<Result<_>>()?;
-        Ok(Self { cpu, matrices, table, labels, voters: table.present.bitmap()?, keys })
+        let is_one_side = graphs.windows(2).all(|pair| Arc::ptr_eq(&pair[0].incoming, &pair[1].incoming));
+        let copies = if is_one_side { graphs.len().max(1) } else { 1 };
+        let matrices =
+            graphs.iter().step_by(copies).map(|graph| graph.incoming.csr.get()).collect::<Result<_>>()?;
+        Ok(Self {
+            cpu,
+            matrices,
+            weight: copies as i64,
+            table,
+            labels,
+            voters: table.present.bitmap()?,
+            keys,
+        })
     }
 
     fn run(&self, tally: &Tally) -> Result<Tallied> {
@@ -91,10 +109,7 @@ impl<'a, K: Key> Election<'a, K> {
             let (mut desk, mut voters) = (Desk::default(), vec![0; rows.len()]);
             for ((row, count), voter) in rows.clone().zip(&mut *counts).zip(&mut voters) {
                 self.collect(row, &mut desk);
-                let winner = match self.majority(&desk) {
-                    Some(winner) => Some(winner),
-                    None => self.count(&mut desk)?.winner(),
-                };
+                let winner = self.winner(&mut desk)?;
                 (*count, *voter) = winner.map_or((0, 0), |winner| (winner.count, winner.voter));
             }
             let mut words = vec![0; parts::words_of(&rows).len()];
@@ -140,21 +155,43 @@ impl<'a, K: Key> Election<'a, K> {
     /// Lists a row's voters and their keys. Gathering before counting keeps many loads in flight.
     #[inline]
     fn collect(&self, row: usize, desk: &mut Desk<K>) {
+        const VOTERS_AHEAD: usize = 64;
+        let keys: &[K] = &self.keys;
         desk.voters.clear();
-        self.matrices.iter().for_each(|csr| desk.voters.extend_from_slice(csr.row(row)));
+        for csr in &self.matrices {
+            let (so_far, ahead) = csr.neighbors.split_at(csr.rows.offset(row + 1));
+            let voters = &so_far[csr.rows.offset(row)..];
+            // The keys of the next rows arrive while this one is counted.
+            let ahead = &ahead[..ahead.len().min(voters.len()).min(VOTERS_AHEAD)];
+            for line in ahead.chunks(CACHE_LINE / size_of::<u32>()).filter(|_| voters.len() >= FEW) {
+                prefetch_stream(line);
+                line.iter().for_each(|&voter| prefetch(keys.as_ptr().wrapping_add(voter as usize)));
+            }
+            desk.voters.extend_from_slice(voters);
+        }
         if let Some(present) = self.voters {
             desk.voters.retain(|&voter| present.contains(voter as usize));
         }
         desk.keys.clear();
-        desk.keys.extend(desk.voters.iter().map(|&voter| self.keys[voter as usize]));
+        desk.keys.extend(desk.voters.iter().map(|&voter| keys[voter as usize]));
     }
 
-    /// The first voter's label if it has most of the votes, as it soon does once labels spread.
     #[inline]
-    fn majority(&self, desk: &Desk<K>) -> Option<Votes<K>> {
-        let (&key, &voter) = (desk.keys.first()?, desk.voters.first()?);
-        let count = desk.keys.iter().filter(|&&other| other == key).count();
-        (2 * count > desk.keys.len()).then_some(Votes { key, voter, count: count as i64 })
+    fn winner(&self, desk: &mut Desk<K>) -> Result<Option<Votes<K>>> {
+        let keys = &desk.keys;
+        if keys.len() >= FEW
+            && let Some((at, count)) = self.cpu.simd.run(
+                #[inline(always)]
+                || quick_winner(keys),
+            )
+        {
+            return Ok(Some(Votes {
+                key: keys[at],
+                voter: desk.voters[at],
+                count: count as i64 * self.weight,
+            }));
+        }
+        Ok(self.count(desk)?.winner())
     }
 
     fn count<'d>(&self, desk: &'d mut Desk<K>) -> Result<&'d Ballot<K>> {
@@ -162,7 +199,7 @@ impl<'a, K: Key> Election<'a, K> {
         let count_into = |ballot: &mut Ballot<K>, piece: Range<usize>| {
             ballot.restart(piece.len());
             for (&key, &voter) in keys[piece.clone()].iter().zip(&voters[piece]) {
-                ballot.cast(Votes { key, voter, count: 1 });
+                ballot.cast(Votes { key, voter, count: self.weight });
             }
         };
         if keys.len() <= HUB {

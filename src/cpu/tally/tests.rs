@@ -40,13 +40,14 @@ fn check(graphs: &[Graph], labels: &Vertices) {
 fn votes_of_every_type_agree_with_a_plain_loop() {
     for id_type in [Type::Long, Type::String] {
         let mut world = World::new(200, &id_type);
-        let graph = world.graph(900, 200);
+        let graph = world.graph(1800, 200);
         for density in [1.0, 0.4, 0.0] {
             let mut tables = Vec::from(NUMBERS.map(|ty| world.numbers(&ty, density)));
             tables.extend([2, 200].map(|distinct| world.labels(distinct, density)));
             for labels in &tables {
                 check(std::slice::from_ref(&graph), labels);
                 check(&[graph.clone(), graph.transposed()], labels);
+                check(&[graph.clone(), graph.clone()], labels);
             }
         }
     }

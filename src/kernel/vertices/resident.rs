@@ -51,10 +51,6 @@ impl<T: 'static> Resident<T> {
     pub fn remember(&self, copy: Arc<dyn DeviceCopy<T>>) {
         self.0.device.get_or_init(|| copy);
     }
-
-    pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
 }
 
 impl<T> Clone for Resident<T> {
