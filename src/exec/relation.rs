@@ -24,7 +24,10 @@ struct Inner {
 pub(crate) enum Shape {
     Rows(Batch),
     /// Keyed by its first column. `others` has the rows whose key the dictionary lacks.
-    Vertices { table: Vertices, others: Batch },
+    Vertices {
+        table: Vertices,
+        others: Batch,
+    },
     /// Source, target and, if the schema has a third column, weight.
     Graph(Graph),
     Passes(Passes),

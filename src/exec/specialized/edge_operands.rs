@@ -20,19 +20,27 @@ impl EdgeOperands {
     pub fn of(executor: &mut Executor, plan: &Plan, term: &EdgeTerm) -> Result<Option<Self>> {
         let Some(graph) = matrix::of(executor, &plan.inputs[1])? else { return Ok(None) };
         let mut ends = [None, None];
-        for (end, table) in ends.iter_mut().zip(&plan.inputs[2..]).filter(|(_, table)| !table.schema.is_empty()) {
+        for (end, table) in
+            ends.iter_mut().zip(&plan.inputs[2..]).filter(|(_, table)| !table.schema.is_empty())
+        {
             *end = end_table(executor, table, &graph)?;
             if end.is_none() {
                 return Ok(None);
             }
         }
         let bind = |expr: &Option<Expr>| expr.as_ref().map(|expr| executor.bind(expr)).transpose();
-        let term = EdgeTerm { inputs: term.inputs.clone(), filter: bind(&term.filter)?, value: bind(&term.value)? };
+        let term =
+            EdgeTerm { inputs: term.inputs.clone(), filter: bind(&term.filter)?, value: bind(&term.value)? };
         Ok(Some(Self { graph, ends, term }))
     }
 
     pub fn edges(&self) -> Edges<'_> {
-        Edges { graph: &self.graph, source: self.ends[0].as_ref(), target: self.ends[1].as_ref(), term: &self.term }
+        Edges {
+            graph: &self.graph,
+            source: self.ends[0].as_ref(),
+            target: self.ends[1].as_ref(),
+            term: &self.term,
+        }
     }
 }
 

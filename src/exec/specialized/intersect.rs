@@ -8,7 +8,9 @@ use crate::plan::{Intersect, Plan};
 
 pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Intersect) -> Result<Option<Relation>> {
     let graphs = matrix::sharing_ids(executor, &plan.inputs[1..])?;
-    let Some(graphs) = graphs.filter(|graphs| graphs.iter().all(|graph| !graph.facts.parallel_edges)) else { return Ok(None) };
+    let Some(graphs) = graphs.filter(|graphs| graphs.iter().all(|graph| !graph.facts.parallel_edges)) else {
+        return Ok(None);
+    };
     let limits = executor.limits().clone();
     let counts = call(executor, plan, "intersect", |kernels| kernels.intersect(kernel, &graphs, &limits))?;
     let counts = Relation::from(counts.with_types(&plan.schema));

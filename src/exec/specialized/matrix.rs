@@ -7,20 +7,50 @@ use crate::exec::relation::Shape;
 use crate::exec::{Executor, Relation};
 use crate::optimize::as_projection;
 use crate::plan::{Plan, Reduction};
-use crate::storage::{Batch, Dictionary, Graph};
+use crate::storage::{Batch, Buffer, Column, Dictionary, Graph};
+
+/// A matrix as columns of another relation. Its two directions share what is built.
+struct Picked {
+    base: Plan,
+    /// The two ends in ascending order, then perhaps the weight.
+    columns: Vec<usize>,
+    is_reversed: bool,
+}
+
+impl Picked {
+    fn of(plan: &Plan) -> Self {
+        let whole = || (plan.clone(), (0..plan.schema.len()).collect());
+        let (base, mut columns) = as_projection(plan).unwrap_or_else(whole);
+        let is_reversed = columns[0] > columns[1];
+        columns[..2].sort_unstable();
+        Self { base, columns, is_reversed }
+    }
+
+    fn has_same_columns(&self, other: &Self) -> bool {
+        (&self.base, &self.columns) == (&other.base, &other.columns)
+    }
+
+    fn view_of<'a>(&self, base: &'a Relation) -> Option<&'a Graph> {
+        match (base.shape(), &self.columns[..]) {
+            (Shape::Graph(graph), [0, 1] | [0, 1, 2]) => Some(graph),
+            _ => None,
+        }
+    }
+
+    fn directed(&self, graph: &Graph) -> Graph {
+        if self.is_reversed { graph.transposed() } else { graph.clone() }
+    }
+}
 
 /// The relation as source, target and perhaps weight, or `None` if a weight is NaN.
 pub(super) fn of(executor: &mut Executor, plan: &Plan) -> Result<Option<Graph>> {
-    let (base, mut columns) = as_projection(plan).unwrap_or_else(|| (plan.clone(), (0..plan.schema.len()).collect()));
-    let relation = executor.evaluate(&base)?;
-    // Both directions share what is built.
-    let is_reversed = columns[0] > columns[1];
-    columns[..2].sort_unstable();
-    let graph = match relation.shape() {
-        Shape::Graph(graph) if matches!(columns[..], [0, 1] | [0, 1, 2]) => Some(graph.clone()),
-        _ => relation.cached(columns.clone(), || build(&relation.batch()?, &columns))?,
+    let picked = Picked::of(plan);
+    let base = executor.evaluate(&picked.base)?;
+    let graph = match picked.view_of(&base) {
+        Some(graph) => Some(graph.clone()),
+        None => base.cached(picked.columns.clone(), || build(&base.batch()?, &picked.columns))?,
     };
-    Ok(graph.map(|graph| if is_reversed { graph.transposed() } else { graph }))
+    Ok(graph.map(|graph| picked.directed(&graph)))
 }
 
 fn build(rows: &Batch, columns: &[usize]) -> Result<Option<Graph>> {
@@ -28,56 +58,84 @@ fn build(rows: &Batch, columns: &[usize]) -> Result<Option<Graph>> {
     if weights.as_ref().is_some_and(has_nan) {
         return Ok(None);
     }
-    let (ids, codes) = Dictionary::encode(&[rows.columns[columns[0]].clone(), rows.columns[columns[1]].clone()])?;
+    let (ids, codes) = Dictionary::encode(&[0, 1].map(|end| rows.columns[columns[end]].clone()))?;
     Graph::from_codes(ids, &codes[0], &codes[1], weights.as_ref()).map(Some)
 }
 
-fn has_nan(column: &crate::storage::Column) -> bool {
+fn has_nan(column: &Column) -> bool {
     match column {
-        crate::storage::Column::Float(items) => items.iter().any(|item| item.is_nan()),
-        crate::storage::Column::Double(items) => items.iter().any(|item| item.is_nan()),
+        Column::Float(items) => items.iter().any(|item| item.is_nan()),
+        Column::Double(items) => items.iter().any(|item| item.is_nan()),
         _ => false,
     }
 }
 
 /// Several two-column relations as matrices over one dictionary.
 pub(super) fn sharing_ids(executor: &mut Executor, plans: &[Plan]) -> Result<Option<Vec<Graph>>> {
-    let graphs = plans.iter().map(|plan| of(executor, plan)).collect::<Result<Option<Vec<Graph>>>>()?;
-    let Some(graphs) = graphs else { return Ok(None) };
-    if graphs.windows(2).all(|pair| Arc::ptr_eq(&pair[0].ids, &pair[1].ids)) {
-        return Ok(Some(graphs));
+    let pairs: Vec<Picked> = plans.iter().map(Picked::of).collect();
+    let mut distinct: Vec<&Picked> = Vec::new();
+    for pair in &pairs {
+        if !distinct.iter().any(|known| known.has_same_columns(pair)) {
+            distinct.push(pair);
+        }
+    }
+    let relations = distinct.iter().map(|pair| executor.evaluate(&pair.base)).collect::<Result<Vec<_>>>()?;
+    let views: Option<Vec<&Graph>> =
+        distinct.iter().zip(&relations).map(|(pair, base)| pair.view_of(base)).collect();
+    let share_ids = |views: Vec<&Graph>| views.windows(2).all(|two| Arc::ptr_eq(&two[0].ids, &two[1].ids));
+    if distinct.len() == 1 || views.is_some_and(share_ids) {
+        return plans.iter().map(|plan| of(executor, plan)).collect();
     }
     let mut ends = Vec::new();
-    for plan in plans {
-        ends.extend(executor.evaluate(plan)?.batch()?.columns);
+    for (pair, relation) in distinct.iter().zip(&relations) {
+        let rows = relation.batch()?;
+        ends.extend(pair.columns.iter().map(|&column| rows.columns[column].clone()));
     }
     let (ids, codes) = Dictionary::encode(&ends)?;
-    codes.chunks(2).map(|ends| Graph::from_codes(ids.clone(), &ends[0], &ends[1], None).map(Some)).collect()
+    let build = |ends: &[Buffer<u32>]| Graph::from_codes(ids.clone(), &ends[0], &ends[1], None);
+    let graphs = codes.chunks(2).map(build).collect::<Result<Vec<_>>>()?;
+    let graph_of = |pair: &Picked| {
+        Some(pair.directed(&graphs[distinct.iter().position(|known| known.has_same_columns(pair))?]))
+    };
+    Ok(pairs.iter().map(graph_of).collect())
 }
 
 /// A select that only swaps a graph's ends or drops its weights, as a view of that graph.
 pub(super) fn view(executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
-    let is_view = |(_, columns): &(Plan, Vec<usize>)| matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]);
-    let Some((base, columns)) = as_projection(plan).filter(is_view) else { return Ok(None) };
-    Ok(match executor.evaluate(&base)?.shape() {
-        Shape::Graph(graph) => {
-            let graph = if columns[0] == 1 { graph.transposed() } else { graph.clone() };
-            Some(Relation::new(Shape::Graph(graph), plan.schema.clone()))
-        }
-        _ => None,
-    })
+    let is_view =
+        |(_, columns): (Plan, Vec<usize>)| matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]);
+    if !as_projection(plan).is_some_and(is_view) {
+        return Ok(None);
+    }
+    let picked = Picked::of(plan);
+    let base = executor.evaluate(&picked.base)?;
+    Ok(picked
+        .view_of(&base)
+        .map(|graph| Relation::new(Shape::Graph(picked.directed(graph)), plan.schema.clone())))
 }
 
 /// The distinct edges of a graph, or of a graph and its transpose.
-pub(super) fn distinct(executor: &mut Executor, plan: &Plan, reduction: &Reduction) -> Result<Option<Relation>> {
+pub(super) fn distinct(
+    executor: &mut Executor,
+    plan: &Plan,
+    reduction: &Reduction,
+) -> Result<Option<Relation>> {
     let branches = plan.inputs[0].branches();
     let is_computed = |branch: &Plan| branch.as_select().is_some() && as_projection(branch).is_none();
-    if !reduction.folds.is_empty() || !matches!(reduction.keys, 2 | 3) || branches.len() > 2 || branches.iter().any(is_computed) {
+    if !reduction.folds.is_empty()
+        || !matches!(reduction.keys, 2 | 3)
+        || branches.len() > 2
+        || branches.iter().any(is_computed)
+    {
         return Ok(None);
     }
     let mut graphs = Vec::new();
     for branch in branches {
-        let relation = if branch.as_select().is_some() { view(executor, branch)? } else { Some(executor.evaluate(branch)?) };
+        let relation = if branch.as_select().is_some() {
+            view(executor, branch)?
+        } else {
+            Some(executor.evaluate(branch)?)
+        };
         let Some(Shape::Graph(graph)) = relation.as_ref().map(Relation::shape) else { return Ok(None) };
         graphs.push(graph.clone());
     }
@@ -85,7 +143,11 @@ pub(super) fn distinct(executor: &mut Executor, plan: &Plan, reduction: &Reducti
     let graph = match &graphs[..] {
         [only] if pairs_only => only.without_weights()?,
         [half, other] if Arc::ptr_eq(&half.outgoing, &other.incoming) => {
-            if pairs_only { half.without_weights()?.symmetrized()? } else { half.symmetrized()? }
+            if pairs_only {
+                half.without_weights()?.symmetrized()?
+            } else {
+                half.symmetrized()?
+            }
         }
         _ => return Ok(None),
     };

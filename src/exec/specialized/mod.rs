@@ -25,7 +25,9 @@ use crate::storage::Batch;
 pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
     match &plan.op {
         Op::Nodes => {
-            let all = |graph: &crate::storage::Graph| Relation::vertices(Vertices::all(graph.ids.clone()), plan.schema.clone());
+            let all = |graph: &crate::storage::Graph| {
+                Relation::vertices(Vertices::all(graph.ids.clone()), plan.schema.clone())
+            };
             Ok(executor.environment().graph.as_ref().map(all))
         }
         Op::Select(_) => match matrix::view(executor, plan)? {
@@ -46,9 +48,15 @@ pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Optio
 }
 
 /// Calls a kernel for `plan`, and records it as `kernel`, its method, and its table.
-fn call<T: Rows>(executor: &mut Executor, plan: &Plan, kernel: &str, run: impl FnOnce(&Kernels) -> Result<Ran<T>>) -> Result<T> {
+fn call<T: Rows>(
+    executor: &mut Executor,
+    plan: &Plan,
+    kernel: &str,
+    run: impl FnOnce(&Kernels) -> Result<Ran<T>>,
+) -> Result<T> {
     let start = Instant::now();
-    let kernels = executor.environment().kernels.as_ref().ok_or_else(|| Error::internal("kernels are off"))?;
+    let kernels =
+        executor.environment().kernels.as_ref().ok_or_else(|| Error::internal("kernels are off"))?;
     let Ran { value, method, backend } = run(kernels)?;
     let seconds = start.elapsed().as_secs_f64();
     let table = plan.origin.as_ref().map(|origin| format!(" {}", origin.table)).unwrap_or_default();

@@ -17,18 +17,23 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> R
     let seed_rows = executor.evaluate(&plan.inputs[4])?;
     let mut foreign = Vec::new();
     let (seeds, others) = match seed_rows.shape() {
-        Shape::Vertices { table, others } if std::sync::Arc::ptr_eq(&table.ids, ids) && kernel.parent.is_none() => {
+        Shape::Vertices { table, others }
+            if std::sync::Arc::ptr_eq(&table.ids, ids) && kernel.parent.is_none() =>
+        {
             (Seeds::Table(table.clone()), others.clone())
         }
         _ => {
             let Some(rows) = VertexRows::of(&seed_rows, ids)? else { return Ok(None) };
-            let Some(found) = ForeignParent::among(&rows, kernel, &operands, &plan.schema) else { return Ok(None) };
+            let Some(found) = ForeignParent::among(&rows, kernel, &operands, &plan.schema) else {
+                return Ok(None);
+            };
             foreign = found;
             (Seeds::Listed { vertices: rows.vertices, values: rows.columns.into_iter().next() }, rows.others)
         }
     };
     let bound = Propagate { term: operands.term.clone(), ..kernel.clone() };
-    let mut known = call(executor, plan, "propagate", |kernels| kernels.propagate(&operands.edges(), &bound, seeds))?;
+    let mut known =
+        call(executor, plan, "propagate", |kernels| kernels.propagate(&operands.edges(), &bound, seeds))?;
     if !foreign.is_empty() {
         known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &plan.schema[2])?;
     }
@@ -44,7 +49,12 @@ struct ForeignParent {
 
 impl ForeignParent {
     /// `None` if the kernel's answer could not be put right afterwards.
-    fn among(seeds: &VertexRows, kernel: &Propagate, operands: &EdgeOperands, schema: &[Type]) -> Option<Vec<Self>> {
+    fn among(
+        seeds: &VertexRows,
+        kernel: &Propagate,
+        operands: &EdgeOperands,
+        schema: &[Type],
+    ) -> Option<Vec<Self>> {
         let Some(parents) = seeds.columns.get(1) else { return Some(Vec::new()) };
         let mut foreign = Vec::new();
         for (row, &vertex) in seeds.vertices.iter().enumerate() {
@@ -66,10 +76,16 @@ impl ForeignParent {
         let present = result.present.bitmap()?;
         // The entries of absent vertices may not be decoded, so they borrow a seed's.
         let is_present = |vertex: &u32| present.is_none_or(|present| present.contains(*vertex as usize));
-        let rows: Vec<u32> = (0..result.ids.len() as u32).map(|vertex| Some(vertex).filter(is_present).unwrap_or(seeds[0].vertex)).collect();
+        let rows: Vec<u32> = (0..result.ids.len() as u32)
+            .map(|vertex| Some(vertex).filter(is_present).unwrap_or(seeds[0].vertex))
+            .collect();
         let parents = result.columns[1].take(&rows)?.with_type(ty).decoded();
         let values = result.columns[0].take(&seeds.iter().map(|seed| seed.vertex).collect::<Vec<_>>())?;
-        let unimproved = seeds.iter().enumerate().filter(|(row, seed)| values.value(*row) == seed.value).map(|(_, seed)| seed);
+        let unimproved = seeds
+            .iter()
+            .enumerate()
+            .filter(|(row, seed)| values.value(*row) == seed.value)
+            .map(|(_, seed)| seed);
         let restored: Column = with_number!(ty, T => {
             let mut parents = T::items(&parents).map(|parents| parents.to_vec()).unwrap_or_default();
             for (seed, given) in unimproved.filter_map(|seed| Some((seed, T::of(&seed.parent)?))) {

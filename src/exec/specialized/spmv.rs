@@ -14,11 +14,19 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Spmv) -> Result
     let (initial, others) = if seeds.branches().is_empty() {
         (None, Batch::empty(&plan.schema))
     } else {
-        let Some(table) = VertexTable::of(&evaluate_over(executor, seeds, ids)?, ids)? else { return Ok(None) };
+        let Some(table) = VertexTable::of(&evaluate_over(executor, seeds, ids)?, ids)? else {
+            return Ok(None);
+        };
         (Some(table.known), table.others)
     };
-    let product = call(executor, plan, "spmv", |kernels| kernels.spmv(&operands.edges(), kernel.fold.as_ref(), initial.as_ref()));
+    let product = call(executor, plan, "spmv", |kernels| {
+        kernels.spmv(&operands.edges(), kernel.fold.as_ref(), initial.as_ref())
+    });
     // With other bodies still to come, a sum that overflows here may yet end in range.
-    let known = if plan.schema.last().is_some_and(|ty| ty.is_integer()) { unless_it_fails(product)? } else { Some(product?) };
+    let known = if plan.schema.last().is_some_and(|ty| ty.is_integer()) {
+        unless_it_fails(product)?
+    } else {
+        Some(product?)
+    };
     Ok(known.map(|known| VertexTable { known, others }.into_relation(&plan.schema)))
 }

@@ -21,11 +21,17 @@ pub(super) struct VertexQuery {
 }
 
 /// Works over `ids` if given, and otherwise only if an input is held as arrays already.
-pub(super) fn select(executor: &mut Executor, plan: &Plan, ids: Option<&Arc<Dictionary>>) -> Result<Option<Relation>> {
+pub(super) fn select(
+    executor: &mut Executor,
+    plan: &Plan,
+    ids: Option<&Arc<Dictionary>>,
+) -> Result<Option<Relation>> {
     if !is_keyed_by_vertex(plan) {
         return Ok(None);
     }
-    let Some(VertexQuery { mut map, others }) = VertexQuery::of(executor, plan, ids)? else { return Ok(None) };
+    let Some(VertexQuery { mut map, others }) = VertexQuery::of(executor, plan, ids)? else {
+        return Ok(None);
+    };
     if map.output.remove(0).as_variable() != Some(0) || !map.output.iter().all(fits_an_array) {
         return Ok(None);
     }
@@ -56,7 +62,8 @@ impl VertexQuery {
         let mut terms = Terms { meanings: vec![None; select.variables.len()], filters: Vec::new() };
         let id_type = select.variables[vertex].clone();
         terms.meanings[vertex] = Some(Expr::Variable(0, id_type.clone()));
-        let mut map = VertexMap { tables: Vec::new(), absent: Vec::new(), id_type, filter: None, output: Vec::new() };
+        let mut map =
+            VertexMap { tables: Vec::new(), absent: Vec::new(), id_type, filter: None, output: Vec::new() };
 
         let mut other_inputs = inputs.clone();
         let mut has_others = true;
@@ -65,7 +72,9 @@ impl VertexQuery {
             let atom = select.atoms.get(index);
             if let Some(atom) = atom.filter(|atom| atom.first() != Some(&vertex)) {
                 let row = input.single_row().into_iter().flatten();
-                atom.iter().zip(row).for_each(|(&variable, value)| terms.define(variable, Expr::Constant(value)));
+                atom.iter()
+                    .zip(row)
+                    .for_each(|(&variable, value)| terms.define(variable, Expr::Constant(value)));
                 continue;
             }
             let Some(VertexTable { known, others }) = VertexTable::of(input, ids)? else { return Ok(None) };
@@ -87,9 +96,14 @@ impl VertexQuery {
                 Step::Unnest(..) | Step::Absent(_) => {}
             }
         }
-        map.output = select.output.iter().map(|value| executor.bind(&terms.expand(value))).collect::<Result<_>>()?;
+        map.output =
+            select.output.iter().map(|value| executor.bind(&terms.expand(value))).collect::<Result<_>>()?;
         map.filter = Expr::all(terms.filters).map(|filter| executor.bind(&filter)).transpose()?;
-        let others = if has_others { select::run(select, &other_inputs, executor.environment())? } else { Batch::empty(&plan.schema) };
+        let others = if has_others {
+            select::run(select, &other_inputs, executor.environment())?
+        } else {
+            Batch::empty(&plan.schema)
+        };
         Ok(Some(Self { map, others }))
     }
 }
@@ -98,13 +112,17 @@ impl VertexQuery {
 fn joined_vertex(select: &Select, joined: &[Relation], negated: &[Relation]) -> Option<usize> {
     let atoms = || select.atoms.iter().zip(joined);
     let vertex = *atoms().find(|(_, input)| input.single_row().is_none())?.0.first()?;
-    let atoms_fit = atoms().all(|(atom, input)| atom.first() == Some(&vertex) || (input.single_row().is_some() && !atom.contains(&vertex)));
+    let atoms_fit = atoms().all(|(atom, input)| {
+        atom.first() == Some(&vertex) || (input.single_row().is_some() && !atom.contains(&vertex))
+    });
     let steps_fit = select.steps.iter().all(|step| match step {
         Step::Absent(terms) => terms.first() == Some(&Some(vertex)) && terms[1..].iter().all(Option::is_none),
         Step::Unnest(..) => false,
         Step::Filter(_) | Step::Bind(..) => true,
     });
-    let assignments = select.steps.len() - negated.len() - select.steps.iter().filter(|step| matches!(step, Step::Filter(_))).count();
+    let assignments = select.steps.len()
+        - negated.len()
+        - select.steps.iter().filter(|step| matches!(step, Step::Filter(_))).count();
     (atoms_fit && steps_fit && assignments <= MOST_ASSIGNMENTS).then_some(vertex)
 }
 
@@ -118,7 +136,9 @@ impl Terms {
     /// A second meaning must equal the first.
     fn define(&mut self, variable: usize, meaning: Expr) {
         match self.meanings[variable].clone() {
-            Some(first) => self.filters.push(Expr::call(Function::Equal, vec![first, meaning], Type::Bool, None)),
+            Some(first) => {
+                self.filters.push(Expr::call(Function::Equal, vec![first, meaning], Type::Bool, None))
+            }
             None => self.meanings[variable] = Some(meaning),
         }
     }

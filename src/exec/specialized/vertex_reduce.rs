@@ -12,29 +12,51 @@ use crate::plan::{Extreme, Fold, Op, Plan, Reduction};
 use crate::storage::{Batch, Column, Dictionary, Type};
 
 /// Works over `ids` if given, and otherwise only if a body is held as arrays already.
-pub(super) fn reduce(executor: &mut Executor, plan: &Plan, reduction: &Reduction, ids: Option<&Arc<Dictionary>>) -> Result<Option<Relation>> {
+pub(super) fn reduce(
+    executor: &mut Executor,
+    plan: &Plan,
+    reduction: &Reduction,
+    ids: Option<&Arc<Dictionary>>,
+) -> Result<Option<Relation>> {
     let values = &plan.schema[reduction.keys..];
-    if !reduction.folds.iter().all(Fold::is_elementary) || values.iter().any(|ty| !ty.is_number() && *ty != Type::String) {
+    if !reduction.folds.iter().all(Fold::is_elementary)
+        || values.iter().any(|ty| !ty.is_number() && *ty != Type::String)
+    {
         return Ok(None);
     }
     let has_one_group = |body: &Plan| {
-        body.as_select().is_some_and(|select| select.output[..reduction.keys].iter().all(|key| key.variables().is_empty()))
+        body.as_select().is_some_and(|select| {
+            select.output[..reduction.keys].iter().all(|key| key.variables().is_empty())
+        })
     };
-    if !values.is_empty() && plan.inputs[0].branches().iter().any(has_one_group) && ids.is_none()
+    if !values.is_empty()
+        && plan.inputs[0].branches().iter().any(has_one_group)
+        && ids.is_none()
         && let Some(folded) = fold(executor, plan, reduction, has_one_group)?
     {
         return Ok(Some(folded));
     }
-    if reduction.keys == 1 || (reduction.keys > 1 && values.is_empty()) { merge(executor, plan, reduction, ids) } else { Ok(None) }
+    if reduction.keys == 1 || (reduction.keys > 1 && values.is_empty()) {
+        merge(executor, plan, reduction, ids)
+    } else {
+        Ok(None)
+    }
 }
 
 /// Folds each body that reads arrays without storing its rows, then reduces what that gives.
-fn fold(executor: &mut Executor, plan: &Plan, reduction: &Reduction, has_one_group: impl Fn(&Plan) -> bool) -> Result<Option<Relation>> {
+fn fold(
+    executor: &mut Executor,
+    plan: &Plan,
+    reduction: &Reduction,
+    has_one_group: impl Fn(&Plan) -> bool,
+) -> Result<Option<Relation>> {
     let mut parts = Vec::new();
     let mut general = Vec::new();
     for body in plan.inputs[0].branches() {
         let query = if has_one_group(body) { VertexQuery::of(executor, body, None)? } else { None };
-        let Some(VertexQuery { mut map, others }) = query.filter(|_| plan.schema[reduction.keys..].iter().all(Type::is_number)) else {
+        let Some(VertexQuery { mut map, others }) =
+            query.filter(|_| plan.schema[reduction.keys..].iter().all(Type::is_number))
+        else {
             general.push(body);
             continue;
         };
@@ -56,22 +78,33 @@ fn fold(executor: &mut Executor, plan: &Plan, reduction: &Reduction, has_one_gro
     Ok(Some(reduce_rows(executor, reduction, &plan.schema, &parts)?.into()))
 }
 
-fn merge(executor: &mut Executor, plan: &Plan, reduction: &Reduction, ids: Option<&Arc<Dictionary>>) -> Result<Option<Relation>> {
+fn merge(
+    executor: &mut Executor,
+    plan: &Plan,
+    reduction: &Reduction,
+    ids: Option<&Arc<Dictionary>>,
+) -> Result<Option<Relation>> {
     let bodies = plan.inputs[0].branches();
     let ids = match ids {
         Some(ids) => Some(ids.clone()),
         None => ids_among(executor, bodies)?,
     };
-    let Some(ids) = ids.filter(|_| !bodies.is_empty() && !plan.schema.contains(&Type::Bool)) else { return Ok(None) };
+    let Some(ids) = ids.filter(|_| !bodies.is_empty() && !plan.schema.contains(&Type::Bool)) else {
+        return Ok(None);
+    };
     // To be distinct rows, the tables must share no vertex. Any fold then gives their union.
     let are_rows = reduction.keys > 1;
-    let folds = if are_rows { vec![Fold::best(Extreme::Min); reduction.keys - 1] } else { reduction.folds.clone() };
+    let folds =
+        if are_rows { vec![Fold::best(Extreme::Min); reduction.keys - 1] } else { reduction.folds.clone() };
     let mut tables = Vec::new();
     for body in bodies {
         let mut rows = evaluate_over(executor, body, &ids)?;
         if ids_of(&rows).is_none() {
-            let reduced = || reduce::run(reduction, &rows.batch()?, executor.environment()).map(Relation::from);
-            let Some(reduced) = unless_it_fails(rows.cached(reduction.clone(), reduced))? else { return Ok(None) };
+            let reduced =
+                || reduce::run(reduction, &rows.batch()?, executor.environment()).map(Relation::from);
+            let Some(reduced) = unless_it_fails(rows.cached(reduction.clone(), reduced))? else {
+                return Ok(None);
+            };
             rows = reduced;
         }
         let Some(table) = VertexTable::of(&rows, &ids)? else { return Ok(None) };
@@ -79,7 +112,8 @@ fn merge(executor: &mut Executor, plan: &Plan, reduction: &Reduction, ids: Optio
     }
     let mut known = tables[0].known.clone();
     for table in &tables[1..] {
-        let merged = call(executor, plan, "vertex", |kernels| kernels.vertex_merge(&known, &table.known, &folds));
+        let merged =
+            call(executor, plan, "vertex", |kernels| kernels.vertex_merge(&known, &table.known, &folds));
         let Some(merged) = unless_it_fails(merged)? else { return Ok(None) };
         if are_rows && merged.count()? != known.count()? + table.known.count()? {
             return Ok(None);
@@ -95,7 +129,9 @@ fn merge(executor: &mut Executor, plan: &Plan, reduction: &Reduction, ids: Optio
 fn ids_among(executor: &mut Executor, bodies: &[Plan]) -> Result<Option<Arc<Dictionary>>> {
     for body in bodies {
         let ids = match body.op {
-            Op::Select(_) if is_keyed_by_vertex(body) => VertexQuery::of(executor, body, None)?.map(|query| query.map.tables[0].ids.clone()),
+            Op::Select(_) if is_keyed_by_vertex(body) => {
+                VertexQuery::of(executor, body, None)?.map(|query| query.map.tables[0].ids.clone())
+            }
             Op::Select(_) => None,
             _ => ids_of(&executor.evaluate(body)?).cloned(),
         };
@@ -106,7 +142,12 @@ fn ids_among(executor: &mut Executor, bodies: &[Plan]) -> Result<Option<Arc<Dict
     Ok(None)
 }
 
-fn reduce_rows(executor: &Executor, reduction: &Reduction, schema: &[Type], parts: &[Batch]) -> Result<Batch> {
+fn reduce_rows(
+    executor: &Executor,
+    reduction: &Reduction,
+    schema: &[Type],
+    parts: &[Batch],
+) -> Result<Batch> {
     let rows = Batch::concat(schema, parts)?;
     if rows.rows < 2 { Ok(rows) } else { reduce::run(reduction, &rows, executor.environment()) }
 }

@@ -43,7 +43,9 @@ pub(super) fn ids_of(relation: &Relation) -> Option<&Arc<Dictionary>> {
 pub(super) fn evaluate_over(executor: &mut Executor, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation> {
     let arrays = match &plan.op {
         Op::Select(_) if executor.varies(plan) => vertex_query::select(executor, plan, Some(ids))?,
-        Op::Reduce(reduction) if executor.varies(plan) => vertex_reduce::reduce(executor, plan, reduction, Some(ids))?,
+        Op::Reduce(reduction) if executor.varies(plan) => {
+            vertex_reduce::reduce(executor, plan, reduction, Some(ids))?
+        }
         _ => None,
     };
     arrays.map_or_else(|| executor.evaluate(plan), Ok)
@@ -58,7 +60,9 @@ impl VertexTable {
             return Ok(Some(Self { known: table.clone(), others: others.clone() }));
         }
         relation.cached(KeyedBy(ids.clone()), || {
-            let Some(VertexRows { vertices, columns, others }) = VertexRows::of(relation, ids)? else { return Ok(None) };
+            let Some(VertexRows { vertices, columns, others }) = VertexRows::of(relation, ids)? else {
+                return Ok(None);
+            };
             Ok(Vertices::scatter(ids.clone(), &vertices, &columns).map(|known| Self { known, others }))
         })
     }
@@ -79,7 +83,8 @@ impl VertexRows {
         let mut vertices = ids.find(&rows.columns[0]);
         let mut others = Batch::empty(relation.schema());
         if vertices.contains(&Dictionary::MISSING) {
-            let (known, missing): (Vec<u32>, Vec<u32>) = (0..rows.rows as u32).partition(|&row| vertices[row as usize] != Dictionary::MISSING);
+            let (known, missing): (Vec<u32>, Vec<u32>) =
+                (0..rows.rows as u32).partition(|&row| vertices[row as usize] != Dictionary::MISSING);
             vertices = known.iter().map(|&row| vertices[row as usize]).collect();
             (rows, others) = (rows.take(&known), rows.take(&missing));
         }
@@ -94,7 +99,11 @@ fn as_array(column: &Column, ids: &Arc<Dictionary>) -> Option<Column> {
         (Column::Coded(coded), _) if Arc::ptr_eq(&coded.dictionary, ids) => Some(column.clone()),
         (_, Type::String) if ids.ids().ty() == Type::String => {
             let codes = Some(ids.find(column)).filter(|codes| !codes.contains(&Dictionary::MISSING))?;
-            Some(Column::Coded(Coded { codes: Codes::Listed(codes), dictionary: ids.clone(), ty: Type::String }))
+            Some(Column::Coded(Coded {
+                codes: Codes::Listed(codes),
+                dictionary: ids.clone(),
+                ty: Type::String,
+            }))
         }
         (_, ty) => (ty == Type::Bool || ty.is_number()).then(|| column.decoded()),
     }
