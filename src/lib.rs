@@ -19,6 +19,8 @@ mod storage;
 
 pub use error::{Error, ErrorKind, Result};
 pub use exec::OperatorStats;
+#[cfg(feature = "gpu")]
+pub use gpu::{DeviceInfo, devices};
 pub use monitor::{Monitor, Observer};
 pub use plan::{Signature, UserFunction};
 pub use storage::{Primitive, Series, Type, Value};

@@ -1,0 +1,125 @@
+// Improves values until none changes. A better value is a lesser word.
+// The rule supplies contribution(giver, taker, edge, state), and the seeds.
+//
+// A round takes the pending vertices up to a threshold. With BEST_FIRST, `survey` and
+// `choose_threshold` set it so that the round has just enough edges to fill the device: fewer
+// would waste rounds, and more would pass on values that are about to improve.
+
+// Places in `window`.
+const LEAST_PENDING = 0u;
+const THRESHOLD = 1u;
+
+var<private> least_seen = NOTHING;
+// Bin `b` counts the edges of the vertices whose distance from the least word has `b` bits.
+var<workgroup> tile_bins: array<atomic<u32>, BINS>;
+
+// cached_words and cached_window read the same arrays through the cache. They may be out of date
+// within a step, but then only too high, which costs a needless atomic operation at worst.
+
+fn is_due(vertex: u32) -> bool {
+    if !BEST_FIRST {
+        return true;
+    }
+    let word = cached_words(vertex);
+    if word > cached_window(THRESHOLD) {
+        least_seen = min(least_seen, word);
+        return false;
+    }
+    return true;
+}
+
+fn finish_thread() {
+    if least_seen < cached_window(LEAST_PENDING) {
+        if least_seen < window(LEAST_PENDING) {
+            window_min(LEAST_PENDING, least_seen);
+        }
+    }
+}
+
+fn offer(taker: u32, word: Word) {
+    if word < cached_words(taker) {
+        if word < words_min(taker, word) {
+            pending_or(taker / 32u, bit_of(taker));
+            least_seen = min(least_seen, word);
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn reset(thread: Thread) {
+    if first_index(thread) == 0u {
+        set_window(LEAST_PENDING, NOTHING);
+    }
+    for (var vertex = first_index(thread); vertex < uniforms.vertices; vertex += STRIDE) {
+        set_cached_words(vertex, NOTHING);
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn plant(thread: Thread) {
+    for (var seed = first_index(thread); seed < uniforms.seeds; seed += STRIDE) {
+        offer(seed_vertex(seed), seed_word(seed));
+    }
+    finish_thread();
+}
+
+fn follow(share: Share) {
+    let state = state_of(cached_words(share.row));
+    let start = offsets(share.row) + share.skipped;
+    let end = min(offsets(share.row + 1u), start + SLICE);
+    for (var edge = start + share.lane; edge < end; edge += share.lanes) {
+        let taker = neighbors(edge);
+        offer(taker, contribution(share.row, taker, edge, state));
+    }
+}
+
+fn bit_length(word: Word) -> u32 {
+    let high = u32(word >> 16u >> 16u);
+    return select(32u - countLeadingZeros(u32(word)), 64u - countLeadingZeros(high), high != 0u);
+}
+
+@compute @workgroup_size(GROUP)
+fn survey(thread: Thread) {
+    if thread.lane < BINS {
+        atomicStore(&tile_bins[thread.lane], 0u);
+    }
+    let least = cached_window(LEAST_PENDING);
+    for (var first = thread.group.x * TILE; first < uniforms.vertices; first += MOST_GROUPS * TILE) {
+        load_tile(first, thread.lane);
+        for (var at = thread.lane; at < TILE; at += GROUP) {
+            if has_bit(tile[at / 32u], at) {
+                atomicAdd(&tile_bins[bit_length(cached_words(first + at) - least)], degree(first + at));
+            }
+        }
+    }
+    workgroupBarrier();
+    if thread.lane < BINS {
+        let edges = atomicLoad(&tile_bins[thread.lane]);
+        if edges > 0u {
+            bins_add(thread.lane, edges);
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn choose_threshold(thread: Thread) {
+    if thread.lane < BINS {
+        tile[thread.lane] = bins(thread.lane);
+        set_bins(thread.lane, 0u);
+    }
+    workgroupBarrier();
+    if thread.lane == 0u {
+        var width = Word(0);
+        var edges = tile[0];
+        for (var bin = 1u; bin < BINS; bin++) {
+            edges += tile[bin];
+            if edges > uniforms.round_edges {
+                break;
+            }
+            width = width * 2 + 1;
+        }
+        let least = window(LEAST_PENDING);
+        set_window(THRESHOLD, least + min(width, NOTHING - least));
+        set_window(LEAST_PENDING, NOTHING);
+    }
+}

@@ -1,0 +1,44 @@
+// Arithmetic on NUMBER. Special values are told by their bits, as drivers may assume there are none.
+
+fn is_finite_NUMBER(a: NUMBER) -> bool {
+    return (bitcast<BITS>(a) & ~SIGN_BIT) < INFINITY_BITS;
+}
+
+// An unsigned integer that sorts as the number does: the zeros are equal, and NaN is greatest.
+fn key_NUMBER(a: NUMBER) -> BITS {
+    let bits = bitcast<BITS>(a);
+    let magnitude = bits & ~SIGN_BIT;
+    if magnitude > INFINITY_BITS {
+        return SIGN_BIT | INFINITY_BITS | (INFINITY_BITS >> 1u);
+    }
+    return select(SIGN_BIT | magnitude, ~bits, bits > SIGN_BIT);
+}
+
+fn from_key_NUMBER(key: BITS) -> NUMBER {
+    return bitcast<NUMBER>(select(~key, key ^ SIGN_BIT, key >= SIGN_BIT));
+}
+
+fn add_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
+    return a + b;
+}
+
+fn subtract_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
+    return a - b;
+}
+
+fn multiply_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
+    return a * b;
+}
+
+// Division in single precision is approximate on most devices.
+fn divide_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
+    return NUMBER(WidestFloat(a) / WidestFloat(b));
+}
+
+fn negate_NUMBER(a: NUMBER) -> NUMBER {
+    return bitcast<NUMBER>(bitcast<BITS>(a) ^ SIGN_BIT);
+}
+
+fn abs_NUMBER(a: NUMBER) -> NUMBER {
+    return abs(a);
+}

@@ -1,0 +1,161 @@
+// The rounds that levels and buckets share. `collect` moves the vertices that is_due(vertex) from
+// the `pending` bitmap to `reached` and queues their rows, and `expand` calls
+// follow(share) on those rows. Each ends with finish_thread().
+
+// A group looks at a tile of GROUP words of the bitmap, with a lane for each bit of a word.
+const TILE = GROUP * 32u;
+
+var<workgroup> tile: array<u32, GROUP>;
+var<workgroup> due: array<atomic<u32>, GROUP>;
+var<workgroup> short_rows: array<atomic<u32>, GROUP>;
+var<workgroup> medium_rows: array<atomic<u32>, GROUP>;
+var<workgroup> tile_counts: array<atomic<u32>, 5>;
+var<workgroup> queue_starts: array<u32, 5>;
+
+fn degree(vertex: u32) -> u32 {
+    return offsets(vertex + 1u) - offsets(vertex);
+}
+
+// The whole group must call it together.
+fn load_tile(first: u32, lane: u32) {
+    var bits = 0u;
+    if first + lane * 32u < uniforms.vertices {
+        bits = pending(first / 32u + lane);
+    }
+    workgroupBarrier();
+    tile[lane] = bits;
+    workgroupBarrier();
+}
+
+// Short rows fill the queue from its start, and medium ones from its end.
+fn medium_place(index: u32) -> u32 {
+    return uniforms.vertices - 1u - index;
+}
+
+fn queue_slices(row: u32, edges: u32) {
+    let count = groups_for(edges, SLICE);
+    let first = counts_add(SLICES, count);
+    for (var slice = 0u; slice < count; slice++) {
+        set_slices(2u * (first + slice), row);
+        set_slices(2u * (first + slice) + 1u, slice * SLICE);
+    }
+}
+
+// Sorts the due vertices of a tile by the length of their rows.
+fn classify_tile(first: u32, lane: u32) {
+    var edges = 0u;
+    for (var at = lane; at < TILE; at += GROUP) {
+        let word = at / 32u;
+        if !has_bit(tile[word], at) {
+            continue;
+        }
+        if is_due(first + at) {
+            let row_edges = degree(first + at);
+            edges += row_edges;
+            if row_edges > MEDIUM_ROW || row_edges == 0u {
+                atomicOr(&due[word], bit_of(at));
+                if row_edges > 0u {
+                    queue_slices(first + at, row_edges);
+                }
+            } else if row_edges > SHORT_ROW {
+                atomicOr(&medium_rows[word], bit_of(at));
+            } else {
+                atomicOr(&short_rows[word], bit_of(at));
+            }
+        }
+    }
+    if edges > 0u {
+        atomicAdd(&tile_counts[FRONTIER_EDGES], edges);
+    }
+}
+
+// Each thread queues the rows of one word. The group reserves room for them all at once.
+fn queue_tile(first: u32, lane: u32) {
+    var short = atomicLoad(&short_rows[lane]);
+    var medium = atomicLoad(&medium_rows[lane]);
+    let taken = atomicLoad(&due[lane]) | short | medium;
+    var short_at = 0u;
+    var medium_at = 0u;
+    if taken != 0u {
+        let word = first / 32u + lane;
+        set_pending(word, tile[lane] & ~taken);
+        set_reached(word, reached(word) | taken);
+        short_at = atomicAdd(&tile_counts[SHORT_ROWS], countOneBits(short));
+        medium_at = atomicAdd(&tile_counts[MEDIUM_ROWS], countOneBits(medium));
+        atomicAdd(&tile_counts[FRONTIER_VERTICES], countOneBits(taken));
+    }
+    workgroupBarrier();
+    if lane <= FRONTIER_EDGES {
+        let count = atomicExchange(&tile_counts[lane], 0u);
+        if count > 0u {
+            queue_starts[lane] = counts_add(lane, count);
+        }
+    }
+    workgroupBarrier();
+    for (; short != 0u; short &= short - 1u) {
+        set_queue(queue_starts[SHORT_ROWS] + short_at, first + lane * 32u + firstTrailingBit(short));
+        short_at++;
+    }
+    for (; medium != 0u; medium &= medium - 1u) {
+        set_queue(medium_place(queue_starts[MEDIUM_ROWS] + medium_at), first + lane * 32u + firstTrailingBit(medium));
+        medium_at++;
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn collect(thread: Thread) {
+    if thread.lane <= FRONTIER_EDGES {
+        atomicStore(&tile_counts[thread.lane], 0u);
+    }
+    for (var first = thread.group.x * TILE; first < uniforms.vertices; first += MOST_GROUPS * TILE) {
+        atomicStore(&due[thread.lane], 0u);
+        atomicStore(&short_rows[thread.lane], 0u);
+        atomicStore(&medium_rows[thread.lane], 0u);
+        load_tile(first, thread.lane);
+        classify_tile(first, thread.lane);
+        workgroupBarrier();
+        queue_tile(first, thread.lane);
+    }
+    finish_thread();
+}
+
+// One lane's share of the queues: every `lanes`-th edge of a row, after the first `skipped`.
+struct Share {
+    row: u32,
+    skipped: u32,
+    lane: u32,
+    // Zero if the lane has nothing to do.
+    lanes: u32,
+}
+
+fn share_of(group: u32, lane: u32) -> Share {
+    if group < orders(SLICES) {
+        return Share(slices(2u * group), slices(2u * group + 1u), lane, GROUP);
+    }
+    let medium_groups = groups_for(orders(MEDIUM_ROWS), GROUP / TEAM);
+    let row_group = group - orders(SLICES);
+    if row_group < medium_groups {
+        let index = row_group * (GROUP / TEAM) + lane / TEAM;
+        if index < orders(MEDIUM_ROWS) {
+            return Share(queue(medium_place(index)), 0u, lane % TEAM, TEAM);
+        }
+    } else {
+        let index = (row_group - medium_groups) * GROUP + lane;
+        if index < orders(SHORT_ROWS) {
+            return Share(queue(index), 0u, 0u, 1u);
+        }
+    }
+    return Share();
+}
+
+@compute @workgroup_size(GROUP)
+fn expand(thread: Thread) {
+    let groups = expansion_groups();
+    for (var group = thread.group.x; group < groups; group += MOST_GROUPS) {
+        let share = share_of(group, thread.lane);
+        if share.lanes > 0u {
+            follow(share);
+        }
+    }
+    finish_thread();
+}

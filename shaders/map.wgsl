@@ -1,0 +1,21 @@
+// A vertex map. The rule supplies admits(vertex) and store_outputs(vertex).
+
+@compute @workgroup_size(GROUP)
+fn map_vertices(thread: Thread) {
+    for (var first = thread.group.x * GROUP; first < uniforms.vertices; first += STRIDE) {
+        let vertex = first + thread.lane;
+        var admitted = false;
+        if vertex < uniforms.vertices {
+            admitted = admits(vertex);
+        }
+        if admitted {
+            store_outputs(vertex);
+        }
+        if MARKS_PRESENCE {
+            let bits = pack_bits(admitted, thread.lane);
+            if vertex % 32u == 0u && vertex < uniforms.vertices {
+                set_presence(vertex / 32u, bits);
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+// Makes a vertex table from vertex_word(vertex). A vertex whose word is NOTHING has no row.
+
+@compute @workgroup_size(GROUP)
+fn store_words(thread: Thread) {
+    for (var first = thread.group.x * GROUP; first < uniforms.vertices; first += STRIDE) {
+        let vertex = first + thread.lane;
+        var word = NOTHING;
+        if vertex < uniforms.vertices {
+            word = vertex_word(vertex);
+        }
+        if word != NOTHING {
+            set_values(vertex, decode(word));
+        }
+        if MARKS_PRESENCE {
+            let bits = pack_bits(word != NOTHING, thread.lane);
+            if vertex % 32u == 0u && vertex < uniforms.vertices {
+                set_presence(vertex / 32u, bits);
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! One engine's share of a device: its memory, and the graphs that are there.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+
+use super::declined;
+use super::device::{Device, DeviceArray, Memory, Program, lock};
+use super::wgsl::{Scalar, Shader};
+use crate::error::Result;
+use crate::storage::{Buffer, Column, Csr, Dictionary, Graph, Segments, Side, Weights};
+
+/// Shaders index with 32 bits, and may step a little past the last vertex or edge.
+const MOST_VERTICES: usize = 1 << 30;
+const MOST_EDGES: usize = u32::MAX as usize - (1 << 20);
+
+pub(super) struct Context {
+    pub memory: Arc<Memory>,
+    kept: Mutex<HashMap<Key, Kept>>,
+}
+
+/// A host array's address and size, and the type of what was made from it.
+type Key = (usize, usize, TypeId);
+
+struct Kept {
+    /// While this lives, no other array has the key's address.
+    owner: Weak<dyn Send + Sync>,
+    value: Arc<dyn Any + Send + Sync>,
+}
+
+impl Context {
+    /// Arrays are split at `binding_bytes`, or at the device's own limit if that is lower.
+    pub fn new(device: Arc<Device>, binding_bytes: u64) -> Self {
+        Self { memory: Memory::new(device, binding_bytes), kept: Mutex::default() }
+    }
+
+    /// Frees all that no table refers to.
+    pub fn release(&self) {
+        lock(&self.kept).clear();
+        self.memory.release_spares();
+    }
+
+    /// What `make` derives from a host array, made once for as long as that array lives.
+    pub fn kept<T, V: Any + Send + Sync>(
+        &self,
+        host: &Buffer<T>,
+        make: impl FnOnce() -> Result<V>,
+    ) -> Result<Arc<V>> {
+        if let Some(value) = self.find(host) {
+            return Ok(value);
+        }
+        let value = Arc::new(make()?);
+        lock(&self.kept).insert(key::<T, V>(host), Kept { owner: host.owner(), value: value.clone() });
+        Ok(value)
+    }
+
+    fn find<T, V: Any + Send + Sync>(&self, host: &Buffer<T>) -> Option<Arc<V>> {
+        let mut kept = lock(&self.kept);
+        kept.retain(|_, kept| kept.owner.strong_count() > 0);
+        kept.get(&key::<T, V>(host))?.value.clone().downcast().ok()
+    }
+
+    fn copy_of<T: bytemuck::Pod>(&self, host: &Buffer<T>, scalar: Scalar) -> Result<Arc<DeviceArray>> {
+        self.kept(host, || self.memory.upload(scalar, bytemuck::cast_slice(host)))
+    }
+
+    /// Whether either side of the graph has been uploaded.
+    pub fn holds(&self, graph: &Graph) -> bool {
+        let sides = [&graph.outgoing, &graph.incoming].into_iter().filter(|side| side.is_at_hand());
+        sides
+            .filter_map(|side| side.csr.get().ok())
+            .any(|csr| self.find::<_, DeviceArray>(&csr.neighbors).is_some())
+    }
+
+    /// Gives the shader `{prefix}offsets` and `{prefix}neighbors`.
+    pub fn bind_rows(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
+        self.bind_offsets(shader, prefix, csr)?;
+        shader.reads(&format!("{prefix}neighbors"), &self.copy_of(&csr.neighbors, Scalar::U32)?);
+        Ok(())
+    }
+
+    pub fn bind_offsets(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
+        if csr.neighbors.len() > MOST_EDGES {
+            return Err(declined("the graph has too many edges for 32-bit positions"));
+        }
+        let offsets = match &csr.rows {
+            Segments::Narrow(offsets) => self.copy_of(offsets, Scalar::U32)?,
+            Segments::Wide(offsets) => self.kept(offsets, || {
+                let narrow: Vec<u32> = offsets.iter().map(|&offset| offset as u32).collect();
+                self.memory.upload(Scalar::U32, bytemuck::cast_slice(&narrow))
+            })?,
+        };
+        shader.reads(&format!("{prefix}offsets"), &offsets);
+        Ok(())
+    }
+
+    /// Gives the shader `weight(edge)`, if it calls that. Narrow weights stay packed in words.
+    pub fn bind_weights(&self, shader: &mut Shader, side: &Side) -> Result<()> {
+        if !shader.calls("weight") {
+            return Ok(());
+        }
+        let packed = |bits: u32| {
+            let each = u32::BITS / bits;
+            format!("extractBits(weights(edge / {each}u), edge % {each}u * {bits}u, {bits}u)")
+        };
+        let plain = || "weights(edge)".to_owned();
+        let (array, weight) = match side.weights.get()? {
+            Weights::Unit => {
+                shader.code("fn weight(edge: u32) -> u32 { return 1u; }");
+                return Ok(());
+            }
+            Weights::U8(weights) => (self.copy_of(weights, Scalar::U32)?, packed(u8::BITS)),
+            Weights::U16(weights) => (self.copy_of(weights, Scalar::U32)?, packed(u16::BITS)),
+            Weights::I32(weights) => (self.copy_of(weights, Scalar::I32)?, plain()),
+            Weights::I64(weights) => (self.copy_of(weights, Scalar::I64)?, plain()),
+            Weights::F32(weights) => (self.copy_of(weights, Scalar::F32)?, plain()),
+            Weights::F64(weights) => (self.copy_of(weights, Scalar::F64)?, plain()),
+        };
+        shader.code(&format!("fn weight(edge: u32) -> {} {{ return {weight}; }}", array.scalar));
+        shader.reads("weights", &array);
+        Ok(())
+    }
+
+    /// Gives the shader `uniforms.vertices` and the parts of the dictionary that it calls for.
+    pub fn compile(&self, mut shader: Shader, ids: &Dictionary) -> Result<Program> {
+        if ids.len() > MOST_VERTICES {
+            return Err(declined("the graph has too many vertices for 32-bit positions"));
+        }
+        shader.size("vertices", ids.len());
+        for (name, codes) in [("ranks", ids.ranks()), ("ascending", ids.ascending())] {
+            if shader.calls(name) {
+                shader.reads(name, &self.copy_of(codes, Scalar::U32)?);
+            }
+        }
+        if shader.calls("ids") {
+            let Column::Long(numbers) = ids.ids() else { return Err(declined("the rule computes on text")) };
+            shader.reads("ids", &self.copy_of(numbers, Scalar::I64)?);
+        }
+        Program::new(&self.memory, shader)
+    }
+}
+
+fn key<T, V: Any>(host: &[T]) -> Key {
+    (host.as_ptr().addr(), size_of_val(host), TypeId::of::<V>())
+}

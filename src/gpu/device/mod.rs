@@ -1,0 +1,154 @@
+//! All that touches wgpu: adapters, memory, pipelines and submission.
+
+mod adapter;
+mod memory;
+mod probe;
+mod program;
+mod transfer;
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use pollster::block_on;
+use wgpu::{ErrorFilter, Features};
+
+pub use self::adapter::{DeviceInfo, devices};
+pub(super) use self::memory::{DeviceArray, Memory};
+pub(super) use self::program::Program;
+pub(crate) use self::transfer::Transfers;
+use super::declined;
+use super::wgsl::Abilities;
+use crate::error::{Error, ErrorKind, Result};
+
+const WANTED: Features = Features::SHADER_F64
+    .union(Features::SHADER_INT64)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
+    .union(Features::SUBGROUP);
+
+/// An open device. Opening and compiling are slow, so the engines of a process share one.
+pub(super) struct Device {
+    raw: wgpu::Device,
+    queue: wgpu::Queue,
+    pub abilities: Abilities,
+    lost: Arc<OnceLock<String>>,
+    /// By source text.
+    modules: Mutex<HashMap<String, Arc<program::Module>>>,
+}
+
+impl Device {
+    pub fn best() -> Result<Arc<Self>> {
+        static SHARED: OnceLock<Result<Arc<Device>>> = OnceLock::new();
+        SHARED.get_or_init(Self::open_best).clone()
+    }
+
+    /// The best device, if it is a discrete GPU that works.
+    pub fn discrete() -> Option<Arc<Self>> {
+        let is_discrete =
+            adapter::adapters().first()?.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
+        is_discrete.then(Self::best)?.ok()
+    }
+
+    pub(super) fn open_best() -> Result<Arc<Self>> {
+        let help = "install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu";
+        let mut outcome = Err(declined("no GPU was found"));
+        for adapter in adapter::adapters() {
+            outcome = outcome.or_else(|_| Self::open(adapter));
+        }
+        outcome.map_err(|error| error.with_help(help))
+    }
+
+    fn open(adapter: &wgpu::Adapter) -> Result<Arc<Self>> {
+        let info = adapter.get_info();
+        let features = adapter.features() & WANTED;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: features,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (raw, queue) = block_on(adapter.request_device(&descriptor))
+            .map_err(|error| declined(format!("{} cannot be opened: {error}", info.name)))?;
+
+        let lost = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (lost.clone(), lost.clone());
+        raw.set_device_lost_callback(move |_, message| drop(on_loss.set(message)));
+        raw.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
+
+        let abilities = Abilities {
+            longs: features.contains(Features::SHADER_INT64),
+            doubles: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
+            wide_atomics: features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
+            subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
+        };
+        let claimed = Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() });
+        let abilities = probe::true_abilities(&claimed)
+            .map_err(|error| declined(format!("{} cannot be used: {}", info.name, error.message())))?;
+        Ok(claimed.with(abilities))
+    }
+
+    /// The same device, kept to these abilities.
+    pub fn with(&self, abilities: Abilities) -> Arc<Self> {
+        let (raw, queue, lost) = (self.raw.clone(), self.queue.clone(), self.lost.clone());
+        Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() })
+    }
+
+    pub fn most_bindings(&self) -> usize {
+        self.raw.limits().max_storage_buffers_per_shader_stage as usize
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.get().is_some()
+    }
+
+    #[cfg(test)]
+    pub fn lose(&self) {
+        self.raw.destroy();
+    }
+
+    /// Turns what wgpu reports during `work` into an error.
+    fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.raw.push_error_scope(filter));
+        // wgpu panics if the device is lost while it is being polled.
+        let value = catch_unwind(AssertUnwindSafe(work));
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| block_on(scope.pop())).collect();
+        // A lost device fails validation, and reports its loss only when polled.
+        let poll = || self.raw.poll(wgpu::PollType::wait_indefinitely());
+        if value.is_err() || (!errors.is_empty() && catch_unwind(AssertUnwindSafe(poll)).is_err()) {
+            self.lost.get_or_init(|| "its driver failed".into());
+        }
+        match (value, self.lost.get(), errors.first()) {
+            (Ok(value), None, None) => Ok(value),
+            (_, None, Some(wgpu::Error::OutOfMemory { .. })) => {
+                Err(Error::new(ErrorKind::Memory, "the GPU is out of memory"))
+            }
+            (_, None, Some(error)) => {
+                Err(Error::internal(format_args!("the GPU refused a command: {error}")))
+            }
+            (_, reason, _) => {
+                Err(declined(format!("the GPU was lost ({})", reason.map_or("", String::as_str))))
+            }
+        }
+    }
+
+    fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<wgpu::SubmissionIndex> {
+        self.guard(|| {
+            let mut encoder = self.raw.create_command_encoder(&Default::default());
+            record(&mut encoder);
+            self.queue.submit([encoder.finish()])
+        })?
+        .ok_or_else(|| declined("the GPU took no commands"))
+    }
+
+    /// Waits for one submission, or for all so far.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        let status =
+            self.guard(|| self.raw.poll(wgpu::PollType::Wait { submission_index, timeout: None }))?;
+        status.map(drop).map_err(|error| declined(format!("the GPU did not finish: {error}")))
+    }
+}
+
+/// Every mutex here guards a cache, which a panic elsewhere cannot leave half changed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

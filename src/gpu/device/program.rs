@@ -1,0 +1,194 @@
+//! Compiling shaders, and running their entry points.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use wgpu::{BufferBindingType, BufferUsages};
+
+use super::{Device, DeviceArray, Memory, lock};
+use crate::error::{Error, Result};
+use crate::gpu::declined;
+use crate::gpu::wgsl::{Access, GROUP, MOST_GROUPS, Scalar, Shader};
+
+/// A compiled source text. Constants are uniforms, so every pass of a loop shares one.
+pub(super) struct Module {
+    raw: wgpu::ShaderModule,
+    bindings: wgpu::BindGroupLayout,
+    pipelines: Mutex<HashMap<&'static str, wgpu::ComputePipeline>>,
+}
+
+/// A shader bound to its arrays and uniforms.
+pub(in crate::gpu) struct Program {
+    module: Arc<Module>,
+    bind_group: wgpu::BindGroup,
+    /// A word that is set if an `ensure` fails, unless none can.
+    pub failure: Option<Arc<DeviceArray>>,
+    /// Keeps the arrays from being reused.
+    _shader: Shader,
+}
+
+/// One dispatch of an entry point.
+#[derive(Clone, Copy)]
+pub(in crate::gpu) struct Step<'a> {
+    program: &'a Program,
+    entry: &'static str,
+    groups: Groups<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Groups<'a> {
+    Fixed(usize),
+    Stored(&'a DeviceArray, usize),
+}
+
+impl Program {
+    pub fn new(memory: &Arc<Memory>, mut shader: Shader) -> Result<Self> {
+        let device = &memory.device;
+        let failure = shader.may_fail.then(|| memory.zeros(Scalar::U32, 1)).transpose()?;
+        if let Some(failure) = &failure {
+            shader.updates("failure", failure);
+        }
+        let module = device.module(&shader)?;
+        let uniform_bytes = shader.uniform_bytes();
+        let uniforms =
+            memory.fresh(uniform_bytes.len() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?;
+        let parts = shader.bindings().iter().flat_map(|binding| &binding.array.parts);
+        let entries: Vec<_> = (std::iter::once(&uniforms).chain(parts).zip(0..))
+            .map(|(buffer, binding)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
+            .collect();
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: None, layout: &module.bindings, entries: &entries };
+        let bind_group = device.guard(|| {
+            device.queue.write_buffer(&uniforms, 0, &uniform_bytes);
+            device.raw.create_bind_group(&descriptor)
+        })?;
+        Ok(Self { module, bind_group, failure, _shader: shader })
+    }
+
+    pub fn on_groups(&self, entry: &'static str, groups: usize) -> Step<'_> {
+        Step { program: self, entry, groups: Groups::Fixed(groups) }
+    }
+
+    /// For an entry point that steps through work for this many groups.
+    pub fn striding(&self, entry: &'static str, groups: usize) -> Step<'_> {
+        self.on_groups(entry, groups.min(MOST_GROUPS))
+    }
+
+    /// For an entry point that steps through `items`, a thread to each.
+    pub fn each(&self, entry: &'static str, items: usize) -> Step<'_> {
+        self.striding(entry, items.div_ceil(GROUP))
+    }
+
+    /// On as many groups as three words of `array` say, from position `at` on.
+    pub fn indirect<'a>(&'a self, entry: &'static str, array: &'a DeviceArray, at: usize) -> Step<'a> {
+        Step { program: self, entry, groups: Groups::Stored(array, at) }
+    }
+
+    /// Declines if an `ensure` has failed. It waits for the device only if one could.
+    pub fn check(&self) -> Result<()> {
+        match &self.failure {
+            Some(failure) if failure.memory.peek(&[failure])? != [0] => {
+                Err(declined("a value is out of range"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Device {
+    fn module(&self, shader: &Shader) -> Result<Arc<Module>> {
+        let source = shader.source(self.abilities)?;
+        if let Some(module) = lock(&self.modules).get(&source) {
+            return Ok(module.clone());
+        }
+        let storage = shader.bindings().iter().flat_map(|binding| {
+            let ty = BufferBindingType::Storage { read_only: binding.access == Access::Read };
+            std::iter::repeat_n(ty, binding.array.part_count())
+        });
+        let entries: Vec<_> = (std::iter::once(BufferBindingType::Uniform).chain(storage).zip(0..))
+            .map(|(ty, binding)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+                count: None,
+            })
+            .collect();
+        if entries.len() > self.most_bindings() {
+            return Err(declined("the arrays need more bindings than the device has"));
+        }
+        let layout = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
+        let bindings = self.guard(|| self.raw.create_bind_group_layout(&layout))?;
+        let module = Arc::new(Module { raw: self.parse(&source)?, bindings, pipelines: Mutex::default() });
+        lock(&self.modules).insert(source, module.clone());
+        Ok(module)
+    }
+
+    fn parse(&self, source: &str) -> Result<wgpu::ShaderModule> {
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let checks =
+            wgpu::ShaderRuntimeChecks { int_div_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
+        let mut module = None;
+        // SAFETY: the templates index only with the offsets and vertices of a verified graph, and
+        // their loops end. A rule's expressions neither index nor loop.
+        let outcome = self.guard(|| {
+            module.insert(unsafe { self.raw.create_shader_module_trusted(descriptor, checks) }).clone()
+        });
+        // The error itself says only that the shader is bad.
+        outcome.map_err(|error| {
+            let messages = module.map(|module| pollster::block_on(module.get_compilation_info()).messages);
+            messages.into_iter().flatten().next().map_or(error, |first| Error::internal(first.message))
+        })
+    }
+
+    fn pipeline(&self, module: &Module, entry: &'static str) -> Result<wgpu::ComputePipeline> {
+        if let Some(pipeline) = lock(&module.pipelines).get(entry) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = self.guard(|| {
+            let bind_group_layouts = &[Some(&module.bindings)];
+            let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() };
+            self.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry),
+                layout: Some(&self.raw.create_pipeline_layout(&layout)),
+                module: &module.raw,
+                entry_point: Some(entry),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            })
+        })?;
+        lock(&module.pipelines).insert(entry, pipeline.clone());
+        Ok(pipeline)
+    }
+}
+
+impl Memory {
+    /// Queues the steps, and does not wait for them. Each sees all that the last one wrote.
+    pub fn run(&self, steps: &[Step]) -> Result<()> {
+        let pipeline = |step: &Step| self.device.pipeline(&step.program.module, step.entry);
+        let pipelines = steps.iter().map(pipeline).collect::<Result<Vec<_>>>()?;
+        let record = |encoder: &mut wgpu::CommandEncoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            for (step, pipeline) in steps.iter().zip(&pipelines) {
+                pass.set_pipeline(pipeline);
+                pass.set_bind_group(0, &step.program.bind_group, &[]);
+                match step.groups {
+                    Groups::Fixed(groups) => pass.dispatch_workgroups(groups as u32, 1, 1),
+                    Groups::Stored(array, at) => {
+                        pass.dispatch_workgroups_indirect(&array.parts[0], (at * size_of::<u32>()) as u64);
+                    }
+                }
+            }
+        };
+        self.device.submit(record).map(drop)
+    }
+
+    /// Queues filling the arrays with zeros.
+    pub fn clear(&self, arrays: &[&Arc<DeviceArray>]) -> Result<()> {
+        let parts = arrays.iter().flat_map(|array| &array.parts);
+        self.device.submit(|encoder| parts.for_each(|part| encoder.clear_buffer(part, 0, None))).map(drop)
+    }
+}

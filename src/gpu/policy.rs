@@ -1,0 +1,82 @@
+//! When `auto` uses the GPU.
+//!
+//! Opening a device and uploading a graph cost more than most single calls, and nobody knows how
+//! many calls will follow. So calls stay on the CPU until the time spent there on work that the
+//! device would have won adds up to that cost. This at most doubles the cost of the better choice.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::Context;
+use crate::storage::{Facts, Graph};
+
+/// Below this many edges, a call takes the CPU about as long as launching shaders would.
+const FEWEST_EDGES: u64 = 1 << 22;
+/// A graph with no longer row is taken for a mesh, whose many thin rounds suit the CPU.
+const MESH_DEGREE: u64 = 24;
+const OPENING_NANOSECONDS: u64 = 700_000_000;
+const UPLOAD_NANOSECONDS_PER_EDGE: u64 = 1;
+
+/// A call, as far as its cost goes.
+#[derive(Clone, Copy)]
+pub(super) enum Work<'a> {
+    /// A pass over vertex tables, which is worth doing where they are.
+    Vertices {
+        on_device: bool,
+    },
+    Edges(Sweep, &'a Graph),
+    /// A general join, or cliques by vertex, whose cost is hard to foresee.
+    Unknown,
+}
+
+/// What a call does with a graph's edges.
+#[derive(Clone, Copy)]
+pub(super) enum Sweep {
+    Product,
+    /// Levels or union-find, which skip most edges.
+    Search,
+    /// Buckets or a frontier.
+    Relaxation,
+    Triangles,
+}
+
+#[derive(Default)]
+pub(super) struct Policy {
+    /// The estimated time of the declined calls since the last upload.
+    forgone_nanoseconds: AtomicU64,
+}
+
+impl Sweep {
+    /// About how long the CPU would take, or why the device would not win even with the graph there.
+    pub fn cpu_nanoseconds(self, facts: &Facts) -> Result<u64, &'static str> {
+        let thread_nanoseconds_per_edge = match self {
+            _ if facts.entries < FEWEST_EDGES => return Err("the graph is too small for a GPU"),
+            Self::Product => 1,
+            Self::Search => return Err("it takes no longer than reading a GPU's result back"),
+            _ if facts.max_degree <= MESH_DEGREE => return Err("a mesh suits it better than a GPU"),
+            Self::Relaxation => 3,
+            Self::Triangles => 30,
+        };
+        Ok(facts.entries * thread_nanoseconds_per_edge / rayon::current_num_threads() as u64)
+    }
+}
+
+impl Policy {
+    pub fn accepts(&self, work: Work, opened: Option<&Context>) -> bool {
+        let (sweep, graph) = match work {
+            Work::Vertices { on_device } => return on_device,
+            Work::Edges(sweep, graph) => (sweep, graph),
+            Work::Unknown => return false,
+        };
+        let Ok(gain) = sweep.cpu_nanoseconds(&graph.facts) else { return false };
+        if opened.is_some_and(|context| context.holds(graph)) {
+            return true;
+        }
+        let cost =
+            graph.facts.entries * UPLOAD_NANOSECONDS_PER_EDGE + opened.map_or(OPENING_NANOSECONDS, |_| 0);
+        let pays = self.forgone_nanoseconds.fetch_add(gain, Ordering::Relaxed) + gain >= cost;
+        if pays {
+            self.forgone_nanoseconds.store(0, Ordering::Relaxed);
+        }
+        pays
+    }
+}

@@ -1,0 +1,76 @@
+//! Breadth-first search, for values or for the parents of values that are known.
+
+use std::sync::Arc;
+
+use super::traversal::{Pace, Traversal};
+use super::{Findings, Problem};
+use crate::error::{Error, Result};
+use crate::gpu::declined;
+use crate::gpu::device::DeviceArray;
+use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
+use crate::kernel::propagate::{Method, Progress};
+use crate::monitor::Monitor;
+use crate::plan::EdgeInput;
+
+/// How many rounds a search for parents runs between looks at the cancellation flag.
+const ROUNDS_PER_LOOK: u64 = 256;
+
+pub(super) fn print(term: &Term, words: Words) -> Result<Shader> {
+    let mut shader = words.shader();
+    term.print(&mut shader, words, true)?;
+    shader.code(template::LEVELS);
+    Ok(shader)
+}
+
+pub(super) fn start(
+    problem: &Problem,
+    words: Words,
+    final_values: Option<&Arc<DeviceArray>>,
+) -> Result<(Traversal, Findings)> {
+    let Problem { context, graph, job, .. } = problem;
+    let (memory, keeps_parents) = (&context.memory, job.propagate.parent.is_some());
+    let mut shader = print(&problem.term, words)?;
+    shader.code(template::PACK_BITS);
+    shader.define("VALUES_ARE_FINAL", final_values.is_some());
+    shader.define("KEEPS_PARENTS", keeps_parents);
+    problem.bind(&mut shader, words)?;
+
+    // A pull does not know which weight goes with its edge, and is not worth a transpose.
+    let (lightest, heaviest) = graph.facts.weight_range;
+    let weights_matter =
+        lightest != heaviest && problem.term.inputs().any(|input| input == EdgeInput::Weight);
+    let (pace, incoming) = match job.method {
+        Method::Levels { direction, .. } if !weights_matter && graph.incoming.is_at_hand() => {
+            (Pace::PushOrPull(direction.pull_edge_share), &graph.incoming)
+        }
+        _ => (Pace::Push, &graph.outgoing),
+    };
+    context.bind_rows(&mut shader, "incoming_", incoming.csr.get()?)?;
+
+    let values = final_values.cloned().map_or_else(|| memory.scratch(words.item(), graph.vertices()), Ok)?;
+    let parents = memory.scratch(Scalar::U32, if keeps_parents { graph.vertices() } else { 0 })?;
+    shader.writes("values", &values);
+    shader.writes("parents", &parents);
+    let traversal = Traversal::start(problem, shader, pace, &[("plant", problem.seeds.len)])?;
+    Ok((traversal, Findings::Values { values, parents: keeps_parents.then_some(parents) }))
+}
+
+pub(super) fn find_parents(
+    problem: &Problem,
+    words: Words,
+    values: &Arc<DeviceArray>,
+    monitor: &Monitor,
+) -> Result<Arc<DeviceArray>> {
+    let (mut traversal, findings) = start(problem, words, Some(values))?;
+    loop {
+        monitor.check()?;
+        match (traversal.advance(problem.context, ROUNDS_PER_LOOK)?, &findings) {
+            (Progress::Pending, _) => {}
+            (Progress::Settled, Findings::Values { parents: Some(parents), .. }) => {
+                return Ok(parents.clone());
+            }
+            (Progress::Settled, _) => return Err(Error::internal("a search for parents kept none")),
+            _ => return Err(declined("a value is out of range")),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Cuts a matrix into tasks of about equal work, so that a hub and a million short rows both fill
+//! the device.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use super::Context;
+use super::device::DeviceArray;
+use super::wgsl::{GROUP, Scalar, Shader, template};
+use crate::error::Result;
+use crate::monitor::Monitor;
+use crate::storage::{Csr, Dictionary, Segments};
+
+/// A longer row is a hub, and is cut into slices.
+const TASK_EDGES: usize = 8192;
+/// The most rows of a task, times the lanes of each.
+const TASK_LANES: usize = 8 * GROUP;
+const ROWS_PER_THREAD: usize = 1 << 16;
+/// Desktop systems reset a device that is busy with one dispatch for seconds.
+const TASKS_PER_DISPATCH: usize = 1 << 15;
+
+/// As in `rows.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Task {
+    first_row: u32,
+    end_row: u32,
+    first_edge: u32,
+    end_edge: u32,
+    lanes: u32,
+}
+
+/// The tasks of one matrix. The slices of hubs come first.
+pub(super) struct Tasks {
+    tasks: Arc<DeviceArray>,
+    /// Where each hub's slices start, and then where they all end.
+    pub hub_starts: Arc<DeviceArray>,
+    pub len: usize,
+    pub slices: usize,
+}
+
+impl Task {
+    fn new(rows: Range<usize>, edges: Range<usize>, lanes: usize) -> Self {
+        let [first_row, end_row, first_edge, end_edge, lanes] =
+            [rows.start, rows.end, edges.start, edges.end, lanes].map(|number| number as u32);
+        Self { first_row, end_row, first_edge, end_edge, lanes }
+    }
+}
+
+impl Context {
+    /// Gives the shader `rows.wgsl` for this matrix, apart from its offsets and neighbours.
+    pub(super) fn bind_tasks(&self, shader: &mut Shader, csr: &Csr) -> Result<Arc<Tasks>> {
+        let make = || self.upload_tasks(&csr.rows);
+        let tasks = match &csr.rows {
+            Segments::Narrow(offsets) => self.kept(offsets, make),
+            Segments::Wide(offsets) => self.kept(offsets, make),
+        }?;
+        shader.code(template::ROWS);
+        shader.reads("tasks", &tasks.tasks);
+        Ok(tasks)
+    }
+
+    /// Runs `entry` on a group for each task. The shader is told `uniforms.first_task`.
+    pub(super) fn run_tasks(
+        &self,
+        shader: &Shader,
+        entry: &'static str,
+        tasks: &Tasks,
+        ids: &Dictionary,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        for first in (0..tasks.len).step_by(TASKS_PER_DISPATCH) {
+            let mut shader = shader.clone();
+            shader.size("first_task", first);
+            let program = self.compile(shader, ids)?;
+            if first > 0 {
+                self.memory.device.wait(None)?;
+            }
+            monitor.check()?;
+            self.memory.run(&[program.on_groups(entry, TASKS_PER_DISPATCH.min(tasks.len - first))])?;
+        }
+        Ok(())
+    }
+
+    fn upload_tasks(&self, rows: &Segments) -> Result<Tasks> {
+        let starts = (0..rows.len()).into_par_iter().step_by(ROWS_PER_THREAD);
+        let (hubs, runs): (Vec<_>, Vec<_>) =
+            starts.map(|start| group_rows(rows, start..rows.len().min(start + ROWS_PER_THREAD))).unzip();
+        let (mut tasks, mut hub_starts) = (Vec::new(), vec![0u32]);
+        for hub in hubs.into_iter().flatten() {
+            let edges = rows.range(hub);
+            let slice =
+                |start: usize| Task::new(hub..hub + 1, start..edges.end.min(start + TASK_EDGES), GROUP);
+            tasks.extend(edges.clone().step_by(TASK_EDGES).map(slice));
+            hub_starts.push(tasks.len() as u32);
+        }
+        let slices = tasks.len();
+        tasks.extend(runs.into_iter().flatten());
+        let upload = |bytes| self.memory.upload(Scalar::U32, bytes).map(Arc::new);
+        Ok(Tasks {
+            tasks: upload(bytemuck::cast_slice(&tasks))?,
+            hub_starts: upload(bytemuck::cast_slice(&hub_starts))?,
+            len: tasks.len(),
+            slices,
+        })
+    }
+}
+
+/// The hubs among some rows, and tasks for the other rows.
+fn group_rows(rows: &Segments, range: Range<usize>) -> (Vec<usize>, Vec<Task>) {
+    let (mut hubs, mut tasks) = (Vec::new(), Vec::new());
+    let mut first = range.start;
+    while first < range.end {
+        let (mut end, mut lanes) = (first, 1);
+        while end < range.end && rows.offset(end + 1) - rows.offset(first) <= TASK_EDGES {
+            let wider = lanes_for(rows.range(end).len()).max(lanes);
+            if (end + 1 - first) * wider > TASK_LANES {
+                break;
+            }
+            (end, lanes) = (end + 1, wider);
+        }
+        if end == first {
+            hubs.push(first);
+        } else {
+            tasks.push(Task::new(first..end, rows.offset(first)..rows.offset(end), lanes));
+        }
+        first = end.max(first + 1);
+    }
+    (hubs, tasks)
+}
+
+/// A few edges to a lane, up to 32 lanes. Wider teams need barriers, so they wait for longer rows.
+fn lanes_for(edges: usize) -> usize {
+    edges.div_ceil(8).min(32).max(edges.div_ceil(32)).next_power_of_two().min(GROUP)
+}

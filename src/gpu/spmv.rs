@@ -1,0 +1,97 @@
+//! A sparse matrix times a vector.
+
+use super::tables::{column_operand, print_table_word};
+use super::vertex_map::common_words;
+use super::wgsl::{Shader, Term, Words, template};
+use super::{Context, Gpu, Sweep, Work};
+use crate::error::Result;
+use crate::kernel::{Done, Edges, Offer, Presence, SpmvSteps, Vertices};
+use crate::plan::{EdgeInput, Expr, Fold};
+
+impl SpmvSteps for Gpu {
+    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Offer<Done<Vertices>> {
+        self.offer(Work::Edges(Sweep::Product, edges.graph), |context| {
+            Ok(Done { value: multiply(context, edges, fold, initial)?, method: "pull" })
+        })
+    }
+}
+
+/// The words of the product, and its code apart from the arrays.
+pub(super) fn print(term: &Term, fold: Option<&Fold>, initial: Option<&Vertices>) -> Result<(Words, Shader)> {
+    let words = match (fold, &term.term.value, term.value_kind()?) {
+        (Some(fold), Some(value), Some(kind)) => {
+            let initial = initial.map(|initial| column_operand("", initial, 0, "")?.kind()).transpose()?;
+            common_words(fold, initial.into_iter().chain([kind]), &value.ty())?
+        }
+        _ => Words::Presence,
+    };
+    let mut shader = words.shader();
+    term.print(&mut shader, words, false)?;
+    shader.define("HOISTS", hoists(term));
+    shader.code(template::SPMV);
+    shader.code(template::FOLD_LANES);
+    Ok((words, shader))
+}
+
+fn reads_giver(term: &Term) -> bool {
+    term.source.is_some() || term.inputs().any(|input| input == EdgeInput::SourceId)
+}
+
+fn hoists(term: &Term) -> bool {
+    let is_givers = |input| matches!(input, EdgeInput::Source(_) | EdgeInput::SourceId);
+    let takes_all = term.target.is_none_or(|target| matches!(target.present, Presence::All));
+    reads_giver(term) && takes_all && term.inputs().all(is_givers)
+}
+
+fn multiply(
+    context: &Context,
+    edges: &Edges,
+    fold: Option<&Fold>,
+    initial: Option<&Vertices>,
+) -> Result<Vertices> {
+    let (term, ids, memory) = (Term::of(edges), &edges.graph.ids, &context.memory);
+    let (words, mut shader) = print(&term, fold, initial)?;
+    memory.device.abilities.admit(shader.text())?;
+
+    let csr = edges.graph.incoming.csr.get()?;
+    if reads_giver(&term) {
+        context.bind_rows(&mut shader, "", csr)?;
+    } else {
+        // Degrees and sums of weights need no neighbour, so none is uploaded.
+        shader.code("fn neighbors(edge: u32) -> u32 { return 0u; }");
+        context.bind_offsets(&mut shader, "", csr)?;
+    }
+    context.bind_weights(&mut shader, &edges.graph.incoming)?;
+    context.bind_ends(&mut shader, &term)?;
+    let tasks = context.bind_tasks(&mut shader, csr)?;
+    let (hubs, hoisted) = (tasks.hub_starts.len - 1, if hoists(&term) { ids.len() } else { 0 });
+    shader.size("tasks", tasks.len);
+    shader.size("slices", tasks.slices);
+    shader.size("hubs", hubs);
+    shader.reads("hubs", &tasks.hub_starts);
+    let totals = memory.scratch(words.word(), ids.len())?;
+    shader.writes("totals", &totals);
+    shader.writes("hoisted", &memory.scratch(words.word(), hoisted)?);
+    shader.writes("partials", &memory.scratch(words.word(), tasks.slices)?);
+    let program = context.compile(shader, ids)?;
+    memory.run(&[
+        program.each("hoist", hoisted),
+        program.striding("fold_rows", tasks.len),
+        program.striding("fold_hubs", hubs),
+    ])?;
+    program.check()?;
+
+    let mut shader = words.shader();
+    shader.reads("totals", &totals);
+    if let Some(initial) = initial {
+        shader.code(
+            "fn vertex_word(vertex: u32) -> Word { return combine(totals(vertex), initial_word(vertex)); }",
+        );
+        print_table_word(&mut shader, "initial", initial, 0, words)?;
+        context.bind_table(&mut shader, "initial", initial)?;
+    } else {
+        shader.code("fn vertex_word(vertex: u32) -> Word { return totals(vertex); }");
+    }
+    let has_every_row = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
+    context.store_words(shader, words, edges.term.value.as_ref().map(Expr::ty), ids, has_every_row)
+}

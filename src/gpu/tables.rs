@@ -1,0 +1,216 @@
+//! Vertex tables on the device: as inputs of a shader, and as its results.
+
+use std::sync::Arc;
+
+use super::device::DeviceArray;
+use super::wgsl::{Kind, Operand, Scalar, Shader, Term, Words, presence_test, template};
+use super::{Context, declined};
+use crate::error::Result;
+use crate::kernel::{Array, DeviceCopy, Presence, Resident, Vertices};
+use crate::storage::{Bitmap, Coded, Codes, Column, Dictionary, Type};
+
+struct DeviceColumn {
+    array: Arc<DeviceArray>,
+    kind: Kind,
+    ty: Type,
+    ids: Arc<Dictionary>,
+}
+
+struct DeviceBitmap(Arc<DeviceArray>);
+
+impl DeviceCopy<Column> for DeviceColumn {
+    fn read_back(&self) -> Result<Column> {
+        let array = &self.array;
+        Ok(match self.kind {
+            Kind::Bool => Column::Bool(array.read_back::<u32>()?.iter().map(|&word| word != 0).collect()),
+            Kind::Int => Column::Int(array.read_back()?.into()),
+            Kind::Long => Column::Long(array.read_back()?.into()),
+            Kind::Float => Column::Float(array.read_back()?.into()),
+            Kind::Double => Column::Double(array.read_back()?.into()),
+            Kind::Vertex => {
+                let codes = Codes::Listed(array.read_back()?.into());
+                Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: self.ty.clone() })
+            }
+        })
+    }
+}
+
+impl DeviceCopy<Bitmap> for DeviceBitmap {
+    fn read_back(&self) -> Result<Bitmap> {
+        Ok(Bitmap { words: self.0.read_back()?.into() })
+    }
+}
+
+/// A result column that stays on the device until the host asks for it.
+pub(super) fn device_column(array: Arc<DeviceArray>, kind: Kind, ty: Type, ids: &Arc<Dictionary>) -> Array {
+    let column = DeviceColumn { array, kind, ty: ty.clone(), ids: ids.clone() };
+    Array::Stored(ty, Resident::from_device(Arc::new(column)))
+}
+
+pub(super) fn device_presence(bitmap: Arc<DeviceArray>) -> Presence {
+    Presence::Marked(Resident::from_device(Arc::new(DeviceBitmap(bitmap))))
+}
+
+pub(super) fn is_on_device(table: &Vertices) -> bool {
+    let is_there = |array: &Array| matches!(array, Array::Stored(_, column) if column.device::<DeviceColumn>().is_some());
+    table.columns.iter().any(is_there)
+        || matches!(&table.present, Presence::Marked(bitmap) if bitmap.device::<DeviceBitmap>().is_some())
+}
+
+pub(super) fn kind_of(column: &Column) -> Result<Kind> {
+    if let Column::Coded(_) = column { Ok(Kind::Vertex) } else { Kind::of(&column.ty()) }
+}
+
+/// Code for one vertex's entry in a column of the table bound as `name`.
+pub(super) fn column_operand(name: &str, table: &Vertices, column: usize, vertex: &str) -> Result<Operand> {
+    let kind = match &table.columns[column] {
+        Array::Constant(value) => return Ok(Operand::Constant(value.clone())),
+        Array::Stored(_, stored) => match stored.device::<DeviceColumn>() {
+            Some(copy) => copy.kind,
+            None => kind_of(stored.host()?)?,
+        },
+    };
+    let entry = format!("{name}_{column}({vertex})");
+    Ok(Operand::Code(if kind == Kind::Bool { format!("bool({entry})") } else { entry }, kind))
+}
+
+/// Adds `{name}_word(vertex)`: the word of one column, or `NOTHING` if the table has no such row.
+pub(super) fn print_table_word(
+    shader: &mut Shader,
+    name: &str,
+    table: &Vertices,
+    column: usize,
+    words: Words,
+) -> Result<()> {
+    let value = match words.kind() {
+        Some(kind) => column_operand(name, table, column, "vertex")?.print_as(kind, shader)?,
+        None => "0u".to_owned(),
+    };
+    let present = presence_test(name, table, "vertex").unwrap_or_else(|| "true".to_owned());
+    shader.code(&format!(
+        "fn {name}_word(vertex: u32) -> Word {{
+    if !{present} {{ return NOTHING; }}
+    return encode({value});
+}}"
+    ));
+    Ok(())
+}
+
+impl Context {
+    /// A bit for each vertex, all clear, in as many bytes as a [`Bitmap`] has.
+    pub(super) fn bitmap(&self, ids: &Dictionary) -> Result<Arc<DeviceArray>> {
+        let bitmap = self.memory.scratch(Scalar::U32, 2 * ids.len().div_ceil(64))?;
+        self.memory.clear(&[&bitmap])?;
+        Ok(bitmap)
+    }
+
+    /// Lets a template mark presence with `set_presence`, if `is_needed`.
+    pub(super) fn bind_presence(
+        &self,
+        shader: &mut Shader,
+        ids: &Dictionary,
+        is_needed: bool,
+    ) -> Result<Option<Presence>> {
+        let bitmap = if is_needed { self.bitmap(ids)? } else { self.memory.scratch(Scalar::U32, 0)? };
+        shader.code(template::PACK_BITS);
+        shader.define("MARKS_PRESENCE", is_needed);
+        shader.writes("presence", &bitmap);
+        Ok(is_needed.then(|| device_presence(bitmap)))
+    }
+
+    /// The table that the shader's `vertex_word` describes. It has a column if `words` has values.
+    pub(super) fn store_words(
+        &self,
+        shader: Shader,
+        words: Words,
+        ty: Option<Type>,
+        ids: &Arc<Dictionary>,
+        has_every_row: bool,
+    ) -> Result<Vertices> {
+        let (values, present) = self.store_values(shader, words, ids, !has_every_row)?;
+        let column = words.kind().zip(ty).map(|(kind, ty)| device_column(values, kind, ty, ids));
+        Ok(Vertices {
+            ids: ids.clone(),
+            present: present.unwrap_or(Presence::All),
+            columns: Vec::from_iter(column),
+        })
+    }
+
+    /// The values of the shader's `vertex_word`, and if asked for, which vertices have one.
+    pub(super) fn store_values(
+        &self,
+        mut shader: Shader,
+        words: Words,
+        ids: &Dictionary,
+        marks_presence: bool,
+    ) -> Result<(Arc<DeviceArray>, Option<Presence>)> {
+        shader.code(template::STORE);
+        let values = self.memory.scratch(words.item(), ids.len())?;
+        shader.writes("values", &values);
+        let present = self.bind_presence(&mut shader, ids, marks_presence)?;
+        let program = self.compile(shader, ids)?;
+        self.memory.run(&[program.each("store_words", ids.len())])?;
+        program.check()?;
+        Ok((values, present))
+    }
+
+    /// Gives the shader those of `{name}_present`, `{name}_0`, `{name}_1`... that it calls.
+    pub(super) fn bind_table(&self, shader: &mut Shader, name: &str, table: &Vertices) -> Result<()> {
+        let present = format!("{name}_present");
+        if let Presence::Marked(bitmap) = &table.present
+            && shader.calls(&present)
+        {
+            let upload = |host: &Bitmap| {
+                Ok(DeviceBitmap(self.memory.upload(Scalar::U32, bytemuck::cast_slice(&host.words))?.into()))
+            };
+            shader.reads(&present, &on_device(bitmap, upload)?.0);
+        }
+        for (index, array) in table.columns.iter().enumerate() {
+            let name = format!("{name}_{index}");
+            if let Array::Stored(ty, column) = array
+                && shader.calls(&name)
+            {
+                let upload = |host: &Column| {
+                    let (array, kind) = (self.upload_column(host)?, kind_of(host)?);
+                    Ok(DeviceColumn { array, kind, ty: ty.clone(), ids: table.ids.clone() })
+                };
+                shader.reads(&name, &on_device(column, upload)?.array);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the shader the tables at both ends of an edge.
+    pub(super) fn bind_ends(&self, shader: &mut Shader, term: &Term) -> Result<()> {
+        let ends = [("giver", term.source), ("taker", term.target)];
+        ends.into_iter()
+            .try_for_each(|(name, table)| table.map_or(Ok(()), |table| self.bind_table(shader, name, table)))
+    }
+
+    pub(super) fn upload_column(&self, column: &Column) -> Result<Arc<DeviceArray>> {
+        let upload = |bytes: &[u8]| self.memory.upload(kind_of(column)?.stored(), bytes).map(Arc::new);
+        match column {
+            Column::Bool(items) => {
+                upload(bytemuck::cast_slice(&Vec::from_iter(items.iter().map(|&item| u32::from(item)))))
+            }
+            Column::Int(items) => upload(bytemuck::cast_slice(items)),
+            Column::Long(items) => upload(bytemuck::cast_slice(items)),
+            Column::Float(items) => upload(bytemuck::cast_slice(items)),
+            Column::Double(items) => upload(bytemuck::cast_slice(items)),
+            Column::Coded(coded) => upload(bytemuck::cast_slice(&coded.codes.listed())),
+            _ => Err(declined("only numbers, booleans and ids can be uploaded")),
+        }
+    }
+}
+
+fn on_device<T: 'static, D: DeviceCopy<T>>(
+    resident: &Resident<T>,
+    upload: impl FnOnce(&T) -> Result<D>,
+) -> Result<Arc<D>> {
+    if let Some(copy) = resident.device() {
+        return Ok(copy);
+    }
+    let copy = Arc::new(upload(resident.host()?)?);
+    resident.remember(copy.clone());
+    Ok(copy)
+}

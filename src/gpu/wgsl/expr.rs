@@ -1,0 +1,244 @@
+//! Prints a rule's expressions as the body of a WGSL function.
+
+use super::{Kind, Scalar, Shader};
+use crate::error::Result;
+use crate::gpu::declined;
+use crate::plan::{Call, Expr, Function};
+use crate::storage::{Dictionary, Type, Value};
+
+/// What a variable of an expression stands for.
+#[derive(Clone)]
+pub(in crate::gpu) enum Operand {
+    Code(String, Kind),
+    Constant(Value),
+}
+
+pub(in crate::gpu) struct Printer<'a> {
+    shader: &'a mut Shader,
+    variables: &'a dyn Fn(usize, &Type) -> Result<Operand>,
+    /// For the stored numbers of constant ids. `explain` has none.
+    ids: Option<&'a Dictionary>,
+    body: String,
+    depth: usize,
+    locals: usize,
+}
+
+impl Operand {
+    pub fn kind(&self) -> Result<Kind> {
+        match self {
+            Self::Code(_, kind) => Ok(*kind),
+            Self::Constant(value) => Kind::of(&value.ty()),
+        }
+    }
+
+    /// Code of the given kind. An id is looked up if a number is wanted.
+    pub fn print_as(&self, wanted: Kind, shader: &mut Shader) -> Result<String> {
+        match self {
+            Self::Code(code, kind) if *kind == wanted => Ok(code.clone()),
+            Self::Code(code, Kind::Vertex) if wanted.is_integer() => Ok(format!("{wanted}(ids({code}))")),
+            Self::Constant(value) if self.kind()? == wanted => shader.constant(value),
+            _ => Err(declined("the rule mixes ids with other values")),
+        }
+    }
+
+    /// [`Kind::Vertex`] if the expression only chooses among ids, which then need no looking up.
+    pub fn kind_of(expr: &Expr, variables: &dyn Fn(usize, &Type) -> Result<Self>) -> Result<Kind> {
+        let choices = match (expr, expr.as_call()) {
+            (Expr::Variable(variable, ty), _) => return variables(*variable, ty)?.kind(),
+            (_, Some((Function::If, [_, choices @ ..]))) => choices,
+            (_, Some((Function::Least | Function::Greatest, choices))) => choices,
+            (_, Some((Function::Cast | Function::CastExactly, widened))) if expr.ty() == Type::Long => {
+                widened
+            }
+            _ => return Kind::of(&expr.ty()),
+        };
+        let kinds = choices.iter().map(|choice| Self::kind_of(choice, variables));
+        Kind::common(kinds.collect::<Result<Vec<_>>>()?, &expr.ty())
+    }
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(
+        shader: &'a mut Shader,
+        variables: &'a dyn Fn(usize, &Type) -> Result<Operand>,
+        ids: Option<&'a Dictionary>,
+    ) -> Self {
+        Self { shader, variables, ids, body: String::new(), depth: 1, locals: 0 }
+    }
+
+    /// Adds the statements so far to the shader, as a function.
+    pub fn finish(self, signature: &str) {
+        self.shader.code(&format!("fn {signature} {{\n{}}}", self.body));
+    }
+
+    pub fn line(&mut self, statement: &str) {
+        self.body += &format!("{}{statement}\n", "    ".repeat(self.depth));
+    }
+
+    /// Returns `otherwise` unless the conditions hold, and then the filter.
+    pub fn guard(&mut self, conditions: &[String], filter: Option<&Expr>, otherwise: &str) -> Result<()> {
+        let require = |printer: &mut Self, condition: &str| {
+            printer.line(&format!("if !{condition} {{ return {otherwise}; }}"));
+        };
+        conditions.iter().for_each(|condition| require(self, condition));
+        if let Some(filter) = filter {
+            let condition = self.print_as(filter, Kind::Bool)?;
+            require(self, &condition);
+        }
+        Ok(())
+    }
+
+    /// Code for the value, which may rest on statements that this adds first.
+    pub fn print_as(&mut self, expr: &Expr, kind: Kind) -> Result<String> {
+        self.operand(expr)?.print_as(kind, self.shader)
+    }
+
+    fn kind_of(&self, expr: &Expr) -> Result<Kind> {
+        Operand::kind_of(expr, self.variables)
+    }
+
+    fn operand(&mut self, expr: &Expr) -> Result<Operand> {
+        match expr {
+            Expr::Variable(variable, ty) => (self.variables)(*variable, ty),
+            Expr::Constant(value) => Ok(Operand::Constant(value.clone())),
+            // Only `explain` sees a parameter, and it shows no uniform's value.
+            Expr::Parameter(_, ty) => {
+                let kind = Kind::of(ty)?;
+                Ok(Operand::Code(self.shader.uniform(kind.stored(), 0), kind))
+            }
+            Expr::Call(call) => {
+                let kind = self.kind_of(expr)?;
+                self.shader.may_fail |= call.can_fail();
+                Ok(Operand::Code(self.call(call, kind)?, kind))
+            }
+        }
+    }
+
+    fn call(&mut self, call: &Call, kind: Kind) -> Result<String> {
+        use Function::*;
+        let truth = |value| Expr::Constant(Value::Bool(value));
+        let name = match (&call.function, &call.arguments[..]) {
+            (Add, _) => "add",
+            (Subtract, _) => "subtract",
+            (Multiply, _) => "multiply",
+            (Divide, _) => "divide",
+            (Negate, _) => "negate",
+            (Abs, _) => "abs",
+            (Remainder, _) if kind.is_integer() => "remainder",
+            (FloorDivide, _) if kind.is_integer() => "floor_divide",
+            (FloorRemainder, _) if kind.is_integer() => "floor_remainder",
+            (Sqrt, [a]) => return Ok(format!("sqrt({})", self.print_as(a, kind)?)),
+            (Not, [a]) => return Ok(format!("(!{})", self.print_as(a, kind)?)),
+            (And, [a, b]) => return self.choose(a, b, &truth(false), kind),
+            (Or, [a, b]) => return self.choose(a, &truth(true), b, kind),
+            (If, [condition, a, b]) => return self.choose(condition, a, b, kind),
+            (Least, [a, b]) => return self.extreme(a, "<=", b, kind),
+            (Greatest, [a, b]) => return self.extreme(a, ">=", b, kind),
+            (Equal, [a, b]) => return self.compare(a, "==", b),
+            (NotEqual, [a, b]) => return self.compare(a, "!=", b),
+            (Less, [a, b]) => return self.compare(a, "<", b),
+            (LessOrEqual, [a, b]) => return self.compare(a, "<=", b),
+            (Cast | CastExactly, [a]) if kind == Kind::Vertex => return self.print_as(a, kind),
+            (Cast | CastExactly, [a]) => return self.cast(a, kind, call.function == CastExactly),
+            _ => {
+                return Err(declined(format!(
+                    "shaders cannot compute {:?} on {} exactly",
+                    call.function, call.ty
+                )));
+            }
+        };
+        let arguments = call.arguments.iter().map(|argument| self.print_as(argument, kind));
+        Ok(format!("{name}_{kind}({})", arguments.collect::<Result<Vec<_>>>()?.join(", ")))
+    }
+
+    fn local(&mut self) -> String {
+        self.locals += 1;
+        format!("value_{}", self.locals)
+    }
+
+    /// A name for the value, so that it can be used twice.
+    fn named(&mut self, expr: &Expr, kind: Kind) -> Result<String> {
+        let (code, name) = (self.print_as(expr, kind)?, self.local());
+        self.line(&format!("let {name} = {code};"));
+        Ok(name)
+    }
+
+    /// Branches, because the choice not taken must not fail.
+    fn choose(&mut self, condition: &Expr, a: &Expr, b: &Expr, kind: Kind) -> Result<String> {
+        let (condition, name) = (self.print_as(condition, Kind::Bool)?, self.local());
+        self.line(&format!("var {name}: {kind};"));
+        for (opening, choice) in [(format!("if {condition} {{"), a), ("} else {".to_owned(), b)] {
+            self.line(&opening);
+            self.depth += 1;
+            let code = self.print_as(choice, kind)?;
+            self.line(&format!("{name} = {code};"));
+            self.depth -= 1;
+        }
+        self.line("}");
+        Ok(name)
+    }
+
+    fn extreme(&mut self, a: &Expr, wins: &str, b: &Expr, kind: Kind) -> Result<String> {
+        let (a, b) = (self.named(a, kind)?, self.named(b, kind)?);
+        Ok(format!("select({b}, {a}, {} {wins} {})", ordered(&a, kind), ordered(&b, kind)))
+    }
+
+    fn compare(&mut self, a: &Expr, operator: &str, b: &Expr) -> Result<String> {
+        let (ty, is_equality) = (a.ty(), matches!(operator, "==" | "!="));
+        let (a, b) = (self.operand(a)?, self.operand(b)?);
+        match (&a, &b) {
+            (Operand::Code(a, Kind::Vertex), Operand::Code(b, Kind::Vertex)) if is_equality => {
+                return Ok(format!("({a} {operator} {b})"));
+            }
+            (Operand::Code(vertex, Kind::Vertex), Operand::Constant(id))
+            | (Operand::Constant(id), Operand::Code(vertex, Kind::Vertex))
+                if is_equality =>
+            {
+                let code = self.ids.and_then(|ids| ids.code_of(id)).unwrap_or(Dictionary::MISSING);
+                return Ok(format!(
+                    "({vertex} {operator} {})",
+                    self.shader.uniform(Scalar::U32, code.into())
+                ));
+            }
+            _ => {}
+        }
+        let kind = Kind::common([a.kind()?, b.kind()?], &ty)?;
+        let (a, b) = (a.print_as(kind, self.shader)?, b.print_as(kind, self.shader)?);
+        Ok(format!("({} {operator} {})", ordered(&a, kind), ordered(&b, kind)))
+    }
+
+    /// The checks are a little stricter than they need be. The CPU judges what they refuse.
+    fn cast(&mut self, expr: &Expr, to: Kind, exactly: bool) -> Result<String> {
+        let from = Kind::of(&expr.ty())?;
+        let value = self.named(expr, from)?;
+        let within = |bits: u32| format!("{value} > -{0} && {value} < {0}", 1u64 << bits);
+        let check = match (from, to) {
+            (Kind::Long, Kind::Int) => within(i32::BITS - 1),
+            (Kind::Int | Kind::Long, Kind::Float) if exactly => within(f32::MANTISSA_DIGITS),
+            (Kind::Long, Kind::Double) if exactly => within(f64::MANTISSA_DIGITS),
+            (Kind::Double, Kind::Float) if exactly => {
+                return Err(declined("shaders may round a double silently"));
+            }
+            (Kind::Double, Kind::Float) => format!("is_finite_f32(f32({value})) || !is_finite_f64({value})"),
+            (Kind::Float | Kind::Double, Kind::Int | Kind::Long) => {
+                let limit = 2f64.powi(8 * to.stored().bytes() as i32 - 1);
+                let whole = if exactly { format!(" && trunc({value}) == {value}") } else { String::new() };
+                format!("is_finite_{from}({value}) && abs({value}) < {limit:e}{whole}")
+            }
+            _ => return Ok(format!("{to}({value})")),
+        };
+        self.shader.may_fail = true;
+        self.line(&format!("ensure({check});"));
+        Ok(format!("{to}({value})"))
+    }
+}
+
+/// Code that WGSL's comparisons order as [`Value`] does.
+fn ordered(code: &str, kind: Kind) -> String {
+    match kind {
+        Kind::Bool => format!("u32({code})"),
+        Kind::Int | Kind::Long => code.to_owned(),
+        Kind::Float | Kind::Double => format!("key_{kind}({code})"),
+        Kind::Vertex => format!("ranks({code})"),
+    }
+}

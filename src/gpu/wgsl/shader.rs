@@ -1,0 +1,208 @@
+//! A shader under construction: code, uniforms and arrays.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use super::arrays::{Access, Binding};
+use super::{Kind, Scalar, template};
+use crate::error::Result;
+use crate::gpu::declined;
+use crate::gpu::device::DeviceArray;
+use crate::storage::Value;
+
+/// The threads of a workgroup: the most that every device allows.
+pub(in crate::gpu) const GROUP: usize = 256;
+/// Enough groups to fill any device several times over.
+pub(in crate::gpu) const MOST_GROUPS: usize = 8192;
+
+/// What a device can do beyond 32-bit arithmetic.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::gpu) struct Abilities {
+    pub longs: bool,
+    pub doubles: bool,
+    pub wide_atomics: bool,
+    /// The lanes that can exchange values without shared memory: 1 without subgroups.
+    pub subgroup: u32,
+}
+
+#[derive(Clone, Default)]
+pub(in crate::gpu) struct Shader {
+    text: String,
+    /// The name, type and bits of each field of `uniforms`.
+    uniforms: Vec<(String, Scalar, u64)>,
+    bindings: Vec<Binding>,
+    /// Some `ensure` in the code might fail.
+    pub may_fail: bool,
+}
+
+impl Abilities {
+    pub fn names(self) -> Vec<&'static str> {
+        let named = [
+            (self.longs, "long"),
+            (self.doubles, "double"),
+            (self.wide_atomics, "64-bit atomics"),
+            (self.subgroup > 1, "subgroups"),
+        ];
+        named.into_iter().filter_map(|(has, name)| has.then_some(name)).collect()
+    }
+
+    /// Declines code that needs more.
+    pub fn admit(self, code: &str) -> Result<()> {
+        let needs = [
+            (self.doubles, "f64", "doubles"),
+            (self.longs, "i64", "longs"),
+            (self.longs, "u64", "longs"),
+            (self.wide_atomics, "atomic<u64>", "64-bit atomics"),
+        ];
+        match needs.into_iter().find(|&(has, token, _)| !has && contains(code, token)) {
+            Some((_, _, what)) => Err(declined(format!("the device has no exact {what}"))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Shader {
+    /// Adds declarations, whose order does not matter.
+    pub fn code(&mut self, code: &str) {
+        self.text.push_str(code.trim_end());
+        self.text.push_str("\n\n");
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Declares a constant that is part of the source text.
+    pub fn define(&mut self, name: &str, value: impl Display) {
+        self.code(&format!("const {name} = {value};"));
+    }
+
+    /// Declares `uniforms.{name}` as a `u32`.
+    pub fn size(&mut self, name: &str, value: usize) {
+        self.uniforms.push((name.to_owned(), Scalar::U32, value as u64));
+    }
+
+    /// Code for a value of the rule. It is a uniform, so that other values reuse the pipeline.
+    pub fn constant(&mut self, value: &Value) -> Result<String> {
+        let bits = match *value {
+            Value::Bool(value) => return Ok(value.to_string()),
+            Value::Int(value) => u64::from(value as u32),
+            Value::Long(value) => value as u64,
+            Value::Float(value) => value.to_bits().into(),
+            Value::Double(value) => value.to_bits(),
+            _ => 0,
+        };
+        Ok(self.uniform(Kind::of(&value.ty())?.stored(), bits))
+    }
+
+    pub(super) fn uniform(&mut self, scalar: Scalar, bits: u64) -> String {
+        let name = format!("constant_{}", self.uniforms.len());
+        let code = format!("uniforms.{name}");
+        self.uniforms.push((name, scalar, bits));
+        code
+    }
+
+    pub fn reads(&mut self, name: &str, array: &Arc<DeviceArray>) {
+        self.bind(name, array, Access::Read);
+    }
+
+    pub fn writes(&mut self, name: &str, array: &Arc<DeviceArray>) {
+        self.bind(name, array, Access::Write);
+    }
+
+    pub fn updates(&mut self, name: &str, array: &Arc<DeviceArray>) {
+        self.bind(name, array, Access::Atomic);
+    }
+
+    fn bind(&mut self, name: &str, array: &Arc<DeviceArray>, access: Access) {
+        self.bindings.push(Binding { name: name.to_owned(), array: array.clone(), access });
+    }
+
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings
+    }
+
+    /// Whether the code so far calls this function.
+    pub fn calls(&self, function: &str) -> bool {
+        calls(&self.text, function)
+    }
+
+    pub fn uniform_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for (_, scalar, bits) in &self.uniforms {
+            bytes.resize(bytes.len().next_multiple_of(scalar.bytes()), 0);
+            bytes.extend(&bits.to_le_bytes()[..scalar.bytes()]);
+        }
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
+        bytes
+    }
+
+    /// The whole module.
+    pub fn source(&self, abilities: Abilities) -> Result<String> {
+        let mut body = self.text.clone();
+        body += if self.may_fail {
+            "fn ensure(holds: bool) { if !holds { set_failure(0u, 1u); } }\n"
+        } else {
+            "fn ensure(holds: bool) {}\n"
+        };
+        let fields: String =
+            self.uniforms.iter().map(|(name, scalar, _)| format!("    {name}: {scalar},\n")).collect();
+        let mut declarations = format!(
+            "struct Uniforms {{\n{fields}}}\n@group(0) @binding(0) var<uniform> uniforms: Uniforms;\n"
+        );
+        let mut next_binding = 1;
+        for binding in &self.bindings {
+            declarations += &binding.declare(next_binding, &body);
+            next_binding += binding.array.part_count();
+        }
+        body += &declarations;
+        abilities.admit(&body)?;
+        Ok([preamble(abilities), arithmetic(&body), body].concat())
+    }
+}
+
+fn preamble(abilities: Abilities) -> String {
+    let (directive, widest) = if abilities.doubles { ("enable wgpu_f64;\n", "f64") } else { ("", "f32") };
+    let exchange = if abilities.subgroup > 1 { "subgroupShuffleXor(bits, stride)" } else { "bits" };
+    format!(
+        "{directive}alias WidestFloat = {widest};
+const GROUP = {GROUP}u;
+const MOST_GROUPS = {MOST_GROUPS}u;
+const SUBGROUP = {}u;
+fn exchange(bits: u32, stride: u32) -> u32 {{ return {exchange}; }}
+{}",
+        abilities.subgroup,
+        template::COMMON
+    )
+}
+
+/// The functions such as `add_i32`, for each type of number that the code uses them with.
+fn arithmetic(code: &str) -> String {
+    let libraries = [
+        (Scalar::I32, template::INTEGER, 0),
+        (Scalar::I64, template::INTEGER, 0),
+        (Scalar::F32, template::FLOAT, f32::INFINITY.to_bits().into()),
+        (Scalar::F64, template::FLOAT, f64::INFINITY.to_bits()),
+    ];
+    let used = libraries.into_iter().filter(|(scalar, ..)| contains(code, &format!("_{scalar}(")));
+    let instantiate = |(scalar, library, infinity): (Scalar, &str, u64)| {
+        library
+            .replace("NUMBER", &scalar.to_string())
+            .replace("INFINITY_BITS", &scalar.bits_literal(infinity))
+            .replace("SIGN_BIT", &scalar.bits_literal(scalar.all_ones() / 2 + 1))
+            .replace("BITS", &scalar.bits().to_string())
+    };
+    used.map(instantiate).collect()
+}
+
+fn contains(code: &str, token: &str) -> bool {
+    memmem::find(code.as_bytes(), token.as_bytes()).is_some()
+}
+
+pub(super) fn calls(code: &str, function: &str) -> bool {
+    let starts_a_name =
+        |at: usize| !code[..at].ends_with(|before: char| before == '_' || before.is_alphanumeric());
+    memmem::find_iter(code.as_bytes(), &format!("{function}(")).any(starts_a_name)
+}
