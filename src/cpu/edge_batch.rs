@@ -45,13 +45,6 @@ pub(super) struct PerEdge {
     pub values: Option<Column>,
 }
 
-/// The edges of a batch that passed, in order.
-pub(super) struct Contributions {
-    pub sources: Vec<u32>,
-    pub targets: Vec<u32>,
-    pub values: Option<Column>,
-}
-
 /// An edge term, bound to one side of a graph.
 pub(super) struct BatchedTerm<'a> {
     edges: Edges<'a>,
@@ -135,27 +128,14 @@ impl<'a> BatchedTerm<'a> {
         Self { present_rows: None, ..self }
     }
 
-    /// `state` gives [`EdgeInput::State`] for a list of sources.
-    pub fn evaluate(&self, batch: &EdgeBatch, state: impl Fn(&[u32]) -> Column) -> Result<Contributions> {
-        let list = self.list(batch, true)?;
-        let PerEdge { passed, values } = self.run(&list, &|sources| Ok(state(sources)))?;
-        let positions = passed.positions();
-        let ends = |ends: &[u32]| match &positions {
-            Some(positions) => positions.iter().map(|&edge| ends[edge as usize]).collect(),
-            None => ends.to_vec(),
-        };
-        let values = match (values, &positions) {
-            (Some(values), Some(positions)) => Some(values.take(positions)),
-            (Some(values), None) => Some(values),
-            (None, _) => self.edges.term.value.as_ref().map(|value| Column::empty(&value.ty())),
-        };
-        let (sources, targets) = self.oriented(ends(&list.rows), ends(&list.neighbors));
-        Ok(Contributions { sources, targets, values })
+    /// `state` gives [`EdgeInput::State`] for each edge, if the term reads it.
+    pub fn with_state(&self, list: &EdgeList, state: &dyn Fn() -> Column) -> Result<PerEdge> {
+        self.run(list, &|| Ok(state()))
     }
 
     /// Evaluates a term that reads no state, and leaves the edges that fail in place.
     pub fn per_edge(&self, list: &EdgeList) -> Result<PerEdge> {
-        self.run(list, &|_| Err(Error::internal("a product has no state")))
+        self.run(list, &|| Err(Error::internal("a product has no state")))
     }
 
     pub fn list(&self, batch: &EdgeBatch, with_rows: bool) -> Result<EdgeList> {
@@ -192,11 +172,11 @@ impl<'a> BatchedTerm<'a> {
     }
 
     /// Orders what belongs to the rows and to the neighbours as source and target.
-    fn oriented<T>(&self, rows: T, neighbors: T) -> (T, T) {
+    pub fn oriented<T>(&self, rows: T, neighbors: T) -> (T, T) {
         if self.direction == Direction::Push { (rows, neighbors) } else { (neighbors, rows) }
     }
 
-    fn run(&self, list: &EdgeList, state: &dyn Fn(&[u32]) -> Result<Column>) -> Result<PerEdge> {
+    fn run(&self, list: &EdgeList, state: &dyn Fn() -> Result<Column>) -> Result<PerEdge> {
         let &EdgeList { len, ref rows, ref neighbors, ref weights } = list;
         let Edges { graph, term, source, target } = self.edges;
         let mut passed = self.with_present_ends(rows, neighbors);
@@ -215,7 +195,7 @@ impl<'a> BatchedTerm<'a> {
         };
         let variable = |(input, ty): (&EdgeInput, &Option<Type>)| match (*input, ty) {
             (_, None) => Ok(Column::empty(&Type::Bool)),
-            (EdgeInput::State, _) => state(sources),
+            (EdgeInput::State, _) => state(),
             (EdgeInput::Weight, Some(ty)) => Ok(weights.column(0..len, ty)),
             (EdgeInput::SourceId, Some(ty)) => ids(sources, ty),
             (EdgeInput::TargetId, Some(ty)) => ids(targets, ty),

@@ -96,10 +96,38 @@ pub(super) fn compact<T: Copy>(items: &mut [T], mut keep: impl FnMut(T) -> bool)
     &mut items[..kept]
 }
 
-/// A bit for each flag.
+/// A bit for each item that passes `test`.
 #[inline(always)]
-pub(super) fn mask(flags: [bool; 64]) -> u64 {
-    let bytes = flags.map(|flag| -i8::from(flag));
+pub(super) fn mask<T: Copy>(items: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
+    let mut bytes = [0i8; 64];
+    for (byte, &item) in bytes.iter_mut().zip(items) {
+        *byte = -i8::from(test(item));
+    }
     let quarters: [wide::i8x16; 4] = bytemuck::cast(bytes);
     quarters.iter().rfold(0, |mask, quarter| mask << 16 | u64::from(quarter.to_bitmask()))
+}
+
+/// The positions below `len` that `keep` accepts, found without a branch on its answer.
+#[inline(always)]
+pub(super) fn positions(len: usize, room: &mut Vec<u32>, mut keep: impl FnMut(usize) -> bool) -> &mut [u32] {
+    room.resize(room.len().max(len), 0);
+    let (room, mut kept) = (&mut room[..len], 0);
+    for at in 0..len {
+        room[kept] = at as u32;
+        kept += usize::from(keep(at));
+    }
+    &mut room[..kept]
+}
+
+/// Starts taking a cache line from the other cores. An atomic update would otherwise wait for
+/// that alone, with nothing else in flight.
+#[inline(always)]
+pub(super) fn prefetch_to_write<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults and changes nothing that a program can see.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }

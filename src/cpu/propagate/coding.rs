@@ -55,6 +55,11 @@ impl Coding {
         if self.is_wide() { u64::MAX } else { u32::MAX.into() }
     }
 
+    #[inline(always)]
+    pub fn key_of<T: Number>(&self, value: T) -> u64 {
+        value.sort_key() ^ self.flip
+    }
+
     /// The keys of `rows` values.
     pub fn encode(&self, values: Option<&Column>, rows: usize) -> Result<Vec<u64>> {
         let Some(values) = values.filter(|_| self.kind != Kind::Nothing && rows > 0) else {
@@ -75,7 +80,7 @@ impl Coding {
             }
             (Kind::Rank, _) => None,
             (Kind::Whole, _) => with_number!(&self.ty, T => keys(values, |value: T| value as u64), _ => None),
-            _ => with_number!(&self.ty, T => keys(values, |value: T| value.sort_key() ^ flip), _ => None),
+            _ => with_number!(&self.ty, T => keys(values, |value: T| self.key_of(value)), _ => None),
         };
         keys.ok_or_else(|| Error::internal("a propagated value is not of its declared type"))
     }

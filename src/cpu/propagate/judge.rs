@@ -32,7 +32,7 @@ pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices)
             |picker, first| {
                 let sources =
                     (first..vertices.min(first + ROWS_PER_TURN)).filter(|&source| judge.is_reached(source));
-                let rows: Vec<Row> = sources.map(|source| way.row(source as u32, 0)).collect();
+                let rows: Vec<Row> = sources.map(|source| way.rows().row(source as u32, 0)).collect();
                 let mut verdict = cpu.monitor.check();
                 picker.all(&rows, &mut |picks| {
                     if verdict.is_ok() {

@@ -3,9 +3,9 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::arrays::filled;
+use super::arrays::{filled, prefetch_to_write};
 use super::crew::pause;
-use crate::kernel::simd::{Simd, prefetch};
+use crate::kernel::simd::Simd;
 use crate::plan::Parent;
 
 /// No vertex has this number.
@@ -35,7 +35,7 @@ impl Parents {
     /// Starts loading a vertex's parent.
     #[inline(always)]
     pub fn expect(&self, vertex: u32) {
-        prefetch(self.chosen.as_ptr().wrapping_add(vertex as usize));
+        prefetch_to_write(self.chosen.as_ptr().wrapping_add(vertex as usize));
     }
 
     /// Runs `offer` while no other thread can change `target`. It tells how the offered key

@@ -167,7 +167,7 @@ impl Picker {
 fn inside<W: Copy + Default + PartialOrd>(weights: &[W], (low, high): (W, W)) -> u64 {
     let is_inside = |weight: W| (low <= weight) & (weight <= high);
     match weights.first_chunk::<SCAN>() {
-        Some(block) => super::arrays::mask(block.map(is_inside)),
+        Some(block) => super::arrays::mask(block, is_inside),
         None => weights.iter().rfold(0, |mask, &weight| mask << 1 | u64::from(is_inside(weight))),
     }
 }

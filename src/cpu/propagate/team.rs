@@ -102,8 +102,9 @@ impl<T: Sync, S: Send> Team<T, S> {
             return len * mean_degree;
         }
         let stride = len.div_ceil(DEGREE_SAMPLES).max(1);
-        let samples = self.frontier().flat_map(|items| items.iter().step_by(stride as usize));
-        let degree = |item| ways.iter().map(|way| way.row(vertex(item), 0).len() as u64).sum::<u64>();
+        let samples =
+            self.frontier().flat_map(|items| items.iter().skip(stride as usize / 2).step_by(stride as usize));
+        let degree = |item| ways.iter().map(|way| way.rows().row(vertex(item), 0).len() as u64).sum::<u64>();
         samples.map(degree).sum::<u64>() * stride
     }
 
@@ -115,13 +116,12 @@ impl<T: Sync, S: Send> Team<T, S> {
         });
     }
 
-    /// Runs `task` on each lane's part of the frontier and its state, in parallel if they hold
-    /// many `items`.
-    pub fn each(&mut self, crew: &mut Crew, items: usize, task: impl Fn(&mut Vec<T>, &mut S) + Sync)
+    /// Runs `task` on each lane's part of the frontier and its state.
+    pub fn each(&mut self, crew: &mut Crew, in_parallel: bool, task: impl Fn(&mut Vec<T>, &mut S) + Sync)
     where
         T: Send,
     {
-        if (items as u64) < EDGES_PER_LANE * self.size() as u64 {
+        if !in_parallel {
             return self.parts().for_each(|(list, state)| task(list, state));
         }
         let parts: Vec<_> = self.parts().map(Mutex::new).collect();

@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::arrays::{SharedBitmap, VERTICES_PER_TASK, coded, filled, mask, parent_array, tabulate, unshared};
+use super::arrays::{
+    SharedBitmap, VERTICES_PER_TASK, coded, filled, mask, parent_array, positions, prefetch_to_write,
+    tabulate, unshared,
+};
 use super::coding::{Coding, Kind};
 use super::parents::Parents;
 use crate::cpu::presence;
@@ -18,15 +21,81 @@ use crate::storage::{Bitmap, Column, Number, Type};
 
 const SEEDS_PER_TASK: usize = 1 << 12;
 
-pub(super) enum Keys {
+enum Storage {
     Narrow(Vec<AtomicU32>),
     Wide(Vec<AtomicU64>),
+}
+
+/// Each vertex's key. A loop takes its own copy of this, which then stays in registers.
+#[derive(Clone, Copy)]
+pub(super) enum Keys<'a> {
+    Narrow(&'a [AtomicU32]),
+    Wide(&'a [AtomicU64]),
+}
+
+impl Keys<'_> {
+    #[inline(always)]
+    pub fn get(self, vertex: u32) -> u64 {
+        match self {
+            Self::Narrow(keys) => keys[vertex as usize].load(Relaxed).into(),
+            Self::Wide(keys) => keys[vertex as usize].load(Relaxed),
+        }
+    }
+
+    /// Starts loading a vertex's key.
+    #[inline(always)]
+    pub fn expect(self, vertex: u32) {
+        match self {
+            Self::Narrow(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
+            Self::Wide(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
+        }
+    }
+
+    /// Gets ready to change a vertex's key.
+    #[inline(always)]
+    pub fn expect_change(self, vertex: u32) {
+        match self {
+            Self::Narrow(keys) => prefetch_to_write(keys.as_ptr().wrapping_add(vertex as usize)),
+            Self::Wide(keys) => prefetch_to_write(keys.as_ptr().wrapping_add(vertex as usize)),
+        }
+    }
+
+    /// The positions of the vertices whose key and item pass `keep`.
+    #[inline(always)]
+    pub fn positions<'r, T: Copy>(
+        self,
+        vertices: &[u32],
+        items: &[T],
+        room: &'r mut Vec<u32>,
+        keep: impl Fn(u64, T) -> bool,
+    ) -> &'r mut [u32] {
+        let items = &items[..vertices.len()];
+        let test = |keys: Self, at: usize| keep(keys.get(vertices[at]), items[at]);
+        match self {
+            Self::Narrow(keys) => positions(vertices.len(), room, |at| test(Self::Narrow(keys), at)),
+            Self::Wide(keys) => positions(vertices.len(), room, |at| test(Self::Wide(keys), at)),
+        }
+    }
+
+    /// Whether `key` is less than the vertex's, which it then replaces.
+    #[inline(always)]
+    pub fn lower(self, vertex: u32, key: u64) -> bool {
+        match self {
+            Self::Narrow(keys) => {
+                let lower = |old: u32| ((key as u32) < old).then_some(key as u32);
+                keys[vertex as usize].try_update(Relaxed, Relaxed, lower).is_ok()
+            }
+            Self::Wide(keys) => {
+                keys[vertex as usize].try_update(Relaxed, Relaxed, |old| (key < old).then_some(key)).is_ok()
+            }
+        }
+    }
 }
 
 pub(super) struct Values {
     pub coding: Coding,
     /// An unreached vertex has the worst key.
-    pub keys: Keys,
+    keys: Storage,
     /// The vertices that were offered the worst key, which is the value of a type's last integer.
     offered_worst: SharedBitmap,
     pub parents: Option<Parents>,
@@ -36,9 +105,9 @@ impl Values {
     pub fn new(simd: Simd, coding: Coding, parents: Option<Parents>) -> Self {
         let vertices = coding.ids.len();
         let keys = if coding.is_wide() {
-            Keys::Wide(tabulate(simd, vertices, |range| range.map(|_| AtomicU64::new(u64::MAX))))
+            Storage::Wide(tabulate(simd, vertices, |range| range.map(|_| AtomicU64::new(u64::MAX))))
         } else {
-            Keys::Narrow(filled(simd, vertices, u32::MAX))
+            Storage::Narrow(filled(simd, vertices, u32::MAX))
         };
         Self { coding, keys, offered_worst: SharedBitmap::from_words(vertices, |_| 0), parents }
     }
@@ -63,20 +132,16 @@ impl Values {
     }
 
     #[inline(always)]
-    pub fn key(&self, vertex: u32) -> u64 {
+    pub fn keys(&self) -> Keys<'_> {
         match &self.keys {
-            Keys::Narrow(keys) => keys[vertex as usize].load(Relaxed).into(),
-            Keys::Wide(keys) => keys[vertex as usize].load(Relaxed),
+            Storage::Narrow(keys) => Keys::Narrow(keys),
+            Storage::Wide(keys) => Keys::Wide(keys),
         }
     }
 
-    /// Starts loading a vertex's key.
     #[inline(always)]
-    pub fn expect(&self, vertex: u32) {
-        match &self.keys {
-            Keys::Narrow(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
-            Keys::Wide(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
-        }
+    pub fn key(&self, vertex: u32) -> u64 {
+        self.keys().get(vertex)
     }
 
     #[inline(always)]
@@ -91,8 +156,8 @@ impl Values {
 
     /// For a vertex that no other thread is changing.
     #[inline(always)]
-    pub fn set(&self, vertex: u32, key: u64) {
-        match &self.keys {
+    fn set(&self, vertex: u32, key: u64) {
+        match self.keys() {
             Keys::Narrow(keys) => keys[vertex as usize].store(key as u32, Relaxed),
             Keys::Wide(keys) => keys[vertex as usize].store(key, Relaxed),
         }
@@ -104,32 +169,14 @@ impl Values {
     /// Whether the offer improved the target, or reached it for the first time.
     #[inline(always)]
     pub fn offer(&self, target: u32, key: u64, source: u32) -> bool {
-        let mut current = self.key(target);
-        if key > current {
-            return false;
-        }
-        if let Some(parents) = &self.parents {
-            return self.offer_with_parent(target, key, source, parents);
-        }
-        if key == self.coding.worst() {
-            return self.offered_worst.insert(target);
-        }
-        while key < current {
-            let swapped = match &self.keys {
-                Keys::Narrow(keys) => keys[target as usize]
-                    .compare_exchange_weak(current as u32, key as u32, Relaxed, Relaxed)
-                    .map(u64::from)
-                    .map_err(u64::from),
-                Keys::Wide(keys) => {
-                    keys[target as usize].compare_exchange_weak(current, key, Relaxed, Relaxed)
-                }
-            };
-            match swapped {
-                Ok(_) => return true,
-                Err(newer) => current = newer,
+        match &self.parents {
+            Some(_) if key > self.key(target) => false,
+            Some(parents) => self.offer_with_parent(target, key, source, parents),
+            None if key == self.coding.worst() => {
+                !self.is_reached(target) && self.offered_worst.insert(target)
             }
+            None => self.keys().lower(target, key),
         }
-        false
     }
 
     fn offer_with_parent(&self, target: u32, key: u64, source: u32, parents: &Parents) -> bool {
@@ -142,24 +189,16 @@ impl Values {
         })
     }
 
-    /// Starts loading what an offer to this vertex will change beside its key.
-    #[inline(always)]
-    pub fn expect_offer(&self, vertex: u32) {
-        if let Some(parents) = &self.parents {
-            parents.expect(vertex);
-        }
-    }
-
     pub fn into_vertices(self, simd: Simd) -> Vertices {
         let Self { coding, keys, offered_worst, parents } = self;
         let mut words: Vec<u64> = offered_worst.0.into_iter().map(AtomicU64::into_inner).collect();
         let values = match keys {
-            Keys::Narrow(keys) => {
+            Storage::Narrow(keys) => {
                 let keys = unshared(keys);
                 add_reached(simd, &keys, u32::MAX, &mut words);
                 narrow_column(simd, &coding, keys)
             }
-            Keys::Wide(keys) => {
+            Storage::Wide(keys) => {
                 let keys: Vec<u64> = keys.into_iter().map(AtomicU64::into_inner).collect();
                 add_reached(simd, &keys, u64::MAX, &mut words);
                 Some(match coding.kind {
@@ -187,7 +226,7 @@ fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, wor
             || {
                 for (keys, word) in keys.chunks(64).zip(words) {
                     *word |= match <&[K; 64]>::try_from(keys) {
-                        Ok(keys) => mask(keys.map(|key| key != worst)),
+                        Ok(keys) => mask(keys, |key| key != worst),
                         Err(_) => keys.iter().rfold(0, |word, &key| word << 1 | u64::from(key != worst)),
                     };
                 }

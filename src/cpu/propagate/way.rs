@@ -1,16 +1,17 @@
 //! One side of the matrix, and the term on its edges.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::picks::{Pick, Row};
-use crate::cpu::edge_batch::{BatchedTerm, Contributions, Direction, EdgeBatch};
+use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeList, PerEdge};
 use crate::error::{Error, Result};
 use crate::kernel::Edges;
 use crate::kernel::propagate::{Job, Method};
 use crate::kernel::simd::prefetch;
 use crate::plan::EdgeInput;
-use crate::storage::{Column, Csr, Graph, Segments, Side, Weights};
+use crate::storage::{Buffer, Column, Csr, Graph, Segments, Side, Weights};
 
 pub(super) struct Way<'a> {
     pub side: &'a Side,
@@ -19,6 +20,52 @@ pub(super) struct Way<'a> {
     pub weights: &'a Weights,
     pub direction: Direction,
     term: BatchedTerm<'a>,
+}
+
+/// Where each vertex's row lies. A loop takes its own copy of this, which then stays in registers.
+#[derive(Clone, Copy)]
+pub(super) enum Rows<'a> {
+    Narrow(&'a [u32]),
+    Wide(&'a [u64]),
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub fn row(self, vertex: u32, key: u64) -> Row {
+        let at = vertex as usize;
+        let (end, start) = match self {
+            Self::Narrow(offsets) => (offsets[at + 1] as usize, offsets[at] as usize),
+            Self::Wide(offsets) => (offsets[at + 1] as usize, offsets[at] as usize),
+        };
+        Row { start, end, key, vertex }
+    }
+
+    /// Starts loading where a vertex's row lies.
+    #[inline(always)]
+    pub fn expect(self, vertex: u32) {
+        match self {
+            Self::Narrow(offsets) => prefetch(offsets.as_ptr().wrapping_add(vertex as usize)),
+            Self::Wide(offsets) => prefetch(offsets.as_ptr().wrapping_add(vertex as usize)),
+        }
+    }
+}
+
+/// What a batch of edges gives, with an entry for each.
+pub(super) struct Contributions {
+    /// The positions of the edges that count.
+    pub passed: Vec<u32>,
+    pub sources: Buffer<u32>,
+    pub targets: Buffer<u32>,
+    /// Junk for the edges that do not count.
+    pub values: Option<Column>,
+}
+
+impl Contributions {
+    /// The source and the target of each edge that counts.
+    pub fn ends(&self) -> impl Iterator<Item = (u32, u32)> {
+        let (sources, targets) = (&self.sources[..], &self.targets[..]);
+        self.passed.iter().map(|&at| (sources[at as usize], targets[at as usize]))
+    }
 }
 
 /// The state of the source of each pick.
@@ -43,33 +90,64 @@ impl<'a> Way<'a> {
     }
 
     #[inline(always)]
-    pub fn row(&self, vertex: u32, key: u64) -> Row {
-        let entries = self.csr.rows.range(vertex as usize);
-        Row { start: entries.start, end: entries.end, key, vertex }
-    }
-
-    /// Starts loading where a vertex's row lies.
-    #[inline(always)]
-    pub fn expect(&self, vertex: u32) {
+    pub fn rows(&self) -> Rows<'a> {
         match &self.csr.rows {
-            Segments::Narrow(offsets) => prefetch(offsets.as_ptr().wrapping_add(vertex as usize)),
-            Segments::Wide(offsets) => prefetch(offsets.as_ptr().wrapping_add(vertex as usize)),
+            Segments::Narrow(offsets) => Rows::Narrow(offsets),
+            Segments::Wide(offsets) => Rows::Wide(offsets),
         }
     }
 
-    /// Starts loading an entry's neighbour.
+    /// The neighbours of up to `count` evenly spaced entries.
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = u32> {
+        self.csr.neighbors.iter().step_by(self.csr.neighbors.len() / count + 1).copied()
+    }
+
+    /// Whether none of these vertices has an edge.
     #[inline(always)]
-    pub fn expect_entry(&self, entry: usize) {
-        prefetch(self.csr.neighbors.as_ptr().wrapping_add(entry));
+    pub fn is_blank(&self, vertices: &Range<usize>) -> bool {
+        self.csr.rows.offset(vertices.start) == self.csr.rows.offset(vertices.end)
+    }
+
+    /// Starts loading the neighbours of these entries.
+    #[inline(always)]
+    pub fn expect_entries(&self, entries: impl IntoIterator<Item = usize>) {
+        let neighbors = self.csr.neighbors.as_ptr();
+        entries.into_iter().for_each(|entry| prefetch(neighbors.wrapping_add(entry)));
+    }
+
+    /// Starts loading the first neighbours and weights of `rows`.
+    #[inline(always)]
+    pub fn expect_rows(&self, rows: &[Row]) {
+        self.expect_entries(rows.iter().map(|row| row.start));
+        let (weights, width) = (self.weights.bytes().as_ptr(), self.weights.kind().width());
+        if width > 0 {
+            rows.iter().for_each(|row| prefetch(weights.wrapping_add(row.start * width)));
+        }
     }
 
     /// What the picks contribute, or the first failure among them.
     pub fn evaluate(&self, rows: &[Row], picks: &[Pick], states: States) -> Result<Contributions> {
-        let mut batch = EdgeBatch::default();
-        for pick in picks {
-            batch.push(rows[pick.row()].vertex, pick.entry()..pick.entry() + 1);
+        fn picked<T: Copy + Send + Sync + 'static>(items: &[T], picks: &[Pick]) -> Buffer<T> {
+            picks.iter().map(|pick| items[pick.entry()]).collect()
         }
-        self.term.evaluate(&batch, |_| states(picks))
+        let list = EdgeList {
+            len: picks.len(),
+            rows: picks.iter().map(|pick| rows[pick.row()].vertex).collect(),
+            neighbors: picked(&self.csr.neighbors, picks),
+            weights: match self.weights {
+                Weights::Unit => Weights::Unit,
+                Weights::U8(weights) => Weights::U8(picked(weights, picks)),
+                Weights::U16(weights) => Weights::U16(picked(weights, picks)),
+                Weights::I32(weights) => Weights::I32(picked(weights, picks)),
+                Weights::I64(weights) => Weights::I64(picked(weights, picks)),
+                Weights::F32(weights) => Weights::F32(picked(weights, picks)),
+                Weights::F64(weights) => Weights::F64(picked(weights, picks)),
+            },
+        };
+        let PerEdge { passed, values } = self.term.with_state(&list, &|| states(picks))?;
+        let passed = passed.positions().unwrap_or_else(|| (0..picks.len() as u32).collect());
+        let (sources, targets) = self.term.oriented(list.rows, list.neighbors);
+        Ok(Contributions { passed, sources, targets, values })
     }
 
     /// Hands over what the picks contribute, leaving out those that overflow.

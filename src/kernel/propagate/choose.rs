@@ -60,12 +60,7 @@ impl Evidence<'_> {
             return unproven;
         }
         if never_improves {
-            let (width, scale) = self.bucket_width(value, &chain, seeds);
-            return Method::Buckets(Buckets {
-                width,
-                scale,
-                whole_sums: self.whole_sums(value, &chain, seeds),
-            });
+            return Method::Buckets(self.buckets(value, &chain, seeds));
         }
         let cycles_diverge = !chain.truncates && (chain.only_shifts() || chain.only_scales());
         Method::Frontier { synchronous: false, cycles_diverge }
@@ -141,28 +136,34 @@ impl Evidence<'_> {
         is_exact.then_some(WholeSums { limit })
     }
 
-    fn bucket_width(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> (f64, Scale) {
+    fn buckets(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Buckets {
+        let whole_sums = self.whole_sums(value, chain, seeds);
         // Most edges start at hubs, so the mean degree alone would be too low.
         let mean_degree = self.facts.entries as f64 / self.vertices.max(1) as f64;
         let degree = (mean_degree * self.facts.max_degree as f64).sqrt().max(1.0);
-        let is_usable = |width: &f64| width.is_normal();
+        let width_for = |step: f64| step * EDGES_INSIDE_A_BUCKET / degree;
         // If most steps are zero, the others set the scale.
-        let middle = |of: &dyn Fn(&Bounds) -> Interval, size: fn(f64) -> f64| {
+        let typical = |of: &dyn Fn(&Bounds) -> Interval, size: fn(f64) -> f64| {
             let ranges = [of(&self.bounds.at_weight(self.median_weight)), of(self.bounds)];
             let sizes = ranges.map(|range| size(range.low.midpoint(range.high)).abs());
-            sizes.into_iter().find(is_usable).map(|step| step * EDGES_INSIDE_A_BUCKET / degree)
+            sizes.into_iter().find(|size| size.is_normal())
         };
         if chain.only_scales()
-            && let Some(width) = middle(&|bounds| chain.factor(bounds), f64::log2)
+            && let Some(step) = typical(&|bounds| chain.factor(bounds), f64::log2)
         {
-            return (width, Scale::Logarithmic);
+            return Buckets { width: width_for(step), step, scale: Scale::Logarithmic, whole_sums };
         }
-        let spread = |range: Interval| range.high - range.low;
-        let clamps =
-            chain.links.iter().map(|link| spread(self.bounds.of(link.operand)) / BUCKETS_OVER_CLAMPS);
-        let width = middle(&|bounds| chain.shift(bounds), std::convert::identity)
-            .or_else(|| clamps.chain([spread(seeds.range) / self.vertices as f64]).find(is_usable))
-            .unwrap_or(1.0);
-        (if value.ty().is_float() { width } else { width.max(1.0) }, Scale::Linear)
+        let spread = |range: Interval| Some(range.high - range.low).filter(|spread| spread.is_normal());
+        let (width, step) = if let Some(step) = typical(&|bounds| chain.shift(bounds), std::convert::identity)
+        {
+            (width_for(step), step)
+        } else if let Some(spread) = chain.links.iter().find_map(|link| spread(self.bounds.of(link.operand)))
+        {
+            (spread / BUCKETS_OVER_CLAMPS, spread / 2.0)
+        } else {
+            (spread(seeds.range).map_or(1.0, |spread| spread / self.vertices as f64), 0.0)
+        };
+        let width = if value.ty().is_float() && whole_sums.is_none() { width } else { width.max(1.0) };
+        Buckets { width, step, scale: Scale::Linear, whole_sums }
     }
 }

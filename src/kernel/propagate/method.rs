@@ -56,6 +56,8 @@ pub(crate) struct Direction {
 pub(crate) struct Buckets {
     /// The span of one bucket, on `scale`. Any width gives the same answer.
     pub width: f64,
+    /// How far a typical edge moves a value, on `scale`.
+    pub step: f64,
     pub scale: Scale,
     pub whole_sums: Option<WholeSums>,
 }

@@ -30,6 +30,9 @@ const WORDS_PER_TASK: usize = 64;
 /// With more lanes than this, a bitmap for each would take too much memory.
 const MOST_LANES_WITH_FLAGS: usize = 128;
 
+/// After this many small levels in a row, the graph is taken for a mesh.
+const LONG_RUN: u64 = 24;
+
 pub(super) struct Levels<'a> {
     cpu: &'a Cpu,
     direction: Direction,
@@ -43,6 +46,8 @@ pub(super) struct Levels<'a> {
     /// Estimates: the edges of the frontier, and of the vertices that have not been in one.
     edges: u64,
     unexplored: u64,
+    /// How many levels in a row have been lists.
+    small_levels: u64,
     is_settled: bool,
 }
 
@@ -70,6 +75,7 @@ impl<'a> Levels<'a> {
             outgoing: Way::all(job, edge_batch::Direction::Push)?,
             sources: job.edges.present_sources()?,
             open: SharedBitmap::from_words(vertices, admitted),
+            open_bytes: Vec::new(),
             marks: array(rungs.is_some()),
             parents: array(job.propagate.parent.is_some()),
             value: false.into(),
@@ -98,6 +104,7 @@ impl<'a> Levels<'a> {
             bitmap: None,
             edges,
             unexplored,
+            small_levels: 0,
             is_settled: false,
         })
     }
@@ -143,6 +150,7 @@ impl<'a> Levels<'a> {
         }
         self.edges =
             self.team.frontier_edges(&self.search.outgoing, self.search.job.edges.graph, |&vertex| vertex);
+        self.small_levels += 1;
         self.is_settled = self.team.frontier_len() == 0;
     }
 
@@ -175,7 +183,12 @@ impl<'a> Levels<'a> {
         let (mut found, mut isolated) = (vec![0; open.len()], open.clone());
         for way in &Way::all(self.search.job, edge_batch::Direction::Pull)? {
             let first_neighbors = way.side.first_neighbors.get()?;
-            let puller = Puller { search: &self.search, way, first_neighbors, frontier: &frontier };
+            let puller = Puller {
+                search: &self.search,
+                way,
+                first_neighbors,
+                frontier: bytemuck::cast_slice(&frontier),
+            };
             let tasks = (
                 open.par_chunks(WORDS_PER_TASK),
                 found.par_chunks_mut(WORDS_PER_TASK),
@@ -263,6 +276,12 @@ impl Propagation for Levels<'_> {
     fn advance(&mut self, mut rounds: u64) -> Result<Progress> {
         while rounds > 0 && !self.is_settled {
             let step = self.next_step();
+            if step != Step::PushToLists {
+                self.small_levels = 0;
+                self.search.pack_open_to_bits();
+            } else if self.small_levels >= LONG_RUN && self.search.open_bytes.is_empty() {
+                self.search.spread_open_to_bytes();
+            }
             if step != Step::Pull {
                 self.list_frontier();
             }
@@ -290,7 +309,8 @@ impl Propagation for Levels<'_> {
         Ok(false)
     }
 
-    fn finish(self: Box<Self>) -> Offer<Vertices> {
+    fn finish(mut self: Box<Self>) -> Offer<Vertices> {
+        self.search.pack_open_to_bits();
         let Self { cpu, search: Search { job, open, marks, parents, failures, .. }, rungs, barred, .. } =
             *self;
         let ids = job.edges.graph.ids.clone();

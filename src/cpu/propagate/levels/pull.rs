@@ -4,17 +4,17 @@ use super::super::arrays::{compact, mask};
 use super::super::picks::{Pick, Picker, Row};
 use super::super::way::Way;
 use super::Search;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, prefetch};
 use crate::storage::Bitmap;
 
 /// The first neighbour of an empty row.
 const NO_NEIGHBOR: u32 = u32::MAX;
 /// A word with more open vertices than this has all its first neighbours tested at once.
 const FEW_OPEN: u32 = 12;
-/// The neighbours that a vertex tries in one pass,
-const PROBES: usize = 4;
-/// and the passes before the rest of its row is searched.
-const PASSES: usize = 3;
+/// The neighbours that are tested without a branch between them.
+const PROBES: usize = 8;
+/// A vertex offers a filter one edge at a time, this many times, and then all the rest.
+const ATTEMPTS: usize = 3;
 /// Rows whose neighbours are on their way from memory.
 const AHEAD: usize = 32;
 
@@ -27,82 +27,72 @@ pub(super) struct Part<'a> {
     pub isolated: &'a mut [u64],
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Puller<'a> {
     pub search: &'a Search<'a>,
     pub way: &'a Way<'a>,
     pub first_neighbors: &'a [u32],
-    pub frontier: &'a [u64],
+    /// A bitmap, in half words because vector units gather those.
+    pub frontier: &'a [u32],
 }
 
 /// Room for a task's lists.
 pub(super) struct Lists {
     picker: Picker,
     vertices: Vec<u32>,
-    rows: Vec<Row>,
-    hits: Vec<Pick>,
 }
 
 impl Lists {
     pub fn new(simd: Simd) -> Self {
-        Self { picker: Picker::new(simd), vertices: Vec::new(), rows: Vec::new(), hits: Vec::new() }
+        Self { picker: Picker::new(simd), vertices: Vec::new() }
     }
 }
 
 impl Puller<'_> {
-    pub fn pull(&self, simd: Simd, part: &mut Part, lists: &mut Lists) {
+    pub fn pull(self, simd: Simd, part: &mut Part, lists: &mut Lists) {
         simd.run(
             #[inline(always)]
-            || {
+            move || {
                 self.try_first_neighbors(part, &mut lists.vertices);
-                let tried = usize::from(!self.search.is_filtered());
-                lists.rows.clear();
-                lists.rows.extend(lists.vertices.iter().map(|&vertex| {
-                    let row = self.way.row(vertex, 0);
-                    Row { start: row.start + tried, ..row }
-                }));
-                let mut rows = compact(&mut lists.rows, |row| row.start < row.end);
-                for _ in 0..PASSES {
-                    self.probe(rows, &mut lists.hits);
-                    rows = self.take_hits(rows, &lists.hits, part);
+                if self.search.is_filtered() {
+                    self.search_filtered(&lists.vertices, part, &mut lists.picker);
+                } else {
+                    self.search_rows(&lists.vertices, part);
                 }
-                self.search_rest(rows, part, &mut lists.picker, &mut lists.hits);
             },
         );
     }
 
+    /// Its lowest bit tells whether the vertex is in the frontier.
     #[inline(always)]
-    fn is_in_frontier(&self, vertex: u32) -> bool {
-        self.frontier[vertex as usize / 64] >> (vertex % 64) & 1 == 1
+    fn probe(self, vertex: u32) -> u32 {
+        // The bound is for an empty row's first neighbour, and spares the loops a check.
+        let Some(last) = self.frontier.len().checked_sub(1) else { return 0 };
+        self.frontier[(vertex / 32).min(last as u32) as usize] >> (vertex % 32)
     }
 
     /// Lists the vertices that must read their rows. With hubs numbered first, few are left.
     #[inline(always)]
-    fn try_first_neighbors(&self, part: &mut Part, left: &mut Vec<u32>) {
+    fn try_first_neighbors(self, part: &mut Part, left: &mut Vec<u32>) {
         left.clear();
-        let last = (self.first_neighbors.len() - 1) as u32;
-        let is_hit = |neighbor: u32| self.is_in_frontier(neighbor.min(last));
-        for (index, firsts) in
-            self.first_neighbors[part.first_vertex..].chunks(64).take(part.open.len()).enumerate()
-        {
+        let words = self.first_neighbors[part.first_vertex..].chunks(64).take(part.open.len());
+        let is_filtered = self.search.is_filtered();
+        for (index, firsts) in words.enumerate() {
             let open = part.open[index] & !part.found[index];
-            if open == 0 {
-                continue;
-            }
             let (mut hits, mut empty) = (0, 0);
             match <&[u32; 64]>::try_from(firsts) {
                 Ok(firsts) if open.count_ones() > FEW_OPEN => {
-                    empty = mask(firsts.map(|neighbor| neighbor == NO_NEIGHBOR));
-                    if empty != u64::MAX {
-                        hits =
-                            firsts.iter().rfold(0, |hits, &neighbor| hits << 1 | u64::from(is_hit(neighbor)));
+                    empty = mask(firsts, |neighbor| neighbor == NO_NEIGHBOR);
+                    if empty != u64::MAX && !is_filtered {
+                        hits = mask(firsts, |neighbor| self.probe(neighbor) & 1 == 1);
                     }
                 }
                 _ => Bitmap::ones(open).for_each(|bit| {
-                    hits |= u64::from(is_hit(firsts[bit as usize])) << bit;
+                    hits |= u64::from(self.probe(firsts[bit as usize]) & 1) << bit;
                     empty |= u64::from(firsts[bit as usize] == NO_NEIGHBOR) << bit;
                 }),
             }
-            hits &= if self.search.is_filtered() { 0 } else { open & !empty };
+            hits &= if is_filtered { 0 } else { open & !empty };
             part.found[index] |= hits;
             part.isolated[index] &= empty;
             let vertex = |bit: u32| (part.first_vertex + index * 64) as u32 + bit;
@@ -113,68 +103,89 @@ impl Puller<'_> {
         }
     }
 
-    /// Moves each row past its next few entries, or past the first of them in the frontier.
+    /// Where the first block of `neighbors` starts that has one in the frontier.
     #[inline(always)]
-    fn probe(&self, rows: &mut [Row], hits: &mut Vec<Pick>) {
-        let neighbors = &self.way.csr.neighbors[..];
-        rows.iter().take(AHEAD).for_each(|row| self.way.expect_entry(row.start));
-        hits.resize(rows.len(), Pick::default());
-        let mut count = 0;
-        for index in 0..rows.len() {
-            if let Some(later) = rows.get(index + AHEAD) {
-                self.way.expect_entry(later.start);
-                self.way.expect_entry(later.start + PROBES - 1);
-            }
-            let row = &mut rows[index];
-            let is_hit = |probe: usize| self.is_in_frontier(neighbors[(row.start + probe).min(row.end - 1)]);
-            let misses = (0..PROBES)
-                .rfold(1, |bits, probe| bits << 1 | u32::from(is_hit(probe)))
-                .trailing_zeros() as usize;
-            hits[count] = Pick::new(index, row.start + misses);
-            count += usize::from(misses < PROBES);
-            row.start += PROBES.min(misses + 1);
-        }
-        hits.truncate(count);
+    fn find_block(self, neighbors: &[u32]) -> Option<usize> {
+        let (blocks, rest) = neighbors.as_chunks::<PROBES>();
+        let has_hit =
+            |block: &[u32; PROBES]| block.iter().fold(0, |hits, &vertex| hits | self.probe(vertex)) & 1 == 1;
+        let in_rest = || rest.iter().any(|&vertex| self.probe(vertex) & 1 == 1).then_some(blocks.len());
+        blocks.iter().position(has_hit).or_else(in_rest).map(|block| block * PROBES)
     }
 
-    /// Records the hits that pass the filter, and keeps the rows that must look further.
+    /// The position of the first of `neighbors` that is in the frontier.
     #[inline(always)]
-    fn take_hits<'r>(&self, rows: &'r mut [Row], hits: &[Pick], part: &mut Part) -> &'r mut [Row] {
-        self.search.passing(self.way, rows, hits, |source, target| self.record(source, target, part));
-        compact(rows, |row| (row.start < row.end) & !part.has_found(row.vertex))
+    fn find(self, neighbors: &[u32]) -> Option<usize> {
+        let start = self.find_block(neighbors)?;
+        let block = neighbors[start..].iter().take(PROBES);
+        Some(
+            start
+                + block.rfold(0, |hits, &vertex| hits << 1 | self.probe(vertex) & 1).trailing_zeros()
+                    as usize,
+        )
     }
 
     #[inline(always)]
-    fn search_rest(&self, rows: &[Row], part: &mut Part, picker: &mut Picker, hits: &mut Vec<Pick>) {
-        let neighbors = &self.way.csr.neighbors[..];
-        if !self.search.is_filtered() {
-            for row in rows {
-                if let Some(&source) =
-                    neighbors[row.entries()].iter().find(|&&source| self.is_in_frontier(source))
-                {
-                    self.record(source, row.vertex, part);
+    fn search_rows(self, vertices: &[u32], part: &mut Part) {
+        let (rows, neighbors) = (self.way.rows(), &self.way.csr.neighbors[..]);
+        let wants_parents = !self.search.parents.is_empty();
+        let expect = |&vertex: &u32| {
+            let row = neighbors.as_ptr().wrapping_add(rows.row(vertex, 0).start);
+            prefetch(row.wrapping_add(1));
+            prefetch(row.wrapping_add(2 * PROBES));
+        };
+        vertices.iter().take(AHEAD).for_each(expect);
+        for (index, &vertex) in vertices.iter().enumerate() {
+            vertices.get(index + AHEAD).map(expect);
+            let others = neighbors[rows.row(vertex, 0).entries()].get(1..).unwrap_or_default();
+            if !wants_parents {
+                if self.find_block(others).is_some() {
+                    part.record(vertex);
                 }
+            } else if let Some(at) = self.find(others) {
+                part.record(vertex);
+                self.search.adopt(vertex, others[at]);
             }
-            return;
         }
-        hits.clear();
-        picker.all(rows, &mut |picks| {
-            let is_hit = |pick: Pick| {
-                self.is_in_frontier(neighbors[pick.entry()]) & !part.has_found(rows[pick.row()].vertex)
-            };
-            let hits = compact(picks, is_hit);
-            self.search.passing(self.way, rows, hits, |source, target| self.record(source, target, part));
-        });
     }
 
     #[inline(always)]
-    fn record(&self, source: u32, target: u32, part: &mut Part) {
-        part.found[(target as usize - part.first_vertex) / 64] |= 1 << (target % 64);
-        self.search.adopt(target, source);
+    fn search_filtered(self, vertices: &[u32], part: &mut Part, picker: &mut Picker) {
+        let (rows_of, neighbors) = (self.way.rows(), &self.way.csr.neighbors[..]);
+        let take = |rows: &[Row], hits: &[Pick], part: &mut Part| {
+            self.search.passing(self.way, rows, hits, |source, target| {
+                part.record(target);
+                self.search.adopt(target, source);
+            });
+        };
+        let mut rows: Vec<Row> = vertices.iter().map(|&vertex| rows_of.row(vertex, 0)).collect();
+        let (mut rows, mut hits) = (&mut rows[..], Vec::with_capacity(vertices.len()));
+        for _ in 0..ATTEMPTS {
+            hits.clear();
+            for index in 0..rows.len() {
+                self.way.expect_rows(rows.get(index + AHEAD..=index + AHEAD).unwrap_or_default());
+                let row = &mut rows[index];
+                let hit = self.find(&neighbors[row.entries()]).map(|at| row.start + at);
+                hits.extend(hit.map(|entry| Pick::new(index, entry)));
+                row.start = hit.map_or(row.end, |entry| entry + 1);
+            }
+            take(rows, &hits, part);
+            rows = compact(rows, |row| (row.start < row.end) & !part.has_found(row.vertex));
+        }
+        picker.all(rows, &mut |picks| {
+            let is_open = |pick: Pick| !part.has_found(rows[pick.row()].vertex);
+            let hits = compact(picks, |pick| (self.probe(neighbors[pick.entry()]) & 1 == 1) & is_open(pick));
+            take(rows, hits, part);
+        });
     }
 }
 
 impl Part<'_> {
+    #[inline(always)]
+    fn record(&mut self, vertex: u32) {
+        self.found[(vertex as usize - self.first_vertex) / 64] |= 1 << (vertex % 64);
+    }
+
     #[inline(always)]
     fn has_found(&self, vertex: u32) -> bool {
         self.found[(vertex as usize - self.first_vertex) / 64] >> (vertex % 64) & 1 == 1

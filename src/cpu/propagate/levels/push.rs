@@ -7,7 +7,6 @@ use super::super::picks::{Picker, Row};
 use super::super::team::Push;
 use super::super::way::Way;
 use super::Search;
-use crate::kernel::simd::prefetch;
 
 /// The next level, as far as one lane has found it.
 #[derive(Default)]
@@ -16,7 +15,6 @@ pub(super) struct Found {
     /// Used instead by a large level, which lanes would otherwise fight over. It may include
     /// vertices that are not open.
     pub flagged: Vec<u64>,
-    targets: Vec<u32>,
 }
 
 pub(super) struct Pusher<'a> {
@@ -39,33 +37,35 @@ impl Pusher<'_> {
     }
 
     fn flag_targets(way: &Way, rows: &[Row], flagged: &mut [u64]) {
-        /// Rows whose neighbours are on their way from memory.
+        /// Rows whose later neighbours are on their way from memory.
         const AHEAD: usize = 8;
+        const NEIGHBORS_PER_LINE: usize = 16;
+        let neighbors = &way.csr.neighbors[..];
         for (index, row) in rows.iter().enumerate() {
             if let Some(later) = rows.get(index + AHEAD) {
-                way.expect_entry(later.start + 16);
-                way.expect_entry(later.end.saturating_sub(1));
+                way.expect_entries([1, 2].map(|line| later.end.min(later.start + line * NEIGHBORS_PER_LINE)));
             }
-            for &target in &way.csr.neighbors[row.entries()] {
+            for &target in &neighbors[row.entries()] {
                 flagged[target as usize / 64] |= 1 << (target % 64);
             }
         }
     }
 
-    fn list_targets(&self, way: &Way, rows: &[Row], picker: &mut Picker, found: &mut Found) {
-        let (search, neighbors) = (self.search, &way.csr.neighbors[..]);
+    /// The loop of a long search without a filter.
+    fn list_targets(&self, way: &Way, rows: &[Row], picker: &mut Picker, listed: &mut Vec<u32>) {
+        let Search { open_bytes, marks, parents, mark, .. } = self.search;
+        let (open, marks, parents, mark) = (&open_bytes[..], &marks[..], &parents[..], *mark);
+        let (rows_of, neighbors) = (way.rows(), &way.csr.neighbors[..]);
         picker.all(rows, &mut |picks| {
-            found.targets.clear();
-            found.targets.extend(picks.iter().map(|pick| neighbors[pick.entry()]));
-            let open = compact(&mut found.targets, |target| search.open.contains(target));
-            let claimed = compact(open, |target| search.open.remove(target));
-            for &target in &*claimed {
-                way.expect(target);
-                if let Some(mark) = search.marks.get(target as usize) {
-                    prefetch(mark);
-                }
-            }
-            found.listed.extend_from_slice(claimed);
+            let claimed =
+                compact(picks, move |pick| Search::claim_byte(&open[neighbors[pick.entry()] as usize]));
+            listed.extend(claimed.iter().map(move |pick| {
+                let target = neighbors[pick.entry()];
+                rows_of.expect(target);
+                marks.get(target as usize).inspect(|slot| slot.store(mark, Relaxed));
+                parents.get(target as usize).inspect(|slot| slot.store(rows[pick.row()].vertex, Relaxed));
+                target
+            }));
         });
     }
 }
@@ -80,14 +80,12 @@ impl Push for Pusher<'_> {
 
     fn rows(&self, way: usize, vertices: &[u32], rows: &mut Vec<Row>) {
         let way = &self.search.outgoing[way];
-        rows.extend(vertices.iter().map(|&vertex| {
-            let row = way.row(vertex, 0);
-            way.expect_entry(row.start);
-            row
-        }));
+        let rows_of = way.rows();
+        rows.extend(vertices.iter().map(move |&vertex| rows_of.row(vertex, 0)));
         if let Some(sources) = self.search.sources {
             rows.retain(|row| sources.contains(row.vertex as usize));
         }
+        way.expect_rows(rows);
     }
 
     fn push(&self, way: usize, rows: &[Row], picker: &mut Picker, found: &mut Found) {
@@ -96,23 +94,16 @@ impl Push for Pusher<'_> {
         if self.flags {
             found.flagged.resize(search.open.0.len(), 0);
         }
-        if !search.is_filtered() && search.parents.is_empty() {
-            if self.flags {
-                return Self::flag_targets(way, rows, &mut found.flagged);
-            }
-            let first = found.listed.len();
-            self.list_targets(way, rows, picker, found);
-            if !search.marks.is_empty() {
-                found.listed[first..]
-                    .iter()
-                    .for_each(|&target| search.marks[target as usize].store(search.mark, Relaxed));
-            }
-            return;
+        if !search.is_filtered() && search.parents.is_empty() && self.flags {
+            return Self::flag_targets(way, rows, &mut found.flagged);
+        }
+        if !search.is_filtered() && !search.open_bytes.is_empty() {
+            return self.list_targets(way, rows, picker, &mut found.listed);
         }
         let neighbors = &way.csr.neighbors[..];
         picker.all(rows, &mut |picks| {
-            let picks = compact(picks, |pick| search.open.contains(neighbors[pick.entry()]));
-            search.passing(way, rows, picks, |vertex, neighbor| self.reach(vertex, neighbor, found));
+            let picks = compact(picks, |pick| search.is_open(neighbors[pick.entry()]));
+            search.passing(way, rows, picks, |source, target| self.reach(source, target, found));
         });
     }
 }

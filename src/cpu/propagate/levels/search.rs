@@ -1,13 +1,17 @@
 //! The state of a breadth-first search that all lanes share.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use super::super::arrays::SharedBitmap;
+use rayon::prelude::*;
+
+use super::super::arrays::{SharedBitmap, VERTICES_PER_TASK, mask};
 use super::super::picks::{Pick, Row};
 use super::super::way::{Failures, Way};
 use crate::cpu::edge_batch::Direction;
 use crate::kernel::propagate::Job;
 use crate::storage::{Bitmap, Column, Value};
+
+const WORDS_PER_TASK: usize = VERTICES_PER_TASK / 64;
 
 pub(super) struct Search<'a> {
     pub job: Job<'a>,
@@ -16,6 +20,9 @@ pub(super) struct Search<'a> {
     pub sources: Option<&'a Bitmap>,
     /// The vertices that may yet be reached.
     pub open: SharedBitmap,
+    /// Takes the place of `open` during a long run of small levels, and is empty otherwise. A byte
+    /// needs no atomic update: if two lanes both claim a vertex, it is merely visited twice.
+    pub open_bytes: Vec<AtomicBool>,
     /// Each vertex's level, as [`Rungs`](super::rungs::Rungs) stores it. Empty without values.
     pub marks: Vec<AtomicU32>,
     /// Empty unless wanted.
@@ -33,10 +40,47 @@ impl Search<'_> {
         self.job.propagate.term.filter.is_some()
     }
 
+    #[inline(always)]
+    pub fn is_open(&self, vertex: u32) -> bool {
+        self.open_bytes
+            .get(vertex as usize)
+            .map_or_else(|| self.open.contains(vertex), |open| open.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn claim_byte(open: &AtomicBool) -> bool {
+        let was_open = open.load(Relaxed);
+        open.store(false, Relaxed);
+        was_open
+    }
+
+    pub fn spread_open_to_bytes(&mut self) {
+        let bytes = |word: &AtomicU64| {
+            let word = word.load(Relaxed);
+            std::array::from_fn::<_, 64, _>(|bit| AtomicBool::new(word >> bit & 1 == 1))
+        };
+        self.open_bytes = self
+            .open
+            .0
+            .par_iter()
+            .with_min_len(WORDS_PER_TASK)
+            .map(bytes)
+            .collect::<Vec<_>>()
+            .into_flattened();
+    }
+
+    pub fn pack_open_to_bits(&mut self) {
+        let bytes: Vec<bool> =
+            std::mem::take(&mut self.open_bytes).into_iter().map(AtomicBool::into_inner).collect();
+        let words = self.open.0.par_iter_mut().zip(bytes.as_chunks().0).with_min_len(WORDS_PER_TASK);
+        words.for_each(|(word, bytes)| *word.get_mut() = mask(bytes, std::convert::identity));
+    }
+
     /// Marks a vertex, unless it is no longer open.
     #[inline(always)]
     pub fn claim(&self, vertex: u32) -> bool {
-        let is_claimed = self.open.remove(vertex);
+        let is_claimed =
+            self.open_bytes.get(vertex as usize).map_or_else(|| self.open.remove(vertex), Self::claim_byte);
         if is_claimed && let Some(mark) = self.marks.get(vertex as usize) {
             mark.store(self.mark, Relaxed);
         }
@@ -57,11 +101,7 @@ impl Search<'_> {
         if self.is_filtered() {
             let states = |picks: &[Pick]| Column::repeat(&self.value, picks.len());
             return way.offer(rows, picks, &states, &self.failures, &mut |passed| {
-                passed
-                    .sources
-                    .iter()
-                    .zip(&passed.targets)
-                    .for_each(|(&source, &target)| take(source, target));
+                passed.ends().for_each(|(source, target)| take(source, target));
             });
         }
         let neighbors = &way.csr.neighbors[..];

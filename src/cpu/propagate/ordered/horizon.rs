@@ -7,39 +7,77 @@
 use super::super::coding::Coding;
 use super::super::values::Values;
 use super::super::way::Way;
-use crate::kernel::propagate::{Bounds, Interval};
+use super::relax::Relaxer;
+use crate::kernel::propagate::{Bounds, Buckets, Interval};
 
 const SAMPLES: usize = 512;
 /// With fewer samples than this left, little work is left to save.
 const FEWEST_SAMPLES: usize = 24;
-/// The share of the samples that must be reached before there is a horizon.
-const QUORUM: f64 = 0.6;
-/// The share of the reached samples that lie within the horizon.
+/// The share of the samples that must lie within a horizon.
 const WITHIN: f64 = 0.95;
+/// A round with less than one in this many of the edges is too small to be worth a sample.
+const SAMPLED_ROUND: u64 = 2048;
+/// Growth is measured between the moments when one in so many of the edges have had their turn.
+const GROWTH_BETWEEN: [u64; 2] = [4096, 128];
+/// Growth is explosive if the search grows e-fold within this many strides.
+const EXPLOSIVE: f64 = 4.0;
+/// The strides that a search takes from its peak until it has all but a few vertices.
+const TAIL: f64 = 2.5;
 /// How often the range of weights is halved to find a window.
 const HALVINGS: usize = 12;
 
-#[derive(Default)]
 pub(super) struct Horizon {
     /// It only ever comes nearer, until it is lifted.
     pub key: Option<u64>,
     /// The targets of evenly spaced edges, so a vertex counts as much as it would cost to pull.
     samples: Option<Vec<u32>>,
+    /// The buckets within which an average vertex has one edge.
+    stride: f64,
+    edges: u64,
+    pushed: u64,
+    /// The bucket and the edges pushed at the first moment of [`GROWTH_BETWEEN`].
+    early: Option<(u64, u64)>,
 }
 
 impl Horizon {
-    pub fn draw_nearer(&mut self, ways: &[Way], values: &Values) {
-        let samples = self.samples.get_or_insert_with(|| {
-            let targets = ways.iter().map(|way| &way.csr.neighbors);
-            targets.flat_map(|targets| targets.iter().step_by(targets.len() / SAMPLES + 1)).copied().collect()
-        });
-        let keys = samples.iter().map(|&vertex| values.key(vertex));
-        let mut keys: Vec<u64> = keys.filter(|&key| key != values.coding.worst()).collect();
-        if keys.len() >= FEWEST_SAMPLES && keys.len() as f64 >= QUORUM * samples.len() as f64 {
-            let place = (WITHIN * keys.len() as f64) as usize;
-            let key = *keys.select_nth_unstable(place).1;
-            self.key = Some(self.key.map_or(key, |old| old.min(key)));
+    pub fn new(buckets: &Buckets, edges: u64, vertices: usize) -> Self {
+        let stride = 2.0 * buckets.step / buckets.width * vertices as f64 / edges as f64;
+        Self { key: None, samples: None, stride, edges, pushed: 0, early: None }
+    }
+
+    /// Comes nearer if it can, before a round from `key` over about `edges` edges.
+    pub fn update(&mut self, key: u64, edges: u64, relaxer: &Relaxer) {
+        let bucket = relaxer.numbering.bucket(key);
+        let forecast = self.forecast(bucket, edges).map(|bucket| relaxer.numbering.last_key(key, bucket));
+        let is_large = edges >= (self.edges / SAMPLED_ROUND).max(SAMPLES as u64);
+        let sampled = if is_large { self.sample(&relaxer.ways, &relaxer.values) } else { None };
+        // The unreached must stay beyond it.
+        let nearest = [self.key, forecast, sampled].into_iter().flatten().min();
+        self.key = nearest.filter(|&key| key != relaxer.values.coding.worst());
+    }
+
+    /// The bucket in which an exploding search should have nearly all vertices. It is given once.
+    fn forecast(&mut self, bucket: u64, edges: u64) -> Option<u64> {
+        let [first, second] = GROWTH_BETWEEN.map(|share| self.edges / share);
+        let before = self.pushed;
+        self.pushed += edges;
+        if self.pushed <= first || before > second {
+            return None;
         }
+        let (early_bucket, early_edges) = *self.early.get_or_insert((bucket, self.pushed));
+        let folds = |from: u64, to: u64| (to as f64 / from as f64).ln().max(1.0);
+        let per_fold = bucket.saturating_sub(early_bucket) as f64 / folds(early_edges, self.pushed);
+        let ahead = per_fold * folds(self.pushed, self.edges) + TAIL * per_fold.max(self.stride);
+        (self.pushed > second && per_fold <= EXPLOSIVE * self.stride)
+            .then(|| bucket.saturating_add(ahead as u64))
+    }
+
+    fn sample(&mut self, ways: &[Way], values: &Values) -> Option<u64> {
+        let samples =
+            self.samples.get_or_insert_with(|| ways.iter().flat_map(|way| way.sample(SAMPLES)).collect());
+        let mut keys: Vec<u64> = samples.iter().map(|&vertex| values.key(vertex)).collect();
+        let place = (WITHIN * keys.len() as f64) as usize;
+        (keys.len() >= FEWEST_SAMPLES).then(|| *keys.select_nth_unstable(place).1)
     }
 
     /// Forgets the vertices within the horizon, so that a next one lies among the others.
@@ -70,7 +108,7 @@ pub(super) enum Window {
 }
 
 impl Prospect {
-    /// For a term that is not monotone.
+    /// Every edge is worth trying.
     pub const UNKNOWN: Self = Self { from: 0, limit: None, floor: 0, window: Window::Open };
 
     pub fn new(from: u64, limit: Option<u64>, weights: Interval, bounds: &Bounds, coding: &Coding) -> Self {

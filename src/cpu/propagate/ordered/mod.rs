@@ -5,21 +5,26 @@
 //! its turn is queued again.
 
 mod horizon;
+mod pull;
+mod queue;
 mod relax;
+mod sums;
 mod wheel;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use horizon::Horizon;
-use relax::{Entry, Queue, Relaxer};
+use pull::VERTICES_PER_PULL;
+use queue::{Entry, FEWEST_TO_SORT, Queue, sort_roughly};
+use relax::Relaxer;
 
 use super::coding::Coding;
 use super::crew::{Crew, with_crew};
 use super::judge::judged;
 use super::parents::Parents;
-use super::picks::Row;
-use super::team::{ROWS_PER_TURN, Team, lock};
+
+use super::team::{Team, lock};
 use super::values::Values;
 use super::way::Way;
 use crate::cpu::Cpu;
@@ -27,12 +32,6 @@ use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
 use crate::kernel::propagate::{Job, Method, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
-
-/// A round with less than one in this many of the edges is too small to move the horizon.
-const HORIZON_EDGE_SHARE: u64 = 2048;
-const FEWEST_EDGES_FOR_A_HORIZON: u64 = 1024;
-/// The vertices that a lane looks through at once for those beyond the horizon.
-const VERTICES_PER_PULL: usize = 1 << 12;
 
 pub(super) struct Ordered<'a> {
     cpu: &'a Cpu,
@@ -48,15 +47,21 @@ impl<'a> Ordered<'a> {
         let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles);
         let values = Values::new(cpu.simd, Coding::of(job), parents);
         let relaxer = Relaxer::new(job, Way::all(job, Direction::Push)?, values)?;
-        let mut team = Team::new(cpu.simd, Queue::new);
+        let mut team = Team::new(cpu.simd, Queue::default);
         let queues: Vec<_> = team.parts().map(|(_, queue)| Mutex::new(queue)).collect();
         relaxer.values.sow(job.seeds, |vertices, keys| {
             let queue = &mut lock(&queues[rayon::current_thread_index().unwrap_or(0) % queues.len()]);
             for (&vertex, &key) in vertices.iter().zip(keys) {
-                queue.wheel.file(relaxer.bucket(key), Entry { vertex, key });
+                queue.wheel.file(relaxer.numbering.bucket(key), Entry { vertex, key });
             }
         })?;
-        let horizon = (matches!(job.method, Method::Buckets(_)) && Way::can_pull(job)).then(Horizon::default);
+        let graph = job.edges.graph;
+        let horizon = match job.method {
+            Method::Buckets(buckets) if Way::can_pull(job) => {
+                Some(Horizon::new(buckets, graph.facts.entries * relaxer.ways.len() as u64, graph.vertices()))
+            }
+            _ => None,
+        };
         Ok(Self { cpu, relaxer, team, horizon })
     }
 
@@ -65,7 +70,7 @@ impl<'a> Ordered<'a> {
         loop {
             let next = self.team.parts().filter_map(|(_, queue)| queue.wheel.earliest()).min();
             if let Some(horizon) = self.relaxer.horizon
-                && next.is_none_or(|next| next > self.relaxer.bucket(horizon))
+                && next.is_none_or(|next| next > self.relaxer.numbering.bucket(horizon))
             {
                 self.pull_beyond(horizon, crew)?;
                 continue;
@@ -73,19 +78,18 @@ impl<'a> Ordered<'a> {
             let Some(next) = next else { return Ok(false) };
             let relaxer = &self.relaxer;
             let is_synchronous = relaxer.is_synchronous();
-            let to_visit = |queue: &Queue| {
-                queue.wheel.to_spread(next) + usize::from(is_synchronous) * queue.wheel.present().len()
-            };
-            let to_visit = self.team.parts().map(|(_, queue)| to_visit(queue)).sum();
-            self.team.each(crew, to_visit, |frontier, queue| {
-                queue
-                    .wheel
-                    .advance(next, |&entry| relaxer.is_current(entry).then(|| relaxer.bucket(entry.key)));
+            let vertices = relaxer.job.edges.graph.vertices();
+            let is_large = self.team.parts().any(|(_, queue)| queue.wheel.load(next) >= FEWEST_TO_SORT);
+            self.team.each(crew, is_large, |frontier, queue| {
+                queue.wheel.advance(next, |&entry| {
+                    relaxer.is_current(entry).then(|| relaxer.numbering.bucket(entry.key))
+                });
                 queue.wheel.take_present(frontier);
                 if is_synchronous {
                     // Later, an entry could be stale because of this very round.
                     frontier.retain(|&entry| relaxer.is_current(entry));
                 }
+                sort_roughly(frontier, vertices);
             });
             if self.team.frontier_len() > 0 {
                 return Ok(true);
@@ -95,12 +99,9 @@ impl<'a> Ordered<'a> {
 
     fn push_bucket(&mut self, crew: &mut Crew) {
         let graph = self.relaxer.job.edges.graph;
-        let entries = graph.facts.entries * self.relaxer.ways.len() as u64;
         let edges = self.team.frontier_edges(&self.relaxer.ways, graph, |entry| entry.vertex);
-        if let Some(horizon) = &mut self.horizon
-            && edges >= FEWEST_EDGES_FOR_A_HORIZON.max(entries / HORIZON_EDGE_SHARE)
-        {
-            horizon.draw_nearer(&self.relaxer.ways, &self.relaxer.values);
+        if let (Some(horizon), Some(first)) = (&mut self.horizon, self.team.frontier().flatten().next()) {
+            horizon.update(first.key, edges, &self.relaxer);
             self.relaxer.horizon = horizon.key;
         }
         self.team.round(crew, edges, &self.relaxer);
@@ -115,18 +116,9 @@ impl<'a> Ordered<'a> {
         for way in &Way::all(relaxer.job, Direction::Pull)? {
             let taken = AtomicUsize::new(0);
             self.team.together(crew, |picker, queue| {
-                let mut rows = vec![Row::default(); VERTICES_PER_PULL];
                 let turns = std::iter::repeat_with(|| taken.fetch_add(VERTICES_PER_PULL, Relaxed));
                 for first in turns.take_while(|&first| first < vertices) {
-                    let mut beyond = 0;
-                    for vertex in first as u32..vertices.min(first + VERTICES_PER_PULL) as u32 {
-                        let row = way.row(vertex, values.key(vertex));
-                        rows[beyond] = row;
-                        beyond += usize::from((row.key > horizon) & (row.len() > 0));
-                    }
-                    rows[..beyond]
-                        .chunks(ROWS_PER_TURN)
-                        .for_each(|rows| relaxer.pull(way, rows, picker, queue));
+                    relaxer.pull(way, first..vertices.min(first + VERTICES_PER_PULL), horizon, picker, queue);
                 }
             });
         }

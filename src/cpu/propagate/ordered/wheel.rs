@@ -16,11 +16,13 @@ pub(super) struct Wheel<T> {
     slots: Vec<Vec<T>>,
 }
 
-impl<T> Wheel<T> {
-    pub fn new() -> Self {
+impl<T> Default for Wheel<T> {
+    fn default() -> Self {
         Self { now: 0, occupied: [0; LEVELS], slots: (0..LEVELS * SLOTS).map(|_| Vec::new()).collect() }
     }
+}
 
+impl<T> Wheel<T> {
     /// A bucket that has passed counts as the present one.
     #[inline(always)]
     pub fn file(&mut self, bucket: u64, item: T) {
@@ -37,10 +39,10 @@ impl<T> Wheel<T> {
         Some((self.now >> shift & !(SLOTS as u64 - 1) | digit) << shift)
     }
 
-    /// The items that [`advance`](Self::advance) would have to spread.
-    pub fn to_spread(&self, bucket: u64) -> usize {
+    /// How many items share the slot of `bucket`.
+    pub fn load(&self, bucket: u64) -> usize {
         let (level, digit) = self.place(bucket);
-        if level == 0 { 0 } else { self.slots[level * SLOTS + digit].len() }
+        self.slots[level * SLOTS + digit].len()
     }
 
     /// Moves on to `bucket`, which is no later than [`earliest`](Self::earliest). `locate` gives
@@ -75,7 +77,8 @@ impl<T> Wheel<T> {
 
     #[inline(always)]
     fn place(&self, bucket: u64) -> (usize, usize) {
-        let level = ((bucket ^ self.now) | 1).ilog2() / DIGIT_BITS;
+        let differing = bucket ^ self.now;
+        let level = if differing < SLOTS as u64 { 0 } else { differing.ilog2() / DIGIT_BITS };
         (level as usize, (bucket >> (level * DIGIT_BITS)) as usize % SLOTS)
     }
 }
@@ -87,7 +90,7 @@ mod tests {
     #[test]
     fn buckets_come_out_in_order() {
         let mut buckets = [u64::MAX, 0, 63, 64, 65, 4096, 1 << 40, (1 << 40) + 1, 1 << 63, 64];
-        let mut wheel = Wheel::new();
+        let mut wheel = Wheel::default();
         buckets.iter().for_each(|&bucket| wheel.file(bucket, bucket));
         let (mut taken, mut items) = (Vec::new(), Vec::new());
         while let Some(bucket) = wheel.earliest() {

@@ -1,0 +1,120 @@
+//! Gives each component the value of its best seed.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::super::arrays::{VERTICES_PER_TASK, coded, unshared};
+use super::super::coding::Coding;
+use super::super::values::Values;
+use super::forest::Forest;
+use super::{Partition, VERTICES_PER_TURN};
+use crate::cpu::presence;
+use crate::error::Result;
+use crate::kernel::propagate::{Domain, Job, Seeds};
+use crate::kernel::simd::Simd;
+use crate::kernel::{Presence, Vertices};
+use crate::plan::Extreme;
+use crate::storage::{Bitmap, Coded, Codes, Column};
+
+pub(super) fn labelled(
+    simd: Simd,
+    job: Job,
+    parents: Vec<AtomicU32>,
+    partition: &Partition,
+) -> Result<Vertices> {
+    let (ids, coding) = (&job.edges.graph.ids, Coding::of(job));
+    let forest = Forest(&parents);
+    let giant = partition.giant.map(|giant| forest.root(giant));
+    let is_in_giant = |vertex: &u32| Some(forest.root(*vertex)) == giant;
+    if are_own_ids(job)? {
+        let mut by_id = ids.ascending().iter().copied();
+        let (winner, flip) = match job.propagate.extreme {
+            Extreme::Min => (giant.and_then(|_| by_id.find(is_in_giant)), 0),
+            Extreme::Max => (giant.and_then(|_| by_id.rfind(is_in_giant)), u32::MAX),
+        };
+        let ranks = &ids.ranks()[..];
+        let winners = winners(parents, partition, winner, &|vertex| (ranks[vertex as usize] ^ flip).into());
+        return Ok(Vertices {
+            columns: vec![coded(winners, ids, coding.ty).into()],
+            ..Vertices::all(ids.clone())
+        });
+    }
+
+    let seeds = Values::new(simd, coding, None);
+    seeds.sow(job.seeds, |_, _| {})?;
+    let standing = |vertex: u32| if seeds.is_reached(vertex) { seeds.key(vertex).into() } else { u128::MAX };
+    let vertices = (0..ids.len() as u32).into_par_iter().with_min_len(VERTICES_PER_TASK);
+    let winner = vertices.filter(is_in_giant).min_by_key(|&vertex| standing(vertex));
+    let winners = winners(parents, partition, winner, &standing);
+    let Vertices { present, columns, .. } = seeds.into_vertices(simd);
+    let present = present.bitmap()?.map_or(Presence::All, |seeded| {
+        let word = |winners: &[u32]| {
+            winners.iter().rfold(0, |word, &winner| word << 1 | u64::from(seeded.contains(winner as usize)))
+        };
+        let words: Vec<u64> = winners.par_chunks(64).with_min_len(VERTICES_PER_TASK / 64).map(word).collect();
+        presence::of(Bitmap { words: words.into() }, ids.len())
+    });
+    let columns = columns.iter().map(|values| Ok(values.take(&winners)?.into())).collect::<Result<_>>()?;
+    Ok(Vertices { ids: ids.clone(), present, columns })
+}
+
+/// Whether every vertex starts with its own id, so that a winning seed is itself the label.
+fn are_own_ids(job: Job) -> Result<bool> {
+    let vertices = job.edges.graph.vertices();
+    let is_everyone = |codes: &Codes| match codes {
+        Codes::Run(run) => run.len() == vertices,
+        Codes::Listed(codes) => {
+            codes.len() == vertices
+                && codes
+                    .par_iter()
+                    .enumerate()
+                    .with_min_len(VERTICES_PER_TASK)
+                    .all(|(at, &code)| at == code as usize)
+        }
+    };
+    let may_be = matches!(job.domain, Domain::Ids(_))
+        && !matches!(job.seeds, Seeds::Table(Vertices { present: Presence::Marked(_), .. }));
+    Ok(may_be
+        && matches!(job.seeds.rows()?, (seeded, Some(Column::Coded(Coded { codes, .. }))) if is_everyone(&seeded) && is_everyone(&codes)))
+}
+
+/// For each vertex, the member of its component with the least `standing`, in place of its parent.
+fn winners(
+    mut slots: Vec<AtomicU32>,
+    partition: &Partition,
+    giant_winner: Option<u32>,
+    standing: &(dyn Fn(u32) -> u128 + Sync),
+) -> Vec<u32> {
+    let forest = Forest(&slots);
+    let giant = partition.giant.map(|giant| forest.root(giant));
+    let with_root =
+        |&vertex: &u32| Some((vertex, forest.root(vertex))).filter(|&(_, root)| Some(root) != giant);
+    let strays: Vec<Vec<(u32, u32)>> =
+        partition.strays.par_iter().map(|strays| strays.iter().filter_map(with_root).collect()).collect();
+
+    if let Some(winner) = giant_winner {
+        let turns = slots
+            .par_chunks_mut(VERTICES_PER_TURN)
+            .enumerate()
+            .with_min_len(VERTICES_PER_TASK / VERTICES_PER_TURN);
+        turns.for_each(|(turn, slots)| {
+            let first = turn * VERTICES_PER_TURN;
+            if !(partition.is_blank)(&Range { start: first, end: first + slots.len() }) {
+                slots.iter_mut().for_each(|slot| *slot.get_mut() = winner);
+            }
+        });
+    }
+    let slot = |vertex: u32| &slots[vertex as usize];
+    let each_stray = |step: &(dyn Fn(u32, u32) + Sync)| {
+        strays.par_iter().for_each(|strays| strays.iter().for_each(|&(vertex, root)| step(vertex, root)))
+    };
+    each_stray(&|vertex, _| slot(vertex).store(vertex, Relaxed));
+    each_stray(&|vertex, root| {
+        _ = slot(root)
+            .try_update(Relaxed, Relaxed, |best| (standing(vertex) < standing(best)).then_some(vertex))
+    });
+    each_stray(&|vertex, root| slot(vertex).store(slot(root).load(Relaxed), Relaxed));
+    unshared(slots)
+}

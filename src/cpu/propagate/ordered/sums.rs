@@ -1,0 +1,51 @@
+//! The commonest term, a value plus a weight, computed on keys without the evaluator.
+
+use super::super::coding::{Coding, Kind};
+use super::super::picks::Pick;
+use crate::kernel::propagate::Job;
+use crate::plan::{EdgeInput, Expr, Function};
+use crate::storage::{Type, Weights};
+
+/// Whether [`add_weights`] computes the job's term.
+pub(super) fn is_plain_sum(job: Job, coding: &Coding) -> bool {
+    let term = &job.propagate.term;
+    let is = |expr: &Expr, input| expr.as_variable().is_some_and(|variable| term.inputs[variable] == input);
+    let is_weight = |expr: &Expr| match expr.as_call() {
+        Some((Function::Cast, [weight])) => is(weight, EdgeInput::Weight),
+        _ => is(expr, EdgeInput::Weight),
+    };
+    let adds = |a, b| is(a, EdgeInput::State) && is_weight(b);
+    let is_sum = matches!(term.value.as_ref().and_then(Expr::as_call), Some((Function::Add, [a, b])) if adds(a, b) || adds(b, a));
+    coding.kind == Kind::Whole || is_sum && matches!(coding.ty, Type::Float | Type::Double)
+}
+
+/// Adds the weight of each pick to its key.
+pub(super) fn add_weights(coding: &Coding, weights: &Weights, picks: &[Pick], keys: &mut [u64]) {
+    macro_rules! add {
+        (|$entry:pat_param| $weight:expr) => {{
+            let edges = keys.iter_mut().zip(picks.iter().map(|pick| pick.entry()).map(|$entry| $weight));
+            match coding.kind {
+                Kind::Whole => edges.for_each(|(key, weight)| *key += weight as u64),
+                Kind::Float => {
+                    edges.for_each(|(key, weight)| *key = coding.key_of(coding.float(*key) + weight as f32))
+                }
+                _ => {
+                    edges.for_each(|(key, weight)| *key = coding.key_of(coding.double(*key) + weight as f64))
+                }
+            }
+        }};
+        ($weights:ident) => {{
+            let weights = &$weights[..];
+            add!(|entry| weights[entry])
+        }};
+    }
+    match weights {
+        Weights::Unit => add!(|_| 1u8),
+        Weights::U8(weights) => add!(weights),
+        Weights::U16(weights) => add!(weights),
+        Weights::I32(weights) => add!(weights),
+        Weights::I64(weights) => add!(weights),
+        Weights::F32(weights) => add!(weights),
+        Weights::F64(weights) => add!(weights),
+    }
+}
