@@ -127,6 +127,12 @@ impl Error {
         self
     }
 
+    /// Puts what the message is about, such as a column, in front of it.
+    pub(crate) fn in_context(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
     /// Says what the user can do.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());

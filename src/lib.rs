@@ -19,6 +19,9 @@ mod storage;
 
 pub use error::{Error, ErrorKind, Result};
 pub use exec::OperatorStats;
+pub use formats::{
+    DecimalMark, Family, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
+};
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};
 pub use monitor::{Monitor, Observer};

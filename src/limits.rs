@@ -85,7 +85,7 @@ impl Drop for Lease {
 }
 
 /// What the machine, or the container, has free. No limit where the system does not say.
-fn free_memory() -> u64 {
+pub(crate) fn free_memory() -> u64 {
     let Ok(mut system) = System::new() else { return u64::MAX };
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     // A container's file cache counts as used, though it can be reclaimed.

@@ -1,7 +1,11 @@
 //! The commands, one to a file.
 
 mod algorithms;
+mod convert;
+mod generate;
+mod info;
 mod progress;
+mod read_flags;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -21,6 +25,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Algorithms(algorithms::Algorithms),
+    Convert(convert::Convert),
+    Info(info::Info),
+    Generate(generate::Generate),
 }
 
 /// What shells report for a process that Ctrl-C ended.
@@ -46,6 +53,9 @@ impl Command {
     fn run(self, monitor: &Monitor) -> Result<()> {
         match self {
             Self::Algorithms(command) => command.run(),
+            Self::Convert(command) => command.run(monitor),
+            Self::Info(command) => command.run(monitor),
+            Self::Generate(command) => command.run(monitor),
         }
     }
 }

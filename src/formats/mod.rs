@@ -1,1 +1,29 @@
-//! The formats layer.
+//! Files: readers, writers, the `.csr` format and graph generators.
+
+mod budget;
+mod cast;
+mod columns;
+mod convert;
+mod csr;
+mod ending;
+mod generate;
+mod graph;
+mod graphs;
+mod load;
+mod options;
+mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
+#[cfg(not(feature = "parquet"))]
+#[path = "parquet/absent.rs"]
+mod parquet;
+mod source;
+mod table;
+mod text;
+
+pub use convert::convert;
+pub(crate) use generate::Kronecker;
+pub use generate::{Family, Generator};
+pub use graph::{Graph, GraphInfo};
+pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
+pub(crate) use table::{read_lines, read_table, write_table, write_tsv};

@@ -65,6 +65,11 @@ impl Workspace {
         self.spare().saturating_sub(self.claimed.load(Relaxed))
     }
 
+    /// Fails unless the budget can hold `bytes` of `what`.
+    pub(super) fn afford(&self, what: &str, bytes: u64) -> Result<()> {
+        if self.buffers + bytes > self.budget { Err(self.too_small(what, bytes)) } else { Ok(()) }
+    }
+
     /// The refusal of a budget that cannot hold `bytes` of `what`, which cannot be spilled.
     pub(super) fn too_small(&self, what: &str, bytes: u64) -> Error {
         let mebibytes = (self.buffers + bytes).div_ceil(1 << 20);

@@ -129,11 +129,11 @@ impl Column {
     pub fn take(&self, rows: &[u32]) -> Self {
         let strings = |items: &Strings| rows.iter().map(|&row| items.bytes(row as usize)).collect();
         match self {
-            Self::Bool(items) => Self::Bool(gather(rows, |row| items[row])),
-            Self::Int(items) => Self::Int(gather(rows, |row| items[row])),
-            Self::Long(items) => Self::Long(gather(rows, |row| items[row])),
-            Self::Float(items) => Self::Float(gather(rows, |row| items[row])),
-            Self::Double(items) => Self::Double(gather(rows, |row| items[row])),
+            Self::Bool(items) => Self::Bool(pick(items, rows)),
+            Self::Int(items) => Self::Int(pick(items, rows)),
+            Self::Long(items) => Self::Long(pick(items, rows)),
+            Self::Float(items) => Self::Float(pick(items, rows)),
+            Self::Double(items) => Self::Double(pick(items, rows)),
             Self::String(items) => Self::String(strings(items)),
             Self::Bytes(items) => Self::Bytes(strings(items)),
             Self::List(lists, items) => {
@@ -146,7 +146,7 @@ impl Column {
             }
             Self::Coded(coded) => coded.with_codes(Codes::Listed(match &coded.codes {
                 Codes::Run(run) => gather(rows, |row| run.start + row as u32),
-                Codes::Listed(codes) => gather(rows, |row| codes[row]),
+                Codes::Listed(codes) => pick(codes, rows),
             })),
         }
     }
@@ -163,11 +163,15 @@ impl Column {
 /// Batches stay on their thread; whole tables are shared out.
 const ROWS_PER_TASK: usize = 1 << 16;
 
-fn gather<T: Send + Sync + 'static>(rows: &[u32], item: impl Fn(usize) -> T + Sync) -> Buffer<T> {
+fn pick<T: Copy + Send + Sync + 'static>(items: &[T], rows: &[u32]) -> Buffer<T> {
+    gather(rows, move |row| items[row])
+}
+
+fn gather<T: Send + Sync + 'static>(rows: &[u32], item: impl Fn(usize) -> T + Copy + Send + Sync) -> Buffer<T> {
     if rows.len() <= ROWS_PER_TASK {
-        return rows.iter().map(|&row| item(row as usize)).collect();
+        return rows.iter().map(move |&row| item(row as usize)).collect();
     }
     let mut items = large_vec(rows.len());
-    items.par_extend(rows.par_iter().with_min_len(ROWS_PER_TASK).map(|&row| item(row as usize)));
+    items.par_extend(rows.par_iter().with_min_len(ROWS_PER_TASK).map(move |&row| item(row as usize)));
     items.into()
 }

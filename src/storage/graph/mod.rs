@@ -13,7 +13,7 @@ mod weights;
 
 use std::sync::Arc;
 
-pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, Tally};
+pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder};
 pub(crate) use dictionary::Dictionary;
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};

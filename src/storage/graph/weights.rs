@@ -64,6 +64,21 @@ macro_rules! each_kind {
     };
 }
 
+/// Weights of the same kind, whose buffer `$body` makes from `$items`.
+macro_rules! rebuilt {
+    ($weights:expr, $items:ident => $body:expr) => {
+        match $weights {
+            Weights::Unit => Weights::Unit,
+            Weights::U8($items) => Weights::U8($body),
+            Weights::U16($items) => Weights::U16($body),
+            Weights::I32($items) => Weights::I32($body),
+            Weights::I64($items) => Weights::I64($body),
+            Weights::F32($items) => Weights::F32($body),
+            Weights::F64($items) => Weights::F64($body),
+        }
+    };
+}
+
 /// The `$len` weights as a buffer of `$native`.
 macro_rules! cast {
     ($weights:expr, $len:expr, $native:ty) => {
@@ -114,15 +129,12 @@ impl Weights {
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
-        match self {
-            Self::Unit => Self::Unit,
-            Self::U8(items) => Self::U8(items.slice(range)),
-            Self::U16(items) => Self::U16(items.slice(range)),
-            Self::I32(items) => Self::I32(items.slice(range)),
-            Self::I64(items) => Self::I64(items.slice(range)),
-            Self::F32(items) => Self::F32(items.slice(range)),
-            Self::F64(items) => Self::F64(items.slice(range)),
-        }
+        rebuilt!(self, items => items.slice(range))
+    }
+
+    /// The weights in these ranges, end to end.
+    pub fn gather(&self, ranges: &[Range<usize>]) -> Self {
+        rebuilt!(self, items => ranges.iter().flat_map(|range| &items[range.clone()]).copied().collect())
     }
 
     /// Some of the weights as a column of the numeric type `ty`, which should hold them exactly.
@@ -152,6 +164,11 @@ impl Weights {
             WeightKind::F32 => Self::F32(cast!(self, len, f32)),
             WeightKind::F64 => Self::F64(cast!(self, len, f64)),
         }
+    }
+
+    /// Whether no weight is NaN or outside the range.
+    pub fn lie_within(&self, (least, greatest): (f64, f64)) -> bool {
+        self.profile().is_ok_and(|profile| least <= profile.least && profile.greatest <= greatest)
     }
 
     pub(super) fn profile(&self) -> Result<Profile> {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;
 pub(super) use rows::Rows;
-pub(crate) use rows::Tally;
+use rows::Tally;
 pub(crate) use sorter::Duplicates;
 pub(super) use sorter::Sorter;
 use spool::Spool;
@@ -29,6 +29,9 @@ use super::weights::Profile;
 use super::{Dictionary, Graph, Weights};
 use crate::error::Result;
 use crate::storage::{ArrayWriter, Column, Workspace, large_vec};
+
+/// The peak of per-vertex state, where ids are consecutive integers.
+const NUMBERED_VERTEX_BYTES: u64 = 21;
 
 const MOST_SAMPLED_EDGES: usize = 1 << 13;
 
@@ -46,10 +49,6 @@ impl EdgeBatch {
         let weights = weights.map_or(Ok(Weights::Unit), Weights::of)?;
         let profile = if sources.len() == 0 { Profile::EMPTY } else { weights.profile()? };
         Ok(Self { weights: weights.convert(sources.len(), profile.kind()), sources, targets, profile })
-    }
-
-    pub fn len(&self) -> usize {
-        self.sources.len()
     }
 }
 
@@ -97,6 +96,11 @@ impl GraphBuilder {
     /// The distinct ids so far.
     pub fn vertices(&self) -> usize {
         self.interner.len()
+    }
+
+    /// Refuses at once a budget too small for this many vertices with consecutive ids.
+    pub fn expect_vertices(&self, vertices: u64) -> Result<()> {
+        self.workspace.afford(&format!("{vertices} vertices"), NUMBERED_VERTEX_BYTES * vertices)
     }
 
     pub fn add_vertices(&mut self, ids: &Column) -> Result<()> {

@@ -1,0 +1,60 @@
+//! `graphq info`
+
+use std::path::{Path, PathBuf};
+
+use graphq::{Graph, GraphInfo, Monitor, Result};
+use serde_json::{Value, json};
+
+use super::read_flags::ReadFlags;
+
+/// Print the size and kind of a graph
+#[derive(clap::Args)]
+pub struct Info {
+    /// A graph in any format, or - for standard input
+    graph: PathBuf,
+    /// Print a JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+impl Info {
+    pub fn run(self, monitor: &Monitor) -> Result<()> {
+        let fields = fields(&Graph::read(&self.graph, &self.read.options(), monitor)?.info());
+        if self.json {
+            return super::print(format_args!("{:#}", Value::from_iter(fields)));
+        }
+        fields.iter().try_for_each(|(name, value)| match value {
+            Value::String(text) => super::print(format_args!("{name:<16}{text}")),
+            other => super::print(format_args!("{name:<16}{other}")),
+        })
+    }
+}
+
+fn fields(info: &GraphInfo) -> [(&'static str, Value); 12] {
+    [
+        ("vertices", json!(info.vertices)),
+        ("edges", json!(info.edges)),
+        ("directed", json!(info.directed)),
+        ("weighted", json!(info.weighted)),
+        ("self_loops", json!(info.self_loops)),
+        ("parallel_edges", json!(info.parallel_edges)),
+        ("symmetric", json!(info.symmetric)),
+        ("max_degree", json!(info.max_degree)),
+        ("min_weight", json!(info.weight_range.0)),
+        ("max_weight", json!(info.weight_range.1)),
+        ("id_type", json!(info.id_type.to_string())),
+        ("repeats", json!(info.repeats)),
+    ]
+}
+
+/// Says what was written.
+pub fn announce(path: &Path, info: &GraphInfo) {
+    let direction = if info.directed { "directed" } else { "undirected" };
+    let GraphInfo { vertices, edges, .. } = info;
+    super::progress::say(format_args!(
+        "wrote {}: {vertices} vertices, {edges} {direction} edges",
+        path.display()
+    ));
+}

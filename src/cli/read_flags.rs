@@ -1,0 +1,77 @@
+//! The flags of every command that reads a file.
+
+use std::path::PathBuf;
+
+use graphq::{DecimalMark, ReadOptions, Repeats, TextFormat};
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Reading files")]
+pub struct ReadFlags {
+    /// The first row names the columns
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+    /// The character between fields, or `tab` or `space`
+    #[arg(long, value_name = "CHAR", value_parser = parse_separator)]
+    separator: Option<char>,
+    /// The decimal mark of numbers
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
+    /// What repeated rows mean
+    #[arg(long, value_name = "HOW")]
+    repeats: Option<Repeats>,
+    /// Each edge of the graph goes both ways
+    #[arg(long)]
+    undirected: bool,
+    /// A list of the graph's vertices, so that those without edges are kept
+    #[arg(long, value_name = "FILE")]
+    vertices: Option<PathBuf>,
+    /// The graph's columns, by name or by position from 1
+    #[arg(long, value_name = "SRC,DST[,WEIGHT]", value_parser = parse_columns)]
+    columns: Option<Columns>,
+    /// The graph's format, if its name and first lines do not show it
+    #[arg(long, value_name = "FORMAT")]
+    input_format: Option<TextFormat>,
+}
+
+#[derive(Clone)]
+struct Columns(Vec<String>);
+
+impl ReadFlags {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            header: (self.header || self.no_header).then_some(self.header),
+            separator: self.separator,
+            decimal: self.decimal,
+            repeats: self.repeats,
+            undirected: self.undirected,
+            vertices: self.vertices.clone(),
+            columns: self.columns.clone().map(|Columns(names)| names),
+            format: self.input_format,
+            memory: None,
+        }
+    }
+}
+
+fn parse_separator(text: &str) -> Result<char, &'static str> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        "space" => Ok(' '),
+        _ => text.parse().map_err(|_| "give one character, `tab` or `space`"),
+    }
+}
+
+fn parse_columns(text: &str) -> Result<Columns, &'static str> {
+    let names: Vec<String> = text.split(',').map(|name| name.trim().to_owned()).collect();
+    if matches!(names.len(), 2 | 3) { Ok(Columns(names)) } else { Err("give two or three columns") }
+}
+
+/// Reads a size such as `256M` or `1.5G`. All units are powers of 1,024.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let bare = text.trim_end_matches(['b', 'B']).trim_end_matches('i');
+    let unit = if bare.ends_with(char::is_alphabetic) { "iB" } else { "" };
+    let size = format!("{bare}{unit}").parse::<bytesize::ByteSize>();
+    size.map(|size| size.0).map_err(|_| "give a size such as 512M or 8G".to_owned())
+}

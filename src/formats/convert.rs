@@ -1,0 +1,50 @@
+//! From a file or a generator to a file, within a memory budget.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::csr::CsrWriter;
+use super::ending::Ending;
+use super::load::{self, Loaded};
+use super::output::Output;
+use super::{GraphInfo, ReadOptions, budget, graphs};
+use crate::error::Result;
+use crate::monitor::Monitor;
+use crate::storage::Workspace;
+
+/// Reads a graph in any format, and writes it in the one that `output`'s ending names.
+///
+/// Edges beyond [`ReadOptions::memory`] spill to nameless files beside `output`, which is
+/// replaced only once it is complete. Either path may be `-`.
+pub fn convert(
+    input: impl AsRef<Path>,
+    output: impl AsRef<Path>,
+    options: &ReadOptions,
+    monitor: &Monitor,
+) -> Result<GraphInfo> {
+    let input = input.as_ref();
+    build_file(output.as_ref(), options.memory, monitor, |workspace| load::read(input, options, workspace))
+}
+
+pub(super) fn build_file(
+    path: &Path,
+    memory: Option<u64>,
+    monitor: &Monitor,
+    load: impl FnOnce(Arc<Workspace>) -> Result<Loaded> + Send,
+) -> Result<GraphInfo> {
+    graphs::check_name(path)?;
+    budget::within(memory, Output::prepare(path)?, monitor, |workspace| match load(workspace.clone())? {
+        Loaded::Unsorted(loader) if Ending::of(path) == Ending::Csr => {
+            workspace.require_disk(loader.builder.disk_to_finish())?;
+            Output::write_with(path, |output| {
+                let writer = CsrWriter::new(output.seekable()?, monitor)?;
+                let graph = loader.finish(Some(writer.neighbors(path)?))?;
+                writer.finish(&graph).map(|()| graph.info())
+            })
+        }
+        loaded => {
+            let graph = loaded.into_graph()?;
+            graph.write(path, monitor).map(|()| graph.info())
+        }
+    })
+}

@@ -1,0 +1,143 @@
+//! The public graph.
+
+use std::path::Path;
+
+use super::load::{self, Loader};
+use super::{ReadOptions, budget};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::storage::{self, Series, Type};
+
+/// A graph that programs can run on. Cloning copies nothing.
+#[derive(Clone)]
+pub struct Graph {
+    matrix: storage::Graph,
+    provenance: Provenance,
+}
+
+/// What is known of a graph beside its matrix.
+#[derive(Clone, Copy)]
+pub(super) struct Provenance {
+    pub directed: bool,
+    pub weighted: bool,
+    /// Distinct (source, target) pairs, an undirected edge counting twice.
+    pub pairs: u64,
+    pub loops: u64,
+    /// Input rows that were merged into others.
+    pub repeats: u64,
+    /// Nobody has said what those repeats mean.
+    pub undecided_repeats: bool,
+}
+
+/// The size and kind of a graph.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GraphInfo {
+    /// The vertices, with or without edges.
+    pub vertices: u64,
+    /// The distinct (source, target) pairs, an undirected one once.
+    pub edges: u64,
+    /// Whether edges have a direction.
+    pub directed: bool,
+    /// Whether the input gave weights. Each edge weighs 1 otherwise.
+    pub weighted: bool,
+    /// The vertices with an edge to themselves.
+    pub self_loops: u64,
+    /// Whether some pair is joined by several edges of different weight.
+    pub parallel_edges: bool,
+    /// Whether each edge has its reverse, as in any undirected graph.
+    pub symmetric: bool,
+    /// The most edges that leave, or that enter, one vertex.
+    pub max_degree: u64,
+    /// The least and the greatest weight.
+    pub weight_range: (f64, f64),
+    /// [`Type::Long`] or [`Type::String`].
+    pub id_type: Type,
+    /// The input rows that were merged into others.
+    pub repeats: u64,
+}
+
+impl Graph {
+    pub(super) fn new(matrix: storage::Graph, provenance: Provenance) -> Self {
+        Self { matrix, provenance }
+    }
+
+    /// Reads a file in any supported format. A `.csr` file is mapped, not copied, and must
+    /// not be changed in place while the graph lives.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read(path, &ReadOptions::default(), &Monitor::default())
+    }
+
+    /// Like [`open`](Self::open), with options, notes and progress. `-` is standard input.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions, monitor: &Monitor) -> Result<Self> {
+        let path = path.as_ref();
+        budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
+            load::read(path, options, workspace)?.into_graph()
+        })
+    }
+
+    /// The graph of the edges from `sources[i]` to `targets[i]`, which are integers or strings.
+    /// Of the options, those about the text of a file do not apply.
+    pub fn from_edges(
+        sources: &Series,
+        targets: &Series,
+        weights: Option<&Series>,
+        options: &ReadOptions,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let columns: Vec<_> =
+            [sources, targets].into_iter().chain(weights).map(|series| series.0.clone()).collect();
+        if columns.iter().any(|column| column.len() != sources.len()) {
+            return Err(Error::data("the sources, targets and weights must be equally many"));
+        }
+        budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
+            let mut loader = Loader::new(workspace, options, false, weights.is_some())?;
+            loader.add_columns(&columns)?;
+            loader.finish(None)
+        })
+    }
+
+    /// Writes the graph in the format that the path's ending names.
+    pub fn write(&self, path: impl AsRef<Path>, monitor: &Monitor) -> Result<()> {
+        super::graphs::write(self, path.as_ref(), monitor)
+    }
+
+    /// The size and kind of the graph.
+    pub fn info(&self) -> GraphInfo {
+        let Provenance { directed, weighted, pairs, loops, repeats, .. } = self.provenance;
+        let facts = &self.matrix.facts;
+        GraphInfo {
+            vertices: self.matrix.vertices() as u64,
+            edges: if directed { pairs } else { pairs.midpoint(loops) },
+            directed,
+            weighted,
+            self_loops: loops,
+            parallel_edges: facts.parallel_edges,
+            symmetric: facts.symmetric,
+            max_degree: facts.max_degree,
+            weight_range: facts.weight_range,
+            id_type: self.matrix.ids.ids().ty(),
+            repeats,
+        }
+    }
+
+    /// Whether repeated edges were merged without a choice of [`Repeats`](super::Repeats),
+    /// so that a sum of weights might be too small.
+    pub fn had_repeats(&self) -> bool {
+        self.provenance.undecided_repeats
+    }
+
+    pub(crate) fn matrix(&self) -> &storage::Graph {
+        &self.matrix
+    }
+
+    pub(super) fn provenance(&self) -> &Provenance {
+        &self.provenance
+    }
+}
+
+impl std::fmt::Debug for Graph {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Graph").field(&self.info()).finish()
+    }
+}

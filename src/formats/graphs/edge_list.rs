@@ -1,0 +1,129 @@
+//! An edge to a row: CSV, SNAP, KONECT and Graphalytics files.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::Listing;
+use crate::error::{Error, Result};
+use crate::formats::ReadOptions;
+use crate::formats::columns::Wanted;
+use crate::formats::load::{Loader, batch_ranges, edges_of};
+use crate::formats::text::{Kind, Layout, Text, TextWriter, plain_integer};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column, Workspace, in_order};
+
+pub(in crate::formats) fn read(
+    mut text: Text,
+    options: &ReadOptions,
+    workspace: Arc<Workspace>,
+) -> Result<Loader> {
+    let undirected = says_undirected(&text.skip_comments(b"#%")?, options)?;
+    let layout = Layout::detect(&mut text, Wanted::edges(options.columns.as_deref())?, None, options)?;
+    let kinds = &[Kind::Id, Kind::Id, Kind::Weight][..layout.positions.len()];
+    let mut loader = Loader::new(workspace, options, undirected, kinds.len() == 3)?;
+
+    // A first row that may be a header is an edge if its names are mentioned beyond it.
+    let (doubtful, mentions) =
+        (layout.unclear_row.as_ref().map(|(_, names)| &names[..2]), AtomicUsize::new(0));
+    let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
+    let (mut ids, name, monitor) = (IdWatch::Unseen, text.name.clone(), text.monitor.clone());
+    in_order(
+        text.chunks(Some(layout.dialect)),
+        |chunk| {
+            let columns = layout.parse(&chunk, kinds)?;
+            if let Some(names) = doubtful.filter(|names| !is_settled(names)) {
+                mentions.fetch_add(count_mentions(&columns[..2], names), Relaxed);
+            }
+            Ok((edges_of(&columns)?, columns))
+        },
+        |(edges, columns)| {
+            if let Some(odd) = ids.first_name_among_integers(&columns[..2]) {
+                monitor.note(&format!(
+                    "{}: all ids are read as text, as `{odd}` is not a plain 64-bit integer",
+                    name.display()
+                ));
+            }
+            loader.builder.add_edges(edges)
+        },
+    )?;
+    match layout.unclear(&text) {
+        Some(refusal) if !doubtful.is_some_and(is_settled) => Err(refusal),
+        _ => Ok(loader),
+    }
+}
+
+/// What the first comment of a SNAP or KONECT file says.
+fn says_undirected(comments: &[String], options: &ReadOptions) -> Result<bool> {
+    let first = comments.first().map(|comment| comment.to_lowercase()).unwrap_or_default();
+    match first.split(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty()) {
+        Some("bip") if first.starts_with('%') && options.format.is_none() => Err(Error::data(
+            "this KONECT graph is bipartite: the same number means two vertices in its two columns",
+        )
+        .with_help("give one column's ids a prefix, and read that with --input-format edges --undirected")),
+        Some("sym") => Ok(first.starts_with('%')),
+        word => Ok(word == Some("undirected")),
+    }
+}
+
+fn count_mentions(ends: &[Column], names: &[String]) -> usize {
+    let in_column = |column: &Column| match column {
+        Column::String(ids) => {
+            ids.iter().filter(|id| names.iter().any(|name| name.as_bytes() == *id)).count()
+        }
+        _ => 0,
+    };
+    ends.iter().map(in_column).sum()
+}
+
+/// Watches for the stray name that turns a file's integer ids into text.
+#[derive(PartialEq)]
+enum IdWatch {
+    Unseen,
+    Integers,
+    Names,
+}
+
+impl IdWatch {
+    fn first_name_among_integers(&mut self, ends: &[Column]) -> Option<String> {
+        if *self == Self::Names || ends[0].len() == 0 {
+            return None;
+        }
+        let name_at = |row: usize| {
+            ends.iter().find_map(|column| match column {
+                Column::String(ids) if plain_integer(ids.bytes(row)).is_none() => {
+                    Some(ids.text(row).to_owned())
+                }
+                _ => None,
+            })
+        };
+        let starts_with_name = *self == Self::Unseen && name_at(0).is_some();
+        let has_names = ends.iter().any(|column| matches!(column, Column::String(_)));
+        *self = if has_names { Self::Names } else { Self::Integers };
+        (has_names && !starts_with_name).then(|| (0..ends[0].len()).find_map(name_at))?
+    }
+}
+
+pub(super) fn write(
+    listing: &Listing,
+    mut writer: TextWriter,
+    header: bool,
+    monitor: &Monitor,
+) -> Result<()> {
+    listing.note_isolated(monitor)?;
+    if header {
+        if !listing.graph.info().directed {
+            writer.text("# Undirected graph: each edge is listed once\n")?;
+        }
+        writer.header(&listing.names())?;
+    }
+    writer.rows(listing.parts(monitor), |part| Ok(listing.with_ids(part)))
+}
+
+pub(super) fn write_vertices(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
+    // Without a header, a first name such as `id` would be taken for one.
+    if matches!(listing.ids.ids(), Column::String(_)) {
+        writer.header(&["id".to_owned()])?;
+    }
+    let parts = batch_ranges(listing.ids.len()).map(|part| monitor.check().map(|()| part));
+    writer.rows(parts, |part| Ok(Batch::new(vec![listing.ids_at(part.start as u32..part.end as u32)])))
+}

@@ -1,0 +1,139 @@
+//! A graph's edges in the order of their ids, whatever the stored order.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::formats::Graph;
+use crate::formats::load::BATCH_ROWS;
+use crate::monitor::Monitor;
+use crate::storage::graph::WeightKind;
+use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
+
+pub(in crate::formats) struct Listing<'a> {
+    pub graph: &'a Graph,
+    pub ids: &'a Dictionary,
+    /// Whether rows have a weight column.
+    pub weighted: bool,
+    /// List an undirected edge only from its lesser end.
+    once: bool,
+    csr: &'a Csr,
+    weights: &'a Weights,
+}
+
+/// Edges as the ranks of their ends' ids.
+pub(super) struct Ranked {
+    pub sources: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub weights: Option<Column>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(graph: &'a Graph, once: bool) -> Result<Self> {
+        let (matrix, weighted) = (graph.matrix(), graph.info().weighted);
+        let (csr, weights) = (matrix.outgoing.csr.get()?, matrix.outgoing.weights.get()?);
+        Ok(Self { graph, ids: &matrix.ids, weighted, once, csr, weights })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        ["source", "target", "weight"].into_iter().take(self.types().len()).map(String::from).collect()
+    }
+
+    pub fn types(&self) -> Vec<Type> {
+        [self.ids.ids().ty(), self.ids.ids().ty()]
+            .into_iter()
+            .chain(self.weighted.then(|| self.weight_type()))
+            .collect()
+    }
+
+    /// A `float` is widened, as its shortest spelling would read back as another `double`.
+    fn weight_type(&self) -> Type {
+        if self.weights.kind() <= WeightKind::I64 { Type::Long } else { Type::Double }
+    }
+
+    /// How many edges are listed.
+    pub(super) fn len(&self) -> u64 {
+        let entries = self.csr.neighbors.len();
+        let loops =
+            |vertex: usize| self.csr.row(vertex).iter().filter(|&&target| target as usize == vertex).count();
+        match self.once {
+            true if self.graph.matrix().facts.self_loops => {
+                entries.midpoint((0..self.ids.len()).map(loops).sum()) as u64
+            }
+            true => entries as u64 / 2,
+            false => entries as u64,
+        }
+    }
+
+    /// Ranges of source ranks, each with about a batch of edges.
+    pub fn parts(&self, monitor: &Monitor) -> impl Iterator<Item = Result<Range<usize>>> + Send {
+        let (ascending, mut next, mut done) = (self.ids.ascending(), 0, 0);
+        let total = (ascending.len() + self.csr.neighbors.len()) as u64;
+        std::iter::from_fn(move || {
+            let (start, goal) = (next, done + BATCH_ROWS);
+            while next < ascending.len() && done < goal {
+                done += 1 + self.csr.rows.range(ascending[next] as usize).len();
+                next += 1;
+            }
+            (start < next).then(|| {
+                monitor.progress("writing", done as u64, total);
+                monitor.check().map(|()| start..next)
+            })
+        })
+    }
+
+    pub(super) fn ranked(&self, part: Range<usize>) -> Ranked {
+        let (ranks, ty) = (self.ids.ranks(), self.weight_type());
+        let (mut edges, mut rows, mut seen) = (Vec::<(u32, u32, u32)>::new(), Vec::new(), 0);
+        for source in part.start as u32..part.end as u32 {
+            let (row, first) =
+                (self.csr.rows.range(self.ids.ascending()[source as usize] as usize), edges.len());
+            let targets = self.csr.neighbors[row.clone()].iter().map(|&target| ranks[target as usize]);
+            let kept = targets.zip(seen..).filter(|&(target, _)| !self.once || source <= target);
+            edges.extend(kept.map(|(target, place)| (source, target, place)));
+            edges[first..].sort_unstable();
+            seen += row.len() as u32;
+            rows.push(row);
+        }
+        let places = || edges.iter().map(|edge| edge.2).collect::<Vec<_>>();
+        Ranked {
+            sources: edges.iter().map(|edge| edge.0).collect(),
+            targets: edges.iter().map(|edge| edge.1).collect(),
+            weights: self
+                .weighted
+                .then(|| self.weights.gather(&rows).column(0..seen as usize, &ty).take(&places())),
+        }
+    }
+
+    pub fn with_ids(&self, part: Range<usize>) -> Batch {
+        let Ranked { sources, targets, weights } = self.ranked(part);
+        Batch::new([self.ids_at(sources), self.ids_at(targets)].into_iter().chain(weights).collect())
+    }
+
+    /// With the vertices numbered from 1 in the order of their ids.
+    pub(super) fn with_numbers(&self, part: Range<usize>) -> Batch {
+        let Ranked { sources, targets, weights } = self.ranked(part);
+        let numbers =
+            |ranks: Vec<u32>| Column::Long(ranks.into_iter().map(|rank| i64::from(rank) + 1).collect());
+        Batch::new([numbers(sources), numbers(targets)].into_iter().chain(weights).collect())
+    }
+
+    pub(super) fn ids_at(&self, ranks: impl IntoIterator<Item = u32>) -> Column {
+        let codes: Vec<u32> = ranks.into_iter().map(|rank| self.ids.ascending()[rank as usize]).collect();
+        self.ids.ids().take(&codes)
+    }
+
+    /// Tells the user of the vertices that a list of edges leaves out.
+    pub(super) fn note_isolated(&self, monitor: &Monitor) -> Result<()> {
+        let mut has_edge: Vec<bool> = self.csr.rows.ranges().map(|row| !row.is_empty()).collect();
+        if !self.graph.matrix().facts.symmetric {
+            self.csr.neighbors.iter().for_each(|&target| has_edge[target as usize] = true);
+        }
+        let isolated = has_edge.iter().filter(|&&has_edge| !has_edge).count();
+        if isolated > 0 {
+            monitor.note(&format!(
+                "a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for --vertices"
+            ));
+        }
+        monitor.check()
+    }
+}

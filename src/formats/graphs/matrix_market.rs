@@ -1,0 +1,95 @@
+//! Matrix Market coordinate files: entry (i, j) is an edge from i to j.
+
+use std::sync::Arc;
+
+use super::Listing;
+use super::numbered::{self, Declared, next_words};
+use crate::error::{Error, Result};
+use crate::formats::ReadOptions;
+use crate::formats::load::{Loader, edges_of};
+use crate::formats::text::{Layout, Text, TextWriter};
+use crate::monitor::Monitor;
+use crate::storage::graph::EdgeBatch;
+use crate::storage::{Column, Type, Workspace};
+
+const BANNER: &[u8] = b"MatrixMarket";
+
+pub(super) fn is_banner(line: &[u8]) -> bool {
+    let word = line.strip_prefix(b"%").map(|rest| rest.strip_prefix(b"%").unwrap_or(rest));
+    word.and_then(|word| word.get(..BANNER.len())).is_some_and(|word| word.eq_ignore_ascii_case(BANNER))
+}
+
+pub(in crate::formats) fn read(
+    mut text: Text,
+    options: &ReadOptions,
+    workspace: Arc<Workspace>,
+) -> Result<Loader> {
+    let banner = next_words(&mut text, b"")?;
+    let refuse = |text: &Text, message: &str| Err(text.locate(Error::data(message)));
+    let (field, symmetry) = match banner.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [first, "matrix", "coordinate", field, symmetry] if is_banner(first.as_bytes()) => (field, symmetry),
+        [_, "matrix", "array", ..] => {
+            return refuse(&text, "this is a dense array; a graph needs a coordinate matrix");
+        }
+        _ => {
+            return refuse(
+                &text,
+                "the first line should be like `%%MatrixMarket matrix coordinate real general`",
+            );
+        }
+    };
+    let weighted = match field {
+        "pattern" => false,
+        "real" | "double" | "integer" => true,
+        _ => return refuse(&text, &format!("{field} entries cannot be weights")),
+    };
+    let skew = match symmetry {
+        "general" | "symmetric" => false,
+        "skew-symmetric" if weighted => true,
+        _ => return refuse(&text, &format!("a {field} {symmetry} matrix cannot be read as a graph")),
+    };
+    let declared = match &next_words(&mut text, b"%")?[..] {
+        [rows, columns, entries] if rows == columns => Declared::read(&mut text, rows, entries)?,
+        [rows, columns, _] => {
+            return refuse(&text, &format!("a graph's matrix is square, but this one is {rows} by {columns}"));
+        }
+        _ => return refuse(&text, "this line should give the numbers of rows, columns and entries"),
+    };
+    let mut loader = Loader::new(workspace, options, symmetry == "symmetric", weighted)?;
+    let layout = Layout::fixed(None, 2 + usize::from(weighted), b"%");
+    declared.read_rows(text, &layout, &mut loader, if skew { with_negated_mirror } else { edges_of })?;
+    Ok(loader)
+}
+
+/// The entries of a skew-symmetric matrix, and the ones that they imply.
+fn with_negated_mirror(columns: &[Column]) -> Result<EdgeBatch> {
+    let negated = match &columns[2] {
+        Column::Long(weights) => {
+            weights.iter().map(|weight| weight.checked_neg()).collect::<Option<_>>().map(Column::Long)
+        }
+        Column::Double(weights) => Some(Column::Double(weights.iter().map(|weight| -weight).collect())),
+        _ => None,
+    };
+    let negated = negated.ok_or_else(|| Error::data("an entry cannot be negated"))?;
+    let both = |first: &Column, second: &Column| Column::concat(&first.ty(), &[first, second]);
+    edges_of(&[
+        both(&columns[0], &columns[1])?,
+        both(&columns[1], &columns[0])?,
+        both(&columns[2], &negated)?,
+    ])
+}
+
+pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
+    let field = match listing.types().get(2) {
+        None => "pattern",
+        Some(Type::Long) => "integer",
+        Some(_) => "real",
+    };
+    let (directed, vertices) = (listing.graph.info().directed, listing.ids.len());
+    let symmetry = if directed { "general" } else { "symmetric" };
+    writer.text(format!("%%MatrixMarket matrix coordinate {field} {symmetry}\n"))?;
+    numbered::write_ids(listing, &mut writer, "%", monitor)?;
+    writer.text(format!("{vertices} {vertices} {}\n", listing.len()))?;
+    // A symmetric matrix is given by its lower triangle.
+    numbered::write_rows(listing, &mut writer, monitor, |rows| rows.columns.swap(0, usize::from(!directed)))
+}

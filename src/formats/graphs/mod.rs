@@ -1,0 +1,78 @@
+//! The formats that hold a graph as text, and writing a graph in any format.
+
+pub(super) mod dimacs;
+pub(super) mod edge_list;
+mod listing;
+pub(super) mod matrix_market;
+pub(super) mod metis;
+mod numbered;
+
+use std::path::Path;
+
+pub(super) use listing::Listing;
+
+use super::csr::CsrWriter;
+use super::ending::{Compression, Ending};
+use super::output::Output;
+use super::text::{Text, TextWriter, lines};
+use super::{Graph, TextFormat, parquet};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+
+/// The format that the first lines show, or else the name.
+pub(super) fn format_of(text: &mut Text) -> Result<TextFormat> {
+    let head = text.peek_chunk()?;
+    let mut lines = lines(&head.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).peekable();
+    if lines.peek().is_some_and(|first| matrix_market::is_banner(first)) {
+        return Ok(TextFormat::Mtx);
+    }
+    if lines.find(|line| !line.starts_with(b"c")).is_some_and(dimacs::is_problem_line) {
+        return Ok(TextFormat::Dimacs);
+    }
+    Ok(match Ending::of(&text.name) {
+        Ending::MatrixMarket => TextFormat::Mtx,
+        Ending::Dimacs => TextFormat::Dimacs,
+        Ending::Metis => TextFormat::Metis,
+        _ => TextFormat::Edges,
+    })
+}
+
+/// Refuses an output whose name promises what would not be written.
+pub(super) fn check_name(path: &Path) -> Result<()> {
+    const FOREIGN: [&str; 10] =
+        ["bz2", "xz", "zip", "json", "jsonl", "xlsx", "graphml", "gml", "gexf", "dot"];
+    let is_binary = matches!(Ending::of(path), Ending::Csr | Ending::Parquet);
+    let is_foreign =
+        path.extension().is_some_and(|ending| FOREIGN.iter().any(|it| ending.eq_ignore_ascii_case(it)));
+    if is_foreign || is_binary && Compression::of(path).is_some() {
+        let help = "end the name in .csr or .parquet, or in .tsv, .csv, .mtx, .gr or .graph, with or without .gz or .zst";
+        return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
+    }
+    Ok(())
+}
+
+pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()> {
+    check_name(path)?;
+    let ending = Ending::of(path);
+    Output::write_with(path, |output| {
+        if ending == Ending::Csr {
+            return CsrWriter::new(output.seekable()?, monitor)?.finish(graph);
+        }
+        let directed = graph.info().directed;
+        let listing = Listing::new(graph, !directed && !matches!(ending, Ending::Dimacs | Ending::Metis))?;
+        let writer =
+            TextWriter { sink: output, separator: ending.separator(), compression: Compression::of(path) };
+        match ending {
+            Ending::MatrixMarket => matrix_market::write(&listing, writer, monitor),
+            Ending::Dimacs => dimacs::write(&listing, writer, monitor),
+            Ending::Metis => metis::write(&listing, writer, monitor),
+            Ending::GraphalyticsVertices => edge_list::write_vertices(&listing, writer, monitor),
+            Ending::Parquet => {
+                listing.note_isolated(monitor)?;
+                let parts = listing.parts(monitor).map(|part| Ok(listing.with_ids(part?)));
+                parquet::write(writer.sink, &listing.names(), &listing.types(), !directed, parts)
+            }
+            _ => edge_list::write(&listing, writer, ending != Ending::GraphalyticsEdges, monitor),
+        }
+    })
+}

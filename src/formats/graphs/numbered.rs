@@ -1,0 +1,126 @@
+//! What the formats share that declare their size and number their vertices from 1.
+
+use super::Listing;
+use crate::error::{Error, Result};
+use crate::formats::load::{Loader, batch_ranges};
+use crate::formats::text::{Kind, Layout, Text, TextWriter};
+use crate::monitor::Monitor;
+use crate::storage::graph::EdgeBatch;
+use crate::storage::{Batch, Column, Value, in_order};
+
+/// The size that a file declares.
+pub(super) struct Declared {
+    pub vertices: u64,
+    pub edges: u64,
+    line: u64,
+}
+
+/// The words of the next line that is not a comment, in lower case. The line stays unread.
+pub(super) fn next_words(text: &mut Text, comment_marks: &[u8]) -> Result<Vec<String>> {
+    text.skip_comments(comment_marks)?;
+    let line = String::from_utf8_lossy(text.peek_line()?.unwrap_or_default()).to_lowercase();
+    Ok(line.split_whitespace().map(String::from).collect())
+}
+
+impl Declared {
+    /// Reads the counts, which are words of the next line, and moves past that line.
+    pub fn read(text: &mut Text, vertices: &str, edges: &str) -> Result<Self> {
+        let count = |word: &str| {
+            word.parse::<u64>().map_err(|_| text.locate(Error::data(format!("`{word}` is not a count"))))
+        };
+        let declared = Self { vertices: count(vertices)?, edges: count(edges)?, line: text.line() };
+        if declared.vertices >= u32::MAX.into() {
+            return Err(
+                text.locate(Error::data(format!("a graph must have fewer than {} vertices", u32::MAX)))
+            );
+        }
+        if let Some(size) = text.size.filter(|&size| size < declared.edges) {
+            return Err(declared
+                .broken(text, format!("{} edges, but the file has only {size} bytes", declared.edges)));
+        }
+        text.skip_line();
+        Ok(declared)
+    }
+
+    /// The error of a file that does not hold what it declares.
+    pub fn broken(&self, text: &Text, promise: String) -> Error {
+        Error::data(format!("this line declares {promise}"))
+            .at_line(&text.name, self.line)
+            .with_help("is the file cut short?")
+    }
+
+    /// Reads exactly the declared number of rows, which `edges` makes into edges.
+    pub fn read_rows(
+        &self,
+        mut text: Text,
+        layout: &Layout,
+        loader: &mut Loader,
+        edges: impl Fn(&[Column]) -> Result<EdgeBatch> + Sync,
+    ) -> Result<()> {
+        loader.builder.expect_vertices(self.vertices)?;
+        let index = Kind::Index(self.vertices as i64);
+        let kinds = &[index.clone(), index, Kind::Weight][..layout.positions.len()];
+        let mut rows = 0;
+        in_order(
+            text.chunks(None),
+            |chunk| {
+                layout
+                    .parse(&chunk, kinds)
+                    .and_then(|columns| Ok((edges(&columns)?, columns[0].len() as u64, chunk)))
+            },
+            |(batch, len, chunk)| {
+                if rows + len > self.edges {
+                    let message = format!(
+                        "there are more edges than the {} that line {} declares",
+                        self.edges, self.line
+                    );
+                    return Err(layout.locate_row(&chunk, self.edges - rows, Error::data(message)));
+                }
+                rows += len;
+                loader.builder.add_edges(batch)
+            },
+        )?;
+        if rows < self.edges {
+            return Err(self.broken(&text, format!("{} edges, but the file has {rows}", self.edges)));
+        }
+        loader.add_numbered_vertices(1, self.vertices as usize)
+    }
+}
+
+/// Keeps the ids in comments that start with `mark`, unless they are the vertices' numbers.
+pub(super) fn write_ids(
+    listing: &Listing,
+    writer: &mut TextWriter,
+    mark: &str,
+    monitor: &Monitor,
+) -> Result<()> {
+    let vertices = listing.ids.len();
+    let is_numbered = |rank: usize| listing.ids_at([rank as u32]).value(0) == Value::Long(rank as i64 + 1);
+    if vertices == 0 || is_numbered(0) && is_numbered(vertices - 1) {
+        return Ok(());
+    }
+    monitor.note("this format numbers vertices from 1: they are renumbered in order, and its comments give each one's id");
+    writer.text(format!("{mark} Each vertex's number, and its original id:\n"))?;
+    writer.pieces(batch_ranges(vertices).map(|part| monitor.check().map(|()| part)), |part| {
+        let ids = listing.ids_at(part.start as u32..part.end as u32);
+        let comment = |(row, rank): (usize, usize)| match ids.value(row) {
+            Value::String(name) => format!("{mark} {} {}\n", rank + 1, serde_json::Value::from(&*name)),
+            number => format!("{mark} {} {number}\n", rank + 1),
+        };
+        Ok(part.enumerate().map(comment).collect::<String>().into_bytes())
+    })
+}
+
+/// Writes a row for each edge, as `arrange` orders its source, target and weight.
+pub(super) fn write_rows(
+    listing: &Listing,
+    writer: &mut TextWriter,
+    monitor: &Monitor,
+    arrange: impl Fn(&mut Batch) + Sync,
+) -> Result<()> {
+    writer.rows(listing.parts(monitor), |part| {
+        let mut rows = listing.with_numbers(part);
+        arrange(&mut rows);
+        Ok(rows)
+    })
+}

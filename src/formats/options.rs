@@ -1,0 +1,61 @@
+//! What a caller may say about a file.
+
+use std::path::PathBuf;
+
+/// How to read a file. What is left unset is worked out from the file, or refused if unclear.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// Whether the first row names the columns.
+    pub header: Option<bool>,
+    /// The ASCII character between fields. A space stands for any run of spaces and tabs.
+    pub separator: Option<char>,
+    /// The decimal mark. The other mark may then group thousands.
+    pub decimal: Option<DecimalMark>,
+    /// What repeated rows mean.
+    pub repeats: Option<Repeats>,
+    /// For a graph: each edge goes both ways.
+    pub undirected: bool,
+    /// For a graph: a file that lists vertices, so that those without edges are kept.
+    pub vertices: Option<PathBuf>,
+    /// For a graph: its source, target and perhaps weight columns, by name or by position from 1.
+    pub columns: Option<Vec<String>>,
+    /// For a graph: its format, where the name and the first lines do not show it.
+    pub format: Option<TextFormat>,
+    /// For a graph: the bytes of memory that building it may use. The rest spills to disk.
+    pub memory: Option<u64>,
+}
+
+/// What repeated rows mean. Unless one is chosen, they are merged and may not be summed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Repeats {
+    /// A repeat says the same thing again, and counts once
+    Merge,
+    /// Every row counts: the edges between two vertices become one, of their total weight
+    Sum,
+}
+
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum DecimalMark {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
+
+/// A way to write a graph as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum TextFormat {
+    /// An edge to a row
+    Edges,
+    /// A Matrix Market coordinate matrix
+    Mtx,
+    /// A DIMACS shortest-path problem
+    Dimacs,
+    /// METIS adjacency lists
+    Metis,
+}

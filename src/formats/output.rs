@@ -1,0 +1,95 @@
+//! Writing a file so that it is either whole or untouched.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::source::is_standard_stream;
+use crate::error::{Error, Result};
+
+/// A temporary file that takes its target's place once it is complete, and is
+/// deleted otherwise. A pipe or a device cannot be replaced, so it is written directly.
+pub(super) struct Output {
+    /// `None` for standard output.
+    file: Option<File>,
+    replacement: Option<(TempPath, PathBuf)>,
+}
+
+impl Output {
+    fn create(path: &Path) -> Result<Self> {
+        if is_standard_stream(path) {
+            return Ok(Self { file: None, replacement: None });
+        }
+        if is_stream(path) || path.is_dir() {
+            return Ok(Self { file: Some(File::create(path)?), replacement: None });
+        }
+        // Going through a symbolic link keeps the link.
+        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let mut options = File::options();
+        options.read(true).write(true).create_new(true);
+        let mut builder = tempfile::Builder::new();
+        let temporary =
+            builder.prefix(".graphq-").suffix(".tmp").make_in(folder_of(&target), |path| options.open(path));
+        let (file, temporary) = temporary?.into_parts();
+        if let Ok(old) = target.metadata() {
+            file.set_permissions(old.permissions())?;
+        }
+        Ok(Self { file: Some(file), replacement: Some((temporary, target)) })
+    }
+
+    /// Fails now if `path` could not be written later, and gives a folder for spills.
+    pub fn prepare(path: &Path) -> Result<PathBuf> {
+        if is_stream(path) {
+            return Ok(std::env::temp_dir());
+        }
+        Self::create(path).map_err(|error| error.in_file(path))?;
+        Ok(folder_of(path).into())
+    }
+
+    /// The file, for a format that is not written from start to end.
+    pub fn seekable(&self) -> Result<File> {
+        match (&self.file, &self.replacement) {
+            (Some(file), Some(_)) => Ok(file.try_clone()?),
+            _ => Err(Error::data("this format can only be written to a regular file")),
+        }
+    }
+
+    fn commit(mut self) -> Result<()> {
+        self.flush()?;
+        if let (Some(file), Some((temporary, target))) = (self.file, self.replacement) {
+            file.sync_all()?;
+            temporary.persist(target).map_err(|failure| failure.error)?;
+        }
+        Ok(())
+    }
+
+    /// Creates, fills and commits.
+    pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let write = || {
+            let mut output = Self::create(path)?;
+            let outcome = fill(&mut output)?;
+            output.commit().map(|()| outcome)
+        };
+        write().map_err(|error| error.in_file(path))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.file.as_mut().map_or_else(|| std::io::stdout().write(bytes), |file| file.write(bytes))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.file.as_mut().map_or_else(|| std::io::stdout().flush(), File::flush)
+    }
+}
+
+fn is_stream(path: &Path) -> bool {
+    is_standard_stream(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,48 @@
+//! Stands in for Parquet support in a build without it.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use super::columns::Wanted;
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column, Type};
+
+pub(super) enum Reader {}
+
+impl Reader {
+    pub fn open(_: File, _: &Path, _: Wanted, _: &Monitor) -> Result<Self> {
+        Err(absent())
+    }
+
+    pub fn names(&self) -> &[String] {
+        match *self {}
+    }
+
+    pub fn types(&self) -> &[Type] {
+        match *self {}
+    }
+
+    pub fn is_undirected(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn batches(self) -> std::iter::Empty<Result<Vec<Column>>> {
+        match self {}
+    }
+}
+
+pub(super) fn write(
+    _: &mut (dyn Write + Send),
+    _: &[String],
+    _: &[Type],
+    _: bool,
+    _: impl Iterator<Item = Result<Batch>>,
+) -> Result<()> {
+    Err(absent())
+}
+
+fn absent() -> Error {
+    Error::data("this graphq was built without Parquet").with_help("build it with the feature `parquet`")
+}

@@ -1,0 +1,206 @@
+//! Reading and writing tables.
+
+use std::io::Write;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::cast::cast;
+use super::columns::Wanted;
+use super::ending::{Compression, Ending};
+use super::graphs::{self, Listing};
+use super::load::{self, batch_ranges};
+use super::output::Output;
+use super::source::{Source, name_of};
+use super::text::{Chunk, Kind, Layout, Text, TextWriter, lines, utf8};
+use super::{Graph, ReadOptions, TextFormat, budget, parquet};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, in_order};
+
+/// Reads the columns called `names`, or all if there are none, and gives their names and rows.
+/// Repeated rows stay. Without `types`, each column gets the narrowest that holds all its rows.
+pub(crate) fn read_table(
+    path: &Path,
+    names: &[String],
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    let wanted = if names.is_empty() { Wanted::Everything } else { Wanted::Table(names) };
+    let name = name_of(path);
+    let read = || match Source::open(path, monitor)? {
+        Source::Parquet(file) => {
+            let reader = parquet::Reader::open(file, &name, wanted, monitor)?;
+            let (names, types_found) = (reader.names().to_vec(), reader.types().to_vec());
+            fit(names, &types_found, reader.batches(), types)
+        }
+        Source::Text(mut text) => match graphs::format_of(&mut text)? {
+            TextFormat::Edges => read_text(text, wanted, types, options),
+            _ => read_edges(Source::Text(text), &name, types, options, monitor),
+        },
+        stored => read_edges(stored, &name, types, options, monitor),
+    };
+    let (found, rows) = read().map_err(|error| error.in_file(&name))?;
+    Ok((if names.is_empty() { found } else { names.to_vec() }, rows))
+}
+
+fn read_text(
+    mut text: Text,
+    wanted: Wanted,
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+) -> Result<(Vec<String>, Batch)> {
+    let layout = Layout::detect(&mut text, wanted, types, options)?;
+    layout.unclear(&text).map_or(Ok(()), Err)?;
+    let mut chunks: Box<dyn Iterator<Item = Result<Chunk>> + Send> =
+        Box::new(text.chunks(Some(layout.dialect)));
+    let types = match types {
+        Some(types) => types.to_vec(),
+        None => {
+            let all: Vec<Chunk> = chunks.collect::<Result<_>>()?;
+            let guesses: Vec<_> = all.par_iter().map(|chunk| layout.guess(chunk)).collect();
+            let guesses: Vec<_> = guesses.into_iter().collect::<Result<_>>()?;
+            chunks = Box::new(all.into_iter().map(Ok));
+            let widest = |column: usize| guesses.iter().map(|guess| guess[column]).max();
+            (0..layout.positions.len())
+                .map(|column| widest(column).map_or(Type::String, |it| it.ty()))
+                .collect()
+        }
+    };
+    let kinds: Vec<Kind> = types.iter().cloned().map(Kind::Typed).collect();
+    Ok((layout.names(), gather(chunks, |chunk| layout.parse(&chunk, &kinds), &types)?))
+}
+
+/// A file that can only hold a graph, as the table of its edges.
+fn read_edges(
+    source: Source,
+    name: &Path,
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    let options = ReadOptions { repeats: options.repeats, ..ReadOptions::default() };
+    let graph = budget::within(None, std::env::temp_dir(), monitor, |workspace| {
+        load::read_source(source, name, &options, workspace)?.into_graph()
+    })?;
+    let mut listing = Listing::new(&graph, false)?;
+    match types.map(<[Type]>::len) {
+        None => (),
+        Some(columns @ (2 | 3)) => listing.weighted = columns == 3,
+        Some(columns) => {
+            return Err(Error::data(format!("a graph fills a table of 2 or 3 columns, not of {columns}")));
+        }
+    }
+    if listing.weighted && graph.had_repeats() {
+        return Err(
+            Error::data("this graph has repeated edges").with_help("choose --repeats sum or --repeats merge")
+        );
+    }
+    let parts = listing.parts(monitor).map(|part| Ok(listing.with_ids(part?).columns));
+    fit(listing.names(), &listing.types(), parts, types)
+}
+
+/// Joins typed batches, converted to `types` if given.
+fn fit(
+    names: Vec<String>,
+    found: &[Type],
+    batches: impl Iterator<Item = Result<Vec<Column>>> + Send,
+    types: Option<&[Type]>,
+) -> Result<(Vec<String>, Batch)> {
+    let types = types.unwrap_or(found);
+    let rows = gather(
+        batches,
+        |columns| {
+            let named = columns.iter().zip(types).zip(&names);
+            named
+                .map(|((column, ty), name)| {
+                    cast(column, ty).map_err(|error| error.in_context(format_args!("column `{name}`")))
+                })
+                .collect()
+        },
+        types,
+    )?;
+    Ok((names, rows))
+}
+
+fn gather<A: Send>(
+    parts: impl Iterator<Item = Result<A>> + Send,
+    columns: impl Fn(A) -> Result<Vec<Column>> + Sync,
+    types: &[Type],
+) -> Result<Batch> {
+    let mut batches = Vec::new();
+    in_order(parts, columns, |columns| {
+        batches.push(Batch::new(columns));
+        Ok(())
+    })?;
+    Batch::concat(types, &batches)
+}
+
+/// Every line of a text file, which may be compressed.
+pub(crate) fn read_lines(path: &Path) -> Result<Strings> {
+    let Source::Text(mut text) = Source::open(path, &Monitor::default())? else {
+        return Err(Error::data("this is not a text file").in_file(path));
+    };
+    let (mut all, name) = (StringsBuilder::default(), text.name.clone());
+    for chunk in text.chunks(None) {
+        for line in lines(&chunk?.text) {
+            all.push(utf8(line).map_err(|error| error.at_line(&name, all.len() as u64 + 1))?);
+        }
+    }
+    Ok(all.finish())
+}
+
+/// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
+pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+    graphs::check_name(path)?;
+    match Ending::of(path) {
+        Ending::Csr | Ending::MatrixMarket | Ending::Dimacs | Ending::Metis => {
+            graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
+        }
+        Ending::Parquet => Output::write_with(path, |output| {
+            parquet::write(output, names, &rows.types(), false, parts(rows, monitor))
+        }),
+        ending => Output::write_with(path, |sink| {
+            write_text(
+                TextWriter { sink, separator: ending.separator(), compression: Compression::of(path) },
+                names,
+                rows,
+                monitor,
+            )
+        }),
+    }
+}
+
+/// Writes a header and tab-separated rows.
+pub(crate) fn write_tsv(
+    sink: &mut (dyn Write + Send),
+    names: &[String],
+    rows: &Batch,
+    monitor: &Monitor,
+) -> Result<()> {
+    write_text(TextWriter { sink, separator: b'\t', compression: None }, names, rows, monitor)?;
+    Ok(sink.flush()?)
+}
+
+fn write_text(mut writer: TextWriter, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+    writer.header(names)?;
+    writer.rows(parts(rows, monitor), Ok)
+}
+
+fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>> + Send {
+    batch_ranges(rows.rows).map(|range| {
+        monitor.progress("writing", range.end as u64, rows.rows as u64);
+        monitor.check().map(|()| rows.slice(range))
+    })
+}
+
+fn graph_of(rows: &Batch, monitor: &Monitor) -> Result<Graph> {
+    match &rows.columns.iter().map(Series::of).collect::<Vec<_>>()[..] {
+        [sources, targets, weights @ ..] if weights.len() <= 1 => {
+            Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)
+        }
+        _ => Err(Error::data("this format holds a graph: a source, a target and perhaps a weight")
+            .with_help("write other tables as .tsv, .csv or .parquet")),
+    }
+}

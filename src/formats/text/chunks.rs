@@ -1,0 +1,189 @@
+//! A stream of text, cut between rows into chunks that parse on their own.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use memchr::{memchr, memchr_iter, memchr2, memrchr2};
+
+use super::records::Dialect;
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+
+/// A chunk and its parsed columns fit a core's own cache.
+const CHUNK_BYTES: usize = 1 << 18;
+const LONGEST_ROW: usize = 1 << 28;
+
+pub(in crate::formats) struct Text {
+    pub name: Arc<Path>,
+    /// The length of the whole text, if it is known beforehand.
+    pub size: Option<u64>,
+    pub monitor: Monitor,
+    stream: Box<dyn Read + Send>,
+    ended: bool,
+    /// What has been read. The part before `start` is used up.
+    buffer: Vec<u8>,
+    start: usize,
+    /// The number of the line at `start`, from 1.
+    line: u64,
+}
+
+/// Whole rows.
+pub(in crate::formats) struct Chunk {
+    pub text: Vec<u8>,
+    name: Arc<Path>,
+    first_line: u64,
+}
+
+impl Chunk {
+    pub fn line_at(&self, offset: usize) -> u64 {
+        self.first_line + count_lines(&self.text[..offset])
+    }
+
+    /// Gives an error the place of the byte at `offset`.
+    pub fn locate(&self, error: Error, offset: usize) -> Error {
+        error.at_line(&self.name, self.line_at(offset))
+    }
+}
+
+impl Text {
+    pub fn new(name: PathBuf, stream: Box<dyn Read + Send>, size: Option<u64>, monitor: Monitor) -> Self {
+        Self { name: name.into(), size, monitor, stream, ended: false, buffer: Vec::new(), start: 0, line: 1 }
+    }
+
+    /// The number of the next line.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    pub fn note(&self, message: impl std::fmt::Display) {
+        self.monitor.note(&format!("{}: {message}", self.name.display()));
+    }
+
+    /// Gives an error the place of the next line.
+    pub fn locate(&self, error: Error) -> Error {
+        error.at_line(&self.name, self.line)
+    }
+
+    /// The next line without its end, which stays unread.
+    pub fn peek_line(&mut self) -> Result<Option<&[u8]>> {
+        let len = self.whole_rows(1, None)?;
+        Ok(lines(&self.buffer[self.start..][..len]).next())
+    }
+
+    /// Uses up the line that was peeked at.
+    pub fn skip_line(&mut self) {
+        self.skip(line_after(&self.buffer[self.start..], 0));
+    }
+
+    /// Uses up blank lines and those that start with one of `marks`, and gives the first few of these.
+    pub fn skip_comments(&mut self, marks: &[u8]) -> Result<Vec<String>> {
+        const KEPT: usize = 4;
+        let mut comments = Vec::new();
+        while let Some(line) = self.peek_line()?.map(<[u8]>::trim_ascii) {
+            match line.first() {
+                Some(first) if !marks.contains(first) => break,
+                Some(_) if comments.len() < KEPT => comments.push(String::from_utf8_lossy(line).into_owned()),
+                _ => (),
+            }
+            self.skip_line();
+        }
+        Ok(comments)
+    }
+
+    /// The next lines, which stay unread.
+    pub fn peek_chunk(&mut self) -> Result<Chunk> {
+        let len = self.whole_rows(CHUNK_BYTES, None)?;
+        Ok(self.chunk(self.buffer[self.start..][..len].to_vec()))
+    }
+
+    /// Uses up bytes that were peeked at.
+    pub fn skip(&mut self, bytes: usize) {
+        self.line += count_lines(&self.buffer[self.start..][..bytes]);
+        self.start += bytes;
+    }
+
+    /// The rest of the text. With a dialect, a quoted line end does not end a row.
+    pub fn chunks(&mut self, dialect: Option<Dialect>) -> impl Iterator<Item = Result<Chunk>> + Send {
+        std::iter::from_fn(move || self.take_chunk(dialect).transpose())
+    }
+
+    fn take_chunk(&mut self, dialect: Option<Dialect>) -> Result<Option<Chunk>> {
+        let len = self.whole_rows(CHUNK_BYTES, dialect)?;
+        self.buffer.drain(..std::mem::take(&mut self.start));
+        let rest = self.buffer.split_off(len);
+        let text = std::mem::replace(&mut self.buffer, rest);
+        let chunk = self.chunk(text);
+        self.line += count_lines(&chunk.text);
+        Ok((len > 0).then_some(chunk))
+    }
+
+    fn chunk(&self, text: Vec<u8>) -> Chunk {
+        Chunk { text, name: self.name.clone(), first_line: self.line }
+    }
+
+    /// Reads until about `wanted` bytes are at hand, and tells how many of them are whole rows.
+    /// That is zero only at the end of the text.
+    fn whole_rows(&mut self, mut wanted: usize, dialect: Option<Dialect>) -> Result<usize> {
+        loop {
+            self.monitor.check()?;
+            if !self.ended && self.buffer.len() - self.start < wanted {
+                self.fill(wanted.max(CHUNK_BYTES)).map_err(|error| Error::from(error).in_file(&self.name))?;
+            }
+            let unread = &self.buffer[self.start..];
+            // A final CR may be the first half of a CRLF.
+            let settled = unread.strip_suffix(b"\r").unwrap_or(unread);
+            let lines = memrchr2(b'\n', b'\r', settled).map_or(0, |last| last + 1);
+            match dialect.map_or(lines, |dialect| dialect.whole_rows(&unread[..lines])) {
+                _ if self.ended => return Ok(unread.len()),
+                0 if unread.len() < LONGEST_ROW => wanted = 2 * unread.len(),
+                0 => return Err(self.locate(Error::data("this row never ends; is a quote left open?"))),
+                whole => return Ok(whole),
+            }
+        }
+    }
+
+    fn fill(&mut self, wanted: usize) -> std::io::Result<()> {
+        self.buffer.drain(..std::mem::take(&mut self.start));
+        let mut filled = self.buffer.len();
+        self.buffer.resize(wanted, 0);
+        while filled < wanted && !self.ended {
+            match self.stream.read(&mut self.buffer[filled..]) {
+                Ok(0) => self.ended = true,
+                Ok(bytes) => filled += bytes,
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => (),
+                Err(error) => return Err(error),
+            }
+        }
+        self.buffer.truncate(filled);
+        Ok(())
+    }
+}
+
+/// Where the line after the one that holds `at` starts. Lines end in LF, CRLF or CR.
+#[inline]
+pub(super) fn line_after(text: &[u8], at: usize) -> usize {
+    match memchr2(b'\n', b'\r', &text[at..]).map(|found| at + found) {
+        Some(end) if text[end..].starts_with(b"\r\n") => end + 2,
+        Some(end) => end + 1,
+        None => text.len(),
+    }
+}
+
+/// The lines without their ends.
+pub(in crate::formats) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let line = text.split_off(..line_after(text, 0)).filter(|line| !line.is_empty())?;
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        Some(line.strip_suffix(b"\r").unwrap_or(line))
+    })
+}
+
+fn count_lines(text: &[u8]) -> u64 {
+    let feeds = memchr_iter(b'\n', text).count();
+    if memchr(b'\r', text).is_none() {
+        return feeds as u64;
+    }
+    let pairs: u32 = text.iter().zip(&text[1..]).map(|(&a, &b)| u32::from((a == b'\r') & (b == b'\n'))).sum();
+    (feeds + memchr_iter(b'\r', text).count() - pairs as usize) as u64
+}

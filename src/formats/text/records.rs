@@ -1,0 +1,187 @@
+//! Splitting rows into fields.
+//!
+//! This is CSV, widened to what graph files need: runs of blanks as a separator, comments,
+//! and padding, which is trimmed unless it is inside quotes.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr2, memmem, memrchr2};
+
+use super::chunks::line_after;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::formats) enum Separator {
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Blanks,
+}
+
+impl Separator {
+    /// Makes each line one field.
+    pub const NONE: Self = Self::Byte(b'\n');
+
+    /// The bytes that end a field, beside the end of the line.
+    pub fn bytes(self) -> [u8; 2] {
+        match self {
+            Self::Byte(byte) => [byte; 2],
+            Self::Blanks => *b" \t",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::formats) struct Dialect {
+    pub separator: Separator,
+    /// A line that starts with one of these is skipped.
+    pub comment_marks: &'static [u8],
+}
+
+impl Dialect {
+    #[inline]
+    fn is_padding(self, byte: u8) -> bool {
+        matches!(byte, b' ' | b'\t') && self.separator != Separator::Byte(byte)
+    }
+
+    #[inline]
+    fn skip_padding(self, text: &[u8], at: usize) -> usize {
+        at + text[at..].iter().take_while(|&&byte| self.is_padding(byte)).count()
+    }
+
+    #[inline]
+    fn is_comment(self, text: &[u8], line: usize) -> bool {
+        text.get(self.skip_padding(text, line))
+            .is_some_and(|first| self.comment_marks.iter().any(|mark| mark == first))
+    }
+
+    /// How many bytes of these whole lines are whole rows: all, unless a quote is still open.
+    pub(super) fn whole_rows(self, text: &[u8]) -> usize {
+        let (mut at, mut row) = (0, 0);
+        while let Some(quote) = memchr(b'"', &text[at..]).map(|found| at + found) {
+            row = memrchr2(b'\n', b'\r', &text[at..quote]).map_or(row, |end| at + end + 1);
+            let separates = |byte: &&u8| self.separator.bytes().contains(byte);
+            let before = text[row..quote].iter().rfind(|byte| separates(byte) || !self.is_padding(**byte));
+            at = if before.is_none_or(|byte| separates(&byte)) && !self.is_comment(text, row) {
+                let Some(closing) = closing_quote(text, quote) else { return row };
+                closing + 1
+            } else {
+                quote + 1
+            };
+        }
+        text.len()
+    }
+}
+
+fn closing_quote(text: &[u8], opening: usize) -> Option<usize> {
+    let mut at = opening + 1;
+    loop {
+        at += memchr(b'"', &text[at..])?;
+        if text.get(at + 1) != Some(&b'"') {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
+
+/// A cursor over the rows of a chunk.
+pub(in crate::formats) struct Records<'a> {
+    text: &'a [u8],
+    dialect: Dialect,
+    ends_field: [bool; 256],
+    /// The current row's fields, and its place in the text.
+    pub fields: Vec<Cow<'a, [u8]>>,
+    pub start: usize,
+    pub end: usize,
+    /// Some field of the current row is in quotes.
+    pub quoted: bool,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
+        let mut ends_field = [false; 256];
+        dialect
+            .separator
+            .bytes()
+            .iter()
+            .chain(b"\r\n")
+            .for_each(|&byte| ends_field[usize::from(byte)] = true);
+        Self { text, dialect, ends_field, fields: Vec::new(), start: 0, end: 0, quoted: false }
+    }
+
+    /// Moves to the next row that is not a comment, blank or not. `false` at the end.
+    #[inline]
+    pub fn advance(&mut self) -> Result<bool> {
+        let (text, dialect) = (self.text, self.dialect);
+        while dialect.is_comment(text, self.end) {
+            self.end = line_after(text, self.end);
+        }
+        (self.start, self.quoted) = (self.end, false);
+        self.fields.clear();
+        let is_line_end = |at: usize| matches!(text.get(at), None | Some(b'\n' | b'\r'));
+        let mut at = dialect.skip_padding(text, self.start);
+        while !(is_line_end(at) && dialect.separator == Separator::Blanks) {
+            at = if text.get(at) == Some(&b'"') { self.quoted_field(at)? } else { self.bare_field(at) };
+            if is_line_end(at) {
+                break;
+            }
+            at = dialect.skip_padding(text, at + 1);
+        }
+        self.end = if text.get(at) == Some(&b'\n') { at + 1 } else { line_after(text, at) };
+        Ok(self.start < text.len())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.fields.iter().all(|field| field.is_empty())
+    }
+
+    #[inline(always)]
+    fn bare_field(&mut self, start: usize) -> usize {
+        let rest = &self.text[start..];
+        let len = rest.iter().position(|&byte| self.ends_field[usize::from(byte)]).unwrap_or(rest.len());
+        self.fields.push(Cow::Borrowed(trim(&rest[..len])));
+        start + len
+    }
+
+    fn quoted_field(&mut self, opening: usize) -> Result<usize> {
+        let unclosed = || {
+            Error::data("a quote in this row is never closed")
+                .with_help("put a field that starts with a quote inside quotes, and double its own")
+        };
+        let closing = closing_quote(self.text, opening).ok_or_else(unclosed)?;
+        let inside = &self.text[opening + 1..closing];
+        let end = match self.dialect.separator {
+            Separator::Blanks => closing + 1,
+            Separator::Byte(_) => self.dialect.skip_padding(self.text, closing + 1),
+        };
+        if self.text.get(end).is_some_and(|&byte| !self.ends_field[usize::from(byte)]) {
+            // As in `"Red" Hale`, the quotes are part of the text.
+            return if memchr2(b'\n', b'\r', inside).is_some() {
+                Err(unclosed())
+            } else {
+                Ok(self.bare_field(opening))
+            };
+        }
+        self.quoted = true;
+        self.fields.push(if inside.contains(&b'"') { undoubled(inside).into() } else { inside.into() });
+        Ok(end)
+    }
+}
+
+fn undoubled(text: &[u8]) -> Vec<u8> {
+    let (mut plain, mut at) = (Vec::new(), 0);
+    for pair in memmem::find_iter(text, b"\"\"") {
+        plain.extend_from_slice(&text[at..=pair]);
+        at = pair + 2;
+    }
+    plain.extend_from_slice(&text[at..]);
+    plain
+}
+
+/// Without white space at either end, a spreadsheet's no-break spaces included.
+#[inline(always)]
+pub(super) fn trim(field: &[u8]) -> &[u8] {
+    match field {
+        [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
+        _ => str::from_utf8(field).map_or(field, |text| text.trim().as_bytes()),
+    }
+}
