@@ -1,7 +1,7 @@
 //! graphq runs recursive, aggregating rules on graphs, as sparse-matrix kernels.
 
 pub mod algorithms;
-mod bench;
+pub mod bench;
 mod cpu;
 mod engine;
 mod error;
@@ -17,6 +17,9 @@ mod plan;
 mod rules;
 mod storage;
 
+pub use engine::{
+    Backend, Compiled, Engine, FromRow, FromValue, Input, Options, Program, Report, SortKey, Stats, Table,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use exec::OperatorStats;
 pub use formats::{
@@ -25,5 +28,10 @@ pub use formats::{
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};
 pub use monitor::{Monitor, Observer};
+pub use optimize::Format;
 pub use plan::{Signature, UserFunction};
 pub use storage::{Primitive, Series, Type, Value};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;

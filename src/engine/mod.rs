@@ -1,1 +1,201 @@
-//! The engine layer.
+//! The public [`Engine`]: tables that persist, and the road from a program's text to its results.
+
+mod compile;
+mod execute;
+mod explain;
+mod hardware;
+mod input;
+mod options;
+mod program;
+mod report;
+mod rows;
+mod sort;
+mod table;
+mod workers;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use compile::Compiled;
+pub use input::Input;
+pub use options::{Backend, Options};
+pub use program::Program;
+pub use report::{Report, Stats};
+pub use rows::{FromRow, FromValue};
+pub use sort::SortKey;
+pub use table::Table;
+
+use crate::error::{Error, Result};
+use crate::exec::Relation;
+use crate::formats::{Graph, ReadOptions};
+use crate::monitor::Monitor;
+use crate::plan::{NamedFunction, UserFunction};
+use crate::rules::{Argument, Arguments, Catalog};
+use crate::storage::{self, Value};
+use compile::PlanCache;
+use hardware::Hardware;
+use workers::Workers;
+
+/// Runs programs on a graph and on tables, and keeps their results.
+///
+/// A call that fails or is cancelled leaves every table as it was.
+///
+/// ```
+/// let mut engine = graphq::Engine::new();
+/// engine.run("Link(int from, int to). Far(int from, int to).")?;
+/// engine.load("Link", [vec![1, 2, 3].into(), vec![2, 3, 4].into()])?;
+/// engine.set("least", 2);
+/// engine.run("Far(a, c) :- Link(a, b), Link(b, c), a >= $least.")?;
+/// let far: Vec<(i32, i32)> = engine.table("Far")?.rows()?.collect();
+/// assert_eq!(far, [(2, 4)]);
+/// # Ok::<(), graphq::Error>(())
+/// ```
+pub struct Engine {
+    workers: Arc<Workers>,
+    hardware: Hardware,
+    graph: Option<Graph>,
+    catalog: Catalog,
+    /// The rows of each table of the catalog that has been written.
+    stored: HashMap<Arc<str>, Relation>,
+    /// Tables whose input had repeats that were merged without the user's say.
+    merged: HashSet<Arc<str>>,
+    arguments: Arguments,
+    functions: HashMap<Arc<str>, NamedFunction>,
+    plans: PlanCache,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Engine {
+    /// An engine with no graph, no tables and the default [`Options`].
+    pub fn new() -> Self {
+        let options = Options::default();
+        Self::on(Hardware::automatic(&options), options)
+    }
+
+    /// Fails if the back end that `options` names is not to be had.
+    pub fn with_options(options: Options) -> Result<Self> {
+        Ok(Self::on(Hardware::new(&options)?, options))
+    }
+
+    fn on(hardware: Hardware, options: Options) -> Self {
+        Self {
+            workers: Arc::new(Workers::new(options.threads, options.monitor)),
+            hardware,
+            graph: None,
+            catalog: Catalog::new(),
+            stored: HashMap::new(),
+            merged: HashSet::new(),
+            arguments: Arguments::new(),
+            functions: HashMap::new(),
+            plans: PlanCache::default(),
+        }
+    }
+
+    /// A handle for other threads. Its [`cancel`](Monitor::cancel) stops the call in progress, or
+    /// else the next one, and later calls run as usual.
+    pub fn monitor(&self) -> &Monitor {
+        self.workers.monitor()
+    }
+
+    /// The number of threads that the engine works with.
+    pub fn threads(&self) -> Result<usize> {
+        self.on_workers(|| Ok(rayon::current_num_threads()))
+    }
+
+    /// Gives programs `$N` and the views `Edge` and `Node`.
+    pub fn bind_graph(&mut self, graph: Graph) -> &Graph {
+        self.plans = PlanCache::default();
+        self.graph.insert(graph)
+    }
+
+    /// Reads a graph with this engine's threads, memory and monitor, and binds it.
+    pub fn read_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
+        let (path, monitor) = (path.as_ref(), self.monitor());
+        let options = ReadOptions { memory: options.memory.or(self.hardware.memory), ..options.clone() };
+        Ok(self.bind_graph(self.on_workers(|| Graph::read(path, &options, monitor))?))
+    }
+
+    /// The bound graph.
+    pub fn graph(&self) -> Option<&Graph> {
+        self.graph.as_ref()
+    }
+
+    /// Sets `$name` for every later run.
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.arguments.insert(name.into(), Argument::Value(value.into()));
+    }
+
+    /// Sets `$name` from a word that a user typed: a number if it reads as one, or else a string.
+    /// As a vertex, it is the id with that very spelling.
+    pub fn set_text(&mut self, name: &str, text: &str) {
+        self.arguments.insert(name.into(), Argument::Text(text.to_owned()));
+    }
+
+    /// Gives `$name` back its default, if it has one.
+    pub fn unset(&mut self, name: &str) {
+        self.arguments.remove(name);
+    }
+
+    /// Lets rules call `$name(..)`.
+    pub fn register(&mut self, name: &str, function: impl UserFunction + 'static) {
+        self.functions.insert(name.into(), NamedFunction::new(name, Arc::new(function)));
+        self.plans = PlanCache::default();
+    }
+
+    /// Compiles and executes a program. Text that was run before is not compiled again.
+    pub fn run(&mut self, program: impl Into<Program>) -> Result<Report> {
+        let compiled = self.compile(program)?;
+        self.execute(&compiled)
+    }
+
+    /// Adds rows to a declared table.
+    pub fn load(&mut self, table: &str, input: impl Into<Input>) -> Result<()> {
+        self.run(Program::from("").with_input(table, input)).map(drop)
+    }
+
+    /// A table's rows as they are now. Later runs do not change them.
+    pub fn table(&self, name: &str) -> Result<Table> {
+        let declared = self.catalog.get(name).ok_or_else(|| no_such_table(name, self.tables()))?;
+        self.on_workers(|| Table::new(declared, self.present(declared)?, &self.workers))
+    }
+
+    /// The names of the tables, in order.
+    pub fn tables(&self) -> impl Iterator<Item = &str> {
+        self.catalog.keys().map(|name| &**name)
+    }
+
+    /// How a table is declared, in the rule language.
+    pub fn declaration(&self, name: &str) -> Option<String> {
+        self.catalog.get(name).map(ToString::to_string)
+    }
+
+    /// Forgets every table. The graph, parameters and functions stay.
+    pub fn drop_tables(&mut self) {
+        self.catalog.clear();
+        self.stored.clear();
+        self.merged.clear();
+    }
+
+    /// Runs `work` where its parallel loops use this engine's threads.
+    pub(crate) fn on_workers<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.workers.run(work)
+    }
+
+    fn matrix(&self) -> Option<&storage::Graph> {
+        self.graph.as_ref().map(Graph::matrix)
+    }
+}
+
+fn no_such_table<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    let error = Error::program(format!("there is no table `{name}`"));
+    match known.collect::<Vec<_>>().join(", ") {
+        known if known.is_empty() => error.with_help("declare it first"),
+        known => error.with_help(format!("the tables are {known}")),
+    }
+}

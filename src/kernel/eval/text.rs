@@ -1,10 +1,12 @@
 //! Functions that make and read strings.
 
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use super::mistyped;
 use crate::error::{Error, Result};
+use crate::formats;
 use crate::plan::{Call, Function};
 use crate::storage::{Column, Number, Segments, Strings, StringsBuilder, Type, with_number};
 
@@ -34,6 +36,7 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
         (Function::Format, [values]) => {
             Ok(Column::String((0..rows).map(|row| values.value(row).to_string()).collect()))
         }
+        (Function::ReadLines, [Column::String(paths)]) => read_lines(paths),
         _ => Err(mistyped(&call.function, arguments)),
     }
 }
@@ -79,4 +82,14 @@ fn parse<T: Number + FromStr>(texts: &Strings, ty: &Type) -> Result<Column> {
         text.trim().parse().map_err(|_| Error::evaluation(format!("{text:?} is not a number of type {ty}")))
     };
     (0..texts.len()).map(number).collect::<Result<Vec<T>>>().map(T::column)
+}
+
+fn read_lines(paths: &Strings) -> Result<Column> {
+    let read = |row| {
+        let path = paths.text(row);
+        formats::read_lines(Path::new(path.strip_prefix("file://").unwrap_or(path))).map(Column::String)
+    };
+    let files: Vec<Column> = (0..paths.len()).map(read).collect::<Result<_>>()?;
+    let lines = Column::concat(&Type::String, &files.iter().collect::<Vec<_>>())?;
+    Ok(Column::List(Segments::from_lengths(files.iter().map(Column::len)), Arc::new(lines)))
 }

@@ -1,0 +1,161 @@
+//! Times one kernel: a warm-up, then trials, each of them validated.
+
+use std::time::{Duration, Instant};
+
+use super::validate::{Validator, Verdict};
+use super::{Kernel, sources, time_limit};
+use crate::engine::{Compiled, Engine, Stats, Table};
+use crate::error::{Error, ErrorKind, Result};
+use crate::storage::{Graph, Value};
+
+/// How to measure.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The number of timed runs.
+    pub trials: usize,
+    /// The time for one kernel's runs, validation aside. A run that is not done by then is stopped.
+    pub time_limit: Duration,
+    /// Picks the sources of BFS and SSSP.
+    pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { trials: 5, time_limit: Duration::from_secs(600), seed: 1 }
+    }
+}
+
+/// All runs of one kernel.
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    /// What ran.
+    pub kernel: Kernel,
+    /// The first run, which also pays for verifying the file and for a GPU's copy of the graph.
+    pub warm_up: Option<Trial>,
+    /// The later runs that finished.
+    pub trials: Vec<Trial>,
+    /// How it ended.
+    pub outcome: Outcome,
+}
+
+/// One run.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// From the compiled plan to the result in host memory.
+    pub seconds: f64,
+    /// Where a search started.
+    pub source: Option<Value>,
+    /// The edges that the result covers: those that a search reaches, or all, for each pass.
+    /// An undirected edge counts once.
+    pub edges: u64,
+    /// The engine's own account.
+    pub stats: Stats,
+}
+
+/// How a kernel's measurement ended.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// Every trial finished, with the right result.
+    Validated,
+    /// The time limit was reached. The trials that did finish had the right result.
+    Unfinished,
+    /// A result was wrong, in this way.
+    Invalid(String),
+    /// The program cannot run on this graph, as with a negative cycle.
+    Failed(Error),
+}
+
+impl Measurement {
+    /// The median of `figure` over the trials.
+    pub fn median(&self, figure: impl Fn(&Trial) -> f64) -> Option<f64> {
+        let mut figures: Vec<f64> = self.trials.iter().map(figure).collect();
+        figures.sort_by(f64::total_cmp);
+        let upper = figures.get(figures.len() / 2)?;
+        Some(upper.midpoint(figures[(figures.len() - 1) / 2]))
+    }
+
+    /// The back end that the trials spent the most time on.
+    pub fn backend(&self) -> Option<&str> {
+        let operators = || self.trials.iter().flat_map(|trial| &trial.stats.operators);
+        let seconds_on =
+            |backend| operators().filter(|ran| ran.backend == backend).map(|ran| ran.seconds).sum::<f64>();
+        let backends: std::collections::BTreeSet<&str> = operators().map(|ran| ran.backend).collect();
+        backends.into_iter().max_by(|a, b| seconds_on(*a).total_cmp(&seconds_on(*b)))
+    }
+}
+
+/// Times `kernel` on the engine's graph. This drops the engine's tables and sets parameters.
+pub fn measure(engine: &mut Engine, kernel: Kernel, settings: &Settings) -> Result<Measurement> {
+    let mut measurement =
+        Measurement { kernel, warm_up: None, trials: Vec::new(), outcome: Outcome::Unfinished };
+    measurement.outcome = match run_trials(engine, settings, &mut measurement) {
+        Ok(outcome) => outcome,
+        Err(error) if matches!(error.kind(), ErrorKind::Evaluation | ErrorKind::Memory) => {
+            Outcome::Failed(error)
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(measurement)
+}
+
+fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measurement) -> Result<Outcome> {
+    let (kernel, graph, monitor) = (measurement.kernel, bound_graph(engine)?, engine.monitor().clone());
+    let sources = match kernel.has_source() {
+        true => engine.on_workers(|| sources::choose(&graph, settings.trials.max(1), settings.seed))?,
+        false => Vec::new(),
+    };
+    engine.set("damping", Kernel::DAMPING);
+    engine.set("iterations", Kernel::PASSES);
+    engine.set("tolerance", 0.0);
+    let mut validator = Validator::new(kernel, &graph, &monitor);
+    let mut time_left = settings.time_limit;
+    for run in 0..=settings.trials {
+        monitor.progress(kernel.name(), run as u64, settings.trials as u64 + 1);
+        let source = sources.iter().cycle().nth(run.saturating_sub(1)).copied();
+        let (compiled, id) = prepare(engine, kernel.algorithm(), &graph, source)?;
+        let Some((seconds, stats, result)) =
+            time_limit::within(time_left, &monitor, || time(engine, &compiled))?
+        else {
+            return Ok(Outcome::Unfinished);
+        };
+        time_left = time_left.saturating_sub(Duration::from_secs_f64(seconds));
+        let mut trial = Trial { seconds, source: id, edges: 0, stats };
+        if run == 0 {
+            measurement.warm_up = Some(trial);
+            continue;
+        }
+        match engine.on_workers(|| validator.check(result.batch(), source))? {
+            Verdict::Right { edges } => trial.edges = edges,
+            Verdict::Wrong(how) => return Ok(Outcome::Invalid(how)),
+        }
+        measurement.trials.push(trial);
+    }
+    Ok(Outcome::Validated)
+}
+
+pub(super) fn bound_graph(engine: &Engine) -> Result<Graph> {
+    Ok(engine.graph().ok_or_else(|| Error::program("a benchmark needs a graph"))?.matrix().clone())
+}
+
+/// Drops the last run's tables, so that nothing is carried over, and sets `$source`.
+pub(super) fn prepare(
+    engine: &mut Engine,
+    program: impl Into<crate::Program>,
+    graph: &Graph,
+    source: Option<u32>,
+) -> Result<(Compiled, Option<Value>)> {
+    engine.drop_tables();
+    let id = source.map(|source| graph.ids.ids().value(source as usize));
+    if let Some(id) = &id {
+        engine.set("source", id.clone());
+    }
+    Ok((engine.compile(program)?, id))
+}
+
+/// The seconds of one run, its statistics and its result.
+pub(super) fn time(engine: &mut Engine, compiled: &Compiled) -> Result<(f64, Stats, Table)> {
+    let started = Instant::now();
+    let report = engine.execute(compiled)?;
+    let seconds = started.elapsed().as_secs_f64();
+    Ok((seconds, report.stats, engine.table(&report.last_table.unwrap_or_default())?))
+}

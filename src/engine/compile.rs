@@ -1,0 +1,160 @@
+//! From a program to optimized plans, which are kept for as long as they fit the engine.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::program::{Request, Wanted};
+use super::{Engine, Program, no_such_table};
+use crate::algorithms;
+use crate::error::{Result, Source};
+use crate::optimize;
+use crate::plan::Plan;
+use crate::rules::{self, Catalog};
+
+/// A program that is ready for [`Engine::execute`], any number of times and with any parameter values.
+///
+/// If the engine's graph, functions or declarations change, or a parameter's type does, it is
+/// compiled again as it runs.
+#[derive(Clone)]
+pub struct Compiled {
+    pub(super) program: Program,
+    pub(super) plans: Arc<Plans>,
+    pub(super) seconds: f64,
+}
+
+impl Compiled {
+    /// The names of the parameters that the program has.
+    pub fn parameters(&self) -> Vec<String> {
+        self.plans.program.parameters.names().iter().map(ToString::to_string).collect()
+    }
+}
+
+pub(super) struct Plans {
+    basis: Basis,
+    /// Less the tables and queries that are not wanted, and with the plans of the rest optimized.
+    pub program: rules::Compiled,
+}
+
+/// What plans were compiled from.
+struct Basis {
+    request: Request,
+    loads: Vec<(Arc<str>, bool)>,
+    catalog: Catalog,
+    era: Arc<()>,
+}
+
+/// Recent plans, newest first. A new graph or function starts a new cache.
+#[derive(Default)]
+pub(super) struct PlanCache {
+    recent: VecDeque<Arc<Plans>>,
+    /// Its address tells this cache's plans from those of any other.
+    era: Arc<()>,
+}
+
+impl PlanCache {
+    /// More statements than a caller's loop is likely to cycle through.
+    const CAPACITY: usize = 64;
+}
+
+impl Plans {
+    /// Each plan with its table's name: the tables to store, then the queries.
+    pub fn roots(&self) -> impl Iterator<Item = (&Arc<str>, &Plan)> {
+        let tables =
+            self.program.tables.iter().filter_map(|kept| Some((&kept.table.name, kept.rows.as_ref()?)));
+        tables.chain(self.program.queries.iter().map(|query| (&query.table.name, &query.rows)))
+    }
+}
+
+impl Engine {
+    /// Checks and optimizes a program without running it. Parameters with no default must be set.
+    pub fn compile(&mut self, program: impl Into<Program>) -> Result<Compiled> {
+        let (program, started) = (program.into(), Instant::now());
+        let plans = match self.plans.recent.iter().find(|plans| self.can_reuse(plans, &program)) {
+            Some(plans) => plans.clone(),
+            None => {
+                let plans = Arc::new(self.on_workers(|| self.plan(&program))?);
+                if !plans.program.reads_files {
+                    self.plans.recent.truncate(PlanCache::CAPACITY - 1);
+                    self.plans.recent.push_front(plans.clone());
+                }
+                plans
+            }
+        };
+        Ok(Compiled { program, plans, seconds: started.elapsed().as_secs_f64() })
+    }
+
+    pub(super) fn can_reuse(&self, plans: &Plans, program: &Program) -> bool {
+        let Basis { request, loads, catalog, era } = &plans.basis;
+        Arc::ptr_eq(era, &self.plans.era)
+            && *request == program.request
+            && *loads == program.loads()
+            && *catalog == self.catalog
+            && plans.program.parameters.fits(&self.arguments, self.matrix())
+    }
+
+    fn plan(&self, program: &Program) -> Result<Plans> {
+        let basis = Basis {
+            request: program.request.clone(),
+            loads: program.loads(),
+            catalog: self.catalog.clone(),
+            era: self.plans.era.clone(),
+        };
+        let mut program = self.translate(&basis)?;
+        self.keep_wanted(&mut program, &basis.request)?;
+        self.optimize(&mut program);
+        Ok(Plans { basis, program })
+    }
+
+    /// The only step that depends on the program's language.
+    fn translate(&self, Basis { request, loads, catalog, .. }: &Basis) -> Result<rules::Compiled> {
+        let environment = rules::Environment {
+            catalog,
+            graph: self.matrix(),
+            arguments: &self.arguments,
+            functions: &self.functions,
+            bundled: |name| algorithms::find(name).map(|algorithm| algorithm.text),
+            loads,
+            fresh_scope: request.fresh_scope,
+        };
+        rules::compile(Source { name: request.name.to_string(), text: request.text.to_string() }, environment)
+    }
+
+    fn keep_wanted(&self, program: &mut rules::Compiled, request: &Request) -> Result<()> {
+        let wanted: Vec<Arc<str>> = match &request.wanted {
+            Wanted::Everything if !request.fresh_scope => return Ok(()),
+            Wanted::Everything => {
+                let written = program.tables.iter().filter(|outcome| outcome.rows.is_some());
+                written.map(|outcome| outcome.table.name.clone()).collect()
+            }
+            Wanted::Result => program.last.iter().filter(|_| program.queries.is_empty()).cloned().collect(),
+            Wanted::Tables(names) => {
+                program.queries.clear();
+                names.clone()
+            }
+        };
+        let known = || program.tables.iter().map(|outcome| &*outcome.table.name).chain(self.tables());
+        if let Some(unknown) = wanted.iter().find(|name| !known().any(|known| known == &***name)) {
+            return Err(no_such_table(unknown, known()));
+        }
+        // A table that a fresh scope only declares stands for the engine's own, if there is one.
+        program.tables.retain(|rules::Outcome { table, rows }| {
+            wanted.contains(&table.name) && (rows.is_some() || !self.catalog.contains_key(&table.name))
+        });
+        program.last.take_if(|last| !wanted.contains(last));
+        Ok(())
+    }
+
+    fn optimize(&self, program: &mut rules::Compiled) {
+        let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
+        let roots: Vec<&mut Plan> =
+            tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();
+        let plain: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
+        let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
+        for (root, optimized) in
+            roots.into_iter().zip(rewrite(&plain, self.matrix().map(|graph| &graph.facts)))
+        {
+            *root = optimized;
+        }
+    }
+}

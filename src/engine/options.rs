@@ -1,0 +1,45 @@
+//! Where and with what an engine runs.
+
+use std::num::NonZeroUsize;
+
+use crate::monitor::Monitor;
+
+/// The settings of an [`Engine`](super::Engine).
+#[derive(Clone)]
+pub struct Options {
+    /// The hardware for kernels.
+    pub backend: Backend,
+    /// By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// The bytes that a run may take before it fails. By default, what the machine has free.
+    pub memory: Option<u64>,
+    /// Whether to use kernels at all. Without them the answers are the same, and slower.
+    pub specialize: bool,
+    /// Receives notes and progress.
+    pub monitor: Monitor,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            backend: Backend::Auto,
+            threads: None,
+            memory: None,
+            specialize: true,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+/// A choice of hardware.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Backend {
+    /// A GPU where there is one and it should win, and otherwise the CPU.
+    #[default]
+    Auto,
+    /// Never a GPU.
+    Cpu,
+    /// The GPU for all that it can compute exactly, and an error if there is none.
+    Gpu,
+}

@@ -1,0 +1,126 @@
+//! What to run: a program's text, its inputs, and the tables to keep.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Input;
+use crate::algorithms::{self, Algorithm};
+use crate::error::{Error, ErrorKind, Result};
+use crate::rules;
+
+/// A program to run.
+///
+/// Text, from a `&str` or a `String`, builds on the engine's tables: its declarations stay, and its
+/// rules add to what is there. A file or a bundled [`Algorithm`] starts from no declarations, and
+/// its results replace tables of the same name.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(super) request: Request,
+    pub(super) inputs: Vec<(Arc<str>, Input)>,
+}
+
+/// All of a program that its plan depends on, apart from the inputs' tables.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Request {
+    pub name: Arc<str>,
+    pub text: Arc<str>,
+    pub fresh_scope: bool,
+    pub wanted: Wanted,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Wanted {
+    Everything,
+    /// The queries, or if there are none the table of the last rule.
+    Result,
+    Tables(Vec<Arc<str>>),
+}
+
+impl Program {
+    fn new(name: &str, text: &str, fresh_scope: bool, wanted: Wanted) -> Self {
+        Self {
+            request: Request { name: name.into(), text: text.into(), fresh_scope, wanted },
+            inputs: Vec::new(),
+        }
+    }
+
+    /// Reads a rule file.
+    pub fn file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path.extension().is_some_and(|ending| ending == "myl") {
+            return Err(Error::program("MyriaL is not supported")
+                .with_help("write it as rules")
+                .in_file(path));
+        }
+        let bytes = std::fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
+        let text = str::from_utf8(&bytes)
+            .map_err(|_| Error::program("this is not UTF-8 text, so it is not a program").in_file(path))?;
+        Ok(Self::new(&path.to_string_lossy(), text.trim_start_matches('\u{feff}'), true, Wanted::Everything))
+    }
+
+    /// The bundled program of that name, or else the file at that path.
+    pub fn find(name: impl AsRef<Path>) -> Result<Self> {
+        let name = name.as_ref();
+        if let Some(algorithm) = name.to_str().and_then(algorithms::find) {
+            return Ok(algorithm.into());
+        }
+        Self::file(name).map_err(|error| match error.kind() {
+            ErrorKind::Io if name.extension().is_none() => {
+                let bundled: Vec<&str> = algorithms::ALL.iter().map(|algorithm| algorithm.name).collect();
+                error.with_help(format!("the bundled programs are {}", bundled.join(", ")))
+            }
+            _ => error,
+        })
+    }
+
+    /// Adds rows to one of the program's tables before any rule runs.
+    pub fn with_input(mut self, table: &str, input: impl Into<Input>) -> Self {
+        self.inputs.push((table.into(), input.into()));
+        self
+    }
+
+    /// Computes and keeps only these tables. Unless told, text and files keep all of theirs.
+    pub fn keeping<S: AsRef<str>>(mut self, tables: impl IntoIterator<Item = S>) -> Self {
+        self.request.wanted = Wanted::Tables(tables.into_iter().map(|table| table.as_ref().into()).collect());
+        self
+    }
+
+    /// Computes only the `?-` queries, or if there are none the table of the last rule.
+    /// This is what a bundled program does unless told.
+    pub fn keeping_result(mut self) -> Self {
+        self.request.wanted = Wanted::Result;
+        self
+    }
+
+    /// Whether the text stops in the middle of a statement, so that a prompt should wait for more.
+    pub fn is_unfinished(&self) -> bool {
+        rules::is_unfinished(&self.request.text)
+    }
+
+    /// Each table that has an input, once, and whether its repeats are to stay.
+    pub(super) fn loads(&self) -> Vec<(Arc<str>, bool)> {
+        let mut loads = std::collections::BTreeMap::new();
+        for (table, input) in &self.inputs {
+            *loads.entry(table.clone()).or_default() |= input.keeps_repeats();
+        }
+        loads.into_iter().collect()
+    }
+}
+
+impl From<&str> for Program {
+    fn from(text: &str) -> Self {
+        Self::new("<rules>", text, false, Wanted::Everything)
+    }
+}
+
+impl From<String> for Program {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<Algorithm> for Program {
+    fn from(algorithm: Algorithm) -> Self {
+        Self::new(&format!("{}.dl", algorithm.name), algorithm.text, true, Wanted::Result)
+    }
+}

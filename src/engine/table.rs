@@ -1,0 +1,123 @@
+//! Results, as callers read them.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::workers::Workers;
+use super::{FromRow, SortKey, sort};
+use crate::error::{Error, Result};
+use crate::kernel::eval::BATCH;
+use crate::storage::{Batch, Column, Series, Type};
+use crate::{formats, rules};
+
+/// Rows that never change. Cloning copies nothing.
+///
+/// Their order is unspecified, unless the table is declared with `sortby` or comes from
+/// [`sorted`](Self::sorted).
+#[derive(Clone)]
+pub struct Table {
+    name: Arc<str>,
+    columns: Vec<String>,
+    rows: Batch,
+    workers: Arc<Workers>,
+}
+
+impl Table {
+    pub(super) fn new(declared: &rules::Table, rows: Batch, workers: &Arc<Workers>) -> Result<Self> {
+        let rows = match declared.sort_by {
+            Some(key) => sort::sorted(&rows, &[key], None)?,
+            None => rows,
+        };
+        Ok(Self { name: declared.name.clone(), columns: declared.names(), rows, workers: workers.clone() })
+    }
+
+    /// The table's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The types of the columns. Vertices are `long` or `String`, as the graph's ids are.
+    pub fn types(&self) -> Vec<Type> {
+        self.rows.types()
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows.rows
+    }
+
+    /// Whether there is no row.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One whole column. Numbers are shared, not copied.
+    pub fn column(&self, name: &str) -> Result<Series> {
+        let column = &self.rows.columns[self.position(name)?];
+        self.workers.run(|| Ok(Series::of(column)))
+    }
+
+    /// The rows as tuples, or as `Vec<Value>`. Fails if `R` cannot hold the columns' types exactly.
+    pub fn rows<R: FromRow>(&self) -> Result<impl Iterator<Item = R> + Send + use<R>> {
+        let types = self.types();
+        if !R::accepts(&types) {
+            let types: Vec<String> = types.iter().map(Type::to_string).collect();
+            let (name, types, wanted) = (&self.name, types.join(", "), std::any::type_name::<R>());
+            return Err(Error::data(format!("the rows of {name} are ({types}), which {wanted} cannot hold")));
+        }
+        let all = self.rows.clone();
+        Ok((0..all.rows).step_by(BATCH).flat_map(move |start| {
+            let part = all.slice(start..all.rows.min(start + BATCH));
+            let columns: Vec<Column> = part.columns.iter().map(Column::decoded).collect();
+            (0..part.rows)
+                .filter_map(move |row| R::from_values(columns.iter().map(|column| column.value(row))))
+        }))
+    }
+
+    /// The rows in order of `keys`, and only the first `limit` of them. The other columns break ties.
+    pub fn sorted(&self, keys: &[SortKey], limit: Option<usize>) -> Result<Self> {
+        let key = |key: &SortKey| Ok((self.position(&key.column)?, key.descending));
+        let keys: Vec<(usize, bool)> = keys.iter().map(key).collect::<Result<_>>()?;
+        Ok(Self { rows: self.workers.run(|| sort::sorted(&self.rows, &keys, limit))?, ..self.clone() })
+    }
+
+    /// The first `limit` rows.
+    pub fn head(&self, limit: usize) -> Self {
+        Self { rows: self.rows.slice(0..limit.min(self.len())), ..self.clone() }
+    }
+
+    /// Writes a file in the format that its ending names. It appears whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        self.workers.run(|| formats::write_table(path, &self.columns, &self.rows, self.workers.monitor()))
+    }
+
+    /// Writes a header row and then every row, tab-separated.
+    pub fn write_tsv(&self, mut sink: impl Write + Send) -> Result<()> {
+        self.workers.run(|| formats::write_tsv(&mut sink, &self.columns, &self.rows, self.workers.monitor()))
+    }
+
+    /// The columns as they are held, with vertices still coded.
+    pub(crate) fn batch(&self) -> &Batch {
+        &self.rows
+    }
+
+    fn position(&self, column: &str) -> Result<usize> {
+        self.columns.iter().position(|name| name == column).ok_or_else(|| {
+            Error::program(format!("{} has no column `{column}`", self.name))
+                .with_help(format!("its columns are {}", self.columns.join(", ")))
+        })
+    }
+}
+
+impl std::fmt::Debug for Table {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}({}) with {} rows", self.name, self.columns.join(", "), self.len())
+    }
+}

@@ -1,0 +1,51 @@
+//! The threads that an engine and its tables work on.
+
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
+
+/// As much as a main thread has, since compiling recurses into a program's nesting.
+const STACK_BYTES: usize = 8 << 20;
+
+pub(super) struct Workers {
+    threads: Option<NonZeroUsize>,
+    pool: OnceLock<Result<ThreadPool>>,
+    monitor: Monitor,
+}
+
+impl Workers {
+    pub fn new(threads: Option<NonZeroUsize>, monitor: Monitor) -> Self {
+        Self { threads, pool: OnceLock::new(), monitor }
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// Runs `work` on one of the threads, from where a parallel loop starts without a hand-over.
+    /// A cancellation is spent on the work that it stops.
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let pool = self.pool.get_or_init(|| self.start()).as_ref().map_err(Error::clone)?;
+        let outcome = self.monitor.check().and_then(|()| pool.install(work));
+        if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
+            self.monitor.resume();
+        }
+        outcome
+    }
+
+    fn start(&self) -> Result<ThreadPool> {
+        ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, NonZeroUsize::get))
+            .stack_size(STACK_BYTES)
+            .thread_name(|index| format!("graphq-{index}"))
+            .build()
+            .map_err(|error| {
+                Error::new(ErrorKind::Io, format!("cannot start the threads: {error}"))
+                    .with_help("ask for fewer")
+            })
+    }
+}
