@@ -22,7 +22,7 @@ impl Algorithms {
     }
 }
 
-pub fn list() -> Result<()> {
+fn list() -> Result<()> {
     let width = algorithms::ALL.iter().map(|algorithm| algorithm.name.len()).max().unwrap_or_default();
     algorithms::ALL
         .iter()

@@ -1,11 +1,19 @@
 //! The commands, one to a file.
 
 mod algorithms;
+mod bench;
 mod convert;
+mod engine_flags;
+mod explain;
 mod generate;
+mod graph500;
 mod info;
+mod job;
 mod progress;
 mod read_flags;
+mod run;
+mod shell;
+mod show;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -24,10 +32,15 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Run),
+    Explain(explain::Explain),
+    Shell(shell::Shell),
     Algorithms(algorithms::Algorithms),
     Convert(convert::Convert),
     Info(info::Info),
     Generate(generate::Generate),
+    Bench(bench::Bench),
+    Graph500(graph500::Graph500),
 }
 
 /// What shells report for a process that Ctrl-C ended.
@@ -36,7 +49,8 @@ const INTERRUPTED: u8 = 130;
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let monitor = Monitor::new(progress::Terminal);
-    let outcome = stop_on_interrupt(&monitor).and_then(|()| command.run(&monitor));
+    let carries_on = matches!(command, Command::Shell(_)) && shell::Shell::is_interactive();
+    let outcome = cancel_on_interrupt(monitor.clone(), carries_on).and_then(|()| command.run(&monitor));
     progress::clear();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -52,26 +66,30 @@ pub fn main() -> ExitCode {
 impl Command {
     fn run(self, monitor: &Monitor) -> Result<()> {
         match self {
+            Self::Run(command) => command.run(monitor),
+            Self::Explain(command) => command.run(monitor),
+            Self::Shell(command) => command.run(monitor),
             Self::Algorithms(command) => command.run(),
             Self::Convert(command) => command.run(monitor),
             Self::Info(command) => command.run(monitor),
             Self::Generate(command) => command.run(monitor),
+            Self::Bench(command) => command.run(monitor),
+            Self::Graph500(command) => command.run(monitor),
         }
     }
 }
 
-/// Cancelling lets the work remove its temporary files. Work that is blocked never notices.
-fn stop_on_interrupt(monitor: &Monitor) -> Result<()> {
+/// Cancelling lets the work remove its temporary files. Work that is blocked never notices, so
+/// the process ends soon after in any case, unless it `carries_on`.
+fn cancel_on_interrupt(monitor: Monitor, carries_on: bool) -> Result<()> {
     const GRACE: Duration = Duration::from_secs(2);
-    let monitor = monitor.clone();
-    on_interrupt(move || {
+    let handler = move || {
         monitor.cancel();
-        std::thread::sleep(GRACE);
-        std::process::exit(INTERRUPTED.into());
-    })
-}
-
-fn on_interrupt(handler: impl FnMut() + Send + 'static) -> Result<()> {
+        if !carries_on {
+            std::thread::sleep(GRACE);
+            std::process::exit(INTERRUPTED.into());
+        }
+    };
     Ok(ctrlc::set_handler(handler).map_err(std::io::Error::other)?)
 }
 

@@ -1,0 +1,36 @@
+//! The flags that choose the hardware.
+
+use std::num::NonZeroUsize;
+
+use graphq::{Backend, Engine, Monitor, Options, Result};
+
+use super::read_flags::parse_size;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Back end")]
+pub struct EngineFlags {
+    /// Where kernels run
+    #[arg(long, default_value = "auto")]
+    backend: Backend,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Fail rather than use more than this, such as 8G [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+    /// Use only the general operators, and no kernel
+    #[arg(long)]
+    no_specialize: bool,
+}
+
+impl EngineFlags {
+    pub fn engine(&self, monitor: &Monitor) -> Result<Engine> {
+        Engine::with_options(Options {
+            backend: self.backend,
+            threads: self.threads,
+            memory: self.memory,
+            specialize: !self.no_specialize,
+            monitor: monitor.clone(),
+        })
+    }
+}

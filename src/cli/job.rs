@@ -1,0 +1,101 @@
+//! What `run` and `explain` share: a program, its graph, its inputs and the tables asked for.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use graphq::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
+
+use super::engine_flags::EngineFlags;
+use super::read_flags::ReadFlags;
+
+#[derive(clap::Args)]
+pub struct Job {
+    /// A rule file, or the name of a bundled program
+    program: PathBuf,
+    /// The graph behind Edge, Node and $N, in any supported format
+    graph: Option<PathBuf>,
+    /// Set $NAME
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment::<String>)]
+    param: Vec<(String, String)>,
+    /// Fill a table from a file
+    #[arg(long, value_name = "TABLE=FILE", value_parser = assignment::<PathBuf>)]
+    input: Vec<(String, PathBuf)>,
+    /// Write a table, in the format that the file's ending names
+    #[arg(long, value_name = "TABLE=FILE", value_parser = assignment::<PathBuf>)]
+    pub output: Vec<(String, PathBuf)>,
+    /// Write a table to standard output [default: the queries, or else the last rule's table]
+    #[arg(long, value_name = "TABLE")]
+    pub print: Vec<String>,
+    /// Order what is printed or written; repeat it for more keys
+    #[arg(long, value_name = "COLUMN[:desc]", value_parser = sort_key)]
+    pub sort: Vec<SortKey>,
+    /// Print or write only the first N rows
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Write timings as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+/// A job that is ready to run.
+pub struct Prepared {
+    pub engine: Engine,
+    pub compiled: Compiled,
+    pub graph_seconds: f64,
+}
+
+impl Job {
+    pub fn prepare(&self, monitor: &Monitor) -> Result<Prepared> {
+        let program = self.program()?;
+        let mut engine = self.engine.engine(monitor)?;
+        let started = Instant::now();
+        if let Some(graph) = &self.graph {
+            engine.read_graph(graph, &self.read.options())?;
+        }
+        let graph_seconds = started.elapsed().as_secs_f64();
+        self.param.iter().for_each(|(name, value)| engine.set_text(name, value));
+        let compiled = engine.compile(program)?;
+        self.refuse_unknown_parameters(&compiled.parameters())?;
+        Ok(Prepared { engine, compiled, graph_seconds })
+    }
+
+    fn program(&self) -> Result<Program> {
+        let add = |program: Program, (table, path): &(String, PathBuf)| {
+            program.with_input(table, Input::file(path, self.read.options()))
+        };
+        let program = self.input.iter().fold(Program::find(&self.program)?, add);
+        let asked: Vec<&String> = self.output.iter().map(|(table, _)| table).chain(&self.print).collect();
+        Ok(if asked.is_empty() { program.keeping_result() } else { program.keeping(asked) })
+    }
+
+    /// A misspelt name would otherwise leave a default in force.
+    fn refuse_unknown_parameters(&self, known: &[String]) -> Result<()> {
+        let Some((name, _)) = self.param.iter().find(|(name, _)| !known.contains(name)) else {
+            return Ok(());
+        };
+        let help = match known {
+            [] => "it has no parameters".to_owned(),
+            _ => format!("its parameters are {}", known.join(", ")),
+        };
+        Err(Error::new(ErrorKind::Program, format!("the program has no parameter `{name}`")).with_help(help))
+    }
+}
+
+fn assignment<T: From<String>>(text: &str) -> Result<(String, T), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned().into())),
+        _ => Err("expected a name, then `=`, then its value".into()),
+    }
+}
+
+fn sort_key(text: &str) -> Result<SortKey, String> {
+    match text.split_once(':').unwrap_or((text, "asc")) {
+        (column, "asc") => Ok(SortKey::ascending(column)),
+        (column, "desc") => Ok(SortKey::descending(column)),
+        (_, order) => Err(format!("the order is `asc` or `desc`, not `{order}`")),
+    }
+}

@@ -1,0 +1,66 @@
+//! `graphq run`.
+
+use std::path::Path;
+use std::time::Instant;
+
+use graphq::{Error, Monitor, Report, Result, Stats, Table};
+use serde_json::json;
+
+use super::job::{Job, Prepared};
+use super::show;
+
+/// Run a program
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    job: Job,
+}
+
+impl Run {
+    pub fn run(self, monitor: &Monitor) -> Result<()> {
+        let Prepared { mut engine, compiled, graph_seconds } = self.job.prepare(monitor)?;
+        let Report { answers, last_table, mut stats, .. } = engine.execute(&compiled)?;
+        stats.load_seconds += graph_seconds;
+
+        let started = Instant::now();
+        let Job { output, print, .. } = &self.job;
+        let named = |name: &String| self.arrange(engine.table(name)?);
+        let saved: Vec<Table> = output.iter().map(|(table, _)| named(table)).collect::<Result<_>>()?;
+        let printed: Vec<Table> = if !print.is_empty() || !output.is_empty() {
+            print.iter().map(named).collect::<Result<_>>()?
+        } else {
+            let answers = answers.into_iter().map(|answer| self.arrange(answer));
+            answers.chain(last_table.iter().map(named)).collect::<Result<_>>()?
+        };
+        saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save(path))?;
+        // Statistics are written even if the reader of a pipe stops early.
+        let shown = show::tables(&printed, self.job.limit);
+        if let Some(path) = &self.job.stats {
+            write_stats(path, &stats, started.elapsed().as_secs_f64())?;
+        }
+        shown
+    }
+
+    fn arrange(&self, table: Table) -> Result<Table> {
+        match (&self.job.sort[..], self.job.limit) {
+            ([], limit) => Ok(table.head(limit.unwrap_or(usize::MAX))),
+            (keys, limit) => table.sorted(keys, limit),
+        }
+    }
+}
+
+fn write_stats(path: &Path, stats: &Stats, write_seconds: f64) -> Result<()> {
+    let operators = stats.operators.iter();
+    let report = json!({
+        "load_seconds": stats.load_seconds,
+        "compile_seconds": stats.compile_seconds,
+        "run_seconds": stats.run_seconds,
+        "upload_seconds": stats.upload_seconds,
+        "read_back_seconds": stats.read_back_seconds,
+        "write_seconds": write_seconds,
+        "operators": Vec::from_iter(operators.map(|ran| {
+            json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
+        })),
+    });
+    std::fs::write(path, format!("{report:#}\n")).map_err(|error| Error::from(error).in_file(path))
+}

@@ -1,0 +1,76 @@
+//! `graphq shell`.
+
+mod commands;
+mod editor;
+
+use std::io::{IsTerminal, stdin};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use graphq::{Error, ErrorKind, Monitor, Result};
+
+use super::engine_flags::EngineFlags;
+use super::read_flags::ReadFlags;
+use super::{print, progress};
+use commands::Session;
+use editor::{Editor, is_complete};
+
+/// Type rules and queries, with tables that persist between them
+#[derive(clap::Args)]
+pub struct Shell {
+    /// The graph behind Edge, Node and $N, in any supported format
+    graph: Option<PathBuf>,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+impl Shell {
+    /// A person can go on after an error or Ctrl-C. A script on standard input stops there.
+    pub fn is_interactive() -> bool {
+        stdin().is_terminal()
+    }
+
+    pub fn run(self, monitor: &Monitor) -> Result<()> {
+        let mut session = Session { engine: self.engine.engine(monitor)?, read: self.read.options() };
+        if let Some(graph) = &self.graph {
+            session.read_graph(graph)?;
+        }
+        if Self::is_interactive() { converse(session) } else { follow_script(session) }
+    }
+}
+
+fn converse(mut session: Session) -> Result<()> {
+    print("End a statement with a dot. :help lists the commands, and Ctrl-D leaves.")?;
+    let mut editor = Editor::new()?;
+    while let Some(entry) = editor.read(session.words())? {
+        // A Ctrl-C that came too late to stop the last entry must not stop this one.
+        session.engine.monitor().resume();
+        let outcome = session.submit(&entry);
+        progress::clear();
+        match outcome {
+            Ok(ControlFlow::Continue(())) => {}
+            Ok(ControlFlow::Break(())) => break,
+            Err(error) => report(&error),
+        }
+    }
+    Ok(())
+}
+
+fn follow_script(mut session: Session) -> Result<()> {
+    let mut entry = String::new();
+    while stdin().read_line(&mut entry)? > 0 {
+        if is_complete(&entry) && session.submit(&std::mem::take(&mut entry))?.is_break() {
+            return Ok(());
+        }
+    }
+    session.submit(&entry).map(drop)
+}
+
+fn report(error: &Error) {
+    match error.kind() {
+        ErrorKind::Cancelled => progress::say("\ncancelled; the tables are as they were"),
+        _ => progress::say(format_args!("error: {error}")),
+    }
+}

@@ -1,0 +1,104 @@
+//! Tables on standard output: a preview for a terminal, and every row for a pipe.
+
+use std::io::{IsTerminal, stdout};
+
+use comfy_table::{CellAlignment, presets};
+use graphq::{GraphInfo, Result, Table, Type, Value};
+
+use super::print;
+
+const PREVIEW_ROWS: usize = 20;
+const PREVIEW_CELL_CHARACTERS: usize = 60;
+
+/// Shows `limit` rows of each, if the user gave one. A blank line comes between tables.
+pub fn tables(tables: &[Table], limit: Option<usize>) -> Result<()> {
+    for (index, table) in tables.iter().enumerate() {
+        if index > 0 {
+            print("")?;
+        }
+        if stdout().is_terminal() {
+            print(preview(table, limit.unwrap_or(PREVIEW_ROWS))?)?;
+        } else {
+            table.head(limit.unwrap_or(usize::MAX)).write_tsv(stdout())?;
+        }
+    }
+    Ok(())
+}
+
+fn preview(table: &Table, limit: usize) -> Result<String> {
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(presets::NOTHING).set_header(table.columns());
+    for row in table.head(limit).rows::<Vec<Value>>()? {
+        grid.add_row(row.iter().map(cell));
+    }
+    for (column, ty) in grid.column_iter_mut().zip(table.types()) {
+        column.set_padding((0, 2));
+        if matches!(ty, Type::Int | Type::Long | Type::Float | Type::Double) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    let hidden = match table.len().saturating_sub(limit) {
+        0 => String::new(),
+        rows => format!(", {} not shown", grouped(rows as u64)),
+    };
+    Ok(format!("{}\n{}{hidden}", grid.trim_fmt(), size(table)))
+}
+
+pub fn size(table: &Table) -> String {
+    format!(
+        "{}: {} {}",
+        table.name(),
+        grouped(table.len() as u64),
+        if table.len() == 1 { "row" } else { "rows" }
+    )
+}
+
+/// Control characters are escaped, so that data cannot steer the terminal.
+fn cell(value: &Value) -> String {
+    let text = value.to_string();
+    let spell = |character: char| match character.is_control() {
+        true => character.escape_default().to_string(),
+        false => character.to_string(),
+    };
+    let shown: String = text.chars().take(PREVIEW_CELL_CHARACTERS).map(spell).collect();
+    if text.chars().count() > PREVIEW_CELL_CHARACTERS { shown + "…" } else { shown }
+}
+
+pub fn graph(graph: &GraphInfo) -> String {
+    let direction = if graph.directed { "directed" } else { "undirected" };
+    let weights = if graph.weighted { "weighted" } else { "unweighted" };
+    format!("{} vertices, {} edges, {direction}, {weights}", grouped(graph.vertices), grouped(graph.edges))
+}
+
+/// With commas between the thousands.
+fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// To three digits, in the unit that suits it.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{} µs", three_digits(seconds * 1e6)),
+        ..1.0 => format!("{} ms", three_digits(seconds * 1e3)),
+        _ => format!("{} s", three_digits(seconds)),
+    }
+}
+
+pub fn three_digits(number: f64) -> String {
+    let decimals = [10.0, 100.0].into_iter().filter(|&bound| number < bound).count();
+    format!("{number:.decimals$}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_preview_aligns_escapes_and_counts_what_it_leaves_out() {
+        let mut engine = graphq::Engine::new();
+        engine.run("Word(String text, int n) sortby n.").unwrap();
+        engine.load("Word", [vec!["a\x1b", "b", "c"].into(), vec![7, 100, 200].into()]).unwrap();
+        let expected = "text       n\na\\u{1b}    7\nb        100\nWord: 3 rows, 1 not shown";
+        assert_eq!(preview(&engine.table("Word").unwrap(), 2).unwrap(), expected);
+    }
+}
