@@ -1,0 +1,120 @@
+"""The graphs of a comparison, in each contender's format. A file is made once, on first use."""
+
+import mmap
+import os
+import struct
+import subprocess
+import sys
+from array import array
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+# GAP's serialized graphs: whether directed, the entries and the vertices. Then 64-bit offsets, and
+# a 32-bit neighbour for each entry, which in a .wsg file is followed by its 32-bit weight.
+SERIALIZED_HEADER = struct.Struct("<?qq")
+
+# The table of sections in a .csr file's header: docs/csr-format.md.
+CSR_SECTION_TABLE = slice(128, 4096)
+CSR_SECTION = struct.Struct("<40sQQ8x")
+
+
+def output_of(command: Iterable[object], **environment: str) -> str:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def mapped(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+@dataclass
+class GraphFiles:
+    """One generated graph, which is undirected and weighted, and whose ids count from 0."""
+
+    kind: str
+    scale: int
+    work: Path
+    graphq: Path
+    gap: Path
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}{self.scale}"
+
+    def path(self, ending: str) -> Path:
+        return self.work / f"{self.name}{ending}"
+
+    def cached(self, ending: str, make: Callable[[Path], object]) -> Path:
+        """An interrupted run leaves nothing under the final name."""
+        path = self.path(ending)
+        if not path.exists():
+            print(f"making {path}", file=sys.stderr)
+            partial = path.with_name(f"partial-{path.name}")
+            make(partial)
+            partial.rename(path)
+        return path
+
+    def csr(self) -> Path:
+        command = [self.graphq, "generate", self.kind, "--scale", self.scale, "--weighted"]
+        return self.cached(".csr", lambda path: output_of([*command, path]))
+
+    def text(self) -> Path:
+        def make(path: Path) -> None:
+            table = path.with_suffix(".tsv")
+            output_of([self.graphq, "convert", self.csr(), table])
+            # GAP takes no header row. Blanks in its place save copying the rest.
+            with table.open("r+b") as file:
+                header = file.readline()
+                file.seek(0)
+                file.write(b" " * (len(header) - 1))
+            table.rename(path)
+
+        return self.cached(".wel", make)
+
+    def serialized(self, weighted: bool, reordered: bool) -> Path:
+        stem = ".reordered" if reordered else ""
+        if not weighted:
+            return self.cached(f"{stem}.sg", lambda path: drop_weights(self.serialized(True, reordered), path))
+        return self.cached(f"{stem}.wsg", self.write_stored_rows if reordered else self.convert_with_gap)
+
+    def convert_with_gap(self, path: Path) -> None:
+        had_text = self.path(".wel").exists()
+        output_of([self.gap / "converter", "-sf", self.text(), "-wb", path])
+        if not had_text:
+            self.text().unlink()
+
+    def sections(self) -> dict[str, memoryview]:
+        whole = mapped(self.csr())
+        table = CSR_SECTION.iter_unpack(whole[CSR_SECTION_TABLE])
+        return {name.rstrip(b"\0").decode(): whole[start : start + size] for name, start, size in table}
+
+    def stored_numbers(self, ids: list[int]) -> list[int]:
+        ascending = self.sections()["ascending"].cast("I")
+        return [ascending[vertex] for vertex in ids]
+
+    def write_stored_rows(self, path: Path) -> None:
+        sections, vertices = self.sections(), 2**self.scale
+        offsets, neighbors = sections["out/offsets"], sections["out/neighbors"]
+        weights = sections["out/weights"]
+        pairs = bytearray(2 * len(neighbors))
+        memoryview(pairs).cast("I")[0::2] = neighbors.cast("I")
+        # The weights are single bytes, and both formats are little-endian.
+        memoryview(pairs)[4::8] = weights
+        with path.open("wb") as file:
+            file.write(SERIALIZED_HEADER.pack(False, len(weights), vertices))
+            file.write(array("q", offsets.cast("I")) if len(offsets) == 4 * (vertices + 1) else offsets)
+            file.write(pairs)
+
+
+def drop_weights(weighted: Path, path: Path) -> None:
+    whole = mapped(weighted)
+    _, _, vertices = SERIALIZED_HEADER.unpack_from(whole)
+    rows = SERIALIZED_HEADER.size + 8 * (vertices + 1)
+    with path.open("wb") as file:
+        file.write(whole[:rows])
+        file.write(whole[rows:].cast("I")[0::2].tobytes())
