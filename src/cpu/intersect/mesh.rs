@@ -1,7 +1,8 @@
 //! Triangles of a graph whose rows are all short, such as a road map.
 //!
 //! Deriving anything would cost more than the count, and so would a mispredicted branch for each
-//! row. So rows are read in place, each as one vector.
+//! row. So rows are read in place, a vector at a time, and vertices go in blocks: first all that
+//! have a second lower neighbour, then all that have a third, so that loops have steady lengths.
 
 use std::ops::Range;
 
@@ -9,9 +10,9 @@ use wide::u32x8;
 
 use super::counts::{Adder, VertexCounts};
 use super::share_out;
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, parts};
 use crate::error::Result;
-use crate::storage::{Csr, Graph};
+use crate::storage::{Csr, Graph, Segments};
 
 const LANES: usize = 8;
 const VERTICES_PER_BLOCK: usize = 1 << 10;
@@ -20,19 +21,29 @@ const VERTICES_PER_TASK: usize = 1 << 14;
 const MOST_NEIGHBORS: u64 = 4 * LANES as u64;
 
 pub(super) fn suits(graph: &Graph) -> bool {
-    graph.facts.max_degree <= MOST_NEIGHBORS && graph.facts.entries <= (graph.vertices() * LANES) as u64
+    graph.facts.max_degree <= MOST_NEIGHBORS
+        && graph.facts.entries <= ((graph.vertices() * LANES) as u64).min(u32::MAX.into())
 }
 
 /// Each triangle also adds one to `by_vertex` for each of its corners.
 pub(super) fn count_triangles(cpu: &Cpu, csr: &Csr, by_vertex: Option<&VertexCounts>) -> Result<u64> {
+    let offsets = match &csr.rows {
+        Segments::Narrow(offsets) => offsets.clone(),
+        Segments::Wide(offsets) => offsets.iter().map(|&offset| offset as u32).collect(),
+    };
+    let mesh = Mesh { offsets: &offsets, neighbors: &csr.neighbors };
     let new_worker = || (by_vertex.map(VertexCounts::adder), 0);
     let work = |(adder, total): &mut (Option<Adder>, u64), vertices: Range<usize>| {
         let mut tops = [0; VERTICES_PER_BLOCK];
-        for start in vertices.clone().step_by(VERTICES_PER_BLOCK) {
-            let tops = possible_tops(csr, start..vertices.end.min(start + VERTICES_PER_BLOCK), &mut tops);
+        for block in parts::pieces(vertices, VERTICES_PER_BLOCK) {
             *total += cpu.simd.run(
                 #[inline(always)]
-                || triangles_under(csr, tops, adder),
+                || match adder {
+                    Some(adder) => {
+                        mesh.triangles_under(block, &mut tops, |corner, count| adder.add(corner, count))
+                    }
+                    None => mesh.triangles_under(block, &mut tops, |_, _| {}),
+                },
             );
         }
         Ok(())
@@ -42,60 +53,74 @@ pub(super) fn count_triangles(cpu: &Cpu, csr: &Csr, by_vertex: Option<&VertexCou
     Ok(workers.iter().map(|(_, total)| total).sum())
 }
 
-/// The vertices that have two neighbours of lower number.
-fn possible_tops<'a>(
-    csr: &Csr,
-    vertices: Range<usize>,
-    tops: &'a mut [u32; VERTICES_PER_BLOCK],
-) -> &'a [u32] {
-    let (neighbors, mut count) = (&*csr.neighbors, 0);
-    for vertex in vertices {
-        let row = csr.rows.range(vertex);
-        let second = neighbors.get(row.start + 1).map_or(usize::MAX, |&second| second as usize);
-        tops[count % VERTICES_PER_BLOCK] = vertex as u32;
-        count += usize::from((row.start + 1 < row.end) & (second < vertex));
-    }
-    &tops[..count]
+#[derive(Clone, Copy)]
+struct Mesh<'a> {
+    offsets: &'a [u32],
+    neighbors: &'a [u32],
 }
 
-#[inline(always)]
-fn triangles_under(csr: &Csr, tops: &[u32], adder: &mut Option<Adder>) -> u64 {
-    let (neighbors, mut total) = (&*csr.neighbors, 0);
-    for &top in tops {
-        let row = csr.rows.range(top as usize);
-        let lower =
-            &neighbors[row.start..][..count_where(neighbors, row, |other| other.simd_lt(u32x8::splat(top)))];
-        for (place, &middle) in lower.iter().enumerate().skip(1) {
-            let row = csr.rows.range(middle as usize);
-            for &bottom in &lower[..place] {
-                let closes = count_where(neighbors, row.clone(), |other| other.simd_eq(u32x8::splat(bottom)));
-                total += closes as u64;
-                if let Some(adder) = adder {
-                    [top, middle, bottom].into_iter().for_each(|corner| adder.add(corner, closes as u64));
+impl Mesh<'_> {
+    /// The triangles whose highest corner is in `block`.
+    #[inline(always)]
+    fn triangles_under(
+        self,
+        block: Range<usize>,
+        tops: &mut [u32; VERTICES_PER_BLOCK],
+        mut credit: impl FnMut(u32, u64),
+    ) -> u64 {
+        let (mut count, mut total) = (0, 0);
+        for (top, ends) in (block.start as u32..).zip(self.offsets[block.start..=block.end].windows(2)) {
+            tops[count % VERTICES_PER_BLOCK] = top;
+            count += usize::from(self.is_below(ends[0] as usize + 1..ends[1] as usize, top));
+        }
+        let mut place = 1;
+        while count > 0 {
+            for index in 0..std::mem::take(&mut count) {
+                let top = tops[index % VERTICES_PER_BLOCK];
+                let row = self.row(top);
+                let middle = self.neighbors[row.start + place];
+                let middle_row = self.row(middle);
+                for &bottom in &self.neighbors[row.start..row.start + place] {
+                    let closes = u64::from(self.holds(middle_row.clone(), bottom));
+                    total += closes;
+                    [top, middle, bottom].into_iter().for_each(|corner| credit(corner, closes));
                 }
+                tops[count % VERTICES_PER_BLOCK] = top;
+                count += usize::from(self.is_below(row.start + place + 1..row.end, top));
             }
+            place += 1;
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn row(self, vertex: u32) -> Range<usize> {
+        let ends = &self.offsets[vertex as usize..vertex as usize + 2];
+        ends[0] as usize..ends[1] as usize
+    }
+
+    /// Whether there is a first of these entries, and it is below `vertex`.
+    #[inline(always)]
+    fn is_below(self, entries: Range<usize>, vertex: u32) -> bool {
+        self.neighbors
+            .get(entries.start)
+            .is_some_and(|&first| (entries.start < entries.end) & (first < vertex))
+    }
+
+    #[inline(always)]
+    fn holds(self, row: Range<usize>, vertex: u32) -> bool {
+        let len = row.end - row.start;
+        match self.neighbors.get(row.start..row.start + LANES).and_then(<[u32]>::first_chunk) {
+            Some(&vector) if len <= LANES => {
+                let equal = u32x8::from_array(vector).simd_eq(u32x8::splat(vertex)).to_bitmask();
+                (equal.trailing_zeros() as usize) < len
+            }
+            _ => self.long_row_holds(row, vertex),
         }
     }
-    total
-}
 
-/// How many of `neighbors[row]` pass a test of whole vectors.
-#[inline(always)]
-fn count_where(neighbors: &[u32], mut row: Range<usize>, test: impl Fn(u32x8) -> u32x8) -> usize {
-    let mut count = 0;
-    loop {
-        let rest = &neighbors[row.start..];
-        let vector = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
-        let passed = test(u32x8::from_array(vector)).to_bitmask();
-        if row.len() <= LANES {
-            return count + (passed & ((1 << row.len()) - 1)).count_ones() as usize;
-        }
-        count += passed.count_ones() as usize;
-        row.start += LANES;
+    #[cold]
+    fn long_row_holds(self, row: Range<usize>, vertex: u32) -> bool {
+        self.neighbors[row].contains(&vertex)
     }
-}
-
-#[cold]
-fn padded(last: &[u32]) -> [u32; LANES] {
-    std::array::from_fn(|lane| last.get(lane).copied().unwrap_or(0))
 }
