@@ -56,7 +56,7 @@ class Cell:
             "kind": self.files.kind,
             "scale": self.files.scale,
             "kernel": self.kernel,
-            "edges": report["graph"]["edges"],
+            "edges": self.files.edges(),
             "machine": report["machine"],
             "seconds": seconds,
         }
@@ -96,6 +96,8 @@ class Cell:
         program, *fixed = GAP_COMMANDS[self.kernel]
         command = [self.options.gap / program, *fixed, *flags, "-n", count]
         said = output_of(command, OMP_NUM_THREADS=str(self.options.threads))
+        if f" {self.files.edges()} undirected edges" not in said:
+            sys.exit(f"GAP does not have the graph that graphq has; empty the work folder:\n{said}")
         return [float(seconds) for seconds in re.findall(r"Trial Time:\s*(\S+)", said)]
 
     def best_delta(self, flags: list[object], reordered: bool) -> int:
@@ -112,7 +114,14 @@ class Cell:
 
     def library(self, peer: str, sources: list[int]) -> list[float]:
         graph = self.files.serialized(weighted=True, reordered=False)
-        command = [sys.executable, Path(__file__).with_name("compare_peers.py"), peer, self.kernel, graph, *sources]
+        command = [
+            sys.executable,
+            Path(__file__).with_name("compare_peers.py"),
+            peer,
+            self.kernel,
+            graph,
+            *sources,
+        ]
         return [float(word) for word in output_of(command, OMP_NUM_THREADS=str(self.options.threads)).split()]
 
 
@@ -145,12 +154,24 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, default=3, help="turns that each contender takes (default: 3)")
     add("--trials", type=int, default=3, help="sources or runs in a turn, for the quick kernels (default: 3)")
     add("--reordered", action="store_true", help="also give GAP the graph in graphq's vertex order")
-    add("--peers", nargs="+", choices=["NetworKit", "GraphBLAS"], default=[], help="these need their packages")
-    add("--simd", nargs="+", choices=["avx512", "avx2", "portable"], default=[], help="also time graphq on these")
+    add(
+        "--peers", nargs="+", choices=["NetworKit", "GraphBLAS"], default=[], help="these need their packages"
+    )
+    add(
+        "--simd",
+        nargs="+",
+        choices=["avx512", "avx2", "portable"],
+        default=[],
+        help="also time graphq on these",
+    )
     add("--sweep", nargs="+", type=int, default=[], metavar="THREADS", help="also time graphq on this many")
     add("--whole-process", action="store_true", help="also time both from a text file to the answer")
     add("--out", type=Path, help="the folder for comparison.json, .md and .svg (default: the work folder)")
-    add("--update", action="store_true", help="keep the cells of an earlier comparison.json that are not run now")
+    add(
+        "--update",
+        action="store_true",
+        help="keep the cells of an earlier comparison.json that are not run now",
+    )
     options = parser.parse_args()
     options.gap, options.graphq = options.gap.resolve(), options.graphq.resolve()
     options.out = options.out or options.work

@@ -8,6 +8,7 @@ import sys
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 # GAP's serialized graphs: whether directed, the entries and the vertices. Then 64-bit offsets, and
@@ -67,9 +68,9 @@ class GraphFiles:
         def make(path: Path) -> None:
             table = path.with_suffix(".tsv")
             output_of([self.graphq, "convert", self.csr(), table])
-            # GAP takes no header row. Blanks in its place save copying the rest.
+            # GAP takes no comment or header row. Blanks in their place save copying the rest.
             with table.open("r+b") as file:
-                header = file.readline()
+                header = b"".join(takewhile(lambda line: not line[:1].isdigit(), file))
                 file.seek(0)
                 file.write(b" " * (len(header) - 1))
             table.rename(path)
@@ -79,7 +80,9 @@ class GraphFiles:
     def serialized(self, weighted: bool, reordered: bool) -> Path:
         stem = ".reordered" if reordered else ""
         if not weighted:
-            return self.cached(f"{stem}.sg", lambda path: drop_weights(self.serialized(True, reordered), path))
+            return self.cached(
+                f"{stem}.sg", lambda path: drop_weights(self.serialized(True, reordered), path)
+            )
         return self.cached(f"{stem}.wsg", self.write_stored_rows if reordered else self.convert_with_gap)
 
     def convert_with_gap(self, path: Path) -> None:
@@ -92,6 +95,9 @@ class GraphFiles:
         whole = mapped(self.csr())
         table = CSR_SECTION.iter_unpack(whole[CSR_SECTION_TABLE])
         return {name.rstrip(b"\0").decode(): whole[start : start + size] for name, start, size in table}
+
+    def edges(self) -> int:
+        return len(self.sections()["out/weights"]) // 2
 
     def stored_numbers(self, ids: list[int]) -> list[int]:
         ascending = self.sections()["ascending"].cast("I")

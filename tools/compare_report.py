@@ -48,7 +48,11 @@ def table(cells: list[Cell], others: list[str]) -> str:
         return f"**{geometric_mean(ratios):.2f}×**"
 
     def row(cell: Cell) -> list[str]:
-        return [f"{cell['kind']} {cell['scale']}", cell["kernel"], *(entry(cell, name) for name in [GRAPHQ, *others])]
+        return [
+            f"{cell['kind']} {cell['scale']}",
+            cell["kernel"],
+            *(entry(cell, name) for name in [GRAPHQ, *others]),
+        ]
 
     rows = [["Graph", "Kernel", GRAPHQ, *others], ["---", "---", *["--:"] * (1 + len(others))]]
     rows += map(row, kernel_cells(cells))
@@ -75,21 +79,34 @@ def chart(cells: list[Cell]) -> str:
         return f'<text x="{at_x:.1f}" y="{at_y:.1f}" {style}>{escape(words)}</text>'
 
     def box(at_x: float, at_y: float, across: float, down: float, colour: str) -> str:
-        return f'<rect x="{at_x:.1f}" y="{at_y:.1f}" width="{across:.1f}" height="{down:.1f}" fill="{colour}"/>'
+        return (
+            f'<rect x="{at_x:.1f}" y="{at_y:.1f}" width="{across:.1f}" height="{down:.1f}" fill="{colour}"/>'
+        )
 
     title = f"graphq's speed over GAP: geometric mean {geometric_mean(ratios):.1f}×"
-    shapes = [box(0, 0, width, bottom + 28, "white"), text(16, 24, title, 'font-size="16" font-weight="bold"')]
+    shapes = [
+        box(0, 0, width, bottom + 28, "white"),
+        text(16, 24, title, 'font-size="16" font-weight="bold"'),
+    ]
     shapes.append(text(16, 42, machine(cells), 'fill="#555"'))
     for index, kind in enumerate(kinds):
-        shapes += [box(left + 100 * index, 54, 11, 11, COLOURS[kind]), text(left + 100 * index + 16, 64, kind)]
+        shapes += [
+            box(left + 100 * index, 54, 11, 11, COLOURS[kind]),
+            text(left + 100 * index + 16, 64, kind),
+        ]
     for power in range(low, high + 1):
         shapes.append(box(x(2**power) - 0.5, top - 4, 1, bottom - top, "#ddd" if power else "#333"))
         shapes.append(text(x(2**power), bottom + 14, f"{2**power:g}×", 'text-anchor="middle"'))
     for index, kernel in enumerate(kernels):
-        shapes.append(text(left - 10, top + index * group + (group - gap) / 2 + 4, kernel, 'text-anchor="end"'))
+        shapes.append(
+            text(left - 10, top + index * group + (group - gap) / 2 + 4, kernel, 'text-anchor="end"')
+        )
     for cell, ratio in zip(cells, ratios, strict=True):
         y = top + kernels.index(cell["kernel"]) * group + kinds.index(cell["kind"]) * bar
         start, end = sorted([x(1), x(ratio)])
-        shapes += [box(start, y, end - start, bar - 2, COLOURS[cell["kind"]]), text(end + 5, y + 11, f"{ratio:.1f}×")]
+        shapes += [
+            box(start, y, end - start, bar - 2, COLOURS[cell["kind"]]),
+            text(end + 5, y + 11, f"{ratio:.1f}×"),
+        ]
     frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 28}" width="{width}"'
     return "\n".join([f'<svg {frame} font-family="sans-serif" font-size="12">', *shapes, "</svg>\n"])
