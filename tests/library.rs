@@ -1,0 +1,181 @@
+//! The public `Engine`, as a Rust caller uses it.
+
+use std::sync::OnceLock;
+
+use graphq::{
+    Engine, Error, ErrorKind, Format, FromRow, Input, Monitor, Program, ReadOptions, Repeats, Result, Series,
+    Signature, SortKey, Type, UserFunction, Value, algorithms,
+};
+
+fn engine_on(edges: &str) -> Engine {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("edges.txt");
+    std::fs::write(&path, edges).unwrap();
+    let mut engine = Engine::new();
+    engine.read_graph(&path, &ReadOptions::default()).unwrap();
+    engine
+}
+
+fn rows<R: FromRow>(engine: &Engine, table: &str) -> Vec<R> {
+    engine.table(table).unwrap().sorted(&[], None).unwrap().rows().unwrap().collect()
+}
+
+const ROADS: &str = "1 2 0.5\n2 3 1.5\n1 3 4\n3 4 1\n";
+
+#[test]
+fn a_bundled_program_starts_afresh_and_keeps_only_its_result() {
+    let mut engine = engine_on(ROADS);
+    engine.set("source", 1);
+    engine.run(algorithms::SSSP).unwrap();
+    assert_eq!(rows::<(i64, f64)>(&engine, "Distance"), [(1, 0.0), (2, 0.5), (3, 2.0), (4, 3.0)]);
+    let first = engine.table("Distance").unwrap();
+
+    engine.set("source", 3);
+    engine.run(algorithms::SSSP).unwrap();
+    engine.run(algorithms::COMPONENTS).unwrap();
+    assert_eq!(rows::<(i64, f64)>(&engine, "Distance"), [(3, 0.0), (4, 1.0)]);
+    assert_eq!(first.len(), 4);
+    assert!(engine.tables().eq(["Component", "Distance"]));
+}
+
+#[test]
+fn text_builds_on_earlier_results() {
+    let mut engine = engine_on(ROADS);
+    engine.set("source", 1);
+    engine.run(algorithms::BFS).unwrap();
+    engine.run("Total(int depth).").unwrap();
+    for expected in [4, 8, 12] {
+        engine.run("Total($sum(d)) :- Depth(_, d).").unwrap();
+        assert_eq!(rows::<(i32,)>(&engine, "Total"), [(expected,)]);
+    }
+    let report = engine.run("clear Total. ?- Depth(v, 2).").unwrap();
+    assert!(report.answers[0].rows::<(i64, i32)>().unwrap().eq([(4, 2)]));
+    assert!(engine.table("Total").unwrap().is_empty());
+    engine.run("drop Total.").unwrap();
+    assert_eq!(engine.table("Total").unwrap_err().kind(), ErrorKind::Program);
+}
+
+#[test]
+fn a_compiled_program_follows_its_parameters_and_graph() {
+    let mut engine = engine_on(ROADS);
+    engine.set("source", 1);
+    let compiled = engine.compile(algorithms::BFS).unwrap();
+    assert_eq!(compiled.parameters(), ["source"]);
+    assert!(engine.explain(&compiled, Format::Text).unwrap().contains("propagate"));
+    for (source, reached) in [(1, 4), (3, 2)] {
+        engine.set("source", source);
+        engine.execute(&compiled).unwrap();
+        assert_eq!(engine.table("Depth").unwrap().len(), reached);
+    }
+
+    engine.bind_graph(engine_on("ann bo\nbo cy\n").graph().unwrap().clone());
+    engine.set("source", "bo");
+    engine.execute(&compiled).unwrap();
+    assert_eq!(rows::<(String, i32)>(&engine, "Depth"), [("bo".into(), 0), ("cy".into(), 1)]);
+}
+
+#[test]
+fn resubmitted_text_sees_a_parameters_new_type() {
+    let mut engine = Engine::new();
+    engine.run("Half(double x). Half(0.0).").unwrap();
+    for x in [Value::Int(3), Value::Int(5), Value::Double(7.0)] {
+        engine.set("x", x);
+        engine.run("Half(h) :- h = $x / 2.").unwrap();
+    }
+    assert_eq!(rows::<(f64,)>(&engine, "Half"), [(0.0,), (1.0,), (2.0,), (3.5,)]);
+}
+
+#[test]
+fn only_the_tables_asked_for_are_computed() {
+    let program = Program::from("Fine(int x). Broken(int x). Fine(0). Broken(y) :- Fine(x), y = 1 / x.");
+    let mut engine = Engine::new();
+    assert_eq!(engine.run(program.clone()).unwrap_err().kind(), ErrorKind::Evaluation);
+    assert_eq!(engine.tables().count(), 0, "a failed run must change nothing");
+    engine.run(program.keeping(["Fine"])).unwrap();
+    assert!(engine.tables().eq(["Fine"]));
+}
+
+#[test]
+fn loaded_columns_must_fit_the_table() {
+    let mut engine = Engine::new();
+    engine.run("Age(String name, int years).").unwrap();
+    let mut load = |years: Series| engine.load("Age", [vec!["a", "b"].into(), years]);
+    for (years, complaint) in [
+        (vec![1.5, 2.0].into(), "cannot hold 1.5"),
+        (vec![1i64 << 40, 2].into(), "does not fit"),
+        (vec!["1", "2"].into(), "String, not int"),
+        (vec![1].into(), "2 and 1 rows"),
+    ] {
+        assert!(load(years).unwrap_err().message().contains(complaint), "{complaint}");
+    }
+    load(vec![30i64, 40].into()).unwrap();
+    let ages = engine.table("Age").unwrap().sorted(&[SortKey::descending("years")], Some(1)).unwrap();
+    assert_eq!(ages.column("years").unwrap().as_slice::<i32>().unwrap(), [40]);
+    assert!(ages.rows::<(String, f32)>().is_err() && ages.rows::<(String,)>().is_err());
+}
+
+#[test]
+fn equal_payments_are_not_merged_into_a_sum_unasked() {
+    let total = |loads: &[&[i32]], repeats: Option<Repeats>| -> Result<i32> {
+        let mut engine = Engine::new();
+        engine.run("Paid(int amount). Total(int amount).")?;
+        for amounts in loads {
+            let input = Input::from([amounts.to_vec().into()]);
+            engine.load("Paid", repeats.into_iter().fold(input, Input::with_repeats))?;
+        }
+        engine.run("Total($sum(x)) :- Paid(x).")?;
+        Ok(rows::<(i32,)>(&engine, "Total")[0].0)
+    };
+    assert_eq!(total(&[&[5, 1], &[2]], None).unwrap(), 8);
+    for loads in [&[&[5, 5, 1][..]][..], &[&[5, 1], &[5]]] {
+        assert!(total(loads, None).unwrap_err().to_string().contains("--repeats"));
+        assert_eq!(total(loads, Some(Repeats::Sum)).unwrap(), 11);
+        assert_eq!(total(loads, Some(Repeats::Merge)).unwrap(), 6);
+    }
+}
+
+/// A user function of ints.
+struct Ints<F>(usize, F);
+
+impl<F: Fn(&[i32]) -> Result<i32> + Send + Sync> UserFunction for Ints<F> {
+    fn signature(&self) -> Signature {
+        Signature { arguments: Some(vec![Type::Int; self.0]), results: vec![Type::Int], generator: false }
+    }
+
+    fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>> {
+        let columns: Vec<&[i32]> = arguments.iter().map(Series::as_slice).collect::<Result<_>>()?;
+        let results =
+            (0..rows).map(|row| self.1(&columns.iter().map(|column| column[row]).collect::<Vec<_>>()));
+        Ok(vec![results.collect::<Result<_>>()?])
+    }
+}
+
+#[test]
+fn user_functions_serve_in_bodies_and_heads() {
+    let mut engine = Engine::new();
+    engine.register("times", Ints(2, |row: &[i32]| Ok(row[0] * row[1])));
+    engine.run("Product(int n). Product($times(y)) :- x = $range(1, 5), y = $times(x, 2).").unwrap();
+    assert_eq!(rows::<(i32,)>(&engine, "Product"), [(384,)]);
+
+    engine.register("fail", Ints(1, |_: &[i32]| Err(Error::new(ErrorKind::Evaluation, "no luck"))));
+    let error = engine.run("?- Product(n). Other(int n). Other(y) :- Product(x), y = $fail(x).").unwrap_err();
+    assert!(error.message() == "no luck" && error.to_string().contains("$fail(x)"), "{error}");
+}
+
+#[test]
+fn cancelling_keeps_the_tables_and_the_engine() {
+    static MONITOR: OnceLock<Monitor> = OnceLock::new();
+    let mut engine = Engine::new();
+    MONITOR.get_or_init(|| engine.monitor().clone());
+    let next = |row: &[i32]| {
+        if row[0] == 20 {
+            MONITOR.wait().cancel();
+        }
+        Ok(row[0] + 1)
+    };
+    engine.register("next", Ints(1, next));
+    engine.run("Number(int n). Number(0).").unwrap();
+    let endless = engine.run("Number(m) :- Number(n), m = $next(n).");
+    assert_eq!(endless.unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(rows::<(i32,)>(&engine, "Number"), [(0,)]);
+}
