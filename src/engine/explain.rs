@@ -18,7 +18,7 @@ impl Engine {
     fn placement(&self, plan: &Plan) -> String {
         let Op::Kernel(kernel) = &plan.op else { return String::new() };
         let method = match (kernel, self.matrix()) {
-            (Kernel::Propagate(kernel), Some(graph)) => propagate::method(kernel, &graph.facts),
+            (Kernel::Propagate(kernel), Some(graph)) => propagate::method(kernel, &graph.facts).name(),
             (Kernel::Propagate(_), None) => "chosen once the edges are known",
             (Kernel::Spmv(_), _) => "pull",
             (Kernel::Tally(_), _) => "tally",

@@ -4,43 +4,41 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use rayon::prelude::*;
+use bytemuck::Pod;
 
+use crate::cpu::parts;
+use crate::error::Result;
 use crate::kernel::Array;
 use crate::kernel::simd::Simd;
-use crate::storage::{Coded, Codes, Column, Dictionary, Type, large_vec};
+use crate::storage::{Coded, Codes, Column, Dictionary, Type};
 
 /// Enough vertices that a plain pass over them outweighs the cost of a task.
 pub(super) const VERTICES_PER_TASK: usize = 1 << 16;
+pub(super) const WORDS_PER_TASK: usize = VERTICES_PER_TASK / 64;
 
-/// An array whose items come from `items`, a range at a time. Each thread is the first to touch
-/// the pages that it fills.
-pub(super) fn tabulate<T: Default + Send, I: Iterator<Item = T>>(
+/// An array whose items come from `items`, a range at a time.
+pub(super) fn tabulate<T: Pod + Send, I: Iterator<Item = T>>(
     simd: Simd,
     len: usize,
     items: impl Fn(Range<usize>) -> I + Sync,
-) -> Vec<T> {
-    let mut array = large_vec(len);
-    array.spare_capacity_mut()[..len].par_chunks_mut(VERTICES_PER_TASK).enumerate().for_each(
-        |(task, slots)| {
-            let start = task * VERTICES_PER_TASK;
-            let items = items(start..start + slots.len());
-            let written = simd.run(
-                #[inline(always)]
-                || slots.iter_mut().zip(items).map(|(slot, item)| slot.write(item)).count(),
-            );
-            for slot in &mut slots[written..] {
-                slot.write(T::default());
-            }
-        },
-    );
-    // SAFETY: the chunks cover the first `len` slots, and each had all of its slots written.
-    unsafe { array.set_len(len) };
-    array
+) -> Result<Vec<T>> {
+    let fill = |range: Range<usize>, slots: &mut [T]| {
+        simd.run(
+            #[inline(always)]
+            || slots.iter_mut().zip(items(range)).for_each(|(slot, item)| *slot = item),
+        );
+        Ok(())
+    };
+    Ok(parts::fill(&parts::even(len), &fill)?.0)
 }
 
-pub(super) fn filled(simd: Simd, len: usize, item: u32) -> Vec<AtomicU32> {
-    tabulate(simd, len, |range| range.map(move |_| AtomicU32::new(item)))
+pub(super) fn filled(simd: Simd, len: usize, item: u32) -> Result<Vec<AtomicU32>> {
+    tabulate(simd, len, |range| range.map(move |_| item)).map(shared)
+}
+
+/// The same memory, for threads to share.
+pub(super) fn shared(array: Vec<u32>) -> Vec<AtomicU32> {
+    array.into_iter().map(AtomicU32::new).collect()
 }
 
 /// The same memory, once no thread shares it.

@@ -2,15 +2,16 @@
 
 use rayon::prelude::*;
 
+use super::failures::Failures;
 use super::picks::{Pick, Picker, Row};
 use super::team::ROWS_PER_TURN;
-use super::way::{Failures, Way};
+use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{Job, Method};
-use crate::plan::Extreme;
+
 use crate::storage::{Bitmap, Column, Type};
 
 /// Passes `result` on, unless the term fails on some edge from it.
@@ -25,7 +26,7 @@ pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices)
     let vertices = result.ids.len();
     let values = job.propagate.term.value.as_ref().and(result.columns.first());
     let values = values.map_or(Ok(Column::empty(&Type::Bool)), |values| values.slice(0..vertices))?;
-    let judge = Judge { job, excuses: !failures.are_fatal, reached: result.present.bitmap()?, values };
+    let judge = Judge { failures, reached: result.present.bitmap()?, values };
     for way in &Way::all(job, Direction::Push)? {
         (0..vertices).into_par_iter().step_by(ROWS_PER_TURN).try_for_each_init(
             || Picker::new(cpu.simd),
@@ -47,9 +48,7 @@ pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices)
 }
 
 struct Judge<'a> {
-    job: Job<'a>,
-    /// Any failure is an overflow of the source's value.
-    excuses: bool,
+    failures: &'a Failures,
     reached: Option<&'a Bitmap>,
     values: Column,
 }
@@ -65,22 +64,12 @@ impl Judge<'_> {
         };
         let Err(error) = way.evaluate(rows, picks, &states) else { return Ok(()) };
         match *picks {
-            _ if !self.excuses => Err(error),
+            _ if self.failures.are_fatal => Err(error),
             [pick] => {
                 let is_beaten = self.is_reached(way.csr.neighbors[pick.entry()] as usize);
-                if is_beaten && self.overflows_for_the_worse(rows[pick.row()].vertex) {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
+                if is_beaten && self.failures.is_for_the_worse(&states(picks)) { Ok(()) } else { Err(error) }
             }
             _ => picks.chunks(picks.len().div_ceil(2)).try_for_each(|half| self.edges(way, rows, half)),
         }
-    }
-
-    /// The term is monotone and fits from zero, so an overflow has the sign of the source's value.
-    fn overflows_for_the_worse(&self, source: u32) -> bool {
-        let is_positive = self.values.value(source as usize).as_f64().is_some_and(|value| value > 0.0);
-        is_positive == (self.job.propagate.extreme == Extreme::Min)
     }
 }

@@ -9,6 +9,7 @@ mod arrays;
 mod coding;
 mod components;
 mod crew;
+mod failures;
 mod judge;
 mod levels;
 mod ordered;

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::arrays::{filled, prefetch_to_write};
 use super::crew::pause;
+use crate::error::Result;
 use crate::kernel::simd::Simd;
 use crate::plan::Parent;
 
@@ -24,12 +25,18 @@ pub(super) struct Parents {
 }
 
 impl Parents {
-    pub fn new(simd: Simd, vertices: usize, rule: Option<Parent>, seeks_cycles: bool) -> Option<Self> {
-        (rule.is_some() || seeks_cycles).then(|| Self {
-            rule,
-            chosen: filled(simd, vertices, 0),
-            improvers: seeks_cycles.then(|| filled(simd, vertices, NONE)),
-        })
+    /// `None` if nothing needs them.
+    pub fn new(
+        simd: Simd,
+        vertices: usize,
+        rule: Option<Parent>,
+        seeks_cycles: bool,
+    ) -> Result<Option<Self>> {
+        if rule.is_none() && !seeks_cycles {
+            return Ok(None);
+        }
+        let improvers = seeks_cycles.then(|| filled(simd, vertices, NONE)).transpose()?;
+        Ok(Some(Self { rule, chosen: filled(simd, vertices, 0)?, improvers }))
     }
 
     /// Starts loading a vertex's parent.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::arrays::{
-    SharedBitmap, VERTICES_PER_TASK, coded, filled, mask, parent_array, positions, prefetch_to_write,
-    tabulate, unshared,
+    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, coded, filled, mask, parent_array, positions,
+    prefetch_to_write, tabulate, unshared,
 };
 use super::coding::{Coding, Kind};
 use super::parents::Parents;
@@ -102,14 +102,15 @@ pub(super) struct Values {
 }
 
 impl Values {
-    pub fn new(simd: Simd, coding: Coding, parents: Option<Parents>) -> Self {
+    pub fn new(simd: Simd, coding: Coding, parents: Option<Parents>) -> Result<Self> {
         let vertices = coding.ids.len();
         let keys = if coding.is_wide() {
-            Storage::Wide(tabulate(simd, vertices, |range| range.map(|_| AtomicU64::new(u64::MAX))))
+            let keys = tabulate(simd, vertices, |range| range.map(|_| u64::MAX))?;
+            Storage::Wide(keys.into_iter().map(AtomicU64::new).collect())
         } else {
-            Storage::Narrow(filled(simd, vertices, u32::MAX))
+            Storage::Narrow(filled(simd, vertices, u32::MAX)?)
         };
-        Self { coding, keys, offered_worst: SharedBitmap::from_words(vertices, |_| 0), parents }
+        Ok(Self { coding, keys, offered_worst: SharedBitmap::from_words(vertices, |_| 0), parents })
     }
 
     /// Gives each seed its key, and tells `sown` of them a batch at a time, on any thread.
@@ -189,14 +190,14 @@ impl Values {
         })
     }
 
-    pub fn into_vertices(self, simd: Simd) -> Vertices {
+    pub fn into_vertices(self, simd: Simd) -> Result<Vertices> {
         let Self { coding, keys, offered_worst, parents } = self;
         let mut words: Vec<u64> = offered_worst.0.into_iter().map(AtomicU64::into_inner).collect();
         let values = match keys {
             Storage::Narrow(keys) => {
                 let keys = unshared(keys);
                 add_reached(simd, &keys, u32::MAX, &mut words);
-                narrow_column(simd, &coding, keys)
+                narrow_column(simd, &coding, keys)?
             }
             Storage::Wide(keys) => {
                 let keys: Vec<u64> = keys.into_iter().map(AtomicU64::into_inner).collect();
@@ -210,16 +211,13 @@ impl Values {
         let parents = parents.filter(|parents| parents.rule.is_some());
         let parents = parents.map(|parents| parent_array(parents.chosen, &coding.ids));
         let columns = values.map(Into::into).into_iter().chain(parents).collect();
-        Vertices {
-            present: presence::of(Bitmap { words: words.into() }, coding.ids.len()),
-            ids: coding.ids,
-            columns,
-        }
+        let present = presence::of(Bitmap { words: words.into() }, coding.ids.len());
+        Ok(Vertices { ids: coding.ids, present, columns })
     }
 }
 
 fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, words: &mut [u64]) {
-    let tasks = keys.par_chunks(VERTICES_PER_TASK).zip(words.par_chunks_mut(VERTICES_PER_TASK / 64));
+    let tasks = keys.par_chunks(VERTICES_PER_TASK).zip(words.par_chunks_mut(WORDS_PER_TASK));
     tasks.for_each(|(keys, words)| {
         simd.run(
             #[inline(always)]
@@ -235,16 +233,16 @@ fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, wor
     });
 }
 
-fn narrow_column(simd: Simd, coding: &Coding, mut keys: Vec<u32>) -> Option<Column> {
+fn narrow_column(simd: Simd, coding: &Coding, mut keys: Vec<u32>) -> Result<Option<Column>> {
     let len = keys.len();
-    Some(match (coding.kind, &coding.ty) {
+    Ok(Some(match (coding.kind, &coding.ty) {
         (Kind::Whole, Type::Int) => i32::column(bytemuck::cast_vec(keys)),
         (Kind::Whole, Type::Long) => {
-            i64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| i64::from(key))))
+            i64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| i64::from(key)))?)
         }
         (Kind::Whole, Type::Float) => in_place(simd, keys, |key| key as i32 as f32),
         (Kind::Whole, _) => {
-            f64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| f64::from(key as i32))))
+            f64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| f64::from(key as i32)))?)
         }
         (Kind::Int, _) => in_place(simd, keys, |key| coding.int(key.into())),
         (Kind::Float, _) => in_place(simd, keys, |key| coding.float(key.into())),
@@ -252,8 +250,8 @@ fn narrow_column(simd: Simd, coding: &Coding, mut keys: Vec<u32>) -> Option<Colu
             rewrite(simd, &mut keys, |key| coding.vertex(key.into()));
             coded(keys, &coding.ids, ty.clone())
         }
-        (Kind::Nothing | Kind::Long | Kind::Double, _) => return None,
-    })
+        (Kind::Nothing | Kind::Long | Kind::Double, _) => return Ok(None),
+    }))
 }
 
 /// The values take the place of keys of their own size.

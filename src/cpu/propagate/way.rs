@@ -1,14 +1,13 @@
 //! One side of the matrix, and the term on its edges.
 
 use std::ops::Range;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::failures::Failures;
 use super::picks::{Pick, Row};
 use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeList, PerEdge};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::Edges;
-use crate::kernel::propagate::{Job, Method};
+use crate::kernel::propagate::Job;
 use crate::kernel::simd::prefetch;
 use crate::plan::EdgeInput;
 use crate::storage::{Buffer, Column, Csr, Graph, Segments, Side, Weights};
@@ -159,12 +158,15 @@ impl<'a> Way<'a> {
         failures: &Failures,
         accept: &mut dyn FnMut(Contributions),
     ) {
-        if picks.is_empty() || failures.fatal.get().is_some() {
+        if picks.is_empty() || failures.check().is_err() {
             return;
         }
         match self.evaluate(rows, picks, states) {
             Ok(contributions) => accept(contributions),
             Err(error) if failures.are_fatal => failures.abort(error),
+            Err(error) if picks.len() == 1 && !failures.is_for_the_worse(&states(picks)) => {
+                failures.abort(error)
+            }
             Err(_) if picks.len() == 1 => failures.note_overflow(),
             Err(_) => {
                 let (first, second) = picks.split_at(picks.len() / 2);
@@ -177,39 +179,4 @@ impl<'a> Way<'a> {
 
 fn graphs(job: Job<'_>) -> impl Iterator<Item = &Graph> {
     std::iter::once(job.edges.graph).chain(job.backwards)
-}
-
-/// The edges whose term failed during the rounds.
-pub(super) struct Failures {
-    /// A failure need not be an overflow that a better value would avoid, so it ends the work.
-    pub are_fatal: bool,
-    fatal: OnceLock<Error>,
-    overflowed: AtomicBool,
-}
-
-impl Failures {
-    pub fn new(job: Job) -> Self {
-        let is_synchronous = matches!(job.method, Method::Frontier { synchronous: true, .. });
-        Self {
-            are_fatal: is_synchronous || job.bounds.may_fail(),
-            fatal: OnceLock::new(),
-            overflowed: false.into(),
-        }
-    }
-
-    pub fn abort(&self, error: Error) {
-        self.fatal.get_or_init(|| error);
-    }
-
-    pub fn note_overflow(&self) {
-        self.overflowed.store(true, Relaxed);
-    }
-
-    pub fn overflowed(&self) -> bool {
-        self.overflowed.load(Relaxed)
-    }
-
-    pub fn check(&self) -> Result<()> {
-        self.fatal.get().cloned().map_or(Ok(()), Err)
-    }
 }

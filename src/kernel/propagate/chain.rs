@@ -8,6 +8,8 @@ use crate::storage::Type;
 /// has a chain is monotone. Casts keep order too, and are left out.
 pub(super) struct Chain<'a> {
     pub links: Vec<Link<'a>>,
+    /// The types that the value has on its way.
+    pub types: Vec<Type>,
     /// Some step cuts a fraction off.
     pub truncates: bool,
 }
@@ -34,8 +36,9 @@ impl<'a> Chain<'a> {
     /// `None` unless `expr` reads the state exactly once, in a way known to keep its order.
     pub fn of(mut expr: &'a Expr, bounds: &Bounds) -> Option<Self> {
         let reads_state = |expr: &Expr| bounds.is_read_by(expr, EdgeInput::State);
-        let mut chain = Self { links: Vec::new(), truncates: false };
+        let mut chain = Self { links: Vec::new(), types: Vec::new(), truncates: false };
         while let Some((function, arguments)) = expr.as_call() {
+            chain.types.push(expr.ty());
             let whole = expr.ty().is_integer();
             let (inner, operand, state_is_first) = match arguments {
                 [inner] if matches!(function, Function::Cast | Function::CastExactly) => {
@@ -63,7 +66,7 @@ impl<'a> Chain<'a> {
         reads_state(expr).then_some(chain)
     }
 
-    pub fn only(&self, operations: [Operation; 2]) -> bool {
+    fn only(&self, operations: [Operation; 2]) -> bool {
         self.links.iter().all(|link| operations.contains(&link.operation))
     }
 
@@ -77,20 +80,16 @@ impl<'a> Chain<'a> {
 
     /// All that is added.
     pub fn shift(&self, bounds: &Bounds) -> Interval {
-        self.links.iter().fold(Interval::point(0.0), |shift, link| match link.operation {
-            Operation::Add => shift.plus(bounds.of(link.operand)),
-            Operation::Subtract => shift.plus(bounds.of(link.operand).negated()),
-            _ => shift,
-        })
+        self.links
+            .iter()
+            .filter_map(|link| link.shift(bounds))
+            .reduce(Interval::plus)
+            .unwrap_or(Interval::point(0.0))
     }
 
     /// All that it is multiplied by.
     pub fn factor(&self, bounds: &Bounds) -> Interval {
-        self.links.iter().fold(Interval::point(1.0), |factor, link| match link.operation {
-            Operation::Multiply => factor.times(bounds.of(link.operand)),
-            Operation::Divide => factor.over(bounds.of(link.operand)),
-            _ => factor,
-        })
+        self.links.iter().fold(Interval::point(1.0), |factor, link| link.scaled(factor, bounds))
     }
 
     /// Whether no edge makes a value better, rounding aside, starting from these seeds.
@@ -99,16 +98,41 @@ impl<'a> Chain<'a> {
             Extreme::Min => range.low >= neutral,
             Extreme::Max => range.high <= neutral,
         };
-        let improving_clamp = match extreme {
-            Extreme::Min => Operation::Least,
-            Extreme::Max => Operation::Greatest,
-        };
-        let (shift, factor) = (self.shift(bounds), self.factor(bounds));
         // Scaling moves a negative value the other way.
         let stays_positive = seeds.low >= 0.0 && (self.only_scales() || extreme == Extreme::Min);
-        self.links.iter().all(|link| link.operation != improving_clamp)
-            && is_no_better(shift, 0.0)
-            && (factor == Interval::point(1.0) || stays_positive && is_no_better(factor, 1.0))
+        let is_harmless = |link: &Link| match link.operation {
+            Operation::Least => extreme == Extreme::Max,
+            Operation::Greatest => extreme == Extreme::Min,
+            Operation::Add | Operation::Subtract => {
+                link.shift(bounds).is_some_and(|shift| is_no_better(shift, 0.0))
+            }
+            Operation::Multiply | Operation::Divide => {
+                stays_positive && is_no_better(link.scaled(Interval::point(1.0), bounds), 1.0)
+            }
+        };
+        // Links of one kind may also make up for each other, unless a fraction is cut off between them.
+        let cancel_out = self.only_shifts() && is_no_better(self.shift(bounds), 0.0)
+            || self.only_scales() && stays_positive && is_no_better(self.factor(bounds), 1.0);
+        self.links.iter().all(is_harmless)
+            || cancel_out && (!self.truncates || extreme == Extreme::Max && self.only_scales())
+    }
+}
+
+impl Link<'_> {
+    fn shift(&self, bounds: &Bounds) -> Option<Interval> {
+        match self.operation {
+            Operation::Add => Some(bounds.of(self.operand)),
+            Operation::Subtract => Some(bounds.of(self.operand).negated()),
+            _ => None,
+        }
+    }
+
+    fn scaled(&self, factor: Interval, bounds: &Bounds) -> Interval {
+        match self.operation {
+            Operation::Multiply => factor.times(bounds.of(self.operand)),
+            Operation::Divide => factor.over(bounds.of(self.operand)),
+            _ => factor,
+        }
     }
 }
 
@@ -130,13 +154,6 @@ pub(super) fn is_monotone_filter(filter: &Expr, extreme: Extreme, bounds: &Bound
         }
         _ => false,
     }
-}
-
-/// The types that `expr` computes in.
-pub(super) fn types_in(expr: &Expr) -> Vec<Type> {
-    let mut types = Vec::new();
-    expr.walk(&mut |part| types.push(part.ty()));
-    types
 }
 
 pub(super) fn without_casts(mut expr: &Expr) -> &Expr {

@@ -1,6 +1,6 @@
 //! The choice of a method, from the term's algebra and what is known of the graph and seeds.
 
-use super::chain::{Chain, Operation, is_monotone_filter, types_in, without_casts};
+use super::chain::{Chain, Operation, is_monotone_filter, without_casts};
 use super::{Bounds, Buckets, Direction, Interval, Ladder, Method, Scale, WholeSums};
 use crate::plan::{EdgeInput, Expr, Extreme, Function, Parent, Propagate};
 use crate::storage::{Facts, Type, Value};
@@ -66,7 +66,13 @@ impl Evidence<'_> {
         Method::Frontier { synchronous: false, cycles_diverge }
     }
 
-    pub fn is_identity(&self, value: &Expr) -> bool {
+    /// Whether values are only ever compared with one another, so that ranks can stand for them.
+    pub fn only_compares(&self, value: &Expr) -> bool {
+        let reads_state = |filter| self.bounds.is_read_by(filter, EdgeInput::State);
+        self.is_identity(value) && !self.propagate.term.filter.iter().any(reads_state)
+    }
+
+    fn is_identity(&self, value: &Expr) -> bool {
         self.is_input(value, EdgeInput::State)
     }
 
@@ -107,7 +113,9 @@ impl Evidence<'_> {
         let shift = chain.shift(self.bounds);
         // Integers add alike in any width and order. Floats need one addition, in their own type.
         let adds_in_one_step = match value.as_call() {
-            _ if ty.is_integer() => types_in(value).iter().all(Type::is_integer) && shift.fits(&ty),
+            _ if ty.is_integer() => {
+                chain.types.iter().all(|step| step.is_integer() && *step >= ty) && shift.fits(&ty)
+            }
             Some((Function::Add | Function::Subtract, operands)) => {
                 operands.iter().any(|operand| self.is_identity(operand))
             }
@@ -123,10 +131,13 @@ impl Evidence<'_> {
         (is_constant && adds_in_one_step).then_some(Ladder { first, step })
     }
 
-    fn whole_sums(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Option<WholeSums> {
+    fn whole_sums(&self, chain: &Chain, seeds: &SeedValues) -> Option<WholeSums> {
         let [link] = &chain.links[..] else { return None };
-        let limit =
-            if types_in(value).contains(&Type::Float) { 1 << f32::MANTISSA_DIGITS } else { i32::MAX as u32 };
+        let limit = if chain.types.contains(&Type::Float) || rounds_to_float(link.operand) {
+            1 << f32::MANTISSA_DIGITS
+        } else {
+            i32::MAX as u32
+        };
         let is_in_range = |range: Interval| range.low >= 0.0 && range.high <= f64::from(limit);
         let is_exact = self.propagate.extreme == Extreme::Min
             && link.operation == Operation::Add
@@ -137,7 +148,7 @@ impl Evidence<'_> {
     }
 
     fn buckets(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Buckets {
-        let whole_sums = self.whole_sums(value, chain, seeds);
+        let whole_sums = self.whole_sums(chain, seeds);
         // Most edges start at hubs, so the mean degree alone would be too low.
         let mean_degree = self.facts.entries as f64 / self.vertices.max(1) as f64;
         let degree = (mean_degree * self.facts.max_degree as f64).sqrt().max(1.0);
@@ -166,4 +177,10 @@ impl Evidence<'_> {
         let width = if value.ty().is_float() && whole_sums.is_none() { width } else { width.max(1.0) };
         Buckets { width, step, scale: Scale::Linear, whole_sums }
     }
+}
+
+fn rounds_to_float(expr: &Expr) -> bool {
+    let mut rounds = false;
+    expr.walk(&mut |part| rounds |= part.ty() == Type::Float);
+    rounds
 }

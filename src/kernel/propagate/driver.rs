@@ -15,7 +15,7 @@ const EXTRA_ROUNDS: u64 = 1 << 20;
 const WEIGHT_SAMPLES: u64 = 63;
 
 /// The method that a propagation from one seed would take.
-pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> &'static str {
+pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
     let evidence = Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true };
     let one = propagate.term.value.as_ref().and_then(|value| match value.ty() {
@@ -26,7 +26,7 @@ pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> &'static str {
         _ => None,
     });
     let seed = SeedValues { range: Interval::point(1.0), whole: true, shared: one };
-    evidence.method_for_any_seeds().unwrap_or_else(|| evidence.method(&seed)).name()
+    evidence.method_for_any_seeds().unwrap_or_else(|| evidence.method(&seed))
 }
 
 impl Kernels {
@@ -45,7 +45,7 @@ impl Kernels {
         let domain = &match &propagate.term.value {
             None => Domain::Reached,
             Some(value) if !value.ty().is_number() => Domain::Ids(value.ty()),
-            Some(value) if evidence.is_identity(value) && seeds.are_ids()? => Domain::Ids(value.ty()),
+            Some(value) if evidence.only_compares(value) && seeds.are_ids()? => Domain::Ids(value.ty()),
             Some(value) => Domain::Numbers(value.ty()),
         };
         let seeds = &if let Domain::Numbers(_) = domain { seeds.decoded()? } else { seeds };

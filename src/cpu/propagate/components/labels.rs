@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::super::arrays::{VERTICES_PER_TASK, coded, unshared};
+use super::super::arrays::{VERTICES_PER_TASK, WORDS_PER_TASK, coded, unshared};
 use super::super::coding::Coding;
 use super::super::values::Values;
 use super::forest::Forest;
@@ -42,18 +42,18 @@ pub(super) fn labelled(
         });
     }
 
-    let seeds = Values::new(simd, coding, None);
+    let seeds = Values::new(simd, coding, None)?;
     seeds.sow(job.seeds, |_, _| {})?;
     let standing = |vertex: u32| if seeds.is_reached(vertex) { seeds.key(vertex).into() } else { u128::MAX };
     let vertices = (0..ids.len() as u32).into_par_iter().with_min_len(VERTICES_PER_TASK);
     let winner = vertices.filter(is_in_giant).min_by_key(|&vertex| standing(vertex));
     let winners = winners(parents, partition, winner, &standing);
-    let Vertices { present, columns, .. } = seeds.into_vertices(simd);
+    let Vertices { present, columns, .. } = seeds.into_vertices(simd)?;
     let present = present.bitmap()?.map_or(Presence::All, |seeded| {
         let word = |winners: &[u32]| {
             winners.iter().rfold(0, |word, &winner| word << 1 | u64::from(seeded.contains(winner as usize)))
         };
-        let words: Vec<u64> = winners.par_chunks(64).with_min_len(VERTICES_PER_TASK / 64).map(word).collect();
+        let words: Vec<u64> = winners.par_chunks(64).with_min_len(WORDS_PER_TASK).map(word).collect();
         presence::of(Bitmap { words: words.into() }, ids.len())
     });
     let columns = columns.iter().map(|values| Ok(values.take(&winners)?.into())).collect::<Result<_>>()?;

@@ -12,11 +12,12 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use forest::Forest;
 use rayon::prelude::*;
 
-use super::arrays::{compact, positions, tabulate};
+use super::arrays::{compact, positions, shared, tabulate};
 use super::coding::Coding;
+use super::failures::Failures;
 use super::judge::judged;
 use super::picks::{Pick, Picker, Row};
-use super::way::{Failures, Way};
+use super::way::Way;
 use crate::cpu::edge_batch::Direction;
 use crate::cpu::{Cpu, parts};
 use crate::error::Result;
@@ -75,13 +76,13 @@ impl<'a> Components<'a> {
         let is_filtered = job.propagate.term.filter.is_some() || job.edges.present_sources()?.is_some();
         let own = |range: Range<usize>| range.start as u32..range.end as u32;
         let parents = if is_filtered {
-            tabulate(cpu.simd, graph.vertices(), |range| own(range).map(AtomicU32::new))
+            tabulate(cpu.simd, graph.vertices(), own)
         } else {
             let firsts = &graph.outgoing.first_neighbors.get()?[..];
-            let parent = |(vertex, &first): (u32, &u32)| AtomicU32::new(first.min(vertex));
+            let parent = |(vertex, &first): (u32, &u32)| first.min(vertex);
             tabulate(cpu.simd, graph.vertices(), |range| own(range.clone()).zip(&firsts[range]).map(parent))
         };
-        let failures = Failures::new(job);
+        let (parents, failures) = (shared(parents?), Failures::new(job));
         Ok(Self {
             cpu,
             job,

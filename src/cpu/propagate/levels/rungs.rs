@@ -3,6 +3,7 @@
 use bytemuck::cast_vec;
 
 use super::super::arrays::tabulate;
+use crate::error::Result;
 use crate::kernel::propagate::Ladder;
 use crate::kernel::simd::Simd;
 use crate::storage::{Column, Number, Type, Value};
@@ -48,15 +49,15 @@ impl<'a> Rungs<'a> {
         Some(())
     }
 
-    pub fn column(&self, simd: Simd, marks: Vec<u32>) -> Column {
+    pub fn column(&self, simd: Simd, marks: Vec<u32>) -> Result<Column> {
         let bits = |&mark: &u32| self.wide[(mark as usize).min(self.wide.len() - 1)];
         let wide = || tabulate(simd, marks.len(), |range| marks[range].iter().map(bits));
-        match self.value.ty() {
+        Ok(match self.value.ty() {
             Type::Int => i32::column(cast_vec(marks)),
             Type::Float => f32::column(cast_vec(marks)),
-            Type::Long => i64::column(cast_vec(wide())),
-            _ => f64::column(cast_vec(wide())),
-        }
+            Type::Long => i64::column(cast_vec(wide()?)),
+            _ => f64::column(cast_vec(wide()?)),
+        })
     }
 
     fn record(&mut self) {

@@ -4,14 +4,13 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::super::arrays::{SharedBitmap, VERTICES_PER_TASK, mask};
+use super::super::arrays::{SharedBitmap, WORDS_PER_TASK, mask};
+use super::super::failures::Failures;
 use super::super::picks::{Pick, Row};
-use super::super::way::{Failures, Way};
+use super::super::way::Way;
 use crate::cpu::edge_batch::Direction;
 use crate::kernel::propagate::Job;
 use crate::storage::{Bitmap, Column, Value};
-
-const WORDS_PER_TASK: usize = VERTICES_PER_TASK / 64;
 
 pub(super) struct Search<'a> {
     pub job: Job<'a>,
@@ -76,13 +75,26 @@ impl Search<'_> {
         words.for_each(|(word, bytes)| *word.get_mut() = mask(bytes, std::convert::identity));
     }
 
+    pub fn sow(&mut self, seed: u32) {
+        *self.open.0[seed as usize / 64].get_mut() &= !(1 << (seed % 64));
+        self.set_mark(seed);
+        self.adopt(seed, seed);
+    }
+
+    #[inline(always)]
+    fn set_mark(&self, vertex: u32) {
+        if let Some(mark) = self.marks.get(vertex as usize) {
+            mark.store(self.mark, Relaxed);
+        }
+    }
+
     /// Marks a vertex, unless it is no longer open.
     #[inline(always)]
     pub fn claim(&self, vertex: u32) -> bool {
         let is_claimed =
             self.open_bytes.get(vertex as usize).map_or_else(|| self.open.remove(vertex), Self::claim_byte);
-        if is_claimed && let Some(mark) = self.marks.get(vertex as usize) {
-            mark.store(self.mark, Relaxed);
+        if is_claimed {
+            self.set_mark(vertex);
         }
         is_claimed
     }

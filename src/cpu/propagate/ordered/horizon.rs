@@ -15,8 +15,8 @@ const SAMPLES: usize = 512;
 const FEWEST_SAMPLES: usize = 24;
 /// The share of the samples that must lie within a horizon.
 const WITHIN: f64 = 0.95;
-/// A round with less than one in this many of the edges is too small to be worth a sample.
-const SAMPLED_ROUND: u64 = 2048;
+/// The samples are read at most this many times in a search.
+const READINGS: u64 = 256;
 /// Growth is measured between the moments when one in so many of the edges have had their turn.
 const GROWTH_BETWEEN: [u64; 2] = [4096, 128];
 /// Growth is explosive if the search grows e-fold within this many strides.
@@ -49,8 +49,9 @@ impl Horizon {
     pub fn update(&mut self, key: u64, edges: u64, relaxer: &Relaxer) {
         let bucket = relaxer.numbering.bucket(key);
         let forecast = self.forecast(bucket, edges).map(|bucket| relaxer.numbering.last_key(key, bucket));
-        let is_large = edges >= (self.edges / SAMPLED_ROUND).max(SAMPLES as u64);
-        let sampled = if is_large { self.sample(&relaxer.ways, &relaxer.values) } else { None };
+        let period = (self.edges / READINGS).max(SAMPLES as u64);
+        let is_due = self.pushed % period < edges;
+        let sampled = if is_due { self.sample(&relaxer.ways, &relaxer.values) } else { None };
         // The unreached must stay beyond it.
         let nearest = [self.key, forecast, sampled].into_iter().flatten().min();
         self.key = nearest.filter(|&key| key != relaxer.values.coding.worst());

@@ -44,8 +44,8 @@ pub(super) struct Ordered<'a> {
 impl<'a> Ordered<'a> {
     pub fn start(cpu: &'a Cpu, job: Job<'a>) -> Result<Self> {
         let seeks_cycles = matches!(job.method, Method::Frontier { cycles_diverge: true, .. });
-        let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles);
-        let values = Values::new(cpu.simd, Coding::of(job), parents);
+        let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles)?;
+        let values = Values::new(cpu.simd, Coding::of(job), parents)?;
         let relaxer = Relaxer::new(job, Way::all(job, Direction::Push)?, values)?;
         let mut team = Team::new(cpu.simd, Queue::default);
         let queues: Vec<_> = team.parts().map(|(_, queue)| Mutex::new(queue)).collect();
@@ -158,6 +158,6 @@ impl Propagation for Ordered<'_> {
     fn finish(self: Box<Self>) -> Offer<Vertices> {
         let Self { cpu, relaxer: Relaxer { job, values, failures, .. }, team, .. } = *self;
         drop(team);
-        judged(cpu, job, &failures, values.into_vertices(cpu.simd)).map(Some)
+        judged(cpu, job, &failures, values.into_vertices(cpu.simd)?).map(Some)
     }
 }

@@ -71,7 +71,7 @@ impl Numbering {
             Method::Buckets(Buckets { width, scale, .. }) => (width.recip(), scale),
             _ => (0.0, Scale::Linear),
         };
-        let whole_density = (coding.kind == Kind::Whole).then(|| (density * (1u64 << 32) as f64) as u64);
+        let whole_density = (coding.kind == Kind::Whole).then_some((density * (1u64 << 32) as f64) as u64);
         Self { whole_density, density: if coding.is_flipped() { -density } else { density }, scale, coding }
     }
 

@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::super::arrays::compact;
+use super::super::failures::Failures;
 use super::super::picks::{Pick, Picker, Row};
 use super::super::team::Push;
 use super::super::values::Values;
-use super::super::way::{Contributions, Failures, Way};
+use super::super::way::{Contributions, Way};
 use super::horizon::{Prospect, Window};
 use super::queue::{Batch, Entry, Numbering, Queue};
 use super::sums::{add_weights, is_plain_sum};
@@ -108,8 +109,8 @@ impl<'a> Relaxer<'a> {
             let horizon = self.horizon.unwrap_or(u64::MAX);
             keys.positions(targets, sums, hopeful, move |key, sum| sum + margin <= key.min(horizon))
         } else {
-            let worth =
-                if self.is_synchronous() { 0 } else { floor.saturating_add(margin).min(coding.worst()) };
+            // A floor of 0 is unknown, or hides offers that are too good to fit.
+            let worth = if floor == 0 { 0 } else { floor.saturating_add(margin).min(coding.worst()) };
             keys.positions(targets, picks, hopeful, move |key, _| key >= worth)
         };
         if self.is_plain_sum && self.is_unfiltered {

@@ -184,8 +184,13 @@ fn labels_spread_by_union_find_where_edges_go_both_ways() {
         ids.clone(),
     ];
     on_every_shape(bytes, UNION_FIND, cases);
+    let small = Case { filter: Some(call(Less, state(long), constant(40.0, long))), ..ids.clone() };
     let one_way = Case { filter: Some(call(Less, source(), target())), ..ids.clone() };
-    on_every_shape(bytes, BUCKETS, [Case { extreme: Extreme::Max, tables: (false, true), ..ids }, one_way]);
+    on_every_shape(
+        bytes,
+        BUCKETS,
+        [Case { extreme: Extreme::Max, tables: (false, true), ..ids }, one_way, small],
+    );
 }
 
 #[test]
@@ -271,6 +276,7 @@ fn overflow_is_judged_on_final_values() {
     let failure = Err(ErrorKind::Evaluation);
     assert_eq!(distances(&path(2, 1.0), from(last - 1.0, hop, Extreme::Min)), failure);
     assert_eq!(distances(&[(hub, hub + 1, 2e9), (hub + 1, hub + 2, 1e9)], shortest(sum(int))), failure);
+    assert_eq!(distances(&[(hub, hub, -1.0)], from(f64::from(i32::MIN), sum(int), Extreme::Min)), failure);
     assert_eq!(distances(&path(2, -2e9), shortest(sum(int))), failure);
     // The edge back cannot improve anything, but it still divides by zero.
     let by_weight = call(Less, call(Divide, constant(1.0, int), weight(int)), constant(9.0, int));

@@ -77,7 +77,7 @@ impl Shape {
 
     /// `weight` turns a draw from [0, 1) into a weight.
     pub fn graph(self, weight: fn(f64) -> f64) -> TestGraph {
-        const SIDE: i64 = 20;
+        const SIDE: i64 = 30;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self as u64);
         let mut id = |skew: i32| (random.random::<f64>().powi(skew) * 500.0) as i64;
         let mut pairs: Vec<(i64, i64)> = match self {
