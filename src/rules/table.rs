@@ -200,16 +200,16 @@ impl Table {
         rows.with_origin(Some(Origin { table: self.name.clone(), span: Some(self.span.clone()) }))
     }
 
-    /// Passes rows on, or fails on a value outside its column's range. `is_proved` can vouch for one.
+    /// Passes rows on, or fails on a value outside its column's range. `is_exempt` can skip a column.
     pub(super) fn check_ranges(
         &self,
         mut rows: Plan,
-        is_proved: impl Fn(usize, &RangeInclusive<i64>) -> bool,
+        is_exempt: impl Fn(usize, &RangeInclusive<i64>) -> bool,
     ) -> Plan {
         // Only the last column can have hidden parts, so the others keep their positions.
         let first = rows.schema.len() - self.row_layout().len();
         for (position, column) in self.row_columns().enumerate() {
-            let Some(range) = column.range.as_ref().filter(|range| !is_proved(position, range)) else {
+            let Some(range) = column.range.as_ref().filter(|range| !is_exempt(position, range)) else {
                 continue;
             };
             let value = cast(rows.column(first + position), &Type::Long, None);

@@ -92,8 +92,7 @@ impl Lowering<'_> {
             targets.iter().map(|target| self.seeds(target, targets)).collect::<Result<Vec<_>>>()?;
         for (target, layout) in targets.iter().zip(&layouts) {
             let recursive = target.rules.iter().filter(|rule| is_recursive(rule, targets));
-            let steps =
-                recursive.map(|rule| self.plan(&rule.body, Some(&recursion))).collect::<Result<_>>()?;
+            let steps = recursive.map(|rule| self.step(rule, target, &recursion)).collect::<Result<_>>()?;
             inputs.push(Plan::union(layout.clone(), steps));
         }
         let names: Vec<&str> =
@@ -102,6 +101,19 @@ impl Lowering<'_> {
         let fixpoint =
             Plan::new(Op::Fixpoint { scope, reductions }, inputs, Vec::new()).with_origin(Some(origin));
         Ok((0..targets.len()).map(|index| node(Op::Output(index), vec![fixpoint.clone()], index)).collect())
+    }
+
+    /// Ranges are checked on the finished table, but a recursion that computes new keys may never
+    /// finish. So those keys, which no later round can take back, are checked as they are made.
+    fn step(&mut self, rule: &Rule, target: &Target, recursion: &Recursion) -> Result<Plan> {
+        let (rows, select) = (self.plan(&rule.body, Some(recursion))?, &rule.body.select);
+        let can_wait = |column: usize, _: &_| {
+            let is_joined = |variable| select.atoms.iter().flatten().any(|joined| joined == variable);
+            target.aggregate.as_ref().is_some_and(|aggregate| column >= aggregate.keys)
+                || select.output[column].variables().iter().all(is_joined)
+                    && !select.output[column].can_fail()
+        };
+        Ok(self.tables[target.relation.table].check_ranges(rows, can_wait))
     }
 
     /// How a recursive relation merges rows, unless its result would depend on the order of work.

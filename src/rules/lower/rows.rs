@@ -17,7 +17,7 @@ pub(super) struct Rows {
     newest: Option<PassKey>,
     /// Passes that the current block has written. They share a base, so they are surely distinct.
     pending: Vec<(Pass, Plan, Span)>,
-    /// Passes read from `stored`, so that all their readers share one node.
+    /// Passes of `stored` that have a plan already, which all their readers share.
     read: HashMap<PassKey, Plan>,
 }
 
@@ -68,11 +68,13 @@ impl Lowering<'_> {
         // Only the two newest passes are kept, so an older one cannot be written after them.
         pending.sort_by_key(|(pass, ..)| pass.key.offset);
         for (pass, rows, span) in pending {
-            let write = self.on_pass(Op::WritePass, id, &pass, Some(rows), &span)?;
+            let write = self.on_pass(Op::WritePass, id, &pass, Some(rows.clone()), &span)?;
             let before = self.rows(id)?;
-            let same_base = before.newest.clone().filter(|newest| newest.base == pass.key.base);
-            let newest = if before.precedes(&pass.key) { Some(pass.key) } else { same_base };
-            *before = Rows::new(write, newest);
+            *before = if before.precedes(&pass.key) {
+                Rows { read: [(pass.key.clone(), rows)].into(), ..Rows::new(write, Some(pass.key)) }
+            } else {
+                Rows::new(write, before.newest.take().filter(|newest| newest.base == pass.key.base))
+            };
         }
         Ok(self.rows(id)?.stored.clone().unwrap_or_else(|| self.tables[id].no_rows()))
     }
