@@ -1,0 +1,143 @@
+//! The bundled programs whose answers the naive evaluator cannot vouch for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use graphq::algorithms::*;
+use graphq::{Engine, Program, Series};
+
+use crate::graphs::{Ids, Sample, Shape, Weights, small_samples};
+use crate::naive::{Datum, Naive};
+use crate::oracle::{Comparison, rows};
+use crate::support::{assert_answer, engines, weighted};
+
+#[test]
+fn paths_form_a_tree_of_shortest_paths() {
+    let mut comparison = Comparison::new();
+    for sample in small_samples(2).into_iter().filter(|sample| !sample.vertices.is_empty()) {
+        comparison.bind(&sample);
+        let source = &sample.vertices[0];
+        let mut naive = Naive::new(&sample.vertices, &sample.edges);
+        naive.set("source", source.clone());
+        let distances = naive.run(SSSP.text).ok().map(|tables| tables["Distance"].clone());
+        for (backend, table) in comparison.results(PATHS.text, &sample) {
+            println!("{backend} on {}", sample.description);
+            let paths = table.as_ref().map(rows);
+            assert_eq!(
+                paths.as_ref().map(|paths| paths.iter().map(|row| row[..2].to_vec()).collect()),
+                distances
+            );
+            let tree: BTreeMap<_, _> =
+                paths.iter().flatten().map(|row| (&row[0], (row[1].real(), &row[2]))).collect();
+            for (&vertex, &(distance, parent)) in &tree {
+                let edge = vec![parent.clone(), vertex.clone(), Datum::Real(distance - tree[parent].0)];
+                assert!(if vertex == source { parent == source } else { sample.edges.contains(&edge) });
+                assert_eq!((0..tree.len()).fold(vertex, |below, _| tree[below].1), source);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_route_is_listed_in_order() {
+    for (_, mut engine) in engines() {
+        engine.bind_graph(weighted(&[
+            (9, 5, 1.0),
+            (5, 7, 0.0),
+            (7, 5, 0.0),
+            (7, 1, 2.0),
+            (9, 1, 4.0),
+            (3, 9, 1.0),
+        ]));
+        engine.set("source", 9);
+        engine.set("target", 1);
+        engine.run(ROUTE).unwrap();
+        let steps: Vec<(i32, i64, f64)> = engine.table("Route").unwrap().rows().unwrap().collect();
+        assert_eq!(steps, [(0, 9, 0.0), (1, 5, 1.0), (2, 7, 1.0), (3, 1, 3.0)]);
+        engine.set("target", 9);
+        assert_answer(&mut engine, ROUTE, "0 9 0.0");
+        engine.set("target", 3);
+        assert_answer(&mut engine, ROUTE, "");
+    }
+}
+
+#[test]
+fn strong_components_are_the_vertices_that_reach_each_other() {
+    let definition =
+        "Node(vertex v). Edge(vertex a, vertex b). Reach(vertex a, vertex b). Least(vertex v, vertex c).
+        Reach(v, v) :- Node(v).
+        Reach(a, c) :- Reach(a, b), Edge(b, c).
+        Least(a, $min(b)) :- Reach(a, b), Reach(b, a).";
+    let mut engine = Engine::new();
+    for seed in 0..4 {
+        engine.bind_graph(Sample::new(Shape::Sparse, Weights::Absent, Ids::Small, 40, seed).graph());
+        engine.drop_tables();
+        engine.run(definition).unwrap();
+        engine.run(STRONG_COMPONENTS).unwrap();
+        assert_eq!(rows(&engine.table("Component").unwrap()), rows(&engine.table("Least").unwrap()));
+    }
+}
+
+/// Points named 0, 1, .., as a row for each coordinate.
+fn features(points: &[[f64; 2]]) -> [Series; 3] {
+    let ids = (0..points.len()).flat_map(|id| [id.to_string(), id.to_string()]).collect();
+    [ids, points.iter().flat_map(|_| ["x", "y"]).collect(), points.iter().flatten().copied().collect()]
+}
+
+#[test]
+fn kmeans_separates_distant_groups() {
+    let points =
+        [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [20.0, 20.0], [21.0, 19.0], [-9.0, 15.0], [-10.0, 14.0]];
+    let program = Program::from(KMEANS).with_input("Point", features(&points));
+    assert_answer(&mut Engine::new(), program, "0 0; 1 0; 2 0; 3 1; 4 1; 5 2; 6 2");
+}
+
+#[test]
+fn logistic_regression_matches_plain_gradient_descent() {
+    let (points, labels) =
+        ([[0.5, 1.0], [1.5, -1.0], [-1.0, 0.5], [-0.5, -2.0], [0.2, 0.1]], [1, 1, 0, 0, 0]);
+    let mut expected = [0.0_f64; 3];
+    for _ in 0..10 {
+        let before = expected;
+        for ([x, y], label) in points.into_iter().zip(labels) {
+            let miss = f64::from(label) - 1.0 / (1.0 + (-before[0] - before[1] * x - before[2] * y).exp());
+            expected
+                .iter_mut()
+                .zip([1.0, x, y])
+                .for_each(|(weight, input)| *weight += 0.5 * miss * input / 5.0);
+        }
+    }
+    let mut engine = Engine::new();
+    engine.set("iterations", 10);
+    let labelled = [["0", "1", "2", "3", "4"].into_iter().collect(), labels.into_iter().collect()];
+    let program = Program::from(LOGISTIC_REGRESSION).with_input("Sample", features(&points));
+    engine.run(program.with_input("Label", labelled)).unwrap();
+    let weights = rows(&engine.table("Weight").unwrap());
+    assert_eq!(weights.len(), 3);
+    weights.iter().zip(expected).for_each(|(row, weight)| assert!((row[1].real() - weight).abs() < 1e-12));
+}
+
+#[test]
+fn collaborative_filtering_fits_opposite_tastes() {
+    let rating = |user: i64, item: i64| if (user + item) % 2 == 0 { 5.0 } else { 1.0 };
+    let ratings: Vec<_> =
+        (0..4).flat_map(|user| (10..14).map(move |item| (user, item, rating(user, item)))).collect();
+    let mut engine = Engine::new();
+    engine.bind_graph(weighted(&ratings));
+    engine.set("iterations", 60);
+    engine.run(COLLABORATIVE_FILTERING).unwrap();
+    let factors = engine.table("Factor").unwrap().rows::<(i64, i32, f64)>().unwrap();
+    let factors: BTreeMap<_, _> = factors.map(|(vertex, factor, value)| ((vertex, factor), value)).collect();
+    for (user, item, rating) in ratings {
+        let predicted: f64 = (0..8).map(|factor| factors[&(user, factor)] * factors[&(item, factor)]).sum();
+        assert!((predicted - rating).abs() < 0.5, "{predicted} for {rating}");
+    }
+}
+
+#[test]
+fn the_manual_lists_every_program() {
+    let listed: BTreeSet<&str> = include_str!("../../docs/algorithms.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
+    assert_eq!(listed, ALL.iter().map(|algorithm| algorithm.name).collect());
+}

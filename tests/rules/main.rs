@@ -1,0 +1,12 @@
+//! The rule language, through the public engine.
+
+mod bundled;
+mod differential;
+mod errors;
+mod graphs;
+mod language;
+mod manual;
+mod naive;
+mod oracle;
+mod support;
+mod traps;

@@ -1,0 +1,100 @@
+//! Values and their arithmetic. Every integer has 64 bits here, and every float is a double.
+
+use std::cmp::Ordering;
+
+#[derive(Clone, Debug)]
+pub enum Datum {
+    Whole(i64),
+    Real(f64),
+    Text(String),
+}
+
+impl Datum {
+    pub fn real(&self) -> f64 {
+        match self {
+            Self::Whole(value) => *value as f64,
+            Self::Real(value) => *value,
+            Self::Text(text) => panic!("{text} is not a number"),
+        }
+    }
+
+    pub fn converted(&self, ty: &str) -> Self {
+        match (ty, self) {
+            ("float" | "double", _) => Self::Real(self.real()),
+            ("int" | "long", Self::Real(value)) => Self::Whole(*value as i64),
+            _ => self.clone(),
+        }
+    }
+
+    pub fn apply(function: &str, arguments: &[Self]) -> Self {
+        use Datum::{Real, Whole};
+        match (function, arguments) {
+            ("$min" | "$max", [Whole(_), Real(_)] | [Real(_), Whole(_)]) => {
+                Self::apply(function, &[Real(arguments[0].real()), Real(arguments[1].real())])
+            }
+            ("$min", [a, b]) => a.min(b).clone(),
+            ("$max", [a, b]) => a.max(b).clone(),
+            ("$Math.abs", [Whole(a)]) => Whole(a.abs()),
+            ("$Math.abs", [a]) => Real(a.real().abs()),
+            ("$Math.sqrt", [a]) => Real(a.real().sqrt()),
+            ("int" | "long" | "float" | "double", [a]) => a.converted(function),
+            ("+", [Whole(a), Whole(b)]) => Whole(a + b),
+            ("-", [Whole(a), Whole(b)]) => Whole(a - b),
+            ("*", [Whole(a), Whole(b)]) => Whole(a * b),
+            ("/", [Whole(a), Whole(b)]) => Whole(a / b),
+            ("mod", [Whole(a), Whole(b)]) => Whole(a % b),
+            ("+", [a, b]) => Real(a.real() + b.real()),
+            ("-", [a, b]) => Real(a.real() - b.real()),
+            ("*", [a, b]) => Real(a.real() * b.real()),
+            ("/", [a, b]) => Real(a.real() / b.real()),
+            _ => panic!("the naive evaluator lacks {function}"),
+        }
+    }
+
+    pub fn satisfies(&self, comparison: &str, other: &Self) -> bool {
+        match comparison {
+            "=" | "==" => self == other,
+            "!=" => self != other,
+            "<" => self < other,
+            "<=" => self <= other,
+            ">" => self > other,
+            ">=" => self >= other,
+            _ => panic!("{comparison} is not a comparison"),
+        }
+    }
+}
+
+impl Ord for Datum {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Whole(a), Self::Whole(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            // Adding zero makes the two zeros one.
+            _ => (self.real() + 0.0).total_cmp(&(other.real() + 0.0)),
+        }
+    }
+}
+
+impl PartialOrd for Datum {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Datum {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Datum {}
+
+impl std::fmt::Display for Datum {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Whole(value) => value.fmt(f),
+            Self::Real(value) => value.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}

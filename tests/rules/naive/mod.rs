@@ -1,0 +1,265 @@
+//! An evaluator that shares nothing with graphq: nested loops over boxed rows, with every
+//! recursive rule run again on all rows until nothing changes.
+//!
+//! It reads a body from left to right, so a test program binds each variable before it uses it.
+
+mod datum;
+mod parse;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use datum::Datum;
+use parse::{Atom, Declaration, Expr, Literal, Rule, Statement};
+
+pub type Row = Vec<Datum>;
+
+/// A table's name, and a pass number if it has them.
+type Relation = (String, Option<Datum>);
+
+/// Variables, then parameters and counters under `$name`.
+type Bindings<'a> = Vec<(&'a str, Datum)>;
+
+/// The test graphs are small enough that only an endless recursion gets this far.
+const MOST_ROUNDS: usize = 120;
+
+#[derive(Debug)]
+pub struct Diverges;
+
+#[derive(Default)]
+pub struct Naive {
+    declarations: BTreeMap<String, Declaration>,
+    relations: BTreeMap<Relation, Vec<Row>>,
+    parameters: BTreeMap<String, Datum>,
+    graph: BTreeMap<&'static str, Vec<Row>>,
+}
+
+impl Naive {
+    /// Each edge is a source, a target and a weight.
+    pub fn new(vertices: &[Datum], edges: &[Row]) -> Self {
+        let nodes = vertices.iter().map(|id| vec![id.clone()]).collect();
+        let mut naive = Self { graph: [("Node", nodes), ("Edge", edges.to_vec())].into(), ..Self::default() };
+        naive.set("N", Datum::Whole(vertices.len() as i64));
+        naive
+    }
+
+    pub fn set(&mut self, name: &str, value: Datum) {
+        self.parameters.insert(format!("${name}"), value);
+    }
+
+    /// The sorted rows of each table that has no `iter` column.
+    pub fn run(mut self, program: &str) -> Result<BTreeMap<String, Vec<Row>>, Diverges> {
+        self.statements(&parse::parse(program))?;
+        let plain = self.relations.into_iter().filter(|((_, pass), _)| pass.is_none());
+        Ok(plain.map(|((name, _), rows)| (name, rows)).collect())
+    }
+
+    fn statements(&mut self, statements: &[Statement]) -> Result<(), Diverges> {
+        let mut block = Vec::new();
+        for statement in statements {
+            match statement {
+                Statement::Rule(rule) => block.push(rule),
+                Statement::Declare(name, declaration) => self.declare(name, declaration),
+                Statement::Default(name, value) => {
+                    let value = self.value(value, &Vec::new());
+                    self.parameters.entry(format!("${name}")).or_insert(value);
+                }
+                Statement::Loop { counter, bounds, body, until } => {
+                    self.block(std::mem::take(&mut block))?;
+                    let mut bounds =
+                        bounds.iter().rev().map(|bound| self.value(bound, &Vec::new()).real() as i64);
+                    let (end, start) = (bounds.next().unwrap(), bounds.next().unwrap_or(0));
+                    self.set(counter, Datum::Whole(start));
+                    for pass in start..end {
+                        self.statements(body)?;
+                        let mut is_done = false;
+                        until
+                            .iter()
+                            .for_each(|until| self.solve(until, &mut Vec::new(), &mut |_| is_done = true));
+                        self.set(counter, Datum::Whole(pass + 1));
+                        if is_done {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+        self.block(block)
+    }
+
+    fn declare(&mut self, name: &str, declaration: &Declaration) {
+        self.declarations.insert(name.into(), declaration.clone());
+        if declaration.pass.is_none() {
+            let rows = self.graph.get(name).cloned().unwrap_or_default();
+            self.relations.insert((name.into(), None), self.merged(name, &[], rows));
+        }
+    }
+
+    fn relation(&self, atom: &Atom) -> Relation {
+        let pass = self.declarations[&atom.table].pass;
+        (atom.table.clone(), pass.map(|column| self.value(&atom.arguments[column], &Vec::new())))
+    }
+
+    fn rows(&self, relation: &Relation) -> &[Row] {
+        self.relations.get(relation).map_or(&[], |rows| rows)
+    }
+
+    /// The relations that `rules` read, directly or not, to write `relation`.
+    fn needs(&self, relation: &Relation, rules: &[&Rule]) -> BTreeSet<Relation> {
+        let (mut needed, mut pending) = (BTreeSet::new(), vec![relation.clone()]);
+        while let Some(next) = pending.pop() {
+            for literal in
+                rules.iter().filter(|rule| self.relation(&rule.head) == next).flat_map(|rule| &rule.body)
+            {
+                if let Literal::Present(atom) | Literal::Absent(atom) = literal
+                    && needed.insert(self.relation(atom))
+                {
+                    pending.push(self.relation(atom));
+                }
+            }
+        }
+        needed
+    }
+
+    fn block(&mut self, rules: Vec<&Rule>) -> Result<(), Diverges> {
+        // A relation and all that it needs is a set that only grows along a dependency, and that
+        // the members of one recursion share.
+        let mut strata = BTreeMap::<_, (bool, Vec<&Rule>)>::new();
+        for &rule in &rules {
+            let head = self.relation(&rule.head);
+            let mut needed = self.needs(&head, &rules);
+            let is_recursive = !needed.insert(head);
+            strata.entry((needed.len(), needed)).or_insert((is_recursive, Vec::new())).1.push(rule);
+        }
+        for (is_recursive, rules) in strata.into_values() {
+            let is_settled = |_| !(self.round(&rules) && is_recursive);
+            (0..MOST_ROUNDS).map(is_settled).find(|&is_settled| is_settled).ok_or(Diverges)?;
+        }
+        Ok(())
+    }
+
+    /// Runs all rules at once on the rows as they stand, and tells whether any changed.
+    fn round(&mut self, rules: &[&Rule]) -> bool {
+        let mut grown = BTreeMap::<Relation, (Vec<Row>, Vec<&Atom>)>::new();
+        for Rule { head, body } in rules {
+            let relation = self.relation(head);
+            let (rows, heads) =
+                grown.entry(relation.clone()).or_insert((self.rows(&relation).to_vec(), Vec::new()));
+            heads.push(head);
+            let column = |argument: &Expr, bindings: &Bindings| match aggregate(argument) {
+                Some((_, value)) => self.value(value, bindings),
+                None => self.value(argument, bindings),
+            };
+            self.solve(body, &mut Vec::new(), &mut |bindings| {
+                rows.push(head.arguments.iter().map(|argument| column(argument, bindings)).collect());
+            });
+        }
+        let mut changed = false;
+        for (relation, (rows, heads)) in grown {
+            let rows = self.merged(&relation.0, &heads, rows);
+            changed |= rows != self.rows(&relation);
+            self.relations.insert(relation, rows);
+        }
+        changed
+    }
+
+    /// Rows in the table's types and in order, with one for each key.
+    fn merged(&self, table: &str, heads: &[&Atom], rows: Vec<Row>) -> Vec<Row> {
+        let Declaration { types, multiset, .. } = &self.declarations[table];
+        let typed = |row: Row| row.iter().zip(types).map(|(value, ty)| value.converted(ty)).collect();
+        let mut rows: Vec<Row> = rows.into_iter().map(typed).collect();
+        rows.sort();
+        let mut arguments = heads.iter().flat_map(|head| head.arguments.iter().enumerate());
+        let Some((keys, name)) = arguments.find_map(|(at, argument)| Some((at, aggregate(argument)?.0)))
+        else {
+            rows.dedup_by(|a, b| !multiset && a == b);
+            return rows;
+        };
+        let fold = |mut kept: Row, row: Row| {
+            match name {
+                "$sum" | "$inc" => kept[keys] = Datum::apply("+", &[kept[keys].clone(), row[keys].clone()]),
+                "$max" if row[keys] > kept[keys] => kept = row,
+                _ => {}
+            }
+            kept
+        };
+        rows.chunk_by(|a, b| a[..keys] == b[..keys])
+            .filter_map(|group| group.iter().cloned().reduce(fold))
+            .collect()
+    }
+
+    fn solve<'a>(&self, body: &'a [Literal], bindings: &mut Bindings<'a>, found: &mut dyn FnMut(&Bindings)) {
+        let Some((literal, rest)) = body.split_first() else { return found(bindings) };
+        let before = bindings.len();
+        match literal {
+            Literal::Present(atom) => {
+                for row in self.rows(&self.relation(atom)) {
+                    if self.matches(&atom.arguments, row, bindings) {
+                        self.solve(rest, bindings, found);
+                    }
+                    bindings.truncate(before);
+                }
+            }
+            Literal::Absent(atom) => {
+                if !self
+                    .rows(&self.relation(atom))
+                    .iter()
+                    .any(|row| self.matches(&atom.arguments, row, bindings))
+                {
+                    self.solve(rest, bindings, found);
+                }
+            }
+            Literal::Relation(left, comparison, right) => {
+                let right = self.value(right, bindings);
+                let holds = match comparison.as_str() {
+                    "=" => self.matches(std::slice::from_ref(left), &[right], bindings),
+                    _ => self.value(left, bindings).satisfies(comparison, &right),
+                };
+                if holds {
+                    self.solve(rest, bindings, found);
+                }
+                bindings.truncate(before);
+            }
+        }
+    }
+
+    fn matches<'a>(&self, arguments: &'a [Expr], row: &[Datum], bindings: &mut Bindings<'a>) -> bool {
+        arguments.iter().zip(row).all(|(argument, value)| match argument {
+            Expr::Name(name) if name == "_" => true,
+            Expr::Name(name) => match self.lookup(name, bindings) {
+                Some(bound) => bound == value,
+                None => {
+                    bindings.push((name, value.clone()));
+                    true
+                }
+            },
+            _ => self.value(argument, bindings) == *value,
+        })
+    }
+
+    fn lookup<'a>(&'a self, name: &str, bindings: &'a Bindings) -> Option<&'a Datum> {
+        match name.as_bytes()[0] {
+            b'$' => Some(&self.parameters[name]),
+            _ => bindings.iter().find(|(bound, _)| *bound == name).map(|(_, value)| value),
+        }
+    }
+
+    fn value(&self, expr: &Expr, bindings: &Bindings) -> Datum {
+        match expr {
+            Expr::Constant(value) => value.clone(),
+            Expr::Name(name) => {
+                self.lookup(name, bindings).unwrap_or_else(|| panic!("{name} is unbound")).clone()
+            }
+            Expr::Apply(function, arguments) => Datum::apply(
+                function,
+                &arguments.iter().map(|it| self.value(it, bindings)).collect::<Vec<_>>(),
+            ),
+        }
+    }
+}
+
+fn aggregate(argument: &Expr) -> Option<(&str, &Expr)> {
+    match argument {
+        Expr::Apply(name, arguments) if name.starts_with('$') => Some((name, &arguments[0])),
+        _ => None,
+    }
+}

@@ -1,0 +1,196 @@
+//! A parser for the part of the language that the differential tests use. It trusts its input.
+
+use super::Datum;
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Constant(Datum),
+    /// A variable, `_`, or `$name`.
+    Name(String),
+    /// An operator, a cast or a function.
+    Apply(String, Vec<Expr>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Atom {
+    pub table: String,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Literal {
+    Present(Atom),
+    Absent(Atom),
+    Relation(Expr, String, Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub head: Atom,
+    pub body: Vec<Literal>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    pub types: Vec<String>,
+    pub pass: Option<usize>,
+    pub multiset: bool,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    Declare(String, Declaration),
+    Default(String, Expr),
+    Rule(Rule),
+    Loop { counter: String, bounds: Vec<Expr>, body: Vec<Statement>, until: Option<Vec<Literal>> },
+}
+
+/// The words that are left, last first.
+struct Words(Vec<String>);
+
+pub fn parse(text: &str) -> Vec<Statement> {
+    let mut words = Vec::new();
+    for line in text.lines() {
+        let mut rest = line.split("//").next().unwrap().trim_start();
+        while !rest.is_empty() {
+            let (word, after) = rest.split_at(word_length(rest.as_bytes()));
+            words.push(word.to_owned());
+            rest = after.trim_start();
+        }
+    }
+    words.reverse();
+    Words(words).statements()
+}
+
+fn word_length(text: &[u8]) -> usize {
+    let is_word =
+        |at: usize| text.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(byte));
+    let is_exponent_sign = |at: usize| text[0].is_ascii_digit() && text[at - 1] == b'e' && text[at] == b'-';
+    let goes_on = |at: usize| is_word(at) || text[at] == b'.' && is_word(at + 1) || is_exponent_sign(at);
+    match text {
+        _ if is_word(0) => (1..text.len()).find(|&at| !goes_on(at)).unwrap_or(text.len()),
+        [b':', b'-', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
+        _ => 1,
+    }
+}
+
+const TYPES: [&str; 6] = ["int", "long", "float", "double", "String", "vertex"];
+
+impl Words {
+    fn peek(&self, ahead: usize) -> &str {
+        self.0.iter().rev().nth(ahead).map_or("", |word| word)
+    }
+
+    fn next(&mut self) -> String {
+        self.0.pop().unwrap()
+    }
+
+    fn accept(&mut self, word: &str) -> bool {
+        self.0.pop_if(|next| next == word).is_some()
+    }
+
+    fn expect(&mut self, word: &str) {
+        assert_eq!(self.next(), word);
+    }
+
+    fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        let mut items = vec![item(self)];
+        while self.accept(",") {
+            items.push(item(self));
+        }
+        items
+    }
+
+    fn parenthesized<T>(&mut self, item: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        self.expect("(");
+        let items = self.separated(item);
+        self.expect(")");
+        items
+    }
+
+    fn statements(&mut self) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        while !self.0.is_empty() && !self.accept("}") {
+            if self.accept("param") {
+                let (name, _equals) = (self.next(), self.next());
+                statements.push(Statement::Default(name, self.sum()));
+            } else if self.accept("for") {
+                let (counter, _in, _range) = (self.next(), self.next(), self.next());
+                let (bounds, _brace) = (self.parenthesized(Self::sum), self.next());
+                let body = self.statements();
+                let until = self.accept("until").then(|| self.separated(Self::literal));
+                statements.push(Statement::Loop { counter, bounds, body, until });
+            } else if TYPES.contains(&self.peek(2)) {
+                statements.push(Statement::Declare(self.next(), self.declaration()));
+            } else {
+                let head = self.atom();
+                while self.accept(":-") {
+                    statements.push(Statement::Rule(Rule {
+                        head: head.clone(),
+                        body: self.separated(Self::literal),
+                    }));
+                    self.accept(";");
+                }
+            }
+            self.accept(".");
+        }
+        statements
+    }
+
+    fn declaration(&mut self) -> Declaration {
+        let columns = self
+            .parenthesized(|words| (words.next(), words.next(), words.accept(":") && words.accept("iter")));
+        let pass = columns.iter().position(|(_, _, is_pass)| *is_pass);
+        Declaration {
+            types: columns.into_iter().map(|(ty, ..)| ty).collect(),
+            pass,
+            multiset: self.accept("multiset"),
+        }
+    }
+
+    fn atom(&mut self) -> Atom {
+        Atom { table: self.next(), arguments: self.parenthesized(Self::sum) }
+    }
+
+    fn literal(&mut self) -> Literal {
+        if self.accept("!") {
+            Literal::Absent(self.atom())
+        } else if self.peek(0).starts_with(char::is_uppercase) {
+            Literal::Present(self.atom())
+        } else {
+            Literal::Relation(self.sum(), self.next(), self.sum())
+        }
+    }
+
+    fn chain(&mut self, operators: &[&str], operand: fn(&mut Self) -> Expr) -> Expr {
+        let mut left = operand(self);
+        while operators.contains(&self.peek(0)) {
+            left = Expr::Apply(self.next(), vec![left, operand(self)]);
+        }
+        left
+    }
+
+    fn sum(&mut self) -> Expr {
+        self.chain(&["+", "-"], |words| words.chain(&["*", "/", "mod"], Self::factor))
+    }
+
+    fn factor(&mut self) -> Expr {
+        if self.peek(0) == "(" && TYPES.contains(&self.peek(1)) {
+            return Expr::Apply(self.parenthesized(Self::next).remove(0), vec![self.factor()]);
+        }
+        if self.peek(0) == "(" {
+            return self.parenthesized(Self::sum).remove(0);
+        }
+        let word = self.next();
+        if word == "-" {
+            Expr::Apply(word, vec![Expr::Constant(Datum::Whole(0)), self.factor()])
+        } else if word.starts_with(|first: char| first.is_ascii_digit()) {
+            let whole = word.trim_end_matches('L').parse().map(Datum::Whole);
+            Expr::Constant(whole.unwrap_or_else(|_| Datum::Real(word.trim_end_matches('f').parse().unwrap())))
+        } else if word.starts_with('$') && self.peek(0) == "(" {
+            Expr::Apply(word, self.parenthesized(Self::sum))
+        } else {
+            Expr::Name(word)
+        }
+    }
+}

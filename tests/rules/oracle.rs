@@ -1,0 +1,126 @@
+//! Runs one program on every back end, and compares the answers with an oracle's.
+
+use std::collections::BTreeSet;
+
+use graphq::{Engine, ErrorKind, Program, Table, Type, Value};
+
+use crate::graphs::{Ids, Sample, Weights};
+use crate::naive::{Datum, Naive, Row};
+use crate::support::engines;
+
+pub struct Comparison {
+    engines: Vec<(&'static str, Engine)>,
+    /// The operators that the CPU ran, with their kernels' methods.
+    ran: BTreeSet<String>,
+}
+
+/// Whether the program's column types and parameters suit the graph.
+fn applies(program: &str, sample: &Sample) -> bool {
+    let needs_whole_weights = program.contains("int w)") || program.contains("long w)");
+    !(program.contains("Edge(int") && sample.ids != Ids::Small
+        || needs_whole_weights && sample.weights == Weights::Fractional
+        || program.contains("int w)") && sample.weights == Weights::Large
+        || ["$source", "$a,"].iter().any(|name| program.contains(name)) && sample.vertices.is_empty())
+}
+
+fn parameters(sample: &Sample) -> Vec<(&'static str, Datum)> {
+    let vertices = ["source", "a", "b"].into_iter().zip(sample.vertices.iter().cloned());
+    vertices.chain([("iterations", Datum::Whole(3)), ("tolerance", Datum::Whole(0))]).collect()
+}
+
+pub fn rows(table: &Table) -> Vec<Row> {
+    let datum = |value: Value| match (value.as_i64(), value.as_f64()) {
+        (Some(whole), _) => Datum::Whole(whole),
+        (_, Some(real)) => Datum::Real(real),
+        _ => Datum::Text(value.to_string()),
+    };
+    let mut rows: Vec<Row> =
+        table.rows::<Vec<Value>>().unwrap().map(|row| row.into_iter().map(datum).collect()).collect();
+    rows.sort();
+    rows
+}
+
+/// Sums of floats may be taken in any order.
+fn is_close(found: &Row, expected: &Row, types: &[Type]) -> bool {
+    found.iter().zip(expected).zip(types).all(|((found, expected), ty)| {
+        let within =
+            |share: f64| (found.real() - expected.real()).abs() <= share * expected.real().abs() + 1e-12;
+        found == expected || *ty == Type::Float && within(1e-5) || *ty == Type::Double && within(1e-9)
+    })
+}
+
+impl Comparison {
+    pub fn new() -> Self {
+        Self { engines: engines(), ran: BTreeSet::new() }
+    }
+
+    pub fn bind(&mut self, sample: &Sample) {
+        let graph = sample.graph();
+        for (_, engine) in &mut self.engines {
+            engine.bind_graph(graph.clone());
+            parameters(sample).iter().for_each(|(name, value)| engine.set_text(name, &value.to_string()));
+        }
+    }
+
+    /// Each back end's table for the program's last rule, or `None` if evaluation failed.
+    pub fn results(&mut self, program: &str, sample: &Sample) -> Vec<(&'static str, Option<Table>)> {
+        let run = |(backend, engine): &mut (&'static str, Engine)| {
+            engine.drop_tables();
+            let report = match engine.run(Program::from(program).keeping_result()) {
+                Ok(report) => report,
+                Err(error) if error.kind() == ErrorKind::Evaluation => return (*backend, None),
+                Err(error) => panic!("{backend} on {}: {error}\n{program}", sample.description),
+            };
+            if *backend == "cpu" {
+                self.ran.extend(report.stats.operators.into_iter().map(|operator| operator.name));
+            }
+            (*backend, Some(engine.table(&report.last_table.unwrap()).unwrap()))
+        };
+        self.engines.iter_mut().map(run).collect()
+    }
+
+    /// `sample` must be the one that was bound last.
+    pub fn with_naive(&mut self, program: &str, sample: &Sample) {
+        if !applies(program, sample) {
+            return;
+        }
+        let mut naive = Naive::new(&sample.vertices, &sample.edges);
+        parameters(sample).into_iter().for_each(|(name, value)| naive.set(name, value));
+        let tables = naive.run(program).ok();
+        for (backend, table) in self.results(program, sample) {
+            let expected =
+                tables.as_ref().map(|tables| table.as_ref().map_or(&[][..], |table| &tables[table.name()]));
+            assert_same(table.as_ref(), expected, &format!("{backend} on {}\n{program}", sample.description));
+        }
+    }
+
+    /// For graphs that are too large for the naive evaluator.
+    pub fn with_vector_operators(&mut self, program: &str, sample: &Sample) {
+        if !applies(program, sample) {
+            return;
+        }
+        let results = self.results(program, sample);
+        let expected = results[0].1.as_ref().map(rows);
+        for (backend, table) in &results[1..] {
+            assert_same(
+                table.as_ref(),
+                expected.as_deref(),
+                &format!("{backend} on {}\n{program}", sample.description),
+            );
+        }
+    }
+
+    /// The names of the operators that have run on the CPU since the last call.
+    pub fn take_ran(&mut self) -> BTreeSet<String> {
+        std::mem::take(&mut self.ran)
+    }
+}
+
+fn assert_same(table: Option<&Table>, expected: Option<&[Row]>, context: &str) {
+    assert_eq!(table.is_some(), expected.is_some(), "whether it succeeds: {context}");
+    let Some((table, expected)) = table.zip(expected) else { return };
+    let (found, types) = (rows(table), table.types());
+    let difference = found.iter().zip(expected).find(|(found, expected)| !is_close(found, expected, &types));
+    assert_eq!(difference, None, "a row, and the oracle's: {context}");
+    assert_eq!(found.len(), expected.len(), "the number of rows: {context}");
+}

@@ -1,0 +1,84 @@
+//! Cases where a fast method is tempted to give another answer than the rules define.
+
+use graphq::algorithms::{BFS, COMPONENTS, PAGERANK, SSSP};
+use graphq::{Engine, Graph};
+
+use crate::support::{assert_answer, assert_refused, engines, graph, weighted};
+
+fn on_every_back_end(graph: Graph, check: impl Fn(&mut Engine)) {
+    for (backend, mut engine) in engines() {
+        println!("on {backend}");
+        engine.bind_graph(graph.clone());
+        engine.set("source", 0);
+        check(&mut engine);
+    }
+}
+
+const INT_PATHS: &str = "Edge(int a, int b, int w). Far(int v, int d).
+    Far(v, $min(d)) :- v = $source, d = 0; :- Far(u, e), Edge(u, v, w), d = e + w.";
+
+#[test]
+fn a_distance_that_overflows_is_an_error() {
+    on_every_back_end(weighted(&[(0, 1, 2e9), (1, 2, 2e9)]), |engine| {
+        assert_refused(engine, INT_PATHS, "overflow")
+    });
+}
+
+#[test]
+fn a_sum_overflows_only_if_its_total_does() {
+    let sum = "Edge(int a, int b, int w). Net(int v, int w). Net(v, $sum(w)) :- Edge(_, v, w).";
+    on_every_back_end(weighted(&[(0, 9, 2e9), (1, 9, 2e9), (2, 9, -2e9)]), |engine| {
+        assert_answer(engine, sum, "9 2000000000")
+    });
+    on_every_back_end(weighted(&[(0, 9, 2e9), (1, 9, 2e9)]), |engine| {
+        assert_refused(engine, sum, "overflow")
+    });
+}
+
+#[test]
+fn whole_weights_are_added_exactly_beyond_32_bits() {
+    let edges = [(0, 1, 2e9), (1, 2, 2e9), (2, 3, 2e9), (3, 4, 1.0)];
+    let expected = "0 0.0; 1 2000000000.0; 2 4000000000.0; 3 6000000000.0; 4 6000000001.0";
+    on_every_back_end(weighted(&edges), |engine| assert_answer(engine, SSSP, expected));
+}
+
+#[test]
+fn a_negative_cycle_is_an_error_only_where_it_is_reached() {
+    let edges = [(0, 1, 1.0), (2, 3, 1.0), (3, 2, -1.5), (3, 1, 1.0)];
+    on_every_back_end(weighted(&edges), |engine| {
+        assert_answer(engine, SSSP, "0 0.0; 1 1.0");
+        engine.set("source", 2);
+        assert_refused(engine, SSSP, "Distance");
+    });
+}
+
+#[test]
+fn a_long_path_is_ordinary_input() {
+    let edges: Vec<(i64, i64)> = (0..3000).map(|vertex| (vertex, vertex + 1)).collect();
+    on_every_back_end(graph(&edges), |engine| {
+        engine.run(BFS).unwrap();
+        assert_answer(engine, "?- Depth(3000, d).", "3000 3000");
+    });
+}
+
+#[test]
+fn a_float_sum_into_a_hub_stays_accurate() {
+    let leaves = 100_000;
+    let edges: Vec<(i64, i64)> = (1..=leaves).map(|leaf| (leaf, 0)).collect();
+    on_every_back_end(graph(&edges), |engine| {
+        engine.set("iterations", 1);
+        engine.run(PAGERANK).unwrap();
+        let answers = engine.run("?- Rank(0, r).").unwrap().answers;
+        let (_, rank) = answers[0].rows::<(i64, f64)>().unwrap().next().unwrap();
+        let start = 1.0 / (leaves + 1) as f64;
+        let expected = (0.15 + 0.85 * start) * start + 0.85 * start * leaves as f64;
+        assert!((rank / expected - 1.0).abs() < 1e-5, "{rank} is not {expected}");
+    });
+}
+
+#[test]
+fn string_ids_compare_as_text() {
+    on_every_back_end(graph(&[("9", "10"), ("10", "x"), ("é", "z")]), |engine| {
+        assert_answer(engine, COMPONENTS, "10 10; 9 10; x 10; z z; é z");
+    });
+}
