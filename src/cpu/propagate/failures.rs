@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::error::{Error, Result};
-use crate::kernel::propagate::{Job, Method};
+use crate::kernel::propagate::Job;
 use crate::plan::Extreme;
 use crate::storage::Column;
 
@@ -19,9 +19,8 @@ pub(super) struct Failures {
 
 impl Failures {
     pub fn new(job: Job) -> Self {
-        let is_synchronous = matches!(job.method, Method::Frontier { synchronous: true, .. });
         Self {
-            are_fatal: is_synchronous || job.bounds.may_fail(),
+            are_fatal: job.method.is_synchronous() || job.bounds.may_fail(),
             extreme: job.propagate.extreme,
             fatal: OnceLock::new(),
             overflowed: false.into(),

@@ -10,8 +10,7 @@ use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Job, Method};
-
+use crate::kernel::propagate::Job;
 use crate::storage::{Bitmap, Column, Type};
 
 /// Passes `result` on, unless the term fails on some edge from it.
@@ -19,7 +18,7 @@ use crate::storage::{Bitmap, Column, Type};
 /// An overflow is no failure if it only makes a losing offer: the target has a value that fits.
 pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices) -> Result<Vertices> {
     failures.check()?;
-    let saw_every_edge = matches!(job.method, Method::Frontier { synchronous: true, .. });
+    let saw_every_edge = job.method.is_synchronous();
     if saw_every_edge || !(failures.are_fatal || failures.overflowed()) {
         return Ok(result);
     }

@@ -24,6 +24,10 @@ pub(crate) enum Method {
 }
 
 impl Method {
+    pub fn is_synchronous(&self) -> bool {
+        matches!(self, Self::Frontier { synchronous: true, .. })
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Levels { .. } => "push/pull levels",

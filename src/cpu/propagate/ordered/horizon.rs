@@ -45,10 +45,9 @@ impl Horizon {
         Self { key: None, samples: None, stride, edges, pushed: 0, early: None }
     }
 
-    /// Comes nearer if it can, before a round from `key` over about `edges` edges.
-    pub fn update(&mut self, key: u64, edges: u64, relaxer: &Relaxer) {
-        let bucket = relaxer.numbering.bucket(key);
-        let forecast = self.forecast(bucket, edges).map(|bucket| relaxer.numbering.last_key(key, bucket));
+    /// Comes nearer if it can, before a round in `bucket` over about `edges` edges.
+    pub fn update(&mut self, bucket: u64, edges: u64, relaxer: &Relaxer) {
+        let forecast = self.forecast(bucket, edges).map(|bucket| relaxer.numbering.last_key(bucket));
         let period = (self.edges / READINGS).max(SAMPLES as u64);
         let is_due = self.pushed % period < edges;
         let sampled = if is_due { self.sample(&relaxer.ways, &relaxer.values) } else { None };

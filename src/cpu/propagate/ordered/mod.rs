@@ -23,7 +23,6 @@ use super::coding::Coding;
 use super::crew::{Crew, with_crew};
 use super::judge::judged;
 use super::parents::Parents;
-
 use super::team::{Team, lock};
 use super::values::Values;
 use super::way::Way;
@@ -52,7 +51,7 @@ impl<'a> Ordered<'a> {
         relaxer.values.sow(job.seeds, |vertices, keys| {
             let queue = &mut lock(&queues[rayon::current_thread_index().unwrap_or(0) % queues.len()]);
             for (&vertex, &key) in vertices.iter().zip(keys) {
-                queue.wheel.file(relaxer.numbering.bucket(key), Entry { vertex, key });
+                queue.wheel.file(relaxer.numbering.bucket(key), Entry::new(vertex, key));
             }
         })?;
         let graph = job.edges.graph;
@@ -65,8 +64,8 @@ impl<'a> Ordered<'a> {
         Ok(Self { cpu, relaxer, team, horizon })
     }
 
-    /// Makes the next bucket the frontier, or says that there is none.
-    fn take_bucket(&mut self, crew: &mut Crew) -> Result<bool> {
+    /// Makes the next bucket the frontier, if there is one, and gives its number.
+    fn take_bucket(&mut self, crew: &mut Crew) -> Result<Option<u64>> {
         loop {
             let next = self.team.parts().filter_map(|(_, queue)| queue.wheel.earliest()).min();
             if let Some(horizon) = self.relaxer.horizon
@@ -75,33 +74,30 @@ impl<'a> Ordered<'a> {
                 self.pull_beyond(horizon, crew)?;
                 continue;
             }
-            let Some(next) = next else { return Ok(false) };
+            let Some(next) = next else { return Ok(None) };
             let relaxer = &self.relaxer;
-            let is_synchronous = relaxer.is_synchronous();
             let vertices = relaxer.job.edges.graph.vertices();
             let is_large = self.team.parts().any(|(_, queue)| queue.wheel.load(next) >= FEWEST_TO_SORT);
             self.team.each(crew, is_large, |frontier, queue| {
                 queue.wheel.advance(next, |&entry| {
-                    relaxer.is_current(entry).then(|| relaxer.numbering.bucket(entry.key))
+                    let key = relaxer.values.key(entry.vertex);
+                    entry.is_for(key).then(|| relaxer.numbering.bucket(key))
                 });
                 queue.wheel.take_present(frontier);
-                if is_synchronous {
-                    // Later, an entry could be stale because of this very round.
-                    frontier.retain(|&entry| relaxer.is_current(entry));
-                }
                 sort_roughly(frontier, vertices);
+                relaxer.take_snapshot(frontier);
             });
             if self.team.frontier_len() > 0 {
-                return Ok(true);
+                return Ok(Some(next));
             }
         }
     }
 
-    fn push_bucket(&mut self, crew: &mut Crew) {
+    fn push_bucket(&mut self, bucket: u64, crew: &mut Crew) {
         let graph = self.relaxer.job.edges.graph;
         let edges = self.team.frontier_edges(&self.relaxer.ways, graph, |entry| entry.vertex);
-        if let (Some(horizon), Some(first)) = (&mut self.horizon, self.team.frontier().flatten().next()) {
-            horizon.update(first.key, edges, &self.relaxer);
+        if let Some(horizon) = &mut self.horizon {
+            horizon.update(bucket, edges, &self.relaxer);
             self.relaxer.horizon = horizon.key;
         }
         self.team.round(crew, edges, &self.relaxer);
@@ -130,16 +126,16 @@ impl Propagation for Ordered<'_> {
     fn advance(&mut self, rounds: u64) -> Result<Progress> {
         with_crew(|crew| {
             for _ in 0..rounds {
-                let is_pending = self.take_bucket(crew)?;
-                if is_pending {
-                    self.push_bucket(crew);
+                let bucket = self.take_bucket(crew)?;
+                if let Some(bucket) = bucket {
+                    self.push_bucket(bucket, crew);
                 }
                 self.cpu.monitor.check()?;
                 self.relaxer.failures.check()?;
                 if self.relaxer.out_of_range.load(Relaxed) {
                     return Ok(Progress::OutOfRange);
                 }
-                if !is_pending {
+                if bucket.is_none() {
                     return Ok(Progress::Settled);
                 }
             }

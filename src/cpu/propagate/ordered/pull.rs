@@ -93,7 +93,7 @@ impl Relaxer<'_> {
             let improves =
                 best < row.key && self.are_in_range([best]) && self.values.offer(row.vertex, best, source);
             if improves && (worst > best || !sees_targets) {
-                queue.wheel.file(self.numbering.bucket(best), Entry { vertex: row.vertex, key: best });
+                queue.wheel.file(self.numbering.bucket(best), Entry::new(row.vertex, best));
             }
         }
     }

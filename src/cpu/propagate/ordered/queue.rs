@@ -3,18 +3,30 @@
 use super::super::coding::{Coding, Kind};
 use super::horizon::Prospect;
 use super::wheel::Wheel;
-use crate::kernel::propagate::{Buckets, Method, Scale};
+use crate::kernel::propagate::{Buckets, Interval, Method, Scale};
 
 /// A frontier is sorted into this many runs of vertices, if it has a few entries for each.
 const RUNS: usize = 1 << 10;
 pub(super) const FEWEST_TO_SORT: usize = 4 * RUNS;
 
-/// A vertex, and the key that it was queued for. It is stale once the vertex has a better one.
+/// A vertex that was queued for some key. It is stale once the vertex has a better one.
 #[derive(Clone, Copy, Default)]
-#[repr(C, packed(4))]
 pub(super) struct Entry {
     pub vertex: u32,
-    pub key: u64,
+    /// Enough of the key to tell it from the next. A collision only repeats a turn.
+    tag: u32,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn new(vertex: u32, key: u64) -> Self {
+        Self { vertex, tag: (key ^ key >> 32) as u32 }
+    }
+
+    #[inline(always)]
+    pub fn is_for(self, key: u64) -> bool {
+        self.tag == Self::new(self.vertex, key).tag
+    }
 }
 
 /// What a lane keeps between rounds.
@@ -90,15 +102,19 @@ impl Numbering {
         ((position * self.density) as i64 ^ i64::MIN) as u64
     }
 
-    /// The last key from `key` on that is no later than `bucket`.
-    pub fn last_key(&self, mut key: u64, bucket: u64) -> u64 {
+    /// About the last key that is no later than `bucket`.
+    pub fn last_key(&self, bucket: u64) -> u64 {
+        let mut key = self.coding.floor(Interval { low: f64::MIN, high: f64::MAX });
         let is_within = |key: u64| {
             let value = self.coding.approximate(key);
-            let is_on_scale = value.is_finite() && (self.scale == Scale::Linear || value > 0.0);
-            key < self.coding.worst() && is_on_scale && self.bucket(key) <= bucket
+            // Products are never negative, so those keys lie before or after all buckets.
+            let is_negative = self.scale == Scale::Logarithmic && value < 0.0;
+            let is_early = if is_negative { !self.coding.is_flipped() } else { self.bucket(key) <= bucket };
+            value.is_finite() && is_early
         };
         for stride in (0..u64::BITS).rev().map(|bit| 1 << bit) {
-            key = key.checked_add(stride).filter(|&further| is_within(further)).unwrap_or(key);
+            let further = key.checked_add(stride).filter(|&further| further < self.coding.worst());
+            key = further.filter(|&further| is_within(further)).unwrap_or(key);
         }
         key
     }

@@ -1,12 +1,12 @@
 //! Offers values along edges, and queues the vertices that they improve.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::super::arrays::compact;
 use super::super::failures::Failures;
 use super::super::picks::{Pick, Picker, Row};
 use super::super::team::Push;
-use super::super::values::Values;
+use super::super::values::{Keys, Values};
 use super::super::way::{Contributions, Way};
 use super::horizon::{Prospect, Window};
 use super::queue::{Batch, Entry, Numbering, Queue};
@@ -14,6 +14,7 @@ use super::sums::{add_weights, is_plain_sum};
 use super::wheel::Wheel;
 use crate::error::Result;
 use crate::kernel::propagate::{Buckets, Interval, Job, Method};
+use crate::storage::zeroed_vec;
 
 /// A lane goes on alone with its part of a bucket while that is no larger than this,
 const LONGEST_SEQUEL: usize = 512;
@@ -25,6 +26,8 @@ pub(super) struct Relaxer<'a> {
     pub job: Job<'a>,
     pub ways: Vec<Way<'a>>,
     pub values: Values,
+    /// For synchronous rounds, the frontier's keys as the round began. Otherwise empty.
+    snapshot: Vec<AtomicU64>,
     pub numbering: Numbering,
     pub failures: Failures,
     pub horizon: Option<u64>,
@@ -43,7 +46,9 @@ impl<'a> Relaxer<'a> {
             _ => None,
         };
         let tables = [job.edges.present_sources()?, job.edges.present_targets()?];
+        let snapshots = if job.method.is_synchronous() { job.edges.graph.vertices() } else { 0 };
         Ok(Self {
+            snapshot: zeroed_vec(snapshots).into_iter().map(AtomicU64::new).collect(),
             numbering: Numbering::new(job.method, values.coding.clone()),
             is_plain_sum: is_plain_sum(job, &values.coding),
             is_unfiltered: job.propagate.term.filter.is_none() && tables.iter().all(Option::is_none),
@@ -57,13 +62,18 @@ impl<'a> Relaxer<'a> {
         })
     }
 
-    pub fn is_synchronous(&self) -> bool {
-        matches!(self.job.method, Method::Frontier { synchronous: true, .. })
+    /// Keeps the keys that a synchronous round reads, which the round itself may change.
+    pub fn take_snapshot(&self, frontier: &[Entry]) {
+        if self.job.method.is_synchronous() {
+            frontier.iter().for_each(|entry| {
+                self.snapshot[entry.vertex as usize].store(self.values.key(entry.vertex), Relaxed)
+            });
+        }
     }
 
     #[inline(always)]
     pub fn is_current(&self, entry: Entry) -> bool {
-        self.values.key(entry.vertex) == { entry.key }
+        entry.is_for(self.values.key(entry.vertex))
     }
 
     /// Offers from here on are left to a pull.
@@ -73,7 +83,7 @@ impl<'a> Relaxer<'a> {
 
     fn prospect(&self, rows: &[Row], queue: &mut Queue) -> Prospect {
         let limit = self.limit();
-        if self.is_synchronous() || self.is_plain_sum && limit.is_none() {
+        if self.job.method.is_synchronous() || self.is_plain_sum && limit.is_none() {
             return Prospect::UNKNOWN;
         }
         let from = rows.iter().map(|row| row.key).min().unwrap_or(0);
@@ -177,7 +187,7 @@ impl<'a> Relaxer<'a> {
         };
         for &mut at in improved {
             let (vertex, key) = (targets[at as usize], keys[at as usize]);
-            wheel.file(self.numbering.bucket(key), Entry { vertex, key });
+            wheel.file(self.numbering.bucket(key), Entry::new(vertex, key));
         }
     }
 }
@@ -191,17 +201,19 @@ impl Push for Relaxer<'_> {
     }
 
     fn rows(&self, way: usize, entries: &[Entry], rows: &mut Vec<Row>) {
-        let (way, keys, is_synchronous) = (&self.ways[way], self.values.keys(), self.is_synchronous());
-        let rows_of = way.rows();
+        let keys =
+            if self.job.method.is_synchronous() { Keys::Wide(&self.snapshot) } else { self.values.keys() };
+        let rows_of = self.ways[way].rows();
         for entry in entries {
             keys.expect(entry.vertex);
             rows_of.expect(entry.vertex);
         }
         rows.resize(entries.len(), Row::default());
         let (room, mut kept) = (&mut rows[..], 0);
-        for &Entry { vertex, key } in entries {
-            room[kept] = rows_of.row(vertex, key);
-            kept += usize::from(is_synchronous | (keys.get(vertex) == key));
+        for &entry in entries {
+            let key = keys.get(entry.vertex);
+            room[kept] = rows_of.row(entry.vertex, key);
+            kept += usize::from(entry.is_for(key));
         }
         rows.truncate(kept);
     }
