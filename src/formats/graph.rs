@@ -6,7 +6,7 @@ use super::load::{self, Loader};
 use super::{ReadOptions, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{self, Series, Type};
+use crate::storage::{self, Column, Series, Type};
 
 /// A graph that programs can run on. Cloning copies nothing.
 #[derive(Clone)]
@@ -93,6 +93,15 @@ impl Graph {
         budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
             let mut loader = Loader::new(workspace, options, false, weights.is_some())?;
             loader.add_columns(&columns)?;
+            loader.finish(None)
+        })
+    }
+
+    /// The undirected graph of (source, target, weight) columns, keeping each pair's lightest edge.
+    pub(crate) fn from_lightest_edges(columns: &[Column], monitor: &Monitor) -> Result<Self> {
+        budget::within(None, std::env::temp_dir(), monitor, |workspace| {
+            let mut loader = Loader::of_draws(workspace, columns.len() > 2)?;
+            loader.add_columns(columns)?;
             loader.finish(None)
         })
     }

@@ -127,7 +127,7 @@ pub(super) struct Loader {
     /// Of the stored graph that the edges come from.
     earlier: Option<Provenance>,
     /// Repeats are expected, and not worth a word.
-    pub forgets_repeats: bool,
+    forgets_repeats: bool,
 }
 
 impl Loader {
@@ -158,6 +158,16 @@ impl Loader {
             loader.listed = Some(loader.builder.vertices());
         }
         Ok(loader)
+    }
+
+    /// For undirected edges that were drawn at random, and so repeat by chance.
+    pub fn of_draws(workspace: Arc<Workspace>, weighted: bool) -> Result<Self> {
+        let builder = GraphBuilder::new(workspace.clone(), true, Duplicates::Lightest);
+        Ok(Self {
+            builder,
+            forgets_repeats: true,
+            ..Self::new(workspace, &ReadOptions::default(), true, weighted)?
+        })
     }
 
     fn read_vertices(&mut self, path: &Path) -> Result<()> {

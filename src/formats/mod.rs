@@ -19,6 +19,8 @@ mod parquet;
 mod parquet;
 mod source;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use convert::convert;

@@ -72,7 +72,8 @@ impl Workspace {
 
     /// The refusal of a budget that cannot hold `bytes` of `what`, which cannot be spilled.
     pub(super) fn too_small(&self, what: &str, bytes: u64) -> Error {
-        let mebibytes = (self.buffers + bytes).div_ceil(1 << 20);
+        // A larger budget also runs more threads, whose buffers take up to an eighth of it.
+        let mebibytes = ((self.buffers + bytes) / 7 * 8).div_ceil(1 << 20);
         let message = format!("{} of memory is too little for {what}", ByteSize(self.budget));
         Error::new(ErrorKind::Memory, message)
             .with_help(format!("this needs {mebibytes} MiB: use `graphq convert --memory {mebibytes}M`"))

@@ -54,10 +54,8 @@ const CHECKED_FROM: usize = std::mem::offset_of!(Header, file_bytes);
 
 /// Whether a file starts as a `.csr` file does, but for one damaged byte or an early end.
 pub(in crate::formats) fn resembles_magic(start: &[u8]) -> bool {
-    let equal = start.iter().zip(MAGIC).filter(|&(&found, expected)| found == expected).count();
-    equal == start.len() && equal > 0
-        || equal >= MAGIC.len() - 1 && start[0] == MAGIC[0]
-        || start.get(1..) == Some(&MAGIC[1..])
+    let differences = start.iter().zip(MAGIC).filter(|&(&found, expected)| found != expected).count();
+    differences <= 1 && start.first() == MAGIC.first() || start.get(1..) == MAGIC.get(1..)
 }
 
 pub(super) fn damaged(detail: impl std::fmt::Display) -> Error {
@@ -107,8 +105,12 @@ impl Header {
         let table =
             header.sections.get_mut(..sections.len()).ok_or_else(|| Error::internal("too many sections"))?;
         table.copy_from_slice(sections);
-        header.checksum = crc32fast::hash(&bytemuck::bytes_of(&header)[CHECKED_FROM..]);
+        header.seal();
         Ok(header)
+    }
+
+    pub fn seal(&mut self) {
+        self.checksum = crc32fast::hash(&bytemuck::bytes_of(self)[CHECKED_FROM..]);
     }
 
     /// Reads the header of a whole file, and checks all that can be checked without a section.

@@ -2,6 +2,8 @@
 
 mod header;
 mod read;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(super) use header::{MAGIC, resembles_magic};

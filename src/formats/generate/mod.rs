@@ -9,7 +9,7 @@ pub(crate) use kronecker::Kronecker;
 
 use super::convert::build_file;
 use super::load::{Loaded, Loader, batch_ranges};
-use super::{Graph, GraphInfo, ReadOptions, budget};
+use super::{Graph, GraphInfo, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::graph::EdgeBatch;
@@ -74,8 +74,7 @@ impl Generator {
         }
         let vertices = 1usize << self.scale;
         let draws = vertices * if self.family == Family::Grid { 2 } else { self.edge_factor as usize };
-        let mut loader = Loader::new(workspace.clone(), &ReadOptions::default(), true, self.weighted)?;
-        loader.forgets_repeats = true;
+        let mut loader = Loader::of_draws(workspace.clone(), self.weighted)?;
         loader.builder.expect_vertices(vertices as u64)?;
         if to_disk {
             workspace.require_disk((draws as u64).saturating_mul(8 + 2 * u64::from(self.weighted)))?;
@@ -114,7 +113,7 @@ impl Generator {
     fn batch(&self, edges: impl Iterator<Item = (u32, u32)>) -> Result<EdgeBatch> {
         let mut edges: Vec<(u32, u32)> = edges.collect();
         edges.retain(|(source, target)| source != target);
-        // A weight depends on the pair alone, so an edge drawn twice is an exact repeat.
+        // A weight depends on the pair alone, so edges that are drawn often are no lighter.
         let weight = |&(a, b): &(u32, u32)| {
             1 + (random(mix(!self.seed), u64::from(a.min(b)) << 32 | u64::from(a.max(b))) % GREATEST_WEIGHT)
                 as i32

@@ -51,7 +51,10 @@ pub(in crate::formats) fn read(
     let declared = match &next_words(&mut text, b"%")?[..] {
         [rows, columns, entries] if rows == columns => Declared::read(&mut text, rows, entries)?,
         [rows, columns, _] => {
-            return refuse(&text, &format!("a graph's matrix is square, but this one is {rows} by {columns}"));
+            return refuse(
+                &text,
+                &format!("a graph's matrix is square, but this one is {rows} by {columns}"),
+            );
         }
         _ => return refuse(&text, "this line should give the numbers of rows, columns and entries"),
     };

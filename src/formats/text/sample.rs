@@ -76,6 +76,7 @@ impl Sample {
         let blanks = Self::split(text, Separator::Blanks);
         let prefer_blanks = match &best {
             Some(best) if best.is_headed(wanted) => false,
+            None if blanks.has_labelled_numbers(wanted) => true,
             _ if wanted.least() == 1 => best.is_none() && ending == Ending::Other && blanks.is_numeric(),
             None => true,
             // Tabs mixed with spaces, or decimal commas: `1 2 0,5`.
@@ -95,6 +96,7 @@ impl Sample {
         let is_majority = 2 * self.agreeing(2) >= self.rows.len();
         match (self.separator, ending) {
             (Separator::Byte(b'\t'), _) => true,
+            _ if self.has_labelled_numbers(wanted) => true,
             (_, Ending::Tsv) => self.is_headed(wanted),
             (Separator::Byte(b','), Ending::Csv) => true,
             _ if matches!(wanted, Wanted::Everything) => {
@@ -102,6 +104,12 @@ impl Sample {
             }
             _ => self.is_headed(wanted) || is_majority && self.rows.iter().all(|row| row.filled() == 1),
         }
+    }
+
+    /// Whether this is a vertex list that has more after each number, such as a name.
+    fn has_labelled_numbers(&self, wanted: Wanted) -> bool {
+        matches!(wanted, Wanted::Vertices)
+            && self.rows.iter().all(|row| row.fields.len() > 1 && row.is_number(0))
     }
 
     /// How many rows share the commonest number of fields, among those with `least` or more.

@@ -167,7 +167,10 @@ fn pick<T: Copy + Send + Sync + 'static>(items: &[T], rows: &[u32]) -> Buffer<T>
     gather(rows, move |row| items[row])
 }
 
-fn gather<T: Send + Sync + 'static>(rows: &[u32], item: impl Fn(usize) -> T + Copy + Send + Sync) -> Buffer<T> {
+fn gather<T: Send + Sync + 'static>(
+    rows: &[u32],
+    item: impl Fn(usize) -> T + Copy + Send + Sync,
+) -> Buffer<T> {
     if rows.len() <= ROWS_PER_TASK {
         return rows.iter().map(move |&row| item(row as usize)).collect();
     }

@@ -91,6 +91,7 @@ impl Format {
         parallel.sort_unstable();
         match self.duplicates {
             Duplicates::Keep => Ok(parallel.len()),
+            Duplicates::Lightest => Ok(1),
             Duplicates::Merge => {
                 let mut kept = 1;
                 for next in 1..parallel.len() {

@@ -23,7 +23,7 @@ use spool::Spool;
 pub(super) use spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
 
 use super::dictionary::{count_into, inverse, park_ids};
-use super::interner::Interner;
+use super::interner::{Census, Interner};
 use super::order::{self, Evidence};
 use super::weights::Profile;
 use super::{Dictionary, Graph, Weights};
@@ -32,6 +32,9 @@ use crate::storage::{ArrayWriter, Column, Workspace, large_vec};
 
 /// The peak of per-vertex state, where ids are consecutive integers.
 const NUMBERED_VERTEX_BYTES: u64 = 21;
+
+/// Two counts for each vertex.
+const COUNT_BYTES: u64 = 8;
 
 const MOST_SAMPLED_EDGES: usize = 1 << 13;
 
@@ -62,6 +65,8 @@ pub(crate) struct GraphBuilder {
     undirected: bool,
     duplicates: Duplicates,
     interner: Interner,
+    /// Takes over from the interner if the vertices outgrow the budget.
+    census: Option<Census>,
     /// By provisional number: the entries of each row, and, if directed, of each column.
     counts: [Vec<u32>; 2],
     spool: Spool,
@@ -84,6 +89,7 @@ impl GraphBuilder {
             undirected,
             duplicates,
             interner: Interner::new(),
+            census: None,
             counts: Default::default(),
             spool: Spool::default(),
             profile: Profile::EMPTY,
@@ -108,7 +114,10 @@ impl GraphBuilder {
     }
 
     pub fn add_edges(&mut self, batch: EdgeBatch) -> Result<()> {
-        let (sources, targets) = (self.intern(&batch.sources)?, self.intern(&batch.targets)?);
+        let (Some(sources), Some(targets)) = (self.intern(&batch.sources)?, self.intern(&batch.targets)?)
+        else {
+            return Ok(());
+        };
         count_into(&mut self.counts[0], &sources);
         count_into(&mut self.counts[usize::from(!self.undirected)], &targets);
         self.extend_sample(&sources, &targets);
@@ -118,13 +127,19 @@ impl GraphBuilder {
         self.spool.push(block, &self.workspace)
     }
 
-    fn intern(&mut self, ids: &Column) -> Result<Vec<u32>> {
+    /// `None` once the build is bound to be refused, and only the size of that is still wanted.
+    fn intern(&mut self, ids: &Column) -> Result<Option<Vec<u32>>> {
         self.workspace.monitor.check()?;
+        if let Some(census) = &mut self.census {
+            census.add(ids);
+            return Ok(None);
+        }
         let codes = self.interner.intern(ids)?;
         let vertices = self.vertices();
-        let state = self.interner.peak_bytes() + 8 * vertices as u64;
+        let state = self.interner.peak_bytes() + COUNT_BYTES * vertices as u64;
         if !self.workspace.hold_vertex_state(state) {
-            return Err(self.workspace.too_small(&format!("{vertices} vertices"), state));
+            (self.census, self.spool) = (Some(Census::of(&self.interner)), Spool::default());
+            return Ok(None);
         }
         if !self.workspace.claim(0) {
             self.spool.spill_held(&self.workspace)?;
@@ -137,7 +152,7 @@ impl GraphBuilder {
             }
             counts.resize(vertices, 0);
         }
-        Ok(codes)
+        Ok(Some(codes))
     }
 
     fn extend_sample(&mut self, sources: &[u32], targets: &[u32]) {
@@ -152,14 +167,20 @@ impl GraphBuilder {
         }
     }
 
-    /// About how large the finished graph's arrays will be, less the disk that sorting frees.
+    /// About how much more disk it takes to sort the edges and store the graph.
     pub fn disk_to_finish(&self) -> u64 {
         let arrays = 2 * self.edges * (4 + self.profile.kind().width() as u64) + 24 * self.vertices() as u64;
-        arrays.saturating_sub(self.spool.spilled_bytes())
+        // The runs replace the spool as it is read, and the arrays replace the runs.
+        let spool = self.spool.spilled_bytes();
+        arrays.max(2 * spool) - spool
     }
 
     /// Orders the vertices and sorts the edges. The outgoing neighbours go to `neighbors`, if given.
     pub fn finish(self, neighbors: Option<ArrayWriter>) -> Result<Built> {
+        if let Some(census) = &self.census {
+            let state = census.peak_bytes() + COUNT_BYTES * census.ids();
+            return Err(self.workspace.too_small(&format!("about {} vertices", census.ids()), state));
+        }
         let Self { workspace, undirected, duplicates, counts: [outgoing, incoming], spool, profile, .. } =
             self;
         let (sorted, by_rank) = self.interner.finish();

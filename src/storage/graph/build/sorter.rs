@@ -36,6 +36,8 @@ pub(crate) enum Duplicates {
     Keep,
     /// Those of equal weight become one.
     Merge,
+    /// Only the lightest stays.
+    Lightest,
     /// All become one, of their total weight.
     Sum,
 }

@@ -1,9 +1,11 @@
 //! Provisional numbers for a stream of ids.
 
+mod census;
 mod table;
 
 use rayon::prelude::*;
 
+pub(super) use self::census::Census;
 use self::table::KeyTable;
 use crate::error::{Error, Result};
 use crate::storage::{Column, Strings, large_vec, zeroed_vec};
@@ -95,14 +97,18 @@ impl Interner {
         }
     }
 
+    /// Each id with its code, while all are integers.
+    fn integers(&self) -> impl Iterator<Item = (i64, u32)> {
+        let direct = (0..).zip(&self.direct).filter_map(|(id, slot)| Some((id, slot.checked_sub(1)?)));
+        direct.chain(integers_of(&self.hashed))
+    }
+
     fn intern_text(&mut self, ids: &Strings) -> Vec<u32> {
         if !std::mem::replace(&mut self.textual, true) {
-            let direct = std::mem::take(&mut self.direct);
-            let hashed = std::mem::replace(&mut self.hashed, KeyTable::new());
-            let direct = (0..).zip(direct).filter_map(|(id, slot)| Some((id, slot.checked_sub(1)?)));
-            for (id, code) in direct.chain(integers_of(&hashed)) {
-                self.hashed.insert(itoa::Buffer::new().format(id).as_bytes(), code);
-            }
+            let mut spelled = KeyTable::new();
+            self.integers()
+                .for_each(|(id, code)| spelled.insert(itoa::Buffer::new().format(id).as_bytes(), code));
+            (self.direct, self.hashed) = (Vec::new(), spelled);
         }
         let mut codes = Vec::with_capacity(ids.len());
         self.hashed.intern(

@@ -1,0 +1,150 @@
+use super::{Folder, assert_refused};
+use crate::error::Result;
+use crate::formats::{ReadOptions, read_lines, read_table, write_table};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column, Type, Value};
+
+fn names(list: &str) -> Vec<String> {
+    list.split_terminator(',').map(String::from).collect()
+}
+
+/// The rows, their fields joined by `|`.
+fn read(file: &str, text: &str, columns: &str, types: Option<&[Type]>) -> Result<Vec<String>> {
+    let folder = Folder::new();
+    let (_, rows) = read_table(
+        &folder.file(file, text),
+        &names(columns),
+        types,
+        &ReadOptions::default(),
+        &Monitor::default(),
+    )?;
+    Ok((0..rows.rows)
+        .map(|row| rows.row(row).iter().map(Value::to_string).collect::<Vec<_>>().join("|"))
+        .collect())
+}
+
+#[test]
+fn columns_go_by_name_or_else_by_position() {
+    for text in [
+        "New York\t2.5\nNew York\t2.5\n",
+        "Amount;note;CITY\n2,5;x;New York\n2,50;;New York\n",
+        "town,paid\nNew York,2.5\nNew York,2.5\n",
+        "New York,2.5,x\nNew York,2.5,y\n",
+    ] {
+        assert_eq!(
+            read("a", text, "city,amount", Some(&[Type::String, Type::Double])).unwrap(),
+            ["New York|2.5"; 2]
+        );
+    }
+    let texts = Some(&[Type::String, Type::String][..]);
+    assert_eq!(read("a", "x\ty\n1\t2\n3\t\n", "a,b", texts).unwrap(), ["x|y", "1|2", "3|"]);
+    assert_eq!(read("a", "target,source\nx,y\n", "a,b", texts).unwrap(), ["y|x"]);
+    assert_eq!(
+        read("a.tsv", "Lind, Per\napple pie\n", "a", Some(&[Type::String])).unwrap(),
+        ["Lind, Per", "apple pie"]
+    );
+    assert!(read("a", "", "a,b", texts).unwrap().is_empty());
+    assert_refused(read("a", "name,town\nx,y\n", "name,city", texts), &["--header"]);
+}
+
+#[test]
+fn a_field_must_fit_its_type() {
+    let ints = Some(&[Type::Int, Type::Int][..]);
+    assert_eq!(read("a", "+1\t3.0\n", "a,b", ints).unwrap(), ["1|3"]);
+    assert_refused(read("a", "1\t2\n1\t2147483648\n", "a,b", ints), &["a:2", "int"]);
+    assert_refused(read("a", "a,b\n1,2.5\n", "a,b", ints), &["a:2", "`b`", "2.5"]);
+    assert_refused(read("a", "b,c\n1,2\n", "a,b", ints), &["a:1", "a, b"]);
+}
+
+#[test]
+fn types_are_inferred_from_all_rows() {
+    let rows = read("a.csv", "n,x,zip,name\n1,2,02134,7\n-3,2.5,10001,ann\n", "", None).unwrap();
+    assert_eq!(rows, ["1|2.0|02134|7", "-3|2.5|10001|ann"]);
+    assert_refused(read("a.csv", "n,x\n1,2\n2,\n", "", None), &["a.csv:3", "empty"]);
+}
+
+#[test]
+fn a_graph_format_fills_a_table_of_edges() {
+    let text = "p sp 3 2\na 1 2 5\na 3 1 6\n";
+    assert_eq!(
+        read("a", text, "s,t,w", Some(&[Type::Int, Type::Long, Type::Float])).unwrap(),
+        ["1|2|5.0", "3|1|6.0"]
+    );
+}
+
+#[test]
+fn every_type_reads_back() {
+    let list = |items: &[Value]| Value::List(items[0].ty(), items.into());
+    let rows: [[Value; 8]; 2] = [
+        [
+            "#a\t\"b\"\n".into(),
+            true.into(),
+            i32::MIN.into(),
+            i64::MAX.into(),
+            0.1f32.into(),
+            f64::INFINITY.into(),
+            Value::Bytes([0, 255].into()),
+            list(&[list(&["x, ]\"".into(), "".into()])]),
+        ],
+        [
+            "".into(),
+            false.into(),
+            0.into(),
+            (-1i64).into(),
+            1e-40f32.into(),
+            1.234.into(),
+            Value::Bytes([].into()),
+            Value::List(Type::String.list(), [].into()),
+        ],
+    ];
+    let column = |at: usize| Column::from_values(&rows[0][at].ty(), rows.iter().map(|row| &row[at]));
+    let (table, columns) = (Batch::new((0..8).map(column).collect()), names("a,b,c,d,e,f,g,h"));
+    let (folder, monitor) = (Folder::new(), Monitor::default());
+    for name in
+        ["a.tsv", "a.CSV", "a.csv.gz"].into_iter().chain(cfg!(feature = "parquet").then_some("a.parquet"))
+    {
+        write_table(&folder.path(name), &columns, &table, &monitor).unwrap();
+        let (_, again) =
+            read_table(&folder.path(name), &columns, Some(&table.types()), &ReadOptions::default(), &monitor)
+                .unwrap();
+        assert_eq!((again.rows, [again.row(0), again.row(1)]), (2, rows.clone().map(Vec::from)), "{name}");
+    }
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn a_parquet_column_is_refused_only_if_it_is_used() {
+    use std::sync::Arc;
+
+    use arrow_array::{ArrayRef, Date32Array, RecordBatch, UInt8Array};
+
+    let columns: [(&str, ArrayRef); 3] = [
+        ("day", Arc::new(Date32Array::from(vec![1, 2]))),
+        ("gaps", Arc::new(UInt8Array::from(vec![Some(1), None]))),
+        ("full", Arc::new(UInt8Array::from(vec![3, 4]))),
+    ];
+    let (folder, batch) = (Folder::new(), RecordBatch::try_from_iter(columns).unwrap());
+    let file = std::fs::File::create(folder.path("a")).unwrap();
+    let mut writer = parquet::arrow::ArrowWriter::try_new(file, batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    writer.close().unwrap();
+    let read = |name| {
+        read_table(
+            &folder.path("a"),
+            &names(name),
+            Some(&[Type::Double]),
+            &ReadOptions::default(),
+            &Monitor::default(),
+        )
+    };
+    assert_eq!(read("full").unwrap().1.row(1), [4.0.into()]);
+    assert_refused(read("day"), &["`day`", "Date32"]);
+    assert_refused(read("gaps"), &["`gaps`", "nulls"]);
+}
+
+#[test]
+fn lines_are_read_as_they_are() {
+    let folder = Folder::new();
+    let lines = read_lines(&folder.file("a", "# a \r\n\n\"b\rc")).unwrap();
+    assert_eq!(lines.iter().collect::<Vec<_>>(), ["# a ", "", "\"b", "c"].map(str::as_bytes));
+}
