@@ -139,8 +139,10 @@ fn row(kernel: &str, backend: &str, figures: [String; 4], result: &str) -> Strin
 }
 
 fn rate(per_second: f64) -> String {
-    let (unit, prefix) =
-        [(1e9, "G"), (1e6, "M")].into_iter().find(|(unit, _)| per_second >= *unit).unwrap_or((1e3, "k"));
+    let (unit, prefix) = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|(unit, _)| per_second >= *unit)
+        .unwrap_or((1.0, ""));
     format!("{} {prefix}", three_digits(per_second / unit))
 }
 

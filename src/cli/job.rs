@@ -1,6 +1,6 @@
 //! What `run` and `explain` share: a program, its graph, its inputs and the tables asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use graphq::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
@@ -51,6 +51,7 @@ pub struct Prepared {
 impl Job {
     pub fn prepare(&self, monitor: &Monitor) -> Result<Prepared> {
         let program = self.program()?;
+        self.check_destinations()?;
         let mut engine = self.engine.engine(monitor)?;
         let started = Instant::now();
         if let Some(graph) = &self.graph {
@@ -72,6 +73,22 @@ impl Job {
         Ok(if asked.is_empty() { program.keeping_result() } else { program.keeping(asked) })
     }
 
+    /// Finds a wrong path before the work is done, and before it costs the user a file.
+    fn check_destinations(&self) -> Result<()> {
+        let inputs = self.input.iter().map(|(_, path)| path);
+        let read = inputs.chain([&self.program]).chain(&self.graph);
+        let mut taken: Vec<PathBuf> = read.filter_map(|path| path.canonicalize().ok()).collect();
+        for path in self.output.iter().map(|(_, path)| path).chain(&self.stats) {
+            let place = resolve(path).map_err(|error| Error::from(error).in_file(path))?;
+            if taken.contains(&place) {
+                let error = Error::new(ErrorKind::Io, "this run already reads or writes that file");
+                return Err(error.in_file(path).with_help("write to another name"));
+            }
+            taken.push(place);
+        }
+        Ok(())
+    }
+
     /// A misspelt name would otherwise leave a default in force.
     fn refuse_unknown_parameters(&self, known: &[String]) -> Result<()> {
         let Some((name, _)) = self.param.iter().find(|(name, _)| !known.contains(name)) else {
@@ -82,6 +99,15 @@ impl Job {
             _ => format!("its parameters are {}", known.join(", ")),
         };
         Err(Error::new(ErrorKind::Program, format!("the program has no parameter `{name}`")).with_help(help))
+    }
+}
+
+/// The one name of a file that may not exist yet. Its folder must.
+fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !path.is_file() => Ok(folder.canonicalize()?.join(name)),
+        _ => path.canonicalize(),
     }
 }
 

@@ -7,7 +7,7 @@ use graphq::{Error, Monitor, Report, Result, Stats, Table};
 use serde_json::json;
 
 use super::job::{Job, Prepared};
-use super::show;
+use super::{progress, show};
 
 /// Run a program
 #[derive(clap::Args)]
@@ -32,6 +32,9 @@ impl Run {
             let answers = answers.into_iter().map(|answer| self.arrange(answer));
             answers.chain(last_table.iter().map(named)).collect::<Result<_>>()?
         };
+        if saved.is_empty() && printed.is_empty() {
+            progress::say("note: the program has no rule or query; --print TABLE shows a table");
+        }
         saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save(path))?;
         // Statistics are written even if the reader of a pipe stops early.
         let shown = show::tables(&printed, self.job.limit);

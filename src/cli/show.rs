@@ -4,6 +4,7 @@ use std::io::{IsTerminal, stdout};
 
 use comfy_table::{CellAlignment, presets};
 use graphq::{GraphInfo, Result, Table, Type, Value};
+use indicatif::HumanCount;
 
 use super::print;
 
@@ -39,18 +40,13 @@ fn preview(table: &Table, limit: usize) -> Result<String> {
     }
     let hidden = match table.len().saturating_sub(limit) {
         0 => String::new(),
-        rows => format!(", {} not shown", grouped(rows as u64)),
+        rows => format!(", {} not shown", HumanCount(rows as u64)),
     };
     Ok(format!("{}\n{}{hidden}", grid.trim_fmt(), size(table)))
 }
 
 pub fn size(table: &Table) -> String {
-    format!(
-        "{}: {} {}",
-        table.name(),
-        grouped(table.len() as u64),
-        if table.len() == 1 { "row" } else { "rows" }
-    )
+    format!("{}: {}", table.name(), counted(table.len() as u64, "row", "rows"))
 }
 
 /// Control characters are escaped, so that data cannot steer the terminal.
@@ -67,12 +63,13 @@ fn cell(value: &Value) -> String {
 pub fn graph(graph: &GraphInfo) -> String {
     let direction = if graph.directed { "directed" } else { "undirected" };
     let weights = if graph.weighted { "weighted" } else { "unweighted" };
-    format!("{} vertices, {} edges, {direction}, {weights}", grouped(graph.vertices), grouped(graph.edges))
+    let (vertices, edges) =
+        (counted(graph.vertices, "vertex", "vertices"), counted(graph.edges, "edge", "edges"));
+    format!("{vertices}, {edges}, {direction}, {weights}")
 }
 
-/// With commas between the thousands.
-fn grouped(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
+fn counted(number: u64, one: &str, many: &str) -> String {
+    format!("{} {}", HumanCount(number), if number == 1 { one } else { many })
 }
 
 /// To three digits, in the unit that suits it.

@@ -11,6 +11,9 @@ use crate::monitor::Monitor;
 /// As much as a main thread has, since compiling recurses into a program's nesting.
 const STACK_BYTES: usize = 8 << 20;
 
+/// Far more threads than cores can use up the process's memory maps.
+const MOST_THREADS: usize = 1024;
+
 pub(super) struct Workers {
     threads: Option<NonZeroUsize>,
     pool: OnceLock<Result<ThreadPool>>,
@@ -38,8 +41,15 @@ impl Workers {
     }
 
     fn start(&self) -> Result<ThreadPool> {
+        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        if threads > MOST_THREADS {
+            let error = Error::data(format!("{threads} threads are too many"));
+            return Err(
+                error.with_help(format!("ask for at most {MOST_THREADS}, or leave it to the default"))
+            );
+        }
         ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, NonZeroUsize::get))
+            .num_threads(threads)
             .stack_size(STACK_BYTES)
             .thread_name(|index| format!("graphq-{index}"))
             .build()

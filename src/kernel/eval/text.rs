@@ -17,11 +17,8 @@ const MOST_PIECES: i32 = 1 << 12;
 pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Column> {
     match (&call.function, arguments) {
         (Function::Concatenate, _) => {
-            let strings = |argument| match argument {
-                &Column::String(ref strings) => Ok(strings),
-                _ => Err(mistyped(&call.function, arguments)),
-            };
-            Ok(concatenate(&arguments.iter().map(strings).collect::<Result<Vec<_>>>()?, rows))
+            let parts: Option<Vec<&Strings>> = arguments.iter().map(as_strings).collect();
+            Ok(concatenate(&parts.ok_or_else(|| mistyped(&call.function, arguments))?, rows))
         }
         (Function::Split, [Column::String(texts), Column::String(delimiters)]) => {
             split(texts, delimiters, None)
@@ -39,6 +36,10 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
         (Function::ReadLines, [Column::String(paths)]) => read_lines(paths),
         _ => Err(mistyped(&call.function, arguments)),
     }
+}
+
+fn as_strings(column: &Column) -> Option<&Strings> {
+    if let Column::String(strings) = column { Some(strings) } else { None }
 }
 
 fn concatenate(parts: &[&Strings], rows: usize) -> Column {
