@@ -1,14 +1,23 @@
 //! Criterion benchmarks of whole programs through the public engine: `cargo bench`.
 
+use std::path::Path;
+
 use criterion::{Criterion, Throughput};
 use graphq::{Backend, Engine, Family, Generator, Graph, Monitor, Options, Program, Result, algorithms};
 
-const SCALE: u32 = 16;
+/// The graphs have 2^16 vertices, unless `GRAPHQ_BENCH_SCALE` gives another power.
+fn scale() -> u32 {
+    std::env::var("GRAPHQ_BENCH_SCALE").map_or(16, |scale| scale.parse().expect("the scale is a number"))
+}
 
 fn engine_on(family: Family) -> Result<Engine> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("graph.csr");
-    Generator { weighted: true, ..Generator::new(family, SCALE) }.write(&path, None, &Monitor::default())?;
+    Generator { weighted: true, ..Generator::new(family, scale()) }.write(
+        &path,
+        None,
+        &Monitor::default(),
+    )?;
     let mut engine = Engine::with_options(Options { backend: Backend::Cpu, ..Options::default() })?;
     engine.bind_graph(Graph::open(&path)?);
 
@@ -43,6 +52,25 @@ fn kernels(criterion: &mut Criterion) {
     }
 }
 
+/// Each bundled program beside the respellings and relatives in its folder of `tests/programs`.
+fn spellings(criterion: &mut Criterion) {
+    let mut engine = engine_on(Family::Kronecker).expect("the graph is generated");
+    for folder in ["bfs", "sssp", "components", "pagerank", "triangles", "other"] {
+        let mut group = criterion.benchmark_group(format!("spellings/{folder}"));
+        group.sample_size(10);
+        if let Some(bundled) = algorithms::find(folder) {
+            group.bench_function("bundled", |bencher| bencher.iter(|| run_afresh(&mut engine, bundled)));
+        }
+        for entry in Path::new("tests/programs").join(folder).read_dir().expect("the folder exists").flatten()
+        {
+            let program = Program::file(entry.path()).expect("the program is read").keeping_result();
+            group.bench_function(entry.file_name().to_string_lossy(), |bencher| {
+                bencher.iter(|| run_afresh(&mut engine, program.clone()))
+            });
+        }
+    }
+}
+
 /// Programs that no kernel takes.
 fn operators(criterion: &mut Criterion) {
     const ARITHMETIC: &str =
@@ -69,7 +97,7 @@ fn compiling(criterion: &mut Criterion) {
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    for group in [kernels, operators, compiling] {
+    for group in [kernels, spellings, operators, compiling] {
         group(&mut criterion);
     }
     criterion.final_summary();

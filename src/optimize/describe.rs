@@ -23,7 +23,11 @@ fn variant_name(value: &impl std::fmt::Debug) -> String {
 /// The inputs worth showing: of a kernel, not its general form nor the tables that it goes without.
 pub(super) fn operands(plan: &Plan) -> impl Iterator<Item = &Plan> {
     let is_kernel = matches!(plan.op, Op::Kernel(_));
-    plan.inputs.iter().skip(is_kernel.into()).filter(move |input| !is_kernel || !input.schema.is_empty())
+    plan.inputs.iter().skip(is_kernel.into()).filter(move |input| !is_kernel || is_given(input))
+}
+
+fn is_given(table: &Plan) -> bool {
+    !table.schema.is_empty() && !table.branches().is_empty()
 }
 
 /// What follows the name. `name` says how to refer to an input.
@@ -40,6 +44,7 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
             format!("from {} by {}: {}", names(firsts), names(nexts), list(reductions.iter().map(grouping)))
         }
         Op::Loop { .. } => format!("from {} to {}", names(firsts), names(nexts)),
+        Op::Union if plan.inputs.is_empty() => "of nothing".to_owned(),
         Op::Variable { index, .. } => index.to_string(),
         Op::Output(index) => format!("{index} of {}", names(&plan.inputs)),
         Op::Kernel(Kernel::Propagate(kernel)) => {
@@ -117,9 +122,7 @@ fn edge_kernel(plan: &Plan, term: &EdgeTerm, fold: Option<&Fold>, name: &dyn Fn(
     );
     let tables = ["sources", "targets", "seeds"].into_iter().zip(&plan.inputs[2..]);
     parts.extend(
-        tables
-            .filter(|(_, table)| !table.schema.is_empty())
-            .map(|(role, table)| format!("{role} {}", name(table))),
+        tables.filter(|(_, table)| is_given(table)).map(|(role, table)| format!("{role} {}", name(table))),
     );
     list(parts)
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::RECOGNIZERS;
 use super::attributes::Attributes;
 use super::describe::{describe, operands, operator_name};
+use super::query::{Atom, Query};
 use crate::plan::{Op, Plan};
 use crate::storage::Facts;
 
@@ -76,8 +77,13 @@ fn shown_nodes<'a>(roots: &'a [Plan], nodes: &'a [Plan]) -> Vec<&'a Plan> {
 }
 
 fn why_no_kernel(plan: &Plan, attributes: &Attributes) -> Option<&'static str> {
+    // A join of tables on one key is a step over vertex arrays, and misses nothing.
     let joins = |body: &Plan| {
-        body.inputs.len() > 1 || body.inputs.iter().any(|input| attributes.of(input).graph_edges)
+        let query = Query::of(body);
+        let is_lookup = |atom: &Atom| attributes.is_keyed_by(&atom.input, |_| false);
+        let mut keys = query.atoms.iter().filter(|atom| !is_lookup(atom)).map(|atom| atom.variables.first());
+        let has_two_keys = keys.next().is_some_and(|first| keys.any(|key| key != first));
+        has_two_keys || query.atoms.iter().any(|atom| attributes.of(&atom.input).graph_edges)
     };
     let is_worth_a_word = match plan.op {
         Op::Output(_) => true,

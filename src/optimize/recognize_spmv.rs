@@ -21,10 +21,7 @@ pub(super) fn recognize_spmv(plan: &Plan, attributes: &Attributes) -> Recognized
 
 fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<Plan, Miss> {
     let fold = reduction.folds.first();
-    if fold.is_some_and(|fold| {
-        !fold.is_elementary()
-            || plan.schema[1] > crate::Type::String
-    }) {
+    if fold.is_some_and(|fold| !fold.is_elementary() || plan.schema[1] > crate::Type::String) {
         return Err("the aggregate is not a sum, minimum or maximum of one value");
     }
     let mut miss = "no body joins an edge";
@@ -50,7 +47,8 @@ fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<P
             .reduce(reduction.clone())
             .with_origin(plan.origin.clone())
     };
-    let mut result = if others.is_empty() { Plan::union(plan.schema.clone(), Vec::new()) } else { reduced(&others) };
+    let mut result =
+        if others.is_empty() { Plan::union(plan.schema.clone(), Vec::new()) } else { reduced(&others) };
     for (body, EdgeOperands { matrix, source, target, term }) in products {
         others.push(body.clone());
         result = kernel_node(

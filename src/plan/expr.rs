@@ -48,7 +48,9 @@ impl Expr {
 
     /// The conditions in order, each guarding the next. `None` if there is none.
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Option<Self> {
-        conditions.into_iter().reduce(|left, right| Self::call(Function::And, vec![left, right], Type::Bool, None))
+        conditions
+            .into_iter()
+            .reduce(|left, right| Self::call(Function::And, vec![left, right], Type::Bool, None))
     }
 
     pub fn ty(&self) -> Type {

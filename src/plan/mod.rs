@@ -3,8 +3,8 @@
 //! Nodes are immutable and identified by address, so a node with two users is computed once.
 //! Nothing here reads data or does I/O.
 
-mod expr;
 mod display;
+mod expr;
 mod function;
 mod kernel;
 mod math;

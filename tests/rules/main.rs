@@ -8,5 +8,6 @@ mod language;
 mod manual;
 mod naive;
 mod oracle;
+mod spellings;
 mod support;
 mod traps;

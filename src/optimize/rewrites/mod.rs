@@ -1,7 +1,9 @@
 //! The rewrites that bring every spelling of a program to one form, one to a file.
 
 mod close_symmetry;
+mod distribute_join;
 mod flatten_unions;
+mod forward_pass;
 mod lift_filters;
 mod merge_selects;
 mod narrow_edges;
@@ -24,5 +26,7 @@ pub(super) fn local() -> impl Strategy {
         .or(narrow_edges::narrow_edges)
         .or(lift_filters::lift_filters)
         .or(close_symmetry::close_symmetry)
+        .or(distribute_join::distribute_join)
+        .or(forward_pass::forward_pass)
         .repeated()
 }
