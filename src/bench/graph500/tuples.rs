@@ -54,13 +54,7 @@ impl Tuples {
         let Self { starts, ends, weights } = self;
         let columns =
             [Column::Long(starts.clone()), Column::Long(ends.clone()), Column::Float(weights.clone())];
-        let [starts, ends, weights] = columns.map(crate::Series);
-        let options = crate::ReadOptions {
-            undirected: true,
-            repeats: Some(crate::Repeats::Merge),
-            ..Default::default()
-        };
-        Graph::from_edges(&starts, &ends, Some(&weights), &options, monitor)
+        Graph::from_lightest_edges(&columns, monitor)
     }
 }
 
