@@ -61,6 +61,8 @@ impl<'a> Scan<'a> {
         let expr = self.with_constants(expr);
         match &expr {
             Expr::Variable(variable, _) => Ok(self.variables[*variable].clone()),
+            // Any vertices will do as junk, and these keep the column coded.
+            _ if expr.ty() == self.variables[0].ty() && self.is_empty()? => Ok(self.variables[0].clone()),
             // With no row, nothing may fail.
             _ if expr.variables().is_empty() && !self.is_empty()? => {
                 eval::constant(&expr).map(Array::Constant)

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{Array, Presence, Vertices};
-use crate::storage::{Bitmap, Column, Dictionary, large_vec};
+use crate::storage::{Bitmap, Codes, Column, Dictionary, Number, large_vec, with_number, zeroed_vec};
 
 const ROWS_PER_TASK: usize = 1 << 15;
 
@@ -33,7 +33,9 @@ impl Vertices {
         let mut slots = large_vec(vertices);
         slots
             .par_extend((0..vertices).into_par_iter().with_min_len(ROWS_PER_TASK).map(|_| AtomicU32::new(0)));
-        rows().try_for_each(|(row, &code)| Some(slots.get(code as usize)?.store(row as u32 + 1, Relaxed)))?;
+        rows().try_for_each(|(row, &code)| {
+            slots.get(code as usize).map(|slot| slot.store(row as u32 + 1, Relaxed))
+        })?;
         let word = |slots: &[AtomicU32]| {
             slots.iter().rfold(0, |word, slot| word << 1 | u64::from(slot.load(Relaxed) != 0))
         };
@@ -55,7 +57,6 @@ impl Vertices {
 
     /// A column of the same kind as `like`, for vertices that are all absent.
     fn junk(like: &Column, vertices: usize) -> Column {
-        use crate::storage::{Codes, Number, with_number, zeroed_vec};
         match like {
             Column::Coded(coded) => coded.with_codes(Codes::Run(0..vertices as u32)),
             plain => with_number!(
