@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::guarded::Wanted;
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch};
-use crate::kernel::{Array, Edges, Vertices, eval};
+use crate::kernel::{Edges, Vertices, eval};
 use crate::plan::{EdgeInput, Expr};
-use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Number, Side, Type, Weights, with_number};
+use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Side, Type, Weights};
 
 /// Which side of the matrix is walked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -191,7 +191,7 @@ impl<'a> BatchedTerm<'a> {
         };
         let field = |table: Option<&Vertices>, column: usize, ends: &[u32]| {
             let array = table.and_then(|table| table.columns.get(column));
-            gather(array.ok_or_else(|| Error::internal("an edge term reads a missing column"))?, ends)
+            array.ok_or_else(|| Error::internal("an edge term reads a missing column"))?.take(ends)
         };
         let variable = |(input, ty): (&EdgeInput, &Option<Type>)| match (*input, ty) {
             (_, None) => Ok(Column::empty(&Type::Bool)),
@@ -246,15 +246,4 @@ fn select<T: Copy + Send + Sync + 'static>(items: &[T], spans: &[Range<usize>]) 
         next.step_by(CACHE_LINE / size_of::<T>()).for_each(|item| prefetch(item));
     }
     selected.into()
-}
-
-/// [`Array::take`], with a tighter loop for numbers.
-fn gather(array: &Array, vertices: &[u32]) -> Result<Column> {
-    fn numbers<T: Number>(items: &[T], vertices: &[u32]) -> Column {
-        T::column(vertices.iter().map(move |&vertex| items[vertex as usize]).collect::<Vec<T>>())
-    }
-    let Array::Stored(ty, column) = array else { return array.take(vertices) };
-    let column = column.host()?;
-    let gathered = with_number!(ty, T => T::items(column).map(|items| numbers(items, vertices)), _ => None);
-    Ok(gathered.unwrap_or_else(|| column.take(vertices)))
 }
