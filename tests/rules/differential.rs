@@ -124,7 +124,16 @@ fn random_recursion(random: &mut Random) -> String {
     let (extreme, terms): (_, &[_]) = match random.random() {
         true => (
             "min",
-            &["e", "e + 1", "e + w", "w + e + 0.5", "$max(e, w)", "e + w * w", "$Math.abs(e - 2)", "w"],
+            &[
+                "e",
+                "e + 1",
+                "e + w",
+                "w + e + 0.5",
+                "$max(e, w)",
+                "e + w * w",
+                "$Math.abs($min(e, 9) - 2)",
+                "w",
+            ],
         ),
         false => ("max", &["e", "e - 1", "e - w", "$min(e, w)", "$min(e + 1, 6)", "$min(w - e, 4)"]),
     };
