@@ -3,6 +3,7 @@
 mod algorithms;
 mod bench;
 mod convert;
+mod devices;
 mod engine_flags;
 mod explain;
 mod generate;
@@ -41,6 +42,7 @@ enum Command {
     Generate(generate::Generate),
     Bench(bench::Bench),
     Graph500(graph500::Graph500),
+    Devices(devices::Devices),
 }
 
 /// What shells report for a process that Ctrl-C ended.
@@ -68,6 +70,7 @@ impl Command {
         match self {
             Self::Run(command) => command.run(monitor),
             Self::Explain(command) => command.run(monitor),
+            Self::Devices(command) => command.run(),
             Self::Shell(command) => command.run(monitor),
             Self::Algorithms(command) => command.run(),
             Self::Convert(command) => command.run(monitor),

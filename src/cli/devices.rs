@@ -1,0 +1,30 @@
+//! `graphq devices`.
+
+use bytesize::ByteSize;
+use graphq::Result;
+
+use super::print;
+
+/// List the GPUs, best first, with what each can compute
+#[derive(clap::Args)]
+pub struct Devices;
+
+impl Devices {
+    pub fn run(self) -> Result<()> {
+        let devices = graphq::devices();
+        if devices.is_empty() {
+            return print("No GPU was found. One needs a Vulkan, Metal or DirectX 12 driver.");
+        }
+        for device in devices {
+            print(&device.name)?;
+            print(format_args!("  kind       {}", device.kind))?;
+            print(format_args!("  driver     {}", device.driver))?;
+            print(format_args!("  binding    {}", ByteSize(device.binding_bytes)))?;
+            match device.abilities {
+                Ok(abilities) => print(format_args!("  abilities  {}", abilities.join(", ")))?,
+                Err(reason) => print(format_args!("  unusable   {reason}"))?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Measures a real GPU with a prebuilt graphq, against graphq's CPU path and cuSPARSE.
+
+It first validates the five kernels on three small graphs, then times them on a Kronecker graph,
+with upload and read-back apart. The cuSPARSE figures need CuPy, and are left out without it.
+"""
+
+import argparse
+import importlib.util
+import json
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+PAGERANK_PASSES = 20
+PRODUCT_TRIALS = 20
+CHECK_SCALE = 16
+
+Result = dict[str, Any]
+
+
+class Graphq:
+    def __init__(self, binary: Path, folder: Path) -> None:
+        self.binary = binary
+        self.folder = folder
+
+    def output(self, *arguments: object) -> str:
+        command = [str(word) for word in (self.binary, *arguments)]
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        if done.returncode != 0:
+            sys.exit(f"failed: {' '.join(command)}")
+        return done.stdout
+
+    def generate(self, kind: str, scale: int) -> Path:
+        path = self.folder / f"{kind}-{scale}.csr"
+        self.output("generate", kind, path, "--scale", scale, "--weighted")
+        return path
+
+    def bench(self, graph: Path, backend: str, trials: int) -> dict[str, Result]:
+        report = json.loads(self.output("bench", graph, "--backend", backend, "--trials", trials, "--json"))
+        results = {result["kernel"]: result for result in report["results"]}
+        for kernel, result in results.items():
+            if not result["validated"] or result["backend"] != backend:
+                sys.exit(f"{kernel} on {graph.name} did not give a validated result on the {backend}")
+        return results
+
+
+def csr_sections(path: Path) -> dict[str, tuple[int, int]]:
+    """The offset and size of each section, as docs/csr-format.md lays them out."""
+    with path.open("rb") as file:
+        table = file.read(4096)[128:]
+    return {
+        name.rstrip(b"\0").decode(): (at, size) for name, at, size in struct.iter_unpack("<40sQQ8x", table)
+    }
+
+
+def cusparse_seconds(path: Path) -> dict[str, float]:
+    """One single-precision product, with the vertices as generated and in graphq's stored order."""
+    import cupy
+    import numpy
+    from cupyx import cusparse
+    from cupyx.scipy.sparse import csr_matrix
+
+    def section(name: str) -> Any:
+        offset, size = csr_sections(path)[name]
+        return cupy.asarray(numpy.fromfile(path, numpy.int32, size // 4, offset=offset))
+
+    def product_seconds(offsets: Any, neighbors: Any) -> float:
+        vertices = len(offsets) - 1
+        matrix = csr_matrix((cupy.ones(len(neighbors), "f"), neighbors, offsets), shape=(vertices, vertices))
+        x, y = cupy.random.random(vertices, "f"), cupy.empty(vertices, "f")
+        times = []
+        for _ in range(PRODUCT_TRIALS):
+            start, end = cupy.cuda.Event(), cupy.cuda.Event()
+            start.record()
+            cusparse.spmv(matrix, x, y)
+            end.record()
+            end.synchronize()
+            times.append(cupy.cuda.get_elapsed_time(start, end) / 1e3)
+        return float(statistics.median(times))
+
+    offsets, neighbors, ranks = section("out/offsets"), section("out/neighbors"), section("ranks")
+    stored = product_seconds(offsets, neighbors)
+    rows = cupy.searchsorted(offsets, cupy.arange(len(neighbors), dtype="i"), side="right") - 1
+    pairs = cupy.sort(ranks[rows].astype("q") << 32 | ranks[neighbors])
+    starts = cupy.searchsorted(pairs, cupy.arange(len(offsets), dtype="q") << 32)
+    generated = product_seconds(starts.astype("i"), (pairs & 0xFFFFFFFF).astype("i"))
+    return {"as generated": generated, "in graphq's order": stored}
+
+
+def device_seconds(result: Result) -> list[float]:
+    trials = zip(result["seconds"], result["upload_seconds"], result["read_back_seconds"], strict=True)
+    return [total - upload - read_back for total, upload, read_back in trials]
+
+
+def report(gpu: dict[str, Result], cpu: dict[str, Result], products: dict[str, float]) -> None:
+    median = statistics.median
+    print(
+        "| kernel | first upload | on the device | read-back | GPU in all | CPU | CPU / device | CPU / all |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for kernel, result in gpu.items():
+        device, total, host = map(median, [device_seconds(result), result["seconds"], cpu[kernel]["seconds"]])
+        times = [result["warm_up_upload_seconds"], device, median(result["read_back_seconds"]), total, host]
+        cells = [f"{seconds * 1e3:.1f} ms" for seconds in times] + [
+            f"{host / device:.1f}×",
+            f"{host / total:.1f}×",
+        ]
+        print(f"| {kernel} | {' | '.join(cells)} |")
+
+    print()
+    for name, seconds in (
+        ("on the device", device_seconds(gpu["bfs"])),
+        ("with read-back", gpu["bfs"]["seconds"]),
+    ):
+        rates = [edges / time for edges, time in zip(gpu["bfs"]["edges"], seconds, strict=True)]
+        print(f"BFS {name}: {statistics.harmonic_mean(rates) / 1e9:.0f} GTEPS")
+    one_pass = median(device_seconds(gpu["pagerank"])) / PAGERANK_PASSES
+    print(f"PageRank pass, vertex steps included: {one_pass * 1e3:.2f} ms")
+    for order, seconds in products.items():
+        print(f"cuSPARSE product, {order}: {seconds * 1e3:.2f} ms, {seconds / one_pass:.2f}× the pass")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of graphq")
+    parser.add_argument("--scale", type=int, default=24, help="the Kronecker graph has 2^SCALE vertices")
+    parser.add_argument("--trials", type=int, default=5)
+    parser.add_argument("--json", type=Path, help="also write every trial here")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        graphq = Graphq(options.binary.resolve(), Path(folder))
+        devices = graphq.output("devices")
+        print(devices, flush=True)
+        if "software" in "".join(devices.splitlines()[1:2]):
+            print("The best device is a software driver: what follows are not GPU figures.\n")
+        for kind in "kronecker", "uniform", "grid":
+            graphq.bench(graphq.generate(kind, min(CHECK_SCALE, options.scale)), "gpu", 2)
+        graph = graphq.generate("kronecker", options.scale)
+        gpu, cpu = (graphq.bench(graph, backend, options.trials) for backend in ("gpu", "cpu"))
+        products = cusparse_seconds(graph) if importlib.util.find_spec("cupy") else {}
+    report(gpu, cpu, products)
+    if options.json:
+        options.json.write_text(
+            json.dumps({"devices": devices, "gpu": gpu, "cpu": cpu, "cusparse": products})
+        )
+
+
+if __name__ == "__main__":
+    main()
