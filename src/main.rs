@@ -2,6 +2,10 @@
 
 mod cli;
 
+/// It keeps freed vertex arrays for the next pass, where the system's allocator faults them in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }
