@@ -78,7 +78,7 @@ pub(super) fn keep_tally_winners(plan: &Plan, attributes: &Attributes) -> Option
             .first()
             .filter(|counts| matches!(counts.op, Op::Kernel(Kernel::Tally(Tally { winner_only: false }))))?;
         let is_as_counted = *Query::of(votes).output.get(..2)? == [counts.column(0), counts.column(1)];
-        (columns == [0, 2, 1] && is_as_counted && attributes.has_one_use(counts)).then(|| {
+        (columns == [0, 2, 1] && is_as_counted && attributes.has_one_use(votes)).then(|| {
             let general =
                 counts.project([0, 2, 1]).reduce(most_votes.clone()).with_origin(plan.origin.clone());
             let winners = kernel_node(

@@ -46,12 +46,6 @@ impl<T: Pod> Buffer<T> {
         let items: &[U] = bytemuck::try_cast_slice(self).ok()?;
         Some(Buffer { items: NonNull::from(items), owner: self.owner.clone() })
     }
-
-    /// The same bits as another type of equal size and alignment.
-    pub fn cast<U: Pod>(&self) -> Buffer<U> {
-        const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
-        Buffer { items: NonNull::from(bytemuck::cast_slice(self)), owner: self.owner.clone() }
-    }
 }
 
 impl<T> Deref for Buffer<T> {

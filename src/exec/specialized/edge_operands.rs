@@ -17,8 +17,14 @@ pub(super) struct EdgeOperands {
 
 impl EdgeOperands {
     /// Evaluates inputs 1 to 3 of a kernel node, and binds its term's parameters.
-    pub fn of(executor: &mut Executor, plan: &Plan, term: &EdgeTerm) -> Result<Option<Self>> {
-        let Some(graph) = matrix::of(executor, &plan.inputs[1])? else { return Ok(None) };
+    pub fn of(
+        executor: &mut Executor,
+        plan: &Plan,
+        term: &EdgeTerm,
+        counts_repeats: bool,
+    ) -> Result<Option<Self>> {
+        let matrix = if counts_repeats { matrix::of } else { matrix::with_any_repeats };
+        let Some(graph) = matrix(executor, &plan.inputs[1])? else { return Ok(None) };
         let mut ends = [None, None];
         for (end, table) in
             ends.iter_mut().zip(&plan.inputs[2..]).filter(|(_, table)| !table.schema.is_empty())

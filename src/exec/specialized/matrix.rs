@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::exec::relation::Shape;
 use crate::exec::{Executor, Relation};
 use crate::optimize::as_projection;
-use crate::plan::{Plan, Reduction};
+use crate::plan::{Op, Plan, Reduction};
 use crate::storage::{Batch, Buffer, Column, Dictionary, Graph};
 
 /// A matrix as columns of another relation. Its two directions share what is built.
@@ -51,6 +51,20 @@ pub(super) fn of(executor: &mut Executor, plan: &Plan) -> Result<Option<Graph>> 
         None => base.cached(picked.columns.clone(), || build(&base.batch()?, &picked.columns))?,
     };
     Ok(graph.map(|graph| picked.directed(&graph)))
+}
+
+/// Like [`of`], for a kernel that a repeated edge cannot mislead. The distinct pairs of a graph
+/// with parallel edges then need not be built.
+pub(super) fn with_any_repeats(executor: &mut Executor, plan: &Plan) -> Result<Option<Graph>> {
+    let picked = Picked::of(plan);
+    match &executor.environment().graph {
+        Some(graph)
+            if picked.base.op == Op::Edges && picked.columns == [0, 1] && graph.facts.parallel_edges =>
+        {
+            Ok(Some(picked.directed(graph)))
+        }
+        _ => of(executor, plan),
+    }
 }
 
 fn build(rows: &Batch, columns: &[usize]) -> Result<Option<Graph>> {

@@ -12,7 +12,7 @@ use crate::plan::{Parent, Plan, Propagate};
 use crate::storage::{Column, Number, Type, Value, with_number};
 
 pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> Result<Option<Relation>> {
-    let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term)? else { return Ok(None) };
+    let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term, false)? else { return Ok(None) };
     let ids = &operands.graph.ids;
     let seed_rows = executor.evaluate(&plan.inputs[4])?;
     let mut foreign = Vec::new();

@@ -9,7 +9,10 @@ use crate::plan::{Plan, Spmv};
 use crate::storage::Batch;
 
 pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Spmv) -> Result<Option<Relation>> {
-    let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term)? else { return Ok(None) };
+    let counts_repeats = kernel.fold.as_ref().is_some_and(|fold| !fold.is_idempotent());
+    let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term, counts_repeats)? else {
+        return Ok(None);
+    };
     let (ids, seeds) = (&operands.graph.ids, &plan.inputs[4]);
     let (initial, others) = if seeds.branches().is_empty() {
         (None, Batch::empty(&plan.schema))

@@ -91,7 +91,11 @@ fn ranks(coded: &Coded) -> Buffer<u32> {
     let ranks = coded.dictionary.ranks();
     match &coded.codes {
         Codes::Run(run) => ranks.slice(run.start as usize..run.end as usize),
-        Codes::Listed(codes) => codes.iter().map(|&code| ranks[code as usize]).collect(),
+        Codes::Listed(codes) => {
+            // As a slice, so that the loop does not reload the buffer's pointer.
+            let ranks: &[u32] = ranks;
+            codes.iter().map(move |&code| ranks[code as usize]).collect()
+        }
     }
 }
 
