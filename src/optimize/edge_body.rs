@@ -201,8 +201,8 @@ impl EdgeBody {
         // A propagation reaches only some vertices, and the others must raise no error.
         let can_hoist =
             single.is_some() || (expr.ty() <= Type::Double && !(state.is_some() && expr.can_fail()));
-        let ends: [(_, _, fn(usize) -> EdgeInput); 2] = [
-            (&mut self.source, EdgeInput::SourceId, EdgeInput::Source),
+        let ends = [
+            (&mut self.source, EdgeInput::SourceId, EdgeInput::Source as fn(_) -> _),
             (&mut self.target, EdgeInput::TargetId, EdgeInput::Target),
         ];
         for (end, id, column) in ends {
