@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::columns::Wanted;
 use crate::formats::load::{Loader, batch_ranges, edges_of};
-use crate::formats::text::{Kind, Layout, Text, TextWriter, plain_integer};
+use crate::formats::text::{Kind, Layout, Spelling, Text, TextWriter, plain_integer};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Workspace, in_order};
 
@@ -96,7 +96,8 @@ impl IdWatch {
                 _ => None,
             })
         };
-        let starts_with_name = *self == Self::Unseen && name_at(0).is_some();
+        let starts_with_name =
+            *self == Self::Unseen && name_at(0).is_some_and(|name| !Spelling::any_reads(name.as_bytes()));
         let has_names = ends.iter().any(|column| matches!(column, Column::String(_)));
         *self = if has_names { Self::Names } else { Self::Integers };
         (has_names && !starts_with_name).then(|| (0..ends[0].len()).find_map(name_at))?

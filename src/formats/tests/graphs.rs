@@ -22,6 +22,7 @@ fn files_as_people_save_them_give_one_graph() {
         "\u{feff}Source;Target;Weight\n1;2;0,5\n2;30;4\n",
         "sep=|\nsrc_id|dst_id|w\n1|2|0.5\n2|30|4\n",
         "Calls in March,,\nExported,2024,\n,,\nsource,target,weight\n1,2,0.5\n2,30,4\n",
+        "Calls in March,,\n,,\n1,2,0.5\n2,30,4\n",
         "Calls in March\na,b,minutes\n1,2,0.5\n2,30,4\n",
         ",note,WEIGHT,to,from\n0,\"late,\nshort\",0.5,2,1\n1,5\" disk,4,30,2\n",
         "\"source\",\"target\",\"weight\"\n\"1\",\"2\",\"0.5\"\n\"\",\"\",\"\"\n\"2\", \"30\" ,\"4\"\n",
@@ -41,6 +42,7 @@ fn ids_are_labels() {
         ("source,target\n#rust,C#\n\" a \",New York\n", " a >New York #rust>C#"),
         ("ann bob\nbob cy\n", "ann>bob bob>cy"),
         ("hub 1\n2 3\n4 hub\n", "2>3 4>hub hub>1"),
+        ("1;2;1\u{a0}250,5\n", "1>2:1250.5"),
         ("1 2 9007199254740993\n", "1>2:9007199254740993"),
     ] {
         assert_eq!(edges(&plain("edges.txt", text).unwrap()), expected);
@@ -77,6 +79,7 @@ fn what_is_wrong_or_unclear_is_refused_with_its_line() {
         ("a", "a,b,c,d\n1,2,3,4\n", &["a:1", "--columns"]),
         ("a", "from,to,cost,length\n1,2,3,4\n", &["`cost`", "`length`", "--columns"]),
         ("a", "1\t2\t1,234\n", &["a:1", "--decimal"]),
+        ("a", "1 2 20\n2 3 1.500\n", &["a:2", "--decimal"]),
         ("a", "1;2;1.234\n", &["a:1", "--decimal"]),
         ("a", "1;2;1,5\n2;3;2.5\n", &["a:2", "--decimal"]),
         ("a", "from,to\n1,2\nfrom,to\n2,3\n", &["a:3", "header"]),

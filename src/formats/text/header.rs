@@ -7,19 +7,25 @@ use crate::storage::Type;
 /// A header is looked for in this many rows.
 pub(super) const DEEPEST: usize = 12;
 
-/// What the first rows of a file are.
+/// What the first row below any title is.
+#[derive(PartialEq)]
 pub(super) enum Heading {
-    /// The row at this index is the header, and those above it are a title.
-    Header(usize),
+    Header,
     Data,
     /// Nothing shows whether the first row is a header.
     Unclear,
 }
 
+/// The number of title rows, and what follows them.
 /// `types` are those of the wanted columns, where a program declares them.
-pub(super) fn find(rows: &[Row], wanted: Wanted, types: Option<&[Type]>, said: Option<bool>) -> Heading {
+pub(super) fn find(
+    rows: &[Row],
+    wanted: Wanted,
+    types: Option<&[Type]>,
+    said: Option<bool>,
+) -> (usize, Heading) {
     if said == Some(false) || rows.is_empty() {
-        return Heading::Data;
+        return (0, Heading::Data);
     }
     let last_rows = &rows[(rows.len() / 2).min(DEEPEST)..];
     let width = commonest(last_rows.iter().map(|row| row.fields.len())).0;
@@ -46,17 +52,21 @@ pub(super) fn find(rows: &[Row], wanted: Wanted, types: Option<&[Type]>, said: O
     let is_shaped = |row: &Row| row.fields.len() == width && is_full(row);
     let first_full = candidates.find(|&index| is_shaped(&rows[index]));
     match (named, first_full) {
-        (Some(index), _) => Heading::Header(index),
+        (Some(index), _) => (index, Heading::Header),
         (_, Some(index)) if is_wordy(&rows[index]) && !reappears(rows, index, wanted) => {
-            Heading::Header(index)
+            (index, Heading::Header)
         }
         _ if said == Some(true) || matches!(wanted, Wanted::Everything) => {
             let is_title = |row: &Row| row.filled() < filled.min(2);
-            Heading::Header(rows.iter().take(DEEPEST).position(|row| !is_title(row)).unwrap_or(0))
+            (rows.iter().take(DEEPEST).position(|row| !is_title(row)).unwrap_or(0), Heading::Header)
         }
-        _ if is_wordy(&rows[0]) && rows[0].fields.len() > width => Heading::Header(0),
-        _ if numeric.is_empty() && may_be_header(&rows[0], wanted) => Heading::Unclear,
-        _ => Heading::Data,
+        // With no header to end it, a title is words set apart from numbers by a blank row.
+        (_, Some(index)) if rows[index].follows_blank && rows[..index].iter().all(is_wordy) => {
+            (index, Heading::Data)
+        }
+        _ if is_wordy(&rows[0]) && rows[0].fields.len() > width => (0, Heading::Header),
+        _ if numeric.is_empty() && may_be_header(&rows[0], wanted) => (0, Heading::Unclear),
+        _ => (0, Heading::Data),
     }
 }
 

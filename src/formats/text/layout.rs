@@ -61,24 +61,24 @@ impl Layout {
         };
         let mut layout = Self::fixed(None, wanted.least(), COMMENT_MARKS);
         layout.dialect.separator = separator;
-        let Some(first) = rows.first() else { return Ok(layout) };
+        let (title, heading) = header::find(&rows, wanted, types, options.header);
+        let rows = &rows[title..];
+        let Some(first) = rows.first() else {
+            text.note("there are no rows");
+            return Ok(layout);
+        };
+        if title > 0 {
+            text.note(format_args!("skipping the title above line {}", head.line_at(first.bytes.start)));
+        }
 
-        let heading = header::find(&rows, wanted, types, options.header);
-        if let Heading::Header(index) = heading {
-            let row = &rows[index];
+        text.skip(if heading == Heading::Header { first.bytes.end } else { first.bytes.start });
+        if heading == Heading::Header {
             layout.positions =
-                wanted.under_header(&row.fields).map_err(|error| head.locate(error, row.bytes.start))?;
-            (layout.width, layout.header) = (row.fields.len(), Some(row.fields.clone()));
+                wanted.under_header(&first.fields).map_err(|error| head.locate(error, first.bytes.start))?;
+            (layout.width, layout.header) = (first.fields.len(), Some(first.fields.clone()));
             if separator != Separator::Blanks {
                 layout.dialect.comment_marks = b"";
             }
-            if index > 0 {
-                text.note(format_args!(
-                    "skipping the title above the header on line {}",
-                    head.line_at(row.bytes.start)
-                ));
-            }
-            text.skip(row.bytes.end);
         } else {
             let width = commonest(rows.iter().map(|row| row.fields.len())).0.max(wanted.least());
             let unused = (0..width).take_while(|&at| rows.iter().all(|row| row.field(at).is_empty())).count();
@@ -92,7 +92,7 @@ impl Layout {
         if matches!(wanted, Wanted::ChosenEdges(_)) && separator == Separator::Blanks {
             layout.width = usize::MAX;
         }
-        if matches!(heading, Heading::Unclear) {
+        if heading == Heading::Unclear {
             let fields = layout.positions.iter().map(|&at| first.field(at).to_owned()).collect();
             layout.unclear_row = Some((head.line_at(first.bytes.start), fields));
         }
@@ -133,8 +133,10 @@ impl Layout {
         let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
         let all_text = kinds.iter().all(|kind| *kind == Kind::Typed(Type::String));
         self.for_each_row(chunk, all_text, |fields| {
-            for (cells, &at) in columns.iter_mut().zip(&self.positions) {
-                cells.push(&fields[at], self.spelling).map_err(|error| self.in_column(error, at))?;
+            for ((cells, &at), kind) in columns.iter_mut().zip(&self.positions).zip(kinds) {
+                cells
+                    .push(&fields[at], self.spelling)
+                    .map_err(|error| self.in_column(error, at, kind, &fields[at]))?;
             }
             Ok(())
         })?;
@@ -240,10 +242,14 @@ impl Layout {
         }
     }
 
-    fn in_column(&self, error: Error, at: usize) -> Error {
+    fn in_column(&self, error: Error, at: usize, kind: &Kind, field: &[u8]) -> Error {
         let column =
             self.header.as_ref().map_or_else(|| (at + 1).to_string(), |header| format!("`{}`", header[at]));
-        error.in_context(format_args!("column {column}"))
+        let error = error.in_context(format_args!("column {column}"));
+        if *kind == Kind::Weight && self.tag.is_none() && !Spelling::any_reads(field) {
+            return error.with_help("if this column is not a weight, leave it out with --columns SRC,DST");
+        }
+        error
     }
 }
 
@@ -280,6 +286,5 @@ fn spelling_of(head: &Chunk, dialect: Dialect, numeric: &[usize]) -> Result<Spel
         fields
             .extend(numeric.iter().filter_map(|&at| Some((records.start, records.fields.get(at)?.clone()))));
     }
-    Spelling::of(fields.iter().map(|(place, field)| (*place, &**field)), dialect.separator)
-        .map_err(|(place, error)| head.locate(error, place))
+    Spelling::of(&fields, dialect.separator).map_err(|(place, error)| head.locate(error, place))
 }

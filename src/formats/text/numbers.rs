@@ -52,16 +52,19 @@ impl Spelling {
 
     /// Works the spelling out from some of a file's numbers, each with its place.
     /// Fails with one that, like `1,234`, could mean either of two values.
-    pub(super) fn of<'a>(
-        fields: impl Iterator<Item = (usize, &'a [u8])>,
-        separator: Separator,
-    ) -> Result<Self, (usize, Error)> {
+    pub(super) fn of(fields: &[(usize, Cow<[u8]>)], separator: Separator) -> Result<Self, (usize, Error)> {
         let usual = if separator == Separator::Byte(b';') { Comma } else { Point };
+        let is_marked = |field: &[u8]| field.contains(&b'.') || field.contains(&b',');
+        // No program pads `1.500` and leaves `20` bare, unless the point is grouping thousands.
+        let pads_oddly =
+            separator != Separator::Byte(b',') && fields.iter().any(|(_, field)| integer(field).is_some());
         let (mut settled, mut doubtful) = (None::<Self>, None);
-        for (place, field) in fields.filter(|(_, field)| field.contains(&b'.') || field.contains(&b',')) {
+        for (place, field) in fields.iter().filter(|(_, field)| is_marked(field)) {
             let needs_groups = |mark| !Self { mark, grouped: false }.reads(field);
             match [Point, Comma].map(|mark| Self::grouped(mark).reads(field)) {
-                [true, true] if needs_groups(usual) => doubtful = doubtful.or(Some((place, field))),
+                [true, true] if needs_groups(usual) || pads_oddly && field.ends_with(b"0") => {
+                    doubtful.get_or_insert((*place, field));
+                }
                 [true, true] | [false, false] => (),
                 [point, _] => {
                     let mark = if point { Point } else { Comma };
@@ -91,11 +94,13 @@ impl Spelling {
             return Some(field.into());
         }
         let text = str::from_utf8(field).ok()?.replace('\u{2212}', "-");
+        let spaced = text.contains(GROUPING_SPACES);
+        let text = text.replace(GROUPING_SPACES, &grouping.to_string());
         let (whole, fraction) = text.split_once(mark).unwrap_or((&text, ""));
         let mut groups = whole.trim_start_matches(['+', '-']).split(grouping);
         let leading =
             groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'));
-        let well_grouped = self.grouped && leading && groups.all(|group| group.len() == 3);
+        let well_grouped = (self.grouped || spaced) && leading && groups.all(|group| group.len() == 3);
         (!fraction.contains(grouping) && (well_grouped || !whole.contains(grouping)))
             .then(|| text.replace(grouping, "").replace(mark, ".").into_bytes().into())
     }
@@ -131,6 +136,9 @@ impl Spelling {
         if !self.reads(field) && Self::any_reads(field) { error.with_help(MARK_HELP) } else { error }
     }
 }
+
+/// No-break spaces, which can only be grouping thousands.
+const GROUPING_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 const MARK_HELP: &str = "say which mark is the decimal one: --decimal point or --decimal comma";
 
