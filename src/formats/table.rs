@@ -16,7 +16,7 @@ use super::text::{Chunk, Kind, Layout, Text, TextWriter, lines, utf8};
 use super::{Graph, ReadOptions, TextFormat, budget, parquet};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, in_order};
+use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, Value, in_order};
 
 /// Reads the columns called `names`, or all if there are none, and gives their names and rows.
 /// Repeated rows stay. Without `types`, each column gets the narrowest that holds all its rows.
@@ -69,7 +69,16 @@ fn read_text(
         }
     };
     let kinds: Vec<Kind> = types.iter().cloned().map(Kind::Typed).collect();
-    Ok((layout.names(), gather(chunks, |chunk| layout.parse(&chunk, &kinds), &types)?))
+    let rows = gather(chunks, |chunk| layout.parse(&chunk, &kinds), &types)?;
+    if ends_in_total(&rows) {
+        text.note("the last row looks like a spreadsheet's total, and is read as data like the others");
+    }
+    Ok((layout.names(), rows))
+}
+
+fn ends_in_total(rows: &Batch) -> bool {
+    let is_total = |value: &Value| matches!(value, Value::String(text) if text.eq_ignore_ascii_case("total"));
+    rows.rows > 1 && rows.types().iter().any(Type::is_number) && rows.row(rows.rows - 1).iter().any(is_total)
 }
 
 /// A file that can only hold a graph, as the table of its edges.

@@ -94,6 +94,15 @@ pub(crate) fn large_vec<T>(capacity: usize) -> Vec<T> {
     on_huge_pages(Vec::with_capacity(capacity))
 }
 
+/// Makes room for `additional` items, like `reserve`, but stays on huge pages.
+pub(super) fn reserve_large<T: Copy>(items: &mut Vec<T>, additional: usize) {
+    if items.len() + additional > items.capacity() {
+        let mut roomier = large_vec(2 * (items.len() + additional));
+        roomier.extend_from_slice(items);
+        *items = roomier;
+    }
+}
+
 /// Zeros, on huge pages where the system offers them.
 pub(crate) fn zeroed_vec<T: Zeroable>(len: usize) -> Vec<T> {
     on_huge_pages(bytemuck::zeroed_vec(len))

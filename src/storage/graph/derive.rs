@@ -1,10 +1,12 @@
 //! Graphs made from columns of codes, or from other graphs.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::quality::RandomState;
 use rayon::prelude::*;
 
-use super::build::{BLOCK_EDGES, Duplicates, EdgeBlock, PendingBlock, Rows, Sorter};
+use super::build::{BLOCK_EDGES, Duplicates, EdgeBlock, Keying, PendingBlock, Rows, Sorter};
 use super::dictionary::count_into;
 use super::weights::Profile;
 use super::{Csr, Dictionary, Facts, Graph, Side, WeightKind, Weights};
@@ -108,10 +110,13 @@ impl Graph {
         Self { ids, facts, outgoing: side.clone(), incoming: side }
     }
 
-    /// Any rows. Their transpose waits until it is used, unless it may prove them symmetric.
+    /// Any rows. Their transpose waits until it is used.
     pub(super) fn directed(ids: Arc<Dictionary>, rows: Rows, workspace: Arc<Workspace>) -> Result<Self> {
         let counts = counted(ids.len(), &rows.csr.neighbors);
         let balanced = rows.csr.rows.ranges().zip(&counts).all(|(row, &count)| row.len() == count as usize);
+        if balanced && is_symmetric(&rows)? {
+            return Ok(Self::symmetric(ids, rows));
+        }
         let mut facts = rows.facts();
         facts.max_degree = facts.max_degree.max(counts.iter().copied().max().unwrap_or(0).into());
         let (csr, weights, profile) = (rows.csr.clone(), rows.weights.clone(), rows.profile);
@@ -120,12 +125,6 @@ impl Graph {
             Sorter { counts: &counts, profile, both_ways: false, duplicates, workspace: &workspace }
                 .sort(blocks_of(&csr, &weights, EdgeBlock::reversed), None)
         });
-        if balanced {
-            let other = transposed.get()?;
-            if *other.csr.neighbors == *rows.csr.neighbors && other.weights.bytes() == rows.weights.bytes() {
-                return Ok(Self::symmetric(ids, rows));
-            }
-        }
         let shared = transposed.clone();
         let mut incoming = Side::new(
             Deferred::new(move || Ok(shared.get()?.csr.clone())),
@@ -135,7 +134,7 @@ impl Graph {
             },
             None,
         );
-        incoming.needs_sorting = !balanced;
+        incoming.needs_sorting = true;
         let outgoing = Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None);
         Ok(Self { ids, facts, outgoing: Arc::new(outgoing), incoming: Arc::new(incoming) })
     }
@@ -152,6 +151,25 @@ impl Csr {
         }
         rows
     }
+}
+
+/// Compares the sum of the edges' hashes with that of their reverses, which takes one pass
+/// and no memory. The hash is keyed at random, so any input errs with a chance near 2^-64.
+fn is_symmetric(rows: &Rows) -> Result<bool> {
+    let (hasher, keying) = (RandomState::default(), Keying::of(rows.weights.kind()));
+    let imbalance = |block: PendingBlock| -> Result<u64> {
+        let (EdgeBlock { sources, targets, weights }, mut keys) = (block()?, Vec::new());
+        keying.encode(&weights, sources.len(), &mut keys);
+        let hash = |from: u32, to: u32, weight: u64| {
+            hasher.hash_one((u64::from(from) << 32 | u64::from(to), weight))
+        };
+        let edges = sources.iter().zip(&*targets).zip(keys);
+        Ok(edges.fold(0, |sum: u64, ((&a, &b), weight)| {
+            sum.wrapping_add(hash(a, b, weight)).wrapping_sub(hash(b, a, weight))
+        }))
+    };
+    let blocks = blocks_of(&rows.csr, &rows.weights, |block| block).into_par_iter();
+    Ok(blocks.map(imbalance).try_reduce(|| 0, |a, b| Ok(a.wrapping_add(b)))? == 0)
 }
 
 fn counted(vertices: usize, codes: &[u32]) -> Vec<u32> {

@@ -137,6 +137,19 @@ fn a_tight_budget_changes_nothing() {
 }
 
 #[test]
+fn buckets_stay_within_the_rows_that_their_entries_tell_apart() {
+    let (ids, _) = Dictionary::encode(&[longs(0..140_000)]).unwrap();
+    let (sources, targets): (Vec<u32>, Vec<u32>) =
+        (0..2000).map(|at| (at * 7919 % 140_000, at * 104_729 % 140_000)).unzip();
+    let ends = |codes: &[u32]| ids.ids().take(codes);
+    for weight in [1.0, 2.0, 0.5] {
+        let weights = Column::repeat(&weight.into(), sources.len());
+        let graph = Graph::from_codes(ids.clone(), &sources, &targets, Some(&weights)).unwrap();
+        assert_eq!(listed(&graph), rows_of(&[ends(&sources), ends(&targets), weights]));
+    }
+}
+
+#[test]
 fn summing_leaves_one_edge_of_the_total_weight() {
     let columns = random_columns(3, 3000, 40, 100.0);
     let mut totals = BTreeMap::new();

@@ -8,8 +8,8 @@ use super::{Duplicates, Tally};
 use crate::error::{Error, Result};
 use crate::storage::graph::{WeightKind, Weights};
 
-/// A place keeps only the low 16 bits of its row, so a bucket stays between multiples of this.
-pub(super) const ROW_SPAN: usize = 1 << 16;
+/// More rows than this many bits tell apart would cost a bucket another radix pass.
+const MOST_ROW_BITS: u32 = 16;
 
 /// Smaller buckets are not worth the counting, and larger ones not the scratch space.
 const RADIX_SIZES: Range<usize> = 1 << 9..1 << 19;
@@ -33,9 +33,15 @@ pub(super) struct Piece {
 }
 
 impl Format {
+    /// A place keeps only the low bits of its row, so a bucket stays between multiples of this.
     #[inline(always)]
-    pub fn place(self, row: u32, neighbor: u32) -> u64 {
-        u64::from(row as u16) << self.neighbor_bits | u64::from(neighbor)
+    pub fn row_span<E: Entry>(self) -> usize {
+        1 << (E::PLACE_BITS - self.neighbor_bits).min(MOST_ROW_BITS)
+    }
+
+    #[inline(always)]
+    pub fn place<E: Entry>(self, row: u32, neighbor: u32) -> u64 {
+        (u64::from(row) & (self.row_span::<E>() as u64 - 1)) << self.neighbor_bits | u64::from(neighbor)
     }
 
     pub fn finish<E: Entry>(
@@ -44,7 +50,7 @@ impl Format {
         entries: &mut [E],
         scratch: &mut Vec<E>,
     ) -> Result<Piece> {
-        let origin = self.place(rows.start as u32, 0);
+        let origin = self.place::<E>(rows.start as u32, 0);
         let bits = self.neighbor_bits + bit_width(rows.len().saturating_sub(1) as u32);
         let entries = sort_by_place(entries, scratch, origin, bits);
         let neighbor = |entry: E| (entry.place() & ((1 << self.neighbor_bits) - 1)) as u32;

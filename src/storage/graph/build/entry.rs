@@ -7,13 +7,37 @@ use crate::storage::graph::{WeightKind, Weights};
 
 /// An edge's place in the matrix, above a key that orders as its weight does.
 pub(super) trait Entry: Pod + Ord + Send + Sync {
+    const PLACE_BITS: u32;
+
     fn new(place: u64, weight: u64) -> Self;
     fn place(self) -> u64;
     fn weight(self) -> u64;
 }
 
-/// For a place of 48 bits and a weight of 16.
+/// For weights that are all 1.
+impl Entry for u32 {
+    const PLACE_BITS: u32 = 32;
+
+    #[inline(always)]
+    fn new(place: u64, _: u64) -> Self {
+        place as u32
+    }
+
+    #[inline(always)]
+    fn place(self) -> u64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn weight(self) -> u64 {
+        1
+    }
+}
+
+/// For weights of 16 bits.
 impl Entry for u64 {
+    const PLACE_BITS: u32 = 48;
+
     #[inline(always)]
     fn new(place: u64, weight: u64) -> Self {
         place << 16 | weight
@@ -31,6 +55,8 @@ impl Entry for u64 {
 }
 
 impl Entry for u128 {
+    const PLACE_BITS: u32 = 64;
+
     #[inline(always)]
     fn new(place: u64, weight: u64) -> Self {
         Self::from(place) << 64 | Self::from(weight)
@@ -49,7 +75,7 @@ impl Entry for u128 {
 
 /// How weights become keys, and back.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Keying {
+pub(in crate::storage::graph) enum Keying {
     Small,
     Long,
     Double,
@@ -81,7 +107,7 @@ impl Keying {
         }
     }
 
-    pub fn decode<E: Entry>(self, entries: &[E], kind: WeightKind) -> Weights {
+    pub(super) fn decode<E: Entry>(self, entries: &[E], kind: WeightKind) -> Weights {
         let keys = entries.iter().map(|entry| entry.weight());
         let wide = match self {
             _ if kind == WeightKind::Unit => Weights::Unit,
@@ -93,7 +119,7 @@ impl Keying {
     }
 
     /// The key of the total weight, or `None` if it has none. Not for `Small` keys.
-    pub fn sum<E: Entry>(self, entries: &[E]) -> Option<u64> {
+    pub(super) fn sum<E: Entry>(self, entries: &[E]) -> Option<u64> {
         let keys = entries.iter().map(|entry| entry.weight());
         if self == Self::Double {
             return Some(keys.map(double).sum::<f64>()).filter(|sum| !sum.is_nan()).map(f64::sort_key);

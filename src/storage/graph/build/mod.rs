@@ -13,6 +13,7 @@ mod spool;
 
 use std::sync::Arc;
 
+pub(super) use entry::Keying;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;
 pub(super) use rows::Rows;
@@ -28,7 +29,8 @@ use super::order::{self, Evidence};
 use super::weights::Profile;
 use super::{Dictionary, Graph, Weights};
 use crate::error::Result;
-use crate::storage::{ArrayWriter, Column, Workspace, large_vec};
+use crate::storage::buffer::reserve_large;
+use crate::storage::{ArrayWriter, Column, Workspace};
 
 /// The peak of per-vertex state, where ids are consecutive integers.
 const NUMBERED_VERTEX_BYTES: u64 = 21;
@@ -145,11 +147,7 @@ impl GraphBuilder {
             self.spool.spill_held(&self.workspace)?;
         }
         for counts in &mut self.counts[..1 + usize::from(!self.undirected)] {
-            if vertices > counts.capacity() {
-                let mut roomier = large_vec(2 * vertices);
-                roomier.extend_from_slice(counts);
-                *counts = roomier;
-            }
+            reserve_large(counts, vertices - counts.len());
             counts.resize(vertices, 0);
         }
         Ok(Some(codes))

@@ -57,7 +57,7 @@ impl Scatter<'_> {
     pub fn run<E: Entry>(
         &self,
         blocks: Vec<PendingBlock>,
-        place: impl Fn(u32, u32) -> u64 + Sync,
+        place: impl Fn(u32, u32) -> u64 + Copy + Sync,
         deliver: impl Fn(usize, &[E]) -> Result<()> + Sync,
     ) -> Result<()> {
         let first_row = self.bins.first().map_or(0, |bin| bin.rows.start);
@@ -66,7 +66,7 @@ impl Scatter<'_> {
             let index = u16::try_from(index).map_err(|_| Error::internal("too many bins"))?;
             bin_of.resize(bin.rows.end - first_row, index);
         }
-        let parcel = self.parcel;
+        let (parcel, deliver) = (self.parcel, &deliver);
         let empty = || Parcels {
             entries: vec![E::zeroed(); self.bins.len() * parcel],
             filled: vec![0; self.bins.len()],
@@ -77,7 +77,10 @@ impl Scatter<'_> {
             let block = block()?;
             pool.lend(empty, |Parcels { entries, filled, weights }| -> Result<()> {
                 self.keying.encode(&block.weights, block.sources.len(), weights);
-                let mut send = |sources: &[u32], targets: &[u32], loops: bool| -> Result<()> {
+                // Locals stay in registers, where captures would be loaded again after every store.
+                let (entries, filled, bin_of) =
+                    (entries.as_mut_slice(), filled.as_mut_slice(), bin_of.as_slice());
+                let mut send = move |sources: &[u32], targets: &[u32], loops: bool| -> Result<()> {
                     // Looking the bins up first lets their cache misses overlap.
                     let bins: Vec<u16> =
                         sources.iter().map(|&row| bin_of[row as usize - first_row]).collect();

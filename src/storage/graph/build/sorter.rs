@@ -8,7 +8,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::bucket::{Format, ROW_SPAN};
+use super::bucket::Format;
 use super::entry::{Entry, Keying};
 use super::rows::{Rows, RowsWriter};
 use super::scatter::{Bin, Scatter};
@@ -23,7 +23,9 @@ use crate::storage::{ArrayWriter, Workspace, in_order, zeroed_vec};
 const BUCKET_ENTRIES: usize = 1 << 15;
 /// Beyond this many buckets, their parcels no longer do.
 const BUCKETS: usize = 1 << 11;
-const PARCEL_ENTRIES: usize = 32;
+const PARCEL_BYTES: usize = 256;
+/// With more vertices, a 32-bit entry has so few bits for its row that buckets are too many.
+const NARROW_VERTICES: usize = 1 << 22;
 /// Keeps a window's buckets countable in 16 bits.
 const WINDOW_ROWS: usize = 1 << 30;
 const MOST_WINDOWS: usize = 1 << 14;
@@ -65,6 +67,9 @@ impl Sorter<'_> {
         let entries = self.counts.iter().map(|&count| u64::from(count)).sum();
         let mut writer = RowsWriter::new(self.counts.len(), entries, kind, neighbors, self.workspace)?;
         match format.keying {
+            _ if kind == WeightKind::Unit && self.counts.len() <= NARROW_VERTICES => {
+                self.sort_windows::<u32>(blocks, entries, format, &mut writer)?;
+            }
             Keying::Small => self.sort_windows::<u64>(blocks, entries, format, &mut writer)?,
             _ => self.sort_windows::<u128>(blocks, entries, format, &mut writer)?,
         }
@@ -87,9 +92,13 @@ impl Sorter<'_> {
         let (monitor, mut done) = (&self.workspace.monitor, 0);
         for (window, run) in windows.iter().zip(runs) {
             let size = BUCKET_ENTRIES.max(window.entries / BUCKETS);
-            let buckets = Bin::cut(window.rows.clone(), self.counts, size, ROW_SPAN);
-            let scatter =
-                Scatter { bins: &buckets, parcel: PARCEL_ENTRIES, both_ways, keying: format.keying };
+            let buckets = Bin::cut(window.rows.clone(), self.counts, size, format.row_span::<E>());
+            let scatter = Scatter {
+                bins: &buckets,
+                parcel: PARCEL_BYTES / size_of::<E>(),
+                both_ways,
+                keying: format.keying,
+            };
             let filled = fill(&scatter, self.watched(run, None), format, &mut room)?;
             let scratch = Pool::new();
             in_order(
@@ -185,7 +194,7 @@ fn fill<'a, E: Entry>(
     let buckets: Vec<Mutex<(&mut [E], usize)>> = scatter.bins.iter().map(bucket).collect();
     scatter.run(
         blocks,
-        |source, target| format.place(source, target),
+        move |source, target| format.place::<E>(source, target),
         |index, entries: &[E]| {
             let (bucket, filled) = &mut *lock(&buckets[index]);
             bucket[*filled..][..entries.len()].copy_from_slice(entries);

@@ -5,6 +5,7 @@ use std::hint::black_box;
 
 use foldhash::fast::RandomState;
 
+use crate::storage::buffer::reserve_large;
 use crate::storage::zeroed_vec;
 
 /// Open addressing over one arena, so that a look-up misses the cache twice at most.
@@ -20,6 +21,7 @@ pub(super) struct KeyTable {
 const PLACE_BITS: u32 = 40;
 const PLACE: u64 = (1 << PLACE_BITS) - 1;
 const HEADER: usize = 8;
+const TYPICAL_KEY: usize = 16;
 
 /// Keys whose cache misses are overlapped.
 const GROUP: usize = 128;
@@ -89,24 +91,30 @@ impl KeyTable {
     fn warm(&self, hashes: &[u64]) {
         let slot = |hash: &u64| self.slots[*hash as usize & (self.slots.len() - 1)];
         black_box(hashes.iter().fold(0, |seen, hash| seen ^ slot(hash)));
-        let head = |hash| self.arena.get((slot(hash) & PLACE) as usize).copied().unwrap_or(0);
-        black_box(hashes.iter().fold(0, |seen, hash| seen ^ head(hash)));
+        let byte = |at: usize| self.arena.get(at).copied().unwrap_or(0);
+        let ends = |place: usize| byte(place.wrapping_sub(HEADER)) ^ byte(place + TYPICAL_KEY);
+        black_box(hashes.iter().fold(0, |seen, hash| seen ^ ends((slot(hash) & PLACE) as usize)));
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_or_insert(&mut self, key: &[u8], hash: u64, new_code: impl FnOnce() -> u32) -> u32 {
         let mask = self.slots.len() - 1;
         let mut index = hash as usize & mask;
         while self.slots[index] != 0 {
             if (self.slots[index] ^ hash) & !PLACE == 0 {
                 let (code, known) = self.entry((self.slots[index] & PLACE) as usize);
-                if known == key {
+                if is_same(known, key) {
                     return code;
                 }
             }
             index = (index + 1) & mask;
         }
-        let code = new_code();
+        self.insert_at(index, key, hash, new_code())
+    }
+
+    #[cold]
+    fn insert_at(&mut self, index: usize, key: &[u8], hash: u64, code: u32) -> u32 {
+        reserve_large(&mut self.arena, HEADER + key.len());
         self.arena.extend_from_slice(bytemuck::bytes_of(&[key.len() as u32, code]));
         self.slots[index] = hash & !PLACE | self.arena.len() as u64;
         self.arena.extend_from_slice(key);
@@ -127,4 +135,18 @@ impl KeyTable {
         }
         self.slots = slots;
     }
+}
+
+/// Equality that spares short keys the call to `memcmp`.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => ends_agree::<4>(a, b),
+            8..=16 => ends_agree::<8>(a, b),
+            _ => a == b,
+        }
 }
