@@ -16,6 +16,7 @@ mod optimize;
 mod plan;
 mod rules;
 mod storage;
+mod syntax;
 
 pub use engine::{
     Backend, Compiled, Engine, FromRow, FromValue, Input, Options, Program, Report, SortKey, Stats, Table,

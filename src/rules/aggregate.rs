@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::refusal::refuse;
 use super::syntax::ast::{self, Form, Name};
 use super::table::Table;
 use super::term::{Kind, Term};
 use crate::error::Result;
 use crate::plan::{Expr, Extreme, Fold, Function, NamedFunction, Reduction};
 use crate::storage::{Type, Value};
+use crate::syntax::refuse;
 
 /// How a relation keeps one row for each value of its first `keys` columns.
 #[derive(Clone, Debug, PartialEq)]

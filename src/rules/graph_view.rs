@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::refusal::refuse;
 use super::table::{Column, Table};
 use super::term::{cast, spell};
 use crate::error::Result;
 use crate::plan::{Op, Plan};
 use crate::storage::{Graph, Type};
+use crate::syntax::refuse;
 
 pub(super) const WEIGHT_COLUMN: usize = 2;
 

@@ -9,7 +9,6 @@ mod graph_view;
 mod lower;
 mod parameter;
 mod program;
-mod refusal;
 mod resolve;
 mod syntax;
 mod table;

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Environment;
-use super::refusal::refuse;
 use super::syntax::number;
 use super::term::{Kind, Term, convert};
 use crate::error::{Error, Result, Span};
 use crate::plan::Expr;
 use crate::storage::{Graph, Type, Value};
+use crate::syntax::refuse;
 
 /// What the caller gave for a parameter.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::aggregate::Aggregate;
 use super::graph_view;
-use super::refusal::refuse;
 use super::term::{Kind, Term, cast, condition};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction};
 use crate::storage::{Graph, Type, Value};
+use crate::syntax::refuse;
 
 /// A table's declaration, and what is known of its rows.
 ///

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::refusal::refuse;
 use crate::error::{Error, Result, Span};
 use crate::plan::{Expr, Function, Sketch};
 use crate::storage::{Type, Value};
+use crate::syntax::refuse;
 
 /// A type as programs see it. The types inside an accumulator come from the rules that fill it.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,10 +7,10 @@ use super::{Conjunction, Context, Read, Source};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Select, Step};
 use crate::rules::program::CounterId;
-use crate::rules::refusal::refuse;
 use crate::rules::syntax::ast::{self, Comparison, Literal};
 use crate::rules::term::{Kind, Term, condition};
 use crate::storage::Type;
+use crate::syntax::refuse;
 
 pub(super) struct Body<'a, 'c> {
     pub context: &'a mut Context<'c>,

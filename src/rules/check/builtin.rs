@@ -4,10 +4,10 @@ use super::body::Body;
 use super::expression::widening;
 use crate::error::{Error, Result, Span};
 use crate::plan::{Expr, Function, Math, NamedFunction};
-use crate::rules::refusal::{counted, nearest, refuse};
 use crate::rules::syntax::ast::{self, Name};
 use crate::rules::term::{Kind, Term, cast, condition, spell};
 use crate::storage::Type;
+use crate::syntax::{counted, nearest, refuse};
 
 /// How each function is called, apart from those of [`Math`], for messages.
 const USAGE: [&str; 34] = [

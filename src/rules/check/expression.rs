@@ -3,10 +3,10 @@
 use super::body::Body;
 use crate::error::{Error, Result, Span};
 use crate::plan::{Expr, Function};
-use crate::rules::refusal::refuse;
 use crate::rules::syntax::ast::{self, Form, Operator};
 use crate::rules::term::{Kind, Term, advice, cast, spell, widest};
 use crate::storage::Type;
+use crate::syntax::refuse;
 
 impl Body<'_, '_> {
     /// `expected` tells only how to read a parameter. The caller still checks the type.

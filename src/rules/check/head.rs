@@ -12,11 +12,11 @@ use crate::rules::Environment;
 use crate::rules::aggregate::{Aggregate, accumulator_for, contribution};
 use crate::rules::parameter::Parameters;
 use crate::rules::program::{self, Item, TableId};
-use crate::rules::refusal::refuse;
 use crate::rules::syntax::ast::{self, Form};
 use crate::rules::table::{Contents, Table};
 use crate::rules::term::{Kind, Term, advice, cast};
 use crate::storage::Type;
+use crate::syntax::refuse;
 
 pub(in crate::rules) fn rule(rule: &ast::Rule, context: &mut Context) -> Result<Rule> {
     let functions = context.environment.functions;

@@ -17,13 +17,13 @@ use super::Environment;
 use super::aggregate::Aggregate;
 use super::parameter::Parameters;
 use super::program::{CounterId, Names, TableId};
-use super::refusal::refuse;
 use super::syntax::ast::{self, Form};
 use super::table::Table;
 use super::term::{Kind, cast};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Select};
 use crate::storage::{Type, Value};
+use crate::syntax::refuse;
 
 pub(super) struct Context<'a> {
     pub environment: Environment<'a>,

@@ -3,9 +3,9 @@
 
 use super::body::Body;
 use crate::error::{Error, Result, Span};
-use crate::rules::refusal::{nearest, refuse};
 use crate::rules::syntax::ast::{Expr, Literal};
 use crate::rules::term::Term;
+use crate::syntax::{nearest, refuse};
 
 pub(super) enum Task<'a> {
     Literal(&'a Literal),

@@ -9,7 +9,7 @@ use crate::plan::{Op, Origin, Plan, Reduction, Scope};
 use crate::rules::aggregate::Aggregate;
 use crate::rules::check::{self, Base, Relation, Rule};
 use crate::rules::program;
-use crate::rules::refusal::refuse;
+use crate::syntax::refuse;
 
 /// A relation that a stratum writes.
 struct Target<'a> {

@@ -9,9 +9,9 @@ use crate::plan::{Op, Plan, Reduction};
 use crate::rules::Load;
 use crate::rules::aggregate::contribution;
 use crate::rules::program::TableId;
-use crate::rules::refusal::{counted, refuse};
 use crate::rules::term::{Kind, Term, spell};
 use crate::storage::Type;
+use crate::syntax::{counted, refuse};
 
 impl Lowering<'_> {
     pub(super) fn load(&mut self, id: TableId) -> Result<()> {

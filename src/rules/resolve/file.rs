@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::{File, Resolver};
 use crate::error::{Result, Source};
 use crate::rules::program::{Item, Names};
-use crate::rules::refusal::refuse;
 use crate::rules::syntax::ast::{Name, Statement};
 use crate::rules::syntax::parse;
 use crate::rules::term::convert;
+use crate::syntax::refuse;
 
 /// A file that uses itself reaches this at once.
 const DEEPEST_USE: usize = 16;

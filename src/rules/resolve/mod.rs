@@ -12,11 +12,11 @@ use super::Environment;
 use super::aggregate::Aggregate;
 use super::parameter::Parameters;
 use super::program::{CounterId, Item, Loop, Names, Rule, TableId};
-use super::refusal::{refuse, suggestion};
 use super::syntax::ast::{self, Form, Name, Statement};
 use super::table::{Contents, Table};
 use crate::error::{Error, Result, Source};
 use crate::storage::Value;
+use crate::syntax::{refuse, suggestion};
 
 pub(super) struct Program {
     /// The catalog's tables come first, in its order.

@@ -4,12 +4,7 @@ use std::sync::Arc;
 
 use crate::error::Span;
 use crate::storage::{Type, Value};
-
-#[derive(Clone, Debug)]
-pub struct Name {
-    pub text: Arc<str>,
-    pub span: Span,
-}
+pub(crate) use crate::syntax::Name;
 
 pub enum Statement {
     Declaration(Declaration),

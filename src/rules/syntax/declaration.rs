@@ -1,10 +1,10 @@
 //! Parses table declarations.
 
+use super::Parser;
 use super::ast::{Column, Declaration, Name};
-use super::cursor::Parser;
 use super::token::Token;
 use crate::error::Result;
-use crate::rules::refusal::{refuse, suggestion};
+use crate::syntax::{refuse, suggestion};
 
 const EXAMPLE: &str = "a declaration looks like `Road(int from, int to, double km).`";
 const OPTIONS: [&str; 7] =

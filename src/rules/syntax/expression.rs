@@ -1,11 +1,11 @@
 //! Parses expressions.
 
+use super::Parser;
 use super::ast::{Expr, Form, Name, Operator};
-use super::cursor::{Parser, check_depth};
 use super::token::{Token, number, unquote};
 use crate::error::Result;
-use crate::rules::refusal::refuse;
 use crate::storage::{Type, Value};
+use crate::syntax::{check_depth, refuse};
 
 /// The loosest first.
 const PRECEDENCE: [&[(&str, Operator)]; 2] = [

@@ -1,7 +1,6 @@
 //! From text to a syntax tree.
 
 pub(super) mod ast;
-mod cursor;
 mod declaration;
 mod expression;
 mod statement;
@@ -10,3 +9,5 @@ mod token;
 pub(crate) use statement::is_unfinished;
 pub(super) use statement::parse;
 pub(super) use token::number;
+
+type Parser = crate::syntax::Cursor<token::Token>;

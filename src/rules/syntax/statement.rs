@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::Parser;
 use super::ast::{Atom, Comparison, Form, Literal, Loop, Name, Rule, Statement};
-use super::cursor::Parser;
-use super::token::{OPEN_COMMENT, Token};
+use super::token::Token;
 use crate::error::{Result, Source};
-use crate::rules::refusal::refuse;
+use crate::syntax::refuse;
 
 /// Ordering a body takes quadratic time, and recurses through its assignments.
 const LONGEST_BODY: usize = 500;
@@ -20,13 +20,19 @@ pub(in crate::rules) fn parse(source: &Arc<Source>) -> Result<Vec<Statement>> {
 
 /// Whether the text stops inside a statement or a comment, so that more could complete it.
 pub(crate) fn is_unfinished(text: &str) -> bool {
-    match Parser::new(&Arc::new(Source { name: String::new(), text: text.into() })) {
-        Ok(mut parser) => parser.program().is_err() && parser.token(0) == Token::End,
-        Err(error) => error.message() == OPEN_COMMENT,
-    }
+    Parser::runs_out(text, Parser::program)
 }
 
 impl Parser {
+    /// Takes the dot that ends a statement, or points to where it is missing.
+    pub(super) fn end_of_statement(&mut self, expected: &str) -> Result<()> {
+        match self.token(0) {
+            _ if self.accept(".") => Ok(()),
+            Token::Field => Err(self.missing(expected, "put a space after the dot that ends a statement")),
+            _ => Err(self.missing(expected, "a statement ends with a dot")),
+        }
+    }
+
     fn program(&mut self) -> Result<Vec<Statement>> {
         let mut statements = Vec::new();
         while self.token(0) != Token::End {

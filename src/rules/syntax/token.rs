@@ -1,15 +1,9 @@
 //! The lexer, and the values of literals.
 
-use std::ops::Range;
-use std::sync::Arc;
+use logos::Logos;
 
-use logos::{FilterResult, Lexer, Logos};
-
-use crate::error::{Result, Source, Span};
-use crate::rules::refusal::refuse;
 use crate::storage::Value;
-
-pub(super) const OPEN_COMMENT: &str = "this comment never ends";
+use crate::syntax::{Lexeme, block_comment, line_comment, rest_of_string};
 
 /// Most keywords are names here, so that `in` or `range` can also name a column.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,55 +43,25 @@ pub(super) enum Token {
     End,
 }
 
-fn line_comment(lexer: &mut Lexer<Token>) -> FilterResult<(), ()> {
-    let rest = lexer.remainder();
-    lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
-    FilterResult::Skip
-}
+impl Lexeme for Token {
+    const END: Self = Self::End;
+    const NAME: Self = Self::Name;
+    const IGNORES_CASE: bool = false;
 
-fn block_comment(lexer: &mut Lexer<Token>) -> FilterResult<(), ()> {
-    let Some(end) = lexer.remainder().find("*/") else { return FilterResult::Error(()) };
-    lexer.bump(end + "*/".len());
-    FilterResult::Skip
-}
-
-fn rest_of_string(lexer: &mut Lexer<Token>) -> bool {
-    let mut escaped = false;
-    let end = lexer.remainder().bytes().take_while(|&byte| byte != b'\n').position(|byte| {
-        let closes = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        closes
-    });
-    end.inspect(|end| lexer.bump(end + 1)).is_some()
-}
-
-/// Every token, and then [`Token::End`] just after the last of them.
-pub(super) fn tokens(source: &Arc<Source>) -> Result<Vec<(Token, Range<usize>)>> {
-    let mut tokens = Vec::new();
-    for (token, bytes) in Token::lexer(&source.text).spanned() {
-        match token {
-            Ok(token) => tokens.push((token, bytes)),
-            Err(()) => return Err(stray(&Span { source: source.clone(), bytes })),
-        }
+    fn advice(stray: &str) -> Option<&'static str> {
+        Some(match stray {
+            "%" => "write `a mod b` for a remainder, and `//` for a comment",
+            "'" | "“" | "”" => "strings go between straight double quotes",
+            "&" => "separate conditions with commas",
+            "|" => "write each alternative as a body of its own, after `; :-`",
+            "$" => "a name must follow `$` directly",
+            _ => return None,
+        })
     }
-    let end = tokens.last().map_or(0, |(_, bytes)| bytes.end);
-    tokens.push((Token::End, end..end));
-    Ok(tokens)
-}
 
-fn stray(span: &Span) -> crate::Error {
-    let text = &span.source.text[span.bytes.clone()];
-    let help = match text {
-        "/*" => return refuse(span, OPEN_COMMENT, "close it with `*/`"),
-        "\"" | "u\"" => return refuse(span, "this string never ends", "close it with `\"` on the same line"),
-        "%" => "write `a mod b` for a remainder, and `//` for a comment",
-        "'" | "“" | "”" => "strings go between straight double quotes",
-        "&" => "separate conditions with commas",
-        "|" => "write each alternative as a body of its own, after `; :-`",
-        "$" => "a name must follow `$` directly",
-        _ => "remove it; names are made of ASCII letters, digits and `_`",
-    };
-    refuse(span, format!("unexpected `{}`", text.escape_debug()), help)
+    fn opening_quote(text: &str) -> Option<char> {
+        matches!(text, "\"" | "u\"").then_some('"')
+    }
 }
 
 /// The value of a numeric literal, perhaps with a minus sign, if it is one and fits its type.
@@ -147,19 +111,18 @@ pub(super) fn unquote(literal: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn spelled(text: &str) -> Vec<String> {
-        let source = Arc::new(Source { name: String::new(), text: text.into() });
-        tokens(&source).unwrap().into_iter().map(|(_, bytes)| text[bytes].to_owned()).collect()
+    fn spelled(text: &str) -> Vec<&str> {
+        Token::lexer(text).spanned().map(|(token, bytes)| token.map(|_| &text[bytes]).unwrap()).collect()
     }
 
     #[test]
     fn a_dot_is_a_fraction_a_range_a_field_or_an_end() {
-        assert_eq!(spelled("0.5 0..9 c.value 0. "), ["0.5", "0", "..", "9", "c", ".value", "0", ".", ""]);
+        assert_eq!(spelled("0.5 0..9 c.value 0. "), ["0.5", "0", "..", "9", "c", ".value", "0", "."]);
     }
 
     #[test]
     fn comments_do_not_start_inside_strings() {
-        assert_eq!(spelled(r#""a\"//" /* "b */ c # d"#), [r#""a\"//""#, "c", ""]);
+        assert_eq!(spelled(r#""a\"//" /* "b */ c # d"#), [r#""a\"//""#, "c"]);
     }
 
     #[test]

@@ -2,19 +2,19 @@
 
 use crate::error::{Error, Span};
 
-pub(super) fn refuse(span: &Span, message: impl Into<String>, help: impl Into<String>) -> Error {
+pub(crate) fn refuse(span: &Span, message: impl Into<String>, help: impl Into<String>) -> Error {
     Error::program(message).at(span).with_help(help)
 }
 
 /// The known name that `name` is most likely a misspelling of, as a question.
-pub(super) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
     let (edits, closest) = known.into_iter().map(|other| (distance(other), other)).min()?;
     (edits <= name.len() / 3).then(|| format!("did you mean `{closest}`?"))
 }
 
 /// The nearest known name, or else all of them after `introduction`.
-pub(super) fn suggestion<'a>(
+pub(crate) fn suggestion<'a>(
     name: &str,
     known: impl IntoIterator<Item = &'a str>,
     introduction: &str,
@@ -23,6 +23,6 @@ pub(super) fn suggestion<'a>(
     nearest(name, known.iter().copied()).unwrap_or_else(|| format!("{introduction}: {}", known.join(", ")))
 }
 
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,33 +1,47 @@
-//! The parser's place among the tokens.
+//! A parser's place among the tokens.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::ast::Name;
-use super::token::{Token, tokens};
+use super::lexing::{Lexeme, OPEN_COMMENT, tokens};
+use super::refuse;
 use crate::error::{Error, Result, Source, Span};
-use crate::rules::refusal::refuse;
 
 /// Later stages recurse over the tree too, so this bounds their stacks as well as the parser's.
 const DEEPEST: usize = 128;
 
-pub(super) struct Parser {
+/// A token's text and place.
+#[derive(Clone, Debug)]
+pub(crate) struct Name {
+    pub text: Arc<str>,
+    pub span: Span,
+}
+
+pub(crate) struct Cursor<T> {
     source: Arc<Source>,
-    tokens: Vec<(Token, Range<usize>)>,
+    tokens: Vec<(T, Range<usize>)>,
     pub position: usize,
     depth: usize,
 }
 
-impl Parser {
+impl<T: Lexeme> Cursor<T> {
     pub fn new(source: &Arc<Source>) -> Result<Self> {
         Ok(Self { source: source.clone(), tokens: tokens(source)?, position: 0, depth: 0 })
     }
 
-    fn entry(&self, position: usize) -> &(Token, Range<usize>) {
+    /// Whether `text` stops inside a comment or what `parse` reads, so that more could complete it.
+    pub fn runs_out<R>(text: &str, parse: impl FnOnce(&mut Self) -> Result<R>) -> bool {
+        match Self::new(&Arc::new(Source { name: String::new(), text: text.into() })) {
+            Ok(mut cursor) => parse(&mut cursor).is_err() && cursor.is_at_end(),
+            Err(error) => error.message() == OPEN_COMMENT,
+        }
+    }
+
+    fn entry(&self, position: usize) -> &(T, Range<usize>) {
         &self.tokens[position.min(self.tokens.len() - 1)]
     }
 
-    pub fn token(&self, ahead: usize) -> Token {
+    pub fn token(&self, ahead: usize) -> T {
         self.entry(self.position + ahead).0
     }
 
@@ -57,8 +71,17 @@ impl Parser {
         name
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.token(0) == T::END
+    }
+
+    /// Whether the token `ahead` is this keyword or symbol.
+    pub fn is(&self, ahead: usize, text: &str) -> bool {
+        if T::IGNORES_CASE { self.text(ahead).eq_ignore_ascii_case(text) } else { self.text(ahead) == text }
+    }
+
     pub fn accept(&mut self, text: &str) -> bool {
-        let found = self.text(0) == text;
+        let found = self.is(0, text);
         self.position += usize::from(found);
         found
     }
@@ -68,20 +91,13 @@ impl Parser {
     }
 
     pub fn name(&mut self, expected: &str, help: &str) -> Result<Name> {
-        if self.token(0) == Token::Name { Ok(self.take()) } else { Err(self.unexpected(expected, help)) }
+        if self.token(0) == T::NAME { Ok(self.take()) } else { Err(self.unexpected(expected, help)) }
     }
 
-    /// Takes the dot that ends a statement, or points to where it is missing.
-    pub fn end_of_statement(&mut self, expected: &str) -> Result<()> {
-        if self.accept(".") {
-            return Ok(());
-        }
+    /// Points just after the last token taken, which is where a missing terminator belongs.
+    pub fn missing(&self, expected: &str, help: &str) -> Error {
         let end = self.entry(self.position.saturating_sub(1)).1.end;
-        let help = match self.token(0) {
-            Token::Field => "put a space after the dot that ends a statement",
-            _ => "a statement ends with a dot",
-        };
-        Err(refuse(&Span { source: self.source.clone(), bytes: end..end }, self.complaint(expected), help))
+        refuse(&Span { source: self.source.clone(), bytes: end..end }, self.complaint(expected), help)
     }
 
     pub fn unexpected(&self, expected: &str, help: &str) -> Error {
@@ -89,14 +105,15 @@ impl Parser {
     }
 
     fn complaint(&self, expected: &str) -> String {
-        match self.token(0) {
-            Token::End => format!("expected {expected}, but the program ends"),
-            _ => format!("expected {expected}, found `{}`", self.text(0)),
+        if self.is_at_end() {
+            format!("expected {expected}, but the program ends")
+        } else {
+            format!("expected {expected}, found `{}`", self.text(0))
         }
     }
 
     /// Items separated by commas, up to and including `close`.
-    pub fn list<T>(&mut self, close: &str, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn list<I>(&mut self, close: &str, item: impl Fn(&mut Self) -> Result<I>) -> Result<Vec<I>> {
         let mut items = Vec::new();
         while !self.accept(close) {
             if !items.is_empty() && !self.accept(",") {
@@ -108,7 +125,7 @@ impl Parser {
         Ok(items)
     }
 
-    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn nested<R>(&mut self, inner: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         self.depth += 1;
         check_depth(self.depth, &self.span())?;
         let parsed = inner(self);
@@ -117,7 +134,7 @@ impl Parser {
     }
 }
 
-pub(super) fn check_depth(depth: usize, span: &Span) -> Result<()> {
+pub(crate) fn check_depth(depth: usize, span: &Span) -> Result<()> {
     if depth > DEEPEST {
         let message = format!("this is nested more than {DEEPEST} levels deep");
         return Err(refuse(span, message, "split it up; each operator of a chain counts as a level"));
