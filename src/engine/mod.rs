@@ -9,7 +9,7 @@ mod options;
 mod program;
 mod report;
 mod rows;
-mod sort;
+mod sort_key;
 mod table;
 mod workers;
 
@@ -23,7 +23,7 @@ pub use options::{Backend, Options};
 pub use program::Program;
 pub use report::{Report, Stats};
 pub use rows::{FromRow, FromValue};
-pub use sort::SortKey;
+pub use sort_key::SortKey;
 pub use table::Table;
 
 use crate::error::{Error, Result};

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::workers::Workers;
-use super::{FromRow, SortKey, sort};
+use super::{FromRow, SortKey};
 use crate::error::{Error, Result};
+use crate::exec::sort;
 use crate::kernel::eval::BATCH;
 use crate::storage::{Batch, Column, Series, Type};
 use crate::{formats, rules};

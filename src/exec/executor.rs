@@ -10,14 +10,14 @@ use super::source::Source;
 use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
-    Environment, OperatorStats, Relation, Shape, blame, check, passes, reduce, select, specialized,
-    with_stack,
+    Environment, OperatorStats, Relation, Shape, accumulate, blame, check, passes, random, reduce, select,
+    sort, specialized, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
 use crate::limits::{Limits, batch_bytes};
 use crate::plan::{Expr, Function, Op, Plan, Reduction, Scope, Select};
-use crate::storage::Graph;
+use crate::storage::{Batch, Graph};
 
 pub(super) struct Executor<'a> {
     environment: &'a Environment,
@@ -157,6 +157,15 @@ impl<'a> Executor<'a> {
                     .collect::<Result<()>>()?;
                 input
             }
+            Op::Top { order, limit } => {
+                self.of_rows(plan, "top", |rows, limits| sort::top(&rows, order, *limit, limits))?
+            }
+            Op::Accumulate(machine) => {
+                self.of_rows(plan, "accumulate", |rows, limits| accumulate::run(machine, &rows, limits))?
+            }
+            Op::Random(chance) => {
+                self.of_rows(plan, "random", |rows, limits| random::run(&chance.draw, rows, limits))?
+            }
             Op::Fixpoint { scope, reductions } => return self.fixpoint(plan, *scope, reductions),
             Op::Loop { scope } => return self.repeat(plan, *scope),
             Op::Variable { .. } => self.evaluate(plan)?,
@@ -200,6 +209,17 @@ impl<'a> Executor<'a> {
         let rows = relations.iter().map(Relation::len).sum::<Result<_>>()?;
         self.record(name, "cpu", rows, start.elapsed().as_secs_f64());
         Ok(relations)
+    }
+
+    /// Runs an operator on all rows of the node's first input.
+    fn of_rows(
+        &mut self,
+        plan: &Plan,
+        operator: &str,
+        run: impl FnOnce(Batch, &Limits) -> Result<Batch>,
+    ) -> Result<Relation> {
+        let rows = self.evaluate(&plan.inputs[0])?.batch()?;
+        Ok(self.timed(plan, operator, |limits| Ok(vec![run(rows, limits)?.into()]))?.remove(0))
     }
 
     fn union(&mut self, plan: &Plan) -> Result<Relation> {

@@ -1,14 +1,17 @@
 //! Runs a plan, on the kernels where they apply and on vector operators everywhere else.
 
+mod accumulate;
 mod executor;
 mod fixpoint;
 mod keys;
 mod memo;
 mod partition;
 mod passes;
+mod random;
 pub(crate) mod reduce;
 mod relation;
 mod select;
+pub(crate) mod sort;
 mod source;
 mod specialized;
 mod stats;

@@ -39,6 +39,26 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
         Op::Nodes | Op::Edges => format!("({})", list(&plan.schema)),
         Op::Select(select) => rule(select, &plan.inputs, name),
         Op::Reduce(reduction) => format!("{}: {}", names(&plan.inputs), grouping(reduction)),
+        Op::Top { order, limit } => {
+            let key = |&(column, descends): &(usize, bool)| {
+                format!(" v{column}{}", if descends { " desc" } else { "" })
+            };
+            format!(
+                "{limit} of {}{}{}",
+                names(&plan.inputs),
+                if order.is_empty() { "" } else { " by" },
+                order.iter().map(key).collect::<Vec<_>>().join(",")
+            )
+        }
+        Op::Accumulate(machine) => {
+            let over = format!("{:?}", machine.over).to_lowercase();
+            format!(
+                "over {over} of {}: from ({}) by ({})",
+                names(&plan.inputs),
+                list(&machine.initial),
+                list(&machine.update)
+            )
+        }
         Op::Check { condition, .. } => format!("{}: {condition}", names(&plan.inputs)),
         Op::Fixpoint { reductions, .. } => {
             format!("from {} by {}: {}", names(firsts), names(nexts), list(reductions.iter().map(grouping)))

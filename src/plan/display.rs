@@ -45,6 +45,7 @@ impl fmt::Display for Call {
         }
         let name = match &self.function {
             Function::Cast | Function::CastExactly | Function::Parse => self.ty.to_string(),
+            Function::Fail(_) => "fail".to_owned(),
             Function::Math(function) => function.name().to_owned(),
             Function::User(function) => format!("${}", function.name),
             other => format!("{other:?}").replace('(', "_").replace(')', "").to_lowercase(),

@@ -1,5 +1,7 @@
 //! The scalar functions, and the properties that rewrites rely on.
 
+use std::sync::Arc;
+
 use super::{Call, Math, NamedFunction};
 use crate::storage::Type;
 
@@ -17,7 +19,7 @@ pub(crate) enum Function {
     Remainder,
     /// Of integers, rounding down.
     FloorDivide,
-    /// Of integers, with the divisor's sign.
+    /// Has the divisor's sign.
     FloorRemainder,
     Negate,
     Abs,
@@ -45,6 +47,10 @@ pub(crate) enum Function {
     Log,
     Pow,
     Math(Math),
+    /// A double as it is, or a failure if it lies outside the domain.
+    Require(Domain),
+    /// Of no argument. Fails with this message on any row that reaches it.
+    Fail(Arc<str>),
     /// Any number of strings, end to end.
     Concatenate,
     /// A string, a delimiter, and perhaps an int. Without the int, an empty last piece is dropped.
@@ -54,6 +60,15 @@ pub(crate) enum Function {
     Parse,
     /// Any value to a string, spelled as in output files.
     Format,
+    /// A double to a string, with twelve significant digits.
+    FormatRounded,
+    /// A string or bytes and two longs, to the characters or bytes from one up to the other.
+    /// Positions count from 0, and are clipped.
+    Slice,
+    /// Whether a string fits a pattern, in which `%` is any text and `_` any character.
+    Like,
+    /// A string or bytes, to the first 64 bits of its MD5 digest, as a long.
+    Md5,
     /// A path to the list of that file's lines.
     ReadLines,
     /// The list of its arguments.
@@ -78,6 +93,14 @@ pub(crate) enum Function {
     Field(usize),
 }
 
+/// The doubles that an operation is defined for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Domain {
+    Divisor,
+    Root,
+    Logarithm,
+}
+
 /// The question that an approximate set can answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Sketch {
@@ -95,6 +118,7 @@ impl Call {
             FloorDivide | FloorRemainder | Split | Parse | ReadLines | Repeat | Range | Item | User(_) => {
                 true
             }
+            Require(_) | Fail(_) => true,
             _ => false,
         }
     }

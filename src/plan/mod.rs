@@ -11,15 +11,17 @@ mod math;
 mod node;
 mod reduce;
 mod select;
+mod sequential;
 mod user;
 
 pub(crate) use expr::{Call, Expr};
-pub(crate) use function::{Function, Sketch};
+pub(crate) use function::{Domain, Function, Sketch};
 pub(crate) use kernel::{Chain, Closure, Link, Matrix};
 pub(crate) use kernel::{Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Spmv, Tally};
 pub(crate) use math::{Math, MathCode};
 pub(crate) use node::{Node, Op, Origin, Plan, Scope};
 pub(crate) use reduce::{Extreme, Fold, Reduction};
 pub(crate) use select::{Select, Step};
+pub(crate) use sequential::{Accumulation, Draw, Over, Random};
 pub(crate) use user::NamedFunction;
 pub use user::{Signature, UserFunction};

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Expr, Kernel, Reduction, Select, Step};
+use super::{Accumulation, Expr, Kernel, Random, Reduction, Select, Step};
 use crate::error::Span;
 use crate::storage::Type;
 
@@ -47,6 +47,16 @@ pub(crate) enum Op {
     /// All rows of all inputs. With no input, the empty relation.
     Union,
     Reduce(Reduction),
+    /// The first `limit` rows, in order of some columns, each with whether it descends.
+    /// The other columns break ties. With no column to go by, any `limit` rows.
+    Top {
+        order: Vec<(usize, bool)>,
+        limit: usize,
+    },
+    Accumulate(Accumulation),
+    /// Draws on its first input. Inside a loop a second input, which is not read, is a variable
+    /// of that loop, so that each pass draws again.
+    Random(Random),
     /// Passes its input on, or fails with `message` and the first row where `condition` is false.
     Check {
         condition: Expr,

@@ -3,7 +3,7 @@
 use super::lanes::{self, Checked};
 use super::{lists, mistyped, value_at};
 use crate::error::{Error, Result};
-use crate::plan::{Function, MathCode};
+use crate::plan::{Domain, Function, MathCode};
 use crate::storage::{Column, Number, Type, with_number};
 
 pub(super) fn binary(function: &Function, a: &Column, b: &Column) -> Result<Column> {
@@ -65,6 +65,20 @@ pub(super) fn math(function: &Function, arguments: &[Column]) -> Result<Column> 
         },
         _ => return Err(mistyped(function, arguments)),
     }))
+}
+
+pub(super) fn require(domain: Domain, items: &[f64]) -> Result<()> {
+    // With no early exit, the test is done on whole vectors.
+    fn any(items: &[f64], is_outside: impl Fn(f64) -> bool) -> bool {
+        items.iter().fold(false, |found, &item| found | is_outside(item))
+    }
+    let message = match domain {
+        Domain::Divisor if any(items, |x| x == 0.0) => "division by zero",
+        Domain::Root if any(items, |x| x < 0.0) => "the square root of a negative number",
+        Domain::Logarithm if any(items, |x| x <= 0.0) => "the logarithm of a number that is not positive",
+        _ => return Ok(()),
+    };
+    Err(Error::evaluation(message).with_help("test the value first"))
 }
 
 trait Arithmetic: Number {
@@ -131,6 +145,10 @@ macro_rules! float_arithmetic {
                     Function::Multiply => lanes::zip(a, b, |a, b| a * b),
                     Function::Divide => lanes::zip(a, b, |a, b| a / b),
                     Function::Remainder => lanes::zip(a, b, |a, b| a % b),
+                    Function::FloorRemainder => lanes::zip(a, b, |a, b| match a % b {
+                        rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
+                        rest => rest,
+                    }),
                     _ => return None,
                 }))
             }

@@ -9,6 +9,7 @@ mod cast;
 mod compare;
 mod lanes;
 mod lists;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -101,6 +102,11 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         (Cast, [a]) => cast::cast(a, ty),
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
         (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full(), rows),
+        (FormatRounded | Slice | Like | Md5, _) => spelling::apply(function, &full(), rows),
+        (Require(domain), [a @ Column::Double(items)]) => {
+            arithmetic::require(*domain, items).map(|()| a.clone())
+        }
+        (Fail(message), []) => Err(Error::evaluation(&**message)),
         (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full(), rows),
         (SketchOf(_), [value]) => Ok(Column::Bytes(sketch::of(&value.decoded()))),
         (SketchContains, _) => match &full()[..] {

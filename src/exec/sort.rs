@@ -1,36 +1,49 @@
-//! Putting result rows in order.
+//! Putting rows in order.
 
 use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
+use super::tasks::in_pieces;
 use crate::error::{Error, Result};
-use crate::storage::{Batch, Column, Number, with_number};
+use crate::kernel::eval;
+use crate::limits::{Limits, check_addressable};
+use crate::plan::{Expr, Function};
+use crate::storage::{Batch, Column, Number, Type, with_number};
 
-/// A column to sort by.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SortKey {
-    /// The column's name.
-    pub column: String,
-    /// Whether the greatest comes first.
-    pub descending: bool,
-}
+/// Rows enough to bound the first few of many, and few enough to sort in no time.
+const SAMPLE_ROWS: usize = 1 << 15;
 
-impl SortKey {
-    /// The least first.
-    pub fn ascending(column: &str) -> Self {
-        Self { column: column.to_owned(), descending: false }
+/// The first `limit` rows in the order of `keys`, or any of them if there is no key.
+pub(super) fn top(batch: &Batch, keys: &[(usize, bool)], limit: usize, limits: &Limits) -> Result<Batch> {
+    let Some(&(leading, descending)) = keys.first().filter(|_| limit > 0) else {
+        return Ok(batch.slice(0..limit.min(batch.rows)));
+    };
+    check_addressable(batch.rows)?;
+    let stride = batch.rows / SAMPLE_ROWS.max(limit.saturating_mul(16));
+    let mut candidates = batch.clone();
+    if stride > 1 {
+        // No row after the last of a sample's first `limit` can be among the first of all.
+        let sample = batch.take(&(0..batch.rows as u32).step_by(stride).collect::<Vec<_>>());
+        let bound = sorted(&sample, keys, Some(limit))?.columns[leading].value(limit - 1);
+        let mut sides = vec![Expr::Variable(leading, bound.ty()), Expr::Constant(bound)];
+        if descending {
+            sides.reverse();
+        }
+        let is_within = Expr::call(Function::LessOrEqual, sides, Type::Bool, None);
+        let parts = in_pieces(batch.rows, 4 * eval::BATCH, limits, |rows| {
+            let part = batch.slice(rows);
+            Ok(part.take(&eval::matching(&is_within, &part.columns, part.rows)?))
+        })?;
+        candidates = Batch::concat(&batch.types(), &parts)?;
     }
-
-    /// The greatest first.
-    pub fn descending(column: &str) -> Self {
-        Self { column: column.to_owned(), descending: true }
-    }
+    let _lease = limits.lease(candidates.rows * size_of::<u64>() * (2 + batch.columns.len()))?;
+    sorted(&candidates, keys, Some(limit))
 }
 
 /// Each key is a column and whether it descends. The other columns break ties, so that the order
 /// is the same on any number of threads.
-pub(super) fn sorted(batch: &Batch, keys: &[(usize, bool)], limit: Option<usize>) -> Result<Batch> {
+pub(crate) fn sorted(batch: &Batch, keys: &[(usize, bool)], limit: Option<usize>) -> Result<Batch> {
     let rows =
         u32::try_from(batch.rows).map_err(|_| Error::data(format!("cannot sort {} rows", batch.rows)))?;
     let others = (0..batch.columns.len()).filter(|&column| keys.iter().all(|key| key.0 != column));

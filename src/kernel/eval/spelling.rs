@@ -1,0 +1,105 @@
+//! Functions that look inside strings, and the short spelling of a double.
+
+use md5::{Digest, Md5};
+
+use super::mistyped;
+use crate::error::Result;
+use crate::plan::Function;
+use crate::storage::Column;
+
+/// `arguments` are plain, with a value for each row.
+pub(super) fn apply(function: &Function, arguments: &[Column], rows: usize) -> Result<Column> {
+    let rows = 0..rows;
+    Ok(match (function, arguments) {
+        (Function::Slice, [Column::String(texts), Column::Long(from), Column::Long(to)]) => {
+            Column::String(rows.map(|row| characters(texts.text(row), from[row], to[row])).collect())
+        }
+        (Function::Slice, [Column::Bytes(blobs), Column::Long(from), Column::Long(to)]) => {
+            Column::Bytes(rows.map(|row| bytes(blobs.bytes(row), from[row], to[row])).collect())
+        }
+        (Function::Like, [Column::String(texts), Column::String(patterns)]) => {
+            Column::Bool(rows.map(|row| is_like(texts.text(row), patterns.text(row))).collect())
+        }
+        (Function::Md5, [Column::String(texts) | Column::Bytes(texts)]) => {
+            let top = |text| (u128::from_be_bytes(Md5::digest(text).into()) >> 64) as i64;
+            Column::Long(texts.iter().map(top).collect())
+        }
+        (Function::FormatRounded, [Column::Double(numbers)]) => {
+            Column::String(numbers.iter().map(|&number| rounded(number)).collect())
+        }
+        _ => return Err(mistyped(function, arguments)),
+    })
+}
+
+fn characters(text: &str, from: i64, to: i64) -> &str {
+    let offset = |position: i64| {
+        text.char_indices().nth(position.max(0) as usize).map_or(text.len(), |(offset, _)| offset)
+    };
+    &text[offset(from)..offset(to.max(from))]
+}
+
+fn bytes(blob: &[u8], from: i64, to: i64) -> &[u8] {
+    let offset = |position: i64| position.clamp(0, blob.len() as i64) as usize;
+    &blob[offset(from)..offset(to.max(from))]
+}
+
+/// Only the latest `%` ever needs to take more of the text, so there is one place to go back to.
+fn is_like(text: &str, pattern: &str) -> bool {
+    let (mut text, mut pattern) = (text.chars(), pattern.chars());
+    let mut retry = None;
+    loop {
+        match pattern.next() {
+            Some('%') => retry = Some((text.clone(), pattern.clone())),
+            wanted => match (wanted, text.next()) {
+                (None, None) => return true,
+                (Some(wanted), Some(found)) if wanted == '_' || wanted == found => {}
+                _ => {
+                    let Some((rest, after_wildcard)) = &mut retry else { return false };
+                    if rest.next().is_none() {
+                        return false;
+                    }
+                    (text, pattern) = (rest.clone(), after_wildcard.clone());
+                }
+            },
+        }
+    }
+}
+
+/// C's `%.12g`, with `.0` after a whole number.
+fn rounded(number: f64) -> String {
+    const DIGITS: i32 = 12;
+    let scientific = format!("{number:.*e}", DIGITS as usize - 1);
+    let Some((mantissa, Ok(exponent))) = scientific.split_once('e').map(|(m, e)| (m, e.parse::<i32>()))
+    else {
+        return scientific.to_lowercase();
+    };
+    if !(-4..DIGITS).contains(&exponent) {
+        return format!("{}e{exponent:+03}", mantissa.trim_end_matches('0').trim_end_matches('.'));
+    }
+    let fixed = format!("{number:.*}", (DIGITS - 1 - exponent) as usize);
+    let (whole, fraction) = fixed.split_once('.').unwrap_or((&fixed, ""));
+    format!("{whole}.{:0<1}", fraction.trim_end_matches('0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_match_as_in_sql() {
+        for (text, pattern) in [("", "%"), ("abab", "%ab"), ("añb", "a_b"), ("mississippi", "m%ss%pi%")] {
+            assert!(is_like(text, pattern), "{text} {pattern}");
+        }
+        for (text, pattern) in [("", "_"), ("aba", "%ab"), ("ab", "a"), ("Ab", "a%"), ("ab", "a%b_")] {
+            assert!(!is_like(text, pattern), "{text} {pattern}");
+        }
+    }
+
+    #[test]
+    fn doubles_have_twelve_digits() {
+        let numbers = [1.0, 1.0 / 3.0, -0.00025, 1e-5, 123456789012.0, 1.5e12, 0.0, f64::NEG_INFINITY];
+        let spelled =
+            ["1.0", "0.333333333333", "-0.00025", "1e-05", "123456789012.0", "1.5e+12", "0.0", "-inf"];
+        assert_eq!(numbers.map(rounded), spelled);
+    }
+}
