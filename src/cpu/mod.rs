@@ -4,6 +4,7 @@ mod closure;
 mod edge_batch;
 #[cfg(test)]
 pub(crate) mod fixtures;
+mod forest;
 mod guarded;
 mod intersect;
 mod monoid;

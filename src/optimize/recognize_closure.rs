@@ -65,7 +65,8 @@ impl Reader<'_> {
         }
         let mut relations = Vec::new();
         for (seed, step) in seeds.iter().zip(steps) {
-            let chain = |seed| Chain { links: vec![self.given(Query::of(seed))], distinct_ends: false };
+            let chain =
+                |seed| Chain { links: vec![self.given(Query::of(seed), false)], distinct_ends: false };
             let mut chains: Vec<Chain> = seed.branches().iter().map(chain).collect();
             for body in step.branches() {
                 let known = self.given.len();
@@ -120,20 +121,21 @@ impl Reader<'_> {
             if !piece.variables.iter().all(is_bound) {
                 return Err("a condition reads a column that only the recursion gives");
             }
-            edges.push((ends, self.given(matrix)));
+            let is_join = matrix.atoms.len() > 1;
+            edges.push((ends, self.given(matrix, is_join)));
         }
         Ok(Chain { links: path(edges, start, end).ok_or(NOT_A_CHAIN)?, distinct_ends })
     }
 
     /// A table and its transpose are one matrix, so that the kernel can tell that they are.
-    fn given(&mut self, mut pairs: Query) -> Link {
+    /// Repeated pairs are harmless, but a step would pay for them in every round.
+    fn given(&mut self, mut pairs: Query, drops_repeats: bool) -> Link {
         let transposed = pairs.as_projection().is_some_and(|(_, columns)| columns[0] > columns[1]);
         if transposed {
             pairs.output.swap(0, 1);
         }
-        let may_repeat_much = pairs.atoms.len() > 1;
         let mut plan = pairs.into_plan(self.attributes);
-        if may_repeat_much {
+        if drops_repeats {
             plan = plan.distinct();
         }
         let is_same = |known: &Plan| known.op == plan.op && known.inputs == plan.inputs;

@@ -29,9 +29,15 @@ pub(super) struct Place {
 }
 
 impl Block {
-    pub fn new(vertices: usize, limits: &Limits) -> Self {
+    pub fn new(vertices: usize, expected_rows: usize, limits: &Limits) -> Self {
         let longest_list = row::longest_list(vertices);
-        Self { entries: Vec::new(), items: Vec::new(), pairs: 0, longest_list, lease: limits.empty_lease() }
+        Self {
+            entries: Vec::with_capacity(expected_rows),
+            items: Vec::with_capacity(4 * expected_rows),
+            pairs: 0,
+            longest_list,
+            lease: limits.empty_lease(),
+        }
     }
 
     pub fn len(&self) -> usize {

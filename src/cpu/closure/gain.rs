@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::block::{Block, Place};
-use super::row::{self, Row, WORD};
+use super::row::{self, Row};
 use super::{PAIR_BYTES, split};
 use crate::cpu::parts;
 use crate::error::Result;
@@ -23,7 +23,7 @@ pub(super) struct Gain {
 
 impl Gain {
     pub fn new(vertices: usize) -> Self {
-        let bitmap = vec![0; vertices.div_ceil(WORD)];
+        let bitmap = row::empty_bitmap(vertices);
         Self { blocks: Vec::new(), rows: Vec::new(), bitmap, places: zeroed_vec(vertices) }
     }
 
@@ -80,7 +80,7 @@ impl Gain {
             limits.check()?;
             let hands: Vec<&[(u32, u32)]> =
                 dealt.iter().map(|hands| &hands[targets.start / width][..]).collect();
-            let mut block = Block::new(vertices, limits);
+            let mut block = Block::new(vertices, 0, limits);
             group(&hands, targets, |target, sources| block.push(target, Row::List(sources)))?;
             Ok(block)
         })

@@ -3,6 +3,7 @@
 mod block;
 mod components;
 mod gain;
+mod islands;
 mod reach;
 mod rounds;
 mod row;
@@ -19,25 +20,30 @@ use self::row::Row;
 use super::{Cpu, parts};
 use crate::error::Result;
 use crate::kernel::Offer;
-use crate::kernel::closure::{ClosureSteps, Pairs, Reach, Rounds, System};
+use crate::kernel::closure::{ClosureSteps, Islands, Matrices, Pairs, Reach, Rounds, System};
 use crate::limits::{Limits, check_addressable};
-use crate::storage::{Csr, Segments, Side};
+use crate::storage::Segments;
 
 /// What a pair takes in a result.
 const PAIR_BYTES: usize = 2 * size_of::<u32>();
 
 impl ClosureSteps for Cpu {
-    fn reach(&self, reach: &Reach, limits: &Limits) -> Offer<Pairs> {
-        reach::run(self, reach, limits).map(Some)
+    fn reach(&self, reach: &Reach, matrices: &Matrices, limits: &Limits) -> Offer<Pairs> {
+        reach::run(self, reach, matrices, limits).map(Some)
     }
 
-    fn start_closure<'a>(&'a self, system: &'a System, limits: &'a Limits) -> Offer<Box<dyn Rounds + 'a>> {
-        Ok(Some(Box::new(rounds::Solver::new(self, system, limits)?)))
+    fn start_closure<'a>(
+        &'a self,
+        system: &'a System,
+        matrices: &'a Matrices,
+        limits: &'a Limits,
+    ) -> Offer<Box<dyn Rounds + 'a>> {
+        Ok(Some(Box::new(rounds::Solver::new(self, system, matrices, limits)?)))
     }
-}
 
-fn matrices(sides: &[std::sync::Arc<Side>]) -> Result<Vec<&Csr>> {
-    sides.iter().map(|side| side.csr.get()).collect()
+    fn islands(&self, matrices: &Matrices, limits: &Limits) -> Offer<Islands> {
+        islands::find(matrices, limits)
+    }
 }
 
 /// Cuts `rows` rows, whose work is about `entries` in all, into parts worth a task each.

@@ -9,10 +9,10 @@ use super::block::{Block, Place};
 use super::components::Components;
 use super::row::Row;
 use super::union::Union;
-use super::{matrices, pairs, split};
+use super::{pairs, split};
 use crate::cpu::{Cpu, parts};
 use crate::error::Result;
-use crate::kernel::closure::{Pairs, Reach};
+use crate::kernel::closure::{Matrices, Pairs, Reach};
 use crate::limits::Limits;
 use crate::storage::{Csr, Pool};
 
@@ -33,10 +33,11 @@ struct Sets<'a> {
     unions: Pool<[Union; 2]>,
 }
 
-pub(super) fn run(cpu: &Cpu, reach: &Reach, limits: &Limits) -> Result<Pairs> {
-    let (steps, seeds) = (matrices(&reach.steps)?, matrices(&reach.seeds)?);
-    let _lease = limits.lease(reach.vertices * Components::BYTES_PER_VERTEX)?;
-    let components = Components::new(reach.vertices, &steps, limits)?;
+pub(super) fn run(cpu: &Cpu, reach: &Reach, matrices: &Matrices, limits: &Limits) -> Result<Pairs> {
+    let [steps, seeds]: [Vec<&Csr>; 2] = [&reach.steps, &reach.seeds]
+        .map(|given| given.iter().map(|&matrix| &matrices.given[matrix]).collect());
+    let _lease = limits.lease(matrices.vertices * Components::BYTES_PER_VERTEX)?;
+    let components = Components::new(matrices.vertices, &steps, limits)?;
     let mut by_height: Vec<(u32, u32)> = components.heights.iter().copied().zip(0..).collect();
     by_height.par_sort_by_key(|&(height, _)| height);
     let places = vec![NOWHERE; by_height.len()];
@@ -50,7 +51,7 @@ pub(super) fn run(cpu: &Cpu, reach: &Reach, limits: &Limits) -> Result<Pairs> {
         mean_size = blocks.iter().flatten().map(Block::pairs).sum::<usize>() / level.len();
         blocks.into_iter().flatten().for_each(|block| sets.keep(block));
     }
-    pairs(cpu, reach.vertices, |vertex| sets.of(sets.components.of_vertex[vertex]), limits)
+    pairs(cpu, matrices.vertices, |vertex| sets.of(sets.components.of_vertex[vertex]), limits)
 }
 
 impl Sets<'_> {
@@ -70,7 +71,7 @@ impl Sets<'_> {
     /// The sets of some components, each given after its height. Only blocks with rows come back.
     fn compute(&self, components: &[(u32, u32)]) -> Result<Vec<Block>> {
         let vertices = self.components.of_vertex.len();
-        let (mut blocks, mut block) = (Vec::new(), Block::new(vertices, self.limits));
+        let (mut blocks, mut block) = (Vec::new(), Block::new(vertices, 0, self.limits));
         let work = |[set, below]: &mut [Union; 2]| {
             self.cpu.simd.run(
                 #[inline(always)]
@@ -83,7 +84,7 @@ impl Sets<'_> {
                             |set| block.push(component, set),
                         )?;
                         if block.bytes() > BLOCK_BYTES {
-                            blocks.push(std::mem::replace(&mut block, Block::new(vertices, self.limits)));
+                            blocks.push(std::mem::replace(&mut block, Block::new(vertices, 0, self.limits)));
                         }
                     }
                     Ok(())

@@ -10,10 +10,10 @@ use super::gain::Gain;
 use super::row::Row;
 use super::set::Set;
 use super::union::Union;
-use super::{matrices, pairs, split};
+use super::{pairs, split};
 use crate::cpu::{Cpu, parts};
 use crate::error::Result;
-use crate::kernel::closure::{Equation, Pairs, Rounds, System, Term};
+use crate::kernel::closure::{Equation, Matrices, Pairs, Rounds, System, Term};
 use crate::limits::{Lease, Limits};
 use crate::plan::Matrix;
 use crate::storage::{Csr, Pool, large_vec};
@@ -25,7 +25,8 @@ pub(super) struct Solver<'a> {
     cpu: &'a Cpu,
     system: &'a System,
     limits: &'a Limits,
-    given: Vec<&'a Csr>,
+    vertices: usize,
+    given: &'a [Csr],
     relations: Vec<Relation>,
     unions: Pool<Union>,
     /// For the sets, and the arrays with an entry for each vertex.
@@ -63,8 +64,8 @@ impl Rounds for Solver<'_> {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(cpu: &'a Cpu, system: &'a System, limits: &'a Limits) -> Result<Self> {
-        let (vertices, lease) = (system.vertices, limits.empty_lease());
+    pub fn new(cpu: &'a Cpu, system: &'a System, matrices: &'a Matrices, limits: &'a Limits) -> Result<Self> {
+        let (vertices, lease) = (matrices.vertices, limits.empty_lease());
         let relation = |equation: &Equation| {
             let sets =
                 if matches!(equation, Equation::Union { keeps_pairs: false, .. }) { 0 } else { vertices };
@@ -78,7 +79,8 @@ impl<'a> Solver<'a> {
             cpu,
             system,
             limits,
-            given: matrices(&system.sides)?,
+            vertices,
+            given: &matrices.given,
             relations,
             unions: Pool::new(),
             lease,
@@ -86,7 +88,7 @@ impl<'a> Solver<'a> {
     }
 
     fn with_union<R>(&self, task: impl FnOnce(&mut Union) -> R) -> R {
-        self.unions.lend(|| Union::new(self.system.vertices), task)
+        self.unions.lend(|| Union::new(self.vertices), task)
     }
 
     #[inline(always)]
@@ -117,13 +119,13 @@ impl<'a> Solver<'a> {
             if let (true, Matrix::Given(left), None | Some(Matrix::Given(_))) =
                 (is_first, term.left, term.right)
             {
-                pulls.push(Pull::Seed(self.given[left], term.right));
+                pulls.push(Pull::Seed(&self.given[left], term.right));
                 entries += self.given[left].neighbors.len();
             }
         }
         let rows = self.with_union(|union| self.affected_rows(&pulls, union));
         parts::map(&split(rows.len(), entries + rows.len()), &|part| {
-            let mut block = Block::new(self.system.vertices, self.limits);
+            let mut block = Block::new(self.vertices, part.len(), self.limits);
             self.with_union(|union| {
                 self.cpu.simd.run(
                     #[inline(always)]
@@ -226,7 +228,7 @@ impl<'a> Solver<'a> {
         union: &mut Union,
     ) -> Result<Block> {
         self.limits.check()?;
-        let mut gained = Block::new(self.system.vertices, self.limits);
+        let mut gained = Block::new(self.vertices, candidates.len(), self.limits);
         let (mut new, mut grown) = (Vec::new(), 0);
         self.cpu.simd.run(
             #[inline(always)]

@@ -1,11 +1,16 @@
 //! A borrowed set of vertices, in any of its forms.
 
 use roaring::RoaringBitmap;
+use wide::u32x16;
 
 use crate::storage::Bitmap;
 
 /// Bitmaps have 32-bit words, so that they can lie in one array with lists.
 pub(super) const WORD: usize = 32;
+/// The bits of a cache line.
+pub(super) const LINE: usize = 512;
+
+type Line = [u32; LINE / WORD];
 
 #[derive(Clone, Copy)]
 pub(super) enum Row<'a> {
@@ -19,7 +24,12 @@ pub(super) enum Row<'a> {
 /// A set of more than this many vertices is held as a dense bitmap. That takes up to four times
 /// the room of a list, but a union of bitmaps goes hundreds of vertices at a time.
 pub(super) fn longest_list(vertices: usize) -> usize {
-    (vertices / (4 * WORD)).max(8)
+    if vertices <= LINE { 0 } else { vertices / (4 * WORD) }
+}
+
+/// Whole lines, so that no loop over a bitmap has a scalar remainder.
+pub(super) fn empty_bitmap(vertices: usize) -> Vec<u32> {
+    vec![0; vertices.next_multiple_of(LINE) / WORD]
 }
 
 #[inline(always)]
@@ -41,10 +51,14 @@ pub(super) fn clear(words: &mut [u32], members: &[u32]) {
     members.iter().for_each(|&member| words[member as usize / WORD] = 0);
 }
 
+/// Empty words are skipped by a mask, where a branch on each would often be mispredicted.
 #[inline(always)]
-fn for_each_bit(index: usize, word: u32, visit: &mut impl FnMut(u32)) {
-    for bit in Bitmap::ones(word.into()) {
-        visit((index * WORD) as u32 + bit);
+fn for_each_bit(index: usize, line: &Line, visit: &mut impl FnMut(u32)) {
+    let empty = u32x16::from_array(*line).simd_eq(u32x16::splat(0)).to_bitmask();
+    for word in Bitmap::ones((!(empty as u16)).into()) {
+        for bit in Bitmap::ones(line[word as usize].into()) {
+            visit((index * LINE) as u32 + word * WORD as u32 + bit);
+        }
     }
 }
 
@@ -76,8 +90,8 @@ impl<'a> Row<'a> {
             }
             Self::Roaring(members) => members.iter().for_each(visit),
             Self::Dense(words, _) => {
-                for (index, &word) in words.iter().enumerate() {
-                    for_each_bit(index, word, &mut visit);
+                for (index, line) in words.as_chunks().0.iter().enumerate() {
+                    for_each_bit(index, line, &mut visit);
                 }
             }
         }
@@ -87,8 +101,9 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub fn for_each_in(self, chosen: &[u32], mut visit: impl FnMut(u32)) {
         if let Self::Dense(words, _) = self {
-            for (index, (word, chosen)) in words.iter().zip(chosen).enumerate() {
-                for_each_bit(index, word & chosen, &mut visit);
+            for (index, (line, chosen)) in words.as_chunks().0.iter().zip(chosen.as_chunks().0).enumerate() {
+                let (line, chosen): (&Line, &Line) = (line, chosen);
+                for_each_bit(index, &std::array::from_fn(|word| line[word] & chosen[word]), &mut visit);
             }
         } else {
             self.for_each(

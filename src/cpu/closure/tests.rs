@@ -85,7 +85,10 @@ fn random_systems_match_a_naive_fixpoint() {
     for seed in 0..500 {
         let random = &mut Random::seed_from_u64(seed);
         let vertices = random.random_range(1..24);
-        let given = [(); 2].map(|()| random_pairs(random, vertices, vertices));
+        // Among more vertices, short rows are lists.
+        let spacing = if seed % 2 == 0 { 1 } else { 40 };
+        let spaced = |pairs: Pairs| pairs.into_iter().map(|(a, b)| (a * spacing, b * spacing)).collect();
+        let given = [(); 2].map(|()| spaced(random_pairs(random, vertices, vertices)));
         let relations = [1, 1, 1, 2, 3][random.random_range(0..5)];
         let mut chain = |is_seed: bool| {
             let links = if is_seed { 1 } else { [1, 2, 2, 2, 2, 3, 4][random.random_range(0..7)] };
@@ -103,7 +106,7 @@ fn random_systems_match_a_naive_fixpoint() {
         };
         let chains = |relation| (0..2 + seed % 3).map(|index| chain(relation == 0 && index == 0)).collect();
         let closure = Closure { relations: (0..relations).map(chains).collect() };
-        let (expected, given) = (naive(&closure, &given), graphs(vertices, &given));
+        let (expected, given) = (naive(&closure, &given), graphs(vertices * spacing, &given));
         for kernels in every_cpu() {
             let (found, method) = run(&kernels, &closure, &given);
             assert_eq!(found, expected, "{closure:?} by {method}");
@@ -149,6 +152,26 @@ fn the_methods_agree_on_a_larger_graph() {
     assert!(expected[0].len() > 30_000);
     let roundabout = one_relation(&[&[edge], &[edge, edge], &[itself, edge, itself], &[itself, edge]]);
     assert_eq!(run(&cpu(), &roundabout, &given), (expected, "rounds"));
+}
+
+#[test]
+fn islands_are_solved_apart() {
+    const ISLANDS: u32 = 700;
+    let random = &mut Random::seed_from_u64(3);
+    let mut archipelago = || -> Pairs {
+        let island = |island| {
+            random_pairs(random, 7, 3)
+                .into_iter()
+                .map(move |(a, b)| (a * ISLANDS + island, b * ISLANDS + island))
+        };
+        (0..ISLANDS).flat_map(island).collect()
+    };
+    let given = [archipelago(), archipelago()];
+    let (edge, other, itself) = (link(Given(0)), link(Given(1)), link(Derived(0)));
+    for step in [&[itself, other][..], &[back(Derived(0)), other, itself]] {
+        let closure = one_relation(&[&[edge], step]);
+        assert_eq!(run(&cpu(), &closure, &graphs(7 * ISLANDS, &given)).0, naive(&closure, &given));
+    }
 }
 
 /// One row gains a vertex in each round, among so many that it is a list, then roaring, then dense.

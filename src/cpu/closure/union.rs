@@ -13,7 +13,7 @@ pub(super) struct Union {
 impl Union {
     pub fn new(vertices: usize) -> Self {
         Self {
-            words: vec![0; vertices.div_ceil(WORD)],
+            words: row::empty_bitmap(vertices),
             list: vec![0; 2 * row::longest_list(vertices)],
             listed: Some(0),
         }
@@ -72,12 +72,16 @@ impl Union {
         result
     }
 
+    #[inline(always)]
     pub fn take_list(&mut self) -> Vec<u32> {
-        self.take(|union| {
-            let mut list = vec![0; union.len()];
-            union.write(&mut list);
-            list
-        })
+        self.take(
+            #[inline(always)]
+            |union| {
+                let mut list = vec![0; union.len()];
+                union.write(&mut list);
+                list
+            },
+        )
     }
 
     /// A bitmap of zeros to work in, which must be left as it was found.

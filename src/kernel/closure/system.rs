@@ -1,15 +1,9 @@
 //! Chains broken into products of two matrices, with helper relations for the parts.
 
-use std::sync::Arc;
-
-use super::{reversed, side_of};
+use super::{Sides, reversed};
 use crate::plan::{Chain, Closure, Link, Matrix};
-use crate::storage::{Graph, Side};
 
 pub(crate) struct System {
-    pub vertices: usize,
-    /// What [`Matrix::Given`] names in the equations.
-    pub sides: Vec<Arc<Side>>,
     /// One for each relation. The first `results` are those asked for.
     pub equations: Vec<Equation>,
     pub results: usize,
@@ -39,20 +33,19 @@ pub(crate) struct Term {
     pub way_back: Vec<Matrix>,
 }
 
-struct Builder<'a> {
-    given: &'a [Graph],
+struct Builder<'a, 'g> {
+    sides: &'a mut Sides<'g>,
     system: System,
     transposes: Vec<Option<usize>>,
 }
 
 impl System {
-    pub(super) fn new(closure: &Closure, given: &[Graph]) -> Self {
+    pub(super) fn new(closure: &Closure, sides: &mut Sides) -> Self {
         let results = closure.relations.len();
         let union = |terms| Equation::Union { terms, distinct_ends: false, keeps_pairs: true };
         let equations = (0..results).map(|_| union(Vec::new())).collect();
-        let system =
-            Self { vertices: given[0].vertices(), sides: Vec::new(), equations, results, order: Vec::new() };
-        let mut builder = Builder { given, system, transposes: vec![None; results] };
+        let system = Self { equations, results, order: Vec::new() };
+        let mut builder = Builder { sides, system, transposes: vec![None; results] };
         for (relation, chains) in closure.relations.iter().enumerate() {
             let terms = chains.iter().map(|chain| builder.term(chain)).collect();
             builder.system.equations[relation] = union(terms);
@@ -66,7 +59,7 @@ impl System {
     }
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     fn term(&mut self, chain: &Chain) -> Term {
         let links = &chain.links;
         let is_derived = |link: &Link| matches!(link.matrix, Matrix::Derived(_));
@@ -102,12 +95,9 @@ impl Builder<'_> {
     }
 
     fn matrix(&mut self, link: Link) -> Matrix {
-        let System { equations, sides, .. } = &mut self.system;
+        let equations = &mut self.system.equations;
         match link.matrix {
-            Matrix::Given(index) => {
-                sides.push(side_of(&self.given[index], link));
-                Matrix::Given(sides.len() - 1)
-            }
+            Matrix::Given(matrix) => Matrix::Given(self.sides.number(matrix, link.transposed)),
             Matrix::Derived(relation) if link.transposed => {
                 Matrix::Derived(*self.transposes[relation].get_or_insert_with(|| {
                     equations.push(Equation::Transpose(relation));

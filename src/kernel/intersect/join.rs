@@ -95,7 +95,8 @@ impl Join {
         };
         for (&[source, target], graph) in pattern.edges.iter().zip(graphs) {
             require(source, target, &mut |source_is_later| {
-                Test::InRow(self.side_number(if source_is_later { &graph.incoming } else { &graph.outgoing }))
+                let side = if source_is_later { &graph.incoming } else { &graph.outgoing };
+                Test::InRow(side.number_among(&mut self.sides))
             });
             if let Some(height) = descending.filter(|_| source != target).map(places) {
                 let (high, low) =
@@ -123,11 +124,14 @@ impl Join {
             None => self.searches.push(Search { variables, key, weight: 1 }),
         }
     }
+}
 
-    fn side_number(&mut self, side: &Arc<Side>) -> usize {
-        self.sides.iter().position(|known| Arc::ptr_eq(known, side)).unwrap_or_else(|| {
-            self.sides.push(side.clone());
-            self.sides.len() - 1
+impl Side {
+    /// Its position in a list of distinct sides, which it joins if it is new.
+    pub(in crate::kernel) fn number_among(self: &Arc<Self>, known: &mut Vec<Arc<Self>>) -> usize {
+        known.iter().position(|other| Arc::ptr_eq(other, self)).unwrap_or_else(|| {
+            known.push(self.clone());
+            known.len() - 1
         })
     }
 }

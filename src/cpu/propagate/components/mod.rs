@@ -3,13 +3,11 @@
 //! Each vertex starts under its first neighbour, and a sample of edges joins those trees into a
 //! giant one. An edge is then needed only by an end that lies outside the giant.
 
-mod forest;
 mod labels;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use forest::Forest;
 use rayon::prelude::*;
 
 use super::arrays::{compact, positions, shared, tabulate};
@@ -19,6 +17,7 @@ use super::judge::judged;
 use super::picks::{Pick, Picker, Row};
 use super::way::Way;
 use crate::cpu::edge_batch::Direction;
+use crate::cpu::forest::Forest;
 use crate::cpu::{Cpu, parts};
 use crate::error::Result;
 use crate::kernel::propagate::{Job, Progress, Propagation};
