@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
 use crate::limits::{Limits, batch_bytes};
 use crate::plan::{Expr, Function, Op, Plan, Reduction, Scope, Select};
-use crate::storage::{Batch, Graph};
+use crate::storage::{Batch, Graph, Type};
 
 pub(super) struct Executor<'a> {
     environment: &'a Environment,
@@ -72,7 +72,7 @@ impl<'a> Executor<'a> {
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
         // A list may be long, and a user's function is not called unless a row asks for it.
         let is_constant = arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)))
-            && !matches!(call.ty, crate::storage::Type::List(_))
+            && !matches!(call.ty, Type::List(_))
             && !matches!(call.function, Function::User(_));
         let bound = Expr::call(call.function.clone(), arguments, call.ty.clone(), call.span.clone());
         Ok(is_constant.then(|| eval::constant(&bound).ok()).flatten().map_or(bound, Expr::Constant))
@@ -133,8 +133,9 @@ impl<'a> Executor<'a> {
             Op::Nodes => Relation::vertices(Vertices::all(self.graph()?.ids.clone()), plan.schema.clone()),
             Op::Edges => Relation::edges(self.graph()?, plan.schema.clone())?,
             Op::Select(select) => {
-                let (select, inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                let (mut select, mut inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
                 self.timed(plan, "select", |limits| {
+                    select::narrow(&mut select, &mut inputs, limits)?;
                     Ok(vec![select::collect(&select, &inputs, limits)?.into()])
                 })?
                 .remove(0)
@@ -245,7 +246,10 @@ impl<'a> Executor<'a> {
                 sources.push(match self.try_kernels(plan).map_err(blame(&plan.origin))? {
                     Some(relation) => Source::Rows(relation.batch()?),
                     None => {
-                        let (select, inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                        let (mut select, mut inputs) =
+                            (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                        select::narrow(&mut select, &mut inputs, &self.limits)
+                            .map_err(blame(&plan.origin))?;
                         Source::Query { select, inputs, origin: plan.origin.clone() }
                     }
                 });

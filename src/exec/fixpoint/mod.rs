@@ -4,19 +4,23 @@
 //! never change, and writes to tables that it never reads, so rounds are synchronous.
 
 mod divergence;
+mod overflow;
 mod pivot;
 mod rounds;
 mod runs;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use self::overflow::Guarded;
 use self::rounds::{Rounds, Sharing};
+use super::keys::Codec;
 use super::partition::Partition;
 use super::reduce::{self, Layout};
 use super::select::{self, Input, Pipeline};
 use super::source::Source;
 use super::{Relation, blame};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::plan::{Expr, Fold, Origin, Reduction, Select};
 use crate::storage::{Batch, Dictionary, Type};
@@ -30,6 +34,7 @@ pub(super) struct Member<'a> {
 }
 
 /// A query that adds rows to the member `head`.
+#[derive(Clone)]
 pub(super) struct Rule {
     pub head: usize,
     pub select: Select,
@@ -39,6 +44,7 @@ pub(super) struct Rule {
     pub origin: Option<Origin>,
 }
 
+#[derive(Clone)]
 pub(super) enum Operand {
     Fixed(Relation),
     Member(usize),
@@ -52,6 +58,8 @@ struct Program<'a> {
     /// Whether a rule joins each member with the changes of another atom, and so needs all of it.
     is_read_whole: Vec<bool>,
     only_shifts_values: bool,
+    /// Tells an error in a rule from one in the recursion as a whole.
+    rule_failed: AtomicBool,
     limits: &'a Limits,
 }
 
@@ -68,32 +76,31 @@ pub(super) fn run(members: &[Member], rules: &[Rule], limits: &Limits) -> Result
         reduce::reduce(member.reduction, member.schema, &member.seeds, limits).map_err(blame(&member.origin))
     };
     let seeds = members.iter().map(reduced).collect::<Result<Vec<_>>>()?;
-    let program = Program::new(members, rules, &seeds, limits)?;
-    let partitions =
-        pivot::candidates(members, rules).map(|columns| Partition::new(&seeds, &columns, limits));
-    let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-    let results = match partitions.max_by_key(Partition::values) {
-        None => Rounds::new(&program, Sharing::Alone, 0).solve(&seeds)?.results,
-        Some(partition) => {
-            program.prepare()?;
-            let solve =
-                |seeds: &[Batch], expected| Rounds::new(&program, Sharing::AmongParts, expected).solve(seeds);
-            let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
-            partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
+    let only_shifts_values = divergence::only_shifts_values(members, rules);
+    let program = Program::new(members, rules, &seeds, only_shifts_values, limits)?;
+    let failure = match program.solve(rules, &seeds) {
+        Err(error)
+            if error.kind() == ErrorKind::Evaluation && program.rule_failed.load(Ordering::Relaxed) =>
+        {
+            error
         }
+        outcome => return outcome,
     };
-    Ok(results.into_iter().map(Relation::from).collect())
+    // The guards cost time in every round, so they go in only once they may be needed.
+    let Some(guarded) = Guarded::new(members, rules) else { return Err(failure) };
+    let program = Program::new(members, &guarded.rules, &seeds, only_shifts_values, limits)?;
+    let results = program.solve(rules, &seeds)?;
+    guarded.judge(&results, limits)?;
+    Ok(results)
 }
 
 impl Rule {
     /// Each atom that reads a member, and that member.
     fn recursive_atoms(&self) -> impl Iterator<Item = (usize, usize)> {
-        let atoms = self.operands[..self.select.atoms.len()].iter().enumerate();
-        atoms.filter_map(
-            |(atom, operand)| {
-                if let Operand::Member(member) = operand { Some((atom, *member)) } else { None }
-            },
-        )
+        (0..self.select.atoms.len()).filter_map(|atom| match self.operands[atom] {
+            Operand::Member(member) => Some((atom, member)),
+            Operand::Fixed(_) => None,
+        })
     }
 
     fn inputs<'a>(&'a self, member: impl Fn(usize, usize) -> Input<'a>) -> Vec<Input<'a>> {
@@ -113,7 +120,13 @@ impl Member<'_> {
 }
 
 impl<'a> Program<'a> {
-    fn new(members: &'a [Member], rules: &'a [Rule], seeds: &[Batch], limits: &'a Limits) -> Result<Self> {
+    fn new(
+        members: &'a [Member],
+        rules: &'a [Rule],
+        seeds: &[Batch],
+        only_shifts_values: bool,
+        limits: &'a Limits,
+    ) -> Result<Self> {
         let mut folds = members.iter().flat_map(|member| &member.reduction.folds);
         let mut negated = rules.iter().flat_map(|rule| &rule.operands[rule.select.atoms.len()..]);
         if folds.any(|fold| !matches!(fold, Fold::Best { .. }))
@@ -144,8 +157,33 @@ impl<'a> Program<'a> {
             Layout::new(member.reduction, member.schema, dictionaries, limits)
         };
         let layouts = members.iter().zip(dictionaries(rules, seeds)?).map(layout).collect::<Result<_>>()?;
-        let only_shifts_values = divergence::only_shifts_values(members, rules);
-        Ok(Self { members, layouts, variants, is_read_whole, only_shifts_values, limits })
+        Ok(Self {
+            members,
+            layouts,
+            variants,
+            is_read_whole,
+            only_shifts_values,
+            rule_failed: false.into(),
+            limits,
+        })
+    }
+
+    fn solve(&self, rules: &[Rule], seeds: &[Batch]) -> Result<Vec<Relation>> {
+        let Self { members, limits, .. } = *self;
+        let partitions =
+            pivot::candidates(members, rules).map(|columns| Partition::new(seeds, &columns, limits));
+        let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        let results = match partitions.max_by_key(Partition::values) {
+            None => Rounds::new(self, Sharing::Alone, 0).solve(seeds)?.results,
+            Some(partition) => {
+                self.prepare()?;
+                let solve =
+                    |seeds: &[Batch], expected| Rounds::new(self, Sharing::AmongParts, expected).solve(seeds);
+                let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
+                partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
+            }
+        };
+        Ok(results.into_iter().map(Relation::from).collect())
     }
 
     fn prepare(&self) -> Result<()> {
@@ -157,8 +195,7 @@ impl<'a> Program<'a> {
 
 /// For each column of each member, a dictionary that its seeds or its rules code it by.
 fn dictionaries(rules: &[Rule], seeds: &[Batch]) -> Result<Vec<Vec<Option<Arc<Dictionary>>>>> {
-    let of_seed =
-        |seed: &Batch| seed.columns.iter().map(super::keys::Codec::dictionary_of).collect::<Vec<_>>();
+    let of_seed = |seed: &Batch| seed.columns.iter().map(Codec::dictionary_of).collect::<Vec<_>>();
     let mut known: Vec<_> = seeds.iter().map(of_seed).collect();
     let mut is_spreading = true;
     while std::mem::take(&mut is_spreading) {

@@ -1,5 +1,7 @@
 //! The rounds of one fixpoint, or of one part of it.
 
+use std::sync::atomic::Ordering;
+
 use super::divergence::Watch;
 use super::runs::Runs;
 use super::{Program, Variant};
@@ -7,7 +9,7 @@ use crate::error::Result;
 use crate::exec::keys::{Sharding, Words};
 use crate::exec::partition::{Outcome, ROWS_PER_PART};
 use crate::exec::reduce::Shards;
-use crate::exec::select::{Input, Threads};
+use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::tasks::{in_pieces, lock};
 use crate::exec::{Relation, blame, check};
 use crate::kernel::eval::BATCH;
@@ -15,6 +17,7 @@ use crate::storage::Batch;
 
 /// A part is made larger than the cache if its rounds would be too small to be worth their cost.
 const ROWS_PER_ROUND: usize = 400;
+const CHANGES_WORTH_PLANNING: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sharing {
@@ -81,7 +84,8 @@ impl<'a> Rounds<'a> {
                 }
             }
             for variant in &self.program.variants {
-                self.derive(variant).map_err(blame(&variant.rule.origin))?;
+                let note_failure = |_: &_| self.program.rule_failed.store(true, Ordering::Relaxed);
+                self.derive(variant).inspect_err(note_failure).map_err(blame(&variant.rule.origin))?;
             }
             self.round += 1;
         }
@@ -114,7 +118,12 @@ impl<'a> Rounds<'a> {
         if inputs.iter().any(|input| input.runs.is_empty()) {
             return Ok(());
         }
-        pipeline.stream(&inputs, self.threads, self.program.limits, &|batch| {
+        // The standing order starts from the changes, and was chosen before other members had sizes.
+        let limits = self.program.limits;
+        let is_large = |changes: &Relation| changes.len().is_ok_and(|rows| rows >= CHANGES_WORTH_PLANNING);
+        let is_open = rule.recursive_atoms().count() > 1 && latest.iter().all(is_large);
+        let fitted = is_open.then(|| Pipeline::plan(&rule.select, &inputs, true, limits)).transpose()?;
+        fitted.as_ref().unwrap_or(pipeline).stream(&inputs, self.threads, limits, &|batch| {
             rule.checks.iter().try_for_each(|(condition, message)| check(condition, message, &batch))?;
             self.states[rule.head].shards.insert(&batch)
         })

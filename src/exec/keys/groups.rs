@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use super::packing::{OUTSIDE, Packing, bounds};
+use super::slots::{Inserted, cleared, find_hashed, insert_direct, insert_hashed, insert_marked, spread};
 use super::{gather, scramble};
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
-use crate::kernel::simd::Simd;
+
 use crate::limits::check_addressable;
-use crate::storage::zeroed_vec;
 
 /// The number of a key that is not there.
 pub(crate) const ABSENT: u32 = u32::MAX;
 
-/// An array is faster than hashing, and is used until it would take twice the memory.
-const DIRECT_SLOTS_PER_HASHED: usize = 4;
+/// Slots of this size stay in cache.
+pub(crate) const CACHED_BYTES: usize = 4 << 20;
 
 /// The layout follows the data: it is chosen again whenever the keys outgrow it.
 pub(crate) struct Groups {
@@ -24,10 +24,13 @@ pub(crate) struct Groups {
     slots: Slots,
     implied_bits: u32,
     expected: usize,
+    has_numbers: bool,
 }
 
 /// A slot holds a group's number plus one, so zero is empty.
 enum Slots {
+    /// A bit for each packed key, and no number.
+    Marked(Vec<u64>),
     /// Addressed by the packed key.
     Direct(Vec<u32>),
     /// Linear probing, at most half full. The bits above the number hold the packed key if it
@@ -35,19 +38,24 @@ enum Slots {
     Hashed { slots: Vec<u64>, exact: bool },
 }
 
-/// The outcome of [`Groups::insert`].
-pub(crate) struct Inserted {
-    /// The group of each row.
-    pub groups: Vec<u32>,
-    /// The first row of each new group, in the order of their numbers.
-    pub founders: Vec<u32>,
-}
-
 impl Groups {
     /// No two keys may differ only in the lowest `implied_bits` of their first word.
     pub fn new(columns: usize, implied_bits: u32, expected: usize) -> Self {
         let (packing, slots) = (Packing::covering([], 0), Slots::Direct(Vec::new()));
-        Self { keys: vec![Vec::new(); columns], len: 0, packing, slots, implied_bits, expected }
+        Self {
+            keys: vec![Vec::new(); columns],
+            len: 0,
+            packing,
+            slots,
+            implied_bits,
+            expected,
+            has_numbers: true,
+        }
+    }
+
+    /// Only tells new keys from known ones, so that a bit may do for a key. It finds no group.
+    pub fn without_numbers(self) -> Self {
+        Self { has_numbers: false, ..self }
     }
 
     pub fn len(&self) -> usize {
@@ -62,7 +70,7 @@ impl Groups {
     pub fn slot_bytes(&self) -> usize {
         match &self.slots {
             Slots::Direct(slots) => size_of_val(&slots[..]),
-            Slots::Hashed { slots, .. } => size_of_val(&slots[..]),
+            Slots::Marked(slots) | Slots::Hashed { slots, .. } => size_of_val(&slots[..]),
         }
     }
 
@@ -71,6 +79,7 @@ impl Groups {
         let prints = self.make_room(keys, rows);
         let (stored, known) = (&self.keys, self.len);
         let inserted = match &mut self.slots {
+            Slots::Marked(marks) => insert_marked(marks, &prints),
             Slots::Direct(slots) => insert_direct(slots, &prints, known),
             Slots::Hashed { slots, exact: true } => {
                 insert_hashed(slots, &prints, known, true, |_, _, _| true)
@@ -98,16 +107,13 @@ impl Groups {
                 .iter()
                 .map(|&print| slots.get(print as usize).map_or(ABSENT, |slot| slot.wrapping_sub(1)))
                 .collect(),
-            Slots::Hashed { slots, exact } => {
-                let Probes { homes, mut groups, unsettled } = Probes::first(slots, &prints, *exact);
-                for row in unsettled.into_iter().map(|row| row as usize) {
-                    let same = |group| {
-                        if *exact { prints[row] < OUTSIDE } else { equal(keys, row, &self.keys, group) }
-                    };
-                    groups[row] = probe(slots, homes[row], prints[row], same).unwrap_or(ABSENT);
-                }
-                groups
+            Slots::Hashed { slots, exact: true } => {
+                find_hashed(slots, &prints, true, |row, _| prints[row] < OUTSIDE)
             }
+            Slots::Hashed { slots, .. } => {
+                find_hashed(slots, &prints, false, |row, group| equal(keys, row, &self.keys, group))
+            }
+            Slots::Marked(_) => vec![ABSENT; rows],
         }
     }
 
@@ -127,40 +133,50 @@ impl Groups {
 
     /// Makes sure that all these keys can be inserted, and gives their prints.
     fn make_room(&mut self, keys: &[Vec<i64>], rows: usize) -> Vec<u64> {
-        let inside = |prints: &[u64]| prints.iter().fold(0, |all, print| all | print) < OUTSIDE;
+        let mut keeps_packing = false;
         if self.len > 0 {
             let prints = self.prints(keys, 0..rows);
-            let fits = match &self.slots {
-                Slots::Direct(_) => inside(&prints),
-                Slots::Hashed { slots, exact } => {
-                    2 * (self.len + rows) <= slots.len() && (!exact || inside(&prints))
-                }
-            };
-            if fits {
+            keeps_packing = matches!(self.slots, Slots::Hashed { exact: false, .. })
+                || prints.iter().fold(0, |all, print| all | print) < OUTSIDE;
+            let is_full =
+                matches!(&self.slots, Slots::Hashed { slots, .. } if 2 * (self.len + rows) > slots.len());
+            if keeps_packing && !is_full {
                 return prints;
             }
         }
-        let ranges = self.keys.iter().zip(keys).map(|(stored, new)| bounds([&stored[..], new]));
+        let ranges = || self.keys.iter().zip(keys).map(|(stored, new)| bounds([&stored[..], new]));
         match self.len {
-            0 => self.packing = Packing::covering(ranges, self.implied_bits),
-            _ => self.packing.widen(ranges),
+            0 => self.packing = Packing::covering(ranges(), self.implied_bits),
+            _ if keeps_packing => {}
+            _ => self.packing.widen(ranges()),
         }
-        self.lay_out(self.expected.max(self.len + rows));
+        self.lay_out(self.expected.max(self.len + rows), keeps_packing);
         self.prints(keys, 0..rows)
     }
 
-    fn lay_out(&mut self, groups: usize) {
+    /// An array is faster than hashing, and is used unless it would take much more memory.
+    fn lay_out(&mut self, groups: usize, keeps_packing: bool) {
         let capacity = (2 * groups).max(16).next_power_of_two();
-        let bits = self.packing.bits();
-        // The old slots go first, so that both are never held at once.
-        self.slots = Slots::Direct(Vec::new());
-        self.slots = match bits <= (DIRECT_SLOTS_PER_HASHED * capacity).ilog2() {
-            true => Slots::Direct(zeroed_vec(1 << bits)),
-            false => Slots::Hashed { slots: zeroed_vec(capacity), exact: bits + capacity.ilog2() <= 64 },
+        let (bits, hashed_bytes) = (self.packing.bits(), 8 * capacity);
+        let array_bytes = hashed_bytes.max((2 * hashed_bytes).min(CACHED_BYTES));
+        let exact = bits + capacity.ilog2() <= 64;
+        self.slots = match std::mem::replace(&mut self.slots, Slots::Direct(Vec::new())) {
+            _ if !self.has_numbers && bits <= (8 * array_bytes).ilog2() => {
+                Slots::Marked(cleared(1 << bits.saturating_sub(6)))
+            }
+            _ if bits <= (array_bytes / 4).ilog2() => Slots::Direct(cleared(1 << bits)),
+            Slots::Hashed { slots: old, exact: true } if exact && keeps_packing => {
+                let mut slots = cleared(capacity);
+                spread(&old, &mut slots);
+                self.slots = Slots::Hashed { slots, exact };
+                return;
+            }
+            _ => Slots::Hashed { slots: cleared(capacity), exact },
         };
         for first in (0..self.len).step_by(BATCH) {
             let prints = self.prints(&self.keys, first..self.len.min(first + BATCH));
             match &mut self.slots {
+                Slots::Marked(marks) => insert_marked(marks, &prints),
                 Slots::Direct(slots) => insert_direct(slots, &prints, first),
                 Slots::Hashed { slots, .. } => insert_hashed(slots, &prints, first, false, |_, _, _| false),
             };
@@ -170,92 +186,6 @@ impl Groups {
 
 fn equal(a: &[Vec<i64>], a_row: usize, b: &[Vec<i64>], b_row: usize) -> bool {
     a.iter().zip(b).all(|(a, b)| a[a_row] == b[b_row])
-}
-
-/// Free of branches, since whether a key is new is as good as random.
-fn insert_direct(slots: &mut [u32], prints: &[u64], known: usize) -> Inserted {
-    let (mut groups, mut founders) = (vec![0; prints.len()], vec![0; prints.len()]);
-    let mut founded = 0;
-    for (row, (group, &print)) in groups.iter_mut().zip(prints).enumerate() {
-        let slot = &mut slots[print as usize];
-        let is_new = *slot == 0;
-        founders[founded] = row as u32;
-        founded += usize::from(is_new);
-        *slot = std::hint::select_unpredictable(is_new, (known + founded) as u32, *slot);
-        *group = *slot - 1;
-    }
-    founders.truncate(founded);
-    Inserted { groups, founders }
-}
-
-/// `same` is given a row, a group whose print matches, and the founders so far.
-#[inline(always)]
-fn insert_hashed(
-    slots: &mut [u64],
-    prints: &[u64],
-    known: usize,
-    exact: bool,
-    same: impl Fn(usize, usize, &[u32]) -> bool,
-) -> Inserted {
-    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, exact);
-    let mut founders = Vec::with_capacity(unsettled.len());
-    for row in unsettled.into_iter().map(|row| row as usize) {
-        groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group, &founders))
-            .unwrap_or_else(|empty| {
-                founders.push(row as u32);
-                let group = known + founders.len() - 1;
-                slots[empty] = prints[row] << slots.len().trailing_zeros() | (group as u64 + 1);
-                group as u32
-            });
-    }
-    Inserted { groups, founders }
-}
-
-/// The group with this print, or else the empty slot where it belongs.
-#[inline(always)]
-fn probe(slots: &[u64], home: usize, print: u64, same: impl Fn(usize) -> bool) -> Result<u32, usize> {
-    let (mask, tag) = (slots.len() - 1, print << slots.len().trailing_zeros());
-    let mut at = home;
-    loop {
-        let number = (slots[at] ^ tag) as usize;
-        if slots[at] == 0 {
-            return Err(at);
-        } else if number <= mask && same(number - 1) {
-            return Ok(number as u32 - 1);
-        }
-        at = (at + 1) & mask;
-    }
-}
-
-/// A look at each key's home slot. With no branch to wait on, the cache misses overlap.
-struct Probes {
-    homes: Vec<usize>,
-    groups: Vec<u32>,
-    /// The rows whose group this look did not find.
-    unsettled: Vec<u32>,
-}
-
-impl Probes {
-    fn first(slots: &[u64], prints: &[u64], exact: bool) -> Self {
-        let number_bits = slots.len().trailing_zeros();
-        let mut homes = Vec::with_capacity(prints.len());
-        Simd::chosen().run(
-            #[inline(always)]
-            || homes.extend(prints.iter().map(|&print| (scramble(print) >> (64 - number_bits)) as usize)),
-        );
-        let found: Vec<u64> = homes.iter().map(|&home| slots[home]).collect();
-        let (mut groups, mut unsettled) = (vec![0; prints.len()], vec![0; prints.len()]);
-        let mut count = 0;
-        for (row, ((group, &print), slot)) in groups.iter_mut().zip(prints).zip(found).enumerate() {
-            let number = (slot ^ print << number_bits).wrapping_sub(1);
-            let is_match = exact & (number < slots.len() as u64 - 1) & (print < OUTSIDE);
-            *group = number as u32;
-            unsettled[count] = row as u32;
-            count += usize::from(!is_match);
-        }
-        unsettled.truncate(count);
-        Self { homes, groups, unsettled }
-    }
 }
 
 #[cfg(test)]
@@ -280,6 +210,7 @@ mod tests {
         #[test]
         fn keys_are_numbered_as_they_arrive(batches in batches()) {
             let (mut groups, mut model) = (Groups::new(2, 0, 0), HashMap::new());
+            let mut set = Groups::new(2, 0, 0).without_numbers();
             for batch in batches {
                 let columns = [0, 1].map(|column| batch.iter().map(|key| key[column]).collect());
                 let before: Vec<u32> = batch.iter().map(|key| model.get(key).copied().unwrap_or(ABSENT)).collect();
@@ -290,6 +221,8 @@ mod tests {
                 };
                 let after: Vec<u32> = batch.iter().map(number).collect();
                 prop_assert_eq!(groups.insert(&columns, batch.len()).unwrap().groups, after);
+                set.insert(&columns, batch.len()).unwrap();
+                prop_assert_eq!(set.keys(), groups.keys());
             }
         }
     }

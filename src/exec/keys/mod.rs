@@ -11,11 +11,12 @@ mod groups;
 mod numbering;
 mod packing;
 mod sharding;
+mod slots;
 
 pub(super) use clusters::Clusters;
 pub(super) use codec::{Codec, Words, float_of};
 pub(super) use directory::Directory;
-pub(super) use groups::{ABSENT, Groups};
+pub(super) use groups::{ABSENT, CACHED_BYTES, Groups};
 pub(super) use sharding::Sharding;
 
 /// Spreads every bit of `word` over the high half of the result.

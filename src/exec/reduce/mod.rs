@@ -17,7 +17,7 @@ pub(super) use table::Layout;
 use table::{Table, is_incremental};
 
 use super::Environment;
-use super::keys::{Sharding, Words};
+use super::keys::{CACHED_BYTES, Sharding, Words};
 use super::source::Source;
 use super::tasks::lock;
 use crate::error::Result;
@@ -25,7 +25,7 @@ use crate::limits::Limits;
 use crate::plan::Reduction;
 use crate::storage::{Batch, Type};
 
-const LARGEST_OWN_TABLE_BYTES: usize = 4 << 20;
+const MOST_OWN_GROUPS: usize = 1 << 20;
 
 pub(crate) fn run(reduction: &Reduction, rows: &Batch, environment: &Environment) -> Result<Batch> {
     reduce(reduction, &rows.types(), &[Source::Rows(rows.clone())], &environment.limits())
@@ -76,7 +76,7 @@ impl<'a> Reducer<'a> {
         let mut own = lock(&self.own[rayon::current_thread_index().unwrap_or(self.own.len() - 1)]);
         let table = own.get_or_insert_with(|| Table::new(self.layout, Sharding::NONE, 0));
         table.insert(&rows)?;
-        if table.groups().slot_bytes() > LARGEST_OWN_TABLE_BYTES {
+        if table.groups().slot_bytes() > CACHED_BYTES || table.groups().len() > MOST_OWN_GROUPS {
             self.shared.get_or_init(|| Shards::new(self.layout, Sharding::for_threads(), 0));
         }
         Ok(())

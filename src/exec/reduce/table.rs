@@ -77,9 +77,10 @@ impl<'a> Table<'a> {
             }
             _ => State::Sums(Sums::new(&layout.schema[first])),
         };
+        let groups = Groups::new(layout.reduction.keys, sharding.implied_bits, expected_groups);
         Self {
             layout,
-            groups: Groups::new(layout.reduction.keys, sharding.implied_bits, expected_groups),
+            groups: if layout.reduction.folds.is_empty() { groups.without_numbers() } else { groups },
             folds: layout.reduction.placed_folds().map(|(fold, first)| (first, state(fold, first))).collect(),
             is_improved: Vec::new(),
             improved: Vec::new(),

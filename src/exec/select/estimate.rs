@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::exec::keys::{Clusters, scramble};
 use crate::exec::{Relation, Shape};
 use crate::limits::Limits;
+use crate::storage::Batch;
 
 /// Indexing a row costs about as much as passing this many through a stage.
 const INDEXING_COST: f64 = 4.0;
@@ -19,14 +20,23 @@ const UNKNOWN_FAN_OUT: f64 = 16.0;
 pub(super) const FEW_ROWS: usize = 16;
 
 pub(super) fn rows(input: Input) -> Result<f64> {
-    input.runs.first().map_or(Ok(UNKNOWN_ROWS), |relation| Ok(relation.len()? as f64))
+    if input.runs.is_empty() {
+        Ok(UNKNOWN_ROWS)
+    } else {
+        input.runs.iter().map(|run| Ok(run.len()? as f64)).sum()
+    }
 }
 
 /// How many rows a lookup by `keys` is likely to find.
 pub(super) fn fan_out(input: Input, keys: &Keys, limits: &Limits) -> Result<f64> {
-    let Some(relation) = input.runs.first().filter(|_| !keys.is_empty()) else {
-        return if keys.is_empty() { rows(input) } else { Ok(UNKNOWN_FAN_OUT / keys.len() as f64) };
-    };
+    match input.runs {
+        _ if keys.is_empty() => rows(input),
+        [] => Ok(UNKNOWN_FAN_OUT / keys.len() as f64),
+        runs => runs.iter().map(|run| fan_out_of_run(run, keys, limits)).sum(),
+    }
+}
+
+fn fan_out_of_run(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<f64> {
     match relation.shape() {
         _ if keys.len() >= relation.schema().len() => Ok(0.5),
         Shape::Graph(graph) if keys.len() == 1 => {
@@ -42,35 +52,37 @@ pub(super) fn fan_out(input: Input, keys: &Keys, limits: &Limits) -> Result<f64>
 /// group. That counts a hub for what it costs, as the mean size would not.
 fn sampled_fan_out(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<f64> {
     let batch = relation.batch()?;
-    let draw = |seed| (((scramble(seed) >> 32) * batch.rows as u64) >> 32) as u32;
-    let mut sample: Vec<u32> = (0..4 * batch.rows.isqrt() as u64).map(draw).collect();
-    sample.sort_unstable();
-    sample.dedup();
-    let clusters = Clusters::of(&key_columns(&batch.take(&sample), keys, limits)?, limits)?;
+    let sample = sample(&batch);
+    let clusters = Clusters::of(&key_columns(&sample, keys, limits)?, limits)?;
     let pairs = |rows: f64| rows * (rows - 1.0);
     let alike: f64 = clusters.offsets.windows(2).map(|ends| pairs((ends[1] - ends[0]).into())).sum();
-    Ok(1.0 + alike / pairs(sample.len() as f64).max(1.0) * (batch.rows - 1) as f64)
+    Ok(1.0 + alike / pairs(sample.rows as f64).max(1.0) * (batch.rows - 1) as f64)
 }
 
-/// The share of building an index that one query should bear. It falls as a relation is used
-/// again, so that a loop soon indexes its invariants rather than scan them on every pass.
+/// Enough distinct rows to have several pairs for each row of `batch`.
+pub(super) fn sample(batch: &Batch) -> Batch {
+    let draw = |seed| (((scramble(seed) >> 32) * batch.rows as u64) >> 32) as u32;
+    let mut rows: Vec<u32> = (0..4 * batch.rows.isqrt() as u64).map(draw).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    batch.take(&rows)
+}
+
+/// The share of building an index that one query should bear. It falls each time that the index
+/// is wanted, so that a loop soon indexes its invariants rather than scan them on every pass.
 pub(super) fn indexing_cost(input: Input, keys: &Keys) -> Result<f64> {
-    match input.runs.first() {
-        Some(relation) if !Index::is_free(relation, keys) => {
-            let uses = uses(relation)?.load(Ordering::Relaxed) as f64;
-            Ok(INDEXING_COST * relation.len()? as f64 / (1.0 + uses).powi(2))
-        }
-        _ => Ok(0.0),
-    }
+    let cost = |run: &Relation| {
+        let wishes = wishes(run, keys)?.load(Ordering::Relaxed) as f64;
+        Ok(INDEXING_COST * run.len()? as f64 / (1.0 + wishes).powi(2))
+    };
+    input.runs.iter().filter(|run| !Index::is_free(run, keys)).map(cost).sum()
 }
 
-pub(super) fn count_use(input: Input) -> Result<()> {
-    for relation in input.runs {
-        uses(relation)?.fetch_add(1, Ordering::Relaxed);
-    }
-    Ok(())
+/// Notes that a query could use a relation arranged by `keys`. Tells whether it is the first.
+pub(super) fn wish_for(relation: &Relation, keys: &Keys) -> Result<bool> {
+    Ok(wishes(relation, keys)?.fetch_add(1, Ordering::Relaxed) == 0)
 }
 
-fn uses(relation: &Relation) -> Result<Arc<AtomicU64>> {
-    relation.cached("uses", || Ok(Arc::default()))
+fn wishes(relation: &Relation, keys: &Keys) -> Result<Arc<AtomicU64>> {
+    relation.cached(keys.clone(), || Ok(Arc::default()))
 }

@@ -9,6 +9,7 @@ mod flow;
 mod frame;
 mod index;
 mod matches;
+mod narrow;
 mod planner;
 mod query;
 mod stage;
@@ -16,6 +17,7 @@ mod stage;
 use std::sync::Arc;
 
 pub(super) use flow::Threads;
+pub(super) use narrow::narrow;
 pub(super) use stage::Pipeline;
 
 use super::keys::Codec;
@@ -52,6 +54,7 @@ pub(super) fn collect(select: &Select, inputs: &[Relation], limits: &Limits) -> 
             columns: columns.iter().map(|&at| batch.columns[at].clone()).collect(),
         });
     }
+
     let inputs: Vec<Input> = inputs.iter().map(Input::fixed).collect();
     Pipeline::plan(select, &inputs, false, limits)?.collect(&inputs, Threads::All, limits)
 }

@@ -3,8 +3,11 @@
 //! Each likely first atom is tried. From there the atom that adds the fewest rows comes next,
 //! and every step that cannot fail runs as soon as it can.
 
+use hashbrown::HashSet;
+
 use super::Input;
 use super::estimate::{self, FEW_ROWS};
+use super::index::Keys;
 use super::query::Query;
 use super::stage::{Action, Binding, Liveness, Lookup, Pipeline, Stage};
 use crate::error::Result;
@@ -33,12 +36,16 @@ impl Pipeline {
         if sizes.iter().any(|&rows| rows > FEW_ROWS as f64) {
             let mut atoms: Vec<usize> = (1..sizes.len()).collect();
             atoms.sort_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
+            let mut wanted: HashSet<_> = best.lookups().collect();
             // Starting with no scan lets a constant be looked up in an index.
             for start in atoms.into_iter().take(MOST_STARTS).map(Some).chain([None]) {
                 let other = Planner::new(&query, inputs, limits).finish(start)?;
+                wanted.extend(other.lookups());
                 best = if other.cost < best.cost { other } else { best };
             }
-            inputs.iter().try_for_each(|&input| estimate::count_use(input))?;
+            for (input, keys) in wanted.into_iter().filter(|(_, keys)| !keys.is_empty()) {
+                inputs[input].runs.iter().try_for_each(|run| estimate::wish_for(run, &keys).map(drop))?;
+            }
         }
         Ok(Self::new(select, &query, best, inputs, as_set))
     }
@@ -71,6 +78,12 @@ struct Order {
     stages: Vec<Stage>,
     cost: f64,
     rows: f64,
+}
+
+impl Order {
+    fn lookups(&self) -> impl Iterator<Item = (usize, Keys)> {
+        self.stages.iter().filter_map(Stage::lookup).map(|lookup| (lookup.input, lookup.keys.clone()))
+    }
 }
 
 /// How far an order has got.

@@ -82,7 +82,7 @@ impl Clause {
     }
 }
 
-fn conjuncts(condition: &Expr) -> Vec<Expr> {
+pub(super) fn conjuncts(condition: &Expr) -> Vec<Expr> {
     let (mut conjuncts, mut pending) = (Vec::new(), vec![condition]);
     while let Some(condition) = pending.pop() {
         match condition.as_call() {

@@ -119,6 +119,31 @@ fn a_cycle_is_an_error_only_if_it_improves_for_ever() {
 }
 
 #[test]
+fn an_overflow_is_an_error_only_if_no_better_offer_comes() {
+    let (far, mut environment) = (2_000_000_000, Environment::default());
+    let roads = Batch::new(vec![ints([0, 0, 2, 1, 4]), ints([1, 2, 1, 4, 0]), ints([far, 1, 1, far, far])]);
+    let found = sorted_ints(&distances(&table(&mut environment, roads.clone()), sum), &environment);
+    assert_eq!(found, [[0, 0], [1, 2], [2, 1], [4, far + 2]]);
+    let without_detour = table(&mut environment, roads.take(&[0, 3]));
+    assert!(run(&distances(&without_detour, sum), &environment).unwrap_err().message().contains("overflow"));
+}
+
+#[test]
+fn large_non_linear_rounds_are_planned_afresh() {
+    let mut environment = Environment::default();
+    let e = &table(&mut environment, random_ints(&mut Random::seed_from_u64(4), 3000, 2, 4000));
+    let closure = |step: &dyn Fn(&Plan) -> Plan| {
+        recursion(&[e], Reduction::distinct(2), |r| {
+            vec![query(&[(&r[0], &[0, 2]), (&step(&r[0]), &[2, 1])], Vec::new(), vec![v(0), v(1)])]
+        })
+    };
+    assert!(
+        sorted_ints::<2>(&closure(&Plan::clone), &environment)
+            == sorted_ints(&closure(&|_| e.clone()), &environment)
+    );
+}
+
+#[test]
 fn a_recursion_with_no_bound_runs_out_of_memory() {
     let environment = Environment { memory: Some(1 << 20), ..Environment::default() };
     let numbers = recursion(&[&Plan::row(vec![int(1)])], Reduction::distinct(1), |r| {

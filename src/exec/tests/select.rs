@@ -104,6 +104,15 @@ fn a_computed_equality_joins_large_tables_by_dense_or_sparse_keys() {
 }
 
 #[test]
+fn a_selective_filter_runs_before_its_table_is_indexed() {
+    let mut environment = Environment { memory: Some(1 << 20), ..Environment::default() };
+    let t = &table(&mut environment, Batch::new(vec![ints(0..100_000), ints((0..100_000).rev())]));
+    let few = Step::Filter(call(And, call(Less, v(0), int(3)), call(NotEqual, v(2), int(1))));
+    let pairs = query(&[(t, &[0, 1]), (t, &[1, 2])], vec![few], vec![v(1), v(2)]);
+    assert_eq!(sorted_ints(&pairs, &environment), [[99_997, 2], [99_999, 0]]);
+}
+
+#[test]
 fn a_step_fails_only_for_a_row_that_reaches_it() {
     let mut environment = Environment::default();
     let all = &table(&mut environment, Batch::new(vec![ints(0..40)]));

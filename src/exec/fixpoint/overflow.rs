@@ -1,0 +1,122 @@
+//! Judging overflow on final values, so that the order of the rounds has no say in it.
+//!
+//! An offer too large for a minimum, or too small for a maximum, loses to any that fits. Rules
+//! skip such offers, and one is an error only if it is made at the end and its key has no row.
+
+use super::{Member, Operand, Rule};
+use crate::error::Result;
+use crate::exec::{Relation, blame, select};
+use crate::limits::Limits;
+use crate::plan::{Expr, Extreme, Fold, Function, Select, Step};
+use crate::storage::{Type, Value};
+
+pub(super) struct Guarded {
+    /// All the rules, skipping the offers that overflow for the worse.
+    pub rules: Vec<Rule>,
+    /// Queries that compute those offers for the keys with no row, and so fail if there is one.
+    judges: Vec<Rule>,
+}
+
+impl Guarded {
+    /// `None` if no rule can overflow in that way.
+    pub fn new(members: &[Member], rules: &[Rule]) -> Option<Self> {
+        let (mut rules, mut judges) = (rules.to_vec(), Vec::new());
+        for rule in &mut rules {
+            let Some((place, overflows)) = guard(rule, members) else { continue };
+            judges.push(judge(rule, &members[rule.head], place, &overflows));
+            rule.select.steps.insert(place, Step::Filter(test(Function::Not, [overflows])));
+        }
+        (!judges.is_empty()).then_some(Self { rules, judges })
+    }
+
+    pub fn judge(&self, results: &[Relation], limits: &Limits) -> Result<()> {
+        self.judges.iter().try_for_each(|Rule { select, operands, origin, .. }| {
+            let input = |operand: &Operand| match operand {
+                Operand::Fixed(relation) => relation.clone(),
+                Operand::Member(member) => results[*member].clone(),
+            };
+            select::collect(select, &operands.iter().map(input).collect::<Vec<_>>(), limits)
+                .map(drop)
+                .map_err(blame(origin))
+        })
+    }
+}
+
+/// When a rule's offer overflows for the worse, and the first step that might compute it.
+fn guard(rule: &Rule, members: &[Member]) -> Option<(usize, Expr)> {
+    let (select, reduction) = (&rule.select, members[rule.head].reduction);
+    let [Fold::Best { extreme, .. }] = reduction.folds[..] else { return None };
+    let value =
+        |(atom, member): (usize, usize)| select.atoms[atom].get(members[member].reduction.keys).copied();
+    let values: Vec<usize> = rule.recursive_atoms().filter_map(value).collect();
+    let moves = |expr: &Expr| expr.variables().iter().any(|variable| values.contains(variable));
+    let overflows = overflow(&inlined(&select.output[reduction.keys], select), extreme, &moves)?;
+    let may_overflow =
+        |step: &Step| step.expr().is_some_and(|expr| expr.can_fail() && moves(&inlined(expr, select)));
+    let place = select.steps.iter().position(may_overflow).unwrap_or(select.steps.len());
+    let mut reads = overflows.variables();
+    reads.extend(select.output[..reduction.keys].iter().flat_map(|key| inlined(key, select).variables()));
+    let is_too_early = select.steps[place..].iter().filter_map(Step::binds).any(|late| reads.contains(&late));
+    (!is_too_early).then_some((place, overflows))
+}
+
+fn judge(rule: &Rule, head: &Member, place: usize, overflows: &Expr) -> Rule {
+    let mut judge = rule.clone();
+    let mut steps = vec![Step::Filter(overflows.clone())];
+    let mut terms = vec![None; head.schema.len()];
+    for (term, key) in terms.iter_mut().zip(&rule.select.output[..head.reduction.keys]) {
+        let variable = *term.insert(judge.select.new_variable(key.ty()));
+        steps.push(Step::Bind(variable, inlined(key, &rule.select)));
+    }
+    steps.push(Step::Absent(terms));
+    let earlier_negations = rule.select.steps[..place].iter().filter(|step| matches!(step, Step::Absent(_)));
+    judge.operands.insert(rule.select.atoms.len() + earlier_negations.count(), Operand::Member(rule.head));
+    judge.select.steps.splice(place..place, steps);
+    judge
+}
+
+/// `expr` without the variables that steps assign.
+fn inlined(expr: &Expr, select: &Select) -> Expr {
+    select.steps.iter().rev().fold(expr.clone(), |expr, step| match step {
+        Step::Bind(variable, value) => {
+            expr.replace(&mut |part| (part.as_variable() == Some(*variable)).then(|| value.clone()))
+        }
+        _ => expr,
+    })
+}
+
+/// Whether a sum, difference or product that `moves` with the recursion leaves its type on the
+/// losing side. Computing the condition overflows only where an operand leaves it on the other.
+fn overflow(expr: &Expr, extreme: Extreme, moves: &dyn Fn(&Expr) -> bool) -> Option<Expr> {
+    use Function::*;
+    let (function, [a, b]) = expr.as_call().filter(|_| moves(expr))? else { return None };
+    let (limit, zero) = match (expr.ty(), extreme) {
+        (Type::Int, Extreme::Min) => (Value::Int(i32::MAX), Value::Int(0)),
+        (Type::Int, Extreme::Max) => (Value::Int(i32::MIN), Value::Int(0)),
+        (Type::Long, Extreme::Min) => (Value::Long(i64::MAX), Value::Long(0)),
+        (Type::Long, Extreme::Max) => (Value::Long(i64::MIN), Value::Long(0)),
+        _ => return None,
+    };
+    let (limit, zero) = (&Expr::Constant(limit), &Expr::Constant(zero));
+    let less = |x: &Expr, y: &Expr| test(Less, [x.clone(), y.clone()]);
+    let worse = |x: &Expr, y: &Expr| if extreme == Extreme::Min { less(y, x) } else { less(x, y) };
+    let (a, b) = if *function == Multiply && !moves(a) { (b, a) } else { (a, b) };
+    let (worsens, inverse) = match function {
+        Add => (worse(b, zero), Subtract),
+        Subtract => (worse(zero, b), Add),
+        Multiply => (less(zero, b), Divide),
+        _ => return None,
+    };
+    let room = Expr::call(inverse, vec![limit.clone(), b.clone()], expr.ty(), None);
+    let own = test(And, [worsens, worse(a, &room)]);
+    let operands = [Some(a), (*function == Add).then_some(b)].into_iter().flatten();
+    Some(
+        operands
+            .filter_map(|operand| overflow(operand, extreme, moves))
+            .rfold(own, |later, first| test(Or, [first, later])),
+    )
+}
+
+fn test(function: Function, arguments: impl Into<Vec<Expr>>) -> Expr {
+    Expr::call(function, arguments.into(), Type::Bool, None)
+}

@@ -1,0 +1,159 @@
+//! The inner loops of [`Groups`](super::Groups), a batch of keys at a time.
+
+use super::packing::OUTSIDE;
+use super::{ABSENT, scramble};
+use crate::kernel::simd::Simd;
+use crate::storage::large_vec;
+
+/// The outcome of an insertion.
+pub(crate) struct Inserted {
+    /// The group of each row, unless groups have no numbers.
+    pub groups: Vec<u32>,
+    /// The first row of each new group, in the order of their numbers.
+    pub founders: Vec<u32>,
+}
+
+/// Empty slots. They are written now, as a page that is first read has to be faulted in twice.
+pub(super) fn cleared<T: Copy + Default>(len: usize) -> Vec<T> {
+    let mut slots = large_vec(len);
+    slots.resize(len, T::default());
+    slots
+}
+
+pub(super) fn insert_marked(marks: &mut [u64], prints: &[u64]) -> Inserted {
+    let (mut founders, mut founded) = (vec![0; prints.len()], 0);
+    for (row, &print) in prints.iter().enumerate() {
+        let (word, bit) = (&mut marks[print as usize / 64], 1 << (print % 64));
+        founders[founded] = row as u32;
+        founded += usize::from(*word & bit == 0);
+        *word |= bit;
+    }
+    founders.truncate(founded);
+    Inserted { groups: Vec::new(), founders }
+}
+
+/// Free of branches, since whether a key is new is as good as random.
+pub(super) fn insert_direct(slots: &mut [u32], prints: &[u64], known: usize) -> Inserted {
+    let (mut groups, mut founders) = (vec![0; prints.len()], vec![0; prints.len()]);
+    let mut founded = 0;
+    for (row, (group, &print)) in groups.iter_mut().zip(prints).enumerate() {
+        let slot = &mut slots[print as usize];
+        let is_new = *slot == 0;
+        founders[founded] = row as u32;
+        founded += usize::from(is_new);
+        *slot = std::hint::select_unpredictable(is_new, (known + founded) as u32, *slot);
+        *group = *slot - 1;
+    }
+    founders.truncate(founded);
+    Inserted { groups, founders }
+}
+
+/// `same` is given a row, a group whose print matches, and the founders so far.
+#[inline(always)]
+pub(super) fn insert_hashed(
+    slots: &mut [u64],
+    prints: &[u64],
+    known: usize,
+    exact: bool,
+    same: impl Fn(usize, usize, &[u32]) -> bool,
+) -> Inserted {
+    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, exact);
+    let mut founders = Vec::with_capacity(unsettled.len());
+    for row in unsettled.into_iter().map(|row| row as usize) {
+        groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group, &founders))
+            .unwrap_or_else(|empty| {
+                founders.push(row as u32);
+                let group = known + founders.len() - 1;
+                slots[empty] = prints[row] << slots.len().trailing_zeros() | (group as u64 + 1);
+                group as u32
+            });
+    }
+    Inserted { groups, founders }
+}
+
+/// The group of each print, or [`ABSENT`]. `same` is given a row and a group whose print matches.
+pub(super) fn find_hashed(
+    slots: &[u64],
+    prints: &[u64],
+    exact: bool,
+    same: impl Fn(usize, usize) -> bool,
+) -> Vec<u32> {
+    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, exact);
+    for row in unsettled.into_iter().map(|row| row as usize) {
+        groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group)).unwrap_or(ABSENT);
+    }
+    groups
+}
+
+/// Copies exact slots to a larger table. Homes keep their order, so both are swept in sequence.
+pub(super) fn spread(old: &[u64], slots: &mut [u64]) {
+    let (old_bits, bits) = (old.len().ilog2(), slots.len().ilog2());
+    let mut filled = [0; 256];
+    for chunk in old.chunks(filled.len() - 1) {
+        let mut count = 0;
+        for &slot in chunk {
+            filled[count] = slot;
+            count += usize::from(slot != 0);
+        }
+        for slot in &filled[..count] {
+            let print = slot >> old_bits;
+            let mut at = home(print, bits);
+            while slots[at] != 0 {
+                at = (at + 1) & (slots.len() - 1);
+            }
+            slots[at] = print << bits | slot & (old.len() as u64 - 1);
+        }
+    }
+}
+
+#[inline(always)]
+fn home(print: u64, bits: u32) -> usize {
+    (scramble(print) >> (64 - bits)) as usize
+}
+
+/// The group with this print, or else the empty slot where it belongs.
+#[inline(always)]
+fn probe(slots: &[u64], home: usize, print: u64, same: impl Fn(usize) -> bool) -> Result<u32, usize> {
+    let (mask, tag) = (slots.len() - 1, print << slots.len().trailing_zeros());
+    let mut at = home;
+    loop {
+        let number = (slots[at] ^ tag) as usize;
+        if slots[at] == 0 {
+            return Err(at);
+        } else if number <= mask && same(number - 1) {
+            return Ok(number as u32 - 1);
+        }
+        at = (at + 1) & mask;
+    }
+}
+
+/// A look at each key's home slot. With no branch to wait on, the cache misses overlap.
+struct Probes {
+    homes: Vec<usize>,
+    groups: Vec<u32>,
+    /// The rows whose group this look did not find.
+    unsettled: Vec<u32>,
+}
+
+impl Probes {
+    fn first(slots: &[u64], prints: &[u64], exact: bool) -> Self {
+        let number_bits = slots.len().trailing_zeros();
+        let mut homes = Vec::with_capacity(prints.len());
+        Simd::chosen().run(
+            #[inline(always)]
+            || homes.extend(prints.iter().map(|&print| home(print, number_bits))),
+        );
+        let found: Vec<u64> = homes.iter().map(|&home| slots[home]).collect();
+        let (mut groups, mut unsettled) = (vec![0; prints.len()], vec![0; prints.len()]);
+        let mut count = 0;
+        for (row, ((group, &print), slot)) in groups.iter_mut().zip(prints).zip(found).enumerate() {
+            let number = (slot ^ print << number_bits).wrapping_sub(1);
+            let is_match = exact & (number < slots.len() as u64 - 1) & (print < OUTSIDE);
+            *group = number as u32;
+            unsettled[count] = row as u32;
+            count += usize::from(!is_match);
+        }
+        unsettled.truncate(count);
+        Self { homes, groups, unsettled }
+    }
+}

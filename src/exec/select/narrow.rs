@@ -1,0 +1,62 @@
+//! Filtering a table before it is joined, so that only the rows which pass are indexed.
+
+use super::estimate;
+use super::query::conjuncts;
+use crate::error::Result;
+use crate::exec::{Relation, Shape};
+use crate::kernel::eval;
+use crate::limits::Limits;
+use crate::plan::{Expr, Select, Step};
+
+const LEAST_ROWS: usize = 1 << 14;
+/// The copy pays only if at most this share of the rows pass.
+const MOST_KEPT: f64 = 0.3;
+
+/// Replaces each large table that a filter of its own cuts down by its rows that pass. A filter
+/// that comes again, as in a loop, is left: an index on the whole table then serves every pass.
+pub(crate) fn narrow(select: &mut Select, inputs: &mut [Relation], limits: &Limits) -> Result<()> {
+    if select.atoms.len() < 2 {
+        return Ok(());
+    }
+    for (atom, input) in inputs.iter_mut().enumerate().take(select.atoms.len()) {
+        let Shape::Rows(rows) = input.shape() else { continue };
+        if rows.rows < LEAST_ROWS {
+            continue;
+        }
+        let Some(condition) = own_condition(select, atom) else { continue };
+        if !estimate::wish_for(input, &[condition.clone()].into())? {
+            continue;
+        }
+        let sample = estimate::sample(rows);
+        if eval::matching(&condition, &sample.columns, sample.rows)?.len() as f64
+            > MOST_KEPT * sample.rows as f64
+        {
+            continue;
+        }
+        let columns = needed_columns(select, atom);
+        let output = columns.iter().map(|&column| Expr::Variable(column, input.schema()[column].clone()));
+        let filter = Select::over(input.schema(), vec![Step::Filter(condition)], output.collect());
+        *input = super::collect(&filter, std::slice::from_ref(input), limits)?.into();
+        select.atoms[atom] = columns.iter().map(|&column| select.atoms[atom][column]).collect();
+    }
+    Ok(())
+}
+
+/// The filters that read only one atom and cannot fail, in terms of its columns.
+fn own_condition(select: &Select, atom: usize) -> Option<Expr> {
+    let column = |variable| select.atoms[atom].iter().position(|&other| other == variable);
+    let filters = select.steps.iter().filter(|step| matches!(step, Step::Filter(_))).filter_map(Step::expr);
+    let is_own = |part: &Expr| {
+        !part.can_fail() && part.variables().into_iter().all(|variable| column(variable).is_some())
+    };
+    let own = filters.flat_map(conjuncts).filter(is_own);
+    Expr::all(own.map(|part| part.renumber(|variable| column(variable).unwrap_or_default())))
+}
+
+fn needed_columns(select: &Select, atom: usize) -> Vec<usize> {
+    let reads =
+        select.steps.iter().flat_map(Step::reads).chain(select.output.iter().flat_map(Expr::variables));
+    let mentions: Vec<usize> = reads.chain(select.atoms.concat()).collect();
+    let is_shared = |variable: usize| mentions.iter().filter(|&&other| other == variable).count() > 1;
+    (0..select.atoms[atom].len()).filter(|&column| is_shared(select.atoms[atom][column])).collect()
+}
