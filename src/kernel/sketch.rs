@@ -15,11 +15,12 @@ use crate::storage::{Column, Number, Strings};
 /// Fixed, so that results repeat and sketches from any run can be merged.
 const SEED: u128 = 0x6772_6170_6871;
 
-/// About 2% false positives in a large filter.
-const BITS_PER_MEMBER: usize = 8;
-/// A false positive distorts a small set most, and these bits make it rare there.
-const SPARE_BITS: usize = 512;
-const PROBES: u32 = 6;
+/// A filter admits about as many of this many strangers as it has members. So a small set, which
+/// false positives would distort most, gets more bits for each member: 19 at a hundred members.
+const STRANGERS: f64 = 1e6;
+/// Reached at 20,000 members, and costing 8 bits for each.
+const MOST_FALSE_POSITIVES: f64 = 0.02;
+const MOST_LISTED_MEMBERS: usize = 8;
 
 /// 1,024 registers, for a standard error of 3.3%.
 const PRECISION: u8 = 10;
@@ -65,25 +66,29 @@ pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
 /// The sketch of the union, whatever the order of `sketches`.
 pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
     let mut parts = Parts::read(sketches)?;
-    let listed_bytes = |parts: &Parts| parts.hashes.len() * HASH_PART_BYTES;
+
     match kind {
-        Sketch::Count if parts.summaries.is_empty() && listed_bytes(&parts) <= REGISTERS => Ok(parts.write()),
+        Sketch::Count if parts.summaries.is_empty() && parts.hashes.len() * HASH_PART_BYTES <= REGISTERS => {
+            Ok(parts.write())
+        }
         Sketch::Count => Ok(summary_part(parts.counter()?.parts().0)),
         Sketch::Members => {
             // Filters of different sizes cannot be merged, so earlier ones stay beside a new one.
             let earlier =
                 Members { hashes: Vec::new(), filters: parts.summaries.iter().map(filter).collect() };
             parts.hashes.retain(|&hash| !earlier.contains(hash));
-            let bits = SPARE_BITS + parts.hashes.len() * BITS_PER_MEMBER;
-            if listed_bytes(&parts) <= bits / 8 {
+            let members = parts.hashes.len();
+            if members <= MOST_LISTED_MEMBERS {
                 return Ok(parts.write());
             }
-            let mut fresh = BloomFilter::with_num_bits(bits).seed(&SEED).hashes(PROBES);
+            let false_positives = (members as f64 / STRANGERS).min(MOST_FALSE_POSITIVES);
+            let mut fresh = BloomFilter::with_false_pos(false_positives).seed(&SEED).expected_items(members);
             for hash in parts.hashes.drain(..) {
                 fresh.insert_hash(hash);
             }
-            let words: Vec<u8> = fresh.iter().flat_map(u64::to_le_bytes).collect();
-            Ok([parts.write(), summary_part(&words)].concat())
+            let mut summary: Vec<u8> = fresh.iter().flat_map(u64::to_le_bytes).collect();
+            summary.push(fresh.num_hashes() as u8);
+            Ok([parts.write(), summary_part(&summary)].concat())
         }
     }
 }
@@ -92,7 +97,7 @@ pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8
 #[derive(Default)]
 struct Parts<'a> {
     hashes: Vec<u64>,
-    /// The words of a filter or the registers of a counter: a positive multiple of eight bytes.
+    /// A filter's words and its number of probes, or a counter's registers: over eight bytes.
     summaries: Vec<&'a [u8]>,
 }
 
@@ -106,7 +111,7 @@ impl<'a> Parts<'a> {
                 rest = after;
                 match tag {
                     HASH_TAG => parts.hashes.push(number),
-                    SUMMARY_TAG if number > 0 && number.is_multiple_of(8) => {
+                    SUMMARY_TAG if number > 8 => {
                         parts.summaries.push(rest.split_off(..number as usize).ok_or_else(damaged)?);
                     }
                     _ => return Err(damaged()),
@@ -164,15 +169,17 @@ impl Members {
 }
 
 fn filter(summary: &&[u8]) -> BloomFilter {
-    let words = summary.as_chunks().0.iter().copied().map(u64::from_le_bytes);
-    BloomFilter::from_vec(words.collect()).seed(&SEED).hashes(PROBES)
+    let (words, probes) = summary.as_chunks();
+    let words = words.iter().copied().map(u64::from_le_bytes).collect();
+    BloomFilter::from_vec(words).seed(&SEED).hashes(probes.first().map_or(1, |&probes| probes.max(1).into()))
 }
 
 /// How many members would set as many bits of a filter as are set.
 fn filled(summary: &&[u8]) -> f64 {
-    let bits = summary.len() as f64 * 8.0;
-    let clear: f64 = summary.iter().map(|byte| f64::from(byte.count_zeros())).sum();
-    bits / f64::from(PROBES) * (bits / clear.max(1.0)).ln()
+    let filter = filter(summary);
+    let bits = filter.num_bits() as f64;
+    let clear: f64 = filter.iter().map(|word| f64::from(word.count_zeros())).sum();
+    bits / f64::from(filter.num_hashes()) * (bits / clear.max(1.0)).ln()
 }
 
 /// A number hashes alike in the narrow and the wide type of its kind.
@@ -230,9 +237,9 @@ mod tests {
     fn a_filter_fits_its_members_and_misses_none() {
         for size in [1, 8, 9, 100, 3000] {
             let set = sketch(Sketch::Members, 0..size);
-            assert!(set.len() <= 90 + size as usize);
+            assert!(set.len() <= 80 + 2 * size as usize);
             assert_eq!(members_among(&set, 0..size), size as usize);
-            assert!(members_among(&set, -2000..0) < 70);
+            assert!(members_among(&set, -2000..0) <= 1 + size as usize / 200);
         }
     }
 
