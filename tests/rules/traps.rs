@@ -18,6 +18,15 @@ const INT_PATHS: &str = "Edge(int a, int b, int w). Far(int v, int d).
     Far(v, $min(d)) :- v = $source, d = 0; :- Far(u, e), Edge(u, v, w), d = e + w.";
 
 #[test]
+fn overflow_is_judged_on_final_values() {
+    // The first distance found for vertex 1 overflows on the way to 4, but its final one does not.
+    let edges = [(0, 1, 2e9), (0, 2, 1.0), (2, 3, 1.0), (3, 1, 1.0), (1, 4, 2e9)];
+    on_every_back_end(weighted(&edges), |engine| {
+        assert_answer(engine, INT_PATHS, "0 0; 1 3; 2 1; 3 2; 4 2000000003")
+    });
+}
+
+#[test]
 fn a_distance_that_overflows_is_an_error() {
     on_every_back_end(weighted(&[(0, 1, 2e9), (1, 2, 2e9)]), |engine| {
         assert_refused(engine, INT_PATHS, "overflow")
