@@ -1,4 +1,4 @@
-"""Seeded inputs for the programs that compare.py times.
+"""Seeded inputs for the programs that measure.py times.
 
 A dense input is one random graph, whose answer holds a large share of all possible rows. A sparse
 one is many small graphs under shuffled ids, whose answer holds a tiny share.

@@ -90,7 +90,7 @@ class Bench:
         with duckdb.connect() as database:
             for table in self.inputs(workload).glob("*.tsv"):
                 rows = database.read_csv(str(table), header=False, sep="\t")
-                columns = (f"{column}::INT AS {name}" for column, name in zip(rows.columns, "abc"))
+                columns = (f"{column}::INT AS {'abc'[at]}" for at, column in enumerate(rows.columns))
                 rows.project(", ".join(columns)).create(table.stem)
             query = (HERE / "duckdb" / f"{workload.program}.sql").read_text()
             alarm = threading.Timer(self.time_limit, database.interrupt)
