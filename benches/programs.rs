@@ -24,7 +24,7 @@ fn engine_on(family: Family) -> Result<Engine> {
     let hub = "Edge(vertex a, vertex b). Degree(vertex v, int d). Hub(int d, vertex v).
                Degree(v, $inc(1)) :- Edge(v, _). Hub($max(d), v) :- Degree(v, d). ?- Hub(_, v).";
     for (_, source) in engine.run(hub)?.answers[0].rows::<(i32, i64)>()? {
-        engine.set("source", source);
+        engine.set_text("source", &source.to_string());
     }
     engine.set("iterations", 10);
     engine.set("tolerance", 0.0);
