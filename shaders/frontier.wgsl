@@ -20,7 +20,7 @@ fn degree(vertex: u32) -> u32 {
 fn load_tile(first: u32, lane: u32) {
     var bits = 0u;
     if first + lane * 32u < uniforms.vertices {
-        bits = pending(first / 32u + lane);
+        bits = cached_pending(first / 32u + lane);
     }
     workgroupBarrier();
     tile[lane] = bits;

@@ -34,7 +34,8 @@ fn record(giver: u32, taker: u32, word: Word) {
 }
 
 fn claim(giver: u32, taker: u32, word: Word) {
-    if accepts(taker, word) {
+    // Most claims on a hub's word come too late, and the cache can often tell.
+    if accepts(taker, word) && !has_bit(cached_pending(taker / 32u), taker) {
         if !has_bit(pending_or(taker / 32u, bit_of(taker)), taker) {
             record(giver, taker, word);
         }

@@ -11,11 +11,6 @@ fn map_vertices(thread: Thread) {
         if admitted {
             store_outputs(vertex);
         }
-        if MARKS_PRESENCE {
-            let bits = pack_bits(admitted, thread.lane);
-            if vertex % 32u == 0u && vertex < uniforms.vertices {
-                set_presence(vertex / 32u, bits);
-            }
-        }
+        mark_presence(vertex, admitted);
     }
 }

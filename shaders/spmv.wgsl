@@ -1,14 +1,6 @@
 // A sparse matrix times a vector: each row pulls and folds its contributions, with no atomics.
 // The rule supplies contribution(giver, taker, edge).
 
-// A term that reads only the giver is worked out once for each vertex.
-@compute @workgroup_size(GROUP)
-fn hoist(thread: Thread) {
-    for (var vertex = first_index(thread); vertex < uniforms.vertices; vertex += STRIDE) {
-        set_hoisted(vertex, contribution(vertex, 0u, 0u));
-    }
-}
-
 // Past the end it rereads the last edge: loads that need no branch are all in flight at once.
 fn word_at(row: u32, edge: u32, end: u32) -> Word {
     let within = min(edge, end - 1u);

@@ -11,11 +11,6 @@ fn store_words(thread: Thread) {
         if word != NOTHING {
             set_values(vertex, decode(word));
         }
-        if MARKS_PRESENCE {
-            let bits = pack_bits(word != NOTHING, thread.lane);
-            if vertex % 32u == 0u && vertex < uniforms.vertices {
-                set_presence(vertex / 32u, bits);
-            }
-        }
+        mark_presence(vertex, word != NOTHING);
     }
 }

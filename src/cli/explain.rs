@@ -1,7 +1,7 @@
 //! `graphq explain`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use graphq::{Format, Monitor, Result};
+use graphq::{Engine, Format, Monitor, Result};
 
 use super::job::{Job, Prepared};
 use super::print;
@@ -12,6 +12,9 @@ pub struct Explain {
     /// `dot` is for Graphviz
     #[arg(long, default_value = "text", value_parser = format())]
     format: Format,
+    /// Also show the shader of each kernel that may run on a GPU
+    #[arg(long)]
+    wgsl: bool,
     #[command(flatten)]
     job: Job,
 }
@@ -19,7 +22,8 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Prepared { engine, compiled, .. } = self.job.prepare(monitor)?;
-        print(engine.explain(&compiled, self.format)?.trim_end())
+        let explain = if self.wgsl { Engine::explain_with_wgsl } else { Engine::explain };
+        print(explain(&engine, &compiled, self.format)?.trim_end())
     }
 }
 

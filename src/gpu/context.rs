@@ -75,6 +75,10 @@ impl Context {
     /// Gives the shader `{prefix}offsets` and `{prefix}neighbors`.
     pub fn bind_rows(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
         self.bind_offsets(shader, prefix, csr)?;
+        self.bind_neighbors(shader, prefix, csr)
+    }
+
+    pub fn bind_neighbors(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
         shader.reads(&format!("{prefix}neighbors"), &self.copy_of(&csr.neighbors, Scalar::U32)?);
         Ok(())
     }

@@ -4,8 +4,10 @@
 //! cannot do exactly is an [`ErrorKind::Device`] error in here, and a declined offer outside: the
 //! CPU then does the call again, so it alone words errors such as overflow.
 
+mod blocks;
 mod context;
 mod device;
+mod explain;
 mod intersect;
 mod policy;
 mod propagate;

@@ -32,8 +32,8 @@ pub(super) enum Work<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Sweep {
     Product,
-    /// Levels or union-find, which skip most edges.
-    Search,
+    Levels,
+    UnionFind,
     /// Buckets or a frontier.
     Relaxation,
     Triangles,
@@ -46,17 +46,18 @@ pub(super) struct Policy {
 }
 
 impl Sweep {
-    /// About how long the CPU would take, or why the device would not win even with the graph there.
+    /// About how much longer the CPU would take, or why the device would not win even with the graph there.
     pub fn cpu_nanoseconds(self, facts: &Facts) -> Result<u64, &'static str> {
-        let thread_nanoseconds_per_edge = match self {
+        let thread_picoseconds_per_edge = match self {
             _ if facts.entries < FEWEST_EDGES => return Err("the graph is too small for a GPU"),
-            Self::Product => 1,
-            Self::Search => return Err("it takes no longer than reading a GPU's result back"),
+            Self::Product => 1000,
+            Self::UnionFind => return Err("it takes no longer than reading a GPU's result back"),
             _ if facts.max_degree <= MESH_DEGREE => return Err("a mesh suits it better than a GPU"),
-            Self::Relaxation => 3,
-            Self::Triangles => 30,
+            Self::Levels => 400,
+            Self::Relaxation => 2500,
+            Self::Triangles => 30_000,
         };
-        Ok(facts.entries * thread_nanoseconds_per_edge / rayon::current_num_threads() as u64)
+        Ok(facts.entries * thread_picoseconds_per_edge / 1000 / rayon::current_num_threads() as u64)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::monitor::Monitor;
 use crate::storage::{Csr, Dictionary, Segments};
 
 /// A longer row is a hub, and is cut into slices.
-const TASK_EDGES: usize = 8192;
+pub(super) const TASK_EDGES: usize = 8192;
 /// The most rows of a task, times the lanes of each.
 const TASK_LANES: usize = 8 * GROUP;
 const ROWS_PER_THREAD: usize = 1 << 16;

@@ -1,8 +1,12 @@
 //! A sparse matrix times a vector.
 
+use std::sync::Arc;
+
+use super::device::DeviceArray;
+use super::rows::TASK_EDGES;
 use super::tables::{column_operand, print_table_word};
 use super::vertex_map::common_words;
-use super::wgsl::{Shader, Term, Words, template};
+use super::wgsl::{GROUP, Scalar, Shader, Term, Words, template};
 use super::{Context, Gpu, Sweep, Work};
 use crate::error::Result;
 use crate::kernel::{Done, Edges, Offer, Presence, SpmvSteps, Vertices};
@@ -16,7 +20,7 @@ impl SpmvSteps for Gpu {
     }
 }
 
-/// The words of the product, and its code apart from the arrays.
+/// The words of the product, and the code that both layouts share.
 pub(super) fn print(term: &Term, fold: Option<&Fold>, initial: Option<&Vertices>) -> Result<(Words, Shader)> {
     let words = match (fold, &term.term.value, term.value_kind()?) {
         (Some(fold), Some(value), Some(kind)) => {
@@ -28,7 +32,7 @@ pub(super) fn print(term: &Term, fold: Option<&Fold>, initial: Option<&Vertices>
     let mut shader = words.shader();
     term.print(&mut shader, words, false)?;
     shader.define("HOISTS", hoists(term));
-    shader.code(template::SPMV);
+    shader.code(template::HOIST);
     shader.code(template::FOLD_LANES);
     Ok((words, shader))
 }
@@ -43,43 +47,59 @@ fn hoists(term: &Term) -> bool {
     reads_giver(term) && takes_all && term.inputs().all(is_givers)
 }
 
+/// The word of each row.
+fn fold_rows(context: &Context, edges: &Edges, words: Words, mut shader: Shader) -> Result<Arc<DeviceArray>> {
+    let (term, ids, memory) = (Term::of(edges), &edges.graph.ids, &context.memory);
+    let csr = edges.graph.incoming.csr.get()?;
+    let tasks = context.bind_tasks(&mut shader, csr)?;
+    let (hubs, hoisted) = (tasks.hub_starts.len - 1, if hoists(&term) { ids.len() } else { 0 });
+    let totals = memory.scratch(words.word(), ids.len())?;
+    shader.size("hubs", hubs);
+    shader.reads("hubs", &tasks.hub_starts);
+    shader.writes("totals", &totals);
+    shader.writes("hoisted", &memory.scratch(words.word(), hoisted)?);
+    context.bind_offsets(&mut shader, "", csr)?;
+    context.bind_weights(&mut shader, &edges.graph.incoming)?;
+    context.bind_ends(&mut shader, &term)?;
+
+    // Without hubs, the edges of a block would share few cache lines.
+    let suits_blocks = hubs > 0 && hoists(&term) && words.word() == Scalar::U32;
+    let blocks = if suits_blocks { context.blocks(csr, ids)? } else { Arc::new(None) };
+    let (partials, steps) = if let Some(blocks) = &*blocks {
+        shader.code(template::SPMV_BLOCKS);
+        shader.size("hub_edges", TASK_EDGES);
+        blocks.bind(&mut shader);
+        let slots = ("fold_slots", ids.len().div_ceil(GROUP));
+        (blocks.slots(), vec![("fold_blocks", blocks.len), slots, ("fold_slots_of_hubs", hubs)])
+    } else {
+        shader.code(template::SPMV);
+        shader.size("tasks", tasks.len);
+        shader.size("slices", tasks.slices);
+        if reads_giver(&term) {
+            context.bind_neighbors(&mut shader, "", csr)?;
+        } else {
+            // Degrees and sums of weights need no neighbour, so none is uploaded.
+            shader.code("fn neighbors(edge: u32) -> u32 { return 0u; }");
+        }
+        (tasks.slices, vec![("fold_rows", tasks.len), ("fold_hubs", hubs)])
+    };
+    shader.writes("partials", &memory.scratch(words.word(), partials)?);
+    let program = context.compile(shader, ids)?;
+    let folds = steps.into_iter().map(|(entry, groups)| program.striding(entry, groups));
+    memory.run(&Vec::from_iter(std::iter::once(program.each("hoist", hoisted)).chain(folds)))?;
+    program.check()?;
+    Ok(totals)
+}
+
 fn multiply(
     context: &Context,
     edges: &Edges,
     fold: Option<&Fold>,
     initial: Option<&Vertices>,
 ) -> Result<Vertices> {
-    let (term, ids, memory) = (Term::of(edges), &edges.graph.ids, &context.memory);
-    let (words, mut shader) = print(&term, fold, initial)?;
-    memory.device.abilities.admit(shader.text())?;
-
-    let csr = edges.graph.incoming.csr.get()?;
-    if reads_giver(&term) {
-        context.bind_rows(&mut shader, "", csr)?;
-    } else {
-        // Degrees and sums of weights need no neighbour, so none is uploaded.
-        shader.code("fn neighbors(edge: u32) -> u32 { return 0u; }");
-        context.bind_offsets(&mut shader, "", csr)?;
-    }
-    context.bind_weights(&mut shader, &edges.graph.incoming)?;
-    context.bind_ends(&mut shader, &term)?;
-    let tasks = context.bind_tasks(&mut shader, csr)?;
-    let (hubs, hoisted) = (tasks.hub_starts.len - 1, if hoists(&term) { ids.len() } else { 0 });
-    shader.size("tasks", tasks.len);
-    shader.size("slices", tasks.slices);
-    shader.size("hubs", hubs);
-    shader.reads("hubs", &tasks.hub_starts);
-    let totals = memory.scratch(words.word(), ids.len())?;
-    shader.writes("totals", &totals);
-    shader.writes("hoisted", &memory.scratch(words.word(), hoisted)?);
-    shader.writes("partials", &memory.scratch(words.word(), tasks.slices)?);
-    let program = context.compile(shader, ids)?;
-    memory.run(&[
-        program.each("hoist", hoisted),
-        program.striding("fold_rows", tasks.len),
-        program.striding("fold_hubs", hubs),
-    ])?;
-    program.check()?;
+    let (words, shader) = print(&Term::of(edges), fold, initial)?;
+    context.memory.device.abilities.admit(shader.text())?;
+    let totals = fold_rows(context, edges, words, shader)?;
 
     let mut shader = words.shader();
     shader.reads("totals", &totals);
@@ -93,5 +113,11 @@ fn multiply(
         shader.code("fn vertex_word(vertex: u32) -> Word { return totals(vertex); }");
     }
     let has_every_row = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
-    context.store_words(shader, words, edges.term.value.as_ref().map(Expr::ty), ids, has_every_row)
+    context.store_words(
+        shader,
+        words,
+        edges.term.value.as_ref().map(Expr::ty),
+        &edges.graph.ids,
+        has_every_row,
+    )
 }

@@ -51,6 +51,11 @@ pub(super) fn device_presence(bitmap: Arc<DeviceArray>) -> Presence {
     Presence::Marked(Resident::from_device(Arc::new(DeviceBitmap(bitmap))))
 }
 
+/// The 32-bit words of a [`Bitmap`] over the vertices.
+pub(super) fn bitmap_words(ids: &Dictionary) -> usize {
+    2 * ids.len().div_ceil(64)
+}
+
 pub(super) fn is_on_device(table: &Vertices) -> bool {
     let is_there = |array: &Array| matches!(array, Array::Stored(_, column) if column.device::<DeviceColumn>().is_some());
     table.columns.iter().any(is_there)
@@ -97,21 +102,15 @@ pub(super) fn print_table_word(
 }
 
 impl Context {
-    /// A bit for each vertex, all clear, in as many bytes as a [`Bitmap`] has.
-    pub(super) fn bitmap(&self, ids: &Dictionary) -> Result<Arc<DeviceArray>> {
-        let bitmap = self.memory.scratch(Scalar::U32, 2 * ids.len().div_ceil(64))?;
-        self.memory.clear(&[&bitmap])?;
-        Ok(bitmap)
-    }
-
-    /// Lets a template mark presence with `set_presence`, if `is_needed`.
+    /// Lets a template call `mark_presence`, which does something if `is_needed`.
     pub(super) fn bind_presence(
         &self,
         shader: &mut Shader,
         ids: &Dictionary,
         is_needed: bool,
     ) -> Result<Option<Presence>> {
-        let bitmap = if is_needed { self.bitmap(ids)? } else { self.memory.scratch(Scalar::U32, 0)? };
+        let bitmap = self.memory.scratch(Scalar::U32, if is_needed { bitmap_words(ids) } else { 0 })?;
+        shader.code(template::PRESENCE);
         shader.code(template::PACK_BITS);
         shader.define("MARKS_PRESENCE", is_needed);
         shader.writes("presence", &bitmap);

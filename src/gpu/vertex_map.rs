@@ -6,7 +6,7 @@ use super::{Context, Gpu, Work};
 use crate::error::{Error, Result};
 use crate::kernel::{Array, Offer, Presence, VertexMap, VertexSteps, Vertices};
 use crate::plan::{Expr, Fold};
-use crate::storage::{Type, Value};
+use crate::storage::{Coded, Codes, Column, Type, Value};
 
 impl VertexSteps for Gpu {
     fn vertex_map(&self, map: &VertexMap) -> Offer<Vertices> {
@@ -184,7 +184,11 @@ impl<'a> Joined<'a> {
         if let Expr::Constant(value) = output {
             return Some(Array::Constant(value.clone()));
         }
-        let (table, column) = self.place(output.as_variable()?)?;
+        let Some((table, column)) = self.place(output.as_variable()?) else {
+            let ids = &self.0.tables[0].ids;
+            let codes = Codes::Run(0..ids.len() as u32);
+            return Some(Column::Coded(Coded { codes, dictionary: ids.clone(), ty: output.ty() }).into());
+        };
         Some(self.0.tables[table].columns[column].clone())
     }
 

@@ -96,6 +96,11 @@ impl Device {
         self.raw.limits().max_storage_buffers_per_shader_stage as usize
     }
 
+    pub fn widest_group(&self) -> u32 {
+        let limits = self.raw.limits();
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
+    }
+
     pub fn is_lost(&self) -> bool {
         self.lost.get().is_some()
     }

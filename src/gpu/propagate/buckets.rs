@@ -10,7 +10,7 @@ use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Buckets, Method};
 
 /// A round aims at one in this many of the graph's edges, and at no fewer than a group's worth.
-const ROUNDS_PER_SWEEP: usize = 64;
+const ROUNDS_PER_SWEEP: usize = 24;
 const FEWEST_ROUND_EDGES: usize = 256;
 const BINS: usize = 65;
 

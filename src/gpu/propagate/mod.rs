@@ -79,7 +79,8 @@ impl Gpu {
 
 pub(super) fn sweep(method: &Method) -> Sweep {
     match method {
-        Method::Levels { .. } | Method::UnionFind => Sweep::Search,
+        Method::Levels { .. } => Sweep::Levels,
+        Method::UnionFind => Sweep::UnionFind,
         Method::Buckets(_) | Method::Frontier { .. } => Sweep::Relaxation,
     }
 }

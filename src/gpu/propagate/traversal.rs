@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Problem;
 use crate::error::Result;
 use crate::gpu::device::{DeviceArray, Program};
+use crate::gpu::tables::bitmap_words;
 use crate::gpu::wgsl::{GROUP, Scalar, Shader, template};
 use crate::gpu::{Context, declined};
 use crate::kernel::propagate::Progress;
@@ -25,6 +26,7 @@ const COUNTS: usize = 5;
 
 /// Most searches of a small world end within the first batch. Later batches grow with the search.
 const BATCHES: std::ops::RangeInclusive<u64> = 9..=64;
+const ROUNDS_PER_SUBMISSION: usize = 3;
 /// After this many rounds of fewer than [`THIN_ROUND`] edges on average, the CPU takes over.
 const PATIENCE: u64 = 2048;
 const THIN_ROUND: u64 = 256;
@@ -62,7 +64,9 @@ impl Traversal {
         let (context, ids) = (problem.context, &problem.graph.ids);
         let (memory, edges) = (&context.memory, problem.graph.facts.entries as usize);
         let (orders, counts) = (memory.zeros(Scalar::U32, ORDERS)?, memory.zeros(Scalar::U32, COUNTS)?);
-        let reached = context.bitmap(ids)?;
+        let bitmap = || memory.scratch(Scalar::U32, bitmap_words(ids));
+        let (reached, pending) = (bitmap()?, bitmap()?);
+        memory.clear(&[&reached, &pending])?;
 
         shader.code(template::FRONTIER);
         shader.code(template::ORDERS);
@@ -70,7 +74,8 @@ impl Traversal {
         shader.define("SLICE", format_args!("{SLICE}u"));
         shader.reads("orders", &orders);
         shader.updates("counts", &counts);
-        shader.updates("pending", &context.bitmap(ids)?);
+        shader.updates("pending", &pending);
+        shader.writes("cached_pending", &pending);
         shader.writes("reached", &reached);
         shader.writes("queue", &memory.scratch(Scalar::U32, ids.len())?);
         shader.writes("slices", &memory.scratch(Scalar::U32, 2 * (edges / MEDIUM_ROW + edges / SLICE))?);
@@ -129,6 +134,10 @@ impl Traversal {
             round.extend([worker.indirect("pull", orders, PULL), planner.on_groups("plan_rest_of_pull", 1)]);
         }
         round.push(worker.indirect("expand", orders, EXPANSION));
-        context.memory.run(&round.repeat(rounds))
+        // The device starts on the first rounds while the host records the next.
+        round
+            .repeat(rounds)
+            .chunks(ROUNDS_PER_SUBMISSION * round.len())
+            .try_for_each(|steps| context.memory.run(steps))
     }
 }

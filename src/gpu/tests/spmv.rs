@@ -4,12 +4,13 @@ use super::{assert_agrees, cramped_gpu, gpu};
 use crate::cpu::fixtures::{NUMBERS, World, call, folds, rows};
 use crate::kernel::{Edges, Vertices};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Fold, Function};
-use crate::storage::{Graph, Type};
+use crate::storage::{Column, Dictionary, Graph, Type};
 
 #[test]
 fn a_hoisted_term_agrees_in_every_type_and_fold() {
     let Some(gpu) = gpu() else { return };
-    let mut world = World::new(3000, &Type::Long);
+    // Enough vertices for several blocks, one of which ends inside the hub.
+    let mut world = World::new(8100, &Type::Long);
     let graph = &world.graph(30_000, 20_000);
     for (ty, fold) in NUMBERS.iter().zip(folds().iter().cycle()).chain([(&Type::Float, &Fold::Sum)]) {
         let (source, initial) = (world.numbers(ty, 0.4), world.numbers(ty, 0.1));
@@ -73,4 +74,17 @@ fn a_float_sum_into_a_hub_stays_accurate() {
     let product: Vertices = gpu.spmv(&edges, Some(&Fold::Sum), None).unwrap().value;
     let sum = rows(&product)[&1][0].as_f64().unwrap();
     assert!((sum / (0.1 * EDGES as f64) - 1.0).abs() < 1e-6, "{sum}");
+}
+
+#[test]
+fn blocks_agree_beyond_the_first_window_of_givers() {
+    const VERTICES: u32 = (1 << 20) + 500;
+    let Some(gpu) = gpu() else { return };
+    let (ids, _) = Dictionary::encode(&[Column::Long((0..i64::from(VERTICES)).collect())]).unwrap();
+    let sources = Vec::from_iter((0..VERTICES).step_by(97));
+    let graph = &Graph::from_codes(ids, &sources, &vec![7; sources.len()], None).unwrap();
+    let value = Some(Expr::Variable(0, Type::Int));
+    let term = &EdgeTerm { inputs: vec![EdgeInput::SourceId], filter: None, value };
+    let edges = Edges { graph, source: None, target: None, term };
+    assert_agrees(&gpu, "gpu", |kernels| kernels.spmv(&edges, Some(&Fold::best(Extreme::Max)), None), rows);
 }

@@ -1,0 +1,7 @@
+// A term that reads only the giver is worked out once for each vertex.
+@compute @workgroup_size(GROUP)
+fn hoist(thread: Thread) {
+    for (var vertex = first_index(thread); vertex < uniforms.vertices; vertex += STRIDE) {
+        set_hoisted(vertex, contribution(vertex, 0u, 0u));
+    }
+}

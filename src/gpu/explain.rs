@@ -1,0 +1,50 @@
+//! What `explain` says of the GPU.
+
+use super::wgsl::{Term, template};
+use super::{Device, Gpu, Sweep, declined, intersect, propagate, spmv};
+use crate::error::Result;
+use crate::kernel::propagate::method;
+use crate::plan::Kernel;
+use crate::storage::Facts;
+
+impl Gpu {
+    /// `gpu` or `cpu` with any condition or reason, and for the GPU, the rule printed into its
+    /// template. The data may still send a kernel to the CPU, as by an overflow.
+    pub fn explain(&self, kernel: &Kernel, facts: Option<&Facts>) -> (String, Option<String>) {
+        match facts.map(|facts| self.place(kernel, facts)) {
+            Some(Ok((backend, wgsl))) => (backend.to_owned(), Some(wgsl)),
+            Some(Err(reason)) => (format!("cpu ({})", reason.message()), None),
+            None => ("chosen once the edges are known".to_owned(), None),
+        }
+    }
+
+    fn place(&self, kernel: &Kernel, facts: &Facts) -> Result<(&'static str, String)> {
+        let (sweep, wgsl) = match kernel {
+            Kernel::Propagate(rule) => {
+                let method = &method(rule, facts);
+                (Some(propagate::sweep(method)), propagate::print(rule, method)?)
+            }
+            Kernel::Spmv(product) => {
+                let (_, shader) =
+                    spmv::print(&Term::without_data(&product.term), product.fold.as_ref(), None)?;
+                (Some(Sweep::Product), [shader.text(), template::SPMV].concat())
+            }
+            Kernel::Intersect(pattern) => {
+                intersect::admit_key(pattern.group_by.len())?;
+                let is_triangle = pattern.variables == 3 && pattern.edges.len() >= 3;
+                let sweep = (is_triangle && pattern.group_by.is_empty()).then_some(Sweep::Triangles);
+                (sweep, if is_triangle { template::TRIANGLES } else { template::JOIN }.to_owned())
+            }
+            Kernel::Tally(_) | Kernel::Closure(_) => return Err(declined("this kernel has no shader")),
+        };
+        let (backend, device) = if self.policy.is_some() {
+            let sweep = sweep.ok_or_else(|| declined("a GPU is not known to win this"))?;
+            sweep.cpu_nanoseconds(facts).map_err(declined)?;
+            ("gpu, once that repays the upload", Device::discrete())
+        } else {
+            ("gpu", self.opened().map(|context| context.memory.device.clone()))
+        };
+        device.ok_or_else(|| declined("there is no discrete GPU"))?.abilities.admit(&wgsl)?;
+        Ok((backend, wgsl))
+    }
+}
