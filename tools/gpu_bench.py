@@ -7,6 +7,7 @@ with upload and read-back apart. The cuSPARSE figures need CuPy, and are left ou
 
 import argparse
 import importlib.util
+import itertools
 import json
 import statistics
 import struct
@@ -16,11 +17,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+# Validating the last two takes seconds, so they get fewer trials.
+TRIALS = {"bfs": 8, "sssp": 8, "components": 5, "pagerank": 3, "triangles": 3}
+GPU_FIGURES = ["first_run", "first_upload", "device", "read_back", "total"]
 PAGERANK_PASSES = 20
 PRODUCT_TRIALS = 20
 CHECK_SCALE = 16
 
 Result = dict[str, Any]
+Trial = dict[str, float]
 
 
 class Graphq:
@@ -40,13 +45,31 @@ class Graphq:
         self.output("generate", kind, path, "--scale", scale, "--weighted")
         return path
 
-    def bench(self, graph: Path, backend: str, trials: int) -> dict[str, Result]:
-        report = json.loads(self.output("bench", graph, "--backend", backend, "--trials", trials, "--json"))
-        results = {result["kernel"]: result for result in report["results"]}
-        for kernel, result in results.items():
+    def bench(self, graph: Path, backend: str, *flags: object) -> list[Result]:
+        report = json.loads(self.output("bench", graph, "--backend", backend, "--json", *flags))
+        for result in report["results"]:
             if not result["validated"] or result["backend"] != backend:
-                sys.exit(f"{kernel} on {graph.name} did not give a validated result on the {backend}")
-        return results
+                sys.exit(f"{result['kernel']} on {graph.name} gave no validated result on the {backend}")
+        return list(report["results"])
+
+    def trials(self, graph: Path, kernel: str, count: int) -> dict[str, list[Trial]]:
+        """The back ends take turns. Each trial has a process of its own and follows its warm-up at
+        once, because a GPU lowers its clock while `bench` validates between trials."""
+        trials: dict[str, list[Trial]] = {"gpu": [], "cpu": []}
+        for seed, backend in itertools.product(range(1, count + 1), trials):
+            [result] = self.bench(graph, backend, "--kernels", kernel, "--trials", 1, "--seed", seed)
+            total, upload, read_back = (result[f"{part}seconds"][0] for part in ("", "upload_", "read_back_"))
+            trials[backend].append(
+                {
+                    "first_run": result["warm_up_seconds"],
+                    "first_upload": result["warm_up_upload_seconds"],
+                    "device": total - upload - read_back,
+                    "read_back": read_back,
+                    "total": total,
+                    "edges": result["edges"][0],
+                }
+            )
+        return trials
 
 
 def csr_sections(path: Path) -> dict[str, tuple[int, int]]:
@@ -92,34 +115,24 @@ def cusparse_seconds(path: Path) -> dict[str, float]:
     return {"as generated": generated, "in graphq's order": stored}
 
 
-def device_seconds(result: Result) -> list[float]:
-    trials = zip(result["seconds"], result["upload_seconds"], result["read_back_seconds"], strict=True)
-    return [total - upload - read_back for total, upload, read_back in trials]
+def median(trials: list[Trial], figure: str) -> float:
+    return statistics.median(trial[figure] for trial in trials)
 
 
-def report(gpu: dict[str, Result], cpu: dict[str, Result], products: dict[str, float]) -> None:
-    median = statistics.median
-    print(
-        "| kernel | first upload | on the device | read-back | GPU in all | CPU | CPU / device | CPU / all |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for kernel, result in gpu.items():
-        device, total, host = map(median, [device_seconds(result), result["seconds"], cpu[kernel]["seconds"]])
-        times = [result["warm_up_upload_seconds"], device, median(result["read_back_seconds"]), total, host]
-        cells = [f"{seconds * 1e3:.1f} ms" for seconds in times] + [
-            f"{host / device:.1f}×",
-            f"{host / total:.1f}×",
-        ]
-        print(f"| {kernel} | {' | '.join(cells)} |")
+def report(kernels: dict[str, dict[str, list[Trial]]], products: dict[str, float]) -> None:
+    print("| Kernel | First run | Its upload | Device | Read-back | GPU | CPU | CPU / device | CPU / GPU |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    for kernel, trials in kernels.items():
+        gpu = {figure: median(trials["gpu"], figure) for figure in GPU_FIGURES}
+        cpu = median(trials["cpu"], "total")
+        times = [f"{seconds * 1e3:.1f}" for seconds in (*gpu.values(), cpu)]
+        print(f"| {kernel} | {' | '.join(times)} | {cpu / gpu['device']:.1f}× | {cpu / gpu['total']:.1f}× |")
 
-    print()
-    for name, seconds in (
-        ("on the device", device_seconds(gpu["bfs"])),
-        ("with read-back", gpu["bfs"]["seconds"]),
-    ):
-        rates = [edges / time for edges, time in zip(gpu["bfs"]["edges"], seconds, strict=True)]
-        print(f"BFS {name}: {statistics.harmonic_mean(rates) / 1e9:.0f} GTEPS")
-    one_pass = median(device_seconds(gpu["pagerank"])) / PAGERANK_PASSES
+    print("\nTimes are medians, in milliseconds.")
+    for name, figure in ("on the device", "device"), ("with read-back", "total"):
+        rate = statistics.harmonic_mean([trial["edges"] / trial[figure] for trial in kernels["bfs"]["gpu"]])
+        print(f"BFS {name}: {rate / 1e9:.0f} GTEPS")
+    one_pass = median(kernels["pagerank"]["gpu"], "device") / PAGERANK_PASSES
     print(f"PageRank pass, vertex steps included: {one_pass * 1e3:.2f} ms")
     for order, seconds in products.items():
         print(f"cuSPARSE product, {order}: {seconds * 1e3:.2f} ms, {seconds / one_pass:.2f}× the pass")
@@ -129,7 +142,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of graphq")
     parser.add_argument("--scale", type=int, default=24, help="the Kronecker graph has 2^SCALE vertices")
-    parser.add_argument("--trials", type=int, default=5)
     parser.add_argument("--json", type=Path, help="also write every trial here")
     options = parser.parse_args()
 
@@ -140,15 +152,13 @@ def main() -> None:
         if "software" in "".join(devices.splitlines()[1:2]):
             print("The best device is a software driver: what follows are not GPU figures.\n")
         for kind in "kronecker", "uniform", "grid":
-            graphq.bench(graphq.generate(kind, min(CHECK_SCALE, options.scale)), "gpu", 2)
+            graphq.bench(graphq.generate(kind, min(CHECK_SCALE, options.scale)), "gpu", "--trials", 2)
         graph = graphq.generate("kronecker", options.scale)
-        gpu, cpu = (graphq.bench(graph, backend, options.trials) for backend in ("gpu", "cpu"))
+        kernels = {kernel: graphq.trials(graph, kernel, count) for kernel, count in TRIALS.items()}
         products = cusparse_seconds(graph) if importlib.util.find_spec("cupy") else {}
-    report(gpu, cpu, products)
+    report(kernels, products)
     if options.json:
-        options.json.write_text(
-            json.dumps({"devices": devices, "gpu": gpu, "cpu": cpu, "cusparse": products})
-        )
+        options.json.write_text(json.dumps({"devices": devices, "kernels": kernels, "cusparse": products}))
 
 
 if __name__ == "__main__":
