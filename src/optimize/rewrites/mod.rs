@@ -2,9 +2,12 @@
 
 mod close_symmetry;
 mod distribute_join;
+mod distribute_select;
 mod flatten_unions;
 mod forward_pass;
 mod lift_filters;
+mod loop_conditions;
+mod loop_to_fixpoint;
 mod merge_selects;
 mod narrow_edges;
 mod prune_loops;
@@ -27,6 +30,8 @@ pub(super) fn local() -> impl Strategy {
         .or(lift_filters::lift_filters)
         .or(close_symmetry::close_symmetry)
         .or(distribute_join::distribute_join)
+        .or(distribute_select::distribute_select)
+        .or(loop_to_fixpoint::loop_to_fixpoint)
         .or(forward_pass::forward_pass)
         .repeated()
 }
