@@ -12,6 +12,7 @@ mod gpu;
 mod kernel;
 mod limits;
 mod monitor;
+mod myrial;
 mod optimize;
 mod plan;
 mod rules;

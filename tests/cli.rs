@@ -219,3 +219,18 @@ fn the_shell_keeps_tables_between_entries() {
         assert_eq!(folder.attempt("shell", broken).status.code(), Some(1), "{broken}");
     }
 }
+
+#[test]
+#[cfg(feature = "parquet")]
+fn myrial_runs_from_a_file_and_in_the_shell() {
+    let program = "t = scan(Tolls); x = select id, price * 2 as price from t; store(x, Doubled); dump(t);";
+    let folder = Folder::new().with("tolls.myl", program).with("tolls.csv", "id,price\n3,1.5\n");
+    let run = "run tolls.myl --input Tolls=tolls.csv --store kept";
+    folder.refuses(&format!("{run} --print x"), 1, &["does not store `x`", "Doubled"]);
+    folder.refuses(&format!("{run} --input Toll=tolls.csv"), 1, &["does not scan `Toll`"]);
+    assert_eq!(folder.output(run), "id\tprice\n3\t1.5\n");
+
+    let entries = "x = select dst, price\nfrom scan(Doubled) d, scan(Edge) e where id = src;\nstore(x, Far);\n?- Far(v, p).\n";
+    let shown = folder.attempt("shell roads.txt --store kept", entries).stdout;
+    assert!(String::from_utf8(shown).unwrap().ends_with("4\t3.0\n"));
+}

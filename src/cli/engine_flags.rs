@@ -1,6 +1,7 @@
 //! The flags that choose the hardware.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use graphq::{Backend, Engine, Monitor, Options, Result};
 
@@ -21,6 +22,9 @@ pub struct EngineFlags {
     /// Use only the general operators, and no kernel
     #[arg(long)]
     no_specialize: bool,
+    /// Where MyriaL's store and scan keep relations [default: graphq-store]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
 }
 
 impl EngineFlags {
@@ -30,6 +34,7 @@ impl EngineFlags {
             threads: self.threads,
             memory: self.memory,
             specialize: !self.no_specialize,
+            store: self.store.clone().or(Options::default().store),
             monitor: monitor.clone(),
         })
     }

@@ -10,20 +10,20 @@ use super::read_flags::ReadFlags;
 
 #[derive(clap::Args)]
 pub struct Job {
-    /// A rule file, or the name of a bundled program
+    /// A rule file, a MyriaL file (.myl), or the name of a bundled program
     program: PathBuf,
     /// The graph behind Edge, Node and $N, in any supported format
     graph: Option<PathBuf>,
     /// Set $NAME
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment::<String>)]
     param: Vec<(String, String)>,
-    /// Fill a table from a file
+    /// Fill a table from a file, or give MyriaL a relation to scan
     #[arg(long, value_name = "TABLE=FILE", value_parser = assignment::<PathBuf>)]
     input: Vec<(String, PathBuf)>,
     /// Write a table, in the format that the file's ending names
     #[arg(long, value_name = "TABLE=FILE", value_parser = assignment::<PathBuf>)]
     pub output: Vec<(String, PathBuf)>,
-    /// Write a table to standard output [default: the queries, or else the last rule's table]
+    /// Write a table to standard output [default: the queries or dumps, or else the last rule's table]
     #[arg(long, value_name = "TABLE")]
     pub print: Vec<String>,
     /// Order what is printed or written; repeat it for more keys

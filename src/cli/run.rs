@@ -32,14 +32,15 @@ impl Run {
             let answers = answers.into_iter().map(|answer| self.arrange(answer));
             answers.chain(last_table.iter().map(named)).collect::<Result<_>>()?
         };
-        if saved.is_empty() && printed.is_empty() {
+        if saved.is_empty() && printed.is_empty() && !compiled.program().is_myrial() {
             progress::say("note: the program has no rule or query; --print TABLE shows a table");
         }
         saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save(path))?;
         // Statistics are written even if the reader of a pipe stops early.
         let shown = show::tables(&printed, self.job.limit);
         if let Some(path) = &self.job.stats {
-            write_stats(path, &stats, started.elapsed().as_secs_f64())?;
+            stats.write_seconds += started.elapsed().as_secs_f64();
+            write_stats(path, &stats)?;
         }
         shown
     }
@@ -52,7 +53,7 @@ impl Run {
     }
 }
 
-fn write_stats(path: &Path, stats: &Stats, write_seconds: f64) -> Result<()> {
+fn write_stats(path: &Path, stats: &Stats) -> Result<()> {
     let operators = stats.operators.iter();
     let report = json!({
         "load_seconds": stats.load_seconds,
@@ -60,7 +61,7 @@ fn write_stats(path: &Path, stats: &Stats, write_seconds: f64) -> Result<()> {
         "run_seconds": stats.run_seconds,
         "upload_seconds": stats.upload_seconds,
         "read_back_seconds": stats.read_back_seconds,
-        "write_seconds": write_seconds,
+        "write_seconds": stats.write_seconds,
         "operators": Vec::from_iter(operators.map(|ran| {
             json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
         })),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::program::{Request, Wanted};
+use super::script::Script;
 use super::{Engine, Program, no_such_table};
 use crate::algorithms;
 use crate::error::{Result, Source};
@@ -24,6 +25,11 @@ pub struct Compiled {
 }
 
 impl Compiled {
+    /// The program as it was given.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// The names of the parameters that the program has.
     pub fn parameters(&self) -> Vec<String> {
         self.plans.program.parameters.names().iter().map(ToString::to_string).collect()
@@ -34,6 +40,7 @@ pub(super) struct Plans {
     basis: Basis,
     /// Less the tables and queries that are not wanted, and with the plans of the rest optimized.
     pub program: rules::Compiled,
+    pub script: Option<Script>,
 }
 
 /// What plans were compiled from.
@@ -90,6 +97,7 @@ impl Engine {
             && *request == program.request
             && *loads == program.loads()
             && *catalog == self.catalog
+            && plans.script.as_ref().is_none_or(|script| script.runs_before == self.runs)
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
 
@@ -100,14 +108,18 @@ impl Engine {
             catalog: self.catalog.clone(),
             era: self.plans.era.clone(),
         };
-        let mut program = self.translate(&basis)?;
-        self.keep_wanted(&mut program, &basis.request)?;
+        let (mut program, script) = if program.is_myrial() {
+            self.translate_myrial(program).map(|(program, script)| (program, Some(script)))?
+        } else {
+            let mut program = self.translate_rules(&basis)?;
+            self.keep_wanted(&mut program, &basis.request)?;
+            (program, None)
+        };
         self.optimize(&mut program);
-        Ok(Plans { basis, program })
+        Ok(Plans { basis, program, script })
     }
 
-    /// The only step that depends on the program's language.
-    fn translate(&self, Basis { request, loads, catalog, .. }: &Basis) -> Result<rules::Compiled> {
+    fn translate_rules(&self, Basis { request, loads, catalog, .. }: &Basis) -> Result<rules::Compiled> {
         let environment = rules::Environment {
             catalog,
             graph: self.matrix(),

@@ -42,6 +42,10 @@ impl Engine {
         self.catalog
             .extend(program.tables.iter().map(|outcome| (outcome.table.name.clone(), outcome.table.clone())));
         self.merged = merged;
+        if let Some(session) = compiled.plans.script.as_ref().and_then(|script| script.session.clone()) {
+            self.session = session;
+        }
+        self.runs += 1;
         Ok(report)
     }
 
@@ -53,6 +57,7 @@ impl Engine {
             let rows = self.read_load(&load.table, given, &environment, &mut merged)?;
             environment.tables.insert(load.scan.clone(), rows.into());
         }
+        plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment))?;
         self.refuse_sums_of_merged_rows(program, &merged)?;
         for table in &program.unfilled {
             self.monitor().note(&format!("{table} is empty: no graph, input or rule fills it"));
@@ -67,7 +72,7 @@ impl Engine {
             Table::new(&query.table, rows.batch()?, &self.workers)
         };
         let copied = self.hardware.copy_seconds();
-        let report = Report {
+        let mut report = Report {
             answers: program.queries.iter().zip(&answers).map(answer).collect::<Result<_>>()?,
             last_table: program.last.as_deref().map(str::to_owned),
             stats: Stats {
@@ -76,9 +81,17 @@ impl Engine {
                 run_seconds: loaded.elapsed().as_secs_f64(),
                 upload_seconds: copied.0 - copied_before.0,
                 read_back_seconds: copied.1 - copied_before.1,
+                write_seconds: 0.0,
                 operators,
             },
         };
+        if let Some(script) = &plans.script {
+            let started = Instant::now();
+            self.carry_out(script, &program.tables, &tables, &mut report.answers)?;
+            report.stats.write_seconds = started.elapsed().as_secs_f64();
+            report.stats.load_seconds += script.scan_seconds;
+            report.stats.compile_seconds -= script.scan_seconds;
+        }
         Ok(Results { tables, merged, report })
     }
 

@@ -48,35 +48,54 @@ impl Input {
 
     /// A bag of rows in the table's types.
     pub(super) fn read(&self, table: &rules::Table, monitor: &Monitor) -> Result<Batch> {
-        let (names, types) = (table.names(), table.types());
+        self.read_as(&table.name, &table.names(), &table.types(), monitor)
+    }
+
+    /// A bag of rows in their own types, and the names of its columns. A file has a header.
+    pub(super) fn read_inferred(&self, table: &str, monitor: &Monitor) -> Result<(Vec<String>, Batch)> {
+        match &self.rows {
+            Rows::File(path) => {
+                let options =
+                    ReadOptions { header: self.options.header.or(Some(true)), ..self.options.clone() };
+                formats::read_table(path, &[], None, &options, monitor)
+            }
+            Rows::Columns(columns) => {
+                let names: Vec<String> =
+                    (0..columns.len()).map(|column| format!("_COLUMN{column}_")).collect();
+                let types: Vec<Type> = columns.iter().map(|series| series.0.ty()).collect();
+                self.read_as(table, &names, &types, monitor).map(|rows| (names, rows))
+            }
+        }
+    }
+
+    pub(super) fn read_as(
+        &self,
+        table: &str,
+        names: &[String],
+        types: &[Type],
+        monitor: &Monitor,
+    ) -> Result<Batch> {
         let columns = match &self.rows {
             Rows::File(path) => {
-                return Ok(formats::read_table(path, &names, Some(&types), &self.options, monitor)?.1);
+                return Ok(formats::read_table(path, names, Some(types), &self.options, monitor)?.1);
             }
             Rows::Columns(columns) => columns,
         };
         if columns.len() != types.len() {
-            return Err(Error::data(format!(
-                "{} has {} columns, not {}",
-                table.name,
-                types.len(),
-                columns.len()
-            )));
+            return Err(Error::data(format!("{table} has {} columns, not {}", types.len(), columns.len())));
         }
         if let Some([a, b]) = columns.array_windows().find(|[a, b]| a.len() != b.len()) {
             return Err(Error::data(format!(
-                "the columns for {} have {} and {} rows",
-                table.name,
+                "the columns for {table} have {} and {} rows",
                 a.len(),
                 b.len()
             )));
         }
         let convert = |((series, ty), name): ((&Series, &Type), &String)| {
-            convert(&series.0, ty).map_err(|error| {
-                Error::data(format!("column `{name}` of {}: {}", table.name, error.message()))
-            })
+            convert(&series.0, ty)
+                .map_err(|error| Error::data(format!("column `{name}` of {table}: {}", error.message())))
         };
-        Ok(Batch::new(columns.iter().zip(&types).zip(&names).map(convert).collect::<Result<_>>()?))
+        Ok(Batch::new(columns.iter().zip(types).zip(names).map(convert).collect::<Result<_>>()?))
     }
 }
 

@@ -9,12 +9,13 @@ mod options;
 mod program;
 mod report;
 mod rows;
+mod script;
 mod sort_key;
 mod table;
 mod workers;
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use compile::Compiled;
@@ -30,6 +31,7 @@ use crate::error::{Error, Result};
 use crate::exec::Relation;
 use crate::formats::{Graph, ReadOptions};
 use crate::monitor::Monitor;
+use crate::myrial;
 use crate::plan::{NamedFunction, UserFunction};
 use crate::rules::{Argument, Arguments, Catalog};
 use crate::storage::{self, Value};
@@ -63,6 +65,11 @@ pub struct Engine {
     arguments: Arguments,
     functions: HashMap<Arc<str>, NamedFunction>,
     plans: PlanCache,
+    /// The variables and definitions of MyriaL text.
+    session: myrial::Session,
+    store: Option<PathBuf>,
+    /// The number of programs that have run.
+    runs: u64,
 }
 
 impl Default for Engine {
@@ -94,6 +101,9 @@ impl Engine {
             arguments: Arguments::new(),
             functions: HashMap::new(),
             plans: PlanCache::default(),
+            session: myrial::Session::default(),
+            store: options.store,
+            runs: 0,
         }
     }
 
@@ -111,6 +121,7 @@ impl Engine {
     /// Gives programs `$N` and the views `Edge` and `Node`.
     pub fn bind_graph(&mut self, graph: Graph) -> &Graph {
         self.plans = PlanCache::default();
+        self.session.forget_graph();
         self.graph.insert(graph)
     }
 
@@ -175,11 +186,13 @@ impl Engine {
         self.catalog.get(name).map(ToString::to_string)
     }
 
-    /// Forgets every table. The graph, parameters and functions stay.
+    /// Forgets every table, and what MyriaL text has defined.
+    /// The graph, parameters and functions stay.
     pub fn drop_tables(&mut self) {
         self.catalog.clear();
         self.stored.clear();
         self.merged.clear();
+        self.session = myrial::Session::default();
     }
 
     /// Runs `work` where its parallel loops use this engine's threads.

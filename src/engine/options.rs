@@ -1,6 +1,7 @@
 //! Where and with what an engine runs.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use crate::monitor::Monitor;
 
@@ -15,6 +16,9 @@ pub struct Options {
     pub memory: Option<u64>,
     /// Whether to use kernels at all. Without them the answers are the same, and slower.
     pub specialize: bool,
+    /// The folder where MyriaL keeps stored relations between runs, by default `graphq-store`.
+    /// With none, they are only tables of the engine.
+    pub store: Option<PathBuf>,
     /// Receives notes and progress.
     pub monitor: Monitor,
 }
@@ -26,6 +30,7 @@ impl Default for Options {
             threads: None,
             memory: None,
             specialize: true,
+            store: Some("graphq-store".into()),
             monitor: Monitor::default(),
         }
     }

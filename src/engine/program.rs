@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Input;
 use crate::algorithms::{self, Algorithm};
 use crate::error::{Error, ErrorKind, Result};
-use crate::rules;
+use crate::{myrial, rules};
 
 /// A program to run.
 ///
@@ -24,6 +24,7 @@ pub struct Program {
 pub(super) struct Request {
     pub name: Arc<str>,
     pub text: Arc<str>,
+    is_myrial: bool,
     pub fresh_scope: bool,
     pub wanted: Wanted,
 }
@@ -39,23 +40,40 @@ pub(super) enum Wanted {
 impl Program {
     fn new(name: &str, text: &str, fresh_scope: bool, wanted: Wanted) -> Self {
         Self {
-            request: Request { name: name.into(), text: text.into(), fresh_scope, wanted },
+            request: Request { name: name.into(), text: text.into(), is_myrial: false, fresh_scope, wanted },
             inputs: Vec::new(),
         }
     }
 
-    /// Reads a rule file.
+    fn with_language(mut self, is_myrial: bool) -> Self {
+        self.request.is_myrial = is_myrial;
+        self
+    }
+
+    /// MyriaL text. Its variables and definitions stay in the engine, for later text to use.
+    pub fn myrial(text: &str) -> Self {
+        Self::new("<myrial>", text, false, Wanted::Everything).with_language(true)
+    }
+
+    /// Text in either language, which is told by how it starts.
+    pub fn detect(text: &str) -> Self {
+        if myrial::is_myrial(text) { Self::myrial(text) } else { text.into() }
+    }
+
+    /// Whether the language is MyriaL, rather than rules.
+    pub fn is_myrial(&self) -> bool {
+        self.request.is_myrial
+    }
+
+    /// Reads a file: MyriaL if its name ends in `.myl`, and otherwise rules.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if path.extension().is_some_and(|ending| ending == "myl") {
-            return Err(Error::program("MyriaL is not supported")
-                .with_help("write it as rules")
-                .in_file(path));
-        }
         let bytes = std::fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
         let text = str::from_utf8(&bytes)
             .map_err(|_| Error::program("this is not UTF-8 text, so it is not a program").in_file(path))?;
-        Ok(Self::new(&path.to_string_lossy(), text.trim_start_matches('\u{feff}'), true, Wanted::Everything))
+        let program =
+            Self::new(&path.to_string_lossy(), text.trim_start_matches('\u{feff}'), true, Wanted::Everything);
+        Ok(program.with_language(path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("myl"))))
     }
 
     /// The bundled program of that name, or else the file at that path.
@@ -73,13 +91,15 @@ impl Program {
         })
     }
 
-    /// Adds rows to one of the program's tables before any rule runs.
+    /// Adds rows to one of the program's tables before any rule runs, or gives MyriaL a
+    /// relation to scan.
     pub fn with_input(mut self, table: &str, input: impl Into<Input>) -> Self {
         self.inputs.push((table.into(), input.into()));
         self
     }
 
     /// Computes and keeps only these tables. Unless told, text and files keep all of theirs.
+    /// MyriaL always does all that it says, and must store these.
     pub fn keeping<S: AsRef<str>>(mut self, tables: impl IntoIterator<Item = S>) -> Self {
         self.request.wanted = Wanted::Tables(tables.into_iter().map(|table| table.as_ref().into()).collect());
         self
@@ -94,7 +114,8 @@ impl Program {
 
     /// Whether the text stops in the middle of a statement, so that a prompt should wait for more.
     pub fn is_unfinished(&self) -> bool {
-        rules::is_unfinished(&self.request.text)
+        let is_unfinished = if self.is_myrial() { myrial::is_unfinished } else { rules::is_unfinished };
+        is_unfinished(&self.request.text)
     }
 
     /// Each table that has an input, once, and whether its repeats are to stay.

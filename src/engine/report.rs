@@ -7,7 +7,7 @@ use crate::exec::OperatorStats;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
-    /// The rows that match each `?-` query, in order.
+    /// The rows that match each `?-` query, or those of each `dump`, in order.
     pub answers: Vec<Table>,
     /// The table of the program's last rule, if it was kept.
     pub last_table: Option<String>,
@@ -29,6 +29,8 @@ pub struct Stats {
     pub upload_seconds: f64,
     /// The part of the run that copied results back from it.
     pub read_back_seconds: f64,
+    /// Writing what a MyriaL program stores and exports.
+    pub write_seconds: f64,
     /// Each operator and kernel that ran.
     pub operators: Vec<OperatorStats>,
 }

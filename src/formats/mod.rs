@@ -5,11 +5,13 @@ mod cast;
 mod columns;
 mod convert;
 mod csr;
+mod delimited;
 mod ending;
 mod generate;
 mod graph;
 mod graphs;
 mod load;
+mod location;
 mod options;
 mod output;
 #[cfg(feature = "parquet")]
@@ -18,14 +20,18 @@ mod parquet;
 #[path = "parquet/absent.rs"]
 mod parquet;
 mod source;
+mod store;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use convert::convert;
+pub(crate) use delimited::Delimited;
 pub(crate) use generate::Kronecker;
 pub use generate::{Family, Generator};
 pub use graph::{Graph, GraphInfo};
+pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
+pub(crate) use store::Store;
 pub(crate) use table::{read_lines, read_table, write_table, write_tsv};

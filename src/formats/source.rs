@@ -8,6 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::csr;
 use super::ending::Ending;
+use super::location::Location;
 use super::text::Text;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -46,7 +47,7 @@ impl Source {
     }
 
     fn identify(path: &Path, monitor: &Monitor) -> Result<Self> {
-        let file = if is_standard_stream(path) { None } else { Some(File::open(path)?) };
+        let file = if is_standard_stream(path) { None } else { Some(Location::of(path)?.open()?) };
         let size =
             file.as_ref().map(File::metadata).transpose()?.filter(|it| it.is_file()).map(|it| it.len());
         let mut stream: Box<dyn Read + Send> = match &file {

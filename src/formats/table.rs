@@ -133,7 +133,7 @@ fn fit(
     Ok((names, rows))
 }
 
-fn gather<A: Send>(
+pub(super) fn gather<A: Send>(
     parts: impl Iterator<Item = Result<A>> + Send,
     columns: impl Fn(A) -> Result<Vec<Column>> + Sync,
     types: &[Type],

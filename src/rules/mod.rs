@@ -47,6 +47,7 @@ pub(crate) struct Environment<'a> {
 }
 
 /// A program as plans. Any subset of them may be run.
+#[derive(Default)]
 pub(crate) struct Compiled {
     /// Each table that the program declared or changed, as it stands at the end.
     pub tables: Vec<Outcome>,

@@ -84,6 +84,28 @@ impl fmt::Display for Table {
 }
 
 impl Table {
+    /// A stored multiset that another language fills.
+    pub fn bag(name: Arc<str>, names: &[String], types: &[Type], span: Span) -> Self {
+        let column = |(name, ty): (&String, &Type)| Column {
+            name: name.as_str().into(),
+            kind: Kind::Plain(ty.clone()),
+            range: None,
+        };
+        let table = Self {
+            name,
+            multiset: true,
+            sort_by: None,
+            columns: names.iter().zip(types).map(column).collect(),
+            pass: None,
+            span,
+            spelling: String::new(),
+            contents: Contents::Stored { key: None },
+            aggregates: BTreeMap::new(),
+            inputs: vec![BTreeSet::new(); types.len()],
+        };
+        Self { spelling: table.to_string(), ..table }
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.to_string()).collect()
     }

@@ -10,8 +10,8 @@ use crate::cli::{print, progress};
 
 /// Each command's name, its arguments and its purpose.
 const COMMANDS: [(&str, &str, &str); 11] = [
-    (":run", "PROGRAM", "run a rule file or a bundled program afresh, and show its result"),
-    (":explain", "PROGRAM|RULES", "show the plan without running it"),
+    (":run", "PROGRAM", "run a file or a bundled program afresh, and show its result"),
+    (":explain", "PROGRAM|TEXT", "show the plan without running it"),
     (":set", "NAME VALUE", "set $NAME"),
     (":unset", "NAME", "give $NAME back its default"),
     (":tables", "", "list the tables"),
@@ -45,7 +45,7 @@ impl Session {
         // A file's name is the rest of the line, so it may have spaces.
         match (command, first_word(rest)) {
             ("", _) => {}
-            _ if !command.starts_with(':') => self.run(entry.into(), false)?,
+            _ if !command.starts_with(':') => self.run(Program::detect(entry), false)?,
             (":quit", ("", _)) => return Ok(ControlFlow::Break(())),
             (":help", ("", _)) => help()?,
             (":tables", ("", _)) => {
@@ -92,7 +92,8 @@ impl Session {
     }
 
     fn explain(&mut self, what: &str) -> Result<()> {
-        let program = if what.ends_with(['.', '}']) { what.into() } else { Program::find(what)? };
+        let program =
+            if what.ends_with(['.', '}', ';']) { Program::detect(what) } else { Program::find(what)? };
         let compiled = self.engine.compile(program)?;
         print(self.engine.explain(&compiled, Format::Text)?.trim_end())
     }
@@ -104,7 +105,9 @@ fn first_word(text: &str) -> (&str, &str) {
 }
 
 fn help() -> Result<()> {
-    print("Type declarations, rules and ?- queries. They may span lines, and their tables persist.\n")?;
+    print(
+        "Type declarations, rules and ?- queries, or MyriaL. They may span lines, and what they define persists.\n",
+    )?;
     COMMANDS
         .iter()
         .try_for_each(|(name, arguments, purpose)| print(format_args!("{name:<9}{arguments:<15}{purpose}")))

@@ -93,7 +93,7 @@ impl rustyline::hint::Hinter for Helper {
     type Hint = String;
 }
 
-/// A command is one line. Rules go on until their last statement ends.
+/// A command is one line. Other text goes on until its last statement ends.
 pub fn is_complete(entry: &str) -> bool {
-    entry.trim_start().starts_with(':') || !Program::from(entry).is_unfinished()
+    entry.trim_start().starts_with(':') || !Program::detect(entry).is_unfinished()
 }

@@ -15,7 +15,7 @@ use super::{print, progress};
 use commands::Session;
 use editor::{Editor, is_complete};
 
-/// Type rules and queries, with tables that persist between them
+/// Type rules, queries or MyriaL, with tables that persist between them
 #[derive(clap::Args)]
 pub struct Shell {
     /// The graph behind Edge, Node and $N, in any supported format
@@ -42,7 +42,7 @@ impl Shell {
 }
 
 fn converse(mut session: Session) -> Result<()> {
-    print("End a statement with a dot. :help lists the commands, and Ctrl-D leaves.")?;
+    print("End a rule with a dot, and MyriaL with `;`. :help lists the commands, and Ctrl-D leaves.")?;
     let mut editor = Editor::new()?;
     while let Some(entry) = editor.read(session.words())? {
         // A Ctrl-C that came too late to stop the last entry must not stop this one.

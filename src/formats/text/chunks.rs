@@ -162,7 +162,7 @@ impl Text {
 
 /// Where the line after the one that holds `at` starts. Lines end in LF, CRLF or CR.
 #[inline]
-pub(super) fn line_after(text: &[u8], at: usize) -> usize {
+pub(in crate::formats) fn line_after(text: &[u8], at: usize) -> usize {
     match memchr2(b'\n', b'\r', &text[at..]).map(|found| at + found) {
         Some(end) if text[end..].starts_with(b"\r\n") => end + 2,
         Some(end) => end + 1,

@@ -1,0 +1,153 @@
+//! Delimited text whose dialect and columns are stated. Nothing is guessed, skipped or trimmed.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use memchr::memchr2;
+
+use super::source::{Source, name_of};
+use super::table::gather;
+use super::text::{Cells, Chunk, Kind, Spelling, line_after};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column, Type};
+
+#[derive(Clone)]
+pub(crate) struct Delimited {
+    names: Vec<String>,
+    types: Vec<Type>,
+    /// Lines to leave out at the start.
+    pub skip: u64,
+    pub delimiter: u8,
+    /// Between two, delimiters and line ends are text, and a doubled one stands for itself.
+    pub quote: u8,
+    /// Makes the next character text.
+    pub escape: Option<u8>,
+}
+
+impl Delimited {
+    /// Comma-separated, with no header.
+    pub fn new(names: Vec<String>, types: Vec<Type>) -> Self {
+        Self { names, types, skip: 0, delimiter: b',', quote: b'"', escape: None }
+    }
+
+    /// A row's surplus fields are dropped.
+    pub fn read(&self, path: &Path, monitor: &Monitor) -> Result<Batch> {
+        let Source::Text(mut text) = Source::open(path, monitor)? else {
+            return Err(Error::data("this is not a text file").in_file(name_of(path)));
+        };
+        while text.line() <= self.skip && text.peek_line()?.is_some() {
+            text.skip_line();
+        }
+        let mut lines = text.chunks(None);
+        let chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose());
+        gather(chunks, |chunk| self.parse(&chunk), &self.types)
+    }
+
+    /// The next chunk, joined with those after it while it ends inside a field.
+    fn whole_rows(&self, lines: &mut impl Iterator<Item = Result<Chunk>>) -> Result<Option<Chunk>> {
+        let Some(mut chunk) = lines.next().transpose()? else { return Ok(None) };
+        let mut checked = 0;
+        while let Some(open_row) = self.open_row(&chunk.text, checked) {
+            // Doubling the row keeps the search linear where a quote is never closed.
+            let (before, wanted) = (chunk.text.len(), 2 * chunk.text.len() - open_row);
+            while chunk.text.len() < wanted
+                && let Some(more) = lines.next().transpose()?
+            {
+                chunk.text.extend(more.text);
+            }
+            if chunk.text.len() == before {
+                break;
+            }
+            checked = open_row;
+        }
+        Ok(Some(chunk))
+    }
+
+    /// Where a row starts that the text does not finish, looking from the row at `at`.
+    fn open_row(&self, text: &[u8], mut at: usize) -> Option<usize> {
+        memchr2(self.quote, self.escape.unwrap_or(self.quote), &text[at..])?;
+        let mut fields = Vec::new();
+        while at < text.len() {
+            let Some(next) = self.row(text, at, &mut fields) else { return Some(at) };
+            at = next;
+        }
+        None
+    }
+
+    fn parse(&self, chunk: &Chunk) -> Result<Vec<Column>> {
+        let mut columns: Vec<Cells> =
+            self.types.iter().map(|ty| Cells::new(&Kind::Typed(ty.clone()))).collect();
+        let (mut at, mut fields) = (0, Vec::new());
+        while at < chunk.text.len() {
+            let unclosed =
+                || chunk.locate(Error::data("a quote or an escape in this row is never closed"), at);
+            let next = self.row(&chunk.text, at, &mut fields).ok_or_else(unclosed)?;
+            let is_blank = matches!(chunk.text[at], b'\n' | b'\r');
+            self.push(if is_blank { &[] } else { &fields }, &mut columns)
+                .map_err(|error| chunk.locate(error, at))?;
+            at = next;
+        }
+        Ok(columns.into_iter().map(Cells::finish).collect())
+    }
+
+    fn push(&self, fields: &[Cow<[u8]>], columns: &mut [Cells]) -> Result<()> {
+        if fields.len() < columns.len() {
+            let message = format!("this row has {} of the schema's {} fields", fields.len(), columns.len());
+            return Err(Error::data(message).with_help("check the delimiter, and remove blank lines"));
+        }
+        for (((field, cells), ty), name) in fields.iter().zip(columns).zip(&self.types).zip(&self.names) {
+            let field = if *ty == Type::String { field } else { field.trim_ascii() };
+            cells
+                .push(field, Spelling::PLAIN)
+                .map_err(|error| error.in_context(format_args!("column `{name}`")))?;
+        }
+        Ok(())
+    }
+
+    /// Splits the row at `at`, and tells where the next starts. `None` if the text ends inside a field.
+    fn row<'a>(&self, text: &'a [u8], mut at: usize, fields: &mut Vec<Cow<'a, [u8]>>) -> Option<usize> {
+        fields.clear();
+        loop {
+            let rest = &text[at..];
+            let is_special = |&byte: &u8| self.ends_field(byte) || Some(byte) == self.escape;
+            let plain = rest.iter().position(is_special).unwrap_or(rest.len());
+            let is_plain =
+                rest.first() != Some(&self.quote) && rest.get(plain).is_none_or(|&end| self.ends_field(end));
+            let (field, length) = if is_plain { (rest[..plain].into(), plain) } else { self.unquoted(rest)? };
+            fields.push(field);
+            at += length;
+            if text.get(at) != Some(&self.delimiter) {
+                return Some(line_after(text, at));
+            }
+            at += 1;
+        }
+    }
+
+    fn ends_field(&self, byte: u8) -> bool {
+        byte == self.delimiter || matches!(byte, b'\n' | b'\r')
+    }
+
+    /// The field that `text` starts with, and how many bytes spell it.
+    fn unquoted<'a>(&self, text: &[u8]) -> Option<(Cow<'a, [u8]>, usize)> {
+        let mut is_quoted = text[0] == self.quote;
+        let (mut field, mut at) = (Vec::new(), usize::from(is_quoted));
+        while let Some(&byte) = text.get(at).filter(|&&byte| is_quoted || !self.ends_field(byte)) {
+            at += 1;
+            let is_quote = is_quoted && byte == self.quote;
+            if is_quote && text.get(at) != Some(&self.quote) {
+                is_quoted = false;
+            } else if is_quote || Some(byte) == self.escape {
+                field.push(*text.get(at)?);
+                at += 1;
+                // After an escaped line end, the field goes on in the next chunk.
+                if at == text.len() && matches!(text[at - 1], b'\n' | b'\r') {
+                    return None;
+                }
+            } else {
+                field.push(byte);
+            }
+        }
+        (!is_quoted).then(|| (field.into(), at))
+    }
+}

@@ -1,0 +1,50 @@
+//! Paths that may be URLs.
+
+use std::fs::File;
+use std::path::Path;
+
+use crate::error::{Error, ErrorKind, Result};
+
+pub(crate) enum Location<'a> {
+    Local(&'a Path),
+    S3 { bucket: &'a str, key: &'a str },
+}
+
+impl<'a> Location<'a> {
+    /// Refuses a scheme other than `file` and `s3`.
+    pub fn of(path: &'a Path) -> Result<Self> {
+        let is_scheme =
+            |word: &str| word.len() > 1 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        let url =
+            path.to_str().and_then(|text| text.split_once("://")).filter(|(scheme, _)| is_scheme(scheme));
+        let Some((scheme, rest)) = url else { return Ok(Self::Local(path)) };
+        match (&*scheme.to_ascii_lowercase(), rest.split_once('/')) {
+            ("file", _) => Ok(Self::Local(Path::new(rest))),
+            ("s3", Some((bucket, key))) if !bucket.is_empty() && !key.is_empty() => {
+                Ok(Self::S3 { bucket, key })
+            }
+            ("s3", _) => {
+                Err(Error::new(ErrorKind::Io, "this names no object").with_help("write s3://BUCKET/KEY"))
+            }
+            _ => Err(Error::new(ErrorKind::Io, format!("`{scheme}://` is not supported"))
+                .with_help("use a local path, `file://` or `s3://`")),
+        }
+    }
+
+    pub fn open(self) -> Result<File> {
+        match self {
+            Self::Local(path) => Ok(File::open(path)?),
+            Self::S3 { bucket, key } => {
+                Err(Error::data(format!("cannot read {key} of {bucket}: this graphq was built without S3")))
+            }
+        }
+    }
+
+    pub fn writable(self) -> Result<&'a Path> {
+        match self {
+            Self::Local(path) => Ok(path),
+            Self::S3 { .. } => Err(Error::new(ErrorKind::Io, "`s3://` can be read, but not written")
+                .with_help("write a local file, and upload that")),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Calls of aggregates, built in or defined, as the folds and machines that compute them.
+
+use super::builtin::require_numbers;
+use super::definition::Machine;
+use super::scalar::Scalars;
+use super::term::{cast, constant, failure, substitute, zero};
+use crate::error::{Result, Span};
+use crate::plan::{Expr, Extreme, Fold, Function, Over};
+use crate::storage::Type;
+use crate::syntax::Name;
+
+pub(super) const BUILTIN: [&str; 7] = ["count", "countall", "sum", "min", "max", "avg", "stdev"];
+
+pub(super) struct Aggregate {
+    pub method: Method,
+    pub arguments: Vec<Expr>,
+    /// The results where there is no key and no row.
+    pub if_empty: Vec<Expr>,
+}
+
+pub(super) enum Method {
+    Fold(Fold),
+    /// The sum of squared distances from the mean.
+    Scatter,
+    /// Each takes the results of the one before.
+    Machines(Vec<Machine>),
+}
+
+impl Scalars<'_> {
+    pub(super) fn aggregate(&mut self, name: &Name, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
+        self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
+        let (Some(value), "sum" | "min" | "max" | "avg" | "stdev") = (arguments.first(), &*name.text) else {
+            return Ok(self.sum(constant(1_i64)));
+        };
+        let undefined = |ty| failure(&format!("the `{}` of no rows has no value", name.text), ty, span);
+        if let Some(extreme) =
+            [("min", Extreme::Min), ("max", Extreme::Max)].iter().find(|it| it.0 == &*name.text)
+        {
+            return Ok(self.fold(Fold::best(extreme.1), value.clone(), undefined(value.ty())));
+        }
+        require_numbers(name, &arguments, span)?;
+        let (float, if_empty) = (cast(value.clone(), &Type::Double, None), undefined(Type::Double));
+        let total = match &*name.text {
+            "sum" => return Ok(self.sum(value.clone())),
+            "avg" => self.fold(Fold::Sum, float, if_empty),
+            _ => self.add(Method::Scatter, vec![float], vec![if_empty]).remove(0),
+        };
+        let rows = cast(self.sum(constant(1_i64)), &Type::Double, None);
+        let mean = Expr::call(Function::Divide, vec![total, rows], Type::Double, None);
+        Ok(if &*name.text == "avg" {
+            mean
+        } else {
+            Expr::call(Function::Sqrt, vec![mean], Type::Double, None)
+        })
+    }
+
+    fn sum(&mut self, value: Expr) -> Expr {
+        let if_empty = zero(&value.ty());
+        self.fold(Fold::Sum, value, if_empty)
+    }
+
+    fn fold(&mut self, fold: Fold, value: Expr, if_empty: Expr) -> Expr {
+        let (arguments, if_empty) = (vec![value], vec![if_empty]);
+        let same = self.body.aggregates.iter().find(|(known, _)| {
+            matches!(&known.method, Method::Fold(known) if *known == fold)
+                && (&known.arguments, &known.if_empty) == (&arguments, &if_empty)
+        });
+        match same {
+            Some((_, results)) => self.body.variable(results.start),
+            None => self.add(Method::Fold(fold), arguments, if_empty).remove(0),
+        }
+    }
+
+    fn add(&mut self, method: Method, arguments: Vec<Expr>, if_empty: Vec<Expr>) -> Vec<Expr> {
+        let results = self.body.new_variables(if_empty.iter().map(Expr::ty));
+        self.body.aggregates.push((Aggregate { method, arguments, if_empty }, results.clone()));
+        self.body.values(results)
+    }
+
+    pub(super) fn user_aggregate(
+        &mut self,
+        name: &Name,
+        whole: Machine,
+        arguments: Vec<Expr>,
+    ) -> Result<Vec<Expr>> {
+        let results_of =
+            |state: &[Expr]| whole.results.iter().map(|result| substitute(result, state)).collect();
+        let (initial, update) = (&whole.accumulation.initial, &whole.accumulation.update);
+        let as_fold = |(item, update)| as_fold(update, arguments.len() + item, arguments.len());
+        if let Some(folds) = update.iter().enumerate().map(as_fold).collect::<Option<Vec<_>>>() {
+            let item = |((function, fold, value), first): ((&Function, Fold, &Expr), &Expr)| {
+                let if_empty = if fold == Fold::Sum { zero(&first.ty()) } else { first.clone() };
+                let folded = self.fold(fold, substitute(value, &arguments), if_empty);
+                Expr::call(function.clone(), vec![first.clone(), folded], first.ty(), Some(name.span.clone()))
+            };
+            return Ok(results_of(&folds.into_iter().zip(initial).map(item).collect::<Vec<_>>()));
+        }
+        let if_empty: Vec<Expr> = results_of(initial);
+        let mut machines = vec![whole];
+        if let Some([part, merge]) = self.lowering.session.definitions.decompositions.get(&name.text) {
+            let mut part = self.machine(part, &arguments)?;
+            let merge = self.machine(merge, &part.results)?;
+            part.accumulation.over = Over::Pieces;
+            // The declaration is only a hint, so it may not change a type.
+            if merge.results.iter().map(Expr::ty).eq(if_empty.iter().map(Expr::ty)) {
+                machines = vec![part, merge];
+            }
+        }
+        Ok(self.add(Method::Machines(machines), arguments, if_empty))
+    }
+}
+
+/// An update that adds to its own item, or keeps its least or greatest, and reads no state
+/// otherwise. The order of rows is then nothing to it, and it runs as a built-in aggregate does.
+fn as_fold(update: &Expr, item: usize, first_item: usize) -> Option<(&Function, Fold, &Expr)> {
+    let (function, [left, right]) = update.as_call()? else { return None };
+    let fold = match function {
+        Function::Add => Fold::Sum,
+        Function::Least => Fold::best(Extreme::Min),
+        Function::Greatest => Fold::best(Extreme::Max),
+        _ => return None,
+    };
+    let (_, value) =
+        [(left, right), (right, left)].into_iter().find(|(own, _)| own.as_variable() == Some(item))?;
+    value.variables().iter().all(|&variable| variable < first_item).then_some((function, fold, value))
+}

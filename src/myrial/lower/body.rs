@@ -1,0 +1,180 @@
+//! The inside of a query: its sources, and what happens to each of their matches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::aggregate::Aggregate;
+use super::{Lowering, columns};
+use crate::error::Result;
+use crate::myrial::Relation;
+use crate::plan::{Accumulation, Draw, Expr, Function, Op, Plan, Select, Step};
+use crate::storage::Type;
+use crate::syntax::Name;
+
+/// Every value of a query is a variable in one numbering. The listed sources' columns come first.
+#[derive(Default)]
+pub(super) struct Body {
+    pub variables: Vec<Type>,
+    pub sources: Vec<Source>,
+    /// The names of the listed sources' columns.
+    pub names: Vec<String>,
+    pub stages: Vec<Stage>,
+    /// Each with the variables of its results.
+    pub aggregates: Vec<(Aggregate, Range<usize>)>,
+}
+
+pub(super) struct Source {
+    pub alias: Arc<str>,
+    pub relation: Relation,
+    pub columns: Range<usize>,
+    pub is_unboxed: bool,
+}
+
+pub(super) enum Stage {
+    Step(Step),
+    Random(usize),
+    /// The machine's keys are set once it is known how many columns pass through.
+    Apply {
+        machine: Accumulation,
+        arguments: Vec<Expr>,
+        state: Range<usize>,
+    },
+}
+
+impl Stage {
+    pub fn exprs(&self) -> Vec<&Expr> {
+        match self {
+            Self::Step(step) => step.expr().into_iter().collect(),
+            Self::Random(_) => Vec::new(),
+            Self::Apply { arguments, .. } => arguments.iter().collect(),
+        }
+    }
+}
+
+impl Body {
+    pub fn new_variables(&mut self, types: impl IntoIterator<Item = Type>) -> Range<usize> {
+        let first = self.variables.len();
+        self.variables.extend(types);
+        first..self.variables.len()
+    }
+
+    pub fn variable(&self, variable: usize) -> Expr {
+        Expr::Variable(variable, self.variables[variable].clone())
+    }
+
+    pub fn values(&self, variables: impl IntoIterator<Item = usize>) -> Vec<Expr> {
+        variables.into_iter().map(|variable| self.variable(variable)).collect()
+    }
+
+    pub fn listed_columns(&self) -> Vec<Expr> {
+        self.values(0..self.names.len())
+    }
+
+    /// Adds a source of the `from` clause, and gives its number.
+    pub fn list_source(&mut self, alias: Arc<str>, relation: Relation) -> usize {
+        self.names = columns::unique(self.names.iter().chain(&relation.names).cloned().map(Some));
+        self.add_source(alias, relation, false)
+    }
+
+    pub fn add_source(&mut self, alias: Arc<str>, relation: Relation, is_unboxed: bool) -> usize {
+        let columns = self.new_variables(relation.plan.schema.clone());
+        self.sources.push(Source { alias, relation, columns, is_unboxed });
+        self.sources.len() - 1
+    }
+
+    pub fn find_source(&self, alias: &str) -> Option<usize> {
+        self.sources.iter().position(|source| &*source.alias == alias)
+    }
+
+    /// A source's column, and its name there.
+    pub fn column_of(&self, source: usize, column: &Name) -> Result<(Expr, String)> {
+        let Source { relation, columns, .. } = &self.sources[source];
+        let position = columns::position(&relation.names, column)?;
+        Ok((self.variable(columns.start + position), relation.names[position].clone()))
+    }
+
+    pub fn is_result(&self, variable: usize) -> bool {
+        self.aggregates.iter().any(|(_, results)| results.contains(&variable))
+    }
+
+    pub fn reads_results(&self, expr: &Expr) -> bool {
+        expr.variables().into_iter().any(|variable| self.is_result(variable))
+    }
+
+    /// Whether there is certain to be exactly one match.
+    pub fn is_single(&self) -> bool {
+        self.sources.iter().all(|source| source.relation.is_single)
+            && !self.stages.iter().any(|stage| matches!(stage, Stage::Step(_)))
+    }
+
+    pub fn filter(&mut self, condition: &Expr) {
+        if let Some((Function::And, parts)) = condition.as_call() {
+            return parts.iter().for_each(|part| self.filter(part));
+        }
+        // Drawing needs the matches listed, so a join's conditions go first where they can.
+        let is_early = |stage: &Stage| matches!(stage, Stage::Step(_));
+        let reads_a_draw =
+            |stage: &Stage| matches!(stage, Stage::Random(drawn) if condition.variables().contains(drawn));
+        let place = match condition.can_fail() || self.stages.iter().any(reads_a_draw) {
+            true => self.stages.len(),
+            false => self.stages.iter().take_while(|stage| is_early(stage)).count(),
+        };
+        self.stages.insert(place, Stage::Step(Step::Filter(condition.clone())));
+    }
+}
+
+impl Source {
+    pub fn atom(&self) -> (Vec<usize>, Plan) {
+        (self.columns.clone().collect(), self.relation.plan.clone())
+    }
+}
+
+impl Lowering<'_> {
+    /// `output` for each match of the sources that passes the stages.
+    pub(super) fn matches(&self, body: &Body, output: Vec<Expr>) -> Plan {
+        self.matches_of(body, body.sources.iter(), output)
+    }
+
+    pub(super) fn matches_of<'a>(
+        &self,
+        body: &Body,
+        sources: impl Iterator<Item = &'a Source>,
+        output: Vec<Expr>,
+    ) -> Plan {
+        let (mut atoms, mut inputs): (Vec<_>, Vec<_>) = sources.map(Source::atom).unzip();
+        let mut steps = Vec::new();
+        for stage in &body.stages {
+            if let Stage::Step(step) = stage {
+                steps.push(step.clone());
+                continue;
+            }
+            let mut bound: Vec<usize> =
+                atoms.concat().into_iter().chain(steps.iter().filter_map(Step::binds)).collect();
+            let output =
+                body.values(bound.clone()).into_iter().chain(stage.exprs().into_iter().cloned()).collect();
+            let steps = std::mem::take(&mut steps);
+            let rows =
+                Plan::select(Select { variables: body.variables.clone(), atoms, steps, output }, inputs);
+            let extended = match stage {
+                Stage::Apply { machine, state, .. } => {
+                    let rows = accumulate(&rows, Accumulation { keys: bound.len(), ..machine.clone() });
+                    bound.extend(state.clone());
+                    rows
+                }
+                Stage::Random(drawn) => {
+                    bound.push(*drawn);
+                    self.draw(Draw::Column, rows)
+                }
+                Stage::Step(_) => rows,
+            };
+            (atoms, inputs) = (vec![bound], vec![extended.with_origin(self.origin.clone())]);
+        }
+        Plan::select(Select { variables: body.variables.clone(), atoms, steps, output }, inputs)
+    }
+}
+
+pub(super) fn accumulate(rows: &Plan, machine: Accumulation) -> Plan {
+    let keys = rows.schema[..machine.keys].iter().cloned();
+    let schema = keys.chain(machine.initial.iter().map(Expr::ty)).collect();
+    Plan::new(Op::Accumulate(machine), vec![rows.clone()], schema)
+}

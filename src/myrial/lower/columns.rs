@@ -1,0 +1,32 @@
+//! The names of columns.
+
+use crate::error::Result;
+use crate::syntax::{Name, counted, refuse, suggestion};
+
+/// Where a name or a `$n` is among `names`.
+pub(super) fn position(names: &[String], Name { text, span }: &Name) -> Result<usize> {
+    let found = match text.strip_prefix('$') {
+        Some(digits) => digits.parse().ok().filter(|&position| position < names.len()),
+        None => names.iter().position(|name| **name == **text),
+    };
+    found.ok_or_else(|| {
+        let help = match text.starts_with('$') {
+            true => format!("positions count from 0, among {}", counted(names.len(), "column")),
+            false => suggestion(text, names.iter().map(String::as_str), "the columns are"),
+        };
+        refuse(span, format!("there is no column `{text}`"), help)
+    })
+}
+
+/// Names columns in order. One with no name is called by its position, and a taken name gains a `1`.
+pub(super) fn unique(wishes: impl IntoIterator<Item = Option<String>>) -> Vec<String> {
+    let mut names = Vec::new();
+    for wish in wishes {
+        let mut name = wish.unwrap_or_else(|| format!("_COLUMN{}_", names.len()));
+        while names.contains(&name) {
+            name.push('1');
+        }
+        names.push(name);
+    }
+    names
+}

@@ -1,0 +1,208 @@
+//! `def`, `const`, `uda` and `apply`. Names are checked where one is defined, and types at each call.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::body::Stage;
+use super::builtin;
+use super::scalar::{Place, Scalars};
+use super::term::{cast, spell, substitute};
+use crate::error::{Error, Result, Span};
+use crate::myrial::syntax::ast::{self, Definition, Form, Name, State};
+use crate::plan::{Accumulation, Expr, Over};
+use crate::storage::Type;
+use crate::syntax::{counted, nearest, refuse};
+
+#[derive(Clone, Default)]
+pub(in crate::myrial) struct Definitions {
+    all: HashMap<Arc<str>, Arc<Definition>>,
+    /// For a `uda*`, the udas for a piece and for merging.
+    pub(super) decompositions: HashMap<Arc<str>, [Arc<Definition>; 2]>,
+}
+
+/// A `uda` or an `apply`, typed for one call.
+pub(super) struct Machine {
+    pub accumulation: Accumulation,
+    /// Their variables are the items of the state.
+    pub results: Vec<Expr>,
+}
+
+impl Definitions {
+    pub(super) fn is_constant(&self, name: &Name) -> bool {
+        self.all.get(&name.text).is_some_and(|known| known.parameters.is_empty() && known.state.is_none())
+    }
+
+    fn find(&self, Name { text, span }: &Name) -> Result<&Arc<Definition>> {
+        self.all.get(text).ok_or_else(|| {
+            let help = nearest(text, self.all.keys().map(|known| &**known))
+                .unwrap_or_else(|| "define it above, with `def`, `uda` or `apply`".into());
+            refuse(span, format!("there is no function `{text}`"), help)
+        })
+    }
+
+    fn callee(&self, name: &Name, arguments: usize, span: &Span) -> Result<&Arc<Definition>> {
+        let definition = self.find(name)?;
+        if definition.parameters.len() != arguments {
+            let (name, wanted) = (&name.text, counted(definition.parameters.len(), "argument"));
+            let parameters: Vec<&str> =
+                definition.parameters.iter().map(|parameter| &*parameter.text).collect();
+            let help = format!("call it like `{name}({})`", parameters.join(", "));
+            return Err(refuse(span, format!("`{name}` takes {wanted}, but is given {arguments}"), help));
+        }
+        Ok(definition)
+    }
+
+    pub(super) fn define(&mut self, name: &Name, definition: &Arc<Definition>) -> Result<()> {
+        let Definition { parameters, state, results } = &**definition;
+        let check =
+            |exprs: &[ast::Expr], locals: &[Name]| exprs.iter().try_for_each(|expr| self.check(expr, locals));
+        require_distinct(
+            parameters.iter().chain(state.iter().flat_map(|state| &state.names)),
+            "parameter or item",
+        )?;
+        match state {
+            None => check(results, parameters)?,
+            Some(State { names, initial, update, .. }) => {
+                check(initial, &[])?;
+                check(update, &[&parameters[..], names].concat())?;
+                check(results, names)?;
+            }
+        }
+        self.decompositions.remove(&name.text);
+        self.all.insert(name.text.clone(), definition.clone());
+        Ok(())
+    }
+
+    /// The only free names are `locals` and earlier definitions.
+    fn check(&self, expr: &ast::Expr, locals: &[Name]) -> Result<()> {
+        let arguments = match &expr.form {
+            Form::Constant(_) | Form::Unbox(..) => return Ok(()),
+            Form::Column(None, name)
+                if self.is_constant(name) || locals.iter().any(|local| local.text == name.text) =>
+            {
+                return Ok(());
+            }
+            Form::Column(alias, column) => {
+                let Name { text, span } = alias.as_ref().unwrap_or(column);
+                let help = "a definition sees its parameters and earlier constants; an initial state sees only \
+                    constants, and a result also the state";
+                return Err(refuse(span, format!("`{text}` means nothing here"), help));
+            }
+            Form::Builtin(name, arguments) => {
+                builtin::check_arity(name, arguments.len(), &expr.span).map(|()| arguments)
+            }
+            Form::Call(name, arguments) => self.callee(name, arguments.len(), &expr.span).map(|_| arguments),
+        };
+        arguments?.iter().try_for_each(|argument| self.check(argument, locals))
+    }
+
+    pub(super) fn decompose(&mut self, names: &[Name; 3]) -> Result<()> {
+        let uda = |name: &Name| match self.find(name)? {
+            found if found.state.as_ref().is_some_and(|state| state.is_aggregate) => Ok(found.clone()),
+            _ => Err(refuse(&name.span, format!("`{}` is not a uda", name.text), "all three must be")),
+        };
+        let (whole, part, merge) = (uda(&names[0])?, uda(&names[1])?, uda(&names[2])?);
+        let agreements = [
+            (1, part.parameters.len(), whole.parameters.len(), "take", "argument", "as the whole does"),
+            (
+                2,
+                merge.parameters.len(),
+                part.results.len(),
+                "take",
+                "argument",
+                "one for each result of the part",
+            ),
+            (2, merge.results.len(), whole.results.len(), "give", "result", "as the whole does"),
+        ];
+        if let Some((at, _, wanted, verb, noun, why)) =
+            agreements.into_iter().find(|counts| counts.1 != counts.2)
+        {
+            let Name { text, span } = &names[at];
+            let message = format!("`{text}` must {verb} {}, {why}", counted(wanted, noun));
+            return Err(refuse(span, message, "the order is `uda* whole {part, merge};`"));
+        }
+        self.decompositions.insert(names[0].text.clone(), [part, merge]);
+        Ok(())
+    }
+}
+
+pub(super) fn require_distinct<'a>(mut names: impl Iterator<Item = &'a Name>, what: &str) -> Result<()> {
+    let mut seen = HashSet::new();
+    match names.find(|name| !seen.insert(&name.text)) {
+        Some(Name { text, span }) => Err(refuse(
+            span,
+            format!("an earlier {what} is also called `{text}`"),
+            "give each a name of its own",
+        )),
+        None => Ok(()),
+    }
+}
+
+impl Scalars<'_> {
+    pub(super) fn call(&mut self, name: &Name, arguments: Vec<Expr>, span: &Span) -> Result<Vec<Expr>> {
+        let definition = self.lowering.session.definitions.callee(name, arguments.len(), span)?;
+        let Some(state) = &definition.state else {
+            let locals = bind(&definition.parameters, arguments);
+            return match &definition.results[..] {
+                [only] => self.values(only, &locals),
+                several => self.each(several, &locals),
+            };
+        };
+        self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
+        let machine = self.machine(definition, &arguments)?;
+        if state.is_aggregate {
+            return self.user_aggregate(name, machine, arguments);
+        }
+        let Machine { accumulation, results } = machine;
+        let state = self.body.new_variables(accumulation.initial.iter().map(Expr::ty));
+        let items = self.body.values(state.clone());
+        let machine = Accumulation { over: Over::Rows, ..accumulation };
+        self.body.stages.push(Stage::Apply { machine, arguments, state });
+        Ok(results.iter().map(|result| substitute(result, &items)).collect())
+    }
+
+    /// Types a `uda` or an `apply` for arguments like these.
+    pub(super) fn machine(&mut self, definition: &Definition, arguments: &[Expr]) -> Result<Machine> {
+        let place = std::mem::replace(&mut self.place, Place::Machine);
+        let machine = definition.state.as_ref().map(|state| self.typed(definition, state, arguments));
+        self.place = place;
+        machine.unwrap_or_else(|| Err(Error::internal("a def has no state")))
+    }
+
+    fn typed(&mut self, definition: &Definition, state: &State, arguments: &[Expr]) -> Result<Machine> {
+        let numbered =
+            |values: &[Expr]| (0..).zip(values).map(|(at, value)| Expr::Variable(at, value.ty())).collect();
+        let names = [&definition.parameters[..], &state.names].concat();
+        let mut initial = self.each(&state.initial, &[])?;
+        // An int item that is given a float becomes a float, which may make other updates floats too.
+        let update = loop {
+            let update =
+                self.each(&state.update, &bind(&names, numbered(&[arguments, &initial].concat())))?;
+            let widens =
+                |&item: &usize| (initial[item].ty(), update[item].ty()) == (Type::Long, Type::Double);
+            let Some(item) = (0..update.len()).find(widens) else { break update };
+            initial[item] = cast(initial[item].clone(), &Type::Double, None);
+        };
+        let fitted = |(item, update): (usize, Expr)| match (initial[item].ty(), update.ty()) {
+            (held, given) if held == given || (held.is_number() && given.is_number()) => {
+                Ok(cast(update, &held, None))
+            }
+            (held, given) => {
+                let message = format!(
+                    "`{}` is {}, but is given {}",
+                    state.names[item].text,
+                    spell(&held),
+                    spell(&given)
+                );
+                Err(refuse(&state.update[item].span, message, "an item has the type of its initial value"))
+            }
+        };
+        let update = update.into_iter().enumerate().map(fitted).collect::<Result<_>>()?;
+        let results = self.each(&definition.results, &bind(&state.names, numbered(&initial)))?;
+        Ok(Machine { accumulation: Accumulation { keys: 0, over: Over::Groups, initial, update }, results })
+    }
+}
+
+fn bind(names: &[Name], values: Vec<Expr>) -> Vec<(Arc<str>, Expr)> {
+    names.iter().map(|name| name.text.clone()).zip(values).collect()
+}

@@ -1,0 +1,176 @@
+//! Implicit grouping: beside an aggregate, every other output is a key.
+//!
+//! The folds are one reduction, and any other aggregate is a relation of its own. These parts
+//! have the keys as their first columns, and are joined on them.
+
+use std::ops::Range;
+
+use super::Lowering;
+use super::aggregate::{Aggregate, Method};
+use super::body::{Body, Source, Stage, accumulate};
+use super::definition::Machine;
+use super::query::Emitted;
+use super::term::{cast, columns_of, constant};
+use crate::error::Result;
+use crate::plan::{Accumulation, Expr, Fold, Function, Plan, Reduction, Select, Step};
+use crate::storage::Type;
+use crate::syntax::refuse;
+
+/// Aggregates' results for each key.
+struct Part {
+    plan: Plan,
+    results: Vec<usize>,
+}
+
+impl Lowering<'_> {
+    /// The plan of a query with aggregates, and whether it is certain to have one row.
+    pub(super) fn grouped(&self, mut body: Body, outputs: Vec<Emitted>) -> Result<(Plan, bool)> {
+        let keys = keys_of(&body, &outputs);
+        let is_total = outputs.iter().all(|output| body.reads_results(&output.value))
+            && !body.sources.iter().any(|source| source.is_unboxed);
+        let key_variable =
+            |key: &Expr| key.as_variable().unwrap_or_else(|| body.new_variables([key.ty()]).start);
+        let key_variables: Vec<usize> = keys.iter().map(key_variable).collect();
+        let is_known = |variable: usize| {
+            key_variables.contains(&variable) || body.is_result(variable) || is_constant(&body, variable)
+        };
+        let has_apply = body.stages.iter().any(|stage| matches!(stage, Stage::Apply { .. }));
+        let after_grouping =
+            |Emitted { value, span, .. }: Emitted| match keys.iter().position(|key| *key == value) {
+                _ if has_apply => {
+                    Err(refuse(&span, "a query cannot have an apply and an aggregate", "use two queries"))
+                }
+                Some(key) => Ok(body.variable(key_variables[key])),
+                None if value.variables().into_iter().all(is_known) => Ok(value),
+                None => {
+                    let help = "make that column an output by itself, or move it inside the aggregate";
+                    Err(refuse(&span, "beside its aggregate, this reads a column that is not a key", help))
+                }
+            };
+        let output = outputs.into_iter().map(after_grouping).collect::<Result<_>>()?;
+
+        let parts = self.parts(&body, keys, is_total).into_iter();
+        let parts = parts.map(|Part { plan, results }| ([key_variables.clone(), results].concat(), plan));
+        let constants = body.sources.iter().filter(|source| is_constant_row(source)).map(Source::atom);
+        let (atoms, inputs) = parts.chain(constants).unzip();
+        Ok((
+            Plan::select(Select { variables: body.variables, atoms, steps: Vec::new(), output }, inputs),
+            is_total,
+        ))
+    }
+
+    /// `is_total` asks for a row even if there is no match.
+    fn parts(&self, body: &Body, keys: Vec<Expr>, is_total: bool) -> Vec<Part> {
+        let width = keys.len();
+        let arguments = body.aggregates.iter().flat_map(|(aggregate, _)| aggregate.arguments.clone());
+        let columns: Vec<Expr> = keys.into_iter().chain(arguments).collect();
+        let exprs = || columns.iter().chain(body.stages.iter().flat_map(Stage::exprs));
+        let is_read =
+            |source: &Source| exprs().flat_map(Expr::variables).any(|read| source.columns.contains(&read));
+        let sources = body.sources.iter().filter(|source| !is_constant_row(source) || is_read(source));
+        let rows = self.matches_of(body, sources, columns.clone()).with_origin(self.origin.clone());
+
+        let (mut parts, mut folded, mut next) = (Vec::new(), Vec::new(), width);
+        for (aggregate, results) in &body.aggregates {
+            let own = next..next + aggregate.arguments.len();
+            next = own.end;
+            let own_rows = || rows.project((0..width).chain(own.clone()));
+            let plan = match &aggregate.method {
+                Method::Fold(fold) => {
+                    folded.push((fold.clone(), own.start, aggregate, results.clone()));
+                    continue;
+                }
+                Method::Scatter => self.scatter(&own_rows(), width),
+                Method::Machines(machines) => {
+                    machines.iter().fold(own_rows(), |rows, it| self.run(it, &rows, width))
+                }
+            };
+            let plan = if is_total { or_else(plan, aggregate.if_empty.clone()) } else { plan };
+            parts.push(Part { plan, results: results.clone().collect() });
+        }
+        if !folded.is_empty() {
+            parts.insert(0, self.folds(&rows, width, &folded, is_total));
+        }
+        parts
+    }
+
+    /// Each fold comes with its column of `rows`, its aggregate and its result.
+    fn folds(
+        &self,
+        rows: &Plan,
+        keys: usize,
+        folded: &[(Fold, usize, &Aggregate, Range<usize>)],
+        is_total: bool,
+    ) -> Part {
+        let rows = rows.project((0..keys).chain(folded.iter().map(|(_, column, ..)| *column)));
+        let folds: Vec<Fold> = folded.iter().map(|(fold, ..)| fold.clone()).collect();
+        let if_empty: Vec<Expr> =
+            folded.iter().flat_map(|(_, _, aggregate, _)| aggregate.if_empty.clone()).collect();
+        let are_sums = folds.iter().all(|fold| *fold == Fold::Sum) && !if_empty.iter().any(Expr::can_fail);
+        let reduce = |rows: &Plan| rows.reduce(Reduction { keys, folds }).with_origin(self.origin.clone());
+        let plan = match (is_total, are_sums) {
+            (false, _) => reduce(&rows),
+            (true, true) => {
+                reduce(&Plan::union(rows.schema.clone(), vec![rows.clone(), Plan::row(if_empty)]))
+            }
+            (true, false) => or_else(reduce(&rows), if_empty),
+        };
+        Part { plan, results: folded.iter().map(|(.., results)| results.start).collect() }
+    }
+
+    /// Finds each mean first: the mean square less the squared mean can lose every digit.
+    fn scatter(&self, rows: &Plan, keys: usize) -> Plan {
+        let sums = |rows: Plan| {
+            let folds = vec![Fold::Sum; rows.schema.len() - keys];
+            rows.reduce(Reduction { keys, folds }).with_origin(self.origin.clone())
+        };
+        let totals = sums(rows.map([columns_of(rows), vec![constant(1_i64)]].concat()));
+        let mut select = Select::over(&rows.schema, Vec::new(), columns_of(rows));
+        let [total, count] = [Type::Double, Type::Long].map(|ty| select.new_variable(ty));
+        select.atoms.push((0..keys).chain([total, count]).collect());
+        let call = |function, left, right| Expr::call(function, vec![left, right], Type::Double, None);
+        let mean =
+            call(Function::Divide, select.variable(total), cast(select.variable(count), &Type::Double, None));
+        select.output[keys] =
+            call(Function::Pow, call(Function::Subtract, rows.column(keys), mean), constant(2.0));
+        sums(Plan::select(select, vec![rows.clone(), totals]))
+    }
+
+    fn run(&self, machine: &Machine, rows: &Plan, keys: usize) -> Plan {
+        let states = accumulate(rows, Accumulation { keys, ..machine.accumulation.clone() });
+        let results = machine.results.iter().map(|result| result.renumber(|item| keys + item));
+        let output = (0..keys).map(|key| states.column(key)).chain(results).collect();
+        states.with_origin(self.origin.clone()).map(output)
+    }
+}
+
+/// An unboxed relation of one row splits no group, so it is joined after the grouping instead.
+/// The kernels then see the query's true keys.
+fn is_constant_row(source: &Source) -> bool {
+    source.is_unboxed && source.relation.is_single
+}
+
+fn is_constant(body: &Body, variable: usize) -> bool {
+    body.sources.iter().any(|source| is_constant_row(source) && source.columns.contains(&variable))
+}
+
+/// The outputs with no aggregate, and the unboxed columns, less those that cannot vary.
+fn keys_of(body: &Body, outputs: &[Emitted]) -> Vec<Expr> {
+    let plain = outputs.iter().map(|output| output.value.clone()).filter(|value| !body.reads_results(value));
+    let unboxed = body.sources.iter().filter(|source| source.is_unboxed);
+    let mut keys = Vec::new();
+    for key in plain.chain(body.values(unboxed.flat_map(|source| source.columns.clone()))) {
+        if !keys.contains(&key) && !key.variables().into_iter().all(|variable| is_constant(body, variable)) {
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+/// The rows of `plan`, or if it has none, one row of `output`.
+fn or_else(plan: Plan, output: Vec<Expr>) -> Plan {
+    let steps = vec![Step::Absent(vec![None; plan.schema.len()])];
+    let otherwise =
+        Plan::select(Select { variables: Vec::new(), atoms: Vec::new(), steps, output }, vec![plan.clone()]);
+    Plan::union(plan.schema.clone(), vec![plan, otherwise])
+}

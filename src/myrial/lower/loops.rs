@@ -1,0 +1,138 @@
+//! `do .. while`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::term::{cast, choose, constant, failure, require_boolean, spell_all, test};
+use super::{Lowering, origin};
+use crate::error::Result;
+use crate::myrial::Relation;
+use crate::myrial::syntax::ast::{self, Assignment, Name};
+use crate::plan::{Expr, Extreme, Fold, Function, Op, Plan, Reduction, Scope};
+use crate::storage::Type;
+use crate::syntax::refuse;
+
+type Variables = HashMap<Arc<str>, Relation>;
+
+/// A loop's body and condition, and the variables that it assigns.
+struct Loop<'a> {
+    body: &'a [Assignment],
+    condition: &'a ast::Relation,
+    assigned: Vec<&'a Name>,
+}
+
+/// The state between passes: a row if the loop goes on, and then each assigned variable.
+type State = Vec<Option<Plan>>;
+
+impl Lowering<'_> {
+    pub(super) fn do_while(&mut self, body: &[Assignment], condition: &ast::Relation) -> Result<()> {
+        let mut assigned: Vec<&Name> = Vec::new();
+        for Assignment { variable, .. } in body {
+            if assigned.iter().all(|known| known.text != variable.text) {
+                assigned.push(variable);
+            }
+        }
+        let syntax = Loop { body, condition, assigned };
+        let before = self.session.variables.clone();
+        let earlier = |name: &&Name| before.get(&name.text).map(|relation| relation.plan.clone());
+        let mut first: State =
+            [Some(going_on())].into_iter().chain(syntax.assigned.iter().map(earlier)).collect();
+
+        let (mut scope, mut next) = self.any_pass(&syntax, &before, &first)?;
+        // A value that no pass reads is dead, since the first pass always replaces it.
+        let read = Plan::post_order(&next);
+        for (index, first) in first.iter_mut().enumerate().skip(1) {
+            first.take_if(|_| read.iter().all(|node| node.op != Op::Variable { scope, index }));
+        }
+        if mismatch(&first, &next).is_some() {
+            // The first pass changes a type, so it runs ahead of the loop, on the types it was given.
+            self.session.variables = before.clone();
+            first = self.one_pass(&syntax)?.into_iter().map(Some).collect();
+            loop {
+                (scope, next) = self.any_pass(&syntax, &before, &first)?;
+                let Some((index, plan)) = mismatch(&first, &next) else { break };
+                first[index] = Some(widened(plan, &next[index].schema, syntax.assigned[index - 1])?);
+            }
+        }
+
+        let first = first.into_iter().zip(&next);
+        let first =
+            first.map(|(first, next)| first.unwrap_or_else(|| Plan::union(next.schema.clone(), Vec::new())));
+        let whole = Plan::new(Op::Loop { scope }, first.chain(next.iter().cloned()).collect(), Vec::new());
+        for (index, name) in (1..).zip(&syntax.assigned) {
+            let last = Plan::new(Op::Output(index), vec![whole.clone()], next[index].schema.clone());
+            if let Some(relation) = self.session.variables.get_mut(&name.text) {
+                relation.plan = last.with_origin(Some(origin(name)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lowers a pass that reads the variables of a new loop, which have the types of `first`.
+    fn any_pass(&mut self, syntax: &Loop, before: &Variables, first: &State) -> Result<(Scope, Vec<Plan>)> {
+        let scope = Scope::fresh();
+        let variable =
+            |index, first: &Plan| Plan::new(Op::Variable { scope, index }, Vec::new(), first.schema.clone());
+        self.session.variables = before.clone();
+        for ((index, name), first) in (1..).zip(&syntax.assigned).zip(&first[1..]) {
+            if let Some((relation, first)) = self.session.variables.get_mut(&name.text).zip(first.as_ref()) {
+                (relation.plan, relation.is_single) =
+                    (variable(index, first).with_origin(Some(origin(name))), false);
+            }
+        }
+        self.pass = Some(variable(0, &going_on()));
+        let next = self.one_pass(syntax)?;
+        self.pass = None;
+        Ok((scope, next))
+    }
+
+    /// The state after the body.
+    fn one_pass(&mut self, syntax: &Loop) -> Result<Vec<Plan>> {
+        syntax.body.iter().try_for_each(|assignment| self.assign(assignment))?;
+        self.origin = Some(origin(&Name { text: "while".into(), span: syntax.condition.span.clone() }));
+        let goes_on = self.goes_on(syntax.condition)?.with_origin(self.origin.clone());
+        let last = syntax.assigned.iter().map(|name| Ok(self.variable(name)?.plan.clone()));
+        [Ok(goes_on)].into_iter().chain(last).collect()
+    }
+
+    fn goes_on(&mut self, syntax: &ast::Relation) -> Result<Plan> {
+        let Relation { plan, is_single, .. } = self.relation(syntax)?;
+        require_boolean(&plan.schema[0], "the first column of a loop's condition", &syntax.span)?;
+        let holding = if is_single {
+            plan.filter(plan.column(0))
+        } else {
+            let folds = vec![Fold::Sum, Fold::best(Extreme::Max)];
+            let flags = plan.map(vec![constant(1_i64), cast(plan.column(0), &Type::Long, None)]);
+            let summary = flags.reduce(Reduction { keys: 0, folds });
+            let [is_alone, holds] =
+                [0, 1].map(|at| test(Function::Equal, [summary.column(at), constant(1_i64)]));
+            let several = failure("a loop's condition has more than one row", Type::Bool, &syntax.span);
+            summary.filter(choose(is_alone, holds, several))
+        };
+        Ok(holding.map(vec![constant(true)]))
+    }
+}
+
+pub(super) fn going_on() -> Plan {
+    Plan::row(vec![constant(true)])
+}
+
+/// A variable whose types differ after a pass, and its value before.
+fn mismatch<'a>(first: &'a State, next: &[Plan]) -> Option<(usize, &'a Plan)> {
+    let differs = |index: usize| first[index].as_ref().filter(|first| first.schema != next[index].schema);
+    (1..next.len()).find_map(|index| Some((index, differs(index)?)))
+}
+
+/// An int that a later pass makes a float is a float from the second pass on.
+fn widened(plan: &Plan, types: &[Type], variable: &Name) -> Result<Plan> {
+    let widen = |(column, ty): (usize, &Type)| {
+        let fits = plan.schema[column] == *ty || (&plan.schema[column], ty) == (&Type::Long, &Type::Double);
+        fits.then(|| cast(plan.column(column), ty, None))
+    };
+    let columns: Option<Vec<Expr>> = types.iter().enumerate().map(widen).collect();
+    columns.map(|columns| plan.map(columns)).ok_or_else(|| {
+        let (name, from, to) = (&variable.text, spell_all(&plan.schema), spell_all(types));
+        let message = format!("the types of `{name}` still change after the first pass, from {from} to {to}");
+        refuse(&variable.span, message, "give it its final types before the loop")
+    })
+}

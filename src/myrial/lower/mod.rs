@@ -1,0 +1,124 @@
+//! Checks statements, and gives each variable its plan.
+
+mod aggregate;
+mod body;
+mod branches;
+mod builtin;
+mod columns;
+mod convergence;
+mod definition;
+mod grouping;
+mod loops;
+mod operator;
+mod query;
+mod scalar;
+mod source;
+mod term;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+pub(super) use definition::Definitions;
+
+use super::syntax::ast::{Assignment, Name, Statement};
+use super::{Action, Catalog, Effect, Relation, Session};
+use crate::error::Result;
+use crate::formats::Location;
+use crate::plan::{Origin, Plan};
+use crate::syntax::{counted, nearest, refuse};
+
+struct Lowering<'a> {
+    session: Session,
+    catalog: &'a dyn Catalog,
+    /// The stored relations that have been read, so that each is read once.
+    scanned: HashMap<Arc<str>, Relation>,
+    effects: Vec<Effect>,
+    /// The variable being assigned.
+    origin: Option<Origin>,
+    /// Inside a `do .. while`, a node that changes with each pass.
+    pass: Option<Plan>,
+}
+
+pub(super) fn lower(
+    statements: &[Statement],
+    session: Session,
+    catalog: &dyn Catalog,
+) -> Result<(Vec<Effect>, Session)> {
+    let mut lowering =
+        Lowering { session, catalog, scanned: HashMap::new(), effects: Vec::new(), origin: None, pass: None };
+    let mut defined = HashSet::new();
+    for statement in statements {
+        if let Statement::Define(Name { text, span }, _) = statement
+            && !defined.insert(text)
+        {
+            return Err(refuse(span, format!("`{text}` is already defined"), "use another name"));
+        }
+        lowering.statement(statement)?;
+    }
+    Ok((lowering.effects, lowering.session))
+}
+
+impl Lowering<'_> {
+    fn statement(&mut self, statement: &Statement) -> Result<()> {
+        match statement {
+            Statement::Assign(assignment) => self.assign(assignment),
+            Statement::Define(name, definition) => self.session.definitions.define(name, definition),
+            Statement::Decompose(names) => self.session.definitions.decompose(names),
+            Statement::While { body, condition } => self.do_while(body, condition),
+            Statement::Converge(rules) => self.converge(rules),
+            Statement::Sink(variable) => self.effect(Action::Sink, variable, variable),
+            Statement::Dump(variable) => self.effect(Action::Dump, variable, variable),
+            Statement::Export { variable, location } => {
+                let path = Location::of(Path::new(&*location.text)).and_then(Location::writable);
+                self.effect(
+                    Action::Export(path.map_err(|error| error.at(&location.span))?.into()),
+                    variable,
+                    variable,
+                )
+            }
+            Statement::Store { variable, target, placement } => {
+                let names = &self.variable(variable)?.names;
+                placement.iter().try_for_each(|column| columns::position(names, column).map(drop))?;
+                self.effects.retain(|earlier| earlier.action != Action::Store || earlier.name != target.text);
+                self.effect(Action::Store, variable, target)
+            }
+        }
+    }
+
+    fn effect(&mut self, action: Action, variable: &Name, name: &Name) -> Result<()> {
+        let relation = self.variable(variable)?.clone();
+        self.effects.push(Effect { action, name: name.text.clone(), span: name.span.clone(), relation });
+        Ok(())
+    }
+
+    fn assign(&mut self, Assignment { variable, value }: &Assignment) -> Result<()> {
+        self.origin = Some(origin(variable));
+        let mut relation = self.relation(value)?;
+        if let Some(earlier) = self.session.variables.get(&variable.text)
+            && earlier.names.len() != relation.names.len()
+        {
+            let (name, had) = (&variable.text, counted(earlier.names.len(), "column"));
+            let message = format!("`{name}` has {had}, but is given {}", relation.names.len());
+            return Err(refuse(&variable.span, message, "use another variable"));
+        }
+        // A node with no origin is new, and so not yet shared.
+        if relation.plan.origin.is_none() {
+            relation.plan = relation.plan.with_origin(self.origin.clone());
+        }
+        self.session.variables.insert(variable.text.clone(), relation);
+        Ok(())
+    }
+
+    fn variable(&self, Name { text, span }: &Name) -> Result<&Relation> {
+        self.session.variables.get(text).ok_or_else(|| {
+            let help = nearest(text, self.session.variables.keys().map(|known| &**known))
+                .unwrap_or_else(|| format!("assign it above; a stored relation is read by `scan({text})`"));
+            refuse(span, format!("there is no variable `{text}`"), help)
+        })
+    }
+}
+
+fn origin(variable: &Name) -> Origin {
+    Origin { table: variable.text.clone(), span: Some(variable.span.clone()) }
+}

@@ -1,0 +1,127 @@
+//! `select`, comprehensions and literal rows.
+
+use super::body::Body;
+use super::definition::require_distinct;
+use super::operator::top;
+use super::scalar::{Place, Scalars};
+use super::term::require_boolean;
+use super::{Lowering, columns};
+use crate::error::{Result, Span};
+use crate::myrial::Relation;
+use crate::myrial::syntax::ast::{self, Form, Name, Output};
+use crate::plan::Expr;
+use crate::syntax::{counted, refuse};
+
+/// One column of a query's result.
+pub(super) struct Emitted {
+    pub value: Expr,
+    pub name: Option<String>,
+    pub span: Span,
+}
+
+impl Lowering<'_> {
+    pub(super) fn literal(&self, outputs: &[Output]) -> Result<Relation> {
+        self.emit(Body::default(), outputs, Place::Literal)
+    }
+
+    pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
+        require_distinct(query.sources.iter().map(|(_, alias)| alias), "source")?;
+        let mut body = Body::default();
+        for (source, alias) in &query.sources {
+            body.list_source(alias.text.clone(), self.relation(source)?);
+        }
+        if let Some(syntax) = &query.condition {
+            let condition = Scalars::new(self, &mut body, Place::Condition).value(syntax, &[])?;
+            require_boolean(&condition.ty(), "a condition", &syntax.span)?;
+            body.filter(&condition);
+        }
+        let mut relation = self.emit(body, &query.outputs, Place::Output)?;
+        let Some((keys, limit)) = &query.top else {
+            return Ok(if query.distinct { relation.with_rows(|rows| rows.distinct()) } else { relation });
+        };
+        let key =
+            |(name, descends): &(Name, bool)| Ok((columns::position(&relation.names, name)?, *descends));
+        let order: Vec<(usize, bool)> = keys.iter().map(key).collect::<Result<_>>()?;
+        if query.distinct {
+            // `distinct` comes after the limit, and the rows are then put in order again.
+            relation = relation.with_rows(|rows| top(rows, order.clone(), *limit).distinct());
+        }
+        Ok(relation.with_rows(|rows| top(rows, order, *limit)))
+    }
+
+    fn emit(&self, mut body: Body, outputs: &[Output], place: Place) -> Result<Relation> {
+        let mut scalars = Scalars::new(self, &mut body, place);
+        let emitted: Vec<Vec<Emitted>> =
+            outputs.iter().map(|output| scalars.output(output)).collect::<Result<_>>()?;
+        let emitted: Vec<Emitted> = emitted.into_iter().flatten().collect();
+        let names = columns::unique(emitted.iter().map(|column| column.name.clone()));
+        let (plan, is_single) = match body.aggregates.is_empty() {
+            true => (
+                self.matches(&body, emitted.into_iter().map(|column| column.value).collect()),
+                body.is_single(),
+            ),
+            false => self.grouped(body, emitted)?,
+        };
+        Ok(Relation { plan, names, is_single })
+    }
+}
+
+impl Scalars<'_> {
+    pub(super) fn output(&mut self, output: &Output) -> Result<Vec<Emitted>> {
+        let (columns, span): (Vec<(Expr, Option<String>)>, _) = match output {
+            Output::All(None, span) if self.body.names.is_empty() => {
+                return Err(refuse(
+                    span,
+                    "there are no columns here for `*`",
+                    "write `*name` to unbox a variable",
+                ));
+            }
+            Output::All(None, span) => (
+                self.body
+                    .listed_columns()
+                    .into_iter()
+                    .zip(self.body.names.iter().cloned().map(Some))
+                    .collect(),
+                span,
+            ),
+            Output::All(Some(alias), span) => {
+                let source = &self.body.sources[self.source(alias)?];
+                let names = source.relation.names.iter().cloned().map(Some);
+                (self.body.values(source.columns.clone()).into_iter().zip(names).collect(), span)
+            }
+            Output::Value(syntax, names) => (self.named(syntax, names)?, &syntax.span),
+        };
+        Ok(columns.into_iter().map(|(value, name)| Emitted { value, name, span: span.clone() }).collect())
+    }
+
+    fn named(&mut self, syntax: &ast::Expr, names: &[Name]) -> Result<Vec<(Expr, Option<String>)>> {
+        let values = self.values(syntax, &[])?;
+        let own_name = match &syntax.form {
+            Form::Column(None, name) if self.is_defined(name) => None,
+            Form::Column(..) | Form::Unbox(..) => Some(self.column(syntax)?.1),
+            _ => None,
+        };
+        name_values(values, names, own_name, &syntax.span)
+    }
+}
+
+/// Pairs values with the names after `as`, or else gives them `own_name`.
+pub(super) fn name_values(
+    values: Vec<Expr>,
+    names: &[Name],
+    own_name: Option<String>,
+    span: &Span,
+) -> Result<Vec<(Expr, Option<String>)>> {
+    if names.is_empty() {
+        return Ok(values.into_iter().map(|value| (value, own_name.clone())).collect());
+    }
+    if names.len() != values.len() {
+        let message = format!(
+            "this gives {}, but has {}",
+            counted(values.len(), "column"),
+            counted(names.len(), "name")
+        );
+        return Err(refuse(span, message, "name each column, as in `as [a, b]`"));
+    }
+    Ok(values.into_iter().zip(names.iter().map(|name| Some(name.text.to_string()))).collect())
+}

@@ -1,0 +1,144 @@
+//! Relations that come from outside: `scan`, `samplescan` and `load`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::term::cast;
+use super::{Lowering, columns};
+use crate::error::{Error, Result};
+use crate::formats::{Delimited, Graph, Location};
+use crate::myrial::syntax::ast::{Name, Schema};
+use crate::myrial::{Action, Found, Input, Relation};
+use crate::plan::{Draw, Op, Plan, Random, Scope};
+use crate::storage::{Batch, Type, Value};
+use crate::syntax::{refuse, suggestion};
+
+impl Lowering<'_> {
+    pub(super) fn scan(&mut self, name: &Name) -> Result<Relation> {
+        if !self.scanned.contains_key(&name.text) {
+            let mut relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
+                Some(Found::Rows(names, rows)) => self.rows(name, names, rows)?,
+                Some(Found::Edges(graph)) => edges(graph)?,
+                Some(Found::Nodes(graph)) => view(Op::Nodes, &["id"], vec![graph.info().id_type]),
+                None => return Err(self.not_stored(name)),
+            };
+            relation.plan = relation.plan.with_origin(Some(super::origin(name)));
+            self.scanned.insert(name.text.clone(), relation);
+        }
+        let stored =
+            self.effects.iter().find(|effect| effect.action == Action::Store && effect.name == name.text);
+        Ok(stored.map_or(&self.scanned[&name.text], |effect| &effect.relation).clone())
+    }
+
+    fn not_stored(&self, Name { text, span }: &Name) -> Error {
+        let known = self.catalog.names();
+        let help = if self.effects.iter().any(|effect| effect.action == Action::Store && effect.name == *text)
+        {
+            "it must exist before the program starts; use the variable that was stored".into()
+        } else if matches!(&**text, "Edge" | "Node") {
+            "name a graph, as in `graphq run PROGRAM GRAPH`".into()
+        } else if known.is_empty() {
+            format!("store it first, or give it a file with `--input {text}=FILE`")
+        } else {
+            suggestion(text, known.iter().map(String::as_str), "the stored relations are")
+        };
+        refuse(span, format!("there is no stored relation `{text}`"), help)
+    }
+
+    /// Numbers are widened to 64 bits.
+    fn rows(&mut self, stored: &Name, names: Vec<String>, rows: Batch) -> Result<Relation> {
+        if names.is_empty() {
+            return Err(refuse(
+                &stored.span,
+                format!("`{}` has no columns", stored.text),
+                "give its file a header",
+            ));
+        }
+        let mut plan = self.input(&stored.text, rows.types(), Input::Rows(rows));
+        let widened = |(column, ty): (usize, &Type)| match ty {
+            Type::Int => Ok(cast(plan.column(column), &Type::Long, None)),
+            Type::Float => Ok(cast(plan.column(column), &Type::Double, None)),
+            Type::List(_) => {
+                let message = format!("the column `{}` of `{}` holds lists", names[column], stored.text);
+                Err(refuse(&stored.span, message, "MyriaL has no lists; flatten them with a rule first"))
+            }
+            _ => Ok(plan.column(column)),
+        };
+        plan = plan.map(plan.schema.iter().enumerate().map(widened).collect::<Result<_>>()?);
+        Ok(Relation { plan, names: columns::unique(names.into_iter().map(Some)), is_single: false })
+    }
+
+    fn input(&mut self, label: &str, schema: Vec<Type>, input: Input) -> Plan {
+        self.session.inputs_named += 1;
+        let name: Arc<str> = format!("{label}@{}", self.session.inputs_named).into();
+        self.session.inputs.insert(name.clone(), input);
+        Plan::new(Op::Scan { name, key: None }, Vec::new(), schema)
+    }
+
+    pub(super) fn load(
+        &mut self,
+        location: &Name,
+        schema: &Schema,
+        options: &[(Name, Value)],
+    ) -> Result<Relation> {
+        let path = Path::new(&*location.text);
+        Location::of(path).map_err(|error| error.at(&location.span))?;
+        let Relation { plan, names, .. } = empty(schema)?;
+        let mut format = Delimited::new(names.clone(), plan.schema.clone());
+        for (Name { text, span }, value) in options {
+            let character = || match value {
+                Value::String(text) if text.len() == 1 && !text.contains(['\r', '\n']) => {
+                    Ok(text.as_bytes()[0])
+                }
+                _ => Err(refuse(
+                    span,
+                    format!("`{text}` must be one ASCII character"),
+                    "write it like `\"\\t\"`",
+                )),
+            };
+            match &**text {
+                "delimiter" => format.delimiter = character()?,
+                "quote" => format.quote = character()?,
+                "escape" => format.escape = Some(character()?),
+                "skip" => {
+                    let lines = value.as_i64().and_then(|lines| lines.try_into().ok());
+                    format.skip =
+                        lines.ok_or_else(|| refuse(span, "`skip` must count lines", "write `skip=1`"))?;
+                }
+                _ => {
+                    let help = suggestion(text, ["skip", "delimiter", "quote", "escape"], "the options are");
+                    return Err(refuse(span, format!("there is no option `{text}`"), help));
+                }
+            }
+        }
+        let plan = self.input(&location.text, plan.schema.clone(), Input::File(path.into(), format));
+        Ok(Relation { plan, names, is_single: false })
+    }
+
+    pub(super) fn draw(&self, draw: Draw, rows: Plan) -> Plan {
+        let mut schema = rows.schema.clone();
+        schema.extend((draw == Draw::Column).then_some(Type::Double));
+        let inputs = [rows].into_iter().chain(self.pass.clone()).collect();
+        Plan::new(Op::Random(Random { identity: Scope::fresh(), draw }), inputs, schema)
+    }
+}
+
+pub(super) fn empty(schema: &Schema) -> Result<Relation> {
+    super::definition::require_distinct(schema.iter().map(|(name, _)| name), "column")?;
+    let (names, types) = schema.iter().map(|(name, ty)| (name.text.to_string(), ty.clone())).unzip();
+    Ok(Relation { plan: Plan::union(types, Vec::new()), names, is_single: false })
+}
+
+fn edges(graph: &Graph) -> Result<Relation> {
+    let info = graph.info();
+    let mut schema = vec![info.id_type; 2];
+    if info.weighted {
+        schema.push(if graph.matrix().holds_weights_as(&Type::Long)? { Type::Long } else { Type::Double });
+    }
+    Ok(view(Op::Edges, &["src", "dst", "weight"][..schema.len()], schema))
+}
+
+fn view(op: Op, names: &[&str], schema: Vec<Type>) -> Relation {
+    let names = names.iter().map(|&name| name.into()).collect();
+    Relation { plan: Plan::new(op, Vec::new(), schema), names, is_single: false }
+}

@@ -1,0 +1,78 @@
+//! Types as MyriaL spells them, and small pieces of plans.
+
+use crate::error::{Result, Span};
+use crate::plan::{Expr, Fold, Function, Plan, Reduction, Select, Step};
+use crate::storage::{Type, Value};
+use crate::syntax::refuse;
+
+pub(super) fn spell(ty: &Type) -> &'static str {
+    match ty {
+        Type::Bool => "boolean",
+        Type::Int | Type::Long => "int",
+        Type::Float | Type::Double => "float",
+        Type::String => "string",
+        Type::Bytes => "blob",
+        Type::List(_) => "list",
+    }
+}
+
+pub(super) fn spell_all(types: &[Type]) -> String {
+    format!("({})", types.iter().map(spell).collect::<Vec<_>>().join(", "))
+}
+
+pub(super) fn constant(value: impl Into<Value>) -> Expr {
+    Expr::Constant(value.into())
+}
+
+pub(super) fn zero(ty: &Type) -> Expr {
+    cast(constant(0_i64), ty, None)
+}
+
+pub(super) fn cast(expr: Expr, ty: &Type, span: Option<&Span>) -> Expr {
+    match expr {
+        _ if expr.ty() == *ty => expr,
+        Expr::Constant(Value::Long(whole)) if *ty == Type::Double => constant(whole as f64),
+        _ => Expr::call(Function::Cast, vec![expr], ty.clone(), span.cloned()),
+    }
+}
+
+pub(super) fn test(function: Function, arguments: impl Into<Vec<Expr>>) -> Expr {
+    Expr::call(function, arguments.into(), Type::Bool, None)
+}
+
+pub(super) fn choose(condition: Expr, yes: Expr, no: Expr) -> Expr {
+    let ty = yes.ty();
+    Expr::call(Function::If, vec![condition, yes, no], ty, None)
+}
+
+pub(super) fn failure(message: &str, ty: Type, span: &Span) -> Expr {
+    Expr::call(Function::Fail(message.into()), Vec::new(), ty, Some(span.clone()))
+}
+
+pub(super) fn require_boolean(ty: &Type, what: &str, span: &Span) -> Result<()> {
+    if *ty == Type::Bool {
+        return Ok(());
+    }
+    Err(refuse(span, format!("{what} must be a boolean, not {}", spell(ty)), "compare it with something"))
+}
+
+/// Puts `values[i]` for each variable `i`.
+pub(super) fn substitute(expr: &Expr, values: &[Expr]) -> Expr {
+    expr.replace(&mut |part| values.get(part.as_variable()?).cloned())
+}
+
+pub(super) fn columns_of(plan: &Plan) -> Vec<Expr> {
+    (0..plan.schema.len()).map(|column| plan.column(column)).collect()
+}
+
+/// `output` for each row of `rows` that `other` lacks.
+pub(super) fn missing_from(rows: &Plan, other: &Plan, output: Vec<Expr>) -> Plan {
+    let absent = Step::Absent((0..rows.schema.len()).map(Some).collect());
+    Plan::select(Select::over(&rows.schema, vec![absent], output), vec![rows.clone(), other.clone()])
+}
+
+/// One row with the number of rows.
+pub(super) fn count(rows: &Plan) -> Plan {
+    let ones = [rows.map(vec![constant(1_i64)]), Plan::row(vec![constant(0_i64)])];
+    Plan::union(vec![Type::Long], ones.into()).reduce(Reduction { keys: 0, folds: vec![Fold::Sum] })
+}

@@ -1,0 +1,118 @@
+//! MyriaL, a language of queries and loops over bags: from text to a plan.
+//!
+//! `syntax` parses. `lower` checks each statement and gives its variable a plan. A variable is
+//! only a name for a plan, so what no store, sink, dump or export reaches is never run.
+
+mod lower;
+mod syntax;
+mod weights;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use lower::Definitions;
+pub(crate) use syntax::{is_myrial, is_unfinished};
+pub(crate) use weights::sums_of_weights;
+
+use crate::error::{Result, Source, Span};
+use crate::formats::{Delimited, Graph};
+use crate::plan::{Op, Plan};
+use crate::storage::Batch;
+
+/// A plan, and what is known of its result.
+#[derive(Clone)]
+pub(crate) struct Relation {
+    pub plan: Plan,
+    pub names: Vec<String>,
+    /// Whether it is certain to have exactly one row.
+    is_single: bool,
+}
+
+/// What earlier statements have defined.
+#[derive(Clone, Default)]
+pub(crate) struct Session {
+    variables: HashMap<Arc<str>, Relation>,
+    definitions: Definitions,
+    inputs: Inputs,
+    /// Numbers the inputs, so that two readings of one name stay apart.
+    inputs_named: usize,
+}
+
+/// Rows from outside, by the name under which plans scan them.
+pub(crate) type Inputs = HashMap<Arc<str>, Input>;
+
+#[derive(Clone)]
+pub(crate) enum Input {
+    Rows(Batch),
+    File(PathBuf, Delimited),
+}
+
+/// Where `scan` looks.
+pub(crate) trait Catalog {
+    fn find(&self, name: &str) -> Result<Option<Found<'_>>>;
+
+    /// The names that [`find`](Self::find) knows, for a message.
+    fn names(&self) -> Vec<String>;
+}
+
+pub(crate) enum Found<'a> {
+    Rows(Vec<String>, Batch),
+    Edges(&'a Graph),
+    Nodes(&'a Graph),
+}
+
+/// A relation that a statement makes live.
+pub(crate) struct Effect {
+    pub action: Action,
+    /// The stored name, or else the variable's.
+    pub name: Arc<str>,
+    pub span: Span,
+    pub relation: Relation,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Action {
+    Store,
+    Dump,
+    Sink,
+    Export(PathBuf),
+}
+
+pub(crate) struct Compiled {
+    /// In the program's order. Of several stores to one name, only the last is here.
+    pub effects: Vec<Effect>,
+    /// The inputs that the effects read.
+    pub inputs: Inputs,
+    /// The session after the program.
+    pub session: Session,
+}
+
+pub(crate) fn compile(source: Source, session: Session, catalog: &dyn Catalog) -> Result<Compiled> {
+    let (effects, mut session) = lower::lower(&syntax::parse(&Arc::new(source))?, session, catalog)?;
+    let inputs = session.inputs_of(effects.iter().map(|effect| &effect.relation));
+    session.inputs = session.inputs_of(session.variables.values());
+    Ok(Compiled { effects, inputs, session })
+}
+
+impl Session {
+    /// Forgets the variables that read the graph, since their types are that graph's.
+    pub fn forget_graph(&mut self) {
+        self.variables
+            .retain(|_, variable| !reaches(&variable.plan, |node| matches!(node.op, Op::Edges | Op::Nodes)));
+    }
+
+    fn inputs_of<'a>(&self, relations: impl Iterator<Item = &'a Relation>) -> Inputs {
+        let roots: Vec<Plan> = relations.map(|relation| relation.plan.clone()).collect();
+        let input = |node: &Plan| match &node.op {
+            Op::Scan { name, .. } => Some((name.clone(), self.inputs.get(name)?.clone())),
+            _ => None,
+        };
+        Plan::post_order(&roots).iter().filter_map(input).collect()
+    }
+}
+
+/// Whether `plan` or a node under it passes the test.
+fn reaches(plan: &Plan, test: impl Fn(&Plan) -> bool) -> bool {
+    Plan::post_order(std::slice::from_ref(plan)).iter().any(test)
+}

@@ -1,0 +1,133 @@
+//! The syntax tree. A column is a [`Name`], which for a position is spelled `$n`.
+
+use std::sync::Arc;
+
+use crate::error::Span;
+use crate::storage::{Type, Value};
+pub(crate) use crate::syntax::Name;
+
+pub enum Statement {
+    Assign(Assignment),
+    Define(Name, Arc<Definition>),
+    /// `uda* whole {part, merge}`.
+    Decompose([Name; 3]),
+    Store {
+        variable: Name,
+        target: Name,
+        placement: Vec<Name>,
+    },
+    Sink(Name),
+    Dump(Name),
+    Export {
+        variable: Name,
+        location: Name,
+    },
+    While {
+        body: Vec<Assignment>,
+        condition: Relation,
+    },
+    Converge(Vec<Rule>),
+}
+
+pub struct Assignment {
+    pub variable: Name,
+    pub value: Relation,
+}
+
+/// `variable = [head] <- body`.
+pub struct Rule {
+    pub variable: Name,
+    pub head: Vec<Output>,
+    pub body: Relation,
+}
+
+pub struct Definition {
+    pub parameters: Vec<Name>,
+    /// What a `uda` or an `apply` remembers. A `def` or `const` has none.
+    pub state: Option<State>,
+    pub results: Vec<Expr>,
+}
+
+pub struct State {
+    /// Whether this is a `uda`.
+    pub is_aggregate: bool,
+    pub names: Vec<Name>,
+    pub initial: Vec<Expr>,
+    pub update: Vec<Expr>,
+}
+
+pub struct Relation {
+    pub operator: Operator,
+    pub span: Span,
+}
+
+pub enum Operator {
+    Variable(Name),
+    Scan(Name),
+    Sample {
+        stored: Name,
+        size: Value,
+        with_replacement: bool,
+    },
+    Load {
+        location: Name,
+        schema: Schema,
+        options: Vec<(Name, Value)>,
+    },
+    Empty(Schema),
+    Literal(Vec<Output>),
+    Query(Box<Query>),
+    /// `+` and `unionall`.
+    Concatenate(Vec<Relation>),
+    Distinct(Box<Relation>),
+    Set(SetOperator, Box<[Relation; 2]>),
+    /// Each side with its columns. A `cross` names none.
+    Join(Box<[(Relation, Vec<Name>); 2]>),
+    CountAll(Box<Relation>),
+    Limit(Box<Relation>, usize),
+}
+
+pub type Schema = Vec<(Name, Type)>;
+
+#[derive(Clone, Copy)]
+pub enum SetOperator {
+    Union,
+    Intersect,
+    Diff,
+}
+
+pub struct Query {
+    pub distinct: bool,
+    pub outputs: Vec<Output>,
+    /// Each with its alias.
+    pub sources: Vec<(Relation, Name)>,
+    pub condition: Option<Expr>,
+    pub top: Option<Top>,
+}
+
+/// The keys of `order by`, each with whether it descends, and the limit.
+pub type Top = (Vec<(Name, bool)>, usize);
+
+pub enum Output {
+    /// `*` or `alias.*`.
+    All(Option<Name>, Span),
+    /// With the names after `as`, if any.
+    Value(Expr, Vec<Name>),
+}
+
+pub struct Expr {
+    pub form: Form,
+    pub span: Span,
+    pub height: usize,
+}
+
+pub enum Form {
+    Constant(Value),
+    /// With its alias, if any. Without one it may also be a parameter or a `const`.
+    Column(Option<Name>, Name),
+    /// `*variable`, and its column.
+    Unbox(Name, Name),
+    /// An operator, a `case` or a built-in function, named in lower case.
+    Builtin(Name, Vec<Expr>),
+    Call(Name, Vec<Expr>),
+}

@@ -1,0 +1,119 @@
+//! The store, `load` and `export`.
+
+use std::fs;
+
+use graphq::{Engine, Options, Program};
+use tempfile::TempDir;
+
+use crate::support::{assert_fails, dumps, spelled};
+
+fn engine_in(folder: &TempDir) -> Engine {
+    Engine::with_options(Options { store: Some(folder.path().join("store")), ..Options::default() }).unwrap()
+}
+
+fn files_in(folder: impl AsRef<std::path::Path>) -> Vec<String> {
+    let mut names: Vec<String> =
+        fs::read_dir(folder).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_stored_relation_outlives_its_engine() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |program| dumps(&mut engine_in(&folder), program).unwrap();
+    run(r"x = [1 as i, 0.5 as f, 'é' as s, true as b, b'\xff' as o]; x = x + x; store(x, All);
+          y = empty(a:string); store(y, me:job:None);");
+    assert_eq!(run("x = scan(public:adhoc:All); dump(x);"), "1 0.5 é true ff; 1 0.5 é true ff");
+    assert_eq!(run("y = scan('me:job:None') + ['a']; z = select a from y; dump(z);"), "a");
+    assert_eq!(run("x = [7]; store(x, All); y = scan(All); dump(y);"), "7");
+    assert_eq!(files_in(folder.path().join("store")), ["All.parquet", "me.job.None.parquet"]);
+
+    let mut engine = Engine::new();
+    engine.run(Program::from("T(int n).").with_input("T", folder.path().join("store/All.parquet"))).unwrap();
+    assert_eq!(spelled(&engine.table("T").unwrap()), "7");
+}
+
+#[test]
+fn no_name_leads_out_of_the_store() {
+    let folder = tempfile::tempdir().unwrap();
+    let absolute = folder.path().join("outside").display().to_string();
+    let names = ["../outside", "..", "a/b", "a%2Fb", "a.b.c", "a:b:c", &absolute];
+    for (number, name) in names.iter().enumerate() {
+        dumps(&mut engine_in(&folder), &format!("x = [{number}]; store(x, '{name}');")).unwrap();
+    }
+    for (number, name) in names.iter().enumerate() {
+        assert_eq!(
+            dumps(&mut engine_in(&folder), &format!("x = scan('{name}'); dump(x);")).unwrap(),
+            number.to_string()
+        );
+    }
+    assert_eq!(files_in(&folder), ["store"]);
+}
+
+#[test]
+fn a_failure_leaves_the_store_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut engine = engine_in(&folder);
+    dumps(&mut engine, "x = [1]; store(x, A);").unwrap();
+    let missing = folder.path().join("missing/x.csv");
+    for failure in ["y = [1 // 0]; store(y, B);".to_owned(), format!("export(x, '{}');", missing.display())] {
+        assert!(dumps(&mut engine, &format!("x = [2]; store(x, A); {failure}")).is_err());
+        for engine in [&mut engine, &mut engine_in(&folder)] {
+            assert_eq!(dumps(engine, "a = scan(A); dump(a);").unwrap(), "1");
+        }
+        assert_eq!(files_in(folder.path().join("store")), ["A.parquet"]);
+    }
+}
+
+#[test]
+fn a_reader_sees_one_writer_or_the_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |program: &str| dumps(&mut engine_in(&folder), program).unwrap();
+    let write = |value: i64| run(&format!("x = [{value}] + [{value}]; store(x, A);"));
+    write(1);
+    std::thread::scope(|threads| {
+        for value in [1, 2] {
+            threads.spawn(move || (0..10).for_each(|_| drop(write(value))));
+        }
+        for _ in 0..20 {
+            assert!(matches!(&*run("a = scan(A); dump(a);"), "1; 1" | "2; 2"));
+        }
+    });
+}
+
+fn loading(folder: &TempDir, text: &str, format: &str) -> String {
+    let path = folder.path().join("in.csv");
+    fs::write(&path, text).unwrap();
+    format!("x = load('file://{}', csv({format}));", path.display())
+}
+
+#[test]
+fn load_follows_its_options_and_export_writes_a_header() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "title\r\n 1 ,\"a,\"\"b\"\"\",false,surplus\r\n2, # c\\,d ,TRUE";
+    let load = loading(&folder, text, r"schema(n:int, s:string, b:boolean), skip=1, escape='\\'");
+    let out = folder.path().join("out.csv");
+    let program = format!("{load} dump(x); y = select n from x; export(y, '{}');", out.display());
+    assert_eq!(dumps(&mut engine_in(&folder), &program).unwrap(), "1 a,\"b\" false; 2  # c,d  true");
+    assert_eq!(fs::read_to_string(out).unwrap(), "n\n1\n2\n");
+}
+
+#[test]
+fn a_quoted_field_may_span_lines_and_chunks() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("1,\"{}\"\n", "line\n".repeat(70_000)).repeat(3);
+    let load = loading(&folder, &text, "schema(n:int, s:string)");
+    let program = format!("{load} y = select len(s), count(*) from x; dump(y);");
+    assert_eq!(dumps(&mut engine_in(&folder), &program).unwrap(), "350000 3");
+}
+
+#[test]
+fn a_bad_row_is_named_by_its_line_unless_the_load_is_dead() {
+    let folder = tempfile::tempdir().unwrap();
+    for (row, words) in [("3", "1 of"), ("", "0 of"), ("x,c", "column `n`"), ("3,\"c", "never closed")] {
+        let load = loading(&folder, &format!("1,\"a\nb\"\n{row}\n4,d\n"), "schema(n:int, s:string)");
+        assert_fails(&mut engine_in(&folder), &format!("{load} dump(x);"), &["in.csv:3:", words]);
+        assert_eq!(dumps(&mut engine_in(&folder), &format!("{load} y = [1]; dump(y);")).unwrap(), "1");
+    }
+}

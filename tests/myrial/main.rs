@@ -1,0 +1,8 @@
+//! MyriaL, through the library.
+
+mod errors;
+#[cfg(feature = "parquet")]
+mod files;
+mod language;
+mod loops;
+mod support;
