@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use graphq::{Monitor, ReadOptions, Result};
 
-use super::read_flags::{ReadFlags, parse_size};
+use super::read_flags::{ReadFlags, enforce, parse_size};
 
 /// Write a graph in another format; .csr is the fastest to run on
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let options = ReadOptions { memory: self.memory, ..self.read.options() };
+        let options = ReadOptions { memory: enforce(self.memory), ..self.read.options() };
         let info = graphq::convert(&self.input, &self.output, &options, monitor)?;
         super::info::announce(&self.output, &info);
         Ok(())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use graphq::{Family, Generator, Monitor, Result};
 
-use super::read_flags::parse_size;
+use super::read_flags::{enforce, parse_size};
 
 /// Write a random undirected graph
 #[derive(clap::Args)]
@@ -34,8 +34,11 @@ pub struct Generate {
 impl Generate {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Self { family, output, scale, edge_factor, weighted, seed, memory } = self;
-        let info =
-            Generator { family, scale, edge_factor, weighted, seed }.write(&output, memory, monitor)?;
+        let info = Generator { family, scale, edge_factor, weighted, seed }.write(
+            &output,
+            enforce(memory),
+            monitor,
+        )?;
         super::info::announce(&output, &info);
         Ok(())
     }

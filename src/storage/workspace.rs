@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
 use bytesize::ByteSize;
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::MmapOptions;
 
-use super::Buffer;
+use super::{Buffer, large_vec};
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 
@@ -104,12 +104,7 @@ impl Workspace {
         if !self.claim(bytes) {
             return ArrayWriter::at_end_of(self.spill_file()?, self.folder.clone());
         }
-        let memory = MmapMut::map_anon(bytes as usize)
-            .map_err(|_| Error::new(ErrorKind::Memory, format!("cannot allocate {}", ByteSize(bytes))))?;
-        // The advice only speeds things up, so a system without huge pages may decline it.
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
-        Ok(ArrayWriter { len: 0, backing: Backing::Memory(memory) })
+        Ok(ArrayWriter { len: 0, backing: Backing::Memory { words: Vec::new(), most_bytes: bytes as usize } })
     }
 
     /// Moves a finished array to disk, unless there is memory to spare.
@@ -130,8 +125,16 @@ pub(crate) struct ArrayWriter {
 }
 
 enum Backing {
-    Memory(MmapMut),
-    File { file: File, start: u64, name: PathBuf },
+    /// Allocated at the first write, so that it can reuse memory that is freed until then.
+    Memory {
+        words: Vec<u64>,
+        most_bytes: usize,
+    },
+    File {
+        file: File,
+        start: u64,
+        name: PathBuf,
+    },
 }
 
 impl ArrayWriter {
@@ -144,7 +147,13 @@ impl ArrayWriter {
     pub(super) fn append<T: Pod>(&mut self, items: &[T]) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(items);
         match &mut self.backing {
-            Backing::Memory(memory) => memory[self.len..][..bytes.len()].copy_from_slice(bytes),
+            Backing::Memory { words, most_bytes } => {
+                if words.capacity() == 0 {
+                    *words = large_vec(most_bytes.div_ceil(8));
+                }
+                words.resize((self.len + bytes.len()).div_ceil(8), 0);
+                bytemuck::cast_slice_mut(words)[self.len..][..bytes.len()].copy_from_slice(bytes);
+            }
             Backing::File { file, name, .. } => {
                 file.write_all(bytes).map_err(|error| Error::from(error).in_file(name))?;
             }
@@ -157,13 +166,16 @@ impl ArrayWriter {
         if self.len == 0 {
             return Ok(Buffer::default());
         }
-        let map = match self.backing {
-            Backing::Memory(memory) => memory.make_read_only()?,
-            // SAFETY: the file is this build's own, and these bytes of it are never written again.
-            Backing::File { file, start, .. } => unsafe {
-                MmapOptions::new().offset(start).len(self.len).map(&file)?
-            },
+        let bytes = match self.backing {
+            Backing::Memory { words, .. } => Buffer::from(words).regroup::<u8>(),
+            Backing::File { file, start, .. } => {
+                // SAFETY: the file is this build's own, and these bytes of it are never written again.
+                let map = unsafe { MmapOptions::new().offset(start).len(self.len).map(&file) }?;
+                Buffer::mapped(&Arc::new(map), 0..self.len)
+            }
         };
-        Buffer::mapped(&Arc::new(map), 0..self.len).ok_or_else(|| Error::internal("a misaligned array"))
+        bytes
+            .and_then(|bytes| bytes.slice(0..self.len).regroup())
+            .ok_or_else(|| Error::internal("a misaligned array"))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::entry::{Entry, Keying};
-use super::spool::bit_width;
+use super::packed::bit_width;
 use super::{Duplicates, Tally};
 use crate::error::{Error, Result};
 use crate::storage::graph::{WeightKind, Weights};

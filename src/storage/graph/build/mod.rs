@@ -6,6 +6,7 @@
 
 mod bucket;
 mod entry;
+mod packed;
 mod rows;
 mod scatter;
 mod sorter;
@@ -126,7 +127,7 @@ impl GraphBuilder {
         self.edges += sources.len() as u64;
         self.profile = self.profile.merge(batch.profile);
         let block = EdgeBlock { sources: sources.into(), targets: targets.into(), weights: batch.weights };
-        self.spool.push(block, &self.workspace)
+        self.spool.push(&block, &self.workspace)
     }
 
     /// `None` once the build is bound to be refused, and only the size of that is still wanted.

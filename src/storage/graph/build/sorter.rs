@@ -10,9 +10,10 @@ use std::sync::{Arc, Mutex};
 
 use super::bucket::Format;
 use super::entry::{Entry, Keying};
+use super::packed::{Packed, bit_width};
 use super::rows::{Rows, RowsWriter};
 use super::scatter::{Bin, Scatter};
-use super::spool::{BLOCK_EDGES, EdgeBlock, Page, PendingBlock, bit_width};
+use super::spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
 use crate::error::{Error, Result};
 use crate::storage::graph::WeightKind;
 use crate::storage::graph::weights::Profile;
@@ -159,8 +160,8 @@ impl Sorter<'_> {
                 targets: entries.iter().map(|entry| entry.place() as u32).collect(),
                 weights: format.keying.decode(entries, self.profile.kind()),
             };
-            let page =
-                Page::write(&block, files[window * files.len() / windows.len()].clone(), self.workspace)?;
+            let page = Packed::new(&block)
+                .spill(files[window * files.len() / windows.len()].clone(), self.workspace)?;
             lock(&runs[window]).push(Box::new(|| page.read()));
             Ok(())
         })?;
