@@ -8,7 +8,6 @@ import sys
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 # GAP's serialized graphs: whether directed, the entries and the vertices. Then 64-bit offsets, and
@@ -70,7 +69,9 @@ class GraphFiles:
             output_of([self.graphq, "convert", self.csr(), table])
             # GAP takes no comment or header row. Blanks in their place save copying the rest.
             with table.open("r+b") as file:
-                header = b"".join(takewhile(lambda line: not line[:1].isdigit(), file))
+                header = b""
+                while (line := file.readline()) and not line[:1].isdigit():
+                    header += line
                 file.seek(0)
                 file.write(b" " * (len(header) - 1))
             table.rename(path)

@@ -49,7 +49,12 @@ pub(super) fn bottom_up(roots: &[Plan], facts: Option<&Facts>, strategy: &impl S
             result => result.unwrap_or(rebuilt),
         };
         let content = (result.op.clone(), result.inputs.clone(), result.schema.clone());
-        let result = distinct.entry(content).or_insert(result);
+        let known: &mut Plan = distinct.entry(content).or_insert_with(|| result.clone());
+        // An input that takes its only user's place takes its table's name too.
+        if known.origin.is_none() && result.origin.is_some() && attributes.has_one_use(known) {
+            *known = result;
+        }
+        let result = known;
         attributes.replace(node, result);
         rewritten.insert(node, result.clone());
     }
