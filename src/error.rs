@@ -13,6 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong, for callers that react to some failures and not others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub enum ErrorKind {
     /// The program text is wrong, or does not fit its parameters or graph.
     Program,
@@ -26,6 +27,8 @@ pub enum ErrorKind {
     Memory,
     /// A GPU is missing or failed.
     Device,
+    /// A node of a cluster is lost, unreachable, or refuses this client.
+    Cluster,
     /// The caller stopped the work.
     Cancelled,
     /// The reader of the output went away.
@@ -36,19 +39,23 @@ pub enum ErrorKind {
 
 /// A failure with its cause, its place, and what to do about it.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 struct Details {
     kind: ErrorKind,
     message: String,
     names_table: bool,
     place: Option<Place>,
     help: Option<String>,
+    #[cfg_attr(feature = "cluster", serde(skip))]
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 enum Place {
     File(PathBuf),
     Line(PathBuf, u64),
@@ -111,6 +118,16 @@ impl Error {
     /// Points into a program, unless the error already has a place.
     pub(crate) fn at(self, span: &Span) -> Self {
         self.placed(Place::Span(span.clone()))
+    }
+
+    /// Replaces the place in a program that this points to, or drops it.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn map_span(mut self, change: impl FnOnce(Span) -> Option<Span>) -> Self {
+        self.0.place = match self.0.place.take() {
+            Some(Place::Span(span)) => change(span).map(Place::Span),
+            other => other,
+        };
+        self
     }
 
     /// Names the table being computed, unless the error already names one.

@@ -2,6 +2,8 @@
 
 pub mod algorithms;
 pub mod bench;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod cpu;
 mod engine;
 mod error;
@@ -19,11 +21,15 @@ mod rules;
 mod storage;
 mod syntax;
 
+#[cfg(feature = "cluster")]
+pub use cluster::{Cluster, ClusterKey};
+#[cfg(feature = "cluster")]
+pub use engine::Worker;
 pub use engine::{
     Backend, Compiled, Engine, FromRow, FromValue, Input, Options, Program, Report, SortKey, Stats, Table,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use exec::OperatorStats;
+pub use exec::{OperatorStats, Traffic};
 pub use formats::{
     DecimalMark, Family, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
 };

@@ -25,6 +25,9 @@ pub struct EngineFlags {
     /// Where MyriaL's store and scan keep relations [default: graphq-store]
     #[arg(long, value_name = "DIR")]
     store: Option<PathBuf>,
+    #[cfg(feature = "cluster")]
+    #[command(flatten)]
+    nodes: super::worker::ClusterFlags,
 }
 
 impl EngineFlags {
@@ -36,6 +39,8 @@ impl EngineFlags {
             specialize: !self.no_specialize,
             store: self.store.clone().or(Options::default().store),
             monitor: monitor.clone(),
+            #[cfg(feature = "cluster")]
+            cluster: self.nodes.cluster()?,
         })
     }
 }

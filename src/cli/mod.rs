@@ -15,6 +15,8 @@ mod read_flags;
 mod run;
 mod shell;
 mod show;
+#[cfg(feature = "cluster")]
+mod worker;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -43,6 +45,8 @@ enum Command {
     Bench(bench::Bench),
     Graph500(graph500::Graph500),
     Devices(devices::Devices),
+    #[cfg(feature = "cluster")]
+    Worker(worker::Worker),
 }
 
 /// What shells report for a process that Ctrl-C ended.
@@ -51,7 +55,13 @@ const INTERRUPTED: u8 = 130;
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let monitor = Monitor::new(progress::Terminal);
-    let carries_on = matches!(command, Command::Shell(_)) && shell::Shell::is_interactive();
+    let carries_on = match &command {
+        Command::Shell(_) => shell::Shell::is_interactive(),
+        // Ctrl-C at a terminal reaches the workers of a client too, which may be a shell.
+        #[cfg(feature = "cluster")]
+        Command::Worker(worker) => worker.attached,
+        _ => false,
+    };
     let outcome = cancel_on_interrupt(monitor.clone(), carries_on).and_then(|()| command.run(&monitor));
     progress::clear();
     match outcome {
@@ -71,6 +81,8 @@ impl Command {
             Self::Run(command) => command.run(monitor),
             Self::Explain(command) => command.run(monitor),
             Self::Devices(command) => command.run(),
+            #[cfg(feature = "cluster")]
+            Self::Worker(command) => command.run(monitor),
             Self::Shell(command) => command.run(monitor),
             Self::Algorithms(command) => command.run(),
             Self::Convert(command) => command.run(monitor),

@@ -62,6 +62,7 @@ fn write_stats(path: &Path, stats: &Stats) -> Result<()> {
         "upload_seconds": stats.upload_seconds,
         "read_back_seconds": stats.read_back_seconds,
         "write_seconds": stats.write_seconds,
+        "traffic": {"bytes": stats.traffic.bytes, "rounds": stats.traffic.rounds, "seconds": stats.traffic.seconds},
         "operators": Vec::from_iter(operators.map(|ran| {
             json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
         })),

@@ -65,7 +65,8 @@ impl Engine {
         let (loaded, copied_before) = (Instant::now(), self.hardware.copy_seconds());
 
         let roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
-        let (mut tables, operators) = exec::execute(&roots, &environment)?;
+        let exec::Outcome { relations: mut tables, operators, traffic } =
+            self.hardware.execute(&roots, &environment)?;
         tables.iter().try_for_each(fetch)?;
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, rows): (&rules::Query, &Relation)| {
@@ -82,6 +83,7 @@ impl Engine {
                 upload_seconds: copied.0 - copied_before.0,
                 read_back_seconds: copied.1 - copied_before.1,
                 write_seconds: 0.0,
+                traffic,
                 operators,
             },
         };

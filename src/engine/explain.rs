@@ -22,7 +22,15 @@ impl Engine {
             compiled.plans.roots().map(|(name, plan)| (name.to_string(), plan.clone())).collect();
         let facts = self.matrix().map(|graph| &graph.facts);
         self.on_workers(|| {
-            Ok(optimize::explain(&roots, facts, &|plan| self.placement(plan, with_wgsl), format))
+            let placement = |plan: &Plan| self.placement(plan, with_wgsl);
+            #[cfg(feature = "cluster")]
+            if let Some(cluster) = &self.hardware.cluster {
+                let stages = cluster.describe_stages(roots.iter().map(|(_, plan)| plan));
+                let placement =
+                    |plan: &Plan| format!("{}\n{}", stages[plan], placement(plan)).trim_end().into();
+                return Ok(optimize::explain(&roots, facts, &placement, format));
+            }
+            Ok(optimize::explain(&roots, facts, &placement, format))
         })
     }
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::{Backend, Options};
 use crate::error::Result;
+use crate::exec::{self, Environment, Outcome};
 #[cfg(feature = "gpu")]
 use crate::gpu::Gpu;
 use crate::kernel::Kernels;
 use crate::monitor::Monitor;
+use crate::plan::Plan;
 
 pub(super) struct Hardware {
     pub memory: Option<u64>,
@@ -16,11 +18,16 @@ pub(super) struct Hardware {
     /// One for the engine's life, as it keeps graphs on the device between runs.
     #[cfg(feature = "gpu")]
     pub gpu: Option<Arc<Gpu>>,
+    #[cfg(feature = "cluster")]
+    pub cluster: Option<crate::cluster::Client>,
 }
 
 impl Hardware {
     pub fn new(options: &Options) -> Result<Self> {
         match options.backend {
+            // Only the workers need the GPU.
+            #[cfg(feature = "cluster")]
+            _ if options.cluster.is_some() => Ok(Self::automatic(options)),
             Backend::Auto | Backend::Cpu => Ok(Self::automatic(options)),
             #[cfg(feature = "gpu")]
             Backend::Gpu => {
@@ -37,6 +44,8 @@ impl Hardware {
         Self {
             memory: options.memory,
             specialize: options.specialize,
+            #[cfg(feature = "cluster")]
+            cluster: super::worker::client_of(options),
             #[cfg(feature = "gpu")]
             gpu: (options.backend == Backend::Auto).then(|| Gpu::when_worthwhile(options.monitor.clone())),
         }
@@ -49,6 +58,15 @@ impl Hardware {
             return Some(kernels.with_accelerator(gpu.clone()));
         }
         Some(kernels)
+    }
+
+    /// The value of each of `roots`, from the cluster if there is one.
+    pub fn execute(&self, roots: &[Plan], environment: &Environment) -> Result<Outcome> {
+        #[cfg(feature = "cluster")]
+        if let Some(cluster) = &self.cluster {
+            return cluster.execute(roots, environment);
+        }
+        exec::execute(roots, environment).map(Outcome::from)
     }
 
     /// The time so far spent on copies to a GPU, and on copies back.

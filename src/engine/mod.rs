@@ -12,6 +12,8 @@ mod rows;
 mod script;
 mod sort_key;
 mod table;
+#[cfg(feature = "cluster")]
+mod worker;
 mod workers;
 
 use std::collections::{HashMap, HashSet};
@@ -26,6 +28,8 @@ pub use report::{Report, Stats};
 pub use rows::{FromRow, FromValue};
 pub use sort_key::SortKey;
 pub use table::Table;
+#[cfg(feature = "cluster")]
+pub use worker::Worker;
 
 use crate::error::{Error, Result};
 use crate::exec::Relation;

@@ -21,6 +21,9 @@ pub struct Options {
     pub store: Option<PathBuf>,
     /// Receives notes and progress.
     pub monitor: Monitor,
+    /// Workers to run on. The back end, threads and memory above are then those of each.
+    #[cfg(feature = "cluster")]
+    pub cluster: Option<crate::Cluster>,
 }
 
 impl Default for Options {
@@ -32,6 +35,8 @@ impl Default for Options {
             specialize: true,
             store: Some("graphq-store".into()),
             monitor: Monitor::default(),
+            #[cfg(feature = "cluster")]
+            cluster: None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a run gives back, beside the tables that it leaves in the engine.
 
 use super::Table;
-use crate::exec::OperatorStats;
+use crate::exec::{OperatorStats, Traffic};
 
 /// The outcome of one run.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Stats {
     pub read_back_seconds: f64,
     /// Writing what a MyriaL program stores and exports.
     pub write_seconds: f64,
+    /// The part of the run that moved data between the nodes of a cluster.
+    pub traffic: Traffic,
     /// Each operator and kernel that ran.
     pub operators: Vec<OperatorStats>,
 }

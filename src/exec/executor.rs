@@ -10,8 +10,8 @@ use super::source::Source;
 use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
-    Environment, OperatorStats, Relation, Shape, accumulate, blame, check, passes, random, reduce, select,
-    sort, specialized, with_stack,
+    Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, passes, random, reduce,
+    select, sort, specialized, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
@@ -19,8 +19,9 @@ use crate::limits::{Limits, batch_bytes};
 use crate::plan::{Expr, Function, Op, Plan, Reduction, Scope, Select};
 use crate::storage::{Batch, Graph, Type};
 
-pub(super) struct Executor<'a> {
+pub(crate) struct Executor<'a> {
     environment: &'a Environment,
+    peers: Option<&'a dyn Peers>,
     limits: Limits,
     memo: Memo,
     /// The current values of the running loops.
@@ -29,9 +30,9 @@ pub(super) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(roots: &[Plan], environment: &'a Environment) -> Self {
+    pub fn new(roots: &[Plan], environment: &'a Environment, peers: Option<&'a dyn Peers>) -> Self {
         let (limits, memo) = (environment.limits(), Memo::new(roots));
-        Self { environment, limits, memo, variables: HashMap::new(), stats: Stats::default() }
+        Self { environment, peers, limits, memo, variables: HashMap::new(), stats: Stats::default() }
     }
 
     pub fn environment(&self) -> &'a Environment {
@@ -45,6 +46,11 @@ impl<'a> Executor<'a> {
     /// Whether a node reads the variables of a loop or fixpoint around it.
     pub fn varies(&self, plan: &Plan) -> bool {
         !self.memo.free_scopes(plan).is_empty()
+    }
+
+    /// Whether nothing is lost if `input` is never held, and is computed as `user` consumes it.
+    pub fn can_stream(&self, input: &Plan, user: &Plan) -> bool {
+        self.memo.can_stream(input, user)
     }
 
     pub fn record(&mut self, name: String, backend: &'static str, rows: usize, seconds: f64) {
@@ -122,7 +128,11 @@ impl<'a> Executor<'a> {
 
     fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
         self.limits.check()?;
-        if let Some(relation) = self.try_kernels(plan)? {
+        let elsewhere = match self.peers {
+            Some(peers) => peers.evaluate(self, plan)?,
+            None => self.try_kernels(plan)?,
+        };
+        if let Some(relation) = elsewhere {
             return Ok(vec![relation]);
         }
         Ok(vec![match &plan.op {
@@ -235,14 +245,15 @@ impl<'a> Executor<'a> {
 
     /// Adds the rows of `plan`, leaving the joins that only `user` reads to run as it does.
     fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
+        let streams = self.peers.is_none() && self.can_stream(plan, user);
         match &plan.op {
-            Op::Union if self.memo.can_stream(plan, user) => {
+            Op::Union if streams => {
                 return plan
                     .inputs
                     .iter()
                     .try_for_each(|part| with_stack(|| self.add_sources(part, user, sources)));
             }
-            Op::Select(select) if self.memo.can_stream(plan, user) => {
+            Op::Select(select) if streams => {
                 sources.push(match self.try_kernels(plan).map_err(blame(&plan.origin))? {
                     Some(relation) => Source::Rows(relation.batch()?),
                     None => {
@@ -262,7 +273,9 @@ impl<'a> Executor<'a> {
     fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
         let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
         let mut values = self.evaluate_all(first)?;
-        while values.first().map_or(Ok(0), Relation::len)? > 0 {
+        let peers = self.peers;
+        let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
+        while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
             self.limits.check()?;
             self.variables.insert(scope, values);
             let outcome = self.evaluate_all(next);
@@ -315,6 +328,10 @@ impl<'a> Executor<'a> {
             }
             members.push(fixpoint::Member { reduction, schema: &seed.schema, seeds, origin });
         }
-        self.timed(plan, "fixpoint", |limits| fixpoint::run(&members, &rules, limits))
+        let peers = self.peers;
+        self.timed(plan, "fixpoint", |limits| match peers {
+            Some(peers) => fixpoint::run_spread(members, rules, peers, limits),
+            None => fixpoint::run(&members, &rules, None, limits),
+        })
     }
 }

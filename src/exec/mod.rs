@@ -7,6 +7,7 @@ mod keys;
 mod memo;
 mod partition;
 mod passes;
+mod peers;
 mod random;
 pub(crate) mod reduce;
 mod relation;
@@ -22,9 +23,17 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use executor::Executor;
+pub(crate) use executor::Executor;
+pub(crate) use peers::Peers;
 pub(crate) use relation::{Relation, Shape};
-pub use stats::OperatorStats;
+pub use stats::{OperatorStats, Traffic};
+#[cfg(feature = "cluster")]
+pub(crate) use {
+    passes::passes,
+    relation::Passes,
+    specialized::{VertexRows, VertexTable},
+    stats::Stats,
+};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernels;
@@ -53,12 +62,35 @@ impl Environment {
     }
 }
 
+/// What a run gives, and what the nodes of a cluster sent one another for it.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub relations: Vec<Relation>,
+    pub operators: Vec<OperatorStats>,
+    pub traffic: Traffic,
+}
+
+impl From<(Vec<Relation>, Vec<OperatorStats>)> for Outcome {
+    fn from((relations, operators): (Vec<Relation>, Vec<OperatorStats>)) -> Self {
+        Self { relations, operators, traffic: Traffic::default() }
+    }
+}
+
 /// The value of each of `roots`, and where the time went.
 pub(crate) fn execute(
     roots: &[Plan],
     environment: &Environment,
 ) -> Result<(Vec<Relation>, Vec<OperatorStats>)> {
-    let mut executor = Executor::new(roots, environment);
+    execute_with(roots, environment, None)
+}
+
+/// The same, or with `peers` this machine's part of it.
+pub(crate) fn execute_with(
+    roots: &[Plan],
+    environment: &Environment,
+    peers: Option<&dyn Peers>,
+) -> Result<(Vec<Relation>, Vec<OperatorStats>)> {
+    let mut executor = Executor::new(roots, environment, peers);
     let relations = roots.iter().map(|root| executor.evaluate(root)).collect::<Result<_>>()?;
     Ok((relations, executor.into_stats()))
 }

@@ -41,7 +41,7 @@ pub(super) fn write(
 }
 
 /// A table that was loaded, or is still empty, arrives as plain rows.
-fn passes(table: &Relation, limits: &Limits) -> Result<Passes> {
+pub(crate) fn passes(table: &Relation, limits: &Limits) -> Result<Passes> {
     if let Shape::Passes(passes) = table.shape() {
         return Ok(passes.clone());
     }

@@ -167,7 +167,7 @@ fn pass_rows(passes: &Passes, schema: &[Type]) -> Result<Batch> {
 
 impl Column {
     /// A kernel's vertices have the type of the dictionary. This gives them the program's.
-    pub(super) fn with_type(self, ty: &Type) -> Self {
+    pub fn with_type(self, ty: &Type) -> Self {
         match self {
             Self::Coded(coded) => Self::Coded(Coded { ty: ty.clone(), ..coded }),
             plain => plain,
@@ -176,7 +176,7 @@ impl Column {
 }
 
 impl Batch {
-    pub(super) fn with_types(self, schema: &[Type]) -> Self {
+    pub fn with_types(self, schema: &[Type]) -> Self {
         let columns = self.columns.into_iter().zip(schema).map(|(column, ty)| column.with_type(ty));
         Self { rows: self.rows, columns: columns.collect() }
     }

@@ -16,9 +16,22 @@ pub struct OperatorStats {
     pub seconds: f64,
 }
 
+/// What the nodes of a cluster sent one another during a run. All zero on a single machine.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Traffic {
+    /// From all nodes together, without the graph and the results.
+    pub bytes: u64,
+    /// The times that all nodes waited for one another.
+    pub rounds: u64,
+    /// What a node spent in those rounds, on average.
+    pub seconds: f64,
+}
+
 /// An entry for each name and back end, in order of first use.
 #[derive(Default)]
-pub(super) struct Stats {
+pub(crate) struct Stats {
     pub entries: Vec<OperatorStats>,
     places: HashMap<(String, &'static str), usize>,
 }

@@ -35,7 +35,7 @@ struct Entry {
     no_kernel: Option<&'static str>,
 }
 
-/// `placement` says how and where a kernel node would run.
+/// `placement` says how and where a node would run.
 pub(crate) fn explain(
     results: &[(String, Plan)],
     facts: Option<&Facts>,
@@ -53,7 +53,7 @@ pub(crate) fn explain(
         table: plan.origin.as_ref().map(|origin| origin.table.to_string()),
         inputs: operands(plan).map(|input| numbers[input]).collect(),
         detail: describe(plan, &|input| format!("#{}", numbers[input])),
-        placement: if matches!(plan.op, Op::Kernel(_)) { placement(plan) } else { String::new() },
+        placement: placement(plan),
         no_kernel: why_no_kernel(plan, &attributes),
     };
     let entries: Vec<Entry> = shown.iter().map(entry).collect();

@@ -9,6 +9,7 @@ use crate::storage::{Type, Value};
 
 /// A value computed from one row. Front ends insert every conversion as a [`Function::Cast`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Expr {
     /// A variable of the operator that holds the expression.
     Variable(usize, Type),
@@ -19,6 +20,7 @@ pub(crate) enum Expr {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Call {
     pub function: Function,
     pub arguments: Vec<Expr>,

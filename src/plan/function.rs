@@ -7,6 +7,7 @@ use crate::storage::Type;
 
 /// A function of one row. Unless a variant says otherwise, its arguments share one type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Function {
     /// On integers, overflow is an error here and in the other arithmetic. Lists of one length
     /// combine item by item, and a number as the second argument applies to every item.
@@ -95,6 +96,7 @@ pub(crate) enum Function {
 
 /// The doubles that an operation is defined for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Domain {
     Divisor,
     Root,
@@ -103,6 +105,7 @@ pub(crate) enum Domain {
 
 /// The question that an approximate set can answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Sketch {
     Members,
     Count,

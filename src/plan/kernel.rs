@@ -3,6 +3,7 @@
 use super::{Expr, Extreme, Fold};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Kernel {
     Propagate(Propagate),
     Spmv(Spmv),
@@ -13,6 +14,7 @@ pub(crate) enum Kernel {
 
 /// What one edge contributes to its target.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct EdgeTerm {
     /// The meaning of each variable of `filter` and `value`.
     pub inputs: Vec<EdgeInput>,
@@ -23,6 +25,7 @@ pub(crate) struct EdgeTerm {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum EdgeInput {
     /// The value that a propagation holds for the source.
     State,
@@ -37,6 +40,7 @@ pub(crate) enum EdgeInput {
 
 /// `x[target] ⊕= term(x[source], edge)`, from seeds to a fixpoint.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Propagate {
     pub term: EdgeTerm,
     pub extreme: Extreme,
@@ -47,6 +51,7 @@ pub(crate) struct Propagate {
 
 /// Which source is recorded beside a propagated value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Parent {
     /// One that strictly improved the value, so that parents form a tree.
     Any,
@@ -56,6 +61,7 @@ pub(crate) enum Parent {
 
 /// `y[target] = ⊕ term(edge)` over the edges into each target.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Spmv {
     pub term: EdgeTerm,
     /// A sum, or a bare minimum or maximum. `None` goes with a term that has no value.
@@ -64,6 +70,7 @@ pub(crate) struct Spmv {
 
 /// For each target, how many of its edges, in one or more matrices, bring each label.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Tally {
     /// Keeps only each target's most frequent label, the least on a tie.
     pub winner_only: bool,
@@ -71,6 +78,7 @@ pub(crate) struct Tally {
 
 /// A join of matrices on vertex variables, whose shape has a cycle.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Intersect {
     pub variables: usize,
     /// Matrix `i` must hold the edge from variable `edges[i][0]` to variable `edges[i][1]`.
@@ -82,6 +90,7 @@ pub(crate) struct Intersect {
 
 /// A condition on the original ids of two variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Constraint {
     Less(usize, usize),
     NotEqual(usize, usize),
@@ -89,12 +98,14 @@ pub(crate) enum Constraint {
 
 /// The least binary relations that each hold the products of their chains.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Closure {
     pub relations: Vec<Vec<Chain>>,
 }
 
 /// The pairs `(a, b)` with a path from `a` to `b` that takes an edge of each link in turn.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Chain {
     /// At least one.
     pub links: Vec<Link>,
@@ -103,12 +114,14 @@ pub(crate) struct Chain {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Link {
     pub matrix: Matrix,
     pub transposed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Matrix {
     /// An input of the kernel.
     Given(usize),

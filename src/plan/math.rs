@@ -2,6 +2,7 @@
 
 /// One entry of the table below.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Math(usize);
 
 #[derive(Clone, Copy)]

@@ -30,6 +30,7 @@ pub(crate) struct Origin {
 
 /// Ties each [`Op::Variable`] to its fixpoint or loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Scope(u64);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

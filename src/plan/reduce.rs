@@ -8,6 +8,7 @@ use super::{NamedFunction, Sketch};
 /// rule, a later round or another node. A count is a sum of ones, a mean is two sums, and
 /// with no fold this removes duplicates. No input gives no row, even with no keys.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Reduction {
     pub keys: usize,
     /// Each takes the next [`Fold::width`] columns.
@@ -15,6 +16,7 @@ pub(crate) struct Reduction {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Fold {
     /// Of numbers, or item by item of lists. Overflow is judged on the total.
     Sum,
@@ -31,6 +33,7 @@ pub(crate) enum Fold {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Extreme {
     Min,
     Max,

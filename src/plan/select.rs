@@ -7,6 +7,7 @@ use crate::storage::Type;
 ///
 /// With no atom there is one match, so this is also how a literal row is written.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Select {
     /// The type of each variable.
     pub variables: Vec<Type>,
@@ -18,6 +19,7 @@ pub(crate) struct Select {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Step {
     Filter(Expr),
     /// Gives a new variable a value.

@@ -14,7 +14,7 @@ impl Bitmap {
     /// Enough words that a task outweighs the cost of starting it.
     const WORDS_PER_TASK: usize = 1 << 12;
 
-    #[cfg(test)]
+    #[cfg(any(test, feature = "cluster"))]
     pub fn of(universe: usize, members: impl IntoIterator<Item = u32>) -> Self {
         let mut words = vec![0u64; universe.div_ceil(64)];
         for member in members {

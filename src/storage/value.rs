@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 /// The type of a column. Numeric types are ordered from narrow to wide.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub enum Type {
     /// True or false.
     Bool,
@@ -63,6 +64,7 @@ impl fmt::Display for Type {
 /// One value, such as a parameter. Values have a total order, in which the two zeros are
 /// equal and NaN is greatest.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub enum Value {
     /// A [`Type::Bool`].
     Bool(bool),

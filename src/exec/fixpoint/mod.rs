@@ -8,18 +8,20 @@ mod overflow;
 mod pivot;
 mod rounds;
 mod runs;
+mod spread;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::overflow::Guarded;
 use self::rounds::{Rounds, Sharing};
+pub(super) use self::spread::run_spread;
 use super::keys::Codec;
 use super::partition::Partition;
 use super::reduce::{self, Layout};
 use super::select::{self, Input, Pipeline};
 use super::source::Source;
-use super::{Relation, blame};
+use super::{Peers, Relation, blame};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::plan::{Expr, Fold, Origin, Reduction, Select};
@@ -71,14 +73,20 @@ struct Variant<'a> {
     pipeline: Pipeline,
 }
 
-pub(super) fn run(members: &[Member], rules: &[Rule], limits: &Limits) -> Result<Vec<Relation>> {
+/// With `peers`, all machines have the same seeds, and pool what their rules derive.
+pub(super) fn run(
+    members: &[Member],
+    rules: &[Rule],
+    peers: Option<&dyn Peers>,
+    limits: &Limits,
+) -> Result<Vec<Relation>> {
     let reduced = |member: &Member| {
         reduce::reduce(member.reduction, member.schema, &member.seeds, limits).map_err(blame(&member.origin))
     };
     let seeds = members.iter().map(reduced).collect::<Result<Vec<_>>>()?;
     let only_shifts_values = divergence::only_shifts_values(members, rules);
     let program = Program::new(members, rules, &seeds, only_shifts_values, limits)?;
-    let failure = match program.solve(rules, &seeds) {
+    let failure = match program.solve(rules, &seeds, peers) {
         Err(error)
             if error.kind() == ErrorKind::Evaluation && program.rule_failed.load(Ordering::Relaxed) =>
         {
@@ -89,7 +97,7 @@ pub(super) fn run(members: &[Member], rules: &[Rule], limits: &Limits) -> Result
     // The guards cost time in every round, so they go in only once they may be needed.
     let Some(guarded) = Guarded::new(members, rules) else { return Err(failure) };
     let program = Program::new(members, &guarded.rules, &seeds, only_shifts_values, limits)?;
-    let results = program.solve(rules, &seeds)?;
+    let results = program.solve(rules, &seeds, peers)?;
     guarded.judge(&results, limits)?;
     Ok(results)
 }
@@ -168,17 +176,19 @@ impl<'a> Program<'a> {
         })
     }
 
-    fn solve(&self, rules: &[Rule], seeds: &[Batch]) -> Result<Vec<Relation>> {
+    fn solve(&self, rules: &[Rule], seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Vec<Relation>> {
         let Self { members, limits, .. } = *self;
-        let partitions =
-            pivot::candidates(members, rules).map(|columns| Partition::new(seeds, &columns, limits));
+        let partitions = pivot::candidates(members, rules)
+            .filter(|_| peers.is_none())
+            .map(|columns| Partition::new(seeds, &columns, limits));
         let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         let results = match partitions.max_by_key(Partition::values) {
-            None => Rounds::new(self, Sharing::Alone, 0).solve(seeds)?.results,
+            None => Rounds::new(self, Sharing::Alone, 0).solve(seeds, peers)?.results,
             Some(partition) => {
                 self.prepare()?;
-                let solve =
-                    |seeds: &[Batch], expected| Rounds::new(self, Sharing::AmongParts, expected).solve(seeds);
+                let solve = |seeds: &[Batch], expected| {
+                    Rounds::new(self, Sharing::AmongParts, expected).solve(seeds, None)
+                };
                 let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
                 partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
             }

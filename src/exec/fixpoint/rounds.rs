@@ -11,7 +11,7 @@ use crate::exec::partition::{Outcome, ROWS_PER_PART};
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::tasks::{in_pieces, lock};
-use crate::exec::{Relation, blame, check};
+use crate::exec::{Peers, Relation, blame, check};
 use crate::kernel::eval::BATCH;
 use crate::storage::Batch;
 
@@ -56,18 +56,11 @@ impl<'a> Rounds<'a> {
         Self { program, sharing, threads, states: program.layouts.iter().map(state).collect(), round: 0 }
     }
 
-    pub fn solve(mut self, seeds: &[Batch]) -> Result<Outcome> {
-        let Program { members, limits, .. } = *self.program;
+    pub fn solve(mut self, seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Outcome> {
+        let members = self.program.members;
         for (member, seed) in seeds.iter().enumerate() {
             self.shard_if_worthwhile(member, seed.rows)?;
-            let shards = &self.states[member].shards;
-            let mut pieces = (0..seed.rows).step_by(BATCH).map(|first| first..seed.rows.min(first + BATCH));
-            match self.threads {
-                Threads::One => pieces.try_for_each(|rows| shards.insert(&seed.slice(rows)))?,
-                Threads::All => {
-                    drop(in_pieces(seed.rows, BATCH, limits, |rows| shards.insert(&seed.slice(rows)))?)
-                }
-            }
+            self.insert(member, seed)?;
         }
         let mut watch = Watch::new(self.program.only_shifts_values);
         loop {
@@ -83,10 +76,11 @@ impl<'a> Rounds<'a> {
                     watch.observe(self.round, changes, &tables).map_err(blame(&members[member].origin))?;
                 }
             }
-            for variant in &self.program.variants {
-                let note_failure = |_: &_| self.program.rule_failed.store(true, Ordering::Relaxed);
-                self.derive(variant).inspect_err(note_failure).map_err(blame(&variant.rule.origin))?;
-            }
+            let derived = match peers {
+                Some(peers) => self.derive_with(peers),
+                None => self.derive_all(|member| &self.states[member].shards),
+            };
+            derived.inspect_err(|_| self.program.rule_failed.store(true, Ordering::Relaxed))?;
             self.round += 1;
         }
         let results =
@@ -95,7 +89,33 @@ impl<'a> Rounds<'a> {
         Ok(Outcome { load: rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * self.round) as f64, results })
     }
 
-    fn derive(&self, Variant { rule, changes, pipeline }: &Variant) -> Result<()> {
+    fn insert(&self, member: usize, batch: &Batch) -> Result<()> {
+        let insert = |rows| self.states[member].shards.insert(&batch.slice(rows));
+        let mut pieces = (0..batch.rows).step_by(BATCH).map(|first| first..batch.rows.min(first + BATCH));
+        match self.threads {
+            Threads::One => pieces.try_for_each(insert),
+            Threads::All => in_pieces(batch.rows, BATCH, self.program.limits, insert).map(drop),
+        }
+    }
+
+    /// Combines what the rules give here, and adds what they gave on all machines.
+    fn derive_with(&self, peers: &dyn Peers) -> Result<()> {
+        let empty = |layout| Shards::new(layout, Sharding::for_threads(), 0);
+        let offers: Vec<Shards> = self.program.layouts.iter().map(empty).collect();
+        peers.agree(self.derive_all(|member| &offers[member]))?;
+        for (member, offers) in offers.into_iter().enumerate() {
+            self.insert(member, &peers.replicate(&offers.finish()?.into())?.batch()?)?;
+        }
+        Ok(())
+    }
+
+    fn derive_all<'s, 'l: 's>(&self, shards_of: impl Fn(usize) -> &'s Shards<'l>) -> Result<()> {
+        self.program.variants.iter().try_for_each(|variant| {
+            self.derive(variant, shards_of(variant.rule.head)).map_err(blame(&variant.rule.origin))
+        })
+    }
+
+    fn derive(&self, Variant { rule, changes, pipeline }: &Variant, head: &Shards) -> Result<()> {
         let (first, latest) = match *changes {
             Some((atom, member)) => (atom, self.states[member].changes.as_slice()),
             None => (0, &[][..]),
@@ -125,7 +145,7 @@ impl<'a> Rounds<'a> {
         let fitted = is_open.then(|| Pipeline::plan(&rule.select, &inputs, true, limits)).transpose()?;
         fitted.as_ref().unwrap_or(pipeline).stream(&inputs, self.threads, limits, &|batch| {
             rule.checks.iter().try_for_each(|(condition, message)| check(condition, message, &batch))?;
-            self.states[rule.head].shards.insert(&batch)
+            head.insert(&batch)
         })
     }
 

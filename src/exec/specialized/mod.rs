@@ -16,6 +16,8 @@ mod vertex_table;
 
 use std::time::Instant;
 
+#[cfg(feature = "cluster")]
+pub(crate) use self::vertex_table::{VertexRows, VertexTable};
 use super::{Executor, Relation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{Kernels, Ran, Vertices};

@@ -12,13 +12,13 @@ use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Type};
 
 /// A relation keyed by its first column, cut in two by whether a dictionary has the key.
 #[derive(Clone)]
-pub(super) struct VertexTable {
+pub(crate) struct VertexTable {
     pub known: Vertices,
     pub others: Batch,
 }
 
 /// The same cut, as rows: for seeds, which are often too few to be worth arrays.
-pub(super) struct VertexRows {
+pub(crate) struct VertexRows {
     pub vertices: Buffer<u32>,
     pub columns: Vec<Column>,
     pub others: Batch,

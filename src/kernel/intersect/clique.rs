@@ -14,7 +14,7 @@ use crate::storage::Graph;
 const LARGEST: usize = 12;
 
 #[derive(Clone, Copy)]
-pub(super) struct Clique {
+pub(crate) struct Clique {
     pub size: usize,
     pub by_vertex: bool,
     /// The matches that one clique gives: in all, or to each of its vertices. Never zero.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use self::clique::Clique;
+pub(crate) use self::clique::Clique;
 pub(crate) use self::join::{Join, Search, Test, Variable};
 use super::{Done, Kernels, Offer, Ran};
 use crate::error::{Error, Result};

@@ -16,8 +16,13 @@ const WEIGHT_SAMPLES: u64 = 63;
 
 /// The method that a propagation from one seed would take.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
+    method_on(propagate, facts, 1, 1.0)
+}
+
+/// The same, with buckets that suit a graph of this size and these weights.
+pub(crate) fn method_on(propagate: &Propagate, facts: &Facts, vertices: usize, median_weight: f64) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
-    let evidence = Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true };
+    let evidence = Evidence { propagate, bounds, facts, vertices, median_weight, ends_alike: true };
     let one = propagate.term.value.as_ref().and_then(|value| match value.ty() {
         Type::Int => Some(Value::Int(1)),
         Type::Long => Some(Value::Long(1)),
@@ -109,7 +114,7 @@ fn no_rows(job: Job) -> Option<Vertices> {
 }
 
 /// From a sample. The range alone would let one outlier set the bucket width.
-fn median_weight(graph: &Graph) -> Result<f64> {
+pub(crate) fn median_weight(graph: &Graph) -> Result<f64> {
     let (weights, entries) = (graph.outgoing.weights.get()?, graph.facts.entries);
     let samples = WEIGHT_SAMPLES.min(entries);
     let weight = |sample: u64| {

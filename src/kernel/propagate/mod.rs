@@ -15,6 +15,8 @@ mod seeds;
 pub(crate) use backend::{Domain, Job, Progress, PropagateSteps, Propagation};
 pub(crate) use bounds::Bounds;
 pub(crate) use driver::method;
+#[cfg(feature = "cluster")]
+pub(crate) use driver::{median_weight, method_on};
 pub(crate) use interval::Interval;
 pub(crate) use method::{Buckets, Direction, Ladder, Method, Scale, WholeSums};
 pub(crate) use seeds::Seeds;

@@ -5,6 +5,8 @@ mod derive;
 mod dictionary;
 mod interner;
 mod order;
+#[cfg(feature = "cluster")]
+mod part;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -34,6 +36,7 @@ pub(crate) struct Graph {
 
 /// What is known of a graph without reading its edges.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Facts {
     /// The entries of one side, so an undirected edge counts twice.
     pub entries: u64,

@@ -134,7 +134,7 @@ impl Weights {
 
     /// The weights in these ranges, end to end.
     pub fn gather(&self, ranges: &[Range<usize>]) -> Self {
-        rebuilt!(self, items => ranges.iter().flat_map(|range| &items[range.clone()]).copied().collect())
+        rebuilt!(self, items => Vec::from_iter(ranges.iter().map(|range| &items[range.clone()])).concat().into())
     }
 
     /// Some of the weights as a column of the numeric type `ty`, which should hold them exactly.

@@ -1,0 +1,52 @@
+//! `graphq worker`, and the flags that send work to one.
+
+use std::num::NonZeroUsize;
+
+use graphq::{Cluster, ClusterKey, Monitor, Result};
+
+use super::print;
+
+/// Serve as a node of a cluster, with the shared key in GRAPHQ_CLUSTER_KEY
+#[derive(clap::Args)]
+pub struct Worker {
+    /// Where to listen; port 0 takes any that is free
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: String,
+    /// End when standard input closes, as the workers of --nodes do
+    #[arg(long, hide = true)]
+    pub attached: bool,
+}
+
+impl Worker {
+    pub fn run(self, monitor: &Monitor) -> Result<()> {
+        let worker = graphq::Worker::bind(&self.listen, ClusterKey::from_environment()?)?;
+        if self.attached {
+            std::thread::Builder::new().spawn(|| {
+                let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+                std::process::exit(0)
+            })?;
+        }
+        print(format_args!("listening on {}", worker.address()?))?;
+        worker.serve(monitor)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ClusterFlags {
+    /// Run on this many worker processes on this machine; --threads and --memory are then for each
+    #[arg(long, value_name = "N", conflicts_with = "cluster")]
+    nodes: Option<NonZeroUsize>,
+    /// Run on these workers, with the shared key in GRAPHQ_CLUSTER_KEY
+    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
+    cluster: Vec<String>,
+}
+
+impl ClusterFlags {
+    pub fn cluster(&self) -> Result<Option<Cluster>> {
+        Ok(match (self.nodes, self.cluster.clone()) {
+            (Some(nodes), _) => Some(Cluster::Local { nodes, program: std::env::current_exe()? }),
+            (None, addresses) if addresses.is_empty() => None,
+            (None, addresses) => Some(Cluster::Remote { addresses, key: ClusterKey::from_environment()? }),
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! Runs plans on a cluster, keeping the session and the workers' graph from one to the next.
+
+mod processes;
+mod session;
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use self::session::Session;
+use super::node::Fragment;
+use super::ranges::Ranges;
+use super::shard::Shard;
+use super::wire::{
+    PackedPlan, PackedTable, Reply, Request, Settings, Sources, Timing, encode, is_spreadable, malformed,
+};
+use super::{Cluster, describe};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{self, Environment, Outcome, Relation, Stats, Traffic};
+use crate::plan::{Op, Plan};
+use crate::storage::{Graph, Side};
+
+pub(crate) struct Client {
+    cluster: Cluster,
+    settings: Settings,
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    session: Session,
+    held: Option<Held>,
+}
+
+/// The graph that the workers have.
+struct Held {
+    ranges: Ranges,
+    edges: Arc<Side>,
+    has_weights: bool,
+}
+
+impl Client {
+    /// Connects to nothing yet. Local workers share this machine's cores, unless told otherwise.
+    pub fn new(cluster: Cluster, mut settings: Settings) -> Self {
+        if let (Cluster::Local { nodes, .. }, None) = (&cluster, settings.threads) {
+            let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+            settings.threads = NonZeroUsize::new((cores / *nodes).max(1));
+        }
+        Self { cluster, settings, open: Mutex::default() }
+    }
+
+    /// For each node of a plan, its stage and what is sent for it.
+    pub fn describe_stages<'a>(&self, roots: impl Iterator<Item = &'a Plan>) -> HashMap<Plan, String> {
+        describe::stages(&roots.cloned().collect::<Vec<_>>(), self.cluster.nodes())
+    }
+
+    pub fn execute(&self, roots: &[Plan], environment: &Environment) -> Result<Outcome> {
+        let nodes = Plan::post_order(roots);
+        let plan = PackedPlan::of(roots, &nodes)?;
+        if roots.is_empty() {
+            return Ok(Outcome::default());
+        } else if !is_spreadable(&nodes) {
+            environment.monitor.note("a recursive rule reads files, so this program runs on the client");
+            return exec::execute(roots, environment).map(Outcome::from);
+        }
+        let mut kept = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = match kept.take().filter(|open| open.session.check().is_ok()) {
+            Some(open) => open,
+            None => Open {
+                session: Session::open(&self.cluster, &self.settings, &environment.monitor)?,
+                held: None,
+            },
+        };
+        if let Some(graph) = &environment.graph {
+            open.distribute(graph, &nodes)?;
+        }
+        let restore = |error| Sources::of(&nodes).restore(error);
+        let outcome = open.query(&plan, roots, &nodes, environment).map_err(restore)?;
+        *kept = Some(open);
+        outcome
+    }
+}
+
+impl Open {
+    /// Sends the graph if the plan reads it and the workers lack it. Weights go only if they are read.
+    fn distribute(&mut self, graph: &Graph, nodes: &[Plan]) -> Result<()> {
+        let reads_weights = nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2);
+        let suffices =
+            |held: &Held| Arc::ptr_eq(&held.edges, &graph.outgoing) && (held.has_weights || !reads_weights);
+        if self.held.as_ref().is_some_and(suffices)
+            || !nodes.iter().any(|plan| matches!(plan.op, Op::Nodes | Op::Edges))
+        {
+            return Ok(());
+        }
+        let has_weights = reads_weights || graph.facts.parallel_edges;
+        let sent = if has_weights { graph.clone() } else { graph.without_weights()? };
+        let (ranges, session) = (Ranges::deal(&sent, self.session.nodes())?, &self.session);
+        [&sent.outgoing, &sent.incoming].into_iter().try_for_each(|side| side.weights.get().map(drop))?;
+        let send = |node| Shard::send(&sent, &ranges, node, &mut |message| session.send(node, &message));
+        (0..session.nodes()).into_par_iter().try_for_each(send)?;
+        session.replies()?;
+        self.held = Some(Held { ranges, edges: graph.outgoing.clone(), has_weights });
+        Ok(())
+    }
+
+    /// The outer error ends the session, and the inner one only the query.
+    fn query(
+        &self,
+        plan: &PackedPlan,
+        roots: &[Plan],
+        nodes: &[Plan],
+        environment: &Environment,
+    ) -> Result<Result<Outcome>> {
+        let ranges = self.held.as_ref().map(|held| &held.ranges);
+        let slice = |whole: &Relation, node| PackedTable::slice(whole, node, self.session.nodes(), ranges);
+        let is_read = |table: &Arc<str>| {
+            nodes.iter().any(|plan| matches!(&plan.op, Op::Scan { name, .. } if name == table))
+        };
+        let read: Vec<_> = environment.tables.iter().filter(|(name, _)| is_read(name)).collect();
+        let mut replies = self.session.ask(|node| {
+            let tables = read.iter().map(|&(name, rows)| Ok((name.clone(), slice(rows, node)?)));
+            let parameters = environment.parameters.clone().into_iter().collect();
+            encode(&Request::Query { plan: plan.clone(), tables: tables.collect::<Result<_>>()?, parameters })
+        })?;
+        let (mut stats, mut own_failure) = (Stats::default(), None);
+        loop {
+            let (mut parts, mut timings, mut traffic, mut asked) =
+                (Vec::new(), Vec::new(), Traffic::default(), None);
+            for reply in replies {
+                match reply {
+                    Reply::Evaluate { node, inputs } => {
+                        asked = Some(nodes.get(node).ok_or_else(malformed)?);
+                        parts.push(inputs);
+                    }
+                    Reply::Done { roots, operators, traffic: own } => {
+                        parts.push(roots);
+                        timings.extend(operators);
+                        let seconds = traffic.seconds + own.seconds / self.session.nodes() as f64;
+                        traffic = Traffic { bytes: traffic.bytes + own.bytes, rounds: own.rounds, seconds };
+                    }
+                    Reply::Failed(error) => {
+                        return Ok(Err(own_failure.unwrap_or_else(|| Sources::of(nodes).restore(error))));
+                    }
+                    Reply::Ready | Reply::Broken(_) => return Err(malformed()),
+                }
+            }
+            let wanted = asked.map_or(roots, |plan| &plan.inputs);
+            let relations =
+                PackedTable::join_each(parts, wanted.iter().map(|plan| &plan.schema[..]), ranges)?;
+            let Some(plan) = asked else {
+                for Timing { name, on_gpu, rows, seconds } in timings {
+                    let backend = if on_gpu { "gpu" } else { "cpu" };
+                    stats.record(name, backend, rows as usize, seconds / self.session.nodes() as f64);
+                }
+                return Ok(Ok(Outcome { relations, operators: stats.entries, traffic }));
+            };
+            let result = match Fragment::run_node(plan, relations, environment, &mut stats) {
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                result => result.map_err(|error| own_failure = Some(error)).ok(),
+            };
+            replies = self
+                .session
+                .ask(|node| encode(&result.as_ref().map(|rows| slice(rows, node)).transpose()?))?;
+        }
+    }
+}

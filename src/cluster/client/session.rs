@@ -1,0 +1,110 @@
+//! The client's links to its workers.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use super::processes::Processes;
+use crate::cluster::net::{self, ClusterKey, Connection, random_id};
+use crate::cluster::wire::{Hello, Reply, Request, Seat, Settings, decode, encode};
+use crate::cluster::{Cluster, failure, node_name};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+
+const POLL: Duration = Duration::from_millis(50);
+/// Every two workers have a link, and each link has its threads.
+const MOST_NODES: usize = 256;
+
+/// Dropping it frees all that the workers hold for this client.
+pub(super) struct Session {
+    /// Each with what errors call it.
+    workers: Vec<(Connection, String)>,
+    replies: Mutex<Receiver<(usize, Result<Reply>)>>,
+    monitor: Monitor,
+    _processes: Processes,
+}
+
+impl Session {
+    pub fn open(cluster: &Cluster, settings: &Settings, monitor: &Monitor) -> Result<Self> {
+        if !(1..=MOST_NODES).contains(&cluster.nodes()) {
+            return Err(failure(format!(
+                "a cluster has from 1 to {MOST_NODES} nodes, not {}",
+                cluster.nodes()
+            )));
+        }
+        let (processes, addresses, key) = match cluster {
+            Cluster::Local { nodes, program } => Processes::start(program, nodes.get())?,
+            Cluster::Remote { addresses, key } => (Processes::default(), addresses.clone(), key.clone()),
+        };
+        let (workers, (deliver, replies)) = (connect_all(&addresses, &key)?, channel());
+        for (index, (connection, _)) in workers.iter().enumerate() {
+            let (mut link, deliver) = (connection.link(), deliver.clone());
+            std::thread::Builder::new().name("replies".into()).spawn(move || {
+                while link.receive().is_ok_and(|reply| deliver.send((index, decode(&reply))).is_ok()) {}
+            })?;
+        }
+        let opened =
+            Self { workers, replies: replies.into(), monitor: monitor.clone(), _processes: processes };
+        let session = random_id()?;
+        opened.ask(|index| {
+            let (addresses, settings) = (addresses.clone(), settings.clone());
+            encode(&Hello::Client { seat: Seat { session, index }, addresses, settings })
+        })?;
+        opened.ask(|_| encode(&Request::Meet))?;
+        Ok(opened)
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.workers.len()
+    }
+
+    /// Fails if a worker is lost, or the caller has cancelled.
+    pub fn check(&self) -> Result<()> {
+        let fault = Connection::first_fault(self.workers.iter().map(|(link, name)| (link, &**name)));
+        fault.map_or_else(|| self.monitor.check(), Err)
+    }
+
+    pub fn send(&self, node: usize, message: &[u8]) -> Result<()> {
+        let sent = self.workers[node].0.link().send(message);
+        self.check().and(sent.map_err(Error::from))
+    }
+
+    /// Sends each worker its message, and gives their replies.
+    pub fn ask(&self, message: impl Fn(usize) -> Result<Vec<u8>> + Sync) -> Result<Vec<Reply>> {
+        (0..self.nodes()).into_par_iter().try_for_each(|node| self.send(node, &message(node)?))?;
+        self.replies()
+    }
+
+    /// One from each worker, in their order.
+    pub fn replies(&self) -> Result<Vec<Reply>> {
+        let inbox = self.replies.lock().map_err(Error::internal)?;
+        let mut replies = Vec::new();
+        while replies.len() < self.nodes() {
+            match inbox.recv_timeout(POLL) {
+                Ok((_, Ok(Reply::Broken(error)) | Err(error))) => return Err(error),
+                Ok((node, Ok(reply))) => replies.push((node, reply)),
+                Err(_) => self.check()?,
+            }
+        }
+        replies.sort_by_key(|(node, _)| *node);
+        Ok(replies.into_iter().map(|(_, reply)| reply).collect())
+    }
+}
+
+/// All at once, so that several silent workers cost one timeout.
+fn connect_all(addresses: &[String], key: &ClusterKey) -> Result<Vec<(Connection, String)>> {
+    let connect = |index: usize| {
+        let name = node_name(index, &addresses[index]);
+        Ok((net::connect(&addresses[index], &name, key)?, name))
+    };
+    std::thread::scope(|scope| {
+        let call = |index| std::thread::Builder::new().spawn_scoped(scope, move || connect(index));
+        let calls = (0..addresses.len()).map(call).collect::<Result<Vec<_>, _>>()?;
+        calls
+            .into_iter()
+            .map(|call| call.join().map_err(|_| Error::internal("a handshake failed"))?)
+            .collect()
+    })
+}

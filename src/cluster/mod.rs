@@ -1,0 +1,61 @@
+//! One plan on several machines.
+//!
+//! Every worker runs the whole plan on its part of each relation, and they meet in rounds of
+//! all-to-all messages. Each row lives on exactly one worker. The client deals out the graph and
+//! the tables, runs the operators that workers may not, and gathers the results.
+
+mod client;
+mod describe;
+mod net;
+mod node;
+mod ranges;
+mod server;
+mod shard;
+mod wire;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+pub(crate) use client::Client;
+pub use net::ClusterKey;
+pub(crate) use server::Server;
+pub(crate) use wire::Settings;
+
+use crate::error::{Error, ErrorKind};
+
+/// The workers that an [`Engine`](crate::Engine) runs its programs on.
+#[derive(Clone)]
+pub enum Cluster {
+    /// Processes on this machine, which start with the first run and end with the engine.
+    Local {
+        /// How many.
+        nodes: NonZeroUsize,
+        /// The `graphq` command.
+        program: PathBuf,
+    },
+    /// Workers that are already listening.
+    Remote {
+        /// Each is `HOST:PORT`, and the workers must reach one another by it too.
+        addresses: Vec<String>,
+        /// The key that the workers were started with.
+        key: ClusterKey,
+    },
+}
+
+impl Cluster {
+    fn nodes(&self) -> usize {
+        match self {
+            Self::Local { nodes, .. } => nodes.get(),
+            Self::Remote { addresses, .. } => addresses.len(),
+        }
+    }
+}
+
+fn failure(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Cluster, message)
+}
+
+/// What errors call a worker.
+fn node_name(index: usize, address: &str) -> String {
+    format!("node {} ({address})", index + 1)
+}

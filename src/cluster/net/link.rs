@@ -1,0 +1,176 @@
+//! An encrypted stream that notices when the other end falls silent.
+//!
+//! Each end sends an empty record every second from a thread of its own, so silence means a dead
+//! or stopped process, or a broken network, and never a long computation.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Shutdown, TcpStream};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use snow::StatelessTransportState;
+use timely_communication::allocator::zero_copy::stream::Stream;
+
+use crate::cluster::failure;
+use crate::error::{Error, Result};
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+
+const LENGTH_BYTES: usize = 2;
+const TAG_BYTES: usize = 16;
+const RECORD_BYTES: usize = u16::MAX as usize;
+
+/// Owns a link, and closes it for all its clones when dropped.
+pub(in crate::cluster) struct Connection(Link);
+
+/// One thread may read while another writes.
+#[derive(Clone)]
+pub(in crate::cluster) struct Link(Arc<Shared>);
+
+struct Shared {
+    socket: TcpStream,
+    cipher: StatelessTransportState,
+    outbound: Mutex<Records>,
+    inbound: Mutex<(Records, io::Cursor<Vec<u8>>)>,
+    /// When and how it first failed.
+    fault: OnceLock<(Instant, String)>,
+}
+
+/// One direction's count of records, which is their nonce, and room for one.
+struct Records {
+    count: u64,
+    sealed: Vec<u8>,
+}
+
+impl Connection {
+    pub(super) fn new(socket: TcpStream, cipher: StatelessTransportState) -> Result<Self> {
+        let records = || Records { count: 0, sealed: vec![0; LENGTH_BYTES + RECORD_BYTES] };
+        let (outbound, inbound) = (Mutex::new(records()), Mutex::new((records(), io::Cursor::default())));
+        let shared = Arc::new(Shared { socket, cipher, outbound, inbound, fault: OnceLock::new() });
+        let heart = Arc::downgrade(&shared);
+        std::thread::Builder::new().name("heartbeat".into()).spawn(move || {
+            std::thread::sleep(HEARTBEAT);
+            while heart.upgrade().is_some_and(|shared| shared.seal(&[]).is_ok()) {
+                std::thread::sleep(HEARTBEAT);
+            }
+        })?;
+        Ok(Self(Link(shared)))
+    }
+
+    pub fn link(&self) -> Link {
+        self.0.clone()
+    }
+
+    /// Of the links that have failed, the first to do so, as an error that names the other end.
+    pub fn first_fault<'a>(links: impl Iterator<Item = (&'a Self, &'a str)>) -> Option<Error> {
+        let faults = links.filter_map(|(link, name)| Some((link.0.0.fault.get()?, name)));
+        faults.min().map(|((_, how), name)| failure(format!("lost {name}: {how}")))
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let _ = self.0.shutdown(Shutdown::Both);
+    }
+}
+
+impl Link {
+    pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
+        self.write_all(&(message.len() as u64).to_le_bytes())?;
+        self.write_all(message)
+    }
+
+    pub fn receive(&mut self) -> io::Result<Vec<u8>> {
+        let (mut length, mut message) = ([0; 8], Vec::new());
+        self.read_exact(&mut length)?;
+        let length = u64::from_le_bytes(length) as usize;
+        message.try_reserve_exact(length).map_err(|error| self.0.fail(error.into()))?;
+        message.resize(length, 0);
+        self.read_exact(&mut message)?;
+        Ok(message)
+    }
+}
+
+impl Shared {
+    fn seal(&self, plain: &[u8]) -> io::Result<()> {
+        let Records { count, sealed } = &mut *self.outbound.lock().unwrap_or_else(PoisonError::into_inner);
+        let (prefix, body) = sealed.split_at_mut(LENGTH_BYTES);
+        let length = self.cipher.write_message(*count, plain, body).map_err(garbled)?;
+        prefix.copy_from_slice(&(length as u16).to_le_bytes());
+        *count += 1;
+        (&self.socket).write_all(&sealed[..LENGTH_BYTES + length])
+    }
+
+    fn open(&self, Records { count, sealed }: &mut Records, plain: &mut Vec<u8>) -> io::Result<()> {
+        let mut prefix = [0; LENGTH_BYTES];
+        (&self.socket).read_exact(&mut prefix)?;
+        let body = &mut sealed[..u16::from_le_bytes(prefix).into()];
+        (&self.socket).read_exact(body)?;
+        plain.resize(body.len(), 0);
+        let length = self.cipher.read_message(*count, body, plain).map_err(garbled)?;
+        plain.truncate(length);
+        *count += 1;
+        Ok(())
+    }
+
+    /// Closing the socket frees a thread that is blocked in the other direction.
+    fn fail(&self, error: io::Error) -> io::Error {
+        self.fault.get_or_init(|| (Instant::now(), describe(&error)));
+        let _ = self.socket.shutdown(Shutdown::Both);
+        error
+    }
+}
+
+impl Read for Link {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (records, plain) = &mut *self.0.inbound.lock().unwrap_or_else(PoisonError::into_inner);
+        while plain.position() >= plain.get_ref().len() as u64 {
+            self.0.open(records, plain.get_mut()).map_err(|error| self.0.fail(error))?;
+            plain.set_position(0);
+        }
+        plain.read(buffer)
+    }
+}
+
+impl Write for Link {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let record = &bytes[..bytes.len().min(RECORD_BYTES - TAG_BYTES)];
+        self.0.seal(record).map_err(|error| self.0.fail(error))?;
+        Ok(record.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Stream for Link {
+    fn try_clone(&self) -> io::Result<Self> {
+        Ok(self.clone())
+    }
+
+    fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
+        self.0.socket.set_nonblocking(nonblocking)
+    }
+
+    fn shutdown(&self, how: Shutdown) -> io::Result<()> {
+        self.0.socket.shutdown(how)
+    }
+}
+
+fn garbled(_: snow::Error) -> io::Error {
+    io::Error::other("the stream was corrupted")
+}
+
+pub(super) fn describe(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+            format!("it has been silent for {} seconds", PATIENCE.as_secs())
+        }
+        ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
+            "it closed the connection".into()
+        }
+        _ => error.to_string(),
+    }
+}

@@ -1,0 +1,12 @@
+//! Encrypted links, and rounds of messages between all workers.
+
+mod handshake;
+mod key;
+mod link;
+mod mesh;
+
+pub(super) use handshake::{accept, connect};
+pub use key::ClusterKey;
+pub(super) use key::random_id;
+pub(super) use link::Connection;
+pub(super) use mesh::{Mesh, is_agreed, silence_timely};

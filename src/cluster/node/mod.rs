@@ -1,0 +1,156 @@
+//! One worker's share of a query.
+//!
+//! The executor walks the plan, and asks the [`Node`] for each operator. That moves the inputs to
+//! where the operator needs them, and runs it on the rows that end up here.
+//!
+//! Whether a round takes place may depend on the plan and on earlier rounds, but never on what one
+//! worker alone holds. That is what keeps the workers in step.
+
+mod control;
+mod exchange;
+mod fragment;
+mod join;
+mod kernels;
+mod operators;
+
+use std::cell::RefCell;
+use std::convert::Infallible;
+
+use hashbrown::HashMap;
+
+pub(super) use self::control::Control;
+use self::exchange::Destination;
+pub(super) use self::fragment::Fragment;
+use super::net::{Mesh, is_agreed};
+use super::ranges::Ranges;
+use super::shard::Shard;
+use super::wire::{PackedPlan, PackedTable, Reply, Request, Settings, Timing, decode, malformed};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{self, Environment, Relation, Stats};
+use crate::kernel::Kernels;
+use crate::monitor::Monitor;
+use crate::plan::{Op, Plan};
+
+/// Runs a session on the threads, and with the kernels, that its settings ask for.
+pub(crate) type Host = fn(&Settings, &Monitor, Session) -> Result<()>;
+type Session<'a> = Box<dyn FnOnce(Option<Kernels>) -> Result<()> + Send + 'a>;
+
+struct Node<'a> {
+    mesh: &'a Mesh,
+    control: &'a Control,
+    graph: Option<&'a (Ranges, Shard)>,
+    /// For the work on this worker's rows.
+    local: &'a Environment,
+    /// The number by which the client knows each node that it runs.
+    on_client: HashMap<Plan, usize>,
+    /// What a loop uses in every pass is moved only once.
+    moved: RefCell<HashMap<(Plan, Destination), Relation>>,
+    matrices: RefCell<HashMap<Plan, Option<Shard>>>,
+    stats: RefCell<Stats>,
+}
+
+/// Answers a client until it leaves or a link fails.
+pub(super) fn serve(
+    mesh: &Mesh,
+    control: &Control,
+    kernels: Option<Kernels>,
+    memory: Option<u64>,
+) -> Result<Infallible> {
+    let mut graph = None;
+    control.send(&Reply::Ready)?;
+    loop {
+        let request = decode(&control.receive()?)?;
+        let reply = match request {
+            Request::Meet => return Err(malformed()),
+            Request::Graph { facts } => {
+                drop(graph.take());
+                graph = Some(Shard::receive(facts, mesh.index, mesh.nodes(), &|| control.receive())?);
+                Reply::Ready
+            }
+            Request::Query { plan, tables, parameters } => {
+                let (parameters, monitor) = (parameters.into_iter().collect(), control.monitor.clone());
+                let local = Environment {
+                    parameters,
+                    kernels: kernels.clone(),
+                    monitor,
+                    memory,
+                    ..Environment::default()
+                };
+                let (moved, matrices, stats) = Default::default();
+                let node = Node {
+                    mesh,
+                    control,
+                    graph: graph.as_ref(),
+                    local: &local,
+                    on_client: HashMap::new(),
+                    moved,
+                    matrices,
+                    stats,
+                };
+                let outcome = node.query(plan, tables).map_err(|error| match error.kind() {
+                    ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => {
+                        error.in_context(&mesh.names[mesh.index])
+                    }
+                    _ => error,
+                });
+                match mesh.conclude(outcome) {
+                    Err(error) if is_agreed(&error) => Reply::Failed(error),
+                    outcome => outcome?,
+                }
+            }
+        };
+        control.send(&reply)?;
+    }
+}
+
+impl Node<'_> {
+    fn query(mut self, plan: PackedPlan, tables: Vec<(std::sync::Arc<str>, PackedTable)>) -> Result<Reply> {
+        self.mesh.take_traffic();
+        let (roots, on_client) = plan.unpack()?;
+        self.on_client = on_client;
+        let (mut parts, nodes) = (tables.into_iter().collect::<HashMap<_, _>>(), Plan::post_order(&roots));
+        let Environment { parameters, monitor, memory, .. } = self.local;
+        let (parameters, monitor) = (parameters.clone(), monitor.clone());
+        let mut outer = Environment { parameters, monitor, memory: *memory, ..Environment::default() };
+        for plan in &nodes {
+            if let Op::Scan { name, .. } = &plan.op
+                && let Some(part) = parts.remove(name)
+            {
+                outer
+                    .tables
+                    .insert(name.clone(), PackedTable::join(vec![part], &plan.schema, self.ranges())?);
+            }
+        }
+        let (relations, operators) = exec::execute_with(&roots, &outer, Some(&self))?;
+        let roots = self.pack(&relations)?;
+        let timing = |ran: exec::OperatorStats| Timing {
+            name: ran.name,
+            on_gpu: ran.backend == "gpu",
+            rows: ran.rows,
+            seconds: ran.seconds,
+        };
+        let operators = self.stats.take().entries.into_iter().chain(operators).map(timing).collect();
+        Ok(Reply::Done { roots, operators, traffic: self.mesh.take_traffic() })
+    }
+
+    fn ranges(&self) -> Option<&Ranges> {
+        self.graph.map(|(ranges, _)| ranges)
+    }
+
+    fn run(&self, fragment: &Fragment, plan: &Plan) -> Result<Relation> {
+        fragment.run(plan, self.local, &mut self.stats.borrow_mut())
+    }
+
+    fn run_node(&self, plan: &Plan, inputs: Vec<Relation>) -> Result<Relation> {
+        Fragment::run_node(plan, inputs, self.local, &mut self.stats.borrow_mut())
+    }
+
+    /// For work that has a slower form to fall back on, which also words any error. `None` on
+    /// every worker if it did not work out on one.
+    fn attempt<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match self.mesh.agree(outcome) {
+            Err(error) if matches!(error.kind(), ErrorKind::Evaluation | ErrorKind::Program) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+}

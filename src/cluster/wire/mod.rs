@@ -1,0 +1,100 @@
+//! What the client and the workers say to one another.
+
+mod plan;
+mod rows;
+mod table;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::plan::{PackedPlan, Sources, is_spreadable, needs_client};
+pub(super) use self::rows::{PackedColumn, PackedRows};
+pub(super) use self::table::{Form, PackedTable};
+use crate::error::{Error, Result};
+use crate::exec::Traffic;
+use crate::storage::{Facts, Value};
+
+/// The first message on a link to a worker.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Hello {
+    /// Asks it to be `seat`, among the workers at these addresses.
+    Client { seat: Seat, addresses: Vec<String>, settings: Settings },
+    /// Worker `from` of the same session.
+    Peer { seat: Seat, from: usize },
+}
+
+/// A worker's place in one client's session.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Seat {
+    pub session: u128,
+    pub index: usize,
+}
+
+/// The hardware that each worker is to use.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Settings {
+    pub threads: Option<NonZeroUsize>,
+    pub memory: Option<u64>,
+    pub specialize: bool,
+    /// `None` leaves the choice to the worker.
+    pub gpu: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    /// Every worker has its seat, so they can now connect to one another.
+    Meet,
+    /// The dictionary and the worker's rows follow.
+    Graph {
+        facts: Facts,
+    },
+    Query {
+        plan: PackedPlan,
+        tables: Vec<(Arc<str>, PackedTable)>,
+        parameters: Vec<(Arc<str>, Value)>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    Ready,
+    /// This worker's part of the inputs of a node for the client to run. It answers with a
+    /// part of the result, or with `None` if that failed.
+    Evaluate {
+        node: usize,
+        inputs: Vec<PackedTable>,
+    },
+    Done {
+        roots: Vec<PackedTable>,
+        operators: Vec<Timing>,
+        traffic: Traffic,
+    },
+    /// The query failed on every worker, and they can take another.
+    Failed(Error),
+    /// The session cannot go on.
+    Broken(Error),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Timing {
+    pub name: String,
+    pub on_gpu: bool,
+    pub rows: u64,
+    pub seconds: f64,
+}
+
+pub(super) fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
+    let bytes = postcard::experimental::serialized_size(message).map_err(Error::internal)?;
+    postcard::to_extend(message, Vec::with_capacity(bytes)).map_err(Error::internal)
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|_| malformed())
+}
+
+pub(super) fn malformed() -> Error {
+    super::failure("a message between nodes made no sense").with_help("install the same build everywhere")
+}

@@ -1,0 +1,260 @@
+//! A plan as a list of nodes, without the operators that only the client may run.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use super::malformed;
+use crate::error::{Error, Result, Source, Span};
+use crate::plan::{
+    Expr, Fold, Function, Kernel, NamedFunction, Node, Op, Origin, Plan, Reduction, Scope, Select, Step,
+};
+use crate::storage::Type;
+
+/// Each node comes after its inputs, and names them by position.
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::cluster) struct PackedPlan {
+    nodes: Vec<PackedNode>,
+    roots: Vec<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct PackedNode {
+    /// `None` if the client runs it.
+    op: Option<WorkerOp>,
+    inputs: Vec<usize>,
+    schema: Vec<Type>,
+    origin: Option<(Arc<str>, Option<Span>)>,
+}
+
+/// The operators of [`Op`] that workers know how to spread.
+#[derive(Clone, Serialize, Deserialize)]
+enum WorkerOp {
+    Scan(Arc<str>),
+    Nodes,
+    Edges,
+    Select(Select),
+    Union,
+    Reduce(Reduction),
+    Check(Expr, Arc<str>),
+    Fixpoint(Scope, Vec<Reduction>),
+    Loop(Scope),
+    Variable(Scope, usize),
+    Output(usize),
+    ReadPass,
+    WritePass,
+    Kernel(Kernel),
+}
+
+impl WorkerOp {
+    fn of(op: &Op) -> Option<Self> {
+        if reads_files(op) {
+            return None;
+        }
+        Some(match op.clone() {
+            Op::Scan { name, .. } => Self::Scan(name),
+            Op::Nodes => Self::Nodes,
+            Op::Edges => Self::Edges,
+            Op::Select(select) => Self::Select(select),
+            Op::Union => Self::Union,
+            Op::Reduce(reduction) => Self::Reduce(reduction),
+            Op::Check { condition, message } => Self::Check(condition, message),
+            Op::Fixpoint { scope, reductions } => Self::Fixpoint(scope, reductions),
+            Op::Loop { scope } => Self::Loop(scope),
+            Op::Variable { scope, index } => Self::Variable(scope, index),
+            Op::Output(index) => Self::Output(index),
+            Op::ReadPass => Self::ReadPass,
+            Op::WritePass => Self::WritePass,
+            Op::Kernel(kernel) => Self::Kernel(kernel),
+            _ => return None,
+        })
+    }
+
+    fn into_op(self) -> Op {
+        match self {
+            Self::Scan(name) => Op::Scan { name, key: None },
+            Self::Nodes => Op::Nodes,
+            Self::Edges => Op::Edges,
+            Self::Select(select) => Op::Select(select),
+            Self::Union => Op::Union,
+            Self::Reduce(reduction) => Op::Reduce(reduction),
+            Self::Check(condition, message) => Op::Check { condition, message },
+            Self::Fixpoint(scope, reductions) => Op::Fixpoint { scope, reductions },
+            Self::Loop(scope) => Op::Loop { scope },
+            Self::Variable(scope, index) => Op::Variable { scope, index },
+            Self::Output(index) => Op::Output(index),
+            Self::ReadPass => Op::ReadPass,
+            Self::WritePass => Op::WritePass,
+            Self::Kernel(kernel) => Op::Kernel(kernel),
+        }
+    }
+}
+
+pub(in crate::cluster) fn needs_client(op: &Op) -> bool {
+    WorkerOp::of(op).is_none()
+}
+
+/// False if the client would have to take part in the rounds of a recursion.
+pub(in crate::cluster) fn is_spreadable(nodes: &[Plan]) -> bool {
+    let scope = |plan: &Plan| if let Op::Fixpoint { scope, .. } = plan.op { Some(scope) } else { None };
+    let recursions: HashSet<Scope> = nodes.iter().filter_map(scope).collect();
+    let recurs = |input: &Plan| matches!(input.op, Op::Variable { scope, .. } if recursions.contains(&scope));
+    !nodes.iter().any(|plan| plan.inputs.iter().any(recurs) && needs_client(&plan.op))
+}
+
+impl PackedPlan {
+    /// `nodes` are those under `roots`, in post order.
+    pub fn of(roots: &[Plan], nodes: &[Plan]) -> Result<Self> {
+        nodes.iter().try_for_each(refuse_user_functions)?;
+        let places: HashMap<&Plan, usize> = nodes.iter().zip(0..).collect();
+        let placed = |plans: &[Plan]| plans.iter().map(|plan| places[plan]).collect();
+        let node = |plan: &Plan| {
+            let (op, inputs) = match (WorkerOp::of(&plan.op), &plan.op) {
+                (None, Op::Kernel(_)) => (Some(WorkerOp::Union), &plan.inputs[..1]),
+                (op, _) => (op, &plan.inputs[..]),
+            };
+            let origin = plan.origin.clone().map(|origin| (origin.table, origin.span));
+            PackedNode { op, inputs: placed(inputs), schema: plan.schema.clone(), origin }
+        };
+        Ok(Self { nodes: nodes.iter().map(node).collect(), roots: placed(roots) })
+    }
+
+    /// The roots, and the position of each node that only stands in for one of the client's.
+    pub fn unpack(self) -> Result<(Vec<Plan>, HashMap<Plan, usize>)> {
+        let (mut plans, mut on_client) = (Vec::<Plan>::new(), HashMap::new());
+        let picked = |plans: &[Plan], places: &[usize]| {
+            places.iter().map(|&place| plans.get(place).cloned().ok_or_else(malformed)).collect::<Result<_>>()
+        };
+        for PackedNode { op, inputs, schema, origin } in self.nodes {
+            let (is_remote, op) = (op.is_none(), op.map_or(Op::Union, WorkerOp::into_op));
+            if reads_files(&op) {
+                return Err(Error::program("a job may not read a worker's files"));
+            }
+            let origin = origin.map(|(table, span)| Origin { table, span });
+            let plan = Plan::from(Node { op, inputs: picked(&plans, &inputs)?, schema, origin });
+            if is_remote {
+                on_client.insert(plan.clone(), plans.len());
+            }
+            plans.push(plan);
+        }
+        Ok((picked(&plans, &self.roots)?, on_client))
+    }
+}
+
+fn for_each_call(op: &Op, visit: &mut dyn FnMut(&crate::plan::Call)) {
+    let exprs: Vec<&Expr> = match op {
+        Op::Select(select) => select.steps.iter().filter_map(Step::expr).chain(&select.output).collect(),
+        Op::Check { condition, .. } => vec![condition],
+        Op::Kernel(Kernel::Spmv(kernel)) => kernel.term.filter.iter().chain(&kernel.term.value).collect(),
+        Op::Kernel(Kernel::Propagate(kernel)) => {
+            kernel.term.filter.iter().chain(&kernel.term.value).collect()
+        }
+        _ => Vec::new(),
+    };
+    for expr in exprs {
+        expr.walk(&mut |part| {
+            if let Expr::Call(call) = part {
+                visit(call);
+            }
+        });
+    }
+}
+
+fn reads_files(op: &Op) -> bool {
+    let mut reads = false;
+    for_each_call(op, &mut |call| reads |= call.function == Function::ReadLines);
+    reads
+}
+
+fn refuse_user_functions(plan: &Plan) -> Result<()> {
+    let mut found = None;
+    for_each_call(&plan.op, &mut |call| {
+        if let Function::User(function) = &call.function {
+            found = Some((function.name.clone(), call.span.clone()));
+        }
+    });
+    if let Op::Reduce(reduction) = &plan.op {
+        for fold in &reduction.folds {
+            if let Fold::User(function) = fold {
+                found = Some((
+                    function.name.clone(),
+                    plan.origin.as_ref().and_then(|origin| origin.span.clone()),
+                ));
+            }
+        }
+    }
+    let Some((name, span)) = found else { return Ok(()) };
+    let error =
+        Error::program(format!("the function ${name} lives in this process, so a cluster cannot call it"));
+    Err(span.iter().fold(error, Error::at).with_help("write it as rules, or run without a cluster"))
+}
+
+/// The texts of a plan's programs. Workers know a text only by a name made from its address.
+pub(in crate::cluster) struct Sources(HashMap<String, Arc<Source>>);
+
+impl Sources {
+    pub fn of(nodes: &[Plan]) -> Self {
+        let mut sources = HashMap::new();
+        let mut add = |span: &Option<Span>| {
+            sources.extend(span.iter().map(|span| (alias(&span.source), span.source.clone())));
+        };
+        for plan in nodes {
+            plan.origin.iter().for_each(|origin| add(&origin.span));
+            for_each_call(&plan.op, &mut |call| add(&call.span));
+        }
+        Self(sources)
+    }
+
+    /// Makes a worker's error point into the real text.
+    pub fn restore(&self, error: Error) -> Error {
+        error.map_span(|span| Some(Span { source: self.0.get(&span.source.name)?.clone(), ..span }))
+    }
+}
+
+fn alias(source: &Arc<Source>) -> String {
+    if source.text.is_empty() { source.name.clone() } else { format!("{source:p}") }
+}
+
+impl Serialize for Span {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (alias(&self.source), &self.bytes).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Span {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (name, bytes) = <(String, Range<usize>)>::deserialize(deserializer)?;
+        Ok(Self { source: Arc::new(Source { name, text: String::new() }), bytes })
+    }
+}
+
+const CODE_STAYS: &str = "a caller's function cannot be sent";
+
+impl Serialize for NamedFunction {
+    fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+        Err(ser::Error::custom(CODE_STAYS))
+    }
+}
+
+impl<'de> Deserialize<'de> for NamedFunction {
+    fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        Err(de::Error::custom(CODE_STAYS))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_refuses_to_read_its_files() {
+        let path = Expr::Constant("notes.txt".into());
+        let plan = [Plan::row(vec![Expr::call(Function::ReadLines, vec![path], Type::String.list(), None)])];
+        let mut packed = PackedPlan::of(&plan, &plan).unwrap();
+        assert_eq!(packed.clone().unpack().unwrap().1.len(), 1, "the client keeps the node");
+        packed.nodes[0].op = plan[0].as_select().cloned().map(WorkerOp::Select);
+        assert!(packed.unpack().err().unwrap().message().contains("may not read"));
+    }
+}

@@ -1,0 +1,160 @@
+//! One worker's part of a relation, and putting the parts together again.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{PackedColumn, PackedRows, malformed};
+use crate::cluster::ranges::Ranges;
+use crate::error::Result;
+use crate::exec::{Passes, Relation, Shape};
+use crate::kernel::{Array, Presence, Vertices};
+use crate::storage::{Batch, Buffer, Column, Type};
+
+/// Arrays are sent if at least one vertex in this many has a row.
+const DENSE_SHARE: usize = 4;
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::cluster) enum PackedTable {
+    Rows(PackedRows),
+    /// A vertex table over the worker's ranges, with no keys to send or look up.
+    Arrays {
+        present: Buffer<u64>,
+        columns: Vec<PackedColumn>,
+        others: PackedRows,
+    },
+    Passes(Vec<(i32, Self)>, Option<RangeInclusive<i32>>),
+}
+
+/// How a part could be sent. Unless all workers find the same, they send rows.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(in crate::cluster) enum Form {
+    Rows,
+    /// Whether each column is coded.
+    Arrays(Vec<bool>),
+    Passes(Vec<(i32, Self)>),
+}
+
+impl Form {
+    pub fn of(part: &Relation, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
+        Ok(match (part.shape(), ranges) {
+            (Shape::Vertices { table, .. }, Some(ranges))
+                if ranges.holds(node, table)? && table.count()? * DENSE_SHARE >= ranges.count(node) =>
+            {
+                let is_coded = |array: &Array| Ok(matches!(array.slice(0..0)?, Column::Coded(_)));
+                Self::Arrays(table.columns.iter().map(is_coded).collect::<Result<_>>()?)
+            }
+            (Shape::Passes(passes), _) => {
+                let pass = |(number, rows): &(i32, Relation)| Ok((*number, Self::of(rows, ranges, node)?));
+                Self::Passes(passes.kept.iter().map(pass).collect::<Result<_>>()?)
+            }
+            _ => Self::Rows,
+        })
+    }
+
+    /// A form that suits both parts.
+    pub fn common(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Passes(ours), Self::Passes(theirs))
+                if ours.iter().map(|pass| pass.0).eq(theirs.iter().map(|pass| pass.0)) =>
+            {
+                Self::Passes(ours.into_iter().zip(theirs).map(|(a, b)| (a.0, a.1.common(b.1))).collect())
+            }
+            (ours, theirs) if ours == theirs => ours,
+            _ => Self::Rows,
+        }
+    }
+}
+
+impl PackedTable {
+    pub fn of(part: &Relation, form: &Form, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
+        let ids = ranges.map(|ranges| &ranges.ids);
+        Ok(match (form, part.shape(), ranges) {
+            (Form::Arrays(_), Shape::Vertices { table, others }, Some(ranges)) => {
+                let column = |array: &Array| Ok(PackedColumn::of(&ranges.cut(node, array)?, ids));
+                Self::Arrays {
+                    present: ranges.cut_bits(node, table.present.bitmap()?),
+                    columns: table.columns.iter().map(column).collect::<Result<_>>()?,
+                    others: PackedRows::of(others, ids),
+                }
+            }
+            (Form::Passes(forms), Shape::Passes(passes), _) => {
+                let kept = passes.kept.iter().zip(forms);
+                let kept = kept
+                    .map(|((number, rows), (_, form))| Ok((*number, Self::of(rows, form, ranges, node)?)));
+                Self::Passes(kept.collect::<Result<_>>()?, passes.discarded.clone())
+            }
+            _ => Self::Rows(PackedRows::of(&part.batch()?, ids)),
+        })
+    }
+
+    /// One of `nodes` consecutive slices, so that a later gathering restores the order.
+    pub fn slice(whole: &Relation, node: usize, nodes: usize, ranges: Option<&Ranges>) -> Result<Self> {
+        if let Shape::Passes(Passes { kept, discarded }) = whole.shape() {
+            let kept =
+                kept.iter().map(|(number, rows)| Ok((*number, Self::slice(rows, node, nodes, ranges)?)));
+            return Ok(Self::Passes(kept.collect::<Result<_>>()?, discarded.clone()));
+        }
+        let batch = whole.batch()?;
+        let start = |node: usize| (batch.rows * node).div_ceil(nodes);
+        let slice = batch.slice(start(node)..start(node + 1));
+        Ok(Self::Rows(PackedRows::of(&slice, ranges.map(|ranges| &ranges.ids))))
+    }
+
+    /// The relation that has all the rows of `parts`, which share a form.
+    pub fn join(parts: Vec<Self>, schema: &[Type], ranges: Option<&Ranges>) -> Result<Relation> {
+        let ids = ranges.map(|ranges| &ranges.ids);
+        let (mut rows, mut bits, mut arrays) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut passes, mut outline) = (Vec::new(), None);
+        for part in parts {
+            match part {
+                Self::Rows(packed) => rows.push(packed.unpack(ids)?),
+                Self::Arrays { present, columns, others } => {
+                    bits.push(present);
+                    arrays.push(columns);
+                    rows.push(others.unpack(ids)?);
+                }
+                Self::Passes(kept, discarded) => {
+                    let (numbers, tables): (Vec<i32>, Vec<Self>) = kept.into_iter().unzip();
+                    outline = Some((numbers, discarded));
+                    passes.push(tables);
+                }
+            }
+        }
+        let shape = if let Some((numbers, discarded)) = outline {
+            let pass = |(number, parts)| Ok((number, Self::join(parts, &schema[1..], ranges)?));
+            let kept = numbers.into_iter().zip(transposed(passes)).map(pass).collect::<Result<_>>()?;
+            Shape::Passes(Passes { kept, discarded })
+        } else if bits.is_empty() {
+            Shape::Rows(Batch::concat(schema, &rows)?)
+        } else {
+            let ranges = ranges.ok_or_else(malformed)?;
+            let column = |parts: Vec<PackedColumn>| {
+                let parts = parts.into_iter().map(|part| part.unpack(ids)).collect::<Result<Vec<_>>>()?;
+                ranges.splice(&parts).map(Array::from)
+            };
+            let columns = transposed(arrays).map(column).collect::<Result<_>>()?;
+            let present = ranges.splice_bits(&bits);
+            let present = if present.count() == ranges.ids.len() { Presence::All } else { present.into() };
+            let table = Vertices { ids: Arc::clone(&ranges.ids), present, columns };
+            Shape::Vertices { table, others: Batch::concat(schema, &rows)? }
+        };
+        Ok(Relation::new(shape, schema.to_vec()))
+    }
+
+    /// Joins several relations, given each worker's parts of them all.
+    pub fn join_each<'a>(
+        parts: Vec<Vec<Self>>,
+        schemas: impl Iterator<Item = &'a [Type]>,
+        ranges: Option<&Ranges>,
+    ) -> Result<Vec<Relation>> {
+        transposed(parts).zip(schemas).map(|(parts, schema)| Self::join(parts, schema, ranges)).collect()
+    }
+}
+
+/// The first items of all the lists, then their second items, and so on.
+fn transposed<T>(lists: Vec<Vec<T>>) -> impl Iterator<Item = Vec<T>> {
+    let mut lists: Vec<_> = lists.into_iter().map(Vec::into_iter).collect();
+    std::iter::from_fn(move || lists.iter_mut().map(Iterator::next).collect())
+}

@@ -1,0 +1,49 @@
+//! A node of a cluster, and an engine's way to one.
+
+use std::net::SocketAddr;
+
+use super::workers::Workers;
+use super::{Backend, Hardware, Options};
+use crate::cluster::{Client, ClusterKey, Server, Settings};
+use crate::error::Result;
+use crate::monitor::Monitor;
+
+/// Serves the engines that have its key, any number at once. Each chooses its own [`Options`].
+pub struct Worker(Server);
+
+impl Worker {
+    /// Listens on `HOST:PORT`. Port 0 takes any that is free.
+    pub fn bind(address: &str, key: ClusterKey) -> Result<Self> {
+        let server = Server::bind(address, key, |settings, monitor, session| {
+            let &Settings { threads, memory, specialize, gpu } = settings;
+            let backend = gpu.map_or(Backend::Auto, |gpu| if gpu { Backend::Gpu } else { Backend::Cpu });
+            let options = Options {
+                backend,
+                threads,
+                memory,
+                specialize,
+                monitor: monitor.clone(),
+                ..Options::default()
+            };
+            let kernels = Hardware::new(&options)?.kernels(monitor);
+            Workers::new(threads, monitor.clone()).run(|| session(kernels))
+        });
+        server.map(Self)
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> Result<SocketAddr> {
+        self.0.address()
+    }
+
+    /// Serves for as long as the process lives. `monitor` gets a note of each caller that is refused.
+    pub fn serve(&self, monitor: &Monitor) -> ! {
+        self.0.serve(monitor)
+    }
+}
+
+pub(super) fn client_of(options: &Options) -> Option<Client> {
+    let &Options { threads, memory, specialize, backend, .. } = options;
+    let gpu = (backend != Backend::Auto).then_some(backend == Backend::Gpu);
+    Some(Client::new(options.cluster.clone()?, Settings { threads, memory, specialize, gpu }))
+}

@@ -1,0 +1,105 @@
+//! Some of a larger graph's rows, as a graph of their own.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Csr, Dictionary, Facts, Graph, SectionReader, SectionWriter, Side, Tiles, Weights};
+use crate::error::{Error, Result};
+use crate::storage::{Buffer, Deferred, Segments, Type, large_vec};
+
+impl Graph {
+    /// The graph with these rows, of one that has the facts `whole`. Its tiles and its transpose
+    /// are built when first used.
+    pub fn part(ids: Arc<Dictionary>, csr: Csr, weights: Weights, whole: &Facts) -> Self {
+        let facts = Facts { entries: csr.neighbors.len() as u64, symmetric: false, ..*whole };
+        let weights = Deferred::ready(weights);
+        let plain = Side::new(Deferred::ready(csr.clone()), weights.clone(), None);
+        let tiles = BuiltTiles::of(csr.clone(), weights.clone());
+        let tiled = Side::new(plain.csr.clone(), weights.clone(), Some(Arc::new(tiles)));
+        let outgoing = Arc::new(Side { first_neighbors: plain.first_neighbors, ..tiled });
+
+        let (dictionary, ty) = (ids.clone(), if whole.whole_weights { Type::Long } else { Type::Double });
+        let transposed = Deferred::new(move || {
+            let (entries, weights) = (0..csr.neighbors.len(), weights.get()?);
+            let weights = (!matches!(weights, Weights::Unit)).then(|| weights.column(entries.clone(), &ty));
+            Self::from_codes(dictionary.clone(), &csr.neighbors, &csr.rows_of(entries), weights.as_ref())
+        });
+        let same = transposed.clone();
+        let incoming = Side::new(
+            Deferred::new(move || transposed.get()?.outgoing.csr.get().cloned()),
+            Deferred::new(move || same.get()?.outgoing.weights.get().cloned()),
+            None,
+        );
+        Self { ids, facts, outgoing, incoming: Arc::new(Side { needs_sorting: true, ..incoming }) }
+    }
+
+    /// The same graph, for a caller that would not use its outgoing tiles enough to pay for them.
+    pub fn without_tiles(&self) -> Self {
+        let outgoing = Side::new(self.outgoing.csr.clone(), self.outgoing.weights.clone(), None);
+        Self { outgoing: Arc::new(outgoing), ..self.clone() }
+    }
+}
+
+impl Segments {
+    /// The same offsets in 32 bits, if they fit.
+    pub fn narrowed(self) -> Self {
+        match &self {
+            Self::Wide(offsets) if u32::try_from(self.extent().end).is_ok() => {
+                Self::Narrow(offsets.iter().map(|&offset| offset as u32).collect())
+            }
+            _ => self,
+        }
+    }
+}
+
+/// The sections that a file would have, in memory.
+struct BuiltTiles {
+    vertices: usize,
+    entries: usize,
+    sections: Deferred<HashMap<String, Buffer<u8>>>,
+}
+
+/// Each section gets room for the most it could need, which costs nothing until it is touched.
+struct Sections {
+    room: usize,
+    written: HashMap<String, Vec<u8>>,
+}
+
+impl BuiltTiles {
+    fn of(csr: Csr, weights: Deferred<Weights>) -> Self {
+        let (vertices, entries) = (csr.rows.len(), csr.neighbors.len());
+        let sections = Deferred::new(move || {
+            let mut sections = Sections { room: entries * size_of::<f64>(), written: HashMap::new() };
+            if Tiles::pay(&csr) {
+                Tiles::store(&csr, weights.get()?, &mut sections)?;
+            }
+            Ok(sections.written.into_iter().map(|(name, bytes)| (name, bytes.into())).collect())
+        });
+        Self { vertices, entries, sections }
+    }
+}
+
+impl SectionWriter for Sections {
+    fn append(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.written.entry(name.into()).or_insert_with(|| large_vec(self.room)).extend_from_slice(bytes);
+        Ok(())
+    }
+}
+
+impl SectionReader for BuiltTiles {
+    fn vertices(&self) -> usize {
+        self.vertices
+    }
+
+    fn entries(&self) -> usize {
+        self.entries
+    }
+
+    fn bytes(&self, name: &str) -> Result<Option<Buffer<u8>>> {
+        Ok(self.sections.get()?.get(name).cloned())
+    }
+
+    fn damaged(&self, name: &str) -> Error {
+        Error::internal(format!("the layout `{name}` was built wrong"))
+    }
+}
