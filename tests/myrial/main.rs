@@ -5,4 +5,6 @@ mod errors;
 mod files;
 mod language;
 mod loops;
+#[path = "../common/spelled.rs"]
+mod spelled;
 mod support;

@@ -1,6 +1,8 @@
 //! Running MyriaL, and reading its dumps as text.
 
-use graphq::{Backend, Engine, Error, Graph, Options, Program, Table, Value};
+use graphq::{Backend, Engine, Error, Graph, Options, Program};
+
+pub use crate::spelled::spelled;
 
 /// An engine with no store, on the graph of the manual.
 pub fn engine(specialize: bool) -> Engine {
@@ -14,14 +16,6 @@ pub fn graph(edges: &[(i64, i64, i64)]) -> Graph {
     let column = |part: fn(&(i64, i64, i64)) -> i64| edges.iter().map(part).collect();
     let (sources, targets, weights) = (column(|edge| edge.0), column(|edge| edge.1), column(|edge| edge.2));
     Graph::from_edges(&sources, &targets, Some(&weights), &Default::default(), &Default::default()).unwrap()
-}
-
-/// The rows in order, with spaces between values and `; ` between rows.
-pub fn spelled(table: &Table) -> String {
-    let mut rows: Vec<Vec<Value>> = table.rows().unwrap().collect();
-    rows.sort();
-    let spell = |row: &Vec<Value>| row.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
-    rows.iter().map(spell).collect::<Vec<_>>().join("; ")
 }
 
 /// A program's dumps, with ` | ` between them.

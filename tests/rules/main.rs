@@ -8,6 +8,8 @@ mod language;
 mod manual;
 mod naive;
 mod oracle;
+#[path = "../common/spelled.rs"]
+mod spelled;
 mod spellings;
 mod support;
 mod traps;

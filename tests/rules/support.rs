@@ -1,6 +1,8 @@
 //! Running rules, and reading their results as text.
 
-use graphq::{Backend, Engine, Error, Graph, Options, Series, Table, Value};
+use graphq::{Backend, Engine, Error, Graph, Options, Series};
+
+pub use crate::spelled::spelled;
 
 /// The vector operators, the CPU's kernels, and the GPU's where there is one.
 pub fn engines() -> Vec<(&'static str, Engine)> {
@@ -28,14 +30,6 @@ pub fn weighted(edges: &[(i64, i64, f64)]) -> Graph {
         (edges.iter().map(|edge| edge.0).collect(), edges.iter().map(|edge| edge.1).collect());
     let weights = edges.iter().map(|edge| edge.2).collect();
     Graph::from_edges(&sources, &targets, Some(&weights), &Default::default(), &Default::default()).unwrap()
-}
-
-/// The rows in order, with spaces between values and `; ` between rows.
-pub fn spelled(table: &Table) -> String {
-    let mut rows: Vec<Vec<Value>> = table.rows().unwrap().collect();
-    rows.sort();
-    let spell = |row: &Vec<Value>| row.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
-    rows.iter().map(spell).collect::<Vec<_>>().join("; ")
 }
 
 /// A program's queries with ` | ` between them, or else the table of its last rule.
