@@ -63,6 +63,9 @@ impl Store<'_> {
                 );
             }
             write_table(&file, names, rows, monitor)?;
+            if let Ok(old) = target.metadata() {
+                std::fs::set_permissions(&file, old.permissions())?;
+            }
             moves.push((file, target));
         }
         Ok(Staged { folder, moves })
