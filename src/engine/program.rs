@@ -1,11 +1,14 @@
 //! What to run: a program's text, its inputs, and the tables to keep.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Input;
 use crate::algorithms::{self, Algorithm};
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::Location;
+use crate::monitor::Monitor;
 use crate::{myrial, rules};
 
 /// A program to run.
@@ -68,7 +71,9 @@ impl Program {
     /// Reads a file: MyriaL if its name ends in `.myl`, and otherwise rules.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
+        let mut bytes = Vec::new();
+        let mut read = || Ok(Location::of(path)?.open(&Monitor::default())?.read_to_end(&mut bytes)?);
+        read().map_err(|error: Error| error.in_file(path))?;
         let text = str::from_utf8(&bytes)
             .map_err(|_| Error::program("this is not UTF-8 text, so it is not a program").in_file(path))?;
         let program =

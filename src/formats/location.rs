@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
+use super::s3;
 use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
 
 pub(crate) enum Location<'a> {
     Local(&'a Path),
@@ -31,12 +33,10 @@ impl<'a> Location<'a> {
         }
     }
 
-    pub fn open(self) -> Result<File> {
+    pub fn open(self, monitor: &Monitor) -> Result<File> {
         match self {
             Self::Local(path) => Ok(File::open(path)?),
-            Self::S3 { bucket, key } => {
-                Err(Error::data(format!("cannot read {key} of {bucket}: this graphq was built without S3")))
-            }
+            Self::S3 { bucket, key } => s3::download(bucket, key, monitor),
         }
     }
 

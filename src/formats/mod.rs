@@ -19,6 +19,11 @@ mod parquet;
 #[cfg(not(feature = "parquet"))]
 #[path = "parquet/absent.rs"]
 mod parquet;
+#[cfg(feature = "s3")]
+mod s3;
+#[cfg(not(feature = "s3"))]
+#[path = "s3/absent.rs"]
+mod s3;
 mod source;
 mod store;
 mod table;

@@ -47,7 +47,7 @@ impl Source {
     }
 
     fn identify(path: &Path, monitor: &Monitor) -> Result<Self> {
-        let file = if is_standard_stream(path) { None } else { Some(Location::of(path)?.open()?) };
+        let file = if is_standard_stream(path) { None } else { Some(Location::of(path)?.open(monitor)?) };
         let size =
             file.as_ref().map(File::metadata).transpose()?.filter(|it| it.is_file()).map(|it| it.len());
         let mut stream: Box<dyn Read + Send> = match &file {

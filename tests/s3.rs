@@ -1,0 +1,114 @@
+//! `s3://`, against the server that `.ci/start-s3` starts on loopback.
+#![cfg(all(feature = "cli", feature = "parquet", feature = "s3"))]
+
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+struct Bucket {
+    endpoint: String,
+    secret: String,
+    folder: TempDir,
+}
+
+impl Bucket {
+    fn find() -> Option<Self> {
+        let (Ok(port), Ok(secret)) =
+            (std::env::var("GRAPHQ_TEST_S3_PORT"), std::env::var("GRAPHQ_TEST_S3_SECRET"))
+        else {
+            eprintln!("skipped: there is no S3 server; `source .ci/start-s3` starts one");
+            return None;
+        };
+        let endpoint = format!("http://127.0.0.1:{}", port.parse::<u16>().unwrap());
+        Some(Self { endpoint, secret, folder: tempfile::tempdir().unwrap() })
+    }
+
+    fn put(&self, name: &str, contents: &str) {
+        std::fs::write(self.folder.path().join(name), contents).unwrap();
+        self.upload(name);
+    }
+
+    /// Moves a file of the folder into the bucket.
+    fn upload(&self, name: &str) {
+        let mut curl = Command::new("curl");
+        curl.args([
+            "--silent",
+            "--show-error",
+            "--fail",
+            "--noproxy",
+            "*",
+            "--retry",
+            "60",
+            "--retry-delay",
+            "1",
+        ])
+        .args(["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", &format!("test:{}", self.secret)])
+        .args(["--header", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "--upload-file", name])
+        .arg(format!("{}/graphq/data/{name}", self.endpoint));
+        assert!(curl.current_dir(&self.folder).status().unwrap().success());
+        std::fs::remove_file(self.folder.path().join(name)).unwrap();
+    }
+
+    /// With no other setting in its environment, the command can contact only this server.
+    fn attempt(&self, line: &str) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_graphq"));
+        command.env_clear().envs([
+            ("AWS_ENDPOINT_URL", &*self.endpoint),
+            ("AWS_ACCESS_KEY_ID", "test"),
+            ("AWS_SECRET_ACCESS_KEY", &self.secret),
+            ("AWS_REGION", "us-east-1"),
+        ]);
+        command.args(line.split(' ')).current_dir(&self.folder).output().unwrap()
+    }
+
+    fn output(&self, line: &str) -> String {
+        let Output { status, stdout, stderr } = self.attempt(line);
+        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stdout).unwrap()
+    }
+
+    fn refuses(&self, line: &str, words: &str) {
+        let Output { status, stderr, .. } = self.attempt(line);
+        let said = String::from_utf8(stderr).unwrap();
+        assert!(status.code() == Some(1) && said.contains(words), "{line}: {said}");
+    }
+}
+
+#[test]
+fn graphs_are_read_in_every_kind_of_format() {
+    let Some(bucket) = Bucket::find() else { return };
+    bucket.put("graph.txt", "1 2\n2 3\n3 1\n");
+    for name in ["graph.csr", "graph.parquet", "graph.tsv.gz"] {
+        bucket.output(&format!("convert s3://graphq/data/graph.txt {name}"));
+        bucket.upload(name);
+        assert_eq!(
+            bucket.output(&format!("run triangles s3://graphq/data/{name} --backend cpu")),
+            "count\n1\n"
+        );
+    }
+}
+
+#[test]
+fn a_program_its_input_and_a_load_of_several_requests_are_read() {
+    let Some(bucket) = Bucket::find() else { return };
+    let padding = "x".repeat(10_000);
+    bucket.put("long.csv", &(1..=1000).map(|row| format!("{row},{padding}\n")).collect::<String>());
+    bucket.put("factor.csv", "by\n2\n");
+    bucket.put(
+        "total.myl",
+        "rows = load('s3://graphq/data/long.csv', csv(schema(n:int, s:string)));
+         x = select sum(n * f.by) as n, sum(len(s)) as s from rows, scan(Factor) f; dump(x);",
+    );
+    let line = "run s3://graphq/data/total.myl --input Factor=s3://graphq/data/factor.csv";
+    assert_eq!(bucket.output(line), "n\ts\n1001000\t10000000\n");
+}
+
+#[test]
+fn failures_name_the_object() {
+    let Some(bucket) = Bucket::find() else { return };
+    bucket.put("bad.txt", "1 2\n2 3\n3\n");
+    bucket.refuses("info s3://graphq/data/bad.txt", "s3://graphq/data/bad.txt:3");
+    bucket.refuses("info s3://graphq/absent.txt", "s3://graphq/absent.txt: there is no such object");
+    bucket.refuses("info s3://graphq", "s3://BUCKET/KEY");
+    Bucket { secret: "wrong".into(), ..bucket }.refuses("info s3://graphq/data/bad.txt", "access is denied");
+}
