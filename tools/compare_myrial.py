@@ -100,7 +100,7 @@ def compare_tables(options: argparse.Namespace) -> None:
         seconds = []
         for _ in range(options.runs):
             started = time.perf_counter()
-            result = database.sql(sql or myrial).execute()
+            result = database.sql(sql or myrial).materialize()
             seconds.append(time.perf_counter() - started)
             del result
         program = options.path / "query.myl"
