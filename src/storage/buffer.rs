@@ -67,7 +67,7 @@ impl<T> Clone for Buffer<T> {
 impl<T: Send + Sync + 'static> From<Vec<T>> for Buffer<T> {
     fn from(items: Vec<T>) -> Self {
         let owner = Arc::new(items);
-        Self { items: NonNull::from(owner.as_slice()), owner: owner }
+        Self { items: NonNull::from(owner.as_slice()), owner }
     }
 }
 
