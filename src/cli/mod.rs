@@ -3,6 +3,7 @@
 mod algorithms;
 mod bench;
 mod convert;
+#[cfg(feature = "gpu")]
 mod devices;
 mod engine_flags;
 mod explain;
@@ -44,6 +45,7 @@ enum Command {
     Generate(generate::Generate),
     Bench(bench::Bench),
     Graph500(graph500::Graph500),
+    #[cfg(feature = "gpu")]
     Devices(devices::Devices),
     #[cfg(feature = "cluster")]
     Worker(worker::Worker),
@@ -80,6 +82,7 @@ impl Command {
         match self {
             Self::Run(command) => command.run(monitor),
             Self::Explain(command) => command.run(monitor),
+            #[cfg(feature = "gpu")]
             Self::Devices(command) => command.run(),
             #[cfg(feature = "cluster")]
             Self::Worker(command) => command.run(monitor),
