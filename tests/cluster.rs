@@ -227,11 +227,25 @@ fn an_engine_carries_on_after_errors() {
     assert!(error.kind() == ErrorKind::Evaluation && error.to_string().contains("7 / (n - 98)"), "{error}");
 
     // One worker's share of this sum overflows, and the total does not.
-    engine.run("W(int k, int w). Sum(int total).").unwrap();
+    engine.run("W(int k:0..5, int w). Sum(int total).").unwrap();
     let weights = vec![i32::MAX, i32::MAX, -i32::MAX, -i32::MAX, 2, 3];
     engine.load("W", [(0..6).collect::<Series>(), weights.into()]).unwrap();
     engine.run("Sum($sum(w)) :- W(_, w).").unwrap();
     assert_eq!(Vec::from_iter(engine.table("Sum").unwrap().rows::<(i32,)>().unwrap()), [(5,)]);
+}
+
+/// Results are gathered worker by worker, so their order shows where the rows were.
+#[test]
+fn tables_are_sharded_by_a_declared_range_or_else_by_hash() {
+    for (declaration, is_in_blocks) in [("T(int k:100..189).", true), ("T(int k).", false)] {
+        let workers = Workers::start(3);
+        let mut engine = workers.engine();
+        engine.run(declaration).unwrap();
+        engine.load("T", [(100..190).rev().collect::<Series>()]).unwrap();
+        let table = engine.table("T").unwrap();
+        let blocks: Vec<i32> = table.rows::<(i32,)>().unwrap().map(|(key,)| (key - 100) / 30).collect();
+        assert_eq!((blocks.len(), blocks.is_sorted()), (90, is_in_blocks), "{declaration}");
+    }
 }
 
 #[test]

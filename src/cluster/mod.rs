@@ -8,6 +8,7 @@ mod client;
 mod describe;
 mod net;
 mod node;
+mod owners;
 mod ranges;
 mod server;
 mod shard;

@@ -1,4 +1,4 @@
-//! Which worker owns a vertex, or any other value.
+//! Which worker owns each vertex.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -144,38 +144,4 @@ fn masks(range: &Range<usize>) -> impl Iterator<Item = (usize, u64)> + use<> {
         let (below, above) = (start.saturating_sub(word * 64), (word * 64 + 64).saturating_sub(end));
         (word, u64::MAX << below & u64::MAX >> above)
     })
-}
-
-/// The worker for each value: a vertex goes by its range, and anything else by its hash.
-pub(super) fn owners(column: &Column, ranges: Option<&Ranges>, nodes: usize) -> Vec<u16> {
-    let by_hash = |hash: u64| (((hash >> 32) * nodes as u64) >> 32) as u16;
-    let Some(ranges) = ranges else { return hashes(column).into_iter().map(by_hash).collect() };
-    let codes = ranges.ids.find(column);
-    let hashes = if codes.contains(&Dictionary::MISSING) { hashes(column) } else { Vec::new() };
-    let owner = |(row, &code): (usize, &u32)| match code {
-        Dictionary::MISSING => by_hash(hashes[row]),
-        vertex => ranges.owner(vertex) as u16,
-    };
-    codes.iter().enumerate().map(owner).collect()
-}
-
-/// Equal values have equal hashes, on every machine.
-fn hashes(column: &Column) -> Vec<u64> {
-    let mix = |word: u64| (word ^ word >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let of_float = |item: f64| if item.is_nan() { 0 } else { mix((item + 0.0).to_bits()) };
-    match column {
-        Column::Bool(items) => items.iter().map(|&item| mix(item.into())).collect(),
-        Column::Int(items) => items.iter().map(|&item| mix(item as u64)).collect(),
-        Column::Long(items) => items.iter().map(|&item| mix(item as u64)).collect(),
-        Column::Float(items) => items.iter().map(|&item| of_float(item.into())).collect(),
-        Column::Double(items) => items.iter().map(|&item| of_float(item)).collect(),
-        Column::String(items) | Column::Bytes(items) => {
-            items.iter().map(|item| mix(crc32fast::hash(item).into())).collect()
-        }
-        Column::List(lists, items) => {
-            let (items, first) = (hashes(&items.slice(lists.extent())), lists.extent().start);
-            lists.ranges().map(|list| list.fold(0, |hash, at| mix(hash ^ items[at - first]))).collect()
-        }
-        Column::Coded(_) => hashes(&column.decoded()),
-    }
 }

@@ -65,8 +65,10 @@ impl Engine {
         let (loaded, copied_before) = (Instant::now(), self.hardware.copy_seconds());
 
         let roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
+        let tables = self.catalog.values().chain(program.tables.iter().map(|outcome| &outcome.table));
+        let key_ranges = tables.filter_map(rules::Table::key_range).collect();
         let exec::Outcome { relations: mut tables, operators, traffic } =
-            self.hardware.execute(&roots, &environment)?;
+            self.hardware.execute(&roots, key_ranges, &environment)?;
         tables.iter().try_for_each(fetch)?;
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, rows): (&rules::Query, &Relation)| {

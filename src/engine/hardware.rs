@@ -61,10 +61,16 @@ impl Hardware {
     }
 
     /// The value of each of `roots`, from the cluster if there is one.
-    pub fn execute(&self, roots: &[Plan], environment: &Environment) -> Result<Outcome> {
+    #[cfg_attr(not(feature = "cluster"), expect(unused_variables))]
+    pub fn execute(
+        &self,
+        roots: &[Plan],
+        key_ranges: Vec<std::ops::RangeInclusive<i64>>,
+        environment: &Environment,
+    ) -> Result<Outcome> {
         #[cfg(feature = "cluster")]
         if let Some(cluster) = &self.cluster {
-            return cluster.execute(roots, environment);
+            return cluster.execute(roots, key_ranges, environment);
         }
         exec::execute(roots, environment).map(Outcome::from)
     }

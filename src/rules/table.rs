@@ -222,6 +222,11 @@ impl Table {
         rows.with_origin(Some(Origin { table: self.name.clone(), span: Some(self.span.clone()) }))
     }
 
+    /// The declared range of the first column, apart from a pass number.
+    pub fn key_range(&self) -> Option<RangeInclusive<i64>> {
+        self.columns.get(usize::from(self.pass == Some(0)))?.range.clone()
+    }
+
     /// Passes rows on, or fails on a value outside its column's range. `is_exempt` can skip a column.
     pub(super) fn check_ranges(
         &self,

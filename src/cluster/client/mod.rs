@@ -4,6 +4,7 @@ mod processes;
 mod session;
 
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
@@ -11,14 +12,16 @@ use rayon::prelude::*;
 
 use self::session::Session;
 use super::node::Fragment;
+use super::owners::Owners;
 use super::ranges::Ranges;
 use super::shard::Shard;
 use super::wire::{
-    PackedPlan, PackedTable, Reply, Request, Settings, Sources, Timing, encode, is_spreadable, malformed,
+    PackedPlan, PackedRows, PackedTable, Reply, Request, Settings, Sources, Timing, encode, is_spreadable,
+    malformed, needs_client,
 };
 use super::{Cluster, describe};
 use crate::error::{ErrorKind, Result};
-use crate::exec::{self, Environment, Outcome, Relation, Stats, Traffic};
+use crate::exec::{self, Environment, Outcome, Relation, Shape, Stats, Traffic};
 use crate::plan::{Op, Plan};
 use crate::storage::{Graph, Side};
 
@@ -55,7 +58,13 @@ impl Client {
         describe::stages(&roots.cloned().collect::<Vec<_>>(), self.cluster.nodes())
     }
 
-    pub fn execute(&self, roots: &[Plan], environment: &Environment) -> Result<Outcome> {
+    /// `declared` has the ranges of the tables' first columns.
+    pub fn execute(
+        &self,
+        roots: &[Plan],
+        mut declared: Vec<RangeInclusive<i64>>,
+        environment: &Environment,
+    ) -> Result<Outcome> {
         let nodes = Plan::post_order(roots);
         let plan = PackedPlan::of(roots, &nodes)?;
         if roots.is_empty() {
@@ -75,8 +84,11 @@ impl Client {
         if let Some(graph) = &environment.graph {
             open.distribute(graph, &nodes)?;
         }
+        // Narrowest first, so that a short range inside a long one is still spread.
+        declared.sort_by_key(|range| (range.end().abs_diff(*range.start()), *range.start()));
+        declared.dedup();
         let restore = |error| Sources::of(&nodes).restore(error);
-        let outcome = open.query(&plan, roots, &nodes, environment).map_err(restore)?;
+        let outcome = open.query(&plan, roots, &nodes, &declared, environment).map_err(restore)?;
         *kept = Some(open);
         outcome
     }
@@ -110,6 +122,7 @@ impl Open {
         plan: &PackedPlan,
         roots: &[Plan],
         nodes: &[Plan],
+        declared: &[RangeInclusive<i64>],
         environment: &Environment,
     ) -> Result<Result<Outcome>> {
         let ranges = self.held.as_ref().map(|held| &held.ranges);
@@ -118,10 +131,33 @@ impl Open {
             nodes.iter().any(|plan| matches!(&plan.op, Op::Scan { name, .. } if name == table))
         };
         let read: Vec<_> = environment.tables.iter().filter(|(name, _)| is_read(name)).collect();
+        // The client's operators may depend on the order of rows, which only slices keep.
+        let keeps_order = nodes.iter().any(|plan| needs_client(&plan.op));
+        let owners = Owners { vertices: ranges, declared, nodes: self.session.nodes() };
+        let shards = |table: &Relation| match table.shape() {
+            Shape::Rows(batch) if !keeps_order => batch.columns.first().map(|first| owners.split(first)),
+            _ => None,
+        };
+        let shards: Vec<_> = read.iter().map(|(_, table)| shards(table)).collect();
+        let part = |table: &Relation, shards: &Option<Vec<Vec<u32>>>, node: usize| {
+            let Some(shards) = shards else { return slice(table, node) };
+            Ok(PackedTable::Rows(PackedRows::of(
+                &table.batch()?.take(&shards[node]),
+                ranges.map(|ranges| &ranges.ids),
+            )))
+        };
         let mut replies = self.session.ask(|node| {
-            let tables = read.iter().map(|&(name, rows)| Ok((name.clone(), slice(rows, node)?)));
+            let tables = read
+                .iter()
+                .zip(&shards)
+                .map(|(&(name, rows), shards)| Ok((name.clone(), part(rows, shards, node)?)));
             let parameters = environment.parameters.clone().into_iter().collect();
-            encode(&Request::Query { plan: plan.clone(), tables: tables.collect::<Result<_>>()?, parameters })
+            encode(&Request::Query {
+                plan: plan.clone(),
+                tables: tables.collect::<Result<_>>()?,
+                parameters,
+                declared: declared.to_vec(),
+            })
         })?;
         let (mut stats, mut own_failure) = (Stats::default(), None);
         loop {

@@ -1,7 +1,7 @@
 //! Moving rows between workers.
 
 use super::Node;
-use crate::cluster::ranges::owners;
+use crate::cluster::owners::Owners;
 use crate::cluster::wire::{Form, PackedRows, PackedTable};
 use crate::error::Result;
 use crate::exec::{Executor, Relation, Shape};
@@ -85,14 +85,13 @@ impl Node<'_> {
     }
 
     pub(super) fn rows_by_node(&self, batch: &Batch, to: Destination) -> Vec<Vec<u32>> {
-        let mut rows = vec![Vec::new(); self.mesh.nodes()];
-        match to {
-            Destination::OwnerOf(column) => {
-                let owners = owners(&batch.columns[column], self.ranges(), self.mesh.nodes());
-                owners.into_iter().zip(0..).for_each(|(owner, row)| rows[usize::from(owner)].push(row));
-            }
-            _ => rows[0].extend(0..batch.rows as u32),
+        let nodes = self.mesh.nodes();
+        if let Destination::OwnerOf(column) = to {
+            return Owners { vertices: self.ranges(), declared: &self.declared, nodes }
+                .split(&batch.columns[column]);
         }
+        let mut rows = vec![Vec::new(); nodes];
+        rows[0].extend(0..batch.rows as u32);
         rows
     }
 

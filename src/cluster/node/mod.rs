@@ -15,6 +15,7 @@ mod operators;
 
 use std::cell::RefCell;
 use std::convert::Infallible;
+use std::ops::RangeInclusive;
 
 use hashbrown::HashMap;
 
@@ -39,6 +40,7 @@ struct Node<'a> {
     mesh: &'a Mesh,
     control: &'a Control,
     graph: Option<&'a (Ranges, Shard)>,
+    declared: Vec<RangeInclusive<i64>>,
     /// For the work on this worker's rows.
     local: &'a Environment,
     /// The number by which the client knows each node that it runs.
@@ -67,7 +69,7 @@ pub(super) fn serve(
                 graph = Some(Shard::receive(facts, mesh.index, mesh.nodes(), &|| control.receive())?);
                 Reply::Ready
             }
-            Request::Query { plan, tables, parameters } => {
+            Request::Query { plan, tables, parameters, declared } => {
                 let (parameters, monitor) = (parameters.into_iter().collect(), control.monitor.clone());
                 let local = Environment {
                     parameters,
@@ -81,6 +83,7 @@ pub(super) fn serve(
                     mesh,
                     control,
                     graph: graph.as_ref(),
+                    declared,
                     local: &local,
                     on_client: HashMap::new(),
                     moved,

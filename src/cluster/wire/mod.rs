@@ -5,6 +5,7 @@ mod rows;
 mod table;
 
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -48,13 +49,12 @@ pub(super) enum Request {
     /// Every worker has its seat, so they can now connect to one another.
     Meet,
     /// The dictionary and the worker's rows follow.
-    Graph {
-        facts: Facts,
-    },
+    Graph { facts: Facts },
     Query {
         plan: PackedPlan,
         tables: Vec<(Arc<str>, PackedTable)>,
         parameters: Vec<(Arc<str>, Value)>,
+        declared: Vec<RangeInclusive<i64>>,
     },
 }
 
