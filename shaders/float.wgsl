@@ -1,4 +1,4 @@
-// Arithmetic on NUMBER. Special values are told by their bits, as drivers may assume there are none.
+// What floats and doubles share. It works on bits, as drivers may assume that no value is special.
 
 fn is_finite_NUMBER(a: NUMBER) -> bool {
     return (bitcast<BITS>(a) & ~SIGN_BIT) < INFINITY_BITS;
@@ -18,27 +18,10 @@ fn from_key_NUMBER(key: BITS) -> NUMBER {
     return bitcast<NUMBER>(select(~key, key ^ SIGN_BIT, key >= SIGN_BIT));
 }
 
-fn add_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
-    return a + b;
-}
-
-fn subtract_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
-    return a - b;
-}
-
-fn multiply_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
-    return a * b;
-}
-
-// Division in single precision is approximate on most devices.
-fn divide_NUMBER(a: NUMBER, b: NUMBER) -> NUMBER {
-    return NUMBER(WidestFloat(a) / WidestFloat(b));
-}
-
 fn negate_NUMBER(a: NUMBER) -> NUMBER {
     return bitcast<NUMBER>(bitcast<BITS>(a) ^ SIGN_BIT);
 }
 
 fn abs_NUMBER(a: NUMBER) -> NUMBER {
-    return abs(a);
+    return bitcast<NUMBER>(bitcast<BITS>(a) & ~SIGN_BIT);
 }

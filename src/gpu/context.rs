@@ -98,8 +98,13 @@ impl Context {
         Ok(())
     }
 
-    /// Gives the shader `weight(edge)`, if it calls that. Narrow weights stay packed in words.
+    /// Gives the shader `weight(edge)` and `double_weight(edge)`, if it calls them. Narrow weights
+    /// stay packed in words.
     pub fn bind_weights(&self, shader: &mut Shader, side: &Side) -> Result<()> {
+        if shader.calls("double_weight") {
+            let widen = if let Weights::F32(_) = side.weights.get()? { "widen_f32" } else { "f64" };
+            shader.code(&format!("fn double_weight(edge: u32) -> f64 {{ return {widen}(weight(edge)); }}"));
+        }
         if !shader.calls("weight") {
             return Ok(());
         }

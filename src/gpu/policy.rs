@@ -13,8 +13,10 @@ use crate::storage::{Facts, Graph};
 const FEWEST_EDGES: u64 = 1 << 22;
 /// A graph with no longer row is taken for a mesh, whose many thin rounds suit the CPU.
 const MESH_DEGREE: u64 = 24;
-const OPENING_NANOSECONDS: u64 = 700_000_000;
-const UPLOAD_NANOSECONDS_PER_EDGE: u64 = 1;
+/// Hubs multiply the work of counting triangles.
+const HUB_DEGREE: u64 = 1 << 16;
+const OPENING_NANOSECONDS: u64 = 500_000_000;
+const EDGES_UPLOADED_PER_NANOSECOND: u64 = 2;
 
 /// A call, as far as its cost goes.
 #[derive(Clone, Copy)]
@@ -55,7 +57,8 @@ impl Sweep {
             _ if facts.max_degree <= MESH_DEGREE => return Err("a mesh suits it better than a GPU"),
             Self::Levels => 400,
             Self::Relaxation => 2500,
-            Self::Triangles => 30_000,
+            Self::Triangles if facts.max_degree > HUB_DEGREE => 100_000,
+            Self::Triangles => 15_000,
         };
         Ok(facts.entries * thread_picoseconds_per_edge / 1000 / rayon::current_num_threads() as u64)
     }
@@ -73,7 +76,7 @@ impl Policy {
             return true;
         }
         let cost =
-            graph.facts.entries * UPLOAD_NANOSECONDS_PER_EDGE + opened.map_or(OPENING_NANOSECONDS, |_| 0);
+            graph.facts.entries / EDGES_UPLOADED_PER_NANOSECOND + opened.map_or(OPENING_NANOSECONDS, |_| 0);
         let pays = self.forgone_nanoseconds.fetch_add(gain, Ordering::Relaxed) + gain >= cost;
         if pays {
             self.forgone_nanoseconds.store(0, Ordering::Relaxed);

@@ -53,7 +53,10 @@ impl Device {
         let help = "install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu";
         let mut outcome = Err(declined("no GPU was found"));
         for adapter in adapter::adapters() {
-            outcome = outcome.or_else(|_| Self::open(adapter));
+            let unusable = |error: Error| {
+                declined(format!("{} cannot be used: {}", adapter.get_info().name, error.message()))
+            };
+            outcome = outcome.or_else(|_| Self::open(adapter).map_err(unusable));
         }
         outcome.map_err(|error| error.with_help(help))
     }
@@ -66,8 +69,8 @@ impl Device {
             required_limits: adapter.limits(),
             ..Default::default()
         };
-        let (raw, queue) = block_on(adapter.request_device(&descriptor))
-            .map_err(|error| declined(format!("{} cannot be opened: {error}", info.name)))?;
+        let (raw, queue) =
+            block_on(adapter.request_device(&descriptor)).map_err(|error| declined(error.to_string()))?;
 
         let lost = Arc::new(OnceLock::new());
         let (on_loss, on_error) = (lost.clone(), lost.clone());
@@ -81,8 +84,7 @@ impl Device {
             subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
         };
         let claimed = Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() });
-        let abilities = probe::true_abilities(&claimed)
-            .map_err(|error| declined(format!("{} cannot be used: {}", info.name, error.message())))?;
+        let abilities = probe::true_abilities(&claimed)?;
         Ok(claimed.with(abilities))
     }
 

@@ -17,18 +17,17 @@ const BINS: usize = 65;
 pub(super) fn print(term: &Term, words: Words, method: &Method) -> Result<Shader> {
     let mut shader = words.shader();
     if let (Words::LeastWhole(_), Method::Buckets(Buckets { whole_sums: Some(sums), .. })) = (words, method) {
-        let present = term.presence_tests().into_iter().reduce(|a, b| format!("{a} && {b}"));
+        let guard = |test: &String| format!("    if !{test} {{ return NOTHING; }}\n");
+        let guards: String = term.presence_tests().iter().map(guard).collect();
         shader.may_fail = true;
         shader.code(&format!(
             "fn state_of(word: Word) -> Word {{ return word; }}
 
 fn contribution(giver: u32, taker: u32, edge: u32, state: Word) -> Word {{
-    if !({}) {{ return NOTHING; }}
-    let sum = state + u32(weight(edge));
+{guards}    let sum = state + u32(weight(edge));
     ensure(sum <= {}u);
     return sum;
 }}",
-            present.as_deref().unwrap_or("true"),
             sums.limit
         ));
     } else {

@@ -66,6 +66,20 @@ fn special_floats_keep_their_total_order() {
 }
 
 #[test]
+fn subnormal_floats_are_not_flushed_to_zero() {
+    let Some(gpu) = gpu() else { return };
+    let world = World::new(4, &Type::Long);
+    let columns = [[1e-20f32, -3e-40, 1.3e-38, 1e-42], [1e-20, 1e-41, 1.2e-38, 1e30]];
+    let tables = columns.iter().map(|values| table_of(&world, &values.map(Value::from))).collect();
+    let (a, b) = (&Expr::Variable(1, Type::Float), &Expr::Variable(2, Type::Float));
+    let mut output = Vec::from([Add, Subtract, Multiply, Divide].map(|function| call(function, [a, b])));
+    let wide = &typed(Cast, [a], Type::Double);
+    output.extend([typed(Cast, [wide], Type::Float), call(Multiply, [wide, &Expr::Constant(1e-200.into())])]);
+    let map = map_of(tables, None, output);
+    assert_agrees(&gpu, "gpu", |kernels| kernels.vertex_map(&map), rows);
+}
+
+#[test]
 fn failures_are_the_cpus_errors() {
     let Some(gpu) = gpu() else { return };
     let world = World::new(1, &Type::Long);

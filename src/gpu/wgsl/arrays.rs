@@ -44,11 +44,11 @@ impl Binding {
         let (get, set) = ("(at: u32) -> ITEM", "(at: u32, item: ITEM)");
         if self.access != Access::Atomic {
             offer(name.clone(), get, "return PLACE;");
-            offer(format!("set_{name}"), set, "PLACE = item;");
+            offer(format!("set_{name}"), set, "PLACE = item; return;");
             return text;
         }
         offer(name.clone(), get, "return atomicLoad(&PLACE);");
-        offer(format!("set_{name}"), set, "atomicStore(&PLACE, item);");
+        offer(format!("set_{name}"), set, "atomicStore(&PLACE, item); return;");
         for (suffix, operation) in [("min", "atomicMin"), ("or", "atomicOr"), ("add", "atomicAdd")] {
             let statement = format!("return {operation}(&PLACE, item);");
             offer(format!("{name}_{suffix}"), "(at: u32, item: ITEM) -> ITEM", &statement);
@@ -61,7 +61,7 @@ impl Binding {
         text
     }
 
-    /// Runs `statement` with `PLACE` standing for item `at`.
+    /// Runs `statement`, which returns, with `PLACE` standing for item `at`.
     fn in_its_part(&self, statement: &str) -> String {
         let (last, part_len) = (self.array.part_count() as u64 - 1, self.array.part_len());
         let on = |part: u64| {
@@ -69,7 +69,7 @@ impl Binding {
             format!("{{ {} }}", statement.replace("PLACE", &place))
         };
         (0..last)
-            .map(|part| format!("if at < {}u {} else ", (part + 1) * part_len, on(part)))
+            .map(|part| format!("if at < {}u {} ", (part + 1) * part_len, on(part)))
             .chain([on(last)])
             .collect()
     }

@@ -212,6 +212,11 @@ impl<'a> Printer<'a> {
         let from = Kind::of(&expr.ty())?;
         let value = self.named(expr, from)?;
         let within = |bits: u32| format!("{value} > -{0} && {value} < {0}", 1u64 << bits);
+        let converted = match (from, to) {
+            (Kind::Float, Kind::Double) => format!("widen_f32({value})"),
+            (Kind::Double, Kind::Float) => format!("narrow_to_f32({value})"),
+            _ => format!("{to}({value})"),
+        };
         let check = match (from, to) {
             (Kind::Long, Kind::Int) => within(i32::BITS - 1),
             (Kind::Int | Kind::Long, Kind::Float) if exactly => within(f32::MANTISSA_DIGITS),
@@ -222,14 +227,18 @@ impl<'a> Printer<'a> {
             (Kind::Double, Kind::Float) => format!("is_finite_f32(f32({value})) || !is_finite_f64({value})"),
             (Kind::Float | Kind::Double, Kind::Int | Kind::Long) => {
                 let limit = 2f64.powi(8 * to.stored().bytes() as i32 - 1);
-                let whole = if exactly { format!(" && trunc({value}) == {value}") } else { String::new() };
+                let whole = if exactly {
+                    format!(" && key_{from}(trunc({value})) == key_{from}({value})")
+                } else {
+                    String::new()
+                };
                 format!("is_finite_{from}({value}) && abs({value}) < {limit:e}{whole}")
             }
-            _ => return Ok(format!("{to}({value})")),
+            _ => return Ok(converted),
         };
         self.shader.may_fail = true;
         self.line(&format!("ensure({check});"));
-        Ok(format!("{to}({value})"))
+        Ok(converted)
     }
 }
 

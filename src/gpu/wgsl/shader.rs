@@ -159,16 +159,15 @@ impl Shader {
         }
         body += &declarations;
         abilities.admit(&body)?;
-        Ok([preamble(abilities), arithmetic(&body), body].concat())
+        Ok([preamble(abilities), arithmetic(&body, abilities), body].concat())
     }
 }
 
 fn preamble(abilities: Abilities) -> String {
-    let (directive, widest) = if abilities.doubles { ("enable wgpu_f64;\n", "f64") } else { ("", "f32") };
+    let directive = if abilities.doubles { "enable wgpu_f64;\n" } else { "" };
     let exchange = if abilities.subgroup > 1 { "subgroupShuffleXor(bits, stride)" } else { "bits" };
     format!(
-        "{directive}alias WidestFloat = {widest};
-const GROUP = {GROUP}u;
+        "{directive}const GROUP = {GROUP}u;
 const MOST_GROUPS = {MOST_GROUPS}u;
 const SUBGROUP = {}u;
 fn exchange(bits: u32, stride: u32) -> u32 {{ return {exchange}; }}
@@ -179,16 +178,21 @@ fn exchange(bits: u32, stride: u32) -> u32 {{ return {exchange}; }}
 }
 
 /// The functions such as `add_i32`, for each type of number that the code uses them with.
-fn arithmetic(code: &str) -> String {
-    let libraries = [
-        (Scalar::I32, template::INTEGER, 0),
-        (Scalar::I64, template::INTEGER, 0),
-        (Scalar::F32, template::FLOAT, f32::INFINITY.to_bits().into()),
-        (Scalar::F64, template::FLOAT, f64::INFINITY.to_bits()),
+fn arithmetic(code: &str, abilities: Abilities) -> String {
+    const STAY_SINGLE: &str = "fn widen_f32(a: f32) -> f32 { return a; }
+fn narrow_to_f32(a: f32) -> f32 { return a; }
+";
+    let widening = if abilities.doubles { template::WIDEN } else { STAY_SINGLE };
+    let libraries: [(_, &[_], _); _] = [
+        (Scalar::I32, &[template::INTEGER], 0),
+        (Scalar::I64, &[template::INTEGER], 0),
+        (Scalar::F32, &[template::FLOAT, template::SINGLE, widening], f32::INFINITY.to_bits().into()),
+        (Scalar::F64, &[template::FLOAT, template::DOUBLE], f64::INFINITY.to_bits()),
     ];
     let used = libraries.into_iter().filter(|(scalar, ..)| contains(code, &format!("_{scalar}(")));
-    let instantiate = |(scalar, library, infinity): (Scalar, &str, u64)| {
+    let instantiate = |(scalar, library, infinity): (Scalar, &[&str], u64)| {
         library
+            .concat()
             .replace("NUMBER", &scalar.to_string())
             .replace("INFINITY_BITS", &scalar.bits_literal(infinity))
             .replace("SIGN_BIT", &scalar.bits_literal(scalar.all_ones() / 2 + 1))

@@ -70,6 +70,9 @@ impl<'a> Term<'a> {
         };
         match self.term.inputs[variable] {
             EdgeInput::State => Ok(Operand::Code("state".into(), state.map_or_else(|| Kind::of(ty), Ok)?)),
+            EdgeInput::Weight if *ty == Type::Double => {
+                Ok(Operand::Code("double_weight(edge)".into(), Kind::Double))
+            }
             EdgeInput::Weight => {
                 Kind::of(ty).map(|kind| Operand::Code(format!("{kind}(weight(edge))"), kind))
             }
