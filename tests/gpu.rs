@@ -23,7 +23,7 @@ fn has_gpu() -> bool {
     if !found {
         assert!(std::env::var_os("GRAPHQ_REQUIRE_GPU").is_none(), "a GPU is required");
         // The test harness would hide `eprintln!`.
-        writeln!(std::io::stderr(), "skipped a test of --backend gpu: no GPU was found").unwrap();
+        std::io::stderr().write_all(b"skipped a test of --backend gpu: no GPU was found\n").unwrap();
     }
     found
 }

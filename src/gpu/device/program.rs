@@ -128,12 +128,11 @@ impl Device {
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
         let checks =
             wgpu::ShaderRuntimeChecks { int_div_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
-        let mut module = None;
         // SAFETY: the templates index only with the offsets and vertices of a verified graph, and
         // their loops end. A rule's expressions neither index nor loop.
-        let outcome = self.guard(|| {
-            module.insert(unsafe { self.raw.create_shader_module_trusted(descriptor, checks) }).clone()
-        });
+        let create = || unsafe { self.raw.create_shader_module_trusted(descriptor, checks) };
+        let mut module = None;
+        let outcome = self.guard(|| module.insert(create()).clone());
         // The error itself says only that the shader is bad.
         outcome.map_err(|error| {
             let messages = module.map(|module| pollster::block_on(module.get_compilation_info()).messages);
