@@ -52,6 +52,7 @@ impl Kernels {
     }
 
     /// Offers every call to `accelerator` first.
+    #[cfg(feature = "gpu")]
     pub fn with_accelerator(self, accelerator: Arc<dyn Backend>) -> Self {
         Self { accelerator: Some(accelerator), ..self }
     }

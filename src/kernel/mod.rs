@@ -22,4 +22,6 @@ pub(crate) use intersect::IntersectSteps;
 pub(crate) use spmv::SpmvSteps;
 pub(crate) use tally::{Tallied, TallySteps};
 pub(crate) use vertex_map::{VertexMap, VertexSteps};
-pub(crate) use vertices::{Array, DeviceCopy, Presence, Resident, Vertices};
+pub(crate) use vertices::{Array, Presence, Vertices};
+#[cfg(feature = "gpu")]
+pub(crate) use vertices::{DeviceCopy, Resident};

@@ -6,7 +6,9 @@ mod scatter;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use resident::{DeviceCopy, Resident};
+#[cfg(feature = "gpu")]
+pub(crate) use resident::DeviceCopy;
+pub(crate) use resident::Resident;
 
 use crate::error::Result;
 use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Type, Value};

@@ -23,6 +23,7 @@ impl<T: 'static> Resident<T> {
         Self(Arc::new(Copies { host: value.into(), device: OnceLock::new() }))
     }
 
+    #[cfg(feature = "gpu")]
     pub fn from_device(copy: Arc<dyn DeviceCopy<T>>) -> Self {
         Self(Arc::new(Copies { host: OnceLock::new(), device: copy.into() }))
     }
@@ -42,12 +43,14 @@ impl<T: 'static> Resident<T> {
     }
 
     /// The device's copy, if there is one of this kind.
+    #[cfg(feature = "gpu")]
     pub fn device<D: DeviceCopy<T>>(&self) -> Option<Arc<D>> {
         let copy: Arc<dyn Any + Send + Sync> = self.0.device.get()?.clone();
         copy.downcast().ok()
     }
 
     /// Remembers an upload, unless there is a device copy already.
+    #[cfg(feature = "gpu")]
     pub fn remember(&self, copy: Arc<dyn DeviceCopy<T>>) {
         self.0.device.get_or_init(|| copy);
     }
