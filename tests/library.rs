@@ -159,7 +159,8 @@ fn user_functions_serve_in_bodies_and_heads() {
 
     engine.register("fail", Ints(1, |_: &[i32]| Err(Error::new(ErrorKind::Evaluation, "no luck"))));
     let error = engine.run("?- Product(n). Other(int n). Other(y) :- Product(x), y = $fail(x).").unwrap_err();
-    assert!(error.message() == "no luck" && error.to_string().contains("$fail(x)"), "{error}");
+    assert_eq!(error.message(), "in `Other`: no luck");
+    assert!(error.to_string().contains("$fail(x)"), "{error}");
 }
 
 #[test]
