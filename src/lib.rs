@@ -2,6 +2,8 @@
 
 pub mod algorithms;
 pub mod bench;
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod cpu;

@@ -1,11 +1,9 @@
 //! The `graphq` command: a thin front on the public library.
 
-mod cli;
-
 /// It keeps freed vertex arrays for the next pass, where the system's allocator faults them in again.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    graphq::cli::main(std::env::args_os()).into()
 }

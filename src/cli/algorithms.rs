@@ -1,6 +1,6 @@
 //! `graphq algorithms`.
 
-use graphq::{Error, ErrorKind, Result, algorithms};
+use crate::{Error, ErrorKind, Result, algorithms};
 
 use super::print;
 

@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::bench::{self, Kernel, Machine, Measurement, Outcome, Settings, Trial};
+use crate::{Engine, Error, ErrorKind, GraphInfo, Monitor, Result};
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use graphq::bench::{self, Kernel, Machine, Measurement, Outcome, Settings, Trial};
-use graphq::{Engine, Error, ErrorKind, GraphInfo, Monitor, Result};
 use serde_json::{Value as Json, json};
 
 use super::engine_flags::EngineFlags;

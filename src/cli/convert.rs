@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use graphq::{Monitor, ReadOptions, Result};
+use crate::{Monitor, ReadOptions, Result};
 
 use super::read_flags::{ReadFlags, enforce, parse_size};
 
@@ -25,7 +25,7 @@ pub struct Convert {
 impl Convert {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let options = ReadOptions { memory: enforce(self.memory), ..self.read.options() };
-        let info = graphq::convert(&self.input, &self.output, &options, monitor)?;
+        let info = crate::convert(&self.input, &self.output, &options, monitor)?;
         super::info::announce(&self.output, &info);
         Ok(())
     }

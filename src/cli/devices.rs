@@ -1,7 +1,7 @@
 //! `graphq devices`.
 
+use crate::Result;
 use bytesize::ByteSize;
-use graphq::Result;
 
 use super::print;
 
@@ -11,7 +11,7 @@ pub struct Devices;
 
 impl Devices {
     pub fn run(self) -> Result<()> {
-        let devices = graphq::devices();
+        let devices = crate::devices();
         if devices.is_empty() {
             return print("No GPU was found. One needs a Vulkan, Metal or DirectX 12 driver.");
         }

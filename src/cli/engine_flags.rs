@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use graphq::{Backend, Engine, Monitor, Options, Result};
+use crate::{Backend, Engine, Monitor, Options, Result};
 
 use super::read_flags::parse_size;
 

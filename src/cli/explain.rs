@@ -1,7 +1,7 @@
 //! `graphq explain`.
 
+use crate::{Engine, Format, Monitor, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use graphq::{Engine, Format, Monitor, Result};
 
 use super::job::{Job, Prepared};
 use super::print;

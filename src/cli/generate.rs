@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use graphq::{Family, Generator, Monitor, Result};
+use crate::{Family, Generator, Monitor, Result};
 
 use super::read_flags::{enforce, parse_size};
 

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroUsize;
 
-use graphq::bench::graph500::{self, Settings};
-use graphq::{Monitor, Result};
+use crate::bench::graph500::{self, Settings};
+use crate::{Monitor, Result};
 
 use super::engine_flags::EngineFlags;
 use super::print;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use graphq::{Graph, GraphInfo, Monitor, Result};
+use crate::{Graph, GraphInfo, Monitor, Result};
 use serde_json::{Value, json};
 
 use super::read_flags::ReadFlags;

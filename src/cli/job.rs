@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use graphq::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
+use crate::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
 
 use super::engine_flags::EngineFlags;
 use super::read_flags::ReadFlags;

@@ -1,7 +1,9 @@
-//! The commands, one to a file.
+//! The `graphq` command, for a program that ships it. The commands are one to a file, and use only
+//! the public library.
 
 mod algorithms;
 mod bench;
+mod completions;
 mod convert;
 #[cfg(feature = "gpu")]
 mod devices;
@@ -19,12 +21,12 @@ mod show;
 #[cfg(feature = "cluster")]
 mod worker;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::{ErrorKind, Monitor, Result};
 use clap::{Parser, Subcommand};
-use graphq::{ErrorKind, Monitor, Result};
 
 /// Graph analytics from short recursive rules, on CPU and GPU kernels
 #[derive(Parser)]
@@ -49,13 +51,17 @@ enum Command {
     Devices(devices::Devices),
     #[cfg(feature = "cluster")]
     Worker(worker::Worker),
+    Completions(completions::Completions),
 }
 
 /// What shells report for a process that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
-pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+/// Runs a command line, which starts with the program's name, and gives the exit status.
+///
+/// It takes the process over: it handles Ctrl-C, and exits after `--help` or a usage error.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Arguments::parse_from(arguments).command;
     let monitor = Monitor::new(progress::Terminal);
     let carries_on = match &command {
         Command::Shell(_) => shell::Shell::is_interactive(),
@@ -67,12 +73,12 @@ pub fn main() -> ExitCode {
     let outcome = cancel_on_interrupt(monitor.clone(), carries_on).and_then(|()| command.run(&monitor));
     progress::clear();
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.kind() == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
-        Err(error) if error.kind() == ErrorKind::Cancelled => ExitCode::from(INTERRUPTED),
+        Ok(()) => 0,
+        Err(error) if error.kind() == ErrorKind::ClosedPipe => 0,
+        Err(error) if error.kind() == ErrorKind::Cancelled => INTERRUPTED,
         Err(error) => {
             progress::say(format_args!("error: {error}"));
-            ExitCode::FAILURE
+            1
         }
     }
 }
@@ -93,6 +99,7 @@ impl Command {
             Self::Generate(command) => command.run(monitor),
             Self::Bench(command) => command.run(monitor),
             Self::Graph500(command) => command.run(monitor),
+            Self::Completions(command) => command.run(),
         }
     }
 }

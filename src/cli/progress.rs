@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use graphq::Observer;
+use crate::Observer;
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A task that ends sooner is never drawn.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use graphq::{DecimalMark, ReadOptions, Repeats, TextFormat};
+use crate::{DecimalMark, ReadOptions, Repeats, TextFormat};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading files")]

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use graphq::{Error, Monitor, Report, Result, Stats, Table};
+use crate::{Error, Monitor, Report, Result, Stats, Table};
 use serde_json::json;
 
 use super::job::{Job, Prepared};

@@ -2,8 +2,8 @@
 
 use std::io::{IsTerminal, stdout};
 
+use crate::{GraphInfo, Result, Table, Type, Value};
 use comfy_table::{CellAlignment, presets};
-use graphq::{GraphInfo, Result, Table, Type, Value};
 use indicatif::HumanCount;
 
 use super::print;
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn a_preview_aligns_escapes_and_counts_what_it_leaves_out() {
-        let mut engine = graphq::Engine::new();
+        let mut engine = crate::Engine::new();
         engine.run("Word(String text, int n) sortby n.").unwrap();
         engine.load("Word", [vec!["a\x1b", "b", "c"].into(), vec![7, 100, 200].into()]).unwrap();
         let expected = "text       n\na\\u{1b}    7\nb        100\nWord: 3 rows, 1 not shown";

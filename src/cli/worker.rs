@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use graphq::{Cluster, ClusterKey, Monitor, Result};
+use crate::{Cluster, ClusterKey, Monitor, Result};
 
 use super::print;
 
@@ -19,7 +19,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let worker = graphq::Worker::bind(&self.listen, ClusterKey::from_environment()?)?;
+        let worker = crate::Worker::bind(&self.listen, ClusterKey::from_environment()?)?;
         if self.attached {
             std::thread::Builder::new().spawn(|| {
                 let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());

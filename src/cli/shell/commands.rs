@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use graphq::{Engine, Error, ErrorKind, Format, Input, Program, ReadOptions, Result, algorithms};
+use crate::{Engine, Error, ErrorKind, Format, Input, Program, ReadOptions, Result, algorithms};
 
 use crate::cli::show::{self, duration};
 use crate::cli::{print, progress};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use graphq::{Error, Program, Result};
+use crate::{Error, Program, Result};
 use rustyline::completion::{Completer, FilenameCompleter, Pair, extract_word};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;

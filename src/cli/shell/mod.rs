@@ -7,7 +7,7 @@ use std::io::{IsTerminal, stdin};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use graphq::{Error, ErrorKind, Monitor, Result};
+use crate::{Error, ErrorKind, Monitor, Result};
 
 use super::engine_flags::EngineFlags;
 use super::read_flags::ReadFlags;
