@@ -18,6 +18,7 @@ mod limits;
 mod monitor;
 mod myrial;
 mod optimize;
+mod parallel;
 mod plan;
 mod rules;
 mod storage;

@@ -97,7 +97,10 @@ fn anchor(heading: &str) -> String {
 fn pages() -> Vec<Page> {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "CHANGELOG.md", "datasets/README.md"].map(|name| Path::new(ROOT).join(name));
-    docs.chain(others).filter(|path| path.extension().is_some_and(|end| end == "md")).map(Page::read).collect()
+    docs.chain(others)
+        .filter(|path| path.extension().is_some_and(|end| end == "md"))
+        .map(Page::read)
+        .collect()
 }
 
 fn converted_pages() -> Vec<Page> {
@@ -145,7 +148,9 @@ fn a_command_that_cannot_run_here_is_marked_and_well_formed() {
                 let words = line.split(['#', '|', '>', '&']).next().unwrap().split_whitespace();
                 let words: Vec<&str> = words.collect();
                 let is_right = match words[..] {
-                    ["graphq" | "target/release/graphq", ref arguments @ ..] if !line.starts_with("graphq>") => {
+                    ["graphq" | "target/release/graphq", ref arguments @ ..]
+                        if !line.starts_with("graphq>") =>
+                    {
                         let parse = Command::new(GRAPHQ).args(arguments).arg("--help").output();
                         parse.unwrap().status.success()
                     }

@@ -1,7 +1,4 @@
 //! Cutting rows into parts for the thread pool, and filling an array from them.
-//!
-//! Work is passed as `dyn Fn`, so that rayon's machinery is not compiled again for every loop.
-//! A lone part runs on the calling thread, so a small graph never wakes the pool.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -10,16 +7,11 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::parallel::{self, pieces};
 use crate::storage::{Segments, large_vec};
 
 /// The rows of one bitmap word. Parts start at multiples of it, so they never share a word.
 pub(super) const WORD: usize = 64;
-
-/// Consecutive pieces of `whole`, all but the last of `size`.
-pub(super) fn pieces(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
-    let end = whole.end;
-    whole.step_by(size).map(move |start| start..end.min(start + size))
-}
 
 /// The bitmap words of a part.
 pub(super) fn words_of(rows: &Range<usize>) -> Range<usize> {
@@ -76,10 +68,7 @@ pub(super) fn map<R: Send>(
     parts: &[Range<usize>],
     work: &(dyn Fn(Range<usize>) -> Result<R> + Sync),
 ) -> Result<Vec<R>> {
-    match parts {
-        [only] => Ok(vec![work(only.clone())?]),
-        _ => parts.par_iter().with_max_len(1).map(|part| work(part.clone())).collect(),
-    }
+    parallel::try_map(parts.iter().cloned(), work)
 }
 
 /// Work on one part, given its place in the array.
@@ -94,27 +83,13 @@ pub(super) fn fill<T: Zeroable + Copy + Send, R: Send>(
     let len = parts.iter().map(Range::len).sum();
     let mut items = large_vec(len);
     let mut rest = &mut items.spare_capacity_mut()[..len];
-    let mut places: Vec<_> =
-        parts.iter().filter_map(|part| Some((part, rest.split_off_mut(..part.len())?))).collect();
-    let fill_one = |(part, place): &mut (&Range<usize>, &mut [MaybeUninit<T>])| {
+    let places = parts.iter().filter_map(|part| Some((part.clone(), rest.split_off_mut(..part.len())?)));
+    let results = parallel::try_map(places, |(part, place)| {
         place.fill(MaybeUninit::new(T::zeroed()));
         // SAFETY: the line above wrote every item.
-        work(Range::clone(part), unsafe { place.assume_init_mut() })
-    };
-    let results = match &mut places[..] {
-        [only] => vec![fill_one(only)?],
-        places => places.par_iter_mut().with_max_len(1).map(fill_one).collect::<Result<_>>()?,
-    };
+        work(part, unsafe { place.assume_init_mut() })
+    })?;
     // SAFETY: the places cover the first `len` items, and with no error each was filled.
     unsafe { items.set_len(len) };
     Ok((items, results))
-}
-
-/// Runs two halves of a task, in parallel if a thread is free.
-pub(super) fn both(
-    first: &mut (dyn FnMut() -> Result<()> + Send),
-    second: &mut (dyn FnMut() -> Result<()> + Send),
-) -> Result<()> {
-    let (first, second) = rayon::join(first, second);
-    first.and(second)
 }

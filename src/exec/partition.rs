@@ -6,9 +6,10 @@
 use std::sync::Mutex;
 
 use super::keys::Clusters;
-use super::tasks::{in_tasks, lock};
+use super::tasks::in_tasks;
 use crate::error::Result;
 use crate::limits::{Limits, batch_bytes};
+use crate::parallel::lock;
 use crate::storage::{Batch, Column, Type};
 
 /// Fewer values than this for each thread would leave some threads idle.

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::kernel::Vertices;
+use crate::parallel::lock;
 use crate::storage::{Batch, Coded, Codes, Column, Graph, Type, Value, zeroed_vec};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
@@ -104,7 +105,7 @@ impl Relation {
         K: PartialEq + Send + 'static,
         V: Clone + Send + 'static,
     {
-        let cache = || self.0.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || lock(&self.0.cache);
         let mut known = cache();
         let entries = known.iter_mut().filter_map(|entry| entry.downcast_mut::<(K, V)>());
         if let Some((_, value)) = entries.into_iter().find(|entry| entry.0 == key) {

@@ -1,21 +1,18 @@
-//! Sharing work out among threads, where there is enough of it.
+//! Parallel work that stops when the query is cancelled.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::parallel;
 
-/// The result of each task, in order. A lone task runs here, which wakes no thread.
+/// The result of each task, in order.
 pub(super) fn in_tasks<T: Send>(
     tasks: usize,
     limits: &Limits,
     run: impl Fn(usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let run = |task| limits.check().and_then(|()| run(task));
-    if tasks <= 1 { (0..tasks).map(run).collect() } else { (0..tasks).into_par_iter().map(run).collect() }
+    each(tasks, limits, &run)
 }
 
 /// A task for each `size` of `rows` rows.
@@ -25,10 +22,9 @@ pub(super) fn in_pieces<T: Send>(
     limits: &Limits,
     run: impl Fn(Range<usize>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    in_tasks(rows.div_ceil(size), limits, |piece| run(piece * size..rows.min((piece + 1) * size)))
+    each(rows.div_ceil(size), limits, &|piece| run(piece * size..rows.min((piece + 1) * size)))
 }
 
-/// Hold no lock across a parallel call: the waiting thread may take a task that wants it.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+fn each<T: Send>(tasks: usize, limits: &Limits, run: &(dyn Fn(usize) -> Result<T> + Sync)) -> Result<Vec<T>> {
+    parallel::try_map(0..tasks, |task| limits.check().and_then(|()| run(task)))
 }

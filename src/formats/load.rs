@@ -10,8 +10,9 @@ use super::source::{Source, is_standard_stream, name_of};
 use super::text::{Kind, Layout};
 use super::{Graph, ReadOptions, Repeats, TextFormat, cast, csr, parquet};
 use crate::error::{Error, Result};
+use crate::parallel::in_order;
 use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder};
-use crate::storage::{ArrayWriter, Column, Workspace, in_order};
+use crate::storage::{ArrayWriter, Column, Workspace};
 
 /// The rows of a batch that is not cut from text.
 pub(super) const BATCH_ROWS: usize = 1 << 15;

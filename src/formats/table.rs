@@ -16,7 +16,8 @@ use super::text::{Chunk, Kind, Layout, Text, TextWriter, lines, utf8};
 use super::{Graph, ReadOptions, TextFormat, budget, parquet};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, Value, in_order};
+use crate::parallel::in_order;
+use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, Value};
 
 /// Reads the columns called `names`, or all if there are none, and gives their names and rows.
 /// Repeated rows stay. Without `types`, each column gets the narrowest that holds all its rows.

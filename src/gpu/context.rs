@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::declined;
-use super::device::{Device, DeviceArray, Memory, Program, lock};
+use super::device::{Device, DeviceArray, Memory, Program};
 use super::wgsl::{Scalar, Shader};
 use crate::error::Result;
+use crate::parallel::lock;
 use crate::storage::{Buffer, Column, Csr, Dictionary, Graph, Segments, Side, Weights};
 
 /// Shaders index with 32 bits, and may step a little past the last vertex or edge.

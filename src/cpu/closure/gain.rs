@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::block::{Block, Place};
 use super::row::{self, Row};
 use super::{PAIR_BYTES, split};
 use crate::cpu::parts;
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::parallel;
 use crate::storage::zeroed_vec;
 
 pub(super) struct Gain {
@@ -66,7 +65,7 @@ impl Gain {
         let vertices = self.places.len();
         let _lease = limits.lease(2 * self.pairs() * PAIR_BYTES)?;
         let width = split(vertices, self.pairs()).first().map_or(1, Range::len).next_power_of_two();
-        let ranges: Vec<_> = parts::pieces(0..vertices, width).collect();
+        let ranges: Vec<_> = parallel::pieces(0..vertices, width).collect();
         let deal = |block: &Block| {
             let mut hands = vec![Vec::new(); ranges.len()];
             for (entry, source) in block.keys().enumerate() {
@@ -75,7 +74,7 @@ impl Gain {
             }
             hands
         };
-        let dealt: Vec<Vec<Vec<(u32, u32)>>> = self.blocks.par_iter().map(deal).collect();
+        let dealt: Vec<Vec<Vec<(u32, u32)>>> = parallel::map(&self.blocks, deal);
         parts::map(&ranges, &|targets| {
             limits.check()?;
             let hands: Vec<&[(u32, u32)]> =

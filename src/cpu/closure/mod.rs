@@ -22,6 +22,7 @@ use crate::error::Result;
 use crate::kernel::Offer;
 use crate::kernel::closure::{ClosureSteps, Islands, Matrices, Pairs, Reach, Rounds, System};
 use crate::limits::{Limits, check_addressable};
+use crate::parallel;
 use crate::storage::Segments;
 
 /// What a pair takes in a result.
@@ -54,7 +55,7 @@ fn split(rows: usize, entries: usize) -> Vec<Range<usize>> {
         0 | 1 => 1,
         tasks => tasks.min(TASKS_PER_THREAD * rayon::current_num_threads()),
     };
-    parts::pieces(0..rows, rows.div_ceil(tasks).max(1)).collect()
+    parallel::pieces(0..rows, rows.div_ceil(tasks).max(1)).collect()
 }
 
 /// Lists the members of every row.

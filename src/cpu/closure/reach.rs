@@ -14,7 +14,8 @@ use crate::cpu::{Cpu, parts};
 use crate::error::Result;
 use crate::kernel::closure::{Matrices, Pairs, Reach};
 use crate::limits::Limits;
-use crate::storage::{Csr, Pool};
+use crate::parallel::Pool;
+use crate::storage::Csr;
 
 /// A block that has grown this large is closed, so that no reallocation copies much.
 const BLOCK_BYTES: usize = 1 << 20;

@@ -3,8 +3,6 @@
 //! A step finds the rows that can gain, and each of those then pulls from the rows that it depends
 //! on. So every row has one writer, and a round costs nothing for the rows that stand still.
 
-use rayon::prelude::*;
-
 use super::block::{Block, Place};
 use super::gain::Gain;
 use super::row::Row;
@@ -15,8 +13,9 @@ use crate::cpu::{Cpu, parts};
 use crate::error::Result;
 use crate::kernel::closure::{Equation, Matrices, Pairs, Rounds, System, Term};
 use crate::limits::{Lease, Limits};
+use crate::parallel::{self, Pool};
 use crate::plan::Matrix;
-use crate::storage::{Csr, Pool, large_vec};
+use crate::storage::{Csr, large_vec};
 
 /// How many rows ahead a set is fetched.
 const LOOKAHEAD: usize = 4;
@@ -214,7 +213,7 @@ impl<'a> Solver<'a> {
         let shares: Vec<_> = candidates.into_iter().filter_map(share).collect();
         let absorb =
             |(block, first, sets)| self.with_union(|union| self.absorb_block(&block, first, sets, union));
-        let gained: Vec<Block> = shares.into_par_iter().with_max_len(1).map(absorb).collect::<Result<_>>()?;
+        let gained: Vec<Block> = parallel::try_map(shares, absorb)?;
         self.relations[relation].sets = sets;
         Ok(gained)
     }

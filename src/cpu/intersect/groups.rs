@@ -2,13 +2,12 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::kernel::intersect::Matches;
 use crate::limits::{Lease, Limits, check_addressable};
+use crate::parallel;
 use crate::storage::zeroed_vec;
+use hashbrown::HashTable;
 
 const ROWS_PER_CHARGE: usize = 1 << 12;
 
@@ -87,7 +86,7 @@ impl Groups {
         let mut rest = &mut column[..];
         let shares: Vec<_> =
             parts.iter().filter_map(|part| rest.split_off_mut(..part.counts.len())).collect();
-        shares.into_par_iter().zip(parts).for_each(|(share, part)| {
+        parallel::for_each(shares.into_iter().zip(parts), |(share, part)| {
             share.iter_mut().enumerate().for_each(|(row, slot)| *slot = item(part, row));
         });
         column

@@ -10,8 +10,9 @@ use wide::u32x8;
 
 use super::counts::{Adder, VertexCounts};
 use super::share_out;
-use crate::cpu::{Cpu, parts};
+use crate::cpu::Cpu;
 use crate::error::Result;
+use crate::parallel;
 use crate::storage::{Csr, Graph, Segments};
 
 const LANES: usize = 8;
@@ -35,7 +36,7 @@ pub(super) fn count_triangles(cpu: &Cpu, csr: &Csr, by_vertex: Option<&VertexCou
     let new_worker = || (by_vertex.map(VertexCounts::adder), 0);
     let work = |(adder, total): &mut (Option<Adder>, u64), vertices: Range<usize>| {
         let mut tops = [0; VERTICES_PER_BLOCK];
-        for block in parts::pieces(vertices, VERTICES_PER_BLOCK) {
+        for block in parallel::pieces(vertices, VERTICES_PER_BLOCK) {
             *total += cpu.simd.run(
                 #[inline(always)]
                 || match adder {

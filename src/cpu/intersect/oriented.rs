@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::lanes::Line;
 use crate::kernel::simd::prefetch;
+use crate::parallel;
 use crate::storage::{Csr, zeroed_vec};
 
 const ROWS_PER_TASK: usize = 1 << 10;
@@ -184,15 +185,15 @@ impl<T: bytemuck::Zeroable + Send> Lists<T> {
                 *end
             })
         };
-        let sizes: Vec<usize> = offsets[1..].par_chunks_mut(ROWS_PER_TASK).enumerate().map(measure).collect();
+        let sizes: Vec<usize> = parallel::map(offsets[1..].chunks_mut(ROWS_PER_TASK).enumerate(), measure);
         let mut items = zeroed_vec(sizes.iter().sum());
         let (mut rest, total) = (&mut items[..], sizes.iter().sum::<usize>());
         let shares: Vec<(usize, &mut [T])> = sizes
             .iter()
             .filter_map(|&size| Some((total - rest.len(), rest.split_off_mut(..size)?)))
             .collect();
-        let tasks = offsets[1..].par_chunks_mut(ROWS_PER_TASK).zip(shares).enumerate();
-        tasks.for_each(|(task, (ends, (base, share)))| {
+        let tasks = offsets[1..].chunks_mut(ROWS_PER_TASK).zip(shares).enumerate();
+        parallel::for_each(tasks, |(task, (ends, (base, share)))| {
             let mut start = 0;
             for (list, end) in (task * ROWS_PER_TASK..).zip(ends) {
                 fill(list, &mut share[start..*end]);

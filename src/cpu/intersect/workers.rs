@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::monitor::Monitor;
+use crate::parallel;
 
 /// Shorter loops end before a progress bar could be read.
 const TASKS_PER_REPORT: usize = 1 << 9;
@@ -38,7 +37,7 @@ pub(super) fn share_out<Worker: Send>(
             outcome.inspect_err(|_| next.store(tasks, Ordering::Relaxed))?;
         }
     };
-    let workers = (0..tasks.min(rayon::current_num_threads())).into_par_iter().map(take_tasks).collect();
+    let workers = parallel::try_map(0..tasks.min(rayon::current_num_threads()), take_tasks);
     if tasks > TASKS_PER_REPORT {
         monitor.progress(activity, tasks as u64, tasks as u64);
     }

@@ -3,13 +3,14 @@
 //! A lane starts on the vertices that it found itself, whose surroundings are in its cache, and
 //! then helps with the others'. Long rows are set aside and shared out in pieces.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::crew::Crew;
 use super::picks::{Picker, Row};
 use super::way::Way;
 use crate::kernel::simd::Simd;
+use crate::parallel::{lock, unlocked};
 use crate::storage::Graph;
 
 /// The vertices that a lane takes at once.
@@ -187,12 +188,4 @@ fn take<'a, T>(items: &'a [T], taken: &AtomicUsize, count: usize) -> Option<&'a 
     }
     let start = taken.fetch_add(count, Relaxed);
     (start < items.len()).then(|| &items[start..items.len().min(start + count)])
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
-    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }

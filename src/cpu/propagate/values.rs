@@ -3,8 +3,6 @@
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::arrays::{
     SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, coded, filled, mask, parent_array, positions,
     prefetch_to_write, tabulate, unshared,
@@ -16,6 +14,7 @@ use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::kernel::propagate::Seeds;
 use crate::kernel::simd::{Simd, prefetch};
+use crate::parallel;
 use crate::plan::Parent;
 use crate::storage::{Bitmap, Column, Number, Type};
 
@@ -116,8 +115,7 @@ impl Values {
     /// Gives each seed its key, and tells `sown` of them a batch at a time, on any thread.
     pub fn sow(&self, seeds: &Seeds, sown: impl Fn(&[u32], &[u64]) + Sync) -> Result<()> {
         let (vertices, values) = seeds.rows()?;
-        (0..vertices.len()).into_par_iter().step_by(SEEDS_PER_TASK).try_for_each(|first| {
-            let rows = first..vertices.len().min(first + SEEDS_PER_TASK);
+        let sow = |rows: std::ops::Range<usize>| {
             let values = values.as_ref().map(|values| values.slice(rows.clone()));
             let (keys, vertices) =
                 (self.coding.encode(values.as_ref(), rows.len())?, vertices.slice(rows).listed());
@@ -129,7 +127,8 @@ impl Values {
             }
             sown(&vertices, &keys);
             Ok(())
-        })
+        };
+        parallel::try_map(parallel::pieces(0..vertices.len(), SEEDS_PER_TASK), sow).map(drop)
     }
 
     #[inline(always)]
@@ -217,8 +216,8 @@ impl Values {
 }
 
 fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, words: &mut [u64]) {
-    let tasks = keys.par_chunks(VERTICES_PER_TASK).zip(words.par_chunks_mut(WORDS_PER_TASK));
-    tasks.for_each(|(keys, words)| {
+    let tasks = keys.chunks(VERTICES_PER_TASK).zip(words.chunks_mut(WORDS_PER_TASK));
+    parallel::for_each(tasks, |(keys, words)| {
         simd.run(
             #[inline(always)]
             || {
@@ -265,7 +264,7 @@ fn in_place<K: bytemuck::Pod + Send, T: Number>(
 }
 
 fn rewrite<K: Copy + Send>(simd: Simd, keys: &mut [K], new: impl Fn(K) -> K + Sync) {
-    keys.par_chunks_mut(VERTICES_PER_TASK).for_each(|keys| {
+    parallel::for_each(keys.chunks_mut(VERTICES_PER_TASK), |keys| {
         simd.run(
             #[inline(always)]
             || keys.iter_mut().for_each(|key| *key = new(*key)),

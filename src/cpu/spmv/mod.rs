@@ -20,6 +20,7 @@ use super::totals::Band;
 use super::{Cpu, parts};
 use crate::error::{Error, Result};
 use crate::kernel::{Array, Done, Edges, Offer, Presence, SpmvSteps, Vertices};
+use crate::parallel;
 use crate::plan::{EdgeTerm, Expr, Extreme, Fold};
 use crate::storage::{Coded, Codes, Column, Type, Value};
 
@@ -120,7 +121,7 @@ impl Cpu {
         }
         let middle = work.start.midpoint(work.end);
         let mut other = Band::new(band.rows.clone());
-        parts::both(&mut || self.share_out(product, band, work.start..middle, grain), &mut || {
+        parallel::both(&mut || self.share_out(product, band, work.start..middle, grain), &mut || {
             self.share_out(product, &mut other, middle..work.end, grain)
         })?;
         band.absorb(&other);

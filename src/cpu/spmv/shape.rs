@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::cpu::parts::{self, WORD};
 use crate::error::Result;
 use crate::kernel::{Array, Edges, Presence, Vertices};
+use crate::parallel;
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Function};
 use crate::storage::{Bitmap, Graph, Value};
 
@@ -70,7 +71,7 @@ pub(super) fn have_no_edges(graph: &Graph, word: &(dyn Fn(Range<usize>) -> u64 +
                 .take_while(|vertex| vertices.contains(vertex))
                 .all(|vertex| are_empty(vertex..vertex + 1))
     };
-    let clear = parts::map(&parts::even(rows.len()), &|part| Ok(parts::pieces(part, WORD).all(is_clear)))?;
+    let clear = parts::map(&parts::even(rows.len()), &|part| Ok(parallel::pieces(part, WORD).all(is_clear)))?;
     Ok(!clear.contains(&false))
 }
 
@@ -84,7 +85,7 @@ pub(super) fn wants_few_edges(edges: &Edges) -> Result<bool> {
         (rows.offset(vertices.end) - rows.offset(vertices.start)) * present / vertices.len()
     };
     let wanted = parts::map(&parts::even(rows.len()), &|part| {
-        Ok(parts::pieces(part, WORD).map(estimate).sum::<usize>())
+        Ok(parallel::pieces(part, WORD).map(estimate).sum::<usize>())
     })?;
     Ok(wanted.iter().sum::<usize>() * TILE_SPEEDUP < rows.extent().len())
 }

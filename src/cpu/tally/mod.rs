@@ -16,6 +16,7 @@ use super::{Cpu, parts, presence};
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream};
 use crate::kernel::{Array, Offer, Tallied, TallySteps, Vertices};
+use crate::parallel;
 use crate::plan::Tally;
 use crate::storage::{Batch, Bitmap, Coded, Codes, Column, Csr, Graph, Number, with_number};
 
@@ -206,7 +207,7 @@ impl<'a, K: Key> Election<'a, K> {
             count_into(ballot, 0..keys.len());
             return Ok(ballot);
         }
-        let pieces = parts::map(&parts::pieces(0..keys.len(), HUB).collect::<Vec<_>>(), &|piece| {
+        let pieces = parts::map(&parallel::pieces(0..keys.len(), HUB).collect::<Vec<_>>(), &|piece| {
             let mut ballot = Ballot::default();
             count_into(&mut ballot, piece);
             Ok(ballot.votes().to_vec())

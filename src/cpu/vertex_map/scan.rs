@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::better;
 use crate::cpu::guarded::Wanted;
 use crate::cpu::monoid::{Monoid, numbers, with_monoid};
-use crate::cpu::parts::{self, pieces, words_of};
+use crate::cpu::parts::{self, words_of};
 use crate::cpu::{Cpu, presence};
 use crate::error::{Error, Result};
 use crate::kernel::{Array, Presence, VertexMap, Vertices, eval};
+use crate::parallel::pieces;
 use crate::plan::{Expr, Fold};
 use crate::storage::{Bitmap, Coded, Codes, Column, Dictionary, Number, Type, Value, with_number};
 

@@ -10,9 +10,10 @@ use crate::exec::keys::{Sharding, Words};
 use crate::exec::partition::{Outcome, ROWS_PER_PART};
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
-use crate::exec::tasks::{in_pieces, lock};
+use crate::exec::tasks::in_pieces;
 use crate::exec::{Peers, Relation, blame, check};
 use crate::kernel::eval::BATCH;
+use crate::parallel::{self, lock};
 use crate::storage::Batch;
 
 /// A part is made larger than the cache if its rounds would be too small to be worth their cost.
@@ -91,7 +92,7 @@ impl<'a> Rounds<'a> {
 
     fn insert(&self, member: usize, batch: &Batch) -> Result<()> {
         let insert = |rows| self.states[member].shards.insert(&batch.slice(rows));
-        let mut pieces = (0..batch.rows).step_by(BATCH).map(|first| first..batch.rows.min(first + BATCH));
+        let mut pieces = parallel::pieces(0..batch.rows, BATCH);
         match self.threads {
             Threads::One => pieces.try_for_each(insert),
             Threads::All => in_pieces(batch.rows, BATCH, self.program.limits, insert).map(drop),

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::Directory;
 use crate::error::Result;
 use crate::limits::{Lease, Limits, check_addressable};
+use crate::parallel;
 use crate::storage::{Batch, Buffer, Column, zeroed_vec};
 
 /// A band's counters fit in the first-level cache.
@@ -104,15 +103,15 @@ fn sort_in_bands(numbers: &[Vec<u32>], ends: &mut [u32], mut order: &mut [u32]) 
         });
         dealt
     };
-    let dealt: Vec<_> = numbers.par_chunks(pieces_per_task).enumerate().map(deal).collect();
+    let dealt = parallel::map(numbers.chunks(pieces_per_task).enumerate(), deal);
     let mut placed = 0;
     let share = |band: usize| {
         let rows: usize = dealt.iter().map(|bands| bands[band].len()).sum();
         placed += rows;
         ((placed - rows) as u32, order.split_off_mut(..rows).unwrap_or_default())
     };
-    let shares: Vec<_> = (0..bands).map(share).collect();
-    ends.par_chunks_mut(width).zip(shares).enumerate().for_each(|(band, (ends, (first, order)))| {
+    let shares = ends.chunks_mut(width).zip((0..bands).map(share));
+    parallel::for_each(shares.enumerate(), |(band, (ends, (first, order)))| {
         sort(|| dealt.iter().flat_map(|bands| &bands[band]).copied(), first, ends, order);
     });
 }

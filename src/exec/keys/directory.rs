@@ -1,13 +1,12 @@
 //! A fixed numbering of the keys of a table.
 
-use rayon::prelude::*;
-
 use super::packing::{Packing, bounds};
 use super::{ABSENT, Codec, Groups, Sharding, Words};
 use crate::error::Result;
 use crate::exec::tasks::{in_pieces, in_tasks};
 use crate::kernel::eval::BATCH;
 use crate::limits::Limits;
+use crate::parallel;
 use crate::storage::{Batch, Column};
 
 /// An array is worth this many unused entries for each row.
@@ -65,7 +64,7 @@ fn hash(pieces: &[Words], rows: usize, limits: &Limits) -> Result<(Method, usize
         return Ok((Method::Hashed(Sharding::NONE, vec![(0, groups)]), len));
     }
     let sharding = Sharding::for_threads();
-    let splits: Vec<_> = pieces.par_iter().map(|piece| sharding.split(&piece.columns, piece.rows)).collect();
+    let splits = parallel::map(pieces, |piece| sharding.split(&piece.columns, piece.rows));
     let fill = |shard: usize| {
         let mut groups = Groups::new(columns, sharding.implied_bits, rows / sharding.shards());
         for (piece, split) in pieces.iter().zip(&splits).filter(|(_, split)| !split[shard].is_empty()) {

@@ -12,9 +12,9 @@ use crate::exec::keys::{Sharding, Words};
 use crate::exec::partition::{Outcome, Partition, ROWS_PER_PART};
 use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::source::Source;
-use crate::exec::tasks::lock;
 use crate::exec::{Relation, blame};
 use crate::limits::Limits;
+use crate::parallel::lock;
 use crate::plan::{Reduction, Select};
 use crate::storage::{Batch, Type};
 

@@ -19,9 +19,9 @@ use table::{Table, is_incremental};
 use super::Environment;
 use super::keys::{CACHED_BYTES, Sharding, Words};
 use super::source::Source;
-use super::tasks::lock;
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::parallel::lock;
 use crate::plan::Reduction;
 use crate::storage::{Batch, Type};
 

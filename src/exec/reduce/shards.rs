@@ -2,13 +2,12 @@
 
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
 use super::table::{Layout, Table};
 use crate::error::Result;
 use crate::exec::keys::{Sharding, Words};
-use crate::exec::tasks::{in_tasks, lock};
+use crate::exec::tasks::in_tasks;
 use crate::kernel::eval::BATCH;
+use crate::parallel::{self, lock};
 use crate::storage::Batch;
 
 pub(crate) struct Shards<'a> {
@@ -77,7 +76,7 @@ impl<'a> Shards<'a> {
         let changes = || self.tables.iter().map(|table| lock(table).changes()).sum::<usize>();
         let (words, mut parts): (Vec<Words>, Vec<Batch>) =
             match self.tables.len() > 1 && changes() >= ROWS_WORTH_SHARING {
-                true => self.tables.par_iter().filter_map(take).collect::<Result<_>>()?,
+                true => parallel::map(&self.tables, take).into_iter().flatten().collect::<Result<_>>()?,
                 false => self.tables.iter().filter_map(take).collect::<Result<_>>()?,
             };
         Ok((

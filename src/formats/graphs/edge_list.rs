@@ -10,7 +10,8 @@ use crate::formats::columns::Wanted;
 use crate::formats::load::{Loader, batch_ranges, edges_of};
 use crate::formats::text::{Kind, Layout, Spelling, Text, TextWriter, plain_integer};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Workspace, in_order};
+use crate::parallel::in_order;
+use crate::storage::{Batch, Column, Workspace};
 
 pub(in crate::formats) fn read(
     mut text: Text,

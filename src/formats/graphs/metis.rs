@@ -16,8 +16,9 @@ use crate::formats::text::{
     Cells, Chunk, Dialect, Kind, Records, Separator, Spelling, Text, TextWriter, lines,
 };
 use crate::monitor::Monitor;
+use crate::parallel::in_order;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Column, Workspace, in_order};
+use crate::storage::{Column, Workspace};
 
 const NOT_METIS: &str = "if this is not a METIS file, name its format with --input-format";
 

@@ -5,8 +5,9 @@ use crate::error::{Error, Result};
 use crate::formats::load::{Loader, batch_ranges};
 use crate::formats::text::{Kind, Layout, Text, TextWriter};
 use crate::monitor::Monitor;
+use crate::parallel::in_order;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Batch, Column, Value, in_order};
+use crate::storage::{Batch, Column, Value};
 
 /// The size that a file declares.
 pub(super) struct Declared {

@@ -5,7 +5,8 @@ use std::io::Write;
 use super::records::trim;
 use crate::error::Result;
 use crate::formats::ending::Compression;
-use crate::storage::{Batch, Column, in_order};
+use crate::parallel::in_order;
+use crate::storage::{Batch, Column};
 
 /// Formats and compresses pieces of text in parallel. Each is a gzip member or a zstd frame
 /// of its own, which readers of both formats join.

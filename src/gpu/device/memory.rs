@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
-use super::{Device, Transfers, adapter, lock};
+use super::{Device, Transfers, adapter};
 use crate::error::Result;
 use crate::gpu::wgsl::Scalar;
+use crate::parallel::lock;
 
 /// How many freed buffers are kept for reuse: more than a pass of a loop needs.
 const MOST_SPARES: usize = 48;

@@ -8,7 +8,7 @@ mod transfer;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use pollster::block_on;
 use wgpu::{ErrorFilter, Features};
@@ -153,9 +153,4 @@ impl Device {
             self.guard(|| self.raw.poll(wgpu::PollType::Wait { submission_index, timeout: None }))?;
         status.map(drop).map_err(|error| declined(format!("the GPU did not finish: {error}")))
     }
-}
-
-/// Every mutex here guards a cache, which a panic elsewhere cannot leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

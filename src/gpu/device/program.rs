@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::{BufferBindingType, BufferUsages};
 
-use super::{Device, DeviceArray, Memory, lock};
+use super::{Device, DeviceArray, Memory};
 use crate::error::{Error, Result};
 use crate::gpu::declined;
 use crate::gpu::wgsl::{Access, GROUP, MOST_GROUPS, Scalar, Shader};
+use crate::parallel::lock;
 
 /// A compiled source text. Constants are uniforms, so every pass of a loop shares one.
 pub(super) struct Module {

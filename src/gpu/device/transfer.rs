@@ -7,10 +7,11 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 use wgpu::{BufferSize, BufferUsages, COPY_BUFFER_ALIGNMENT, WriteOnly};
 
-use super::{DeviceArray, Memory, lock};
+use super::{DeviceArray, Memory};
 use crate::error::Result;
 use crate::gpu::declined;
 use crate::gpu::wgsl::Scalar;
+use crate::parallel::lock;
 use crate::storage::zeroed_vec;
 
 /// Each piece needs a staging copy, and wgpu loses the device if there is no room for one.

@@ -6,13 +6,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Matrices, Pairs};
 use crate::error::Result;
 use crate::kernel::Offer;
 use crate::kernel::simd::prefetch;
 use crate::limits::{Limits, check_addressable};
+use crate::parallel;
 use crate::storage::{Csr, Segments, zeroed_vec};
 
 /// Groups of whole weak components.
@@ -42,8 +41,8 @@ impl Islands {
             )?;
             Ok(relations)
         };
-        let solved: Result<Option<Vec<_>>> = self.groups.par_iter().map(solve_group).collect();
-        let Some(solved) = solved? else { return Ok(None) };
+        let solved: Option<Vec<_>> = parallel::try_map(&self.groups, solve_group)?.into_iter().collect();
+        let Some(solved) = solved else { return Ok(None) };
         let relation = |relation: usize| {
             let column =
                 |end: usize| self.join(solved.iter().map(|group| &group[relation][end][..]).collect());
@@ -81,7 +80,7 @@ impl Islands {
                 tasks.extend(rest.split_off_mut(..chunk.len()).map(|place| (place, chunk, vertices)));
             }
         }
-        tasks.into_par_iter().for_each(|(place, chunk, vertices)| {
+        parallel::for_each(tasks, |(place, chunk, vertices)| {
             place.iter_mut().zip(chunk).for_each(|(slot, &local)| *slot = vertices[local as usize]);
         });
         Ok(column)

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Coded, Codes, Column, ROWS_PER_TASK};
 use crate::error::{Error, Result};
+use crate::parallel;
 use crate::storage::{Buffer, Segments, Strings, Type, zeroed_vec};
 
 impl Column {
@@ -76,8 +75,7 @@ fn join<T: bytemuck::Zeroable + Copy + Send + Sync + 'static>(pieces: &[&[T]]) -
     let mut joined = zeroed_vec(len);
     let mut rest = joined.as_mut_slice();
     let chunks = pieces.iter().flat_map(|piece| piece.chunks(ROWS_PER_TASK));
-    let copies: Vec<_> =
-        chunks.filter_map(|chunk| Some((rest.split_off_mut(..chunk.len())?, chunk))).collect();
-    copies.into_par_iter().for_each(|(place, chunk)| place.copy_from_slice(chunk));
+    let copies = chunks.filter_map(|chunk| Some((rest.split_off_mut(..chunk.len())?, chunk)));
+    parallel::for_each(copies, |(place, chunk)| place.copy_from_slice(chunk));
     joined.into()
 }

@@ -16,12 +16,13 @@ use super::failures::Failures;
 use super::judge::judged;
 use super::picks::{Pick, Picker, Row};
 use super::way::Way;
+use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::cpu::forest::Forest;
-use crate::cpu::{Cpu, parts};
 use crate::error::Result;
 use crate::kernel::propagate::{Job, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
+use crate::parallel;
 
 const VERTICES_PER_TURN: usize = 1 << 10;
 /// The turns that a thread takes at once.
@@ -119,7 +120,7 @@ impl<'a> Components<'a> {
                 std::iter::repeat_with(|| taken.fetch_add(run, Relaxed)).take_while(|&start| start < vertices)
             {
                 self.cpu.monitor.check()?;
-                let turns = parts::pieces(start..vertices.min(start + run), VERTICES_PER_TURN);
+                let turns = parallel::pieces(start..vertices.min(start + run), VERTICES_PER_TURN);
                 turns.step_by(stride).for_each(|turn| task(turn, &mut worker));
             }
             self.failures.check().map(|()| worker.strays)

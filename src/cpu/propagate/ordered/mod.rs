@@ -23,7 +23,7 @@ use super::coding::Coding;
 use super::crew::{Crew, with_crew};
 use super::judge::judged;
 use super::parents::Parents;
-use super::team::{Team, lock};
+use super::team::Team;
 use super::values::Values;
 use super::way::Way;
 use crate::cpu::Cpu;
@@ -31,6 +31,7 @@ use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
 use crate::kernel::propagate::{Job, Method, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
+use crate::parallel::lock;
 
 pub(super) struct Ordered<'a> {
     cpu: &'a Cpu,

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use super::spool::EdgeBlock;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 use crate::storage::graph::{WeightKind, Weights};
-use crate::storage::pipeline::lock;
 use crate::storage::{Buffer, Workspace};
 
 /// The weights, padded to a word, and then the pairs of ends as one stream of bits.

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::entry::{Entry, Keying};
 use super::spool::PendingBlock;
 use crate::error::{Error, Result};
+use crate::parallel::Pool;
 use crate::storage::large_vec;
-use crate::storage::pipeline::Pool;
 
 /// Consecutive rows, and the most entries they can have.
 #[derive(Clone)]

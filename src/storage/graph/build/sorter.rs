@@ -15,10 +15,10 @@ use super::rows::{Rows, RowsWriter};
 use super::scatter::{Bin, Scatter};
 use super::spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
 use crate::error::{Error, Result};
+use crate::parallel::{Pool, in_order, lock};
 use crate::storage::graph::WeightKind;
 use crate::storage::graph::weights::Profile;
-use crate::storage::pipeline::{Pool, lock};
-use crate::storage::{ArrayWriter, Workspace, in_order, zeroed_vec};
+use crate::storage::{ArrayWriter, Workspace, zeroed_vec};
 
 /// With its scratch copy, a bucket of this size fits a core's own cache.
 const BUCKET_ENTRIES: usize = 1 << 15;

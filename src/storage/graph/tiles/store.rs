@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{HEADER, RECORDS_SECTION, ROW_UNIT, Tiles, WEIGHTS_SECTION};
 use crate::error::Result;
+use crate::parallel;
 use crate::storage::graph::SectionWriter;
 use crate::storage::{Csr, Weights};
 
@@ -52,8 +51,7 @@ impl Tiles {
             (start < vertices).then(|| start..(start..limit).step_by(ROW_UNIT).find(is_full).unwrap_or(limit))
         };
         let rows: Vec<_> = std::iter::successors(rows_from(0), |rows| rows_from(rows.end)).collect();
-        let bands: Vec<Band> =
-            rows.into_par_iter().with_max_len(1).map(|rows| Band::count(csr, rows)).collect();
+        let bands: Vec<Band> = parallel::map(rows, |rows| Band::count(csr, rows));
 
         write(&bands, RECORDS_SECTION, file, Band::records)?;
         match weights {
@@ -75,7 +73,7 @@ fn write<'a, T: bytemuck::Pod + Send>(
     encode: impl Fn(&Band<'a>) -> Vec<T> + Sync,
 ) -> Result<()> {
     for wave in bands.chunks(rayon::current_num_threads().min(BANDS_AT_ONCE)) {
-        let encoded: Vec<_> = wave.par_iter().map(&encode).collect();
+        let encoded = parallel::map(wave, &encode);
         encoded.iter().try_for_each(|items| file.append(section, bytemuck::cast_slice(items)))?;
     }
     Ok(())

@@ -1,0 +1,146 @@
+//! Sharing coarse tasks out on rayon's pool.
+//!
+//! Work reaches rayon as a `dyn Fn`, so that its machinery is compiled once and not for every loop.
+//! A lone task runs on the calling thread, so a small input never wakes the pool.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+
+/// Consecutive pieces of `whole`, all but the last of `size`.
+pub(crate) fn pieces(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = whole.end;
+    whole.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+/// The result of `work` on each item, in order.
+pub(crate) fn map<A: Send, B: Send>(
+    items: impl IntoIterator<Item = A>,
+    work: impl Fn(A) -> B + Sync,
+) -> Vec<B> {
+    let mut slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
+    run(slots.len(), &|task| {
+        let (item, result) = &mut *lock(&slots[task]);
+        *result = item.take().map(&work);
+    });
+    slots.iter_mut().filter_map(|slot| unlocked(slot).1.take()).collect()
+}
+
+/// Like [`map`], but no task starts once one has failed.
+pub(crate) fn try_map<A: Send, B: Send>(
+    items: impl IntoIterator<Item = A>,
+    work: impl Fn(A) -> Result<B> + Sync,
+) -> Result<Vec<B>> {
+    let failed = AtomicBool::new(false);
+    let attempt = |item| work(item).inspect_err(|_| failed.store(true, Ordering::Relaxed));
+    map(items, |item| (!failed.load(Ordering::Relaxed)).then(|| attempt(item)))
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+pub(crate) fn for_each<A: Send>(items: impl IntoIterator<Item = A>, work: impl Fn(A) + Sync) {
+    map(items, work);
+}
+
+fn run(tasks: usize, work: &(dyn Fn(usize) + Sync)) {
+    match tasks {
+        0 | 1 => (0..tasks).for_each(work),
+        _ => (0..tasks).into_par_iter().with_max_len(1).for_each(work),
+    }
+}
+
+/// Runs two halves of a task, in parallel if a thread is free.
+pub(crate) fn both(
+    first: &mut (dyn FnMut() -> Result<()> + Send),
+    second: &mut (dyn FnMut() -> Result<()> + Send),
+) -> Result<()> {
+    let (first, second) = rayon::join(first, second);
+    first.and(second)
+}
+
+/// Applies `work` to the items in parallel, and hands the results to `consume` in order.
+///
+/// Items move in waves: while one is worked on, the last is consumed and the next is read.
+/// So three waves are alive at most, and no thread of the pool ever blocks on another.
+/// The error returned is the earliest in the stream.
+pub(crate) fn in_order<A: Send, B: Send>(
+    items: impl Iterator<Item = Result<A>> + Send,
+    work: impl Fn(A) -> Result<B> + Sync,
+    mut consume: impl FnMut(B) -> Result<()> + Send,
+) -> Result<()> {
+    const ITEMS_PER_THREAD: usize = 4;
+    let width = ITEMS_PER_THREAD * rayon::current_num_threads();
+    let mut failed = false;
+    let mut items = items.take_while(move |item| !std::mem::replace(&mut failed, item.is_err())).fuse();
+    let mut wave: Vec<Result<A>> = items.by_ref().take(width).collect();
+    if wave.len() <= 1 {
+        return wave.into_iter().try_for_each(|item| consume(work(item?)?));
+    }
+    let mut finished: Vec<Result<B>> = Vec::new();
+    while !wave.is_empty() || !finished.is_empty() {
+        let (mut current, mut worked) = (std::mem::take(&mut wave), Vec::new());
+        both(
+            &mut || {
+                finished.drain(..).try_for_each(|result| consume(result?))?;
+                wave.extend(items.by_ref().take(width));
+                Ok(())
+            },
+            &mut || {
+                worked = map(current.drain(..), |item| work(item?));
+                Ok(())
+            },
+        )?;
+        finished = worked;
+    }
+    Ok(())
+}
+
+/// Locks a mutex whose holder, had it panicked, would already be unwinding the whole job.
+///
+/// Hold no shared lock across a parallel call: the waiting thread may take a task that wants it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Working buffers that parallel tasks borrow, so that there is about one for each thread.
+pub(crate) struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T> Pool<T> {
+    pub fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub fn lend<R>(&self, make: impl FnOnce() -> T, task: impl FnOnce(&mut T) -> R) -> R {
+        let idle = lock(&self.0).pop();
+        let mut buffer = idle.unwrap_or_else(make);
+        let result = task(&mut buffer);
+        lock(&self.0).push(buffer);
+        result
+    }
+
+    pub fn into_buffers(self) -> Vec<T> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Error;
+
+    #[test]
+    fn results_keep_their_order_and_a_failure_is_reported() {
+        assert!(map(pieces(0..1000, 7), Vec::from_iter).concat().into_iter().eq(0..1000));
+        let refuse = |item| if item == 500 { Err(Error::data("no")) } else { Ok(item) };
+        assert_eq!(try_map(0..1000, refuse).unwrap_err().message(), "no");
+    }
+}
