@@ -19,7 +19,6 @@ const GRAPHQ: &str = env!("CARGO_BIN_EXE_graphq");
 const NOT_YET: &[&str] = &[
     "algorithms.md",
     "cluster.md",
-    "datalog-performance.md",
     "datasets.md",
     "formats.md",
     "gpu.md",

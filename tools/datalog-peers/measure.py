@@ -126,7 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for the inputs and the timings")
     parser.add_argument("--graphq", type=Path, default=HERE / "../../target/release/graphq")
-    parser.add_argument("--peers", type=Path, default=HERE / "target/release/datalog-peers")
+    parser.add_argument("--peers", type=Path, default=HERE / "target/release/examples/datalog-peers")
     parser.add_argument("--engines", nargs="*", choices=ENGINES, default=ENGINES, help="those to run now")
     parser.add_argument("--only", default="", help="a part of a workload's name, such as points_to or dense")
     parser.add_argument("--trials", type=int, default=3, help="of graphq, whose median is taken")
