@@ -17,7 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from compare_graphs import GraphFiles, output_of
+from commands import output_of
+from compare_graphs import GraphFiles
 from compare_report import GAP, GAP_REORDERED, GRAPHQ, chart, tables
 
 KINDS = ["kronecker", "uniform", "grid"]

@@ -1,35 +1,18 @@
 """The graphs of a comparison, in each contender's format. A file is made once, on first use."""
 
-import mmap
-import os
 import struct
-import subprocess
 import sys
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from commands import output_of
+from csr_file import mapped, sections
 
 # GAP's serialized graphs: whether directed, the entries and the vertices. Then 64-bit offsets, and
 # a 32-bit neighbour for each entry, which in a .wsg file is followed by its 32-bit weight.
 SERIALIZED_HEADER = struct.Struct("<?qq")
-
-# The table of sections in a .csr file's header: docs/csr-format.md.
-CSR_SECTION_TABLE = slice(128, 4096)
-CSR_SECTION = struct.Struct("<40sQQ8x")
-
-
-def output_of(command: Iterable[object], **environment: str) -> str:
-    words = [str(word) for word in command]
-    done = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def mapped(path: Path) -> memoryview:
-    with path.open("rb") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 @dataclass
@@ -92,22 +75,16 @@ class GraphFiles:
         if not had_text:
             self.text().unlink()
 
-    def sections(self) -> dict[str, memoryview]:
-        whole = mapped(self.csr())
-        table = CSR_SECTION.iter_unpack(whole[CSR_SECTION_TABLE])
-        return {name.rstrip(b"\0").decode(): whole[start : start + size] for name, start, size in table}
-
     def edges(self) -> int:
-        return len(self.sections()["out/weights"]) // 2
+        return len(sections(self.csr())["out/weights"]) // 2
 
     def stored_numbers(self, ids: list[int]) -> list[int]:
-        ascending = self.sections()["ascending"].cast("I")
+        ascending = sections(self.csr())["ascending"].cast("I")
         return [ascending[vertex] for vertex in ids]
 
     def write_stored_rows(self, path: Path) -> None:
-        sections, vertices = self.sections(), 2**self.scale
-        offsets, neighbors = sections["out/offsets"], sections["out/neighbors"]
-        weights = sections["out/weights"]
+        stored, vertices = sections(self.csr()), 2**self.scale
+        offsets, neighbors, weights = stored["out/offsets"], stored["out/neighbors"], stored["out/weights"]
         pairs = bytearray(2 * len(neighbors))
         memoryview(pairs).cast("I")[0::2] = neighbors.cast("I")
         # The weights are single bytes, and both formats are little-endian.

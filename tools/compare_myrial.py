@@ -11,12 +11,12 @@ import argparse
 import json
 import math
 import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import duckdb
+from commands import output_of
 
 PROGRAMS = Path(__file__).parent.parent / "tests" / "programs" / "myrial"
 
@@ -61,11 +61,11 @@ def time_graphq(options: argparse.Namespace, arguments: list[str | Path]) -> tup
     """The time of a program's table `Result`, and its fingerprint."""
     with tempfile.TemporaryDirectory() as folder:
         stats, result = Path(folder, "stats.json"), Path(folder, "result.parquet")
-        command = [options.binary, "run", *arguments, "--backend", "cpu", "--threads", str(options.threads)]
+        command = [options.binary, "run", *arguments, "--backend", "cpu", "--threads", options.threads]
         command += ["--store", folder, "--stats", stats, "--output", f"Result={result}"]
         seconds = []
         for _ in range(options.runs):
-            subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+            output_of(command)
             seconds.append(json.loads(stats.read_text())["run_seconds"])
         return min(seconds), fingerprint(duckdb.connect(), f"'{result}'")
 
@@ -119,7 +119,7 @@ def main() -> None:
     )
     parser.add_argument("--only", default="", help="the start of the names to time")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
     options = parser.parse_args()
     (compare_graphs if options.what == "graphs" else compare_tables)(options)
 

@@ -10,12 +10,13 @@ import importlib.util
 import itertools
 import json
 import statistics
-import struct
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from commands import output_of
+from csr_file import sections
 
 # Validating the last two takes seconds, so they get fewer trials.
 TRIALS = {"bfs": 8, "sssp": 8, "components": 5, "pagerank": 3, "triangles": 3}
@@ -34,11 +35,7 @@ class Graphq:
         self.folder = folder
 
     def output(self, *arguments: object) -> str:
-        command = [str(word) for word in (self.binary, *arguments)]
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-        if done.returncode != 0:
-            sys.exit(f"failed: {' '.join(command)}")
-        return done.stdout
+        return output_of([self.binary, *arguments])
 
     def generate(self, kind: str, scale: int) -> Path:
         path = self.folder / f"{kind}-{scale}.csr"
@@ -72,15 +69,6 @@ class Graphq:
         return trials
 
 
-def csr_sections(path: Path) -> dict[str, tuple[int, int]]:
-    """The offset and size of each section, as docs/csr-format.md lays them out."""
-    with path.open("rb") as file:
-        table = file.read(4096)[128:]
-    return {
-        name.rstrip(b"\0").decode(): (at, size) for name, at, size in struct.iter_unpack("<40sQQ8x", table)
-    }
-
-
 def cusparse_seconds(path: Path) -> dict[str, float]:
     """One single-precision product, with the vertices as generated and in graphq's stored order."""
     import cupy
@@ -89,8 +77,7 @@ def cusparse_seconds(path: Path) -> dict[str, float]:
     from cupyx.scipy.sparse import csr_matrix
 
     def section(name: str) -> Any:
-        offset, size = csr_sections(path)[name]
-        return cupy.asarray(numpy.fromfile(path, numpy.int32, size // 4, offset=offset))
+        return cupy.asarray(numpy.frombuffer(sections(path)[name], numpy.int32))
 
     def product_seconds(offsets: Any, neighbors: Any) -> float:
         vertices = len(offsets) - 1

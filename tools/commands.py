@@ -1,0 +1,15 @@
+"""Running the programs that the tools time."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+
+
+def output_of(command: Iterable[object], **environment: str) -> str:
+    """What a command prints. If it fails, this exits with all that it said."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
