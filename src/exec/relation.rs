@@ -4,12 +4,10 @@ use std::any::Any;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::parallel::lock;
-use crate::storage::{Batch, Coded, Codes, Column, Graph, Type, Value, zeroed_vec};
+use crate::storage::{Batch, Coded, Codes, Column, Graph, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
 #[derive(Clone)]
@@ -134,19 +132,8 @@ fn vertex_rows(table: &Vertices, others: &Batch, schema: &[Type]) -> Result<Batc
 }
 
 fn edge_rows(graph: &Graph, schema: &[Type]) -> Result<Batch> {
-    const EDGES_PER_TASK: usize = 1 << 16;
     let csr = graph.outgoing.csr.get()?;
-    let mut sources: Vec<u32> = zeroed_vec(csr.neighbors.len());
-    sources.par_chunks_mut(EDGES_PER_TASK).enumerate().for_each(|(task, sources)| {
-        let first = task * EDGES_PER_TASK;
-        let mut row = csr.rows.list_at(first);
-        for (edge, source) in (first..).zip(sources) {
-            while csr.rows.offset(row + 1) <= edge {
-                row += 1;
-            }
-            *source = row as u32;
-        }
-    });
+    let sources = csr.rows_of(0..csr.neighbors.len());
     let ends = [sources.into(), csr.neighbors.clone()].into_iter().zip(schema).map(|(codes, ty)| {
         Column::Coded(Coded { codes: Codes::Listed(codes), dictionary: graph.ids.clone(), ty: ty.clone() })
     });

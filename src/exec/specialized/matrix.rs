@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::exec::relation::Shape;
 use crate::exec::{Executor, Relation};
 use crate::optimize::as_projection;
 use crate::plan::{Op, Plan, Reduction};
-use crate::storage::{Batch, Buffer, Column, Dictionary, Graph};
+use crate::storage::{Batch, Buffer, Dictionary, Graph};
 
 /// A matrix as columns of another relation. Its two directions share what is built.
 struct Picked {
@@ -42,7 +42,8 @@ impl Picked {
     }
 }
 
-/// The relation as source, target and perhaps weight, or `None` if a weight is NaN.
+/// The relation as source, target and perhaps weight, or `None` if no matrix can hold it, as where
+/// a weight is NaN.
 pub(super) fn of(executor: &mut Executor, plan: &Plan) -> Result<Option<Graph>> {
     let picked = Picked::of(plan);
     let base = executor.evaluate(&picked.base)?;
@@ -68,19 +69,10 @@ pub(super) fn with_any_repeats(executor: &mut Executor, plan: &Plan) -> Result<O
 }
 
 fn build(rows: &Batch, columns: &[usize]) -> Result<Option<Graph>> {
-    let weights = columns.get(2).map(|&column| rows.columns[column].decoded());
-    if weights.as_ref().is_some_and(has_nan) {
-        return Ok(None);
-    }
     let (ids, codes) = Dictionary::encode(&[0, 1].map(|end| rows.columns[columns[end]].clone()))?;
-    Graph::from_codes(ids, &codes[0], &codes[1], weights.as_ref()).map(Some)
-}
-
-fn has_nan(column: &Column) -> bool {
-    match column {
-        Column::Float(items) => items.iter().any(|item| item.is_nan()),
-        Column::Double(items) => items.iter().any(|item| item.is_nan()),
-        _ => false,
+    match Graph::from_codes(ids, &codes[0], &codes[1], columns.get(2).map(|&column| &rows.columns[column])) {
+        Err(refusal) if refusal.kind() == ErrorKind::Data => Ok(None),
+        built => built.map(Some),
     }
 }
 

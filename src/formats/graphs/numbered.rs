@@ -6,7 +6,7 @@ use crate::formats::load::{Loader, batch_ranges};
 use crate::formats::text::{Kind, Layout, Text, TextWriter};
 use crate::monitor::Monitor;
 use crate::parallel::in_order;
-use crate::storage::graph::EdgeBatch;
+use crate::storage::graph::{EdgeBatch, check_vertex_count};
 use crate::storage::{Batch, Column, Value};
 
 /// The size that a file declares.
@@ -30,11 +30,7 @@ impl Declared {
             word.parse::<u64>().map_err(|_| text.locate(Error::data(format!("`{word}` is not a count"))))
         };
         let declared = Self { vertices: count(vertices)?, edges: count(edges)?, line: text.line() };
-        if declared.vertices >= u32::MAX.into() {
-            return Err(
-                text.locate(Error::data(format!("a graph must have fewer than {} vertices", u32::MAX)))
-            );
-        }
+        check_vertex_count(declared.vertices).map_err(|error| text.locate(error))?;
         if let Some(size) = text.size.filter(|&size| size < declared.edges) {
             return Err(declared
                 .broken(text, format!("{} edges, but the file has only {size} bytes", declared.edges)));

@@ -1,16 +1,17 @@
 //! Graphs made from columns of codes, or from other graphs.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::quality::RandomState;
-use rayon::prelude::*;
 
 use super::build::{BLOCK_EDGES, Duplicates, EdgeBlock, Keying, PendingBlock, Rows, Sorter};
 use super::dictionary::count_into;
-use super::weights::Profile;
+use super::profile::Profile;
 use super::{Csr, Dictionary, Facts, Graph, Side, WeightKind, Weights};
 use crate::error::Result;
+use crate::parallel::{self, pieces};
 use crate::storage::{Column, Deferred, Type, Workspace, zeroed_vec};
 
 impl Graph {
@@ -22,7 +23,7 @@ impl Graph {
         weights: Option<&Column>,
     ) -> Result<Self> {
         let weights = &weights.map_or(Ok(Weights::Unit), Weights::of)?;
-        let block = |range: std::ops::Range<usize>| -> PendingBlock {
+        let block = |range: Range<usize>| -> PendingBlock {
             Box::new(move || {
                 Ok(EdgeBlock {
                     sources: sources[range.clone()].to_vec().into(),
@@ -33,13 +34,13 @@ impl Graph {
         };
         let workspace = Workspace::unbounded();
         let sorter = Sorter {
-            counts: &counted(ids.len(), sources),
+            counts: &occurrences(ids.len(), sources),
             profile: profile_of(weights, sources.len())?,
             both_ways: false,
             duplicates: Duplicates::Keep,
             workspace: &workspace,
         };
-        let rows = sorter.sort(block_ranges(sources.len()).map(block).collect(), None)?;
+        let rows = sorter.sort(pieces(0..sources.len(), BLOCK_EDGES).map(block).collect(), None)?;
         Self::directed(ids, rows, Arc::new(workspace))
     }
 
@@ -112,7 +113,7 @@ impl Graph {
 
     /// Any rows. Their transpose waits until it is used.
     pub(super) fn directed(ids: Arc<Dictionary>, rows: Rows, workspace: Arc<Workspace>) -> Result<Self> {
-        let counts = counted(ids.len(), &rows.csr.neighbors);
+        let counts = occurrences(ids.len(), &rows.csr.neighbors);
         let balanced = rows.csr.rows.ranges().zip(&counts).all(|(row, &count)| row.len() == count as usize);
         if balanced && is_symmetric(&rows)? {
             return Ok(Self::symmetric(ids, rows));
@@ -140,19 +141,6 @@ impl Graph {
     }
 }
 
-impl Csr {
-    /// The row of each of these entries.
-    pub fn rows_of(&self, entries: std::ops::Range<usize>) -> Vec<u32> {
-        let mut row = self.rows.list_at(entries.start);
-        let mut rows = Vec::with_capacity(entries.len());
-        while rows.len() < entries.len() {
-            rows.resize(self.rows.offset(row + 1).min(entries.end) - entries.start, row as u32);
-            row += 1;
-        }
-        rows
-    }
-}
-
 /// Compares the sum of the edges' hashes with that of their reverses, which takes one pass
 /// and no memory. The hash is keyed at random, so any input errs with a chance near 2^-64.
 fn is_symmetric(rows: &Rows) -> Result<bool> {
@@ -168,32 +156,29 @@ fn is_symmetric(rows: &Rows) -> Result<bool> {
             sum.wrapping_add(hash(a, b, weight)).wrapping_sub(hash(b, a, weight))
         }))
     };
-    let blocks = blocks_of(&rows.csr, &rows.weights, |block| block).into_par_iter();
-    Ok(blocks.map(imbalance).try_reduce(|| 0, |a, b| Ok(a.wrapping_add(b)))? == 0)
+    let imbalances = parallel::try_map(blocks_of(&rows.csr, &rows.weights, |block| block), imbalance)?;
+    Ok(imbalances.into_iter().fold(0, u64::wrapping_add) == 0)
 }
 
-fn counted(vertices: usize, codes: &[u32]) -> Vec<u32> {
+/// How often each vertex occurs among `codes`.
+fn occurrences(vertices: usize, codes: &[u32]) -> Vec<u32> {
     let mut counts = zeroed_vec(vertices);
     count_into(&mut counts, codes);
     counts
 }
 
-fn block_ranges(edges: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-    (0..edges).step_by(BLOCK_EDGES).map(move |start| start..edges.min(start + BLOCK_EDGES))
-}
-
 fn profile_of(weights: &Weights, len: usize) -> Result<Profile> {
-    let blocks: Vec<_> = block_ranges(len).collect();
-    let profiles = blocks.into_par_iter().map(|range| weights.slice(range).profile());
-    profiles.try_reduce(|| Profile::EMPTY, |a, b| Ok(a.merge(b)))
+    let profiles = parallel::try_map(pieces(0..len, BLOCK_EDGES), |range| weights.slice(range).profile())?;
+    Ok(profiles.into_iter().fold(Profile::EMPTY, Profile::merge))
 }
 
+/// The matrix's edges, a block at a time, each as `turn` leaves it.
 fn blocks_of<'a>(
     csr: &'a Csr,
     weights: &'a Weights,
     turn: fn(EdgeBlock) -> EdgeBlock,
 ) -> Vec<PendingBlock<'a>> {
-    let block = |range: std::ops::Range<usize>| -> PendingBlock {
+    let block = |range: Range<usize>| -> PendingBlock {
         Box::new(move || {
             Ok(turn(EdgeBlock {
                 sources: csr.rows_of(range.clone()).into(),
@@ -202,5 +187,5 @@ fn blocks_of<'a>(
             }))
         })
     };
-    block_ranges(csr.neighbors.len()).map(block).collect()
+    pieces(0..csr.neighbors.len(), BLOCK_EDGES).map(block).collect()
 }

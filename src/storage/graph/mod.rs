@@ -1,12 +1,14 @@
 //! A relation between vertices, as a sparse matrix.
 
 mod build;
+mod csr;
 mod derive;
 mod dictionary;
 mod interner;
 mod order;
 #[cfg(feature = "cluster")]
 mod part;
+mod profile;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -16,12 +18,13 @@ mod weights;
 use std::sync::Arc;
 
 pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder};
+pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};
 pub(crate) use weights::{WeightKind, Weights};
 
-use super::{Buffer, Segments};
+use crate::error::{Error, Result};
 
 /// A bag of edges over the vertices of one dictionary: a user's graph, or a derived relation.
 #[derive(Clone)]
@@ -54,14 +57,6 @@ pub(crate) struct Facts {
     pub max_degree: u64,
 }
 
-/// Compressed sparse rows. Invariant: a row for each vertex, offsets from 0 that stay inside
-/// `neighbors`, and each neighbour a vertex. Rows are sorted by stored number, then by weight.
-#[derive(Clone, Debug)]
-pub(crate) struct Csr {
-    pub rows: Segments,
-    pub neighbors: Buffer<u32>,
-}
-
 impl Graph {
     pub fn vertices(&self) -> usize {
         self.ids.len()
@@ -73,9 +68,10 @@ impl Graph {
     }
 }
 
-impl Csr {
-    #[inline(always)]
-    pub fn row(&self, vertex: usize) -> &[u32] {
-        &self.neighbors[self.rows.range(vertex)]
+/// Vertices are numbered in 32 bits, and the last number stands for none.
+pub(crate) fn check_vertex_count(vertices: u64) -> Result<()> {
+    if vertices < u32::MAX.into() {
+        return Ok(());
     }
+    Err(Error::data(format!("a graph must have fewer than {} vertices", u32::MAX)))
 }

@@ -16,10 +16,10 @@ const SKEW: f64 = 1.0;
 /// The vertices in a mesh's patches, from those that share a cache to those that share its lines.
 const PATCHES: [usize; 3] = [1 << 16, 1 << 11, 1 << 6];
 
-/// A graph may be a mesh if its mean degree is at most this, whatever its ids,
+/// A graph of no greater mean degree may be a mesh, whatever its ids.
 const MESH_DEGREE: u64 = 16;
 
-/// or if its edges mostly span less than one in this many of the ids.
+/// A denser graph may be a mesh if its edges mostly span less than one in this many of the ids.
 const BANDS: usize = 16;
 
 /// The share of the edges that "mostly" means.

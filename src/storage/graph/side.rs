@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{Csr, Tiles, Weights};
 use crate::error::{Error, Result};
+use crate::parallel::pieces;
 use crate::storage::{Buffer, Deferred, large_vec};
 
 /// The edges as seen from one of their ends.
@@ -16,7 +17,7 @@ pub(crate) struct Side {
     pub weights: Deferred<Weights>,
     /// The start of each row, or `u32::MAX` for an empty one.
     pub first_neighbors: Deferred<Buffer<u32>>,
-    /// Only a file has these, as building them takes longer than many products save.
+    /// Not built on demand, since that takes longer than many products save.
     pub tiles: Deferred<Option<Tiles>>,
     /// In step with the columns of `tiles`.
     pub tile_weights: Deferred<Option<Weights>>,
@@ -116,10 +117,8 @@ impl FirstNeighbors {
     }
 
     fn store(csr: &Csr, file: &mut dyn SectionWriter) -> Result<()> {
-        (0..csr.rows.len()).step_by(Self::ROWS_PER_WRITE).try_for_each(|start| {
-            let firsts = Self::of(csr, start..csr.rows.len().min(start + Self::ROWS_PER_WRITE));
-            file.append(Self::SECTION, bytemuck::cast_slice(&firsts))
-        })
+        pieces(0..csr.rows.len(), Self::ROWS_PER_WRITE)
+            .try_for_each(|rows| file.append(Self::SECTION, bytemuck::cast_slice(&Self::of(csr, rows))))
     }
 
     fn load(file: &dyn SectionReader) -> Result<Option<Buffer<u32>>> {

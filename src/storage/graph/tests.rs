@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
 use crate::monitor::Monitor;
-use crate::storage::{Column, Strings, Type, Value, Workspace};
+use crate::storage::{Buffer, Column, Strings, Type, Value, Workspace};
 
 type Edge = (Value, Value, Value);
 

@@ -8,7 +8,7 @@ use super::{Duplicates, Tally};
 use crate::error::{Error, Result};
 use crate::storage::graph::{WeightKind, Weights};
 
-/// More rows than this many bits tell apart would cost a bucket another radix pass.
+/// A bucket of more than 2^this rows would need another radix pass.
 const MOST_ROW_BITS: u32 = 16;
 
 /// Smaller buckets are not worth the counting, and larger ones not the scratch space.

@@ -14,7 +14,7 @@ pub(super) trait Entry: Pod + Ord + Send + Sync {
     fn weight(self) -> u64;
 }
 
-/// For weights that are all 1.
+/// For weights that are all 1, and so need no key.
 impl Entry for u32 {
     const PLACE_BITS: u32 = 32;
 
@@ -54,6 +54,7 @@ impl Entry for u64 {
     }
 }
 
+/// For any weights.
 impl Entry for u128 {
     const PLACE_BITS: u32 = 64;
 
@@ -73,7 +74,7 @@ impl Entry for u128 {
     }
 }
 
-/// How weights become keys, and back.
+/// How weights become keys, and back. `Small` ones, of 16 bits, are their own keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::storage::graph) enum Keying {
     Small,

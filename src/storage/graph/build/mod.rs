@@ -27,7 +27,7 @@ pub(super) use spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
 use super::dictionary::{count_into, inverse, park_ids};
 use super::interner::{Census, Interner};
 use super::order::{self, Evidence};
-use super::weights::Profile;
+use super::profile::Profile;
 use super::{Dictionary, Graph, Weights};
 use crate::error::Result;
 use crate::storage::buffer::reserve_large;

@@ -3,7 +3,8 @@
 use super::bucket::Piece;
 use super::spool::BLOCK_EDGES;
 use crate::error::{Error, Result};
-use crate::storage::graph::weights::Profile;
+use crate::parallel::pieces;
+use crate::storage::graph::profile::Profile;
 use crate::storage::graph::{Csr, Facts, WeightKind, Weights};
 use crate::storage::{ArrayWriter, Segments, Workspace};
 
@@ -12,11 +13,11 @@ use crate::storage::{ArrayWriter, Segments, Workspace};
 pub(crate) struct Tally {
     /// Distinct (source, target) pairs.
     pub pairs: u64,
-    /// Those that join a vertex to itself.
+    /// The pairs that join a vertex to itself.
     pub loops: u64,
     /// Entries that were merged or summed into another.
     pub merged: u64,
-    /// Those that join a vertex to itself.
+    /// The merged entries that join a vertex to itself.
     pub merged_loops: u64,
 }
 
@@ -127,9 +128,8 @@ impl RowsWriter {
         let profile = profile.map_or_else(|| weights.profile(), Ok)?;
         if profile.kind() != self.kind {
             let mut narrow = workspace.array((len * profile.kind().width()) as u64)?;
-            for start in (0..len).step_by(BLOCK_EDGES) {
-                let end = len.min(start + BLOCK_EDGES);
-                narrow.append(weights.slice(start..end).convert(end - start, profile.kind()).bytes())?;
+            for block in pieces(0..len, BLOCK_EDGES) {
+                narrow.append(weights.slice(block.clone()).convert(block.len(), profile.kind()).bytes())?;
             }
             weights = finish_weights(narrow, profile.kind())?;
         }

@@ -17,12 +17,12 @@ use super::spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
 use crate::error::{Error, Result};
 use crate::parallel::{Pool, in_order, lock};
 use crate::storage::graph::WeightKind;
-use crate::storage::graph::weights::Profile;
+use crate::storage::graph::profile::Profile;
 use crate::storage::{ArrayWriter, Workspace, zeroed_vec};
 
 /// With its scratch copy, a bucket of this size fits a core's own cache.
 const BUCKET_ENTRIES: usize = 1 << 15;
-/// Beyond this many buckets, their parcels no longer do.
+/// With more buckets than this, their parcels would not fit that cache.
 const BUCKETS: usize = 1 << 11;
 const PARCEL_BYTES: usize = 256;
 /// With more vertices, a 32-bit entry has so few bits for its row that buckets are too many.

@@ -8,19 +8,19 @@ use crate::storage::graph::Weights;
 use crate::storage::{Buffer, Workspace};
 
 /// The edges of one unit of parallel work.
-pub(crate) const BLOCK_EDGES: usize = 1 << 16;
+pub(in crate::storage::graph) const BLOCK_EDGES: usize = 1 << 16;
 
 /// A new spill file is begun after this much, so that disk is freed as edges are read back.
 const LEAST_FILE_BYTES: u64 = 256 << 20;
 
-pub(crate) struct EdgeBlock {
+pub(in crate::storage::graph) struct EdgeBlock {
     pub sources: Buffer<u32>,
     pub targets: Buffer<u32>,
     pub weights: Weights,
 }
 
 /// A block that is read or computed by the thread that takes it.
-pub(crate) type PendingBlock<'a> = Box<dyn FnOnce() -> Result<EdgeBlock> + Send + 'a>;
+pub(in crate::storage::graph) type PendingBlock<'a> = Box<dyn FnOnce() -> Result<EdgeBlock> + Send + 'a>;
 
 impl EdgeBlock {
     pub fn reversed(self) -> Self {

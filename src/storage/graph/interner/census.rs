@@ -16,15 +16,17 @@ pub(in crate::storage::graph) struct Census {
     /// As unsigned numbers, so that negative ids are large.
     least_integer: u64,
     greatest_integer: u64,
-    /// The total length and the number of the names mentioned.
-    names: (u64, u64),
+    /// Over every mention of a name, repeats included.
+    name_bytes: u64,
+    names: u64,
 }
 
 impl Census {
     /// Starts from the ids that are already known.
     pub fn of(interner: &Interner) -> Self {
         let distinct = HyperLogLog::seeded(PRECISION, 0);
-        let mut census = Self { distinct, least_integer: u64::MAX, greatest_integer: 0, names: (0, 0) };
+        let mut census =
+            Self { distinct, least_integer: u64::MAX, greatest_integer: 0, name_bytes: 0, names: 0 };
         if interner.textual {
             interner.hashed.places().for_each(|place| census.add_name(interner.hashed.entry(place).1));
         } else {
@@ -50,7 +52,8 @@ impl Census {
 
     fn add_name(&mut self, name: &[u8]) {
         self.distinct.insert(name);
-        self.names = (self.names.0 + name.len() as u64, self.names.1 + 1);
+        self.name_bytes += name.len() as u64;
+        self.names += 1;
     }
 
     pub fn ids(&self) -> u64 {
@@ -65,16 +68,14 @@ impl Census {
         let reach = DIRECT_SPARSITY as u64 * ids;
         // The direct table has four bytes a slot, and grows by quarters.
         let direct = if self.least_integer < reach { 5 * self.greatest_integer.min(reach) } else { 0 };
-        8 * ids
-            + match self.names {
-                (bytes, mentions @ 1..) => 2 * table(ids, bytes.div_ceil(mentions) + 1),
-                // Dense ids are hashed only until enough of them have shown that they are dense.
-                _ if self.greatest_integer < reach => {
-                    direct
-                        + hashed_integers(self.greatest_integer / DIRECT_SPARSITY as u64)
-                            .saturating_sub(8 * ids)
-                }
-                _ => direct + hashed_integers(ids),
-            }
+        let tables = if self.names > 0 {
+            2 * table(ids, self.name_bytes.div_ceil(self.names) + 1)
+        } else if self.greatest_integer < reach {
+            // Dense ids are hashed only until enough of them have shown that they are dense.
+            direct + hashed_integers(self.greatest_integer / DIRECT_SPARSITY as u64).saturating_sub(8 * ids)
+        } else {
+            direct + hashed_integers(ids)
+        };
+        8 * ids + tables
     }
 }

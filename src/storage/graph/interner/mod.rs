@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 pub(super) use self::census::Census;
 use self::table::KeyTable;
+use super::check_vertex_count;
 use crate::error::{Error, Result};
 use crate::storage::{Column, Strings, large_vec, zeroed_vec};
 
@@ -40,9 +41,7 @@ impl Interner {
 
     /// The code of each id in an `int`, `long` or `String` column.
     pub fn intern(&mut self, ids: &Column) -> Result<Vec<u32>> {
-        if self.len() + ids.len() >= u32::MAX as usize {
-            return Err(Error::data(format!("a graph must have fewer than {} vertices", u32::MAX)));
-        }
+        check_vertex_count((self.len() + ids.len()) as u64)?;
         match ids.decoded() {
             Column::Int(ids) => self.intern(&Column::Long(ids.iter().map(|&id| id.into()).collect())),
             Column::Long(ids) if self.textual => Ok(self.intern_text(&Strings::spelling(&ids))),
@@ -77,6 +76,7 @@ impl Interner {
         codes
     }
 
+    /// Extends `direct` over those of `ids` that keep it dense enough, and moves them out of `hashed`.
     fn widen_direct(&mut self, ids: &[i64]) {
         let known = self.direct.len() as u64;
         if ids.iter().all(|&id| (id as u64) < known) {
@@ -141,6 +141,7 @@ impl Interner {
     }
 }
 
+/// Hands out `next` and the numbers after it.
 fn counter(next: &mut u32) -> impl FnMut() -> u32 {
     || std::mem::replace(next, *next + 1)
 }

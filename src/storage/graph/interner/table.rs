@@ -5,6 +5,7 @@ use std::hint::black_box;
 
 use foldhash::fast::RandomState;
 
+use crate::parallel::pieces;
 use crate::storage::buffer::reserve_large;
 use crate::storage::zeroed_vec;
 
@@ -63,8 +64,7 @@ impl KeyTable {
         mut found: impl FnMut(usize, u32),
     ) {
         let mut hashes = [0; GROUP];
-        for start in (0..keys).step_by(GROUP) {
-            let group = start..keys.min(start + GROUP);
+        for group in pieces(0..keys, GROUP) {
             while (self.len + group.len()) * 2 > self.slots.len() {
                 self.grow();
             }

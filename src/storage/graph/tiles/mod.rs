@@ -19,6 +19,7 @@ use rayon::prelude::*;
 
 use super::{SectionReader, WeightKind, Weights};
 use crate::error::Result;
+use crate::parallel::pieces;
 use crate::storage::Buffer;
 
 /// Invariant: the bands cover all rows in order, each record lies inside its band and its tile, and
@@ -160,8 +161,7 @@ impl Tiles {
             if !Self::WIDTHS.contains(&width) || count * (1 + width) > stream.len() - position {
                 return None;
             }
-            for first in (0..count).step_by(Self::SIDE / width) {
-                let end = count.min(first + Self::SIDE / width);
+            for Range { start: first, end } in pieces(0..count, Self::SIDE / width) {
                 groups.push(Group {
                     tile,
                     width,

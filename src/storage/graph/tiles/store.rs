@@ -6,6 +6,7 @@ use super::{HEADER, RECORDS_SECTION, ROW_UNIT, Tiles, WEIGHTS_SECTION};
 use crate::error::Result;
 use crate::parallel;
 use crate::storage::graph::SectionWriter;
+use crate::storage::graph::weights::each_kind;
 use crate::storage::{Csr, Weights};
 
 /// Ends a band of long rows early. With `BANDS_AT_ONCE`, this bounds the memory for writing.
@@ -54,15 +55,8 @@ impl Tiles {
         let bands: Vec<Band> = parallel::map(rows, |rows| Band::count(csr, rows));
 
         write(&bands, RECORDS_SECTION, file, Band::records)?;
-        match weights {
-            Weights::Unit => Ok(()),
-            Weights::U8(weights) => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(weights)),
-            Weights::U16(weights) => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(weights)),
-            Weights::I32(weights) => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(weights)),
-            Weights::I64(weights) => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(weights)),
-            Weights::F32(weights) => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(weights)),
-            Weights::F64(weights) => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(weights)),
-        }
+        each_kind!(weights, items => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(items)),
+            Unit => Ok(()))
     }
 }
 
