@@ -2,16 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use super::sample::Sample;
 use super::validate::{Validator, Verdict};
 use super::{Kernel, sources, time_limit};
-use crate::engine::{Compiled, Engine, Stats, Table};
+use crate::engine::{Compiled, Engine, Program, Stats, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::storage::{Graph, Value};
 
 /// How to measure.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The number of timed runs.
+    /// The number of timed runs. There is always one, since the warm-up is not validated.
     pub trials: usize,
     /// The time for one kernel's runs, validation aside. A run that is not done by then is stopped.
     pub time_limit: Duration,
@@ -68,10 +69,8 @@ pub enum Outcome {
 impl Measurement {
     /// The median of `figure` over the trials.
     pub fn median(&self, figure: impl Fn(&Trial) -> f64) -> Option<f64> {
-        let mut figures: Vec<f64> = self.trials.iter().map(figure).collect();
-        figures.sort_by(f64::total_cmp);
-        let upper = figures.get(figures.len() / 2)?;
-        Some(upper.midpoint(figures[(figures.len() - 1) / 2]))
+        let [_, _, median, _, _] = Sample::new(self.trials.iter().map(figure))?.quantiles();
+        Some(median)
     }
 
     /// The back end that the trials spent the most time on.
@@ -100,8 +99,9 @@ pub fn measure(engine: &mut Engine, kernel: Kernel, settings: &Settings) -> Resu
 
 fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measurement) -> Result<Outcome> {
     let (kernel, graph, monitor) = (measurement.kernel, bound_graph(engine)?, engine.monitor().clone());
+    let trials = settings.trials.max(1);
     let sources = match kernel.has_source() {
-        true => engine.on_workers(|| sources::choose(&graph, settings.trials.max(1), settings.seed))?,
+        true => engine.on_workers(|| sources::choose(&graph, trials, settings.seed))?,
         false => Vec::new(),
     };
     engine.set("damping", Kernel::DAMPING);
@@ -109,8 +109,8 @@ fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measur
     engine.set("tolerance", 0.0);
     let mut validator = Validator::new(kernel, &graph, &monitor);
     let mut time_left = settings.time_limit;
-    for run in 0..=settings.trials {
-        monitor.progress(kernel.name(), run as u64, settings.trials as u64 + 1);
+    for run in 0..=trials {
+        monitor.progress(kernel.name(), run as u64, trials as u64 + 1);
         let source = sources.iter().cycle().nth(run.saturating_sub(1)).copied();
         let (compiled, id) = prepare(engine, kernel.algorithm(), &graph, source)?;
         let Some((seconds, stats, result)) =
@@ -140,7 +140,7 @@ pub(super) fn bound_graph(engine: &Engine) -> Result<Graph> {
 /// Drops the last run's tables, so that nothing is carried over, and sets `$source`.
 pub(super) fn prepare(
     engine: &mut Engine,
-    program: impl Into<crate::Program>,
+    program: impl Into<Program>,
     graph: &Graph,
     source: Option<u32>,
 ) -> Result<(Compiled, Option<Value>)> {
@@ -154,8 +154,11 @@ pub(super) fn prepare(
 
 /// The seconds of one run, its statistics and its result.
 pub(super) fn time(engine: &mut Engine, compiled: &Compiled) -> Result<(f64, Stats, Table)> {
-    let started = Instant::now();
-    let report = engine.execute(compiled)?;
-    let seconds = started.elapsed().as_secs_f64();
+    let (report, seconds) = timed(|| engine.execute(compiled))?;
     Ok((seconds, report.stats, engine.table(&report.last_table.unwrap_or_default())?))
+}
+
+pub(super) fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let started = Instant::now();
+    Ok((work()?, started.elapsed().as_secs_f64()))
 }

@@ -8,6 +8,7 @@ mod harness;
 mod input;
 mod kernel;
 mod machine;
+mod sample;
 mod sources;
 mod time_limit;
 mod validate;

@@ -33,8 +33,8 @@ mod text;
 
 pub use convert::convert;
 pub(crate) use delimited::Delimited;
-pub(crate) use generate::Kronecker;
 pub use generate::{Family, Generator};
+pub(crate) use generate::{Kronecker, check_scale};
 pub use graph::{Graph, GraphInfo};
 pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};

@@ -4,11 +4,10 @@ mod statistics;
 mod tree;
 mod tuples;
 
-use std::time::Instant;
-
 use rayon::prelude::*;
 
-use super::{harness, sources};
+use super::harness::{self, timed};
+use super::sources;
 use crate::algorithms::Algorithm;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
@@ -61,16 +60,13 @@ pub fn run(engine: &mut Engine, settings: &Settings) -> Result<Vec<(String, f64)
             searches.push(searcher.search(engine, program, root)?);
             engine.monitor().progress(program.name, searches.len() as u64, roots.len() as u64);
         }
-        let figures =
-            statistics::fields(&searches).into_iter().chain([("warm_up_time".into(), warm_up.seconds)]);
+        let figures = statistics::fields(&searches)
+            .into_iter()
+            .flatten()
+            .chain([("warm_up_time".into(), warm_up.seconds)]);
         fields.extend(figures.map(|(name, value)| (format!("{}_{name}", program.name), value)));
     }
     Ok(fields)
-}
-
-fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
-    let started = Instant::now();
-    Ok((work()?, started.elapsed().as_secs_f64()))
 }
 
 struct Searcher<'a> {

@@ -1,5 +1,7 @@
 //! The figures that a Graph500 report gives for each kernel.
 
+use crate::bench::sample::Sample;
+
 /// One search.
 #[derive(Clone, Copy)]
 pub(super) struct Search {
@@ -9,56 +11,26 @@ pub(super) struct Search {
 
 const QUANTILES: [&str; 5] = ["min", "firstquartile", "median", "thirdquartile", "max"];
 
-/// The 21 fields of a kernel, without its prefix. There must be at least one search.
-pub(super) fn fields(searches: &[Search]) -> Vec<(String, f64)> {
-    let sample = |figure: fn(&Search) -> f64| Sample::new(searches.iter().map(figure).collect());
+/// The 21 fields of a kernel, without its prefix, if there is any search.
+pub(super) fn fields(searches: &[Search]) -> Option<Vec<(String, f64)>> {
+    let sample = |figure: fn(&Search) -> f64| Sample::new(searches.iter().map(figure));
     let mut fields = Vec::new();
     for (name, sample) in
-        [("time", sample(|search| search.seconds)), ("nedge", sample(|search| search.edges as f64))]
+        [("time", sample(|search| search.seconds)?), ("nedge", sample(|search| search.edges as f64)?)]
     {
         let figures = QUANTILES.into_iter().zip(sample.quantiles());
         let figures = figures.chain([("mean", sample.mean()), ("stddev", sample.deviation())]);
         fields.extend(figures.map(|(figure, value)| (format!("{figure}_{name}"), value)));
     }
     // Rates are summarised through their inverses, so the least rate is the greatest of those.
-    let pace = sample(|search| search.seconds / search.edges as f64);
+    let pace = sample(|search| search.seconds / search.edges as f64)?;
     let rates = pace.quantiles().into_iter().rev().map(f64::recip);
     let mean = pace.mean().recip();
     let deviation = mean * mean * pace.deviation() / pace.degrees_of_freedom().sqrt();
     let figures =
         QUANTILES.into_iter().zip(rates).chain([("harmonic_mean", mean), ("harmonic_stddev", deviation)]);
     fields.extend(figures.map(|(figure, value)| (format!("{figure}_TEPS"), value)));
-    fields
-}
-
-/// Ascending.
-struct Sample(Vec<f64>);
-
-impl Sample {
-    fn new(mut values: Vec<f64>) -> Self {
-        values.sort_by(f64::total_cmp);
-        Self(values)
-    }
-
-    fn quantiles(&self) -> [f64; 5] {
-        let (n, last) = (self.0.len(), self.0.len() - 1);
-        let between =
-            [(0, 0), (last / 4, n / 4), (last / 2, n / 2), (last - last / 4, last - n / 4), (last, last)];
-        between.map(|(a, b)| self.0[a].midpoint(self.0[b]))
-    }
-
-    fn mean(&self) -> f64 {
-        self.0.iter().sum::<f64>() / self.0.len() as f64
-    }
-
-    fn deviation(&self) -> f64 {
-        let mean = self.mean();
-        (self.0.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / self.degrees_of_freedom()).sqrt()
-    }
-
-    fn degrees_of_freedom(&self) -> f64 {
-        (self.0.len() - 1).max(1) as f64
-    }
+    Some(fields)
 }
 
 #[cfg(test)]
@@ -67,7 +39,7 @@ mod tests {
 
     #[test]
     fn figures_follow_the_specification() {
-        let fields = fields(&[4.0, 1.0, 2.0, 9.0].map(|seconds| Search { seconds, edges: 8 }));
+        let fields = fields(&[4.0, 1.0, 2.0, 9.0].map(|seconds| Search { seconds, edges: 8 })).unwrap();
         let field = |name: &str| fields.iter().find(|field| field.0 == name).unwrap().1;
         assert_eq!(fields.len(), 21);
         assert_eq!(QUANTILES.map(|name| field(&format!("{name}_time"))), [1.0, 1.5, 3.0, 6.5, 9.0]);

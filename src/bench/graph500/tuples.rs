@@ -8,11 +8,10 @@ use rayon::prelude::*;
 use super::Settings;
 use crate::bench::Machine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{Graph, Kronecker};
+use crate::formats::{Graph, Kronecker, check_scale};
 use crate::monitor::Monitor;
 use crate::storage::{Buffer, Column, zeroed_vec};
 
-const GREATEST_SCALE: u32 = 31;
 const TUPLES_PER_TASK: usize = 1 << 16;
 /// A tuple itself, and its two entries in the graph.
 const LEAST_BYTES_PER_TUPLE: u64 = 36;
@@ -59,9 +58,7 @@ impl Tuples {
 }
 
 fn affordable_count(scale: u32, edge_factor: u32) -> Result<usize> {
-    if scale > GREATEST_SCALE {
-        return Err(Error::data(format!("the scale can be at most {GREATEST_SCALE}, not {scale}")));
-    }
+    check_scale(scale)?;
     let count = u64::from(edge_factor) << scale;
     let (needed, installed) = (count.saturating_mul(LEAST_BYTES_PER_TUPLE), Machine::detect()?.memory_bytes);
     if needed > installed {

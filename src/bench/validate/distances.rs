@@ -84,17 +84,7 @@ impl<'a> Edges<'a> {
 
     /// Each neighbour of `vertex`, with the edge's weight.
     fn at(&self, vertex: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.csr.rows.range(vertex).map(|entry| {
-            let weight = match self.weights {
-                Weights::Unit => 1.0,
-                Weights::U8(weights) => weights[entry].into(),
-                Weights::U16(weights) => weights[entry].into(),
-                Weights::I32(weights) => weights[entry].into(),
-                Weights::I64(weights) => weights[entry] as f64,
-                Weights::F32(weights) => weights[entry].into(),
-                Weights::F64(weights) => weights[entry],
-            };
-            (self.csr.neighbors[entry] as usize, weight)
-        })
+        let edge = |entry| (self.csr.neighbors[entry] as usize, self.weights.get_f64(entry));
+        self.csr.rows.range(vertex).map(edge)
     }
 }

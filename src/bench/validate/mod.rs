@@ -38,47 +38,52 @@ impl<'a> Validator<'a> {
 
     pub fn check(&mut self, result: &Batch, source: Option<u32>) -> Result<Verdict> {
         let Self { kernel, graph, monitor, .. } = *self;
+        let numbers = |column| numbers(&graph.ids, column, kernel);
         let found = match &result.columns[..] {
-            [vertices, values] => match by_vertex(&graph.ids, vertices, numbers(&graph.ids, values, kernel)?)
-            {
-                Some(found) => found,
-                None => return Ok(Verdict::Wrong("a vertex is unknown or has two rows".into())),
-            },
-            [count] => numbers(&graph.ids, count, kernel)?,
+            [vertices, values] => by_vertex(&graph.ids, vertices, numbers(values)?),
+            [count] => Some(numbers(count)?),
             _ => return Err(Error::internal("a benchmark's result has an unexpected shape")),
         };
-        if let Some(source) = source {
-            return distances::check(graph, kernel == Kernel::Sssp, source, &found, monitor);
+        match (found, source) {
+            (None, _) => Ok(Verdict::Wrong("a vertex is unknown or has two rows".into())),
+            (Some(found), Some(source)) => {
+                distances::check(graph, kernel == Kernel::Sssp, source, &found, monitor)
+            }
+            (Some(found), None) => Ok(compare(kernel, graph, &found, self.expected()?)),
         }
-        let expected = match &mut self.expected {
+    }
+
+    fn expected(&mut self) -> Result<&[f64]> {
+        let Self { kernel, graph, monitor, .. } = *self;
+        Ok(match &mut self.expected {
             Some(expected) => expected,
             unknown => unknown.insert(match kernel {
                 Kernel::PageRank => pagerank::ranks(graph, monitor)?,
                 Kernel::Components => components::least_members(graph, monitor)?,
                 _ => vec![triangles::count(graph, monitor)? as f64],
             }),
-        };
-        let (tolerance, passes) =
-            if kernel == Kernel::PageRank { (pagerank::TOLERANCE, Kernel::PASSES) } else { (0.0, 1) };
-        let agree = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * expected;
-        let disagreement = found.par_iter().zip(&*expected).position_first(|pair| !agree(pair));
-        let id = |code: f64| graph.ids.ids().value(code as usize);
-        Ok(match (disagreement, kernel) {
-            _ if found.len() != expected.len() => Verdict::Wrong(format!("there are {} rows", found.len())),
-            (None, _) => Verdict::Right { edges: edges_in(graph, graph.facts.entries) * passes as u64 },
-            (Some(_), Kernel::Triangles) => {
-                Verdict::Wrong(format!("the count is {}, not {}", found[0], expected[0]))
-            }
-            (Some(at), Kernel::Components) => Verdict::Wrong(format!(
-                "vertex {} is not in the component of {}",
-                id(at as f64),
-                id(expected[at])
-            )),
-            (Some(at), _) => {
-                Verdict::Wrong(format!("vertex {} has {}, not {}", id(at as f64), found[at], expected[at]))
-            }
         })
     }
+}
+
+fn compare(kernel: Kernel, graph: &Graph, found: &[f64], expected: &[f64]) -> Verdict {
+    if found.len() != expected.len() {
+        return Verdict::Wrong(format!("there are {} rows", found.len()));
+    }
+    let (tolerance, passes) =
+        if kernel == Kernel::PageRank { (pagerank::TOLERANCE, Kernel::PASSES) } else { (0.0, 1) };
+    let agree = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * expected;
+    let Some(at) = found.iter().zip(expected).position(|pair| !agree(pair)) else {
+        return Verdict::Right { edges: edges_in(graph, graph.facts.entries) * passes as u64 };
+    };
+    let (id, found, expected) = (|vertex| graph.ids.ids().value(vertex), found[at], expected[at]);
+    Verdict::Wrong(match kernel {
+        Kernel::Triangles => format!("the count is {found}, not {expected}"),
+        Kernel::Components => {
+            format!("vertex {} is not in the component of {}", id(at), id(expected as usize))
+        }
+        _ => format!("vertex {} has {found}, not {expected}", id(at)),
+    })
 }
 
 /// A result's values as doubles. Those that are vertices become their stored numbers.

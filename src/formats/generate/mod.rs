@@ -66,12 +66,7 @@ impl Generator {
     }
 
     fn draw(&self, workspace: Arc<Workspace>, to_disk: bool) -> Result<Loaded> {
-        if self.scale > GREATEST_SCALE {
-            return Err(Error::data(format!(
-                "the scale can be at most {GREATEST_SCALE}, not {}",
-                self.scale
-            )));
-        }
+        check_scale(self.scale)?;
         let vertices = 1usize << self.scale;
         let draws = vertices * if self.family == Family::Grid { 2 } else { self.edge_factor as usize };
         let mut loader = Loader::of_draws(workspace.clone(), self.weighted)?;
@@ -124,6 +119,14 @@ impl Generator {
             self.weighted.then(|| Column::Int(edges.iter().map(weight).collect())).as_ref(),
         )
     }
+}
+
+/// Refuses a graph of `2^scale` vertices if they cannot all be numbered.
+pub(crate) fn check_scale(scale: u32) -> Result<()> {
+    if scale <= GREATEST_SCALE {
+        return Ok(());
+    }
+    Err(Error::data(format!("the scale can be at most {GREATEST_SCALE}, not {scale}")))
 }
 
 /// The SplitMix64 stream that starts at `seed`, at any `index`.
