@@ -39,7 +39,7 @@ impl Gpu {
         };
         let (backend, device) = if self.policy.is_some() {
             let sweep = sweep.ok_or_else(|| declined("a GPU is not known to win this"))?;
-            sweep.cpu_nanoseconds(facts).map_err(declined)?;
+            sweep.gain_nanoseconds(facts).map_err(declined)?;
             ("gpu, once that repays the upload", Device::discrete())
         } else {
             ("gpu", self.opened().map(|context| context.memory.device.clone()))

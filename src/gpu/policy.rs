@@ -11,7 +11,7 @@ use crate::storage::{Facts, Graph};
 
 /// Below this many edges, a call takes the CPU about as long as launching shaders would.
 const FEWEST_EDGES: u64 = 1 << 22;
-/// A graph with no longer row is taken for a mesh, whose many thin rounds suit the CPU.
+/// A graph of no greater degree is taken for a mesh, whose many thin rounds suit the CPU.
 const MESH_DEGREE: u64 = 24;
 /// Hubs multiply the work of counting triangles.
 const HUB_DEGREE: u64 = 1 << 16;
@@ -49,7 +49,7 @@ pub(super) struct Policy {
 
 impl Sweep {
     /// About how much longer the CPU would take, or why the device would not win even with the graph there.
-    pub fn cpu_nanoseconds(self, facts: &Facts) -> Result<u64, &'static str> {
+    pub fn gain_nanoseconds(self, facts: &Facts) -> Result<u64, &'static str> {
         let thread_picoseconds_per_edge = match self {
             _ if facts.entries < FEWEST_EDGES => return Err("the graph is too small for a GPU"),
             Self::Product => 1000,
@@ -71,7 +71,7 @@ impl Policy {
             Work::Edges(sweep, graph) => (sweep, graph),
             Work::Unknown => return false,
         };
-        let Ok(gain) = sweep.cpu_nanoseconds(&graph.facts) else { return false };
+        let Ok(gain) = sweep.gain_nanoseconds(&graph.facts) else { return false };
         if opened.is_some_and(|context| context.holds(graph)) {
             return true;
         }

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{GROUP, Scalar, Shader, template};
 use crate::error::Result;
 use crate::monitor::Monitor;
+use crate::parallel::{self, pieces};
 use crate::storage::{Csr, Dictionary, Segments};
 
 /// A longer row is a hub, and is cut into slices.
@@ -72,29 +72,26 @@ impl Context {
         ids: &Dictionary,
         monitor: &Monitor,
     ) -> Result<()> {
-        for first in (0..tasks.len).step_by(TASKS_PER_DISPATCH) {
+        for dispatch in pieces(0..tasks.len, TASKS_PER_DISPATCH) {
             let mut shader = shader.clone();
-            shader.size("first_task", first);
+            shader.size("first_task", dispatch.start);
             let program = self.compile(shader, ids)?;
-            if first > 0 {
+            if dispatch.start > 0 {
                 self.memory.device.wait(None)?;
             }
             monitor.check()?;
-            self.memory.run(&[program.on_groups(entry, TASKS_PER_DISPATCH.min(tasks.len - first))])?;
+            self.memory.run(&[program.on_groups(entry, dispatch.len())])?;
         }
         Ok(())
     }
 
     fn upload_tasks(&self, rows: &Segments) -> Result<Tasks> {
-        let starts = (0..rows.len()).into_par_iter().step_by(ROWS_PER_THREAD);
-        let (hubs, runs): (Vec<_>, Vec<_>) =
-            starts.map(|start| group_rows(rows, start..rows.len().min(start + ROWS_PER_THREAD))).unzip();
+        let grouped = parallel::map(pieces(0..rows.len(), ROWS_PER_THREAD), |range| group_rows(rows, range));
+        let (hubs, runs): (Vec<_>, Vec<_>) = grouped.into_iter().unzip();
         let (mut tasks, mut hub_starts) = (Vec::new(), vec![0u32]);
         for hub in hubs.into_iter().flatten() {
-            let edges = rows.range(hub);
-            let slice =
-                |start: usize| Task::new(hub..hub + 1, start..edges.end.min(start + TASK_EDGES), GROUP);
-            tasks.extend(edges.clone().step_by(TASK_EDGES).map(slice));
+            let slice = |edges| Task::new(hub..hub + 1, edges, GROUP);
+            tasks.extend(pieces(rows.range(hub), TASK_EDGES).map(slice));
             hub_starts.push(tasks.len() as u32);
         }
         let slices = tasks.len();

@@ -4,14 +4,13 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 use wgpu::{BufferSize, BufferUsages, COPY_BUFFER_ALIGNMENT, WriteOnly};
 
 use super::{DeviceArray, Memory};
 use crate::error::Result;
 use crate::gpu::declined;
 use crate::gpu::wgsl::Scalar;
-use crate::parallel::lock;
+use crate::parallel::{self, lock};
 use crate::storage::zeroed_vec;
 
 /// Each piece needs a staging copy, and wgpu loses the device if there is no room for one.
@@ -28,7 +27,7 @@ pub(crate) struct Transfers {
     pub read_back_seconds: f64,
 }
 
-/// Some bytes of a buffer.
+/// A buffer, and the offset and size of some of its bytes.
 type Piece<'a> = (&'a wgpu::Buffer, u64, u64);
 
 impl Memory {
@@ -106,8 +105,8 @@ impl Request<'_> {
         device.wait(Some(self.submission))?;
         let view = (self.mapped.recv() == Ok(true)).then(|| self.staging.get_mapped_range(..).ok());
         let Some(view) = view.flatten() else { return Err(declined("the GPU's memory cannot be read")) };
-        let tasks = bytes.par_chunks_mut(BYTES_PER_TASK).zip(view.par_chunks(BYTES_PER_TASK));
-        tasks.for_each(|(to, from)| to.copy_from_slice(&from[..to.len()]));
+        let tasks = bytes.chunks_mut(BYTES_PER_TASK).zip(view.chunks(BYTES_PER_TASK));
+        parallel::for_each(tasks, |(to, from)| to.copy_from_slice(&from[..to.len()]));
         drop(view);
         device.guard(|| self.staging.unmap())?;
         self.memory.recycle([self.staging]);

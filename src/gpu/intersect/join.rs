@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Counts;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::wgsl::template;
 use crate::gpu::{Context, declined};
 use crate::kernel::intersect::{Search, Test, Variable};
@@ -47,7 +47,7 @@ pub(super) fn run(
     context.run_tasks(&shader, "each_edge", &tasks, ids, monitor)
 }
 
-fn disconnected() -> crate::Error {
+fn disconnected() -> Error {
     declined("the pattern is not one connected piece of three or more vertices")
 }
 

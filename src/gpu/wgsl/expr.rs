@@ -75,7 +75,7 @@ impl<'a> Printer<'a> {
         self.body += &format!("{}{statement}\n", "    ".repeat(self.depth));
     }
 
-    /// Returns `otherwise` unless the conditions hold, and then the filter.
+    /// Adds statements that return `otherwise` unless the conditions, and then the filter, hold.
     pub fn guard(&mut self, conditions: &[String], filter: Option<&Expr>, otherwise: &str) -> Result<()> {
         let require = |printer: &mut Self, condition: &str| {
             printer.line(&format!("if !{condition} {{ return {otherwise}; }}"));

@@ -1,32 +1,40 @@
 //! The files of `shaders/`.
 
-pub(in crate::gpu) const BEST_SEEDS: &str = include_str!("../../../shaders/best_seeds.wgsl");
-pub(in crate::gpu) const BLOCKS: &str = include_str!("../../../shaders/blocks.wgsl");
-pub(in crate::gpu) const BUCKETS: &str = include_str!("../../../shaders/buckets.wgsl");
-pub(in crate::gpu) const COMMON: &str = include_str!("../../../shaders/common.wgsl");
-pub(in crate::gpu) const CREDIT: &str = include_str!("../../../shaders/credit.wgsl");
-pub(in crate::gpu) const DOUBLE: &str = include_str!("../../../shaders/double.wgsl");
-pub(in crate::gpu) const EACH_EDGE: &str = include_str!("../../../shaders/each_edge.wgsl");
-pub(in crate::gpu) const FLOAT: &str = include_str!("../../../shaders/float.wgsl");
-pub(in crate::gpu) const FOLD: &str = include_str!("../../../shaders/fold.wgsl");
-pub(in crate::gpu) const FOLD_LANES: &str = include_str!("../../../shaders/fold_lanes.wgsl");
-pub(in crate::gpu) const FRONTIER: &str = include_str!("../../../shaders/frontier.wgsl");
-pub(in crate::gpu) const HOIST: &str = include_str!("../../../shaders/hoist.wgsl");
-pub(in crate::gpu) const INTEGER: &str = include_str!("../../../shaders/integer.wgsl");
-pub(in crate::gpu) const JOIN: &str = include_str!("../../../shaders/join.wgsl");
-pub(in crate::gpu) const LEVELS: &str = include_str!("../../../shaders/levels.wgsl");
-pub(in crate::gpu) const MAP: &str = include_str!("../../../shaders/map.wgsl");
-pub(in crate::gpu) const ORDERS: &str = include_str!("../../../shaders/orders.wgsl");
-pub(in crate::gpu) const PACK_BITS: &str = include_str!("../../../shaders/pack_bits.wgsl");
-pub(in crate::gpu) const PLAN: &str = include_str!("../../../shaders/plan.wgsl");
-pub(in crate::gpu) const PRESENCE: &str = include_str!("../../../shaders/presence.wgsl");
-pub(in crate::gpu) const PROBE: &str = include_str!("../../../shaders/probe.wgsl");
-pub(in crate::gpu) const ROWS: &str = include_str!("../../../shaders/rows.wgsl");
-pub(in crate::gpu) const SINGLE: &str = include_str!("../../../shaders/single.wgsl");
-pub(in crate::gpu) const SORT_BLOCKS: &str = include_str!("../../../shaders/sort_blocks.wgsl");
-pub(in crate::gpu) const SPMV: &str = include_str!("../../../shaders/spmv.wgsl");
-pub(in crate::gpu) const SPMV_BLOCKS: &str = include_str!("../../../shaders/spmv_blocks.wgsl");
-pub(in crate::gpu) const STORE: &str = include_str!("../../../shaders/store.wgsl");
-pub(in crate::gpu) const TRIANGLES: &str = include_str!("../../../shaders/triangles.wgsl");
-pub(in crate::gpu) const UNION_FIND: &str = include_str!("../../../shaders/union_find.wgsl");
-pub(in crate::gpu) const WIDEN: &str = include_str!("../../../shaders/widen.wgsl");
+macro_rules! templates {
+    ($($name:ident: $file:literal,)*) => {
+        $(pub(in crate::gpu) const $name: &str = include_str!(concat!("../../../shaders/", $file));)*
+    };
+}
+
+templates! {
+    BEST_SEEDS: "best_seeds.wgsl",
+    BLOCKS: "blocks.wgsl",
+    BUCKETS: "buckets.wgsl",
+    COMMON: "common.wgsl",
+    CREDIT: "credit.wgsl",
+    DOUBLE: "double.wgsl",
+    EACH_EDGE: "each_edge.wgsl",
+    FLOAT: "float.wgsl",
+    FOLD: "fold.wgsl",
+    FOLD_LANES: "fold_lanes.wgsl",
+    FRONTIER: "frontier.wgsl",
+    HOIST: "hoist.wgsl",
+    INTEGER: "integer.wgsl",
+    JOIN: "join.wgsl",
+    LEVELS: "levels.wgsl",
+    MAP: "map.wgsl",
+    ORDERS: "orders.wgsl",
+    PACK_BITS: "pack_bits.wgsl",
+    PLAN: "plan.wgsl",
+    PRESENCE: "presence.wgsl",
+    PROBE: "probe.wgsl",
+    ROWS: "rows.wgsl",
+    SINGLE: "single.wgsl",
+    SORT_BLOCKS: "sort_blocks.wgsl",
+    SPMV: "spmv.wgsl",
+    SPMV_BLOCKS: "spmv_blocks.wgsl",
+    STORE: "store.wgsl",
+    TRIANGLES: "triangles.wgsl",
+    UNION_FIND: "union_find.wgsl",
+    WIDEN: "widen.wgsl",
+}

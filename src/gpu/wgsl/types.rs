@@ -65,7 +65,7 @@ impl Kind {
         }
     }
 
-    /// The kind that can hold values of both kinds, all of type `ty`.
+    /// The kind that can hold values of all these kinds, all of type `ty`.
     pub fn common(kinds: impl IntoIterator<Item = Self>, ty: &Type) -> Result<Self> {
         if kinds.into_iter().all(|kind| kind == Self::Vertex) { Ok(Self::Vertex) } else { Self::of(ty) }
     }
