@@ -11,7 +11,7 @@ use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
     Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, passes, random, reduce,
-    select, sort, specialized, with_stack,
+    repeat, select, sort, specialized, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
@@ -146,18 +146,16 @@ impl<'a> Executor<'a> {
                 let (mut select, mut inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
                 self.timed(plan, "select", |limits| {
                     select::narrow(&mut select, &mut inputs, limits)?;
-                    Ok(vec![select::collect(&select, &inputs, limits)?.into()])
+                    select::collect(&select, &inputs, limits)
                 })?
-                .remove(0)
             }
             Op::Union => self.union(plan)?,
             Op::Reduce(reduction) => {
                 let mut sources = Vec::new();
                 self.add_sources(&plan.inputs[0], plan, &mut sources)?;
-                let run = |limits: &Limits| {
-                    Ok(vec![reduce::reduce(reduction, &plan.schema, &sources, limits)?.into()])
-                };
-                self.timed(plan, "reduce", run)?.remove(0)
+                self.timed(plan, "reduce", |limits| {
+                    reduce::reduce(reduction, &plan.schema, &sources, limits)
+                })?
             }
             Op::Check { condition, message } => {
                 let (condition, input) = (self.bind(condition)?, self.evaluate(&plan.inputs[0])?);
@@ -178,7 +176,7 @@ impl<'a> Executor<'a> {
                 self.of_rows(plan, "random", |rows, limits| random::run(&chance.draw, rows, limits))?
             }
             Op::Fixpoint { scope, reductions } => return self.fixpoint(plan, *scope, reductions),
-            Op::Loop { scope } => return self.repeat(plan, *scope),
+            Op::Loop { scope } => return repeat::run(self, plan, *scope),
             Op::Variable { .. } => self.evaluate(plan)?,
             Op::Output(index) => return Ok(self.result(&plan.inputs[0], *index)?.into_iter().collect()),
             Op::ReadPass => passes::read(
@@ -194,7 +192,7 @@ impl<'a> Executor<'a> {
         }])
     }
 
-    fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
+    pub(super) fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
         plans.iter().map(|plan| self.evaluate(plan)).collect()
     }
 
@@ -205,7 +203,17 @@ impl<'a> Executor<'a> {
             .ok_or_else(|| Error::program("the program reads a graph, and none was given"))
     }
 
-    fn timed(
+    /// Runs an operator that gives one relation, and records it.
+    pub(super) fn timed(
+        &mut self,
+        plan: &Plan,
+        operator: &str,
+        run: impl FnOnce(&Limits) -> Result<Batch>,
+    ) -> Result<Relation> {
+        Ok(self.timed_all(plan, operator, |limits| Ok(vec![run(limits)?.into()]))?.remove(0))
+    }
+
+    fn timed_all(
         &mut self,
         plan: &Plan,
         operator: &str,
@@ -230,7 +238,7 @@ impl<'a> Executor<'a> {
         run: impl FnOnce(Batch, &Limits) -> Result<Batch>,
     ) -> Result<Relation> {
         let rows = self.evaluate(&plan.inputs[0])?.batch()?;
-        Ok(self.timed(plan, operator, |limits| Ok(vec![run(rows, limits)?.into()]))?.remove(0))
+        self.timed(plan, operator, |limits| run(rows, limits))
     }
 
     fn union(&mut self, plan: &Plan) -> Result<Relation> {
@@ -244,7 +252,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Adds the rows of `plan`, leaving the joins that only `user` reads to run as it does.
-    fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
+    pub(super) fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
         let streams = self.peers.is_none() && self.can_stream(plan, user);
         match &plan.op {
             Op::Union if streams => {
@@ -270,20 +278,28 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
-        let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
-        let mut values = self.evaluate_all(first)?;
-        let peers = self.peers;
-        let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
-        while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
-            self.limits.check()?;
-            self.variables.insert(scope, values);
-            let outcome = self.evaluate_all(next);
-            self.memo.end_pass(scope);
-            self.variables.remove(&scope);
-            values = outcome?;
-        }
-        Ok(values)
+    /// Runs one pass of a loop, whose variables have these values.
+    pub(super) fn in_pass<T>(
+        &mut self,
+        scope: Scope,
+        values: Vec<Relation>,
+        pass: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.variables.insert(scope, values);
+        let outcome = pass(self);
+        self.memo.end_pass(scope);
+        self.variables.remove(&scope);
+        outcome
+    }
+
+    /// The sum of all machines' counts.
+    pub(super) fn total(&self, count: usize) -> Result<usize> {
+        self.peers.map_or(Ok(count), |peers| peers.total(count))
+    }
+
+    /// Whether a variable has one user, as has each node `above` it, and no other machine shares them.
+    pub(super) fn is_private_chain(&self, variable: &Op, above: &[&Plan]) -> bool {
+        self.peers.is_none() && self.memo.is_private_chain(variable, above)
     }
 
     fn fixpoint(&mut self, plan: &Plan, scope: Scope, reductions: &[Reduction]) -> Result<Vec<Relation>> {
@@ -329,7 +345,7 @@ impl<'a> Executor<'a> {
             members.push(fixpoint::Member { reduction, schema: &seed.schema, seeds, origin });
         }
         let peers = self.peers;
-        self.timed(plan, "fixpoint", |limits| match peers {
+        self.timed_all(plan, "fixpoint", |limits| match peers {
             Some(peers) => fixpoint::run_spread(members, rules, peers, limits),
             None => fixpoint::run(&members, &rules, None, limits),
         })

@@ -69,6 +69,13 @@ impl Memo {
         self.nodes.get(input).is_some_and(is_private) && self.free_scopes(input) == self.free_scopes(user)
     }
 
+    /// Whether the nodes with this operator have one user in all, as has each of `above`.
+    pub fn is_private_chain(&self, op: &Op, above: &[&Plan]) -> bool {
+        let users = self.nodes.iter().filter(|(plan, _)| plan.op == *op).map(|(_, entry)| entry.users);
+        above.iter().all(|&plan| self.nodes.get(plan).is_some_and(|entry| entry.users == 1))
+            && users.sum::<usize>() == 1
+    }
+
     pub fn insert(&mut self, plan: &Plan, value: Vec<Relation>, lease: Lease) {
         let Some(entry) = self.nodes.get_mut(plan) else { return };
         entry.value = Some((value, lease));

@@ -11,6 +11,7 @@ mod peers;
 mod random;
 pub(crate) mod reduce;
 mod relation;
+mod repeat;
 mod select;
 pub(crate) mod sort;
 mod source;

@@ -3,6 +3,7 @@
 use super::attributes::Attributes;
 use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
+use super::rewrites::remove_reduce;
 use super::{count_as, kernel_node};
 use crate::plan::{Constraint, Expr, Fold, Function, Intersect, Kernel, Op, Plan, Reduction};
 use crate::storage::{Type, Value};
@@ -14,7 +15,10 @@ pub(super) fn count_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan>
     let counted =
         |body: &Plan| counted_body(plan, body, reduction, attributes).unwrap_or_else(|| body.clone());
     let counted: Vec<Plan> = bodies.iter().map(counted).collect();
-    (counted != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), counted)]))
+    let reduced =
+        (counted != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), counted)]))?;
+    // Counts by the table's own key are its rows already.
+    Some(remove_reduce(&reduced, attributes).unwrap_or(reduced))
 }
 
 /// Anywhere else, they are listed.

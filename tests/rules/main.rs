@@ -5,6 +5,7 @@ mod differential;
 mod errors;
 mod graphs;
 mod language;
+mod loops;
 mod manual;
 mod naive;
 mod oracle;

@@ -12,6 +12,7 @@ mod marks;
 mod mesh;
 mod neighborhood;
 mod oriented;
+mod sides;
 #[cfg(test)]
 mod tests;
 mod workers;
@@ -20,7 +21,7 @@ use self::counts::VertexCounts;
 use self::oriented::Oriented;
 use self::workers::share_out;
 use super::Cpu;
-use crate::kernel::intersect::{Join, Matches};
+use crate::kernel::intersect::{Join, Matches, Sides};
 use crate::kernel::{IntersectSteps, Offer};
 use crate::limits::Limits;
 use crate::storage::Graph;
@@ -45,6 +46,10 @@ impl IntersectSteps for Cpu {
         let oriented = Oriented::new(csr);
         cliques::count(self, &oriented, size, Some(&counts))?;
         Ok(Some(oriented.by_stored_number(counts.finish())))
+    }
+
+    fn count_triangles_by_side(&self, graph: &Graph, sides: Sides, limits: &Limits) -> Offer<Matches> {
+        sides::count(self, graph, sides, limits).map(Some)
     }
 
     fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches> {

@@ -105,6 +105,12 @@ impl Oriented {
         }
     }
 
+    /// The number here of a stored vertex.
+    #[inline(always)]
+    pub fn number(&self, stored: u32) -> u32 {
+        self.numbers.as_ref().map_or(stored, |numbers| numbers[stored as usize])
+    }
+
     /// Turns an array over the vertices here into one over stored vertices.
     pub fn by_stored_number(&self, values: Vec<u64>) -> Vec<u64> {
         match &self.numbers {

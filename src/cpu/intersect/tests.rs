@@ -162,6 +162,10 @@ fn every_symmetric_spelling_counts_cliques() {
         (clique(3, &ascending(3), &[]), &looped, "cliques"),
         (clique(3, &ascending(3), &[0]), &plain, "join"),
         (clique(3, &[Less(1, 2)], &[0]), &plain, "cliques"),
+        (clique(3, &[], &[2, 0]), &plain, "sides"),
+        (clique(3, &[Less(0, 1)], &[1, 0]), &plain, "sides"),
+        (clique(3, &distinct, &[0, 1]), &looped, "sides"),
+        (clique(3, &[Less(0, 2)], &[0, 1]), &plain, "join"),
         (clique(4, &[Less(0, 1), Less(0, 2)], &[]), &plain, "cliques"),
         (clique(4, &[Less(1, 2), Less(2, 3)], &[0]), &plain, "cliques"),
         (clique(6, &ascending(6), &[]), &looped, "cliques"),
@@ -184,6 +188,8 @@ fn skewed_graphs_agree_between_methods() {
         let graph = graph(&ids, &both_ways(edges.map(|(a, b)| (place(a), place(b)))));
         let by_vertex = clique(3, &[Less(1, 2)], &[0]);
         let (triangles, _) = check(&by_vertex, &on_one(&by_vertex, &graph));
+        let by_side = clique(3, &[Less(0, 1)], &[0, 1]);
+        assert_eq!(check(&by_side, &on_one(&by_side, &graph)).1, "sides");
         let total = |pattern: Intersect| run(&pattern, &on_one(&pattern, &graph)).0.values().sum::<i64>();
         for key in [&[][..], &[1], &[0, 2], &[2, 1, 0]] {
             assert_eq!(total(clique(3, &ascending(3), key)) * 3, triangles.values().sum::<i64>());

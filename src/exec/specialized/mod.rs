@@ -8,6 +8,7 @@ mod edge_operands;
 mod intersect;
 mod matrix;
 mod propagate;
+mod sparse;
 mod spmv;
 mod tally;
 mod vertex_query;
@@ -16,6 +17,7 @@ mod vertex_table;
 
 use std::time::Instant;
 
+pub(super) use self::vertex_reduce::merges_as_arrays;
 #[cfg(feature = "cluster")]
 pub(crate) use self::vertex_table::{VertexRows, VertexTable};
 use super::{Executor, Relation};

@@ -2,7 +2,7 @@
 
 use super::edge_operands::EdgeOperands;
 use super::vertex_table::{VertexTable, evaluate_over};
-use super::{call, unless_it_fails};
+use super::{call, matrix, sparse, unless_it_fails};
 use crate::error::Result;
 use crate::exec::{Executor, Relation};
 use crate::plan::{Plan, Spmv};
@@ -10,10 +10,16 @@ use crate::storage::Batch;
 
 pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Spmv) -> Result<Option<Relation>> {
     let counts_repeats = kernel.fold.as_ref().is_some_and(|fold| !fold.is_idempotent());
+    let [_, edges, sources, _, seeds] = &plan.inputs[..] else { return Ok(None) };
+    if let Some(graph) = matrix::with_any_repeats(executor, edges)?
+        && sparse::favors_a_join(executor, &graph, sources, seeds)?
+    {
+        return Ok(None);
+    }
     let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term, counts_repeats)? else {
         return Ok(None);
     };
-    let (ids, seeds) = (&operands.graph.ids, &plan.inputs[4]);
+    let ids = &operands.graph.ids;
     let (initial, others) = if seeds.branches().is_empty() {
         (None, Batch::empty(&plan.schema))
     } else {

@@ -125,6 +125,11 @@ fn merge(
     Ok(Some(VertexTable { known, others }.into_relation(&plan.schema)))
 }
 
+/// Whether a reduction of these bodies would work on vertex arrays.
+pub(in crate::exec) fn merges_as_arrays(executor: &mut Executor, bodies: &[Plan]) -> Result<bool> {
+    Ok(executor.environment().kernels.is_some() && ids_among(executor, bodies)?.is_some())
+}
+
 /// The dictionary of a body that comes out as arrays. No other select is run to find that out.
 fn ids_among(executor: &mut Executor, bodies: &[Plan]) -> Result<Option<Arc<Dictionary>>> {
     for body in bodies {

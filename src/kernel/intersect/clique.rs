@@ -21,28 +21,16 @@ pub(crate) struct Clique {
     pub matches_each: u64,
 }
 
+/// A triangle that is counted by two of its variables, and so for each edge.
+#[derive(Clone, Copy)]
+pub(crate) struct Sides {
+    /// The matches that one triangle gives to a side with its lesser id first, and with it last.
+    matches_each: [u64; 2],
+}
+
 impl Clique {
     pub fn recognize(pattern: &Intersect, graphs: &[Graph]) -> Option<Self> {
-        let (size, first) = (pattern.variables, graphs.first()?);
-        let is_first = |side| Arc::ptr_eq(side, &first.outgoing);
-        let is_clique = (3..=LARGEST).contains(&size)
-            && graphs.iter().all(|graph| is_first(&graph.outgoing) && is_first(&graph.incoming))
-            && is_complete(pattern)
-            && pattern.edges.iter().all(|[source, target]| source != target)
-            && (0..size)
-                .all(|variable| !pattern.constraints.contains(&Constraint::NotEqual(variable, variable)));
-        if !is_clique {
-            return None;
-        }
-        let lesser = lesser_variables(pattern);
-        let differ = |(a, b): (usize, usize)| {
-            (lesser[a] >> b | lesser[b] >> a) & 1 == 1
-                || pattern.constraints.contains(&Constraint::NotEqual(a, b))
-                || pattern.constraints.contains(&Constraint::NotEqual(b, a))
-        };
-        if first.facts.self_loops && !pairs(size).all(differ) {
-            return None;
-        }
+        let (size, lesser) = (pattern.variables, order_of_clique(pattern, graphs)?);
         let (by_vertex, matches_each) = match pattern.group_by[..] {
             [] => (false, count_orders(&lesser, |_, _| true)),
             [key] => {
@@ -54,6 +42,50 @@ impl Clique {
         };
         (matches_each > 0).then_some(Self { size, by_vertex, matches_each })
     }
+}
+
+impl Sides {
+    pub fn recognize(pattern: &Intersect, graphs: &[Graph]) -> Option<Self> {
+        let (&[first, second], 3) = (&pattern.group_by[..], pattern.variables) else { return None };
+        let lesser = order_of_clique(pattern, graphs)?;
+        let matches = |low, high| {
+            let with_places = |(a, b)| {
+                count_orders(&lesser, |variable, at| {
+                    (variable == low) == (at == a) && (variable == high) == (at == b)
+                })
+            };
+            // Otherwise a side's share depends on where the third id falls.
+            pairs(3).all(|places| with_places(places) == with_places((0, 1))).then(|| with_places((0, 1)))
+        };
+        Some(Self { matches_each: [matches(first, second)?, matches(second, first)?] })
+    }
+
+    /// The keys and counts of an edge, given its ends in order of id.
+    pub fn rows(self, [low, high]: [u32; 2], triangles: u64) -> impl Iterator<Item = ([u32; 2], u64)> {
+        let counts = self.matches_each.map(|each| each * triangles);
+        [[low, high], [high, low]].into_iter().zip(counts).filter(|&(_, count)| count > 0)
+    }
+}
+
+/// The [`lesser_variables`] of a pattern whose matches are all cliques.
+fn order_of_clique(pattern: &Intersect, graphs: &[Graph]) -> Option<Vec<usize>> {
+    let (size, first) = (pattern.variables, graphs.first()?);
+    let is_first = |side| Arc::ptr_eq(side, &first.outgoing);
+    let is_clique = (3..=LARGEST).contains(&size)
+        && graphs.iter().all(|graph| is_first(&graph.outgoing) && is_first(&graph.incoming))
+        && is_complete(pattern)
+        && pattern.edges.iter().all(|[source, target]| source != target)
+        && (0..size).all(|variable| !pattern.constraints.contains(&Constraint::NotEqual(variable, variable)));
+    if !is_clique {
+        return None;
+    }
+    let lesser = lesser_variables(pattern);
+    let differ = |(a, b): (usize, usize)| {
+        (lesser[a] >> b | lesser[b] >> a) & 1 == 1
+            || pattern.constraints.contains(&Constraint::NotEqual(a, b))
+            || pattern.constraints.contains(&Constraint::NotEqual(b, a))
+    };
+    (!first.facts.self_loops || pairs(size).all(differ)).then_some(lesser)
 }
 
 /// For each variable, a bit for each variable that the constraints put below it, directly or not.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(crate) use self::clique::Clique;
+pub(crate) use self::clique::{Clique, Sides};
 pub(crate) use self::join::{Join, Search, Test, Variable};
 use super::{Done, Kernels, Offer, Ran};
 use crate::error::{Error, Result};
@@ -26,6 +26,11 @@ pub(crate) trait IntersectSteps {
 
     /// How many of those sets each vertex is in.
     fn count_cliques_by_vertex(&self, graph: &Graph, size: usize) -> Offer<Vec<u64>>;
+
+    /// The matches of such a graph's triangles, by edge.
+    fn count_triangles_by_side(&self, _graph: &Graph, _sides: Sides, _limits: &Limits) -> Offer<Matches> {
+        Ok(None)
+    }
 
     /// The matches of all the join's searches, added up by key.
     fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches>;
@@ -50,18 +55,19 @@ impl Kernels {
     /// parallel edges.
     pub fn intersect(&self, pattern: &Intersect, graphs: &[Graph], limits: &Limits) -> Result<Ran<Batch>> {
         let graph = graphs.first().ok_or_else(|| Error::internal("a pattern has no edge"))?;
-        let clique = Clique::recognize(pattern, graphs);
+        let (clique, sides) = (Clique::recognize(pattern, graphs), Sides::recognize(pattern, graphs));
         self.dispatch(|backend| {
-            let matches = match clique {
-                Some(Clique { size, by_vertex: false, .. }) => {
-                    backend.count_cliques(graph, size)?.map(Matches::Total)
+            let (matches, method) = match (clique, sides) {
+                (Some(Clique { size, by_vertex: false, .. }), _) => {
+                    (backend.count_cliques(graph, size)?.map(Matches::Total), "cliques")
                 }
-                Some(Clique { size, by_vertex: true, .. }) => {
-                    backend.count_cliques_by_vertex(graph, size)?.map(Matches::ByVertex)
+                (Some(Clique { size, by_vertex: true, .. }), _) => {
+                    (backend.count_cliques_by_vertex(graph, size)?.map(Matches::ByVertex), "cliques")
                 }
-                None => backend.join(&Join::new(pattern, graphs), limits)?,
+                (None, Some(sides)) => (backend.count_triangles_by_side(graph, sides, limits)?, "sides"),
+                (None, None) => (backend.join(&Join::new(pattern, graphs), limits)?, "join"),
             };
-            let (scale, method) = clique.map_or((1, "join"), |clique| (clique.matches_each, "cliques"));
+            let scale = clique.map_or(1, |clique| clique.matches_each);
             matches.map(|matches| Ok(Done { value: matches.rows(&graph.ids, scale)?, method })).transpose()
         })
     }

@@ -16,6 +16,7 @@ mod remove_repeated_branches;
 mod simplify_select;
 
 pub(super) use prune_loops::prune_loops;
+pub(super) use remove_reduce::remove_reduce;
 
 use super::strategy::Strategy;
 
@@ -25,7 +26,7 @@ pub(super) fn local() -> impl Strategy {
         .or(merge_selects::merge_selects)
         .or(flatten_unions::flatten_unions)
         .or(remove_repeated_branches::remove_repeated_branches)
-        .or(remove_reduce::remove_reduce)
+        .or(remove_reduce)
         .or(narrow_edges::narrow_edges)
         .or(lift_filters::lift_filters)
         .or(close_symmetry::close_symmetry)

@@ -3,7 +3,7 @@
 use crate::optimize::attributes::Attributes;
 use crate::plan::{Fold, Op, Plan};
 
-pub(super) fn remove_reduce(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+pub(in crate::optimize) fn remove_reduce(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
     let input = &plan.inputs[0];
     let keeps_a_lone_row = reduction.folds.iter().all(|fold| matches!(fold, Fold::Sum | Fold::Best { .. }));
