@@ -10,8 +10,8 @@ use super::source::Source;
 use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
-    Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, passes, random, reduce,
-    repeat, select, sort, specialized, with_stack,
+    Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, growing, passes, random,
+    reduce, select, sort, specialized, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
@@ -51,6 +51,11 @@ impl<'a> Executor<'a> {
     /// Whether nothing is lost if `input` is never held, and is computed as `user` consumes it.
     pub fn can_stream(&self, input: &Plan, user: &Plan) -> bool {
         self.memo.can_stream(input, user)
+    }
+
+    /// Whether each of `below` has one user, and `plan` is only a result or a loop's next value.
+    pub(super) fn only_passes_on(&self, below: &[&Plan], plan: &Plan) -> bool {
+        self.memo.only_passes_on(below, plan)
     }
 
     pub fn record(&mut self, name: String, backend: &'static str, rows: usize, seconds: f64) {
@@ -114,6 +119,7 @@ impl<'a> Executor<'a> {
         let is_new = matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_) | Op::Fixpoint { .. });
         let bytes = relations.iter().filter(|_| is_new).map(|relation| match relation.shape() {
             Shape::Rows(batch) => batch_bytes(batch),
+            Shape::Growing(growing) => growing.bytes(),
             _ => 0,
         });
         let lease = self.limits.lease(bytes.sum()).map_err(blame(&plan.origin))?;
@@ -130,7 +136,10 @@ impl<'a> Executor<'a> {
         self.limits.check()?;
         let elsewhere = match self.peers {
             Some(peers) => peers.evaluate(self, plan)?,
-            None => self.try_kernels(plan)?,
+            None => match growing::try_extend(self, plan)? {
+                None => self.try_kernels(plan)?,
+                extended => extended,
+            },
         };
         if let Some(relation) = elsewhere {
             return Ok(vec![relation]);
@@ -176,7 +185,7 @@ impl<'a> Executor<'a> {
                 self.of_rows(plan, "random", |rows, limits| random::run(&chance.draw, rows, limits))?
             }
             Op::Fixpoint { scope, reductions } => return self.fixpoint(plan, *scope, reductions),
-            Op::Loop { scope } => return repeat::run(self, plan, *scope),
+            Op::Loop { scope } => return self.repeat(plan, *scope),
             Op::Variable { .. } => self.evaluate(plan)?,
             Op::Output(index) => return Ok(self.result(&plan.inputs[0], *index)?.into_iter().collect()),
             Op::ReadPass => passes::read(
@@ -192,7 +201,7 @@ impl<'a> Executor<'a> {
         }])
     }
 
-    pub(super) fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
+    fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
         plans.iter().map(|plan| self.evaluate(plan)).collect()
     }
 
@@ -278,28 +287,24 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Runs one pass of a loop, whose variables have these values.
-    pub(super) fn in_pass<T>(
-        &mut self,
-        scope: Scope,
-        values: Vec<Relation>,
-        pass: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        self.variables.insert(scope, values);
-        let outcome = pass(self);
-        self.memo.end_pass(scope);
-        self.variables.remove(&scope);
-        outcome
-    }
-
-    /// The sum of all machines' counts.
-    pub(super) fn total(&self, count: usize) -> Result<usize> {
-        self.peers.map_or(Ok(count), |peers| peers.total(count))
-    }
-
-    /// Whether a variable has one user, as has each node `above` it, and no other machine shares them.
-    pub(super) fn is_private_chain(&self, variable: &Op, above: &[&Plan]) -> bool {
-        self.peers.is_none() && self.memo.is_private_chain(variable, above)
+    fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
+        let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
+        let mut values = self.evaluate_all(first)?;
+        let peers = self.peers;
+        let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
+        while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
+            self.limits.check()?;
+            self.variables.insert(scope, values);
+            let outcome = self.evaluate_all(next);
+            self.memo.end_pass(scope);
+            self.variables.remove(&scope);
+            values = outcome?;
+        }
+        let settled = |value: Relation| match value.shape() {
+            Shape::Growing(_) => value.batch().map(Relation::from),
+            _ => Ok(value),
+        };
+        values.into_iter().map(settled).collect()
     }
 
     fn fixpoint(&mut self, plan: &Plan, scope: Scope, reductions: &[Reduction]) -> Result<Vec<Relation>> {

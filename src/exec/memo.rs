@@ -21,6 +21,8 @@ struct Entry {
     free_scopes: Vec<Scope>,
     users: usize,
     unfinished_users: usize,
+    /// Whether it is a result of the plan, or an input of a loop.
+    is_kept: bool,
     /// Whether its inputs have been told that it no longer needs them.
     is_finished: bool,
     value: Option<(Vec<Relation>, Lease)>,
@@ -30,8 +32,11 @@ impl Memo {
     pub fn new(roots: &[Plan]) -> Self {
         let mut memo = Self::default();
         for plan in Plan::post_order(roots) {
-            let mut free_scopes: Vec<Scope> =
-                plan.inputs.iter().flat_map(|input| memo.add_user(input)).collect();
+            let mut free_scopes: Vec<Scope> = plan
+                .inputs
+                .iter()
+                .flat_map(|input| memo.add_user(input, matches!(plan.op, Op::Loop { .. })))
+                .collect();
             match &plan.op {
                 Op::Variable { scope, .. } => free_scopes.push(*scope),
                 Op::Fixpoint { scope, .. } | Op::Loop { scope } => free_scopes.retain(|free| free != scope),
@@ -39,17 +44,25 @@ impl Memo {
             }
             free_scopes.sort_unstable();
             free_scopes.dedup();
-            let entry = Entry { free_scopes, users: 0, unfinished_users: 0, is_finished: false, value: None };
+            let entry = Entry {
+                free_scopes,
+                users: 0,
+                unfinished_users: 0,
+                is_kept: false,
+                is_finished: false,
+                value: None,
+            };
             memo.nodes.insert(plan, entry);
         }
         for root in roots {
-            memo.add_user(root);
+            memo.add_user(root, true);
         }
         memo
     }
 
-    fn add_user(&mut self, plan: &Plan) -> Vec<Scope> {
+    fn add_user(&mut self, plan: &Plan, keeps: bool) -> Vec<Scope> {
         let Some(entry) = self.nodes.get_mut(plan) else { return Vec::new() };
+        entry.is_kept |= keeps;
         entry.users += 1;
         entry.unfinished_users += 1;
         entry.free_scopes.clone()
@@ -69,11 +82,9 @@ impl Memo {
         self.nodes.get(input).is_some_and(is_private) && self.free_scopes(input) == self.free_scopes(user)
     }
 
-    /// Whether the nodes with this operator have one user in all, as has each of `above`.
-    pub fn is_private_chain(&self, op: &Op, above: &[&Plan]) -> bool {
-        let users = self.nodes.iter().filter(|(plan, _)| plan.op == *op).map(|(_, entry)| entry.users);
-        above.iter().all(|&plan| self.nodes.get(plan).is_some_and(|entry| entry.users == 1))
-            && users.sum::<usize>() == 1
+    pub fn only_passes_on(&self, below: &[&Plan], plan: &Plan) -> bool {
+        let entry = |plan: &Plan| self.nodes.get(plan).filter(|entry| entry.users == 1);
+        below.iter().all(|plan| entry(plan).is_some()) && entry(plan).is_some_and(|entry| entry.is_kept)
     }
 
     pub fn insert(&mut self, plan: &Plan, value: Vec<Relation>, lease: Lease) {

@@ -3,6 +3,7 @@
 mod accumulate;
 mod executor;
 mod fixpoint;
+mod growing;
 mod keys;
 mod memo;
 mod partition;
@@ -11,7 +12,6 @@ mod peers;
 mod random;
 pub(crate) mod reduce;
 mod relation;
-mod repeat;
 mod select;
 pub(crate) mod sort;
 mod source;

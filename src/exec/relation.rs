@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
+use super::growing::Growing;
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::parallel::lock;
@@ -30,6 +31,7 @@ pub(crate) enum Shape {
     /// Source, target and, if the schema has a third column, weight.
     Graph(Graph),
     Passes(Passes),
+    Growing(Growing),
 }
 
 /// A table whose first column is a pass number, as one relation for each pass.
@@ -68,13 +70,14 @@ impl Relation {
         &self.0.schema
     }
 
-    /// The number of rows. It can fail only where a device has to count them.
+    /// The number of rows. It can fail only where they have yet to be counted.
     pub fn len(&self) -> Result<usize> {
         Ok(match self.shape() {
             Shape::Rows(batch) => batch.rows,
             Shape::Vertices { table, others } => table.count()? + others.rows,
             Shape::Graph(graph) => graph.facts.entries as usize,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len()).sum::<Result<_>>()?,
+            Shape::Growing(_) => self.batch()?.rows,
         })
     }
 
@@ -94,7 +97,18 @@ impl Relation {
             Shape::Vertices { table, others } => self.cached((), || vertex_rows(table, others, schema)),
             Shape::Graph(graph) => self.cached((), || edge_rows(graph, schema)),
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
+            Shape::Growing(growing) => self.cached((), || growing.rows(schema)),
         }
+    }
+
+    pub fn batch_if_built(&self) -> Option<Batch> {
+        self.known(&())
+    }
+
+    fn known<K: PartialEq + 'static, V: Clone + 'static>(&self, key: &K) -> Option<V> {
+        let cache = lock(&self.0.cache);
+        let mut entries = cache.iter().filter_map(|entry| entry.downcast_ref::<(K, V)>());
+        entries.find(|entry| entry.0 == *key).map(|(_, value)| value.clone())
     }
 
     /// What `make` gave for this key before, or else what it gives now.
@@ -103,16 +117,12 @@ impl Relation {
         K: PartialEq + Send + 'static,
         V: Clone + Send + 'static,
     {
-        let cache = || lock(&self.0.cache);
-        let mut known = cache();
-        let entries = known.iter_mut().filter_map(|entry| entry.downcast_mut::<(K, V)>());
-        if let Some((_, value)) = entries.into_iter().find(|entry| entry.0 == key) {
-            return Ok(value.clone());
+        if let Some(value) = self.known(&key) {
+            return Ok(value);
         }
-        // `make` may ask this relation for something else.
-        drop(known);
+        // No lock is held, as `make` may ask this relation for something else.
         let value = make()?;
-        cache().push(Box::new((key, value.clone())));
+        lock(&self.0.cache).push(Box::new((key, value.clone())));
         Ok(value)
     }
 }

@@ -21,19 +21,29 @@ fn a_narrow_frontier_is_joined_and_a_wide_one_multiplied() {
 }
 
 #[test]
-fn tables_that_only_grow_get_every_pass() {
-    let program =
-        "Seen(int n). Bag(int n) multiset. Least(int key, int n). Total(int key, double n). Size(int rows).
-        Seen(100).
-        for t in range(41) {
-            Seen(n) :- n = $t mod 3.
-            Bag(n) :- n = $t mod 2, $t > 30.
-            Least(key, $min(n)) :- key = $t mod 2, n = 50 - $t.
-            Total(key, $sum(n)) :- key = $t mod 2, n = $t + 0.5.
-        }
-        Size($inc(1)) :- Bag(_).
-        ?- Seen(n). ?- Size(n). ?- Least(key, n). ?- Total(key, n).";
+fn large_tables_that_only_grow_get_every_addition() {
+    let start = "Seen(int n). Bag(int n) multiset. Least(int key, int n). Total(int key, double n). Size(int of, int rows).
+        Seen(n) :- n = $range(1, 2000).  Bag(n) :- Seen(n).
+        Least(n, $min(99)) :- n = $range(0, 2000).  Total(n, $sum(1.0)) :- n = $range(0, 2000).";
+    let additions = "Seen(n) :- n = $t mod 3.  Bag(n) :- n = $t mod 2, $t > 30.
+        Least(key, $min(n)) :- key = $t mod 2, n = 50 - $t.  Total(key, $sum(n)) :- key = $t mod 2, n = $t + 0.5.";
+    let queries = "Size(0, $inc(1)) :- Seen(_).  Size(1, $inc(1)) :- Bag(_).
+        ?- Size(of, n).  ?- Least(1, n).  ?- Least(2, n).  ?- Total(0, n).";
+    let expected = "0 2000; 1 2009 | 1 11 | 2 99 | 0 431.5";
     for (_, mut engine) in engines() {
-        assert_answer(&mut engine, program, "0; 1; 2; 100 | 10 | 0 10; 1 11 | 0 430.5; 1 410.0");
+        assert_answer(
+            &mut engine,
+            format!("{start} for t in range(41) {{ {additions} }} {queries}"),
+            expected,
+        );
+        engine.drop_tables();
+        engine.run(start).unwrap();
+        for t in 0..41 {
+            engine.set("t", t);
+            let ran = engine.run(additions).unwrap().stats.operators;
+            assert!(ran.iter().all(|operator| operator.rows <= 1), "{ran:?}");
+            assert!(t != 20 || engine.table("Seen").unwrap().len() == 2000);
+        }
+        assert_answer(&mut engine, queries, expected);
     }
 }
