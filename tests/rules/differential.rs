@@ -6,12 +6,17 @@ use graphq::algorithms;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
+use crate::generate;
 use crate::graphs::{Ids, Random, Sample, Shape, Weights, random, small_samples};
 use crate::oracle::Comparison;
 
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
 /// Set `GRAPHQ_TEST_SEED` to try other graphs and programs.
 fn seed() -> u64 {
-    std::env::var("GRAPHQ_TEST_SEED").map_or(1, |seed| seed.parse().unwrap())
+    setting("GRAPHQ_TEST_SEED", 1)
 }
 
 /// Each program starts with `//!` and the operator that it must reach on some graph.
@@ -205,4 +210,26 @@ fn random_products() {
 #[test]
 fn random_patterns() {
     compare_random(random_pattern, 6, "intersect");
+}
+
+/// Set `GRAPHQ_TEST_PROGRAMS` for a longer run. A failure names the seed to start from.
+#[test]
+fn random_programs() {
+    const PER_GRAPH: u64 = 10;
+    let (mut comparison, programs) = (Comparison::new(), setting("GRAPHQ_TEST_PROGRAMS", 200));
+    let mut compared = 0;
+    for seed in (seed()..).take(programs.div_ceil(PER_GRAPH) as usize) {
+        let (sample, mut random) = (Sample::any(seed), random(seed));
+        comparison.bind(&sample);
+        for _ in 0..PER_GRAPH {
+            let narrow = sample.weights != Weights::Large && random.random();
+            let digits = if narrow { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
+            let program = generate::program(&mut random, &sample, narrow);
+            compared += u64::from(comparison.with_naive_if_exact(&program, &sample, digits));
+        }
+    }
+    let ran = comparison.take_ran();
+    println!("{compared} of {programs} programs were compared, on {ran:?}");
+    assert!(compared > programs / 2);
+    assert!(["propagate", "spmv"].iter().all(|kernel| ran.iter().any(|name| name.starts_with(kernel))));
 }

@@ -1,7 +1,7 @@
 //! Seeded random graphs, with the shapes, weights and ids that tend to break kernels.
 
 use graphq::{Graph, Monitor, ReadOptions};
-use rand::seq::SliceRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -74,6 +74,17 @@ pub fn small_samples(seed: u64) -> Vec<Sample> {
 }
 
 impl Sample {
+    /// A graph of any kind that has a vertex, and usually a small one.
+    pub fn any(seed: u64) -> Self {
+        use {Ids::*, Shape::*, Weights::*};
+        let random = &mut random(!seed);
+        let shape =
+            *[Sparse, Sparse, Dense, Undirected, Undirected, Acyclic, Hub, Path].choose(random).unwrap();
+        let weights = *[Absent, Whole, MostlyZero, Fractional, SomeNegative, Large].choose(random).unwrap();
+        let ids = *[Small, Small, Beyond32Bits, Text].choose(random).unwrap();
+        Self::new(shape, weights, ids, *[4, 6, 8, 8, 10, 10, 12, 14, 14, 70].choose(random).unwrap(), seed)
+    }
+
     pub fn new(shape: Shape, weights: Weights, ids: Ids, size: usize, seed: u64) -> Self {
         let mut random = random(seed);
         let size = if shape == Shape::Empty { 0 } else { size };

@@ -3,6 +3,7 @@
 mod bundled;
 mod differential;
 mod errors;
+mod generate;
 mod graphs;
 mod language;
 mod loops;

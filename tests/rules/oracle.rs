@@ -1,6 +1,6 @@
 //! Runs one program on every back end, and compares the answers with an oracle's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use graphq::{Engine, ErrorKind, Program, Table, Type, Value};
 
@@ -26,6 +26,12 @@ fn applies(program: &str, sample: &Sample) -> bool {
 fn parameters(sample: &Sample) -> Vec<(&'static str, Datum)> {
     let vertices = ["source", "a", "b"].into_iter().zip(sample.vertices.iter().cloned());
     vertices.chain([("iterations", Datum::Whole(3)), ("tolerance", Datum::Whole(0))]).collect()
+}
+
+fn naive(sample: &Sample) -> Naive {
+    let mut naive = Naive::new(&sample.vertices, &sample.edges);
+    parameters(sample).into_iter().for_each(|(name, value)| naive.set(name, value));
+    naive
 }
 
 pub fn rows(table: &Table) -> Vec<Row> {
@@ -98,9 +104,24 @@ impl Comparison {
         if !applies(program, sample) {
             return;
         }
-        let mut naive = Naive::new(&sample.vertices, &sample.edges);
-        parameters(sample).into_iter().for_each(|(name, value)| naive.set(name, value));
+        self.with_tables(program, sample, naive(sample).run(program).ok());
+    }
+
+    /// Like [`with_naive`](Self::with_naive), but only if the naive evaluator ends soon, and meets no
+    /// number of more than `digits` that might be rounded. Tells whether it did.
+    pub fn with_naive_if_exact(&mut self, program: &str, sample: &Sample, digits: u32) -> bool {
+        const FUEL: usize = 40_000;
+        let mut naive = naive(sample);
+        naive.fuel.set(Some(FUEL * sample.vertices.len() / 10));
         let tables = naive.run(program).ok();
+        let is_exact = tables.is_some() && naive.fuel.get() != Some(0) && naive.digits.get() <= digits;
+        if is_exact {
+            self.with_tables(program, sample, tables);
+        }
+        is_exact
+    }
+
+    fn with_tables(&mut self, program: &str, sample: &Sample, tables: Option<BTreeMap<String, Vec<Row>>>) {
         for (backend, table) in self.results(program, sample) {
             let expected =
                 tables.as_ref().map(|tables| table.as_ref().map_or(&[][..], |table| &tables[table.name()]));

@@ -1,12 +1,14 @@
 //! The operands that `propagate` and `spmv` have in common.
 
+use std::sync::Arc;
+
 use super::vertex_table::{VertexTable, evaluate_over};
 use super::{matrix, unless_it_fails};
 use crate::error::Result;
 use crate::exec::Executor;
 use crate::kernel::{Edges, Vertices};
-use crate::plan::{EdgeTerm, Expr, Plan};
-use crate::storage::Graph;
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Plan};
+use crate::storage::{Column, Graph, Type};
 
 pub(super) struct EdgeOperands {
     pub graph: Graph,
@@ -38,6 +40,21 @@ impl EdgeOperands {
         let term =
             EdgeTerm { inputs: term.inputs.clone(), filter: bind(&term.filter)?, value: bind(&term.value)? };
         Ok(Some(Self { graph, ends, term }))
+    }
+
+    /// Whether the term gives text other than the ids of vertices, which alone have ranks to fold.
+    pub fn gives_other_text(&self) -> Result<bool> {
+        let Some(value) = self.term.value.as_ref().filter(|value| value.ty() == Type::String) else {
+            return Ok(false);
+        };
+        let (table, column) = match value.as_variable().map(|variable| &self.term.inputs[variable]) {
+            Some(EdgeInput::SourceId | EdgeInput::TargetId) => return Ok(false),
+            Some(&EdgeInput::Source(column)) => (&self.ends[0], column),
+            Some(&EdgeInput::Target(column)) => (&self.ends[1], column),
+            _ => return Ok(true),
+        };
+        let values = table.as_ref().map(|table| table.columns[column].slice(0..0)).transpose()?;
+        Ok(!matches!(values, Some(Column::Coded(names)) if Arc::ptr_eq(&names.dictionary, &self.graph.ids)))
     }
 
     pub fn edges(&self) -> Edges<'_> {

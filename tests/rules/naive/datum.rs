@@ -18,29 +18,39 @@ impl Datum {
         }
     }
 
+    /// The binary digits that a number takes as a count of 256ths, or all of them if it is none.
+    pub fn digits(&self) -> u32 {
+        if let Self::Text(_) = self {
+            return 0;
+        }
+        let units = self.real().abs() * 256.0;
+        if units.fract() == 0.0 { u64::BITS - (units as u64).leading_zeros() } else { u64::BITS }
+    }
+
     pub fn converted(&self, ty: &str) -> Self {
         match (ty, self) {
-            ("float" | "double", _) => Self::Real(self.real()),
+            ("float" | "double" | "Avg", _) => Self::Real(self.real()),
             ("int" | "long", Self::Real(value)) => Self::Whole(*value as i64),
             _ => self.clone(),
         }
     }
 
     pub fn apply(function: &str, arguments: &[Self]) -> Self {
-        use Datum::{Real, Whole};
+        use Datum::{Real, Text, Whole};
         match (function, arguments) {
             ("$min" | "$max", [Whole(_), Real(_)] | [Real(_), Whole(_)]) => {
                 Self::apply(function, &[Real(arguments[0].real()), Real(arguments[1].real())])
             }
             ("$min", [a, b]) => a.min(b).clone(),
             ("$max", [a, b]) => a.max(b).clone(),
-            ("$Math.abs", [Whole(a)]) => Whole(a.abs()),
+            ("$Math.abs", [Whole(a)]) => Whole(a.saturating_abs()),
             ("$Math.abs", [a]) => Real(a.real().abs()),
             ("$Math.sqrt", [a]) => Real(a.real().sqrt()),
             ("int" | "long" | "float" | "double", [a]) => a.converted(function),
-            ("+", [Whole(a), Whole(b)]) => Whole(a + b),
-            ("-", [Whole(a), Whole(b)]) => Whole(a - b),
-            ("*", [Whole(a), Whole(b)]) => Whole(a * b),
+            ("+", [Whole(a), Whole(b)]) => Whole(a.saturating_add(*b)),
+            ("+", [Text(a), b]) => Text(format!("{a}{b}")),
+            ("-", [Whole(a), Whole(b)]) => Whole(a.saturating_sub(*b)),
+            ("*", [Whole(a), Whole(b)]) => Whole(a.saturating_mul(*b)),
             ("/", [Whole(a), Whole(b)]) => Whole(a / b),
             ("mod", [Whole(a), Whole(b)]) => Whole(a % b),
             ("+", [a, b]) => Real(a.real() + b.real()),

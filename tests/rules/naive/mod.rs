@@ -6,6 +6,7 @@
 mod datum;
 mod parse;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use datum::Datum;
@@ -31,6 +32,10 @@ pub struct Naive {
     relations: BTreeMap<Relation, Vec<Row>>,
     parameters: BTreeMap<String, Datum>,
     graph: BTreeMap<&'static str, Vec<Row>>,
+    /// The most [`Datum::digits`] of any number computed, which tells the types that would be exact.
+    pub digits: Cell<u32>,
+    /// The rows that may still be looked at, if that is limited. At zero the results are incomplete.
+    pub fuel: Cell<Option<usize>>,
 }
 
 impl Naive {
@@ -47,9 +52,9 @@ impl Naive {
     }
 
     /// The sorted rows of each table that has no `iter` column.
-    pub fn run(mut self, program: &str) -> Result<BTreeMap<String, Vec<Row>>, Diverges> {
+    pub fn run(&mut self, program: &str) -> Result<BTreeMap<String, Vec<Row>>, Diverges> {
         self.statements(&parse::parse(program))?;
-        let plain = self.relations.into_iter().filter(|((_, pass), _)| pass.is_none());
+        let plain = std::mem::take(&mut self.relations).into_iter().filter(|((_, pass), _)| pass.is_none());
         Ok(plain.map(|((name, _), rows)| (name, rows)).collect())
     }
 
@@ -89,7 +94,8 @@ impl Naive {
     fn declare(&mut self, name: &str, declaration: &Declaration) {
         self.declarations.insert(name.into(), declaration.clone());
         if declaration.pass.is_none() {
-            let rows = self.graph.get(name).cloned().unwrap_or_default();
+            let mut rows = self.graph.get(name).cloned().unwrap_or_default();
+            rows.iter_mut().for_each(|row| row.truncate(declaration.types.len()));
             self.relations.insert((name.into(), None), self.merged(name, &[], rows));
         }
     }
@@ -100,7 +106,14 @@ impl Naive {
     }
 
     fn rows(&self, relation: &Relation) -> &[Row] {
-        self.relations.get(relation).map_or(&[], |rows| rows)
+        let rows: &[Row] = self.relations.get(relation).map_or(&[], |rows| rows);
+        self.fuel.update(|fuel| fuel.map(|fuel| fuel.saturating_sub(rows.len())));
+        if self.fuel.get() == Some(0) { &[] } else { rows }
+    }
+
+    fn measured(&self, value: Datum) -> Datum {
+        self.digits.update(|digits| digits.max(value.digits()));
+        value
     }
 
     /// The relations that `rules` read, directly or not, to write `relation`.
@@ -146,11 +159,12 @@ impl Naive {
                 grown.entry(relation.clone()).or_insert((self.rows(&relation).to_vec(), Vec::new()));
             heads.push(head);
             let column = |argument: &Expr, bindings: &Bindings| match aggregate(argument) {
-                Some((_, value)) => self.value(value, bindings),
-                None => self.value(argument, bindings),
+                // A score comes before its id, so that rows sort by it.
+                Some((_, values)) => values.iter().rev().map(|value| self.value(value, bindings)).collect(),
+                None => vec![self.value(argument, bindings)],
             };
             self.solve(body, &mut Vec::new(), &mut |bindings| {
-                rows.push(head.arguments.iter().map(|argument| column(argument, bindings)).collect());
+                rows.push(head.arguments.iter().flat_map(|argument| column(argument, bindings)).collect());
             });
         }
         let mut changed = false;
@@ -165,7 +179,10 @@ impl Naive {
     /// Rows in the table's types and in order, with one for each key.
     fn merged(&self, table: &str, heads: &[&Atom], rows: Vec<Row>) -> Vec<Row> {
         let Declaration { types, multiset, .. } = &self.declarations[table];
-        let typed = |row: Row| row.iter().zip(types).map(|(value, ty)| value.converted(ty)).collect();
+        let typed = |row: Row| {
+            let ty = |at: usize| types.get(at).map_or("", String::as_str);
+            row.iter().enumerate().map(|(at, value)| value.converted(ty(at))).collect()
+        };
         let mut rows: Vec<Row> = rows.into_iter().map(typed).collect();
         rows.sort();
         let mut arguments = heads.iter().flat_map(|head| head.arguments.iter().enumerate());
@@ -176,15 +193,25 @@ impl Naive {
         };
         let fold = |mut kept: Row, row: Row| {
             match name {
-                "$sum" | "$inc" => kept[keys] = Datum::apply("+", &[kept[keys].clone(), row[keys].clone()]),
+                "$sum" | "$inc" | "$avg" => {
+                    kept[keys] = self.measured(Datum::apply("+", &[kept[keys].clone(), row[keys].clone()]))
+                }
                 "$max" if row[keys] > kept[keys] => kept = row,
                 _ => {}
             }
             kept
         };
-        rows.chunk_by(|a, b| a[..keys] == b[..keys])
-            .filter_map(|group| group.iter().cloned().reduce(fold))
-            .collect()
+        let finish = |group: &[Row]| {
+            let mut row = group.iter().cloned().reduce(fold).unwrap();
+            match name {
+                "$avg" => row[keys] = Datum::Real(row[keys].real() / group.len() as f64),
+                "$count" => row[keys] = Datum::Whole(group.chunk_by(Row::eq).count() as i64),
+                "$argmin" => _ = row.remove(keys),
+                _ => {}
+            }
+            row
+        };
+        rows.chunk_by(|a, b| a[..keys] == b[..keys]).map(finish).collect()
     }
 
     fn solve<'a>(&self, body: &'a [Literal], bindings: &mut Bindings<'a>, found: &mut dyn FnMut(&Bindings)) {
@@ -206,6 +233,14 @@ impl Naive {
                     .any(|row| self.matches(&atom.arguments, row, bindings))
                 {
                     self.solve(rest, bindings, found);
+                }
+            }
+            Literal::Relation(Expr::Name(name), _, Expr::Apply(function, ends)) if function == "$range" => {
+                let [start, end] = [0, 1].map(|at| self.value(&ends[at], bindings).real() as i64);
+                for number in start..end {
+                    bindings.push((name, Datum::Whole(number)));
+                    self.solve(rest, bindings, found);
+                    bindings.truncate(before);
                 }
             }
             Literal::Relation(left, comparison, right) => {
@@ -249,17 +284,17 @@ impl Naive {
             Expr::Name(name) => {
                 self.lookup(name, bindings).unwrap_or_else(|| panic!("{name} is unbound")).clone()
             }
-            Expr::Apply(function, arguments) => Datum::apply(
-                function,
-                &arguments.iter().map(|it| self.value(it, bindings)).collect::<Vec<_>>(),
-            ),
+            Expr::Apply(function, arguments) => {
+                let argument = |argument| self.measured(self.value(argument, bindings));
+                self.measured(Datum::apply(function, &arguments.iter().map(argument).collect::<Vec<_>>()))
+            }
         }
     }
 }
 
-fn aggregate(argument: &Expr) -> Option<(&str, &Expr)> {
+fn aggregate(argument: &Expr) -> Option<(&str, &[Expr])> {
     match argument {
-        Expr::Apply(name, arguments) if name.starts_with('$') => Some((name, &arguments[0])),
+        Expr::Apply(name, arguments) if name.starts_with('$') => Some((name, arguments)),
         _ => None,
     }
 }

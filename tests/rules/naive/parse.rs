@@ -69,12 +69,13 @@ fn word_length(text: &[u8]) -> usize {
     let goes_on = |at: usize| is_word(at) || text[at] == b'.' && is_word(at + 1) || is_exponent_sign(at);
     match text {
         _ if is_word(0) => (1..text.len()).find(|&at| !goes_on(at)).unwrap_or(text.len()),
+        [b'"', rest @ ..] => rest.iter().position(|&byte| byte == b'"').unwrap() + 2,
         [b':', b'-', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
         _ => 1,
     }
 }
 
-const TYPES: [&str; 6] = ["int", "long", "float", "double", "String", "vertex"];
+const TYPES: [&str; 9] = ["int", "long", "float", "double", "String", "vertex", "Avg", "Count", "ArgMin"];
 
 impl Words {
     fn peek(&self, ahead: usize) -> &str {
@@ -187,10 +188,12 @@ impl Words {
         } else if word.starts_with(|first: char| first.is_ascii_digit()) {
             let whole = word.trim_end_matches('L').parse().map(Datum::Whole);
             Expr::Constant(whole.unwrap_or_else(|_| Datum::Real(word.trim_end_matches('f').parse().unwrap())))
+        } else if word.starts_with('"') {
+            Expr::Constant(Datum::Text(word.trim_matches('"').into()))
         } else if word.starts_with('$') && self.peek(0) == "(" {
             Expr::Apply(word, self.parenthesized(Self::sum))
         } else {
-            Expr::Name(word)
+            Expr::Name(word.trim_end_matches(".value").into())
         }
     }
 }

@@ -1,0 +1,179 @@
+//! The body of one random rule. Each variable is bound before it is used, as the naive evaluator needs.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::{Table, Ty};
+use crate::graphs::Random;
+
+pub struct Body<'a> {
+    pub random: &'a mut Random,
+    /// The types of number that the program uses, from the narrowest.
+    numbers: &'a [Ty],
+    variables: Vec<(String, Ty)>,
+    parts: Vec<String>,
+    names: usize,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(random: &'a mut Random, numbers: &'a [Ty]) -> Self {
+        Self { random, numbers, variables: Vec::new(), parts: Vec::new(), names: 0 }
+    }
+
+    pub fn finish(self) -> String {
+        self.parts.join(", ")
+    }
+
+    pub fn push(&mut self, part: String) {
+        self.parts.push(part);
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        *choices.choose(self.random).unwrap()
+    }
+
+    /// A new name, which no later part picks by chance.
+    pub fn private(&mut self) -> String {
+        self.names += 1;
+        format!("x{}", self.names)
+    }
+
+    fn fresh(&mut self, ty: Ty) -> String {
+        let name = self.private();
+        self.variables.push((name.clone(), ty));
+        name
+    }
+
+    /// The newest variable more often than the others, so that atoms form chains.
+    fn known(&mut self, suits: impl Fn(Ty) -> bool) -> Option<String> {
+        let names: Vec<&String> = self.variables.iter().filter(|it| suits(it.1)).map(|it| &it.0).collect();
+        let name = if self.random.random_bool(0.4) { names.last() } else { names.choose(self.random) };
+        name.map(|name| name.to_string())
+    }
+
+    /// Adds an atom that shares a variable with those before, if it can. `fixed` is a column's own argument.
+    pub fn join(&mut self, table: &Table, fixed: Option<(usize, &str)>) {
+        let is_shared = |ty: Ty| self.variables.iter().any(|it| it.1.joins(ty));
+        let mut links: Vec<usize> =
+            (0..table.columns.len()).filter(|&at| is_shared(table.columns[at])).collect();
+        if links.iter().any(|&at| table.columns[at] == Ty::Vertex) {
+            links.retain(|&at| table.columns[at] == Ty::Vertex);
+        }
+        let link = links.choose(self.random).copied();
+        let mut bound = Vec::new();
+        let mut arguments = Vec::new();
+        for (at, &ty) in table.columns.iter().enumerate() {
+            let odds = if ty == Ty::Vertex && link.is_some() { 0.25 } else { 0.03 };
+            let shares = link == Some(at) || self.random.random_bool(odds);
+            let argument = match (fixed, self.known(|it| it.joins(ty)).filter(|_| shares)) {
+                (Some((column, argument)), _) if column == at => argument.into(),
+                _ if table.state.is_some() && at + 1 == table.columns.len() => {
+                    let name = self.private();
+                    bound.push((format!("{name}.value"), ty));
+                    name
+                }
+                (_, Some(known)) => known,
+                _ if self.random.random_bool(0.02) => self.constant(ty),
+                _ if self.random.random_bool(0.1) => "_".into(),
+                _ => {
+                    let name = self.private();
+                    bound.push((name.clone(), ty));
+                    name
+                }
+            };
+            arguments.push(argument);
+        }
+        self.variables.append(&mut bound);
+        self.parts.push(table.atom(&arguments));
+    }
+
+    pub fn exclude(&mut self, table: &Table) {
+        let mut argument = |&ty: &Ty| {
+            let known = self.known(|it| it.joins(ty)).filter(|_| ty == Ty::Vertex || self.random.random());
+            known.unwrap_or("_".into())
+        };
+        let arguments: Vec<String> = table.columns.iter().map(&mut argument).collect();
+        if table.state.is_none() && arguments.iter().any(|argument| argument != "_") {
+            self.parts.push(format!("!{}", table.atom(&arguments)));
+        }
+    }
+
+    pub fn filter(&mut self) {
+        let Some((name, ty)) = self.variables.choose(self.random).cloned() else { return };
+        let other = self.expression(ty, 1);
+        let comparison = self.pick(&["<", "<=", ">", ">=", "!=", "<", "!=", ">=", "=="]);
+        if name != other {
+            self.parts.push(format!("{name} {comparison} {other}"));
+        }
+    }
+
+    /// Several matches, or a division that only a test keeps from failing.
+    pub fn compute(&mut self) {
+        let ty = self.numbers[0];
+        let (value, divisor) = (self.expression(ty, 1), self.known(|it| it == ty));
+        let result = self.fresh(ty);
+        self.parts.push(match divisor {
+            Some(divisor) => format!("{divisor} != 0, {result} = {value} / {divisor}"),
+            None => format!("{result} = $range({}, 2)", if ty == Ty::Long { "-1L" } else { "-1" }),
+        });
+    }
+
+    /// A variable of this very type, which may be a new one.
+    pub fn variable(&mut self, ty: Ty, computes: bool) -> String {
+        if let Some(name) = self.known(|it| it == ty).filter(|_| !computes) {
+            return name;
+        }
+        let value = self.expression(ty, if computes { 2 } else { 0 });
+        let name = self.fresh(ty);
+        self.parts.push(match ty {
+            Ty::Vertex if value == "$source" && self.random.random() => format!("Node({name})"),
+            Ty::Vertex | Ty::Text => format!("{name} = {value}"),
+            _ => format!("{name} = ({ty}) ({value})"),
+        });
+        name
+    }
+
+    /// Another variable than those `taken`, where there is one.
+    pub fn key(&mut self, ty: Ty, taken: &[String]) -> String {
+        let is_free = |name: &String| !taken.contains(name);
+        let choices = (0..4).filter_map(|_| self.known(|it| it == ty)).find(is_free);
+        choices.unwrap_or_else(|| self.variable(ty, false))
+    }
+
+    fn constant(&mut self, ty: Ty) -> String {
+        let whole = self.pick(&[0, 1, 1, 2, 3, 5]);
+        match ty {
+            Ty::Vertex => "$source".into(),
+            Ty::Text => format!("\"{}\"", self.pick(&["", "a", "b", "é", "a1"])),
+            Ty::Int => whole.to_string(),
+            Ty::Long => format!("{whole}L"),
+            Ty::Float => format!("{whole}.5f"),
+            Ty::Double => format!("{whole}.{}", self.pick(&["0", "0", "25"])),
+        }
+    }
+
+    /// A value that widens to `ty`.
+    pub fn expression(&mut self, ty: Ty, depth: usize) -> String {
+        if ty == Ty::Vertex || depth == 0 || self.random.random_bool(0.35) {
+            let known = self.known(|it| it == ty || it.is_number() && ty.is_number() && it < ty);
+            return known.filter(|_| self.random.random_bool(0.85)).unwrap_or_else(|| self.constant(ty));
+        }
+        let [a, b] = [(); 2].map(|()| self.expression(ty, depth - 1));
+        if ty == Ty::Text {
+            let number = self.expression(Ty::Long, 0);
+            return format!("({a} + {})", if self.random.random() { b } else { number });
+        }
+        let any = self.pick(self.numbers);
+        match self.random.random_range(0..12) {
+            0..3 => format!("({a} + {b})"),
+            3 => format!("({a} - {b})"),
+            4 | 5 => format!("({a} * {b})"),
+            6 => format!("({a} / {})", self.pick(&["2", "4", "-2"])),
+            7 if ty <= Ty::Long => format!("({a} mod 3)"),
+            7 | 8 => format!("{}({a}, {b})", self.pick(&["$min", "$max"])),
+            9 => format!("$Math.abs({a} - 3)"),
+            10 => format!("(-{a})"),
+            _ => format!("(({ty}) {})", self.expression(any, depth - 1)),
+        }
+    }
+}
