@@ -36,8 +36,20 @@ impl Store<'_> {
 
     pub fn read(self, relation: &str, monitor: &Monitor) -> Result<Option<(Vec<String>, Batch)>> {
         let file = self.file_of(relation);
-        let exists = file.try_exists().map_err(|error| Error::from(error).in_file(&file))?;
-        exists.then(|| read_table(&file, &[], None, &ReadOptions::default(), monitor)).transpose()
+        self.holds(&file)?.then(|| read_table(&file, &[], None, &ReadOptions::default(), monitor)).transpose()
+    }
+
+    /// Where a file system ignores letter case, another relation's file may answer to the name.
+    fn holds(self, file: &Path) -> Result<bool> {
+        if !file.try_exists().map_err(|error| Error::from(error).in_file(file))? {
+            return Ok(false);
+        }
+        let mut entries = std::fs::read_dir(self.0).map_err(|error| Error::from(error).in_file(self.0))?;
+        if entries.any(|entry| entry.is_ok_and(|entry| entry.path() == file)) {
+            return Ok(true);
+        }
+        Err(Error::data("this file system cannot tell the name from one that differs in letter case")
+            .in_file(file))
     }
 
     /// The relations with plain names, for a message.
@@ -57,7 +69,8 @@ impl Store<'_> {
         let mut moves = Vec::new();
         for &(relation, names, rows) in relations {
             let (file, target) = (Store(folder.path()).file_of(relation), self.file_of(relation));
-            if target.is_dir() {
+            Store(folder.path()).holds(&file)?;
+            if self.holds(&target)? && target.is_dir() {
                 return Err(
                     Error::from(std::io::Error::from(std::io::ErrorKind::IsADirectory)).in_file(target)
                 );

@@ -1,4 +1,4 @@
-use super::header::{HEADER_BYTES, Header};
+use super::header::{HEADER_BYTES, Header, Section};
 use crate::error::Result;
 use crate::formats::tests::{Folder, edges, read};
 use crate::formats::{Graph, ReadOptions};
@@ -79,4 +79,17 @@ fn right_checksums_do_not_excuse_wrong_contents() {
     let mut newer = sound;
     newer[8] = 2;
     assert!(refusal(newer).contains("version 2"));
+}
+
+#[test]
+fn an_unknown_section_or_flag_is_ignored_and_an_optional_section_may_lack() {
+    let folder = Folder::new();
+    let sound = sample(&folder);
+    let later = forged(&sound, |header, _| {
+        let optional =
+            header.sections.iter_mut().find(|section| section.is_named("in/first-neighbors")).unwrap();
+        *optional = Section::new("in/yet-to-come", optional.offset);
+        bytemuck::bytes_of_mut(header)[94..128].fill(0xff);
+    });
+    assert_eq!(contents(&folder, &later).unwrap(), contents(&folder, &sound).unwrap());
 }

@@ -1,4 +1,5 @@
 mod budgets;
+mod frozen;
 mod generators;
 mod graphs;
 mod tables;
