@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 
+use object_store::aws::AmazonS3ConfigKey::{Endpoint, S3Endpoint};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path;
 use object_store::{GetOptions, ObjectStore, ObjectStoreExt, RetryConfig};
@@ -41,8 +42,10 @@ fn connect(bucket: &str) -> Result<AmazonS3> {
     // This fails only if the process has chosen a provider already, which then serves as well.
     _ = provider.install_default();
     let retry = RetryConfig { max_retries: RETRIES, ..RetryConfig::default() };
-    // Plain HTTP is used only with an endpoint that the user has spelled `http://`.
-    let settings = AmazonS3Builder::from_env().with_allow_http(true);
+    let settings = AmazonS3Builder::from_env();
+    // Unless the user has spelled the endpoint `http://`, not even a redirect may lead to plain HTTP.
+    let endpoint = [S3Endpoint, Endpoint].iter().find_map(|key| settings.get_config_value(key));
+    let settings = settings.with_allow_http(endpoint.is_some_and(|address| address.starts_with("http://")));
     settings.with_bucket_name(bucket).with_retry(retry).build().map_err(failure)
 }
 
