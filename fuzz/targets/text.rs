@@ -1,0 +1,39 @@
+//! Text files, as graphs and as tables. The last two bytes choose the file's name and the options.
+#![no_main]
+
+use graphq::{DecimalMark, Input, Program, ReadOptions, Repeats};
+use graphq_fuzz::{judged, with_engine, with_file};
+
+const NAMES: [&str; 8] = ["a.txt", "a.csv", "a.tsv", "a.mtx", "a.gr", "a.graph", "a.e", "a"];
+const TABLES: [&str; 3] = [
+    "T(int a, long b, float c) multiset.",
+    "T(String a, double b) multiset.",
+    "T(int[] a, String[] b) multiset.",
+];
+
+fn options(bits: u8) -> ReadOptions {
+    let pick = |shift: u8| usize::from(bits >> shift & 3);
+    ReadOptions {
+        header: [None, None, Some(true), Some(false)][pick(0)],
+        decimal: [None, None, Some(DecimalMark::Point), Some(DecimalMark::Comma)][pick(2)],
+        repeats: [None, None, Some(Repeats::Merge), Some(Repeats::Sum)][pick(4)],
+        undirected: pick(6) == 1,
+        columns: (pick(6) == 2).then(|| vec!["2".into(), "source".into()]),
+        ..ReadOptions::default()
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let [text @ .., choice, bits] = bytes else { return };
+    let (choice, options) = (usize::from(*choice), options(*bits));
+    with_file(NAMES[choice % NAMES.len()], text, |path| {
+        with_engine(|engine| {
+            let input = Input::file(path, options.clone());
+            match choice / NAMES.len() % 8 {
+                0..4 => _ = judged(engine.read_graph(path, &options)),
+                4 => _ = judged(engine.run(Program::myrial("t = scan(T); dump(t);").with_input("T", input))),
+                table => _ = judged(engine.run(Program::from(TABLES[table - 5]).with_input("T", input))),
+            }
+        });
+    });
+});
