@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use crate::terminal::printable;
+
 /// A result whose error is graphq's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -194,7 +196,7 @@ impl fmt::Display for Error {
             .primary_title(title)
             .elements(snippet)
             .elements(help.iter().map(|help| Level::HELP.message(help)));
-        f.write_str(&Renderer::plain().render(&[report]))
+        f.write_str(&printable(&Renderer::plain().render(&[report])))
     }
 }
 

@@ -23,6 +23,7 @@ mod plan;
 mod rules;
 mod storage;
 mod syntax;
+mod terminal;
 
 #[cfg(feature = "cluster")]
 pub use cluster::{Cluster, ClusterKey};
@@ -42,6 +43,7 @@ pub use monitor::{Monitor, Observer};
 pub use optimize::Format;
 pub use plan::{Signature, UserFunction};
 pub use storage::{Primitive, Series, Type, Value};
+pub use terminal::printable;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

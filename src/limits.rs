@@ -1,5 +1,6 @@
-//! What stops an operator early: cancellation, and the memory budget.
+//! What stops work early: cancellation, the memory budget, and the limits that layers share.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -12,6 +13,18 @@ use crate::storage::{Batch, Codes, Column};
 
 /// Asking the system what is free costs more than a small query, which is certain to fit.
 const ALWAYS_FREE: usize = 16 << 20;
+
+/// Checking a table's columns takes quadratic time.
+pub(crate) const MOST_COLUMNS: usize = 10_000;
+/// Ordering a join takes quadratic time, and recurses through its assignments.
+pub(crate) const LONGEST_BODY: usize = 500;
+/// A program's syntax takes a hundred times the memory of its text.
+pub(crate) const LONGEST_PROGRAM: usize = 16 << 20;
+
+thread_local! {
+    /// The budget of the engine that this thread works for.
+    static THREAD_BUDGET: Cell<Option<u64>> = const { Cell::new(None) };
+}
 
 /// The limits of one execution. Clones share one budget.
 #[derive(Clone)]
@@ -40,6 +53,10 @@ impl Limits {
         self.0.monitor.check()
     }
 
+    pub fn note(&self, message: &str) {
+        self.0.monitor.note(message);
+    }
+
     pub fn empty_lease(&self) -> Lease {
         Lease { limits: self.clone(), bytes: AtomicUsize::new(0) }
     }
@@ -52,6 +69,11 @@ impl Limits {
 }
 
 impl Lease {
+    /// A whole budget, for work beside the operators: reading a table, or making one batch's values.
+    pub fn apart() -> Self {
+        Limits::new(Monitor::default(), THREAD_BUDGET.get()).empty_lease()
+    }
+
     pub fn grow(&self, bytes: usize) -> Result<()> {
         let shared = &self.limits.0;
         self.bytes.fetch_add(bytes, Ordering::Relaxed);
@@ -66,7 +88,7 @@ impl Lease {
         let message =
             format!("the query needs more than the {} of memory that it may use", ByteSize(allowed));
         Err(Error::new(ErrorKind::Memory, message)
-            .with_help("look for a recursion with no bound or a join with no condition, or raise --memory"))
+            .with_help("raise --memory, or look for a recursion with no bound or a join with no condition"))
     }
 
     /// Grows to at least `bytes`, in steps large enough that threads rarely meet on the counter.
@@ -82,6 +104,15 @@ impl Drop for Lease {
     fn drop(&mut self) {
         self.limits.0.leased.fetch_sub(*self.bytes.get_mut(), Ordering::Relaxed);
     }
+}
+
+pub(crate) fn set_thread_budget(memory: Option<u64>) {
+    THREAD_BUDGET.set(memory);
+}
+
+/// Refuses values that are about to be made, if they alone would outgrow the budget.
+pub(crate) fn afford(bytes: usize) -> Result<()> {
+    if bytes <= ALWAYS_FREE { Ok(()) } else { Lease::apart().grow(bytes) }
 }
 
 /// What the machine, or the container, has free. No limit where the system does not say.
@@ -116,4 +147,20 @@ pub(crate) fn check_addressable(rows: usize) -> Result<()> {
     }
     Err(Error::new(ErrorKind::Memory, format!("a table cannot have {rows} rows"))
         .with_help(format!("keep it below {} rows", u32::MAX)))
+}
+
+pub(crate) fn check_width(columns: usize) -> Result<()> {
+    if columns <= MOST_COLUMNS {
+        return Ok(());
+    }
+    Err(Error::program(format!("a table cannot have more than {MOST_COLUMNS} columns"))
+        .with_help("use an array, or a row for each value"))
+}
+
+pub(crate) fn check_program_size(bytes: usize) -> Result<()> {
+    if bytes <= LONGEST_PROGRAM {
+        return Ok(());
+    }
+    Err(Error::program(format!("a program cannot be longer than {}", ByteSize(LONGEST_PROGRAM as u64)))
+        .with_help("put its facts in a file, and read that as a table"))
 }

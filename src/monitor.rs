@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::terminal::printable;
 
 /// Receives notes and progress, from any thread. The library itself prints nothing.
 pub trait Observer: Send + Sync {
@@ -47,7 +48,7 @@ impl Monitor {
 
     pub(crate) fn note(&self, message: &str) {
         if let Some(observer) = &self.observer {
-            observer.note(message);
+            observer.note(&printable(message));
         }
     }
 

@@ -46,7 +46,8 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let mut engine = self.engine.engine(monitor)?;
+        self.read.refuse_unused(self.graph.is_some(), false)?;
+        let mut engine = self.engine.engine(None, monitor)?;
         let started = Instant::now();
         let (name, graph) = self.bind_graph(&mut engine)?;
         let load_seconds = started.elapsed().as_secs_f64();

@@ -22,25 +22,35 @@ pub struct EngineFlags {
     /// Use only the general operators, and no kernel
     #[arg(long)]
     no_specialize: bool,
-    /// Where MyriaL's store and scan keep relations [default: graphq-store]
-    #[arg(long, value_name = "DIR")]
-    store: Option<PathBuf>,
     #[cfg(feature = "cluster")]
     #[command(flatten)]
     nodes: super::worker::ClusterFlags,
 }
 
 impl EngineFlags {
-    pub fn engine(&self, monitor: &Monitor) -> Result<Engine> {
+    pub fn engine(&self, store: Option<PathBuf>, monitor: &Monitor) -> Result<Engine> {
         Engine::with_options(Options {
             backend: self.backend,
             threads: self.threads,
             memory: self.memory,
             specialize: !self.no_specialize,
-            store: self.store.clone().or(Options::default().store),
+            store,
             monitor: monitor.clone(),
             #[cfg(feature = "cluster")]
             cluster: self.nodes.cluster()?,
         })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct StoreFlag {
+    /// Where MyriaL's store and scan keep relations [default: graphq-store]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+}
+
+impl StoreFlag {
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.store.clone().or(Options::default().store)
     }
 }

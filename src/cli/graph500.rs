@@ -34,7 +34,7 @@ impl Graph500 {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Self { scale, edge_factor, roots, bfs_only, seed, engine } = self;
         let settings = Settings { scale, edge_factor, roots: roots.get(), sssp: !bfs_only, seed };
-        for (name, value) in graph500::run(&mut engine.engine(monitor)?, &settings)? {
+        for (name, value) in graph500::run(&mut engine.engine(None, monitor)?, &settings)? {
             let value = if value.fract() == 0.0 { value.to_string() } else { format!("{value:.6e}") };
             print(format_args!("{name}: {value}"))?;
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
 
-use super::engine_flags::EngineFlags;
+use super::engine_flags::{EngineFlags, StoreFlag};
 use super::read_flags::ReadFlags;
 
 #[derive(clap::Args)]
@@ -36,6 +36,8 @@ pub struct Job {
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
     #[command(flatten)]
+    store: StoreFlag,
+    #[command(flatten)]
     read: ReadFlags,
     #[command(flatten)]
     engine: EngineFlags,
@@ -51,8 +53,8 @@ pub struct Prepared {
 impl Job {
     pub fn prepare(&self, monitor: &Monitor) -> Result<Prepared> {
         let program = self.program()?;
-        self.check_destinations()?;
-        let mut engine = self.engine.engine(monitor)?;
+        self.read.refuse_unused(self.graph.is_some(), !self.input.is_empty())?;
+        let mut engine = self.engine.engine(self.store.folder(), monitor)?;
         let started = Instant::now();
         if let Some(graph) = &self.graph {
             engine.read_graph(graph, &self.read.options())?;
@@ -61,6 +63,8 @@ impl Job {
         self.param.iter().for_each(|(name, value)| engine.set_text(name, value));
         let compiled = engine.compile(program)?;
         self.refuse_unknown_parameters(&compiled.parameters())?;
+        compiled.check_sort_keys(&self.sort)?;
+        engine.check_destinations(&compiled, &self.destinations())?;
         Ok(Prepared { engine, compiled, graph_seconds })
     }
 
@@ -73,20 +77,8 @@ impl Job {
         Ok(if asked.is_empty() { program.keeping_result() } else { program.keeping(asked) })
     }
 
-    /// Finds a wrong path before the work is done, and before it costs the user a file.
-    fn check_destinations(&self) -> Result<()> {
-        let inputs = self.input.iter().map(|(_, path)| path);
-        let read = inputs.chain([&self.program]).chain(&self.graph);
-        let mut taken: Vec<PathBuf> = read.filter_map(|path| path.canonicalize().ok()).collect();
-        for path in self.output.iter().map(|(_, path)| path).chain(&self.stats) {
-            let place = resolve(path).map_err(|error| Error::from(error).in_file(path))?;
-            if taken.contains(&place) {
-                let error = Error::new(ErrorKind::Io, "this run already reads or writes that file");
-                return Err(error.in_file(path).with_help("write to another name"));
-            }
-            taken.push(place);
-        }
-        Ok(())
+    fn destinations(&self) -> Vec<&Path> {
+        self.output.iter().map(|(_, path)| path).chain(&self.stats).map(PathBuf::as_path).collect()
     }
 
     /// A misspelt name would otherwise leave a default in force.
@@ -99,15 +91,6 @@ impl Job {
             _ => format!("its parameters are {}", known.join(", ")),
         };
         Err(Error::new(ErrorKind::Program, format!("the program has no parameter `{name}`")).with_help(help))
-    }
-}
-
-/// The one name of a file that may not exist yet. Its folder must.
-fn resolve(path: &Path) -> std::io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if !path.is_file() => Ok(folder.canonicalize()?.join(name)),
-        _ => path.canonicalize(),
     }
 }
 

@@ -18,14 +18,14 @@ mod read_flags;
 mod run;
 mod shell;
 mod show;
+mod signals;
 #[cfg(feature = "cluster")]
 mod worker;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::time::Duration;
 
-use crate::{ErrorKind, Monitor, Result};
+use crate::{ErrorKind, Monitor, Result, printable};
 use clap::{Parser, Subcommand};
 
 /// Graph analytics from short recursive rules, on CPU and GPU kernels
@@ -54,9 +54,6 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// What shells report for a process that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
-
 /// Runs a command line, which starts with the program's name, and gives the exit status.
 ///
 /// It takes the process over: it handles Ctrl-C, and exits after `--help` or a usage error.
@@ -70,12 +67,12 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Worker(worker) => worker.attached,
         _ => false,
     };
-    let outcome = cancel_on_interrupt(monitor.clone(), carries_on).and_then(|()| command.run(&monitor));
+    let outcome = signals::handle(monitor.clone(), carries_on).and_then(|()| command.run(&monitor));
     progress::clear();
     match outcome {
         Ok(()) => 0,
         Err(error) if error.kind() == ErrorKind::ClosedPipe => 0,
-        Err(error) if error.kind() == ErrorKind::Cancelled => INTERRUPTED,
+        Err(error) if error.kind() == ErrorKind::Cancelled => signals::INTERRUPTED,
         Err(error) => {
             progress::say(format_args!("error: {error}"));
             1
@@ -104,21 +101,7 @@ impl Command {
     }
 }
 
-/// Cancelling lets the work remove its temporary files. Work that is blocked never notices, so
-/// the process ends soon after in any case, unless it `carries_on`.
-fn cancel_on_interrupt(monitor: Monitor, carries_on: bool) -> Result<()> {
-    const GRACE: Duration = Duration::from_secs(2);
-    let handler = move || {
-        monitor.cancel();
-        if !carries_on {
-            std::thread::sleep(GRACE);
-            std::process::exit(INTERRUPTED.into());
-        }
-    };
-    Ok(ctrlc::set_handler(handler).map_err(std::io::Error::other)?)
-}
-
 /// Writes a line to standard output. Unlike `println!`, it does not panic on a closed pipe.
 fn print(line: impl std::fmt::Display) -> Result<()> {
-    Ok(progress::suspend(|| writeln!(std::io::stdout(), "{line}"))?)
+    Ok(progress::suspend(|| writeln!(std::io::stdout(), "{}", printable(&line.to_string())))?)
 }

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::Observer;
+use crate::{Observer, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A task that ends sooner is never drawn.
@@ -71,6 +71,7 @@ pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
 }
 
 pub fn say(line: impl std::fmt::Display) {
+    let line = line.to_string();
     // If standard error is closed, there is nowhere left to report that.
-    let _ = suspend(|| writeln!(std::io::stderr(), "{line}"));
+    let _ = suspend(|| writeln!(std::io::stderr(), "{}", printable(&line)));
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{DecimalMark, ReadOptions, Repeats, TextFormat};
+use crate::{DecimalMark, Error, ErrorKind, ReadOptions, Repeats, TextFormat};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading files")]
@@ -52,6 +52,27 @@ impl ReadFlags {
             format: self.input_format,
             memory: None,
         }
+    }
+
+    /// A flag with no file to apply to is a mistake, and may leave the user misled about the result.
+    pub fn refuse_unused(&self, has_graph: bool, has_inputs: bool) -> crate::Result<()> {
+        let for_graph = [
+            ("undirected", self.undirected),
+            ("vertices", self.vertices.is_some()),
+            ("columns", self.columns.is_some()),
+            ("input-format", self.input_format.is_some()),
+        ];
+        let for_any = [
+            ("header", self.header),
+            ("no-header", self.no_header),
+            ("separator", self.separator.is_some()),
+            ("decimal", self.decimal.is_some()),
+            ("repeats", self.repeats.is_some()),
+        ];
+        let mut idle = for_graph.iter().chain(for_any.iter().filter(|_| !has_inputs)).filter(|_| !has_graph);
+        let Some((flag, _)) = idle.find(|(_, is_given)| *is_given) else { return Ok(()) };
+        let error = Error::new(ErrorKind::Program, format!("--{flag} applies to no file of this command"));
+        Err(error.with_help("name a graph, or leave it out"))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stdout};
 
-use crate::{GraphInfo, Result, Table, Type, Value};
+use crate::{GraphInfo, Result, Table, Type, Value, printable};
 use comfy_table::{CellAlignment, presets};
 use indicatif::HumanCount;
 
@@ -28,7 +28,7 @@ pub fn tables(tables: &[Table], limit: Option<usize>) -> Result<()> {
 
 fn preview(table: &Table, limit: usize) -> Result<String> {
     let mut grid = comfy_table::Table::new();
-    grid.load_style(presets::NOTHING).set_header(table.columns());
+    grid.load_style(presets::NOTHING).set_header(table.columns().iter().map(cell));
     for row in table.head(limit).rows::<Vec<Value>>()? {
         grid.add_row(row.iter().map(cell));
     }
@@ -49,14 +49,11 @@ pub fn size(table: &Table) -> String {
     format!("{}: {}", table.name(), counted(table.len() as u64, "row", "rows"))
 }
 
-/// Control characters are escaped, so that data cannot steer the terminal.
-fn cell(value: &Value) -> String {
+/// On one line, and escaped before its width is measured.
+fn cell(value: impl ToString) -> String {
     let text = value.to_string();
-    let spell = |character: char| match character.is_control() {
-        true => character.escape_default().to_string(),
-        false => character.to_string(),
-    };
-    let shown: String = text.chars().take(PREVIEW_CELL_CHARACTERS).map(spell).collect();
+    let start: String = text.chars().take(PREVIEW_CELL_CHARACTERS).collect();
+    let shown = printable(&start).replace('\n', "\\n").replace('\t', "\\t");
     if text.chars().count() > PREVIEW_CELL_CHARACTERS { shown + "…" } else { shown }
 }
 
@@ -95,7 +92,7 @@ mod tests {
         let mut engine = crate::Engine::new();
         engine.run("Word(String text, int n) sortby n.").unwrap();
         engine.load("Word", [vec!["a\x1b", "b", "c"].into(), vec![7, 100, 200].into()]).unwrap();
-        let expected = "text       n\na\\u{1b}    7\nb        100\nWord: 3 rows, 1 not shown";
+        let expected = "text       n\na\\u001b    7\nb        100\nWord: 3 rows, 1 not shown";
         assert_eq!(preview(&engine.table("Word").unwrap(), 2).unwrap(), expected);
     }
 }

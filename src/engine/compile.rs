@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::program::{Request, Wanted};
 use super::script::Script;
-use super::{Engine, Program, no_such_table};
+use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
 use crate::error::{Result, Source};
 use crate::optimize;
@@ -28,6 +28,30 @@ impl Compiled {
     /// The program as it was given.
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// Refuses a key that is no column of some table or answer that the program is to give, before
+    /// the time is spent on it.
+    pub fn check_sort_keys(&self, keys: &[SortKey]) -> Result<()> {
+        let Plans { program, script, .. } = &*self.plans;
+        let shown: Vec<&rules::Table> = match (&self.program.request.wanted, script) {
+            (Wanted::Tables(names), _) => program
+                .tables
+                .iter()
+                .map(|kept| &kept.table)
+                .filter(|table| names.contains(&table.name))
+                .collect(),
+            (_, Some(script)) => script.dumps(&program.queries).collect(),
+            (_, None) => {
+                let queries = program.queries.iter().map(|query| &query.table);
+                program.tables.iter().map(|kept| &kept.table).chain(queries).collect()
+            }
+        };
+        let check = |table: &rules::Table| {
+            let columns = table.names();
+            keys.iter().try_for_each(|key| table::position(&table.name, &columns, &key.column).map(drop))
+        };
+        shown.into_iter().try_for_each(check)
     }
 
     /// The names of the parameters that the program has.
@@ -81,7 +105,7 @@ impl Engine {
             Some(plans) => plans.clone(),
             None => {
                 let plans = Arc::new(self.on_workers(|| self.plan(&program))?);
-                if !plans.program.reads_files {
+                if plans.script.is_none() && plans.program.used_files.is_empty() {
                     self.plans.recent.truncate(PlanCache::CAPACITY - 1);
                     self.plans.recent.push_front(plans.clone());
                 }

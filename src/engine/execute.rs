@@ -27,6 +27,7 @@ impl Engine {
             true => compiled,
             false => &self.compile(compiled.program.clone())?,
         };
+        self.check_destinations(compiled, &[])?;
         let Results { tables, merged, report } = self.on_workers(|| match self.compute(compiled) {
             // A GPU that is lost with results on it takes no more work, so the CPU does it all again.
             Err(error) if error.kind() == ErrorKind::Device => self.compute(compiled),
@@ -91,6 +92,7 @@ impl Engine {
         };
         if let Some(script) = &plans.script {
             let started = Instant::now();
+            self.check_graph()?;
             self.carry_out(script, &program.tables, &tables, &mut report.answers)?;
             report.stats.write_seconds = started.elapsed().as_secs_f64();
             report.stats.load_seconds += script.scan_seconds;

@@ -38,6 +38,10 @@ impl Input {
         self
     }
 
+    pub(super) fn path(&self) -> Option<&Path> {
+        if let Rows::File(path) = &self.rows { Some(path) } else { None }
+    }
+
     pub(super) fn keeps_repeats(&self) -> bool {
         self.options.repeats == Some(Repeats::Sum)
     }

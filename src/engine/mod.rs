@@ -3,6 +3,7 @@
 mod compile;
 mod execute;
 mod explain;
+mod files;
 mod hardware;
 mod input;
 mod options;
@@ -96,7 +97,7 @@ impl Engine {
 
     fn on(hardware: Hardware, options: Options) -> Self {
         Self {
-            workers: Arc::new(Workers::new(options.threads, options.monitor)),
+            workers: Arc::new(Workers::new(options.threads, options.memory, options.monitor)),
             hardware,
             graph: None,
             catalog: Catalog::new(),
@@ -124,6 +125,10 @@ impl Engine {
 
     /// Gives programs `$N` and the views `Edge` and `Node`.
     pub fn bind_graph(&mut self, graph: Graph) -> &Graph {
+        if self.check_graph().is_err() {
+            self.monitor().note("the tables are dropped, as they share the file that was changed");
+            self.drop_tables();
+        }
         self.plans = PlanCache::default();
         self.session.forget_graph();
         self.graph.insert(graph)
@@ -133,7 +138,7 @@ impl Engine {
     pub fn read_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
         let (path, monitor) = (path.as_ref(), self.monitor());
         let options = ReadOptions { memory: options.memory.or(self.hardware.memory), ..options.clone() };
-        Ok(self.bind_graph(self.on_workers(|| Graph::read(path, &options, monitor))?))
+        Ok(self.bind_graph(self.workers.run(|| Graph::read(path, &options, monitor))?))
     }
 
     /// The bound graph.
@@ -201,7 +206,13 @@ impl Engine {
 
     /// Runs `work` where its parallel loops use this engine's threads.
     pub(crate) fn on_workers<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        self.workers.run(work)
+        self.check_graph()?;
+        let outcome = self.workers.run(work);
+        self.check_graph().and(outcome)
+    }
+
+    fn check_graph(&self) -> Result<()> {
+        self.graph.as_ref().map_or(Ok(()), Graph::check_unchanged)
     }
 
     fn matrix(&self) -> Option<&storage::Graph> {

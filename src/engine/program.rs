@@ -1,13 +1,12 @@
 //! What to run: a program's text, its inputs, and the tables to keep.
 
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Input;
 use crate::algorithms::{self, Algorithm};
-use crate::error::{Error, ErrorKind, Result};
-use crate::formats::Location;
+use crate::error::{ErrorKind, Result};
+use crate::formats::{Location, read_program};
 use crate::monitor::Monitor;
 use crate::{myrial, rules};
 
@@ -20,6 +19,7 @@ use crate::{myrial, rules};
 pub struct Program {
     pub(super) request: Request,
     pub(super) inputs: Vec<(Arc<str>, Input)>,
+    pub(super) file: Option<PathBuf>,
 }
 
 /// All of a program that its plan depends on, apart from the inputs' tables.
@@ -45,6 +45,7 @@ impl Program {
         Self {
             request: Request { name: name.into(), text: text.into(), is_myrial: false, fresh_scope, wanted },
             inputs: Vec::new(),
+            file: None,
         }
     }
 
@@ -71,13 +72,13 @@ impl Program {
     /// Reads a file: MyriaL if its name ends in `.myl`, and otherwise rules.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut bytes = Vec::new();
-        let mut read = || Ok(Location::of(path)?.open(&Monitor::default())?.read_to_end(&mut bytes)?);
-        read().map_err(|error: Error| error.in_file(path))?;
-        let text = str::from_utf8(&bytes)
-            .map_err(|_| Error::program("this is not UTF-8 text, so it is not a program").in_file(path))?;
-        let program =
-            Self::new(&path.to_string_lossy(), text.trim_start_matches('\u{feff}'), true, Wanted::Everything);
+        let text =
+            Location::of(path).and_then(|place| place.open(&Monitor::default())).and_then(read_program);
+        let text = text.map_err(|error| error.in_file(path))?;
+        let program = Self {
+            file: Some(path.into()),
+            ..Self::new(&path.to_string_lossy(), &text, true, Wanted::Everything)
+        };
         Ok(program.with_language(path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("myl"))))
     }
 

@@ -4,6 +4,7 @@
 //! road as those of rules.
 
 use std::cell::{Cell, RefCell};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -97,7 +98,7 @@ impl Engine {
         let myrial::Compiled { effects, inputs, session } = myrial::compile(source, session, &catalog)?;
         check_request(program, &effects, &catalog.asked.borrow())?;
 
-        let mut compiled = rules::Compiled { reads_files: true, ..rules::Compiled::default() };
+        let mut compiled = rules::Compiled::default();
         if self.graph.as_ref().is_some_and(formats::Graph::had_repeats) {
             let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
             compiled
@@ -162,6 +163,26 @@ impl Engine {
 }
 
 impl Script {
+    pub fn loads(&self) -> impl Iterator<Item = &Path> {
+        self.inputs
+            .values()
+            .filter_map(|input| if let Input::File(path, _) = input { Some(&**path) } else { None })
+    }
+
+    pub fn dumps<'a>(&self, queries: &'a [rules::Query]) -> impl Iterator<Item = &'a rules::Table> {
+        queries
+            .iter()
+            .zip(&self.actions)
+            .filter(|(_, action)| **action == Action::Dump)
+            .map(|(query, _)| &query.table)
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = &Path> {
+        self.actions
+            .iter()
+            .filter_map(|action| if let Action::Export(path) = action { Some(&**path) } else { None })
+    }
+
     pub fn read_inputs(&self, environment: &mut exec::Environment) -> Result<()> {
         for (name, input) in &self.inputs {
             let rows = match input {

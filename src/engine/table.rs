@@ -110,11 +110,15 @@ impl Table {
     }
 
     fn position(&self, column: &str) -> Result<usize> {
-        self.columns.iter().position(|name| name == column).ok_or_else(|| {
-            Error::program(format!("{} has no column `{column}`", self.name))
-                .with_help(format!("its columns are {}", self.columns.join(", ")))
-        })
+        position(&self.name, &self.columns, column)
     }
+}
+
+pub(super) fn position(table: &str, columns: &[String], column: &str) -> Result<usize> {
+    columns.iter().position(|name| name == column).ok_or_else(|| {
+        Error::program(format!("{table} has no column `{column}`"))
+            .with_help(format!("its columns are {}", columns.join(", ")))
+    })
 }
 
 impl std::fmt::Debug for Table {

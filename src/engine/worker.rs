@@ -26,7 +26,7 @@ impl Worker {
                 ..Options::default()
             };
             let kernels = Hardware::new(&options)?.kernels(monitor);
-            Workers::new(threads, monitor.clone()).run(|| session(kernels))
+            Workers::new(threads, memory, monitor.clone()).run(|| session(kernels))
         });
         server.map(Self)
     }

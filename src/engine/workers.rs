@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::set_thread_budget;
 use crate::monitor::Monitor;
 
 /// As much as a main thread has, since compiling recurses into a program's nesting.
@@ -16,13 +17,14 @@ const MOST_THREADS: usize = 1024;
 
 pub(super) struct Workers {
     threads: Option<NonZeroUsize>,
+    memory: Option<u64>,
     pool: OnceLock<Result<ThreadPool>>,
     monitor: Monitor,
 }
 
 impl Workers {
-    pub fn new(threads: Option<NonZeroUsize>, monitor: Monitor) -> Self {
-        Self { threads, pool: OnceLock::new(), monitor }
+    pub fn new(threads: Option<NonZeroUsize>, memory: Option<u64>, monitor: Monitor) -> Self {
+        Self { threads, memory, pool: OnceLock::new(), monitor }
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -48,7 +50,9 @@ impl Workers {
                 error.with_help(format!("ask for at most {MOST_THREADS}, or leave it to the default"))
             );
         }
+        let memory = self.memory;
         ThreadPoolBuilder::new()
+            .start_handler(move |_| set_thread_budget(memory))
             .num_threads(threads)
             .stack_size(STACK_BYTES)
             .thread_name(|index| format!("graphq-{index}"))

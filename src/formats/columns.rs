@@ -87,7 +87,7 @@ impl<'a> Wanted<'a> {
     }
 
     fn under_other_names(self, header: &[String], named: Vec<usize>) -> Result<Vec<usize>> {
-        let found = header.join(", ");
+        let found = abridged(header);
         let Self::Table(names) = self else {
             let misplaced =
                 |words, place: usize| matching(header, words).iter().any(|at| named.get(place) != Some(at));
@@ -148,8 +148,17 @@ impl<'a> Wanted<'a> {
         let read: Vec<_> =
             roles.iter().zip(positions).map(|(role, &at)| format!("{} as {role}", label(at))).collect();
         let rest =
-            if ignored.is_empty() { String::new() } else { format!("; ignoring {}", ignored.join(", ")) };
+            if ignored.is_empty() { String::new() } else { format!("; ignoring {}", abridged(&ignored)) };
         Some(format!("reading {}{rest}", read.join(", ")))
+    }
+}
+
+/// Names for a message, which a wide file must not swamp.
+fn abridged(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
     }
 }
 
@@ -210,7 +219,7 @@ fn chosen(selector: &str, header: Option<&[String]>, width: usize) -> Result<usi
             Err(Error::data(format!("there is no column {number}: they are numbered 1 to {width}")))
         }
         (None, Some(header)) => find(header, selector)?.ok_or_else(|| {
-            Error::data(format!("there is no column `{selector}` among {}", header.join(", ")))
+            Error::data(format!("there is no column `{selector}` among {}", abridged(header)))
         }),
         (None, None) => Err(Error::data(format!("there is no header, and so no column `{selector}`"))
             .with_help("give --columns positions, counted from 1")),

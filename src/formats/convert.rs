@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::load::{self, Loaded};
-use super::output::Output;
+use super::output::{Output, refuse_overwriting};
 use super::{GraphInfo, ReadOptions, budget, graphs};
 use crate::error::Result;
 use crate::monitor::Monitor;
@@ -15,7 +15,7 @@ use crate::storage::Workspace;
 /// Reads a graph in any format, and writes it in the one that `output`'s ending names.
 ///
 /// Edges beyond [`ReadOptions::memory`] spill to nameless files beside `output`, which is
-/// replaced only once it is complete. Either path may be `-`.
+/// replaced only once it is complete, and may not be an input. Either path may be `-`.
 pub fn convert(
     input: impl AsRef<Path>,
     output: impl AsRef<Path>,
@@ -23,6 +23,7 @@ pub fn convert(
     monitor: &Monitor,
 ) -> Result<GraphInfo> {
     let input = input.as_ref();
+    refuse_overwriting([input].into_iter().chain(options.vertices.as_deref()), [output.as_ref()])?;
     build_file(output.as_ref(), options.memory, monitor, |workspace| load::read(input, options, workspace))
 }
 

@@ -7,7 +7,7 @@ use memchr::memchr2;
 
 use super::source::{Source, name_of};
 use super::table::gather;
-use super::text::{Cells, Chunk, Kind, Spelling, line_after};
+use super::text::{Cells, Chunk, Kind, Spelling, endless_row, line_after, may_grow};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};
@@ -41,7 +41,7 @@ impl Delimited {
         }
         let mut lines = text.chunks(None);
         let chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose());
-        gather(chunks, |chunk| self.parse(&chunk), &self.types)
+        gather(chunks, |chunk| self.parse(&chunk), &self.types).map_err(|error| error.in_file(name_of(path)))
     }
 
     /// The next chunk, joined with those after it while it ends inside a field.
@@ -49,6 +49,9 @@ impl Delimited {
         let Some(mut chunk) = lines.next().transpose()? else { return Ok(None) };
         let mut checked = 0;
         while let Some(open_row) = self.open_row(&chunk.text, checked) {
+            if !may_grow(chunk.text.len() - open_row) {
+                return Err(chunk.locate(endless_row(chunk.text.len() - open_row), open_row));
+            }
             // Doubling the row keeps the search linear where a quote is never closed.
             let (before, wanted) = (chunk.text.len(), 2 * chunk.text.len() - open_row);
             while chunk.text.len() < wanted
@@ -115,7 +118,9 @@ impl Delimited {
             let is_plain =
                 rest.first() != Some(&self.quote) && rest.get(plain).is_none_or(|&end| self.ends_field(end));
             let (field, length) = if is_plain { (rest[..plain].into(), plain) } else { self.unquoted(rest)? };
-            fields.push(field);
+            if fields.len() < self.types.len() {
+                fields.push(field);
+            }
             at += length;
             if text.get(at) != Some(&self.delimiter) {
                 return Some(line_after(text, at));

@@ -1,9 +1,11 @@
 //! The public graph.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::csr::Stamp;
 use super::load::{self, Loader};
-use super::{ReadOptions, budget};
+use super::{Location, ReadOptions, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{self, Column, Series, Type};
@@ -13,6 +15,10 @@ use crate::storage::{self, Column, Series, Type};
 pub struct Graph {
     matrix: storage::Graph,
     provenance: Provenance,
+    /// The local files that it was read from.
+    files: Arc<[PathBuf]>,
+    /// Of the file that it is mapped from.
+    stamp: Option<Arc<Stamp>>,
 }
 
 /// What is known of a graph beside its matrix.
@@ -59,11 +65,19 @@ pub struct GraphInfo {
 
 impl Graph {
     pub(super) fn new(matrix: storage::Graph, provenance: Provenance) -> Self {
-        Self { matrix, provenance }
+        Self { matrix, provenance, files: Arc::default(), stamp: None }
     }
 
-    /// Reads a file in any supported format. A `.csr` file is mapped, not copied, and must
-    /// not be changed in place while the graph lives.
+    pub(super) fn with_provenance(self, provenance: Provenance) -> Self {
+        Self { provenance, ..self }
+    }
+
+    pub(super) fn with_stamp(self, stamp: Stamp) -> Self {
+        Self { stamp: Some(stamp.into()), ..self }
+    }
+
+    /// Reads a file in any supported format. A `.csr` file is mapped, not copied, so once
+    /// another program writes into it, runs on this graph fail.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(path, &ReadOptions::default(), &Monitor::default())
     }
@@ -72,7 +86,8 @@ impl Graph {
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions, monitor: &Monitor) -> Result<Self> {
         let path = path.as_ref();
         budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
-            load::read(path, options, workspace)?.into_graph()
+            let files = [path].into_iter().chain(options.vertices.as_deref()).filter_map(Location::resolve);
+            Ok(Self { files: files.collect(), ..load::read(path, options, workspace)?.into_graph()? })
         })
     }
 
@@ -108,6 +123,7 @@ impl Graph {
 
     /// Writes the graph in the format that the path's ending names.
     pub fn write(&self, path: impl AsRef<Path>, monitor: &Monitor) -> Result<()> {
+        self.check_unchanged()?;
         super::graphs::write(self, path.as_ref(), monitor)
     }
 
@@ -134,6 +150,15 @@ impl Graph {
     /// so that a sum of weights might be too small.
     pub fn had_repeats(&self) -> bool {
         self.provenance.undecided_repeats
+    }
+
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Fails if the file that this is mapped from has been written into.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.stamp.as_deref().map_or(Ok(()), Stamp::check)
     }
 
     pub(crate) fn matrix(&self) -> &storage::Graph {

@@ -92,7 +92,7 @@ fn reread(graph: Graph, options: &ReadOptions, workspace: Arc<Workspace>) -> Res
     provenance.undecided_repeats &= options.repeats.is_none();
     let changes = options.undirected && provenance.directed || summing && graph.matrix().facts.parallel_edges;
     if !changes && options.vertices.is_none() {
-        return Ok(Loaded::Stored(Graph::new(graph.matrix().clone(), provenance)));
+        return Ok(Loaded::Stored(graph.with_provenance(provenance)));
     }
     let mut loader = Loader::new(workspace.clone(), options, !provenance.directed, provenance.weighted)?;
     loader.earlier = Some(provenance);

@@ -1,7 +1,7 @@
 //! Paths that may be URLs.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::s3;
 use crate::error::{Error, ErrorKind, Result};
@@ -22,7 +22,7 @@ impl<'a> Location<'a> {
         let Some((scheme, rest)) = url else { return Ok(Self::Local(path)) };
         match (&*scheme.to_ascii_lowercase(), rest.split_once('/')) {
             ("file", _) => Ok(Self::Local(Path::new(rest))),
-            ("s3", Some((bucket, key))) if !bucket.is_empty() && !key.is_empty() => {
+            ("s3", Some((bucket, key))) if is_bucket(bucket) && !key.is_empty() => {
                 Ok(Self::S3 { bucket, key })
             }
             ("s3", _) => {
@@ -31,6 +31,11 @@ impl<'a> Location<'a> {
             _ => Err(Error::new(ErrorKind::Io, format!("`{scheme}://` is not supported"))
                 .with_help("use a local path, `file://` or `s3://`")),
         }
+    }
+
+    /// The one name of a local file that exists.
+    pub(super) fn resolve(path: &'a Path) -> Option<PathBuf> {
+        if let Ok(Self::Local(path)) = Self::of(path) { path.canonicalize().ok() } else { None }
     }
 
     pub fn open(self, monitor: &Monitor) -> Result<File> {
@@ -47,4 +52,10 @@ impl<'a> Location<'a> {
                 .with_help("write a local file, and upload that")),
         }
     }
+}
+
+/// A bucket's name goes into an address, where another character could send the credentials elsewhere.
+fn is_bucket(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
 }

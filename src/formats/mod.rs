@@ -19,6 +19,7 @@ mod parquet;
 #[cfg(not(feature = "parquet"))]
 #[path = "parquet/absent.rs"]
 mod parquet;
+mod program;
 #[cfg(feature = "s3")]
 mod s3;
 #[cfg(not(feature = "s3"))]
@@ -38,5 +39,7 @@ pub(crate) use generate::{Kronecker, check_scale};
 pub use graph::{Graph, GraphInfo};
 pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
+pub(crate) use output::refuse_overwriting;
+pub(crate) use program::read_program;
 pub(crate) use store::Store;
 pub(crate) use table::{read_lines, read_table, write_table, write_tsv};

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::location::Location;
 use super::source::is_standard_stream;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// A temporary file that takes its target's place once it is complete, and is
 /// deleted otherwise. A pipe or a device cannot be replaced, so it is written directly.
@@ -92,4 +93,25 @@ fn is_stream(path: &Path) -> bool {
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Refuses to write a file twice, or one that is `read`, under any of its names.
+pub(crate) fn refuse_overwriting<'a>(
+    read: impl IntoIterator<Item = &'a Path>,
+    written: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let mut taken: Vec<PathBuf> = read.into_iter().filter_map(Location::resolve).collect();
+    for path in written.into_iter().filter(|path| !is_stream(path)) {
+        let new_place = || {
+            let folder = folder_of(path).canonicalize().map_err(|error| Error::from(error).in_file(path))?;
+            Ok::<_, Error>(folder.join(path.file_name().unwrap_or_default()))
+        };
+        let place = path.canonicalize().or_else(|_| new_place())?;
+        if taken.contains(&place) {
+            let error = Error::new(ErrorKind::Io, "this run already reads or writes that file");
+            return Err(error.in_file(path).with_help("write to another name"));
+        }
+        taken.push(place);
+    }
+    Ok(())
 }

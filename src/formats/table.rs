@@ -15,6 +15,7 @@ use super::source::{Source, name_of};
 use super::text::{Chunk, Kind, Layout, Text, TextWriter, lines, utf8};
 use super::{Graph, ReadOptions, TextFormat, budget, parquet};
 use crate::error::{Error, Result};
+use crate::limits::{Lease, check_width, column_bytes};
 use crate::monitor::Monitor;
 use crate::parallel::in_order;
 use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, Value};
@@ -59,7 +60,10 @@ fn read_text(
     let types = match types {
         Some(types) => types.to_vec(),
         None => {
-            let all: Vec<Chunk> = chunks.collect::<Result<_>>()?;
+            check_width(layout.positions.len())?;
+            let lease = Lease::apart();
+            let hold = |chunk: Chunk| lease.grow(chunk.text.len()).map(|()| chunk);
+            let all: Vec<Chunk> = chunks.map(|chunk| hold(chunk?)).collect::<Result<_>>()?;
             let guesses: Vec<_> = all.par_iter().map(|chunk| layout.guess(chunk)).collect();
             let guesses: Vec<_> = guesses.into_iter().collect::<Result<_>>()?;
             chunks = Box::new(all.into_iter().map(Ok));
@@ -139,8 +143,9 @@ pub(super) fn gather<A: Send>(
     columns: impl Fn(A) -> Result<Vec<Column>> + Sync,
     types: &[Type],
 ) -> Result<Batch> {
-    let mut batches = Vec::new();
+    let (mut batches, lease) = (Vec::new(), Lease::apart());
     in_order(parts, columns, |columns| {
+        lease.grow(columns.iter().map(column_bytes).sum())?;
         batches.push(Batch::new(columns));
         Ok(())
     })?;
@@ -153,10 +158,13 @@ pub(crate) fn read_lines(path: &Path) -> Result<Strings> {
         return Err(Error::data("this is not a text file").in_file(path));
     };
     let (mut all, name) = (StringsBuilder::default(), text.name.clone());
+    let lease = Lease::apart();
     for chunk in text.chunks(None) {
-        for line in lines(&chunk?.text) {
+        let (chunk, before) = (chunk?, all.len());
+        for line in lines(&chunk.text) {
             all.push(utf8(line).map_err(|error| error.at_line(&name, all.len() as u64 + 1))?);
         }
+        lease.grow(chunk.text.len() + size_of::<u64>() * (all.len() - before))?;
     }
     Ok(all.finish())
 }

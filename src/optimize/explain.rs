@@ -52,7 +52,9 @@ pub(crate) fn explain(
         name: operator_name(&plan.op),
         table: plan.origin.as_ref().map(|origin| origin.table.to_string()),
         inputs: operands(plan).map(|input| numbers[input]).collect(),
-        detail: describe(plan, &|input| format!("#{}", numbers[input])),
+        detail: describe(plan, &|input| {
+            numbers.get(input).map_or("nothing".into(), |number| format!("#{number}"))
+        }),
         placement: placement(plan),
         no_kernel: why_no_kernel(plan, &attributes),
     };

@@ -15,6 +15,7 @@ mod table;
 mod term;
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use parameter::{Argument, Arguments, Parameters};
@@ -62,8 +63,8 @@ pub(crate) struct Compiled {
     pub summed: Vec<(Input, Span)>,
     /// Tables that the program reads, but that nothing has filled.
     pub unfilled: Vec<Arc<str>>,
-    /// Whether the plans depend on files that the program uses, as well as on its own text.
-    pub reads_files: bool,
+    /// The files that the plans depend on, beside the program's own text.
+    pub used_files: Vec<PathBuf>,
 }
 
 /// A table after a program.

@@ -20,7 +20,8 @@ pub(super) type CounterId = usize;
 /// What names mean at one place in a program.
 #[derive(Clone, Default)]
 pub(super) struct Names {
-    pub tables: BTreeMap<Arc<str>, TableId>,
+    /// Each rule keeps the names of its place, so copies share what they have in common.
+    pub tables: rpds::RedBlackTreeMapSync<Arc<str>, TableId>,
     pub counters: BTreeMap<Arc<str>, CounterId>,
     pub defaults: BTreeMap<Arc<str>, Value>,
 }

@@ -7,6 +7,7 @@ use logos::{FilterResult, Lexer, Logos};
 
 use super::refuse;
 use crate::error::{Error, Result, Source, Span};
+use crate::limits::check_program_size;
 
 pub(super) const OPEN_COMMENT: &str = "this comment never ends";
 
@@ -28,6 +29,7 @@ pub(crate) trait Lexeme:
 }
 
 pub(super) fn tokens<T: Lexeme>(source: &Arc<Source>) -> Result<Vec<(T, Range<usize>)>> {
+    check_program_size(source.text.len())?;
     let mut tokens = Vec::new();
     for (token, bytes) in T::lexer(&source.text).spanned() {
         match token {

@@ -8,8 +8,11 @@ pub(crate) fn refuse(span: &Span, message: impl Into<String>, help: impl Into<St
 
 /// The known name that `name` is most likely a misspelling of, as a question.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    // Comparing takes quadratic time, and nobody types a longer name.
+    const LONGEST: usize = 256;
+    let known = known.into_iter().filter(|other| other.len().max(name.len()) <= LONGEST);
     let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
-    let (edits, closest) = known.into_iter().map(|other| (distance(other), other)).min()?;
+    let (edits, closest) = known.map(|other| (distance(other), other)).min()?;
     (edits <= name.len() / 3).then(|| format!("did you mean `{closest}`?"))
 }
 

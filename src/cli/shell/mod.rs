@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::{Error, ErrorKind, Monitor, Result};
 
-use super::engine_flags::EngineFlags;
+use super::engine_flags::{EngineFlags, StoreFlag};
 use super::read_flags::ReadFlags;
 use super::{print, progress};
 use commands::Session;
@@ -20,6 +20,8 @@ use editor::{Editor, is_complete};
 pub struct Shell {
     /// The graph behind Edge, Node and $N, in any supported format
     graph: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreFlag,
     #[command(flatten)]
     read: ReadFlags,
     #[command(flatten)]
@@ -33,7 +35,8 @@ impl Shell {
     }
 
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let mut session = Session { engine: self.engine.engine(monitor)?, read: self.read.options() };
+        let mut session =
+            Session { engine: self.engine.engine(self.store.folder(), monitor)?, read: self.read.options() };
         if let Some(graph) = &self.graph {
             session.read_graph(graph)?;
         }

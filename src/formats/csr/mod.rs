@@ -2,12 +2,14 @@
 
 mod header;
 mod read;
+mod stamp;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub(super) use header::{MAGIC, resembles_magic};
 pub(super) use read::open;
+pub(super) use stamp::Stamp;
 pub(super) use write::CsrWriter;
 
 #[cfg(target_endian = "big")]

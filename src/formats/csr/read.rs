@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::header::{Header, Section, damaged};
 use super::{
-    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, WEIGHTS, checksum,
+    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, Stamp, WEIGHTS,
+    checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::Graph;
@@ -21,7 +22,8 @@ use crate::storage::{
 const ROWS_PER_TASK: usize = 1 << 14;
 
 pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
-    // SAFETY: graphq replaces a file and never writes into one, and asks the same of others.
+    let stamp = Stamp::of(file, name)?;
+    // SAFETY: graphq replaces a file and never writes into one. The stamp tells if another program has.
     let map = Arc::new(unsafe { Mmap::map(file) }?);
     // The advice only speeds things up, so a system without huge pages may decline it.
     #[cfg(target_os = "linux")]
@@ -33,7 +35,7 @@ pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let outgoing = sections(OUTGOING).side(&facts, kind)?;
     let incoming = if facts.symmetric { outgoing.clone() } else { sections(INCOMING).side(&facts, kind)? };
     let ids = Arc::new(sections("").dictionary()?);
-    Ok(Graph::new(storage::Graph { ids, facts, outgoing, incoming }, header.provenance()))
+    Ok(Graph::new(storage::Graph { ids, facts, outgoing, incoming }, header.provenance()).with_stamp(stamp))
 }
 
 /// The sections whose names start with `prefix`.

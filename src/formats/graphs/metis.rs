@@ -103,7 +103,8 @@ impl Shape {
     /// Each edge once, from lines that start with that of vertex `first`.
     fn parse(self, chunk: &Chunk, first: u64) -> Result<(EdgeBatch, Totals)> {
         let mut records =
-            Records::new(&chunk.text, Dialect { separator: Separator::Blanks, comment_marks: b"%" });
+            Records::new(&chunk.text, Dialect { separator: Separator::Blanks, comment_marks: b"%" })
+                .of_any_width();
         let (mut targets, mut weights) =
             (Cells::new(&Kind::Index(self.vertices as i64)), Cells::new(&Kind::Weight));
         let (mut sources, step) = (Vec::new(), 1 + usize::from(self.weighted));

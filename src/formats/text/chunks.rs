@@ -8,6 +8,7 @@ use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 use super::records::Dialect;
 use crate::error::{Error, Result};
+use crate::limits::afford;
 use crate::monitor::Monitor;
 
 /// A chunk and its parsed columns fit a core's own cache.
@@ -136,8 +137,8 @@ impl Text {
             let lines = memrchr2(b'\n', b'\r', settled).map_or(0, |last| last + 1);
             match dialect.map_or(lines, |dialect| dialect.whole_rows(&unread[..lines])) {
                 _ if self.ended => return Ok(unread.len()),
-                0 if unread.len() < LONGEST_ROW => wanted = 2 * unread.len(),
-                0 => return Err(self.locate(Error::data("this row never ends; is a quote left open?"))),
+                0 if may_grow(unread.len()) => wanted = 2 * unread.len(),
+                0 => return Err(self.locate(endless_row(unread.len()))),
                 whole => return Ok(whole),
             }
         }
@@ -158,6 +159,16 @@ impl Text {
         self.buffer.truncate(filled);
         Ok(())
     }
+}
+
+/// Whether an unfinished row of this length may be read further.
+pub(in crate::formats) fn may_grow(bytes: usize) -> bool {
+    bytes < LONGEST_ROW && afford(2 * bytes).is_ok()
+}
+
+pub(in crate::formats) fn endless_row(bytes: usize) -> Error {
+    Error::data(format!("this row has not ended after {} MiB", bytes >> 20))
+        .with_help("is a quote left open?")
 }
 
 /// Where the line after the one that holds `at` starts. Lines end in LF, CRLF or CR.

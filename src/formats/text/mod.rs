@@ -11,7 +11,7 @@ mod sample;
 mod write;
 
 pub(super) use cells::{Cells, Kind, utf8};
-pub(super) use chunks::{Chunk, Text, line_after, lines};
+pub(super) use chunks::{Chunk, Text, endless_row, line_after, lines, may_grow};
 pub(super) use layout::Layout;
 pub(super) use numbers::{Spelling, plain_integer};
 pub(super) use records::{Dialect, Records, Separator};

@@ -10,6 +10,9 @@ use memchr::{memchr, memchr2, memmem, memrchr2};
 use super::chunks::line_after;
 use crate::error::{Error, Result};
 
+/// A field takes many times the memory of its separator.
+const MOST_FIELDS: usize = 100_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::formats) enum Separator {
     Byte(u8),
@@ -94,6 +97,7 @@ pub(in crate::formats) struct Records<'a> {
     pub end: usize,
     /// Some field of the current row is in quotes.
     pub quoted: bool,
+    most_fields: usize,
 }
 
 impl<'a> Records<'a> {
@@ -105,7 +109,21 @@ impl<'a> Records<'a> {
             .iter()
             .chain(b"\r\n")
             .for_each(|&byte| ends_field[usize::from(byte)] = true);
-        Self { text, dialect, ends_field, fields: Vec::new(), start: 0, end: 0, quoted: false }
+        Self {
+            text,
+            dialect,
+            ends_field,
+            fields: Vec::new(),
+            start: 0,
+            end: 0,
+            quoted: false,
+            most_fields: MOST_FIELDS,
+        }
+    }
+
+    /// For rows that are lists, of any length.
+    pub fn of_any_width(self) -> Self {
+        Self { most_fields: usize::MAX, ..self }
     }
 
     /// Moves to the next row that is not a comment, blank or not. `false` at the end.
@@ -124,10 +142,18 @@ impl<'a> Records<'a> {
             if is_line_end(at) {
                 break;
             }
+            if self.is_full() {
+                return Err(Error::data(format!("this row has more than {MOST_FIELDS} fields")));
+            }
             at = dialect.skip_padding(text, at + 1);
         }
         self.end = if text.get(at) == Some(&b'\n') { at + 1 } else { line_after(text, at) };
         Ok(self.start < text.len())
+    }
+
+    /// Whether the current row has as many fields as any may.
+    pub(super) fn is_full(&self) -> bool {
+        self.fields.len() == self.most_fields
     }
 
     pub fn is_blank(&self) -> bool {

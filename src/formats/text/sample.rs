@@ -47,7 +47,11 @@ impl Sample {
     pub fn split(text: &[u8], separator: Separator) -> Self {
         let mut records = Records::new(text, Dialect { separator, comment_marks: COMMENT_MARKS });
         let (mut rows, mut follows_blank) = (Vec::new(), false);
-        while rows.len() < SAMPLED_ROWS && records.advance().unwrap_or(false) {
+        // The start of a row that is too wide still shows the separator.
+        while rows.len() < SAMPLED_ROWS
+            && !records.is_full()
+            && records.advance().unwrap_or_else(|_| records.is_full())
+        {
             let used = records.fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
             if used > 0 {
                 let fields = records.fields[..used]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{mistyped, spread};
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::afford;
 use crate::plan::{Call, Function};
 use crate::storage::{Column, Number, Segments, Type};
 
@@ -24,6 +25,11 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
                 return Err(Error::evaluation(format!("an array cannot have {count} items")));
             }
             let lists = segments(counts.iter().map(|&count| count as usize))?;
+            if let Column::String(texts) = values {
+                afford(
+                    lists.ranges().enumerate().map(|(row, list)| list.len() * texts.bytes(row).len()).sum(),
+                )?;
+            }
             let items = values.take(&owners(&lists));
             Ok(Column::List(lists, Arc::new(items)))
         }
@@ -66,7 +72,7 @@ where
 
 fn segments(lengths: impl Iterator<Item = usize> + Clone) -> Result<Segments> {
     match lengths.clone().fold(0, usize::saturating_add) {
-        ..=MOST_ITEMS => Ok(Segments::from_lengths(lengths)),
+        items @ ..=MOST_ITEMS => afford(size_of::<u64>() * items).map(|()| Segments::from_lengths(lengths)),
         items => Err(Error::new(ErrorKind::Memory, format!("this would make {items} array items at once"))
             .with_help(format!("the limit is {MOST_ITEMS}"))),
     }

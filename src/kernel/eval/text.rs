@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::mistyped;
 use crate::error::{Error, Result};
 use crate::formats;
+use crate::limits::{afford, column_bytes};
 use crate::plan::{Call, Function};
 use crate::storage::{Column, Number, Segments, Strings, StringsBuilder, Type, with_number};
 
@@ -17,6 +18,7 @@ const MOST_PIECES: i32 = 1 << 12;
 pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Column> {
     match (&call.function, arguments) {
         (Function::Concatenate, _) => {
+            afford(arguments.iter().map(column_bytes).sum())?;
             let parts: Option<Vec<&Strings>> = arguments.iter().map(as_strings).collect();
             Ok(concatenate(&parts.ok_or_else(|| mistyped(&call.function, arguments))?, rows))
         }

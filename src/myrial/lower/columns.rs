@@ -1,5 +1,7 @@
 //! The names of columns.
 
+use std::collections::{BTreeSet, HashMap};
+
 use crate::error::Result;
 use crate::syntax::{Name, counted, refuse, suggestion};
 
@@ -20,13 +22,14 @@ pub(super) fn position(names: &[String], Name { text, span }: &Name) -> Result<u
 
 /// Names columns in order. One with no name is called by its position, and a taken name gains a `1`.
 pub(super) fn unique(wishes: impl IntoIterator<Item = Option<String>>) -> Vec<String> {
-    let mut names = Vec::new();
-    for wish in wishes {
-        let mut name = wish.unwrap_or_else(|| format!("_COLUMN{}_", names.len()));
-        while names.contains(&name) {
-            name.push('1');
-        }
-        names.push(name);
-    }
-    names
+    let mut taken = HashMap::<String, BTreeSet<usize>>::new();
+    let name = |(position, wish): (usize, Option<String>)| {
+        let wish = wish.unwrap_or_else(|| format!("_COLUMN{position}_"));
+        let stem = wish.trim_end_matches('1');
+        let (lengths, wished) = (taken.entry(stem.into()).or_default(), wish.len() - stem.len());
+        let ones = wished + lengths.range(wished..).zip(wished..).take_while(|(a, b)| *a == b).count();
+        lengths.insert(ones);
+        stem.to_owned() + &"1".repeat(ones)
+    };
+    wishes.into_iter().enumerate().map(name).collect()
 }

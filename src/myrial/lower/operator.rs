@@ -4,6 +4,7 @@ use super::body::Body;
 use super::term::{columns_of, count, missing_from, spell_all};
 use super::{Lowering, builtin, columns, source};
 use crate::error::{Result, Span};
+use crate::limits::check_width;
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Name, Operator, SetOperator};
 use crate::plan::{Draw, Op, Plan, Select};
@@ -12,6 +13,12 @@ use crate::syntax::refuse;
 
 impl Lowering<'_> {
     pub(super) fn relation(&mut self, syntax: &ast::Relation) -> Result<Relation> {
+        let relation = self.operator(syntax)?;
+        check_width(relation.names.len()).map_err(|error| error.at(&syntax.span))?;
+        Ok(relation)
+    }
+
+    fn operator(&mut self, syntax: &ast::Relation) -> Result<Relation> {
         Ok(match &syntax.operator {
             Operator::Variable(name) => self.variable(name)?.clone(),
             Operator::Scan(name) => self.scan(name)?,

@@ -7,6 +7,7 @@ use super::scalar::{Place, Scalars};
 use super::term::require_boolean;
 use super::{Lowering, columns};
 use crate::error::{Result, Span};
+use crate::limits::{LONGEST_BODY, check_width};
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Form, Name, Output};
 use crate::plan::Expr;
@@ -25,10 +26,15 @@ impl Lowering<'_> {
     }
 
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
+        if let Some((_, alias)) = query.sources.get(LONGEST_BODY) {
+            let message = format!("this query has more than {LONGEST_BODY} sources");
+            return Err(refuse(&alias.span, message, "join some of them in a query of their own"));
+        }
         require_distinct(query.sources.iter().map(|(_, alias)| alias), "source")?;
         let mut body = Body::default();
         for (source, alias) in &query.sources {
             body.list_source(alias.text.clone(), self.relation(source)?);
+            check_width(body.names.len()).map_err(|error| error.at(&alias.span))?;
         }
         if let Some(syntax) = &query.condition {
             let condition = Scalars::new(self, &mut body, Place::Condition).value(syntax, &[])?;

@@ -43,7 +43,7 @@ struct Recursion<'a> {
 }
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
-    let Program { mut tables, parameters, items, names, last, reads_files } = program;
+    let Program { mut tables, parameters, items, names, last, used_files } = program;
     check::infer_accumulators(&items, &mut tables, environment);
     let mut lowering = Lowering {
         environment,
@@ -76,7 +76,7 @@ pub(super) fn lower(program: Program, environment: Environment) -> Result<Compil
         parameters: lowering.parameters,
         summed,
         unfilled,
-        reads_files,
+        used_files,
     })
 }
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{File, Resolver};
-use crate::error::{Result, Source};
+use crate::error::{Error, Result, Source};
+use crate::formats::read_program;
 use crate::rules::program::{Item, Names};
 use crate::rules::syntax::ast::{Name, Statement};
 use crate::rules::syntax::parse;
@@ -69,7 +70,7 @@ impl Resolver<'_> {
             let help = "`use` brings in the table of a program's last rule";
             return Err(refuse(&name.span, format!("`{}` has no rule", name.text), help));
         };
-        Arc::make_mut(&mut file.names).tables.insert(self.tables[result].name.clone(), result);
+        Arc::make_mut(&mut file.names).tables.insert_mut(self.tables[result].name.clone(), result);
         file.last = Some(result);
         Ok(items)
     }
@@ -78,8 +79,8 @@ impl Resolver<'_> {
 /// Reads a used file, relative to the one that names it.
 pub(super) fn read(path: &Name) -> Result<Source> {
     let file = Path::new(&path.span.source.name).with_file_name("").join(&*path.text);
-    let text = std::fs::read_to_string(&file).map_err(|error| {
-        let message = format!("cannot read {}: {error}", file.display());
+    let text = std::fs::File::open(&file).map_err(Error::from).and_then(read_program).map_err(|error| {
+        let message = format!("cannot read {}: {}", file.display(), error.message());
         refuse(&path.span, message, "the path is relative to the file that holds the `use`")
     })?;
     Ok(Source { name: file.display().to_string(), text })
@@ -88,7 +89,7 @@ pub(super) fn read(path: &Name) -> Result<Source> {
 fn withhold_written(statements: &[Statement], offered: &mut Names) {
     for statement in statements {
         match statement {
-            Statement::Rule(rule) => _ = offered.tables.remove(&rule.head.table.text),
+            Statement::Rule(rule) => _ = offered.tables.remove_mut(&rule.head.table.text),
             Statement::Loop(inner) => withhold_written(&inner.body, offered),
             _ => {}
         }

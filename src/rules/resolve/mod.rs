@@ -4,6 +4,7 @@ mod declare;
 mod file;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use self::declare::declare;
@@ -26,7 +27,7 @@ pub(super) struct Program {
     /// The names at its end.
     pub names: Arc<Names>,
     pub last: Option<TableId>,
-    pub reads_files: bool,
+    pub used_files: Vec<PathBuf>,
 }
 
 struct Resolver<'a> {
@@ -34,7 +35,7 @@ struct Resolver<'a> {
     tables: Vec<Table>,
     parameters: Parameters,
     pending_loads: Vec<(Arc<str>, bool)>,
-    reads_files: bool,
+    used_files: Vec<PathBuf>,
     counters: CounterId,
     uses: usize,
 }
@@ -89,7 +90,7 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
         pending_loads: environment.loads.to_vec(),
         counters: 0,
         uses: 0,
-        reads_files: false,
+        used_files: Vec::new(),
     };
     let (mut file, mut items) = (File::default(), Vec::new());
     if environment.fresh_scope {
@@ -103,8 +104,8 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
         let help = suggestion(name, file.names.tables.keys().map(|known| &**known), "the tables are");
         return Err(Error::program(format!("there is no table `{name}` to load rows into")).with_help(help));
     }
-    let Resolver { tables, parameters, reads_files, .. } = resolver;
-    Ok(Program { tables, parameters, items, names: file.names, last: file.last, reads_files })
+    let Resolver { tables, parameters, used_files, .. } = resolver;
+    Ok(Program { tables, parameters, items, names: file.names, last: file.last, used_files })
 }
 
 impl Resolver<'_> {
@@ -125,15 +126,16 @@ impl Resolver<'_> {
                 Statement::Clear(name) => sequence.end_block().push(self.clear(&name, file)?),
                 Statement::Drop(name) => {
                     file.names.table(&name)?;
-                    Arc::make_mut(&mut file.names).tables.remove(&name.text);
+                    Arc::make_mut(&mut file.names).tables.remove_mut(&name.text);
                     sequence.end_block();
                 }
                 Statement::UseBundled(name) => {
                     sequence.end_block().extend(self.used(self.bundled(&name)?, &name, file)?);
                 }
                 Statement::UseFile(path) => {
-                    self.reads_files = true;
-                    sequence.end_block().extend(self.used(read(&path)?, &path, file)?);
+                    let source = read(&path)?;
+                    self.used_files.push(source.name.clone().into());
+                    sequence.end_block().extend(self.used(source, &path, file)?);
                 }
                 Statement::Loop(syntax) => {
                     let item = self.for_loop(syntax, file)?;
@@ -147,7 +149,7 @@ impl Resolver<'_> {
     }
 
     fn add(&mut self, table: Table, file: &mut File) -> TableId {
-        Arc::make_mut(&mut file.names).tables.insert(table.name.clone(), self.tables.len());
+        Arc::make_mut(&mut file.names).tables.insert_mut(table.name.clone(), self.tables.len());
         self.tables.push(table);
         self.tables.len() - 1
     }

@@ -4,6 +4,7 @@ use super::Parser;
 use super::ast::{Column, Declaration, Name};
 use super::token::Token;
 use crate::error::Result;
+use crate::limits::check_width;
 use crate::syntax::{refuse, suggestion};
 
 const EXAMPLE: &str = "a declaration looks like `Road(int from, int to, double km).`";
@@ -53,6 +54,7 @@ impl Parser {
                 return self.expect(")", "a nested group must come last: `T(int a, (int b, int c))`");
             }
             columns.push(self.column(columns.len() == first, is_nested)?);
+            check_width(columns.len()).map_err(|error| error.at(&self.span()))?;
             if !self.accept(",") {
                 return self.expect(")", EXAMPLE);
             }

@@ -6,10 +6,8 @@ use super::Parser;
 use super::ast::{Atom, Comparison, Form, Literal, Loop, Name, Rule, Statement};
 use super::token::Token;
 use crate::error::{Result, Source};
+use crate::limits::LONGEST_BODY;
 use crate::syntax::refuse;
-
-/// Ordering a body takes quadratic time, and recurses through its assignments.
-const LONGEST_BODY: usize = 500;
 
 const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
 const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }`";
