@@ -12,10 +12,9 @@ const FIRST_CHECKPOINT: usize = 8;
 /// Checkpoints are a quarter further apart each time, so the oldest spans most of the rounds.
 const KEPT_CHECKPOINTS: usize = 8;
 
-/// Without a proof, a recursion gets a round for each key, as many more as a float can be halved,
-/// and then this many further improvements.
-const SPARE_ROUNDS: usize = 1 << 12;
-const SPARE_IMPROVEMENTS: usize = 1 << 22;
+/// Without a proof that it is endless a recursion runs on. The user is told once it has had a round
+/// for each key and this many more.
+const SPARE_ROUNDS: usize = 1 << 20;
 
 /// Every later improvement stems from the changes of a given round. If rules only shift values
 /// and all those rows have since improved, the same derivations will improve them all again.
@@ -24,32 +23,21 @@ pub(super) struct Watch {
     /// The changes of each member at some past rounds, less those seen to have improved.
     checkpoints: VecDeque<Vec<Vec<Words>>>,
     next_checkpoint: usize,
-    late_improvements: usize,
 }
 
 impl Watch {
     pub fn new(only_shifts_values: bool) -> Self {
-        Self {
-            only_shifts_values,
-            checkpoints: VecDeque::new(),
-            next_checkpoint: FIRST_CHECKPOINT,
-            late_improvements: 0,
-        }
+        Self { only_shifts_values, checkpoints: VecDeque::new(), next_checkpoint: FIRST_CHECKPOINT }
+    }
+
+    /// Whether this is the round at which to say that the recursion may be endless.
+    pub fn is_overdue(round: usize, members: &[&Shards]) -> bool {
+        round > SPARE_ROUNDS
+            && round - SPARE_ROUNDS == members.iter().map(|member| member.len()).sum::<usize>()
     }
 
     /// Takes the changes of each member before a round.
     pub fn observe(&mut self, round: usize, changes: Vec<Vec<Words>>, members: &[&Shards]) -> Result<()> {
-        if round > SPARE_ROUNDS
-            && round > SPARE_ROUNDS + members.iter().map(|member| member.len()).sum::<usize>()
-        {
-            self.late_improvements += changes.iter().flatten().map(|part| part.rows).sum::<usize>();
-            if self.late_improvements > SPARE_IMPROVEMENTS {
-                return Err(Error::evaluation(format!(
-                    "the recursion is still improving its values after {round} rounds"
-                ))
-                .with_help("bound the values, or write a count of passes as a loop"));
-            }
-        }
         if !self.only_shifts_values || round < self.next_checkpoint {
             return Ok(());
         }

@@ -74,6 +74,12 @@ impl<'a> Rounds<'a> {
                 None => {}
                 Some(member) => {
                     let tables: Vec<&Shards> = self.states.iter().map(|state| &state.shards).collect();
+                    if Watch::is_overdue(self.round, &tables) {
+                        let round = self.round;
+                        self.program.limits.note(&format!(
+                            "a recursion still improves its values after {round} rounds, and may never end"
+                        ));
+                    }
                     watch.observe(self.round, changes, &tables).map_err(blame(&members[member].origin))?;
                 }
             }

@@ -6,8 +6,8 @@ use super::vertex_table::{VertexRows, VertexTable};
 use crate::error::Result;
 use crate::exec::relation::Shape;
 use crate::exec::{Executor, Relation};
-use crate::kernel::propagate::Seeds;
-use crate::kernel::{Array, Vertices};
+use crate::kernel::propagate::{Seeds, UNDECIDED};
+use crate::kernel::{Array, Kernels, Vertices};
 use crate::plan::{Parent, Plan, Propagate};
 use crate::storage::{Column, Number, Type, Value, with_number};
 
@@ -32,8 +32,11 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> R
         }
     };
     let bound = Propagate { term: operands.term.clone(), ..kernel.clone() };
-    let mut known =
-        call(executor, plan, "propagate", |kernels| kernels.propagate(&operands.edges(), &bound, seeds))?;
+    let propagate = |kernels: &Kernels| kernels.propagate(&operands.edges(), &bound, seeds);
+    let mut known = match call(executor, plan, "propagate", propagate) {
+        Err(error) if error.message() == UNDECIDED => return Ok(None),
+        outcome => outcome?,
+    };
     if !foreign.is_empty() {
         known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &plan.schema[2])?;
     }

@@ -11,7 +11,9 @@ const FIRST_BATCH: u64 = 16;
 /// Bounds the time between looks at the cancellation flag.
 const LONGEST_BATCH: u64 = 1 << 12;
 /// A term of unknown algebra may go round a cycle many times and still settle.
-const EXTRA_ROUNDS: u64 = 1 << 20;
+const EXTRA_ROUNDS: u64 = 1 << 12;
+/// The failure after those rounds. The vector operators can prove more, and otherwise run on.
+pub(crate) const UNDECIDED: &str = "the kernel cannot tell whether this recursion ends";
 const WEIGHT_SAMPLES: u64 = 63;
 
 /// The method that a propagation from one seed would take.
@@ -89,8 +91,10 @@ impl Kernels {
             let is_due = rounds == next_check;
             next_check <<= u32::from(is_due);
             if let Method::Frontier { cycles_diverge, .. } = *job.method {
-                let on_a_cycle = cycles_diverge && is_due && propagation.improves_in_a_cycle()?;
-                if on_a_cycle || rounds > vertices + EXTRA_ROUNDS {
+                if rounds > vertices + EXTRA_ROUNDS {
+                    return Err(Error::evaluation(UNDECIDED));
+                }
+                if cycles_diverge && is_due && propagation.improves_in_a_cycle()? {
                     return Err(Error::evaluation(
                         "the recursion never settles: a cycle keeps improving its values",
                     )

@@ -14,7 +14,7 @@ mod seeds;
 
 pub(crate) use backend::{Domain, Job, Progress, PropagateSteps, Propagation};
 pub(crate) use bounds::Bounds;
-pub(crate) use driver::method;
+pub(crate) use driver::{UNDECIDED, method};
 #[cfg(feature = "cluster")]
 pub(crate) use driver::{median_weight, method_on};
 pub(crate) use interval::Interval;
