@@ -5,14 +5,18 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::tasks::in_pieces;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::eval;
 use crate::limits::{Limits, check_addressable};
+use crate::parallel;
 use crate::plan::{Expr, Function};
-use crate::storage::{Batch, Column, Number, Type, with_number};
+use crate::storage::{Batch, Coded, Codes, Column, Number, Type, large_vec};
 
 /// Rows enough to bound the first few of many, and few enough to sort in no time.
 const SAMPLE_ROWS: usize = 1 << 15;
+const ROWS_PER_TASK: usize = 1 << 15;
+/// Rows that tie on this many digits are compared whole, which bounds the recursion.
+const MOST_LEVELS: usize = 32;
 
 /// The first `limit` rows in the order of `keys`, or any of them if there is no key.
 pub(super) fn top(batch: &Batch, keys: &[(usize, bool)], limit: usize, limits: &Limits) -> Result<Batch> {
@@ -44,61 +48,126 @@ pub(super) fn top(batch: &Batch, keys: &[(usize, bool)], limit: usize, limits: &
 /// Each key is a column and whether it descends. The other columns break ties, so that the order
 /// is the same on any number of threads.
 pub(crate) fn sorted(batch: &Batch, keys: &[(usize, bool)], limit: Option<usize>) -> Result<Batch> {
-    let rows =
-        u32::try_from(batch.rows).map_err(|_| Error::data(format!("cannot sort {} rows", batch.rows)))?;
     let others = (0..batch.columns.len()).filter(|&column| keys.iter().all(|key| key.0 != column));
     let keys = keys.iter().copied().chain(others.map(|column| (column, false)));
-    let keys: Vec<Key> =
-        keys.map(|(column, descending)| Key::new(&batch.columns[column], descending)).collect();
-    let Some(leading) = keys.first() else { return Ok(batch.clone()) };
-
-    // The leading key travels with its row, so most comparisons touch no other memory.
-    let mut order: Vec<(u64, u32)> =
-        (0..rows).into_par_iter().map(|row| (leading.prefix(row), row)).collect();
-    let compare = |a: &(u64, u32), b: &(u64, u32)| {
-        keys.iter().fold(a.0.cmp(&b.0), |order, key| order.then_with(|| key.compare(a.1, b.1)))
-    };
-    if let Some(limit) = limit.filter(|&limit| limit < order.len()) {
-        order.select_nth_unstable_by(limit, compare);
-        order.truncate(limit);
-    }
-    order.par_sort_unstable_by(compare);
-    Ok(batch.take(&order.iter().map(|&(_, row)| row).collect::<Vec<_>>()))
+    let keys: Vec<_> = keys.map(|(column, descending)| (&batch.columns[column], descending)).collect();
+    Ok(if keys.is_empty() { batch.clone() } else { batch.take(&order(&keys, limit)?) })
 }
 
-struct Key<'a> {
+/// The first `limit` rows of some columns, each with whether it descends.
+pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Vec<u32>> {
+    let rows = keys.first().map_or(0, |(column, _)| column.len());
+    check_addressable(rows)?;
+    let keys: Vec<Key> = keys.iter().map(|&(column, descending)| Key::new(column, descending)).collect();
+    let mut entries = large_vec(rows);
+    entries.extend((0..rows as u32).map(|row| (0, row)));
+    if let Some(limit) = limit.filter(|&limit| limit < rows) {
+        entries.select_nth_unstable_by(limit, |a, b| compare(&keys, a.1, b.1));
+        entries.truncate(limit);
+    }
+    arrange(&mut entries, &keys, 0, MOST_LEVELS);
+    Ok(entries.iter().map(|&(_, row)| row).collect())
+}
+
+/// Sorts rows that agree up to the `digit` of the first key. A digit travels with its row, so no
+/// comparison touches other memory, and only rows that tie on it look at the next.
+fn arrange(entries: &mut [(u64, u32)], keys: &[Key], digit: usize, levels: usize) {
+    let Some(key) = keys.first().filter(|_| entries.len() > 1) else { return };
+    if levels == 0 || matches!(key.column, Column::List(..)) {
+        return entries.sort_unstable_by(|a, b| compare(keys, a.1, b.1));
+    }
+    let fill = |entries: &mut [(u64, u32)]| {
+        entries.iter_mut().for_each(|(word, row)| *word = key.digit(*row, digit));
+    };
+    let settle = |tied: &mut [(u64, u32)]| match key.goes_on_after(tied[0].0) {
+        true => arrange(tied, keys, digit + 1, levels - 1),
+        false => arrange(tied, &keys[1..], 0, levels - 1),
+    };
+    if entries.len() <= ROWS_PER_TASK {
+        fill(entries);
+        entries.sort_unstable_by_key(|entry| entry.0);
+        entries.chunk_by_mut(|a, b| a.0 == b.0).for_each(settle);
+    } else {
+        parallel::for_each(entries.chunks_mut(ROWS_PER_TASK), fill);
+        entries.par_sort_unstable_by_key(|entry| entry.0);
+        entries.par_chunk_by_mut(|a, b| a.0 == b.0).for_each(settle);
+    }
+}
+
+fn compare(keys: &[Key], a: u32, b: u32) -> Ordering {
+    keys.iter().map(|key| key.compare(a, b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+/// A column to sort by. Its values are spelled in 64-bit digits that order as they do.
+pub(super) struct Key<'a> {
     column: &'a Column,
-    /// For numbers and vertices, an integer for each row that orders as its value does.
-    integers: Option<Vec<u64>>,
-    descending: bool,
+    /// All ones if it descends.
+    flip: u64,
 }
 
 impl<'a> Key<'a> {
-    fn new(column: &'a Column, descending: bool) -> Self {
-        let integers = match column {
-            Column::Coded(coded) => {
-                let ranks = coded.dictionary.ranks();
-                Some(coded.codes.listed().par_iter().map(|&code| ranks[code as usize].into()).collect())
+    /// A text's digit has this many bytes, and then how many are left, up to one more.
+    const TEXT_BYTES: usize = 7;
+
+    pub fn new(column: &'a Column, descending: bool) -> Self {
+        Self { column, flip: if descending { !0 } else { 0 } }
+    }
+
+    #[inline(always)]
+    fn digit(&self, row: u32, digit: usize) -> u64 {
+        let at = row as usize;
+        self.flip
+            ^ match self.column {
+                Column::Bool(items) => items[at].into(),
+                Column::Int(items) => items[at].sort_key(),
+                Column::Long(items) => items[at].sort_key(),
+                Column::Float(items) => items[at].sort_key(),
+                Column::Double(items) => items[at].sort_key(),
+                Column::Coded(Coded { codes, dictionary, .. }) => match codes {
+                    Codes::Run(run) => dictionary.ranks()[run.start as usize + at].into(),
+                    Codes::Listed(codes) => dictionary.ranks()[codes[at] as usize].into(),
+                },
+                Column::String(items) | Column::Bytes(items) => {
+                    let rest = &items.bytes(at)[digit * Self::TEXT_BYTES..];
+                    let byte = |at: usize| rest.get(at).copied().unwrap_or(0);
+                    let word = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(byte));
+                    u64::from_be_bytes(word) & !0xff | rest.len().min(Self::TEXT_BYTES + 1) as u64
+                }
+                Column::List(..) => 0,
             }
-            _ => with_number!(column.ty(), T => {
-                T::items(column).map(|items| items.par_iter().map(|item| item.sort_key()).collect())
-            }, _ => None),
-        };
-        Self { column, integers, descending }
     }
 
-    /// Rows with different prefixes are in the order of those.
-    fn prefix(&self, row: u32) -> u64 {
-        let integer = self.integers.as_ref().map_or(0, |integers| integers[row as usize]);
-        if self.descending { !integer } else { integer }
+    fn goes_on_after(&self, digit: u64) -> bool {
+        matches!(self.column, Column::String(_) | Column::Bytes(_))
+            && usize::from((digit ^ self.flip) as u8) > Self::TEXT_BYTES
     }
 
-    fn compare(&self, a: u32, b: u32) -> Ordering {
-        let (a, b) = if self.descending { (b as usize, a as usize) } else { (a as usize, b as usize) };
-        match (&self.integers, self.column) {
-            (Some(integers), _) => integers[a].cmp(&integers[b]),
-            (None, Column::String(strings)) => strings.bytes(a).cmp(strings.bytes(b)),
-            (None, other) => other.value(a).cmp(&other.value(b)),
+    pub fn compare(&self, a: u32, b: u32) -> Ordering {
+        let (first, second) =
+            if self.flip == 0 { (a as usize, b as usize) } else { (b as usize, a as usize) };
+        match self.column {
+            Column::String(items) | Column::Bytes(items) => items.bytes(first).cmp(items.bytes(second)),
+            Column::List(..) => self.column.value(first).cmp(&self.column.value(second)),
+            _ => self.digit(a, 0).cmp(&self.digit(b, 0)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_and_numbers_sort_as_their_values_do() {
+        let stems = ["", "a", "a\0", "abcdefg", "abcdefg\0", "abcdefgh", &"long ".repeat(80)];
+        let texts = (0..400).map(|row| format!("{}{}", stems[row % 7], "é1".repeat(row % 5)));
+        let numbers = (0..400).map(|row| [f64::NAN, -1.5, 0.0, 2.0][row % 11 % 4]);
+        let batch = Batch::new(vec![Column::String(texts.collect()), Column::Double(numbers.collect())]);
+        let rows = |batch: &Batch| (0..batch.rows).map(|row| batch.row(row)).collect::<Vec<_>>();
+        let mut expected = rows(&batch);
+        expected.sort();
+        assert_eq!(rows(&sorted(&batch, &[], None).unwrap()), expected);
+        expected.reverse();
+        assert_eq!(rows(&sorted(&batch, &[(0, true), (1, true)], Some(300)).unwrap()), expected[..300]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Buffer, Segments};
+use super::{Buffer, Segments, zeroed_vec};
 
 /// Byte strings laid end to end. Byte order is code point order, so comparing never decodes.
 #[derive(Clone, Debug)]
@@ -36,6 +36,24 @@ impl Strings {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         (0..self.len()).map(|index| self.bytes(index))
+    }
+
+    /// All the places are read before any text, so that the cache misses of each pass overlap.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        const SHORT: usize = 32;
+        let ranges: Vec<_> = rows.iter().map(|&row| self.segments.range(row as usize)).collect();
+        let segments = Segments::from_lengths(ranges.iter().map(Range::len));
+        let (source, mut bytes, mut end) = (&*self.bytes, zeroed_vec(segments.extent().len() + SHORT), 0);
+        for range in ranges {
+            // A copy of fixed size needs no call, and what it spills is overwritten by the next.
+            match source[range.start..].first_chunk::<SHORT>().filter(|_| range.len() <= SHORT) {
+                Some(chunk) => bytes[end..end + SHORT].copy_from_slice(chunk),
+                None => bytes[end..end + range.len()].copy_from_slice(&source[range.clone()]),
+            }
+            end += range.len();
+        }
+        bytes.truncate(end);
+        Self { segments, bytes: bytes.into() }
     }
 
     pub fn slice(&self, rows: Range<usize>) -> Self {

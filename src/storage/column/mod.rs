@@ -127,22 +127,20 @@ impl Column {
 
     /// The given rows, in the given order. A coded column stays coded.
     pub fn take(&self, rows: &[u32]) -> Self {
-        let strings = |items: &Strings| rows.iter().map(|&row| items.bytes(row as usize)).collect();
         match self {
             Self::Bool(items) => Self::Bool(pick(items, rows)),
             Self::Int(items) => Self::Int(pick(items, rows)),
             Self::Long(items) => Self::Long(pick(items, rows)),
             Self::Float(items) => Self::Float(pick(items, rows)),
             Self::Double(items) => Self::Double(pick(items, rows)),
-            Self::String(items) => Self::String(strings(items)),
-            Self::Bytes(items) => Self::Bytes(strings(items)),
+            Self::String(items) => Self::String(items.take(rows)),
+            Self::Bytes(items) => Self::Bytes(items.take(rows)),
             Self::List(lists, items) => {
-                let ranges = || rows.iter().map(|&row| lists.range(row as usize));
-                let positions: Vec<u32> = ranges().flatten().map(|at| at as u32).collect();
-                Self::List(
-                    Segments::from_lengths(ranges().map(|range| range.len())),
-                    Arc::new(items.take(&positions)),
-                )
+                let ranges: Vec<_> = rows.iter().map(|&row| lists.range(row as usize)).collect();
+                let taken = Segments::from_lengths(ranges.iter().map(Range::len));
+                let mut positions = Vec::with_capacity(taken.extent().len());
+                ranges.into_iter().for_each(|range| positions.extend(range.start as u32..range.end as u32));
+                Self::List(taken, Arc::new(items.take(&positions)))
             }
             Self::Coded(coded) => coded.with_codes(Codes::Listed(match &coded.codes {
                 Codes::Run(run) => gather(rows, |row| run.start + row as u32),
