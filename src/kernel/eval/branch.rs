@@ -25,7 +25,7 @@ impl Rows<'_> {
         let rows = lanes::positions(flags, wanted);
         let mut variables = self.variables.to_vec();
         for variable in expr.variables() {
-            if let Some(column) = variables.get_mut(variable) {
+            if let Some(column) = variables.get_mut(variable).filter(|column| column.len() > 1) {
                 *column = column.take(&rows);
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::kernel::simd::Simd;
-use crate::storage::Column;
+use crate::storage::{Buffer, Column};
 
 /// Values, or the first row that has none.
 pub(super) type Checked<T> = Result<Vec<T>, usize>;
@@ -86,7 +86,7 @@ where
     (results, any_failed)
 }
 
-pub(super) fn flags(column: &Column) -> Result<&[bool]> {
+pub(super) fn flags(column: &Column) -> Result<&Buffer<bool>> {
     match column {
         Column::Bool(flags) => Ok(flags),
         other => Err(Error::internal(format!("a condition of type {}", other.ty()))),
@@ -95,11 +95,16 @@ pub(super) fn flags(column: &Column) -> Result<&[bool]> {
 
 /// The rows whose flag is `wanted`, found without a branch to mispredict.
 pub(super) fn positions(flags: &[bool], wanted: bool) -> Vec<u32> {
-    let mut rows = vec![0; flags.len()];
-    let mut found = 0;
-    for (row, &flag) in flags.iter().enumerate() {
-        rows[found] = row as u32;
-        found += usize::from(flag == wanted);
+    const STRETCH: usize = 64;
+    let (mut rows, mut found) = (vec![0; flags.len()], 0);
+    for (first, flags) in (0..).step_by(STRETCH).zip(flags.chunks(STRETCH)) {
+        // A selective filter leaves most stretches empty.
+        if flags.iter().fold(false, |any, &flag| any | (flag == wanted)) {
+            for (row, &flag) in (first..).zip(flags) {
+                rows[found] = row;
+                found += usize::from(flag == wanted);
+            }
+        }
     }
     rows.truncate(found);
     rows

@@ -8,6 +8,7 @@ mod branch;
 mod cast;
 mod compare;
 mod lanes;
+mod like;
 mod lists;
 mod spelling;
 #[cfg(test)]
@@ -18,19 +19,25 @@ mod user;
 use super::sketch;
 use crate::error::{Error, Result};
 use crate::plan::{Call, Expr, Function};
-use crate::storage::{Column, Value};
+use crate::storage::{Buffer, Column, Value};
 
 /// Enough rows to outweigh the cost of each call, and few enough to stay in cache.
 pub(crate) const BATCH: usize = 4096;
 
-/// The value for each of `rows` rows. Only the variables that `expr` reads need have that many.
+/// The value for each of `rows` rows. Only the variables that `expr` reads need have that many,
+/// or else one value for all.
 pub(crate) fn evaluate(expr: &Expr, variables: &[Column], rows: usize) -> Result<Column> {
     Rows { variables, count: rows }.column(expr)
 }
 
+/// Whether `condition` holds in each row.
+pub(crate) fn flags(condition: &Expr, variables: &[Column], rows: usize) -> Result<Buffer<bool>> {
+    lanes::flags(&evaluate(condition, variables, rows)?).cloned()
+}
+
 /// The rows where `condition` holds, ascending.
 pub(crate) fn matching(condition: &Expr, variables: &[Column], rows: usize) -> Result<Vec<u32>> {
-    Ok(lanes::positions(lanes::flags(&evaluate(condition, variables, rows)?)?, true))
+    Ok(lanes::positions(&flags(condition, variables, rows)?, true))
 }
 
 /// The value of an expression that reads no variable.
@@ -102,17 +109,22 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         (Cast, [a]) => cast::cast(a, ty),
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
         (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full(), rows),
-        (FormatRounded | Slice | Like | Md5, _) => spelling::apply(function, &full(), rows),
+        (Like, [texts, patterns]) => match (texts.decoded(), patterns.decoded()) {
+            (Column::String(texts), Column::String(patterns)) => {
+                Ok(Column::Bool(like::like(&texts, &patterns, rows).into()))
+            }
+            _ => Err(mistyped(function, arguments)),
+        },
+        (FormatRounded | Slice | Md5, _) => spelling::apply(function, &full(), rows),
         (Require(domain), [a @ Column::Double(items)]) => {
             arithmetic::require(*domain, items).map(|()| a.clone())
         }
         (Fail(message), []) => Err(Error::evaluation(&**message)),
         (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full(), rows),
         (SketchOf(_), [value]) => Ok(Column::Bytes(sketch::of(&value.decoded()))),
-        (SketchContains, _) => match &full()[..] {
-            [Column::Bytes(sketches), values] => Ok(Column::Bool(sketch::contains(sketches, values)?.into())),
-            _ => Err(mistyped(function, arguments)),
-        },
+        (SketchContains, [Column::Bytes(sketches), values]) => {
+            Ok(Column::Bool(sketch::contains(sketches, &spread(values.decoded(), rows))?.into()))
+        }
         (SketchEstimate(kind), [Column::Bytes(sketches)]) => {
             Ok(Column::Long(sketch::estimate(*kind, sketches)?.into()))
         }

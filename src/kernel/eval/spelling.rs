@@ -12,13 +12,10 @@ pub(super) fn apply(function: &Function, arguments: &[Column], rows: usize) -> R
     let rows = 0..rows;
     Ok(match (function, arguments) {
         (Function::Slice, [Column::String(texts), Column::Long(from), Column::Long(to)]) => {
-            Column::String(rows.map(|row| characters(texts.text(row), from[row], to[row])).collect())
+            Column::String(rows.map(|row| characters(texts.bytes(row), from[row], to[row])).collect())
         }
         (Function::Slice, [Column::Bytes(blobs), Column::Long(from), Column::Long(to)]) => {
             Column::Bytes(rows.map(|row| bytes(blobs.bytes(row), from[row], to[row])).collect())
-        }
-        (Function::Like, [Column::String(texts), Column::String(patterns)]) => {
-            Column::Bool(rows.map(|row| is_like(texts.text(row), patterns.text(row))).collect())
         }
         (Function::Md5, [Column::String(texts) | Column::Bytes(texts)]) => {
             let top = |text| (u128::from_be_bytes(Md5::digest(text).into()) >> 64) as i64;
@@ -31,38 +28,18 @@ pub(super) fn apply(function: &Function, arguments: &[Column], rows: usize) -> R
     })
 }
 
-fn characters(text: &str, from: i64, to: i64) -> &str {
-    let offset = |position: i64| {
-        text.char_indices().nth(position.max(0) as usize).map_or(text.len(), |(offset, _)| offset)
-    };
+fn characters(text: &[u8], from: i64, to: i64) -> &[u8] {
+    if text.is_ascii() {
+        return bytes(text, from, to);
+    }
+    let starts = || (0..text.len()).filter(|&at| text[at] & 0xc0 != 0x80);
+    let offset = |position: i64| starts().nth(position.max(0) as usize).unwrap_or(text.len());
     &text[offset(from)..offset(to.max(from))]
 }
 
 fn bytes(blob: &[u8], from: i64, to: i64) -> &[u8] {
     let offset = |position: i64| position.clamp(0, blob.len() as i64) as usize;
     &blob[offset(from)..offset(to.max(from))]
-}
-
-/// Only the latest `%` ever needs to take more of the text, so there is one place to go back to.
-fn is_like(text: &str, pattern: &str) -> bool {
-    let (mut text, mut pattern) = (text.chars(), pattern.chars());
-    let mut retry = None;
-    loop {
-        match pattern.next() {
-            Some('%') => retry = Some((text.clone(), pattern.clone())),
-            wanted => match (wanted, text.next()) {
-                (None, None) => return true,
-                (Some(wanted), Some(found)) if wanted == '_' || wanted == found => {}
-                _ => {
-                    let Some((rest, after_wildcard)) = &mut retry else { return false };
-                    if rest.next().is_none() {
-                        return false;
-                    }
-                    (text, pattern) = (rest.clone(), after_wildcard.clone());
-                }
-            },
-        }
-    }
 }
 
 /// C's `%.12g`, with `.0` after a whole number.
@@ -84,16 +61,6 @@ fn rounded(number: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn wildcards_match_as_in_sql() {
-        for (text, pattern) in [("", "%"), ("abab", "%ab"), ("añb", "a_b"), ("mississippi", "m%ss%pi%")] {
-            assert!(is_like(text, pattern), "{text} {pattern}");
-        }
-        for (text, pattern) in [("", "_"), ("aba", "%ab"), ("ab", "a"), ("Ab", "a%"), ("ab", "a%b_")] {
-            assert!(!is_like(text, pattern), "{text} {pattern}");
-        }
-    }
 
     #[test]
     fn doubles_have_twelve_digits() {

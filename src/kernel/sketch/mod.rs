@@ -3,11 +3,15 @@
 //! A sketch is a sequence of parts, and stands for their union. A few values are kept as their
 //! hashes. More are summarised, and only then is a Bloom filter's size chosen, to fit them.
 
+mod counter;
+
 use std::hash::BuildHasher;
 
 use fastbloom::{BloomFilter, DefaultHasher};
-use hyperloglockless::HyperLogLog;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::SplitMix64;
 
+pub(crate) use self::counter::Counter;
 use crate::error::{Error, Result};
 use crate::plan::Sketch;
 use crate::storage::{Column, Number, Strings};
@@ -22,10 +26,6 @@ const STRANGERS: f64 = 1e6;
 const MOST_FALSE_POSITIVES: f64 = 0.02;
 const MOST_LISTED_MEMBERS: usize = 8;
 
-/// 1,024 registers, for a standard error of 3.3%.
-const PRECISION: u8 = 10;
-const REGISTERS: usize = 1 << PRECISION;
-
 const HASH_TAG: u8 = 0;
 const SUMMARY_TAG: u8 = 1;
 const HASH_PART_BYTES: usize = 1 + size_of::<u64>();
@@ -36,8 +36,12 @@ pub(crate) fn of(values: &Column) -> Strings {
     hashes(values).into_iter().map(hash_part).collect()
 }
 
-/// Whether each [`Sketch::Members`] may hold the value in its row.
+/// Whether each [`Sketch::Members`], or the only one, may hold the value in its row.
 pub(crate) fn contains(sketches: &Strings, values: &Column) -> Result<Vec<bool>> {
+    if sketches.len() == 1 {
+        let members = Members::from(Parts::read(sketches.iter())?);
+        return Ok(hashes(values).into_iter().map(|hash| members.contains(hash)).collect());
+    }
     // A join puts one sketch in many consecutive rows, so it is unpacked once for them all.
     let (mut unpacked, mut members) = (&[][..], Members::default());
     let test = |(sketch, hash)| {
@@ -52,11 +56,12 @@ pub(crate) fn contains(sketches: &Strings, values: &Column) -> Result<Vec<bool>>
 /// About how many distinct values each sketch was made from.
 pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
     let count = |sketch| {
-        let parts = Parts::read([sketch])?;
         let count = match kind {
-            _ if parts.summaries.is_empty() => parts.hashes.len() as f64,
-            Sketch::Members => parts.hashes.len() as f64 + parts.summaries.iter().map(filled).sum::<f64>(),
-            Sketch::Count => parts.counter()?.raw_count(),
+            Sketch::Members => {
+                let parts = Parts::read([sketch])?;
+                parts.hashes.len() as f64 + parts.summaries.iter().map(filled).sum::<f64>()
+            }
+            Sketch::Count => counter([sketch])?.estimate(),
         };
         Ok(count.round() as i64)
     };
@@ -65,14 +70,10 @@ pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
 
 /// The sketch of the union, whatever the order of `sketches`.
 pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
-    let mut parts = Parts::read(sketches)?;
-
     match kind {
-        Sketch::Count if parts.summaries.is_empty() && parts.hashes.len() * HASH_PART_BYTES <= REGISTERS => {
-            Ok(parts.write())
-        }
-        Sketch::Count => Ok(summary_part(parts.counter()?.parts().0)),
+        Sketch::Count => Ok(counter(sketches)?.finish()),
         Sketch::Members => {
+            let mut parts = Parts::read(sketches)?;
             // Filters of different sizes cannot be merged, so earlier ones stay beside a new one.
             let earlier =
                 Members { hashes: Vec::new(), filters: parts.summaries.iter().map(filter).collect() };
@@ -93,11 +94,36 @@ pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8
     }
 }
 
+fn counter<'a>(sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Counter> {
+    let mut counter = Counter::default();
+    sketches.into_iter().try_for_each(|sketch| counter.add(sketch))?;
+    Ok(counter)
+}
+
+enum Part<'a> {
+    Hash(u64),
+    /// A filter's words and its number of probes, or a counter's registers: over eight bytes.
+    Summary(&'a [u8]),
+}
+
+/// Takes the first part off a sketch.
+#[inline]
+fn next_part<'a>(rest: &mut &'a [u8]) -> Result<Option<Part<'a>>> {
+    let Some(&tag) = rest.split_off_first() else { return Ok(None) };
+    let (number, after) = rest.split_first_chunk().ok_or_else(damaged)?;
+    let number = u64::from_le_bytes(*number);
+    *rest = after;
+    Ok(Some(match tag {
+        HASH_TAG => Part::Hash(number),
+        SUMMARY_TAG if number > 8 => Part::Summary(rest.split_off(..number as usize).ok_or_else(damaged)?),
+        _ => return Err(damaged()),
+    }))
+}
+
 /// The parts of some sketches, sorted and without repeats.
 #[derive(Default)]
 struct Parts<'a> {
     hashes: Vec<u64>,
-    /// A filter's words and its number of probes, or a counter's registers: over eight bytes.
     summaries: Vec<&'a [u8]>,
 }
 
@@ -105,16 +131,10 @@ impl<'a> Parts<'a> {
     fn read(sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Self> {
         let mut parts = Self::default();
         for mut rest in sketches {
-            while let Some(&tag) = rest.split_off_first() {
-                let (number, after) = rest.split_first_chunk().ok_or_else(damaged)?;
-                let number = u64::from_le_bytes(*number);
-                rest = after;
-                match tag {
-                    HASH_TAG => parts.hashes.push(number),
-                    SUMMARY_TAG if number > 8 => {
-                        parts.summaries.push(rest.split_off(..number as usize).ok_or_else(damaged)?);
-                    }
-                    _ => return Err(damaged()),
+            while let Some(part) = next_part(&mut rest)? {
+                match part {
+                    Part::Hash(hash) => parts.hashes.push(hash),
+                    Part::Summary(summary) => parts.summaries.push(summary),
                 }
             }
         }
@@ -128,24 +148,6 @@ impl<'a> Parts<'a> {
     fn write(&self) -> Vec<u8> {
         let hashes = self.hashes.iter().copied().flat_map(hash_part);
         hashes.chain(self.summaries.iter().copied().flat_map(summary_part)).collect()
-    }
-
-    fn counter(&self) -> Result<HyperLogLog> {
-        let mut listed = HyperLogLog::seeded(PRECISION, SEED);
-        self.hashes.iter().for_each(|&hash| listed.insert_hash(hash));
-        let mut registers: Box<[u8]> = listed.iter().collect();
-        for summary in &self.summaries {
-            if summary.len() != REGISTERS {
-                return Err(damaged());
-            }
-            registers
-                .iter_mut()
-                .zip(*summary)
-                .for_each(|(register, &other)| *register = other.max(*register));
-        }
-        let zeros = registers.iter().filter(|&&register| register == 0).count();
-        let sum = registers.iter().map(|&register| 0.5f64.powi(register.into())).sum();
-        Ok(HyperLogLog::from_parts(registers, listed.parts().1.clone(), zeros, sum))
     }
 }
 
@@ -185,13 +187,12 @@ fn filled(summary: &&[u8]) -> f64 {
 /// A number hashes alike in the narrow and the wide type of its kind.
 fn hashes(values: &Column) -> Vec<u64> {
     let hasher = DefaultHasher::seeded(&SEED.to_le_bytes());
+    let mix = |word: u64| SplitMix64::seed_from_u64(word ^ SEED as u64).next_u64();
     match values {
-        Column::Int(items) => items.iter().map(|&item| hasher.hash_one(i64::from(item))).collect(),
-        Column::Long(items) => items.iter().map(|item| hasher.hash_one(item)).collect(),
-        Column::Float(items) => {
-            items.iter().map(|&item| hasher.hash_one(f64::from(item).sort_key())).collect()
-        }
-        Column::Double(items) => items.iter().map(|item| hasher.hash_one(item.sort_key())).collect(),
+        Column::Int(items) => items.iter().map(|&item| mix(i64::from(item) as u64)).collect(),
+        Column::Long(items) => items.iter().map(|&item| mix(item as u64)).collect(),
+        Column::Float(items) => items.iter().map(|&item| mix(f64::from(item).sort_key())).collect(),
+        Column::Double(items) => items.iter().map(|item| mix(item.sort_key())).collect(),
         Column::String(items) | Column::Bytes(items) => {
             items.iter().map(|item| hasher.hash_one(item)).collect()
         }
