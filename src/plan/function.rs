@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Call, Math, NamedFunction};
+use super::{Call, Expr, Math, NamedFunction};
 use crate::storage::Type;
 
 /// A function of one row. Unless a variant says otherwise, its arguments share one type.
@@ -115,6 +115,7 @@ impl Call {
     pub fn can_fail(&self) -> bool {
         use Function::*;
         match self.function {
+            Divide | Remainder | FloorDivide | FloorRemainder if self.has_safe_divisor() => false,
             Add | Subtract | Multiply | Divide | Remainder | Negate | Abs => !self.ty.is_float(),
             Cast => self.arguments.iter().any(|argument| argument.ty() > self.ty),
             CastExactly => self.arguments.iter().any(|argument| !holds_all(&self.ty, &argument.ty())),
@@ -124,6 +125,10 @@ impl Call {
             Require(_) | Fail(_) => true,
             _ => false,
         }
+    }
+
+    fn has_safe_divisor(&self) -> bool {
+        matches!(&self.arguments[..], [_, Expr::Constant(divisor)] if divisor.as_i64() > Some(0))
     }
 }
 

@@ -8,7 +8,7 @@ use super::index::{Index, Keys, key_columns};
 use crate::error::Result;
 use crate::exec::keys::{Clusters, scramble};
 use crate::exec::{Relation, Shape};
-use crate::limits::Limits;
+use crate::limits::{Limits, batch_bytes};
 use crate::storage::Batch;
 
 /// Indexing a row costs about as much as passing this many through a stage.
@@ -25,6 +25,15 @@ pub(super) fn rows(input: Input) -> Result<f64> {
     } else {
         input.runs.iter().map(|run| Ok(run.len()? as f64)).sum()
     }
+}
+
+/// The cache lines in a row, and at least one.
+pub(super) fn width(input: Input) -> f64 {
+    let lines = |run: &Relation| match run.shape() {
+        Shape::Rows(batch) => batch_bytes(batch) / (64 * batch.rows.max(1)),
+        _ => 0,
+    };
+    input.runs.iter().map(lines).fold(1, usize::max) as f64
 }
 
 /// How many rows a lookup by `keys` is likely to find.

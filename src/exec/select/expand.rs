@@ -14,6 +14,7 @@ pub(super) struct Expansion<'a> {
     piece_size: u64,
 }
 
+#[derive(Default)]
 pub(super) struct Pairs {
     pub rows: Vec<u32>,
     pub positions: Vec<u32>,
@@ -48,6 +49,19 @@ impl<'a> Expansion<'a> {
     pub fn stretch(&self, piece: usize) -> Option<Range<usize>> {
         let ([span], bounds) = (self.spans, self.bounds(piece)) else { return None };
         Some(span.start as usize + bounds.start as usize..span.start as usize + bounds.end as usize)
+    }
+
+    /// Each row that has positions in a piece, and those positions.
+    pub fn stretches(&self, piece: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let bounds = self.bounds(piece);
+        let rows = self.ends.partition_point(|&end| end <= bounds.start)..self.spans.len();
+        let stretch = move |row: usize| {
+            let (span, end) = (&self.spans[row], self.ends[row]);
+            let start = end - u64::from(span.end - span.start);
+            let position = |pair: u64| span.start as usize + (pair.clamp(start, end) - start) as usize;
+            (start < bounds.end).then(|| (row, position(bounds.start)..position(bounds.end)))
+        };
+        rows.map_while(stretch).filter(|(_, positions)| !positions.is_empty())
     }
 
     pub fn pairs(&self, piece: usize) -> Pairs {

@@ -6,8 +6,9 @@ use super::Input;
 use super::expand::Expansion;
 use super::frame::Frame;
 use super::index::{Keys, Rows};
-use super::matches::{Matches, Values};
-use super::stage::{Action, Binding, Lookup, Pipeline, Stage};
+use super::matches::{Matches, Sieve, Values};
+use super::sorted::Sorted;
+use super::stage::{Action, Binding, Join, Lookup, Pipeline, Stage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Relation, with_stack};
 use crate::kernel::eval;
@@ -117,7 +118,7 @@ impl Flow<'_> {
                         Err(error) => self.recover(binding, error, frame, next, kept),
                     };
                 }
-                Action::Join { lookup, binds } => return self.join(lookup, binds, &frame, live, &rest, kept),
+                Action::Join(join) => return self.join(join, &stages[index..], &frame, next, kept),
                 Action::Choose(orders) => return self.choose(orders, &frame, &rest, kept),
             }
         }
@@ -140,30 +141,44 @@ impl Flow<'_> {
         }
     }
 
+    /// Runs `stages`, of which `join` is the first.
     fn join(
         self,
-        lookup: &Lookup,
-        binds: &[(usize, usize)],
+        join: &Join,
+        stages: &[Stage],
         frame: &Frame,
-        live: &[usize],
         next: Next,
         kept: &mut Vec<Batch>,
     ) -> Result<()> {
+        let Join { lookup, bounds, binds } = join;
         let Input { runs, key } = self.inputs[lookup.input];
         for (age, run) in runs.iter().enumerate() {
-            let rows = Rows::of(run, &lookup.keys, self.limits)?;
+            let sorted = Sorted::of(run, &lookup.keys, bounds, self.limits)?;
+            let rows = &self.rows(run, lookup, sorted.as_deref())?;
+            let mut spans = rows.locate(frame.probes(lookup), frame.rows)?;
+            sorted.iter().try_for_each(|sorted| sorted.narrow(&mut spans, bounds, frame))?;
             let column = |&(column, variable): &(usize, usize)| Ok((variable, rows.column(column)?.clone()));
+            let values = Values::Columns(binds.iter().map(column).collect::<Result<_>>()?);
             let newer = key.map(|key| (key, &runs[age + 1..])).filter(|(_, newer)| !newer.is_empty());
-            let rows = &rows;
             let current = newer.map(|(key, newer)| move |at: &[u32]| self.unreplaced(rows, at, key, newer));
-            let matches = Matches {
-                spans: rows.locate(frame.probes(lookup), frame.rows)?,
-                values: Values::Columns(binds.iter().map(column).collect::<Result<_>>()?),
-                current: current.as_ref().map(|current| current as _),
+            let (mut matches, mut last) = (Matches { spans, values, sieve: Sieve::All }, 0);
+            match (&current, stages.get(1).map(|stage| &stage.action)) {
+                (Some(current), _) => matches.sieve = Sieve::Picked(current),
+                (None, Some(Action::Filter(condition))) if matches.are_long_for(condition, frame) => {
+                    (matches.sieve, last) = (Sieve::Passing(condition), 1);
+                }
+                _ => {}
+            }
+            let rest = |frame, kept: &mut Vec<Batch>| {
+                with_stack(|| self.run(&stages[last + 1..], frame, next, kept))
             };
-            self.expand(frame, &matches, live, next, kept)?;
+            self.expand(frame, &matches, &stages[last].live, &rest, kept)?;
         }
         Ok(())
+    }
+
+    fn rows(self, run: &Relation, lookup: &Lookup, sorted: Option<&Sorted>) -> Result<Rows> {
+        sorted.map_or_else(|| Rows::of(run, &lookup.keys, self.limits), |sorted| Ok(sorted.rows.clone()))
     }
 
     /// Which of the rows at some positions have a key that no `newer` run has.
@@ -238,10 +253,14 @@ impl Flow<'_> {
                 orders.iter().try_for_each(|stages| self.prepare(stages))?;
             }
             let Some(lookup) = stage.lookup() else { continue };
-            let binds = if let Action::Join { binds, .. } = &stage.action { &binds[..] } else { &[] };
+            let (bounds, binds) = match &stage.action {
+                Action::Join(Join { bounds, binds, .. }) => (&bounds[..], &binds[..]),
+                _ => Default::default(),
+            };
             let Input { runs, key } = self.inputs[lookup.input];
             for run in runs {
-                let rows = Rows::of(run, &lookup.keys, self.limits)?;
+                let rows =
+                    self.rows(run, lookup, Sorted::of(run, &lookup.keys, bounds, self.limits)?.as_deref())?;
                 let read = binds.iter().map(|&(column, _)| column).chain(0..key.unwrap_or(0));
                 read.into_iter().try_for_each(|column| rows.column(column).map(drop))?;
             }

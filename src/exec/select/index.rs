@@ -16,6 +16,7 @@ use crate::storage::{Batch, Coded, Codes, Column, Csr, Deferred, Graph, Type};
 pub(super) type Keys = Arc<[Expr]>;
 
 /// A relation, ready for lookups by some keys.
+#[derive(Clone)]
 pub(super) enum Rows {
     /// With no key, every row matches.
     All(Batch),
@@ -36,6 +37,17 @@ impl Rows {
         match self {
             Self::All(batch) => Ok(&batch.columns[column]),
             Self::Indexed(index) => index.column(column),
+        }
+    }
+
+    /// Where the rows of each key start, and then where the last end. A graph has none.
+    pub fn boundaries(&self) -> Vec<u32> {
+        match self {
+            Self::All(batch) => vec![0, batch.rows as u32],
+            Self::Indexed(index) => match &index.locator {
+                Locator::Clusters(clusters) => clusters.boundaries(),
+                Locator::Adjacency(..) => Vec::new(),
+            },
         }
     }
 

@@ -6,23 +6,31 @@ use super::expand::{Expansion, Pairs};
 use super::frame::Frame;
 use super::stage::Binding;
 use crate::error::{Error, Result};
-use crate::kernel::eval::BATCH;
+use crate::kernel::eval::{self, BATCH};
 use crate::limits::{check_addressable, column_bytes};
-use crate::plan::Function;
+use crate::plan::{Expr, Function};
 use crate::storage::Column;
 
 /// Long strings and lists travel in smaller batches.
 const BATCH_BYTES: usize = 1 << 20;
+/// Testing a row's matches where they lie pays if copying the row to each would move this much.
+const BYTES_WORTH_A_TEST: usize = 1 << 10;
 
 pub(super) struct Matches<'a> {
     /// The positions of each row's matches.
     pub spans: Vec<Range<u32>>,
     pub values: Values,
-    pub current: Option<&'a Sieve<'a>>,
+    pub sieve: Sieve<'a>,
 }
 
-/// Tells which of some positions hold a row that has not been replaced.
-type Sieve<'a> = dyn Fn(&[u32]) -> Result<Vec<u32>> + Sync + 'a;
+/// Which of the positions in the spans are kept.
+pub(super) enum Sieve<'a> {
+    All,
+    /// Those that this picks from a list of them.
+    Picked(&'a (dyn Fn(&[u32]) -> Result<Vec<u32>> + Sync)),
+    /// Those that meet a condition.
+    Passing(&'a Expr),
+}
 
 /// The values of the new variables.
 pub(super) enum Values {
@@ -37,7 +45,7 @@ impl Matches<'_> {
         if let Some((Function::Range, [first, end])) = value.as_call() {
             let firsts = frame.evaluate(first)?.decoded();
             if let Some(spans) = counts(&firsts, &frame.evaluate(end)?.decoded()) {
-                return Ok(Self { spans, values: Values::Counting(*variable, firsts), current: None });
+                return Ok(Self { spans, values: Values::Counting(*variable, firsts), sieve: Sieve::All });
             }
         }
         let Column::List(lists, items) = frame.evaluate(value)? else {
@@ -45,14 +53,45 @@ impl Matches<'_> {
         };
         check_addressable(lists.extent().end)?;
         let spans = lists.ranges().map(|list| list.start as u32..list.end as u32).collect();
-        Ok(Self { spans, values: Values::Columns(vec![(*variable, Column::clone(&items))]), current: None })
+        Ok(Self {
+            spans,
+            values: Values::Columns(vec![(*variable, Column::clone(&items))]),
+            sieve: Sieve::All,
+        })
+    }
+
+    /// Whether to apply `condition` as a [`Sieve::Passing`], and not to the extended rows.
+    pub fn are_long_for(&self, condition: &Expr, frame: &Frame) -> bool {
+        let copied = row_bytes(condition.variables().into_iter().map(|variable| &frame.variables[variable]));
+        let matches: usize = self.spans.iter().map(ExactSizeIterator::len).sum();
+        matches.saturating_mul(copied) >= BYTES_WORTH_A_TEST * frame.rows
+    }
+
+    fn added(&self) -> &[(usize, Column)] {
+        if let Values::Columns(columns) = &self.values { columns } else { &[] }
+    }
+
+    /// Tests a stretch of the relation against one row at a time, which copies neither.
+    fn passing(&self, condition: &Expr, frame: &Frame, expansion: &Expansion, piece: usize) -> Result<Pairs> {
+        let (mut pairs, mut variables, read) =
+            (Pairs::default(), frame.variables.clone(), condition.variables());
+        for (row, stretch) in expansion.stretches(piece) {
+            for &variable in read.iter().filter(|&&variable| frame.variables[variable].len() > 0) {
+                variables[variable] = frame.variables[variable].slice(row..row + 1);
+            }
+            for (variable, column) in self.added() {
+                variables[*variable] = column.slice(stretch.clone());
+            }
+            let passed = eval::matching(condition, &variables, stretch.len())?;
+            pairs.positions.extend(passed.iter().map(|offset| stretch.start as u32 + offset));
+            pairs.rows.resize(pairs.positions.len(), row as u32);
+        }
+        Ok(pairs)
     }
 
     pub fn batch_size(&self, frame: &Frame, live: &[usize]) -> usize {
-        let added = if let Values::Columns(columns) = &self.values { &columns[..] } else { &[] };
         let carried = live.iter().map(|&variable| &frame.variables[variable]);
-        let columns = carried.chain(added.iter().map(|(_, column)| column));
-        let row_bytes: usize = columns.map(|column| column_bytes(column) / column.len().max(1)).sum();
+        let row_bytes = row_bytes(carried.chain(self.added().iter().map(|(_, column)| column)));
         (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH)
     }
 
@@ -64,8 +103,8 @@ impl Matches<'_> {
         expansion: &Expansion,
         piece: usize,
     ) -> Result<Frame> {
-        if let (Some(stretch), Values::Columns(columns), None) =
-            (expansion.stretch(piece), &self.values, self.current)
+        if let (Some(stretch), Values::Columns(columns), Sieve::All) =
+            (expansion.stretch(piece), &self.values, &self.sieve)
         {
             // A scan, which copies nothing from its relation.
             let mut extended =
@@ -75,12 +114,16 @@ impl Matches<'_> {
             }
             return Ok(extended);
         }
-        let mut pairs = expansion.pairs(piece);
-        if let Some(current) = self.current {
-            let held = current(&pairs.positions)?;
-            let pick = |items: &[u32]| held.iter().map(|&at| items[at as usize]).collect();
-            pairs = Pairs { rows: pick(&pairs.rows), positions: pick(&pairs.positions) };
-        }
+        let pairs = match self.sieve {
+            Sieve::All => expansion.pairs(piece),
+            Sieve::Picked(picked) => {
+                let pairs = expansion.pairs(piece);
+                let held = picked(&pairs.positions)?;
+                let pick = |items: &[u32]| held.iter().map(|&at| items[at as usize]).collect();
+                Pairs { rows: pick(&pairs.rows), positions: pick(&pairs.positions) }
+            }
+            Sieve::Passing(condition) => self.passing(condition, frame, expansion, piece)?,
+        };
         let mut extended = match pairs.rows.len() == frame.rows && expansion.is_one_to_one() {
             true => frame.carried(live, frame.rows, Column::clone),
             false => frame.take(live, &pairs.rows),
@@ -95,6 +138,10 @@ impl Matches<'_> {
         }
         Ok(extended)
     }
+}
+
+fn row_bytes<'a>(columns: impl Iterator<Item = &'a Column>) -> usize {
+    columns.map(|column| column_bytes(column) / column.len().max(1)).sum()
 }
 
 /// `None` if a range is too long to count out.

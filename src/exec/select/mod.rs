@@ -3,6 +3,8 @@
 //! A query is ordered at run time, when the sizes of its inputs are known, into a [`Pipeline`]
 //! of stages. Batches of partial matches flow through it, and only the indexes are ever whole.
 
+mod access;
+mod bounds;
 mod estimate;
 mod expand;
 mod flow;
@@ -12,6 +14,7 @@ mod matches;
 mod narrow;
 mod planner;
 mod query;
+mod sorted;
 mod stage;
 
 use std::sync::Arc;

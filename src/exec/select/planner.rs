@@ -6,10 +6,11 @@
 use hashbrown::HashSet;
 
 use super::Input;
+use super::access::{Access, Candidate};
 use super::estimate::{self, FEW_ROWS};
 use super::index::Keys;
 use super::query::Query;
-use super::stage::{Action, Binding, Liveness, Lookup, Pipeline, Stage};
+use super::stage::{Action, Binding, Join, Liveness, Lookup, Pipeline, Stage};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Expr, Select, Step};
@@ -210,7 +211,7 @@ impl<'a> Planner<'a> {
         let mut best = (f64::INFINITY, self.atoms[0]);
         for &atom in &self.atoms {
             let keys = self.lookup(atom, &self.computed_keys(atom)).keys;
-            let fan_out = estimate::fan_out(self.inputs[atom], &keys, self.limits)?;
+            let fan_out = self.access(atom, &keys)?.fan_out;
             best = if fan_out < best.0 { (fan_out, atom) } else { best };
         }
         Ok(Some(best.1))
@@ -275,8 +276,15 @@ impl<'a> Planner<'a> {
         lookup(atom, keys)
     }
 
+    fn access(&self, atom: usize, keys: &Keys) -> Result<Access> {
+        let Self { query, rows: probes, bound: known, steps, .. } = self;
+        Candidate { query, atom, input: self.inputs[atom], keys, probes: *probes, known, steps }
+            .cheapest(self.limits)
+    }
+
     fn join(&mut self, atom: usize, computed: &[ComputedKey]) -> Result<Stage> {
         let lookup = self.lookup(atom, computed);
+        let Access { bounds, fan_out, cost } = self.access(atom, &lookup.keys)?;
         let mut binds = Vec::new();
         for (column, &variable) in self.query.atoms[atom].iter().enumerate() {
             if !std::mem::replace(&mut self.bound[variable], true) {
@@ -284,10 +292,9 @@ impl<'a> Planner<'a> {
             }
         }
         self.atoms.retain(|&other| other != atom);
-        let probes = self.rows;
-        self.rows *= estimate::fan_out(self.inputs[atom], &lookup.keys, self.limits)?;
-        self.cost += probes + self.rows + estimate::indexing_cost(self.inputs[atom], &lookup.keys)?;
-        Ok(Action::Join { lookup, binds }.into())
+        self.rows *= fan_out;
+        self.cost += cost;
+        Ok(Action::Join(Join { lookup, bounds, binds }).into())
     }
 
     /// The linked atoms that could each supply a variable which `atom` would, `atom` among them.

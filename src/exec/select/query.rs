@@ -62,6 +62,14 @@ impl Query {
         self.types.len() + step
     }
 
+    /// `expr`, with its value in place of each variable that a step has yet to assign.
+    pub fn spelled_out(&self, expr: &Expr, known: &[bool]) -> Expr {
+        expr.replace(&mut |part| {
+            let binder = self.binders[part.as_variable().filter(|&variable| !known[variable])?]?;
+            if let Step::Bind(_, value) = &self.steps[binder].step { Some(value.clone()) } else { None }
+        })
+    }
+
     /// The column of a relation that a variable matches, as an index key.
     pub fn column(&self, column: usize, variable: usize) -> Expr {
         Expr::Variable(column, self.types[variable].clone())

@@ -1,6 +1,7 @@
 //! A query as a sequence of stages.
 
 use super::Input;
+use super::bounds::Bound;
 use super::index::Keys;
 use crate::plan::Expr;
 
@@ -24,11 +25,7 @@ pub(super) enum Action {
     Filter(Expr),
     Bind(Binding),
     Unnest(Binding),
-    /// Extends a row by each of its matches, giving variables the values of their columns.
-    Join {
-        lookup: Lookup,
-        binds: Vec<(usize, usize)>,
-    },
+    Join(Join),
     /// Keeps a row if it has a match, or only if it has none.
     Exists {
         lookup: Lookup,
@@ -37,6 +34,15 @@ pub(super) enum Action {
     /// The same joins in several orders. A row takes the one whose first join gives it the fewest
     /// matches and probes the rest, which is what makes a cyclic join worst-case optimal.
     Choose(Vec<Vec<Stage>>),
+}
+
+/// Extends a row by each of its matches.
+pub(super) struct Join {
+    pub lookup: Lookup,
+    /// What later filters imply, so that most rows which would fail them need not be matched.
+    pub bounds: Vec<Bound>,
+    /// Each column that is read, and the variable that gets its value.
+    pub binds: Vec<(usize, usize)>,
 }
 
 pub(super) struct Binding {
@@ -63,7 +69,7 @@ impl From<Action> for Stage {
 impl Stage {
     pub fn lookup(&self) -> Option<&Lookup> {
         match &self.action {
-            Action::Join { lookup, .. } | Action::Exists { lookup, .. } => Some(lookup),
+            Action::Join(Join { lookup, .. }) | Action::Exists { lookup, .. } => Some(lookup),
             _ => None,
         }
     }
@@ -92,10 +98,11 @@ impl Liveness<'_> {
                     }
                 }
                 Action::Exists { lookup, .. } => live.extend(&lookup.probes),
-                Action::Join { lookup, binds } => {
+                Action::Join(Join { lookup, bounds, binds }) => {
                     binds.retain(|(_, variable)| live.contains(variable));
                     live.retain(|variable| binds.iter().all(|(_, bound)| bound != variable));
                     live.extend(&lookup.probes);
+                    live.extend(bounds.iter().flat_map(|bound| &bound.operands).flat_map(Expr::variables));
                     if self.as_set && binds.is_empty() && self.inputs[lookup.input].key.is_none() {
                         let lookup =
                             Lookup { keys: lookup.keys.clone(), probes: lookup.probes.clone(), ..*lookup };

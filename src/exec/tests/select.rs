@@ -103,6 +103,76 @@ fn a_computed_equality_joins_large_tables_by_dense_or_sparse_keys() {
     }
 }
 
+/// Conditions between the variables 0 to 2 and 3 to 5, as on bands, distances and intervals.
+fn inequalities(v: impl Fn(usize) -> Expr, three: Expr) -> Vec<Vec<Expr>> {
+    let gap = || call(Subtract, v(1), v(4));
+    vec![
+        vec![call(Less, v(1), v(4))],
+        vec![call(LessOrEqual, v(1), v(4)), call(Less, v(4), call(Add, v(1), three.clone()))],
+        vec![call(LessOrEqual, Expr::call(Abs, vec![gap()], gap().ty(), None), three.clone())],
+        vec![call(Equal, gap(), three.clone())],
+        vec![call(Less, three, call(Subtract, v(2), gap()))],
+        vec![call(Less, v(1), v(5)), call(LessOrEqual, v(4), v(2))],
+        vec![call(Equal, call(Multiply, v(1), v(2)), call(Multiply, v(4), v(5)))],
+    ]
+}
+
+/// Hides a condition from the planner, which then tests every pair.
+fn opaque(condition: &Expr) -> Expr {
+    Expr::call(Or, vec![condition.clone(), Expr::Constant(false.into())], Type::Bool, None)
+}
+
+#[test]
+fn a_search_for_inequalities_loses_no_match() {
+    const ODD: [f64; 4] = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0];
+    let mut random = Random::seed_from_u64(5);
+    for (ty, odd_values) in [(Type::Int, 0), (Type::Double, 0), (Type::Double, 4)] {
+        let mut environment = Environment::default();
+        let mut add = || {
+            let mut batch = random_ints(&mut random, 400, 3, 90);
+            batch.columns[0] = ints((0..400).map(|row| row % 2));
+            if ty == Type::Int {
+                return table(&mut environment, encoded(batch, Encoding::Coded));
+            }
+            let value = |n: usize| ODD[..odd_values].get(n).copied().unwrap_or(n as f64 / 2.0);
+            let mut column =
+                |_| Column::Double((0..400).map(|_| value(random.random_range(0..90))).collect());
+            batch.columns.splice(1.., [1, 2].map(&mut column));
+            table(&mut environment, batch)
+        };
+        let tables = vec![add(), add()];
+        let three = if ty == Type::Int { int(3) } else { Expr::Constant(3.0.into()) };
+        let conditions = inequalities(|variable| Expr::Variable(variable, ty.clone()), three);
+        for (conditions, key) in conditions.iter().zip([0, 3].into_iter().cycle()) {
+            let count_by_key = |conditions: Vec<Expr>| {
+                let select = Select {
+                    variables: [&tables[0].schema[..]; 2].concat(),
+                    atoms: vec![vec![0, 1, 2], vec![key, 4, 5]],
+                    steps: conditions.into_iter().map(Step::Filter).collect(),
+                    output: vec![v(0)],
+                };
+                sorted_ints::<1>(&Plan::select(select, tables.clone()), &environment)
+            };
+            let expected = count_by_key(conditions.iter().map(opaque).collect());
+            assert!(!expected.is_empty() && count_by_key(conditions.clone()) == expected, "{conditions:?}");
+        }
+    }
+}
+
+/// As a product each would have ten billion rows.
+#[test]
+fn bands_and_overlaps_join_large_tables() {
+    let mut environment = Environment::default();
+    let starts = || (0..100_000).map(|row| row * 7919 % 100_000 * 10);
+    let t = &table(&mut environment, Batch::new(vec![ints(starts()), ints(starts().map(|low| low + 5))]));
+    let near = call(Less, Expr::call(Abs, vec![call(Subtract, v(0), v(3))], Type::Int, None), int(6));
+    let overlap = call(And, call(Less, v(0), v(3)), call(Less, v(2), v(1)));
+    for (condition, matches) in [(near, 199_999), (overlap, 100_000)] {
+        let pairs = query(&[(t, &[0, 1]), (t, &[2, 3])], vec![Step::Filter(condition)], Vec::new());
+        assert_eq!(run(&pairs, &environment).unwrap().rows, matches);
+    }
+}
+
 #[test]
 fn a_selective_filter_runs_before_its_table_is_indexed() {
     let mut environment = Environment { memory: Some(1 << 20), ..Environment::default() };

@@ -1,0 +1,111 @@
+//! The comparisons that confine a row's matches to one stretch of a sorted relation.
+
+use crate::plan::{Expr, Function};
+use crate::storage::Type;
+
+/// A test that holds for all keys up to some point, or for all from some point on.
+#[derive(Clone)]
+pub(super) struct Bound {
+    pub edge: Edge,
+    /// Of variables that are known before the join.
+    pub operands: Vec<Expr>,
+    /// Of the key as variable 0, and then the operands.
+    pub test: Expr,
+}
+
+/// What a [`Bound`] asks of a relation's order.
+#[derive(Clone, PartialEq)]
+pub(super) struct Edge {
+    /// Of the relation's columns.
+    pub key: Expr,
+    /// Whether it is the low keys that pass.
+    pub is_upper: bool,
+    /// The test computes with a float key, so an infinity or a NaN could break its order.
+    pub needs_finite_keys: bool,
+}
+
+/// What `condition` implies for the atom with the variables `atom`. It reads only those, and `known` ones.
+pub(super) fn implied_by(condition: &Expr, atom: &[usize], known: &[bool]) -> Vec<Bound> {
+    use Function::*;
+    let comparisons = match condition.as_call() {
+        Some((Equal, [a, b])) => vec![(LessOrEqual, a.clone(), b), (LessOrEqual, b.clone(), a)],
+        Some((function @ (Less | LessOrEqual), [low, high])) => match low.as_call() {
+            Some((Abs, [inner])) if Sides { atom, known }.is_mixed(inner) => {
+                let negated = Expr::call(Negate, vec![inner.clone()], inner.ty(), None);
+                vec![(function.clone(), inner.clone(), high), (function.clone(), negated, high)]
+            }
+            _ => vec![(function.clone(), low.clone(), high)],
+        },
+        _ => Vec::new(),
+    };
+    let bound = |(function, low, high): (Function, Expr, &Expr)| {
+        Sides { atom, known }.bound(&Expr::call(function, vec![low, high.clone()], Type::Bool, None))
+    };
+    comparisons.into_iter().filter_map(bound).collect()
+}
+
+/// The share of a relation's `rows` that these bounds leave, as a guess.
+pub(super) fn narrowed(bounds: &[Bound], rows: f64) -> f64 {
+    let edges = || bounds.iter().map(|bound| &bound.edge);
+    let pairs = edges().filter(|edge| edge.is_upper).flat_map(|upper| {
+        edges().filter(|edge| !edge.is_upper).map(|lower| upper.key.variables() == lower.key.variables())
+    });
+    // A band on one column is found exactly, and one long interval blurs the search for the others.
+    match pairs.max() {
+        Some(true) => rows.powf(0.2),
+        Some(false) => rows.powf(0.6),
+        None => rows / 3.0,
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Sides<'a> {
+    atom: &'a [usize],
+    known: &'a [bool],
+}
+
+impl Sides<'_> {
+    fn is_known(self, expr: &Expr) -> bool {
+        expr.variables().into_iter().all(|variable| self.known[variable])
+    }
+
+    fn is_mixed(self, expr: &Expr) -> bool {
+        !self.is_known(expr) && expr.variables().into_iter().any(|variable| self.known[variable])
+    }
+
+    /// Follows the one unknown argument down to where it reads nothing else.
+    fn bound(self, comparison: &Expr) -> Option<Bound> {
+        use Function::*;
+        let (mut key, mut is_upper, mut float_sums) = (comparison, true, 0);
+        while self.is_mixed(key) {
+            let (function, arguments) = key.as_call()?;
+            let mut unknown = arguments.iter().enumerate().filter(|(_, argument)| !self.is_known(argument));
+            let ((position, argument), None) = (unknown.next()?, unknown.next()) else { return None };
+            is_upper ^= match function {
+                Less | LessOrEqual if std::ptr::eq(key, comparison) => position == 1,
+                Subtract => position == 1,
+                Negate => true,
+                Add | Cast => false,
+                _ => return None,
+            };
+            float_sums += usize::from(matches!(function, Add | Subtract) && key.ty().is_float());
+            key = argument;
+        }
+        // One sum of a finite key is never NaN for only some keys.
+        if std::ptr::eq(key, comparison) || float_sums > 1 || matches!(key.ty(), Type::List(_)) {
+            return None;
+        }
+        let mut operands = Vec::new();
+        let test = comparison.replace(&mut |part| match part {
+            _ if part == key => Some(Expr::Variable(0, key.ty())),
+            _ if self.is_known(part) => {
+                operands.push(part.clone());
+                Some(Expr::Variable(operands.len(), part.ty()))
+            }
+            _ => None,
+        });
+        let column = |variable| self.atom.iter().position(|&other| other == variable).unwrap_or_default();
+        let edge = Edge { key: key.renumber(column), is_upper, needs_finite_keys: float_sums > 0 };
+        Some(Bound { edge, operands, test })
+    }
+}

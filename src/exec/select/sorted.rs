@@ -1,0 +1,118 @@
+//! An index for joins on inequalities.
+//!
+//! Rows are sorted by the first bound's key. Any other key is searched through its running
+//! extreme, which is sorted too: no row passes a lower bound before the greatest key so far does.
+//! A search only narrows a span, and the conditions themselves still decide.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::bounds::{Bound, Edge};
+use super::frame::Frame;
+use super::index::{Keys, Rows, key_columns};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{Relation, sort};
+use crate::kernel::eval;
+use crate::limits::{Lease, Limits, batch_bytes};
+use crate::storage::{Batch, Column};
+
+pub(super) struct Sorted {
+    pub rows: Rows,
+    /// For each bound, what to test in place of its key. It ascends among the rows of equal `keys`.
+    envelopes: Vec<Column>,
+    _lease: Lease,
+}
+
+impl Sorted {
+    /// Built on first use, and kept with the relation. `None` if its keys cannot be searched.
+    pub fn of(
+        relation: &Relation,
+        keys: &Keys,
+        bounds: &[Bound],
+        limits: &Limits,
+    ) -> Result<Option<Arc<Self>>> {
+        if bounds.is_empty() || relation.len()? == 0 {
+            return Ok(None);
+        }
+        let edges = || bounds.iter().map(|bound| bound.edge.clone()).collect::<Vec<_>>();
+        relation.cached((keys.clone(), edges()), || Self::build(&relation.batch()?, keys, &edges(), limits))
+    }
+
+    fn build(batch: &Batch, keys: &Keys, edges: &[Edge], limits: &Limits) -> Result<Option<Arc<Self>>> {
+        let exprs: Vec<_> = edges.iter().map(|edge| edge.key.clone()).collect();
+        let Some(values) = unless_failed(key_columns(batch, &exprs, limits))? else { return Ok(None) };
+        if edges.iter().zip(&values.columns).any(|(edge, keys)| edge.needs_finite_keys && !is_finite(keys)) {
+            return Ok(None);
+        }
+        let lease = limits.lease(batch_bytes(batch) + 2 * batch_bytes(&values) + 16 * batch.rows)?;
+        let order = sort::order(&[(&values.columns[0], false)], None)?;
+        let sorted = Batch::new([&batch.columns[..], &values.columns].concat()).take(&order);
+        let rows = Rows::of(&sorted.into(), keys, limits)?;
+        let groups = rows.boundaries();
+        let envelope = |(at, edge): (usize, &Edge)| {
+            let column = rows.column(batch.columns.len() + at)?;
+            Ok(if edge.key == edges[0].key { column.clone() } else { envelope(column, edge, &groups) })
+        };
+        let envelopes = edges.iter().enumerate().map(envelope).collect::<Result<_>>()?;
+        Ok(Some(Arc::new(Self { rows, envelopes, _lease: lease })))
+    }
+
+    /// Cuts from the ends of each row's span what cannot pass.
+    pub fn narrow(&self, spans: &mut [Range<u32>], bounds: &[Bound], frame: &Frame) -> Result<()> {
+        for (bound, envelope) in bounds.iter().zip(&self.envelopes) {
+            let Some(points) = unless_failed(search(spans, bound, envelope, frame))? else { continue };
+            for (span, Range { start: point, .. }) in spans.iter_mut().zip(points) {
+                *span = if bound.edge.is_upper { span.start..point } else { point..span.end };
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Bisects all spans in step, so that their cache misses overlap, until each is empty.
+fn search(spans: &[Range<u32>], bound: &Bound, envelope: &Column, frame: &Frame) -> Result<Vec<Range<u32>>> {
+    let operands = bound.operands.iter().map(|operand| frame.evaluate(operand));
+    let mut variables = [Ok(envelope.clone())].into_iter().chain(operands).collect::<Result<Vec<_>>>()?;
+    let (mut open, last) = (spans.to_vec(), envelope.len() as u32 - 1);
+    let longest = spans.iter().map(|span| span.end - span.start).max().unwrap_or(0);
+    for _ in 0..u32::BITS - longest.leading_zeros() {
+        let middles: Vec<u32> = open.iter().map(|span| span.start.midpoint(span.end).min(last)).collect();
+        variables[0] = envelope.take(&middles);
+        let passes = eval::flags(&bound.test, &variables, frame.rows)?;
+        for ((span, middle), &passes) in open.iter_mut().zip(middles).zip(&*passes) {
+            let (above, below) = (span.end.min(middle + 1)..span.end, span.start..middle.max(span.start));
+            *span = std::hint::select_unpredictable(passes == bound.edge.is_upper, above, below);
+        }
+    }
+    Ok(open)
+}
+
+/// The least key from each row on, for an upper bound. For a lower one, the greatest up to it.
+fn envelope(keys: &Column, edge: &Edge, groups: &[u32]) -> Column {
+    let (order, mut extremes) = (sort::Key::new(keys, !edge.is_upper), vec![0; keys.len()]);
+    for &[start, end] in groups.array_windows() {
+        let nth = |step| if edge.is_upper { end - 1 - step } else { start + step };
+        let mut extreme = nth(0);
+        for row in (0..end - start).map(nth) {
+            extreme = if order.compare(row, extreme).is_lt() { row } else { extreme };
+            extremes[row as usize] = extreme;
+        }
+    }
+    keys.take(&extremes)
+}
+
+fn is_finite(keys: &Column) -> bool {
+    match keys {
+        Column::Float(items) => items.iter().all(|item| item.is_finite()),
+        Column::Double(items) => items.iter().all(|item| item.is_finite()),
+        _ => true,
+    }
+}
+
+/// A search computes ahead of the query's guards, so its failures are not the query's.
+fn unless_failed<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Memory) => Ok(None),
+        other => other.map(Some),
+    }
+}
