@@ -1,22 +1,32 @@
 //! Takes a state through rows in order.
 //!
 //! A group's rows follow one another, so the batches run across groups: each step evaluates the
-//! update once, for the next row of every group that has one left.
+//! update once, for the next row of every group that has one left. Where few groups are left,
+//! each goes on alone, on a [`Tape`].
+
+mod operations;
+mod tape;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use self::tape::Tape;
 use super::keys::Clusters;
-use super::tasks::in_pieces;
+use super::tasks::{in_pieces, in_tasks};
 use crate::error::Result;
-use crate::kernel::eval::{self, BATCH};
+use crate::kernel::eval;
 use crate::limits::{Limits, batch_bytes};
+use crate::parallel::pieces;
 use crate::plan::{Accumulation, Expr, Over};
 use crate::storage::{Batch, Column, Type};
 
 /// Enough to outweigh the cost of a step, and few enough that a thousand groups are shared out.
 const GROUPS_PER_TASK: usize = 256;
 const SHORTEST_PIECE: usize = 64;
+/// A step across fewer groups costs more than their rows do on a tape.
+const FEWEST_IN_STEP: usize = 64;
 
 pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) -> Result<Batch> {
     let _lease = limits.lease(batch_bytes(rows))?;
@@ -27,7 +37,8 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
     if rows.rows == 0 {
         return Ok(Batch::empty(&[keys.types(), types].concat()));
     }
-    let machine = Machine { accumulation, types, limits };
+    let tape = Tape::new(&accumulation.update, arguments.columns.len());
+    let machine = Machine { accumulation, tape, types, limits };
     let (keys, states) = match accumulation.over {
         Over::Rows => (keys, machine.after_each_row(&arguments)?),
         Over::Groups => machine.after_each_group(&keys, &arguments, rows.rows)?,
@@ -39,6 +50,7 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
 
 struct Machine<'a> {
     accumulation: &'a Accumulation,
+    tape: Option<Tape>,
     types: Vec<Type>,
     limits: &'a Limits,
 }
@@ -55,17 +67,37 @@ impl Machine<'_> {
     }
 
     fn after_each_row(&self, arguments: &Batch) -> Result<Batch> {
-        let (mut state, mut batches) = (self.start(1)?, Vec::new());
-        for first in (0..arguments.rows).step_by(BATCH) {
-            self.limits.check()?;
-            let mut states = Vec::new();
-            for row in first..arguments.rows.min(first + BATCH) {
-                state = self.step(arguments.slice(row..row + 1), state)?;
-                states.push(state.clone());
-            }
-            batches.push(Batch::concat(&self.types, &states)?);
-        }
+        let pieces = pieces(0..arguments.rows, tape::ROWS).map(|rows| arguments.slice(rows));
+        let mut batches = Vec::new();
+        self.along(self.start(1)?, pieces, &mut |states| batches.push(states))?;
         Batch::concat(&self.types, &batches)
+    }
+
+    /// Takes one state through pieces of rows, and gives the last. `passed` sees all of them.
+    fn along(
+        &self,
+        mut state: Batch,
+        pieces: impl Iterator<Item = Batch>,
+        passed: &mut dyn FnMut(Batch),
+    ) -> Result<Batch> {
+        let mut tape = self.tape.as_ref().map(|tape| (tape, tape.memory()));
+        for piece in pieces {
+            self.limits.check()?;
+            let taped = tape.as_mut().and_then(|(tape, memory)| tape.run(&piece, &state, memory));
+            let states = taped.map_or_else(|| self.row_by_row(&piece, state), Ok)?;
+            state = states.slice(piece.rows - 1..piece.rows);
+            passed(states);
+        }
+        Ok(state)
+    }
+
+    fn row_by_row(&self, arguments: &Batch, mut state: Batch) -> Result<Batch> {
+        let mut states = Vec::new();
+        for row in 0..arguments.rows {
+            state = self.step(arguments.slice(row..row + 1), state)?;
+            states.push(state.clone());
+        }
+        Batch::concat(&self.types, &states)
     }
 
     /// The keys and the last state of each group, after cutting those of more than `longest` rows.
@@ -95,6 +127,14 @@ impl Machine<'_> {
             if rows.len() < state.rows {
                 finished.push(state.slice(rows.len()..state.rows));
                 state = state.slice(0..rows.len());
+            }
+            if self.tape.is_some() && rows.len() < FEWEST_IN_STEP {
+                let finish = |at: usize| {
+                    let rest = order[groups[at].clone()][position..].chunks(tape::ROWS);
+                    self.along(state.slice(at..at + 1), rest.map(|rows| arguments.take(rows)), &mut drop)
+                };
+                state = Batch::concat(&self.types, &in_tasks(rows.len(), self.limits, finish)?)?;
+                break;
             }
             state = self.step(arguments.take(&rows), state)?;
         }
