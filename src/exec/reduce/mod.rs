@@ -8,6 +8,7 @@ mod shards;
 mod sums;
 mod table;
 mod whole_groups;
+mod wide;
 mod winners;
 
 use std::sync::{Mutex, OnceLock};
@@ -40,6 +41,8 @@ pub(super) fn reduce(
 ) -> Result<Batch> {
     if let Some(reduced) = in_parts::reduce(reduction, schema, sources, limits)? {
         return Ok(reduced);
+    } else if needs_whole_groups(reduction, schema) && wide::can_fold(reduction) {
+        return wide::reduce(reduction, schema, sources, limits);
     } else if needs_whole_groups(reduction, schema) {
         return whole_groups::reduce(reduction, &Source::collect_all(sources, schema, limits)?, limits);
     }

@@ -1,8 +1,10 @@
 //! A running total for each group.
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result};
 use crate::exec::keys::float_of;
-use crate::storage::{Column, Type};
+use crate::storage::{Column, Segments, Type};
 
 /// Totals are wider than their terms, so that the order of addition cannot cause an overflow,
 /// and hardly shows in a float.
@@ -46,6 +48,25 @@ impl Sums {
         }
     }
 
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Whole(totals) => size_of_val(&totals[..]),
+            Self::Real(totals) => size_of_val(&totals[..]),
+        }
+    }
+
+    /// Adds `words` to consecutive totals.
+    fn add_from(&mut self, first: usize, words: &[i64]) {
+        match self {
+            Self::Whole(totals) => {
+                totals[first..].iter_mut().zip(words).for_each(|(total, &word)| *total += i128::from(word))
+            }
+            Self::Real(totals) => {
+                totals[first..].iter_mut().zip(words).for_each(|(total, &word)| total.add(float_of(word)))
+            }
+        }
+    }
+
     pub fn add(&mut self, groups: &[u32], words: &[i64]) {
         let terms = groups.iter().map(|&group| group as usize).zip(words);
         match self {
@@ -78,6 +99,52 @@ impl Sums {
             }
             (Self::Real(totals), _) => Column::Double(totals.iter().map(Compensated::total).collect()),
         })
+    }
+}
+
+/// A list of totals for each group, as long as the first list that it is given.
+pub(super) struct ListSums {
+    item: Type,
+    offsets: Vec<u64>,
+    sums: Sums,
+}
+
+impl ListSums {
+    pub fn new(item: &Type) -> Self {
+        Self { item: item.clone(), offsets: vec![0], sums: Sums::new(item) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.offsets[..]) + self.sums.bytes()
+    }
+
+    /// Adds rows of `lists` to groups, which first appear in order. `words` are the items of all the rows.
+    pub fn add(
+        &mut self,
+        groups_and_rows: impl Iterator<Item = (usize, usize)>,
+        lists: &Segments,
+        words: &[i64],
+    ) -> Result<()> {
+        for (group, row) in groups_and_rows {
+            let (first, length) = (self.offsets[group], lists.range(row).len());
+            if group + 1 == self.offsets.len() {
+                self.offsets.push(first + length as u64);
+                self.sums.grow(first as usize + length);
+            }
+            let expected = (self.offsets[group + 1] - first) as usize;
+            if length != expected {
+                return Err(Error::evaluation(format!(
+                    "cannot add arrays of lengths {expected} and {length}"
+                ))
+                .with_help("give all the arrays of a group one length"));
+            }
+            self.sums.add_from(first as usize, &words[lists.offset(row) - lists.offset(0)..][..length]);
+        }
+        Ok(())
+    }
+
+    pub fn column(self) -> Result<Column> {
+        Ok(Column::List(Segments::Wide(self.offsets.into()), Arc::new(self.sums.column(&self.item)?)))
     }
 }
 
