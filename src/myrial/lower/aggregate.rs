@@ -20,8 +20,8 @@ pub(super) struct Aggregate {
 
 pub(super) enum Method {
     Fold(Fold),
-    /// The sum of squared distances from the mean.
-    Scatter,
+    /// The mean squared distance from the mean.
+    Variance,
     /// Each takes the results of the one before.
     Machines(Vec<Machine>),
 }
@@ -40,17 +40,17 @@ impl Scalars<'_> {
         }
         require_numbers(name, &arguments, span)?;
         let (float, if_empty) = (cast(value.clone(), &Type::Double, None), undefined(Type::Double));
-        let total = match &*name.text {
-            "sum" => return Ok(self.sum(value.clone())),
-            "avg" => self.fold(Fold::Sum, float, if_empty),
-            _ => self.add(Method::Scatter, vec![float], vec![if_empty]).remove(0),
-        };
-        let rows = cast(self.sum(constant(1_i64)), &Type::Double, None);
-        let mean = Expr::call(Function::Divide, vec![total, rows], Type::Double, None);
-        Ok(if &*name.text == "avg" {
-            mean
-        } else {
-            Expr::call(Function::Sqrt, vec![mean], Type::Double, None)
+        Ok(match &*name.text {
+            "sum" => self.sum(value.clone()),
+            "avg" => {
+                let total = self.fold(Fold::Sum, float, if_empty);
+                let rows = cast(self.sum(constant(1_i64)), &Type::Double, None);
+                Expr::call(Function::Divide, vec![total, rows], Type::Double, None)
+            }
+            _ => {
+                let variance = self.add(Method::Variance, vec![float], vec![if_empty]);
+                Expr::call(Function::Sqrt, variance, Type::Double, None)
+            }
         })
     }
 

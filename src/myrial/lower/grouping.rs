@@ -80,7 +80,7 @@ impl Lowering<'_> {
                     folded.push((fold.clone(), own.start, aggregate, results.clone()));
                     continue;
                 }
-                Method::Scatter => self.scatter(&own_rows(), width),
+                Method::Variance => self.variance(&own_rows(), width),
                 Method::Machines(machines) => {
                     machines.iter().fold(own_rows(), |rows, it| self.run(it, &rows, width))
                 }
@@ -119,21 +119,26 @@ impl Lowering<'_> {
     }
 
     /// Finds each mean first: the mean square less the squared mean can lose every digit.
-    fn scatter(&self, rows: &Plan, keys: usize) -> Plan {
-        let sums = |rows: Plan| {
-            let folds = vec![Fold::Sum; rows.schema.len() - keys];
-            rows.reduce(Reduction { keys, folds }).with_origin(self.origin.clone())
-        };
-        let totals = sums(rows.map([columns_of(rows), vec![constant(1_i64)]].concat()));
-        let mut select = Select::over(&rows.schema, Vec::new(), columns_of(rows));
-        let [total, count] = [Type::Double, Type::Long].map(|ty| select.new_variable(ty));
-        select.atoms.push((0..keys).chain([total, count]).collect());
+    fn variance(&self, rows: &Plan, keys: usize) -> Plan {
         let call = |function, left, right| Expr::call(function, vec![left, right], Type::Double, None);
-        let mean =
-            call(Function::Divide, select.variable(total), cast(select.variable(count), &Type::Double, None));
-        select.output[keys] =
-            call(Function::Pow, call(Function::Subtract, rows.column(keys), mean), constant(2.0));
-        sums(Plan::select(select, vec![rows.clone(), totals]))
+        let means = |rows: &Plan| {
+            let counted = rows.map([columns_of(rows), vec![constant(1_i64)]].concat());
+            let sums = counted
+                .reduce(Reduction { keys, folds: vec![Fold::Sum; 2] })
+                .with_origin(self.origin.clone());
+            let mean =
+                call(Function::Divide, sums.column(keys), cast(sums.column(keys + 1), &Type::Double, None));
+            sums.map([&columns_of(&sums)[..keys], &[mean]].concat())
+        };
+        let mut select = Select::over(&rows.schema, Vec::new(), columns_of(rows));
+        let mean = select.new_variable(Type::Double);
+        select.atoms.push((0..keys).chain([mean]).collect());
+        select.output[keys] = call(
+            Function::Pow,
+            call(Function::Subtract, rows.column(keys), select.variable(mean)),
+            constant(2.0),
+        );
+        means(&Plan::select(select, vec![rows.clone(), means(rows)]))
     }
 
     fn run(&self, machine: &Machine, rows: &Plan, keys: usize) -> Plan {
