@@ -18,6 +18,7 @@ mod vertex_map;
 
 use std::sync::Arc;
 
+pub(crate) use self::closure::Components;
 use crate::kernel::simd::Simd;
 use crate::kernel::{Backend, Kernels};
 use crate::monitor::Monitor;

@@ -10,8 +10,8 @@ use super::source::Source;
 use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
-    Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, growing, passes, random,
-    reduce, select, sort, specialized, with_stack,
+    Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, coding, cycles, growing,
+    passes, random, reduce, select, sort, specialized, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
@@ -152,7 +152,7 @@ impl<'a> Executor<'a> {
             Op::Nodes => Relation::vertices(Vertices::all(self.graph()?.ids.clone()), plan.schema.clone()),
             Op::Edges => Relation::edges(self.graph()?, plan.schema.clone())?,
             Op::Select(select) => {
-                let (mut select, mut inputs) = (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                let (mut select, mut inputs) = (self.bind_select(select)?, self.operands(plan)?);
                 self.timed(plan, "select", |limits| {
                     select::narrow(&mut select, &mut inputs, limits)?;
                     select::collect(&select, &inputs, limits)
@@ -184,6 +184,10 @@ impl<'a> Executor<'a> {
             Op::Random(chance) => {
                 self.of_rows(plan, "random", |rows, limits| random::run(&chance.draw, rows, limits))?
             }
+            Op::Cycles => {
+                let edges = self.evaluate(&plan.inputs[0])?;
+                self.timed(plan, "cycles", |limits| cycles::run(&edges, limits))?
+            }
             Op::Fixpoint { scope, reductions } => return self.fixpoint(plan, *scope, reductions),
             Op::Loop { scope } => return self.repeat(plan, *scope),
             Op::Variable { .. } => self.evaluate(plan)?,
@@ -203,6 +207,16 @@ impl<'a> Executor<'a> {
 
     fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
         plans.iter().map(|plan| self.evaluate(plan)).collect()
+    }
+
+    fn operands(&mut self, select: &Plan) -> Result<Vec<Relation>> {
+        select.inputs.iter().map(|input| self.operand(input, select)).collect()
+    }
+
+    fn operand(&mut self, input: &Plan, select: &Plan) -> Result<Relation> {
+        let relation = self.evaluate(input)?;
+        let is_read_again = self.varies(select) && !self.varies(input) && self.peers.is_none();
+        if is_read_again { coding::with_coded_texts(relation) } else { Ok(relation) }
     }
 
     fn graph(&self) -> Result<&'a Graph> {
@@ -274,8 +288,7 @@ impl<'a> Executor<'a> {
                 sources.push(match self.try_kernels(plan).map_err(blame(&plan.origin))? {
                     Some(relation) => Source::Rows(relation.batch()?),
                     None => {
-                        let (mut select, mut inputs) =
-                            (self.bind_select(select)?, self.evaluate_all(&plan.inputs)?);
+                        let (mut select, mut inputs) = (self.bind_select(select)?, self.operands(plan)?);
                         select::narrow(&mut select, &mut inputs, &self.limits)
                             .map_err(blame(&plan.origin))?;
                         Source::Query { select, inputs, origin: plan.origin.clone() }
@@ -336,7 +349,7 @@ impl<'a> Executor<'a> {
                 };
                 let operands = inputs.iter().map(|input| match input.op {
                     Op::Variable { scope: own, index } if own == scope => Ok(Operand::Member(index)),
-                    _ => self.evaluate(input).map(Operand::Fixed),
+                    _ => self.operand(input, step).map(Operand::Fixed),
                 });
                 let operands = operands.collect::<Result<_>>()?;
                 rules.push(Rule {

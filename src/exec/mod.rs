@@ -1,6 +1,8 @@
 //! Runs a plan, on the kernels where they apply and on vector operators everywhere else.
 
 mod accumulate;
+mod coding;
+mod cycles;
 mod executor;
 mod fixpoint;
 mod growing;

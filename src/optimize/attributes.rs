@@ -98,7 +98,7 @@ impl<'a> Attributes<'a> {
             |columns: usize| Properties { key: Some((0..columns).collect()), ..Properties::default() };
         match &plan.op {
             Op::Scan { key: Some(key), .. } => keyed(*key),
-            Op::Nodes => keyed(1),
+            Op::Nodes | Op::Cycles => keyed(1),
             Op::Edges => {
                 let holds = |fact: fn(&Facts) -> bool| self.facts.is_some_and(fact);
                 Properties {
@@ -178,7 +178,7 @@ impl<'a> Attributes<'a> {
 }
 
 /// The variable that a condition equates with a constant.
-fn pinned_variable(condition: &Expr) -> Option<usize> {
+pub(super) fn pinned_variable(condition: &Expr) -> Option<usize> {
     match condition.as_call()? {
         (Function::Equal, [Expr::Variable(variable, _), other] | [other, Expr::Variable(variable, _)]) => {
             other.variables().is_empty().then_some(*variable)

@@ -59,6 +59,7 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
                 list(&machine.update)
             )
         }
+        Op::Cycles => format!("of {}", names(&plan.inputs)),
         Op::Check { condition, .. } => format!("{}: {condition}", names(&plan.inputs)),
         Op::Fixpoint { reductions, .. } => {
             format!("from {} by {}: {}", names(firsts), names(nexts), list(reductions.iter().map(grouping)))

@@ -9,6 +9,7 @@ mod describe_closure;
 mod edge_body;
 mod explain;
 mod query;
+mod reachability;
 mod recognize_closure;
 mod recognize_degree_test;
 mod recognize_intersect;

@@ -9,6 +9,7 @@ mod function;
 mod kernel;
 mod math;
 mod node;
+mod paths;
 mod reduce;
 mod select;
 mod sequential;

@@ -89,6 +89,8 @@ pub(crate) enum Op {
     /// Such a table with one pass replaced, and only its two newest kept.
     /// The inputs are those of [`Op::ReadPass`], then the pass's rows.
     WritePass,
+    /// Given edges, each vertex that lies on a cycle, and the least vertex of its strong component.
+    Cycles,
     /// A fused form of its first input, which runs instead if the data does not fit the kernel.
     Kernel(Kernel),
 }

@@ -78,7 +78,7 @@ const BUNDLED: [(&str, algorithms::Algorithm); 12] = [
     ("intersect", algorithms::CLUSTERING),
     ("spmv", algorithms::WEIGHTED_PAGERANK),
     ("spmv", algorithms::PERSONALIZED_PAGERANK),
-    ("propagate", algorithms::STRONG_COMPONENTS),
+    ("cycles", algorithms::STRONG_COMPONENTS),
     ("spmv", algorithms::DEGREES),
     ("", algorithms::MUTUAL_NEIGHBORS),
 ];

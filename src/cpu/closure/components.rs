@@ -7,7 +7,7 @@ use crate::storage::Csr;
 const UNSEEN: u32 = u32::MAX;
 
 /// Components are numbered so that edges lead only to the same or a lower number.
-pub(super) struct Components {
+pub(crate) struct Components {
     pub of_vertex: Vec<u32>,
     /// The longest path from each component through others.
     pub heights: Vec<u32>,

@@ -16,6 +16,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub(crate) use self::components::Components;
 use self::row::Row;
 use super::{Cpu, parts};
 use crate::error::Result;

@@ -139,7 +139,3 @@ impl Sides<'_> {
         seeds.sum::<u64>() <= FEW
     }
 }
-
-fn reversed(link: Link) -> Link {
-    Link { transposed: !link.transposed, ..link }
-}

@@ -1,6 +1,6 @@
 //! Chains broken into products of two matrices, with helper relations for the parts.
 
-use super::{Sides, reversed};
+use super::Sides;
 use crate::plan::{Chain, Closure, Link, Matrix};
 
 pub(crate) struct System {
@@ -73,12 +73,12 @@ impl Builder<'_, '_> {
         for (index, link) in links.iter().enumerate().skip(start + 1) {
             let left = self.name(term, false, is_derived(link));
             let passed = if is_derived(link) { &links[start..index] } else { &[] };
-            let way_back = passed.iter().rev().map(|&link| self.matrix(reversed(link))).collect();
+            let way_back = passed.iter().rev().map(|&link| self.matrix(link.reversed())).collect();
             term = Term { left, right: Some(self.matrix(*link)), way_back };
         }
         for &link in links[..start].iter().rev() {
             let right = Some(self.name(term, false, false));
-            term = Term { left: self.matrix(link), right, way_back: vec![self.matrix(reversed(link))] };
+            term = Term { left: self.matrix(link), right, way_back: vec![self.matrix(link.reversed())] };
         }
         if chain.distinct_ends { Term::of(self.name(term, true, false)) } else { term }
     }

@@ -3,6 +3,7 @@
 mod close_symmetry;
 mod distribute_join;
 mod distribute_select;
+mod find_cycles;
 mod flatten_unions;
 mod forward_pass;
 mod lift_filters;
@@ -11,6 +12,8 @@ mod loop_to_fixpoint;
 mod merge_selects;
 mod narrow_edges;
 mod prune_loops;
+mod push_constants;
+mod reduce_classmates;
 mod remove_reduce;
 mod remove_repeated_branches;
 mod simplify_select;
@@ -32,6 +35,9 @@ pub(super) fn local() -> impl Strategy {
         .or(close_symmetry::close_symmetry)
         .or(distribute_join::distribute_join)
         .or(distribute_select::distribute_select)
+        .or(find_cycles::find_cycles)
+        .or(reduce_classmates::reduce_classmates)
+        .or(push_constants::push_constants)
         .or(loop_to_fixpoint::loop_to_fixpoint)
         .or(forward_pass::forward_pass)
         .repeated()
