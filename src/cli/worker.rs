@@ -1,10 +1,19 @@
 //! `graphq worker`, and the flags that send work to one.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
+use std::sync::OnceLock;
 
 use crate::{Cluster, ClusterKey, Monitor, Result};
 
 use super::print;
+
+/// What starts this command again, if that is not just the running executable.
+pub(super) static LAUNCHER: OnceLock<Vec<OsString>> = OnceLock::new();
+
+fn own_command() -> Result<Vec<OsString>> {
+    LAUNCHER.get().cloned().map_or_else(|| Ok(vec![std::env::current_exe()?.into()]), Ok)
+}
 
 /// Serve as a node of a cluster, with the shared key in GRAPHQ_CLUSTER_KEY
 #[derive(clap::Args)]
@@ -44,7 +53,7 @@ pub struct ClusterFlags {
 impl ClusterFlags {
     pub fn cluster(&self) -> Result<Option<Cluster>> {
         Ok(match (self.nodes, self.cluster.clone()) {
-            (Some(nodes), _) => Some(Cluster::Local { nodes, program: std::env::current_exe()? }),
+            (Some(nodes), _) => Some(Cluster::Local { nodes, command: own_command()? }),
             (None, addresses) if addresses.is_empty() => None,
             (None, addresses) => Some(Cluster::Remote { addresses, key: ClusterKey::from_environment()? }),
         })

@@ -14,8 +14,8 @@ mod server;
 mod shard;
 mod wire;
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 pub(crate) use client::Client;
 pub use net::ClusterKey;
@@ -31,8 +31,8 @@ pub enum Cluster {
     Local {
         /// How many.
         nodes: NonZeroUsize,
-        /// The `graphq` command.
-        program: PathBuf,
+        /// What starts the `graphq` command: a program, and any arguments that must come first.
+        command: Vec<OsString>,
     },
     /// Workers that are already listening.
     Remote {

@@ -57,8 +57,10 @@ fn is_close(found: &Row, expected: &Row, types: &[Type]) -> bool {
 
 #[cfg(all(feature = "cli", feature = "cluster"))]
 fn cluster() -> Option<(&'static str, Engine)> {
-    let cluster =
-        graphq::Cluster::Local { nodes: 3.try_into().ok()?, program: env!("CARGO_BIN_EXE_graphq").into() };
+    let cluster = graphq::Cluster::Local {
+        nodes: 3.try_into().ok()?,
+        command: vec![env!("CARGO_BIN_EXE_graphq").into()],
+    };
     let options =
         graphq::Options { backend: graphq::Backend::Cpu, cluster: Some(cluster), ..Default::default() };
     Some(("three nodes", Engine::with_options(options).unwrap()))

@@ -1,7 +1,7 @@
 //! Worker processes on this machine, for one session.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use crate::cluster::failure;
@@ -14,13 +14,17 @@ pub(super) struct Processes(Vec<Child>);
 
 impl Processes {
     /// The processes, their addresses, and the key that was made for them.
-    pub fn start(program: &Path, nodes: usize) -> Result<(Self, Vec<String>, ClusterKey)> {
+    pub fn start(command: &[OsString], nodes: usize) -> Result<(Self, Vec<String>, ClusterKey)> {
+        let (program, first) = command.split_first().ok_or_else(|| failure("no command starts a worker"))?;
         let secret = format!("{:032x}", random_id()?);
         let cannot_start = |why: &dyn std::fmt::Display| {
             failure(format!("cannot start a worker with `{}`: {why}", program.display()))
         };
         let mut command = Command::new(program);
-        command.args(["worker", "--listen", "127.0.0.1:0", "--attached"]).env(ClusterKey::VARIABLE, &secret);
+        command
+            .args(first)
+            .args(["worker", "--listen", "127.0.0.1:0", "--attached"])
+            .env(ClusterKey::VARIABLE, &secret);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut processes = Self::default();
         for _ in 0..nodes {

@@ -35,7 +35,7 @@ impl Session {
             )));
         }
         let (processes, addresses, key) = match cluster {
-            Cluster::Local { nodes, program } => Processes::start(program, nodes.get())?,
+            Cluster::Local { nodes, command } => Processes::start(command, nodes.get())?,
             Cluster::Remote { addresses, key } => (Processes::default(), addresses.clone(), key.clone()),
         };
         let (workers, (deliver, replies)) = (connect_all(&addresses, &key)?, channel());
