@@ -17,6 +17,12 @@ pub trait UserFunction: Send + Sync {
     /// Computes a series of `rows` entries for each result, from one for each argument.
     /// A generator's entries are lists, and those of one row have the same length.
     fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>>;
+
+    /// As an aggregate, what is left of each list in `groups` once its values are combined in order.
+    /// By default `None`, and [`call`](Self::call) is then used for each value of the longest.
+    fn fold(&self, _groups: &Series) -> Result<Option<Series>> {
+        Ok(None)
+    }
 }
 
 /// The types of a [`UserFunction`].
@@ -55,8 +61,17 @@ impl NamedFunction {
     /// A column for each result, checked against the signature.
     pub fn call(&self, arguments: &[Column], rows: usize) -> Result<Vec<Column>> {
         let arguments: Vec<Series> = arguments.iter().map(Series::of).collect();
-        let results: Vec<Column> =
-            self.code.call(&arguments, rows)?.into_iter().map(|result| result.0).collect();
+        self.checked(self.code.call(&arguments, rows)?, rows)
+    }
+
+    /// A value for each list, if the function folds whole groups.
+    pub fn fold(&self, groups: &Column) -> Result<Option<Column>> {
+        let Some(folded) = self.code.fold(&Series::of(groups))? else { return Ok(None) };
+        Ok(self.checked(vec![folded], groups.len())?.pop())
+    }
+
+    fn checked(&self, results: Vec<Series>, rows: usize) -> Result<Vec<Column>> {
+        let results: Vec<Column> = results.into_iter().map(|result| result.0).collect();
         let promised: Vec<Type> = self.signature.results.iter().map(|ty| self.per_row(ty)).collect();
         let returned: Vec<Type> = results.iter().map(Column::ty).collect();
         if returned != promised {

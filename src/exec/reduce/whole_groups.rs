@@ -62,13 +62,16 @@ fn fold_in_table(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Li
     Ok(table.batch()?.columns.split_off(1))
 }
 
-/// One call takes the next value of every group that has one left.
+/// Unless the function folds whole groups, one call takes the next value of every group that has one left.
 fn fold_with(
     function: &NamedFunction,
     groups: &Segments,
     values: &Column,
     limits: &Limits,
 ) -> Result<Column> {
+    if let Some(folded) = function.fold(&Column::List(groups.clone(), Arc::new(values.clone())))? {
+        return Ok(folded);
+    }
     let mut longest_first: Vec<u32> = (0..groups.len() as u32).collect();
     longest_first.sort_by_key(|&group| Reverse(groups.range(group as usize).len()));
     let nth = |n| {
