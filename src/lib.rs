@@ -35,13 +35,14 @@ pub use engine::{
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
 pub use formats::{
-    DecimalMark, Family, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
+    DecimalMark, Family, Frame, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};
 pub use monitor::{Monitor, Observer};
 pub use optimize::Format;
 pub use plan::{Signature, UserFunction};
+pub use rules::Outline;
 pub use storage::{Primitive, Series, Type, Value};
 pub use terminal::printable;
 

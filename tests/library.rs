@@ -101,9 +101,10 @@ fn loaded_columns_must_fit_the_table() {
     engine.run("Age(String name, int years).").unwrap();
     let mut load = |years: Series| engine.load("Age", [vec!["a", "b"].into(), years]);
     for (years, complaint) in [
-        (vec![1.5, 2.0].into(), "cannot hold 1.5"),
+        (vec![1.5, 2.0].into(), "column `years` of Age: row 0: 1.5 does not fit"),
         (vec![1i64 << 40, 2].into(), "does not fit"),
-        (vec!["1", "2"].into(), "String, not int"),
+        (vec!["1", "2"].into(), "cannot be read as int"),
+        (vec![1.0, f64::NAN].into(), "row 1: a value is NaN"),
         (vec![1].into(), "2 and 1 rows"),
     ] {
         assert!(load(years).unwrap_err().message().contains(complaint), "{complaint}");

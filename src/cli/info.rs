@@ -21,15 +21,20 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let fields = fields(&Graph::read(&self.graph, &self.read.options(), monitor)?.info());
+        let info = Graph::read(&self.graph, &self.read.options(), monitor)?.info();
         if self.json {
-            return super::print(format_args!("{:#}", Value::from_iter(fields)));
+            return super::print(info_json(&info));
         }
-        fields.iter().try_for_each(|(name, value)| match value {
+        fields(&info).iter().try_for_each(|(name, value)| match value {
             Value::String(text) => super::print(format_args!("{name:<16}{text}")),
             other => super::print(format_args!("{name:<16}{other}")),
         })
     }
+}
+
+/// What `info --json` prints.
+pub fn info_json(info: &GraphInfo) -> String {
+    format!("{:#}", Value::from_iter(fields(info)))
 }
 
 fn fields(info: &GraphInfo) -> [(&'static str, Value); 12] {

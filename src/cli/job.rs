@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
+use crate::{Compiled, Engine, Input, Monitor, Program, Result, SortKey};
 
 use super::engine_flags::{EngineFlags, StoreFlag};
 use super::read_flags::ReadFlags;
@@ -62,7 +62,7 @@ impl Job {
         let graph_seconds = started.elapsed().as_secs_f64();
         self.param.iter().for_each(|(name, value)| engine.set_text(name, value));
         let compiled = engine.compile(program)?;
-        self.refuse_unknown_parameters(&compiled.parameters())?;
+        compiled.require_parameters(self.param.iter().map(|(name, _)| name.as_str()))?;
         compiled.check_sort_keys(&self.sort)?;
         engine.check_destinations(&compiled, &self.destinations())?;
         Ok(Prepared { engine, compiled, graph_seconds })
@@ -79,18 +79,6 @@ impl Job {
 
     fn destinations(&self) -> Vec<&Path> {
         self.output.iter().map(|(_, path)| path).chain(&self.stats).map(PathBuf::as_path).collect()
-    }
-
-    /// A misspelt name would otherwise leave a default in force.
-    fn refuse_unknown_parameters(&self, known: &[String]) -> Result<()> {
-        let Some((name, _)) = self.param.iter().find(|(name, _)| !known.contains(name)) else {
-            return Ok(());
-        };
-        let help = match known {
-            [] => "it has no parameters".to_owned(),
-            _ => format!("its parameters are {}", known.join(", ")),
-        };
-        Err(Error::new(ErrorKind::Program, format!("the program has no parameter `{name}`")).with_help(help))
     }
 }
 

@@ -27,6 +27,10 @@ use std::io::Write;
 
 use crate::{ErrorKind, Monitor, Result, printable};
 use clap::{Parser, Subcommand};
+pub use info::info_json;
+pub use read_flags::parse_size;
+pub use run::stats_json;
+pub use show::{cell, graph as graph_summary, preview};
 
 /// Graph analytics from short recursive rules, on CPU and GPU kernels
 #[derive(Parser)]
@@ -78,6 +82,14 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             1
         }
     }
+}
+
+/// Like [`main`], inside another program such as an interpreter. `launcher` is the start of a command
+/// line that gets here again, for the workers of `--nodes`.
+#[cfg(feature = "cluster")]
+pub fn main_within(launcher: Vec<OsString>, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    worker::LAUNCHER.get_or_init(|| launcher);
+    main(arguments)
 }
 
 impl Command {

@@ -54,6 +54,11 @@ impl Run {
 }
 
 fn write_stats(path: &Path, stats: &Stats) -> Result<()> {
+    std::fs::write(path, stats_json(stats)).map_err(|error| Error::from(error).in_file(path))
+}
+
+/// What `--stats` writes.
+pub fn stats_json(stats: &Stats) -> String {
     let operators = stats.operators.iter();
     let report = json!({
         "load_seconds": stats.load_seconds,
@@ -67,5 +72,5 @@ fn write_stats(path: &Path, stats: &Stats) -> Result<()> {
             json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
         })),
     });
-    std::fs::write(path, format!("{report:#}\n")).map_err(|error| Error::from(error).in_file(path))
+    format!("{report:#}\n")
 }

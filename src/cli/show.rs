@@ -26,7 +26,8 @@ pub fn tables(tables: &[Table], limit: Option<usize>) -> Result<()> {
     Ok(())
 }
 
-fn preview(table: &Table, limit: usize) -> Result<String> {
+/// The first `limit` rows, aligned under their header, and then a line that counts them all.
+pub fn preview(table: &Table, limit: usize) -> Result<String> {
     let mut grid = comfy_table::Table::new();
     grid.load_style(presets::NOTHING).set_header(table.columns().iter().map(cell));
     for row in table.head(limit).rows::<Vec<Value>>()? {
@@ -49,14 +50,15 @@ pub fn size(table: &Table) -> String {
     format!("{}: {}", table.name(), counted(table.len() as u64, "row", "rows"))
 }
 
-/// On one line, and escaped before its width is measured.
-fn cell(value: impl ToString) -> String {
+/// A value in a preview: cut short, on one line, and escaped before its width is measured.
+pub fn cell(value: impl ToString) -> String {
     let text = value.to_string();
     let start: String = text.chars().take(PREVIEW_CELL_CHARACTERS).collect();
     let shown = printable(&start).replace('\n', "\\n").replace('\t', "\\t");
     if text.chars().count() > PREVIEW_CELL_CHARACTERS { shown + "…" } else { shown }
 }
 
+/// The size and kind of a graph, in a line.
 pub fn graph(graph: &GraphInfo) -> String {
     let direction = if graph.directed { "directed" } else { "undirected" };
     let weights = if graph.weighted { "weighted" } else { "unweighted" };

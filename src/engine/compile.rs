@@ -8,7 +8,7 @@ use super::program::{Request, Wanted};
 use super::script::Script;
 use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
-use crate::error::{Result, Source};
+use crate::error::{Error, Result, Source};
 use crate::optimize;
 use crate::plan::Plan;
 use crate::rules::{self, Catalog};
@@ -52,6 +52,19 @@ impl Compiled {
             keys.iter().try_for_each(|key| table::position(&table.name, &columns, &key.column).map(drop))
         };
         shown.into_iter().try_for_each(check)
+    }
+
+    /// Refuses a name that is no parameter of the program, as a misspelt one would leave a default in force.
+    pub fn require_parameters<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let known = self.parameters();
+        let Some(name) = names.into_iter().find(|name| !known.iter().any(|known| known == name)) else {
+            return Ok(());
+        };
+        let help = match known[..] {
+            [] => "it has no parameters".to_owned(),
+            _ => format!("its parameters are {}", known.join(", ")),
+        };
+        Err(Error::program(format!("the program has no parameter `{name}`")).with_help(help))
     }
 
     /// The names of the parameters that the program has.

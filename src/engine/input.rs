@@ -1,16 +1,16 @@
 //! Rows that come from outside a program.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::error::{Error, Result};
-use crate::formats::{self, ReadOptions, Repeats};
-use crate::kernel::eval;
+use crate::error::Result;
+use crate::formats::{self, Frame, Graph, ReadOptions, Repeats};
 use crate::monitor::Monitor;
-use crate::plan::{Expr, Function};
 use crate::rules;
-use crate::storage::{Batch, Column, Series, Type};
+use crate::storage::{Batch, Series, Type};
 
-/// Rows for a declared table: from a path, or from a [`Series`] for each column.
+/// Rows for a declared table: from a path, a [`Series`] for each column, a [`Frame`] or a [`Graph`].
 ///
 /// Unless the table is a `multiset`, equal rows are merged. A program that sums or averages
 /// such a table is then refused, until [`with_repeats`](Self::with_repeats) says what is meant.
@@ -20,16 +20,22 @@ pub struct Input {
     options: ReadOptions,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Rows {
     File(PathBuf),
-    Columns(Vec<Series>),
+    Frame(Arc<dyn Frame>),
+    Edges(Graph),
 }
 
 impl Input {
     /// The rows of a text or Parquet file.
     pub fn file(path: impl Into<PathBuf>, options: ReadOptions) -> Self {
         Self { rows: Rows::File(path.into()), options }
+    }
+
+    /// The rows of a table in memory.
+    pub fn frame(frame: impl Frame + 'static) -> Self {
+        Self { rows: Rows::Frame(Arc::new(frame)), options: ReadOptions::default() }
     }
 
     /// Whether equal rows are one row, or each counts as in a `multiset`.
@@ -57,19 +63,8 @@ impl Input {
 
     /// A bag of rows in their own types, and the names of its columns. A file has a header.
     pub(super) fn read_inferred(&self, table: &str, monitor: &Monitor) -> Result<(Vec<String>, Batch)> {
-        match &self.rows {
-            Rows::File(path) => {
-                let options =
-                    ReadOptions { header: self.options.header.or(Some(true)), ..self.options.clone() };
-                formats::read_table(path, &[], None, &options, monitor)
-            }
-            Rows::Columns(columns) => {
-                let names: Vec<String> =
-                    (0..columns.len()).map(|column| format!("_COLUMN{column}_")).collect();
-                let types: Vec<Type> = columns.iter().map(|series| series.0.ty()).collect();
-                self.read_as(table, &names, &types, monitor).map(|rows| (names, rows))
-            }
-        }
+        let options = ReadOptions { header: self.options.header.or(Some(true)), ..self.options.clone() };
+        self.rows.read(table, &[], None, &options, monitor)
     }
 
     pub(super) fn read_as(
@@ -79,46 +74,42 @@ impl Input {
         types: &[Type],
         monitor: &Monitor,
     ) -> Result<Batch> {
-        let columns = match &self.rows {
-            Rows::File(path) => {
-                return Ok(formats::read_table(path, names, Some(types), &self.options, monitor)?.1);
-            }
-            Rows::Columns(columns) => columns,
-        };
-        if columns.len() != types.len() {
-            return Err(Error::data(format!("{table} has {} columns, not {}", types.len(), columns.len())));
-        }
-        if let Some([a, b]) = columns.array_windows().find(|[a, b]| a.len() != b.len()) {
-            return Err(Error::data(format!(
-                "the columns for {table} have {} and {} rows",
-                a.len(),
-                b.len()
-            )));
-        }
-        let convert = |((series, ty), name): ((&Series, &Type), &String)| {
-            convert(&series.0, ty)
-                .map_err(|error| Error::data(format!("column `{name}` of {table}: {}", error.message())))
-        };
-        Ok(Batch::new(columns.iter().zip(types).zip(names).map(convert).collect::<Result<_>>()?))
+        Ok(self.rows.read(table, names, Some(types), &self.options, monitor)?.1)
     }
 }
 
-/// Floats round, as they do when read from text. Integers must be exact.
-fn convert(column: &Column, to: &Type) -> Result<Column> {
-    let from = column.ty();
-    let function = match innermost(&from, to) {
-        _ if column.len() == 0 => return Ok(Column::empty(to)),
-        _ if from == *to => return Ok(column.clone()),
-        (from, to) if from.is_number() && to.is_float() => Function::Cast,
-        (from, to) if from.is_number() && to.is_integer() => Function::CastExactly,
-        _ => return Err(Error::data(format!("the values are of type {from}, not {to}"))),
-    };
-    let cast = Expr::call(function, vec![Expr::Variable(0, from)], to.clone(), None);
-    eval::evaluate(&cast, std::slice::from_ref(column), column.len())
+impl Rows {
+    fn read(
+        &self,
+        table: &str,
+        names: &[String],
+        types: Option<&[Type]>,
+        options: &ReadOptions,
+        monitor: &Monitor,
+    ) -> Result<(Vec<String>, Batch)> {
+        match self {
+            Self::File(path) => formats::read_table(path, names, types, options, monitor),
+            Self::Frame(frame) => formats::read_frame(&**frame, table, names, types, monitor),
+            Self::Edges(graph) => formats::list_edges(graph, types, monitor),
+        }
+    }
 }
 
-fn innermost<'a>(a: &'a Type, b: &'a Type) -> (&'a Type, &'a Type) {
-    if let (Type::List(a), Type::List(b)) = (a, b) { innermost(a, b) } else { (a, b) }
+impl fmt::Debug for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.fmt(f),
+            Self::Frame(frame) => write!(f, "a frame of {} columns", frame.width()),
+            Self::Edges(graph) => graph.fmt(f),
+        }
+    }
+}
+
+/// Its edges, an undirected one both ways, for a table of two or three columns.
+impl From<Graph> for Input {
+    fn from(graph: Graph) -> Self {
+        Self { rows: Rows::Edges(graph), options: ReadOptions::default() }
+    }
 }
 
 impl From<&Path> for Input {
@@ -141,7 +132,7 @@ impl From<&str> for Input {
 
 impl From<Vec<Series>> for Input {
     fn from(columns: Vec<Series>) -> Self {
-        Self { rows: Rows::Columns(columns), options: ReadOptions::default() }
+        Self::frame(columns)
     }
 }
 

@@ -34,11 +34,11 @@ pub use worker::Worker;
 
 use crate::error::{Error, Result};
 use crate::exec::Relation;
-use crate::formats::{Graph, ReadOptions};
+use crate::formats::{Frame, Graph, ReadOptions};
 use crate::monitor::Monitor;
 use crate::myrial;
 use crate::plan::{NamedFunction, UserFunction};
-use crate::rules::{Argument, Arguments, Catalog};
+use crate::rules::{self, Argument, Arguments, Catalog};
 use crate::storage::{self, Value};
 use compile::PlanCache;
 use hardware::Hardware;
@@ -136,9 +136,24 @@ impl Engine {
 
     /// Reads a graph with this engine's threads, memory and monitor, and binds it.
     pub fn read_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
-        let (path, monitor) = (path.as_ref(), self.monitor());
-        let options = ReadOptions { memory: options.memory.or(self.hardware.memory), ..options.clone() };
+        let (path, options, monitor) = (path.as_ref(), self.within_memory(options), self.monitor());
         Ok(self.bind_graph(self.workers.run(|| Graph::read(path, &options, monitor))?))
+    }
+
+    /// Builds a graph as [`Graph::from_frame`] does, with this engine's threads, memory and monitor,
+    /// and binds it.
+    pub fn build_graph(
+        &mut self,
+        edges: &dyn Frame,
+        vertices: Option<&dyn Frame>,
+        options: &ReadOptions,
+    ) -> Result<&Graph> {
+        let (options, monitor) = (self.within_memory(options), self.monitor());
+        Ok(self.bind_graph(self.workers.run(|| Graph::from_frame(edges, vertices, &options, monitor))?))
+    }
+
+    fn within_memory(&self, options: &ReadOptions) -> ReadOptions {
+        ReadOptions { memory: options.memory.or(self.hardware.memory), ..options.clone() }
     }
 
     /// The bound graph.
@@ -162,7 +177,12 @@ impl Engine {
         self.arguments.remove(name);
     }
 
-    /// Lets rules call `$name(..)`.
+    /// Whether `$name` is one of the language's own functions or aggregates.
+    pub fn is_built_in(name: &str) -> bool {
+        rules::is_built_in(name)
+    }
+
+    /// Lets rules call `$name(..)`, unless that [is built in](Self::is_built_in).
     pub fn register(&mut self, name: &str, function: impl UserFunction + 'static) {
         self.functions.insert(name.into(), NamedFunction::new(name, Arc::new(function)));
         self.plans = PlanCache::default();
@@ -205,7 +225,7 @@ impl Engine {
     }
 
     /// Runs `work` where its parallel loops use this engine's threads.
-    pub(crate) fn on_workers<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pub fn on_workers<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.check_graph()?;
         let outcome = self.workers.run(work);
         self.check_graph().and(outcome)

@@ -8,7 +8,8 @@ use crate::algorithms::{self, Algorithm};
 use crate::error::{ErrorKind, Result};
 use crate::formats::{Location, read_program};
 use crate::monitor::Monitor;
-use crate::{myrial, rules};
+use crate::myrial;
+use crate::rules::{self, Outline};
 
 /// A program to run.
 ///
@@ -95,6 +96,25 @@ impl Program {
             }
             _ => error,
         })
+    }
+
+    /// What [`find`](Self::find) finds, if this is one word or a line that ends in `.dl` or `.myl`.
+    /// Anything else is text in either language.
+    pub fn text_or_name(text: &str) -> Result<Self> {
+        let is_word = !text.contains(|it: char| it.is_whitespace() || matches!(it, '(' | ';'));
+        let is_file = !text.contains('\n') && [".dl", ".myl"].iter().any(|ending| text.ends_with(ending));
+        if is_file || is_word && !text.is_empty() { Self::find(text) } else { Ok(Self::detect(text)) }
+    }
+
+    /// Sets what errors call the text, such as the file that it is a part of.
+    pub fn named(mut self, name: &str) -> Self {
+        self.request.name = name.into();
+        self
+    }
+
+    /// The names that the text leaves to its caller. MyriaL leaves none.
+    pub fn outline(&self) -> Outline {
+        if self.is_myrial() { Outline::default() } else { rules::outline(&self.request.text) }
     }
 
     /// Adds rows to one of the program's tables before any rule runs, or gives MyriaL a

@@ -9,6 +9,7 @@ use super::{FromRow, SortKey};
 use crate::error::{Error, Result};
 use crate::exec::sort;
 use crate::kernel::eval::BATCH;
+use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Series, Type};
 use crate::{formats, rules};
 
@@ -62,6 +63,19 @@ impl Table {
     pub fn column(&self, name: &str) -> Result<Series> {
         let column = &self.rows.columns[self.position(name)?];
         self.workers.run(|| Ok(Series::of(column)))
+    }
+
+    /// Every column, as [`column`](Self::column) gives it.
+    pub fn to_columns(&self) -> Result<Vec<Series>> {
+        let decode = || Ok(self.rows.columns.iter().map(Series::of).collect());
+        let is_small = self.len() <= BATCH && !self.types().iter().any(|ty| matches!(ty, Type::List(_)));
+        if is_small { decode() } else { self.workers.run(decode) }
+    }
+
+    /// The same rows, which no longer need the engine's threads nor keep them alive. Work on them
+    /// starts as many of its own, and heeds `monitor`.
+    pub fn detached(&self, monitor: &Monitor) -> Self {
+        Self { workers: Arc::new(self.workers.another(monitor.clone())), ..self.clone() }
     }
 
     /// The rows as tuples, or as `Vec<Value>`. Fails if `R` cannot hold the columns' types exactly.

@@ -27,6 +27,11 @@ impl Workers {
         Self { threads, memory, pool: OnceLock::new(), monitor }
     }
 
+    /// As many threads, with as much memory, that are not these.
+    pub fn another(&self, monitor: Monitor) -> Self {
+        Self::new(self.threads, self.memory, monitor)
+    }
+
     pub fn monitor(&self) -> &Monitor {
         &self.monitor
     }

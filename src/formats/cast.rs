@@ -1,10 +1,11 @@
-//! Fitting the typed columns of a binary file to what a reader wants.
+//! Fitting the typed columns of a binary file or a frame to what a reader wants.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::text::plain_integer;
 use crate::error::{Error, Result};
-use crate::storage::{Buffer, Column, Strings, Type};
+use crate::storage::{Buffer, Column, Segments, Strings, Type};
 
 /// The column as type `ty`. No value changes, except that a `double` rounds to a `float`.
 pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
@@ -19,6 +20,10 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
     let same = |real: f64, integer: i64| real as i128 == i128::from(integer);
     Ok(match (column.decoded(), ty) {
         (column, _) if column.ty() == *ty => column,
+        (column, _) if column.len() == 0 => Column::empty(ty),
+        (Column::Bool(items), _) if ty.is_number() => {
+            cast(&Column::Int(items.iter().map(|&item| item.into()).collect()), ty)?
+        }
         (Column::Int(items), _) => cast(&Column::Long(items.iter().map(|&item| item.into()).collect()), ty)?,
         (Column::Float(items), _) => {
             cast(&Column::Double(items.iter().map(|&item| item.into()).collect()), ty)?
@@ -39,9 +44,26 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
                 |item: f64| Some(item as i64).filter(|&whole| item.fract() == 0.0 && same(item, whole));
             cast(&Column::Long(each(&items, ty, whole)?), ty)?
         }
-        (Column::List(lists, items), Type::List(item)) => Column::List(lists, Arc::new(cast(&items, item)?)),
+        (Column::List(lists, items), Type::List(item)) => {
+            let items = cast(&items.slice(lists.extent()), item)?;
+            Column::List(Segments::from_lengths(lists.ranges().map(|list| list.len())), Arc::new(items))
+        }
         (other, _) => return Err(Error::data(format!("a {} column cannot be read as {ty}", other.ty()))),
     })
+}
+
+/// In an input, NaN stands for a missing value.
+pub(super) fn refuse_nan(column: Column) -> Result<Column> {
+    match &column {
+        Column::List(lists, items) => refuse_nan(items.slice(lists.extent())).map(|_| column.clone()),
+        Column::Float(items) if items.iter().any(|item| item.is_nan()) => Err(nan()),
+        Column::Double(items) if items.iter().any(|item| item.is_nan()) => Err(nan()),
+        _ => Ok(column),
+    }
+}
+
+fn nan() -> Error {
+    Error::data("a value is NaN, and graphq has no nulls").with_help("drop such rows, or fill them in")
 }
 
 /// The column as vertex ids: integers if all are plainly spelled ones, as in a text file.
@@ -53,4 +75,23 @@ pub(super) fn to_ids(column: Column) -> Result<Column> {
         Column::Int(_) | Column::Long(_) => Ok(column),
         other => Err(Error::data(format!("vertex ids must be integers or text, not of type {}", other.ty()))),
     }
+}
+
+/// Converts `rows` rows at once. If that fails, halving them finds the first at fault, and the error
+/// gives its number, where that of the first row is `first_row`.
+pub(super) fn naming_row<T>(
+    first_row: usize,
+    rows: usize,
+    convert: impl Fn(Range<usize>) -> Result<T>,
+) -> Result<T> {
+    convert(0..rows).map_err(|error| {
+        let mut suspects = 0..rows;
+        while suspects.len() > 1 {
+            let middle = suspects.start.midpoint(suspects.end);
+            let is_early = convert(suspects.start..middle).is_err();
+            suspects = if is_early { suspects.start..middle } else { middle..suspects.end };
+        }
+        let row = first_row + suspects.start;
+        convert(suspects).err().map_or(error, |error| error.in_context(format_args!("row {row}")))
+    })
 }

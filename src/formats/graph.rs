@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::csr::Stamp;
 use super::load::{self, Loader};
 use super::{Location, ReadOptions, budget};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::monitor::Monitor;
 use crate::storage::{self, Column, Series, Type};
 
@@ -100,16 +100,8 @@ impl Graph {
         options: &ReadOptions,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let columns: Vec<_> =
-            [sources, targets].into_iter().chain(weights).map(|series| series.0.clone()).collect();
-        if columns.iter().any(|column| column.len() != sources.len()) {
-            return Err(Error::data("the sources, targets and weights must be equally many"));
-        }
-        budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
-            let mut loader = Loader::new(workspace, options, false, weights.is_some())?;
-            loader.add_columns(&columns)?;
-            loader.finish(None)
-        })
+        let columns: Vec<Series> = [sources, targets].into_iter().chain(weights).cloned().collect();
+        Self::from_frame(&columns, None, options, monitor)
     }
 
     /// The undirected graph of (source, target, weight) columns, keeping each pair's lightest edge.

@@ -1,5 +1,7 @@
 //! Files: readers, writers, the `.csr` format and graph generators.
 
+#[cfg(feature = "parquet")]
+mod arrow;
 mod budget;
 mod cast;
 mod columns;
@@ -7,6 +9,7 @@ mod convert;
 mod csr;
 mod delimited;
 mod ending;
+mod frame;
 mod generate;
 mod graph;
 mod graphs;
@@ -34,6 +37,8 @@ mod text;
 
 pub use convert::convert;
 pub(crate) use delimited::Delimited;
+pub use frame::Frame;
+pub(crate) use frame::read_frame;
 pub use generate::{Family, Generator};
 pub(crate) use generate::{Kronecker, check_scale};
 pub use graph::{Graph, GraphInfo};
@@ -42,4 +47,4 @@ pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::refuse_overwriting;
 pub(crate) use program::read_program;
 pub(crate) use store::Store;
-pub(crate) use table::{read_lines, read_table, write_table, write_tsv};
+pub(crate) use table::{list_edges, read_lines, read_table, write_table, write_tsv};

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{ReadOptions, read_table, write_table};
+use super::table::read_with_nan;
+use super::{ReadOptions, write_table};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::Batch;
@@ -36,7 +37,9 @@ impl Store<'_> {
 
     pub fn read(self, relation: &str, monitor: &Monitor) -> Result<Option<(Vec<String>, Batch)>> {
         let file = self.file_of(relation);
-        self.holds(&file)?.then(|| read_table(&file, &[], None, &ReadOptions::default(), monitor)).transpose()
+        self.holds(&file)?
+            .then(|| read_with_nan(&file, &[], None, &ReadOptions::default(), monitor))
+            .transpose()
     }
 
     /// Where a file system ignores letter case, another relation's file may answer to the name.

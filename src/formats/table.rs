@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::cast::cast;
+use super::cast::{cast, naming_row, refuse_nan};
 use super::columns::Wanted;
 use super::ending::{Compression, Ending};
 use super::graphs::{self, Listing};
@@ -23,6 +23,22 @@ use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, Value
 /// Reads the columns called `names`, or all if there are none, and gives their names and rows.
 /// Repeated rows stay. Without `types`, each column gets the narrowest that holds all its rows.
 pub(crate) fn read_table(
+    path: &Path,
+    names: &[String],
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    let (names, rows) = read_with_nan(path, names, types, options, monitor)?;
+    for (name, column) in names.iter().zip(&rows.columns) {
+        naming_row(0, rows.rows, |rows| refuse_nan(column.slice(rows)))
+            .map_err(|error| error.in_context(format_args!("column `{name}`")).in_file(name_of(path)))?;
+    }
+    Ok((names, rows))
+}
+
+/// The same, for what a program stored: there NaN is a value that it computed, not a missing one.
+pub(super) fn read_with_nan(
     path: &Path,
     names: &[String],
     types: Option<&[Type]>,
@@ -98,7 +114,16 @@ fn read_edges(
     let graph = budget::within(None, std::env::temp_dir(), monitor, |workspace| {
         load::read_source(source, name, &options, workspace)?.into_graph()
     })?;
-    let mut listing = Listing::new(&graph, false)?;
+    list_edges(&graph, types, monitor)
+}
+
+/// The names and rows of the table of a graph's edges, in `types` if given.
+pub(crate) fn list_edges(
+    graph: &Graph,
+    types: Option<&[Type]>,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    let mut listing = Listing::new(graph, false)?;
     match types.map(<[Type]>::len) {
         None => (),
         Some(columns @ (2 | 3)) => listing.weighted = columns == 3,

@@ -18,8 +18,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use check::is_built_in;
 pub(crate) use parameter::{Argument, Arguments, Parameters};
-pub(crate) use syntax::is_unfinished;
+pub use syntax::Outline;
+pub(crate) use syntax::{is_unfinished, outline};
 pub(crate) use table::{Input, Table};
 
 use crate::error::{Result, Source, Span};

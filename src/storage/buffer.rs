@@ -20,6 +20,12 @@ unsafe impl<T: Sync> Send for Buffer<T> {}
 unsafe impl<T: Sync> Sync for Buffer<T> {}
 
 impl<T> Buffer<T> {
+    /// The slice that `owner` lends, which is asked for once.
+    pub fn owned_by(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
+        let owner = Arc::new(owner);
+        Self { items: NonNull::from((*owner).as_ref()), owner }
+    }
+
     pub fn slice(&self, range: Range<usize>) -> Self {
         Self { items: NonNull::from(&self[range]), owner: self.owner.clone() }
     }
@@ -66,8 +72,7 @@ impl<T> Clone for Buffer<T> {
 
 impl<T: Send + Sync + 'static> From<Vec<T>> for Buffer<T> {
     fn from(items: Vec<T>) -> Self {
-        let owner = Arc::new(items);
-        Self { items: NonNull::from(owner.as_slice()), owner }
+        Self::owned_by(items)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Columns as callers see them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Column, Segments, Type, Value};
@@ -42,6 +43,18 @@ impl Series {
             )));
         }
         Ok(Self(Column::List(Segments::from_lengths(lengths.iter().copied()), Arc::new(items.0))))
+    }
+
+    /// The length of each list and all their items end to end, if the values are lists.
+    pub fn to_lists(&self) -> Result<(Vec<usize>, Self)> {
+        let Column::List(lists, items) = &self.0 else { return Err(self.is_not("lists")) };
+        Ok((lists.ranges().map(|list| list.len()).collect(), Self(items.slice(lists.extent()))))
+    }
+
+    /// Those of `rows` that there are.
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        let end = rows.end.min(self.len());
+        Self(self.0.slice(rows.start.min(end)..end))
     }
 
     /// The type of the values.

@@ -3,7 +3,10 @@
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::str::FromStr;
 use std::sync::Arc;
+
+use crate::error::Error;
 
 /// The type of a column. Numeric types are ordered from narrow to wide.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +60,21 @@ impl fmt::Display for Type {
             Self::String => "String",
             Self::Bytes => "bytes",
             Self::List(item) => return write!(f, "{item}[]"),
+        })
+    }
+}
+
+/// Reads what `Display` writes, less lists of lists.
+impl FromStr for Type {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let plain = [Self::Bool, Self::Int, Self::Long, Self::Float, Self::Double, Self::String, Self::Bytes];
+        let mut known = plain.iter().flat_map(|ty| [ty.clone(), ty.clone().list()]);
+        known.find(|ty| ty.to_string() == name).ok_or_else(|| {
+            let plain = plain.each_ref().map(Self::to_string).join(", ");
+            Error::program(format!("`{name}` is not a type"))
+                .with_help(format!("use {plain}, or a list like int[]"))
         })
     }
 }

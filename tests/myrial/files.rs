@@ -35,6 +35,15 @@ fn a_stored_relation_outlives_its_engine() {
 }
 
 #[test]
+fn a_nan_is_kept_in_the_store_but_refused_in_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    dumps(&mut engine_in(&folder), "x = [pow(-1, 0.5) as v]; store(x, N);").unwrap();
+    assert_eq!(dumps(&mut engine_in(&folder), "x = scan(N); dump(x);").unwrap(), "NaN");
+    let program = Program::from("T(double v).").with_input("T", folder.path().join("store/N.parquet"));
+    assert!(Engine::new().run(program).unwrap_err().message().contains("column `v`: row 0: a value is NaN"));
+}
+
+#[test]
 fn no_name_leads_out_of_the_store() {
     let folder = tempfile::tempdir().unwrap();
     let absolute = folder.path().join("outside").display().to_string();

@@ -92,9 +92,7 @@ impl Session {
     }
 
     fn explain(&mut self, what: &str) -> Result<()> {
-        let program =
-            if what.ends_with(['.', '}', ';']) { Program::detect(what) } else { Program::find(what)? };
-        let compiled = self.engine.compile(program)?;
+        let compiled = self.engine.compile(Program::text_or_name(what)?)?;
         print(self.engine.explain(&compiled, Format::Text)?.trim_end())
     }
 }

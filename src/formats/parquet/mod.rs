@@ -1,7 +1,5 @@
 //! Parquet files, through Arrow.
 
-mod arrays;
-
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -18,6 +16,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
+use super::arrow;
 use super::columns::Wanted;
 use super::load::BATCH_ROWS;
 use crate::error::{Error, Result};
@@ -59,7 +58,7 @@ impl Reader {
                     fields[at].data_type()
                 ))
             };
-            arrays::type_of(fields[at].data_type()).ok_or_else(lacking)
+            arrow::type_of(fields[at].data_type()).ok_or_else(lacking)
         };
         let metadata = builder.metadata().file_metadata();
         let mask = ProjectionMask::roots(builder.parquet_schema(), positions.iter().copied());
@@ -99,7 +98,7 @@ impl Reader {
             done += batch.num_rows() as u64;
             self.monitor.progress("reading", done.min(self.rows), self.rows);
             let column = |(&place, name)| {
-                arrays::to_column(batch.column(place))
+                arrow::to_column(batch.column(place))
                     .map_err(|error| error.in_context(format_args!("column `{name}`")))
             };
             self.places.iter().zip(&self.names).map(column).collect()
@@ -115,7 +114,7 @@ pub(super) fn write(
     parts: impl Iterator<Item = Result<Batch>>,
 ) -> Result<()> {
     let field =
-        |(name, ty)| Ok(Field::new(name, arrays::to_array(&Column::empty(ty))?.data_type().clone(), false));
+        |(name, ty)| Ok(Field::new(name, arrow::to_array(&Column::empty(ty))?.data_type().clone(), false));
     let schema = Arc::new(Schema::new(names.iter().zip(types).map(field).collect::<Result<Vec<_>>>()?));
     let marks = undirected.then(|| vec![KeyValue::new(UNDIRECTED.into(), "true".to_owned())]);
     let properties =
@@ -124,7 +123,7 @@ pub(super) fn write(
         ArrowWriter::try_new(sink, schema.clone(), Some(properties.build())).map_err(unwritable)?;
     for part in parts {
         let Batch { rows, columns } = part?;
-        let arrays = columns.iter().map(arrays::to_array).collect::<Result<_>>()?;
+        let arrays = columns.iter().map(arrow::to_array).collect::<Result<_>>()?;
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         let batch =
             RecordBatch::try_new_with_options(schema.clone(), arrays, &options).map_err(Error::internal)?;

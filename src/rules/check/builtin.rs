@@ -47,6 +47,14 @@ const USAGE: [&str; 34] = [
     "Math.pow(x, y)",
 ];
 
+/// The aggregates that a body cannot call.
+const HEAD_ONLY: [&str; 6] = ["inc", "avg", "count", "argmin", "add", "any"];
+
+/// Whether `$name` means something whatever is registered.
+pub(crate) fn is_built_in(name: &str) -> bool {
+    USAGE.into_iter().map(usage_name).chain(HEAD_ONLY).any(|known| known == name)
+}
+
 fn usage_name(usage: &str) -> &str {
     usage.split_once('(').map_or(usage, |(name, _)| name)
 }
@@ -272,9 +280,7 @@ impl Body<'_, '_> {
 
     fn unknown(&self, name: &Name) -> Error {
         let (message, help) = match &*name.text {
-            "inc" | "avg" | "count" | "argmin" | "add" | "any" => {
-                ("is an aggregate", "it belongs in a rule's head".into())
-            }
+            name if HEAD_ONLY.contains(&name) => ("is an aggregate", "it belongs in a rule's head".into()),
             "nextId" | "id" | "choice" | "Math.random" => {
                 ("is not supported", "a function must give the same result for the same arguments".into())
             }

@@ -10,6 +10,7 @@ mod order;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use builtin::is_built_in;
 pub(super) use head::{infer_accumulators, query, rule};
 
 use self::body::Body;

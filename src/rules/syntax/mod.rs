@@ -3,9 +3,12 @@
 pub(super) mod ast;
 mod declaration;
 mod expression;
+mod outline;
 mod statement;
 mod token;
 
+pub use outline::Outline;
+pub(crate) use outline::outline;
 pub(crate) use statement::is_unfinished;
 pub(super) use statement::parse;
 pub(super) use token::number;

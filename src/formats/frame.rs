@@ -1,0 +1,145 @@
+//! Columns in memory, which are chosen and checked as those of a file are.
+
+use super::cast::{cast, naming_row, refuse_nan};
+use super::columns::Wanted;
+use super::load::{Loader, batch_ranges};
+use super::{Graph, ReadOptions, budget};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column, Series, Type};
+
+/// A table in memory, such as a data frame, that gives its columns one at a time.
+///
+/// Only those that are needed are asked for, so the others may hold anything. Names pick columns as
+/// a file's header does. A frame with no column has no rows, and fits any table.
+pub trait Frame: Send + Sync {
+    /// One for each column, unless the columns go by position.
+    fn names(&self) -> Option<&[String]>;
+
+    /// The number of columns.
+    fn width(&self) -> usize;
+
+    /// The column at a position from 0.
+    fn column(&self, position: usize) -> Result<Series>;
+}
+
+impl Frame for Vec<Series> {
+    fn names(&self) -> Option<&[String]> {
+        None
+    }
+
+    fn width(&self) -> usize {
+        self.len()
+    }
+
+    fn column(&self, position: usize) -> Result<Series> {
+        self.get(position).cloned().ok_or_else(|| Error::data("there is no such column"))
+    }
+}
+
+impl Series {
+    /// The values as type `ty`. None may change, except that a `double` rounds to a `float`.
+    pub fn cast(&self, ty: &Type) -> Result<Self> {
+        cast(&self.0, ty).map(Self)
+    }
+}
+
+impl Graph {
+    /// The graph with an edge for each row of `edges`, and also the `vertices`, which need have none.
+    /// Of the options, those about the text of a file do not apply.
+    pub fn from_frame(
+        edges: &dyn Frame,
+        vertices: Option<&dyn Frame>,
+        options: &ReadOptions,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let roles = ["source", "target", "weight"].map(String::from);
+        let wanted = Wanted::edges(options.columns.as_deref())?;
+        let fit = |role, column: &Column| if role < 2 { as_ids(column) } else { Ok(column.clone()) };
+        let edges = read(edges, "the edges", wanted, &roles, fit, monitor)?.1;
+        let read_ids = |frame| {
+            read(frame, "the vertices", Wanted::Vertices, &["id".into()], |_, ids| as_ids(ids), monitor)
+        };
+        let vertices = vertices.map(read_ids).transpose()?.map(|(_, ids)| ids);
+        budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
+            let mut loader = Loader::new(workspace, options, false, edges.columns.len() == 3)?;
+            for ids in vertices.iter().flat_map(|vertices| &vertices.columns) {
+                batch_ranges(ids.len()).try_for_each(|rows| loader.builder.add_vertices(&ids.slice(rows)))?;
+            }
+            if edges.rows > 0 {
+                loader.add_columns(&edges.columns)?;
+            }
+            loader.finish(None)
+        })
+    }
+}
+
+/// A matrix with weights in it has made floats of its ids too.
+fn as_ids(column: &Column) -> Result<Column> {
+    if column.ty().is_float() { cast(column, &Type::Long) } else { Ok(column.clone()) }
+}
+
+/// Like [`read_table`](super::read_table), for the rows of `table`.
+pub(crate) fn read_frame(
+    frame: &dyn Frame,
+    table: &str,
+    names: &[String],
+    types: Option<&[Type]>,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    match types {
+        Some(types) if frame.width() == 0 => Ok((names.to_vec(), Batch::empty(types))),
+        Some(types) => {
+            read(frame, table, Wanted::Table(names), names, |at, it| cast(it, &types[at]), monitor)
+        }
+        None if frame.width() == 0 => Err(Error::data(format!("{table} has no columns"))),
+        None => read(frame, table, Wanted::Everything, &[], |_, column| Ok(column.clone()), monitor),
+    }
+}
+
+/// The wanted columns, each as `fit` makes it for its place among them, and their names.
+/// `roles` names them if the frame does not.
+fn read(
+    frame: &dyn Frame,
+    what: &str,
+    wanted: Wanted,
+    roles: &[String],
+    fit: impl Fn(usize, &Column) -> Result<Column>,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    let (mut names, mut columns) = (Vec::new(), Vec::new());
+    for (role, position) in choose(frame, what, wanted, monitor)?.into_iter().enumerate() {
+        monitor.check()?;
+        let name = frame.names().map_or(roles.get(role), |header| header.get(position));
+        let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
+        let checked = frame.column(position).and_then(|Series(column)| {
+            naming_row(0, column.len(), |rows| fit(role, &refuse_nan(column.slice(rows))?))
+        });
+        columns.push(checked.map_err(|error| error.in_context(format_args!("column `{name}` of {what}")))?);
+        names.push(name);
+    }
+    if let Some([a, b]) = columns.array_windows().find(|[a, b]| a.len() != b.len()) {
+        return Err(Error::data(format!("the columns for {what} have {} and {} rows", a.len(), b.len())));
+    }
+    Ok((names, Batch::new(columns)))
+}
+
+fn choose(frame: &dyn Frame, what: &str, wanted: Wanted, monitor: &Monitor) -> Result<Vec<usize>> {
+    let width = frame.width();
+    let refusal = match (frame.names(), wanted) {
+        _ if width == 0 => return Ok(Vec::new()),
+        (Some(header), _) => {
+            let positions = wanted.under_header(header)?;
+            if let Some(choice) = wanted.describe(Some(header), width, &positions) {
+                monitor.note(&format!("{what}: {choice}"));
+            }
+            return Ok(positions);
+        }
+        // Unlike in a file, a column too many is more often a table on its side than one to ignore.
+        (None, Wanted::Table(names)) if names.len() != width => format!("{what} has {} columns", names.len()),
+        (None, Wanted::Edges) if !matches!(width, 2 | 3) => "edges have 2 or 3 columns".into(),
+        (None, Wanted::Vertices) if width != 1 => "vertices have 1 column".into(),
+        (None, _) => return wanted.by_position(0, width),
+    };
+    Err(Error::data(format!("{refusal}, not {width}")))
+}

@@ -1,0 +1,53 @@
+//! What a host language must know of a text before it is compiled.
+
+use std::collections::BTreeSet;
+
+use logos::Logos;
+
+use super::token::Token;
+
+/// The names that a text leaves to its caller. It may still be a wrong program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outline {
+    /// Each `$name` that is neither called nor the counter of a loop.
+    pub parameters: Vec<String>,
+    /// Each `$name` that is called, built in or not.
+    pub functions: Vec<String>,
+    /// Whether the text is just an atom, such as `Path(1, d)`, rather than statements.
+    pub is_atom: bool,
+}
+
+pub(crate) fn outline(text: &str) -> Outline {
+    let tokens = Token::lexer(text).spanned().filter_map(|(token, bytes)| Some((token.ok()?, &text[bytes])));
+    let (kinds, words): (Vec<Token>, Vec<&str>) = tokens.unzip();
+    let (mut parameters, mut functions, mut counters) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for (at, kind) in kinds.iter().enumerate() {
+        match (kind, &words[at..]) {
+            (Token::Name, ["for", counter, "in", ..]) => counters.insert(*counter),
+            (Token::DollarName, ["$Math", _, "(", ..]) => continue,
+            (Token::DollarName, [name, "(", ..]) => functions.insert(&name[1..]),
+            (Token::DollarName, [name, ..]) => parameters.insert(&name[1..]),
+            _ => continue,
+        };
+    }
+    let is_statement = kinds.iter().any(|kind| matches!(kind, Token::If | Token::Query | Token::Dot));
+    Outline {
+        parameters: parameters.difference(&counters).map(|&name| name.to_owned()).collect(),
+        functions: functions.into_iter().map(str::to_owned).collect(),
+        is_atom: !is_statement && matches!(words[..], [_, "(" | "[", .., ")"]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_the_caller_can_give_is_listed() {
+        let found = outline(r#"for t in range($n) { T($t, "$a") :- x = $f($Math.abs($b)). } // $c"#);
+        assert_eq!((found.parameters, found.functions), (vec!["b".into(), "n".into()], vec!["f".into()]));
+        let atoms = ["T(1, \":-\") // .", "T[a](b)", "T(1).", "T(a) :- U(a)", "?- T(a)"];
+        assert_eq!(atoms.map(|text| outline(text).is_atom), [true, true, false, false, false]);
+    }
+}
