@@ -1,0 +1,131 @@
+"""Graphs."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+
+from . import _native
+from ._errors import DataError, UsageError
+from ._frames import Frame, frame_of, is_sparse
+from ._jobs import finish
+from ._networkx import edges_and_vertices, is_networkx
+
+Path: TypeAlias = str | PathLike[str]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The command's flags of the same names. All but `repeats` are about text files."""
+
+    repeats: Literal["merge", "sum"] | None
+    header: bool | None
+    separator: str | None
+    decimal: Literal["point", "comma"] | None
+
+
+def checked(options: ReadOptions) -> ReadOptions:
+    """A misspelt keyword would otherwise leave a default in force."""
+    for keyword in options.keys() - ReadOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {keyword!r}")
+    return {"repeats": None, **options}
+
+
+class Graph:
+    """An immutable graph, which any number of engines and threads can share.
+
+    `edges` is the path of a graph file, a networkx graph, a SciPy sparse adjacency matrix, or any
+    table that `Engine.load` takes, with a source, a target and perhaps a weight in each row.
+
+    Args:
+        vertices: More ids, as a path or a column, so that vertices without edges are kept.
+        undirected: Each edge goes both ways.
+        columns: The source, target and perhaps weight, by name or by position from 0.
+        weight: The attribute of a networkx graph's edges to read, or `None` for no weights.
+        format: That of a file whose name and first lines do not show it.
+        threads: How many build the graph. By default, one for each core.
+        memory: What building it may use, in bytes or like `"8G"`. The rest spills to disk.
+    """
+
+    def __init__(
+        self,
+        edges: object,
+        *,
+        vertices: object = None,
+        undirected: bool = False,
+        columns: Sequence[str | int] | None = None,
+        weight: str | None = "weight",
+        format: Literal["edges", "mtx", "dimacs", "metis"] | None = None,
+        threads: int | None = None,
+        memory: int | str | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> None:
+        self._settings = {"threads": threads, "memory": None if memory is None else str(memory)}
+        reading: dict[str, object] = {**checked(options), "undirected": undirected, "format": format}
+        if isinstance(vertices, str | PathLike):
+            reading["vertices"], vertices = vertices, None
+        if weight != "weight" and not is_networkx(edges):
+            raise UsageError("`weight` is for networkx graphs; choose a table's with `columns`")
+        if isinstance(edges, str | PathLike):
+            if vertices is not None:
+                raise UsageError("if the edges are in a file, the vertices must be too")
+            reading["columns"] = _selectors(columns, [])
+            self._native: _native.Graph = finish(_native.Graph.read(edges, reading, self._settings))
+            return
+        frame, own_vertices = _frames_of(edges, weight)
+        if own_vertices and vertices is not None:
+            raise UsageError(f"a {type(edges).__name__} already says what its vertices are")
+        listed = own_vertices if vertices is None else frame_of(vertices)
+        reading["columns"] = _selectors(columns, frame.names or [])
+        reading["undirected"] = undirected or (is_networkx(edges) and not _is_directed(edges))
+        job = _native.Graph.build(frame.header, listed.header if listed else None, reading, self._settings)
+        self._native = finish(job, {"edges": frame, "vertices": listed or frame})
+
+    @classmethod
+    def from_edges(cls, sources: object, targets: object, weights: object = None, **options: Any) -> Self:
+        """The graph of the edges from `sources[i]` to `targets[i]`. The options are `Graph`'s."""
+        weighted = {} if weights is None else {"weight": weights}
+        return cls({"source": sources, "target": targets, **weighted}, **options)
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """What `graphq info --json` prints: `vertices`, `edges`, `directed`, `weighted` and more."""
+        import json
+
+        return dict(json.loads(self._native.info()))
+
+    def save(self, path: Path) -> None:
+        """Writes the format that the path's ending names. A `.csr` file opens again at once."""
+        finish(self._native.save(path, self._settings))
+
+    def __repr__(self) -> str:
+        return f"<graphq.Graph: {self._native.summary()}>"
+
+
+def _is_directed(graph: Any) -> bool:
+    return bool(graph.is_directed())
+
+
+def _frames_of(source: Any, weight: str | None) -> tuple[Frame, Frame | None]:
+    """The edges, and the vertices if the source has a list of them."""
+    if is_networkx(source):
+        return edges_and_vertices(source, weight)
+    edges = frame_of(source)
+    if not is_sparse(source):
+        return edges, None
+    import numpy
+
+    rows, columns = source.shape
+    if rows != columns:
+        raise DataError(f"an adjacency matrix is square, not {rows} by {columns}")
+    return edges, Frame.of_columns([numpy.arange(rows)])
+
+
+def _selectors(columns: Sequence[str | int] | None, names: list[str]) -> list[str] | None:
+    """The library counts from 1, and would take a name such as `"2"` for a position."""
+    if isinstance(columns, str):
+        raise UsageError("`columns` is a sequence, with an item for each column")
+    if columns is None:
+        return None
+    chosen = [
+        names.index(column) if isinstance(column, str) and column in names else column for column in columns
+    ]
+    return [column if isinstance(column, str) else str(column + 1) for column in chosen]

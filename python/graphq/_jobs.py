@@ -1,0 +1,45 @@
+"""Waiting for the engine, and doing meanwhile what it needs of Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from ._columns import readable
+from ._frames import Frame
+from ._functions import Function
+from ._native import Job
+
+_Result = TypeVar("_Result")
+
+
+def finish(
+    job: Job[_Result], frames: Mapping[str, Frame] = {}, functions: Mapping[str, Function] = {}
+) -> _Result:
+    """Serves a job until it ends. Ctrl-C stops it, and so does any other `BaseException`."""
+    try:
+        while request := job.next_request():
+            try:
+                match request:
+                    case ("note", text):
+                        note(text)
+                    case ("column", name, position):
+                        job.reply([readable(frames[name].column(position))])
+                    case ("call", name, arguments, rows):
+                        job.reply(functions[name].call(arguments, rows))
+                    case ("fold", name, groups):
+                        job.reply([functions[name].fold(groups)])
+            except Exception as error:
+                # The engine may have called ahead of a guard, and then it goes on without the result.
+                job.fail(error)
+    except BaseException:
+        job.cancel()
+        raise
+    return job.result()
+
+
+def note(text: str) -> None:
+    # Most runs have nothing to say, and `logging` is slow to import.
+    import logging
+
+    logging.getLogger("graphq").warning("%s", text)

@@ -1,0 +1,42 @@
+"""A networkx graph as frames."""
+
+from numbers import Integral
+from typing import Any
+
+from ._columns import is_a
+from ._errors import DataError, UsageError
+from ._frames import Frame
+from ._jobs import note
+
+_LONGS = range(-(2**63), 2**63)
+
+
+def is_networkx(source: object) -> bool:
+    return is_a(source, "networkx", "Graph")
+
+
+def edges_and_vertices(graph: Any, weight: str | None) -> tuple[Frame, Frame]:
+    """As in networkx, an edge without the attribute `weight` weighs 1."""
+    ids, edges = _ids(list(graph)), list(graph.edges(data=True))
+    columns = {"source": [ids[edge[0]] for edge in edges], "target": [ids[edge[1]] for edge in edges]}
+    if any(weight in attributes for _, _, attributes in edges):
+        columns["weight"] = [attributes.get(weight, 1) for _, _, attributes in edges]
+    elif edges and weight not in (None, "weight"):
+        raise UsageError(f"no edge has the attribute {weight!r}")
+    return Frame.of_columns(list(columns.values()), columns), Frame.of_columns([list(ids.values())])
+
+
+def _ids(nodes: list[Any]) -> dict[Any, Any]:
+    """Ids are all integers or all strings, so any other labels are spelled."""
+    if all(isinstance(node, Integral) and int(node) in _LONGS for node in nodes):
+        return {node: int(node) for node in nodes}
+    labels: dict[str, Any] = {}
+    for node in nodes:
+        if (other := labels.setdefault(str(node), node)) is not node:
+            raise DataError(
+                f"the nodes {other!r} and {node!r} would both have the id {str(node)!r}; "
+                "relabel them, as `networkx.convert_node_labels_to_integers` does"
+            )
+    if not all(isinstance(node, str) for node in nodes):
+        note("the nodes are not all integers or all strings, so each has the id `str(node)`")
+    return {node: label for label, node in labels.items()}

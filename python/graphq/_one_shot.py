@@ -1,0 +1,55 @@
+"""One program, on an engine of its own."""
+
+from collections.abc import Mapping
+
+from . import _native
+from ._engine import Backend, Call, Engine, Format
+from ._errors import ProgramError
+from ._graph import Path
+from ._table import Table
+
+
+def run(
+    program: Path,
+    /,
+    graph: object = None,
+    *,
+    inputs: Mapping[str, object] | None = None,
+    backend: Backend = "auto",
+    threads: int | None = None,
+    **parameters: object,
+) -> Table:
+    """Runs a program, and gives its last query or dump, or else its last rule's or only stored table.
+
+    Args:
+        program: The name of a bundled program, a `.dl` or `.myl` file, or text in either language.
+        graph: A `Graph`, or what makes one.
+        inputs: Rows for the program's tables, each as `Engine.load` takes them.
+        parameters: The value of each `$name`, or a function with `@returns`.
+    """
+    engine = Engine(graph, backend=backend, threads=threads)
+    result = engine._result(Call(program, parameters, inputs, only_result=True))
+    if result is not None:
+        return result
+    if len(engine.tables) != 1:
+        raise ProgramError("the program gives no single table; run it on an `Engine`, which keeps them all")
+    return engine.table(engine.tables[0])
+
+
+def explain(
+    program: Path,
+    /,
+    graph: object = None,
+    *,
+    format: Format = "text",
+    inputs: Mapping[str, object] | None = None,
+    backend: Backend = "auto",
+    **parameters: object,
+) -> str:
+    """The plan of a program, with the kernel, method and back end of each step."""
+    return Engine(graph, backend=backend).explain(program, format=format, inputs=inputs, **parameters)
+
+
+def algorithms() -> dict[str, str]:
+    """The rules of each bundled program, by its name."""
+    return dict(_native.algorithms())

@@ -1,0 +1,73 @@
+//! The library's traits, for functions and frames that stay in Python and are known here by name.
+
+use graphq::{Error, ErrorKind, Frame, Result, Series, Signature, Type, UserFunction};
+
+use crate::data::{Data, Memory};
+use crate::error::bad_data;
+use crate::job::{Caller, Request};
+use crate::series;
+
+pub struct PythonFunction {
+    pub caller: Caller,
+    pub name: String,
+    pub signature: Signature,
+    /// Whether Python can fold a group by itself, which spares a request for each value.
+    pub folds: bool,
+}
+
+impl PythonFunction {
+    fn ask(&self, request: Request) -> Result<Vec<Series>> {
+        let shaped = |ty: &Type| if self.signature.generator { ty.clone().list() } else { ty.clone() };
+        let misfit = |error: Error| {
+            let message = format!("the result of ${}: {}", self.name, error.message());
+            Error::new(ErrorKind::Evaluation, message)
+        };
+        let typed = |(data, ty): (Data, &Type)| data.into_series(false)?.cast(&shaped(ty));
+        let results = self.caller.ask(request)?.into_iter().zip(&self.signature.results);
+        results.map(typed).collect::<Result<_>>().map_err(misfit)
+    }
+}
+
+impl UserFunction for PythonFunction {
+    fn signature(&self) -> Signature {
+        self.signature.clone()
+    }
+
+    fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>> {
+        let arguments = arguments.iter().cloned().map(series::Series).collect();
+        self.ask(Request::Call { function: self.name.clone(), arguments, rows })
+    }
+
+    fn fold(&self, groups: &Series) -> Result<Option<Series>> {
+        if !self.folds {
+            return Ok(None);
+        }
+        let groups = series::Series(groups.clone());
+        Ok(self.ask(Request::Fold { function: self.name.clone(), groups })?.pop())
+    }
+}
+
+/// The names of a frame's columns, if it has any, and their number.
+pub type Header = (Option<Vec<String>>, usize);
+
+pub struct PythonFrame {
+    pub caller: Caller,
+    pub name: String,
+    pub header: Header,
+    pub memory: Memory,
+}
+
+impl Frame for PythonFrame {
+    fn names(&self) -> Option<&[String]> {
+        self.header.0.as_deref()
+    }
+
+    fn width(&self) -> usize {
+        self.header.1
+    }
+
+    fn column(&self, position: usize) -> Result<Series> {
+        let request = Request::Column { frame: self.name.clone(), position, memory: self.memory };
+        self.caller.ask(request)?.pop().ok_or_else(|| bad_data("it is missing"))?.into_series(true)
+    }
+}

@@ -1,0 +1,111 @@
+//! Keyword arguments, which arrive as dictionaries, as the library's options.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use graphq::{Cluster, ClusterKey, Monitor, Options, ReadOptions, cli};
+use pyo3::prelude::*;
+
+use crate::error::{misuse, raise};
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Settings {
+    #[pyo3(default)]
+    backend: Option<String>,
+    threads: Option<i64>,
+    memory: Option<String>,
+    #[pyo3(default = true)]
+    specialize: bool,
+    #[pyo3(default)]
+    store: Option<PathBuf>,
+    #[pyo3(default)]
+    nodes: Option<i64>,
+    /// How to start a local node.
+    #[pyo3(default)]
+    command: Vec<OsString>,
+    #[pyo3(default)]
+    cluster: Option<Vec<String>>,
+    #[pyo3(default)]
+    key: Option<String>,
+}
+
+impl Settings {
+    pub fn options(self, monitor: Monitor) -> PyResult<Options> {
+        let cluster = match (count("nodes", self.nodes)?, self.cluster) {
+            (Some(_), Some(_)) => return Err(misuse("give `nodes` or `cluster`, not both")),
+            (Some(nodes), None) => Some(Cluster::Local { nodes, command: self.command }),
+            (None, Some(addresses)) => {
+                let key = self.key.map_or_else(ClusterKey::from_environment, ClusterKey::new);
+                Some(Cluster::Remote { addresses, key: key.map_err(raise)? })
+            }
+            (None, None) => None,
+        };
+        let memory = self.memory.as_deref().map(cli::parse_size).transpose();
+        Ok(Options {
+            backend: choice("backend", self.backend)?.unwrap_or_default(),
+            threads: count("threads", self.threads)?,
+            memory: memory.map_err(|advice| misuse(format!("`memory`: {advice}")))?,
+            specialize: self.specialize,
+            store: self.store,
+            monitor,
+            cluster,
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Reading {
+    #[pyo3(default)]
+    header: Option<bool>,
+    #[pyo3(default)]
+    separator: Option<char>,
+    #[pyo3(default)]
+    decimal: Option<String>,
+    repeats: Option<String>,
+    #[pyo3(default)]
+    undirected: bool,
+    #[pyo3(default)]
+    vertices: Option<PathBuf>,
+    #[pyo3(default)]
+    columns: Option<Vec<String>>,
+    #[pyo3(default)]
+    format: Option<String>,
+}
+
+impl Reading {
+    pub fn options(self) -> PyResult<ReadOptions> {
+        Ok(ReadOptions {
+            header: self.header,
+            separator: self.separator,
+            decimal: choice("decimal", self.decimal)?,
+            repeats: choice("repeats", self.repeats)?,
+            undirected: self.undirected,
+            vertices: self.vertices,
+            columns: self.columns,
+            format: choice("format", self.format)?,
+            ..ReadOptions::default()
+        })
+    }
+}
+
+/// A word that the flag of the same name takes.
+fn choice<T: ValueEnum>(keyword: &str, word: Option<String>) -> PyResult<Option<T>> {
+    let refuse = |word: &str| {
+        let known = T::value_variants().iter().filter_map(T::to_possible_value);
+        let known: Vec<String> = known.map(|value| format!("{:?}", value.get_name())).collect();
+        misuse(format!("`{keyword}` is one of {}, not {word:?}", known.join(", ")))
+    };
+    word.map(|word| T::from_str(&word, false).map_err(|_| refuse(&word))).transpose()
+}
+
+fn count(keyword: &str, number: Option<i64>) -> PyResult<Option<NonZeroUsize>> {
+    let positive = |number: i64| {
+        let count = usize::try_from(number).ok().and_then(NonZeroUsize::new);
+        count.ok_or_else(|| misuse(format!("`{keyword}` must be at least 1, not {number}")))
+    };
+    number.map(positive).transpose()
+}
