@@ -6,6 +6,7 @@ pub mod bench;
 pub mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
+pub mod collections;
 mod cpu;
 mod engine;
 mod error;
@@ -30,7 +31,8 @@ pub use cluster::{Cluster, ClusterKey};
 #[cfg(feature = "cluster")]
 pub use engine::Worker;
 pub use engine::{
-    Backend, Compiled, Engine, FromRow, FromValue, Input, Options, Program, Report, SortKey, Stats, Table,
+    Backend, Compiled, Engine, ExplainOptions, FromRow, FromValue, Input, Options, Prepared, Program, Report,
+    SortKey, Stats, Table,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
@@ -49,3 +51,7 @@ pub use terminal::printable;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/collections.md")]
+struct CollectionsGuide;

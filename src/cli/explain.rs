@@ -1,12 +1,12 @@
 //! `graphq explain`.
 
-use crate::{Engine, Format, Monitor, Result};
+use crate::{ExplainOptions, Format, Monitor, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::job::{Job, Prepared};
 use super::print;
 
-/// Show a program's plan, with the kernel, method and back end of each step
+/// Show a program's plan in stages, with the kernel, method and back end of each step
 #[derive(clap::Args)]
 pub struct Explain {
     /// `dot` is for Graphviz
@@ -15,6 +15,9 @@ pub struct Explain {
     /// Also show the shader of each kernel that may run on a GPU
     #[arg(long)]
     wgsl: bool,
+    /// Also list each rewrite that fired
+    #[arg(long)]
+    rewrites: bool,
     #[command(flatten)]
     job: Job,
 }
@@ -22,8 +25,8 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Prepared { engine, compiled, .. } = self.job.prepare(monitor)?;
-        let explain = if self.wgsl { Engine::explain_with_wgsl } else { Engine::explain };
-        print(explain(&engine, &compiled, self.format)?.trim_end())
+        let options = ExplainOptions { format: self.format, wgsl: self.wgsl, rewrites: self.rewrites };
+        print(engine.explain(&compiled, options)?.trim_end())
     }
 }
 

@@ -9,7 +9,7 @@ use super::script::Script;
 use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
 use crate::error::{Error, Result, Source};
-use crate::optimize;
+use crate::optimize::{self, Log};
 use crate::plan::Plan;
 use crate::rules::{self, Catalog};
 
@@ -78,6 +78,7 @@ pub(super) struct Plans {
     /// Less the tables and queries that are not wanted, and with the plans of the rest optimized.
     pub program: rules::Compiled,
     pub script: Option<Script>,
+    pub rewrites: Vec<String>,
 }
 
 /// What plans were compiled from.
@@ -152,8 +153,8 @@ impl Engine {
             self.keep_wanted(&mut program, &basis.request)?;
             (program, None)
         };
-        self.optimize(&mut program);
-        Ok(Plans { basis, program, script })
+        let rewrites = self.optimize(&mut program);
+        Ok(Plans { basis, program, script, rewrites })
     }
 
     fn translate_rules(&self, Basis { request, loads, catalog, .. }: &Basis) -> Result<rules::Compiled> {
@@ -194,16 +195,20 @@ impl Engine {
         Ok(())
     }
 
-    fn optimize(&self, program: &mut rules::Compiled) {
+    fn optimize(&self, program: &mut rules::Compiled) -> Vec<String> {
         let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
         let roots: Vec<&mut Plan> =
             tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();
         let plain: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
+        let (optimized, rewrites) = self.rewrite(&plain);
+        roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
+        rewrites
+    }
+
+    /// An optimized plan for each of `roots`, and the rewrites that fired.
+    pub(super) fn rewrite(&self, roots: &[Plan]) -> (Vec<Plan>, Vec<String>) {
         let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
-        for (root, optimized) in
-            roots.into_iter().zip(rewrite(&plain, self.matrix().map(|graph| &graph.facts)))
-        {
-            *root = optimized;
-        }
+        let log = Log::default();
+        (rewrite(roots, self.matrix().map(|graph| &graph.facts), &log), log.into_entries())
     }
 }

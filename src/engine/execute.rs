@@ -1,9 +1,11 @@
 //! Runs compiled plans. The engine changes only once all of them have succeeded.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::weights::sums_of_weights;
 use super::{Compiled, Engine, Program, Report, Stats, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Relation, Shape};
@@ -28,11 +30,7 @@ impl Engine {
             false => &self.compile(compiled.program.clone())?,
         };
         self.check_destinations(compiled, &[])?;
-        let Results { tables, merged, report } = self.on_workers(|| match self.compute(compiled) {
-            // A GPU that is lost with results on it takes no more work, so the CPU does it all again.
-            Err(error) if error.kind() == ErrorKind::Device => self.compute(compiled),
-            outcome => outcome,
-        })?;
+        let Results { tables, merged, report } = self.despite_a_lost_device(|| self.compute(compiled))?;
         let program = &compiled.plans.program;
         for name in &program.dropped {
             self.catalog.remove(name);
@@ -63,31 +61,24 @@ impl Engine {
         for table in &program.unfilled {
             self.monitor().note(&format!("{table} is empty: no graph, input or rule fills it"));
         }
-        let (loaded, copied_before) = (Instant::now(), self.hardware.copy_seconds());
+        let load_seconds = started.elapsed().as_secs_f64();
 
         let roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
         let tables = self.catalog.values().chain(program.tables.iter().map(|outcome| &outcome.table));
         let key_ranges = tables.filter_map(rules::Table::key_range).collect();
-        let exec::Outcome { relations: mut tables, operators, traffic } =
-            self.hardware.execute(&roots, key_ranges, &environment)?;
-        tables.iter().try_for_each(fetch)?;
+        let (mut tables, stats) = self.run_plans(&roots, key_ranges, &environment)?;
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, rows): (&rules::Query, &Relation)| {
             Table::new(&query.table, rows.batch()?, &self.workers)
         };
-        let copied = self.hardware.copy_seconds();
         let mut report = Report {
             answers: program.queries.iter().zip(&answers).map(answer).collect::<Result<_>>()?,
             last_table: program.last.as_deref().map(str::to_owned),
             stats: Stats {
-                load_seconds: (loaded - started).as_secs_f64(),
+                load_seconds,
                 compile_seconds: *seconds,
-                run_seconds: loaded.elapsed().as_secs_f64(),
-                upload_seconds: copied.0 - copied_before.0,
-                read_back_seconds: copied.1 - copied_before.1,
-                write_seconds: 0.0,
-                traffic,
-                operators,
+                run_seconds: started.elapsed().as_secs_f64() - load_seconds,
+                ..stats
             },
         };
         if let Some(script) = &plans.script {
@@ -101,6 +92,40 @@ impl Engine {
         Ok(Results { tables, merged, report })
     }
 
+    /// Runs `work` on this engine's threads. A GPU that is lost with results on it takes no more
+    /// work, so the CPU then does it all again.
+    pub(super) fn despite_a_lost_device<T: Send>(&self, work: impl Fn() -> Result<T> + Send) -> Result<T> {
+        self.on_workers(move || match work() {
+            Err(error) if error.kind() == ErrorKind::Device => work(),
+            outcome => outcome,
+        })
+    }
+
+    /// The value of each of `roots`, in host memory, and the statistics of just that.
+    pub(super) fn run_plans(
+        &self,
+        roots: &[Plan],
+        key_ranges: Vec<RangeInclusive<i64>>,
+        environment: &exec::Environment,
+    ) -> Result<(Vec<Relation>, Stats)> {
+        let (started, copied_before) = (Instant::now(), self.hardware.copy_seconds());
+        let exec::Outcome { relations, operators, traffic } =
+            self.hardware.execute(roots, key_ranges, environment)?;
+        relations.iter().try_for_each(fetch)?;
+        let copied = self.hardware.copy_seconds();
+        let stats = Stats {
+            load_seconds: 0.0,
+            compile_seconds: 0.0,
+            run_seconds: started.elapsed().as_secs_f64(),
+            upload_seconds: copied.0 - copied_before.0,
+            read_back_seconds: copied.1 - copied_before.1,
+            write_seconds: 0.0,
+            traffic,
+            operators,
+        };
+        Ok((relations, stats))
+    }
+
     /// The rows of a table of the catalog, in the columns that users see.
     pub(super) fn present(&self, table: &rules::Table) -> Result<Batch> {
         let plan = table.present(&table.stored_rows(self.matrix())?);
@@ -108,7 +133,7 @@ impl Engine {
         rows[0].batch()
     }
 
-    fn environment(&self, parameters: HashMap<Arc<str>, Value>) -> exec::Environment {
+    pub(super) fn environment(&self, parameters: HashMap<Arc<str>, Value>) -> exec::Environment {
         exec::Environment {
             graph: self.matrix().cloned(),
             tables: self.stored.clone(),
@@ -165,23 +190,38 @@ impl Engine {
         program: &rules::Compiled,
         merged: &HashSet<Arc<str>>,
     ) -> Result<()> {
-        const CHOICES: &str = "`--repeats sum` to count every repeat, or `--repeats merge` to count it once";
         for (input, span) in &program.summed {
-            let (what, help) = match input {
-                rules::Input::Graph if self.graph.as_ref().is_some_and(Graph::had_repeats) => {
-                    ("the graph", format!("read or convert the original file with {CHOICES}"))
-                }
+            match input {
+                rules::Input::Graph if self.graph_had_repeats() => return Err(sum_of_merged_edges().at(span)),
                 rules::Input::Loaded(table) if merged.contains(table) => {
-                    (&**table, format!("declare {table} as a `multiset`, or load it with {CHOICES}"))
+                    let remedy = format!("declare {table} as a `multiset`, or load it");
+                    return Err(sum_of_merged_rows(table, &remedy).at(span));
                 }
-                _ => continue,
-            };
-            let message =
-                format!("this adds up values of {what}, whose input had repeated rows that were merged");
-            return Err(Error::data(message).at(span).with_help(help));
+                _ => {}
+            }
         }
         Ok(())
     }
+
+    pub(super) fn refuse_sums_of_merged_weights(&self, roots: &[Plan]) -> Result<()> {
+        let is_refused = self.graph_had_repeats() && !sums_of_weights(roots).is_empty();
+        if is_refused { Err(sum_of_merged_edges()) } else { Ok(()) }
+    }
+
+    fn graph_had_repeats(&self) -> bool {
+        self.graph.as_ref().is_some_and(Graph::had_repeats)
+    }
+}
+
+fn sum_of_merged_edges() -> Error {
+    sum_of_merged_rows("the graph", "read or convert the original file")
+}
+
+fn sum_of_merged_rows(input: &str, remedy: &str) -> Error {
+    Error::data(format!("this adds up values of {input}, whose input had repeated rows that were merged"))
+        .with_help(format!(
+            "{remedy} with `--repeats sum` to count every repeat, or `--repeats merge` to count it once"
+        ))
 }
 
 /// Brings a result into host memory, where it outlives its device.

@@ -3,34 +3,52 @@
 use super::{Compiled, Engine};
 use crate::error::Result;
 use crate::kernel::propagate;
-use crate::optimize::{self, Format};
+use crate::optimize::{self, Format, Root};
 use crate::plan::{Kernel, Op, Plan};
 
+/// How a plan is shown, and how much of it. A [`Format`] converts to the least.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ExplainOptions {
+    /// Text, JSON or DOT.
+    pub format: Format,
+    /// Adds the WGSL of each kernel that may run on a GPU.
+    pub wgsl: bool,
+    /// Adds each rewrite that fired.
+    pub rewrites: bool,
+}
+
+impl From<Format> for ExplainOptions {
+    fn from(format: Format) -> Self {
+        Self { format, ..Self::default() }
+    }
+}
+
 impl Engine {
-    /// The plan of a program, with the kernel, method and back end of each step.
-    pub fn explain(&self, compiled: &Compiled, format: Format) -> Result<String> {
-        self.describe(compiled, format, false)
+    /// The plan of a program in stages, with the kernel, method and back end of each step.
+    pub fn explain(&self, compiled: &Compiled, options: impl Into<ExplainOptions>) -> Result<String> {
+        let roots: Vec<Root> =
+            compiled.plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
+        self.describe(&roots, &compiled.plans.rewrites, options.into())
     }
 
-    /// The same, with the WGSL of each kernel that may run on a GPU.
-    pub fn explain_with_wgsl(&self, compiled: &Compiled, format: Format) -> Result<String> {
-        self.describe(compiled, format, true)
-    }
-
-    fn describe(&self, compiled: &Compiled, format: Format, with_wgsl: bool) -> Result<String> {
-        let roots: Vec<_> =
-            compiled.plans.roots().map(|(name, plan)| (name.to_string(), plan.clone())).collect();
-        let facts = self.matrix().map(|graph| &graph.facts);
+    pub(super) fn describe(
+        &self,
+        roots: &[Root],
+        rewrites: &[String],
+        options: ExplainOptions,
+    ) -> Result<String> {
+        let (facts, rewrites) =
+            (self.matrix().map(|graph| &graph.facts), options.rewrites.then_some(rewrites));
         self.on_workers(|| {
-            let placement = |plan: &Plan| self.placement(plan, with_wgsl);
+            let placement = |plan: &Plan| self.placement(plan, options.wgsl);
             #[cfg(feature = "cluster")]
             if let Some(cluster) = &self.hardware.cluster {
-                let stages = cluster.describe_stages(roots.iter().map(|(_, plan)| plan));
+                let stages = cluster.describe_stages(roots.iter().map(|root| &root.plan));
                 let placement =
                     |plan: &Plan| format!("{}\n{}", stages[plan], placement(plan)).trim_end().into();
-                return Ok(optimize::explain(&roots, facts, &placement, format));
+                return Ok(optimize::explain(roots, facts, &placement, rewrites, options.format));
             }
-            Ok(optimize::explain(&roots, facts, &placement, format))
+            Ok(optimize::explain(roots, facts, &placement, rewrites, options.format))
         })
     }
 

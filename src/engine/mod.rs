@@ -1,5 +1,6 @@
 //! The public [`Engine`]: tables that persist, and the road from a program's text to its results.
 
+mod collect;
 mod compile;
 mod execute;
 mod explain;
@@ -13,6 +14,7 @@ mod rows;
 mod script;
 mod sort_key;
 mod table;
+mod weights;
 #[cfg(feature = "cluster")]
 mod worker;
 mod workers;
@@ -21,7 +23,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use collect::Prepared;
 pub use compile::Compiled;
+pub use explain::ExplainOptions;
 pub use input::Input;
 pub use options::{Backend, Options};
 pub use program::Program;

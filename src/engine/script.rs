@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::program::Wanted;
+use super::weights::sums_of_weights;
 use super::{Engine, Program, Table};
 use crate::error::{Error, Result, Source};
 use crate::exec::{self, Relation};
@@ -54,7 +55,7 @@ impl myrial::Catalog for Catalog<'_> {
         let views = self.engine.graph.iter().flat_map(|_| ["Edge", "Node"]);
         let mut names: Vec<String> =
             inputs.chain(self.engine.tables()).chain(views).map(str::to_owned).collect();
-        names.extend(self.engine.store().into_iter().flat_map(Store::names));
+        names.extend(self.engine.open_store().into_iter().flat_map(Store::names));
         names.sort_unstable();
         names.dedup();
         names
@@ -78,7 +79,8 @@ impl Catalog<'_> {
             ("Node", Some(graph), _) => Some(Found::Nodes(graph)),
             (_, _, Some(table)) => Some(Found::Rows(table.names(), engine.present(table)?)),
             _ => {
-                let stored = engine.store().map(|store| store.read(name, engine.monitor())).transpose()?;
+                let stored =
+                    engine.open_store().map(|store| store.read(name, engine.monitor())).transpose()?;
                 stored.flatten().map(|(names, rows)| Found::Rows(names, rows))
             }
         })
@@ -86,7 +88,7 @@ impl Catalog<'_> {
 }
 
 impl Engine {
-    fn store(&self) -> Option<Store<'_>> {
+    fn open_store(&self) -> Option<Store<'_>> {
         self.store.as_deref().map(Store)
     }
 
@@ -101,9 +103,8 @@ impl Engine {
         let mut compiled = rules::Compiled::default();
         if self.graph.as_ref().is_some_and(formats::Graph::had_repeats) {
             let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
-            compiled
-                .summed
-                .extend(myrial::sums_of_weights(&roots).into_iter().map(|span| (rules::Input::Graph, span)));
+            let spans = sums_of_weights(&roots).into_iter().filter_map(|sum| sum.origin.clone()?.span);
+            compiled.summed.extend(spans.map(|span| (rules::Input::Graph, span)));
         }
         let mut actions = Vec::new();
         for Effect { action, name, span, relation } in effects {
@@ -132,7 +133,7 @@ impl Engine {
         rows: &[Relation],
         answers: &mut Vec<Table>,
     ) -> Result<()> {
-        let store = self.store().filter(|_| !tables.is_empty());
+        let store = self.open_store().filter(|_| !tables.is_empty());
         let content = |(kept, rows): (&rules::Outcome, &Relation)| Ok((kept.table.names(), rows.batch()?));
         let contents: Vec<(Vec<String>, Batch)> =
             tables.iter().zip(rows).filter(|_| store.is_some()).map(content).collect::<Result<_>>()?;

@@ -11,7 +11,7 @@ use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
     Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, coding, cycles, growing,
-    passes, random, reduce, select, sort, specialized, with_stack,
+    passes, random, reduce, select, sort, specialized, window, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
@@ -177,6 +177,9 @@ impl<'a> Executor<'a> {
             }
             Op::Top { order, limit } => {
                 self.of_rows(plan, "top", |rows, limits| sort::top(&rows, order, *limit, limits))?
+            }
+            Op::Window(frame) => {
+                self.of_rows(plan, "window", |rows, limits| window::run(frame, &rows, limits))?
             }
             Op::Accumulate(machine) => {
                 self.of_rows(plan, "accumulate", |rows, limits| accumulate::run(machine, &rows, limits))?

@@ -14,6 +14,7 @@ mod peers;
 mod random;
 pub(crate) mod reduce;
 mod relation;
+mod segmented;
 mod select;
 pub(crate) mod sort;
 mod source;
@@ -22,6 +23,7 @@ mod stats;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod window;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -29,6 +31,7 @@ use std::sync::Arc;
 pub(crate) use executor::Executor;
 pub(crate) use peers::Peers;
 pub(crate) use relation::{Relation, Shape};
+pub(crate) use segmented::Segmented;
 pub use stats::{OperatorStats, Traffic};
 #[cfg(feature = "cluster")]
 pub(crate) use {
@@ -60,7 +63,7 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    fn limits(&self) -> Limits {
+    pub fn limits(&self) -> Limits {
         Limits::new(self.monitor.clone(), self.memory)
     }
 }

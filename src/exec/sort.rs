@@ -65,8 +65,13 @@ pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Ve
         entries.select_nth_unstable_by(limit, |a, b| compare(&keys, a.1, b.1));
         entries.truncate(limit);
     }
-    arrange(&mut entries, &keys, 0, MOST_LEVELS);
+    sort_entries(&mut entries, &keys);
     Ok(entries.iter().map(|&(_, row)| row).collect())
+}
+
+/// Sorts rows, each of which comes with a word for this to work in.
+pub(super) fn sort_entries(entries: &mut [(u64, u32)], keys: &[Key]) {
+    arrange(entries, keys, 0, MOST_LEVELS);
 }
 
 /// Sorts rows that agree up to the `digit` of the first key. A digit travels with its row, so no
@@ -94,7 +99,8 @@ fn arrange(entries: &mut [(u64, u32)], keys: &[Key], digit: usize, levels: usize
     }
 }
 
-fn compare(keys: &[Key], a: u32, b: u32) -> Ordering {
+#[inline]
+pub(super) fn compare(keys: &[Key], a: u32, b: u32) -> Ordering {
     keys.iter().map(|key| key.compare(a, b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 /// How to read a file. What is left unset is worked out from the file, or refused if unclear.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ReadOptions {
     /// Whether the first row names the columns.
     pub header: Option<bool>,

@@ -5,7 +5,6 @@
 
 mod lower;
 mod syntax;
-mod weights;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,7 +12,6 @@ use std::sync::Arc;
 
 use lower::Definitions;
 pub(crate) use syntax::{is_myrial, is_unfinished};
-pub(crate) use weights::sums_of_weights;
 
 use crate::error::{Result, Source, Span};
 use crate::formats::{Delimited, Graph};

@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::query::Query;
 use super::symmetry::symmetrized;
-use crate::plan::{Expr, Function, Op, Plan, Scope, Step};
+use crate::plan::{Expr, Function, Measure, Op, Plan, Scope, Step, Window};
 use crate::storage::Facts;
 
 pub(super) struct Attributes<'a> {
@@ -123,6 +123,10 @@ impl<'a> Attributes<'a> {
             Op::Output(index) => match &plan.inputs[0].op {
                 Op::Fixpoint { reductions, .. } => keyed(reductions[*index].keys),
                 _ => Properties::default(),
+            },
+            Op::Window(Window { segment, measure: Measure::Position { .. }, .. }) => Properties {
+                key: Some((0..*segment).chain([plan.schema.len() - 1]).collect()),
+                ..Properties::default()
             },
             Op::Check { .. } | Op::Kernel(_) => Properties::clone(&self.of(&plan.inputs[0])),
             Op::Select(_) => self.of_query(&Query::of(plan)),

@@ -2,7 +2,8 @@
 
 use super::describe_closure::describe_closure;
 use crate::plan::{
-    Constraint, EdgeTerm, Extreme, Fold, Intersect, Kernel, Op, Plan, Reduction, Select, Step,
+    Constraint, EdgeTerm, Extreme, Fold, Intersect, Kernel, Measure, Op, Plan, Reduction, Select, Step,
+    Window,
 };
 
 /// The operator's name in lower case, such as `select` or `spmv`.
@@ -39,16 +40,19 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
         Op::Nodes | Op::Edges => format!("({})", list(&plan.schema)),
         Op::Select(select) => rule(select, &plan.inputs, name),
         Op::Reduce(reduction) => format!("{}: {}", names(&plan.inputs), grouping(reduction)),
-        Op::Top { order, limit } => {
-            let key = |&(column, descends): &(usize, bool)| {
-                format!(" v{column}{}", if descends { " desc" } else { "" })
+        Op::Top { order, limit } => format!("{limit} of {}{}", names(&plan.inputs), by(order)),
+        Op::Window(Window { segment, order, measure }) => {
+            let measure = match measure {
+                Measure::Position { limit: None } => "positions".to_owned(),
+                Measure::Position { limit: Some(limit) } => format!("the first {limit}"),
+                Measure::Running(folds) => format!("running ({})", list(folds.iter().map(fold_name))),
             };
-            format!(
-                "{limit} of {}{}{}",
-                names(&plan.inputs),
-                if order.is_empty() { "" } else { " by" },
-                order.iter().map(key).collect::<Vec<_>>().join(",")
-            )
+            let each = if *segment == 0 {
+                String::new()
+            } else {
+                format!(" for each ({})", variables(&Vec::from_iter(0..*segment)))
+            };
+            format!("{}: {measure}{}{each}", names(&plan.inputs), by(order))
         }
         Op::Accumulate(machine) => {
             let over = format!("{:?}", machine.over).to_lowercase();
@@ -87,6 +91,12 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
 
 fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn by(order: &[(usize, bool)]) -> String {
+    let key =
+        |&(column, descends): &(usize, bool)| format!("v{column}{}", if descends { " desc" } else { "" });
+    if order.is_empty() { String::new() } else { format!(" by {}", list(order.iter().map(key))) }
 }
 
 fn variables(variables: &[usize]) -> String {

@@ -6,8 +6,10 @@
 mod attributes;
 mod describe;
 mod describe_closure;
+mod describe_joins;
 mod edge_body;
 mod explain;
+mod log;
 mod query;
 mod reachability;
 mod recognize_closure;
@@ -15,17 +17,20 @@ mod recognize_degree_test;
 mod recognize_intersect;
 mod recognize_propagate;
 mod recognize_spmv;
+mod recognize_sweep;
 mod recognize_tally;
 mod rewrites;
+mod stages;
 mod strategy;
 mod symmetry;
 
 pub use explain::Format;
-pub(crate) use explain::explain;
+pub(crate) use explain::{Root, explain};
+pub(crate) use log::Log;
 
 use attributes::Attributes;
 use query::Query;
-use strategy::{Strategy, bottom_up, until_stable};
+use strategy::{Strategy, bottom_up, first_of, until_stable};
 
 use crate::plan::{Expr, Function, Kernel, Node, Op, Plan};
 use crate::storage::{Facts, Type};
@@ -36,30 +41,40 @@ type Miss = &'static str;
 /// `None` if the node is not of the kind that the kernel replaces.
 type Recognized = Option<Result<Plan, Miss>>;
 
+type Recognizer = fn(&Plan, &Attributes) -> Recognized;
+
 /// The recognizers that can say why they failed, in the order they are tried.
-const RECOGNIZERS: &[fn(&Plan, &Attributes) -> Recognized] = &[
-    recognize_closure::recognize_closure,
-    recognize_propagate::recognize_propagate,
-    recognize_spmv::recognize_spmv,
-    recognize_tally::recognize_tally,
+const RECOGNIZERS: &[(&str, Recognizer)] = &[
+    ("recognize_closure", recognize_closure::recognize_closure),
+    ("recognize_propagate", recognize_propagate::recognize_propagate),
+    ("recognize_spmv", recognize_spmv::recognize_spmv),
+    ("recognize_tally", recognize_tally::recognize_tally),
 ];
 
 /// `facts` are those of the bound graph. The result has a root for each of `roots`.
-pub(crate) fn optimize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
-    specialize(&normalize(roots, facts), facts)
+pub(crate) fn optimize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
+    specialize(&normalize(roots, facts, log), facts, log)
 }
 
-pub(crate) fn normalize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
-    until_stable(roots, |roots| bottom_up(&rewrites::prune_loops(roots), facts, &rewrites::local()))
+pub(crate) fn normalize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
+    until_stable(roots, |roots| {
+        let rewritten = bottom_up(&rewrites::prune_loops(roots, log), facts, &rewrites::local(log));
+        rewrites::prune_columns(&rewritten, log)
+    })
 }
 
-fn specialize(roots: &[Plan], facts: Option<&Facts>) -> Vec<Plan> {
+fn specialize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
     let recognize = |plan: &Plan, attributes: &Attributes| {
-        RECOGNIZERS.iter().find_map(|recognize| recognize(plan, attributes)?.ok())
+        RECOGNIZERS.iter().find_map(|(name, recognize)| {
+            recognize(plan, attributes)?.ok().inspect(|_| log.record(name, Some(plan)))
+        })
     };
-    let aggregates = recognize_intersect::count_cycles.or(recognize).or(recognize_tally::keep_tally_winners);
+    let aggregates = first_of!(log; recognize_intersect::count_cycles)
+        .or(recognize)
+        .or(first_of!(log; recognize_tally::keep_tally_winners, recognize_sweep::recognize_sweep));
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
-    let joins = recognize_intersect::list_cycles.or(recognize_degree_test::recognize_degree_test);
+    let joins =
+        first_of!(log; recognize_intersect::list_cycles, recognize_degree_test::recognize_degree_test);
     bottom_up(&bottom_up(roots, facts, &aggregates), facts, &joins)
 }
 

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 
+use super::Log;
 use super::attributes::Attributes;
 use crate::plan::Plan;
 use crate::storage::Facts;
@@ -17,6 +18,13 @@ pub(super) trait Strategy: Sized {
         }
     }
 
+    /// This, with an entry in `log` each time that it applies.
+    fn logged(self, name: &str, log: &Log) -> impl Strategy {
+        move |plan: &Plan, attributes: &Attributes| {
+            self.apply(plan, attributes).inspect(|_| log.record(name, Some(plan)))
+        }
+    }
+
     /// This, then again on its result, for as long as it applies.
     fn repeated(self) -> impl Strategy {
         move |plan: &Plan, attributes: &Attributes| {
@@ -24,6 +32,16 @@ pub(super) trait Strategy: Sized {
         }
     }
 }
+
+/// The first of some rewrites that applies, logged under the name of its function.
+macro_rules! first_of {
+    ($log:expr; $module:ident::$rewrite:ident $(, $modules:ident::$rewrites:ident)* $(,)?) => {
+        $module::$rewrite.logged(stringify!($rewrite), $log)
+            $(.or($modules::$rewrites.logged(stringify!($rewrites), $log)))*
+    };
+}
+
+pub(super) use first_of;
 
 impl<F: Fn(&Plan, &Attributes) -> Option<Plan>> Strategy for F {
     fn apply(&self, plan: &Plan, attributes: &Attributes) -> Option<Plan> {

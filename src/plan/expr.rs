@@ -48,6 +48,25 @@ impl Expr {
         Self::Call(Arc::new(Call { function, arguments, ty, span }))
     }
 
+    /// A call that gives a truth value.
+    pub fn condition(function: Function, operands: impl Into<Vec<Self>>) -> Self {
+        Self::call(function, operands.into(), Type::Bool, None)
+    }
+
+    /// What a column holds in a row that has no use for it: zero, false or empty.
+    pub fn blank(ty: &Type) -> Self {
+        Self::Constant(match ty {
+            Type::Bool => false.into(),
+            Type::Int => 0_i32.into(),
+            Type::Long => 0_i64.into(),
+            Type::Float => 0_f32.into(),
+            Type::Double => 0_f64.into(),
+            Type::String => "".into(),
+            Type::Bytes => Value::Bytes([].into()),
+            Type::List(item) => Value::List(Type::clone(item), [].into()),
+        })
+    }
+
     /// The conditions in order, each guarding the next. `None` if there is none.
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Option<Self> {
         conditions

@@ -78,6 +78,8 @@ pub(crate) enum Function {
     Repeat,
     /// The list of integers from the first argument up to, but without, the second.
     Range,
+    /// A list to one of bytes, each of which packs two [`Field`](Self::Field)s: a long position and an item.
+    Enumerate,
     /// A list and an int position, counted from 0.
     Item,
     /// The items of a list, or the characters of a string, as an int.
@@ -90,7 +92,7 @@ pub(crate) enum Function {
     SketchEstimate(Sketch),
     /// Its arguments have any types, and its own is [`NamedFunction::result_type`].
     User(NamedFunction),
-    /// One result of a user function that has several, from the bytes that pack them.
+    /// One of several values, such as a user function's results, from the bytes that pack them.
     Field(usize),
 }
 

@@ -14,6 +14,7 @@ mod reduce;
 mod select;
 mod sequential;
 mod user;
+mod window;
 
 pub(crate) use expr::{Call, Expr};
 pub(crate) use function::{Domain, Function, Sketch};
@@ -26,3 +27,4 @@ pub(crate) use select::{Select, Step};
 pub(crate) use sequential::{Accumulation, Draw, Over, Random};
 pub(crate) use user::NamedFunction;
 pub use user::{Signature, UserFunction};
+pub(crate) use window::{Measure, Window};

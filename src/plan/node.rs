@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Accumulation, Expr, Kernel, Random, Reduction, Select, Step};
+use super::{Accumulation, Expr, Kernel, Random, Reduction, Select, Step, Window};
 use crate::error::Span;
 use crate::storage::Type;
 
@@ -54,6 +54,7 @@ pub(crate) enum Op {
         order: Vec<(usize, bool)>,
         limit: usize,
     },
+    Window(Window),
     Accumulate(Accumulation),
     /// Draws on its first input. Inside a loop a second input, which is not read, is a variable
     /// of that loop, so that each pass draws again.

@@ -6,7 +6,7 @@ use crate::storage::Type;
 /// A conjunctive query: one output row for each way to match all atoms and pass all steps.
 ///
 /// With no atom there is one match, so this is also how a literal row is written.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Select {
     /// The type of each variable.

@@ -37,6 +37,10 @@ impl Batch {
         }
     }
 
+    pub fn project(&self, columns: impl IntoIterator<Item = usize>) -> Self {
+        Self { rows: self.rows, columns: columns.into_iter().map(|at| self.columns[at].clone()).collect() }
+    }
+
     pub fn take(&self, rows: &[u32]) -> Self {
         Self { rows: rows.len(), columns: self.columns.iter().map(|column| column.take(rows)).collect() }
     }

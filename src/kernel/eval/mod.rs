@@ -129,6 +129,7 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
             Ok(Column::Long(sketch::estimate(*kind, sketches)?.into()))
         }
         (User(function), _) => user::call(function, &full(), rows),
+        (Enumerate, [arrays @ Column::List(lists, _)]) => user::enumerate(arrays, lists),
         (Field(index), [Column::Bytes(tuples)]) => Ok(user::field(tuples, *index, ty)),
         _ => Err(mistyped(function, arguments)),
     }

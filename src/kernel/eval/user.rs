@@ -29,6 +29,11 @@ pub(super) fn call(function: &NamedFunction, arguments: &[Column], rows: usize) 
     }
 }
 
+pub(super) fn enumerate(arrays: &Column, lists: &Segments) -> Result<Column> {
+    let positions = Column::Long(lists.ranges().flat_map(|list| 0..list.len() as i64).collect());
+    lists::map_items(arrays, |items| Ok(pack(&[positions, items.clone()], items.len())))
+}
+
 pub(super) fn field(tuples: &Strings, index: usize, ty: &Type) -> Column {
     unpack(ty, tuples.iter().map(|tuple| fields(tuple).nth(index).unwrap_or_default()).collect())
 }

@@ -3,14 +3,17 @@
 mod close_symmetry;
 mod distribute_join;
 mod distribute_select;
+mod drop_positions;
 mod find_cycles;
 mod flatten_unions;
 mod forward_pass;
+mod fuse_groupings;
 mod lift_filters;
 mod loop_conditions;
 mod loop_to_fixpoint;
 mod merge_selects;
 mod narrow_edges;
+mod prune_columns;
 mod prune_loops;
 mod push_constants;
 mod reduce_classmates;
@@ -18,27 +21,34 @@ mod remove_reduce;
 mod remove_repeated_branches;
 mod simplify_select;
 
+pub(super) use prune_columns::prune_columns;
 pub(super) use prune_loops::prune_loops;
 pub(super) use remove_reduce::remove_reduce;
 
-use super::strategy::Strategy;
+use super::Log;
+use super::strategy::{Strategy, first_of};
 
 /// Every rewrite that needs to see only a node and what is under it.
-pub(super) fn local() -> impl Strategy {
-    simplify_select::simplify_select
-        .or(merge_selects::merge_selects)
-        .or(flatten_unions::flatten_unions)
-        .or(remove_repeated_branches::remove_repeated_branches)
-        .or(remove_reduce)
-        .or(narrow_edges::narrow_edges)
-        .or(lift_filters::lift_filters)
-        .or(close_symmetry::close_symmetry)
-        .or(distribute_join::distribute_join)
-        .or(distribute_select::distribute_select)
-        .or(find_cycles::find_cycles)
-        .or(reduce_classmates::reduce_classmates)
-        .or(push_constants::push_constants)
-        .or(loop_to_fixpoint::loop_to_fixpoint)
-        .or(forward_pass::forward_pass)
-        .repeated()
+pub(super) fn local(log: &Log) -> impl Strategy {
+    first_of! {
+        log;
+        simplify_select::simplify_select,
+        merge_selects::merge_selects,
+        flatten_unions::flatten_unions,
+        remove_repeated_branches::remove_repeated_branches,
+        remove_reduce::remove_reduce,
+        fuse_groupings::fuse_groupings,
+        drop_positions::drop_positions,
+        narrow_edges::narrow_edges,
+        lift_filters::lift_filters,
+        close_symmetry::close_symmetry,
+        distribute_join::distribute_join,
+        distribute_select::distribute_select,
+        find_cycles::find_cycles,
+        reduce_classmates::reduce_classmates,
+        push_constants::push_constants,
+        loop_to_fixpoint::loop_to_fixpoint,
+        forward_pass::forward_pass,
+    }
+    .repeated()
 }

@@ -4,11 +4,12 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use crate::optimize::Log;
 use crate::optimize::attributes::Attributes;
-use crate::optimize::strategy::bottom_up;
+use crate::optimize::strategy::{Strategy, bottom_up};
 use crate::plan::{Op, Plan, Scope};
 
-pub(in crate::optimize) fn prune_loops(roots: &[Plan]) -> Vec<Plan> {
+pub(in crate::optimize) fn prune_loops(roots: &[Plan], log: &Log) -> Vec<Plan> {
     let live = live_variables(roots);
     if live.is_empty() {
         return roots.to_vec();
@@ -27,7 +28,7 @@ pub(in crate::optimize) fn prune_loops(roots: &[Plan]) -> Vec<Plan> {
         let inputs: Vec<Plan> = pruned.collect();
         (inputs != plan.inputs).then(|| plan.with_inputs(inputs))
     };
-    bottom_up(roots, None, &prune)
+    bottom_up(roots, None, &prune.logged("prune_loops", log))
 }
 
 /// Walks from the roots, and enters a loop only by the variables that something reads.

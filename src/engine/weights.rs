@@ -2,13 +2,12 @@
 
 use hashbrown::HashSet;
 
-use crate::error::Span;
-use crate::plan::{Expr, Fold, Op, Plan, Scope};
+use crate::plan::{Expr, Fold, Op, Plan, Scope, Select};
 
 const WEIGHT_COLUMN: usize = 2;
 
-/// The statements that sum values which come from the weights.
-pub(crate) fn sums_of_weights(roots: &[Plan]) -> Vec<Span> {
+/// The nodes that sum values which come from the weights.
+pub(super) fn sums_of_weights(roots: &[Plan]) -> Vec<Plan> {
     let nodes = Plan::post_order(roots);
     let mut flow = Flow::default();
     loop {
@@ -25,7 +24,7 @@ pub(crate) fn sums_of_weights(roots: &[Plan]) -> Vec<Span> {
         Op::Accumulate(machine) => flow.has(node, machine.keys),
         _ => false,
     };
-    nodes.iter().filter(sums).filter_map(|node| node.origin.as_ref()?.span.clone()).collect()
+    nodes.iter().filter(sums).cloned().collect()
 }
 
 /// The columns that the weights are known to reach.
@@ -63,7 +62,7 @@ impl Flow {
                 matches!(owner.op, Op::Loop { scope } | Op::Fixpoint { scope, .. }
                     if self.variables.contains(&(scope, *index, column)))
             }
-            (Op::Select(select), _) => self.reaches_expr(node, &select.atoms, &select.output[column]),
+            (Op::Select(select), _) => self.reaches_expr(node, select, &select.output[column]),
             (Op::Accumulate(machine), Some(input)) if column >= machine.keys => {
                 (machine.keys..input.schema.len()).any(|argument| self.has(input, argument))
             }
@@ -71,9 +70,14 @@ impl Flow {
         }
     }
 
-    fn reaches_expr(&self, select: &Plan, atoms: &[Vec<usize>], expr: &Expr) -> bool {
-        let read = expr.variables();
-        atoms.iter().zip(&select.inputs).any(|(atom, input)| {
+    fn reaches_expr(&self, node: &Plan, select: &Select, expr: &Expr) -> bool {
+        let mut read = expr.variables();
+        for step in select.steps.iter().rev() {
+            if step.binds().is_some_and(|bound| read.contains(&bound)) {
+                read.extend(step.reads());
+            }
+        }
+        select.atoms.iter().zip(&node.inputs).any(|(atom, input)| {
             atom.iter()
                 .enumerate()
                 .any(|(column, variable)| read.contains(variable) && self.has(input, column))

@@ -1,0 +1,128 @@
+//! One flat result for each list in a query's type, and the way back from those to its value.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Flattener;
+use super::sources::Input;
+use super::value::{Comprehension, Value};
+use crate::collections::checkpoint::Checkpoint;
+use crate::collections::columns::{Columns, Shape};
+use crate::collections::nest::{Layout, Level};
+use crate::error::Result;
+use crate::exec::Relation;
+use crate::limits::Limits;
+use crate::monitor::Monitor;
+use crate::optimize::Root;
+use crate::plan::Expr;
+use crate::storage::Batch;
+
+/// A query as flat plans.
+pub(crate) struct Flattened {
+    pub roots: Vec<Root>,
+    inputs: Vec<Input>,
+    /// The root with the one row of the scalars that are in no list, if there are any.
+    scalars: Option<usize>,
+    value: Layout,
+    checkpoints: Vec<(Checkpoint, Shape, Layout)>,
+}
+
+impl Flattened {
+    /// The tables that the plans scan.
+    pub fn read_inputs(&self, monitor: &Monitor) -> Result<HashMap<Arc<str>, Relation>> {
+        let mut all = HashMap::new();
+        for Input { source, item, tables } in &self.inputs {
+            all.extend(
+                tables.iter().cloned().zip(source.read(*item, monitor)?.into_iter().map(Relation::from)),
+            );
+        }
+        Ok(all)
+    }
+
+    /// The query's value, from those of the roots.
+    pub fn nest(&self, results: &[Relation], limits: &Limits) -> Result<Columns> {
+        self.value.nest(&self.outermost_row(results)?, results, limits)
+    }
+
+    pub fn save_checkpoints(&self, results: &[Relation], limits: &Limits, monitor: &Monitor) -> Result<()> {
+        self.checkpoints.iter().try_for_each(|(checkpoint, item, list)| {
+            let rows = list.nest(&self.outermost_row(results)?, results, limits)?.into_items();
+            checkpoint.save(&item.fields().0, &rows, monitor)
+        })
+    }
+
+    fn outermost_row(&self, results: &[Relation]) -> Result<Batch> {
+        self.scalars.map_or(Ok(Batch { rows: 1, columns: Vec::new() }), |root| results[root].batch())
+    }
+}
+
+/// The columns of one result, after its segment.
+#[derive(Default)]
+struct Outputs(Vec<Expr>);
+
+impl Outputs {
+    fn place(&mut self, value: &Expr) -> usize {
+        self.0.iter().position(|known| known == value).unwrap_or_else(|| {
+            self.0.push(value.clone());
+            self.0.len() - 1
+        })
+    }
+}
+
+impl Flattener<'_> {
+    pub(super) fn finish(mut self, value: &Value) -> Flattened {
+        let (mut roots, mut outputs) = (Vec::new(), Outputs::default());
+        let value = self.lay_out("result", value, &mut outputs, &mut roots);
+        let checkpoints =
+            (1..).zip(std::mem::take(&mut self.checkpoints)).map(|(number, (checkpoint, item, list))| {
+                (
+                    checkpoint,
+                    item,
+                    self.lay_out(&format!("checkpoint{number}"), &list, &mut outputs, &mut roots),
+                )
+            });
+        let checkpoints = checkpoints.collect();
+        let scalars = (!outputs.0.is_empty()).then(|| {
+            roots.push(Root::new("result", self.select(&[], &outputs.0)));
+            roots.len() - 1
+        });
+        Flattened { roots, inputs: self.inputs, scalars, value, checkpoints }
+    }
+
+    fn lay_out(&mut self, name: &str, value: &Value, outputs: &mut Outputs, roots: &mut Vec<Root>) -> Layout {
+        match value {
+            Value::Scalar(value) => Layout::Column(outputs.place(value)),
+            Value::Record(fields) => {
+                let field = |(at, field)| self.lay_out(&format!("{name}.{at}"), field, outputs, roots);
+                Layout::Record(fields.iter().enumerate().map(field).collect())
+            }
+            Value::List(list) => {
+                Layout::List(Box::new(self.level(&format!("{name}[]"), list, outputs, roots)))
+            }
+        }
+    }
+
+    /// The result has a segment for each distinct list, however many outer items share it.
+    fn level(
+        &mut self,
+        name: &str,
+        list: &Comprehension,
+        outer: &mut Outputs,
+        roots: &mut Vec<Root>,
+    ) -> Level {
+        let mut list = list.instance(&mut self.variables);
+        if !list.item.lists().is_empty() {
+            list = self.store(list);
+        }
+        let mut outputs = Outputs::default();
+        let order = list.order.iter().map(|(key, descends)| (outputs.place(key), *descends)).collect();
+        self.context.enter(list.clauses);
+        let item = self.lay_out(name, &list.item, &mut outputs, roots);
+        let clauses = self.context.leave();
+        let segment = self.segment(&clauses, &outputs.0);
+        let rows = self.rows(&segment, &clauses, &outputs.0, false);
+        roots.push(Root { is_nested: !segment.is_empty(), ..Root::new(name, rows) });
+        let link = self.variables.exprs(&segment).iter().map(|variable| outer.place(variable)).collect();
+        Level { link, result: roots.len() - 1, order, item }
+    }
+}

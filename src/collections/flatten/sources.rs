@@ -1,0 +1,127 @@
+//! The lists that a query starts from.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Flattener;
+use super::clause::{Atom, Clause};
+use super::scalars::field;
+use super::value::{Comprehension, Value};
+use crate::collections::checkpoint::Checkpoint;
+use crate::collections::columns::Shape;
+use crate::collections::source::Source;
+use crate::collections::term::Term;
+use crate::error::{Error, Result};
+use crate::plan::{Expr, Function, Op, Plan};
+use crate::storage::{Graph, Type};
+
+/// A source, and the name under which the plan scans each of its tables.
+pub(super) struct Input {
+    pub source: Arc<Source>,
+    pub item: Shape,
+    pub tables: Vec<Arc<str>>,
+}
+
+impl Flattener<'_> {
+    pub(super) fn source(&mut self, source: &Arc<Source>, item: Shape) -> Comprehension {
+        let is_same =
+            |known: &Input| known.source.is_same_file(source) && known.item.fields() == item.fields();
+        let known = self.inputs.iter().position(is_same);
+        let mut tables = Vec::new();
+        let list =
+            self.scan(&format!("input{}", known.unwrap_or(self.inputs.len()) + 1), &mut tables, item, None);
+        match known {
+            Some(_) => self.log.record("merge_sources", None),
+            None => self.inputs.push(Input { source: source.clone(), item, tables }),
+        }
+        list
+    }
+
+    /// `owner` has the position of the outer item, and the generators down to it.
+    fn scan(
+        &mut self,
+        source: &str,
+        tables: &mut Vec<Arc<str>>,
+        item: Shape,
+        owner: Option<(usize, &Rc<[Plan]>)>,
+    ) -> Comprehension {
+        let name: Arc<str> =
+            if owner.is_none() { source.into() } else { format!("{source}.{}", tables.len()).into() };
+        tables.push(name.clone());
+        let given = Vec::from_iter(owner.map(|(position, _)| position));
+        let schema = [vec![Type::Long; 1 + given.len()], item.fields().1].concat();
+        let mut rows = Plan::new(Op::Scan { name, key: Some(1) }, Vec::new(), schema);
+        if owner.is_some() {
+            rows = rows.project([1, 0].into_iter().chain(2..rows.schema.len()));
+        }
+        let binds = self.variables.fresh_for(&rows.schema[given.len()..]);
+        let reached_by = owner.map_or(Rc::default(), |(_, generators)| generators.clone());
+        let generators = reached_by.iter().chain([&rows]).cloned().collect();
+        let item = Value::of_shape(item, &mut |leaf| match leaf {
+            Shape::List(inner) => self.scan(source, tables, *inner, Some((binds[0], &generators))).into(),
+            scalar => Value::blank(scalar),
+        });
+        let (item, position) =
+            (item.with_scalars(self.variables.exprs(&binds[1..])), self.variables.expr(binds[0]));
+        let atom = Atom { rows, given, binds, reached_by: Some(reached_by) };
+        let list = Comprehension::new(vec![Clause::Each(atom)], vec![(position, false)], item);
+        Comprehension { is_numbered: owner.is_none(), ..list }
+    }
+
+    pub(super) fn checkpoint(&mut self, term: &Term, checkpoint: &Checkpoint, item: Shape) -> Result<Value> {
+        if let Some(file) = self.scopes.saved(term) {
+            return Ok(self.source(file, item).into());
+        }
+        let list = self.list(term, 0)?;
+        let list = Value::from(self.store(list));
+        self.checkpoints.push((checkpoint.clone(), item, list.clone()));
+        Ok(list)
+    }
+
+    pub(super) fn vertices(&mut self, id: &Type) -> Result<Comprehension> {
+        self.graph_with(id)?;
+        let list = self.ascending(Plan::new(Op::Nodes, Vec::new(), vec![id.clone()]));
+        Ok(Comprehension { item: Value::Scalar(list.order[0].0.clone()), ..list })
+    }
+
+    pub(super) fn edges(&mut self, id: &Type, weighted: bool) -> Result<Comprehension> {
+        let graph = self.graph_with(id)?;
+        if weighted && !graph.holds_weights_as(&Type::Double)? {
+            return Err(Error::program("`f64` cannot hold every weight of the graph")
+                .with_help("read the edges into a table with a `long` weight, by a rule"));
+        }
+        let schema = [id.clone(), id.clone()].into_iter().chain(weighted.then_some(Type::Double));
+        Ok(self.ascending(Plan::new(Op::Edges, Vec::new(), schema.collect())))
+    }
+
+    fn graph_with(&self, id: &Type) -> Result<&Graph> {
+        let graph = self.graph.ok_or_else(|| Error::program("the query reads a graph, and none is bound"))?;
+        let [wanted, found] =
+            [id.clone(), graph.ids.ids().ty()].map(|ty| if ty == Type::String { "String" } else { "i64" });
+        let refusal = || Error::program(format!("the graph's ids are `{found}`, not `{wanted}`"));
+        if wanted == found { Ok(graph) } else { Err(refusal()) }
+    }
+
+    /// Distinct rows as records, in their own order.
+    fn ascending(&mut self, rows: Plan) -> Comprehension {
+        let binds = self.variables.fresh_for(&rows.schema);
+        let columns = self.variables.exprs(&binds);
+        let order = columns.iter().map(|column| (column.clone(), false)).collect();
+        let item = Value::Record(columns.into_iter().map(Value::Scalar).collect());
+        Comprehension::new(vec![Clause::Each(Atom::new(rows, Vec::new(), binds))], order, item)
+    }
+
+    /// The items, of type `ty`, of a scalar that is an array.
+    pub(super) fn items(&mut self, array: Expr, ty: &Type) -> Comprehension {
+        let ascends = matches!(array.as_call(), Some((Function::Range, _)));
+        let variable = self.variables.fresh(if ascends { ty.clone() } else { Type::Bytes });
+        let each = self.variables.expr(variable);
+        let (array, key, item) = if ascends {
+            (array, each.clone(), each)
+        } else {
+            let pairs = Expr::call(Function::Enumerate, vec![array], Type::Bytes.list(), None);
+            (pairs, field(&each, 0, &Type::Long), field(&each, 1, ty))
+        };
+        Comprehension::new(vec![Clause::Unnest(variable, array)], vec![(key, false)], Value::Scalar(item))
+    }
+}

@@ -1,0 +1,40 @@
+//! The engine's graph, as lists. They are views, and copy nothing.
+
+use super::data::{Query, lazy};
+use super::list::List;
+use super::scalar::Atomic;
+use super::term::Kind;
+
+/// The type of a graph's vertex ids: `i64` or `String`.
+#[diagnostic::on_unimplemented(message = "vertex ids are `i64` or `String`, not `{Self}`")]
+pub trait Id: Atomic {}
+
+impl Id for i64 {}
+impl Id for String {}
+
+/// The vertices, ascending.
+pub fn vertices<V: Id>() -> List<V> {
+    List::of(Kind::Vertices(V::TYPE).of([]))
+}
+
+/// Each edge's source, target and weight, ascending. An undirected edge is there both ways.
+pub fn edges<V: Id>() -> List<(V, V, f64)> {
+    List::of(Kind::Edges { id: V::TYPE, weighted: true }.of([]))
+}
+
+/// The distinct targets of a vertex's edges, ascending.
+pub fn neighbors<V: Id>(vertex: impl Query<V>) -> List<V> {
+    let pairs = List::<(V, V)>::of(Kind::Edges { id: V::TYPE, weighted: false }.of([]));
+    pairs.values_of(lazy(vertex))
+}
+
+/// The target and weight of each of a vertex's edges, ascending.
+pub fn out_edges<V: Id>(vertex: impl Query<V>) -> List<(V, f64)> {
+    let vertex = lazy(vertex);
+    edges::<V>().filter(|(source, ..)| source.eq(vertex)).map(|(_, target, weight)| (target, weight))
+}
+
+/// Each vertex with its [`out_edges`].
+pub fn adjacency<V: Id>() -> List<(V, Vec<(V, f64)>)> {
+    vertices::<V>().map(|vertex| (vertex.clone(), out_edges(vertex)))
+}

@@ -1,0 +1,112 @@
+//! Where a list's rows come from.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::columns::{Columns, Shape};
+use super::data::{Data, Flat};
+use super::list::List;
+use super::term::Kind;
+use crate::error::Result;
+use crate::formats::{self, ReadOptions};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Column};
+
+pub(super) enum Source {
+    /// A table for the list, and then for each list inside it, depth first. A row starts with its
+    /// position in its table, and in an inner table goes on with that of the row that it belongs to.
+    Tables(Vec<Batch>),
+    File(PathBuf, ReadOptions),
+    Lines(PathBuf),
+}
+
+impl Source {
+    /// `items` are those of one list.
+    fn of(items: Columns, count: usize) -> Self {
+        let (mut tables, mut pending) = (Vec::new(), vec![(None, count, items)]);
+        while let Some((owners, count, items)) = pending.pop() {
+            let (scalars, lists) = items.split();
+            tables
+                .push(numbered(Batch { rows: count, columns: owners.into_iter().chain(scalars).collect() }));
+            for (spans, items) in lists.into_iter().rev() {
+                let owners =
+                    (0..).zip(&spans).flat_map(|(owner, span)| std::iter::repeat_n(owner, span.len()));
+                pending.push((
+                    Some(Column::Long(owners.collect())),
+                    spans.last().map_or(0, |span| span.end),
+                    items,
+                ));
+            }
+        }
+        Self::Tables(tables)
+    }
+
+    /// The tables, as [`Source::Tables`] has them, of a list of `item`.
+    pub fn read(&self, item: Shape, monitor: &Monitor) -> Result<Vec<Batch>> {
+        let rows = match self {
+            Self::Tables(tables) => return Ok(tables.clone()),
+            Self::File(path, options) => {
+                let (names, types) = item.fields();
+                formats::read_table(path, &names, Some(&types), options, monitor)?.1
+            }
+            Self::Lines(path) => Batch::new(vec![Column::String(formats::read_lines(path)?)]),
+        };
+        Ok(vec![numbered(rows)])
+    }
+
+    /// Whether the two are one file, read in one way.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File(path, options), Self::File(other, others)) => (path, options) == (other, others),
+            (Self::Lines(path), Self::Lines(other)) => path == other,
+            _ => false,
+        }
+    }
+
+    fn into_list<T: Data>(self) -> List<T> {
+        List::of(Kind::Source(Arc::new(self), T::SHAPE).of([]))
+    }
+}
+
+fn numbered(mut rows: Batch) -> Batch {
+    rows.columns.insert(0, Column::Long((0..rows.rows as i64).collect()));
+    rows
+}
+
+/// Copies the items into columns.
+impl<T: Data> From<&[T]> for List<T> {
+    fn from(items: &[T]) -> Self {
+        Source::of(T::write(items.iter().map(Some)), items.len()).into_list()
+    }
+}
+
+impl<T: Data> From<Vec<T>> for List<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self::from(&items[..])
+    }
+}
+
+impl<T: Data> FromIterator<T> for List<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Vec::from_iter(items).into()
+    }
+}
+
+impl<T: Flat> List<T> {
+    /// The rows of a text or Parquet file, which is read each time that a query runs.
+    pub fn file(path: impl Into<PathBuf>, options: ReadOptions) -> Self {
+        Source::File(path.into(), options).into_list()
+    }
+
+    /// `rows` have the types of `T`'s fields.
+    pub(crate) fn of_rows(rows: Batch) -> Self {
+        Source::Tables(vec![numbered(rows)]).into_list()
+    }
+}
+
+impl List<String> {
+    /// The lines of a text file, which is read each time that a query runs.
+    pub fn lines(path: impl Into<PathBuf>) -> Self {
+        Source::Lines(path.into()).into_list()
+    }
+}

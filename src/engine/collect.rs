@@ -1,0 +1,150 @@
+//! Collection queries in the engine.
+
+use std::collections::HashMap;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Engine, ExplainOptions, Input, Stats, Table};
+use crate::collections::internal::{Columns, Term};
+use crate::collections::{Data, Flat, Flattened, List, Query, flatten};
+use crate::error::{Error, Result, Source, Span};
+use crate::optimize::{Log, Root};
+use crate::plan::Plan;
+use crate::rules;
+use crate::storage::Series;
+
+/// A [collection query](crate::collections) that is compiled, and can be explained or run.
+pub struct Prepared<'e, T> {
+    job: Job<'e>,
+    value: PhantomData<fn() -> T>,
+}
+
+struct Job<'e> {
+    engine: &'e Engine,
+    query: Flattened,
+    /// The query's roots as they will run.
+    roots: Vec<Root>,
+    rewrites: Vec<String>,
+    compile_seconds: f64,
+}
+
+impl Engine {
+    /// The value of a [collection query](crate::collections). A tuple of queries runs as one plan.
+    pub fn collect<T: Data>(&self, query: impl Query<T>) -> Result<T> {
+        Ok(self.prepare(query)?.run()?.0)
+    }
+
+    /// Compiles a query. It reads no file yet.
+    pub fn prepare<T: Data>(&self, query: impl Query<T>) -> Result<Prepared<'_, T>> {
+        self.prepare_unoptimized(query)?.optimize()
+    }
+
+    /// Compiles a query, and leaves its plan as flattening made it.
+    pub fn prepare_unoptimized<T: Data>(&self, query: impl Query<T>) -> Result<Prepared<'_, T>> {
+        Ok(Prepared { job: Job::new(self, &query.into_term())?, value: PhantomData })
+    }
+
+    /// Computes a list now, so that later queries start from its items.
+    pub fn persist<T: Data>(&self, list: impl Query<Vec<T>>) -> Result<List<T>> {
+        self.collect(list).map(List::from)
+    }
+
+    /// Makes a list a `multiset` table for rules and MyriaL, in place of any table of that name.
+    /// A record's fields name the columns, and otherwise they are `c0`, `c1` and so on.
+    pub fn store<T: Flat>(&mut self, name: &str, list: impl Query<Vec<T>>) -> Result<()> {
+        let rows = self.prepare(list)?.job.run()?.0.into_items();
+        let (names, types) = T::SHAPE.fields();
+        let span = Span {
+            source: Arc::new(Source { name: "store".into(), text: name.into() }),
+            bytes: 0..name.len(),
+        };
+        self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
+        self.stored.insert(name.into(), rows.into());
+        self.merged.remove(name);
+        self.runs += 1;
+        Ok(())
+    }
+}
+
+impl Table {
+    /// The rows as a list for [collection queries](crate::collections), with a column for each field
+    /// of `T` in turn. Columns of the right type are shared, and other numbers converted.
+    pub fn list<T: Flat>(&self) -> Result<List<T>> {
+        let (rows, (names, types)) = (self.batch(), T::SHAPE.fields());
+        if rows.types() == types {
+            return Ok(List::of_rows(rows.clone()));
+        }
+        let columns = Input::from(rows.columns.iter().map(Series::of).collect::<Vec<_>>());
+        columns.read_as(std::any::type_name::<T>(), &names, &types, &Default::default()).map(List::of_rows)
+    }
+}
+
+impl<T: Data> Prepared<'_, T> {
+    /// Runs the query, and gives its value and where the time went.
+    pub fn run(&self) -> Result<(T, Stats)> {
+        let (columns, stats) = self.job.run()?;
+        Ok((T::read(&columns, 0).ok_or_else(|| Error::internal("a result is not of its type"))?, stats))
+    }
+
+    /// The plan in stages, with the kind of each join.
+    pub fn explain(&self, options: impl Into<ExplainOptions>) -> Result<String> {
+        self.job.engine.describe(&self.job.roots, &self.job.rewrites, options.into())
+    }
+
+    /// The name of each rewrite that has fired, in order.
+    pub fn rewrites(&self) -> &[String] {
+        &self.job.rewrites
+    }
+
+    /// Rewrites the plan, as [`Engine::prepare`] does.
+    pub fn optimize(mut self) -> Result<Self> {
+        self.job.optimize().map(|()| self)
+    }
+}
+
+impl<'e> Job<'e> {
+    fn new(engine: &'e Engine, query: &Term) -> Result<Self> {
+        let started = Instant::now();
+        let (query, rewrites) = engine.on_workers(|| {
+            let log = Log::default();
+            Ok((flatten(query, engine.matrix(), &log)?, log.into_entries()))
+        })?;
+        engine.refuse_sums_of_merged_weights(&plans(&query.roots))?;
+        let (roots, compile_seconds) = (query.roots.clone(), started.elapsed().as_secs_f64());
+        Ok(Self { engine, query, roots, rewrites, compile_seconds })
+    }
+
+    fn optimize(&mut self) -> Result<()> {
+        let started = Instant::now();
+        let (optimized, rewrites) =
+            self.engine.on_workers(|| Ok(self.engine.rewrite(&plans(&self.roots))))?;
+        self.roots.iter_mut().zip(optimized).for_each(|(root, plan)| root.plan = plan);
+        self.rewrites.extend(rewrites);
+        self.compile_seconds += started.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    fn run(&self) -> Result<(Columns, Stats)> {
+        let Self { engine, query, .. } = self;
+        engine.despite_a_lost_device(|| {
+            let started = Instant::now();
+            let mut environment = engine.environment(HashMap::new());
+            environment.tables = query.read_inputs(engine.monitor())?;
+            let load_seconds = started.elapsed().as_secs_f64();
+            let (results, stats) = engine.run_plans(&plans(&self.roots), Vec::new(), &environment)?;
+            let (computed, limits) = (Instant::now(), environment.limits());
+            let columns = query.nest(&results, &limits)?;
+            let nested = Instant::now();
+            engine.check_graph()?;
+            query.save_checkpoints(&results, &limits, engine.monitor())?;
+            let run_seconds = stats.run_seconds + (nested - computed).as_secs_f64();
+            let (compile_seconds, write_seconds) = (self.compile_seconds, nested.elapsed().as_secs_f64());
+            Ok((columns, Stats { load_seconds, compile_seconds, run_seconds, write_seconds, ..stats }))
+        })
+    }
+}
+
+fn plans(roots: &[Root]) -> Vec<Plan> {
+    roots.iter().map(|root| root.plan.clone()).collect()
+}

@@ -1,0 +1,139 @@
+//! A table's rows in segments, each of them sorted.
+
+use std::ops::Range;
+
+use super::keys::Clusters;
+use super::sort::{Key, compare, sort_entries};
+use crate::error::Result;
+use crate::limits::{Lease, Limits};
+use crate::parallel;
+use crate::storage::{Batch, Buffer, Column};
+
+const ROWS_PER_TASK: usize = 1 << 15;
+
+pub(crate) struct Segmented {
+    clusters: Clusters,
+    /// Where the segment of each of the clusters' numbers starts in `rows`, and then where they end.
+    offsets: Buffer<u32>,
+    rows: Vec<u32>,
+    /// Whether `rows` is all of the table, as it lies.
+    is_in_place: bool,
+    _lease: Lease,
+}
+
+impl Segmented {
+    /// Groups rows by `segment`, and keeps the first `limit` of each in the `order` of columns of `items`.
+    pub fn new(
+        segment: &Batch,
+        items: &Batch,
+        order: &[(usize, bool)],
+        limit: Option<usize>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let clusters = Clusters::of(segment, limits)?;
+        let lease = limits.lease(segment.rows * (2 * size_of::<u32>() + size_of::<(u64, u32)>()))?;
+        let keys: Vec<Key> =
+            order.iter().map(|&(column, descends)| Key::new(&items.columns[column], descends)).collect();
+        let limit = limit.unwrap_or(usize::MAX);
+        let parts = parallel::try_map(tasks(&clusters.offsets), |offsets| {
+            limits.check()?;
+            let first = offsets[0] as usize;
+            let rows = clusters.rows(first..offsets[offsets.len() - 1] as usize);
+            let (mut kept, mut entries) = (Vec::with_capacity(rows.len().min(limit)), Vec::new());
+            for segment in spans(offsets).map(|span| &rows[span.start - first..span.end - first]) {
+                if segment.is_sorted_by(|&a, &b| compare(&keys, a, b).is_le()) {
+                    kept.extend_from_slice(&segment[..segment.len().min(limit)]);
+                } else {
+                    keep_first(segment, &keys, limit, &mut entries);
+                    sort_entries(&mut entries, &keys);
+                    kept.extend(entries.iter().map(|&(_, row)| row));
+                }
+            }
+            Ok(kept)
+        })?;
+        let rows = <[Vec<u32>; 1]>::try_from(parts).map_or_else(|parts| parts.concat(), |[only]| only);
+        let offsets = if rows.len() == segment.rows {
+            clusters.offsets.clone()
+        } else {
+            let ends = spans(&clusters.offsets).scan(0, |end, span| {
+                *end += span.len().min(limit) as u32;
+                Some(*end)
+            });
+            std::iter::once(0).chain(ends).collect()
+        };
+        let is_in_place = rows.iter().copied().eq(0..segment.rows as u32);
+        Ok(Self { clusters, offsets, rows, is_in_place, _lease: lease })
+    }
+
+    /// A column of the table, segment after segment.
+    pub fn arrange(&self, column: &Column) -> Column {
+        if self.is_in_place { column.clone() } else { column.take(&self.rows) }
+    }
+
+    /// Where the segment of each of some keys lies in an arranged column.
+    pub fn locate(&self, keys: &Batch) -> Result<Vec<Range<usize>>> {
+        let span = |number: u32| self.offsets.get(number as usize..).and_then(|rest| spans(rest).next());
+        let numbers = self.clusters.directory.find(keys.columns.iter(), keys.rows)?;
+        Ok(numbers.into_iter().map(|number| span(number).unwrap_or_default()).collect())
+    }
+
+    /// What `visit` adds for the rows of each segment, end to end.
+    pub(super) fn gather<T: Clone + Send>(&self, visit: impl Fn(&[u32], &mut Vec<T>) + Sync) -> Vec<T> {
+        let parts = parallel::map(tasks(&self.offsets), |offsets| {
+            let mut part = Vec::new();
+            spans(offsets).for_each(|span| visit(&self.rows[span], &mut part));
+            part
+        });
+        <[Vec<T>; 1]>::try_from(parts).map_or_else(|parts| parts.concat(), |[only]| only)
+    }
+}
+
+fn spans(offsets: &[u32]) -> impl Iterator<Item = Range<usize>> {
+    offsets.array_windows().map(|&[start, end]| start as usize..end as usize)
+}
+
+/// The offsets of whole segments with about enough rows for a task.
+fn tasks(mut offsets: &[u32]) -> impl Iterator<Item = &[u32]> {
+    std::iter::from_fn(move || {
+        let (&start, ends) = offsets.split_first().filter(|(_, ends)| !ends.is_empty())?;
+        let segments = ends.partition_point(|&end| (end - start) as usize <= ROWS_PER_TASK).max(1);
+        let task = &offsets[..=segments];
+        offsets = &offsets[segments..];
+        Some(task)
+    })
+}
+
+/// Makes `entries` the first `limit` of `rows`, in any order. Most rows cost one comparison.
+fn keep_first(rows: &[u32], keys: &[Key], limit: usize, entries: &mut Vec<(u64, u32)>) {
+    entries.clear();
+    if limit >= rows.len() {
+        return entries.extend(rows.iter().map(|&row| (0, row)));
+    }
+    let cut = |entries: &mut Vec<(u64, u32)>| {
+        let first_out = entries.select_nth_unstable_by(limit, |a, b| compare(keys, a.1, b.1)).1.1;
+        entries.truncate(limit);
+        first_out
+    };
+    let piece = ROWS_PER_TASK.max(limit.saturating_mul(16));
+    if rows.len() > 2 * piece {
+        let winners = parallel::map(rows.chunks(piece), |rows| {
+            let mut entries = Vec::new();
+            keep_first(rows, keys, limit, &mut entries);
+            entries
+        });
+        *entries = winners.concat();
+    } else {
+        let mut bound = None;
+        for &row in rows {
+            if bound.is_none_or(|bound| compare(keys, row, bound).is_lt()) {
+                entries.push((0, row));
+                if entries.len() > 2 * limit + 4 {
+                    bound = Some(cut(entries));
+                }
+            }
+        }
+    }
+    if entries.len() > limit {
+        cut(entries);
+    }
+}

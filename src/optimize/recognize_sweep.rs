@@ -1,0 +1,200 @@
+//! Turns an aggregate over a join by `<` or `<=` into a sort and one pass, so that it is not quadratic.
+//!
+//! One atom *asks*: it gives the keys. The rest of the body *offers* the terms. Both go into one
+//! order by their side of the comparison, in which a row that asks gets the fold of all before it.
+
+use super::attributes::Attributes;
+use super::edge_body::inlined;
+use super::query::{Atom, Clause, Query};
+use crate::plan::{Expr, Extreme, Fold, Function, Measure, Op, Plan, Reduction, Step, Window};
+
+pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+    let Op::Reduce(reduction) = &plan.op else { return None };
+    let can_run = |(fold, first): (&Fold, usize)| {
+        matches!(fold, Fold::Best { .. }) || (*fold == Fold::Sum && plan.schema[first].is_number())
+    };
+    if !reduction.placed_folds().all(can_run) || attributes.is_recursive(plan) {
+        return None;
+    }
+    let swept = |body: &Plan| {
+        let is_free = body.as_select()?.atoms.len() > 1 && attributes.has_one_use(body);
+        let query = is_free.then(|| inlined(body))?;
+        // The graph's rows are sorted already, and its joins have kernels.
+        if query.atoms.iter().any(|atom| attributes.of(&atom.input).graph_edges) {
+            return None;
+        }
+        let mut splits = (0..query.atoms.len()).filter_map(|asker| Split::of(&query, asker, reduction.keys));
+        splits
+            .find_map(|split| split.sweep(reduction, attributes))
+            .map(|rows| rows.with_origin(body.origin.clone()))
+    };
+    let bodies = plan.inputs[0].branches();
+    let changed: Vec<Plan> = bodies.iter().map(|body| swept(body).unwrap_or_else(|| body.clone())).collect();
+    (changed != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), changed)]))
+}
+
+/// A body in two halves, whose outputs are the keys and the terms.
+struct Split {
+    asks: Query,
+    offers: Query,
+    /// The two sides of each equality between the halves, the asking side first.
+    equal: Vec<[Expr; 2]>,
+    bounds: Vec<Bound>,
+}
+
+/// A comparison between the halves.
+struct Bound {
+    asked: Expr,
+    offered: Expr,
+    /// Whether the offered side has to be the lesser.
+    is_upper: bool,
+    is_strict: bool,
+    /// Where it stood among the offering half's clauses.
+    place: usize,
+}
+
+impl Bound {
+    fn holds(&self, asked: Expr, offered: Expr) -> Clause {
+        let function = if self.is_strict { Function::Less } else { Function::LessOrEqual };
+        let sides = if self.is_upper { [offered, asked] } else { [asked, offered] };
+        Step::Filter(Expr::condition(function, sides)).into()
+    }
+
+    /// The extreme of the offered side that is likeliest to pass.
+    fn best_offer(&self) -> Fold {
+        Fold::best(if self.is_upper { Extreme::Min } else { Extreme::Max })
+    }
+}
+
+impl Split {
+    fn of(body: &Query, asker: usize, keys: usize) -> Option<Self> {
+        let mut offers = Query { clauses: Vec::new(), ..body.clone() };
+        let atom = offers.atoms.remove(asker);
+        let asks =
+            Query { atoms: vec![atom], output: offers.output.drain(..keys).collect(), ..body.emptied() };
+        let shared = asks.atoms[0].variables.iter().filter(|&&variable| offers.matches_of(variable) > 0);
+        let equal = shared.map(|&variable| [body.variable(variable), body.variable(variable)]).collect();
+        let mut split = Self { asks, offers, equal, bounds: Vec::new() };
+        body.clauses.iter().try_for_each(|clause| split.add(clause))?;
+
+        let Self { asks, offers, equal, bounds } = &split;
+        let mut linking = equal.iter().flatten().chain(bounds.iter().map(|bound| &bound.asked));
+        let tied: Vec<usize> = equal.iter().flat_map(|[_, offered]| offered.variables()).collect();
+        let fits = asks.output.iter().all(|key| has(asks, &key.variables()))
+            && offers.output.iter().all(|term| has(offers, &term.variables()))
+            // Rows with no partner are computed too, so they must not fail.
+            && !asks.exprs().any(Expr::can_fail)
+            && !linking.any(Expr::can_fail)
+            // Atoms that only the asking one joins would be a product without it.
+            && offers.atoms.iter().any(|atom| tied.iter().all(|variable| atom.variables.contains(variable)));
+        fits.then_some(split)
+    }
+
+    fn add(&mut self, clause: &Clause) -> Option<()> {
+        let reads = clause.step.reads();
+        if clause.step.binds().is_some() {
+            return None;
+        } else if let Some(half) =
+            [&mut self.offers, &mut self.asks].into_iter().find(|half| has(half, &reads))
+        {
+            half.clauses.push(clause.clone());
+            return Some(());
+        }
+        let (function, [left, right]) = clause.as_filter()?.as_call()? else { return None };
+        let divides = |asked: &Expr, offered: &Expr| {
+            has(&self.asks, &asked.variables()) && has(&self.offers, &offered.variables())
+        };
+        let is_upper = divides(right, left);
+        let [asked, offered] = if is_upper { [right, left] } else { [left, right] }.map(Expr::clone);
+        let (is_strict, place) = (*function == Function::Less, self.offers.clauses.len());
+        match function {
+            _ if !divides(&asked, &offered) => return None,
+            Function::Equal => self.equal.push([asked, offered]),
+            Function::Less | Function::LessOrEqual => {
+                self.bounds.push(Bound { asked, offered, is_upper, is_strict, place })
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Rows that `reduction` folds to the same result as the body's.
+    fn sweep(mut self, reduction: &Reduction, attributes: &Attributes) -> Option<Plan> {
+        let is_constant = |term: &Expr| matches!(term, Expr::Constant(_));
+        let offers_can_fail =
+            self.offers.exprs().chain(self.bounds.iter().map(|bound| &bound.offered)).any(Expr::can_fail);
+        let (mut carried, mut terms, mut folds) =
+            (self.asks.output.clone(), self.offers.output.clone(), reduction.folds.clone());
+        match &self.bounds[..] {
+            [_] if !self.may_overflow_early(reduction, attributes) => {}
+            // Whether any offer passes a second bound is a question about the best of them.
+            [_, second] if reduction.is_idempotent() && terms.iter().all(is_constant) && !offers_can_fail => {
+                carried.push(second.asked.clone());
+                (terms, folds) = (vec![second.offered.clone()], vec![second.best_offer()]);
+            }
+            _ => return None,
+        }
+        if offers_can_fail {
+            self.keep_wanted_offers(attributes);
+        }
+        let (bound, segment) = (&self.bounds[0], self.equal.len());
+        let blanks =
+            |values: &[Expr]| values.iter().map(|value| Expr::blank(&value.ty())).collect::<Vec<_>>();
+        let half = |query: &Query, asks: bool, time: &Expr, carried: Vec<Expr>, terms: Vec<Expr>| {
+            let segment = self.equal.iter().map(|sides| sides[usize::from(!asks)].clone()).collect();
+            let output =
+                [segment, vec![time.clone()], carried, vec![Expr::Constant(asks.into())], terms].concat();
+            Query { output, ..query.clone() }.into_plan(attributes)
+        };
+        let halves = vec![
+            half(&self.offers, false, &bound.offered, blanks(&carried), terms.clone()),
+            half(&self.asks, true, &bound.asked, carried.clone(), blanks(&terms)),
+        ];
+        let (schema, asks) = (halves[0].schema.clone(), segment + 1 + carried.len());
+        let order = vec![(segment, !bound.is_upper), (asks, bound.is_strict)];
+        let window = Op::Window(Window { segment, order, measure: Measure::Running(folds) });
+        let mut answers =
+            Query::reading(&Plan::new(window, vec![Plan::union(schema.clone(), halves)], schema));
+        let columns = std::mem::take(&mut answers.output);
+        let mut folded = &columns[asks + 1..];
+        if let Some(second) = self.bounds.get(1) {
+            answers.clauses.push(second.holds(columns[asks - 1].clone(), columns[asks + 1].clone()));
+            folded = &self.offers.output;
+        }
+        answers.output = [&columns[segment + 1..][..reduction.keys], folded].concat();
+        Some(answers.into_plan(attributes))
+    }
+
+    /// Overflow is judged on a key's total, which is not one row's if several ask for that key.
+    fn may_overflow_early(&self, reduction: &Reduction, attributes: &Attributes) -> bool {
+        let Atom { input, variables } = &self.asks.atoms[0];
+        let is_key = |column: usize| self.asks.output.contains(&self.asks.variable(variables[column]));
+        let may_cancel = |(fold, first): (&Fold, usize)| {
+            let term = &self.offers.output[first - reduction.keys];
+            *fold == Fold::Sum && term.ty().is_integer() && !matches!(term, Expr::Constant(_))
+        };
+        reduction.placed_folds().any(may_cancel) && !attributes.is_keyed_by(input, is_key)
+    }
+
+    /// Leaves out the offers that pass no row's bound, since the body never computes those.
+    fn keep_wanted_offers(&mut self, attributes: &Attributes) {
+        let bound = &self.bounds[0];
+        let output = self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
+        let folds = vec![Fold::best(if bound.is_upper { Extreme::Max } else { Extreme::Min })];
+        let loosest = Query { output, ..self.asks.clone() }.into_plan(attributes);
+        let input = loosest.reduce(Reduction { keys: self.equal.len(), folds });
+        let variables: Vec<usize> =
+            input.schema.iter().map(|ty| self.offers.new_variable(ty.clone())).collect();
+        let loosest = self.offers.variable(variables[self.equal.len()]);
+        self.offers.clauses.insert(bound.place, bound.holds(loosest, bound.offered.clone()));
+        for ([_, offered], &variable) in self.equal.iter().zip(&variables) {
+            let same = Expr::condition(Function::Equal, [self.offers.variable(variable), offered.clone()]);
+            self.offers.clauses.insert(0, Step::Filter(same).into());
+        }
+        self.offers.atoms.push(Atom { input, variables });
+    }
+}
+
+fn has(half: &Query, variables: &[usize]) -> bool {
+    variables.iter().all(|&variable| half.matches_of(variable) > 0)
+}
