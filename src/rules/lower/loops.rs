@@ -40,6 +40,7 @@ impl Lowering<'_> {
         };
 
         let scope = Scope::fresh();
+        self.forget_passes_of(syntax.counter)?;
         adopt(self, &|index| Op::Variable { scope, index }, &[]);
         self.items(&syntax.body)?;
         let until = syntax.until.as_ref().map(|literals| {
@@ -54,6 +55,7 @@ impl Lowering<'_> {
         for &id in &written {
             inputs.push(self.stored(id)?);
         }
+        self.forget_passes_of(syntax.counter)?;
         adopt(self, &Op::Output, &[Plan::new(Op::Loop { scope }, inputs, Vec::new())]);
         Ok(())
     }

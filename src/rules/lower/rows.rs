@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::Lowering;
 use crate::error::{Result, Span};
 use crate::plan::{Op, Origin, Plan};
-use crate::rules::check::{Pass, PassKey, Relation};
-use crate::rules::program::TableId;
+use crate::rules::check::{Base, Pass, PassKey, Relation};
+use crate::rules::program::{CounterId, TableId};
 use crate::rules::table::Contents;
 
 #[derive(Default)]
@@ -60,6 +60,18 @@ impl Lowering<'_> {
     pub(super) fn replace(&mut self, id: TableId, rows: Rows) {
         self.rows.insert(id, rows);
         self.written.insert(id);
+    }
+
+    /// Forgets what is known of passes whose number may change as this counter starts or stops.
+    pub(super) fn forget_passes_of(&mut self, counter: CounterId) -> Result<()> {
+        let lasts = |key: &PassKey| !matches!(key.base, Base::Other(_)) && key.base != Base::Counter(counter);
+        for id in Vec::from_iter(self.rows.keys().copied().filter(|&id| self.tables[id].pass.is_some())) {
+            self.stored(id)?;
+            let rows = self.rows(id)?;
+            rows.read.retain(|key, _| lasts(key));
+            rows.newest.take_if(|key| !lasts(key));
+        }
+        Ok(())
     }
 
     /// The whole table, with all that has been written to it.

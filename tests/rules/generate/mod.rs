@@ -97,13 +97,14 @@ pub fn program(random: &mut Random, sample: &Sample, narrow: bool) -> String {
     let lines = tables.iter().map(|table| table.declaration() + ".").collect();
     let mut generator = Generator { random, numbers, tables, lines };
     for _ in 0..generator.random.random_range(1..=4) {
-        match generator.random.random_range(0..11) {
+        match generator.random.random_range(0..13) {
             0 => generator.both_ways(),
             1 | 2 => generator.plain(),
-            3..6 => generator.aggregate(),
+            3..6 => generator.aggregate(true),
             6 => generator.recursive_sets(),
             7..10 => generator.recursive_extremes(),
-            _ => generator.passes(),
+            10 | 11 => generator.passes(),
+            _ => generator.repeated(),
         }
     }
     generator.lines.join("\n")
@@ -196,10 +197,10 @@ impl Generator<'_> {
         self.tables.push(table);
     }
 
-    fn aggregate(&mut self) {
+    fn aggregate(&mut self, may_keep_state: bool) {
         let (mut columns, number) = (self.keys(&[0, 1, 1, 1, 2]), self.number());
         let (keys, ordered) = (columns.len(), self.pick(&[number, number, Ty::Vertex, Ty::Text]));
-        let (aggregate, ty, state) = match self.random.random_range(0..11) {
+        let (aggregate, ty, state) = match self.random.random_range(0..if may_keep_state { 11 } else { 8 }) {
             0..3 => ("$sum", number, None),
             3 | 4 => ("$inc", self.numbers[0], None),
             5..8 => (self.pick(&["$min", "$max"]), ordered, None),
@@ -286,6 +287,23 @@ impl Generator<'_> {
             });
         }
         self.tables.extend(members);
+    }
+
+    /// A loop whose rules fold into the rows of the passes before.
+    fn repeated(&mut self) {
+        let first = self.lines.len();
+        for _ in 0..self.pick(&[1, 2, 2]) {
+            match self.random.random_range(0..5) {
+                0 => self.plain(),
+                1 => self.recursive_sets(),
+                2 => self.recursive_extremes(),
+                _ => self.aggregate(false),
+            }
+        }
+        let rules: Vec<String> = self.lines.extract_if(first.., |line| line.contains(":-")).collect();
+        self.lines.push(format!("for t in range({}) {{", self.random.random_range(0..4)));
+        self.lines.extend(rules);
+        self.lines.push("}".into());
     }
 
     /// A loop in which each pass is made from the one before.
