@@ -62,7 +62,7 @@ impl Evidence<'_> {
         if never_improves {
             return Method::Buckets(self.buckets(value, &chain, seeds));
         }
-        let cycles_diverge = !chain.truncates && (chain.only_shifts() || chain.only_scales());
+        let cycles_diverge = !chain.truncates && chain.only_shifts();
         Method::Frontier { synchronous: false, cycles_diverge }
     }
 
