@@ -110,5 +110,6 @@ fn failures_name_the_object() {
     bucket.refuses("info s3://graphq/data/bad.txt", "s3://graphq/data/bad.txt:3");
     bucket.refuses("info s3://graphq/absent.txt", "s3://graphq/absent.txt: there is no such object");
     bucket.refuses("info s3://graphq", "s3://BUCKET/KEY");
+    bucket.refuses("info s3://graphq?x/data/bad.txt", "s3://BUCKET/KEY");
     Bucket { secret: "wrong".into(), ..bucket }.refuses("info s3://graphq/data/bad.txt", "access is denied");
 }

@@ -64,7 +64,8 @@ impl Job {
         let compiled = engine.compile(program)?;
         compiled.require_parameters(self.param.iter().map(|(name, _)| name.as_str()))?;
         compiled.check_sort_keys(&self.sort)?;
-        engine.check_destinations(&compiled, &self.destinations())?;
+        let outputs: Vec<&Path> = self.output.iter().map(|(_, path)| path.as_path()).collect();
+        engine.check_destinations(&compiled, &outputs, self.stats.as_deref().as_slice())?;
         Ok(Prepared { engine, compiled, graph_seconds })
     }
 
@@ -75,10 +76,6 @@ impl Job {
         let program = self.input.iter().fold(Program::find(&self.program)?, add);
         let asked: Vec<&String> = self.output.iter().map(|(table, _)| table).chain(&self.print).collect();
         Ok(if asked.is_empty() { program.keeping_result() } else { program.keeping(asked) })
-    }
-
-    fn destinations(&self) -> Vec<&Path> {
-        self.output.iter().map(|(_, path)| path).chain(&self.stats).map(PathBuf::as_path).collect()
     }
 }
 

@@ -29,7 +29,7 @@ impl Engine {
             true => compiled,
             false => &self.compile(compiled.program.clone())?,
         };
-        self.check_destinations(compiled, &[])?;
+        self.check_destinations(compiled, &[], &[])?;
         let Results { tables, merged, report } = self.despite_a_lost_device(|| self.compute(compiled))?;
         let program = &compiled.plans.program;
         for name in &program.dropped {

@@ -9,20 +9,22 @@ use crate::plan::{Expr, Function, Plan, Step};
 use crate::storage::Value;
 
 impl Engine {
-    /// Refuses to have `paths`, or the program's own exports, replace each other or a file that the
-    /// program or its graph is read from. Call it before a run whose results are to be saved there.
-    pub fn check_destinations(&self, compiled: &Compiled, paths: &[&Path]) -> Result<()> {
+    /// Checks, before a run, the files that its `tables` are to be saved in, and any `others` that the
+    /// caller will write. None may replace another, an export, or a file that the run reads.
+    pub fn check_destinations(&self, compiled: &Compiled, tables: &[&Path], others: &[&Path]) -> Result<()> {
         let Compiled { program, plans, .. } = compiled;
         let exports = plans.script.iter().flat_map(|script| script.exports());
-        let written: Vec<&Path> = exports.chain(paths.iter().copied()).collect();
+        let mut written: Vec<&Path> = exports.chain(tables.iter().copied()).collect();
+        written.iter().try_for_each(|path| formats::check_name(path))?;
+        written.extend(others);
         if written.is_empty() {
             return Ok(());
         }
         let lines = self.files_of_lines(compiled)?;
-        let others = program.file.iter().chain(&plans.program.used_files).chain(&lines);
+        let texts = program.file.iter().chain(&plans.program.used_files).chain(&lines);
         let read = (program.inputs.iter().filter_map(|(_, input)| input.path()))
             .chain(plans.script.iter().flat_map(|script| script.loads()))
-            .chain(others.chain(self.graph.iter().flat_map(Graph::files)).map(PathBuf::as_path));
+            .chain(texts.chain(self.graph.iter().flat_map(Graph::files)).map(PathBuf::as_path));
         formats::refuse_overwriting(read, written)
     }
 

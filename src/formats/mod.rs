@@ -42,6 +42,7 @@ pub(crate) use frame::read_frame;
 pub use generate::{Family, Generator};
 pub(crate) use generate::{Kronecker, check_scale};
 pub use graph::{Graph, GraphInfo};
+pub(crate) use graphs::check_name;
 pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::refuse_overwriting;

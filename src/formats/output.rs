@@ -26,6 +26,12 @@ impl Output {
         if is_stream(path) || path.is_dir() {
             return Ok(Self { file: Some(File::create(path)?), replacement: None });
         }
+        // A rename would not ask.
+        if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
+            return Err(
+                Error::new(ErrorKind::Io, "this file is read-only").with_help("write to another name")
+            );
+        }
         // Going through a symbolic link keeps the link.
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         let mut options = File::options();
@@ -95,7 +101,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Refuses to write a file twice, or one that is `read`, under any of its names.
+/// Refuses a file that cannot be written, or would be twice, or that is `read`, under any of its names.
 pub(crate) fn refuse_overwriting<'a>(
     read: impl IntoIterator<Item = &'a Path>,
     written: impl IntoIterator<Item = &'a Path>,
@@ -111,6 +117,7 @@ pub(crate) fn refuse_overwriting<'a>(
             let error = Error::new(ErrorKind::Io, "this run already reads or writes that file");
             return Err(error.in_file(path).with_help("write to another name"));
         }
+        Output::prepare(path)?;
         taken.push(place);
     }
     Ok(())

@@ -12,7 +12,7 @@ use super::graphs::{self, Listing};
 use super::load::{self, batch_ranges};
 use super::output::Output;
 use super::source::{Source, name_of};
-use super::text::{Chunk, Kind, Layout, Text, TextWriter, lines, utf8};
+use super::text::{Chunk, Kind, Layout, Spelling, Text, TextWriter, lines, utf8};
 use super::{Graph, ReadOptions, TextFormat, budget, parquet};
 use crate::error::{Error, Result};
 use crate::limits::{Lease, check_width, column_bytes};
@@ -73,6 +73,7 @@ fn read_text(
     layout.unclear(&text).map_or(Ok(()), Err)?;
     let mut chunks: Box<dyn Iterator<Item = Result<Chunk>> + Send> =
         Box::new(text.chunks(Some(layout.dialect)));
+    let is_inferred = types.is_none();
     let types = match types {
         Some(types) => types.to_vec(),
         None => {
@@ -91,10 +92,25 @@ fn read_text(
     };
     let kinds: Vec<Kind> = types.iter().cloned().map(Kind::Typed).collect();
     let rows = gather(chunks, |chunk| layout.parse(&chunk, &kinds), &types)?;
+    for (name, column) in layout.names().iter().zip(&rows.columns).filter(|_| is_inferred) {
+        if let Some(odd) = stray_text(column) {
+            text.note(format_args!("column `{name}` is read as text, as `{odd}` is not a number"));
+        }
+    }
     if ends_in_total(&rows) {
         text.note("the last row looks like a spreadsheet's total, and is read as data like the others");
     }
     Ok((layout.names(), rows))
+}
+
+/// What keeps a column that starts mostly with numbers from being numeric, and from sorting as one.
+fn stray_text(column: &Column) -> Option<&str> {
+    const SAMPLE: usize = 100;
+    let Column::String(fields) = column else { return None };
+    let numbers = fields.iter().take(SAMPLE).filter(|field| Spelling::any_reads(field)).count();
+    let is_odd = |field: &&str| !field.is_empty() && !Spelling::any_reads(field.as_bytes());
+    let mut all = (0..fields.len()).map(|row| fields.text(row));
+    (2 * numbers > fields.len().min(SAMPLE)).then(|| all.find(is_odd))?
 }
 
 fn ends_in_total(rows: &Batch) -> bool {
@@ -241,7 +257,15 @@ fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>>
 fn graph_of(rows: &Batch, monitor: &Monitor) -> Result<Graph> {
     match &rows.columns.iter().map(Series::of).collect::<Vec<_>>()[..] {
         [sources, targets, weights @ ..] if weights.len() <= 1 => {
-            Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)
+            let graph =
+                Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)?;
+            if graph.had_repeats() {
+                return Err(Error::data(
+                    "this format holds a graph, which would lose the table's repeated rows",
+                )
+                .with_help("remove or sum them, or write .tsv, .csv or .parquet"));
+            }
+            Ok(graph)
         }
         _ => Err(Error::data("this format holds a graph: a source, a target and perhaps a weight")
             .with_help("write other tables as .tsv, .csv or .parquet")),

@@ -1,5 +1,8 @@
 //! No run costs the user a file, or answers from one that has changed under it.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+
 use graphq::{Engine, Graph, algorithms};
 
 use crate::folder::Folder;
@@ -36,6 +39,22 @@ fn no_output_replaces_a_file_that_the_run_reads() {
 }
 
 #[test]
+fn a_read_only_file_and_repeated_rows_are_not_lost() {
+    let folder =
+        Folder::new().with("kept.tsv", "").with("bag.dl", "T(int a, int b) multiset. T(1, 2). T(1, 2).");
+    std::fs::set_permissions(folder.0.path().join("kept.tsv"), Permissions::from_mode(0o444)).unwrap();
+    folder.refuses("run bag.dl --output T=kept.tsv", 1, &["read-only"]);
+    folder.refuses("run bag.dl --output T=bag.mtx", 1, &["repeated rows"]);
+}
+
+#[test]
+fn one_word_among_numbers_is_pointed_out() {
+    let folder = Folder::new().with("a.csv", "price\n9\nn/a\n10\n").with("a.myl", "x = scan(T); dump(x);");
+    let said = String::from_utf8(folder.attempt("run a.myl --input T=a.csv", "").stderr).unwrap();
+    assert!(said.contains("`price` is read as text, as `n/a`"), "{said}");
+}
+
+#[test]
 fn a_stored_name_stays_in_the_folder() {
     let folder =
         Folder::new().with("a.myl", r#"x = [7]; store(x, "../up"); store(x, "/root"); store(x, "..");"#);
@@ -52,6 +71,7 @@ fn a_wrong_flag_is_refused_before_any_work() {
         .with("stores.myl", "x = [1 as a]; store(x, X); dump(x);")
         .with("table.dl", "T(int a, int b). ?- T(a, b).");
     folder.refuses("run fails.dl --sort b", 1, &["no column `b`"]);
+    folder.refuses("run fails.dl --output T=t.json", 1, &["does not write this format"]);
     folder.refuses("run stores.myl --sort b", 1, &["no column `b`"]);
     folder.refuses("run table.dl --input T=roads.txt --columns 2,1", 1, &["--columns applies to no file"]);
     folder.refuses("bench --undirected", 1, &["--undirected applies to no file"]);

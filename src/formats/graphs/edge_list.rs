@@ -117,6 +117,8 @@ pub(super) fn write(
             writer.text("# Undirected graph: each edge is listed once\n")?;
         }
         writer.header(&listing.names())?;
+    } else if !listing.graph.info().directed {
+        monitor.note("this format cannot say that the graph is undirected: read it with --undirected");
     }
     writer.rows(listing.parts(monitor), |part| Ok(listing.with_ids(part)))
 }

@@ -38,7 +38,7 @@ pub(super) fn format_of(text: &mut Text) -> Result<TextFormat> {
 }
 
 /// Refuses an output whose name promises what would not be written.
-pub(super) fn check_name(path: &Path) -> Result<()> {
+pub(crate) fn check_name(path: &Path) -> Result<()> {
     const FOREIGN: [&str; 10] =
         ["bz2", "xz", "zip", "json", "jsonl", "xlsx", "graphml", "gml", "gexf", "dot"];
     let is_binary = matches!(Ending::of(path), Ending::Csr | Ending::Parquet);
