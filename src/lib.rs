@@ -26,6 +26,8 @@ mod storage;
 mod syntax;
 mod terminal;
 
+#[cfg(all(feature = "cluster", fuzzing))]
+pub use cluster::examine_message;
 #[cfg(feature = "cluster")]
 pub use cluster::{Cluster, ClusterKey};
 #[cfg(feature = "cluster")]

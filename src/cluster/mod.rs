@@ -5,19 +5,25 @@
 //! the tables, runs the operators that workers may not, and gathers the results.
 
 mod client;
+mod delivery;
 mod describe;
+#[cfg(any(test, fuzzing))]
+mod examine;
 mod net;
 mod node;
 mod owners;
 mod ranges;
 mod server;
 mod shard;
+mod shelf;
 mod wire;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 pub(crate) use client::Client;
+#[cfg(fuzzing)]
+pub use examine::examine_message;
 pub use net::ClusterKey;
 pub(crate) use server::Server;
 pub(crate) use wire::Settings;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::wire::malformed;
 use crate::error::Result;
-use crate::kernel::{Array, Vertices};
-use crate::storage::{Bitmap, Buffer, Column, Dictionary, Graph};
+use crate::kernel::{Array, Presence, Vertices};
+use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Graph};
 
 /// The stored order puts the hubs together, so each worker gets many ranges from all over it.
 const RANGES_PER_NODE: usize = 32;
@@ -18,8 +18,9 @@ pub(super) struct Ranges {
     /// The owner of each `1 << shift` vertices in turn.
     pub grains: Buffer<u16>,
     shift: u32,
+    pub nodes: usize,
     /// In ascending order, each with its owner.
-    ranges: Vec<(Range<usize>, usize)>,
+    pub ranges: Vec<(Range<usize>, usize)>,
     /// The vertices of the worker that holds this, or of none at the client.
     pub own: Bitmap,
 }
@@ -71,7 +72,7 @@ impl Ranges {
             start = range.end;
             ranges.push((range, owner));
         }
-        Ok(Self { ids, grains, shift, ranges, own: Bitmap { words: own.into() } })
+        Ok(Self { ids, grains, shift, nodes, ranges, own: Bitmap { words: own.into() } })
     }
 
     #[inline(always)]
@@ -106,6 +107,16 @@ impl Ranges {
         Column::concat(&array.ty(), &slices.iter().collect::<Vec<_>>())
     }
 
+    /// Makes the entries of absent vertices valid codes, so that the receiver can check them all.
+    pub fn without_junk(&self, array: Column) -> Column {
+        let Column::Coded(coded) = &array else { return array };
+        let (codes, last) = (coded.codes.listed(), self.ids.len().saturating_sub(1) as u32);
+        if self.ids.holds(&codes) {
+            return array;
+        }
+        coded.with_codes(Codes::Listed(codes.iter().map(|&code| code.min(last)).collect()))
+    }
+
     /// An entry for every vertex, from each worker's [`cut`](Self::cut).
     pub fn splice(&self, cuts: &[Column]) -> Result<Column> {
         let mut taken = vec![0; cuts.len()];
@@ -117,19 +128,32 @@ impl Ranges {
         Column::concat(&cuts[0].ty(), &slices.iter().collect::<Vec<_>>())
     }
 
-    /// The words that cover one worker's vertices. `None` stands for all vertices.
-    pub fn cut_bits(&self, node: usize, bits: Option<&Bitmap>) -> Buffer<u64> {
+    /// The words of a bitmap that cover one worker's vertices. `None` stands for all vertices.
+    pub fn cut_bits(&self, node: usize, bits: Option<&[u64]>) -> Buffer<u64> {
         let words = self.of(node).flat_map(|range| masks(&range));
-        words.map(|(word, mask)| bits.map_or(mask, |bits| bits.words[word] & mask)).collect()
+        words.map(|(word, mask)| bits.map_or(mask, |bits| bits[word] & mask)).collect()
     }
 
-    pub fn splice_bits(&self, cuts: &[Buffer<u64>]) -> Bitmap {
-        let mut words = vec![0; self.ids.len().div_ceil(64)];
-        for (node, cut) in cuts.iter().enumerate() {
-            let places = self.of(node).flat_map(|range| masks(&range));
-            places.zip(cut.iter()).for_each(|((word, mask), bits)| words[word] |= bits & mask);
-        }
-        Bitmap { words: words.into() }
+    /// Adds the vertices of a [`cut_bits`](Self::cut_bits) to a bitmap.
+    pub fn add_bits(&self, node: usize, cut: &[u64], words: &mut [u64]) {
+        let places = self.of(node).flat_map(|range| masks(&range));
+        places.zip(cut).for_each(|((word, mask), bits)| words[word] |= bits & mask);
+    }
+
+    /// The vertices of a [`cut_bits`](Self::cut_bits).
+    pub fn members(&self, node: usize, cut: &[u64]) -> impl Iterator<Item = u32> {
+        let places = self.of(node).flat_map(|range| masks(&range));
+        places
+            .zip(cut)
+            .flat_map(|((word, _), &bits)| Bitmap::ones(bits).map(move |bit| word as u32 * 64 + bit))
+    }
+
+    /// The vertices in each worker's [`cut_bits`](Self::cut_bits).
+    pub fn presence(&self, cuts: &[Buffer<u64>]) -> Presence {
+        let mut words = vec![0; self.own.words.len()];
+        cuts.iter().enumerate().for_each(|(node, cut)| self.add_bits(node, cut, &mut words));
+        let present = Bitmap { words: words.into() };
+        if present.count() == self.ids.len() { Presence::All } else { present.into() }
     }
 }
 

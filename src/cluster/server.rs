@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 
 use super::net::{self, ClusterKey, Connection, Mesh};
 use super::node::{self, Control, Host};
+use super::shelf::Shelf;
 use super::wire::{Hello, Reply, Request, Seat, Settings, decode, encode, malformed};
 use super::{failure, node_name};
 use crate::error::Result;
@@ -22,6 +23,7 @@ pub(crate) struct Server {
     listener: TcpListener,
     key: ClusterKey,
     host: Host,
+    shelf: Shelf,
     /// The sessions that are waiting for their peers to call.
     seats: Mutex<HashMap<Seat, Sender<(usize, Connection)>>>,
 }
@@ -32,7 +34,7 @@ impl Server {
             failure(format!("cannot listen on {address}: {error}"))
                 .with_help("give a free HOST:PORT of this machine")
         })?;
-        Ok(Self { listener, key, host, seats: Mutex::default() })
+        Ok(Self { listener, key, host, shelf: Shelf::default(), seats: Mutex::default() })
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
@@ -118,7 +120,7 @@ impl Server {
             }
             let mesh = Mesh::new(seat.index, names, peers, control.monitor.clone())?;
             // The links stay open until the client leaves, so that no peer blames this worker.
-            let Err(error) = node::serve(&mesh, control, kernels, settings.memory);
+            let Err(error) = node::serve(&mesh, control, &self.shelf, kernels, settings.memory);
             control.give_up(error);
             Ok(())
         });

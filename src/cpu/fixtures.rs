@@ -115,7 +115,7 @@ impl World {
         let code =
             |&is_present| if is_present { self.random.random_range(0..distinct as u32) } else { u32::MAX };
         let codes = Codes::Listed(flags.iter().map(code).collect());
-        let labels = Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: self.ids.ids().ty() });
+        let labels = Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: self.ids.ty() });
         Vertices { ids: self.ids.clone(), present, columns: vec![labels.into()] }
     }
 

@@ -10,7 +10,7 @@ use super::source::Source;
 use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
-    Environment, OperatorStats, Peers, Relation, Shape, accumulate, blame, check, coding, cycles, growing,
+    Company, Environment, OperatorStats, Relation, Shape, accumulate, blame, check, coding, cycles, growing,
     passes, random, reduce, select, sort, specialized, window, with_stack,
 };
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ use crate::storage::{Batch, Graph, Type};
 
 pub(crate) struct Executor<'a> {
     environment: &'a Environment,
-    peers: Option<&'a dyn Peers>,
+    pub(super) company: Company<'a>,
     limits: Limits,
     memo: Memo,
     /// The current values of the running loops.
@@ -30,9 +30,9 @@ pub(crate) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(roots: &[Plan], environment: &'a Environment, peers: Option<&'a dyn Peers>) -> Self {
+    pub fn new(roots: &[Plan], environment: &'a Environment, company: Company<'a>) -> Self {
         let (limits, memo) = (environment.limits(), Memo::new(roots));
-        Self { environment, peers, limits, memo, variables: HashMap::new(), stats: Stats::default() }
+        Self { environment, company, limits, memo, variables: HashMap::new(), stats: Stats::default() }
     }
 
     pub fn environment(&self) -> &'a Environment {
@@ -134,7 +134,7 @@ impl<'a> Executor<'a> {
 
     fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
         self.limits.check()?;
-        let elsewhere = match self.peers {
+        let elsewhere = match self.company.peers {
             Some(peers) => peers.evaluate(self, plan)?,
             None => match growing::try_extend(self, plan)? {
                 None => self.try_kernels(plan)?,
@@ -218,7 +218,7 @@ impl<'a> Executor<'a> {
 
     fn operand(&mut self, input: &Plan, select: &Plan) -> Result<Relation> {
         let relation = self.evaluate(input)?;
-        let is_read_again = self.varies(select) && !self.varies(input) && self.peers.is_none();
+        let is_read_again = self.varies(select) && !self.varies(input) && self.company.peers.is_none();
         if is_read_again { coding::with_coded_texts(relation) } else { Ok(relation) }
     }
 
@@ -279,7 +279,7 @@ impl<'a> Executor<'a> {
 
     /// Adds the rows of `plan`, leaving the joins that only `user` reads to run as it does.
     pub(super) fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
-        let streams = self.peers.is_none() && self.can_stream(plan, user);
+        let streams = self.company.peers.is_none() && self.can_stream(plan, user);
         match &plan.op {
             Op::Union if streams => {
                 return plan
@@ -306,7 +306,7 @@ impl<'a> Executor<'a> {
     fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
         let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
         let mut values = self.evaluate_all(first)?;
-        let peers = self.peers;
+        let peers = self.company.peers;
         let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
         while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
             self.limits.check()?;
@@ -365,7 +365,7 @@ impl<'a> Executor<'a> {
             }
             members.push(fixpoint::Member { reduction, schema: &seed.schema, seeds, origin });
         }
-        let peers = self.peers;
+        let peers = self.company.peers;
         self.timed_all(plan, "fixpoint", |limits| match peers {
             Some(peers) => fixpoint::run_spread(members, rules, peers, limits),
             None => fixpoint::run(&members, &rules, None, limits),

@@ -29,17 +29,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) use executor::Executor;
-pub(crate) use peers::Peers;
+pub(crate) use peers::{Company, Peers, SpreadJoin};
 pub(crate) use relation::{Relation, Shape};
 pub(crate) use segmented::Segmented;
 pub use stats::{OperatorStats, Traffic};
 #[cfg(feature = "cluster")]
-pub(crate) use {
-    passes::passes,
-    relation::Passes,
-    specialized::{VertexRows, VertexTable},
-    stats::Stats,
-};
+pub(crate) use {passes::passes, peers::Meet, relation::Passes, stats::Stats};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernels;
@@ -87,16 +82,16 @@ pub(crate) fn execute(
     roots: &[Plan],
     environment: &Environment,
 ) -> Result<(Vec<Relation>, Vec<OperatorStats>)> {
-    execute_with(roots, environment, None)
+    execute_with(roots, environment, Company::default())
 }
 
-/// The same, or with `peers` this machine's part of it.
+/// The same, or in `company` this machine's part of it.
 pub(crate) fn execute_with(
     roots: &[Plan],
     environment: &Environment,
-    peers: Option<&dyn Peers>,
+    company: Company,
 ) -> Result<(Vec<Relation>, Vec<OperatorStats>)> {
-    let mut executor = Executor::new(roots, environment, peers);
+    let mut executor = Executor::new(roots, environment, company);
     let relations = roots.iter().map(|root| executor.evaluate(root)).collect::<Result<_>>()?;
     Ok((relations, executor.into_stats()))
 }

@@ -2,8 +2,23 @@
 
 use super::{Executor, Relation};
 use crate::error::Result;
-use crate::plan::{Plan, Reduction};
-use crate::storage::Batch;
+use crate::kernel::propagate::Merge;
+use crate::limits::Limits;
+use crate::plan::{Plan, Reduction, Select};
+
+/// The other machines that run the same plan, if there are any.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Company<'a> {
+    pub peers: Option<&'a dyn Peers>,
+    /// For a plan that is one propagation, over this machine's rows of a matrix.
+    pub merge: Option<&'a dyn Merge>,
+}
+
+/// Runs a join on rows that have come together here. It may be only the later steps of the join.
+pub(crate) type Meet<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> + 'a;
+
+/// Given this machine's parts of the inputs that change, has each match met once, on some machine.
+pub(crate) type SpreadJoin<'a> = dyn Fn(Vec<Relation>, &mut Meet) -> Result<()> + 'a;
 
 /// All machines make the same calls in the same order.
 pub(crate) trait Peers {
@@ -12,6 +27,14 @@ pub(crate) trait Peers {
 
     /// The sum of all machines' counts.
     fn total(&self, count: usize) -> Result<usize>;
+
+    fn is_first(&self) -> bool;
+
+    /// Whether a machine may hold all of a table with this many rows.
+    fn is_small(&self, rows: usize) -> bool;
+
+    /// The room that a machine gives to work that it tries alone.
+    fn small_limits(&self) -> Limits;
 
     /// Fails everywhere if `outcome` is a failure anywhere.
     fn agree(&self, outcome: Result<()>) -> Result<()>;
@@ -22,6 +45,12 @@ pub(crate) trait Peers {
     /// New parts, in which rows that agree on `column` are together.
     fn shard(&self, part: &Relation, column: usize) -> Result<Relation>;
 
-    /// This machine's part of reduced rows that all machines have.
-    fn own_share(&self, whole: &Batch, reduction: &Reduction) -> Batch;
+    /// New parts, of which the first has all the rows.
+    fn gather(&self, part: &Relation) -> Result<Relation>;
+
+    /// New parts, in which the rows of a group are together, and always on the same machine.
+    fn group(&self, part: &Relation, reduction: &Reduction) -> Result<Relation>;
+
+    /// `fixed` has the inputs that never change, and so move only once.
+    fn prepare_join<'a>(&'a self, select: &'a Select, fixed: Vec<Option<Relation>>) -> Box<SpreadJoin<'a>>;
 }

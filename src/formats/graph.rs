@@ -133,7 +133,7 @@ impl Graph {
             symmetric: facts.symmetric,
             max_degree: facts.max_degree,
             weight_range: facts.weight_range,
-            id_type: self.matrix.ids.ids().ty(),
+            id_type: self.matrix.ids.ty(),
             repeats,
         }
     }

@@ -61,7 +61,7 @@ impl Context {
         kept.get(&key::<T, V>(host))?.value.clone().downcast().ok()
     }
 
-    fn copy_of<T: bytemuck::Pod>(&self, host: &Buffer<T>, scalar: Scalar) -> Result<Arc<DeviceArray>> {
+    pub fn copy_of<T: bytemuck::Pod>(&self, host: &Buffer<T>, scalar: Scalar) -> Result<Arc<DeviceArray>> {
         self.kept(host, || self.memory.upload(scalar, bytemuck::cast_slice(host)))
     }
 

@@ -57,6 +57,14 @@ impl Kernels {
         Self { accelerator: Some(accelerator), ..self }
     }
 
+    pub(super) fn has_accelerator(&self) -> bool {
+        self.accelerator.is_some()
+    }
+
+    pub(super) fn without_accelerator(&self) -> Self {
+        Self { accelerator: None, ..self.clone() }
+    }
+
     pub(super) fn monitor(&self) -> &Monitor {
         &self.monitor
     }

@@ -55,7 +55,7 @@ fn weight_type(column: &Column, graph: &Graph) -> Result<Option<Type>> {
 
 /// The type in which to read ids for a column, if it can hold them all exactly.
 fn id_type(column: &Column, graph: &Graph) -> Option<Type> {
-    let stored = graph.ids.ids().ty();
+    let stored = graph.ids.ty();
     let (range, read_as) = match column.kind.simple()? {
         Type::String => return Some(stored),
         _ if stored == Type::String => return None,

@@ -1,5 +1,6 @@
 //! Runs plans on a cluster, keeping the session and the workers' graph from one to the next.
 
+mod graph;
 mod processes;
 mod session;
 
@@ -8,13 +9,11 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
 
+use self::graph::Dealt;
 use self::session::Session;
 use super::node::Fragment;
 use super::owners::Owners;
-use super::ranges::Ranges;
-use super::shard::Shard;
 use super::wire::{
     PackedPlan, PackedRows, PackedTable, Reply, Request, Settings, Sources, Timing, encode, is_spreadable,
     malformed, needs_client,
@@ -23,7 +22,6 @@ use super::{Cluster, describe};
 use crate::error::{ErrorKind, Result};
 use crate::exec::{self, Environment, Outcome, Relation, Shape, Stats, Traffic};
 use crate::plan::{Op, Plan};
-use crate::storage::{Graph, Side};
 
 pub(crate) struct Client {
     cluster: Cluster,
@@ -33,14 +31,7 @@ pub(crate) struct Client {
 
 struct Open {
     session: Session,
-    held: Option<Held>,
-}
-
-/// The graph that the workers have.
-struct Held {
-    ranges: Ranges,
-    edges: Arc<Side>,
-    has_weights: bool,
+    dealt: Option<Dealt>,
 }
 
 impl Client {
@@ -78,11 +69,11 @@ impl Client {
             Some(open) => open,
             None => Open {
                 session: Session::open(&self.cluster, &self.settings, &environment.monitor)?,
-                held: None,
+                dealt: None,
             },
         };
         if let Some(graph) = &environment.graph {
-            open.distribute(graph, &nodes)?;
+            Dealt::update(&mut open.dealt, &open.session, graph, &nodes)?;
         }
         // Narrowest first, so that a short range inside a long one is still spread.
         declared.sort_by_key(|range| (range.end().abs_diff(*range.start()), *range.start()));
@@ -94,28 +85,17 @@ impl Client {
     }
 }
 
-impl Open {
-    /// Sends the graph if the plan reads it and the workers lack it. Weights go only if they are read.
-    fn distribute(&mut self, graph: &Graph, nodes: &[Plan]) -> Result<()> {
-        let reads_weights = nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2);
-        let suffices =
-            |held: &Held| Arc::ptr_eq(&held.edges, &graph.outgoing) && (held.has_weights || !reads_weights);
-        if self.held.as_ref().is_some_and(suffices)
-            || !nodes.iter().any(|plan| matches!(plan.op, Op::Nodes | Op::Edges))
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Some(open) =
+            crate::parallel::unlocked(&mut self.open).take().filter(|open| open.session.is_remote)
         {
-            return Ok(());
+            let _ = open.session.ask(|_| encode(&Request::Leave));
         }
-        let has_weights = reads_weights || graph.facts.parallel_edges;
-        let sent = if has_weights { graph.clone() } else { graph.without_weights()? };
-        let (ranges, session) = (Ranges::deal(&sent, self.session.nodes())?, &self.session);
-        [&sent.outgoing, &sent.incoming].into_iter().try_for_each(|side| side.weights.get().map(drop))?;
-        let send = |node| Shard::send(&sent, &ranges, node, &mut |message| session.send(node, &message));
-        (0..session.nodes()).into_par_iter().try_for_each(send)?;
-        session.replies()?;
-        self.held = Some(Held { ranges, edges: graph.outgoing.clone(), has_weights });
-        Ok(())
     }
+}
 
+impl Open {
     /// The outer error ends the session, and the inner one only the query.
     fn query(
         &self,
@@ -125,7 +105,7 @@ impl Open {
         declared: &[RangeInclusive<i64>],
         environment: &Environment,
     ) -> Result<Result<Outcome>> {
-        let ranges = self.held.as_ref().map(|held| &held.ranges);
+        let ranges = self.dealt.as_ref().map(|dealt| &dealt.ranges);
         let slice = |whole: &Relation, node| PackedTable::slice(whole, node, self.session.nodes(), ranges);
         let is_read = |table: &Arc<str>| {
             nodes.iter().any(|plan| matches!(&plan.op, Op::Scan { name, .. } if name == table))
@@ -178,7 +158,7 @@ impl Open {
                     Reply::Failed(error) => {
                         return Ok(Err(own_failure.unwrap_or_else(|| Sources::of(nodes).restore(error))));
                     }
-                    Reply::Ready | Reply::Broken(_) => return Err(malformed()),
+                    Reply::Ready | Reply::Lacks | Reply::Broken(_) => return Err(malformed()),
                 }
             }
             let wanted = asked.map_or(roots, |plan| &plan.inputs);

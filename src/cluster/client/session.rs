@@ -4,25 +4,26 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 use super::processes::Processes;
 use crate::cluster::net::{self, ClusterKey, Connection, random_id};
 use crate::cluster::wire::{Hello, Reply, Request, Seat, Settings, decode, encode};
 use crate::cluster::{Cluster, failure, node_name};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
+use crate::parallel;
 
 const POLL: Duration = Duration::from_millis(50);
 /// Every two workers have a link, and each link has its threads.
 const MOST_NODES: usize = 256;
 
-/// Dropping it frees all that the workers hold for this client.
+/// Dropping it without a [`Request::Leave`] frees all that the workers hold for this client.
 pub(super) struct Session {
     /// Each with what errors call it.
     workers: Vec<(Connection, String)>,
     replies: Mutex<Receiver<(usize, Result<Reply>)>>,
-    monitor: Monitor,
+    pub monitor: Monitor,
+    /// The workers outlive the session.
+    pub is_remote: bool,
     _processes: Processes,
 }
 
@@ -45,8 +46,13 @@ impl Session {
                 while link.receive().is_ok_and(|reply| deliver.send((index, decode(&reply))).is_ok()) {}
             })?;
         }
-        let opened =
-            Self { workers, replies: replies.into(), monitor: monitor.clone(), _processes: processes };
+        let opened = Self {
+            workers,
+            replies: replies.into(),
+            monitor: monitor.clone(),
+            is_remote: matches!(cluster, Cluster::Remote { .. }),
+            _processes: processes,
+        };
         let session = random_id()?;
         opened.ask(|index| {
             let (addresses, settings) = (addresses.clone(), settings.clone());
@@ -73,15 +79,15 @@ impl Session {
 
     /// Sends each worker its message, and gives their replies.
     pub fn ask(&self, message: impl Fn(usize) -> Result<Vec<u8>> + Sync) -> Result<Vec<Reply>> {
-        (0..self.nodes()).into_par_iter().try_for_each(|node| self.send(node, &message(node)?))?;
-        self.replies()
+        parallel::try_map(0..self.nodes(), |node| self.send(node, &message(node)?))?;
+        self.replies(self.nodes())
     }
 
-    /// One from each worker, in their order.
-    pub fn replies(&self) -> Result<Vec<Reply>> {
+    /// One from each of `count` workers, in their order.
+    pub fn replies(&self, count: usize) -> Result<Vec<Reply>> {
         let inbox = self.replies.lock().map_err(Error::internal)?;
         let mut replies = Vec::new();
-        while replies.len() < self.nodes() {
+        while replies.len() < count {
             match inbox.recv_timeout(POLL) {
                 Ok((_, Ok(Reply::Broken(error)) | Err(error))) => return Err(error),
                 Ok((node, Ok(reply))) => replies.push((node, reply)),

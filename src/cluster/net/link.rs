@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use snow::StatelessTransportState;
-use timely_communication::allocator::zero_copy::stream::Stream;
 
 use crate::cluster::failure;
 use crate::error::{Error, Result};
@@ -17,6 +16,7 @@ use crate::error::{Error, Result};
 const HEARTBEAT: Duration = Duration::from_secs(1);
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
+const ROOM_IN_ADVANCE: u64 = 64 << 20;
 const LENGTH_BYTES: usize = 2;
 const TAG_BYTES: usize = 16;
 const RECORD_BYTES: usize = u16::MAX as usize;
@@ -71,11 +71,15 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = self.0.shutdown(Shutdown::Both);
+        let _ = self.0.socket().shutdown(Shutdown::Both);
     }
 }
 
 impl Link {
+    pub(super) fn socket(&self) -> &TcpStream {
+        &self.0.socket
+    }
+
     pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
         self.write_all(&(message.len() as u64).to_le_bytes())?;
         self.write_all(message)
@@ -84,10 +88,12 @@ impl Link {
     pub fn receive(&mut self) -> io::Result<Vec<u8>> {
         let (mut length, mut message) = ([0; 8], Vec::new());
         self.read_exact(&mut length)?;
-        let length = u64::from_le_bytes(length) as usize;
-        message.try_reserve_exact(length).map_err(|error| self.0.fail(error.into()))?;
-        message.resize(length, 0);
-        self.read_exact(&mut message)?;
+        let length = u64::from_le_bytes(length);
+        // Room is taken as the bytes come, whatever the length claims.
+        message.reserve_exact(length.min(ROOM_IN_ADVANCE) as usize);
+        if (self.take(length).read_to_end(&mut message)? as u64) < length {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
         Ok(message)
     }
 }
@@ -142,20 +148,6 @@ impl Write for Link {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-impl Stream for Link {
-    fn try_clone(&self) -> io::Result<Self> {
-        Ok(self.clone())
-    }
-
-    fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
-        self.0.socket.set_nonblocking(nonblocking)
-    }
-
-    fn shutdown(&self, how: Shutdown) -> io::Result<()> {
-        self.0.socket.shutdown(how)
     }
 }
 

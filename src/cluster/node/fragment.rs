@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::exec::{self, Environment, Relation, Stats};
-use crate::plan::{Op, Plan};
+use crate::exec::{self, Company, Environment, Relation, Stats};
+use crate::kernel::propagate::Merge;
+use crate::plan::{Op, Plan, Select};
 
 #[derive(Default)]
 pub(in crate::cluster) struct Fragment {
@@ -32,12 +33,29 @@ impl Fragment {
         Plan::new(Op::Scan { name, key: None }, Vec::new(), schema)
     }
 
+    /// The join `like`, as `select` over these inputs.
+    pub fn join(&mut self, like: &Plan, select: &Select, inputs: Vec<Relation>) -> Plan {
+        let scans = inputs.into_iter().map(|rows| self.scan(rows)).collect();
+        Plan::new(Op::Select(select.clone()), scans, like.schema.clone()).with_origin(like.origin.clone())
+    }
+
     /// A leaf that fails if it is ever read.
     pub fn trap(like: &Plan) -> Plan {
         Plan::new(Op::Scan { name: "".into(), key: None }, Vec::new(), like.schema.clone())
     }
 
     pub fn run(&self, plan: &Plan, outer: &Environment, stats: &mut Stats) -> Result<Relation> {
+        self.run_merging(plan, None, outer, stats)
+    }
+
+    /// With `merge`, the plan is a propagation that all workers run together.
+    pub fn run_merging(
+        &self,
+        plan: &Plan,
+        merge: Option<&dyn Merge>,
+        outer: &Environment,
+        stats: &mut Stats,
+    ) -> Result<Relation> {
         let environment = Environment {
             graph: None,
             tables: self.tables.clone(),
@@ -46,7 +64,8 @@ impl Fragment {
             monitor: outer.monitor.clone(),
             memory: outer.memory,
         };
-        let (mut relations, operators) = exec::execute(std::slice::from_ref(plan), &environment)?;
+        let (mut relations, operators) =
+            exec::execute_with(std::slice::from_ref(plan), &environment, Company { peers: None, merge })?;
         operators
             .into_iter()
             .for_each(|ran| stats.record(ran.name, ran.backend, ran.rows as usize, ran.seconds));

@@ -12,23 +12,28 @@ mod fragment;
 mod join;
 mod kernels;
 mod operators;
+mod reduce;
 
 use std::cell::RefCell;
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use hashbrown::HashMap;
 
 pub(super) use self::control::Control;
-use self::exchange::Destination;
+use self::exchange::{Destination, Part};
 pub(super) use self::fragment::Fragment;
+use super::delivery::Holding;
 use super::net::{Mesh, is_agreed};
 use super::ranges::Ranges;
 use super::shard::Shard;
+use super::shelf::Shelf;
 use super::wire::{PackedPlan, PackedTable, Reply, Request, Settings, Timing, decode, malformed};
-use crate::error::{ErrorKind, Result};
-use crate::exec::{self, Environment, Relation, Stats};
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{self, Company, Environment, Relation, Stats};
 use crate::kernel::Kernels;
+use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::plan::{Op, Plan};
 
@@ -39,14 +44,16 @@ type Session<'a> = Box<dyn FnOnce(Option<Kernels>) -> Result<()> + Send + 'a>;
 struct Node<'a> {
     mesh: &'a Mesh,
     control: &'a Control,
-    graph: Option<&'a (Ranges, Shard)>,
+    graph: Option<&'a Holding>,
     declared: Vec<RangeInclusive<i64>>,
     /// For the work on this worker's rows.
     local: &'a Environment,
+    /// For the rows that are held between pieces of that work.
+    limits: Limits,
     /// The number by which the client knows each node that it runs.
     on_client: HashMap<Plan, usize>,
     /// What a loop uses in every pass is moved only once.
-    moved: RefCell<HashMap<(Plan, Destination), Relation>>,
+    lasting: RefCell<HashMap<Plan, Rc<Part>>>,
     matrices: RefCell<HashMap<Plan, Option<Shard>>>,
     stats: RefCell<Stats>,
 }
@@ -55,18 +62,43 @@ struct Node<'a> {
 pub(super) fn serve(
     mesh: &Mesh,
     control: &Control,
+    shelf: &Shelf,
     kernels: Option<Kernels>,
     memory: Option<u64>,
 ) -> Result<Infallible> {
-    let mut graph = None;
+    let mut graph: Option<Holding> = None;
+    let receive = &|| control.receive();
+    let name = |error: Error| match error.kind() {
+        ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => {
+            error.in_context(&mesh.names[mesh.index])
+        }
+        _ => error,
+    };
     control.send(&Reply::Ready)?;
     loop {
         let request = decode(&control.receive()?)?;
         let reply = match request {
             Request::Meet => return Err(malformed()),
-            Request::Graph { facts } => {
+            Request::Graph(digest) => {
                 drop(graph.take());
-                graph = Some(Shard::receive(facts, mesh.index, mesh.nodes(), &|| control.receive())?);
+                graph = shelf.find(digest);
+                if graph.is_none() {
+                    control.send(&Reply::Lacks)?;
+                    graph = Some(Holding::receive(digest, mesh.index, mesh.nodes(), receive).map_err(name)?);
+                }
+                Reply::Ready
+            }
+            Request::Weights(digest) => {
+                let graph = graph.as_mut().ok_or_else(malformed)?;
+                graph.weighted.take_if(|(held, _)| digest.is_none() || *held != digest);
+                if graph.weighted.is_none() {
+                    control.send(&Reply::Lacks)?;
+                    graph.receive_weights(digest, receive).map_err(name)?;
+                }
+                Reply::Ready
+            }
+            Request::Leave => {
+                graph.take().into_iter().for_each(|graph| shelf.keep(graph));
                 Reply::Ready
             }
             Request::Query { plan, tables, parameters, declared } => {
@@ -78,25 +110,20 @@ pub(super) fn serve(
                     memory,
                     ..Environment::default()
                 };
-                let (moved, matrices, stats) = Default::default();
+                let (lasting, matrices, stats) = Default::default();
                 let node = Node {
                     mesh,
                     control,
                     graph: graph.as_ref(),
                     declared,
                     local: &local,
+                    limits: Limits::new(control.monitor.clone(), memory),
                     on_client: HashMap::new(),
-                    moved,
+                    lasting,
                     matrices,
                     stats,
                 };
-                let outcome = node.query(plan, tables).map_err(|error| match error.kind() {
-                    ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => {
-                        error.in_context(&mesh.names[mesh.index])
-                    }
-                    _ => error,
-                });
-                match mesh.conclude(outcome) {
+                match mesh.conclude(node.query(plan, tables).map_err(name)) {
                     Err(error) if is_agreed(&error) => Reply::Failed(error),
                     outcome => outcome?,
                 }
@@ -124,7 +151,8 @@ impl Node<'_> {
                     .insert(name.clone(), PackedTable::join(vec![part], &plan.schema, self.ranges())?);
             }
         }
-        let (relations, operators) = exec::execute_with(&roots, &outer, Some(&self))?;
+        let (relations, operators) =
+            exec::execute_with(&roots, &outer, Company { peers: Some(&self), merge: None })?;
         let roots = self.pack(&relations)?;
         let timing = |ran: exec::OperatorStats| Timing {
             name: ran.name,
@@ -137,7 +165,18 @@ impl Node<'_> {
     }
 
     fn ranges(&self) -> Option<&Ranges> {
-        self.graph.map(|(ranges, _)| ranges)
+        self.graph.map(|graph| &*graph.ranges)
+    }
+
+    /// A table of no more rows is small: any worker may hold all of it.
+    fn small_rows(&self) -> usize {
+        const MOST: u64 = 1 << 18;
+        const MEMORY_PER_ROW: u64 = 1 << 10;
+        let rows = self
+            .local
+            .memory
+            .map_or(MOST, |bytes| (bytes / MEMORY_PER_ROW).clamp(self.mesh.nodes() as u64, MOST));
+        self.ranges().map_or(0, |ranges| ranges.ids.len()).max(rows as usize)
     }
 
     fn run(&self, fragment: &Fragment, plan: &Plan) -> Result<Relation> {

@@ -1,5 +1,6 @@
 //! What the client and the workers say to one another.
 
+mod encoding;
 mod plan;
 mod rows;
 mod table;
@@ -8,15 +9,15 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::encoding::{decode, encode};
 pub(super) use self::plan::{PackedPlan, Sources, is_spreadable, needs_client};
 pub(super) use self::rows::{PackedColumn, PackedRows};
-pub(super) use self::table::{Form, PackedTable};
-use crate::error::{Error, Result};
+pub(super) use self::table::{ArrayForm, Form, PackedTable};
+use crate::error::Error;
 use crate::exec::Traffic;
-use crate::storage::{Facts, Value};
+use crate::storage::Value;
 
 /// The first message on a link to a worker.
 #[derive(Serialize, Deserialize)]
@@ -44,12 +45,19 @@ pub(crate) struct Settings {
     pub gpu: Option<bool>,
 }
 
+/// The SHA-256 of all the messages that would follow an offer.
+pub(super) type Digest = [u8; 32];
+
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
     /// Every worker has its seat, so they can now connect to one another.
     Meet,
-    /// The dictionary and the worker's rows follow.
-    Graph { facts: Facts },
+    /// Offers the dictionary and the worker's rows, which follow if it answers [`Reply::Lacks`].
+    Graph(Option<Digest>),
+    /// The same for the weights of those rows.
+    Weights(Option<Digest>),
+    /// The client is done, and the graph may be kept for the next.
+    Leave,
     Query {
         plan: PackedPlan,
         tables: Vec<(Arc<str>, PackedTable)>,
@@ -61,6 +69,7 @@ pub(super) enum Request {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
     Ready,
+    Lacks,
     /// This worker's part of the inputs of a node for the client to run. It answers with a
     /// part of the result, or with `None` if that failed.
     Evaluate {
@@ -84,15 +93,6 @@ pub(super) struct Timing {
     pub on_gpu: bool,
     pub rows: u64,
     pub seconds: f64,
-}
-
-pub(super) fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
-    let bytes = postcard::experimental::serialized_size(message).map_err(Error::internal)?;
-    postcard::to_extend(message, Vec::with_capacity(bytes)).map_err(Error::internal)
-}
-
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(|_| malformed())
 }
 
 pub(super) fn malformed() -> Error {

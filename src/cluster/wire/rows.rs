@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::malformed;
 use crate::error::Result;
+use crate::limits::check_addressable;
 use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Segments, Strings, Type, zeroed_vec};
 
 #[derive(Serialize, Deserialize)]
@@ -28,7 +29,7 @@ pub(in crate::cluster) enum PackedColumn {
     Bytes(Buffer<u32>, Buffer<u8>),
     List(Buffer<u32>, Box<Self>),
     /// Vertices of the graph, whose dictionary both ends have.
-    Coded(Type, Buffer<u32>),
+    Coded(Buffer<u32>),
 }
 
 impl PackedRows {
@@ -39,9 +40,16 @@ impl PackedRows {
         }
     }
 
-    pub fn unpack(self, ids: Option<&Arc<Dictionary>>) -> Result<Batch> {
-        let columns = self.columns.into_iter().map(|column| column.unpack(ids)).collect::<Result<_>>()?;
-        Ok(Batch { rows: self.rows, columns })
+    pub fn unpack(self, schema: &[Type], ids: Option<&Arc<Dictionary>>) -> Result<Batch> {
+        if self.columns.len() != schema.len() {
+            return Err(malformed());
+        }
+        check_addressable(self.rows)?;
+        let column = |(column, ty): (PackedColumn, &Type)| column.unpack(ty, self.rows, ids);
+        Ok(Batch {
+            rows: self.rows,
+            columns: self.columns.into_iter().zip(schema).map(column).collect::<Result<_>>()?,
+        })
     }
 }
 
@@ -61,28 +69,55 @@ impl PackedColumn {
                 Self::List(lengths(lists), Box::new(Self::of(&items.slice(lists.extent()), ids)))
             }
             Column::Coded(coded) if ids.is_some_and(|ids| Arc::ptr_eq(ids, &coded.dictionary)) => {
-                Self::Coded(coded.ty.clone(), coded.codes.listed())
+                Self::Coded(coded.codes.listed())
             }
             Column::Coded(_) => Self::of(&column.decoded(), ids),
         }
     }
 
-    pub fn unpack(self, ids: Option<&Arc<Dictionary>>) -> Result<Column> {
+    /// Fails unless it is a sound column of this type and length.
+    pub fn unpack(self, ty: &Type, rows: usize, ids: Option<&Arc<Dictionary>>) -> Result<Column> {
         let segments = |lengths: Buffer<u32>| Segments::from_lengths(lengths.iter().map(|&len| len as usize));
-        Ok(match self {
-            Self::Bool(items) => Column::Bool(items.into()),
-            Self::Int(items) => Column::Int(items),
-            Self::Long(items) => Column::Long(items),
-            Self::Float(items) => Column::Float(items),
-            Self::Double(items) => Column::Double(items),
-            Self::String(lengths, bytes) => Column::String(Strings { segments: segments(lengths), bytes }),
-            Self::Bytes(lengths, bytes) => Column::Bytes(Strings { segments: segments(lengths), bytes }),
-            Self::List(lengths, items) => Column::List(segments(lengths), Arc::new(items.unpack(ids)?)),
-            Self::Coded(ty, codes) => {
-                let dictionary = ids.ok_or_else(malformed)?.clone();
-                Column::Coded(Coded { codes: Codes::Listed(codes), dictionary, ty })
+        let strings = |segments: Segments, bytes: Buffer<u8>| {
+            (segments.extent().end == bytes.len()).then_some(Strings { segments, bytes })
+        };
+        let is_text = |Strings { segments, bytes }: &Strings| {
+            str::from_utf8(bytes)
+                .is_ok_and(|text| segments.ranges().all(|item| text.is_char_boundary(item.start)))
+        };
+        let column = match (self, ty) {
+            _ if rows == 0 => Some(Column::empty(ty)),
+            (Self::Bool(items), _) => Some(Column::Bool(items.into())),
+            (Self::Int(items), _) => Some(Column::Int(items)),
+            (Self::Long(items), _) => Some(Column::Long(items)),
+            (Self::Float(items), _) => Some(Column::Float(items)),
+            (Self::Double(items), _) => Some(Column::Double(items)),
+            (Self::String(lengths, bytes), _) => {
+                strings(segments(lengths), bytes).filter(is_text).map(Column::String)
             }
-        })
+            (Self::Bytes(lengths, bytes), _) => strings(segments(lengths), bytes).map(Column::Bytes),
+            (Self::List(lengths, items), Type::List(item)) => {
+                let lists = segments(lengths);
+                let items = items.unpack(item, lists.extent().end, ids)?;
+                Some(Column::List(lists, Arc::new(items)))
+            }
+            (Self::List(..), _) => None,
+            (Self::Coded(codes), _) => ids.filter(|ids| ids.holds(&codes) && ids.can_code(ty)).map(|ids| {
+                Column::Coded(Coded { codes: Codes::Listed(codes), dictionary: ids.clone(), ty: ty.clone() })
+            }),
+        };
+        column.filter(|column| column.ty() == *ty && column.len() == rows).ok_or_else(malformed)
+    }
+}
+
+impl Dictionary {
+    /// Whether every code is a vertex.
+    pub(in crate::cluster) fn holds(&self, codes: &[u32]) -> bool {
+        codes.is_empty() || (codes.iter().fold(0, |most, &code| code.max(most)) as usize) < self.len()
+    }
+
+    fn can_code(&self, ty: &Type) -> bool {
+        *ty == self.ty() || ty.is_integer() && self.ty().is_integer()
     }
 }
 

@@ -9,8 +9,8 @@ use super::{PackedColumn, PackedRows, malformed};
 use crate::cluster::ranges::Ranges;
 use crate::error::Result;
 use crate::exec::{Passes, Relation, Shape};
-use crate::kernel::{Array, Presence, Vertices};
-use crate::storage::{Batch, Buffer, Column, Type};
+use crate::kernel::{Array, Vertices};
+use crate::storage::{Batch, Buffer, Coded, Codes, Column, Type};
 
 /// Arrays are sent if at least one vertex in this many has a row.
 const DENSE_SHARE: usize = 4;
@@ -31,9 +31,16 @@ pub(in crate::cluster) enum PackedTable {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::cluster) enum Form {
     Rows,
-    /// Whether each column is coded.
-    Arrays(Vec<bool>),
+    Arrays(Vec<ArrayForm>),
     Passes(Vec<(i32, Self)>),
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(in crate::cluster) enum ArrayForm {
+    Plain,
+    Coded,
+    /// Each vertex has its own id.
+    OwnIds,
 }
 
 impl Form {
@@ -42,8 +49,16 @@ impl Form {
             (Shape::Vertices { table, .. }, Some(ranges))
                 if ranges.holds(node, table)? && table.count()? * DENSE_SHARE >= ranges.count(node) =>
             {
-                let is_coded = |array: &Array| Ok(matches!(array.slice(0..0)?, Column::Coded(_)));
-                Self::Arrays(table.columns.iter().map(is_coded).collect::<Result<_>>()?)
+                let form = |array: &Array| {
+                    Ok(match array.slice(0..0)? {
+                        Column::Coded(Coded { codes: Codes::Run(run), .. }) if run.start == 0 => {
+                            ArrayForm::OwnIds
+                        }
+                        Column::Coded(_) => ArrayForm::Coded,
+                        _ => ArrayForm::Plain,
+                    })
+                };
+                Self::Arrays(table.columns.iter().map(form).collect::<Result<_>>()?)
             }
             (Shape::Passes(passes), _) => {
                 let pass = |(number, rows): &(i32, Relation)| Ok((*number, Self::of(rows, ranges, node)?));
@@ -72,9 +87,10 @@ impl PackedTable {
         let ids = ranges.map(|ranges| &ranges.ids);
         Ok(match (form, part.shape(), ranges) {
             (Form::Arrays(_), Shape::Vertices { table, others }, Some(ranges)) => {
-                let column = |array: &Array| Ok(PackedColumn::of(&ranges.cut(node, array)?, ids));
+                let column =
+                    |array: &Array| Ok(PackedColumn::of(&ranges.without_junk(ranges.cut(node, array)?), ids));
                 Self::Arrays {
-                    present: ranges.cut_bits(node, table.present.bitmap()?),
+                    present: ranges.cut_bits(node, table.present.bitmap()?.map(|present| &*present.words)),
                     columns: table.columns.iter().map(column).collect::<Result<_>>()?,
                     others: PackedRows::of(others, ids),
                 }
@@ -109,11 +125,11 @@ impl PackedTable {
         let (mut passes, mut outline) = (Vec::new(), None);
         for part in parts {
             match part {
-                Self::Rows(packed) => rows.push(packed.unpack(ids)?),
+                Self::Rows(packed) => rows.push(packed.unpack(schema, ids)?),
                 Self::Arrays { present, columns, others } => {
                     bits.push(present);
                     arrays.push(columns);
-                    rows.push(others.unpack(ids)?);
+                    rows.push(others.unpack(schema, ids)?);
                 }
                 Self::Passes(kept, discarded) => {
                     let (numbers, tables): (Vec<i32>, Vec<Self>) = kept.into_iter().unzip();
@@ -123,21 +139,26 @@ impl PackedTable {
             }
         }
         let shape = if let Some((numbers, discarded)) = outline {
-            let pass = |(number, parts)| Ok((number, Self::join(parts, &schema[1..], ranges)?));
+            let pass = |(number, parts)| {
+                Ok((number, Self::join(parts, schema.get(1..).ok_or_else(malformed)?, ranges)?))
+            };
             let kept = numbers.into_iter().zip(transposed(passes)).map(pass).collect::<Result<_>>()?;
             Shape::Passes(Passes { kept, discarded })
         } else if bits.is_empty() {
             Shape::Rows(Batch::concat(schema, &rows)?)
         } else {
-            let ranges = ranges.ok_or_else(malformed)?;
-            let column = |parts: Vec<PackedColumn>| {
-                let parts = parts.into_iter().map(|part| part.unpack(ids)).collect::<Result<Vec<_>>>()?;
-                ranges.splice(&parts).map(Array::from)
+            let is_whole = |ranges: &&Ranges| {
+                arrays.len() == ranges.nodes && arrays.iter().all(|columns| columns.len() + 1 == schema.len())
             };
-            let columns = transposed(arrays).map(column).collect::<Result<_>>()?;
-            let present = ranges.splice_bits(&bits);
-            let present = if present.count() == ranges.ids.len() { Presence::All } else { present.into() };
-            let table = Vertices { ids: Arc::clone(&ranges.ids), present, columns };
+            let ranges = ranges.filter(is_whole).ok_or_else(malformed)?;
+            let column = |(parts, ty): (Vec<PackedColumn>, &Type)| {
+                let unpack = |(node, part): (usize, PackedColumn)| part.unpack(ty, ranges.count(node), ids);
+                ranges
+                    .splice(&parts.into_iter().enumerate().map(unpack).collect::<Result<Vec<_>>>()?)
+                    .map(Array::from)
+            };
+            let columns = transposed(arrays).zip(&schema[1..]).map(column).collect::<Result<_>>()?;
+            let table = Vertices { ids: Arc::clone(&ranges.ids), present: ranges.presence(&bits), columns };
             Shape::Vertices { table, others: Batch::concat(schema, &rows)? }
         };
         Ok(Relation::new(shape, schema.to_vec()))
@@ -156,5 +177,7 @@ impl PackedTable {
 /// The first items of all the lists, then their second items, and so on.
 fn transposed<T>(lists: Vec<Vec<T>>) -> impl Iterator<Item = Vec<T>> {
     let mut lists: Vec<_> = lists.into_iter().map(Vec::into_iter).collect();
-    std::iter::from_fn(move || lists.iter_mut().map(Iterator::next).collect())
+    std::iter::from_fn(move || {
+        lists.iter_mut().map(Iterator::next).collect::<Option<Vec<T>>>().filter(|items| !items.is_empty())
+    })
 }

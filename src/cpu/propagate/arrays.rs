@@ -52,7 +52,7 @@ pub(super) fn coded(codes: Vec<u32>, ids: &Arc<Dictionary>, ty: Type) -> Column 
 }
 
 pub(super) fn parent_array(parents: Vec<AtomicU32>, ids: &Arc<Dictionary>) -> Array {
-    coded(unshared(parents), ids, ids.ids().ty()).into()
+    coded(unshared(parents), ids, ids.ty()).into()
 }
 
 /// A set of vertices that threads change at once.

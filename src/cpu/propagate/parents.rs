@@ -3,9 +3,10 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::arrays::{filled, prefetch_to_write};
+use super::arrays::{filled, prefetch_to_write, shared, unshared};
 use super::crew::pause;
 use crate::error::Result;
+use crate::kernel::propagate::Merge;
 use crate::kernel::simd::Simd;
 use crate::plan::Parent;
 
@@ -72,6 +73,16 @@ impl Parents {
         let wins_tie = || self.rule == Some(Parent::Least) && ranks[source as usize] < ranks[parent as usize];
         slot.store(if outcome.is_lt() || outcome.is_eq() && wins_tie() { source } else { parent }, Release);
         outcome.is_lt()
+    }
+
+    /// Takes each vertex's improver from its owner, since a cycle may cross any number of machines.
+    pub fn splice_improvers(&mut self, merge: &dyn Merge) -> Result<()> {
+        let Some(mut improvers) = self.improvers.take().map(unshared) else { return Ok(()) };
+        merge.splice(&mut improvers)?;
+        let vertices = improvers.len();
+        improvers.iter_mut().filter(|improver| **improver as usize >= vertices).for_each(|none| *none = NONE);
+        self.improvers = Some(shared(improvers));
+        Ok(())
     }
 
     /// Whether one of `vertices` lies on a cycle of improvers. It visits each ancestor once.

@@ -149,7 +149,7 @@ impl<'a, K: Key> Election<'a, K> {
 
     fn batch(&self, targets: Vec<u32>, labels: Column, counts: Vec<i64>) -> Batch {
         let (codes, dictionary) = (Codes::Listed(targets.into()), self.table.ids.clone());
-        let targets = Column::Coded(Coded { codes, ty: dictionary.ids().ty(), dictionary });
+        let targets = Column::Coded(Coded { codes, ty: dictionary.ty(), dictionary });
         Batch::new(vec![targets, labels, Column::Long(counts.into())])
     }
 

@@ -6,13 +6,7 @@ use crate::storage::{Column, Type, Value};
 
 fn over(tables: &[&Vertices], absent: &[&Vertices], filter: Option<Expr>, output: Vec<Expr>) -> VertexMap {
     let owned = |tables: &[&Vertices]| tables.iter().copied().cloned().collect();
-    VertexMap {
-        id_type: tables[0].ids.ids().ty(),
-        tables: owned(tables),
-        absent: owned(absent),
-        filter,
-        output,
-    }
+    VertexMap { id_type: tables[0].ids.ty(), tables: owned(tables), absent: owned(absent), filter, output }
 }
 
 fn naive(map: &VertexMap) -> Rows {

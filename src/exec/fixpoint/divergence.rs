@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::{Member, Rule};
 use crate::error::{Error, Result};
+use crate::exec::Peers;
 use crate::exec::keys::Words;
 use crate::exec::reduce::Shards;
 use crate::plan::{Expr, Extreme, Fold, Function, Step};
@@ -37,12 +38,20 @@ impl Watch {
     }
 
     /// Takes the changes of each member before a round.
-    pub fn observe(&mut self, round: usize, changes: Vec<Vec<Words>>, members: &[&Shards]) -> Result<()> {
+    pub fn observe(
+        &mut self,
+        round: usize,
+        changes: Vec<Vec<Words>>,
+        members: &[&Shards],
+        peers: Option<&dyn Peers>,
+    ) -> Result<()> {
         if !self.only_shifts_values || round < self.next_checkpoint {
             return Ok(());
         }
         for checkpoint in &mut self.checkpoints {
-            if checkpoint.iter_mut().zip(members).all(|(parts, member)| have_improved(parts, member)) {
+            let unimproved =
+                checkpoint.iter_mut().zip(members).any(|(parts, member)| !have_improved(parts, member));
+            if peers.map_or(Ok(unimproved.into()), |peers| peers.total(unimproved.into()))? == 0 {
                 return Err(Error::evaluation(
                     "the recursion never ends: a cycle improves its values for ever",
                 )

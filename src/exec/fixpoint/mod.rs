@@ -18,10 +18,10 @@ use self::rounds::{Rounds, Sharing};
 pub(super) use self::spread::run_spread;
 use super::keys::Codec;
 use super::partition::Partition;
-use super::reduce::{self, Layout};
+use super::reduce::{self, Layout, Shards};
 use super::select::{self, Input, Pipeline};
 use super::source::Source;
-use super::{Peers, Relation, blame};
+use super::{Peers, Relation, blame, check};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::plan::{Expr, Fold, Origin, Reduction, Select};
@@ -73,7 +73,7 @@ struct Variant<'a> {
     pipeline: Pipeline,
 }
 
-/// With `peers`, all machines have the same seeds, and pool what their rules derive.
+/// With `peers`, each machine has the groups that [`Peers::group`] gives it, and its part of the tables.
 pub(super) fn run(
     members: &[Member],
     rules: &[Rule],
@@ -98,7 +98,7 @@ pub(super) fn run(
     let Some(guarded) = Guarded::new(members, rules) else { return Err(failure) };
     let program = Program::new(members, &guarded.rules, &seeds, only_shifts_values, limits)?;
     let results = program.solve(rules, &seeds, peers)?;
-    guarded.judge(&results, limits)?;
+    guarded.judge(&results, peers, limits)?;
     Ok(results)
 }
 
@@ -109,6 +109,11 @@ impl Rule {
             Operand::Member(member) => Some((atom, member)),
             Operand::Fixed(_) => None,
         })
+    }
+
+    fn offer(&self, rows: &Batch, head: &Shards) -> Result<()> {
+        self.checks.iter().try_for_each(|(condition, message)| check(condition, message, rows))?;
+        head.insert(rows)
     }
 
     fn inputs<'a>(&'a self, member: impl Fn(usize, usize) -> Input<'a>) -> Vec<Input<'a>> {

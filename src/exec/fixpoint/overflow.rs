@@ -5,7 +5,7 @@
 
 use super::{Member, Operand, Rule};
 use crate::error::Result;
-use crate::exec::{Relation, blame, select};
+use crate::exec::{Peers, Relation, blame, select};
 use crate::limits::Limits;
 use crate::plan::{Expr, Extreme, Fold, Function, Select, Step};
 use crate::storage::{Type, Value};
@@ -29,15 +29,19 @@ impl Guarded {
         (!judges.is_empty()).then_some(Self { rules, judges })
     }
 
-    pub fn judge(&self, results: &[Relation], limits: &Limits) -> Result<()> {
-        self.judges.iter().try_for_each(|Rule { select, operands, origin, .. }| {
-            let input = |operand: &Operand| match operand {
-                Operand::Fixed(relation) => relation.clone(),
-                Operand::Member(member) => results[*member].clone(),
+    pub fn judge(&self, results: &[Relation], peers: Option<&dyn Peers>, limits: &Limits) -> Result<()> {
+        self.judges.iter().try_for_each(|rule| {
+            let judge = &mut |select: &Select, inputs: Vec<Relation>| {
+                select::collect(select, &inputs, limits).map(drop).map_err(blame(&rule.origin))
             };
-            select::collect(select, &operands.iter().map(input).collect::<Vec<_>>(), limits)
-                .map(drop)
-                .map_err(blame(origin))
+            let inputs = rule.operands.iter().filter_map(|operand| match operand {
+                Operand::Fixed(relation) => peers.is_none().then(|| relation.clone()),
+                Operand::Member(member) => Some(results[*member].clone()),
+            });
+            match peers {
+                Some(peers) => rule.spread(peers)(inputs.collect(), judge),
+                None => judge(&rule.select, inputs.collect()),
+            }
         })
     }
 }

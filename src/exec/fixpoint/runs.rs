@@ -27,15 +27,16 @@ impl Runs {
             merged_rows += self.relations[kept].len()?;
         }
         if kept + 1 < self.relations.len() {
-            let parts = self.relations.drain(kept..).map(|run| run.batch()).collect::<Result<Vec<_>>>()?;
-            let mut merged = Batch::concat(member.schema, &parts)?;
-            if member.key().is_some() {
-                merged = reduce::reduce(member.reduction, member.schema, &[Source::Rows(merged)], limits)?;
-            }
+            let merged = merge(&self.relations.split_off(kept), member, limits)?;
             self.leases.truncate(kept);
             self.append(merged.into(), limits)?;
         }
         self.append(changes.clone(), limits)
+    }
+
+    /// All the rows that have not been replaced.
+    pub fn whole(&self, member: &Member, limits: &Limits) -> Result<Relation> {
+        merge(&self.relations, member, limits).map(Relation::from)
     }
 
     fn append(&mut self, run: Relation, limits: &Limits) -> Result<()> {
@@ -43,4 +44,13 @@ impl Runs {
         self.relations.push(run);
         Ok(())
     }
+}
+
+fn merge(runs: &[Relation], member: &Member, limits: &Limits) -> Result<Batch> {
+    let merged =
+        Batch::concat(member.schema, &runs.iter().map(Relation::batch).collect::<Result<Vec<_>>>()?)?;
+    if member.key().is_none() {
+        return Ok(merged);
+    }
+    reduce::reduce(member.reduction, member.schema, &[Source::Rows(merged)], limits)
 }

@@ -1,57 +1,88 @@
 //! A fixpoint on several machines.
 //!
-//! If it falls into many independent ones, each machine solves its share of them alone. Otherwise
-//! all machines hold the members, and each joins them with its part of a rule's largest table.
+//! If its tables are small and it falls into many independent ones, each machine solves its share of
+//! those alone. If all of it is small, one machine does. Otherwise the members are sharded like any
+//! table, and the machines run each round's joins together.
 
 use super::{Member, Operand, Rule, pivot, run};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::exec::source::Source;
-use crate::exec::{Peers, Relation};
+use crate::exec::{Peers, Relation, SpreadJoin};
 use crate::limits::Limits;
 
-/// With fewer seeds, such as a single source, it is the tables that are worth keeping apart.
+/// With fewer seeds, such as a single source, most machines would have nothing to do.
 const SEEDS_WORTH_SHARDING: usize = 64;
 
 pub(in crate::exec) fn run_spread(
     mut members: Vec<Member>,
-    mut rules: Vec<Rule>,
+    rules: Vec<Rule>,
     peers: &dyn Peers,
     limits: &Limits,
 ) -> Result<Vec<Relation>> {
-    let seeds = |member: &Member| Source::collect_all(&member.seeds, member.schema, limits);
+    let seeds =
+        |member: &Member| Source::collect_all(&member.seeds, member.schema, limits).map(Relation::from);
     let seeds = members.iter().map(seeds).collect::<Result<Vec<_>>>()?;
-    let are_many = peers.total(seeds.iter().map(|seed| seed.rows).sum())? >= SEEDS_WORTH_SHARDING;
-    let pivots = pivot::candidates(&members, &rules).next().filter(|_| are_many);
-    for (index, (member, seed)) in members.iter_mut().zip(seeds).enumerate() {
-        let seed = match &pivots {
-            Some(pivots) => peers.shard(&seed.into(), pivots[index])?,
-            None => peers.replicate(&seed.into())?,
-        };
-        member.seeds = vec![Source::Rows(seed.batch()?)];
+    let seed_rows = peers.total(seeds.iter().map(Relation::len).sum::<Result<_>>()?)?;
+    let tables = rules.iter().flat_map(|rule| rule.tables().into_iter().flatten());
+    let are_small = peers.is_small(peers.total(tables.map(|table| table.len()).sum::<Result<_>>()?)?);
+    let pivots = pivot::candidates(&members, &rules).next().filter(|_| seed_rows >= SEEDS_WORTH_SHARDING);
+
+    if let Some(pivots) = pivots.filter(|_| are_small) {
+        sow(&mut members, |index, _| peers.shard(&seeds[index], pivots[index]))?;
+        return run(&members, &with_tables(&rules, |part| peers.replicate(part))?, None, limits);
     }
-    for rule in &mut rules {
-        let stays = if pivots.is_some() { None } else { largest_table(rule, peers)? };
-        for (index, operand) in rule.operands.iter_mut().enumerate() {
-            if let (Operand::Fixed(part), false) = (operand, stays == Some(index)) {
-                *part = peers.replicate(part)?;
-            }
+    if are_small && peers.is_small(seed_rows) {
+        sow(&mut members, |index, _| peers.gather(&seeds[index]))?;
+        let rules = with_tables(&rules, |part| peers.gather(part))?;
+        if let Some(results) = run_on_first(&members, &rules, peers)? {
+            return Ok(results);
         }
     }
-    if pivots.is_some() {
-        return run(&members, &rules, None, limits);
-    }
-    let own =
-        |(whole, member): (Relation, &Member)| Ok(peers.own_share(&whole.batch()?, member.reduction).into());
-    run(&members, &rules, Some(peers), limits)?.into_iter().zip(&members).map(own).collect()
+    sow(&mut members, |index, member| peers.group(&seeds[index], member.reduction))?;
+    drop(seeds);
+    run(&members, &rules, Some(peers), limits)
 }
 
-/// The atom with most rows, of those that read no member.
-fn largest_table(rule: &Rule, peers: &dyn Peers) -> Result<Option<usize>> {
-    let mut largest = None;
-    for (atom, operand) in rule.operands[..rule.select.atoms.len()].iter().enumerate() {
+/// `None` if the results turn out not to be small.
+fn run_on_first(members: &[Member], rules: &[Rule], peers: &dyn Peers) -> Result<Option<Vec<Relation>>> {
+    let outcome = match peers.is_first() {
+        true => run(members, rules, None, &peers.small_limits()),
+        false => Ok(members.iter().map(|member| Relation::empty(member.schema)).collect()),
+    };
+    let outcome = match outcome {
+        Err(error) if error.kind() == ErrorKind::Memory => None,
+        outcome => Some(outcome?),
+    };
+    Ok((peers.total(outcome.is_none().into())? == 0).then_some(outcome).flatten())
+}
+
+fn sow(members: &mut [Member], seeds: impl Fn(usize, &Member) -> Result<Relation>) -> Result<()> {
+    for (index, member) in members.iter_mut().enumerate() {
+        member.seeds = vec![Source::Rows(seeds(index, member)?.batch()?)];
+    }
+    Ok(())
+}
+
+fn with_tables(rules: &[Rule], moved: impl Fn(&Relation) -> Result<Relation>) -> Result<Vec<Rule>> {
+    let mut rules = rules.to_vec();
+    for operand in rules.iter_mut().flat_map(|rule| &mut rule.operands) {
         if let Operand::Fixed(part) = operand {
-            largest = largest.max(Some((peers.total(part.len()?)?, atom)));
+            *part = moved(part)?;
         }
     }
-    Ok(largest.map(|(_, atom)| atom))
+    Ok(rules)
+}
+
+impl Rule {
+    /// Each operand, unless it is a member.
+    fn tables(&self) -> Vec<Option<Relation>> {
+        let table =
+            |operand: &Operand| if let Operand::Fixed(rows) = operand { Some(rows.clone()) } else { None };
+        self.operands.iter().map(table).collect()
+    }
+
+    /// Its join over all machines' parts, which takes those of its members.
+    pub(super) fn spread<'a>(&'a self, peers: &'a dyn Peers) -> Box<SpreadJoin<'a>> {
+        peers.prepare_join(&self.select, self.tables())
+    }
 }

@@ -18,8 +18,6 @@ mod vertex_table;
 use std::time::Instant;
 
 pub(super) use self::vertex_reduce::merges_as_arrays;
-#[cfg(feature = "cluster")]
-pub(crate) use self::vertex_table::{VertexRows, VertexTable};
 use super::{Executor, Relation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{Kernels, Ran, Vertices};

@@ -31,8 +31,9 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> R
             (Seeds::Listed { vertices: rows.vertices, values: rows.columns.into_iter().next() }, rows.others)
         }
     };
-    let bound = Propagate { term: operands.term.clone(), ..kernel.clone() };
-    let propagate = |kernels: &Kernels| kernels.propagate(&operands.edges(), &bound, seeds);
+    let (bound, merge) =
+        (Propagate { term: operands.term.clone(), ..kernel.clone() }, executor.company.merge);
+    let propagate = |kernels: &Kernels| kernels.propagate(&operands.edges(), &bound, seeds, merge);
     let mut known = match call(executor, plan, "propagate", propagate) {
         Err(error) if error.message() == UNDECIDED => return Ok(None),
         outcome => outcome?,

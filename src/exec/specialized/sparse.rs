@@ -48,7 +48,7 @@ fn keyed_inputs(sources: &Plan) -> Vec<&Plan> {
 fn edges_from(table: &Relation, graph: &Graph, most: u64) -> Result<Option<u64>> {
     let Some(rows) = rows_on_host(table).filter(|&rows| rows < most) else { return Ok(None) };
     let keys = &table.batch()?.columns[0];
-    if keys.ty().is_integer() != graph.ids.ids().ty().is_integer() {
+    if keys.ty().is_integer() != graph.ids.ty().is_integer() {
         return Ok(None);
     }
     let (lists, vertices) = (&graph.outgoing.csr.get()?.rows, graph.ids.find(keys));

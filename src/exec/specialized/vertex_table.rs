@@ -12,13 +12,13 @@ use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Type};
 
 /// A relation keyed by its first column, cut in two by whether a dictionary has the key.
 #[derive(Clone)]
-pub(crate) struct VertexTable {
+pub(super) struct VertexTable {
     pub known: Vertices,
     pub others: Batch,
 }
 
 /// The same cut, as rows: for seeds, which are often too few to be worth arrays.
-pub(crate) struct VertexRows {
+pub(super) struct VertexRows {
     pub vertices: Buffer<u32>,
     pub columns: Vec<Column>,
     pub others: Batch,
@@ -75,7 +75,7 @@ impl VertexTable {
 impl VertexRows {
     /// `None` if the key is not of the ids' kind, or a column cannot be a vertex array.
     pub fn of(relation: &Relation, ids: &Arc<Dictionary>) -> Result<Option<Self>> {
-        let is_id = |key: &Type| *key == ids.ids().ty() || (key.is_integer() && ids.ids().ty().is_integer());
+        let is_id = |key: &Type| *key == ids.ty() || (key.is_integer() && ids.ty().is_integer());
         if !relation.schema().first().is_some_and(is_id) || matches!(relation.shape(), Shape::Graph(_)) {
             return Ok(None);
         }
@@ -97,7 +97,7 @@ impl VertexRows {
 fn as_array(column: &Column, ids: &Arc<Dictionary>) -> Option<Column> {
     match (column, column.ty()) {
         (Column::Coded(coded), _) if Arc::ptr_eq(&coded.dictionary, ids) => Some(column.clone()),
-        (_, Type::String) if ids.ids().ty() == Type::String => {
+        (_, Type::String) if ids.ty() == Type::String => {
             let codes = Some(ids.find(column)).filter(|codes| !codes.contains(&Dictionary::MISSING))?;
             Some(Column::Coded(Coded {
                 codes: Codes::Listed(codes),

@@ -39,10 +39,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn types(&self) -> Vec<Type> {
-        [self.ids.ids().ty(), self.ids.ids().ty()]
-            .into_iter()
-            .chain(self.weighted.then(|| self.weight_type()))
-            .collect()
+        [self.ids.ty(), self.ids.ty()].into_iter().chain(self.weighted.then(|| self.weight_type())).collect()
     }
 
     /// A `float` is widened, as its shortest spelling would read back as another `double`.

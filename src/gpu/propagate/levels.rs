@@ -40,7 +40,10 @@ pub(super) fn start(
     let weights_matter =
         lightest != heaviest && problem.term.inputs().any(|input| input == EdgeInput::Weight);
     let (pace, incoming) = match job.method {
-        Method::Levels { direction, .. } if !weights_matter && graph.incoming.is_at_hand() => {
+        // Each device would choose the direction for itself, and a cluster's must agree.
+        Method::Levels { direction, .. }
+            if !weights_matter && graph.incoming.is_at_hand() && job.own.is_none() =>
+        {
             (Pace::PushOrPull(direction.pull_edge_share), &graph.incoming)
         }
         _ => (Pace::Push, &graph.outgoing),

@@ -2,6 +2,7 @@
 
 mod buckets;
 mod levels;
+mod merge;
 mod seeds;
 mod traversal;
 mod union_find;
@@ -10,12 +11,13 @@ use std::sync::Arc;
 
 use self::seeds::DeviceSeeds;
 use self::traversal::Traversal;
+use self::union_find::Components;
 use super::device::DeviceArray;
 use super::tables::{device_column, device_presence};
 use super::wgsl::{Kind, Shader, Term, Words, template};
 use super::{Context, Gpu, Sweep, Work, declined};
 use crate::error::Result;
-use crate::kernel::propagate::{Buckets, Domain, Job, Method, Progress, PropagateSteps, Propagation};
+use crate::kernel::propagate::{Buckets, Domain, Job, Merge, Method, Progress, PropagateSteps, Propagation};
 use crate::kernel::{Offer, Vertices};
 use crate::plan::{Expr, Parent, Propagate};
 use crate::storage::{Graph, Type};
@@ -49,7 +51,12 @@ struct Rounds<'a> {
 
 impl PropagateSteps for Gpu {
     fn start_propagation<'a>(&'a self, job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>> {
-        self.offer(Work::Edges(sweep(job.method), job.edges.graph), |context| self.start(context, job))
+        let work = match job.method {
+            // It only pushes, and sends lists where the CPU sends bitmaps.
+            Method::Levels { .. } if job.own.is_some() => Work::Unknown,
+            method => Work::Edges(sweep(method), job.edges.graph),
+        };
+        self.offer(work, |context| self.start(context, job))
     }
 }
 
@@ -64,7 +71,12 @@ impl Gpu {
         let seeds = DeviceSeeds::upload(context, job.seeds)?;
         let mut problem = Problem { context, job, term, graph: graph.clone(), seeds };
         if *job.method == Method::UnionFind && term.is_total() {
-            return Ok(Box::new(Finished(union_find::run(&problem, words, &self.monitor)?)));
+            return Ok(Box::new(Components::start(self, problem, words)?));
+        }
+        let searches_for_parents =
+            job.propagate.parent.is_some() && !matches!(job.method, Method::Levels { .. });
+        if job.own.is_some() && (job.backwards.is_some() || searches_for_parents) {
+            return Err(declined("the method needs other machines' rows"));
         }
         if job.propagate.both_ways {
             problem.graph = graph.symmetrized()?;
@@ -145,6 +157,19 @@ impl Problem<'_> {
 }
 
 impl Rounds<'_> {
+    fn run(&mut self, rounds: u64) -> Result<Progress> {
+        let context = self.problem.context;
+        let progress = self.gpu.or_decline(context, self.traversal.advance(context, rounds))?;
+        let may_diverge = matches!(self.problem.job.method, Method::Frontier { .. });
+        Ok(match progress {
+            Some(Progress::OutOfRange) if !matches!(self.words, Words::LeastWhole(_)) => Progress::Declined,
+            Some(Progress::Pending) if may_diverge && self.traversal.rounds >= ROUNDS_BEFORE_DOUBT => {
+                Progress::Declined
+            }
+            progress => progress.unwrap_or(Progress::Declined),
+        })
+    }
+
     fn table(&self) -> Result<Vertices> {
         let (problem, ids) = (&self.problem, &self.problem.graph.ids);
         let (values, parents) = match &self.findings {
@@ -162,48 +187,29 @@ impl Rounds<'_> {
             .kind()
             .zip(problem.value_type())
             .map(|(kind, ty)| device_column(values, kind, ty, ids));
-        let parent = parents.map(|parents| device_column(parents, Kind::Vertex, ids.ids().ty(), ids));
+        let parent = parents.map(|parents| device_column(parents, Kind::Vertex, ids.ty(), ids));
         let present = device_presence(self.traversal.reached.clone());
         Ok(Vertices { ids: ids.clone(), present, columns: value.into_iter().chain(parent).collect() })
     }
 }
 
 impl Propagation for Rounds<'_> {
-    fn advance(&mut self, rounds: u64) -> Result<Progress> {
-        let context = self.problem.context;
-        let progress = self.gpu.or_decline(context, self.traversal.advance(context, rounds))?;
-        let may_diverge = matches!(self.problem.job.method, Method::Frontier { .. });
-        Ok(match progress {
-            Some(Progress::OutOfRange) if !matches!(self.words, Words::LeastWhole(_)) => Progress::Declined,
-            Some(Progress::Pending) if may_diverge && self.traversal.rounds >= ROUNDS_BEFORE_DOUBT => {
-                Progress::Declined
+    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+        let Some(merge) = merge else { return self.run(rounds) };
+        for _ in 0..rounds {
+            match self.merge(merge)? {
+                Progress::Pending => {}
+                end => return Ok(end),
             }
-            progress => progress.unwrap_or(Progress::Declined),
-        })
-    }
-
-    fn improves_in_a_cycle(&mut self) -> Result<bool> {
-        Ok(false)
+            // An idle round here settles nothing, as bids may yet come.
+            if let stop @ (Progress::OutOfRange | Progress::Declined) = self.run(1)? {
+                return Ok(stop);
+            }
+        }
+        Ok(Progress::Pending)
     }
 
     fn finish(self: Box<Self>) -> Offer<Vertices> {
         self.gpu.or_decline(self.problem.context, self.table())
-    }
-}
-
-/// A method that needed no rounds.
-struct Finished(Vertices);
-
-impl Propagation for Finished {
-    fn advance(&mut self, _: u64) -> Result<Progress> {
-        Ok(Progress::Settled)
-    }
-
-    fn improves_in_a_cycle(&mut self) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn finish(self: Box<Self>) -> Offer<Vertices> {
-        Ok(Some(self.0))
     }
 }

@@ -42,6 +42,8 @@ pub(super) enum Pace {
 }
 
 pub(super) struct Traversal {
+    /// The code and the arrays of `worker`.
+    pub shader: Shader,
     worker: Program,
     planner: Program,
     orders: Arc<DeviceArray>,
@@ -49,6 +51,8 @@ pub(super) struct Traversal {
     vertices: usize,
     /// A bit for each vertex that has been in a frontier.
     pub reached: Arc<DeviceArray>,
+    /// And one for each that waits to be.
+    pub pending: Arc<DeviceArray>,
     pub rounds: u64,
 }
 
@@ -79,7 +83,7 @@ impl Traversal {
         shader.writes("reached", &reached);
         shader.writes("queue", &memory.scratch(Scalar::U32, ids.len())?);
         shader.writes("slices", &memory.scratch(Scalar::U32, 2 * (edges / MEDIUM_ROW + edges / SLICE))?);
-        let worker = context.compile(shader, ids)?;
+        let (worker, code) = (context.compile(shader.clone(), ids)?, shader);
         memory.run(&Vec::from_iter(set_up.iter().map(|&(entry, items)| worker.each(entry, items))))?;
 
         // A dispatch cannot take its size from an array that it may write, so this is a shader apart.
@@ -96,7 +100,17 @@ impl Traversal {
         shader.writes("orders", &orders);
         shader.writes("counts", &counts);
         let planner = context.compile(shader, ids)?;
-        Ok(Self { worker, planner, orders, pace, vertices: ids.len(), reached, rounds: 0 })
+        Ok(Self {
+            shader: code,
+            worker,
+            planner,
+            orders,
+            pace,
+            vertices: ids.len(),
+            reached,
+            pending,
+            rounds: 0,
+        })
     }
 
     /// Runs up to `rounds` rounds. It is [`Progress::OutOfRange`] if an `ensure` failed.

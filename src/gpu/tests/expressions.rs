@@ -8,7 +8,7 @@ use crate::plan::{Expr, Fold};
 use crate::storage::{Column, Type, Value};
 
 fn map_of(tables: Vec<Vertices>, filter: Option<Expr>, output: Vec<Expr>) -> VertexMap {
-    let id_type = tables[0].ids.ids().ty();
+    let id_type = tables[0].ids.ty();
     VertexMap { tables, absent: Vec::new(), id_type, filter, output }
 }
 

@@ -8,6 +8,7 @@ macro_rules! templates {
 
 templates! {
     BEST_SEEDS: "best_seeds.wgsl",
+    BIDS: "bids.wgsl",
     BLOCKS: "blocks.wgsl",
     BUCKETS: "buckets.wgsl",
     COMMON: "common.wgsl",

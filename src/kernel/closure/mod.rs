@@ -66,11 +66,7 @@ impl Kernels {
     pub fn closure(&self, closure: &Closure, given: &[Graph], limits: &Limits) -> Result<Ran<Vec<Batch>>> {
         let ids = &given.first().ok_or_else(|| Error::internal("a closure has no seed"))?.ids;
         let coded = |codes: Vec<u32>| {
-            Column::Coded(Coded {
-                codes: Codes::Listed(codes.into()),
-                dictionary: ids.clone(),
-                ty: ids.ids().ty(),
-            })
+            Column::Coded(Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty: ids.ty() })
         };
         let mut sides = Sides { given, used: Vec::new() };
         let (plan, method) = match Reach::recognize(closure, &mut sides) {

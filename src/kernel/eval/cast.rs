@@ -44,11 +44,9 @@ pub(super) fn cast_exactly(column: &Column, to: &Type) -> Result<Column> {
 }
 
 fn holds_every_id(coded: &Coded, ty: &Type) -> bool {
-    let (ids, ascending) = (coded.dictionary.ids(), coded.dictionary.ascending());
-    let mut ends = ascending.first().into_iter().chain(ascending.last());
-    match (ids, ty) {
+    match (coded.dictionary.extremes(), ty) {
         (Column::Long(_), Type::Long) => true,
-        (Column::Long(ids), Type::Int) => ends.all(|&end| i32::try_from(ids[end as usize]).is_ok()),
+        (Column::Long(ends), Type::Int) => ends.iter().all(|&end| i32::try_from(end).is_ok()),
         _ => false,
     }
 }

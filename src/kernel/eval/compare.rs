@@ -102,8 +102,12 @@ fn ranks(coded: &Coded) -> Buffer<u32> {
 /// The rank of `id`, or an empty range where it would be.
 fn ranks_of(coded: &Coded, id: &Value) -> Range<u32> {
     let id = id.as_i64().map_or_else(|| id.clone(), Value::Long);
-    let (ids, ascending) = (coded.dictionary.ids(), coded.dictionary.ascending());
-    match ascending.binary_search_by(|&code| ids.value(code as usize).cmp(&id)) {
+    let ids = &coded.dictionary;
+    if let Some((least, id)) = ids.consecutive_from().zip(id.as_i64()) {
+        let below = |id: i128| (id - i128::from(least)).clamp(0, ids.len() as i128) as u32;
+        return below(id.into())..below(i128::from(id) + 1);
+    }
+    match ids.ascending().binary_search_by(|&code| ids.ids().value(code as usize).cmp(&id)) {
         Ok(rank) => rank as u32..rank as u32 + 1,
         Err(rank) => rank as u32..rank as u32,
     }

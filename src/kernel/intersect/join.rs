@@ -57,25 +57,45 @@ pub(crate) enum Test {
 
 impl Join {
     pub(super) fn new(pattern: &Intersect, graphs: &[Graph]) -> Self {
-        let (ids, key_width) = (graphs[0].ids.clone(), pattern.group_by.len());
-        let mut join = Self { ids, sides: Vec::new(), searches: Vec::new(), key_width };
+        let mut join = Self::empty(pattern, graphs);
         let lists_matches = (0..pattern.variables).all(|variable| pattern.group_by.contains(&variable));
         if (3..=MOST_SPLIT).contains(&pattern.variables)
             && is_complete(pattern)
-            && (key_width < 2 || lists_matches)
+            && (join.key_width < 2 || lists_matches)
         {
-            // Hubs have the lowest stored numbers. With the stored order of its vertices fixed, a
-            // search reads only the short part of each row that lies below some vertex. That part
-            // is shortest if the row is the highest vertex's, which therefore is bound second.
             for descending in permutations(pattern.variables) {
-                let mut order = descending.clone();
-                order.swap(0, 1);
-                join.add_search(pattern, graphs, &order, Some(&descending));
+                join.add_descending(pattern, graphs, &descending);
             }
         } else {
             join.add_search(pattern, graphs, &binding_order(pattern), None);
         }
         join
+    }
+
+    /// Only the matches in which each variable has a lower stored number than the one before.
+    #[cfg(feature = "cluster")]
+    pub(super) fn descending(pattern: &Intersect, graphs: &[Graph]) -> Self {
+        let mut join = Self::empty(pattern, graphs);
+        join.add_descending(pattern, graphs, &Vec::from_iter(0..pattern.variables));
+        join
+    }
+
+    fn empty(pattern: &Intersect, graphs: &[Graph]) -> Self {
+        Self {
+            ids: graphs[0].ids.clone(),
+            sides: Vec::new(),
+            searches: Vec::new(),
+            key_width: pattern.group_by.len(),
+        }
+    }
+
+    /// Hubs have the lowest stored numbers. With the stored order of its vertices fixed, a search
+    /// reads only the short part of each row that lies below some vertex. That part is shortest if
+    /// the row is the highest vertex's, which therefore is bound second.
+    fn add_descending(&mut self, pattern: &Intersect, graphs: &[Graph], descending: &[usize]) {
+        let mut order = descending.to_vec();
+        order.swap(0, 1);
+        self.add_search(pattern, graphs, &order, Some(descending));
     }
 
     /// `descending` keeps only the matches with that order of stored numbers. Among equal

@@ -71,6 +71,20 @@ impl Kernels {
             matches.map(|matches| Ok(Done { value: matches.rows(&graph.ids, scale)?, method })).transpose()
         })
     }
+
+    /// The same for a complete pattern, of the matches in which each variable has a lower stored
+    /// number than the one before. It reads the rows of variable 1, and the others' outgoing ones.
+    #[cfg(feature = "cluster")]
+    pub fn intersect_descending(
+        &self,
+        pattern: &Intersect,
+        graphs: &[Graph],
+        limits: &Limits,
+    ) -> Result<Ran<Batch>> {
+        let join = Join::descending(pattern, graphs);
+        let done = |matches: Matches| Ok(Done { value: matches.rows(&join.ids, 1)?, method: "join" });
+        self.dispatch(|backend| backend.join(&join, limits)?.map(done).transpose())
+    }
 }
 
 impl Matches {
@@ -100,7 +114,7 @@ impl Matches {
         }
         let coded = |codes: Vec<u32>| {
             let codes = Codes::Listed(codes.into());
-            Column::Coded(Coded { codes, dictionary: ids.clone(), ty: ids.ids().ty() })
+            Column::Coded(Coded { codes, dictionary: ids.clone(), ty: ids.ty() })
         };
         let counts = Column::Long(bytemuck::cast_vec::<u64, i64>(counts).into());
         Ok(Batch::new(keys.into_iter().map(coded).chain([counts]).collect()))

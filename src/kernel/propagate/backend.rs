@@ -1,10 +1,10 @@
 //! What a back end does for a propagation: it holds the state and runs rounds.
 
-use super::{Bounds, Method, Seeds};
+use super::{Bounds, Merge, Method, Seeds};
 use crate::error::Result;
 use crate::kernel::{Edges, Offer, Vertices};
 use crate::plan::Propagate;
-use crate::storage::{Graph, Type};
+use crate::storage::{Bitmap, Graph, Type};
 
 /// A propagation whose method has been chosen.
 #[derive(Clone, Copy)]
@@ -19,6 +19,9 @@ pub(crate) struct Job<'a> {
     pub domain: &'a Domain,
     pub method: &'a Method,
     pub bounds: &'a Bounds<'a>,
+    /// On a cluster, the vertices whose rows are here. Both sides of the graph have only those,
+    /// and its facts are the whole graph's.
+    pub own: Option<&'a Bitmap>,
 }
 
 /// The values that vertices take.
@@ -41,11 +44,14 @@ pub(crate) trait Propagation {
     /// Runs up to `rounds` rounds under the job's method, without reporting in between.
     ///
     /// A round offers the values of one frontier along its edges. Union-find needs only one.
-    fn advance(&mut self, rounds: u64) -> Result<Progress>;
+    /// With `merge`, all machines are settled together, and a failure of the hook is passed on.
+    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress>;
 
     /// Whether some pending vertex descends from itself, by the edges that last improved each
     /// value. Asked only if [`Method::Frontier`] says that such a cycle improves for ever.
-    fn improves_in_a_cycle(&mut self) -> Result<bool>;
+    fn improves_in_a_cycle(&mut self, _merge: Option<&dyn Merge>) -> Result<bool> {
+        Ok(false)
+    }
 
     /// The reached vertices, with their value if any, and then their parent if any.
     ///

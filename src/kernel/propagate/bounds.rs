@@ -4,7 +4,7 @@ use super::Interval;
 use crate::error::Result;
 use crate::kernel::{Edges, Vertices};
 use crate::plan::{Call, EdgeInput, EdgeTerm, Expr, Function};
-use crate::storage::{Dictionary, Facts};
+use crate::storage::Facts;
 
 /// A term, and the range of each of its variables.
 #[derive(Clone)]
@@ -28,7 +28,7 @@ impl<'a> Bounds<'a> {
         for variable in bounds.expressions().flat_map(Expr::variables) {
             bounds.ranges[variable] = match edges.term.inputs[variable] {
                 EdgeInput::State | EdgeInput::Weight => continue,
-                EdgeInput::SourceId | EdgeInput::TargetId => id_range(&edges.graph.ids),
+                EdgeInput::SourceId | EdgeInput::TargetId => Interval::of_column(&edges.graph.ids.extremes()),
                 EdgeInput::Source(column) => column_range(edges.source, column)?,
                 EdgeInput::Target(column) => column_range(edges.target, column)?,
             };
@@ -95,11 +95,6 @@ impl<'a> Bounds<'a> {
     fn expressions(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
         self.term.filter.iter().chain(&self.term.value)
     }
-}
-
-fn id_range(ids: &Dictionary) -> Interval {
-    let ends: Vec<u32> = ids.ascending().first().into_iter().chain(ids.ascending().last()).copied().collect();
-    Interval::of_column(&ids.ids().take(&ends))
 }
 
 fn column_range(table: Option<&Vertices>, column: usize) -> Result<Interval> {

@@ -1,11 +1,11 @@
 //! Gathers the evidence for a method, and runs its rounds on a back end.
 
 use super::choose::{Evidence, SeedValues};
-use super::{Bounds, Buckets, Domain, Interval, Job, Method, Progress, Seeds};
-use crate::error::{Error, Result};
+use super::{Bounds, Buckets, Domain, Interval, Job, Merge, Method, Progress, Seeds};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{Backend, Done, Edges, Kernels, Offer, Ran, Vertices};
 use crate::plan::{EdgeInput, Propagate};
-use crate::storage::{Coded, Codes, Column, Facts, Graph, Type, Value, Weights};
+use crate::storage::{Coded, Codes, Column, Facts, Graph, Type, Value};
 
 const FIRST_BATCH: u64 = 16;
 /// Bounds the time between looks at the cancellation flag.
@@ -14,17 +14,17 @@ const LONGEST_BATCH: u64 = 1 << 12;
 const EXTRA_ROUNDS: u64 = 1 << 12;
 /// The failure after those rounds. The vector operators can prove more, and otherwise run on.
 pub(crate) const UNDECIDED: &str = "the kernel cannot tell whether this recursion ends";
-const WEIGHT_SAMPLES: u64 = 63;
+const WEIGHT_SAMPLES: usize = 63;
+/// How one machine's back end interrupts the others'.
+const STOPPED: &str = "another machine's back end has stopped";
+
+/// The result, or why a back end stopped short of it.
+type Ending = Result<Vertices, Progress>;
 
 /// The method that a propagation from one seed would take.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
-    method_on(propagate, facts, 1, 1.0)
-}
-
-/// The same, with buckets that suit a graph of this size and these weights.
-pub(crate) fn method_on(propagate: &Propagate, facts: &Facts, vertices: usize, median_weight: f64) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
-    let evidence = Evidence { propagate, bounds, facts, vertices, median_weight, ends_alike: true };
+    let evidence = Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true };
     let one = propagate.term.value.as_ref().and_then(|value| match value.ty() {
         Type::Int => Some(Value::Int(1)),
         Type::Long => Some(Value::Long(1)),
@@ -39,14 +39,22 @@ pub(crate) fn method_on(propagate: &Propagate, facts: &Facts, vertices: usize, m
 impl Kernels {
     /// The vertices that the seeds reach, with their value if any, and then their parent if any.
     /// A parent is coded, and a seed that nothing improves is its own.
-    pub fn propagate(&self, edges: &Edges, propagate: &Propagate, seeds: Seeds) -> Result<Ran<Vertices>> {
+    ///
+    /// With `merge`, the result is right only for this machine's own vertices.
+    pub fn propagate(
+        &self,
+        edges: &Edges,
+        propagate: &Propagate,
+        seeds: Seeds,
+        merge: Option<&dyn Merge>,
+    ) -> Result<Ran<Vertices>> {
         let (graph, bounds) = (edges.graph, &Bounds::measured(edges)?);
         let evidence = Evidence {
             propagate,
             bounds,
             facts: &graph.facts,
             vertices: graph.vertices(),
-            median_weight: if bounds.reads(EdgeInput::Weight) { median_weight(graph)? } else { 1.0 },
+            median_weight: if bounds.reads(EdgeInput::Weight) { median_weight(graph, merge)? } else { 1.0 },
             ends_alike: ends_alike(edges)?,
         };
         let domain = &match &propagate.term.value {
@@ -62,30 +70,53 @@ impl Kernels {
         };
         let transposed = graph.transposed();
         let backwards = (propagate.both_ways && !graph.facts.symmetric).then_some(&transposed);
-        let job = Job { edges: *edges, backwards, propagate, seeds, domain, method, bounds };
+        let job = Job {
+            edges: *edges,
+            backwards,
+            propagate,
+            seeds,
+            domain,
+            method,
+            bounds,
+            own: merge.map(Merge::own),
+        };
         let is_empty = seeds.is_empty()?;
-        self.dispatch(|backend| {
-            let vertices = if is_empty { no_rows(job) } else { self.run_rounds(backend, job)? };
+        // A bid means something only to a back end of the same kind.
+        let lacks_accelerator =
+            |merge: &dyn Merge| Ok::<_, Error>(merge.poll(self.has_accelerator().into())?.contains(&0));
+        let is_for_host = is_empty || merge.map_or(Ok(false), lacks_accelerator)?;
+        let kernels = if is_for_host { &self.without_accelerator() } else { self };
+        kernels.dispatch(|backend| {
+            let vertices = if is_empty { no_rows(job) } else { self.run_on(backend, job, merge)? };
             Ok(vertices.map(|value| Done { value, method: method.name() }))
         })
     }
 
-    fn run_rounds(&self, backend: &dyn Backend, job: Job) -> Offer<Vertices> {
-        let Some(mut propagation) = backend.start_propagation(job)? else { return Ok(None) };
+    fn run_on(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Offer<Vertices> {
+        let ending = self.run_rounds(backend, job, merge);
+        let ending = if let Some(merge) = merge { agreed(ending, merge) } else { ending };
+        match (ending?, job.method) {
+            (Err(Progress::OutOfRange), Method::Buckets(narrow @ Buckets { whole_sums: Some(_), .. })) => {
+                let wide = Method::Buckets(Buckets { whole_sums: None, ..narrow.clone() });
+                self.run_on(backend, Job { method: &wide, ..job }, merge)
+            }
+            (ending, _) => Ok(ending.ok()),
+        }
+    }
+
+    fn run_rounds(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Result<Ending> {
+        let Some(mut propagation) = backend.start_propagation(job)? else {
+            return Ok(Err(Progress::Declined));
+        };
         let vertices = job.edges.graph.vertices() as u64;
         let (mut rounds, mut next_check) = (0, FIRST_BATCH);
         loop {
             self.monitor().check()?;
             let batch = (next_check - rounds).min(LONGEST_BATCH);
-            match (propagation.advance(batch)?, job.method) {
-                (Progress::Pending, _) => rounds += batch,
-                (Progress::Settled, _) => return propagation.finish(),
-                (Progress::OutOfRange, Method::Buckets(narrow @ Buckets { whole_sums: Some(_), .. })) => {
-                    drop(propagation);
-                    let wide = Method::Buckets(Buckets { whole_sums: None, ..narrow.clone() });
-                    return self.run_rounds(backend, Job { method: &wide, ..job });
-                }
-                (Progress::OutOfRange | Progress::Declined, _) => return Ok(None),
+            match propagation.advance(batch, merge)? {
+                Progress::Pending => rounds += batch,
+                Progress::Settled => return Ok(propagation.finish()?.ok_or(Progress::Declined)),
+                stop => return Ok(Err(stop)),
             }
             // A search for a cycle reads every vertex, so the searches get ever rarer.
             let is_due = rounds == next_check;
@@ -94,7 +125,7 @@ impl Kernels {
                 if rounds > vertices + EXTRA_ROUNDS {
                     return Err(Error::evaluation(UNDECIDED));
                 }
-                if cycles_diverge && is_due && propagation.improves_in_a_cycle()? {
+                if cycles_diverge && is_due && propagation.improves_in_a_cycle(merge)? {
                     return Err(Error::evaluation(
                         "the recursion never settles: a cycle keeps improving its values",
                     )
@@ -102,6 +133,23 @@ impl Kernels {
                 }
             }
         }
+    }
+}
+
+/// If any machine has stopped short, all start again in the same way.
+fn agreed(ending: Result<Ending>, merge: &dyn Merge) -> Result<Ending> {
+    let verdict = match &ending {
+        Ok(Ok(_)) => Ok(()),
+        Ok(Err(_)) => Err(Error::new(ErrorKind::Internal, STOPPED)),
+        Err(error) => Err(error.clone()),
+    };
+    match merge.agree(verdict) {
+        Err(error) if error.message() == STOPPED => {
+            let was_out_of_range =
+                merge.poll(matches!(ending, Ok(Err(Progress::OutOfRange))).into())?.contains(&1);
+            Ok(Err(if was_out_of_range { Progress::OutOfRange } else { Progress::Declined }))
+        }
+        verdict => verdict.and(ending),
     }
 }
 
@@ -113,29 +161,23 @@ fn no_rows(job: Job) -> Option<Vertices> {
         Domain::Numbers(ty) => Some(Column::empty(ty)),
         Domain::Ids(ty) => Some(coded(ty.clone())),
     };
-    let parent = job.propagate.parent.map(|_| coded(ids.ids().ty()));
+    let parent = job.propagate.parent.map(|_| coded(ids.ty()));
     Vertices::scatter(ids.clone(), &[], &value.into_iter().chain(parent).collect::<Vec<_>>())
 }
 
 /// From a sample. The range alone would let one outlier set the bucket width.
-pub(crate) fn median_weight(graph: &Graph) -> Result<f64> {
-    let (weights, entries) = (graph.outgoing.weights.get()?, graph.facts.entries);
-    let samples = WEIGHT_SAMPLES.min(entries);
-    let weight = |sample: u64| {
-        let entry = (entries * (2 * sample + 1) / (2 * samples)) as usize;
-        match weights {
-            Weights::Unit => 1.0,
-            Weights::U8(weights) => weights[entry].into(),
-            Weights::U16(weights) => weights[entry].into(),
-            Weights::I32(weights) => weights[entry].into(),
-            Weights::I64(weights) => weights[entry] as f64,
-            Weights::F32(weights) => weights[entry].into(),
-            Weights::F64(weights) => weights[entry],
-        }
+fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
+    let median = |mut sample: Vec<f64>| {
+        sample.sort_unstable_by(f64::total_cmp);
+        sample.get(sample.len() / 2).copied().unwrap_or(1.0)
     };
-    let mut sample: Vec<f64> = (0..samples).map(weight).collect();
-    sample.sort_unstable_by(f64::total_cmp);
-    Ok(sample.get(sample.len() / 2).copied().unwrap_or(1.0))
+    let (weights, entries) = (graph.outgoing.weights.get()?, graph.outgoing.csr.get()?.neighbors.len());
+    let samples = WEIGHT_SAMPLES.min(entries);
+    let own = median(
+        (0..samples).map(|sample| weights.get_f64(entries * (2 * sample + 1) / (2 * samples))).collect(),
+    );
+    let Some(merge) = merge else { return Ok(own) };
+    Ok(median(merge.poll(own.to_bits())?.into_iter().map(f64::from_bits).collect()))
 }
 
 fn ends_alike(edges: &Edges) -> Result<bool> {

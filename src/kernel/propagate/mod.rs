@@ -2,6 +2,7 @@
 //!
 //! The driver reads the term's algebra and the graph's facts, picks a [`Method`], and has a back
 //! end run its rounds in batches. Between batches it looks for cancellation and divergence.
+//! On a cluster, every machine does so on its own rows, with a [`Merge`] between the rounds.
 
 mod backend;
 mod bounds;
@@ -9,14 +10,14 @@ mod chain;
 mod choose;
 mod driver;
 mod interval;
+mod merge;
 mod method;
 mod seeds;
 
 pub(crate) use backend::{Domain, Job, Progress, PropagateSteps, Propagation};
 pub(crate) use bounds::Bounds;
 pub(crate) use driver::{UNDECIDED, method};
-#[cfg(feature = "cluster")]
-pub(crate) use driver::{median_weight, method_on};
 pub(crate) use interval::Interval;
+pub(crate) use merge::{Bid, CommonRoots, Level, Merge};
 pub(crate) use method::{Buckets, Direction, Ladder, Method, Scale, WholeSums};
 pub(crate) use seeds::Seeds;

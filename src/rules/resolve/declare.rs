@@ -93,7 +93,7 @@ fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
         ("Count", false) => Kind::Count(Type::Long),
         ("ApproxSet", false) => Kind::ApproxSet(Type::Long),
         ("ApproxCount", false) => Kind::ApproxCount(Type::Long),
-        ("vertex", false) => Kind::Vertex(graph.map(|graph| graph.ids.ids().ty()).ok_or_else(|| {
+        ("vertex", false) => Kind::Vertex(graph.map(|graph| graph.ids.ty()).ok_or_else(|| {
             let help =
                 "`vertex` is the type of a graph's ids: name a graph, as in `graphq run PROGRAM GRAPH`";
             refuse(&name.span, "this program needs a graph", help)

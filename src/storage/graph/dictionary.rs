@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::interner::Interner;
 use super::order::{self, Evidence};
 use crate::error::Result;
-use crate::storage::{Buffer, Column, Segments, Strings, Value, Workspace, zeroed_vec};
+use crate::storage::{Buffer, Column, Segments, Strings, Type, Value, Workspace, zeroed_vec};
 
 const ROWS_PER_TASK: usize = 1 << 14;
 
@@ -20,10 +20,21 @@ const SEARCH_RATIO: usize = 32;
 /// Distinct ids, numbered by position.
 #[derive(Debug)]
 pub(crate) struct Dictionary {
-    ids: Column,
+    ids: OnceLock<Column>,
     ascending: Buffer<u32>,
-    ranks: Buffer<u32>,
+    ranks: OnceLock<Buffer<u32>>,
+    /// The least id, if the ids are consecutive integers. `ascending` then says all, and a
+    /// cluster's worker works out the other arrays only if a program reads them.
+    consecutive_from: Option<i64>,
     index: OnceLock<(RandomState, HashTable<u32>)>,
+}
+
+/// What the order of the vertices leaves unsaid.
+#[cfg(feature = "cluster")]
+pub(crate) enum Ids {
+    /// Consecutive integers from this one.
+    From(i64),
+    Listed(Column),
 }
 
 impl Dictionary {
@@ -36,19 +47,53 @@ impl Dictionary {
         let sound = ascending.len() == ids.len()
             && ranks.len() == ids.len()
             && ascending.par_iter().enumerate().with_min_len(ROWS_PER_TASK).all(undoes);
-        sound.then(|| Self { ids, ascending, ranks, index: OnceLock::new() })
+        sound.then(|| Self::new(ids, ascending, ranks))
+    }
+
+    /// From `ascending` alone, or with the ids if they are not consecutive. `None` unless they fit.
+    #[cfg(feature = "cluster")]
+    pub fn from_order(ids: Ids, ascending: Buffer<u32>) -> Option<Self> {
+        let len = ascending.len();
+        let in_range = ascending.iter().all(|&code| (code as usize) < len);
+        let is_permutation =
+            in_range && crate::storage::Bitmap::of(len, ascending.iter().copied()).count() == len;
+        let (ids, consecutive_from) = match ids {
+            Ids::From(least) => {
+                (OnceLock::new(), Some(least.checked_add(len.saturating_sub(1) as i64).and(Some(least))?))
+            }
+            Ids::Listed(ids @ (Column::Long(_) | Column::String(_))) if ids.len() == len => {
+                (ids.into(), None)
+            }
+            Ids::Listed(_) => return None,
+        };
+        is_permutation.then(|| Self {
+            ids,
+            ascending,
+            ranks: OnceLock::new(),
+            consecutive_from,
+            index: OnceLock::new(),
+        })
+    }
+
+    fn new(ids: Column, ascending: Buffer<u32>, ranks: Buffer<u32>) -> Self {
+        let id = |code: Option<&u32>| ids.value(*code? as usize).as_i64();
+        let ends = id(ascending.first()).zip(id(ascending.last()));
+        let consecutive =
+            ends.filter(|(least, greatest)| greatest.checked_sub(*least) == Some(ids.len() as i64 - 1));
+        let consecutive_from = consecutive.map(|(least, _)| least);
+        Self { ids: ids.into(), ascending, ranks: ranks.into(), consecutive_from, index: OnceLock::new() }
     }
 
     /// Numbers ascending ids so that code `c` stands for the id at `ranks[c]`.
     pub(super) fn arrange(sorted: Column, ranks: Option<Vec<u32>>, workspace: &Workspace) -> Result<Self> {
         let Some(ranks) = ranks else {
             let ranks = workspace.park((0..sorted.len() as u32).collect())?;
-            return Ok(Self { ids: sorted, ascending: ranks.clone(), ranks, index: OnceLock::new() });
+            return Ok(Self::new(sorted, ranks.clone(), ranks));
         };
         let ranks = workspace.park(ranks.into())?;
         let ascending = workspace.park(inverse(&ranks).into())?;
         let ids = park_ids(sorted.take(&ranks), workspace)?;
-        Ok(Self { ids, ascending, ranks, index: OnceLock::new() })
+        Ok(Self::new(ids, ascending, ranks))
     }
 
     /// One dictionary for all the `int`, `long` or `String` columns, and their codes in it.
@@ -89,12 +134,36 @@ impl Dictionary {
     }
 
     pub fn len(&self) -> usize {
-        self.ids.len()
+        self.ascending.len()
+    }
+
+    /// `long` or `String`.
+    pub fn ty(&self) -> Type {
+        self.ids.get().map_or(Type::Long, Column::ty)
+    }
+
+    /// The least id, if the ids are consecutive integers.
+    pub fn consecutive_from(&self) -> Option<i64> {
+        self.consecutive_from
+    }
+
+    /// The id that has this many below it.
+    fn id_of_rank(&self, rank: usize) -> Value {
+        let listed = || self.ids().value(self.ascending[rank] as usize);
+        self.consecutive_from.map_or_else(listed, |least| Value::Long(least + rank as i64))
+    }
+
+    /// The least id and the greatest, or no row if there is none.
+    pub fn extremes(&self) -> Column {
+        let ranks = self.len().checked_sub(1).into_iter().flat_map(|last| [0, last]);
+        Column::from_values(&self.ty(), ranks.map(|rank| self.id_of_rank(rank)).collect::<Vec<_>>().iter())
     }
 
     /// The id of each vertex: a plain `long` or `String` column.
     pub fn ids(&self) -> &Column {
-        &self.ids
+        let least = self.consecutive_from.unwrap_or_default();
+        self.ids
+            .get_or_init(|| Column::Long(self.ranks().iter().map(|&rank| least + i64::from(rank)).collect()))
     }
 
     /// The vertices, from the least id to the greatest.
@@ -104,7 +173,7 @@ impl Dictionary {
 
     /// Each vertex's place in [`ascending`](Self::ascending), so ranks compare as ids do.
     pub fn ranks(&self) -> &Buffer<u32> {
-        &self.ranks
+        self.ranks.get_or_init(|| inverse(&self.ascending).into())
     }
 
     pub fn code_of(&self, id: &Value) -> Option<u32> {
@@ -116,7 +185,19 @@ impl Dictionary {
         if let Some(codes) = self.own_codes(column) {
             return codes;
         }
-        match (&self.ids, &column.decoded()) {
+        let column = column.decoded();
+        if let Some(least) = self.consecutive_from {
+            let code = |id: i64| {
+                let rank = id.checked_sub(least).and_then(|rank| usize::try_from(rank).ok());
+                rank.and_then(|rank| self.ascending.get(rank)).copied().unwrap_or(Self::MISSING)
+            };
+            return match &column {
+                Column::Int(wanted) => each_row(wanted.len(), |row| code(wanted[row].into())),
+                Column::Long(wanted) => each_row(wanted.len(), |row| code(wanted[row])),
+                _ => vec![Self::MISSING; column.len()].into(),
+            };
+        }
+        match (self.ids(), &column) {
             (Column::Long(ids), Column::Int(wanted)) => {
                 self.look_up(|code| ids[code], wanted.len(), |row| wanted[row].into())
             }
@@ -163,8 +244,12 @@ impl Dictionary {
             };
             found.copied().unwrap_or(Self::MISSING)
         };
-        (0..rows).into_par_iter().with_min_len(ROWS_PER_TASK).map(code).collect::<Vec<_>>().into()
+        each_row(rows, code)
     }
+}
+
+fn each_row(rows: usize, code: impl Fn(usize) -> u32 + Sync + Send) -> Buffer<u32> {
+    (0..rows).into_par_iter().with_min_len(ROWS_PER_TASK).map(code).collect::<Vec<_>>().into()
 }
 
 /// Adds one to the count of each code. A count that reaches `u32::MAX` stays there.

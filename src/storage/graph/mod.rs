@@ -20,6 +20,8 @@ use std::sync::Arc;
 pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder};
 pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
+#[cfg(feature = "cluster")]
+pub(crate) use dictionary::Ids;
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};
 pub(crate) use weights::{WeightKind, Weights};

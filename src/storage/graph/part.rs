@@ -1,7 +1,10 @@
 //! Some of a larger graph's rows, as a graph of their own.
 
 use std::collections::HashMap;
+use std::ops::Add;
 use std::sync::Arc;
+
+use bytemuck::Pod;
 
 use super::{Csr, Dictionary, Facts, Graph, SectionReader, SectionWriter, Side, Tiles, Weights};
 use crate::error::{Error, Result};
@@ -41,13 +44,23 @@ impl Graph {
 }
 
 impl Segments {
-    /// The same offsets in 32 bits, if they fit.
-    pub fn narrowed(self) -> Self {
-        match &self {
-            Self::Wide(offsets) if u32::try_from(self.extent().end).is_ok() => {
-                Self::Narrow(offsets.iter().map(|&offset| offset as u32).collect())
+    /// Offsets for `count` rows, of which the ascending `rows` have `lengths` and the others are empty.
+    pub fn of_some_rows(count: usize, rows: impl Iterator<Item = usize>, lengths: &[u32]) -> Self {
+        fn offsets<T>(count: usize, rows: impl Iterator<Item = usize>, lengths: &[u32]) -> Buffer<T>
+        where
+            T: Pod + Send + Sync + From<u32> + Add<Output = T>,
+        {
+            let (mut offsets, mut end) = (large_vec(count + 1), T::from(0));
+            for (row, &length) in rows.zip(lengths) {
+                offsets.resize(row + 1, end);
+                end = end + T::from(length);
             }
-            _ => self,
+            offsets.resize(count + 1, end);
+            offsets.into()
+        }
+        match u32::try_from(lengths.iter().map(|&length| u64::from(length)).sum::<u64>()) {
+            Ok(_) => Self::Narrow(offsets(count, rows, lengths)),
+            Err(_) => Self::Wide(offsets(count, rows, lengths)),
         }
     }
 }

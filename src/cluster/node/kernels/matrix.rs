@@ -3,6 +3,7 @@
 use super::misfit;
 use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
+use crate::cluster::wire::malformed;
 use crate::error::Result;
 use crate::exec::{Executor, Relation};
 use crate::optimize::as_projection;
@@ -15,22 +16,25 @@ impl Node<'_> {
         if let Some(known) = self.matrices.borrow().get(plan) {
             return Ok(known.clone());
         }
-        let shard = match (as_projection(plan), self.graph) {
-            (Some((base, columns)), _)
+        let shard = match as_projection(plan) {
+            Some((base, columns))
                 if matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]) && base.op == Op::Edges =>
             {
                 let shard = self.matrix(executor, &base)?;
                 if columns[0] == 0 { shard } else { shard.map(Shard::transposed) }
             }
-            (_, Some((_, shard))) if plan.op == Op::Edges => {
-                Some(if plan.schema.len() == 2 { shard.without_weights()? } else { shard.clone() })
-            }
+            _ if plan.op == Op::Edges => Some(self.edges(plan)?),
             _ => self.build_matrix(&executor.evaluate(plan)?)?,
         };
         if !executor.varies(plan) {
             self.matrices.borrow_mut().insert(plan.clone(), shard.clone());
         }
         Ok(shard)
+    }
+
+    /// The bound graph's rows, in the columns of `plan`.
+    pub(in crate::cluster::node) fn edges(&self, plan: &Plan) -> Result<Shard> {
+        self.graph.ok_or_else(malformed)?.edges(plan.schema.len())
     }
 
     fn build_matrix(&self, edges: &Relation) -> Result<Option<Shard>> {

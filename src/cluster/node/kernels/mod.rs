@@ -2,8 +2,10 @@
 //!
 //! Every function here may answer `None`, on all workers alike, and the general plan then runs.
 
+mod blocks;
 mod intersect;
 mod matrix;
+mod merge;
 mod product;
 mod propagate;
 
@@ -25,9 +27,9 @@ impl Node<'_> {
         match kernel {
             Kernel::Spmv(_) => self.spmv(executor, plan),
             Kernel::Tally(_) => self.tally(executor, plan),
-            Kernel::Propagate(kernel) => self.propagate(executor, plan, kernel, ranges),
-            Kernel::Intersect(pattern) => self.intersect(executor, plan, pattern, kernels),
-            // Its general form is spread by source.
+            Kernel::Propagate(_) => self.propagate(executor, plan, ranges),
+            Kernel::Intersect(pattern) => self.intersect(executor, plan, pattern, kernels, ranges),
+            // Its general form is a recursion like any other.
             Kernel::Closure(_) => Ok(None),
         }
     }
@@ -41,18 +43,17 @@ impl Node<'_> {
         to: Destination,
         user: &Plan,
     ) -> Result<Option<Relation>> {
-        let Some(select) = table.as_select() else { return self.fetch(executor, table, to, user).map(Some) };
-        let key = (table.clone(), to);
-        if let Some(known) = self.moved.borrow().get(&key) {
-            return Ok(Some(known.clone()));
-        }
-        table.inputs.iter().try_for_each(|input| executor.evaluate(input).map(drop))?;
-        let Some(rows) = self.attempt(self.select(executor, table, select))? else { return Ok(None) };
-        let rows = self.send(&rows, to)?;
-        if executor.varies(user) && !executor.varies(table) {
-            self.moved.borrow_mut().insert(key, rows.clone());
-        }
-        Ok(Some(rows))
+        let lasting = self.lasting.borrow().get(table).cloned();
+        let part = match (lasting, table.as_select()) {
+            (Some(part), _) => part,
+            (None, None) => self.part(executor, table, user)?,
+            (None, Some(select)) => {
+                table.inputs.iter().try_for_each(|input| executor.evaluate(input).map(drop))?;
+                let Some(rows) = self.attempt(self.select(executor, table, select))? else { return Ok(None) };
+                self.part_of(rows, executor, table, user)
+            }
+        };
+        self.fetch(&part, to).map(Some)
     }
 
     fn record(&self, plan: &Plan, work: &str, backend: &'static str, rows: usize, started: Instant) {

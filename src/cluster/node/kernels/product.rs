@@ -23,8 +23,8 @@ impl Node<'_> {
             }
         }
         if !plan.inputs[4].branches().is_empty() || self.on_client.contains_key(&plan.inputs[4]) {
-            operands[4] =
-                fragment.scan(self.fetch(executor, &plan.inputs[4], Destination::OwnerOf(0), plan)?);
+            operands[4] = fragment
+                .scan(self.fetch(&*self.part(executor, &plan.inputs[4], plan)?, Destination::OwnerOf(0))?);
         }
         self.attempt(self.run(&fragment, &plan.with_inputs(operands)))
     }

@@ -4,6 +4,7 @@
 //! giant one. An edge is then needed only by an end that lies outside the giant.
 
 mod labels;
+mod merge;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
@@ -20,7 +21,7 @@ use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::cpu::forest::Forest;
 use crate::error::Result;
-use crate::kernel::propagate::{Job, Progress, Propagation};
+use crate::kernel::propagate::{Job, Merge, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
 use crate::parallel;
 
@@ -45,6 +46,8 @@ pub(super) struct Components<'a> {
     parents: Vec<AtomicU32>,
     giant: Option<u32>,
     strays: Vec<Vec<u32>>,
+    /// On a cluster, whether each turn has a vertex that is not alone. The rows here cannot tell.
+    linked_turns: Option<Vec<bool>>,
     failures: Failures,
 }
 
@@ -92,6 +95,7 @@ impl<'a> Components<'a> {
             parents,
             giant: None,
             strays: Vec::new(),
+            linked_turns: None,
             failures,
         })
     }
@@ -227,30 +231,35 @@ impl<'a> Components<'a> {
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64) -> Result<Progress> {
+    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
         if self.is_filtered {
             self.for_turns(1, &|turn, worker| self.plant_filtered(turn, worker))?;
         }
+        let roots = merge.map(|merge| self.share_forest(merge)).transpose()?;
         if self.has_both_ends {
             self.for_turns(SAMPLED_TURNS, &|turn, worker| self.link_sample(turn, worker))?;
             self.giant = self.elect_giant();
         }
+        merge.map_or(Ok(()), |merge| self.share_giant(merge))?;
         self.strays = self.for_turns(1, &|turn, worker| match self.giant {
             Some(giant) => self.link_outside(giant, turn, worker),
             None => self.link_all(turn, worker),
         })?;
         // Labelling is quicker with a giant too.
         self.giant = self.giant.or_else(|| self.elect_giant());
+        if let Some((merge, roots)) = merge.zip(roots) {
+            self.share_links(merge, roots)?;
+        }
         Ok(Progress::Settled)
     }
 
-    fn improves_in_a_cycle(&mut self) -> Result<bool> {
-        Ok(false)
-    }
-
     fn finish(self: Box<Self>) -> Offer<Vertices> {
-        let Self { cpu, job, ways, has_both_ends, parents, giant, strays, failures, .. } = *self;
-        let is_blank = &|turn: &Range<usize>| has_both_ends && ways.iter().all(|way| way.is_blank(turn));
+        let Self { cpu, job, ways, has_both_ends, parents, giant, strays, linked_turns, failures, .. } =
+            *self;
+        let is_blank = &|turn: &Range<usize>| match &linked_turns {
+            Some(linked) => !linked[turn.start / VERTICES_PER_TURN],
+            None => has_both_ends && ways.iter().all(|way| way.is_blank(turn)),
+        };
         let labelled = labels::labelled(cpu.simd, job, parents, &Partition { giant, strays, is_blank })?;
         judged(cpu, job, &failures, labelled).map(Some)
     }

@@ -21,6 +21,7 @@ const PULLS_PER_TASK: usize = 16;
 
 impl Levels<'_> {
     pub(super) fn push_to_bitmap(&mut self) {
+        self.list_frontier();
         with_crew(|crew| self.team.round(crew, self.edges, &Pusher { search: &self.search, flags: true }));
         let flagged: Vec<Vec<u64>> =
             self.team.parts().map(|(_, found)| std::mem::take(&mut found.flagged)).collect();
@@ -45,7 +46,10 @@ impl Levels<'_> {
         if let Some(sources) = self.search.sources {
             frontier.iter_mut().zip(sources.words.iter()).for_each(|(word, sources)| *word &= sources);
         }
-        let open: Vec<u64> = self.search.open.0.iter_mut().map(|word| *word.get_mut()).collect();
+        let mut open: Vec<u64> = self.search.open.0.iter_mut().map(|word| *word.get_mut()).collect();
+        if let Some(own) = self.search.job.own {
+            open.iter_mut().zip(own.words.iter()).for_each(|(word, own)| *word &= own);
+        }
         let (mut found, mut isolated) = (vec![0; open.len()], open.clone());
         for way in &Way::all(self.search.job, Direction::Pull)? {
             let first_neighbors = way.side.first_neighbors.get()?;
@@ -79,7 +83,7 @@ impl Levels<'_> {
     }
 
     /// Makes the open vertices among `found` the frontier.
-    fn settle(&mut self, mut found: Vec<u64>) {
+    pub(super) fn settle(&mut self, mut found: Vec<u64>) {
         let Search { open, marks, mark, outgoing, job, .. } = &mut self.search;
         let (simd, mark, vertices) = (self.cpu.simd, *mark, job.edges.graph.vertices());
         let mut marks = marks.chunks_mut(WORDS_PER_TASK * 64);
@@ -91,8 +95,7 @@ impl Levels<'_> {
                 #[inline(always)]
                 || {
                     close(open, found, marks, mark);
-                    let words = (task * WORDS_PER_TASK..).zip(&*found).filter(|(_, word)| **word != 0);
-                    words.map(|(index, &word)| edges_of_word(outgoing, index, word, vertices)).sum::<u64>()
+                    edges_of_words(outgoing, task * WORDS_PER_TASK, found, vertices)
                 },
             )
         });
@@ -127,6 +130,13 @@ fn close(open: &mut [AtomicU64], found: &mut [u64], marks: &mut [AtomicU32], mar
             }
         }
     }
+}
+
+/// About how many edges leave the vertices in the words of a bitmap from `first` on.
+#[inline(always)]
+pub(super) fn edges_of_words(ways: &[Way], first: usize, words: &[u64], vertices: usize) -> u64 {
+    let words = (first..).zip(words).filter(|(_, word)| **word != 0);
+    words.map(|(index, &word)| edges_of_word(ways, index, word, vertices)).sum()
 }
 
 /// Takes the vertices of a word to have equal degrees, as the stored order nearly makes them.

@@ -2,6 +2,7 @@
 //! bitmap, pushed or pulled.
 
 mod bitmaps;
+mod merge;
 mod pull;
 mod push;
 mod rungs;
@@ -19,7 +20,7 @@ use super::team::Team;
 use super::way::Way;
 use crate::cpu::{Cpu, edge_batch, presence};
 use crate::error::Result;
-use crate::kernel::propagate::{Direction, Job, Ladder, Progress, Propagation};
+use crate::kernel::propagate::{Direction, Job, Ladder, Merge, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
 use crate::storage::Bitmap;
 
@@ -44,6 +45,7 @@ pub(super) struct Levels<'a> {
     unexplored: u64,
     /// How many levels in a row have been lists.
     small_levels: u64,
+    has_started: bool,
     is_settled: bool,
 }
 
@@ -99,6 +101,7 @@ impl<'a> Levels<'a> {
             edges,
             unexplored,
             small_levels: 0,
+            has_started: false,
             is_settled: false,
         })
     }
@@ -137,6 +140,7 @@ impl<'a> Levels<'a> {
     }
 
     fn push_to_lists(&mut self, crew: &mut Crew) {
+        self.list_frontier();
         self.team.round(crew, self.edges, &Pusher { search: &self.search, flags: false });
         for (frontier, found) in self.team.parts() {
             frontier.clear();
@@ -150,7 +154,10 @@ impl<'a> Levels<'a> {
 }
 
 impl Propagation for Levels<'_> {
-    fn advance(&mut self, mut rounds: u64) -> Result<Progress> {
+    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+        if let (Some(merge), false) = (merge, std::mem::replace(&mut self.has_started, true)) {
+            self.edges = merge.poll(self.edges)?.into_iter().fold(0, u64::saturating_add);
+        }
         while rounds > 0 && !self.is_settled {
             let step = self.next_step();
             if step != Step::PushToLists {
@@ -159,13 +166,11 @@ impl Propagation for Levels<'_> {
             } else if self.small_levels >= LONG_RUN && self.search.open_bytes.is_empty() {
                 self.search.spread_open_to_bytes();
             }
-            if step != Step::Pull {
-                self.list_frontier();
-            }
             if step == Step::PushToLists {
                 with_crew(|crew| {
                     while rounds > 0 && !self.is_settled && self.next_step() == step && self.begin_level()? {
                         self.push_to_lists(crew);
+                        self.merge(merge, step)?;
                         rounds -= 1;
                     }
                     Result::<()>::Ok(())
@@ -175,14 +180,11 @@ impl Propagation for Levels<'_> {
                     Step::Pull => self.pull()?,
                     _ => self.push_to_bitmap(),
                 }
+                self.merge(merge, step)?;
                 rounds -= 1;
             }
         }
         Ok(if self.is_settled { Progress::Settled } else { Progress::Pending })
-    }
-
-    fn improves_in_a_cycle(&mut self) -> Result<bool> {
-        Ok(false)
     }
 
     fn finish(mut self: Box<Self>) -> Offer<Vertices> {

@@ -5,6 +5,7 @@
 //! its turn is queued again.
 
 mod horizon;
+mod merge;
 mod pull;
 mod queue;
 mod relax;
@@ -29,7 +30,7 @@ use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
-use crate::kernel::propagate::{Job, Method, Progress, Propagation};
+use crate::kernel::propagate::{Job, Merge, Method, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
 use crate::parallel::lock;
 
@@ -37,7 +38,8 @@ pub(super) struct Ordered<'a> {
     cpu: &'a Cpu,
     relaxer: Relaxer<'a>,
     team: Team<Entry, Queue>,
-    /// `None` if the method has no order, or pulling is too dear.
+    /// `None` if the method has no order, or pulling is too dear. A pull also needs the latest
+    /// value of every neighbour, which only a single machine has.
     horizon: Option<Horizon>,
 }
 
@@ -51,13 +53,15 @@ impl<'a> Ordered<'a> {
         let queues: Vec<_> = team.parts().map(|(_, queue)| Mutex::new(queue)).collect();
         relaxer.values.sow(job.seeds, |vertices, keys| {
             let queue = &mut lock(&queues[rayon::current_thread_index().unwrap_or(0) % queues.len()]);
-            for (&vertex, &key) in vertices.iter().zip(keys) {
+            for (&vertex, &key) in
+                vertices.iter().zip(keys).filter(|(vertex, _)| !relaxer.is_foreign(**vertex))
+            {
                 queue.wheel.file(relaxer.numbering.bucket(key), Entry::new(vertex, key));
             }
         })?;
         let graph = job.edges.graph;
         let horizon = match job.method {
-            Method::Buckets(buckets) if Way::can_pull(job) => {
+            Method::Buckets(buckets) if Way::can_pull(job) && job.own.is_none() => {
                 Some(Horizon::new(buckets, graph.facts.entries * relaxer.ways.len() as u64, graph.vertices()))
             }
             _ => None,
@@ -66,9 +70,10 @@ impl<'a> Ordered<'a> {
     }
 
     /// Makes the next bucket the frontier, if there is one, and gives its number.
-    fn take_bucket(&mut self, crew: &mut Crew) -> Result<Option<u64>> {
+    fn take_bucket(&mut self, crew: &mut Crew, merge: Option<&dyn Merge>) -> Result<Option<u64>> {
         loop {
             let next = self.team.parts().filter_map(|(_, queue)| queue.wheel.earliest()).min();
+            let next = merge.map_or(Ok(next), |merge| self.merge(merge, next, crew))?;
             if let Some(horizon) = self.relaxer.horizon
                 && next.is_none_or(|next| next > self.relaxer.numbering.bucket(horizon))
             {
@@ -88,7 +93,7 @@ impl<'a> Ordered<'a> {
                 sort_roughly(frontier, vertices);
                 relaxer.take_snapshot(frontier);
             });
-            if self.team.frontier_len() > 0 {
+            if self.team.frontier_len() > 0 || merge.is_some() {
                 return Ok(Some(next));
             }
         }
@@ -124,10 +129,10 @@ impl<'a> Ordered<'a> {
 }
 
 impl Propagation for Ordered<'_> {
-    fn advance(&mut self, rounds: u64) -> Result<Progress> {
+    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
         with_crew(|crew| {
             for _ in 0..rounds {
-                let bucket = self.take_bucket(crew)?;
+                let bucket = self.take_bucket(crew, merge)?;
                 if let Some(bucket) = bucket {
                     self.push_bucket(bucket, crew);
                 }
@@ -144,7 +149,10 @@ impl Propagation for Ordered<'_> {
         })
     }
 
-    fn improves_in_a_cycle(&mut self) -> Result<bool> {
+    fn improves_in_a_cycle(&mut self, merge: Option<&dyn Merge>) -> Result<bool> {
+        if let (Some(merge), Some(parents)) = (merge, &mut self.relaxer.values.parents) {
+            parents.splice_improvers(merge)?;
+        }
         let relaxer = &self.relaxer;
         let entries = self.team.parts().flat_map(|(_, queue)| queue.wheel.present());
         let pending: Vec<u32> =

@@ -162,7 +162,7 @@ impl<'a> Relaxer<'a> {
     /// Makes the `chosen` offers. All are made before any is queued, as an atomic update must wait
     /// for earlier stores.
     #[inline(always)]
-    fn improve(
+    pub fn improve(
         &self,
         chosen: &mut [u32],
         targets: &[u32],
@@ -182,7 +182,9 @@ impl<'a> Relaxer<'a> {
                 chosen.iter().for_each(|&at| parents.expect(targets[at as usize]));
             }
             compact(chosen, |at| {
-                self.values.offer(targets[at as usize], keys[at as usize], source(at as usize))
+                let (target, key, source) = (targets[at as usize], keys[at as usize], source(at as usize));
+                self.values.offer(target, key, source)
+                    || self.is_foreign_tie(target, source) && key == held.get(target)
             })
         };
         for &mut at in improved {
@@ -234,7 +236,9 @@ impl Push for Relaxer<'_> {
     }
 
     fn sequel(&self, queue: &mut Queue) -> Option<Vec<Entry>> {
-        let is_worthwhile = (1..=LONGEST_SEQUEL).contains(&queue.wheel.present().len());
+        // On a cluster the bucket has other machines' vertices too, which must wait for the merge.
+        let is_worthwhile =
+            (1..=LONGEST_SEQUEL).contains(&queue.wheel.present().len()) && self.job.own.is_none();
         if !is_worthwhile || queue.sequels == SEQUELS || !matches!(self.job.method, Method::Buckets(_)) {
             queue.sequels = 0;
             return None;

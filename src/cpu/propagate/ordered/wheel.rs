@@ -14,11 +14,18 @@ pub(super) struct Wheel<T> {
     now: u64,
     occupied: [u64; LEVELS],
     slots: Vec<Vec<T>>,
+    /// A bucket whose turn has not come, and how many items of its slot have been sifted.
+    sifted: (u64, usize),
 }
 
 impl<T> Default for Wheel<T> {
     fn default() -> Self {
-        Self { now: 0, occupied: [0; LEVELS], slots: (0..LEVELS * SLOTS).map(|_| Vec::new()).collect() }
+        Self {
+            now: 0,
+            occupied: [0; LEVELS],
+            slots: (0..LEVELS * SLOTS).map(|_| Vec::new()).collect(),
+            sifted: (0, 0),
+        }
     }
 }
 
@@ -45,11 +52,25 @@ impl<T> Wheel<T> {
         self.slots[level * SLOTS + digit].len()
     }
 
+    /// Removes the items of the first occupied slot that `leaves` accepts. It is asked once of each.
+    pub fn sift_earliest(&mut self, mut leaves: impl FnMut(&T) -> bool) -> Vec<T> {
+        let Some(bucket) = self.earliest() else { return Vec::new() };
+        let ((level, digit), done) =
+            (self.place(bucket), if self.sifted.0 == bucket { self.sifted.1 } else { 0 });
+        let slot = &mut self.slots[level * SLOTS + digit];
+        let left = slot.extract_if(done.., |item| leaves(item)).collect();
+        self.sifted = (bucket, slot.len());
+        left
+    }
+
     /// Moves on to `bucket`, which is no later than [`earliest`](Self::earliest). `locate` gives
     /// the bucket of each item that must move, or `None` to drop it.
     pub fn advance(&mut self, bucket: u64, locate: impl Fn(&T) -> Option<u64>) {
         let (level, digit) = self.place(bucket);
         self.now = bucket;
+        if self.sifted.0 == bucket {
+            self.sifted.1 = 0;
+        }
         if level > 0 {
             self.occupied[level] &= !(1 << digit);
             for item in std::mem::take(&mut self.slots[level * SLOTS + digit]) {

@@ -155,7 +155,7 @@ impl TestGraph {
 
         let kernels = every_cpu().nth(self.runs.replace(self.runs.get() + 1) % every_cpu().count()).unwrap();
         let seeds = self.seeds(case);
-        let ran = POOL.install(|| kernels.propagate(&edges, &propagate, seeds))?;
+        let ran = POOL.install(|| kernels.propagate(&edges, &propagate, seeds, None))?;
         let (codes, columns) = ran.value.gather()?;
         let ids = self.ids.ids().take(&codes.listed());
         let row = |row: usize| {

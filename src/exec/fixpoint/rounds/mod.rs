@@ -1,6 +1,10 @@
 //! The rounds of one fixpoint, or of one part of it.
 
+mod together;
+
 use std::sync::atomic::Ordering;
+
+use self::together::Together;
 
 use super::divergence::Watch;
 use super::runs::Runs;
@@ -11,7 +15,7 @@ use crate::exec::partition::{Outcome, ROWS_PER_PART};
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::tasks::in_pieces;
-use crate::exec::{Peers, Relation, blame, check};
+use crate::exec::{Peers, Relation, blame};
 use crate::kernel::eval::BATCH;
 use crate::parallel::{self, lock};
 use crate::storage::Batch;
@@ -64,11 +68,15 @@ impl<'a> Rounds<'a> {
             self.insert(member, seed)?;
         }
         let mut watch = Watch::new(self.program.only_shifts_values);
+        let mut together = peers.map(|peers| Together::new(self.program, peers));
         loop {
             let changes =
                 (0..members.len()).map(|member| self.advance(member).map_err(blame(&members[member].origin)));
             let changes = changes.collect::<Result<Vec<_>>>()?;
-            let changed = self.states.iter().position(|state| state.changes.is_some());
+            let changed = match &mut together {
+                Some(together) => together.first_changed(&self)?,
+                None => self.states.iter().position(|state| state.changes.is_some()),
+            };
             match changed {
                 None if self.round > 0 => break,
                 None => {}
@@ -80,12 +88,14 @@ impl<'a> Rounds<'a> {
                             "a recursion still improves its values after {round} rounds, and may never end"
                         ));
                     }
-                    watch.observe(self.round, changes, &tables).map_err(blame(&members[member].origin))?;
+                    watch
+                        .observe(self.round, changes, &tables, peers)
+                        .map_err(blame(&members[member].origin))?;
                 }
             }
-            let derived = match peers {
-                Some(peers) => self.derive_with(peers),
-                None => self.derive_all(|member| &self.states[member].shards),
+            let derived = match &together {
+                Some(together) => together.derive(&self),
+                None => self.derive_all(),
             };
             derived.inspect_err(|_| self.program.rule_failed.store(true, Ordering::Relaxed))?;
             self.round += 1;
@@ -105,24 +115,14 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    /// Combines what the rules give here, and adds what they gave on all machines.
-    fn derive_with(&self, peers: &dyn Peers) -> Result<()> {
-        let empty = |layout| Shards::new(layout, Sharding::for_threads(), 0);
-        let offers: Vec<Shards> = self.program.layouts.iter().map(empty).collect();
-        peers.agree(self.derive_all(|member| &offers[member]))?;
-        for (member, offers) in offers.into_iter().enumerate() {
-            self.insert(member, &peers.replicate(&offers.finish()?.into())?.batch()?)?;
-        }
-        Ok(())
+    fn derive_all(&self) -> Result<()> {
+        self.program
+            .variants
+            .iter()
+            .try_for_each(|variant| self.derive(variant).map_err(blame(&variant.rule.origin)))
     }
 
-    fn derive_all<'s, 'l: 's>(&self, shards_of: impl Fn(usize) -> &'s Shards<'l>) -> Result<()> {
-        self.program.variants.iter().try_for_each(|variant| {
-            self.derive(variant, shards_of(variant.rule.head)).map_err(blame(&variant.rule.origin))
-        })
-    }
-
-    fn derive(&self, Variant { rule, changes, pipeline }: &Variant, head: &Shards) -> Result<()> {
+    fn derive(&self, Variant { rule, changes, pipeline }: &Variant) -> Result<()> {
         let (first, latest) = match *changes {
             Some((atom, member)) => (atom, self.states[member].changes.as_slice()),
             None => (0, &[][..]),
@@ -150,10 +150,11 @@ impl<'a> Rounds<'a> {
         let is_large = |changes: &Relation| changes.len().is_ok_and(|rows| rows >= CHANGES_WORTH_PLANNING);
         let is_open = rule.recursive_atoms().count() > 1 && latest.iter().all(is_large);
         let fitted = is_open.then(|| Pipeline::plan(&rule.select, &inputs, true, limits)).transpose()?;
-        fitted.as_ref().unwrap_or(pipeline).stream(&inputs, self.threads, limits, &|batch| {
-            rule.checks.iter().try_for_each(|(condition, message)| check(condition, message, &batch))?;
-            head.insert(&batch)
-        })
+        let head = &self.states[rule.head].shards;
+        fitted
+            .as_ref()
+            .unwrap_or(pipeline)
+            .stream(&inputs, self.threads, limits, &|batch| rule.offer(&batch, head))
     }
 
     /// Makes what a member has gained its changes for the next round. Gives them as words too.

@@ -1,0 +1,72 @@
+//! Dealing out the bound graph, to the workers that lack their part.
+
+use std::sync::{Arc, Mutex};
+
+use ring::digest::{Context, SHA256};
+
+use super::session::Session;
+use crate::cluster::delivery::{Sender, send_rows, send_weights, sides};
+use crate::cluster::ranges::Ranges;
+use crate::cluster::wire::{Digest, Reply, Request, encode};
+use crate::error::Result;
+use crate::parallel::{self, lock};
+use crate::plan::{Op, Plan};
+use crate::storage::{Graph, Side};
+
+const TASK: &str = "sending the graph";
+
+/// The graph that the workers have.
+pub(super) struct Dealt {
+    pub ranges: Ranges,
+    edges: Arc<Side>,
+    has_weights: bool,
+}
+
+impl Dealt {
+    /// Sees that the workers have as much of the graph as the plan's `nodes` read.
+    pub fn update(dealt: &mut Option<Self>, session: &Session, graph: &Graph, nodes: &[Plan]) -> Result<()> {
+        if !nodes.iter().any(|plan| matches!(plan.op, Op::Nodes | Op::Edges)) {
+            return Ok(());
+        }
+        let dealt = match dealt {
+            Some(dealt) if Arc::ptr_eq(&dealt.edges, &graph.outgoing) => dealt,
+            _ => {
+                let ranges = Ranges::deal(graph, session.nodes())?;
+                offer(session, Request::Graph, &|node, send| send_rows(graph, &ranges, node, send))?;
+                dealt.insert(Self { ranges, edges: graph.outgoing.clone(), has_weights: false })
+            }
+        };
+        if !dealt.has_weights && nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2) {
+            sides(graph).try_for_each(|side| side.weights.get().map(drop))?;
+            offer(session, Request::Weights, &|node, send| send_weights(graph, &dealt.ranges, node, send))?;
+            dealt.has_weights = true;
+        }
+        Ok(())
+    }
+}
+
+/// Names each worker's `messages` by their contents, so that a changed file is never taken for the old one.
+fn offer(
+    session: &Session,
+    request: fn(Option<Digest>) -> Request,
+    messages: &(dyn Fn(usize, Sender) -> Result<()> + Sync),
+) -> Result<()> {
+    let digest = |node| {
+        let mut hash = Context::new(&SHA256);
+        messages(node, &mut |bytes| session.check().map(|()| hash.update(bytes)))?;
+        Result::<_>::Ok(Digest::try_from(hash.finish().as_ref()).ok())
+    };
+    let replies =
+        session.ask(|node| encode(&request(if session.is_remote { digest(node)? } else { None })))?;
+    let lacking = Vec::from_iter((0..replies.len()).filter(|&node| matches!(replies[node], Reply::Lacks)));
+    let served = Mutex::new(0);
+    parallel::try_map(&lacking, |&node| {
+        session.monitor.progress(TASK, *lock(&served), lacking.len() as u64);
+        messages(node, &mut |bytes| session.send(node, bytes))?;
+        let mut served = lock(&served);
+        *served += 1;
+        session.monitor.progress(TASK, *served, lacking.len() as u64);
+        Ok(())
+    })?;
+    session.replies(lacking.len()).map(drop)
+}

@@ -1,0 +1,182 @@
+//! How a worker's part of the bound graph gets there: straight from the graph's own memory, in
+//! pieces that are copied into place as they come.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+use super::ranges::Ranges;
+use super::shard::{OwnRows, Shard};
+use super::wire::{Digest, PackedColumn, decode, encode, malformed};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::free_memory;
+use crate::storage::graph::{Ids, WeightKind};
+use crate::storage::{Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec};
+
+const PIECE_BYTES: usize = 1 << 20;
+
+pub(super) type Sender<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
+type Receiver<'a> = &'a dyn Fn() -> Result<Vec<u8>>;
+
+/// What a worker holds of a graph. Clones share it.
+#[derive(Clone)]
+pub(super) struct Holding {
+    pub digest: Option<Digest>,
+    pub ranges: Arc<Ranges>,
+    facts: Facts,
+    /// Every edge, with a weight of 1.
+    pairs: Shard,
+    /// The same rows, once a program has read their weights.
+    pub weighted: Option<(Option<Digest>, Shard)>,
+}
+
+/// Comes before the arrays.
+#[derive(Serialize, Deserialize)]
+struct Outline {
+    /// The worker's place, and the number of workers.
+    place: (usize, usize),
+    facts: Facts,
+    vertices: u32,
+    ids: PackedIds,
+    grains: Buffer<u16>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum PackedIds {
+    From(i64),
+    Listed(Type, PackedColumn),
+}
+
+/// Sends the dictionary and one worker's rows.
+pub(super) fn send_rows(graph: &Graph, ranges: &Ranges, node: usize, send: Sender) -> Result<()> {
+    let listed = || PackedIds::Listed(graph.ids.ty(), PackedColumn::of(graph.ids.ids(), None));
+    send(&encode(&Outline {
+        place: (node, ranges.nodes),
+        facts: graph.facts.clone(),
+        vertices: graph.vertices() as u32,
+        ids: graph.ids.consecutive_from().map_or_else(listed, PackedIds::From),
+        grains: ranges.grains.clone(),
+    })?)?;
+    send_array(graph.ids.ascending(), send)?;
+    for side in sides(graph) {
+        let csr = side.csr.get()?;
+        for rows in ranges.of(node) {
+            send_array(&Vec::from_iter(rows.map(|row| csr.rows.range(row).len() as u32)), send)?;
+        }
+        own_entries(csr, ranges, node).try_for_each(|entries| send_array(&csr.neighbors[entries], send))?;
+    }
+    Ok(())
+}
+
+/// Sends the weights of one worker's rows.
+pub(super) fn send_weights(graph: &Graph, ranges: &Ranges, node: usize, send: Sender) -> Result<()> {
+    for side in sides(graph) {
+        let weights = side.weights.get()?;
+        send(&[weights.kind() as u8])?;
+        own_entries(side.csr.get()?, ranges, node)
+            .try_for_each(|entries| send_array(weights.slice(entries).bytes(), send))?;
+    }
+    Ok(())
+}
+
+pub(super) fn sides(graph: &Graph) -> impl Iterator<Item = &Side> {
+    std::iter::once(&*graph.outgoing).chain((!graph.facts.symmetric).then_some(&*graph.incoming))
+}
+
+fn own_entries(csr: &Csr, ranges: &Ranges, node: usize) -> impl Iterator<Item = Range<usize>> {
+    ranges.of(node).map(|rows| csr.rows.offset(rows.start)..csr.rows.offset(rows.end))
+}
+
+fn send_array<T: Pod>(items: &[T], send: Sender) -> Result<()> {
+    bytemuck::cast_slice(items).chunks(PIECE_BYTES).try_for_each(send)
+}
+
+impl Holding {
+    /// Takes what [`send_rows`] sends to worker `node` of `nodes`.
+    pub fn receive(digest: Option<Digest>, node: usize, nodes: usize, receive: Receiver) -> Result<Self> {
+        let Outline { place, facts, vertices, ids, grains } = decode(&receive()?)?;
+        let ids = match ids {
+            _ if place != (node, nodes) => return Err(malformed()),
+            PackedIds::From(least) => Ids::From(least),
+            PackedIds::Listed(ty, ids) => Ids::Listed(ids.unpack(&ty, vertices as usize, None)?),
+        };
+        let ids =
+            Dictionary::from_order(ids, receive_array(vertices as usize, receive)?).ok_or_else(malformed)?;
+        let ranges = Arc::new(Ranges::new(Arc::new(ids), grains, nodes, Some(node))?);
+        let unweighted = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..facts };
+        let side = || {
+            let csr = receive_csr(&ranges, node, receive)?;
+            Ok::<OwnRows, Error>(Graph::part(ranges.ids.clone(), csr, Weights::Unit, &unweighted).into())
+        };
+        let outgoing = side()?;
+        let incoming = if facts.symmetric { outgoing.clone() } else { side()? };
+        Ok(Self {
+            digest,
+            ranges,
+            facts,
+            pairs: Shard { facts: unweighted, outgoing, incoming },
+            weighted: None,
+        })
+    }
+
+    /// Takes what [`send_weights`] sends.
+    pub fn receive_weights(&mut self, digest: Option<Digest>, receive: Receiver) -> Result<()> {
+        let side = |rows: &OwnRows| {
+            let kind = receive()?.first().and_then(|&kind| WeightKind::ALL.get(usize::from(kind)));
+            let (kind, csr) = (*kind.ok_or_else(malformed)?, rows.graph.outgoing.csr.get()?.clone());
+            let entries = csr.neighbors.len();
+            let weights = match kind {
+                WeightKind::Unit => return Ok::<_, Error>(rows.clone()),
+                WeightKind::U8 => Weights::U8(receive_array(entries, receive)?),
+                WeightKind::U16 => Weights::U16(receive_array(entries, receive)?),
+                WeightKind::I32 => Weights::I32(receive_array(entries, receive)?),
+                WeightKind::I64 => Weights::I64(receive_array(entries, receive)?),
+                WeightKind::F32 => Weights::F32(receive_array(entries, receive)?),
+                WeightKind::F64 => Weights::F64(receive_array(entries, receive)?),
+            };
+            Ok(OwnRows {
+                graph: Graph::part(rows.graph.ids.clone(), csr, weights, &self.facts),
+                ..rows.clone()
+            })
+        };
+        let outgoing = side(&self.pairs.outgoing)?;
+        let incoming = if self.facts.symmetric { outgoing.clone() } else { side(&self.pairs.incoming)? };
+        self.weighted = Some((digest, Shard { facts: self.facts.clone(), outgoing, incoming }));
+        Ok(())
+    }
+
+    /// The worker's rows of [`Op::Edges`](crate::plan::Op::Edges) with this many columns.
+    pub fn edges(&self, columns: usize) -> Result<Shard> {
+        match &self.weighted {
+            _ if columns == 2 => self.pairs.without_weights(),
+            Some((_, weighted)) => Ok(weighted.clone()),
+            None => Err(malformed()),
+        }
+    }
+}
+
+fn receive_csr(ranges: &Ranges, node: usize, receive: Receiver) -> Result<Csr> {
+    let lengths: Buffer<u32> = receive_array(ranges.count(node), receive)?;
+    let rows = Segments::of_some_rows(ranges.ids.len(), ranges.of(node).flatten(), &lengths);
+    let neighbors = receive_array(rows.extent().end, receive)?;
+    if ranges.ids.holds(&neighbors) { Ok(Csr { rows, neighbors }) } else { Err(malformed()) }
+}
+
+fn receive_array<T: Pod + Send + Sync>(len: usize, receive: Receiver) -> Result<Buffer<T>> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    if bytes > PIECE_BYTES as u64 && bytes > free_memory() {
+        let message =
+            format!("its part of the graph needs {} more, which the machine lacks", ByteSize(bytes));
+        return Err(Error::new(ErrorKind::Memory, message).with_help("use more nodes"));
+    }
+    let mut items: Vec<T> = zeroed_vec(len);
+    let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut items);
+    while !rest.is_empty() {
+        let piece = receive()?;
+        rest.split_off_mut(..piece.len()).ok_or_else(malformed)?.copy_from_slice(&piece);
+    }
+    Ok(items.into())
+}

@@ -1,0 +1,115 @@
+//! Aggregates: each worker combines its rows, and then each group's meet at one worker.
+
+use super::{Destination, Fragment, Node};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{Executor, Relation};
+use crate::plan::{Fold, Op, Plan, Reduction, Select};
+use crate::storage::Batch;
+
+/// Where the rows of one group meet.
+pub(super) fn home_of(reduction: &Reduction) -> Destination {
+    if reduction.keys == 0 { Destination::First } else { Destination::OwnerOf(0) }
+}
+
+impl Node<'_> {
+    pub(super) fn reduce(
+        &self,
+        executor: &mut Executor,
+        plan: &Plan,
+        reduction: &Reduction,
+    ) -> Result<Relation> {
+        let mut fragment = Fragment::default();
+        let rows = self.inline(executor, &plan.inputs[0], plan, reduction, &mut fragment)?;
+        let (part, is_combined) = self.combine(plan, reduction, &fragment, rows)?;
+        drop(fragment);
+        let (kept, arrived) = self.swap(&part, home_of(reduction))?;
+        if is_combined && arrived.rows == 0 {
+            return Ok(kept);
+        }
+        self.fold_together(plan, reduction, kept, arrived)
+    }
+
+    /// Some of the rows of a reduction, and whether they could be combined. Overflow is judged on
+    /// the total, so a share of a sum may not raise it.
+    fn combine(
+        &self,
+        plan: &Plan,
+        reduction: &Reduction,
+        fragment: &Fragment,
+        rows: Plan,
+    ) -> Result<(Relation, bool)> {
+        let may_overflow =
+            |(fold, column): (&Fold, usize)| *fold == Fold::Sum && !plan.schema[column].is_float();
+        match self.run(fragment, &plan.with_inputs(vec![rows.clone()])) {
+            Err(error)
+                if error.kind() == ErrorKind::Evaluation && reduction.placed_folds().any(may_overflow) =>
+            {
+                Ok((self.run(fragment, &rows)?, false))
+            }
+            combined => Ok((combined?, true)),
+        }
+    }
+
+    /// The reduction of the rows of both.
+    pub(super) fn fold_together(
+        &self,
+        plan: &Plan,
+        reduction: &Reduction,
+        some: Relation,
+        more: Batch,
+    ) -> Result<Relation> {
+        let mut fragment = Fragment::default();
+        let rows = Plan::union(plan.schema.clone(), vec![fragment.scan(some), fragment.scan(more.into())]);
+        self.run(&fragment, &rows.reduce(reduction.clone()).with_origin(plan.origin.clone()))
+    }
+
+    /// Puts into the fragment the joins that only `user` reads, so that their rows are never held.
+    fn inline(
+        &self,
+        executor: &mut Executor,
+        plan: &Plan,
+        user: &Plan,
+        reduction: &Reduction,
+        fragment: &mut Fragment,
+    ) -> Result<Plan> {
+        let is_private = executor.can_stream(plan, user) && !self.on_client.contains_key(plan);
+        match &plan.op {
+            Op::Union if is_private => {
+                let parts =
+                    plan.inputs.iter().map(|part| self.inline(executor, part, user, reduction, fragment));
+                Ok(plan.with_inputs(parts.collect::<Result<_>>()?))
+            }
+            Op::Select(select) if is_private => {
+                // Of a join that comes in blocks, all but the last are combined as they come.
+                let mut latest = Blocks::default();
+                self.join(select, &self.parts(executor, plan)?, &mut |select, inputs| {
+                    if latest.join.is_some() {
+                        let mut fragment = Fragment::default();
+                        let rows = std::mem::take(&mut latest).rows(plan, &mut fragment);
+                        latest.earlier = Some(self.combine(user, reduction, &fragment, rows)?.0);
+                    }
+                    latest.join = Some((select.clone(), inputs));
+                    Ok(())
+                })?;
+                Ok(latest.rows(plan, fragment))
+            }
+            _ => Ok(fragment.scan(executor.evaluate(plan)?)),
+        }
+    }
+}
+
+/// A join that has yet to run on its latest inputs, and what the earlier ones came to.
+#[derive(Default)]
+struct Blocks {
+    earlier: Option<Relation>,
+    join: Option<(Select, Vec<Relation>)>,
+}
+
+impl Blocks {
+    fn rows(self, like: &Plan, fragment: &mut Fragment) -> Plan {
+        let Some((select, inputs)) = self.join else { return fragment.scan(Relation::empty(&like.schema)) };
+        let join = fragment.join(like, &select, inputs);
+        let Some(earlier) = self.earlier else { return join };
+        Plan::union(like.schema.clone(), vec![fragment.scan(earlier), join])
+    }
+}

@@ -1,0 +1,74 @@
+//! Hands each vertex to its owner just before its turn.
+//!
+//! Another machine's vertex waits in the queue like any other. So it is sent about once, with the
+//! best value that this machine has for it, and one exchange a round also settles the next bucket.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::super::crew::Crew;
+use super::Ordered;
+use super::queue::{FEWEST_TO_SORT, Queue};
+use super::relax::Relaxer;
+use crate::error::Result;
+use crate::kernel::propagate::{Bid, Merge};
+
+const BIDS_PER_TURN: usize = 1 << 10;
+
+impl Ordered<'_> {
+    /// Gives the earliest bucket of any machine, all of whose vertices are then with their owners.
+    pub(super) fn merge(
+        &mut self,
+        merge: &dyn Merge,
+        next: Option<u64>,
+        crew: &mut Crew,
+    ) -> Result<Option<u64>> {
+        let (relaxer, mut bids) = (&self.relaxer, Vec::new());
+        self.team.parts().for_each(|(_, queue)| relaxer.give_bids(queue, &mut bids));
+        let (bids, next) = merge.deliver(bids, next)?;
+        let taken = AtomicUsize::new(0);
+        let take = |queue: &mut Queue| {
+            let turns =
+                std::iter::repeat_with(|| bids.chunks(BIDS_PER_TURN).nth(taken.fetch_add(1, Relaxed)));
+            turns.map_while(|bids| bids).for_each(|bids| relaxer.take_bids(bids, queue));
+        };
+        self.team.each(crew, bids.len() >= FEWEST_TO_SORT, |_, queue| take(queue));
+        Ok(next)
+    }
+}
+
+impl Relaxer<'_> {
+    #[inline(always)]
+    pub fn is_foreign(&self, vertex: u32) -> bool {
+        self.job.own.is_some_and(|own| !own.contains(vertex as usize))
+    }
+
+    /// Whether `source` has just won a tie for another machine's vertex, whose owner must hear of it.
+    #[inline(always)]
+    pub fn is_foreign_tie(&self, target: u32, source: u32) -> bool {
+        self.is_foreign(target) && self.values.ties_matter() && self.parent(target) == source
+    }
+
+    fn parent(&self, vertex: u32) -> u32 {
+        self.values.parents.as_ref().map_or(0, |parents| parents.chosen[vertex as usize].load(Relaxed))
+    }
+
+    fn give_bids(&self, queue: &mut Queue, bids: &mut Vec<Bid>) {
+        let (foreign, keys) =
+            (queue.wheel.sift_earliest(|entry| self.is_foreign(entry.vertex)), self.values.keys());
+        for entries in foreign.chunks(BIDS_PER_TURN) {
+            entries.iter().for_each(|entry| keys.expect(entry.vertex));
+            let targets = entries.iter().filter(|&&entry| self.is_current(entry)).map(|entry| entry.vertex);
+            bids.extend(targets.map(|target| Bid {
+                key: keys.get(target),
+                target,
+                source: self.parent(target),
+            }));
+        }
+    }
+
+    fn take_bids(&self, bids: &[Bid], queue: &mut Queue) {
+        let (targets, keys): (Vec<u32>, Vec<u64>) = bids.iter().map(|bid| (bid.target, bid.key)).unzip();
+        let mut all: Vec<u32> = (0..bids.len() as u32).collect();
+        self.improve(&mut all, &targets, &keys, |at| bids[at].source, &mut queue.wheel);
+    }
+}

@@ -1,0 +1,70 @@
+//! Between the rounds of a traversal on a cluster, hands pending vertices to their owners.
+
+use std::sync::Arc;
+
+use super::{Findings, Rounds};
+use crate::error::Result;
+use crate::gpu::device::{DeviceArray, Program};
+use crate::gpu::wgsl::{Scalar, template};
+use crate::kernel::propagate::{Bid, Level, Merge, Progress};
+use crate::storage::Bitmap;
+
+const OF_WORDS: &str = "fn word_of(vertex: u32) -> Word { return cached_words(vertex); }
+fn parent_of(vertex: u32) -> u32 { return 0u; }
+fn take_bid(giver: u32, taker: u32, word: Word) { offer(taker, word); }";
+
+const OF_LEVELS: &str = "fn word_of(vertex: u32) -> Word { return encode(values(vertex)); }
+fn parent_of(vertex: u32) -> u32 { return parents(select(0u, vertex, KEEPS_PARENTS)); }
+fn take_bid(giver: u32, taker: u32, word: Word) { if !is_reached(taker) { claim(giver, taker, word); } }";
+
+impl Rounds<'_> {
+    /// Settled if no machine has a vertex pending.
+    pub(super) fn merge(&self, merge: &dyn Merge) -> Result<Progress> {
+        let (gpu, context, own) = (self.gpu, self.problem.context, merge.own());
+        let Some((bids, is_pending)) = gpu.or_decline(context, self.give_bids(own))? else {
+            return Ok(Progress::Declined);
+        };
+        let (bids, Some(_)) = merge.deliver(bids, is_pending.then_some(0))? else {
+            return Ok(Progress::Settled);
+        };
+        Ok(gpu
+            .or_decline(context, self.take_bids(&bids, own))?
+            .map_or(Progress::Declined, |()| Progress::Pending))
+    }
+
+    /// The pending vertices of other machines, and whether any vertex at all was pending.
+    fn give_bids(&self, own: &Bitmap) -> Result<(Vec<Bid>, bool)> {
+        let pending: Vec<u64> = self.traversal.pending.read_back()?;
+        let is_pending = pending.iter().any(|&word| word != 0);
+        let foreign = pending.iter().zip(own.words.iter()).map(|(pending, own)| pending & !own);
+        let foreign = Level::Marked(foreign.collect()).into_list();
+        let bids: Vec<Bid> = foreign.into_iter().map(|target| Bid { key: 0, target, source: 0 }).collect();
+        if bids.is_empty() {
+            return Ok((bids, is_pending));
+        }
+        let (program, array) = self.compile(&bids, own)?;
+        let steps =
+            [program.each("give_bids", bids.len()), program.each("pass_over_foreign", 2 * pending.len())];
+        self.problem.context.memory.run(&steps)?;
+        Ok((array.read_back()?, is_pending))
+    }
+
+    fn take_bids(&self, bids: &[Bid], own: &Bitmap) -> Result<()> {
+        if bids.is_empty() {
+            return Ok(());
+        }
+        self.problem.context.memory.run(&[self.compile(bids, own)?.0.each("take_bids", bids.len())])
+    }
+
+    /// The traversal's own shader, with `bids.wgsl` on a copy of `bids`.
+    fn compile(&self, bids: &[Bid], own: &Bitmap) -> Result<(Program, Arc<DeviceArray>)> {
+        let (context, mut shader) = (self.problem.context, self.traversal.shader.clone());
+        let array = Arc::new(context.memory.upload(Scalar::U32, bytemuck::cast_slice(bids))?);
+        shader.code(if let Findings::Words(_) = self.findings { OF_WORDS } else { OF_LEVELS });
+        shader.code(template::BIDS);
+        shader.size("bids", bids.len());
+        shader.writes("bids", &array);
+        shader.reads("own", &context.copy_of(&own.words, Scalar::U32)?);
+        Ok((context.compile(shader, &self.problem.graph.ids)?, array))
+    }
+}

@@ -1,0 +1,93 @@
+//! The hook between the steps of a propagation that several machines share.
+//!
+//! Each machine has the rows of its own vertices, all the seeds, and room for every vertex's value.
+//! It runs a step on its rows as a single machine would, and then merges what the step found.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::error::Result;
+use crate::storage::Bitmap;
+
+/// All machines make the same calls in the same order. Once one of them has passed a failure to
+/// [`agree`](Self::agree), the call that the others are making fails with it.
+pub(crate) trait Merge {
+    /// The vertices whose rows this machine has.
+    fn own(&self) -> &Bitmap;
+
+    /// Fails everywhere if `outcome` is a failure anywhere.
+    fn agree(&self, outcome: Result<()>) -> Result<()>;
+
+    /// Every machine's answer.
+    fn poll(&self, answer: u64) -> Result<Vec<u64>>;
+
+    /// Sends each bid to the owner of its target. Gives those that arrive, and the least `next`.
+    fn deliver(&self, bids: Vec<Bid>, next: Option<u64>) -> Result<(Vec<Bid>, Option<u64>)>;
+
+    /// This machine's vertices among those that any has found.
+    fn to_owners(&self, found: Level) -> Result<Level>;
+
+    /// The union of all machines' own vertices of a level, and the sum of their `edges`.
+    fn to_all(&self, own: Level, edges: u64) -> Result<(Level, u64)>;
+
+    /// Replaces each entry of a vertex array by that of the vertex's owner.
+    fn splice(&self, array: &mut [u32]) -> Result<()>;
+
+    /// The pairs of vertices that the other machines have.
+    fn swap_links(&self, links: Vec<[u32; 2]>) -> Result<Vec<[u32; 2]>>;
+}
+
+/// A value for another machine's vertex, in the back end's own coding. The least key is the best.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Bid {
+    pub key: u64,
+    pub target: u32,
+    /// The parent that goes with the key, if parents are kept.
+    pub source: u32,
+}
+
+/// A set of vertices.
+pub(crate) enum Level {
+    Listed(Vec<u32>),
+    /// The words of a bitmap.
+    Marked(Vec<u64>),
+}
+
+impl Level {
+    pub fn into_list(self) -> Vec<u32> {
+        match self {
+            Self::Listed(vertices) => vertices,
+            Self::Marked(words) => Bitmap { words: words.into() }.members(),
+        }
+    }
+}
+
+/// The roots of a forest from which all machines start a union-find, so that only the few links
+/// made after that have to travel. A vertex's parent is never a greater vertex.
+pub(crate) struct CommonRoots(Vec<u64>);
+
+impl CommonRoots {
+    /// Gives every vertex the parent that its owner has chosen.
+    pub fn splice(merge: &dyn Merge, parents: &mut [u32]) -> Result<Self> {
+        merge.splice(parents)?;
+        parents.iter_mut().zip(0..).for_each(|(parent, vertex)| *parent = vertex.min(*parent));
+        Ok(Self(roots(parents).collect()))
+    }
+
+    /// The links that the other machines have made since, in return for those in `parents`.
+    pub fn swap_links(self, merge: &dyn Merge, parents: &[u32]) -> Result<Vec<[u32; 2]>> {
+        let linked = self.0.into_iter().zip(roots(parents)).map(|(before, now)| before & !now);
+        let linked = Level::Marked(linked.collect()).into_list();
+        merge.swap_links(linked.into_iter().map(|root| [root, parents[root as usize]]).collect())
+    }
+}
+
+/// The words of a bitmap of the vertices that are their own parents.
+fn roots(parents: &[u32]) -> impl Iterator<Item = u64> {
+    parents.chunks(64).zip((0u32..).step_by(64)).map(|(parents, first)| {
+        parents
+            .iter()
+            .zip(0..64)
+            .fold(0, |word, (&parent, bit)| word | u64::from(parent == first + bit) << bit)
+    })
+}

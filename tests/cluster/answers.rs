@@ -1,0 +1,214 @@
+//! A cluster gives the answers of a single process, whichever way it spreads the work.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::process::Stdio;
+
+use graphq::{Backend, Engine, ErrorKind, Graph, Monitor, Options, Report, Series};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::{Process, Workers, graphq, lines};
+
+const EDGES: &str = "Edge(long a, long b). Node(long v).";
+const WEIGHTED: &str = "Edge(long a, long b, int w). Node(long v).";
+
+/// Each with the method that it must take, and whether a GPU takes it too.
+const PROPAGATIONS: [(&str, &str, &str, bool); 9] = [
+    (
+        EDGES,
+        "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v), d = e + 1.",
+        "levels",
+        true,
+    ),
+    (EDGES, "R(long v). R(v) :- v = 3; :- R(u), Edge(u, v), v mod 7 != 0.", "levels", true),
+    (
+        WEIGHTED,
+        "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v, w), d = e + w.",
+        "buckets",
+        true,
+    ),
+    // The sums leave 32 bits on one worker, and all start again.
+    (
+        WEIGHTED,
+        "R(long v, long d). R(v, $min(d)) :- v = 3, d = 2147483640; :- R(u, e), Edge(u, v, w), d = e + w.",
+        "buckets",
+        true,
+    ),
+    (
+        WEIGHTED,
+        "R(long v, int d, long p). R(v, $min(d), u) :- v = 3, u = 3, d = 0; :- R(u, e, _), Edge(u, v, w), d = e + w.",
+        "buckets",
+        false,
+    ),
+    (
+        EDGES,
+        "R(long v, long c). R(v, $min(c)) :- Node(v), c = v; :- R(u, c), Edge(u, v); :- R(u, c), Edge(v, u).",
+        "union-find",
+        true,
+    ),
+    (
+        WEIGHTED,
+        "R(long v, int c). R(v, $max(c)) :- Node(v), v mod 3 == 0, c = 1000 - (int) v; :- R(u, c), Edge(u, v, w), w < 2; :- R(u, c), Edge(v, u, w), w < 2.",
+        "union-find",
+        false,
+    ),
+    (
+        WEIGHTED,
+        "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v, w), u < v, d = e + w - 5.",
+        "frontier",
+        true,
+    ),
+    (
+        WEIGHTED,
+        "R(long v, int d). R(v, $min(d)) :- v = 3, d = 50; :- R(u, e), Edge(u, v, w), d = (e * 7 + w) mod 101.",
+        "synchronous",
+        false,
+    ),
+];
+
+/// Hubs, a long tail, and some islands.
+fn graph(vertices: i64, edges: usize, both_ways: bool) -> Graph {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
+    let mut edge = |_| {
+        let hubs = random.random_range(1..vertices);
+        (random.random_range(0..vertices), random.random_range(0..hubs), random.random_range(1..9))
+    };
+    let mut edges: Vec<(i64, i64, i32)> = (0..edges).map(&mut edge).collect();
+    edges
+        .extend((0..40).filter(|step| step % 30 != 29).map(|step| (vertices - 1 + step, vertices + step, 1)));
+    edges.extend([(3, vertices - 1, 1), (3, vertices / 2, 1)]);
+    edges.extend(edges.clone().into_iter().filter(|_| both_ways).map(|(a, b, weight)| (b, a, weight)));
+    let [sources, targets]: [Series; 2] =
+        [edges.iter().map(|edge| edge.0).collect(), edges.iter().map(|edge| edge.1).collect()];
+    let weights = edges.iter().map(|edge| edge.2).collect();
+    Graph::from_edges(&sources, &targets, Some(&weights), &Default::default(), &Monitor::default()).unwrap()
+}
+
+/// An engine on three workers, and one on none.
+struct Rivals {
+    engines: [Engine; 2],
+    _workers: Workers,
+}
+
+impl Rivals {
+    fn new(options: Options) -> Self {
+        let (workers, threads) = (Workers::start(3), NonZeroUsize::new(2));
+        let alone = Engine::with_options(Options { backend: Backend::Cpu, ..Options::default() }).unwrap();
+        Self { engines: [workers.engine(Options { threads, ..options }), alone], _workers: workers }
+    }
+
+    fn bind(&mut self, graph: &Graph) {
+        self.engines.iter_mut().for_each(|engine| _ = engine.bind_graph(graph.clone()));
+    }
+
+    /// The cluster's report, once both have the same rows in `R`, or the same kind of error.
+    fn agree(&mut self, declarations: &str, rules: &str) -> Option<Report> {
+        let [spread, alone] = self.engines.each_mut().map(|engine| {
+            engine.drop_tables();
+            let report = engine.run(format!("{declarations} {rules}").as_str())?;
+            Ok::<_, graphq::Error>((lines(&engine.table("R")?), report))
+        });
+        match (spread, alone) {
+            (Ok((spread, report)), Ok((alone, _))) => {
+                assert!(
+                    spread == alone && !alone.is_empty(),
+                    "{rules}: {} rows, not {}",
+                    spread.len(),
+                    alone.len()
+                );
+                Some(report)
+            }
+            (Err(spread), Err(alone))
+                if spread.kind() == alone.kind() && alone.kind() == ErrorKind::Evaluation =>
+            {
+                None
+            }
+            (spread, alone) => panic!("{rules}: {:?}, not {:?}", spread.err(), alone.err()),
+        }
+    }
+
+    fn assert_propagations(&mut self, graph: &Graph, has_gpu: bool) {
+        self.bind(graph);
+        for (declarations, rules, method, suits_gpu) in PROPAGATIONS {
+            let operators = self.agree(declarations, rules).expect(rules).stats.operators;
+            let kernel = operators.iter().find(|ran| ran.name.starts_with("propagate")).expect(rules);
+            assert!(kernel.name.contains(method), "{rules}: {}", kernel.name);
+            assert!(kernel.backend == "gpu" || !(has_gpu && suits_gpu), "{rules}");
+            assert!(operators.iter().all(|ran| !ran.name.starts_with("fixpoint")), "{rules}");
+        }
+    }
+}
+
+#[test]
+fn every_method_of_propagation_is_shared() {
+    let mut rivals = Rivals::new(Options { backend: Backend::Cpu, ..Options::default() });
+    for both_ways in [false, true] {
+        rivals.assert_propagations(&graph(1500, 5000, both_ways), false);
+    }
+    let negative_cycle =
+        "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v, w), d = e + w - 2.";
+    assert!(rivals.agree(WEIGHTED, negative_cycle).is_none());
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn workers_use_their_gpus() {
+    if !graphq::devices().iter().any(|device| device.abilities.is_ok()) {
+        return assert!(std::env::var_os("GRAPHQ_REQUIRE_GPU").is_none(), "a GPU is required");
+    }
+    let mut rivals = Rivals::new(Options { backend: Backend::Gpu, ..Options::default() });
+    rivals.assert_propagations(&graph(200, 600, true), true);
+}
+
+/// With so little memory a table of over 1,024 rows is not small, and may not be on one worker.
+#[test]
+fn large_tables_stay_sharded() {
+    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    rivals.bind(&graph(600, 1300, false));
+    for rules in [
+        // No one variable links these.
+        "R(long a, int n). R(a, $inc(1)) :- Edge(a, b), Edge(b, c), Edge(c, d), a != d.",
+        "R(long a, long d). R(a, d) :- Edge(a, b), Edge(b, c), Edge(c, d), !Edge(d, a), !Edge(a, c), a < 30.",
+        "R(long a, int n). R(a, $inc(1)) :- Edge(a, b), Edge(b, c), Edge(d, c), Edge(a, d), b < d.",
+        "L(long a, long b). R(long a, int n). L(a, b) :- Edge(a, b); :- Edge(b, a).
+         R(a, $inc(1)) :- L(a, b), L(b, c), L(a, c), b < c, a != b, a != c.",
+        // A closure, one that is not linear, and recursions that carry no column.
+        "R(long a, long b). R(a, b) :- Edge(a, b), a < 60; :- R(a, c), Edge(c, b).",
+        "R(long a, long b). R(a, b) :- Edge(a, b), a mod 3 == 0, b mod 2 == 0; :- R(a, c), R(c, b); :- R(a, c), Edge(c, b), b < 9.",
+        "R(long a, long b). R(a, b) :- Edge(p, a), Edge(p, b), p < 40; :- R(p, q), Edge(p, a), Edge(q, b), a < p, b < q.",
+        "R(long v, int d). S(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- S(u, e), Edge(u, v), d = e + 1.
+         S(v, $min(d)) :- R(u, e), Edge(v, u), d = e + 2.",
+    ] {
+        assert!(rivals.agree(EDGES, rules).is_some(), "{rules}");
+    }
+    let twice = |start: &str, step: &str| {
+        format!(
+            "R(long v, int k, int d). R(v, k, $min(d)) :- v = 3, k = 0, d = {start}; :- R(u, j, e), Edge(u, v), k = 1 - j, d = {step}."
+        )
+    };
+    assert!(rivals.agree(EDGES, &twice("0", "e - 1")).is_none(), "it never ends");
+    assert!(rivals.agree(EDGES, &twice("2147483645", "e + 1")).is_none(), "it overflows");
+    let loses = "R(long v, int k, int d). R(v, k, $min(d)) :- Node(v), k = 0, d = 2147483647 - (int) (v mod 2) * 9; :- R(u, k, e), Edge(u, v), d = e + 1.";
+    assert!(rivals.agree(EDGES, loses).is_some(), "an overflow that loses is no error");
+}
+
+#[test]
+fn graph500_validates_and_a_shell_keeps_its_tables() {
+    let report = Process::start(graphq("").args("graph500 --scale 8 --roots 3 --nodes 3".split(' ')))
+        .finish()
+        .unwrap();
+    assert!(
+        report.contains("bfs_harmonic_mean_TEPS") && report.contains("sssp_harmonic_mean_TEPS"),
+        "{report}"
+    );
+
+    let workers = Workers::start(0);
+    let mut shell = graphq("");
+    shell.current_dir(&workers.folder).args(["shell", "wheel.txt", "--nodes", "2"]).stdin(Stdio::piped());
+    let mut shell = Process::start(&mut shell);
+    let input = "Edge(long a, long b).\nD(long v, int n).\nD(v, $inc(1)) :- Edge(v, _).\n?- D(v, 200).\n";
+    shell.0.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = shell.finish().unwrap();
+    assert!(output.ends_with("0\t200\n"), "{output}");
+}
