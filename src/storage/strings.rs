@@ -88,11 +88,6 @@ impl StringsBuilder {
     }
 
     #[inline]
-    pub fn bytes(&self, index: usize) -> &[u8] {
-        &self.bytes[self.offsets[index] as usize..self.offsets[index + 1] as usize]
-    }
-
-    #[inline]
     pub fn push(&mut self, item: impl AsRef<[u8]>) {
         self.bytes.extend_from_slice(item.as_ref());
         self.offsets.push(self.bytes.len() as u64);

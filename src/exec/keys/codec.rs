@@ -63,11 +63,11 @@ impl Codec {
         }
     }
 
-    /// The order of the values behind two words.
-    #[inline]
-    pub fn compare(&self, a: i64, b: i64) -> Ordering {
-        match self {
-            Self::Numbered(numbering) if a != b => numbering.compare(a as usize, b as usize),
+    /// Compares the values behind two words. Drop it before encoding more.
+    pub fn order(&self) -> impl Fn(i64, i64) -> Ordering {
+        let numbered = if let Self::Numbered(numbering) = self { Some(numbering.order()) } else { None };
+        move |a, b| match &numbered {
+            Some(order) if a != b => order(a as usize, b as usize),
             _ => a.cmp(&b),
         }
     }

@@ -1,15 +1,14 @@
 //! Numbers for values that are not numbers themselves: vertices, strings and lists.
 
 use std::cmp::Ordering;
-use std::hash::BuildHasher;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
-
-use hashbrown::hash_table::{Entry, HashTable};
 
 use super::codec::{convert, ordered_column, ordered_words};
 use crate::error::Result;
 use crate::limits::{Lease, check_addressable};
-use crate::storage::{Buffer, Coded, Codes, Column, Dictionary, Segments, Strings, StringsBuilder, Type};
+use crate::storage::{
+    Buffer, Coded, Codes, Column, Dictionary, KeyTable, Segments, Strings, StringsBuilder, Type,
+};
 
 /// A value in the dictionary has its code. Others are numbered after those, as they are met.
 pub(crate) struct Numbering {
@@ -29,16 +28,20 @@ pub(super) enum Unknown {
 const UNKNOWN: i64 = -1;
 
 /// Distinct values, each spelled as bytes.
-#[derive(Default)]
 struct Interner {
-    numbers: HashTable<u32>,
-    spellings: StringsBuilder,
-    hasher: foldhash::fast::RandomState,
+    numbers: KeyTable,
+    /// Where the table has the spelling of each number.
+    places: Vec<usize>,
 }
 
 impl Numbering {
     pub(super) fn new(ty: Type, dictionary: Option<Arc<Dictionary>>, lease: Lease) -> Self {
-        Self { ty, dictionary, others: RwLock::default(), lease }
+        Self {
+            ty,
+            dictionary,
+            others: Interner { numbers: KeyTable::new(), places: Vec::new() }.into(),
+            lease,
+        }
     }
 
     pub(super) fn encode(&self, column: &Column, unknown: Unknown) -> Result<Vec<i64>> {
@@ -65,25 +68,23 @@ impl Numbering {
 
     fn number_others(&self, column: &Column, unknown: Unknown) -> Result<Vec<i64>> {
         let (spellings, first) = (spell(column)?, self.coded() as i64);
-        let mut words: Vec<i64> = {
-            let others = self.others();
-            spellings
-                .iter()
-                .map(|bytes| others.find(bytes).map_or(UNKNOWN, |at| first + i64::from(at)))
-                .collect()
-        };
+        let (mut words, word) = (Vec::with_capacity(spellings.len()), |number| first + i64::from(number));
+        self.others().numbers.find(&spellings, |number| words.push(number.map_or(UNKNOWN, word)));
         if unknown == Unknown::Add && words.contains(&UNKNOWN) {
-            // An entry has an offset and a slot beside its bytes, and all of them grow by doubling.
-            const ENTRY_BYTES: usize = 16;
+            let rows: Vec<usize> = (0..words.len()).filter(|&row| words[row] == UNKNOWN).collect();
             let mut others = self.others.write().unwrap_or_else(PoisonError::into_inner);
-            check_addressable(others.spellings.len() + words.len())?;
-            let mut added = 0;
-            for (word, bytes) in words.iter_mut().zip(spellings.iter()).filter(|(word, _)| **word == UNKNOWN)
-            {
-                *word = first + i64::from(others.add(bytes));
-                added += bytes.len() + ENTRY_BYTES;
-            }
-            self.lease.grow(2 * added)?;
+            let Interner { numbers, places } = &mut *others;
+            check_addressable(places.len() + rows.len())?;
+            let mut next = places.len() as u32;
+            let new_number = || {
+                next += 1;
+                next - 1
+            };
+            let spelling = |at: usize| spellings.bytes(rows[at]);
+            numbers.intern(rows.len(), spelling, new_number, |at, number| words[rows[at]] = word(number));
+            places.extend(numbers.places_after(places.last().copied()));
+            // All of it grows by doubling.
+            self.lease.cover(2 * (numbers.bytes() + size_of_val(&places[..])))?;
         }
         Ok(words)
     }
@@ -92,7 +93,7 @@ impl Numbering {
         let coded = self.coded() as i64;
         let others = |words: &mut dyn Iterator<Item = &i64>| {
             let others = self.others();
-            unspell(&self.ty, words.map(|word| others.spellings.bytes((word - coded) as usize)).collect())
+            unspell(&self.ty, words.map(|word| others.spelling((word - coded) as usize)).collect())
         };
         let Some(dictionary) = &self.dictionary else { return Ok(others(&mut words.iter())) };
         let vertices = |codes: Buffer<u32>| {
@@ -102,7 +103,7 @@ impl Numbering {
                 ty: self.ty.clone(),
             })
         };
-        if self.others().numbers.is_empty() || words.iter().all(|&word| word < coded) {
+        if self.others().places.is_empty() || words.iter().all(|&word| word < coded) {
             return Ok(vertices(convert(words, |word| word as u32).into()));
         }
         let known = vertices(words.iter().filter(|&&word| word < coded).map(|&word| word as u32).collect());
@@ -115,16 +116,15 @@ impl Numbering {
         Ok(Column::concat(&self.ty, &both)?.take(&words.iter().map(place).collect::<Vec<_>>()))
     }
 
-    #[inline]
-    pub(super) fn compare(&self, a: usize, b: usize) -> Ordering {
-        match &self.dictionary {
-            Some(dictionary) if a.max(b) < dictionary.len() => {
+    /// Compares the values behind numbers. No value can be added while it lives.
+    pub(super) fn order(&self) -> impl Fn(usize, usize) -> Ordering {
+        let is_text = self.dictionary.is_none() && matches!(self.ty, Type::String | Type::Bytes);
+        let texts = is_text.then(|| self.others());
+        move |a, b| match (&self.dictionary, &texts) {
+            (Some(dictionary), _) if a.max(b) < dictionary.len() => {
                 dictionary.ranks()[a].cmp(&dictionary.ranks()[b])
             }
-            None if matches!(self.ty, Type::String | Type::Bytes) => {
-                let others = self.others();
-                others.spellings.bytes(a).cmp(others.spellings.bytes(b))
-            }
+            (_, Some(texts)) => texts.spelling(a).cmp(texts.spelling(b)),
             _ => {
                 let value = |word| self.decode(&[word as i64]).map(|column| column.value(0)).ok();
                 value(a).cmp(&value(b))
@@ -142,26 +142,8 @@ impl Numbering {
 }
 
 impl Interner {
-    fn find(&self, bytes: &[u8]) -> Option<u32> {
-        self.numbers
-            .find(self.hasher.hash_one(bytes), |&at| self.spellings.bytes(at as usize) == bytes)
-            .copied()
-    }
-
-    fn add(&mut self, bytes: &[u8]) -> u32 {
-        let Self { numbers, spellings, hasher } = self;
-        let spelling = |at: &u32| spellings.bytes(*at as usize);
-        match numbers.entry(
-            hasher.hash_one(bytes),
-            |at| spelling(at) == bytes,
-            |at| hasher.hash_one(spelling(at)),
-        ) {
-            Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => {
-                spellings.push(bytes);
-                *entry.insert(spellings.len() as u32 - 1).get()
-            }
-        }
+    fn spelling(&self, number: usize) -> &[u8] {
+        self.numbers.entry(self.places[number]).1
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::sums::Sums;
+use super::sums::ListSums;
 use super::table::{Layout, Table, is_incremental};
 use crate::error::{Error, Result};
 use crate::exec::keys::{Clusters, Codec, Sharding, Words};
@@ -95,38 +95,25 @@ fn fold_with(
 }
 
 fn add_lists(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {
-    let totals = Segments::from_lengths(groups.ranges().map(|group| lists.range(group.start).len()));
-    let mut targets = Vec::with_capacity(lists.extent().len());
-    for (group, total) in groups.ranges().zip(totals.ranges()) {
-        for length in group.map(|row| lists.range(row).len()) {
-            if length != total.len() {
-                return Err(Error::evaluation(format!(
-                    "cannot add arrays of lengths {} and {length}",
-                    total.len()
-                ))
-                .with_help("give all the arrays of a group one length"));
-            }
-            targets.extend(total.start as u32..total.end as u32);
-        }
-    }
-    let mut sums = Sums::new(&items.ty());
-    sums.grow(totals.extent().len());
-    sums.add(&targets, &Codec::new(&items.ty(), None, limits).encode(&items.slice(lists.extent()))?);
-    Ok(Column::List(totals, Arc::new(sums.column(&items.ty())?)))
+    let (mut sums, item) = (ListSums::new(&items.ty()), Codec::new(&items.ty(), None, limits));
+    let rows = groups.ranges().enumerate().flat_map(|(group, rows)| rows.map(move |row| (group, row)));
+    sums.add(rows, lists, &item.encode(&items.slice(lists.extent()))?)?;
+    sums.column()
 }
 
 fn unite(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {
     let codec = Codec::new(&items.ty(), None, limits);
     let (mut words, first) = (codec.encode(&items.slice(lists.extent()))?, lists.offset(0));
-    let mut members = Vec::new();
+    let (mut members, order) = (Vec::new(), codec.order());
     let sets = Segments::from_lengths(groups.ranges().map(|group| {
         let (words, start) =
             (&mut words[lists.offset(group.start) - first..lists.offset(group.end) - first], members.len());
         // Repeats go before the values are compared, which may be costly.
         words.sort_unstable();
         members.extend(words.chunk_by(i64::eq).map(|repeats| repeats[0]));
-        members[start..].sort_unstable_by(|&a, &b| codec.compare(a, b));
+        members[start..].sort_unstable_by(|&a, &b| order(a, b));
         members.len() - start
     }));
+    drop(order);
     Ok(Column::List(sets, Arc::new(codec.decode(&members)?)))
 }

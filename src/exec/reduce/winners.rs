@@ -28,9 +28,9 @@ impl Winners {
         if let ([best], [Codec::Ordered(_)]) = (&mut self.columns[..], codecs) {
             return challenge_numbers(best, self.extreme, groups, &rows[0]);
         }
-        let mut improved = Vec::new();
+        let (mut improved, orders) = (Vec::new(), Vec::from_iter(codecs.iter().map(Codec::order)));
         for (row, &group) in groups.iter().enumerate() {
-            let order = |at: usize| codecs[at].compare(rows[at][row], self.columns[at][group as usize]);
+            let order = |at: usize| orders[at](rows[at][row], self.columns[at][group as usize]);
             let tie =
                 || (1..=self.tie_breakers).map(order).find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
             if self.oriented(order(0)).then_with(tie).is_lt() {
@@ -43,7 +43,7 @@ impl Winners {
 
     /// Whether a group's value is strictly better than `word`.
     pub fn beats(&self, group: u32, word: i64, codec: &Codec) -> bool {
-        self.oriented(codec.compare(self.columns[0][group as usize], word)).is_lt()
+        self.oriented(codec.order()(self.columns[0][group as usize], word)).is_lt()
     }
 
     /// Makes better mean less.

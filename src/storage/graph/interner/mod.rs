@@ -1,15 +1,13 @@
 //! Provisional numbers for a stream of ids.
 
 mod census;
-mod table;
 
 use rayon::prelude::*;
 
 pub(super) use self::census::Census;
-use self::table::KeyTable;
 use super::check_vertex_count;
 use crate::error::{Error, Result};
-use crate::storage::{Column, Strings, large_vec, zeroed_vec};
+use crate::storage::{Column, KeyTable, Strings, large_vec, zeroed_vec};
 
 /// A table indexed by id is no bigger than a hash table while one slot in this many is used.
 const DIRECT_SPARSITY: usize = 8;

@@ -7,10 +7,10 @@ use foldhash::fast::RandomState;
 
 use crate::parallel::pieces;
 use crate::storage::buffer::reserve_large;
-use crate::storage::zeroed_vec;
+use crate::storage::{Strings, zeroed_vec};
 
 /// Open addressing over one arena, so that a look-up misses the cache twice at most.
-pub(super) struct KeyTable {
+pub(crate) struct KeyTable {
     /// Zero, or some bits of the hash above the place of a key in `arena`.
     slots: Vec<u64>,
     /// For each key its length, its code, and then its bytes.
@@ -26,6 +26,7 @@ const TYPICAL_KEY: usize = 16;
 
 /// Keys whose cache misses are overlapped.
 const GROUP: usize = 128;
+const CACHED_BYTES: usize = 1 << 18;
 
 impl KeyTable {
     pub fn new() -> Self {
@@ -49,10 +50,24 @@ impl KeyTable {
 
     /// The places of all keys, oldest first.
     pub fn places(&self) -> impl Iterator<Item = usize> {
-        let within = |place: usize| (place <= self.arena.len()).then_some(place);
-        std::iter::successors(within(HEADER), move |&place| {
-            within(place + self.entry(place).1.len() + HEADER)
-        })
+        self.places_after(None)
+    }
+
+    /// The places of the keys that are newer than the one at `place`.
+    pub fn places_after(&self, place: Option<usize>) -> impl Iterator<Item = usize> {
+        let next = |place: Option<usize>| {
+            let end = place.map_or(0, |place| place + self.entry(place).1.len());
+            Some(end + HEADER).filter(|&next| next <= self.arena.len())
+        };
+        std::iter::successors(next(place), move |&place| next(Some(place)))
+    }
+
+    /// Calls `found` with the code of each key in turn, if it has one.
+    pub fn find(&self, keys: &Strings, mut found: impl FnMut(Option<u32>)) {
+        for group in pieces(0..keys.len(), GROUP) {
+            let hashes = self.warm(group.clone().map(|index| keys.bytes(index)));
+            group.zip(hashes).for_each(|(index, hash)| found(self.probe(keys.bytes(index), hash).ok()));
+        }
     }
 
     /// Calls `found` with the index and code of each key. `new_code` numbers the unknown ones.
@@ -63,15 +78,17 @@ impl KeyTable {
         mut new_code: impl FnMut() -> u32,
         mut found: impl FnMut(usize, u32),
     ) {
-        let mut hashes = [0; GROUP];
         for group in pieces(0..keys, GROUP) {
             while (self.len + group.len()) * 2 > self.slots.len() {
                 self.grow();
             }
-            group.clone().zip(&mut hashes).for_each(|(index, hash)| *hash = self.hash(key(index).as_ref()));
-            self.warm(&hashes[..group.len()]);
-            for (index, &hash) in group.zip(&hashes) {
-                found(index, self.find_or_insert(key(index).as_ref(), hash, &mut new_code));
+            for (index, hash) in group.clone().zip(self.warm(group.map(&key))) {
+                let key = key(index);
+                let code = self.probe(key.as_ref(), hash);
+                found(
+                    index,
+                    code.unwrap_or_else(|empty| self.insert_at(empty, key.as_ref(), hash, new_code())),
+                );
             }
         }
     }
@@ -87,29 +104,38 @@ impl KeyTable {
         hasher.finish()
     }
 
-    /// Loads what the look-ups will read. No branch depends on these loads, so they overlap.
-    fn warm(&self, hashes: &[u64]) {
+    /// Hashes a group, and loads what its look-ups will read. No branch depends on these loads, so they overlap.
+    #[inline]
+    fn warm(&self, keys: impl ExactSizeIterator<Item = impl AsRef<[u8]>>) -> [u64; GROUP] {
+        let mut group = [0; GROUP];
+        let hashes = &mut group[..keys.len()];
+        keys.zip(&mut *hashes).for_each(|(key, hash)| *hash = self.hash(key.as_ref()));
+        if self.bytes() <= CACHED_BYTES {
+            return group;
+        }
         let slot = |hash: &u64| self.slots[*hash as usize & (self.slots.len() - 1)];
         black_box(hashes.iter().fold(0, |seen, hash| seen ^ slot(hash)));
         let byte = |at: usize| self.arena.get(at).copied().unwrap_or(0);
         let ends = |place: usize| byte(place.wrapping_sub(HEADER)) ^ byte(place + TYPICAL_KEY);
         black_box(hashes.iter().fold(0, |seen, hash| seen ^ ends((slot(hash) & PLACE) as usize)));
+        group
     }
 
+    /// The key's code, or else the empty slot where it belongs.
     #[inline(always)]
-    fn find_or_insert(&mut self, key: &[u8], hash: u64, new_code: impl FnOnce() -> u32) -> u32 {
+    fn probe(&self, key: &[u8], hash: u64) -> Result<u32, usize> {
         let mask = self.slots.len() - 1;
         let mut index = hash as usize & mask;
         while self.slots[index] != 0 {
             if (self.slots[index] ^ hash) & !PLACE == 0 {
                 let (code, known) = self.entry((self.slots[index] & PLACE) as usize);
                 if is_same(known, key) {
-                    return code;
+                    return Ok(code);
                 }
             }
             index = (index + 1) & mask;
         }
-        self.insert_at(index, key, hash, new_code())
+        Err(index)
     }
 
     #[cold]
@@ -147,6 +173,7 @@ fn is_same(a: &[u8], b: &[u8]) -> bool {
         && match a.len() {
             4..8 => ends_agree::<4>(a, b),
             8..=16 => ends_agree::<8>(a, b),
+            17..=32 => ends_agree::<16>(a, b),
             _ => a == b,
         }
 }
