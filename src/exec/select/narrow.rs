@@ -19,18 +19,20 @@ pub(crate) fn narrow(select: &mut Select, inputs: &mut [Relation], limits: &Limi
         return Ok(());
     }
     for (atom, input) in inputs.iter_mut().enumerate().take(select.atoms.len()) {
-        let Shape::Rows(rows) = input.shape() else { continue };
-        if rows.rows < LEAST_ROWS {
-            continue;
-        }
+        // Each row of a product's table meets all the others, so even a small one is worth a copy.
+        let is_apart = select.atoms[atom].iter().all(|&variable| matches_of(select, variable) == 1);
+        let least_rows = match input.shape() {
+            Shape::Rows(_) | Shape::Vertices { .. } if is_apart => estimate::FEW_ROWS,
+            Shape::Rows(_) => LEAST_ROWS,
+            _ => continue,
+        };
         let Some(condition) = own_condition(select, atom) else { continue };
-        if !estimate::wish_for(input, &[condition.clone()].into())? {
+        if input.len()? < least_rows || !estimate::wish_for(input, &[condition.clone()].into())? {
             continue;
         }
-        let sample = estimate::sample(rows);
-        if eval::matching(&condition, &sample.columns, sample.rows)?.len() as f64
-            > MOST_KEPT * sample.rows as f64
-        {
+        let sample = estimate::sample(&input.batch()?);
+        let kept = eval::matching(&condition, &sample.columns, sample.rows)?.len() as f64;
+        if kept > MOST_KEPT * sample.rows as f64 {
             continue;
         }
         let columns = needed_columns(select, atom);
@@ -40,6 +42,10 @@ pub(crate) fn narrow(select: &mut Select, inputs: &mut [Relation], limits: &Limi
         select.atoms[atom] = columns.iter().map(|&column| select.atoms[atom][column]).collect();
     }
     Ok(())
+}
+
+fn matches_of(select: &Select, variable: usize) -> usize {
+    select.atoms.iter().flatten().filter(|&&other| other == variable).count()
 }
 
 /// The filters that read only one atom and cannot fail, in terms of its columns.
