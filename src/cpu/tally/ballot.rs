@@ -54,6 +54,19 @@ impl<K: Copy + Ord + Into<u64>> Ballot<K> {
     }
 }
 
+/// The position and count of the winning key, by comparing all pairs.
+#[inline(always)]
+pub(super) fn winner_of_few<K: Copy + Ord>(keys: &[K]) -> Option<(usize, usize)> {
+    let (mut winner, mut least, mut most) = (0, *keys.first()?, 0);
+    for (at, &key) in keys.iter().enumerate() {
+        let count = keys[at..].iter().filter(|&&other| other == key).count();
+        let wins = (count > most) | (count == most) & (key < least);
+        (winner, least, most) =
+            std::hint::select_unpredictable(wins, (at, key, count), (winner, least, most));
+    }
+    Some((winner, most))
+}
+
 /// The position and count of the winning key, if it can be found without a table: when the first
 /// key has a majority, as it soon does once labels spread, or when the row fills a few vectors.
 #[inline(always)]

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use self::ballot::{Ballot, Votes, quick_winner};
+use self::ballot::{Ballot, Votes, quick_winner, winner_of_few};
 use super::guarded::Wanted;
 use super::monoid::numbers;
 use super::{Cpu, parts, presence};
@@ -180,12 +180,14 @@ impl<'a, K: Key> Election<'a, K> {
     #[inline]
     fn winner(&self, desk: &mut Desk<K>) -> Result<Option<Votes<K>>> {
         let keys = &desk.keys;
-        if keys.len() >= FEW
-            && let Some((at, count)) = self.cpu.simd.run(
+        let found = match keys.len() {
+            ..FEW => winner_of_few(keys),
+            _ => self.cpu.simd.run(
                 #[inline(always)]
                 || quick_winner(keys),
-            )
-        {
+            ),
+        };
+        if let Some((at, count)) = found {
             return Ok(Some(Votes {
                 key: keys[at],
                 voter: desk.voters[at],
