@@ -13,9 +13,12 @@ use super::weights::sums_of_weights;
 use super::{Engine, Program, Table};
 use crate::error::{Error, Result, Source};
 use crate::exec::{self, Relation};
-use crate::formats::{self, Store};
+use crate::formats::{self, ColumnFile, Store};
+use crate::kernel::eval;
+use crate::monitor::Monitor;
 use crate::myrial::{self, Action, Effect, Found, Input};
-use crate::plan::Plan;
+use crate::optimize;
+use crate::plan::{Expr, Plan};
 use crate::rules;
 use crate::storage::Batch;
 use crate::syntax::{counted, suggestion};
@@ -23,6 +26,8 @@ use crate::syntax::{counted, suggestion};
 /// What a MyriaL program has beside its plans.
 pub(super) struct Script {
     inputs: myrial::Inputs,
+    /// Of each input, the columns that the program reads.
+    scanned: hashbrown::HashMap<Arc<str>, Vec<usize>>,
     /// What to do with the answer to each query.
     actions: Vec<Action>,
     /// For text that builds on the engine's variables, what they are afterwards.
@@ -67,6 +72,11 @@ impl Catalog<'_> {
         let Self { engine, program, .. } = self;
         let mut inputs = program.inputs.iter().filter(|(table, _)| &**table == name).map(|(_, input)| input);
         if let Some(input) = inputs.next() {
+            if let Some(path) = input.path().filter(|_| inputs.clone().next().is_none())
+                && let Some(file) = ColumnFile::open(path, false)?
+            {
+                return self.found(file).map(Some);
+            }
             let (names, first) = input.read_inferred(name, engine.monitor())?;
             let types = first.types();
             let others = inputs.map(|input| input.read_as(name, &names, &types, engine.monitor()));
@@ -79,11 +89,19 @@ impl Catalog<'_> {
             ("Node", Some(graph), _) => Some(Found::Nodes(graph)),
             (_, _, Some(table)) => Some(Found::Rows(table.names(), engine.present(table)?)),
             _ => {
-                let stored =
-                    engine.open_store().map(|store| store.read(name, engine.monitor())).transpose()?;
-                stored.flatten().map(|(names, rows)| Found::Rows(names, rows))
+                let stored = engine.open_store().map(|store| store.open(name)).transpose()?;
+                stored.flatten().map(|file| self.found(file)).transpose()?
             }
         })
+    }
+
+    /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
+    fn found(&self, file: ColumnFile) -> Result<Found<'_>> {
+        if self.program.request.fresh_scope || file.names.is_empty() {
+            return Ok(Found::Columns(file));
+        }
+        let rows = file.read(&Vec::from_iter(0..file.names.len()), self.engine.monitor())?;
+        Ok(Found::Rows(file.names, rows))
     }
 }
 
@@ -101,8 +119,9 @@ impl Engine {
         check_request(program, &effects, &catalog.asked.borrow())?;
 
         let mut compiled = rules::Compiled::default();
+        let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
+        let scanned = optimize::scanned_columns(&roots);
         if self.graph.as_ref().is_some_and(formats::Graph::had_repeats) {
-            let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
             let spans = sums_of_weights(&roots).into_iter().filter_map(|sum| sum.origin.clone()?.span);
             compiled.summed.extend(spans.map(|span| (rules::Input::Graph, span)));
         }
@@ -120,7 +139,14 @@ impl Engine {
         let session = (!request.fresh_scope).then_some(session);
         Ok((
             compiled,
-            Script { inputs, actions, session, runs_before: self.runs, scan_seconds: catalog.seconds.get() },
+            Script {
+                inputs,
+                scanned,
+                actions,
+                session,
+                runs_before: self.runs,
+                scan_seconds: catalog.seconds.get(),
+            },
         ))
     }
 
@@ -189,11 +215,29 @@ impl Script {
             let rows = match input {
                 Input::Rows(rows) => rows.clone(),
                 Input::File(path, format) => format.read(path, &environment.monitor)?,
+                Input::Columns(file) => with_blanks(file, self.scanned.get(name), &environment.monitor)?,
             };
             environment.tables.insert(name.clone(), rows.into());
         }
         Ok(())
     }
+}
+
+/// The rows of a file, with blanks in the columns that are not `wanted`.
+fn with_blanks(file: &ColumnFile, wanted: Option<&Vec<usize>>, monitor: &Monitor) -> Result<Batch> {
+    let wanted = match wanted {
+        None => Vec::from_iter(0..file.types.len()),
+        Some(none) if none.is_empty() => vec![0],
+        Some(some) => some.clone(),
+    };
+    let (read, mut blanks) = (file.read(&wanted, monitor)?, hashbrown::HashMap::new());
+    let column = |(at, ty)| match wanted.binary_search(&at) {
+        Ok(place) => Ok(read.columns[place].clone()),
+        Err(_) => {
+            blanks.entry(ty).or_insert_with(|| eval::evaluate(&Expr::blank(ty), &[], read.rows)).clone()
+        }
+    };
+    Ok(Batch::new(file.types.iter().enumerate().map(column).collect::<Result<_>>()?))
 }
 
 /// Refuses a file that does nothing, and a name from the caller that the program does not have.

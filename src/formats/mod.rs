@@ -4,6 +4,7 @@
 mod arrow;
 mod budget;
 mod cast;
+mod column_file;
 mod columns;
 mod convert;
 mod csr;
@@ -35,6 +36,7 @@ mod table;
 mod tests;
 mod text;
 
+pub(crate) use column_file::ColumnFile;
 pub use convert::convert;
 pub(crate) use delimited::Delimited;
 pub use frame::Frame;

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::table::read_with_nan;
-use super::{ReadOptions, write_table};
+use super::{ColumnFile, write_table};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::Batch;
@@ -35,11 +34,9 @@ impl Store<'_> {
         self.0.join(relation.bytes().map(spell).collect::<String>() + ENDING)
     }
 
-    pub fn read(self, relation: &str, monitor: &Monitor) -> Result<Option<(Vec<String>, Batch)>> {
+    pub fn open(self, relation: &str) -> Result<Option<ColumnFile>> {
         let file = self.file_of(relation);
-        self.holds(&file)?
-            .then(|| read_with_nan(&file, &[], None, &ReadOptions::default(), monitor))
-            .transpose()
+        if self.holds(&file)? { ColumnFile::open(&file, true) } else { Ok(None) }
     }
 
     /// Where a file system ignores letter case, another relation's file may answer to the name.

@@ -14,7 +14,7 @@ use lower::Definitions;
 pub(crate) use syntax::{is_myrial, is_unfinished};
 
 use crate::error::{Result, Source, Span};
-use crate::formats::{Delimited, Graph};
+use crate::formats::{ColumnFile, Delimited, Graph};
 use crate::plan::{Op, Plan};
 use crate::storage::Batch;
 
@@ -44,6 +44,7 @@ pub(crate) type Inputs = HashMap<Arc<str>, Input>;
 pub(crate) enum Input {
     Rows(Batch),
     File(PathBuf, Delimited),
+    Columns(ColumnFile),
 }
 
 /// Where `scan` looks.
@@ -56,6 +57,7 @@ pub(crate) trait Catalog {
 
 pub(crate) enum Found<'a> {
     Rows(Vec<String>, Batch),
+    Columns(ColumnFile),
     Edges(&'a Graph),
     Nodes(&'a Graph),
 }

@@ -27,6 +27,7 @@ mod symmetry;
 pub use explain::Format;
 pub(crate) use explain::{Root, explain};
 pub(crate) use log::Log;
+pub(crate) use rewrites::scanned_columns;
 
 use attributes::Attributes;
 use query::Query;

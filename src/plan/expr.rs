@@ -90,6 +90,18 @@ impl Expr {
         if let Self::Call(call) = self { Some((&call.function, &call.arguments)) } else { None }
     }
 
+    /// The operands of a chain of calls of `function`, in order. Any other expression is its only one.
+    pub fn operands_of(&self, function: &Function) -> Vec<&Self> {
+        let (mut operands, mut pending) = (Vec::new(), vec![self]);
+        while let Some(expr) = pending.pop() {
+            match expr.as_call() {
+                Some((called, parts)) if called == function => pending.extend(parts.iter().rev()),
+                _ => operands.push(expr),
+            }
+        }
+        operands
+    }
+
     /// Visits this expression and all inside it, outermost first.
     pub fn walk(&self, visit: &mut dyn FnMut(&Self)) {
         visit(self);

@@ -44,6 +44,22 @@ fn a_nan_is_kept_in_the_store_but_refused_in_an_input() {
 }
 
 #[test]
+fn a_program_reads_only_the_parquet_columns_that_it_uses() {
+    let folder = tempfile::tempdir().unwrap();
+    let stored = "x = [pow(-1, 0.5) as v, 'a' as s, 1 as n] + [0.5, 'b', 2]; store(x, N);";
+    dumps(&mut engine_in(&folder), stored).unwrap();
+    let run = |query: &str| {
+        let path = folder.path().join("query.myl");
+        fs::write(&path, format!("t = scan(T); r = {query}; dump(r);")).unwrap();
+        let program = Program::file(path).unwrap().with_input("T", folder.path().join("store/N.parquet"));
+        engine_in(&folder).run(program).map(|report| spelled(&report.answers[0]))
+    };
+    assert_eq!(run("[from t where s = 'b' emit n]").unwrap(), "2");
+    assert_eq!(run("select a.s, b.s from t a, t b where a.n < b.n").unwrap(), "a b");
+    assert!(run("distinct(t)").unwrap_err().message().contains("column `v`: row 0: a value is NaN"));
+}
+
+#[test]
 fn no_name_leads_out_of_the_store() {
     let folder = tempfile::tempdir().unwrap();
     let absolute = folder.path().join("outside").display().to_string();

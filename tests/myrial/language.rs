@@ -127,6 +127,14 @@ fn a_uda_gives_the_same_whole_or_in_pieces() {
 }
 
 #[test]
+fn a_join_on_either_key_gives_each_pair_once() {
+    let query = "r = select count(*), sum(a.i) from t a, t b where a.i = b.i or a.x = b.i; dump(r);";
+    let matches = (0..50_000).map(|row| (row, if row == row * 7919 % 1000 { 1 } else { 2 }));
+    let expected = matches.fold((0, 0), |(count, sum), (row, pairs)| (count + pairs, sum + row * pairs));
+    assert_eq!(pairs(query, 50_000), [expected]);
+}
+
+#[test]
 fn samples_have_the_size_asked_for() {
     let sizes = |sample: &str| {
         let program =

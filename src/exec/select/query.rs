@@ -91,12 +91,5 @@ impl Clause {
 }
 
 pub(super) fn conjuncts(condition: &Expr) -> Vec<Expr> {
-    let (mut conjuncts, mut pending) = (Vec::new(), vec![condition]);
-    while let Some(condition) = pending.pop() {
-        match condition.as_call() {
-            Some((Function::And, parts)) => pending.extend(parts.iter().rev()),
-            _ => conjuncts.push(condition.clone()),
-        }
-    }
-    conjuncts
+    condition.operands_of(&Function::And).into_iter().cloned().collect()
 }

@@ -16,6 +16,10 @@ impl Reader {
         Err(absent())
     }
 
+    pub fn open_at(_: File, _: &[usize], _: &Monitor) -> Result<Self> {
+        Err(absent())
+    }
+
     pub fn names(&self) -> &[String] {
         match *self {}
     }
@@ -31,6 +35,10 @@ impl Reader {
     pub fn batches(self) -> std::iter::Empty<Result<Vec<Column>>> {
         match self {}
     }
+}
+
+pub(super) fn columns(_: File) -> Result<Vec<(String, Option<Type>)>> {
+    Err(absent())
 }
 
 pub(super) fn write(

@@ -26,6 +26,8 @@ use crate::storage::{Batch, Column, Type};
 /// The metadata key that marks a list of undirected edges.
 const UNDIRECTED: &str = "graphq.undirected";
 
+type Builder = ParquetRecordBatchReaderBuilder<File>;
+
 pub(super) struct Reader {
     batches: ParquetRecordBatchReader,
     names: Vec<String>,
@@ -40,16 +42,22 @@ pub(super) struct Reader {
 impl Reader {
     /// Only the wanted columns are read, so the others may be of any type.
     pub fn open(file: File, name: &Path, wanted: Wanted, monitor: &Monitor) -> Result<Self> {
-        // Without the writer's Arrow schema, strings and lists come in one encoding each.
-        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let builder =
-            ParquetRecordBatchReaderBuilder::try_new_with_options(file, options).map_err(unreadable)?;
-        let fields = builder.schema().fields().clone();
-        let header: Vec<String> = fields.iter().map(|field| field.name().clone()).collect();
+        let builder = begin(file)?;
+        let header = header(&builder);
         let positions = wanted.under_header(&header)?;
         if let Some(choice) = wanted.describe(Some(&header), header.len(), &positions) {
             monitor.note(&format!("{}: {choice}", name.display()));
         }
+        Self::of(builder, &positions, monitor)
+    }
+
+    /// Reads the [`columns`] at some positions.
+    pub fn open_at(file: File, positions: &[usize], monitor: &Monitor) -> Result<Self> {
+        Self::of(begin(file)?, positions, monitor)
+    }
+
+    fn of(builder: Builder, positions: &[usize], monitor: &Monitor) -> Result<Self> {
+        let (fields, header) = (builder.schema().fields().clone(), header(&builder));
         let type_at = |&at: &usize| {
             let lacking = || {
                 Error::data(format!(
@@ -58,13 +66,15 @@ impl Reader {
                     fields[at].data_type()
                 ))
             };
-            arrow::type_of(fields[at].data_type()).ok_or_else(lacking)
+            let field = fields.get(at).ok_or_else(|| unreadable("it has lost a column"))?;
+            arrow::type_of(field.data_type()).ok_or_else(lacking)
         };
+        let types = positions.iter().map(type_at).collect::<Result<_>>()?;
         let metadata = builder.metadata().file_metadata();
         let mask = ProjectionMask::roots(builder.parquet_schema(), positions.iter().copied());
         Ok(Self {
+            types,
             names: positions.iter().map(|&at| header[at].clone()).collect(),
-            types: positions.iter().map(type_at).collect::<Result<_>>()?,
             places: positions
                 .iter()
                 .map(|&at| (0..at).filter(|before| positions.contains(before)).count())
@@ -104,6 +114,22 @@ impl Reader {
             self.places.iter().zip(&self.names).map(column).collect()
         })
     }
+}
+
+fn begin(file: File) -> Result<Builder> {
+    // Without the writer's Arrow schema, strings and lists come in one encoding each.
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    Builder::try_new_with_options(file, options).map_err(unreadable)
+}
+
+fn header(builder: &Builder) -> Vec<String> {
+    builder.schema().fields().iter().map(|field| field.name().clone()).collect()
+}
+
+/// The name of each column, and its type unless graphq lacks that.
+pub(super) fn columns(file: File) -> Result<Vec<(String, Option<Type>)>> {
+    let column = |field: &Arc<Field>| (field.name().clone(), arrow::type_of(field.data_type()));
+    Ok(begin(file)?.schema().fields().iter().map(column).collect())
 }
 
 pub(super) fn write(

@@ -131,7 +131,9 @@ fn a_graph_of_several_tiles_opens() {
 fn the_store_opens() {
     let folder = frozen("store");
     let read = |name| {
-        let (names, rows) = crate::formats::Store(&folder).read(name, &Default::default()).unwrap().unwrap();
+        let file = crate::formats::Store(&folder).open(name).unwrap().unwrap();
+        let rows = file.read(&Vec::from_iter(0..file.names.len()), &Default::default()).unwrap();
+        let names = file.names;
         (names.join(" "), rows.types(), Vec::from_iter((0..rows.rows).flat_map(|row| rows.row(row))))
     };
     let types = vec![Type::Long, Type::Double, Type::String, Type::Bool, Type::Bytes];

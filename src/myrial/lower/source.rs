@@ -10,14 +10,17 @@ use crate::formats::{Delimited, Graph, Location};
 use crate::myrial::syntax::ast::{Name, Schema};
 use crate::myrial::{Action, Found, Input, Relation};
 use crate::plan::{Draw, Op, Plan, Random, Scope};
-use crate::storage::{Batch, Type, Value};
+use crate::storage::{Type, Value};
 use crate::syntax::{refuse, suggestion};
 
 impl Lowering<'_> {
     pub(super) fn scan(&mut self, name: &Name) -> Result<Relation> {
         if !self.scanned.contains_key(&name.text) {
             let mut relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
-                Some(Found::Rows(names, rows)) => self.rows(name, names, rows)?,
+                Some(Found::Rows(names, rows)) => self.rows(name, names, rows.types(), Input::Rows(rows))?,
+                Some(Found::Columns(file)) => {
+                    self.rows(name, file.names.clone(), file.types.clone(), Input::Columns(file))?
+                }
                 Some(Found::Edges(graph)) => edges(graph)?,
                 Some(Found::Nodes(graph)) => view(Op::Nodes, &["id"], vec![graph.info().id_type]),
                 None => return Err(self.not_stored(name)),
@@ -46,7 +49,7 @@ impl Lowering<'_> {
     }
 
     /// Numbers are widened to 64 bits.
-    fn rows(&mut self, stored: &Name, names: Vec<String>, rows: Batch) -> Result<Relation> {
+    fn rows(&mut self, stored: &Name, names: Vec<String>, types: Vec<Type>, rows: Input) -> Result<Relation> {
         if names.is_empty() {
             return Err(refuse(
                 &stored.span,
@@ -54,7 +57,7 @@ impl Lowering<'_> {
                 "give its file a header",
             ));
         }
-        let mut plan = self.input(&stored.text, rows.types(), Input::Rows(rows));
+        let mut plan = self.input(&stored.text, types, rows);
         let widened = |(column, ty): (usize, &Type)| match ty {
             Type::Int => Ok(cast(plan.column(column), &Type::Long, None)),
             Type::Float => Ok(cast(plan.column(column), &Type::Double, None)),

@@ -2,7 +2,7 @@
 //!
 //! What remains is a view of the graph, and the filter reaches the kernel that reads it.
 
-use crate::optimize::attributes::Attributes;
+use crate::optimize::attributes::{Attributes, pinned_variable};
 use crate::optimize::query::{Clause, Query};
 use crate::plan::{Op, Plan};
 
@@ -15,10 +15,13 @@ pub(super) fn lift_filters(plan: &Plan, attributes: &Attributes) -> Option<Plan>
         matches!(&half.atoms[..], [only] if attributes.of(&only.input).graph_edges)
             && half.output.iter().enumerate().all(|(column, value)| value.as_variable() == Some(column))
     };
+    // Such a filter is a look-up in each direction.
+    let pins_an_end = |clause: &Clause| matches!(clause.as_filter().and_then(pinned_variable), Some(0 | 1));
     let is_shared = |clause: &&Clause| {
         clause.as_filter().is_some()
             && !clause.can_fail()
             && clause.step.reads().iter().all(|&variable| variable < reduction.keys)
+            && !pins_an_end(clause)
             && halves[1].clauses.contains(clause)
     };
     let lifted: Vec<Clause> = halves[0].clauses.iter().filter(is_shared).cloned().collect();

@@ -20,8 +20,10 @@ mod reduce_classmates;
 mod remove_reduce;
 mod remove_repeated_branches;
 mod simplify_select;
+mod split_disjunction;
 
 pub(super) use prune_columns::prune_columns;
+pub(crate) use prune_columns::scanned_columns;
 pub(super) use prune_loops::prune_loops;
 pub(super) use remove_reduce::remove_reduce;
 
@@ -44,6 +46,7 @@ pub(super) fn local(log: &Log) -> impl Strategy {
         close_symmetry::close_symmetry,
         distribute_join::distribute_join,
         distribute_select::distribute_select,
+        split_disjunction::split_disjunction,
         find_cycles::find_cycles,
         reduce_classmates::reduce_classmates,
         push_constants::push_constants,

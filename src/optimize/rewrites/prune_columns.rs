@@ -2,6 +2,8 @@
 //!
 //! Order is columns like any other, so this is what drops a sort that nothing observes.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 
 use crate::optimize::Log;
@@ -11,8 +13,25 @@ use crate::plan::{Fold, Measure, Op, Plan, Reduction, Select, Window};
 /// Columns of a node as it was, ascending.
 type Columns = Vec<usize>;
 
-pub(in crate::optimize) fn prune_columns(roots: &[Plan], log: &Log) -> Vec<Plan> {
-    let nodes = Plan::post_order(roots);
+/// For each table that a node under `roots` scans, the columns that can affect them.
+pub(crate) fn scanned_columns(roots: &[Plan]) -> HashMap<Arc<str>, Columns> {
+    let (nodes, mut scanned) = (Plan::post_order(roots), HashMap::<_, Columns>::new());
+    for (node, demand) in nodes.iter().zip(demands(roots, &nodes)) {
+        for (input, columns) in node.inputs.iter().zip(demand.inputs) {
+            if let Op::Scan { name, .. } = &input.op {
+                scanned.entry(name.clone()).or_default().extend(columns);
+            }
+        }
+    }
+    for columns in scanned.values_mut() {
+        columns.sort_unstable();
+        columns.dedup();
+    }
+    scanned
+}
+
+/// That of each of `nodes`, which are those under `roots` in post order.
+fn demands(roots: &[Plan], nodes: &[Plan]) -> Vec<Demand> {
     let mut read: HashMap<&Plan, Columns> = roots.iter().map(|root| (root, all(root))).collect();
     let mut demands = Vec::with_capacity(nodes.len());
     for node in nodes.iter().rev() {
@@ -25,8 +44,14 @@ pub(in crate::optimize) fn prune_columns(roots: &[Plan], log: &Log) -> Vec<Plan>
         }
         demands.push(demand);
     }
+    demands.reverse();
+    demands
+}
+
+pub(in crate::optimize) fn prune_columns(roots: &[Plan], log: &Log) -> Vec<Plan> {
+    let nodes = Plan::post_order(roots);
     let mut pruned: HashMap<&Plan, (Plan, Columns)> = HashMap::new();
-    for (node, demand) in nodes.iter().zip(demands.into_iter().rev()) {
+    for (node, demand) in nodes.iter().zip(demands(roots, &nodes)) {
         let inputs: Vec<&(Plan, Columns)> = node.inputs.iter().map(|input| &pruned[input]).collect();
         let is_whole = demand.kept.len() == node.schema.len();
         let plan = match is_whole && inputs.iter().map(|(input, _)| input).eq(&node.inputs) {

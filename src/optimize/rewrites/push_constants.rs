@@ -34,10 +34,13 @@ fn narrowed(table: &Plan, column: usize, condition: Expr, attributes: &Attribute
     };
     let is_view =
         |part: &Plan| matches!(&Query::of(part).atoms[..], [only] if attributes.of(&only.input).graph_edges);
-    let inner = table.inputs.first().filter(|_| attributes.has_one_use(table))?;
+    let (inner, is_private) = (table.inputs.first()?, attributes.has_one_use(table));
     match (&table.op, &inner.op, &inner.inputs[..]) {
-        // Filters on both directions of the graph move the other way.
-        (Op::Reduce(_), Op::Union, [a, b]) if is_view(a) && is_view(b) => None,
+        // One vertex's edges cost next to nothing, and a filter on the weight is the kernels' to apply.
+        (Op::Reduce(reduction), Op::Union, [a, b]) if is_view(a) && is_view(b) => {
+            (column < reduction.keys.min(2)).then(|| table.with_inputs(vec![filtered(inner)]))
+        }
+        _ if !is_private => None,
         (Op::Reduce(reduction), ..) if column < reduction.keys => {
             Some(table.with_inputs(vec![filtered(inner)]))
         }

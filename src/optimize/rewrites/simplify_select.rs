@@ -35,12 +35,8 @@ fn widen_constants(expr: &Expr) -> Expr {
 }
 
 fn conjuncts(clause: Clause) -> Vec<Clause> {
-    match clause.as_filter().and_then(Expr::as_call) {
-        Some((Function::And, parts)) => {
-            parts.iter().flat_map(|part| conjuncts(Step::Filter(part.clone()).into())).collect()
-        }
-        _ => vec![clause],
-    }
+    let Some(condition) = clause.as_filter() else { return vec![clause] };
+    condition.operands_of(&Function::And).into_iter().map(|part| Step::Filter(part.clone()).into()).collect()
 }
 
 fn join_on_equalities(query: &mut Query) {
