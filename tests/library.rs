@@ -181,3 +181,20 @@ fn cancelling_keeps_the_tables_and_the_engine() {
     assert_eq!(endless.unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(rows::<(i32,)>(&engine, "Number"), [(0,)]);
 }
+
+#[test]
+fn a_program_that_comes_back_gets_a_matrix_of_each_table_that_lasted() {
+    let mut engine = Engine::new();
+    engine.run("Link(int a, int b). Walks(int v, int pass:iter, long n). Walks(1, 0, 1).").unwrap();
+    engine.load("Link", [vec![1, 2, 1].into(), vec![2, 1, 1].into()]).unwrap();
+    let pass = |engine: &mut Engine, t: i32| {
+        engine.set("t", t);
+        let report = engine.run("Walks(b, $t+1, $sum(n)) :- Walks(a, $t, n), Link(a, b).").unwrap();
+        report.stats.operators.iter().any(|ran| ran.name.starts_with("spmv"))
+    };
+    assert_eq!([0, 1, 2].map(|t| pass(&mut engine, t)), [false, true, true]);
+    engine.run("Link(2, 3).").unwrap();
+    pass(&mut engine, 3);
+    let walks = engine.run("?- Walks(v, 4, n).").unwrap().answers[0].sorted(&[SortKey::ascending("v")], None);
+    assert!(walks.unwrap().rows::<(i32, i32, i64)>().unwrap().eq([(1, 4, 5), (2, 4, 3), (3, 4, 2)]));
+}

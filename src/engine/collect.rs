@@ -118,7 +118,7 @@ impl<'e> Job<'e> {
     fn optimize(&mut self) -> Result<()> {
         let started = Instant::now();
         let (optimized, rewrites) =
-            self.engine.on_workers(|| Ok(self.engine.rewrite(&plans(&self.roots))))?;
+            self.engine.on_workers(|| Ok(self.engine.rewrite(&plans(&self.roots), &[])))?;
         self.roots.iter_mut().zip(optimized).for_each(|(root, plan)| root.plan = plan);
         self.rewrites.extend(rewrites);
         self.compile_seconds += started.elapsed().as_secs_f64();

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::program::{Request, Wanted};
+use super::reuse::Reuse;
 use super::script::Script;
 use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
 use crate::error::{Error, Result, Source};
-use crate::optimize::{self, Log};
+use crate::optimize::{self, Known, Log};
 use crate::plan::Plan;
 use crate::rules::{self, Catalog};
 
@@ -56,10 +57,12 @@ impl Compiled {
 
     /// Refuses a name that is no parameter of the program, as a misspelt one would leave a default in force.
     pub fn require_parameters<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let known = self.parameters();
+        let mut known = self.parameters();
         let Some(name) = names.into_iter().find(|name| !known.iter().any(|known| known == name)) else {
             return Ok(());
         };
+        // `$N` can be set, but comes from the graph.
+        known.retain(|name| name != "N");
         let help = match known[..] {
             [] => "it has no parameters".to_owned(),
             _ => format!("its parameters are {}", known.join(", ")),
@@ -79,6 +82,7 @@ pub(super) struct Plans {
     pub program: rules::Compiled,
     pub script: Option<Script>,
     pub rewrites: Vec<String>,
+    pub reuse: Reuse,
 }
 
 /// What plans were compiled from.
@@ -115,12 +119,16 @@ impl Engine {
     /// Checks and optimizes a program without running it. Parameters with no default must be set.
     pub fn compile(&mut self, program: impl Into<Program>) -> Result<Compiled> {
         let (program, started) = (program.into(), Instant::now());
-        let plans = match self.plans.recent.iter().find(|plans| self.can_reuse(plans, &program)) {
-            Some(plans) => plans.clone(),
-            None => {
-                let plans = Arc::new(self.on_workers(|| self.plan(&program))?);
+        let recent = &self.plans.recent;
+        let earlier = recent.iter().find(|plans| plans.basis.request == program.request);
+        let lasting = earlier.map(|plans| self.lasting_tables(&plans.reuse)).unwrap_or_default();
+        let cached = recent.iter().position(|plans| self.can_reuse(plans, &program));
+        let plans = match cached.map(|at| &recent[at]) {
+            Some(plans) if lasting.is_empty() || !plans.reuse.lasting.is_empty() => plans.clone(),
+            _ => {
+                let plans = Arc::new(self.on_workers(|| self.plan(&program, lasting))?);
                 if plans.script.is_none() && plans.program.used_files.is_empty() {
-                    self.plans.recent.truncate(PlanCache::CAPACITY - 1);
+                    self.plans.recent.remove(cached.unwrap_or(PlanCache::CAPACITY - 1));
                     self.plans.recent.push_front(plans.clone());
                 }
                 plans
@@ -139,7 +147,7 @@ impl Engine {
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
 
-    fn plan(&self, program: &Program) -> Result<Plans> {
+    fn plan(&self, program: &Program, lasting: Vec<Arc<str>>) -> Result<Plans> {
         let basis = Basis {
             request: program.request.clone(),
             loads: program.loads(),
@@ -153,8 +161,8 @@ impl Engine {
             self.keep_wanted(&mut program, &basis.request)?;
             (program, None)
         };
-        let rewrites = self.optimize(&mut program);
-        Ok(Plans { basis, program, script, rewrites })
+        let (rewrites, reuse) = self.optimize(&mut program, lasting);
+        Ok(Plans { basis, program, script, rewrites, reuse })
     }
 
     fn translate_rules(&self, Basis { request, loads, catalog, .. }: &Basis) -> Result<rules::Compiled> {
@@ -195,20 +203,21 @@ impl Engine {
         Ok(())
     }
 
-    fn optimize(&self, program: &mut rules::Compiled) -> Vec<String> {
+    fn optimize(&self, program: &mut rules::Compiled, lasting: Vec<Arc<str>>) -> (Vec<String>, Reuse) {
         let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
         let roots: Vec<&mut Plan> =
             tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();
         let plain: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
-        let (optimized, rewrites) = self.rewrite(&plain);
+        let (optimized, rewrites) = self.rewrite(&plain, &lasting);
         roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
-        rewrites
+        (rewrites, self.reuse(&plain, lasting))
     }
 
     /// An optimized plan for each of `roots`, and the rewrites that fired.
-    pub(super) fn rewrite(&self, roots: &[Plan]) -> (Vec<Plan>, Vec<String>) {
+    pub(super) fn rewrite(&self, roots: &[Plan], lasting: &[Arc<str>]) -> (Vec<Plan>, Vec<String>) {
         let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
-        let log = Log::default();
-        (rewrite(roots, self.matrix().map(|graph| &graph.facts), &log), log.into_entries())
+        let (known, log) =
+            (Known { facts: self.matrix().map(|graph| &graph.facts), lasting }, Log::default());
+        (rewrite(roots, known, &log), log.into_entries())
     }
 }

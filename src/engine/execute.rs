@@ -51,6 +51,7 @@ impl Engine {
     fn compute(&self, Compiled { program: given, plans, seconds }: &Compiled) -> Result<Results> {
         let (program, started) = (&plans.program, Instant::now());
         let mut environment = self.environment(program.parameters.bind(&self.arguments, self.matrix())?);
+        environment.lasting = plans.reuse.lasting.clone();
         let mut merged = self.merged.clone();
         for load in &program.loads {
             let rows = self.read_load(&load.table, given, &environment, &mut merged)?;
@@ -137,6 +138,7 @@ impl Engine {
         exec::Environment {
             graph: self.matrix().cloned(),
             tables: self.stored.clone(),
+            lasting: Vec::new(),
             parameters,
             kernels: self.hardware.kernels(self.monitor()),
             monitor: self.monitor().clone(),

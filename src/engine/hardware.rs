@@ -51,6 +51,15 @@ impl Hardware {
         }
     }
 
+    /// Whether what a run builds on a table is there for the next. Workers are sent their rows anew.
+    pub fn keeps_tables(&self) -> bool {
+        #[cfg(feature = "cluster")]
+        if self.cluster.is_some() {
+            return false;
+        }
+        true
+    }
+
     pub fn kernels(&self, monitor: &Monitor) -> Option<Kernels> {
         let kernels = self.specialize.then(|| Kernels::cpu(monitor.clone()))?;
         #[cfg(feature = "gpu")]

@@ -10,6 +10,7 @@ mod input;
 mod options;
 mod program;
 mod report;
+mod reuse;
 mod rows;
 mod script;
 mod sort_key;

@@ -43,9 +43,15 @@ impl<'a> Executor<'a> {
         &self.limits
     }
 
-    /// Whether a node reads the variables of a loop or fixpoint around it.
+    /// Whether a node is computed anew for each pass of a loop or fixpoint around it. In a loop of
+    /// the caller's, all but the lasting tables are.
     pub fn varies(&self, plan: &Plan) -> bool {
-        !self.memo.free_scopes(plan).is_empty()
+        let lasting = &self.environment.lasting;
+        match &plan.op {
+            Op::Scan { name, .. } if lasting.contains(name) => false,
+            _ if self.variables.is_empty() && !lasting.is_empty() => true,
+            _ => !self.memo.free_scopes(plan).is_empty(),
+        }
     }
 
     /// Whether nothing is lost if `input` is never held, and is computed as `user` consumes it.

@@ -49,6 +49,8 @@ use crate::storage::{Batch, Graph, Value};
 pub(crate) struct Environment {
     pub graph: Option<Graph>,
     pub tables: HashMap<Arc<str>, Relation>,
+    /// If the run is a pass of a loop of the caller's, the tables that stay the same.
+    pub lasting: Vec<Arc<str>>,
     pub parameters: HashMap<Arc<str>, Value>,
     /// Without kernels, the vector operators run everything.
     pub kernels: Option<Kernels>,

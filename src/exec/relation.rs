@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::growing::Growing;
 use crate::error::Result;
@@ -60,6 +60,11 @@ impl Relation {
     pub fn edges(graph: &Graph, schema: Vec<Type>) -> Result<Self> {
         let graph = if schema.len() == 2 { graph.without_weights()? } else { graph.clone() };
         Ok(Self::new(Shape::Graph(graph), schema))
+    }
+
+    /// Tells this relation from any other, without keeping its rows alive.
+    pub fn identity(&self) -> Weak<dyn Any + Send + Sync> {
+        Arc::<Inner>::downgrade(&self.0)
     }
 
     pub fn shape(&self) -> &Shape {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -11,8 +12,17 @@ use super::symmetry::symmetrized;
 use crate::plan::{Expr, Function, Measure, Op, Plan, Scope, Step, Window};
 use crate::storage::Facts;
 
+/// What is known of the data that a plan will read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Known<'a> {
+    /// Of the bound graph.
+    pub facts: Option<&'a Facts>,
+    /// Stored tables that will be read again and again, as when the caller runs a loop of its own.
+    pub lasting: &'a [Arc<str>],
+}
+
 pub(super) struct Attributes<'a> {
-    facts: Option<&'a Facts>,
+    known: Known<'a>,
     uses: HashMap<Plan, usize>,
     fixpoints: HashSet<Scope>,
     properties: RefCell<HashMap<Plan, Rc<Properties>>>,
@@ -35,7 +45,7 @@ pub(super) struct Properties {
 
 impl<'a> Attributes<'a> {
     /// `nodes` are all those under `roots`.
-    pub fn new(roots: &[Plan], nodes: &[Plan], facts: Option<&'a Facts>) -> Self {
+    pub fn new(roots: &[Plan], nodes: &[Plan], known: Known<'a>) -> Self {
         let mut uses = HashMap::new();
         for used in nodes.iter().flat_map(|node| &node.inputs).chain(roots) {
             *uses.entry(used.clone()).or_default() += 1;
@@ -43,7 +53,7 @@ impl<'a> Attributes<'a> {
         let fixpoint =
             |node: &Plan| if let Op::Fixpoint { scope, .. } = node.op { Some(scope) } else { None };
         Self {
-            facts,
+            known,
             uses,
             fixpoints: nodes.iter().filter_map(fixpoint).collect(),
             properties: RefCell::default(),
@@ -62,6 +72,11 @@ impl<'a> Attributes<'a> {
 
     pub fn has_one_use(&self, plan: &Plan) -> bool {
         self.uses.get(plan) == Some(&1)
+    }
+
+    /// Whether what is built on these rows will serve later runs too.
+    pub fn is_lasting(&self, plan: &Plan) -> bool {
+        matches!(&plan.op, Op::Scan { name, .. } if self.known.lasting.contains(name))
     }
 
     pub fn is_recursive(&self, plan: &Plan) -> bool {
@@ -100,7 +115,7 @@ impl<'a> Attributes<'a> {
             Op::Scan { key: Some(key), .. } => keyed(*key),
             Op::Nodes | Op::Cycles => keyed(1),
             Op::Edges => {
-                let holds = |fact: fn(&Facts) -> bool| self.facts.is_some_and(fact);
+                let holds = |fact: fn(&Facts) -> bool| self.known.facts.is_some_and(fact);
                 Properties {
                     symmetric: holds(|facts| facts.symmetric),
                     loop_free: holds(|facts| !facts.self_loops),

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use serde_json::json;
 
 use super::RECOGNIZERS;
-use super::attributes::Attributes;
+use super::attributes::{Attributes, Known};
 use super::describe::{describe, operands, operator_name};
 use super::describe_joins::describe_joins;
 use super::query::{Atom, Query};
@@ -64,7 +64,7 @@ pub(crate) fn explain(
 ) -> String {
     let roots: Vec<Plan> = results.iter().map(|root| root.plan.clone()).collect();
     let nodes = Plan::post_order(&roots);
-    let mut attributes = Attributes::new(&roots, &nodes, facts);
+    let mut attributes = Attributes::new(&roots, &nodes, Known { facts, lasting: &[] });
     nodes.iter().for_each(|node| attributes.replace(node, node));
     let mut shown = shown_nodes(&roots, &nodes);
     let (stages, joins) = (stages(&shown), describe_joins(results, &shown, &attributes));

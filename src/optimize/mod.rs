@@ -24,6 +24,7 @@ mod stages;
 mod strategy;
 mod symmetry;
 
+pub(crate) use attributes::Known;
 pub use explain::Format;
 pub(crate) use explain::{Root, explain};
 pub(crate) use log::Log;
@@ -34,7 +35,7 @@ use query::Query;
 use strategy::{Strategy, bottom_up, first_of, until_stable};
 
 use crate::plan::{Expr, Function, Kernel, Node, Op, Plan};
-use crate::storage::{Facts, Type};
+use crate::storage::Type;
 
 /// Why a node reaches no kernel, in words for `explain`.
 type Miss = &'static str;
@@ -52,19 +53,19 @@ const RECOGNIZERS: &[(&str, Recognizer)] = &[
     ("recognize_tally", recognize_tally::recognize_tally),
 ];
 
-/// `facts` are those of the bound graph. The result has a root for each of `roots`.
-pub(crate) fn optimize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
-    specialize(&normalize(roots, facts, log), facts, log)
+/// The result has a root for each of `roots`.
+pub(crate) fn optimize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
+    specialize(&normalize(roots, known, log), known, log)
 }
 
-pub(crate) fn normalize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
+pub(crate) fn normalize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
     until_stable(roots, |roots| {
-        let rewritten = bottom_up(&rewrites::prune_loops(roots, log), facts, &rewrites::local(log));
+        let rewritten = bottom_up(&rewrites::prune_loops(roots, log), known, &rewrites::local(log));
         rewrites::prune_columns(&rewritten, log)
     })
 }
 
-fn specialize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
+fn specialize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
     let recognize = |plan: &Plan, attributes: &Attributes| {
         RECOGNIZERS.iter().find_map(|(name, recognize)| {
             recognize(plan, attributes)?.ok().inspect(|_| log.record(name, Some(plan)))
@@ -76,7 +77,7 @@ fn specialize(roots: &[Plan], facts: Option<&Facts>, log: &Log) -> Vec<Plan> {
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
     let joins =
         first_of!(log; recognize_intersect::list_cycles, recognize_degree_test::recognize_degree_test);
-    bottom_up(&bottom_up(roots, facts, &aggregates), facts, &joins)
+    bottom_up(&bottom_up(roots, known, &aggregates), known, &joins)
 }
 
 /// A kernel that computes what `general` does, from `operands`.

@@ -75,7 +75,9 @@ pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) 
     let edges = EdgeBody::split(query, |_| true, attributes)?;
     let passes = attributes.of(body).scopes.len();
     let is_invariant = edges.matrix.atoms.iter().all(|atom| attributes.of(&atom.input).scopes.len() < passes);
-    if edges.is_graph(attributes) || (is_invariant && !edges.source.atoms.is_empty()) {
+    let is_lasting = matches!(&edges.matrix.atoms[..], [only] if attributes.is_lasting(&only.input))
+        && edges.matrix.clauses.is_empty();
+    if edges.is_graph(attributes) || ((is_invariant || is_lasting) && !edges.source.atoms.is_empty()) {
         Ok(edges)
     } else {
         Err("its matrix would be built for a single use")

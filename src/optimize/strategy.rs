@@ -3,9 +3,8 @@
 use hashbrown::HashMap;
 
 use super::Log;
-use super::attributes::Attributes;
+use super::attributes::{Attributes, Known};
 use crate::plan::Plan;
-use crate::storage::Facts;
 
 /// Gives an equivalent of a node, or `None` where it does not apply.
 pub(super) trait Strategy: Sized {
@@ -52,9 +51,9 @@ impl<F: Fn(&Plan, &Attributes) -> Option<Plan>> Strategy for F {
 /// Tries `strategy` once on every node, inputs first.
 ///
 /// A shared node is rewritten once and stays shared, and nodes that come out equal become one.
-pub(super) fn bottom_up(roots: &[Plan], facts: Option<&Facts>, strategy: &impl Strategy) -> Vec<Plan> {
+pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) -> Vec<Plan> {
     let nodes = Plan::post_order(roots);
-    let mut attributes = Attributes::new(roots, &nodes, facts);
+    let mut attributes = Attributes::new(roots, &nodes, known);
     let mut rewritten: HashMap<&Plan, Plan> = HashMap::new();
     let mut distinct = HashMap::new();
     for node in &nodes {

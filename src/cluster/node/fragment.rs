@@ -57,12 +57,12 @@ impl Fragment {
         stats: &mut Stats,
     ) -> Result<Relation> {
         let environment = Environment {
-            graph: None,
             tables: self.tables.clone(),
             parameters: outer.parameters.clone(),
             kernels: outer.kernels.clone(),
             monitor: outer.monitor.clone(),
             memory: outer.memory,
+            ..Environment::default()
         };
         let (mut relations, operators) =
             exec::execute_with(std::slice::from_ref(plan), &environment, Company { peers: None, merge })?;

@@ -5,7 +5,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use crate::optimize::Log;
-use crate::optimize::attributes::Attributes;
+use crate::optimize::attributes::{Attributes, Known};
 use crate::optimize::strategy::{Strategy, bottom_up};
 use crate::plan::{Op, Plan, Scope};
 
@@ -28,7 +28,7 @@ pub(in crate::optimize) fn prune_loops(roots: &[Plan], log: &Log) -> Vec<Plan> {
         let inputs: Vec<Plan> = pruned.collect();
         (inputs != plan.inputs).then(|| plan.with_inputs(inputs))
     };
-    bottom_up(roots, None, &prune.logged("prune_loops", log))
+    bottom_up(roots, Known::default(), &prune.logged("prune_loops", log))
 }
 
 /// Walks from the roots, and enters a loop only by the variables that something reads.
