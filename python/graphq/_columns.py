@@ -66,3 +66,10 @@ def to_numpy(series: _native.Series) -> Any:
         return items.reshape(len(lengths), lengths[0], *items.shape[1:])
     lists = (items[start:end] for start, end in pairwise(accumulate(lengths, initial=0)))
     return numpy.fromiter(lists, object, len(lengths))
+
+
+def to_cells(series: _native.Series) -> Any:
+    """Like `to_numpy`, but always with one item for each row: a list stays a list."""
+    import numpy
+
+    return numpy.fromiter(series.tolist(), object) if series.type.endswith("[]") else to_numpy(series)

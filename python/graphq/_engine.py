@@ -217,6 +217,7 @@ class Engine:
         frames: dict[str, Frame] = {}
         inputs = []
         for table, rows in (call.inputs or {}).items():
+            reading = checked(rows, call.options)
             if is_networkx(rows):
                 rows = Graph(rows, repeats=call.options.get("repeats"), **self._limits)
             if isinstance(rows, Graph):
@@ -224,11 +225,13 @@ class Engine:
             elif not isinstance(rows, str | PathLike):
                 frames[table] = frame_of(rows)
                 rows = frames[table].header
-            inputs.append((table, rows, checked(call.options)))
-        values = [(name, value) for name, value in call.parameters.items() if not callable(value)]
+            inputs.append((table, rows, reading))
         with self._turn():
+            values = []
             for name, value in call.parameters.items():
                 if callable(value):
                     self.register(value, name)
+                else:
+                    values.append((name, self._graph._as_parameter(value) if self._graph else value))
             job = start({**call._asdict(), "inputs": inputs, "parameters": values})
             return finish(job, frames, self._functions)

@@ -6,9 +6,9 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from . import _native
 from ._errors import DataError, UsageError
-from ._frames import Frame, frame_of, is_sparse
+from ._frames import frame_of, is_sparse
 from ._jobs import finish
-from ._networkx import edges_and_vertices, is_networkx
+from ._networkx import edges_of, ids_of, is_networkx
 
 Path: TypeAlias = str | PathLike[str]
 
@@ -22,11 +22,15 @@ class ReadOptions(TypedDict, total=False):
     decimal: Literal["point", "comma"] | None
 
 
-def checked(options: ReadOptions) -> ReadOptions:
-    """A misspelt keyword would otherwise leave a default in force."""
+def checked(source: object, options: ReadOptions, **more: object) -> dict[str, object]:
+    """A keyword that is misspelt, or does not apply, would otherwise be ignored."""
     for keyword in options.keys() - ReadOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {keyword!r}")
-    return {"repeats": None, **options}
+    given = {"repeats": None, **options, **more}
+    for keyword, value in given.items():
+        if keyword != "repeats" and value is not None and not isinstance(source, str | PathLike):
+            raise UsageError(f"`{keyword}` applies only to a file")
+    return given
 
 
 class Graph:
@@ -59,7 +63,8 @@ class Graph:
         **options: Unpack[ReadOptions],
     ) -> None:
         self._settings = {"threads": threads, "memory": None if memory is None else str(memory)}
-        reading: dict[str, object] = {**checked(options), "undirected": undirected, "format": format}
+        self._ids: dict[Any, Any] = {}
+        reading = {**checked(edges, options, format=format), "undirected": undirected}
         if isinstance(vertices, str | PathLike):
             reading["vertices"], vertices = vertices, None
         if weight != "weight" and not is_networkx(edges):
@@ -69,15 +74,30 @@ class Graph:
                 raise UsageError("if the edges are in a file, the vertices must be too")
             reading["columns"] = _selectors(columns, [])
             self._native: _native.Graph = finish(_native.Graph.read(edges, reading, self._settings))
-            return
-        frame, own_vertices = _frames_of(edges, weight)
-        if own_vertices and vertices is not None:
-            raise UsageError(f"a {type(edges).__name__} already says what its vertices are")
-        listed = own_vertices if vertices is None else frame_of(vertices)
-        reading["columns"] = _selectors(columns, frame.names or [])
-        reading["undirected"] = undirected or (is_networkx(edges) and not _is_directed(edges))
-        job = _native.Graph.build(frame.header, listed.header if listed else None, reading, self._settings)
-        self._native = finish(job, {"edges": frame, "vertices": listed or frame})
+        else:
+            self._native = self._build(edges, vertices, columns, weight, reading)
+
+    def _build(
+        self,
+        source: Any,
+        vertices: object,
+        columns: Sequence[str | int] | None,
+        weight: str | None,
+        reading: dict[str, object],
+    ) -> _native.Graph:
+        if vertices is not None and (is_networkx(source) or is_sparse(source)):
+            raise UsageError(f"a {type(source).__name__} already says what its vertices are")
+        if is_networkx(source):
+            self._ids = ids_of(list(source))
+            edges, vertices = edges_of(source, self._ids, weight), list(self._ids.values())
+            reading["undirected"] = reading["undirected"] or not source.is_directed()
+        else:
+            edges = frame_of(source)
+            vertices = _rows_of(source) if is_sparse(source) else vertices
+        frames = {"edges": edges} if vertices is None else {"edges": edges, "vertices": frame_of(vertices)}
+        reading["columns"] = _selectors(columns, edges.names or [])
+        listed = frames["vertices"].header if "vertices" in frames else None
+        return finish(_native.Graph.build(edges.header, listed, reading, self._settings), frames)
 
     @classmethod
     def from_edges(cls, sources: object, targets: object, weights: object = None, **options: Any) -> Self:
@@ -92,6 +112,17 @@ class Graph:
 
         return dict(json.loads(self._native.info()))
 
+    def nodes(self) -> dict[Any, Any]:
+        """The node that each id stands for, if this was made from a networkx graph."""
+        return {id_: node for node, id_ in self._ids.items()}
+
+    def _as_parameter(self, value: object) -> object:
+        """A node that is no number or string, such as a tuple, stands for its id."""
+        try:
+            return value if isinstance(value, int | float | str) else self._ids.get(value, value)
+        except TypeError:
+            return value
+
     def save(self, path: Path) -> None:
         """Writes the format that the path's ending names. A `.csr` file opens again at once."""
         finish(self._native.save(path, self._settings))
@@ -100,23 +131,13 @@ class Graph:
         return f"<graphq.Graph: {self._native.summary()}>"
 
 
-def _is_directed(graph: Any) -> bool:
-    return bool(graph.is_directed())
-
-
-def _frames_of(source: Any, weight: str | None) -> tuple[Frame, Frame | None]:
-    """The edges, and the vertices if the source has a list of them."""
-    if is_networkx(source):
-        return edges_and_vertices(source, weight)
-    edges = frame_of(source)
-    if not is_sparse(source):
-        return edges, None
+def _rows_of(matrix: Any) -> object:
     import numpy
 
-    rows, columns = source.shape
+    rows, columns = matrix.shape
     if rows != columns:
         raise DataError(f"an adjacency matrix is square, not {rows} by {columns}")
-    return edges, Frame.of_columns([numpy.arange(rows)])
+    return numpy.arange(rows)
 
 
 def _selectors(columns: Sequence[str | int] | None, names: list[str]) -> list[str] | None:

@@ -15,19 +15,19 @@ def is_networkx(source: object) -> bool:
     return is_a(source, "networkx", "Graph")
 
 
-def edges_and_vertices(graph: Any, weight: str | None) -> tuple[Frame, Frame]:
+def edges_of(graph: Any, ids: dict[Any, Any], weight: str | None) -> Frame:
     """As in networkx, an edge without the attribute `weight` weighs 1."""
-    ids, edges = _ids(list(graph)), list(graph.edges(data=True))
+    edges = list(graph.edges(data=True))
     columns = {"source": [ids[edge[0]] for edge in edges], "target": [ids[edge[1]] for edge in edges]}
     if any(weight in attributes for _, _, attributes in edges):
         columns["weight"] = [attributes.get(weight, 1) for _, _, attributes in edges]
     elif edges and weight not in (None, "weight"):
         raise UsageError(f"no edge has the attribute {weight!r}")
-    return Frame.of_columns(list(columns.values()), columns), Frame.of_columns([list(ids.values())])
+    return Frame.of_columns(list(columns.values()), columns)
 
 
-def _ids(nodes: list[Any]) -> dict[Any, Any]:
-    """Ids are all integers or all strings, so any other labels are spelled."""
+def ids_of(nodes: list[Any]) -> dict[Any, Any]:
+    """The id of each node. Ids are all integers or all strings, so any other labels are spelled."""
     if all(isinstance(node, Integral) and int(node) in _LONGS for node in nodes):
         return {node: int(node) for node in nodes}
     labels: dict[str, Any] = {}

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from operator import index
 from os import PathLike
-from typing import Any
+from typing import Any, overload
 
 from . import _native
-from ._columns import to_numpy
+from ._columns import to_cells, to_numpy
 from ._errors import UsageError
 from ._jobs import finish
 
@@ -21,6 +22,7 @@ class Table:
 
     def __init__(self, native: _native.Table) -> None:
         self._native = native
+        self._decoded: dict[str, _native.Series] | None = None
 
     @property
     def name(self) -> str:
@@ -40,11 +42,28 @@ class Table:
         return len(self._native)
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        columns = finish(self._native.series())
+        columns = self._series.values()
         return chain.from_iterable(
             zip(*(column.slice(start, start + _BATCH_ROWS).tolist() for column in columns), strict=True)
             for start in range(0, len(self), _BATCH_ROWS)
         )
+
+    @overload
+    def __getitem__(self, key: int) -> tuple[Any, ...]: ...
+    @overload
+    def __getitem__(self, key: str) -> Any: ...
+    def __getitem__(self, key: int | str) -> Any:
+        """The row at a position, or the column of a name as `to_numpy` gives it."""
+        if isinstance(key, str):
+            if key not in self._series:
+                raise KeyError(
+                    f"{self.name} has no column {key!r}; its columns are {', '.join(self.columns)}"
+                )
+            return to_numpy(self._series[key])
+        if not -len(self) <= index(key) < len(self):
+            raise IndexError(f"{self.name} has no row {key}")
+        row = key % len(self)
+        return tuple(series.slice(row, row + 1).tolist()[0] for series in self._series.values())
 
     def sorted(self, *columns: str, descending: bool = False, limit: int | None = None) -> "Table":
         """The rows in order of `columns`, and only the first `limit`. The other columns break ties."""
@@ -61,20 +80,13 @@ class Table:
 
     def to_numpy(self) -> dict[str, Any]:
         """An array for each column. Those of numbers are not copies, and are read-only."""
-        return {name: to_numpy(series) for name, series in self._series()}
+        return {name: to_numpy(series) for name, series in self._series.items()}
 
     def to_pandas(self) -> Any:
         """A `pandas.DataFrame`, which is a copy and may be changed."""
         import pandas
 
-        def cells(series: _native.Series) -> object:
-            return (
-                pandas.Series(series.tolist(), dtype=object)
-                if series.type.endswith("[]")
-                else to_numpy(series)
-            )
-
-        return pandas.DataFrame({name: cells(series) for name, series in self._series()})
+        return pandas.DataFrame({name: to_cells(series) for name, series in self._series.items()})
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table` that shares this one's numbers and text."""
@@ -88,9 +100,20 @@ class Table:
 
         return polars.DataFrame(self)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """A matrix. If the columns are of several kinds it holds objects, so that no value changes."""
+        import numpy
+
+        if copy is False:
+            raise UsageError("the rows can only be copied; `to_numpy` shares the columns")
+        columns = [to_cells(series) for series in self._series.values()]
+        if len({column.dtype.kind for column in columns}) > 1:
+            columns = [column.astype(object) for column in columns]
+        return numpy.asarray(numpy.column_stack(columns), dtype)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets any package that speaks Arrow read the table."""
-        return _native.arrow_stream(self._series())
+        return _native.arrow_stream(list(self._series.items()))
 
     def __repr__(self) -> str:
         return self._native.preview(_SHOWN_ROWS)
@@ -110,8 +133,11 @@ class Table:
             f"<table><thead>{head}</thead><tbody>{body}</tbody></table><p>{size}</p></div>"
         )
 
-    def _series(self) -> list[tuple[str, _native.Series]]:
-        return list(zip(self.columns, finish(self._native.series()), strict=True))
+    @property
+    def _series(self) -> dict[str, _native.Series]:
+        if self._decoded is None:
+            self._decoded = dict(zip(self.columns, finish(self._native.series()), strict=True))
+        return self._decoded
 
 
 def _count(limit: int) -> int:

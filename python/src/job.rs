@@ -145,6 +145,8 @@ impl Job {
             self.monitor.cancel();
             self.wait(py)?;
         }
+        // It may hold an exception whose traceback holds this job.
+        self.outcome = None;
         Ok(())
     }
 

@@ -230,6 +230,18 @@ def test_every_type_goes_out_in_every_form(tmp_path: Path) -> None:
     )
 
 
+def test_a_table_is_indexed_and_converted_without_changing_a_value() -> None:
+    rows = [(2**60 + 1, 0.5, [1]), (2, 1.5, [3])]
+    table = loaded("long n, float x, int[] xs", rows)
+    assert (table[0], table[-1], table["x"].tolist()) == (*rows, [0.5, 1.5])
+    assert np.asarray(table).tolist() == [list(row) for row in rows]
+    assert np.asarray(loaded("int a, long b", MATRIX)).tolist() == MATRIX
+    with pytest.raises(IndexError):
+        table[2]
+    with pytest.raises(KeyError, match="its columns are n, x, xs"):
+        table["y"]
+
+
 def test_iterating_gives_each_row_once() -> None:
     rows = [(number, str(number)) for number in range(10_000)]
     assert list(loaded("int n, String s", rows)) == rows

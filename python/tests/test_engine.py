@@ -88,7 +88,7 @@ def test_explain_names_the_kernel_and_runs_nothing() -> None:
     assert json.loads(graphq.explain("triangles", KARATE, format="json"))
 
 
-@pytest.mark.parametrize("is_bound", [True])
+@pytest.mark.parametrize("is_bound", [True, False])
 def test_a_python_loop_reaches_the_kernel(engine: graphq.Engine, is_bound: bool) -> None:
     edges = [(1, 2), (2, 3), (3, 1), (1, 3)]
     engine.run("Edge(int a, int b). Walks(int v, int pass:iter, long n). Walks(1, 0, 1).")
@@ -169,6 +169,8 @@ def test_each_kind_of_failure_has_its_class(engine: graphq.Engine, tmp_path: Pat
     for options in wrong:
         with pytest.raises(graphq.UsageError, match=next(iter(options))):
             graphq.Engine(**options)
+    with pytest.raises(graphq.UsageError, match="`header` applies only to a file"):
+        engine.load("T", [("a",), (1,)], header=True)
     with pytest.raises(TypeError, match="undirectd"):
         graphq.Graph(KARATE, undirectd=True)  # type: ignore[call-arg]
 

@@ -77,7 +77,9 @@ def test_the_weight_can_be_another_attribute_or_none() -> None:
 
 
 def test_other_labels_are_spelled_unless_two_would_merge(caplog: pytest.LogCaptureFixture) -> None:
-    assert result("bfs", graphq.Graph(nx.grid_2d_graph(2, 2)), source="(0, 0)")["(1, 1)"] == 2
+    grid = graphq.Graph(nx.grid_2d_graph(2, 2))
+    depths = result("bfs", grid, source=(0, 0))
+    assert (depths["(1, 1)"], grid.nodes()["(1, 1)"]) == (2, (1, 1))
     assert "str(node)" in caplog.text
     mixed = graphq.Graph(nx.Graph([(1, "a"), ("a", 2**70)]))
     assert result("bfs", mixed, source=1) == {"1": 0, "a": 1, str(2**70): 2}
