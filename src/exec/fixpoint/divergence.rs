@@ -32,12 +32,15 @@ impl Watch {
     }
 
     /// Whether this is the round at which to say that the recursion may be endless.
-    pub fn is_overdue(round: usize, members: &[&Shards]) -> bool {
-        round > SPARE_ROUNDS
-            && round - SPARE_ROUNDS == members.iter().map(|member| member.len()).sum::<usize>()
+    pub fn is_overdue(round: usize, rows: impl Iterator<Item = usize>) -> bool {
+        round > SPARE_ROUNDS && round - SPARE_ROUNDS == rows.sum::<usize>()
     }
 
-    /// Takes the changes of each member before a round.
+    pub fn is_due(&self, round: usize) -> bool {
+        self.only_shifts_values && round >= self.next_checkpoint
+    }
+
+    /// Takes the changes of each member, before a round that [is due](Self::is_due).
     pub fn observe(
         &mut self,
         round: usize,
@@ -45,9 +48,6 @@ impl Watch {
         members: &[&Shards],
         peers: Option<&dyn Peers>,
     ) -> Result<()> {
-        if !self.only_shifts_values || round < self.next_checkpoint {
-            return Ok(());
-        }
         for checkpoint in &mut self.checkpoints {
             let unimproved =
                 checkpoint.iter_mut().zip(members).any(|(parts, member)| !have_improved(parts, member));

@@ -57,6 +57,8 @@ struct Program<'a> {
     members: &'a [Member<'a>],
     layouts: Vec<Layout>,
     variants: Vec<Variant<'a>>,
+    /// For each member, the variants that read its changes.
+    readers: Vec<Vec<usize>>,
     /// Whether a rule joins each member with the changes of another atom, and so needs all of it.
     is_read_whole: Vec<bool>,
     only_shifts_values: bool,
@@ -150,6 +152,7 @@ impl<'a> Program<'a> {
             ));
         }
         let (mut variants, mut is_read_whole) = (Vec::new(), vec![false; members.len()]);
+        let mut readers = vec![Vec::new(); members.len()];
         for rule in rules {
             let inputs = rule.inputs(|_, member| Input { runs: &[], key: members[member].key() });
             let atoms: Vec<_> = rule.recursive_atoms().collect();
@@ -161,6 +164,7 @@ impl<'a> Program<'a> {
                 });
             }
             for &(atom, member) in &atoms {
+                readers[member].push(variants.len());
                 is_read_whole[member] |= atoms.len() > 1;
                 let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, true, limits)?;
                 variants.push(Variant { rule, changes: Some((atom, member)), pipeline });
@@ -174,6 +178,7 @@ impl<'a> Program<'a> {
             members,
             layouts,
             variants,
+            readers,
             is_read_whole,
             only_shifts_values,
             rule_failed: false.into(),

@@ -43,6 +43,8 @@ pub(super) struct Rounds<'a> {
     sharing: Sharing,
     threads: Threads,
     states: Vec<State<'a>>,
+    /// The members that have changes or may gain some, ascending. A round looks at no other.
+    awake: Vec<usize>,
     round: usize,
 }
 
@@ -50,15 +52,23 @@ struct State<'a> {
     shards: Shards<'a>,
     /// What the last round added or improved.
     changes: Option<Relation>,
+    /// The same as words.
+    words: Vec<Words>,
     runs: Runs,
 }
 
 impl<'a> Rounds<'a> {
     pub fn new(program: &'a Program, sharing: Sharing, expected_rows: usize) -> Self {
         let shards = |layout| Shards::new(layout, Sharding::NONE, expected_rows);
-        let state = |layout| State { shards: shards(layout), changes: None, runs: Runs::default() };
+        let state = |layout| State {
+            shards: shards(layout),
+            changes: None,
+            words: Vec::new(),
+            runs: Runs::default(),
+        };
         let threads = if sharing == Sharing::Alone { Threads::All } else { Threads::One };
-        Self { program, sharing, threads, states: program.layouts.iter().map(state).collect(), round: 0 }
+        let states: Vec<State> = program.layouts.iter().map(state).collect();
+        Self { program, sharing, threads, awake: (0..states.len()).collect(), states, round: 0 }
     }
 
     pub fn solve(mut self, seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Outcome> {
@@ -70,28 +80,18 @@ impl<'a> Rounds<'a> {
         let mut watch = Watch::new(self.program.only_shifts_values);
         let mut together = peers.map(|peers| Together::new(self.program, peers));
         loop {
-            let changes =
-                (0..members.len()).map(|member| self.advance(member).map_err(blame(&members[member].origin)));
-            let changes = changes.collect::<Result<Vec<_>>>()?;
+            for at in 0..self.awake.len() {
+                let member = self.awake[at];
+                self.advance(member).map_err(blame(&members[member].origin))?;
+            }
             let changed = match &mut together {
                 Some(together) => together.first_changed(&self)?,
-                None => self.states.iter().position(|state| state.changes.is_some()),
+                None => self.awake.iter().copied().find(|&member| self.states[member].changes.is_some()),
             };
             match changed {
                 None if self.round > 0 => break,
                 None => {}
-                Some(member) => {
-                    let tables: Vec<&Shards> = self.states.iter().map(|state| &state.shards).collect();
-                    if Watch::is_overdue(self.round, &tables) {
-                        let round = self.round;
-                        self.program.limits.note(&format!(
-                            "a recursion still improves its values after {round} rounds, and may never end"
-                        ));
-                    }
-                    watch
-                        .observe(self.round, changes, &tables, peers)
-                        .map_err(blame(&members[member].origin))?;
-                }
+                Some(member) => self.watch(&mut watch, peers).map_err(blame(&members[member].origin))?,
             }
             let derived = match &together {
                 Some(together) => together.derive(&self),
@@ -106,6 +106,20 @@ impl<'a> Rounds<'a> {
         Ok(Outcome { load: rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * self.round) as f64, results })
     }
 
+    fn watch(&mut self, watch: &mut Watch, peers: Option<&dyn Peers>) -> Result<()> {
+        let round = self.round;
+        if Watch::is_overdue(round, self.states.iter().map(|state| state.shards.len())) {
+            let note =
+                format!("a recursion still improves its values after {round} rounds, and may never end");
+            self.program.limits.note(&note);
+        }
+        if !watch.is_due(round) {
+            return Ok(());
+        }
+        let changes = self.states.iter_mut().map(|state| std::mem::take(&mut state.words)).collect();
+        watch.observe(round, changes, &Vec::from_iter(self.states.iter().map(|state| &state.shards)), peers)
+    }
+
     fn insert(&self, member: usize, batch: &Batch) -> Result<()> {
         let insert = |rows| self.states[member].shards.insert(&batch.slice(rows));
         let mut pieces = parallel::pieces(0..batch.rows, BATCH);
@@ -115,11 +129,19 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    fn derive_all(&self) -> Result<()> {
-        self.program
-            .variants
-            .iter()
-            .try_for_each(|variant| self.derive(variant).map_err(blame(&variant.rule.origin)))
+    fn derive_all(&mut self) -> Result<()> {
+        let Program { variants, readers, .. } = self.program;
+        self.awake.retain(|&member| self.states[member].changes.is_some());
+        let mut due: Vec<usize> = match self.round {
+            0 => (0..variants.len()).collect(),
+            _ => self.awake.iter().flat_map(|&member| &readers[member]).copied().collect(),
+        };
+        due.sort_unstable();
+        self.awake.extend(due.iter().map(|&variant| variants[variant].rule.head));
+        self.awake.sort_unstable();
+        self.awake.dedup();
+        let derive = |variant: &Variant| self.derive(variant).map_err(blame(&variant.rule.origin));
+        due.into_iter().try_for_each(|variant| derive(&variants[variant]))
     }
 
     fn derive(&self, Variant { rule, changes, pipeline }: &Variant) -> Result<()> {
@@ -157,12 +179,13 @@ impl<'a> Rounds<'a> {
             .stream(&inputs, self.threads, limits, &|batch| rule.offer(&batch, head))
     }
 
-    /// Makes what a member has gained its changes for the next round. Gives them as words too.
-    fn advance(&mut self, member: usize) -> Result<Vec<Words>> {
+    /// Makes what a member has gained its changes for the next round.
+    fn advance(&mut self, member: usize) -> Result<()> {
         let Program { members, is_read_whole, limits, .. } = self.program;
         let state = &mut self.states[member];
         state.changes = None;
         let (words, batch) = state.shards.take_changes()?;
+        state.words = words;
         if let Some(batch) = batch {
             let rows = batch.rows;
             let changes = state.changes.insert(batch.into());
@@ -171,7 +194,7 @@ impl<'a> Rounds<'a> {
             }
             self.shard_if_worthwhile(member, rows)?;
         }
-        Ok(words)
+        Ok(())
     }
 
     fn shard_if_worthwhile(&mut self, member: usize, changes: usize) -> Result<()> {
