@@ -16,6 +16,8 @@ import time
 
 import duckdb
 
+GRAPHQ = "cargo bench -q --bench collections --"
+
 # `draw(row, salt, bound)` is a number below `bound` that looks random.
 TABLES = {
     "nations": "SELECT i AS key, 'nation ' || i AS name FROM range(25) t(i)",
@@ -79,19 +81,25 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--items", type=int, default=6_000_000, help="line items; the other tables follow")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=7, help="timed turns, after one that is not")
-    parser.add_argument("--graphq", default="cargo bench -q --bench collections --", help="graphq's side")
+    parser.add_argument("--graphq", default=GRAPHQ, help="graphq's side")
     return parser.parse_args()
+
+
+def load(items: int, threads: int, folder: str) -> duckdb.DuckDBPyConnection:
+    """The tables in DuckDB. They are also written to `folder`, for graphq."""
+    duck = duckdb.connect(config={"threads": threads})
+    duck.execute("CREATE MACRO draw(row, salt, bound) AS (hash(row * 16 + salt) % bound::UBIGINT)::BIGINT")
+    for name, rows in TABLES.items():
+        duck.execute(f"CREATE TABLE {name} AS {rows.format(n=items)}")
+        duck.table(name).write_parquet(f"{folder}/{name}.parquet")
+    duck.execute(f"CREATE TABLE cube AS {CUBE}")
+    return duck
 
 
 def main() -> None:
     options = arguments()
-    duck = duckdb.connect(config={"threads": options.threads})
-    duck.execute("CREATE MACRO draw(row, salt, bound) AS (hash(row * 16 + salt) % bound::UBIGINT)::BIGINT")
     with tempfile.TemporaryDirectory() as folder:
-        for name, rows in TABLES.items():
-            duck.execute(f"CREATE TABLE {name} AS {rows.format(n=options.items)}")
-            duck.table(name).write_parquet(f"{folder}/{name}.parquet")
-        duck.execute(f"CREATE TABLE cube AS {CUBE}")
+        duck = load(options.items, options.threads, folder)
         command = [*shlex.split(options.graphq), folder, str(options.threads)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as graphq:
             print("| Query | graphq, ms | DuckDB, ms | Speed-up |\n|---|--:|--:|--:|")

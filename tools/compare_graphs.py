@@ -1,13 +1,12 @@
 """The graphs of a comparison, in each contender's format. A file is made once, on first use."""
 
 import struct
-import sys
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from commands import output_of
+from commands import made_once, output_of
 from csr_file import mapped, sections
 
 # GAP's serialized graphs: whether directed, the entries and the vertices. Then 64-bit offsets, and
@@ -33,14 +32,7 @@ class GraphFiles:
         return self.work / f"{self.name}{ending}"
 
     def cached(self, ending: str, make: Callable[[Path], object]) -> Path:
-        """An interrupted run leaves nothing under the final name."""
-        path = self.path(ending)
-        if not path.exists():
-            print(f"making {path}", file=sys.stderr)
-            partial = path.with_name(f"partial-{path.name}")
-            make(partial)
-            partial.rename(path)
-        return path
+        return made_once(self.path(ending), make)
 
     def csr(self) -> Path:
         command = [self.graphq, "generate", self.kind, "--scale", self.scale, "--weighted"]
