@@ -30,7 +30,7 @@ fn exchange(plan: &Plan) -> Option<&'static str> {
         }
         Op::Reduce(reduction) if reduction.keys == 0 => "combine, then send to the first node",
         Op::Reduce(_) => "combine, then shard by the first column",
-        Op::Fixpoint { .. } | Op::Kernel(Kernel::Closure(_)) => {
+        Op::Fixpoint { .. } | Op::Kernel(Kernel::Closure(_) | Kernel::PropagateEach(..)) => {
             "shard by a column that the recursion carries along, or else broadcast each round's offers"
         }
         Op::Kernel(Kernel::Propagate(_)) => {

@@ -55,8 +55,10 @@ impl Engine {
     fn placement(&self, plan: &Plan, with_wgsl: bool) -> String {
         let Op::Kernel(kernel) = &plan.op else { return String::new() };
         let method = match (kernel, self.matrix()) {
-            (Kernel::Propagate(kernel), Some(graph)) => propagate::method(kernel, &graph.facts).name(),
-            (Kernel::Propagate(_), None) => "chosen once the edges are known",
+            (Kernel::Propagate(kernel) | Kernel::PropagateEach(kernel, _), Some(graph)) => {
+                propagate::method(kernel, &graph.facts).name()
+            }
+            (Kernel::Propagate(_) | Kernel::PropagateEach(..), None) => "chosen once the edges are known",
             (Kernel::Spmv(_), _) => "pull",
             (Kernel::Tally(_), _) => "tally",
             (Kernel::Intersect(_), _) => "sorted rows and bitmaps",

@@ -20,7 +20,7 @@ impl Gpu {
 
     fn place(&self, kernel: &Kernel, facts: &Facts) -> Result<(&'static str, String)> {
         let (sweep, wgsl) = match kernel {
-            Kernel::Propagate(rule) => {
+            Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _) => {
                 let method = &method(rule, facts);
                 (Some(propagate::sweep(method)), propagate::print(rule, method)?)
             }

@@ -10,6 +10,7 @@ use crate::plan::{
 pub(super) fn operator_name(op: &Op) -> String {
     match op {
         Op::Kernel(Kernel::Tally(_)) => "spmv".to_owned(),
+        Op::Kernel(Kernel::PropagateEach(..)) => "propagate".to_owned(),
         Op::Kernel(kernel) => variant_name(kernel),
         Op::ReadPass => "read pass".to_owned(),
         Op::WritePass => "write pass".to_owned(),
@@ -72,11 +73,12 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
         Op::Union if plan.inputs.is_empty() => "of nothing".to_owned(),
         Op::Variable { index, .. } => index.to_string(),
         Op::Output(index) => format!("{index} of {}", names(&plan.inputs)),
-        Op::Kernel(Kernel::Propagate(kernel)) => {
+        Op::Kernel(each @ (Kernel::Propagate(kernel) | Kernel::PropagateEach(kernel, _))) => {
             let fold = kernel.term.value.as_ref().map(|_| Fold::best(kernel.extreme));
             let ways = if kernel.both_ways { ", both ways" } else { "" };
             let parent = if kernel.parent.is_some() { ", with parents" } else { "" };
-            format!("{}{ways}{parent}", edge_kernel(plan, &kernel.term, fold.as_ref(), name))
+            let each = if matches!(each, Kernel::Propagate(_)) { "" } else { ", for each origin" };
+            format!("{}{ways}{parent}{each}", edge_kernel(plan, &kernel.term, fold.as_ref(), name))
         }
         Op::Kernel(Kernel::Spmv(kernel)) => edge_kernel(plan, &kernel.term, kernel.fold.as_ref(), name),
         Op::Kernel(Kernel::Tally(kernel)) => {

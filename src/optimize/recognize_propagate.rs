@@ -9,6 +9,8 @@ use crate::plan::{
     EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope,
 };
 
+const NOT_BY_VERTEX: Miss = "the table is not one value for each vertex";
+
 /// The kernel's inputs are the matrix, the source table, the target table and the seeds.
 pub(super) fn recognize_propagate(plan: &Plan, attributes: &Attributes) -> Recognized {
     let fixpoint = plan.inputs.first().filter(|_| matches!(plan.op, Op::Output(_)))?;
@@ -27,17 +29,27 @@ fn propagate(
     step: &Plan,
     attributes: &Attributes,
 ) -> Result<Plan, Miss> {
-    let (extreme, parent) = match (reduction.keys, &reduction.folds[..]) {
-        (1, []) => (Extreme::Min, None),
-        (1, &[Fold::Best { extreme, tie_breakers, witnesses }]) => match (tie_breakers, witnesses) {
+    let bodies: Vec<Query> = step.branches().iter().map(inlined).collect();
+    let without = |column| {
+        bodies.iter().map(|body| without_origin(body, column, scope, attributes)).collect::<Option<_>>()
+    };
+    let searches = match reduction.keys {
+        1 => Some((None, bodies)),
+        2 => (0..2).find_map(|column| Some((Some(column), without(column)?))),
+        _ => None,
+    };
+    let (origin, bodies) = searches.ok_or(NOT_BY_VERTEX)?;
+    let (extreme, parent) = match reduction.folds[..] {
+        [] if origin.is_none() => (Extreme::Min, None),
+        [Fold::Best { extreme, tie_breakers, witnesses }] => match (tie_breakers, witnesses) {
             (0, 0) => (extreme, None),
             (1, 0) => (extreme, Some(Parent::Least)),
             (0, 1) => (extreme, Some(Parent::Any)),
             _ => return Err("more than one column follows the aggregate"),
         },
-        _ => return Err("the table is not one value for each vertex"),
+        _ => return Err(NOT_BY_VERTEX),
     };
-    let bodies = step.branches().iter().map(|body| edge_step(body, scope, extreme, attributes));
+    let bodies = bodies.into_iter().map(|body| edge_step(body, scope, extreme, attributes));
     let (mut operands, mut both_ways) = match &bodies.collect::<Result<Vec<_>, _>>()?[..] {
         [only] => (only.clone(), false),
         [forward, backward] if are_mirrored(forward, backward, attributes) => (forward.clone(), true),
@@ -47,18 +59,30 @@ fn propagate(
         (operands.matrix, both_ways) = (half, true);
     }
     let EdgeOperands { matrix, source, target, term } = operands;
-    let kernel = Kernel::Propagate(Propagate { term, extreme, both_ways, parent });
+    let kernel = Propagate { term, extreme, both_ways, parent };
+    let kernel = match origin {
+        Some(column) => Kernel::PropagateEach(kernel, column),
+        None => Kernel::Propagate(kernel),
+    };
     let node = kernel_node(kernel, plan, [matrix, source, target, seed.reduce(reduction.clone())]);
     Ok(node.with_origin(plan.origin.clone().or_else(|| plan.inputs[0].origin.clone())))
 }
 
+/// The body less a column that it only copies from its recursive atom, such as the source of a path.
+fn without_origin(body: &Query, column: usize, scope: Scope, attributes: &Attributes) -> Option<Query> {
+    let mut body = body.clone();
+    let atom = body.atoms.iter_mut().find(|atom| attributes.of(&atom.input).scopes.contains(&scope))?;
+    let origin = matches!(atom.input.op, Op::Variable { .. }).then(|| atom.variables.remove(column))?;
+    let is_copied = body.output.remove(column).as_variable() == Some(origin);
+    (is_copied && body.matches_of(origin) == 0 && !body.reads(origin)).then_some(body)
+}
+
 fn edge_step(
-    body: &Plan,
+    mut query: Query,
     scope: Scope,
     extreme: Extreme,
     attributes: &Attributes,
 ) -> Result<EdgeOperands, Miss> {
-    let mut query = inlined(body);
     let is_recursive = |input: &Plan| attributes.of(input).scopes.contains(&scope);
     let recursive: Vec<_> = query.atoms.extract_if(.., |atom| is_recursive(&atom.input)).collect();
     let [atom] = &recursive[..] else { return Err("a body reads the table more than once") };

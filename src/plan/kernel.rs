@@ -6,6 +6,8 @@ use super::{Expr, Extreme, Fold};
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Kernel {
     Propagate(Propagate),
+    /// One propagation for each value of a column, which the recursion carries along.
+    PropagateEach(Propagate, usize),
     Spmv(Spmv),
     Tally(Tally),
     Intersect(Intersect),

@@ -1,6 +1,6 @@
-//! Loops of many passes, each of which touches few rows.
+//! Loops and recursions of many passes, each of which touches few rows.
 
-use crate::support::{assert_answer, engines, graph};
+use crate::support::{assert_answer, engines, graph, weighted};
 
 #[test]
 fn a_narrow_frontier_is_joined_and_a_wide_one_multiplied() {
@@ -45,5 +45,20 @@ fn large_tables_that_only_grow_get_every_addition() {
             assert!(t != 20 || engine.table("Seen").unwrap().len() == 2000);
         }
         assert_answer(&mut engine, queries, expected);
+    }
+}
+
+#[test]
+fn longest_paths_are_right_once_the_frontier_is_put_in_order() {
+    // Each vertex of a ladder is improved once for every vertex before it. A loop of no length hangs on its middle.
+    let rungs = (0..600).flat_map(|vertex| [(vertex, vertex + 1, 2.0), (vertex, vertex + 2, 3.0)]);
+    let edges: Vec<_> = rungs.chain([(300, 900, 1.0), (900, 300, -1.0)]).collect();
+    let program = "Node(long v). Edge(long s, long t, long w). Length(long v, long d). Wrong(long v).
+        Length(v, $max(d)) :- Node(v), d = 0; :- Length(u, e), Edge(u, v, w), d = e + w.
+        Wrong(v) :- Length(v, d), d != 2 * v.
+        ?- Wrong(v). ?- Length(900, d).";
+    for (_, mut engine) in engines() {
+        engine.bind_graph(weighted(&edges));
+        assert_answer(&mut engine, program, "601; 900 | 900 601");
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::{Engine, Error, ErrorKind, Format, Input, Program, ReadOptions, Result, algorithms};
 
+use super::Shell;
 use crate::cli::show::{self, duration};
 use crate::cli::{print, progress};
 
@@ -84,8 +85,9 @@ impl Session {
         match &report.last_table {
             _ if !report.answers.is_empty() => show::tables(&report.answers, None)?,
             Some(table) if shows_result => show::tables(&[self.engine.table(table)?], None)?,
-            Some(table) => progress::say(show::size(&self.engine.table(table)?)),
-            None => return Ok(()),
+            // Counting a table merges its recent additions, which a script of many facts must not pay for.
+            Some(table) if Shell::is_interactive() => progress::say(show::size(&self.engine.table(table)?)),
+            _ => return Ok(()),
         }
         progress::say(format_args!("({seconds})"));
         Ok(())

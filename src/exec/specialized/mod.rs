@@ -8,6 +8,7 @@ mod edge_operands;
 mod intersect;
 mod matrix;
 mod propagate;
+mod propagate_each;
 mod sparse;
 mod spmv;
 mod tally;
@@ -41,6 +42,9 @@ pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Optio
             view => Ok(view),
         },
         Op::Kernel(Kernel::Propagate(kernel)) => propagate::run(executor, plan, kernel),
+        Op::Kernel(Kernel::PropagateEach(kernel, origin)) => {
+            propagate_each::run(executor, plan, kernel, *origin)
+        }
         Op::Kernel(Kernel::Spmv(kernel)) => spmv::run(executor, plan, kernel),
         Op::Kernel(Kernel::Tally(kernel)) => tally::run(executor, plan, kernel),
         Op::Kernel(Kernel::Closure(kernel)) => closure::run(executor, plan, kernel),

@@ -13,8 +13,19 @@ use crate::storage::{Column, Number, Type, Value, with_number};
 
 pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> Result<Option<Relation>> {
     let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term, false)? else { return Ok(None) };
-    let ids = &operands.graph.ids;
-    let seed_rows = executor.evaluate(&plan.inputs[4])?;
+    let seeds = executor.evaluate(&plan.inputs[4])?;
+    from_seeds(executor, plan, kernel, &operands, &seeds)
+}
+
+/// The result has the columns of the seeds.
+pub(super) fn from_seeds(
+    executor: &mut Executor,
+    plan: &Plan,
+    kernel: &Propagate,
+    operands: &EdgeOperands,
+    seed_rows: &Relation,
+) -> Result<Option<Relation>> {
+    let (ids, schema) = (&operands.graph.ids, seed_rows.schema());
     let mut foreign = Vec::new();
     let (seeds, others) = match seed_rows.shape() {
         Shape::Vertices { table, others }
@@ -23,8 +34,8 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> R
             (Seeds::Table(table.clone()), others.clone())
         }
         _ => {
-            let Some(rows) = VertexRows::of(&seed_rows, ids)? else { return Ok(None) };
-            let Some(found) = ForeignParent::among(&rows, kernel, &operands, &plan.schema) else {
+            let Some(rows) = VertexRows::of(seed_rows, ids)? else { return Ok(None) };
+            let Some(found) = ForeignParent::among(&rows, kernel, operands, schema) else {
                 return Ok(None);
             };
             foreign = found;
@@ -39,9 +50,9 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Propagate) -> R
         outcome => outcome?,
     };
     if !foreign.is_empty() {
-        known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &plan.schema[2])?;
+        known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &schema[2])?;
     }
-    Ok(Some(VertexTable { known, others }.into_relation(&plan.schema)))
+    Ok(Some(VertexTable { known, others }.into_relation(schema)))
 }
 
 /// A seed whose rule gives it a parent other than itself, such as -1. The kernel knows only vertices.

@@ -122,7 +122,7 @@ impl Kernels {
             let is_due = rounds == next_check;
             next_check <<= u32::from(is_due);
             if let Method::Frontier { cycles_diverge, .. } = *job.method {
-                if rounds > vertices + EXTRA_ROUNDS {
+                if rounds > 2 * vertices + EXTRA_ROUNDS {
                     return Err(Error::evaluation(UNDECIDED));
                 }
                 if cycles_diverge && is_due && propagation.improves_in_a_cycle(merge)? {

@@ -30,7 +30,7 @@ impl Node<'_> {
             Kernel::Propagate(_) => self.propagate(executor, plan, ranges),
             Kernel::Intersect(pattern) => self.intersect(executor, plan, pattern, kernels, ranges),
             // Its general form is a recursion like any other.
-            Kernel::Closure(_) => Ok(None),
+            Kernel::Closure(_) | Kernel::PropagateEach(..) => Ok(None),
         }
     }
 

@@ -10,6 +10,7 @@ mod pull;
 mod queue;
 mod relax;
 mod sums;
+mod turns;
 mod wheel;
 
 use std::sync::Mutex;
@@ -41,6 +42,8 @@ pub(super) struct Ordered<'a> {
     /// `None` if the method has no order, or pulling is too dear. A pull also needs the latest
     /// value of every neighbour, which only a single machine has.
     horizon: Option<Horizon>,
+    /// The edges still to push before vertices are given turns.
+    patience: Option<u64>,
 }
 
 impl<'a> Ordered<'a> {
@@ -66,7 +69,7 @@ impl<'a> Ordered<'a> {
             }
             _ => None,
         };
-        Ok(Self { cpu, relaxer, team, horizon })
+        Ok(Self { cpu, relaxer, team, horizon, patience: turns::patience(job) })
     }
 
     /// Makes the next bucket the frontier, if there is one, and gives its number.
@@ -87,7 +90,7 @@ impl<'a> Ordered<'a> {
             self.team.each(crew, is_large, |frontier, queue| {
                 queue.wheel.advance(next, |&entry| {
                     let key = relaxer.values.key(entry.vertex);
-                    entry.is_for(key).then(|| relaxer.numbering.bucket(key))
+                    entry.is_for(key).then(|| relaxer.bucket(entry.vertex, key))
                 });
                 queue.wheel.take_present(frontier);
                 sort_roughly(frontier, vertices);
@@ -99,7 +102,7 @@ impl<'a> Ordered<'a> {
         }
     }
 
-    fn push_bucket(&mut self, bucket: u64, crew: &mut Crew) {
+    fn push_bucket(&mut self, bucket: u64, crew: &mut Crew) -> Result<()> {
         let graph = self.relaxer.job.edges.graph;
         let edges = self.team.frontier_edges(&self.relaxer.ways, graph, |entry| entry.vertex);
         if let Some(horizon) = &mut self.horizon {
@@ -107,6 +110,8 @@ impl<'a> Ordered<'a> {
             self.relaxer.horizon = horizon.key;
         }
         self.team.round(crew, edges, &self.relaxer);
+        self.patience = self.patience.map(|left| left.saturating_sub(edges));
+        self.patience.take_if(|left| *left == 0).map_or(Ok(()), |_| self.assign_turns())
     }
 
     /// Makes up for the offers that the horizon left out, and lifts it.
@@ -134,7 +139,7 @@ impl Propagation for Ordered<'_> {
             for _ in 0..rounds {
                 let bucket = self.take_bucket(crew, merge)?;
                 if let Some(bucket) = bucket {
-                    self.push_bucket(bucket, crew);
+                    self.push_bucket(bucket, crew)?;
                 }
                 self.cpu.monitor.check()?;
                 self.relaxer.failures.check()?;

@@ -29,6 +29,8 @@ pub(super) struct Relaxer<'a> {
     /// For synchronous rounds, the frontier's keys as the round began. Otherwise empty.
     snapshot: Vec<AtomicU64>,
     pub numbering: Numbering,
+    /// For a frontier that has been put in order, how many buckets each vertex is after the first.
+    pub turns: Option<Vec<u32>>,
     pub failures: Failures,
     pub horizon: Option<u64>,
     pub out_of_range: AtomicBool,
@@ -53,6 +55,7 @@ impl<'a> Relaxer<'a> {
             is_plain_sum: is_plain_sum(job, &values.coding),
             is_unfiltered: job.propagate.term.filter.is_none() && tables.iter().all(Option::is_none),
             failures: Failures::new(job),
+            turns: None,
             horizon: None,
             out_of_range: false.into(),
             ceiling,
@@ -74,6 +77,11 @@ impl<'a> Relaxer<'a> {
     #[inline(always)]
     pub fn is_current(&self, entry: Entry) -> bool {
         entry.is_for(self.values.key(entry.vertex))
+    }
+
+    #[inline(always)]
+    pub fn bucket(&self, vertex: u32, key: u64) -> u64 {
+        self.numbering.bucket(key) + self.turns.as_ref().map_or(0, |turns| turns[vertex as usize].into())
     }
 
     /// Offers from here on are left to a pull.
@@ -189,7 +197,7 @@ impl<'a> Relaxer<'a> {
         };
         for &mut at in improved {
             let (vertex, key) = (targets[at as usize], keys[at as usize]);
-            wheel.file(self.numbering.bucket(key), Entry::new(vertex, key));
+            wheel.file(self.bucket(vertex, key), Entry::new(vertex, key));
         }
     }
 }
