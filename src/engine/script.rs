@@ -11,7 +11,7 @@ use std::time::Instant;
 use super::program::Wanted;
 use super::weights::sums_of_weights;
 use super::{Engine, Program, Table};
-use crate::error::{Error, Result, Source};
+use crate::error::{Error, Result, Source, counted};
 use crate::exec::{self, Relation};
 use crate::formats::{self, ColumnFile, Store};
 use crate::kernel::eval;
@@ -21,7 +21,7 @@ use crate::optimize;
 use crate::plan::{Expr, Plan};
 use crate::rules;
 use crate::storage::Batch;
-use crate::syntax::{counted, suggestion};
+use crate::syntax::suggestion;
 
 /// What a MyriaL program has beside its plans.
 pub(super) struct Script {

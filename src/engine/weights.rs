@@ -4,8 +4,6 @@ use hashbrown::HashSet;
 
 use crate::plan::{Expr, Fold, Op, Plan, Scope, Select};
 
-const WEIGHT_COLUMN: usize = 2;
-
 /// The nodes that sum values which come from the weights.
 pub(super) fn sums_of_weights(roots: &[Plan]) -> Vec<Plan> {
     let nodes = Plan::post_order(roots);
@@ -56,7 +54,7 @@ impl Flow {
 
     fn reaches(&self, node: &Plan, column: usize) -> bool {
         match (&node.op, node.inputs.first()) {
-            (Op::Edges, _) => column == WEIGHT_COLUMN,
+            (Op::Edges, _) => column == Op::WEIGHT_COLUMN,
             (Op::Variable { scope, index }, _) => self.variables.contains(&(*scope, *index, column)),
             (Op::Output(index), Some(owner)) => {
                 matches!(owner.op, Op::Loop { scope } | Op::Fixpoint { scope, .. }

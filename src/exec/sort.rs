@@ -10,7 +10,7 @@ use crate::kernel::eval;
 use crate::limits::{Limits, check_addressable};
 use crate::parallel;
 use crate::plan::{Expr, Function};
-use crate::storage::{Batch, Coded, Codes, Column, Number, Type, large_vec};
+use crate::storage::{Batch, Coded, Codes, Column, Number, large_vec};
 
 /// Rows enough to bound the first few of many, and few enough to sort in no time.
 const SAMPLE_ROWS: usize = 1 << 15;
@@ -34,7 +34,7 @@ pub(super) fn top(batch: &Batch, keys: &[(usize, bool)], limit: usize, limits: &
         if descending {
             sides.reverse();
         }
-        let is_within = Expr::call(Function::LessOrEqual, sides, Type::Bool, None);
+        let is_within = Expr::condition(Function::LessOrEqual, sides);
         let parts = in_pieces(batch.rows, 4 * eval::BATCH, limits, |rows| {
             let part = batch.slice(rows);
             Ok(part.take(&eval::matching(&is_within, &part.columns, part.rows)?))

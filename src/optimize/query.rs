@@ -122,8 +122,7 @@ impl Query {
                 && left > right
             {
                 let operands = vec![self.variable(right), self.variable(left)];
-                self.clauses[index].step =
-                    Step::Filter(Expr::call(Function::NotEqual, operands, Type::Bool, None));
+                self.clauses[index].step = Step::Filter(Expr::condition(Function::NotEqual, operands));
             }
         }
         self

@@ -69,9 +69,23 @@ impl Expr {
 
     /// The conditions in order, each guarding the next. `None` if there is none.
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Option<Self> {
-        conditions
-            .into_iter()
-            .reduce(|left, right| Self::call(Function::And, vec![left, right], Type::Bool, None))
+        conditions.into_iter().reduce(|left, right| Self::condition(Function::And, [left, right]))
+    }
+
+    /// Converts a number, or a list of them. `span` is where a value that does not fit is reported.
+    pub fn cast(self, ty: &Type, span: Option<&Span>) -> Self {
+        match (&self, self.as_call()) {
+            _ if self.ty() == *ty => self,
+            (Self::Constant(value), _)
+                if value.ty() < *ty
+                    && let Some(wider) = value.converted(ty) =>
+            {
+                Self::Constant(wider)
+            }
+            // An exact cast has lost nothing, so the way back is to leave it out.
+            (_, Some((Function::CastExactly, [original]))) if original.ty() == *ty => original.clone(),
+            _ => Self::call(Function::Cast, vec![self], ty.clone(), span.cloned()),
+        }
     }
 
     pub fn ty(&self) -> Type {

@@ -96,6 +96,11 @@ pub(crate) enum Op {
     Kernel(Kernel),
 }
 
+impl Op {
+    /// Where [`Op::Edges`] has the weight.
+    pub const WEIGHT_COLUMN: usize = 2;
+}
+
 impl Scope {
     pub fn fresh() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
@@ -141,6 +146,10 @@ impl Plan {
         Expr::Variable(index, self.schema[index].clone())
     }
 
+    pub fn columns(&self) -> Vec<Expr> {
+        (0..self.schema.len()).map(|index| self.column(index)).collect()
+    }
+
     pub fn map(&self, output: Vec<Expr>) -> Self {
         Self::select(Select::over(&self.schema, Vec::new(), output), vec![self.clone()])
     }
@@ -150,8 +159,10 @@ impl Plan {
     }
 
     pub fn filter(&self, condition: Expr) -> Self {
-        let output = (0..self.schema.len()).map(|index| self.column(index)).collect();
-        Self::select(Select::over(&self.schema, vec![Step::Filter(condition)], output), vec![self.clone()])
+        Self::select(
+            Select::over(&self.schema, vec![Step::Filter(condition)], self.columns()),
+            vec![self.clone()],
+        )
     }
 
     /// A copy of this node with another origin. Call it before the node is shared.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::kind::Kind;
 use super::syntax::ast::{self, Form, Name};
 use super::table::Table;
-use super::term::{Kind, Term};
-use crate::error::Result;
+use super::term::Term;
+use crate::error::{Error, Result};
 use crate::plan::{Expr, Extreme, Fold, Function, NamedFunction, Reduction};
 use crate::storage::{Type, Value};
 use crate::syntax::refuse;
@@ -118,7 +119,7 @@ fn best(extreme: Extreme, rest: &[&ast::Expr]) -> Result<Fold> {
     Ok(Fold::Best { extreme, tie_breakers, witnesses: rest.len() - tie_breakers })
 }
 
-fn not_an_aggregate(name: &Name) -> crate::Error {
+fn not_an_aggregate(name: &Name) -> Error {
     if &*name.text == "any" {
         return refuse(&name.span, "`$any` must follow `$min` or `$max`", "write `T(v, $min(d), $any(p))`");
     }
@@ -142,6 +143,7 @@ fn roomy(ty: &Type) -> Type {
 /// The accumulator like `declared` that suits these arguments of its aggregate.
 pub(super) fn accumulator_for(declared: &Kind, arguments: &[Term]) -> Option<Kind> {
     Some(match (declared, arguments) {
+        // An accumulator's name leaves out its inner types.
         (_, [copied]) if copied.kind.to_string() == declared.to_string() => copied.kind.clone(),
         (Kind::Count(_), [item]) => Kind::Count(roomy(item.kind.simple()?)),
         (Kind::ApproxSet(_), [item]) => Kind::ApproxSet(roomy(item.kind.simple()?)),

@@ -3,13 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::table::{Column, Table};
-use super::term::{cast, spell};
+use super::term::spell;
 use crate::error::Result;
 use crate::plan::{Op, Plan};
 use crate::storage::{Graph, Type};
 use crate::syntax::refuse;
-
-pub(super) const WEIGHT_COLUMN: usize = 2;
 
 pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     let (op, example) = match (&*table.name, table.columns.len(), table.pass) {
@@ -24,7 +22,7 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     };
     let source_type = |(position, column): (usize, &Column)| {
         let (found, what, help) = match position {
-            WEIGHT_COLUMN => (weight_type(column, graph)?, "weight", "declare it as `double`, or `long`"),
+            Op::WEIGHT_COLUMN => (weight_type(column, graph)?, "weight", "declare it as `double`, or `long`"),
             _ => (id_type(column, graph), "vertex id", "declare it as `vertex`"),
         };
         found.ok_or_else(|| {
@@ -40,11 +38,11 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     if rows.schema != declared {
         let convert = |(position, ty): (usize, &Type)| match ty {
             Type::String => spell(rows.column(position)),
-            _ => cast(rows.column(position), ty, None),
+            _ => rows.column(position).cast(ty, None),
         };
         rows = rows.map(declared.iter().enumerate().map(convert).collect());
     }
-    let is_proved = |position, range: &_| position != WEIGHT_COLUMN && ids_are_within(graph, range);
+    let is_proved = |position, range: &_| position != Op::WEIGHT_COLUMN && ids_are_within(graph, range);
     Ok(table.check_ranges(table.named(&rows), is_proved))
 }
 

@@ -6,6 +6,7 @@
 mod aggregate;
 mod check;
 mod graph_view;
+mod kind;
 mod lower;
 mod parameter;
 mod program;

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Environment;
+use super::kind::Kind;
 use super::syntax::number;
-use super::term::{Kind, Term, convert};
+use super::term::Term;
 use crate::error::{Error, Result, Span};
 use crate::plan::Expr;
 use crate::storage::{Graph, Type, Value};
@@ -75,7 +76,11 @@ impl Argument {
                 let spelling = self.spelling();
                 spelling.parse().ok().filter(|id: &i64| id.to_string() == spelling).map(Value::Long)
             }
-            _ => convert(&self.as_literal(), kind.simple()?),
+            // People also write `.5`, which is no literal of the language.
+            (Kind::Plain(ty), Self::Text(text)) if ty.is_float() && number(text).is_none() => {
+                Value::Double(text.parse().ok().filter(|real: &f64| real.is_finite())?).converted(ty)
+            }
+            _ => self.as_literal().converted(kind.simple()?),
         }
     }
 }

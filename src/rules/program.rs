@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::kind::Kind;
 use super::parameter::Mention;
 use super::syntax::ast::{self, Name};
 use super::table::Table;
-use super::term::Kind;
-use crate::error::{Result, Span};
+use crate::error::{Result, Span, counted};
 use crate::storage::Value;
-use crate::syntax::{counted, nearest, refuse};
+use crate::syntax::{nearest, refuse};
 
 /// A table's place in the program's list. Used programs and `drop` let several share a name.
 pub(super) type TableId = usize;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::aggregate::Aggregate;
 use super::graph_view;
-use super::term::{Kind, Term, cast, condition};
+use super::kind::Kind;
+use super::term::Term;
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction};
 use crate::storage::{Graph, Type, Value};
@@ -125,7 +126,7 @@ impl Table {
         if self.pass.is_none() && self.accumulator().is_none() {
             return stored.clone();
         }
-        let mut stored_columns = (0..stored.schema.len()).map(|index| stored.column(index));
+        let mut stored_columns = stored.columns().into_iter();
         let pass = self.pass.zip(self.pass.and_then(|_| stored_columns.next()));
         let show = |column: &Column| {
             let parts = stored_columns.by_ref().take(column.kind.layout().len()).collect();
@@ -239,14 +240,15 @@ impl Table {
             let Some(range) = column.range.as_ref().filter(|range| !is_exempt(position, range)) else {
                 continue;
             };
-            let value = cast(rows.column(first + position), &Type::Long, None);
+            let value = rows.column(first + position).cast(&Type::Long, None);
             let [low, high] = [range.start(), range.end()].map(|&bound| Expr::Constant(Value::Long(bound)));
-            let bounds =
-                [[low, value.clone()], [value, high]].map(|pair| condition(Function::LessOrEqual, pair));
+            let bounds = [[low, value.clone()], [value, high]]
+                .map(|pair| Expr::condition(Function::LessOrEqual, pair));
             let (name, low, high) = (&column.name, range.start(), range.end());
             let message =
                 format!("column `{name}` of `{}` has a value outside its range {low}..{high}", self.name);
-            let check = Op::Check { condition: condition(Function::And, bounds), message: message.into() };
+            let check =
+                Op::Check { condition: Expr::condition(Function::And, bounds), message: message.into() };
             rows = self.named(&Plan::new(check, vec![rows.clone()], rows.schema.clone()));
         }
         rows

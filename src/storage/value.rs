@@ -126,6 +126,21 @@ impl Value {
         }
     }
 
+    /// A number as another type. Only a float may be rounded.
+    pub(crate) fn converted(&self, ty: &Type) -> Option<Self> {
+        match (ty, self.as_i64()) {
+            _ if self.ty() == *ty => Some(self.clone()),
+            (Type::Int, whole) => whole?.try_into().ok().map(Self::Int),
+            (Type::Long, whole) => whole.map(Self::Long),
+            (Type::Float, Some(whole)) => Some(Self::Float(whole as f32)),
+            (Type::Float, None) => {
+                Some(self.as_f64()? as f32).filter(|single| single.is_finite()).map(Self::Float)
+            }
+            (Type::Double, _) => self.as_f64().map(Self::Double),
+            _ => None,
+        }
+    }
+
     /// Any number, rounded if it is a long beyond 2^53.
     pub fn as_f64(&self) -> Option<f64> {
         match *self {

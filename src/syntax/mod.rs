@@ -6,4 +6,4 @@ mod refusal;
 
 pub(crate) use cursor::{Cursor, Name, check_depth};
 pub(crate) use lexing::{Lexeme, block_comment, line_comment, rest_of_string};
-pub(crate) use refusal::{counted, nearest, refuse, suggestion};
+pub(crate) use refusal::{nearest, refuse, suggestion};

@@ -25,7 +25,3 @@ pub(crate) fn suggestion<'a>(
     let known: Vec<&str> = known.into_iter().collect();
     nearest(name, known.iter().copied()).unwrap_or_else(|| format!("{introduction}: {}", known.join(", ")))
 }
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

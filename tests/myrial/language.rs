@@ -2,19 +2,20 @@
 
 use graphq::{Input, Program, Series};
 
+use crate::examples::examples;
 use crate::support::{assert_fails, dumps, engine, gives};
 
 #[test]
 fn each_example_of_the_manual_gives_the_rows_shown() {
-    let examples: Vec<&str> = include_str!("../../docs/myrial.md").split("```myrial\n").skip(1).collect();
-    assert!(!examples.is_empty());
-    for example in examples {
-        let (program, rest) = example.split_once("```\n```text\n").unwrap();
-        let row = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
-        let table = |rows: &str| rows.lines().map(row).collect::<Vec<_>>().join("; ");
-        let shown: Vec<String> = rest.split_once("```").unwrap().0.split("\n\n").map(table).collect();
-        gives(program, &shown.join(" | "));
+    for (program, shown) in examples(include_str!("../../docs/myrial.md"), "myrial") {
+        gives(program, &shown);
     }
+}
+
+#[test]
+fn a_star_before_order_by_is_every_column() {
+    gives("e = scan(Edge); x = [from e emit * order by weight desc limit 1]; dump(x);", "1 3 9");
+    gives("order = [7]; x = [*order]; dump(x);", "7");
 }
 
 #[test]

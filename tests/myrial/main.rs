@@ -1,6 +1,8 @@
 //! MyriaL, through the library.
 
 mod errors;
+#[path = "../common/examples.rs"]
+mod examples;
 #[cfg(feature = "parquet")]
 mod files;
 mod language;

@@ -22,6 +22,7 @@ fn arithmetic_follows_java() {
         &format!("T(int a, int b, double c, int d, int e, int f, long g). T({values})."),
         "-3 -1 3.0 -2 -6 -4 2147483648",
     );
+    check("T(long a). T(a) :- a = $Math.round(9007199254740993L).", "9007199254740993");
     check_fails("T(long a). T(2147483647 + 1).", "overflow");
     check_fails("T(int a). T((int) 3e10).", "int");
 }
@@ -106,6 +107,19 @@ fn the_counter_ends_one_past_the_last_pass() {
 }
 
 #[test]
+fn a_pass_number_means_the_counter_of_its_own_place() {
+    let tables = "P(int i:iter, int x). U(int x). V(int x). P(0, 10). P(1, 11).";
+    for (rules, expected) in [
+        ("for t in range(1) { U(x) :- P($t, x). } V(x) :- P($t, x).", "11"),
+        ("for t in range(1) { U(x) :- P($t*1, x). } for t in range(1, 2) { V(x) :- P($t*1, x). }", "11"),
+        ("clear P. for t in range(3) {} P($t*1, 7). for t in range(2, 3) { V(x) :- P($t*1+1, x). }", "7"),
+        (r#"V(x) :- P($len(" "), x); :- P($len(""), x)."#, "10; 11"),
+    ] {
+        check(&format!("{tables} {rules}"), expected);
+    }
+}
+
+#[test]
 fn only_the_two_newest_passes_are_kept() {
     let passes = "P(int x, int i:iter). T(int x). P(1, 0). for t in range(4) { P(x * 2, $t+1) :- P(x, $t). }";
     check(&format!("{passes} ?- P(x, i). ?- P(x, 3). ?- P(x, 9)."), "8 3; 16 4 | 8 3 | ");
@@ -161,6 +175,17 @@ fn parameters_are_typed_by_default_or_by_use() {
     );
     engine.set_text("half", "many");
     assert_refused(&mut engine, "param half = 0.0. T($half, 0, 0).", "cannot hold `many`");
+}
+
+#[test]
+fn a_fraction_may_be_typed_in_any_usual_way() {
+    let mut engine = Engine::new();
+    for (text, expected) in [(".5", "0.5"), ("+2.", "2.0"), ("100000000000000000000", "1e20")] {
+        engine.set_text("x", text);
+        assert_answer(&mut engine, "param x = 0.0f. T(float x). clear T. T($x).", expected);
+    }
+    engine.set_text("x", "nan");
+    assert_refused(&mut engine, "param x = 0.0f. T($x).", "cannot hold `nan`");
 }
 
 #[test]

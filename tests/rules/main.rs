@@ -3,6 +3,8 @@
 mod bundled;
 mod differential;
 mod errors;
+#[path = "../common/examples.rs"]
+mod examples;
 mod generate;
 mod graphs;
 mod language;

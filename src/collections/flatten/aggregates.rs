@@ -116,7 +116,7 @@ impl Flattener<'_> {
         columns: Vec<usize>,
         item: &Value,
     ) -> Value {
-        let mut marked: Vec<Expr> = (0..rows.schema.len()).map(|column| rows.column(column)).collect();
+        let mut marked = rows.columns();
         marked.insert(segment.len(), found());
         let best = Fold::Best { extreme: Extreme::Max, tie_breakers: 0, witnesses: columns.len() };
         let rows = self.fold(list, &segment, rows.map(marked), vec![best]);

@@ -24,7 +24,7 @@ impl Guarded {
         for rule in &mut rules {
             let Some((place, overflows)) = guard(rule, members) else { continue };
             judges.push(judge(rule, &members[rule.head], place, &overflows));
-            rule.select.steps.insert(place, Step::Filter(test(Function::Not, [overflows])));
+            rule.select.steps.insert(place, Step::Filter(Expr::condition(Function::Not, [overflows])));
         }
         (!judges.is_empty()).then_some(Self { rules, judges })
     }
@@ -102,7 +102,7 @@ fn overflow(expr: &Expr, extreme: Extreme, moves: &dyn Fn(&Expr) -> bool) -> Opt
         _ => return None,
     };
     let (limit, zero) = (&Expr::Constant(limit), &Expr::Constant(zero));
-    let less = |x: &Expr, y: &Expr| test(Less, [x.clone(), y.clone()]);
+    let less = |x: &Expr, y: &Expr| Expr::condition(Less, [x.clone(), y.clone()]);
     let worse = |x: &Expr, y: &Expr| if extreme == Extreme::Min { less(y, x) } else { less(x, y) };
     let (a, b) = if *function == Multiply && !moves(a) { (b, a) } else { (a, b) };
     let (worsens, inverse) = match function {
@@ -112,15 +112,11 @@ fn overflow(expr: &Expr, extreme: Extreme, moves: &dyn Fn(&Expr) -> bool) -> Opt
         _ => return None,
     };
     let room = Expr::call(inverse, vec![limit.clone(), b.clone()], expr.ty(), None);
-    let own = test(And, [worsens, worse(a, &room)]);
+    let own = Expr::condition(And, [worsens, worse(a, &room)]);
     let operands = [Some(a), (*function == Add).then_some(b)].into_iter().flatten();
     Some(
         operands
             .filter_map(|operand| overflow(operand, extreme, moves))
-            .rfold(own, |later, first| test(Or, [first, later])),
+            .rfold(own, |later, first| Expr::condition(Or, [first, later])),
     )
-}
-
-fn test(function: Function, arguments: impl Into<Vec<Expr>>) -> Expr {
-    Expr::call(function, arguments.into(), Type::Bool, None)
 }

@@ -39,7 +39,7 @@ pub(super) fn implied_by(condition: &Expr, atom: &[usize], known: &[bool]) -> Ve
         _ => Vec::new(),
     };
     let bound = |(function, low, high): (Function, Expr, &Expr)| {
-        Sides { atom, known }.bound(&Expr::call(function, vec![low, high.clone()], Type::Bool, None))
+        Sides { atom, known }.bound(&Expr::condition(function, [low, high.clone()]))
     };
     comparisons.into_iter().filter_map(bound).collect()
 }

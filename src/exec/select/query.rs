@@ -32,7 +32,7 @@ impl Query {
                     let (first, ty) = (select.variable(atom[column]), types[atom[column]].clone());
                     atom[column] = types.len();
                     let both = vec![first, Expr::Variable(atom[column], ty.clone())];
-                    steps.push(Step::Filter(Expr::call(Function::Equal, both, Type::Bool, None)));
+                    steps.push(Step::Filter(Expr::condition(Function::Equal, both)));
                     types.push(ty);
                 }
             }

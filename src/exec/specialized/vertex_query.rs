@@ -136,9 +136,7 @@ impl Terms {
     /// A second meaning must equal the first.
     fn define(&mut self, variable: usize, meaning: Expr) {
         match self.meanings[variable].clone() {
-            Some(first) => {
-                self.filters.push(Expr::call(Function::Equal, vec![first, meaning], Type::Bool, None))
-            }
+            Some(first) => self.filters.push(Expr::condition(Function::Equal, [first, meaning])),
             None => self.meanings[variable] = Some(meaning),
         }
     }

@@ -3,7 +3,7 @@
 use super::builtin::require_numbers;
 use super::definition::Machine;
 use super::scalar::Scalars;
-use super::term::{cast, constant, failure, substitute, zero};
+use super::term::{constant, failure, substitute};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Extreme, Fold, Function, Over};
 use crate::storage::Type;
@@ -39,12 +39,12 @@ impl Scalars<'_> {
             return Ok(self.fold(Fold::best(extreme.1), value.clone(), undefined(value.ty())));
         }
         require_numbers(name, &arguments, span)?;
-        let (float, if_empty) = (cast(value.clone(), &Type::Double, None), undefined(Type::Double));
+        let (float, if_empty) = (value.clone().cast(&Type::Double, None), undefined(Type::Double));
         Ok(match &*name.text {
             "sum" => self.sum(value.clone()),
             "avg" => {
                 let total = self.fold(Fold::Sum, float, if_empty);
-                let rows = cast(self.sum(constant(1_i64)), &Type::Double, None);
+                let rows = self.sum(constant(1_i64)).cast(&Type::Double, None);
                 Expr::call(Function::Divide, vec![total, rows], Type::Double, None)
             }
             _ => {
@@ -55,7 +55,7 @@ impl Scalars<'_> {
     }
 
     fn sum(&mut self, value: Expr) -> Expr {
-        let if_empty = zero(&value.ty());
+        let if_empty = Expr::blank(&value.ty());
         self.fold(Fold::Sum, value, if_empty)
     }
 
@@ -89,7 +89,7 @@ impl Scalars<'_> {
         let as_fold = |(item, update)| as_fold(update, arguments.len() + item, arguments.len());
         if let Some(folds) = update.iter().enumerate().map(as_fold).collect::<Option<Vec<_>>>() {
             let item = |((function, fold, value), first): ((&Function, Fold, &Expr), &Expr)| {
-                let if_empty = if fold == Fold::Sum { zero(&first.ty()) } else { first.clone() };
+                let if_empty = if fold == Fold::Sum { Expr::blank(&first.ty()) } else { first.clone() };
                 let folded = self.fold(fold, substitute(value, &arguments), if_empty);
                 Expr::call(function.clone(), vec![first.clone(), folded], first.ty(), Some(name.span.clone()))
             };

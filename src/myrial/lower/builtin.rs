@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::term::{cast, choose, constant, require_boolean, spell, spell_all, test, zero};
-use crate::error::{Error, Result, Span};
+use super::term::{choose, constant, require_boolean, spell, spell_all};
+use crate::error::{Error, Result, Span, counted};
 use crate::plan::{Domain, Expr, Function, Math};
 use crate::storage::{Type, Value};
-use crate::syntax::{Name, counted, refuse};
+use crate::syntax::{Name, refuse};
 
 pub(super) fn check_arity(Name { text, .. }: &Name, given: usize, span: &Span) -> Result<()> {
     let arity: RangeInclusive<usize> = match &**text {
@@ -86,7 +86,7 @@ impl Call<'_> {
     }
 
     fn all_as(&self, ty: &Type) -> Vec<Expr> {
-        self.arguments.iter().map(|argument| cast(argument.clone(), ty, None)).collect()
+        self.arguments.iter().map(|argument| argument.clone().cast(ty, None)).collect()
     }
 
     /// The type in which the arguments meet, if they are numbers.
@@ -116,13 +116,13 @@ impl Call<'_> {
             ("/", _) => divided(Function::Divide),
             ("//", _) if ty == Type::Long => in_kind(Function::FloorDivide),
             ("%", _) if ty == Type::Long => in_kind(Function::FloorRemainder),
-            ("//", _) => cast(divided(Function::Divide), &Type::Long, Some(self.span)),
-            ("%", _) => cast(divided(Function::FloorRemainder), &Type::Long, Some(self.span)),
+            ("//", _) => divided(Function::Divide).cast(&Type::Long, Some(self.span)),
+            ("%", _) => divided(Function::FloorRemainder).cast(&Type::Long, Some(self.span)),
             ("sqrt", [x]) => of_floats(Function::Sqrt, &[self.within(Domain::Root, x)]),
             ("log", [x]) => of_floats(Function::Log, &[self.within(Domain::Logarithm, x)]),
             ("pow", _) => of_floats(Function::Pow, &floats),
             ("safediv", [_, divisor, rest @ ..]) => choose(
-                test(Function::Equal, [divisor.clone(), constant(0.0)]),
+                Expr::condition(Function::Equal, [divisor.clone(), constant(0.0)]),
                 rest.first().cloned().unwrap_or_else(|| constant(0.0)),
                 of_floats(Function::Divide, &floats[..2]),
             ),
@@ -141,7 +141,7 @@ impl Call<'_> {
             "or" => Function::Or,
             _ => Function::Not,
         };
-        Ok(test(function, self.arguments))
+        Ok(Expr::condition(function, self.arguments))
     }
 
     fn comparison(&self) -> Result<Expr> {
@@ -159,7 +159,7 @@ impl Call<'_> {
             "<=" | "≤" | ">=" | "≥" => Function::LessOrEqual,
             _ => Function::NotEqual,
         };
-        Ok(test(function, sides))
+        Ok(Expr::condition(function, sides))
     }
 
     fn extreme(&self, function: Function) -> Result<Expr> {
@@ -191,10 +191,10 @@ impl Call<'_> {
             (_, Type::Bytes) => return Err(self.mistyped("a number, a string or a boolean")),
             ("string", _) => spelled(value),
             ("boolean", Type::Bool) => value,
-            ("boolean", Type::String) => test(Function::NotEqual, [value, constant("")]),
-            ("boolean", ty) => test(Function::NotEqual, [value, zero(&ty)]),
+            ("boolean", Type::String) => Expr::condition(Function::NotEqual, [value, constant("")]),
+            ("boolean", ty) => Expr::condition(Function::NotEqual, [value, Expr::blank(&ty)]),
             (_, Type::String) => self.make(Function::Parse, [value], number),
-            _ => cast(value, &number, Some(self.span)),
+            _ => value.cast(&number, Some(self.span)),
         })
     }
 
@@ -210,11 +210,11 @@ impl Call<'_> {
         if self.types() != wanted {
             return Err(self.mistyped(&spell_all(wanted)));
         }
-        let length = |text: &Expr| cast(self.make(Function::Length, [text.clone()], Type::Int), &Long, None);
+        let length = |text: &Expr| self.make(Function::Length, [text.clone()], Type::Int).cast(&Long, None);
         Ok(match (self.name, self.arguments) {
             ("len", [text]) => length(text),
             ("head", [text, count]) => {
-                self.make(Function::Slice, [text.clone(), zero(&Long), count.clone()], String)
+                self.make(Function::Slice, [text.clone(), Expr::blank(&Long), count.clone()], String)
             }
             ("tail", [text, count]) => {
                 let from = self.make(Function::Subtract, [length(text), count.clone()], Long);

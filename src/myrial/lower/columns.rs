@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::error::Result;
-use crate::syntax::{Name, counted, refuse, suggestion};
+use crate::error::{Result, counted};
+use crate::syntax::{Name, refuse, suggestion};
 
 /// Where a name or a `$n` is among `names`.
 pub(super) fn position(names: &[String], Name { text, span }: &Name) -> Result<usize> {

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::body::Stage;
 use super::builtin;
 use super::scalar::{Place, Scalars};
-use super::term::{cast, spell, substitute};
-use crate::error::{Error, Result, Span};
+use super::term::{spell, substitute};
+use crate::error::{Error, Result, Span, counted};
 use crate::myrial::syntax::ast::{self, Definition, Form, Name, State};
 use crate::plan::{Accumulation, Expr, Over};
 use crate::storage::Type;
-use crate::syntax::{counted, nearest, refuse};
+use crate::syntax::{nearest, refuse};
 
 #[derive(Clone, Default)]
 pub(in crate::myrial) struct Definitions {
@@ -102,25 +102,17 @@ impl Definitions {
             _ => Err(refuse(&name.span, format!("`{}` is not a uda", name.text), "all three must be")),
         };
         let (whole, part, merge) = (uda(&names[0])?, uda(&names[1])?, uda(&names[2])?);
-        let agreements = [
-            (1, part.parameters.len(), whole.parameters.len(), "take", "argument", "as the whole does"),
-            (
-                2,
-                merge.parameters.len(),
-                part.results.len(),
-                "take",
-                "argument",
-                "one for each result of the part",
-            ),
-            (2, merge.results.len(), whole.results.len(), "give", "result", "as the whole does"),
-        ];
-        if let Some((at, _, wanted, verb, noun, why)) =
-            agreements.into_iter().find(|counts| counts.1 != counts.2)
-        {
-            let Name { text, span } = &names[at];
-            let message = format!("`{text}` must {verb} {}, {why}", counted(wanted, noun));
-            return Err(refuse(span, message, "the order is `uda* whole {part, merge};`"));
-        }
+        let require = |Name { text, span }: &Name, holds: bool, demand: String| {
+            let help = "the order is `uda* whole {part, merge};`";
+            if holds { Ok(()) } else { Err(refuse(span, format!("`{text}` must {demand}"), help)) }
+        };
+        let (arguments, between, results) = (whole.parameters.len(), part.results.len(), whole.results.len());
+        let demand = format!("take {}, as the whole does", counted(arguments, "argument"));
+        require(&names[1], part.parameters.len() == arguments, demand)?;
+        let demand = format!("take {}, one for each result of the part", counted(between, "argument"));
+        require(&names[2], merge.parameters.len() == between, demand)?;
+        let demand = format!("give {}, as the whole does", counted(results, "result"));
+        require(&names[2], merge.results.len() == results, demand)?;
         self.decompositions.insert(names[0].text.clone(), [part, merge]);
         Ok(())
     }
@@ -181,11 +173,11 @@ impl Scalars<'_> {
             let widens =
                 |&item: &usize| (initial[item].ty(), update[item].ty()) == (Type::Long, Type::Double);
             let Some(item) = (0..update.len()).find(widens) else { break update };
-            initial[item] = cast(initial[item].clone(), &Type::Double, None);
+            initial[item] = initial[item].clone().cast(&Type::Double, None);
         };
         let fitted = |(item, update): (usize, Expr)| match (initial[item].ty(), update.ty()) {
             (held, given) if held == given || (held.is_number() && given.is_number()) => {
-                Ok(cast(update, &held, None))
+                Ok(update.cast(&held, None))
             }
             (held, given) => {
                 let message = format!(

@@ -10,7 +10,7 @@ use super::aggregate::{Aggregate, Method};
 use super::body::{Body, Source, Stage, accumulate};
 use super::definition::Machine;
 use super::query::Emitted;
-use super::term::{cast, columns_of, constant};
+use super::term::constant;
 use crate::error::Result;
 use crate::plan::{Accumulation, Expr, Fold, Function, Plan, Reduction, Select, Step};
 use crate::storage::Type;
@@ -122,15 +122,15 @@ impl Lowering<'_> {
     fn variance(&self, rows: &Plan, keys: usize) -> Plan {
         let call = |function, left, right| Expr::call(function, vec![left, right], Type::Double, None);
         let means = |rows: &Plan| {
-            let counted = rows.map([columns_of(rows), vec![constant(1_i64)]].concat());
+            let counted = rows.map([rows.columns(), vec![constant(1_i64)]].concat());
             let sums = counted
                 .reduce(Reduction { keys, folds: vec![Fold::Sum; 2] })
                 .with_origin(self.origin.clone());
             let mean =
-                call(Function::Divide, sums.column(keys), cast(sums.column(keys + 1), &Type::Double, None));
-            sums.map([&columns_of(&sums)[..keys], &[mean]].concat())
+                call(Function::Divide, sums.column(keys), sums.column(keys + 1).cast(&Type::Double, None));
+            sums.map([&sums.columns()[..keys], &[mean]].concat())
         };
-        let mut select = Select::over(&rows.schema, Vec::new(), columns_of(rows));
+        let mut select = Select::over(&rows.schema, Vec::new(), rows.columns());
         let mean = select.new_variable(Type::Double);
         select.atoms.push((0..keys).chain([mean]).collect());
         select.output[keys] = call(
@@ -175,7 +175,6 @@ fn keys_of(body: &Body, outputs: &[Emitted]) -> Vec<Expr> {
 /// The rows of `plan`, or if it has none, one row of `output`.
 fn or_else(plan: Plan, output: Vec<Expr>) -> Plan {
     let steps = vec![Step::Absent(vec![None; plan.schema.len()])];
-    let otherwise =
-        Plan::select(Select { variables: Vec::new(), atoms: Vec::new(), steps, output }, vec![plan.clone()]);
+    let otherwise = Plan::select(Select { steps, output, ..Select::default() }, vec![plan.clone()]);
     Plan::union(plan.schema.clone(), vec![plan, otherwise])
 }

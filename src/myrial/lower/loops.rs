@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::term::{cast, choose, constant, failure, require_boolean, spell_all, test};
+use super::term::{choose, constant, failure, require_boolean, spell_all};
 use super::{Lowering, origin};
 use crate::error::Result;
 use crate::myrial::Relation;
@@ -102,10 +102,10 @@ impl Lowering<'_> {
             plan.filter(plan.column(0))
         } else {
             let folds = vec![Fold::Sum, Fold::best(Extreme::Max)];
-            let flags = plan.map(vec![constant(1_i64), cast(plan.column(0), &Type::Long, None)]);
+            let flags = plan.map(vec![constant(1_i64), plan.column(0).cast(&Type::Long, None)]);
             let summary = flags.reduce(Reduction { keys: 0, folds });
             let [is_alone, holds] =
-                [0, 1].map(|at| test(Function::Equal, [summary.column(at), constant(1_i64)]));
+                [0, 1].map(|at| Expr::condition(Function::Equal, [summary.column(at), constant(1_i64)]));
             let several = failure("a loop's condition has more than one row", Type::Bool, &syntax.span);
             summary.filter(choose(is_alone, holds, several))
         };
@@ -127,7 +127,7 @@ fn mismatch<'a>(first: &'a State, next: &[Plan]) -> Option<(usize, &'a Plan)> {
 fn widened(plan: &Plan, types: &[Type], variable: &Name) -> Result<Plan> {
     let widen = |(column, ty): (usize, &Type)| {
         let fits = plan.schema[column] == *ty || (&plan.schema[column], ty) == (&Type::Long, &Type::Double);
-        fits.then(|| cast(plan.column(column), ty, None))
+        fits.then(|| plan.column(column).cast(ty, None))
     };
     let columns: Option<Vec<Expr>> = types.iter().enumerate().map(widen).collect();
     columns.map(|columns| plan.map(columns)).ok_or_else(|| {

@@ -23,10 +23,10 @@ pub(super) use definition::Definitions;
 
 use super::syntax::ast::{Assignment, Name, Statement};
 use super::{Action, Catalog, Effect, Relation, Session};
-use crate::error::Result;
+use crate::error::{Result, counted};
 use crate::formats::Location;
 use crate::plan::{Origin, Plan};
-use crate::syntax::{counted, nearest, refuse};
+use crate::syntax::{nearest, refuse};
 
 struct Lowering<'a> {
     session: Session,

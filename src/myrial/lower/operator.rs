@@ -1,7 +1,7 @@
 //! The operators on whole relations.
 
 use super::body::Body;
-use super::term::{columns_of, count, missing_from, spell_all};
+use super::term::{count, missing_from, spell_all};
 use super::{Lowering, builtin, columns, source};
 use crate::error::{Result, Span};
 use crate::limits::check_width;
@@ -110,9 +110,9 @@ fn set(operator: SetOperator, operands: Vec<Plan>) -> Plan {
     let (left, right) = (&operands[0], &operands[1]);
     match operator {
         SetOperator::Union => Plan::union(left.schema.clone(), operands).distinct(),
-        SetOperator::Diff => missing_from(left, right, columns_of(left)).distinct(),
+        SetOperator::Diff => missing_from(left, right, left.columns()).distinct(),
         SetOperator::Intersect => {
-            let mut both = Select::over(&left.schema, Vec::new(), columns_of(left));
+            let mut both = Select::over(&left.schema, Vec::new(), left.columns());
             both.atoms.push(both.atoms[0].clone());
             Plan::select(both, vec![left.distinct(), right.distinct()])
         }

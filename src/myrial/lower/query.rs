@@ -6,12 +6,12 @@ use super::operator::top;
 use super::scalar::{Place, Scalars};
 use super::term::require_boolean;
 use super::{Lowering, columns};
-use crate::error::{Result, Span};
+use crate::error::{Result, Span, counted};
 use crate::limits::{LONGEST_BODY, check_width};
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Form, Name, Output};
 use crate::plan::Expr;
-use crate::syntax::{counted, refuse};
+use crate::syntax::refuse;
 
 /// One column of a query's result.
 pub(super) struct Emitted {

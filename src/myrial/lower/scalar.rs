@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::body::{Body, Stage};
-use super::term::{cast, constant, test};
+use super::term::constant;
 use super::{Lowering, aggregate, builtin, columns};
-use crate::error::{Result, Span};
+use crate::error::{Result, Span, counted};
 use crate::myrial::syntax::ast::{self, Form, Name};
 use crate::plan::{Expr, Function, Step};
 use crate::storage::Type;
-use crate::syntax::{counted, refuse, suggestion};
+use crate::syntax::{refuse, suggestion};
 
 /// Definitions that call each other can double an expression at each level.
 const LARGEST: usize = 20_000;
@@ -157,7 +157,10 @@ impl<'a> Scalars<'a> {
             ("random", []) => self.random(span),
             ("flip", [chance]) => {
                 builtin::require_numbers(name, &arguments, span)?;
-                Ok(test(Function::Less, [self.random(span)?, cast(chance.clone(), &Type::Double, None)]))
+                Ok(Expr::condition(
+                    Function::Less,
+                    [self.random(span)?, chance.clone().cast(&Type::Double, None)],
+                ))
             }
             ("split", _) => {
                 self.require_rows(&arguments, "`split`", span)?;

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::term::cast;
 use super::{Lowering, columns};
 use crate::error::{Error, Result};
 use crate::formats::{Delimited, Graph, Location};
@@ -59,8 +58,8 @@ impl Lowering<'_> {
         }
         let mut plan = self.input(&stored.text, types, rows);
         let widened = |(column, ty): (usize, &Type)| match ty {
-            Type::Int => Ok(cast(plan.column(column), &Type::Long, None)),
-            Type::Float => Ok(cast(plan.column(column), &Type::Double, None)),
+            Type::Int => Ok(plan.column(column).cast(&Type::Long, None)),
+            Type::Float => Ok(plan.column(column).cast(&Type::Double, None)),
             Type::List(_) => {
                 let message = format!("the column `{}` of `{}` holds lists", names[column], stored.text);
                 Err(refuse(&stored.span, message, "MyriaL has no lists; flatten them with a rule first"))

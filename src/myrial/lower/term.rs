@@ -24,22 +24,6 @@ pub(super) fn constant(value: impl Into<Value>) -> Expr {
     Expr::Constant(value.into())
 }
 
-pub(super) fn zero(ty: &Type) -> Expr {
-    cast(constant(0_i64), ty, None)
-}
-
-pub(super) fn cast(expr: Expr, ty: &Type, span: Option<&Span>) -> Expr {
-    match expr {
-        _ if expr.ty() == *ty => expr,
-        Expr::Constant(Value::Long(whole)) if *ty == Type::Double => constant(whole as f64),
-        _ => Expr::call(Function::Cast, vec![expr], ty.clone(), span.cloned()),
-    }
-}
-
-pub(super) fn test(function: Function, arguments: impl Into<Vec<Expr>>) -> Expr {
-    Expr::call(function, arguments.into(), Type::Bool, None)
-}
-
 pub(super) fn choose(condition: Expr, yes: Expr, no: Expr) -> Expr {
     let ty = yes.ty();
     Expr::call(Function::If, vec![condition, yes, no], ty, None)
@@ -59,10 +43,6 @@ pub(super) fn require_boolean(ty: &Type, what: &str, span: &Span) -> Result<()> 
 /// Puts `values[i]` for each variable `i`.
 pub(super) fn substitute(expr: &Expr, values: &[Expr]) -> Expr {
     expr.replace(&mut |part| values.get(part.as_variable()?).cloned())
-}
-
-pub(super) fn columns_of(plan: &Plan) -> Vec<Expr> {
-    (0..plan.schema.len()).map(|column| plan.column(column)).collect()
 }
 
 /// `output` for each row of `rows` that `other` lacks.

@@ -118,6 +118,7 @@ pub enum Output {
 pub struct Expr {
     pub form: Form,
     pub span: Span,
+    /// The levels of the tree from here down.
     pub height: usize,
 }
 

@@ -61,8 +61,7 @@ impl Parser {
                 let first = Name { text: "$0".into(), span: variable.span.clone() };
                 Form::Unbox(variable, if self.accept(".") { self.column()? } else { first })
             }
-            Token::Function if self.is(1, "(") => Form::Builtin(self.lower_case(), self.arguments()?),
-            Token::Name if self.is(1, "(") => Form::Call(self.take(), self.arguments()?),
+            Token::Function | Token::Name if self.is(1, "(") => self.call_form()?,
             Token::Name if self.is(1, ".") => {
                 let alias = self.take();
                 self.position += 1;
@@ -88,12 +87,14 @@ impl Parser {
         Name { text: text.to_ascii_lowercase().into(), span }
     }
 
-    /// Those of `count(*)` are none.
-    fn arguments(&mut self) -> Result<Vec<Expr>> {
-        self.position -= 1;
+    /// A function's name and its arguments, of which `count(*)` has none.
+    fn call_form(&mut self) -> Result<Form> {
         let counts_rows = self.is(0, "count") && self.is(2, "*") && self.is(3, ")");
-        self.position += 2 + usize::from(counts_rows);
-        self.list(")", Self::expression)
+        let is_builtin = self.token(0) == Token::Function;
+        let name = if is_builtin { self.lower_case() } else { self.take() };
+        self.position += 1 + usize::from(counts_rows);
+        let arguments = self.list(")", Self::expression)?;
+        Ok(if is_builtin { Form::Builtin(name, arguments) } else { Form::Call(name, arguments) })
     }
 
     /// Each condition and its value, then the value after `else`.
@@ -169,7 +170,8 @@ impl Parser {
 
     pub(super) fn output(&mut self) -> Result<Output> {
         let start = self.position;
-        if self.is(0, "*") && self.token(1) != Token::Name {
+        // `order` is not reserved, so only the `by` shows that it is no variable to unbox.
+        if self.is(0, "*") && (self.token(1) != Token::Name || self.is(2, "by")) {
             return Ok(Output::All(None, self.take().span));
         }
         if self.token(0) == Token::Name && self.is(1, ".") && self.is(2, "*") {
@@ -180,7 +182,7 @@ impl Parser {
         let value = self.expression()?;
         let name = |parser: &mut Self| parser.identifier("a name for the column");
         let names = match self.accept("as") {
-            true if self.accept("[") => self.some("]", name)?,
+            true if self.accept("[") => self.separated_until("]", name)?,
             true => vec![name(self)?],
             false => Vec::new(),
         };
@@ -197,7 +199,11 @@ impl Parser {
     }
 
     /// The same, up to and including `close`.
-    pub(super) fn some<T>(&mut self, close: &str, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub(super) fn separated_until<T>(
+        &mut self,
+        close: &str,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let items = self.separated(item)?;
         self.expect(close, "separate items with commas; a column's name follows `as`").map(|()| items)
     }

@@ -79,7 +79,7 @@ impl Parser {
         } else if self.accept("[") {
             match self.accept("from") {
                 true => Operator::Query(self.comprehension()?.into()),
-                false => Operator::Literal(self.some("]", Self::output)?),
+                false => Operator::Literal(self.separated_until("]", Self::output)?),
             }
         } else {
             let help = match self.is(0, "select") {
@@ -122,7 +122,7 @@ impl Parser {
     }
 
     fn join_columns(&mut self) -> Result<Vec<Name>> {
-        if self.accept("(") { self.some(")", Self::column) } else { Ok(vec![self.column()?]) }
+        if self.accept("(") { self.separated_until(")", Self::column) } else { Ok(vec![self.column()?]) }
     }
 
     /// In its shortest spelling, which leaves out `public:adhoc:`.

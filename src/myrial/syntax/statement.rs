@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::Parser;
 use super::ast::{Assignment, Definition, Expr, Form, Name, Operator, Output, Rule, State, Statement};
 use super::token::Token;
-use crate::error::{Result, Source};
-use crate::syntax::{counted, refuse};
+use crate::error::{Result, Source, counted};
+use crate::syntax::refuse;
 
 const DEF_EXAMPLE: &str = "a definition looks like `def half(x): x / 2;` or `const LIMIT: 10;`";
 const STATE_EXAMPLE: &str = "write it like `uda total(x) { [0 as s]; [s + x]; s; };`";
@@ -84,10 +84,10 @@ impl Parser {
         if !self.accept(",") {
             Ok(Vec::new())
         } else if self.accept("[") {
-            self.some("]", Self::column)
+            self.separated_until("]", Self::column)
         } else if self.accept("hash") {
             self.expect("(", help)?;
-            self.some(")", Self::column)
+            self.separated_until(")", Self::column)
         } else if self.accept("broadcast") || self.accept("round_robin") {
             ["(", ")"].iter().try_for_each(|symbol| self.expect(symbol, help)).map(|()| Vec::new())
         } else {
@@ -161,7 +161,7 @@ impl Parser {
             parser.expect("as", "name each item of the state")?;
             Ok((parser.identifier("a name")?, value))
         };
-        let (names, initial): (Vec<_>, _) = self.some("]", item)?.into_iter().unzip();
+        let (names, initial): (Vec<_>, _) = self.separated_until("]", item)?.into_iter().unzip();
         self.semicolon()?;
         if !self.is(0, "[") {
             return Err(self.unexpected("`[`", STATE_EXAMPLE));
@@ -186,7 +186,7 @@ impl Parser {
         if !self.accept("[") {
             return Ok(vec![self.expression()?]);
         }
-        self.some("]", |parser| match parser.output()? {
+        self.separated_until("]", |parser| match parser.output()? {
             Output::Value(value, _) => Ok(value),
             Output::All(_, span) => {
                 Err(refuse(&span, "a definition has no columns for `*`", "list the values"))

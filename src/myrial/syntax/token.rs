@@ -81,7 +81,7 @@ pub(crate) fn is_myrial(text: &str) -> bool {
         _ if text.trim_start().starts_with("--") => true,
         ([Token::Name | Token::Keyword | Token::Function, ..], [_, "=", ..]) => true,
         // A table of the rules may be called `Store`, but no `;` follows its parentheses.
-        ([Token::Keyword, ..], [_, "(", ..]) => {
+        ([Token::Keyword, ..], [_, "(" | "[", ..]) => {
             words.iter().find(|word| matches!(**word, ";" | "." | "-")) == Some(&";")
         }
         ([Token::Keyword, ..], _) => true,
@@ -154,8 +154,16 @@ mod tests {
         {
             assert!(is_myrial(text), "{text}");
         }
-        for text in ["Store(int a).", "Load(a) :- B(a);", "?- A(x).", "param x = 1.", "for t", "// x = 1", ""]
-        {
+        for text in [
+            "Store(int a).",
+            "Join[int a](int b).",
+            "Load(a) :- B(a);",
+            "?- A(x).",
+            "param x = 1.",
+            "for t",
+            "// x = 1",
+            "",
+        ] {
             assert!(!is_myrial(text), "{text}");
         }
     }

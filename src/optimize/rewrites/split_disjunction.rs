@@ -3,7 +3,6 @@
 use crate::optimize::attributes::Attributes;
 use crate::optimize::query::{Clause, Query};
 use crate::plan::{Expr, Function, Plan, Step};
-use crate::storage::Type;
 
 /// Each split may lead to another, so these bound the number of joins.
 const MOST_ATOMS: usize = 4;
@@ -23,7 +22,7 @@ pub(super) fn split_disjunction(plan: &Plan, attributes: &Attributes) -> Option<
     })?;
     // A match belongs to the first alternative that it meets.
     let join = |chosen: usize| {
-        let not = |&earlier: &&Expr| Expr::call(Function::Not, vec![earlier.clone()], Type::Bool, None);
+        let not = |&earlier: &&Expr| Expr::condition(Function::Not, [earlier.clone()]);
         let conditions =
             [alternatives[chosen].clone()].into_iter().chain(alternatives[..chosen].iter().map(not));
         let mut query = query.clone();

@@ -8,9 +8,10 @@ use super::order::Task;
 use super::{Pass, PassKey, Read, Relation, Source, constant_int};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Step};
+use crate::rules::kind::{Kind, incomparable, widest};
 use crate::rules::syntax::ast::{self, Literal};
 use crate::rules::table::Table;
-use crate::rules::term::{Kind, Term, incomparable, widest};
+use crate::rules::term::Term;
 use crate::syntax::refuse;
 
 /// The variables that atoms bind: each one's narrowest kind, and its variables in the join.

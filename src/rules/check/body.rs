@@ -6,9 +6,10 @@ use super::order::Task;
 use super::{Conjunction, Context, Read, Source};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Select, Step};
+use crate::rules::kind::Kind;
 use crate::rules::program::CounterId;
-use crate::rules::syntax::ast::{self, Comparison, Literal};
-use crate::rules::term::{Kind, Term, condition};
+use crate::rules::syntax::ast::{self, Literal};
+use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -27,10 +28,16 @@ pub(super) struct Body<'a, 'c> {
 
 impl<'a, 'c> Body<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>) -> Self {
-        let select =
-            Select { variables: Vec::new(), atoms: Vec::new(), steps: Vec::new(), output: Vec::new() };
         let (bound, expected, counters) = Default::default();
-        Self { context, select, atoms: Vec::new(), steps: Vec::new(), bound, expected, counters }
+        Self {
+            context,
+            select: Select::default(),
+            atoms: Vec::new(),
+            steps: Vec::new(),
+            bound,
+            expected,
+            counters,
+        }
     }
 
     pub fn expect(&mut self, argument: &'a ast::Expr, kind: &Kind) {
@@ -55,7 +62,7 @@ impl<'a, 'c> Body<'a, 'c> {
         match task {
             Task::Match(column, argument) => {
                 let value = self.term(argument, Some(&column.kind))?;
-                self.compare(Comparison::Equal, column, &value, &argument.span)
+                self.compare(Function::Equal, column, &value, &argument.span)
             }
             Task::Member(set, argument) => {
                 let contains = self.contains(set, argument)?;
@@ -77,8 +84,8 @@ impl<'a, 'c> Body<'a, 'c> {
                 let value = self.term(value, expected.as_ref())?;
                 self.assign(target, value)
             }
-            Literal::Assignment(left, right) => self.comparison(Comparison::Equal, left, right),
-            Literal::Comparison(comparison, left, right) => self.comparison(*comparison, left, right),
+            Literal::Assignment(left, right) => self.comparison(Function::Equal, left, right),
+            Literal::Comparison(function, left, right) => self.comparison(function.clone(), left, right),
             Literal::Unpacking(targets, packed) => self.unpack(targets, packed),
             Literal::Condition(call, holds) => {
                 let term = self.term(call, None)?;
@@ -86,7 +93,7 @@ impl<'a, 'c> Body<'a, 'c> {
                     let message = format!("this gives {}, which is not a condition", term.kind);
                     return Err(refuse(&call.span, message, "assign it to a variable, or compare it"));
                 }
-                let test = if *holds { term.expr() } else { condition(Function::Not, [term.expr()]) };
+                let test = if *holds { term.expr() } else { Expr::condition(Function::Not, [term.expr()]) };
                 self.test(Step::Filter(test), None);
                 Ok(())
             }
@@ -101,7 +108,7 @@ impl<'a, 'c> Body<'a, 'c> {
     fn assign(&mut self, target: &'a ast::Expr, value: Term) -> Result<()> {
         let Some(name) = target.as_variable() else { return Ok(()) };
         if let Some(earlier) = self.bound.get(name).cloned() {
-            return self.compare(Comparison::Equal, &earlier, &value, &target.span);
+            return self.compare(Function::Equal, &earlier, &value, &target.span);
         }
         let value = self.held(value);
         self.bound.insert(name, value);
@@ -131,27 +138,16 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok(())
     }
 
-    fn comparison(
-        &mut self,
-        comparison: Comparison,
-        left: &'a ast::Expr,
-        right: &'a ast::Expr,
-    ) -> Result<()> {
+    fn comparison(&mut self, function: Function, left: &'a ast::Expr, right: &'a ast::Expr) -> Result<()> {
         let [left_term, right_term] = self.pair(left, right)?;
         let bytes =
             left.span.bytes.start.min(right.span.bytes.start)..left.span.bytes.end.max(right.span.bytes.end);
-        self.compare(comparison, &left_term, &right_term, &Span { bytes, ..left.span.clone() })
+        self.compare(function, &left_term, &right_term, &Span { bytes, ..left.span.clone() })
     }
 
-    fn compare(&mut self, comparison: Comparison, left: &Term, right: &Term, span: &Span) -> Result<()> {
-        let function = match comparison {
-            Comparison::Equal => Function::Equal,
-            Comparison::NotEqual => Function::NotEqual,
-            Comparison::Less => Function::Less,
-            Comparison::LessOrEqual => Function::LessOrEqual,
-        };
+    fn compare(&mut self, function: Function, left: &Term, right: &Term, span: &Span) -> Result<()> {
         let (_, operands) = Term::comparable(left, right, span)?;
-        self.test(Step::Filter(condition(function, operands)), None);
+        self.test(Step::Filter(Expr::condition(function, operands)), None);
         Ok(())
     }
 

@@ -1,13 +1,14 @@
-//! Calls in a body: the built-in functions, Java's `Math`, and the user's own.
+//! Calls in a body: the built-in functions, and the user's own.
 
 use super::body::Body;
 use super::expression::widening;
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result, Span, counted};
 use crate::plan::{Expr, Function, Math, NamedFunction};
+use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Name};
-use crate::rules::term::{Kind, Term, cast, condition, spell};
+use crate::rules::term::{Term, spell};
 use crate::storage::Type;
-use crate::syntax::{counted, nearest, refuse};
+use crate::syntax::{nearest, refuse};
 
 /// How each function is called, apart from those of [`Math`], for messages.
 const USAGE: [&str; 34] = [
@@ -71,20 +72,7 @@ impl Body<'_, '_> {
         }
         if let Some(math) = name.text.strip_prefix("Math.").and_then(Math::named) {
             require_count(name, arguments, math.arity(), span)?;
-            return match (math.name(), arguments) {
-                ("round", [value]) => {
-                    let value = self.number(value)?;
-                    let ty =
-                        if matches!(value.ty(), Type::Int | Type::Float) { Type::Int } else { Type::Long };
-                    let value = vec![cast(value, &Type::Double, None)];
-                    Ok(Term::plain(cast(
-                        Expr::call(Function::Math(math), value, Type::Double, None),
-                        &ty,
-                        Some(span),
-                    )))
-                }
-                _ => self.of_doubles(Function::Math(math), arguments, span),
-            };
+            return self.other_math(math, arguments, span);
         }
         match self.context.environment.functions.get(&name.text) {
             Some(function) => self.user_function(function, name, arguments, span),
@@ -107,7 +95,7 @@ impl Body<'_, '_> {
                 if !ty.is_integer() {
                     return Ok(None);
                 }
-                let bounds = bounds.map(|bound| cast(bound, &ty, None));
+                let bounds = bounds.map(|bound| bound.cast(&ty, None));
                 self.each(call(Function::Range, bounds.into(), ty.clone().list()), &ty)
             }
             ("split" | "splitIter", [text, options @ ..]) => match self.split(text, options)? {
@@ -209,40 +197,7 @@ impl Body<'_, '_> {
 
     pub(super) fn contains(&mut self, set: &Term, value: &ast::Expr) -> Result<Expr> {
         let item = set.kind.sketch().map_or(Type::Long, |(_, item)| item.clone());
-        Ok(condition(Function::SketchContains, [set.expr(), self.typed(value, &item)?]))
-    }
-
-    /// The methods of `Math` that the plan has functions of its own for.
-    fn core_math(&mut self, method: &str, arguments: &[ast::Expr], span: &Span) -> Result<Option<Term>> {
-        let mut of_pair = |function, left, right| -> Result<Term> {
-            Ok(widening(function, [self.number(left)?, self.number(right)?], span))
-        };
-        let if_integer = |term: Term| term.expr().ty().is_integer().then_some(term);
-        Ok(Some(match (method, arguments) {
-            ("min", [left, right]) => of_pair(Function::Least, left, right)?,
-            ("max", [left, right]) => of_pair(Function::Greatest, left, right)?,
-            ("floorDiv", [left, right]) => {
-                return of_pair(Function::FloorDivide, left, right).map(if_integer);
-            }
-            ("floorMod", [left, right]) => {
-                return of_pair(Function::FloorRemainder, left, right).map(if_integer);
-            }
-            ("abs", [value]) => {
-                let value = self.number(value)?;
-                let ty = value.ty();
-                Term::plain(Expr::call(Function::Abs, vec![value], ty, Some(span.clone())))
-            }
-            ("sqrt", [_]) => self.of_doubles(Function::Sqrt, arguments, span)?,
-            ("exp", [_]) => self.of_doubles(Function::Exp, arguments, span)?,
-            ("log", [_]) => self.of_doubles(Function::Log, arguments, span)?,
-            ("pow", [_, _]) => self.of_doubles(Function::Pow, arguments, span)?,
-            _ => return Ok(None),
-        }))
-    }
-
-    fn of_doubles(&mut self, function: Function, arguments: &[ast::Expr], span: &Span) -> Result<Term> {
-        let arguments = arguments.iter().map(|it| self.typed(it, &Type::Double)).collect::<Result<_>>()?;
-        Ok(Term::plain(Expr::call(function, arguments, Type::Double, Some(span.clone()))))
+        Ok(Expr::condition(Function::SketchContains, [set.expr(), self.typed(value, &item)?]))
     }
 
     fn user_function(

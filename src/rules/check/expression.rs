@@ -3,8 +3,9 @@
 use super::body::Body;
 use crate::error::{Error, Result, Span};
 use crate::plan::{Expr, Function};
-use crate::rules::syntax::ast::{self, Form, Operator};
-use crate::rules::term::{Kind, Term, advice, cast, spell, widest};
+use crate::rules::kind::{Kind, advice, widest};
+use crate::rules::syntax::ast::{self, Form};
+use crate::rules::term::{Term, spell};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -38,7 +39,7 @@ impl Body<'_, '_> {
             }
             Form::Cast(ty, operand) => match self.term(operand, None)? {
                 term if term.kind.simple().is_some_and(Type::is_number) => {
-                    Term::plain(cast(term.expr(), ty, Some(span)))
+                    Term::plain(term.expr().cast(ty, Some(span)))
                 }
                 term => return Err(not_a_number(&term.kind, &operand.span)),
             },
@@ -47,7 +48,7 @@ impl Body<'_, '_> {
                 let ty = operand.ty();
                 Term::plain(Expr::call(Function::Negate, vec![operand], ty, Some(span.clone())))
             }
-            Form::Arithmetic(operator, operands) => self.arithmetic(*operator, operands, span)?,
+            Form::Arithmetic(function, operands) => self.arithmetic(function.clone(), operands, span)?,
         })
     }
 
@@ -73,12 +74,12 @@ impl Body<'_, '_> {
 
     fn arithmetic(
         &mut self,
-        operator: Operator,
+        function: Function,
         [left, right]: &[ast::Expr; 2],
         span: &Span,
     ) -> Result<Term> {
         let terms = [self.term(left, None)?, self.term(right, None)?];
-        if operator == Operator::Add && terms.iter().any(|term| term.kind == Kind::Plain(Type::String)) {
+        if function == Function::Add && terms.iter().any(|term| term.kind == Kind::Plain(Type::String)) {
             let pieces = terms.iter().map(|term| spell(term.shown())).collect();
             return Ok(Term::plain(Expr::call(
                 Function::Concatenate,
@@ -87,13 +88,6 @@ impl Body<'_, '_> {
                 Some(span.clone()),
             )));
         }
-        let function = match operator {
-            Operator::Add => Function::Add,
-            Operator::Subtract => Function::Subtract,
-            Operator::Multiply => Function::Multiply,
-            Operator::Divide => Function::Divide,
-            Operator::Remainder => Function::Remainder,
-        };
         Ok(widening(function, [as_number(&terms[0], &left.span)?, as_number(&terms[1], &right.span)?], span))
     }
 }
@@ -101,7 +95,7 @@ impl Body<'_, '_> {
 /// Applies a function to two numbers, or arrays of them, in the wider of their types.
 pub(super) fn widening(function: Function, operands: [Expr; 2], span: &Span) -> Term {
     let ty = widest(&operands[0].ty(), &operands[1].ty()).unwrap_or(operands[0].ty());
-    let operands = operands.map(|operand| cast(operand, &ty, None));
+    let operands = operands.map(|operand| operand.cast(&ty, None));
     Term::plain(Expr::call(function, operands.into(), ty, Some(span.clone())))
 }
 

@@ -10,11 +10,12 @@ use crate::error::Result;
 use crate::plan::Expr;
 use crate::rules::Environment;
 use crate::rules::aggregate::{Aggregate, accumulator_for, contribution};
+use crate::rules::kind::{Kind, advice};
 use crate::rules::parameter::Parameters;
 use crate::rules::program::{self, Item, TableId};
 use crate::rules::syntax::ast::{self, Form};
 use crate::rules::table::{Contents, Table};
-use crate::rules::term::{Kind, Term, advice, cast};
+use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -85,7 +86,7 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
         let number = if open_pass.is_some() {
             output.remove(0)
         } else {
-            cast(body.term(pass, None)?.expr(), &Type::Int, None)
+            body.term(pass, None)?.expr().cast(&Type::Int, None)
         };
         output.insert(position, number);
     }

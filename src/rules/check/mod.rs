@@ -5,22 +5,24 @@ mod body;
 mod builtin;
 mod expression;
 mod head;
+mod math;
 mod order;
+mod pass;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 pub(crate) use builtin::is_built_in;
 pub(super) use head::{infer_accumulators, query, rule};
+pub(super) use pass::{Base, Pass, PassKey};
 
 use self::body::Body;
 use super::Environment;
 use super::aggregate::Aggregate;
+use super::kind::Kind;
 use super::parameter::Parameters;
 use super::program::{CounterId, Names, TableId};
-use super::syntax::ast::{self, Form};
+use super::syntax::ast;
 use super::table::Table;
-use super::term::{Kind, cast};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Select};
 use crate::storage::{Type, Value};
@@ -59,28 +61,6 @@ pub(super) struct Relation {
     pub pass: Option<Pass>,
 }
 
-#[derive(Clone)]
-pub(super) struct Pass {
-    pub key: PassKey,
-    /// One row that holds the number.
-    pub number: Arc<Conjunction>,
-}
-
-/// A pass number, as far as it is known before the program runs.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct PassKey {
-    pub base: Base,
-    pub offset: i128,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Base {
-    Zero,
-    Counter(CounterId),
-    /// Any other expression, as it is spelled.
-    Other(String),
-}
-
 pub(super) struct Rule {
     pub head: Relation,
     pub aggregate: Option<Aggregate>,
@@ -91,17 +71,6 @@ pub(super) struct Rule {
 impl Relation {
     pub fn key(&self) -> (TableId, Option<&PassKey>) {
         (self.table, self.pass.as_ref().map(|pass| &pass.key))
-    }
-}
-
-impl PassKey {
-    pub fn of(number: &ast::Expr, names: &Names) -> Self {
-        let (base, offset) = number.split_offset();
-        let base = base.map_or(Base::Zero, |base| match &base.form {
-            Form::Dollar(name) if let Some(&counter) = names.counters.get(name) => Base::Counter(counter),
-            _ => Base::Other(base.text().split_whitespace().collect()),
-        });
-        Self { base, offset }
     }
 }
 
@@ -142,7 +111,7 @@ pub(super) fn constant_int(number: &ast::Expr, role: &str, context: &mut Context
     }
     let mut body = Body::new(context);
     let term = body.term(number, None)?;
-    let output = cast(term.expr(), &Type::Int, Some(&number.span));
+    let output = term.expr().cast(&Type::Int, Some(&number.span));
     let row = body.finish(vec![output]);
     if !matches!(term.kind, Kind::Plain(Type::Int | Type::Long)) || !row.select.steps.is_empty() {
         return Err(refuse(&number.span, format!("{role} must be one integer"), help));

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::Lowering;
 use super::rows::Rows;
-use crate::error::Result;
+use crate::error::{Result, counted};
 use crate::plan::{Op, Plan, Reduction};
 use crate::rules::Load;
 use crate::rules::aggregate::contribution;
+use crate::rules::kind::Kind;
 use crate::rules::program::TableId;
-use crate::rules::term::{Kind, Term, spell};
+use crate::rules::term::{Term, spell};
 use crate::storage::Type;
-use crate::syntax::{counted, refuse};
+use crate::syntax::refuse;
 
 impl Lowering<'_> {
     pub(super) fn load(&mut self, id: TableId) -> Result<()> {

@@ -8,7 +8,6 @@ use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Plan, Scope, Select, Step};
 use crate::rules::check::{self, Base, PassKey};
 use crate::rules::program::{Item, Loop, TableId};
-use crate::rules::term::condition;
 use crate::storage::{Type, Value};
 
 /// A loop's variables are its condition, its counter, and then the tables that it writes.
@@ -40,7 +39,6 @@ impl Lowering<'_> {
         };
 
         let scope = Scope::fresh();
-        self.forget_passes_of(syntax.counter)?;
         adopt(self, &|index| Op::Variable { scope, index }, &[]);
         self.items(&syntax.body)?;
         let until = syntax.until.as_ref().map(|literals| {
@@ -55,7 +53,7 @@ impl Lowering<'_> {
         for &id in &written {
             inputs.push(self.stored(id)?);
         }
-        self.forget_passes_of(syntax.counter)?;
+        self.rows.values_mut().for_each(|rows| rows.leave_loop(syntax.counter));
         adopt(self, &Op::Output, &[Plan::new(Op::Loop { scope }, inputs, Vec::new())]);
         Ok(())
     }
@@ -86,7 +84,7 @@ fn written_tables(items: &[Item]) -> BTreeSet<TableId> {
 /// A row if the counter is below the end, and `until` has no match.
 fn goes_on(counter: &Plan, end: &Plan, until: Option<Plan>) -> Plan {
     let [value, limit] = [0, 1].map(|variable| Expr::Variable(variable, Type::Int));
-    let below = Step::Filter(condition(Function::Less, [value.clone(), limit]));
+    let below = Step::Filter(Expr::condition(Function::Less, [value.clone(), limit]));
     let select = Select {
         variables: vec![Type::Int; 2],
         atoms: vec![vec![0], vec![1]],

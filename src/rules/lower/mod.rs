@@ -17,10 +17,9 @@ use super::parameter::Parameters;
 use super::program::{CounterId, Item, Names, TableId};
 use super::resolve::Program;
 use super::table::{Contents, Table};
-use super::term::{cast, condition};
 use super::{Compiled, Environment, Load, Outcome, Query};
 use crate::error::Result;
-use crate::plan::{Function, Op, Plan, Scope, Step};
+use crate::plan::{Expr, Function, Op, Plan, Scope, Step};
 
 struct Lowering<'a> {
     environment: Environment<'a>,
@@ -130,7 +129,7 @@ impl Lowering<'_> {
                 }
             };
             let wanted = |(column, variable): (usize, &Option<usize>)| match *variable {
-                Some(variable) => cast(input.column(column), &select.variables[variable], None),
+                Some(variable) => input.column(column).cast(&select.variables[variable], None),
                 None => input.column(column),
             };
             let widened: Vec<_> = variables.iter().enumerate().map(wanted).collect();
@@ -141,7 +140,7 @@ impl Lowering<'_> {
                     let narrow = select.new_variable(input.schema[column].clone());
                     let wide = std::mem::replace(&mut select.atoms[inputs.len()][column], narrow);
                     let operands = [select.variable(wide), widened[column].renumber(|_| narrow)];
-                    select.steps.insert(0, Step::Filter(condition(Function::Equal, operands)));
+                    select.steps.insert(0, Step::Filter(Expr::condition(Function::Equal, operands)));
                 }
             }
             let is_as_wanted = is_recursive || widened.iter().all(|column| column.as_variable().is_some());

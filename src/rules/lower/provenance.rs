@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::error::Span;
+use crate::plan::Op;
 use crate::rules::aggregate::Aggregate;
 use crate::rules::check::Rule;
-use crate::rules::graph_view::WEIGHT_COLUMN;
 use crate::rules::program::TableId;
 use crate::rules::table::{Input, Table};
 
@@ -25,8 +25,8 @@ pub(super) struct Provenance {
 
 impl Provenance {
     pub fn view(&mut self, id: TableId, table: &Table) {
-        if table.columns.len() > WEIGHT_COLUMN {
-            self.entries.push(((id, WEIGHT_COLUMN), Input::Graph));
+        if table.columns.len() > Op::WEIGHT_COLUMN {
+            self.entries.push(((id, Op::WEIGHT_COLUMN), Input::Graph));
         }
     }
 

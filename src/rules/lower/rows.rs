@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Lowering;
 use crate::error::{Result, Span};
 use crate::plan::{Op, Origin, Plan};
-use crate::rules::check::{Base, Pass, PassKey, Relation};
+use crate::rules::check::{Pass, PassKey, Relation};
 use crate::rules::program::{CounterId, TableId};
 use crate::rules::table::Contents;
 
@@ -28,6 +28,11 @@ impl Rows {
 
     pub fn is_empty(&self) -> bool {
         self.stored.is_none()
+    }
+
+    /// Drops the plans that read a loop's counter, which has another plan once the loop is over.
+    pub fn leave_loop(&mut self, counter: CounterId) {
+        self.read.retain(|key, _| !key.base.reads(counter));
     }
 
     /// Whether all stored passes are surely older than this one.
@@ -60,18 +65,6 @@ impl Lowering<'_> {
     pub(super) fn replace(&mut self, id: TableId, rows: Rows) {
         self.rows.insert(id, rows);
         self.written.insert(id);
-    }
-
-    /// Forgets what is known of passes whose number may change as this counter starts or stops.
-    pub(super) fn forget_passes_of(&mut self, counter: CounterId) -> Result<()> {
-        let lasts = |key: &PassKey| !matches!(key.base, Base::Other(_)) && key.base != Base::Counter(counter);
-        for id in Vec::from_iter(self.rows.keys().copied().filter(|&id| self.tables[id].pass.is_some())) {
-            self.stored(id)?;
-            let rows = self.rows(id)?;
-            rows.read.retain(|key, _| lasts(key));
-            rows.newest.take_if(|key| !lasts(key));
-        }
-        Ok(())
     }
 
     /// The whole table, with all that has been written to it.

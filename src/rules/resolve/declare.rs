@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::rules::aggregate::Aggregate;
+use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Declaration, Name};
 use crate::rules::table::{Column, Contents, Table};
-use crate::rules::term::Kind;
 use crate::storage::{Graph, Type};
 use crate::syntax::{refuse, suggestion};
 

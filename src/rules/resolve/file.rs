@@ -10,7 +10,6 @@ use crate::formats::read_program;
 use crate::rules::program::{Item, Names};
 use crate::rules::syntax::ast::{Name, Statement};
 use crate::rules::syntax::parse;
-use crate::rules::term::convert;
 use crate::syntax::refuse;
 
 /// A file that uses itself reaches this at once.
@@ -37,7 +36,7 @@ impl Resolver<'_> {
                 return Err(refuse(span, format!("`{name}` already has a default"), "remove one of them"));
             }
             let given = defaults.get(name).unwrap_or(own);
-            let value = convert(given, &own.ty()).ok_or_else(|| {
+            let value = given.converted(&own.ty()).ok_or_else(|| {
                 let message =
                     format!("the parameter `{name}` has type {}, which cannot hold `{given}`", own.ty());
                 refuse(span, message, "change its default in the program that uses this one")

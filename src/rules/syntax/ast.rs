@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::Span;
+use crate::plan::Function;
 use crate::storage::{Type, Value};
 pub(crate) use crate::syntax::Name;
 
@@ -63,23 +64,16 @@ pub enum Literal {
     Assignment(Expr, Expr),
     /// Variables or `_`, and the array or tuple that they take apart.
     Unpacking(Vec<Expr>, Expr),
-    Comparison(Comparison, Expr, Expr),
+    Comparison(Function, Expr, Expr),
     /// A call, and the truth value that it must have.
     Condition(Expr, bool),
-}
-
-#[derive(Clone, Copy)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
 }
 
 pub struct Expr {
     pub form: Form,
     pub span: Span,
-    pub depth: usize,
+    /// The levels of the tree from here down.
+    pub height: usize,
 }
 
 pub enum Form {
@@ -92,16 +86,7 @@ pub enum Form {
     Field(Box<Expr>, Name),
     Cast(Type, Box<Expr>),
     Negate(Box<Expr>),
-    Arithmetic(Operator, Box<[Expr; 2]>),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
+    Arithmetic(Function, Box<[Expr; 2]>),
 }
 
 impl Form {
@@ -138,8 +123,8 @@ impl Expr {
     pub fn split_offset(&self) -> (Option<&Self>, i128) {
         let (sign, [left, right]) = match &self.form {
             Form::Constant(value) if let Some(value) = value.as_i64() => return (None, value.into()),
-            Form::Arithmetic(Operator::Add, operands) => (1, &**operands),
-            Form::Arithmetic(Operator::Subtract, operands) => (-1, &**operands),
+            Form::Arithmetic(Function::Add, operands) => (1, &**operands),
+            Form::Arithmetic(Function::Subtract, operands) => (-1, &**operands),
             _ => return (Some(self), 0),
         };
         match (left.split_offset(), right.split_offset()) {
@@ -147,9 +132,5 @@ impl Expr {
             ((None, left), (base, right)) if sign == 1 => (base, left + right),
             _ => (Some(self), 0),
         }
-    }
-
-    pub fn text(&self) -> &str {
-        &self.span.source.text[self.span.bytes.clone()]
     }
 }

@@ -1,16 +1,17 @@
 //! Parses expressions.
 
 use super::Parser;
-use super::ast::{Expr, Form, Name, Operator};
+use super::ast::{Expr, Form, Name};
 use super::token::{Token, number, unquote};
 use crate::error::Result;
+use crate::plan::Function;
 use crate::storage::{Type, Value};
 use crate::syntax::{check_depth, refuse};
 
 /// The loosest first.
-const PRECEDENCE: [&[(&str, Operator)]; 2] = [
-    &[("+", Operator::Add), ("-", Operator::Subtract)],
-    &[("*", Operator::Multiply), ("/", Operator::Divide), ("mod", Operator::Remainder)],
+const PRECEDENCE: [&[(&str, Function)]; 2] = [
+    &[("+", Function::Add), ("-", Function::Subtract)],
+    &[("*", Function::Multiply), ("/", Function::Divide), ("mod", Function::Remainder)],
 ];
 
 fn cast_type(name: &str) -> Option<Type> {
@@ -26,9 +27,9 @@ impl Parser {
         let Some(operators) = PRECEDENCE.get(level) else { return self.nested(Self::unary) };
         let start = self.position;
         let mut left = self.operations(level + 1)?;
-        while let Some(&(_, operator)) = operators.iter().find(|(symbol, _)| self.accept(symbol)) {
+        while let Some((_, function)) = operators.iter().find(|(symbol, _)| self.accept(symbol)) {
             let right = self.operations(level + 1)?;
-            left = self.node(start, Form::Arithmetic(operator, Box::new([left, right])))?;
+            left = self.node(start, Form::Arithmetic(function.clone(), Box::new([left, right])))?;
         }
         Ok(left)
     }
@@ -118,9 +119,9 @@ impl Parser {
     }
 
     pub(super) fn node(&self, start: usize, form: Form) -> Result<Expr> {
-        let depth = 1 + form.operands().iter().map(|operand| operand.depth).max().unwrap_or(0);
+        let height = 1 + form.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
         let span = self.span_from(start);
-        check_depth(depth, &span)?;
-        Ok(Expr { form, span, depth })
+        check_depth(height, &span)?;
+        Ok(Expr { form, span, height })
     }
 }

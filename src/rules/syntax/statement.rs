@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::Parser;
-use super::ast::{Atom, Comparison, Form, Literal, Loop, Name, Rule, Statement};
+use super::ast::{Atom, Form, Literal, Loop, Name, Rule, Statement};
 use super::token::Token;
 use crate::error::{Result, Source};
 use crate::limits::LONGEST_BODY;
+use crate::plan::Function;
 use crate::syntax::refuse;
 
 const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
@@ -33,7 +34,7 @@ impl Parser {
 
     fn program(&mut self) -> Result<Vec<Statement>> {
         let mut statements = Vec::new();
-        while self.token(0) != Token::End {
+        while !self.is_at_end() {
             self.statement(&mut statements)?;
         }
         Ok(statements)
@@ -97,7 +98,7 @@ impl Parser {
         [")", "{"].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
         let mut body = Vec::new();
         while !self.accept("}") {
-            if self.token(0) == Token::End {
+            if self.is_at_end() {
                 return Err(refuse(&counter.span, "this loop never ends", "close it with `}`"));
             }
             self.statement(&mut body)?;
@@ -155,12 +156,12 @@ impl Parser {
                 self.position += 1;
                 return Ok(Literal::Assignment(left, self.expression()?));
             }
-            "==" => (Comparison::Equal, false),
-            "!=" => (Comparison::NotEqual, false),
-            "<" => (Comparison::Less, false),
-            "<=" => (Comparison::LessOrEqual, false),
-            ">" => (Comparison::Less, true),
-            ">=" => (Comparison::LessOrEqual, true),
+            "==" => (Function::Equal, false),
+            "!=" => (Function::NotEqual, false),
+            "<" => (Function::Less, false),
+            "<=" => (Function::LessOrEqual, false),
+            ">" => (Function::Less, true),
+            ">=" => (Function::LessOrEqual, true),
             _ if matches!(left.form, Form::Call(..)) => return Ok(Literal::Condition(left, true)),
             _ => return Err(self.unexpected("`=` or a comparison", RULE_EXAMPLE)),
         };

@@ -1,0 +1,128 @@
+//! The language's types, and how each is held in the plan's columns.
+
+use std::fmt;
+
+use crate::error::{Error, Span};
+use crate::plan::Sketch;
+use crate::storage::Type;
+use crate::syntax::refuse;
+
+/// A type as programs see it. The types inside an accumulator come from the rules that fill it.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Kind {
+    Plain(Type),
+    /// An id of the graph, which has no arithmetic.
+    Vertex(Type),
+    /// The sum of doubles, or of lists of them, and how many there were.
+    Avg(Type),
+    /// The least score, and its id.
+    ArgMin {
+        score: Type,
+        id: Box<Kind>,
+    },
+    /// The distinct values, as a list.
+    Count(Type),
+    /// A Bloom filter of values of this type.
+    ApproxSet(Type),
+    /// A distinct-count sketch of values of this type.
+    ApproxCount(Type),
+    /// The results of a user function, packed as bytes.
+    Tuple(Vec<Type>),
+}
+
+impl Kind {
+    pub fn layout(&self) -> Vec<Type> {
+        match self {
+            Self::Plain(ty) | Self::Vertex(ty) => vec![ty.clone()],
+            Self::Avg(sum) => vec![sum.clone(), Type::Long],
+            Self::ArgMin { score, id } => [vec![score.clone()], id.layout()].concat(),
+            Self::Count(item) => vec![item.clone().list()],
+            Self::ApproxSet(_) | Self::ApproxCount(_) | Self::Tuple(_) => vec![Type::Bytes],
+        }
+    }
+
+    /// The type of an ordinary value, which can be compared and joined on.
+    pub fn simple(&self) -> Option<&Type> {
+        if let Self::Plain(ty) | Self::Vertex(ty) = self { Some(ty) } else { None }
+    }
+
+    pub fn is_summable(&self) -> bool {
+        match self {
+            Self::Plain(Type::List(item)) => item.is_number(),
+            Self::Plain(ty) => ty.is_number(),
+            _ => false,
+        }
+    }
+
+    pub fn sketch(&self) -> Option<(Sketch, &Type)> {
+        match self {
+            Self::ApproxSet(item) => Some((Sketch::Members, item)),
+            Self::ApproxCount(item) => Some((Sketch::Count, item)),
+            _ => None,
+        }
+    }
+
+    /// The narrowest kind that values of both fit. A plain type is preferred to `vertex`.
+    pub fn widest(&self, other: &Self) -> Option<Self> {
+        Some(match (self, other) {
+            _ if self == other => self.clone(),
+            (Self::Count(a), Self::Count(b)) => Self::Count(widest(a, b)?),
+            (Self::ApproxSet(a), Self::ApproxSet(b)) => Self::ApproxSet(widest(a, b)?),
+            (Self::ApproxCount(a), Self::ApproxCount(b)) => Self::ApproxCount(widest(a, b)?),
+            (Self::ArgMin { score: a, id }, Self::ArgMin { score: b, id: other_id }) => {
+                Self::ArgMin { score: widest(a, b)?, id: Box::new(id.widest(other_id)?) }
+            }
+            _ => Self::Plain(widest(self.simple()?, other.simple()?)?),
+        })
+    }
+}
+
+/// The type that both widen to, along int < long < float < double, and likewise for arrays.
+pub(super) fn widest(a: &Type, b: &Type) -> Option<Type> {
+    match (a, b) {
+        (Type::List(a), Type::List(b)) => Some(widest(a, b)?.list()),
+        _ => (a == b || a.is_number() && b.is_number()).then(|| a.max(b).clone()),
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Plain(ty) => return ty.fmt(f),
+            Self::Vertex(_) => "vertex",
+            Self::Avg(Type::List(_)) => "Avg[]",
+            Self::Avg(_) => "Avg",
+            Self::ArgMin { .. } => "ArgMin",
+            Self::Count(_) => "Count",
+            Self::ApproxSet(_) => "ApproxSet",
+            Self::ApproxCount(_) => "ApproxCount",
+            Self::Tuple(_) => "a tuple",
+        })
+    }
+}
+
+pub(super) fn incomparable(left: &Kind, right: &Kind, span: &Span) -> Error {
+    let help = if left.simple().is_some() { advice(right, left) } else { advice(left, right) };
+    refuse(span, format!("cannot compare {left} with {right}"), help)
+}
+
+/// What to do about a value of one kind where another is wanted.
+pub(super) fn advice(found: &Kind, wanted: &Kind) -> String {
+    match (found, found.simple(), wanted.simple()) {
+        (Kind::Tuple(_), ..) => "unpack it: `(a, b) = $f(x)`".into(),
+        (_, None, Some(_)) => "read an accumulator with `.value`".into(),
+        (.., None) => "fill an accumulator with its own aggregate, from values of one type".into(),
+        (Kind::Vertex(id), _, Some(ty)) if id.is_number() && ty.is_number() => {
+            format!("a vertex is a name, with no arithmetic; `({ty}) v` gives its id as a number")
+        }
+        (_, Some(from), Some(to)) if from.is_number() && to.is_number() => {
+            format!("narrowing needs a cast: `({to}) x`")
+        }
+        (_, Some(Type::String), Some(to)) if to.is_number() => {
+            "convert text with `$toInt`, `$toLong` or `$toDouble`".into()
+        }
+        (.., Some(Type::String)) => "convert it with `$toStr`".into(),
+        (_, Some(Type::List(_)), Some(to)) if to.is_number() => "take an item with `$itemAt`".into(),
+        _ => format!("use a value of type {wanted}"),
+    }
+}
