@@ -15,7 +15,7 @@ impl Engine {
         let Compiled { program, plans, .. } = compiled;
         let exports = plans.script.iter().flat_map(|script| script.exports());
         let mut written: Vec<&Path> = exports.chain(tables.iter().copied()).collect();
-        written.iter().try_for_each(|path| formats::check_name(path))?;
+        written.iter().try_for_each(|path| formats::Ending::of_output(path).map(drop))?;
         written.extend(others);
         if written.is_empty() {
             return Ok(());

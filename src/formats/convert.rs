@@ -7,7 +7,7 @@ use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::load::{self, Loaded};
 use super::output::{Output, refuse_overwriting};
-use super::{GraphInfo, ReadOptions, budget, graphs};
+use super::{GraphInfo, ReadOptions, budget};
 use crate::error::Result;
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
@@ -33,9 +33,9 @@ pub(super) fn build_file(
     monitor: &Monitor,
     load: impl FnOnce(Arc<Workspace>) -> Result<Loaded> + Send,
 ) -> Result<GraphInfo> {
-    graphs::check_name(path)?;
+    let ending = Ending::of_output(path)?;
     budget::within(memory, Output::prepare(path)?, monitor, |workspace| match load(workspace.clone())? {
-        Loaded::Unsorted(loader) if Ending::of(path) == Ending::Csr => {
+        Loaded::Unsorted(loader) if ending == Ending::Csr => {
             workspace.require_disk(loader.builder.disk_to_finish())?;
             Output::write_with(path, |output| {
                 let writer = CsrWriter::new(output.seekable()?, monitor)?;

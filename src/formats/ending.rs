@@ -2,8 +2,14 @@
 
 use std::path::Path;
 
+use crate::error::{Error, Result};
+
+/// The endings of formats that graphq does not write.
+const FOREIGN: [&str; 13] =
+    ["arrow", "bz2", "dot", "feather", "gexf", "gml", "graphml", "json", "jsonl", "xls", "xlsx", "xz", "zip"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(crate) enum Ending {
     Csr,
     Parquet,
     MatrixMarket,
@@ -13,6 +19,8 @@ pub(super) enum Ending {
     GraphalyticsVertices,
     Csv,
     Tsv,
+    /// Read as [`Other`](Self::Other) is, and never written.
+    Foreign,
     Other,
 }
 
@@ -36,8 +44,20 @@ impl Ending {
             "v" => Self::GraphalyticsVertices,
             "csv" => Self::Csv,
             "tsv" | "tab" => Self::Tsv,
+            other if FOREIGN.contains(&other) => Self::Foreign,
             _ => Self::Other,
         }
+    }
+
+    /// Refuses a name that promises what would not be written.
+    pub fn of_output(path: &Path) -> Result<Self> {
+        let ending = Self::of(path);
+        let is_binary = matches!(ending, Self::Csr | Self::Parquet);
+        if ending == Self::Foreign || is_binary && Compression::of(path).is_some() {
+            let help = "end the name in .csr or .parquet, or in .tsv, .csv, .mtx, .gr or .graph, with or without .gz or .zst";
+            return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
+        }
+        Ok(ending)
     }
 
     /// What is written between fields.

@@ -1,8 +1,9 @@
 //! Columns in memory, which are chosen and checked as those of a file are.
 
+use super::batches::batch_ranges;
 use super::cast::{cast, naming_row, refuse_nan};
 use super::columns::Wanted;
-use super::load::{Loader, batch_ranges};
+use super::loader::Loader;
 use super::{Graph, ReadOptions, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;

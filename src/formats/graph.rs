@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::csr::Stamp;
-use super::load::{self, Loader};
+use super::load;
+use super::loader::Loader;
 use super::{Location, ReadOptions, budget};
 use crate::error::Result;
 use crate::monitor::Monitor;

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "parquet")]
 mod arrow;
+mod batches;
 mod budget;
 mod cast;
 mod column_file;
@@ -15,6 +16,7 @@ mod generate;
 mod graph;
 mod graphs;
 mod load;
+mod loader;
 mod location;
 mod options;
 mod output;
@@ -35,19 +37,21 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod write_table;
 
 pub(crate) use column_file::ColumnFile;
 pub use convert::convert;
 pub(crate) use delimited::Delimited;
+pub(crate) use ending::Ending;
 pub use frame::Frame;
 pub(crate) use frame::read_frame;
 pub use generate::{Family, Generator};
 pub(crate) use generate::{Kronecker, check_scale};
 pub use graph::{Graph, GraphInfo};
-pub(crate) use graphs::check_name;
 pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::refuse_overwriting;
 pub(crate) use program::read_program;
 pub(crate) use store::Store;
-pub(crate) use table::{list_edges, read_lines, read_table, write_table, write_tsv};
+pub(crate) use table::{list_edges, read_lines, read_table};
+pub(crate) use write_table::{write_table, write_tsv};

@@ -23,6 +23,7 @@ impl Output {
         if is_standard_stream(path) {
             return Ok(Self { file: None, replacement: None });
         }
+        // Opening a folder fails, with the system's own words for it.
         if is_stream(path) || path.is_dir() {
             return Ok(Self { file: Some(File::create(path)?), replacement: None });
         }
@@ -48,6 +49,7 @@ impl Output {
 
     /// Fails now if `path` could not be written later, and gives a folder for spills.
     pub fn prepare(path: &Path) -> Result<PathBuf> {
+        let path = local(path)?;
         if is_stream(path) {
             return Ok(std::env::temp_dir());
         }
@@ -75,7 +77,7 @@ impl Output {
     /// Creates, fills and commits.
     pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let write = || {
-            let mut output = Self::create(path)?;
+            let mut output = Self::create(local(path)?)?;
             let outcome = fill(&mut output)?;
             output.commit().map(|()| outcome)
         };
@@ -93,6 +95,10 @@ impl Write for Output {
     }
 }
 
+fn local(path: &Path) -> Result<&Path> {
+    Location::of(path).and_then(Location::writable).map_err(|error| error.in_file(path))
+}
+
 fn is_stream(path: &Path) -> bool {
     is_standard_stream(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
@@ -107,6 +113,7 @@ pub(crate) fn refuse_overwriting<'a>(
     written: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
     let mut taken: Vec<PathBuf> = read.into_iter().filter_map(Location::resolve).collect();
+    let written: Vec<&Path> = written.into_iter().map(local).collect::<Result<_>>()?;
     for path in written.into_iter().filter(|path| !is_stream(path)) {
         let new_place = || {
             let folder = folder_of(path).canonicalize().map_err(|error| Error::from(error).in_file(path))?;

@@ -1,24 +1,19 @@
-//! Reading and writing tables.
+//! Reading tables.
 
-use std::io::Write;
 use std::path::Path;
-
-use rayon::prelude::*;
 
 use super::cast::{cast, naming_row, refuse_nan};
 use super::columns::Wanted;
-use super::ending::{Compression, Ending};
 use super::graphs::{self, Listing};
-use super::load::{self, batch_ranges};
-use super::output::Output;
+use super::load::{self, Loaded};
 use super::source::{Source, name_of};
-use super::text::{Chunk, Kind, Layout, Spelling, Text, TextWriter, lines, utf8};
+use super::text::{Chunk, Kind, Layout, Spelling, Text, lines, utf8};
 use super::{Graph, ReadOptions, TextFormat, budget, parquet};
 use crate::error::{Error, Result};
 use crate::limits::{Lease, check_width, column_bytes};
 use crate::monitor::Monitor;
-use crate::parallel::in_order;
-use crate::storage::{Batch, Column, Series, Strings, StringsBuilder, Type, Value};
+use crate::parallel::{self, in_order};
+use crate::storage::{Batch, Column, Strings, StringsBuilder, Type, Value};
 
 /// Reads the columns called `names`, or all if there are none, and gives their names and rows.
 /// Repeated rows stay. Without `types`, each column gets the narrowest that holds all its rows.
@@ -81,7 +76,8 @@ fn read_text(
             let lease = Lease::apart();
             let hold = |chunk: Chunk| lease.grow(chunk.text.len()).map(|()| chunk);
             let all: Vec<Chunk> = chunks.map(|chunk| hold(chunk?)).collect::<Result<_>>()?;
-            let guesses: Vec<_> = all.par_iter().map(|chunk| layout.guess(chunk)).collect();
+            // Every chunk is looked at, so that the error is the file's first.
+            let guesses = parallel::map(&all, |chunk| layout.guess(chunk));
             let guesses: Vec<_> = guesses.into_iter().collect::<Result<_>>()?;
             chunks = Box::new(all.into_iter().map(Ok));
             let widest = |column: usize| guesses.iter().map(|guess| guess[column]).max();
@@ -126,9 +122,15 @@ fn read_edges(
     options: &ReadOptions,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
-    let options = ReadOptions { repeats: options.repeats, ..ReadOptions::default() };
+    // Text still has its repeats, which a table keeps as rows. A `.csr` file has only their memory.
+    let is_text = matches!(source, Source::Text(_));
+    let options = ReadOptions { repeats: options.repeats.filter(|_| !is_text), ..ReadOptions::default() };
     let graph = budget::within(None, std::env::temp_dir(), monitor, |workspace| {
-        load::read_source(source, name, &options, workspace)?.into_graph()
+        let mut loaded = load::read_source(source, name, &options, workspace)?;
+        if is_text && let Loaded::Unsorted(loader) = &mut loaded {
+            loader.builder.keep_duplicates();
+        }
+        loaded.into_graph()
     })?;
     list_edges(&graph, types, monitor)
 }
@@ -208,66 +210,4 @@ pub(crate) fn read_lines(path: &Path) -> Result<Strings> {
         lease.grow(chunk.text.len() + size_of::<u64>() * (all.len() - before))?;
     }
     Ok(all.finish())
-}
-
-/// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
-pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
-    graphs::check_name(path)?;
-    match Ending::of(path) {
-        Ending::Csr | Ending::MatrixMarket | Ending::Dimacs | Ending::Metis => {
-            graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
-        }
-        Ending::Parquet => Output::write_with(path, |output| {
-            parquet::write(output, names, &rows.types(), false, parts(rows, monitor))
-        }),
-        ending => Output::write_with(path, |sink| {
-            write_text(
-                TextWriter { sink, separator: ending.separator(), compression: Compression::of(path) },
-                names,
-                rows,
-                monitor,
-            )
-        }),
-    }
-}
-
-/// Writes a header and tab-separated rows.
-pub(crate) fn write_tsv(
-    sink: &mut (dyn Write + Send),
-    names: &[String],
-    rows: &Batch,
-    monitor: &Monitor,
-) -> Result<()> {
-    write_text(TextWriter { sink, separator: b'\t', compression: None }, names, rows, monitor)?;
-    Ok(sink.flush()?)
-}
-
-fn write_text(mut writer: TextWriter, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
-    writer.header(names)?;
-    writer.rows(parts(rows, monitor), Ok)
-}
-
-fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>> + Send {
-    batch_ranges(rows.rows).map(|range| {
-        monitor.progress("writing", range.end as u64, rows.rows as u64);
-        monitor.check().map(|()| rows.slice(range))
-    })
-}
-
-fn graph_of(rows: &Batch, monitor: &Monitor) -> Result<Graph> {
-    match &rows.columns.iter().map(Series::of).collect::<Vec<_>>()[..] {
-        [sources, targets, weights @ ..] if weights.len() <= 1 => {
-            let graph =
-                Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)?;
-            if graph.had_repeats() {
-                return Err(Error::data(
-                    "this format holds a graph, which would lose the table's repeated rows",
-                )
-                .with_help("remove or sum them, or write .tsv, .csv or .parquet"));
-            }
-            Ok(graph)
-        }
-        _ => Err(Error::data("this format holds a graph: a source, a target and perhaps a weight")
-            .with_help("write other tables as .tsv, .csv or .parquet")),
-    }
 }

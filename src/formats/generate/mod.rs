@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 pub(crate) use kronecker::Kronecker;
 
+use super::batches::batch_ranges;
 use super::convert::build_file;
-use super::load::{Loaded, Loader, batch_ranges};
+use super::load::Loaded;
+use super::loader::Loader;
 use super::{Graph, GraphInfo, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;

@@ -6,7 +6,7 @@ use super::Listing;
 use super::numbered::{self, Declared, next_words};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
-use crate::formats::load::{Loader, edges_of};
+use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Layout, Text, TextWriter};
 use crate::monitor::Monitor;
 use crate::storage::{Column, Workspace};

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::Listing;
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
+use crate::formats::batches::batch_ranges;
 use crate::formats::columns::Wanted;
-use crate::formats::load::{Loader, batch_ranges, edges_of};
-use crate::formats::text::{Kind, Layout, Spelling, Text, TextWriter, plain_integer};
+use crate::formats::loader::{Loader, edges_of};
+use crate::formats::text::{COMMENT_MARKS, Kind, Layout, Spelling, Text, TextWriter, plain_integer};
 use crate::monitor::Monitor;
 use crate::parallel::in_order;
 use crate::storage::{Batch, Column, Workspace};
@@ -18,7 +19,7 @@ pub(in crate::formats) fn read(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
-    let undirected = says_undirected(&text.skip_comments(b"#%")?, options)?;
+    let undirected = says_undirected(&text.skip_comments(COMMENT_MARKS)?.unwrap_or_default(), options)?;
     let layout = Layout::detect(&mut text, Wanted::edges(options.columns.as_deref())?, None, options)?;
     let kinds = &[Kind::Id, Kind::Id, Kind::Weight][..layout.positions.len()];
     let mut loader = Loader::new(workspace, options, undirected, kinds.len() == 3)?;
@@ -54,8 +55,8 @@ pub(in crate::formats) fn read(
 }
 
 /// What the first comment of a SNAP or KONECT file says.
-fn says_undirected(comments: &[String], options: &ReadOptions) -> Result<bool> {
-    let first = comments.first().map(|comment| comment.to_lowercase()).unwrap_or_default();
+fn says_undirected(comment: &str, options: &ReadOptions) -> Result<bool> {
+    let first = comment.to_lowercase();
     match first.split(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty()) {
         Some("bip") if first.starts_with('%') && options.format.is_none() => Err(Error::data(
             "this KONECT graph is bipartite: the same number means two vertices in its two columns",

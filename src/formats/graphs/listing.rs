@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::formats::Graph;
-use crate::formats::load::BATCH_ROWS;
+use crate::formats::batches::BATCH_ROWS;
 use crate::monitor::Monitor;
 use crate::storage::graph::WeightKind;
 use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};

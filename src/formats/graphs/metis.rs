@@ -11,7 +11,7 @@ use super::listing::Ranked;
 use super::numbered::{self, Declared, next_words};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
-use crate::formats::load::Loader;
+use crate::formats::loader::Loader;
 use crate::formats::text::{
     Cells, Chunk, Dialect, Kind, Records, Separator, Spelling, Text, TextWriter, lines,
 };

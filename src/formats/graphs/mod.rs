@@ -12,11 +12,11 @@ use std::path::Path;
 pub(super) use listing::Listing;
 
 use super::csr::CsrWriter;
-use super::ending::{Compression, Ending};
+use super::ending::Ending;
 use super::output::Output;
 use super::text::{Text, TextWriter, lines};
 use super::{Graph, TextFormat, parquet};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::monitor::Monitor;
 
 /// The format that the first lines show, or else the name.
@@ -37,31 +37,15 @@ pub(super) fn format_of(text: &mut Text) -> Result<TextFormat> {
     })
 }
 
-/// Refuses an output whose name promises what would not be written.
-pub(crate) fn check_name(path: &Path) -> Result<()> {
-    const FOREIGN: [&str; 10] =
-        ["bz2", "xz", "zip", "json", "jsonl", "xlsx", "graphml", "gml", "gexf", "dot"];
-    let is_binary = matches!(Ending::of(path), Ending::Csr | Ending::Parquet);
-    let is_foreign =
-        path.extension().is_some_and(|ending| FOREIGN.iter().any(|it| ending.eq_ignore_ascii_case(it)));
-    if is_foreign || is_binary && Compression::of(path).is_some() {
-        let help = "end the name in .csr or .parquet, or in .tsv, .csv, .mtx, .gr or .graph, with or without .gz or .zst";
-        return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
-    }
-    Ok(())
-}
-
 pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()> {
-    check_name(path)?;
-    let ending = Ending::of(path);
+    let ending = Ending::of_output(path)?;
     Output::write_with(path, |output| {
         if ending == Ending::Csr {
             return CsrWriter::new(output.seekable()?, monitor)?.finish(graph);
         }
         let directed = graph.info().directed;
         let listing = Listing::new(graph, !directed && !matches!(ending, Ending::Dimacs | Ending::Metis))?;
-        let writer =
-            TextWriter { sink: output, separator: ending.separator(), compression: Compression::of(path) };
+        let writer = TextWriter::to_file(output, path);
         match ending {
             Ending::MatrixMarket => matrix_market::write(&listing, writer, monitor),
             Ending::Dimacs => dimacs::write(&listing, writer, monitor),

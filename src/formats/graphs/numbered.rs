@@ -2,7 +2,8 @@
 
 use super::Listing;
 use crate::error::{Error, Result};
-use crate::formats::load::{Loader, batch_ranges};
+use crate::formats::batches::batch_ranges;
+use crate::formats::loader::Loader;
 use crate::formats::text::{Kind, Layout, Text, TextWriter};
 use crate::monitor::Monitor;
 use crate::parallel::in_order;

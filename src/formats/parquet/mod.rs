@@ -17,8 +17,8 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::arrow;
+use super::batches::BATCH_ROWS;
 use super::columns::Wanted;
-use super::load::BATCH_ROWS;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};

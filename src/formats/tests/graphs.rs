@@ -153,6 +153,7 @@ fn every_written_format_reads_back() {
         ("", labelled),
         ("# Undirected graph\n1 2 3\n2 3 400\n", &["mtx", "gr", "graph.gz"]),
         ("1 2\n2 2\n3 1\n", &["mtx", "e"]),
+        ("from\tto\na,b\tc,d\nc,d\te;f\n", &["e"]),
     ];
     for (text, endings) in inputs {
         let graph = plain("a", text).unwrap();

@@ -73,6 +73,42 @@ fn a_graph_format_fills_a_table_of_edges() {
 }
 
 #[test]
+fn a_graph_format_keeps_its_repeated_rows() {
+    let text = "p sp 2 2\na 1 2 5\na 1 2 5\n";
+    assert_eq!(read("a", text, "s,t", Some(&[Type::Int, Type::Int])).unwrap(), ["1|2"; 2]);
+    assert_eq!(read("a", text, "", None).unwrap(), ["1|2|5"; 2]);
+}
+
+#[test]
+fn a_hash_or_a_number_may_name_a_column() {
+    assert_eq!(read("a", "#,name\n1,ann\n2,bob\n", "", None).unwrap(), ["1|ann", "2|bob"]);
+    assert_eq!(read("a", "# notes,,\n#,,\nid,name\n1,ann\n", "", None).unwrap(), ["1|ann"]);
+    assert_eq!(read("a.csv", "0,1\n0,1\n2,3\n", "", None).unwrap(), ["0|1", "2|3"]);
+}
+
+#[test]
+fn a_lone_column_is_not_split_when_read_back() {
+    let (folder, monitor) = (Folder::new(), Monitor::default());
+    for (name, text) in [("a.csv", "x;y"), ("a.txt", "x,y"), ("a.tsv", "x|y")] {
+        let table = Batch::new(vec![Column::repeat(&text.into(), 3)]);
+        write_table(&folder.path(name), &names("a"), &table, &monitor).unwrap();
+        let written = std::fs::read_to_string(folder.path(name)).unwrap();
+        assert_eq!(read(name, &written, "", None).unwrap(), [text; 3]);
+    }
+}
+
+#[test]
+fn an_output_goes_where_its_name_says_or_is_refused() {
+    let (folder, table) = (Folder::new(), Batch::new(vec![Column::repeat(&1.into(), 1); 2]));
+    let write = |path: String| write_table(path.as_ref(), &names("a,b"), &table, &Monitor::default());
+    let local = |name| folder.path(name).display().to_string();
+    write(format!("file://{}", local("a.e"))).unwrap();
+    assert_eq!(std::fs::read_to_string(folder.path("a.e")).unwrap(), "1 1\n");
+    assert_refused(write("s3://bucket/a.tsv".into()), &["not written"]);
+    assert_refused(write(local("a.json.gz")), &["does not write"]);
+}
+
+#[test]
 fn every_type_reads_back() {
     let list = |items: &[Value]| Value::List(items[0].ty(), items.into());
     let rows: [[Value; 8]; 2] = [

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
-use super::records::Dialect;
+use super::records::{Dialect, is_comment};
 use crate::error::{Error, Result};
 use crate::limits::afford;
 use crate::monitor::Monitor;
@@ -77,19 +77,18 @@ impl Text {
         self.skip(line_after(&self.buffer[self.start..], 0));
     }
 
-    /// Uses up blank lines and those that start with one of `marks`, and gives the first few of these.
-    pub fn skip_comments(&mut self, marks: &[u8]) -> Result<Vec<String>> {
-        const KEPT: usize = 4;
-        let mut comments = Vec::new();
+    /// Uses up blank lines and comments, and gives the first comment.
+    pub fn skip_comments(&mut self, marks: &[u8]) -> Result<Option<String>> {
+        let mut first = None;
         while let Some(line) = self.peek_line()?.map(<[u8]>::trim_ascii) {
-            match line.first() {
-                Some(first) if !marks.contains(first) => break,
-                Some(_) if comments.len() < KEPT => comments.push(String::from_utf8_lossy(line).into_owned()),
-                _ => (),
+            if is_comment(line, marks) {
+                first.get_or_insert_with(|| String::from_utf8_lossy(line).into_owned());
+            } else if !line.is_empty() {
+                break;
             }
             self.skip_line();
         }
-        Ok(comments)
+        Ok(first)
     }
 
     /// The next lines, which stay unread.

@@ -4,15 +4,12 @@ use std::borrow::Cow;
 
 use super::cells::{Cells, Guess, Kind};
 use super::chunks::{Chunk, Text};
-use super::header::{self, Heading};
 use super::numbers::Spelling;
 use super::quick;
 use super::records::{Dialect, Records, Separator};
-use super::sample::{COMMENT_MARKS, Sample, commonest};
-use crate::error::{Error, Result};
-use crate::formats::columns::Wanted;
-use crate::formats::ending::Ending;
-use crate::formats::{DecimalMark, ReadOptions};
+use super::sample::COMMENT_MARKS;
+use crate::error::{Error, Result, counted};
+use crate::formats::DecimalMark;
 use crate::storage::{Column, Type};
 
 pub(in crate::formats) struct Layout {
@@ -20,11 +17,11 @@ pub(in crate::formats) struct Layout {
     /// The field that each column is read from.
     pub positions: Vec<usize>,
     /// The fields of a row. Any beyond them must be empty.
-    width: usize,
-    header: Option<Vec<String>>,
+    pub(super) width: usize,
+    pub(super) header: Option<Vec<String>>,
     /// The first field of every row, in a format that has one.
     tag: Option<&'static str>,
-    spelling: Spelling,
+    pub(super) spelling: Spelling,
     /// The first row's line and chosen fields, if it may be a header.
     pub unclear_row: Option<(u64, Vec<String>)>,
 }
@@ -42,73 +39,6 @@ impl Layout {
             spelling: Spelling::PLAIN,
             unclear_row: None,
         }
-    }
-
-    /// Works the layout out from the first rows, and leaves `text` at the first row of data.
-    pub fn detect(
-        text: &mut Text,
-        wanted: Wanted,
-        types: Option<&[Type]>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let separator = stated_separator(text, options)?;
-        text.skip_comments(COMMENT_MARKS)?;
-        let head = text.peek_chunk()?;
-        refuse_binary(&head)?;
-        let Sample { separator, rows } = match separator {
-            Some(separator) => Sample::split(&head.text, separator),
-            None => Sample::detect(&head.text, wanted, Ending::of(&text.name)),
-        };
-        let mut layout = Self::fixed(None, wanted.least(), COMMENT_MARKS);
-        layout.dialect.separator = separator;
-        let (title, heading) = header::find(&rows, wanted, types, options.header);
-        let rows = &rows[title..];
-        let Some(first) = rows.first() else {
-            text.note("there are no rows");
-            return Ok(layout);
-        };
-        if title > 0 {
-            text.note(format_args!("skipping the title above line {}", head.line_at(first.bytes.start)));
-        }
-
-        text.skip(if heading == Heading::Header { first.bytes.end } else { first.bytes.start });
-        if heading == Heading::Header {
-            layout.positions =
-                wanted.under_header(&first.fields).map_err(|error| head.locate(error, first.bytes.start))?;
-            (layout.width, layout.header) = (first.fields.len(), Some(first.fields.clone()));
-            if separator != Separator::Blanks {
-                layout.dialect.comment_marks = b"";
-            }
-        } else {
-            let width = commonest(rows.iter().map(|row| row.fields.len())).0.max(wanted.least());
-            let unused = (0..width).take_while(|&at| rows.iter().all(|row| row.field(at).is_empty())).count();
-            layout.positions =
-                wanted.by_position(unused, width).map_err(|error| head.locate(error, first.bytes.start))?;
-            layout.width = width;
-        }
-        if let Some(choice) = wanted.describe(layout.header.as_deref(), layout.width, &layout.positions) {
-            text.note(choice);
-        }
-        if matches!(wanted, Wanted::ChosenEdges(_)) && separator == Separator::Blanks {
-            layout.width = usize::MAX;
-        }
-        if heading == Heading::Unclear {
-            let fields = layout.positions.iter().map(|&at| first.field(at).to_owned()).collect();
-            layout.unclear_row = Some((head.line_at(first.bytes.start), fields));
-        }
-
-        let is_numeric = |column: usize, at: usize| match (wanted, types) {
-            (Wanted::Edges | Wanted::ChosenEdges(_) | Wanted::Vertices, _) => column == 2,
-            (_, Some(types)) => types[column].is_number(),
-            (_, None) => rows.last().is_some_and(|row| row.is_number(at)),
-        };
-        let numeric = layout.positions.iter().enumerate().filter(|&(column, &at)| is_numeric(column, at));
-        let numeric: Vec<usize> = numeric.map(|(_, &at)| at).collect();
-        layout.spelling = match options.decimal {
-            Some(mark) => Spelling::grouped(mark),
-            None => spelling_of(&text.peek_chunk()?, layout.dialect, &numeric)?,
-        };
-        Ok(layout)
     }
 
     /// The refusal for a first row that may be a header.
@@ -216,8 +146,11 @@ impl Layout {
             return Err(self.misshapen(fields, needed));
         }
         // Files joined end to end repeat their header, which must not pass for data.
+        // A header of numbers, like a data frame's `0,1`, may equal a row by chance.
         let repeats = |header: &Vec<String>| {
-            header.len() > 1 && header.iter().zip(fields).all(|(name, field)| name.as_bytes() == &**field)
+            header.len() > 1
+                && header.iter().zip(fields).all(|(name, field)| name.as_bytes() == &**field)
+                && !fields.iter().all(|field| self.spelling.reads(field))
         };
         if self.header.as_ref().is_some_and(repeats) {
             return Err(Error::data("the header is repeated here")
@@ -228,9 +161,10 @@ impl Layout {
 
     fn misshapen(&self, fields: &[Cow<[u8]>], needed: usize) -> Error {
         let expected = if self.width == usize::MAX { needed } else { self.width };
-        let plural = if fields.len() == 1 { "" } else { "s" };
-        let error =
-            Error::data(format!("this row has {} field{plural}, where {expected} should be", fields.len()));
+        let error = Error::data(format!(
+            "this row has {}, where {expected} should be",
+            counted(fields.len(), "field")
+        ));
         match fields[0].first() {
             Some(mark) if COMMENT_MARKS.contains(mark) => {
                 error.with_help("below a CSV header no line is a comment: move it above")
@@ -253,38 +187,10 @@ impl Layout {
     }
 }
 
-/// The user's separator, or the one that a spreadsheet announces with a first line `sep=;`.
-fn stated_separator(text: &mut Text, options: &ReadOptions) -> Result<Option<Separator>> {
-    let announced =
-        if let Some(&[b's', b'e', b'p', b'=', byte]) = text.peek_line()? { Some(byte) } else { None };
-    if announced.is_some() {
-        text.skip_line();
-    }
-    match options.separator.or(announced.map(char::from)) {
-        None => Ok(None),
-        Some(' ') => Ok(Some(Separator::Blanks)),
-        Some(mark) if mark == '\t' || mark.is_ascii_punctuation() && !"\".-+".contains(mark) => {
-            Ok(Some(Separator::Byte(mark as u8)))
-        }
-        Some(other) => Err(Error::data(format!("{other:?} cannot separate fields"))),
-    }
-}
-
-fn refuse_binary(chunk: &Chunk) -> Result<()> {
+pub(super) fn refuse_binary(chunk: &Chunk) -> Result<()> {
     let error = || {
         Error::data("this is not text: it holds a zero byte")
             .with_help("is the file damaged, or in another format?")
     };
     memchr::memchr(0, &chunk.text).map_or(Ok(()), |offset| Err(chunk.locate(error(), offset)))
-}
-
-/// The spelling of the numbers at the `numeric` positions of a file's first rows.
-fn spelling_of(head: &Chunk, dialect: Dialect, numeric: &[usize]) -> Result<Spelling> {
-    let mut records = Records::new(&head.text, dialect);
-    let mut fields = Vec::new();
-    while !numeric.is_empty() && records.advance().unwrap_or(false) {
-        fields
-            .extend(numeric.iter().filter_map(|&at| Some((records.start, records.fields.get(at)?.clone()))));
-    }
-    Spelling::of(&fields, dialect.separator).map_err(|(place, error)| head.locate(error, place))
 }

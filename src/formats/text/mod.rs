@@ -2,6 +2,7 @@
 
 mod cells;
 mod chunks;
+mod detect;
 mod header;
 mod layout;
 mod numbers;
@@ -15,4 +16,5 @@ pub(super) use chunks::{Chunk, Text, endless_row, line_after, lines, may_grow};
 pub(super) use layout::Layout;
 pub(super) use numbers::{Spelling, plain_integer};
 pub(super) use records::{Dialect, Records, Separator};
+pub(super) use sample::COMMENT_MARKS;
 pub(super) use write::TextWriter;

@@ -53,8 +53,7 @@ impl Dialect {
 
     #[inline]
     fn is_comment(self, text: &[u8], line: usize) -> bool {
-        text.get(self.skip_padding(text, line))
-            .is_some_and(|first| self.comment_marks.iter().any(|mark| mark == first))
+        is_comment(&text[self.skip_padding(text, line)..], self.comment_marks)
     }
 
     /// How many bytes of these whole lines are whole rows: all, unless a quote is still open.
@@ -73,6 +72,13 @@ impl Dialect {
         }
         text.len()
     }
+}
+
+/// Whether a line starts with one of `marks`. In `#,name`, though, the `#` names a column.
+#[inline]
+pub(super) fn is_comment(line: &[u8], marks: &[u8]) -> bool {
+    line.first().is_some_and(|first| marks.iter().any(|mark| mark == first))
+        && !matches!(line, [b'#', b',' | b';', b'"' | b'A'..=b'Z' | b'a'..=b'z' | 0x80.., ..])
 }
 
 fn closing_quote(text: &[u8], opening: usize) -> Option<usize> {

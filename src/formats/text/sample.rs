@@ -7,11 +7,11 @@ use super::records::{Dialect, Records, Separator};
 use crate::formats::columns::Wanted;
 use crate::formats::ending::Ending;
 
-pub(super) const COMMENT_MARKS: &[u8] = b"#%";
+pub(in crate::formats) const COMMENT_MARKS: &[u8] = b"#%";
 const SAMPLED_ROWS: usize = 200;
 
 /// In order of preference: the earlier one is the less likely to be part of a field.
-const DELIMITERS: &[u8] = b"\t;,|";
+pub(super) const DELIMITERS: &[u8] = b"\t;,|";
 
 pub(super) struct Row {
     /// Up to the last that is not empty.
@@ -80,8 +80,11 @@ impl Sample {
         let blanks = Self::split(text, Separator::Blanks);
         let prefer_blanks = match &best {
             Some(best) if best.is_headed(wanted) => false,
+            _ if ending == Ending::GraphalyticsEdges && blanks.agreeing(least) == blanks.rows.len() => true,
             None if blanks.has_labelled_numbers(wanted) => true,
-            _ if wanted.least() == 1 => best.is_none() && ending == Ending::Other && blanks.is_numeric(),
+            _ if wanted.least() == 1 => {
+                best.is_none() && matches!(ending, Ending::Other | Ending::Foreign) && blanks.is_numeric()
+            }
             None => true,
             // Tabs mixed with spaces, or decimal commas: `1 2 0,5`.
             Some(best) if blanks.is_numeric() => {

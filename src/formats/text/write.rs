@@ -1,10 +1,13 @@
 //! Writing rows as text.
 
 use std::io::Write;
+use std::path::Path;
 
 use super::records::trim;
+use super::sample::DELIMITERS;
 use crate::error::Result;
-use crate::formats::ending::Compression;
+use crate::formats::ending::{Compression, Ending};
+use crate::formats::source::is_standard_stream;
 use crate::parallel::in_order;
 use crate::storage::{Batch, Column};
 
@@ -12,18 +15,40 @@ use crate::storage::{Batch, Column};
 /// of its own, which readers of both formats join.
 pub(in crate::formats) struct TextWriter<'a> {
     pub sink: &'a mut (dyn Write + Send),
-    pub separator: u8,
-    pub compression: Option<Compression>,
+    style: Style,
+    compression: Option<Compression>,
 }
 
-impl TextWriter<'_> {
+#[derive(Clone, Copy)]
+struct Style {
+    separator: u8,
+    /// Whether a reader will have to work the separator out from the rows.
+    is_guessed: bool,
+}
+
+impl<'a> TextWriter<'a> {
+    pub fn tab_separated(sink: &'a mut (dyn Write + Send)) -> Self {
+        Self { sink, style: Style { separator: b'\t', is_guessed: false }, compression: None }
+    }
+
+    /// Writes as the file's name asks.
+    pub fn to_file(sink: &'a mut (dyn Write + Send), path: &Path) -> Self {
+        let ending = Ending::of(path);
+        let is_guessed = ending != Ending::Tsv && !is_standard_stream(path);
+        Self {
+            sink,
+            style: Style { separator: ending.separator(), is_guessed },
+            compression: Compression::of(path),
+        }
+    }
+
     pub fn text(&mut self, text: impl Into<Vec<u8>>) -> Result<()> {
         Ok(self.sink.write_all(&compress(text.into(), self.compression)?)?)
     }
 
     pub fn header(&mut self, names: &[String]) -> Result<()> {
         let columns = names.iter().map(|name| Column::String([name].iter().collect())).collect();
-        self.text(format_rows(&Batch { rows: 1, columns }, self.separator))
+        self.text(format_rows(&Batch { rows: 1, columns }, self.style))
     }
 
     /// Writes the rows that `rows` makes of each part.
@@ -32,8 +57,8 @@ impl TextWriter<'_> {
         parts: impl Iterator<Item = Result<A>> + Send,
         rows: impl Fn(A) -> Result<Batch> + Sync,
     ) -> Result<()> {
-        let separator = self.separator;
-        self.pieces(parts, |part| Ok(format_rows(&rows(part)?, separator)))
+        let style = self.style;
+        self.pieces(parts, |part| Ok(format_rows(&rows(part)?, style)))
     }
 
     /// Writes the text that `format` makes of each part.
@@ -44,6 +69,19 @@ impl TextWriter<'_> {
     ) -> Result<()> {
         let compression = self.compression;
         in_order(parts, |part| compress(format(part)?, compression), |bytes| Ok(self.sink.write_all(&bytes)?))
+    }
+}
+
+impl Style {
+    /// The bytes that put a field in quotes. A lone column shows no separator, so a reader
+    /// would take any delimiter in it for one.
+    fn special_bytes(self, columns: usize) -> [bool; 256] {
+        let rivals = if self.is_guessed && columns == 1 { DELIMITERS } else { &[] };
+        let mut special = [false; 256];
+        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r'].iter().chain(rivals) {
+            special[usize::from(byte)] = true;
+        }
+        special
     }
 }
 
@@ -63,10 +101,11 @@ fn compress(text: Vec<u8>, compression: Option<Compression>) -> Result<Vec<u8>> 
     })
 }
 
-fn format_rows(batch: &Batch, separator: u8) -> Vec<u8> {
+fn format_rows(batch: &Batch, style: Style) -> Vec<u8> {
     const TYPICAL_FIELD: usize = 10;
     let columns: Vec<Column> = batch.columns.iter().map(Column::decoded).collect();
     let mut text = Vec::with_capacity(batch.rows * columns.len() * TYPICAL_FIELD);
+    let (separator, special) = (style.separator, &style.special_bytes(columns.len()));
     let (mut integer, mut real) = (itoa::Buffer::new(), ryu::Buffer::new());
     for row in 0..batch.rows {
         for (index, column) in columns.iter().enumerate() {
@@ -78,10 +117,8 @@ fn format_rows(batch: &Batch, separator: u8) -> Vec<u8> {
                 Column::Long(items) => text.extend_from_slice(integer.format(items[row]).as_bytes()),
                 Column::Float(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
                 Column::Double(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
-                Column::String(items) => push_field(&mut text, items.bytes(row), separator, index == 0),
-                other => {
-                    push_field(&mut text, other.value(row).to_string().as_bytes(), separator, index == 0)
-                }
+                Column::String(items) => push_field(&mut text, items.bytes(row), special, index == 0),
+                other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, index == 0),
             }
         }
         text.push(b'\n');
@@ -90,8 +127,8 @@ fn format_rows(batch: &Batch, separator: u8) -> Vec<u8> {
 }
 
 /// Adds a field, in quotes if a reader would otherwise split, trim or skip it.
-fn push_field(text: &mut Vec<u8>, field: &[u8], separator: u8, starts_line: bool) {
-    let is_special = |&byte: &u8| byte == separator || matches!(byte, b'"' | b'\t' | b'\n' | b'\r');
+fn push_field(text: &mut Vec<u8>, field: &[u8], special: &[bool; 256], starts_line: bool) {
+    let is_special = |&byte: &u8| special[usize::from(byte)];
     let hides_line = starts_line && matches!(field.first(), None | Some(b'#' | b'%'));
     if !hides_line && !field.iter().any(is_special) && trim(field).len() == field.len() {
         return text.extend_from_slice(field);

@@ -102,6 +102,11 @@ impl GraphBuilder {
         }
     }
 
+    /// Leaves every edge, whatever was asked at the start.
+    pub fn keep_duplicates(&mut self) {
+        self.duplicates = Duplicates::Keep;
+    }
+
     /// The distinct ids so far.
     pub fn vertices(&self) -> usize {
         self.interner.len()

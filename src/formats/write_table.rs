@@ -1,0 +1,69 @@
+//! Writing tables.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::batches::batch_ranges;
+use super::ending::Ending;
+use super::output::Output;
+use super::text::TextWriter;
+use super::{Graph, ReadOptions, parquet};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::storage::{Batch, Series};
+
+/// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
+pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+    match Ending::of_output(path)? {
+        Ending::Csr | Ending::MatrixMarket | Ending::Dimacs | Ending::Metis | Ending::GraphalyticsEdges => {
+            graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
+        }
+        Ending::Parquet => Output::write_with(path, |output| {
+            parquet::write(output, names, &rows.types(), false, parts(rows, monitor))
+        }),
+        _ => {
+            Output::write_with(path, |sink| write_text(TextWriter::to_file(sink, path), names, rows, monitor))
+        }
+    }
+}
+
+/// Writes a header and tab-separated rows.
+pub(crate) fn write_tsv(
+    sink: &mut (dyn Write + Send),
+    names: &[String],
+    rows: &Batch,
+    monitor: &Monitor,
+) -> Result<()> {
+    write_text(TextWriter::tab_separated(sink), names, rows, monitor)?;
+    Ok(sink.flush()?)
+}
+
+fn write_text(mut writer: TextWriter, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+    writer.header(names)?;
+    writer.rows(parts(rows, monitor), Ok)
+}
+
+fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>> + Send {
+    batch_ranges(rows.rows).map(|range| {
+        monitor.progress("writing", range.end as u64, rows.rows as u64);
+        monitor.check().map(|()| rows.slice(range))
+    })
+}
+
+fn graph_of(rows: &Batch, monitor: &Monitor) -> Result<Graph> {
+    match &rows.columns.iter().map(Series::of).collect::<Vec<_>>()[..] {
+        [sources, targets, weights @ ..] if weights.len() <= 1 => {
+            let graph =
+                Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)?;
+            if graph.had_repeats() {
+                return Err(Error::data(
+                    "this format holds a graph, which would lose the table's repeated rows",
+                )
+                .with_help("remove or sum them, or write .tsv, .csv or .parquet"));
+            }
+            Ok(graph)
+        }
+        _ => Err(Error::data("this format holds a graph: a source, a target and perhaps a weight")
+            .with_help("write other tables as .tsv, .csv or .parquet")),
+    }
+}
