@@ -16,18 +16,7 @@ use rayon::prelude::*;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const GRAPHQ: &str = env!("CARGO_BIN_EXE_graphq");
 
-const NOT_YET: &[&str] = &[
-    "algorithms.md",
-    "cluster.md",
-    "datasets.md",
-    "formats.md",
-    "gpu.md",
-    "graph500.md",
-    "language.md",
-    "myrial.md",
-    "performance.md",
-    "s3.md",
-];
+const NOT_YET: &[&str] = &["cluster.md", "performance.md"];
 
 /// Lets a measurement's command give its true size.
 const GRAPHQ_ON_SMALL_GRAPHS: &str = r#"#!/usr/bin/env bash
