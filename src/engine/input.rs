@@ -63,8 +63,7 @@ impl Input {
 
     /// A bag of rows in their own types, and the names of its columns. A file has a header.
     pub(super) fn read_inferred(&self, table: &str, monitor: &Monitor) -> Result<(Vec<String>, Batch)> {
-        let options = ReadOptions { header: self.options.header.or(Some(true)), ..self.options.clone() };
-        self.rows.read(table, &[], None, &options, monitor)
+        self.rows.read(table, &[], None, &self.options, monitor)
     }
 
     pub(super) fn read_as(

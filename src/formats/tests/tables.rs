@@ -83,6 +83,7 @@ fn a_graph_format_keeps_its_repeated_rows() {
 fn a_hash_or_a_number_may_name_a_column() {
     assert_eq!(read("a", "#,name\n1,ann\n2,bob\n", "", None).unwrap(), ["1|ann", "2|bob"]);
     assert_eq!(read("a", "# notes,,\n#,,\nid,name\n1,ann\n", "", None).unwrap(), ["1|ann"]);
+    assert_refused(read("a", "#\tname\n1\tann\n2\tbob\n", "", None), &["a:2", "--no-header"]);
     assert_eq!(read("a.csv", "0,1\n0,1\n2,3\n", "", None).unwrap(), ["0|1", "2|3"]);
 }
 

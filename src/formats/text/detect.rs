@@ -21,7 +21,7 @@ impl Layout {
         options: &ReadOptions,
     ) -> Result<Self> {
         let separator = stated_separator(text, options)?;
-        text.skip_comments(COMMENT_MARKS)?;
+        let follows_comment = text.skip_comments(COMMENT_MARKS)?.is_some();
         let head = text.peek_chunk()?;
         refuse_binary(&head)?;
         let Sample { separator, rows } = match separator {
@@ -30,7 +30,7 @@ impl Layout {
         };
         let mut layout = Self::fixed(None, wanted.least(), COMMENT_MARKS);
         layout.dialect.separator = separator;
-        let (title, heading) = header::find(&rows, wanted, types, options.header);
+        let (title, heading) = header::find(&rows, wanted, types, options.header, follows_comment);
         let rows = &rows[title..];
         let Some(first) = rows.first() else {
             text.note("there are no rows");

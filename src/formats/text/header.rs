@@ -23,6 +23,7 @@ pub(super) fn find(
     wanted: Wanted,
     types: Option<&[Type]>,
     said: Option<bool>,
+    follows_comment: bool,
 ) -> (usize, Heading) {
     if said == Some(false) || rows.is_empty() {
         return (0, Heading::Data);
@@ -55,6 +56,15 @@ pub(super) fn find(
         (Some(index), _) => (index, Heading::Header),
         (_, Some(index)) if is_wordy(&rows[index]) && !reappears(rows, index, wanted) => {
             (index, Heading::Header)
+        }
+        // The comment may be the header, and taking the next row for one would lose it.
+        _ if said.is_none()
+            && matches!(wanted, Wanted::Everything)
+            && follows_comment
+            && !numeric.is_empty()
+            && could_be_data(&rows[0]) =>
+        {
+            (0, Heading::Unclear)
         }
         _ if said == Some(true) || matches!(wanted, Wanted::Everything) => {
             let is_title = |row: &Row| row.filled() < filled.min(2);
