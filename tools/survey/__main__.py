@@ -105,4 +105,5 @@ def main() -> None:
     sys.exit(f"{failures} runs failed or disagreed" if failures else 0)
 
 
-main()
+if __name__ == "__main__":
+    main()
