@@ -16,17 +16,30 @@ class Cell:
     ours: float | None
     peer: float | None
 
+    @property
+    def is_behind(self) -> bool:
+        if self.ours is None or self.peer is None:
+            return False
+        return self.ours > max(BEHIND * self.peer, self.peer + NOTICED_SECONDS)
+
     def __str__(self) -> str:
         if self.ours is None:
             return "**unfinished**"
         if self.peer is None:
             return f"{figure(self.ours * 1e3)} (–)"
         text = f"{figure(self.ours * 1e3)} ({figure(self.peer / self.ours)}×)"
-        return f"**{text}**" if self.ours > max(BEHIND * self.peer, self.peer + NOTICED_SECONDS) else text
+        return f"**{text}**" if self.is_behind else text
+
+
+def best_of(*cells: Cell) -> Cell:
+    def least(times: list[float | None]) -> float | None:
+        return min((seconds for seconds in times if seconds is not None), default=None)
+
+    return Cell(least([cell.ours for cell in cells]), least([cell.peer for cell in cells]))
 
 
 def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.995 else f"{value:.2g}"
 
 
 def table(cases: list[Case], cells: dict[str, Cell]) -> str:
