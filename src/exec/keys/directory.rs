@@ -1,6 +1,7 @@
 //! A fixed numbering of the keys of a table.
 
 use super::packing::{Packing, bounds};
+use super::ranks::Ranks;
 use super::{ABSENT, Codec, Groups, Sharding, Words};
 use crate::error::Result;
 use crate::exec::tasks::{in_pieces, in_tasks};
@@ -23,6 +24,7 @@ pub(crate) struct Directory {
 enum Method {
     /// The packed key is the number.
     Direct(Packing),
+    Ranked(Packing, Ranks),
     /// Each shard, after the first number that it gives.
     Hashed(Sharding, Vec<(u32, Groups)>),
 }
@@ -37,6 +39,10 @@ impl Directory {
         let (method, len) = if packing.bits() <= (SPARSEST_DIRECT * keys.rows + 64).ilog2().min(31) {
             let len = 1 << packing.bits();
             (Method::Direct(packing), len)
+        } else if Ranks::suit(packing.bits(), keys.rows) {
+            let ranks = Ranks::new(packing.bits(), pieces.iter().flat_map(|piece| packed(&packing, piece)));
+            let len = ranks.len();
+            (Method::Ranked(packing, ranks), len)
         } else {
             hash(&pieces, keys.rows, limits)?
         };
@@ -82,13 +88,17 @@ fn hash(pieces: &[Words], rows: usize, limits: &Limits) -> Result<(Method, usize
     Ok((Method::Hashed(sharding, shards), len))
 }
 
+fn packed(packing: &Packing, keys: &Words) -> Vec<u64> {
+    packing.pack(keys.columns.iter().map(Vec::as_slice), keys.rows)
+}
+
 impl Method {
     fn numbers(&self, keys: &Words) -> Vec<u32> {
         match self {
             Self::Direct(packing) => {
-                let packed = packing.pack(keys.columns.iter().map(Vec::as_slice), keys.rows);
-                packed.iter().map(|&packed| packed.min(ABSENT.into()) as u32).collect()
+                packed(packing, keys).iter().map(|&packed| packed.min(ABSENT.into()) as u32).collect()
             }
+            Self::Ranked(packing, ranks) => ranks.find(&packed(packing, keys)),
             Self::Hashed(Sharding::NONE, shards) => shards[0].1.find(&keys.columns, keys.rows),
             Self::Hashed(sharding, shards) => {
                 let mut numbers = vec![ABSENT; keys.rows];

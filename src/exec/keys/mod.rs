@@ -10,6 +10,7 @@ mod directory;
 mod groups;
 mod numbering;
 mod packing;
+mod ranks;
 mod sharding;
 mod slots;
 

@@ -70,7 +70,8 @@ impl<'a> Expansion<'a> {
         let (mut rows, mut positions) = (vec![0; count + LANES], vec![0; count + LANES]);
         let mut row = self.ends.partition_point(|&end| end <= bounds.start);
         let mut span = self.spans[row].end - (self.ends[row] - bounds.start) as u32..self.spans[row].end;
-        let mut filled = 0;
+        // Where most rows have no match, skipping them is a branch that is easy to predict.
+        let (mut filled, is_sparse) = (0, self.total < (self.spans.len() / LANES) as u64);
         loop {
             let end = count.min(filled + (span.end - span.start) as usize);
             loop {
@@ -87,6 +88,9 @@ impl<'a> Expansion<'a> {
                 break;
             }
             (filled, row) = (end, row + 1);
+            if is_sparse {
+                row += self.spans[row..].iter().take_while(|span| span.is_empty()).count();
+            }
             span = self.spans[row].clone();
         }
         rows.truncate(count);

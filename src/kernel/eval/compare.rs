@@ -51,6 +51,16 @@ impl Test {
         let passes = |order| (order == self.order) ^ self.negated;
         match (a, b) {
             _ if a.ty() != b.ty() => None,
+            (Column::String(texts), Column::String(one)) | (Column::String(one), Column::String(texts))
+                if self.order == Ordering::Equal && one.len() == 1 =>
+            {
+                // Most texts differ in their length or first byte, which needs no call.
+                let (wanted, bytes) = (one.bytes(0), &texts.bytes[..]);
+                let is_wanted = |text: &[u8]| {
+                    text.len() == wanted.len() && text.first() == wanted.first() && text == wanted
+                };
+                Some(texts.segments.ranges().map(|text| is_wanted(&bytes[text]) ^ self.negated).collect())
+            }
             (Column::String(a), Column::String(b)) | (Column::Bytes(a), Column::Bytes(b)) => {
                 let order = |row: usize| a.bytes(row.min(a.len() - 1)).cmp(b.bytes(row.min(b.len() - 1)));
                 Some(rows.map(order).map(passes).collect())

@@ -64,6 +64,10 @@ fn split(texts: &Strings, delimiters: &Strings, counts: Option<&[i32]>) -> Resul
             return Err(Error::evaluation("a string cannot be split at an empty delimiter"));
         }
         match counts.map(|counts| counts[row]) {
+            // A search for one character needs no table to be set up.
+            None if let &[byte] = delimiter.as_bytes() => {
+                text.split_terminator(char::from(byte)).for_each(|piece| pieces.push(piece));
+            }
             None => text.split_terminator(delimiter).for_each(|piece| pieces.push(piece)),
             Some(count @ 1..=MOST_PIECES) => {
                 let padded = text.splitn(count as usize, delimiter).chain(std::iter::repeat(""));
