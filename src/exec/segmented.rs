@@ -41,8 +41,11 @@ impl Segmented {
             let rows = clusters.rows(first..offsets[offsets.len() - 1] as usize);
             let (mut kept, mut entries) = (Vec::with_capacity(rows.len().min(limit)), Vec::new());
             for segment in spans(offsets).map(|span| &rows[span.start - first..span.end - first]) {
-                if segment.is_sorted_by(|&a, &b| compare(&keys, a, b).is_le()) {
-                    kept.extend_from_slice(&segment[..segment.len().min(limit)]);
+                let (first, second) = segment.split_at(sorted_prefix(segment, &keys));
+                if second.is_empty() {
+                    kept.extend_from_slice(&first[..first.len().min(limit)]);
+                } else if sorted_prefix(second, &keys) == second.len() {
+                    kept.extend(merged(first, second, &keys).take(limit));
                 } else {
                     keep_first(segment, &keys, limit, &mut entries);
                     sort_entries(&mut entries, &keys);
@@ -100,6 +103,27 @@ fn tasks(mut offsets: &[u32]) -> impl Iterator<Item = &[u32]> {
         let task = &offsets[..=segments];
         offsets = &offsets[segments..];
         Some(task)
+    })
+}
+
+/// How many of the first rows are in order.
+fn sorted_prefix(rows: &[u32], keys: &[Key]) -> usize {
+    rows.array_windows().position(|&[a, b]| compare(keys, a, b).is_gt()).map_or(rows.len(), |last| last + 1)
+}
+
+/// Two sorted runs as one. A union of two sorted tables is just that.
+fn merged<'a>(
+    mut first: &'a [u32],
+    mut second: &'a [u32],
+    keys: &'a [Key],
+) -> impl Iterator<Item = u32> + 'a {
+    std::iter::from_fn(move || {
+        let run = match (first, second) {
+            ([a, ..], [b, ..]) if compare(keys, *a, *b).is_gt() => &mut second,
+            ([], _) => &mut second,
+            _ => &mut first,
+        };
+        run.split_off_first().copied()
     })
 }
 

@@ -55,7 +55,20 @@ const RECOGNIZERS: &[(&str, Recognizer)] = &[
 
 /// The result has a root for each of `roots`.
 pub(crate) fn optimize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
-    specialize(&normalize(roots, known, log), known, log)
+    let mut roots = normalize(roots, known, log);
+    let unlogged = Log::default();
+    let sweep = |plan: &Plan, attributes: &Attributes| {
+        let has_no_kernel = |_: &Plan| aggregate_kernels(&unlogged).apply(plan, attributes).is_none();
+        recognize_sweep::recognize_sweep(plan, attributes).filter(has_no_kernel)
+    };
+    let swept = bottom_up(&roots, known, &sweep.logged("recognize_sweep", log));
+    if swept != roots {
+        roots = normalize(&swept, known, log);
+    }
+    // An aggregate has to see its bodies whole, so what is left of the joins comes second.
+    let joins =
+        first_of!(log; recognize_intersect::list_cycles, recognize_degree_test::recognize_degree_test);
+    bottom_up(&bottom_up(&roots, known, &aggregate_kernels(log)), known, &joins)
 }
 
 pub(crate) fn normalize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
@@ -65,19 +78,15 @@ pub(crate) fn normalize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
     })
 }
 
-fn specialize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
-    let recognize = |plan: &Plan, attributes: &Attributes| {
+fn aggregate_kernels(log: &Log) -> impl Strategy {
+    let recognize = move |plan: &Plan, attributes: &Attributes| {
         RECOGNIZERS.iter().find_map(|(name, recognize)| {
             recognize(plan, attributes)?.ok().inspect(|_| log.record(name, Some(plan)))
         })
     };
-    let aggregates = first_of!(log; recognize_intersect::count_cycles)
+    first_of!(log; recognize_intersect::count_cycles)
         .or(recognize)
-        .or(first_of!(log; recognize_tally::keep_tally_winners, recognize_sweep::recognize_sweep));
-    // An aggregate has to see its bodies whole, so what is left of the joins comes second.
-    let joins =
-        first_of!(log; recognize_intersect::list_cycles, recognize_degree_test::recognize_degree_test);
-    bottom_up(&bottom_up(roots, known, &aggregates), known, &joins)
+        .or(first_of!(log; recognize_tally::keep_tally_winners))
 }
 
 /// A kernel that computes what `general` does, from `operands`.

@@ -23,13 +23,23 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
         if query.atoms.iter().any(|atom| attributes.of(&atom.input).graph_edges) {
             return None;
         }
-        let mut splits = (0..query.atoms.len()).filter_map(|asker| Split::of(&query, asker, reduction.keys));
-        splits
-            .find_map(|split| split.sweep(reduction, attributes))
-            .map(|rows| rows.with_origin(body.origin.clone()))
+        (0..query.atoms.len()).filter_map(|asker| Split::of(&query, asker, reduction.keys)).find_map(
+            |split| {
+                let is_reduced = split.asks_once_for_each_key(attributes);
+                Some((split.sweep(reduction, attributes)?.with_origin(body.origin.clone()), is_reduced))
+            },
+        )
     };
     let bodies = plan.inputs[0].branches();
-    let changed: Vec<Plan> = bodies.iter().map(|body| swept(body).unwrap_or_else(|| body.clone())).collect();
+    let swept: Vec<Option<(Plan, bool)>> = bodies.iter().map(swept).collect();
+    if let [Some((rows, true))] = &swept[..] {
+        return Some(rows.clone());
+    }
+    let changed: Vec<Plan> = swept
+        .into_iter()
+        .zip(bodies)
+        .map(|(swept, body)| swept.map_or_else(|| body.clone(), |(rows, _)| rows))
+        .collect();
     (changed != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), changed)]))
 }
 
@@ -78,7 +88,7 @@ impl Split {
         body.clauses.iter().try_for_each(|clause| split.add(clause))?;
 
         let Self { asks, offers, equal, bounds } = &split;
-        let mut linking = equal.iter().flatten().chain(bounds.iter().map(|bound| &bound.asked));
+        let mut linking = equal.iter().flatten().chain(bounds.iter().skip(1).map(|bound| &bound.asked));
         let tied: Vec<usize> = equal.iter().flat_map(|[_, offered]| offered.variables()).collect();
         let fits = asks.output.iter().all(|key| has(asks, &key.variables()))
             && offers.output.iter().all(|term| has(offers, &term.variables()))
@@ -134,6 +144,9 @@ impl Split {
             }
             _ => return None,
         }
+        if self.bounds[0].asked.can_fail() {
+            self.keep_askers_with_offers(attributes)?;
+        }
         if offers_can_fail {
             self.keep_wanted_offers(attributes);
         }
@@ -167,13 +180,29 @@ impl Split {
 
     /// Overflow is judged on a key's total, which is not one row's if several ask for that key.
     fn may_overflow_early(&self, reduction: &Reduction, attributes: &Attributes) -> bool {
-        let Atom { input, variables } = &self.asks.atoms[0];
-        let is_key = |column: usize| self.asks.output.contains(&self.asks.variable(variables[column]));
         let may_cancel = |(fold, first): (&Fold, usize)| {
             let term = &self.offers.output[first - reduction.keys];
             *fold == Fold::Sum && term.ty().is_integer() && !matches!(term, Expr::Constant(_))
         };
-        reduction.placed_folds().any(may_cancel) && !attributes.is_keyed_by(input, is_key)
+        reduction.placed_folds().any(may_cancel) && !self.asks_once_for_each_key(attributes)
+    }
+
+    fn asks_once_for_each_key(&self, attributes: &Attributes) -> bool {
+        let Atom { input, variables } = &self.asks.atoms[0];
+        attributes
+            .is_keyed_by(input, |column| self.asks.output.contains(&self.asks.variable(variables[column])))
+    }
+
+    /// Leaves out the rows that have no offer to compare with, since the body never computes their bound.
+    fn keep_askers_with_offers(&mut self, attributes: &Attributes) -> Option<()> {
+        let clauses = self.offers.clauses[..self.bounds[0].place].to_vec();
+        if clauses.iter().any(Clause::can_fail) {
+            return None;
+        }
+        let output = self.equal.iter().map(|[_, offered]| offered.clone()).collect();
+        let filled = Query { clauses, output, ..self.offers.clone() }.into_plan(attributes).distinct();
+        join(&mut self.asks, filled, self.equal.iter().map(|[asked, _]| asked));
+        Some(())
     }
 
     /// Leaves out the offers that pass no row's bound, since the body never computes those.
@@ -181,18 +210,24 @@ impl Split {
         let bound = &self.bounds[0];
         let output = self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
         let folds = vec![Fold::best(if bound.is_upper { Extreme::Max } else { Extreme::Min })];
-        let loosest = Query { output, ..self.asks.clone() }.into_plan(attributes);
-        let input = loosest.reduce(Reduction { keys: self.equal.len(), folds });
-        let variables: Vec<usize> =
-            input.schema.iter().map(|ty| self.offers.new_variable(ty.clone())).collect();
-        let loosest = self.offers.variable(variables[self.equal.len()]);
-        self.offers.clauses.insert(bound.place, bound.holds(loosest, bound.offered.clone()));
-        for ([_, offered], &variable) in self.equal.iter().zip(&variables) {
-            let same = Expr::condition(Function::Equal, [self.offers.variable(variable), offered.clone()]);
-            self.offers.clauses.insert(0, Step::Filter(same).into());
-        }
-        self.offers.atoms.push(Atom { input, variables });
+        let asked = Query { output, ..self.asks.clone() }.into_plan(attributes);
+        let loosest = asked.reduce(Reduction { keys: self.equal.len(), folds });
+        let columns = join(&mut self.offers, loosest, self.equal.iter().map(|[_, offered]| offered));
+        let passes = bound.holds(columns[self.equal.len()].clone(), bound.offered.clone());
+        self.offers.clauses.insert(self.equal.len() + bound.place, passes);
     }
+}
+
+/// Adds an atom, and first among the clauses one for each of its leading columns, which equal `keys`.
+/// Gives its columns.
+fn join<'a>(half: &mut Query, input: Plan, keys: impl Iterator<Item = &'a Expr>) -> Vec<Expr> {
+    let variables: Vec<usize> = input.schema.iter().map(|ty| half.new_variable(ty.clone())).collect();
+    let columns: Vec<Expr> = variables.iter().map(|&variable| half.variable(variable)).collect();
+    let same =
+        |(key, column): (&Expr, &Expr)| Expr::condition(Function::Equal, [key.clone(), column.clone()]);
+    half.clauses.splice(0..0, keys.zip(&columns).map(|sides| Step::Filter(same(sides)).into()));
+    half.atoms.push(Atom { input, variables });
+    columns
 }
 
 fn has(half: &Query, variables: &[usize]) -> bool {
