@@ -1,53 +1,67 @@
 //! Lists that are saved in a file, so that later runs need not compute them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::data::Flat;
+use super::fingerprint::fingerprint;
 use super::list::List;
 use super::source::Source;
-use super::term::Kind;
-use crate::error::Result;
-use crate::formats::{self, DecimalMark, ReadOptions};
+use super::term::{Kind, Term};
+use crate::error::{Error, Result};
+use crate::formats;
 use crate::monitor::Monitor;
-use crate::storage::Batch;
+use crate::storage::{Batch, Graph};
 
-/// A local file for [`List::checkpoint`], in the table format that its ending names.
+/// Where [`List::checkpoint`] keeps lists, and for how long.
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
-    path: PathBuf,
+    folder: PathBuf,
     lifetime: Option<Duration>,
+    pub(super) version: Option<String>,
 }
 
 impl Checkpoint {
-    /// One that is good for as long as its file exists.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), lifetime: None }
+    /// A local folder, which gets a file for each list that is saved. Nothing ever deletes those.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), lifetime: None, version: None }
     }
 
-    /// One that is computed and written again once its file is this old.
+    /// Has a list computed again once its file is this old.
     pub fn expiring_after(self, lifetime: Duration) -> Self {
         Self { lifetime: Some(lifetime), ..self }
     }
 
-    /// The file, if it is there and has not expired.
-    pub(super) fn saved(&self) -> Option<Source> {
-        let age = self.path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-        let options =
-            ReadOptions { header: Some(true), decimal: Some(DecimalMark::Point), ..Default::default() };
-        self.lifetime.is_none_or(|lifetime| age < lifetime).then(|| Source::File(self.path.clone(), options))
+    /// Stands for what graphq cannot watch for changes: the values that a plain closure captures, and
+    /// remote files. A list that is made from those needs a version, and is computed again for a new one.
+    pub fn version(self, version: impl Into<String>) -> Self {
+        Self { version: Some(version.into()), ..self }
     }
 
-    pub(super) fn save(&self, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
-        formats::write_table(&self.path, names, rows, monitor)
+    /// The file of the list that `term` saves.
+    pub(super) fn file(&self, term: &Term, graph: Option<&Graph>) -> Result<PathBuf> {
+        let fingerprint = fingerprint(term, self.version.is_some(), graph)?;
+        let ending = if cfg!(feature = "parquet") { "parquet" } else { "tsv" };
+        Ok(self.folder.join(format!("{fingerprint:016x}.{ending}")))
+    }
+
+    /// The file's rows, if it is there and has not expired.
+    pub(super) fn saved(&self, file: &Path) -> Option<Source> {
+        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
+        self.lifetime.is_none_or(|lifetime| age < lifetime).then(|| Source::Saved(file.to_owned()))
     }
 }
 
+pub(super) fn save(file: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+    if let Some(folder) = file.parent() {
+        std::fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
+    }
+    formats::write_table(file, names, rows, monitor)
+}
+
 impl<T: Flat> List<T> {
-    /// The same list. If the checkpoint is good, it is read from there, and nothing that it was made
-    /// from is read or computed. Otherwise a run that succeeds writes it there.
-    ///
-    /// The file does not record which query wrote it: delete it when the query or its inputs change.
+    /// The same list, which a run that succeeds saves. Later runs read that, and compute nothing that the
+    /// list is made from, until it expires or the query, its data or its files change.
     pub fn checkpoint(&self, checkpoint: Checkpoint) -> Self {
         Self::of(Kind::Checkpoint(checkpoint, T::SHAPE).of([self.term.clone()]))
     }

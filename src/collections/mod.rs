@@ -24,6 +24,7 @@
 mod checkpoint;
 mod columns;
 mod data;
+mod fingerprint;
 mod flatten;
 mod graph;
 mod list;

@@ -3,7 +3,7 @@
 use super::columns::{Columns, Tree};
 use crate::error::Result;
 use crate::exec::{Relation, Segmented};
-use crate::limits::Limits;
+use crate::limits::{Limits, batch_bytes};
 use crate::storage::Batch;
 
 /// Where the parts of a value are among the columns of a result.
@@ -24,27 +24,30 @@ pub(super) struct Level {
 }
 
 impl Layout {
-    /// The value for each of `rows`.
-    pub fn nest(&self, rows: &Batch, results: &[Relation], limits: &Limits) -> Result<Columns> {
+    /// The value for each of `rows`. If it has a list, `copies` says how often the whole will hold each.
+    pub fn nest(
+        &self,
+        rows: &Batch,
+        copies: &[usize],
+        results: &[Relation],
+        limits: &Limits,
+    ) -> Result<Columns> {
         Ok(Columns(match self {
             Self::Column(column) => Tree::Scalar(rows.columns[*column].decoded()),
-            Self::Record(fields) => Tree::Record(
-                fields.iter().map(|field| field.nest(rows, results, limits)).collect::<Result<_>>()?,
-            ),
-            Self::List(level) => {
-                let all = results[level.result].batch()?;
-                let (segment, items) =
-                    (all.project(0..level.link.len()), all.project(level.link.len()..all.columns.len()));
-                let segmented = Segmented::new(&segment, &items, &level.order, None, limits)?;
-                let spans = segmented.locate(&rows.project(level.link.iter().copied()))?;
-                let mut arranged = Batch { rows: items.rows, ..Batch::empty(&items.types()) };
-                level
-                    .item
-                    .for_each_column(&mut |at| arranged.columns[at] = segmented.arrange(&items.columns[at]));
-                let items = level.item.nest(&arranged, results, limits)?;
-                Tree::List(spans, Box::new(items))
+            Self::Record(fields) => {
+                let nest = |field: &Self| field.nest(rows, copies, results, limits);
+                Tree::Record(fields.iter().map(nest).collect::<Result<_>>()?)
             }
+            Self::List(level) => level.nest(rows, copies, results, limits)?,
         }))
+    }
+
+    fn has_list(&self) -> bool {
+        match self {
+            Self::Column(_) => false,
+            Self::Record(fields) => fields.iter().any(Self::has_list),
+            Self::List(_) => true,
+        }
     }
 
     fn for_each_column(&self, visit: &mut dyn FnMut(usize)) {
@@ -53,5 +56,29 @@ impl Layout {
             Self::Record(fields) => fields.iter().for_each(|field| field.for_each_column(visit)),
             Self::List(level) => level.link.iter().copied().for_each(visit),
         }
+    }
+}
+
+impl Level {
+    fn nest(&self, owners: &Batch, copies: &[usize], results: &[Relation], limits: &Limits) -> Result<Tree> {
+        let (all, segment) = (results[self.result].batch()?, self.link.len());
+        let items = all.project(segment..all.columns.len());
+        let segmented = Segmented::new(&all.project(0..segment), &items, &self.order, None, limits)?;
+        let spans = segmented.locate(&owners.project(self.link.iter().copied()))?;
+        let mut arranged = Batch { rows: items.rows, ..Batch::empty(&items.types()) };
+        self.item.for_each_column(&mut |at| arranged.columns[at] = segmented.arrange(&items.columns[at]));
+
+        // A list that many items share is held once here, but copied for each in the Rust value.
+        let has_list = self.item.has_list();
+        let item_bytes =
+            batch_bytes(&arranged) / items.rows.max(1) + usize::from(has_list) * size_of::<Vec<u8>>();
+        let held = spans.iter().zip(copies).map(|(span, copies)| copies.saturating_mul(span.len()));
+        limits
+            .lease(held.fold(0, usize::saturating_add).saturating_mul(item_bytes).min(isize::MAX as usize))?;
+        let mut item_copies = vec![0; if has_list { items.rows } else { 0 }];
+        for (span, copies) in spans.iter().zip(copies).filter(|_| has_list) {
+            item_copies[span.clone()].iter_mut().for_each(|total| *total += copies);
+        }
+        Ok(Tree::List(spans, Box::new(self.item.nest(&arranged, &item_copies, results, limits)?)))
     }
 }

@@ -1,5 +1,6 @@
 //! Rust closures on plain values, which run as user functions.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -44,8 +45,10 @@ fn call<T: Flat, U: Flat, I: IntoIterator<Item = U>>(
     generator: bool,
     function: impl Fn(T) -> I + Send + Sync + 'static,
 ) -> Term {
-    let closure = Closure { function, generator, argument: PhantomData };
-    Kind::Apply(NamedFunction::new("closure", Arc::new(closure)), U::SHAPE).of([argument])
+    let (code, captures) = (function.type_id(), size_of_val(&function) > 0);
+    let function =
+        NamedFunction::new("closure", Arc::new(Closure { function, generator, argument: PhantomData }));
+    Kind::Apply { function, result: U::SHAPE, code, captures }.of([argument])
 }
 
 struct Closure<T, F> {

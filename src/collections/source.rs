@@ -8,7 +8,7 @@ use super::data::{Data, Flat};
 use super::list::List;
 use super::term::Kind;
 use crate::error::Result;
-use crate::formats::{self, ReadOptions};
+use crate::formats::{self, DecimalMark, ReadOptions};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column};
 
@@ -18,6 +18,8 @@ pub(super) enum Source {
     Tables(Vec<Batch>),
     File(PathBuf, ReadOptions),
     Lines(PathBuf),
+    /// The file of a checkpoint.
+    Saved(PathBuf),
 }
 
 impl Source {
@@ -43,11 +45,17 @@ impl Source {
 
     /// The tables, as [`Source::Tables`] has them, of a list of `item`.
     pub fn read(&self, item: Shape, monitor: &Monitor) -> Result<Vec<Batch>> {
+        let (names, types) = item.fields();
         let rows = match self {
             Self::Tables(tables) => return Ok(tables.clone()),
-            Self::File(path, options) => {
-                let (names, types) = item.fields();
-                formats::read_table(path, &names, Some(&types), options, monitor)?.1
+            Self::File(path, options) => formats::read_table(path, &names, Some(&types), options, monitor)?.1,
+            Self::Saved(path) => {
+                let options = ReadOptions {
+                    header: Some(true),
+                    decimal: Some(DecimalMark::Point),
+                    ..Default::default()
+                };
+                formats::read_with_nan(path, &names, Some(&types), &options, monitor)?.1
             }
             Self::Lines(path) => Batch::new(vec![Column::String(formats::read_lines(path)?)]),
         };

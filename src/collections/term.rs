@@ -1,5 +1,6 @@
 //! A query with its Rust types erased: a graph of immutable terms.
 
+use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -30,7 +31,13 @@ pub(super) enum Kind {
     Blank(Shape),
     Call(Function, Type),
     /// A Rust closure, on the scalars of its input. A generator gives a list of the shape.
-    Apply(NamedFunction, Shape),
+    Apply {
+        function: NamedFunction,
+        result: Shape,
+        /// Tells the closure from the program's others.
+        code: TypeId,
+        captures: bool,
+    },
     Record,
     Field(usize),
     /// Of two values that hold no list.
@@ -81,6 +88,10 @@ impl Kind {
             self,
             Self::FlatMap | Self::Filter | Self::Sort { .. } | Self::Group | Self::Distinct | Self::Reduce
         )
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Self::Sum | Self::Exists | Self::First | Self::Reduce)
     }
 
     pub fn of(self, inputs: impl Into<Vec<Term>>) -> Term {

@@ -53,5 +53,5 @@ pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::refuse_overwriting;
 pub(crate) use program::read_program;
 pub(crate) use store::Store;
-pub(crate) use table::{list_edges, read_lines, read_table};
+pub(crate) use table::{list_edges, read_lines, read_table, read_with_nan};
 pub(crate) use write_table::{write_table, write_tsv};

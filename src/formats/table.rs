@@ -33,7 +33,7 @@ pub(crate) fn read_table(
 }
 
 /// The same, for what a program stored: there NaN is a value that it computed, not a missing one.
-pub(super) fn read_with_nan(
+pub(crate) fn read_with_nan(
     path: &Path,
     names: &[String],
     types: Option<&[Type]>,

@@ -66,3 +66,11 @@ fn check_07_a_list_that_every_item_uses_is_held_once() {
     let picked = paired.map(|(position, list)| list.at(position) + list.len());
     assert!(small.collect(picked).unwrap().into_iter().eq((0..COUNT).rev().map(|x| 3 * x + COUNT)));
 }
+
+#[test]
+fn a_value_too_large_to_hold_is_an_error() {
+    let small = Engine::with_options(Options { memory: Some(16 << 20), ..Options::default() }).unwrap();
+    let list = List::from_iter(0..300_i64);
+    let error = small.collect(list.map(|_| list.map(|_| &list))).unwrap_err();
+    assert_eq!(error.kind(), graphq::ErrorKind::Memory);
+}

@@ -99,6 +99,25 @@ fn a_sweep_computes_only_the_terms_that_the_join_would() {
         bounds.map(|bound| divisors.filter(|(at, _)| at.lt(bound)).map(|(_, divisor)| 8 / divisor).sum());
     assert_eq!(explain(&sums).count("window"), 1);
     check(sums, vec![2, 6, 0]);
+
+    let (asks, offers) =
+        (List::from(vec![(1_i64, 2_i64), (2, 0), (1, 8)]), List::from(vec![(1_i64, 3_i64), (1, 0)]));
+    let counts = asks.map(|(key, divisor)| offers.values_of(key).filter(|x| x.lt(8 / divisor)).len());
+    assert_eq!(explain(&counts).count("window"), 1);
+    check(counts, vec![2, 0, 1]);
+}
+
+#[test]
+fn a_join_on_keys_that_could_overflow_is_not_quadratic() {
+    let xs = List::from_iter(0..50_000_i64);
+    let pairs = xs.flat_map(|x| xs.filter(|y| y.ne(4) & (&y * 2).eq(x * 4) & y.ne(6)));
+    assert!(
+        engine()
+            .collect(pairs)
+            .unwrap()
+            .into_iter()
+            .eq((0..50_000).step_by(2).filter(|y| ![4, 6].contains(y)))
+    );
 }
 
 #[test]

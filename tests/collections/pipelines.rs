@@ -1,10 +1,12 @@
 //! Laziness, reductions, fusion, checkpoints and stages.
 
+use std::fmt::Debug;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use graphq::collections::{Checkpoint, List, apply};
+use graphq::collections::{Checkpoint, Flat, List, apply};
 use graphq::{ErrorKind, ReadOptions};
 
 use crate::support::{check, engine, engine_with, explain, failure, numbers};
@@ -97,28 +99,59 @@ fn check_14_steps_fuse_unless_they_have_two_users() {
 fn check_15_a_checkpoint_stands_for_its_inputs_until_it_expires() {
     let (folder, engine) = (tempfile::tempdir().unwrap(), engine());
     let (counted, calls) = counting(&List::from(vec![3, 1, 2]));
-    let texts = counted
-        .map(|x| (x.eq(1).if_else("", x.to_text() + "\t\"\n"), x.gt(1).then_some(x.cast::<f64>() / 7.0)));
-    let expected = vec![
-        ("2\t\"\n".to_owned(), Some(2.0 / 7.0)),
-        (String::new(), None),
-        ("3\t\"\n".to_owned(), Some(3.0 / 7.0)),
-    ];
-    let saved = Checkpoint::new(folder.path().join("saved.tsv"));
-    for (lifetime, total_calls) in [(3600, 3), (3600, 3), (0, 6)] {
-        let checkpoint = saved.clone().expiring_after(Duration::from_secs(lifetime));
-        assert_eq!(engine.collect(texts.checkpoint(checkpoint).rev()).unwrap(), expected);
+    let saved = Checkpoint::new(folder.path().join("saved"));
+    assert!(failure(counted.checkpoint(saved.clone())).message().contains("captures"));
+    for (version, lifetime, total_calls) in [("1", 3600, 3), ("1", 3600, 3), ("1", 0, 6), ("2", 3600, 9)] {
+        let checkpoint = saved.clone().version(version).expiring_after(Duration::from_secs(lifetime));
+        assert_eq!(engine.collect(counted.checkpoint(checkpoint).rev()).unwrap(), [2, 1, 3]);
         assert_eq!(calls(), total_calls);
     }
 
     let finished = engine.persist(&counted).unwrap();
     assert_eq!(
         (engine.collect(finished.sum()).unwrap(), engine.collect(finished.len()).unwrap(), calls()),
-        (6, 3, 9)
+        (6, 3, 12)
     );
 
     let file = || List::<(i64, i64)>::file("pairs.csv", ReadOptions::default());
     assert_eq!(explain(file().join(file())).count("scan"), 1);
+}
+
+/// Collects a list twice, and gives its items if they were computed and then read back unchanged.
+fn saved_anew<T: Flat + Debug>(list: List<T>, folder: &Path) -> Vec<T> {
+    let engine = engine();
+    let [first, second] = [false, true].map(|is_saved| {
+        let prepared = engine.prepare(list.checkpoint(Checkpoint::new(folder))).unwrap();
+        assert_eq!(prepared.rewrites().iter().any(|name| name == "load_checkpoint"), is_saved);
+        prepared.run().unwrap().0
+    });
+    assert_eq!(format!("{first:?}"), format!("{second:?}"));
+    second
+}
+
+#[test]
+fn a_checkpoint_serves_only_the_query_and_data_that_wrote_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, file) = (folder.path(), folder.path().join("lines.txt"));
+    for (data, step) in [(1_i64, 1), (1, 2), (5, 2)] {
+        assert_eq!(saved_anew(List::from(vec![data]).map(|x| x + step), folder), [data + step]);
+    }
+    for text in ["one", "another"] {
+        std::fs::write(&file, text).unwrap();
+        assert_eq!(saved_anew(List::lines(&file).map_with(|line| line + "!"), folder), [format!("{text}!")]);
+    }
+}
+
+#[test]
+#[cfg(feature = "parquet")]
+fn a_checkpoint_keeps_any_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let texts = ["# a", "", " b, c ", "\t\"\n", "NA", "% d", "\u{feff}", "\r", "", "total"].map(String::from);
+    let numbers = [f64::NAN, f64::NEG_INFINITY, -0.0, 1.234, 5e-324];
+    saved_anew(List::from(&texts[..]), folder.path());
+    saved_anew(List::from(&numbers[..]), folder.path());
+    saved_anew(List::from(&texts[..]).zip(List::from_iter([None, Some(0.1_f32)].repeat(5))), folder.path());
+    assert!(saved_anew(List::<i32>::empty(), folder.path()).is_empty());
 }
 
 #[test]

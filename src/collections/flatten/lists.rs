@@ -25,13 +25,19 @@ impl Flattener<'_> {
                 let count = (term.inputs.len() > 1).then(|| self.scalar(term, 1)).transpose()?;
                 self.enumerate(list, count)
             }
-            _ => self.iterate(term, &list)?,
+            _ => self.iterate(term, list)?,
         };
         Ok(self.settle(list, self.scopes.is_shared(term)).into())
     }
 
     /// Evaluates a term's closure once, for all items of all segments.
-    fn iterate(&mut self, term: &Term, list: &Comprehension) -> Result<Comprehension> {
+    fn iterate(&mut self, term: &Term, mut list: Comprehension) -> Result<Comprehension> {
+        // An aggregate in the closure iterates once more, to find its segments.
+        if self.scopes.inside(term, 2).iter().any(|inner| inner.kind.is_aggregate())
+            && self.is_partition(&list)
+        {
+            list = self.store(list);
+        }
         let mut list = list.instance(&mut self.variables);
         self.context.enter(std::mem::take(&mut list.clauses));
         let body = self.closure(term, list.item.clone())?;
@@ -66,23 +72,6 @@ impl Flattener<'_> {
             is_numbered: outer.is_numbered && is_map,
             is_filled: outer.is_filled && inner.is_filled,
         }
-    }
-
-    fn filter(&mut self, mut list: Comprehension, guards: Vec<Clause>) -> Comprehension {
-        let locals = list.locals();
-        let is_outer = |value: &Expr| value.variables().iter().all(|read| !locals.contains(read));
-        for guard in &guards {
-            match guard {
-                Clause::Each(_) => self.log.record("find_semi_join", None),
-                Clause::Absent(_) => self.log.record("find_anti_join", None),
-                _ => {}
-            }
-            // A key that is the same throughout one list does not order it.
-            if let Some((Function::Equal, [a, b])) = guard.expr().and_then(Expr::as_call) {
-                list.order.retain(|(key, _)| !(key == a && is_outer(b) || key == b && is_outer(a)));
-            }
-        }
-        Comprehension::new([list.clauses, guards].concat(), list.order, list.item)
     }
 
     /// Pairs of a position and an item, for the first `count` items.

@@ -14,6 +14,7 @@ mod aggregates;
 mod append;
 mod clause;
 mod context;
+mod filter;
 mod lists;
 mod results;
 mod rows;
@@ -23,6 +24,8 @@ mod sources;
 mod store;
 mod value;
 
+use std::path::PathBuf;
+
 use hashbrown::HashMap;
 
 pub(crate) use results::Flattened;
@@ -31,7 +34,6 @@ use self::context::Context;
 use self::scopes::Scopes;
 use self::sources::Input;
 use self::value::{Comprehension, Value, Variables};
-use super::checkpoint::Checkpoint;
 use super::columns::Shape;
 use super::term::{Kind, Term};
 use crate::error::{Error, Result};
@@ -41,7 +43,7 @@ use crate::storage::Graph;
 
 /// Compiles a query. `log` hears of each simplification.
 pub(crate) fn flatten(query: &Term, graph: Option<&Graph>, log: &Log) -> Result<Flattened> {
-    let scopes = Scopes::of(query, log)?;
+    let scopes = Scopes::of(query, graph, log)?;
     let mut flattener = Flattener {
         graph,
         log,
@@ -66,8 +68,8 @@ struct Flattener<'a> {
     variables: Variables,
     context: Context,
     inputs: Vec<Input>,
-    /// Those that the run has to write, each with its item's shape and its list.
-    checkpoints: Vec<(Checkpoint, Shape, Value)>,
+    /// The files that the run has to write, each with its item's shape and its list.
+    checkpoints: Vec<(PathBuf, Shape, Value)>,
 }
 
 impl Flattener<'_> {
@@ -122,7 +124,9 @@ impl Flattener<'_> {
                 let arguments = inputs.map(|index| self.scalar(term, index)).collect::<Result<_>>()?;
                 Value::Scalar(self.call(function.clone(), arguments, ty.clone()))
             }
-            Kind::Apply(function, shape) => self.apply(function, &self.value(&term.inputs[0])?, *shape),
+            Kind::Apply { function, result, .. } => {
+                self.apply(function, &self.value(&term.inputs[0])?, *result)
+            }
             Kind::Record => {
                 Value::Record(inputs.map(|index| self.input(term, index)).collect::<Result<_>>()?)
             }
@@ -144,7 +148,7 @@ impl Flattener<'_> {
                 self.items(array, ty).into()
             }
             Kind::Once => Comprehension::once(self.input(term, 0)?).into(),
-            Kind::Checkpoint(checkpoint, shape) => self.checkpoint(term, checkpoint, *shape)?,
+            Kind::Checkpoint(_, item) => self.checkpoint(term, *item)?,
             Kind::Sum | Kind::Exists | Kind::First | Kind::Reduce => self.aggregate(term)?,
             Kind::FlatMap | Kind::Filter | Kind::Append | Kind::Reverse => self.transform(term)?,
             Kind::Sort { .. } | Kind::Number | Kind::Group | Kind::Distinct => self.transform(term)?,

@@ -1,12 +1,13 @@
 //! One flat result for each list in a query's type, and the way back from those to its value.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Flattener;
 use super::sources::Input;
 use super::value::{Comprehension, Value};
-use crate::collections::checkpoint::Checkpoint;
+use crate::collections::checkpoint;
 use crate::collections::columns::{Columns, Shape};
 use crate::collections::nest::{Layout, Level};
 use crate::error::Result;
@@ -24,7 +25,7 @@ pub(crate) struct Flattened {
     /// The root with the one row of the scalars that are in no list, if there are any.
     scalars: Option<usize>,
     value: Layout,
-    checkpoints: Vec<(Checkpoint, Shape, Layout)>,
+    checkpoints: Vec<(PathBuf, Shape, Layout)>,
 }
 
 impl Flattened {
@@ -41,13 +42,13 @@ impl Flattened {
 
     /// The query's value, from those of the roots.
     pub fn nest(&self, results: &[Relation], limits: &Limits) -> Result<Columns> {
-        self.value.nest(&self.outermost_row(results)?, results, limits)
+        self.value.nest(&self.outermost_row(results)?, &[1], results, limits)
     }
 
     pub fn save_checkpoints(&self, results: &[Relation], limits: &Limits, monitor: &Monitor) -> Result<()> {
-        self.checkpoints.iter().try_for_each(|(checkpoint, item, list)| {
-            let rows = list.nest(&self.outermost_row(results)?, results, limits)?.into_items();
-            checkpoint.save(&item.fields().0, &rows, monitor)
+        self.checkpoints.iter().try_for_each(|(file, item, list)| {
+            let rows = list.nest(&self.outermost_row(results)?, &[1], results, limits)?.into_items();
+            checkpoint::save(file, &item.fields().0, &rows, monitor)
         })
     }
 
@@ -74,12 +75,8 @@ impl Flattener<'_> {
         let (mut roots, mut outputs) = (Vec::new(), Outputs::default());
         let value = self.lay_out("result", value, &mut outputs, &mut roots);
         let checkpoints =
-            (1..).zip(std::mem::take(&mut self.checkpoints)).map(|(number, (checkpoint, item, list))| {
-                (
-                    checkpoint,
-                    item,
-                    self.lay_out(&format!("checkpoint{number}"), &list, &mut outputs, &mut roots),
-                )
+            (1..).zip(std::mem::take(&mut self.checkpoints)).map(|(number, (file, item, list))| {
+                (file, item, self.lay_out(&format!("checkpoint{number}"), &list, &mut outputs, &mut roots))
             });
         let checkpoints = checkpoints.collect();
         let scalars = (!outputs.0.is_empty()).then(|| {

@@ -5,6 +5,7 @@
 //! closure ran stays outside that closure, as it would in plain Rust.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
@@ -13,6 +14,7 @@ use crate::collections::source::Source;
 use crate::collections::term::{Kind, Term};
 use crate::error::{Error, Result};
 use crate::optimize::Log;
+use crate::storage::Graph;
 
 /// Compiling recurses once for each scope.
 const DEEPEST: usize = 200;
@@ -23,8 +25,14 @@ pub(super) struct Scopes {
     /// The scope that an input of a term opens, by the term's serial number.
     opened: HashMap<(u64, usize), usize>,
     shared: HashSet<u64>,
-    /// The checkpoints that are good. Their inputs are in no scope.
-    saved: HashMap<u64, Arc<Source>>,
+    checkpoints: HashMap<u64, Saved>,
+}
+
+/// The state of a checkpoint's file.
+pub(super) enum Saved {
+    /// The checkpoint's input is then in no scope.
+    Already(Arc<Source>),
+    NotYet(PathBuf),
 }
 
 #[derive(Default)]
@@ -38,9 +46,9 @@ struct Scope {
 }
 
 impl Scopes {
-    pub fn of(query: &Term, log: &Log) -> Result<Self> {
-        let (opened, shared, saved) = Default::default();
-        let mut this = Self { scopes: vec![Scope::default()], opened, shared, saved };
+    pub fn of(query: &Term, graph: Option<&Graph>, log: &Log) -> Result<Self> {
+        let (opened, shared, checkpoints) = Default::default();
+        let mut this = Self { scopes: vec![Scope::default()], opened, shared, checkpoints };
         // The newest term has no user left to hear from.
         let mut pending = BTreeMap::from([(query.serial, (query.clone(), OUTERMOST))]);
         while let Some((_, (term, users))) = pending.pop_last() {
@@ -49,16 +57,18 @@ impl Scopes {
                 Kind::Checkpoint(..) => OUTERMOST,
                 _ => this.outside_later_closures(&term, users),
             };
-            if scope != users && matches!(term.kind, Kind::Sum | Kind::Exists | Kind::First | Kind::Reduce) {
+            if scope != users && term.kind.is_aggregate() {
                 log.record("hoist_invariant", None);
             }
             this.scopes[scope].terms.push(term.clone());
-            if let Kind::Checkpoint(checkpoint, _) = &term.kind
-                && let Some(file) = checkpoint.saved()
-            {
-                log.record("load_checkpoint", None);
-                this.saved.insert(term.serial, Arc::new(file));
-                continue;
+            if let Kind::Checkpoint(checkpoint, _) = &term.kind {
+                let file = checkpoint.file(&term, graph)?;
+                if let Some(source) = checkpoint.saved(&file) {
+                    log.record("load_checkpoint", None);
+                    this.checkpoints.insert(term.serial, Saved::Already(Arc::new(source)));
+                    continue;
+                }
+                this.checkpoints.insert(term.serial, Saved::NotYet(file));
             }
             for (index, input) in term.inputs.iter().enumerate() {
                 let mut used_in = this.scope_of_input(&term, index, scope)?;
@@ -86,8 +96,8 @@ impl Scopes {
         self.shared.contains(&term.serial)
     }
 
-    pub fn saved(&self, checkpoint: &Term) -> Option<&Arc<Source>> {
-        self.saved.get(&checkpoint.serial)
+    pub fn checkpoint(&self, term: &Term) -> Option<&Saved> {
+        self.checkpoints.get(&term.serial)
     }
 
     fn scope_of_input(&mut self, term: &Term, index: usize, parent: usize) -> Result<usize> {

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Flattener;
 use super::clause::{Atom, Clause};
 use super::scalars::field;
+use super::scopes::Saved;
 use super::value::{Comprehension, Value};
-use crate::collections::checkpoint::Checkpoint;
+use super::{Flattener, mistyped};
 use crate::collections::columns::Shape;
 use crate::collections::source::Source;
 use crate::collections::term::Term;
@@ -68,14 +68,16 @@ impl Flattener<'_> {
         Comprehension { is_numbered: owner.is_none(), ..list }
     }
 
-    pub(super) fn checkpoint(&mut self, term: &Term, checkpoint: &Checkpoint, item: Shape) -> Result<Value> {
-        if let Some(file) = self.scopes.saved(term) {
-            return Ok(self.source(file, item).into());
+    pub(super) fn checkpoint(&mut self, term: &Term, item: Shape) -> Result<Value> {
+        match self.scopes.checkpoint(term).ok_or_else(mistyped)? {
+            Saved::Already(source) => Ok(self.source(source, item).into()),
+            Saved::NotYet(file) => {
+                let list = self.list(term, 0)?;
+                let list = Value::from(self.store(list));
+                self.checkpoints.push((file.clone(), item, list.clone()));
+                Ok(list)
+            }
         }
-        let list = self.list(term, 0)?;
-        let list = Value::from(self.store(list));
-        self.checkpoints.push((checkpoint.clone(), item, list.clone()));
-        Ok(list)
     }
 
     pub(super) fn vertices(&mut self, id: &Type) -> Result<Comprehension> {

@@ -69,16 +69,18 @@ impl Carried {
 
     /// An inner list stays a comprehension, and only the variables that it reads are carried.
     pub fn inner_lists(&mut self, item: &Value, variables: &mut Variables) -> Value {
-        item.map_lists(&mut |list| {
-            let mut renaming = Renaming::new();
-            for read in list.free_variables() {
-                if self.locals.contains(&read) {
-                    let place = self.place(&variables.expr(read), variables);
-                    renaming.insert(read, self.variables[place]);
-                }
+        item.map_lists(&mut |list| self.inner_list(list, variables))
+    }
+
+    pub fn inner_list(&mut self, list: &Comprehension, variables: &mut Variables) -> Comprehension {
+        let mut renaming = Renaming::new();
+        for read in list.free_variables() {
+            if self.locals.contains(&read) {
+                let place = self.place(&variables.expr(read), variables);
+                renaming.insert(read, self.variables[place]);
             }
-            list.renamed(&renaming)
-        })
+        }
+        list.renamed(&renaming)
     }
 }
 
@@ -106,7 +108,12 @@ impl Flattener<'_> {
         if is_plain || list.is_surely_empty() {
             return list;
         }
-        let mut carried = Carried::of(&list);
+        let carried = Carried::of(&list);
+        self.store_with(list, carried)
+    }
+
+    /// Stores a list with some more columns.
+    pub(super) fn store_with(&mut self, list: Comprehension, mut carried: Carried) -> Comprehension {
         let order = carried.order(&list.order, &mut self.variables);
         let item = carried.item(&list.item, &mut self.variables);
         let (segment, rows) = self.carry(&list, &carried);

@@ -1,0 +1,116 @@
+//! A hash of all that a query's value depends on.
+//!
+//! Another build of graphq may hash differently, which only has a checkpoint computed again.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::path::Path;
+
+use foldhash::quality::FixedState;
+use hashbrown::HashMap;
+
+use super::source::Source;
+use super::term::{Kind, Term};
+use crate::error::{Error, Result};
+use crate::storage::{Column, Graph};
+
+/// Fails if the value depends on something that cannot be hashed, unless a version stands for that.
+pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&Graph>) -> Result<u64> {
+    let (mut terms, mut pending) = (BTreeMap::new(), vec![query]);
+    while let Some(term) = pending.pop() {
+        if terms.insert(term.serial, term).is_none() {
+            pending.extend(&term.inputs);
+        }
+    }
+    let places: HashMap<u64, usize> = terms.keys().copied().zip(0..).collect();
+    let mut print = Print { state: FixedState::default().build_hasher(), unwatched: None };
+    for term in terms.values() {
+        print.add(term.inputs.iter().map(|input| places[&input.serial]).collect::<Vec<_>>());
+        print.add_kind(&term.kind);
+    }
+    let reads_the_graph =
+        terms.values().any(|term| matches!(term.kind, Kind::Vertices(_) | Kind::Edges { .. }));
+    if let Some(graph) = graph.filter(|_| reads_the_graph) {
+        print.add_graph(graph)?;
+    }
+    match print.unwatched.filter(|_| !has_version) {
+        None => Ok(print.state.finish()),
+        Some(what) => Err(Error::program(format!("a checkpoint cannot tell when {what} changes"))
+            .with_help("give the checkpoint a `version`, and change that whenever it does")),
+    }
+}
+
+struct Print<H> {
+    state: H,
+    unwatched: Option<&'static str>,
+}
+
+impl<H: Hasher> Print<H> {
+    fn add(&mut self, value: impl Hash) {
+        value.hash(&mut self.state);
+    }
+
+    fn add_kind(&mut self, kind: &Kind) {
+        self.add(std::mem::discriminant(kind));
+        match kind {
+            // Unlike its hash, a value's spelling tells the two zeros apart.
+            Kind::Constant(value) => self.add(format!("{value:?}")),
+            Kind::Call(function, ty) => self.add((function, ty)),
+            Kind::Field(index) => self.add(index),
+            Kind::Sort { descending } => self.add(descending),
+            Kind::Edges { weighted, .. } => self.add(weighted),
+            Kind::Checkpoint(checkpoint, item) => self.add((&checkpoint.version, item.fields())),
+            Kind::Apply { code, captures, .. } => {
+                self.add(code);
+                self.add_file(&std::env::current_exe().unwrap_or_default());
+                self.unwatched = captures.then_some("what a plain closure captures").or(self.unwatched);
+            }
+            Kind::Source(source, item) => {
+                self.add(item.fields());
+                match &**source {
+                    Source::Tables(tables) => {
+                        tables
+                            .iter()
+                            .flat_map(|table| &table.columns)
+                            .for_each(|column| self.add_column(column));
+                    }
+                    Source::File(path, options) => {
+                        self.add(format!("{options:?}"));
+                        self.add_file(path);
+                    }
+                    Source::Lines(path) | Source::Saved(path) => self.add_file(path),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_file(&mut self, path: &Path) {
+        let found = path.metadata().ok().filter(|file| file.is_file());
+        if found.is_none() && (path.exists() || path.to_string_lossy().contains("://")) {
+            self.unwatched = Some("a remote file or a pipe");
+        }
+        self.add((std::path::absolute(path).ok(), found.map(|file| (file.len(), file.modified().ok()))));
+    }
+
+    fn add_column(&mut self, column: &Column) {
+        match column {
+            Column::Bool(items) => self.add(bytemuck::cast_slice::<_, u8>(items)),
+            Column::Int(items) => self.add(&items[..]),
+            Column::Long(items) => self.add(&items[..]),
+            Column::Float(items) => self.add(bytemuck::cast_slice::<_, u8>(items)),
+            Column::Double(items) => self.add(bytemuck::cast_slice::<_, u8>(items)),
+            Column::String(items) | Column::Bytes(items) => items.iter().for_each(|item| self.add(item)),
+            Column::List(lists, items) => lists.ranges().for_each(|list| self.add_column(&items.slice(list))),
+            Column::Coded(_) => self.add_column(&column.decoded()),
+        }
+    }
+
+    fn add_graph(&mut self, graph: &Graph) -> Result<()> {
+        let (csr, weights) = (graph.outgoing.csr.get()?, graph.outgoing.weights.get()?);
+        self.add_column(graph.ids.ids());
+        csr.rows.ranges().for_each(|row| self.add(row.len()));
+        self.add((&csr.neighbors[..], weights.kind() as u8, weights.bytes(), format!("{:?}", graph.facts)));
+        Ok(())
+    }
+}
