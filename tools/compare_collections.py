@@ -47,9 +47,9 @@ QUERIES = {
         pending AS (SELECT o.key, o.customer, o.date, coalesce(sum(price * (1 - discount)), 0) AS revenue
             FROM buyers c JOIN orders o ON o.customer = c.key AND o.status = 'P'
             LEFT JOIN items ON items."order" = o.key GROUP BY ALL)
-        SELECT c.name, list((date, revenue) ORDER BY p.key) FILTER (p.key IS NOT NULL) AS v
+        SELECT c.name, list(struct_pack(date, revenue) ORDER BY p.key) FILTER (p.key IS NOT NULL) AS v
         FROM buyers c LEFT JOIN pending p ON p.customer = c.key GROUP BY c.key, c.name ORDER BY c.key""",
-        "sum(list_sum([o[2] FOR o IN v]))",
+        "sum(list_sum([o.revenue FOR o IN v]))",
     ),
     "every_order": (
         """SELECT coalesce(total, 0) AS v FROM orders LEFT JOIN
@@ -57,8 +57,9 @@ QUERIES = {
         "sum(v)",
     ),
     "top_neighbors": (
-        "SELECT source, max_by((target, weight), weight, 3) AS v FROM edges GROUP BY source ORDER BY source",
-        "sum(list_sum([e[2] FOR e IN v]))",
+        """SELECT source, max_by(struct_pack(target, weight), weight, 3) AS v
+        FROM edges GROUP BY source ORDER BY source""",
+        "sum(list_sum([e.weight FOR e IN v]))",
     ),
     "word_count": (
         """SELECT word, count(*) AS v FROM (SELECT unnest(string_split(c0, ' ')) AS word FROM lines)
