@@ -26,10 +26,10 @@ mod storage;
 mod syntax;
 mod terminal;
 
-#[cfg(all(feature = "cluster", fuzzing))]
-pub use cluster::examine_message;
 #[cfg(feature = "cluster")]
 pub use cluster::{Cluster, ClusterKey};
+#[cfg(all(feature = "cluster", fuzzing))]
+pub use cluster::{examine_message, sound_messages};
 #[cfg(feature = "cluster")]
 pub use engine::Worker;
 pub use engine::{

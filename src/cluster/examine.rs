@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::delivery::Holding;
+use super::delivery::{Holding, send_rows, send_weights};
 use super::ranges::Ranges;
-use super::wire::{Hello, PackedTable, Reply, Request, decode, malformed};
+use super::wire::{Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, decode, encode, malformed};
 use crate::error::Result;
-use crate::plan::{Op, Plan};
+use crate::plan::{Expr, Op, Plan};
 use crate::storage::graph::Ids;
-use crate::storage::{Dictionary, Type};
+use crate::storage::{Batch, Column, Dictionary, Graph, Type, Value};
 
 const VERTICES: u32 = 5;
 
@@ -48,45 +48,39 @@ fn graph(messages: Vec<Vec<u8>>) -> Result<()> {
     graph.edges(3).map(drop)
 }
 
+/// A message of each intricate kind, to start from.
+pub fn sound_messages() -> Result<Vec<Vec<u8>>> {
+    let list = Value::List(Type::String, vec!["é".into(), "b".into()].into());
+    let rows = Batch::new(vec![Column::repeat(&list, 2), Column::Long(vec![3, 4].into())]);
+    let part = || PackedTable::Rows(PackedRows::of(&rows, None));
+    let scan = Plan::new(Op::Scan { name: "T".into(), key: None }, Vec::new(), rows.types());
+    let roots = [scan.map(vec![Expr::Constant(list.clone())])];
+    let plan = PackedPlan::of(&roots, &Plan::post_order(&roots))?;
+    let query = Request::Query {
+        plan,
+        tables: vec![("T".into(), part())],
+        parameters: Vec::new(),
+        declared: Vec::new(),
+    };
+
+    let (ids, codes) =
+        Dictionary::encode(&[vec![1, 5, 5], vec![5, 7, 9]].map(|ends| Column::Long(ends.into())))?;
+    let graph = Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into())))?;
+    let (ranges, mut pieces) = (Ranges::deal(&graph, 1)?, Vec::new());
+    for send in [send_rows, send_weights] {
+        send(&graph, &ranges, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))?;
+    }
+    let messages = [encode(&query), encode(&(rows.types(), vec![part()])), encode(&pieces)];
+    (2..).zip(messages).map(|(kind, message)| Ok([vec![kind], message?].concat())).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::delivery::{send_rows, send_weights};
-    use crate::cluster::wire::{PackedPlan, PackedRows, encode};
-    use crate::plan::Expr;
-    use crate::storage::{Batch, Column, Graph, Value};
-
-    fn sound_messages() -> Vec<Vec<u8>> {
-        let list = Value::List(Type::String, vec!["é".into(), "b".into()].into());
-        let rows = Batch::new(vec![Column::repeat(&list, 2), Column::Long(vec![3, 4].into())]);
-        let part = || PackedTable::Rows(PackedRows::of(&rows, None));
-        let scan = Plan::new(Op::Scan { name: "T".into(), key: None }, Vec::new(), rows.types());
-        let roots = [scan.map(vec![Expr::Constant(list.clone())])];
-        let plan = PackedPlan::of(&roots, &Plan::post_order(&roots)).unwrap();
-        let query = Request::Query {
-            plan,
-            tables: vec![("T".into(), part())],
-            parameters: Vec::new(),
-            declared: Vec::new(),
-        };
-
-        let (ids, codes) =
-            Dictionary::encode(&[vec![1, 5, 5], vec![5, 7, 9]].map(|ends| Column::Long(ends.into())))
-                .unwrap();
-        let graph =
-            Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into()))).unwrap();
-        let (ranges, mut pieces) = (Ranges::deal(&graph, 1).unwrap(), Vec::new());
-        for send in [send_rows, send_weights] {
-            send(&graph, &ranges, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))
-                .unwrap();
-        }
-        let messages = [encode(&query), encode(&(rows.types(), vec![part()])), encode(&pieces)];
-        (2..).zip(messages).map(|(kind, message)| [vec![kind], message.unwrap()].concat()).collect()
-    }
 
     #[test]
     fn a_damaged_message_is_read_or_refused() {
-        for message in sound_messages() {
+        for message in sound_messages().unwrap() {
             examine_message(&message).unwrap();
             for at in 0..message.len() {
                 assert!(examine_message(&message[..at]).is_err());

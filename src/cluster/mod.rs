@@ -23,7 +23,7 @@ use std::num::NonZeroUsize;
 
 pub(crate) use client::Client;
 #[cfg(fuzzing)]
-pub use examine::examine_message;
+pub use examine::{examine_message, sound_messages};
 pub use net::ClusterKey;
 pub(crate) use server::Server;
 pub(crate) use wire::Settings;
