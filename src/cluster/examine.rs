@@ -94,6 +94,17 @@ mod tests {
     }
 
     #[test]
+    fn a_table_whose_form_does_not_suit_its_first_column_is_refused() {
+        let nothing = |ty| PackedRows::of(&Batch::empty(&[ty]), None);
+        let passes = PackedTable::Passes(Vec::new(), Default::default());
+        let arrays =
+            PackedTable::Arrays { present: vec![1].into(), columns: Vec::new(), others: nothing(Type::Bool) };
+        for part in [passes, arrays] {
+            assert_eq!(table(vec![part], &[Type::Bool]).unwrap_err().message(), malformed().message());
+        }
+    }
+
+    #[test]
     fn endless_nesting_is_refused() {
         let list = encode(&Type::Int.list()).unwrap()[0];
         assert!(examine_message(&[vec![3, 1], vec![list; 1 << 20]].concat()).is_err());

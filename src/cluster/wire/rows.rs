@@ -116,7 +116,7 @@ impl Dictionary {
         codes.is_empty() || (codes.iter().fold(0, |most, &code| code.max(most)) as usize) < self.len()
     }
 
-    fn can_code(&self, ty: &Type) -> bool {
+    pub(super) fn can_code(&self, ty: &Type) -> bool {
         *ty == self.ty() || ty.is_integer() && self.ty().is_integer()
     }
 }

@@ -139,16 +139,17 @@ impl PackedTable {
             }
         }
         let shape = if let Some((numbers, discarded)) = outline {
-            let pass = |(number, parts)| {
-                Ok((number, Self::join(parts, schema.get(1..).ok_or_else(malformed)?, ranges)?))
-            };
+            let [Type::Int, rest @ ..] = schema else { return Err(malformed()) };
+            let pass = |(number, parts)| Ok((number, Self::join(parts, rest, ranges)?));
             let kept = numbers.into_iter().zip(transposed(passes)).map(pass).collect::<Result<_>>()?;
             Shape::Passes(Passes { kept, discarded })
         } else if bits.is_empty() {
             Shape::Rows(Batch::concat(schema, &rows)?)
         } else {
             let is_whole = |ranges: &&Ranges| {
-                arrays.len() == ranges.nodes && arrays.iter().all(|columns| columns.len() + 1 == schema.len())
+                arrays.len() == ranges.nodes
+                    && arrays.iter().all(|columns| columns.len() + 1 == schema.len())
+                    && ranges.ids.can_code(&schema[0])
             };
             let ranges = ranges.filter(is_whole).ok_or_else(malformed)?;
             let column = |(parts, ty): (Vec<PackedColumn>, &Type)| {
