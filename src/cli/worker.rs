@@ -1,12 +1,16 @@
 //! `graphq worker`, and the flags that send work to one.
 
-use std::ffi::OsString;
+use std::ffi::{OsString, c_long};
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::{Cluster, ClusterKey, Monitor, Result};
 
 use super::print;
+
+/// A worker is sized by its peak, so a larger array goes back to the system as soon as it is freed.
+const LARGEST_POOLED_KIB: c_long = 1 << 10;
 
 /// What starts this command again, if that is not just the running executable.
 pub(super) static LAUNCHER: OnceLock<Vec<OsString>> = OnceLock::new();
@@ -29,6 +33,8 @@ pub struct Worker {
 impl Worker {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let worker = crate::Worker::bind(&self.listen, ClusterKey::from_environment()?)?;
+        mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, LARGEST_POOLED_KIB);
+        std::thread::Builder::new().name("purge".into()).spawn(return_free_memory)?;
         if self.attached {
             std::thread::Builder::new().spawn(|| {
                 let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
@@ -37,6 +43,14 @@ impl Worker {
         }
         print(format_args!("listening on {}", worker.address()?))?;
         worker.serve(monitor)
+    }
+}
+
+/// The allocator gives memory back only while it is in use, so an idle worker would keep its last job's.
+fn return_free_memory() {
+    loop {
+        std::thread::sleep(Duration::from_secs(2));
+        mimalloc::collect(true);
     }
 }
 

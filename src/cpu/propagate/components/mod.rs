@@ -80,6 +80,12 @@ impl<'a> Components<'a> {
         let own = |range: Range<usize>| range.start as u32..range.end as u32;
         let parents = if is_filtered {
             tabulate(cpu.simd, graph.vertices(), own)
+        } else if job.own.is_some() && !graph.outgoing.first_neighbors.is_known() {
+            // That array would have an entry for every other machine's vertex too.
+            let csr = ways[0].csr;
+            let parent =
+                |vertex: u32| csr.row(vertex as usize).first().map_or(vertex, |&first| first.min(vertex));
+            tabulate(cpu.simd, graph.vertices(), |range| own(range).map(parent))
         } else {
             let firsts = &graph.outgoing.first_neighbors.get()?[..];
             let parent = |(vertex, &first): (u32, &u32)| first.min(vertex);
