@@ -8,9 +8,9 @@ use super::team::ROWS_PER_TURN;
 use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernel::Vertices;
-use crate::kernel::propagate::Job;
+use crate::kernel::propagate::{Job, UNDECIDED};
 use crate::storage::{Bitmap, Column, Type};
 
 /// Passes `result` on, unless the term fails on some edge from it.
@@ -25,7 +25,7 @@ pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices)
     let vertices = result.ids.len();
     let values = job.propagate.term.value.as_ref().and(result.columns.first());
     let values = values.map_or(Ok(Column::empty(&Type::Bool)), |values| values.slice(0..vertices))?;
-    let judge = Judge { failures, reached: result.present.bitmap()?, values };
+    let judge = Judge { failures, own: job.own, reached: result.present.bitmap()?, values };
     for way in &Way::all(job, Direction::Push)? {
         (0..vertices).into_par_iter().step_by(ROWS_PER_TURN).try_for_each_init(
             || Picker::new(cpu.simd),
@@ -48,6 +48,7 @@ pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices)
 
 struct Judge<'a> {
     failures: &'a Failures,
+    own: Option<&'a Bitmap>,
     reached: Option<&'a Bitmap>,
     values: Column,
 }
@@ -64,10 +65,15 @@ impl Judge<'_> {
         let Err(error) = way.evaluate(rows, picks, &states) else { return Ok(()) };
         match *picks {
             _ if self.failures.are_fatal => Err(error),
-            [pick] => {
-                let is_beaten = self.is_reached(way.csr.neighbors[pick.entry()] as usize);
-                if is_beaten && self.failures.is_for_the_worse(&states(picks)) { Ok(()) } else { Err(error) }
-            }
+            [_] if !self.failures.is_for_the_worse(&states(picks)) => Err(error),
+            [pick] => match way.csr.neighbors[pick.entry()] as usize {
+                target if self.is_reached(target) => Ok(()),
+                // Another machine may have reached it.
+                target if self.own.is_some_and(|own| !own.contains(target)) => {
+                    Err(Error::evaluation(UNDECIDED))
+                }
+                _ => Err(error),
+            },
             _ => picks.chunks(picks.len().div_ceil(2)).try_for_each(|half| self.edges(way, rows, half)),
         }
     }

@@ -68,6 +68,5 @@ pub(crate) enum Progress {
     /// A sum passed [`WholeSums::limit`](super::WholeSums). The driver starts again without it.
     OutOfRange,
     /// The back end cannot go on, and the next one starts afresh.
-    #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "the CPU never declines"))]
     Declined,
 }

@@ -3,8 +3,8 @@
 use super::merge::MeshMerge;
 use crate::cluster::node::{Destination, Fragment, Node};
 use crate::cluster::ranges::Ranges;
-use crate::error::{Error, Result};
-use crate::exec::{Executor, Relation, Shape};
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{Executor, Relation, Shape, Stats};
 use crate::kernel::Vertices;
 use crate::plan::Plan;
 use crate::storage::{Batch, Bitmap};
@@ -35,8 +35,16 @@ impl Node<'_> {
         }
         operands[4] = fragment.scan(self.fetch(&seeds, Destination::Everywhere)?);
         let (merge, plan) = (MeshMerge { mesh: self.mesh, ranges }, plan.with_inputs(operands));
-        let outcome = fragment.run_merging(&plan, Some(&merge), self.local, &mut self.stats.borrow_mut());
-        self.attempt(outcome.and_then(|known| self.own_rows_of(&known, ranges)))
+        let mut stats = Stats::default();
+        let known = match self.mesh.agree(fragment.run_merging(&plan, Some(&merge), self.local, &mut stats)) {
+            // The trap: the kernel has left it to the general plan.
+            Err(error) if error.kind() == ErrorKind::Program => return Ok(None),
+            known => self.own_rows_of(&known?, ranges)?,
+        };
+        for ran in stats.entries {
+            self.stats.borrow_mut().record(ran.name, ran.backend, known.len()?, ran.seconds);
+        }
+        Ok(Some(known))
     }
 
     /// Only its owner has a vertex's final value. Seeds that are no vertices stay with the first worker.
