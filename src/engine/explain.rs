@@ -43,9 +43,9 @@ impl Engine {
             let placement = |plan: &Plan| self.placement(plan, options.wgsl);
             #[cfg(feature = "cluster")]
             if let Some(cluster) = &self.hardware.cluster {
-                let stages = cluster.describe_stages(roots.iter().map(|root| &root.plan));
-                let placement =
-                    |plan: &Plan| format!("{}\n{}", stages[plan], placement(plan)).trim_end().into();
+                let placement = |plan: &Plan| {
+                    format!("{}\n{}", cluster.placement(plan), placement(plan)).trim_end().into()
+                };
                 return Ok(optimize::explain(roots, facts, &placement, rewrites, options.format));
             }
             Ok(optimize::explain(roots, facts, &placement, rewrites, options.format))

@@ -31,5 +31,5 @@ fn keyed_and_nested_work_stays_on_the_workers() {
     let nested = List::from(lists(1, 200)).map(|row| (row.sum(), row.sorted().take(2)));
     assert_eq!(cluster.collect(&nested).unwrap(), engine().collect(&nested).unwrap());
     let plan = explain_on(&cluster, nested).text;
-    assert!(plan.contains("2 nodes"), "{plan}");
+    assert!(plan.contains("2 nodes") && !plan.contains("client"), "{plan}");
 }

@@ -8,8 +8,6 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hashbrown::HashMap;
-
 use self::graph::Dealt;
 use self::session::Session;
 use super::node::Fragment;
@@ -44,9 +42,9 @@ impl Client {
         Self { cluster, settings, open: Mutex::default() }
     }
 
-    /// For each node of a plan, its stage and what is sent for it.
-    pub fn describe_stages<'a>(&self, roots: impl Iterator<Item = &'a Plan>) -> HashMap<Plan, String> {
-        describe::stages(&roots.cloned().collect::<Vec<_>>(), self.cluster.nodes())
+    /// Where a node of a plan runs, and what is sent for it.
+    pub fn placement(&self, plan: &Plan) -> String {
+        describe::placement(plan, self.cluster.nodes())
     }
 
     /// `declared` has the ranges of the tables' first columns.
@@ -158,7 +156,9 @@ impl Open {
                     Reply::Failed(error) => {
                         return Ok(Err(own_failure.unwrap_or_else(|| Sources::of(nodes).restore(error))));
                     }
-                    Reply::Ready | Reply::Lacks | Reply::Broken(_) => return Err(malformed()),
+                    Reply::Ready | Reply::Lacks | Reply::Note(_) | Reply::Broken(_) => {
+                        return Err(malformed());
+                    }
                 }
             }
             let wanted = asked.map_or(roots, |plan| &plan.inputs);

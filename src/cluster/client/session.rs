@@ -90,6 +90,9 @@ impl Session {
         while replies.len() < count {
             match inbox.recv_timeout(POLL) {
                 Ok((_, Ok(Reply::Broken(error)) | Err(error))) => return Err(error),
+                Ok((node, Ok(Reply::Note(note)))) => {
+                    self.monitor.note(&format!("{}: {note}", self.workers[node].1))
+                }
                 Ok((node, Ok(reply))) => replies.push((node, reply)),
                 Err(_) => self.check()?,
             }

@@ -10,5 +10,5 @@ pub(super) use dataflow::silence_timely;
 pub(super) use handshake::{accept, connect};
 pub use key::ClusterKey;
 pub(super) use key::random_id;
-pub(super) use link::Connection;
+pub(super) use link::{Connection, Link};
 pub(super) use mesh::{Mesh, is_agreed};

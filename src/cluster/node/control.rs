@@ -1,33 +1,52 @@
 //! A worker's link to its client.
 
-use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, Mutex};
 
 use crate::cluster::failure;
-use crate::cluster::net::Connection;
+use crate::cluster::net::{Connection, Link};
 use crate::cluster::wire::{Reply, encode};
 use crate::error::{Error, Result};
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, Observer};
+use crate::parallel::lock;
 
 /// Holds the client back when the worker falls behind.
 const QUEUED_MESSAGES: usize = 2;
 
 pub(in crate::cluster) struct Control {
-    connection: Connection,
+    _connection: Connection,
+    replies: Replies,
     inbox: Mutex<Receiver<Vec<u8>>>,
     /// Cancelled once the client is gone, which stops whatever is running for it.
     pub monitor: Monitor,
 }
 
+/// Notes come from any thread, and must not cut into a reply.
+#[derive(Clone)]
+struct Replies(Arc<Mutex<Link>>);
+
+impl Replies {
+    fn send(&self, reply: &Reply) -> Result<()> {
+        Ok(lock(&self.0).send(&encode(reply)?)?)
+    }
+}
+
+impl Observer for Replies {
+    fn note(&self, message: &str) {
+        let _ = self.send(&Reply::Note(message.into()));
+    }
+}
+
 impl Control {
     pub fn new(connection: Connection) -> Result<Self> {
-        let ((deliver, inbox), monitor) = (sync_channel(QUEUED_MESSAGES), Monitor::default());
+        let replies = Replies(Arc::new(connection.link().into()));
+        let ((deliver, inbox), monitor) = (sync_channel(QUEUED_MESSAGES), Monitor::new(replies.clone()));
         let (mut link, work) = (connection.link(), monitor.clone());
         std::thread::Builder::new().name("requests".into()).spawn(move || {
             while link.receive().is_ok_and(|message| deliver.send(message).is_ok()) {}
             work.cancel();
         })?;
-        Ok(Self { connection, inbox: inbox.into(), monitor })
+        Ok(Self { _connection: connection, replies, inbox: inbox.into(), monitor })
     }
 
     pub fn receive(&self) -> Result<Vec<u8>> {
@@ -39,7 +58,7 @@ impl Control {
     }
 
     pub fn send(&self, reply: &Reply) -> Result<()> {
-        Ok(self.connection.link().send(&encode(reply)?)?)
+        self.replies.send(reply)
     }
 
     /// Tells the client why the session is over, and waits for it to leave.

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::exec::{self, Executor, Peers, Relation, Shape, SpreadJoin};
 use crate::kernel::Vertices;
 use crate::limits::Limits;
-use crate::plan::{Op, Plan, Reduction, Select};
+use crate::plan::{Measure, Op, Plan, Reduction, Select, Window};
 
 /// What work on small tables may take for each of their rows, before it counts as large.
 const BYTES_PER_SMALL_ROW: u64 = 256;
@@ -31,6 +31,7 @@ impl Peers for Node<'_> {
             (Op::Select(select), _) => self.select(executor, plan, select)?,
             (Op::Reduce(reduction), _) => self.reduce(executor, plan, reduction)?,
             (Op::Check { .. }, _) => self.run_node(plan, inputs()?)?,
+            (Op::Window(window), _) => self.window(plan, window, inputs()?.remove(0))?,
             (Op::ReadPass | Op::WritePass, _) => {
                 let mut inputs = inputs()?;
                 inputs[1] = self.replicate(&inputs[1])?;
@@ -94,6 +95,17 @@ impl Peers for Node<'_> {
 }
 
 impl Node<'_> {
+    fn window(&self, plan: &Plan, window: &Window, mut part: Relation) -> Result<Relation> {
+        if let Measure::Position { limit: Some(_) } = window.measure {
+            // A row that is past the limit here is past it among all rows too.
+            let mut leading = self.run_node(plan, vec![part])?.batch()?;
+            leading.columns.pop();
+            part = leading.into();
+        }
+        let to = if window.segment == 0 { Destination::First } else { Destination::OwnerOf(0) };
+        self.run_node(plan, vec![self.send(&part, to)?])
+    }
+
     /// Adds the passes that have no row here, so that all workers discard the same ones.
     fn with_all_passes(&self, executor: &Executor, part: &Relation) -> Result<Relation> {
         let mut passes = exec::passes(part, executor.limits())?;

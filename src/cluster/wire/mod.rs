@@ -70,6 +70,8 @@ pub(super) enum Request {
 pub(super) enum Reply {
     Ready,
     Lacks,
+    /// For the user, at any time. It answers nothing.
+    Note(String),
     /// This worker's part of the inputs of a node for the client to run. It answers with a
     /// part of the result, or with `None` if that failed.
     Evaluate {

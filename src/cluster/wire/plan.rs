@@ -10,6 +10,7 @@ use super::malformed;
 use crate::error::{Error, Result, Source, Span};
 use crate::plan::{
     Expr, Fold, Function, Kernel, NamedFunction, Node, Op, Origin, Plan, Reduction, Scope, Select, Step,
+    Window,
 };
 use crate::storage::Type;
 
@@ -39,6 +40,7 @@ enum WorkerOp {
     Union,
     Reduce(Reduction),
     Check(Expr, Arc<str>),
+    Window(Window),
     Fixpoint(Scope, Vec<Reduction>),
     Loop(Scope),
     Variable(Scope, usize),
@@ -61,6 +63,7 @@ impl WorkerOp {
             Op::Union => Self::Union,
             Op::Reduce(reduction) => Self::Reduce(reduction),
             Op::Check { condition, message } => Self::Check(condition, message),
+            Op::Window(window) => Self::Window(window),
             Op::Fixpoint { scope, reductions } => Self::Fixpoint(scope, reductions),
             Op::Loop { scope } => Self::Loop(scope),
             Op::Variable { scope, index } => Self::Variable(scope, index),
@@ -81,6 +84,7 @@ impl WorkerOp {
             Self::Union => Op::Union,
             Self::Reduce(reduction) => Op::Reduce(reduction),
             Self::Check(condition, message) => Op::Check { condition, message },
+            Self::Window(window) => Op::Window(window),
             Self::Fixpoint(scope, reductions) => Op::Fixpoint { scope, reductions },
             Self::Loop(scope) => Op::Loop { scope },
             Self::Variable(scope, index) => Op::Variable { scope, index },
