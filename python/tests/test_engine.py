@@ -34,7 +34,14 @@ def test_text_builds_on_tables_and_a_table_is_a_snapshot(engine: graphq.Engine) 
 
 @pytest.mark.parametrize(
     ("ty", "value"),
-    [("String", '"). drop T. `\n$x'), ("long", 2**40), ("int", np.uint8(7)), ("double[]", [1.5, 2])],
+    [
+        ("String", '"). drop T. `\n$x'),
+        ("long", 2**40),
+        ("int", np.uint8(7)),
+        ("double[]", [1.5, 2]),
+        ("int[]", [1]),
+        ("long[]", [1]),
+    ],
 )
 def test_a_parameter_is_a_value_and_lasts_one_run(engine: graphq.Engine, ty: str, value: object) -> None:
     program = f"T({ty} x). T(x) :- x = $value."
@@ -100,6 +107,18 @@ def test_a_python_loop_reaches_the_kernel(engine: graphq.Engine, is_bound: bool)
     reports = [engine.run(rule, t=t) for t in range(5)]
     assert any(ran["name"].startswith("spmv") for ran in reports[-1].stats["operators"])
     assert sorted(engine.query("Walks(v, 5, n)")) == [(1, 5, 2), (2, 5, 1), (3, 5, 2)]
+
+
+def test_a_loop_in_python_or_in_the_rules_keeps_keys_that_have_no_edge() -> None:
+    set_up = "Id(int v). Link(int u, int v). Score(int v, int pass:iter, int s). Score(v, 0, 1) :- Id(v)."
+    rule = """Score(v, $t+1, $sum(s)) :- Score(v, $t, old), s = $keep * old;
+                                      :- Score(u, $t, s), Link(u, v)."""
+    for passes in [[(rule, {"t": t}) for t in range(4)], [(f"for t in range(4) {{ {rule} }}", {})]]:
+        engine = graphq.Engine()
+        engine.run(set_up, inputs={"Id": [1, 2, 3], "Link": [(1, 2), (2, 1)]})
+        for text, counter in passes:
+            engine.run(text, inputs=None, keep=2, **counter)
+        assert sorted(engine.query("Score(v, 4, s)")) == [(1, 4, 81), (2, 4, 81), (3, 4, 16)]
 
 
 def test_every_back_end_gives_the_same_rows() -> None:

@@ -95,7 +95,7 @@ impl<'a> Executor<'a> {
         Ok(is_constant.then(|| eval::constant(&bound).ok()).flatten().map_or(bound, Expr::Constant))
     }
 
-    fn bind_select(&self, select: &Select) -> Result<Select> {
+    pub(super) fn bind_select(&self, select: &Select) -> Result<Select> {
         let mut failure = None;
         let bound = select.map_exprs(|expr| {
             self.bind(expr).unwrap_or_else(|error| {

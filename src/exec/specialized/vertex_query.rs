@@ -100,7 +100,7 @@ impl VertexQuery {
             select.output.iter().map(|value| executor.bind(&terms.expand(value))).collect::<Result<_>>()?;
         map.filter = Expr::all(terms.filters).map(|filter| executor.bind(&filter)).transpose()?;
         let others = if has_others {
-            select::run(select, &other_inputs, executor.environment())?
+            select::run(&executor.bind_select(select)?, &other_inputs, executor.environment())?
         } else {
             Batch::empty(&plan.schema)
         };

@@ -97,8 +97,12 @@ fn merge(
     let folds =
         if are_rows { vec![Fold::best(Extreme::Min); reduction.keys - 1] } else { reduction.folds.clone() };
     let mut tables = Vec::new();
-    for body in bodies {
+    for (index, body) in bodies.iter().enumerate() {
         let mut rows = evaluate_over(executor, body, &ids)?;
+        // A pass that is about to be written comes first, and has nothing to merge.
+        if index + 1 < bodies.len() && ids_of(&rows).is_none() && rows.len()? == 0 {
+            continue;
+        }
         if ids_of(&rows).is_none() {
             let reduced =
                 || reduce::run(reduction, &rows.batch()?, executor.environment()).map(Relation::from);
