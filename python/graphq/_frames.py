@@ -1,6 +1,7 @@
 """Tables in memory. A column is converted only if the engine asks for it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from io import IOBase
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -54,6 +55,8 @@ def frame_of(source: Any) -> Frame:
         raise DataError(
             "a tuple of arrays could be rows or columns; give a dict of columns, or a list of rows"
         )
+    if isinstance(source, IOBase):
+        raise DataError("an open file gives lines, not rows; give its path")
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return _of_rows(list(source))
     raise DataError(f"cannot read rows from a value of type {type(source).__name__}")

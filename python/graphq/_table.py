@@ -52,8 +52,12 @@ class Table:
     def __getitem__(self, key: int) -> tuple[Any, ...]: ...
     @overload
     def __getitem__(self, key: str) -> Any: ...
-    def __getitem__(self, key: int | str) -> Any:
-        """The row at a position, or the column of a name as `to_numpy` gives it."""
+    @overload
+    def __getitem__(self, key: slice) -> list[tuple[Any, ...]]: ...
+    def __getitem__(self, key: int | str | slice) -> Any:
+        """The row at a position, a list of rows, or the column of a name as `to_numpy` gives it."""
+        if isinstance(key, slice):
+            return [self[row] for row in range(len(self))[key]]
         if isinstance(key, str):
             if key not in self._series:
                 raise KeyError(

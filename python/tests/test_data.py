@@ -2,6 +2,7 @@
 
 import array
 import gc
+import io
 from collections import namedtuple
 from decimal import Decimal
 from pathlib import Path
@@ -182,6 +183,7 @@ def holding_itself() -> list[object]:
         ((np.arange(2), np.arange(2)), "rows or columns"),
         (np.zeros((2, 10**7), np.int8), "not 10000000"),
         (7, "type int"),
+        (io.StringIO("1 2"), "give its path"),
     ],
 )
 def test_rows_of_the_wrong_shape_are_refused(rows: object, message: str) -> None:
@@ -234,6 +236,7 @@ def test_a_table_is_indexed_and_converted_without_changing_a_value() -> None:
     rows = [(2**60 + 1, 0.5, [1]), (2, 1.5, [3])]
     table = loaded("long n, float x, int[] xs", rows)
     assert (table[0], table[-1], table["x"].tolist()) == (*rows, [0.5, 1.5])
+    assert table[::-1] == rows[::-1]
     assert np.asarray(table).tolist() == [list(row) for row in rows]
     assert np.asarray(loaded("int a, long b", MATRIX)).tolist() == MATRIX
     with pytest.raises(IndexError):

@@ -21,8 +21,12 @@ pub struct Misfit {
 /// Integers come in the narrower type that holds them, as literals do.
 pub fn value_of(object: &Object<'_>) -> Result<Value, String> {
     let series = series_of(std::slice::from_ref(object)).map_err(|misfit| misfit.reason)?;
-    match series.values().next() {
-        Some(Value::Long(long)) => Ok(i32::try_from(long).map_or(Value::Long(long), Value::Int)),
+    let narrow = match series.ty() {
+        Type::Long => series.cast(&Type::Int).ok(),
+        ty if ty == Type::Long.list() => series.cast(&Type::Int.list()).ok(),
+        _ => None,
+    };
+    match narrow.unwrap_or(series).values().next() {
         Some(value) if !value.as_f64().is_some_and(f64::is_nan) => Ok(value),
         _ => Err(missing(object)),
     }
