@@ -107,11 +107,20 @@ def loop(edges: Any, size: int, trials: int) -> None:
             engine.run(f"{SET_UP} for t in range({PASSES}) {{ {PASS} }}", n=size)
         return engine.query(f"Rank(v, {PASSES}, r)")
 
-    bound = graphq.Engine(graphq.Graph(edges.T, vertices=np.arange(size)), backend="cpu")
-    loaded = graphq.Engine(backend="cpu")
-    loaded.run("Node(int v). Edge(int u, int v).", inputs={"Node": np.arange(size), "Edge": edges.T})
-    for name, engine in [("bound graph", bound), ("loaded table", loaded)]:
-        (python, found), (rules, expected) = (best(trials, partial(run, engine, it)) for it in (True, False))
+    def loaded() -> graphq.Engine:
+        engine = graphq.Engine(backend="cpu")
+        engine.run("Node(int v). Edge(int u, int v).", inputs={"Node": np.arange(size), "Edge": edges.T})
+        return engine
+
+    def timed(new_engine: Callable[[], graphq.Engine], is_in_python: bool) -> tuple[float, Any]:
+        """Each trial has a new engine, so it compiles the rules and builds its own indexes."""
+        outcomes = (best(1, partial(run, new_engine(), is_in_python)) for _ in range(trials))
+        return min(outcomes, key=lambda outcome: outcome[0])
+
+    bound = partial(graphq.Engine, graphq.Graph(edges.T, vertices=np.arange(size)), backend="cpu")
+    engines: dict[str, Callable[[], graphq.Engine]] = {"bound graph": bound, "loaded table": loaded}
+    for name, new_engine in engines.items():
+        (python, found), (rules, expected) = timed(new_engine, True), timed(new_engine, False)
         require_same(expected.to_pandas(), found.to_pandas())
         print(f"{name:13} Python {python:.3f} s, rules {rules:.3f} s: {python / rules:.2f} times", flush=True)
 
