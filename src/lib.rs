@@ -1,4 +1,7 @@
 //! graphq runs recursive, aggregating rules on graphs, as sparse-matrix kernels.
+//!
+//! An [`Engine`] runs each [`Program`] on a [`Graph`] and on its tables, and gives [`Table`]s.
+//! [`algorithms`] has the bundled programs, and [`collections`] typed queries on nested lists.
 
 pub mod algorithms;
 pub mod bench;
@@ -57,3 +60,7 @@ struct LibraryGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/collections.md")]
 struct CollectionsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

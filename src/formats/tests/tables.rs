@@ -57,6 +57,12 @@ fn a_field_must_fit_its_type() {
 }
 
 #[test]
+fn signed_codes_stay_text() {
+    let rows = read("t.csv", "phone,code,label\n+4412345678,-007,+1\n", "", None).unwrap();
+    assert_eq!(rows, ["+4412345678|-007|1.0"]);
+}
+
+#[test]
 fn types_are_inferred_from_all_rows() {
     let rows = read("a.csv", "n,x,zip,name\n1,2,02134,7\n-3,2.5,10001,ann\n", "", None).unwrap();
     assert_eq!(rows, ["1|2.0|02134|7", "-3|2.5|10001|ann"]);

@@ -171,8 +171,7 @@ impl Guess {
         match field {
             [] => Self::Nothing,
             _ if plain_integer(field).is_some() => Self::Long,
-            // Leading zeros or too many digits make a code, which a number would not give back.
-            _ if field.iter().all(u8::is_ascii_digit) => Self::String,
+            _ if is_code(field) => Self::String,
             _ if spelling.reads(field) || Spelling::any_reads(field) => Self::Double,
             _ => Self::String,
         }
@@ -185,4 +184,15 @@ impl Guess {
             Self::Nothing | Self::String => Type::String,
         }
     }
+}
+
+/// Digits that are no plain integer, and that a number would not give back: `007`, or a phone number.
+fn is_code(field: &[u8]) -> bool {
+    const DIGITS_OF_A_PHONE_NUMBER: usize = 7;
+    let (is_signed, digits) = match field {
+        [b'+' | b'-', digits @ ..] => (true, digits),
+        digits => (false, digits),
+    };
+    digits.iter().all(u8::is_ascii_digit)
+        && (!is_signed || matches!(digits, [b'0', _, ..]) || digits.len() >= DIGITS_OF_A_PHONE_NUMBER)
 }
