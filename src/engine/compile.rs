@@ -142,22 +142,37 @@ impl Engine {
         Arc::ptr_eq(era, &self.plans.era)
             && *request == program.request
             && *loads == program.loads()
-            && *catalog == self.catalog
+            && *catalog == self.catalog_for(program)
             && plans.script.as_ref().is_none_or(|script| script.runs_before == self.runs)
             && plans.program.parameters.fits(&self.arguments, self.matrix())
+    }
+
+    /// The declarations that a program can reach, so that a statement costs the same among thousands of tables.
+    fn catalog_for(&self, program: &Program) -> Catalog {
+        let words = || program.request.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        if program.is_myrial() || words().any(|word| word == "use") {
+            return self.catalog.clone();
+        }
+        let names = words().chain(program.inputs.iter().map(|(table, _)| &**table));
+        names
+            .filter_map(|name| self.catalog.get(name))
+            .map(|table| (table.name.clone(), table.clone()))
+            .collect()
     }
 
     fn plan(&self, program: &Program, lasting: Vec<Arc<str>>) -> Result<Plans> {
         let basis = Basis {
             request: program.request.clone(),
             loads: program.loads(),
-            catalog: self.catalog.clone(),
+            catalog: self.catalog_for(program),
             era: self.plans.era.clone(),
         };
         let (mut program, script) = if program.is_myrial() {
             self.translate_myrial(program).map(|(program, script)| (program, Some(script)))?
         } else {
-            let mut program = self.translate_rules(&basis)?;
+            // An error suggests names from among all the tables.
+            let translate = |catalog| self.translate_rules(&basis, catalog);
+            let mut program = translate(&basis.catalog).or_else(|_| translate(&self.catalog))?;
             self.keep_wanted(&mut program, &basis.request)?;
             (program, None)
         };
@@ -165,7 +180,11 @@ impl Engine {
         Ok(Plans { basis, program, script, rewrites, reuse })
     }
 
-    fn translate_rules(&self, Basis { request, loads, catalog, .. }: &Basis) -> Result<rules::Compiled> {
+    fn translate_rules(
+        &self,
+        Basis { request, loads, .. }: &Basis,
+        catalog: &Catalog,
+    ) -> Result<rules::Compiled> {
         let environment = rules::Environment {
             catalog,
             graph: self.matrix(),
