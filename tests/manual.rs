@@ -16,8 +16,6 @@ use rayon::prelude::*;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const GRAPHQ: &str = env!("CARGO_BIN_EXE_graphq");
 
-const NOT_YET: &[&str] = &["cluster.md", "performance.md"];
-
 /// Lets a measurement's command give its true size.
 const GRAPHQ_ON_SMALL_GRAPHS: &str = r#"#!/usr/bin/env bash
 arguments=()
@@ -91,10 +89,6 @@ fn pages() -> Vec<Page> {
         .collect()
 }
 
-fn converted_pages() -> Vec<Page> {
-    pages().into_iter().filter(|page| !NOT_YET.iter().any(|name| page.path.ends_with(name))).collect()
-}
-
 fn run(page: &Page) {
     let folder = tempfile::tempdir().unwrap();
     let binaries = folder.path().join("target/release");
@@ -123,14 +117,14 @@ fn run(page: &Page) {
 
 #[test]
 fn each_command_runs() {
-    let pages: Vec<Page> = converted_pages().into_iter().filter(|page| !page.script().is_empty()).collect();
+    let pages: Vec<Page> = pages().into_iter().filter(|page| !page.script().is_empty()).collect();
     assert!(!pages.is_empty());
     pages.par_iter().for_each(run);
 }
 
 #[test]
 fn a_command_that_cannot_run_here_is_marked_and_well_formed() {
-    for Page { path, blocks, .. } in converted_pages() {
+    for Page { path, blocks, .. } in pages() {
         for Block { marks, text } in blocks.iter().filter(|block| block.marks != ["sh"]) {
             for line in text.replace("\\\n", " ").lines() {
                 let words = line.split(['#', '|', '>', '&']).next().unwrap().split_whitespace();
