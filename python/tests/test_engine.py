@@ -105,7 +105,8 @@ def test_a_python_loop_reaches_the_kernel(engine: graphq.Engine, is_bound: bool)
         engine.load("Edge", edges)
     rule = "Walks(b, $t+1, $sum(n)) :- Walks(a, $t, n), Edge(a, b)."
     reports = [engine.run(rule, t=t) for t in range(5)]
-    assert any(ran["name"].startswith("spmv") for ran in reports[-1].stats["operators"])
+    for report in reports:
+        assert any(ran["name"].startswith("spmv") for ran in report.stats["operators"])
     assert sorted(engine.query("Walks(v, 5, n)")) == [(1, 5, 2), (2, 5, 1), (3, 5, 2)]
 
 

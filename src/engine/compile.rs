@@ -223,6 +223,7 @@ impl Engine {
     }
 
     fn optimize(&self, program: &mut rules::Compiled, lasting: Vec<Arc<str>>) -> (Vec<String>, Reuse) {
+        let lasting = if lasting.is_empty() { self.tables_read_by_a_pass(program) } else { lasting };
         let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
         let roots: Vec<&mut Plan> =
             tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();

@@ -9,6 +9,7 @@ use std::sync::{Arc, Weak};
 
 use super::Engine;
 use crate::plan::{Op, Plan};
+use crate::rules;
 
 /// What plans knew of the stored tables that they read.
 pub(super) struct Reuse {
@@ -26,6 +27,27 @@ impl Engine {
         };
         let tables = Plan::post_order(roots).into_iter().filter_map(stored).collect();
         Reuse { lasting, tables, runs_before: self.runs }
+    }
+
+    /// The stored tables that a program only reads, if it makes one pass from another and has a
+    /// parameter to count them by. Such a program will come again.
+    pub(super) fn tables_read_by_a_pass(&self, program: &rules::Compiled) -> Vec<Arc<str>> {
+        let written =
+            || program.tables.iter().filter_map(|kept| Some((&kept.table.name, kept.rows.clone()?)));
+        let nodes = Plan::post_order(&Vec::from_iter(written().map(|(_, rows)| rows)));
+        let has = |wanted: fn(&Op) -> bool| nodes.iter().any(|node| wanted(&node.op));
+        let is_a_pass = has(|op| *op == Op::ReadPass)
+            && has(|op| *op == Op::WritePass)
+            && !has(|op| matches!(op, Op::Loop { .. }))
+            && !program.parameters.names().is_empty();
+        if !is_a_pass || !self.hardware.keeps_tables() {
+            return Vec::new();
+        }
+        let is_only_read =
+            |name: &Arc<str>| self.stored.contains_key(name) && written().all(|(own, _)| own != name);
+        let scanned =
+            |node: &Plan| if let Op::Scan { name, .. } = &node.op { Some(name.clone()) } else { None };
+        nodes.iter().filter_map(scanned).filter(is_only_read).collect()
     }
 
     /// The tables of earlier plans that no run since has changed, if there has been one.
