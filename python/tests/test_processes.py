@@ -15,6 +15,8 @@ ENDLESS = "for a in range(2000000000) { for b in range(2000000000) { T($max(y)) 
 
 def test_python_runs_during_a_query_and_ctrl_c_cancels_it(engine: graphq.Engine) -> None:
     engine.run("T(int x). T($max(1)).")
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The signal is sent by Python code, so it comes only if the interpreter's lock is free.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
