@@ -187,12 +187,18 @@ fn a_program_that_comes_back_gets_a_matrix_of_each_table_that_lasted() {
     let mut engine = Engine::new();
     engine.run("Link(int a, int b). Walks(int v, int pass:iter, long n). Walks(1, 0, 1).").unwrap();
     engine.load("Link", [vec![1, 2, 1].into(), vec![2, 1, 1].into()]).unwrap();
+    let multiplies = |engine: &mut Engine, rule: &str| {
+        engine.run(rule).unwrap().stats.operators.iter().any(|ran| ran.name.starts_with("spmv"))
+    };
     let pass = |engine: &mut Engine, t: i32| {
         engine.set("t", t);
-        let report = engine.run("Walks(b, $t+1, $sum(n)) :- Walks(a, $t, n), Link(a, b).").unwrap();
-        report.stats.operators.iter().any(|ran| ran.name.starts_with("spmv"))
+        multiplies(engine, "Walks(b, $t+1, $sum(n)) :- Walks(a, $t, n), Link(a, b).")
     };
-    assert_eq!([0, 1, 2].map(|t| pass(&mut engine, t)), [false, true, true]);
+    engine.run("Start(int v, long n). Start(1, 1). Next(int v, long n). Next(1, $sum(0)).").unwrap();
+    let step = "Next(b, $sum(n)) :- Start(a, n), Link(a, b).";
+    assert_eq!([(); 2].map(|()| multiplies(&mut engine, step)), [false, true]);
+    // A pass with a counter is known to come back.
+    assert_eq!([0, 1, 2].map(|t| pass(&mut engine, t)), [true; 3]);
     engine.run("Link(2, 3).").unwrap();
     pass(&mut engine, 3);
     let walks = engine.run("?- Walks(v, 4, n).").unwrap().answers[0].sorted(&[SortKey::ascending("v")], None);
