@@ -71,7 +71,7 @@ impl Limits {
 impl Lease {
     /// A whole budget, for work beside the operators: reading a table, or making one batch's values.
     pub fn apart() -> Self {
-        Limits::new(Monitor::default(), THREAD_BUDGET.get()).empty_lease()
+        Limits::new(Monitor::default(), thread_budget()).empty_lease()
     }
 
     pub fn grow(&self, bytes: usize) -> Result<()> {
@@ -104,6 +104,10 @@ impl Drop for Lease {
     fn drop(&mut self) {
         self.limits.0.leased.fetch_sub(*self.bytes.get_mut(), Ordering::Relaxed);
     }
+}
+
+pub(crate) fn thread_budget() -> Option<u64> {
+    THREAD_BUDGET.get()
 }
 
 pub(crate) fn set_thread_budget(memory: Option<u64>) {

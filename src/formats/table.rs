@@ -10,7 +10,7 @@ use super::source::{Source, name_of};
 use super::text::{Chunk, Kind, Layout, Spelling, Text, lines, utf8};
 use super::{Graph, ReadOptions, TextFormat, budget, parquet};
 use crate::error::{Error, Result};
-use crate::limits::{Lease, check_width, column_bytes};
+use crate::limits::{Lease, check_width, column_bytes, thread_budget};
 use crate::monitor::Monitor;
 use crate::parallel::{self, in_order};
 use crate::storage::{Batch, Column, Strings, StringsBuilder, Type, Value};
@@ -125,7 +125,7 @@ fn read_edges(
     // Text still has its repeats, which a table keeps as rows. A `.csr` file has only their memory.
     let is_text = matches!(source, Source::Text(_));
     let options = ReadOptions { repeats: options.repeats.filter(|_| !is_text), ..ReadOptions::default() };
-    let graph = budget::within(None, std::env::temp_dir(), monitor, |workspace| {
+    let graph = budget::within(thread_budget(), std::env::temp_dir(), monitor, |workspace| {
         let mut loaded = load::read_source(source, name, &options, workspace)?;
         if is_text && let Loaded::Unsorted(loader) = &mut loaded {
             loader.builder.keep_duplicates();

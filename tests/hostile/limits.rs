@@ -113,6 +113,7 @@ fn files_that_promise_or_unpack_to_too_much_are_refused() {
     let folder = Folder::new()
         .with("a.mtx", "%%MatrixMarket matrix coordinate real general\n4000000000 4000000000 1\n1 2 3\n")
         .with("a.gr", "p sp 3 9000000000000\na 1 2 3\n")
+        .with("many.gr", "p sp 202002001 0\n")
         .with("a.graph", "9000000000 1\n2\n1\n")
         .with("commas.zst", bomb("1,", 1))
         .with("rows.zst", bomb(&format!("{}\n", "word".repeat(250)), 10_000))
@@ -122,6 +123,7 @@ fn files_that_promise_or_unpack_to_too_much_are_refused() {
         .with("scan.myl", "x = scan(T); dump(x);")
         .with("load.myl", "x = load(\"rows.zst\", csv(schema(s:string))); dump(x);");
     for (line, words) in [
+        ("run scan.myl --input T=many.gr", "too little for 202002001 vertices"),
         ("run degrees a.mtx", "too little for 4000000000 vertices"),
         ("run degrees a.gr", "the file has only"),
         ("run degrees a.graph", "fewer than 4294967295 vertices"),
