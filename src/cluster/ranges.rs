@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::wire::malformed;
 use crate::error::Result;
 use crate::kernel::{Array, Presence, Vertices};
+use crate::parallel;
 use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Graph};
 
 /// The stored order puts the hubs together, so each worker gets many ranges from all over it.
@@ -36,7 +37,7 @@ impl Ranges {
             [edges as f64 / (2 * graph.facts.entries).max(1) as f64, range.len() as f64 / vertices as f64]
         };
         let (mut loads, mut grains, mut start) = (vec![[0.0; 2]; nodes], Vec::new(), 0);
-        for end in (0..vertices).step_by(grain).map(|first| vertices.min(first + grain)) {
+        for end in parallel::pieces(0..vertices, grain).map(|range| range.end) {
             let share = shares(start..end);
             if end < vertices && (share[0].max(share[1]) * (nodes * RANGES_PER_NODE) as f64) < 1.0 {
                 continue;

@@ -2,7 +2,7 @@
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use hashbrown::HashMap;
@@ -14,6 +14,7 @@ use super::wire::{Hello, Reply, Request, Seat, Settings, decode, encode, malform
 use super::{failure, node_name};
 use crate::error::Result;
 use crate::monitor::Monitor;
+use crate::parallel::lock;
 
 /// Strangers cannot take more threads than this, and each only until it has been silent a while.
 const MOST_HANDSHAKES: usize = 512;
@@ -86,7 +87,7 @@ impl Server {
     }
 
     fn seats(&self) -> MutexGuard<'_, HashMap<Seat, Sender<(usize, Connection)>>> {
-        self.seats.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.seats)
     }
 
     fn run_session(

@@ -21,11 +21,9 @@ pub(super) struct Reuse {
 
 impl Engine {
     pub(super) fn reuse(&self, roots: &[Plan], lasting: Vec<Arc<str>>) -> Reuse {
-        let stored = |plan: Plan| match &plan.op {
-            Op::Scan { name, .. } => Some((name.clone(), self.stored.get(name)?.identity())),
-            _ => None,
-        };
-        let tables = Plan::post_order(roots).into_iter().filter_map(stored).collect();
+        let nodes = Plan::post_order(roots);
+        let stored = |name: &Arc<str>| Some((name.clone(), self.stored.get(name)?.identity()));
+        let tables = scanned(&nodes).filter_map(stored).collect();
         Reuse { lasting, tables, runs_before: self.runs }
     }
 
@@ -45,9 +43,7 @@ impl Engine {
         }
         let is_only_read =
             |name: &Arc<str>| self.stored.contains_key(name) && written().all(|(own, _)| own != name);
-        let scanned =
-            |node: &Plan| if let Op::Scan { name, .. } = &node.op { Some(name.clone()) } else { None };
-        nodes.iter().filter_map(scanned).filter(is_only_read).collect()
+        scanned(&nodes).filter(|&name| is_only_read(name)).cloned().collect()
     }
 
     /// The tables of earlier plans that no run since has changed, if there has been one.
@@ -63,4 +59,8 @@ impl Engine {
             .map(|(name, _)| name.clone())
             .collect()
     }
+}
+
+fn scanned(nodes: &[Plan]) -> impl Iterator<Item = &Arc<str>> {
+    nodes.iter().filter_map(|node| if let Op::Scan { name, .. } = &node.op { Some(name) } else { None })
 }

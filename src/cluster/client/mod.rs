@@ -6,7 +6,7 @@ mod session;
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use self::graph::Dealt;
 use self::session::Session;
@@ -19,6 +19,7 @@ use super::wire::{
 use super::{Cluster, describe};
 use crate::error::{ErrorKind, Result};
 use crate::exec::{self, Environment, Outcome, Relation, Shape, Stats, Traffic};
+use crate::parallel::lock;
 use crate::plan::{Op, Plan};
 
 pub(crate) struct Client {
@@ -62,7 +63,7 @@ impl Client {
             environment.monitor.note("a recursive rule reads files, so this program runs on the client");
             return exec::execute(roots, environment).map(Outcome::from);
         }
-        let mut kept = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.open);
         let mut open = match kept.take().filter(|open| open.session.check().is_ok()) {
             Some(open) => open,
             None => Open {

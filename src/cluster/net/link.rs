@@ -5,13 +5,14 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use snow::StatelessTransportState;
 
 use crate::cluster::failure;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
@@ -100,7 +101,7 @@ impl Link {
 
 impl Shared {
     fn seal(&self, plain: &[u8]) -> io::Result<()> {
-        let Records { count, sealed } = &mut *self.outbound.lock().unwrap_or_else(PoisonError::into_inner);
+        let Records { count, sealed } = &mut *lock(&self.outbound);
         let (prefix, body) = sealed.split_at_mut(LENGTH_BYTES);
         let length = self.cipher.write_message(*count, plain, body).map_err(garbled)?;
         prefix.copy_from_slice(&(length as u16).to_le_bytes());
@@ -130,7 +131,7 @@ impl Shared {
 
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (records, plain) = &mut *self.0.inbound.lock().unwrap_or_else(PoisonError::into_inner);
+        let (records, plain) = &mut *lock(&self.0.inbound);
         while plain.position() >= plain.get_ref().len() as u64 {
             self.0.open(records, plain.get_mut()).map_err(|error| self.0.fail(error))?;
             plain.set_position(0);

@@ -104,10 +104,7 @@ impl Machine<'_> {
     fn after_each_group(&self, keys: &Batch, arguments: &Batch, longest: usize) -> Result<(Batch, Batch)> {
         let clusters = Clusters::of(keys, self.limits)?;
         let order = clusters.rows(0..keys.rows);
-        let cut = |&[start, end]: &[u32; 2]| {
-            let end = end as usize;
-            (start as usize..end).step_by(longest).map(move |first| first..end.min(first + longest))
-        };
+        let cut = |&[start, end]: &[u32; 2]| pieces(start as usize..end as usize, longest);
         let mut groups: Vec<Range<usize>> = clusters.boundaries().array_windows().flat_map(cut).collect();
         groups.sort_by_key(|group| Reverse(group.len()));
         let states = in_pieces(groups.len(), GROUPS_PER_TASK, self.limits, |share| {
