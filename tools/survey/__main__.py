@@ -16,11 +16,11 @@ from compare_collections import GRAPHQ
 from .cases import CASES
 from .inputs import Inputs
 from .model import SIZES, Case, Contender, Trial, fingerprint
-from .report import Cell, best_of, table
+from .report import Cell, table
 
-# A run is repeated, and the least time taken, until the runs have lasted this long or are this many.
-ENOUGH_SECONDS = 0.15
-MOST_RUNS = 3
+# A virtual machine soon hands idle memory back to its host, and is then many times as slow to touch it.
+# So runs follow one another at once: a second and a third, unless the time so far has passed these seconds.
+REPEATED_BELOW = [5, 0.5]
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,9 @@ class Survey:
     collections: str
 
     def time(self, contender: Contender, n: int) -> tuple[float | None, list[float]]:
-        """The seconds, unless they pass the limit, and the answer's fingerprint."""
+        """The least seconds, unless they pass the limit, and the answer's fingerprint."""
         seconds: list[float] = []
-        answer: list[float] = []
-        while len(seconds) < MOST_RUNS and sum(seconds) < ENOUGH_SECONDS:
+        while True:
             with tempfile.TemporaryDirectory(dir=self.work) as scratch:
                 trial = Trial(
                     Inputs(n, self.work, self.graphq),
@@ -49,15 +48,10 @@ class Survey:
                 except (subprocess.TimeoutExpired, TimeoutError):
                     return None, []
                 seconds.append(outcome.seconds)
-                answer = answer or fingerprint(outcome.answer)
-        return min(seconds), answer
+                if sum(seconds) > [*REPEATED_BELOW, 0][len(seconds) - 1]:
+                    return min(seconds), fingerprint(outcome.answer)
 
     def measure(self, case: Case, size: str, usual: Cell | None) -> Cell:
-        """A loss gets both sides a second turn, since a first use of much memory can be slow."""
-        first = self.turn(case, size, usual)
-        return best_of(first, self.turn(case, size, usual)) if first.is_behind else first
-
-    def turn(self, case: Case, size: str, usual: Cell | None) -> Cell:
         n = round(case.usual * SIZES[size])
         ours, answer = self.time(case.ours, n)
         # A library cannot be interrupted, so no peer starts what it would not finish.

@@ -31,13 +31,6 @@ class Cell:
         return f"**{text}**" if self.is_behind else text
 
 
-def best_of(*cells: Cell) -> Cell:
-    def least(times: list[float | None]) -> float | None:
-        return min((seconds for seconds in times if seconds is not None), default=None)
-
-    return Cell(least([cell.ours for cell in cells]), least([cell.peer for cell in cells]))
-
-
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.995 else f"{value:.2g}"
 
