@@ -17,11 +17,16 @@ def is_networkx(source: object) -> bool:
 
 def edges_of(graph: Any, ids: dict[Any, Any], weight: str | None) -> Frame:
     """As in networkx, an edge without the attribute `weight` weighs 1."""
-    edges = list(graph.edges(data=True))
-    columns = {"source": [ids[edge[0]] for edge in edges], "target": [ids[edge[1]] for edge in edges]}
-    if any(weight in attributes for _, _, attributes in edges):
-        columns["weight"] = [attributes.get(weight, 1) for _, _, attributes in edges]
-    elif edges and weight not in (None, "weight"):
+    sources, targets, attributes = [], [], []
+    # Keeping a tuple for each edge would have the garbage collector walk the graph again and again.
+    for source, target, own in graph.edges(data=True):
+        sources.append(ids[source])
+        targets.append(ids[target])
+        attributes.append(own)
+    columns = {"source": sources, "target": targets}
+    if any(weight in own for own in attributes):
+        columns["weight"] = [own.get(weight, 1) for own in attributes]
+    elif attributes and weight not in (None, "weight"):
         raise UsageError(f"no edge has the attribute {weight!r}")
     return Frame.of_columns(list(columns.values()), columns)
 
