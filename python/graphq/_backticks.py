@@ -6,8 +6,8 @@ import re
 
 from ._scope import outline
 
-# What the script's globals must call `_scope.backticks`.
-HOOK = "__graphq__"
+# What a pair of backticks calls. It needs no name among the module's own.
+_HOOK = "__import__('graphq')._scope.backticks"
 
 _PIECES = re.compile(
     r"""
@@ -59,4 +59,4 @@ def _call(text: str, filename: str, line: int, column: int) -> str:
     parameters, functions, _ = outline(text)
     names = [name for name in [*parameters, *functions] if not keyword.iskeyword(name)]
     readers = ", ".join(f"{name!r}: lambda: {name}" for name in names)
-    return f"{HOOK}({text!r}, {{{readers}}}, {filename!r}, {line}, {column})"
+    return f"{_HOOK}({text!r}, {{{readers}}}, {filename!r}, {line}, {column})"

@@ -3,11 +3,12 @@
 import os
 import sys
 import tokenize
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from contextlib import suppress
+from importlib import machinery
+from types import CodeType, ModuleType
 from typing import Any
 
-from graphq import _backticks, _scope, returns
+from graphq import _backticks, returns
 
 # Tells a process that `multiprocessing` spawns which script it came from.
 _SCRIPT = "GRAPHQ_SCRIPT"
@@ -19,7 +20,7 @@ def main(arguments: list[str]) -> None:
         sys.exit(f"error: {arguments[0]}: there is no such file")
     module = ModuleType("__main__")
     # A spawned process imports the module that this names, in place of the script.
-    module.__spec__ = ModuleSpec(__name__, None)
+    module.__spec__ = machinery.ModuleSpec(__name__, None)
     os.environ[_SCRIPT] = path
     sys.argv, sys.modules["__main__"] = arguments, module
     if not sys.flags.safe_path:
@@ -35,10 +36,29 @@ def main(arguments: list[str]) -> None:
 
 
 def _execute(path: str, variables: dict[str, Any]) -> None:
+    loaders = [
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (_Loader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    ]
+    sys.path_hooks.insert(0, machinery.FileFinder.path_hook(*loaders))
+    sys.path_importer_cache.clear()
+    variables |= {"__file__": path, "returns": returns}
+    exec(_compile(path), variables)
+
+
+def _compile(path: str) -> CodeType:
     with tokenize.open(path) as file:
-        code = compile(_backticks.parse(file.read(), path), path, "exec")
-    variables |= {"__file__": path, "returns": returns, _backticks.HOOK: _scope.backticks}
-    exec(code, variables)
+        return compile(_backticks.parse(file.read(), path), path, "exec")
+
+
+class _Loader(machinery.SourceFileLoader):
+    """Imports a module with backticks. Its code is never cached, so plain Python never finds it."""
+
+    def get_code(self, fullname: str) -> CodeType | None:
+        with suppress(SyntaxError):
+            return super().get_code(fullname)
+        return _compile(self.path)
 
 
 if __name__ == "__mp_main__":

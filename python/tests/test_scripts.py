@@ -1,5 +1,7 @@
 """Backtick scripts and IPython."""
 
+from pathlib import Path
+
 import pytest
 from conftest import Script
 from IPython.core.interactiveshell import InteractiveShell
@@ -51,6 +53,16 @@ def test_errors_give_the_scripts_own_lines(script: Script, last_line: str, expec
     finished = script(f"`T(int x).\n // é\n`\n{last_line}")
     assert finished.returncode == 1 and "_script.py" not in finished.stderr
     assert all(part in finished.stderr for part in expected), finished.stderr
+
+
+def test_an_imported_module_may_have_backticks(script: Script, tmp_path: Path) -> None:
+    (tmp_path / "squares.py").write_text(
+        "def of(n):\n    `T(int square). T(s) :- s = $n * $n.`\n    return list(`T(s)`)\n"
+    )
+    (tmp_path / "broken.py").write_text("\nx = `T(x)` +\n")
+    finished = script("import squares\nprint(squares.of(3))\nimport broken")
+    assert finished.stdout == "[(9,)]\n", finished.stderr
+    assert 'broken.py", line 2' in finished.stderr and "SyntaxError" in finished.stderr
 
 
 def test_a_script_can_spawn_processes(script: Script) -> None:
