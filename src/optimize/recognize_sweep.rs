@@ -1,4 +1,4 @@
-//! Turns an aggregate over a join by `<` or `<=` into a sort and one pass, so that it is not quadratic.
+//! Turns an aggregate over a join by `<`, `<=` or `!=` into sorts and passes, so that it is not quadratic.
 //!
 //! One atom *asks*: it gives the keys. The rest of the body *offers* the terms. Both go into one
 //! order by their side of the comparison, in which a row that asks gets the fold of all before it.
@@ -7,6 +7,7 @@ use super::attributes::Attributes;
 use super::edge_body::inlined;
 use super::query::{Atom, Clause, Query};
 use crate::plan::{Expr, Extreme, Fold, Function, Measure, Op, Plan, Reduction, Step, Window};
+use crate::storage::Type;
 
 pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
@@ -23,12 +24,19 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
         if query.atoms.iter().any(|atom| attributes.of(&atom.input).graph_edges) {
             return None;
         }
-        (0..query.atoms.len()).filter_map(|asker| Split::of(&query, asker, reduction.keys)).find_map(
-            |split| {
-                let is_reduced = split.asks_once_for_each_key(attributes);
-                Some((split.sweep(reduction, attributes)?.with_origin(body.origin.clone()), is_reduced))
-            },
-        )
+        let sweep = |query: &Query, is_whole: bool| {
+            let splits = (0..query.atoms.len()).filter_map(|asker| Split::of(query, asker, reduction.keys));
+            // With an equality to join on, testing `!=` is cheaper than two sorts.
+            splits.filter(|split| is_whole || split.equal.is_empty()).find_map(|split| {
+                let is_reduced = is_whole && split.asks_once_for_each_key(attributes);
+                let rows = split.sweep(reduction, is_reduced, attributes)?;
+                Some((rows.with_origin(body.origin.clone()), is_reduced))
+            })
+        };
+        sweep(&query, true).or_else(|| {
+            let [below, above] = either_side(&query, attributes)?.map(|side| sweep(&side, false));
+            Some((Plan::union(plan.schema.clone(), vec![below?.0, above?.0]), false))
+        })
     };
     let bodies = plan.inputs[0].branches();
     let swept: Vec<Option<(Plan, bool)>> = bodies.iter().map(swept).collect();
@@ -41,6 +49,25 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
         .map(|(swept, body)| swept.map_or_else(|| body.clone(), |(rows, _)| rows))
         .collect();
     (changed != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), changed)]))
+}
+
+/// A body that links its atoms by `a != b`, as one with `a < b` and one with `b < a`. Against a
+/// single row, the join is no more than a filter.
+fn either_side(body: &Query, attributes: &Attributes) -> Option<[Query; 2]> {
+    let is_linking = |reads: Vec<usize>| {
+        !body.atoms.iter().any(|atom| reads.iter().all(|variable| atom.variables.contains(variable)))
+    };
+    let (at, [a, b]) = body.clauses.iter().enumerate().find_map(|(at, clause)| {
+        let (Function::NotEqual, [a, b]) = clause.as_filter()?.as_call()? else { return None };
+        (is_linking(clause.step.reads()) && !clause.can_fail()).then_some((at, [a, b]))
+    })?;
+    let with = |sides: [&Expr; 2]| {
+        let mut side = body.clone();
+        side.clauses[at] = Step::Filter(Expr::condition(Function::Less, sides.map(Expr::clone))).into();
+        side
+    };
+    let has_single_row = body.atoms.iter().any(|atom| attributes.is_keyed_by(&atom.input, |_| false));
+    (a.ty() <= Type::String && !has_single_row).then(|| [with([a, b]), with([b, a])])
 }
 
 /// A body in two halves, whose outputs are the keys and the terms.
@@ -128,15 +155,16 @@ impl Split {
         Some(())
     }
 
-    /// Rows that `reduction` folds to the same result as the body's.
-    fn sweep(mut self, reduction: &Reduction, attributes: &Attributes) -> Option<Plan> {
+    /// Rows that `reduction` folds to the same result as the body's. If `is_reduced`, each has all
+    /// the terms of its key.
+    fn sweep(mut self, reduction: &Reduction, is_reduced: bool, attributes: &Attributes) -> Option<Plan> {
         let is_constant = |term: &Expr| matches!(term, Expr::Constant(_));
         let offers_can_fail =
             self.offers.exprs().chain(self.bounds.iter().map(|bound| &bound.offered)).any(Expr::can_fail);
         let (mut carried, mut terms, mut folds) =
             (self.asks.output.clone(), self.offers.output.clone(), reduction.folds.clone());
         match &self.bounds[..] {
-            [_] if !self.may_overflow_early(reduction, attributes) => {}
+            [_] if is_reduced || !self.may_cancel(reduction) => {}
             // Whether any offer passes a second bound is a question about the best of them.
             [_, second] if reduction.is_idempotent() && terms.iter().all(is_constant) && !offers_can_fail => {
                 carried.push(second.asked.clone());
@@ -178,13 +206,13 @@ impl Split {
         Some(answers.into_plan(attributes))
     }
 
-    /// Overflow is judged on a key's total, which is not one row's if several ask for that key.
-    fn may_overflow_early(&self, reduction: &Reduction, attributes: &Attributes) -> bool {
+    /// Overflow is judged on a key's total, which may be in range where a part of it is not.
+    fn may_cancel(&self, reduction: &Reduction) -> bool {
         let may_cancel = |(fold, first): (&Fold, usize)| {
             let term = &self.offers.output[first - reduction.keys];
             *fold == Fold::Sum && term.ty().is_integer() && !matches!(term, Expr::Constant(_))
         };
-        reduction.placed_folds().any(may_cancel) && !self.asks_once_for_each_key(attributes)
+        reduction.placed_folds().any(may_cancel)
     }
 
     fn asks_once_for_each_key(&self, attributes: &Attributes) -> bool {

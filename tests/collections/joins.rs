@@ -121,6 +121,17 @@ fn a_join_on_keys_that_could_overflow_is_not_quadratic() {
 }
 
 #[test]
+fn an_aggregate_over_a_join_on_inequality_is_not_quadratic() {
+    let xs = List::from_iter((0..30_000_i64).map(|x| x / 2));
+    let others = xs.map(|x| xs.filter(|y| y.ne(x)).len());
+    assert_eq!(explain(&others).count("window"), 2);
+    assert_eq!(engine().collect(others).unwrap(), [29_998; 30_000]);
+    let sevens = List::from(vec![7_i64, 7]);
+    let differ = xs.filter(|x| sevens.any(|y| y.ne(x))).len();
+    assert_eq!((explain(&differ).count("window"), engine().collect(differ).unwrap()), (2, 29_998));
+}
+
+#[test]
 fn check_09_the_log_names_each_rewrite() {
     let (left, right) = (pairs(0, 25), pairs(3, 20));
     let (xs, ys) = (List::from(&left[..]), List::from(&right[..]));
