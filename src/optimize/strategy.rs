@@ -1,10 +1,13 @@
 //! Rewrites as partial functions, the ways to combine them, and the one traversal.
 
+use std::hash::{Hash, Hasher};
+
 use hashbrown::HashMap;
 
 use super::Log;
 use super::attributes::{Attributes, Known};
-use crate::plan::Plan;
+use crate::plan::{Op, Plan};
+use crate::storage::Type;
 
 /// Gives an equivalent of a node, or `None` where it does not apply.
 pub(super) trait Strategy: Sized {
@@ -54,8 +57,8 @@ impl<F: Fn(&Plan, &Attributes) -> Option<Plan>> Strategy for F {
 pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) -> Vec<Plan> {
     let nodes = Plan::post_order(roots);
     let mut attributes = Attributes::new(roots, &nodes, known);
-    let mut rewritten: HashMap<&Plan, Plan> = HashMap::new();
-    let mut distinct = HashMap::new();
+    let mut rewritten: HashMap<&Plan, Plan> = HashMap::with_capacity(nodes.len());
+    let mut distinct = HashMap::with_capacity(nodes.len());
     for node in &nodes {
         let inputs: Vec<Plan> = node.inputs.iter().map(|input| rewritten[input].clone()).collect();
         let rebuilt = if inputs == node.inputs { node.clone() } else { node.with_inputs(inputs) };
@@ -65,8 +68,7 @@ pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) 
             }
             result => result.unwrap_or(rebuilt),
         };
-        let content = (result.op.clone(), result.inputs.clone(), result.schema.clone());
-        let known: &mut Plan = distinct.entry(content).or_insert_with(|| result.clone());
+        let known: &mut Plan = distinct.entry(Content(result.clone())).or_insert_with(|| result.clone());
         // An input that takes its only user's place takes its table's name too.
         if known.origin.is_none() && result.origin.is_some() && attributes.has_one_use(known) {
             *known = result;
@@ -76,6 +78,29 @@ pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) 
         rewritten.insert(node, result.clone());
     }
     roots.iter().map(|root| rewritten[root].clone()).collect()
+}
+
+/// A node, as equal to any other that computes the same from the same inputs.
+struct Content(Plan);
+
+impl Content {
+    fn parts(&self) -> (&Op, &[Plan], &[Type]) {
+        (&self.0.op, &self.0.inputs, &self.0.schema)
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
+    }
+}
+
+impl Eq for Content {}
+
+impl Hash for Content {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.parts().hash(state);
+    }
 }
 
 /// Runs `pass` until it changes nothing. Every pass leaves a correct plan, so the bound is safe.

@@ -3,11 +3,16 @@
 use crate::optimize::attributes::Attributes;
 use crate::plan::{Op, Plan};
 
+/// Each union of a long chain would otherwise copy the branches of all those before it.
+const MOST_BRANCHES: usize = 256;
+
 pub(super) fn flatten_unions(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     match &plan.op {
         Op::Union => {
             let spliced = |input: &Plan| {
-                input.op == Op::Union && (input.inputs.is_empty() || attributes.has_one_use(input))
+                input.op == Op::Union
+                    && input.inputs.len() <= MOST_BRANCHES
+                    && (input.inputs.is_empty() || attributes.has_one_use(input))
             };
             (plan.inputs.len() == 1 || plan.inputs.iter().any(spliced))
                 .then(|| splice(plan, &plan.inputs, |input| spliced(input).then_some(input)))
@@ -15,6 +20,7 @@ pub(super) fn flatten_unions(plan: &Plan, attributes: &Attributes) -> Option<Pla
         Op::Reduce(_) => {
             let spliced = |branch: &Plan| {
                 branch.op == plan.op
+                    && branch.inputs[0].branches().len() <= MOST_BRANCHES
                     && attributes.has_one_use(branch)
                     && attributes.of(branch).scopes == attributes.of(plan).scopes
             };
