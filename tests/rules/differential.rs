@@ -6,9 +6,9 @@ use graphq::algorithms;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use crate::generate;
 use crate::graphs::{Ids, Random, Sample, Shape, Weights, random, small_samples};
 use crate::oracle::Comparison;
+use crate::{generate, myrial};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
@@ -212,24 +212,38 @@ fn random_patterns() {
     compare_random(random_pattern, 6, "intersect");
 }
 
+/// `compare` makes a program, and tells whether it could be compared.
+///
 /// Set `GRAPHQ_TEST_PROGRAMS` for a longer run. A failure names the seed to start from.
-#[test]
-fn random_programs() {
+fn on_any_graph(programs: u64, compare: fn(&mut Comparison, &Sample, &mut Random) -> bool) {
     const PER_GRAPH: u64 = 10;
-    let (mut comparison, programs) = (Comparison::new(), setting("GRAPHQ_TEST_PROGRAMS", 200));
+    let (mut comparison, programs) = (Comparison::new(), setting("GRAPHQ_TEST_PROGRAMS", programs));
     let mut compared = 0;
     for seed in (seed()..).take(programs.div_ceil(PER_GRAPH) as usize) {
         let (sample, mut random) = (Sample::any(seed), random(seed));
         comparison.bind(&sample);
-        for _ in 0..PER_GRAPH {
-            let narrow = sample.weights != Weights::Large && random.random();
-            let digits = if narrow { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
-            let program = generate::program(&mut random, &sample, narrow);
-            compared += u64::from(comparison.with_naive_if_exact(&program, &sample, digits));
-        }
+        compared += (0..PER_GRAPH).filter(|_| compare(&mut comparison, &sample, &mut random)).count() as u64;
     }
     let ran = comparison.take_ran();
     println!("{compared} of {programs} programs were compared, on {ran:?}");
     assert!(compared > programs / 2);
     assert!(["propagate", "spmv"].iter().all(|kernel| ran.iter().any(|name| name.starts_with(kernel))));
+}
+
+#[test]
+fn random_programs_of_rules() {
+    on_any_graph(200, |comparison, sample, random| {
+        let narrow = sample.weights != Weights::Large && random.random();
+        let digits = if narrow { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
+        comparison.with_naive_if_exact(&generate::program(random, sample, narrow), sample, digits)
+    });
+}
+
+#[test]
+fn random_programs_of_myrial() {
+    on_any_graph(100, |comparison, sample, random| {
+        let (program, rows) = myrial::program(random, sample);
+        comparison.with_rows(&program, sample, &rows);
+        !rows.is_empty()
+    });
 }

@@ -1,4 +1,4 @@
-//! The rule language, through the public engine.
+//! The rule language through the public engine, and random programs in both languages.
 
 mod bundled;
 mod differential;
@@ -10,6 +10,7 @@ mod graphs;
 mod language;
 mod loops;
 mod manual;
+mod myrial;
 mod naive;
 mod oracle;
 #[path = "../common/spelled.rs"]

@@ -84,11 +84,11 @@ impl Comparison {
         }
     }
 
-    /// Each back end's table for the program's last rule, or `None` if evaluation failed.
+    /// Each back end's table for the program's last dump or rule, or `None` if evaluation failed.
     pub fn results(&mut self, program: &str, sample: &Sample) -> Vec<(&'static str, Option<Table>)> {
         let run = |(backend, engine): &mut (&'static str, Engine)| {
             engine.drop_tables();
-            let report = match engine.run(Program::from(program).keeping_result()) {
+            let report = match engine.run(Program::detect(program).keeping_result()) {
                 Ok(report) => report,
                 Err(error) if error.kind() == ErrorKind::Evaluation => return (*backend, None),
                 Err(error) => panic!("{backend} on {}: {error}\n{program}", sample.description),
@@ -96,7 +96,10 @@ impl Comparison {
             if *backend == "cpu" {
                 self.ran.extend(report.stats.operators.into_iter().map(|operator| operator.name));
             }
-            (*backend, Some(engine.table(&report.last_table.unwrap()).unwrap()))
+            (
+                *backend,
+                report.answers.last().cloned().or_else(|| Some(engine.table(&report.last_table?).unwrap())),
+            )
         };
         self.engines.iter_mut().map(run).collect()
     }
@@ -128,6 +131,16 @@ impl Comparison {
             let expected =
                 tables.as_ref().map(|tables| table.as_ref().map_or(&[][..], |table| &tables[table.name()]));
             assert_same(table.as_ref(), expected, &format!("{backend} on {}\n{program}", sample.description));
+        }
+    }
+
+    pub fn with_rows(&mut self, program: &str, sample: &Sample, expected: &[Row]) {
+        for (backend, table) in self.results(program, sample) {
+            assert_same(
+                table.as_ref(),
+                Some(expected),
+                &format!("{backend} on {}\n{program}", sample.description),
+            );
         }
     }
 
