@@ -135,6 +135,68 @@ fn equal_payments_are_not_merged_into_a_sum_unasked() {
     }
 }
 
+#[test]
+fn merged_repeats_are_remembered_in_every_language() {
+    let mut engine = Engine::new();
+    engine.run("Paid(int who, int x). Copy(int n, int x). Most(int x). Total(long x).").unwrap();
+    engine.load("Paid", [vec![1, 1, 2].into(), vec![5, 5, 3].into()]).unwrap();
+    engine.run("Copy(7, x) :- Paid(_, x). Most($max(x)) :- Paid(_, x). drop Paid.").unwrap();
+    let is_refused = |error: Error| error.message().contains("values of Paid, whose input had repeated rows");
+
+    let myrial = |sum: &str| Program::myrial(&format!("s = select sum({sum}) from scan(Copy) c; dump(s);"));
+    assert!(engine.run(myrial("x")).is_err_and(is_refused) && engine.run(myrial("n")).is_ok());
+
+    let copy = engine.table("Copy").unwrap().list::<(i64, i64)>().unwrap();
+    let groups = engine.persist(copy.group_by_key()).unwrap();
+    assert!(engine.collect(copy.values().sum()).is_err_and(is_refused));
+    assert!(engine.collect(groups.values().flatten().sum()).is_err_and(is_refused));
+    assert_eq!(engine.collect((copy.len(), copy.values().max())).unwrap(), (2, Some(5)));
+
+    engine.store("Swapped", copy.map(|(n, x)| (x, n))).unwrap();
+    // Another table of the old name changes nothing.
+    engine.run(Program::from("Paid(int x).").with_input("Paid", [vec![1].into()])).unwrap();
+    assert!(engine.run("Total($sum(x)) :- Swapped(x, _).").is_err_and(is_refused));
+    engine.run("Total($sum(x)) :- Swapped(_, x); :- Most(x); :- Paid(x).").unwrap();
+    assert_eq!(rows::<(i64,)>(&engine, "Total"), [(20,)]);
+}
+
+#[test]
+fn a_plan_depends_on_the_tables_that_it_names() {
+    let mut engine = Engine::new();
+    let declare = engine.compile("Count(int n). Count(1).").unwrap();
+    engine.run("Count(int n). Count(2). Other(int n).").unwrap();
+    engine.execute(&declare).unwrap();
+    assert_eq!(rows::<(i32,)>(&engine, "Count"), [(1,), (2,)]);
+    let mut advice = |text| engine.run(text).unwrap_err().to_string();
+    assert!(advice("Other(n) :- Cuont(n).").contains("did you mean `Count`?"));
+    assert!(advice("drop Count. ?- Count(n).").contains("declare it above"));
+}
+
+#[test]
+fn many_facts_are_one_table() {
+    let facts: String = (0..90).map(|n| format!("T({}, \"{n}\"). ", n % 3)).collect();
+    let mut engine = Engine::new();
+    let program = format!("T(long n, String s) multiset. {facts} T(1 + 2, \"x\"). T(0, \"0\").");
+    let compiled = engine.compile(program).unwrap();
+    assert!(engine.explain(&compiled, Format::Text).unwrap().lines().count() < 20);
+    engine.execute(&compiled).unwrap();
+    let found = rows::<(i64, String)>(&engine, "T");
+    assert_eq!((found.len(), &found[0], &found[91]), (92, &found[1], &(3, "x".into())));
+}
+
+#[test]
+fn myrial_minds_only_the_columns_of_a_frame_that_it_uses() {
+    let mut engine = Engine::new();
+    let frame = [vec![f64::NAN, 1.0].into(), vec![4, 5].into()];
+    engine.run(Program::myrial("t = scan(T);").with_input("T", frame)).unwrap();
+    let mut total = |of: &str| {
+        let report = engine.run(Program::myrial(&format!("s = select {of} from t; dump(s);")))?;
+        Ok::<_, Error>(report.answers[0].column("_COLUMN0_")?.as_slice::<i64>()?[0])
+    };
+    assert_eq!([total("sum($1)").unwrap(), total("count(*)").unwrap()], [9, 2]);
+    assert!(total("sum($0)").unwrap_err().message().contains("row 0: a value is NaN"));
+}
+
 /// A user function of ints.
 struct Ints<F>(usize, F);
 

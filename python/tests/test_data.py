@@ -295,3 +295,17 @@ def test_a_graphs_columns_can_be_chosen() -> None:
         graphq.Graph(np.zeros((2, 5), int))
     with pytest.raises(graphq.DataError, match="column `target` of the edges: row 1: 2.5"):
         graphq.Graph.from_edges([1, 2], [1, 2.5])
+
+
+def test_myrial_minds_only_the_columns_that_it_uses(caplog: pytest.LogCaptureFixture) -> None:
+    frame = pd.DataFrame({"note": [None, 3], "when": pd.to_datetime([0, 1]), "n": [4, 5]}, dtype=object)
+
+    def query(output: str) -> graphq.Table:
+        return graphq.run(f"s = select {output} from scan(T) t; dump(s);", inputs={"T": frame})
+
+    assert list(query("sum(n), count(*)")) == [(9, 2)]
+    with pytest.raises(graphq.DataError, match="column `note` of T: row 0"):
+        query("note")
+    with pytest.raises(graphq.ProgramError):
+        query("sum(note)")
+    assert "has no nulls; that column was taken for text" in caplog.text

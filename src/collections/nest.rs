@@ -4,6 +4,7 @@ use super::columns::{Columns, Tree};
 use crate::error::Result;
 use crate::exec::{Relation, Segmented};
 use crate::limits::{Limits, batch_bytes};
+use crate::plan::Merges;
 use crate::storage::Batch;
 
 /// Where the parts of a value are among the columns of a result.
@@ -42,11 +43,26 @@ impl Layout {
         }))
     }
 
-    fn has_list(&self) -> bool {
+    /// Adds the merges of the items of each list, depth first, given those of each result.
+    pub fn add_merges(&self, results: &[Merges], lists: &mut Vec<Merges>) {
+        for leaf in self.leaves() {
+            let Self::List(level) = leaf else { continue };
+            let columns = level.item.leaves().into_iter().filter_map(|leaf| match leaf {
+                Self::Column(column) => Some(results[level.result].get(&(level.link.len() + column))),
+                _ => None,
+            });
+            lists.push(
+                columns.enumerate().filter_map(|(field, input)| Some((field, input?.clone()))).collect(),
+            );
+            level.item.add_merges(results, lists);
+        }
+    }
+
+    /// The columns and lists that are in no list, in order.
+    fn leaves(&self) -> Vec<&Self> {
         match self {
-            Self::Column(_) => false,
-            Self::Record(fields) => fields.iter().any(Self::has_list),
-            Self::List(_) => true,
+            Self::Record(fields) => fields.iter().flat_map(Self::leaves).collect(),
+            leaf => vec![leaf],
         }
     }
 
@@ -69,7 +85,7 @@ impl Level {
         self.item.for_each_column(&mut |at| arranged.columns[at] = segmented.arrange(&items.columns[at]));
 
         // A list that many items share is held once here, but copied for each in the Rust value.
-        let has_list = self.item.has_list();
+        let has_list = self.item.leaves().iter().any(|leaf| matches!(leaf, Layout::List(_)));
         let item_bytes =
             batch_bytes(&arranged) / items.rows.max(1) + usize::from(has_list) * size_of::<Vec<u8>>();
         let held = spans.iter().zip(copies).map(|(span, copies)| copies.saturating_mul(span.len()));

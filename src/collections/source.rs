@@ -10,12 +10,14 @@ use super::term::Kind;
 use crate::error::Result;
 use crate::formats::{self, DecimalMark, ReadOptions};
 use crate::monitor::Monitor;
+use crate::plan::Merges;
 use crate::storage::{Batch, Column};
 
 pub(super) enum Source {
     /// A table for the list, and then for each list inside it, depth first. A row starts with its
     /// position in its table, and in an inner table goes on with that of the row that it belongs to.
-    Tables(Vec<Batch>),
+    /// The merges are those of each table's items, whose fields count from 0.
+    Tables(Vec<Batch>, Vec<Merges>),
     File(PathBuf, ReadOptions),
     Lines(PathBuf),
     /// The file of a checkpoint.
@@ -24,7 +26,7 @@ pub(super) enum Source {
 
 impl Source {
     /// `items` are those of one list.
-    fn of(items: Columns, count: usize) -> Self {
+    fn of(items: Columns, count: usize, merges: Vec<Merges>) -> Self {
         let (mut tables, mut pending) = (Vec::new(), vec![(None, count, items)]);
         while let Some((owners, count, items)) = pending.pop() {
             let (scalars, lists) = items.split();
@@ -40,14 +42,14 @@ impl Source {
                 ));
             }
         }
-        Self::Tables(tables)
+        Self::Tables(tables, merges)
     }
 
     /// The tables, as [`Source::Tables`] has them, of a list of `item`.
     pub fn read(&self, item: Shape, monitor: &Monitor) -> Result<Vec<Batch>> {
         let (names, types) = item.fields();
         let rows = match self {
-            Self::Tables(tables) => return Ok(tables.clone()),
+            Self::Tables(tables, _) => return Ok(tables.clone()),
             Self::File(path, options) => formats::read_table(path, &names, Some(&types), options, monitor)?.1,
             Self::Saved(path) => {
                 let options = ReadOptions {
@@ -60,6 +62,18 @@ impl Source {
             Self::Lines(path) => Batch::new(vec![Column::String(formats::read_lines(path)?)]),
         };
         Ok(vec![numbered(rows)])
+    }
+
+    /// Those of the table at `index` among the ones that [`read`](Self::read) gives.
+    pub fn merges(&self, index: usize) -> Merges {
+        let Self::Tables(_, merges) = self else { return Merges::new() };
+        let positions = if index == 0 { 1 } else { 2 };
+        merges
+            .get(index)
+            .into_iter()
+            .flatten()
+            .map(|(field, input)| (positions + field, input.clone()))
+            .collect()
     }
 
     /// Whether the two are one file, read in one way.
@@ -84,7 +98,13 @@ fn numbered(mut rows: Batch) -> Batch {
 /// Copies the items into columns.
 impl<T: Data> From<&[T]> for List<T> {
     fn from(items: &[T]) -> Self {
-        Source::of(T::write(items.iter().map(Some)), items.len()).into_list()
+        Self::of_items(items, Vec::new())
+    }
+}
+
+impl<T: Data> List<T> {
+    pub(crate) fn of_items(items: &[T], merges: Vec<Merges>) -> Self {
+        Source::of(T::write(items.iter().map(Some)), items.len(), merges).into_list()
     }
 }
 
@@ -107,8 +127,8 @@ impl<T: Flat> List<T> {
     }
 
     /// `rows` have the types of `T`'s fields.
-    pub(crate) fn of_rows(rows: Batch) -> Self {
-        Source::Tables(vec![numbered(rows)]).into_list()
+    pub(crate) fn of_rows(rows: Batch, merges: Merges) -> Self {
+        Source::Tables(vec![numbered(rows)], vec![merges]).into_list()
     }
 }
 

@@ -1,16 +1,15 @@
 //! Collection queries in the engine.
 
-use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Engine, ExplainOptions, Input, Stats, Table};
+use super::{Engine, ExplainOptions, Input, Stats, Stored, Table};
 use crate::collections::internal::{Columns, Term};
 use crate::collections::{Data, Flat, Flattened, List, Query, flatten};
 use crate::error::{Error, Result, Source, Span};
 use crate::optimize::{Log, Root};
-use crate::plan::Plan;
+use crate::plan::{Merges, Plan};
 use crate::rules;
 use crate::storage::Series;
 
@@ -25,6 +24,8 @@ struct Job<'e> {
     query: Flattened,
     /// The query's roots as they will run.
     roots: Vec<Root>,
+    /// Of each root.
+    merges: Vec<Merges>,
     rewrites: Vec<String>,
     compile_seconds: f64,
 }
@@ -47,21 +48,22 @@ impl Engine {
 
     /// Computes a list now, so that later queries start from its items.
     pub fn persist<T: Data>(&self, list: impl Query<Vec<T>>) -> Result<List<T>> {
-        self.collect(list).map(List::from)
+        let prepared = self.prepare(list)?;
+        Ok(List::of_items(&prepared.run()?.0, prepared.job.item_merges()))
     }
 
     /// Makes a list a `multiset` table for rules and MyriaL, in place of any table of that name.
     /// A record's fields name the columns, and otherwise they are `c0`, `c1` and so on.
     pub fn store<T: Flat>(&mut self, name: &str, list: impl Query<Vec<T>>) -> Result<()> {
-        let rows = self.prepare(list)?.job.run()?.0.into_items();
+        let job = self.prepare(list)?.job;
+        let (rows, merges) = (job.run()?.0.into_items().into(), job.item_merges().pop().unwrap_or_default());
         let (names, types) = T::SHAPE.fields();
         let span = Span {
             source: Arc::new(Source { name: "store".into(), text: name.into() }),
             bytes: 0..name.len(),
         };
         self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
-        self.stored.insert(name.into(), rows.into());
-        self.merged.remove(name);
+        self.stored.insert(name.into(), Stored { rows, merges });
         self.runs += 1;
         Ok(())
     }
@@ -72,11 +74,13 @@ impl Table {
     /// of `T` in turn. Columns of the right type are shared, and other numbers converted.
     pub fn list<T: Flat>(&self) -> Result<List<T>> {
         let (rows, (names, types)) = (self.batch(), T::SHAPE.fields());
-        if rows.types() == types {
-            return Ok(List::of_rows(rows.clone()));
-        }
-        let columns = Input::from(rows.columns.iter().map(Series::of).collect::<Vec<_>>());
-        columns.read_as(std::any::type_name::<T>(), &names, &types, &Default::default()).map(List::of_rows)
+        let rows = if rows.types() == types {
+            rows.clone()
+        } else {
+            let columns = Input::from(rows.columns.iter().map(Series::of).collect::<Vec<_>>());
+            columns.read_as(std::any::type_name::<T>(), &names, &types, &Default::default())?
+        };
+        Ok(List::of_rows(rows, self.merges.clone()))
     }
 }
 
@@ -110,9 +114,13 @@ impl<'e> Job<'e> {
             let log = Log::default();
             Ok((flatten(query, engine.matrix(), &log)?, log.into_entries()))
         })?;
-        engine.refuse_sums_of_merged_weights(&plans(&query.roots))?;
+        let merges = engine.follow_merges(&plans(&query.roots), &query.input_merges())?;
         let (roots, compile_seconds) = (query.roots.clone(), started.elapsed().as_secs_f64());
-        Ok(Self { engine, query, roots, rewrites, compile_seconds })
+        Ok(Self { engine, query, roots, merges, rewrites, compile_seconds })
+    }
+
+    fn item_merges(&self) -> Vec<Merges> {
+        self.query.item_merges(&self.merges)
     }
 
     fn optimize(&mut self) -> Result<()> {
@@ -129,7 +137,7 @@ impl<'e> Job<'e> {
         let Self { engine, query, .. } = self;
         engine.despite_a_lost_device(|| {
             let started = Instant::now();
-            let mut environment = engine.environment(HashMap::new());
+            let mut environment = engine.environment(&[]);
             environment.tables = query.read_inputs(engine.monitor())?;
             let load_seconds = started.elapsed().as_secs_f64();
             let (results, stats) = engine.run_plans(&plans(&self.roots), Vec::new(), &environment)?;

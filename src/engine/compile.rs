@@ -1,6 +1,6 @@
 //! From a program to optimized plans, which are kept for as long as they fit the engine.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,10 +9,10 @@ use super::reuse::Reuse;
 use super::script::Script;
 use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
-use crate::error::{Error, Result, Source};
+use crate::error::{Error, Result};
 use crate::optimize::{self, Known, Log};
 use crate::plan::Plan;
-use crate::rules::{self, Catalog};
+use crate::rules;
 
 /// A program that is ready for [`Engine::execute`], any number of times and with any parameter values.
 ///
@@ -80,6 +80,8 @@ pub(super) struct Plans {
     basis: Basis,
     /// Less the tables and queries that are not wanted, and with the plans of the rest optimized.
     pub program: rules::Compiled,
+    /// Those plans as they were before, in the order of [`roots`](Self::roots).
+    pub as_written: Vec<Plan>,
     pub script: Option<Script>,
     pub rewrites: Vec<String>,
     pub reuse: Reuse,
@@ -89,7 +91,6 @@ pub(super) struct Plans {
 struct Basis {
     request: Request,
     loads: Vec<(Arc<str>, bool)>,
-    catalog: Catalog,
     era: Arc<()>,
 }
 
@@ -138,55 +139,39 @@ impl Engine {
     }
 
     pub(super) fn can_reuse(&self, plans: &Plans, program: &Program) -> bool {
-        let Basis { request, loads, catalog, era } = &plans.basis;
+        let Basis { request, loads, era } = &plans.basis;
         Arc::ptr_eq(era, &self.plans.era)
             && *request == program.request
             && *loads == program.loads()
-            && *catalog == self.catalog_for(program)
+            && plans.program.met.iter().all(|(name, table)| self.catalog.get(name) == table.as_ref())
             && plans.script.as_ref().is_none_or(|script| script.runs_before == self.runs)
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
 
-    /// The declarations that a program can reach, so that a statement costs the same among thousands of tables.
-    fn catalog_for(&self, program: &Program) -> Catalog {
-        let words = || program.request.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        if program.is_myrial() || words().any(|word| word == "use") {
-            return self.catalog.clone();
-        }
-        let names = words().chain(program.inputs.iter().map(|(table, _)| &**table));
-        names
-            .filter_map(|name| self.catalog.get(name))
-            .map(|table| (table.name.clone(), table.clone()))
-            .collect()
-    }
-
     fn plan(&self, program: &Program, lasting: Vec<Arc<str>>) -> Result<Plans> {
-        let basis = Basis {
-            request: program.request.clone(),
-            loads: program.loads(),
-            catalog: self.catalog_for(program),
-            era: self.plans.era.clone(),
-        };
+        let basis =
+            Basis { request: program.request.clone(), loads: program.loads(), era: self.plans.era.clone() };
         let (mut program, script) = if program.is_myrial() {
             self.translate_myrial(program).map(|(program, script)| (program, Some(script)))?
         } else {
-            // An error suggests names from among all the tables.
-            let translate = |catalog| self.translate_rules(&basis, catalog);
-            let mut program = translate(&basis.catalog).or_else(|_| translate(&self.catalog))?;
+            let mut program = self.translate_rules(&basis)?;
             self.keep_wanted(&mut program, &basis.request)?;
             (program, None)
         };
-        let (rewrites, reuse) = self.optimize(&mut program, lasting);
-        Ok(Plans { basis, program, script, rewrites, reuse })
+        let lasting = if lasting.is_empty() { self.tables_read_by_a_pass(&program) } else { lasting };
+        let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
+        let roots: Vec<&mut Plan> =
+            tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();
+        let as_written: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
+        let (optimized, rewrites) = self.rewrite(&as_written, &lasting);
+        roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
+        let reuse = self.reuse(&as_written, lasting);
+        Ok(Plans { basis, program, as_written, script, rewrites, reuse })
     }
 
-    fn translate_rules(
-        &self,
-        Basis { request, loads, .. }: &Basis,
-        catalog: &Catalog,
-    ) -> Result<rules::Compiled> {
+    fn translate_rules(&self, Basis { request, loads, .. }: &Basis) -> Result<rules::Compiled> {
         let environment = rules::Environment {
-            catalog,
+            catalog: &self.catalog,
             graph: self.matrix(),
             arguments: &self.arguments,
             functions: &self.functions,
@@ -194,7 +179,7 @@ impl Engine {
             loads,
             fresh_scope: request.fresh_scope,
         };
-        rules::compile(Source { name: request.name.to_string(), text: request.text.to_string() }, environment)
+        rules::compile(request.source(), environment)
     }
 
     fn keep_wanted(&self, program: &mut rules::Compiled, request: &Request) -> Result<()> {
@@ -210,27 +195,19 @@ impl Engine {
                 names.clone()
             }
         };
-        let known = || program.tables.iter().map(|outcome| &*outcome.table.name).chain(self.tables());
-        if let Some(unknown) = wanted.iter().find(|name| !known().any(|known| known == &***name)) {
-            return Err(no_such_table(unknown, known()));
+        let own = || program.tables.iter().map(|outcome| &*outcome.table.name);
+        let declared: HashSet<&str> = own().collect();
+        let is_known = |name: &Arc<str>| declared.contains(&**name) || self.catalog.contains_key(name);
+        if let Some(unknown) = wanted.iter().find(|name| !is_known(name)) {
+            return Err(no_such_table(unknown, own().chain(self.tables())));
         }
+        let wanted: HashSet<Arc<str>> = wanted.into_iter().collect();
         // A table that a fresh scope only declares stands for the engine's own, if there is one.
         program.tables.retain(|rules::Outcome { table, rows }| {
             wanted.contains(&table.name) && (rows.is_some() || !self.catalog.contains_key(&table.name))
         });
         program.last.take_if(|last| !wanted.contains(last));
         Ok(())
-    }
-
-    fn optimize(&self, program: &mut rules::Compiled, lasting: Vec<Arc<str>>) -> (Vec<String>, Reuse) {
-        let lasting = if lasting.is_empty() { self.tables_read_by_a_pass(program) } else { lasting };
-        let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
-        let roots: Vec<&mut Plan> =
-            tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();
-        let plain: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
-        let (optimized, rewrites) = self.rewrite(&plain, &lasting);
-        roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
-        (rewrites, self.reuse(&plain, lasting))
     }
 
     /// An optimized plan for each of `roots`, and the rewrites that fired.

@@ -48,6 +48,10 @@ impl Input {
         if let Rows::File(path) = &self.rows { Some(path) } else { None }
     }
 
+    pub(super) fn as_frame(&self) -> Option<&dyn Frame> {
+        if let Rows::Frame(frame) = &self.rows { Some(&**frame) } else { None }
+    }
+
     pub(super) fn keeps_repeats(&self) -> bool {
         self.options.repeats == Some(Repeats::Sum)
     }

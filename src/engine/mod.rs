@@ -7,20 +7,22 @@ mod explain;
 mod files;
 mod hardware;
 mod input;
+mod load;
 mod options;
 mod program;
+mod repeats;
 mod report;
 mod reuse;
 mod rows;
+mod scan;
 mod script;
 mod sort_key;
 mod table;
-mod weights;
 #[cfg(feature = "cluster")]
 mod worker;
 mod workers;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -42,7 +44,7 @@ use crate::exec::Relation;
 use crate::formats::{Frame, Graph, ReadOptions};
 use crate::monitor::Monitor;
 use crate::myrial;
-use crate::plan::{NamedFunction, UserFunction};
+use crate::plan::{Merges, NamedFunction, UserFunction};
 use crate::rules::{self, Argument, Arguments, Catalog};
 use crate::storage::{self, Value};
 use compile::PlanCache;
@@ -69,17 +71,20 @@ pub struct Engine {
     graph: Option<Graph>,
     catalog: Catalog,
     /// The rows of each table of the catalog that has been written.
-    stored: HashMap<Arc<str>, Relation>,
-    /// Tables whose input had repeats that were merged without the user's say.
-    merged: HashSet<Arc<str>>,
+    stored: HashMap<Arc<str>, Stored>,
     arguments: Arguments,
     functions: HashMap<Arc<str>, NamedFunction>,
     plans: PlanCache,
     /// The variables and definitions of MyriaL text.
     session: myrial::Session,
     store: Option<PathBuf>,
-    /// The number of programs that have run.
+    /// Grows whenever the tables may have changed.
     runs: u64,
+}
+
+struct Stored {
+    rows: Relation,
+    merges: Merges,
 }
 
 impl Default for Engine {
@@ -107,7 +112,6 @@ impl Engine {
             graph: None,
             catalog: Catalog::new(),
             stored: HashMap::new(),
-            merged: HashSet::new(),
             arguments: Arguments::new(),
             functions: HashMap::new(),
             plans: PlanCache::default(),
@@ -207,7 +211,10 @@ impl Engine {
     /// A table's rows as they are now. Later runs do not change them.
     pub fn table(&self, name: &str) -> Result<Table> {
         let declared = self.catalog.get(name).ok_or_else(|| no_such_table(name, self.tables()))?;
-        self.on_workers(|| Table::new(declared, self.present(declared)?, &self.workers))
+        self.on_workers(|| {
+            let (rows, merges) = self.present(declared)?;
+            Table::new(declared, rows, merges, &self.workers)
+        })
     }
 
     /// The names of the tables, in order.
@@ -225,7 +232,7 @@ impl Engine {
     pub fn drop_tables(&mut self) {
         self.catalog.clear();
         self.stored.clear();
-        self.merged.clear();
+        self.runs += 1;
         self.session = myrial::Session::default();
     }
 

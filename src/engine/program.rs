@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Input;
 use crate::algorithms::{self, Algorithm};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, Source};
 use crate::formats::{Location, read_program};
 use crate::monitor::Monitor;
 use crate::myrial;
@@ -39,6 +39,12 @@ pub(super) enum Wanted {
     /// The queries, or if there are none the table of the last rule.
     Result,
     Tables(Vec<Arc<str>>),
+}
+
+impl Request {
+    pub fn source(&self) -> Source {
+        Source { name: self.name.to_string(), text: self.text.to_string() }
+    }
 }
 
 impl Program {
@@ -142,6 +148,10 @@ impl Program {
     pub fn is_unfinished(&self) -> bool {
         let is_unfinished = if self.is_myrial() { myrial::is_unfinished } else { rules::is_unfinished };
         is_unfinished(&self.request.text)
+    }
+
+    pub(super) fn inputs_of(&self, table: &str) -> impl Iterator<Item = &Input> + Clone {
+        self.inputs.iter().filter(move |(name, _)| **name == *table).map(|(_, input)| input)
     }
 
     /// Each table that has an input, once, and whether its repeats are to stay.

@@ -5,6 +5,7 @@
 //! have lasted, and what it builds on those stays with them.
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
 use super::Engine;
@@ -21,18 +22,15 @@ pub(super) struct Reuse {
 
 impl Engine {
     pub(super) fn reuse(&self, roots: &[Plan], lasting: Vec<Arc<str>>) -> Reuse {
-        let nodes = Plan::post_order(roots);
-        let stored = |name: &Arc<str>| Some((name.clone(), self.stored.get(name)?.identity()));
-        let tables = scanned(&nodes).filter_map(stored).collect();
+        let tables = self.scanned_tables(roots).map(|(name, rows)| (name.clone(), rows.identity())).collect();
         Reuse { lasting, tables, runs_before: self.runs }
     }
 
     /// The stored tables that a program only reads, if it makes one pass from another and has a
     /// parameter to count them by. Such a program will come again.
     pub(super) fn tables_read_by_a_pass(&self, program: &rules::Compiled) -> Vec<Arc<str>> {
-        let written =
-            || program.tables.iter().filter_map(|kept| Some((&kept.table.name, kept.rows.clone()?)));
-        let nodes = Plan::post_order(&Vec::from_iter(written().map(|(_, rows)| rows)));
+        let nodes =
+            Plan::post_order(&Vec::from_iter(program.tables.iter().filter_map(|kept| kept.rows.clone())));
         let has = |wanted: fn(&Op) -> bool| nodes.iter().any(|node| wanted(&node.op));
         let is_a_pass = has(|op| *op == Op::ReadPass)
             && has(|op| *op == Op::WritePass)
@@ -41,9 +39,12 @@ impl Engine {
         if !is_a_pass || !self.hardware.keeps_tables() {
             return Vec::new();
         }
-        let is_only_read =
-            |name: &Arc<str>| self.stored.contains_key(name) && written().all(|(own, _)| own != name);
-        scanned(&nodes).filter(|&name| is_only_read(name)).cloned().collect()
+        let written: HashSet<_> = program.tables.iter().map(|kept| &kept.table.name).collect();
+        self.scanned_tables(&nodes)
+            .map(|(name, _)| name)
+            .filter(|&name| !written.contains(name))
+            .cloned()
+            .collect()
     }
 
     /// The tables of earlier plans that no run since has changed, if there has been one.
@@ -51,7 +52,8 @@ impl Engine {
         if earlier.runs_before == self.runs || !self.hardware.keeps_tables() {
             return Vec::new();
         }
-        let is_unchanged = |name, then| self.stored.get(name).is_some_and(|now| now.identity().ptr_eq(then));
+        let is_unchanged =
+            |name, then| self.stored.get(name).is_some_and(|now| now.rows.identity().ptr_eq(then));
         earlier
             .tables
             .iter()
@@ -59,8 +61,4 @@ impl Engine {
             .map(|(name, _)| name.clone())
             .collect()
     }
-}
-
-fn scanned(nodes: &[Plan]) -> impl Iterator<Item = &Arc<str>> {
-    nodes.iter().filter_map(|node| if let Op::Scan { name, .. } = &node.op { Some(name) } else { None })
 }

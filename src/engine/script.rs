@@ -1,27 +1,22 @@
-//! MyriaL in the engine: where `scan` looks, and what becomes of the results.
+//! MyriaL in the engine: its inputs, and what becomes of the results.
 //!
 //! A stored relation is a table of the engine, and a dump is a query, so the plans take the same
 //! road as those of rules.
 
-use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::program::Wanted;
-use super::weights::sums_of_weights;
-use super::{Engine, Program, Table};
-use crate::error::{Error, Result, Source, counted};
-use crate::exec::{self, Relation};
-use crate::formats::{self, ColumnFile, Store};
-use crate::kernel::eval;
-use crate::monitor::Monitor;
-use crate::myrial::{self, Action, Effect, Found, Input};
-use crate::optimize;
-use crate::plan::{Expr, Plan};
-use crate::rules;
+use super::repeats::ScannedMerges;
+use super::scan::{Catalog, with_blanks};
+use super::{Engine, Program, Stored, Table};
+use crate::error::{Error, Result, counted};
+use crate::formats::{self, Store};
+use crate::myrial::{self, Action, Effect, Input};
+use crate::plan::Plan;
 use crate::storage::Batch;
 use crate::syntax::suggestion;
+use crate::{exec, optimize, rules};
 
 /// What a MyriaL program has beside its plans.
 pub(super) struct Script {
@@ -38,93 +33,27 @@ pub(super) struct Script {
     pub scan_seconds: f64,
 }
 
-/// A name is looked for among the inputs, the engine's tables, the graph's views and the store.
-struct Catalog<'a> {
-    engine: &'a Engine,
-    program: &'a Program,
-    asked: RefCell<Vec<String>>,
-    seconds: Cell<f64>,
-}
-
-impl myrial::Catalog for Catalog<'_> {
-    fn find(&self, name: &str) -> Result<Option<Found<'_>>> {
-        let started = Instant::now();
-        self.asked.borrow_mut().push(name.into());
-        let found = self.read(name);
-        self.seconds.update(|seconds| seconds + started.elapsed().as_secs_f64());
-        found
-    }
-
-    fn names(&self) -> Vec<String> {
-        let inputs = self.program.inputs.iter().map(|(name, _)| &**name);
-        let views = self.engine.graph.iter().flat_map(|_| ["Edge", "Node"]);
-        let mut names: Vec<String> =
-            inputs.chain(self.engine.tables()).chain(views).map(str::to_owned).collect();
-        names.extend(self.engine.open_store().into_iter().flat_map(Store::names));
-        names.sort_unstable();
-        names.dedup();
-        names
-    }
-}
-
-impl Catalog<'_> {
-    fn read(&self, name: &str) -> Result<Option<Found<'_>>> {
-        let Self { engine, program, .. } = self;
-        let mut inputs = program.inputs.iter().filter(|(table, _)| &**table == name).map(|(_, input)| input);
-        if let Some(input) = inputs.next() {
-            if let Some(path) = input.path().filter(|_| inputs.clone().next().is_none())
-                && let Some(file) = ColumnFile::open(path, false)?
-            {
-                return self.found(file).map(Some);
-            }
-            let (names, first) = input.read_inferred(name, engine.monitor())?;
-            let types = first.types();
-            let others = inputs.map(|input| input.read_as(name, &names, &types, engine.monitor()));
-            let parts: Vec<Batch> = [Ok(first)].into_iter().chain(others).collect::<Result<_>>()?;
-            return Ok(Some(Found::Rows(names, Batch::concat(&types, &parts)?)));
-        }
-        let view = engine.graph.as_ref().filter(|_| !engine.stored.contains_key(name));
-        Ok(match (name, view, engine.catalog.get(name)) {
-            ("Edge", Some(graph), _) => Some(Found::Edges(graph)),
-            ("Node", Some(graph), _) => Some(Found::Nodes(graph)),
-            (_, _, Some(table)) => Some(Found::Rows(table.names(), engine.present(table)?)),
-            _ => {
-                let stored = engine.open_store().map(|store| store.open(name)).transpose()?;
-                stored.flatten().map(|file| self.found(file)).transpose()?
-            }
-        })
-    }
-
-    /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
-    fn found(&self, file: ColumnFile) -> Result<Found<'_>> {
-        if self.program.request.fresh_scope || file.names.is_empty() {
-            return Ok(Found::Columns(file));
-        }
-        let rows = file.read(&Vec::from_iter(0..file.names.len()), self.engine.monitor())?;
-        Ok(Found::Rows(file.names, rows))
-    }
-}
-
 impl Engine {
-    fn open_store(&self) -> Option<Store<'_>> {
+    pub(super) fn open_store(&self) -> Option<Store<'_>> {
         self.store.as_deref().map(Store)
     }
 
     pub(super) fn translate_myrial(&self, program: &Program) -> Result<(rules::Compiled, Script)> {
         let request = &program.request;
-        let source = Source { name: request.name.to_string(), text: request.text.to_string() };
         let session = if request.fresh_scope { myrial::Session::default() } else { self.session.clone() };
-        let catalog = Catalog { engine: self, program, asked: RefCell::default(), seconds: Cell::default() };
-        let myrial::Compiled { effects, inputs, session } = myrial::compile(source, session, &catalog)?;
+        let catalog = Catalog::new(self, program);
+        let explain = |_: &Error| {
+            for fault in catalog.untyped.take() {
+                self.monitor().note(&format!("{fault}; that column was taken for text"));
+            }
+        };
+        let myrial::Compiled { effects, inputs, session } =
+            myrial::compile(request.source(), session, &catalog).inspect_err(explain)?;
         check_request(program, &effects, &catalog.asked.borrow())?;
 
         let mut compiled = rules::Compiled::default();
         let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
         let scanned = optimize::scanned_columns(&roots);
-        if self.graph.as_ref().is_some_and(formats::Graph::had_repeats) {
-            let spans = sums_of_weights(&roots).into_iter().filter_map(|sum| sum.origin.clone()?.span);
-            compiled.summed.extend(spans.map(|span| (rules::Input::Graph, span)));
-        }
         let mut actions = Vec::new();
         for Effect { action, name, span, relation } in effects {
             let (table, rows) =
@@ -156,11 +85,12 @@ impl Engine {
         &self,
         script: &Script,
         tables: &[rules::Outcome],
-        rows: &[Relation],
+        rows: &[Stored],
         answers: &mut Vec<Table>,
     ) -> Result<()> {
         let store = self.open_store().filter(|_| !tables.is_empty());
-        let content = |(kept, rows): (&rules::Outcome, &Relation)| Ok((kept.table.names(), rows.batch()?));
+        let content =
+            |(kept, Stored { rows, .. }): (&rules::Outcome, &Stored)| Ok((kept.table.names(), rows.batch()?));
         let contents: Vec<(Vec<String>, Batch)> =
             tables.iter().zip(rows).filter(|_| store.is_some()).map(content).collect::<Result<_>>()?;
         let relations =
@@ -193,7 +123,7 @@ impl Script {
     pub fn loads(&self) -> impl Iterator<Item = &Path> {
         self.inputs
             .values()
-            .filter_map(|input| if let Input::File(path, _) = input { Some(&**path) } else { None })
+            .filter_map(|(_, input)| if let Input::Text(path, _) = input { Some(&**path) } else { None })
     }
 
     pub fn dumps<'a>(&self, queries: &'a [rules::Query]) -> impl Iterator<Item = &'a rules::Table> {
@@ -210,34 +140,25 @@ impl Script {
             .filter_map(|action| if let Action::Export(path) = action { Some(&**path) } else { None })
     }
 
-    pub fn read_inputs(&self, environment: &mut exec::Environment) -> Result<()> {
-        for (name, input) in &self.inputs {
+    pub fn read_inputs(&self, environment: &mut exec::Environment, merges: &mut ScannedMerges) -> Result<()> {
+        for (name, (types, input)) in &self.inputs {
+            let (monitor, all) = (&environment.monitor, Vec::from_iter(0..types.len()));
+            let wanted = self.scanned.get(name).unwrap_or(&all);
             let rows = match input {
-                Input::Rows(rows) => rows.clone(),
-                Input::File(path, format) => format.read(path, &environment.monitor)?,
-                Input::Columns(file) => with_blanks(file, self.scanned.get(name), &environment.monitor)?,
+                Input::Text(path, format) => format.read(path, monitor)?,
+                Input::Parquet(file) => with_blanks(types, wanted, |wanted| file.read(wanted, monitor))?,
+                Input::Columns(columns, merged) => {
+                    merges.insert(name.clone(), merged.clone());
+                    let read = |wanted: &[usize]| {
+                        wanted.iter().map(|&at| columns[at].clone()).collect::<Result<_>>().map(Batch::new)
+                    };
+                    read(&all).or_else(|_| with_blanks(types, wanted, read))?
+                }
             };
             environment.tables.insert(name.clone(), rows.into());
         }
         Ok(())
     }
-}
-
-/// The rows of a file, with blanks in the columns that are not `wanted`.
-fn with_blanks(file: &ColumnFile, wanted: Option<&Vec<usize>>, monitor: &Monitor) -> Result<Batch> {
-    let wanted = match wanted {
-        None => Vec::from_iter(0..file.types.len()),
-        Some(none) if none.is_empty() => vec![0],
-        Some(some) => some.clone(),
-    };
-    let (read, mut blanks) = (file.read(&wanted, monitor)?, hashbrown::HashMap::new());
-    let column = |(at, ty)| match wanted.binary_search(&at) {
-        Ok(place) => Ok(read.columns[place].clone()),
-        Err(_) => {
-            blanks.entry(ty).or_insert_with(|| eval::evaluate(&Expr::blank(ty), &[], read.rows)).clone()
-        }
-    };
-    Ok(Batch::new(file.types.iter().enumerate().map(column).collect::<Result<_>>()?))
 }
 
 /// Refuses a file that does nothing, and a name from the caller that the program does not have.

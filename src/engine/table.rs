@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::exec::sort;
 use crate::kernel::eval::BATCH;
 use crate::monitor::Monitor;
+use crate::plan::Merges;
 use crate::storage::{Batch, Column, Series, Type};
 use crate::{formats, rules};
 
@@ -22,16 +23,28 @@ pub struct Table {
     name: Arc<str>,
     columns: Vec<String>,
     rows: Batch,
+    pub(super) merges: Merges,
     workers: Arc<Workers>,
 }
 
 impl Table {
-    pub(super) fn new(declared: &rules::Table, rows: Batch, workers: &Arc<Workers>) -> Result<Self> {
+    pub(super) fn new(
+        declared: &rules::Table,
+        rows: Batch,
+        merges: Merges,
+        workers: &Arc<Workers>,
+    ) -> Result<Self> {
         let rows = match declared.sort_by {
             Some(key) => sort::sorted(&rows, &[key], None)?,
             None => rows,
         };
-        Ok(Self { name: declared.name.clone(), columns: declared.names(), rows, workers: workers.clone() })
+        Ok(Self {
+            name: declared.name.clone(),
+            columns: declared.names(),
+            rows,
+            merges,
+            workers: workers.clone(),
+        })
     }
 
     /// The table's name.

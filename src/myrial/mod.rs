@@ -15,8 +15,8 @@ pub(crate) use syntax::{is_myrial, is_unfinished};
 
 use crate::error::{Result, Source, Span};
 use crate::formats::{ColumnFile, Delimited, Graph};
-use crate::plan::{Op, Plan};
-use crate::storage::Batch;
+use crate::plan::{Merges, Op, Plan};
+use crate::storage::{Column, Type};
 
 /// A plan, and what is known of its result.
 #[derive(Clone)]
@@ -37,14 +37,15 @@ pub(crate) struct Session {
     inputs_named: usize,
 }
 
-/// Rows from outside, by the name under which plans scan them.
-pub(crate) type Inputs = HashMap<Arc<str>, Input>;
+/// Rows from outside and their types, by the name under which plans scan them.
+pub(crate) type Inputs = HashMap<Arc<str>, (Vec<Type>, Input)>;
 
 #[derive(Clone)]
 pub(crate) enum Input {
-    Rows(Batch),
-    File(PathBuf, Delimited),
-    Columns(ColumnFile),
+    /// A column that could not be read is an error for a query that uses it.
+    Columns(Vec<Result<Column>>, Merges),
+    Text(PathBuf, Delimited),
+    Parquet(ColumnFile),
 }
 
 /// Where `scan` looks.
@@ -56,8 +57,7 @@ pub(crate) trait Catalog {
 }
 
 pub(crate) enum Found<'a> {
-    Rows(Vec<String>, Batch),
-    Columns(ColumnFile),
+    Table { names: Vec<String>, types: Vec<Type>, input: Input },
     Edges(&'a Graph),
     Nodes(&'a Graph),
 }

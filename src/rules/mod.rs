@@ -23,11 +23,11 @@ pub(crate) use check::is_built_in;
 pub(crate) use parameter::{Argument, Arguments, Parameters};
 pub use syntax::Outline;
 pub(crate) use syntax::{is_unfinished, outline};
-pub(crate) use table::{Input, Table};
+pub(crate) use table::Table;
 
-use crate::error::{Result, Source, Span};
+use crate::error::{Result, Source};
 use crate::plan::{NamedFunction, Plan};
-use crate::storage::Graph;
+use crate::storage::{Batch, Graph};
 
 /// The tables that earlier programs left, by name.
 pub(crate) type Catalog = BTreeMap<Arc<str>, Table>;
@@ -62,8 +62,10 @@ pub(crate) struct Compiled {
     pub last: Option<Arc<str>>,
     pub loads: Vec<Load>,
     pub parameters: Parameters,
-    /// Inputs whose values are summed or averaged, and where, so that merged repeats would matter.
-    pub summed: Vec<(Input, Span)>,
+    /// The rows of long runs of facts, each with the name under which the plans scan them.
+    pub facts: Vec<(Arc<str>, Batch)>,
+    /// Each name that was looked up in the catalog, and what was found. Nothing else of it was read.
+    pub met: BTreeMap<Arc<str>, Option<Table>>,
     /// Tables that the program reads, but that nothing has filled.
     pub unfilled: Vec<Arc<str>>,
     /// The files that the plans depend on, beside the program's own text.

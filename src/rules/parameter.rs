@@ -1,6 +1,6 @@
 //! Parameters: typed when a program is compiled, and given values each time it runs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::Environment;
@@ -24,10 +24,7 @@ pub(crate) type Arguments = HashMap<Arc<str>, Argument>;
 
 /// The parameters of a compiled program.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Parameters {
-    names: BTreeSet<Arc<str>>,
-    slots: Vec<Slot>,
-}
+pub(crate) struct Parameters(BTreeMap<Arc<str>, Vec<Slot>>);
 
 /// One way in which a parameter is read. Two used programs may give one name two defaults.
 #[derive(Clone, Debug)]
@@ -88,17 +85,17 @@ impl Argument {
 impl Parameters {
     /// The names that the program reads or gives a default.
     pub fn names(&self) -> Vec<Arc<str>> {
-        self.names.iter().cloned().collect()
+        self.0.keys().cloned().collect()
     }
 
     /// The value of each [`Expr::Parameter`] in the plans.
     pub fn bind(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<HashMap<Arc<str>, Value>> {
-        self.slots.iter().map(|slot| Ok((slot.key.clone(), slot.value(arguments, graph)?))).collect()
+        self.0.values().flatten().map(|slot| Ok((slot.key.clone(), slot.value(arguments, graph)?))).collect()
     }
 
     /// Whether compiling with these arguments would give the same plans.
     pub fn fits(&self, arguments: &Arguments, graph: Option<&Graph>) -> bool {
-        self.slots.iter().all(|slot| {
+        self.0.values().flatten().all(|slot| {
             let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), arguments.get(&slot.name));
             kind.as_ref() == Some(&slot.kind)
                 && (slot.fixed.is_none() || slot.value(arguments, graph).is_ok())
@@ -106,7 +103,7 @@ impl Parameters {
     }
 
     pub(super) fn declare(&mut self, name: &Arc<str>) {
-        self.names.insert(name.clone());
+        self.0.entry(name.clone()).or_default();
     }
 
     /// A parameter whose value is needed when the program runs.
@@ -132,13 +129,12 @@ impl Parameters {
             expected.filter(|kind| matches!(kind, Kind::Vertex(_) | Kind::Plain(Type::String))).cloned();
         let kind = kind(expected.as_ref(), default.as_ref(), environment.arguments.get(name));
         let kind = kind.ok_or_else(|| missing(name, span))?;
-        self.declare(name);
-        let same = |slot: &Slot| (&slot.name, &slot.expected, &slot.default) == (name, &expected, &default);
-        let index = self.slots.iter().position(same).unwrap_or(self.slots.len());
-        if index == self.slots.len() {
-            let earlier = self.slots.iter().filter(|slot| slot.name == *name).count();
-            let key = format!("{name}{}", "'".repeat(earlier)).into();
-            self.slots.push(Slot {
+        let slots = self.0.entry(name.clone()).or_default();
+        let same = |slot: &Slot| (&slot.expected, &slot.default) == (&expected, &default);
+        let index = slots.iter().position(same).unwrap_or(slots.len());
+        if index == slots.len() {
+            let key = format!("{name}{}", "'".repeat(index)).into();
+            slots.push(Slot {
                 name: name.clone(),
                 key,
                 kind,
@@ -148,7 +144,7 @@ impl Parameters {
                 span: span.clone(),
             });
         }
-        Ok(&mut self.slots[index])
+        Ok(&mut slots[index])
     }
 }
 

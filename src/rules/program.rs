@@ -7,7 +7,7 @@ use super::kind::Kind;
 use super::parameter::Mention;
 use super::syntax::ast::{self, Name};
 use super::table::Table;
-use crate::error::{Result, Span, counted};
+use crate::error::{Error, Result, Span, counted};
 use crate::storage::Value;
 use crate::syntax::{nearest, refuse};
 
@@ -57,11 +57,10 @@ pub(super) struct Loop {
 
 impl Names {
     pub fn table(&self, name: &Name) -> Result<TableId> {
-        self.tables.get(&name.text).copied().ok_or_else(|| {
-            let help = nearest(&name.text, self.tables.keys().map(|known| &**known))
-                .unwrap_or_else(|| format!("declare it above, like `{}(int a, String b).`", name.text));
-            refuse(&name.span, format!("the table `{}` is not declared", name.text), help)
-        })
+        self.tables
+            .get(&name.text)
+            .copied()
+            .ok_or_else(|| undeclared(name, self.tables.keys().map(|known| &**known)))
     }
 
     /// The table of an atom that has an argument for each of its columns.
@@ -85,6 +84,12 @@ impl Names {
     ) -> Mention<'a> {
         Mention { name, default: self.defaults.get(name), expected, span }
     }
+}
+
+pub(super) fn undeclared<'a>(Name { text, span }: &Name, known: impl IntoIterator<Item = &'a str>) -> Error {
+    let help =
+        nearest(text, known).unwrap_or_else(|| format!("declare it above, like `{text}(int a, String b).`"));
+    refuse(span, format!("the table `{text}` is not declared"), help)
 }
 
 impl Item {

@@ -1,6 +1,6 @@
 //! Declared tables, and how their rows are stored and shown.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -32,8 +32,6 @@ pub(crate) struct Table {
     pub(super) contents: Contents,
     /// The aggregate of the whole table under `None`, or those of passes with literal numbers.
     pub(super) aggregates: BTreeMap<Option<i128>, Aggregate>,
-    /// For each column of the row, the inputs whose values reach it.
-    pub(super) inputs: Vec<BTreeSet<Input>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,19 +53,11 @@ pub(super) enum Contents {
     },
 }
 
-/// A place that rows come from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Input {
-    Graph,
-    Loaded(Arc<str>),
-}
-
 /// Equal tables compile alike, wherever they were declared.
 impl PartialEq for Table {
     fn eq(&self, other: &Self) -> bool {
         (&self.spelling, &self.columns, self.multiset) == (&other.spelling, &other.columns, other.multiset)
-            && (&self.contents, &self.aggregates, &self.inputs)
-                == (&other.contents, &other.aggregates, &other.inputs)
+            && (&self.contents, &self.aggregates) == (&other.contents, &other.aggregates)
     }
 }
 
@@ -102,7 +92,6 @@ impl Table {
             spelling: String::new(),
             contents: Contents::Stored { key: None },
             aggregates: BTreeMap::new(),
-            inputs: vec![BTreeSet::new(); types.len()],
         };
         Self { spelling: table.to_string(), ..table }
     }

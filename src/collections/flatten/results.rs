@@ -15,7 +15,7 @@ use crate::exec::Relation;
 use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::optimize::Root;
-use crate::plan::Expr;
+use crate::plan::{Expr, Merges};
 use crate::storage::Batch;
 
 /// A query as flat plans.
@@ -38,6 +38,21 @@ impl Flattened {
             );
         }
         Ok(all)
+    }
+
+    /// The merges of each table that the plans scan.
+    pub fn input_merges(&self) -> HashMap<Arc<str>, Merges> {
+        let of_input = |input: &Input| {
+            Vec::from_iter((0..).zip(&input.tables).map(|(at, name)| (name.clone(), input.source.merges(at))))
+        };
+        self.inputs.iter().flat_map(of_input).collect()
+    }
+
+    /// From the merges of each root, those of the items of each list in the value, depth first.
+    pub fn item_merges(&self, roots: &[Merges]) -> Vec<Merges> {
+        let mut lists = Vec::new();
+        self.value.add_merges(roots, &mut lists);
+        lists
     }
 
     /// The query's value, from those of the roots.

@@ -16,10 +16,7 @@ impl Lowering<'_> {
     pub(super) fn scan(&mut self, name: &Name) -> Result<Relation> {
         if !self.scanned.contains_key(&name.text) {
             let mut relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
-                Some(Found::Rows(names, rows)) => self.rows(name, names, rows.types(), Input::Rows(rows))?,
-                Some(Found::Columns(file)) => {
-                    self.rows(name, file.names.clone(), file.types.clone(), Input::Columns(file))?
-                }
+                Some(Found::Table { names, types, input }) => self.rows(name, names, types, input)?,
                 Some(Found::Edges(graph)) => edges(graph)?,
                 Some(Found::Nodes(graph)) => view(Op::Nodes, &["id"], vec![graph.info().id_type]),
                 None => return Err(self.not_stored(name)),
@@ -73,7 +70,7 @@ impl Lowering<'_> {
     fn input(&mut self, label: &str, schema: Vec<Type>, input: Input) -> Plan {
         self.session.inputs_named += 1;
         let name: Arc<str> = format!("{label}@{}", self.session.inputs_named).into();
-        self.session.inputs.insert(name.clone(), input);
+        self.session.inputs.insert(name.clone(), (schema.clone(), input));
         Plan::new(Op::Scan { name, key: None }, Vec::new(), schema)
     }
 
@@ -113,7 +110,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        let plan = self.input(&location.text, plan.schema.clone(), Input::File(path.into(), format));
+        let plan = self.input(&location.text, plan.schema.clone(), Input::Text(path.into(), format));
         Ok(Relation { plan, names, is_single: false })
     }
 

@@ -1,9 +1,9 @@
 //! Lowers a block of rules, a stratum at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::strata::{Definition, stratify};
-use super::{Lowering, Recursion};
+use super::{Lowering, Recursion, RelationKey};
 use crate::error::Result;
 use crate::plan::{Op, Origin, Plan, Reduction, Scope};
 use crate::rules::aggregate::Aggregate;
@@ -19,21 +19,24 @@ struct Target<'a> {
     origin: Option<Origin>,
 }
 
+/// The targets of a stratum, by their relations.
+type Stratum<'a> = HashMap<RelationKey<'a>, &'a Target<'a>>;
+
 impl Lowering<'_> {
     pub(super) fn block(&mut self, rules: &[program::Rule]) -> Result<()> {
         let check = |rule: &program::Rule| check::rule(&rule.syntax, &mut self.context(&rule.names));
         let rules = rules.iter().map(check).collect::<Result<Vec<_>>>()?;
         for stratum in stratify(&rules) {
             let targets = stratum.iter().map(|rules| self.target(rules)).collect::<Result<Vec<_>>>()?;
+            let stratum: Stratum = targets.iter().map(|target| (target.relation.key(), target)).collect();
             let plans = match &targets[..] {
-                [only] if only.rules.iter().all(|rule| !is_recursive(rule, &targets)) => {
-                    vec![self.direct(only)?]
+                [only] if only.rules.iter().all(|rule| !is_recursive(rule, &stratum)) => {
+                    vec![self.direct(only, &stratum)?]
                 }
-                _ => self.fixpoint(&targets)?,
+                _ => self.fixpoint(&targets, &stratum)?,
             };
             for (target, plan) in targets.iter().zip(plans) {
                 self.write(target.relation, plan, &target.rules[0].span)?;
-                target.rules.iter().for_each(|rule| self.provenance.rule(rule, target.aggregate.as_ref()));
             }
         }
         let written: BTreeSet<_> = rules.iter().map(|rule| rule.head.table).collect();
@@ -60,38 +63,42 @@ impl Lowering<'_> {
     }
 
     /// The rows that a relation already has, and those of its rules that `stratum` does not feed.
-    fn seeds(&mut self, target: &Target, stratum: &[Target]) -> Result<Plan> {
+    fn seeds(&mut self, target: &Target, stratum: &Stratum) -> Result<Plan> {
         let mut parts = Vec::from_iter(self.read(target.relation, &target.rules[0].span)?);
-        for rule in target.rules.iter().filter(|rule| !is_recursive(rule, stratum)) {
-            parts.push(self.plan(&rule.body, None)?);
+        let rules = target.rules.iter().filter(|rule| !is_recursive(rule, stratum));
+        let mut bodies = Vec::from_iter(rules.map(|rule| &rule.body));
+        parts.extend(self.take_facts(target.relation.table, &mut bodies));
+        for body in bodies {
+            parts.push(self.plan(body, None)?);
         }
         Ok(Plan::union(self.tables[target.relation.table].row_layout(), parts))
     }
 
-    fn direct(&mut self, target: &Target) -> Result<Plan> {
-        let rows = self.seeds(target, &[])?;
+    fn direct(&mut self, target: &Target, stratum: &Stratum) -> Result<Plan> {
+        let rows = self.seeds(target, stratum)?;
         let reduction = self.tables[target.relation.table].reduction(target.aggregate.as_ref());
         Ok(reduction
             .map_or(rows.clone(), |reduction| rows.reduce(reduction))
             .with_origin(target.origin.clone()))
     }
 
-    fn fixpoint(&mut self, targets: &[Target]) -> Result<Vec<Plan>> {
+    fn fixpoint(&mut self, targets: &[Target], stratum: &Stratum) -> Result<Vec<Plan>> {
         let reductions =
-            targets.iter().map(|target| self.recursive_reduction(target, targets)).collect::<Result<_>>()?;
+            targets.iter().map(|target| self.recursive_reduction(target, stratum)).collect::<Result<_>>()?;
         let scope = Scope::fresh();
         let layouts: Vec<_> =
             targets.iter().map(|target| self.tables[target.relation.table].row_layout()).collect();
         let node = |op, inputs, index: usize| {
             Plan::new(op, inputs, layouts[index].clone()).with_origin(targets[index].origin.clone())
         };
-        let variable =
-            |index: usize| (targets[index].relation, node(Op::Variable { scope, index }, Vec::new(), index));
-        let recursion = Recursion { scope, variables: &(0..targets.len()).map(variable).collect::<Vec<_>>() };
+        let variable = |index: usize| {
+            (targets[index].relation.key(), node(Op::Variable { scope, index }, Vec::new(), index))
+        };
+        let recursion = Recursion { scope, variables: (0..targets.len()).map(variable).collect() };
         let mut inputs =
-            targets.iter().map(|target| self.seeds(target, targets)).collect::<Result<Vec<_>>>()?;
+            targets.iter().map(|target| self.seeds(target, stratum)).collect::<Result<Vec<_>>>()?;
         for (target, layout) in targets.iter().zip(&layouts) {
-            let recursive = target.rules.iter().filter(|rule| is_recursive(rule, targets));
+            let recursive = target.rules.iter().filter(|rule| is_recursive(rule, stratum));
             let steps = recursive.map(|rule| self.step(rule, target, &recursion)).collect::<Result<_>>()?;
             inputs.push(Plan::union(layout.clone(), steps));
         }
@@ -117,7 +124,7 @@ impl Lowering<'_> {
     }
 
     /// How a recursive relation merges rows, unless its result would depend on the order of work.
-    fn recursive_reduction(&self, target: &Target, stratum: &[Target]) -> Result<Reduction> {
+    fn recursive_reduction(&self, target: &Target, stratum: &Stratum) -> Result<Reduction> {
         let table = &self.tables[target.relation.table];
         let name = &table.name;
         let mut span = &target.rules[0].span;
@@ -167,12 +174,11 @@ impl Lowering<'_> {
 /// The inputs of a rule that its own stratum writes.
 fn recursive_reads<'a>(
     rule: &'a Rule,
-    stratum: &'a [Target],
+    stratum: &'a Stratum<'a>,
 ) -> impl Iterator<Item = (usize, &'a Target<'a>)> {
-    let target_of = |read: &Relation| stratum.iter().find(|target| target.relation.key() == read.key());
-    rule.body.relations().filter_map(move |(input, read)| Some((input, target_of(read)?)))
+    rule.body.relations().filter_map(move |(input, read)| Some((input, *stratum.get(&read.key())?)))
 }
 
-fn is_recursive(rule: &Rule, stratum: &[Target]) -> bool {
+fn is_recursive(rule: &Rule, stratum: &Stratum) -> bool {
     recursive_reads(rule, stratum).next().is_some()
 }

@@ -1,17 +1,18 @@
-//! Rows that come from outside the rules: loaded ones, and a used program's inputs.
+//! Rows that no join makes: loaded ones, a used program's inputs, and facts.
 
 use std::sync::Arc;
 
 use super::Lowering;
 use super::rows::Rows;
 use crate::error::{Result, counted};
-use crate::plan::{Op, Plan, Reduction};
+use crate::plan::{Expr, Op, Plan, Reduction};
 use crate::rules::Load;
 use crate::rules::aggregate::contribution;
+use crate::rules::check::Conjunction;
 use crate::rules::kind::Kind;
 use crate::rules::program::TableId;
 use crate::rules::term::{Term, spell};
-use crate::storage::Type;
+use crate::storage::{Batch, Column, Type, Value};
 use crate::syntax::refuse;
 
 impl Lowering<'_> {
@@ -21,7 +22,6 @@ impl Lowering<'_> {
         let key = (!table.multiset).then_some(types.len());
         let rows = Plan::new(Op::Scan { name: Arc::clone(&scan), key }, Vec::new(), types);
         self.fill(id, &rows)?;
-        self.provenance.load(id, &table);
         self.loads.push(Load { table, scan });
         Ok(())
     }
@@ -40,8 +40,28 @@ impl Lowering<'_> {
             );
             return Err(refuse(&table.span, message, "give it the columns that this program declares"));
         }
-        self.provenance.import(from, to, &self.tables);
         self.fill(to, &source.present(&stored))
+    }
+
+    /// Takes the facts out of `bodies`, and gives them as one table, if they are many. A few are
+    /// left as they are, so that the optimizer sees their constants.
+    pub(super) fn take_facts(&mut self, id: TableId, bodies: &mut Vec<&Conjunction>) -> Option<Plan> {
+        const MANY: usize = 32;
+        let (facts, others): (Vec<_>, Vec<_>) = bodies.iter().partition(|body| is_fact(body));
+        let (table, types) = (&self.tables[id], self.tables[id].row_layout());
+        if facts.len() < MANY || types.is_empty() {
+            return None;
+        }
+        *bodies = others;
+        let column = |(at, ty): (usize, &Type)| {
+            Column::from_values(
+                ty,
+                facts.iter().filter_map(|fact: &&Conjunction| constant(&fact.select.output[at])),
+            )
+        };
+        let name: Arc<str> = format!("facts for {}@{}", table.name, self.facts.len() + 1).into();
+        self.facts.push((name.clone(), Batch::new(types.iter().enumerate().map(column).collect())));
+        Some(Plan::new(Op::Scan { name, key: None }, Vec::new(), types))
     }
 
     /// Adds rows that are in the columns that users see.
@@ -78,4 +98,14 @@ impl Lowering<'_> {
         self.replace(id, Rows::new(rows, None));
         Ok(())
     }
+}
+
+fn is_fact(Conjunction { select, inputs }: &Conjunction) -> bool {
+    inputs.is_empty()
+        && select.steps.is_empty()
+        && select.output.iter().all(|value| constant(value).is_some())
+}
+
+fn constant(expr: &Expr) -> Option<&Value> {
+    if let Expr::Constant(value) = expr { Some(value) } else { None }
 }

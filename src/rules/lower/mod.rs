@@ -3,16 +3,14 @@
 mod block;
 mod fill;
 mod loops;
-mod provenance;
 mod rows;
 mod strata;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use self::provenance::Provenance;
 use self::rows::Rows;
-use super::check::{self, Conjunction, Context, Relation, Source};
+use super::check::{self, Conjunction, Context, PassKey, Relation, Source};
 use super::parameter::Parameters;
 use super::program::{CounterId, Item, Names, TableId};
 use super::resolve::Program;
@@ -20,6 +18,7 @@ use super::table::{Contents, Table};
 use super::{Compiled, Environment, Load, Outcome, Query};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Plan, Scope, Step};
+use crate::storage::Batch;
 
 struct Lowering<'a> {
     environment: Environment<'a>,
@@ -30,19 +29,21 @@ struct Lowering<'a> {
     written: BTreeSet<TableId>,
     /// One row for each loop: its counter, in the current pass or after the last.
     counters: HashMap<CounterId, Plan>,
-    provenance: Provenance,
+    facts: Vec<(Arc<str>, Batch)>,
     queries: Vec<Query>,
     loads: Vec<Load>,
 }
 
+type RelationKey<'a> = (TableId, Option<&'a PassKey>);
+
 /// The relations of the fixpoint that is being built, as its steps read them.
 struct Recursion<'a> {
     scope: Scope,
-    variables: &'a [(&'a Relation, Plan)],
+    variables: HashMap<RelationKey<'a>, Plan>,
 }
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
-    let Program { mut tables, parameters, items, names, last, used_files } = program;
+    let Program { mut tables, parameters, items, names, last, met, used_files } = program;
     check::infer_accumulators(&items, &mut tables, environment);
     let mut lowering = Lowering {
         environment,
@@ -51,29 +52,31 @@ pub(super) fn lower(program: Program, environment: Environment) -> Result<Compil
         rows: HashMap::new(),
         written: BTreeSet::new(),
         counters: HashMap::new(),
-        provenance: Provenance::default(),
+        facts: Vec::new(),
         queries: Vec::new(),
         loads: Vec::new(),
     };
     lowering.items(&items)?;
     let unfilled = lowering.unfilled();
-    let summed = lowering.provenance.settle(&mut lowering.tables);
-    let is_new = |id: TableId| id >= environment.catalog.len();
-    let changed: Vec<TableId> =
-        names.tables.values().copied().filter(|&id| is_new(id) || lowering.written.contains(&id)).collect();
+    let was_met = |name: &Arc<str>, id: TableId| met.get(name) == Some(&Some(id));
+    let is_changed =
+        |&(name, id): &(&Arc<str>, &TableId)| !was_met(name, *id) || lowering.written.contains(id);
+    let changed: Vec<TableId> = names.tables.iter().filter(is_changed).map(|(_, &id)| id).collect();
     let tables = changed.into_iter().map(|id| lowering.outcome(id)).collect::<Result<_>>()?;
-    let is_dropped =
-        |name: &&Arc<str>| !environment.fresh_scope && names.tables.get(*name).is_none_or(|&id| is_new(id));
+    let is_dropped = |&(name, id): &(&Arc<str>, &Option<TableId>)| {
+        !environment.fresh_scope && id.is_some() && names.tables.get(name) != id.as_ref()
+    };
     let name_of =
         |id: TableId| names.tables.iter().find(|(_, named)| **named == id).map(|(name, _)| name.clone());
     Ok(Compiled {
         tables,
-        dropped: environment.catalog.keys().filter(is_dropped).cloned().collect(),
+        dropped: met.iter().filter(is_dropped).map(|(name, _)| name.clone()).collect(),
         queries: lowering.queries,
         last: last.and_then(name_of),
         loads: lowering.loads,
         parameters: lowering.parameters,
-        summed,
+        facts: lowering.facts,
+        met: met.into_keys().map(|name| (name.clone(), environment.catalog.get(&name).cloned())).collect(),
         unfilled,
         used_files,
     })
@@ -122,8 +125,8 @@ impl Lowering<'_> {
                 Source::Counter(counter) => self.counters[counter].clone(),
                 Source::Passes(table) => self.stored(*table)?,
                 Source::Relation(relation) => {
-                    match recursion.and_then(|recursion| recursion.variable(relation)) {
-                        Some(variable) => variable,
+                    match recursion.and_then(|recursion| recursion.variables.get(&relation.key())) {
+                        Some(variable) => variable.clone(),
                         None => self.read(relation, &read.span)?.unwrap_or_else(|| self.no_rows(relation)),
                     }
                 }
@@ -171,11 +174,5 @@ impl Lowering<'_> {
         }
         table.contents = Contents::Stored { key: table.key() };
         Ok(Outcome { table, rows: Some(rows) })
-    }
-}
-
-impl Recursion<'_> {
-    fn variable(&self, relation: &Relation) -> Option<Plan> {
-        self.variables.iter().find(|(known, _)| known.key() == relation.key()).map(|(_, plan)| plan.clone())
     }
 }

@@ -47,15 +47,11 @@ impl Lowering<'_> {
         if !self.rows.contains_key(&id) {
             let table = &self.tables[id];
             let mut stored = table.first_rows(self.environment.graph)?;
-            if stored.is_some() && table.is_view() {
-                self.provenance.view(id, table);
-            }
             // Rows from before the table had its aggregate become contributions to it.
             if let (Some(aggregate), None) = (table.aggregates.get(&None), table.pass)
                 && table.contents != (Contents::Stored { key: table.key() })
             {
                 stored = stored.map(|rows| table.named(&rows.reduce(aggregate.reduction())));
-                self.provenance.fold(id, aggregate, &table.span);
             }
             self.rows.insert(id, Rows { stored, ..Rows::default() });
         }

@@ -1,7 +1,5 @@
 //! From a declaration to a table.
 
-use std::collections::BTreeSet;
-
 use crate::error::Result;
 use crate::rules::aggregate::Aggregate;
 use crate::rules::kind::Kind;
@@ -40,7 +38,6 @@ pub(super) fn declare(
         spelling: declaration.spelling.clone(),
         contents: Contents::Unwritten,
         aggregates: Default::default(),
-        inputs: Vec::new(),
     };
     for column in &declaration.columns {
         let kind = kind(&column.ty, graph)?;
@@ -58,7 +55,6 @@ pub(super) fn declare(
         };
         table.columns.push(Column { name: column.name.text.clone(), kind, range });
     }
-    table.inputs = vec![BTreeSet::new(); table.row_layout().len()];
     Ok(table)
 }
 

@@ -1,13 +1,13 @@
 //! Whole files: the program itself, and those that it uses, each in a scope of its own.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{File, Resolver};
 use crate::error::{Error, Result, Source};
 use crate::formats::read_program;
-use crate::rules::program::{Item, Names};
+use crate::rules::program::{Item, Names, TableId};
 use crate::rules::syntax::ast::{Name, Statement};
 use crate::rules::syntax::parse;
 use crate::syntax::refuse;
@@ -18,18 +18,26 @@ const DEEPEST_USE: usize = 16;
 const MOST_USES: usize = 1000;
 
 impl Resolver<'_> {
-    pub(super) fn file(&mut self, source: Source, file: &mut File) -> Result<Vec<Item>> {
+    /// `offer` gives the table, if any, that fills one which the file declares and never writes.
+    pub(super) fn file(
+        &mut self,
+        source: Source,
+        file: &mut File,
+        mut offer: impl FnMut(&mut Self, &Arc<str>) -> Option<TableId>,
+    ) -> Result<Vec<Item>> {
         let statements = parse(&Arc::new(source))?;
-        withhold_written(&statements, &mut file.offered);
+        let (mut declared, mut written) = (Vec::new(), HashSet::new());
+        list_tables(&statements, &mut declared, &mut written);
+        let inputs = declared.into_iter().filter(|name| !written.contains(name));
+        file.offered = inputs.filter_map(|name| Some((name.clone(), offer(self, name)?))).collect();
         self.defaults(&statements, file)?;
         self.statements(statements, file)
     }
 
     /// A default holds for the whole file. One from the file's user overrides it, but not its type.
     fn defaults(&mut self, statements: &[Statement], file: &mut File) -> Result<()> {
-        let mut declared = BTreeSet::new();
+        let mut declared = HashSet::new();
         let defaults = &mut Arc::make_mut(&mut file.names).defaults;
-        defaults.clone_from(&file.offered.defaults);
         for statement in statements {
             let Statement::Parameter(Name { text: name, span }, own) = statement else { continue };
             if !declared.insert(name) {
@@ -62,14 +70,18 @@ impl Resolver<'_> {
             let message = format!("too many programs are used on the way to `{}`", name.text);
             return Err(refuse(&name.span, message, "a program cannot use itself, even through others"));
         }
-        let mut inner = File { offered: Names::clone(&file.names), depth: file.depth + 1, ..File::default() };
-        let mut items = self.file(source, &mut inner)?;
+        let names = Arc::new(Names { defaults: file.names.defaults.clone(), ..Names::default() });
+        let mut inner = File { names, depth: file.depth + 1, ..File::default() };
+        let mut items = self.file(source, &mut inner, |resolver, name| resolver.find(name, file))?;
         items.retain(|item| !matches!(item, Item::Query(..)));
         let Some(result) = inner.last else {
             let help = "`use` brings in the table of a program's last rule";
             return Err(refuse(&name.span, format!("`{}` has no rule", name.text), help));
         };
-        Arc::make_mut(&mut file.names).tables.insert_mut(self.tables[result].name.clone(), result);
+        // It replaces any table of that name, which therefore has to be met.
+        let name = self.tables[result].name.clone();
+        self.find(&name, file);
+        Arc::make_mut(&mut file.names).tables.insert_mut(name, result);
         file.last = Some(result);
         Ok(items)
     }
@@ -85,11 +97,16 @@ pub(super) fn read(path: &Name) -> Result<Source> {
     Ok(Source { name: file.display().to_string(), text })
 }
 
-fn withhold_written(statements: &[Statement], offered: &mut Names) {
+fn list_tables<'a>(
+    statements: &'a [Statement],
+    declared: &mut Vec<&'a Arc<str>>,
+    written: &mut HashSet<&'a Arc<str>>,
+) {
     for statement in statements {
         match statement {
-            Statement::Rule(rule) => _ = offered.tables.remove_mut(&rule.head.table.text),
-            Statement::Loop(inner) => withhold_written(&inner.body, offered),
+            Statement::Declaration(declaration) => declared.push(&declaration.name.text),
+            Statement::Rule(rule) => _ = written.insert(&rule.head.table.text),
+            Statement::Loop(inner) => list_tables(&inner.body, declared, written),
             _ => {}
         }
     }

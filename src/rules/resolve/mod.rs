@@ -2,8 +2,9 @@
 
 mod declare;
 mod file;
+mod lookup;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -20,13 +21,14 @@ use crate::storage::Value;
 use crate::syntax::{refuse, suggestion};
 
 pub(super) struct Program {
-    /// The catalog's tables come first, in its order.
     pub tables: Vec<Table>,
     pub parameters: Parameters,
     pub items: Vec<Item>,
     /// The names at its end.
     pub names: Arc<Names>,
     pub last: Option<TableId>,
+    /// Each name that was looked up in the catalog, and its table if there was one.
+    pub met: BTreeMap<Arc<str>, Option<TableId>>,
     pub used_files: Vec<PathBuf>,
 }
 
@@ -34,6 +36,7 @@ struct Resolver<'a> {
     environment: Environment<'a>,
     tables: Vec<Table>,
     parameters: Parameters,
+    met: BTreeMap<Arc<str>, Option<TableId>>,
     pending_loads: Vec<(Arc<str>, bool)>,
     used_files: Vec<PathBuf>,
     counters: CounterId,
@@ -44,8 +47,9 @@ struct Resolver<'a> {
 #[derive(Default)]
 struct File {
     names: Arc<Names>,
-    /// The names of the program that uses this one, less the tables that this one writes.
-    offered: Names,
+    builds_on_catalog: bool,
+    /// The tables that fill those which this one declares and never writes.
+    offered: HashMap<Arc<str>, TableId>,
     depth: usize,
     open_loops: Vec<Arc<str>>,
     /// Items that fill newly declared tables from outside.
@@ -81,31 +85,30 @@ impl Sequence {
 }
 
 pub(super) fn resolve(source: Source, environment: Environment) -> Result<Program> {
-    let catalog =
-        Names { tables: environment.catalog.keys().cloned().zip(0..).collect(), ..Names::default() };
     let mut resolver = Resolver {
         environment,
-        tables: environment.catalog.values().cloned().collect(),
+        tables: Vec::new(),
+        met: BTreeMap::new(),
         parameters: Parameters::default(),
         pending_loads: environment.loads.to_vec(),
         counters: 0,
         uses: 0,
         used_files: Vec::new(),
     };
-    let (mut file, mut items) = (File::default(), Vec::new());
-    if environment.fresh_scope {
-        file.offered = catalog;
-    } else {
-        items.extend(catalog.tables.values().filter_map(|&id| resolver.load(id)));
-        file.names = Arc::new(catalog);
+    let mut file = File { builds_on_catalog: !environment.fresh_scope, ..File::default() };
+    let mut items = Vec::new();
+    for (name, _) in environment.loads {
+        items.extend(resolver.find(name, &mut file).and_then(|id| resolver.load(id)));
     }
-    items.extend(resolver.file(source, &mut file)?);
+    let offer =
+        |resolver: &mut Resolver, name: &Arc<str>| environment.fresh_scope.then(|| resolver.meet(name))?;
+    items.extend(resolver.file(source, &mut file, offer)?);
     if let Some((name, _)) = resolver.pending_loads.first() {
-        let help = suggestion(name, file.names.tables.keys().map(|known| &**known), "the tables are");
+        let help = suggestion(name, resolver.known_names(&file), "the tables are");
         return Err(Error::program(format!("there is no table `{name}` to load rows into")).with_help(help));
     }
-    let Resolver { tables, parameters, used_files, .. } = resolver;
-    Ok(Program { tables, parameters, items, names: file.names, last: file.last, used_files })
+    let Resolver { tables, parameters, met, used_files, .. } = resolver;
+    Ok(Program { tables, parameters, items, names: file.names, last: file.last, met, used_files })
 }
 
 impl Resolver<'_> {
@@ -122,10 +125,13 @@ impl Resolver<'_> {
                     file.fills.extend(fill);
                 }
                 Statement::Rule(rule) => sequence.rules.push(self.rule(rule, file)?),
-                Statement::Query(atom) => sequence.queries.push(Item::Query(atom, file.names.clone())),
+                Statement::Query(atom) => {
+                    self.require(&atom.table, file)?;
+                    sequence.queries.push(Item::Query(atom, file.names.clone()));
+                }
                 Statement::Clear(name) => sequence.end_block().push(self.clear(&name, file)?),
                 Statement::Drop(name) => {
-                    file.names.table(&name)?;
+                    self.require(&name, file)?;
                     Arc::make_mut(&mut file.names).tables.remove_mut(&name.text);
                     sequence.end_block();
                 }
@@ -157,7 +163,7 @@ impl Resolver<'_> {
     /// Declares a table, and gives the item that fills it from outside, if any does.
     fn declare(&mut self, declaration: &ast::Declaration, file: &mut File) -> Result<Option<Item>> {
         let Name { text: name, span } = &declaration.name;
-        if let Some(&known) = file.names.tables.get(name) {
+        if let Some(known) = self.find(name, file) {
             if self.tables[known].spelling == declaration.spelling {
                 return Ok(None);
             }
@@ -172,7 +178,7 @@ impl Resolver<'_> {
         {
             return Ok(Some(load));
         }
-        Ok(file.offered.tables.get(name).filter(|_| !is_view).map(|&from| Item::Import { from, to }))
+        Ok(file.offered.get(name).filter(|_| !is_view).map(|&from| Item::Import { from, to }))
     }
 
     fn load(&mut self, id: TableId) -> Option<Item> {
@@ -200,6 +206,8 @@ impl Resolver<'_> {
     }
 
     fn rule(&mut self, syntax: ast::Rule, file: &mut File) -> Result<Rule> {
+        self.require(&syntax.head.table, file)?;
+        self.require_atoms(&syntax.body, file)?;
         let id = file.names.table_of(&syntax.head, &self.tables)?;
         let table = &mut self.tables[id];
         // A plain rule contributes to an aggregate wherever that is written, so it must be known first.
@@ -213,12 +221,11 @@ impl Resolver<'_> {
 
     /// Outside a loop the table starts afresh, so that it may take another aggregate.
     fn clear(&mut self, name: &Name, file: &mut File) -> Result<Item> {
-        let mut id = file.names.table(name)?;
+        let mut id = self.require(name, file)?;
         if file.open_loops.is_empty() {
             let mut table = self.tables[id].clone();
             let accumulates = table.accumulator().is_some();
             table.aggregates.retain(|pass, _| accumulates && pass.is_none());
-            table.inputs.iter_mut().for_each(BTreeSet::clear);
             table.contents = Contents::Empty;
             let fresh = self.add(table, file);
             file.last = file.last.map(|last| if last == id { fresh } else { last });
@@ -239,6 +246,7 @@ impl Resolver<'_> {
         file.open_loops.push(name);
         let body = self.statements(body, file)?;
         file.open_loops.pop();
+        self.require_atoms(until.as_deref().unwrap_or_default(), file)?;
         let names_after = file.names.clone();
         // The counter of an inner loop has no value if this one never runs.
         Arc::make_mut(&mut file.names).counters = counters;

@@ -1,0 +1,185 @@
+//! Where MyriaL's `scan` looks, and how it reads only the columns that a program uses.
+
+use std::cell::{Cell, RefCell};
+use std::time::Instant;
+
+use super::{Engine, Program};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{self, ColumnFile, Frame, Store};
+use crate::kernel::eval;
+use crate::myrial::{self, Found, Input};
+use crate::plan::{Expr, Merges};
+use crate::storage::{Batch, Column, Series, Type};
+
+/// A name is looked for among the inputs, the engine's tables, the graph's views and the store.
+pub(super) struct Catalog<'a> {
+    engine: &'a Engine,
+    program: &'a Program,
+    pub asked: RefCell<Vec<String>>,
+    pub seconds: Cell<f64>,
+    /// The fault of each column that has no type, and so passes for text.
+    pub untyped: RefCell<Vec<String>>,
+}
+
+impl myrial::Catalog for Catalog<'_> {
+    fn find(&self, name: &str) -> Result<Option<Found<'_>>> {
+        let started = Instant::now();
+        self.asked.borrow_mut().push(name.into());
+        let found = self.read(name);
+        self.seconds.update(|seconds| seconds + started.elapsed().as_secs_f64());
+        found
+    }
+
+    fn names(&self) -> Vec<String> {
+        let inputs = self.program.inputs.iter().map(|(name, _)| &**name);
+        let views = self.engine.graph.iter().flat_map(|_| ["Edge", "Node"]);
+        let mut names: Vec<String> =
+            inputs.chain(self.engine.tables()).chain(views).map(str::to_owned).collect();
+        names.extend(self.engine.open_store().into_iter().flat_map(Store::names));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(engine: &'a Engine, program: &'a Program) -> Self {
+        Self {
+            engine,
+            program,
+            asked: RefCell::default(),
+            seconds: Cell::default(),
+            untyped: RefCell::default(),
+        }
+    }
+
+    fn read(&self, name: &str) -> Result<Option<Found<'a>>> {
+        let Self { engine, program, .. } = *self;
+        if let Some((first, others)) = Vec::from_iter(program.inputs_of(name)).split_first() {
+            return self.read_inputs(name, first, others).map(Some);
+        }
+        let view = engine.graph.as_ref().filter(|_| !engine.stored.contains_key(name));
+        Ok(match (name, view, engine.catalog.get(name)) {
+            ("Edge", Some(graph), _) => Some(Found::Edges(graph)),
+            ("Node", Some(graph), _) => Some(Found::Nodes(graph)),
+            (_, _, Some(table)) => {
+                let (rows, merges) = engine.present(table)?;
+                Some(whole(table.names(), rows, merges))
+            }
+            _ => {
+                let stored = engine.open_store().map(|store| store.open(name)).transpose()?;
+                stored.flatten().map(|file| self.read_file(file)).transpose()?
+            }
+        })
+    }
+
+    fn read_inputs(&self, name: &str, first: &super::Input, others: &[&super::Input]) -> Result<Found<'a>> {
+        let monitor = self.engine.monitor();
+        if others.is_empty() {
+            if let Some(file) = first.path().map(|path| ColumnFile::open(path, false)).transpose()?.flatten()
+            {
+                return self.read_file(file);
+            }
+            if let Some(frame) = first.as_frame().filter(|frame| frame.width() > 0) {
+                return self.read_frame(frame, name);
+            }
+        }
+        let (names, rows) = first.read_inferred(name, monitor)?;
+        let types = rows.types();
+        let others = others.iter().map(|input| input.read_as(name, &names, &types, monitor));
+        let parts: Vec<Batch> = [Ok(rows)].into_iter().chain(others).collect::<Result<_>>()?;
+        Ok(whole(names, Batch::concat(&types, &parts)?, Merges::new()))
+    }
+
+    fn read_frame(&self, frame: &dyn Frame, table: &str) -> Result<Found<'a>> {
+        let (mut names, mut types, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        for at in 0..frame.width() {
+            let name = frame.names().and_then(|names| names.get(at).cloned());
+            let name = name.unwrap_or_else(|| format!("_COLUMN{at}_"));
+            if name.is_empty() {
+                continue;
+            }
+            let alone = Alone([name.clone()], frame.column(at));
+            let rows = formats::read_frame(&alone, table, &[], None, self.engine.monitor());
+            let column = deferred(rows.map(|(_, rows)| only(rows)))?;
+            if let (Err(_), Err(fault)) = (&alone.1, &column) {
+                self.untyped.borrow_mut().push(fault.message().into());
+            }
+            names.push(name);
+            types.push(alone.1.map_or(Type::String, |series| series.ty()));
+            columns.push(column);
+        }
+        let lengths = Vec::from_iter(columns.iter().flatten().map(Column::len));
+        if let Some([a, b]) = lengths.array_windows().find(|[a, b]| a != b) {
+            return Err(Error::data(format!("the columns for {table} have {a} and {b} rows")));
+        }
+        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new()) })
+    }
+
+    /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
+    fn read_file(&self, file: ColumnFile) -> Result<Found<'a>> {
+        let (names, types) = (file.names.clone(), file.types.clone());
+        if self.program.request.fresh_scope || names.is_empty() {
+            return Ok(Found::Table { names, types, input: Input::Parquet(file) });
+        }
+        let read = |wanted: &[usize]| file.read(wanted, self.engine.monitor());
+        let columns = match deferred(read(&Vec::from_iter(0..names.len())))? {
+            Ok(rows) => rows.columns.into_iter().map(Ok).collect(),
+            Err(_) => (0..names.len()).map(|at| deferred(read(&[at]).map(only))).collect::<Result<_>>()?,
+        };
+        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new()) })
+    }
+}
+
+fn whole(names: Vec<String>, rows: Batch, merges: Merges) -> Found<'static> {
+    let types = rows.types();
+    Found::Table { names, types, input: Input::Columns(rows.columns.into_iter().map(Ok).collect(), merges) }
+}
+
+/// One column of a frame, as a frame.
+struct Alone([String; 1], Result<Series>);
+
+impl Frame for Alone {
+    fn names(&self) -> Option<&[String]> {
+        Some(&self.0)
+    }
+
+    fn width(&self) -> usize {
+        1
+    }
+
+    fn column(&self, _: usize) -> Result<Series> {
+        self.1.clone()
+    }
+}
+
+/// A fault of one column is an error only for a program that uses that column.
+fn deferred<T>(read: Result<T>) -> Result<Result<T>> {
+    match read {
+        Err(error) if !matches!(error.kind(), ErrorKind::Data | ErrorKind::Evaluation) => Err(error),
+        read => Ok(read),
+    }
+}
+
+fn only(mut rows: Batch) -> Column {
+    rows.columns.swap_remove(0)
+}
+
+/// The `wanted` columns of a relation of these types, which `read` gives, and blanks for the others.
+pub(super) fn with_blanks(
+    types: &[Type],
+    wanted: &[usize],
+    read: impl Fn(&[usize]) -> Result<Batch>,
+) -> Result<Batch> {
+    // To count the rows, any sound column will do.
+    let sound = || (1..types.len()).fold(read(&[0]), |rows, at| rows.or_else(|_| read(&[at])));
+    let (rows, mut blanks) =
+        (if wanted.is_empty() { sound() } else { read(wanted) }?, hashbrown::HashMap::new());
+    let column = |(at, ty)| match wanted.binary_search(&at) {
+        Ok(place) => Ok(rows.columns[place].clone()),
+        Err(_) => {
+            blanks.entry(ty).or_insert_with(|| eval::evaluate(&Expr::blank(ty), &[], rows.rows)).clone()
+        }
+    };
+    Ok(Batch::new(types.iter().enumerate().map(column).collect::<Result<_>>()?))
+}

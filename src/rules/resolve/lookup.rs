@@ -1,0 +1,47 @@
+//! Finds tables by name. One of the catalog is taken in only when the program first names it, so a
+//! statement costs the same among thousands of tables.
+
+use std::sync::Arc;
+
+use super::{File, Resolver};
+use crate::error::Result;
+use crate::rules::program::{TableId, undeclared};
+use crate::rules::syntax::ast::{Literal, Name};
+
+impl Resolver<'_> {
+    /// The catalog's table of that name, whatever the program has done with the name since.
+    pub(super) fn meet(&mut self, name: &Arc<str>) -> Option<TableId> {
+        *self.met.entry(name.clone()).or_insert_with(|| {
+            self.tables.push(self.environment.catalog.get(name)?.clone());
+            Some(self.tables.len() - 1)
+        })
+    }
+
+    /// The table that a name stands for at this place in a file.
+    pub(super) fn find(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
+        if file.builds_on_catalog
+            && !self.met.contains_key(name)
+            && let Some(id) = self.meet(name)
+        {
+            Arc::make_mut(&mut file.names).tables.insert_mut(name.clone(), id);
+        }
+        file.names.tables.get(name).copied()
+    }
+
+    pub(super) fn require(&mut self, name: &Name, file: &mut File) -> Result<TableId> {
+        self.find(&name.text, file).ok_or_else(|| undeclared(name, self.known_names(file)))
+    }
+
+    pub(super) fn require_atoms(&mut self, body: &[Literal], file: &mut File) -> Result<()> {
+        body.iter().try_for_each(|literal| match literal {
+            Literal::Atom(atom) | Literal::Negated(atom) => self.require(&atom.table, file).map(drop),
+            _ => Ok(()),
+        })
+    }
+
+    /// All the names that [`find`](Self::find) would find, for a message.
+    pub(super) fn known_names<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a str> {
+        let is_unmet = |name: &&Arc<str>| file.builds_on_catalog && !self.met.contains_key(*name);
+        file.names.tables.keys().chain(self.environment.catalog.keys().filter(is_unmet)).map(|name| &**name)
+    }
+}
