@@ -119,6 +119,25 @@ pub(crate) fn afford(bytes: usize) -> Result<()> {
     if bytes <= ALWAYS_FREE { Ok(()) } else { Lease::apart().grow(bytes) }
 }
 
+/// Rows of a column, of which a long text or list may be among them many times.
+pub(crate) fn take_affordably(column: &Column, rows: &[u32]) -> Result<Column> {
+    let rows_bytes =
+        |row_bytes: &dyn Fn(usize) -> usize| rows.iter().map(|&row| row_bytes(row as usize)).sum();
+    if column_bytes(column).saturating_mul(rows.len()) > ALWAYS_FREE {
+        afford(match column {
+            Column::String(texts) | Column::Bytes(texts) => {
+                rows_bytes(&|row| texts.segments.range(row).len())
+            }
+            Column::List(lists, items) if items.ty().is_number() => {
+                rows_bytes(&|row| 8 * lists.range(row).len())
+            }
+            Column::List(..) => rows_bytes(&|row| column_bytes(&column.slice(row..row + 1))),
+            _ => 0,
+        })?;
+    }
+    Ok(column.take(rows))
+}
+
 /// What the machine, or the container, has free. No limit where the system does not say.
 pub(crate) fn free_memory() -> u64 {
     let Ok(mut system) = System::new() else { return u64::MAX };

@@ -1,11 +1,17 @@
 //! Shared, immutable arrays, on the heap or in a mapped file.
 
+use std::mem::MaybeUninit;
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
+
+use crate::parallel;
+
+/// Batches stay on their thread; whole tables are shared out.
+pub(super) const ITEMS_PER_TASK: usize = 1 << 16;
 
 /// A slice that keeps its memory alive. Cloning and slicing copy nothing.
 pub(crate) struct Buffer<T> {
@@ -106,6 +112,64 @@ pub(super) fn reserve_large<T: Copy>(items: &mut Vec<T>, additional: usize) {
         roomier.extend_from_slice(items);
         *items = roomier;
     }
+}
+
+/// Adds the items of `pieces`, each as `change` gives it from the index of its piece.
+/// `progress` guesses what share of its final length the vector will then have.
+pub(super) fn append_pieces<T: Copy + Send + Sync>(
+    items: &mut Vec<T>,
+    pieces: &[&[T]],
+    progress: f64,
+    change: impl Fn(usize, T) -> T + Sync,
+) {
+    let added: usize = pieces.iter().map(|piece| piece.len()).sum();
+    let len = items.len() + added;
+    if len > items.capacity() {
+        let mut roomier = large_vec(room_for(len, progress));
+        write_pieces(&mut roomier, &[items], &|_, item| item);
+        *items = roomier;
+    }
+    write_pieces(items, pieces, &change);
+}
+
+/// Room that is never written costs nothing. But an early guess may be wild, so it is approached
+/// in steps, of which the last copies only a small part.
+fn room_for(len: usize, progress: f64) -> usize {
+    const STEP: usize = 8;
+    const MARGIN: f64 = 1.25;
+    if progress >= 1.0 {
+        return len;
+    }
+    let mut room = (len as f64 / progress * MARGIN) as usize;
+    while room > 2 * STEP * len {
+        room /= STEP;
+    }
+    room
+}
+
+/// `items` must have room for them.
+fn write_pieces<T: Copy + Send + Sync>(
+    items: &mut Vec<T>,
+    pieces: &[&[T]],
+    change: &(impl Fn(usize, T) -> T + Sync),
+) {
+    let added: usize = pieces.iter().map(|piece| piece.len()).sum();
+    let mut rest = &mut items.spare_capacity_mut()[..added];
+    let chunks = pieces
+        .iter()
+        .enumerate()
+        .flat_map(|(piece, all)| all.chunks(ITEMS_PER_TASK).map(move |chunk| (piece, chunk)));
+    let copies = chunks.filter_map(|(piece, chunk)| Some((piece, chunk, rest.split_off_mut(..chunk.len())?)));
+    let write = |(piece, chunk, place): (usize, &[T], &mut [MaybeUninit<T>])| {
+        place.iter_mut().zip(chunk).for_each(|(slot, &item)| _ = slot.write(change(piece, item)));
+    };
+    if added <= ITEMS_PER_TASK {
+        copies.for_each(write)
+    } else {
+        parallel::for_each(copies, write)
+    }
+    // SAFETY: the chunks add up to `added` items, and each has been written after the one before.
+    unsafe { items.set_len(items.len() + added) };
 }
 
 /// Zeros, on huge pages where the system offers them.

@@ -4,6 +4,7 @@
 //! columns, so a list column, a string column and a CSR matrix all stand on [`Segments`].
 
 mod batch;
+mod batch_builder;
 mod bitmap;
 mod buffer;
 mod column;
@@ -17,6 +18,7 @@ mod value;
 mod workspace;
 
 pub(crate) use batch::Batch;
+pub(crate) use batch_builder::BatchBuilder;
 pub(crate) use bitmap::Bitmap;
 pub(crate) use buffer::{Buffer, large_vec, zeroed_vec};
 pub(crate) use column::{Coded, Codes, Column, Number, with_number};

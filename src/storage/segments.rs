@@ -13,11 +13,24 @@ pub(crate) enum Segments {
 
 impl Segments {
     pub fn from_lengths(lengths: impl IntoIterator<Item = usize>) -> Self {
-        let ends = lengths.into_iter().scan(0, |end, length| {
-            *end += length as u64;
-            Some(*end)
+        let mut end = 0;
+        let ends = lengths.into_iter().map(|length| {
+            end += length as u64;
+            end
         });
         Self::Wide(std::iter::once(0).chain(ends).collect())
+    }
+
+    /// `lists` lists of one length.
+    pub fn even(lists: usize, length: usize) -> Self {
+        Self::Wide((0..lists as u64 + 1).map(|list| list * length as u64).collect())
+    }
+
+    pub(super) fn wide(&self) -> Buffer<u64> {
+        match self {
+            Self::Narrow(offsets) => offsets.iter().map(|&offset| offset.into()).collect(),
+            Self::Wide(offsets) => offsets.clone(),
+        }
     }
 
     /// The number of lists.

@@ -38,26 +38,67 @@ impl Strings {
         (0..self.len()).map(|index| self.bytes(index))
     }
 
+    /// The entries end to end.
+    pub fn all_bytes(&self) -> &[u8] {
+        &self.bytes[self.segments.extent()]
+    }
+
     /// All the places are read before any text, so that the cache misses of each pass overlap.
     pub fn take(&self, rows: &[u32]) -> Self {
-        const SHORT: usize = 32;
-        let ranges: Vec<_> = rows.iter().map(|&row| self.segments.range(row as usize)).collect();
+        self.excerpts(&rows.iter().map(|&row| self.segments.range(row as usize)).collect::<Vec<_>>())
+    }
+
+    /// An entry for each of these ranges of [`bytes`](Self::bytes).
+    pub fn excerpts(&self, ranges: &[Range<usize>]) -> Self {
         let segments = Segments::from_lengths(ranges.iter().map(Range::len));
-        let (source, mut bytes, mut end) = (&*self.bytes, zeroed_vec(segments.extent().len() + SHORT), 0);
-        for range in ranges {
-            // A copy of fixed size needs no call, and what it spills is overwritten by the next.
-            match source[range.start..].first_chunk::<SHORT>().filter(|_| range.len() <= SHORT) {
-                Some(chunk) => bytes[end..end + SHORT].copy_from_slice(chunk),
-                None => bytes[end..end + range.len()].copy_from_slice(&source[range.clone()]),
-            }
-            end += range.len();
+        let mut writer = Writer::new(segments.extent().len());
+        ranges.iter().for_each(|range| writer.copy(&self.bytes, range.clone()));
+        Self { segments, bytes: writer.finish() }
+    }
+
+    /// For each row, its entries in all the `parts`, as one.
+    pub fn concatenated(parts: &[&Self], rows: usize) -> Self {
+        let length = |row| parts.iter().map(|part| part.segments.range(row).len()).sum();
+        let segments = Segments::from_lengths((0..rows).map(length));
+        let mut writer = Writer::new(segments.extent().len());
+        for row in 0..rows {
+            parts.iter().for_each(|part| writer.copy(&part.bytes, part.segments.range(row)));
         }
-        bytes.truncate(end);
-        Self { segments, bytes: bytes.into() }
+        Self { segments, bytes: writer.finish() }
     }
 
     pub fn slice(&self, rows: Range<usize>) -> Self {
         Self { segments: self.segments.slice(rows), bytes: self.bytes.clone() }
+    }
+}
+
+/// Fills bytes of a known number from stretches that are mostly short.
+struct Writer {
+    bytes: Vec<u8>,
+    end: usize,
+}
+
+impl Writer {
+    const SHORT: usize = 32;
+
+    fn new(len: usize) -> Self {
+        Self { bytes: zeroed_vec(len + Self::SHORT), end: 0 }
+    }
+
+    /// A copy of fixed size needs no call, and what it spills is overwritten by the next.
+    #[inline(always)]
+    fn copy(&mut self, source: &[u8], range: Range<usize>) {
+        let place = &mut self.bytes[self.end..];
+        self.end += range.len();
+        match source[range.start..].first_chunk::<{ Self::SHORT }>().filter(|_| range.len() <= Self::SHORT) {
+            Some(chunk) => place[..Self::SHORT].copy_from_slice(chunk),
+            None => place[..range.len()].copy_from_slice(&source[range]),
+        }
+    }
+
+    fn finish(mut self) -> Buffer<u8> {
+        self.bytes.truncate(self.end);
+        self.bytes.into()
     }
 }
 

@@ -123,7 +123,7 @@ fn float_word(value: f64) -> i64 {
 
 /// The float that a word stands for.
 #[inline(always)]
-pub(crate) fn float_of(word: i64) -> f64 {
+fn float_of(word: i64) -> f64 {
     f64::from_bits((word ^ (word >> 63 & i64::MAX)) as u64)
 }
 

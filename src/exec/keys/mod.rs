@@ -15,7 +15,7 @@ mod sharding;
 mod slots;
 
 pub(super) use clusters::Clusters;
-pub(super) use codec::{Codec, Words, float_of};
+pub(super) use codec::{Codec, Words};
 pub(super) use directory::Directory;
 pub(super) use groups::{ABSENT, CACHED_BYTES, Groups};
 pub(super) use sharding::Sharding;

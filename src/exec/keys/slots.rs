@@ -32,10 +32,13 @@ pub(super) fn insert_marked(marks: &mut [u64], prints: &[u64]) -> Inserted {
     Inserted { groups: Vec::new(), founders }
 }
 
-/// Free of branches, since whether a key is new is as good as random.
+/// Most batches have no new key. In the others, which keys are is as good as random, so nothing branches on it.
 pub(super) fn insert_direct(slots: &mut [u32], prints: &[u64], known: usize) -> Inserted {
-    let (mut groups, mut founders) = (vec![0; prints.len()], vec![0; prints.len()]);
-    let mut founded = 0;
+    let mut groups: Vec<u32> = prints.iter().map(|&print| slots[print as usize].wrapping_sub(1)).collect();
+    if !groups.contains(&ABSENT) {
+        return Inserted { groups, founders: Vec::new() };
+    }
+    let (mut founders, mut founded) = (vec![0; prints.len()], 0);
     for (row, (group, &print)) in groups.iter_mut().zip(prints).enumerate() {
         let slot = &mut slots[print as usize];
         let is_new = *slot == 0;

@@ -5,10 +5,11 @@
 
 use std::sync::Mutex;
 
-use super::table::{Layout, Table};
+use super::layout::Layout;
+use super::table::Table;
 use super::{needs_whole_groups, whole_groups};
 use crate::error::Result;
-use crate::exec::keys::{Sharding, Words};
+use crate::exec::keys::Sharding;
 use crate::exec::partition::{Outcome, Partition, ROWS_PER_PART};
 use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::source::Source;
@@ -35,7 +36,7 @@ pub(super) fn reduce(
     else {
         return Ok(None);
     };
-    let is_whole = needs_whole_groups(reduction, schema);
+    let is_whole = needs_whole_groups(reduction);
     // One key has no more groups than its atom has rows, so its table is small already.
     if select.atoms.len() < 2 || (reduction.keys < 2 && !is_whole) {
         return Ok(None);
@@ -57,8 +58,7 @@ pub(super) fn reduce(
             }
             Some(layout) => {
                 let table = Mutex::new(Table::new(layout, Sharding::NONE, expected));
-                let insert =
-                    |batch| Words::encode(&layout.codecs, &batch).and_then(|rows| lock(&table).insert(&rows));
+                let insert = |batch| layout.encode(&batch).and_then(|rows| lock(&table).insert(&rows));
                 pipeline.stream(&inputs, Threads::One, limits, &insert).map_err(blame(origin))?;
                 let reduced = lock(&table).batch()?;
                 (reduced.rows, reduced)

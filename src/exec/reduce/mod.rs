@@ -4,21 +4,24 @@
 //! merging would cost more than it saves, and all threads share one set of [`Shards`].
 
 mod in_parts;
+mod layout;
+mod list_sums;
 mod shards;
 mod sums;
 mod table;
+mod totals;
 mod whole_groups;
-mod wide;
 mod winners;
 
 use std::sync::{Mutex, OnceLock};
 
+pub(super) use layout::Layout;
+use layout::is_incremental;
 pub(super) use shards::Shards;
-pub(super) use table::Layout;
-use table::{Table, is_incremental};
+use table::Table;
 
 use super::Environment;
-use super::keys::{CACHED_BYTES, Sharding, Words};
+use super::keys::{CACHED_BYTES, Sharding};
 use super::source::Source;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -26,7 +29,7 @@ use crate::parallel::lock;
 use crate::plan::Reduction;
 use crate::storage::{Batch, Type};
 
-const MOST_OWN_GROUPS: usize = 1 << 20;
+const MOST_OWN_BYTES: usize = 32 << 20;
 
 pub(crate) fn run(reduction: &Reduction, rows: &Batch, environment: &Environment) -> Result<Batch> {
     reduce(reduction, &rows.types(), &[Source::Rows(rows.clone())], &environment.limits())
@@ -41,9 +44,7 @@ pub(super) fn reduce(
 ) -> Result<Batch> {
     if let Some(reduced) = in_parts::reduce(reduction, schema, sources, limits)? {
         return Ok(reduced);
-    } else if needs_whole_groups(reduction, schema) && wide::can_fold(reduction) {
-        return wide::reduce(reduction, schema, sources, limits);
-    } else if needs_whole_groups(reduction, schema) {
+    } else if needs_whole_groups(reduction) {
         return whole_groups::reduce(reduction, &Source::collect_all(sources, schema, limits)?, limits);
     }
     let layout = Layout::new(reduction, schema, Source::dictionaries(sources, schema.len())?, limits)?;
@@ -54,8 +55,8 @@ pub(super) fn reduce(
     reducer.finish()
 }
 
-fn needs_whole_groups(reduction: &Reduction, schema: &[Type]) -> bool {
-    !reduction.placed_folds().all(|(fold, first)| is_incremental(fold, &schema[first]))
+fn needs_whole_groups(reduction: &Reduction) -> bool {
+    !reduction.folds.iter().all(is_incremental)
 }
 
 struct Reducer<'a> {
@@ -75,11 +76,11 @@ impl<'a> Reducer<'a> {
         if let Some(shared) = self.shared.get() {
             return shared.insert(batch);
         }
-        let rows = Words::encode(&self.layout.codecs, batch)?;
+        let rows = self.layout.encode(batch)?;
         let mut own = lock(&self.own[rayon::current_thread_index().unwrap_or(self.own.len() - 1)]);
         let table = own.get_or_insert_with(|| Table::new(self.layout, Sharding::NONE, 0));
         table.insert(&rows)?;
-        if table.groups().slot_bytes() > CACHED_BYTES || table.groups().len() > MOST_OWN_GROUPS {
+        if table.groups().slot_bytes() > CACHED_BYTES || table.bytes() > MOST_OWN_BYTES {
             self.shared.get_or_init(|| Shards::new(self.layout, Sharding::for_threads(), 0));
         }
         Ok(())

@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use super::table::{Layout, Table};
+use super::layout::Layout;
+use super::table::Table;
 use crate::error::Result;
 use crate::exec::keys::{Sharding, Words};
 use crate::exec::tasks::in_tasks;
@@ -35,12 +36,13 @@ impl<'a> Shards<'a> {
     }
 
     pub fn insert(&self, batch: &Batch) -> Result<()> {
-        let rows = Words::encode(&self.layout.codecs, batch)?;
+        let rows = self.layout.encode(batch)?;
         if let [only] = &self.tables[..] {
             return lock(only).insert(&rows);
         }
         let mut busy = Vec::new();
-        for (table, part) in self.parts(&rows) {
+        for (table, part) in self.parts(&rows.words) {
+            let part = rows.take(&part);
             match table.try_lock() {
                 Ok(mut table) => table.insert(&part)?,
                 Err(_) => busy.push((table, part)),
@@ -50,10 +52,9 @@ impl<'a> Shards<'a> {
     }
 
     /// The rows that belong to each table that has any.
-    fn parts(&self, rows: &Words) -> impl Iterator<Item = (&Mutex<Table<'a>>, Words)> {
+    fn parts(&self, rows: &Words) -> impl Iterator<Item = (&Mutex<Table<'a>>, Vec<u32>)> {
         let split = self.sharding.split(self.layout.keys(rows), rows.rows);
-        let parts = self.tables.iter().zip(split).filter(|(_, part)| !part.is_empty());
-        parts.map(|(table, part)| (table, rows.take(&part)))
+        self.tables.iter().zip(split).filter(|(_, part)| !part.is_empty())
     }
 
     /// Folds in all of a table that is not one of these.
@@ -87,13 +88,11 @@ impl<'a> Shards<'a> {
 
     /// Whether every one of these earlier rows has been replaced by a strictly better one.
     pub fn has_improved_on(&self, rows: &Words) -> bool {
-        self.parts(rows).all(|(table, part)| lock(table).has_improved_on(&part))
+        self.parts(rows).all(|(table, part)| lock(table).has_improved_on(&rows.take(&part)))
     }
 
     pub fn finish(self) -> Result<Batch> {
-        let tables: Vec<_> = self.tables.into_iter().filter_map(|table| table.into_inner().ok()).collect();
-        let parts = in_tasks(tables.len(), &self.layout.limits, |shard| tables[shard].batch())?;
-        drop(tables);
-        Batch::concat(&self.layout.schema, &parts)
+        let decode = |table: Mutex<Table>| self.layout.limits.check().and_then(|()| lock(&table).batch());
+        Batch::concat(&self.layout.schema, &parallel::try_map(self.tables, decode)?)
     }
 }

@@ -1,10 +1,9 @@
 //! A running total for each group.
 
-use std::sync::Arc;
+use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::exec::keys::float_of;
-use crate::storage::{Column, Segments, Type};
+use crate::storage::{Column, Type};
 
 /// Totals are wider than their terms, so that the order of addition cannot cause an overflow,
 /// and hardly shows in a float.
@@ -55,29 +54,38 @@ impl Sums {
         }
     }
 
-    /// Adds `words` to consecutive totals.
-    fn add_from(&mut self, first: usize, words: &[i64]) {
-        match self {
-            Self::Whole(totals) => {
-                totals[first..].iter_mut().zip(words).for_each(|(total, &word)| *total += i128::from(word))
-            }
-            Self::Real(totals) => {
-                totals[first..].iter_mut().zip(words).for_each(|(total, &word)| total.add(float_of(word)))
-            }
-        }
+    /// Adds each of a plain column's numbers to the total at its place.
+    pub fn add(&mut self, places: &[u32], numbers: &Column) -> Result<()> {
+        self.add_runs(places.iter().zip(0..).map(|(&place, at)| (place as usize, at..at + 1)), numbers)
     }
 
-    pub fn add(&mut self, groups: &[u32], words: &[i64]) {
-        let terms = groups.iter().map(|&group| group as usize).zip(words);
-        match self {
-            Self::Whole(totals) => terms.for_each(|(group, &word)| totals[group] += i128::from(word)),
-            Self::Real(totals) => terms.for_each(|(group, &word)| totals[group].add(float_of(word))),
+    /// Adds runs of the numbers to consecutive totals, from a place for each.
+    #[inline(always)]
+    pub fn add_runs(
+        &mut self,
+        runs: impl Iterator<Item = (usize, Range<usize>)>,
+        numbers: &Column,
+    ) -> Result<()> {
+        match (self, numbers) {
+            (Self::Whole(totals), Column::Int(terms)) => {
+                add_runs(totals, runs, terms, |sum, x| *sum += i128::from(x))
+            }
+            (Self::Whole(totals), Column::Long(terms)) => {
+                add_runs(totals, runs, terms, |sum, x| *sum += i128::from(x))
+            }
+            (Self::Real(totals), Column::Float(terms)) => {
+                add_runs(totals, runs, terms, |sum, x| sum.add(x.into()))
+            }
+            (Self::Real(totals), Column::Double(terms)) => add_runs(totals, runs, terms, Compensated::add),
+            (_, other) => {
+                return Err(Error::internal(format!("a {} column does not fit its sum", other.ty())));
+            }
         }
+        Ok(())
     }
 
-    /// Adds the totals of `other` at `sources` to `groups`.
-    pub fn absorb(&mut self, groups: &[u32], other: &Self, sources: &[u32]) {
-        let pairs = groups.iter().zip(sources).map(|(&group, &source)| (group as usize, source as usize));
+    /// Adds totals of `other`. Each pair is a place here, and one there.
+    pub fn absorb(&mut self, pairs: impl Iterator<Item = (usize, usize)>, other: &Self) {
         match (self, other) {
             (Self::Whole(totals), Self::Whole(others)) => {
                 pairs.for_each(|(to, from)| totals[to] += others[from])
@@ -102,49 +110,22 @@ impl Sums {
     }
 }
 
-/// A list of totals for each group, as long as the first list that it is given.
-pub(super) struct ListSums {
-    item: Type,
-    offsets: Vec<u64>,
-    sums: Sums,
-}
-
-impl ListSums {
-    pub fn new(item: &Type) -> Self {
-        Self { item: item.clone(), offsets: vec![0], sums: Sums::new(item) }
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.offsets[..]) + self.sums.bytes()
-    }
-
-    /// Adds rows of `lists` to groups, which first appear in order. `words` are the items of all the rows.
-    pub fn add(
-        &mut self,
-        groups_and_rows: impl Iterator<Item = (usize, usize)>,
-        lists: &Segments,
-        words: &[i64],
-    ) -> Result<()> {
-        for (group, row) in groups_and_rows {
-            let (first, length) = (self.offsets[group], lists.range(row).len());
-            if group + 1 == self.offsets.len() {
-                self.offsets.push(first + length as u64);
-                self.sums.grow(first as usize + length);
-            }
-            let expected = (self.offsets[group + 1] - first) as usize;
-            if length != expected {
-                return Err(Error::evaluation(format!(
-                    "cannot add arrays of lengths {expected} and {length}"
-                ))
-                .with_help("give all the arrays of a group one length"));
-            }
-            self.sums.add_from(first as usize, &words[lists.offset(row) - lists.offset(0)..][..length]);
+#[inline(always)]
+fn add_runs<S, T: Copy>(
+    totals: &mut [S],
+    runs: impl Iterator<Item = (usize, Range<usize>)>,
+    terms: &[T],
+    add: impl Fn(&mut S, T),
+) {
+    // Runs are too short for the vector loop that the compiler would make of a whole one.
+    const LANES: usize = 4;
+    for (place, run) in runs {
+        let (totals, last_totals) = totals[place..][..run.len()].as_chunks_mut::<LANES>();
+        let (terms, last_terms) = terms[run].as_chunks::<LANES>();
+        for (totals, terms) in totals.iter_mut().zip(terms) {
+            (0..LANES).for_each(|lane| add(&mut totals[lane], terms[lane]));
         }
-        Ok(())
-    }
-
-    pub fn column(self) -> Result<Column> {
-        Ok(Column::List(Segments::Wide(self.offsets.into()), Arc::new(self.sums.column(&self.item)?)))
+        last_totals.iter_mut().zip(last_terms).for_each(|(total, &term)| add(total, term));
     }
 }
 

@@ -1,62 +1,22 @@
 //! Groups and their folds, for one thread at a time.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::sums::Sums;
+use super::layout::{Encoded, Layout};
+use super::totals::Totals;
 use super::winners::Winners;
-use crate::error::{Error, Result};
-use crate::exec::keys::{Codec, Groups, Sharding, Words};
-use crate::limits::{Lease, Limits};
-use crate::plan::{Fold, Reduction};
-use crate::storage::{Batch, Dictionary, Type};
-
-/// What all the tables of one reduction share.
-pub(crate) struct Layout {
-    pub reduction: Reduction,
-    pub schema: Vec<Type>,
-    pub codecs: Vec<Codec>,
-    pub limits: Limits,
-}
-
-impl Layout {
-    /// `dictionaries` says which columns are expected to arrive coded. Either kind may come.
-    pub fn new(
-        reduction: &Reduction,
-        schema: &[Type],
-        mut dictionaries: Vec<Option<Arc<Dictionary>>>,
-        limits: &Limits,
-    ) -> Result<Self> {
-        for (fold, first) in reduction.placed_folds() {
-            if !is_incremental(fold, &schema[first]) {
-                return Err(Error::internal(format!("{fold:?} cannot be folded row by row")));
-            } else if *fold == Fold::Sum {
-                dictionaries[first] = None;
-            }
-        }
-        let codecs =
-            schema.iter().zip(dictionaries).map(|(ty, coding)| Codec::new(ty, coding, limits)).collect();
-        Ok(Self { reduction: reduction.clone(), schema: schema.to_vec(), codecs, limits: limits.clone() })
-    }
-
-    pub fn like(reduction: &Reduction, batch: &Batch, limits: &Limits) -> Result<Self> {
-        Self::new(reduction, &batch.types(), batch.columns.iter().map(Codec::dictionary_of).collect(), limits)
-    }
-
-    pub fn keys<'a>(&self, rows: &'a Words) -> &'a [Vec<i64>] {
-        &rows.columns[..self.reduction.keys]
-    }
-}
-
-/// Whether a fold has a state of fixed size, so that a [`Table`] can hold it.
-pub(super) fn is_incremental(fold: &Fold, ty: &Type) -> bool {
-    matches!(fold, Fold::Best { .. }) || (*fold == Fold::Sum && ty.is_number())
-}
+use crate::error::Result;
+use crate::exec::keys::{Groups, Sharding, Words};
+use crate::limits::Lease;
+use crate::plan::Fold;
+use crate::storage::Batch;
 
 pub(crate) struct Table<'a> {
     layout: &'a Layout,
     groups: Groups,
-    /// Each fold's first column, and its state.
-    folds: Vec<(usize, State)>,
+    /// Each minimum or maximum, after the place of its columns among the words.
+    winners: Vec<(Range<usize>, Winners)>,
+    totals: Vec<Totals>,
     /// For each group that [`take_changes`](Self::take_changes) has given, whether it improved since.
     is_improved: Vec<bool>,
     improved: Vec<u32>,
@@ -64,24 +24,21 @@ pub(crate) struct Table<'a> {
     lease: Lease,
 }
 
-enum State {
-    Sums(Sums),
-    Winners(Winners),
-}
-
 impl<'a> Table<'a> {
     pub fn new(layout: &'a Layout, sharding: Sharding, expected_groups: usize) -> Self {
-        let state = |fold: &Fold, first: usize| match *fold {
-            Fold::Best { extreme, tie_breakers, .. } => {
-                State::Winners(Winners::new(extreme, tie_breakers, fold.width()))
+        let (mut winners, mut end) = (Vec::new(), layout.reduction.keys);
+        for fold in &layout.reduction.folds {
+            if let Fold::Best { extreme, tie_breakers, .. } = *fold {
+                winners.push((end..end + fold.width(), Winners::new(extreme, tie_breakers, fold.width())));
+                end += fold.width();
             }
-            _ => State::Sums(Sums::new(&layout.schema[first])),
-        };
+        }
         let groups = Groups::new(layout.reduction.keys, sharding.implied_bits, expected_groups);
         Self {
             layout,
             groups: if layout.reduction.folds.is_empty() { groups.without_numbers() } else { groups },
-            folds: layout.reduction.placed_folds().map(|(fold, first)| (first, state(fold, first))).collect(),
+            winners,
+            totals: layout.added.iter().map(|&column| Totals::new(&layout.schema[column])).collect(),
             is_improved: Vec::new(),
             improved: Vec::new(),
             reported: 0,
@@ -93,58 +50,51 @@ impl<'a> Table<'a> {
         &self.groups
     }
 
-    pub fn insert(&mut self, rows: &Words) -> Result<()> {
-        let inserted = self.groups.insert(self.layout.keys(rows), rows.rows)?;
-        for (first, state) in &mut self.folds {
-            match state {
-                State::Sums(sums) => {
-                    sums.grow(self.groups.len());
-                    sums.add(&inserted.groups, &rows.columns[*first]);
-                }
-                State::Winners(winners) => {
-                    let columns = *first..*first + winners.columns.len();
-                    let (rows, codecs) = (&rows.columns[columns.clone()], &self.layout.codecs[columns]);
-                    winners.found(rows, &inserted.founders);
-                    for group in winners.challenge(&inserted.groups, rows, codecs) {
-                        if let Some(flag @ false) = self.is_improved.get_mut(group as usize) {
-                            *flag = true;
-                            self.improved.push(group);
-                        }
-                    }
-                }
-            }
-        }
+    pub fn insert(&mut self, Encoded { words, addends }: &Encoded) -> Result<()> {
+        let groups = self.insert_words(words)?;
+        self.totals.iter_mut().zip(addends).try_for_each(|(totals, values)| totals.add(&groups, values))?;
         self.cover()
     }
 
     /// Folds in some groups of another table.
     pub fn absorb(&mut self, other: &Self, sources: &[u32]) -> Result<()> {
-        let keys = Words::gather(other.groups.keys(), sources);
-        let inserted = self.groups.insert(&keys.columns, keys.rows)?;
-        for ((first, state), (_, other)) in self.folds.iter_mut().zip(&other.folds) {
-            match (state, other) {
-                (State::Sums(sums), State::Sums(other)) => {
-                    sums.grow(self.groups.len());
-                    sums.absorb(&inserted.groups, other, sources);
+        let groups = self.insert_words(&Words::gather(other.words(), sources))?;
+        let mut pairs = self.totals.iter_mut().zip(&other.totals);
+        pairs.try_for_each(|(totals, other)| totals.absorb(&groups, other, sources))?;
+        self.cover()
+    }
+
+    /// The group of each row, whose totals are ready to be added to.
+    fn insert_words(&mut self, rows: &Words) -> Result<Vec<u32>> {
+        let inserted = self.groups.insert(self.layout.keys(rows), rows.rows)?;
+        for (columns, winners) in &mut self.winners {
+            let (rows, codecs) = (&rows.columns[columns.clone()], &self.layout.codecs[columns.clone()]);
+            winners.found(rows, &inserted.founders);
+            let improved = winners.challenge(&inserted.groups, rows, codecs);
+            for group in improved.into_iter().take_while(|_| self.reported > 0) {
+                if let Some(flag @ false) = self.is_improved.get_mut(group as usize) {
+                    *flag = true;
+                    self.improved.push(group);
                 }
-                (State::Winners(winners), State::Winners(other)) => {
-                    let rows = Words::gather(&other.columns, sources).columns;
-                    winners.found(&rows, &inserted.founders);
-                    winners.challenge(
-                        &inserted.groups,
-                        &rows,
-                        &self.layout.codecs[*first..*first + rows.len()],
-                    );
-                }
-                _ => return Err(Error::internal("tables of different reductions were merged")),
             }
         }
-        self.cover()
+        self.totals.iter_mut().for_each(|totals| totals.grow(self.groups.len()));
+        Ok(inserted.groups)
+    }
+
+    /// Each group's value in each of the compared columns.
+    fn words(&self) -> impl Iterator<Item = &Vec<i64>> {
+        self.groups.keys().iter().chain(self.winners.iter().flat_map(|(_, winners)| &winners.columns))
+    }
+
+    pub fn bytes(&self) -> usize {
+        let words = size_of::<i64>() * self.layout.compared.len() * self.groups.len();
+        self.groups.slot_bytes() + words + self.totals.iter().map(Totals::bytes).sum::<usize>()
     }
 
     /// Twice what is held leaves room to grow, and at the end to decode.
     fn cover(&self) -> Result<()> {
-        self.lease.cover(2 * (self.groups.slot_bytes() + 8 * self.layout.schema.len() * self.groups.len()))
+        self.lease.cover(2 * self.bytes())
     }
 
     pub fn changes(&self) -> usize {
@@ -160,8 +110,7 @@ impl<'a> Table<'a> {
             changed.extend(&words[self.reported..]);
             changed
         };
-        let values = self.winners().flat_map(|winners| &winners.columns);
-        let columns = self.groups.keys().iter().chain(values).map(changed).collect();
+        let columns = self.words().map(changed).collect();
         self.forget_changes();
         Words { rows, columns }
     }
@@ -169,7 +118,7 @@ impl<'a> Table<'a> {
     pub fn forget_changes(&mut self) {
         self.improved.drain(..).for_each(|group| self.is_improved[group as usize] = false);
         self.reported = self.groups.len();
-        if !self.folds.is_empty() {
+        if !self.winners.is_empty() {
             self.is_improved.resize(self.reported, false);
         }
     }
@@ -178,35 +127,20 @@ impl<'a> Table<'a> {
     pub fn has_improved_on(&self, rows: &Words) -> bool {
         let (groups, first) =
             (self.groups.find(self.layout.keys(rows), rows.rows), self.layout.reduction.keys);
-        self.winners().next().is_some_and(|winners| {
+        self.winners.first().is_some_and(|(_, winners)| {
             let mut pairs = groups.iter().zip(&rows.columns[first]);
             pairs.all(|(&group, &word)| winners.beats(group, word, &self.layout.codecs[first]))
         })
     }
 
-    fn winners(&self) -> impl Iterator<Item = &Winners> {
-        self.folds
-            .iter()
-            .filter_map(|(_, state)| if let State::Winners(all) = state { Some(all) } else { None })
-    }
-
     /// A row for each group, in order of arrival.
     pub fn batch(&self) -> Result<Batch> {
-        let Layout { codecs, schema, .. } = self.layout;
-        let mut columns = Vec::with_capacity(codecs.len());
-        for (codec, words) in codecs.iter().zip(self.groups.keys()) {
-            columns.push(codec.decode(words)?);
-        }
-        for (first, state) in &self.folds {
-            match state {
-                State::Sums(sums) => columns.push(sums.column(&schema[*first])?),
-                State::Winners(winners) => {
-                    for (codec, words) in codecs[*first..].iter().zip(&winners.columns) {
-                        columns.push(codec.decode(words)?);
-                    }
-                }
-            }
-        }
+        let Layout { codecs, compared, added, schema, .. } = self.layout;
+        let decoded = codecs.iter().zip(self.words()).map(|(codec, words)| codec.decode(words));
+        let totals = self.totals.iter().zip(added).map(|(totals, &at)| totals.column(&schema[at]));
+        let mut columns: Vec<_> = compared.iter().chain(added).zip(decoded.chain(totals)).collect();
+        columns.sort_unstable_by_key(|(at, _)| *at);
+        let columns = columns.into_iter().map(|(_, column)| column).collect::<Result<_>>()?;
         Ok(Batch { rows: self.groups.len(), columns })
     }
 }

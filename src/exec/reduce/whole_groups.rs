@@ -1,12 +1,12 @@
-//! The folds that need all of a group's values at once: those of lists, sketches and user functions.
+//! The folds that need all of a group's values at once: those of sets, Bloom filters and user functions.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::sums::ListSums;
-use super::table::{Layout, Table, is_incremental};
+use super::layout::{Layout, is_incremental};
+use super::table::Table;
 use crate::error::{Error, Result};
-use crate::exec::keys::{Clusters, Codec, Sharding, Words};
+use crate::exec::keys::{Clusters, Codec, Sharding};
 use crate::exec::tasks::in_pieces;
 use crate::kernel::eval::BATCH;
 use crate::kernel::sketch;
@@ -38,11 +38,10 @@ pub(super) fn reduce(reduction: &Reduction, rows: &Batch, limits: &Limits) -> Re
 /// A row for each of `groups`, which cuts `columns` into lists that are not empty.
 fn fold_lists(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limits) -> Result<Vec<Column>> {
     Ok(vec![match (fold, &columns[0]) {
-        (_, first) if is_incremental(fold, &first.ty()) => {
+        _ if is_incremental(fold) => {
             return fold_in_table(fold, groups, columns, limits);
         }
         (Fold::User(function), values) => fold_with(function, groups, values, limits)?,
-        (Fold::Sum, Column::List(lists, items)) => add_lists(groups, lists, items, limits)?,
         (Fold::Union, Column::List(lists, items)) => unite(groups, lists, items, limits)?,
         (Fold::Sketch(kind), Column::Bytes(sketches)) => {
             let merged =
@@ -58,7 +57,7 @@ fn fold_in_table(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Li
     let rows = Batch::new([&[Column::Int(numbers.collect())], columns].concat());
     let layout = Layout::like(&Reduction { keys: 1, folds: vec![fold.clone()] }, &rows, limits)?;
     let mut table = Table::new(&layout, Sharding::NONE, groups.len());
-    table.insert(&Words::encode(&layout.codecs, &rows)?)?;
+    table.insert(&layout.encode(&rows)?)?;
     Ok(table.batch()?.columns.split_off(1))
 }
 
@@ -92,13 +91,6 @@ fn fold_with(
     let mut places = vec![0; groups.len()];
     (0..).zip(&longest_first).for_each(|(place, &group)| places[group as usize] = place);
     Ok(Column::concat(&values.ty(), &finished.iter().rev().collect::<Vec<_>>())?.take(&places))
-}
-
-fn add_lists(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {
-    let (mut sums, item) = (ListSums::new(&items.ty()), Codec::new(&items.ty(), None, limits));
-    let rows = groups.ranges().enumerate().flat_map(|(group, rows)| rows.map(move |row| (group, row)));
-    sums.add(rows, lists, &item.encode(&items.slice(lists.extent()))?)?;
-    sums.column()
 }
 
 fn unite(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {

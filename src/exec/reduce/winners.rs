@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 
 use crate::exec::keys::{Codec, gather};
+use crate::exec::select::positions;
 use crate::plan::Extreme;
 
 /// The columns of a [`Fold::Best`](crate::plan::Fold::Best), as words.
@@ -29,7 +30,8 @@ impl Winners {
             return challenge_numbers(best, self.extreme, groups, &rows[0]);
         }
         let (mut improved, orders) = (Vec::new(), Vec::from_iter(codecs.iter().map(Codec::order)));
-        for (row, &group) in groups.iter().enumerate() {
+        for row in self.contenders(groups, &rows[0], &codecs[0]) {
+            let (group, row) = (groups[row as usize], row as usize);
             let order = |at: usize| orders[at](rows[at][row], self.columns[at][group as usize]);
             let tie =
                 || (1..=self.tie_breakers).map(order).find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
@@ -39,6 +41,19 @@ impl Winners {
             }
         }
         improved
+    }
+
+    /// The rows that may win. Of numbers, those are found without a branch or a look at other columns.
+    fn contenders(&mut self, groups: &[u32], words: &[i64], codec: &Codec) -> Vec<u32> {
+        if !matches!(codec, Codec::Ordered(_)) {
+            return (0..groups.len() as u32).collect();
+        }
+        let best = &mut self.columns[0];
+        let before: Vec<i64> = gather(best, groups).collect();
+        challenge_numbers(best, self.extreme, groups, words);
+        let rows = positions(groups.iter().zip(words), |(&group, &word)| best[group as usize] == word);
+        rows.iter().for_each(|&row| best[groups[row as usize] as usize] = before[row as usize]);
+        rows
     }
 
     /// Whether a group's value is strictly better than `word`.

@@ -37,7 +37,7 @@ pub(super) fn width(input: Input) -> f64 {
 }
 
 /// How many rows a lookup by `keys` is likely to find.
-pub(super) fn fan_out(input: Input, keys: &Keys, limits: &Limits) -> Result<f64> {
+pub(in crate::exec) fn fan_out(input: Input, keys: &Keys, limits: &Limits) -> Result<f64> {
     match input.runs {
         _ if keys.is_empty() => rows(input),
         [] => Ok(UNKNOWN_FAN_OUT / keys.len() as f64),
@@ -79,7 +79,7 @@ pub(super) fn sample(batch: &Batch) -> Batch {
 
 /// The share of building an index that one query should bear. It falls each time that the index
 /// is wanted, so that a loop soon indexes its invariants rather than scan them on every pass.
-pub(super) fn indexing_cost(input: Input, keys: &Keys) -> Result<f64> {
+pub(in crate::exec) fn indexing_cost(input: Input, keys: &Keys) -> Result<f64> {
     let cost = |run: &Relation| {
         let wishes = wishes(run, keys)?.load(Ordering::Relaxed) as f64;
         Ok(INDEXING_COST * run.len()? as f64 / (1.0 + wishes).powi(2))
@@ -88,7 +88,7 @@ pub(super) fn indexing_cost(input: Input, keys: &Keys) -> Result<f64> {
 }
 
 /// Notes that a query could use a relation arranged by `keys`. Tells whether it is the first.
-pub(super) fn wish_for(relation: &Relation, keys: &Keys) -> Result<bool> {
+pub(in crate::exec) fn wish_for(relation: &Relation, keys: &Keys) -> Result<bool> {
     Ok(wishes(relation, keys)?.fetch_add(1, Ordering::Relaxed) == 0)
 }
 

@@ -1,6 +1,9 @@
 //! Turning each row into as many as it has matches, a batch at a time.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::kernel::simd::Simd;
 
 /// Most lists are short, and writing a fixed number of entries for each saves a branch on its length.
 const LANES: usize = 8;
@@ -9,7 +12,9 @@ const LANES: usize = 8;
 pub(super) struct Expansion<'a> {
     spans: &'a [Range<u32>],
     /// How many pairs the rows up to and including each have.
-    ends: Vec<u64>,
+    ends: OnceLock<Vec<u64>>,
+    /// Whether no row has two positions, as in a join on a key.
+    is_lookup: bool,
     total: u64,
     piece_size: u64,
 }
@@ -22,14 +27,22 @@ pub(super) struct Pairs {
 
 impl<'a> Expansion<'a> {
     pub fn new(spans: &'a [Range<u32>], largest_piece: usize) -> Self {
+        let lengths = spans.iter().map(|span| span.end - span.start);
+        let (total, all_bits) = Simd::chosen().run(
+            #[inline(always)]
+            || lengths.fold((0, 0), |(total, bits), length| (total + u64::from(length), bits | length)),
+        );
+        let piece_size = total.div_ceil(total.div_ceil(largest_piece as u64).max(1)).max(1);
+        Self { spans, ends: OnceLock::new(), is_lookup: all_bits <= 1, total, piece_size }
+    }
+
+    fn ends(&self) -> &[u64] {
         let mut total = 0;
         let end = |span: &Range<u32>| {
             total += u64::from(span.end - span.start);
             total
         };
-        let ends = spans.iter().map(end).collect();
-        let piece_size = total.div_ceil(total.div_ceil(largest_piece as u64).max(1)).max(1);
-        Self { spans, ends, total, piece_size }
+        self.ends.get_or_init(|| self.spans.iter().map(end).collect())
     }
 
     pub fn pieces(&self) -> usize {
@@ -38,7 +51,7 @@ impl<'a> Expansion<'a> {
 
     /// Whether the one piece has every row exactly once.
     pub fn is_one_to_one(&self) -> bool {
-        self.piece_size == self.spans.len() as u64 && self.spans.iter().all(|span| span.end - span.start == 1)
+        self.piece_size == self.spans.len() as u64 && self.total == self.piece_size && self.is_lookup
     }
 
     fn bounds(&self, piece: usize) -> Range<u64> {
@@ -53,10 +66,10 @@ impl<'a> Expansion<'a> {
 
     /// Each row that has positions in a piece, and those positions.
     pub fn stretches(&self, piece: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let bounds = self.bounds(piece);
-        let rows = self.ends.partition_point(|&end| end <= bounds.start)..self.spans.len();
+        let (bounds, ends) = (self.bounds(piece), self.ends());
+        let rows = ends.partition_point(|&end| end <= bounds.start)..self.spans.len();
         let stretch = move |row: usize| {
-            let (span, end) = (&self.spans[row], self.ends[row]);
+            let (span, end) = (&self.spans[row], ends[row]);
             let start = end - u64::from(span.end - span.start);
             let position = |pair: u64| span.start as usize + (pair.clamp(start, end) - start) as usize;
             (start < bounds.end).then(|| (row, position(bounds.start)..position(bounds.end)))
@@ -65,11 +78,21 @@ impl<'a> Expansion<'a> {
     }
 
     pub fn pairs(&self, piece: usize) -> Pairs {
-        let bounds = self.bounds(piece);
+        if self.is_one_to_one() {
+            let positions = self.spans.iter().map(|span| span.start).collect();
+            return Pairs { rows: (0..self.total as u32).collect(), positions };
+        } else if self.is_lookup && self.pieces() == 1 {
+            let rows = positions(self.spans, |span| !span.is_empty());
+            return Pairs {
+                positions: rows.iter().map(|&row| self.spans[row as usize].start).collect(),
+                rows,
+            };
+        }
+        let (bounds, ends) = (self.bounds(piece), self.ends());
         let count = (bounds.end - bounds.start) as usize;
         let (mut rows, mut positions) = (vec![0; count + LANES], vec![0; count + LANES]);
-        let mut row = self.ends.partition_point(|&end| end <= bounds.start);
-        let mut span = self.spans[row].end - (self.ends[row] - bounds.start) as u32..self.spans[row].end;
+        let mut row = ends.partition_point(|&end| end <= bounds.start);
+        let mut span = self.spans[row].end - (ends[row] - bounds.start) as u32..self.spans[row].end;
         // Where most rows have no match, skipping them is a branch that is easy to predict.
         let (mut filled, is_sparse) = (0, self.total < (self.spans.len() / LANES) as u64);
         loop {
@@ -97,4 +120,19 @@ impl<'a> Expansion<'a> {
         positions.truncate(count);
         Pairs { rows, positions }
     }
+}
+
+/// The positions of the items that pass, found without a branch on each.
+pub(in crate::exec) fn positions<T>(
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    passes: impl Fn(T) -> bool,
+) -> Vec<u32> {
+    let items = items.into_iter();
+    let (mut positions, mut count) = (vec![0; items.len()], 0);
+    for (position, item) in items.enumerate() {
+        positions[count] = position as u32;
+        count += usize::from(passes(item));
+    }
+    positions.truncate(count);
+    positions
 }

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::Input;
-use super::expand::Expansion;
+use super::expand::{Expansion, positions};
 use super::frame::Frame;
 use super::index::{Keys, Rows};
 use super::matches::{Matches, Sieve, Values};
+use super::output::Output;
 use super::sorted::Sorted;
 use super::stage::{Action, Binding, Join, Lookup, Pipeline, Stage};
 use crate::error::{Error, ErrorKind, Result};
@@ -25,8 +26,8 @@ pub(crate) enum Threads {
     All,
 }
 
-/// What comes after some stages. It adds any rows that are kept to the vector, in order.
-type Next<'a> = &'a (dyn Fn(Frame, &mut Vec<Batch>) -> Result<()> + Sync);
+/// What comes after some stages. It adds any rows that are kept to the output, in order.
+type Next<'a> = &'a (dyn Fn(Frame, &mut Output) -> Result<()> + Sync);
 
 #[derive(Clone, Copy)]
 struct Flow<'a> {
@@ -46,7 +47,7 @@ impl Pipeline {
         limits: &Limits,
         consume: &(dyn Fn(Batch) -> Result<()> + Sync),
     ) -> Result<()> {
-        self.run(inputs, threads, limits, &|batch| consume(batch).map(|()| None)).map(drop)
+        self.run(inputs, threads, limits, &mut Output::default(), &|batch, _| consume(batch))
     }
 
     /// All of the output.
@@ -57,33 +58,31 @@ impl Pipeline {
         limits: &Limits,
     ) -> Result<Batch> {
         let lease = limits.empty_lease();
-        // Joining the pieces copies them, and each also costs memory of its own.
+        // Joining the pieces may copy them all at once, and each also costs memory of its own.
         let bytes =
             |piece: &Batch| 2 * batch_bytes(piece) + size_of::<Batch>() + size_of_val(&piece.columns[..]);
-        let pieces =
-            self.run(inputs, threads, limits, &|piece| lease.grow(bytes(&piece)).map(|()| Some(piece)))?;
-        match <[Batch; 1]>::try_from(pieces) {
-            Ok([only]) => Ok(only),
-            Err(pieces) => Batch::concat(&self.output.iter().map(Expr::ty).collect::<Vec<_>>(), &pieces),
-        }
+        let mut output = Output::whole(self.output.iter().map(Expr::ty).collect());
+        self.run(inputs, threads, limits, &mut output, &|piece, output| {
+            lease.grow(bytes(&piece)).map(|()| output.pieces.push(piece))
+        })?;
+        output.finish()
     }
 
-    /// What `keep` gives back for each batch of output, in an order that no thread affects.
+    /// `keep` may add each batch to an output. Those end up in `kept`, in an order that no thread affects.
     fn run(
         &self,
         inputs: &[Input],
         threads: Threads,
         limits: &Limits,
-        keep: &(dyn Fn(Batch) -> Result<Option<Batch>> + Sync),
-    ) -> Result<Vec<Batch>> {
-        let emit = |frame: Frame, kept: &mut Vec<Batch>| {
+        kept: &mut Output,
+        keep: &(dyn Fn(Batch, &mut Output) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let emit = |frame: Frame, kept: &mut Output| {
             let columns = self.output.iter().map(|output| frame.evaluate(output)).collect::<Result<_>>()?;
-            kept.extend(keep(Batch { rows: frame.rows, columns })?);
-            Ok(())
+            keep(Batch { rows: frame.rows, columns }, kept)
         };
-        let (flow, mut kept) = (Flow { stages: &self.stages, inputs, threads, limits }, Vec::new());
-        flow.run(&self.stages, Frame::unbound(self.variables, 1), &emit, &mut kept)?;
-        Ok(kept)
+        let flow = Flow { stages: &self.stages, inputs, threads, limits };
+        flow.run(&self.stages, Frame::unbound(self.variables, 1), &emit, kept)
     }
 
     /// Builds the indexes of the inputs that have runs, so that threads do not race to.
@@ -93,20 +92,19 @@ impl Pipeline {
 }
 
 impl Flow<'_> {
-    fn run(self, stages: &[Stage], mut frame: Frame, next: Next, kept: &mut Vec<Batch>) -> Result<()> {
+    fn run(self, stages: &[Stage], mut frame: Frame, next: Next, kept: &mut Output) -> Result<()> {
         for (index, Stage { action, live }) in stages.iter().enumerate() {
-            let rest = |frame, kept: &mut Vec<Batch>| {
-                with_stack(|| self.run(&stages[index + 1..], frame, next, kept))
-            };
+            let rest =
+                |frame, kept: &mut Output| with_stack(|| self.run(&stages[index + 1..], frame, next, kept));
             match action {
                 _ if frame.rows == 0 => break,
                 Action::Filter(condition) => {
                     let rows = eval::matching(condition, &frame.variables, frame.rows)?;
-                    frame = frame.keep(live, &rows);
+                    frame = frame.take(live, &rows)?;
                 }
                 Action::Exists { lookup, wanted } => {
                     let rows = positions(self.match_counts(lookup, &frame)?, |count| (count > 0) == *wanted);
-                    frame = frame.keep(live, &rows);
+                    frame = frame.take(live, &rows)?;
                 }
                 Action::Bind(binding) => match frame.evaluate(&binding.value) {
                     Ok(column) => frame.variables[binding.variable] = column,
@@ -131,7 +129,7 @@ impl Flow<'_> {
         error: Error,
         frame: Frame,
         next: Next,
-        kept: &mut Vec<Batch>,
+        kept: &mut Output,
     ) -> Result<()> {
         match &binding.on_failure {
             Some(stages) if error.kind() != ErrorKind::Cancelled => {
@@ -142,14 +140,7 @@ impl Flow<'_> {
     }
 
     /// Runs `stages`, of which `join` is the first.
-    fn join(
-        self,
-        join: &Join,
-        stages: &[Stage],
-        frame: &Frame,
-        next: Next,
-        kept: &mut Vec<Batch>,
-    ) -> Result<()> {
+    fn join(self, join: &Join, stages: &[Stage], frame: &Frame, next: Next, kept: &mut Output) -> Result<()> {
         let Join { lookup, bounds, binds } = join;
         let Input { runs, key } = self.inputs[lookup.input];
         for (age, run) in runs.iter().enumerate() {
@@ -169,9 +160,8 @@ impl Flow<'_> {
                 }
                 _ => {}
             }
-            let rest = |frame, kept: &mut Vec<Batch>| {
-                with_stack(|| self.run(&stages[last + 1..], frame, next, kept))
-            };
+            let rest =
+                |frame, kept: &mut Output| with_stack(|| self.run(&stages[last + 1..], frame, next, kept));
             self.expand(frame, &matches, &stages[last].live, &rest, kept)?;
         }
         Ok(())
@@ -210,7 +200,7 @@ impl Flow<'_> {
         Ok(counts)
     }
 
-    fn choose(self, orders: &[Vec<Stage>], frame: &Frame, next: Next, kept: &mut Vec<Batch>) -> Result<()> {
+    fn choose(self, orders: &[Vec<Stage>], frame: &Frame, next: Next, kept: &mut Output) -> Result<()> {
         let mut fewest = vec![(u32::MAX, 0); frame.rows];
         for (order, lookup) in orders.iter().filter_map(|stages| stages.first()?.lookup()).enumerate() {
             let counts = self.match_counts(lookup, frame)?;
@@ -219,7 +209,7 @@ impl Flow<'_> {
         let all: Vec<usize> = (0..frame.variables.len()).collect();
         for (order, stages) in orders.iter().enumerate() {
             let rows = positions(fewest.iter(), |&(count, chosen)| count > 0 && chosen == order);
-            self.run(stages, frame.take(&all, &rows), next, kept)?;
+            self.run(stages, frame.take(&all, &rows)?, next, kept)?;
         }
         Ok(())
     }
@@ -231,20 +221,20 @@ impl Flow<'_> {
         matches: &Matches,
         live: &[usize],
         next: Next,
-        kept: &mut Vec<Batch>,
+        kept: &mut Output,
     ) -> Result<()> {
         let expansion = Expansion::new(&matches.spans, matches.batch_size(frame, live));
         let extended = |piece| matches.extend(frame, live, &expansion, piece);
         let pass_on =
-            |piece, kept: &mut Vec<Batch>| self.limits.check().and_then(|()| next(extended(piece)?, kept));
+            |piece, kept: &mut Output| self.limits.check().and_then(|()| next(extended(piece)?, kept));
         if self.threads == Threads::One || expansion.pieces() < PIECES_WORTH_SHARING {
             return (0..expansion.pieces()).try_for_each(|piece| pass_on(piece, kept));
         }
         self.prepare(self.stages)?;
-        let pieces = (0..expansion.pieces()).into_par_iter();
-        let shares = pieces.try_fold(Vec::new, |mut kept, piece| pass_on(piece, &mut kept).map(|()| kept));
-        kept.extend(shares.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-        Ok(())
+        kept.add_in_waves(expansion.pieces(), &|pieces| {
+            let add = |mut share, piece| pass_on(piece, &mut share).map(|()| share);
+            pieces.into_par_iter().try_fold(Output::default, add).collect()
+        })
     }
 
     fn prepare(self, stages: &[Stage]) -> Result<()> {
@@ -281,19 +271,4 @@ fn leading_columns(relation: &Relation, count: usize) -> Keys {
         .enumerate()
         .map(|(column, ty)| Expr::Variable(column, ty))
         .collect()
-}
-
-/// The positions of the items that pass, found without a branch on each.
-fn positions<T>(
-    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
-    passes: impl Fn(T) -> bool,
-) -> Vec<u32> {
-    let items = items.into_iter();
-    let (mut positions, mut count) = (vec![0; items.len()], 0);
-    for (position, item) in items.enumerate() {
-        positions[count] = position as u32;
-        count += usize::from(passes(item));
-    }
-    positions.truncate(count);
-    positions
 }

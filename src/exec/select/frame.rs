@@ -27,20 +27,22 @@ impl Frame {
     }
 
     /// A frame of `rows` rows, with those of the `live` variables that are bound.
-    pub fn carried(&self, live: &[usize], rows: usize, carry: impl Fn(&Column) -> Column) -> Self {
+    pub fn carried(
+        &self,
+        live: &[usize],
+        rows: usize,
+        carry: impl Fn(&Column) -> Result<Column>,
+    ) -> Result<Self> {
         let mut frame = Self::unbound(self.variables.len(), rows);
         for &variable in live.iter().filter(|&&variable| self.variables[variable].len() > 0) {
-            frame.variables[variable] = carry(&self.variables[variable]);
+            frame.variables[variable] = carry(&self.variables[variable])?;
         }
-        frame
-    }
-
-    pub fn take(&self, live: &[usize], rows: &[u32]) -> Self {
-        self.carried(live, rows.len(), |column| column.take(rows))
+        Ok(frame)
     }
 
     /// Given rows that ascend without repeats.
-    pub fn keep(self, live: &[usize], rows: &[u32]) -> Self {
-        if rows.len() == self.rows { self } else { self.take(live, rows) }
+    pub fn take(&self, live: &[usize], rows: &[u32]) -> Result<Self> {
+        let is_all = rows.len() == self.rows;
+        self.carried(live, rows.len(), |column| Ok(if is_all { column.clone() } else { column.take(rows) }))
     }
 }

@@ -7,7 +7,7 @@ use super::frame::Frame;
 use super::stage::Binding;
 use crate::error::{Error, Result};
 use crate::kernel::eval::{self, BATCH};
-use crate::limits::{check_addressable, column_bytes};
+use crate::limits::{check_addressable, column_bytes, take_affordably};
 use crate::plan::{Expr, Function};
 use crate::storage::Column;
 
@@ -63,7 +63,7 @@ impl Matches<'_> {
     /// Whether to apply `condition` as a [`Sieve::Passing`], and not to the extended rows.
     pub fn are_long_for(&self, condition: &Expr, frame: &Frame) -> bool {
         let copied = row_bytes(condition.variables().into_iter().map(|variable| &frame.variables[variable]));
-        let matches: usize = self.spans.iter().map(ExactSizeIterator::len).sum();
+        let matches: usize = self.spans.iter().map(|span| (span.end - span.start) as usize).sum();
         matches.saturating_mul(copied) >= BYTES_WORTH_A_TEST * frame.rows
     }
 
@@ -107,8 +107,8 @@ impl Matches<'_> {
             (expansion.stretch(piece), &self.values, &self.sieve)
         {
             // A scan, which copies nothing from its relation.
-            let mut extended =
-                frame.carried(live, stretch.len(), |column| column.take(&vec![0; stretch.len()]));
+            let mut extended = frame
+                .carried(live, stretch.len(), |column| take_affordably(column, &vec![0; stretch.len()]))?;
             for (variable, column) in columns {
                 extended.variables[*variable] = column.slice(stretch.clone());
             }
@@ -124,14 +124,14 @@ impl Matches<'_> {
             }
             Sieve::Passing(condition) => self.passing(condition, frame, expansion, piece)?,
         };
-        let mut extended = match pairs.rows.len() == frame.rows && expansion.is_one_to_one() {
-            true => frame.carried(live, frame.rows, Column::clone),
-            false => frame.take(live, &pairs.rows),
+        let mut extended = match expansion.is_one_to_one() {
+            true => frame.take(live, &pairs.rows)?,
+            false => frame.carried(live, pairs.rows.len(), |column| take_affordably(column, &pairs.rows))?,
         };
         match &self.values {
             Values::Columns(columns) => {
                 for (variable, column) in columns {
-                    extended.variables[*variable] = column.take(&pairs.positions);
+                    extended.variables[*variable] = take_affordably(column, &pairs.positions)?;
                 }
             }
             Values::Counting(variable, firsts) => extended.variables[*variable] = count_from(firsts, &pairs),

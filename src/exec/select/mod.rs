@@ -5,13 +5,14 @@
 
 mod access;
 mod bounds;
-mod estimate;
+pub(super) mod estimate;
 mod expand;
 mod flow;
 mod frame;
 mod index;
 mod matches;
 mod narrow;
+mod output;
 mod planner;
 mod query;
 mod sorted;
@@ -19,6 +20,9 @@ mod stage;
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
+pub(super) use expand::positions;
 pub(super) use flow::Threads;
 pub(super) use narrow::narrow;
 pub(super) use stage::Pipeline;
@@ -27,7 +31,7 @@ use super::keys::Codec;
 use super::{Environment, Relation, Shape};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::plan::Select;
+use crate::plan::{Expr, Select, Step};
 use crate::storage::{Batch, Dictionary};
 
 /// What an atom or a negation reads: the rows of all its runs.
@@ -50,24 +54,30 @@ pub(super) fn run(select: &Select, inputs: &[Relation], environment: &Environmen
 
 /// All the rows of a query. With one atom they keep its order.
 pub(super) fn collect(select: &Select, inputs: &[Relation], limits: &Limits) -> Result<Batch> {
-    if let Some(columns) = projection(select) {
-        let batch = inputs[0].batch()?;
-        return Ok(Batch {
-            rows: batch.rows,
-            columns: columns.iter().map(|&at| batch.columns[at].clone()).collect(),
-        });
+    let run = |select: &Select| {
+        let inputs: Vec<Input> = inputs.iter().map(Input::fixed).collect();
+        Pipeline::plan(select, &inputs, false, limits)?.collect(&inputs, Threads::All, limits)
+    };
+    if !keeps_its_rows(select) {
+        return run(select);
     }
-
-    let inputs: Vec<Input> = inputs.iter().map(Input::fixed).collect();
-    Pipeline::plan(select, &inputs, false, limits)?.collect(&inputs, Threads::All, limits)
+    let column = |output: &Expr| select.atoms[0].iter().position(|&own| output.as_variable() == Some(own));
+    let copied: Vec<Option<usize>> = select.output.iter().map(column).collect();
+    let (mut rows, computed) =
+        (inputs[0].batch()?, select.output.iter().zip(&copied).filter(|(_, at)| at.is_none()));
+    let output: Vec<Expr> = computed.map(|(output, _)| output.clone()).collect();
+    let mut fresh = rows.columns.len()..;
+    if !(output.is_empty() && select.steps.is_empty()) {
+        rows.columns.extend(run(&Select { output, ..select.clone() })?.columns);
+    }
+    Ok(rows.project(copied.into_iter().filter_map(|at| at.or_else(|| fresh.next()))))
 }
 
-/// The columns that a query picks from its one input, if it does nothing else.
-fn projection(select: &Select) -> Option<Vec<usize>> {
-    let ([atom], []) = (&select.atoms[..], &select.steps[..]) else { return None };
-    let column = |variable| atom.iter().position(|&other| other == variable);
-    let is_plain = atom.iter().enumerate().all(|(at, &variable)| column(variable) == Some(at));
-    is_plain.then(|| select.output.iter().map(|output| column(output.as_variable()?)).collect())?
+/// Whether a query gives one row for each of its one input's, whose columns it can then share.
+fn keeps_its_rows(select: &Select) -> bool {
+    let [atom] = &select.atoms[..] else { return false };
+    atom.iter().collect::<HashSet<_>>().len() == atom.len()
+        && select.steps.iter().all(|step| matches!(step, Step::Bind(..)))
 }
 
 /// The dictionary that a relation's column is coded by.

@@ -47,9 +47,10 @@ pub(super) fn blend(flags: &[bool], yes: &Column, no: &Column) -> Result<Column>
             T::items(&yes).zip(T::items(&no)).map(|(yes, no)| T::column(lanes::blend(flags, yes, no)))
         }, _ => None),
     };
-    let chosen =
-        |column: &Column, wanted| spread(column.clone(), flags.len()).take(&lanes::positions(flags, wanted));
-    blended.map_or_else(|| interleave(flags, &chosen(yes, true), &chosen(no, false)), Ok)
+    let chosen = |column: &Column, wanted| {
+        spread(column.clone(), flags.len()).map(|column| column.take(&lanes::positions(flags, wanted)))
+    };
+    blended.map_or_else(|| interleave(flags, &chosen(yes, true)?, &chosen(no, false)?), Ok)
 }
 
 /// The next of `yes` for each set flag, and the next of `no` for each other.

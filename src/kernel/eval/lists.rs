@@ -6,7 +6,7 @@ use super::{mistyped, spread};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::afford;
 use crate::plan::{Call, Function};
-use crate::storage::{Column, Number, Segments, Type};
+use crate::storage::{Column, Number, Segments, Type, with_number};
 
 /// The most items in the lists of one batch. Beyond it a mistake is likelier than a need.
 const MOST_ITEMS: usize = 1 << 28;
@@ -15,10 +15,7 @@ const MOST_ITEMS: usize = 1 << 28;
 pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Column> {
     match (&call.function, arguments, &call.ty) {
         (Function::List, _, Type::List(item)) => {
-            let by_argument = Column::concat(item, &arguments.iter().collect::<Vec<_>>())?;
-            let places = |row| (0..arguments.len()).map(move |argument| (argument * rows + row) as u32);
-            let items = by_argument.take(&(0..rows).flat_map(places).collect::<Vec<_>>());
-            Ok(Column::List(Segments::from_lengths(vec![arguments.len(); rows]), Arc::new(items)))
+            Ok(Column::List(Segments::even(rows, arguments.len()), Arc::new(by_row(item, arguments, rows)?)))
         }
         (Function::Repeat, [Column::Int(counts), values], _) => {
             if let Some(count) = counts.iter().find(|&&count| count < 0) {
@@ -50,11 +47,29 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
         (Function::Length, [Column::List(lists, _)], _) => {
             Ok(Column::Int(lists.ranges().map(|list| list.len() as i32).collect()))
         }
+        (Function::Length, [Column::String(texts)], _) if texts.all_bytes().is_ascii() => {
+            Ok(Column::Int(texts.segments.ranges().map(|text| text.len() as i32).collect()))
+        }
         (Function::Length, [Column::String(texts)], _) => {
             Ok(Column::Int((0..rows).map(|row| texts.text(row).chars().count() as i32).collect()))
         }
         _ => Err(mistyped(&call.function, arguments)),
     }
+}
+
+/// The values of the first row, then those of the second, and so on.
+fn by_row(ty: &Type, columns: &[Column], rows: usize) -> Result<Column> {
+    with_number!(ty, T => {
+        let mut items = vec![T::default(); rows * columns.len()];
+        for (place, column) in columns.iter().filter_map(T::items).enumerate() {
+            items.chunks_exact_mut(columns.len()).zip(column.iter()).for_each(|(row, &item)| row[place] = item);
+        }
+        Ok(T::column(items))
+    }, _ => {
+        let places = |row| (0..columns.len()).map(move |column| (column * rows + row) as u32);
+        let by_column = Column::concat(ty, &columns.iter().collect::<Vec<_>>())?;
+        Ok(by_column.take(&(0..rows).flat_map(places).collect::<Vec<_>>()))
+    })
 }
 
 fn ranges<T: Number + Into<i64>>(starts: &[T], ends: &[T]) -> Result<Column>
@@ -97,7 +112,7 @@ pub(super) fn zip_items(
     combine: impl FnOnce(&Column, &Column) -> Result<Column>,
 ) -> Result<Column> {
     let rows = if a.len() == 1 { b.len() } else { a.len() };
-    let (a, b) = (spread(a.clone(), rows), spread(b.clone(), rows));
+    let (a, b) = (spread(a.clone(), rows)?, spread(b.clone(), rows)?);
     let partners = match (&a, &b) {
         (Column::List(a, _), Column::List(b, items)) => {
             if let Some((a, b)) = a.ranges().zip(b.ranges()).find(|(a, b)| a.len() != b.len()) {

@@ -18,6 +18,7 @@ mod user;
 
 use super::sketch;
 use crate::error::{Error, Result};
+use crate::limits::take_affordably;
 use crate::plan::{Call, Expr, Function};
 use crate::storage::{Buffer, Column, Value};
 
@@ -59,7 +60,7 @@ impl Rows<'_> {
         if self.count == 0 {
             return Ok(Column::empty(&expr.ty()));
         }
-        Ok(spread(self.compact(expr)?, self.count))
+        spread(self.compact(expr)?, self.count)
     }
 
     /// A value for each row, or one for all.
@@ -81,6 +82,10 @@ impl Rows<'_> {
             (Function::If, [condition, yes, no]) => self.choose(condition, yes, no),
             (Function::And, [a, b]) => self.choose(a, b, &Expr::Constant(Value::Bool(false))),
             (Function::Or, [a, b]) => self.choose(a, &Expr::Constant(Value::Bool(true)), b),
+            // A square is often spelled as a product.
+            (Function::Multiply, [a, b]) if a == b => {
+                self.compact(a).and_then(|a| apply(call, &[a.clone(), a]))
+            }
             (_, arguments) => {
                 let arguments: Vec<Column> =
                     arguments.iter().map(|a| self.compact(a)).collect::<Result<_>>()?;
@@ -94,7 +99,8 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
     use Function::*;
     let Call { function, ty, .. } = call;
     let rows = arguments.iter().map(Column::len).max().unwrap_or(1);
-    let full = || arguments.iter().map(|argument| spread(argument.decoded(), rows)).collect::<Vec<_>>();
+    let full =
+        || arguments.iter().map(|argument| spread(argument.decoded(), rows)).collect::<Result<Vec<_>>>();
     match (function, arguments) {
         (Add | Subtract | Multiply | Divide | Remainder | FloorDivide | FloorRemainder, [a, b]) => {
             arithmetic::binary(function, a, b)
@@ -108,27 +114,27 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         (Not, [a]) => Ok(Column::Bool(lanes::map(lanes::flags(a)?, |flag| !flag).into())),
         (Cast, [a]) => cast::cast(a, ty),
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
-        (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full(), rows),
+        (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full()?, rows),
         (Like, [texts, patterns]) => match (texts.decoded(), patterns.decoded()) {
             (Column::String(texts), Column::String(patterns)) => {
                 Ok(Column::Bool(like::like(&texts, &patterns, rows).into()))
             }
             _ => Err(mistyped(function, arguments)),
         },
-        (FormatRounded | Slice | Md5, _) => spelling::apply(function, &full(), rows),
+        (FormatRounded | Slice | Md5, _) => spelling::apply(function, &full()?),
         (Require(domain), [a @ Column::Double(items)]) => {
             arithmetic::require(*domain, items).map(|()| a.clone())
         }
         (Fail(message), []) => Err(Error::evaluation(&**message)),
-        (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full(), rows),
+        (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full()?, rows),
         (SketchOf(_), [value]) => Ok(Column::Bytes(sketch::of(&value.decoded()))),
         (SketchContains, [Column::Bytes(sketches), values]) => {
-            Ok(Column::Bool(sketch::contains(sketches, &spread(values.decoded(), rows))?.into()))
+            Ok(Column::Bool(sketch::contains(sketches, &spread(values.decoded(), rows)?)?.into()))
         }
         (SketchEstimate(kind), [Column::Bytes(sketches)]) => {
             Ok(Column::Long(sketch::estimate(*kind, sketches)?.into()))
         }
-        (User(function), _) => user::call(function, &full(), rows),
+        (User(function), _) => user::call(function, &full()?, rows),
         (Enumerate, [arrays @ Column::List(lists, _)]) => user::enumerate(arrays, lists),
         (Field(index), [Column::Bytes(tuples)]) => Ok(user::field(tuples, *index, ty)),
         _ => Err(mistyped(function, arguments)),
@@ -136,13 +142,13 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
 }
 
 /// A value for each of `rows` rows.
-fn spread(column: Column, rows: usize) -> Column {
+fn spread(column: Column, rows: usize) -> Result<Column> {
     match column {
-        _ if column.len() == rows => column,
+        _ if column.len() == rows => Ok(column),
         Column::Bool(_) | Column::Int(_) | Column::Long(_) | Column::Float(_) | Column::Double(_) => {
-            Column::repeat(&column.value(0), rows)
+            Ok(Column::repeat(&column.value(0), rows))
         }
-        _ => column.take(&vec![0; rows]),
+        _ => take_affordably(&column, &vec![0; rows]),
     }
 }
 

@@ -1,21 +1,25 @@
 //! Functions that look inside strings, and the short spelling of a double.
 
+use std::ops::Range;
+
 use md5::{Digest, Md5};
 
 use super::mistyped;
 use crate::error::Result;
 use crate::plan::Function;
-use crate::storage::Column;
+use crate::storage::{Column, Strings};
 
 /// `arguments` are plain, with a value for each row.
-pub(super) fn apply(function: &Function, arguments: &[Column], rows: usize) -> Result<Column> {
-    let rows = 0..rows;
+pub(super) fn apply(function: &Function, arguments: &[Column]) -> Result<Column> {
     Ok(match (function, arguments) {
         (Function::Slice, [Column::String(texts), Column::Long(from), Column::Long(to)]) => {
-            Column::String(rows.map(|row| characters(texts.bytes(row), from[row], to[row])).collect())
+            Column::String(match texts.all_bytes().is_ascii() {
+                true => slices(texts, |row, text| bytes(text, from[row], to[row])),
+                false => slices(texts, |row, text| characters(text, from[row], to[row])),
+            })
         }
         (Function::Slice, [Column::Bytes(blobs), Column::Long(from), Column::Long(to)]) => {
-            Column::Bytes(rows.map(|row| bytes(blobs.bytes(row), from[row], to[row])).collect())
+            Column::Bytes(slices(blobs, |row, blob| bytes(blob, from[row], to[row])))
         }
         (Function::Md5, [Column::String(texts) | Column::Bytes(texts)]) => {
             let top = |text| (u128::from_be_bytes(Md5::digest(text).into()) >> 64) as i64;
@@ -28,18 +32,27 @@ pub(super) fn apply(function: &Function, arguments: &[Column], rows: usize) -> R
     })
 }
 
-fn characters(text: &[u8], from: i64, to: i64) -> &[u8] {
+/// The part of each entry that `part` picks.
+fn slices(entries: &Strings, part: impl Fn(usize, &[u8]) -> Range<usize>) -> Strings {
+    let range = |row| {
+        let (start, part) = (entries.segments.offset(row), part(row, entries.bytes(row)));
+        start + part.start..start + part.end
+    };
+    entries.excerpts(&(0..entries.len()).map(range).collect::<Vec<_>>())
+}
+
+fn characters(text: &[u8], from: i64, to: i64) -> Range<usize> {
     if text.is_ascii() {
         return bytes(text, from, to);
     }
     let starts = || (0..text.len()).filter(|&at| text[at] & 0xc0 != 0x80);
     let offset = |position: i64| starts().nth(position.max(0) as usize).unwrap_or(text.len());
-    &text[offset(from)..offset(to.max(from))]
+    offset(from)..offset(to.max(from))
 }
 
-fn bytes(blob: &[u8], from: i64, to: i64) -> &[u8] {
+fn bytes(blob: &[u8], from: i64, to: i64) -> Range<usize> {
     let offset = |position: i64| position.clamp(0, blob.len() as i64) as usize;
-    &blob[offset(from)..offset(to.max(from))]
+    offset(from)..offset(to.max(from))
 }
 
 /// C's `%.12g`, with `.0` after a whole number.

@@ -20,7 +20,8 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
         (Function::Concatenate, _) => {
             afford(arguments.iter().map(column_bytes).sum())?;
             let parts: Option<Vec<&Strings>> = arguments.iter().map(as_strings).collect();
-            Ok(concatenate(&parts.ok_or_else(|| mistyped(&call.function, arguments))?, rows))
+            let parts = parts.ok_or_else(|| mistyped(&call.function, arguments))?;
+            Ok(Column::String(Strings::concatenated(&parts, rows)))
         }
         (Function::Split, [Column::String(texts), Column::String(delimiters)]) => {
             split(texts, delimiters, None)
@@ -42,17 +43,6 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
 
 fn as_strings(column: &Column) -> Option<&Strings> {
     if let Column::String(strings) = column { Some(strings) } else { None }
-}
-
-fn concatenate(parts: &[&Strings], rows: usize) -> Column {
-    let mut joined = StringsBuilder::default();
-    let mut text = Vec::new();
-    for row in 0..rows {
-        text.clear();
-        parts.iter().for_each(|part| text.extend_from_slice(part.bytes(row)));
-        joined.push(&text);
-    }
-    Column::String(joined.finish())
 }
 
 fn split(texts: &Strings, delimiters: &Strings, counts: Option<&[i32]>) -> Result<Column> {
@@ -92,10 +82,7 @@ fn parse<T: Number + FromStr>(texts: &Strings, ty: &Type) -> Result<Column> {
 }
 
 fn read_lines(paths: &Strings) -> Result<Column> {
-    let read = |row| {
-        let path = paths.text(row);
-        formats::read_lines(Path::new(path.strip_prefix("file://").unwrap_or(path))).map(Column::String)
-    };
+    let read = |row| formats::read_lines(Path::new(paths.text(row))).map(Column::String);
     let files: Vec<Column> = (0..paths.len()).map(read).collect::<Result<_>>()?;
     let lines = Column::concat(&Type::String, &files.iter().collect::<Vec<_>>())?;
     Ok(Column::List(Segments::from_lengths(files.iter().map(Column::len)), Arc::new(lines)))

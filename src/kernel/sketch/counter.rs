@@ -12,7 +12,7 @@ const REGISTERS: usize = 1 << PRECISION;
 const MOST_LISTED: usize = REGISTERS / HASH_PART_BYTES;
 
 /// Its final value does not depend on the order in which sketches come.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Counter {
     /// Perhaps with repeats, and none once there are registers.
     hashes: Vec<u64>,

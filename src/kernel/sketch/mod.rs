@@ -14,7 +14,7 @@ use rand_xoshiro::SplitMix64;
 pub(crate) use self::counter::Counter;
 use crate::error::{Error, Result};
 use crate::plan::Sketch;
-use crate::storage::{Column, Number, Strings};
+use crate::storage::{Column, Number, Segments, Strings};
 
 /// Fixed, so that results repeat and sketches from any run can be merged.
 const SEED: u128 = 0x6772_6170_6871;
@@ -33,7 +33,8 @@ const HASH_PART_BYTES: usize = 1 + size_of::<u64>();
 /// For each value of a plain column, the sketch of the set that holds only it.
 /// It can be merged into either kind.
 pub(crate) fn of(values: &Column) -> Strings {
-    hashes(values).into_iter().map(hash_part).collect()
+    let parts: Vec<_> = hashes(values).into_iter().map(hash_part).collect();
+    Strings { segments: Segments::even(parts.len(), HASH_PART_BYTES), bytes: parts.into_flattened().into() }
 }
 
 /// Whether each [`Sketch::Members`], or the only one, may hold the value in its row.

@@ -2,25 +2,83 @@
 
 use std::sync::Arc;
 
-use super::{Coded, Codes, Column, ROWS_PER_TASK};
+use super::{Coded, Codes, Column};
 use crate::error::{Error, Result};
-use crate::parallel;
-use crate::storage::{Buffer, Segments, Strings, Type, zeroed_vec};
+use crate::storage::buffer::append_pieces;
+use crate::storage::{Buffer, Segments, Strings, Type};
 
 impl Column {
     /// The parts in order. The result is coded if they all are, by one dictionary.
     pub fn concat(ty: &Type, parts: &[&Self]) -> Result<Self> {
-        let parts: Vec<&Self> = parts.iter().copied().filter(|part| part.len() > 0).collect();
-        if let [only] = parts[..] {
+        let mut filled = parts.iter().filter(|part| part.len() > 0);
+        if let (Some(&only), None) = (filled.next(), filled.next()) {
             return Ok(only.clone());
         }
-        if let Some(coded) = concat_codes(&parts) {
-            return Ok(coded);
+        let mut joined = ColumnBuilder::new(ty);
+        joined.append(parts, 1.0)?;
+        Ok(joined.finish())
+    }
+}
+
+/// A column that grows by whole columns.
+pub(in crate::storage) struct ColumnBuilder {
+    ty: Type,
+    len: usize,
+    items: Items,
+}
+
+enum Items {
+    Bool(Vec<bool>),
+    Int(Vec<i32>),
+    Long(Vec<i64>),
+    Float(Vec<f32>),
+    Double(Vec<f64>),
+    Text(Vec<u64>, Vec<u8>),
+    List(Vec<u64>, Box<ColumnBuilder>),
+    /// The first part, whose dictionary all the others have had too.
+    Codes(Coded, Vec<u32>),
+}
+
+impl ColumnBuilder {
+    pub fn new(ty: &Type) -> Self {
+        let items = match ty {
+            Type::Bool => Items::Bool(Vec::new()),
+            Type::Int => Items::Int(Vec::new()),
+            Type::Long => Items::Long(Vec::new()),
+            Type::Float => Items::Float(Vec::new()),
+            Type::Double => Items::Double(Vec::new()),
+            Type::String | Type::Bytes => Items::Text(vec![0], Vec::new()),
+            Type::List(item) => Items::List(vec![0], Box::new(Self::new(item))),
+        };
+        Self { ty: ty.clone(), len: 0, items }
+    }
+
+    /// `progress` is the share of the whole column that there will be with these parts, at a guess.
+    pub fn append(&mut self, parts: &[&Column], progress: f64) -> Result<()> {
+        let parts: Vec<&Column> = parts.iter().copied().filter(|part| part.len() > 0).collect();
+        if let (0, Some(Column::Coded(first))) = (self.len, parts.first()) {
+            self.items = Items::Codes(first.clone(), Vec::new());
         }
-        let plain: Vec<Self> = parts.iter().map(|part| part.decoded()).collect();
+        self.len += parts.iter().map(|part| part.len()).sum::<usize>();
+        let mut plain = Vec::with_capacity(parts.len() + 1);
+        if let Items::Codes(first, codes) = &mut self.items {
+            if let Some(pieces) = parts.iter().map(|part| codes_like(first, part)).collect::<Option<Vec<_>>>()
+            {
+                copy(codes, pieces.iter().map(|piece| &**piece).collect(), progress);
+                return Ok(());
+            }
+            plain.push(first.with_codes(Codes::Listed(std::mem::take(codes).into())).decoded());
+            self.items = Self::new(&self.ty).items;
+        }
+        plain.extend(parts.iter().map(|part| part.decoded()));
+        self.append_plain(&plain, progress)
+    }
+
+    fn append_plain(&mut self, parts: &[Column], progress: f64) -> Result<()> {
+        let ty = &self.ty;
         macro_rules! pieces {
             ($pattern:pat => $piece:expr) => {
-                plain
+                parts
                     .iter()
                     .map(|part| match part {
                         $pattern => Ok($piece),
@@ -29,53 +87,66 @@ impl Column {
                     .collect::<Result<Vec<_>>>()?
             };
         }
-        Ok(match ty {
-            Type::Bool => Self::Bool(join(&pieces!(Self::Bool(items) => &**items))),
-            Type::Int => Self::Int(join(&pieces!(Self::Int(items) => &**items))),
-            Type::Long => Self::Long(join(&pieces!(Self::Long(items) => &**items))),
-            Type::Float => Self::Float(join(&pieces!(Self::Float(items) => &**items))),
-            Type::Double => Self::Double(join(&pieces!(Self::Double(items) => &**items))),
-            Type::String => Self::String(join_strings(&pieces!(Self::String(items) => items))),
-            Type::Bytes => Self::Bytes(join_strings(&pieces!(Self::Bytes(items) => items))),
-            Type::List(item) => {
-                let items = pieces!(Self::List(lists, items) => items.slice(lists.extent()));
-                let items = Self::concat(item, &items.iter().collect::<Vec<_>>())?;
-                Self::List(join_segments(pieces!(Self::List(lists, _) => lists)), Arc::new(items))
+        match &mut self.items {
+            Items::Bool(all) => copy(all, pieces!(Column::Bool(items) => &**items), progress),
+            Items::Int(all) => copy(all, pieces!(Column::Int(items) => &**items), progress),
+            Items::Long(all) => copy(all, pieces!(Column::Long(items) => &**items), progress),
+            Items::Float(all) => copy(all, pieces!(Column::Float(items) => &**items), progress),
+            Items::Double(all) => copy(all, pieces!(Column::Double(items) => &**items), progress),
+            Items::Text(offsets, bytes) => {
+                let texts = pieces!(Column::String(texts) | Column::Bytes(texts) => texts);
+                append_offsets(offsets, texts.iter().map(|texts| &texts.segments), progress);
+                copy(bytes, texts.iter().map(|texts| texts.all_bytes()).collect(), progress);
             }
-        })
-    }
-}
-
-fn concat_codes(parts: &[&Column]) -> Option<Column> {
-    let Column::Coded(first) = parts.first()? else { return None };
-    let codes = |part: &&Column| match part {
-        Column::Coded(Coded { codes, dictionary, .. }) if Arc::ptr_eq(dictionary, &first.dictionary) => {
-            Some(codes.listed())
+            Items::List(offsets, all) => {
+                append_offsets(offsets, pieces!(Column::List(lists, _) => lists), progress);
+                let items = pieces!(Column::List(lists, items) => items.slice(lists.extent()));
+                all.append(&items.iter().collect::<Vec<_>>(), progress)?;
+            }
+            Items::Codes(..) => return Err(Error::internal("plain values among codes")),
         }
-        _ => None,
-    };
-    let codes: Vec<Buffer<u32>> = parts.iter().map(codes).collect::<Option<_>>()?;
-    Some(first.with_codes(Codes::Listed(join(&codes.iter().map(|codes| &**codes).collect::<Vec<_>>()))))
-}
-
-fn join_strings(pieces: &[&Strings]) -> Strings {
-    let bytes: Vec<&[u8]> = pieces.iter().map(|piece| &piece.bytes[piece.segments.extent()]).collect();
-    Strings { segments: join_segments(pieces.iter().map(|piece| &piece.segments)), bytes: join(&bytes) }
-}
-
-fn join_segments<'a>(pieces: impl IntoIterator<Item = &'a Segments>) -> Segments {
-    Segments::from_lengths(pieces.into_iter().flat_map(Segments::ranges).map(|range| range.len()))
-}
-
-fn join<T: bytemuck::Zeroable + Copy + Send + Sync + 'static>(pieces: &[&[T]]) -> Buffer<T> {
-    let len = pieces.iter().map(|piece| piece.len()).sum();
-    if len <= ROWS_PER_TASK {
-        return pieces.concat().into();
+        Ok(())
     }
-    let mut joined = zeroed_vec(len);
-    let mut rest = joined.as_mut_slice();
-    let chunks = pieces.iter().flat_map(|piece| piece.chunks(ROWS_PER_TASK));
-    let copies = chunks.filter_map(|chunk| Some((rest.split_off_mut(..chunk.len())?, chunk)));
-    parallel::for_each(copies, |(place, chunk)| place.copy_from_slice(chunk));
-    joined.into()
+
+    pub fn finish(self) -> Column {
+        match self.items {
+            Items::Bool(items) => Column::Bool(items.into()),
+            Items::Int(items) => Column::Int(items.into()),
+            Items::Long(items) => Column::Long(items.into()),
+            Items::Float(items) => Column::Float(items.into()),
+            Items::Double(items) => Column::Double(items.into()),
+            Items::Text(offsets, bytes) => {
+                let texts = Strings { segments: Segments::Wide(offsets.into()), bytes: bytes.into() };
+                if self.ty == Type::Bytes { Column::Bytes(texts) } else { Column::String(texts) }
+            }
+            Items::List(offsets, items) => {
+                Column::List(Segments::Wide(offsets.into()), Arc::new(items.finish()))
+            }
+            Items::Codes(first, codes) => first.with_codes(Codes::Listed(codes.into())),
+        }
+    }
+}
+
+fn codes_like(first: &Coded, part: &Column) -> Option<Buffer<u32>> {
+    match part {
+        Column::Coded(part) if Arc::ptr_eq(&part.dictionary, &first.dictionary) => Some(part.codes.listed()),
+        _ => None,
+    }
+}
+
+fn copy<T: Copy + Send + Sync>(items: &mut Vec<T>, pieces: Vec<&[T]>, progress: f64) {
+    append_pieces(items, &pieces, progress, |_, item| item);
+}
+
+fn append_offsets<'a>(offsets: &mut Vec<u64>, pieces: impl IntoIterator<Item = &'a Segments>, progress: f64) {
+    let pieces: Vec<Buffer<u64>> = pieces.into_iter().map(Segments::wide).collect();
+    let mut end = offsets[offsets.len() - 1];
+    let shift = |piece: &Buffer<u64>| {
+        let shift = end.wrapping_sub(piece[0]);
+        end = piece[piece.len() - 1].wrapping_add(shift);
+        shift
+    };
+    let shifts: Vec<u64> = pieces.iter().map(shift).collect();
+    let ends: Vec<&[u64]> = pieces.iter().map(|piece| &piece[1..]).collect();
+    append_pieces(offsets, &ends, progress, |piece, end| end.wrapping_add(shifts[piece]));
 }

@@ -10,8 +10,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(crate) use coded::{Coded, Codes};
+pub(super) use concat::ColumnBuilder;
 pub(crate) use number::{Number, with_number};
 
+use super::buffer::ITEMS_PER_TASK;
 use super::{Buffer, Segments, Strings, Type, Value, large_vec};
 
 /// Values of one type. [`Coded`] is an encoding of `int`, `long` or `String`, not a type.
@@ -158,9 +160,6 @@ impl Column {
     }
 }
 
-/// Batches stay on their thread; whole tables are shared out.
-const ROWS_PER_TASK: usize = 1 << 16;
-
 fn pick<T: Copy + Send + Sync + 'static>(items: &[T], rows: &[u32]) -> Buffer<T> {
     gather(rows, move |row| items[row])
 }
@@ -169,10 +168,10 @@ fn gather<T: Send + Sync + 'static>(
     rows: &[u32],
     item: impl Fn(usize) -> T + Copy + Send + Sync,
 ) -> Buffer<T> {
-    if rows.len() <= ROWS_PER_TASK {
+    if rows.len() <= ITEMS_PER_TASK {
         return rows.iter().map(move |&row| item(row as usize)).collect();
     }
     let mut items = large_vec(rows.len());
-    items.par_extend(rows.par_iter().with_min_len(ROWS_PER_TASK).map(move |&row| item(row as usize)));
+    items.par_extend(rows.par_iter().with_min_len(ITEMS_PER_TASK).map(move |&row| item(row as usize)));
     items.into()
 }
