@@ -1,10 +1,14 @@
 //! Takes a state through rows in order.
 //!
-//! A group's rows follow one another, so the batches run across groups: each step evaluates the
-//! update once, for the next row of every group that has one left. Where few groups are left,
-//! each goes on alone, on a [`Tape`].
+//! One group's rows go through a [`Scan`], an item at a time. So do those of many groups, as they
+//! come, if every update is simple. Otherwise the batches run across groups: each step evaluates the
+//! update once, for the next row of every group that has one left, until few are left.
 
+mod chain;
+mod interleaved;
+mod loops;
 mod operations;
+mod scan;
 mod tape;
 #[cfg(test)]
 mod tests;
@@ -12,7 +16,7 @@ mod tests;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use self::tape::Tape;
+use self::scan::Scan;
 use super::keys::Clusters;
 use super::tasks::{in_pieces, in_tasks};
 use crate::error::Result;
@@ -25,7 +29,7 @@ use crate::storage::{Batch, Column, Type};
 /// Enough to outweigh the cost of a step, and few enough that a thousand groups are shared out.
 const GROUPS_PER_TASK: usize = 256;
 const SHORTEST_PIECE: usize = 64;
-/// A step across fewer groups costs more than their rows do on a tape.
+/// A step across fewer groups costs more than their rows do in a scan.
 const FEWEST_IN_STEP: usize = 64;
 
 pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) -> Result<Batch> {
@@ -37,11 +41,17 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
     if rows.rows == 0 {
         return Ok(Batch::empty(&[keys.types(), types].concat()));
     }
-    let tape = Tape::new(&accumulation.update, arguments.columns.len());
-    let machine = Machine { accumulation, tape, types, limits };
+    let scan = Scan::new(&accumulation.update, arguments.columns.len());
+    let machine = Machine { accumulation, scan, types, limits };
     let (keys, states) = match accumulation.over {
         Over::Rows => (keys, machine.after_each_row(&arguments)?),
-        Over::Groups => machine.after_each_group(&keys, &arguments, rows.rows)?,
+        Over::Groups if keys.columns.is_empty() => {
+            (keys, machine.along(machine.start(1)?, slices(&arguments), &mut drop)?)
+        }
+        Over::Groups => match interleaved::run(&machine, &keys, &arguments)? {
+            Some(groups) => groups,
+            None => machine.after_each_group(&keys, &arguments, rows.rows)?,
+        },
         // As many pieces as each has rows, so that merging them takes as few steps as they did.
         Over::Pieces => machine.after_each_group(&keys, &arguments, rows.rows.isqrt().max(SHORTEST_PIECE))?,
     };
@@ -50,7 +60,7 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
 
 struct Machine<'a> {
     accumulation: &'a Accumulation,
-    tape: Option<Tape>,
+    scan: Option<Scan>,
     types: Vec<Type>,
     limits: &'a Limits,
 }
@@ -67,9 +77,8 @@ impl Machine<'_> {
     }
 
     fn after_each_row(&self, arguments: &Batch) -> Result<Batch> {
-        let pieces = pieces(0..arguments.rows, tape::ROWS).map(|rows| arguments.slice(rows));
         let mut batches = Vec::new();
-        self.along(self.start(1)?, pieces, &mut |states| batches.push(states))?;
+        self.along(self.start(1)?, slices(arguments), &mut |states| batches.push(states))?;
         Batch::concat(&self.types, &batches)
     }
 
@@ -80,17 +89,17 @@ impl Machine<'_> {
         pieces: impl Iterator<Item = Batch>,
         passed: &mut dyn FnMut(Batch),
     ) -> Result<Batch> {
-        let mut tape = self.tape.as_ref().map(|tape| (tape, tape.memory()));
         for piece in pieces {
             self.limits.check()?;
-            let taped = tape.as_mut().and_then(|(tape, memory)| tape.run(&piece, &state, memory));
-            let states = taped.map_or_else(|| self.row_by_row(&piece, state), Ok)?;
+            let scanned = self.scan.as_ref().and_then(|scan| scan.run(&piece, &state));
+            let states = scanned.map_or_else(|| self.row_by_row(&piece, state), Ok)?;
             state = states.slice(piece.rows - 1..piece.rows);
             passed(states);
         }
         Ok(state)
     }
 
+    /// Any update runs so, and this alone words a failure.
     fn row_by_row(&self, arguments: &Batch, mut state: Batch) -> Result<Batch> {
         let mut states = Vec::new();
         for row in 0..arguments.rows {
@@ -125,7 +134,7 @@ impl Machine<'_> {
                 finished.push(state.slice(rows.len()..state.rows));
                 state = state.slice(0..rows.len());
             }
-            if self.tape.is_some() && rows.len() < FEWEST_IN_STEP {
+            if self.scan.is_some() && rows.len() < FEWEST_IN_STEP {
                 let finish = |at: usize| {
                     let rest = order[groups[at].clone()][position..].chunks(tape::ROWS);
                     self.along(state.slice(at..at + 1), rest.map(|rows| arguments.take(rows)), &mut drop)
@@ -139,6 +148,10 @@ impl Machine<'_> {
         finished.reverse();
         Batch::concat(&self.types, &finished)
     }
+}
+
+fn slices(arguments: &Batch) -> impl Iterator<Item = Batch> {
+    pieces(0..arguments.rows, tape::ROWS).map(|rows| arguments.slice(rows))
 }
 
 fn evaluate_all(exprs: &[Expr], variables: &[Column], rows: usize) -> Result<Batch> {

@@ -1,4 +1,4 @@
-//! An update compiled to run a row at a time, for rows that must follow one another.
+//! Updates of any form, compiled to run a row at a time.
 //!
 //! Every value has a lane of words, one for each row. What reads no state fills its lane in a
 //! batch beforehand. A state's lane is read at one row and written at the next, so it ends up as
@@ -8,11 +8,12 @@ use std::cmp::Ordering;
 
 use super::operations::{self, Operation};
 use crate::kernel::eval;
+use crate::parallel::Pool;
 use crate::plan::{Expr, Function, MathCode};
-use crate::storage::{Batch, Column, Strings, Type};
+use crate::storage::{Column, Strings, Type};
 
 /// The most rows in one run. Its lanes stay in cache, and do not share cache sets.
-pub(super) const ROWS: usize = 2039;
+pub(super) const ROWS: usize = 4093;
 const LANE: usize = ROWS + 1;
 
 pub(super) struct Tape {
@@ -21,6 +22,7 @@ pub(super) struct Tape {
     inputs: Vec<(Expr, usize)>,
     arguments: usize,
     words: usize,
+    memory: Pool<Vec<u64>>,
 }
 
 /// An operand is the place of a word, counted from the current row.
@@ -54,8 +56,8 @@ enum Instruction {
 impl Tape {
     /// `None` if the update does more with its state than compute on numbers, and compare and keep texts.
     pub fn new(update: &[Expr], arguments: usize) -> Option<Self> {
-        let mut tape =
-            Self { instructions: Vec::new(), inputs: Vec::new(), arguments, words: update.len() * LANE };
+        let (words, memory) = (update.len() * LANE, Pool::new());
+        let mut tape = Self { instructions: Vec::new(), inputs: Vec::new(), arguments, words, memory };
         for (item, value) in update.iter().enumerate() {
             tape.assign(item * LANE + 1, value, false)?;
         }
@@ -140,27 +142,24 @@ impl Tape {
         Some(())
     }
 
-    /// Room for [`run`](Self::run).
-    pub fn memory(&self) -> Vec<u64> {
-        vec![0; self.words]
-    }
-
-    /// The state after each of at most [`ROWS`] rows, or `None` if one of them fails.
-    pub fn run(&self, arguments: &Batch, state: &Batch, memory: &mut [u64]) -> Option<Batch> {
-        let (rows, mut texts) = (arguments.rows, Vec::new());
-        for (column, lane) in state.columns.iter().zip(memory.chunks_mut(LANE)) {
-            fill(lane, column, &mut texts);
-        }
-        for (input, lane) in &self.inputs {
-            fill(&mut memory[*lane..], &eval::evaluate(input, &arguments.columns, rows).ok()?, &mut texts);
-        }
-        let Ok(Column::String(texts)) = Column::concat(&Type::String, &Vec::from_iter(&texts)) else {
-            return None;
+    /// Each item before each of at most [`ROWS`] rows and after the last, or `None` if a row fails.
+    pub fn histories(&self, first: &[Column], arguments: &[Column], rows: usize) -> Option<Vec<Column>> {
+        let run = |memory: &mut Vec<u64>| {
+            let mut texts = Vec::new();
+            for (column, lane) in first.iter().zip(memory.chunks_mut(LANE)) {
+                fill(lane, column, &mut texts);
+            }
+            for (input, lane) in &self.inputs {
+                fill(&mut memory[*lane..], &eval::evaluate(input, arguments, rows).ok()?, &mut texts);
+            }
+            let Ok(Column::String(texts)) = Column::concat(&Type::String, &Vec::from_iter(&texts)) else {
+                return None;
+            };
+            (0..rows).try_for_each(|row| self.step(&mut memory[row..], &texts))?;
+            let lanes = first.iter().zip(memory.chunks(LANE));
+            Some(lanes.map(|(column, lane)| column_of(&column.ty(), &lane[..=rows], &texts)).collect())
         };
-        (0..rows).try_for_each(|row| self.step(&mut memory[row..], &texts))?;
-        let lanes = state.columns.iter().zip(memory.chunks(LANE));
-        let columns = lanes.map(|(column, lane)| column_of(&column.ty(), &lane[1..=rows], &texts));
-        Some(Batch { rows, columns: columns.collect() })
+        self.memory.lend(|| vec![0; self.words], run)
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
-//! The tape against the batch evaluator, on random updates.
+//! Scans against the batch evaluator run a row at a time, on random updates.
 
-use rand::seq::IndexedRandom;
+use std::collections::BTreeSet;
+
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
@@ -60,25 +62,111 @@ fn expr(random: &mut Random, ty: &Type, depth: u32) -> Expr {
     }
 }
 
+/// An update that reads its own item once on each path, and otherwise only earlier items.
+fn chained(random: &mut Random, item: usize, depth: u32) -> Expr {
+    use Function::*;
+    let ty = &TYPES[item];
+    let other = |random: &mut Random, ty: &Type| {
+        let is_later = |variable| variable >= TYPES.len() + item;
+        expr(random, ty, 1).renumber(|variable| variable - if is_later(variable) { TYPES.len() } else { 0 })
+    };
+    let call = |function, arguments| Expr::call(function, arguments, ty.clone(), None);
+    if depth == 0 {
+        return Expr::Variable(TYPES.len() + item, ty.clone());
+    }
+    let mut sides = vec![chained(random, item, depth - 1), other(random, ty)];
+    sides.shuffle(random);
+    match random.random_range(0..if ty.is_number() { 7 } else { 2 }) {
+        0 => call(If, [vec![other(random, &Type::Bool)], sides].concat()),
+        1 => call(If, vec![other(random, &Type::Bool), chained(random, item, depth - 1), sides.remove(0)]),
+        2 => {
+            let condition =
+                Expr::condition([Less, LessOrEqual].choose(random).unwrap().clone(), sides.clone());
+            sides.shuffle(random);
+            call(If, [vec![condition], sides].concat())
+        }
+        3 => {
+            call([Least, Greatest].choose(random).unwrap().clone(), [sides, vec![other(random, ty)]].concat())
+        }
+        _ => call([Add, Subtract, Multiply, Divide, Least, Greatest].choose(random).unwrap().clone(), sides),
+    }
+}
+
+fn batch(random: &mut Random, rows: usize) -> Batch {
+    let column = |ty| Column::from_values(ty, Vec::from_iter((0..rows).map(|_| value(random, ty))).iter());
+    Batch::new(TYPES.iter().map(column).collect())
+}
+
+/// As text, which tells -0 from 0.
+fn spelled(rows: &Batch) -> Vec<String> {
+    (0..rows.rows).map(|row| format!("{:?}", rows.row(row))).collect()
+}
+
+fn machine<'a>(accumulation: &'a Accumulation, limits: &'a Limits) -> Machine<'a> {
+    let (scan, types) =
+        (Scan::new(&accumulation.update, TYPES.len()), accumulation.update.iter().map(Expr::ty));
+    Machine { accumulation, scan, types: types.collect(), limits }
+}
+
 #[test]
-fn a_tape_gives_the_states_of_the_batch_evaluator_or_fails() {
-    let (mut random, limits) = (Random::seed_from_u64(1), Limits::new(Monitor::default(), None));
+fn a_scan_gives_the_states_of_the_batch_evaluator_or_fails() {
+    let (random, limits) = (&mut Random::seed_from_u64(1), Limits::new(Monitor::default(), None));
     let mut compared = 0;
-    for _ in 0..1000 {
-        let update = TYPES.iter().map(|ty| expr(&mut random, ty, 3)).collect();
+    for case in 0..2000 {
+        let update = |(item, ty)| {
+            if case % 2 == 0 { expr(random, ty, 3) } else { chained(random, item, 1 + case % 3) }
+        };
+        let update = TYPES.iter().enumerate().map(update).collect();
         let accumulation = &Accumulation { keys: 0, over: Over::Rows, initial: Vec::new(), update };
-        let [arguments, state] = [3, 1].map(|rows| {
-            let column = |ty| {
-                Column::from_values(ty, Vec::from_iter((0..rows).map(|_| value(&mut random, ty))).iter())
-            };
-            Batch::new(TYPES.iter().map(column).collect())
-        });
-        let tape = Tape::new(&accumulation.update, TYPES.len()).unwrap();
-        let Some(taped) = tape.run(&arguments, &state, &mut tape.memory()) else { continue };
-        let machine = Machine { accumulation, tape: None, types: TYPES.into(), limits: &limits };
+        let (machine, arguments, state) =
+            (machine(accumulation, &limits), batch(random, 4), batch(random, 1));
+        let Some(scanned) = machine.scan.as_ref().and_then(|scan| scan.run(&arguments, &state)) else {
+            continue;
+        };
         let expected = machine.row_by_row(&arguments, state).unwrap();
-        assert_eq!([0, 1, 2].map(|row| taped.row(row)), [0, 1, 2].map(|row| expected.row(row)));
+        assert_eq!(spelled(&scanned), spelled(&expected), "{:?}", accumulation.update);
         compared += 1;
     }
-    assert!(compared > 500, "{compared}");
+    assert!(compared > 1000, "{compared}");
+}
+
+#[test]
+fn interleaved_groups_end_as_those_in_step_do() {
+    let (random, limits) = (&mut Random::seed_from_u64(2), Limits::new(Monitor::default(), None));
+    let mut compared = 0;
+    for case in 0..300 {
+        // Of the state, only the long and the double are kept.
+        let kept = |variable| match variable {
+            5 | 6 => variable - 1,
+            _ => variable % TYPES.len(),
+        };
+        let mut update = Vec::from([1, 2].map(|item| chained(random, item, 2).renumber(kept)));
+        let rows = if case == 0 { 70_000 } else { 20 };
+        if case == 0 {
+            let [x, count, total] =
+                [(2, 2), (4, 1), (5, 2)].map(|(at, ty)| Expr::Variable(at, TYPES[ty].clone()));
+            let call = |function, a: Expr, b| Expr::call(function, vec![a.clone(), b], a.ty(), None);
+            let term = call(Function::Least, x, count.clone().cast(&Type::Double, None));
+            update = vec![
+                call(Function::Add, count, Expr::Constant(1_i64.into())),
+                call(Function::Subtract, term, total),
+            ];
+        }
+        let initial = TYPES[1..3].iter().map(|ty| Expr::Constant(value(random, ty))).collect();
+        let accumulation = &Accumulation { keys: 1, over: Over::Groups, initial, update };
+        let keys = Column::Long((0..rows).map(|_| random.random_range(0..rows as i64 / 5)).collect());
+        let (keys, arguments) = (Batch::new(vec![keys]), batch(random, rows));
+        let machine = machine(accumulation, &limits);
+        let sorted = |(keys, states): (Batch, Batch)| {
+            BTreeSet::from_iter(spelled(&Batch::new([keys.columns, states.columns].concat())))
+        };
+        let Some(groups) = interleaved::run(&machine, &keys, &arguments).unwrap() else {
+            assert_ne!(case, 0);
+            continue;
+        };
+        let plain = Machine { scan: None, ..machine };
+        assert_eq!(sorted(groups), sorted(plain.after_each_group(&keys, &arguments, rows).unwrap()));
+        compared += 1;
+    }
+    assert!(compared > 50, "{compared}");
 }
