@@ -13,11 +13,6 @@ use crate::error::Result;
 
 const ACTIVITY: &str = "counting cliques";
 
-/// Hubs come first and cost most, so tasks are many. Small graphs still make just one.
-fn tasks(graph: &Oriented) -> (usize, usize) {
-    (graph.vertices(), (graph.vertices() >> 14).max(64))
-}
-
 pub(super) fn count_triangles(cpu: &Cpu, graph: &Oriented) -> Result<u64> {
     let simd = cpu.simd;
     let new_worker = || (Marks::new(graph.vertices()), 0);
@@ -39,7 +34,7 @@ pub(super) fn count_triangles(cpu: &Cpu, graph: &Oriented) -> Result<u64> {
         );
         Ok(())
     };
-    let workers = share_out(&cpu.monitor, ACTIVITY, tasks(graph), new_worker, work)?;
+    let workers = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?;
     Ok(workers.iter().map(|(_, total)| total).sum())
 }
 
@@ -67,6 +62,6 @@ pub(super) fn count(
         }
         Ok(())
     };
-    let workers = share_out(&cpu.monitor, ACTIVITY, tasks(graph), new_worker, work)?;
+    let workers = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?;
     Ok(workers.iter().map(|(.., total)| total).sum())
 }

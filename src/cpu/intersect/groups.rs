@@ -2,12 +2,13 @@
 
 use std::hash::BuildHasher;
 
+use hashbrown::HashTable;
+
 use crate::error::Result;
 use crate::kernel::intersect::Matches;
 use crate::limits::{Lease, Limits, check_addressable};
 use crate::parallel;
 use crate::storage::zeroed_vec;
-use hashbrown::HashTable;
 
 const ROWS_PER_CHARGE: usize = 1 << 12;
 

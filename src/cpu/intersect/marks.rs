@@ -54,8 +54,14 @@ impl Marks {
     /// Visits the members that are in `row`, in its order.
     #[inline(always)]
     pub fn for_each_in(&self, simd: Simd, row: &[u32], mut visit: impl FnMut(u32)) {
+        self.for_each_place_in(simd, row, |place| visit(row[place]));
+    }
+
+    /// The same, by their places in `row`.
+    #[inline(always)]
+    pub fn for_each_place_in(&self, simd: Simd, row: &[u32], mut visit: impl FnMut(usize)) {
         probe(simd, self.words(), &self.sieve, row, |start, hits| {
-            Bitmap::ones(hits).for_each(|lane| visit(row[start + lane as usize]));
+            Bitmap::ones(hits).for_each(|lane| visit(start + lane as usize));
         });
     }
 }

@@ -12,6 +12,7 @@ mod marks;
 mod mesh;
 mod neighborhood;
 mod oriented;
+mod roles;
 mod sides;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ use self::counts::VertexCounts;
 use self::oriented::Oriented;
 use self::workers::share_out;
 use super::Cpu;
-use crate::kernel::intersect::{Join, Matches, Sides};
+use crate::kernel::intersect::{Join, Matches, Roles, Sides};
 use crate::kernel::{IntersectSteps, Offer};
 use crate::limits::Limits;
 use crate::storage::Graph;
@@ -50,6 +51,10 @@ impl IntersectSteps for Cpu {
 
     fn count_triangles_by_side(&self, graph: &Graph, sides: Sides, limits: &Limits) -> Offer<Matches> {
         sides::count(self, graph, sides, limits).map(Some)
+    }
+
+    fn count_triangles_by_role(&self, roles: &Roles) -> Offer<Matches> {
+        roles::count(self, roles)
     }
 
     fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches> {

@@ -3,6 +3,8 @@
 //! No row is then much longer than the square root of the number of edges. Hubs have the lowest
 //! numbers, so rows are dense at their start, and that part is also held as a bitmap.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::lanes::Line;
@@ -38,6 +40,8 @@ pub(super) struct Oriented {
 pub(super) struct SplitRow<'a> {
     pub head: &'a [Line],
     pub tail: &'a [u32],
+    /// Where the whole row lies among all the entries.
+    pub entries: Range<usize>,
 }
 
 impl Oriented {
@@ -66,6 +70,16 @@ impl Oriented {
         self.lower.offsets.len() - 1
     }
 
+    /// The vertices, and how many make a task. Hubs come first and cost most, so tasks are many.
+    pub fn tasks(&self) -> (usize, usize) {
+        (self.vertices(), (self.vertices() >> 14).max(64))
+    }
+
+    #[inline(always)]
+    pub fn entries(&self, vertex: usize) -> Range<usize> {
+        self.lower.offsets[vertex]..self.lower.offsets[vertex + 1]
+    }
+
     #[inline(always)]
     pub fn row(&self, vertex: usize) -> &[u32] {
         self.lower.get(vertex)
@@ -76,7 +90,7 @@ impl Oriented {
     #[inline(always)]
     pub fn rows_below(&self, vertex: usize) -> impl Iterator<Item = SplitRow<'_>> {
         let (offsets, items) = (&self.lower.offsets[..], &self.lower.items[..]);
-        (offsets[vertex]..offsets[vertex + 1]).map(
+        self.entries(vertex).map(
             #[inline(always)]
             move |entry| {
                 if let Some(&far) = items.get(entry + 2 * LOOKAHEAD) {
@@ -97,11 +111,10 @@ impl Oriented {
 
     #[inline(always)]
     fn split_row(&self, vertex: usize) -> SplitRow<'_> {
+        let (row, entries) = (self.row(vertex), self.entries(vertex));
         match self.head_sizes.get(vertex) {
-            Some(&size) => {
-                SplitRow { head: self.heads.get(vertex), tail: &self.row(vertex)[size as usize..] }
-            }
-            None => SplitRow { head: &[], tail: self.row(vertex) },
+            Some(&size) => SplitRow { head: self.heads.get(vertex), tail: &row[size as usize..], entries },
+            None => SplitRow { head: &[], tail: row, entries },
         }
     }
 

@@ -160,7 +160,7 @@ fn every_symmetric_spelling_counts_cliques() {
         (clique(3, &[], &[]), &looped, "join"),
         (clique(3, &distinct, &[2]), &looped, "cliques"),
         (clique(3, &ascending(3), &[]), &looped, "cliques"),
-        (clique(3, &ascending(3), &[0]), &plain, "join"),
+        (clique(3, &ascending(3), &[0]), &plain, "roles"),
         (clique(3, &[Less(1, 2)], &[0]), &plain, "cliques"),
         (clique(3, &[], &[2, 0]), &plain, "sides"),
         (clique(3, &[Less(0, 1)], &[1, 0]), &plain, "sides"),
@@ -173,6 +173,30 @@ fn every_symmetric_spelling_counts_cliques() {
         let (counts, method) = check(&pattern, &on_one(&pattern, graph));
         assert!(!counts.is_empty() && method == expected, "{pattern:?} by {method}");
     }
+}
+
+#[test]
+fn a_triangle_within_a_symmetric_relation_is_found_once() {
+    let mut by_roles = 0;
+    for seed in 0..200 {
+        let random = &mut Random::seed_from_u64(seed);
+        let ids = shuffled_ids(random, 10);
+        let pairs = (0..10).flat_map(|a| (0..10).map(move |b| (a, b)));
+        let edges: Edges =
+            pairs.filter(|(a, b)| (seed % 4 == 0 || a != b) && random.random_bool(0.4)).collect();
+        let some = edges.iter().copied().filter(|_| random.random_bool(0.7)).collect();
+        let relations = [both_ways(edges.clone()), edges, some].map(|edges| graph(&ids, &edges));
+        let constraints = [Less(0, 1), Less(2, 1), NotEqual(0, 1), NotEqual(2, 0), NotEqual(1, 2)];
+        let constraints = Vec::from_iter(constraints.into_iter().filter(|_| random.random_bool(0.5)));
+        let mut pattern = clique(3, &constraints, [&[][..], &[0], &[2]][seed as usize % 3]);
+        pattern.edges.extend(random.random_bool(0.3).then_some([2, 1]));
+        let mut graphs =
+            Vec::from_iter(pattern.edges.iter().map(|_| relations[random.random_range(0..3)].clone()));
+        graphs[random.random_range(0..3)] = relations[0].clone();
+        let (counts, method) = check(&pattern, &graphs);
+        by_roles += usize::from(method == "roles" && !counts.is_empty());
+    }
+    assert!(by_roles > 100, "{by_roles}");
 }
 
 /// Rows of several lines, bitmap heads with tails, hubs that span tasks, and both stored orders.

@@ -1,10 +1,12 @@
 //! Cyclic joins of matrices: triangles, cliques and any other small pattern.
 //!
 //! A pattern that is a clique of one symmetric relation is counted once per vertex set, in stored
-//! order, and scaled. Every other pattern is searched by a worst-case optimal join.
+//! order, and scaled. So is a triangle that lies within such a relation, by the [`Roles`] of its edges.
+//! Every other pattern is searched by a worst-case optimal join.
 
 mod clique;
 mod join;
+mod roles;
 
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::clique::{Clique, Sides};
 pub(crate) use self::join::{Join, Search, Test, Variable};
+pub(crate) use self::roles::{Roles, Trait};
 use super::{Done, Kernels, Offer, Ran};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -29,6 +32,11 @@ pub(crate) trait IntersectSteps {
 
     /// The matches of such a graph's triangles, by edge.
     fn count_triangles_by_side(&self, _graph: &Graph, _sides: Sides, _limits: &Limits) -> Offer<Matches> {
+        Ok(None)
+    }
+
+    /// The matches in all, or by vertex. If this declines, the same back end is offered the join.
+    fn count_triangles_by_role(&self, _roles: &Roles) -> Offer<Matches> {
         Ok(None)
     }
 
@@ -56,6 +64,7 @@ impl Kernels {
     pub fn intersect(&self, pattern: &Intersect, graphs: &[Graph], limits: &Limits) -> Result<Ran<Batch>> {
         let graph = graphs.first().ok_or_else(|| Error::internal("a pattern has no edge"))?;
         let (clique, sides) = (Clique::recognize(pattern, graphs), Sides::recognize(pattern, graphs));
+        let roles = Roles::recognize(pattern, graphs);
         self.dispatch(|backend| {
             let (matches, method) = match (clique, sides) {
                 (Some(Clique { size, by_vertex: false, .. }), _) => {
@@ -65,7 +74,12 @@ impl Kernels {
                     (backend.count_cliques_by_vertex(graph, size)?.map(Matches::ByVertex), "cliques")
                 }
                 (None, Some(sides)) => (backend.count_triangles_by_side(graph, sides, limits)?, "sides"),
-                (None, None) => (backend.join(&Join::new(pattern, graphs), limits)?, "join"),
+                (None, None) => {
+                    match roles.as_ref().map_or(Ok(None), |roles| backend.count_triangles_by_role(roles))? {
+                        None => (backend.join(&Join::new(pattern, graphs), limits)?, "join"),
+                        counted => (counted, "roles"),
+                    }
+                }
             };
             let scale = clique.map_or(1, |clique| clique.matches_each);
             matches.map(|matches| Ok(Done { value: matches.rows(&graph.ids, scale)?, method })).transpose()
