@@ -4,20 +4,19 @@ use std::time::Instant;
 
 use hashbrown::HashMap;
 
-use super::fixpoint::{self, Operand, Rule};
 use super::memo::Memo;
 use super::source::Source;
 use super::stats::Stats;
 use super::tasks::in_pieces;
 use super::{
-    Company, Environment, OperatorStats, Relation, Shape, accumulate, blame, check, coding, cycles, growing,
-    passes, random, reduce, select, sort, specialized, window, with_stack,
+    Company, Environment, OperatorStats, Relation, Shape, accumulate, blame, check, coding, cycles, fixpoint,
+    growing, one_row, passes, random, reduce, select, sort, specialized, window, with_stack,
 };
 use crate::error::{Error, Result};
 use crate::kernel::{Vertices, eval};
-use crate::limits::{Limits, batch_bytes};
-use crate::plan::{Expr, Function, Op, Plan, Reduction, Scope, Select};
-use crate::storage::{Batch, Graph, Type};
+use crate::limits::Limits;
+use crate::plan::{Op, Plan, Scope};
+use crate::storage::{Batch, Graph};
 
 pub(crate) struct Executor<'a> {
     environment: &'a Environment,
@@ -54,6 +53,11 @@ impl<'a> Executor<'a> {
         }
     }
 
+    /// Whether a node reads the variables of a loop or fixpoint around it.
+    pub(super) fn reads_scope(&self, plan: &Plan, scope: Scope) -> bool {
+        self.memo.free_scopes(plan).contains(&scope)
+    }
+
     /// Whether nothing is lost if `input` is never held, and is computed as `user` consumes it.
     pub fn can_stream(&self, input: &Plan, user: &Plan) -> bool {
         self.memo.can_stream(input, user)
@@ -68,42 +72,16 @@ impl<'a> Executor<'a> {
         self.stats.record(name, backend, rows, seconds);
     }
 
+    pub(super) fn record_operator(&mut self, plan: &Plan, operator: &str, rows: usize, start: Instant) {
+        let name = plan
+            .origin
+            .as_ref()
+            .map_or_else(|| operator.into(), |origin| [operator, &origin.table].join(" "));
+        self.record(name, "cpu", rows, start.elapsed().as_secs_f64());
+    }
+
     pub fn into_stats(self) -> Vec<OperatorStats> {
         self.stats.entries
-    }
-
-    /// Replaces parameters by their values, and computes what reads no variable. A part that
-    /// fails is left, as no row may ever reach it.
-    pub fn bind(&self, expr: &Expr) -> Result<Expr> {
-        let call = match expr {
-            Expr::Variable(..) | Expr::Constant(_) => return Ok(expr.clone()),
-            Expr::Parameter(name, _) => {
-                let missing = || Error::program(format!("the parameter ${name} has no value"));
-                return Ok(Expr::Constant(
-                    self.environment.parameters.get(name).ok_or_else(missing)?.clone(),
-                ));
-            }
-            Expr::Call(call) => call,
-        };
-        let arguments = call.arguments.iter().map(|argument| with_stack(|| self.bind(argument)));
-        let arguments = arguments.collect::<Result<Vec<_>>>()?;
-        // A list may be long, and a user's function is not called unless a row asks for it.
-        let is_constant = arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)))
-            && !matches!(call.ty, Type::List(_))
-            && !matches!(call.function, Function::User(_));
-        let bound = Expr::call(call.function.clone(), arguments, call.ty.clone(), call.span.clone());
-        Ok(is_constant.then(|| eval::constant(&bound).ok()).flatten().map_or(bound, Expr::Constant))
-    }
-
-    pub(super) fn bind_select(&self, select: &Select) -> Result<Select> {
-        let mut failure = None;
-        let bound = select.map_exprs(|expr| {
-            self.bind(expr).unwrap_or_else(|error| {
-                failure = Some(error);
-                expr.clone()
-            })
-        });
-        failure.map_or(Ok(bound), Err)
     }
 
     pub fn evaluate(&mut self, plan: &Plan) -> Result<Relation> {
@@ -123,11 +101,7 @@ impl<'a> Executor<'a> {
         }
         let relations = with_stack(|| self.compute(plan)).map_err(blame(&plan.origin))?;
         let is_new = matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_) | Op::Fixpoint { .. });
-        let bytes = relations.iter().filter(|_| is_new).map(|relation| match relation.shape() {
-            Shape::Rows(batch) => batch_bytes(batch),
-            Shape::Growing(growing) => growing.bytes(),
-            _ => 0,
-        });
+        let bytes = relations.iter().filter(|_| is_new).map(Relation::own_bytes);
         let lease = self.limits.lease(bytes.sum()).map_err(blame(&plan.origin))?;
         let result = relations.get(index).cloned();
         self.memo.insert(plan, relations, lease);
@@ -138,16 +112,20 @@ impl<'a> Executor<'a> {
         if self.environment.kernels.is_some() { specialized::try_evaluate(self, plan) } else { Ok(None) }
     }
 
+    /// The node's value, unless it is left to the vector operators.
+    fn try_special_ways(&mut self, plan: &Plan) -> Result<Option<Relation>> {
+        if let Some(peers) = self.company.peers {
+            return peers.evaluate(self, plan);
+        }
+        if let Some(row) = one_row::try_evaluate(self, plan)? {
+            return Ok(Some(row));
+        }
+        growing::try_extend(self, plan)?.map_or_else(|| self.try_kernels(plan), |extended| Ok(Some(extended)))
+    }
+
     fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
         self.limits.check()?;
-        let elsewhere = match self.company.peers {
-            Some(peers) => peers.evaluate(self, plan)?,
-            None => match growing::try_extend(self, plan)? {
-                None => self.try_kernels(plan)?,
-                extended => extended,
-            },
-        };
-        if let Some(relation) = elsewhere {
+        if let Some(relation) = self.try_special_ways(plan)? {
             return Ok(vec![relation]);
         }
         Ok(vec![match &plan.op {
@@ -197,7 +175,7 @@ impl<'a> Executor<'a> {
                 let edges = self.evaluate(&plan.inputs[0])?;
                 self.timed(plan, "cycles", |limits| cycles::run(&edges, limits))?
             }
-            Op::Fixpoint { scope, reductions } => return self.fixpoint(plan, *scope, reductions),
+            Op::Fixpoint { scope, reductions } => return fixpoint::evaluate(self, plan, *scope, reductions),
             Op::Loop { scope } => return self.repeat(plan, *scope),
             Op::Variable { .. } => self.evaluate(plan)?,
             Op::Output(index) => return Ok(self.result(&plan.inputs[0], *index)?.into_iter().collect()),
@@ -222,7 +200,7 @@ impl<'a> Executor<'a> {
         select.inputs.iter().map(|input| self.operand(input, select)).collect()
     }
 
-    fn operand(&mut self, input: &Plan, select: &Plan) -> Result<Relation> {
+    pub(super) fn operand(&mut self, input: &Plan, select: &Plan) -> Result<Relation> {
         let relation = self.evaluate(input)?;
         let is_read_again = self.varies(select) && !self.varies(input) && self.company.peers.is_none();
         if is_read_again { coding::with_coded_texts(relation) } else { Ok(relation) }
@@ -245,7 +223,7 @@ impl<'a> Executor<'a> {
         Ok(self.timed_all(plan, operator, |limits| Ok(vec![run(limits)?.into()]))?.remove(0))
     }
 
-    fn timed_all(
+    pub(super) fn timed_all(
         &mut self,
         plan: &Plan,
         operator: &str,
@@ -253,12 +231,7 @@ impl<'a> Executor<'a> {
     ) -> Result<Vec<Relation>> {
         let start = Instant::now();
         let relations = run(&self.limits)?;
-        let name = plan
-            .origin
-            .as_ref()
-            .map_or_else(|| operator.into(), |origin| [operator, &origin.table].join(" "));
-        let rows = relations.iter().map(Relation::len).sum::<Result<_>>()?;
-        self.record(name, "cpu", rows, start.elapsed().as_secs_f64());
+        self.record_operator(plan, operator, relations.iter().map(Relation::len).sum::<Result<_>>()?, start);
         Ok(relations)
     }
 
@@ -327,54 +300,5 @@ impl<'a> Executor<'a> {
             _ => Ok(value),
         };
         values.into_iter().map(settled).collect()
-    }
-
-    fn fixpoint(&mut self, plan: &Plan, scope: Scope, reductions: &[Reduction]) -> Result<Vec<Relation>> {
-        let (seeds, steps) = plan.inputs.split_at(reductions.len());
-        let (mut members, mut rules) = (Vec::new(), Vec::new());
-        for (head, ((seed, step), reduction)) in seeds.iter().zip(steps).zip(reductions).enumerate() {
-            let origin = [step, seed, plan].into_iter().find_map(|plan| plan.origin.clone());
-            let mut seeds = Vec::new();
-            self.add_sources(seed, plan, &mut seeds)?;
-            let mut pending = vec![(step, Vec::new())];
-            while let Some((step, mut checks)) = pending.pop() {
-                let (select, inputs) = match &step.op {
-                    _ if checks.is_empty() && !self.memo.free_scopes(step).contains(&scope) => {
-                        self.add_sources(step, plan, &mut seeds)?;
-                        continue;
-                    }
-                    Op::Union | Op::Check { .. } => {
-                        if let Op::Check { condition, message } = &step.op {
-                            checks.push((self.bind(condition)?, message.clone()));
-                        }
-                        pending.extend(step.inputs.iter().rev().map(|part| (part, checks.clone())));
-                        continue;
-                    }
-                    Op::Select(select) => (self.bind_select(select)?, &step.inputs[..]),
-                    _ => {
-                        let columns = (0..step.schema.len()).map(|column| step.column(column)).collect();
-                        (Select::over(&step.schema, Vec::new(), columns), std::slice::from_ref(step))
-                    }
-                };
-                let operands = inputs.iter().map(|input| match input.op {
-                    Op::Variable { scope: own, index } if own == scope => Ok(Operand::Member(index)),
-                    _ => self.operand(input, step).map(Operand::Fixed),
-                });
-                let operands = operands.collect::<Result<_>>()?;
-                rules.push(Rule {
-                    head,
-                    select,
-                    operands,
-                    checks,
-                    origin: step.origin.clone().or(origin.clone()),
-                });
-            }
-            members.push(fixpoint::Member { reduction, schema: &seed.schema, seeds, origin });
-        }
-        let peers = self.company.peers;
-        self.timed_all(plan, "fixpoint", |limits| match peers {
-            Some(peers) => fixpoint::run_spread(members, rules, peers, limits),
-            None => fixpoint::run(&members, &rules, None, limits),
-        })
     }
 }

@@ -3,8 +3,8 @@
 //! A script that submits one fact at a time, or a loop that notes a few rows on each pass, would
 //! otherwise be quadratic. The additions stay apart until the table is read.
 
-use super::source::Source;
-use super::{Executor, Relation, Shape, reduce, specialized};
+use super::runs::Merger;
+use super::{Executor, Relation, Shape, specialized};
 use crate::error::Result;
 use crate::limits::{Limits, batch_bytes};
 use crate::plan::{Fold, Op, Plan, Reduction};
@@ -12,36 +12,17 @@ use crate::storage::{Batch, Type};
 
 /// A smaller table is rebuilt in no time.
 const LEAST_ROWS: usize = 1 << 10;
-/// Each run is more than this many times the next, so a row is merged a logarithmic number of times.
-const RATIO: usize = 2;
 
 /// The union of some runs, under a reduction unless the table is a bag.
 pub(crate) struct Growing {
-    runs: Vec<Batch>,
+    runs: Vec<Relation>,
     reduction: Option<Reduction>,
     limits: Limits,
 }
 
 impl Growing {
     pub fn rows(&self, schema: &[Type]) -> Result<Batch> {
-        self.merge(&self.runs, schema)
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.runs.iter().map(batch_bytes).sum()
-    }
-
-    fn push(&mut self, mut run: Batch, schema: &[Type]) -> Result<()> {
-        while let Some(last) = self.runs.pop_if(|last| last.rows <= RATIO * run.rows) {
-            run = self.merge(&[last, run], schema)?;
-        }
-        self.runs.extend(Some(run).filter(|run| run.rows > 0));
-        Ok(())
-    }
-
-    fn merge(&self, runs: &[Batch], schema: &[Type]) -> Result<Batch> {
-        let sources: Vec<Source> = runs.iter().cloned().map(Source::Rows).collect();
-        combine(&sources, self.reduction.as_ref(), schema, &self.limits)
+        Merger { reduction: self.reduction.as_ref(), schema, limits: &self.limits }.merge(&self.runs)
     }
 }
 
@@ -64,19 +45,22 @@ pub(super) fn try_extend(executor: &mut Executor, plan: &Plan) -> Result<Option<
     if reduction.is_some() && specialized::merges_as_arrays(executor, &additions)? {
         return Ok(None);
     }
-    let runs = match table.shape() {
+    let mut runs = match table.shape() {
         Shape::Growing(growing) if growing.reduction.as_ref() == reduction => {
-            table.batch_if_built().map_or_else(|| growing.runs.clone(), |all| vec![all])
+            table.batch_if_built().map_or_else(|| growing.runs.clone(), |all| vec![all.into()])
         }
         _ if table.len()? < LEAST_ROWS => return Ok(None),
-        _ => vec![table.batch()?],
+        _ => vec![table.batch()?.into()],
     };
     let mut sources = Vec::new();
     additions.iter().try_for_each(|part| executor.add_sources(part, plan, &mut sources))?;
-    let added =
-        executor.timed(plan, "extend", |limits| combine(&sources, reduction, &plan.schema, limits))?;
-    let mut growing = Growing { runs, reduction: reduction.cloned(), limits: executor.limits().clone() };
-    growing.push(added.batch()?, &plan.schema)?;
+    let limits = executor.limits().clone();
+    let merger = Merger { reduction, schema: &plan.schema, limits: &limits };
+    let added = executor.timed(plan, "extend", |_| merger.combine(&sources))?;
+    if added.len()? > 0 {
+        merger.push(&mut runs, added)?;
+    }
+    let growing = Growing { runs, reduction: reduction.cloned(), limits };
     Ok(Some(Relation::new(Shape::Growing(growing), plan.schema.clone())))
 }
 
@@ -87,14 +71,13 @@ fn can_regroup(reduction: &Reduction, schema: &[Type]) -> bool {
     })
 }
 
-fn combine(
-    sources: &[Source],
-    reduction: Option<&Reduction>,
-    schema: &[Type],
-    limits: &Limits,
-) -> Result<Batch> {
-    match reduction {
-        Some(reduction) => reduce::reduce(reduction, schema, sources, limits),
-        None => Source::collect_all(sources, schema, limits),
+impl Relation {
+    /// The memory of its rows, unless a graph or vertex arrays hold them.
+    pub(super) fn own_bytes(&self) -> usize {
+        match self.shape() {
+            Shape::Rows(batch) => batch_bytes(batch),
+            Shape::Growing(growing) => growing.runs.iter().map(Self::own_bytes).sum(),
+            _ => 0,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a plan, on the kernels where they apply and on vector operators everywhere else.
 
 mod accumulate;
+mod binding;
 mod coding;
 mod cycles;
 mod executor;
@@ -8,12 +9,14 @@ mod fixpoint;
 mod growing;
 mod keys;
 mod memo;
+mod one_row;
 mod partition;
 mod passes;
 mod peers;
 mod random;
 pub(crate) mod reduce;
 mod relation;
+mod runs;
 mod segmented;
 mod select;
 pub(crate) mod sort;

@@ -7,7 +7,7 @@ mod divergence;
 mod overflow;
 mod pivot;
 mod rounds;
-mod runs;
+mod setup;
 mod spread;
 
 use std::sync::Arc;
@@ -15,10 +15,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::overflow::Guarded;
 use self::rounds::{Rounds, Sharing};
-pub(super) use self::spread::run_spread;
+pub(super) use self::setup::evaluate;
+use self::spread::run_spread;
 use super::keys::Codec;
 use super::partition::Partition;
 use super::reduce::{self, Layout, Shards};
+use super::runs::Merger;
 use super::select::{self, Input, Pipeline};
 use super::source::Source;
 use super::{Peers, Relation, blame, check};
@@ -28,26 +30,26 @@ use crate::plan::{Expr, Fold, Origin, Reduction, Select};
 use crate::storage::{Batch, Dictionary, Type};
 
 /// One of the relations that are defined together.
-pub(super) struct Member<'a> {
-    pub reduction: &'a Reduction,
-    pub schema: &'a [Type],
-    pub seeds: Vec<Source>,
-    pub origin: Option<Origin>,
+struct Member<'a> {
+    reduction: &'a Reduction,
+    schema: &'a [Type],
+    seeds: Vec<Source>,
+    origin: Option<Origin>,
 }
 
 /// A query that adds rows to the member `head`.
 #[derive(Clone)]
-pub(super) struct Rule {
-    pub head: usize,
-    pub select: Select,
-    pub operands: Vec<Operand>,
+struct Rule {
+    head: usize,
+    select: Select,
+    operands: Vec<Operand>,
     /// Conditions that every row must meet, and what to say of one that does not.
-    pub checks: Vec<(Expr, Arc<str>)>,
-    pub origin: Option<Origin>,
+    checks: Vec<(Expr, Arc<str>)>,
+    origin: Option<Origin>,
 }
 
 #[derive(Clone)]
-pub(super) enum Operand {
+enum Operand {
     Fixed(Relation),
     Member(usize),
 }
@@ -76,7 +78,7 @@ struct Variant<'a> {
 }
 
 /// With `peers`, each machine has the groups that [`Peers::group`] gives it, and its part of the tables.
-pub(super) fn run(
+fn run(
     members: &[Member],
     rules: &[Rule],
     peers: Option<&dyn Peers>,
@@ -131,6 +133,11 @@ impl Member<'_> {
     /// The columns on which a later row replaces an earlier one, if any row can be replaced.
     fn key(&self) -> Option<usize> {
         (!self.reduction.folds.is_empty()).then_some(self.reduction.keys)
+    }
+
+    /// For the changes of its rounds, which repeat a key only to replace its row.
+    fn merger<'a>(&'a self, limits: &'a Limits) -> Merger<'a> {
+        Merger { reduction: self.key().map(|_| self.reduction), schema: self.schema, limits }
     }
 }
 

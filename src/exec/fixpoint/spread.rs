@@ -13,7 +13,7 @@ use crate::limits::Limits;
 /// With fewer seeds, such as a single source, most machines would have nothing to do.
 const SEEDS_WORTH_SHARDING: usize = 64;
 
-pub(in crate::exec) fn run_spread(
+pub(super) fn run_spread(
     mut members: Vec<Member>,
     rules: Vec<Rule>,
     peers: &dyn Peers,

@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering;
 use self::together::Together;
 
 use super::divergence::Watch;
-use super::runs::Runs;
 use super::{Program, Variant};
 use crate::error::Result;
 use crate::exec::keys::{Sharding, Words};
@@ -17,6 +16,7 @@ use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::tasks::in_pieces;
 use crate::exec::{Peers, Relation, blame};
 use crate::kernel::eval::BATCH;
+use crate::limits::Lease;
 use crate::parallel::{self, lock};
 use crate::storage::Batch;
 
@@ -54,7 +54,9 @@ struct State<'a> {
     changes: Option<Relation>,
     /// The same as words.
     words: Vec<Words>,
-    runs: Runs,
+    /// The changes of all rounds so far, oldest first, if a rule reads the member whole.
+    runs: Vec<Relation>,
+    lease: Lease,
 }
 
 impl<'a> Rounds<'a> {
@@ -64,7 +66,8 @@ impl<'a> Rounds<'a> {
             shards: shards(layout),
             changes: None,
             words: Vec::new(),
-            runs: Runs::default(),
+            runs: Vec::new(),
+            lease: program.limits.empty_lease(),
         };
         let threads = if sharing == Sharing::Alone { Threads::All } else { Threads::One };
         let states: Vec<State> = program.layouts.iter().map(state).collect();
@@ -154,7 +157,7 @@ impl<'a> Rounds<'a> {
         }
         let inputs = rule.inputs(|atom, member| {
             let (state, key) = (&self.states[member], self.program.members[member].key());
-            let runs = &state.runs.relations[..];
+            let runs = &state.runs[..];
             match runs.split_last() {
                 _ if atom == first => Input { runs: latest, key: None },
                 // An earlier variant has joined that atom's changes with these.
@@ -190,7 +193,8 @@ impl<'a> Rounds<'a> {
             let rows = batch.rows;
             let changes = state.changes.insert(batch.into());
             if is_read_whole[member] {
-                state.runs.push(changes, &members[member], limits)?;
+                members[member].merger(limits).push(&mut state.runs, changes.clone())?;
+                state.lease.cover(state.runs.iter().map(Relation::own_bytes).sum())?;
             }
             self.shard_if_worthwhile(member, rows)?;
         }

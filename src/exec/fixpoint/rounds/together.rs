@@ -63,7 +63,11 @@ fn offer(
         let &Operand::Member(index) = operand else { return None };
         let (state, member) = (&rounds.states[index], &members[index]);
         let latest = || Ok(state.changes.clone().unwrap_or_else(|| Relation::empty(member.schema)));
-        Some(if Some(atom) == first { latest() } else { state.runs.whole(member, limits) })
+        Some(if Some(atom) == first {
+            latest()
+        } else {
+            member.merger(limits).merge(&state.runs).map(Relation::from)
+        })
     };
     join(rule.operands.iter().enumerate().filter_map(part).collect::<Result<_>>()?, &mut |select, inputs| {
         let inputs: Vec<Input> = inputs.iter().map(Input::fixed).collect();

@@ -1,0 +1,81 @@
+//! From a [`Op::Fixpoint`] node to its members and rules.
+
+use super::{Member, Operand, Rule, run, run_spread};
+use crate::error::Result;
+use crate::exec::source::Source;
+use crate::exec::{Executor, Relation};
+use crate::plan::{Op, Origin, Plan, Reduction, Scope, Select};
+
+struct Setup<'a, 'e> {
+    executor: &'a mut Executor<'e>,
+    plan: &'a Plan,
+    scope: Scope,
+    rules: Vec<Rule>,
+}
+
+/// The final value of each member.
+pub(in crate::exec) fn evaluate(
+    executor: &mut Executor,
+    plan: &Plan,
+    scope: Scope,
+    reductions: &[Reduction],
+) -> Result<Vec<Relation>> {
+    let (seeds, steps) = plan.inputs.split_at(reductions.len());
+    let (mut setup, mut members) = (Setup { executor, plan, scope, rules: Vec::new() }, Vec::new());
+    for (head, ((seed, step), reduction)) in seeds.iter().zip(steps).zip(reductions).enumerate() {
+        let origin = [step, seed, plan].into_iter().find_map(|plan| plan.origin.clone());
+        let mut seeds = Vec::new();
+        setup.executor.add_sources(seed, plan, &mut seeds)?;
+        setup.add_bodies(head, step, &origin, &mut seeds)?;
+        members.push(Member { reduction, schema: &seed.schema, seeds, origin });
+    }
+    let (peers, rules) = (setup.executor.company.peers, setup.rules);
+    executor.timed_all(plan, "fixpoint", |limits| match peers {
+        Some(peers) => run_spread(members, rules, peers, limits),
+        None => run(&members, &rules, None, limits),
+    })
+}
+
+impl Setup<'_, '_> {
+    /// Each body of a member's step becomes a rule or, if it reads no member, one more seed.
+    fn add_bodies(
+        &mut self,
+        head: usize,
+        step: &Plan,
+        origin: &Option<Origin>,
+        seeds: &mut Vec<Source>,
+    ) -> Result<()> {
+        let mut pending = vec![(step, Vec::new())];
+        while let Some((body, mut checks)) = pending.pop() {
+            match &body.op {
+                _ if checks.is_empty() && !self.executor.reads_scope(body, self.scope) => {
+                    self.executor.add_sources(body, self.plan, seeds)?;
+                }
+                Op::Union | Op::Check { .. } => {
+                    if let Op::Check { condition, message } = &body.op {
+                        checks.push((self.executor.bind(condition)?, message.clone()));
+                    }
+                    pending.extend(body.inputs.iter().rev().map(|part| (part, checks.clone())));
+                }
+                _ => {
+                    let (select, operands) = self.join_of(body)?;
+                    let origin = body.origin.as_ref().or(origin.as_ref()).cloned();
+                    self.rules.push(Rule { head, select, operands, checks, origin });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn join_of(&mut self, body: &Plan) -> Result<(Select, Vec<Operand>)> {
+        let (select, inputs) = match body.as_select() {
+            Some(select) => (self.executor.bind_select(select)?, &body.inputs[..]),
+            None => (Select::over(&body.schema, Vec::new(), body.columns()), std::slice::from_ref(body)),
+        };
+        let operands = inputs.iter().map(|input| match input.op {
+            Op::Variable { scope, index } if scope == self.scope => Ok(Operand::Member(index)),
+            _ => self.executor.operand(input, body).map(Operand::Fixed),
+        });
+        Ok((select, operands.collect::<Result<_>>()?))
+    }
+}
