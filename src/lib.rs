@@ -23,6 +23,7 @@ mod monitor;
 mod myrial;
 mod optimize;
 mod parallel;
+mod pipeline;
 mod plan;
 mod rules;
 mod storage;
@@ -43,6 +44,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
 pub use formats::{
     DecimalMark, Family, Frame, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
+   
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};

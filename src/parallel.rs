@@ -63,43 +63,6 @@ pub(crate) fn both(
     first.and(second)
 }
 
-/// Applies `work` to the items in parallel, and hands the results to `consume` in order.
-///
-/// Items move in waves: while one is worked on, the last is consumed and the next is read.
-/// So three waves are alive at most, and no thread of the pool ever blocks on another.
-/// The error returned is the earliest in the stream.
-pub(crate) fn in_order<A: Send, B: Send>(
-    items: impl Iterator<Item = Result<A>> + Send,
-    work: impl Fn(A) -> Result<B> + Sync,
-    mut consume: impl FnMut(B) -> Result<()> + Send,
-) -> Result<()> {
-    const ITEMS_PER_THREAD: usize = 4;
-    let width = ITEMS_PER_THREAD * rayon::current_num_threads();
-    let mut failed = false;
-    let mut items = items.take_while(move |item| !std::mem::replace(&mut failed, item.is_err())).fuse();
-    let mut wave: Vec<Result<A>> = items.by_ref().take(width).collect();
-    if wave.len() <= 1 {
-        return wave.into_iter().try_for_each(|item| consume(work(item?)?));
-    }
-    let mut finished: Vec<Result<B>> = Vec::new();
-    while !wave.is_empty() || !finished.is_empty() {
-        let (mut current, mut worked) = (std::mem::take(&mut wave), Vec::new());
-        both(
-            &mut || {
-                finished.drain(..).try_for_each(|result| consume(result?))?;
-                wave.extend(items.by_ref().take(width));
-                Ok(())
-            },
-            &mut || {
-                worked = map(current.drain(..), |item| work(item?));
-                Ok(())
-            },
-        )?;
-        finished = worked;
-    }
-    Ok(())
-}
-
 /// Locks a mutex whose holder, had it panicked, would already be unwinding the whole job.
 ///
 /// Hold no shared lock across a parallel call: the waiting thread may take a task that wants it.

@@ -59,7 +59,7 @@ impl Source {
                 };
                 formats::read_with_nan(path, &names, Some(&types), &options, monitor)?.1
             }
-            Self::Lines(path) => Batch::new(vec![Column::String(formats::read_lines(path)?)]),
+            Self::Lines(path) => Batch::new(vec![formats::read_lines(path)?]),
         };
         Ok(vec![numbered(rows)])
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::text::plain_integer;
 use crate::error::{Error, Result};
-use crate::storage::{Buffer, Column, Segments, Strings, Type};
+use crate::storage::{Batch, Buffer, Column, Segments, Strings, Type};
 
 /// The column as type `ty`. No value changes, except that a `double` rounds to a `float`.
 pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
@@ -60,6 +60,14 @@ pub(super) fn refuse_nan(column: Column) -> Result<Column> {
         Column::Double(items) if items.iter().any(|item| item.is_nan()) => Err(nan()),
         _ => Ok(column),
     }
+}
+
+/// The same for a table, naming the column and the row.
+pub(super) fn refuse_nan_rows(names: &[String], table: &Batch) -> Result<()> {
+    names.iter().zip(&table.columns).try_for_each(|(name, column)| {
+        let checked = naming_row(0, table.rows, |rows| refuse_nan(column.slice(rows)));
+        checked.map(drop).map_err(|error| error.in_column(name))
+    })
 }
 
 fn nan() -> Error {

@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::cast::{naming_row, refuse_nan};
+use super::cast::refuse_nan_rows;
 use super::ending::Ending;
 use super::parquet;
-use super::table::gather;
+use super::table::read_parquet;
 use crate::error::{Error, Result};
 use crate::limits::check_width;
 use crate::monitor::Monitor;
@@ -44,14 +44,12 @@ impl ColumnFile {
 
     fn read_rows(&self, wanted: &[usize], monitor: &Monitor) -> Result<Batch> {
         let reader = parquet::Reader::open_at(File::open(&self.path)?, wanted, monitor)?;
-        let types = reader.types().to_vec();
-        if !types.iter().eq(wanted.iter().map(|&at| &self.types[at])) {
+        if !reader.types().iter().eq(wanted.iter().map(|&at| &self.types[at])) {
             return Err(Error::data("the file changed while it was being read"));
         }
-        let rows = gather(reader.batches(), Ok, &types)?;
-        for (&at, column) in wanted.iter().zip(&rows.columns).filter(|_| !self.allows_nan) {
-            naming_row(0, rows.rows, |rows| refuse_nan(column.slice(rows)))
-                .map_err(|error| error.in_context(format_args!("column `{}`", self.names[at])))?;
+        let rows = read_parquet(&reader, reader.types())?;
+        if !self.allows_nan {
+            refuse_nan_rows(reader.names(), &rows)?;
         }
         Ok(rows)
     }

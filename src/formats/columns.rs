@@ -1,6 +1,9 @@
 //! Which of a file's columns are read.
 
+use std::fmt::Display;
+
 use crate::error::{Error, Result};
+use crate::monitor::Monitor;
 
 /// Words that are also common vertex names, such as `start` or `u`, are left out on purpose.
 const SOURCE_WORDS: &[&str] = &["source", "src", "from", "origin", "sender", "node1", "vertex1", "id1"];
@@ -67,6 +70,15 @@ impl<'a> Wanted<'a> {
             Self::Table(names) => usual || names.iter().all(has),
             Self::Everything => false,
         }
+    }
+
+    /// The positions to read under the header of `what`, with a note of the choice.
+    pub fn choose(self, header: &[String], what: impl Display, monitor: &Monitor) -> Result<Vec<usize>> {
+        let positions = self.under_header(header)?;
+        if let Some(choice) = self.describe(Some(header), header.len(), &positions) {
+            monitor.note(&format!("{what}: {choice}"));
+        }
+        Ok(positions)
     }
 
     /// The positions to read under a header.
@@ -150,6 +162,12 @@ impl<'a> Wanted<'a> {
         let rest =
             if ignored.is_empty() { String::new() } else { format!("; ignoring {}", abridged(&ignored)) };
         Some(format!("reading {}{rest}", read.join(", ")))
+    }
+}
+
+impl Error {
+    pub(super) fn in_column(self, name: &str) -> Self {
+        self.in_context(format_args!("column `{name}`"))
     }
 }
 

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use memchr::memchr2;
+use memchr::{memchr, memchr2};
 
-use super::source::{Source, name_of};
-use super::table::gather;
-use super::text::{Cells, Chunk, Kind, Spelling, endless_row, line_after, may_grow};
+use super::gather::gather_chunks;
+use super::source::name_of;
+use super::text::{
+    Cells, Chunk, Dialect, Kind, Separator, Spelling, Text, Tidy, endless_row, line_after, may_grow,
+};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};
@@ -33,15 +35,14 @@ impl Delimited {
 
     /// A row's surplus fields are dropped.
     pub fn read(&self, path: &Path, monitor: &Monitor) -> Result<Batch> {
-        let Source::Text(mut text) = Source::open(path, monitor)? else {
-            return Err(Error::data("this is not a text file").in_file(name_of(path)));
-        };
-        while text.line() <= self.skip && text.peek_line()?.is_some() {
-            text.skip_line();
-        }
+        let mut text = Text::open(path, monitor)?;
+        text.skip_lines(self.skip)?;
         let mut lines = text.chunks(None);
-        let chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose());
-        gather(chunks, |chunk| self.parse(&chunk), &self.types).map_err(|error| error.in_file(name_of(path)))
+        let mut chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose());
+        let kinds: Vec<Kind> = self.types.iter().cloned().map(Kind::Typed).collect();
+        let parse =
+            |chunk: &Chunk| self.parse_tidy(chunk, &kinds).map_or_else(|| self.parse(chunk, &kinds), Ok);
+        gather_chunks(&mut chunks, &parse, &self.types).map_err(|error| error.in_file(name_of(path)))
     }
 
     /// The next chunk, joined with those after it while it ends inside a field.
@@ -78,9 +79,19 @@ impl Delimited {
         None
     }
 
-    fn parse(&self, chunk: &Chunk) -> Result<Vec<Column>> {
-        let mut columns: Vec<Cells> =
-            self.types.iter().map(|ty| Cells::new(&Kind::Typed(ty.clone()))).collect();
+    fn parse_tidy(&self, chunk: &Chunk, kinds: &[Kind]) -> Option<Vec<Column>> {
+        let escapes = self.escape.is_some_and(|escape| memchr(escape, &chunk.text).is_some());
+        if self.quote != b'"' || escapes {
+            return None;
+        }
+        let dialect = Dialect { separator: Separator::Byte(self.delimiter), comment_marks: b"" };
+        let (width, positions) = (kinds.len(), &Vec::from_iter(0..kinds.len()));
+        Tidy { dialect, spelling: Spelling::PLAIN, width, positions, tag: None, suspect: None }
+            .parse(&chunk.text, kinds)
+    }
+
+    fn parse(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
+        let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
         let (mut at, mut fields) = (0, Vec::new());
         while at < chunk.text.len() {
             let unclosed =
@@ -101,9 +112,7 @@ impl Delimited {
         }
         for (((field, cells), ty), name) in fields.iter().zip(columns).zip(&self.types).zip(&self.names) {
             let field = if *ty == Type::String { field } else { field.trim_ascii() };
-            cells
-                .push(field, Spelling::PLAIN)
-                .map_err(|error| error.in_context(format_args!("column `{name}`")))?;
+            cells.push(field, Spelling::PLAIN).map_err(|error| error.in_column(name))?;
         }
         Ok(())
     }

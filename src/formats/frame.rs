@@ -129,13 +129,7 @@ fn choose(frame: &dyn Frame, what: &str, wanted: Wanted, monitor: &Monitor) -> R
     let width = frame.width();
     let refusal = match (frame.names(), wanted) {
         _ if width == 0 => return Ok(Vec::new()),
-        (Some(header), _) => {
-            let positions = wanted.under_header(header)?;
-            if let Some(choice) = wanted.describe(Some(header), width, &positions) {
-                monitor.note(&format!("{what}: {choice}"));
-            }
-            return Ok(positions);
-        }
+        (Some(header), _) => return wanted.choose(header, what, monitor),
         // Unlike in a file, a column too many is more often a table on its side than one to ignore.
         (None, Wanted::Table(names)) if names.len() != width => format!("{what} has {} columns", names.len()),
         (None, Wanted::Edges) if !matches!(width, 2 | 3) => "edges have 2 or 3 columns".into(),

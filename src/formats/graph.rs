@@ -116,7 +116,6 @@ impl Graph {
 
     /// Writes the graph in the format that the path's ending names.
     pub fn write(&self, path: impl AsRef<Path>, monitor: &Monitor) -> Result<()> {
-        self.check_unchanged()?;
         super::graphs::write(self, path.as_ref(), monitor)
     }
 

@@ -55,7 +55,7 @@ pub(super) fn read_source(
             let reader = parquet::Reader::open(file, name, wanted, &workspace.monitor)?;
             let mut loader =
                 Loader::new(workspace, options, reader.is_undirected(), reader.names().len() == 3)?;
-            loader.add_edges(reader.batches(), edges_of_typed)?;
+            reader.read(edges_of_typed, |edges| loader.builder.add_edges(edges))?;
             loader
         }
         Source::Text(mut text) => match options.format.map_or_else(|| graphs::format_of(&mut text), Ok)? {
@@ -95,5 +95,6 @@ fn reread(graph: Graph, options: &ReadOptions, workspace: Arc<Workspace>) -> Res
     batch_ranges(ids.len()).try_for_each(|rows| loader.builder.add_vertices(&ids.slice(rows)))?;
     let listing = Listing::new(&graph, !provenance.directed)?;
     loader.add_edges(listing.parts(&workspace.monitor), |part| edges_of(&listing.with_ids(part).columns))?;
+    graph.check_unchanged()?;
     Ok(Loaded::Unsorted(Box::new(loader)))
 }

@@ -11,7 +11,7 @@ use super::source::{Source, name_of};
 use super::text::{Kind, Layout};
 use super::{Graph, ReadOptions, Repeats, cast, parquet};
 use crate::error::{Error, Result, counted};
-use crate::parallel::in_order;
+use crate::pipeline::in_order;
 use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder};
 use crate::storage::{ArrayWriter, Column, Workspace};
 
@@ -78,7 +78,7 @@ impl Loader {
             }
             Source::Parquet(file) => {
                 let reader = parquet::Reader::open(file, path, Wanted::Vertices, &self.workspace.monitor)?;
-                in_order(reader.batches(), |columns| columns.into_iter().map(cast::to_ids).collect(), add)
+                reader.read(|columns| columns.into_iter().map(cast::to_ids).collect(), add)
             }
             Source::Csr(_) => Err(Error::data("a vertex list must be text or Parquet")),
         }

@@ -12,6 +12,7 @@ mod csr;
 mod delimited;
 mod ending;
 mod frame;
+mod gather;
 mod generate;
 mod graph;
 mod graphs;
@@ -37,6 +38,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod text_table;
 mod write_table;
 
 pub(crate) use column_file::ColumnFile;
@@ -53,5 +55,6 @@ pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::refuse_overwriting;
 pub(crate) use program::read_program;
 pub(crate) use store::Store;
-pub(crate) use table::{list_edges, read_lines, read_table, read_with_nan};
+pub(crate) use table::{list_edges, read_table, read_with_nan};
+pub(crate) use text_table::read_lines;
 pub(crate) use write_table::{write_table, write_tsv};

@@ -19,7 +19,7 @@ pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: 
             graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
         Ending::Parquet => Output::write_with(path, |output| {
-            parquet::write(output, names, &rows.types(), false, parts(rows, monitor))
+            parquet::write(output, (names, &rows.types()), false, parts(rows, monitor), Batch::clone)
         }),
         _ => {
             Output::write_with(path, |sink| write_text(TextWriter::to_file(sink, path), names, rows, monitor))
@@ -40,7 +40,7 @@ pub(crate) fn write_tsv(
 
 fn write_text(mut writer: TextWriter, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
     writer.header(names)?;
-    writer.rows(parts(rows, monitor), Ok)
+    writer.rows(parts(rows, monitor), |part| part)
 }
 
 fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>> + Send {

@@ -119,11 +119,17 @@ pub(crate) struct StringsBuilder {
 
 impl Default for StringsBuilder {
     fn default() -> Self {
-        Self { offsets: vec![0], bytes: Vec::new() }
+        Self::with_capacity(0, 0)
     }
 }
 
 impl StringsBuilder {
+    pub fn with_capacity(entries: usize, bytes: usize) -> Self {
+        let mut offsets = Vec::with_capacity(entries + 1);
+        offsets.push(0);
+        Self { offsets, bytes: Vec::with_capacity(bytes) }
+    }
+
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -11,7 +11,7 @@ use crate::formats::columns::Wanted;
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{COMMENT_MARKS, Kind, Layout, Spelling, Text, TextWriter, plain_integer};
 use crate::monitor::Monitor;
-use crate::parallel::in_order;
+use crate::pipeline::in_order;
 use crate::storage::{Batch, Column, Workspace};
 
 pub(in crate::formats) fn read(
@@ -121,7 +121,7 @@ pub(super) fn write(
     } else if !listing.graph.info().directed {
         monitor.note("this format cannot say that the graph is undirected: read it with --undirected");
     }
-    writer.rows(listing.parts(monitor), |part| Ok(listing.with_ids(part)))
+    writer.rows(listing.parts(monitor), |part| listing.with_ids(part))
 }
 
 pub(super) fn write_vertices(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
@@ -130,5 +130,5 @@ pub(super) fn write_vertices(listing: &Listing, mut writer: TextWriter, monitor:
         writer.header(&["id".to_owned()])?;
     }
     let parts = batch_ranges(listing.ids.len()).map(|part| monitor.check().map(|()| part));
-    writer.rows(parts, |part| Ok(Batch::new(vec![listing.ids_at(part.start as u32..part.end as u32)])))
+    writer.rows(parts, |part| Batch::new(vec![listing.ids_at(part.start as u32..part.end as u32)]))
 }

@@ -48,7 +48,7 @@ impl<'a> Listing<'a> {
     }
 
     /// How many edges are listed.
-    pub(super) fn len(&self) -> u64 {
+    pub fn len(&self) -> u64 {
         let entries = self.csr.neighbors.len();
         let loops =
             |vertex: usize| self.csr.row(vertex).iter().filter(|&&target| target as usize == vertex).count();

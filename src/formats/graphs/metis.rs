@@ -16,7 +16,7 @@ use crate::formats::text::{
     Cells, Chunk, Dialect, Kind, Records, Separator, Spelling, Text, TextWriter, lines,
 };
 use crate::monitor::Monitor;
-use crate::parallel::in_order;
+use crate::pipeline::in_order;
 use crate::storage::graph::EdgeBatch;
 use crate::storage::{Column, Workspace};
 

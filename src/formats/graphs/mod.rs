@@ -39,24 +39,29 @@ pub(super) fn format_of(text: &mut Text) -> Result<TextFormat> {
 
 pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()> {
     let ending = Ending::of_output(path)?;
+    graph.check_unchanged()?;
     Output::write_with(path, |output| {
-        if ending == Ending::Csr {
-            return CsrWriter::new(output.seekable()?, monitor)?.finish(graph);
-        }
-        let directed = graph.info().directed;
-        let listing = Listing::new(graph, !directed && !matches!(ending, Ending::Dimacs | Ending::Metis))?;
-        let writer = TextWriter::to_file(output, path);
         match ending {
-            Ending::MatrixMarket => matrix_market::write(&listing, writer, monitor),
-            Ending::Dimacs => dimacs::write(&listing, writer, monitor),
-            Ending::Metis => metis::write(&listing, writer, monitor),
-            Ending::GraphalyticsVertices => edge_list::write_vertices(&listing, writer, monitor),
-            Ending::Parquet => {
-                listing.note_isolated(monitor)?;
-                let parts = listing.parts(monitor).map(|part| Ok(listing.with_ids(part?)));
-                parquet::write(writer.sink, &listing.names(), &listing.types(), !directed, parts)
-            }
-            _ => edge_list::write(&listing, writer, ending != Ending::GraphalyticsEdges, monitor),
+            Ending::Csr => CsrWriter::new(output.seekable()?, monitor)?.finish(graph)?,
+            _ => write_listed(graph, ending, TextWriter::to_file(output, path), monitor)?,
         }
+        graph.check_unchanged()
     })
+}
+
+fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Monitor) -> Result<()> {
+    let directed = graph.info().directed;
+    let listing = Listing::new(graph, !directed && !matches!(ending, Ending::Dimacs | Ending::Metis))?;
+    match ending {
+        Ending::MatrixMarket => matrix_market::write(&listing, writer, monitor),
+        Ending::Dimacs => dimacs::write(&listing, writer, monitor),
+        Ending::Metis => metis::write(&listing, writer, monitor),
+        Ending::GraphalyticsVertices => edge_list::write_vertices(&listing, writer, monitor),
+        Ending::Parquet => {
+            listing.note_isolated(monitor)?;
+            let (columns, parts) = ((&*listing.names(), &*listing.types()), listing.parts(monitor));
+            parquet::write(writer.sink, columns, !directed, parts, |part| listing.with_ids(part.clone()))
+        }
+        _ => edge_list::write(&listing, writer, ending != Ending::GraphalyticsEdges, monitor),
+    }
 }

@@ -6,7 +6,7 @@ use crate::formats::batches::batch_ranges;
 use crate::formats::loader::Loader;
 use crate::formats::text::{Kind, Layout, Text, TextWriter};
 use crate::monitor::Monitor;
-use crate::parallel::in_order;
+use crate::pipeline::in_order;
 use crate::storage::graph::{EdgeBatch, check_vertex_count};
 use crate::storage::{Batch, Column, Value};
 
@@ -32,7 +32,7 @@ impl Declared {
         };
         let declared = Self { vertices: count(vertices)?, edges: count(edges)?, line: text.line() };
         check_vertex_count(declared.vertices).map_err(|error| text.locate(error))?;
-        if let Some(size) = text.size.filter(|&size| size < declared.edges) {
+        if let Some(size) = text.size().filter(|&size| size < declared.edges) {
             return Err(declared
                 .broken(text, format!("{} edges, but the file has only {size} bytes", declared.edges)));
         }
@@ -119,6 +119,6 @@ pub(super) fn write_rows(
     writer.rows(listing.parts(monitor), |part| {
         let mut rows = listing.with_numbers(part);
         arrange(&mut rows);
-        Ok(rows)
+        rows
     })
 }

@@ -32,8 +32,16 @@ impl Reader {
         match *self {}
     }
 
-    pub fn batches(self) -> std::iter::Empty<Result<Vec<Column>>> {
-        match self {}
+    pub fn rows(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn read<B>(
+        &self,
+        _: impl Fn(Vec<Column>) -> Result<B>,
+        _: impl FnMut(B) -> Result<()>,
+    ) -> Result<()> {
+        match *self {}
     }
 }
 
@@ -41,12 +49,12 @@ pub(super) fn columns(_: File) -> Result<Vec<(String, Option<Type>)>> {
     Err(absent())
 }
 
-pub(super) fn write(
+pub(super) fn write<A>(
     _: &mut (dyn Write + Send),
-    _: &[String],
-    _: &[Type],
+    _: (&[String], &[Type]),
     _: bool,
-    _: impl Iterator<Item = Result<Batch>>,
+    _: impl Iterator<Item = Result<A>>,
+    _: impl Fn(&A) -> Batch,
 ) -> Result<()> {
     Err(absent())
 }

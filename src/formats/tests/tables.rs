@@ -189,5 +189,55 @@ fn a_parquet_column_is_refused_only_if_it_is_used() {
 fn lines_are_read_as_they_are() {
     let folder = Folder::new();
     let lines = read_lines(&folder.file("a", "# a \r\n\n\"b\rc")).unwrap();
-    assert_eq!(lines.iter().collect::<Vec<_>>(), ["# a ", "", "\"b", "c"].map(str::as_bytes));
+    assert!((0..lines.len()).map(|row| lines.value(row)).eq(["# a ", "", "\"b", "c"].map(Value::from)));
+    assert_refused(read_lines(&folder.file("a", b"a\n\nb\xff\n")), &["a:3", "UTF-8"]);
+}
+
+#[test]
+fn a_late_row_widens_a_column_without_changing_the_earlier_ones() {
+    let padding = "x".repeat(1000);
+    let start: String = (0..600).map(|row| format!("{row},1.50,{padding}\n")).collect();
+    let ends = |last: &str| {
+        let rows = read("a.csv", &format!("Title\n\nn,x,pad\n{start}{last}\n"), "", None)?;
+        Ok(format!("{} {:.9} {}", rows.len(), rows[0], rows[600]))
+    };
+    assert_eq!(ends("7,2,y").unwrap(), "601 0|1.5|xxx 7|2.0|y");
+    assert_eq!(ends("0.5,2,y").unwrap(), "601 0.0|1.5|x 0.5|2.0|y");
+    assert_eq!(ends("007,n/a,y").unwrap(), "601 0|1.50|xx 007|n/a|y");
+    assert_eq!(ends("7,007,y").unwrap(), "601 0|1.50|xx 7|007|y");
+    assert_refused(ends("7,,y"), &["a.csv:604", "empty"]);
+}
+
+#[test]
+fn a_zero_byte_reads_back_but_a_lost_sector_is_damage() {
+    let (folder, monitor) = (Folder::new(), Monitor::default());
+    let write = |text: &str| {
+        let table = Batch::new(vec![Column::repeat(&text.into(), 2); 2]);
+        write_table(&folder.path("a.tsv"), &names("a,b"), &table, &monitor)
+    };
+    write("x\0y").unwrap();
+    let written = std::fs::read_to_string(folder.path("a.tsv")).unwrap();
+    assert_eq!(read("a.tsv", &written, "", None).unwrap(), ["x\0y|x\0y"; 2]);
+    assert_refused(read("a.tsv", &format!("{written}\0\t\"x\"\n"), "", None), &["a.tsv:4", "zero byte"]);
+    let sector = "\0".repeat(512);
+    assert_refused(read("a.tsv", &written.replace('\0', &sector), "", None), &["a.tsv:2", "zero byte"]);
+    assert_refused(write(&sector), &[".parquet"]);
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_rows_keep_their_order_across_small_and_large_groups() {
+    // The first group is too large to be decoded at once, and the second is not.
+    const ROWS: i64 = 140_000;
+    let numbers = |step: i64| Column::Long((0..ROWS).map(|row| row * step).collect());
+    let texts = Column::String((0..ROWS).map(|row| (row % 7).to_string()).collect());
+    let table = Batch::new(vec![numbers(1), numbers(-3), texts, numbers(1 << 40), numbers(0)]);
+    let (folder, monitor) = (Folder::new(), Monitor::default());
+    write_table(&folder.path("a.parquet"), &names("a,b,c,d,e"), &table, &monitor).unwrap();
+    let (_, again) =
+        read_table(&folder.path("a.parquet"), &names("e,d,c,b,a"), None, &ReadOptions::default(), &monitor)
+            .unwrap();
+    let again = again.project((0..5).rev());
+    assert_eq!(again.rows, table.rows);
+    assert!((0..table.rows).step_by(97).all(|row| again.row(row) == table.row(row)));
 }

@@ -1,7 +1,13 @@
 //! From fields to typed columns.
 
+use fast_float2::FastFloat;
+
+use super::guess::is_code;
 use super::numbers::{Spelling, plain_integer, shown};
+use super::scan;
+use super::values::parse_value;
 use crate::error::{Error, Result};
+use crate::formats::DecimalMark;
 use crate::storage::{Column, StringsBuilder, Type, Value};
 
 /// What a column of a file holds.
@@ -13,6 +19,10 @@ pub(in crate::formats) enum Kind {
     Index(i64),
     /// Numbers: `long` if all are integers, and `double` otherwise.
     Weight,
+    /// A `long` in the one spelling that writing it gives back.
+    Plain,
+    /// A `double` that is not spelled like a code, such as `007`.
+    Measure,
     Typed(Type),
 }
 
@@ -22,6 +32,8 @@ pub(in crate::formats) enum Cells {
     Names(StringsBuilder),
     Indices(Vec<i64>, i64),
     WholeWeights(Vec<i64>),
+    Plain(Vec<i64>),
+    Measures(Vec<f64>),
     Int(Vec<i32>),
     Long(Vec<i64>),
     Float(Vec<f32>),
@@ -32,21 +44,83 @@ pub(in crate::formats) enum Cells {
 
 impl Cells {
     pub fn new(kind: &Kind) -> Self {
+        Self::with_room(kind, 0, 0)
+    }
+
+    /// With room for `rows`, and for `bytes` if they are text.
+    pub(super) fn with_room(kind: &Kind, rows: usize, bytes: usize) -> Self {
         match kind {
-            Kind::Id => Self::Ids(Vec::new()),
-            Kind::Index(greatest) => Self::Indices(Vec::new(), *greatest),
-            Kind::Weight => Self::WholeWeights(Vec::new()),
-            Kind::Typed(Type::Int) => Self::Int(Vec::new()),
-            Kind::Typed(Type::Long) => Self::Long(Vec::new()),
-            Kind::Typed(Type::Float) => Self::Float(Vec::new()),
-            Kind::Typed(Type::Double) => Self::Double(Vec::new()),
-            Kind::Typed(Type::String) => Self::Text(StringsBuilder::default()),
-            Kind::Typed(ty) => Self::Other(Vec::new(), ty.clone()),
+            Kind::Id => Self::Ids(Vec::with_capacity(rows)),
+            Kind::Index(greatest) => Self::Indices(Vec::with_capacity(rows), *greatest),
+            Kind::Weight => Self::WholeWeights(Vec::with_capacity(rows)),
+            Kind::Plain => Self::Plain(Vec::with_capacity(rows)),
+            Kind::Measure => Self::Measures(Vec::with_capacity(rows)),
+            Kind::Typed(Type::Int) => Self::Int(Vec::with_capacity(rows)),
+            Kind::Typed(Type::Long) => Self::Long(Vec::with_capacity(rows)),
+            Kind::Typed(Type::Float) => Self::Float(Vec::with_capacity(rows)),
+            Kind::Typed(Type::Double) => Self::Double(Vec::with_capacity(rows)),
+            Kind::Typed(Type::String) => Self::Text(StringsBuilder::with_capacity(rows, bytes)),
+            Kind::Typed(ty) => Self::Other(Vec::with_capacity(rows), ty.clone()),
+        }
+    }
+
+    /// Adds the number at `at` and tells where it stops, if it is simply spelled and `ends` its field there.
+    /// Whatever this adds, [`push`](Self::push) would too.
+    #[inline(always)]
+    pub(super) fn push_number(
+        &mut self,
+        text: &[u8],
+        at: usize,
+        spelling: Spelling,
+        ends: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        fn add<T>(
+            items: &mut Vec<T>,
+            (item, end): (T, usize),
+            ends: impl Fn(usize) -> bool,
+        ) -> Option<usize> {
+            ends(end).then(|| items.push(item)).map(|()| end)
+        }
+        match self {
+            Self::Ids(items) | Self::WholeWeights(items) | Self::Plain(items) | Self::Long(items) => {
+                add(items, scan::integer(text, at)?, ends)
+            }
+            Self::Indices(items, greatest) => add(
+                items,
+                scan::integer(text, at).filter(|(index, _)| (1..=*greatest).contains(index))?,
+                ends,
+            ),
+            Self::Int(items) => {
+                let (item, end) = scan::integer(text, at)?;
+                add(items, (item.try_into().ok()?, end), ends)
+            }
+            Self::Float(items) => add(items, real(text, at, spelling)?, ends),
+            Self::Double(items) => add(items, real(text, at, spelling)?, ends),
+            Self::Measures(items) => {
+                add(items, real(text, at, spelling).filter(|&(_, end)| !is_code(&text[at..end]))?, ends)
+            }
+            Self::Names(_) | Self::Text(_) | Self::Other(..) => None,
         }
     }
 
     #[inline]
     pub fn push(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
+        let may_be_text = matches!(self, Self::Ids(_) | Self::Names(_) | Self::Text(_));
+        self.push_utf8(if may_be_text { utf8(field)? } else { field }, spelling)
+    }
+
+    /// The same, for a field that is known to be UTF-8.
+    #[inline(always)]
+    pub(super) fn push_utf8(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
+        match self {
+            Self::Names(_) if field.is_empty() => return Err(spelling.refusal(field, "a vertex")),
+            Self::Names(texts) | Self::Text(texts) => texts.push(field),
+            _ => return self.parse(field, spelling),
+        }
+        Ok(())
+    }
+
+    fn parse(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
         match self {
             Self::Ids(ids) => match plain_integer(field) {
                 Some(id) => ids.push(id),
@@ -54,11 +128,14 @@ impl Cells {
                     let mut names = StringsBuilder::default();
                     ids.iter().for_each(|&id| names.push(itoa::Buffer::new().format(id)));
                     *self = Self::Names(names);
-                    return self.push(field, spelling);
+                    return self.parse(field, spelling);
                 }
             },
-            Self::Names(_) if field.is_empty() => return Err(spelling.refusal(field, "a vertex")),
-            Self::Names(texts) | Self::Text(texts) => texts.push(utf8(field)?),
+            Self::Names(_) | Self::Text(_) => return self.push_utf8(field, spelling),
+            Self::Plain(items) => {
+                items.push(plain_integer(field).ok_or_else(|| spelling.refusal(field, "a plain integer"))?);
+            }
+            Self::Measures(_) if is_code(field) => return Err(spelling.refusal(field, "a plain number")),
             Self::Indices(indices, greatest) => {
                 let index = spelling.whole(field).filter(|index| (1..=*greatest).contains(index));
                 indices.push(
@@ -70,7 +147,7 @@ impl Cells {
                 Some(weight) => weights.push(weight),
                 None => {
                     *self = Self::Double(weights.iter().map(|&weight| weight as f64).collect());
-                    return self.push(field, spelling);
+                    return self.parse(field, spelling);
                 }
             },
             Self::Int(items) => {
@@ -84,7 +161,7 @@ impl Cells {
                     .push(item.ok_or_else(|| spelling.refusal(field, "a long (a whole number of 64 bits)"))?);
             }
             Self::Float(items) => items.push(spelling.real(field)?),
-            Self::Double(items) => items.push(spelling.real(field)?),
+            Self::Double(items) | Self::Measures(items) => items.push(spelling.real(field)?),
             Self::Other(values, ty) => {
                 let value = str::from_utf8(field).ok().and_then(|text| parse_value(text, ty));
                 values.push(value.ok_or_else(|| spelling.refusal(field, &format!("of type {ty}")))?);
@@ -95,16 +172,25 @@ impl Cells {
 
     pub fn finish(self) -> Column {
         match self {
-            Self::Ids(items) | Self::Indices(items, _) | Self::WholeWeights(items) | Self::Long(items) => {
-                Column::Long(items.into())
-            }
+            Self::Ids(items)
+            | Self::Indices(items, _)
+            | Self::WholeWeights(items)
+            | Self::Plain(items)
+            | Self::Long(items) => Column::Long(items.into()),
             Self::Names(texts) | Self::Text(texts) => Column::String(texts.finish()),
             Self::Int(items) => Column::Int(items.into()),
             Self::Float(items) => Column::Float(items.into()),
-            Self::Double(items) => Column::Double(items.into()),
+            Self::Double(items) | Self::Measures(items) => Column::Double(items.into()),
             Self::Other(values, ty) => Column::from_values(&ty, values.iter()),
         }
     }
+}
+
+/// The finite number at `at`, and where it ends.
+#[inline]
+fn real<T: FastFloat + Into<f64>>(text: &[u8], at: usize, spelling: Spelling) -> Option<(T, usize)> {
+    let (value, len) = fast_float2::parse_partial::<T, _>(&text[at..]).ok()?;
+    (spelling.mark == DecimalMark::Point && value.into().is_finite()).then_some((value, at + len))
 }
 
 #[inline]
@@ -113,86 +199,4 @@ pub(in crate::formats) fn utf8(field: &[u8]) -> Result<&[u8]> {
         return Ok(field);
     }
     Err(Error::data(format!("`{}` is not UTF-8 text", shown(field))).with_help("save the file as UTF-8"))
-}
-
-/// Reads back what `Display` writes: lists are JSON arrays, and bytes are hexadecimal.
-fn parse_value(text: &str, ty: &Type) -> Option<Value> {
-    Some(match ty {
-        Type::Bool => Value::Bool(match text.to_lowercase().as_str() {
-            "true" | "yes" | "1" => true,
-            "false" | "no" | "0" => false,
-            _ => return None,
-        }),
-        Type::Int => Value::Int(text.parse().ok()?),
-        Type::Long => Value::Long(text.parse().ok()?),
-        Type::Float => Value::Float(text.parse().ok().filter(|item: &f32| !item.is_nan())?),
-        Type::Double => Value::Double(text.parse().ok().filter(|item: &f64| !item.is_nan())?),
-        Type::String => serde_json::from_str::<String>(text).ok()?.into(),
-        Type::Bytes => {
-            let byte = |at: usize| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();
-            Value::Bytes((0..text.len()).step_by(2).map(byte).collect::<Option<_>>()?)
-        }
-        Type::List(item) => {
-            let items =
-                list_items(text.strip_prefix('[')?.strip_suffix(']')?).map(|text| parse_value(text, item));
-            Value::List((**item).clone(), items.collect::<Option<_>>()?)
-        }
-    })
-}
-
-/// Splits at the commas that are outside strings and inner lists. Numbers keep their digits.
-fn list_items(text: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut in_string, mut escaped) = (0i64, false, false);
-    let splits = move |letter: char| {
-        match letter {
-            _ if escaped => escaped = false,
-            '\\' => escaped = true,
-            '"' => in_string = !in_string,
-            '[' if !in_string => depth += 1,
-            ']' if !in_string => depth -= 1,
-            _ => (),
-        }
-        letter == ',' && depth == 0 && !in_string
-    };
-    text.trim().split_terminator(splits).map(str::trim)
-}
-
-/// The narrowest type that holds the fields seen so far.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::formats) enum Guess {
-    Nothing,
-    Long,
-    Double,
-    String,
-}
-
-impl Guess {
-    pub(super) fn of(field: &[u8], spelling: Spelling) -> Self {
-        match field {
-            [] => Self::Nothing,
-            _ if plain_integer(field).is_some() => Self::Long,
-            _ if is_code(field) => Self::String,
-            _ if spelling.reads(field) || Spelling::any_reads(field) => Self::Double,
-            _ => Self::String,
-        }
-    }
-
-    pub fn ty(self) -> Type {
-        match self {
-            Self::Long => Type::Long,
-            Self::Double => Type::Double,
-            Self::Nothing | Self::String => Type::String,
-        }
-    }
-}
-
-/// Digits that are no plain integer, and that a number would not give back: `007`, or a phone number.
-fn is_code(field: &[u8]) -> bool {
-    const DIGITS_OF_A_PHONE_NUMBER: usize = 7;
-    let (is_signed, digits) = match field {
-        [b'+' | b'-', digits @ ..] => (true, digits),
-        digits => (false, digits),
-    };
-    digits.iter().all(u8::is_ascii_digit)
-        && (!is_signed || matches!(digits, [b'0', _, ..]) || digits.len() >= DIGITS_OF_A_PHONE_NUMBER)
 }

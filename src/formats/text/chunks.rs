@@ -1,12 +1,13 @@
 //! A stream of text, cut between rows into chunks that parse on their own.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 use super::records::{Dialect, is_comment};
+use super::stream::Stream;
 use crate::error::{Error, Result};
 use crate::limits::afford;
 use crate::monitor::Monitor;
@@ -17,10 +18,10 @@ const LONGEST_ROW: usize = 1 << 28;
 
 pub(in crate::formats) struct Text {
     pub name: Arc<Path>,
-    /// The length of the whole text, if it is known beforehand.
-    pub size: Option<u64>,
     pub monitor: Monitor,
-    stream: Box<dyn Read + Send>,
+    stream: Stream,
+    /// The share of a file that has been read.
+    progress: Option<f64>,
     ended: bool,
     /// What has been read. The part before `start` is used up.
     buffer: Vec<u8>,
@@ -32,6 +33,8 @@ pub(in crate::formats) struct Text {
 /// Whole rows.
 pub(in crate::formats) struct Chunk {
     pub text: Vec<u8>,
+    /// About what share of a file ends with this chunk.
+    pub progress: Option<f64>,
     name: Arc<Path>,
     first_line: u64,
 }
@@ -48,8 +51,24 @@ impl Chunk {
 }
 
 impl Text {
-    pub fn new(name: PathBuf, stream: Box<dyn Read + Send>, size: Option<u64>, monitor: Monitor) -> Self {
-        Self { name: name.into(), size, monitor, stream, ended: false, buffer: Vec::new(), start: 0, line: 1 }
+    pub fn new(name: Arc<Path>, stream: Stream, monitor: Monitor) -> Self {
+        Self { name, monitor, stream, progress: None, ended: false, buffer: Vec::new(), start: 0, line: 1 }
+    }
+
+    /// The length of the whole text, if it is known beforehand.
+    pub fn size(&self) -> Option<u64> {
+        self.stream.size()
+    }
+
+    /// Whether this is a file, not a pipe.
+    pub fn can_restart(&self) -> bool {
+        self.stream.can_restart()
+    }
+
+    /// Goes back to the first line.
+    pub fn restart(&mut self) -> Result<()> {
+        *self = Self::new(self.name.clone(), self.stream.restarted()?, self.monitor.clone());
+        Ok(())
     }
 
     /// The number of the next line.
@@ -75,6 +94,14 @@ impl Text {
     /// Uses up the line that was peeked at.
     pub fn skip_line(&mut self) {
         self.skip(line_after(&self.buffer[self.start..], 0));
+    }
+
+    /// Uses up lines until `count` have been, or there is no other.
+    pub fn skip_lines(&mut self, count: u64) -> Result<()> {
+        while self.line <= count && self.peek_line()?.is_some() {
+            self.skip_line();
+        }
+        Ok(())
     }
 
     /// Uses up blank lines and comments, and gives the first comment.
@@ -119,7 +146,7 @@ impl Text {
     }
 
     fn chunk(&self, text: Vec<u8>) -> Chunk {
-        Chunk { text, name: self.name.clone(), first_line: self.line }
+        Chunk { text, progress: self.progress, name: self.name.clone(), first_line: self.line }
     }
 
     /// Reads until about `wanted` bytes are at hand, and tells how many of them are whole rows.
@@ -156,6 +183,10 @@ impl Text {
             }
         }
         self.buffer.truncate(filled);
+        if let Some((done, total)) = self.stream.progress() {
+            self.monitor.progress("reading", done, total);
+            self.progress = Some(done as f64 / total as f64);
+        }
         Ok(())
     }
 }

@@ -1,8 +1,9 @@
 //! Working a file's layout out from its first rows.
 
+use super::binary::refuse_binary;
 use super::chunks::{Chunk, Text};
 use super::header::{self, Heading};
-use super::layout::{Layout, refuse_binary};
+use super::layout::Layout;
 use super::numbers::Spelling;
 use super::records::{Dialect, Records, Separator};
 use super::sample::{COMMENT_MARKS, Sample, commonest};
@@ -23,13 +24,13 @@ impl Layout {
         let separator = stated_separator(text, options)?;
         let follows_comment = text.skip_comments(COMMENT_MARKS)?.is_some();
         let head = text.peek_chunk()?;
-        refuse_binary(&head)?;
         let Sample { separator, rows } = match separator {
             Some(separator) => Sample::split(&head.text, separator),
             None => Sample::detect(&head.text, wanted, Ending::of(&text.name)),
         };
         let mut layout = Self::fixed(None, wanted.least(), COMMENT_MARKS);
         layout.dialect.separator = separator;
+        refuse_binary(&head, layout.dialect)?;
         let (title, heading) = header::find(&rows, wanted, types, options.header, follows_comment);
         let rows = &rows[title..];
         let Some(first) = rows.first() else {
@@ -92,7 +93,7 @@ fn stated_separator(text: &mut Text, options: &ReadOptions) -> Result<Option<Sep
     match options.separator.or(announced.map(char::from)) {
         None => Ok(None),
         Some(' ') => Ok(Some(Separator::Blanks)),
-        Some(mark) if mark == '\t' || mark.is_ascii_punctuation() && !"\".-+".contains(mark) => {
+        Some(mark) if mark.is_ascii() && Separator::Byte(mark as u8).is_unmistakable() => {
             Ok(Some(Separator::Byte(mark as u8)))
         }
         Some(other) => Err(Error::data(format!("{other:?} cannot separate fields"))),

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::cells::{Cells, Guess, Kind};
+use super::binary::refuse_binary;
+use super::cells::{Cells, Kind};
 use super::chunks::{Chunk, Text};
+use super::guess::Guess;
 use super::numbers::Spelling;
-use super::quick;
+use super::quick::Tidy;
 use super::records::{Dialect, Records, Separator};
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result, counted};
-use crate::formats::DecimalMark;
 use crate::storage::{Column, Type};
 
 pub(in crate::formats) struct Layout {
@@ -57,12 +58,14 @@ impl Layout {
     }
 
     pub fn parse(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
-        if let Some(columns) = self.parse_quickly(chunk, kinds) {
-            return Ok(columns);
-        }
+        refuse_binary(chunk, self.dialect)?;
+        self.tidy().parse(&chunk.text, kinds).map_or_else(|| self.parse_any(chunk, kinds), Ok)
+    }
+
+    fn parse_any(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
         let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
         let all_text = kinds.iter().all(|kind| *kind == Kind::Typed(Type::String));
-        self.for_each_row(chunk, all_text, |fields| {
+        self.for_each_row(chunk, usize::MAX, all_text, |fields| {
             for ((cells, &at), kind) in columns.iter_mut().zip(&self.positions).zip(kinds) {
                 cells
                     .push(&fields[at], self.spelling)
@@ -73,10 +76,11 @@ impl Layout {
         Ok(columns.into_iter().map(Cells::finish).collect())
     }
 
-    /// The type that each column of a chunk needs.
-    pub fn guess(&self, chunk: &Chunk) -> Result<Vec<Guess>> {
+    /// The type that each column needs, in so many `rows` at the start of a chunk.
+    pub fn guess(&self, chunk: &Chunk, rows: usize) -> Result<Vec<Guess>> {
+        refuse_binary(chunk, self.dialect)?;
         let mut guesses = vec![Guess::Nothing; self.positions.len()];
-        self.for_each_row(chunk, false, |fields| {
+        self.for_each_row(chunk, rows, false, |fields| {
             for (guess, &at) in
                 guesses.iter_mut().zip(&self.positions).filter(|(guess, _)| **guess != Guess::String)
             {
@@ -91,45 +95,44 @@ impl Layout {
     pub fn locate_row(&self, chunk: &Chunk, mut row: u64, error: Error) -> Error {
         let count_down =
             |_: &[Cow<[u8]>]| row.checked_sub(1).map(|left| row = left).ok_or_else(|| error.clone());
-        self.for_each_row(chunk, false, count_down).err().unwrap_or(error)
+        self.for_each_row(chunk, usize::MAX, false, count_down).err().unwrap_or(error)
     }
 
-    fn parse_quickly(&self, chunk: &Chunk, kinds: &[Kind]) -> Option<Vec<Column>> {
-        let (greatest, weighted) = match kinds {
-            [Kind::Id, Kind::Id, rest @ ..] => (None, !rest.is_empty()),
-            [Kind::Index(greatest), Kind::Index(_), rest @ ..] => (Some(*greatest), !rest.is_empty()),
-            _ => return None,
-        };
-        let first = usize::from(self.tag.is_some());
-        let is_plain = self.positions.iter().copied().eq(first..first + kinds.len())
-            && (!weighted || self.spelling.mark == DecimalMark::Point || !chunk.text.contains(&b'.'));
-        let prefix = self.tag.map(|tag| format!("{tag} ")).unwrap_or_default();
-        let separators = self.dialect.separator.bytes();
-        let columns =
-            is_plain.then(|| quick::edges(&chunk.text, prefix.as_bytes(), separators, weighted))??;
-        let within = |column: &Column, greatest| matches!(column, Column::Long(ids) if ids.iter().all(|id| (1..=greatest).contains(id)));
-        greatest
-            .is_none_or(|greatest| columns[..2].iter().all(|column| within(column, greatest)))
-            .then_some(columns)
+    fn tidy(&self) -> Tidy<'_> {
+        let Self { dialect, spelling, tag, ref positions, .. } = *self;
+        // A repeat of the header must reach `check_row`.
+        let names = self.header.iter().flatten().map(String::as_str);
+        let suspect = names.enumerate().find(|(_, name)| !spelling.reads(name.as_bytes()));
+        Tidy { dialect, spelling, width: self.usual_width(), positions, tag, suspect }
     }
 
-    /// Visits the rows that are not blank, each with all the fields that are read.
+    /// The fields that a row must have.
+    fn needed(&self) -> usize {
+        self.positions.iter().max().map_or(0, |last| last + 1)
+    }
+
+    fn usual_width(&self) -> usize {
+        if self.width == usize::MAX { self.needed() } else { self.width }
+    }
+
+    /// Visits the first `rows` that are not blank, each with all the fields that are read.
     /// With `all_text`, empty fields in quotes make a row.
     #[inline]
     fn for_each_row(
         &self,
         chunk: &Chunk,
+        mut rows: usize,
         all_text: bool,
         mut visit: impl FnMut(&[Cow<[u8]>]) -> Result<()>,
     ) -> Result<()> {
-        refuse_binary(chunk)?;
-        let needed = self.positions.iter().max().map_or(0, |last| last + 1);
+        let needed = self.needed();
         let mut records = Records::new(&chunk.text, self.dialect);
         let mut visit_all = || {
-            while records.advance()? {
+            while rows > 0 && records.advance()? {
                 if !records.is_blank() || all_text && records.quoted {
                     self.check_row(&records.fields, needed)?;
                     visit(&records.fields)?;
+                    rows -= 1;
                 }
             }
             Ok(())
@@ -160,7 +163,7 @@ impl Layout {
     }
 
     fn misshapen(&self, fields: &[Cow<[u8]>], needed: usize) -> Error {
-        let expected = if self.width == usize::MAX { needed } else { self.width };
+        let expected = self.usual_width();
         let error = Error::data(format!(
             "this row has {}, where {expected} should be",
             counted(fields.len(), "field")
@@ -187,10 +190,57 @@ impl Layout {
     }
 }
 
-pub(super) fn refuse_binary(chunk: &Chunk) -> Result<()> {
-    let error = || {
-        Error::data("this is not text: it holds a zero byte")
-            .with_help("is the file damaged, or in another format?")
-    };
-    memchr::memchr(0, &chunk.text).map_or(Ok(()), |offset| Err(chunk.locate(error(), offset)))
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::super::Stream;
+    use super::*;
+    use crate::formats::DecimalMark::Comma;
+
+    const NUMBERS: &str = "1|7|12345678|-3|0|99|\"5\"";
+    const OTHERS: &str = "|-0|007|+1|1.5|1,5|3.0|1e3|1e|-|inf|nan|1e999|3000000000|1234567890123456789|a|a b| 1|1 |\
+        é|\u{a0}x|#|\"\"|\"a\"\"b\"|\"a,\n\"|\"a\"b|a\"|\"|\r|yes|a field of over sixteen bytes";
+
+    #[test]
+    fn the_quick_parser_agrees_with_the_general_one_on_all_that_it_accepts() {
+        let typed =
+            [Type::Int, Type::Long, Type::Float, Type::Double, Type::String, Type::Bool].map(Kind::Typed);
+        let kinds =
+            [&typed[..], &[Kind::Id, Kind::Index(50), Kind::Weight, Kind::Plain, Kind::Measure]].concat();
+        let fields = [NUMBERS, OTHERS].map(|fields| Vec::from_iter(fields.split('|')));
+        let (random, mut accepted) = (&mut Xoshiro256PlusPlus::seed_from_u64(1), 0);
+        for _ in 0..10_000 {
+            let mut layout = Layout::fixed(None, random.random_range(1..4), COMMENT_MARKS);
+            let separator = *[",", ";", "\t", " "].choose(random).unwrap();
+            if separator != " " {
+                layout.dialect.separator = Separator::Byte(separator.as_bytes()[0]);
+            }
+            layout.spelling = *[Spelling::PLAIN, Spelling::grouped(Comma)].choose(random).unwrap();
+            layout.header =
+                random.random::<bool>().then(|| ["1", "a", "7"].map(String::from)[..layout.width].into());
+            layout.positions.retain(|&at| at == 0 || random.random_bool(0.8));
+            let kinds =
+                Vec::from_iter(layout.positions.iter().map(|_| kinds.choose(random).unwrap().clone()));
+            let mut text = String::new();
+            for _ in 0..2 {
+                let field = |_| *fields[usize::from(random.random_bool(0.3))].choose(random).unwrap();
+                text += &Vec::from_iter((0..layout.width).map(field)).join(separator);
+                text += ["\n", "\n", "\r\n", "\r", " \n", ""].choose(random).unwrap();
+            }
+            let Some(quick) = layout.tidy().parse(text.as_bytes(), &kinds) else { continue };
+            let stream = Stream::of_pipe(std::io::Cursor::new(text.clone())).unwrap();
+            let chunk =
+                Text::new(std::path::Path::new("a").into(), stream, Default::default()).peek_chunk().unwrap();
+            assert_eq!(
+                format!("{:?}", layout.parse_any(&chunk, &kinds)),
+                format!("Ok({quick:?})"),
+                "{text:?}"
+            );
+            accepted += 1;
+        }
+        assert!(accepted > 1000, "{accepted}");
+    }
 }

@@ -1,20 +1,28 @@
 //! Rows of text: cutting a stream into chunks, working out its layout, parsing and writing.
 
+mod binary;
 mod cells;
 mod chunks;
 mod detect;
+mod guess;
 mod header;
 mod layout;
 mod numbers;
 mod quick;
 mod records;
 mod sample;
+mod scan;
+mod stream;
+mod values;
 mod write;
 
 pub(super) use cells::{Cells, Kind, utf8};
 pub(super) use chunks::{Chunk, Text, endless_row, line_after, lines, may_grow};
+pub(super) use guess::Guess;
 pub(super) use layout::Layout;
 pub(super) use numbers::{Spelling, plain_integer};
+pub(super) use quick::Tidy;
 pub(super) use records::{Dialect, Records, Separator};
 pub(super) use sample::COMMENT_MARKS;
+pub(super) use stream::Stream;
 pub(super) use write::TextWriter;

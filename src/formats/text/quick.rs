@@ -1,108 +1,134 @@
-//! The fast way through the commonest chunk: lines of two or three tidy numbers.
+//! The fast way through the commonest chunk: rows of one width, with no padding, blanks or comments.
 //!
-//! It takes a chunk whole or not at all, and reports no errors: whatever it declines goes to
-//! the general parser, which gives the same columns for whatever it accepts.
+//! Fields are split and parsed in one pass. It takes a chunk whole or not at all, and reports no errors:
+//! whatever it declines goes to a general parser, which gives the same columns for whatever it accepts.
 
+use super::cells::{Cells, Kind};
+use super::numbers::Spelling;
+use super::records::{Dialect, Separator, trim, unquote};
+use super::scan::find;
 use crate::storage::Column;
 
-/// Lines of `prefix`, two natural numbers and, if `weighted`, any number.
-pub(super) fn edges(text: &[u8], prefix: &[u8], separators: [u8; 2], weighted: bool) -> Option<Vec<Column>> {
-    const TYPICAL_LINE: usize = 12;
-    let room = || Vec::with_capacity(text.len() / TYPICAL_LINE);
-    let (mut sources, mut targets, mut weights) = (room(), room(), Weights::Whole(Vec::new()));
-    let separator = |at: usize| text.get(at).is_some_and(|byte| separators.contains(byte)).then_some(at + 1);
-    let mut at = 0;
-    while at < text.len() {
-        if !prefix.is_empty() && !text[at..].starts_with(prefix) {
+/// What every row must be like.
+pub(in crate::formats) struct Tidy<'a> {
+    pub dialect: Dialect,
+    pub spelling: Spelling,
+    pub width: usize,
+    /// The field that each column is read from.
+    pub positions: &'a [usize],
+    /// The first field of every row, in a format that has one.
+    pub tag: Option<&'a str>,
+    /// A field's position, and a text there that calls for a closer look. It is not a number.
+    pub suspect: Option<(usize, &'a str)>,
+}
+
+/// One position in the rows.
+#[derive(Default)]
+struct Slot<'a> {
+    cells: Option<Cells>,
+    required: Option<&'a [u8]>,
+    suspect: Option<&'a [u8]>,
+    /// A row may not start with one of these.
+    comment_marks: &'a [u8],
+}
+
+impl Tidy<'_> {
+    pub fn parse(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Column>> {
+        let [one, other] = self.dialect.separator.bytes();
+        if !(self.dialect.separator.is_unmistakable()
+            || self.dialect.separator == Separator::NONE && self.width == 1)
+        {
             return None;
         }
-        let (source, end) = natural(text, at + prefix.len())?;
-        let (target, mut end) = natural(text, separator(end)?)?;
-        sources.push(source);
-        targets.push(target);
-        if weighted {
-            end = weights.read(text, separator(end)?)?;
+        // Fields are cut at ASCII bytes, so each is UTF-8 if the whole is.
+        str::from_utf8(text).ok()?;
+        let mut slots = self.slots(text, kinds)?;
+        let (last, inner) = slots.split_last_mut()?;
+        let mut cursor = Cursor { text, tidy: self, ends: [one, other, b'\n', b'\r'], unquoted: Vec::new() };
+        let mut at = 0;
+        while at < text.len() {
+            let mut is_blank = true;
+            for slot in &mut *inner {
+                let end = cursor.read(slot, at, &mut is_blank)?;
+                at = text.get(end).is_some_and(|&byte| byte == one || byte == other).then_some(end + 1)?;
+            }
+            let end = cursor.read(last, at, &mut is_blank)?;
+            at = match text[end..] {
+                _ if is_blank => return None,
+                [b'\r', b'\n', ..] => end + 2,
+                [b'\n' | b'\r', ..] => end + 1,
+                [b' ', b'\n', ..] if self.dialect.separator == Separator::Blanks => end + 2,
+                [] => end,
+                _ => return None,
+            };
         }
-        at = match text[end..] {
-            [b'\n', ..] => end + 1,
-            [b'\r' | b' ', b'\n', ..] => end + 2,
-            [] => end,
-            _ => return None,
-        };
+        self.positions.iter().map(|&at| slots[at].cells.take().map(Cells::finish)).collect()
     }
-    let weights = match weights {
-        Weights::Whole(weights) => Column::Long(weights.into()),
-        Weights::Real(weights) => Column::Double(weights.into()),
-    };
-    Some(
-        [Column::Long(sources.into()), Column::Long(targets.into())]
-            .into_iter()
-            .chain(weighted.then_some(weights))
-            .collect(),
-    )
+
+    fn slots(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Slot<'_>>> {
+        let lines = memchr::memchr_iter(b'\n', text).count() + 1;
+        let rows = lines.min(text.len() / self.width.max(1) + 1);
+        let mut slots: Vec<Slot> = std::iter::repeat_with(Slot::default).take(self.width).collect();
+        for (&at, kind) in self.positions.iter().zip(kinds) {
+            slots.get_mut(at)?.cells = Some(Cells::with_room(kind, rows, text.len() / self.width));
+        }
+        if let Some((at, suspect)) = self.suspect {
+            slots.get_mut(at)?.suspect = Some(suspect.as_bytes());
+        }
+        let first = slots.first_mut()?;
+        (first.required, first.comment_marks) = (self.tag.map(str::as_bytes), self.dialect.comment_marks);
+        Some(slots)
+    }
 }
 
-enum Weights {
-    Whole(Vec<i64>),
-    Real(Vec<f64>),
+struct Cursor<'a> {
+    text: &'a [u8],
+    tidy: &'a Tidy<'a>,
+    /// The bytes that end a field outside quotes.
+    ends: [u8; 4],
+    unquoted: Vec<u8>,
 }
 
-impl Weights {
-    /// Adds the number at `at`, and tells where it ends.
+impl Cursor<'_> {
+    /// Reads the field at `at`, and tells where it ends. A row stays blank while its fields are empty.
     #[inline(always)]
-    fn read(&mut self, text: &[u8], at: usize) -> Option<usize> {
-        if let Self::Whole(weights) = self
-            && let Some((weight, end)) = natural(text, at)
-            && !matches!(text.get(end), Some(b'.' | b'e' | b'E'))
+    fn read(&mut self, slot: &mut Slot, at: usize, is_blank: &mut bool) -> Option<usize> {
+        let (text, [one, other, ..]) = (self.text, self.ends);
+        let ends =
+            |at: usize| text.get(at).is_none_or(|&it| it == one || it == b'\n' || it == other || it == b'\r');
+        if let Some(end) =
+            slot.cells.as_mut().and_then(|it| it.push_number(text, at, self.tidy.spelling, ends))
         {
-            weights.push(weight);
+            *is_blank = false;
             return Some(end);
         }
-        // Beyond this, only the general parser keeps an integer exact.
-        const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-        let (weight, len) = fast_float2::parse_partial::<f64, _>(&text[at..]).ok()?;
-        match self {
-            Self::Whole(whole) => {
-                *self = Self::Real(whole.iter().map(|&item| item as f64).chain([weight]).collect())
-            }
-            Self::Real(weights) => weights.push(weight),
+        let (end, is_empty) = self.cut(slot, at)?;
+        *is_blank &= is_empty;
+        Some(end)
+    }
+
+    /// The same for any field. Also tells whether it is empty.
+    fn cut(&mut self, slot: &mut Slot, at: usize) -> Option<(usize, bool)> {
+        let (field, end) = if self.text.get(at) == Some(&b'"') {
+            self.unquoted.clear();
+            let closing = unquote(self.text, at, |piece| self.unquoted.extend_from_slice(piece))?;
+            (&self.unquoted[..], closing + 1)
+        } else {
+            let end = find(self.text, at, self.ends);
+            let is_tidy = match &self.text[at..end] {
+                [] => self.tidy.dialect.separator != Separator::Blanks,
+                field => {
+                    trim(field).len() == field.len() && slot.comment_marks.iter().all(|&it| it != field[0])
+                }
+            };
+            is_tidy.then_some((&self.text[at..end], end))?
+        };
+        if slot.suspect == Some(field) || slot.required.is_some_and(|required| required != field) {
+            return None;
         }
-        (weight.abs() < EXACT).then_some(at + len)
+        if let Some(cells) = &mut slot.cells {
+            cells.push_utf8(field, self.tidy.spelling).ok()?;
+        }
+        Some((end, field.is_empty()))
     }
-}
-
-/// The plainly spelled number of up to 15 digits at `at`, and where it ends.
-#[inline(always)]
-fn natural(text: &[u8], at: usize) -> Option<(i64, usize)> {
-    const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-    let word = word_at(text, at);
-    let (mut value, mut len) = leading_digits(word);
-    if len == 8 {
-        let (rest, more) = leading_digits(word_at(text, at + 8));
-        (value, len) = (value * POWERS.get(more)? + rest, 8 + more);
-    }
-    let has_leading_zero = word as u8 == b'0' && len > 1;
-    (len > 0 && !has_leading_zero).then_some((value as i64, at + len))
-}
-
-/// The eight bytes at `at`, with zeros past the end.
-#[inline(always)]
-fn word_at(text: &[u8], at: usize) -> u64 {
-    match text[at..].first_chunk() {
-        Some(bytes) => u64::from_le_bytes(*bytes),
-        None => text[at..].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-    }
-}
-
-/// The value and count of the digits that start a word, all eight bytes at once.
-#[inline(always)]
-fn leading_digits(word: u64) -> (u64, usize) {
-    const ONES: u64 = u64::MAX / 0xff;
-    let digits = word ^ (ONES * u64::from(b'0'));
-    let above_nine = (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80);
-    let len = above_nine.trailing_zeros() / 8;
-    let aligned = digits.unbounded_shl(64 - 8 * len);
-    let pairs = (aligned.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, len as usize)
 }

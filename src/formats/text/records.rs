@@ -4,10 +4,12 @@
 //! and padding, which is trimmed unless it is inside quotes.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use memchr::{memchr, memchr2, memmem, memrchr2};
+use memchr::{memchr, memchr2};
 
 use super::chunks::line_after;
+use super::scan::find;
 use crate::error::{Error, Result};
 
 /// A field takes many times the memory of its separator.
@@ -23,6 +25,13 @@ pub(in crate::formats) enum Separator {
 impl Separator {
     /// Makes each line one field.
     pub const NONE: Self = Self::Byte(b'\n');
+
+    /// Whether it can be no part of a number, a quote or a line end.
+    pub(super) fn is_unmistakable(self) -> bool {
+        self.bytes()
+            .iter()
+            .all(|byte| b" \t".contains(byte) || byte.is_ascii_punctuation() && !b"\".-+".contains(byte))
+    }
 
     /// The bytes that end a field, beside the end of the line.
     pub fn bytes(self) -> [u8; 2] {
@@ -58,19 +67,31 @@ impl Dialect {
 
     /// How many bytes of these whole lines are whole rows: all, unless a quote is still open.
     pub(super) fn whole_rows(self, text: &[u8]) -> usize {
-        let (mut at, mut row) = (0, 0);
-        while let Some(quote) = memchr(b'"', &text[at..]).map(|found| at + found) {
-            row = memrchr2(b'\n', b'\r', &text[at..quote]).map_or(row, |end| at + end + 1);
-            let separates = |byte: &&u8| self.separator.bytes().contains(byte);
-            let before = text[row..quote].iter().rfind(|byte| separates(byte) || !self.is_padding(**byte));
-            at = if before.is_none_or(|byte| separates(&byte)) && !self.is_comment(text, row) {
-                let Some(closing) = closing_quote(text, quote) else { return row };
-                closing + 1
-            } else {
-                quote + 1
-            };
-        }
-        text.len()
+        let last = memchr(b'"', text).and_then(|_| self.quoted_fields(text).last());
+        last.filter(|(_, inside)| inside.end == text.len()).map_or(text.len(), |(row, _)| row)
+    }
+
+    /// What is inside each pair of quotes, after the start of its row. An open one runs to the end.
+    pub(super) fn quoted_fields(self, text: &[u8]) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let (mut at, mut row, separators) = (0, 0, self.separator.bytes());
+        std::iter::from_fn(move || {
+            loop {
+                let mark = find(text, at, *b"\"\r\n");
+                let byte = *text.get(mark)?;
+                at = mark + 1;
+                if byte != b'"' {
+                    row = at;
+                    continue;
+                }
+                let separates = |byte: &u8| separators.contains(byte);
+                let before = text[row..mark].iter().rfind(|byte| separates(byte) || !self.is_padding(**byte));
+                if before.is_none_or(separates) && !self.is_comment(text, row) {
+                    let closing = unquote(text, mark, |_| ()).unwrap_or(text.len());
+                    at = text.len().min(closing + 1);
+                    return Some((row, mark + 1..closing));
+                }
+            }
+        })
     }
 }
 
@@ -81,14 +102,19 @@ pub(super) fn is_comment(line: &[u8], marks: &[u8]) -> bool {
         && !matches!(line, [b'#', b',' | b';', b'"' | b'A'..=b'Z' | b'a'..=b'z' | 0x80.., ..])
 }
 
-fn closing_quote(text: &[u8], opening: usize) -> Option<usize> {
+/// Gives `visit` the text of a quoted field, in pieces that each doubled quote ends.
+/// Tells where the closing quote is, if there is one.
+#[inline]
+pub(super) fn unquote<'a>(text: &'a [u8], opening: usize, mut visit: impl FnMut(&'a [u8])) -> Option<usize> {
     let mut at = opening + 1;
     loop {
-        at += memchr(b'"', &text[at..])?;
-        if text.get(at + 1) != Some(&b'"') {
-            return Some(at);
+        let quote = find(text, at, *b"\"");
+        let is_doubled = text.get(quote + 1..)?.starts_with(b"\"");
+        visit(&text[at..quote + usize::from(is_doubled)]);
+        if !is_doubled {
+            return Some(quote);
         }
-        at += 2;
+        at = quote + 2;
     }
 }
 
@@ -179,34 +205,31 @@ impl<'a> Records<'a> {
             Error::data("a quote in this row is never closed")
                 .with_help("put a field that starts with a quote inside quotes, and double its own")
         };
-        let closing = closing_quote(self.text, opening).ok_or_else(unclosed)?;
-        let inside = &self.text[opening + 1..closing];
+        let mut inside = Cow::Borrowed(&[][..]);
+        let add = |piece| {
+            if inside.is_empty() {
+                inside = Cow::Borrowed(piece)
+            } else {
+                inside.to_mut().extend_from_slice(piece)
+            }
+        };
+        let closing = unquote(self.text, opening, add).ok_or_else(unclosed)?;
         let end = match self.dialect.separator {
             Separator::Blanks => closing + 1,
             Separator::Byte(_) => self.dialect.skip_padding(self.text, closing + 1),
         };
         if self.text.get(end).is_some_and(|&byte| !self.ends_field[usize::from(byte)]) {
             // As in `"Red" Hale`, the quotes are part of the text.
-            return if memchr2(b'\n', b'\r', inside).is_some() {
+            return if memchr2(b'\n', b'\r', &inside).is_some() {
                 Err(unclosed())
             } else {
                 Ok(self.bare_field(opening))
             };
         }
         self.quoted = true;
-        self.fields.push(if inside.contains(&b'"') { undoubled(inside).into() } else { inside.into() });
+        self.fields.push(inside);
         Ok(end)
     }
-}
-
-fn undoubled(text: &[u8]) -> Vec<u8> {
-    let (mut plain, mut at) = (Vec::new(), 0);
-    for pair in memmem::find_iter(text, b"\"\"") {
-        plain.extend_from_slice(&text[at..=pair]);
-        at = pair + 2;
-    }
-    plain.extend_from_slice(&text[at..]);
-    plain
 }
 
 /// Without white space at either end, a spreadsheet's no-break spaces included.

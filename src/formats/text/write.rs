@@ -3,12 +3,14 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::binary::refuse_unreadable;
 use super::records::trim;
 use super::sample::DELIMITERS;
+use super::scan::find;
 use crate::error::Result;
 use crate::formats::ending::{Compression, Ending};
 use crate::formats::source::is_standard_stream;
-use crate::parallel::in_order;
+use crate::pipeline::in_order;
 use crate::storage::{Batch, Column};
 
 /// Formats and compresses pieces of text in parallel. Each is a gzip member or a zstd frame
@@ -48,17 +50,17 @@ impl<'a> TextWriter<'a> {
 
     pub fn header(&mut self, names: &[String]) -> Result<()> {
         let columns = names.iter().map(|name| Column::String([name].iter().collect())).collect();
-        self.text(format_rows(&Batch { rows: 1, columns }, self.style))
+        self.text(format_rows(&Batch { rows: 1, columns }, self.style)?)
     }
 
     /// Writes the rows that `rows` makes of each part.
     pub fn rows<A: Send>(
         &mut self,
         parts: impl Iterator<Item = Result<A>> + Send,
-        rows: impl Fn(A) -> Result<Batch> + Sync,
+        rows: impl Fn(A) -> Batch + Sync,
     ) -> Result<()> {
         let style = self.style;
-        self.pieces(parts, |part| Ok(format_rows(&rows(part)?, style)))
+        self.pieces(parts, |part| format_rows(&rows(part), style))
     }
 
     /// Writes the text that `format` makes of each part.
@@ -78,7 +80,7 @@ impl Style {
     fn special_bytes(self, columns: usize) -> [bool; 256] {
         let rivals = if self.is_guessed && columns == 1 { DELIMITERS } else { &[] };
         let mut special = [false; 256];
-        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r'].iter().chain(rivals) {
+        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r', 0].iter().chain(rivals) {
             special[usize::from(byte)] = true;
         }
         special
@@ -101,7 +103,7 @@ fn compress(text: Vec<u8>, compression: Option<Compression>) -> Result<Vec<u8>> 
     })
 }
 
-fn format_rows(batch: &Batch, style: Style) -> Vec<u8> {
+fn format_rows(batch: &Batch, style: Style) -> Result<Vec<u8>> {
     const TYPICAL_FIELD: usize = 10;
     let columns: Vec<Column> = batch.columns.iter().map(Column::decoded).collect();
     let mut text = Vec::with_capacity(batch.rows * columns.len() * TYPICAL_FIELD);
@@ -117,25 +119,31 @@ fn format_rows(batch: &Batch, style: Style) -> Vec<u8> {
                 Column::Long(items) => text.extend_from_slice(integer.format(items[row]).as_bytes()),
                 Column::Float(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
                 Column::Double(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
-                Column::String(items) => push_field(&mut text, items.bytes(row), special, index == 0),
-                other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, index == 0),
+                Column::String(items) => push_field(&mut text, items.bytes(row), special, index == 0)?,
+                other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, index == 0)?,
             }
         }
         text.push(b'\n');
     }
-    text
+    Ok(text)
 }
 
 /// Adds a field, in quotes if a reader would otherwise split, trim or skip it.
-fn push_field(text: &mut Vec<u8>, field: &[u8], special: &[bool; 256], starts_line: bool) {
+fn push_field(text: &mut Vec<u8>, field: &[u8], special: &[bool; 256], starts_line: bool) -> Result<()> {
     let is_special = |&byte: &u8| special[usize::from(byte)];
     let hides_line = starts_line && matches!(field.first(), None | Some(b'#' | b'%'));
     if !hides_line && !field.iter().any(is_special) && trim(field).len() == field.len() {
-        return text.extend_from_slice(field);
+        text.extend_from_slice(field);
+        return Ok(());
     }
+    // Each quote both ends one piece and starts the next, which doubles it.
+    let (mut start, mut quote) = (0, find(field, 0, *b"\""));
     text.push(b'"');
-    for &byte in field {
-        text.extend(std::iter::repeat_n(byte, if byte == b'"' { 2 } else { 1 }));
+    while quote < field.len() {
+        text.extend_from_slice(&field[start..=quote]);
+        (start, quote) = (quote, find(field, quote + 1, *b"\""));
     }
+    text.extend_from_slice(&field[start..]);
     text.push(b'"');
+    refuse_unreadable(field)
 }

@@ -1,0 +1,76 @@
+//! Joining the batches of a reader into one table.
+
+use super::text::Chunk;
+use crate::error::Result;
+use crate::limits::{Lease, batch_bytes};
+use crate::pipeline::in_order;
+use crate::storage::{Batch, BatchBuilder, Column, Type};
+
+/// Batches wait until they have this much, so that a small table is joined once, at its exact size.
+const WAITING_BYTES: usize = 1 << 20;
+
+pub(super) struct Gatherer<'a> {
+    types: &'a [Type],
+    joined: Option<BatchBuilder>,
+    waiting: Vec<Batch>,
+    waiting_bytes: usize,
+    rows: usize,
+    lease: Lease,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(types: &'a [Type]) -> Self {
+        Self { types, joined: None, waiting: Vec::new(), waiting_bytes: 0, rows: 0, lease: Lease::apart() }
+    }
+
+    /// Adds a batch of a table that should have `total` rows.
+    pub fn push(&mut self, columns: Vec<Column>, total: usize) -> Result<()> {
+        let rows = self.rows + columns.first().map_or(0, Column::len);
+        self.push_share(columns, (rows <= total).then(|| rows as f64 / total as f64))
+    }
+
+    /// `progress` is about what share of the table ends with this batch.
+    fn push_share(&mut self, columns: Vec<Column>, progress: Option<f64>) -> Result<()> {
+        const UNKNOWN: f64 = 0.5;
+        let batch = Batch::new(columns);
+        let bytes = batch_bytes(&batch);
+        self.lease.grow(bytes)?;
+        (self.rows, self.waiting_bytes) = (self.rows + batch.rows, self.waiting_bytes + bytes);
+        self.waiting.push(batch);
+        // A file that grows as it is read seems finished too soon.
+        let progress = match progress {
+            Some(1.0..) if self.waiting.len() == 1 => return Ok(()),
+            Some(share @ ..1.0) => share,
+            _ => UNKNOWN,
+        };
+        if self.waiting_bytes >= WAITING_BYTES {
+            self.joined
+                .get_or_insert_with(|| BatchBuilder::new(self.types))
+                .append(&self.waiting, progress)?;
+            self.waiting.clear();
+            self.waiting_bytes = 0;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Batch> {
+        let Some(mut joined) = self.joined else { return Batch::concat(self.types, &self.waiting) };
+        joined.append(&self.waiting, 1.0)?;
+        Ok(joined.finish())
+    }
+}
+
+/// The table of what `parse` makes of each chunk, in parallel.
+pub(super) fn gather_chunks(
+    chunks: &mut (dyn Iterator<Item = Result<Chunk>> + Send),
+    parse: &(dyn Fn(&Chunk) -> Result<Vec<Column>> + Sync),
+    types: &[Type],
+) -> Result<Batch> {
+    let mut table = Gatherer::new(types);
+    in_order(
+        chunks,
+        |chunk| Ok((parse(&chunk)?, chunk.progress)),
+        |(columns, share)| table.push_share(columns, share),
+    )?;
+    table.finish()
+}

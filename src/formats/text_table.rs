@@ -1,0 +1,123 @@
+//! Reading a table from rows of text, in declared types or inferred ones.
+
+use std::path::Path;
+
+use super::ReadOptions;
+use super::columns::Wanted;
+use super::gather::gather_chunks;
+use super::text::{Chunk, Guess, Kind, Layout, Spelling, Text, lines, utf8};
+use crate::error::{ErrorKind, Result};
+use crate::limits::{Lease, check_width};
+use crate::monitor::Monitor;
+use crate::parallel;
+use crate::storage::{Batch, Column, StringsBuilder, Type, Value};
+
+pub(super) fn read(
+    mut text: Text,
+    wanted: Wanted,
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+) -> Result<(Vec<String>, Batch)> {
+    let layout = Layout::detect(&mut text, wanted, types, options)?;
+    layout.unclear(&text).map_or(Ok(()), Err)?;
+    let rows = match types {
+        Some(types) => read_as(&mut text.chunks(Some(layout.dialect)), &layout, types)?,
+        None => read_inferred(&mut text, &layout)?,
+    };
+    for (name, column) in layout.names().iter().zip(&rows.columns).filter(|_| types.is_none()) {
+        if let Some(odd) = stray_text(column) {
+            text.note(format_args!("column `{name}` is read as text, as `{odd}` is not a number"));
+        }
+    }
+    if ends_in_total(&rows) {
+        text.note("the last row looks like a spreadsheet's total, and is read as data like the others");
+    }
+    Ok((layout.names(), rows))
+}
+
+fn read_as(
+    chunks: &mut (dyn Iterator<Item = Result<Chunk>> + Send),
+    layout: &Layout,
+    types: &[Type],
+) -> Result<Batch> {
+    let kinds: Vec<Kind> = types.iter().cloned().map(Kind::Typed).collect();
+    gather_chunks(chunks, &|chunk| layout.parse(chunk, &kinds), types)
+}
+
+/// Each column gets the narrowest type that holds all its rows. The first rows nearly always show it.
+fn read_inferred(text: &mut Text, layout: &Layout) -> Result<Batch> {
+    check_width(layout.positions.len())?;
+    if text.can_restart() {
+        let lines_above = text.line() - 1;
+        if let Some(rows) = read_as_it_starts(text, layout)? {
+            return Ok(rows);
+        }
+        text.restart()?;
+        text.skip_lines(lines_above)?;
+    }
+    let lease = Lease::apart();
+    let hold = |chunk: Chunk| lease.grow(chunk.text.len()).map(|()| chunk);
+    let all: Vec<Chunk> =
+        text.chunks(Some(layout.dialect)).map(|chunk| hold(chunk?)).collect::<Result<_>>()?;
+    // Every chunk is looked at, so that the error is the file's first.
+    let guesses: Vec<_> =
+        parallel::map(&all, |chunk| layout.guess(chunk, usize::MAX)).into_iter().collect::<Result<_>>()?;
+    let widest =
+        |column: usize| guesses.iter().map(|guess| guess[column]).fold(Guess::Nothing, Guess::max).ty();
+    let types: Vec<Type> = (0..layout.positions.len()).map(widest).collect();
+    read_as(&mut all.into_iter().map(Ok), layout, &types)
+}
+
+/// The rows in one pass, if they all fit the types of the first.
+fn read_as_it_starts(text: &mut Text, layout: &Layout) -> Result<Option<Batch>> {
+    const SAMPLED_ROWS: usize = 2048;
+    let mut chunks = text.chunks(Some(layout.dialect));
+    let Some(first) = chunks.next().transpose()? else { return Ok(None) };
+    let guesses = layout.guess(&first, SAMPLED_ROWS)?;
+    let Some(kinds) = guesses.iter().map(|guess| guess.kind()).collect::<Option<Vec<_>>>() else {
+        return Ok(None);
+    };
+    let types: Vec<Type> = guesses.into_iter().map(Guess::ty).collect();
+    match gather_chunks(
+        &mut [Ok(first)].into_iter().chain(chunks),
+        &|chunk| layout.parse(chunk, &kinds),
+        &types,
+    ) {
+        Err(error) if error.kind() == ErrorKind::Data => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+/// What keeps a column that starts mostly with numbers from being numeric, and from sorting as one.
+fn stray_text(column: &Column) -> Option<&str> {
+    const SAMPLE: usize = 100;
+    let Column::String(fields) = column else { return None };
+    let numbers = fields.iter().take(SAMPLE).filter(|field| Spelling::any_reads(field)).count();
+    let is_odd = |field: &&str| !field.is_empty() && !Spelling::any_reads(field.as_bytes());
+    let mut all = (0..fields.len()).map(|row| fields.text(row));
+    (2 * numbers > fields.len().min(SAMPLE)).then(|| all.find(is_odd))?
+}
+
+fn ends_in_total(rows: &Batch) -> bool {
+    let is_total = |value: &Value| matches!(value, Value::String(text) if text.eq_ignore_ascii_case("total"));
+    rows.rows > 1 && rows.types().iter().any(Type::is_number) && rows.row(rows.rows - 1).iter().any(is_total)
+}
+
+/// Every line of a text file, which may be compressed.
+pub(crate) fn read_lines(path: &Path) -> Result<Column> {
+    let parse = |chunk: &Chunk| {
+        let is_utf8 = utf8(&chunk.text).is_ok();
+        let mut all = StringsBuilder::with_capacity(0, chunk.text.len());
+        for line in lines(&chunk.text) {
+            let place = || chunk.text.element_offset(&line[0]).unwrap_or_default();
+            all.push(if is_utf8 {
+                line
+            } else {
+                utf8(line).map_err(|error| chunk.locate(error, place()))?
+            });
+        }
+        Ok(vec![Column::String(all.finish())])
+    };
+    let mut text = Text::open(path, &Monitor::default())?;
+    Ok(gather_chunks(&mut text.chunks(None), &parse, &[Type::String])?.columns.remove(0))
+}
