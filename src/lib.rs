@@ -44,7 +44,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
 pub use formats::{
     DecimalMark, Family, Frame, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
-   
+    write_file,
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};

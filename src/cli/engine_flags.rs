@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::{Backend, Engine, Monitor, Options, Result};
 
-use super::read_flags::parse_size;
+use super::memory::parse_size;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Back end")]

@@ -1,10 +1,11 @@
-//! `graphq generate`
+//! `graphq generate`.
 
 use std::path::PathBuf;
 
 use crate::{Family, Generator, Monitor, Result};
 
-use super::read_flags::{enforce, parse_size};
+use super::memory::BuildMemory;
+use super::show;
 
 /// Write a random undirected graph
 #[derive(clap::Args)]
@@ -26,20 +27,15 @@ pub struct Generate {
     /// The same seed gives the same graph
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// The memory to use, such as 256M; the rest spills beside OUT [default: two thirds of what is free]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
-    memory: Option<u64>,
+    #[command(flatten)]
+    memory: BuildMemory,
 }
 
 impl Generate {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Self { family, output, scale, edge_factor, weighted, seed, memory } = self;
-        let info = Generator { family, scale, edge_factor, weighted, seed }.write(
-            &output,
-            enforce(memory),
-            monitor,
-        )?;
-        super::info::announce(&output, &info);
+        let generator = Generator { family, scale, edge_factor, weighted, seed };
+        show::written(&output, &generator.write(&output, memory.enforce(), monitor)?);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
-//! `graphq info`
+//! `graphq info`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::{Graph, GraphInfo, Monitor, Result};
 use serde_json::{Value, json};
@@ -52,14 +52,4 @@ fn fields(info: &GraphInfo) -> [(&'static str, Value); 12] {
         ("id_type", json!(info.id_type.to_string())),
         ("repeats", json!(info.repeats)),
     ]
-}
-
-/// Says what was written.
-pub fn announce(path: &Path, info: &GraphInfo) {
-    let direction = if info.directed { "directed" } else { "undirected" };
-    let GraphInfo { vertices, edges, .. } = info;
-    super::progress::say(format_args!(
-        "wrote {}: {vertices} vertices, {edges} {direction} edges",
-        path.display()
-    ));
 }

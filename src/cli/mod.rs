@@ -13,6 +13,7 @@ mod generate;
 mod graph500;
 mod info;
 mod job;
+mod memory;
 mod progress;
 mod read_flags;
 mod run;
@@ -28,7 +29,7 @@ use std::io::Write;
 use crate::{ErrorKind, Monitor, Result, printable};
 use clap::{Parser, Subcommand};
 pub use info::info_json;
-pub use read_flags::parse_size;
+pub use memory::parse_size;
 pub use run::stats_json;
 pub use show::{cell, graph as graph_summary, preview};
 

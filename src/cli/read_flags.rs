@@ -88,16 +88,3 @@ fn parse_columns(text: &str) -> Result<Columns, &'static str> {
     let names: Vec<String> = text.split(',').map(|name| name.trim().to_owned()).collect();
     if matches!(names.len(), 2 | 3) { Ok(Columns(names)) } else { Err("give two or three columns") }
 }
-
-/// Under a stated budget, freed memory must go back to the system at once, not be kept for reuse.
-pub fn enforce(memory: Option<u64>) -> Option<u64> {
-    memory.inspect(|_| mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0))
-}
-
-/// Reads a size such as `256M` or `1.5G`. All units are powers of 1,024.
-pub fn parse_size(text: &str) -> Result<u64, String> {
-    let bare = text.trim_end_matches(['b', 'B']).trim_end_matches('i');
-    let unit = if bare.ends_with(char::is_alphabetic) { "iB" } else { "" };
-    let size = format!("{bare}{unit}").parse::<bytesize::ByteSize>();
-    size.map(|size| size.0).map_err(|_| "give a size such as 512M or 8G".to_owned())
-}

@@ -1,9 +1,8 @@
 //! `graphq run`.
 
-use std::path::Path;
 use std::time::Instant;
 
-use crate::{Error, Monitor, Report, Result, Stats, Table};
+use crate::{ErrorKind, Monitor, Report, Result, Stats, Table, write_file};
 use serde_json::json;
 
 use super::job::{Job, Prepared};
@@ -35,14 +34,10 @@ impl Run {
         if saved.is_empty() && printed.is_empty() && !compiled.program().is_myrial() {
             progress::say("note: the program has no rule or query; --print TABLE shows a table");
         }
-        saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save(path))?;
-        // Statistics are written even if the reader of a pipe stops early.
-        let shown = show::tables(&printed, self.job.limit);
-        if let Some(path) = &self.job.stats {
-            stats.write_seconds += started.elapsed().as_secs_f64();
-            write_stats(path, &stats)?;
-        }
-        shown
+        saved.iter().zip(output).try_for_each(|(table, (_, path))| despite_closed_pipe(table.save(path)))?;
+        despite_closed_pipe(show::tables(&printed, self.job.limit))?;
+        stats.write_seconds += started.elapsed().as_secs_f64();
+        self.job.stats.iter().try_for_each(|path| write_file(path, stats_json(&stats)))
     }
 
     fn arrange(&self, table: Table) -> Result<Table> {
@@ -53,8 +48,9 @@ impl Run {
     }
 }
 
-fn write_stats(path: &Path, stats: &Stats) -> Result<()> {
-    std::fs::write(path, stats_json(stats)).map_err(|error| Error::from(error).in_file(path))
+/// A reader that has seen enough of one output must not cost the user the others.
+fn despite_closed_pipe(written: Result<()>) -> Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(error) })
 }
 
 /// What `--stats` writes.

@@ -1,12 +1,13 @@
 //! Tables on standard output: a preview for a terminal, and every row for a pipe.
 
 use std::io::{IsTerminal, stdout};
+use std::path::Path;
 
 use crate::{GraphInfo, Result, Table, Type, Value, printable};
 use comfy_table::{CellAlignment, presets};
 use indicatif::HumanCount;
 
-use super::print;
+use super::{print, progress};
 
 const PREVIEW_ROWS: usize = 20;
 const PREVIEW_CELL_CHARACTERS: usize = 60;
@@ -65,6 +66,10 @@ pub fn graph(graph: &GraphInfo) -> String {
     let (vertices, edges) =
         (counted(graph.vertices, "vertex", "vertices"), counted(graph.edges, "edge", "edges"));
     format!("{vertices}, {edges}, {direction}, {weights}")
+}
+
+pub fn written(path: &Path, info: &GraphInfo) {
+    progress::say(format_args!("wrote {}: {}", path.display(), graph(info)));
 }
 
 fn counted(number: u64, one: &str, many: &str) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::load::{self, Loaded};
-use super::output::{Output, refuse_overwriting};
+use super::output::{Output, refuse_overwriting, spill_folder};
 use super::{GraphInfo, ReadOptions, budget};
 use crate::error::Result;
 use crate::monitor::Monitor;
@@ -23,18 +23,22 @@ pub fn convert(
     monitor: &Monitor,
 ) -> Result<GraphInfo> {
     let input = input.as_ref();
-    refuse_overwriting([input].into_iter().chain(options.vertices.as_deref()), [output.as_ref()])?;
-    build_file(output.as_ref(), options.memory, monitor, |workspace| load::read(input, options, workspace))
+    let inputs = Vec::from_iter([input].into_iter().chain(options.vertices.as_deref()));
+    build_file(output.as_ref(), &inputs, options.memory, monitor, |workspace| {
+        load::read(input, options, workspace)
+    })
 }
 
 pub(super) fn build_file(
     path: &Path,
+    inputs: &[&Path],
     memory: Option<u64>,
     monitor: &Monitor,
     load: impl FnOnce(Arc<Workspace>) -> Result<Loaded> + Send,
 ) -> Result<GraphInfo> {
+    refuse_overwriting(inputs.iter().copied(), [path])?;
     let ending = Ending::of_output(path)?;
-    budget::within(memory, Output::prepare(path)?, monitor, |workspace| match load(workspace.clone())? {
+    budget::within(memory, spill_folder(path)?, monitor, |workspace| match load(workspace.clone())? {
         Loaded::Unsorted(loader) if ending == Ending::Csr => {
             workspace.require_disk(loader.builder.disk_to_finish())?;
             Output::write_with(path, |output| {

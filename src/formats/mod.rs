@@ -53,6 +53,7 @@ pub use graph::{Graph, GraphInfo};
 pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::refuse_overwriting;
+pub use output::write_file;
 pub(crate) use program::read_program;
 pub(crate) use store::Store;
 pub(crate) use table::{list_edges, read_table, read_with_nan};

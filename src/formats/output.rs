@@ -25,7 +25,7 @@ impl Output {
         }
         // Opening a folder fails, with the system's own words for it.
         if is_stream(path) || path.is_dir() {
-            return Ok(Self { file: Some(File::create(path)?), replacement: None });
+            return Ok(Self { file: Some(File::options().append(true).open(path)?), replacement: None });
         }
         // A rename would not ask.
         if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
@@ -45,16 +45,6 @@ impl Output {
             file.set_permissions(old.permissions())?;
         }
         Ok(Self { file: Some(file), replacement: Some((temporary, target)) })
-    }
-
-    /// Fails now if `path` could not be written later, and gives a folder for spills.
-    pub fn prepare(path: &Path) -> Result<PathBuf> {
-        let path = local(path)?;
-        if is_stream(path) {
-            return Ok(std::env::temp_dir());
-        }
-        Self::create(path).map_err(|error| error.in_file(path))?;
-        Ok(folder_of(path).into())
     }
 
     /// The file, for a format that is not written from start to end.
@@ -95,12 +85,27 @@ impl Write for Output {
     }
 }
 
+/// Writes a file as graphq writes its own: whole or not at all. `-` is standard output.
+pub fn write_file(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
+    Output::write_with(path.as_ref(), |output| Ok(output.write_all(contents.as_ref())?))
+}
+
+/// Where to spill while an output is made.
+pub(super) fn spill_folder(output: &Path) -> Result<PathBuf> {
+    local(output).map(|path| if is_stream(path) { std::env::temp_dir() } else { folder_of(path).into() })
+}
+
 fn local(path: &Path) -> Result<&Path> {
     Location::of(path).and_then(Location::writable).map_err(|error| error.in_file(path))
 }
 
 fn is_stream(path: &Path) -> bool {
-    is_standard_stream(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+    // These may lead to a file that the shell has opened, and that has other output in it.
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name));
+    is_standard_stream(path)
+        || is_descriptor
+        || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -124,7 +129,7 @@ pub(crate) fn refuse_overwriting<'a>(
             let error = Error::new(ErrorKind::Io, "this run already reads or writes that file");
             return Err(error.in_file(path).with_help("write to another name"));
         }
-        Output::prepare(path)?;
+        Output::create(path).map_err(|error| error.in_file(path))?;
         taken.push(place);
     }
     Ok(())

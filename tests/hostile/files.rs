@@ -1,7 +1,10 @@
 //! No run costs the user a file, or answers from one that has changed under it.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{File, Permissions};
+use std::io::Read;
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::process::{Command, Output};
+use std::time::UNIX_EPOCH;
 
 use graphq::{Engine, Graph, algorithms};
 
@@ -45,6 +48,57 @@ fn a_read_only_file_and_repeated_rows_are_not_lost() {
     std::fs::set_permissions(folder.0.path().join("kept.tsv"), Permissions::from_mode(0o444)).unwrap();
     folder.refuses("run bag.dl --output T=kept.tsv", 1, &["read-only"]);
     folder.refuses("run bag.dl --output T=bag.mtx", 1, &["repeated rows"]);
+}
+
+#[test]
+fn statistics_replace_a_file_only_when_they_are_whole() {
+    let folder = Folder::new().with("stats.json", "old");
+    // A limit on file size fails writes as a full disk does.
+    let said =
+        in_shell(&folder, "trap '' XFSZ; ulimit -f 0; graphq run triangles roads.txt --stats stats.json");
+    assert!(said.contains("error: stats.json"), "{said}");
+    assert_eq!(folder.read("stats.json"), b"old");
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+}
+
+#[test]
+fn a_file_behind_standard_output_keeps_what_it_had() {
+    let folder = Folder::new().with("log", "old\n");
+    in_shell(&folder, "graphq run triangles roads.txt --output Triangles=/dev/stdout >>log");
+    assert_eq!(folder.read("log"), b"old\ncount\n1\n");
+}
+
+#[test]
+fn a_closed_pipe_does_not_cost_the_other_outputs() {
+    let folder = Folder::new().with("p.dl", "A(int n). B(int n). A(n) :- n = $range(0, 100000). B(7).");
+    in_shell(&folder, "graphq run p.dl --output A=- --output B=b.tsv | head -1");
+    assert_eq!(folder.read("b.tsv"), b"n\n7\n");
+}
+
+/// What a script says on standard error.
+fn in_shell(folder: &Folder, script: &str) -> String {
+    let script = script.replace("graphq", "\"$0\"");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_graphq")]).current_dir(&folder.0);
+    String::from_utf8(shell.output().unwrap().stderr).unwrap()
+}
+
+#[test]
+fn a_graph_that_changes_while_it_is_read_ends_the_run_with_the_reason() {
+    let folder = Folder::new();
+    folder.output("generate grid whole.csr --scale 17");
+    let whole = folder.read("whole.csr");
+    for (len, reason) in [(whole.len(), "changed while it was open"), (0, "cut short")] {
+        let file = File::create(folder.0.path().join("a.csr")).unwrap();
+        file.write_all_at(&whole, 0).and_then(|()| file.set_modified(UNIX_EPOCH)).unwrap();
+        // Once rows come, the graph is open. The full pipe then holds the command back from the rest.
+        let mut child = folder.command("convert a.csr -").env("RAYON_NUM_THREADS", "1").spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0; 100]).unwrap();
+        file.write_all_at(&whole[..1], 0).and_then(|()| file.set_len(len as u64)).unwrap();
+        let Output { status, stderr, .. } = child.wait_with_output().unwrap();
+        let said = String::from_utf8(stderr).unwrap();
+        assert!(status.code() == Some(1) && said.contains(reason), "{status}: {said}");
+    }
 }
 
 #[test]

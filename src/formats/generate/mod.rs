@@ -64,7 +64,7 @@ impl Generator {
 
     /// Writes the graph as [`convert`](super::convert()) would, within `memory` bytes if given.
     pub fn write(&self, path: impl AsRef<Path>, memory: Option<u64>, monitor: &Monitor) -> Result<GraphInfo> {
-        build_file(path.as_ref(), memory, monitor, |workspace| self.draw(workspace, true))
+        build_file(path.as_ref(), &[], memory, monitor, |workspace| self.draw(workspace, true))
     }
 
     fn draw(&self, workspace: Arc<Workspace>, to_disk: bool) -> Result<Loaded> {

@@ -1,9 +1,24 @@
 //! `s3://`, against the server that `.ci/start-s3` starts on loopback.
 #![cfg(all(feature = "cli", feature = "parquet", feature = "s3"))]
 
+#[cfg(feature = "cluster")]
+mod redirects;
+
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
+
+/// With no other setting in its environment, the command can contact only this endpoint.
+fn command(endpoint: &str, secret: &str, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_graphq"));
+    command.args(line.split(' ')).env_clear().envs([
+        ("AWS_ENDPOINT_URL", endpoint),
+        ("AWS_ACCESS_KEY_ID", "test"),
+        ("AWS_SECRET_ACCESS_KEY", secret),
+        ("AWS_REGION", "us-east-1"),
+    ]);
+    command
+}
 
 struct Bucket {
     endpoint: String,
@@ -49,16 +64,8 @@ impl Bucket {
         std::fs::remove_file(self.folder.path().join(name)).unwrap();
     }
 
-    /// With no other setting in its environment, the command can contact only this server.
     fn attempt(&self, line: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_graphq"));
-        command.env_clear().envs([
-            ("AWS_ENDPOINT_URL", &*self.endpoint),
-            ("AWS_ACCESS_KEY_ID", "test"),
-            ("AWS_SECRET_ACCESS_KEY", &self.secret),
-            ("AWS_REGION", "us-east-1"),
-        ]);
-        command.args(line.split(' ')).current_dir(&self.folder).output().unwrap()
+        command(&self.endpoint, &self.secret, line).current_dir(&self.folder).output().unwrap()
     }
 
     fn output(&self, line: &str) -> String {
