@@ -12,6 +12,7 @@ use crate::limits::{Limits, batch_bytes};
 use crate::plan::{Origin, Select};
 use crate::storage::{Batch, Dictionary, Type};
 
+#[derive(Clone)]
 pub(super) enum Source {
     Rows(Batch),
     /// A join that runs as its rows are consumed.

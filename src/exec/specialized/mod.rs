@@ -4,6 +4,7 @@
 //! Every function here may answer `None`, and the vector operators then run the node.
 
 mod closure;
+mod dense;
 mod edge_operands;
 mod intersect;
 mod matrix;
@@ -38,7 +39,10 @@ pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Optio
             view => Ok(view),
         },
         Op::Reduce(reduction) => match matrix::distinct(executor, plan, reduction)? {
-            None => vertex_reduce::reduce(executor, plan, reduction, None),
+            None => match vertex_reduce::reduce(executor, plan, reduction, None)? {
+                None => dense::reduce(executor, plan, reduction),
+                arrays => Ok(arrays),
+            },
             view => Ok(view),
         },
         Op::Kernel(Kernel::Propagate(kernel)) => propagate::run(executor, plan, kernel),

@@ -3,7 +3,6 @@
 //! The kernel reads every edge, where a join follows only those of its sources. A loop over the
 //! levels of a road network has thousands of such products.
 
-use super::vertex_table::evaluate_over;
 use crate::error::Result;
 use crate::exec::relation::Shape;
 use crate::exec::{Executor, Relation};
@@ -15,25 +14,20 @@ const EDGES_PER_JOINED_EDGE: u64 = 32;
 /// And this many in the time that a join takes to start.
 const EDGES_PER_JOIN: u64 = 1 << 15;
 
-/// Whether a join would be quicker than the kernel, given the product's sources and seeds.
-pub(super) fn favors_a_join(
+/// If few edges leave the sources, the number of seeds below which a join is quicker than the kernel.
+pub(super) fn seeds_that_favor_a_join(
     executor: &mut Executor,
     graph: &Graph,
     sources: &Plan,
-    seeds: &Plan,
-) -> Result<bool> {
+) -> Result<Option<u64>> {
     let whole = graph.facts.entries + graph.vertices() as u64;
     let affordable = whole.saturating_sub(EDGES_PER_JOIN) / EDGES_PER_JOINED_EDGE;
     for table in keyed_inputs(sources) {
-        let table = executor.evaluate(table)?;
-        let Some(edges) = edges_from(&table, graph, affordable)? else { continue };
-        let seeded = match seeds.branches() {
-            [] => Some(0),
-            _ => rows_on_host(&evaluate_over(executor, seeds, &graph.ids)?),
-        };
-        return Ok(seeded.is_some_and(|rows| edges + rows < affordable));
+        if let Some(edges) = edges_from(&executor.evaluate(table)?, graph, affordable)? {
+            return Ok(Some(affordable - edges));
+        }
     }
-    Ok(false)
+    Ok(None)
 }
 
 /// The tables that every source is a key of.
@@ -57,7 +51,7 @@ fn edges_from(table: &Relation, graph: &Graph, most: u64) -> Result<Option<u64>>
     Ok((edges < most).then_some(edges))
 }
 
-fn rows_on_host(table: &Relation) -> Option<u64> {
+pub(super) fn rows_on_host(table: &Relation) -> Option<u64> {
     let rows = match table.shape() {
         Shape::Rows(batch) => batch.rows,
         Shape::Vertices { table, others } => table.count_if_on_host()? + others.rows,

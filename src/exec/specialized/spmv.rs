@@ -11,10 +11,14 @@ use crate::storage::Batch;
 pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Spmv) -> Result<Option<Relation>> {
     let counts_repeats = kernel.fold.as_ref().is_some_and(|fold| !fold.is_idempotent());
     let [_, edges, sources, _, seeds] = &plan.inputs[..] else { return Ok(None) };
+    let mut seeded = seeds.branches().is_empty().then(|| Relation::empty(&plan.schema));
     if let Some(graph) = matrix::with_any_repeats(executor, edges)?
-        && sparse::favors_a_join(executor, &graph, sources, seeds)?
+        && let Some(few) = sparse::seeds_that_favor_a_join(executor, &graph, sources)?
     {
-        return Ok(None);
+        let rows = seeded.take().map_or_else(|| evaluate_over(executor, seeds, &graph.ids), Ok)?;
+        if sparse::rows_on_host(seeded.insert(rows)).is_some_and(|rows| rows < few) {
+            return Ok(None);
+        }
     }
     let Some(operands) = EdgeOperands::of(executor, plan, &kernel.term, counts_repeats)? else {
         return Ok(None);
@@ -26,9 +30,8 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Spmv) -> Result
     let (initial, others) = if seeds.branches().is_empty() {
         (None, Batch::empty(&plan.schema))
     } else {
-        let Some(table) = VertexTable::of(&evaluate_over(executor, seeds, ids)?, ids)? else {
-            return Ok(None);
-        };
+        let rows = seeded.map_or_else(|| evaluate_over(executor, seeds, ids), Ok)?;
+        let Some(table) = VertexTable::of(&rows, ids)? else { return Ok(None) };
         (Some(table.known), table.others)
     };
     let product = call(executor, plan, "spmv", |kernels| {
