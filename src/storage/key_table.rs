@@ -165,12 +165,14 @@ impl KeyTable {
 
 /// Equality that spares short keys the call to `memcmp`.
 #[inline(always)]
-fn is_same(a: &[u8], b: &[u8]) -> bool {
+pub(super) fn is_same(a: &[u8], b: &[u8]) -> bool {
     fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
     a.len() == b.len()
         && match a.len() {
+            1 => a[0] == b[0],
+            2..4 => ends_agree::<2>(a, b),
             4..8 => ends_agree::<4>(a, b),
             8..=16 => ends_agree::<8>(a, b),
             17..=32 => ends_agree::<16>(a, b),

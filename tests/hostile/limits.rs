@@ -88,12 +88,17 @@ fn myrial_that_is_too_large_is_refused() {
 fn work_that_runs_away_is_stopped() {
     let numbers = "N(int a). N(x) :- x = $range(0, 3000).";
     let doubling = each(60, ", ", |at| format!("x{} = x{at} + x{at}", at + 1));
+    let one_long_text = format!(
+        "{numbers} S(int k, String s) multiset. S(0, x21) :- x0 = \"a\", {}. S(k, \"a\") :- k = $range(1, 50000).",
+        each(21, ", ", |at| format!("x{} = x{at} + x{at}", at + 1))
+    );
     refuses_programs(
         "p.dl",
         &[
             (format!("{numbers} T(int a, int b, int c) multiset. T(a, b, c) :- N(a), N(b), N(c)."), MEMORY),
             ("T(String a). T(\"a\"). T(s + s) :- T(s).".into(), MEMORY),
             (format!("T(String a). T(x60) :- x0 = \"a\", {doubling}."), MEMORY),
+            (format!("{one_long_text} T(int n, String s). T(n, s) :- N(n), k = n mod 1, S(k, s)."), MEMORY),
             ("T(int[] a). T(x) :- x = $arraynew(250000000, 1).".into(), MEMORY),
             ("T(int a). T($min(x)) :- x = 0; :- T(y), x = y - 1.".into(), "never ends"),
         ],

@@ -7,7 +7,7 @@ use super::slots::{Inserted, cleared, find_hashed, insert_direct, insert_hashed,
 use super::{gather, scramble};
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
-
+use crate::kernel::simd::Simd;
 use crate::limits::check_addressable;
 
 /// The number of a key that is not there.
@@ -15,6 +15,9 @@ pub(crate) const ABSENT: u32 = u32::MAX;
 
 /// Slots of this size stay in cache.
 pub(crate) const CACHED_BYTES: usize = 4 << 20;
+
+/// A hash this short stays whole in its slot, so that the slots can grow without a look at the keys.
+const HASH_BITS: u32 = 32;
 
 /// The layout follows the data: it is chosen again whenever the keys outgrow it.
 pub(crate) struct Groups {
@@ -82,14 +85,14 @@ impl Groups {
             Slots::Marked(marks) => insert_marked(marks, &prints),
             Slots::Direct(slots) => insert_direct(slots, &prints, known),
             Slots::Hashed { slots, exact: true } => {
-                insert_hashed(slots, &prints, known, true, |_, _, _| true)
+                insert_hashed(slots, &prints, known, |_| (), |_, _, _| true)
             }
             Slots::Hashed { slots, .. } => {
                 let same = |row, group: usize, founders: &[u32]| match group.checked_sub(known) {
                     None => equal(keys, row, stored, group),
                     Some(new) => equal(keys, row, keys, founders[new] as usize),
                 };
-                insert_hashed(slots, &prints, known, false, same)
+                insert_hashed(slots, &prints, known, |groups| confirm(groups, keys, stored), same)
             }
         };
         for (stored, words) in self.keys.iter_mut().zip(keys) {
@@ -108,10 +111,11 @@ impl Groups {
                 .map(|&print| slots.get(print as usize).map_or(ABSENT, |slot| slot.wrapping_sub(1)))
                 .collect(),
             Slots::Hashed { slots, exact: true } => {
-                find_hashed(slots, &prints, true, |row, _| prints[row] < OUTSIDE)
+                find_hashed(slots, &prints, |_| (), |row, _| prints[row] < OUTSIDE)
             }
             Slots::Hashed { slots, .. } => {
-                find_hashed(slots, &prints, false, |row, group| equal(keys, row, &self.keys, group))
+                let same = |row, group| equal(keys, row, &self.keys, group);
+                find_hashed(slots, &prints, |groups| confirm(groups, keys, &self.keys), same)
             }
             Slots::Marked(_) => vec![ABSENT; rows],
         }
@@ -126,8 +130,12 @@ impl Groups {
         let mut hashes = vec![0; rows.len()];
         for words in columns {
             let mix = |(hash, &word): (&mut u64, &i64)| *hash = scramble(*hash ^ word as u64).rotate_left(32);
-            hashes.iter_mut().zip(words).for_each(mix);
+            Simd::chosen().run(
+                #[inline(always)]
+                || hashes.iter_mut().zip(words).for_each(mix),
+            );
         }
+        hashes.iter_mut().for_each(|hash| *hash &= (1 << HASH_BITS) - 1);
         hashes
     }
 
@@ -159,13 +167,16 @@ impl Groups {
         let capacity = (2 * groups).max(16).next_power_of_two();
         let (bits, hashed_bytes) = (self.packing.bits(), 8 * capacity);
         let array_bytes = hashed_bytes.max((2 * hashed_bytes).min(CACHED_BYTES));
-        let exact = bits + capacity.ilog2() <= 64;
+        let fits = |bits: u32| bits + capacity.ilog2() <= 64;
+        let exact = fits(bits);
         self.slots = match std::mem::replace(&mut self.slots, Slots::Direct(Vec::new())) {
             _ if !self.has_numbers && bits <= (8 * array_bytes).ilog2() => {
                 Slots::Marked(cleared(1 << bits.saturating_sub(6)))
             }
             _ if bits <= (array_bytes / 4).ilog2() => Slots::Direct(cleared(1 << bits)),
-            Slots::Hashed { slots: old, exact: true } if exact && keeps_packing => {
+            Slots::Hashed { slots: old, exact: was }
+                if was == exact && keeps_packing && (exact || fits(HASH_BITS)) =>
+            {
                 let mut slots = cleared(capacity);
                 spread(&old, &mut slots);
                 self.slots = Slots::Hashed { slots, exact };
@@ -178,8 +189,20 @@ impl Groups {
             match &mut self.slots {
                 Slots::Marked(marks) => insert_marked(marks, &prints),
                 Slots::Direct(slots) => insert_direct(slots, &prints, first),
-                Slots::Hashed { slots, .. } => insert_hashed(slots, &prints, first, false, |_, _, _| false),
+                Slots::Hashed { slots, .. } => {
+                    insert_hashed(slots, &prints, first, |groups| groups.fill(ABSENT), |_, _, _| false)
+                }
             };
+        }
+    }
+}
+
+/// Compares each row's key with its group's, a column at a time, so that the cache misses overlap.
+fn confirm(groups: &mut [u32], keys: &[Vec<i64>], stored: &[Vec<i64>]) {
+    for (words, stored) in keys.iter().zip(stored).filter(|(_, stored)| !stored.is_empty()) {
+        for (group, &word) in groups.iter_mut().zip(words) {
+            let is_same = stored[(*group as usize).min(stored.len() - 1)] == word;
+            *group = std::hint::select_unpredictable(is_same, *group, ABSENT);
         }
     }
 }

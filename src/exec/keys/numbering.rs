@@ -67,9 +67,13 @@ impl Numbering {
     }
 
     fn number_others(&self, column: &Column, unknown: Unknown) -> Result<Vec<i64>> {
-        let (spellings, first) = (spell(column)?, self.coded() as i64);
+        spell(column)?.numbered_by_run(|spellings| self.number_spellings(spellings, unknown))
+    }
+
+    fn number_spellings(&self, spellings: &Strings, unknown: Unknown) -> Result<Vec<i64>> {
+        let first = self.coded() as i64;
         let (mut words, word) = (Vec::with_capacity(spellings.len()), |number| first + i64::from(number));
-        self.others().numbers.find(&spellings, |number| words.push(number.map_or(UNKNOWN, word)));
+        self.others().numbers.find(spellings, |number| words.push(number.map_or(UNKNOWN, word)));
         if unknown == Unknown::Add && words.contains(&UNKNOWN) {
             let rows: Vec<usize> = (0..words.len()).filter(|&row| words[row] == UNKNOWN).collect();
             let mut others = self.others.write().unwrap_or_else(PoisonError::into_inner);

@@ -1,9 +1,11 @@
 //! The inner loops of [`Groups`](super::Groups), a batch of keys at a time.
 
+use std::hint::select_unpredictable;
+
 use super::packing::OUTSIDE;
 use super::{ABSENT, scramble};
 use crate::kernel::simd::Simd;
-use crate::storage::large_vec;
+use crate::storage::{large_vec, positions};
 
 /// The outcome of an insertion.
 pub(crate) struct Inserted {
@@ -44,23 +46,24 @@ pub(super) fn insert_direct(slots: &mut [u32], prints: &[u64], known: usize) -> 
         let is_new = *slot == 0;
         founders[founded] = row as u32;
         founded += usize::from(is_new);
-        *slot = std::hint::select_unpredictable(is_new, (known + founded) as u32, *slot);
+        *slot = select_unpredictable(is_new, (known + founded) as u32, *slot);
         *group = *slot - 1;
     }
     founders.truncate(founded);
     Inserted { groups, founders }
 }
 
+/// `confirm` is given a likely group for each row, and sets the wrong ones to [`ABSENT`].
 /// `same` is given a row, a group whose print matches, and the founders so far.
 #[inline(always)]
 pub(super) fn insert_hashed(
     slots: &mut [u64],
     prints: &[u64],
     known: usize,
-    exact: bool,
+    confirm: impl Fn(&mut [u32]),
     same: impl Fn(usize, usize, &[u32]) -> bool,
 ) -> Inserted {
-    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, exact);
+    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, &confirm);
     let mut founders = Vec::with_capacity(unsettled.len());
     for row in unsettled.into_iter().map(|row| row as usize) {
         groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group, &founders))
@@ -74,21 +77,21 @@ pub(super) fn insert_hashed(
     Inserted { groups, founders }
 }
 
-/// The group of each print, or [`ABSENT`]. `same` is given a row and a group whose print matches.
+/// The group of each print, or [`ABSENT`]. The tests are those of [`insert_hashed`].
 pub(super) fn find_hashed(
     slots: &[u64],
     prints: &[u64],
-    exact: bool,
+    confirm: impl Fn(&mut [u32]),
     same: impl Fn(usize, usize) -> bool,
 ) -> Vec<u32> {
-    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, exact);
+    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, &confirm);
     for row in unsettled.into_iter().map(|row| row as usize) {
         groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group)).unwrap_or(ABSENT);
     }
     groups
 }
 
-/// Copies exact slots to a larger table. Homes keep their order, so both are swept in sequence.
+/// Copies slots that hold whole prints to a larger table. Homes keep their order, so both are swept in sequence.
 pub(super) fn spread(old: &[u64], slots: &mut [u64]) {
     let (old_bits, bits) = (old.len().ilog2(), slots.len().ilog2());
     let mut filled = [0; 256];
@@ -139,7 +142,7 @@ struct Probes {
 }
 
 impl Probes {
-    fn first(slots: &[u64], prints: &[u64], exact: bool) -> Self {
+    fn first(slots: &[u64], prints: &[u64], confirm: &dyn Fn(&mut [u32])) -> Self {
         let number_bits = slots.len().trailing_zeros();
         let mut homes = Vec::with_capacity(prints.len());
         Simd::chosen().run(
@@ -147,16 +150,13 @@ impl Probes {
             || homes.extend(prints.iter().map(|&print| home(print, number_bits))),
         );
         let found: Vec<u64> = homes.iter().map(|&home| slots[home]).collect();
-        let (mut groups, mut unsettled) = (vec![0; prints.len()], vec![0; prints.len()]);
-        let mut count = 0;
-        for (row, ((group, &print), slot)) in groups.iter_mut().zip(prints).zip(found).enumerate() {
+        let group = |(slot, &print): (u64, &u64)| {
             let number = (slot ^ print << number_bits).wrapping_sub(1);
-            let is_match = exact & (number < slots.len() as u64 - 1) & (print < OUTSIDE);
-            *group = number as u32;
-            unsettled[count] = row as u32;
-            count += usize::from(!is_match);
-        }
-        unsettled.truncate(count);
+            select_unpredictable((number < slots.len() as u64 - 1) & (print < OUTSIDE), number as u32, ABSENT)
+        };
+        let mut groups: Vec<u32> = found.iter().copied().zip(prints).map(group).collect();
+        confirm(&mut groups);
+        let unsettled = positions(&groups, |&group| group == ABSENT);
         Self { homes, groups, unsettled }
     }
 }

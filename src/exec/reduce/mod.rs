@@ -88,16 +88,22 @@ impl<'a> Reducer<'a> {
 
     fn finish(self) -> Result<Batch> {
         const GROUPS_WORTH_SHARDING: usize = 1 << 16;
-        let own: Vec<Table> =
+        let mut own: Vec<Table> =
             self.own.into_iter().filter_map(|own| own.into_inner().ok().flatten()).collect();
-        let shared = match (self.shared.into_inner(), &own[..]) {
-            (None, [only]) => return only.batch(),
-            (Some(shared), _) => shared,
-            (None, _) => {
-                let groups = own.iter().map(|table| table.groups().len()).max().unwrap_or(0);
-                let sharding =
-                    if groups < GROUPS_WORTH_SHARDING { Sharding::NONE } else { Sharding::for_threads() };
-                Shards::new(self.layout, sharding, groups)
+        own.sort_by_key(|table| table.groups().len());
+        let shared = match (self.shared.into_inner(), own.pop()) {
+            (Some(shared), largest) => {
+                own.extend(largest);
+                shared
+            }
+            (None, None) => return Ok(Batch::empty(&self.layout.schema)),
+            (None, Some(largest)) if own.is_empty() || largest.groups().len() < GROUPS_WORTH_SHARDING => {
+                largest.into()
+            }
+            (None, Some(largest)) => {
+                let shared = Shards::new(self.layout, Sharding::for_threads(), largest.groups().len());
+                own.push(largest);
+                shared
             }
         };
         own.into_iter().try_for_each(|table| shared.absorb(&table))?;

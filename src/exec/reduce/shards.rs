@@ -17,6 +17,12 @@ pub(crate) struct Shards<'a> {
     tables: Vec<Mutex<Table<'a>>>,
 }
 
+impl<'a> From<Table<'a>> for Shards<'a> {
+    fn from(table: Table<'a>) -> Self {
+        Self { layout: table.layout, sharding: Sharding::NONE, tables: vec![Mutex::new(table)] }
+    }
+}
+
 impl<'a> Shards<'a> {
     pub fn new(layout: &'a Layout, sharding: Sharding, expected_groups: usize) -> Self {
         let table = |_| Mutex::new(Table::new(layout, sharding, expected_groups / sharding.shards()));

@@ -12,7 +12,7 @@ use crate::plan::Fold;
 use crate::storage::Batch;
 
 pub(crate) struct Table<'a> {
-    layout: &'a Layout,
+    pub(super) layout: &'a Layout,
     groups: Groups,
     /// Each minimum or maximum, after the place of its columns among the words.
     winners: Vec<(Range<usize>, Winners)>,

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 
 use crate::exec::keys::{Codec, gather};
-use crate::exec::select::positions;
 use crate::plan::Extreme;
+use crate::storage::positions;
 
 /// The columns of a [`Fold::Best`](crate::plan::Fold::Best), as words.
 pub(super) struct Winners {
@@ -25,58 +25,61 @@ impl Winners {
     }
 
     /// Keeps each row that beats its group's. Gives the groups where one did, perhaps repeated.
+    ///
+    /// It goes a column at a time, and only the rows that tie for the lead go on to the next.
     pub fn challenge(&mut self, groups: &[u32], rows: &[Vec<i64>], codecs: &[Codec]) -> Vec<u32> {
-        if let ([best], [Codec::Ordered(_)]) = (&mut self.columns[..], codecs) {
-            return challenge_numbers(best, self.extreme, groups, &rows[0]);
-        }
-        let (mut improved, orders) = (Vec::new(), Vec::from_iter(codecs.iter().map(Codec::order)));
-        for row in self.contenders(groups, &rows[0], &codecs[0]) {
-            let (group, row) = (groups[row as usize], row as usize);
-            let order = |at: usize| orders[at](rows[at][row], self.columns[at][group as usize]);
-            let tie =
-                || (1..=self.tie_breakers).map(order).find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
-            if self.oriented(order(0)).then_with(tie).is_lt() {
-                self.columns.iter_mut().zip(rows).for_each(|(best, words)| best[group as usize] = words[row]);
-                improved.push(group);
+        let (mut improved, mut tied) = (Vec::new(), Vec::from_iter(0..groups.len() as u32));
+        for at in 0..=self.tie_breakers {
+            let Some((best, later)) = self.columns[at..].split_first_mut() else { break };
+            let (extreme, words) = (if at == 0 { self.extreme } else { Extreme::Min }, &rows[at][..]);
+            let leaders = match &codecs[at] {
+                Codec::Ordered(_) => {
+                    let flip = if extreme == Extreme::Min { 0 } else { !0 };
+                    take_the_lead(best, groups, words, &tied, |a, b| a ^ flip < b ^ flip)
+                }
+                numbered => {
+                    let order = numbered.order();
+                    take_the_lead(best, groups, words, &tied, |a, b| is_better(extreme, order(a, b)))
+                }
+            };
+            for (stored, words) in later.iter_mut().zip(&rows[at + 1..]) {
+                leaders.iter().for_each(|&row| stored[groups[row as usize] as usize] = words[row as usize]);
+            }
+            improved.extend(leaders.iter().map(|&row| groups[row as usize]));
+            if at < self.tie_breakers {
+                let ties = |&row: &u32| best[groups[row as usize] as usize] == words[row as usize];
+                tied = positions(&tied, ties).into_iter().map(|place| tied[place as usize]).collect();
             }
         }
         improved
     }
 
-    /// The rows that may win. Of numbers, those are found without a branch or a look at other columns.
-    fn contenders(&mut self, groups: &[u32], words: &[i64], codec: &Codec) -> Vec<u32> {
-        if !matches!(codec, Codec::Ordered(_)) {
-            return (0..groups.len() as u32).collect();
-        }
-        let best = &mut self.columns[0];
-        let before: Vec<i64> = gather(best, groups).collect();
-        challenge_numbers(best, self.extreme, groups, words);
-        let rows = positions(groups.iter().zip(words), |(&group, &word)| best[group as usize] == word);
-        rows.iter().for_each(|&row| best[groups[row as usize] as usize] = before[row as usize]);
-        rows
-    }
-
     /// Whether a group's value is strictly better than `word`.
     pub fn beats(&self, group: u32, word: i64, codec: &Codec) -> bool {
-        self.oriented(codec.order()(self.columns[0][group as usize], word)).is_lt()
-    }
-
-    /// Makes better mean less.
-    fn oriented(&self, order: Ordering) -> Ordering {
-        if self.extreme == Extreme::Min { order } else { order.reverse() }
+        is_better(self.extreme, codec.order()(self.columns[0][group as usize], word))
     }
 }
 
-fn challenge_numbers(best: &mut [i64], extreme: Extreme, groups: &[u32], words: &[i64]) -> Vec<u32> {
-    let flip = if extreme == Extreme::Min { 0 } else { !0 };
-    let (mut improved, mut count) = (vec![0; groups.len()], 0);
-    for (&group, &word) in groups.iter().zip(words) {
-        let best = &mut best[group as usize];
-        let wins = word ^ flip < *best ^ flip;
+fn is_better(extreme: Extreme, order: Ordering) -> bool {
+    if extreme == Extreme::Min { order.is_lt() } else { order.is_gt() }
+}
+
+/// Offers the words of some rows to their groups. Gives the rows that were the best so far when they came.
+fn take_the_lead(
+    best: &mut [i64],
+    groups: &[u32],
+    words: &[i64],
+    rows: &[u32],
+    beats: impl Fn(i64, i64) -> bool,
+) -> Vec<u32> {
+    let (mut leaders, mut count) = (vec![0; rows.len()], 0);
+    for &row in rows {
+        let (best, word) = (&mut best[groups[row as usize] as usize], words[row as usize]);
+        let wins = beats(word, *best);
         *best = select_unpredictable(wins, word, *best);
-        improved[count] = group;
+        leaders[count] = row;
         count += usize::from(wins);
     }
-    improved.truncate(count);
-    improved
+    leaders.truncate(count);
+    leaders
 }

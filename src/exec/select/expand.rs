@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::kernel::simd::Simd;
+use crate::storage::positions;
 
 /// Most lists are short, and writing a fixed number of entries for each saves a branch on its length.
 const LANES: usize = 8;
@@ -120,19 +121,4 @@ impl<'a> Expansion<'a> {
         positions.truncate(count);
         Pairs { rows, positions }
     }
-}
-
-/// The positions of the items that pass, found without a branch on each.
-pub(in crate::exec) fn positions<T>(
-    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
-    passes: impl Fn(T) -> bool,
-) -> Vec<u32> {
-    let items = items.into_iter();
-    let (mut positions, mut count) = (vec![0; items.len()], 0);
-    for (position, item) in items.enumerate() {
-        positions[count] = position as u32;
-        count += usize::from(passes(item));
-    }
-    positions.truncate(count);
-    positions
 }

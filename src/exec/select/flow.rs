@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Input;
-use super::expand::{Expansion, positions};
+use super::expand::Expansion;
 use super::frame::Frame;
 use super::index::{Keys, Rows};
 use super::matches::{Matches, Sieve, Values};
@@ -15,7 +15,7 @@ use crate::exec::{Relation, with_stack};
 use crate::kernel::eval;
 use crate::limits::{Limits, batch_bytes};
 use crate::plan::Expr;
-use crate::storage::{Batch, Column};
+use crate::storage::{Batch, Column, positions};
 
 /// Fewer batches than this are done before another thread would have woken.
 const PIECES_WORTH_SHARING: usize = 4;

@@ -22,7 +22,6 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
-pub(super) use expand::positions;
 pub(super) use flow::Threads;
 pub(super) use narrow::narrow;
 pub(super) use stage::Pipeline;

@@ -160,6 +160,21 @@ impl Column {
     }
 }
 
+/// The positions of the items that pass, for [`Column::take`]. No branch depends on an item.
+pub(crate) fn positions<T>(
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    passes: impl Fn(T) -> bool,
+) -> Vec<u32> {
+    let items = items.into_iter();
+    let (mut positions, mut count) = (vec![0; items.len()], 0);
+    for (position, item) in items.enumerate() {
+        positions[count] = position as u32;
+        count += usize::from(passes(item));
+    }
+    positions.truncate(count);
+    positions
+}
+
 fn pick<T: Copy + Send + Sync + 'static>(items: &[T], rows: &[u32]) -> Buffer<T> {
     gather(rows, move |row| items[row])
 }

@@ -42,9 +42,9 @@ impl Interner {
         check_vertex_count((self.len() + ids.len()) as u64)?;
         match ids.decoded() {
             Column::Int(ids) => self.intern(&Column::Long(ids.iter().map(|&id| id.into()).collect())),
-            Column::Long(ids) if self.textual => Ok(self.intern_text(&Strings::spelling(&ids))),
+            Column::Long(ids) if self.textual => self.intern_text(&Strings::spelling(&ids)),
             Column::Long(ids) => Ok(self.intern_integers(&ids)),
-            Column::String(ids) => Ok(self.intern_text(&ids)),
+            Column::String(ids) => self.intern_text(&ids),
             other => {
                 Err(Error::data(format!("vertex ids must be integers or text, not of type {}", other.ty())))
             }
@@ -101,21 +101,23 @@ impl Interner {
         direct.chain(integers_of(&self.hashed))
     }
 
-    fn intern_text(&mut self, ids: &Strings) -> Vec<u32> {
+    fn intern_text(&mut self, ids: &Strings) -> Result<Vec<u32>> {
         if !std::mem::replace(&mut self.textual, true) {
             let mut spelled = KeyTable::new();
             self.integers()
                 .for_each(|(id, code)| spelled.insert(itoa::Buffer::new().format(id).as_bytes(), code));
             (self.direct, self.hashed) = (Vec::new(), spelled);
         }
-        let mut codes = Vec::with_capacity(ids.len());
-        self.hashed.intern(
-            ids.len(),
-            |row| ids.bytes(row),
-            counter(&mut self.len),
-            |_, code| codes.push(code),
-        );
-        codes
+        ids.numbered_by_run(|ids| {
+            let mut codes = Vec::with_capacity(ids.len());
+            self.hashed.intern(
+                ids.len(),
+                |row| ids.bytes(row),
+                counter(&mut self.len),
+                |_, code| codes.push(code),
+            );
+            Ok(codes)
+        })
     }
 
     /// The ids in ascending order, and the code of each.
