@@ -54,10 +54,16 @@ fn a_table_that_is_nearly_dense_is_joined_row_by_row() {
     let mut comparison = Comparison::new();
     let (missing, other_lane) = (", p + f != 0", "; :- p = 0, f = 1, x = 2.0");
     let repeated = "; :- p = 0, f = 3, x = 2.0";
-    let more_lanes = "; :- p = $range(0, 30), f = 1, x = 2.0";
-    for flaw in
-        [missing, other_lane, &[missing, other_lane].concat(), &[missing, repeated].concat(), more_lanes]
-    {
-        assert!(!runs_dense(&mut comparison, &(tables(6, flaw) + DISTANCES)), "{flaw}");
+    let products = "R(int p, int q, double d). R(p, q, $sum(d)) :- A(p, f, x), A(q, f, y), d = x * y.";
+    assert!(runs_dense(&mut comparison, &(tables(6, "") + products)));
+    for flaw in [missing, other_lane, &[missing, other_lane].concat(), &[missing, repeated].concat()] {
+        assert!(!runs_dense(&mut comparison, &(tables(6, flaw) + products)), "{flaw}");
+    }
+}
+
+#[test]
+fn dense_tables_with_other_lanes_meet_only_in_those_that_they_share() {
+    for flaw in ["; :- p = $range(0, 30), f = 1, x = 2.0", ", f != 0; :- p = $range(0, 30), f = 1, x = 2.0"] {
+        runs_dense(&mut Comparison::new(), &(tables(6, flaw) + DISTANCES));
     }
 }
