@@ -1,6 +1,6 @@
 //! The inner loops of a [`Chain`](super::chain::Chain).
 
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
 use crate::storage::{Buffer, Number};
 
@@ -28,11 +28,19 @@ pub(super) struct Loaded<Operands> {
 }
 
 pub(super) trait Word: Number {
+    /// In the order of values, in which NaN is the greatest.
+    fn is_below(self, other: Self) -> bool;
+
     /// The result, and whether it overflowed.
     fn apply(self, action: Action, operand: Self) -> (Self, bool);
 }
 
 impl Word for i64 {
+    #[inline(always)]
+    fn is_below(self, other: Self) -> bool {
+        self < other
+    }
+
     #[inline(always)]
     fn apply(self, action: Action, operand: Self) -> (Self, bool) {
         match action {
@@ -50,9 +58,12 @@ impl Word for i64 {
 
 impl Word for f64 {
     #[inline(always)]
+    fn is_below(self, other: Self) -> bool {
+        !(self >= other || self.is_nan())
+    }
+
+    #[inline(always)]
     fn apply(self, action: Action, operand: Self) -> (Self, bool) {
-        // NaN is the greatest. Testing the usual case first keeps a new extreme a rare branch.
-        let is_below = |a: Self, b: Self| !(a >= b || a.is_nan());
         let result = match action {
             Action::Set => operand,
             Action::Add => self + operand,
@@ -60,10 +71,10 @@ impl Word for f64 {
             Action::SubtractFrom => operand - self,
             Action::Multiply => self * operand,
             Action::Divide => self / operand,
-            Action::Raise if is_below(self, operand) => operand,
-            Action::RaiseOrTie if !is_below(operand, self) => operand,
-            Action::Lower if is_below(operand, self) => operand,
-            Action::LowerOrTie if !is_below(self, operand) => operand,
+            Action::Raise if self.is_below(operand) => operand,
+            Action::RaiseOrTie if !operand.is_below(self) => operand,
+            Action::Lower if operand.is_below(self) => operand,
+            Action::LowerOrTie if !self.is_below(operand) => operand,
             Action::Raise | Action::RaiseOrTie | Action::Lower | Action::LowerOrTie => self,
         };
         (result, false)
@@ -156,15 +167,28 @@ pub(super) fn follow<T: Word>(links: &[Loaded<Buffer<T>>], rows: impl Rows<T>) -
     }
     use Action::*;
     let views: Vec<View<T>> = links.iter().map(View::of).collect();
-    // Each arm is the same call, with more known to the compiler.
+    // Short chains get loops of their own, in which more is known to the compiler.
     match views[..] {
         [] => through(&[], rows),
         [only @ View { action: Add, applies: None, .. }] => through(&[only], rows),
-        [only @ View { action: Raise, applies: None, .. }] => through(&[only], rows),
-        [only @ View { action: Lower, applies: None, .. }] => through(&[only], rows),
+        [View { action: Raise, operands, applies: None }] => Some(records(operands, rows, T::is_below)),
+        [View { action: Lower, operands, applies: None }] => {
+            Some(records(operands, rows, |item, next| next.is_below(item)))
+        }
         [only @ View { action: Set, applies: Some(_), .. }] => through(&[only], rows),
         [only] => through(&[only], rows),
         [first, second] => through(&[first, second], rows),
         _ => through(&views, rows),
     }
+}
+
+/// A plain extreme seldom changes, and a branch on that spares each row the wait for the last.
+fn records<T: Word>(operands: &[T], rows: impl Rows<T>, yields_to: impl Fn(T, T) -> bool) -> Vec<T> {
+    rows.run(|item, row| {
+        if yields_to(item, operands[row]) {
+            cold_path();
+            return operands[row];
+        }
+        item
+    })
 }

@@ -24,7 +24,7 @@ use crate::kernel::eval;
 use crate::limits::{Limits, batch_bytes};
 use crate::parallel::pieces;
 use crate::plan::{Accumulation, Expr, Over};
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Batch, BatchBuilder, Column, Type};
 
 /// Enough to outweigh the cost of a step, and few enough that a thousand groups are shared out.
 const GROUPS_PER_TASK: usize = 256;
@@ -46,7 +46,7 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
     let (keys, states) = match accumulation.over {
         Over::Rows => (keys, machine.after_each_row(&arguments)?),
         Over::Groups if keys.columns.is_empty() => {
-            (keys, machine.along(machine.start(1)?, slices(&arguments), &mut drop)?)
+            (keys, machine.along(machine.start(1)?, slices(&arguments), &mut |_| Ok(()))?)
         }
         Over::Groups => match interleaved::run(&machine, &keys, &arguments)? {
             Some(groups) => groups,
@@ -77,9 +77,12 @@ impl Machine<'_> {
     }
 
     fn after_each_row(&self, arguments: &Batch) -> Result<Batch> {
-        let mut batches = Vec::new();
-        self.along(self.start(1)?, slices(arguments), &mut |states| batches.push(states))?;
-        Batch::concat(&self.types, &batches)
+        let (mut all, mut done) = (BatchBuilder::new(&self.types), 0);
+        self.along(self.start(1)?, slices(arguments), &mut |states| {
+            done += states.rows;
+            all.append(&[states], done as f64 / arguments.rows as f64)
+        })?;
+        Ok(all.finish())
     }
 
     /// Takes one state through pieces of rows, and gives the last. `passed` sees all of them.
@@ -87,14 +90,14 @@ impl Machine<'_> {
         &self,
         mut state: Batch,
         pieces: impl Iterator<Item = Batch>,
-        passed: &mut dyn FnMut(Batch),
+        passed: &mut dyn FnMut(Batch) -> Result<()>,
     ) -> Result<Batch> {
         for piece in pieces {
             self.limits.check()?;
             let scanned = self.scan.as_ref().and_then(|scan| scan.run(&piece, &state));
             let states = scanned.map_or_else(|| self.row_by_row(&piece, state), Ok)?;
             state = states.slice(piece.rows - 1..piece.rows);
-            passed(states);
+            passed(states)?;
         }
         Ok(state)
     }
@@ -137,7 +140,11 @@ impl Machine<'_> {
             if self.scan.is_some() && rows.len() < FEWEST_IN_STEP {
                 let finish = |at: usize| {
                     let rest = order[groups[at].clone()][position..].chunks(tape::ROWS);
-                    self.along(state.slice(at..at + 1), rest.map(|rows| arguments.take(rows)), &mut drop)
+                    self.along(
+                        state.slice(at..at + 1),
+                        rest.map(|rows| arguments.take(rows)),
+                        &mut |_| Ok(()),
+                    )
                 };
                 state = Batch::concat(&self.types, &in_tasks(rows.len(), self.limits, finish)?)?;
                 break;
