@@ -27,13 +27,13 @@ pub(super) fn rows(input: Input) -> Result<f64> {
     }
 }
 
-/// The cache lines in a row, and at least one.
+/// About the cache lines that reading a row touches.
 pub(super) fn width(input: Input) -> f64 {
     let lines = |run: &Relation| match run.shape() {
-        Shape::Rows(batch) => batch_bytes(batch) / (64 * batch.rows.max(1)),
-        _ => 0,
+        Shape::Rows(batch) => batch_bytes(batch) as f64 / (64 * batch.rows.max(1)) as f64,
+        _ => 0.0,
     };
-    input.runs.iter().map(lines).fold(1, usize::max) as f64
+    1.0 + input.runs.iter().map(lines).fold(0.0, f64::max)
 }
 
 /// How many rows a lookup by `keys` is likely to find.

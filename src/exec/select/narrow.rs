@@ -35,6 +35,7 @@ pub(crate) fn narrow(select: &mut Select, inputs: &mut [Relation], limits: &Limi
         if kept > MOST_KEPT * sample.rows as f64 {
             continue;
         }
+        select.steps = other_steps(select, atom);
         let columns = needed_columns(select, atom);
         let output = columns.iter().map(|&column| Expr::Variable(column, input.schema()[column].clone()));
         let filter = Select::over(input.schema(), vec![Step::Filter(condition)], output.collect());
@@ -48,15 +49,29 @@ fn matches_of(select: &Select, variable: usize) -> usize {
     select.atoms.iter().flatten().filter(|&&other| other == variable).count()
 }
 
-/// The filters that read only one atom and cannot fail, in terms of its columns.
+/// Whether a condition reads only one atom and cannot fail.
+fn is_own(condition: &Expr, atom: &[usize]) -> bool {
+    !condition.can_fail() && condition.variables().iter().all(|variable| atom.contains(variable))
+}
+
+/// All such conditions, in terms of the atom's columns.
 fn own_condition(select: &Select, atom: usize) -> Option<Expr> {
     let column = |variable| select.atoms[atom].iter().position(|&other| other == variable);
     let filters = select.steps.iter().filter(|step| matches!(step, Step::Filter(_))).filter_map(Step::expr);
-    let is_own = |part: &Expr| {
-        !part.can_fail() && part.variables().into_iter().all(|variable| column(variable).is_some())
-    };
-    let own = filters.flat_map(conjuncts).filter(is_own);
+    let own = filters.flat_map(conjuncts).filter(|part| is_own(part, &select.atoms[atom]));
     Expr::all(own.map(|part| part.renumber(|variable| column(variable).unwrap_or_default())))
+}
+
+/// The steps without those conditions.
+fn other_steps(select: &Select, atom: usize) -> Vec<Step> {
+    let rest = |step: &Step| match step {
+        Step::Filter(condition) => {
+            let parts = conjuncts(condition).into_iter().filter(|part| !is_own(part, &select.atoms[atom]));
+            Expr::all(parts).map(Step::Filter)
+        }
+        other => Some(other.clone()),
+    };
+    select.steps.iter().filter_map(rest).collect()
 }
 
 fn needed_columns(select: &Select, atom: usize) -> Vec<usize> {

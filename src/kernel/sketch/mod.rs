@@ -4,27 +4,22 @@
 //! hashes. More are summarised, and only then is a Bloom filter's size chosen, to fit them.
 
 mod counter;
+mod members;
 
 use std::hash::BuildHasher;
 
-use fastbloom::{BloomFilter, DefaultHasher};
+use fastbloom::DefaultHasher;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
 pub(crate) use self::counter::Counter;
+use self::members::{Members, Roster};
 use crate::error::{Error, Result};
 use crate::plan::Sketch;
 use crate::storage::{Column, Number, Segments, Strings};
 
 /// Fixed, so that results repeat and sketches from any run can be merged.
 const SEED: u128 = 0x6772_6170_6871;
-
-/// A filter admits about as many of this many strangers as it has members. So a small set, which
-/// false positives would distort most, gets more bits for each member: 19 at a hundred members.
-const STRANGERS: f64 = 1e6;
-/// Reached at 20,000 members, and costing 8 bits for each.
-const MOST_FALSE_POSITIVES: f64 = 0.02;
-const MOST_LISTED_MEMBERS: usize = 8;
 
 const HASH_TAG: u8 = 0;
 const SUMMARY_TAG: u8 = 1;
@@ -40,14 +35,14 @@ pub(crate) fn of(values: &Column) -> Strings {
 /// Whether each [`Sketch::Members`], or the only one, may hold the value in its row.
 pub(crate) fn contains(sketches: &Strings, values: &Column) -> Result<Vec<bool>> {
     if sketches.len() == 1 {
-        let members = Members::from(Parts::read(sketches.iter())?);
+        let members = Members::read(sketches.bytes(0))?;
         return Ok(hashes(values).into_iter().map(|hash| members.contains(hash)).collect());
     }
     // A join puts one sketch in many consecutive rows, so it is unpacked once for them all.
     let (mut unpacked, mut members) = (&[][..], Members::default());
     let test = |(sketch, hash)| {
         if sketch != unpacked {
-            (unpacked, members) = (sketch, Members::from(Parts::read([sketch])?));
+            (unpacked, members) = (sketch, Members::read(sketch)?);
         }
         Ok(members.contains(hash))
     };
@@ -58,10 +53,7 @@ pub(crate) fn contains(sketches: &Strings, values: &Column) -> Result<Vec<bool>>
 pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
     let count = |sketch| {
         let count = match kind {
-            Sketch::Members => {
-                let parts = Parts::read([sketch])?;
-                parts.hashes.len() as f64 + parts.summaries.iter().map(filled).sum::<f64>()
-            }
+            Sketch::Members => Roster::of([sketch])?.estimate(),
             Sketch::Count => counter([sketch])?.estimate(),
         };
         Ok(count.round() as i64)
@@ -73,25 +65,7 @@ pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
 pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
     match kind {
         Sketch::Count => Ok(counter(sketches)?.finish()),
-        Sketch::Members => {
-            let mut parts = Parts::read(sketches)?;
-            // Filters of different sizes cannot be merged, so earlier ones stay beside a new one.
-            let earlier =
-                Members { hashes: Vec::new(), filters: parts.summaries.iter().map(filter).collect() };
-            parts.hashes.retain(|&hash| !earlier.contains(hash));
-            let members = parts.hashes.len();
-            if members <= MOST_LISTED_MEMBERS {
-                return Ok(parts.write());
-            }
-            let false_positives = (members as f64 / STRANGERS).min(MOST_FALSE_POSITIVES);
-            let mut fresh = BloomFilter::with_false_pos(false_positives).seed(&SEED).expected_items(members);
-            for hash in parts.hashes.drain(..) {
-                fresh.insert_hash(hash);
-            }
-            let mut summary: Vec<u8> = fresh.iter().flat_map(u64::to_le_bytes).collect();
-            summary.push(fresh.num_hashes() as u8);
-            Ok([parts.write(), summary_part(&summary)].concat())
-        }
+        Sketch::Members => Ok(Roster::of(sketches)?.finish()),
     }
 }
 
@@ -119,70 +93,6 @@ fn next_part<'a>(rest: &mut &'a [u8]) -> Result<Option<Part<'a>>> {
         SUMMARY_TAG if number > 8 => Part::Summary(rest.split_off(..number as usize).ok_or_else(damaged)?),
         _ => return Err(damaged()),
     }))
-}
-
-/// The parts of some sketches, sorted and without repeats.
-#[derive(Default)]
-struct Parts<'a> {
-    hashes: Vec<u64>,
-    summaries: Vec<&'a [u8]>,
-}
-
-impl<'a> Parts<'a> {
-    fn read(sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Self> {
-        let mut parts = Self::default();
-        for mut rest in sketches {
-            while let Some(part) = next_part(&mut rest)? {
-                match part {
-                    Part::Hash(hash) => parts.hashes.push(hash),
-                    Part::Summary(summary) => parts.summaries.push(summary),
-                }
-            }
-        }
-        parts.hashes.sort_unstable();
-        parts.hashes.dedup();
-        parts.summaries.sort_unstable();
-        parts.summaries.dedup();
-        Ok(parts)
-    }
-
-    fn write(&self) -> Vec<u8> {
-        let hashes = self.hashes.iter().copied().flat_map(hash_part);
-        hashes.chain(self.summaries.iter().copied().flat_map(summary_part)).collect()
-    }
-}
-
-/// A [`Sketch::Members`], ready for questions.
-#[derive(Default)]
-struct Members {
-    hashes: Vec<u64>,
-    filters: Vec<BloomFilter>,
-}
-
-impl From<Parts<'_>> for Members {
-    fn from(parts: Parts) -> Self {
-        Self { hashes: parts.hashes, filters: parts.summaries.iter().map(filter).collect() }
-    }
-}
-
-impl Members {
-    fn contains(&self, hash: u64) -> bool {
-        self.hashes.contains(&hash) || self.filters.iter().any(|filter| filter.contains_hash(hash))
-    }
-}
-
-fn filter(summary: &&[u8]) -> BloomFilter {
-    let (words, probes) = summary.as_chunks();
-    let words = words.iter().copied().map(u64::from_le_bytes).collect();
-    BloomFilter::from_vec(words).seed(&SEED).hashes(probes.first().map_or(1, |&probes| probes.max(1).into()))
-}
-
-/// How many members would set as many bits of a filter as are set.
-fn filled(summary: &&[u8]) -> f64 {
-    let filter = filter(summary);
-    let bits = filter.num_bits() as f64;
-    let clear: f64 = filter.iter().map(|word| f64::from(word.count_zeros())).sum();
-    bits / f64::from(filter.num_hashes()) * (bits / clear.max(1.0)).ln()
 }
 
 /// A number hashes alike in the narrow and the wide type of its kind.
