@@ -4,6 +4,7 @@
 //! language are gone by the time it runs.
 
 mod attributes;
+mod count_branches;
 mod describe;
 mod describe_closure;
 mod describe_joins;
@@ -34,7 +35,7 @@ use attributes::Attributes;
 use query::Query;
 use strategy::{Strategy, bottom_up, first_of, until_stable};
 
-use crate::plan::{Expr, Function, Kernel, Node, Op, Plan};
+use crate::plan::{Expr, Fold, Function, Kernel, Node, Op, Plan, Reduction};
 use crate::storage::Type;
 
 /// Why a node reaches no kernel, in words for `explain`.
@@ -61,9 +62,10 @@ pub(crate) fn optimize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
         let has_no_kernel = |_: &Plan| aggregate_kernels(&unlogged).apply(plan, attributes).is_none();
         recognize_sweep::recognize_sweep(plan, attributes).filter(has_no_kernel)
     };
-    let swept = bottom_up(&roots, known, &sweep.logged("recognize_sweep", log));
-    if swept != roots {
-        roots = normalize(&swept, known, log);
+    let shortcuts = sweep.logged("recognize_sweep", log).or(first_of!(log; count_branches::count_branches));
+    let shortened = bottom_up(&roots, known, &shortcuts);
+    if shortened != roots {
+        roots = normalize(&shortened, known, log);
     }
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
     let joins =
@@ -100,6 +102,24 @@ fn kernel_node(kernel: Kernel, general: &Plan, operands: impl IntoIterator<Item 
 fn count_as(count: Expr, ty: &Type, table: &Plan) -> Expr {
     let span = table.origin.as_ref().and_then(|origin| origin.span.clone());
     if count.ty() == *ty { count } else { Expr::call(Function::Cast, vec![count], ty.clone(), span) }
+}
+
+/// Makes each row of a body of `table` fold as `count` copies of it would. `None` if a fold cannot.
+fn repeat_terms(body: &mut Query, count: &Expr, reduction: &Reduction, table: &Plan) -> Option<()> {
+    for (fold, column) in reduction.placed_folds() {
+        let term = &mut body.output[column];
+        let count = count_as(count.clone(), &term.ty(), table);
+        match (fold, &*term) {
+            _ if fold.is_idempotent() => {}
+            (Fold::Sum, Expr::Constant(one)) if one.as_f64() == Some(1.0) => *term = count,
+            // An integer product could overflow where the total does not.
+            (Fold::Sum, _) if term.ty().is_float() => {
+                *term = Expr::call(Function::Multiply, vec![term.clone(), count], term.ty(), None);
+            }
+            _ => return None,
+        }
+    }
+    Some(())
 }
 
 /// The input and its columns, if all that `plan` does is pick columns of another relation.

@@ -4,7 +4,7 @@ use super::attributes::Attributes;
 use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
 use super::rewrites::remove_reduce;
-use super::{count_as, kernel_node};
+use super::{kernel_node, repeat_terms};
 use crate::plan::{Constraint, Expr, Fold, Function, Intersect, Kernel, Op, Plan, Reduction};
 use crate::storage::{Type, Value};
 
@@ -30,23 +30,7 @@ pub(super) fn list_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan> 
 
 fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &Attributes) -> Option<Plan> {
     let (mut query, count) = intersect(plan, Query::of(body), false, attributes)?;
-    let mut column = reduction.keys;
-    for fold in &reduction.folds {
-        let value = &mut query.output[column];
-        match (fold, &*value) {
-            _ if fold.is_idempotent() => {}
-            (Fold::Sum, Expr::Constant(one)) if one.as_f64() == Some(1.0) => {
-                *value = count_as(count.clone(), &value.ty(), plan)
-            }
-            // An integer product could overflow where the total does not.
-            (Fold::Sum, _) if value.ty().is_float() => {
-                let factors = vec![value.clone(), count_as(count.clone(), &value.ty(), plan)];
-                *value = Expr::call(Function::Multiply, factors, value.ty(), None);
-            }
-            _ => return None,
-        }
-        column += fold.width();
-    }
+    repeat_terms(&mut query, &count, reduction, plan)?;
     Some(query.into_plan(attributes))
 }
 
