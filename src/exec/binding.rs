@@ -4,7 +4,7 @@ use super::{Executor, with_stack};
 use crate::error::{Error, Result};
 use crate::kernel::eval;
 use crate::plan::{Expr, Function, Select};
-use crate::storage::Type;
+use crate::storage::{Type, Value};
 
 impl Executor<'_> {
     /// Replaces parameters by their values, and computes what reads no variable. A part that
@@ -22,6 +22,11 @@ impl Executor<'_> {
         };
         let arguments = call.arguments.iter().map(|argument| with_stack(|| self.bind(argument)));
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
+        if let (Function::If, [Expr::Constant(Value::Bool(holds)), yes, no]) =
+            (&call.function, &arguments[..])
+        {
+            return Ok(if *holds { yes } else { no }.clone());
+        }
         // A list may be long, and a user's function is not called unless a row asks for it.
         let is_constant = arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)))
             && !matches!(call.ty, Type::List(_))

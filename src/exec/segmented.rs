@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::keys::Clusters;
-use super::sort::{Key, compare, sort_entries};
+use super::sort::{Key, Order, sort_entries};
 use crate::error::Result;
 use crate::limits::{Lease, Limits};
 use crate::parallel;
-use crate::storage::{Batch, Buffer, Column};
+use crate::storage::{Batch, Buffer, Column, large_vec};
 
 const ROWS_PER_TASK: usize = 1 << 15;
 
@@ -32,29 +32,28 @@ impl Segmented {
     ) -> Result<Self> {
         let clusters = Clusters::of(segment, limits)?;
         let lease = limits.lease(segment.rows * (2 * size_of::<u32>() + size_of::<(u64, u32)>()))?;
-        let keys: Vec<Key> =
-            order.iter().map(|&(column, descends)| Key::new(&items.columns[column], descends)).collect();
-        let limit = limit.unwrap_or(usize::MAX);
+        let keys = Key::all(items, order);
+        let (order, limit) = (Order::of(&keys), limit.unwrap_or(usize::MAX));
         let parts = parallel::try_map(tasks(&clusters.offsets), |offsets| {
             limits.check()?;
             let first = offsets[0] as usize;
             let rows = clusters.rows(first..offsets[offsets.len() - 1] as usize);
             let (mut kept, mut entries) = (Vec::with_capacity(rows.len().min(limit)), Vec::new());
             for segment in spans(offsets).map(|span| &rows[span.start - first..span.end - first]) {
-                let (first, second) = segment.split_at(sorted_prefix(segment, &keys));
+                let (first, second) = segment.split_at(sorted_prefix(segment, order));
                 if second.is_empty() {
                     kept.extend_from_slice(&first[..first.len().min(limit)]);
-                } else if sorted_prefix(second, &keys) == second.len() {
-                    kept.extend(merged(first, second, &keys).take(limit));
+                } else if sorted_prefix(second, order) == second.len() {
+                    kept.extend(merged(first, second, order).take(limit));
                 } else {
-                    keep_first(segment, &keys, limit, &mut entries);
+                    keep_first(segment, order, limit, &mut entries);
                     sort_entries(&mut entries, &keys);
                     kept.extend(entries.iter().map(|&(_, row)| row));
                 }
             }
             Ok(kept)
         })?;
-        let rows = <[Vec<u32>; 1]>::try_from(parts).map_or_else(|parts| parts.concat(), |[only]| only);
+        let rows = joined(parts);
         let offsets = if rows.len() == segment.rows {
             clusters.offsets.clone()
         } else {
@@ -64,7 +63,7 @@ impl Segmented {
             });
             std::iter::once(0).chain(ends).collect()
         };
-        let is_in_place = rows.iter().copied().eq(0..segment.rows as u32);
+        let is_in_place = rows.len() == segment.rows && rows.is_sorted();
         Ok(Self { clusters, offsets, rows, is_in_place, _lease: lease })
     }
 
@@ -83,12 +82,16 @@ impl Segmented {
     /// What `visit` adds for the rows of each segment, end to end.
     pub(super) fn gather<T: Clone + Send>(&self, visit: impl Fn(&[u32], &mut Vec<T>) + Sync) -> Vec<T> {
         let parts = parallel::map(tasks(&self.offsets), |offsets| {
-            let mut part = Vec::new();
+            let mut part = large_vec((offsets[offsets.len() - 1] - offsets[0]) as usize);
             spans(offsets).for_each(|span| visit(&self.rows[span], &mut part));
             part
         });
-        <[Vec<T>; 1]>::try_from(parts).map_or_else(|parts| parts.concat(), |[only]| only)
+        joined(parts)
     }
+}
+
+fn joined<T: Clone>(parts: Vec<Vec<T>>) -> Vec<T> {
+    <[Vec<T>; 1]>::try_from(parts).map_or_else(|parts| parts.concat(), |[only]| only)
 }
 
 fn spans(offsets: &[u32]) -> impl Iterator<Item = Range<usize>> {
@@ -107,19 +110,19 @@ fn tasks(mut offsets: &[u32]) -> impl Iterator<Item = &[u32]> {
 }
 
 /// How many of the first rows are in order.
-fn sorted_prefix(rows: &[u32], keys: &[Key]) -> usize {
-    rows.array_windows().position(|&[a, b]| compare(keys, a, b).is_gt()).map_or(rows.len(), |last| last + 1)
+fn sorted_prefix(rows: &[u32], order: Order) -> usize {
+    rows.array_windows().position(|&[a, b]| order.compare(a, b).is_gt()).map_or(rows.len(), |last| last + 1)
 }
 
 /// Two sorted runs as one. A union of two sorted tables is just that.
 fn merged<'a>(
     mut first: &'a [u32],
     mut second: &'a [u32],
-    keys: &'a [Key],
+    order: Order<'a>,
 ) -> impl Iterator<Item = u32> + 'a {
     std::iter::from_fn(move || {
         let run = match (first, second) {
-            ([a, ..], [b, ..]) if compare(keys, *a, *b).is_gt() => &mut second,
+            ([a, ..], [b, ..]) if order.compare(*a, *b).is_gt() => &mut second,
             ([], _) => &mut second,
             _ => &mut first,
         };
@@ -128,13 +131,13 @@ fn merged<'a>(
 }
 
 /// Makes `entries` the first `limit` of `rows`, in any order. Most rows cost one comparison.
-fn keep_first(rows: &[u32], keys: &[Key], limit: usize, entries: &mut Vec<(u64, u32)>) {
+fn keep_first(rows: &[u32], order: Order, limit: usize, entries: &mut Vec<(u64, u32)>) {
     entries.clear();
     if limit >= rows.len() {
         return entries.extend(rows.iter().map(|&row| (0, row)));
     }
     let cut = |entries: &mut Vec<(u64, u32)>| {
-        let first_out = entries.select_nth_unstable_by(limit, |a, b| compare(keys, a.1, b.1)).1.1;
+        let first_out = entries.select_nth_unstable_by(limit, |a, b| order.compare(a.1, b.1)).1.1;
         entries.truncate(limit);
         first_out
     };
@@ -142,14 +145,14 @@ fn keep_first(rows: &[u32], keys: &[Key], limit: usize, entries: &mut Vec<(u64, 
     if rows.len() > 2 * piece {
         let winners = parallel::map(rows.chunks(piece), |rows| {
             let mut entries = Vec::new();
-            keep_first(rows, keys, limit, &mut entries);
+            keep_first(rows, order, limit, &mut entries);
             entries
         });
         *entries = winners.concat();
     } else {
         let mut bound = None;
         for &row in rows {
-            if bound.is_none_or(|bound| compare(keys, row, bound).is_lt()) {
+            if bound.is_none_or(|bound| order.compare(row, bound).is_lt()) {
                 entries.push((0, row));
                 if entries.len() > 2 * limit + 4 {
                     bound = Some(cut(entries));

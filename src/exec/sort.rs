@@ -62,7 +62,8 @@ pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Ve
     let mut entries = large_vec(rows);
     entries.extend((0..rows as u32).map(|row| (0, row)));
     if let Some(limit) = limit.filter(|&limit| limit < rows) {
-        entries.select_nth_unstable_by(limit, |a, b| compare(&keys, a.1, b.1));
+        let order = Order::of(&keys);
+        entries.select_nth_unstable_by(limit, |a, b| order.compare(a.1, b.1));
         entries.truncate(limit);
     }
     sort_entries(&mut entries, &keys);
@@ -79,7 +80,7 @@ pub(super) fn sort_entries(entries: &mut [(u64, u32)], keys: &[Key]) {
 fn arrange(entries: &mut [(u64, u32)], keys: &[Key], digit: usize, levels: usize) {
     let Some(key) = keys.first().filter(|_| entries.len() > 1) else { return };
     if levels == 0 || matches!(key.column, Column::List(..)) {
-        return entries.sort_unstable_by(|a, b| compare(keys, a.1, b.1));
+        return entries.sort_unstable_by(|a, b| Order::Keys(keys).compare(a.1, b.1));
     }
     let fill = |entries: &mut [(u64, u32)]| {
         entries.iter_mut().for_each(|(word, row)| *word = key.digit(*row, digit));
@@ -99,9 +100,39 @@ fn arrange(entries: &mut [(u64, u32)], keys: &[Key], digit: usize, levels: usize
     }
 }
 
-#[inline]
-pub(super) fn compare(keys: &[Key], a: u32, b: u32) -> Ordering {
-    keys.iter().map(|key| key.compare(a, b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+/// Compares rows by some keys. A lone column of numbers is held directly, so a loop keeps it in registers.
+#[derive(Clone, Copy)]
+pub(super) enum Order<'a> {
+    Longs(&'a [i64], u64),
+    Doubles(&'a [f64], u64),
+    Keys(&'a [Key<'a>]),
+}
+
+impl<'a> Order<'a> {
+    pub fn of(keys: &'a [Key<'a>]) -> Self {
+        match keys {
+            [Key { column: Column::Long(items), flip }] => Self::Longs(items, *flip),
+            [Key { column: Column::Double(items), flip }] => Self::Doubles(items, *flip),
+            _ => Self::Keys(keys),
+        }
+    }
+
+    #[inline(always)]
+    pub fn compare(self, a: u32, b: u32) -> Ordering {
+        #[inline(always)]
+        fn numbers(items: &[impl Number], flip: u64, a: u32, b: u32) -> Ordering {
+            (items[a as usize].sort_key() ^ flip).cmp(&(items[b as usize].sort_key() ^ flip))
+        }
+        match self {
+            Self::Longs(items, flip) => numbers(items, flip, a, b),
+            Self::Doubles(items, flip) => numbers(items, flip, a, b),
+            Self::Keys(keys) => keys
+                .iter()
+                .map(|key| key.compare(a, b))
+                .find(|order| order.is_ne())
+                .unwrap_or(Ordering::Equal),
+        }
+    }
 }
 
 /// A column to sort by. Its values are spelled in 64-bit digits that order as they do.
@@ -117,6 +148,11 @@ impl<'a> Key<'a> {
 
     pub fn new(column: &'a Column, descending: bool) -> Self {
         Self { column, flip: if descending { !0 } else { 0 } }
+    }
+
+    /// Of some columns, each with whether it descends.
+    pub fn all(rows: &'a Batch, order: &[(usize, bool)]) -> Vec<Self> {
+        order.iter().map(|&(column, descending)| Self::new(&rows.columns[column], descending)).collect()
     }
 
     #[inline(always)]

@@ -1,27 +1,36 @@
 //! Positions and running folds within sorted segments.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::Segmented;
-use super::sort::{Key, compare};
+use super::sort::{Key, Order};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, batch_bytes};
-use crate::plan::{Extreme, Fold, Measure, Window};
+use crate::plan::{Askers, Extreme, Fold, Measure, Window};
 use crate::storage::{Batch, Column, Number, Type};
 
 pub(super) fn run(window: &Window, rows: &Batch, limits: &Limits) -> Result<Batch> {
     let limit = if let Measure::Position { limit } = window.measure { limit } else { None };
     let segmented = Segmented::new(&rows.project(0..window.segment), rows, &window.order, limit, limits)?;
     let _lease = limits.lease(if limit.is_none() { batch_bytes(rows) } else { 0 })?;
-    let Measure::Running(folds) = &window.measure else {
+    let Measure::Running(folds, askers) = &window.measure else {
         let positions = segmented.gather(|segment, positions| positions.extend(0..segment.len() as i64));
         let columns = rows.columns.iter().map(|column| segmented.arrange(column));
         return Ok(Batch::new(columns.chain([Column::Long(positions.into())]).collect()));
     };
-    let (carried, mut folded) =
-        rows.columns.split_at(rows.columns.len() - folds.iter().map(Fold::width).sum::<usize>());
-    let Some(Column::Bool(asks)) = carried.last() else { return Err(Error::internal("no row can ask")) };
-    let sweep = Sweep { segmented, asks };
-    let answered = sweep.answers(|_, _| (), |(), row| row);
-    let mut columns: Vec<Column> = carried.iter().map(|column| column.take(&answered)).collect();
+    let (carried, mut folded) = rows.columns.split_at(window.copied_columns(rows.columns.len()));
+    let keys = Key::all(rows, &window.order);
+    let parts = match (askers, carried.last()) {
+        (&Askers::All { with_ties }, _) => Parts::Both { order: Order::of(&keys), with_ties },
+        (Askers::Marked, Some(Column::Bool(asks))) => Parts::Either { asks },
+        (Askers::Marked, _) => return Err(Error::internal("no row can ask")),
+    };
+    let sweep = Sweep { segmented, parts };
+    let answered = (!window.keeps_every_row()).then(|| sweep.answers(|_, _| (), |(), row| row));
+    let carry = |column: &Column| {
+        answered.as_ref().map_or_else(|| sweep.segmented.arrange(column), |rows| column.take(rows))
+    };
+    let mut columns: Vec<Column> = carried.iter().map(carry).collect();
     for fold in folds {
         let own = folded.split_off(..fold.width()).unwrap_or_default();
         match *fold {
@@ -37,11 +46,18 @@ pub(super) fn run(window: &Window, rows: &Batch, limits: &Limits) -> Result<Batc
 
 struct Sweep<'a> {
     segmented: Segmented,
-    asks: &'a [bool],
+    parts: Parts<'a>,
+}
+
+/// Whether each row asks or offers, or does both.
+#[derive(Clone, Copy)]
+enum Parts<'a> {
+    Either { asks: &'a [bool] },
+    Both { order: Order<'a>, with_ties: bool },
 }
 
 impl Sweep<'_> {
-    /// Takes a state through the rows that do not ask, and answers the others from it.
+    /// Takes a state through the rows that offer, and answers from it those that ask.
     fn answers<S: Copy, T: Clone + Send>(
         &self,
         step: impl Fn(Option<S>, usize) -> S + Sync,
@@ -49,11 +65,25 @@ impl Sweep<'_> {
     ) -> Vec<T> {
         self.segmented.gather(|segment, answers| {
             let mut state = None;
-            for &row in segment {
-                if self.asks[row as usize] {
-                    answers.extend(state.map(|state| answer(state, row)));
-                } else {
-                    state = Some(step(state, row as usize));
+            let offer = |state, &row: &u32| Some(step(state, row as usize));
+            match self.parts {
+                Parts::Either { asks } => {
+                    for row in segment {
+                        if asks[*row as usize] {
+                            answers.extend(state.map(|state| answer(state, *row)));
+                        } else {
+                            state = offer(state, row);
+                        }
+                    }
+                }
+                Parts::Both { order, with_ties } => {
+                    for tied in segment.chunk_by(|&a, &b| order.compare(a, b).is_eq()) {
+                        let before = state;
+                        state = tied.iter().fold(state, offer);
+                        if let Some(seen) = if with_ties { state } else { before } {
+                            tied.iter().for_each(|&row| answers.push(answer(seen, row)));
+                        }
+                    }
                 }
             }
         })
@@ -63,8 +93,9 @@ impl Sweep<'_> {
     fn winners(&self, extreme: Extreme, ranked: &[Column]) -> Vec<u32> {
         let key = |(at, column)| Key::new(column, at == 0 && extreme == Extreme::Max);
         let keys: Vec<Key> = ranked.iter().enumerate().map(key).collect();
-        let better = |best: Option<u32>, row| {
-            best.filter(|&best| compare(&keys, best, row as u32).is_le()).unwrap_or(row as u32)
+        let order = Order::of(&keys);
+        let better = move |best: Option<u32>, row| {
+            best.filter(|&best| order.compare(best, row as u32).is_le()).unwrap_or(row as u32)
         };
         self.answers(better, |best, _| best)
     }
@@ -82,12 +113,17 @@ impl Sweep<'_> {
     }
 
     fn whole_sums<T: Number + Into<i128> + TryFrom<i128>>(&self, terms: &[T], ty: &Type) -> Result<Column> {
-        let sums = self.answers(
-            |sum: Option<i128>, row| sum.unwrap_or(0) + Into::<i128>::into(terms[row]),
-            |sum, _| T::try_from(sum).ok(),
-        );
-        let sums: Option<Vec<T>> = sums.into_iter().collect();
-        sums.map(T::column).ok_or_else(|| Error::evaluation(format!("a sum overflows {ty}")))
+        let overflows = AtomicBool::new(false);
+        let narrowed = |sum, _| {
+            T::try_from(sum).inspect_err(|_| overflows.store(true, Ordering::Relaxed)).unwrap_or_default()
+        };
+        let sums = self
+            .answers(|sum: Option<i128>, row| sum.unwrap_or(0) + Into::<i128>::into(terms[row]), narrowed);
+        if overflows.into_inner() {
+            Err(Error::evaluation(format!("a sum overflows {ty}")))
+        } else {
+            Ok(T::column(sums))
+        }
     }
 
     fn real_sums<T: Number + Into<f64>>(&self, terms: &[T]) -> Vec<f64> {

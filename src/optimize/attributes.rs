@@ -143,6 +143,14 @@ impl<'a> Attributes<'a> {
                 key: Some((0..*segment).chain([plan.schema.len() - 1]).collect()),
                 ..Properties::default()
             },
+            Op::Window(window) => {
+                let is_copied =
+                    |key: &Vec<usize>| key.iter().all(|&at| at < window.copied_columns(plan.schema.len()));
+                Properties {
+                    key: self.of(&plan.inputs[0]).key.clone().filter(is_copied),
+                    ..Properties::default()
+                }
+            }
             Op::Check { .. } | Op::Kernel(_) => Properties::clone(&self.of(&plan.inputs[0])),
             Op::Select(_) => self.of_query(&Query::of(plan)),
             _ => Properties::default(),

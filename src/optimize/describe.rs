@@ -46,7 +46,7 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
             let measure = match measure {
                 Measure::Position { limit: None } => "positions".to_owned(),
                 Measure::Position { limit: Some(limit) } => format!("the first {limit}"),
-                Measure::Running(folds) => format!("running ({})", list(folds.iter().map(fold_name))),
+                Measure::Running(folds, _) => format!("running ({})", list(folds.iter().map(fold_name))),
             };
             let each = if *segment == 0 {
                 String::new()

@@ -29,4 +29,4 @@ pub(crate) use select::{Select, Step};
 pub(crate) use sequential::{Accumulation, Draw, Over, Random};
 pub(crate) use user::NamedFunction;
 pub use user::{Signature, UserFunction};
-pub(crate) use window::{Measure, Window};
+pub(crate) use window::{Askers, Measure, Window};

@@ -19,10 +19,36 @@ pub(crate) struct Window {
 pub(crate) enum Measure {
     /// Adds a column: the row's position, a long from 0. Rows at or past the limit are left out.
     Position { limit: Option<usize> },
-    /// The folds, which are sums of numbers or extremes, take the last columns. The column before
-    /// those says whether a row asks. Gives each row that asks and comes after one that does not,
-    /// with the folds of all such earlier rows.
-    Running(Vec<Fold>),
+    /// The folds, which are sums of numbers or extremes, take the last columns. Gives each row that
+    /// asks and has offers before it, with the folds of all those.
+    Running(Vec<Fold>, Askers),
+}
+
+/// Which rows of a [`Measure::Running`] ask, and which offer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Askers {
+    /// The column before the folds' says whether a row asks. The others offer.
+    Marked,
+    /// Every row does both. `with_ties`, it also gets its own offer and those of rows that tie with it.
+    All { with_ties: bool },
+}
+
+impl Window {
+    /// Out of `width`, how many leading columns are the input's.
+    pub fn copied_columns(&self, width: usize) -> usize {
+        match &self.measure {
+            Measure::Position { .. } => width - 1,
+            Measure::Running(folds, _) => width - folds.iter().map(Fold::width).sum::<usize>(),
+        }
+    }
+
+    pub fn keeps_every_row(&self) -> bool {
+        matches!(
+            self.measure,
+            Measure::Position { limit: None } | Measure::Running(_, Askers::All { with_ties: true })
+        )
+    }
 }
 
 impl Plan {

@@ -92,6 +92,33 @@ fn a_running_minimum_is_a_group_join_and_is_not_quadratic() {
 }
 
 #[test]
+fn a_list_joined_with_itself_is_swept_alone() {
+    let rows: Vec<(i64, i64, i64)> =
+        numbers(2, 60, 1000).into_iter().map(|n| (n % 3, n / 3 % 7, n / 21 - 20)).collect();
+    let list = List::from(&rows[..]);
+    for is_strict in [false, true] {
+        let later = |(group, time, _): &(Scalar<i64>, Scalar<i64>, Scalar<i64>)| {
+            let is_later = |other: Scalar<i64>| if is_strict { other.gt(time) } else { other.ge(time) };
+            list.filter(|(g, t, _)| g.eq(group) & is_later(t)).map(|(.., x)| x)
+        };
+        let expected = |&(group, time, _): &(i64, i64, i64)| {
+            let is_later = move |other: i64| other > time || (other == time && !is_strict);
+            rows.iter().filter(move |row| row.0 == group && is_later(row.1)).map(|row| row.2)
+        };
+        check(list.map(|row| later(&row).sum()), rows.iter().map(|row| expected(row).sum()).collect());
+        check(list.map(|row| later(&row).max()), rows.iter().map(|row| expected(row).max()).collect());
+    }
+
+    let numbered = list.map(|(.., x)| x).enumerate();
+    let so_far = |i: &Scalar<i64>| numbered.filter(|(j, _)| j.le(i)).values();
+    let sums = numbered.map(|(i, _)| so_far(&i).sum());
+    for plan in [explain(&sums), explain(numbered.map(|(i, _)| so_far(&i).min().unwrap_or(0)))] {
+        assert_eq!(["window", "union", "reduce"].map(|name| plan.count(name)), [1, 0, 0], "{}", plan.text);
+    }
+    check(sums, (1..=rows.len()).map(|end| rows[..end].iter().map(|row| row.2).sum()).collect());
+}
+
+#[test]
 fn a_sweep_computes_only_the_terms_that_the_join_would() {
     let (bounds, divisors) =
         (List::from(vec![1_i64, 2, 0]), List::from(vec![(0_i64, 4_i64), (1, 2), (2, 0)]));

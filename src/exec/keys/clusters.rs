@@ -26,6 +26,10 @@ pub(crate) struct Clusters {
 impl Clusters {
     pub fn of(keys: &Batch, limits: &Limits) -> Result<Self> {
         check_addressable(keys.rows)?;
+        if keys.columns.is_empty() && keys.rows > 1 {
+            let offsets = vec![0, keys.rows as u32].into();
+            return Ok(Self { offsets, ..Self::of(&keys.slice(0..1), limits)? });
+        }
         let lease = limits.lease(keys.rows * 12)?;
         let _scratch = limits.lease(keys.rows * (12 + 8 * keys.columns.len()))?;
         let (directory, numbers) = Directory::build(keys, limits)?;

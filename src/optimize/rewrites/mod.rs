@@ -4,6 +4,7 @@ mod close_symmetry;
 mod distribute_join;
 mod distribute_select;
 mod drop_positions;
+mod drop_repeated_source;
 mod find_cycles;
 mod flatten_unions;
 mod forward_pass;
@@ -41,6 +42,8 @@ pub(super) fn local(log: &Log) -> impl Strategy {
         remove_reduce::remove_reduce,
         fuse_groupings::fuse_groupings,
         drop_positions::drop_positions,
+        drop_repeated_source::drop_idle_defaults,
+        drop_repeated_source::drop_rejoined_source,
         narrow_edges::narrow_edges,
         lift_filters::lift_filters,
         close_symmetry::close_symmetry,

@@ -2,11 +2,14 @@
 //!
 //! One atom *asks*: it gives the keys. The rest of the body *offers* the terms. Both go into one
 //! order by their side of the comparison, in which a row that asks gets the fold of all before it.
+//! Where a table is joined with itself on like columns, each of its rows plays both parts.
+
+mod windows;
 
 use super::attributes::Attributes;
 use super::edge_body::inlined;
 use super::query::{Atom, Clause, Query};
-use crate::plan::{Expr, Extreme, Fold, Function, Measure, Op, Plan, Reduction, Step, Window};
+use crate::plan::{Expr, Fold, Function, Op, Plan, Step};
 use crate::storage::Type;
 
 pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
@@ -90,19 +93,6 @@ struct Bound {
     place: usize,
 }
 
-impl Bound {
-    fn holds(&self, asked: Expr, offered: Expr) -> Clause {
-        let function = if self.is_strict { Function::Less } else { Function::LessOrEqual };
-        let sides = if self.is_upper { [offered, asked] } else { [asked, offered] };
-        Step::Filter(Expr::condition(function, sides)).into()
-    }
-
-    /// The extreme of the offered side that is likeliest to pass.
-    fn best_offer(&self) -> Fold {
-        Fold::best(if self.is_upper { Extreme::Min } else { Extreme::Max })
-    }
-}
-
 impl Split {
     fn of(body: &Query, asker: usize, keys: usize) -> Option<Self> {
         let mut offers = Query { clauses: Vec::new(), ..body.clone() };
@@ -155,107 +145,11 @@ impl Split {
         Some(())
     }
 
-    /// Rows that `reduction` folds to the same result as the body's. If `is_reduced`, each has all
-    /// the terms of its key.
-    fn sweep(mut self, reduction: &Reduction, is_reduced: bool, attributes: &Attributes) -> Option<Plan> {
-        let is_constant = |term: &Expr| matches!(term, Expr::Constant(_));
-        let offers_can_fail =
-            self.offers.exprs().chain(self.bounds.iter().map(|bound| &bound.offered)).any(Expr::can_fail);
-        let (mut carried, mut terms, mut folds) =
-            (self.asks.output.clone(), self.offers.output.clone(), reduction.folds.clone());
-        match &self.bounds[..] {
-            [_] if is_reduced || !self.may_cancel(reduction) => {}
-            // Whether any offer passes a second bound is a question about the best of them.
-            [_, second] if reduction.is_idempotent() && terms.iter().all(is_constant) && !offers_can_fail => {
-                carried.push(second.asked.clone());
-                (terms, folds) = (vec![second.offered.clone()], vec![second.best_offer()]);
-            }
-            _ => return None,
-        }
-        if self.bounds[0].asked.can_fail() {
-            self.keep_askers_with_offers(attributes)?;
-        }
-        if offers_can_fail {
-            self.keep_wanted_offers(attributes);
-        }
-        let (bound, segment) = (&self.bounds[0], self.equal.len());
-        let blanks =
-            |values: &[Expr]| values.iter().map(|value| Expr::blank(&value.ty())).collect::<Vec<_>>();
-        let half = |query: &Query, asks: bool, time: &Expr, carried: Vec<Expr>, terms: Vec<Expr>| {
-            let segment = self.equal.iter().map(|sides| sides[usize::from(!asks)].clone()).collect();
-            let output =
-                [segment, vec![time.clone()], carried, vec![Expr::Constant(asks.into())], terms].concat();
-            Query { output, ..query.clone() }.into_plan(attributes)
-        };
-        let halves = vec![
-            half(&self.offers, false, &bound.offered, blanks(&carried), terms.clone()),
-            half(&self.asks, true, &bound.asked, carried.clone(), blanks(&terms)),
-        ];
-        let (schema, asks) = (halves[0].schema.clone(), segment + 1 + carried.len());
-        let order = vec![(segment, !bound.is_upper), (asks, bound.is_strict)];
-        let window = Op::Window(Window { segment, order, measure: Measure::Running(folds) });
-        let mut answers =
-            Query::reading(&Plan::new(window, vec![Plan::union(schema.clone(), halves)], schema));
-        let columns = std::mem::take(&mut answers.output);
-        let mut folded = &columns[asks + 1..];
-        if let Some(second) = self.bounds.get(1) {
-            answers.clauses.push(second.holds(columns[asks - 1].clone(), columns[asks + 1].clone()));
-            folded = &self.offers.output;
-        }
-        answers.output = [&columns[segment + 1..][..reduction.keys], folded].concat();
-        Some(answers.into_plan(attributes))
-    }
-
-    /// Overflow is judged on a key's total, which may be in range where a part of it is not.
-    fn may_cancel(&self, reduction: &Reduction) -> bool {
-        let may_cancel = |(fold, first): (&Fold, usize)| {
-            let term = &self.offers.output[first - reduction.keys];
-            *fold == Fold::Sum && term.ty().is_integer() && !matches!(term, Expr::Constant(_))
-        };
-        reduction.placed_folds().any(may_cancel)
-    }
-
     fn asks_once_for_each_key(&self, attributes: &Attributes) -> bool {
         let Atom { input, variables } = &self.asks.atoms[0];
         attributes
             .is_keyed_by(input, |column| self.asks.output.contains(&self.asks.variable(variables[column])))
     }
-
-    /// Leaves out the rows that have no offer to compare with, since the body never computes their bound.
-    fn keep_askers_with_offers(&mut self, attributes: &Attributes) -> Option<()> {
-        let clauses = self.offers.clauses[..self.bounds[0].place].to_vec();
-        if clauses.iter().any(Clause::can_fail) {
-            return None;
-        }
-        let output = self.equal.iter().map(|[_, offered]| offered.clone()).collect();
-        let filled = Query { clauses, output, ..self.offers.clone() }.into_plan(attributes).distinct();
-        join(&mut self.asks, filled, self.equal.iter().map(|[asked, _]| asked));
-        Some(())
-    }
-
-    /// Leaves out the offers that pass no row's bound, since the body never computes those.
-    fn keep_wanted_offers(&mut self, attributes: &Attributes) {
-        let bound = &self.bounds[0];
-        let output = self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
-        let folds = vec![Fold::best(if bound.is_upper { Extreme::Max } else { Extreme::Min })];
-        let asked = Query { output, ..self.asks.clone() }.into_plan(attributes);
-        let loosest = asked.reduce(Reduction { keys: self.equal.len(), folds });
-        let columns = join(&mut self.offers, loosest, self.equal.iter().map(|[_, offered]| offered));
-        let passes = bound.holds(columns[self.equal.len()].clone(), bound.offered.clone());
-        self.offers.clauses.insert(self.equal.len() + bound.place, passes);
-    }
-}
-
-/// Adds an atom, and first among the clauses one for each of its leading columns, which equal `keys`.
-/// Gives its columns.
-fn join<'a>(half: &mut Query, input: Plan, keys: impl Iterator<Item = &'a Expr>) -> Vec<Expr> {
-    let variables: Vec<usize> = input.schema.iter().map(|ty| half.new_variable(ty.clone())).collect();
-    let columns: Vec<Expr> = variables.iter().map(|&variable| half.variable(variable)).collect();
-    let same =
-        |(key, column): (&Expr, &Expr)| Expr::condition(Function::Equal, [key.clone(), column.clone()]);
-    half.clauses.splice(0..0, keys.zip(&columns).map(|sides| Step::Filter(same(sides)).into()));
-    half.atoms.push(Atom { input, variables });
-    columns
 }
 
 fn has(half: &Query, variables: &[usize]) -> bool {

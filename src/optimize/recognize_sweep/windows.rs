@@ -1,0 +1,182 @@
+//! The plan that sweeps a [`Split`] body.
+
+use super::{Bound, Split};
+use crate::optimize::attributes::Attributes;
+use crate::optimize::query::{Atom, Clause, Query};
+use crate::plan::{Askers, Expr, Extreme, Fold, Function, Measure, Op, Plan, Reduction, Step, Window};
+
+impl Bound {
+    fn holds(&self, asked: Expr, offered: Expr) -> Clause {
+        let function = if self.is_strict { Function::Less } else { Function::LessOrEqual };
+        let sides = if self.is_upper { [offered, asked] } else { [asked, offered] };
+        Step::Filter(Expr::condition(function, sides)).into()
+    }
+
+    /// The extreme of the offered side that is likeliest to pass.
+    fn best_offer(&self) -> Fold {
+        Fold::best(if self.is_upper { Extreme::Min } else { Extreme::Max })
+    }
+}
+
+impl Split {
+    /// Rows that `reduction` folds to the same result as the body's. If `is_reduced`, each has all
+    /// the terms of its key.
+    pub fn sweep(mut self, reduction: &Reduction, is_reduced: bool, attributes: &Attributes) -> Option<Plan> {
+        let is_constant = |term: &Expr| matches!(term, Expr::Constant(_));
+        let offers_can_fail =
+            self.offers.exprs().chain(self.bounds.iter().map(|bound| &bound.offered)).any(Expr::can_fail);
+        let (mut carried, mut terms, mut folds) =
+            (self.asks.output.clone(), self.offers.output.clone(), reduction.folds.clone());
+        match &self.bounds[..] {
+            [_] if is_reduced || !self.may_cancel(reduction) => {}
+            // Whether any offer passes a second bound is a question about the best of them.
+            [_, second] if reduction.is_idempotent() && terms.iter().all(is_constant) && !offers_can_fail => {
+                carried.push(second.asked.clone());
+                (terms, folds) = (vec![second.offered.clone()], vec![second.best_offer()]);
+            }
+            _ => return None,
+        }
+        // Unless the bound is strict, a row that is its own partner has everything computed for it.
+        let mirrored =
+            (!offers_can_fail || !self.bounds[0].is_strict).then(|| self.mirrored(&terms)).flatten();
+        let (window, places) = match mirrored {
+            Some(terms) => self.window_on_one_table(&carried, terms, folds, attributes),
+            None => {
+                if self.bounds[0].asked.can_fail() {
+                    self.keep_askers_with_offers(attributes)?;
+                }
+                if offers_can_fail {
+                    self.keep_wanted_offers(attributes);
+                }
+                self.window_on_both_halves(&carried, &terms, folds, attributes)
+            }
+        };
+        let mut answers = Query::reading(&window);
+        let columns = std::mem::take(&mut answers.output);
+        let carried: Vec<Expr> = places.into_iter().map(|place| columns[place].clone()).collect();
+        let mut folded = &columns[columns.len() - terms.len()..];
+        if let Some(second) = self.bounds.get(1) {
+            answers.clauses.push(second.holds(carried[reduction.keys].clone(), folded[0].clone()));
+            folded = &self.offers.output;
+        }
+        answers.output = [&carried[..reduction.keys], folded].concat();
+        Some(answers.into_plan(attributes))
+    }
+
+    /// `terms` in the asking half's variables, if the halves are one whole table and compare like with like.
+    fn mirrored(&self, terms: &[Expr]) -> Option<Vec<Expr>> {
+        let ([asker], [offerer]) = (&self.asks.atoms[..], &self.offers.atoms[..]) else { return None };
+        let is_whole = |half: &Query| Query { output: Vec::new(), ..half.clone() }.as_projection().is_some();
+        let mirror = |offered: &Expr| {
+            let column = |variable| offerer.variables.iter().position(|&other| other == variable);
+            offered.renumber(|variable| asker.variables[column(variable).unwrap_or_default()])
+        };
+        let Bound { asked, offered, .. } = &self.bounds[0];
+        let fits = asker.input == offerer.input
+            && is_whole(&self.asks)
+            && is_whole(&self.offers)
+            && self.equal.iter().all(|[asked, offered]| *asked == mirror(offered))
+            && *asked == mirror(offered);
+        fits.then(|| terms.iter().map(mirror).collect())
+    }
+
+    /// The window, and its column for each of `carried`.
+    fn window_on_one_table(
+        &self,
+        carried: &[Expr],
+        terms: Vec<Expr>,
+        folds: Vec<Fold>,
+        attributes: &Attributes,
+    ) -> (Plan, Vec<usize>) {
+        let (bound, segment) = (&self.bounds[0], self.equal.len());
+        let mut output: Vec<Expr> =
+            self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
+        let place = |value: &Expr| {
+            output.iter().position(|known| known == value).unwrap_or_else(|| {
+                output.push(value.clone());
+                output.len() - 1
+            })
+        };
+        let places = carried.iter().map(place).collect();
+        let rows = Query { output: [output, terms].concat(), ..self.asks.clone() }.into_plan(attributes);
+        let measure = Measure::Running(folds, Askers::All { with_ties: !bound.is_strict });
+        let (window, schema) =
+            (Window { segment, order: vec![(segment, !bound.is_upper)], measure }, rows.schema.clone());
+        (Plan::new(Op::Window(window), vec![rows], schema), places)
+    }
+
+    /// The same, over the rows of both halves.
+    fn window_on_both_halves(
+        &self,
+        carried: &[Expr],
+        terms: &[Expr],
+        folds: Vec<Fold>,
+        attributes: &Attributes,
+    ) -> (Plan, Vec<usize>) {
+        let (bound, segment) = (&self.bounds[0], self.equal.len());
+        let blanks =
+            |values: &[Expr]| values.iter().map(|value| Expr::blank(&value.ty())).collect::<Vec<_>>();
+        let half = |query: &Query, asks: bool, time: &Expr, carried: Vec<Expr>, terms: Vec<Expr>| {
+            let segment = self.equal.iter().map(|sides| sides[usize::from(!asks)].clone()).collect();
+            let output =
+                [segment, vec![time.clone()], carried, vec![Expr::Constant(asks.into())], terms].concat();
+            Query { output, ..query.clone() }.into_plan(attributes)
+        };
+        let halves = vec![
+            half(&self.offers, false, &bound.offered, blanks(carried), terms.to_vec()),
+            half(&self.asks, true, &bound.asked, carried.to_vec(), blanks(terms)),
+        ];
+        let (schema, asks) = (halves[0].schema.clone(), segment + 1 + carried.len());
+        let order = vec![(segment, !bound.is_upper), (asks, bound.is_strict)];
+        let window = Window { segment, order, measure: Measure::Running(folds, Askers::Marked) };
+        (
+            Plan::new(Op::Window(window), vec![Plan::union(schema.clone(), halves)], schema),
+            (segment + 1..asks).collect(),
+        )
+    }
+
+    /// Overflow is judged on a key's total, which may be in range where a part of it is not.
+    fn may_cancel(&self, reduction: &Reduction) -> bool {
+        let may_cancel = |(fold, first): (&Fold, usize)| {
+            let term = &self.offers.output[first - reduction.keys];
+            *fold == Fold::Sum && term.ty().is_integer() && !matches!(term, Expr::Constant(_))
+        };
+        reduction.placed_folds().any(may_cancel)
+    }
+
+    /// Leaves out the rows that have no offer to compare with, since the body never computes their bound.
+    fn keep_askers_with_offers(&mut self, attributes: &Attributes) -> Option<()> {
+        let clauses = self.offers.clauses[..self.bounds[0].place].to_vec();
+        if clauses.iter().any(Clause::can_fail) {
+            return None;
+        }
+        let output = self.equal.iter().map(|[_, offered]| offered.clone()).collect();
+        let filled = Query { clauses, output, ..self.offers.clone() }.into_plan(attributes).distinct();
+        join(&mut self.asks, filled, self.equal.iter().map(|[asked, _]| asked));
+        Some(())
+    }
+
+    /// Leaves out the offers that pass no row's bound, since the body never computes those.
+    fn keep_wanted_offers(&mut self, attributes: &Attributes) {
+        let bound = &self.bounds[0];
+        let output = self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
+        let folds = vec![Fold::best(if bound.is_upper { Extreme::Max } else { Extreme::Min })];
+        let asked = Query { output, ..self.asks.clone() }.into_plan(attributes);
+        let loosest = asked.reduce(Reduction { keys: self.equal.len(), folds });
+        let columns = join(&mut self.offers, loosest, self.equal.iter().map(|[_, offered]| offered));
+        let passes = bound.holds(columns[self.equal.len()].clone(), bound.offered.clone());
+        self.offers.clauses.insert(self.equal.len() + bound.place, passes);
+    }
+}
+
+/// Adds an atom, and first among the clauses one for each of its leading columns, which equal `keys`.
+/// Gives its columns.
+fn join<'a>(half: &mut Query, input: Plan, keys: impl Iterator<Item = &'a Expr>) -> Vec<Expr> {
+    let variables: Vec<usize> = input.schema.iter().map(|ty| half.new_variable(ty.clone())).collect();
+    let columns: Vec<Expr> = variables.iter().map(|&variable| half.variable(variable)).collect();
+    let same =
+        |(key, column): (&Expr, &Expr)| Expr::condition(Function::Equal, [key.clone(), column.clone()]);
+    half.clauses.splice(0..0, keys.zip(&columns).map(|sides| Step::Filter(same(sides)).into()));
+    half.atoms.push(Atom { input, variables });
+    columns
+}
