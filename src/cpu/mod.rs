@@ -12,13 +12,14 @@ mod parts;
 mod presence;
 mod propagate;
 mod spmv;
+mod strong_components;
 mod tally;
 mod totals;
 mod vertex_map;
 
 use std::sync::Arc;
 
-pub(crate) use self::closure::Components;
+pub(crate) use self::strong_components::StrongComponents;
 use crate::kernel::simd::Simd;
 use crate::kernel::{Backend, Kernels};
 use crate::monitor::Monitor;

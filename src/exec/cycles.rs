@@ -1,7 +1,7 @@
 //! The vertices that lie on a cycle, by strong component.
 
 use super::{Relation, Shape};
-use crate::cpu::Components;
+use crate::cpu::StrongComponents;
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::storage::{Batch, Coded, Codes, Column, Dictionary, Graph};
@@ -16,8 +16,8 @@ pub(super) fn run(edges: &Relation, limits: &Limits) -> Result<Batch> {
         }
     };
     let (rows, ranks) = (graph.outgoing.csr.get()?, graph.ids.ranks());
-    let _lease = limits.lease(graph.vertices() * Components::BYTES_PER_VERTEX)?;
-    let components = Components::new(graph.vertices(), &[rows], limits)?;
+    let _lease = limits.lease(graph.vertices() * StrongComponents::BYTES_PER_VERTEX)?;
+    let components = StrongComponents::new(graph.vertices(), &[rows], limits)?;
     let has_loop = |vertex: u32| graph.facts.self_loops && rows.row(vertex as usize).contains(&vertex);
     let (mut vertices, mut names) = (Vec::new(), Vec::new());
     for members in (0..components.heights.len() as u32).map(|component| components.members(component)) {

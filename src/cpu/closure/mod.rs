@@ -1,7 +1,6 @@
 //! Closures, as unions of rows that are lists, roaring bitmaps or dense bitmaps.
 
 mod block;
-mod components;
 mod gain;
 mod islands;
 mod reach;
@@ -16,7 +15,6 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-pub(crate) use self::components::Components;
 use self::row::Row;
 use super::{Cpu, parts};
 use crate::error::Result;

@@ -6,11 +6,10 @@
 use rayon::prelude::*;
 
 use super::block::{Block, Place};
-use super::components::Components;
 use super::row::Row;
 use super::union::Union;
 use super::{pairs, split};
-use crate::cpu::{Cpu, parts};
+use crate::cpu::{Cpu, StrongComponents, parts};
 use crate::error::Result;
 use crate::kernel::closure::{Matrices, Pairs, Reach};
 use crate::limits::Limits;
@@ -27,7 +26,7 @@ struct Sets<'a> {
     limits: &'a Limits,
     steps: Vec<&'a Csr>,
     seeds: Vec<&'a Csr>,
-    components: Components,
+    components: StrongComponents,
     blocks: Vec<Block>,
     places: Vec<Place>,
     /// One for a set, and one for the components that it comes from.
@@ -37,8 +36,8 @@ struct Sets<'a> {
 pub(super) fn run(cpu: &Cpu, reach: &Reach, matrices: &Matrices, limits: &Limits) -> Result<Pairs> {
     let [steps, seeds]: [Vec<&Csr>; 2] = [&reach.steps, &reach.seeds]
         .map(|given| given.iter().map(|&matrix| &matrices.given[matrix]).collect());
-    let _lease = limits.lease(matrices.vertices * Components::BYTES_PER_VERTEX)?;
-    let components = Components::new(matrices.vertices, &steps, limits)?;
+    let _lease = limits.lease(matrices.vertices * StrongComponents::BYTES_PER_VERTEX)?;
+    let components = StrongComponents::new(matrices.vertices, &steps, limits)?;
     let mut by_height: Vec<(u32, u32)> = components.heights.iter().copied().zip(0..).collect();
     by_height.par_sort_by_key(|&(height, _)| height);
     let places = vec![NOWHERE; by_height.len()];

@@ -5,7 +5,7 @@
 
 use super::Ordered;
 use super::queue::Entry;
-use crate::cpu::Components;
+use crate::cpu::StrongComponents;
 use crate::error::Result;
 use crate::kernel::propagate::{Job, Method};
 use crate::limits::Limits;
@@ -28,8 +28,8 @@ impl Ordered<'_> {
     pub(super) fn assign_turns(&mut self) -> Result<()> {
         let (relaxer, limits) = (&mut self.relaxer, Limits::new(self.cpu.monitor.clone(), None));
         let csr = relaxer.ways[0].csr;
-        let Components { of_vertex: mut turns, heights, .. } =
-            Components::new(csr.rows.len(), &[csr], &limits)?;
+        let StrongComponents { of_vertex: mut turns, heights, .. } =
+            StrongComponents::new(csr.rows.len(), &[csr], &limits)?;
         let highest = heights.iter().copied().max().unwrap_or(0);
         turns.iter_mut().for_each(|component| *component = highest - heights[*component as usize]);
         relaxer.turns = Some(turns);

@@ -7,7 +7,7 @@ use crate::storage::Csr;
 const UNSEEN: u32 = u32::MAX;
 
 /// Components are numbered so that edges lead only to the same or a lower number.
-pub(crate) struct Components {
+pub(crate) struct StrongComponents {
     pub of_vertex: Vec<u32>,
     /// The longest path from each component through others.
     pub heights: Vec<u32>,
@@ -28,7 +28,7 @@ struct Frame<'a> {
     edges: std::slice::Iter<'a, u32>,
 }
 
-impl Components {
+impl StrongComponents {
     /// At most, with a path through every vertex.
     pub const BYTES_PER_VERTEX: usize = 6 * size_of::<u32>() + size_of::<Frame>();
 
@@ -91,7 +91,12 @@ impl Components {
 
 impl<'a> Frame<'a> {
     /// Takes account of the neighbours that have been seen, up to the next that has not.
-    fn next_unseen(&mut self, matrices: &[&'a Csr], positions: &[u32], found: &Components) -> Option<u32> {
+    fn next_unseen(
+        &mut self,
+        matrices: &[&'a Csr],
+        positions: &[u32],
+        found: &StrongComponents,
+    ) -> Option<u32> {
         loop {
             for &neighbor in &mut self.edges {
                 match (found.of_vertex[neighbor as usize], positions[neighbor as usize]) {
