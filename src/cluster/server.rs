@@ -1,6 +1,6 @@
 //! A worker's port: it seats clients, and introduces the workers of a session to one another.
 
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -31,10 +31,13 @@ pub(crate) struct Server {
 
 impl Server {
     pub fn bind(address: &str, key: ClusterKey, host: Host) -> Result<Self> {
-        let listener = TcpListener::bind(address).map_err(|error| {
+        let cannot_listen = |error| {
             failure(format!("cannot listen on {address}: {error}"))
                 .with_help("give a free HOST:PORT of this machine")
-        })?;
+        };
+        let places: Vec<SocketAddr> = address.to_socket_addrs().map_err(cannot_listen)?.collect();
+        key.check_guards(&places)?;
+        let listener = TcpListener::bind(&places[..]).map_err(cannot_listen)?;
         Ok(Self { listener, key, host, shelf: Shelf::default(), seats: Mutex::default() })
     }
 

@@ -16,7 +16,7 @@ impl Processes {
     /// The processes, their addresses, and the key that was made for them.
     pub fn start(command: &[OsString], nodes: usize) -> Result<(Self, Vec<String>, ClusterKey)> {
         let (program, first) = command.split_first().ok_or_else(|| failure("no command starts a worker"))?;
-        let secret = format!("{:032x}", random_id()?);
+        let secret = format!("{:032x}{:032x}", random_id()?, random_id()?);
         let cannot_start = |why: &dyn std::fmt::Display| {
             failure(format!("cannot start a worker with `{}`: {why}", program.display()))
         };

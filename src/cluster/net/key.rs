@@ -1,5 +1,6 @@
 //! The secret that a cluster shares.
 
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 
 use ring::pbkdf2;
@@ -10,27 +11,35 @@ use crate::error::Result;
 
 /// Slows down guessing from a recorded handshake, and costs a few milliseconds.
 const STRETCHING: NonZeroU32 = NonZeroU32::MIN.saturating_add(9_999);
+/// Whoever can reach a worker can try keys, and whoever records a handshake can do so at leisure.
+const SHORTEST_EXPOSED: usize = 16;
+const ADVICE: &str = "such as the output of `openssl rand -hex 32`";
 
 /// Authenticates and encrypts every link of a cluster.
 #[derive(Clone)]
-pub struct ClusterKey([u8; 32]);
+pub struct ClusterKey {
+    bytes: [u8; 32],
+    is_short: bool,
+}
 
 impl ClusterKey {
     /// The environment variable that holds the secret.
     pub const VARIABLE: &str = "GRAPHQ_CLUSTER_KEY";
 
-    /// The key for a secret, which should be long and random. An empty one is refused.
+    /// The key for a secret, which should be long and random. An empty one is refused, and so is
+    /// one of under 16 bytes by a worker that other machines can reach.
     pub fn new(secret: impl AsRef<[u8]>) -> Result<Self> {
         let secret = secret.as_ref().trim_ascii();
         if secret.is_empty() {
-            return Err(failure("a cluster needs a shared key").with_help(format!(
-                "set {} to the same secret everywhere, such as the output of `openssl rand -hex 32`",
-                Self::VARIABLE
-            )));
+            return Err(failure("a cluster needs a shared key")
+                .with_help(format!("set {} to the same secret everywhere, {ADVICE}", Self::VARIABLE)));
         }
-        let mut key = [0; 32];
-        pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, STRETCHING, b"graphq cluster key", secret, &mut key);
-        Ok(Self(key))
+        let mut bytes = [0; 32];
+        // A whole key in hexadecimal is beyond guessing as it is.
+        let is_whole = secret.len() >= 2 * bytes.len() && secret.iter().all(u8::is_ascii_hexdigit);
+        let rounds = if is_whole { NonZeroU32::MIN } else { STRETCHING };
+        pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, b"graphq cluster key", secret, &mut bytes);
+        Ok(Self { bytes, is_short: secret.len() < SHORTEST_EXPOSED })
     }
 
     /// The key for the secret in [`VARIABLE`](Self::VARIABLE).
@@ -39,7 +48,21 @@ impl ClusterKey {
     }
 
     pub(super) fn bytes(&self) -> &[u8; 32] {
-        &self.0
+        &self.bytes
+    }
+
+    /// Fails if the key is too short to guard a worker at these addresses.
+    pub(in crate::cluster) fn check_guards(&self, addresses: &[SocketAddr]) -> Result<()> {
+        match addresses.iter().find(|address| self.is_short && !address.ip().is_loopback()) {
+            None => Ok(()),
+            Some(open) => {
+                Err(failure(format!("the key is too short for {open}, which other machines can reach"))
+                    .with_help(format!(
+                        "set {} to {SHORTEST_EXPOSED} or more random characters, {ADVICE}",
+                        Self::VARIABLE
+                    )))
+            }
+        }
     }
 }
 
@@ -47,4 +70,18 @@ impl ClusterKey {
 pub(in crate::cluster) fn random_id() -> Result<u128> {
     let bytes = ring::rand::generate::<[u8; 16]>(&SystemRandom::new());
     Ok(u128::from_le_bytes(bytes.map_err(|_| failure("the system gives no random numbers"))?.expose()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_key_guards_only_this_machine() {
+        let [local, any] = ["127.0.0.1:0", "0.0.0.0:0"].map(|address| address.parse().unwrap());
+        let [short, long] =
+            ["secret", "sixteen or more bytes"].map(|secret| ClusterKey::new(secret).unwrap());
+        assert!(short.check_guards(&[local]).is_ok() && long.check_guards(&[any]).is_ok());
+        assert!(short.check_guards(&[local, any]).unwrap_err().message().contains("too short"));
+    }
 }
