@@ -25,10 +25,12 @@ const BLOCK_BYTES: usize = 480 << 10;
 
 /// The kinds of message, from the least grave to the most.
 const DATA: u64 = 0;
+/// No error, but the sender has left work that the others are still at.
+const HALT: u64 = 1;
 /// An error that the others may recover from.
-const FAILURE: u64 = 1;
+const FAILURE: u64 = 2;
 /// An error that ends the query.
-const ABORT: u64 = 2;
+const ABORT: u64 = 3;
 
 pub(in crate::cluster) struct Mesh {
     pub index: usize,
@@ -43,9 +45,9 @@ pub(in crate::cluster) struct Mesh {
 /// Takes the next piece of a worker's data.
 type Receive<'a> = dyn FnMut(usize, Label, &[u8]) -> Result<()> + 'a;
 
-/// Marks an error that every worker has.
+/// Marks an error that every worker has, with the kind of message that brought it.
 #[derive(Debug)]
-struct Agreed;
+struct Agreed(u64);
 
 impl Mesh {
     /// `connections` has `None` at `index`. Rounds must run on the calling thread.
@@ -118,6 +120,16 @@ impl Mesh {
     /// Fails on every worker, with one error, if any of them has failed.
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
         self.share(outcome, FAILURE)
+    }
+
+    /// Whether every worker has finished some work. One that has not fails the round that the
+    /// others are in, and they pass that failure here.
+    pub fn all_finish(&self, has_finished: Result<bool>) -> Result<bool> {
+        let shared = match has_finished {
+            Ok(false) => self.share(Err(Error::internal("a worker stopped short")), HALT),
+            outcome => self.agree(outcome),
+        };
+        shared.or_else(|error| if agreed_kind(&error) == Some(HALT) { Ok(false) } else { Err(error) })
     }
 
     /// Ends a query. A failure here also fails all the rounds that other workers still expect.
@@ -199,7 +211,7 @@ impl Mesh {
             Some((_, error)) if worker == self.index => error.clone(),
             _ => decode(message)?,
         };
-        let error = error.with_cause(Agreed);
+        let error = error.with_cause(Agreed(*kind));
         self.aborted.replace((*kind == ABORT).then(|| error.clone()));
         Err(error)
     }
@@ -247,7 +259,11 @@ impl<'a> Spans<'a> {
 
 /// Whether every worker has this error, so that they are still in step.
 pub(in crate::cluster) fn is_agreed(error: &Error) -> bool {
-    std::error::Error::source(error).is_some_and(|cause| cause.is::<Agreed>())
+    agreed_kind(error).is_some()
+}
+
+fn agreed_kind(error: &Error) -> Option<u64> {
+    std::error::Error::source(error)?.downcast_ref().map(|&Agreed(kind)| kind)
 }
 
 impl std::fmt::Display for Agreed {

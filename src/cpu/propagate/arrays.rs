@@ -80,6 +80,15 @@ impl SharedBitmap {
         let bit = 1 << (vertex % 64);
         self.0[vertex as usize / 64].fetch_and(!bit, Relaxed) & bit != 0
     }
+
+    /// The same without the cost of an atomic update, so it may undo another thread's.
+    #[inline(always)]
+    pub fn remove_alone(&self, vertex: u32) -> bool {
+        let (word, bit) = (&self.0[vertex as usize / 64], 1 << (vertex % 64));
+        let old = word.load(Relaxed);
+        word.store(old & !bit, Relaxed);
+        old & bit != 0
+    }
 }
 
 /// Moves the items that `keep` accepts to the front, without a branch on its answer.

@@ -23,7 +23,8 @@ type Task<'a> = &'a (dyn Fn(usize) + Sync);
 #[repr(align(128))]
 struct Post {
     /// Invariant: null, [`TAKEN`], or the address of a [`Task`] that stays alive until this is
-    /// null again. Only the leader stores a task, and only whoever took it stores null.
+    /// null again. Only the leader stores a task. Null is stored by whoever took it, or by the
+    /// leader if nobody has.
     task: AtomicPtr<()>,
     attended: AtomicBool,
     dismissed: AtomicBool,

@@ -1,5 +1,7 @@
 //! Decides from the final values whether a term failed, so that the schedule has no say.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
 use super::failures::Failures;
@@ -8,24 +10,30 @@ use super::team::ROWS_PER_TURN;
 use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Job, UNDECIDED};
+use crate::kernel::propagate::{Ending, Job, Progress};
 use crate::storage::{Bitmap, Column, Type};
 
 /// Passes `result` on, unless the term fails on some edge from it.
 ///
 /// An overflow is no failure if it only makes a losing offer: the target has a value that fits.
-pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices) -> Result<Vertices> {
+pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices) -> Result<Ending> {
     failures.check()?;
     let saw_every_edge = job.method.is_synchronous();
     if saw_every_edge || !(failures.are_fatal || failures.overflowed()) {
-        return Ok(result);
+        return Ok(Ok(result));
     }
     let vertices = result.ids.len();
     let values = job.propagate.term.value.as_ref().and(result.columns.first());
     let values = values.map_or(Ok(Column::empty(&Type::Bool)), |values| values.slice(0..vertices))?;
-    let judge = Judge { failures, own: job.own, reached: result.present.bitmap()?, values };
+    let judge = Judge {
+        failures,
+        own: job.own,
+        reached: result.present.bitmap()?,
+        values,
+        is_undecided: false.into(),
+    };
     for way in &Way::all(job, Direction::Push)? {
         (0..vertices).into_par_iter().step_by(ROWS_PER_TURN).try_for_each_init(
             || Picker::new(cpu.simd),
@@ -43,7 +51,7 @@ pub(super) fn judged(cpu: &Cpu, job: Job, failures: &Failures, result: Vertices)
             },
         )?;
     }
-    Ok(result)
+    Ok(if judge.is_undecided.into_inner() { Err(Progress::Undecided) } else { Ok(result) })
 }
 
 struct Judge<'a> {
@@ -51,6 +59,7 @@ struct Judge<'a> {
     own: Option<&'a Bitmap>,
     reached: Option<&'a Bitmap>,
     values: Column,
+    is_undecided: AtomicBool,
 }
 
 impl Judge<'_> {
@@ -70,7 +79,8 @@ impl Judge<'_> {
                 target if self.is_reached(target) => Ok(()),
                 // Another machine may have reached it.
                 target if self.own.is_some_and(|own| !own.contains(target)) => {
-                    Err(Error::evaluation(UNDECIDED))
+                    self.is_undecided.store(true, Relaxed);
+                    Ok(())
                 }
                 _ => Err(error),
             },

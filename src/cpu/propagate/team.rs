@@ -20,6 +20,9 @@ const LONGEST_ROW: usize = 1 << 13;
 /// Fewer edges than this are done sooner than they are handed to another lane.
 const EDGES_PER_LANE: u64 = 512;
 
+/// Up to this many edges are followed one by one sooner than a batch is set up for them.
+pub(super) const FEW_EDGES: usize = 32;
+
 /// If no degree is more than this many times the mean, the mean will do for any vertex.
 const EVEN_DEGREES: u64 = 4;
 /// Otherwise this many vertices stand for a frontier.
@@ -98,15 +101,14 @@ impl<T: Sync, S: Send> Team<T, S> {
     /// About how many edges the frontier has.
     pub fn frontier_edges(&self, ways: &[Way], graph: &Graph, vertex: impl Fn(&T) -> u32) -> u64 {
         let len = self.frontier_len() as u64;
-        let mean_degree = graph.facts.entries.div_ceil(graph.vertices() as u64) * ways.len() as u64;
+        let mean_degree = Way::mean_degree(ways, graph);
         if graph.facts.symmetric && graph.facts.max_degree <= EVEN_DEGREES * mean_degree {
             return len * mean_degree;
         }
         let stride = len.div_ceil(DEGREE_SAMPLES).max(1);
         let samples =
             self.frontier().flat_map(|items| items.iter().skip(stride as usize / 2).step_by(stride as usize));
-        let degree = |item| ways.iter().map(|way| way.rows().row(vertex(item), 0).len() as u64).sum::<u64>();
-        samples.map(degree).sum::<u64>() * stride
+        samples.map(|item| Way::degree(ways, vertex(item)) as u64).sum::<u64>() * stride
     }
 
     /// Runs `task` on every lane.

@@ -88,6 +88,17 @@ impl<'a> Way<'a> {
         graphs(job).all(|graph| graph.facts.symmetric || graph.incoming.is_at_hand())
     }
 
+    /// A vertex's edges on all `ways`.
+    #[inline(always)]
+    pub fn degree(ways: &[Self], vertex: u32) -> usize {
+        ways.iter().map(|way| way.rows().row(vertex, 0).len()).sum()
+    }
+
+    /// The same for an average vertex of the whole graph, rounded up.
+    pub fn mean_degree(ways: &[Self], graph: &Graph) -> u64 {
+        graph.facts.entries.div_ceil(graph.vertices() as u64) * ways.len() as u64
+    }
+
     #[inline(always)]
     pub fn rows(&self) -> Rows<'a> {
         match &self.csr.rows {

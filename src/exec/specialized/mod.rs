@@ -24,7 +24,7 @@ use super::{Executor, Relation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{Kernels, Ran, Vertices};
 use crate::plan::{Kernel, Op, Plan};
-use crate::storage::Batch;
+use crate::storage::{Batch, Value};
 
 pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
     match &plan.op {
@@ -101,8 +101,15 @@ impl Rows for Vertices {
     }
 }
 
-impl<T> Rows for Option<T> {
+/// The values of one row.
+impl Rows for Vec<Value> {
     fn rows(&self) -> usize {
-        self.is_some().into()
+        1
+    }
+}
+
+impl<T: Rows> Rows for Option<T> {
+    fn rows(&self) -> usize {
+        self.as_ref().map_or(0, T::rows)
     }
 }

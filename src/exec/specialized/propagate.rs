@@ -6,7 +6,7 @@ use super::vertex_table::{VertexRows, VertexTable};
 use crate::error::Result;
 use crate::exec::relation::Shape;
 use crate::exec::{Executor, Relation};
-use crate::kernel::propagate::{Seeds, UNDECIDED};
+use crate::kernel::propagate::Seeds;
 use crate::kernel::{Array, Kernels, Vertices};
 use crate::plan::{Parent, Plan, Propagate};
 use crate::storage::{Column, Number, Type, Value, with_number};
@@ -45,10 +45,7 @@ pub(super) fn from_seeds(
     let (bound, merge) =
         (Propagate { term: operands.term.clone(), ..kernel.clone() }, executor.company.merge);
     let propagate = |kernels: &Kernels| kernels.propagate(&operands.edges(), &bound, seeds, merge);
-    let mut known = match call(executor, plan, "propagate", propagate) {
-        Err(error) if error.message() == UNDECIDED => return Ok(None),
-        outcome => outcome?,
-    };
+    let Some(mut known) = call(executor, plan, "propagate", propagate)? else { return Ok(None) };
     if !foreign.is_empty() {
         known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &schema[2])?;
     }

@@ -6,7 +6,7 @@ use super::{Findings, Rounds};
 use crate::error::Result;
 use crate::gpu::device::{DeviceArray, Program};
 use crate::gpu::wgsl::{Scalar, template};
-use crate::kernel::propagate::{Bid, Level, Merge, Progress};
+use crate::kernel::propagate::{Bid, Level, Merge, Outlook, Progress};
 use crate::storage::Bitmap;
 
 const OF_WORDS: &str = "fn word_of(vertex: u32) -> Word { return cached_words(vertex); }
@@ -24,7 +24,8 @@ impl Rounds<'_> {
         let Some((bids, is_pending)) = gpu.or_decline(context, self.give_bids(own))? else {
             return Ok(Progress::Declined);
         };
-        let (bids, Some(_)) = merge.deliver(bids, is_pending.then_some(0))? else {
+        let outlook = Outlook { bucket: is_pending.then_some(0), horizon: None };
+        let (bids, Outlook { bucket: Some(_), .. }) = merge.deliver(bids, outlook)? else {
             return Ok(Progress::Settled);
         };
         Ok(gpu

@@ -17,7 +17,9 @@ use super::tables::{device_column, device_presence};
 use super::wgsl::{Kind, Shader, Term, Words, template};
 use super::{Context, Gpu, Sweep, Work, declined};
 use crate::error::Result;
-use crate::kernel::propagate::{Buckets, Domain, Job, Merge, Method, Progress, PropagateSteps, Propagation};
+use crate::kernel::propagate::{
+    Buckets, Domain, Ending, Job, Merge, Method, Progress, PropagateSteps, Propagation,
+};
 use crate::kernel::{Offer, Vertices};
 use crate::plan::{Expr, Parent, Propagate};
 use crate::storage::{Graph, Type};
@@ -209,7 +211,7 @@ impl Propagation for Rounds<'_> {
         Ok(Progress::Pending)
     }
 
-    fn finish(self: Box<Self>) -> Offer<Vertices> {
-        self.gpu.or_decline(self.problem.context, self.table())
+    fn finish(self: Box<Self>) -> Result<Ending> {
+        Ok(self.gpu.or_decline(self.problem.context, self.table())?.ok_or(Progress::Declined))
     }
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Words, template};
-use crate::kernel::propagate::{CommonRoots, Merge, Progress, Propagation};
+use crate::kernel::propagate::{CommonRoots, Ending, Merge, Progress, Propagation};
 use crate::kernel::{Offer, Vertices};
 
 const JOIN_LINKS: &str = "@compute @workgroup_size(GROUP)
@@ -124,7 +124,7 @@ impl Propagation for Components<'_> {
         Ok(linked.map_or(Progress::Declined, |()| Progress::Settled))
     }
 
-    fn finish(self: Box<Self>) -> Offer<Vertices> {
-        self.gpu.or_decline(self.problem.context, self.labelled())
+    fn finish(self: Box<Self>) -> Result<Ending> {
+        Ok(self.gpu.or_decline(self.problem.context, self.labelled())?.ok_or(Progress::Declined))
     }
 }

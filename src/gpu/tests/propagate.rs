@@ -32,12 +32,12 @@ fn from_source(value: Value) -> Seeds {
 }
 
 fn run(kernels: &Kernels, graph: &Graph, rule: &Propagate, seeds: &Seeds) -> Result<Ran<Vertices>> {
-    kernels.propagate(
-        &Edges { graph, source: None, target: None, term: &rule.term },
-        rule,
-        seeds.clone(),
-        None,
-    )
+    run_on(kernels, &Edges { graph, source: None, target: None, term: &rule.term }, rule, seeds.clone())
+}
+
+fn run_on(kernels: &Kernels, edges: &Edges, rule: &Propagate, seeds: Seeds) -> Result<Ran<Vertices>> {
+    let Ran { value, method, backend } = kernels.propagate(edges, rule, seeds, None)?;
+    Ok(Ran { value: value.expect("it is decided"), method, backend })
 }
 
 #[track_caller]
@@ -168,12 +168,7 @@ fn tables_and_filters_limit_the_edges() {
     let (state, limit) = (&Expr::Variable(0, Type::Long), &Expr::Constant(4i64.into()));
     rule.term.filter = Some(typed(Function::Less, [state, limit], Type::Bool));
     let edges = Edges { graph, source: None, target: Some(&open), term: &rule.term };
-    assert_agrees(
-        &gpu,
-        "gpu",
-        |kernels| kernels.propagate(&edges, &rule, from_source(0i64.into()), None),
-        rows,
-    );
+    assert_agrees(&gpu, "gpu", |kernels| run_on(kernels, &edges, &rule, from_source(0i64.into())), rows);
 }
 
 #[test]

@@ -57,8 +57,11 @@ pub(crate) trait Propagation {
     ///
     /// An edge that overflows counts for nothing during the rounds, and is judged here on its
     /// source's final value. If [`Bounds::may_fail`], so is every edge that the rounds left out.
-    fn finish(self: Box<Self>) -> Offer<Vertices>;
+    fn finish(self: Box<Self>) -> Result<Ending>;
 }
+
+/// The result, or why a back end stopped short of it.
+pub(crate) type Ending = Result<Vertices, Progress>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
@@ -69,4 +72,6 @@ pub(crate) enum Progress {
     OutOfRange,
     /// The back end cannot go on, and the next one starts afresh.
     Declined,
+    /// No kernel can tell how the recursion ends. The vector operators can prove more.
+    Undecided,
 }

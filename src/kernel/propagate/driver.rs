@@ -1,9 +1,9 @@
 //! Gathers the evidence for a method, and runs its rounds on a back end.
 
 use super::choose::{Evidence, SeedValues};
-use super::{Bounds, Buckets, Domain, Interval, Job, Merge, Method, Progress, Seeds};
-use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Backend, Done, Edges, Kernels, Offer, Ran, Vertices};
+use super::{Bounds, Buckets, Domain, Ending, Interval, Job, Merge, Method, Progress, Seeds};
+use crate::error::{Error, Result};
+use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices};
 use crate::plan::{EdgeInput, Propagate};
 use crate::storage::{Coded, Codes, Column, Facts, Graph, Type, Value};
 
@@ -12,14 +12,7 @@ const FIRST_BATCH: u64 = 16;
 const LONGEST_BATCH: u64 = 1 << 12;
 /// A term of unknown algebra may go round a cycle many times and still settle.
 const EXTRA_ROUNDS: u64 = 1 << 12;
-/// The failure after those rounds. The vector operators can prove more, and otherwise run on.
-pub(crate) const UNDECIDED: &str = "the kernel cannot tell whether this recursion ends";
 const WEIGHT_SAMPLES: usize = 63;
-/// How one machine's back end interrupts the others'.
-const STOPPED: &str = "another machine's back end has stopped";
-
-/// The result, or why a back end stopped short of it.
-type Ending = Result<Vertices, Progress>;
 
 /// The method that a propagation from one seed would take.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
@@ -39,6 +32,7 @@ pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
 impl Kernels {
     /// The vertices that the seeds reach, with their value if any, and then their parent if any.
     /// A parent is coded, and a seed that nothing improves is its own.
+    /// `None` if that is [undecided](Progress::Undecided).
     ///
     /// With `merge`, the result is right only for this machine's own vertices.
     pub fn propagate(
@@ -47,7 +41,7 @@ impl Kernels {
         propagate: &Propagate,
         seeds: Seeds,
         merge: Option<&dyn Merge>,
-    ) -> Result<Ran<Vertices>> {
+    ) -> Result<Ran<Option<Vertices>>> {
         let (graph, bounds) = (edges.graph, &Bounds::measured(edges)?);
         let evidence = Evidence {
             propagate,
@@ -87,12 +81,13 @@ impl Kernels {
         let is_for_host = is_empty || merge.map_or(Ok(false), lacks_accelerator)?;
         let kernels = if is_for_host { &self.without_accelerator() } else { self };
         kernels.dispatch(|backend| {
-            let vertices = if is_empty { no_rows(job) } else { self.run_on(backend, job, merge)? };
-            Ok(vertices.map(|value| Done { value, method: method.name() }))
+            let ending = if is_empty { no_rows(job) } else { self.run_on(backend, job, merge)? };
+            let is_final = matches!(ending, Ok(_) | Err(Progress::Undecided));
+            Ok(is_final.then(|| Done { value: ending.ok(), method: method.name() }))
         })
     }
 
-    fn run_on(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Offer<Vertices> {
+    fn run_on(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Result<Ending> {
         let ending = self.run_rounds(backend, job, merge);
         let ending = if let Some(merge) = merge { agreed(ending, merge) } else { ending };
         match (ending?, job.method) {
@@ -100,7 +95,7 @@ impl Kernels {
                 let wide = Method::Buckets(Buckets { whole_sums: None, ..narrow.clone() });
                 self.run_on(backend, Job { method: &wide, ..job }, merge)
             }
-            (ending, _) => Ok(ending.ok()),
+            (ending, _) => Ok(ending),
         }
     }
 
@@ -115,7 +110,7 @@ impl Kernels {
             let batch = (next_check - rounds).min(LONGEST_BATCH);
             match propagation.advance(batch, merge)? {
                 Progress::Pending => rounds += batch,
-                Progress::Settled => return Ok(propagation.finish()?.ok_or(Progress::Declined)),
+                Progress::Settled => return propagation.finish(),
                 stop => return Ok(Err(stop)),
             }
             // A search for a cycle reads every vertex, so the searches get ever rarer.
@@ -123,7 +118,7 @@ impl Kernels {
             next_check <<= u32::from(is_due);
             if let Method::Frontier { cycles_diverge, .. } = *job.method {
                 if rounds > 2 * vertices + EXTRA_ROUNDS {
-                    return Err(Error::evaluation(UNDECIDED));
+                    return Ok(Err(Progress::Undecided));
                 }
                 if cycles_diverge && is_due && propagation.improves_in_a_cycle(merge)? {
                     return Err(Error::evaluation(
@@ -136,24 +131,20 @@ impl Kernels {
     }
 }
 
-/// If any machine has stopped short, all start again in the same way.
+/// If any machine has stopped short, all do so for the same reason.
 fn agreed(ending: Result<Ending>, merge: &dyn Merge) -> Result<Ending> {
-    let verdict = match &ending {
-        Ok(Ok(_)) => Ok(()),
-        Ok(Err(_)) => Err(Error::new(ErrorKind::Internal, STOPPED)),
-        Err(error) => Err(error.clone()),
-    };
-    match merge.agree(verdict) {
-        Err(error) if error.message() == STOPPED => {
-            let was_out_of_range =
-                merge.poll(matches!(ending, Ok(Err(Progress::OutOfRange))).into())?.contains(&1);
-            Ok(Err(if was_out_of_range { Progress::OutOfRange } else { Progress::Declined }))
-        }
-        verdict => verdict.and(ending),
+    if merge.all_finish(ending.as_ref().map(Result::is_ok).map_err(Error::clone))? {
+        return ending;
     }
+    let reasons = merge.poll(ending.ok().and_then(Result::err).unwrap_or(Progress::Declined) as u64)?;
+    let is_given = |reason: &Progress| reasons.contains(&(*reason as u64));
+    Ok(Err([Progress::Undecided, Progress::OutOfRange]
+        .into_iter()
+        .find(is_given)
+        .unwrap_or(Progress::Declined)))
 }
 
-fn no_rows(job: Job) -> Option<Vertices> {
+fn no_rows(job: Job) -> Ending {
     let ids = &job.edges.graph.ids;
     let coded = |ty| Column::Coded(Coded { codes: Codes::Run(0..0), dictionary: ids.clone(), ty });
     let value = match job.domain {
@@ -163,6 +154,7 @@ fn no_rows(job: Job) -> Option<Vertices> {
     };
     let parent = job.propagate.parent.map(|_| coded(ids.ty()));
     Vertices::scatter(ids.clone(), &[], &value.into_iter().chain(parent).collect::<Vec<_>>())
+        .ok_or(Progress::Declined)
 }
 
 /// From a sample. The range alone would let one outlier set the bucket width.

@@ -8,20 +8,21 @@ use bytemuck::{Pod, Zeroable};
 use crate::error::Result;
 use crate::storage::Bitmap;
 
-/// All machines make the same calls in the same order. Once one of them has passed a failure to
-/// [`agree`](Self::agree), the call that the others are making fails with it.
+/// All machines make the same calls in the same order. Once one of them has stopped early and
+/// called [`all_finish`](Self::all_finish), the call that the others are making fails.
 pub(crate) trait Merge {
     /// The vertices whose rows this machine has.
     fn own(&self) -> &Bitmap;
 
-    /// Fails everywhere if `outcome` is a failure anywhere.
-    fn agree(&self, outcome: Result<()>) -> Result<()>;
+    /// Whether all machines have finished, given whether this one has, or the failure that ended
+    /// its work. A failure of any machine's own is a failure everywhere.
+    fn all_finish(&self, has_finished: Result<bool>) -> Result<bool>;
 
     /// Every machine's answer.
     fn poll(&self, answer: u64) -> Result<Vec<u64>>;
 
-    /// Sends each bid to the owner of its target. Gives those that arrive, and the least `next`.
-    fn deliver(&self, bids: Vec<Bid>, next: Option<u64>) -> Result<(Vec<Bid>, Option<u64>)>;
+    /// Sends each bid to the owner of its target. Gives those that arrive, and the nearest outlook.
+    fn deliver(&self, bids: Vec<Bid>, outlook: Outlook) -> Result<(Vec<Bid>, Outlook)>;
 
     /// This machine's vertices among those that any has found.
     fn to_owners(&self, found: Level) -> Result<Level>;
@@ -32,8 +33,8 @@ pub(crate) trait Merge {
     /// Replaces each entry of a vertex array by that of the vertex's owner.
     fn splice(&self, array: &mut [u32]) -> Result<()>;
 
-    /// The pairs of vertices that the other machines have.
-    fn swap_links(&self, links: Vec<[u32; 2]>) -> Result<Vec<[u32; 2]>>;
+    /// The other machines' lists of vertices, end to end.
+    fn swap(&self, vertices: Vec<u32>) -> Result<Vec<u32>>;
 }
 
 /// A value for another machine's vertex, in the back end's own coding. The least key is the best.
@@ -44,6 +45,16 @@ pub(crate) struct Bid {
     pub target: u32,
     /// The parent that goes with the key, if parents are kept.
     pub source: u32,
+}
+
+/// What lies ahead of a machine. Over several machines, the least of each part counts.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Outlook {
+    /// The first bucket in which a vertex waits.
+    pub bucket: Option<u64>,
+    /// A key beyond which offers have been left out.
+    pub horizon: Option<u64>,
 }
 
 /// A set of vertices.
@@ -78,7 +89,9 @@ impl CommonRoots {
     pub fn swap_links(self, merge: &dyn Merge, parents: &[u32]) -> Result<Vec<[u32; 2]>> {
         let linked = self.0.into_iter().zip(roots(parents)).map(|(before, now)| before & !now);
         let linked = Level::Marked(linked.collect()).into_list();
-        merge.swap_links(linked.into_iter().map(|root| [root, parents[root as usize]]).collect())
+        let ends =
+            merge.swap(linked.into_iter().flat_map(|root| [root, parents[root as usize]]).collect())?;
+        Ok(ends.as_chunks().0.to_vec())
     }
 }
 

@@ -6,7 +6,7 @@ use crate::cluster::net::Mesh;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::malformed;
 use crate::error::Result;
-use crate::kernel::propagate::{Bid, Level, Merge};
+use crate::kernel::propagate::{Bid, Level, Merge, Outlook};
 use crate::storage::{Bitmap, Buffer};
 
 /// The vertices that a bitmap has in the room of one that is listed.
@@ -77,23 +77,26 @@ impl Merge for MeshMerge<'_> {
         &self.ranges.own
     }
 
-    fn agree(&self, outcome: Result<()>) -> Result<()> {
-        self.mesh.agree(outcome)
+    fn all_finish(&self, has_finished: Result<bool>) -> Result<bool> {
+        self.mesh.all_finish(has_finished)
     }
 
     fn poll(&self, answer: u64) -> Result<Vec<u64>> {
         self.mesh.all_gather(answer)
     }
 
-    fn deliver(&self, bids: Vec<Bid>, next: Option<u64>) -> Result<(Vec<Bid>, Option<u64>)> {
+    fn deliver(&self, bids: Vec<Bid>, outlook: Outlook) -> Result<(Vec<Bid>, Outlook)> {
         let mut outgoing = vec![Vec::new(); self.mesh.nodes()];
         bids.into_iter().for_each(|bid| outgoing[self.ranges.owner(bid.target)].push(bid));
         let arrived =
-            self.mesh.all_to_all(outgoing.into_iter().map(|bids| (Buffer::from(bids), next)).collect())?;
+            self.mesh.all_to_all(outgoing.into_iter().map(|bids| (Buffer::from(bids), outlook)).collect())?;
         let bids = Vec::from_iter(arrived.iter().map(|(bids, _)| &bids[..])).concat();
         let is_sound = |bid: &Bid| (bid.target.max(bid.source) as usize) < self.ranges.ids.len();
-        let next = arrived.iter().filter_map(|(_, next)| *next).min();
-        if bids.iter().all(is_sound) { Ok((bids, next)) } else { Err(malformed()) }
+        let least =
+            |part: fn(&Outlook) -> Option<u64>| arrived.iter().filter_map(|(_, theirs)| part(theirs)).min();
+        let nearest =
+            Outlook { bucket: least(|theirs| theirs.bucket), horizon: least(|theirs| theirs.horizon) };
+        if bids.iter().all(is_sound) { Ok((bids, nearest)) } else { Err(malformed()) }
     }
 
     fn to_owners(&self, found: Level) -> Result<Level> {
@@ -114,11 +117,9 @@ impl Merge for MeshMerge<'_> {
         self.mesh.splice(array, self.ranges.ranges.iter().cloned())
     }
 
-    fn swap_links(&self, links: Vec<[u32; 2]>) -> Result<Vec<[u32; 2]>> {
-        let mut all = self.mesh.all_gather(Buffer::from(links))?;
-        all.remove(self.mesh.index);
-        let links = Vec::from_iter(all.iter().map(|links| &links[..])).concat();
-        self.checked(links.as_flattened())?;
-        Ok(links)
+    fn swap(&self, vertices: Vec<u32>) -> Result<Vec<u32>> {
+        let mut lists = self.mesh.all_gather(Buffer::from(vertices))?;
+        lists.remove(self.mesh.index);
+        Ok(lists.iter().map(|list| self.checked(list)).collect::<Result<Vec<_>>>()?.concat())
     }
 }

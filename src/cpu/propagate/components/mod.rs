@@ -21,8 +21,7 @@ use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::cpu::forest::Forest;
 use crate::error::Result;
-use crate::kernel::propagate::{Job, Merge, Progress, Propagation};
-use crate::kernel::{Offer, Vertices};
+use crate::kernel::propagate::{Ending, Job, Merge, Progress, Propagation};
 use crate::parallel;
 
 const VERTICES_PER_TURN: usize = 1 << 10;
@@ -259,7 +258,7 @@ impl Propagation for Components<'_> {
         Ok(Progress::Settled)
     }
 
-    fn finish(self: Box<Self>) -> Offer<Vertices> {
+    fn finish(self: Box<Self>) -> Result<Ending> {
         let Self { cpu, job, ways, has_both_ends, parents, giant, strays, linked_turns, failures, .. } =
             *self;
         let is_blank = &|turn: &Range<usize>| match &linked_turns {
@@ -267,6 +266,6 @@ impl Propagation for Components<'_> {
             None => has_both_ends && ways.iter().all(|way| way.is_blank(turn)),
         };
         let labelled = labels::labelled(cpu.simd, job, parents, &Partition { giant, strays, is_blank })?;
-        judged(cpu, job, &failures, labelled).map(Some)
+        judged(cpu, job, &failures, labelled)
     }
 }

@@ -2,22 +2,25 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::super::way::Way;
 use super::bitmaps::edges_of_words;
 use super::{Levels, Step};
 use crate::error::Result;
-use crate::kernel::propagate::{Bid, Level, Merge};
+use crate::kernel::propagate::{Bid, Level, Merge, Outlook};
 
 impl Levels<'_> {
     /// Leaves all machines with the same frontier and open vertices, so they take the same next step.
-    pub(super) fn merge(&mut self, merge: Option<&dyn Merge>, step: Step) -> Result<()> {
-        let Some(merge) = merge else { return Ok(()) };
+    pub(super) fn merge(&mut self, merge: &dyn Merge, step: Step, was_small: bool) -> Result<()> {
+        let has_parents = !self.search.parents.is_empty();
+        if was_small && !has_parents {
+            return self.merge_small(merge);
+        }
         let mut found = match self.bitmap.take() {
             Some(words) => Level::Marked(words),
             None => Level::Listed(self.team.frontier().flatten().copied().collect()),
         };
         // A pull finds only this machine's own vertices.
         if step != Step::Pull {
-            let has_parents = !self.search.parents.is_empty();
             found =
                 if has_parents { self.to_owners_with_parents(merge, found) } else { merge.to_owners(found) }?;
         }
@@ -28,13 +31,31 @@ impl Levels<'_> {
         Ok(())
     }
 
+    /// A small level goes to everyone at once, since an exchange then costs more than its bytes.
+    fn merge_small(&mut self, merge: &dyn Merge) -> Result<()> {
+        let mut level: Vec<u32> = self.team.frontier().flatten().copied().collect();
+        let theirs = merge.swap(level.clone())?;
+        let found = (level.len() + theirs.len()) as u64;
+        level.extend(theirs.into_iter().filter(|&vertex| self.search.claim_alone(vertex)));
+        // Only its owner knows a vertex's degree, and is asked only if that could change the next step.
+        let (ways, graph) = (&self.search.outgoing, self.search.job.edges.graph);
+        self.edges = if self.is_small(found.saturating_mul(graph.facts.max_degree * ways.len() as u64)) {
+            found * Way::mean_degree(ways, graph)
+        } else {
+            total(merge, self.edges_of_list(&level))?
+        };
+        self.is_settled = found == 0;
+        self.set_frontier(level);
+        Ok(())
+    }
+
     fn to_owners_with_parents(&self, merge: &dyn Merge, found: Level) -> Result<Level> {
         let (mut own, foreign): (Vec<u32>, Vec<u32>) =
             found.into_list().into_iter().partition(|&vertex| merge.own().contains(vertex as usize));
         let bid =
             |target: u32| Bid { key: 0, target, source: self.search.parents[target as usize].load(Relaxed) };
-        for bid in merge.deliver(foreign.into_iter().map(bid).collect(), None)?.0 {
-            if self.search.claim(bid.target) {
+        for bid in merge.deliver(foreign.into_iter().map(bid).collect(), Outlook::default())?.0 {
+            if self.search.claim_alone(bid.target) {
                 self.search.adopt(bid.target, bid.source);
                 own.push(bid.target);
             }
@@ -46,21 +67,21 @@ impl Levels<'_> {
         let ways = &self.search.outgoing;
         match level {
             Level::Marked(words) => edges_of_words(ways, 0, words, self.search.job.edges.graph.vertices()),
-            Level::Listed(vertices) => {
-                let rows =
-                    vertices.iter().flat_map(|&vertex| ways.iter().map(move |way| way.rows().row(vertex, 0)));
-                rows.map(|row| row.len() as u64).sum()
-            }
+            Level::Listed(vertices) => self.edges_of_list(vertices),
         }
+    }
+
+    fn edges_of_list(&self, vertices: &[u32]) -> u64 {
+        vertices.iter().map(|&vertex| Way::degree(&self.search.outgoing, vertex) as u64).sum()
     }
 
     /// Closes the vertices that only other machines found, and makes the whole level the frontier.
     fn enter(&mut self, level: Level) {
         match level {
-            Level::Listed(mut vertices) => {
-                vertices.iter().for_each(|&vertex| _ = self.search.claim(vertex));
+            Level::Listed(vertices) => {
+                vertices.iter().for_each(|&vertex| _ = self.search.claim_alone(vertex));
                 self.is_settled = vertices.is_empty();
-                self.team.parts().for_each(|(frontier, _)| *frontier = std::mem::take(&mut vertices));
+                self.set_frontier(vertices);
             }
             Level::Marked(words) => {
                 self.search.pack_open_to_bits();
@@ -70,4 +91,9 @@ impl Levels<'_> {
             }
         }
     }
+}
+
+/// The sum of all machines' edges.
+pub(super) fn total(merge: &dyn Merge, edges: u64) -> Result<u64> {
+    Ok(merge.poll(edges)?.into_iter().fold(0, u64::saturating_add))
 }

@@ -7,6 +7,7 @@ mod pull;
 mod push;
 mod rungs;
 mod search;
+mod walk;
 
 use push::{Found, Pusher};
 use rungs::Rungs;
@@ -20,8 +21,8 @@ use super::team::Team;
 use super::way::Way;
 use crate::cpu::{Cpu, edge_batch, presence};
 use crate::error::Result;
-use crate::kernel::propagate::{Direction, Job, Ladder, Merge, Progress, Propagation};
-use crate::kernel::{Offer, Vertices};
+use crate::kernel::Vertices;
+use crate::kernel::propagate::{Direction, Ending, Job, Ladder, Merge, Progress, Propagation};
 use crate::storage::Bitmap;
 
 /// With more lanes than this, a bitmap for each would take too much memory.
@@ -106,13 +107,16 @@ impl<'a> Levels<'a> {
         })
     }
 
+    /// Whether a level with this many edges is pushed to lists whatever the threads.
+    fn is_small(&self, edges: u64) -> bool {
+        edges < self.search.job.edges.graph.vertices() as u64 / self.direction.push_vertex_share
+    }
+
     fn next_step(&self) -> Step {
-        let Direction { pull_edge_share, push_vertex_share } = self.direction;
-        let vertices = self.search.job.edges.graph.vertices() as u64;
         let lanes = self.team.size();
-        if self.edges < vertices / push_vertex_share {
+        if self.is_small(self.edges) {
             Step::PushToLists
-        } else if self.edges > self.unexplored.saturating_sub(self.edges) / pull_edge_share
+        } else if self.edges > self.unexplored.saturating_sub(self.edges) / self.direction.pull_edge_share
             && Way::can_pull(self.search.job)
         {
             Step::Pull
@@ -127,16 +131,26 @@ impl<'a> Levels<'a> {
     fn begin_level(&mut self) -> Result<bool> {
         self.cpu.monitor.check()?;
         self.search.failures.check()?;
+        self.rungs.iter().for_each(|rungs| self.search.value = rungs.value().clone());
+        Ok(self.climb())
+    }
+
+    /// The part of that which a search without a filter needs.
+    #[inline(always)]
+    fn climb(&mut self) -> bool {
         self.unexplored = self.unexplored.saturating_sub(self.edges);
         if let Some(rungs) = &mut self.rungs {
-            self.search.value = rungs.value().clone();
             if rungs.climb().is_none() {
                 self.search.failures.note_overflow();
                 self.is_settled = true;
             }
             self.search.mark = rungs.mark();
         }
-        Ok(!self.is_settled)
+        !self.is_settled
+    }
+
+    fn set_frontier(&mut self, mut vertices: Vec<u32>) {
+        self.team.parts().for_each(|(frontier, _)| *frontier = std::mem::take(&mut vertices));
     }
 
     fn push_to_lists(&mut self, crew: &mut Crew) {
@@ -156,7 +170,7 @@ impl<'a> Levels<'a> {
 impl Propagation for Levels<'_> {
     fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
         if let (Some(merge), false) = (merge, std::mem::replace(&mut self.has_started, true)) {
-            self.edges = merge.poll(self.edges)?.into_iter().fold(0, u64::saturating_add);
+            self.edges = merge::total(merge, self.edges)?;
         }
         while rounds > 0 && !self.is_settled {
             let step = self.next_step();
@@ -168,10 +182,15 @@ impl Propagation for Levels<'_> {
             }
             if step == Step::PushToLists {
                 with_crew(|crew| {
-                    while rounds > 0 && !self.is_settled && self.next_step() == step && self.begin_level()? {
-                        self.push_to_lists(crew);
-                        self.merge(merge, step)?;
-                        rounds -= 1;
+                    while rounds > 0 && !self.is_settled && self.next_step() == step {
+                        let is_small = self.is_small(self.edges);
+                        if self.can_walk() {
+                            rounds -= self.walk(rounds);
+                        } else if self.begin_level()? {
+                            self.push_to_lists(crew);
+                            merge.map_or(Ok(()), |merge| self.merge(merge, step, is_small))?;
+                            rounds -= 1;
+                        }
                     }
                     Result::<()>::Ok(())
                 })?;
@@ -180,14 +199,14 @@ impl Propagation for Levels<'_> {
                     Step::Pull => self.pull()?,
                     _ => self.push_to_bitmap(),
                 }
-                self.merge(merge, step)?;
+                merge.map_or(Ok(()), |merge| self.merge(merge, step, false))?;
                 rounds -= 1;
             }
         }
         Ok(if self.is_settled { Progress::Settled } else { Progress::Pending })
     }
 
-    fn finish(mut self: Box<Self>) -> Offer<Vertices> {
+    fn finish(mut self: Box<Self>) -> Result<Ending> {
         self.search.pack_open_to_bits();
         let Self { cpu, search: Search { job, open, marks, parents, failures, .. }, rungs, barred, .. } =
             *self;
@@ -198,6 +217,6 @@ impl Propagation for Levels<'_> {
         let parents = job.propagate.parent.map(|_| parent_array(parents, &ids));
         let columns = values.into_iter().chain(parents).collect();
         let present = presence::of(Bitmap { words: reached }, ids.len());
-        judged(cpu, job, &failures, Vertices { ids, present, columns }).map(Some)
+        judged(cpu, job, &failures, Vertices { ids, present, columns })
     }
 }

@@ -28,6 +28,7 @@ impl<'a> Rungs<'a> {
         &self.value
     }
 
+    #[inline(always)]
     pub fn mark(&self) -> u32 {
         match self.value {
             Value::Int(value) => value as u32,
@@ -37,14 +38,15 @@ impl<'a> Rungs<'a> {
     }
 
     /// Goes up a level, unless its value overflows.
+    #[inline(always)]
     pub fn climb(&mut self) -> Option<()> {
-        self.value = match (&self.value, self.step) {
-            (Value::Int(value), Value::Int(step)) => value.checked_add(*step)?.into(),
-            (Value::Long(value), Value::Long(step)) => value.checked_add(*step)?.into(),
-            (Value::Float(value), Value::Float(step)) => (value + step).into(),
-            (Value::Double(value), Value::Double(step)) => (value + step).into(),
+        match (&mut self.value, self.step) {
+            (Value::Int(value), Value::Int(step)) => *value = value.checked_add(*step)?,
+            (Value::Long(value), Value::Long(step)) => *value = value.checked_add(*step)?,
+            (Value::Float(value), Value::Float(step)) => *value += step,
+            (Value::Double(value), Value::Double(step)) => *value += step,
             _ => return None,
-        };
+        }
         self.record();
         Some(())
     }
@@ -60,6 +62,7 @@ impl<'a> Rungs<'a> {
         })
     }
 
+    #[inline(always)]
     fn record(&mut self) {
         match self.value {
             Value::Long(value) => self.wide.push(value as u64),

@@ -76,7 +76,7 @@ impl Search<'_> {
     }
 
     pub fn sow(&mut self, seed: u32) {
-        *self.open.0[seed as usize / 64].get_mut() &= !(1 << (seed % 64));
+        self.open.remove_alone(seed);
         self.set_mark(seed);
         self.adopt(seed, seed);
     }
@@ -93,6 +93,19 @@ impl Search<'_> {
     pub fn claim(&self, vertex: u32) -> bool {
         let is_claimed =
             self.open_bytes.get(vertex as usize).map_or_else(|| self.open.remove(vertex), Self::claim_byte);
+        if is_claimed {
+            self.set_mark(vertex);
+        }
+        is_claimed
+    }
+
+    /// The same, while no other lane is at work.
+    #[inline(always)]
+    pub fn claim_alone(&self, vertex: u32) -> bool {
+        let is_claimed = match self.open_bytes.get(vertex as usize) {
+            Some(open) => Self::claim_byte(open),
+            None => self.open.remove_alone(vertex),
+        };
         if is_claimed {
             self.set_mark(vertex);
         }

@@ -9,6 +9,7 @@ use super::super::values::Values;
 use super::super::way::Way;
 use super::relax::Relaxer;
 use crate::kernel::propagate::{Bounds, Buckets, Interval};
+use crate::storage::Graph;
 
 const SAMPLES: usize = 512;
 /// With fewer samples than this left, little work is left to save.
@@ -33,6 +34,7 @@ pub(super) struct Horizon {
     samples: Option<Vec<u32>>,
     /// The buckets within which an average vertex has one edge.
     stride: f64,
+    /// Those whose rows are on this machine.
     edges: u64,
     pushed: u64,
     /// The bucket and the edges pushed at the first moment of [`GROWTH_BETWEEN`].
@@ -40,8 +42,10 @@ pub(super) struct Horizon {
 }
 
 impl Horizon {
-    pub fn new(buckets: &Buckets, edges: u64, vertices: usize) -> Self {
-        let stride = 2.0 * buckets.step / buckets.width * vertices as f64 / edges as f64;
+    pub fn new(buckets: &Buckets, graph: &Graph, ways: &[Way]) -> Self {
+        let degree = graph.facts.entries as f64 * ways.len() as f64 / graph.vertices() as f64;
+        let stride = 2.0 * buckets.step / buckets.width / degree;
+        let edges = ways.iter().map(|way| way.csr.neighbors.len() as u64).sum();
         Self { key: None, samples: None, stride, edges, pushed: 0, early: None }
     }
 
@@ -54,6 +58,11 @@ impl Horizon {
         // The unreached must stay beyond it.
         let nearest = [self.key, forecast, sampled].into_iter().flatten().min();
         self.key = nearest.filter(|&key| key != relaxer.values.coding.worst());
+    }
+
+    /// Takes note of rounds up to `bucket` that were too small to say where a search will end.
+    pub fn pass(&mut self, bucket: u64, edges: u64) {
+        self.forecast(bucket, edges);
     }
 
     /// The bucket in which an exploding search should have nearly all vertices. It is given once.

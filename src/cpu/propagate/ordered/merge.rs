@@ -5,12 +5,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::super::arrays::tabulate;
 use super::super::crew::Crew;
+use super::super::values::Keys;
 use super::Ordered;
 use super::queue::{FEWEST_TO_SORT, Queue};
 use super::relax::Relaxer;
-use crate::error::Result;
-use crate::kernel::propagate::{Bid, Merge};
+use crate::error::{Error, Result};
+use crate::kernel::propagate::{Bid, Merge, Outlook};
 
 const BIDS_PER_TURN: usize = 1 << 10;
 
@@ -22,17 +24,32 @@ impl Ordered<'_> {
         next: Option<u64>,
         crew: &mut Crew,
     ) -> Result<Option<u64>> {
-        let (relaxer, mut bids) = (&self.relaxer, Vec::new());
-        self.team.parts().for_each(|(_, queue)| relaxer.give_bids(queue, &mut bids));
-        let (bids, next) = merge.deliver(bids, next)?;
-        let taken = AtomicUsize::new(0);
+        let mut bids = Vec::new();
+        self.team.parts().for_each(|(_, queue)| self.relaxer.give_bids(queue, &mut bids));
+        let (bids, nearest) = merge.deliver(bids, Outlook { bucket: next, horizon: self.relaxer.horizon })?;
+        self.relaxer.horizon = nearest.horizon;
+        self.horizon.iter_mut().for_each(|horizon| horizon.key = nearest.horizon);
+        let (relaxer, taken) = (&self.relaxer, AtomicUsize::new(0));
         let take = |queue: &mut Queue| {
             let turns =
                 std::iter::repeat_with(|| bids.chunks(BIDS_PER_TURN).nth(taken.fetch_add(1, Relaxed)));
             turns.map_while(|bids| bids).for_each(|bids| relaxer.take_bids(bids, queue));
         };
         self.team.each(crew, bids.len() >= FEWEST_TO_SORT, |_, queue| take(queue));
-        Ok(next)
+        Ok(nearest.bucket)
+    }
+
+    /// Brings the other machines' vertices up to date for a pull. A better key that has yet to be
+    /// sent to its owner stays.
+    pub(super) fn learn_keys(&self, merge: &dyn Merge) -> Result<()> {
+        let Keys::Narrow(keys) = self.relaxer.values.keys() else {
+            return Err(Error::internal("wide keys were shared"));
+        };
+        let mut owners =
+            tabulate(self.cpu.simd, keys.len(), |range| keys[range].iter().map(|key| key.load(Relaxed)))?;
+        merge.splice(&mut owners)?;
+        keys.iter().zip(owners).for_each(|(key, theirs)| key.store(key.load(Relaxed).min(theirs), Relaxed));
+        Ok(())
     }
 }
 

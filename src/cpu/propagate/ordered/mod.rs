@@ -11,6 +11,7 @@ mod queue;
 mod relax;
 mod sums;
 mod turns;
+mod walk;
 mod wheel;
 
 use std::sync::Mutex;
@@ -31,16 +32,14 @@ use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
-use crate::kernel::propagate::{Job, Merge, Method, Progress, Propagation};
-use crate::kernel::{Offer, Vertices};
+use crate::kernel::propagate::{Ending, Job, Merge, Method, Progress, Propagation};
 use crate::parallel::lock;
 
 pub(super) struct Ordered<'a> {
     cpu: &'a Cpu,
     relaxer: Relaxer<'a>,
     team: Team<Entry, Queue>,
-    /// `None` if the method has no order, or pulling is too dear. A pull also needs the latest
-    /// value of every neighbour, which only a single machine has.
+    /// `None` if the method has no order, or pulling is too dear.
     horizon: Option<Horizon>,
     /// The edges still to push before vertices are given turns.
     patience: Option<u64>,
@@ -62,10 +61,13 @@ impl<'a> Ordered<'a> {
                 queue.wheel.file(relaxer.numbering.bucket(key), Entry::new(vertex, key));
             }
         })?;
-        let graph = job.edges.graph;
+        // A pull needs every neighbour's latest key. Machines share only narrow sums, and no parents for ties.
+        let values = &relaxer.values;
+        let knows_keys =
+            job.own.is_none() || relaxer.is_plain_sum && !values.coding.is_wide() && !values.ties_matter();
         let horizon = match job.method {
-            Method::Buckets(buckets) if Way::can_pull(job) && job.own.is_none() => {
-                Some(Horizon::new(buckets, graph.facts.entries * relaxer.ways.len() as u64, graph.vertices()))
+            Method::Buckets(buckets) if Way::can_pull(job) && knows_keys => {
+                Some(Horizon::new(buckets, job.edges.graph, &relaxer.ways))
             }
             _ => None,
         };
@@ -80,6 +82,7 @@ impl<'a> Ordered<'a> {
             if let Some(horizon) = self.relaxer.horizon
                 && next.is_none_or(|next| next > self.relaxer.numbering.bucket(horizon))
             {
+                merge.map_or(Ok(()), |merge| self.learn_keys(merge))?;
                 self.pull_beyond(horizon, crew)?;
                 continue;
             }
@@ -88,10 +91,7 @@ impl<'a> Ordered<'a> {
             let vertices = relaxer.job.edges.graph.vertices();
             let is_large = self.team.parts().any(|(_, queue)| queue.wheel.load(next) >= FEWEST_TO_SORT);
             self.team.each(crew, is_large, |frontier, queue| {
-                queue.wheel.advance(next, |&entry| {
-                    let key = relaxer.values.key(entry.vertex);
-                    entry.is_for(key).then(|| relaxer.bucket(entry.vertex, key))
-                });
+                queue.wheel.advance(next, |&entry| relaxer.locate(entry));
                 queue.wheel.take_present(frontier);
                 sort_roughly(frontier, vertices);
                 relaxer.take_snapshot(frontier);
@@ -134,9 +134,10 @@ impl<'a> Ordered<'a> {
 }
 
 impl Propagation for Ordered<'_> {
-    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
         with_crew(|crew| {
-            for _ in 0..rounds {
+            while rounds > 0 {
+                rounds -= 1 + self.walk(rounds - 1);
                 let bucket = self.take_bucket(crew, merge)?;
                 if let Some(bucket) = bucket {
                     self.push_bucket(bucket, crew)?;
@@ -165,9 +166,9 @@ impl Propagation for Ordered<'_> {
         Ok(relaxer.values.parents.iter().any(|parents| parents.any_descends_from_itself(&pending)))
     }
 
-    fn finish(self: Box<Self>) -> Offer<Vertices> {
+    fn finish(self: Box<Self>) -> Result<Ending> {
         let Self { cpu, relaxer: Relaxer { job, values, failures, .. }, team, .. } = *self;
         drop(team);
-        judged(cpu, job, &failures, values.into_vertices(cpu.simd)?).map(Some)
+        judged(cpu, job, &failures, values.into_vertices(cpu.simd)?)
     }
 }

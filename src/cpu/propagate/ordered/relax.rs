@@ -84,6 +84,13 @@ impl<'a> Relaxer<'a> {
         self.numbering.bucket(key) + self.turns.as_ref().map_or(0, |turns| turns[vertex as usize].into())
     }
 
+    /// The bucket of an entry, unless it is stale.
+    #[inline(always)]
+    pub fn locate(&self, entry: Entry) -> Option<u64> {
+        let key = self.values.key(entry.vertex);
+        entry.is_for(key).then(|| self.bucket(entry.vertex, key))
+    }
+
     /// Offers from here on are left to a pull.
     fn limit(&self) -> Option<u64> {
         self.horizon.map(|key| key + u64::from(self.values.ties_matter()))

@@ -20,6 +20,7 @@ pub(super) fn is_plain_sum(job: Job, coding: &Coding) -> bool {
 }
 
 /// Adds the weight of each pick to its key.
+#[inline(always)]
 pub(super) fn add_weights(coding: &Coding, weights: &Weights, picks: &[Pick], keys: &mut [u64]) {
     macro_rules! add {
         (|$entry:pat_param| $weight:expr) => {{

@@ -39,6 +39,7 @@ impl<T> Wheel<T> {
     }
 
     /// Where the first occupied slot starts.
+    #[inline]
     pub fn earliest(&self) -> Option<u64> {
         let level = self.occupied.iter().position(|&digits| digits != 0)?;
         let shift = level as u32 * DIGIT_BITS;

@@ -156,7 +156,8 @@ impl TestGraph {
         let kernels = every_cpu().nth(self.runs.replace(self.runs.get() + 1) % every_cpu().count()).unwrap();
         let seeds = self.seeds(case);
         let ran = POOL.install(|| kernels.propagate(&edges, &propagate, seeds, None))?;
-        let (codes, columns) = ran.value.gather()?;
+        let (codes, columns) =
+            ran.value.ok_or_else(|| crate::error::Error::evaluation("undecided"))?.gather()?;
         let ids = self.ids.ids().take(&codes.listed());
         let row = |row: usize| {
             let value = case.value.as_ref().map(|_| columns[0].value(row));
