@@ -2,6 +2,8 @@
 //!
 //! Both intersect sorted rows by marking one in a bitmap and probing it with the others.
 
+#[cfg(feature = "cluster")]
+mod blocks;
 mod candidates;
 mod cliques;
 mod counts;
@@ -55,6 +57,11 @@ impl IntersectSteps for Cpu {
 
     fn count_triangles_by_role(&self, roles: &Roles) -> Offer<Matches> {
         roles::count(self, roles)
+    }
+
+    #[cfg(feature = "cluster")]
+    fn count_triangles_through(&self, own: &Graph, block: &Graph) -> Offer<u64> {
+        blocks::count_triangles(self, own.outgoing.csr.get()?, block.outgoing.csr.get()?).map(Some)
     }
 
     fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches> {

@@ -16,7 +16,7 @@ const ROWS_PER_TASK: usize = 1 << 10;
 /// A line of a bitmap costs about as much to intersect as this many listed vertices.
 const VERTICES_PER_LINE: usize = 6;
 /// Vertices of lesser degree gain nothing from a bitmap, and little from being put in order.
-const HUB_DEGREE: usize = 64;
+pub(super) const HUB_DEGREE: usize = 64;
 /// An order will do if no degree is more than this many times an earlier one.
 const TOLERATED_RISE: usize = 4;
 /// How many entries ahead a row is fetched. Its offset is fetched twice as far ahead.
@@ -29,11 +29,15 @@ const LANES: usize = 16;
 pub(super) struct Oriented {
     /// Each vertex's neighbours of lower number, ascending.
     lower: Lists<u32>,
-    /// For each hub, the start of its row as a bitmap, and how many neighbours that is.
-    heads: Lists<Line>,
-    head_sizes: Vec<u32>,
+    heads: Heads,
     /// The number here of each stored vertex, if the two differ.
     numbers: Option<Vec<u32>>,
+}
+
+/// For each hub, the start of its row as a bitmap, and how many neighbours that is.
+pub(super) struct Heads {
+    lines: Lists<Line>,
+    sizes: Vec<u32>,
 }
 
 /// A row in two parts, with no vertex in both.
@@ -56,14 +60,7 @@ impl Oriented {
             (lower, Some(numbers))
         };
         let hubs = each(vertices).filter(|&vertex| csr.rows.range(vertex).len() >= HUB_DEGREE).count();
-        let head_sizes: Vec<u32> = each(hubs).map(|hub| best_head(lower.get(hub)) as u32).collect();
-        let members = |hub: usize| &lower.get(hub)[..head_sizes[hub] as usize];
-        let length = |hub| members(hub).last().map_or(0, |&last| lines_through(last));
-        let heads = Lists::build(hubs, length, |hub, head: &mut [Line]| {
-            let words: &mut [u64] = bytemuck::cast_slice_mut(head);
-            members(hub).iter().for_each(|&member| words[member as usize / 64] |= 1 << (member % 64));
-        });
-        Self { lower, heads, head_sizes, numbers }
+        Self { heads: Heads::new(hubs, &|hub| lower.get(hub)), lower, numbers }
     }
 
     pub fn vertices(&self) -> usize {
@@ -111,11 +108,8 @@ impl Oriented {
 
     #[inline(always)]
     fn split_row(&self, vertex: usize) -> SplitRow<'_> {
-        let (row, entries) = (self.row(vertex), self.entries(vertex));
-        match self.head_sizes.get(vertex) {
-            Some(&size) => SplitRow { head: self.heads.get(vertex), tail: &row[size as usize..], entries },
-            None => SplitRow { head: &[], tail: row, entries },
-        }
+        let (head, tail) = self.heads.split(vertex, self.row(vertex));
+        SplitRow { head, tail, entries: self.entries(vertex) }
     }
 
     /// The number here of a stored vertex.
@@ -129,6 +123,29 @@ impl Oriented {
         match &self.numbers {
             Some(numbers) => each(numbers.len()).map(|stored| values[numbers[stored] as usize]).collect(),
             None => values,
+        }
+    }
+}
+
+impl Heads {
+    /// Of the first `hubs` vertices.
+    pub fn new<'a>(hubs: usize, row: &(dyn Fn(usize) -> &'a [u32] + Sync)) -> Self {
+        let sizes: Vec<u32> = each(hubs).map(|hub| best_head(row(hub)) as u32).collect();
+        let members = |hub: usize| &row(hub)[..sizes[hub] as usize];
+        let length = |hub| members(hub).last().map_or(0, |&last| lines_through(last));
+        let lines = Lists::build(hubs, length, |hub, head: &mut [Line]| {
+            let words: &mut [u64] = bytemuck::cast_slice_mut(head);
+            members(hub).iter().for_each(|&member| words[member as usize / 64] |= 1 << (member % 64));
+        });
+        Self { lines, sizes }
+    }
+
+    /// The head of a vertex's row, and the rest of it.
+    #[inline(always)]
+    pub fn split<'a>(&'a self, vertex: usize, row: &'a [u32]) -> (&'a [Line], &'a [u32]) {
+        match self.sizes.get(vertex) {
+            Some(&size) => (self.lines.get(vertex), &row[size as usize..]),
+            None => (&[], row),
         }
     }
 }

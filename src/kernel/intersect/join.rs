@@ -80,6 +80,17 @@ impl Join {
         join
     }
 
+    /// Descending triangles, from the outgoing rows of the first vertex and then of the second.
+    #[cfg(feature = "cluster")]
+    pub(super) fn triangles_through(first: &Graph, second: &Graph) -> Self {
+        let (edges, order) = (vec![[0, 1], [0, 2], [1, 2]], [0, 1, 2]);
+        let pattern = Intersect { variables: 3, edges, constraints: Vec::new(), group_by: Vec::new() };
+        let graphs = [first, first, second].map(Graph::clone);
+        let mut join = Self::empty(&pattern, &graphs);
+        join.add_search(&pattern, &graphs, &order, Some(&order));
+        join
+    }
+
     fn empty(pattern: &Intersect, graphs: &[Graph]) -> Self {
         Self {
             ids: graphs[0].ids.clone(),

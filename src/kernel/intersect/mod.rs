@@ -40,6 +40,12 @@ pub(crate) trait IntersectSteps {
         Ok(None)
     }
 
+    /// See [`Kernels::triangles_through`]. If this declines, the same back end is offered the join.
+    #[cfg(feature = "cluster")]
+    fn count_triangles_through(&self, _own: &Graph, _block: &Graph) -> Offer<u64> {
+        Ok(None)
+    }
+
     /// The matches of all the join's searches, added up by key.
     fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches>;
 }
@@ -98,6 +104,19 @@ impl Kernels {
         let join = Join::descending(pattern, graphs);
         let done = |matches: Matches| Ok(Done { value: matches.rows(&join.ids, 1)?, method: "join" });
         self.dispatch(|backend| backend.join(&join, limits)?.map(done).transpose())
+    }
+
+    /// How many triangles have the row of their highest stored vertex in `own`, and that of their
+    /// middle one in `block`, whose rows have only lower neighbours.
+    #[cfg(feature = "cluster")]
+    pub fn triangles_through(&self, own: &Graph, block: &Graph, limits: &Limits) -> Result<Ran<Batch>> {
+        self.dispatch(|backend| {
+            let (matches, method) = match backend.count_triangles_through(own, block)? {
+                None => (backend.join(&Join::triangles_through(own, block), limits)?, "join"),
+                count => (count.map(Matches::Total), "cliques"),
+            };
+            matches.map(|matches| Ok(Done { value: matches.rows(&own.ids, 1)?, method })).transpose()
+        })
     }
 }
 

@@ -14,8 +14,9 @@ use crate::cluster::ranges::Ranges;
 use crate::cluster::shard::Shard;
 use crate::error::Result;
 use crate::exec::{Executor, Relation};
-use crate::kernel::Kernels;
 use crate::kernel::intersect::Clique;
+use crate::kernel::{Kernels, Ran};
+use crate::limits::Limits;
 use crate::optimize::as_projection;
 use crate::plan::{Fold, Intersect, Plan, Reduction};
 use crate::storage::{Batch, Column, Graph};
@@ -48,9 +49,10 @@ impl Node<'_> {
         }
         let (started, limits) = (Instant::now(), executor.limits());
         let sum = Reduction { keys: pattern.group_by.len(), folds: vec![Fold::Sum] };
-        let (mut counts, mut fresh, mut backend) = (Relation::empty(&plan.schema), Vec::new(), "cpu");
-        let mut add = |matches: Batch| {
-            fresh.push(matches.with_types(&plan.schema));
+        let (mut counts, mut fresh, mut how) = (Relation::empty(&plan.schema), Vec::new(), ("join", "cpu"));
+        let add = &mut |ran: Ran<Batch>| {
+            how = (ran.method, ran.backend);
+            fresh.push(ran.value.with_types(&plan.schema));
             if fresh.iter().map(|matches| matches.rows).sum::<usize>() > counts.len()?.max(self.small_rows())
             {
                 let more = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
@@ -59,44 +61,50 @@ impl Node<'_> {
             Ok(())
         };
         let searched = match clique(pattern, &shards, &plan.inputs[1..]) {
+            Some(clique) => self.search_cliques(clique, &shards[0], kernels, ranges, limits, add),
             None => {
                 let edges_at =
                     |variable: &usize| pattern.edges.iter().filter(|edge| edge.contains(variable)).count();
                 let anchor = (0..pattern.variables).rev().max_by_key(edges_at).unwrap_or(0);
                 self.search_blocks(&pattern.edges, &shards, (anchor, false), ranges, &mut |graphs| {
-                    let ran = kernels.intersect(pattern, graphs, limits)?;
-                    backend = ran.backend;
-                    add(ran.value)
+                    add(kernels.intersect(pattern, graphs, limits)?)
                 })
-            }
-            // Each clique is found once, from its second highest vertex, whose whole row is here.
-            Some(Clique { size, by_vertex, matches_each }) => {
-                let edges: Vec<_> =
-                    (0..size).flat_map(|high| (high + 1..size).map(move |low| [high, low])).collect();
-                self.search_blocks(
-                    &edges,
-                    &vec![shards[0].clone(); edges.len()],
-                    (1, true),
-                    ranges,
-                    &mut |graphs| {
-                        (0..if by_vertex { size } else { 1 }).try_for_each(|key| {
-                            let (edges, group_by) = (edges.clone(), Vec::from_iter(by_vertex.then_some(key)));
-                            let ordered =
-                                Intersect { variables: size, edges, constraints: Vec::new(), group_by };
-                            let ran = kernels.intersect_descending(&ordered, graphs, limits)?;
-                            backend = ran.backend;
-                            add(scaled(ran.value, matches_each)?)
-                        })
-                    },
-                )
             }
         };
         let Some(()) = self.attempt(searched)? else { return Ok(None) };
         fresh.push(counts.batch()?);
         let counts = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
-        self.record(plan, "intersect (join)", backend, counts.rows, started);
+        self.record(plan, &format!("intersect ({})", how.0), how.1, counts.rows, started);
         let (kept, arrived) = self.swap(&counts.into(), home_of(&sum))?;
         self.fold_together(plan, &sum, kept, arrived).map(Some)
+    }
+
+    /// Finds each clique once, with its vertices in descending stored order.
+    fn search_cliques(
+        &self,
+        Clique { size, by_vertex, matches_each }: Clique,
+        shard: &Shard,
+        kernels: &Kernels,
+        ranges: &Ranges,
+        limits: &Limits,
+        add: &mut dyn FnMut(Ran<Batch>) -> Result<()>,
+    ) -> Result<()> {
+        let edges: Vec<_> = (0..size).flat_map(|high| (high + 1..size).map(move |low| [high, low])).collect();
+        let shards = vec![shard.clone(); edges.len()];
+        let mut add = |ran: Ran<Batch>| add(Ran { value: scaled(ran.value, matches_each)?, ..ran });
+        if size == 3 && !by_vertex {
+            return self.search_blocks(&edges, &shards, (0, true), ranges, &mut |graphs| {
+                add(kernels.triangles_through(&graphs[0], &graphs[2], limits)?)
+            });
+        }
+        // The join reads the whole row of the second highest vertex, so that is the one that is here.
+        self.search_blocks(&edges, &shards, (1, true), ranges, &mut |graphs| {
+            (0..if by_vertex { size } else { 1 }).try_for_each(|key| {
+                let (edges, group_by) = (edges.clone(), Vec::from_iter(by_vertex.then_some(key)));
+                let ordered = Intersect { variables: size, edges, constraints: Vec::new(), group_by };
+                add(kernels.intersect_descending(&ordered, graphs, limits)?)
+            })
+        })
     }
 
     /// Calls `search` with a graph for each edge, so that over all calls and workers each match is

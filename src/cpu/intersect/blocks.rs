@@ -1,0 +1,59 @@
+//! Triangles on a cluster, between the rows that a machine owns and a block of rows that passes by.
+
+use std::ops::Range;
+
+use super::lanes::BitCount;
+use super::marks::Marks;
+use super::oriented::{HUB_DEGREE, Heads};
+use super::share_out;
+use crate::cpu::Cpu;
+use crate::error::Result;
+use crate::kernel::simd::prefetch;
+use crate::storage::Csr;
+
+const VERTICES_PER_TASK: usize = 1 << 8;
+
+/// Those whose highest vertex has its row in `own`, and whose middle one has in `block`. That has
+/// only lower neighbours.
+pub(super) fn count_triangles(cpu: &Cpu, own: &Csr, block: &Csr) -> Result<u64> {
+    let Some(last_entry) = block.neighbors.len().checked_sub(1) else { return Ok(0) };
+    let (simd, vertices) = (cpu.simd, own.rows.len());
+    let (first, end) = (block.rows.list_at(0), block.rows.list_at(last_entry) + 1);
+    let last_hub = (first..end).rfind(|&vertex| block.rows.range(vertex).len() >= HUB_DEGREE / 2);
+    let heads = Heads::new(last_hub.map_or(0, |hub| hub + 1), &|hub| block.row(hub));
+    let work = |(marks, total): &mut (Marks, u64), task: Range<usize>| {
+        *total += simd.run(
+            #[inline(always)]
+            || {
+                let (mut in_heads, mut in_tails) = (BitCount::default(), 0);
+                for vertex in task.start + first..task.end + first {
+                    let lower = below(own.row(vertex), vertex.min(end));
+                    let middles = &lower[below(lower, first).len()..];
+                    if middles.is_empty() {
+                        continue;
+                    }
+                    for &middle in middles {
+                        prefetch(block.row(middle as usize).as_ptr());
+                    }
+                    marks.fill(lower);
+                    for &middle in middles {
+                        let (head, tail) = heads.split(middle as usize, block.row(middle as usize));
+                        in_heads.add_common(simd, head, marks.lines());
+                        in_tails += marks.count_in(simd, tail);
+                    }
+                    marks.empty(lower);
+                }
+                in_heads.total() + in_tails
+            },
+        );
+        Ok(())
+    };
+    let (tasks, new_worker) = ((vertices - first, VERTICES_PER_TASK), || (Marks::new(vertices), 0));
+    let workers = share_out(&cpu.monitor, "counting triangles", tasks, new_worker, work)?;
+    Ok(workers.iter().map(|(_, total)| total).sum())
+}
+
+#[inline(always)]
+fn below(row: &[u32], vertex: usize) -> &[u32] {
+    &row[..row.partition_point(|&other| (other as usize) < vertex)]
+}
