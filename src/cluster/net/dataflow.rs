@@ -116,7 +116,8 @@ impl Drop for Dataflow {
 
 impl Running {
     fn start(allocator: Allocator) -> Self {
-        let config = Config::default().progress_mode(ProgressMode::Eager);
+        // Spinning would keep a core from the threads that carry the very message that is awaited.
+        let config = Config::default().progress_mode(ProgressMode::Eager).idle_spin(Duration::ZERO);
         let (mut worker, inbox) =
             (Worker::new(config, allocator, Some(Instant::now())), Rc::<RefCell<Inbox>>::default());
         let arrivals = inbox.clone();
@@ -142,13 +143,13 @@ impl Running {
         for (wave, time) in waves.zip(round << WAVE_BITS..) {
             if time > round << WAVE_BITS {
                 self.input.advance_to(time);
+                self.worker.step();
                 self.wait_for(time - 1, receive, monitor)?;
             }
             for (receiver, label, bytes) in wave {
                 let header = Header { sender, round, label };
                 self.input.send_batch(&mut Block { header, receiver, body: Body::Outgoing(bytes) });
             }
-            self.worker.step();
         }
         self.input.advance_to((round + 1) << WAVE_BITS);
         self.wait_for((round + 1) << WAVE_BITS, receive, monitor)?;

@@ -3,7 +3,7 @@
 //! Each end sends an empty record every second from a thread of its own, so silence means a dead
 //! or stopped process, or a broken network, and never a long computation.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -33,7 +33,7 @@ struct Shared {
     socket: TcpStream,
     cipher: StatelessTransportState,
     outbound: Mutex<Records>,
-    inbound: Mutex<(Records, io::Cursor<Vec<u8>>)>,
+    inbound: Mutex<Inbound>,
     /// When and how it first failed.
     fault: OnceLock<(Instant, String)>,
 }
@@ -44,10 +44,23 @@ struct Records {
     sealed: Vec<u8>,
 }
 
+struct Inbound {
+    /// Buffered, so that a short record takes one system call.
+    socket: BufReader<TcpStream>,
+    records: Records,
+    /// What a reader had no room for.
+    unread: io::Cursor<Vec<u8>>,
+}
+
 impl Connection {
     pub(super) fn new(socket: TcpStream, cipher: StatelessTransportState) -> Result<Self> {
         let records = || Records { count: 0, sealed: vec![0; LENGTH_BYTES + RECORD_BYTES] };
-        let (outbound, inbound) = (Mutex::new(records()), Mutex::new((records(), io::Cursor::default())));
+        let inbound = Inbound {
+            socket: BufReader::new(socket.try_clone()?),
+            records: records(),
+            unread: io::Cursor::default(),
+        };
+        let (outbound, inbound) = (Mutex::new(records()), Mutex::new(inbound));
         let shared = Arc::new(Shared { socket, cipher, outbound, inbound, fault: OnceLock::new() });
         let heart = Arc::downgrade(&shared);
         std::thread::Builder::new().name("heartbeat".into()).spawn(move || {
@@ -109,16 +122,28 @@ impl Shared {
         (&self.socket).write_all(&sealed[..LENGTH_BYTES + length])
     }
 
-    fn open(&self, Records { count, sealed }: &mut Records, plain: &mut Vec<u8>) -> io::Result<()> {
+    /// Opens the next record, straight into `buffer` if it fits, and tells how much went there.
+    fn open(
+        &self,
+        Inbound { socket, records, unread }: &mut Inbound,
+        buffer: &mut [u8],
+    ) -> io::Result<usize> {
         let mut prefix = [0; LENGTH_BYTES];
-        (&self.socket).read_exact(&mut prefix)?;
-        let body = &mut sealed[..u16::from_le_bytes(prefix).into()];
-        (&self.socket).read_exact(body)?;
+        socket.read_exact(&mut prefix)?;
+        let body = &mut records.sealed[..u16::from_le_bytes(prefix).into()];
+        socket.read_exact(body)?;
+        let nonce = records.count;
+        records.count += 1;
+        if body.len() <= buffer.len() {
+            return self.cipher.read_message(nonce, body, buffer).map_err(garbled);
+        }
+        unread.set_position(0);
+        let plain = unread.get_mut();
         plain.resize(body.len(), 0);
-        let length = self.cipher.read_message(*count, body, plain).map_err(garbled)?;
+        let length =
+            self.cipher.read_message(nonce, body, plain).map_err(garbled).inspect_err(|_| plain.clear())?;
         plain.truncate(length);
-        *count += 1;
-        Ok(())
+        Ok(0)
     }
 
     /// Closing the socket frees a thread that is blocked in the other direction.
@@ -131,12 +156,16 @@ impl Shared {
 
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (records, plain) = &mut *lock(&self.0.inbound);
-        while plain.position() >= plain.get_ref().len() as u64 {
-            self.0.open(records, plain.get_mut()).map_err(|error| self.0.fail(error))?;
-            plain.set_position(0);
+        let inbound = &mut *lock(&self.0.inbound);
+        loop {
+            let mut length = inbound.unread.read(buffer)?;
+            if length == 0 && !buffer.is_empty() {
+                length = self.0.open(inbound, buffer).map_err(|error| self.0.fail(error))?;
+            }
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
         }
-        plain.read(buffer)
     }
 }
 
