@@ -1,5 +1,5 @@
-//! How a worker's part of the bound graph gets there: straight from the graph's own memory, in
-//! pieces that are copied into place as they come.
+//! How a worker's part of the bound graph, or of a table, gets there: in pieces that are copied
+//! into place as they come.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,13 +10,16 @@ use serde::{Deserialize, Serialize};
 
 use super::ranges::Ranges;
 use super::shard::{OwnRows, Shard};
-use super::wire::{Digest, PackedColumn, decode, encode, malformed};
+use super::wire::{Digest, PackedColumn, PackedTable, decode, encode, malformed};
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::Relation;
 use crate::limits::free_memory;
 use crate::storage::graph::{Ids, WeightKind};
-use crate::storage::{Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec};
+use crate::storage::{
+    BatchBuilder, Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec,
+};
 
-const PIECE_BYTES: usize = 1 << 20;
+pub(super) const PIECE_BYTES: usize = 1 << 20;
 
 pub(super) type Sender<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 type Receiver<'a> = &'a dyn Fn() -> Result<Vec<u8>>;
@@ -156,6 +159,22 @@ impl Holding {
             None => Err(malformed()),
         }
     }
+}
+
+/// Takes the pieces of a table, each a [`PackedTable`].
+pub(super) fn receive_table(
+    schema: &[Type],
+    pieces: usize,
+    ranges: Option<&Ranges>,
+    receive: Receiver,
+) -> Result<Relation> {
+    let piece = || PackedTable::join(vec![decode(&receive()?)?], schema, ranges);
+    if pieces == 1 {
+        return piece();
+    }
+    let mut rows = BatchBuilder::new(schema);
+    (1..=pieces).try_for_each(|count| rows.append(&[piece()?.batch()?], count as f64 / pieces as f64))?;
+    Ok(rows.finish().into())
 }
 
 fn receive_csr(ranges: &Ranges, node: usize, receive: Receiver) -> Result<Csr> {

@@ -1,5 +1,6 @@
 //! Where each node of a plan runs on a cluster, and what is sent for it, for `explain`.
 
+use super::views::is_pairs_both_ways;
 use super::wire::needs_client;
 use crate::plan::{Kernel, Op, Plan};
 
@@ -16,6 +17,7 @@ fn exchange(plan: &Plan) -> Option<&'static str> {
         Op::Select(_) if plan.inputs.len() > 1 => {
             "shard the inputs by a shared variable or broadcast them, in blocks if large, whichever sends less"
         }
+        _ if is_pairs_both_ways(plan) => return None,
         Op::Reduce(reduction) if reduction.keys == 0 => "combine, then send to the first node",
         Op::Reduce(_) => "combine, then shard by the first column",
         Op::Window(window) if window.segment == 0 => "send to the first node",

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::delivery::{Holding, send_rows, send_weights};
 use super::ranges::Ranges;
-use super::wire::{Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, decode, encode, malformed};
+use super::wire::{
+    Digest, Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, decode, encode, malformed,
+};
 use crate::error::Result;
 use crate::plan::{Expr, Op, Plan};
 use crate::storage::graph::Ids;
@@ -21,15 +23,13 @@ pub fn examine_message(bytes: &[u8]) -> Result<()> {
         1 => decode::<Reply>(message).map(drop),
         2 => request(decode(message)?),
         3 => decode(message).and_then(|(schema, parts): (Vec<Type>, _)| table(parts, &schema)),
-        _ => graph(decode(message)?),
+        _ => received_graph(None, decode(message)?)?.edges(3).map(drop),
     }
 }
 
 fn request(request: Request) -> Result<()> {
-    let Request::Query { plan, mut tables, .. } = request else { return Ok(()) };
-    let scans =
-        Plan::post_order(&plan.unpack()?.0).into_iter().filter(|plan| matches!(plan.op, Op::Scan { .. }));
-    scans.zip(tables.drain(..)).try_for_each(|(scan, (_, part))| table(vec![part], &scan.schema))
+    let Request::Query { plan, .. } = request else { return Ok(()) };
+    plan.unpack().map(|(roots, _)| drop(Plan::post_order(&roots)))
 }
 
 fn table(parts: Vec<PackedTable>, schema: &[Type]) -> Result<()> {
@@ -40,12 +40,24 @@ fn table(parts: Vec<PackedTable>, schema: &[Type]) -> Result<()> {
     Ok(())
 }
 
-fn graph(messages: Vec<Vec<u8>>) -> Result<()> {
+pub(super) fn received_graph(digest: Option<Digest>, messages: Vec<Vec<u8>>) -> Result<Holding> {
     let messages = RefCell::new(messages.into_iter());
     let receive = &|| messages.borrow_mut().next().ok_or_else(malformed);
-    let mut graph = Holding::receive(None, 0, 1, receive)?;
+    let mut graph = Holding::receive(digest, 0, 1, receive)?;
     graph.receive_weights(None, receive)?;
-    graph.edges(3).map(drop)
+    Ok(graph)
+}
+
+/// The messages that bring a small graph to a lone worker.
+pub(super) fn sent_graph() -> Result<Vec<Vec<u8>>> {
+    let (ids, codes) =
+        Dictionary::encode(&[vec![1, 5, 5], vec![5, 7, 9]].map(|ends| Column::Long(ends.into())))?;
+    let graph = Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into())))?;
+    let (ranges, mut pieces) = (Ranges::deal(&graph, 1)?, Vec::new());
+    for send in [send_rows, send_weights] {
+        send(&graph, &ranges, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))?;
+    }
+    Ok(pieces)
 }
 
 /// A message of each intricate kind, to start from.
@@ -56,21 +68,9 @@ pub fn sound_messages() -> Result<Vec<Vec<u8>>> {
     let scan = Plan::new(Op::Scan { name: "T".into(), key: None }, Vec::new(), rows.types());
     let roots = [scan.map(vec![Expr::Constant(list.clone())])];
     let plan = PackedPlan::of(&roots, &Plan::post_order(&roots))?;
-    let query = Request::Query {
-        plan,
-        tables: vec![("T".into(), part())],
-        parameters: Vec::new(),
-        declared: Vec::new(),
-    };
+    let query = Request::Query { plan, parameters: Vec::new(), declared: Vec::new() };
 
-    let (ids, codes) =
-        Dictionary::encode(&[vec![1, 5, 5], vec![5, 7, 9]].map(|ends| Column::Long(ends.into())))?;
-    let graph = Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into())))?;
-    let (ranges, mut pieces) = (Ranges::deal(&graph, 1)?, Vec::new());
-    for send in [send_rows, send_weights] {
-        send(&graph, &ranges, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))?;
-    }
-    let messages = [encode(&query), encode(&(rows.types(), vec![part()])), encode(&pieces)];
+    let messages = [encode(&query), encode(&(rows.types(), vec![part()])), encode(&sent_graph()?)];
     (2..).zip(messages).map(|(kind, message)| Ok([vec![kind], message?].concat())).collect()
 }
 
@@ -102,6 +102,16 @@ mod tests {
         for part in [passes, arrays] {
             assert_eq!(table(vec![part], &[Type::Bool]).unwrap_err().message(), malformed().message());
         }
+    }
+
+    #[test]
+    fn a_short_message_cannot_claim_many_rows() {
+        let (passes, rows, no_columns, none_discarded) = (2u8, 0u8, 0u8, 0u8);
+        let pass = (0i32, rows, u32::MAX - 1, no_columns);
+        let message = encode(&(3u8, vec![Type::Int], vec![(passes, vec![pass], none_discarded)])).unwrap();
+        assert_eq!(examine_message(&message).unwrap_err().message(), malformed().message());
+        let bare = PackedRows::of(&Batch { rows: 3, columns: Vec::new() }, None);
+        assert_eq!(bare.unpack(&[], None).unwrap().rows, 3);
     }
 
     #[test]

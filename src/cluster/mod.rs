@@ -16,6 +16,7 @@ mod ranges;
 mod server;
 mod shard;
 mod shelf;
+mod views;
 mod wire;
 
 use std::ffi::OsString;

@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::delivery::Holding;
@@ -32,14 +33,35 @@ impl Shelf {
         self.keep_for(graph, SHELF_LIFE);
     }
 
-    fn keep_for(&self, graph: Holding, life: Duration) {
+    /// Gives the thread that waits for the expiry. Without one, nothing is kept.
+    fn keep_for(&self, graph: Holding, life: Duration) -> Option<JoinHandle<()>> {
         let ((timer, called_off), shelf, mut kept) = (channel(), self.0.clone(), lock(&self.0));
         let expire = move || {
             if called_off.recv_timeout(life) == Err(RecvTimeoutError::Timeout) {
                 lock(&shelf).take();
             }
         };
-        let will_expire = std::thread::Builder::new().name("shelf".into()).spawn(expire).is_ok();
-        *kept = will_expire.then_some(Kept { graph, _timer: timer });
+        let waiter = std::thread::Builder::new().name("shelf".into()).spawn(expire).ok();
+        *kept = waiter.is_some().then_some(Kept { graph, _timer: timer });
+        waiter
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::examine::{received_graph, sent_graph};
+
+    #[test]
+    fn a_graph_expires_and_takes_no_later_one_with_it() {
+        let (shelf, digest) = (Shelf::default(), Some([7; 32]));
+        let graph = || received_graph(digest, sent_graph().unwrap()).unwrap();
+        shelf.keep_for(graph(), Duration::ZERO).unwrap().join().unwrap();
+        assert!(shelf.find(digest).is_none());
+
+        let called_off = shelf.keep_for(graph(), SHELF_LIFE).unwrap();
+        shelf.keep(graph());
+        called_off.join().unwrap();
+        assert!(shelf.find(digest).is_some());
     }
 }

@@ -120,7 +120,8 @@ impl<'a> Executor<'a> {
         if let Some(row) = one_row::try_evaluate(self, plan)? {
             return Ok(Some(row));
         }
-        growing::try_extend(self, plan)?.map_or_else(|| self.try_kernels(plan), |extended| Ok(Some(extended)))
+        let extended = if self.company.is_fragment { None } else { growing::try_extend(self, plan)? };
+        extended.map_or_else(|| self.try_kernels(plan), |extended| Ok(Some(extended)))
     }
 
     fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
@@ -258,7 +259,7 @@ impl<'a> Executor<'a> {
 
     /// Adds the rows of `plan`, leaving the joins that only `user` reads to run as it does.
     pub(super) fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
-        let streams = self.company.peers.is_none() && self.can_stream(plan, user);
+        let streams = self.can_stream(plan, user);
         match &plan.op {
             Op::Union if streams => {
                 return plan

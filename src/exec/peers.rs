@@ -12,6 +12,8 @@ pub(crate) struct Company<'a> {
     pub peers: Option<&'a dyn Peers>,
     /// For a plan that is one propagation, over this machine's rows of a matrix.
     pub merge: Option<&'a dyn Merge>,
+    /// The plan is one step of a cluster's, whose results are all read at once.
+    pub is_fragment: bool,
 }
 
 /// Runs a join on rows that have come together here. It may be only the later steps of the join.
@@ -24,6 +26,16 @@ pub(crate) type SpreadJoin<'a> = dyn Fn(Vec<Relation>, &mut Meet) -> Result<()> 
 pub(crate) trait Peers {
     /// This machine's part of a node's rows. `None` leaves the node to the executor.
     fn evaluate(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>>;
+
+    /// This machine's rows of `rows` under a reduction, with the joins that only `user` reads
+    /// streamed into it. A group may still be on several machines.
+    fn combine(
+        &self,
+        executor: &mut Executor,
+        rows: &Plan,
+        user: &Plan,
+        reduction: &Reduction,
+    ) -> Result<Relation>;
 
     /// The sum of all machines' counts.
     fn total(&self, count: usize) -> Result<usize>;
@@ -51,6 +63,6 @@ pub(crate) trait Peers {
     /// New parts, in which the rows of a group are together, and always on the same machine.
     fn group(&self, part: &Relation, reduction: &Reduction) -> Result<Relation>;
 
-    /// `fixed` has the inputs that never change, and so move only once.
+    /// `fixed` has the inputs that never change, and so move only once. Repeats of a row may be lost.
     fn prepare_join<'a>(&'a self, select: &'a Select, fixed: Vec<Option<Relation>>) -> Box<SpreadJoin<'a>>;
 }

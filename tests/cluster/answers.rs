@@ -193,6 +193,50 @@ fn large_tables_stay_sharded() {
     assert!(rivals.agree(EDGES, loses).is_some(), "an overflow that loses is no error");
 }
 
+/// The matches of each join would take over a thousand times the memory that a worker has.
+#[test]
+fn an_atom_that_need_only_exist_multiplies_nothing() {
+    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    let [rim, hub]: [Series; 2] = [(1..=60i64).collect(), vec![0i64; 60].into()];
+    rivals.bind(&Graph::from_edges(&rim, &hub, None, &Default::default(), &Monitor::default()).unwrap());
+    let body = "Edge(a, b), Edge(_, b), Edge(_, b), Edge(_, b), Edge(c, b)";
+    let recursion = "R(u, e), Edge(v, u), Edge(_, u), d = e + 1, d < 9";
+    let many = "Many(long a, long c). Many(a, c) :- Edge(a, _), c = $range(30L, 70L).";
+    for negated in ["Edge", "Many"] {
+        let rules = format!(
+            "{many} R(long v, int d). R(v, $min(d)) :- {body}, !{negated}(a, c), v = b, d = 0; :- {recursion}."
+        );
+        assert!(rivals.agree(EDGES, &rules).is_some(), "{rules}");
+    }
+}
+
+#[test]
+fn a_round_sends_what_changed_and_not_the_large_tables() {
+    const EDGES_IN_LINE: i64 = 4000;
+    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    let rules = format!(
+        "R(long v). A(long a, long b). B(long a, long b).
+         A(a, b) :- a = $range(0L, {EDGES_IN_LINE}L), b = a + 1. B(a, b) :- a = $range(0L, {EDGES_IN_LINE}L), b = a + 99.
+         R(v) :- v = 0; :- R(t), A(t, u), B(u, v)."
+    );
+    let bytes = rivals.agree("", &rules).unwrap().stats.traffic.bytes;
+    let one_table = 2 * size_of::<i64>() as u64 * EDGES_IN_LINE as u64;
+    assert!(bytes < 4 * one_table, "{bytes}");
+}
+
+#[test]
+fn a_table_of_many_pieces_keeps_its_rows() {
+    let mut rivals = Rivals::new(Options::default());
+    let texts: Series = (0..7000).map(|row| format!("{row:1000}")).collect();
+    for engine in &mut rivals.engines {
+        engine.run("T(int k, String text).").unwrap();
+        engine.load("T", [(0..7000).collect::<Series>(), texts.clone()]).unwrap();
+        engine.run("R(long sum). R($sum(n)) :- T(k, text), n = (long) k * $len(text).").unwrap();
+    }
+    let [spread, alone] = rivals.engines.each_ref().map(|engine| lines(&engine.table("R").unwrap()));
+    assert_eq!(spread, alone);
+}
+
 #[test]
 fn graph500_validates_and_a_shell_keeps_its_tables() {
     let report = Process::start(graphq("").args("graph500 --scale 8 --roots 3 --nodes 3".split(' ')))

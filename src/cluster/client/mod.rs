@@ -3,22 +3,25 @@
 mod graph;
 mod processes;
 mod session;
+mod tables;
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
+
+use hashbrown::HashSet;
 
 use self::graph::Dealt;
 use self::session::Session;
 use super::node::Fragment;
 use super::owners::Owners;
 use super::wire::{
-    PackedPlan, PackedRows, PackedTable, Reply, Request, Settings, Sources, Timing, encode, is_spreadable,
-    malformed, needs_client,
+    PackedPlan, PackedTable, Reply, Request, Settings, Sources, Timing, encode, is_spreadable, malformed,
+    needs_client,
 };
 use super::{Cluster, describe};
 use crate::error::{ErrorKind, Result};
-use crate::exec::{self, Environment, Outcome, Relation, Shape, Stats, Traffic};
+use crate::exec::{self, Environment, Outcome, Relation, Stats, Traffic};
 use crate::parallel::lock;
 use crate::plan::{Op, Plan};
 
@@ -96,48 +99,30 @@ impl Drop for Client {
 
 impl Open {
     /// The outer error ends the session, and the inner one only the query.
-    fn query(
+    fn query<'a>(
         &self,
         plan: &PackedPlan,
         roots: &[Plan],
-        nodes: &[Plan],
+        nodes: &'a [Plan],
         declared: &[RangeInclusive<i64>],
         environment: &Environment,
     ) -> Result<Result<Outcome>> {
         let ranges = self.dealt.as_ref().map(|dealt| &dealt.ranges);
         let slice = |whole: &Relation, node| PackedTable::slice(whole, node, self.session.nodes(), ranges);
-        let is_read = |table: &Arc<str>| {
-            nodes.iter().any(|plan| matches!(&plan.op, Op::Scan { name, .. } if name == table))
-        };
-        let read: Vec<_> = environment.tables.iter().filter(|(name, _)| is_read(name)).collect();
+        let scanned = |plan: &'a Plan| if let Op::Scan { name, .. } = &plan.op { Some(name) } else { None };
         // The client's operators may depend on the order of rows, which only slices keep.
         let keeps_order = nodes.iter().any(|plan| needs_client(&plan.op));
         let owners = Owners { vertices: ranges, declared, nodes: self.session.nodes() };
-        let shards = |table: &Relation| match table.shape() {
-            Shape::Rows(batch) if !keeps_order => batch.columns.first().map(|first| owners.split(first)),
-            _ => None,
-        };
-        let shards: Vec<_> = read.iter().map(|(_, table)| shards(table)).collect();
-        let part = |table: &Relation, shards: &Option<Vec<Vec<u32>>>, node: usize| {
-            let Some(shards) = shards else { return slice(table, node) };
-            Ok(PackedTable::Rows(PackedRows::of(
-                &table.batch()?.take(&shards[node]),
-                ranges.map(|ranges| &ranges.ids),
-            )))
-        };
-        let mut replies = self.session.ask(|node| {
-            let tables = read
-                .iter()
-                .zip(&shards)
-                .map(|(&(name, rows), shards)| Ok((name.clone(), part(rows, shards, node)?)));
-            let parameters = environment.parameters.clone().into_iter().collect();
-            encode(&Request::Query {
-                plan: plan.clone(),
-                tables: tables.collect::<Result<_>>()?,
-                parameters,
-                declared: declared.to_vec(),
-            })
+        let read: HashSet<&Arc<str>> = nodes.iter().filter_map(scanned).collect();
+        for (name, table) in environment.tables.iter().filter(|(name, _)| read.contains(name)) {
+            tables::deal(&self.session, name, table, owners, keeps_order)?;
+        }
+        let query = encode(&Request::Query {
+            plan: plan.clone(),
+            parameters: environment.parameters.clone().into_iter().collect(),
+            declared: declared.to_vec(),
         })?;
+        let mut replies = self.session.ask(|_| Ok(query.clone()))?;
         let (mut stats, mut own_failure) = (Stats::default(), None);
         loop {
             let (mut parts, mut timings, mut traffic, mut asked) =

@@ -10,7 +10,7 @@ use crate::cluster::wire::{Hello, Reply, Request, Seat, Settings, decode, encode
 use crate::cluster::{Cluster, failure, node_name};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::parallel;
+use crate::parallel::{self, lock};
 
 const POLL: Duration = Duration::from_millis(50);
 /// Every two workers have a link, and each link has its threads.
@@ -85,7 +85,7 @@ impl Session {
 
     /// One from each of `count` workers, in their order.
     pub fn replies(&self, count: usize) -> Result<Vec<Reply>> {
-        let inbox = self.replies.lock().map_err(Error::internal)?;
+        let inbox = lock(&self.replies);
         let mut replies = Vec::new();
         while replies.len() < count {
             match inbox.recv_timeout(POLL) {

@@ -50,11 +50,7 @@ impl Control {
     }
 
     pub fn receive(&self) -> Result<Vec<u8>> {
-        self.inbox
-            .lock()
-            .ok()
-            .and_then(|inbox| inbox.recv().ok())
-            .ok_or_else(|| failure("the client has left"))
+        lock(&self.inbox).recv().map_err(|_| failure("the client has left"))
     }
 
     pub fn send(&self, reply: &Reply) -> Result<()> {

@@ -3,17 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use bytemuck::Pod;
-
 use super::Node;
 use crate::cluster::owners::Owners;
-use crate::cluster::ranges::Ranges;
-use crate::cluster::wire::{ArrayForm, Form, PackedRows, PackedTable, malformed};
+use crate::cluster::wire::{Form, PackedRows, PackedTable, malformed};
 use crate::error::Result;
 use crate::exec::{Executor, Relation, Shape};
-use crate::kernel::{Array, Vertices};
 use crate::plan::Plan;
-use crate::storage::{Batch, Buffer, Codes, Column, Number, Type, with_number, zeroed_vec};
+use crate::storage::Batch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Destination {
@@ -29,21 +25,18 @@ pub(super) enum Destination {
 /// This worker's part of a relation.
 pub(super) struct Part {
     pub rows: Relation,
-    /// What has come of moving it, if it is used again and again.
-    moved: Option<RefCell<Vec<(Destination, Relation)>>>,
+    /// It is used again and again, so what comes of moving it is kept.
+    pub lasts: bool,
+    moved: RefCell<Vec<(Destination, Relation)>>,
 }
 
 impl Part {
     pub fn new(rows: Relation, lasts: bool) -> Rc<Self> {
-        Rc::new(Self { rows, moved: lasts.then(RefCell::default) })
-    }
-
-    pub fn lasts(&self) -> bool {
-        self.moved.is_some()
+        Rc::new(Self { rows, lasts, moved: RefCell::default() })
     }
 
     pub fn moved(&self, to: Destination) -> Option<Relation> {
-        self.moved.as_ref()?.borrow().iter().find(|(place, _)| *place == to).map(|(_, rows)| rows.clone())
+        self.moved.borrow().iter().find(|(place, _)| *place == to).map(|(_, rows)| rows.clone())
     }
 }
 
@@ -51,14 +44,33 @@ impl Node<'_> {
     /// This worker's part of `input`, which lasts if `user` is in a loop that does not change it.
     pub(super) fn part(&self, executor: &mut Executor, input: &Plan, user: &Plan) -> Result<Rc<Part>> {
         let rows = executor.evaluate(input)?;
-        Ok(self.part_of(rows, executor, input, user))
+        self.part_of(rows, executor, input, user)
     }
 
-    pub(super) fn part_of(&self, rows: Relation, executor: &Executor, input: &Plan, user: &Plan) -> Rc<Part> {
-        if !executor.varies(user) || executor.varies(input) {
-            return Part::new(rows, false);
+    pub(super) fn part_of(
+        &self,
+        rows: Relation,
+        executor: &Executor,
+        input: &Plan,
+        user: &Plan,
+    ) -> Result<Rc<Part>> {
+        let lasts = executor.varies(user) && !executor.varies(input);
+        if let Some(part) = self.lasting.borrow().get(input).filter(|_| lasts) {
+            return Ok(part.clone());
         }
-        self.lasting.borrow_mut().entry(input.clone()).or_insert_with(|| Part::new(rows, true)).clone()
+        let part = Part::new(rows, lasts);
+        if let Some(shard) = self.held_matrix(input)? {
+            let by_target =
+                Relation::new(Shape::Graph(shard.incoming.graph.transposed()), input.schema.clone());
+            part.moved.replace(vec![
+                (Destination::OwnerOf(0), part.rows.clone()),
+                (Destination::OwnerOf(1), by_target),
+            ]);
+        }
+        if lasts {
+            self.lasting.borrow_mut().insert(input.clone(), part.clone());
+        }
+        Ok(part)
     }
 
     /// The rows of all parts that are to be here.
@@ -67,7 +79,7 @@ impl Node<'_> {
             return Ok(known);
         }
         let rows = self.send(&part.rows, to)?;
-        part.moved.iter().for_each(|moved| moved.borrow_mut().push((to, rows.clone())));
+        part.moved.borrow_mut().extend(part.lasts.then(|| (to, rows.clone())));
         Ok(rows)
     }
 
@@ -82,52 +94,13 @@ impl Node<'_> {
         }
     }
 
-    fn broadcast(&self, part: &Relation) -> Result<Relation> {
-        let (form, schema) = (self.forms(std::slice::from_ref(part))?.remove(0), part.schema());
-        let (Form::Arrays(forms), Shape::Vertices { table, others }, Some(ranges), false) =
-            (&form, part.shape(), self.ranges(), schema.contains(&Type::Bool))
-        else {
-            let packed = PackedTable::of(part, &form, self.ranges(), self.mesh.index)?;
-            return PackedTable::join(self.mesh.all_gather(packed)?, schema, self.ranges());
-        };
-        let (ids, present) = (Some(&ranges.ids), table.present.bitmap()?.map(|present| &*present.words));
-        let outline = (ranges.cut_bits(self.mesh.index, present), PackedRows::of(others, ids));
-        let (present, others): (Vec<_>, Vec<PackedRows>) = self.mesh.all_gather(outline)?.into_iter().unzip();
-        let others = others.into_iter().map(|rows| rows.unpack(schema, ids)).collect::<Result<Vec<_>>>()?;
-        let column = |(array, form): (&Array, &ArrayForm)| match form {
-            ArrayForm::OwnIds => Ok(array.clone()),
-            _ => self.whole_array(array, ranges).map(Array::from),
-        };
-        let columns = table.columns.iter().zip(forms).map(column).collect::<Result<_>>()?;
-        let table = Vertices { ids: ranges.ids.clone(), present: ranges.presence(&present), columns };
-        Ok(Relation::new(Shape::Vertices { table, others: Batch::concat(schema, &others)? }, schema.to_vec()))
-    }
-
-    /// Every owner's entries of an array of numbers or vertices.
-    fn whole_array(&self, array: &Array, ranges: &Ranges) -> Result<Column> {
-        let Column::Coded(coded) = array.slice(0..0)? else {
-            return with_number!(
-                array.ty(),
-                T => self.spliced(array, ranges, |column| T::items(column).cloned()).map(T::column),
-                _ => Err(malformed()),
-            );
-        };
-        let codes = |column: &Column| Some(ranges.ids.find(column));
-        Ok(ranges.without_junk(coded.with_codes(Codes::Listed(self.spliced(array, ranges, codes)?.into()))))
-    }
-
-    fn spliced<T: Pod>(
-        &self,
-        array: &Array,
-        ranges: &Ranges,
-        items: impl Fn(&Column) -> Option<Buffer<T>>,
-    ) -> Result<Vec<T>> {
-        let mut whole = zeroed_vec(ranges.ids.len());
-        for range in ranges.of(self.mesh.index) {
-            whole[range.clone()].copy_from_slice(&items(&array.slice(range)?).ok_or_else(malformed)?);
+    /// The sum over all workers of each count.
+    pub(super) fn totals(&self, counts: Vec<usize>) -> Result<Vec<usize>> {
+        let mut totals = vec![0usize; counts.len()];
+        for counts in self.mesh.all_gather(counts)? {
+            totals.iter_mut().zip(counts).for_each(|(total, count)| *total = total.saturating_add(count));
         }
-        self.mesh.splice(&mut whole, ranges.ranges.iter().cloned())?;
-        Ok(whole)
+        Ok(totals)
     }
 
     /// The rows that stay, in their old shape if all do, and those that arrive.

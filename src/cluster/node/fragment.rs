@@ -64,11 +64,14 @@ impl Fragment {
             memory: outer.memory,
             ..Environment::default()
         };
-        let (mut relations, operators) =
-            exec::execute_with(std::slice::from_ref(plan), &environment, Company { peers: None, merge })?;
-        operators
-            .into_iter()
-            .for_each(|ran| stats.record(ran.name, ran.backend, ran.rows as usize, ran.seconds));
+        let (mut relations, operators) = exec::execute_with(
+            std::slice::from_ref(plan),
+            &environment,
+            Company { peers: None, merge, is_fragment: true },
+        )?;
+        for ran in operators {
+            stats.record(ran.name, ran.backend, ran.rows as usize, ran.seconds);
+        }
         Ok(relations.remove(0))
     }
 }

@@ -1,25 +1,35 @@
-//! Where the inputs of a join meet, chosen from their sizes so as to send the least.
+//! Joins over the parts of their inputs.
 //!
 //! An input that has to be everywhere comes whole only if it is small. A large one passes by in
-//! blocks, and a large negated one gets a join of its own.
+//! blocks. Where that is impossible or would happen in every round, the join is cut in two.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::layout::Route;
 use super::{Destination, Fragment, Node, Part};
 use crate::error::Result;
 use crate::exec::{Executor, Meet, Relation};
 use crate::limits::batch_bytes;
 use crate::plan::{Expr, Op, Plan, Select, Step};
-use crate::storage::Batch;
+use crate::storage::{Batch, Type};
 
-/// The rows that are looked at to tell how many are already with their owner.
-const SAMPLE: usize = 64;
-/// What a loop moves once is weighed against this many passes of what it moves every time.
-const EXPECTED_PASSES: usize = 16;
+/// What the reader of a join makes of a row that comes more than once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repeats {
+    Counted,
+    Ignored,
+}
+
+/// The atoms, and the number of steps, that make up the first of two joins.
+struct Cut {
+    atoms: Vec<usize>,
+    steps: usize,
+}
 
 impl Node<'_> {
     pub(super) fn select(&self, executor: &mut Executor, plan: &Plan, select: &Select) -> Result<Relation> {
-        self.collect(plan, select, &self.parts(executor, plan)?)
+        self.collect(plan, select, &self.parts(executor, plan)?, Repeats::Counted)
     }
 
     pub(super) fn parts(&self, executor: &mut Executor, plan: &Plan) -> Result<Vec<Rc<Part>>> {
@@ -27,13 +37,22 @@ impl Node<'_> {
     }
 
     /// This worker's part of the rows of a join that is otherwise `like` that one.
-    fn collect(&self, like: &Plan, select: &Select, parts: &[Rc<Part>]) -> Result<Relation> {
+    fn collect(
+        &self,
+        like: &Plan,
+        select: &Select,
+        parts: &[Rc<Part>],
+        repeats: Repeats,
+    ) -> Result<Relation> {
+        // Merging would turn -0 into 0, which a later step may tell apart.
+        let merges_repeats = repeats == Repeats::Ignored && !like.schema.iter().any(Type::is_float);
         let mut results = Vec::new();
         let lease = self.limits.empty_lease();
-        self.join(select, parts, &mut |select, inputs| {
+        self.join(select, parts, repeats, &mut |select, inputs| {
             results.last().map_or(Ok(()), |rows: &Relation| lease.grow(batch_bytes(&rows.batch()?)))?;
             let mut fragment = Fragment::default();
             let join = fragment.join(like, select, inputs);
+            let join = if merges_repeats { join.distinct() } else { join };
             self.run(&fragment, &join).map(|rows| results.push(rows))
         })?;
         if let [only] = &results[..] {
@@ -44,49 +63,29 @@ impl Node<'_> {
     }
 
     /// Calls `meet` so that, over all calls on all workers, each match is found once.
-    pub(super) fn join(&self, select: &Select, parts: &[Rc<Part>], meet: &mut Meet) -> Result<()> {
+    pub(super) fn join(
+        &self,
+        select: &Select,
+        parts: &[Rc<Part>],
+        repeats: Repeats,
+        meet: &mut Meet,
+    ) -> Result<()> {
         let meets_here = self.mesh.index == 0 || !select.atoms.is_empty();
         if parts.len() == select.atoms.len() && parts.len() <= 1 {
             let inputs = parts.iter().map(|part| part.rows.clone()).collect();
             return if meets_here { meet(select, inputs) } else { Ok(()) };
         }
         let parts = &without_idle_rows(select, parts)?;
-        let (layout, blocks) = self.choose_layout(select, parts)?;
-        if let Some(negated) = (select.atoms.len()..parts.len()).find(|&input| blocks[input] > 1) {
-            return self.join_in_two(select, parts, negated, meet);
+        let routes = self.choose_layout(select, parts)?;
+        if let Some(cut) = self.find_cut(select, parts, &routes) {
+            return self.join_in_two(select, parts, &cut, repeats, meet);
         }
-        let resident = |((part, to), blocks): ((&Rc<Part>, Destination), &usize)| {
-            if *blocks > 1 { Ok(part.rows.clone()) } else { self.fetch(part, to) }
+        let resident = |(part, route): (&Rc<Part>, &Route)| {
+            if route.blocks > 1 { Ok(part.rows.clone()) } else { self.fetch(part, route.to) }
         };
-        let inputs = parts.iter().zip(layout).zip(&blocks).map(resident).collect::<Result<_>>()?;
+        let inputs = parts.iter().zip(&routes).map(resident).collect::<Result<_>>()?;
+        let blocks: Vec<usize> = routes.iter().map(|route| route.blocks).collect();
         self.stream(inputs, &blocks, &mut |inputs| if meets_here { meet(select, inputs) } else { Ok(()) })
-    }
-
-    /// Where each input goes, and in how many blocks.
-    fn choose_layout(&self, select: &Select, parts: &[Rc<Part>]) -> Result<(Vec<Destination>, Vec<usize>)> {
-        let mut layouts = layouts(select, parts.len());
-        let cost = |(part, &to): (&Rc<Part>, &Destination)| {
-            let rows = if part.moved(to).is_some() { 0 } else { self.rows_to_send(&part.rows, to)? };
-            Ok(rows * part.rows.schema().len() * if part.lasts() { 1 } else { EXPECTED_PASSES })
-        };
-        let costs = layouts.iter().map(|layout| parts.iter().zip(layout).map(cost).sum());
-        let totals =
-            self.totals(parts.iter().map(|part| part.rows.len()).chain(costs).collect::<Result<_>>()?)?;
-        let (sizes, costs) = totals.split_at(parts.len());
-
-        // A block may be as large as what a worker has of the largest input anyway.
-        let block = self.small_rows().max(sizes.iter().max().map_or(0, |rows| rows / self.mesh.nodes()));
-        let blocks = |layout: &[Destination], input: usize| match layout[input] {
-            to @ Destination::Everywhere if parts[input].moved(to).is_none() => sizes[input].div_ceil(block),
-            _ => 1,
-        };
-        // A join of one atom must get past a negation that comes first, as it cannot be cut any further.
-        let starts_with_negation =
-            select.atoms.len() == 1 && matches!(select.steps.first(), Some(Step::Absent(_)));
-        let standing = |&at: &usize| (starts_with_negation && blocks(&layouts[at], 1) > 1, costs[at]);
-        let layout = layouts.swap_remove((0..layouts.len()).min_by_key(standing).unwrap_or(0));
-        let blocks = (0..parts.len()).map(|input| blocks(&layout, input)).collect();
-        Ok((layout, blocks))
     }
 
     /// Calls `meet` with each combination of the blocks of those inputs that have several.
@@ -107,61 +106,63 @@ impl Node<'_> {
         })
     }
 
-    /// Finds the matches as far as the negation of one input, and then joins those with the rest.
+    fn find_cut(&self, select: &Select, parts: &[Rc<Part>], routes: &[Route]) -> Option<Cut> {
+        let atoms = 0..select.atoms.len();
+        let mut negated = negations(select).zip(&routes[atoms.end..]);
+        if let Some(((steps, _), _)) = negated.find(|(_, route)| route.blocks > 1) {
+            return Some(Cut { atoms: atoms.collect(), steps });
+        }
+        // A few changing rows go from one large table to the next, so that no table passes by again.
+        if atoms.len() < 3 || !atoms.clone().any(|atom| parts[atom].lasts && routes[atom].blocks > 1) {
+            return None;
+        }
+        let size = |atom: &usize| routes[*atom].rows;
+        let is_small_change = |atom: &usize| !parts[*atom].lasts && size(atom) <= self.small_rows();
+        let first = atoms.clone().filter(is_small_change).min_by_key(size)?;
+        let is_linked = |atom: &usize| {
+            *atom != first
+                && select.atoms[*atom].iter().any(|variable| select.atoms[first].contains(variable))
+        };
+        Some(Cut { atoms: vec![first, atoms.filter(is_linked).min_by_key(size)?], steps: 0 })
+    }
+
+    /// Finds the matches as far as the cut, and then joins those with the rest.
     fn join_in_two(
         &self,
         select: &Select,
         parts: &[Rc<Part>],
-        negated: usize,
+        cut: &Cut,
+        repeats: Repeats,
         meet: &mut Meet,
     ) -> Result<()> {
-        let place = negations(select).nth(negated - select.atoms.len()).map_or(0, |(place, _)| place);
-        let (before, after) = select.steps.split_at(place);
-        let mut carried: Vec<usize> = after
-            .iter()
-            .flat_map(Step::reads)
-            .chain(select.output.iter().flat_map(Expr::variables))
-            .collect();
-        carried.retain(|&variable| after.iter().all(|step| step.binds() != Some(variable)));
-        carried.sort_unstable();
-        carried.dedup();
+        let (before, after) = select.steps.split_at(cut.steps);
+        let negated_before = negations(select).filter(|&(place, _)| place < cut.steps).count();
+        let is_early = |input: usize| match input.checked_sub(select.atoms.len()) {
+            Some(negation) => negation < negated_before,
+            None => cut.atoms.contains(&input),
+        };
+        let half = |early: bool| {
+            let inputs = (0..parts.len()).filter(|&input| is_early(input) == early);
+            let atoms: Vec<_> = inputs.clone().filter_map(|input| select.atoms.get(input).cloned()).collect();
+            (atoms, Vec::from_iter(inputs.map(|input| parts[input].clone())))
+        };
+        let ((early_atoms, early_parts), (mut atoms, mut parts)) = (half(true), half(false));
+        let read = after.iter().flat_map(Step::reads).chain(select.output.iter().flat_map(Expr::variables));
+        let read: Vec<usize> = read.chain(atoms.concat()).collect();
+        let known = early_atoms.concat().into_iter().chain(before.iter().filter_map(Step::binds));
+        let carried = BTreeSet::from_iter(known.filter(|variable| read.contains(variable)));
+
         let output: Vec<Expr> = carried.iter().map(|&variable| select.variable(variable)).collect();
         let like = Plan::new(Op::Union, Vec::new(), output.iter().map(Expr::ty).collect());
-        let first = Select { steps: before.to_vec(), output, ..select.clone() };
-        let matches = Part::new(self.collect(&like, &first, &parts[..negated])?, false);
-        let second = Select { atoms: vec![carried], steps: after.to_vec(), ..select.clone() };
-        self.join(&second, &[&[matches], &parts[negated..]].concat(), meet)
-    }
-
-    /// The sum over all workers of each count.
-    pub(super) fn totals(&self, mut counts: Vec<usize>) -> Result<Vec<usize>> {
-        for theirs in self
-            .mesh
-            .all_gather(counts.clone())?
-            .iter()
-            .enumerate()
-            .filter(|(node, _)| *node != self.mesh.index)
-        {
-            counts.iter_mut().zip(theirs.1).for_each(|(total, count)| *total = total.saturating_add(*count));
-        }
-        Ok(counts)
-    }
-
-    fn rows_to_send(&self, part: &Relation, to: Destination) -> Result<usize> {
-        if to == Destination::Here || self.is_surely_placed(part, to)? {
-            return Ok(0);
-        } else if to == Destination::Everywhere {
-            return Ok(part.len()? * (self.mesh.nodes() - 1));
-        }
-        let batch = part.batch()?;
-        let sample: Vec<u32> = (0..batch.rows as u32).step_by((batch.rows / SAMPLE).max(1)).collect();
-        let staying = self.rows_by_node(&batch.take(&sample), to)[self.mesh.index].len();
-        Ok(batch.rows * (sample.len() - staying) / sample.len().max(1))
+        let first = Select { atoms: early_atoms, steps: before.to_vec(), output, ..select.clone() };
+        parts.insert(0, Part::new(self.collect(&like, &first, &early_parts, repeats)?, false));
+        atoms.insert(0, carried.into_iter().collect());
+        self.join(&Select { atoms, steps: after.to_vec(), ..select.clone() }, &parts, repeats, meet)
     }
 }
 
 /// The place among the steps, and the terms, of each negation.
-fn negations(select: &Select) -> impl Iterator<Item = (usize, &[Option<usize>])> {
+pub(super) fn negations(select: &Select) -> impl Iterator<Item = (usize, &[Option<usize>])> {
     select.steps.iter().enumerate().filter_map(|(place, step)| match step {
         Step::Absent(terms) => Some((place, &terms[..])),
         _ => None,
@@ -178,33 +179,4 @@ fn without_idle_rows(select: &Select, parts: &[Rc<Part>]) -> Result<Vec<Rc<Part>
         }
     }
     Ok(parts)
-}
-
-/// Either one atom stays and all else is broadcast, or the inputs that have some variable are
-/// sharded by it and the rest are broadcast.
-fn layouts(select: &Select, inputs: usize) -> Vec<Vec<Destination>> {
-    let everywhere = vec![Destination::Everywhere; inputs];
-    if select.atoms.is_empty() {
-        return vec![everywhere];
-    }
-    let stays = |atom: usize| {
-        let mut layout = everywhere.clone();
-        layout[atom] = Destination::Here;
-        layout
-    };
-    let sharded = |variable: usize| {
-        let joined = select.atoms.iter().map(|atom| atom.iter().position(|&term| term == variable));
-        let negated =
-            negations(select).map(|(_, terms)| terms.iter().position(|&term| term == Some(variable)));
-        let columns: Vec<Option<usize>> = joined.chain(negated).collect();
-        let is_shared =
-            columns.iter().flatten().count() > 1 && columns[..select.atoms.len()].iter().any(Option::is_some);
-        is_shared.then(|| {
-            columns
-                .iter()
-                .map(|column| column.map_or(Destination::Everywhere, Destination::OwnerOf))
-                .collect()
-        })
-    };
-    (0..select.atoms.len()).map(stays).chain((0..select.variables.len()).filter_map(sharded)).collect()
 }

@@ -6,11 +6,13 @@
 //! Whether a round takes place may depend on the plan and on earlier rounds, but never on what one
 //! worker alone holds. That is what keeps the workers in step.
 
+mod broadcast;
 mod control;
 mod exchange;
 mod fragment;
 mod join;
 mod kernels;
+mod layout;
 mod operators;
 mod reduce;
 
@@ -18,28 +20,30 @@ use std::cell::RefCell;
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 pub(super) use self::control::Control;
 use self::exchange::{Destination, Part};
 pub(super) use self::fragment::Fragment;
-use super::delivery::Holding;
+use super::delivery::{Holding, receive_table};
 use super::net::{Mesh, is_agreed};
 use super::ranges::Ranges;
 use super::shard::Shard;
 use super::shelf::Shelf;
-use super::wire::{PackedPlan, PackedTable, Reply, Request, Settings, Timing, decode, malformed};
+use super::wire::{PackedPlan, Reply, Request, Settings, Timing, decode, malformed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Company, Environment, Relation, Stats};
 use crate::kernel::Kernels;
 use crate::limits::Limits;
 use crate::monitor::Monitor;
-use crate::plan::{Op, Plan};
+use crate::plan::Plan;
 
 /// Runs a session on the threads, and with the kernels, that its settings ask for.
 pub(crate) type Host = fn(&Settings, &Monitor, Session) -> Result<()>;
 type Session<'a> = Box<dyn FnOnce(Option<Kernels>) -> Result<()> + Send + 'a>;
+type Tables = std::collections::HashMap<Arc<str>, Relation>;
 
 struct Node<'a> {
     mesh: &'a Mesh,
@@ -54,7 +58,9 @@ struct Node<'a> {
     on_client: HashMap<Plan, usize>,
     /// What a loop uses in every pass is moved only once.
     lasting: RefCell<HashMap<Plan, Rc<Part>>>,
-    matrices: RefCell<HashMap<Plan, Option<Shard>>>,
+    /// The matrices that the graph's rows give as they lie, and those for which rows were moved.
+    held: RefCell<HashMap<Plan, Shard>>,
+    built: RefCell<HashMap<Plan, Option<Shard>>>,
     stats: RefCell<Stats>,
 }
 
@@ -66,7 +72,7 @@ pub(super) fn serve(
     kernels: Option<Kernels>,
     memory: Option<u64>,
 ) -> Result<Infallible> {
-    let mut graph: Option<Holding> = None;
+    let (mut graph, mut tables) = (None::<Holding>, Tables::new());
     let receive = &|| control.receive();
     let name = |error: Error| match error.kind() {
         ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => {
@@ -97,11 +103,16 @@ pub(super) fn serve(
                 }
                 Reply::Ready
             }
+            Request::Table { name: table, schema, pieces } => {
+                let ranges = graph.as_ref().map(|graph| &*graph.ranges);
+                tables.insert(table, receive_table(&schema, pieces, ranges, receive).map_err(name)?);
+                continue;
+            }
             Request::Leave => {
                 graph.take().into_iter().for_each(|graph| shelf.keep(graph));
                 Reply::Ready
             }
-            Request::Query { plan, tables, parameters, declared } => {
+            Request::Query { plan, parameters, declared } => {
                 let (parameters, monitor) = (parameters.into_iter().collect(), control.monitor.clone());
                 let local = Environment {
                     parameters,
@@ -110,7 +121,7 @@ pub(super) fn serve(
                     memory,
                     ..Environment::default()
                 };
-                let (lasting, matrices, stats) = Default::default();
+                let (lasting, held, built, stats) = Default::default();
                 let node = Node {
                     mesh,
                     control,
@@ -120,10 +131,11 @@ pub(super) fn serve(
                     limits: Limits::new(control.monitor.clone(), memory),
                     on_client: HashMap::new(),
                     lasting,
-                    matrices,
+                    held,
+                    built,
                     stats,
                 };
-                match mesh.conclude(node.query(plan, tables).map_err(name)) {
+                match mesh.conclude(node.query(plan, std::mem::take(&mut tables)).map_err(name)) {
                     Err(error) if is_agreed(&error) => Reply::Failed(error),
                     outcome => outcome?,
                 }
@@ -134,25 +146,15 @@ pub(super) fn serve(
 }
 
 impl Node<'_> {
-    fn query(mut self, plan: PackedPlan, tables: Vec<(std::sync::Arc<str>, PackedTable)>) -> Result<Reply> {
+    fn query(mut self, plan: PackedPlan, tables: Tables) -> Result<Reply> {
         self.mesh.take_traffic();
         let (roots, on_client) = plan.unpack()?;
         self.on_client = on_client;
-        let (mut parts, nodes) = (tables.into_iter().collect::<HashMap<_, _>>(), Plan::post_order(&roots));
         let Environment { parameters, monitor, memory, .. } = self.local;
         let (parameters, monitor) = (parameters.clone(), monitor.clone());
-        let mut outer = Environment { parameters, monitor, memory: *memory, ..Environment::default() };
-        for plan in &nodes {
-            if let Op::Scan { name, .. } = &plan.op
-                && let Some(part) = parts.remove(name)
-            {
-                outer
-                    .tables
-                    .insert(name.clone(), PackedTable::join(vec![part], &plan.schema, self.ranges())?);
-            }
-        }
+        let outer = Environment { tables, parameters, monitor, memory: *memory, ..Environment::default() };
         let (relations, operators) =
-            exec::execute_with(&roots, &outer, Company { peers: Some(&self), merge: None })?;
+            exec::execute_with(&roots, &outer, Company { peers: Some(&self), ..Company::default() })?;
         let roots = self.pack(&relations)?;
         let timing = |ran: exec::OperatorStats| Timing {
             name: ran.name,

@@ -1,5 +1,6 @@
 //! Each operator, over the parts of its inputs.
 
+use super::join::Repeats;
 use super::reduce::home_of;
 use super::{Destination, Node, Part};
 use crate::cluster::wire::{PackedTable, Reply, decode};
@@ -19,14 +20,14 @@ impl Peers for Node<'_> {
         if let Some(&node) = self.on_client.get(plan) {
             return self.ask_client(node, plan, &inputs()?).map(Some);
         }
+        if let Some(shard) = self.held_matrix(plan)? {
+            return Ok(Some(Relation::new(Shape::Graph(shard.outgoing.graph), plan.schema.clone())));
+        }
         Ok(Some(match (&plan.op, self.ranges()) {
             (Op::Nodes, Some(ranges)) => {
                 let own =
                     Vertices { present: ranges.own.clone().into(), ..Vertices::all(ranges.ids.clone()) };
                 Relation::vertices(own, plan.schema.clone())
-            }
-            (Op::Edges, Some(_)) => {
-                Relation::new(Shape::Graph(self.edges(plan)?.outgoing.graph), plan.schema.clone())
             }
             (Op::Select(select), _) => self.select(executor, plan, select)?,
             (Op::Reduce(reduction), _) => self.reduce(executor, plan, reduction)?,
@@ -43,6 +44,17 @@ impl Peers for Node<'_> {
             (Op::Kernel(kernel), _) => return self.kernel(executor, plan, kernel),
             _ => return Ok(None),
         }))
+    }
+
+    fn combine(
+        &self,
+        executor: &mut Executor,
+        rows: &Plan,
+        user: &Plan,
+        reduction: &Reduction,
+    ) -> Result<Relation> {
+        let like = rows.reduce(reduction.clone()).with_origin(rows.origin.clone());
+        self.combine_input(executor, &like, user, reduction).map(|(part, _)| part)
     }
 
     fn total(&self, count: usize) -> Result<usize> {
@@ -89,7 +101,7 @@ impl Peers for Node<'_> {
             let mut changing = changing.into_iter().map(|rows| Part::new(rows, false));
             let parts: Vec<_> =
                 fixed.iter().filter_map(|part| part.clone().or_else(|| changing.next())).collect();
-            self.join(select, &parts, meet)
+            self.join(select, &parts, Repeats::Ignored, meet)
         })
     }
 }

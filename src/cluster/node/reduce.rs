@@ -1,5 +1,6 @@
 //! Aggregates: each worker combines its rows, and then each group's meet at one worker.
 
+use super::join::Repeats;
 use super::{Destination, Fragment, Node};
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Executor, Relation};
@@ -18,10 +19,7 @@ impl Node<'_> {
         plan: &Plan,
         reduction: &Reduction,
     ) -> Result<Relation> {
-        let mut fragment = Fragment::default();
-        let rows = self.inline(executor, &plan.inputs[0], plan, reduction, &mut fragment)?;
-        let (part, is_combined) = self.combine(plan, reduction, &fragment, rows)?;
-        drop(fragment);
+        let (part, is_combined) = self.combine_input(executor, plan, plan, reduction)?;
         let (kept, arrived) = self.swap(&part, home_of(reduction))?;
         if is_combined && arrived.rows == 0 {
             return Ok(kept);
@@ -29,9 +27,23 @@ impl Node<'_> {
         self.fold_together(plan, reduction, kept, arrived)
     }
 
+    /// This worker's rows of the input of the reduction `plan`, which runs for `user`, as
+    /// [`combine_rows`](Self::combine_rows) leaves them.
+    pub(super) fn combine_input(
+        &self,
+        executor: &mut Executor,
+        plan: &Plan,
+        user: &Plan,
+        reduction: &Reduction,
+    ) -> Result<(Relation, bool)> {
+        let mut fragment = Fragment::default();
+        let rows = self.inline(executor, &plan.inputs[0], user, (plan, reduction), &mut fragment)?;
+        self.combine_rows(plan, reduction, &fragment, rows)
+    }
+
     /// Some of the rows of a reduction, and whether they could be combined. Overflow is judged on
     /// the total, so a share of a sum may not raise it.
-    fn combine(
+    fn combine_rows(
         &self,
         plan: &Plan,
         reduction: &Reduction,
@@ -69,24 +81,27 @@ impl Node<'_> {
         executor: &mut Executor,
         plan: &Plan,
         user: &Plan,
-        reduction: &Reduction,
+        reducer @ (reduced, reduction): (&Plan, &Reduction),
         fragment: &mut Fragment,
     ) -> Result<Plan> {
-        let is_private = executor.can_stream(plan, user) && !self.on_client.contains_key(plan);
+        let is_private = executor.can_stream(plan, user)
+            && !self.on_client.contains_key(plan)
+            && self.held_matrix(plan)?.is_none();
         match &plan.op {
             Op::Union if is_private => {
                 let parts =
-                    plan.inputs.iter().map(|part| self.inline(executor, part, user, reduction, fragment));
+                    plan.inputs.iter().map(|part| self.inline(executor, part, user, reducer, fragment));
                 Ok(plan.with_inputs(parts.collect::<Result<_>>()?))
             }
             Op::Select(select) if is_private => {
                 // Of a join that comes in blocks, all but the last are combined as they come.
                 let mut latest = Blocks::default();
-                self.join(select, &self.parts(executor, plan)?, &mut |select, inputs| {
+                let repeats = if reduction.is_idempotent() { Repeats::Ignored } else { Repeats::Counted };
+                self.join(select, &self.parts(executor, plan)?, repeats, &mut |select, inputs| {
                     if latest.join.is_some() {
                         let mut fragment = Fragment::default();
                         let rows = std::mem::take(&mut latest).rows(plan, &mut fragment);
-                        latest.earlier = Some(self.combine(user, reduction, &fragment, rows)?.0);
+                        latest.earlier = Some(self.combine_rows(reduced, reduction, &fragment, rows)?.0);
                     }
                     latest.join = Some((select.clone(), inputs));
                     Ok(())

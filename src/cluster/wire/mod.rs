@@ -17,7 +17,7 @@ pub(super) use self::rows::{PackedColumn, PackedRows};
 pub(super) use self::table::{ArrayForm, Form, PackedTable};
 use crate::error::Error;
 use crate::exec::Traffic;
-use crate::storage::Value;
+use crate::storage::{Type, Value};
 
 /// The first message on a link to a worker.
 #[derive(Serialize, Deserialize)]
@@ -58,9 +58,14 @@ pub(super) enum Request {
     Weights(Option<Digest>),
     /// The client is done, and the graph may be kept for the next.
     Leave,
+    /// The worker's part of a table that the next query reads. Its pieces follow, and no reply.
+    Table {
+        name: Arc<str>,
+        schema: Vec<Type>,
+        pieces: usize,
+    },
     Query {
         plan: PackedPlan,
-        tables: Vec<(Arc<str>, PackedTable)>,
         parameters: Vec<(Arc<str>, Value)>,
         declared: Vec<RangeInclusive<i64>>,
     },

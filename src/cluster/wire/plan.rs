@@ -152,7 +152,7 @@ fn for_each_call(op: &Op, visit: &mut dyn FnMut(&crate::plan::Call)) {
         Op::Select(select) => select.steps.iter().filter_map(Step::expr).chain(&select.output).collect(),
         Op::Check { condition, .. } => vec![condition],
         Op::Kernel(Kernel::Spmv(kernel)) => kernel.term.filter.iter().chain(&kernel.term.value).collect(),
-        Op::Kernel(Kernel::Propagate(kernel)) => {
+        Op::Kernel(Kernel::Propagate(kernel) | Kernel::PropagateEach(kernel, _)) => {
             kernel.term.filter.iter().chain(&kernel.term.value).collect()
         }
         _ => Vec::new(),

@@ -14,6 +14,7 @@ use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Segments, 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cluster) struct PackedRows {
     rows: usize,
+    /// Rows without columns are sent as one of flags, so that no row is claimed without a byte for it.
     columns: Vec<PackedColumn>,
 }
 
@@ -34,14 +35,15 @@ pub(in crate::cluster) enum PackedColumn {
 
 impl PackedRows {
     pub fn of(batch: &Batch, ids: Option<&Arc<Dictionary>>) -> Self {
-        Self {
-            rows: batch.rows,
-            columns: batch.columns.iter().map(|column| PackedColumn::of(column, ids)).collect(),
-        }
+        let filler = batch.columns.is_empty().then(|| PackedColumn::Bool(vec![false; batch.rows]));
+        let columns = batch.columns.iter().map(|column| PackedColumn::of(column, ids)).chain(filler);
+        Self { rows: batch.rows, columns: columns.collect() }
     }
 
     pub fn unpack(self, schema: &[Type], ids: Option<&Arc<Dictionary>>) -> Result<Batch> {
-        if self.columns.len() != schema.len() {
+        if schema.is_empty() {
+            return Ok(Batch { columns: Vec::new(), ..self.unpack(&[Type::Bool], ids)? });
+        } else if self.columns.len() != schema.len() {
             return Err(malformed());
         }
         check_addressable(self.rows)?;

@@ -25,8 +25,8 @@ pub(in crate::exec) fn evaluate(
     for (head, ((seed, step), reduction)) in seeds.iter().zip(steps).zip(reductions).enumerate() {
         let origin = [step, seed, plan].into_iter().find_map(|plan| plan.origin.clone());
         let mut seeds = Vec::new();
-        setup.executor.add_sources(seed, plan, &mut seeds)?;
-        setup.add_bodies(head, step, &origin, &mut seeds)?;
+        setup.add_seeds(seed, reduction, &mut seeds)?;
+        setup.add_bodies(head, reduction, step, &origin, &mut seeds)?;
         members.push(Member { reduction, schema: &seed.schema, seeds, origin });
     }
     let (peers, rules) = (setup.executor.company.peers, setup.rules);
@@ -37,10 +37,20 @@ pub(in crate::exec) fn evaluate(
 }
 
 impl Setup<'_, '_> {
+    /// A join among `rows` streams into the member's reduction, so that its matches are never held.
+    fn add_seeds(&mut self, rows: &Plan, reduction: &Reduction, seeds: &mut Vec<Source>) -> Result<()> {
+        let Some(peers) = self.executor.company.peers else {
+            return self.executor.add_sources(rows, self.plan, seeds);
+        };
+        seeds.push(Source::Rows(peers.combine(self.executor, rows, self.plan, reduction)?.batch()?));
+        Ok(())
+    }
+
     /// Each body of a member's step becomes a rule or, if it reads no member, one more seed.
     fn add_bodies(
         &mut self,
         head: usize,
+        reduction: &Reduction,
         step: &Plan,
         origin: &Option<Origin>,
         seeds: &mut Vec<Source>,
@@ -49,7 +59,7 @@ impl Setup<'_, '_> {
         while let Some((body, mut checks)) = pending.pop() {
             match &body.op {
                 _ if checks.is_empty() && !self.executor.reads_scope(body, self.scope) => {
-                    self.executor.add_sources(body, self.plan, seeds)?;
+                    self.add_seeds(body, reduction, seeds)?;
                 }
                 Op::Union | Op::Check { .. } => {
                     if let Op::Check { condition, message } = &body.op {

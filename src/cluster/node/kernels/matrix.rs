@@ -3,38 +3,47 @@
 use super::misfit;
 use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
-use crate::cluster::wire::malformed;
+use crate::cluster::views::{is_pairs_both_ways, view_of_edges};
 use crate::error::Result;
 use crate::exec::{Executor, Relation};
-use crate::optimize::as_projection;
 use crate::plan::{Op, Plan};
 use crate::storage::{Dictionary, Facts, Graph};
 
 impl Node<'_> {
     /// `None` unless every end is a vertex of the graph.
     pub(super) fn matrix(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Shard>> {
-        if let Some(known) = self.matrices.borrow().get(plan) {
+        if let Some(held) = self.held_matrix(plan)? {
+            return Ok(Some(held));
+        } else if let Some(known) = self.built.borrow().get(plan) {
             return Ok(known.clone());
         }
-        let shard = match as_projection(plan) {
-            Some((base, columns))
-                if matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]) && base.op == Op::Edges =>
-            {
-                let shard = self.matrix(executor, &base)?;
-                if columns[0] == 0 { shard } else { shard.map(Shard::transposed) }
-            }
-            _ if plan.op == Op::Edges => Some(self.edges(plan)?),
-            _ => self.build_matrix(&executor.evaluate(plan)?)?,
-        };
+        let shard = self.build_matrix(&executor.evaluate(plan)?)?;
         if !executor.varies(plan) {
-            self.matrices.borrow_mut().insert(plan.clone(), shard.clone());
+            self.built.borrow_mut().insert(plan.clone(), shard.clone());
         }
         Ok(shard)
     }
 
-    /// The bound graph's rows, in the columns of `plan`.
-    pub(in crate::cluster::node) fn edges(&self, plan: &Plan) -> Result<Shard> {
-        self.graph.ok_or_else(malformed)?.edges(plan.schema.len())
+    /// The bound graph, or what each worker can make of it from its own rows: its transpose, and
+    /// its pairs both ways.
+    pub(in crate::cluster::node) fn held_matrix(&self, plan: &Plan) -> Result<Option<Shard>> {
+        let Some(graph) = self.graph.filter(|_| matches!(plan.schema.len(), 2 | 3)) else { return Ok(None) };
+        if let Some(known) = self.held.borrow().get(plan) {
+            return Ok(Some(known.clone()));
+        }
+        let shard = match (&plan.op, view_of_edges(plan)) {
+            (Op::Edges, _) => Some(graph.edges(plan.schema.len())?),
+            (_, Some((edges, is_reversed))) => {
+                self.held_matrix(&edges)?.map(|shard| if is_reversed { shard.transposed() } else { shard })
+            }
+            _ if is_pairs_both_ways(plan) => {
+                let rows = graph.edges(2)?.rows_both_ways()?;
+                Some(self.shard_of(rows.clone(), rows, true)?)
+            }
+            _ => None,
+        };
+        self.held.borrow_mut().extend(shard.clone().map(|shard| (plan.clone(), shard)));
+        Ok(shard)
     }
 
     fn build_matrix(&self, edges: &Relation) -> Result<Option<Shard>> {
@@ -45,10 +54,15 @@ impl Node<'_> {
             && ours.rows.ranges().eq(theirs.rows.ranges())
             && outgoing.outgoing.weights.get()?.bytes() == incoming.outgoing.weights.get()?.bytes()
             && outgoing.facts.weight_range == incoming.facts.weight_range;
+        self.shard_of(outgoing, incoming, symmetric).map(Some)
+    }
+
+    /// Learns the facts of the whole from all workers' rows, which here may be `symmetric`.
+    fn shard_of(&self, outgoing: Graph, incoming: Graph, symmetric: bool) -> Result<Shard> {
         let max_degree = outgoing.facts.max_degree.max(incoming.facts.max_degree);
         let parts = self.mesh.all_gather(Facts { symmetric, max_degree, ..outgoing.facts })?;
         let facts = parts.into_iter().reduce(combined).ok_or_else(misfit)?;
-        Ok(Some(Shard { facts, outgoing: outgoing.into(), incoming: incoming.into() }))
+        Ok(Shard { facts, outgoing: outgoing.into(), incoming: incoming.into() })
     }
 
     /// The edges whose `end` is this worker's, as rows of that end.

@@ -50,7 +50,7 @@ impl Node<'_> {
             (None, Some(select)) => {
                 table.inputs.iter().try_for_each(|input| executor.evaluate(input).map(drop))?;
                 let Some(rows) = self.attempt(self.select(executor, table, select))? else { return Ok(None) };
-                self.part_of(rows, executor, table, user)
+                self.part_of(rows, executor, table, user)?
             }
         };
         self.fetch(&part, to).map(Some)
