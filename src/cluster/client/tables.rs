@@ -9,7 +9,7 @@ use crate::cluster::wire::{PackedRows, PackedTable, Request, encode};
 use crate::error::Result;
 use crate::exec::{Relation, Shape};
 use crate::limits::batch_bytes;
-use crate::parallel;
+use crate::pipeline;
 use crate::storage::Batch;
 
 /// Rows go to the owners of their first column, or in consecutive slices if it `keeps_order`.
@@ -51,7 +51,7 @@ fn send(
     let request = encode(&Request::Table { name: name.clone(), schema: table.schema().to_vec(), pieces })?;
     (0..session.nodes()).try_for_each(|node| session.send(node, &request))?;
     let encoded = |piece| shares(piece)?.iter().map(encode).collect::<Result<Vec<_>>>();
-    parallel::in_order((0..pieces).map(Ok), encoded, |messages| {
+    pipeline::in_order((0..pieces).map(Ok), encoded, |messages| {
         messages.iter().enumerate().try_for_each(|(node, message)| session.send(node, message))
     })
 }
