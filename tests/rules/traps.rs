@@ -91,3 +91,19 @@ fn string_ids_compare_as_text() {
         assert_answer(engine, COMPONENTS, "10 10; 9 10; x 10; z z; é z");
     });
 }
+
+#[test]
+fn propagated_text_need_not_be_an_id() {
+    let labels = |offer: &str| {
+        format!(
+            "Edge(String a, String b). Label(String v, String label).
+             Label(v, $max(l)) :- Edge(v, \"b\"), l = v; :- Label(u, old), Edge(u, v), l = {offer}."
+        )
+    };
+    on_every_back_end(graph(&[("a", "b"), ("b", "c")]), |engine| {
+        for (offer, expected) in [("old + v", "a a; b ab; c abc"), ("$max(old, u)", "a a; b a; c b")] {
+            engine.drop_tables();
+            assert_answer(engine, labels(offer), expected);
+        }
+    });
+}

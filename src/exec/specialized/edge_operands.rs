@@ -7,7 +7,7 @@ use super::{matrix, unless_it_fails};
 use crate::error::Result;
 use crate::exec::Executor;
 use crate::kernel::{Edges, Vertices};
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Plan};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Plan};
 use crate::storage::{Column, Graph, Type};
 
 pub(super) struct EdgeOperands {
@@ -39,22 +39,24 @@ impl EdgeOperands {
         let bind = |expr: &Option<Expr>| expr.as_ref().map(|expr| executor.bind(expr)).transpose();
         let term =
             EdgeTerm { inputs: term.inputs.clone(), filter: bind(&term.filter)?, value: bind(&term.value)? };
-        Ok(Some(Self { graph, ends, term }))
+        let operands = Self { graph, ends, term };
+        let text = operands.term.value.as_ref().filter(|value| value.ty() == Type::String);
+        Ok(text.map_or(Ok(true), |text| operands.is_an_id(text))?.then_some(operands))
     }
 
-    /// Whether the term gives text other than the ids of vertices, which alone have ranks to fold.
-    pub fn gives_other_text(&self) -> Result<bool> {
-        let Some(value) = self.term.value.as_ref().filter(|value| value.ty() == Type::String) else {
-            return Ok(false);
-        };
-        let (table, column) = match value.as_variable().map(|variable| &self.term.inputs[variable]) {
-            Some(EdgeInput::SourceId | EdgeInput::TargetId) => return Ok(false),
+    /// Whether some text is the id of a vertex, as only those have ranks to fold.
+    fn is_an_id(&self, text: &Expr) -> Result<bool> {
+        if let Some((Function::Least | Function::Greatest, texts)) = text.as_call() {
+            return texts.iter().try_fold(true, |all, text| Ok(all && self.is_an_id(text)?));
+        }
+        let (table, column) = match text.as_variable().map(|variable| &self.term.inputs[variable]) {
+            Some(EdgeInput::State | EdgeInput::SourceId | EdgeInput::TargetId) => return Ok(true),
             Some(&EdgeInput::Source(column)) => (&self.ends[0], column),
             Some(&EdgeInput::Target(column)) => (&self.ends[1], column),
-            _ => return Ok(true),
+            Some(EdgeInput::Weight) | None => return Ok(false),
         };
         let values = table.as_ref().map(|table| table.columns[column].slice(0..0)).transpose()?;
-        Ok(!matches!(values, Some(Column::Coded(names)) if Arc::ptr_eq(&names.dictionary, &self.graph.ids)))
+        Ok(matches!(values, Some(Column::Coded(names)) if Arc::ptr_eq(&names.dictionary, &self.graph.ids)))
     }
 
     pub fn edges(&self) -> Edges<'_> {

@@ -24,9 +24,6 @@ pub(super) fn run(executor: &mut Executor, plan: &Plan, kernel: &Spmv) -> Result
         return Ok(None);
     };
     let ids = &operands.graph.ids;
-    if operands.gives_other_text()? {
-        return Ok(None);
-    }
     let (initial, others) = if seeds.branches().is_empty() {
         (None, Batch::empty(&plan.schema))
     } else {
