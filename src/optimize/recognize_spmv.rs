@@ -3,6 +3,7 @@
 use super::attributes::Attributes;
 use super::edge_body::{EdgeBody, EdgeOperands, inlined};
 use super::query::{Atom, Query};
+use super::rewrites::remove_reduce;
 use super::{Miss, Recognized, kernel_node};
 use crate::plan::{Expr, Fold, Function, Kernel, Op, Plan, Reduction, Spmv};
 
@@ -47,8 +48,8 @@ fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<P
             .reduce(reduction.clone())
             .with_origin(plan.origin.clone())
     };
-    let mut result =
-        if others.is_empty() { Plan::union(plan.schema.clone(), Vec::new()) } else { reduced(&others) };
+    let seeds = reduced(&others);
+    let mut result = remove_reduce(&seeds, attributes).unwrap_or(seeds);
     for (body, EdgeOperands { matrix, source, target, term }) in products {
         others.push(body.clone());
         result = kernel_node(
