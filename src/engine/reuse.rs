@@ -1,8 +1,8 @@
 //! Notices a loop that is the caller's own.
 //!
 //! A matrix costs more to build than one join, so a plan builds none for a single use. But a program
-//! that comes back is likely to come again. It is optimized once more, knowing which of its tables
-//! have lasted, and what it builds on those stays with them.
+//! that counts passes will come again, and one that has come back is likely to. Each is optimized
+//! knowing which of its tables last, and what it builds on those stays with them.
 
 use std::any::Any;
 use std::collections::HashSet;
