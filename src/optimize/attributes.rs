@@ -70,6 +70,12 @@ impl<'a> Attributes<'a> {
         self.of(new);
     }
 
+    /// Lets go of a node that has lost its only user.
+    pub fn forget(&mut self, plan: &Plan) {
+        self.uses.remove(plan);
+        self.properties.get_mut().remove(plan);
+    }
+
     pub fn has_one_use(&self, plan: &Plan) -> bool {
         self.uses.get(plan) == Some(&1)
     }

@@ -198,16 +198,20 @@ impl Query {
                 index += 1;
                 continue;
             };
-            let (mut size, mut readers) = (0, 0);
-            value.walk(&mut |_| size += 1);
-            self.exprs().for_each(|expr| {
-                expr.walk(&mut |part| readers += usize::from(part.as_variable() == Some(variable)))
-            });
+            let readers = || {
+                let mut readers = 0;
+                let mut count = |part: &Expr| readers += usize::from(part.as_variable() == Some(variable));
+                self.exprs().for_each(|expr| expr.walk(&mut count));
+                readers
+            };
             let negated = |clause: &Clause| clause.input.is_some() && clause.step.reads().contains(&variable);
             if let Some(same) = value.as_variable() {
                 self.clauses.remove(index);
                 self.unify(same, variable);
-            } else if size <= LARGEST && worthwhile(&value, readers) && !self.clauses.iter().any(negated) {
+            } else if value.size() <= LARGEST
+                && worthwhile(&value, readers())
+                && !self.clauses.iter().any(negated)
+            {
                 self.clauses.remove(index);
                 self.map_exprs(|expr| {
                     expr.replace(&mut |part| (part.as_variable() == Some(variable)).then(|| value.clone()))

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
 use super::Log;
 use super::attributes::{Attributes, Known};
@@ -73,9 +74,22 @@ pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) 
         if known.origin.is_none() && result.origin.is_some() && attributes.has_one_use(known) {
             *known = result;
         }
-        let result = known;
-        attributes.replace(node, result);
-        rewritten.insert(node, result.clone());
+        let result = known.clone();
+        attributes.replace(node, &result);
+        // Fusing a long chain would otherwise keep a copy of it for each link.
+        for input in node.inputs.iter().filter(|_| result.as_select().is_some()) {
+            let is_absorbed = |select: &Plan| {
+                attributes.has_one_use(select) && *select != result && !result.inputs.contains(select)
+            };
+            if let Entry::Occupied(entry) = rewritten.entry(input)
+                && entry.get().as_select().is_some()
+                && is_absorbed(entry.get())
+            {
+                attributes.forget(entry.get());
+                distinct.remove(&Content(entry.remove()));
+            }
+        }
+        rewritten.insert(node, result);
     }
     roots.iter().map(|root| rewritten[root].clone()).collect()
 }

@@ -124,6 +124,13 @@ impl Expr {
         }
     }
 
+    /// The number of calls and leaves.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.walk(&mut |_| size += 1);
+        size
+    }
+
     /// The variables read, ascending and without repeats.
     pub fn variables(&self) -> Vec<usize> {
         let mut variables = Vec::new();

@@ -196,7 +196,7 @@ fn an_argument_cannot_leave_its_closure() {
 fn long_chains_run_and_deep_nesting_is_refused() {
     let list = List::from(vec![2_i64, 1]);
     check((0..2000).fold(list.sum(), |total, _| total + 1), 2003);
-    check((0..300).fold(list.clone(), |list, _| list.map(|x| x + 1)), vec![302, 301]);
+    check((0..600).fold(list.clone(), |list, _| list.map(|x| x + 1)), vec![602, 601]);
     check((0..40).fold(list.sum(), |x, _| x.gt(0).if_else(&x + 1, &x - 1)), 43);
     drop((0..100_000).fold(list.clone(), |list, _| list.rev()));
     fn nested(depth: usize, one: &List<i64>) -> List<i64> {

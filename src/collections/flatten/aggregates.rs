@@ -3,7 +3,6 @@
 use super::Flattener;
 use super::clause::{Atom, Clause, live};
 use super::lists::{after, first_rows};
-use super::scalars::size;
 use super::store::Carried;
 use super::value::{Comprehension, Value};
 use crate::collections::term::{Kind, Term};
@@ -157,7 +156,7 @@ fn inline(definitions: &[Clause], mut values: Vec<Expr>) -> Result<Vec<Expr>> {
         for value in &mut values {
             *value =
                 value.replace(&mut |part| (part.as_variable() == Some(*variable)).then(|| meaning.clone()));
-            if size(value) > LARGEST_COMBINER {
+            if value.size() > LARGEST_COMBINER {
                 let message =
                     format!("the closure of a `reduce` has more than {LARGEST_COMBINER} operations");
                 return Err(Error::program(message).with_help("write it in plain Rust, with `apply`"));

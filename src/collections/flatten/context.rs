@@ -1,5 +1,6 @@
 //! The clauses that hold where a term is evaluated.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::Flattener;
@@ -9,7 +10,7 @@ use crate::plan::{Expr, Plan};
 #[derive(Default)]
 pub(super) struct Context {
     /// The definitions that read no list's variables. Any plan may include them.
-    pub globals: Vec<Clause>,
+    globals: Vec<Clause>,
     outer: Vec<Frame>,
     frame: Frame,
 }
@@ -73,18 +74,33 @@ impl Context {
             |clause: &Clause| if let Clause::Each(atom) = clause { Some(atom.rows.clone()) } else { None };
         self.clauses().filter(|clause| !clause.is_definition()).map(rows).collect()
     }
-
-    pub fn definition(&self, variable: usize) -> Option<&Clause> {
-        self.globals.iter().chain(self.clauses()).rfind(|clause| clause.binds().contains(&variable))
-    }
 }
 
 impl Flattener<'_> {
+    pub(super) fn definition(&self, variable: usize) -> Option<&Clause> {
+        let global = || self.variables.globals.get(&variable).map(|&place| &self.context.globals[place]);
+        self.context.clauses().rfind(|clause| clause.binds().contains(&variable)).or_else(global)
+    }
+
+    /// The global definitions that it takes to read some variables, in order.
+    pub(super) fn globals_for(&self, mut read: Vec<usize>) -> impl Iterator<Item = &Clause> {
+        let mut places = BTreeSet::new();
+        while let Some(variable) = read.pop() {
+            if let Some(&place) = self.variables.globals.get(&variable)
+                && places.insert(place)
+            {
+                read.extend(self.context.globals[place].reads());
+            }
+        }
+        places.into_iter().map(|place| &self.context.globals[place])
+    }
+
     pub(super) fn define(&mut self, definition: Clause) {
         if self.context.outer.is_empty()
             || matches!(&definition, Clause::Lookup(atom, _) if atom.given.is_empty())
         {
-            self.variables.globals.extend(definition.binds());
+            let place = self.context.globals.len();
+            self.variables.globals.extend(definition.binds().iter().map(|&variable| (variable, place)));
             self.context.globals.push(definition);
         } else {
             self.context.frame.clauses.push(definition);

@@ -16,7 +16,7 @@ impl Flattener<'_> {
         let locals: HashSet<&usize> = clauses.iter().flat_map(Clause::binds).collect();
         let read = clauses.iter().flat_map(Clause::reads).chain(outputs.iter().flat_map(Expr::variables));
         let is_outer =
-            |variable: &usize| !locals.contains(variable) && !self.variables.globals.contains(variable);
+            |variable: &usize| !locals.contains(variable) && !self.variables.globals.contains_key(variable);
         read.filter(is_outer).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -97,7 +97,7 @@ impl Flattener<'_> {
             let own = parts.len();
             parts.push(own);
             let variables = clause.reads().into_iter().chain(clause.binds().iter().copied());
-            for variable in variables.filter(|variable| !self.variables.globals.contains(variable)) {
+            for variable in variables.filter(|variable| !self.variables.globals.contains_key(variable)) {
                 let (mine, other) = (parts[own], parts[*first_reader.entry(variable).or_insert(own)]);
                 if mine != other {
                     parts
@@ -113,9 +113,9 @@ impl Flattener<'_> {
     /// A query of clauses that read only their own variables and global ones.
     pub(super) fn select(&self, clauses: &[Clause], outputs: &[Expr]) -> Plan {
         let mut builder = Builder::default();
-        for clause in live(self.context.globals.iter().chain(clauses), outputs) {
-            builder.add(&clause);
-        }
+        let clauses = live(clauses.iter(), outputs);
+        let read = clauses.iter().flat_map(Clause::reads).chain(outputs.iter().flat_map(Expr::variables));
+        self.globals_for(read.collect()).chain(&clauses).for_each(|clause| builder.add(clause));
         builder.select.output = outputs.iter().map(|output| builder.expr(output)).collect();
         Plan::select(builder.select, [builder.matched, builder.negated].concat())
     }

@@ -18,12 +18,6 @@ use crate::storage::{self, Type};
 /// A larger expression gets a variable, so that neither sharing nor a long chain makes a huge tree.
 const LARGEST_EXPR: usize = 32;
 
-pub(super) fn size(expr: &Expr) -> usize {
-    let mut size = 0;
-    expr.walk(&mut |_| size += 1);
-    size
-}
-
 fn as_truth(expr: &Expr) -> Option<bool> {
     if let Expr::Constant(storage::Value::Bool(truth)) = expr { Some(*truth) } else { None }
 }
@@ -42,7 +36,7 @@ impl Flattener<'_> {
             self.log.record("fold_constants", None);
             return Expr::Constant(value);
         }
-        if size(&call) > LARGEST_EXPR { self.name(call) } else { call }
+        if call.size() > LARGEST_EXPR { self.name(call) } else { call }
     }
 
     /// A variable for a value, which is computed only in the branch that is being evaluated.
@@ -170,7 +164,7 @@ impl Flattener<'_> {
     pub(super) fn clauses_for(&self, condition: &Expr) -> Vec<Clause> {
         let (mut clauses, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![condition]);
         while let Some(conjunct) = pending.pop() {
-            let definition = |expr: &Expr| self.context.definition(expr.as_variable()?);
+            let definition = |expr: &Expr| self.definition(expr.as_variable()?);
             match (conjunct.as_call(), definition(conjunct)) {
                 _ if as_truth(conjunct) == Some(true) || !seen.insert(conjunct) => {}
                 (Some((Function::And, parts)), _) => pending.extend(parts.iter().rev()),

@@ -56,7 +56,8 @@ impl Carried {
     /// otherwise need a segment for each value of that.
     pub fn item(&mut self, item: &Value, variables: &mut Variables) -> Value {
         let item = item.map_scalars(&mut |value| {
-            let is_outer = |read: &usize| !self.locals.contains(read) && !variables.globals.contains(read);
+            let is_outer =
+                |read: &usize| !self.locals.contains(read) && !variables.globals.contains_key(read);
             if self.is_local(value) && !value.variables().iter().any(is_outer) {
                 return self.column(value, variables);
             }

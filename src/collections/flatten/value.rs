@@ -36,8 +36,8 @@ pub(super) type Renaming = HashMap<usize, usize>;
 #[derive(Default)]
 pub(super) struct Variables {
     types: Vec<Type>,
-    /// Those with one value for the whole query.
-    pub globals: HashSet<usize>,
+    /// Those with one value for the whole query, each with its place among the global definitions.
+    pub globals: HashMap<usize, usize>,
 }
 
 impl Variables {

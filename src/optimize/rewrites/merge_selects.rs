@@ -7,6 +7,7 @@ use crate::plan::{Expr, Plan, Step};
 /// Beyond these, planning a query costs more than fusing saves.
 const MOST_ATOMS: usize = 24;
 const MOST_CLAUSES: usize = 64;
+const MOST_TERMS: usize = 256;
 
 pub(super) fn merge_selects(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     plan.as_select()?;
@@ -16,7 +17,9 @@ pub(super) fn merge_selects(plan: &Plan, attributes: &Attributes) -> Option<Plan
 }
 
 fn is_worth_merging(plan: &Plan, outer: &Query, atom: &Atom, attributes: &Attributes) -> bool {
-    if atom.input.as_select().is_none() {
+    let Some(select) = atom.input.as_select() else { return false };
+    let assigned = select.steps.iter().filter(|step| step.binds().is_some()).filter_map(Step::expr);
+    if assigned.map(Expr::size).sum::<usize>() > MOST_TERMS {
         return false;
     }
     let inner = Query::of(&atom.input);
@@ -40,7 +43,8 @@ fn is_worth_merging(plan: &Plan, outer: &Query, atom: &Atom, attributes: &Attrib
         inner.as_projection().is_some() || is_constant || (is_edge_view && inner.exprs().all(is_numeric));
     // Work that can fail or multiply rows would be put off until after the outer join.
     let stays_cheap = outer.atoms.len() == 1 || (!can_fail && only_filters);
-    let runs_as_often = attributes.of(&atom.input).scopes == attributes.of(plan).scopes;
+    let scopes = &attributes.of(&atom.input).scopes;
+    let runs_as_often = plan.inputs.iter().all(|input| attributes.of(input).scopes.is_subset(scopes));
     (is_free && !can_fail) || (attributes.has_one_use(&atom.input) && stays_cheap && runs_as_often)
 }
 
