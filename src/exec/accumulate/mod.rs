@@ -12,16 +12,18 @@ mod scan;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod witnesses;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use self::scan::Scan;
+use self::witnesses::Witnesses;
 use super::keys::Clusters;
 use super::tasks::{in_pieces, in_tasks};
 use crate::error::Result;
 use crate::kernel::eval;
-use crate::limits::{Limits, batch_bytes};
+use crate::limits::{Limits, batch_bytes, check_addressable};
 use crate::parallel::pieces;
 use crate::plan::{Accumulation, Expr, Over};
 use crate::storage::{Batch, BatchBuilder, Column, Type};
@@ -37,23 +39,20 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
     let (keys, arguments) = rows.columns.split_at(accumulation.keys);
     let [keys, arguments] =
         [keys, arguments].map(|columns| Batch { rows: rows.rows, columns: columns.to_vec() });
-    let types: Vec<Type> = accumulation.initial.iter().map(Expr::ty).collect();
     if rows.rows == 0 {
-        return Ok(Batch::empty(&[keys.types(), types].concat()));
+        let types = keys.types().into_iter().chain(accumulation.initial.iter().map(Expr::ty));
+        return Ok(Batch::empty(&Vec::from_iter(types)));
     }
-    let scan = Scan::new(&accumulation.update, arguments.columns.len());
-    let machine = Machine { accumulation, scan, types, limits };
-    let (keys, states) = match accumulation.over {
-        Over::Rows => (keys, machine.after_each_row(&arguments)?),
-        Over::Groups if keys.columns.is_empty() => {
-            (keys, machine.along(machine.start(1)?, slices(&arguments), &mut |_| Ok(()))?)
+    check_addressable(rows.rows)?;
+    let (keys, states) = match Witnesses::of(accumulation, arguments.columns.len()) {
+        None => Machine::new(accumulation, arguments.columns.len(), limits).run(keys, &arguments)?,
+        Some(witnesses) => {
+            let numbered = Witnesses::with_row_numbers(&arguments);
+            let machine = Machine::new(&witnesses.numbered, numbered.columns.len(), limits);
+            let (keys, mut states) = machine.run(keys, &numbered)?;
+            witnesses.look_up(&mut states, &arguments)?;
+            (keys, states)
         }
-        Over::Groups => match interleaved::run(&machine, &keys, &arguments)? {
-            Some(groups) => groups,
-            None => machine.after_each_group(&keys, &arguments, rows.rows)?,
-        },
-        // As many pieces as each has rows, so that merging them takes as few steps as they did.
-        Over::Pieces => machine.after_each_group(&keys, &arguments, rows.rows.isqrt().max(SHORTEST_PIECE))?,
     };
     Ok(Batch { rows: states.rows, columns: [keys.columns, states.columns].concat() })
 }
@@ -65,7 +64,28 @@ struct Machine<'a> {
     limits: &'a Limits,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(accumulation: &'a Accumulation, arguments: usize, limits: &'a Limits) -> Self {
+        let types = accumulation.update.iter().map(Expr::ty).collect();
+        Self { accumulation, scan: Scan::new(&accumulation.update, arguments), types, limits }
+    }
+
+    /// The keys and the states that the accumulation gives.
+    fn run(&self, keys: Batch, arguments: &Batch) -> Result<(Batch, Batch)> {
+        match self.accumulation.over {
+            Over::Rows => Ok((keys, self.after_each_row(arguments)?)),
+            Over::Groups if keys.columns.is_empty() => {
+                Ok((keys, self.along(self.start(1)?, slices(arguments), &mut |_| Ok(()))?))
+            }
+            Over::Groups => match interleaved::run(self, &keys, arguments)? {
+                Some(groups) => Ok(groups),
+                None => self.after_each_group(&keys, arguments, keys.rows),
+            },
+            // As many pieces as each has rows, so that merging them takes as few steps as they did.
+            Over::Pieces => self.after_each_group(&keys, arguments, keys.rows.isqrt().max(SHORTEST_PIECE)),
+        }
+    }
+
     fn start(&self, rows: usize) -> Result<Batch> {
         evaluate_all(&self.accumulation.initial, &[], rows)
     }

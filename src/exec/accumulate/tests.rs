@@ -102,12 +102,6 @@ fn spelled(rows: &Batch) -> Vec<String> {
     (0..rows.rows).map(|row| format!("{:?}", rows.row(row))).collect()
 }
 
-fn machine<'a>(accumulation: &'a Accumulation, limits: &'a Limits) -> Machine<'a> {
-    let (scan, types) =
-        (Scan::new(&accumulation.update, TYPES.len()), accumulation.update.iter().map(Expr::ty));
-    Machine { accumulation, scan, types: types.collect(), limits }
-}
-
 #[test]
 fn a_scan_gives_the_states_of_the_batch_evaluator_or_fails() {
     let (random, limits) = (&mut Random::seed_from_u64(1), Limits::new(Monitor::default(), None));
@@ -119,7 +113,7 @@ fn a_scan_gives_the_states_of_the_batch_evaluator_or_fails() {
         let update = TYPES.iter().enumerate().map(update).collect();
         let accumulation = &Accumulation { keys: 0, over: Over::Rows, initial: Vec::new(), update };
         let (machine, arguments, state) =
-            (machine(accumulation, &limits), batch(random, 4), batch(random, 1));
+            (Machine::new(accumulation, TYPES.len(), &limits), batch(random, 4), batch(random, 1));
         let Some(scanned) = machine.scan.as_ref().and_then(|scan| scan.run(&arguments, &state)) else {
             continue;
         };
@@ -156,7 +150,7 @@ fn interleaved_groups_end_as_those_in_step_do() {
         let accumulation = &Accumulation { keys: 1, over: Over::Groups, initial, update };
         let keys = Column::Long((0..rows).map(|_| random.random_range(0..rows as i64 / 5)).collect());
         let (keys, arguments) = (Batch::new(vec![keys]), batch(random, rows));
-        let machine = machine(accumulation, &limits);
+        let machine = Machine::new(accumulation, TYPES.len(), &limits);
         let sorted = |(keys, states): (Batch, Batch)| {
             BTreeSet::from_iter(spelled(&Batch::new([keys.columns, states.columns].concat())))
         };
@@ -169,4 +163,22 @@ fn interleaved_groups_end_as_those_in_step_do() {
         compared += 1;
     }
     assert!(compared > 50, "{compared}");
+}
+
+#[test]
+fn a_row_number_stands_for_a_remembered_text() {
+    let (random, limits) = (&mut Random::seed_from_u64(3), Limits::new(Monitor::default(), None));
+    let mut replaced = 0;
+    for _ in 0..300 {
+        let initial = TYPES.iter().map(|ty| Expr::Constant(value(random, ty))).collect();
+        let update = (0..TYPES.len()).map(|item| chained(random, item, 1)).collect();
+        let (accumulation, rows) =
+            (Accumulation { keys: 0, over: Over::Rows, initial, update }, batch(random, 5));
+        let machine = Machine::new(&accumulation, TYPES.len(), &limits);
+        let expected = machine.row_by_row(&rows, machine.start(1).unwrap());
+        let states = run(&accumulation, &rows, &limits);
+        replaced += usize::from(states.is_ok() && Witnesses::of(&accumulation, TYPES.len()).is_some());
+        assert_eq!(states.as_ref().map(spelled).ok(), expected.as_ref().map(spelled).ok());
+    }
+    assert!(replaced > 50, "{replaced}");
 }
