@@ -1,6 +1,6 @@
 //! Telling that a recursive minimum or maximum will improve for ever.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::{Member, Rule};
 use crate::error::{Error, Result};
@@ -98,11 +98,11 @@ pub(super) fn only_shifts_values(members: &[Member], rules: &[Rule]) -> bool {
 #[derive(Clone, PartialEq)]
 enum Dependence {
     /// It is the sum of those of these atoms and of something fixed. With no atom, it is fixed.
-    Sum(Vec<usize>),
+    Sum(BTreeSet<usize>),
     Other,
 }
 
-const FIXED: Dependence = Dependence::Sum(Vec::new());
+const FIXED: Dependence = Dependence::Sum(BTreeSet::new());
 
 fn shifts(rule: &Rule, members: &[Member], extreme: Extreme) -> bool {
     let select = &rule.select;
@@ -112,7 +112,8 @@ fn shifts(rule: &Rule, members: &[Member], extreme: Extreme) -> bool {
             if select.atoms.iter().flatten().filter(|&&other| other == variable).count() > 1 {
                 return false;
             }
-            variables[variable] = if position == 0 { Dependence::Sum(vec![atom]) } else { Dependence::Other };
+            variables[variable] =
+                if position == 0 { Dependence::Sum([atom].into()) } else { Dependence::Other };
         }
     }
     for step in &select.steps {
@@ -136,7 +137,7 @@ fn dependence(expr: &Expr, variables: &[Dependence]) -> Dependence {
     let parts: Vec<Dependence> = arguments.iter().map(|argument| dependence(argument, variables)).collect();
     match (function, &parts[..]) {
         _ if parts.iter().all(|part| *part == FIXED) => FIXED,
-        (Function::Add, [Dependence::Sum(a), Dependence::Sum(b)]) => Dependence::Sum([&a[..], b].concat()),
+        (Function::Add, [Dependence::Sum(a), Dependence::Sum(b)]) => Dependence::Sum(a | b),
         (Function::Subtract, [kept, taken]) if *taken == FIXED => kept.clone(),
         (Function::Cast, [kept]) if expr.ty() > arguments[0].ty() => kept.clone(),
         _ => Dependence::Other,

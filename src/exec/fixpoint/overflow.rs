@@ -10,6 +10,9 @@ use crate::limits::Limits;
 use crate::plan::{Expr, Extreme, Fold, Function, Select, Step};
 use crate::storage::{Type, Value};
 
+/// Each assignment can double an expression that is written out.
+const LARGEST_OFFER: usize = 1 << 12;
+
 pub(super) struct Guarded {
     /// All the rules, skipping the offers that overflow for the worse.
     pub rules: Vec<Rule>,
@@ -23,7 +26,7 @@ impl Guarded {
         let (mut rules, mut judges) = (rules.to_vec(), Vec::new());
         for rule in &mut rules {
             let Some((place, overflows)) = guard(rule, members) else { continue };
-            judges.push(judge(rule, &members[rule.head], place, &overflows));
+            judges.push(judge(rule, &members[rule.head], place, &overflows)?);
             rule.select.steps.insert(place, Step::Filter(Expr::condition(Function::Not, [overflows])));
         }
         (!judges.is_empty()).then_some(Self { rules, judges })
@@ -54,38 +57,42 @@ fn guard(rule: &Rule, members: &[Member]) -> Option<(usize, Expr)> {
         |(atom, member): (usize, usize)| select.atoms[atom].get(members[member].reduction.keys).copied();
     let values: Vec<usize> = rule.recursive_atoms().filter_map(value).collect();
     let moves = |expr: &Expr| expr.variables().iter().any(|variable| values.contains(variable));
-    let overflows = overflow(&inlined(&select.output[reduction.keys], select), extreme, &moves)?;
-    let may_overflow =
-        |step: &Step| step.expr().is_some_and(|expr| expr.can_fail() && moves(&inlined(expr, select)));
+    let overflows = overflow(&inlined(&select.output[reduction.keys], select)?, extreme, &moves)?;
+    let may_overflow = |step: &Step| {
+        step.expr().is_some_and(|expr| expr.can_fail() && inlined(expr, select).as_ref().is_none_or(moves))
+    };
     let place = select.steps.iter().position(may_overflow).unwrap_or(select.steps.len());
     let mut reads = overflows.variables();
-    reads.extend(select.output[..reduction.keys].iter().flat_map(|key| inlined(key, select).variables()));
+    for key in &select.output[..reduction.keys] {
+        reads.extend(inlined(key, select)?.variables());
+    }
     let is_too_early = select.steps[place..].iter().filter_map(Step::binds).any(|late| reads.contains(&late));
     (!is_too_early).then_some((place, overflows))
 }
 
-fn judge(rule: &Rule, head: &Member, place: usize, overflows: &Expr) -> Rule {
+fn judge(rule: &Rule, head: &Member, place: usize, overflows: &Expr) -> Option<Rule> {
     let mut judge = rule.clone();
     let mut steps = vec![Step::Filter(overflows.clone())];
     let mut terms = vec![None; head.schema.len()];
     for (term, key) in terms.iter_mut().zip(&rule.select.output[..head.reduction.keys]) {
         let variable = *term.insert(judge.select.new_variable(key.ty()));
-        steps.push(Step::Bind(variable, inlined(key, &rule.select)));
+        steps.push(Step::Bind(variable, inlined(key, &rule.select)?));
     }
     steps.push(Step::Absent(terms));
     let earlier_negations = rule.select.steps[..place].iter().filter(|step| matches!(step, Step::Absent(_)));
     judge.operands.insert(rule.select.atoms.len() + earlier_negations.count(), Operand::Member(rule.head));
     judge.select.steps.splice(place..place, steps);
-    judge
+    Some(judge)
 }
 
-/// `expr` without the variables that steps assign.
-fn inlined(expr: &Expr, select: &Select) -> Expr {
-    select.steps.iter().rev().fold(expr.clone(), |expr, step| match step {
-        Step::Bind(variable, value) => {
-            expr.replace(&mut |part| (part.as_variable() == Some(*variable)).then(|| value.clone()))
-        }
-        _ => expr,
+/// `expr` without the variables that steps assign, unless that is too large.
+fn inlined(expr: &Expr, select: &Select) -> Option<Expr> {
+    select.steps.iter().rev().try_fold(expr.clone(), |expr, step| {
+        let Step::Bind(variable, value) = step else { return Some(expr) };
+        let expr = expr.replace(&mut |part| (part.as_variable() == Some(*variable)).then(|| value.clone()));
+        let mut size = 0;
+        expr.walk(&mut |_| size += 1);
+        (size <= LARGEST_OFFER).then_some(expr)
     })
 }
 

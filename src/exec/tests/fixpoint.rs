@@ -153,3 +153,15 @@ fn a_recursion_with_no_bound_runs_out_of_memory() {
     let error = run(&numbers, &environment).unwrap_err();
     assert!(error.kind() == ErrorKind::Memory && error.message().contains("`Paths`"), "{error}");
 }
+
+#[test]
+fn a_chain_of_doublings_overflows_without_being_written_out() {
+    const DOUBLINGS: usize = 70;
+    let steps = (1..=DOUBLINGS).map(|at| Step::Bind(at + 1, sum(v(at), v(at)))).collect();
+    let plan = recursion(&[&Plan::row(vec![int(0), int(1)])], least(1), |r| {
+        let (variables, output) = (vec![Type::Int; DOUBLINGS + 2], vec![int(1), v(DOUBLINGS + 1)]);
+        vec![Plan::select(Select { variables, atoms: vec![vec![0, 1]], steps, output }, r.to_vec())]
+    });
+    let error = execute(&[plan], &Environment::default()).err().unwrap();
+    assert!(error.message().contains("overflow"), "{error}");
+}
