@@ -86,11 +86,17 @@ pub(super) fn sharing_ids(executor: &mut Executor, plans: &[Plan]) -> Result<Opt
         }
     }
     let relations = distinct.iter().map(|pair| executor.evaluate(&pair.base)).collect::<Result<Vec<_>>>()?;
-    let views: Option<Vec<&Graph>> =
-        distinct.iter().zip(&relations).map(|(pair, base)| pair.view_of(base)).collect();
-    let share_ids = |views: Vec<&Graph>| views.windows(2).all(|two| Arc::ptr_eq(&two[0].ids, &two[1].ids));
-    if distinct.len() == 1 || views.is_some_and(share_ids) {
-        return plans.iter().map(|plan| of(executor, plan)).collect();
+    // What is derived from a graph keeps its dictionary, so the graph itself need not be built again.
+    if distinct.len() == 1 || distinct.iter().zip(&relations).any(|(pair, base)| pair.view_of(base).is_some())
+    {
+        let graphs: Option<Vec<Graph>> =
+            plans.iter().map(|plan| of(executor, plan)).collect::<Result<_>>()?;
+        if graphs
+            .as_ref()
+            .is_none_or(|graphs| graphs.iter().all(|graph| Arc::ptr_eq(&graph.ids, &graphs[0].ids)))
+        {
+            return Ok(graphs);
+        }
     }
     let mut ends = Vec::new();
     for (pair, relation) in distinct.iter().zip(&relations) {

@@ -1,5 +1,7 @@
 //! Finds the cycles in a join.
 
+mod conditions;
+
 use super::attributes::Attributes;
 use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
@@ -37,7 +39,7 @@ fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &At
 /// The query with its cyclic atoms replaced by one kernel, and the number of matches that
 /// each row of that kernel stands for.
 fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes) -> Option<(Query, Expr)> {
-    let cyclic = take_cyclic_atoms(&mut query, attributes)?;
+    let mut cyclic = take_cyclic_atoms(&mut query, attributes)?;
     let mut vertices: Vec<usize> = cyclic.iter().flat_map(|atom| &atom.variables[..2]).copied().collect();
     vertices.sort_unstable();
     vertices.dedup();
@@ -51,13 +53,21 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
         }
         _ => None,
     };
-    let mut general = Query { atoms: cyclic.clone(), ..query.emptied() };
+    let mut general = query.emptied();
     general.clauses = query
         .clauses
         .extract_if(.., |clause| clause.as_comparison().and_then(constraint).is_some())
         .collect();
-    let is_needed = |&variable: &usize| lists || query.matches_of(variable) > 0 || query.reads(variable);
-    let mut kept: Vec<usize> = vertices.iter().copied().filter(is_needed).collect();
+    let needed = |query: &Query| {
+        let is_needed = |&variable: &usize| lists || query.matches_of(variable) > 0 || query.reads(variable);
+        Vec::from_iter(vertices.iter().copied().filter(is_needed))
+    };
+    // Counts by one vertex are few, and can be sifted afterwards.
+    if needed(&query).len() > 1 {
+        conditions::move_into_edges(&mut query, &mut cyclic, attributes);
+    }
+    let mut kept = needed(&query);
+    general.atoms = cyclic.clone();
     let description = Intersect {
         variables: vertices.len(),
         edges: cyclic
