@@ -16,7 +16,7 @@ import time
 
 import duckdb
 
-GRAPHQ = "cargo bench -q --bench collections --"
+GRAPHQ = "cargo bench -q --bench library --"
 
 # `draw(row, salt, bound)` is a number below `bound` that looks random.
 TABLES = {

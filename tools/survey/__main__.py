@@ -29,7 +29,7 @@ class Survey:
     work: Path
     threads: int
     time_limit: float
-    collections: str
+    library: str
 
     def time(self, contender: Contender, n: int) -> tuple[float | None, list[float]]:
         """The least seconds, unless they pass the limit, and the answer's fingerprint."""
@@ -41,7 +41,7 @@ class Survey:
                     Path(scratch),
                     self.threads,
                     self.time_limit,
-                    self.collections,
+                    self.library,
                 )
                 try:
                     outcome = contender.run(trial)
@@ -71,7 +71,7 @@ def parse_options() -> argparse.Namespace:
     add("--sizes", nargs="*", choices=SIZES, default=list(SIZES), help="with none, only print the table")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--time-limit", type=float, default=10, help="in seconds, for each run (default: 10)")
-    add("--collections", default=GRAPHQ, metavar="COMMAND", help="runs benches/collections.rs")
+    add("--library", default=GRAPHQ, metavar="COMMAND", help="runs benches/library")
     return parser.parse_args()
 
 
@@ -82,7 +82,7 @@ def main() -> None:
         options.work.resolve(),
         options.threads,
         options.time_limit,
-        options.collections,
+        options.library,
     )
     survey.work.mkdir(parents=True, exist_ok=True)
     record = survey.work / "survey.json"

@@ -25,8 +25,8 @@ class Trial:
     scratch: Path
     threads: int
     time_limit: float
-    collections: str
-    """The command that runs `benches/collections.rs`."""
+    library: str
+    """The command that runs `benches/library`."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Every case, in the order of the table."""
 
-from . import bundled, collections, files, interfaces, myrial, python, rules
+from . import bundled, files, interfaces, myrial, python, rules, rust
 
 CASES = [
     *bundled.CASES,
     *rules.CASES,
     *myrial.CASES,
-    *collections.CASES,
+    *rust.CASES,
     *files.CASES,
     *python.CASES,
     *interfaces.CASES,

@@ -1,11 +1,12 @@
-//! graphq's side of `tools/compare_collections.py`.
+//! graphq's side of `tools/compare_collections.py`, and of the survey's cases in Rust.
 //!
 //! It loads the tables in a folder. Then for each query named on standard input it prints the seconds
 //! from the query to its Rust value, and a digest of that value.
 
 #[expect(dead_code, reason = "the example's own data and `main`")]
-#[path = "../examples/nested_revenue.rs"]
+#[path = "../../examples/nested_revenue.rs"]
 mod nested_revenue;
+mod programs;
 
 use std::path::Path;
 use std::time::Instant;
@@ -13,6 +14,7 @@ use std::time::Instant;
 use graphq::collections::{Data, Flat, List, Query, adjacency};
 use graphq::{Backend, Engine, Options, ReadOptions, Repeats, Result};
 use nested_revenue::{Shop, expected_revenue};
+use programs::Programs;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
@@ -21,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     };
     let options = Options { backend: Backend::Cpu, threads: Some(threads.parse()?), ..Options::default() };
-    let (mut engine, folder) = (Engine::with_options(options)?, Path::new(folder));
+    let (mut engine, folder) = (Engine::with_options(options.clone())?, Path::new(folder));
     let merged = ReadOptions { repeats: Some(Repeats::Merge), ..ReadOptions::default() };
     engine.read_graph(folder.join("edges.parquet"), &merged)?;
     let shop = Shop {
@@ -30,6 +32,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         orders: read(&engine, folder, "orders")?,
         items: read(&engine, folder, "items")?,
     };
+    let mut programs = Programs::new(Engine::with_options(options)?, &shop.items)?;
     let revenue = expected_revenue(&shop, "nation 7");
     let (orders, items) = (List::from(shop.orders), List::from(shop.items));
     let lines = List::<String>::from(read(&engine, folder, "lines")?);
@@ -71,7 +74,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 let sorted = series.sorted();
                 time(&engine, sorted.zip(sorted.skip(1)).map(|(low, high)| high - low), |gaps| total(gaps))
             }
-            other => return Err(format!("there is no query `{other}`").into()),
+            other => {
+                let started = Instant::now();
+                let digest = programs.run(other).ok_or(format!("there is no query `{other}`"))?;
+                digest.map(|digest| println!("{} {digest}", started.elapsed().as_secs_f64()))
+            }
         }?;
     }
     Ok(())
