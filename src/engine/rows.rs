@@ -18,6 +18,7 @@ macro_rules! from_value {
                 matches!(ty, $(Type::$variant)|+)
             }
 
+            #[inline]
             fn from_value(value: Value) -> Option<Self> {
                 match value {
                     $(Value::$variant(value) => Some(value.into()),)+
@@ -95,6 +96,7 @@ macro_rules! tuples {
                 types.len() == tests.len() && tests.iter().zip(types).all(|(accepts, ty)| accepts(ty))
             }
 
+            #[inline]
             fn from_values(mut values: impl Iterator<Item = Value>) -> Option<Self> {
                 Some(($first::from_value(values.next()?)?, $($rest::from_value(values.next()?)?),*))
             }
