@@ -48,6 +48,11 @@ impl KeyTable {
         (header[1], &self.arena[place..place + header[0] as usize])
     }
 
+    pub fn keys_at(&self, places: impl Iterator<Item = usize>) -> Strings {
+        let ranges: Vec<_> = places.map(|place| place..place + self.entry(place).1.len()).collect();
+        Strings::excerpts(&self.arena, &ranges)
+    }
+
     /// The places of all keys, oldest first.
     pub fn places(&self) -> impl Iterator<Item = usize> {
         self.places_after(None)

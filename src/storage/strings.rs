@@ -45,14 +45,17 @@ impl Strings {
 
     /// All the places are read before any text, so that the cache misses of each pass overlap.
     pub fn take(&self, rows: &[u32]) -> Self {
-        self.excerpts(&rows.iter().map(|&row| self.segments.range(row as usize)).collect::<Vec<_>>())
+        Self::excerpts(
+            &self.bytes,
+            &rows.iter().map(|&row| self.segments.range(row as usize)).collect::<Vec<_>>(),
+        )
     }
 
-    /// An entry for each of these ranges of [`bytes`](Self::bytes).
-    pub fn excerpts(&self, ranges: &[Range<usize>]) -> Self {
+    /// An entry for each of these ranges of `bytes`.
+    pub fn excerpts(bytes: &[u8], ranges: &[Range<usize>]) -> Self {
         let segments = Segments::from_lengths(ranges.iter().map(Range::len));
         let mut writer = Writer::new(segments.extent().len());
-        ranges.iter().for_each(|range| writer.copy(&self.bytes, range.clone()));
+        ranges.iter().for_each(|range| writer.copy(bytes, range.clone()));
         Self { segments, bytes: writer.finish() }
     }
 

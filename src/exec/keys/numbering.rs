@@ -97,7 +97,10 @@ impl Numbering {
         let coded = self.coded() as i64;
         let others = |words: &mut dyn Iterator<Item = &i64>| {
             let others = self.others();
-            unspell(&self.ty, words.map(|word| others.spelling((word - coded) as usize)).collect())
+            unspell(
+                &self.ty,
+                others.numbers.keys_at(words.map(|word| others.places[(word - coded) as usize])),
+            )
         };
         let Some(dictionary) = &self.dictionary else { return Ok(others(&mut words.iter())) };
         let vertices = |codes: Buffer<u32>| {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use crate::error::{ErrorKind, Result};
 use crate::exec::relation::Shape;
-use crate::exec::{Executor, Relation};
+use crate::exec::{Executor, Relation, coding};
 use crate::optimize::as_projection;
 use crate::plan::{Op, Plan, Reduction};
-use crate::storage::{Batch, Buffer, Dictionary, Graph};
+use crate::storage::{Buffer, Dictionary, Graph, Type};
 
 /// A matrix as columns of another relation. Its two directions share what is built.
 struct Picked {
@@ -49,7 +49,7 @@ pub(super) fn of(executor: &mut Executor, plan: &Plan) -> Result<Option<Graph>> 
     let base = executor.evaluate(&picked.base)?;
     let graph = match picked.view_of(&base) {
         Some(graph) => Some(graph.clone()),
-        None => base.cached(picked.columns.clone(), || build(&base.batch()?, &picked.columns))?,
+        None => base.cached(picked.columns.clone(), || build(&base, &picked.columns))?,
     };
     Ok(graph.map(|graph| picked.directed(&graph)))
 }
@@ -68,7 +68,15 @@ pub(super) fn with_any_repeats(executor: &mut Executor, plan: &Plan) -> Result<O
     }
 }
 
-fn build(rows: &Batch, columns: &[usize]) -> Result<Option<Graph>> {
+fn build(base: &Relation, columns: &[usize]) -> Result<Option<Graph>> {
+    // Joins on the table then number its texts as the matrix does.
+    let texts = (0..base.schema().len()).filter(|&column| base.schema()[column] == Type::String);
+    let rows = if texts.eq(columns[..2].iter().copied()) {
+        coding::with_coded_texts(base.clone())?
+    } else {
+        base.clone()
+    };
+    let rows = rows.batch()?;
     let (ids, codes) = Dictionary::encode(&[0, 1].map(|end| rows.columns[columns[end]].clone()))?;
     match Graph::from_codes(ids, &codes[0], &codes[1], columns.get(2).map(|&column| &rows.columns[column])) {
         Err(refusal) if refusal.kind() == ErrorKind::Data => Ok(None),

@@ -38,7 +38,7 @@ fn slices(entries: &Strings, part: impl Fn(usize, &[u8]) -> Range<usize>) -> Str
         let (start, part) = (entries.segments.offset(row), part(row, entries.bytes(row)));
         start + part.start..start + part.end
     };
-    entries.excerpts(&(0..entries.len()).map(range).collect::<Vec<_>>())
+    Strings::excerpts(&entries.bytes, &(0..entries.len()).map(range).collect::<Vec<_>>())
 }
 
 fn characters(text: &[u8], from: i64, to: i64) -> Range<usize> {
