@@ -41,6 +41,15 @@ fn lanes_are_added_together_or_kept() {
             "R(int p, int q, double e). R(p, q, $sum(e)) :- Link(p, q, e); :- Link(p, q, _), A(p, f, x), A(q, f, y), e = -x * y.",
         ),
         (
+            3,
+            "R(int p, int q, double e). R(p, q, $sum(e)) :- Link(p, q, _), A(p, f, x), A(q, f, y), e = x * y.",
+        ),
+        (
+            3,
+            "R(int p, int q, double w, double e).
+             R(p, q, w, $sum(e)) :- Link(p, q, w), A(p, f, x), A(q, f, y), e = x * y.",
+        ),
+        (
             17,
             "R(int p, int f, String c, double e). R(p, f, c, $sum(e)) :- A(p, f, x), B(f, c, y), e = $Math.exp(x) + y.",
         ),

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::pivot::Pivot;
+use super::pivot::{Pivot, is_unique};
 use super::split::Split;
 use super::term::LaneTerm;
 use crate::error::Result;
-use crate::exec::select::{self, Input, Pipeline};
+use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::source::Source;
 use crate::exec::{Relation, reduce};
 use crate::limits::{Limits, check_addressable};
@@ -23,8 +23,6 @@ pub(super) struct Contraction {
     keys: usize,
     /// If the original has the lane among its keys, where, and what names each. Terms are then lists.
     lanes: Option<(usize, Column)>,
-    /// Whether no two matches have the same keys.
-    is_grouped: bool,
 }
 
 impl Contraction {
@@ -46,8 +44,8 @@ impl Contraction {
     pub fn sums(&self, limits: &Limits) -> Result<Batch> {
         let schema: Vec<Type> = self.select.output.iter().map(Expr::ty).collect();
         let reduction = Reduction { keys: self.keys, folds: vec![Fold::Sum; schema.len() - self.keys] };
-        let sums = match self.is_grouped {
-            true => select::collect(&self.select, &self.inputs, limits)?,
+        let sums = match self.has_a_group_a_match(limits)? {
+            true => self.matches(limits)?,
             false => reduce::reduce(&reduction, &schema, &[self.query()], limits)?,
         };
         let Some((place, lanes)) = &self.lanes else { return Ok(sums) };
@@ -68,6 +66,31 @@ impl Contraction {
     /// Rows that add up to the original's sums.
     pub fn into_terms(self, limits: &Limits) -> Result<Source> {
         if self.lanes.is_some() { self.sums(limits).map(Source::Rows) } else { Ok(self.query()) }
+    }
+
+    /// Whether the keys tell each atom's row, so that no two matches have the same.
+    fn has_a_group_a_match(&self, limits: &Limits) -> Result<bool> {
+        let Self { select, inputs, keys, .. } = self;
+        for (atom, table) in select.atoms.iter().zip(inputs) {
+            let is_key = |&column: &usize| select.output[..*keys].contains(&select.variable(atom[column]));
+            if !is_unique(table, (0..atom.len()).filter(is_key).collect(), limits)? {
+                return Ok(false);
+            }
+        }
+        Ok(!select.steps.iter().any(|step| matches!(step, Step::Unnest(..))))
+    }
+
+    /// The largest table is read once and in order, while the others stay in cache.
+    fn matches(&self, limits: &Limits) -> Result<Batch> {
+        let sizes =
+            self.inputs[..self.select.atoms.len()].iter().map(Relation::len).collect::<Result<Vec<_>>>()?;
+        let largest = (0..sizes.len()).max_by_key(|&atom| sizes[atom]).unwrap_or_default();
+        let inputs: Vec<Input> = self.inputs.iter().map(Input::fixed).collect();
+        Pipeline::plan_from(largest, &self.select, &inputs, false, limits)?.collect(
+            &inputs,
+            Threads::All,
+            limits,
+        )
     }
 
     fn query(&self) -> Source {
@@ -112,12 +135,9 @@ impl Rewriter<'_> {
         let lanes = self.split.place.map(|place| (place, self.pivots[0].lanes.clone()));
         lanes.iter().for_each(|(place, _)| drop(select.output.remove(*place)));
         let (keys, mut rows) = (select.output.len(), Vec::new());
-        let mut is_grouped = self.pivots.len() == select.atoms.len()
-            && !select.steps.iter().any(|step| matches!(step, Step::Unnest(..)));
         for (matrix, pivot) in self.split.matrices.iter().zip(&self.pivots) {
             let own: Vec<usize> =
                 matrix.axes.keys.iter().map(|&column| select.atoms[matrix.atom][column]).collect();
-            is_grouped &= own.iter().all(|&variable| select.output.contains(&select.variable(variable)));
             let row = select.new_variable(Type::Int);
             (select.atoms[matrix.atom], inputs[matrix.atom]) =
                 ([own, vec![row]].concat(), pivot.keys.clone());
@@ -127,7 +147,7 @@ impl Rewriter<'_> {
             let Some(term) = self.of_all_lanes(term, &rows)? else { return Ok(None) };
             select.output.push(term);
         }
-        Ok(Some(Contraction { select, inputs, keys, lanes, is_grouped }))
+        Ok(Some(Contraction { select, inputs, keys, lanes }))
     }
 
     fn varies_by_lane(&self, expr: &Expr) -> bool {

@@ -111,6 +111,17 @@ impl Pivot {
     }
 }
 
+/// Whether no two rows agree on some columns. A sample spares most other tables the full test.
+pub(super) fn is_unique(table: &Relation, columns: Vec<usize>, limits: &Limits) -> Result<bool> {
+    table.cached(("unique", columns.clone()), || {
+        if estimate::fan_out(Input::fixed(table), &named(table, &columns), limits)? > 1.0 {
+            return Ok(false);
+        }
+        let keys = table.batch()?.project(columns);
+        Ok(Clusters::of(&keys, limits)?.boundaries().len() == keys.rows + 1)
+    })
+}
+
 fn named(table: &Relation, columns: &[usize]) -> Arc<[Expr]> {
     columns.iter().map(|&column| Expr::Variable(column, table.schema()[column].clone())).collect()
 }
