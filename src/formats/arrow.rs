@@ -12,7 +12,8 @@ use arrow_schema::{DataType, Field};
 
 use super::cast::naming_row;
 use crate::error::{Error, Result};
-use crate::storage::{Buffer, Column, Segments, Series, Strings, Type};
+use crate::limits::afford;
+use crate::storage::{Buffer, Column, Segments, Series, Strings, StringsBuilder, Type};
 
 impl Series {
     /// The arrays end to end. Small and unsigned integers are widened, and a null is refused.
@@ -60,10 +61,10 @@ pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
         DataType::Float64 => Column::Double(numbers::<Float64Type>(array)),
         DataType::Utf8 => Column::String(strings(array.as_string::<i32>())),
         DataType::LargeUtf8 => Column::String(strings(array.as_string::<i64>())),
-        DataType::Utf8View => Column::String(array.as_string_view().iter().flatten().collect()),
+        DataType::Utf8View => Column::String(viewed(array.as_string_view())?),
         DataType::Binary => Column::Bytes(strings(array.as_binary::<i32>())),
         DataType::LargeBinary => Column::Bytes(strings(array.as_binary::<i64>())),
-        DataType::BinaryView => Column::Bytes(array.as_binary_view().iter().flatten().collect()),
+        DataType::BinaryView => Column::Bytes(viewed(array.as_binary_view())?),
         DataType::List(_) => lists(array.as_list::<i32>())?,
         DataType::LargeList(_) => lists(array.as_list::<i64>())?,
         DataType::FixedSizeList(_, width) => {
@@ -108,6 +109,15 @@ fn strings<T: ByteArrayType>(array: &GenericByteArray<T>) -> Strings {
         false => Segments::Narrow(Buffer::owned_by(ScalarBuffer::from(offsets))),
     };
     Strings { segments, bytes: Buffer::owned_by(ScalarBuffer::from(array.values().clone())) }
+}
+
+/// Many views may show one long string, so the copy may be far larger than the array.
+fn viewed<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Result<Strings> {
+    let bytes = array.total_bytes_len();
+    afford(bytes)?;
+    let mut strings = StringsBuilder::with_capacity(array.len(), bytes);
+    array.bytes_iter().for_each(|item| strings.push(item));
+    Ok(strings.finish())
 }
 
 /// Only the items that the lists cover are looked at, as an array may be a slice of another.

@@ -2,6 +2,9 @@
 
 use std::io::Write;
 use std::process::{Command, Output};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, DictionaryArray, Int32Array, RecordBatch, StringArray};
 
 use crate::folder::Folder;
 
@@ -142,6 +145,17 @@ fn files_that_promise_or_unpack_to_too_much_are_refused() {
     ] {
         assert_refused(&folder, line, words);
     }
+}
+
+#[test]
+fn parquet_that_repeats_a_long_string_is_refused_before_it_is_copied() {
+    let word = Arc::new(StringArray::from(vec!["w".repeat(100_000)]));
+    let words: ArrayRef = Arc::new(DictionaryArray::new(Int32Array::from(vec![0; 400]), word));
+    let (batch, mut file) = (RecordBatch::try_from_iter([("s", words)]).unwrap(), Vec::new());
+    let mut writer = parquet::arrow::ArrowWriter::try_new(&mut file, batch.schema(), None).unwrap();
+    writer.write(&batch).and_then(|()| writer.close()).unwrap();
+    let folder = Folder::new().with("a.parquet", file).with("table.dl", "T(String s). ?- T(s).");
+    assert_refused(&folder, "run table.dl --input T=a.parquet", "column `s`: the query needs more");
 }
 
 #[test]

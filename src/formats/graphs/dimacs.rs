@@ -34,7 +34,7 @@ pub(in crate::formats) fn read(
         }
     };
     let mut loader = Loader::new(workspace, options, !arcs, arcs)?;
-    let layout = if arcs { Layout::fixed(Some("a"), 3, b"c") } else { Layout::fixed(Some("e"), 2, b"c") };
+    let layout = if arcs { Layout::fixed(Some(b'a'), 3, b"c") } else { Layout::fixed(Some(b'e'), 2, b"c") };
     declared.read_rows(text, &layout, &mut loader, edges_of)?;
     Ok(loader)
 }

@@ -20,8 +20,9 @@ use crate::parallel;
 use crate::pipeline::in_order;
 use crate::storage::{Column, Type};
 
-/// The most values that are decoded at once.
+/// The most values that are decoded at once, and about the most bytes of pages.
 const BATCH_VALUES: usize = 1 << 19;
+const BATCH_BYTES: usize = 8 << 20;
 const BANDS_PER_THREAD: usize = 4;
 
 pub(in crate::formats) struct Reader {
@@ -107,7 +108,7 @@ impl Reader {
     ) -> Result<()> {
         let groups = self.metadata.metadata().row_groups().iter().enumerate();
         let parts = groups.flat_map(|(group, declared)| -> Box<dyn Iterator<Item = Result<Part>> + Send> {
-            if declared.num_rows() as usize <= self.batch_rows() {
+            if declared.num_rows() as usize <= self.batch_rows(group) {
                 return Box::new(std::iter::once(Ok(Part::Group(group))));
             }
             Box::new(self.batches(group).map(|arrays| arrays.map(Part::Decoded)))
@@ -131,15 +132,23 @@ impl Reader {
         Ok(())
     }
 
-    fn batch_rows(&self) -> usize {
-        (BATCH_VALUES / self.decoded.len().max(1)).max(1)
+    fn batch_rows(&self, group: usize) -> usize {
+        let (schema, group) = (self.metadata.parquet_schema(), self.metadata.metadata().row_group(group));
+        let is_decoded =
+            |&leaf: &usize| self.decoded.binary_search(&schema.get_column_root_idx(leaf)).is_ok();
+        let leaves = (0..schema.num_columns().min(group.num_columns())).filter(is_decoded);
+        let bytes =
+            leaves.map(|leaf| group.column(leaf).uncompressed_size() as usize).fold(0, usize::saturating_add);
+        let row_bytes = bytes / (group.num_rows() as usize).max(1);
+        (BATCH_VALUES / self.decoded.len().max(1)).min(BATCH_BYTES / row_bytes.max(1)).max(1)
     }
 
     /// The arrays of one row group, a batch at a time.
     fn batches(&self, group: usize) -> impl Iterator<Item = Result<Vec<ArrayRef>>> + Send {
+        let rows = self.batch_rows(group);
         let width = self.decoded.len().div_ceil(BANDS_PER_THREAD * rayon::current_num_threads()).max(1);
         let mut bands: Result<Vec<_>> =
-            self.decoded.chunks(width).map(|band| self.decoder(group, band)).collect();
+            self.decoded.chunks(width).map(|band| self.decoder(group, band, rows)).collect();
         let mut next = move || {
             self.monitor.check()?;
             let bands = bands.as_mut().map_err(|error| error.clone())?;
@@ -154,11 +163,11 @@ impl Reader {
         std::iter::from_fn(move || next().transpose())
     }
 
-    fn decoder(&self, group: usize, positions: &[usize]) -> Result<ParquetRecordBatchReader> {
+    fn decoder(&self, group: usize, positions: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
         ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), self.metadata.clone())
             .with_row_groups(vec![group])
             .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), positions.iter().copied()))
-            .with_batch_size(self.batch_rows())
+            .with_batch_size(rows)
             .build()
             .map_err(unreadable)
     }
@@ -179,10 +188,11 @@ pub(in crate::formats) fn columns(file: File) -> Result<Vec<(String, Option<Type
 
 fn metadata_of(file: &File) -> Result<ArrowReaderMetadata> {
     // Without the writer's Arrow schema, strings and lists come in one encoding each.
+    // As views, strings from a dictionary can be measured before they are copied out.
     let options = ArrowReaderOptions::new()
         .with_skip_arrow_metadata(true)
-        .with_arrow_string_type(Some(ArrowStringType::LargeUtf8))
-        .with_arrow_binary_type(Some(ArrowBinaryType::LargeBinary));
+        .with_arrow_string_type(Some(ArrowStringType::Utf8View))
+        .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
     ArrowReaderMetadata::load(file, options).map_err(unreadable)
 }
 

@@ -26,15 +26,31 @@ pub(in crate::formats) enum Kind {
     Typed(Type),
 }
 
+impl Kind {
+    /// What a field must be, for a message.
+    fn described(&self) -> String {
+        match self {
+            Self::Id => "a vertex".into(),
+            Self::Index(greatest) => format!("a vertex from 1 to {greatest}"),
+            Self::Weight | Self::Plain | Self::Measure => "a plain number".into(),
+            Self::Typed(Type::Int) => "an int (a whole number of 32 bits)".into(),
+            Self::Typed(Type::Long) => "a long (a whole number of 64 bits)".into(),
+            Self::Typed(ty) => format!("of type {ty}"),
+        }
+    }
+}
+
 /// A column that is being read.
-pub(in crate::formats) enum Cells {
-    Ids(Vec<i64>),
-    Names(StringsBuilder),
-    Indices(Vec<i64>, i64),
-    WholeWeights(Vec<i64>),
-    Plain(Vec<i64>),
-    Measures(Vec<f64>),
-    Int(Vec<i32>),
+pub(in crate::formats) struct Cells {
+    kind: Kind,
+    items: Items,
+    /// The integers that the kind allows.
+    range: (i64, i64),
+}
+
+/// Ids and weights start as `Long`, and change at the first field that is no integer.
+#[repr(u8)]
+enum Items {
     Long(Vec<i64>),
     Float(Vec<f32>),
     Double(Vec<f64>),
@@ -49,148 +65,145 @@ impl Cells {
 
     /// With room for `rows`, and for `bytes` if they are text.
     pub(super) fn with_room(kind: &Kind, rows: usize, bytes: usize) -> Self {
-        match kind {
-            Kind::Id => Self::Ids(Vec::with_capacity(rows)),
-            Kind::Index(greatest) => Self::Indices(Vec::with_capacity(rows), *greatest),
-            Kind::Weight => Self::WholeWeights(Vec::with_capacity(rows)),
-            Kind::Plain => Self::Plain(Vec::with_capacity(rows)),
-            Kind::Measure => Self::Measures(Vec::with_capacity(rows)),
-            Kind::Typed(Type::Int) => Self::Int(Vec::with_capacity(rows)),
-            Kind::Typed(Type::Long) => Self::Long(Vec::with_capacity(rows)),
-            Kind::Typed(Type::Float) => Self::Float(Vec::with_capacity(rows)),
-            Kind::Typed(Type::Double) => Self::Double(Vec::with_capacity(rows)),
-            Kind::Typed(Type::String) => Self::Text(StringsBuilder::with_capacity(rows, bytes)),
-            Kind::Typed(ty) => Self::Other(Vec::with_capacity(rows), ty.clone()),
-        }
+        let items = match kind {
+            Kind::Id | Kind::Index(_) | Kind::Weight | Kind::Plain | Kind::Typed(Type::Int | Type::Long) => {
+                Items::Long(Vec::with_capacity(rows))
+            }
+            Kind::Typed(Type::Float) => Items::Float(Vec::with_capacity(rows)),
+            Kind::Measure | Kind::Typed(Type::Double) => Items::Double(Vec::with_capacity(rows)),
+            Kind::Typed(Type::String) => Items::Text(StringsBuilder::with_capacity(rows, bytes)),
+            Kind::Typed(ty) => Items::Other(Vec::with_capacity(rows), ty.clone()),
+        };
+        let range = match kind {
+            Kind::Index(greatest) => (1, *greatest),
+            Kind::Typed(Type::Int) => (i32::MIN.into(), i32::MAX.into()),
+            _ => (i64::MIN, i64::MAX),
+        };
+        Self { kind: kind.clone(), items, range }
     }
 
-    /// Adds the number at `at` and tells where it stops, if it is simply spelled and `ends` its field there.
-    /// Whatever this adds, [`push`](Self::push) would too.
+    /// Adds the number at `at` and tells where it stops, if it is simply spelled and the text or one of
+    /// `ends` comes next. Whatever this adds, [`push`](Self::push) would too.
     #[inline(always)]
     pub(super) fn push_number(
         &mut self,
         text: &[u8],
         at: usize,
         spelling: Spelling,
-        ends: impl Fn(usize) -> bool,
+        ends: &[bool; 256],
     ) -> Option<usize> {
-        fn add<T>(
-            items: &mut Vec<T>,
-            (item, end): (T, usize),
-            ends: impl Fn(usize) -> bool,
-        ) -> Option<usize> {
-            ends(end).then(|| items.push(item)).map(|()| end)
-        }
-        match self {
-            Self::Ids(items) | Self::WholeWeights(items) | Self::Plain(items) | Self::Long(items) => {
-                add(items, scan::integer(text, at)?, ends)
-            }
-            Self::Indices(items, greatest) => add(
-                items,
-                scan::integer(text, at).filter(|(index, _)| (1..=*greatest).contains(index))?,
-                ends,
-            ),
-            Self::Int(items) => {
+        match &mut self.items {
+            Items::Long(items) => {
                 let (item, end) = scan::integer(text, at)?;
-                add(items, (item.try_into().ok()?, end), ends)
+                if item < self.range.0
+                    || item > self.range.1
+                    || end < text.len() && !ends[usize::from(text[end])]
+                {
+                    return None;
+                }
+                items.push(item);
+                Some(end)
             }
-            Self::Float(items) => add(items, real(text, at, spelling)?, ends),
-            Self::Double(items) => add(items, real(text, at, spelling)?, ends),
-            Self::Measures(items) => {
-                add(items, real(text, at, spelling).filter(|&(_, end)| !is_code(&text[at..end]))?, ends)
-            }
-            Self::Names(_) | Self::Text(_) | Self::Other(..) => None,
+            Items::Text(_) => None,
+            _ => self.push_real(text, at, spelling, ends),
+        }
+    }
+
+    fn push_real(&mut self, text: &[u8], at: usize, spelling: Spelling, ends: &[bool; 256]) -> Option<usize> {
+        let is_field = |end: usize| {
+            text.get(end).is_none_or(|&byte| ends[usize::from(byte)])
+                && !(matches!(self.kind, Kind::Measure) && is_code(&text[at..end]))
+        };
+        match &mut self.items {
+            _ if spelling.mark != DecimalMark::Point => None,
+            Items::Float(items) => push_finite(items, text, at, is_field),
+            Items::Double(items) => push_finite(items, text, at, is_field),
+            _ => None,
         }
     }
 
     #[inline]
     pub fn push(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
-        let may_be_text = matches!(self, Self::Ids(_) | Self::Names(_) | Self::Text(_));
+        let may_be_text = matches!(self.kind, Kind::Id | Kind::Typed(Type::String));
         self.push_utf8(if may_be_text { utf8(field)? } else { field }, spelling)
     }
 
     /// The same, for a field that is known to be UTF-8.
     #[inline(always)]
     pub(super) fn push_utf8(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
-        match self {
-            Self::Names(_) if field.is_empty() => return Err(spelling.refusal(field, "a vertex")),
-            Self::Names(texts) | Self::Text(texts) => texts.push(field),
+        match &mut self.items {
+            Items::Text(texts) if !field.is_empty() => texts.push(field),
             _ => return self.parse(field, spelling),
         }
         Ok(())
     }
 
     fn parse(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
-        match self {
-            Self::Ids(ids) => match plain_integer(field) {
-                Some(id) => ids.push(id),
-                None => {
-                    let mut names = StringsBuilder::default();
-                    ids.iter().for_each(|&id| names.push(itoa::Buffer::new().format(id)));
-                    *self = Self::Names(names);
-                    return self.parse(field, spelling);
+        let refusal = || spelling.refusal(field, &self.kind.described());
+        match (&mut self.items, &self.kind) {
+            (Items::Long(items), kind) => {
+                let item = if matches!(kind, Kind::Id | Kind::Plain) {
+                    plain_integer(field)
+                } else {
+                    spelling.whole(field)
+                };
+                if let Some(item) = item.filter(|item| (self.range.0..=self.range.1).contains(item)) {
+                    items.push(item);
+                    return Ok(());
                 }
-            },
-            Self::Names(_) | Self::Text(_) => return self.push_utf8(field, spelling),
-            Self::Plain(items) => {
-                items.push(plain_integer(field).ok_or_else(|| spelling.refusal(field, "a plain integer"))?);
+                self.items = match kind {
+                    Kind::Id => {
+                        let mut names = StringsBuilder::with_capacity(items.capacity(), 0);
+                        items.iter().for_each(|&id| names.push(itoa::Buffer::new().format(id)));
+                        Items::Text(names)
+                    }
+                    Kind::Weight => Items::Double(items.iter().map(|&weight| weight as f64).collect()),
+                    _ => return Err(refusal()),
+                };
+                return self.parse(field, spelling);
             }
-            Self::Measures(_) if is_code(field) => return Err(spelling.refusal(field, "a plain number")),
-            Self::Indices(indices, greatest) => {
-                let index = spelling.whole(field).filter(|index| (1..=*greatest).contains(index));
-                indices.push(
-                    index
-                        .ok_or_else(|| spelling.refusal(field, &format!("a vertex from 1 to {greatest}")))?,
+            (Items::Text(_), Kind::Id) if field.is_empty() => return Err(refusal()),
+            (Items::Text(texts), _) => texts.push(field),
+            (Items::Double(_), Kind::Measure) if is_code(field) => return Err(refusal()),
+            (Items::Double(items), _) => items.push(spelling.real(field)?),
+            (Items::Float(items), _) => items.push(spelling.real(field)?),
+            (Items::Other(values, ty), _) => {
+                values.push(
+                    str::from_utf8(field).ok().and_then(|text| parse_value(text, ty)).ok_or_else(refusal)?,
                 );
-            }
-            Self::WholeWeights(weights) => match spelling.whole(field) {
-                Some(weight) => weights.push(weight),
-                None => {
-                    *self = Self::Double(weights.iter().map(|&weight| weight as f64).collect());
-                    return self.parse(field, spelling);
-                }
-            },
-            Self::Int(items) => {
-                let item = spelling.whole(field).and_then(|item| item.try_into().ok());
-                items
-                    .push(item.ok_or_else(|| spelling.refusal(field, "an int (a whole number of 32 bits)"))?);
-            }
-            Self::Long(items) => {
-                let item = spelling.whole(field);
-                items
-                    .push(item.ok_or_else(|| spelling.refusal(field, "a long (a whole number of 64 bits)"))?);
-            }
-            Self::Float(items) => items.push(spelling.real(field)?),
-            Self::Double(items) | Self::Measures(items) => items.push(spelling.real(field)?),
-            Self::Other(values, ty) => {
-                let value = str::from_utf8(field).ok().and_then(|text| parse_value(text, ty));
-                values.push(value.ok_or_else(|| spelling.refusal(field, &format!("of type {ty}")))?);
             }
         }
         Ok(())
     }
 
     pub fn finish(self) -> Column {
-        match self {
-            Self::Ids(items)
-            | Self::Indices(items, _)
-            | Self::WholeWeights(items)
-            | Self::Plain(items)
-            | Self::Long(items) => Column::Long(items.into()),
-            Self::Names(texts) | Self::Text(texts) => Column::String(texts.finish()),
-            Self::Int(items) => Column::Int(items.into()),
-            Self::Float(items) => Column::Float(items.into()),
-            Self::Double(items) | Self::Measures(items) => Column::Double(items.into()),
-            Self::Other(values, ty) => Column::from_values(&ty, values.iter()),
+        match self.items {
+            Items::Long(items) if self.kind == Kind::Typed(Type::Int) => {
+                Column::Int(items.iter().map(|&item| item as i32).collect())
+            }
+            Items::Long(items) => Column::Long(items.into()),
+            Items::Float(items) => Column::Float(items.into()),
+            Items::Double(items) => Column::Double(items.into()),
+            Items::Text(texts) => Column::String(texts.finish()),
+            Items::Other(values, ty) => Column::from_values(&ty, values.iter()),
         }
     }
 }
 
-/// The finite number at `at`, and where it ends.
+/// Adds the finite number at `at`, if it `is_field` up to its end, and tells where that is.
 #[inline]
-fn real<T: FastFloat + Into<f64>>(text: &[u8], at: usize, spelling: Spelling) -> Option<(T, usize)> {
-    let (value, len) = fast_float2::parse_partial::<T, _>(&text[at..]).ok()?;
-    (spelling.mark == DecimalMark::Point && value.into().is_finite()).then_some((value, at + len))
+fn push_finite<T: FastFloat + Into<f64>>(
+    items: &mut Vec<T>,
+    text: &[u8],
+    at: usize,
+    is_field: impl Fn(usize) -> bool,
+) -> Option<usize> {
+    let (item, len) = fast_float2::parse_partial::<T, _>(&text[at..]).ok()?;
+    if !item.into().is_finite() || !is_field(at + len) {
+        return None;
+    }
+    items.push(item);
+    Some(at + len)
 }
 
 #[inline]

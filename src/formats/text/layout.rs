@@ -21,7 +21,7 @@ pub(in crate::formats) struct Layout {
     pub(super) width: usize,
     pub(super) header: Option<Vec<String>>,
     /// The first field of every row, in a format that has one.
-    tag: Option<&'static str>,
+    tag: Option<u8>,
     pub(super) spelling: Spelling,
     /// The first row's line and chosen fields, if it may be a header.
     pub unclear_row: Option<(u64, Vec<String>)>,
@@ -29,7 +29,7 @@ pub(in crate::formats) struct Layout {
 
 impl Layout {
     /// Rows of `columns` numbers between blanks, after a `tag` if there is one.
-    pub fn fixed(tag: Option<&'static str>, columns: usize, comment_marks: &'static [u8]) -> Self {
+    pub fn fixed(tag: Option<u8>, columns: usize, comment_marks: &'static [u8]) -> Self {
         let first = usize::from(tag.is_some());
         Self {
             dialect: Dialect { separator: Separator::Blanks, comment_marks },
@@ -142,8 +142,8 @@ impl Layout {
 
     #[inline]
     fn check_row(&self, fields: &[Cow<[u8]>], needed: usize) -> Result<()> {
-        if let Some(tag) = self.tag.filter(|tag| *fields[0] != *tag.as_bytes()) {
-            return Err(Error::data(format!("this line should start with `{tag}`")));
+        if let Some(tag) = self.tag.filter(|tag| *fields[0] != [*tag]) {
+            return Err(Error::data(format!("this line should start with `{}`", char::from(tag))));
         }
         if fields.len() < needed || fields.iter().skip(self.width).any(|field| !field.is_empty()) {
             return Err(self.misshapen(fields, needed));

@@ -17,7 +17,7 @@ pub(in crate::formats) struct Tidy<'a> {
     /// The field that each column is read from.
     pub positions: &'a [usize],
     /// The first field of every row, in a format that has one.
-    pub tag: Option<&'a str>,
+    pub tag: Option<u8>,
     /// A field's position, and a text there that calls for a closer look. It is not a number.
     pub suspect: Option<(usize, &'a str)>,
 }
@@ -26,7 +26,6 @@ pub(in crate::formats) struct Tidy<'a> {
 #[derive(Default)]
 struct Slot<'a> {
     cells: Option<Cells>,
-    required: Option<&'a [u8]>,
     suspect: Option<&'a [u8]>,
     /// A row may not start with one of these.
     comment_marks: &'a [u8],
@@ -34,30 +33,42 @@ struct Slot<'a> {
 
 impl Tidy<'_> {
     pub fn parse(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Column>> {
-        let [one, other] = self.dialect.separator.bytes();
-        if !(self.dialect.separator.is_unmistakable()
-            || self.dialect.separator == Separator::NONE && self.width == 1)
-        {
+        let separator = self.dialect.separator;
+        let [one, other] = separator.bytes();
+        if !(separator.is_unmistakable() || separator == Separator::NONE && self.width == 1) {
             return None;
         }
         // Fields are cut at ASCII bytes, so each is UTF-8 if the whole is.
         str::from_utf8(text).ok()?;
         let mut slots = self.slots(text, kinds)?;
-        let (last, inner) = slots.split_last_mut()?;
-        let mut cursor = Cursor { text, tidy: self, ends: [one, other, b'\n', b'\r'], unquoted: Vec::new() };
+        let (last, inner) = slots.get_mut(usize::from(self.tag.is_some())..)?.split_last_mut()?;
+        let mut cursor = Cursor {
+            text,
+            tidy: self,
+            marks: [one, other, b'\n', b'\r'],
+            ends: separator.field_ends(),
+            unquoted: Vec::new(),
+        };
         let mut at = 0;
         while at < text.len() {
+            if let Some(tag) = self.tag {
+                at = (text[at..].starts_with(&[tag, one])).then_some(at + 2)?;
+            }
             let mut is_blank = true;
             for slot in &mut *inner {
                 let end = cursor.read(slot, at, &mut is_blank)?;
-                at = text.get(end).is_some_and(|&byte| byte == one || byte == other).then_some(end + 1)?;
+                if end == text.len() || text[end] != one && text[end] != other {
+                    return None;
+                }
+                at = end + 1;
             }
             let end = cursor.read(last, at, &mut is_blank)?;
             at = match text[end..] {
                 _ if is_blank => return None,
+                [b'\n', ..] => end + 1,
                 [b'\r', b'\n', ..] => end + 2,
-                [b'\n' | b'\r', ..] => end + 1,
-                [b' ', b'\n', ..] if self.dialect.separator == Separator::Blanks => end + 2,
+                [b'\r', ..] => end + 1,
+                [b' ', b'\n', ..] if separator == Separator::Blanks => end + 2,
                 [] => end,
                 _ => return None,
             };
@@ -75,8 +86,7 @@ impl Tidy<'_> {
         if let Some((at, suspect)) = self.suspect {
             slots.get_mut(at)?.suspect = Some(suspect.as_bytes());
         }
-        let first = slots.first_mut()?;
-        (first.required, first.comment_marks) = (self.tag.map(str::as_bytes), self.dialect.comment_marks);
+        slots.first_mut()?.comment_marks = self.dialect.comment_marks;
         Some(slots)
     }
 }
@@ -84,8 +94,9 @@ impl Tidy<'_> {
 struct Cursor<'a> {
     text: &'a [u8],
     tidy: &'a Tidy<'a>,
-    /// The bytes that end a field outside quotes.
-    ends: [u8; 4],
+    /// The bytes that end a field outside quotes, listed and as a table.
+    marks: [u8; 4],
+    ends: [bool; 256],
     unquoted: Vec<u8>,
 }
 
@@ -93,11 +104,8 @@ impl Cursor<'_> {
     /// Reads the field at `at`, and tells where it ends. A row stays blank while its fields are empty.
     #[inline(always)]
     fn read(&mut self, slot: &mut Slot, at: usize, is_blank: &mut bool) -> Option<usize> {
-        let (text, [one, other, ..]) = (self.text, self.ends);
-        let ends =
-            |at: usize| text.get(at).is_none_or(|&it| it == one || it == b'\n' || it == other || it == b'\r');
-        if let Some(end) =
-            slot.cells.as_mut().and_then(|it| it.push_number(text, at, self.tidy.spelling, ends))
+        if let Some(cells) = &mut slot.cells
+            && let Some(end) = cells.push_number(self.text, at, self.tidy.spelling, &self.ends)
         {
             *is_blank = false;
             return Some(end);
@@ -114,7 +122,7 @@ impl Cursor<'_> {
             let closing = unquote(self.text, at, |piece| self.unquoted.extend_from_slice(piece))?;
             (&self.unquoted[..], closing + 1)
         } else {
-            let end = find(self.text, at, self.ends);
+            let end = find(self.text, at, self.marks);
             let is_tidy = match &self.text[at..end] {
                 [] => self.tidy.dialect.separator != Separator::Blanks,
                 field => {
@@ -123,7 +131,7 @@ impl Cursor<'_> {
             };
             is_tidy.then_some((&self.text[at..end], end))?
         };
-        if slot.suspect == Some(field) || slot.required.is_some_and(|required| required != field) {
+        if slot.suspect == Some(field) {
             return None;
         }
         if let Some(cells) = &mut slot.cells {

@@ -33,6 +33,13 @@ impl Separator {
             .all(|byte| b" \t".contains(byte) || byte.is_ascii_punctuation() && !b"\".-+".contains(byte))
     }
 
+    /// For each byte, whether it ends a field outside quotes.
+    pub(super) fn field_ends(self) -> [bool; 256] {
+        let mut ends = [false; 256];
+        self.bytes().iter().chain(b"\r\n").for_each(|&byte| ends[usize::from(byte)] = true);
+        ends
+    }
+
     /// The bytes that end a field, beside the end of the line.
     pub fn bytes(self) -> [u8; 2] {
         match self {
@@ -134,17 +141,10 @@ pub(in crate::formats) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
-        let mut ends_field = [false; 256];
-        dialect
-            .separator
-            .bytes()
-            .iter()
-            .chain(b"\r\n")
-            .for_each(|&byte| ends_field[usize::from(byte)] = true);
         Self {
             text,
             dialect,
-            ends_field,
+            ends_field: dialect.separator.field_ends(),
             fields: Vec::new(),
             start: 0,
             end: 0,

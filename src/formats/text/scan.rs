@@ -19,10 +19,13 @@ pub(super) fn find<const N: usize>(text: &[u8], mut at: usize, marks: [u8; N]) -
 /// The plainly spelled integer of up to 15 digits at `at`, and where it ends.
 #[inline(always)]
 pub(super) fn integer(text: &[u8], at: usize) -> Option<(i64, usize)> {
-    natural(text, at).or_else(|| {
-        let (size, end) = (text.get(at) == Some(&b'-')).then(|| natural(text, at + 1))??;
-        (size > 0).then_some((-size, end))
-    })
+    if let found @ Some(_) = natural(text, at) {
+        return found;
+    }
+    match text[at..] {
+        [b'-', b'1'..=b'9', ..] => natural(text, at + 1).map(|(size, end)| (-size, end)),
+        _ => None,
+    }
 }
 
 #[inline(always)]
