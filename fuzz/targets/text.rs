@@ -30,7 +30,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         with_engine(|engine| {
             let input = Input::file(path, options.clone());
             match choice / NAMES.len() % 8 {
-                0..4 => _ = judged(engine.read_graph(path, &options)),
+                0..3 => _ = judged(engine.read_graph(path, &options)),
+                3 => {
+                    let escape = if options.undirected { ", escape='%'" } else { "" };
+                    let format = format!("csv(schema(a:int, b:string, c:float){escape})");
+                    judged(engine.run(Program::myrial(&format!("t = load({path:?}, {format}); dump(t);"))));
+                }
                 4 => _ = judged(engine.run(Program::myrial("t = scan(T); dump(t);").with_input("T", input))),
                 table => _ = judged(engine.run(Program::from(TABLES[table - 5]).with_input("T", input))),
             }
