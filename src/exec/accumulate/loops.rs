@@ -1,6 +1,6 @@
 //! The inner loops of a [`Chain`](super::chain::Chain).
 
-use std::hint::{cold_path, select_unpredictable};
+use std::hint::select_unpredictable;
 
 use crate::storage::{Buffer, Number};
 
@@ -107,9 +107,14 @@ impl<'a, T: Word> View<'a, T> {
 }
 
 /// A loop over rows, which is compiled for each of a few short forms of chain.
-pub(super) trait Rows<T> {
+pub(super) trait Rows<T: Word>: Sized {
     /// `step` takes an item through the chain at a row.
     fn run(self, step: impl FnMut(T, usize) -> T) -> Vec<T>;
+
+    /// The same for a chain that only takes each operand which the item yields to.
+    fn keep_best(self, operands: &[T], yields_to: impl Fn(T, T) -> bool) -> Vec<T> {
+        self.run(|item, row| if yields_to(item, operands[row]) { operands[row] } else { item })
+    }
 }
 
 /// Gives an item before each row, and after the last.
@@ -132,6 +137,18 @@ impl<T: Word> Rows<T> for OneGroup<T> {
             item = step(item, row);
             *after = item;
         }
+        history
+    }
+
+    /// An extreme seldom changes, and in a search for the next change no row waits for the last.
+    fn keep_best(self, operands: &[T], yields_to: impl Fn(T, T) -> bool) -> Vec<T> {
+        let (mut history, mut item) = (Vec::with_capacity(self.rows + 1), self.first);
+        while let Some(passed) = operands[history.len()..].iter().position(|&next| yields_to(item, next)) {
+            let row = history.len() + passed;
+            history.resize(row + 1, item);
+            item = operands[row];
+        }
+        history.resize(self.rows + 1, item);
         history
     }
 }
@@ -171,24 +188,13 @@ pub(super) fn follow<T: Word>(links: &[Loaded<Buffer<T>>], rows: impl Rows<T>) -
     match views[..] {
         [] => through(&[], rows),
         [only @ View { action: Add, applies: None, .. }] => through(&[only], rows),
-        [View { action: Raise, operands, applies: None }] => Some(records(operands, rows, T::is_below)),
+        [View { action: Raise, operands, applies: None }] => Some(rows.keep_best(operands, T::is_below)),
         [View { action: Lower, operands, applies: None }] => {
-            Some(records(operands, rows, |item, next| next.is_below(item)))
+            Some(rows.keep_best(operands, |item, next| next.is_below(item)))
         }
         [only @ View { action: Set, applies: Some(_), .. }] => through(&[only], rows),
         [only] => through(&[only], rows),
         [first, second] => through(&[first, second], rows),
         _ => through(&views, rows),
     }
-}
-
-/// A plain extreme seldom changes, and a branch on that spares each row the wait for the last.
-fn records<T: Word>(operands: &[T], rows: impl Rows<T>, yields_to: impl Fn(T, T) -> bool) -> Vec<T> {
-    rows.run(|item, row| {
-        if yields_to(item, operands[row]) {
-            cold_path();
-            return operands[row];
-        }
-        item
-    })
 }

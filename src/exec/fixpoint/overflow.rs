@@ -90,9 +90,7 @@ fn inlined(expr: &Expr, select: &Select) -> Option<Expr> {
     select.steps.iter().rev().try_fold(expr.clone(), |expr, step| {
         let Step::Bind(variable, value) = step else { return Some(expr) };
         let expr = expr.replace(&mut |part| (part.as_variable() == Some(*variable)).then(|| value.clone()));
-        let mut size = 0;
-        expr.walk(&mut |_| size += 1);
-        (size <= LARGEST_OFFER).then_some(expr)
+        (expr.size() <= LARGEST_OFFER).then_some(expr)
     })
 }
 
