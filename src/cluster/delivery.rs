@@ -19,7 +19,8 @@ use crate::storage::{
     BatchBuilder, Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec,
 };
 
-pub(super) const PIECE_BYTES: usize = 1 << 20;
+/// Small enough to stay in cache, and for a worker's allocator to reuse its memory for the next.
+pub(super) const PIECE_BYTES: usize = 1 << 18;
 
 pub(super) type Sender<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 type Receiver<'a> = &'a dyn Fn() -> Result<Vec<u8>>;
