@@ -1,0 +1,96 @@
+//! One query, as its client sees it.
+
+use std::ops::RangeInclusive;
+
+use hashbrown::HashSet;
+
+use super::session::Session;
+use super::tables;
+use crate::cluster::node::Fragment;
+use crate::cluster::owners::Owners;
+use crate::cluster::ranges::Ranges;
+use crate::cluster::wire::{
+    PackedPlan, PackedTable, Reply, Request, Sources, Timing, encode, malformed, needs_client,
+};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{Environment, Outcome, Stats, Traffic};
+use crate::plan::{Op, Plan};
+
+pub(super) struct Query<'a> {
+    pub session: &'a Session,
+    pub ranges: Option<&'a Ranges>,
+    pub roots: &'a [Plan],
+    /// Those under the roots, in post order.
+    pub nodes: &'a [Plan],
+    pub environment: &'a Environment,
+}
+
+impl<'a> Query<'a> {
+    /// Sends the tables and the plan, and gives the first replies.
+    pub fn start(&self, plan: PackedPlan, declared: Vec<RangeInclusive<i64>>) -> Result<Vec<Reply>> {
+        // The client's operators may depend on the order of rows, which only slices keep.
+        let keeps_order = self.nodes.iter().any(|plan| needs_client(&plan.op));
+        let owners = Owners { vertices: self.ranges, declared: &declared, nodes: self.session.nodes() };
+        let scanned = |plan: &'a Plan| if let Op::Scan { name, .. } = &plan.op { Some(name) } else { None };
+        let read: HashSet<_> = self.nodes.iter().filter_map(scanned).collect();
+        for (name, table) in self.environment.tables.iter().filter(|(name, _)| read.contains(name)) {
+            tables::deal(self.session, name, table, owners, keeps_order)?;
+        }
+        let parameters = self.environment.parameters.clone().into_iter().collect();
+        let request = encode(&Request::Query { plan, parameters, declared })?;
+        self.session.ask(|_| Ok(request.clone()))
+    }
+
+    /// Runs the nodes that the workers ask for, until they are done. The outer error ends the
+    /// session, and the inner one only the query.
+    pub fn finish(&self, mut replies: Vec<Reply>) -> Result<Result<Outcome>> {
+        let (mut stats, mut traffic, mut own_failure) = (Stats::default(), Traffic::default(), None);
+        loop {
+            let (mut parts, mut asked) = (Vec::new(), None);
+            for reply in replies {
+                match reply {
+                    Reply::Evaluate { node, inputs } => {
+                        asked = Some(self.nodes.get(node).ok_or_else(malformed)?);
+                        parts.push(inputs);
+                    }
+                    Reply::Done { roots, operators, traffic: own } => {
+                        parts.push(roots);
+                        self.add_up(&mut stats, operators, &mut traffic, own);
+                    }
+                    Reply::Failed(error) => {
+                        return Ok(
+                            Err(own_failure.unwrap_or_else(|| Sources::of(self.nodes).restore(error))),
+                        );
+                    }
+                    Reply::Ready | Reply::Lacks | Reply::Note(_) | Reply::Broken(_) => {
+                        return Err(malformed());
+                    }
+                }
+            }
+            let wanted = asked.map_or(self.roots, |plan| &plan.inputs);
+            let relations =
+                PackedTable::join_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.ranges)?;
+            let Some(plan) = asked else {
+                return Ok(Ok(Outcome { relations, operators: stats.entries, traffic }));
+            };
+            let result = match Fragment::run_node(plan, relations, self.environment, &mut stats) {
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                result => result.map_err(|error| own_failure = Some(error)).ok(),
+            };
+            let slice = |rows, node| PackedTable::slice(rows, node, self.session.nodes(), self.ranges);
+            replies = self
+                .session
+                .ask(|node| encode(&result.as_ref().map(|rows| slice(rows, node)).transpose()?))?;
+        }
+    }
+
+    /// Adds one worker's figures. Rows and bytes are totals, and times are means.
+    fn add_up(&self, stats: &mut Stats, operators: Vec<Timing>, traffic: &mut Traffic, own: Traffic) {
+        let workers = self.session.nodes() as f64;
+        for Timing { name, on_gpu, rows, seconds } in operators {
+            stats.record(name, if on_gpu { "gpu" } else { "cpu" }, rows as usize, seconds / workers);
+        }
+        let (bytes, seconds) = (traffic.bytes + own.bytes, traffic.seconds + own.seconds / workers);
+        *traffic = Traffic { bytes, rounds: own.rounds, seconds };
+    }
+}
