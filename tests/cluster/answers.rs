@@ -67,6 +67,9 @@ const PROPAGATIONS: [(&str, &str, &str, bool); 9] = [
     ),
 ];
 
+const TRIANGLES: &str = "L(long a, long b). R(int n). L(a, b) :- Edge(a, b); :- Edge(b, a).
+    R($inc(1)) :- L(a, b), L(b, c), L(a, c), a < b, b < c.";
+
 /// Hubs, a long tail, and some islands.
 fn graph(vertices: i64, edges: usize, both_ways: bool) -> Graph {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
@@ -149,6 +152,9 @@ fn every_method_of_propagation_is_shared() {
     let negative_cycle =
         "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v, w), d = e + w - 2.";
     assert!(rivals.agree(WEIGHTED, negative_cycle).is_none());
+    let overflow =
+        "R(long v, int d). R(v, $min(d)) :- v = 3, d = 2147483645; :- R(u, e), Edge(u, v), d = e + 1.";
+    assert!(rivals.agree(EDGES, overflow).is_none());
 }
 
 #[cfg(feature = "gpu")]
@@ -159,6 +165,7 @@ fn workers_use_their_gpus() {
     }
     let mut rivals = Rivals::new(Options { backend: Backend::Gpu, ..Options::default() });
     rivals.assert_propagations(&graph(200, 600, true), true);
+    assert!(rivals.agree(EDGES, TRIANGLES).is_some());
 }
 
 /// With so little memory a table of over 1,024 rows is not small, and may not be on one worker.
@@ -193,7 +200,15 @@ fn large_tables_stay_sharded() {
     assert!(rivals.agree(EDGES, loses).is_some(), "an overflow that loses is no error");
 }
 
-/// The matches of each join would take over a thousand times the memory that a worker has.
+#[test]
+fn triangles_are_counted_across_blocks_of_hubs() {
+    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    rivals.bind(&graph(150, 6000, false));
+    let operators = rivals.agree(EDGES, TRIANGLES).unwrap().stats.operators;
+    assert!(operators.iter().any(|ran| ran.name.starts_with("intersect (cliques)")));
+}
+
+/// The matches of each join would take thousands of times the memory that a worker has.
 #[test]
 fn an_atom_that_need_only_exist_multiplies_nothing() {
     let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
