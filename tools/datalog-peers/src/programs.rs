@@ -17,6 +17,7 @@ macro_rules! programs {
         $(mod $name {
             use super::*;
 
+            #[allow(clippy::all, reason = "FlowLog generates this")]
             mod flowlog {
                 include!(concat!(env!("OUT_DIR"), "/", stringify!($name), ".rs"));
             }
