@@ -8,7 +8,7 @@ use super::{call, unless_it_fails};
 use crate::error::Result;
 use crate::exec::{Executor, Relation, reduce};
 use crate::kernel::eval;
-use crate::plan::{Extreme, Fold, Op, Plan, Reduction};
+use crate::plan::{Extreme, Fold, Kernel, Op, Plan, Reduction};
 use crate::storage::{Batch, Column, Dictionary, Type};
 
 /// Works over `ids` if given, and otherwise only if a body is held as arrays already.
@@ -96,13 +96,14 @@ fn merge(
     let are_rows = reduction.keys > 1;
     let folds =
         if are_rows { vec![Fold::best(Extreme::Min); reduction.keys - 1] } else { reduction.folds.clone() };
-    let mut tables = Vec::new();
+    let (mut tables, mut others_may_repeat) = (Vec::new(), false);
     for (index, body) in bodies.iter().enumerate() {
         let mut rows = evaluate_over(executor, body, &ids)?;
         // A pass that is about to be written comes first, and has nothing to merge.
         if index + 1 < bodies.len() && ids_of(&rows).is_none() && rows.len()? == 0 {
             continue;
         }
+        let is_reduced = ids_of(&rows).is_none() || matches!(body.op, Op::Kernel(Kernel::Spmv(_)));
         if ids_of(&rows).is_none() {
             let reduced =
                 || reduce::run(reduction, &rows.batch()?, executor.environment()).map(Relation::from);
@@ -112,6 +113,7 @@ fn merge(
             rows = reduced;
         }
         let Some(table) = VertexTable::of(&rows, &ids)? else { return Ok(None) };
+        others_may_repeat |= table.others.rows > 0 && !is_reduced;
         tables.push(table);
     }
     let mut known = tables[0].known.clone();
@@ -124,8 +126,12 @@ fn merge(
         }
         known = merged;
     }
-    let others: Vec<Batch> = tables.into_iter().map(|table| table.others).collect();
-    let others = reduce_rows(executor, reduction, &plan.schema, &others)?;
+    let others: Vec<Batch> =
+        tables.into_iter().map(|table| table.others).filter(|rows| rows.rows > 0).collect();
+    let others = match &others[..] {
+        [only] if !others_may_repeat => only.clone(),
+        parts => reduce_rows(executor, reduction, &plan.schema, parts)?,
+    };
     Ok(Some(VertexTable { known, others }.into_relation(&plan.schema)))
 }
 
