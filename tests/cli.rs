@@ -95,9 +95,13 @@ fn a_damaged_graph_gives_an_error_or_the_right_answer() {
         let mut damaged = whole.clone();
         damaged[at] ^= 0x55;
         folder = folder.with("roads.csr", damaged);
-        match folder.attempt(run, "") {
-            Output { status, stdout, .. } if status.success() => assert_eq!(stdout, expected.as_bytes()),
-            _ => folder.refuses(run, 1, &["roads.csr"]),
+        // Whether a search reads the in-edges at all can depend on how its threads meet.
+        let Output { status, stdout, stderr } = folder.attempt(run, "");
+        if status.success() {
+            assert_eq!(stdout, expected.as_bytes());
+        } else {
+            assert_eq!((status.code(), stdout.len()), (Some(1), 0));
+            assert!(String::from_utf8(stderr).unwrap().contains("roads.csr"));
         }
     }
     folder.with("roads.csr", &whole[..whole.len() / 2]).refuses(run, 1, &["roads.csr"]);
