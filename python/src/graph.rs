@@ -46,7 +46,7 @@ impl Graph {
         let graph = self.0.clone();
         on_own_engine(&Caller::default(), settings, move |engine| {
             let monitor = engine.monitor();
-            engine.on_workers(|| graph.write(path, monitor))
+            engine.on_threads(|| graph.write(path, monitor))
         })
     }
 

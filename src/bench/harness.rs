@@ -101,7 +101,7 @@ fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measur
     let (kernel, graph, monitor) = (measurement.kernel, bound_graph(engine)?, engine.monitor().clone());
     let trials = settings.trials.max(1);
     let sources = match kernel.has_source() {
-        true => engine.on_workers(|| sources::choose(&graph, trials, settings.seed))?,
+        true => engine.on_threads(|| sources::choose(&graph, trials, settings.seed))?,
         false => Vec::new(),
     };
     engine.set("damping", Kernel::DAMPING);
@@ -124,7 +124,7 @@ fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measur
             measurement.warm_up = Some(trial);
             continue;
         }
-        match engine.on_workers(|| validator.check(result.batch(), source))? {
+        match engine.on_threads(|| validator.check(result.batch(), source))? {
             Verdict::Right { edges } => trial.edges = edges,
             Verdict::Wrong(how) => return Ok(Outcome::Invalid(how)),
         }

@@ -10,6 +10,6 @@ pub fn bind_kronecker(engine: &mut Engine, scale: u32) -> Result<&Graph> {
     let generator = Generator { weighted: true, ..Generator::new(Family::Kronecker, scale) };
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("kronecker.csr");
-    engine.on_workers(|| generator.write(&path, None, engine.monitor()))?;
+    engine.on_threads(|| generator.write(&path, None, engine.monitor()))?;
     Ok(engine.bind_graph(Graph::open(&path)?))
 }

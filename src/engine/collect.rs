@@ -110,7 +110,7 @@ impl<T: Data> Prepared<'_, T> {
 impl<'e> Job<'e> {
     fn new(engine: &'e Engine, query: &Term) -> Result<Self> {
         let started = Instant::now();
-        let (query, rewrites) = engine.on_workers(|| {
+        let (query, rewrites) = engine.on_threads(|| {
             let log = Log::default();
             Ok((flatten(query, engine.matrix(), &log)?, log.into_entries()))
         })?;
@@ -126,7 +126,7 @@ impl<'e> Job<'e> {
     fn optimize(&mut self) -> Result<()> {
         let started = Instant::now();
         let (optimized, rewrites) =
-            self.engine.on_workers(|| Ok(self.engine.rewrite(&plans(&self.roots), &[])))?;
+            self.engine.on_threads(|| Ok(self.engine.rewrite(&plans(&self.roots), &[])))?;
         self.roots.iter_mut().zip(optimized).for_each(|(root, plan)| root.plan = plan);
         self.rewrites.extend(rewrites);
         self.compile_seconds += started.elapsed().as_secs_f64();

@@ -127,7 +127,7 @@ impl Engine {
         let plans = match cached.map(|at| &recent[at]) {
             Some(plans) if lasting.is_empty() || !plans.reuse.lasting.is_empty() => plans.clone(),
             _ => {
-                let plans = Arc::new(self.on_workers(|| self.plan(&program, lasting))?);
+                let plans = Arc::new(self.on_threads(|| self.plan(&program, lasting))?);
                 if plans.script.is_none() && plans.program.used_files.is_empty() {
                     self.plans.recent.remove(cached.unwrap_or(PlanCache::CAPACITY - 1));
                     self.plans.recent.push_front(plans.clone());

@@ -70,7 +70,7 @@ impl Engine {
             Vec::from_iter(results.into_iter().zip(merges).map(|(rows, merges)| Stored { rows, merges }));
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, Stored { rows, merges }): (&rules::Query, Stored)| {
-            Table::new(&query.table, rows.batch()?, merges, &self.workers)
+            Table::new(&query.table, rows.batch()?, merges, &self.threads)
         };
         let mut report = Report {
             answers: program.queries.iter().zip(answers).map(answer).collect::<Result<_>>()?,
@@ -96,7 +96,7 @@ impl Engine {
     /// Runs `work` on this engine's threads. A GPU that is lost with results on it takes no more
     /// work, so the CPU then does it all again.
     pub(super) fn despite_a_lost_device<T: Send>(&self, work: impl Fn() -> Result<T> + Send) -> Result<T> {
-        self.on_workers(move || match work() {
+        self.on_threads(move || match work() {
             Err(error) if error.kind() == ErrorKind::Device => work(),
             outcome => outcome,
         })

@@ -39,7 +39,7 @@ impl Engine {
     ) -> Result<String> {
         let (facts, rewrites) =
             (self.matrix().map(|graph| &graph.facts), options.rewrites.then_some(rewrites));
-        self.on_workers(|| {
+        self.on_threads(|| {
             let placement = |plan: &Plan| self.placement(plan, options.wgsl);
             #[cfg(feature = "cluster")]
             if let Some(cluster) = &self.hardware.cluster {

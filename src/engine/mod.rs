@@ -18,9 +18,9 @@ mod scan;
 mod script;
 mod sort_key;
 mod table;
+mod threads;
 #[cfg(feature = "cluster")]
 mod worker;
-mod workers;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ use crate::rules::{self, Argument, Arguments, Catalog};
 use crate::storage::{self, Value};
 use compile::PlanCache;
 use hardware::Hardware;
-use workers::Workers;
+use threads::Threads;
 
 /// Runs programs on a graph and on tables, and keeps their results.
 ///
@@ -66,7 +66,7 @@ use workers::Workers;
 /// # Ok::<(), graphq::Error>(())
 /// ```
 pub struct Engine {
-    workers: Arc<Workers>,
+    threads: Arc<Threads>,
     hardware: Hardware,
     graph: Option<Graph>,
     catalog: Catalog,
@@ -107,7 +107,7 @@ impl Engine {
 
     fn on(hardware: Hardware, options: Options) -> Self {
         Self {
-            workers: Arc::new(Workers::new(options.threads, options.memory, options.monitor)),
+            threads: Arc::new(Threads::new(options.threads, options.memory, options.monitor)),
             hardware,
             graph: None,
             catalog: Catalog::new(),
@@ -124,12 +124,12 @@ impl Engine {
     /// A handle for other threads. Its [`cancel`](Monitor::cancel) stops the call in progress, or
     /// else the next one, and later calls run as usual.
     pub fn monitor(&self) -> &Monitor {
-        self.workers.monitor()
+        self.threads.monitor()
     }
 
     /// The number of threads that the engine works with.
     pub fn threads(&self) -> Result<usize> {
-        self.on_workers(|| Ok(rayon::current_num_threads()))
+        self.on_threads(|| Ok(rayon::current_num_threads()))
     }
 
     /// Gives programs `$N` and the views `Edge` and `Node`.
@@ -146,7 +146,7 @@ impl Engine {
     /// Reads a graph with this engine's threads, memory and monitor, and binds it.
     pub fn read_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
         let (path, options, monitor) = (path.as_ref(), self.within_memory(options), self.monitor());
-        Ok(self.bind_graph(self.workers.run(|| Graph::read(path, &options, monitor))?))
+        Ok(self.bind_graph(self.threads.run(|| Graph::read(path, &options, monitor))?))
     }
 
     /// Builds a graph as [`Graph::from_frame`] does, with this engine's threads, memory and monitor,
@@ -158,7 +158,7 @@ impl Engine {
         options: &ReadOptions,
     ) -> Result<&Graph> {
         let (options, monitor) = (self.within_memory(options), self.monitor());
-        Ok(self.bind_graph(self.workers.run(|| Graph::from_frame(edges, vertices, &options, monitor))?))
+        Ok(self.bind_graph(self.threads.run(|| Graph::from_frame(edges, vertices, &options, monitor))?))
     }
 
     fn within_memory(&self, options: &ReadOptions) -> ReadOptions {
@@ -211,9 +211,9 @@ impl Engine {
     /// A table's rows as they are now. Later runs do not change them.
     pub fn table(&self, name: &str) -> Result<Table> {
         let declared = self.catalog.get(name).ok_or_else(|| no_such_table(name, self.tables()))?;
-        self.on_workers(|| {
+        self.on_threads(|| {
             let (rows, merges) = self.present(declared)?;
-            Table::new(declared, rows, merges, &self.workers)
+            Table::new(declared, rows, merges, &self.threads)
         })
     }
 
@@ -237,9 +237,9 @@ impl Engine {
     }
 
     /// Runs `work` where its parallel loops use this engine's threads.
-    pub fn on_workers<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pub fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.check_graph()?;
-        let outcome = self.workers.run(work);
+        let outcome = self.threads.run(work);
         self.check_graph().and(outcome)
     }
 

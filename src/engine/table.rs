@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::workers::Workers;
+use super::threads::Threads;
 use super::{FromRow, SortKey};
 use crate::error::{Error, Result};
 use crate::exec::sort;
@@ -24,7 +24,7 @@ pub struct Table {
     columns: Vec<String>,
     rows: Batch,
     pub(super) merges: Merges,
-    workers: Arc<Workers>,
+    threads: Arc<Threads>,
 }
 
 impl Table {
@@ -32,7 +32,7 @@ impl Table {
         declared: &rules::Table,
         rows: Batch,
         merges: Merges,
-        workers: &Arc<Workers>,
+        threads: &Arc<Threads>,
     ) -> Result<Self> {
         let rows = match declared.sort_by {
             Some(key) => sort::sorted(&rows, &[key], None)?,
@@ -43,7 +43,7 @@ impl Table {
             columns: declared.names(),
             rows,
             merges,
-            workers: workers.clone(),
+            threads: threads.clone(),
         })
     }
 
@@ -75,20 +75,20 @@ impl Table {
     /// One whole column. Numbers are shared, not copied.
     pub fn column(&self, name: &str) -> Result<Series> {
         let column = &self.rows.columns[self.position(name)?];
-        self.workers.run(|| Ok(Series::of(column)))
+        self.threads.run(|| Ok(Series::of(column)))
     }
 
     /// Every column, as [`column`](Self::column) gives it.
     pub fn to_columns(&self) -> Result<Vec<Series>> {
         let decode = || Ok(self.rows.columns.iter().map(Series::of).collect());
         let is_small = self.len() <= BATCH && !self.types().iter().any(|ty| matches!(ty, Type::List(_)));
-        if is_small { decode() } else { self.workers.run(decode) }
+        if is_small { decode() } else { self.threads.run(decode) }
     }
 
     /// The same rows, which no longer need the engine's threads nor keep them alive. Work on them
     /// starts as many of its own, and heeds `monitor`.
     pub fn detached(&self, monitor: &Monitor) -> Self {
-        Self { workers: Arc::new(self.workers.another(monitor.clone())), ..self.clone() }
+        Self { threads: Arc::new(self.threads.another(monitor.clone())), ..self.clone() }
     }
 
     /// The rows as tuples, or as `Vec<Value>`. Fails if `R` cannot hold the columns' types exactly.
@@ -112,7 +112,7 @@ impl Table {
     pub fn sorted(&self, keys: &[SortKey], limit: Option<usize>) -> Result<Self> {
         let key = |key: &SortKey| Ok((self.position(&key.column)?, key.descending));
         let keys: Vec<(usize, bool)> = keys.iter().map(key).collect::<Result<_>>()?;
-        Ok(Self { rows: self.workers.run(|| sort::sorted(&self.rows, &keys, limit))?, ..self.clone() })
+        Ok(Self { rows: self.threads.run(|| sort::sorted(&self.rows, &keys, limit))?, ..self.clone() })
     }
 
     /// The first `limit` rows.
@@ -123,12 +123,12 @@ impl Table {
     /// Writes a file in the format that its ending names. It appears whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        self.workers.run(|| formats::write_table(path, &self.columns, &self.rows, self.workers.monitor()))
+        self.threads.run(|| formats::write_table(path, &self.columns, &self.rows, self.threads.monitor()))
     }
 
     /// Writes a header row and then every row, tab-separated.
     pub fn write_tsv(&self, mut sink: impl Write + Send) -> Result<()> {
-        self.workers.run(|| formats::write_tsv(&mut sink, &self.columns, &self.rows, self.workers.monitor()))
+        self.threads.run(|| formats::write_tsv(&mut sink, &self.columns, &self.rows, self.threads.monitor()))
     }
 
     /// The columns as they are held, with vertices still coded.

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use super::workers::Workers;
+use super::threads::Threads;
 use super::{Backend, Hardware, Options};
 use crate::cluster::{Client, ClusterKey, Server, Settings};
 use crate::error::Result;
@@ -26,7 +26,7 @@ impl Worker {
                 ..Options::default()
             };
             let kernels = Hardware::new(&options)?.kernels(monitor);
-            Workers::new(threads, memory, monitor.clone()).run(|| session(kernels))
+            Threads::new(threads, memory, monitor.clone()).run(|| session(kernels))
         });
         server.map(Self)
     }

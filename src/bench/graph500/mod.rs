@@ -38,11 +38,11 @@ pub struct Settings {
 /// One tree that fails validation fails it all. This replaces the engine's graph and tables.
 pub fn run(engine: &mut Engine, settings: &Settings) -> Result<Vec<(String, f64)>> {
     let (tuples, generation_seconds) =
-        timed(|| engine.on_workers(|| Tuples::generate(settings, engine.monitor())))?;
-    let (graph, construction_seconds) = timed(|| engine.on_workers(|| tuples.construct(engine.monitor())))?;
+        timed(|| engine.on_threads(|| Tuples::generate(settings, engine.monitor())))?;
+    let (graph, construction_seconds) = timed(|| engine.on_threads(|| tuples.construct(engine.monitor())))?;
     engine.bind_graph(graph);
     let graph = harness::bound_graph(engine)?;
-    let roots = engine.on_workers(|| sources::choose(&graph, settings.roots.max(1), settings.seed))?;
+    let roots = engine.on_threads(|| sources::choose(&graph, settings.roots.max(1), settings.seed))?;
 
     let problem = [
         ("SCALE", settings.scale.into()),
@@ -80,7 +80,7 @@ impl Searcher<'_> {
         let (compiled, label) = harness::prepare(engine, program, self.graph, Some(root))?;
         let root = label.and_then(|label| label.as_i64()).unwrap_or_default();
         let (seconds, _, result) = harness::time(engine, &compiled)?;
-        let edges = engine.on_workers(|| {
+        let edges = engine.on_threads(|| {
             let links = self.links(result.batch())?;
             tree::validate(self.tuples, program == SSSP, root as usize, &links).map_err(|(rule, vertex)| {
                 Error::internal(format!(

@@ -28,12 +28,6 @@ use crate::storage::{Batch, Value};
 
 pub(super) fn try_evaluate(executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
     match &plan.op {
-        Op::Nodes => {
-            let all = |graph: &crate::storage::Graph| {
-                Relation::vertices(Vertices::all(graph.ids.clone()), plan.schema.clone())
-            };
-            Ok(executor.environment().graph.as_ref().map(all))
-        }
         Op::Select(_) => match matrix::view(executor, plan)? {
             None => vertex_query::select(executor, plan, None),
             view => Ok(view),

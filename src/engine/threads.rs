@@ -15,21 +15,21 @@ const STACK_BYTES: usize = 8 << 20;
 /// Far more threads than cores can use up the process's memory maps.
 const MOST_THREADS: usize = 1024;
 
-pub(super) struct Workers {
-    threads: Option<NonZeroUsize>,
+pub(super) struct Threads {
+    count: Option<NonZeroUsize>,
     memory: Option<u64>,
     pool: OnceLock<Result<ThreadPool>>,
     monitor: Monitor,
 }
 
-impl Workers {
-    pub fn new(threads: Option<NonZeroUsize>, memory: Option<u64>, monitor: Monitor) -> Self {
-        Self { threads, memory, pool: OnceLock::new(), monitor }
+impl Threads {
+    pub fn new(count: Option<NonZeroUsize>, memory: Option<u64>, monitor: Monitor) -> Self {
+        Self { count, memory, pool: OnceLock::new(), monitor }
     }
 
     /// As many threads, with as much memory, that are not these.
     pub fn another(&self, monitor: Monitor) -> Self {
-        Self::new(self.threads, self.memory, monitor)
+        Self::new(self.count, self.memory, monitor)
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -48,7 +48,7 @@ impl Workers {
     }
 
     fn start(&self) -> Result<ThreadPool> {
-        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        let threads = self.count.map_or(0, NonZeroUsize::get);
         if threads > MOST_THREADS {
             let error = Error::data(format!("{threads} threads are too many"));
             return Err(
