@@ -13,6 +13,7 @@ mod propagate_each;
 mod sparse;
 mod spmv;
 mod tally;
+mod vertex_contest;
 mod vertex_query;
 mod vertex_reduce;
 mod vertex_table;

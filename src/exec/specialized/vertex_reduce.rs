@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::vertex_contest::winners;
 use super::vertex_query::{VertexQuery, is_keyed_by_vertex};
 use super::vertex_table::{VertexTable, evaluate_over, ids_of};
 use super::{call, unless_it_fails};
@@ -19,7 +20,8 @@ pub(super) fn reduce(
     ids: Option<&Arc<Dictionary>>,
 ) -> Result<Option<Relation>> {
     let values = &plan.schema[reduction.keys..];
-    if !reduction.folds.iter().all(Fold::is_elementary)
+    let is_elementary = reduction.folds.iter().all(Fold::is_elementary);
+    if !(is_elementary || contest(reduction).is_some())
         || values.iter().any(|ty| !ty.is_number() && *ty != Type::String)
     {
         return Ok(None);
@@ -29,7 +31,8 @@ pub(super) fn reduce(
             select.output[..reduction.keys].iter().all(|key| key.variables().is_empty())
         })
     };
-    if !values.is_empty()
+    if is_elementary
+        && !values.is_empty()
         && plan.inputs[0].branches().iter().any(has_one_group)
         && ids.is_none()
         && let Some(folded) = fold(executor, plan, reduction, has_one_group)?
@@ -40,6 +43,17 @@ pub(super) fn reduce(
         merge(executor, plan, reduction, ids)
     } else {
         Ok(None)
+    }
+}
+
+/// The extreme and the tie-breakers of a lone minimum or maximum that a few other columns follow.
+fn contest(reduction: &Reduction) -> Option<(Extreme, usize)> {
+    const MOST_COLUMNS: usize = 8;
+    match &reduction.folds[..] {
+        [fold @ Fold::Best { extreme, tie_breakers, .. }] if (2..=MOST_COLUMNS).contains(&fold.width()) => {
+            Some((*extreme, *tie_breakers))
+        }
+        _ => None,
     }
 }
 
@@ -92,10 +106,13 @@ fn merge(
     let Some(ids) = ids.filter(|_| !bodies.is_empty() && !plan.schema.contains(&Type::Bool)) else {
         return Ok(None);
     };
-    // To be distinct rows, the tables must share no vertex. Any fold then gives their union.
-    let are_rows = reduction.keys > 1;
-    let folds =
-        if are_rows { vec![Fold::best(Extreme::Min); reduction.keys - 1] } else { reduction.folds.clone() };
+    // To be distinct rows the tables must share no vertex, and after a contest they share none.
+    // Any fold then gives their union.
+    let (are_rows, contest) = (reduction.keys > 1, contest(reduction));
+    let folds = match are_rows || contest.is_some() {
+        true => vec![Fold::best(Extreme::Min); plan.schema.len() - 1],
+        false => reduction.folds.clone(),
+    };
     let (mut tables, mut others_may_repeat) = (Vec::new(), false);
     for (index, body) in bodies.iter().enumerate() {
         let mut rows = evaluate_over(executor, body, &ids)?;
@@ -118,8 +135,11 @@ fn merge(
     }
     let mut known = tables[0].known.clone();
     for table in &tables[1..] {
-        let merged =
-            call(executor, plan, "vertex", |kernels| kernels.vertex_merge(&known, &table.known, &folds));
+        let [left, right] = match contest {
+            Some((extreme, ties)) => winners(executor, plan, [&known, &table.known], extreme, ties)?,
+            None => [known.clone(), table.known.clone()],
+        };
+        let merged = call(executor, plan, "vertex", |kernels| kernels.vertex_merge(&left, &right, &folds));
         let Some(merged) = unless_it_fails(merged)? else { return Ok(None) };
         if are_rows && merged.count()? != known.count()? + table.known.count()? {
             return Ok(None);

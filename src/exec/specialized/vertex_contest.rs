@@ -1,0 +1,40 @@
+//! A minimum or maximum that other columns follow, between two tables of vertex arrays.
+
+use super::call;
+use crate::error::Result;
+use crate::exec::Executor;
+use crate::kernel::{VertexMap, Vertices};
+use crate::plan::{Expr, Extreme, Function, Plan};
+
+/// Both tables without their losing rows, so that they share no vertex. `plan` is the reduction.
+pub(super) fn winners(
+    executor: &mut Executor,
+    plan: &Plan,
+    [left, right]: [&Vertices; 2],
+    extreme: Extreme,
+    tie_breakers: usize,
+) -> Result<[Vertices; 2]> {
+    let width = plan.schema.len() - 1;
+    let beats = |later: Option<Expr>, column: usize| {
+        let (own, rival) = (plan.column(column), Expr::Variable(column + width, plan.schema[column].clone()));
+        let ties = Expr::condition(Function::Equal, [own.clone(), rival.clone()]);
+        let ascending = if column == 1 && extreme == Extreme::Max { [own, rival] } else { [rival, own] };
+        let wins = Expr::condition(Function::Less, ascending);
+        Some(match later {
+            Some(later) => {
+                Expr::condition(Function::Or, [wins, Expr::condition(Function::And, [ties, later])])
+            }
+            None => wins,
+        })
+    };
+    let mut map = |tables: &[&Vertices], absent: Option<&Vertices>, filter, output| {
+        let (tables, absent) =
+            (tables.iter().copied().cloned().collect(), absent.into_iter().cloned().collect());
+        let map = VertexMap { tables, absent, id_type: plan.schema[0].clone(), filter, output };
+        call(executor, plan, "vertex", |kernels| kernels.vertex_map(&map))
+    };
+    let beaten = map(&[left, right], None, (1..=1 + tie_breakers).rev().fold(None, beats), Vec::new())?;
+    let left = map(&[left], Some(&beaten), None, plan.columns().split_off(1))?;
+    let right = map(&[right], Some(&left), None, plan.columns().split_off(1))?;
+    Ok([left, right])
+}
