@@ -23,7 +23,7 @@ use crate::storage::{Batch, Bitmap, Coded, Codes, Column, Csr, Graph, Number, wi
 /// A longer row is counted in pieces of this size, by several threads.
 const HUB: usize = 1 << 16;
 
-/// A shorter row gains nothing from vectors or prefetching.
+/// A shorter row gains nothing from vectors.
 const FEW: usize = 8;
 
 /// An integer that stands for a label.
@@ -162,11 +162,19 @@ impl<'a, K: Key> Election<'a, K> {
         for csr in &self.matrices {
             let (so_far, ahead) = csr.neighbors.split_at(csr.rows.offset(row + 1));
             let voters = &so_far[csr.rows.offset(row)..];
-            // The keys of the next rows arrive while this one is counted.
-            let ahead = &ahead[..ahead.len().min(voters.len()).min(VOTERS_AHEAD)];
-            for line in ahead.chunks(CACHE_LINE / size_of::<u32>()).filter(|_| voters.len() >= FEW) {
-                prefetch_stream(line);
-                line.iter().for_each(|&voter| prefetch(keys.as_ptr().wrapping_add(voter as usize)));
+            // The keys of later rows arrive while this one is counted. A short row is done too soon
+            // for the next, so it looks further, at a fixed number of voters to spare a branch.
+            let fetch = |&voter: &u32| prefetch(keys.as_ptr().wrapping_add(voter as usize));
+            if voters.len() < FEW {
+                if let Some(later) = ahead.get(VOTERS_AHEAD..VOTERS_AHEAD + FEW / 2) {
+                    later.iter().for_each(fetch);
+                }
+            } else {
+                let ahead = &ahead[..ahead.len().min(voters.len()).min(VOTERS_AHEAD)];
+                for line in ahead.chunks(CACHE_LINE / size_of::<u32>()) {
+                    prefetch_stream(line);
+                    line.iter().for_each(fetch);
+                }
             }
             desk.voters.extend_from_slice(voters);
         }
