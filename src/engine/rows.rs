@@ -1,6 +1,6 @@
 //! Rows as Rust values.
 
-use crate::storage::{Type, Value};
+use crate::storage::{Column, Series, Type, Value};
 
 /// A Rust type that a column can be read as.
 pub trait FromValue: Sized {
@@ -9,6 +9,11 @@ pub trait FromValue: Sized {
 
     /// Converts a value of a type that this accepts.
     fn from_value(value: Value) -> Option<Self>;
+
+    /// Converts one entry of a series of such values, if it has that row.
+    fn from_entry(series: &Series, row: usize) -> Option<Self> {
+        Self::from_value((row < series.len()).then(|| series.0.value(row))?)
+    }
 }
 
 macro_rules! from_value {
@@ -18,10 +23,17 @@ macro_rules! from_value {
                 matches!(ty, $(Type::$variant)|+)
             }
 
-            #[inline]
             fn from_value(value: Value) -> Option<Self> {
                 match value {
                     $(Value::$variant(value) => Some(value.into()),)+
+                    _ => None,
+                }
+            }
+
+            #[inline]
+            fn from_entry(series: &Series, row: usize) -> Option<Self> {
+                match &series.0 {
+                    $(Column::$variant(items) => items.get(row).map(|&item| item.into()),)+
                     _ => None,
                 }
             }
@@ -73,8 +85,8 @@ pub trait FromRow: Sized {
     /// Whether this holds every row of these types exactly.
     fn accepts(types: &[Type]) -> bool;
 
-    /// Converts a row of types that this accepts.
-    fn from_values(values: impl Iterator<Item = Value>) -> Option<Self>;
+    /// Converts one row of columns whose types this accepts.
+    fn from_columns(columns: &[Series], row: usize) -> Option<Self>;
 }
 
 impl<T: FromValue> FromRow for Vec<T> {
@@ -82,8 +94,8 @@ impl<T: FromValue> FromRow for Vec<T> {
         types.iter().all(T::accepts)
     }
 
-    fn from_values(values: impl Iterator<Item = Value>) -> Option<Self> {
-        values.map(T::from_value).collect()
+    fn from_columns(columns: &[Series], row: usize) -> Option<Self> {
+        columns.iter().map(|column| T::from_entry(column, row)).collect()
     }
 }
 
@@ -97,8 +109,9 @@ macro_rules! tuples {
             }
 
             #[inline]
-            fn from_values(mut values: impl Iterator<Item = Value>) -> Option<Self> {
-                Some(($first::from_value(values.next()?)?, $($rest::from_value(values.next()?)?),*))
+            fn from_columns(columns: &[Series], row: usize) -> Option<Self> {
+                let mut columns = columns.iter();
+                Some(($first::from_entry(columns.next()?, row)?, $($rest::from_entry(columns.next()?, row)?),*))
             }
         }
 

@@ -11,7 +11,7 @@ use crate::exec::sort;
 use crate::kernel::eval::BATCH;
 use crate::monitor::Monitor;
 use crate::plan::Merges;
-use crate::storage::{Batch, Column, Series, Type};
+use crate::storage::{Batch, Series, Type};
 use crate::{formats, rules};
 
 /// Rows that never change. Cloning copies nothing.
@@ -102,9 +102,8 @@ impl Table {
         let all = self.rows.clone();
         Ok((0..all.rows).step_by(BATCH).flat_map(move |start| {
             let part = all.slice(start..all.rows.min(start + BATCH));
-            let columns: Vec<Column> = part.columns.iter().map(Column::decoded).collect();
-            (0..part.rows)
-                .filter_map(move |row| R::from_values(columns.iter().map(|column| column.value(row))))
+            let columns: Vec<Series> = part.columns.iter().map(Series::of).collect();
+            (0..part.rows).filter_map(move |row| R::from_columns(&columns, row))
         }))
     }
 

@@ -96,8 +96,7 @@ impl Column {
         }
     }
 
-    /// One value. A text or a list is boxed, which is too slow for an operator's loop over rows.
-    #[inline]
+    /// One value, boxed: for constants and messages, not for loops over rows.
     pub fn value(&self, row: usize) -> Value {
         match self {
             Self::Bool(items) => Value::Bool(items[row]),
@@ -105,18 +104,12 @@ impl Column {
             Self::Long(items) => Value::Long(items[row]),
             Self::Float(items) => Value::Float(items[row]),
             Self::Double(items) => Value::Double(items[row]),
-            _ => self.boxed_value(row),
-        }
-    }
-
-    fn boxed_value(&self, row: usize) -> Value {
-        match self {
             Self::String(items) => items.text(row).into(),
             Self::Bytes(items) => Value::Bytes(items.bytes(row).into()),
             Self::List(lists, items) => {
                 Value::List(items.ty(), lists.range(row).map(|at| items.value(at)).collect())
             }
-            _ => self.slice(row..row + 1).decoded().value(0),
+            Self::Coded(_) => self.slice(row..row + 1).decoded().value(0),
         }
     }
 
