@@ -20,6 +20,8 @@ pub(crate) struct Clusters {
     pub offsets: Buffer<u32>,
     /// `None` if the rows are in order already.
     order: Option<Buffer<u32>>,
+    /// If each of the first numbers has one row and the others none, how many do.
+    one_each: Option<u32>,
     _lease: Lease,
 }
 
@@ -28,7 +30,7 @@ impl Clusters {
         check_addressable(keys.rows)?;
         if keys.columns.is_empty() && keys.rows > 1 {
             let offsets = vec![0, keys.rows as u32].into();
-            return Ok(Self { offsets, ..Self::of(&keys.slice(0..1), limits)? });
+            return Ok(Self { offsets, one_each: None, ..Self::of(&keys.slice(0..1), limits)? });
         }
         let lease = limits.lease(keys.rows * 12)?;
         let _scratch = limits.lease(keys.rows * (12 + 8 * keys.columns.len()))?;
@@ -47,7 +49,24 @@ impl Clusters {
             }
             Some(order.into())
         };
-        Ok(Self { directory, offsets: offsets.into(), order, _lease: lease })
+        let rows = keys.rows as u32;
+        let one_each = offsets.iter().copied().take(keys.rows + 1).eq(0..=rows).then_some(rows);
+        Ok(Self { directory, offsets: offsets.into(), order, one_each, _lease: lease })
+    }
+
+    /// Where the rows of each number lie in the order. Unique keys need no look at the offsets.
+    pub fn spans(&self, numbers: Vec<u32>) -> Vec<Range<u32>> {
+        let offsets = &self.offsets[..];
+        let span = |number: u32| match offsets.get(number as usize..number as usize + 2) {
+            Some(&[start, end]) => start..end,
+            _ => 0..0,
+        };
+        match self.one_each {
+            Some(rows) => {
+                numbers.into_iter().map(|at| at.min(rows)..at.saturating_add(1).min(rows)).collect()
+            }
+            None => numbers.into_iter().map(span).collect(),
+        }
     }
 
     /// The rows at some places in the order.

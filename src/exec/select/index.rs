@@ -132,14 +132,7 @@ impl Index {
         rows: usize,
     ) -> Result<Vec<Range<u32>>> {
         match &self.locator {
-            Locator::Clusters(clusters) => {
-                let offsets = &clusters.offsets[..];
-                let span = |number: u32| match offsets.get(number as usize..number as usize + 2) {
-                    Some(&[start, end]) => start..end,
-                    _ => 0..0,
-                };
-                Ok(clusters.directory.find(keys, rows)?.into_iter().map(span).collect())
-            }
+            Locator::Clusters(clusters) => Ok(clusters.spans(clusters.directory.find(keys, rows)?)),
             Locator::Adjacency(csr, codec) => {
                 let mut vertices = || keys.next().map(|column| codec.look_up(column)).transpose();
                 let row = |vertex: i64| if vertex < 0 { 0..0 } else { csr.rows.range(vertex as usize) };
