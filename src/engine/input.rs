@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::formats::{self, Frame, Graph, ReadOptions, Repeats};
+use crate::formats::{self, Frame, Graph, Missing, ReadOptions, Repeats};
 use crate::monitor::Monitor;
 use crate::rules;
 use crate::storage::{Batch, Series, Type};
@@ -65,11 +65,6 @@ impl Input {
         self.read_as(&table.name, &table.names(), &table.types(), monitor)
     }
 
-    /// A bag of rows in their own types, and the names of its columns. A file has a header.
-    pub(super) fn read_inferred(&self, table: &str, monitor: &Monitor) -> Result<(Vec<String>, Batch)> {
-        self.rows.read(table, &[], None, &self.options, monitor)
-    }
-
     pub(super) fn read_as(
         &self,
         table: &str,
@@ -77,7 +72,20 @@ impl Input {
         types: &[Type],
         monitor: &Monitor,
     ) -> Result<Batch> {
-        Ok(self.rows.read(table, names, Some(types), &self.options, monitor)?.1)
+        Ok(self.rows.read(table, names, Some(types), &self.options, None, monitor)?.1)
+    }
+
+    /// The names and a bag of rows: in the `schema`, or else as the header has them and in their own
+    /// types. The empty fields of a text file go to `missing`.
+    pub(super) fn scan(
+        &self,
+        table: &str,
+        schema: Option<(&[String], &[Type])>,
+        missing: &Missing,
+        monitor: &Monitor,
+    ) -> Result<(Vec<String>, Batch)> {
+        let (names, types) = schema.unzip();
+        self.rows.read(table, names.unwrap_or_default(), types, &self.options, Some(missing), monitor)
     }
 }
 
@@ -88,10 +96,11 @@ impl Rows {
         names: &[String],
         types: Option<&[Type]>,
         options: &ReadOptions,
+        missing: Option<&Missing>,
         monitor: &Monitor,
     ) -> Result<(Vec<String>, Batch)> {
         match self {
-            Self::File(path) => formats::read_table(path, names, types, options, monitor),
+            Self::File(path) => formats::read_with_missing(path, names, types, options, missing, monitor),
             Self::Frame(frame) => formats::read_frame(&**frame, table, names, types, monitor),
             Self::Edges(graph) => formats::list_edges(graph, types, monitor),
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Engine, Program};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{self, ColumnFile, Frame, Store};
+use crate::formats::{self, ColumnFile, Frame, Missing, Store};
 use crate::kernel::eval;
 use crate::myrial::{self, Found, Input};
 use crate::plan::{Expr, Merges};
@@ -84,11 +84,17 @@ impl<'a> Catalog<'a> {
                 return self.read_frame(frame, name);
             }
         }
-        let (names, rows) = first.read_inferred(name, monitor)?;
+        let missing = Vec::from_iter((0..=others.len()).map(|_| Missing::default()));
+        let (names, rows) = first.scan(name, None, &missing[0], monitor)?;
         let types = rows.types();
-        let others = others.iter().map(|input| input.read_as(name, &names, &types, monitor));
-        let parts: Vec<Batch> = [Ok(rows)].into_iter().chain(others).collect::<Result<_>>()?;
-        Ok(whole(names, Batch::concat(&types, &parts)?, Merges::new()))
+        let mut parts = vec![rows];
+        for (input, missing) in others.iter().zip(&missing[1..]) {
+            parts.push(input.scan(name, Some((&names, &types)), missing, monitor)?.1);
+        }
+        let checked =
+            |(at, column)| missing.iter().try_for_each(|missing| missing.check(at)).map(|()| column);
+        let columns = Batch::concat(&types, &parts)?.columns.into_iter().enumerate().map(checked).collect();
+        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new()) })
     }
 
     fn read_frame(&self, frame: &dyn Frame, table: &str) -> Result<Found<'a>> {

@@ -145,7 +145,7 @@ impl Script {
             let (monitor, all) = (&environment.monitor, Vec::from_iter(0..types.len()));
             let wanted = self.scanned.get(name).unwrap_or(&all);
             let rows = match input {
-                Input::Text(path, format) => format.read(path, monitor)?,
+                Input::Text(path, format) => format.read(path, wanted, monitor)?,
                 Input::Parquet(file) => with_blanks(types, wanted, |wanted| file.read(wanted, monitor))?,
                 Input::Columns(columns, merged) => {
                     merges.insert(name.clone(), merged.clone());

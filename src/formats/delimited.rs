@@ -14,6 +14,9 @@ use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};
 
+/// `None` where nothing is written, not even quotes.
+type Field<'a> = Option<Cow<'a, [u8]>>;
+
 #[derive(Clone)]
 pub(crate) struct Delimited {
     names: Vec<String>,
@@ -33,15 +36,17 @@ impl Delimited {
         Self { names, types, skip: 0, delimiter: b',', quote: b'"', escape: None }
     }
 
-    /// A row's surplus fields are dropped.
-    pub fn read(&self, path: &Path, monitor: &Monitor) -> Result<Batch> {
+    /// A row's surplus fields are dropped. Columns other than the `used`, which ascend, may lack values.
+    pub fn read(&self, path: &Path, used: &[usize], monitor: &Monitor) -> Result<Batch> {
         let mut text = Text::open(path, monitor)?;
         text.skip_lines(self.skip)?;
         let mut lines = text.chunks(None);
         let mut chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose());
         let kinds: Vec<Kind> = self.types.iter().cloned().map(Kind::Typed).collect();
-        let parse =
-            |chunk: &Chunk| self.parse_tidy(chunk, &kinds).map_or_else(|| self.parse(chunk, &kinds), Ok);
+        let unused = Vec::from_iter((0..kinds.len()).filter(|column| used.binary_search(column).is_err()));
+        let parse = |chunk: &Chunk| {
+            self.parse_tidy(chunk, &kinds, &unused).map_or_else(|| self.parse(chunk, &kinds, &unused), Ok)
+        };
         gather_chunks(&mut chunks, &parse, &self.types).map_err(|error| error.in_file(name_of(path)))
     }
 
@@ -79,18 +84,18 @@ impl Delimited {
         None
     }
 
-    fn parse_tidy(&self, chunk: &Chunk, kinds: &[Kind]) -> Option<Vec<Column>> {
+    fn parse_tidy(&self, chunk: &Chunk, kinds: &[Kind], unused: &[usize]) -> Option<Vec<Column>> {
         let escapes = self.escape.is_some_and(|escape| memchr(escape, &chunk.text).is_some());
         if self.quote != b'"' || escapes {
             return None;
         }
         let dialect = Dialect { separator: Separator::Byte(self.delimiter), comment_marks: b"" };
         let (width, positions) = (kinds.len(), &Vec::from_iter(0..kinds.len()));
-        Tidy { dialect, spelling: Spelling::PLAIN, width, positions, tag: None, suspect: None }
+        Tidy { dialect, spelling: Spelling::PLAIN, width, positions, tag: None, suspect: None, unused }
             .parse(&chunk.text, kinds)
     }
 
-    fn parse(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
+    fn parse(&self, chunk: &Chunk, kinds: &[Kind], unused: &[usize]) -> Result<Vec<Column>> {
         let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
         let (mut at, mut fields) = (0, Vec::new());
         while at < chunk.text.len() {
@@ -98,27 +103,33 @@ impl Delimited {
                 || chunk.locate(Error::data("a quote or an escape in this row is never closed"), at);
             let next = self.row(&chunk.text, at, &mut fields).ok_or_else(unclosed)?;
             let is_blank = matches!(chunk.text[at], b'\n' | b'\r');
-            self.push(if is_blank { &[] } else { &fields }, &mut columns)
+            self.push(if is_blank { &[] } else { &fields }, kinds, unused, &mut columns)
                 .map_err(|error| chunk.locate(error, at))?;
             at = next;
         }
         Ok(columns.into_iter().map(Cells::finish).collect())
     }
 
-    fn push(&self, fields: &[Cow<[u8]>], columns: &mut [Cells]) -> Result<()> {
+    fn push(&self, fields: &[Field], kinds: &[Kind], unused: &[usize], columns: &mut [Cells]) -> Result<()> {
         if fields.len() < columns.len() {
             let message = format!("this row has {} of the schema's {} fields", fields.len(), columns.len());
             return Err(Error::data(message).with_help("check the delimiter, and remove blank lines"));
         }
-        for (((field, cells), ty), name) in fields.iter().zip(columns).zip(&self.types).zip(&self.names) {
-            let field = if *ty == Type::String { field } else { field.trim_ascii() };
-            cells.push(field, Spelling::PLAIN).map_err(|error| error.in_column(name))?;
+        for (column, ((field, cells), kind)) in fields.iter().zip(columns).zip(kinds).enumerate() {
+            let is_text = self.types[column] == Type::String;
+            let field = field.as_deref().map(|field| if is_text { field } else { field.trim_ascii() });
+            let in_column = |error: Error| error.in_column(&self.names[column]);
+            match field.filter(|field| !field.is_empty() || kind.may_be_empty()) {
+                Some(field) => cells.push(field, Spelling::PLAIN).map_err(in_column)?,
+                None if unused.binary_search(&column).is_ok() => cells.push_blank(),
+                None => return Err(in_column(kind.missing())),
+            }
         }
         Ok(())
     }
 
     /// Splits the row at `at`, and tells where the next starts. `None` if the text ends inside a field.
-    fn row<'a>(&self, text: &'a [u8], mut at: usize, fields: &mut Vec<Cow<'a, [u8]>>) -> Option<usize> {
+    fn row<'a>(&self, text: &'a [u8], mut at: usize, fields: &mut Vec<Field<'a>>) -> Option<usize> {
         fields.clear();
         loop {
             let rest = &text[at..];
@@ -128,7 +139,7 @@ impl Delimited {
                 rest.first() != Some(&self.quote) && rest.get(plain).is_none_or(|&end| self.ends_field(end));
             let (field, length) = if is_plain { (rest[..plain].into(), plain) } else { self.unquoted(rest)? };
             if fields.len() < self.types.len() {
-                fields.push(field);
+                fields.push((length > 0).then_some(field));
             }
             at += length;
             if text.get(at) != Some(&self.delimiter) {

@@ -56,6 +56,7 @@ pub(crate) use output::refuse_overwriting;
 pub use output::write_file;
 pub(crate) use program::read_program;
 pub(crate) use store::Store;
-pub(crate) use table::{list_edges, read_table, read_with_nan};
+pub(crate) use table::{list_edges, read_table, read_with_missing, read_with_nan};
+pub(crate) use text::Missing;
 pub(crate) use text_table::read_lines;
 pub(crate) use write_table::{write_table, write_tsv};

@@ -8,7 +8,7 @@ use super::gather::Gatherer;
 use super::graphs::{self, Listing};
 use super::load::{self, Loaded};
 use super::source::{Source, name_of};
-use super::{Graph, ReadOptions, TextFormat, budget, parquet, text_table};
+use super::{Graph, Missing, ReadOptions, TextFormat, budget, parquet, text_table};
 use crate::error::{Error, Result};
 use crate::limits::thread_budget;
 use crate::monitor::Monitor;
@@ -24,17 +24,40 @@ pub(crate) fn read_table(
     options: &ReadOptions,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
-    let (names, rows) = read_with_nan(path, names, types, options, monitor)?;
+    read_with_missing(path, names, types, options, None, monitor)
+}
+
+/// The same, but the empty fields of a text file go to `missing`, if given, and are not refused.
+pub(crate) fn read_with_missing(
+    path: &Path,
+    names: &[String],
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+    missing: Option<&Missing>,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    let (names, rows) = read(path, names, types, options, missing, monitor)?;
     refuse_nan_rows(&names, &rows).map_err(|error| error.in_file(name_of(path)))?;
     Ok((names, rows))
 }
 
-/// The same, for what a program stored: there NaN is a value that it computed, not a missing one.
+/// Like [`read_table`], for what a program stored: there NaN is a value that it computed, not a missing one.
 pub(crate) fn read_with_nan(
     path: &Path,
     names: &[String],
     types: Option<&[Type]>,
     options: &ReadOptions,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
+    read(path, names, types, options, None, monitor)
+}
+
+fn read(
+    path: &Path,
+    names: &[String],
+    types: Option<&[Type]>,
+    options: &ReadOptions,
+    missing: Option<&Missing>,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
     let wanted = if names.is_empty() { Wanted::Everything } else { Wanted::Table(names) };
@@ -45,7 +68,7 @@ pub(crate) fn read_with_nan(
             Ok((reader.names().to_vec(), read_parquet(&reader, types.unwrap_or(reader.types()))?))
         }
         Source::Text(mut text) => match graphs::format_of(&mut text)? {
-            TextFormat::Edges => text_table::read(text, wanted, types, options),
+            TextFormat::Edges => text_table::read(text, wanted, types, options, missing),
             _ => read_edges(Source::Text(text), &name, types, options, monitor),
         },
         stored => read_edges(stored, &name, types, options, monitor),

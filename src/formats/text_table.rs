@@ -5,7 +5,7 @@ use std::path::Path;
 use super::ReadOptions;
 use super::columns::Wanted;
 use super::gather::gather_chunks;
-use super::text::{Chunk, Guess, Kind, Layout, Spelling, Text, lines, utf8};
+use super::text::{Chunk, Guess, Kind, Layout, Missing, Spelling, Text, lines, utf8};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Lease, check_width};
 use crate::monitor::Monitor;
@@ -17,12 +17,13 @@ pub(super) fn read(
     wanted: Wanted,
     types: Option<&[Type]>,
     options: &ReadOptions,
+    missing: Option<&Missing>,
 ) -> Result<(Vec<String>, Batch)> {
     let layout = Layout::detect(&mut text, wanted, types, options)?;
     layout.unclear(&text).map_or(Ok(()), Err)?;
     let rows = match types {
-        Some(types) => read_as(&mut text.chunks(Some(layout.dialect)), &layout, types)?,
-        None => read_inferred(&mut text, &layout)?,
+        Some(types) => read_as(&mut text.chunks(Some(layout.dialect)), &layout, types, missing)?,
+        None => read_inferred(&mut text, &layout, missing)?,
     };
     for (name, column) in layout.names().iter().zip(&rows.columns).filter(|_| types.is_none()) {
         if let Some(odd) = stray_text(column) {
@@ -39,19 +40,21 @@ fn read_as(
     chunks: &mut (dyn Iterator<Item = Result<Chunk>> + Send),
     layout: &Layout,
     types: &[Type],
+    missing: Option<&Missing>,
 ) -> Result<Batch> {
     let kinds: Vec<Kind> = types.iter().cloned().map(Kind::Typed).collect();
-    gather_chunks(chunks, &|chunk| layout.parse(chunk, &kinds), types)
+    gather_chunks(chunks, &|chunk| layout.parse_with(chunk, &kinds, missing), types)
 }
 
 /// Each column gets the narrowest type that holds all its rows. The first rows nearly always show it.
-fn read_inferred(text: &mut Text, layout: &Layout) -> Result<Batch> {
+fn read_inferred(text: &mut Text, layout: &Layout, missing: Option<&Missing>) -> Result<Batch> {
     check_width(layout.positions.len())?;
     if text.can_restart() {
         let lines_above = text.line() - 1;
-        if let Some(rows) = read_as_it_starts(text, layout)? {
+        if let Some(rows) = read_as_it_starts(text, layout, missing)? {
             return Ok(rows);
         }
+        missing.inspect(|missing| missing.clear());
         text.restart()?;
         text.skip_lines(lines_above)?;
     }
@@ -65,11 +68,11 @@ fn read_inferred(text: &mut Text, layout: &Layout) -> Result<Batch> {
     let widest =
         |column: usize| guesses.iter().map(|guess| guess[column]).fold(Guess::Nothing, Guess::max).ty();
     let types: Vec<Type> = (0..layout.positions.len()).map(widest).collect();
-    read_as(&mut all.into_iter().map(Ok), layout, &types)
+    read_as(&mut all.into_iter().map(Ok), layout, &types, missing)
 }
 
 /// The rows in one pass, if they all fit the types of the first.
-fn read_as_it_starts(text: &mut Text, layout: &Layout) -> Result<Option<Batch>> {
+fn read_as_it_starts(text: &mut Text, layout: &Layout, missing: Option<&Missing>) -> Result<Option<Batch>> {
     const SAMPLED_ROWS: usize = 2048;
     let mut chunks = text.chunks(Some(layout.dialect));
     let Some(first) = chunks.next().transpose()? else { return Ok(None) };
@@ -80,7 +83,7 @@ fn read_as_it_starts(text: &mut Text, layout: &Layout) -> Result<Option<Batch>> 
     let types: Vec<Type> = guesses.into_iter().map(Guess::ty).collect();
     match gather_chunks(
         &mut [Ok(first)].into_iter().chain(chunks),
-        &|chunk| layout.parse(chunk, &kinds),
+        &|chunk| layout.parse_with(chunk, &kinds, missing),
         &types,
     ) {
         Err(error) if error.kind() == ErrorKind::Data => Ok(None),

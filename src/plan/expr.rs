@@ -55,16 +55,7 @@ impl Expr {
 
     /// What a column holds in a row that has no use for it: zero, false or empty.
     pub fn blank(ty: &Type) -> Self {
-        Self::Constant(match ty {
-            Type::Bool => false.into(),
-            Type::Int => 0_i32.into(),
-            Type::Long => 0_i64.into(),
-            Type::Float => 0_f32.into(),
-            Type::Double => 0_f64.into(),
-            Type::String => "".into(),
-            Type::Bytes => Value::Bytes([].into()),
-            Type::List(item) => Value::List(Type::clone(item), [].into()),
-        })
+        Self::Constant(Value::blank(ty))
     }
 
     /// The conditions in order, each guarding the next. `None` if there is none.

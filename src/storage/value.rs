@@ -103,6 +103,20 @@ pub enum Value {
 }
 
 impl Value {
+    /// Zero, false, or what has no items.
+    pub(crate) fn blank(ty: &Type) -> Self {
+        match ty {
+            Type::Bool => false.into(),
+            Type::Int => 0_i32.into(),
+            Type::Long => 0_i64.into(),
+            Type::Float => 0_f32.into(),
+            Type::Double => 0_f64.into(),
+            Type::String => "".into(),
+            Type::Bytes => Self::Bytes([].into()),
+            Type::List(item) => Self::List(Type::clone(item), [].into()),
+        }
+    }
+
     /// The value's type.
     pub fn ty(&self) -> Type {
         match self {

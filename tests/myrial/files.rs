@@ -142,3 +142,42 @@ fn a_bad_row_is_named_by_its_line_unless_the_load_is_dead() {
         assert_eq!(dumps(&mut engine_in(&folder), &format!("{load} y = [1]; dump(y);")).unwrap(), "1");
     }
 }
+
+#[test]
+fn an_empty_field_is_refused_only_in_a_column_that_is_used() {
+    let folder = tempfile::tempdir().unwrap();
+    // Several chunks, of which the first has no empty field.
+    let text = format!("k,n,s,t\n{}{}", "1,2,a,\"\"\n".repeat(40_000), "1,,,b\n".repeat(100_000));
+    let load = loading(&folder, &text, "schema(k:int, n:int, s:string, t:string), skip=1");
+    for source in ["x = scan(T);", &load] {
+        let run = |query: &str| {
+            let mut program = Program::myrial(&format!("{source} r = {query}; dump(r);"));
+            if source != load {
+                program = program.with_input("T", folder.path().join("in.csv"));
+            }
+            Engine::new().run(program).map(|report| spelled(&report.answers[0]))
+        };
+        assert_eq!(run("select len(t), count(k) from x").unwrap(), "0 40000; 1 100000");
+        for (query, column) in [
+            ("select s from x", "`s`"),
+            ("select count(s) from x", "`s`"),
+            ("select k, count(n + 1) from x", "`n`"),
+        ] {
+            let error = run(query).unwrap_err().to_string();
+            assert!(error.contains("in.csv:40002:") && error.contains(column), "{error}");
+        }
+    }
+}
+
+#[test]
+fn empty_text_reads_back_as_it_was_exported() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["out.csv", "out.tsv"] {
+        let path = folder.path().join(name);
+        let export = format!("x = ['' as a, 1 as n, '' as b]; export(x, '{}');", path.display());
+        dumps(&mut Engine::new(), &export).unwrap();
+        let mut engine = Engine::new();
+        engine.run(Program::from("T(String a, int n, String b).").with_input("T", path)).unwrap();
+        assert_eq!(spelled(&engine.table("T").unwrap()), " 1 ");
+    }
+}

@@ -27,6 +27,20 @@ pub(in crate::formats) enum Kind {
 }
 
 impl Kind {
+    /// Whether `""` is a value of this kind. Outside quotes, an empty field never is.
+    pub fn may_be_empty(&self) -> bool {
+        matches!(self, Self::Typed(Type::String | Type::Bytes))
+    }
+
+    /// The refusal of a field that has no value.
+    pub fn missing(&self) -> Error {
+        if !self.may_be_empty() {
+            return Spelling::PLAIN.refusal(b"", &self.described());
+        }
+        Error::data("the field is empty, and graphq has no nulls")
+            .with_help("drop such rows, fill them in, or write `\"\"` where the value is empty text")
+    }
+
     /// What a field must be, for a message.
     fn described(&self) -> String {
         match self {
@@ -136,6 +150,17 @@ impl Cells {
             _ => return self.parse(field, spelling),
         }
         Ok(())
+    }
+
+    /// Adds a stand-in for a missing value, in a column that will not be used.
+    pub fn push_blank(&mut self) {
+        match &mut self.items {
+            Items::Long(items) => items.push(0),
+            Items::Float(items) => items.push(0.0),
+            Items::Double(items) => items.push(0.0),
+            Items::Text(texts) => texts.push(""),
+            Items::Other(values, ty) => values.push(Value::blank(ty)),
+        }
     }
 
     fn parse(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {

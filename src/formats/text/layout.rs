@@ -6,12 +6,13 @@ use super::binary::refuse_binary;
 use super::cells::{Cells, Kind};
 use super::chunks::{Chunk, Text};
 use super::guess::Guess;
+use super::missing::Missing;
 use super::numbers::Spelling;
 use super::quick::Tidy;
 use super::records::{Dialect, Records, Separator};
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result, counted};
-use crate::storage::{Column, Type};
+use crate::storage::Column;
 
 pub(in crate::formats) struct Layout {
     pub dialect: Dialect,
@@ -58,18 +59,38 @@ impl Layout {
     }
 
     pub fn parse(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
-        refuse_binary(chunk, self.dialect)?;
-        self.tidy().parse(&chunk.text, kinds).map_or_else(|| self.parse_any(chunk, kinds), Ok)
+        self.parse_with(chunk, kinds, None)
     }
 
-    fn parse_any(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
+    /// A missing value is refused, unless there is `missing` to record it.
+    pub fn parse_with(
+        &self,
+        chunk: &Chunk,
+        kinds: &[Kind],
+        missing: Option<&Missing>,
+    ) -> Result<Vec<Column>> {
+        refuse_binary(chunk, self.dialect)?;
+        let unused = missing.map(|missing| missing.above(chunk)).unwrap_or_default();
+        let quick = Tidy { unused: &unused, ..self.tidy() }.parse(&chunk.text, kinds);
+        quick.map_or_else(|| self.parse_any(chunk, kinds, missing), Ok)
+    }
+
+    fn parse_any(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Column>> {
         let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
-        let all_text = kinds.iter().all(|kind| *kind == Kind::Typed(Type::String));
-        self.for_each_row(chunk, usize::MAX, all_text, |fields| {
-            for ((cells, &at), kind) in columns.iter_mut().zip(&self.positions).zip(kinds) {
-                cells
-                    .push(&fields[at], self.spelling)
-                    .map_err(|error| self.in_column(error, at, kind, &fields[at]))?;
+        let mut is_recorded = vec![false; kinds.len()];
+        self.for_each_row(chunk, usize::MAX, kinds.iter().all(Kind::may_be_empty), |row| {
+            for (column, (&at, kind)) in self.positions.iter().zip(kinds).enumerate() {
+                let (cells, field) = (&mut columns[column], &row.fields[at]);
+                let in_column = |error| self.in_column(error, at, kind, field);
+                if !field.is_empty() || kind.may_be_empty() && row.empty_texts.binary_search(&at).is_ok() {
+                    cells.push(field, self.spelling).map_err(in_column)?;
+                    continue;
+                }
+                let missing = missing.ok_or_else(|| in_column(kind.missing()))?;
+                if !std::mem::replace(&mut is_recorded[column], true) {
+                    missing.record(column, in_column(kind.missing()), chunk, row.start);
+                }
+                cells.push_blank();
             }
             Ok(())
         })?;
@@ -80,11 +101,11 @@ impl Layout {
     pub fn guess(&self, chunk: &Chunk, rows: usize) -> Result<Vec<Guess>> {
         refuse_binary(chunk, self.dialect)?;
         let mut guesses = vec![Guess::Nothing; self.positions.len()];
-        self.for_each_row(chunk, rows, false, |fields| {
+        self.for_each_row(chunk, rows, false, |row| {
             for (guess, &at) in
                 guesses.iter_mut().zip(&self.positions).filter(|(guess, _)| **guess != Guess::String)
             {
-                *guess = Guess::of(&fields[at], self.spelling).max(*guess);
+                *guess = Guess::of(&row.fields[at], self.spelling).max(*guess);
             }
             Ok(())
         })?;
@@ -93,8 +114,7 @@ impl Layout {
 
     /// Gives `error` the place of a chunk's row, counted from 0.
     pub fn locate_row(&self, chunk: &Chunk, mut row: u64, error: Error) -> Error {
-        let count_down =
-            |_: &[Cow<[u8]>]| row.checked_sub(1).map(|left| row = left).ok_or_else(|| error.clone());
+        let count_down = |_: &Records| row.checked_sub(1).map(|left| row = left).ok_or_else(|| error.clone());
         self.for_each_row(chunk, usize::MAX, false, count_down).err().unwrap_or(error)
     }
 
@@ -103,7 +123,7 @@ impl Layout {
         // A repeat of the header must reach `check_row`.
         let names = self.header.iter().flatten().map(String::as_str);
         let suspect = names.enumerate().find(|(_, name)| !spelling.reads(name.as_bytes()));
-        Tidy { dialect, spelling, width: self.usual_width(), positions, tag, suspect }
+        Tidy { dialect, spelling, width: self.usual_width(), positions, tag, suspect, unused: &[] }
     }
 
     /// The fields that a row must have.
@@ -123,15 +143,15 @@ impl Layout {
         chunk: &Chunk,
         mut rows: usize,
         all_text: bool,
-        mut visit: impl FnMut(&[Cow<[u8]>]) -> Result<()>,
+        mut visit: impl FnMut(&Records) -> Result<()>,
     ) -> Result<()> {
         let needed = self.needed();
         let mut records = Records::new(&chunk.text, self.dialect);
         let mut visit_all = || {
             while rows > 0 && records.advance()? {
-                if !records.is_blank() || all_text && records.quoted {
+                if !records.is_blank() || all_text && !records.empty_texts.is_empty() {
                     self.check_row(&records.fields, needed)?;
-                    visit(&records.fields)?;
+                    visit(&records)?;
                     rows -= 1;
                 }
             }
@@ -199,6 +219,7 @@ mod tests {
     use super::super::Stream;
     use super::*;
     use crate::formats::DecimalMark::Comma;
+    use crate::storage::Type;
 
     const NUMBERS: &str = "1|7|12345678|-3|0|99|\"5\"";
     const OTHERS: &str = "|-0|007|+1|1.5|1,5|3.0|1e3|1e|-|inf|nan|1e999|3000000000|1234567890123456789|a|a b| 1|1 |\
@@ -235,7 +256,7 @@ mod tests {
             let chunk =
                 Text::new(std::path::Path::new("a").into(), stream, Default::default()).peek_chunk().unwrap();
             assert_eq!(
-                format!("{:?}", layout.parse_any(&chunk, &kinds)),
+                format!("{:?}", layout.parse_any(&chunk, &kinds, None)),
                 format!("Ok({quick:?})"),
                 "{text:?}"
             );

@@ -20,6 +20,8 @@ pub(in crate::formats) struct Tidy<'a> {
     pub tag: Option<u8>,
     /// A field's position, and a text there that calls for a closer look. It is not a number.
     pub suspect: Option<(usize, &'a str)>,
+    /// The columns that may lack values, as they will not be used.
+    pub unused: &'a [usize],
 }
 
 /// One position in the rows.
@@ -27,6 +29,7 @@ pub(in crate::formats) struct Tidy<'a> {
 struct Slot<'a> {
     cells: Option<Cells>,
     suspect: Option<&'a [u8]>,
+    is_unused: bool,
     /// A row may not start with one of these.
     comment_marks: &'a [u8],
 }
@@ -83,6 +86,9 @@ impl Tidy<'_> {
         for (&at, kind) in self.positions.iter().zip(kinds) {
             slots.get_mut(at)?.cells = Some(Cells::with_room(kind, rows, text.len() / self.width));
         }
+        for &column in self.unused {
+            slots[self.positions[column]].is_unused = true;
+        }
         if let Some((at, suspect)) = self.suspect {
             slots.get_mut(at)?.suspect = Some(suspect.as_bytes());
         }
@@ -134,8 +140,11 @@ impl Cursor<'_> {
         if slot.suspect == Some(field) {
             return None;
         }
-        if let Some(cells) = &mut slot.cells {
-            cells.push_utf8(field, self.tidy.spelling).ok()?;
+        match &mut slot.cells {
+            None => (),
+            Some(cells) if field.is_empty() && slot.is_unused => cells.push_blank(),
+            Some(_) if end == at => return None,
+            Some(cells) => cells.push_utf8(field, self.tidy.spelling).ok()?,
         }
         Some((end, field.is_empty()))
     }

@@ -134,8 +134,8 @@ pub(in crate::formats) struct Records<'a> {
     pub fields: Vec<Cow<'a, [u8]>>,
     pub start: usize,
     pub end: usize,
-    /// Some field of the current row is in quotes.
-    pub quoted: bool,
+    /// The positions of the current row's fields that are `""`, ascending.
+    pub empty_texts: Vec<usize>,
     most_fields: usize,
 }
 
@@ -148,7 +148,7 @@ impl<'a> Records<'a> {
             fields: Vec::new(),
             start: 0,
             end: 0,
-            quoted: false,
+            empty_texts: Vec::new(),
             most_fields: MOST_FIELDS,
         }
     }
@@ -165,7 +165,8 @@ impl<'a> Records<'a> {
         while dialect.is_comment(text, self.end) {
             self.end = line_after(text, self.end);
         }
-        (self.start, self.quoted) = (self.end, false);
+        self.start = self.end;
+        self.empty_texts.clear();
         self.fields.clear();
         let is_line_end = |at: usize| matches!(text.get(at), None | Some(b'\n' | b'\r'));
         let mut at = dialect.skip_padding(text, self.start);
@@ -226,7 +227,7 @@ impl<'a> Records<'a> {
                 Ok(self.bare_field(opening))
             };
         }
-        self.quoted = true;
+        self.empty_texts.extend(inside.is_empty().then_some(self.fields.len()));
         self.fields.push(inside);
         Ok(end)
     }

@@ -128,11 +128,11 @@ fn format_rows(batch: &Batch, style: Style) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// Adds a field, in quotes if a reader would otherwise split, trim or skip it.
+/// Adds a field, in quotes if a reader would otherwise split, trim or skip it, or take it for missing.
 fn push_field(text: &mut Vec<u8>, field: &[u8], special: &[bool; 256], starts_line: bool) -> Result<()> {
     let is_special = |&byte: &u8| special[usize::from(byte)];
-    let hides_line = starts_line && matches!(field.first(), None | Some(b'#' | b'%'));
-    if !hides_line && !field.iter().any(is_special) && trim(field).len() == field.len() {
+    let is_hidden = field.is_empty() || starts_line && matches!(field[0], b'#' | b'%');
+    if !is_hidden && !field.iter().any(is_special) && trim(field).len() == field.len() {
         text.extend_from_slice(field);
         return Ok(());
     }

@@ -1,11 +1,12 @@
 //! Calls of aggregates, built in or defined, as the folds and machines that compute them.
 
+use super::body::Stage;
 use super::builtin::require_numbers;
 use super::definition::Machine;
 use super::scalar::Scalars;
 use super::term::{constant, failure, substitute};
 use crate::error::{Result, Span};
-use crate::plan::{Expr, Extreme, Fold, Function, Over};
+use crate::plan::{Expr, Extreme, Fold, Function, Over, Step};
 use crate::storage::Type;
 use crate::syntax::Name;
 
@@ -30,6 +31,12 @@ impl Scalars<'_> {
     pub(super) fn aggregate(&mut self, name: &Name, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
         self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
         let (Some(value), "sum" | "min" | "max" | "avg" | "stdev") = (arguments.first(), &*name.text) else {
+            // Naming a column makes it one that the program uses, which may then hold no null.
+            for column in arguments.iter().flat_map(Expr::variables) {
+                let value = self.body.variable(column);
+                let copy = self.body.new_variables([value.ty()]).start;
+                self.body.stages.push(Stage::Step(Step::Bind(copy, value)));
+            }
             return Ok(self.sum(constant(1_i64)));
         };
         let undefined = |ty| failure(&format!("the `{}` of no rows has no value", name.text), ty, span);
