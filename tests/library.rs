@@ -136,12 +136,27 @@ fn equal_payments_are_not_merged_into_a_sum_unasked() {
 }
 
 #[test]
-fn merged_repeats_are_remembered_in_every_language() {
+fn a_table_gives_its_repeats_to_every_language() {
     let mut engine = Engine::new();
-    engine.run("Paid(int who, int x). Copy(int n, int x). Most(int x). Total(long x).").unwrap();
+    engine.run("Paid(int who, int x). Total(long x).").unwrap();
     engine.load("Paid", [vec![1, 1, 2].into(), vec![5, 5, 3].into()]).unwrap();
-    engine.run("Copy(7, x) :- Paid(_, x). Most($max(x)) :- Paid(_, x). drop Paid.").unwrap();
-    let is_refused = |error: Error| error.message().contains("values of Paid, whose input had repeated rows");
+    engine.run(Program::myrial("s = select sum(x) from scan(Paid) p; store(s, Sum);")).unwrap();
+    assert_eq!(rows::<(i64,)>(&engine, "Sum"), [(13,)]);
+
+    let paid = engine.table("Paid").unwrap().list::<(i64, i64)>().unwrap();
+    assert_eq!(engine.collect((paid.len(), paid.values().sum())).unwrap(), (3, 13));
+    engine.store("Swapped", paid.map(|(who, x)| (x, who))).unwrap();
+    engine.run("Total($sum(x)) :- Swapped(x, _).").unwrap();
+    assert_eq!(rows::<(i64,)>(&engine, "Total"), [(13,)]);
+}
+
+#[test]
+fn weights_that_a_rule_merged_are_not_summed_in_any_language() {
+    let (mut engine, [ends, weights]) = (Engine::new(), [vec![1, 1, 2], vec![5, 5, 3]].map(Series::from));
+    engine.build_graph(&vec![ends.clone(), ends, weights], None, &ReadOptions::default()).unwrap();
+    engine.run("Edge(int a, int b, int w). Copy(int n, int x). Most(int x). Total(long x).").unwrap();
+    engine.run("Copy(7, x) :- Edge(_, _, x). Most($max(x)) :- Edge(_, _, x).").unwrap();
+    let is_refused = |error: Error| error.message().contains("the graph, whose input had repeated rows");
 
     let myrial = |sum: &str| Program::myrial(&format!("s = select sum({sum}) from scan(Copy) c; dump(s);"));
     assert!(engine.run(myrial("x")).is_err_and(is_refused) && engine.run(myrial("n")).is_ok());
@@ -153,11 +168,9 @@ fn merged_repeats_are_remembered_in_every_language() {
     assert_eq!(engine.collect((copy.len(), copy.values().max())).unwrap(), (2, Some(5)));
 
     engine.store("Swapped", copy.map(|(n, x)| (x, n))).unwrap();
-    // Another table of the old name changes nothing.
-    engine.run(Program::from("Paid(int x).").with_input("Paid", [vec![1].into()])).unwrap();
     assert!(engine.run("Total($sum(x)) :- Swapped(x, _).").is_err_and(is_refused));
-    engine.run("Total($sum(x)) :- Swapped(_, x); :- Most(x); :- Paid(x).").unwrap();
-    assert_eq!(rows::<(i64,)>(&engine, "Total"), [(20,)]);
+    engine.run("Total($sum(x)) :- Swapped(_, x); :- Most(x).").unwrap();
+    assert_eq!(rows::<(i64,)>(&engine, "Total"), [(19,)]);
 }
 
 #[test]

@@ -111,6 +111,7 @@ impl<H: Hasher> Print<H> {
         self.add_column(graph.ids.ids());
         csr.rows.ranges().for_each(|row| self.add(row.len()));
         self.add((&csr.neighbors[..], weights.kind() as u8, weights.bytes(), format!("{:?}", graph.facts)));
+        self.add((graph.repeats.is_none(), bytemuck::cast_slice::<_, u8>(graph.repeats.runs()?)));
         Ok(())
     }
 }

@@ -48,12 +48,10 @@ impl Layout {
         for leaf in self.leaves() {
             let Self::List(level) = leaf else { continue };
             let columns = level.item.leaves().into_iter().filter_map(|leaf| match leaf {
-                Self::Column(column) => Some(results[level.result].get(&(level.link.len() + column))),
+                Self::Column(column) => Some(results[level.result].contains(&(level.link.len() + column))),
                 _ => None,
             });
-            lists.push(
-                columns.enumerate().filter_map(|(field, input)| Some((field, input?.clone()))).collect(),
-            );
+            lists.push(columns.enumerate().filter_map(|(field, merged)| merged.then_some(field)).collect());
             level.item.add_merges(results, lists);
         }
     }

@@ -68,12 +68,7 @@ impl Source {
     pub fn merges(&self, index: usize) -> Merges {
         let Self::Tables(_, merges) = self else { return Merges::new() };
         let positions = if index == 0 { 1 } else { 2 };
-        merges
-            .get(index)
-            .into_iter()
-            .flatten()
-            .map(|(field, input)| (positions + field, input.clone()))
-            .collect()
+        merges.get(index).into_iter().flatten().map(|field| positions + field).collect()
     }
 
     /// Whether the two are one file, read in one way.

@@ -63,7 +63,7 @@ impl Engine {
             bytes: 0..name.len(),
         };
         self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
-        self.stored.insert(name.into(), Stored { rows, merges });
+        self.stored.insert(name.into(), Stored { rows, merges, repeats: None });
         self.runs += 1;
         Ok(())
     }
@@ -139,6 +139,7 @@ impl<'e> Job<'e> {
             let started = Instant::now();
             let mut environment = engine.environment(&[]);
             environment.tables = query.read_inputs(engine.monitor())?;
+            engine.supply_repeats(&plans(&self.roots), &mut environment)?;
             let load_seconds = started.elapsed().as_secs_f64();
             let (results, stats) = engine.run_plans(&plans(&self.roots), Vec::new(), &environment)?;
             let (computed, limits) = (Instant::now(), environment.limits());

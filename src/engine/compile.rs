@@ -215,6 +215,6 @@ impl Engine {
         let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
         let (known, log) =
             (Known { facts: self.matrix().map(|graph| &graph.facts), lasting }, Log::default());
-        (rewrite(roots, known, &log), log.into_entries())
+        (rewrite(&Self::without_idle_repeats(roots), known, &log), log.into_entries())
     }
 }

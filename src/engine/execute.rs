@@ -49,27 +49,26 @@ impl Engine {
         environment
             .tables
             .extend(program.facts.iter().map(|(scan, rows)| (scan.clone(), rows.clone().into())));
-        for load in &program.loads {
-            let (rows, merged) = self.read_load(&load.table, given, &environment)?;
-            environment.tables.insert(load.scan.clone(), rows.into());
-            merges.insert(load.scan.clone(), merged);
-        }
+        let loads = program.loads.iter().map(|load| self.read_load(load, given, &mut environment));
+        let loads: Vec<_> = loads.collect::<Result<_>>()?;
         plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment, &mut merges))?;
         let merges = self.follow_merges(&plans.as_written, &merges)?;
+        let repeats = self.follow_repeats(plans, &loads)?;
+        let roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
+        self.supply_repeats(&roots, &mut environment)?;
         for table in &program.unfilled {
             self.monitor().note(&format!("{table} is empty: no graph, input or rule fills it"));
         }
         let load_seconds = started.elapsed().as_secs_f64();
 
-        let roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
         let tables =
             program.met.values().flatten().chain(program.tables.iter().map(|outcome| &outcome.table));
         let key_ranges = tables.filter_map(rules::Table::key_range).collect();
         let (results, stats) = self.run_plans(&roots, key_ranges, &environment)?;
-        let mut tables =
-            Vec::from_iter(results.into_iter().zip(merges).map(|(rows, merges)| Stored { rows, merges }));
+        let stored = |((rows, merges), repeats)| Stored { rows, merges, repeats };
+        let mut tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
         let answers = tables.split_off(tables.len() - program.queries.len());
-        let answer = |(query, Stored { rows, merges }): (&rules::Query, Stored)| {
+        let answer = |(query, Stored { rows, merges, .. }): (&rules::Query, Stored)| {
             Table::new(&query.table, rows.batch()?, merges, &self.threads)
         };
         let mut report = Report {
@@ -127,10 +126,11 @@ impl Engine {
         Ok((relations, stats))
     }
 
-    /// The rows of a table of the catalog, in the columns that users see.
+    /// The rows of a table of the catalog, in the columns that users see, and with their repeats.
     pub(super) fn present(&self, table: &rules::Table) -> Result<(Batch, Merges)> {
-        let roots = [table.present(&table.stored_rows(self.matrix())?)];
-        let (rows, _) = exec::execute(&roots, &self.environment(&roots))?;
+        let (rows, environment) = self.with_repeats(table)?;
+        let roots = [rows];
+        let (rows, _) = exec::execute(&roots, &environment)?;
         Ok((rows[0].batch()?, self.follow_merges(&roots, &ScannedMerges::new())?.remove(0)))
     }
 

@@ -12,8 +12,8 @@ use crate::storage::{Batch, Series, Type};
 
 /// Rows for a declared table: from a path, a [`Series`] for each column, a [`Frame`] or a [`Graph`].
 ///
-/// Unless the table is a `multiset`, equal rows are merged. A program that sums or averages
-/// such a table is then refused, until [`with_repeats`](Self::with_repeats) says what is meant.
+/// Unless the table is a `multiset`, rules see equal rows once. One that counts, sums or averages
+/// them is then refused, until [`with_repeats`](Self::with_repeats) says what is meant.
 #[derive(Clone, Debug)]
 pub struct Input {
     rows: Rows,
@@ -41,6 +41,9 @@ impl Input {
     /// Whether equal rows are one row, or each counts as in a `multiset`.
     pub fn with_repeats(mut self, repeats: Repeats) -> Self {
         self.options.repeats = Some(repeats);
+        if let (Rows::Edges(graph), Repeats::Merge) = (&self.rows, repeats) {
+            self.rows = Rows::Edges(graph.clone().without_repeats());
+        }
         self
     }
 

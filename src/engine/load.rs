@@ -1,44 +1,80 @@
-//! Reads the inputs of a declared table, and counts the repeats that are merged.
+//! Reads the inputs of a declared table, and sets their repeats aside.
 
+use super::repeats::Loaded;
 use super::{Engine, Program};
-use crate::error::Result;
-use crate::exec;
-use crate::plan::{Merged, Merges, Reduction};
-use crate::rules;
-use crate::storage::Batch;
+use crate::error::{Result, counted};
+use crate::exec::{self, Environment};
+use crate::plan::{Fold, Reduction};
+use crate::rules::{self, Load};
+use crate::storage::{Batch, Column, Value};
 
 impl Engine {
-    /// All inputs of one table, without repeats unless it is a multiset.
+    /// Gives `environment` all inputs of one table, without repeats unless it is a multiset.
+    ///
+    /// A choice of what repeats mean is one for the table, so it also settles those of earlier loads.
     pub(super) fn read_load(
         &self,
-        table: &rules::Table,
+        load: &Load,
         program: &Program,
-        environment: &exec::Environment,
-    ) -> Result<(Batch, Merges)> {
-        let (types, mut inputs) = (table.types(), program.inputs_of(&table.name));
+        environment: &mut Environment,
+    ) -> Result<Loaded> {
+        let (table, types) = (&load.table, load.table.types());
+        let mut inputs = program.inputs_of(&table.name);
         let parts: Vec<Batch> =
             inputs.clone().map(|input| input.read(table, self.monitor())).collect::<Result<_>>()?;
-        let bag = Batch::concat(&types, &parts)?;
-        if table.multiset {
-            return Ok((bag, Merges::new()));
-        }
-        let distinct = |bag: &Batch| exec::reduce::run(&Reduction::distinct(types.len()), bag, environment);
-        let set = distinct(&bag)?;
-        let earlier = self.catalog.get(&table.name).filter(|_| !program.request.fresh_scope);
-        let new_rows = match earlier.map(|earlier| self.present(earlier)).transpose()? {
-            Some((earlier @ Batch { rows: rows @ 1.., .. }, _)) => {
-                distinct(&Batch::concat(&types, &[earlier, set.clone()])?)?.rows.saturating_sub(rows)
+        let stored = self.stored.get(&table.name).filter(|_| !program.request.fresh_scope);
+        let mut repeats = Vec::from_iter(stored.and_then(|stored| stored.repeats.clone()));
+        let rows = if table.multiset {
+            Batch::concat(&types, &[parts, std::mem::take(&mut repeats)].concat())?
+        } else {
+            let bag = Batch::concat(&types, &parts)?;
+            let earlier = stored.and(self.catalog.get(&table.name)).map(|it| self.distinct_rows(it));
+            let earlier = earlier.transpose()?.unwrap_or_else(|| Batch::empty(&types));
+            let (set, merged) = merge(&bag, &earlier, environment)?;
+            if merged > 0 {
+                self.monitor().note(&format!("{}: merged {}", table.name, counted(merged, "repeated row")));
             }
-            _ => set.rows,
+            if table.is_edge_pairs() || inputs.all(|input| input.settles_repeats()) {
+                repeats.clear();
+            } else if merged > 0 {
+                repeats.push(repeats_among(Batch::concat(&types, &[earlier, bag])?, environment)?);
+            }
+            set
         };
-        let (repeats, mut merges) = (bag.rows - new_rows, Merges::new());
-        if repeats > 0 {
-            let noun = if repeats == 1 { "row" } else { "rows" };
-            self.monitor().note(&format!("{}: merged {repeats} repeated {noun}", table.name));
-            if !inputs.all(|input| input.settles_repeats()) {
-                merges.extend((0..types.len()).map(|column| (column, Merged::Table(table.name.clone()))));
-            }
-        }
-        Ok((set, merges))
+        environment.tables.insert(load.scan.clone(), rows.into());
+        let repeats = (!repeats.is_empty()).then(|| Batch::concat(&types, &repeats)).transpose()?;
+        Ok(Loaded { table: table.name.clone(), scan: load.scan.clone(), repeats })
     }
+
+    /// The rows of a table of the catalog, as rules see them.
+    fn distinct_rows(&self, table: &rules::Table) -> Result<Batch> {
+        let roots = [table.present(&table.stored_rows(self.matrix())?)];
+        exec::execute(&roots, &self.environment(&roots))?.0[0].batch()
+    }
+}
+
+/// The distinct rows of `bag`, and how many of its rows add nothing to them or to the `earlier` ones.
+fn merge(bag: &Batch, earlier: &Batch, environment: &Environment) -> Result<(Batch, usize)> {
+    let distinct =
+        |rows: &Batch| exec::reduce::run(&Reduction::distinct(rows.columns.len()), rows, environment);
+    let set = distinct(bag)?;
+    let new_rows = match earlier.rows {
+        0 => set.rows,
+        rows => distinct(&Batch::concat(&bag.types(), &[earlier.clone(), set.clone()])?)?
+            .rows
+            .saturating_sub(rows),
+    };
+    Ok((set, bag.rows - new_rows))
+}
+
+/// The rows of `bag`, less one of each kind.
+fn repeats_among(mut bag: Batch, environment: &Environment) -> Result<Batch> {
+    let keys = bag.columns.len();
+    bag.columns.push(Column::repeat(&Value::Long(1), bag.rows));
+    let counts = exec::reduce::run(&Reduction { keys, folds: vec![Fold::Sum] }, &bag, environment)?;
+    let repeats = |row: usize| {
+        let count = counts.columns[keys].value(row).as_i64().unwrap_or(1);
+        std::iter::repeat_n(row as u32, count as usize - 1)
+    };
+    Ok(counts.project(0..keys).take(&Vec::from_iter((0..counts.rows).flat_map(repeats))))
 }

@@ -85,6 +85,8 @@ pub struct Engine {
 struct Stored {
     rows: Relation,
     merges: Merges,
+    /// The loaded rows that equal one of `rows`, until the user says what they mean.
+    repeats: Option<storage::Batch>,
 }
 
 impl Default for Engine {

@@ -7,8 +7,9 @@ use super::csr::Stamp;
 use super::load;
 use super::loader::Loader;
 use super::{Location, ReadOptions, budget};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::monitor::Monitor;
+use crate::storage::graph::{RepeatRun, RepeatedEdges};
 use crate::storage::{self, Column, Series, Type};
 
 /// A graph that programs can run on. Cloning copies nothing.
@@ -32,8 +33,6 @@ pub(super) struct Provenance {
     pub loops: u64,
     /// Input rows that were merged into others.
     pub repeats: u64,
-    /// Nobody has said what those repeats mean.
-    pub undecided_repeats: bool,
 }
 
 /// The size and kind of a graph.
@@ -69,8 +68,10 @@ impl Graph {
         Self { matrix, provenance, files: Arc::default(), stamp: None }
     }
 
-    pub(super) fn with_provenance(self, provenance: Provenance) -> Self {
-        Self { provenance, ..self }
+    /// The same graph under [`Repeats::Merge`](super::Repeats::Merge).
+    pub(crate) fn without_repeats(mut self) -> Self {
+        self.matrix.repeats = RepeatedEdges::None;
+        self
     }
 
     pub(super) fn with_stamp(self, stamp: Stamp) -> Self {
@@ -138,10 +139,19 @@ impl Graph {
         }
     }
 
-    /// Whether repeated edges were merged without a choice of [`Repeats`](super::Repeats),
-    /// so that a sum of weights might be too small.
+    /// Whether the input repeated some edge, and no choice of [`Repeats`](super::Repeats) says what that means.
     pub fn had_repeats(&self) -> bool {
-        self.provenance.undecided_repeats
+        !self.matrix.repeats.is_none()
+    }
+
+    /// Fails if the graph had repeats, and cannot tell which.
+    pub(crate) fn require_counted_repeats(&self) -> Result<&[RepeatRun]> {
+        if matches!(self.matrix.repeats, RepeatedEdges::Uncounted) {
+            let message = "the graph's input had repeated rows, and this .csr file did not keep their counts";
+            let help = "convert the original file again, or use `--repeats merge` to count each once";
+            return Err(Error::data(message).with_help(help));
+        }
+        self.matrix.repeats.runs()
     }
 
     pub(crate) fn files(&self) -> &[PathBuf] {

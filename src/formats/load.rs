@@ -11,6 +11,7 @@ use super::source::{Source, is_standard_stream, name_of};
 use super::{Graph, ReadOptions, Repeats, TextFormat, csr, parquet};
 use crate::error::{Error, Result};
 use crate::storage::Workspace;
+use crate::storage::graph::RepeatedEdges;
 
 /// An input that has been read to its end.
 pub(super) enum Loaded {
@@ -76,21 +77,22 @@ pub(super) fn read_source(
 
 /// A stored graph as it is, or built again if the options change it.
 fn reread(graph: Graph, options: &ReadOptions, workspace: Arc<Workspace>) -> Result<Loaded> {
-    let mut provenance = *graph.provenance();
+    let provenance = *graph.provenance();
+    let graph = if options.repeats == Some(Repeats::Merge) { graph.without_repeats() } else { graph };
     let summing = options.repeats == Some(Repeats::Sum);
-    if summing && provenance.undecided_repeats {
-        return Err(Error::data(
-            "the repeated edges were merged when this file was made, and cannot be summed now",
-        )
-        .with_help("convert the original file with --repeats sum"));
+    if summing {
+        graph.require_counted_repeats()?;
     }
-    provenance.undecided_repeats &= options.repeats.is_none();
-    let changes = options.undirected && provenance.directed || summing && graph.matrix().facts.parallel_edges;
+    let changes = options.undirected && provenance.directed
+        || summing && (graph.had_repeats() || graph.matrix().facts.parallel_edges);
     if !changes && options.vertices.is_none() {
-        return Ok(Loaded::Stored(graph.with_provenance(provenance)));
+        return Ok(Loaded::Stored(graph));
     }
     let mut loader = Loader::new(workspace.clone(), options, !provenance.directed, provenance.weighted)?;
-    loader.earlier = Some(provenance);
+    loader.lacks_counts = matches!(graph.matrix().repeats, RepeatedEdges::Uncounted);
+    let graph = if loader.lacks_counts { graph.without_repeats() } else { graph };
+    // Counted repeats are listed, and so will be counted again.
+    loader.earlier_repeats = if graph.had_repeats() { 0 } else { provenance.repeats };
     let ids = graph.matrix().ids.ids();
     batch_ranges(ids.len()).try_for_each(|rows| loader.builder.add_vertices(&ids.slice(rows)))?;
     let listing = Listing::new(&graph, !provenance.directed)?;

@@ -12,7 +12,7 @@ use super::text::{Kind, Layout};
 use super::{Graph, ReadOptions, Repeats, cast, parquet};
 use crate::error::{Error, Result, counted};
 use crate::pipeline::in_order;
-use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder};
+use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder, RepeatedEdges};
 use crate::storage::{ArrayWriter, Column, Workspace};
 
 pub(super) struct Loader {
@@ -23,8 +23,10 @@ pub(super) struct Loader {
     repeats: Option<Repeats>,
     /// The size of the vertex list, if there is one.
     listed: Option<usize>,
-    /// The provenance of the stored graph that the edges come from, if they do.
-    pub earlier: Option<Provenance>,
+    /// Of the stored graph that the edges come from: the repeats that it has no rows for.
+    pub earlier_repeats: u64,
+    /// Nobody has said what those mean.
+    pub lacks_counts: bool,
     /// Repeats are expected, and not worth a word.
     forgets_repeats: bool,
 }
@@ -38,8 +40,11 @@ impl Loader {
         weighted: bool,
     ) -> Result<Self> {
         let directed = !(undirected || options.undirected);
-        let duplicates =
-            if options.repeats == Some(Repeats::Sum) { Duplicates::Sum } else { Duplicates::Merge };
+        let duplicates = match options.repeats {
+            None => Duplicates::Count,
+            Some(Repeats::Merge) => Duplicates::Merge,
+            Some(Repeats::Sum) => Duplicates::Sum,
+        };
         let builder = GraphBuilder::new(workspace.clone(), !directed, duplicates);
         let repeats = options.repeats;
         let mut loader = Self {
@@ -49,7 +54,8 @@ impl Loader {
             weighted,
             repeats,
             listed: None,
-            earlier: None,
+            earlier_repeats: 0,
+            lacks_counts: false,
             forgets_repeats: false,
         };
         if let Some(path) = &options.vertices {
@@ -109,7 +115,13 @@ impl Loader {
     /// Sorts the edges. The outgoing neighbours go to `neighbors`, if given.
     pub fn finish(self, neighbors: Option<ArrayWriter>) -> Result<Graph> {
         let monitor = &self.workspace.monitor;
-        let Built { graph, tally } = self.builder.finish(neighbors)?;
+        let Built { mut graph, tally, is_mirrored } = self.builder.finish(neighbors)?;
+        if self.lacks_counts {
+            graph.repeats = RepeatedEdges::Uncounted;
+        } else if is_mirrored && !self.weighted {
+            // That is a way to write an undirected graph down, and says nothing twice.
+            graph.repeats = RepeatedEdges::None;
+        }
         if let Some(unlisted) =
             self.listed.map(|listed| graph.vertices() - listed).filter(|&unlisted| unlisted > 0)
         {
@@ -128,9 +140,7 @@ impl Loader {
             weighted: self.weighted || summed && merged > 0,
             pairs: tally.pairs,
             loops: tally.loops,
-            repeats: merged + self.earlier.map_or(0, |earlier| earlier.repeats),
-            undecided_repeats: merged > 0 && self.repeats.is_none()
-                || self.earlier.is_some_and(|it| it.undecided_repeats),
+            repeats: merged + self.earlier_repeats,
         };
         Ok(Graph::new(graph, provenance))
     }

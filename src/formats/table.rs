@@ -6,9 +6,9 @@ use super::cast::{cast, refuse_nan_rows};
 use super::columns::Wanted;
 use super::gather::Gatherer;
 use super::graphs::{self, Listing};
-use super::load::{self, Loaded};
+use super::load;
 use super::source::{Source, name_of};
-use super::{Graph, Missing, ReadOptions, TextFormat, budget, parquet, text_table};
+use super::{Graph, Missing, ReadOptions, Repeats, TextFormat, budget, parquet, text_table};
 use crate::error::{Error, Result};
 use crate::limits::thread_budget;
 use crate::monitor::Monitor;
@@ -92,15 +92,12 @@ fn read_edges(
     options: &ReadOptions,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
-    // Text still has its repeats, which a table keeps as rows. A `.csr` file has only their memory.
-    let is_text = matches!(source, Source::Text(_));
-    let options = ReadOptions { repeats: options.repeats.filter(|_| !is_text), ..ReadOptions::default() };
+    // A table has a row for each repeat. Only a `.csr` file may lack those, and so need the choice.
+    let is_stored = !matches!(source, Source::Text(_));
+    let repeats = options.repeats.filter(|&repeats| is_stored && repeats == Repeats::Merge);
+    let options = ReadOptions { repeats, ..ReadOptions::default() };
     let graph = budget::within(thread_budget(), std::env::temp_dir(), monitor, |workspace| {
-        let mut loaded = load::read_source(source, name, &options, workspace)?;
-        if is_text && let Loaded::Unsorted(loader) = &mut loaded {
-            loader.builder.keep_duplicates();
-        }
-        loaded.into_graph()
+        load::read_source(source, name, &options, workspace)?.into_graph()
     })?;
     list_edges(&graph, types, monitor)
 }
@@ -119,11 +116,6 @@ pub(crate) fn list_edges(
         Some(columns) => {
             return Err(Error::data(format!("a graph fills a table of 2 or 3 columns, not of {columns}")));
         }
-    }
-    if listing.weighted && graph.had_repeats() {
-        return Err(
-            Error::data("this graph has repeated edges").with_help("choose --repeats sum or --repeats merge")
-        );
     }
     let (names, found, edges) = (listing.names(), listing.types(), listing.len() as usize);
     let types = types.unwrap_or(&found);

@@ -53,15 +53,7 @@ fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>>
 fn graph_of(rows: &Batch, monitor: &Monitor) -> Result<Graph> {
     match &rows.columns.iter().map(Series::of).collect::<Vec<_>>()[..] {
         [sources, targets, weights @ ..] if weights.len() <= 1 => {
-            let graph =
-                Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)?;
-            if graph.had_repeats() {
-                return Err(Error::data(
-                    "this format holds a graph, which would lose the table's repeated rows",
-                )
-                .with_help("remove or sum them, or write .tsv, .csv or .parquet"));
-            }
-            Ok(graph)
+            Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)
         }
         _ => Err(Error::data("this format holds a graph: a source, a target and perhaps a weight")
             .with_help("write other tables as .tsv, .csv or .parquet")),

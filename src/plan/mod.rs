@@ -22,7 +22,7 @@ pub(crate) use function::{Domain, Function, Sketch};
 pub(crate) use kernel::{Chain, Closure, Link, Matrix};
 pub(crate) use kernel::{Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Spmv, Tally};
 pub(crate) use math::{Math, MathCode};
-pub(crate) use merges::{Merged, Merges};
+pub(crate) use merges::Merges;
 pub(crate) use node::{Node, Op, Origin, Plan, Scope};
 pub(crate) use reduce::{Extreme, Fold, Reduction};
 pub(crate) use select::{Select, Step};

@@ -33,7 +33,10 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
         })
     };
     let schema = table.columns.iter().enumerate().map(source_type).collect::<Result<_>>()?;
-    let mut rows = Plan::new(op, Vec::new(), schema);
+    let mut rows = match op {
+        Op::Edges if table.multiset => every_row(schema, graph),
+        _ => Plan::new(op, Vec::new(), schema),
+    };
     let declared = table.row_layout();
     if rows.schema != declared {
         let convert = |(position, ty): (usize, &Type)| match ty {
@@ -44,6 +47,19 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     }
     let is_proved = |position, range: &_| position != Op::WEIGHT_COLUMN && ids_are_within(graph, range);
     Ok(table.check_ranges(table.named(&rows), is_proved))
+}
+
+/// A row for each of the input's, even where only the ends are wanted.
+fn every_row(mut schema: Vec<Type>, graph: &Graph) -> Plan {
+    if schema.len() <= Op::WEIGHT_COLUMN {
+        schema.push(graph.weight_type());
+        return every_row(schema, graph).project(0..Op::WEIGHT_COLUMN);
+    }
+    if graph.repeats.is_none() {
+        Plan::new(Op::Edges, Vec::new(), schema)
+    } else {
+        Plan::edges_with_repeats(schema)
+    }
 }
 
 fn weight_type(column: &Column, graph: &Graph) -> Result<Option<Type>> {

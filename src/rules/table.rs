@@ -145,6 +145,11 @@ impl Table {
         self.contents == Contents::Unwritten && matches!(&*self.name, "Edge" | "Node")
     }
 
+    /// Whether it is `Edge(a, b)`, which is a graph's distinct pairs wherever its rows come from.
+    pub fn is_edge_pairs(&self) -> bool {
+        &*self.name == "Edge" && self.columns.len() == Op::WEIGHT_COLUMN && !self.multiset
+    }
+
     /// The position of the column that holds an accumulator.
     pub(super) fn accumulator(&self) -> Option<usize> {
         self.columns.iter().position(|column| column.kind.simple().is_none())

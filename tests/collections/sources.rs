@@ -1,6 +1,6 @@
 //! Files, tables and the graph as lists, and lists as tables.
 
-use graphq::collections::{List, adjacency, edges, neighbors, out_edges, record, vertices};
+use graphq::collections::{Checkpoint, List, adjacency, edges, neighbors, out_edges, record, vertices};
 use graphq::{Engine, ErrorKind, Graph, ReadOptions};
 
 use crate::support::{engine, explain_on, failure};
@@ -71,10 +71,21 @@ fn a_sum_over_each_vertex_s_neighbors_reaches_spmv() {
 }
 
 #[test]
-fn weights_that_lost_repeats_are_not_summed() {
-    let engine = on_graph("1 2 0.5\n1 2 0.5\n");
+fn a_list_of_edges_has_each_repeat() {
+    let engine = on_graph("1 2 0.5\n1 3 2\n1 2 0.5\n2 3 1\n2 4 1\n");
     let weights = out_edges::<i64>(1).values();
-    assert!(engine.collect(weights.sum()).unwrap_err().message().contains("repeated rows"));
-    assert!(engine.collect(weights.sorted().take(1).sum()).is_err());
-    assert_eq!(engine.collect((weights.len(), weights.max())).unwrap(), (1, Some(0.5)));
+    assert_eq!(engine.collect((weights.sum(), weights.len(), weights.max())).unwrap(), (3.0, 3, Some(2.0)));
+    assert_eq!(engine.collect(weights.sorted().take(2)).unwrap(), [0.5, 0.5]);
+    assert_eq!(engine.collect(out_edges::<i64>(1).flat_map(|(to, _)| neighbors(to))).unwrap(), [3, 4, 3, 4]);
+    assert_eq!(engine.collect(neighbors::<i64>(1)).unwrap(), [2, 3]);
+}
+
+#[test]
+fn a_checkpoint_keeps_repeats_and_notices_one_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let weights = edges::<i64>().map(|(_, _, weight)| weight).checkpoint(Checkpoint::new(folder.path()));
+    for payments in [3, 3, 4, 1] {
+        let total = on_graph(&"1 2 5\n".repeat(payments)).collect(weights.sum()).unwrap();
+        assert_eq!(total, 5.0 * payments as f64);
+    }
 }

@@ -47,7 +47,8 @@ fn a_read_only_file_and_repeated_rows_are_not_lost() {
         Folder::new().with("kept.tsv", "").with("bag.dl", "T(int a, int b) multiset. T(1, 2). T(1, 2).");
     std::fs::set_permissions(folder.0.path().join("kept.tsv"), Permissions::from_mode(0o444)).unwrap();
     folder.refuses("run bag.dl --output T=kept.tsv", 1, &["read-only"]);
-    folder.refuses("run bag.dl --output T=bag.mtx", 1, &["repeated rows"]);
+    folder.output("run bag.dl --output T=bag.mtx");
+    assert_eq!(folder.output("convert bag.mtx -").lines().count(), 3);
 }
 
 #[test]

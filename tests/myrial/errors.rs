@@ -95,14 +95,3 @@ fn failures_of_a_run() {
         ("x = [1 // 0]; sink(x); x = [1];", "division by zero"),
     ]);
 }
-
-#[test]
-fn merged_repeats_are_not_summed_unasked() {
-    let mut engine = engine(true);
-    engine.bind_graph(graph(&[(1, 2, 5), (1, 2, 5), (2, 3, 1)]));
-    let query = |outputs| {
-        format!("e = select src, weight * 2 as w from scan(Edge) e; x = select {outputs} from e; dump(x);")
-    };
-    assert_fails(&mut engine, &query("avg(w)"), &["repeated rows", "--repeats"]);
-    assert_eq!(dumps(&mut engine, &query("max(w), count(*), sum(src)")).unwrap(), "10 2 3");
-}

@@ -217,13 +217,13 @@ fn a_bundled_program_reads_the_engines_tables() {
 }
 
 #[test]
-fn summing_an_input_that_had_repeats_is_refused() {
+fn counting_an_input_that_had_repeats_is_refused() {
     let mut engine = Engine::new();
     engine.run("Paid(int who, int x). Copy(int x). T(int n).").unwrap();
     engine.load("Paid", [vec![1, 1].into(), vec![5, 5].into()]).unwrap();
     engine.run("Copy(y) :- Paid(_, x), y = x * 2.").unwrap();
-    assert_refused(&mut engine, "T($sum(x)) :- Copy(x).", "Paid");
-    assert_answer(&mut engine, "T($inc(1)) :- Paid(_, _).", "1");
+    assert_refused(&mut engine, "T($inc(1)) :- Paid(_, _).", "Paid");
+    assert_answer(&mut engine, "T($sum(x)) :- Copy(x).", "10");
 }
 
 /// Takes two longs, and gives their product, or with `both` their product and their sum.

@@ -93,7 +93,13 @@ impl Flattener<'_> {
                 .with_help("read the edges into a table with a `long` weight, by a rule"));
         }
         let schema = [id.clone(), id.clone()].into_iter().chain(weighted.then_some(Type::Double));
-        Ok(self.ascending(Plan::new(Op::Edges, Vec::new(), schema.collect())))
+        if !weighted || graph.repeats.is_none() {
+            return Ok(self.ascending(Plan::new(Op::Edges, Vec::new(), schema.collect())));
+        }
+        // The number that tells an edge's repeats apart orders them, and is no part of the item.
+        let list = self.ascending(Plan::edges_with_repeats(schema.chain([Type::Long]).collect()));
+        let fields = list.keys().take(Op::WEIGHT_COLUMN + 1).cloned().map(Value::Scalar).collect();
+        Ok(Comprehension { item: Value::Record(fields), ..list })
     }
 
     fn graph_with(&self, id: &Type) -> Result<&Graph> {

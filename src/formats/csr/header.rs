@@ -99,7 +99,7 @@ impl Header {
             flags: flag(provenance.directed, DIRECTED)
                 | flag(provenance.weighted, WEIGHTED)
                 | flag(facts.symmetric, SYMMETRIC)
-                | flag(provenance.undecided_repeats, UNDECIDED_REPEATS),
+                | flag(!graph.repeats.is_none(), UNDECIDED_REPEATS),
             ..Self::zeroed()
         };
         let table =
@@ -177,6 +177,10 @@ impl Header {
         })
     }
 
+    pub fn has_undecided_repeats(&self) -> bool {
+        self.flags & UNDECIDED_REPEATS != 0
+    }
+
     pub fn provenance(&self) -> Provenance {
         Provenance {
             directed: self.flags & DIRECTED != 0,
@@ -184,7 +188,6 @@ impl Header {
             pairs: self.pairs,
             loops: self.loops,
             repeats: self.repeats,
-            undecided_repeats: self.flags & UNDECIDED_REPEATS != 0,
         }
     }
 }

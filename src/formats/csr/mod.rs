@@ -27,6 +27,7 @@ const INCOMING: &str = "in/";
 const OFFSETS: &str = "offsets";
 const NEIGHBORS: &str = "neighbors";
 const WEIGHTS: &str = "weights";
+const REPEATS: &str = "repeats";
 
 /// The CRC-32 of `bytes`, and what `inspect` says of each piece while that is in the cache.
 /// Pieces are a whole number of items of any width, and come with their offset.

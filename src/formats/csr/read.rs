@@ -9,12 +9,12 @@ use rayon::prelude::*;
 
 use super::header::{Header, Section, damaged};
 use super::{
-    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, Stamp, WEIGHTS,
-    checksum,
+    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS, Stamp,
+    WEIGHTS, checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::Graph;
-use crate::storage::graph::{SectionReader, WeightKind};
+use crate::storage::graph::{RepeatRun, RepeatedEdges, SectionReader, WeightKind};
 use crate::storage::{
     self, Buffer, Column, Csr, Deferred, Dictionary, Facts, Segments, Side, Strings, Weights,
 };
@@ -35,7 +35,8 @@ pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let outgoing = sections(OUTGOING).side(&facts, kind)?;
     let incoming = if facts.symmetric { outgoing.clone() } else { sections(INCOMING).side(&facts, kind)? };
     let ids = Arc::new(sections("").dictionary()?);
-    Ok(Graph::new(storage::Graph { ids, facts, outgoing, incoming }, header.provenance()).with_stamp(stamp))
+    let matrix = storage::Graph { ids, facts, outgoing, incoming, repeats: sections(OUTGOING).repeats() };
+    Ok(Graph::new(matrix, header.provenance()).with_stamp(stamp))
 }
 
 /// The sections whose names start with `prefix`.
@@ -141,6 +142,26 @@ impl Sections {
             (self.clone(), self.clone(), facts.max_degree, facts.weight_range);
         let csr = Deferred::new(move || for_rows.csr(longest));
         Ok(Arc::new(Side::new(csr, Deferred::new(move || for_weights.weights(kind, range)), Some(self))))
+    }
+
+    fn repeats(self: Arc<Self>) -> RepeatedEdges {
+        match (self.header.has_undecided_repeats(), self.find(REPEATS).is_some()) {
+            (false, _) => RepeatedEdges::None,
+            (true, false) => RepeatedEdges::Uncounted,
+            (true, true) => RepeatedEdges::Counted(Deferred::new(move || self.repeat_runs())),
+        }
+    }
+
+    fn repeat_runs(&self) -> Result<Buffer<RepeatRun>> {
+        let runs: Buffer<RepeatRun> =
+            self.array(REPEATS, self.unverified(REPEATS)?.len() / size_of::<RepeatRun>())?;
+        let end = runs
+            .iter()
+            .try_fold(0, |end, run| run.first.checked_add(run.len.into()).filter(|_| end <= run.first));
+        // An undirected edge's repeats are counted at both its ends.
+        let are_rows = RepeatRun::total(&runs) / 2 <= self.header.provenance().repeats;
+        self.require(REPEATS, are_rows && end.is_some_and(|end| end <= self.header.entries))?;
+        Ok(runs)
     }
 
     fn csr(&self, longest: u64) -> Result<Csr> {

@@ -8,7 +8,8 @@ use bytemuck::cast_slice;
 
 use super::header::{ALIGNMENT, HEADER_BYTES, Header, Section};
 use super::{
-    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, WEIGHTS, checksum,
+    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS, WEIGHTS,
+    checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::Graph;
@@ -50,6 +51,9 @@ impl CsrWriter {
             self.sections.push(section);
         }
         self.rest_of_side(&matrix.outgoing, matrix.facts.symmetric)?;
+        if let runs @ [_, ..] = matrix.repeats.runs()? {
+            self.append(REPEATS, cast_slice(runs))?;
+        }
         if !matrix.facts.symmetric {
             self.prefix = INCOMING;
             self.append(NEIGHBORS, cast_slice(&matrix.incoming.csr.get()?.neighbors))?;

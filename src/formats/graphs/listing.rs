@@ -1,4 +1,5 @@
-//! A graph's edges in the order of their ids, whatever the stored order.
+//! A graph's edges in the order of their ids, whatever the stored order. A repeated edge is listed
+//! as often as the input had it.
 
 use std::ops::Range;
 
@@ -6,7 +7,7 @@ use crate::error::Result;
 use crate::formats::Graph;
 use crate::formats::batches::BATCH_ROWS;
 use crate::monitor::Monitor;
-use crate::storage::graph::WeightKind;
+use crate::storage::graph::{RepeatRun, WeightKind};
 use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
 
 pub(in crate::formats) struct Listing<'a> {
@@ -18,6 +19,7 @@ pub(in crate::formats) struct Listing<'a> {
     once: bool,
     csr: &'a Csr,
     weights: &'a Weights,
+    repeats: &'a [RepeatRun],
 }
 
 /// Edges as the ranks of their ends' ids.
@@ -31,7 +33,7 @@ impl<'a> Listing<'a> {
     pub fn new(graph: &'a Graph, once: bool) -> Result<Self> {
         let (matrix, weighted) = (graph.matrix(), graph.info().weighted);
         let (csr, weights) = (matrix.outgoing.csr.get()?, matrix.outgoing.weights.get()?);
-        Ok(Self { graph, ids: &matrix.ids, weighted, once, csr, weights })
+        Ok(Self { graph, ids: &matrix.ids, weighted, once, csr, weights, repeats: matrix.repeats.runs()? })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -49,30 +51,42 @@ impl<'a> Listing<'a> {
 
     /// How many edges are listed.
     pub fn len(&self) -> u64 {
-        let entries = self.csr.neighbors.len();
-        let loops =
-            |vertex: usize| self.csr.row(vertex).iter().filter(|&&target| target as usize == vertex).count();
+        let rows = self.csr.neighbors.len() as u64 + RepeatRun::total(self.repeats);
+        let loops = |vertex: usize| {
+            let before = |bound: usize| self.csr.row(vertex).partition_point(|&to| (to as usize) < bound);
+            let start = self.csr.rows.offset(vertex);
+            self.rows_among(start + before(vertex)..start + before(vertex + 1)) as u64
+        };
         match self.once {
             true if self.graph.matrix().facts.self_loops => {
-                entries.midpoint((0..self.ids.len()).map(loops).sum()) as u64
+                rows.midpoint((0..self.ids.len()).map(loops).sum())
             }
-            true => entries as u64 / 2,
-            false => entries as u64,
+            true => rows / 2,
+            false => rows,
         }
+    }
+
+    /// The entries and their repeats.
+    fn rows_among(&self, entries: Range<usize>) -> usize {
+        entries.len() + RepeatRun::among(self.repeats, entries).map(|(_, repeats)| repeats).sum::<usize>()
     }
 
     /// Ranges of source ranks, each with about a batch of edges.
     pub fn parts(&self, monitor: &Monitor) -> impl Iterator<Item = Result<Range<usize>>> + Send {
         let (ascending, mut next, mut done) = (self.ids.ascending(), 0, 0);
-        let total = (ascending.len() + self.csr.neighbors.len()) as u64;
+        let total = (ascending.len() + self.csr.neighbors.len()) as u64 + RepeatRun::total(self.repeats);
         std::iter::from_fn(move || {
             let (start, goal) = (next, done + BATCH_ROWS);
             while next < ascending.len() && done < goal {
-                done += 1 + self.csr.rows.range(ascending[next] as usize).len();
+                done += 1 + self.rows_among(self.csr.rows.range(ascending[next] as usize));
                 next += 1;
             }
             (start < next).then(|| {
                 monitor.progress("writing", done as u64, total);
+                // Weights that are listed without their repeats would later be summed as if they were all.
+                if self.weighted {
+                    self.graph.require_counted_repeats()?;
+                }
                 monitor.check().map(|()| start..next)
             })
         })
@@ -87,6 +101,12 @@ impl<'a> Listing<'a> {
             let targets = self.csr.neighbors[row.clone()].iter().map(|&target| ranks[target as usize]);
             let kept = targets.zip(seen..).filter(|&(target, _)| !self.once || source <= target);
             edges.extend(kept.map(|(target, place)| (source, target, place)));
+            for (entry, repeats) in RepeatRun::among(self.repeats, row.clone()) {
+                let (target, place) = (ranks[self.csr.neighbors[entry] as usize], (entry - row.start) as u32);
+                if !self.once || source <= target {
+                    edges.extend(std::iter::repeat_n((source, target, seen + place), repeats));
+                }
+            }
             edges[first..].sort_unstable();
             seen += row.len() as u32;
             rows.push(row);

@@ -165,6 +165,10 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor
         return Err(Error::data("METIS holds only undirected graphs without self loops or parallel edges")
             .with_help("use --undirected and --repeats sum, or write .mtx"));
     }
+    if !listing.graph.matrix().repeats.runs()?.is_empty() {
+        return Err(Error::data("METIS cannot hold the graph's repeated edges")
+            .with_help("use --repeats sum or --repeats merge, or write .mtx"));
+    }
     numbered::write_ids(listing, &mut writer, "%", monitor)?;
     writer.text(format!(
         "{} {}{}\n",

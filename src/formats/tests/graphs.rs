@@ -132,7 +132,7 @@ fn repeats_are_remembered_until_the_user_decides() {
         ("1>2:10 1>2:5", true, 1)
     );
     assert!(!Graph::read(folder.path("a.csr"), &with(Repeats::Merge), &monitor).unwrap().had_repeats());
-    assert_refused(Graph::read(folder.path("a.csr"), &with(Repeats::Sum), &monitor), &["original"]);
+    assert_eq!(edges(&Graph::read(folder.path("a.csr"), &with(Repeats::Sum), &monitor).unwrap()), "1>2:20");
     let undirected = ReadOptions { undirected: true, ..ReadOptions::default() };
     assert!(Graph::read(folder.path("a.csr"), &undirected, &monitor).unwrap().had_repeats());
 

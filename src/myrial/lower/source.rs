@@ -17,7 +17,7 @@ impl Lowering<'_> {
         if !self.scanned.contains_key(&name.text) {
             let mut relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
                 Some(Found::Table { names, types, input }) => self.rows(name, names, types, input)?,
-                Some(Found::Edges(graph)) => edges(graph)?,
+                Some(Found::Edges(graph)) => edges(graph),
                 Some(Found::Nodes(graph)) => view(Op::Nodes, &["id"], vec![graph.info().id_type]),
                 None => return Err(self.not_stored(name)),
             };
@@ -128,13 +128,17 @@ pub(super) fn empty(schema: &Schema) -> Result<Relation> {
     Ok(Relation { plan: Plan::union(types, Vec::new()), names, is_single: false })
 }
 
-fn edges(graph: &Graph) -> Result<Relation> {
+fn edges(graph: &Graph) -> Relation {
     let info = graph.info();
     let mut schema = vec![info.id_type; 2];
     if info.weighted {
-        schema.push(if graph.matrix().holds_weights_as(&Type::Long)? { Type::Long } else { Type::Double });
+        schema.push(graph.matrix().weight_type());
     }
-    Ok(view(Op::Edges, &["src", "dst", "weight"][..schema.len()], schema))
+    let mut edges = view(Op::Edges, &["src", "dst", "weight"][..schema.len()], schema.clone());
+    if info.weighted && graph.had_repeats() {
+        edges.plan = Plan::edges_with_repeats(schema);
+    }
+    edges
 }
 
 fn view(op: Op, names: &[&str], schema: Vec<Type>) -> Relation {

@@ -178,7 +178,11 @@ impl Resolver<'_> {
         {
             return Ok(Some(load));
         }
-        Ok(file.offered.get(name).filter(|_| !is_view).map(|&from| Item::Import { from, to }))
+        let Some(&from) = file.offered.get(name).filter(|_| !is_view) else { return Ok(None) };
+        // Rows that the user counts one by one must not become fewer on the way in.
+        let keeps_repeats = self.tables[from].multiset && !self.tables[to].is_edge_pairs();
+        self.tables[to].multiset |= keeps_repeats;
+        Ok(Some(Item::Import { from, to }))
     }
 
     fn load(&mut self, id: TableId) -> Option<Item> {

@@ -9,7 +9,7 @@ use foldhash::quality::RandomState;
 use super::build::{BLOCK_EDGES, Duplicates, EdgeBlock, Keying, PendingBlock, Rows, Sorter};
 use super::dictionary::count_into;
 use super::profile::Profile;
-use super::{Csr, Dictionary, Facts, Graph, Side, WeightKind, Weights};
+use super::{Csr, Dictionary, Facts, Graph, RepeatedEdges, Side, WeightKind, Weights};
 use crate::error::Result;
 use crate::parallel::{self, pieces};
 use crate::storage::{Column, Deferred, Type, Workspace, zeroed_vec};
@@ -56,7 +56,7 @@ impl Graph {
         let incoming =
             if self.facts.symmetric { outgoing.clone() } else { Arc::new(self.incoming.unweighted()) };
         let facts = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..self.facts.clone() };
-        Ok(Self { ids: self.ids.clone(), facts, outgoing, incoming })
+        Ok(Self { ids: self.ids.clone(), facts, outgoing, incoming, repeats: RepeatedEdges::None })
     }
 
     /// The distinct edges, each both ways.
@@ -65,6 +65,11 @@ impl Graph {
             return Ok(self.clone());
         }
         self.distinct(self.outgoing.weights.get()?, !self.facts.symmetric)
+    }
+
+    /// `long` or `double`, whichever holds every weight.
+    pub fn weight_type(&self) -> Type {
+        if self.facts.whole_weights { Type::Long } else { Type::Double }
     }
 
     /// Whether every weight is exactly a value of `ty`.
@@ -108,7 +113,7 @@ impl Graph {
     pub(super) fn symmetric(ids: Arc<Dictionary>, rows: Rows) -> Self {
         let facts = Facts { symmetric: true, ..rows.facts() };
         let side = Arc::new(Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None));
-        Self { ids, facts, outgoing: side.clone(), incoming: side }
+        Self { ids, facts, outgoing: side.clone(), incoming: side, repeats: rows.repeats }
     }
 
     /// Any rows. Their transpose waits until it is used.
@@ -137,7 +142,13 @@ impl Graph {
         );
         incoming.needs_sorting = true;
         let outgoing = Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None);
-        Ok(Self { ids, facts, outgoing: Arc::new(outgoing), incoming: Arc::new(incoming) })
+        Ok(Self {
+            ids,
+            facts,
+            outgoing: Arc::new(outgoing),
+            incoming: Arc::new(incoming),
+            repeats: rows.repeats,
+        })
     }
 }
 

@@ -9,6 +9,7 @@ mod order;
 #[cfg(feature = "cluster")]
 mod part;
 mod profile;
+mod repeats;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
 #[cfg(feature = "cluster")]
 pub(crate) use dictionary::Ids;
+pub(crate) use repeats::{RepeatRun, RepeatedEdges};
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};
 pub(crate) use weights::{WeightKind, Weights};
@@ -37,6 +39,8 @@ pub(crate) struct Graph {
     pub outgoing: Arc<Side>,
     /// The transpose: the very same `Arc` as `outgoing` if the graph is symmetric.
     pub incoming: Arc<Side>,
+    /// Kernels never read these, and a graph that is made from this one has none.
+    pub repeats: RepeatedEdges,
 }
 
 /// What is known of a graph without reading its edges.
@@ -66,7 +70,8 @@ impl Graph {
 
     /// The same edges reversed, as a view.
     pub fn transposed(&self) -> Self {
-        Self { outgoing: self.incoming.clone(), incoming: self.outgoing.clone(), ..self.clone() }
+        let (outgoing, incoming) = (self.incoming.clone(), self.outgoing.clone());
+        Self { outgoing, incoming, repeats: RepeatedEdges::None, ..self.clone() }
     }
 }
 

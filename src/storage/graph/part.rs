@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{Csr, Dictionary, Facts, Graph, SectionReader, SectionWriter, Side, Tiles, Weights};
+use super::{
+    Csr, Dictionary, Facts, Graph, RepeatedEdges, SectionReader, SectionWriter, Side, Tiles, Weights,
+};
 use crate::error::{Error, Result};
 use crate::storage::{Buffer, Deferred, Segments, Type, large_vec};
 
@@ -33,7 +35,8 @@ impl Graph {
             Deferred::new(move || same.get()?.outgoing.weights.get().cloned()),
             None,
         );
-        Self { ids, facts, outgoing, incoming: Arc::new(Side { needs_sorting: true, ..incoming }) }
+        let incoming = Arc::new(Side { needs_sorting: true, ..incoming });
+        Self { ids, facts, outgoing, incoming, repeats: RepeatedEdges::None }
     }
 
     /// The same graph, for a caller that would not use its outgoing tiles enough to pay for them.

@@ -137,6 +137,19 @@ fn a_tight_budget_changes_nothing() {
 }
 
 #[test]
+fn every_repeat_is_counted_under_any_budget() {
+    let columns = random_columns(4, 20_000, 60, 1.0);
+    let runs_under = |budget| {
+        let graph = build(&columns, budget, false, Duplicates::Count).graph;
+        let types = columns.each_ref().map(Column::ty);
+        let repeats: [Column; 3] = graph.repeated_rows(&types).unwrap().columns.try_into().unwrap();
+        assert_eq!(sorted([listed(&graph), rows_of(&repeats)].concat()), rows_of(&columns));
+        graph.repeats.runs().unwrap().to_vec()
+    };
+    assert!(!runs_under(u64::MAX).is_empty() && runs_under(u64::MAX) == runs_under(150_000));
+}
+
+#[test]
 fn buckets_stay_within_the_rows_that_their_entries_tell_apart() {
     let (ids, _) = Dictionary::encode(&[longs(0..140_000)]).unwrap();
     let (sources, targets): (Vec<u32>, Vec<u32>) =
@@ -156,7 +169,7 @@ fn summing_leaves_one_edge_of_the_total_weight() {
     for (source, target, weight) in rows_of(&columns) {
         *totals.entry((source, target)).or_insert(0.0) += weight.as_f64().unwrap();
     }
-    let Built { graph, tally } = build(&columns, u64::MAX, false, Duplicates::Sum);
+    let Built { graph, tally, .. } = build(&columns, u64::MAX, false, Duplicates::Sum);
     assert_eq!((tally.pairs, tally.merged), (totals.len() as u64, 3000 - totals.len() as u64));
     assert_eq!(listed(&graph), sorted(totals.into_iter().map(|((a, b), total)| (a, b, total.into()))));
 }

@@ -6,7 +6,7 @@ use super::entry::{Entry, Keying};
 use super::packed::bit_width;
 use super::{Duplicates, Tally};
 use crate::error::{Error, Result};
-use crate::storage::graph::{WeightKind, Weights};
+use crate::storage::graph::{RepeatRun, WeightKind, Weights};
 
 /// A bucket of more than 2^this rows would need another radix pass.
 const MOST_ROW_BITS: u32 = 16;
@@ -30,6 +30,8 @@ pub(super) struct Piece {
     pub neighbors: Vec<u32>,
     pub weights: Weights,
     pub tally: Tally,
+    /// Their entries count from the start of this piece.
+    pub repeats: Vec<RepeatRun>,
 }
 
 impl Format {
@@ -57,7 +59,7 @@ impl Format {
         let row = |entry: E| ((entry.place() - origin) >> self.neighbor_bits) as usize;
         let is_loop = |entry: E| rows.start + row(entry) == neighbor(entry) as usize;
 
-        let mut tally = Tally::default();
+        let (mut tally, mut repeats) = (Tally::default(), Vec::new());
         let mut ends = vec![0; rows.len()];
         let (mut next, mut kept) = (0, 0);
         while let Some(&first) = entries.get(next) {
@@ -67,7 +69,7 @@ impl Format {
                 entries[kept] = first;
                 kept += 1;
             } else {
-                let left = self.settle(&mut entries[next..next + run])?;
+                let left = self.settle(&mut entries[next..next + run], kept, &mut repeats)?;
                 entries.copy_within(next..next + left, kept);
                 kept += left;
                 tally.merged += (run - left) as u64;
@@ -89,16 +91,25 @@ impl Format {
             neighbors: entries[..kept].iter().map(|&entry| neighbor(entry)).collect(),
             weights: self.keying.decode(&entries[..kept], self.kind),
             tally,
+            repeats,
         })
     }
 
     /// Moves what stays of the edges between one pair to the front, and counts it.
-    fn settle<E: Entry>(self, parallel: &mut [E]) -> Result<usize> {
+    /// It will be the piece's entries from `start` on.
+    fn settle<E: Entry>(self, parallel: &mut [E], start: usize, runs: &mut Vec<RepeatRun>) -> Result<usize> {
         parallel.sort_unstable();
+        if self.duplicates == Duplicates::Count {
+            for (first, equal) in (start as u64..).zip(parallel.chunk_by(E::eq)) {
+                if let repeats @ 1.. = equal.len() as u32 - 1 {
+                    RepeatRun { first, len: 1, repeats }.add_to(runs);
+                }
+            }
+        }
         match self.duplicates {
             Duplicates::Keep => Ok(parallel.len()),
             Duplicates::Lightest => Ok(1),
-            Duplicates::Merge => {
+            Duplicates::Merge | Duplicates::Count => {
                 let mut kept = 1;
                 for next in 1..parallel.len() {
                     parallel[kept] = parallel[next];

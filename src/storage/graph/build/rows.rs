@@ -5,8 +5,8 @@ use super::spool::BLOCK_EDGES;
 use crate::error::{Error, Result};
 use crate::parallel::pieces;
 use crate::storage::graph::profile::Profile;
-use crate::storage::graph::{Csr, Facts, WeightKind, Weights};
-use crate::storage::{ArrayWriter, Segments, Workspace};
+use crate::storage::graph::{Csr, Facts, RepeatRun, RepeatedEdges, WeightKind, Weights};
+use crate::storage::{ArrayWriter, Deferred, Segments, Workspace};
 
 /// Counts taken while sorting. A pair and its reverse count as two.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,6 +27,7 @@ pub(in crate::storage::graph) struct Rows {
     pub weights: Weights,
     pub profile: Profile,
     pub tally: Tally,
+    pub repeats: RepeatedEdges,
     max_degree: u32,
 }
 
@@ -83,10 +84,39 @@ impl OffsetsWriter {
     }
 }
 
+/// The runs of repeats, for which no room is set aside until there is one.
+struct RepeatsWriter {
+    most_entries: u64,
+    array: Option<ArrayWriter>,
+    /// The last run so far, which the next piece may go on with.
+    open: Vec<RepeatRun>,
+}
+
+impl RepeatsWriter {
+    /// The entries of `runs` count from `start`.
+    fn append(&mut self, runs: &[RepeatRun], start: u64, workspace: &Workspace) -> Result<()> {
+        if runs.is_empty() {
+            return Ok(());
+        }
+        runs.iter().for_each(|run| RepeatRun { first: start + run.first, ..*run }.add_to(&mut self.open));
+        // A run stands for at least two of the sorted entries.
+        let most_bytes = self.most_entries / 2 * size_of::<RepeatRun>() as u64;
+        let array = self.array.take().map_or_else(|| workspace.array(most_bytes), Ok)?;
+        self.array.insert(array).append(self.open.drain(..self.open.len() - 1).as_slice())
+    }
+
+    fn finish(self) -> Result<RepeatedEdges> {
+        let Some(mut array) = self.array else { return Ok(RepeatedEdges::None) };
+        array.append(&self.open)?;
+        Ok(RepeatedEdges::Counted(Deferred::ready(array.finish()?)))
+    }
+}
+
 pub(super) struct RowsWriter {
     offsets: OffsetsWriter,
     neighbors: ArrayWriter,
     weights: ArrayWriter,
+    repeats: RepeatsWriter,
     kind: WeightKind,
     tally: Tally,
     max_degree: u32,
@@ -104,18 +134,20 @@ impl RowsWriter {
             offsets: OffsetsWriter::new(rows, most_entries, workspace)?,
             neighbors: neighbors.map_or_else(|| workspace.array(most_entries * 4), Ok)?,
             weights: workspace.array(most_entries * kind.width() as u64)?,
+            repeats: RepeatsWriter { most_entries, array: None, open: Vec::new() },
             kind,
             tally: Tally::default(),
             max_degree: 0,
         })
     }
 
-    pub fn append(&mut self, piece: &Piece) -> Result<()> {
+    pub fn append(&mut self, piece: &Piece, workspace: &Workspace) -> Result<()> {
         self.tally.pairs += piece.tally.pairs;
         self.tally.loops += piece.tally.loops;
         self.tally.merged += piece.tally.merged;
         self.tally.merged_loops += piece.tally.merged_loops;
         self.max_degree = piece.degrees.iter().copied().fold(self.max_degree, u32::max);
+        self.repeats.append(&piece.repeats, self.offsets.end, workspace)?;
         self.offsets.append(&piece.degrees)?;
         self.neighbors.append(&piece.neighbors)?;
         self.weights.append(piece.weights.bytes())
@@ -133,7 +165,8 @@ impl RowsWriter {
             }
             weights = finish_weights(narrow, profile.kind())?;
         }
-        Ok(Rows { csr, weights, profile, tally: self.tally, max_degree: self.max_degree })
+        let repeats = self.repeats.finish()?;
+        Ok(Rows { csr, weights, profile, tally: self.tally, repeats, max_degree: self.max_degree })
     }
 }
 

@@ -40,6 +40,8 @@ pub(crate) enum Duplicates {
     Keep,
     /// Those of equal weight become one.
     Merge,
+    /// Those of equal weight become one, and are counted.
+    Count,
     /// Only the lightest stays.
     Lightest,
     /// All become one, of their total weight.
@@ -116,7 +118,7 @@ impl Sorter<'_> {
                         done += bin.entries as u64;
                         monitor.progress("sorting edges", done, entries);
                     }
-                    writer.append(&piece)
+                    writer.append(&piece, self.workspace)
                 },
             )?;
         }

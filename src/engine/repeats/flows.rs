@@ -1,0 +1,169 @@
+//! Where in a plan a value goes, and where it matters how often a row is there.
+//!
+//! This is read off the plan, so it is one analysis for every language.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::plan::{Op, Plan, Reduction, Scope, Select};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place<'a> {
+    Column(&'a Plan, usize),
+    /// A variable of a select.
+    Variable(&'a Plan, usize),
+    /// A relation of a loop or fixpoint, and its column.
+    Carried(Scope, usize, usize),
+    /// How often a node gives each of its rows.
+    Rows(&'a Plan),
+    /// The same for a relation of a loop. Those of a fixpoint have no repeats.
+    CarriedRows(Scope, usize),
+    /// The rows that a node is about to make a set of.
+    Distinct(&'a Plan),
+    /// Where a node counts rows, adds them up, or picks some by position or by chance.
+    Count(&'a Plan),
+}
+
+/// The places that each place goes on to.
+#[derive(Default)]
+pub(super) struct Flows<'a>(HashMap<Place<'a>, Vec<Place<'a>>>);
+
+pub(super) struct Reached<'a> {
+    places: HashSet<Place<'a>>,
+    pub first_count: Option<&'a Plan>,
+}
+
+impl<'a> Reached<'a> {
+    pub fn has(&self, place: Place<'a>) -> bool {
+        self.places.contains(&place)
+    }
+}
+
+impl<'a> Flows<'a> {
+    pub fn among(nodes: &'a [Plan]) -> Self {
+        let mut flows = Self::default();
+        for node in nodes {
+            flows.add_values(node);
+            flows.add_rows(node);
+        }
+        flows
+    }
+
+    /// All that is reached from `pending`, up to the first count. Repeats go on through the nodes that
+    /// make `table` a set, since it would have none of those as a multiset.
+    pub fn follow(&self, mut pending: Vec<Place<'a>>, table: Option<&str>) -> Reached<'a> {
+        let mut places = HashSet::new();
+        while let Some(place) = pending.pop() {
+            match place {
+                Place::Count(node) => return Reached { places, first_count: Some(node) },
+                Place::Distinct(node) if node.origin.as_ref().is_some_and(|it| Some(&*it.table) == table) => {
+                    pending.push(Place::Rows(node));
+                }
+                _ if places.insert(place) => pending.extend(self.0.get(&place).into_iter().flatten()),
+                _ => {}
+            }
+        }
+        Reached { places, first_count: None }
+    }
+
+    fn add(&mut self, from: Place<'a>, to: Place<'a>) {
+        self.0.entry(from).or_default().push(to);
+    }
+
+    /// From each column of a node's input to the place that `to` gives for it, if any.
+    fn add_input(&mut self, input: &'a Plan, to: impl Fn(usize) -> Option<Place<'a>>) {
+        for column in 0..input.schema.len() {
+            to(column).into_iter().for_each(|to| self.add(Place::Column(input, column), to));
+        }
+    }
+
+    fn add_rows(&mut self, node: &'a Plan) {
+        let (inputs, to) = match (&node.op, &node.inputs[..]) {
+            // The other inputs are negated.
+            (Op::Select(select), inputs) => (&inputs[..select.atoms.len()], Place::Rows(node)),
+            (Op::Reduce(reduction), inputs) if reduction.folds.is_empty() => (inputs, Place::Distinct(node)),
+            (Op::Reduce(reduction), _) if reduction.is_idempotent() => return,
+            (Op::Fixpoint { .. } | Op::Cycles, _) => return,
+            (Op::Reduce(_) | Op::Top { .. } | Op::Window(_) | Op::Accumulate(_) | Op::Random(_), inputs) => {
+                (&inputs[..1], Place::Count(node))
+            }
+            (&Op::Loop { scope }, inputs) => {
+                for (input, index) in inputs.iter().zip((0..inputs.len() / 2).cycle()) {
+                    self.add(Place::Rows(input), Place::CarriedRows(scope, index));
+                }
+                return;
+            }
+            (&Op::Variable { scope, index }, _) => {
+                return self.add(Place::CarriedRows(scope, index), Place::Rows(node));
+            }
+            (&Op::Output(index), [owner]) if let Op::Loop { scope } = owner.op => {
+                return self.add(Place::CarriedRows(scope, index), Place::Rows(node));
+            }
+            (_, inputs) => (inputs, Place::Rows(node)),
+        };
+        inputs.iter().for_each(|input| self.add(Place::Rows(input), to));
+    }
+
+    fn add_values(&mut self, node: &'a Plan) {
+        let own = |column| Some(Place::Column(node, column));
+        match (&node.op, &node.inputs[..]) {
+            (Op::Select(select), _) => self.add_select(node, select),
+            (Op::Reduce(reduction), [input]) => self.add_reduction(node, reduction, input),
+            (Op::Accumulate(machine), [input]) => {
+                self.add_input(
+                    input,
+                    |at| if at < machine.keys { own(at) } else { Some(Place::Count(node)) },
+                );
+            }
+            (&Op::Loop { scope }, inputs) => {
+                for (input, index) in inputs.iter().zip((0..inputs.len() / 2).cycle()) {
+                    self.add_input(input, |at| Some(Place::Carried(scope, index, at)));
+                }
+            }
+            (Op::Fixpoint { scope, reductions }, inputs) => {
+                for (input, (index, reduction)) in inputs.iter().zip(reductions.iter().enumerate().cycle()) {
+                    let carried = |at| (at < reduction.keys).then_some(Place::Carried(*scope, index, at));
+                    self.add_input(input, carried);
+                }
+            }
+            (&Op::Variable { scope, index }, _) => self.add_carried(scope, index, node),
+            (&Op::Output(index), [owner])
+                if let Op::Loop { scope } | Op::Fixpoint { scope, .. } = owner.op =>
+            {
+                self.add_carried(scope, index, node);
+            }
+            (Op::ReadPass, [table, _]) => self.add_input(table, |at| own(at.checked_sub(1)?)),
+            (Op::WritePass, [table, _, rows]) => {
+                self.add_input(table, own);
+                self.add_input(rows, |at| own(at + 1));
+            }
+            (_, inputs) => inputs.iter().for_each(|input| self.add_input(input, own)),
+        }
+    }
+
+    fn add_select(&mut self, node: &'a Plan, select: &Select) {
+        let variable = |variable| Place::Variable(node, variable);
+        for (atom, input) in select.atoms.iter().zip(&node.inputs) {
+            self.add_input(input, |at| Some(variable(atom[at])));
+        }
+        let steps = select.steps.iter().filter_map(|step| Some((step.reads(), variable(step.binds()?))));
+        let outputs =
+            (0..).zip(&select.output).map(|(at, value)| (value.variables(), Place::Column(node, at)));
+        for (reads, to) in steps.chain(outputs) {
+            reads.into_iter().for_each(|read| self.add(variable(read), to));
+        }
+    }
+
+    /// Repeats make no difference to a minimum or a set, so values stop at those.
+    fn add_reduction(&mut self, node: &'a Plan, reduction: &Reduction, input: &'a Plan) {
+        self.add_input(input, |at| (at < reduction.keys).then_some(Place::Column(node, at)));
+        for (_, column) in reduction.placed_folds().filter(|(fold, _)| !fold.is_idempotent()) {
+            self.add(Place::Column(input, column), Place::Count(node));
+        }
+    }
+
+    fn add_carried(&mut self, scope: Scope, index: usize, reader: &'a Plan) {
+        for at in 0..reader.schema.len() {
+            self.add(Place::Carried(scope, index, at), Place::Column(reader, at));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Rows that an input repeated, while the user has not said what that means: three equal payments
+//! must not become one.
+//!
+//! Rules see a graph or a plain table as a set, with the repeats held aside. A rule whose result they
+//! would change is refused. Every other reader takes a bag, and gets the repeats back.
+
+mod edges;
+mod flows;
+mod tables;
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use super::Engine;
+use crate::error::{Error, Result, Span};
+use crate::formats::Graph;
+use crate::plan::{Merges, Op, Plan};
+use flows::{Flows, Place};
+pub(super) use tables::Loaded;
+
+/// By the name under which a plan scans them, for the tables that are not the engine's.
+pub(super) type ScannedMerges = std::collections::HashMap<Arc<str>, Merges>;
+
+impl Engine {
+    /// The merges of each of `roots`, unless a node under them sums such weights.
+    ///
+    /// A set that is made from the weights is the same whether or not they were repeated. It is
+    /// followed all the same, since summing the repeated edges would change it.
+    pub(super) fn follow_merges(&self, roots: &[Plan], scanned: &ScannedMerges) -> Result<Vec<Merges>> {
+        let nodes = Plan::post_order(roots);
+        let mut sources =
+            Vec::from_iter(self.merged_edges(&nodes).map(|it| Place::Column(it, Op::WEIGHT_COLUMN)));
+        for node in &nodes {
+            let Op::Scan { name, .. } = &node.op else { continue };
+            let merges = scanned.get(name).or_else(|| self.stored.get(name).map(|stored| &stored.merges));
+            let held = merges.into_iter().flat_map(|merges| merges.range(..node.schema.len()));
+            sources.extend(held.map(|&column| Place::Column(node, column)));
+        }
+        if sources.is_empty() {
+            return Ok(vec![Merges::new(); roots.len()]);
+        }
+        let reached = Flows::among(&nodes).follow(sources, None);
+        if let Some(sum) = reached.first_count {
+            return Err(refusal("adds up weights", None, span_of(sum)));
+        }
+        let merges =
+            |root: &Plan| (0..root.schema.len()).filter(|&at| reached.has(Place::Column(root, at))).collect();
+        Ok(roots.iter().map(merges).collect())
+    }
+
+    /// The nodes that read the weighted edges as a set, if the graph had repeats.
+    fn merged_edges<'a>(&self, nodes: &'a [Plan]) -> impl Iterator<Item = &'a Plan> + use<'a> {
+        let nodes = if self.graph.as_ref().is_some_and(Graph::had_repeats) { nodes } else { &[] };
+        let bags = nodes.iter().filter_map(Plan::as_edges_with_repeats);
+        let in_bags: HashSet<Plan> = bags.flat_map(|parts| Plan::post_order(parts)).collect();
+        let is_weighted = |node: &Plan| node.op == Op::Edges && node.schema.len() > Op::WEIGHT_COLUMN;
+        nodes.iter().filter(move |&node| is_weighted(node) && !in_bags.contains(node))
+    }
+}
+
+fn span_of(node: &Plan) -> Option<&Span> {
+    node.origin.as_ref()?.span.as_ref()
+}
+
+/// `action` is what a program does with the rows of `table`, or else with the graph's.
+fn refusal(action: &str, table: Option<&str>, span: Option<&Span>) -> Error {
+    let help = match table {
+        Some(table) => {
+            format!("declare {table} as a `multiset`, or load it with `--repeats sum`, to count every row")
+        }
+        None => "declare Edge as a `multiset` to count every row, or use `--repeats sum` to join the edges \
+                 between two vertices into one of their total weight"
+            .into(),
+    };
+    let input = table.unwrap_or("the graph");
+    let error = Error::data(format!("this {action} of {input}, whose input had repeated rows"))
+        .with_help(format!("{help}; `--repeats merge` counts equal rows once"));
+    span.into_iter().fold(error, Error::at)
+}
