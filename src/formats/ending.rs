@@ -5,8 +5,10 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// The endings of formats that graphq does not write.
-const FOREIGN: [&str; 13] =
-    ["arrow", "bz2", "dot", "feather", "gexf", "gml", "graphml", "json", "jsonl", "xls", "xlsx", "xz", "zip"];
+const FOREIGN: [&str; 11] =
+    ["arrow", "dot", "feather", "gexf", "gml", "graphml", "json", "jsonl", "xls", "xlsx", "zip"];
+/// The compressions that graphq reads, and does not write.
+const ONLY_DECOMPRESSED: [&str; 2] = ["bz2", "xz"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -33,8 +35,7 @@ pub(super) enum Compression {
 impl Ending {
     /// The ending in any letter case, looking past that of a compression.
     pub fn of(path: &Path) -> Self {
-        let plain = if Compression::of(path).is_some() { &path.with_extension("") } else { path };
-        match extension(plain).as_str() {
+        match plain_extension(path).as_str() {
             "csr" => Self::Csr,
             "parquet" | "pq" => Self::Parquet,
             "mtx" => Self::MatrixMarket,
@@ -53,7 +54,8 @@ impl Ending {
     pub fn of_output(path: &Path) -> Result<Self> {
         let ending = Self::of(path);
         let is_binary = matches!(ending, Self::Csr | Self::Parquet);
-        if ending == Self::Foreign || is_binary && Compression::of(path).is_some() {
+        let is_only_read = ONLY_DECOMPRESSED.contains(&extension(path).as_str());
+        if ending == Self::Foreign || is_only_read || is_binary && Compression::of(path).is_some() {
             let help = "end the name in .csr or .parquet, or in .tsv, .csv, .mtx, .gr or .graph, with or without .gz or .zst";
             return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
         }
@@ -78,6 +80,13 @@ impl Compression {
             _ => None,
         }
     }
+}
+
+/// The ending in lower case, looking past that of a compression.
+pub(super) fn plain_extension(path: &Path) -> String {
+    let is_compressed =
+        Compression::of(path).is_some() || ONLY_DECOMPRESSED.contains(&extension(path).as_str());
+    if is_compressed { extension(&path.with_extension("")) } else { extension(path) }
 }
 
 fn extension(path: &Path) -> String {

@@ -1,5 +1,6 @@
 //! Files: readers, writers, the `.csr` format and graph generators.
 
+mod archive;
 #[cfg(feature = "parquet")]
 mod arrow;
 mod batches;
@@ -7,10 +8,12 @@ mod budget;
 mod cast;
 mod column_file;
 mod columns;
+mod compressed;
 mod convert;
 mod csr;
 mod delimited;
 mod ending;
+mod foreign;
 mod frame;
 mod gather;
 mod generate;

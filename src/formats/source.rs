@@ -1,23 +1,24 @@
 //! Opening an input, and telling by its first bytes what it is.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use super::csr;
+use super::archive::Archive;
+use super::compressed::{Bytes, copy_all, peek};
 use super::ending::Ending;
 use super::location::Location;
 use super::text::{Stream, Text};
+use super::{csr, foreign};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
 /// The magic word, and the first field of a page header.
 const PARQUET: &[u8] = b"PAR1\x15";
-const FOREIGN: [(&[u8], &str); 3] = [
-    (b"PK\x03\x04", "a zip archive or a spreadsheet"),
-    (b"\xfd7zXZ", "compressed with xz"),
-    (b"BZh91AY&", "compressed with bzip2"),
-];
+/// Enough of a file to tell its format. A tar archive shows its own late.
+const START_BYTES: usize = 512;
+/// An archive may hold itself.
+const MOST_NESTED_ARCHIVES: usize = 2;
 
 pub(super) enum Source {
     Csr(File),
@@ -37,42 +38,72 @@ pub(super) fn name_of(path: &Path) -> PathBuf {
 
 impl Source {
     pub fn open(path: &Path, monitor: &Monitor) -> Result<Self> {
-        Self::identify(path, monitor).map_err(|error| error.in_file(name_of(path)))
-    }
-
-    fn identify(path: &Path, monitor: &Monitor) -> Result<Self> {
-        let file = if is_standard_stream(path) { None } else { Some(Location::of(path)?.open(monitor)?) };
-        let mut stream: Box<dyn Read + Send> = match &file {
-            Some(file) => Box::new(file.try_clone()?),
-            None => Box::new(io::stdin()),
+        let open = || {
+            if is_standard_stream(path) {
+                return Self::identify(name_of(path), Box::new(io::stdin()), None, 0, monitor);
+            }
+            let file = Location::of(path)?.open(monitor)?;
+            let bytes = Box::new(file.try_clone()?);
+            let regular = file.metadata().is_ok_and(|found| found.is_file()).then_some(file);
+            Self::identify(name_of(path), bytes, regular, 0, monitor)
         };
-        let regular = file.filter(|file| file.metadata().is_ok_and(|found| found.is_file()));
-        let mut start = Vec::new();
-        stream.by_ref().take(csr::MAGIC.len() as u64).read_to_end(&mut start)?;
-        let mut stream = Cursor::new(start.clone()).chain(stream);
-
-        // A damaged binary file must not be taken for text.
-        let is_csr = csr::resembles_magic(&start) || Ending::of(path) == Ending::Csr;
-        if is_csr || start.starts_with(PARQUET) || Ending::of(path) == Ending::Parquet {
-            let mut file = match regular {
-                Some(file) => file,
-                None => {
-                    let mut copy = tempfile::tempfile()?;
-                    io::copy(&mut stream, &mut copy)?;
-                    copy
-                }
-            };
-            file.rewind()?;
-            return Ok(if is_csr { Self::Csr(file) } else { Self::Parquet(file) });
-        }
-        if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
-            let help = "unpack it or save it as CSV; gzip and zstd are read directly, and so is a pipe";
-            return Err(Error::data(format!("this file is {what}")).with_help(help));
-        }
-
-        let stream = regular.map_or_else(|| Stream::of_pipe(stream), Stream::of_file)?;
-        Ok(Self::Text(Text::new(name_of(path).into(), stream, monitor.clone())))
+        open().map_err(|error| error.in_file(name_of(path)))
     }
+
+    /// `regular` is the file of the `bytes`, if they are all of one. `depth` counts the archives around them.
+    fn identify(
+        name: PathBuf,
+        mut bytes: Bytes,
+        regular: Option<File>,
+        depth: usize,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let start = peek(&mut bytes, START_BYTES)?;
+        let unpack = |archive: Archive, file: File| {
+            if depth == MOST_NESTED_ARCHIVES {
+                return Err(Error::data("archives are nested too deep").with_help("unpack this one"));
+            }
+            let (member, bytes) = archive.graph(file, &name, monitor)?;
+            Self::identify(member.clone(), bytes, None, depth + 1, monitor)
+                .map_err(|error| error.in_file(member))
+        };
+        // A damaged binary file must not be taken for text.
+        let magic = &start[..start.len().min(csr::MAGIC.len())];
+        if csr::resembles_magic(magic) || Ending::of(&name) == Ending::Csr {
+            return Ok(Self::Csr(seekable(regular, bytes, monitor)?));
+        }
+        if start.starts_with(PARQUET) || Ending::of(&name) == Ending::Parquet {
+            return Ok(Self::Parquet(seekable(regular, bytes, monitor)?));
+        }
+        if let Some(archive) = Archive::of(&start) {
+            return unpack(archive, seekable(regular, bytes, monitor)?);
+        }
+
+        let mut stream = match &regular {
+            Some(file) => Stream::of_file(file.try_clone()?)?,
+            None => Stream::of_pipe(bytes)?,
+        };
+        let start = stream.peek(START_BYTES)?;
+        if Archive::of(&start) == Some(Archive::Tar) {
+            return unpack(Archive::Tar, seekable(regular, stream, monitor)?);
+        }
+        foreign::refuse_binary(&start, &name)?;
+        Ok(Self::Text(Text::new(name.into(), stream, monitor.clone())))
+    }
+}
+
+/// The regular file from its start, or else a temporary copy of the `bytes`.
+fn seekable(regular: Option<File>, mut bytes: impl Read, monitor: &Monitor) -> Result<File> {
+    let mut file = match regular {
+        Some(file) => file,
+        None => {
+            let mut copy = tempfile::tempfile()?;
+            copy_all(&mut bytes, &mut copy, monitor)?;
+            copy
+        }
+    };
+    file.rewind()?;
+    Ok(file)
 }
 
 impl Text {

@@ -15,7 +15,7 @@ use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::output::Output;
 use super::text::{Text, TextWriter, lines};
-use super::{Graph, TextFormat, parquet};
+use super::{Graph, TextFormat, foreign, parquet};
 use crate::error::Result;
 use crate::monitor::Monitor;
 
@@ -33,7 +33,7 @@ pub(super) fn format_of(text: &mut Text) -> Result<TextFormat> {
         Ending::MatrixMarket => TextFormat::Mtx,
         Ending::Dimacs => TextFormat::Dimacs,
         Ending::Metis => TextFormat::Metis,
-        _ => TextFormat::Edges,
+        _ => foreign::refuse_text(&head.text, &text.name).map(|()| TextFormat::Edges)?,
     })
 }
 

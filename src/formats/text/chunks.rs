@@ -124,6 +124,21 @@ impl Text {
         Ok(self.chunk(self.buffer[self.start..][..len].to_vec()))
     }
 
+    /// At least `wanted` bytes, unless the text ends sooner. They stay unread, and need not be whole lines.
+    pub fn peek_bytes(&mut self, wanted: usize) -> Result<&[u8]> {
+        self.monitor.check()?;
+        if !self.ended && self.peeked().len() < wanted {
+            self.fill(wanted.max(CHUNK_BYTES)).map_err(|error| Error::from(error).in_file(&self.name))?;
+        }
+        Ok(self.peeked())
+    }
+
+    /// All that has been peeked at.
+    #[inline]
+    pub fn peeked(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
     /// Uses up bytes that were peeked at.
     pub fn skip(&mut self, bytes: usize) {
         self.line += count_lines(&self.buffer[self.start..][..bytes]);
@@ -153,11 +168,8 @@ impl Text {
     /// That is zero only at the end of the text.
     fn whole_rows(&mut self, mut wanted: usize, dialect: Option<Dialect>) -> Result<usize> {
         loop {
-            self.monitor.check()?;
-            if !self.ended && self.buffer.len() - self.start < wanted {
-                self.fill(wanted.max(CHUNK_BYTES)).map_err(|error| Error::from(error).in_file(&self.name))?;
-            }
-            let unread = &self.buffer[self.start..];
+            self.peek_bytes(wanted)?;
+            let unread = self.peeked();
             // A final CR may be the first half of a CRLF.
             let settled = unread.strip_suffix(b"\r").unwrap_or(unread);
             let lines = memrchr2(b'\n', b'\r', settled).map_or(0, |last| last + 1);

@@ -1,34 +1,22 @@
 //! The bytes of a text, decompressed and in UTF-8.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Read, Seek};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-const GZIP: &[u8] = &[0x1f, 0x8b];
-const ZSTD: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
-/// The frame that parallel compressors put first.
-const ZSTD_SKIPPABLE: &[u8] = &[0x50, 0x2a, 0x4d, 0x18];
+use crate::formats::compressed::{Bytes, decompressed, peek};
 
 pub(in crate::formats) struct Stream {
-    decoded: Box<dyn Read + Send>,
+    decoded: Bytes,
     is_compressed: bool,
     /// A regular file, which shares its position with `decoded`, and its length.
     file: Option<(File, u64)>,
 }
 
 impl Stream {
-    pub fn of_pipe(mut pipe: impl Read + Send + 'static) -> io::Result<Self> {
-        let mut start = Vec::new();
-        pipe.by_ref().take(ZSTD.len() as u64).read_to_end(&mut start)?;
-        let whole = Cursor::new(start.clone()).chain(pipe);
-        let (plain, is_compressed): (Box<dyn Read + Send>, _) = if start.starts_with(GZIP) {
-            (Box::new(flate2::read::MultiGzDecoder::new(whole)), true)
-        } else if start == ZSTD || start == ZSTD_SKIPPABLE {
-            (Box::new(zstd::Decoder::new(whole)?), true)
-        } else {
-            (Box::new(whole), false)
-        };
+    pub fn of_pipe(pipe: impl Read + Send + 'static) -> io::Result<Self> {
+        let (plain, is_compressed) = decompressed(Box::new(pipe))?;
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
         Ok(Self { decoded: Box::new(decoded), is_compressed, file: None })
     }
@@ -38,6 +26,11 @@ impl Stream {
         file.rewind()?;
         let (pipe, len) = (file.try_clone()?, file.metadata()?.len());
         Ok(Self { file: Some((file, len)), ..Self::of_pipe(pipe)? })
+    }
+
+    /// The first `len` bytes, which stay unread.
+    pub fn peek(&mut self, len: usize) -> io::Result<Vec<u8>> {
+        peek(&mut self.decoded, len)
     }
 
     /// The length of the whole text, if it is known beforehand.
