@@ -15,6 +15,7 @@ mod engine;
 mod error;
 mod exec;
 mod formats;
+mod free_memory;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod kernel;

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bytesize::ByteSize;
-use sysinfo::{MemoryRefreshKind, System};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::free_memory::free_memory;
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Codes, Column};
 
@@ -121,31 +121,23 @@ pub(crate) fn afford(bytes: usize) -> Result<()> {
 
 /// Rows of a column, of which a long text or list may be among them many times.
 pub(crate) fn take_affordably(column: &Column, rows: &[u32]) -> Result<Column> {
-    let rows_bytes =
-        |row_bytes: &dyn Fn(usize) -> usize| rows.iter().map(|&row| row_bytes(row as usize)).sum();
     if column_bytes(column).saturating_mul(rows.len()) > ALWAYS_FREE {
-        afford(match column {
-            Column::String(texts) | Column::Bytes(texts) => {
-                rows_bytes(&|row| texts.segments.range(row).len())
-            }
-            Column::List(lists, items) if items.ty().is_number() => {
-                rows_bytes(&|row| 8 * lists.range(row).len())
-            }
-            Column::List(..) => rows_bytes(&|row| column_bytes(&column.slice(row..row + 1))),
-            _ => 0,
-        })?;
+        afford(taken_bytes(column, rows))?;
     }
     Ok(column.take(rows))
 }
 
-/// What the machine, or the container, has free. No limit where the system does not say.
-pub(crate) fn free_memory() -> u64 {
-    let Ok(mut system) = System::new() else { return u64::MAX };
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    // A container's file cache counts as used, though it can be reclaimed.
-    let contained = system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
-    let free = [Some(system.available_memory()), contained].into_iter().flatten();
-    free.filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
+/// What the texts or lists at these rows add up to.
+pub(crate) fn taken_bytes(column: &Column, rows: &[u32]) -> usize {
+    let rows = rows.iter().map(|&row| row as usize);
+    match column {
+        Column::String(texts) | Column::Bytes(texts) => rows.map(|row| texts.segments.range(row).len()).sum(),
+        Column::List(lists, items) if items.ty().is_number() => {
+            rows.map(|row| 8 * lists.range(row).len()).sum()
+        }
+        Column::List(..) => rows.map(|row| column_bytes(&column.slice(row..row + 1))).sum(),
+        _ => 0,
+    }
 }
 
 pub(crate) fn batch_bytes(batch: &Batch) -> usize {

@@ -13,7 +13,7 @@ use super::shard::{OwnRows, Shard};
 use super::wire::{Digest, PackedColumn, PackedTable, decode, encode, malformed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Relation;
-use crate::limits::free_memory;
+use crate::free_memory::free_memory;
 use crate::storage::graph::{Ids, WeightKind};
 use crate::storage::{
     BatchBuilder, Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::Segmented;
 use super::sort::{Key, Order};
 use crate::error::{Error, Result};
-use crate::limits::{Limits, batch_bytes};
+use crate::limits::{Limits, batch_bytes, take_affordably};
 use crate::plan::{Askers, Extreme, Fold, Measure, Window};
 use crate::storage::{Batch, Column, Number, Type};
 
@@ -36,7 +36,9 @@ pub(super) fn run(window: &Window, rows: &Batch, limits: &Limits) -> Result<Batc
         match *fold {
             Fold::Best { extreme, tie_breakers, .. } => {
                 let winners = sweep.winners(extreme, &own[..=tie_breakers]);
-                columns.extend(own.iter().map(|column| column.take(&winners)));
+                for column in own {
+                    columns.push(take_affordably(column, &winners)?);
+                }
             }
             _ => columns.push(sweep.sums(&own[0].decoded())?),
         }

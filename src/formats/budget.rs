@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::limits::free_memory;
+use crate::free_memory::free_memory;
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
 

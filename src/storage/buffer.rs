@@ -8,6 +8,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
 
+use crate::free_memory::addresses_are_limited;
 use crate::parallel;
 
 /// Batches stay on their thread; whole tables are shared out.
@@ -132,8 +133,8 @@ pub(super) fn append_pieces<T: Copy + Send + Sync>(
     write_pieces(items, pieces, &change);
 }
 
-/// Room that is never written costs nothing. But an early guess may be wild, so it is approached
-/// in steps, of which the last copies only a small part.
+/// Room that is never written costs nothing, except under `ulimit`. But an early guess may be wild, so it
+/// is approached in steps, of which the last copies only a small part.
 fn room_for(len: usize, progress: f64) -> usize {
     const STEP: usize = 8;
     const MARGIN: f64 = 1.25;
@@ -144,7 +145,7 @@ fn room_for(len: usize, progress: f64) -> usize {
     while room > 2 * STEP * len {
         room /= STEP;
     }
-    room
+    if len > ITEMS_PER_TASK && addresses_are_limited() { room.min(len + len / 2) } else { room }
 }
 
 /// `items` must have room for them.

@@ -183,3 +183,45 @@ fn a_recursion_that_ends_late_is_not_refused() {
     let folder = Folder::new().with("p.dl", program).with("ring.txt", "1 2\n2 1\n");
     assert_eq!(folder.output("run p.dl ring.txt"), "n\n0\n");
 }
+
+#[test]
+fn a_text_that_grows_with_each_row_stays_within_the_budget() {
+    let rows = each(40_000, "", |at| format!("{},row{at}\n", at % 500));
+    let long = "w".repeat(1 << 20);
+    let folder = Folder::new().with("t.csv", format!("k,s\n0,{long}\n{rows}"));
+    let program = |definition: &str, outputs: &str| {
+        let text = format!(
+            "{definition}; x = select {outputs} as t from scan(T) t; y = select max(len(t)) from x; dump(y);"
+        );
+        std::fs::write(folder.0.path().join("p.myl"), text).unwrap();
+        "run p.myl --input T=t.csv"
+    };
+    // All the states together would take 40 GB.
+    let joined = "cat(s) { ['' as t]; [concat(t, tail(s, 1))]; t; }";
+    let (code, said) = capped(&folder, program("uda cat(s) { ['' as t]; [concat(t, s)]; t; }", "k, cat(s)"));
+    assert!(code == Some(0) && said.ends_with("\n1049192\n"), "{said}");
+    assert_refused(&folder, program(&format!("apply {joined}"), "cat(s)"), MEMORY);
+    let longest = "apply f(s) { ['' as t]; [case when len(s) > 99 then s else t end]; t; }";
+    assert_refused(&folder, program(longest, "f(s)"), MEMORY);
+    let doubled = "uda f(s) { ['a' as t]; [case when len(t) < 100000 then concat(t, t) else t end]; t; }";
+    assert_refused(&folder, program(doubled, "k, f(s)"), MEMORY);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_default_budget_heeds_ulimit() {
+    let pairs = "N(int i). P(int a, int b). N(i) :- i = $range(0, $n). P(a, b) :- N(a), N(b).";
+    let folder = Folder::new().with("p.dl", pairs);
+    for limit in ["-v 600000", "-v 1200000", "-d 300000"] {
+        let run = |n: usize| {
+            let script = format!("ulimit {limit}; exec \"$0\" run p.dl --param n={n} --limit 1 --threads 2");
+            let mut shell = Command::new("sh");
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_graphq")]).current_dir(&folder.0);
+            shell.output().unwrap()
+        };
+        let Output { status, stderr, .. } = run(20_000);
+        let said = String::from_utf8(stderr).unwrap();
+        assert!(status.code() == Some(1) && said.contains("of memory that it may use"), "{limit}: {said}");
+        assert!(run(1500).status.success(), "{limit}");
+    }
+}

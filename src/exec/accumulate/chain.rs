@@ -7,11 +7,13 @@ use bytemuck::cast_slice_mut;
 
 use super::loops::{Action, Loaded, ManyGroups, OneGroup, follow};
 use crate::kernel::eval;
+use crate::limits::taken_bytes;
 use crate::plan::{Expr, Function};
 use crate::storage::{Buffer, Column, Number, Type};
 
 /// Each link has its conditions evaluated, so a `case` with many branches is better on a tape.
 const MOST_LINKS: usize = 8;
+const MOST_HISTORY_BYTES: usize = 4 << 20;
 
 pub(super) struct Chain {
     links: Vec<Link>,
@@ -73,7 +75,7 @@ impl Chain {
         (self.links.len() <= MOST_LINKS).then_some(())
     }
 
-    /// The item before each row and after the last, given its `first`. `None` if a row fails.
+    /// The item before each row and after the last, given its `first`. `None` if a row fails, or that is too much.
     pub fn history(&self, first: &Column, variables: &[Column], rows: usize) -> Option<Column> {
         let links = self.load(variables, rows)?;
         match first.decoded() {
@@ -92,7 +94,9 @@ impl Chain {
                 };
                 let links: Vec<_> = links.into_iter().zip((1..).step_by(rows)).map(by_place).collect();
                 let places = follow(&links, OneGroup { first: 0, rows })?;
-                Some(values.take(&Vec::from_iter(places.into_iter().map(|place| place as u32))))
+                let places = Vec::from_iter(places.into_iter().map(|place| place as u32));
+                // A long text that stays would be copied for each row.
+                (taken_bytes(&values, &places) <= MOST_HISTORY_BYTES).then(|| values.take(&places))
             }
         }
     }

@@ -23,7 +23,7 @@ use super::keys::Clusters;
 use super::tasks::{in_pieces, in_tasks};
 use crate::error::Result;
 use crate::kernel::eval;
-use crate::limits::{Limits, batch_bytes, check_addressable};
+use crate::limits::{Limits, batch_bytes, check_addressable, column_bytes};
 use crate::parallel::pieces;
 use crate::plan::{Accumulation, Expr, Over};
 use crate::storage::{Batch, BatchBuilder, Column, Type};
@@ -97,8 +97,10 @@ impl<'a> Machine<'a> {
     }
 
     fn after_each_row(&self, arguments: &Batch) -> Result<Batch> {
-        let (mut all, mut done) = (BatchBuilder::new(&self.types), 0);
+        let (mut all, mut done, lease) = (BatchBuilder::new(&self.types), 0, self.limits.empty_lease());
         self.along(self.start(1)?, slices(arguments), &mut |states| {
+            // Numbers take no more than the rows that they come from, but a text may grow with each.
+            lease.grow(growing_bytes(&states))?;
             done += states.rows;
             all.append(&[states], done as f64 / arguments.rows as f64)
         })?;
@@ -112,24 +114,23 @@ impl<'a> Machine<'a> {
         pieces: impl Iterator<Item = Batch>,
         passed: &mut dyn FnMut(Batch) -> Result<()>,
     ) -> Result<Batch> {
+        let lease = self.limits.empty_lease();
         for piece in pieces {
             self.limits.check()?;
-            let scanned = self.scan.as_ref().and_then(|scan| scan.run(&piece, &state));
-            let states = scanned.map_or_else(|| self.row_by_row(&piece, state), Ok)?;
-            state = states.slice(piece.rows - 1..piece.rows);
-            passed(states)?;
+            if let Some(states) = self.scan.as_ref().and_then(|scan| scan.run(&piece, &state)) {
+                state = states.slice(piece.rows - 1..piece.rows);
+                passed(states)?;
+                continue;
+            }
+            // Any update runs so, and this alone words a failure.
+            for row in 0..piece.rows {
+                self.limits.check()?;
+                state = self.step(piece.slice(row..row + 1), state)?;
+                lease.cover(growing_bytes(&state))?;
+                passed(state.clone())?;
+            }
         }
         Ok(state)
-    }
-
-    /// Any update runs so, and this alone words a failure.
-    fn row_by_row(&self, arguments: &Batch, mut state: Batch) -> Result<Batch> {
-        let mut states = Vec::new();
-        for row in 0..arguments.rows {
-            state = self.step(arguments.slice(row..row + 1), state)?;
-            states.push(state.clone());
-        }
-        Batch::concat(&self.types, &states)
     }
 
     /// The keys and the last state of each group, after cutting those of more than `longest` rows.
@@ -139,8 +140,10 @@ impl<'a> Machine<'a> {
         let cut = |&[start, end]: &[u32; 2]| pieces(start as usize..end as usize, longest);
         let mut groups: Vec<Range<usize>> = clusters.boundaries().array_windows().flat_map(cut).collect();
         groups.sort_by_key(|group| Reverse(group.len()));
+        let lease = self.limits.empty_lease();
         let states = in_pieces(groups.len(), GROUPS_PER_TASK, self.limits, |share| {
-            self.in_step(&groups[share], &order, arguments)
+            let states = self.in_step(&groups[share], &order, arguments)?;
+            lease.grow(growing_bytes(&states)).map(|()| states)
         })?;
         let firsts: Vec<u32> = groups.iter().map(|group| order[group.start]).collect();
         Ok((keys.take(&firsts), Batch::concat(&self.types, &states)?))
@@ -149,32 +152,46 @@ impl<'a> Machine<'a> {
     /// `groups` are places in `order`, the longest first, so those that go on are always a prefix.
     fn in_step(&self, groups: &[Range<usize>], order: &[u32], arguments: &Batch) -> Result<Batch> {
         let (mut state, mut finished) = (self.start(groups.len())?, Vec::new());
+        let (for_state, for_finished) = (self.limits.empty_lease(), self.limits.empty_lease());
         for position in 0..groups[0].len() {
             self.limits.check()?;
             let places = groups.iter().map_while(|group| group.clone().nth(position));
             let rows: Vec<u32> = places.map(|place| order[place]).collect();
             if rows.len() < state.rows {
-                finished.push(state.slice(rows.len()..state.rows));
+                let done = copied(&state, rows.len()..state.rows);
+                for_finished.grow(growing_bytes(&done))?;
+                finished.push(done);
                 state = state.slice(0..rows.len());
             }
             if self.scan.is_some() && rows.len() < FEWEST_IN_STEP {
                 let finish = |at: usize| {
                     let rest = order[groups[at].clone()][position..].chunks(tape::ROWS);
-                    self.along(
-                        state.slice(at..at + 1),
-                        rest.map(|rows| arguments.take(rows)),
-                        &mut |_| Ok(()),
-                    )
+                    let rest = rest.map(|rows| arguments.take(rows));
+                    let last = self.along(state.slice(at..at + 1), rest, &mut |_| Ok(()))?;
+                    for_finished.grow(growing_bytes(&last)).map(|()| copied(&last, 0..1))
                 };
                 state = Batch::concat(&self.types, &in_tasks(rows.len(), self.limits, finish)?)?;
                 break;
             }
             state = self.step(arguments.take(&rows), state)?;
+            for_state.cover(growing_bytes(&state))?;
         }
         finished.push(state);
         finished.reverse();
         Batch::concat(&self.types, &finished)
     }
+}
+
+/// The memory of the items that have no fixed size.
+fn growing_bytes(states: &Batch) -> usize {
+    let can_grow =
+        |column: &&Column| matches!(column, Column::String(_) | Column::Bytes(_) | Column::List(..));
+    states.columns.iter().filter(can_grow).map(column_bytes).sum()
+}
+
+/// A slice would keep all the other states alive.
+fn copied(states: &Batch, rows: Range<usize>) -> Batch {
+    states.take(&Vec::from_iter(rows.map(|row| row as u32)))
 }
 
 fn slices(arguments: &Batch) -> impl Iterator<Item = Batch> {

@@ -5,6 +5,7 @@
 use super::chain::is_word;
 use crate::error::Result;
 use crate::kernel::eval;
+use crate::limits::take_affordably;
 use crate::plan::{Accumulation, Expr, Function};
 use crate::storage::{Batch, Column, Type, large_vec};
 
@@ -58,7 +59,8 @@ impl Witnesses {
                 [Expr::Variable(0, Type::Long), Expr::Constant(NO_ROW.into())],
             );
             let choices = vec![is_unset, initial.clone(), Expr::Variable(1, initial.ty())];
-            let variables = [states.columns[*item].clone(), arguments.columns[*argument].take(&rows)];
+            let variables =
+                [states.columns[*item].clone(), take_affordably(&arguments.columns[*argument], &rows)?];
             states.columns[*item] = eval::evaluate(
                 &Expr::call(Function::If, choices, initial.ty(), None),
                 &variables,

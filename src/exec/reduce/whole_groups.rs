@@ -10,13 +10,13 @@ use crate::exec::keys::{Clusters, Codec, Sharding};
 use crate::exec::tasks::in_pieces;
 use crate::kernel::eval::BATCH;
 use crate::kernel::sketch;
-use crate::limits::{Limits, batch_bytes};
+use crate::limits::{Limits, batch_bytes, column_bytes};
 use crate::plan::{Fold, NamedFunction, Reduction};
 use crate::storage::{Batch, Column, Segments};
 
 /// Each group's rows are folded in the order in which `rows` has them.
 pub(super) fn reduce(reduction: &Reduction, rows: &Batch, limits: &Limits) -> Result<Batch> {
-    let _lease = limits.lease(2 * batch_bytes(rows))?;
+    let lease = limits.lease(2 * batch_bytes(rows))?;
     let keys = Batch { rows: rows.rows, columns: rows.columns[..reduction.keys].to_vec() };
     let clusters = Clusters::of(&keys, limits)?;
     let boundaries = clusters.boundaries();
@@ -30,7 +30,8 @@ pub(super) fn reduce(reduction: &Reduction, rows: &Batch, limits: &Limits) -> Re
         for (fold, first) in reduction.placed_folds() {
             columns.extend(fold_lists(fold, &lists, &rows.columns[first..first + fold.width()], limits)?);
         }
-        Ok(Batch::new(columns))
+        let part = Batch::new(columns);
+        lease.grow(batch_bytes(&part).saturating_sub(batch_bytes(&rows))).map(|()| part)
     })?;
     Batch::concat(&rows.types(), &parts)
 }
@@ -77,15 +78,20 @@ fn fold_with(
         let rows = longest_first.iter().map_while(|&group| groups.range(group as usize).nth(n));
         values.take(&rows.map(|row| row as u32).collect::<Vec<_>>())
     };
-    let (mut stored, mut finished) = (nth(0), Vec::new());
+    let (mut stored, mut finished, lease) = (nth(0), Vec::new(), limits.empty_lease());
+    let mut finished_bytes = 0;
     for next in (1..).map(nth).take_while(|next| next.len() > 0) {
         limits.check()?;
         let rows = next.len();
         if rows < stored.len() {
-            finished.push(stored.slice(rows..stored.len()));
+            // A slice would keep the values of every other group alive.
+            finished_bytes += column_bytes(
+                finished.push_mut(stored.take(&Vec::from_iter(rows as u32..stored.len() as u32))),
+            );
         }
         let results = function.call(&[stored.slice(0..rows), next], rows)?;
         stored = results.into_iter().next().ok_or_else(|| function.fault("nothing"))?;
+        lease.cover(finished_bytes + column_bytes(&stored))?;
     }
     finished.push(stored);
     let mut places = vec![0; groups.len()];
