@@ -6,7 +6,9 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use graphq::{Backend, Engine, ErrorKind, Format, Graph, Options, Program, Result, Series};
+use graphq::{
+    Backend, Engine, ErrorKind, Format, Graph, Options, Program, ReadOptions, Result, Series, TextFormat,
+};
 
 /// A run that is still going after this is cancelled, so only one that cannot be stopped times out.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -46,6 +48,21 @@ pub fn with_file(name: &str, bytes: &[u8], work: impl FnOnce(&Path)) {
     std::fs::write(&path, bytes).unwrap();
     work(&path);
     std::fs::remove_file(path).unwrap();
+}
+
+/// Reads a graph. The last byte chooses among the `formats`, and the options.
+pub fn read_graph(bytes: &[u8], formats: [Option<TextFormat>; 4]) {
+    let [text @ .., choice] = bytes else { return };
+    let pick = |shift: u8| usize::from(choice >> shift & 3);
+    let columns = |names: &[&str]| Some(names.iter().map(|&name| name.to_owned()).collect());
+    let options = ReadOptions {
+        format: formats[pick(0)],
+        columns: [None, None, columns(&["2", "1"]), columns(&["source", "target", "3"])][pick(2)].clone(),
+        undirected: pick(4) == 1,
+        separator: (pick(6) == 1).then_some(','),
+        ..ReadOptions::default()
+    };
+    with_file("a", text, |path| with_engine(|engine| _ = judged(engine.read_graph(path, &options))));
 }
 
 /// The value, once an error has been shown to print and not to be graphq's own fault.

@@ -11,6 +11,21 @@ from ._jobs import finish
 from ._networkx import edges_of, ids_of, is_networkx
 
 Path: TypeAlias = str | PathLike[str]
+GraphFormat: TypeAlias = Literal[
+    "edges",
+    "mtx",
+    "dimacs",
+    "metis",
+    "graphml",
+    "gexf",
+    "gml",
+    "pajek",
+    "dot",
+    "json",
+    "adjlist",
+    "multiline-adjlist",
+    "sif",
+]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -57,7 +72,7 @@ class Graph:
         undirected: bool = False,
         columns: Sequence[str | int] | None = None,
         weight: str | None = "weight",
-        format: Literal["edges", "mtx", "dimacs", "metis"] | None = None,
+        format: GraphFormat | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
         **options: Unpack[ReadOptions],

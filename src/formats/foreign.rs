@@ -5,6 +5,7 @@ use std::path::Path;
 use super::ending::plain_extension;
 use crate::error::{Error, Result};
 
+const WEB_PAGE: &str = "a web page in HTML";
 const EXPORT: &str = "export its edges as CSV or Parquet";
 const CONVERT: &str = "save it as GraphML or as an edge list";
 const UNPACK: &str = "unpack it; gzip, zstd, bzip2, xz, zip and tar are read directly, and so is a pipe";
@@ -62,7 +63,7 @@ const BINARY: &[Foreign] = &[
 
 /// Their starts are in lower case.
 const TEXT: &[Foreign] = &[
-    foreign("a web page in HTML", &[b"<!doctype html", b"<html"], &[], DOWNLOAD),
+    foreign(WEB_PAGE, &[b"<!doctype html", b"<html"], &[], DOWNLOAD),
     foreign("a Git LFS pointer", &[b"version https://git-lfs"], &[], "fetch the data with `git lfs pull`"),
     foreign(
         "RDF",
@@ -113,6 +114,10 @@ fn refuse(formats: &[Foreign], start: &[u8], name: &Path) -> Result<()> {
     let by_start = formats.iter().find(|format| format.starts.iter().any(|magic| start.starts_with(magic)));
     let found = by_start.or_else(|| formats.iter().find(|format| format.endings.contains(&&*ending)));
     found.map_or(Ok(()), |format| Err(refusal(format.name, format.help)))
+}
+
+pub(super) fn web_page() -> Error {
+    refusal(WEB_PAGE, DOWNLOAD)
 }
 
 pub(super) fn refusal(what: &str, help: &str) -> Error {

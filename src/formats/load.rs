@@ -8,7 +8,7 @@ use super::columns::Wanted;
 use super::graphs::{self, Listing};
 use super::loader::{Loader, edges_of, edges_of_typed};
 use super::source::{Source, is_standard_stream, name_of};
-use super::{Graph, ReadOptions, Repeats, TextFormat, csr, parquet};
+use super::{Graph, ReadOptions, Repeats, csr, parquet};
 use crate::error::{Error, Result};
 use crate::storage::Workspace;
 use crate::storage::graph::RepeatedEdges;
@@ -43,13 +43,10 @@ pub(super) fn read_source(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loaded> {
-    let fixed_columns = || match options.columns {
-        Some(_) => Err(Error::data("--columns does not apply to this format, whose columns are fixed")),
-        None => Ok(()),
-    };
     let loader = match source {
         Source::Csr(file) => {
-            return fixed_columns().and_then(|()| reread(csr::open(&file, name)?, options, workspace));
+            return graphs::refuse_columns(options)
+                .and_then(|()| reread(csr::open(&file, name)?, options, workspace));
         }
         Source::Parquet(file) => {
             let wanted = Wanted::edges(options.columns.as_deref())?;
@@ -59,18 +56,7 @@ pub(super) fn read_source(
             reader.read(edges_of_typed, |edges| loader.builder.add_edges(edges))?;
             loader
         }
-        Source::Text(mut text) => match options.format.map_or_else(|| graphs::format_of(&mut text), Ok)? {
-            TextFormat::Edges => graphs::edge_list::read(text, options, workspace)?,
-            TextFormat::Mtx => {
-                fixed_columns().and_then(|()| graphs::matrix_market::read(text, options, workspace))?
-            }
-            TextFormat::Dimacs => {
-                fixed_columns().and_then(|()| graphs::dimacs::read(text, options, workspace))?
-            }
-            TextFormat::Metis => {
-                fixed_columns().and_then(|()| graphs::metis::read(text, options, workspace))?
-            }
-        },
+        Source::Text(text) => graphs::read(text, options, workspace)?,
     };
     Ok(Loaded::Unsorted(Box::new(loader)))
 }

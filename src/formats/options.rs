@@ -58,4 +58,23 @@ pub enum TextFormat {
     Dimacs,
     /// METIS adjacency lists
     Metis,
+    /// GraphML
+    Graphml,
+    /// Gephi's GEXF
+    Gexf,
+    /// The Graph Modelling Language
+    Gml,
+    /// A Pajek network
+    Pajek,
+    /// Graphviz's DOT
+    Dot,
+    /// Node-link data, or a record for each edge, in an array or as JSON Lines
+    #[cfg_attr(feature = "cli", value(alias = "jsonl", alias = "node-link"))]
+    Json,
+    /// A vertex and its neighbours to a line
+    Adjlist,
+    /// A vertex and its degree, and then a line for each neighbour
+    MultilineAdjlist,
+    /// Cytoscape's simple interaction format
+    Sif,
 }

@@ -66,7 +66,7 @@ impl Workspace {
     }
 
     /// Fails unless the budget can hold `bytes` of `what`.
-    pub(super) fn afford(&self, what: &str, bytes: u64) -> Result<()> {
+    pub fn afford(&self, what: &str, bytes: u64) -> Result<()> {
         if self.buffers + bytes > self.budget { Err(self.too_small(what, bytes)) } else { Ok(()) }
     }
 

@@ -1,40 +1,62 @@
 //! The formats that hold a graph as text, and writing a graph in any format.
 
+mod adjacency;
+mod attributed;
 pub(super) mod dimacs;
 pub(super) mod edge_list;
 mod listing;
 pub(super) mod matrix_market;
 pub(super) mod metis;
 mod numbered;
+mod recognise;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub(super) use listing::Listing;
+pub(super) use recognise::format_of;
+use recognise::graph_format_of;
 
 use super::csr::CsrWriter;
 use super::ending::Ending;
+use super::loader::Loader;
 use super::output::Output;
-use super::text::{Text, TextWriter, lines};
-use super::{Graph, TextFormat, foreign, parquet};
-use crate::error::Result;
+use super::text::{Text, TextWriter};
+use super::{Graph, ReadOptions, TextFormat, parquet};
+use crate::error::{Error, Result};
 use crate::monitor::Monitor;
+use crate::storage::Workspace;
 
-/// The format that the first lines show, or else the name.
-pub(super) fn format_of(text: &mut Text) -> Result<TextFormat> {
-    let head = text.peek_chunk()?;
-    let mut lines = lines(&head.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).peekable();
-    if lines.peek().is_some_and(|first| matrix_market::is_banner(first)) {
-        return Ok(TextFormat::Mtx);
+/// Reads a text in the format that the options name, or else the one that it shows.
+pub(super) fn read(mut text: Text, options: &ReadOptions, workspace: Arc<Workspace>) -> Result<Loader> {
+    let format = options.format.map_or_else(|| graph_format_of(&mut text), Ok)?;
+    let (read, has_columns): (fn(Text, &ReadOptions, Arc<Workspace>) -> Result<Loader>, _) = match format {
+        TextFormat::Edges => (edge_list::read, true),
+        TextFormat::Mtx => (matrix_market::read, false),
+        TextFormat::Dimacs => (dimacs::read, false),
+        TextFormat::Metis => (metis::read, false),
+        TextFormat::Graphml => (attributed::graphml::read, true),
+        TextFormat::Gexf => (attributed::gexf::read, true),
+        TextFormat::Gml => (attributed::gml::read, true),
+        TextFormat::Pajek => (attributed::pajek::read, true),
+        TextFormat::Dot => (attributed::dot::read, true),
+        TextFormat::Json => (attributed::json::read, true),
+        TextFormat::Adjlist => (adjacency::read_adjlist, false),
+        TextFormat::MultilineAdjlist => (attributed::multiline::read, true),
+        TextFormat::Sif => (adjacency::read_sif, false),
+    };
+    if !has_columns {
+        refuse_columns(options)?;
     }
-    if lines.find(|line| !line.starts_with(b"c")).is_some_and(dimacs::is_problem_line) {
-        return Ok(TextFormat::Dimacs);
+    read(text, options, workspace)
+}
+
+/// For a format whose columns are fixed.
+pub(super) fn refuse_columns(options: &ReadOptions) -> Result<()> {
+    match options.columns {
+        Some(_) => Err(Error::data("--columns does not apply to this format, whose columns are fixed")),
+        None => Ok(()),
     }
-    Ok(match Ending::of(&text.name) {
-        Ending::MatrixMarket => TextFormat::Mtx,
-        Ending::Dimacs => TextFormat::Dimacs,
-        Ending::Metis => TextFormat::Metis,
-        _ => foreign::refuse_text(&head.text, &text.name).map(|()| TextFormat::Edges)?,
-    })
 }
 
 pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()> {

@@ -22,7 +22,7 @@ pub(super) use chunks::{Chunk, Text, endless_row, line_after, lines, may_grow};
 pub(super) use guess::Guess;
 pub(super) use layout::Layout;
 pub(crate) use missing::Missing;
-pub(super) use numbers::{Spelling, plain_integer};
+pub(super) use numbers::{Spelling, plain_integer, shown};
 pub(super) use quick::Tidy;
 pub(super) use records::{Dialect, Records, Separator};
 pub(super) use sample::COMMENT_MARKS;

@@ -143,7 +143,7 @@ const GROUPING_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 const MARK_HELP: &str = "say which mark is the decimal one: --decimal point or --decimal comma";
 
 /// A field as a message quotes it.
-pub(super) fn shown(field: &[u8]) -> String {
+pub(in crate::formats) fn shown(field: &[u8]) -> String {
     const LONGEST: usize = 60;
     let text = String::from_utf8_lossy(field);
     let cut = text.chars().nth(LONGEST).map(|_| '…');

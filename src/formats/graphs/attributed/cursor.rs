@@ -1,0 +1,64 @@
+//! A place in a text whose lines mean nothing, and may be endless.
+
+use crate::error::{Error, Result};
+use crate::formats::text::{Text, may_grow};
+
+pub(super) struct Cursor {
+    text: Text,
+    /// How many of the bytes that were peeked at lie behind.
+    at: usize,
+}
+
+impl Cursor {
+    pub fn new(text: Text) -> Self {
+        Self { text, at: 0 }
+    }
+
+    /// The bytes at hand.
+    #[inline]
+    pub fn rest(&self) -> &[u8] {
+        &self.text.peeked()[self.at..]
+    }
+
+    #[inline]
+    pub fn advance(&mut self, bytes: usize) {
+        self.at += bytes;
+    }
+
+    /// Gets more bytes at hand, and tells whether there were any.
+    pub fn grow(&mut self) -> Result<bool> {
+        self.settle();
+        let had = self.text.peeked().len();
+        if !may_grow(had) {
+            return Err(self.locate(endless(had)));
+        }
+        Ok(self.text.peek_bytes(2 * had + 1)?.len() > had)
+    }
+
+    pub fn line(&mut self) -> u64 {
+        self.settle();
+        self.text.line() + u64::from(self.at == 1 && !self.rest().starts_with(b"\n"))
+    }
+
+    /// Gives an error this line.
+    pub fn locate(&mut self, error: Error) -> Error {
+        self.locate_below(error, 0)
+    }
+
+    pub fn locate_below(&mut self, error: Error, lines: u64) -> Error {
+        let line = self.line() + lines;
+        error.at_line(&self.text.name, line)
+    }
+
+    /// Lets go of what lies behind, but for a final CR, which may be the first half of a CRLF.
+    fn settle(&mut self) {
+        let kept = usize::from(self.text.peeked()[..self.at].ends_with(b"\r"));
+        self.text.skip(self.at - kept);
+        self.at = kept;
+    }
+}
+
+pub(super) fn endless(bytes: usize) -> Error {
+    Error::data(format!("this value has not ended after {} MiB", bytes >> 20))
+        .with_help("is a quote left open?")
+}

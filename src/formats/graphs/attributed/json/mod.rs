@@ -1,0 +1,116 @@
+//! JSON: a document of vertices and edges, or only edges, in an array or one after another.
+
+mod parser;
+mod record;
+mod values;
+
+use std::sync::Arc;
+
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+
+use self::parser::Parser;
+use self::record::{Ends, Record, malformed};
+use self::values::{Values, as_text};
+use super::cursor::Cursor;
+use super::draft::Draft;
+use super::edges::Edges;
+use crate::error::Result;
+use crate::formats::ReadOptions;
+use crate::formats::columns::Wanted;
+use crate::formats::graphs::recognise::head;
+use crate::formats::loader::Loader;
+use crate::formats::text::{Chunk, Text, lines};
+use crate::pipeline::in_order;
+use crate::storage::Workspace;
+
+/// The keys that show an object to be a whole graph.
+const GRAPH_KEYS: [&str; 6] = ["nodes", "links", "edges", "elements", "graph", "graphs"];
+
+/// Whether this is JSON, and not rows of text that start with a list or an id in braces.
+pub(in crate::formats::graphs) fn starts(head: &[u8]) -> bool {
+    let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
+    match (marks.next(), marks.next()) {
+        (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')) => true,
+        (Some(b'['), Some(b'[')) => {
+            serde_json::from_slice::<IgnoredAny>(head).map_or_else(|error| error.is_eof(), |_| true)
+        }
+        _ => false,
+    }
+}
+
+enum Shape {
+    Document,
+    Array,
+    /// Edges one after another.
+    Sequence,
+    /// The same with one to a line, so that chunks parse on their own.
+    Lines,
+}
+
+fn shape_of(head: &[u8], options: &ReadOptions) -> Shape {
+    let head = head.trim_ascii_start();
+    let mut values = Deserializer::from_slice(head).into_iter::<Record>();
+    let Some(Ok(first)) = values.next() else {
+        return if head.starts_with(b"[") { Shape::Array } else { Shape::Document };
+    };
+    let (spelled, rest) = head.split_at(values.byte_offset());
+    let is_alone = rest.trim_ascii().is_empty();
+    let holds_graph =
+        GRAPH_KEYS.iter().any(|key| first.get(key).is_some_and(|value| value.starts_with(['[', '{'])));
+    let is_edge = options.columns.is_some() || Wanted::Edges.is_named_by(&first.keys());
+    let is_document = if is_edge { holds_graph && is_alone } else { holds_graph || is_alone };
+    match spelled[0] {
+        b'[' if is_alone => Shape::Array,
+        b'{' if is_document => Shape::Document,
+        _ if lines(head).next().is_some_and(|line| line.trim_ascii() == spelled) => Shape::Lines,
+        _ => Shape::Sequence,
+    }
+}
+
+pub(in crate::formats) fn read(
+    mut text: Text,
+    options: &ReadOptions,
+    workspace: Arc<Workspace>,
+) -> Result<Loader> {
+    let shape = shape_of(head(&mut text)?, options);
+    let mut parser = Parser::new(&text, options, workspace);
+    if matches!(shape, Shape::Lines) {
+        read_lines(text, &mut parser.draft)?;
+        return parser.finish();
+    }
+    let mut values = Values(Cursor::new(text));
+    let read = match shape {
+        Shape::Document => parser.document(&mut values),
+        Shape::Array => parser.elements(&mut values),
+        Shape::Sequence | Shape::Lines => parser.sequence(&mut values),
+    };
+    let ended =
+        read.and_then(|()| values.peek()?.map_or(Ok(()), |_| Err(values.unexpected("the end of the file"))));
+    ended.map_err(|error| values.0.locate(error))?;
+    parser.finish()
+}
+
+fn read_lines(mut text: Text, draft: &mut Draft) -> Result<()> {
+    fn record(line: &[u8]) -> Result<Record<'_>> {
+        serde_json::from_str::<Record>(as_text(line)?).map_err(|error| malformed(&error))?.unwrapped()
+    }
+    text.skip_comments(b"")?;
+    let first = text.peek_line()?.unwrap_or_default();
+    let ends = record(first)
+        .and_then(|first| Ends::choose(&first, false, draft))
+        .map_err(|error| text.locate(error))?;
+    let name = text.name.clone();
+    let parse = |chunk: Chunk| {
+        let mut edges = Edges::default();
+        for (line, number) in
+            lines(&chunk.text).zip(chunk.line_at(0)..).filter(|(line, _)| !line.trim_ascii().is_empty())
+        {
+            record(line)
+                .and_then(|edge| ends.add(&edge, number, &mut edges))
+                .map_err(|error| error.at_line(&name, number))?;
+        }
+        edges.pack()
+    };
+    in_order(text.chunks(None), parse, |batch| draft.append(batch))
+}

@@ -1,0 +1,169 @@
+//! A JSON object or array that describes one vertex or edge.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::error::{Error, Result};
+use crate::formats::columns::Wanted;
+use crate::formats::graphs::attributed::draft::Draft;
+use crate::formats::graphs::attributed::edges::{Direction, Edges, check_attributes};
+use crate::formats::text::{Spelling, shown};
+
+/// The keys under which Cytoscape, graphology and others keep the attributes.
+const WRAPPERS: [&str; 4] = ["data", "attributes", "metadata", "properties"];
+const ITEM_NAMES: [&str; 3] = ["source", "target", "weight"];
+
+/// Keys, and their values as they are spelled.
+pub(super) struct Record<'a>(pub Vec<(Cow<'a, str>, &'a str)>);
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Deserialize<'a> for Record<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Fields)
+    }
+}
+
+struct Fields;
+
+impl<'a> Visitor<'a> for Fields {
+    type Value = Record<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object or an array")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Record<'a>, A::Error> {
+        let mut record = Record(Vec::with_capacity(4));
+        while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
+            record.push(key, value.get())?;
+        }
+        Ok(record)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<Record<'a>, A::Error> {
+        let mut record = Record(Vec::with_capacity(4));
+        while let Some(value) = items.next_element::<&RawValue>()?.map(RawValue::get) {
+            let key = match ITEM_NAMES.get(record.0.len()) {
+                Some(&"weight") if value.starts_with('{') => WRAPPERS[0].into(),
+                Some(&name) => name.into(),
+                None => return Err(serde::de::Error::custom("an array for an edge has two or three items")),
+            };
+            record.push(key, value)?;
+        }
+        Ok(record)
+    }
+}
+
+impl<'a> Record<'a> {
+    #[inline]
+    fn push<E: serde::de::Error>(&mut self, key: Cow<'a, str>, value: &'a str) -> Result<(), E> {
+        self.0.push((key, value));
+        check_attributes(self.0.len()).map_err(|error| E::custom(error.message()))
+    }
+
+    /// With the contents of its wrappers in their place.
+    #[inline]
+    pub fn unwrapped(mut self) -> Result<Self> {
+        for at in (0..self.0.len()).rev() {
+            if self.0[at].1.starts_with('{') && WRAPPERS.contains(&&*self.0[at].0) {
+                let inner: Self =
+                    serde_json::from_str(self.0.remove(at).1).map_err(|error| malformed(&error))?;
+                self.0.extend(inner.0);
+            }
+        }
+        Ok(self)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.0.iter().find(|(found, _)| found == key).map(|&(_, value)| value)
+    }
+
+    pub fn keys(&self) -> Vec<String> {
+        self.0.iter().map(|(key, _)| key.to_string()).collect()
+    }
+}
+
+/// The keys of an edge's source and target.
+pub(super) struct Ends {
+    keys: [String; 2],
+    /// Whether an array is an id, as networkx writes a tuple.
+    takes_tuples: bool,
+}
+
+impl Ends {
+    /// Chooses among the keys of the first edge.
+    pub fn choose(first: &Record, takes_tuples: bool, draft: &mut Draft) -> Result<Self> {
+        let (header, chosen) = (first.keys(), draft.options.columns.as_deref());
+        Wanted::edges(chosen)?;
+        // The weight is chosen at the end, as the first edge may lack it.
+        let at = Wanted::edges(chosen.map(|names| &names[..2]))?.under_header(&header)?;
+        draft.set_header(&header, [at[0], at[1]]);
+        Ok(Self { keys: [at[0], at[1]].map(|at| header[at].clone()), takes_tuples })
+    }
+
+    #[inline]
+    pub fn add(&self, record: &Record, line: u64, edges: &mut Edges) -> Result<()> {
+        let (mut source, mut target, mut direction) = (None, None, Direction::Default);
+        for &(ref key, value) in &record.0 {
+            match (&**key, value) {
+                (key, _) if key == self.keys[0] => source = source.or(Some(value)),
+                (key, _) if key == self.keys[1] => target = target.or(Some(value)),
+                ("directed", "true") | ("undirected", "false") => direction = Direction::Directed,
+                ("directed", "false") | ("undirected", "true") => direction = Direction::Undirected,
+                ("type" | "Type", "\"undirected\"" | "\"Undirected\"") => direction = Direction::Undirected,
+                (key, _) => edges.set(key.as_bytes(), text(value)?.as_bytes(), line)?,
+            }
+        }
+        let end = |value: Option<_>, key: &str| match value {
+            Some(value) => id(value, self.takes_tuples),
+            None => Err(Error::data(format!("this edge has no `{key}`"))),
+        };
+        let (source, target) = (end(source, &self.keys[0])?, end(target, &self.keys[1])?);
+        edges.push(source.as_bytes(), target.as_bytes(), direction, line)
+    }
+}
+
+/// What a string holds, or any other value as it is spelled.
+#[inline]
+pub(super) fn text(value: &str) -> Result<Cow<'_, str>> {
+    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inside) if inside.contains('\\') => {
+            serde_json::from_str(value).map_err(|error| malformed(&error))
+        }
+        inside => Ok(inside.unwrap_or(value).into()),
+    }
+}
+
+/// JSON has one kind of number, so `2.0` is the id `2`.
+#[inline]
+pub(super) fn id(value: &str, takes_tuples: bool) -> Result<Cow<'_, str>> {
+    match value.as_bytes() {
+        [b'"', ..] => text(value),
+        number @ [b'-' | b'0'..=b'9', ..] => {
+            let whole = number
+                .ends_with(b"0")
+                .then(|| number.contains(&b'.').then(|| Spelling::PLAIN.whole(number))?);
+            Ok(whole.flatten().map_or(value.into(), |whole| whole.to_string().into()))
+        }
+        [b'[', ..] if takes_tuples => Ok(serde_json::from_str::<serde_json::Value>(value)
+            .map_err(|error| malformed(&error))?
+            .to_string()
+            .into()),
+        other => {
+            Err(Error::data(format!("`{}` is not a vertex: an id is a string or a number", shown(other))))
+        }
+    }
+}
+
+/// The library's message, less its place, which it counts from the start of the value.
+pub(super) fn malformed(error: &serde_json::Error) -> Error {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    Error::data(format!("bad JSON: {cause:.200}"))
+}

@@ -1,0 +1,116 @@
+//! JSON values one at a time. Only the outer brackets are read here, so that a document of any size streams.
+
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+
+use super::record::{Record, malformed, text};
+use crate::error::{Error, Result};
+use crate::formats::graphs::attributed::cursor::Cursor;
+use crate::formats::text::{lines, shown, utf8};
+
+pub(super) struct Values(pub Cursor);
+
+impl Values {
+    /// Lets `item` read each thing between a pair of brackets.
+    pub fn items(
+        &mut self,
+        [open, close]: [u8; 2],
+        mut item: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.expect(open)?;
+        if self.peek()? != Some(close) {
+            item(self)?;
+            while self.peek()? == Some(b',') {
+                self.0.advance(1);
+                item(self)?;
+            }
+        }
+        self.expect(close)
+    }
+
+    pub fn key(&mut self) -> Result<String> {
+        if self.peek()? != Some(b'"') {
+            return Err(self.unexpected("a key in double quotes"));
+        }
+        let key = self.value(|value, _| Ok(text(value)?.into_owned()))?;
+        self.expect(b':')?;
+        Ok(key)
+    }
+
+    /// Hands the next value to `take`, as it is spelled.
+    pub fn value<T>(&mut self, take: impl FnOnce(&str, u64) -> Result<T>) -> Result<T> {
+        let len = self.parse(|rest, _| {
+            let mut values = Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+            values.next().transpose().map(|_| values.byte_offset())
+        })?;
+        let line = self.0.line();
+        let value = as_text(&self.0.rest()[..len])?;
+        let taken = take(value, line)?;
+        self.0.advance(len);
+        Ok(taken)
+    }
+
+    pub fn record(&mut self, mut take: impl FnMut(Record, u64) -> Result<()>) -> Result<()> {
+        let len = self.parse(|rest, line| {
+            let mut values = Deserializer::from_slice(rest).into_iter::<Record>();
+            let taken = values.next().transpose()?.map_or(Ok(()), |record| take(record, line));
+            Ok(taken.map(|()| values.byte_offset()))
+        })??;
+        self.0.advance(len);
+        Ok(())
+    }
+
+    /// Runs the library on the bytes at hand, and again on more for as long as that moves its error.
+    fn parse<T>(&mut self, mut attempt: impl FnMut(&[u8], u64) -> serde_json::Result<T>) -> Result<T> {
+        if self.peek()?.is_none() {
+            return Err(self.unexpected("a value"));
+        }
+        let (line, mut failed_at) = (self.0.line(), None);
+        loop {
+            let error = match attempt(self.0.rest(), line) {
+                Ok(parsed) => return Ok(parsed),
+                Err(error) => error,
+            };
+            let place = Some((error.line(), error.column()));
+            if std::mem::replace(&mut failed_at, place) == place || !self.0.grow()? {
+                return Err(self.0.locate_below(malformed(&error), error.line().saturating_sub(1) as u64));
+            }
+        }
+    }
+
+    /// Moves to the next byte that is not blank.
+    #[inline]
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        /// A number must not seem to end where the bytes at hand do.
+        const LONGEST_NUMBER: usize = 1 << 10;
+        loop {
+            let rest = self.0.rest();
+            let left = rest.trim_ascii_start().len();
+            self.0.advance(rest.len() - left);
+            if left > LONGEST_NUMBER || !self.0.grow()? {
+                return Ok(self.0.rest().first().copied());
+            }
+        }
+    }
+
+    fn expect(&mut self, mark: u8) -> Result<()> {
+        if self.peek()? != Some(mark) {
+            return Err(self.unexpected(&format!("`{}`", char::from(mark))));
+        }
+        self.0.advance(1);
+        Ok(())
+    }
+
+    pub fn unexpected(&self, wanted: &str) -> Error {
+        match lines(self.0.rest()).next() {
+            Some(found) => Error::data(format!("bad JSON: expected {wanted}, but found `{}`", shown(found))),
+            None => {
+                Error::data(format!("the file ends where {wanted} should be")).with_help("is it cut short?")
+            }
+        }
+    }
+}
+
+pub(super) fn as_text(bytes: &[u8]) -> Result<&str> {
+    str::from_utf8(bytes).or_else(|_| utf8(bytes).map(|_| ""))
+}

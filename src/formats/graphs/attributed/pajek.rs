@@ -1,0 +1,234 @@
+//! Pajek's networks: `*Vertices N`, their labels, and then sections of arcs and edges.
+
+use std::sync::Arc;
+
+use super::draft::Draft;
+use super::edges::Direction;
+use super::vertices::{Field, Vertices};
+use super::{second_graph, without_references};
+use crate::error::{Error, Result};
+use crate::formats::ReadOptions;
+use crate::formats::loader::Loader;
+use crate::formats::text::{Text, lines, plain_integer, shown};
+use crate::storage::Workspace;
+use crate::storage::graph::check_vertex_count;
+
+pub(in crate::formats::graphs) fn is_first_line(line: &[u8]) -> bool {
+    let first = words(line).next().unwrap_or_default();
+    first.eq_ignore_ascii_case(b"*vertices") || first.eq_ignore_ascii_case(b"*network")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Start,
+    Vertices,
+    /// An edge to a line.
+    Pairs(Direction),
+    /// A vertex and its neighbours to a line.
+    Lists(Direction),
+    Matrix,
+    /// A project's partition, vector or the like, which has a `*Vertices` line of its own.
+    Other,
+}
+
+struct Parser<'a> {
+    draft: Draft<'a>,
+    vertices: Vertices,
+    /// The number of vertices, once it is declared.
+    size: Option<i64>,
+    /// How many vertices a two-mode network has on its first side.
+    first_side: Option<i64>,
+    section: Section,
+    /// The line that starts the section, and the number of items that it declares.
+    heading: (u64, Option<i64>),
+    /// The section's lines so far, or a matrix's entries.
+    items: i64,
+}
+
+pub(in crate::formats) fn read(
+    mut text: Text,
+    options: &ReadOptions,
+    workspace: Arc<Workspace>,
+) -> Result<Loader> {
+    let mut parser = Parser {
+        draft: Draft::new(&text, false, options, &workspace),
+        vertices: Vertices::new(&text, workspace),
+        size: None,
+        first_side: None,
+        section: Section::Start,
+        heading: (1, None),
+        items: 0,
+    };
+    let (name, mut number) = (text.name.clone(), 0);
+    for chunk in text.chunks(None) {
+        for line in lines(&chunk?.text) {
+            number += 1;
+            parser.line(line.trim_ascii(), number).map_err(|error| error.at_line(&name, number))?;
+        }
+    }
+    parser.end_section().map_err(|error| error.at_line(&name, parser.heading.0))?;
+    let size = parser.size.ok_or_else(|| Error::data("there is no line `*Vertices N`"))? as usize;
+
+    let is_listed = parser.vertices.len() >= size;
+    let vertices = parser.vertices.finish();
+    if is_listed {
+        return parser.draft.finish(&vertices.by_key(Field::Id, vertices.labels(&[Field::Label]))?);
+    }
+    if vertices.has(Field::Label) {
+        parser.draft.note("labels are not used as ids, as a vertex has no label");
+    }
+    let mut loader = parser.draft.finish(&vertices.as_written()?)?;
+    loader.builder.expect_vertices(size as u64)?;
+    loader.add_numbered_vertices(1, size)?;
+    Ok(loader)
+}
+
+impl Parser<'_> {
+    fn line(&mut self, line: &[u8], number: u64) -> Result<()> {
+        let mut words = words(line);
+        let Some(first) = words.next().filter(|first| first[0] != b'%') else { return Ok(()) };
+        match self.section {
+            _ if first[0] == b'*' => return self.start_section(first, words, number),
+            Section::Start => return Err(no_vertices()),
+            Section::Other => (),
+            Section::Vertices => {
+                self.vertices.push(self.vertex(first)?, number)?;
+                self.vertices.set(Field::Label, &without_references(label(&line[first.len()..])?))?;
+            }
+            Section::Pairs(direction) => {
+                let target =
+                    words.next().ok_or_else(|| Error::data("this line should be `FROM TO [WEIGHT]`"))?;
+                if let Some(weight) = words.next().filter(|word| is_weight(word)) {
+                    self.draft.set(b"weight", weight, number)?;
+                }
+                self.draft.push(self.vertex(first)?, self.vertex(target)?, direction, number)?;
+            }
+            Section::Lists(direction) => {
+                let source = self.vertex(first)?;
+                words.try_for_each(|target| {
+                    self.draft.push(source, self.vertex(target)?, direction, number)
+                })?;
+            }
+            Section::Matrix => {
+                return [first].into_iter().chain(words).try_for_each(|word| self.entry(word, number));
+            }
+        }
+        self.items += 1;
+        Ok(())
+    }
+
+    fn start_section<'w>(
+        &mut self,
+        name: &[u8],
+        words: impl Iterator<Item = &'w [u8]>,
+        number: u64,
+    ) -> Result<()> {
+        self.end_section()?;
+        let mut counts = words.map_while(|word| plain_integer(word).filter(|&count| count >= 0));
+        let (count, name) = (counts.next(), name.to_ascii_lowercase());
+        (self.heading, self.items) = ((number, count), 0);
+        self.section = match &name[1..] {
+            b"partition" | b"vector" | b"permutation" | b"cluster" | b"hierarchy" => Section::Other,
+            b"vertices" if self.section == Section::Other => Section::Other,
+            b"network" | b"vertices" if self.size.is_some() => return Err(second_graph()),
+            b"network" => Section::Start,
+            b"vertices" => {
+                let size = count.ok_or_else(no_vertices)?;
+                check_vertex_count(size as u64)?;
+                (self.size, self.first_side) = (count, counts.next().filter(|side| (1..size).contains(side)));
+                Section::Vertices
+            }
+            _ if self.size.is_none() => return Err(no_vertices()),
+            b"arcs" => Section::Pairs(Direction::Directed),
+            b"edges" => Section::Pairs(Direction::Undirected),
+            b"arcslist" => Section::Lists(Direction::Directed),
+            b"edgeslist" => Section::Lists(Direction::Undirected),
+            b"matrix" => Section::Matrix,
+            _ => return Err(Error::data(format!("`{}` is no section of a Pajek network", shown(&name)))),
+        };
+        // This matters only to a graph without edges.
+        self.draft.is_directed |= name.starts_with(b"*arcs");
+        Ok(())
+    }
+
+    fn end_section(&self) -> Result<()> {
+        let (rows, columns) = self.matrix_shape();
+        match (self.section, self.heading) {
+            (Section::Pairs(_), (line, Some(declared))) => {
+                self.draft.compare_count("edges", declared as u64, self.items as u64, line);
+            }
+            (Section::Matrix, _) if Some(self.items) != rows.checked_mul(columns) => {
+                let message = format!("the matrix has {} entries, not {rows} by {columns}", self.items);
+                return Err(Error::data(message).with_help("is the file cut short?"));
+            }
+            _ => (),
+        }
+        Ok(())
+    }
+
+    /// A two-mode network has a row for each vertex of its first side, and a column for each of its second.
+    fn matrix_shape(&self) -> (i64, i64) {
+        let size = self.size.unwrap_or(0);
+        self.first_side.map_or((size, size), |first| (first, size - first))
+    }
+
+    fn entry(&mut self, word: &[u8], number: u64) -> Result<()> {
+        let (rows, columns) = self.matrix_shape();
+        let Some(row) = self.items.checked_div(columns).filter(|&row| row < rows) else {
+            return Err(Error::data(format!("the matrix has more than {rows} by {columns} entries")));
+        };
+        let column = self.first_side.unwrap_or(0) + self.items % columns;
+        self.items += 1;
+        if fast_float2::parse(word) == Ok(0.0) {
+            return Ok(());
+        }
+        self.draft.set(b"weight", word, number)?;
+        let (mut source, mut target) = (itoa::Buffer::new(), itoa::Buffer::new());
+        let (source, target) = (source.format(row + 1), target.format(column + 1));
+        self.draft.push(
+            source.as_bytes(),
+            target.as_bytes(),
+            Direction::of(self.first_side.is_none()),
+            number,
+        )
+    }
+
+    /// The number of a vertex, less the zeros that may pad it.
+    #[inline]
+    fn vertex<'w>(&self, word: &'w [u8]) -> Result<&'w [u8]> {
+        let (size, digits) =
+            (self.size.unwrap_or(0), &word[word.iter().take_while(|&&byte| byte == b'0').count()..]);
+        match plain_integer(digits) {
+            Some(vertex) if (1..=size).contains(&vertex) => Ok(digits),
+            _ => Err(Error::data(format!("`{}` is not a vertex from 1 to {size}", shown(word)))),
+        }
+    }
+}
+
+fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// The label that starts `rest`. networkx leaves the quotes within one as they are.
+fn label(rest: &[u8]) -> Result<&[u8]> {
+    let Some(quoted) = rest.trim_ascii_start().strip_prefix(b"\"") else {
+        return Ok(words(rest).next().unwrap_or_default());
+    };
+    let quotes = || memchr::memchr_iter(b'"', quoted);
+    let closes = |&(before, at): &(usize, usize)| {
+        before % 2 == 0 && quoted.get(at + 1).is_none_or(u8::is_ascii_whitespace)
+    };
+    let end = quotes().enumerate().find(closes).map(|(_, at)| at).or_else(|| quotes().next_back());
+    end.map(|end| &quoted[..end]).ok_or_else(|| Error::data("this label's quote is never closed"))
+}
+
+/// In a weight's place may stand a drawing's parameter, such as `c Blue`, or a span of time.
+fn is_weight(word: &[u8]) -> bool {
+    !(word[0].is_ascii_alphabetic() || word[0] == b'[')
+        || fast_float2::parse::<f64, _>(word).is_ok()
+        || word == b"NA"
+}
+
+fn no_vertices() -> Error {
+    Error::data("this line should be `*Vertices N`")
+}

@@ -1,0 +1,232 @@
+//! Walking an XML document. No DTD is read, so no entity but XML's own is known.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
+
+use quick_xml::escape::resolve_predefined_entity;
+use quick_xml::events::{BytesRef, BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use super::check_depth;
+use super::cursor::{Cursor, endless};
+use super::draft::Draft;
+use super::edges::Direction;
+use crate::error::{Error, Result};
+use crate::formats::text::{Text, may_grow, shown};
+use crate::formats::{TextFormat, foreign};
+
+/// The format that the root element shows, if this is XML. Other XML is refused.
+pub(in crate::formats::graphs) fn format_of(head: &[u8]) -> Result<Option<TextFormat>> {
+    if !head.trim_ascii_start().starts_with(b"<") {
+        return Ok(None);
+    }
+    let (mut reader, mut has_prolog) = (Reader::from_reader(head), false);
+    let root = loop {
+        match reader.read_event() {
+            Ok(Event::Start(root) | Event::Empty(root)) => break root,
+            Ok(Event::Decl(_) | Event::DocType(_)) => has_prolog = true,
+            Ok(Event::Eof) | Err(_) => return Ok(None),
+            Ok(_) => (),
+        }
+    };
+    let what = match &*root.local_name().into_inner().to_lowercase() {
+        "graphml" => return Ok(Some(TextFormat::Graphml)),
+        "gexf" => return Ok(Some(TextFormat::Gexf)),
+        "html" => return Err(foreign::web_page()),
+        "rdf" => "RDF".into(),
+        "gxl" => "GXL".into(),
+        "graph" if root.contains("XGMML") => "XGMML".into(),
+        other if has_prolog || root.contains("xmlns") => {
+            format!("XML with the root `<{}>`", shown(other.as_bytes()))
+        }
+        // A row of text may start with an id such as `<a>`.
+        _ => return Ok(None),
+    };
+    Err(foreign::refusal(&what, "save the graph as GraphML or GEXF"))
+}
+
+pub(super) trait Visitor {
+    /// The name of the root element.
+    const ROOT: &str;
+
+    /// Meets the start of an element, and tells whether its text is wanted.
+    fn open(&mut self, element: &Element, line: u64) -> Result<bool>;
+
+    /// Meets the end of an element, with the text that was wanted.
+    fn close(&mut self, name: &str, text: &str) -> Result<()>;
+}
+
+pub(super) struct Element<'a>(BytesStart<'a>);
+
+impl Element<'_> {
+    /// The name without its namespace.
+    pub fn name(&self) -> &str {
+        self.0.local_name().into_inner()
+    }
+
+    /// The values of some attributes.
+    pub fn values<const N: usize>(&self, names: [&str; N]) -> Result<[Option<Cow<'_, str>>; N]> {
+        let mut values = [const { None }; N];
+        for attribute in self.0.attributes().with_checks(false) {
+            let attribute = attribute.map_err(malformed)?;
+            if let Some(at) = names.iter().position(|&name| name == attribute.key.into_inner()) {
+                values[at] = Some(attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?);
+            }
+        }
+        Ok(values)
+    }
+}
+
+/// Shows a visitor every element.
+pub(super) fn walk(text: Text, visitor: &mut impl Visitor) -> Result<()> {
+    let mut reader = Reader::from_reader(Input { cursor: Cursor::new(text), held: 0 });
+    visit(&mut reader, visitor).map_err(|error| reader.get_mut().cursor.locate(error))
+}
+
+fn visit<V: Visitor>(reader: &mut Reader<Input>, visitor: &mut V) -> Result<()> {
+    let (mut buffer, mut text) = (Vec::new(), String::new());
+    let (mut depth, mut has_root, mut wants_text) = (0, false, false);
+    loop {
+        buffer.clear();
+        reader.get_mut().held = text.len();
+        reader.config_mut().trim_text_start = !wants_text;
+        let event = reader.read_event_into(&mut buffer).map_err(failure)?;
+        let is_empty = matches!(event, Event::Empty(_));
+        match event {
+            Event::Start(start) | Event::Empty(start) => {
+                let element = Element(start);
+                if depth == 0 && (std::mem::replace(&mut has_root, true) || element.name() != V::ROOT) {
+                    return Err(Error::data(format!("a file must be one `<{}>` element", V::ROOT)));
+                }
+                text.clear();
+                wants_text = visitor.open(&element, reader.get_mut().cursor.line())? && !is_empty;
+                if is_empty {
+                    visitor.close(element.name(), "")?;
+                } else {
+                    depth += 1;
+                    check_depth(depth)?;
+                }
+            }
+            Event::End(end) => {
+                visitor.close(end.local_name().into_inner(), &text)?;
+                text.clear();
+                (depth, wants_text) = (depth - 1, false);
+            }
+            Event::Text(piece) if wants_text => text.push_str(&piece.xml10_content()),
+            Event::CData(piece) if wants_text => text.push_str(&piece.xml10_content()),
+            Event::GeneralRef(reference) if wants_text => resolve(&reference, &mut text)?,
+            Event::Eof if has_root && depth == 0 => return Ok(()),
+            Event::Eof => {
+                return Err(Error::data(format!("the file ends before `</{}>`", V::ROOT))
+                    .with_help("is it cut short?"));
+            }
+            _ => (),
+        }
+    }
+}
+
+fn resolve(reference: &BytesRef, text: &mut String) -> Result<()> {
+    match (reference.resolve_char_ref().map_err(malformed)?, resolve_predefined_entity(reference)) {
+        (Some(letter), _) => text.push(letter),
+        (_, Some(letters)) => text.push_str(letters),
+        _ => {
+            return Err(Error::data(format!(
+                "`&{};` is not one of XML's own entities",
+                shown(reference.as_bytes())
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn failure(error: quick_xml::Error) -> Error {
+    match &error {
+        quick_xml::Error::Io(cause) => cause
+            .get_ref()
+            .and_then(|cause| cause.downcast_ref::<Error>())
+            .cloned()
+            .unwrap_or_else(|| malformed(&error)),
+        quick_xml::Error::Encoding(_) => {
+            Error::data("this is not UTF-8 text").with_help("save the file as UTF-8")
+        }
+        _ => malformed(error),
+    }
+}
+
+fn malformed(error: impl std::fmt::Display) -> Error {
+    Error::data(format!("bad XML: {error:.200}", error = error.to_string()))
+}
+
+/// The text, as the library reads it.
+struct Input {
+    cursor: Cursor,
+    /// The bytes in memory of the value at hand.
+    held: usize,
+}
+
+impl BufRead for Input {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.cursor.rest().is_empty() {
+            let grown = if may_grow(self.held) { self.cursor.grow() } else { Err(endless(self.held)) };
+            grown.map_err(io::Error::other)?;
+        }
+        Ok(self.cursor.rest())
+    }
+
+    #[inline]
+    fn consume(&mut self, bytes: usize) {
+        self.cursor.advance(bytes);
+        self.held += bytes;
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.fill_buf()?.read(buffer)?;
+        self.consume(len);
+        Ok(len)
+    }
+}
+
+/// The edge whose element is open.
+pub(super) struct OpenEdge {
+    ends: [String; 2],
+    /// Its direction and line, unless none is open.
+    details: Option<(Direction, u64)>,
+}
+
+impl OpenEdge {
+    pub const NONE: Self = Self { ends: [String::new(), String::new()], details: None };
+
+    pub fn is_open(&self) -> bool {
+        self.details.is_some()
+    }
+
+    pub fn open(&mut self, ends: [Option<Cow<str>>; 2], direction: Direction, line: u64) -> Result<()> {
+        if self.details.replace((direction, line)).is_some() {
+            return Err(Error::data("this edge is inside another"));
+        }
+        for (end, kept) in ends.into_iter().zip(&mut self.ends) {
+            end.ok_or_else(|| Error::data("an edge needs a `source` and a `target`"))?[..].clone_into(kept);
+        }
+        Ok(())
+    }
+
+    pub fn close(&mut self, draft: &mut Draft) -> Result<()> {
+        let [source, target] = self.ends.each_ref().map(String::as_bytes);
+        self.details.take().map_or(Ok(()), |(direction, line)| draft.push(source, target, direction, line))
+    }
+}
+
+/// What the attribute `name` says of direction, in the words of GraphML or GEXF.
+pub(super) fn direction(name: &str, word: Option<&str>) -> Result<Direction> {
+    match word.map(str::trim) {
+        None => Ok(Direction::Default),
+        Some("directed" | "Directed" | "true" | "True" | "1") => Ok(Direction::Directed),
+        Some("undirected" | "Undirected" | "mutual" | "false" | "False" | "0") => Ok(Direction::Undirected),
+        Some(other) => {
+            Err(Error::data(format!("`{name}=\"{}\"` names no direction", shown(other.as_bytes()))))
+        }
+    }
+}
