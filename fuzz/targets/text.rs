@@ -19,6 +19,7 @@ fn options(bits: u8) -> ReadOptions {
         repeats: [None, None, Some(Repeats::Merge), Some(Repeats::Sum)][pick(4)],
         undirected: pick(6) == 1,
         columns: (pick(6) == 2).then(|| vec!["2".into(), "source".into()]),
+        comments: (pick(6) == 3).then(|| ["", "#", "%;", "c"][pick(2)].into()),
         ..ReadOptions::default()
     }
 }

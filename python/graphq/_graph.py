@@ -35,6 +35,7 @@ class ReadOptions(TypedDict, total=False):
     header: bool | None
     separator: str | None
     decimal: Literal["point", "comma"] | None
+    comments: str | None
 
 
 def checked(source: object, options: ReadOptions, **more: object) -> dict[str, object]:

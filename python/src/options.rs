@@ -65,6 +65,8 @@ pub struct Reading {
     separator: Option<char>,
     #[pyo3(default)]
     decimal: Option<String>,
+    #[pyo3(default)]
+    comments: Option<String>,
     repeats: Option<String>,
     #[pyo3(default)]
     undirected: bool,
@@ -82,6 +84,7 @@ impl Reading {
             header: self.header,
             separator: self.separator,
             decimal: choice("decimal", self.decimal)?,
+            comments: self.comments,
             repeats: choice("repeats", self.repeats)?,
             undirected: self.undirected,
             vertices: self.vertices,

@@ -19,6 +19,9 @@ pub struct ReadFlags {
     /// The decimal mark of numbers
     #[arg(long, value_name = "MARK")]
     decimal: Option<DecimalMark>,
+    /// The characters that each start a comment line, or "" for none
+    #[arg(long, value_name = "CHARACTERS")]
+    comments: Option<String>,
     /// What repeated rows mean
     #[arg(long, value_name = "HOW")]
     repeats: Option<Repeats>,
@@ -45,6 +48,7 @@ impl ReadFlags {
             header: (self.header || self.no_header).then_some(self.header),
             separator: self.separator,
             decimal: self.decimal,
+            comments: self.comments.clone(),
             repeats: self.repeats,
             undirected: self.undirected,
             vertices: self.vertices.clone(),
@@ -67,6 +71,7 @@ impl ReadFlags {
             ("no-header", self.no_header),
             ("separator", self.separator.is_some()),
             ("decimal", self.decimal.is_some()),
+            ("comments", self.comments.is_some()),
             ("repeats", self.repeats.is_some()),
         ];
         let mut idle = for_graph.iter().chain(for_any.iter().filter(|_| !has_inputs)).filter(|_| !has_graph);

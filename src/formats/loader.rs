@@ -8,7 +8,7 @@ use super::batches::batch_ranges;
 use super::columns::Wanted;
 use super::graph::Provenance;
 use super::source::{Source, name_of};
-use super::text::{Kind, Layout};
+use super::text::Layout;
 use super::{Graph, ReadOptions, Repeats, cast, parquet};
 use crate::error::{Error, Result, counted};
 use crate::pipeline::in_order;
@@ -59,7 +59,7 @@ impl Loader {
             forgets_repeats: false,
         };
         if let Some(path) = &options.vertices {
-            loader.read_vertices(path).map_err(|error| error.in_file(name_of(path)))?;
+            loader.read_vertices(path, options).map_err(|error| error.in_file(name_of(path)))?;
             loader.listed = Some(loader.builder.vertices());
         }
         Ok(loader)
@@ -75,12 +75,17 @@ impl Loader {
         })
     }
 
-    fn read_vertices(&mut self, path: &Path) -> Result<()> {
+    fn read_vertices(&mut self, path: &Path, options: &ReadOptions) -> Result<()> {
         let add = |columns: Vec<Column>| self.builder.add_vertices(&columns[0]);
         match Source::open(path, &self.workspace.monitor)? {
             Source::Text(mut text) => {
-                let layout = Layout::detect(&mut text, Wanted::Vertices, None, &ReadOptions::default())?;
-                in_order(text.chunks(Some(layout.dialect)), |chunk| layout.parse(&chunk, &[Kind::Id]), add)
+                let options = ReadOptions { comments: options.comments.clone(), ..ReadOptions::default() };
+                let layout = Layout::detect(&mut text, Wanted::Vertices, None, &options)?;
+                in_order(
+                    text.chunks(Some(layout.dialect)),
+                    |chunk| layout.parse(&chunk, &layout.id_kinds),
+                    add,
+                )
             }
             Source::Parquet(file) => {
                 let reader = parquet::Reader::open(file, path, Wanted::Vertices, &self.workspace.monitor)?;

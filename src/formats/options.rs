@@ -11,6 +11,8 @@ pub struct ReadOptions {
     pub separator: Option<char>,
     /// The decimal mark. The other mark may then group thousands.
     pub decimal: Option<DecimalMark>,
+    /// The ASCII characters that each start a comment line. With none, no line is a comment.
+    pub comments: Option<String>,
     /// What repeated rows mean.
     pub repeats: Option<Repeats>,
     /// For a graph: each edge goes both ways.

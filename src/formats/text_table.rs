@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use hashbrown::HashSet;
+
 use super::ReadOptions;
 use super::columns::Wanted;
 use super::gather::gather_chunks;
@@ -20,11 +22,15 @@ pub(super) fn read(
     missing: Option<&Missing>,
 ) -> Result<(Vec<String>, Batch)> {
     let layout = Layout::detect(&mut text, wanted, types, options)?;
-    layout.unclear(&text).map_or(Ok(()), Err)?;
     let rows = match types {
         Some(types) => read_as(&mut text.chunks(Some(layout.dialect)), &layout, types, missing)?,
         None => read_inferred(&mut text, &layout, missing)?,
     };
+    if let Some(refusal) =
+        layout.unclear(&text).filter(|_| matches!(wanted, Wanted::Everything) || !first_row_recurs(&rows))
+    {
+        return Err(refusal);
+    }
     for (name, column) in layout.names().iter().zip(&rows.columns).filter(|_| types.is_none()) {
         if let Some(odd) = stray_text(column) {
             text.note(format_args!("column `{name}` is read as text, as `{odd}` is not a number"));
@@ -89,6 +95,16 @@ fn read_as_it_starts(text: &mut Text, layout: &Layout, missing: Option<&Missing>
         Err(error) if error.kind() == ErrorKind::Data => Ok(None),
         outcome => outcome.map(Some),
     }
+}
+
+/// Whether a text of the first row occurs in another, which shows that it is no header.
+fn first_row_recurs(rows: &Batch) -> bool {
+    let texts = || {
+        rows.columns.iter().filter_map(|it| if let Column::String(texts) = it { Some(texts) } else { None })
+    };
+    let first: HashSet<&[u8]> =
+        texts().filter_map(|texts| texts.iter().next()).filter(|it| !it.is_empty()).collect();
+    texts().any(|texts| texts.iter().skip(1).any(|text| first.contains(text)))
 }
 
 /// What keeps a column that starts mostly with numbers from being numeric, and from sorting as one.

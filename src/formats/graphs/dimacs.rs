@@ -1,4 +1,4 @@
-//! DIMACS shortest-path files: `p sp VERTICES ARCS`, then `a FROM TO LENGTH` for each arc.
+//! DIMACS files: `p sp VERTICES ARCS`, then `a FROM TO LENGTH` for each arc, and their kin.
 
 use std::sync::Arc;
 
@@ -11,9 +11,14 @@ use crate::formats::text::{Layout, Text, TextWriter};
 use crate::monitor::Monitor;
 use crate::storage::{Column, Workspace};
 
+/// Shortest paths and flows have arcs, colourings and cliques `e FROM TO`, and PACE's problems `FROM TO`.
+const PROBLEMS: [&str; 6] = ["sp", "max", "edge", "edges", "col", "tw"];
+/// Lines `n` mark a flow's ends, or weigh a vertex.
+const SKIPPED: &[u8] = b"cn";
+
 pub(super) fn is_problem_line(line: &[u8]) -> bool {
     let line = String::from_utf8_lossy(line);
-    matches!(line.split_whitespace().collect::<Vec<_>>()[..], ["p", "sp" | "edge", _, _])
+    matches!(line.split_whitespace().collect::<Vec<_>>()[..], ["p", problem, _, _] if PROBLEMS.contains(&problem))
 }
 
 pub(in crate::formats) fn read(
@@ -22,10 +27,14 @@ pub(in crate::formats) fn read(
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
     let words = next_words(&mut text, b"c")?;
-    // The colouring and clique challenges have undirected lines `e FROM TO`.
-    let (arcs, declared) = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["p", problem @ ("sp" | "edge"), vertices, edges] => {
-            (problem == "sp", Declared::read(&mut text, vertices, edges)?)
+    let (tag, declared) = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["p", problem, vertices, edges] if PROBLEMS.contains(&problem) => {
+            let tag = match problem {
+                "sp" | "max" => Some(b'a'),
+                "tw" => None,
+                _ => Some(b'e'),
+            };
+            (tag, Declared::read(&mut text, vertices, edges)?)
         }
         _ => {
             return Err(text
@@ -33,8 +42,10 @@ pub(in crate::formats) fn read(
                 .with_help("if this is not a DIMACS file, name its format with --input-format"));
         }
     };
-    let mut loader = Loader::new(workspace, options, !arcs, arcs)?;
-    let layout = if arcs { Layout::fixed(Some(b'a'), 3, b"c") } else { Layout::fixed(Some(b'e'), 2, b"c") };
+    let directed = tag == Some(b'a');
+    let weighted = directed || next_words(&mut text, SKIPPED)?.len() == 4;
+    let mut loader = Loader::new(workspace, options, !directed, weighted)?;
+    let layout = Layout::fixed(tag, 2 + usize::from(weighted), SKIPPED);
     declared.read_rows(text, &layout, &mut loader, edges_of)?;
     Ok(loader)
 }

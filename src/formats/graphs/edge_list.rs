@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::Listing;
+use super::{Listing, networkx};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::batches::batch_ranges;
-use crate::formats::columns::Wanted;
 use crate::formats::loader::{Loader, edges_of};
-use crate::formats::text::{COMMENT_MARKS, Kind, Layout, Spelling, Text, TextWriter, plain_integer};
+use crate::formats::text::{Layout, Preamble, Spelling, Text, TextWriter, lines, plain_integer};
 use crate::monitor::Monitor;
 use crate::pipeline::in_order;
 use crate::storage::{Batch, Column, Workspace};
@@ -19,16 +18,22 @@ pub(in crate::formats) fn read(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
-    let undirected = says_undirected(&text.skip_comments(COMMENT_MARKS)?.unwrap_or_default(), options)?;
-    let layout = Layout::detect(&mut text, Wanted::edges(options.columns.as_deref())?, None, options)?;
-    let kinds = &[Kind::Id, Kind::Id, Kind::Weight][..layout.positions.len()];
-    let mut loader = Loader::new(workspace, options, undirected, kinds.len() == 3)?;
+    let preamble = Preamble::read(&mut text, options)?;
+    let comments = Vec::from_iter(preamble.comments.iter().map(|(_, comment)| comment.as_str()));
+    let undirected = says_undirected(comments.first().unwrap_or(&""), options)?;
+    if networkx::has_attributes(&mut text)? {
+        return networkx::read(text, &preamble, options, workspace, undirected);
+    }
+    refuse_tuples(&mut text, options)?;
+    let (layout, chosen) = Layout::detect_edges(&mut text, &preamble, options)?;
+    let kinds = &chosen.kinds(&layout.id_kinds);
+    let mut loader = chosen.loader(workspace, options, undirected)?;
 
     // A first row that may be a header is an edge if its names are mentioned beyond it.
     let (doubtful, mentions) =
         (layout.unclear_row.as_ref().map(|(_, names)| &names[..2]), AtomicUsize::new(0));
     let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
-    let (mut ids, name, monitor) = (IdWatch::Unseen, text.name.clone(), text.monitor.clone());
+    let (mut ids, mut rows, name, monitor) = (IdWatch::Unseen, 0, text.name.clone(), text.monitor.clone());
     in_order(
         text.chunks(Some(layout.dialect)),
         |chunk| {
@@ -36,10 +41,12 @@ pub(in crate::formats) fn read(
             if let Some(names) = doubtful.filter(|names| !is_settled(names)) {
                 mentions.fetch_add(count_mentions(&columns[..2], names), Relaxed);
             }
-            Ok((edges_of(&columns)?, columns))
+            let ends = columns[..2].to_vec();
+            Ok((edges_of(&chosen.edges(columns)?)?, ends))
         },
-        |(edges, columns)| {
-            if let Some(odd) = ids.first_name_among_integers(&columns[..2]) {
+        |(edges, ends)| {
+            rows += ends[0].len();
+            if let Some(odd) = ids.first_name_among_integers(&ends) {
                 monitor.note(&format!(
                     "{}: all ids are read as text, as `{odd}` is not a plain 64-bit integer",
                     name.display()
@@ -48,6 +55,11 @@ pub(in crate::formats) fn read(
             loader.builder.add_edges(edges)
         },
     )?;
+    if let Some(declared) = declared_edges(&comments).filter(|&declared| rows < declared) {
+        text.note(format_args!(
+            "a comment declares {declared} edges, but there are {rows}; is the file cut short?"
+        ));
+    }
     match layout.unclear(&text) {
         Some(refusal) if !doubtful.is_some_and(is_settled) => Err(refusal),
         _ => Ok(loader),
@@ -65,6 +77,49 @@ fn says_undirected(comment: &str, options: &ReadOptions) -> Result<bool> {
         Some("sym") => Ok(first.starts_with('%')),
         word => Ok(word == Some("undirected")),
     }
+}
+
+/// The count in SNAP's `# Nodes: 5 Edges: 7`, or in KONECT's second line, `% 7 5 5`.
+/// Published files exceed it, so it cannot be enforced.
+fn declared_edges(comments: &[&str]) -> Option<usize> {
+    comments.iter().enumerate().find_map(|(index, comment)| {
+        let words: Vec<&str> = comment[1..].split_whitespace().collect();
+        match words[..] {
+            ["Nodes:", _, "Edges:", edges, ..] => edges.replace(',', "").parse().ok(),
+            [edges, left, _] if index == 1 && comment.starts_with('%') && left.parse::<u64>().is_ok() => {
+                edges.parse().ok()
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Refuses rows like `(1, 2)`, whose brackets would become parts of ids.
+fn refuse_tuples(text: &mut Text, options: &ReadOptions) -> Result<()> {
+    const ROWS: usize = 3;
+    let is_tuple = |line: &[u8]| {
+        let line = line.strip_suffix(b",").unwrap_or(line);
+        let closing = match line.first() {
+            Some(b'(') => b')',
+            Some(b'[') => b']',
+            Some(b'{') => b'}',
+            _ => return false,
+        };
+        // In `(0,1) (0,2)`, each pair of brackets is one id.
+        let mut depth = 0;
+        let end = line.iter().position(|&byte| {
+            depth += i64::from(byte == line[0]) - i64::from(byte == closing);
+            depth == 0
+        });
+        end.is_none_or(|end| end + 1 == line.len()) && line.contains(&b',')
+    };
+    let head = text.peek_chunk()?;
+    let mut rows = lines(&head.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).peekable();
+    if options.separator.is_none() && rows.peek().is_some() && rows.take(ROWS).all(is_tuple) {
+        let help = "write the rows without brackets; if those are parts of ids, name the --separator";
+        return Err(text.locate(Error::data("this row is a printed tuple or list").with_help(help)));
+    }
+    Ok(())
 }
 
 fn count_mentions(ends: &[Column], names: &[String]) -> usize {
@@ -106,12 +161,8 @@ impl IdWatch {
     }
 }
 
-pub(super) fn write(
-    listing: &Listing,
-    mut writer: TextWriter,
-    header: bool,
-    monitor: &Monitor,
-) -> Result<()> {
+pub(super) fn write(listing: &Listing, writer: TextWriter, header: bool, monitor: &Monitor) -> Result<()> {
+    let mut writer = writer.of_ids();
     listing.note_isolated(monitor)?;
     if header {
         if !listing.graph.info().directed {
@@ -124,7 +175,8 @@ pub(super) fn write(
     writer.rows(listing.parts(monitor), |part| listing.with_ids(part))
 }
 
-pub(super) fn write_vertices(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
+pub(super) fn write_vertices(listing: &Listing, writer: TextWriter, monitor: &Monitor) -> Result<()> {
+    let mut writer = writer.of_ids();
     // Without a header, a first name such as `id` would be taken for one.
     if matches!(listing.ids.ids(), Column::String(_)) {
         writer.header(&["id".to_owned()])?;

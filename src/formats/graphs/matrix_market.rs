@@ -7,7 +7,7 @@ use super::numbered::{self, Declared, next_words};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::loader::{Loader, edges_of};
-use crate::formats::text::{Layout, Text, TextWriter};
+use crate::formats::text::{Layout, Text, TextWriter, lines};
 use crate::monitor::Monitor;
 use crate::storage::graph::EdgeBatch;
 use crate::storage::{Column, Type, Workspace};
@@ -48,7 +48,7 @@ pub(in crate::formats) fn read(
         "skew-symmetric" if weighted => true,
         _ => return refuse(&text, &format!("a {field} {symmetry} matrix cannot be read as a graph")),
     };
-    let declared = match &next_words(&mut text, b"%")?[..] {
+    let declared = match &size_line(&mut text, weighted)?[..] {
         [rows, columns, entries] if rows == columns => Declared::read(&mut text, rows, entries)?,
         [rows, columns, _] => {
             return refuse(
@@ -62,6 +62,32 @@ pub(in crate::formats) fn read(
     let layout = Layout::fixed(None, 2 + usize::from(weighted), b"%");
     declared.read_rows(text, &layout, &mut loader, if skew { with_negated_mirror } else { edges_of })?;
     Ok(loader)
+}
+
+/// The words of the line of sizes, which stays unread. Network Repository puts it in the last comment.
+fn size_line(text: &mut Text, weighted: bool) -> Result<Vec<String>> {
+    const TWO_LINES: usize = 1024;
+    let words =
+        |line: &[u8]| Vec::from_iter(String::from_utf8_lossy(line).split_whitespace().map(String::from));
+    let is_count = |word: &String| word.parse::<u64>().is_ok();
+    let is_size = |words: &[String]| words.len() == 3 && words[0] == words[1] && words.iter().all(is_count);
+    // Entries often start at (1, 1), which is unlikely to be the size.
+    let is_entry = |words: &[String]| {
+        words.len() == 2 + usize::from(weighted)
+            && is_count(&words[0])
+            && (!is_size(words) || words[0] == "1")
+    };
+    while text.peek_line()?.is_some_and(|line| matches!(line.trim_ascii(), [] | [b'%', ..])) {
+        let ahead = Vec::from_iter(lines(text.peek_bytes(TWO_LINES)?).take(2));
+        if let [[b'%', comment @ ..], next] = ahead[..]
+            && is_size(&words(comment))
+            && is_entry(&words(next))
+        {
+            return Ok(words(comment));
+        }
+        text.skip_line();
+    }
+    next_words(text, b"%")
 }
 
 /// The entries of a skew-symmetric matrix, and the ones that they imply.

@@ -7,6 +7,7 @@ pub(super) mod edge_list;
 mod listing;
 pub(super) mod matrix_market;
 pub(super) mod metis;
+mod networkx;
 mod numbered;
 mod recognise;
 

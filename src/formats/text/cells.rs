@@ -4,8 +4,8 @@ use fast_float2::FastFloat;
 
 use super::guess::is_code;
 use super::numbers::{Spelling, plain_integer, shown};
-use super::scan;
 use super::values::parse_value;
+use super::{ids, scan};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark;
 use crate::storage::{Column, StringsBuilder, Type, Value};
@@ -15,6 +15,11 @@ use crate::storage::{Column, StringsBuilder, Type, Value};
 pub(in crate::formats) enum Kind {
     /// Labels: `long` if all are plainly spelled integers, and `String` otherwise.
     Id,
+    /// The same, where the first rows have only integers. Outside quotes, `NA` is then a missing value,
+    /// and with `floats`, `2.0` is 2.
+    IntegerId {
+        floats: bool,
+    },
     /// Vertex numbers from 1 to this.
     Index(i64),
     /// Numbers: `long` if all are integers, and `double` otherwise.
@@ -44,7 +49,7 @@ impl Kind {
     /// What a field must be, for a message.
     fn described(&self) -> String {
         match self {
-            Self::Id => "a vertex".into(),
+            Self::Id | Self::IntegerId { .. } => "a vertex".into(),
             Self::Index(greatest) => format!("a vertex from 1 to {greatest}"),
             Self::Weight | Self::Plain | Self::Measure => "a plain number".into(),
             Self::Typed(Type::Int) => "an int (a whole number of 32 bits)".into(),
@@ -60,6 +65,8 @@ pub(in crate::formats) struct Cells {
     items: Items,
     /// The integers that the kind allows.
     range: (i64, i64),
+    /// For [`Kind::IntegerId`], its `floats`. The `kind` is then [`Kind::Id`].
+    integer_ids: Option<bool>,
 }
 
 /// Ids and weights start as `Long`, and change at the first field that is no integer.
@@ -80,9 +87,12 @@ impl Cells {
     /// With room for `rows`, and for `bytes` if they are text.
     pub(super) fn with_room(kind: &Kind, rows: usize, bytes: usize) -> Self {
         let items = match kind {
-            Kind::Id | Kind::Index(_) | Kind::Weight | Kind::Plain | Kind::Typed(Type::Int | Type::Long) => {
-                Items::Long(Vec::with_capacity(rows))
-            }
+            Kind::Id
+            | Kind::IntegerId { .. }
+            | Kind::Index(_)
+            | Kind::Weight
+            | Kind::Plain
+            | Kind::Typed(Type::Int | Type::Long) => Items::Long(Vec::with_capacity(rows)),
             Kind::Typed(Type::Float) => Items::Float(Vec::with_capacity(rows)),
             Kind::Measure | Kind::Typed(Type::Double) => Items::Double(Vec::with_capacity(rows)),
             Kind::Typed(Type::String) => Items::Text(StringsBuilder::with_capacity(rows, bytes)),
@@ -93,7 +103,10 @@ impl Cells {
             Kind::Typed(Type::Int) => (i32::MIN.into(), i32::MAX.into()),
             _ => (i64::MIN, i64::MAX),
         };
-        Self { kind: kind.clone(), items, range }
+        match *kind {
+            Kind::IntegerId { floats } => Self { kind: Kind::Id, items, range, integer_ids: Some(floats) },
+            _ => Self { kind: kind.clone(), items, range, integer_ids: None },
+        }
     }
 
     /// Adds the number at `at` and tells where it stops, if it is simply spelled and the text or one of
@@ -150,6 +163,20 @@ impl Cells {
             _ => return self.parse(field, spelling),
         }
         Ok(())
+    }
+
+    /// Whether a field outside quotes must go to [`push_bare`](Self::push_bare).
+    #[inline(always)]
+    pub(super) fn minds_quotes(&self) -> bool {
+        self.integer_ids.is_some()
+    }
+
+    /// Adds a field that was not in quotes.
+    pub fn push_bare(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
+        match self.integer_ids.map_or(Ok(None), |floats| ids::respelled(field, floats))? {
+            Some(id) => self.push(itoa::Buffer::new().format(id).as_bytes(), spelling),
+            None => self.push(field, spelling),
+        }
     }
 
     /// Adds a stand-in for a missing value, in a column that will not be used.

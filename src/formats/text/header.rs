@@ -1,7 +1,11 @@
 //! Telling a header, and any title above it, from data.
 
-use super::sample::{Row, commonest};
-use crate::formats::columns::{Wanted, same_name};
+use std::path::Path;
+
+use super::ids::is_missing_mark;
+use super::sample::{Row, commonest, numeric_positions};
+use crate::formats::columns::{Preview, Wanted, same_name};
+use crate::formats::ending::{Ending, plain_extension};
 use crate::storage::Type;
 
 /// A header is looked for in this many rows.
@@ -11,52 +15,84 @@ pub(super) const DEEPEST: usize = 12;
 #[derive(PartialEq)]
 pub(super) enum Heading {
     Header,
+    /// It looks like data, but there has to be a header.
+    Assumed,
     Data,
     /// Nothing shows whether the first row is a header.
     Unclear,
 }
 
-/// The number of title rows, and what follows them.
-/// `types` are those of the wanted columns, where a program declares them.
-pub(super) fn find(
-    rows: &[Row],
-    wanted: Wanted,
-    types: Option<&[Type]>,
-    said: Option<bool>,
-    follows_comment: bool,
-) -> (usize, Heading) {
+/// What is known beside the rows.
+pub(super) struct File<'a> {
+    pub name: &'a Path,
+    pub wanted: Wanted<'a>,
+    /// Those of the wanted columns, where a program declares them.
+    pub types: Option<&'a [Type]>,
+    /// Whether the user says that there is a header.
+    pub said: Option<bool>,
+}
+
+/// Whether the name is that of a format without headers: Graphalytics', GAP's or Soufflé's.
+pub(super) fn is_never_headed(name: &Path) -> bool {
+    ["e", "el", "wel", "facts"].contains(&plain_extension(name).as_str())
+}
+
+/// The number of title rows, and what follows them. A header that leaves an index unnamed gets a blank for it.
+pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usize, Heading) {
+    let &File { wanted, types, said, .. } = file;
     if said == Some(false) || rows.is_empty() {
         return (0, Heading::Data);
     }
+    if has_row_names(rows) {
+        rows[0].fields.insert(0, String::new());
+        rows[0].written_fields += 1;
+        return (0, Heading::Header);
+    }
+    let rows = &*rows;
     let last_rows = &rows[(rows.len() / 2).min(DEEPEST)..];
     let width = commonest(last_rows.iter().map(|row| row.fields.len())).0;
     let numeric: Vec<usize> = match types {
         Some(types) if types.len() == width => (0..width).filter(|&at| types[at].is_number()).collect(),
-        _ => {
-            let numbers = |at| last_rows.iter().filter(|row| row.is_number(at)).count();
-            (0..width).filter(|&at| 10 * numbers(at) >= 9 * last_rows.len()).collect()
-        }
+        _ => numeric_positions(last_rows, width),
     };
-    let is_wordy = |row: &Row| !numeric.is_empty() && !numeric.iter().any(|&at| row.is_number(at));
+    let is_wordy = |row: &Row| {
+        !numeric.iter().any(|&at| row.is_number(at))
+            && numeric.iter().any(|&at| !is_missing_mark(row.field(at).as_bytes()))
+    };
     let filled = commonest(last_rows.iter().map(Row::filled)).0;
     let is_full =
         |row: &Row| row.fields.len() >= width && row.filled() + 1 >= filled && row.filled() >= filled.min(2);
-    let could_be_data =
-        |row: &Row| row.fields.len() == width && is_full(row) && numeric.iter().all(|&at| row.is_number(at));
+    let is_shaped = |row: &Row| row.fields.len() == width && is_full(row);
+    let could_be_data = |row: &Row| is_shaped(row) && numeric.iter().all(|&at| row.is_number(at));
     let has_title_above = |index: usize| {
         let set_apart = rows[index].follows_blank && numeric.is_empty() && width > 1;
         set_apart || !rows[..index].iter().any(could_be_data)
     };
+    if said.is_none() && is_never_headed(file.name) && could_be_data(&rows[0]) {
+        return (0, Heading::Data);
+    }
 
     let mut candidates = (0..rows.len().min(DEEPEST)).filter(|&index| has_title_above(index));
-    let named = candidates.clone().find(|&index| wanted.is_named_by(&rows[index].fields));
-    let is_shaped = |row: &Row| row.fields.len() == width && is_full(row);
+    let is_named = |&index: &usize| {
+        let names = &rows[index].fields;
+        wanted.is_plainly_named_by(names) || wanted.is_named_by(names) && !reappears(rows, index)
+    };
+    let named = candidates.clone().find(is_named);
     let first_full = candidates.find(|&index| is_shaped(&rows[index]));
+    let is_edge = |index: usize| matches!(wanted, Wanted::Edges) && width == 2 && reappears(rows, index);
     match (named, first_full) {
-        (Some(index), _) => (index, Heading::Header),
-        (_, Some(index)) if is_wordy(&rows[index]) && !reappears(rows, index, wanted) => {
-            (index, Heading::Header)
+        // Words such as `from` and `to` may be vertices, but a header has no number above numbers.
+        (Some(0), _)
+            if said.is_none()
+                && !numeric.is_empty()
+                && could_be_data(&rows[0])
+                && !is_chosen_by_name(&rows[0], wanted) =>
+        {
+            (0, Heading::Unclear)
         }
+        (Some(index), _) => (index, Heading::Header),
+        (_, Some(index)) if is_wordy(&rows[index]) && !is_edge(index) => (index, Heading::Header),
+        _ if numbers_columns(&rows[0], &numeric) => (0, Heading::Header),
         // The comment may be the header, and taking the next row for one would lose it.
         _ if said.is_none()
             && matches!(wanted, Wanted::Everything)
@@ -68,33 +104,81 @@ pub(super) fn find(
         }
         _ if said == Some(true) || matches!(wanted, Wanted::Everything) => {
             let is_title = |row: &Row| row.filled() < filled.min(2);
-            (rows.iter().take(DEEPEST).position(|row| !is_title(row)).unwrap_or(0), Heading::Header)
+            (rows.iter().take(DEEPEST).position(|row| !is_title(row)).unwrap_or(0), Heading::Assumed)
         }
         // With no header to end it, a title is words set apart from numbers by a blank row.
         (_, Some(index)) if rows[index].follows_blank && rows[..index].iter().all(is_wordy) => {
             (index, Heading::Data)
         }
         _ if is_wordy(&rows[0]) && rows[0].fields.len() > width => (0, Heading::Header),
-        _ if numeric.is_empty() && may_be_header(&rows[0], wanted) => (0, Heading::Unclear),
+        _ if numeric.is_empty() && may_be_header(rows, file) => (0, Heading::Unclear),
         _ => (0, Heading::Data),
     }
 }
 
-/// Whether a row of two names is an edge after all, as one of them is a vertex further down.
-fn reappears(rows: &[Row], index: usize, wanted: Wanted) -> bool {
-    let names = &rows[index].fields;
-    let mentions = |row: &Row| row.fields != *names && row.fields.iter().any(|field| names.contains(field));
-    matches!(wanted, Wanted::Edges) && names.len() == 2 && rows[index + 1..].iter().any(mentions)
+/// Whether the user chose a column by a name that this row has.
+fn is_chosen_by_name(row: &Row, wanted: Wanted) -> bool {
+    matches!(wanted, Wanted::ChosenEdges(names) | Wanted::Table(names)
+        if names.iter().any(|name| name.contains(char::is_alphabetic) && row.fields.contains(name)))
 }
 
-fn may_be_header(row: &Row, wanted: Wanted) -> bool {
+/// Whether each row starts with its name, for which the header has no field. So R writes a table.
+fn has_row_names(rows: &[Row]) -> bool {
+    /// The sources of so few edges may count up by chance.
+    const FEW: usize = 10;
+    let [header, data @ ..] = rows else { return false };
+    let column = |at| Preview(data.iter().map(|row| row.field(at).into()).collect());
+    let is_one_short = data.iter().all(|row| row.written_fields == header.written_fields + 1);
+    if data.is_empty() || !is_one_short || (0..header.fields.len()).any(|at| header.is_number(at)) {
+        return false;
+    }
+    if rows.iter().all(|row| row.starts_with_quote) {
+        return column(0).is_distinct();
+    }
+    header.filled() > 1
+        && column(0).counts_rows()
+        && (data.len() > FEW || column(0).overlap(&column(1)) == 0.0)
+}
+
+/// Whether this is `0,1,…`, which pandas writes for columns without names, and cannot be data.
+fn numbers_columns(row: &Row, numeric: &[usize]) -> bool {
+    let index = usize::from(row.field(0).is_empty());
+    let counts = row.fields[index..].iter().zip(0..).all(|(name, at): (_, usize)| *name == at.to_string());
+    let is_above_names = !numeric.contains(&0) && !numeric.contains(&1);
+    counts && row.filled() > 1 && if index == 0 { is_above_names } else { numeric.contains(&0) }
+}
+
+/// Whether one of a row's first two names is a vertex further down.
+fn reappears(rows: &[Row], index: usize) -> bool {
+    let names = &rows[index].fields;
+    let is_name = |field: &String| names.iter().take(2).any(|name| name == field) && !field.is_empty();
+    rows[index + 1..].iter().any(|row| row.fields != *names && row.fields.iter().any(is_name))
+}
+
+/// For rows of text alone, whether the first has to show that it is data, by a value that occurs again.
+fn may_be_header(rows: &[Row], file: &File) -> bool {
     /// Shorter names are too likely to be data by chance.
     const TELLING: usize = 3;
-    match wanted {
-        Wanted::Edges | Wanted::ChosenEdges(_) => !(0..row.fields.len()).any(|at| row.is_number(at)),
-        Wanted::Table(names) => {
-            names.iter().zip(&row.fields).any(|(name, field)| name.len() >= TELLING && same_name(name, field))
-        }
-        Wanted::Vertices | Wanted::Everything => false,
-    }
+    let (first, others) = (&rows[0], &rows[1..]);
+    let has_number = (0..first.fields.len()).any(|at| first.is_number(at));
+    let Wanted::Table(names) = file.wanted else {
+        return matches!(file.wanted, Wanted::Edges | Wanted::ChosenEdges(_)) && !has_number;
+    };
+    let is_declared = |(name, field): (&String, &String)| name.len() >= TELLING && same_name(name, field);
+    let letters = |field: &str| field.replace(|letter: char| letter.is_ascii_digit(), "");
+    let is_like_others = |(at, field): (usize, &String)| {
+        field.contains(|letter: char| letter.is_ascii_digit())
+            && others.iter().any(|row| letters(row.field(at)) == letters(field))
+    };
+    // In a plain list nothing can occur again, and most lists have no header.
+    let is_plain_list = first.fields.len() == 1
+        && Ending::of(file.name) != Ending::Csv
+        && !Wanted::Vertices.is_named_by(&first.fields);
+    let is_text = file.types.is_none_or(|types| types.iter().all(|ty| *ty == Type::String));
+    names.iter().zip(&first.fields).any(is_declared)
+        || is_text
+            && !has_number
+            && !others.is_empty()
+            && !is_plain_list
+            && !first.fields.iter().enumerate().any(is_like_others)
 }

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 
 use super::binary::refuse_binary;
 use super::cells::{Cells, Kind};
-use super::chunks::{Chunk, Text};
+use super::chunks::{Chunk, Text, line_after};
+use super::comments::{Shape, unclear_comment};
 use super::guess::Guess;
+use super::ids::is_missing_mark;
 use super::missing::Missing;
 use super::numbers::Spelling;
 use super::quick::Tidy;
@@ -14,23 +16,34 @@ use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result, counted};
 use crate::storage::Column;
 
-pub(in crate::formats) struct Layout {
-    pub dialect: Dialect,
+pub(in crate::formats) struct Layout<'a> {
+    pub dialect: Dialect<'a>,
     /// The field that each column is read from.
     pub positions: Vec<usize>,
     /// The fields of a row. Any beyond them must be empty.
     pub(super) width: usize,
     pub(super) header: Option<Vec<String>>,
     /// The first field of every row, in a format that has one.
-    tag: Option<u8>,
+    pub(super) tag: Option<u8>,
     pub(super) spelling: Spelling,
     /// The first row's line and chosen fields, if it may be a header.
     pub unclear_row: Option<(u64, Vec<String>)>,
+    /// The kind of each of the first columns that hold vertices.
+    pub id_kinds: Vec<Kind>,
+    pub(super) doubt: Option<Doubt>,
 }
 
-impl Layout {
+/// Which lines that start with a comment mark are refused, as they could be either a comment or a row.
+pub(super) enum Doubt {
+    /// The comments that have this shape.
+    Comments(Shape),
+    /// All, in a file that has no comments, and whose rows start with a number.
+    Rows,
+}
+
+impl<'a> Layout<'a> {
     /// Rows of `columns` numbers between blanks, after a `tag` if there is one.
-    pub fn fixed(tag: Option<u8>, columns: usize, comment_marks: &'static [u8]) -> Self {
+    pub fn fixed(tag: Option<u8>, columns: usize, comment_marks: &'a [u8]) -> Self {
         let first = usize::from(tag.is_some());
         Self {
             dialect: Dialect { separator: Separator::Blanks, comment_marks },
@@ -40,6 +53,8 @@ impl Layout {
             tag,
             spelling: Spelling::PLAIN,
             unclear_row: None,
+            id_kinds: vec![Kind::Id],
+            doubt: None,
         }
     }
 
@@ -82,8 +97,10 @@ impl Layout {
             for (column, (&at, kind)) in self.positions.iter().zip(kinds).enumerate() {
                 let (cells, field) = (&mut columns[column], &row.fields[at]);
                 let in_column = |error| self.in_column(error, at, kind, field);
-                if !field.is_empty() || kind.may_be_empty() && row.empty_texts.binary_search(&at).is_ok() {
-                    cells.push(field, self.spelling).map_err(in_column)?;
+                if !field.is_empty() || kind.may_be_empty() && row.is_quoted(at) {
+                    let is_bare = cells.minds_quotes() && !row.is_quoted(at);
+                    let push = if is_bare { Cells::push_bare } else { Cells::push };
+                    push(cells, field, self.spelling).map_err(in_column)?;
                     continue;
                 }
                 let missing = missing.ok_or_else(|| in_column(kind.missing()))?;
@@ -119,7 +136,10 @@ impl Layout {
     }
 
     fn tidy(&self) -> Tidy<'_> {
-        let Self { dialect, spelling, tag, ref positions, .. } = *self;
+        let Self { mut dialect, spelling, tag, ref positions, .. } = *self;
+        if matches!(self.doubt, Some(Doubt::Rows)) {
+            dialect.comment_marks = COMMENT_MARKS;
+        }
         // A repeat of the header must reach `check_row`.
         let names = self.header.iter().flatten().map(String::as_str);
         let suspect = names.enumerate().find(|(_, name)| !spelling.reads(name.as_bytes()));
@@ -148,8 +168,15 @@ impl Layout {
         let needed = self.needed();
         let mut records = Records::new(&chunk.text, self.dialect);
         let mut visit_all = || {
-            while rows > 0 && records.advance()? {
-                if !records.is_blank() || all_text && !records.empty_texts.is_empty() {
+            while rows > 0 {
+                let (skipped, has_row) = (records.end, records.advance()?);
+                if self.doubt.is_some() {
+                    self.check_marks(chunk, skipped, &records)?;
+                }
+                if !has_row {
+                    break;
+                }
+                if !records.is_blank() || all_text && records.has_quotes() {
                     self.check_row(&records.fields, needed)?;
                     visit(&records)?;
                     rows -= 1;
@@ -158,6 +185,27 @@ impl Layout {
             Ok(())
         };
         visit_all().map_err(|error| chunk.locate(error, records.start))
+    }
+
+    /// Checks a row, and the comments that were skipped from `at` on to reach it.
+    #[inline]
+    fn check_marks(&self, chunk: &Chunk, mut at: usize, row: &Records) -> Result<()> {
+        let line = |at: usize| chunk.text[at..line_after(&chunk.text, at)].trim_ascii();
+        while at < row.start
+            && let Some(Doubt::Comments(shape)) = &self.doubt
+        {
+            shape.check_comment(line(at)).map_err(|error| chunk.locate(error, at))?;
+            at = line_after(&chunk.text, at);
+        }
+        let is_marked = |first: &Cow<[u8]>| {
+            first.first().is_some_and(|mark| COMMENT_MARKS.contains(mark)) && !is_missing_mark(first)
+        };
+        match self.doubt {
+            Some(Doubt::Rows) if row.fields.first().is_some_and(is_marked) && !row.is_quoted(0) => {
+                Err(unclear_comment(line(row.start)))
+            }
+            _ => Ok(()),
+        }
     }
 
     #[inline]
@@ -190,7 +238,7 @@ impl Layout {
         ));
         match fields[0].first() {
             Some(mark) if COMMENT_MARKS.contains(mark) => {
-                error.with_help("below a CSV header no line is a comment: move it above")
+                error.with_help("below a CSV header, a line is a comment only with --comments '#'")
             }
             _ if fields.len() < needed => {
                 error.with_help("is the file cut short, or is its --separator another?")
@@ -223,14 +271,24 @@ mod tests {
 
     const NUMBERS: &str = "1|7|12345678|-3|0|99|\"5\"";
     const OTHERS: &str = "|-0|007|+1|1.5|1,5|3.0|1e3|1e|-|inf|nan|1e999|3000000000|1234567890123456789|a|a b| 1|1 |\
-        é|\u{a0}x|#|\"\"|\"a\"\"b\"|\"a,\n\"|\"a\"b|a\"|\"|\r|yes|a field of over sixteen bytes";
+        é|\u{a0}x|#|NA|\"NA\"|\"3.0\"|\"\"|\"a\"\"b\"|\"a,\n\"|\"a\"b|a\"|\"|\r|yes|a field of over sixteen bytes";
 
     #[test]
     fn the_quick_parser_agrees_with_the_general_one_on_all_that_it_accepts() {
         let typed =
             [Type::Int, Type::Long, Type::Float, Type::Double, Type::String, Type::Bool].map(Kind::Typed);
-        let kinds =
-            [&typed[..], &[Kind::Id, Kind::Index(50), Kind::Weight, Kind::Plain, Kind::Measure]].concat();
+        let kinds = [
+            &typed[..],
+            &[
+                Kind::Id,
+                Kind::IntegerId { floats: true },
+                Kind::Index(50),
+                Kind::Weight,
+                Kind::Plain,
+                Kind::Measure,
+            ],
+        ]
+        .concat();
         let fields = [NUMBERS, OTHERS].map(|fields| Vec::from_iter(fields.split('|')));
         let (random, mut accepted) = (&mut Xoshiro256PlusPlus::seed_from_u64(1), 0);
         for _ in 0..10_000 {

@@ -11,7 +11,7 @@ use crate::storage::Column;
 
 /// What every row must be like.
 pub(in crate::formats) struct Tidy<'a> {
-    pub dialect: Dialect,
+    pub dialect: Dialect<'a>,
     pub spelling: Spelling,
     pub width: usize,
     /// The field that each column is read from.
@@ -123,7 +123,8 @@ impl Cursor<'_> {
 
     /// The same for any field. Also tells whether it is empty.
     fn cut(&mut self, slot: &mut Slot, at: usize) -> Option<(usize, bool)> {
-        let (field, end) = if self.text.get(at) == Some(&b'"') {
+        let is_quoted = self.text.get(at) == Some(&b'"');
+        let (field, end) = if is_quoted {
             self.unquoted.clear();
             let closing = unquote(self.text, at, |piece| self.unquoted.extend_from_slice(piece))?;
             (&self.unquoted[..], closing + 1)
@@ -144,6 +145,9 @@ impl Cursor<'_> {
             None => (),
             Some(cells) if field.is_empty() && slot.is_unused => cells.push_blank(),
             Some(_) if end == at => return None,
+            Some(cells) if cells.minds_quotes() && !is_quoted => {
+                cells.push_bare(field, self.tidy.spelling).ok()?
+            }
             Some(cells) => cells.push_utf8(field, self.tidy.spelling).ok()?,
         }
         Some((end, field.is_empty()))

@@ -50,13 +50,13 @@ impl Separator {
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::formats) struct Dialect {
+pub(in crate::formats) struct Dialect<'a> {
     pub separator: Separator,
     /// A line that starts with one of these is skipped.
-    pub comment_marks: &'static [u8],
+    pub comment_marks: &'a [u8],
 }
 
-impl Dialect {
+impl Dialect<'_> {
     #[inline]
     fn is_padding(self, byte: u8) -> bool {
         matches!(byte, b' ' | b'\t') && self.separator != Separator::Byte(byte)
@@ -128,19 +128,19 @@ pub(super) fn unquote<'a>(text: &'a [u8], opening: usize, mut visit: impl FnMut(
 /// A cursor over the rows of a chunk.
 pub(in crate::formats) struct Records<'a> {
     text: &'a [u8],
-    dialect: Dialect,
+    dialect: Dialect<'a>,
     ends_field: [bool; 256],
     /// The current row's fields, and its place in the text.
     pub fields: Vec<Cow<'a, [u8]>>,
     pub start: usize,
     pub end: usize,
-    /// The positions of the current row's fields that are `""`, ascending.
-    pub empty_texts: Vec<usize>,
+    /// The positions of the current row's fields that are in quotes, ascending.
+    quoted: Vec<usize>,
     most_fields: usize,
 }
 
 impl<'a> Records<'a> {
-    pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
+    pub fn new(text: &'a [u8], dialect: Dialect<'a>) -> Self {
         Self {
             text,
             dialect,
@@ -148,7 +148,7 @@ impl<'a> Records<'a> {
             fields: Vec::new(),
             start: 0,
             end: 0,
-            empty_texts: Vec::new(),
+            quoted: Vec::new(),
             most_fields: MOST_FIELDS,
         }
     }
@@ -166,7 +166,7 @@ impl<'a> Records<'a> {
             self.end = line_after(text, self.end);
         }
         self.start = self.end;
-        self.empty_texts.clear();
+        self.quoted.clear();
         self.fields.clear();
         let is_line_end = |at: usize| matches!(text.get(at), None | Some(b'\n' | b'\r'));
         let mut at = dialect.skip_padding(text, self.start);
@@ -187,6 +187,14 @@ impl<'a> Records<'a> {
     /// Whether the current row has as many fields as any may.
     pub(super) fn is_full(&self) -> bool {
         self.fields.len() == self.most_fields
+    }
+
+    pub fn is_quoted(&self, at: usize) -> bool {
+        self.quoted.binary_search(&at).is_ok()
+    }
+
+    pub fn has_quotes(&self) -> bool {
+        !self.quoted.is_empty()
     }
 
     pub fn is_blank(&self) -> bool {
@@ -227,7 +235,7 @@ impl<'a> Records<'a> {
                 Ok(self.bare_field(opening))
             };
         }
-        self.empty_texts.extend(inside.is_empty().then_some(self.fields.len()));
+        self.quoted.push(self.fields.len());
         self.fields.push(inside);
         Ok(end)
     }

@@ -1,14 +1,13 @@
-//! The first rows of a file, and the separator that they show.
+//! The first rows of a file.
 
 use std::cmp::Reverse;
 
+use super::ids::is_missing_mark;
 use super::numbers::Spelling;
 use super::records::{Dialect, Records, Separator};
-use crate::formats::columns::Wanted;
-use crate::formats::ending::Ending;
+use crate::formats::columns::Preview;
 
-pub(in crate::formats) const COMMENT_MARKS: &[u8] = b"#%";
-const SAMPLED_ROWS: usize = 200;
+pub(super) const COMMENT_MARKS: &[u8] = b"#%";
 
 /// In order of preference: the earlier one is the less likely to be part of a field.
 pub(super) const DELIMITERS: &[u8] = b"\t;,|";
@@ -17,7 +16,8 @@ pub(super) struct Row {
     /// Up to the last that is not empty.
     pub fields: Vec<String>,
     /// With the empty ones at the end.
-    written_fields: usize,
+    pub written_fields: usize,
+    pub starts_with_quote: bool,
     pub bytes: std::ops::Range<usize>,
     pub follows_blank: bool,
 }
@@ -44,11 +44,11 @@ impl Row {
 
 impl Sample {
     /// A row that cannot be split ends the sample. Parsing reports it later.
-    pub fn split(text: &[u8], separator: Separator) -> Self {
-        let mut records = Records::new(text, Dialect { separator, comment_marks: COMMENT_MARKS });
+    pub fn split(text: &[u8], dialect: Dialect) -> Self {
+        let mut records = Records::new(text, dialect);
         let (mut rows, mut follows_blank) = (Vec::new(), false);
         // The start of a row that is too wide still shows the separator.
-        while rows.len() < SAMPLED_ROWS
+        while rows.len() < Preview::ROWS
             && !records.is_full()
             && records.advance().unwrap_or_else(|_| records.is_full())
         {
@@ -59,84 +59,24 @@ impl Sample {
                     .map(|field| String::from_utf8_lossy(field).into())
                     .collect();
                 let (written_fields, bytes) = (records.fields.len(), records.start..records.end);
-                rows.push(Row { fields, written_fields, bytes, follows_blank });
+                let starts_with_quote = records.is_quoted(0);
+                rows.push(Row { fields, written_fields, starts_with_quote, bytes, follows_blank });
             }
             follows_blank = used == 0;
         }
-        Self { separator, rows }
+        Self { separator: dialect.separator, rows }
     }
+}
 
-    /// Splits by the separator that gives the most rows one number of fields.
-    pub fn detect(text: &[u8], wanted: Wanted, ending: Ending) -> Self {
-        let least = wanted.least().max(2);
-        let delimited = DELIMITERS.iter().map(|&delimiter| Self::split(text, Separator::Byte(delimiter)));
-        let best = delimited
-            .filter(|sample| {
-                sample.agreeing(2) > 0 && (wanted.least() > 1 || sample.splits_one_column(wanted, ending))
-            })
-            .min_by_key(|sample| {
-                Reverse((sample.is_headed(wanted), sample.agreeing(least), sample.agreeing(2)))
-            });
-        let blanks = Self::split(text, Separator::Blanks);
-        let prefer_blanks = match &best {
-            Some(best) if best.is_headed(wanted) => false,
-            _ if ending == Ending::GraphalyticsEdges && blanks.agreeing(least) == blanks.rows.len() => true,
-            None if blanks.has_labelled_numbers(wanted) => true,
-            _ if wanted.least() == 1 => {
-                best.is_none() && matches!(ending, Ending::Other | Ending::Foreign) && blanks.is_numeric()
-            }
-            None => true,
-            // Tabs mixed with spaces, or decimal commas: `1 2 0,5`.
-            Some(best) if blanks.is_numeric() => {
-                !best.is_numeric() || blanks.agreeing(least) > best.agreeing(least)
-            }
-            Some(best) => {
-                let is_minority = 2 * best.agreeing(2) < best.rows.len();
-                (is_minority || blanks.is_headed(wanted)) && blanks.agreeing(least) > best.agreeing(2)
-            }
-        };
-        if prefer_blanks { blanks } else { best.unwrap_or_else(|| Self::split(text, Separator::NONE)) }
-    }
-
-    /// Where a whole line may be one field, punctuation splits it only with further evidence.
-    fn splits_one_column(&self, wanted: Wanted, ending: Ending) -> bool {
-        let is_majority = 2 * self.agreeing(2) >= self.rows.len();
-        match (self.separator, ending) {
-            (Separator::Byte(b'\t'), _) => true,
-            _ if self.has_labelled_numbers(wanted) => true,
-            (_, Ending::Tsv) => self.is_headed(wanted),
-            (Separator::Byte(b','), Ending::Csv) => true,
-            _ if matches!(wanted, Wanted::Everything) => {
-                is_majority && self.rows.iter().any(|row| !row.is_number(0) && row.filled() > 1)
-            }
-            _ => self.is_headed(wanted) || is_majority && self.rows.iter().all(|row| row.filled() == 1),
-        }
-    }
-
-    /// Whether this is a vertex list that has more after each number, such as a name.
-    fn has_labelled_numbers(&self, wanted: Wanted) -> bool {
-        matches!(wanted, Wanted::Vertices)
-            && self.rows.iter().all(|row| row.fields.len() > 1 && row.is_number(0))
-    }
-
-    /// How many rows share the commonest number of fields, among those with `least` or more.
-    fn agreeing(&self, least: usize) -> usize {
-        commonest(self.rows.iter().map(|row| row.written_fields).filter(|&fields| fields >= least)).1
-    }
-
-    fn is_headed(&self, wanted: Wanted) -> bool {
-        let heads =
-            |row: &Row| row.written_fields >= wanted.least().max(2) && wanted.is_named_by(&row.fields);
-        self.rows.iter().take(super::header::DEEPEST).any(heads)
-    }
-
-    fn is_numeric(&self) -> bool {
-        let is_number = |row: &Row, at| {
-            row.is_number(at) && !row.field(at).ends_with(',') && !row.field(at).starts_with(',')
-        };
-        let numeric = |row: &&Row| row.fields.len() > 1 && (0..row.fields.len()).all(|at| is_number(row, at));
-        2 * self.rows.iter().filter(numeric).count() >= self.rows.len().max(1)
-    }
+/// The positions at which nearly all rows have a number, if they have a value.
+pub(super) fn numeric_positions(rows: &[Row], width: usize) -> Vec<usize> {
+    let is_numeric = |&at: &usize| {
+        let present =
+            rows.iter().filter(|row| row.is_number(at) || !is_missing_mark(row.field(at).as_bytes()));
+        let numbers = rows.iter().filter(|row| row.is_number(at)).count();
+        numbers > 0 && 10 * numbers >= 9 * present.count()
+    };
+    (0..width).filter(is_numeric).collect()
 }
 
 /// The commonest number and how often it occurs. Of equals, the first wins.

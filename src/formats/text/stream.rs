@@ -55,6 +55,15 @@ impl Stream {
 
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.decoded.read(buffer)
+        let bytes = self.decoded.read(buffer)?;
+        // A file that is cut short while it is read would seem to end in order.
+        if bytes == 0
+            && let Some((file, len)) = &self.file
+            && let now = file.metadata()?.len()
+            && (now < *len || now > *len && (&*file).stream_position()? < *len)
+        {
+            return Err(io::Error::other("the file shrank while it was being read"));
+        }
+        Ok(bytes)
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::binary::refuse_unreadable;
+use super::ids::is_mistakable;
 use super::records::trim;
 use super::sample::DELIMITERS;
 use super::scan::find;
@@ -26,11 +27,13 @@ struct Style {
     separator: u8,
     /// Whether a reader will have to work the separator out from the rows.
     is_guessed: bool,
+    /// Whether the strings are names of vertices.
+    has_ids: bool,
 }
 
 impl<'a> TextWriter<'a> {
     pub fn tab_separated(sink: &'a mut (dyn Write + Send)) -> Self {
-        Self { sink, style: Style { separator: b'\t', is_guessed: false }, compression: None }
+        Self { sink, style: Style { separator: b'\t', is_guessed: false, has_ids: false }, compression: None }
     }
 
     /// Writes as the file's name asks.
@@ -39,9 +42,14 @@ impl<'a> TextWriter<'a> {
         let is_guessed = ending != Ending::Tsv && !is_standard_stream(path);
         Self {
             sink,
-            style: Style { separator: ending.separator(), is_guessed },
+            style: Style { separator: ending.separator(), is_guessed, has_ids: false },
             compression: Compression::of(path),
         }
+    }
+
+    /// For rows of vertices, whose names must not pass for missing values, for numbers, or for another format.
+    pub fn of_ids(self) -> Self {
+        Self { style: Style { has_ids: true, ..self.style }, ..self }
     }
 
     pub fn text(&mut self, text: impl Into<Vec<u8>>) -> Result<()> {
@@ -75,15 +83,25 @@ impl<'a> TextWriter<'a> {
 }
 
 impl Style {
-    /// The bytes that put a field in quotes. A lone column shows no separator, so a reader
-    /// would take any delimiter in it for one.
+    /// The bytes that put a field in quotes. A lone column or a space shows no separator, so a reader
+    /// would take any delimiter or blank in it for one.
     fn special_bytes(self, columns: usize) -> [bool; 256] {
-        let rivals = if self.is_guessed && columns == 1 { DELIMITERS } else { &[] };
+        let shows_none = columns == 1 || self.separator == b' ';
+        let rivals = if self.is_guessed && shows_none { [DELIMITERS, b" "].concat() } else { Vec::new() };
         let mut special = [false; 256];
-        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r', 0].iter().chain(rivals) {
+        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r', 0].iter().chain(&rivals) {
             special[usize::from(byte)] = true;
         }
         special
+    }
+
+    /// Whether a string in this column would be taken for something else, unless it is in quotes.
+    fn is_misread(self, field: &[u8], column: usize) -> bool {
+        match field {
+            [b'#' | b'%', ..] if column == 0 => true,
+            [b'(' | b'[' | b'{' | b'<' | b'*', ..] if self.has_ids => true,
+            _ => self.has_ids && is_mistakable(field),
+        }
     }
 }
 
@@ -119,8 +137,15 @@ fn format_rows(batch: &Batch, style: Style) -> Result<Vec<u8>> {
                 Column::Long(items) => text.extend_from_slice(integer.format(items[row]).as_bytes()),
                 Column::Float(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
                 Column::Double(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
-                Column::String(items) => push_field(&mut text, items.bytes(row), special, index == 0)?,
-                other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, index == 0)?,
+                Column::String(items) => {
+                    push_field(
+                        &mut text,
+                        items.bytes(row),
+                        special,
+                        style.is_misread(items.bytes(row), index),
+                    )?;
+                }
+                other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, false)?,
             }
         }
         text.push(b'\n');
@@ -129,10 +154,9 @@ fn format_rows(batch: &Batch, style: Style) -> Result<Vec<u8>> {
 }
 
 /// Adds a field, in quotes if a reader would otherwise split, trim or skip it, or take it for missing.
-fn push_field(text: &mut Vec<u8>, field: &[u8], special: &[bool; 256], starts_line: bool) -> Result<()> {
+fn push_field(text: &mut Vec<u8>, field: &[u8], special: &[bool; 256], is_misread: bool) -> Result<()> {
     let is_special = |&byte: &u8| special[usize::from(byte)];
-    let is_hidden = field.is_empty() || starts_line && matches!(field[0], b'#' | b'%');
-    if !is_hidden && !field.iter().any(is_special) && trim(field).len() == field.len() {
+    if !field.is_empty() && !is_misread && !field.iter().any(is_special) && trim(field).len() == field.len() {
         text.extend_from_slice(field);
         return Ok(());
     }

@@ -1,29 +1,25 @@
 //! Which of a file's columns are read.
 
+mod direction;
+mod edges;
+mod matrix;
+mod names;
+mod preview;
+mod roles;
+
 use std::fmt::Display;
+
+pub(super) use edges::EdgeColumns;
+use names::only;
+pub(super) use names::{is_attribute, same_name};
+pub(super) use preview::Preview;
+use roles::Candidates;
 
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
-/// Words that are also common vertex names, such as `start` or `u`, are left out on purpose.
-const SOURCE_WORDS: &[&str] = &["source", "src", "from", "origin", "sender", "node1", "vertex1", "id1"];
-const TARGET_WORDS: &[&str] = &[
-    "target",
-    "dst",
-    "to",
-    "dest",
-    "destination",
-    "tgt",
-    "receiver",
-    "recipient",
-    "node2",
-    "vertex2",
-    "id2",
-];
-const WEIGHT_WORDS: &[&str] = &["w", "wt", "cost", "distance", "dist", "length", "value", "amount"];
-const VERTEX_WORDS: &[&str] = &["id", "vertex", "node", "name"];
-/// `source_id` and `FromNodeId` are spellings of `source` and `from`.
-const SUFFIXES: &[&str] = &["", "id", "node", "nodeid", "vertex", "name"];
+/// The name of the column that says of each edge whether it is directed.
+pub(super) const DIRECTION_COLUMN: &str = "type";
 
 /// The columns that a reader is after.
 #[derive(Clone, Copy)]
@@ -58,16 +54,21 @@ impl<'a> Wanted<'a> {
 
     /// Whether a row's words show it to be a header.
     pub fn is_named_by(self, row: &[String]) -> bool {
+        let is_for_edges = matches!(self, Self::Edges | Self::ChosenEdges(_) | Self::Table(_));
+        self.is_plainly_named_by(row) || is_for_edges && names::has_longer_ends(row)
+    }
+
+    /// The same, by whole names only.
+    pub fn is_plainly_named_by(self, row: &[String]) -> bool {
         let has = |name: &String| row.iter().any(|word| same_name(word, name));
-        let has_any = |words| !matching(row, words).is_empty();
-        let usual = has_any(SOURCE_WORDS) && has_any(TARGET_WORDS);
+        let usual = || !matches!(names::usual_ends(row), Ok(None));
         match self {
-            Self::Edges => usual,
+            Self::Edges => usual(),
             Self::ChosenEdges(names) => {
-                usual || names.iter().any(|name| position(name).is_none() && has(name))
+                usual() || names.iter().any(|name| position(name).is_none() && has(name))
             }
-            Self::Vertices => has_any(VERTEX_WORDS),
-            Self::Table(names) => usual || names.iter().all(has),
+            Self::Vertices => !names::vertex_columns(row).is_empty(),
+            Self::Table(names) => usual() || names.iter().all(has),
             Self::Everything => false,
         }
     }
@@ -81,47 +82,25 @@ impl<'a> Wanted<'a> {
         Ok(positions)
     }
 
-    /// The positions to read under a header.
+    /// The positions to read under a header. For edges, [`EdgeColumns`] also heeds the values.
     pub fn under_header(self, header: &[String]) -> Result<Vec<usize>> {
-        let named: Vec<usize> = (0..header.len()).filter(|&index| !header[index].is_empty()).collect();
-        let by_name = match self {
-            Self::Edges => usual_edges(header)?,
-            Self::ChosenEdges(names) => {
-                return names.iter().map(|name| chosen(name, Some(header), header.len())).collect();
+        let named: Vec<usize> = (0..header.len()).filter(|&at| !names::is_blank(&header[at])).collect();
+        match self {
+            Self::Edges | Self::ChosenEdges(_) => {
+                let candidates = Candidates::new(Some(header), header.len(), &|_| Preview::default());
+                Ok(EdgeColumns::among(&candidates, self)?.roles())
             }
             Self::Vertices => {
-                only(header, matching(header, VERTEX_WORDS))?.or(named.first().copied()).map(|at| vec![at])
+                let id = only(header, names::vertex_columns(header))?;
+                Ok(vec![id.or(named.first().copied()).unwrap_or_default()])
             }
-            Self::Table(names) => names.iter().map(|name| find(header, name)).collect::<Result<_>>()?,
-            Self::Everything => Some(named.clone()),
-        };
-        by_name.map_or_else(|| self.under_other_names(header, named), Ok)
-    }
-
-    fn under_other_names(self, header: &[String], named: Vec<usize>) -> Result<Vec<usize>> {
-        let found = abridged(header);
-        let Self::Table(names) = self else {
-            let misplaced =
-                |words, place: usize| matching(header, words).iter().any(|at| named.get(place) != Some(at));
-            if matches!(named.len(), 2 | 3) && !misplaced(SOURCE_WORDS, 0) && !misplaced(TARGET_WORDS, 1) {
-                return Ok(named);
+            Self::Table(names) => {
+                let by_name: Option<_> =
+                    names.iter().map(|name| find(header, name)).collect::<Result<_>>()?;
+                by_name.map_or_else(|| under_other_names(names, header, named), Ok)
             }
-            return Err(Error::data(format!("cannot tell the source and target among the columns {found}"))
-                .with_help("name them with --columns SRC,DST[,WEIGHT]"));
-        };
-        // A table whose columns have other names than an edge list's usual ones.
-        let edges = usual_edges(header).ok().flatten().filter(|edges| edges.len() == named.len());
-        let by_position = edges.unwrap_or(named);
-        let in_place =
-            |(name, &at): (&String, &usize)| !matches!(find(header, name), Ok(Some(found)) if found != at);
-        if by_position.len() == names.len() && names.iter().zip(&by_position).all(in_place) {
-            return Ok(by_position);
+            Self::Everything => Ok((0..header.len()).filter(|&at| !header[at].is_empty()).collect()),
         }
-        Err(Error::data(format!(
-            "the header has the columns {found}, but the table has {}",
-            names.join(", ")
-        ))
-        .with_help("give the file's columns the table's names; --columns chooses columns for a graph only"))
     }
 
     /// The positions to read in rows of `width` fields, of which the first `unused` are empty.
@@ -138,6 +117,17 @@ impl<'a> Wanted<'a> {
 
     /// Tells the user what was chosen, unless the header already says just that.
     pub fn describe(self, header: Option<&[String]>, width: usize, positions: &[usize]) -> Option<String> {
+        self.describe_with(header, width, positions, None)
+    }
+
+    /// A column of directions needs no mention.
+    fn describe_with(
+        self,
+        header: Option<&[String]>,
+        width: usize,
+        positions: &[usize],
+        direction: Option<usize>,
+    ) -> Option<String> {
         let label = |at: usize| {
             header.map_or_else(|| format!("column {}", at + 1), |header| format!("`{}`", header[at]))
         };
@@ -148,8 +138,11 @@ impl<'a> Wanted<'a> {
             Self::Table(names) => names,
             Self::Everything => return None,
         };
-        let is_ignored =
-            |at: &usize| !positions.contains(at) && header.is_none_or(|header| !header[*at].is_empty());
+        let is_ignored = |at: &usize| {
+            !positions.contains(at)
+                && Some(*at) != direction
+                && header.is_none_or(|header| !header[*at].is_empty())
+        };
         let ignored: Vec<String> = (0..width).filter(is_ignored).map(label).collect();
         let as_named =
             |header: &[String]| roles.iter().zip(positions).all(|(role, &at)| same_name(role, &header[at]));
@@ -180,32 +173,37 @@ fn abridged(names: &[String]) -> String {
     }
 }
 
-/// Letter case, spaces and punctuation do not tell names apart.
-fn plain(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-pub(super) fn same_name(a: &str, b: &str) -> bool {
-    a == b || !plain(a).is_empty() && plain(a) == plain(b)
-}
-
-/// The columns that spell the earliest of `words` that any column spells.
-fn matching(header: &[String], words: &[&str]) -> Vec<usize> {
-    let names: Vec<String> = header.iter().map(|name| plain(name)).collect();
-    let spellings =
-        words.iter().flat_map(|word| SUFFIXES.iter().map(move |suffix| format!("{word}{suffix}")));
-    let columns = |spelling: String| (0..names.len()).filter(|&at| names[at] == spelling).collect::<Vec<_>>();
-    spellings.map(columns).find(|columns| !columns.is_empty()).unwrap_or_default()
-}
-
-fn only(header: &[String], candidates: Vec<usize>) -> Result<Option<usize>> {
-    if let [a, b, ..] = candidates[..] {
-        let message = format!("cannot choose between the columns `{}` and `{}`", header[a], header[b]);
-        return Err(
-            Error::data(message).with_help("rename one, or for a graph use --columns SRC,DST[,WEIGHT]")
-        );
+/// The columns for a table's `names`, among those that are `named` otherwise.
+/// They go by position, except that a source and a target keep their roles.
+fn under_other_names(names: &[String], header: &[String], mut named: Vec<usize>) -> Result<Vec<usize>> {
+    let ends_in = |names: &[String]| {
+        let longer = || <[_; 1]>::try_from(names::longer_ends(names)).ok().map(|[ends]| ends);
+        names::usual_ends(names).ok().flatten().or_else(|| names::neo4j_ends(names)).or_else(longer)
+    };
+    if let Some(ends) =
+        ends_in(header).filter(|ends| ends[0] != ends[1] && ends.iter().all(|end| named.contains(end)))
+    {
+        if named.len() == names.len() + 1 {
+            named.pop_if(|&mut last| header[last] == DIRECTION_COLUMN);
+        }
+        let is_edge_list = named.len() == 3 && matches!(names::usual_weight(header), Ok(Some(_)))
+            || named.iter().take(2).all(|at| ends.contains(at));
+        let places = ends_in(names).or(is_edge_list.then_some([0, 1]));
+        if let Some(places) = places.filter(|places| places[0] != places[1] && named.len() == names.len()) {
+            let mut others = std::mem::take(&mut named).into_iter().filter(|at| !ends.contains(at));
+            let end_at = |place| places.iter().position(|&it| it == place).map(|end| ends[end]);
+            named = (0..names.len()).filter_map(|place| end_at(place).or_else(|| others.next())).collect();
+        }
     }
-    Ok(candidates.first().copied())
+    let in_place =
+        |(name, &at): (&String, &usize)| !matches!(find(header, name), Ok(Some(found)) if found != at);
+    if named.len() == names.len() && names.iter().zip(&named).all(in_place) {
+        return Ok(named);
+    }
+    let message =
+        format!("the header has the columns {}, but the table has {}", abridged(header), names.join(", "));
+    Err(Error::data(message)
+        .with_help("give the file's columns the table's names; --columns chooses columns for a graph only"))
 }
 
 fn find(header: &[String], name: &str) -> Result<Option<usize>> {
@@ -213,17 +211,6 @@ fn find(header: &[String], name: &str) -> Result<Option<usize>> {
         |test: &dyn Fn(&str) -> bool| (0..header.len()).filter(|&at| test(&header[at])).collect::<Vec<_>>();
     let exact = those(&|word| word == name);
     only(header, if exact.is_empty() { those(&|word| same_name(word, name)) } else { exact })
-}
-
-fn usual_edges(header: &[String]) -> Result<Option<Vec<usize>>> {
-    let ends = (only(header, matching(header, SOURCE_WORDS))?, only(header, matching(header, TARGET_WORDS))?);
-    let (Some(source), Some(target)) = ends else { return Ok(None) };
-    let mut weights = matching(header, &["weight", "weights", "edgeweight"]);
-    if weights.is_empty() {
-        weights =
-            (0..header.len()).filter(|&at| WEIGHT_WORDS.contains(&plain(&header[at]).as_str())).collect();
-    }
-    Ok(Some([source, target].into_iter().chain(only(header, weights)?).collect()))
 }
 
 fn position(selector: &str) -> Option<usize> {

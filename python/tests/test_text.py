@@ -1,0 +1,194 @@
+"""Rows of text as other tools write them: each is read right, or refused with what settles it."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphq
+
+EDGES = "Edge(vertex a, vertex b, double w). ?- Edge(a, b, w)."
+PAIRS = "Edge(vertex a, vertex b). ?- Edge(a, b)."
+
+
+def spelled(graph: graphq.Graph) -> str:
+    """`source>target:weight` for each edge, or `source-target:weight` if the graph is undirected."""
+    mark = ">" if graph.info["directed"] else "-"
+    rows = sorted(graphq.run(EDGES if graph.info["weighted"] else PAIRS, graph))
+    kept = [row for row in rows if mark == ">" or row[0] <= row[1]]
+    return " ".join(f"{a}{mark}{b}" + "".join(f":{weight:g}" for weight in rest) for a, b, *rest in kept)
+
+
+def saved(folder: Path, text: str, name: str = "edges.txt") -> Path:
+    (folder / name).write_text(text, encoding="utf-8")
+    return folder / name
+
+
+def table(path: Path, declaration: str, **options: Any) -> list[tuple[Any, ...]]:
+    engine = graphq.Engine()
+    engine.run(f"T({declaration}) multiset.")
+    engine.load("T", path, **options)
+    return sorted(engine.table("T"))
+
+
+UNDER_A_HEADER = [
+    ("dst_host,src_host\na,b\nc,d\n", "b>a d>c"),
+    ("bytes,ip.dst,ip.src\n9,1,2\n", "2>1"),
+    ("start_time,end_time,end_station,start_station\n8,9,1,2\n", "2>1"),
+    ("start_lat,end_lat,start_stop,end_stop\n0.5,1.5,1,2\n", "1>2"),
+    ("to_account,from_user\n1,2\n", "2>1"),
+    ("from_city,to_city,minutes\na,b,7\n", "a>b:7"),
+    ("protein1,protein2,fusion,combined_score\na,b,0,700\n", "a>b"),
+    ("id,user_a,user_b\n1,7,8\n2,8,9\n", "7>8 8>9"),
+    ("u,v,key,length\n1,2,0,3.5\n", "1>2:3.5"),
+    ("id:END_ID(Film),:TYPE,id:START_ID(Actor),cost:int\nf,IN,a,2\n", "a>f:2"),
+    ("source,target,Length [m],cost_code\n1,2,30,4\n", "1>2:30"),
+    ("Unnamed: 0,x,y\n0,5,6\n1,6,7\n", "5>6 6>7"),
+    ("index,p,q\n0,5,6\n1,6,7\n", "5>6 6>7"),
+    ("id,parent,weight\n1,5,2\n2,5,3\n", "1>5:2 2>5:3"),
+    ("p,q,year\n1,2,2019\n", "1>2"),
+    ("p,q,at\n1,2,2024-03-01\n", "1>2"),
+    ("p,q,when\n1,2,1700000000\n", "1>2"),
+    ("day,p,q\n1,5,6\n1,6,7\n", "5>6 6>7"),
+    ("head,relation,tail\n1,0,2\n2,0,3\n", "1>2 2>3"),
+    ("Source,Target,Type,Weight\na,b,Undirected,2\n", "a-b:2"),
+    ("Source,Target,Type\n1,2,Directed\n3,2,Undirected\n4,4,Undirected\n", "1>2 2>3 3>2 4>4"),
+    ("source,target,type\n1,2,friend\n", "1>2"),
+    ("source,target\n1,2.0\n2,3.0\n", "1>2 2>3"),
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), UNDER_A_HEADER)
+def test_a_file_and_a_frame_give_one_graph(tmp_path: Path, text: str, expected: str) -> None:
+    frame = pd.read_csv(io.StringIO(text))
+    frame.to_parquet(tmp_path / "edges.parquet")
+    for source in [saved(tmp_path, text, "edges.csv"), frame, tmp_path / "edges.parquet"]:
+        assert spelled(graphq.Graph(source)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("src_ip,src_port,dst_ip,dst_port\na,1,b,2\n", "cannot tell the source and target"),
+        ("target_gene,regulator\n1,2\n", "cannot tell the source and target"),
+        ("day,shop,sales\n1,7,30\n", "cannot tell the source and target"),
+        ("id,fan,idol\n1,7,8\n2,8,9\n", "--columns fan,idol"),
+        ("city,a,b\na,0,1\nb,2,0\n", "adjacency matrix"),
+        ("a,b,c\n0,1,1\n1,0,0\n1,0,0\n", "adjacency matrix"),
+    ],
+)
+def test_a_file_and_a_frame_are_refused_alike(tmp_path: Path, text: str, message: str) -> None:
+    for source in [saved(tmp_path, text, "edges.csv"), pd.read_csv(io.StringIO(text))]:
+        with pytest.raises(graphq.DataError, match=message):
+            graphq.Graph(source)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# cost,to,from\n9,1,2\n", "2>1:9"),
+        ("# weight source target\n9 1 2\n", "1>2:9"),
+        ("#node1\tnode2\tnote\tscore\na\tb\tx\t1\n", "a>b"),
+        ("# FromNodeId\tToNodeId\tSign\n1\t2\t-1\n", "1>2:-1"),
+        ("# some small graph\n1 2 3\n", "1>2:3"),
+        ('"from" "to" "weight"\n"7" "a" "b" 2\n"3" "b" "c" 4\n', "a>b:2 b>c:4"),
+        ("from\tto\n1\ta\tb\n2\tb\tc\n", "a>b b>c"),
+        (",0,1\n0,5,6\n", "5>6"),
+        ("0,1\nann,bob\n", "ann>bob"),
+        ("a -> b\nc <- b\n", "a>b b>c"),
+        ("1 -- 2 0.5\n", "1-2:0.5"),
+        ("1 2 1082040961\n2 3 1082155839\n", "1>2 2>3"),
+        ("1.000000e+00 2.000000e+00 5.0e-01\n2.000000e+00 1.000000e+01 1\n", "1>2:0.5 2>10:1"),
+        ("from,to\n99999,1e+05\n100000,1\n", "99999>100000 100000>1"),
+        ("from,to\n1.1,2.0\n2.0,3.0\n", "1.1>2.0 2.0>3.0"),
+        ('from,to\n1,"NA"\n', "1>NA"),
+        ("from,to\nZA,NA\n", "ZA>NA"),
+        ("from to 2\nto be 1\n", "from>to:2 to>be:1"),
+        ("a b\nb c,d\n", "a>b b>c,d"),
+        ("a|b|0,5\nb|c|1,5\n", "a>b:0.5 b>c:1.5"),
+        ("Lee, A;Ray, B\nRay, B;Lee, A\n", "Lee, A>Ray, B Ray, B>Lee, A"),
+        ("src,dst,,\n1,2,,checked\n", "1>2"),
+        ("1 2\n#3 4\n# later\n2 3\n", "1>2 2>3"),
+        ("a b\n# later\nb c\n", "a>b b>c"),
+        ("p col 3 1\nn 1 9\ne 1 3\n", "1-3"),
+        ("p edge 3 1\ne 1 3 7\n", "1-3:7"),
+        ("%MatrixMarket matrix coordinate real general\n% 3 3 2\n1 1 5\n2 3 6\n", "1>1:5 2>3:6"),
+        ("%%MatrixMarket matrix coordinate real general\n% 9 9 9\n3 3 1\n2 3 6\n", "2>3:6"),
+    ],
+)
+def test_what_the_file_says_is_used(tmp_path: Path, text: str, expected: str) -> None:
+    assert spelled(graphq.Graph(saved(tmp_path, text))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "expected"),
+    [
+        ("a\tb\n#c\ta\n", ":2: .* comment", {"comments": ""}, "#c>a a>b"),
+        ("%c a 1\na b 2\n", ":1: .* comment", {"comments": "%"}, "a>b:2"),
+        ("#a #b\n#b #c\n", ":1: .* comment", {"comments": "%"}, "#a>#b #b>#c"),
+        ("from,to\n1,2\n#3,4\n", ":3: .* comment", {"comments": "#"}, "1>2"),
+        ("# links from to\n1 2 3\n", ":1: .* header", {"header": False}, "1>2:3"),
+        ("from to 2\nof a 1\n", ":1: .* header", {"header": False}, "from>to:2 of>a:1"),
+        ("a b 0,5\nb c 1,5\n", "--separator", {"separator": " "}, "a>b:0.5 b>c:1.5"),
+        ("1,2,x;y\n2,3,y;z\n", "--separator", {"separator": ",", "columns": [0, 1]}, "1>2 2>3"),
+        ("0 7 8\n1 8 9\n2 9 7\n3 7 9\n", "--columns 2,3", {"columns": [1, 2]}, "7>8 7>9 8>9 9>7"),
+        ("1700000000 7 8\n1700000020 8 9\n", "--columns 2,3", {"columns": [1, 2]}, "7>8 8>9"),
+        ("1 2 3 4\n2 3 4\n3 4 5 6\n", ":2: .* 3 fields", {"columns": [0, 1]}, "1>2 2>3 3>4"),
+        ("(1, 2)\n(2, 3)\n", "tuple", {"separator": ",", "header": False}, "(1>2) (2>3)"),
+        ("a,b,NA\nb,c,2\n", ":1: .*`NA`", {"columns": [0, 1]}, "a>b b>c"),
+    ],
+)
+def test_an_option_settles_what_is_unclear(
+    tmp_path: Path, text: str, message: str, options: dict[str, Any], expected: str
+) -> None:
+    with pytest.raises(graphq.DataError, match=message):
+        graphq.Graph(saved(tmp_path, text))
+    assert spelled(graphq.Graph(saved(tmp_path, text), **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [("5,NA,Undirected", "missing value"), ("5,1e+18,Undirected", "too large"), ("5,6,Directed", "5 to 6")],
+)
+def test_a_late_row_may_speak_against_the_first(tmp_path: Path, last: str, message: str) -> None:
+    rows = "".join(f"{row},{row + 1},Undirected\n" for row in range(30_000))
+    with pytest.raises(graphq.DataError, match=message):
+        graphq.Graph(saved(tmp_path, f"source,target,type\n{rows}{last}\n"))
+
+
+def test_a_header_is_no_fact(tmp_path: Path) -> None:
+    pairs = "String a, String b"
+    headed = saved(tmp_path, "owner,pet\nann,rex\nbob,rex\n")
+    with pytest.raises(graphq.DataError, match="--header"):
+        table(headed, pairs)
+    assert table(headed, pairs, header=True) == [("ann", "rex"), ("bob", "rex")]
+    assert table(saved(tmp_path, "ann,rex\nbob,rex\n"), pairs) == [("ann", "rex"), ("bob", "rex")]
+    assert table(saved(tmp_path, "u1,p1\nu2,p2\n"), pairs) == [("u1", "p1"), ("u2", "p2")]
+    assert table(saved(tmp_path, "ann\nbob\n"), "String a") == [("ann",), ("bob",)]
+    assert table(saved(tmp_path, "dst_ip,src_ip\nx,y\n"), pairs) == [("y", "x")]
+    assert table(saved(tmp_path, "# b,a\nx,1\n"), "int a, String b") == [(1, "x")]
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
+def test_networkx_attributes_are_columns(tmp_path: Path, delimiter: str) -> None:
+    theirs = nx.DiGraph([("a", "b", {"note": "it's {x: 1}, 'y'", "weight": np.float64(2.5)}), ("b", "c")])
+    theirs.add_edge("c", "a", weight=4, path=[1, 2], km=9)
+    nx.write_edgelist(theirs, tmp_path / "a", delimiter=delimiter)
+    assert spelled(graphq.Graph(tmp_path / "a")) == "a>b:2.5 b>c:1 c>a:4"
+    assert spelled(graphq.Graph(tmp_path / "a", columns=["target", "source", "km"])) == "a>c:9 b>a:1 c>b:1"
+    nx.write_edgelist(nx.grid_2d_graph(1, 2), tmp_path / "a", delimiter=delimiter)
+    assert spelled(graphq.Graph(tmp_path / "a", undirected=True)) == "(0, 0)-(0, 1)"
+
+
+@pytest.mark.parametrize("comments", ["# Nodes: 3 Edges: 3\n", "% asym unweighted\n% 3 3 3\n"])
+def test_a_note_tells_of_missing_edges(
+    tmp_path: Path, comments: str, caplog: pytest.LogCaptureFixture
+) -> None:
+    graphq.Graph(saved(tmp_path, f"{comments}1 2\n2 3\n3 1\n"))
+    assert "declares" not in caplog.text
+    graphq.Graph(saved(tmp_path, f"{comments}1 2\n2 3\n"))
+    assert "declares 3 edges, but there are 2" in caplog.text

@@ -1,0 +1,104 @@
+//! The columns of a table of edges, whether it is text, a binary file or a data frame.
+
+use std::sync::Arc;
+
+use super::direction::{Direction, orient};
+use super::roles::Candidates;
+use super::{Preview, Wanted, chosen};
+use crate::error::Result;
+use crate::formats::ReadOptions;
+use crate::formats::loader::Loader;
+use crate::formats::text::Kind;
+use crate::storage::{Column, Type, Workspace};
+
+pub(in crate::formats) struct EdgeColumns {
+    ends: [usize; 2],
+    weight: Option<usize>,
+    direction: Option<usize>,
+    /// The direction of all the first rows is both ways.
+    is_undirected: bool,
+    /// A column of numbers that may be the weight, though none was chosen, and what messages call it.
+    unread: Option<(usize, String)>,
+}
+
+impl EdgeColumns {
+    /// Chooses among `width` columns. `preview` is called at most once for each, and only where it matters.
+    pub fn choose(
+        options: &ReadOptions,
+        header: Option<&[String]>,
+        width: usize,
+        preview: &dyn Fn(usize) -> Preview,
+    ) -> Result<Self> {
+        let candidates = Candidates::new(header, width, preview);
+        let mut choice = Self::among(&candidates, Wanted::edges(options.columns.as_deref())?)?;
+        let is_wanted = |&at: &usize| !choice.roles().contains(&at);
+        choice.direction = candidates.direction().filter(is_wanted).filter(|_| !options.undirected);
+        choice.is_undirected =
+            choice.direction.is_some_and(|at| Direction::is_always_both(candidates.preview(at)));
+        Ok(choice)
+    }
+
+    pub(super) fn among(candidates: &Candidates, wanted: Wanted) -> Result<Self> {
+        if let Wanted::ChosenEdges(names) = wanted {
+            let find = |name: &String| chosen(name, candidates.header, candidates.width);
+            return Ok(Self::at(&names.iter().map(find).collect::<Result<Vec<_>>>()?));
+        }
+        let (ends, weight) = candidates.ends_and_weight()?;
+        let unread = if weight.is_none() { candidates.unread_number(ends) } else { None };
+        Ok(Self { weight, unread: unread.map(|at| (at, candidates.selector(at))), ..Self::at(&ends) })
+    }
+
+    /// A source, a target and perhaps a weight, about which there is no doubt.
+    pub fn at(positions: &[usize]) -> Self {
+        let (ends, weight) = ([positions[0], positions[1]], positions.get(2).copied());
+        Self { ends, weight, direction: None, is_undirected: false, unread: None }
+    }
+
+    /// For a file in which the third column is the weight unless its name denies it.
+    pub fn with_third_as_weight(self) -> Self {
+        match self.unread {
+            Some((2, _)) => Self { weight: Some(2), unread: None, ..self },
+            _ => self,
+        }
+    }
+
+    /// The source, the target and any weight.
+    pub fn roles(&self) -> Vec<usize> {
+        self.ends.into_iter().chain(self.weight).collect()
+    }
+
+    /// The columns to read: the [`roles`](Self::roles), and then any that gives directions, which is text.
+    pub fn positions(&self) -> Vec<usize> {
+        self.roles().into_iter().chain(self.direction).collect()
+    }
+
+    /// What text must hold at the [`positions`](Self::positions), given the kinds of the ends.
+    pub fn kinds(&self, ends: &[Kind]) -> Vec<Kind> {
+        let others = [self.weight.map(|_| Kind::Weight), self.direction.map(|_| Kind::Typed(Type::String))];
+        ends.iter().cloned().chain(others.into_iter().flatten()).collect()
+    }
+
+    /// Tells the user what was chosen, unless the header already says just that.
+    pub fn describe(&self, options: &ReadOptions, header: Option<&[String]>, width: usize) -> Option<String> {
+        let wanted = Wanted::edges(options.columns.as_deref()).ok()?;
+        wanted.describe_with(header, width, &self.roles(), self.direction)
+    }
+
+    /// `undirected` is what the file says outside its columns.
+    pub fn loader(
+        &self,
+        workspace: Arc<Workspace>,
+        options: &ReadOptions,
+        undirected: bool,
+    ) -> Result<Loader> {
+        Loader::new(workspace, options, undirected || self.is_undirected, self.weight.is_some())
+    }
+
+    /// From the columns at the [`positions`](Self::positions) to sources, targets and perhaps weights.
+    pub fn edges(&self, mut columns: Vec<Column>) -> Result<Vec<Column>> {
+        match columns.pop_if(|_| self.direction.is_some()) {
+            Some(directions) => orient(columns, &directions, self.is_undirected),
+            None => Ok(columns),
+        }
+    }
+}

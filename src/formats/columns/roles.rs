@@ -1,0 +1,218 @@
+//! Telling which columns hold the ends and the weight of an edge, where the user has not said.
+//!
+//! A name decides if there is one. Position decides only if no name and no value speaks against it.
+
+use std::cell::OnceCell;
+
+use super::direction::Direction;
+use super::{DIRECTION_COLUMN, Preview, abridged, matrix, names};
+use crate::error::{Error, Result};
+
+pub(super) struct Candidates<'a> {
+    pub header: Option<&'a [String]>,
+    pub width: usize,
+    previews: Vec<OnceCell<Preview>>,
+    preview: &'a dyn Fn(usize) -> Preview,
+}
+
+/// The source and the target, and any weight.
+type Roles = ([usize; 2], Option<usize>);
+
+impl<'a> Candidates<'a> {
+    pub fn new(header: Option<&'a [String]>, width: usize, preview: &'a dyn Fn(usize) -> Preview) -> Self {
+        Self { header, width, previews: (0..width).map(|_| OnceCell::new()).collect(), preview }
+    }
+
+    pub fn preview(&self, at: usize) -> &Preview {
+        self.previews[at].get_or_init(|| (self.preview)(at))
+    }
+
+    fn name(&self, at: usize) -> &str {
+        self.header.map_or("", |header| &header[at])
+    }
+
+    /// What `--columns` would call a column.
+    pub fn selector(&self, at: usize) -> String {
+        if self.name(at).is_empty() { (at + 1).to_string() } else { self.name(at).into() }
+    }
+
+    pub fn direction(&self) -> Option<usize> {
+        let is_typed = |&at: &usize| {
+            names::plain(self.name(at)) == DIRECTION_COLUMN
+                && self.preview(at).0.iter().any(|value| Direction::of_word(value.as_bytes()).is_some())
+        };
+        let has_arrows = |&at: &usize| {
+            let values = &self.preview(at).0;
+            !values.is_empty() && values.iter().all(|value| Direction::of_arrow(value.as_bytes()).is_some())
+        };
+        let between_ends = || (self.width > 2 && names::roles(self.name(1)) == [false; 2]).then_some(1);
+        (0..self.width).find(is_typed).or_else(|| between_ends().filter(has_arrows))
+    }
+
+    pub fn ends_and_weight(&self) -> Result<Roles> {
+        let Some(header) = self.header else { return self.by_position() };
+        let usual = names::usual_ends(header)?.filter(|&ends| ends == [0, 1] || self.hold_vertices(ends));
+        if let Some(ends) = usual.or_else(|| names::neo4j_ends(header)) {
+            return Ok((ends, self.named_weight(header, ends)?));
+        }
+        let mut columns = self.data_columns();
+        matrix::refuse(self, &columns)?;
+        if columns.len() > 2
+            && names::plain(&header[columns[0]]) == "index"
+            && self.preview(columns[0]).counts_rows()
+        {
+            columns.remove(0);
+        }
+        let paired = self.paired_ends(header, &columns)?;
+        let ends = paired.map_or_else(|| self.placed_ends(header, &columns), Ok)?;
+        let third = match columns[..] {
+            // Where only their place shows the ends, text after them may be the real target: reading it fails.
+            [_, _, third] if !ends.contains(&third) && self.may_be_weight(third) => {
+                Some(third).filter(|&at| paired.is_none() || self.preview(at).is_all_numbers())
+            }
+            _ => None,
+        };
+        Ok((ends, self.named_weight(header, ends)?.or(third)))
+    }
+
+    /// A column of numbers that nothing shows to be anything but a weight.
+    pub fn unread_number(&self, ends: [usize; 2]) -> Option<usize> {
+        let is_index = |at: usize| at < ends[0].min(ends[1]) && names::is_blank(self.name(at));
+        let counts_rows = |at: usize| {
+            !self.name(at).is_empty()
+                && names::may_number_rows(self.name(at))
+                && self.preview(at).counts_rows()
+        };
+        (0..self.width)
+            .filter(|&at| !ends.contains(&at) && !is_index(at) && names::may_be_weight(self.name(at)))
+            .find(|&at| self.preview(at).is_numeric() && !counts_rows(at))
+    }
+
+    /// All but an index, directions, and empty columns at the left of a spreadsheet.
+    fn data_columns(&self) -> Vec<usize> {
+        let is_empty = |at: &usize| at + 2 < self.width && self.preview(*at).is_blank();
+        let direction = self.direction();
+        let others = (0..self.width).filter(|&at| Some(at) != direction);
+        match self.header {
+            Some(header) => others.filter(|&at| !names::is_blank(&header[at])).collect(),
+            None => others.skip_while(is_empty).collect(),
+        }
+    }
+
+    fn by_position(&self) -> Result<Roles> {
+        let columns = self.data_columns();
+        matrix::refuse(self, &columns)?;
+        match columns[..] {
+            [source, target] => Ok(([source, target], None)),
+            [source, target, third, ..] => {
+                self.refuse_leading_label([source, target, third])?;
+                Ok(([source, target], Some(third).filter(|&at| self.may_be_weight(at))))
+            }
+            _ => Err(self.unclear_ends()),
+        }
+    }
+
+    /// Two columns whose names go together, like `src_ip` and `dst_ip`, or `gene1` and `gene2`.
+    fn paired_ends(&self, header: &[String], columns: &[usize]) -> Result<Option<[usize; 2]>> {
+        let mut pairs = names::longer_ends(header);
+        pairs.retain(|&ends| columns.len() == 2 || self.hold_vertices(ends));
+        let mut leading = columns
+            .iter()
+            .filter(|&&at| !names::may_number_rows(&header[at]) && names::may_be_vertex(&header[at]));
+        if let (Some(&first), Some(&second)) = (leading.next(), leading.next())
+            && names::are_twins(&header[first], &header[second])
+        {
+            pairs.push([first, second]);
+        }
+        match pairs[..] {
+            [] => Ok(None),
+            [ends] => Ok(Some(ends)),
+            _ => Err(self.unclear_ends()),
+        }
+    }
+
+    /// The first two of two or three columns, or else the two that can be vertices and share some.
+    fn placed_ends(&self, header: &[String], columns: &[usize]) -> Result<[usize; 2]> {
+        let ends = match *columns {
+            [source, target] => [source, target],
+            [first, second, third] => {
+                let is_vertex =
+                    |&at: &usize| names::may_be_vertex(&header[at]) && !self.preview(at).is_dates();
+                match columns.iter().copied().filter(is_vertex).collect::<Vec<_>>()[..] {
+                    [source, target, ..] if target == second => {
+                        self.refuse_leading_label([first, second, third]).map(|()| [source, target])?
+                    }
+                    [source, target] if self.preview(source).overlap(self.preview(target)) > 0.0 => {
+                        [source, target]
+                    }
+                    _ => return Err(self.unclear_ends()),
+                }
+            }
+            _ => return Err(self.unclear_ends()),
+        };
+        let names_an_end = |at: &usize| !ends.contains(at) && names::is_usual_end(&header[*at]);
+        match ends.map(|at| names::roles(&header[at])) {
+            [[false, true], [true, false]] => Ok([ends[1], ends[0]]),
+            [[false, true], _] | [_, [true, false]] => Err(self.unclear_ends()),
+            _ if columns.iter().any(names_an_end) => Err(self.unclear_ends()),
+            _ => Ok(ends),
+        }
+    }
+
+    fn hold_vertices(&self, ends: [usize; 2]) -> bool {
+        let preview = || self.preview(ends[0]);
+        ends.iter().all(|&at| names::may_be_vertex(self.name(at)))
+            && !preview().is_dates()
+            && !preview().has_fractions()
+    }
+
+    fn may_be_weight(&self, at: usize) -> bool {
+        names::may_be_weight(self.name(at))
+            && !self.preview(at).is_dates()
+            && !self.preview(at).may_be_times()
+    }
+
+    fn named_weight(&self, header: &[String], ends: [usize; 2]) -> Result<Option<usize>> {
+        let mut others = header.to_vec();
+        ends.into_iter().for_each(|end| others[end].clear());
+        Ok(names::usual_weight(&others)?.or_else(|| match names::longer_weights(&others)[..] {
+            [at] if self.preview(at).is_all_numbers() && !self.preview(at).0.is_empty() => Some(at),
+            _ => None,
+        }))
+    }
+
+    /// Refuses a first column of row numbers or times, where the ends may be the next two.
+    fn refuse_leading_label(&self, columns: [usize; 3]) -> Result<()> {
+        const FEWEST_ROWS: usize = 4;
+        let [first, second, third] = columns.map(|at| self.preview(at));
+        let (as_placed, shifted) = (first.overlap(second), second.overlap(third));
+        let is_named_so = self.header.is_some() && names::may_number_rows(self.name(columns[0]));
+        let looks_so = first.0.len() >= FEWEST_ROWS
+            && shifted >= 0.5
+            && shifted > 2.0 * as_placed
+            && second.0 != third.0;
+        let what = if names::is_weight(self.name(columns[2])) {
+            return Ok(());
+        } else if first.counts_rows() && looks_so
+            || is_named_so && first.is_distinct() && (first.counts_rows() || shifted > as_placed)
+        {
+            "number the rows"
+        } else if first.is_dates() && !second.is_dates() || first.may_be_times() && shifted > as_placed {
+            "hold times"
+        } else {
+            return Ok(());
+        };
+        let [first, second, third] = columns.map(|at| self.selector(at));
+        let help = format!(
+            "say which are the ends: --columns {second},{third} or --columns {first},{second},{third}"
+        );
+        Err(Error::data(format!("the first column seems to {what}, and may not be the source"))
+            .with_help(help))
+    }
+
+    fn unclear_ends(&self) -> Error {
+        let among = self.header.map(|header| format!(" among the columns {}", abridged(header)));
+        Error::data(format!("cannot tell the source and target{}", among.unwrap_or_default()))
+            .with_help("name them with --columns SRC,DST[,WEIGHT]")
+    }
+}
