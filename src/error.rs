@@ -95,6 +95,13 @@ impl Error {
         Self::new(ErrorKind::Program, message)
     }
 
+    /// A program's own `error`, whose words need no table's name before them.
+    pub(crate) fn refusal(message: String) -> Self {
+        let mut error = Self::program(message);
+        error.0.names_table = true;
+        error
+    }
+
     pub(crate) fn data(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Data, message)
     }

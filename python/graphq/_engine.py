@@ -33,6 +33,9 @@ class Call(NamedTuple):
     # The file that holds the text, for errors.
     origin: str | None = None
     only_result: bool = False
+    # A cell undoes its last run first. A notebook's id for it outlasts edits to its text.
+    is_cell: bool = False
+    cell_id: str | None = None
 
 
 class Report:
@@ -151,8 +154,9 @@ class Engine:
     ) -> Report:
         """Runs text in either language, a `.dl` or `.myl` file, or a bundled program.
 
-        Text builds on the engine's tables. A file or a bundled program starts afresh, and its results
-        replace tables of the same name.
+        Text defines afresh each table that it declares and writes, keeping any loaded rows, and adds to
+        tables that were declared earlier. A file or a bundled program has a scope of its own, and its
+        results replace tables of the same name.
 
         Args:
             inputs: Rows for the program's tables, each as `load` takes them.
@@ -166,9 +170,11 @@ class Engine:
         """The rows that match an atom, such as `Path(1, d)`.
 
         Any other program is run, and gives its last query or dump, or else its last rule's table.
+        Unlike `run`, it first undoes what it wrote last time, so it gives the same result each time.
         """
         is_atom = isinstance(program, str) and _native.outline(program)[2]
-        result = self._result(Call(f"?- {program}\n." if is_atom else program, parameters, inputs))
+        text = f"?- {program}\n." if is_atom else program
+        result = self._result(Call(text, parameters, inputs, is_cell=True))
         if result is None:
             raise ProgramError("the program has run, but has no rule, query or dump to give a table")
         return result

@@ -21,6 +21,8 @@ pub struct Call<'py> {
     inputs: Vec<(String, Rows<'py>, Reading)>,
     parameters: Vec<(String, Bound<'py, PyAny>)>,
     only_result: bool,
+    is_cell: bool,
+    cell_id: Option<String>,
 }
 
 #[derive(FromPyObject)]
@@ -44,7 +46,7 @@ impl Call<'_> {
         caller: &Caller,
         then: F,
     ) -> PyResult<impl FnOnce(&mut Engine) -> Result<T> + Send + use<T, F>> {
-        let Self { program, origin, only_result, .. } = self;
+        let Self { program, origin, only_result, is_cell, cell_id, .. } = self;
         let inputs =
             self.inputs.into_iter().map(|(table, rows, reading)| input(caller, table, rows, reading));
         let inputs: Vec<(String, Input)> = inputs.collect::<PyResult<_>>()?;
@@ -58,6 +60,7 @@ impl Call<'_> {
             };
             let program = inputs.into_iter().fold(program, |it, (table, input)| it.with_input(&table, input));
             let program = if only_result { program.keeping_result() } else { program };
+            let program = if is_cell { program.in_cell(cell_id.as_deref()) } else { program };
             parameters.iter().for_each(|(name, value)| engine.set(name, value.clone()));
             let outcome = engine.compile(program).and_then(|compiled| {
                 compiled.require_parameters(parameters.iter().map(|(name, _)| name.as_str()))?;

@@ -1,9 +1,10 @@
 //! What `run` and `explain` share: a program, its graph, its inputs and the tables asked for.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::{Compiled, Engine, Input, Monitor, Program, Result, SortKey};
+use crate::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
 
 use super::engine_flags::{EngineFlags, StoreFlag};
 use super::read_flags::ReadFlags;
@@ -53,6 +54,7 @@ pub struct Prepared {
 impl Job {
     pub fn prepare(&self, monitor: &Monitor) -> Result<Prepared> {
         let program = self.program()?;
+        self.refuse_repeated_parameters()?;
         self.read.refuse_unused(self.graph.is_some(), !self.input.is_empty())?;
         let mut engine = self.engine.engine(self.store.folder(), monitor)?;
         let started = Instant::now();
@@ -67,6 +69,14 @@ impl Job {
         let outputs: Vec<&Path> = self.output.iter().map(|(_, path)| path.as_path()).collect();
         engine.check_destinations(&compiled, &outputs, self.stats.as_deref().as_slice())?;
         Ok(Prepared { engine, compiled, graph_seconds })
+    }
+
+    fn refuse_repeated_parameters(&self) -> Result<()> {
+        let mut names = HashSet::new();
+        self.param.iter().find(|(name, _)| !names.insert(name)).map_or(Ok(()), |(name, _)| {
+            let error = Error::new(ErrorKind::Program, format!("--param sets `{name}` twice"));
+            Err(error.with_help("a parameter has one value; give several through a table, with --input"))
+        })
     }
 
     fn program(&self) -> Result<Program> {

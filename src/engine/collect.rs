@@ -62,7 +62,8 @@ impl Engine {
             source: Arc::new(Source { name: "store".into(), text: name.into() }),
             bytes: 0..name.len(),
         };
-        self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
+        let earlier = self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
+        earlier.iter().for_each(|table| self.release(table));
         self.stored.insert(name.into(), Stored { rows, merges, repeats: None });
         self.runs += 1;
         Ok(())

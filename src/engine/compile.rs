@@ -108,11 +108,11 @@ impl PlanCache {
 }
 
 impl Plans {
-    /// Each plan with its table's name: the tables to store, then the queries.
-    pub fn roots(&self) -> impl Iterator<Item = (&Arc<str>, &Plan)> {
-        let tables =
-            self.program.tables.iter().filter_map(|kept| Some((&kept.table.name, kept.rows.as_ref()?)));
-        tables.chain(self.program.queries.iter().map(|query| (&query.table.name, &query.rows)))
+    /// Each plan with its name: the rows to keep, the queries, and then the checks.
+    pub fn roots(&self) -> impl Iterator<Item = (&str, &Plan)> {
+        let kept = self.program.kept().map(|(table, rows)| (&*table.stored_as, rows));
+        let queries = self.program.queries.iter().map(|query| (&*query.table.name, &query.rows));
+        kept.chain(queries).chain(self.program.checks.iter().map(|check| ("check", check)))
     }
 }
 
@@ -156,12 +156,11 @@ impl Engine {
         } else {
             let mut program = self.translate_rules(&basis)?;
             self.keep_wanted(&mut program, &basis.request)?;
+            self.spare_loaded_rows(&mut program, &basis)?;
             (program, None)
         };
         let lasting = if lasting.is_empty() { self.tables_read_by_a_pass(&program) } else { lasting };
-        let tables = program.tables.iter_mut().filter_map(|outcome| outcome.rows.as_mut());
-        let roots: Vec<&mut Plan> =
-            tables.chain(program.queries.iter_mut().map(|query| &mut query.rows)).collect();
+        let roots: Vec<&mut Plan> = program.plans_mut().collect();
         let as_written: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
         let (optimized, rewrites) = self.rewrite(&as_written, &lasting);
         roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
@@ -178,6 +177,7 @@ impl Engine {
             bundled: |name| algorithms::find(name).map(|algorithm| algorithm.text),
             loads,
             fresh_scope: request.fresh_scope,
+            cell: request.cell.as_ref().filter(|_| !request.fresh_scope),
         };
         rules::compile(request.source(), environment)
     }
@@ -203,10 +203,28 @@ impl Engine {
         }
         let wanted: HashSet<Arc<str>> = wanted.into_iter().collect();
         // A table that a fresh scope only declares stands for the engine's own, if there is one.
-        program.tables.retain(|rules::Outcome { table, rows }| {
+        program.tables.retain(|rules::Outcome { table, rows, .. }| {
             wanted.contains(&table.name) && (rows.is_some() || !self.catalog.contains_key(&table.name))
         });
         program.last.take_if(|last| !wanted.contains(last));
+        Ok(())
+    }
+
+    /// A result of a fresh scope replaces the engine's table of its name, but never loaded rows.
+    fn spare_loaded_rows(&self, program: &mut rules::Compiled, basis: &Basis) -> Result<()> {
+        for rules::Outcome { table, .. } in program.tables.iter().filter(|_| basis.request.fresh_scope) {
+            let (name, earlier) = (&table.name, self.catalog.get(&table.name));
+            program.met.insert(name.clone(), earlier.cloned());
+            let has_input = basis.loads.iter().any(|(loaded, _)| loaded == name);
+            // A changed graph is where the program started from.
+            let is_graph = self.graph.is_some() && rules::VIEWS.contains(&&**name);
+            if earlier.is_some_and(rules::Table::has_loaded_rows) && !has_input && !is_graph {
+                let error =
+                    Error::program(format!("this would replace the rows that were loaded into `{name}`"));
+                let help = format!("give them to the program as an input, or `drop {name}.` first");
+                return Err(error.in_file(&*basis.request.name).with_help(help));
+            }
+        }
         Ok(())
     }
 

@@ -22,19 +22,26 @@ impl Engine {
         self.check_destinations(compiled, &[], &[])?;
         let (tables, report) = self.despite_a_lost_device(|| self.compute(compiled))?;
         let program = &compiled.plans.program;
-        for name in &program.dropped {
-            self.catalog.remove(name);
-            self.stored.remove(name);
-        }
-        let written = program.tables.iter().filter(|outcome| outcome.rows.is_some());
-        self.stored.extend(written.map(|outcome| outcome.table.name.clone()).zip(tables));
+        let replaced = program.dropped.iter().chain(program.tables.iter().map(|outcome| &outcome.table.name));
+        let earlier: Vec<rules::Table> = replaced.filter_map(|name| self.catalog.remove(name)).collect();
+        self.stored.extend(program.kept().map(|(table, _)| table.stored_as.clone()).zip(tables));
         self.catalog
             .extend(program.tables.iter().map(|outcome| (outcome.table.name.clone(), outcome.table.clone())));
+        earlier.iter().for_each(|table| self.release(table));
         if let Some(session) = compiled.plans.script.as_ref().and_then(|script| script.session.clone()) {
             self.session = session;
         }
         self.runs += 1;
         Ok(report)
+    }
+
+    /// Frees the rows of a table and its savepoints, but for those that the catalog still refers to.
+    pub(super) fn release(&mut self, earlier: &rules::Table) {
+        let current = self.catalog.get(&earlier.name);
+        let is_needed = |name| current.is_some_and(|table| table.stored_names().any(|kept| kept == name));
+        for name in earlier.stored_names().filter(|&name| !is_needed(name)) {
+            self.stored.remove(name);
+        }
     }
 
     /// Each table that the program writes, in its order, and its report.
@@ -54,17 +61,21 @@ impl Engine {
         plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment, &mut merges))?;
         let merges = self.follow_merges(&plans.as_written, &merges)?;
         let repeats = self.follow_repeats(plans, &loads)?;
-        let roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
+        let mut roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
         self.supply_repeats(&roots, &mut environment)?;
-        for table in &program.unfilled {
-            self.monitor().note(&format!("{table} is empty: no graph, input or rule fills it"));
-        }
+        program.notes.iter().for_each(|note| self.monitor().note(note));
         let load_seconds = started.elapsed().as_secs_f64();
 
         let tables =
             program.met.values().flatten().chain(program.tables.iter().map(|outcome| &outcome.table));
         let key_ranges = tables.filter_map(rules::Table::key_range).collect();
-        let (results, stats) = self.run_plans(&roots, key_ranges, &environment)?;
+        // A check that fails spares the work on everything after it.
+        roots.rotate_right(program.checks.len());
+        let (mut results, stats) = self.run_plans(&roots, key_ranges, &environment)?;
+        for notes in results.drain(..program.checks.len()) {
+            let notes = notes.batch()?;
+            (0..notes.rows).for_each(|row| self.monitor().note(&notes.columns[0].value(row).to_string()));
+        }
         let stored = |((rows, merges), repeats)| Stored { rows, merges, repeats };
         let mut tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
         let answers = tables.split_off(tables.len() - program.queries.len());

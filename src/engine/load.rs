@@ -22,13 +22,13 @@ impl Engine {
         let mut inputs = program.inputs_of(&table.name);
         let parts: Vec<Batch> =
             inputs.clone().map(|input| input.read(table, self.monitor())).collect::<Result<_>>()?;
-        let stored = self.stored.get(&table.name).filter(|_| !program.request.fresh_scope);
+        let stored = self.stored.get(&table.stored_as).filter(|_| table.is_stored());
         let mut repeats = Vec::from_iter(stored.and_then(|stored| stored.repeats.clone()));
         let rows = if table.multiset {
             Batch::concat(&types, &[parts, std::mem::take(&mut repeats)].concat())?
         } else {
             let bag = Batch::concat(&types, &parts)?;
-            let earlier = stored.and(self.catalog.get(&table.name)).map(|it| self.distinct_rows(it));
+            let earlier = stored.map(|_| self.distinct_rows(table));
             let earlier = earlier.transpose()?.unwrap_or_else(|| Batch::empty(&types));
             let (set, merged) = merge(&bag, &earlier, environment)?;
             if merged > 0 {

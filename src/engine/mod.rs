@@ -142,6 +142,9 @@ impl Engine {
         }
         self.plans = PlanCache::default();
         self.session.forget_graph();
+        for name in rules::VIEWS {
+            self.catalog.get_mut(name).into_iter().for_each(rules::Table::outdate);
+        }
         self.graph.insert(graph)
     }
 

@@ -13,8 +13,8 @@ use crate::rules::{self, Outline};
 
 /// A program to run.
 ///
-/// Text, from a `&str` or a `String`, builds on the engine's tables: its declarations stay, and its
-/// rules add to what is there. A file or a bundled [`Algorithm`] starts from no declarations, and
+/// Text, from a `&str` or a `String`, builds on the engine's tables. It defines afresh a table that it
+/// declares and writes, keeping any loaded rows, and adds to one that was declared earlier. A file or a bundled [`Algorithm`] starts from no declarations, and
 /// its results replace tables of the same name.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -30,6 +30,7 @@ pub(super) struct Request {
     pub text: Arc<str>,
     is_myrial: bool,
     pub fresh_scope: bool,
+    pub cell: Option<rules::Cell>,
     pub wanted: Wanted,
 }
 
@@ -50,7 +51,14 @@ impl Request {
 impl Program {
     fn new(name: &str, text: &str, fresh_scope: bool, wanted: Wanted) -> Self {
         Self {
-            request: Request { name: name.into(), text: text.into(), is_myrial: false, fresh_scope, wanted },
+            request: Request {
+                name: name.into(),
+                text: text.into(),
+                is_myrial: false,
+                fresh_scope,
+                cell: None,
+                wanted,
+            },
             inputs: Vec::new(),
             file: None,
         }
@@ -115,6 +123,14 @@ impl Program {
     /// Sets what errors call the text, such as the file that it is a part of.
     pub fn named(mut self, name: &str) -> Self {
         self.request.name = name.into();
+        self
+    }
+
+    /// Makes rule text give the same result each time, as a notebook's cell should: before it writes a
+    /// table, it undoes what it last wrote there. An `id` lets edited text pass for the same cell.
+    pub fn in_cell(mut self, id: Option<&str>) -> Self {
+        let text = self.request.text.clone();
+        self.request.cell = Some(rules::Cell { id: id.map_or_else(|| text.clone(), Arc::from), text });
         self
     }
 

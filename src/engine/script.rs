@@ -59,7 +59,7 @@ impl Engine {
             let (table, rows) =
                 (rules::Table::bag(name, &relation.names, &relation.plan.schema, span), relation.plan);
             if action == Action::Store {
-                compiled.tables.push(rules::Outcome { table, rows: Some(rows) });
+                compiled.tables.push(rules::Outcome { table, rows: Some(rows), savepoints: Vec::new() });
             } else {
                 compiled.queries.push(rules::Query { table, rows });
                 actions.push(action);

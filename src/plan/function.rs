@@ -52,6 +52,8 @@ pub(crate) enum Function {
     Require(Domain),
     /// Of no argument. Fails with this message on any row that reaches it.
     Fail(Arc<str>),
+    /// A string to a condition that never holds: the program's own `error`, with that message.
+    Refuse,
     /// Any number of strings, end to end.
     Concatenate,
     /// A string, a delimiter, and perhaps an int. Without the int, an empty last piece is dropped.
@@ -124,7 +126,7 @@ impl Call {
             FloorDivide | FloorRemainder | Split | Parse | ReadLines | Repeat | Range | Item | User(_) => {
                 true
             }
-            Require(_) | Fail(_) => true,
+            Require(_) | Fail(_) | Refuse => true,
             _ => false,
         }
     }

@@ -9,6 +9,9 @@ use crate::plan::{Op, Plan};
 use crate::storage::{Graph, Type};
 use crate::syntax::refuse;
 
+/// The names that stand for the graph.
+pub(crate) const VIEWS: [&str; 2] = ["Edge", "Node"];
+
 pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     let (op, example) = match (&*table.name, table.columns.len(), table.pass) {
         ("Node", 1, None) => (Some(Op::Nodes), ""),

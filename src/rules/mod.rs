@@ -11,6 +11,7 @@ mod lower;
 mod parameter;
 mod program;
 mod resolve;
+mod savepoint;
 mod syntax;
 mod table;
 mod term;
@@ -20,7 +21,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use check::is_built_in;
+pub(crate) use graph_view::VIEWS;
 pub(crate) use parameter::{Argument, Arguments, Parameters};
+pub(crate) use savepoint::Cell;
 pub use syntax::Outline;
 pub(crate) use syntax::{is_unfinished, outline};
 pub(crate) use table::Table;
@@ -48,6 +51,7 @@ pub(crate) struct Environment<'a> {
     /// Whether the program starts from no declarations. A table that it declares and never
     /// writes then reads the catalog's table of that name.
     pub fresh_scope: bool,
+    pub cell: Option<&'a Cell>,
 }
 
 /// A program as plans. Any subset of them may be run.
@@ -58,6 +62,8 @@ pub(crate) struct Compiled {
     /// Tables of the catalog that the program dropped or replaced. Remove them before adding `tables`.
     pub dropped: Vec<Arc<str>>,
     pub queries: Vec<Query>,
+    /// Plans to run before the others, in order. Each fails, or gives rows of text that are notes.
+    pub checks: Vec<Plan>,
     /// The table of the last rule or `use`.
     pub last: Option<Arc<str>>,
     pub loads: Vec<Load>,
@@ -66,10 +72,29 @@ pub(crate) struct Compiled {
     pub facts: Vec<(Arc<str>, Batch)>,
     /// Each name that was looked up in the catalog, and what was found. Nothing else of it was read.
     pub met: BTreeMap<Arc<str>, Option<Table>>,
-    /// Tables that the program reads, but that nothing has filled.
-    pub unfilled: Vec<Arc<str>>,
+    /// What the user should know each time it runs.
+    pub notes: Vec<String>,
     /// The files that the plans depend on, beside the program's own text.
     pub used_files: Vec<PathBuf>,
+}
+
+impl Compiled {
+    /// The rows that the engine is to keep: those of each written table, and of its savepoints.
+    pub fn kept(&self) -> impl Iterator<Item = (&Table, &Plan)> {
+        self.tables.iter().flat_map(|Outcome { table, rows, savepoints }| {
+            rows.iter()
+                .map(move |rows| (table, rows))
+                .chain(savepoints.iter().map(|(table, rows)| (table, rows)))
+        })
+    }
+
+    /// Every plan: those that are [`kept`](Self::kept), the queries, and then the checks.
+    pub fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
+        let kept = self.tables.iter_mut().flat_map(|Outcome { rows, savepoints, .. }| {
+            rows.iter_mut().chain(savepoints.iter_mut().map(|(_, rows)| rows))
+        });
+        kept.chain(self.queries.iter_mut().map(|query| &mut query.rows)).chain(&mut self.checks)
+    }
 }
 
 /// A table after a program.
@@ -77,6 +102,8 @@ pub(crate) struct Outcome {
     pub table: Table,
     /// The rows to store under the table's name, or `None` if the program did not write it.
     pub rows: Option<Plan>,
+    /// Its new or changed savepoints, and their rows.
+    pub savepoints: Vec<(Table, Plan)>,
 }
 
 /// The answer to a `?-`, in the columns that users see.

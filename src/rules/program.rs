@@ -29,13 +29,18 @@ pub(super) struct Names {
 pub(super) enum Item {
     Block(Vec<Rule>),
     Query(ast::Atom, Arc<Names>),
-    /// Adds the rows that the engine reads for a table.
-    Load(TableId),
+    /// Adds the rows that the engine reads to a table, and to its savepoints from the given one on.
+    Load {
+        table: TableId,
+        first_savepoint: usize,
+    },
     /// Gives a used program's input the rows of its user's table.
     Import {
         from: TableId,
         to: TableId,
     },
+    /// Stands for the import of `Node`, which must still be the graph's vertices.
+    RequireVertices(TableId),
     Clear(TableId),
     Loop(Box<Loop>),
 }

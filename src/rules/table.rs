@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::aggregate::Aggregate;
 use super::graph_view;
 use super::kind::Kind;
+use super::savepoint::Savepoint;
 use super::term::Term;
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction};
@@ -30,6 +31,12 @@ pub(crate) struct Table {
     pub(super) span: Span,
     pub(super) spelling: String,
     pub(super) contents: Contents,
+    /// The name that the engine keeps its rows under, which is its own unless it is a savepoint.
+    pub stored_as: Arc<str>,
+    /// Oldest first.
+    pub(super) savepoints: Vec<Savepoint>,
+    /// Whether it is `Edge` or `Node`, and was last written before the graph was bound.
+    pub(super) predates_graph: bool,
     /// The aggregate of the whole table under `None`, or those of passes with literal numbers.
     pub(super) aggregates: BTreeMap<Option<i128>, Aggregate>,
 }
@@ -39,6 +46,12 @@ pub(super) struct Column {
     pub name: Arc<str>,
     pub kind: Kind,
     pub range: Option<RangeInclusive<i64>>,
+}
+
+impl Column {
+    pub fn plain(name: &str, ty: Type) -> Self {
+        Self { name: name.into(), kind: Kind::Plain(ty), range: None }
+    }
 }
 
 /// What a table holds when a program starts.
@@ -58,6 +71,7 @@ impl PartialEq for Table {
     fn eq(&self, other: &Self) -> bool {
         (&self.spelling, &self.columns, self.multiset) == (&other.spelling, &other.columns, other.multiset)
             && (&self.contents, &self.aggregates) == (&other.contents, &other.aggregates)
+            && (&self.stored_as, &self.savepoints) == (&other.stored_as, &other.savepoints)
     }
 }
 
@@ -75,23 +89,31 @@ impl fmt::Display for Table {
 }
 
 impl Table {
-    /// A stored multiset that another language fills.
-    pub fn bag(name: Arc<str>, names: &[String], types: &[Type], span: Span) -> Self {
-        let column = |(name, ty): (&String, &Type)| Column {
-            name: name.as_str().into(),
-            kind: Kind::Plain(ty.clone()),
-            range: None,
-        };
-        let table = Self {
+    /// A set that nothing has written yet.
+    pub(super) fn new(name: Arc<str>, columns: Vec<Column>, span: Span) -> Self {
+        Self {
+            stored_as: name.clone(),
             name,
-            multiset: true,
+            multiset: false,
             sort_by: None,
-            columns: names.iter().zip(types).map(column).collect(),
+            columns,
             pass: None,
             span,
             spelling: String::new(),
-            contents: Contents::Stored { key: None },
+            contents: Contents::Unwritten,
+            savepoints: Vec::new(),
+            predates_graph: false,
             aggregates: BTreeMap::new(),
+        }
+    }
+
+    /// A stored multiset that another language fills.
+    pub fn bag(name: Arc<str>, names: &[String], types: &[Type], span: Span) -> Self {
+        let columns = names.iter().zip(types).map(|(name, ty)| Column::plain(name, ty.clone())).collect();
+        let table = Self {
+            multiset: true,
+            contents: Contents::Stored { key: None },
+            ..Self::new(name, columns, span)
         };
         Self { spelling: table.to_string(), ..table }
     }
@@ -132,7 +154,7 @@ impl Table {
     pub(super) fn first_rows(&self, graph: Option<&Graph>) -> Result<Option<Plan>> {
         let rows = match (&self.contents, graph) {
             (&Contents::Stored { key }, _) => {
-                Plan::new(Op::Scan { name: self.name.clone(), key }, Vec::new(), self.stored_layout())
+                Plan::new(Op::Scan { name: self.stored_as.clone(), key }, Vec::new(), self.stored_layout())
             }
             (_, Some(graph)) if self.is_view() => return graph_view::rows(self, graph).map(Some),
             _ => return Ok(None),
@@ -142,7 +164,12 @@ impl Table {
 
     /// Whether the table stands for part of the graph, when there is one.
     pub(super) fn is_view(&self) -> bool {
-        self.contents == Contents::Unwritten && matches!(&*self.name, "Edge" | "Node")
+        self.contents == Contents::Unwritten && graph_view::VIEWS.contains(&&*self.name)
+    }
+
+    /// Whether the engine keeps rows for it.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.contents, Contents::Stored { .. })
     }
 
     /// Whether it is `Edge(a, b)`, which is a graph's distinct pairs wherever its rows come from.

@@ -11,9 +11,12 @@ mod graphs;
 mod language;
 mod loops;
 mod manual;
+mod messages;
 mod myrial;
 mod naive;
+mod names;
 mod oracle;
+mod reruns;
 #[path = "../common/spelled.rs"]
 mod spelled;
 mod spellings;

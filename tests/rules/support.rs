@@ -1,6 +1,8 @@
 //! Running rules, and reading their results as text.
 
-use graphq::{Backend, Engine, Error, Graph, Options, Series};
+use std::sync::{Arc, Mutex};
+
+use graphq::{Backend, Engine, Error, Graph, Monitor, Observer, Options, Series};
 
 pub use crate::spelled::spelled;
 
@@ -14,6 +16,26 @@ pub fn engines() -> Vec<(&'static str, Engine)> {
     ];
     engines.extend(with(Backend::Gpu, true).ok().map(|engine| ("gpu", engine)));
     engines
+}
+
+#[derive(Clone, Default)]
+pub struct Notes(Arc<Mutex<Vec<String>>>);
+
+impl Notes {
+    pub fn engine(&self) -> Engine {
+        Engine::with_options(Options { monitor: Monitor::new(self.clone()), ..Options::default() }).unwrap()
+    }
+
+    /// Those since the last call, a line each.
+    pub fn take(&self) -> String {
+        std::mem::take(&mut *self.0.lock().unwrap()).join("\n")
+    }
+}
+
+impl Observer for Notes {
+    fn note(&self, message: &str) {
+        self.0.lock().unwrap().push(message.into());
+    }
 }
 
 pub fn graph<T: Copy>(edges: &[(T, T)]) -> Graph

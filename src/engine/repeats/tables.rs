@@ -9,7 +9,7 @@ use crate::engine::compile::Plans;
 use crate::error::Result;
 use crate::exec::Environment;
 use crate::plan::{Op, Plan, Select};
-use crate::rules::{self, Outcome};
+use crate::rules;
 use crate::storage::{Batch, Series, Type};
 
 /// What a load leaves beside the rows that its plan scans.
@@ -47,8 +47,7 @@ impl Engine {
             if let Some(count) = reached.first_count {
                 return Err(refuse("counts or adds up rows", count));
             }
-            let written = plans.program.tables.iter().filter(|outcome| outcome.rows.is_some());
-            for ((Outcome { table, .. }, root), kept) in written.zip(&plans.as_written).zip(&mut kept) {
+            for (((table, _), root), kept) in plans.program.kept().zip(&plans.as_written).zip(&mut kept) {
                 if !reached.has(Place::Rows(root)) {
                     continue;
                 }
@@ -66,9 +65,11 @@ impl Engine {
     fn sources<'a>(&'a self, nodes: &'a [Plan], loads: &'a [Loaded]) -> Vec<Source<'a>> {
         let of_table = |node: &'a Plan| {
             let Op::Scan { name, .. } = &node.op else { return None };
-            let (table, repeats) = match loads.iter().find(|load| [&load.scan, &load.table].contains(&name)) {
+            let table = node.origin.as_ref().map_or(name, |origin| &origin.table);
+            let (table, repeats) = match loads.iter().find(|load| load.scan == *name || load.table == *table)
+            {
                 Some(load) => (&load.table, &load.repeats),
-                None => (name, &self.stored.get(name)?.repeats),
+                None => (table, &self.stored.get(name)?.repeats),
             };
             Some(Source { table, nodes: vec![node], repeats: Some(repeats.as_ref()?) })
         };

@@ -126,6 +126,7 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
             arithmetic::require(*domain, items).map(|()| a.clone())
         }
         (Fail(message), []) => Err(Error::evaluation(&**message)),
+        (Refuse, [messages]) => Err(Error::refusal(messages.value(0).to_string())),
         (List | Repeat | Range | Item | Length, _) => lists::apply(call, &full()?, rows),
         (SketchOf(_), [value]) => Ok(Column::Bytes(sketch::of(&value.decoded()))),
         (SketchContains, [Column::Bytes(sketches), values]) => {

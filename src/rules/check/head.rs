@@ -14,7 +14,7 @@ use crate::rules::kind::{Kind, advice};
 use crate::rules::parameter::Parameters;
 use crate::rules::program::{self, Item, TableId};
 use crate::rules::syntax::ast::{self, Form};
-use crate::rules::table::{Contents, Table};
+use crate::rules::table::Table;
 use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::refuse;
@@ -98,8 +98,7 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
 /// A rule may read one accumulator to fill another, so this repeats until nothing changes. It
 /// passes over faulty rules, which are reported when they are checked with the final types.
 pub(in crate::rules) fn infer_accumulators(items: &[Item], tables: &mut [Table], environment: Environment) {
-    let is_open =
-        |table: &Table| !matches!(table.contents, Contents::Stored { .. }) && table.accumulator().is_some();
+    let is_open = |table: &Table| !table.is_stored() && table.accumulator().is_some();
     let rules = Item::flatten(items).into_iter().flat_map(Item::rules);
     let rules: Vec<&program::Rule> = rules.filter(|rule| is_open(&tables[rule.table])).collect();
     for _ in &rules {

@@ -53,11 +53,12 @@ impl Base {
         Self::Other(label, expr.form.operands().iter().map(|operand| Self::of(operand, names)).collect())
     }
 
-    pub fn reads(&self, counter: CounterId) -> bool {
+    /// Whether it depends on any of the counters that `is_meant` picks.
+    pub fn reads(&self, is_meant: impl Fn(CounterId) -> bool + Copy) -> bool {
         match self {
             Self::Zero => false,
-            Self::Counter(own) => *own == counter,
-            Self::Other(_, operands) => operands.iter().any(|operand| operand.reads(counter)),
+            Self::Counter(own) => is_meant(*own),
+            Self::Other(_, operands) => operands.iter().any(|operand| operand.reads(is_meant)),
         }
     }
 }

@@ -64,7 +64,8 @@ impl Lowering<'_> {
 
     /// The rows that a relation already has, and those of its rules that `stratum` does not feed.
     fn seeds(&mut self, target: &Target, stratum: &Stratum) -> Result<Plan> {
-        let mut parts = Vec::from_iter(self.read(target.relation, &target.rules[0].span)?);
+        let earlier = self.read(target.relation, &target.rules[0].span)?;
+        let mut parts = Vec::from_iter(earlier.filter(|_| !self.replaces(target.relation)));
         let rules = target.rules.iter().filter(|rule| !is_recursive(rule, stratum));
         let mut bodies = Vec::from_iter(rules.map(|rule| &rule.body));
         parts.extend(self.take_facts(target.relation.table, &mut bodies));
@@ -72,6 +73,16 @@ impl Lowering<'_> {
             parts.push(self.plan(body, None)?);
         }
         Ok(Plan::union(self.tables[target.relation.table].row_layout(), parts))
+    }
+
+    /// Whether this is a cell's first write to a pass that a parameter numbers. The cell may be a
+    /// step of its caller's loop, so it is not rolled back, and defines just that pass afresh.
+    fn replaces(&mut self, relation: &Relation) -> bool {
+        let key = relation.pass.as_ref().map(|pass| &pass.key).filter(|_| self.environment.cell.is_some());
+        key.filter(|key| {
+            self.tables[relation.table].is_stored() && key.base != Base::Zero && !key.base.reads(|_| true)
+        })
+        .is_some_and(|key| self.replaced_passes.insert((relation.table, key.clone())))
     }
 
     fn direct(&mut self, target: &Target, stratum: &Stratum) -> Result<Plan> {

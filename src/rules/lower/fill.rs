@@ -11,17 +11,24 @@ use crate::rules::aggregate::contribution;
 use crate::rules::check::Conjunction;
 use crate::rules::kind::Kind;
 use crate::rules::program::TableId;
+use crate::rules::table::Table;
 use crate::rules::term::{Term, spell};
 use crate::storage::{Batch, Column, Type, Value};
 use crate::syntax::refuse;
 
 impl Lowering<'_> {
-    pub(super) fn load(&mut self, id: TableId) -> Result<()> {
+    pub(super) fn load(&mut self, id: TableId, first_savepoint: usize) -> Result<()> {
         let table = self.tables[id].clone();
         let (scan, types) = (format!("rows for {}", table.name).into(), table.types());
         let key = (!table.multiset).then_some(types.len());
         let rows = Plan::new(Op::Scan { name: Arc::clone(&scan), key }, Vec::new(), types);
         self.fill(id, &rows)?;
+        for (position, savepoint) in table.savepoints.iter().enumerate().skip(first_savepoint) {
+            let copy = self.tables.len();
+            self.tables.push(Table { multiset: table.multiset, ..savepoint.table.clone() });
+            self.savepoints.insert((id, position), copy);
+            self.fill(copy, &rows)?;
+        }
         self.loads.push(Load { table, scan });
         Ok(())
     }
@@ -32,7 +39,12 @@ impl Lowering<'_> {
         }
         let stored = self.stored(from)?;
         let (source, table) = (&self.tables[from], &self.tables[to]);
-        if source.columns.len() != table.columns.len() {
+        let mut rows = source.present(&stored);
+        // As on the graph itself, a program may leave the weights out.
+        if &*table.name == "Edge" && (source.columns.len(), table.columns.len()) == (3, 2) {
+            rows = rows.project(0..2);
+        }
+        if rows.schema.len() != table.columns.len() {
             let message = format!(
                 "the existing table `{}` has {}",
                 table.name,
@@ -40,7 +52,10 @@ impl Lowering<'_> {
             );
             return Err(refuse(&table.span, message, "give it the columns that this program declares"));
         }
-        self.fill(to, &source.present(&stored))
+        self.fill(to, &rows)?;
+        // A copy is not worth keeping, unless a rule goes on to change it.
+        self.written.remove(&to);
+        Ok(())
     }
 
     /// Takes the facts out of `bodies`, and gives them as one table, if they are many. A few are

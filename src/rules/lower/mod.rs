@@ -1,12 +1,15 @@
 //! From a resolved program to plans. Each write gives a table a new plan, made from its last one.
 
 mod block;
+mod checks;
 mod fill;
+mod graph;
 mod loops;
+mod outcome;
 mod rows;
 mod strata;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use self::rows::Rows;
@@ -14,8 +17,9 @@ use super::check::{self, Conjunction, Context, PassKey, Relation, Source};
 use super::parameter::Parameters;
 use super::program::{CounterId, Item, Names, TableId};
 use super::resolve::Program;
+use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
-use super::{Compiled, Environment, Load, Outcome, Query};
+use super::{Compiled, Environment, Load, Query};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Plan, Scope, Step};
 use crate::storage::Batch;
@@ -32,6 +36,13 @@ struct Lowering<'a> {
     facts: Vec<(Arc<str>, Batch)>,
     queries: Vec<Query>,
     loads: Vec<Load>,
+    /// The table of each `error` and `note`.
+    messages: BTreeMap<TableId, Severity>,
+    checks: Vec<Plan>,
+    /// The savepoints that rows were loaded into, by their table and position, as tables of their own.
+    savepoints: HashMap<(TableId, usize), TableId>,
+    /// The passes that a cell has written, and so emptied first.
+    replaced_passes: HashSet<(TableId, PassKey)>,
 }
 
 type RelationKey<'a> = (TableId, Option<&'a PassKey>);
@@ -43,7 +54,8 @@ struct Recursion<'a> {
 }
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
-    let Program { mut tables, parameters, items, names, last, met, used_files } = program;
+    let Program { mut tables, parameters, items, names, last, met, used_files, messages, mut notes } =
+        program;
     check::infer_accumulators(&items, &mut tables, environment);
     let mut lowering = Lowering {
         environment,
@@ -55,9 +67,20 @@ pub(super) fn lower(program: Program, environment: Environment) -> Result<Compil
         facts: Vec::new(),
         queries: Vec::new(),
         loads: Vec::new(),
+        messages,
+        checks: Vec::new(),
+        savepoints: HashMap::new(),
+        replaced_passes: HashSet::new(),
     };
     lowering.items(&items)?;
-    let unfilled = lowering.unfilled();
+    notes.extend(
+        lowering.unfilled().map(|table| format!("{table} is empty: no graph, input or rule fills it")),
+    );
+    lowering.require_edges_within_graph()?;
+    for id in Vec::from_iter(lowering.messages.keys().copied()) {
+        let messages = lowering.stored(id)?;
+        lowering.checks.push(messages);
+    }
     let was_met = |name: &Arc<str>, id: TableId| met.get(name) == Some(&Some(id));
     let is_changed =
         |&(name, id): &(&Arc<str>, &TableId)| !was_met(name, *id) || lowering.written.contains(id);
@@ -77,7 +100,8 @@ pub(super) fn lower(program: Program, environment: Environment) -> Result<Compil
         parameters: lowering.parameters,
         facts: lowering.facts,
         met: met.into_keys().map(|name| (name.clone(), environment.catalog.get(&name).cloned())).collect(),
-        unfilled,
+        checks: lowering.checks,
+        notes,
         used_files,
     })
 }
@@ -87,7 +111,8 @@ impl Lowering<'_> {
         items.iter().try_for_each(|item| match item {
             Item::Block(rules) => self.block(rules),
             Item::Loop(inner) => self.for_loop(inner),
-            Item::Load(table) => self.load(*table),
+            Item::Load { table, first_savepoint } => self.load(*table, *first_savepoint),
+            Item::RequireVertices(table) => self.require_vertices(*table),
             Item::Import { from, to } => self.import(*from, *to),
             Item::Clear(table) => {
                 self.replace(*table, Rows::default());
@@ -158,21 +183,11 @@ impl Lowering<'_> {
     }
 
     /// The tables that were read although nothing has ever filled them.
-    fn unfilled(&self) -> Vec<Arc<str>> {
+    fn unfilled(&self) -> impl Iterator<Item = &str> {
         let is_unfilled = |id: &TableId| {
             let is_empty = self.rows.get(id).is_some_and(Rows::is_empty);
             is_empty && self.tables[*id].contents == Contents::Unwritten && !self.written.contains(id)
         };
-        (0..self.tables.len()).filter(is_unfilled).map(|id| self.tables[id].name.clone()).collect()
-    }
-
-    fn outcome(&mut self, id: TableId) -> Result<Outcome> {
-        let rows = self.stored(id)?;
-        let mut table = self.tables[id].clone();
-        if !self.written.contains(&id) {
-            return Ok(Outcome { table, rows: None });
-        }
-        table.contents = Contents::Stored { key: table.key() };
-        Ok(Outcome { table, rows: Some(rows) })
+        (0..self.tables.len()).filter(is_unfilled).map(|id| &*self.tables[id].name)
     }
 }

@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 
 use super::Lowering;
+use super::checks::refusal;
+use super::graph::require_current;
 use crate::error::{Result, Span};
 use crate::plan::{Op, Origin, Plan};
 use crate::rules::check::{Pass, PassKey, Relation};
 use crate::rules::program::{CounterId, TableId};
+use crate::rules::syntax::ast::Severity;
 use crate::rules::table::Contents;
 
 #[derive(Default)]
@@ -32,7 +35,7 @@ impl Rows {
 
     /// Drops the plans that read a loop's counter, which has another plan once the loop is over.
     pub fn leave_loop(&mut self, counter: CounterId) {
-        self.read.retain(|key, _| !key.base.reads(counter));
+        self.read.retain(|key, _| !key.base.reads(|read| read == counter));
     }
 
     /// Whether all stored passes are surely older than this one.
@@ -46,6 +49,7 @@ impl Lowering<'_> {
     pub(super) fn rows(&mut self, id: TableId) -> Result<&mut Rows> {
         if !self.rows.contains_key(&id) {
             let table = &self.tables[id];
+            require_current(table)?;
             let mut stored = table.first_rows(self.environment.graph)?;
             // Rows from before the table had its aggregate become contributions to it.
             if let (Some(aggregate), None) = (table.aggregates.get(&None), table.pass)
@@ -103,7 +107,10 @@ impl Lowering<'_> {
     /// Replaces a relation's rows by a plan that already includes the earlier ones.
     pub(super) fn write(&mut self, relation: &Relation, plan: Plan, span: &Span) -> Result<()> {
         let id = relation.table;
-        let plan = self.tables[id].check_ranges(plan, |_, _| false);
+        let plan = match self.messages.get(&id) {
+            Some(Severity::Error) => refusal(&plan, span),
+            _ => self.tables[id].check_ranges(plan, |_, _| false),
+        };
         let Some(pass) = &relation.pass else {
             self.replace(id, Rows::new(plan, None));
             return Ok(());

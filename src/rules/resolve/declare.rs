@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::rules::aggregate::Aggregate;
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Declaration, Name};
-use crate::rules::table::{Column, Contents, Table};
+use crate::rules::table::{Column, Table};
 use crate::storage::{Graph, Type};
 use crate::syntax::{refuse, suggestion};
 
@@ -29,15 +29,10 @@ pub(super) fn declare(
     mut bound: impl FnMut(&ast::Expr) -> Result<i64>,
 ) -> Result<Table> {
     let mut table = Table {
-        name: declaration.name.text.clone(),
         multiset: declaration.multiset,
         sort_by: declaration.sort_by,
-        columns: Vec::new(),
-        pass: None,
-        span: declaration.name.span.clone(),
         spelling: declaration.spelling.clone(),
-        contents: Contents::Unwritten,
-        aggregates: Default::default(),
+        ..Table::new(declaration.name.text.clone(), Vec::new(), declaration.name.span.clone())
     };
     for column in &declaration.columns {
         let kind = kind(&column.ty, graph)?;

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::rerun::Survey;
 use super::{File, Resolver};
 use crate::error::{Error, Result, Source};
 use crate::formats::read_program;
+use crate::rules::VIEWS;
 use crate::rules::program::{Item, Names, TableId};
-use crate::rules::syntax::ast::{Name, Statement};
+use crate::rules::syntax::ast::{Name, Statement, Use};
 use crate::rules::syntax::parse;
+use crate::rules::table::{Contents, Table};
 use crate::syntax::refuse;
 
 /// A file that uses itself reaches this at once.
@@ -21,15 +24,22 @@ impl Resolver<'_> {
     /// `offer` gives the table, if any, that fills one which the file declares and never writes.
     pub(super) fn file(
         &mut self,
-        source: Source,
+        statements: Vec<Statement>,
         file: &mut File,
         mut offer: impl FnMut(&mut Self, &Arc<str>) -> Option<TableId>,
     ) -> Result<Vec<Item>> {
-        let statements = parse(&Arc::new(source))?;
-        let (mut declared, mut written) = (Vec::new(), HashSet::new());
-        list_tables(&statements, &mut declared, &mut written);
-        let inputs = declared.into_iter().filter(|name| !written.contains(name));
-        file.offered = inputs.filter_map(|name| Some((name.clone(), offer(self, name)?))).collect();
+        let Survey { declared, written } = Survey::of(&statements);
+        let has_graph = self.environment.graph.is_some();
+        let is_view = |name: &str| has_graph && VIEWS.contains(&name);
+        let mut inputs =
+            Vec::from_iter(declared.into_iter().filter(|name| !written.contains_key(name) && !is_view(name)));
+        inputs.sort_unstable();
+        // The graph has one meaning in every scope, so a changed one is passed on even by a file that lacks it.
+        inputs.extend(VIEWS.into_iter().filter(|name| is_view(name)).map(Arc::from));
+        for name in inputs {
+            let offered = offer(self, &name).filter(|&id| !self.is_graph_view(id));
+            file.offered.extend(offered.map(|id| (name, id)));
+        }
         self.defaults(&statements, file)?;
         self.statements(statements, file)
     }
@@ -55,7 +65,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    pub(super) fn bundled(&self, name: &Name) -> Result<Source> {
+    fn bundled(&self, name: &Name) -> Result<Source> {
         let Some(text) = (self.environment.bundled)(&name.text) else {
             let help = "`graphq algorithms` lists them; a file is used like `use \"path.dl\".`";
             return Err(refuse(&name.span, format!("no bundled program is called `{}`", name.text), help));
@@ -64,7 +74,10 @@ impl Resolver<'_> {
     }
 
     /// Runs a program in a scope of its own, and brings in the table of its last rule.
-    pub(super) fn used(&mut self, source: Source, name: &Name, file: &mut File) -> Result<Vec<Item>> {
+    pub(super) fn used(&mut self, used: &Use, file: &mut File) -> Result<Vec<Item>> {
+        let name = &used.program;
+        let source = if used.is_file { read(name)? } else { self.bundled(name)? };
+        self.used_files.extend(used.is_file.then(|| source.name.clone().into()));
         self.uses += 1;
         if file.depth == DEEPEST_USE || self.uses > MOST_USES {
             let message = format!("too many programs are used on the way to `{}`", name.text);
@@ -72,42 +85,65 @@ impl Resolver<'_> {
         }
         let names = Arc::new(Names { defaults: file.names.defaults.clone(), ..Names::default() });
         let mut inner = File { names, depth: file.depth + 1, ..File::default() };
-        let mut items = self.file(source, &mut inner, |resolver, name| resolver.find(name, file))?;
+        let offer = |resolver: &mut Self, name: &Arc<str>| {
+            resolver
+                .find(name, file)
+                .or_else(|| file.offered.get(name).copied().filter(|_| VIEWS.contains(&&**name)))
+        };
+        let mut items = self.file(parse(&Arc::new(source))?, &mut inner, offer)?;
         items.retain(|item| !matches!(item, Item::Query(..)));
         let Some(result) = inner.last else {
             let help = "`use` brings in the table of a program's last rule";
             return Err(refuse(&name.span, format!("`{}` has no rule", name.text), help));
         };
-        // It replaces any table of that name, which therefore has to be met.
-        let name = self.tables[result].name.clone();
-        self.find(&name, file);
-        Arc::make_mut(&mut file.names).tables.insert_mut(name, result);
-        file.last = Some(result);
+        self.bring_in(result, used, file)?;
         Ok(items)
+    }
+
+    /// A result replaces a table of its name, unless that would lose this text's rows or loaded ones.
+    fn bring_in(&mut self, result: TableId, used: &Use, file: &mut File) -> Result<()> {
+        if let Some(alias) = &used.alias {
+            self.tables[result].rename(&alias.text);
+        }
+        let name = self.tables[result].name.clone();
+        // A program that makes the graph anew has started from the user's.
+        let is_graph = used.alias.is_none() && self.environment.graph.is_some() && VIEWS.contains(&&*name);
+        let earlier = self.take_in(&name, file).or_else(|| file.names.tables.get(&name).copied());
+        let is_needed = |id: TableId| {
+            self.written.contains(&id)
+                || self.tables[id].has_loaded_rows()
+                || file.depth == 0 && self.has_input(&name)
+        };
+        if earlier.is_some_and(is_needed) && !is_graph {
+            let message = format!("the result of `{}` would replace the rows of `{name}`", used.program.text);
+            let help =
+                format!("end the `use` with `as Other.` to give it another name, or `drop {name}.` first");
+            return Err(refuse(&used.program.span, message, help));
+        }
+        file.name(name, result);
+        file.last = Some(result);
+        Ok(())
+    }
+}
+
+impl Table {
+    fn rename(&mut self, name: &Arc<str>) {
+        // Its rules alone fill it, even if the new name is that of a view.
+        if self.contents == Contents::Unwritten && !self.is_view() {
+            self.contents = Contents::Empty;
+        }
+        self.spelling = self.spelling.replacen(&*self.name, name, 1);
+        self.name = name.clone();
+        self.savepoints.iter_mut().for_each(|savepoint| savepoint.table.rename(name));
     }
 }
 
 /// Reads a used file, relative to the one that names it.
-pub(super) fn read(path: &Name) -> Result<Source> {
+fn read(path: &Name) -> Result<Source> {
     let file = Path::new(&path.span.source.name).with_file_name("").join(&*path.text);
     let text = std::fs::File::open(&file).map_err(Error::from).and_then(read_program).map_err(|error| {
         let message = format!("cannot read {}: {}", file.display(), error.message());
         refuse(&path.span, message, "the path is relative to the file that holds the `use`")
     })?;
     Ok(Source { name: file.display().to_string(), text })
-}
-
-fn list_tables<'a>(
-    statements: &'a [Statement],
-    declared: &mut Vec<&'a Arc<str>>,
-    written: &mut HashSet<&'a Arc<str>>,
-) {
-    for statement in statements {
-        match statement {
-            Statement::Declaration(declaration) => declared.push(&declaration.name.text),
-            Statement::Rule(rule) => _ = written.insert(&rule.head.table.text),
-            Statement::Loop(inner) => list_tables(&inner.body, declared, written),
-            _ => {}
-        }
-    }
 }

@@ -17,13 +17,16 @@ impl Resolver<'_> {
         })
     }
 
+    /// The catalog's table of that name, if the file builds on it and names it for the first time.
+    pub(super) fn take_in(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
+        let is_new = file.builds_on_catalog && !self.met.contains_key(name);
+        is_new.then(|| self.meet(name))?.inspect(|&id| file.name(name.clone(), id))
+    }
+
     /// The table that a name stands for at this place in a file.
     pub(super) fn find(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
-        if file.builds_on_catalog
-            && !self.met.contains_key(name)
-            && let Some(id) = self.meet(name)
-        {
-            Arc::make_mut(&mut file.names).tables.insert_mut(name.clone(), id);
+        if let Some(id) = self.take_in(name, file) {
+            self.resume(id);
         }
         file.names.tables.get(name).copied()
     }

@@ -3,21 +3,23 @@
 mod declare;
 mod file;
 mod lookup;
+mod rerun;
+mod table;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::declare::declare;
-use self::file::read;
+use self::rerun::Survey;
 use super::Environment;
 use super::aggregate::Aggregate;
 use super::parameter::Parameters;
 use super::program::{CounterId, Item, Loop, Names, Rule, TableId};
-use super::syntax::ast::{self, Form, Name, Statement};
-use super::table::{Contents, Table};
+use super::syntax::ast::{self, Name, Severity, Statement};
+use super::syntax::parse;
+use super::table::{Column, Table};
 use crate::error::{Error, Result, Source};
-use crate::storage::Value;
+use crate::storage::Type;
 use crate::syntax::{refuse, suggestion};
 
 pub(super) struct Program {
@@ -30,6 +32,9 @@ pub(super) struct Program {
     /// Each name that was looked up in the catalog, and its table if there was one.
     pub met: BTreeMap<Arc<str>, Option<TableId>>,
     pub used_files: Vec<PathBuf>,
+    /// The table of each `error` and `note`.
+    pub messages: BTreeMap<TableId, Severity>,
+    pub notes: Vec<String>,
 }
 
 struct Resolver<'a> {
@@ -41,6 +46,12 @@ struct Resolver<'a> {
     used_files: Vec<PathBuf>,
     counters: CounterId,
     uses: usize,
+    /// Of the program itself, without those that it uses.
+    survey: Survey,
+    /// The tables that a statement so far has written.
+    written: HashSet<TableId>,
+    messages: BTreeMap<TableId, Severity>,
+    notes: Vec<String>,
 }
 
 /// The state of one file: the program itself, or one that it uses.
@@ -58,6 +69,10 @@ struct File {
 }
 
 impl File {
+    fn name(&mut self, name: Arc<str>, id: TableId) {
+        Arc::make_mut(&mut self.names).tables.insert_mut(name, id);
+    }
+
     /// A table that is declared in a loop is filled ahead of that loop.
     fn fill_once(&mut self, items: &mut Vec<Item>) {
         if self.open_loops.is_empty() {
@@ -85,6 +100,7 @@ impl Sequence {
 }
 
 pub(super) fn resolve(source: Source, environment: Environment) -> Result<Program> {
+    let statements = parse(&Arc::new(source))?;
     let mut resolver = Resolver {
         environment,
         tables: Vec::new(),
@@ -94,21 +110,39 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
         counters: 0,
         uses: 0,
         used_files: Vec::new(),
+        survey: Survey::of(&statements),
+        written: HashSet::new(),
+        messages: BTreeMap::new(),
+        notes: Vec::new(),
     };
     let mut file = File { builds_on_catalog: !environment.fresh_scope, ..File::default() };
     let mut items = Vec::new();
     for (name, _) in environment.loads {
-        items.extend(resolver.find(name, &mut file).and_then(|id| resolver.load(id)));
+        if !resolver.survey.declared.contains(name)
+            && let Some(id) = resolver.find(name, &mut file)
+        {
+            items.extend(resolver.load_into_earlier(id)?);
+        }
     }
     let offer =
         |resolver: &mut Resolver, name: &Arc<str>| environment.fresh_scope.then(|| resolver.meet(name))?;
-    items.extend(resolver.file(source, &mut file, offer)?);
+    items.extend(resolver.file(statements, &mut file, offer)?);
     if let Some((name, _)) = resolver.pending_loads.first() {
         let help = suggestion(name, resolver.known_names(&file), "the tables are");
         return Err(Error::program(format!("there is no table `{name}` to load rows into")).with_help(help));
     }
-    let Resolver { tables, parameters, met, used_files, .. } = resolver;
-    Ok(Program { tables, parameters, items, names: file.names, last: file.last, met, used_files })
+    let Resolver { tables, parameters, met, used_files, messages, notes, .. } = resolver;
+    Ok(Program {
+        tables,
+        parameters,
+        items,
+        names: file.names,
+        last: file.last,
+        met,
+        used_files,
+        messages,
+        notes,
+    })
 }
 
 impl Resolver<'_> {
@@ -125,6 +159,9 @@ impl Resolver<'_> {
                     file.fills.extend(fill);
                 }
                 Statement::Rule(rule) => sequence.rules.push(self.rule(rule, file)?),
+                Statement::Message(severity, rules) => {
+                    sequence.rules.extend(self.message(severity, rules, file)?)
+                }
                 Statement::Query(atom) => {
                     self.require(&atom.table, file)?;
                     sequence.queries.push(Item::Query(atom, file.names.clone()));
@@ -135,14 +172,7 @@ impl Resolver<'_> {
                     Arc::make_mut(&mut file.names).tables.remove_mut(&name.text);
                     sequence.end_block();
                 }
-                Statement::UseBundled(name) => {
-                    sequence.end_block().extend(self.used(self.bundled(&name)?, &name, file)?);
-                }
-                Statement::UseFile(path) => {
-                    let source = read(&path)?;
-                    self.used_files.push(source.name.clone().into());
-                    sequence.end_block().extend(self.used(source, &path, file)?);
-                }
+                Statement::Use(used) => sequence.end_block().extend(self.used(&used, file)?),
                 Statement::Loop(syntax) => {
                     let item = self.for_loop(syntax, file)?;
                     file.fill_once(sequence.end_block());
@@ -154,65 +184,11 @@ impl Resolver<'_> {
         Ok(std::mem::take(sequence.end_block()))
     }
 
-    fn add(&mut self, table: Table, file: &mut File) -> TableId {
-        Arc::make_mut(&mut file.names).tables.insert_mut(table.name.clone(), self.tables.len());
-        self.tables.push(table);
-        self.tables.len() - 1
-    }
-
-    /// Declares a table, and gives the item that fills it from outside, if any does.
-    fn declare(&mut self, declaration: &ast::Declaration, file: &mut File) -> Result<Option<Item>> {
-        let Name { text: name, span } = &declaration.name;
-        if let Some(known) = self.find(name, file) {
-            if self.tables[known].spelling == declaration.spelling {
-                return Ok(None);
-            }
-            let help = format!("use another name, or forget the first with `drop {name}.`");
-            return Err(refuse(span, format!("`{name}` is already declared differently"), help));
-        }
-        let table = declare(declaration, self.environment.graph, |bound| self.bound(bound, &file.names))?;
-        let is_view = table.is_view() && self.environment.graph.is_some();
-        let to = self.add(table, file);
-        if file.depth == 0
-            && let Some(load) = self.load(to)
-        {
-            return Ok(Some(load));
-        }
-        let Some(&from) = file.offered.get(name).filter(|_| !is_view) else { return Ok(None) };
-        // Rows that the user counts one by one must not become fewer on the way in.
-        let keeps_repeats = self.tables[from].multiset && !self.tables[to].is_edge_pairs();
-        self.tables[to].multiset |= keeps_repeats;
-        Ok(Some(Item::Import { from, to }))
-    }
-
-    fn load(&mut self, id: TableId) -> Option<Item> {
-        let table = &mut self.tables[id];
-        let (_, keeps_repeats) = self.pending_loads.extract_if(.., |(name, _)| *name == table.name).last()?;
-        table.multiset |= keeps_repeats;
-        if table.contents == Contents::Unwritten {
-            table.contents = Contents::Empty;
-        }
-        Some(Item::Load(id))
-    }
-
-    fn bound(&mut self, bound: &ast::Expr, names: &Names) -> Result<i64> {
-        let (base, offset) = bound.split_offset();
-        let base = match base.map(|base| (&base.form, &base.span)) {
-            None => Some(Value::Int(0)),
-            Some((Form::Dollar(name), span)) => {
-                Some(self.parameters.fix(names.parameter(name, None, span), self.environment)?)
-            }
-            Some(_) => None,
-        };
-        base.and_then(|base| (i128::from(base.as_i64()?) + offset).try_into().ok()).ok_or_else(|| {
-            refuse(&bound.span, "the end of a range must be an integer", "write it like `99`, `$N` or `$N-1`")
-        })
-    }
-
     fn rule(&mut self, syntax: ast::Rule, file: &mut File) -> Result<Rule> {
         self.require(&syntax.head.table, file)?;
         self.require_atoms(&syntax.body, file)?;
         let id = file.names.table_of(&syntax.head, &self.tables)?;
+        self.before_write(id);
         let table = &mut self.tables[id];
         // A plain rule contributes to an aggregate wherever that is written, so it must be known first.
         let aggregate = Aggregate::of_head(&syntax.head, table, self.environment.functions)?;
@@ -223,19 +199,16 @@ impl Resolver<'_> {
         Ok(Rule { table: id, syntax, names: file.names.clone() })
     }
 
-    /// Outside a loop the table starts afresh, so that it may take another aggregate.
-    fn clear(&mut self, name: &Name, file: &mut File) -> Result<Item> {
-        let mut id = self.require(name, file)?;
-        if file.open_loops.is_empty() {
-            let mut table = self.tables[id].clone();
-            let accumulates = table.accumulator().is_some();
-            table.aggregates.retain(|pass, _| accumulates && pass.is_none());
-            table.contents = Contents::Empty;
-            let fresh = self.add(table, file);
-            file.last = file.last.map(|last| if last == id { fresh } else { last });
-            id = fresh;
-        }
-        Ok(Item::Clear(id))
+    /// The rules of an `error` or a `note`, for a table that only they can name.
+    fn message(&mut self, severity: Severity, rules: Vec<ast::Rule>, file: &mut File) -> Result<Vec<Rule>> {
+        let (head, last) = (rules[0].head.clone(), file.last);
+        let columns = vec![Column::plain("text", Type::String)];
+        let id = self.add(Table::new(head.table.text.clone(), columns, head.span.clone()), file);
+        self.messages.insert(id, severity);
+        let rules = rules.into_iter().map(|rule| self.rule(rule, file)).collect();
+        Arc::make_mut(&mut file.names).tables.remove_mut(&head.table.text);
+        file.last = last;
+        rules
     }
 
     fn for_loop(&mut self, syntax: ast::Loop, file: &mut File) -> Result<Item> {
@@ -267,13 +240,17 @@ impl Resolver<'_> {
 
 fn check_repeatable(statement: &Statement) -> Result<()> {
     let (span, keyword) = match statement {
-        Statement::Rule(_) | Statement::Declaration(_) | Statement::Clear(_) | Statement::Loop(_) => {
+        Statement::Rule(_)
+        | Statement::Message(..)
+        | Statement::Declaration(_)
+        | Statement::Clear(_)
+        | Statement::Loop(_) => {
             return Ok(());
         }
         Statement::Query(atom) => (&atom.span, "?-"),
         Statement::Drop(name) => (&name.span, "drop"),
         Statement::Parameter(name, _) => (&name.span, "param"),
-        Statement::UseBundled(name) | Statement::UseFile(name) => (&name.span, "use"),
+        Statement::Use(used) => (&used.program.span, "use"),
     };
     Err(refuse(span, format!("`{keyword}` cannot be inside a loop"), "move it before or after the loop"))
 }

@@ -14,9 +14,24 @@ pub enum Statement {
     Clear(Name),
     Drop(Name),
     Parameter(Name, Value),
-    UseBundled(Name),
-    UseFile(Name),
+    Use(Use),
+    /// The bodies of an `error` or a `note`, as rules whose head keeps the least message.
+    Message(Severity, Vec<Rule>),
     Loop(Loop),
+}
+
+pub struct Use {
+    /// A path, or else the name of a bundled program.
+    pub program: Name,
+    pub is_file: bool,
+    /// What to call its result.
+    pub alias: Option<Name>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Severity {
+    Error,
+    Note,
 }
 
 pub struct Declaration {

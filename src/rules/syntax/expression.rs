@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::ast::{Expr, Form, Name};
-use super::token::{Token, number, unquote};
+use super::token::{Token, UNLIMITED, number, unquote};
 use crate::error::Result;
 use crate::plan::Function;
 use crate::storage::{Type, Value};
@@ -62,7 +62,7 @@ impl Parser {
             return Ok(Expr { span: self.span_from(start), ..inner });
         }
         let form = match self.token(0) {
-            Token::DollarName => self.dollar()?,
+            Token::DollarName if self.text(0) != UNLIMITED => self.dollar()?,
             Token::Name => self.variable()?,
             _ => Form::Constant(self.constant("a value")?),
         };
@@ -96,8 +96,12 @@ impl Parser {
         })
     }
 
-    /// A string, or a number with its sign.
+    /// A string, a number with its sign, or `$unlimited`.
     pub(super) fn constant(&mut self, expected: &str) -> Result<Value> {
+        if self.accept(UNLIMITED) {
+            // A loop's last pass can then still write `$t+1`, even if it counts from 1.
+            return Ok(Value::Int(i32::MAX - 1));
+        }
         let sign = if self.token(1) == Token::Number && self.accept("-") { "-" } else { "" };
         let value = match self.token(0) {
             Token::Number => number(&format!("{sign}{}", self.text(0))).ok_or((

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use logos::Logos;
 
-use super::token::Token;
+use super::token::{Token, UNLIMITED};
 
 /// The names that a text leaves to its caller. It may still be a wrong program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub(crate) fn outline(text: &str) -> Outline {
     for (at, kind) in kinds.iter().enumerate() {
         match (kind, &words[at..]) {
             (Token::Name, ["for", counter, "in", ..]) => counters.insert(*counter),
-            (Token::DollarName, ["$Math", _, "(", ..]) => continue,
+            (Token::DollarName, ["$Math", _, "(", ..] | [UNLIMITED, ..]) => continue,
             (Token::DollarName, [name, "(", ..]) => functions.insert(&name[1..]),
             (Token::DollarName, [name, ..]) => parameters.insert(&name[1..]),
             _ => continue,

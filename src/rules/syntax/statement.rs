@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Parser;
-use super::ast::{Atom, Form, Literal, Loop, Name, Rule, Statement};
+use super::ast::{Atom, Form, Literal, Loop, Name, Rule, Severity, Statement, Use};
 use super::token::Token;
 use crate::error::{Result, Source};
 use crate::limits::LONGEST_BODY;
@@ -41,14 +41,31 @@ impl Parser {
     }
 
     fn statement(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
-        if !self.is_at_atom() {
-            statements.push(if self.accept("for") { self.nested(Self::for_loop)? } else { self.command()? });
-        } else if self.is_at_declaration() {
+        if self.is_at_atom() && self.is_at_declaration() {
             statements.push(Statement::Declaration(self.declaration()?));
+        } else if self.is_at_atom() {
+            let head = self.atom()?;
+            statements.extend(self.rules(head)?.into_iter().map(Statement::Rule));
         } else {
-            self.rules(statements)?;
+            statements.push(match self.text(0) {
+                "error" => self.message(Severity::Error)?,
+                "note" => self.message(Severity::Note)?,
+                "for" => self.nested(Self::for_loop)?,
+                _ => self.command()?,
+            });
         }
         Ok(())
+    }
+
+    fn message(&mut self, severity: Severity) -> Result<Statement> {
+        let start = self.position;
+        let keyword = self.take();
+        let text = self.expression()?;
+        let least = Form::Call(Name { text: "min".into(), span: text.span.clone() }, vec![text]);
+        // No declaration can have a name with a space in it.
+        let table = Name { text: format!("{} message", keyword.text).into(), ..keyword };
+        let head = Atom { table, arguments: vec![self.node(start, least)?], span: self.span_from(start) };
+        Ok(Statement::Message(severity, self.rules(head)?))
     }
 
     fn command(&mut self) -> Result<Statement> {
@@ -73,19 +90,22 @@ impl Parser {
     }
 
     fn used_program(&mut self) -> Result<Statement> {
-        let start = self.position;
-        if self.token(0) == Token::String {
-            let text = self.constant("a path")?.to_string().into();
-            return Ok(Statement::UseFile(Name { text, span: self.span_from(start) }));
-        }
+        let (start, is_file) = (self.position, self.token(0) == Token::String);
+        let help = "write `use components.` or `use \"file.dl\" as Result.`";
         let mut words = Vec::new();
-        while words.is_empty() || self.accept("-") {
-            words.push(self.name("a program", "write `use components.` or `use \"file.dl\".`")?.text);
+        if is_file {
+            words.push(self.constant("a path")?.to_string());
         }
-        Ok(Statement::UseBundled(Name { text: words.join("-").into(), span: self.span_from(start) }))
+        while words.is_empty() || !is_file && self.accept("-") {
+            words.push(self.name("a program", help)?.text.to_string());
+        }
+        let program = Name { text: words.join("-").into(), span: self.span_from(start) };
+        let alias = self.accept("as").then(|| self.name("a table's name", help)).transpose()?;
+        Ok(Statement::Use(Use { program, is_file, alias }))
     }
 
     fn for_loop(&mut self) -> Result<Statement> {
+        self.position += 1;
         let counter = self.name("a counter's name", LOOP_EXAMPLE)?;
         ["in", "range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
         let position = self.position;
@@ -110,19 +130,19 @@ impl Parser {
         Ok(Statement::Loop(Loop { counter, start, end, body, until }))
     }
 
-    fn rules(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
-        let head = Arc::new(self.atom()?);
-        let mut add = |body| statements.push(Statement::Rule(Rule { head: head.clone(), body }));
+    fn rules(&mut self, head: Atom) -> Result<Vec<Rule>> {
+        let head = Arc::new(head);
         if !self.accept(":-") {
-            add(Vec::new());
-            return self.end_of_statement("`:-` or `.`");
+            self.end_of_statement("`:-` or `.`")?;
+            return Ok(vec![Rule { head, body: Vec::new() }]);
         }
-        add(self.body()?);
+        let mut rules = vec![Rule { head: head.clone(), body: self.body()? }];
         while self.accept(";") {
             self.expect(":-", "another body for the same head starts with `; :-`")?;
-            add(self.body()?);
+            rules.push(Rule { head: head.clone(), body: self.body()? });
         }
-        self.end_of_statement("`,`, `;` or `.`")
+        self.end_of_statement("`,`, `;` or `.`")?;
+        Ok(rules)
     }
 
     fn body(&mut self) -> Result<Vec<Literal>> {

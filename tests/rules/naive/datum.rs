@@ -45,6 +45,7 @@ impl Datum {
             ("$max", [a, b]) => a.max(b).clone(),
             ("$Math.abs", [Whole(a)]) => Whole(a.saturating_abs()),
             ("$Math.abs", [a]) => Real(a.real().abs()),
+            ("$Math.pow", [a, b]) => Real(a.real().powf(b.real())),
             ("$Math.sqrt", [a]) => Real(a.real().sqrt()),
             ("int" | "long" | "float" | "double", [a]) => a.converted(function),
             ("+", [Whole(a), Whole(b)]) => Whole(a.saturating_add(*b)),

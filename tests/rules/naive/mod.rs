@@ -43,6 +43,7 @@ impl Naive {
     pub fn new(vertices: &[Datum], edges: &[Row]) -> Self {
         let nodes = vertices.iter().map(|id| vec![id.clone()]).collect();
         let mut naive = Self { graph: [("Node", nodes), ("Edge", edges.to_vec())].into(), ..Self::default() };
+        naive.set("unlimited", Datum::Whole(i64::from(i32::MAX) - 1));
         naive.set("N", Datum::Whole(vertices.len() as i64));
         naive
     }

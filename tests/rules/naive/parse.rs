@@ -115,6 +115,8 @@ impl Words {
             if self.accept("param") {
                 let (name, _equals) = (self.next(), self.next());
                 statements.push(Statement::Default(name, self.sum()));
+            } else if self.accept("error") || self.accept("note") {
+                while self.next() != "." {}
             } else if self.accept("for") {
                 let (counter, _in, _range) = (self.next(), self.next(), self.next());
                 let (bounds, _brace) = (self.parenthesized(Self::sum), self.next());

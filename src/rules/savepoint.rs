@@ -1,0 +1,76 @@
+//! Earlier states of a table, which let text run again without counting its rows twice.
+//!
+//! A savepoint is taken before each kind of writer, and loaded rows are added to every savepoint.
+//! So a rollback undoes rules and loses nothing that was loaded.
+
+use std::sync::Arc;
+
+use super::table::Table;
+
+/// Text that is to give the same result each time it runs, such as a notebook's cell.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cell {
+    /// The same after the text is edited, if the caller can tell.
+    pub id: Arc<str>,
+    pub text: Arc<str>,
+}
+
+/// A table as it was before some writer.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Savepoint {
+    pub writer: Writer,
+    pub table: Table,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Writer {
+    /// The inputs of text that declares the table.
+    Inputs,
+    /// Any number of runs that are no cells.
+    Rules,
+    /// One that `defines` the table derives it from others, where the rest only add to it.
+    Cell { cell: Cell, defines: bool },
+}
+
+impl Table {
+    /// Takes a savepoint, unless the last one already covers this writer.
+    pub(super) fn save_before(&mut self, writer: Writer) {
+        if self.savepoints.last().is_none_or(|last| last.writer != writer) {
+            let table = Self { savepoints: Vec::new(), ..self.clone() };
+            self.savepoints.push(Savepoint { writer, table });
+        }
+    }
+
+    /// Undoes the first writer that `is_undone` picks, and all after it. Gives their number.
+    pub(super) fn roll_back(&mut self, is_undone: impl Fn(&Writer) -> bool) -> usize {
+        let Some(first) = self.savepoints.iter().position(|savepoint| is_undone(&savepoint.writer)) else {
+            return 0;
+        };
+        let undone = self.savepoints.split_off(first);
+        *self = Self { savepoints: std::mem::take(&mut self.savepoints), ..undone[0].table.clone() };
+        undone.len()
+    }
+
+    /// Whether it holds rows that no rule made, which running a program again would not bring back.
+    pub fn has_loaded_rows(&self) -> bool {
+        let before_rules = self.savepoints.iter().find(|savepoint| savepoint.writer != Writer::Inputs);
+        before_rules.map_or(self, |savepoint| &savepoint.table).is_stored()
+    }
+
+    /// Whether it is a view of the graph, apart from what rules have added.
+    pub(super) fn began_as_view(&self) -> bool {
+        self.savepoints.first().map_or(self, |first| &first.table).is_view()
+    }
+
+    /// Records that another graph is bound, which the rows of `Edge` and `Node` are not of.
+    pub fn outdate(&mut self) {
+        self.predates_graph = true;
+        self.savepoints.iter_mut().for_each(|savepoint| savepoint.table.outdate());
+    }
+
+    /// The names under which the engine keeps the rows of the table and its savepoints.
+    pub fn stored_names(&self) -> impl Iterator<Item = &Arc<str>> {
+        let states = self.savepoints.iter().map(|savepoint| &savepoint.table).chain([self]);
+        states.filter(|state| state.is_stored()).map(|state| &state.stored_as)
+    }
+}
