@@ -208,3 +208,18 @@ def test_no_other_package_is_needed() -> None:
     program += "print(graphq.run('degrees', [(1, 2)]).sorted(), *sys.modules.keys() & {'numpy', 'pyarrow'})"
     finished = subprocess.run([sys.executable, "-IS", "-c", program], capture_output=True, text=True)
     assert finished.stdout.endswith("2 rows\n"), finished.stderr
+
+
+def test_a_query_gives_the_same_result_each_time() -> None:
+    engine = graphq.Engine()
+    engine.run("Paid(int amount) multiset. Total(int amount).")
+    for least, total in [(0, 12), (0, 12), (6, 7)]:
+        text = "Total($sum(x)) :- Paid(x), x > $least."
+        assert list(engine.query(text, least=least, inputs={"Paid": [5, 7]})) == [(total,)]
+
+
+def test_a_program_refuses_and_notes_in_its_own_words(caplog: pytest.LogCaptureFixture) -> None:
+    with pytest.raises(graphq.ProgramError, match="between 0 and 1, and is 85"):
+        graphq.run("pagerank", [(1, 2)], damping=85)
+    graphq.run("pagerank", [(1, 2)], iterations=2)
+    assert "did not converge in 2 passes" in caplog.text

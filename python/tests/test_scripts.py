@@ -88,6 +88,13 @@ def test_the_magic_runs_a_cell_on_the_notebooks_variables(shell: InteractiveShel
     assert list(shell.user_ns["found"]) == list(shell.run_line_magic("graphq", "T($start)")) == [(4,)]
 
 
+def test_a_cell_replaces_its_last_run_even_after_an_edit(shell: InteractiveShell) -> None:
+    shell.run_cell("%%graphq\nSale(int amount) multiset. Sale(5).", cell_id="first")
+    for amount in (7, 7, 9):
+        shown = shell.run_cell(f"%%graphq\nSale({amount}).", cell_id="second").result
+        assert sorted(shown) == [(5,), (amount,)]
+
+
 def test_a_table_displays_as_escaped_html() -> None:
     rows = {"<b>": ["<script>alert('&')</script>"] * 25}
     table = graphq.run("t = scan(T); dump(t);", inputs={"T": rows})
