@@ -177,7 +177,8 @@ fn weights_that_a_rule_merged_are_not_summed_in_any_language() {
 fn a_plan_depends_on_the_tables_that_it_names() {
     let mut engine = Engine::new();
     let declare = engine.compile("Count(int n). Count(1).").unwrap();
-    engine.run("Count(int n). Count(2). Other(int n).").unwrap();
+    engine.run("Count(int n). Other(int n).").unwrap();
+    engine.load("Count", [vec![2].into()]).unwrap();
     engine.execute(&declare).unwrap();
     assert_eq!(rows::<(i32,)>(&engine, "Count"), [(1,), (2,)]);
     let mut advice = |text| engine.run(text).unwrap_err().to_string();

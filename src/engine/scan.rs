@@ -61,8 +61,16 @@ impl<'a> Catalog<'a> {
         let view = engine.graph.as_ref().filter(|_| !engine.stored.contains_key(name));
         Ok(match (name, view, engine.catalog.get(name)) {
             ("Edge", Some(graph), _) => Some(Found::Edges(graph)),
+            ("Node", Some(_), _)
+                if engine.stored.contains_key("Edge") || program.inputs_of("Edge").next().is_some() =>
+            {
+                let error =
+                    Error::program("`Node` is the graph's vertices, but `Edge` is no longer its edges");
+                return Err(error.with_help("take the vertices from `Edge`, or give those rows another name"));
+            }
             ("Node", Some(graph), _) => Some(Found::Nodes(graph)),
             (_, _, Some(table)) => {
+                table.require_current()?;
                 let (rows, merges) = engine.present(table)?;
                 Some(whole(table.names(), rows, merges))
             }

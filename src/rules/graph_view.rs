@@ -12,6 +12,23 @@ use crate::syntax::refuse;
 /// The names that stand for the graph.
 pub(crate) const VIEWS: [&str; 2] = ["Edge", "Node"];
 
+impl Table {
+    /// Records that another graph is bound, which the rows of this `Edge` or `Node` do not belong to.
+    pub fn outdate(&mut self) {
+        self.predates_graph = true;
+        self.savepoints.iter_mut().for_each(|savepoint| savepoint.table.outdate());
+    }
+
+    /// Such rows are neither mixed with the new graph nor passed over.
+    pub fn require_current(&self) -> Result<()> {
+        if !self.predates_graph || !self.is_stored() {
+            return Ok(());
+        }
+        let message = format!("`{}` holds rows from before this graph was bound", self.name);
+        Err(refuse(&self.span, message, format!("`drop {}.` lets the name stand for the graph", self.name)))
+    }
+}
+
 pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     let (op, example) = match (&*table.name, table.columns.len(), table.pass) {
         ("Node", 1, None) => (Some(Op::Nodes), ""),

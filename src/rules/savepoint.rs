@@ -62,12 +62,6 @@ impl Table {
         self.savepoints.first().map_or(self, |first| &first.table).is_view()
     }
 
-    /// Records that another graph is bound, which the rows of `Edge` and `Node` are not of.
-    pub fn outdate(&mut self) {
-        self.predates_graph = true;
-        self.savepoints.iter_mut().for_each(|savepoint| savepoint.table.outdate());
-    }
-
     /// The names under which the engine keeps the rows of the table and its savepoints.
     pub fn stored_names(&self) -> impl Iterator<Item = &Arc<str>> {
         let states = self.savepoints.iter().map(|savepoint| &savepoint.table).chain([self]);

@@ -94,6 +94,21 @@ fn text_that_writes_edges_runs_again_on_another_graph() {
 }
 
 #[test]
+fn myrial_does_not_mix_other_edges_with_the_graphs_vertices() {
+    let mut engine = on_a_line(Engine::new());
+    let nodes = Program::myrial("n = scan(Node); dump(n);");
+    let edges = [vec![8_i64].into(), vec![9_i64].into()];
+    assert_refused(&mut engine, nodes.clone().with_input("Edge", edges), "no longer its edges");
+    engine.run(BOTH_WAYS).unwrap();
+    assert_refused(&mut engine, nodes, "no longer its edges");
+    assert_refused(
+        &mut on_a_line(engine),
+        Program::myrial("e = scan(Edge); dump(e);"),
+        "from before this graph",
+    );
+}
+
+#[test]
 fn two_results_need_two_names() {
     let mut engine = on_a_line(Engine::new());
     assert_refused(&mut engine, "use components. use strong-components.", "rows of `Component`");

@@ -9,7 +9,6 @@ use crate::rules::program::TableId;
 use crate::rules::table::{Column, Table};
 use crate::rules::term::spell;
 use crate::storage::Type;
-use crate::syntax::refuse;
 
 impl Lowering<'_> {
     /// A used program takes `Node` to be the graph's `$N` vertices, so its user's must be just those.
@@ -55,17 +54,6 @@ impl Lowering<'_> {
         }
         Ok(())
     }
-}
-
-/// Rows that were written under one graph are neither mixed with another, nor passed over.
-pub(super) fn require_current(table: &Table) -> Result<()> {
-    if !table.predates_graph || !table.is_stored() {
-        return Ok(());
-    }
-    let name = &table.name;
-    let help =
-        format!("`drop {name}.` makes it a view of the graph again; copy its rows before binding a graph");
-    Err(refuse(&table.span, format!("`{name}` holds rows from before this graph was bound"), help))
 }
 
 /// Fails on the least value in a column of `rows` that `set` lacks.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::Lowering;
 use super::checks::refusal;
-use super::graph::require_current;
 use crate::error::{Result, Span};
 use crate::plan::{Op, Origin, Plan};
 use crate::rules::check::{Pass, PassKey, Relation};
@@ -49,7 +48,7 @@ impl Lowering<'_> {
     pub(super) fn rows(&mut self, id: TableId) -> Result<&mut Rows> {
         if !self.rows.contains_key(&id) {
             let table = &self.tables[id];
-            require_current(table)?;
+            table.require_current()?;
             let mut stored = table.first_rows(self.environment.graph)?;
             // Rows from before the table had its aggregate become contributions to it.
             if let (Some(aggregate), None) = (table.aggregates.get(&None), table.pass)
