@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::ending::plain_extension;
+use super::text::lines;
 use crate::error::{Error, Result};
 
 const WEB_PAGE: &str = "a web page in HTML";
@@ -82,6 +83,7 @@ const TEXT: &[Foreign] = &[
     foreign("in GUESS's GDF format", &[b"nodedef>"], &["gdf"], CONVERT),
     foreign("in Netdraw's VNA format", &[b"*node data"], &["vna"], CONVERT),
     foreign("in Tulip's format", &[b"(tlp "], &["tlp"], CONVERT),
+    foreign("in Ligra's format", &[b"adjacencygraph", b"weightedadjacencygraph"], &[], CONVERT),
     foreign("in LGL format", &[], &["lgl"], CONVERT),
     foreign("in Trivial Graph Format", &[], &["tgf"], CONVERT),
     foreign("YAML", &[b"%yaml "], &["yaml", "yml"], CONVERT),
@@ -94,6 +96,11 @@ pub(super) fn refuse_binary(start: &[u8], name: &Path) -> Result<()> {
 
 /// Refuses text whose rows are not edges.
 pub(super) fn refuse_text(start: &[u8], name: &Path) -> Result<()> {
+    // N-Triples has no banner.
+    let first = lines(start).find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
+    if first.starts_with(b"<") && first.trim_ascii_end().ends_with(b" .") {
+        return Err(refusal("RDF", EXPORT));
+    }
     refuse(TEXT, &start.trim_ascii_start().to_ascii_lowercase(), name)
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::cast::{cast, refuse_nan_rows};
 use super::columns::Wanted;
 use super::gather::Gatherer;
-use super::graphs::{self, Listing};
+use super::graphs::{self, JsonTable, Listing};
 use super::load;
 use super::source::{Source, name_of};
 use super::{Graph, Missing, ReadOptions, Repeats, TextFormat, budget, parquet, text_table};
@@ -69,6 +69,9 @@ fn read(
         }
         Source::Text(mut text) => match graphs::format_of(&mut text)? {
             TextFormat::Edges => text_table::read(text, wanted, types, options, missing),
+            TextFormat::Json if let Some(table) = JsonTable::find(&mut text, wanted)? => {
+                table.read(text, wanted, types)
+            }
             _ => read_edges(Source::Text(text), &name, types, options, monitor),
         },
         stored => read_edges(stored, &name, types, options, monitor),
@@ -95,7 +98,7 @@ fn read_edges(
     // A table has a row for each repeat. Only a `.csr` file may lack those, and so need the choice.
     let is_stored = !matches!(source, Source::Text(_));
     let repeats = options.repeats.filter(|&repeats| is_stored && repeats == Repeats::Merge);
-    let options = ReadOptions { repeats, ..ReadOptions::default() };
+    let options = ReadOptions { repeats, separator: options.separator, ..ReadOptions::default() };
     let graph = budget::within(thread_budget(), std::env::temp_dir(), monitor, |workspace| {
         load::read_source(source, name, &options, workspace)?.into_graph()
     })?;

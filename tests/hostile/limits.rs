@@ -116,6 +116,29 @@ fn work_that_runs_away_is_stopped() {
 }
 
 #[test]
+fn graph_files_that_nest_or_unpack_to_too_much_are_refused() {
+    const ENDLESS: &str = "has not ended after";
+    let after = |start: &str, rest: &str| {
+        [zstd::encode_all(start.as_bytes(), 1).unwrap(), bomb(rest, 10_000)].concat()
+    };
+    let word = "w".repeat(1000);
+    for (contents, words) in [
+        (after("graph [ node [ id \"", "a"), ENDLESS),
+        (after("graph [", &format!("node [ id {word} ]")), "memory is too little"),
+        (after("digraph { {", &format!("{word} -> {word};")), MEMORY),
+        (after("<graphml><graph><node id=\"", "a"), ENDLESS),
+        (after("<graphml><graph><node id=\"a\"><data>", &format!("{word}&amp;")), ENDLESS),
+        (after("{\"links\": [{\"source\": \"", "a"), ENDLESS),
+        (after("digraph {", "{"), "more than 128 deep"),
+        (after("<gexf>", "<a>"), "more than 128 deep"),
+        (after("{", "\"graph\":{"), "more than 128 deep"),
+        ("*Vertices 4000000000\n".into(), "too little for 4000000000 vertices"),
+    ] {
+        assert_refused(&Folder::new().with("a.zst", contents), "run degrees a.zst", words);
+    }
+}
+
+#[test]
 fn files_that_promise_or_unpack_to_too_much_are_refused() {
     let header = each(20_000, ",", |at| format!("c{at}"));
     let folder = Folder::new()

@@ -14,6 +14,7 @@ mod recognise;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(super) use attributed::json::JsonTable;
 pub(super) use listing::Listing;
 pub(super) use recognise::format_of;
 use recognise::graph_format_of;

@@ -68,7 +68,7 @@ fn by_name(name: &Path) -> Option<TextFormat> {
         (_, "paj") => TextFormat::Pajek,
         (_, "dot" | "gv") => TextFormat::Dot,
         (_, "json" | "jsonl" | "ndjson" | "cyjs") => TextFormat::Json,
-        (_, "adjlist" | "adj") => TextFormat::Adjlist,
+        (_, "adjlist") => TextFormat::Adjlist,
         (_, "multiline_adjlist") => TextFormat::MultilineAdjlist,
         (_, "sif") => TextFormat::Sif,
         _ => return None,

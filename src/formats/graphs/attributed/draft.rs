@@ -132,10 +132,11 @@ impl<'a> Draft<'a> {
         self.workspace.monitor.note(&format!("{}: {message}", self.name.display()));
     }
 
-    /// Says so if the file does not hold as many of something as its `line` declares.
-    pub fn compare_count(&self, noun: &str, declared: u64, found: u64, line: u64) {
+    /// Says so if the file does not hold as many edges as its `line` declares.
+    pub fn compare_count(&self, declared: u64, found: u64, line: u64) {
         if declared != found {
-            self.note(format_args!("line {line} declares {declared} {noun}, but there are {found}"));
+            let declared = counted(declared as usize, "edge");
+            self.note(format_args!("line {line} declares {declared}, but the file has {found}"));
         }
     }
 

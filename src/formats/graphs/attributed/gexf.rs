@@ -6,7 +6,8 @@ use super::draft::Draft;
 use super::edges::{Direction, check_attributes};
 use super::second_graph;
 use super::vertices::Vertices;
-use super::xml::{Element, OpenEdge, Visitor, direction, walk};
+use super::xml::{Element, Visitor, walk};
+use super::xml_edge::{OpenEdge, direction};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::loader::Loader;
@@ -53,7 +54,7 @@ pub(in crate::formats) fn read(
         return Err(Error::data("there is no `<graph>`"));
     }
     if let Some((declared, line)) = parser.declared {
-        parser.draft.compare_count("edges", declared, parser.edges, line);
+        parser.draft.compare_count(declared, parser.edges, line);
     }
     parser.draft.finish(&parser.vertices.finish().as_written()?)
 }

@@ -17,6 +17,7 @@ mod tokens;
 mod vertices;
 mod words;
 pub(super) mod xml;
+mod xml_edge;
 
 use std::borrow::Cow;
 

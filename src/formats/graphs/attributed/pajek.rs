@@ -155,7 +155,7 @@ impl Parser<'_> {
         let (rows, columns) = self.matrix_shape();
         match (self.section, self.heading) {
             (Section::Pairs(_), (line, Some(declared))) => {
-                self.draft.compare_count("edges", declared as u64, self.items as u64, line);
+                self.draft.compare_count(declared as u64, self.items as u64, line);
             }
             (Section::Matrix, _) if Some(self.items) != rows.checked_mul(columns) => {
                 let message = format!("the matrix has {} entries, not {rows} by {columns}", self.items);

@@ -9,8 +9,6 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::check_depth;
 use super::cursor::{Cursor, endless};
-use super::draft::Draft;
-use super::edges::Direction;
 use crate::error::{Error, Result};
 use crate::formats::text::{Text, may_grow, shown};
 use crate::formats::{TextFormat, foreign};
@@ -85,8 +83,10 @@ pub(super) fn walk(text: Text, visitor: &mut impl Visitor) -> Result<()> {
 
 fn visit<V: Visitor>(reader: &mut Reader<Input>, visitor: &mut V) -> Result<()> {
     let (mut buffer, mut text) = (Vec::new(), String::new());
-    let (mut depth, mut has_root, mut wants_text) = (0, false, false);
+    // `wanted_at` is the depth of the open element whose own text is wanted.
+    let (mut depth, mut has_root, mut wanted_at) = (0, false, None);
     loop {
+        let wants_text = wanted_at == Some(depth);
         buffer.clear();
         reader.get_mut().held = text.len();
         reader.config_mut().trim_text_start = !wants_text;
@@ -98,8 +98,10 @@ fn visit<V: Visitor>(reader: &mut Reader<Input>, visitor: &mut V) -> Result<()> 
                 if depth == 0 && (std::mem::replace(&mut has_root, true) || element.name() != V::ROOT) {
                     return Err(Error::data(format!("a file must be one `<{}>` element", V::ROOT)));
                 }
-                text.clear();
-                wants_text = visitor.open(&element, reader.get_mut().cursor.line())? && !is_empty;
+                if visitor.open(&element, reader.get_mut().cursor.line())? {
+                    text.clear();
+                    wanted_at = (!is_empty).then_some(depth + 1);
+                }
                 if is_empty {
                     visitor.close(element.name(), "")?;
                 } else {
@@ -108,9 +110,8 @@ fn visit<V: Visitor>(reader: &mut Reader<Input>, visitor: &mut V) -> Result<()> 
                 }
             }
             Event::End(end) => {
-                visitor.close(end.local_name().into_inner(), &text)?;
-                text.clear();
-                (depth, wants_text) = (depth - 1, false);
+                visitor.close(end.local_name().into_inner(), if wants_text { &text } else { "" })?;
+                (depth, wanted_at) = (depth - 1, wanted_at.filter(|_| !wants_text));
             }
             Event::Text(piece) if wants_text => text.push_str(&piece.xml10_content()),
             Event::CData(piece) if wants_text => text.push_str(&piece.xml10_content()),
@@ -153,8 +154,11 @@ fn failure(error: quick_xml::Error) -> Error {
     }
 }
 
-fn malformed(error: impl std::fmt::Display) -> Error {
-    Error::data(format!("bad XML: {error:.200}", error = error.to_string()))
+/// The library tells what is wrong only in the last of a chain of causes.
+fn malformed(error: impl std::error::Error) -> Error {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    let message = causes.last().map_or_else(|| error.to_string(), ToString::to_string);
+    Error::data(format!("bad XML: {message:.200}"))
 }
 
 /// The text, as the library reads it.
@@ -186,47 +190,5 @@ impl Read for Input {
         let len = self.fill_buf()?.read(buffer)?;
         self.consume(len);
         Ok(len)
-    }
-}
-
-/// The edge whose element is open.
-pub(super) struct OpenEdge {
-    ends: [String; 2],
-    /// Its direction and line, unless none is open.
-    details: Option<(Direction, u64)>,
-}
-
-impl OpenEdge {
-    pub const NONE: Self = Self { ends: [String::new(), String::new()], details: None };
-
-    pub fn is_open(&self) -> bool {
-        self.details.is_some()
-    }
-
-    pub fn open(&mut self, ends: [Option<Cow<str>>; 2], direction: Direction, line: u64) -> Result<()> {
-        if self.details.replace((direction, line)).is_some() {
-            return Err(Error::data("this edge is inside another"));
-        }
-        for (end, kept) in ends.into_iter().zip(&mut self.ends) {
-            end.ok_or_else(|| Error::data("an edge needs a `source` and a `target`"))?[..].clone_into(kept);
-        }
-        Ok(())
-    }
-
-    pub fn close(&mut self, draft: &mut Draft) -> Result<()> {
-        let [source, target] = self.ends.each_ref().map(String::as_bytes);
-        self.details.take().map_or(Ok(()), |(direction, line)| draft.push(source, target, direction, line))
-    }
-}
-
-/// What the attribute `name` says of direction, in the words of GraphML or GEXF.
-pub(super) fn direction(name: &str, word: Option<&str>) -> Result<Direction> {
-    match word.map(str::trim) {
-        None => Ok(Direction::Default),
-        Some("directed" | "Directed" | "true" | "True" | "1") => Ok(Direction::Directed),
-        Some("undirected" | "Undirected" | "mutual" | "false" | "False" | "0") => Ok(Direction::Undirected),
-        Some(other) => {
-            Err(Error::data(format!("`{name}=\"{}\"` names no direction", shown(other.as_bytes()))))
-        }
     }
 }

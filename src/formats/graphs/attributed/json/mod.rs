@@ -2,6 +2,7 @@
 
 mod parser;
 mod record;
+mod table;
 mod values;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use serde_json::Deserializer;
 
 use self::parser::Parser;
 use self::record::{Ends, Record, malformed};
+pub(in crate::formats) use self::table::JsonTable;
 use self::values::{Values, as_text};
 use super::cursor::Cursor;
 use super::draft::Draft;
@@ -48,7 +50,8 @@ enum Shape {
     Lines,
 }
 
-fn shape_of(head: &[u8], options: &ReadOptions) -> Shape {
+/// `takes_any_keys` says that an object alone may be a row, whatever its keys are.
+fn shape_of(head: &[u8], takes_any_keys: bool) -> Shape {
     let head = head.trim_ascii_start();
     let mut values = Deserializer::from_slice(head).into_iter::<Record>();
     let Some(Ok(first)) = values.next() else {
@@ -58,7 +61,7 @@ fn shape_of(head: &[u8], options: &ReadOptions) -> Shape {
     let is_alone = rest.trim_ascii().is_empty();
     let holds_graph =
         GRAPH_KEYS.iter().any(|key| first.get(key).is_some_and(|value| value.starts_with(['[', '{'])));
-    let is_edge = options.columns.is_some() || Wanted::Edges.is_named_by(&first.keys());
+    let is_edge = takes_any_keys || Wanted::Edges.is_named_by(&first.keys());
     let is_document = if is_edge { holds_graph && is_alone } else { holds_graph || is_alone };
     match spelled[0] {
         b'[' if is_alone => Shape::Array,
@@ -73,21 +76,19 @@ pub(in crate::formats) fn read(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
-    let shape = shape_of(head(&mut text)?, options);
+    let shape = shape_of(head(&mut text)?, options.columns.is_some());
     let mut parser = Parser::new(&text, options, workspace);
     if matches!(shape, Shape::Lines) {
         read_lines(text, &mut parser.draft)?;
         return parser.finish();
     }
-    let mut values = Values(Cursor::new(text));
-    let read = match shape {
-        Shape::Document => parser.document(&mut values),
-        Shape::Array => parser.elements(&mut values),
-        Shape::Sequence | Shape::Lines => parser.sequence(&mut values),
-    };
-    let ended =
-        read.and_then(|()| values.peek()?.map_or(Ok(()), |_| Err(values.unexpected("the end of the file"))));
-    ended.map_err(|error| values.0.locate(error))?;
+    Values(Cursor::new(text)).whole(|values| match shape {
+        Shape::Document => parser.document(values),
+        Shape::Array => parser.elements(values),
+        Shape::Sequence | Shape::Lines => {
+            values.sequence(|record, line| parser.add_edge(&record.unwrapped()?, line))
+        }
+    })?;
     parser.finish()
 }
 

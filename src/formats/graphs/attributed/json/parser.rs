@@ -73,14 +73,6 @@ impl<'a> Parser<'a> {
         values.items(*b"[]", |values| values.record(&mut add))
     }
 
-    /// Edges one after another.
-    pub fn sequence(&mut self, values: &mut Values) -> Result<()> {
-        while values.peek()?.is_some() {
-            values.record(|record, line| self.add_edge(&record.unwrapped()?, line))?;
-        }
-        Ok(())
-    }
-
     /// A vertex, whose id may be its `key` in an object.
     fn vertex(&mut self, values: &mut Values, key: Option<&str>) -> Result<()> {
         if values.peek()? == Some(b'{') {
@@ -92,7 +84,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn add_edge(&mut self, record: &Record, line: u64) -> Result<()> {
+    pub fn add_edge(&mut self, record: &Record, line: u64) -> Result<()> {
         let ends = match &mut self.ends {
             Some(ends) => ends,
             none => none.insert(Ends::choose(record, self.has_edge_list, &mut self.draft)?),

@@ -11,6 +11,23 @@ use crate::formats::text::{lines, shown, utf8};
 pub(super) struct Values(pub Cursor);
 
 impl Values {
+    /// Lets `read` take all of the text, and gives any error its line.
+    pub fn whole(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let ended = read(self).and_then(|()| match self.peek()? {
+            Some(_) => Err(self.unexpected("the end of the file")),
+            None => Ok(()),
+        });
+        ended.map_err(|error| self.0.locate(error))
+    }
+
+    /// Hands `take` records that follow one another, up to the end.
+    pub fn sequence(&mut self, mut take: impl FnMut(Record, u64) -> Result<()>) -> Result<()> {
+        while self.peek()?.is_some() {
+            self.record(&mut take)?;
+        }
+        Ok(())
+    }
+
     /// Lets `item` read each thing between a pair of brackets.
     pub fn items(
         &mut self,
@@ -101,7 +118,7 @@ impl Values {
         Ok(())
     }
 
-    pub fn unexpected(&self, wanted: &str) -> Error {
+    fn unexpected(&self, wanted: &str) -> Error {
         match lines(self.0.rest()).next() {
             Some(found) => Error::data(format!("bad JSON: expected {wanted}, but found `{}`", shown(found))),
             None => {
