@@ -133,6 +133,8 @@ def test_each_is_known_by_its_content(tmp_path: Path, case: str, line_end: str) 
 def test_lists_of_neighbours(tmp_path: Path) -> None:
     assert summary(saved(tmp_path, "a b\tpp\tc\td\ne\n", "a.sif")) == "a b>c a b>d e"
     assert summary(saved(tmp_path, "# note\n1,2,3\n4\n", "a.adjlist")) == "1>2 1>3 4"
+    assert summary(saved(tmp_path, "#a b\n% note\n", "a.adjlist"), comments="%") == "#a>b"
+    assert summary(saved(tmp_path, "#write.py\n# GMT today\n# \na 0\nb 0\n")) == "a b"
 
 
 def test_columns_choose_an_attribute(tmp_path: Path) -> None:
@@ -175,7 +177,7 @@ REFUSED = [
     ("a", '{"name": "x", "version": "1"}', 1, "no list of `links` or `edges`"),
     ("a", '{"nodes": [{"name": "a"}],\n"links": [{"source": 0, "target": 1}]}', 2, "not among the vertices"),
     ("a.sif", "a pp b\na b\n", 2, "SOURCE KIND TARGET"),
-    ("a.adjlist", "a b\n#c d\n", 2, "may be a comment"),
+    ("a.adjlist", "a b\n#c d\n", 2, "a comment or a row"),
     ("a.adjlist", "a 2\nb {}\n", 1, "more edges than follow"),
 ]
 

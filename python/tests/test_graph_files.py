@@ -127,6 +127,12 @@ def test_a_large_file_with_little_memory(tmp_path: Path, name: str) -> None:
     assert_equal(graphq.Graph(tmp_path / name, memory="25M"), graph)
 
 
+def test_numbers_stay_numbers(tmp_path: Path) -> None:
+    for name, write in {**WRITERS, "networkx.adjlist": nx.write_adjlist}.items():
+        write(nx.path_graph([10, 9]), str(tmp_path / name))
+        assert sorted(graphq.run(NODES, graphq.Graph(tmp_path / name))) == [(9,), (10,)], name
+
+
 def test_a_format_can_be_named(tmp_path: Path) -> None:
     (tmp_path / "a").write_text("1 pp 2 3\n")
     assert_equal(graphq.Graph(tmp_path / "a", format="sif"), nx.DiGraph([(1, 2), (1, 3)]))

@@ -98,7 +98,12 @@ fn read_edges(
     // A table has a row for each repeat. Only a `.csr` file may lack those, and so need the choice.
     let is_stored = !matches!(source, Source::Text(_));
     let repeats = options.repeats.filter(|&repeats| is_stored && repeats == Repeats::Merge);
-    let options = ReadOptions { repeats, separator: options.separator, ..ReadOptions::default() };
+    let options = ReadOptions {
+        repeats,
+        separator: options.separator,
+        comments: options.comments.clone(),
+        ..ReadOptions::default()
+    };
     let graph = budget::within(thread_budget(), std::env::temp_dir(), monitor, |workspace| {
         load::read_source(source, name, &options, workspace)?.into_graph()
     })?;

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use memchr::{memchr, memrchr2};
+use memchr::{memchr, memmem, memrchr2};
 
+use super::ids;
 use super::recognise::head;
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
-use crate::formats::cast::to_ids;
 use crate::formats::loader::Loader;
-use crate::formats::text::{Chunk, Text, lines, utf8};
+use crate::formats::text::{Chunk, Text, lines, unclear_comment, utf8};
 use crate::limits::take_affordably;
 use crate::pipeline::in_order;
 use crate::storage::graph::EdgeBatch;
@@ -25,24 +25,58 @@ pub(super) fn has_networkx_banner(head: &[u8]) -> bool {
         .all(|start| lines.next().is_some_and(|line| line.starts_with(start.as_bytes())))
 }
 
-/// Whether neighbours have lines of their own, which end in their attributes.
+/// Whether neighbours have lines of their own, which end in their attributes, or there are only degrees of 0.
 pub(super) fn is_multiline(head: &[u8]) -> bool {
-    lines(head).any(|line| !line.starts_with(b"#") && line.ends_with(b"}") && line.contains(&b'{'))
+    let whole = &head[..memrchr2(b'\n', b'\r', head).unwrap_or(head.len())];
+    let data = |text| lines(text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty() && line[0] != b'#');
+    let has_attributes =
+        |line: &[u8]| line.ends_with(b"{}") || line.ends_with(b"}") && memmem::find(line, b"{'").is_some();
+    data(head).any(has_attributes)
+        || has_networkx_banner(head) && data(whole).all(|line| line.ends_with(b" 0") && line.len() > 2)
 }
 
-/// Uses up networkx's banner, and tells whether there was one. No comment follows it.
-pub(super) fn skip_banner(text: &mut Text) -> Result<bool> {
-    let has_banner = has_networkx_banner(head(text)?);
-    text.skip_lines(if has_banner { BANNER_LINES } else { 0 })?;
-    Ok(has_banner)
+/// Which lines are comments.
+#[derive(Clone, Copy)]
+pub(super) enum Comments<'a> {
+    /// Those that start with one of these marks.
+    Given(&'a [u8]),
+    /// Those that start with `#` and a blank.
+    Usual,
+}
+
+impl<'a> Comments<'a> {
+    /// Uses up networkx's banner, if there is one. No comment follows that.
+    pub fn after_banner(text: &mut Text, options: &'a ReadOptions) -> Result<Self> {
+        let has_banner = has_networkx_banner(head(text)?);
+        text.skip_lines(if has_banner { BANNER_LINES } else { 0 })?;
+        let given = options.comments.as_deref().or(has_banner.then_some(""));
+        Ok(given.map_or(Self::Usual, |marks| Self::Given(marks.as_bytes())))
+    }
+
+    pub fn include(self, line: &[u8]) -> Result<bool> {
+        match (self, line) {
+            (Self::Given(marks), [first, ..]) => Ok(marks.contains(first)),
+            (_, [b'#'] | [b'#', b' ' | b'\t' | b'#', ..]) => Ok(true),
+            (_, [b'#', ..]) => Err(unclear_comment(line)),
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether a word starts a comment that ends its line.
+    fn start_at(self, word: &[u8]) -> bool {
+        match (self, word) {
+            (Self::Given(marks), [mark]) => marks.contains(mark),
+            _ => word == b"#",
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
-struct Shape {
+struct Shape<'a> {
     /// A space stands for any run of blanks.
     separator: u8,
     has_kinds: bool,
-    has_comments: bool,
+    comments: Comments<'a>,
 }
 
 pub(in crate::formats) fn read_adjlist(
@@ -50,9 +84,9 @@ pub(in crate::formats) fn read_adjlist(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
-    let has_comments = !skip_banner(&mut text)?;
+    let comments = Comments::after_banner(&mut text, options)?;
     let separator = given_separator(options)?.map_or_else(|| only_separator(head(&mut text)?), Ok)?;
-    read(text, Shape { separator, has_kinds: false, has_comments }, options, workspace)
+    read(text, Shape { separator, has_kinds: false, comments }, options, workspace)
 }
 
 pub(in crate::formats) fn read_sif(
@@ -60,10 +94,11 @@ pub(in crate::formats) fn read_sif(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
+    let comments = Comments::after_banner(&mut text, options)?;
     // Cytoscape's rule: in a file with tabs, spaces belong to the names.
     let has_tabs = lines(head(&mut text)?).any(|line| line.trim_ascii().contains(&b'\t'));
     let separator = given_separator(options)?.unwrap_or(if has_tabs { b'\t' } else { b' ' });
-    read(text, Shape { separator, has_kinds: true, has_comments: true }, options, workspace)
+    read(text, Shape { separator, has_kinds: true, comments }, options, workspace)
 }
 
 fn given_separator(options: &ReadOptions) -> Result<Option<u8>> {
@@ -109,13 +144,13 @@ fn read(mut text: Text, shape: Shape, options: &ReadOptions, workspace: Arc<Work
     Ok(loader)
 }
 
-impl Shape {
+impl Shape<'_> {
     /// The vertices that start the lines, and their edges.
     fn parse(self, chunk: &Chunk) -> Result<(Column, EdgeBatch)> {
         let (mut vertices, mut targets) = (StringsBuilder::default(), StringsBuilder::default());
         let mut sources = Vec::new();
         let mut parse_line = |line: &[u8]| {
-            if self.is_comment(line)? {
+            if self.comments.include(line)? {
                 return Ok(());
             }
             let separates = |byte: &u8| *byte == self.separator || self.separator == b' ' && *byte == b'\t';
@@ -123,9 +158,7 @@ impl Shape {
                 utf8(line)?.split(separates).map(<[u8]>::trim_ascii).filter(|word| !word.is_empty());
             let Some(vertex) = words.next() else { return Ok(()) };
             let has_kind = self.has_kinds && words.next().is_some();
-            words
-                .take_while(|&word| !(self.has_comments && word == b"#"))
-                .for_each(|word| targets.push(word));
+            words.take_while(|word| !self.comments.start_at(word)).for_each(|word| targets.push(word));
             if has_kind && targets.len() == sources.len() {
                 return Err(Error::data("this line should be `SOURCE KIND TARGET`, or a vertex alone")
                     .with_help("if this is an edge list, read it with --input-format edges"));
@@ -138,21 +171,9 @@ impl Shape {
             let place = || chunk.text.element_offset(&line[0]).unwrap_or_default();
             parse_line(line).map_err(|error| chunk.locate(error, place()))?;
         }
-        let ids = |names: StringsBuilder| to_ids(Column::String(names.finish()));
-        let vertices = ids(vertices)?;
-        let edges = EdgeBatch::new(take_affordably(&vertices, &sources)?, ids(targets)?, None)?;
+        let vertices = ids::typed(vertices.finish());
+        let edges =
+            EdgeBatch::new(take_affordably(&vertices, &sources)?, ids::typed(targets.finish()), None)?;
         Ok((vertices, edges))
-    }
-
-    fn is_comment(self, line: &[u8]) -> Result<bool> {
-        match line {
-            _ if !self.has_comments => Ok(false),
-            [b'#'] | [b'#', b' ' | b'\t' | b'#', ..] => Ok(true),
-            [b'#', ..] => {
-                Err(Error::data("this line may be a comment, or a vertex whose id starts with `#`")
-                    .with_help("put a space after the `#` of a comment"))
-            }
-            _ => Ok(false),
-        }
     }
 }

@@ -4,6 +4,7 @@ mod adjacency;
 mod attributed;
 pub(super) mod dimacs;
 pub(super) mod edge_list;
+mod ids;
 mod listing;
 pub(super) mod matrix_market;
 pub(super) mod metis;

@@ -130,15 +130,7 @@ impl<'a> Edge<'a> {
             let help = "a name that holds the separator needs another: write the file with `delimiter='\\t'`";
             return Err(Error::data("this row does not have two names before its attributes").with_help(help));
         };
-        let attribute = |item: &'a str| {
-            let key = split_outside_brackets(item, ':', true).next()?;
-            Some((unwrapped(key), unwrapped(item[key.len()..].trim_start().strip_prefix(':')?.trim())))
-        };
-        let items = split_outside_brackets(inside, ',', true).filter(|item| !item.is_empty());
-        Ok(Self {
-            ends: [source, target],
-            attributes: items.map(attribute).collect::<Option<_>>().ok_or_else(malformed)?,
-        })
+        Ok(Self { ends: [source, target], attributes: attributes_of(inside).ok_or_else(malformed)? })
     }
 
     fn field(&self, at: usize, header: &[String]) -> Option<&'a str> {
@@ -146,6 +138,16 @@ impl<'a> Edge<'a> {
             || self.attributes.iter().find(|(key, _)| *key == header[at]).map(|&(_, value)| value);
         self.ends.get(at).copied().or_else(attribute)
     }
+}
+
+/// The keys and values between the braces of a dictionary.
+pub(super) fn attributes_of<'a>(inside: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
+    let attribute = |item: &'a str| {
+        let key = split_outside_brackets(item, ':', true).next()?;
+        Some((unwrapped(key), unwrapped(item[key.len()..].trim_start().strip_prefix(':')?.trim())))
+    };
+    let items = split_outside_brackets(inside, ',', true).filter(|item| !item.is_empty());
+    items.map(attribute).collect()
 }
 
 /// Splits at each `separator` that is outside brackets and, if there are `strings`, outside those.

@@ -8,7 +8,7 @@ use super::vertices::Naming;
 use crate::error::{Error, Result, counted};
 use crate::formats::ReadOptions;
 use crate::formats::cast::cast;
-use crate::formats::columns::{Wanted, same_name};
+use crate::formats::columns::{DIRECTION_COLUMN, EdgeColumns, Preview, same_name};
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Cells, Kind, Spelling, Text};
 use crate::storage::{Column, ColumnSpool, Type, Workspace};
@@ -94,7 +94,7 @@ impl<'a> Draft<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let batch = std::mem::take(&mut self.edges).pack()?;
+        let batch = std::mem::take(&mut self.edges).pack();
         self.append(batch)
     }
 
@@ -106,6 +106,9 @@ impl<'a> Draft<'a> {
         for (facts, columns) in batch.attributes {
             let at = self.place(&facts.name)?;
             let known = &mut self.header[at].facts;
+            if known.preview.is_empty() {
+                known.preview = facts.preview;
+            }
             known.numbers += facts.numbers;
             known.fault = known.fault.take().or(facts.fault);
             if known.fault.is_none() {
@@ -150,7 +153,8 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self, naming: &Naming) -> Result<Loader> {
         self.flush()?;
-        let (is_reversed, weight) = self.choose()?;
+        let chosen = self.choose()?;
+        let (is_reversed, weight) = (chosen.roles()[0] != self.ends[0], chosen.roles().get(2).copied());
         let default = weight.map(|at| self.default_weight(at)).transpose()?;
         let usual = Direction::of(self.is_directed);
         let count = |way: Direction| {
@@ -164,7 +168,7 @@ impl<'a> Draft<'a> {
             self.note(format_args!("the graph is directed, with an edge each way for its {some}"));
         }
 
-        let mut loader = Loader::new(self.workspace, self.options, is_undirected, weight.is_some())?;
+        let mut loader = chosen.loader(self.workspace, self.options, is_undirected)?;
         if naming.ids.len() > 0 {
             loader.builder.add_vertices(&naming.ids)?;
         }
@@ -192,8 +196,8 @@ impl<'a> Draft<'a> {
         Ok(loader)
     }
 
-    /// Whether the ends change places, and the place of the weight.
-    fn choose(&self) -> Result<(bool, Option<usize>)> {
+    /// The weight is open to choice, and the ends can only change places.
+    fn choose(&self) -> Result<EdgeColumns> {
         let mut names: Vec<String> =
             self.header.iter().map(|it| String::from_utf8_lossy(&it.facts.name).into()).collect();
         // An attribute may be called `source` too.
@@ -203,17 +207,21 @@ impl<'a> Draft<'a> {
                 name.clear();
             }
         }
-        let wanted = Wanted::edges(self.options.columns.as_deref())?;
-        let chosen = wanted.choose(&names, self.name.display(), &self.workspace.monitor)?;
-        let (is_reversed, weight) = (chosen[..2] != self.ends, chosen.get(2).copied());
-        if is_reversed && [chosen[1], chosen[0]] != self.ends
-            || weight.is_some_and(|at| self.ends.contains(&at))
+        // Each format has its own way to give directions, so no attribute may seem to.
+        let preview = |at: usize| match same_name(&names[at], DIRECTION_COLUMN) {
+            true => Preview::default(),
+            false => Preview(self.header[at].facts.preview.clone()),
+        };
+        let chosen = EdgeColumns::choose(self.options, Some(&names), names.len(), &preview)?;
+        let is_end: Vec<bool> = chosen.roles().iter().map(|at| self.ends.contains(at)).collect();
+        if !matches!(is_end[..], [true, true] | [true, true, false]) || chosen.roles()[0] == chosen.roles()[1]
         {
             let [source, target] = ends;
             return Err(Error::data(format!("the ends of an edge are `{source}` and `{target}`"))
                 .with_help(format!("choose a weight with --columns {source},{target},ATTRIBUTE")));
         }
-        Ok((is_reversed, weight))
+        chosen.describe(self.options, Some(&names), names.len()).inspect(|choice| self.note(choice));
+        Ok(chosen)
     }
 
     /// One row with the weight of an edge that has none. Fails if the attribute at `place` is no weight.

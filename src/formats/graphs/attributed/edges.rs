@@ -2,11 +2,13 @@
 
 use crate::error::{Error, Result};
 use crate::formats::batches::BATCH_ROWS;
-use crate::formats::cast::to_ids;
-use crate::formats::text::{Cells, Kind, Spelling, utf8};
+use crate::formats::graphs::ids;
+use crate::formats::text::{Cells, Kind, Spelling, shown, utf8};
 use crate::storage::{Column, StringsBuilder};
 
 const MOST_ATTRIBUTES: usize = 1000;
+/// The values that show whether an attribute is numeric.
+const PREVIEWED: usize = 32;
 /// Long ids end a batch early.
 const BATCH_BYTES: usize = 1 << 20;
 /// Attributes that number the edges.
@@ -50,6 +52,9 @@ struct Attribute {
 #[derive(Default)]
 pub(super) struct Facts {
     pub name: Vec<u8>,
+    /// The first values.
+    pub preview: Vec<String>,
+    /// How many edges have a value, as long as all are numbers.
     pub numbers: u64,
     /// Why it cannot be the weight, and the line that shows it.
     pub fault: Option<(Error, u64)>,
@@ -77,8 +82,10 @@ impl Edges {
             return Ok(());
         };
         let value = value.trim_ascii();
+        if facts.preview.len() < PREVIEWED {
+            facts.preview.push(shown(value));
+        }
         if facts.fault.is_some() {
-            facts.numbers += u64::from(facts.numbers == 0 && is_number(value));
             return Ok(());
         }
         let pushed = match rows.last() {
@@ -121,14 +128,13 @@ impl Edges {
         Ok(())
     }
 
-    pub fn pack(self) -> Result<Packed> {
-        let ids = |names: StringsBuilder| to_ids(Column::String(names.finish()));
+    pub fn pack(self) -> Packed {
         let directions = [0, 1, 2].map(|way| self.directions.iter().filter(|&&it| it == way).count() as u64);
         let attributes = self.attributes.into_iter().filter(|attribute| !attribute.is_identifier);
-        Ok(Packed {
+        Packed {
             columns: [
-                ids(self.sources)?,
-                ids(self.targets)?,
+                ids::typed(self.sources.finish()),
+                ids::typed(self.targets.finish()),
                 Column::Long(self.lines.into()),
                 Column::Int(self.directions.into()),
             ],
@@ -136,12 +142,8 @@ impl Edges {
             attributes: attributes
                 .map(|it| (it.facts, [Column::Int(it.rows.into()), it.values.finish()]))
                 .collect(),
-        })
+        }
     }
-}
-
-fn is_number(value: &[u8]) -> bool {
-    fast_float2::parse(value).is_ok_and(f64::is_finite)
 }
 
 #[inline]

@@ -140,7 +140,7 @@ impl Parser<'_> {
 
     fn read_key(&mut self) -> Result<()> {
         let key = self.tokens.text();
-        if self.tokens.token != Token::Word || !(key[0].is_ascii_alphabetic() || key[0] == b'_') {
+        if self.tokens.token != Token::Word || !matches!(key[0], b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80..) {
             return Err(self.tokens.unexpected("a key or `]`"));
         }
         key.clone_into(&mut self.key);

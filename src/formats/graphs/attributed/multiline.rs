@@ -7,7 +7,8 @@ use super::edges::Direction;
 use super::vertices::Vertices;
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
-use crate::formats::graphs::adjacency::skip_banner;
+use crate::formats::graphs::adjacency::Comments;
+use crate::formats::graphs::networkx::attributes_of;
 use crate::formats::loader::Loader;
 use crate::formats::text::{Text, lines, plain_integer};
 use crate::storage::Workspace;
@@ -17,7 +18,7 @@ pub(in crate::formats) fn read(
     options: &ReadOptions,
     workspace: Arc<Workspace>,
 ) -> Result<Loader> {
-    let has_comments = !skip_banner(&mut text)?;
+    let comments = Comments::after_banner(&mut text, options)?;
     let mut draft = Draft::new(&text, true, options, &workspace);
     let mut vertices = Vertices::new(&text, workspace);
     let separates =
@@ -25,11 +26,16 @@ pub(in crate::formats) fn read(
     // The vertex at hand, its line, and how many of its edges are yet to come.
     let (mut source, mut heading, mut awaited) = (Vec::new(), 0, 0);
     let mut read_line = |line: &[u8], number: u64| {
+        if line.is_empty() || comments.include(line)? {
+            return Ok(());
+        }
         if awaited > 0 {
             awaited -= 1;
             let start = line.windows(2).position(|pair| separates(&pair[0]) && pair[1] == b'{');
             let (target, attributes) = line.split_at(start.unwrap_or(line.len()));
-            for_each_item(attributes.get(1..).unwrap_or(b"{}"), |key, value| draft.set(key, value, number))?;
+            for (key, value) in items(attributes.get(1..).unwrap_or(b"{}"))? {
+                draft.set(key.as_bytes(), value.as_bytes(), number)?;
+            }
             return draft.push(&source, target.trim_ascii(), Direction::Default, number);
         }
         let (vertex, degree) = line.split_at(line.iter().rposition(separates).unwrap_or(0));
@@ -43,9 +49,7 @@ pub(in crate::formats) fn read(
     for chunk in text.chunks(None) {
         for line in lines(&chunk?.text).map(<[u8]>::trim_ascii) {
             number += 1;
-            if !(line.is_empty() || has_comments && line.starts_with(b"# ")) {
-                read_line(line, number).map_err(|error| error.at_line(&name, number))?;
-            }
+            read_line(line, number).map_err(|error| error.at_line(&name, number))?;
         }
     }
     if awaited > 0 {
@@ -55,35 +59,9 @@ pub(in crate::formats) fn read(
     draft.finish(&vertices.finish().as_written()?)
 }
 
-/// Visits the keys and values of a dictionary as Python prints it.
-fn for_each_item(text: &[u8], mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<()> {
-    let malformed = || Error::data("the attributes of an edge should be like `{'weight': 2}`");
-    let inside = text.strip_prefix(b"{").and_then(|rest| rest.strip_suffix(b"}")).ok_or_else(malformed)?;
-    let (mut depth, mut quote, mut is_escaped) = (0i64, None, false);
-    let splits = |&byte: &u8| {
-        match (byte, quote) {
-            _ if is_escaped => is_escaped = false,
-            (b'\\', _) => is_escaped = true,
-            (_, Some(open)) => quote = quote.filter(|_| byte != open),
-            (b'\'' | b'"', _) => quote = Some(byte),
-            (b'(' | b'[' | b'{', _) => depth += 1,
-            (b')' | b']' | b'}', _) => depth -= 1,
-            _ => return matches!(byte, b',' | b':') && depth == 0,
-        }
-        false
-    };
-    let mut pieces = inside.split(splits).map(<[u8]>::trim_ascii).filter(|piece| !piece.is_empty());
-    while let Some(key) = pieces.next() {
-        visit(bare(key), bare(pieces.next().ok_or_else(malformed)?))?;
-    }
-    Ok(())
-}
-
-/// A value without its quotes, or the `np.float64(...)` that NumPy prints around it.
-fn bare(value: &[u8]) -> &[u8] {
-    match value {
-        [b'\'' | b'"', inside @ .., _] => inside,
-        [b'n', b'p', b'.', call @ .., b')'] => call.rsplit(|&byte| byte == b'(').next().unwrap_or(value),
-        _ => value,
-    }
+fn items(dictionary: &[u8]) -> Result<Vec<(&str, &str)>> {
+    let inside = str::from_utf8(dictionary).ok().and_then(|text| text.strip_prefix('{')?.strip_suffix('}'));
+    inside
+        .and_then(attributes_of)
+        .ok_or_else(|| Error::data("the attributes of an edge should be like `{'weight': 2}`"))
 }

@@ -15,7 +15,9 @@ use crate::storage::graph::check_vertex_count;
 
 pub(in crate::formats::graphs) fn is_first_line(line: &[u8]) -> bool {
     let first = words(line).next().unwrap_or_default();
-    first.eq_ignore_ascii_case(b"*vertices") || first.eq_ignore_ascii_case(b"*network")
+    ["*vertices", "*network", "*arcs", "*edges"]
+        .iter()
+        .any(|name| first.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 #[derive(Clone, Copy, PartialEq)]

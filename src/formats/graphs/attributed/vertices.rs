@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::edges::id;
 use crate::error::{Error, Result};
-use crate::formats::cast::to_ids;
+use crate::formats::graphs::ids;
 use crate::formats::text::{Text, shown};
 use crate::limits::take_affordably;
 use crate::monitor::Monitor;
@@ -158,13 +158,13 @@ impl Declared {
 
     /// The ids stay. An edge may also mention others.
     pub fn as_written(&self) -> Result<Naming> {
-        Naming::new(self.all(Field::Id)?, None)
+        Ok(Naming::new(self.all(Field::Id)?, None))
     }
 
     /// Edges refer to a vertex by its `key`, and the graph has the `labels` in their place, if there are any.
     pub fn by_key(&self, key: Field, labels: Option<&Strings>) -> Result<Naming> {
         let positions = self.positions(key)?;
-        Naming::new(labels.unwrap_or(&self.fields[key as usize]), Some(positions))
+        Ok(Naming::new(labels.unwrap_or(&self.fields[key as usize]), Some(positions)))
     }
 
     /// Where a writer made the ids up, labels replace them if they can.
@@ -173,7 +173,7 @@ impl Declared {
     }
 
     /// Edges refer to a vertex by its position, from 0.
-    pub fn by_position(&self, labels: Option<&Strings>) -> Result<Naming> {
+    pub fn by_position(&self, labels: Option<&Strings>) -> Naming {
         let numbers = Strings::spelling(&Vec::from_iter(0..self.lines.len() as i64));
         Naming::new(labels.unwrap_or(&numbers), positions_of(&numbers).ok())
     }
@@ -198,8 +198,8 @@ fn positions_of(texts: &Strings) -> Result<KeyTable, usize> {
 }
 
 impl Naming {
-    fn new(ids: &Strings, positions: Option<KeyTable>) -> Result<Self> {
-        Ok(Self { ids: to_ids(Column::String(ids.clone()))?, positions })
+    fn new(ids: &Strings, positions: Option<KeyTable>) -> Self {
+        Self { ids: ids::typed(ids.clone()), positions }
     }
 
     /// The position of the vertex that each of `ends` refers to, unless ends are ids.

@@ -111,7 +111,7 @@ fn read_lines(mut text: Text, draft: &mut Draft) -> Result<()> {
                 .and_then(|edge| ends.add(&edge, number, &mut edges))
                 .map_err(|error| error.at_line(&name, number))?;
         }
-        edges.pack()
+        Ok(edges.pack())
     };
     in_order(text.chunks(None), parse, |batch| draft.append(batch))
 }

@@ -135,7 +135,7 @@ fn naming(vertices: &Declared, draft: &mut Draft) -> Result<Naming> {
     if vertices.has(Field::Id) || vertices.is_empty() {
         let by_id = vertices.by_key(Field::Id, None).ok().filter(|_| !vertices.is_empty());
         if by_id.map_or(Ok(0), |naming| draft.stray_ends(&naming))? > 0 {
-            for naming in by_labels().chain([vertices.by_position(Some(vertices.all(Field::Id)?))?]) {
+            for naming in by_labels().chain([vertices.by_position(Some(vertices.all(Field::Id)?))]) {
                 if draft.stray_ends(&naming)? == 0 {
                     draft.note("edges refer to the vertices by name or position, not by id");
                     return Ok(naming);
@@ -144,12 +144,12 @@ fn naming(vertices: &Declared, draft: &mut Draft) -> Result<Naming> {
         }
         return vertices.as_written();
     }
-    let (mut fewest, mut best) = (draft.stray_ends(&vertices.by_position(None)?)?, None);
+    let (mut fewest, mut best) = (draft.stray_ends(&vertices.by_position(None))?, None);
     for naming in by_labels() {
         let strays = draft.stray_ends(&naming)?;
         if strays < fewest {
             (fewest, best) = (strays, Some(naming));
         }
     }
-    best.map_or_else(|| vertices.by_position(vertices.labels(&LABELS)), Ok)
+    Ok(best.unwrap_or_else(|| vertices.by_position(vertices.labels(&LABELS))))
 }

@@ -116,7 +116,8 @@ impl Ends {
                 (key, _) if key == self.keys[1] => target = target.or(Some(value)),
                 ("directed", "true") | ("undirected", "false") => direction = Direction::Directed,
                 ("directed", "false") | ("undirected", "true") => direction = Direction::Undirected,
-                ("type" | "Type", "\"undirected\"" | "\"Undirected\"") => direction = Direction::Undirected,
+                ("type" | "Type", _) if is_word(value, "undirected") => direction = Direction::Undirected,
+                ("type" | "Type", _) if is_word(value, "directed") => direction = Direction::Directed,
                 (key, _) => edges.set(key.as_bytes(), text(value)?.as_bytes(), line)?,
             }
         }
@@ -127,6 +128,10 @@ impl Ends {
         let (source, target) = (end(source, &self.keys[0])?, end(target, &self.keys[1])?);
         edges.push(source.as_bytes(), target.as_bytes(), direction, line)
     }
+}
+
+fn is_word(value: &str, word: &str) -> bool {
+    value.trim_matches(['"', ' ']).eq_ignore_ascii_case(word)
 }
 
 /// What a string holds, or any other value as it is spelled.
@@ -165,5 +170,10 @@ pub(super) fn id(value: &str, takes_tuples: bool) -> Result<Cow<'_, str>> {
 pub(super) fn malformed(error: &serde_json::Error) -> Error {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    Error::data(format!("bad JSON: {cause:.200}"))
+    let error = Error::data(format!("bad JSON: {cause:.200}"));
+    if cause == "expected value" {
+        error.with_help("JSON has no NaN or Infinity, and quotes text with `\"`")
+    } else {
+        error
+    }
 }
