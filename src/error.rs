@@ -139,6 +139,12 @@ impl Error {
         self
     }
 
+    /// Has an error that names the file `old` name `new` instead.
+    pub(crate) fn renaming(mut self, old: &Path, new: &Path) -> Self {
+        self.0.place.take_if(|place| matches!(place, Place::File(file) if file == old));
+        self.in_file(new)
+    }
+
     /// Names the table being computed, unless the error already names one.
     pub(crate) fn in_table(mut self, table: &str) -> Self {
         let quoted = format!("`{table}`");

@@ -44,8 +44,8 @@ pub use engine::{
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
 pub use formats::{
-    DecimalMark, Family, Frame, Generator, Graph, GraphInfo, ReadOptions, Repeats, TextFormat, convert,
-    write_file,
+    DecimalMark, Family, Frame, Generator, Graph, GraphInfo, ReadFiles, ReadOptions, Repeats, TextFormat,
+    Transaction, convert, write_file,
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};

@@ -117,7 +117,7 @@ fn wrong_names_are_refused_before_anything_is_written() {
     folder.refuses(&format!("{run} --param source=1 --print Deep"), 1, &["Deep", "Depth"]);
     folder.refuses(&format!("{run} --param source=1 --sort level"), 1, &["level", "depth"]);
     folder.refuses(&format!("{run} --param source"), 2, &["--param"]);
-    folder.refuses(&format!("{run} --param source=1 --output Depth=./roads.txt"), 1, &["already reads"]);
+    folder.refuses(&format!("{run} --param source=1 --output Depth=./roads.txt"), 1, &["is read from"]);
     folder.refuses(&format!("{run} --param source=1 --stats nowhere/stats.json"), 1, &["nowhere"]);
     folder.refuses(&format!("{run} --threads 1025"), 1, &["threads"]);
     folder.refuses(&format!("{run} --threads 0"), 2, &["--threads"]);

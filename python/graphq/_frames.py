@@ -14,6 +14,7 @@ class Frame(NamedTuple):
     names: list[str] | None
     width: int
     column: Callable[[int], object]
+    table: _native.Table | None = None
 
     @classmethod
     def of_columns(cls, columns: Sequence[object], names: Iterable[object] | None = None) -> "Frame":
@@ -22,8 +23,8 @@ class Frame(NamedTuple):
         )
 
     @property
-    def header(self) -> tuple[list[str] | None, int]:
-        return self.names, self.width
+    def header(self) -> tuple[list[str] | None, int, _native.Table | None]:
+        return self.names, self.width, self.table
 
 
 def frame_of(source: Any) -> Frame:
@@ -41,7 +42,8 @@ def frame_of(source: Any) -> Frame:
         return _of_sparse(source)
     if is_arrow(source):
         names, columns = _native.arrow_columns(source)
-        return Frame.of_columns(columns, names)
+        table = source._native if is_a(source, "graphq", "Table") else None
+        return Frame.of_columns(columns, names)._replace(table=table)
     # A view of networkx's nodes or edges is a mapping as well, but stands for its keys.
     if isinstance(source, Mapping) and not is_a(
         source, "networkx.classes.reportviews", "NodeView", "OutEdgeView"

@@ -21,7 +21,7 @@ __all__ = [
 _Result_co = TypeVar("_Result_co", covariant=True)
 _Path: TypeAlias = str | PathLike[str]
 _Keywords: TypeAlias = Mapping[str, object]
-_Header: TypeAlias = tuple[list[str] | None, int]
+_Header: TypeAlias = tuple[list[str] | None, int, Table | None]
 _Request: TypeAlias = (
     tuple[Literal["note"], str]
     | tuple[Literal["column"], str, int]

@@ -79,7 +79,10 @@ class Table:
         return Table(self._native.head(_count(limit)))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the format that the path's ending names. The file appears whole or not at all."""
+        """Writes the format that the path's ending names.
+
+        The file appears whole or not at all, and may not be one that the rows were read from.
+        """
         finish(self._native.save(path))
 
     def to_numpy(self) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 //! The library's traits, for functions and frames that stay in Python and are known here by name.
 
-use graphq::{Error, ErrorKind, Frame, Result, Series, Signature, Type, UserFunction};
+use graphq::{Error, ErrorKind, Frame, ReadFiles, Result, Series, Signature, Type, UserFunction};
+use pyo3::Py;
 
 use crate::data::{Data, Memory};
 use crate::error::bad_data;
 use crate::job::{Caller, Request};
 use crate::series;
+use crate::table::Table;
 
 pub struct PythonFunction {
     pub caller: Caller,
@@ -47,8 +49,8 @@ impl UserFunction for PythonFunction {
     }
 }
 
-/// The names of a frame's columns, if it has any, and their number.
-pub type Header = (Option<Vec<String>>, usize);
+/// The names of a frame's columns, if it has any, their number, and the table that they are of, if any.
+pub type Header = (Option<Vec<String>>, usize, Option<Py<Table>>);
 
 pub struct PythonFrame {
     pub caller: Caller,
@@ -60,6 +62,10 @@ pub struct PythonFrame {
 impl Frame for PythonFrame {
     fn names(&self) -> Option<&[String]> {
         self.header.0.as_deref()
+    }
+
+    fn files(&self) -> ReadFiles {
+        self.header.2.as_ref().map(|table| table.get().0.files().clone()).unwrap_or_default()
     }
 
     fn width(&self) -> usize {

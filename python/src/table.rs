@@ -11,7 +11,7 @@ use crate::series::Series;
 
 /// It holds no thread of its engine, so it can be read during a run, or in a forked process.
 #[pyclass(frozen, module = "graphq._native")]
-pub struct Table(graphq::Table);
+pub struct Table(pub graphq::Table);
 
 impl Table {
     pub fn new(table: graphq::Table) -> Self {

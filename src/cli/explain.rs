@@ -26,7 +26,7 @@ impl Explain {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Prepared { engine, compiled, .. } = self.job.prepare(monitor)?;
         let options = ExplainOptions { format: self.format, wgsl: self.wgsl, rewrites: self.rewrites };
-        print(engine.explain(&compiled, options)?.trim_end())
+        print(engine.explain_with_outputs(&compiled, &self.job.files_to_write(), options)?.trim_end())
     }
 }
 

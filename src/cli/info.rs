@@ -21,7 +21,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let info = Graph::read(&self.graph, &self.read.options(), monitor)?.info();
+        let info = Graph::map(&self.graph, &self.read.options(), monitor)?.info();
         if self.json {
             return super::print(info_json(&info));
         }

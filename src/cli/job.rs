@@ -59,7 +59,7 @@ impl Job {
         let mut engine = self.engine.engine(self.store.folder(), monitor)?;
         let started = Instant::now();
         if let Some(graph) = &self.graph {
-            engine.read_graph(graph, &self.read.options())?;
+            engine.map_graph(graph, &self.read.options())?;
         }
         let graph_seconds = started.elapsed().as_secs_f64();
         self.param.iter().for_each(|(name, value)| engine.set_text(name, value));
@@ -67,8 +67,14 @@ impl Job {
         compiled.require_parameters(self.param.iter().map(|(name, _)| name.as_str()))?;
         compiled.check_sort_keys(&self.sort)?;
         let outputs: Vec<&Path> = self.output.iter().map(|(_, path)| path.as_path()).collect();
-        engine.check_destinations(&compiled, &outputs, self.stats.as_deref().as_slice())?;
+        let printed = (self.output.is_empty() || !self.print.is_empty()).then_some(Path::new("-"));
+        let others = Vec::from_iter(self.stats.as_deref().into_iter().chain(printed));
+        engine.check_destinations(&compiled, &outputs, &others)?;
         Ok(Prepared { engine, compiled, graph_seconds })
+    }
+
+    pub fn files_to_write(&self) -> Vec<&Path> {
+        self.output.iter().map(|(_, path)| path.as_path()).chain(self.stats.as_deref()).collect()
     }
 
     fn refuse_repeated_parameters(&self) -> Result<()> {

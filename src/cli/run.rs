@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use crate::{ErrorKind, Monitor, Report, Result, Stats, Table, write_file};
+use crate::{Graph, Monitor, Report, Result, Stats, Table};
 use serde_json::json;
 
 use super::job::{Job, Prepared};
-use super::{progress, show};
+use super::{despite_closed_pipe, progress, show};
 
 /// Run a program
 #[derive(clap::Args)]
@@ -18,7 +18,8 @@ pub struct Run {
 impl Run {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Prepared { mut engine, compiled, graph_seconds } = self.job.prepare(monitor)?;
-        let Report { answers, last_table, mut stats, .. } = engine.execute(&compiled)?;
+        let (Report { answers, last_table, mut stats, .. }, mut files) =
+            engine.execute_uncommitted(&compiled)?;
         stats.load_seconds += graph_seconds;
 
         let started = Instant::now();
@@ -34,10 +35,12 @@ impl Run {
         if saved.is_empty() && printed.is_empty() && !compiled.program().is_myrial() {
             progress::say("note: the program has no rule or query; --print TABLE shows a table");
         }
-        saved.iter().zip(output).try_for_each(|(table, (_, path))| despite_closed_pipe(table.save(path)))?;
+        saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save_in(&mut files, path))?;
         despite_closed_pipe(show::tables(&printed, self.job.limit))?;
         stats.write_seconds += started.elapsed().as_secs_f64();
-        self.job.stats.iter().try_for_each(|path| write_file(path, stats_json(&stats)))
+        self.job.stats.iter().try_for_each(|path| files.write(path, stats_json(&stats)))?;
+        engine.graph().map_or(Ok(()), Graph::check_unchanged)?;
+        files.commit()
     }
 
     fn arrange(&self, table: Table) -> Result<Table> {
@@ -46,11 +49,6 @@ impl Run {
             (keys, limit) => table.sorted(keys, limit),
         }
     }
-}
-
-/// A reader that has seen enough of one output must not cost the user the others.
-fn despite_closed_pipe(written: Result<()>) -> Result<()> {
-    written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(error) })
 }
 
 /// What `--stats` writes.

@@ -8,10 +8,8 @@ use super::fingerprint::fingerprint;
 use super::list::List;
 use super::source::Source;
 use super::term::{Kind, Term};
-use crate::error::{Error, Result};
-use crate::formats;
-use crate::monitor::Monitor;
-use crate::storage::{Batch, Graph};
+use crate::error::Result;
+use crate::storage::Graph;
 
 /// Where [`List::checkpoint`] keeps lists, and for how long.
 #[derive(Clone, Debug)]
@@ -50,13 +48,6 @@ impl Checkpoint {
         let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
         self.lifetime.is_none_or(|lifetime| age < lifetime).then(|| Source::Saved(file.to_owned()))
     }
-}
-
-pub(super) fn save(file: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
-    if let Some(folder) = file.parent() {
-        std::fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
-    }
-    formats::write_table(file, names, rows, monitor)
 }
 
 impl<T: Flat> List<T> {

@@ -68,7 +68,7 @@ impl<H: Hasher> Print<H> {
             Kind::Source(source, item) => {
                 self.add(item.fields());
                 match &**source {
-                    Source::Tables(tables, _) => {
+                    Source::Tables(tables, ..) => {
                         tables
                             .iter()
                             .flat_map(|table| &table.columns)

@@ -8,7 +8,7 @@ use super::data::{Data, Flat};
 use super::list::List;
 use super::term::Kind;
 use crate::error::Result;
-use crate::formats::{self, DecimalMark, ReadOptions};
+use crate::formats::{self, DecimalMark, ReadFiles, ReadOptions};
 use crate::monitor::Monitor;
 use crate::plan::Merges;
 use crate::storage::{Batch, Column};
@@ -17,7 +17,7 @@ pub(super) enum Source {
     /// A table for the list, and then for each list inside it, depth first. A row starts with its
     /// position in its table, and in an inner table goes on with that of the row that it belongs to.
     /// The merges are those of each table's items, whose fields count from 0.
-    Tables(Vec<Batch>, Vec<Merges>),
+    Tables(Vec<Batch>, Vec<Merges>, ReadFiles),
     File(PathBuf, ReadOptions),
     Lines(PathBuf),
     /// The file of a checkpoint.
@@ -26,7 +26,7 @@ pub(super) enum Source {
 
 impl Source {
     /// `items` are those of one list.
-    fn of(items: Columns, count: usize, merges: Vec<Merges>) -> Self {
+    fn of(items: Columns, count: usize, merges: Vec<Merges>, files: ReadFiles) -> Self {
         let (mut tables, mut pending) = (Vec::new(), vec![(None, count, items)]);
         while let Some((owners, count, items)) = pending.pop() {
             let (scalars, lists) = items.split();
@@ -42,14 +42,14 @@ impl Source {
                 ));
             }
         }
-        Self::Tables(tables, merges)
+        Self::Tables(tables, merges, files)
     }
 
     /// The tables, as [`Source::Tables`] has them, of a list of `item`.
     pub fn read(&self, item: Shape, monitor: &Monitor) -> Result<Vec<Batch>> {
         let (names, types) = item.fields();
         let rows = match self {
-            Self::Tables(tables, _) => return Ok(tables.clone()),
+            Self::Tables(tables, ..) => return Ok(tables.clone()),
             Self::File(path, options) => formats::read_table(path, &names, Some(&types), options, monitor)?.1,
             Self::Saved(path) => {
                 let options = ReadOptions {
@@ -66,9 +66,18 @@ impl Source {
 
     /// Those of the table at `index` among the ones that [`read`](Self::read) gives.
     pub fn merges(&self, index: usize) -> Merges {
-        let Self::Tables(_, merges) = self else { return Merges::new() };
+        let Self::Tables(_, merges, _) = self else { return Merges::new() };
         let positions = if index == 0 { 1 } else { 2 };
         merges.get(index).into_iter().flatten().map(|field| positions + field).collect()
+    }
+
+    /// What it reads, or was read from.
+    pub fn files(&self) -> ReadFiles {
+        match self {
+            Self::Tables(.., files) => files.clone(),
+            Self::File(path, _) | Self::Lines(path) => ReadFiles::of([path]),
+            Self::Saved(path) => ReadFiles::of_stored(path),
+        }
     }
 
     /// Whether the two are one file, read in one way.
@@ -93,13 +102,13 @@ fn numbered(mut rows: Batch) -> Batch {
 /// Copies the items into columns.
 impl<T: Data> From<&[T]> for List<T> {
     fn from(items: &[T]) -> Self {
-        Self::of_items(items, Vec::new())
+        Self::of_items(items, Vec::new(), ReadFiles::default())
     }
 }
 
 impl<T: Data> List<T> {
-    pub(crate) fn of_items(items: &[T], merges: Vec<Merges>) -> Self {
-        Source::of(T::write(items.iter().map(Some)), items.len(), merges).into_list()
+    pub(crate) fn of_items(items: &[T], merges: Vec<Merges>, files: ReadFiles) -> Self {
+        Source::of(T::write(items.iter().map(Some)), items.len(), merges, files).into_list()
     }
 }
 
@@ -122,8 +131,8 @@ impl<T: Flat> List<T> {
     }
 
     /// `rows` have the types of `T`'s fields.
-    pub(crate) fn of_rows(rows: Batch, merges: Merges) -> Self {
-        Source::Tables(vec![numbered(rows)], vec![merges]).into_list()
+    pub(crate) fn of_rows(rows: Batch, merges: Merges, files: ReadFiles) -> Self {
+        Source::Tables(vec![numbered(rows)], vec![merges], files).into_list()
     }
 }
 

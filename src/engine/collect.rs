@@ -8,7 +8,8 @@ use super::{Engine, ExplainOptions, Input, Stats, Stored, Table};
 use crate::collections::internal::{Columns, Term};
 use crate::collections::{Data, Flat, Flattened, List, Query, flatten};
 use crate::error::{Error, Result, Source, Span};
-use crate::optimize::{Log, Root};
+use crate::formats::{ReadFiles, Transaction};
+use crate::optimize::{Files, Log, Root};
 use crate::plan::{Merges, Plan};
 use crate::rules;
 use crate::storage::Series;
@@ -49,7 +50,7 @@ impl Engine {
     /// Computes a list now, so that later queries start from its items.
     pub fn persist<T: Data>(&self, list: impl Query<Vec<T>>) -> Result<List<T>> {
         let prepared = self.prepare(list)?;
-        Ok(List::of_items(&prepared.run()?.0, prepared.job.item_merges()))
+        Ok(List::of_items(&prepared.run()?.0, prepared.job.item_merges(), prepared.job.files()))
     }
 
     /// Makes a list a `multiset` table for rules and MyriaL, in place of any table of that name.
@@ -57,14 +58,14 @@ impl Engine {
     pub fn store<T: Flat>(&mut self, name: &str, list: impl Query<Vec<T>>) -> Result<()> {
         let job = self.prepare(list)?.job;
         let (rows, merges) = (job.run()?.0.into_items().into(), job.item_merges().pop().unwrap_or_default());
-        let (names, types) = T::SHAPE.fields();
+        let ((names, types), files) = (T::SHAPE.fields(), job.files());
         let span = Span {
             source: Arc::new(Source { name: "store".into(), text: name.into() }),
             bytes: 0..name.len(),
         };
         let earlier = self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
         earlier.iter().for_each(|table| self.release(table));
-        self.stored.insert(name.into(), Stored { rows, merges, repeats: None });
+        self.stored.insert(name.into(), Stored { rows, merges, files, repeats: None });
         self.runs += 1;
         Ok(())
     }
@@ -81,7 +82,7 @@ impl Table {
             let columns = Input::from(rows.columns.iter().map(Series::of).collect::<Vec<_>>());
             columns.read_as(std::any::type_name::<T>(), &names, &types, &Default::default())?
         };
-        Ok(List::of_rows(rows, self.merges.clone()))
+        Ok(List::of_rows(rows, self.merges.clone(), self.files().clone()))
     }
 }
 
@@ -92,9 +93,15 @@ impl<T: Data> Prepared<'_, T> {
         Ok((T::read(&columns, 0).ok_or_else(|| Error::internal("a result is not of its type"))?, stats))
     }
 
-    /// The plan in stages, with the kind of each join.
+    /// The plan in stages, with the kind of each join, and the files that it reads and writes.
     pub fn explain(&self, options: impl Into<ExplainOptions>) -> Result<String> {
-        self.job.engine.describe(&self.job.roots, &self.job.rewrites, options.into())
+        let Job { engine, query, roots, rewrites, .. } = &self.job;
+        let files = Files {
+            reads: self.job.files().names(),
+            reads_computed_names: false,
+            writes: query.checkpoint_files(),
+        };
+        engine.describe(roots, &files, rewrites, options.into())
     }
 
     /// The name of each rewrite that has fired, in order.
@@ -124,6 +131,10 @@ impl<'e> Job<'e> {
         self.query.item_merges(&self.merges)
     }
 
+    fn files(&self) -> ReadFiles {
+        [&self.query.files(), &self.engine.files_behind_plans(&[])].into_iter().collect()
+    }
+
     fn optimize(&mut self) -> Result<()> {
         let started = Instant::now();
         let (optimized, rewrites) =
@@ -146,8 +157,12 @@ impl<'e> Job<'e> {
             let (computed, limits) = (Instant::now(), environment.limits());
             let columns = query.nest(&results, &limits)?;
             let nested = Instant::now();
-            engine.check_graph()?;
-            query.save_checkpoints(&results, &limits, engine.monitor())?;
+            if !query.checkpoint_files().is_empty() {
+                let mut transaction = Transaction::after_reading(self.files());
+                query.save_checkpoints(&results, &limits, &mut transaction, engine.monitor())?;
+                engine.check_graph()?;
+                transaction.commit()?;
+            }
             let run_seconds = stats.run_seconds + (nested - computed).as_secs_f64();
             let (compile_seconds, write_seconds) = (self.compile_seconds, nested.elapsed().as_secs_f64());
             Ok((columns, Stats { load_seconds, compile_seconds, run_seconds, write_seconds, ..stats }))

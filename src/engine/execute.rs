@@ -8,6 +8,7 @@ use super::repeats::ScannedMerges;
 use super::{Compiled, Engine, Report, Stats, Stored, Table};
 use crate::error::{ErrorKind, Result};
 use crate::exec::{self, Relation, Shape};
+use crate::formats::Transaction;
 use crate::plan::{Merges, Op, Plan};
 use crate::rules;
 use crate::storage::Batch;
@@ -15,12 +16,27 @@ use crate::storage::Batch;
 impl Engine {
     /// Runs a compiled program with the parameters as they are now.
     pub fn execute(&mut self, compiled: &Compiled) -> Result<Report> {
+        Ok(self.execute_and(compiled, Transaction::commit)?.0)
+    }
+
+    /// The same, but what the program stores and exports appears only when the transaction is committed,
+    /// so that the caller can first add files of its own, or fail. The engine's tables change at once.
+    pub fn execute_uncommitted(&mut self, compiled: &Compiled) -> Result<(Report, Transaction)> {
+        self.execute_and(compiled, Ok)
+    }
+
+    fn execute_and<T>(
+        &mut self,
+        compiled: &Compiled,
+        finish: fn(Transaction) -> Result<T>,
+    ) -> Result<(Report, T)> {
         let compiled = match self.can_reuse(&compiled.plans, &compiled.program) {
             true => compiled,
             false => &self.compile(compiled.program.clone())?,
         };
         self.check_destinations(compiled, &[], &[])?;
-        let (tables, report) = self.despite_a_lost_device(|| self.compute(compiled))?;
+        let (tables, report, transaction) = self.despite_a_lost_device(|| self.compute(compiled))?;
+        let finished = finish(transaction)?;
         let program = &compiled.plans.program;
         let replaced = program.dropped.iter().chain(program.tables.iter().map(|outcome| &outcome.table.name));
         let earlier: Vec<rules::Table> = replaced.filter_map(|name| self.catalog.remove(name)).collect();
@@ -32,7 +48,7 @@ impl Engine {
             self.session = session;
         }
         self.runs += 1;
-        Ok(report)
+        Ok((report, finished))
     }
 
     /// Frees the rows of a table and its savepoints, but for those that the catalog still refers to.
@@ -44,11 +60,12 @@ impl Engine {
         }
     }
 
-    /// Each table that the program writes, in its order, and its report.
-    fn compute(
-        &self,
-        Compiled { program: given, plans, seconds }: &Compiled,
-    ) -> Result<(Vec<Stored>, Report)> {
+    /// Each table that the program writes, in its order, its report, and the files that it writes.
+    fn compute(&self, compiled: &Compiled) -> Result<(Vec<Stored>, Report, Transaction)> {
+        let Compiled { program: given, plans, seconds } = compiled;
+        let mut files = self.files_behind(compiled);
+        // What is there belongs to a run that failed.
+        self.threads.read_log.take();
         let (program, started) = (&plans.program, Instant::now());
         let (mut environment, mut merges) = (self.environment(&plans.as_written), ScannedMerges::new());
         environment.parameters = program.parameters.bind(&self.arguments, self.matrix())?;
@@ -76,11 +93,13 @@ impl Engine {
             let notes = notes.batch()?;
             (0..notes.rows).for_each(|row| self.monitor().note(&notes.columns[0].value(row).to_string()));
         }
-        let stored = |((rows, merges), repeats)| Stored { rows, merges, repeats };
+        files.add(&self.threads.read_log.take());
+        let stored = |((rows, merges), repeats)| Stored { rows, merges, repeats, files: files.clone() };
         let mut tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, Stored { rows, merges, .. }): (&rules::Query, Stored)| {
             Table::new(&query.table, rows.batch()?, merges, &self.threads)
+                .map(|table| table.read_from(files.clone()))
         };
         let mut report = Report {
             answers: program.queries.iter().zip(answers).map(answer).collect::<Result<_>>()?,
@@ -92,15 +111,16 @@ impl Engine {
                 ..stats
             },
         };
+        let mut transaction = Transaction::after_reading(files);
         if let Some(script) = &plans.script {
             let started = Instant::now();
             self.check_graph()?;
-            self.carry_out(script, &program.tables, &tables, &mut report.answers)?;
+            self.carry_out(script, &program.tables, &tables, &mut report.answers, &mut transaction)?;
             report.stats.write_seconds = started.elapsed().as_secs_f64();
             report.stats.load_seconds += script.scan_seconds;
             report.stats.compile_seconds -= script.scan_seconds;
         }
-        Ok((tables, report))
+        Ok((tables, report, transaction))
     }
 
     /// Runs `work` on this engine's threads. A GPU that is lost with results on it takes no more

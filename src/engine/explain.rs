@@ -1,9 +1,11 @@
 //! A plan as this engine would run it.
 
+use std::path::Path;
+
 use super::{Compiled, Engine};
 use crate::error::Result;
 use crate::kernel::propagate;
-use crate::optimize::{self, Format, Root};
+use crate::optimize::{self, Files, Format, Root};
 use crate::plan::{Kernel, Op, Plan};
 
 /// How a plan is shown, and how much of it. A [`Format`] converts to the least.
@@ -24,16 +26,33 @@ impl From<Format> for ExplainOptions {
 }
 
 impl Engine {
-    /// The plan of a program in stages, with the kernel, method and back end of each step.
+    /// The plan of a program in stages, with the kernel, method and back end of each step, and then
+    /// the files that it reads and writes.
     pub fn explain(&self, compiled: &Compiled, options: impl Into<ExplainOptions>) -> Result<String> {
+        self.explain_with_outputs(compiled, &[], options)
+    }
+
+    /// The same for a run after which the caller writes the files `outputs`.
+    pub fn explain_with_outputs(
+        &self,
+        compiled: &Compiled,
+        outputs: &[&Path],
+        options: impl Into<ExplainOptions>,
+    ) -> Result<String> {
         let roots: Vec<Root> =
             compiled.plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
-        self.describe(&roots, &compiled.plans.rewrites, options.into())
+        self.describe(
+            &roots,
+            &self.files_to_explain(compiled, outputs),
+            &compiled.plans.rewrites,
+            options.into(),
+        )
     }
 
     pub(super) fn describe(
         &self,
         roots: &[Root],
+        files: &Files,
         rewrites: &[String],
         options: ExplainOptions,
     ) -> Result<String> {
@@ -46,9 +65,9 @@ impl Engine {
                 let placement = |plan: &Plan| {
                     format!("{}\n{}", cluster.placement(plan), placement(plan)).trim_end().into()
                 };
-                return Ok(optimize::explain(roots, facts, &placement, rewrites, options.format));
+                return Ok(optimize::explain(roots, files, facts, &placement, rewrites, options.format));
             }
-            Ok(optimize::explain(roots, facts, &placement, rewrites, options.format))
+            Ok(optimize::explain(roots, files, facts, &placement, rewrites, options.format))
         })
     }
 

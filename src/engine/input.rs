@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::formats::{self, Frame, Graph, Missing, ReadOptions, Repeats};
+use crate::formats::{self, Frame, Graph, Missing, ReadFiles, ReadOptions, Repeats};
 use crate::monitor::Monitor;
 use crate::rules;
 use crate::storage::{Batch, Series, Type};
@@ -49,6 +49,14 @@ impl Input {
 
     pub(super) fn path(&self) -> Option<&Path> {
         if let Rows::File(path) = &self.rows { Some(path) } else { None }
+    }
+
+    pub(super) fn files(&self) -> ReadFiles {
+        match &self.rows {
+            Rows::File(path) => ReadFiles::of([path]),
+            Rows::Frame(frame) => frame.files(),
+            Rows::Edges(graph) => graph.files().clone(),
+        }
     }
 
     pub(super) fn as_frame(&self) -> Option<&dyn Frame> {

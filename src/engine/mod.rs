@@ -41,7 +41,7 @@ pub use worker::Worker;
 
 use crate::error::{Error, Result};
 use crate::exec::Relation;
-use crate::formats::{Frame, Graph, ReadOptions};
+use crate::formats::{Frame, Graph, ReadFiles, ReadOptions};
 use crate::monitor::Monitor;
 use crate::myrial;
 use crate::plan::{Merges, NamedFunction, UserFunction};
@@ -72,6 +72,8 @@ pub struct Engine {
     catalog: Catalog,
     /// The rows of each table of the catalog that has been written.
     stored: HashMap<Arc<str>, Stored>,
+    /// What no result may replace, beside the files that it was read from.
+    protected: ReadFiles,
     arguments: Arguments,
     functions: HashMap<Arc<str>, NamedFunction>,
     plans: PlanCache,
@@ -85,6 +87,7 @@ pub struct Engine {
 struct Stored {
     rows: Relation,
     merges: Merges,
+    files: ReadFiles,
     /// The loaded rows that equal one of `rows`, until the user says what they mean.
     repeats: Option<storage::Batch>,
 }
@@ -114,6 +117,7 @@ impl Engine {
             graph: None,
             catalog: Catalog::new(),
             stored: HashMap::new(),
+            protected: ReadFiles::default(),
             arguments: Arguments::new(),
             functions: HashMap::new(),
             plans: PlanCache::default(),
@@ -136,7 +140,7 @@ impl Engine {
 
     /// Gives programs `$N` and the views `Edge` and `Node`.
     pub fn bind_graph(&mut self, graph: Graph) -> &Graph {
-        if self.check_graph().is_err() {
+        if self.unmap_tables().is_err() {
             self.monitor().note("the tables are dropped, as they share the file that was changed");
             self.drop_tables();
         }
@@ -152,6 +156,12 @@ impl Engine {
     pub fn read_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
         let (path, options, monitor) = (path.as_ref(), self.within_memory(options), self.monitor());
         Ok(self.bind_graph(self.threads.run(|| Graph::read(path, &options, monitor))?))
+    }
+
+    /// The same with [`Graph::map`], for a process that soon ends.
+    pub fn map_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
+        let (path, options, monitor) = (path.as_ref(), self.within_memory(options), self.monitor());
+        Ok(self.bind_graph(self.threads.run(|| Graph::map(path, &options, monitor))?))
     }
 
     /// Builds a graph as [`Graph::from_frame`] does, with this engine's threads, memory and monitor,
@@ -219,6 +229,7 @@ impl Engine {
         self.on_threads(|| {
             let (rows, merges) = self.present(declared)?;
             Table::new(declared, rows, merges, &self.threads)
+                .map(|table| table.read_from(self.files_behind_table(declared)))
         })
     }
 

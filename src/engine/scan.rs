@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Engine, Program};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{self, ColumnFile, Frame, Missing, Store};
+use crate::formats::{self, ColumnFile, Frame, Missing, ReadFiles, Store};
 use crate::kernel::eval;
 use crate::myrial::{self, Found, Input};
 use crate::plan::{Expr, Merges};
@@ -72,11 +72,12 @@ impl<'a> Catalog<'a> {
             (_, _, Some(table)) => {
                 table.require_current()?;
                 let (rows, merges) = engine.present(table)?;
-                Some(whole(table.names(), rows, merges))
+                Some(whole(table.names(), rows.unmapped(), merges, engine.files_behind_table(table)))
             }
             _ => {
-                let stored = engine.open_store().map(|store| store.open(name)).transpose()?;
-                stored.flatten().map(|file| self.read_file(file)).transpose()?
+                let Some(store) = engine.open_store() else { return Ok(None) };
+                let read = |file| self.read_file(file, ReadFiles::of_stored(&store.file_of(name)));
+                store.open(name)?.map(read).transpose()?
             }
         })
     }
@@ -86,7 +87,7 @@ impl<'a> Catalog<'a> {
         if others.is_empty() {
             if let Some(file) = first.path().map(|path| ColumnFile::open(path, false)).transpose()?.flatten()
             {
-                return self.read_file(file);
+                return self.read_file(file, first.files());
             }
             if let Some(frame) = first.as_frame().filter(|frame| frame.width() > 0) {
                 return self.read_frame(frame, name);
@@ -95,14 +96,15 @@ impl<'a> Catalog<'a> {
         let missing = Vec::from_iter((0..=others.len()).map(|_| Missing::default()));
         let (names, rows) = first.scan(name, None, &missing[0], monitor)?;
         let types = rows.types();
-        let mut parts = vec![rows];
+        let (mut parts, mut files) = (vec![rows], first.files());
         for (input, missing) in others.iter().zip(&missing[1..]) {
             parts.push(input.scan(name, Some((&names, &types)), missing, monitor)?.1);
+            files.add(&input.files());
         }
         let checked =
             |(at, column)| missing.iter().try_for_each(|missing| missing.check(at)).map(|()| column);
         let columns = Batch::concat(&types, &parts)?.columns.into_iter().enumerate().map(checked).collect();
-        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new()) })
+        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new(), files) })
     }
 
     fn read_frame(&self, frame: &dyn Frame, table: &str) -> Result<Found<'a>> {
@@ -127,27 +129,31 @@ impl<'a> Catalog<'a> {
         if let Some([a, b]) = lengths.array_windows().find(|[a, b]| a != b) {
             return Err(Error::data(format!("the columns for {table} have {a} and {b} rows")));
         }
-        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new()) })
+        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new(), frame.files()) })
     }
 
     /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
-    fn read_file(&self, file: ColumnFile) -> Result<Found<'a>> {
+    fn read_file(&self, file: ColumnFile, files: ReadFiles) -> Result<Found<'a>> {
         let (names, types) = (file.names.clone(), file.types.clone());
         if self.program.request.fresh_scope || names.is_empty() {
-            return Ok(Found::Table { names, types, input: Input::Parquet(file) });
+            return Ok(Found::Table { names, types, input: Input::Parquet(file, files) });
         }
         let read = |wanted: &[usize]| file.read(wanted, self.engine.monitor());
         let columns = match deferred(read(&Vec::from_iter(0..names.len())))? {
             Ok(rows) => rows.columns.into_iter().map(Ok).collect(),
             Err(_) => (0..names.len()).map(|at| deferred(read(&[at]).map(only))).collect::<Result<_>>()?,
         };
-        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new()) })
+        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new(), files) })
     }
 }
 
-fn whole(names: Vec<String>, rows: Batch, merges: Merges) -> Found<'static> {
+fn whole(names: Vec<String>, rows: Batch, merges: Merges, files: ReadFiles) -> Found<'static> {
     let types = rows.types();
-    Found::Table { names, types, input: Input::Columns(rows.columns.into_iter().map(Ok).collect(), merges) }
+    Found::Table {
+        names,
+        types,
+        input: Input::Columns(rows.columns.into_iter().map(Ok).collect(), merges, files),
+    }
 }
 
 /// One column of a frame, as a frame.

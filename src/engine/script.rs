@@ -10,8 +10,8 @@ use super::program::Wanted;
 use super::repeats::ScannedMerges;
 use super::scan::{Catalog, with_blanks};
 use super::{Engine, Program, Stored, Table};
-use crate::error::{Error, Result, counted};
-use crate::formats::{self, Store};
+use crate::error::{Error, Result};
+use crate::formats::{ReadFiles, Store, Transaction};
 use crate::myrial::{self, Action, Effect, Input};
 use crate::plan::Plan;
 use crate::storage::Batch;
@@ -79,51 +79,49 @@ impl Engine {
         ))
     }
 
-    /// Writes the exports and the stored relations, and leaves only the dumps among `answers`.
-    /// No stored relation is replaced until every file has been written.
+    /// Adds the stored relations and the exports to `transaction`, and leaves only the dumps among `answers`.
     pub(super) fn carry_out(
         &self,
         script: &Script,
         tables: &[rules::Outcome],
         rows: &[Stored],
         answers: &mut Vec<Table>,
+        transaction: &mut Transaction,
     ) -> Result<()> {
-        let store = self.open_store().filter(|_| !tables.is_empty());
-        let content =
-            |(kept, Stored { rows, .. }): (&rules::Outcome, &Stored)| Ok((kept.table.names(), rows.batch()?));
-        let contents: Vec<(Vec<String>, Batch)> =
-            tables.iter().zip(rows).filter(|_| store.is_some()).map(content).collect::<Result<_>>()?;
-        let relations =
-            tables.iter().zip(&contents).map(|(kept, (names, rows))| (&*kept.table.name, &names[..], rows));
-        let relations: Vec<_> = relations.collect();
-        let staged = store.map(|store| store.stage(&relations, self.monitor())).transpose()?;
+        if let Some(store) = self.open_store().filter(|_| !tables.is_empty()) {
+            let content = |(kept, Stored { rows, .. }): (&rules::Outcome, &Stored)| {
+                Ok((kept.table.names(), rows.batch()?))
+            };
+            let contents: Vec<(Vec<String>, Batch)> =
+                tables.iter().zip(rows).map(content).collect::<Result<_>>()?;
+            let relations = tables
+                .iter()
+                .zip(&contents)
+                .map(|(kept, (names, rows))| (&*kept.table.name, &names[..], rows));
+            store.write(&Vec::from_iter(relations), transaction, self.monitor())?;
+        }
         for (action, answer) in script.actions.iter().zip(std::mem::take(answers)) {
             match action {
-                Action::Export(path) => {
-                    formats::write_table(path, answer.columns(), answer.batch(), self.monitor())?
-                }
+                Action::Export(path) => answer.save_in(transaction, path)?,
                 Action::Dump => answers.push(answer),
                 Action::Sink | Action::Store => {}
             }
-        }
-        let Some((store, staged)) = store.zip(staged) else { return Ok(()) };
-        staged.commit()?;
-        for (name, _, rows) in relations {
-            self.monitor().note(&format!(
-                "stored {} in {}",
-                counted(rows.rows, "row"),
-                store.file_of(name).display()
-            ));
         }
         Ok(())
     }
 }
 
 impl Script {
-    pub fn loads(&self) -> impl Iterator<Item = &Path> {
-        self.inputs
-            .values()
-            .filter_map(|(_, input)| if let Input::Text(path, _) = input { Some(&**path) } else { None })
+    /// The files that its inputs are, or were read from.
+    pub fn files(&self) -> ReadFiles {
+        let mut all = ReadFiles::default();
+        for (_, input) in self.inputs.values() {
+            match input {
+                Input::Text(path, _) => all.add(&ReadFiles::of([path])),
+                Input::Parquet(_, files) | Input::Columns(.., files) => all.add(files),
+            }
+        }
+        all
     }
 
     pub fn dumps<'a>(&self, queries: &'a [rules::Query]) -> impl Iterator<Item = &'a rules::Table> {
@@ -146,8 +144,8 @@ impl Script {
             let wanted = self.scanned.get(name).unwrap_or(&all);
             let rows = match input {
                 Input::Text(path, format) => format.read(path, wanted, monitor)?,
-                Input::Parquet(file) => with_blanks(types, wanted, |wanted| file.read(wanted, monitor))?,
-                Input::Columns(columns, merged) => {
+                Input::Parquet(file, _) => with_blanks(types, wanted, |wanted| file.read(wanted, monitor))?,
+                Input::Columns(columns, merged, _) => {
                     merges.insert(name.clone(), merged.clone());
                     let read = |wanted: &[usize]| {
                         wanted.iter().map(|&at| columns[at].clone()).collect::<Result<_>>().map(Batch::new)

@@ -8,6 +8,7 @@ use super::threads::Threads;
 use super::{FromRow, SortKey};
 use crate::error::{Error, Result};
 use crate::exec::sort;
+use crate::formats::{ReadFiles, Transaction};
 use crate::kernel::eval::BATCH;
 use crate::monitor::Monitor;
 use crate::plan::Merges;
@@ -24,6 +25,7 @@ pub struct Table {
     columns: Vec<String>,
     rows: Batch,
     pub(super) merges: Merges,
+    files: ReadFiles,
     threads: Arc<Threads>,
 }
 
@@ -37,14 +39,20 @@ impl Table {
         let rows = match declared.sort_by {
             Some(key) => sort::sorted(&rows, &[key], None)?,
             None => rows,
-        };
+        }
+        .unmapped();
         Ok(Self {
             name: declared.name.clone(),
             columns: declared.names(),
             rows,
             merges,
+            files: ReadFiles::default(),
             threads: threads.clone(),
         })
+    }
+
+    pub(super) fn read_from(self, files: ReadFiles) -> Self {
+        Self { files, ..self }
     }
 
     /// The table's name.
@@ -60,6 +68,11 @@ impl Table {
     /// The types of the columns. Vertices are `long` or `String`, as the graph's ids are.
     pub fn types(&self) -> Vec<Type> {
         self.rows.types()
+    }
+
+    /// What the rows were read from, for a [`Frame`](crate::Frame) that passes them on.
+    pub fn files(&self) -> &ReadFiles {
+        &self.files
     }
 
     /// The number of rows.
@@ -119,9 +132,20 @@ impl Table {
         Self { rows: self.rows.slice(0..limit.min(self.len())), ..self.clone() }
     }
 
-    /// Writes a file in the format that its ending names. It appears whole or not at all.
+    /// Writes a file in the format that its ending names. It appears whole or not at all, and may not
+    /// be one that the rows were read from.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
+        self.files.check_output(path.as_ref())?;
+        self.write(path.as_ref())
+    }
+
+    /// Like [`save`](Self::save), but the file appears only with the others of the `transaction`.
+    pub fn save_in(&self, transaction: &mut Transaction, path: impl AsRef<Path>) -> Result<()> {
+        transaction.read.add(&self.files);
+        transaction.add(path.as_ref(), |path| self.write(path))
+    }
+
+    fn write(&self, path: &Path) -> Result<()> {
         self.threads.run(|| formats::write_table(path, &self.columns, &self.rows, self.threads.monitor()))
     }
 

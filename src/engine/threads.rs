@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::ReadLog;
 use crate::limits::set_thread_budget;
 use crate::monitor::Monitor;
 
@@ -20,11 +21,12 @@ pub(super) struct Threads {
     memory: Option<u64>,
     pool: OnceLock<Result<ThreadPool>>,
     monitor: Monitor,
+    pub read_log: ReadLog,
 }
 
 impl Threads {
     pub fn new(count: Option<NonZeroUsize>, memory: Option<u64>, monitor: Monitor) -> Self {
-        Self { count, memory, pool: OnceLock::new(), monitor }
+        Self { count, memory, pool: OnceLock::new(), monitor, read_log: ReadLog::default() }
     }
 
     /// As many threads, with as much memory, that are not these.
@@ -39,12 +41,16 @@ impl Threads {
     /// Runs `work` on one of the threads, from where a parallel loop starts without a hand-over.
     /// A cancellation is spent on the work that it stops.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let pool = self.pool.get_or_init(|| self.start()).as_ref().map_err(Error::clone)?;
-        let outcome = self.monitor.check().and_then(|()| pool.install(work));
+        let outcome = self.monitor.check().and_then(|()| self.run_to_the_end(work));
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
             self.monitor.resume();
         }
         outcome
+    }
+
+    /// The same for work that a cancellation is not meant for.
+    pub fn run_to_the_end<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.pool.get_or_init(|| self.start()).as_ref().map_err(Error::clone)?.install(work)
     }
 
     fn start(&self) -> Result<ThreadPool> {
@@ -55,9 +61,12 @@ impl Threads {
                 error.with_help(format!("ask for at most {MOST_THREADS}, or leave it to the default"))
             );
         }
-        let memory = self.memory;
+        let (memory, read_log) = (self.memory, self.read_log.clone());
         ThreadPoolBuilder::new()
-            .start_handler(move |_| set_thread_budget(memory))
+            .start_handler(move |_| {
+                set_thread_budget(memory);
+                read_log.attach();
+            })
             .num_threads(threads)
             .stack_size(STACK_BYTES)
             .thread_name(|index| format!("graphq-{index}"))

@@ -106,6 +106,21 @@ impl Relation {
         }
     }
 
+    /// The same rows, which need no mapped file.
+    pub fn unmapped(&self) -> Result<Self> {
+        let shape = match self.shape() {
+            Shape::Vertices { table, others } => {
+                Shape::Vertices { table: table.clone(), others: others.unmapped() }
+            }
+            Shape::Passes(Passes { kept, discarded }) => {
+                let kept = kept.iter().map(|(pass, rows)| Ok((*pass, rows.unmapped()?)));
+                Shape::Passes(Passes { kept: kept.collect::<Result<_>>()?, discarded: discarded.clone() })
+            }
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Growing(_) => Shape::Rows(self.batch()?.unmapped()),
+        };
+        Ok(Self::new(shape, self.schema().to_vec()))
+    }
+
     pub fn batch_if_built(&self) -> Option<Batch> {
         self.known(&())
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::load::{self, Loaded};
-use super::output::{Output, refuse_overwriting, spill_folder};
-use super::{GraphInfo, ReadOptions, budget};
+use super::output::{Output, check_outputs, spill_folder};
+use super::{GraphInfo, ReadFiles, ReadOptions, budget};
 use crate::error::Result;
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
@@ -36,7 +36,7 @@ pub(super) fn build_file(
     monitor: &Monitor,
     load: impl FnOnce(Arc<Workspace>) -> Result<Loaded> + Send,
 ) -> Result<GraphInfo> {
-    refuse_overwriting(inputs.iter().copied(), [path])?;
+    check_outputs(&ReadFiles::of(inputs), &[path], &[])?;
     let ending = Ending::of_output(path)?;
     budget::within(memory, spill_folder(path)?, monitor, |workspace| match load(workspace.clone())? {
         Loaded::Unsorted(loader) if ending == Ending::Csr => {

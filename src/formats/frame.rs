@@ -4,7 +4,7 @@ use super::batches::batch_ranges;
 use super::cast::{cast, naming_row, refuse_nan};
 use super::columns::Wanted;
 use super::loader::Loader;
-use super::{Graph, ReadOptions, budget};
+use super::{Graph, ReadFiles, ReadOptions, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Series, Type};
@@ -16,6 +16,11 @@ use crate::storage::{Batch, Column, Series, Type};
 pub trait Frame: Send + Sync {
     /// One for each column, unless the columns go by position.
     fn names(&self) -> Option<&[String]>;
+
+    /// What the rows were read from, if they are those of a [`Table`](crate::Table).
+    fn files(&self) -> ReadFiles {
+        ReadFiles::default()
+    }
 
     /// The number of columns.
     fn width(&self) -> usize;
@@ -54,6 +59,8 @@ impl Graph {
         options: &ReadOptions,
         monitor: &Monitor,
     ) -> Result<Self> {
+        let mut files = edges.files();
+        vertices.iter().for_each(|vertices| files.add(&vertices.files()));
         let roles = ["source", "target", "weight"].map(String::from);
         let wanted = Wanted::edges(options.columns.as_deref())?;
         let fit = |role, column: &Column| if role < 2 { as_ids(column) } else { Ok(column.clone()) };
@@ -70,7 +77,7 @@ impl Graph {
             if edges.rows > 0 {
                 loader.add_columns(&edges.columns)?;
             }
-            loader.finish(None)
+            Ok(loader.finish(None)?.read_from(files))
         })
     }
 }

@@ -1,24 +1,23 @@
 //! The public graph.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::csr::Stamp;
 use super::load;
 use super::loader::Loader;
-use super::{Location, ReadOptions, budget};
+use super::{ReadFiles, ReadOptions, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::graph::{RepeatRun, RepeatedEdges};
-use crate::storage::{self, Column, Series, Type};
+use crate::storage::{self, Column, Series, Type, Workspace};
 
 /// A graph that programs can run on. Cloning copies nothing.
 #[derive(Clone)]
 pub struct Graph {
     matrix: storage::Graph,
     provenance: Provenance,
-    /// The local files that it was read from.
-    files: Arc<[PathBuf]>,
+    files: ReadFiles,
     /// Of the file that it is mapped from.
     stamp: Option<Arc<Stamp>>,
 }
@@ -65,7 +64,7 @@ pub struct GraphInfo {
 
 impl Graph {
     pub(super) fn new(matrix: storage::Graph, provenance: Provenance) -> Self {
-        Self { matrix, provenance, files: Arc::default(), stamp: None }
+        Self { matrix, provenance, files: ReadFiles::default(), stamp: None }
     }
 
     /// The same graph under [`Repeats::Merge`](super::Repeats::Merge).
@@ -78,19 +77,35 @@ impl Graph {
         Self { stamp: Some(stamp.into()), ..self }
     }
 
-    /// Reads a file in any supported format. A `.csr` file is mapped, not copied, so once
-    /// another program writes into it, runs on this graph fail.
+    /// Reads a file in any supported format. The edges of a `.csr` file are mapped, not copied, so once
+    /// another program writes into it, runs on this graph fail. Tables that they gave before stay whole.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(path, &ReadOptions::default(), &Monitor::default())
     }
 
     /// Like [`open`](Self::open), with options, notes and progress. `-` is standard input.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions, monitor: &Monitor) -> Result<Self> {
+        let mut graph = Self::map(path, options, monitor)?;
+        if graph.is_mapped() {
+            // Every result shares the ids, so one copy here spares each its own.
+            let copy = |workspace: Arc<Workspace>| graph.matrix.ids.copied(&workspace);
+            graph.matrix.ids = budget::within(options.memory, std::env::temp_dir(), monitor, copy)?.into();
+            graph.check_unchanged()?;
+        }
+        Ok(graph)
+    }
+
+    /// Like [`read`](Self::read), but the vertex ids of a `.csr` file are mapped too, which saves 16 bytes
+    /// a vertex. Results then share the file: after using one, [`check_unchanged`](Self::check_unchanged).
+    pub fn map(path: impl AsRef<Path>, options: &ReadOptions, monitor: &Monitor) -> Result<Self> {
         let path = path.as_ref();
-        budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
-            let files = [path].into_iter().chain(options.vertices.as_deref()).filter_map(Location::resolve);
-            Ok(Self { files: files.collect(), ..load::read(path, options, workspace)?.into_graph()? })
-        })
+        let load = |workspace| load::read(path, options, workspace)?.into_graph();
+        let graph = budget::within(options.memory, std::env::temp_dir(), monitor, load)?;
+        Ok(graph.read_from(ReadFiles::of([path].into_iter().chain(options.vertices.as_deref()))))
+    }
+
+    pub(super) fn read_from(self, files: ReadFiles) -> Self {
+        Self { files, ..self }
     }
 
     /// The graph of the edges from `sources[i]` to `targets[i]`, which are integers or strings.
@@ -115,8 +130,10 @@ impl Graph {
         })
     }
 
-    /// Writes the graph in the format that the path's ending names.
+    /// Writes the graph in the format that the path's ending names. It may not be a file that the graph
+    /// was read from.
     pub fn write(&self, path: impl AsRef<Path>, monitor: &Monitor) -> Result<()> {
+        self.files.check_output(path.as_ref())?;
         super::graphs::write(self, path.as_ref(), monitor)
     }
 
@@ -154,12 +171,16 @@ impl Graph {
         self.matrix.repeats.runs()
     }
 
-    pub(crate) fn files(&self) -> &[PathBuf] {
+    pub(crate) fn files(&self) -> &ReadFiles {
         &self.files
     }
 
+    pub(crate) fn is_mapped(&self) -> bool {
+        self.stamp.is_some()
+    }
+
     /// Fails if the file that this is mapped from has been written into.
-    pub(crate) fn check_unchanged(&self) -> Result<()> {
+    pub fn check_unchanged(&self) -> Result<()> {
         self.stamp.as_deref().map_or(Ok(()), Stamp::check)
     }
 

@@ -30,6 +30,7 @@ mod parquet;
 #[path = "parquet/absent.rs"]
 mod parquet;
 mod program;
+mod read_files;
 #[cfg(feature = "s3")]
 mod s3;
 #[cfg(not(feature = "s3"))]
@@ -42,6 +43,7 @@ mod table;
 mod tests;
 mod text;
 mod text_table;
+mod transaction;
 mod write_table;
 
 pub(crate) use column_file::ColumnFile;
@@ -55,11 +57,14 @@ pub(crate) use generate::{Kronecker, check_scale};
 pub use graph::{Graph, GraphInfo};
 pub(crate) use location::Location;
 pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
-pub(crate) use output::refuse_overwriting;
+pub(crate) use output::check_outputs;
 pub use output::write_file;
 pub(crate) use program::read_program;
+pub use read_files::ReadFiles;
+pub(crate) use read_files::ReadLog;
 pub(crate) use store::Store;
 pub(crate) use table::{list_edges, read_table, read_with_missing, read_with_nan};
 pub(crate) use text::Missing;
 pub(crate) use text_table::read_lines;
+pub use transaction::Transaction;
 pub(crate) use write_table::{write_table, write_tsv};

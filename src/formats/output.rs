@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::ReadFiles;
 use super::location::Location;
+use super::read_files::place_of;
 use super::source::is_standard_stream;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -23,24 +25,16 @@ impl Output {
         if is_standard_stream(path) {
             return Ok(Self { file: None, replacement: None });
         }
-        // Opening a folder fails, with the system's own words for it.
-        if is_stream(path) || path.is_dir() {
-            return Ok(Self { file: Some(File::options().append(true).open(path)?), replacement: None });
-        }
-        // A rename would not ask.
-        if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
-            return Err(
-                Error::new(ErrorKind::Io, "this file is read-only").with_help("write to another name")
-            );
-        }
-        // Going through a symbolic link keeps the link.
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let Some(target) = replaced_by(path)? else {
+            return Ok(Self {
+                file: Some(File::options().append(true).open(local(path)?)?),
+                replacement: None,
+            });
+        };
         let mut options = File::options();
         options.read(true).write(true).create_new(true);
-        let mut builder = tempfile::Builder::new();
-        let temporary =
-            builder.prefix(".graphq-").suffix(".tmp").make_in(folder_of(&target), |path| options.open(path));
-        let (file, temporary) = temporary?.into_parts();
+        let (file, temporary) =
+            temporary_names().make_in(folder_of(&target), |path| options.open(path))?.into_parts();
         if let Ok(old) = target.metadata() {
             file.set_permissions(old.permissions())?;
         }
@@ -67,7 +61,7 @@ impl Output {
     /// Creates, fills and commits.
     pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let write = || {
-            let mut output = Self::create(local(path)?)?;
+            let mut output = Self::create(path)?;
             let outcome = fill(&mut output)?;
             output.commit().map(|()| outcome)
         };
@@ -90,6 +84,28 @@ pub fn write_file(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<
     Output::write_with(path.as_ref(), |output| Ok(output.write_all(contents.as_ref())?))
 }
 
+/// The file that an output takes the place of, or `None` if it is written directly.
+pub(super) fn replaced_by(output: &Path) -> Result<Option<PathBuf>> {
+    let path = local(output)?;
+    // Opening a folder fails, with the system's own words for it.
+    if is_stream(path) || path.is_dir() {
+        return Ok(None);
+    }
+    // A rename would not ask.
+    if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
+        return Err(Error::new(ErrorKind::Io, "this file is read-only").with_help("write to another name"));
+    }
+    // Going through a symbolic link keeps the link.
+    let new_place = |_| Ok(folder_of(path).canonicalize()?.join(path.file_name().unwrap_or_default()));
+    path.canonicalize().or_else(new_place).map(Some)
+}
+
+pub(super) fn temporary_names() -> tempfile::Builder<'static, 'static> {
+    let mut names = tempfile::Builder::new();
+    names.prefix(".graphq-").suffix(".tmp");
+    names
+}
+
 /// Where to spill while an output is made.
 pub(super) fn spill_folder(output: &Path) -> Result<PathBuf> {
     local(output).map(|path| if is_stream(path) { std::env::temp_dir() } else { folder_of(path).into() })
@@ -108,29 +124,34 @@ fn is_stream(path: &Path) -> bool {
         || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Refuses a file that cannot be written, or would be twice, or that is `read`, under any of its names.
-pub(crate) fn refuse_overwriting<'a>(
-    read: impl IntoIterator<Item = &'a Path>,
-    written: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let mut taken: Vec<PathBuf> = read.into_iter().filter_map(Location::resolve).collect();
-    let written: Vec<&Path> = written.into_iter().map(local).collect::<Result<_>>()?;
-    for path in written.into_iter().filter(|path| !is_stream(path)) {
-        let new_place = || {
-            let folder = folder_of(path).canonicalize().map_err(|error| Error::from(error).in_file(path))?;
-            Ok::<_, Error>(folder.join(path.file_name().unwrap_or_default()))
+/// Refuses, before the work, one of the `outputs` or of the files of `stored` relations that cannot be
+/// written, would be twice, or is `read`.
+pub(crate) fn check_outputs(read: &ReadFiles, outputs: &[&Path], stored: &[PathBuf]) -> Result<()> {
+    stored.iter().try_for_each(|file| read.check_stored(file))?;
+    // Streams may share a file, but a replacement would lose what they put in it.
+    let streams = outputs.iter().filter(|output| local(output).is_ok_and(is_stream));
+    let mut taken = Vec::from_iter(streams.filter_map(|stream| place_of(stream)));
+    taken.extend(stored.iter().filter_map(|file| replaced_by(file).ok()?));
+    outputs.iter().try_for_each(|&output| {
+        read.check_output(output)?;
+        let mut check = || {
+            if is_stream(local(output)?) {
+                return Ok(());
+            }
+            let Output { replacement: Some((_, target)), .. } = Output::create(output)? else {
+                return Ok(());
+            };
+            if taken.contains(&target) {
+                let error = Error::new(ErrorKind::Io, "this run already writes that file");
+                return Err(error.with_help("write to another name"));
+            }
+            taken.push(target);
+            Ok(())
         };
-        let place = path.canonicalize().or_else(|_| new_place())?;
-        if taken.contains(&place) {
-            let error = Error::new(ErrorKind::Io, "this run already reads or writes that file");
-            return Err(error.in_file(path).with_help("write to another name"));
-        }
-        Output::create(path).map_err(|error| error.in_file(path))?;
-        taken.push(place);
-    }
-    Ok(())
+        check().map_err(|error| error.in_file(output))
+    })
 }

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
-use super::{ColumnFile, write_table};
-use crate::error::{Error, Result};
+use super::output::temporary_names;
+use super::{ColumnFile, Transaction, write_table};
+use crate::error::{Error, Result, counted};
 use crate::monitor::Monitor;
 use crate::storage::Batch;
 
@@ -13,14 +12,6 @@ const ENDING: &str = ".parquet";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Store<'a>(pub &'a Path);
-
-/// Relations that are written in full, and not yet visible. Dropping this discards them.
-pub(crate) struct Staged {
-    /// Inside the store, so that a rename is atomic.
-    folder: TempDir,
-    /// Each file, and the one that it is to replace.
-    moves: Vec<(PathBuf, PathBuf)>,
-}
 
 impl Store<'_> {
     /// Every character that could mean something to a file system is escaped, so the file is in
@@ -61,36 +52,29 @@ impl Store<'_> {
         files.filter_map(name).filter(|name| !name.contains('%')).collect()
     }
 
-    /// Writes relations, each a name, its columns' names and its rows.
-    pub fn stage(self, relations: &[(&str, &[String], &Batch)], monitor: &Monitor) -> Result<Staged> {
-        let folder = std::fs::create_dir_all(self.0)
-            .and_then(|()| tempfile::Builder::new().prefix(".graphq-").tempdir_in(self.0))
-            .map_err(|error| Error::from(error).in_file(self.0))?;
-        let mut moves = Vec::new();
+    /// Adds relations to a transaction: each a name, its columns' names and its rows.
+    pub fn write(
+        self,
+        relations: &[(&str, &[String], &Batch)],
+        transaction: &mut Transaction,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        transaction.make_folder(self.0)?;
+        // Only the file system can say whether it tells the new names from each other.
+        let trial =
+            temporary_names().tempdir_in(self.0).map_err(|error| Error::from(error).in_file(self.0))?;
+        let trial = Store(trial.path());
         for &(relation, names, rows) in relations {
-            let (file, target) = (Store(folder.path()).file_of(relation), self.file_of(relation));
-            Store(folder.path()).holds(&file)?;
-            if self.holds(&target)? && target.is_dir() {
-                return Err(
-                    Error::from(std::io::Error::from(std::io::ErrorKind::IsADirectory)).in_file(target)
-                );
+            let (tried, file) = (trial.file_of(relation), self.file_of(relation));
+            let try_name = || trial.holds(&tried).and_then(|_| Ok(std::fs::write(&tried, "")?));
+            try_name().map_err(|error| error.renaming(&tried, &file))?;
+            if self.holds(&file)? && file.is_dir() {
+                return Err(Error::from(std::io::Error::from(std::io::ErrorKind::IsADirectory)).in_file(file));
             }
-            write_table(&file, names, rows, monitor)?;
-            if let Ok(old) = target.metadata() {
-                std::fs::set_permissions(&file, old.permissions())?;
-            }
-            moves.push((file, target));
+            transaction.store(&file, |path| write_table(path, names, rows, monitor))?;
+            transaction
+                .then_note(monitor, format!("stored {} in {}", counted(rows.rows, "row"), file.display()));
         }
-        Ok(Staged { folder, moves })
-    }
-}
-
-impl Staged {
-    /// A rename replaces a symbolic link rather than following it out of the folder.
-    pub fn commit(self) -> Result<()> {
-        for (file, target) in &self.moves {
-            std::fs::rename(file, target).map_err(|error| Error::from(error).in_file(target))?;
-        }
-        Ok(self.folder.close()?)
+        Ok(())
     }
 }

@@ -130,8 +130,9 @@ pub(crate) fn list_edges(
     let mut table = Gatherer::new(types);
     let rows = |part| fit(&listing.with_ids(part).columns, &names, types);
     in_order(listing.parts(monitor), rows, |columns| table.push(columns, edges))?;
+    let rows = table.finish()?.unmapped();
     graph.check_unchanged()?;
-    Ok((names, table.finish()?))
+    Ok((names, rows))
 }
 
 fn fit(columns: &[Column], names: &[String], types: &[Type]) -> Result<Vec<Column>> {

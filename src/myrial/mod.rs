@@ -14,7 +14,7 @@ use lower::Definitions;
 pub(crate) use syntax::{is_myrial, is_unfinished};
 
 use crate::error::{Result, Source, Span};
-use crate::formats::{ColumnFile, Delimited, Graph};
+use crate::formats::{ColumnFile, Delimited, Graph, ReadFiles};
 use crate::plan::{Merges, Op, Plan};
 use crate::storage::{Column, Type};
 
@@ -43,9 +43,9 @@ pub(crate) type Inputs = HashMap<Arc<str>, (Vec<Type>, Input)>;
 #[derive(Clone)]
 pub(crate) enum Input {
     /// A column that could not be read is an error for a query that uses it.
-    Columns(Vec<Result<Column>>, Merges),
+    Columns(Vec<Result<Column>>, Merges, ReadFiles),
     Text(PathBuf, Delimited),
-    Parquet(ColumnFile),
+    Parquet(ColumnFile, ReadFiles),
 }
 
 /// Where `scan` looks.

@@ -1,6 +1,7 @@
 //! A plan as text, JSON or DOT.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use hashbrown::{HashMap, HashSet};
 use serde_json::json;
@@ -41,6 +42,23 @@ impl Root {
     }
 }
 
+/// What a program reads and writes, by the names that it gives them.
+pub(crate) struct Files {
+    pub reads: Vec<PathBuf>,
+    /// Whether it also reads files whose names only a run can tell.
+    pub reads_computed_names: bool,
+    pub writes: Vec<PathBuf>,
+}
+
+impl Files {
+    fn lines(&self) -> impl Iterator<Item = String> {
+        let line = |verb, path: &PathBuf| format!("{verb} {}", path.display()).replace('\n', "\\n");
+        let computed = self.reads_computed_names.then(|| "reads files whose names it computes".to_owned());
+        let reads = self.reads.iter().map(move |path| line("reads", path)).chain(computed);
+        reads.chain(self.writes.iter().map(move |path| line("writes", path)))
+    }
+}
+
 /// One operator, in words.
 struct Entry {
     name: String,
@@ -57,6 +75,7 @@ struct Entry {
 /// `placement` says how and where a node would run. `rewrites` is the log to show, if any.
 pub(crate) fn explain(
     results: &[Root],
+    files: &Files,
     facts: Option<&Facts>,
     placement: &dyn Fn(&Plan) -> String,
     rewrites: Option<&[String]>,
@@ -85,9 +104,9 @@ pub(crate) fn explain(
     let entries: Vec<Entry> = shown.iter().map(entry).collect();
     let results: Vec<(&str, usize)> = results.iter().map(|root| (&*root.name, numbers[&root.plan])).collect();
     match format {
-        Format::Text => as_text(&entries, &results, rewrites),
-        Format::Json => as_json(&entries, &results, rewrites),
-        Format::Dot => as_dot(&entries, &results, rewrites),
+        Format::Text => as_text(&entries, &results, files, rewrites),
+        Format::Json => as_json(&entries, &results, files, rewrites),
+        Format::Dot => as_dot(&entries, &results, files, rewrites),
     }
 }
 
@@ -123,7 +142,12 @@ fn why_no_kernel(plan: &Plan, attributes: &Attributes) -> Option<&'static str> {
     Some(reason.err().unwrap_or("specialization is off"))
 }
 
-fn as_text(entries: &[Entry], results: &[(&str, usize)], rewrites: Option<&[String]>) -> String {
+fn as_text(
+    entries: &[Entry],
+    results: &[(&str, usize)],
+    files: &Files,
+    rewrites: Option<&[String]>,
+) -> String {
     let (mut text, mut stage) = (String::new(), 0);
     for (number, entry) in (1..).zip(entries) {
         if std::mem::replace(&mut stage, entry.stage) != entry.stage {
@@ -140,7 +164,7 @@ fn as_text(entries: &[Entry], results: &[(&str, usize)], rewrites: Option<&[Stri
     for (name, number) in results {
         let _ = writeln!(text, "{name} is #{number}");
     }
-    text.extend(rewrites.into_iter().flat_map(counted).map(|line| line + "\n"));
+    text.extend(files.lines().chain(rewrites.into_iter().flat_map(counted)).map(|line| line + "\n"));
     text
 }
 
@@ -152,7 +176,12 @@ fn counted(rewrites: &[String]) -> impl Iterator<Item = String> {
     })
 }
 
-fn as_json(entries: &[Entry], results: &[(&str, usize)], rewrites: Option<&[String]>) -> String {
+fn as_json(
+    entries: &[Entry],
+    results: &[(&str, usize)],
+    files: &Files,
+    rewrites: Option<&[String]>,
+) -> String {
     let operator = |(id, entry): (usize, &Entry)| {
         json!({
             "id": id,
@@ -168,10 +197,24 @@ fn as_json(entries: &[Entry], results: &[(&str, usize)], rewrites: Option<&[Stri
     };
     let operators: Vec<_> = (1..).zip(entries).map(operator).collect();
     let results: Vec<_> = results.iter().map(|(table, id)| json!({ "table": table, "id": id })).collect();
-    format!("{:#}\n", json!({ "operators": operators, "results": results, "rewrites": rewrites }))
+    let names = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+    let plan = json!({
+        "operators": operators,
+        "results": results,
+        "reads": names(&files.reads),
+        "reads_computed_names": files.reads_computed_names,
+        "writes": names(&files.writes),
+        "rewrites": rewrites,
+    });
+    format!("{plan:#}\n")
 }
 
-fn as_dot(entries: &[Entry], results: &[(&str, usize)], rewrites: Option<&[String]>) -> String {
+fn as_dot(
+    entries: &[Entry],
+    results: &[(&str, usize)],
+    files: &Files,
+    rewrites: Option<&[String]>,
+) -> String {
     // Graphviz reads backslash escapes and HTML entities in a label.
     let label = |text: &str| {
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n")
@@ -190,6 +233,9 @@ fn as_dot(entries: &[Entry], results: &[(&str, usize)], rewrites: Option<&[Strin
     for (index, (name, number)) in results.iter().enumerate() {
         let _ =
             writeln!(dot, "  r{index} [shape=oval, label=\"{}\"];\n  n{number} -> r{index};", label(name));
+    }
+    if let lines @ [_, ..] = &Vec::from_iter(files.lines())[..] {
+        let _ = writeln!(dot, "  files [shape=note, label=\"{}\"];", label(&lines.join("\n")));
     }
     if let Some(rewrites) = rewrites {
         let _ = writeln!(dot, "  label=\"{}\";", label(&counted(rewrites).collect::<Vec<_>>().join("\n")));

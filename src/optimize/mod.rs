@@ -27,7 +27,7 @@ mod symmetry;
 
 pub(crate) use attributes::Known;
 pub use explain::Format;
-pub(crate) use explain::{Root, explain};
+pub(crate) use explain::{Files, Root, explain};
 pub(crate) use log::Log;
 pub(crate) use rewrites::scanned_columns;
 

@@ -1,5 +1,6 @@
 //! Shared, immutable arrays, on the heap or in a mapped file.
 
+use std::any::Any;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
@@ -18,7 +19,7 @@ pub(super) const ITEMS_PER_TASK: usize = 1 << 16;
 pub(crate) struct Buffer<T> {
     /// Invariant: points into memory that `owner` holds and never changes or moves.
     items: NonNull<[T]>,
-    owner: Arc<dyn Send + Sync>,
+    owner: Arc<dyn Any + Send + Sync>,
 }
 
 // SAFETY: a buffer only hands out shared references, and its owner is `Send + Sync`.
@@ -40,7 +41,24 @@ impl<T> Buffer<T> {
     /// Lives as long as the memory does, so that a copy elsewhere can be freed with it.
     #[cfg(feature = "gpu")]
     pub fn owner(&self) -> std::sync::Weak<dyn Send + Sync> {
-        Arc::downgrade(&self.owner)
+        Arc::<dyn Any + Send + Sync>::downgrade(&self.owner)
+    }
+
+    pub(super) fn is_mapped(&self) -> bool {
+        self.owner.is::<Mmap>()
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> Buffer<T> {
+    pub(super) fn copied(&self) -> Self {
+        let mut items = Vec::new();
+        append_pieces(&mut items, &[self], 1.0, |_, item| item);
+        items.into()
+    }
+
+    /// A copy if the items are part of a file.
+    pub(super) fn unmapped(&self) -> Self {
+        if self.is_mapped() { self.copied() } else { self.clone() }
     }
 }
 

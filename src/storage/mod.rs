@@ -16,6 +16,7 @@ mod runs;
 mod segments;
 mod series;
 mod strings;
+mod unmap;
 mod value;
 mod workspace;
 

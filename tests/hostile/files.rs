@@ -6,7 +6,9 @@ use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::process::{Command, Output};
 use std::time::UNIX_EPOCH;
 
-use graphq::{Engine, Graph, algorithms};
+use graphq::collections::List;
+use graphq::{Engine, ErrorKind, Graph, Transaction, algorithms};
+use serde_json::{Value as Json, json};
 
 use crate::folder::Folder;
 
@@ -17,11 +19,16 @@ fn no_output_replaces_a_file_that_the_run_reads() {
         .with("inner.dl", "T(int a). T(1).")
         .with("outer.dl", "use \"inner.dl\".")
         .with("lines.dl", "T(String s). T(s) :- s = $read($file).")
+        .with(
+            "named.dl",
+            "N(String n). T(String s). N(\"id\"). N(\"road\"). T(s) :- N(n), s = $read(n + \"s.txt\").",
+        )
         .with("load.myl", "x = load(\"ids.txt\", csv(schema(a:int))); store(x, T);")
         .with("back.myl", "x = load(\"ids.txt\", csv(schema(a:int))); export(x, \"./ids.txt\");")
         .with("graph.myl", "x = scan(Node); export(x, \"roads.txt\");")
         .with("twice.myl", "x = [1]; y = [2]; export(x, \"new.csv\"); export(y, \"new.csv\");");
     std::os::unix::fs::symlink("roads.txt", folder.0.path().join("link.txt")).unwrap();
+    std::fs::hard_link(folder.0.path().join("roads.txt"), folder.0.path().join("hard.txt")).unwrap();
     let before = ["ids.txt", "inner.dl", "roads.txt"].map(|name| folder.read(name));
     for line in [
         "run components roads.txt --vertices ids.txt --output Component=ids.txt",
@@ -32,12 +39,32 @@ fn no_output_replaces_a_file_that_the_run_reads() {
         "run load.myl --output T=ids.txt",
         "run back.myl",
         "run graph.myl roads.txt",
-        "run twice.myl",
+        "run components roads.txt --output Component=hard.txt",
+        "run components roads.txt --stats link.txt",
+        "run named.dl --output T=ids.txt",
+        "run named.dl --stats ids.txt --output T=new.csv",
         "convert roads.txt link.txt",
         "convert roads.txt ids.txt --vertices ids.txt",
     ] {
-        folder.refuses(line, 1, &["already reads or writes"]);
+        folder.refuses(line, 1, &["the result is read from that file"]);
     }
+    folder.refuses("run twice.myl", 1, &["already writes"]);
+    for script in [
+        "graphq run degrees - --output Degree=roads.txt <roads.txt",
+        "graphq run degrees /dev/stdin --output Degree=link.txt <roads.txt",
+        "graphq convert - roads.txt <roads.txt",
+        "graphq run degrees roads.txt >>roads.txt",
+        "graphq run degrees roads.txt --output Degree=/dev/fd/3 3<roads.txt",
+        "printf ':run degrees\\n:save Degree link.txt\\n' | graphq shell roads.txt",
+        "printf 'A(int a). B(int b).\\n:load A ids.txt\\nB(a) :- A(a).\\n:save B ids.txt\\n' | graphq shell",
+        "printf 'A(int a).\\n:load A ids.txt\\nx = scan(A);\\nexport(x, \"ids.txt\");\\n' | graphq shell",
+        "printf 'A(int a).\\n:save A script\\n' >script; graphq shell <script",
+    ] {
+        let said = in_shell(&folder, script);
+        assert!(said.contains("the result is read from that file"), "{script}: {said}");
+    }
+    let said = in_shell(&folder, "graphq run inner.dl --print T --output T=both.tsv >both.tsv");
+    assert!(said.contains("already writes"), "{said}");
     assert_eq!(["ids.txt", "inner.dl", "roads.txt"].map(|name| folder.read(name)), before);
 }
 
@@ -74,6 +101,96 @@ fn a_closed_pipe_does_not_cost_the_other_outputs() {
     let folder = Folder::new().with("p.dl", "A(int n). B(int n). A(n) :- n = $range(0, 100000). B(7).");
     in_shell(&folder, "graphq run p.dl --output A=- --output B=b.tsv | head -1");
     assert_eq!(folder.read("b.tsv"), b"n\n7\n");
+}
+
+#[test]
+fn a_closed_pipe_does_not_cost_exports_stores_or_later_entries() {
+    let many = "N(int n). N(n) :- n = $range(0, 100000).\n";
+    let files = "x = scan(N); export(x, '-'); dump(x); y = [7 as n]; export(y, 'y.tsv'); store(y, Y);\n";
+    let folder = Folder::new().with("script", format!("{many}{files}:show N\n:save N n.tsv\n"));
+    in_shell(&folder, "graphq shell --store st <script | head -1");
+    assert_eq!(folder.read("y.tsv"), b"n\n7\n");
+    assert!(folder.read("n.tsv").len() > 100_000 && !folder.read("st/Y.parquet").is_empty());
+}
+
+#[test]
+fn the_store_replaces_its_own_relations_and_no_other_input() {
+    let folder = Folder::new()
+        .with("first.myl", "x = [1 as a, 2 as b]; store(x, T);")
+        .with("again.myl", "x = scan(T); store(x, T);")
+        .with("graph.myl", "x = scan(Node); store(x, T);")
+        .with("export.myl", "x = scan(T); export(x, 'st/T.parquet');");
+    folder.output("run first.myl --store st");
+    folder.output("run again.myl --store st");
+    for line in ["again.myl --input T=st/T.parquet", "graph.myl st/T.parquet", "export.myl"] {
+        folder.refuses(&format!("run {line} --store st"), 1, &["the result is read from that file"]);
+    }
+    folder.refuses("run first.myl --store st --stats st/T.parquet", 1, &["already writes"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_fails_at_any_output_leaves_all_the_others() {
+    let program = "x = [1 as a]; store(x, X); export(x, 'export.csv'); dump(x);";
+    let folder = Folder::new().with("p.myl", program).with("export.csv", "old").with("out.csv", "old");
+    for failure in [
+        "graphq run p.myl --output X=out.csv --print X >/dev/full",
+        "graphq run p.myl --output X=out.csv --stats /dev/full",
+        "graphq run p.myl --output X=out.csv --output X=graph.mtx",
+        "graphq shell <p.myl >/dev/full",
+    ] {
+        let said = in_shell(&folder, failure);
+        assert!(said.contains("error") && !said.contains("stored") && !said.contains(".tmp"), "{said}");
+        assert_eq!([folder.read("export.csv"), folder.read("out.csv")], [b"old"; 2], "{failure}");
+        assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 4, "{failure}");
+    }
+}
+
+#[test]
+fn a_transaction_that_cannot_replace_one_file_puts_the_others_back() {
+    let folder = Folder::new().with("a", "old");
+    let mut transaction = Transaction::default();
+    ["a", "b", "c"].iter().for_each(|name| transaction.write(folder.0.path().join(name), "new").unwrap());
+    std::fs::create_dir(folder.0.path().join("c")).unwrap();
+    assert_eq!(transaction.commit().unwrap_err().kind(), ErrorKind::Io);
+    assert_eq!(folder.read("a"), b"old");
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 3);
+}
+
+#[test]
+fn a_list_remembers_its_files_on_the_way_to_a_table() {
+    let folder = Folder::new().with("ids.txt", "1\n2\n");
+    let (ids, mut engine) = (folder.0.path().join("ids.txt"), Engine::new());
+    let list = engine.persist(List::<i64>::file(&ids, Default::default())).unwrap();
+    engine.store("A", list).unwrap();
+    engine.store("B", engine.table("A").unwrap().list::<i64>().unwrap()).unwrap();
+    assert!(engine.table("B").unwrap().save(&ids).unwrap_err().message().contains("is read from"));
+    engine.store("B", List::from(vec![7_i64])).unwrap();
+    engine.table("B").unwrap().save(&ids).unwrap();
+    assert_eq!(folder.read("ids.txt"), b"c0\n7\n");
+}
+
+#[test]
+fn explain_lists_the_files_in_each_format() {
+    let program = "a = scan(A); b = load('b.csv', csv(schema(n:int))); c = scan(C); x = a + b + c;
+                   store(x, X); export(x, 'x.csv');";
+    let folder = Folder::new()
+        .with("p.myl", program)
+        .with("a.csv", "n\n1\n")
+        .with("c.myl", "c = [1 as n]; store(c, C);")
+        .with("p.dl", "T(String s). U(String s). T(s) :- s = $read($file). U(u) :- T(s), u = $read(s).");
+    folder.output("run c.myl --store st");
+    let explain = "explain p.myl roads.txt --input A=a.csv --store st --output X=out.tsv --stats s.json";
+    let reads = ["a.csv", "b.csv", "p.myl", "roads.txt", "st/C.parquet"];
+    let writes = ["st/X.parquet", "x.csv", "out.tsv", "s.json"];
+    let lines =
+        [reads.map(|it| format!("reads {it}")).to_vec(), writes.map(|it| format!("writes {it}")).to_vec()];
+    assert!(folder.output(explain).contains(&lines.concat().join("\n")));
+    assert!(folder.output(&format!("{explain} --format dot")).contains(&lines.concat().join("\\n")));
+    let json: Json = serde_json::from_str(&folder.output(&format!("{explain} --format json"))).unwrap();
+    assert_eq!([&json["reads"], &json["writes"]], [&json!(reads), &json!(writes)]);
+    let text = folder.output("explain p.dl --param file=list.txt");
+    assert!(text.ends_with("reads list.txt\nreads p.dl\nreads files whose names it computes\n"), "{text}");
 }
 
 /// What a script says on standard error.

@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use crate::{Engine, Error, ErrorKind, Format, Input, Program, ReadOptions, Result, algorithms};
+use crate::{Engine, Error, ErrorKind, Format, Input, Program, ReadOptions, Report, Result, algorithms};
 
 use super::Shell;
 use crate::cli::show::{self, duration};
-use crate::cli::{print, progress};
+use crate::cli::{despite_closed_pipe, print, progress};
 
 /// Each command's name, its arguments and its purpose.
 const COMMANDS: [(&str, &str, &str); 11] = [
@@ -80,7 +80,17 @@ impl Session {
     }
 
     fn run(&mut self, program: Program, shows_result: bool) -> Result<()> {
-        let report = self.engine.run(program)?;
+        let compiled = self.engine.compile(program)?;
+        let (report, files) = self.engine.execute_uncommitted(&compiled)?;
+        match self.show(&report, shows_result) {
+            // Ctrl-C only cuts the preview short, as the tables have changed by now.
+            Err(error) if error.kind() == ErrorKind::Cancelled && Shell::is_interactive() => {}
+            shown => despite_closed_pipe(shown)?,
+        }
+        files.commit()
+    }
+
+    fn show(&self, report: &Report, shows_result: bool) -> Result<()> {
         let seconds = duration(report.stats.compile_seconds + report.stats.run_seconds);
         match &report.last_table {
             _ if !report.answers.is_empty() => show::tables(&report.answers, None)?,

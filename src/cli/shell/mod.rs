@@ -62,13 +62,19 @@ fn converse(mut session: Session) -> Result<()> {
 }
 
 fn follow_script(mut session: Session) -> Result<()> {
+    session.engine.protect("-");
+    let mut submit = |entry: &str| match session.submit(entry) {
+        // Later entries may have files to write.
+        Err(error) if error.kind() == ErrorKind::ClosedPipe => Ok(ControlFlow::Continue(())),
+        outcome => outcome,
+    };
     let mut entry = String::new();
     while stdin().read_line(&mut entry)? > 0 {
-        if is_complete(&entry) && session.submit(&std::mem::take(&mut entry))?.is_break() {
+        if is_complete(&entry) && submit(&std::mem::take(&mut entry))?.is_break() {
             return Ok(());
         }
     }
-    session.submit(&entry).map(drop)
+    submit(&entry).map(drop)
 }
 
 fn report(error: &Error) {

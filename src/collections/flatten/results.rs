@@ -7,11 +7,11 @@ use std::sync::Arc;
 use super::Flattener;
 use super::sources::Input;
 use super::value::{Comprehension, Value};
-use crate::collections::checkpoint;
 use crate::collections::columns::{Columns, Shape};
 use crate::collections::nest::{Layout, Level};
 use crate::error::Result;
 use crate::exec::Relation;
+use crate::formats::{ReadFiles, Transaction, write_table};
 use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::optimize::Root;
@@ -60,10 +60,26 @@ impl Flattened {
         self.value.nest(&self.outermost_row(results)?, &[1], results, limits)
     }
 
-    pub fn save_checkpoints(&self, results: &[Relation], limits: &Limits, monitor: &Monitor) -> Result<()> {
+    /// What its sources read, or were read from.
+    pub fn files(&self) -> ReadFiles {
+        Vec::from_iter(self.inputs.iter().map(|input| input.source.files())).iter().collect()
+    }
+
+    pub fn checkpoint_files(&self) -> Vec<PathBuf> {
+        self.checkpoints.iter().map(|(file, ..)| file.clone()).collect()
+    }
+
+    pub fn save_checkpoints(
+        &self,
+        results: &[Relation],
+        limits: &Limits,
+        transaction: &mut Transaction,
+        monitor: &Monitor,
+    ) -> Result<()> {
         self.checkpoints.iter().try_for_each(|(file, item, list)| {
             let rows = list.nest(&self.outermost_row(results)?, &[1], results, limits)?.into_items();
-            checkpoint::save(file, &item.fields().0, &rows, monitor)
+            file.parent().map_or(Ok(()), |folder| transaction.make_folder(folder))?;
+            transaction.store(file, |path| write_table(path, &item.fields().0, &rows, monitor))
         })
     }
 

@@ -23,8 +23,7 @@ const ROWS_PER_TASK: usize = 1 << 14;
 
 pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let stamp = Stamp::of(file, name)?;
-    // SAFETY: graphq replaces a file and never writes into one. The stamp tells if another program has.
-    let map = Arc::new(unsafe { Mmap::map(file) }?);
+    let map = stamp.map().clone();
     // The advice only speeds things up, so a system without huge pages may decline it.
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::HugePage);

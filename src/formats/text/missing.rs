@@ -1,10 +1,11 @@
 //! Empty fields, which stand for missing values.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::chunks::Chunk;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 
 /// The first missing value of each column of a file. With it, a reader puts blanks in their place
 /// and goes on, for a caller that learns only later which columns are used.
@@ -17,28 +18,24 @@ pub(crate) struct Missing {
 impl Missing {
     /// Refuses a column, counted among those that were read, if it lacks a value.
     pub fn check(&self, column: usize) -> Result<()> {
-        self.firsts().get(&column).map_or(Ok(()), |(_, refusal)| Err(refusal.clone()))
+        lock(&self.firsts).get(&column).map_or(Ok(()), |(_, refusal)| Err(refusal.clone()))
     }
 
     /// The columns that are known to lack a value above `chunk`.
     pub(super) fn above(&self, chunk: &Chunk) -> Vec<usize> {
         let top = chunk.line_at(0);
-        self.firsts().iter().filter(|(_, (line, _))| *line < top).map(|(&column, _)| column).collect()
+        lock(&self.firsts).iter().filter(|(_, (line, _))| *line < top).map(|(&column, _)| column).collect()
     }
 
     /// Chunks are parsed in any order, so this may come before or after what is known.
     pub(super) fn record(&self, column: usize, refusal: Error, chunk: &Chunk, offset: usize) {
-        let (line, mut firsts) = (chunk.line_at(offset), self.firsts());
+        let (line, mut firsts) = (chunk.line_at(offset), lock(&self.firsts));
         if firsts.get(&column).is_none_or(|(known, _)| line < *known) {
             firsts.insert(column, (line, chunk.locate(refusal, offset)));
         }
     }
 
     pub(in crate::formats) fn clear(&self) {
-        self.firsts().clear();
-    }
-
-    fn firsts(&self) -> MutexGuard<'_, BTreeMap<usize, (u64, Error)>> {
-        self.firsts.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.firsts).clear();
     }
 }

@@ -82,7 +82,11 @@ fn parse<T: Number + FromStr>(texts: &Strings, ty: &Type) -> Result<Column> {
 }
 
 fn read_lines(paths: &Strings) -> Result<Column> {
-    let read = |row| formats::read_lines(Path::new(paths.text(row)));
+    let read = |row| {
+        let path = Path::new(paths.text(row));
+        formats::ReadLog::record(path);
+        formats::read_lines(path)
+    };
     let files: Vec<Column> = (0..paths.len()).map(read).collect::<Result<_>>()?;
     let lines = Column::concat(&Type::String, &files.iter().collect::<Vec<_>>())?;
     Ok(Column::List(Segments::from_lengths(files.iter().map(Column::len)), Arc::new(lines)))

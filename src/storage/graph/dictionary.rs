@@ -84,6 +84,25 @@ impl Dictionary {
         Self { ids: ids.into(), ascending, ranks: ranks.into(), consecutive_from, index: OnceLock::new() }
     }
 
+    /// The same ids and codes, in arrays of its own.
+    pub fn copied(&self, workspace: &Workspace) -> Result<Self> {
+        let ids = match self.ids() {
+            Column::String(Strings { segments, bytes }) => Column::String(Strings {
+                segments: Segments::Wide(workspace.copy(&segments.wide())?),
+                bytes: workspace.copy(bytes)?,
+            }),
+            Column::Long(ids) => Column::Long(workspace.copy(ids)?),
+            other => other.clone(),
+        };
+        Ok(Self {
+            ids: ids.into(),
+            ascending: workspace.copy(&self.ascending)?,
+            ranks: workspace.copy(self.ranks())?.into(),
+            consecutive_from: self.consecutive_from,
+            index: OnceLock::new(),
+        })
+    }
+
     /// Numbers ascending ids so that code `c` stands for the id at `ranks[c]`.
     pub(super) fn arrange(sorted: Column, ranks: Option<Vec<u32>>, workspace: &Workspace) -> Result<Self> {
         let Some(ranks) = ranks else {

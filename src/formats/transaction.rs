@@ -1,0 +1,142 @@
+//! Writing several files so that all of them appear, or none.
+
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::output::{folder_of, replaced_by, temporary_names};
+use super::{ReadFiles, write_file};
+use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
+
+/// Files that are written in full, and replace their targets only on [`commit`](Self::commit).
+/// Dropping it discards them.
+///
+/// A pipe or a device cannot wait, and is written at once. A pipe that its reader has closed is no
+/// error here, so that it does not cost the other files.
+#[derive(Default)]
+#[must_use = "nothing is replaced until `commit`"]
+pub struct Transaction {
+    /// What none of the files may replace.
+    pub(crate) read: ReadFiles,
+    files: Vec<Staged>,
+    /// Dropped after the files in them.
+    new_folders: NewFolders,
+    notes: Vec<(Monitor, String)>,
+}
+
+struct Staged {
+    /// Beside the target, so that a rename is atomic.
+    folder: TempDir,
+    file: PathBuf,
+    target: PathBuf,
+    is_new: bool,
+}
+
+/// Folders that were made for the files, from the outermost.
+#[derive(Default)]
+struct NewFolders(Vec<PathBuf>);
+
+impl Drop for NewFolders {
+    fn drop(&mut self) {
+        // Only an empty one can be removed.
+        self.0.iter().rev().for_each(|folder| _ = std::fs::remove_dir(folder));
+    }
+}
+
+impl Transaction {
+    pub(crate) fn after_reading(read: ReadFiles) -> Self {
+        Self { read, ..Self::default() }
+    }
+
+    /// Adds a file with these contents. `-` is standard output.
+    pub fn write(&mut self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
+        self.add(path.as_ref(), |path| write_file(path, contents))
+    }
+
+    /// Adds the file that `write` makes at the path that it is given, which ends as `path` does.
+    pub(crate) fn add(&mut self, path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        self.read.check_output(path)?;
+        match replaced_by(path).map_err(|error| error.in_file(path))? {
+            Some(target) => self.replace(target, path, write),
+            None => {
+                write(path).or_else(|it| if it.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(it) })
+            }
+        }
+    }
+
+    /// The same for a file that graphq names and keeps up. It may replace what was read as such, and a
+    /// symbolic link is replaced rather than followed out of its folder.
+    pub(crate) fn store(&mut self, file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        self.read.check_stored(file)?;
+        self.replace(file.into(), file, write)
+    }
+
+    /// Users know the `target` as `name`.
+    fn replace(
+        &mut self,
+        target: PathBuf,
+        name: &Path,
+        write: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
+        let staged = Staged::new(target, name).map_err(|error| Error::from(error).in_file(name))?;
+        write(&staged.file).map_err(|error| error.renaming(&staged.file, name))?;
+        self.files.push(staged);
+        Ok(())
+    }
+
+    /// Makes sure of a folder, which stays only if a file is put in it.
+    pub(crate) fn make_folder(&mut self, folder: &Path) -> Result<()> {
+        let missing = Vec::from_iter(folder.ancestors().take_while(|folder| !folder.exists()));
+        self.new_folders.0.extend(missing.into_iter().rev().map(PathBuf::from));
+        std::fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))
+    }
+
+    /// Gives `monitor` a note once the files are in place.
+    pub(crate) fn then_note(&mut self, monitor: &Monitor, note: String) {
+        self.notes.push((monitor.clone(), note));
+    }
+
+    /// Puts every file in its place. If one cannot be, the old files are put back.
+    pub fn commit(self) -> Result<()> {
+        self.files.iter().for_each(Staged::keep_old);
+        for (done, Staged { file, target, .. }) in self.files.iter().enumerate() {
+            if let Err(error) = std::fs::rename(file, target) {
+                self.files[..done].iter().for_each(Staged::restore_old);
+                return Err(Error::from(error).in_file(target));
+            }
+        }
+        self.notes.iter().for_each(|(monitor, note)| monitor.note(note));
+        Ok(())
+    }
+}
+
+impl Staged {
+    fn new(target: PathBuf, name: &Path) -> std::io::Result<Self> {
+        let folder = temporary_names().tempdir_in(folder_of(&target))?;
+        let file = folder.path().join(name.file_name().unwrap_or_default());
+        // A writer keeps the permissions of the file that it finds.
+        if let Ok(old) = target.metadata() {
+            std::fs::File::create(&file)?.set_permissions(old.permissions())?;
+        }
+        Ok(Self { is_new: target.symlink_metadata().is_err(), folder, file, target })
+    }
+
+    fn old(&self) -> PathBuf {
+        self.folder.path().join(if self.file.ends_with("old") { "older" } else { "old" })
+    }
+
+    /// A file system without hard links has no way back.
+    fn keep_old(&self) {
+        _ = std::fs::hard_link(&self.target, self.old());
+    }
+
+    /// The failure that called for this is the one to report.
+    fn restore_old(&self) {
+        _ = if self.is_new {
+            std::fs::remove_file(&self.target)
+        } else {
+            std::fs::rename(self.old(), &self.target)
+        };
+    }
+}
