@@ -103,8 +103,9 @@ impl<'a> Catalog<'a> {
         }
         let checked =
             |(at, column)| missing.iter().try_for_each(|missing| missing.check(at)).map(|()| column);
-        let columns = Batch::concat(&types, &parts)?.columns.into_iter().enumerate().map(checked).collect();
-        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new(), files) })
+        let Batch { rows, columns } = Batch::concat(&types, &parts)?;
+        let columns = columns.into_iter().enumerate().map(checked).collect();
+        Ok(Found::Table { names, types, input: unmerged(columns, Some(rows), files) })
     }
 
     fn read_frame(&self, frame: &dyn Frame, table: &str) -> Result<Found<'a>> {
@@ -129,7 +130,7 @@ impl<'a> Catalog<'a> {
         if let Some([a, b]) = lengths.array_windows().find(|[a, b]| a != b) {
             return Err(Error::data(format!("the columns for {table} have {a} and {b} rows")));
         }
-        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new(), frame.files()) })
+        Ok(Found::Table { names, types, input: unmerged(columns, None, frame.files()) })
     }
 
     /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
@@ -143,17 +144,17 @@ impl<'a> Catalog<'a> {
             Ok(rows) => rows.columns.into_iter().map(Ok).collect(),
             Err(_) => (0..names.len()).map(|at| deferred(read(&[at]).map(only))).collect::<Result<_>>()?,
         };
-        Ok(Found::Table { names, types, input: Input::Columns(columns, Merges::new(), files) })
+        Ok(Found::Table { names, types, input: unmerged(columns, None, files) })
     }
 }
 
+fn unmerged(columns: Vec<Result<Column>>, rows: Option<usize>, files: ReadFiles) -> Input {
+    Input::Columns { columns, rows, merges: Merges::new(), files }
+}
+
 fn whole(names: Vec<String>, rows: Batch, merges: Merges, files: ReadFiles) -> Found<'static> {
-    let types = rows.types();
-    Found::Table {
-        names,
-        types,
-        input: Input::Columns(rows.columns.into_iter().map(Ok).collect(), merges, files),
-    }
+    let (types, columns) = (rows.types(), rows.columns.into_iter().map(Ok).collect());
+    Found::Table { names, types, input: Input::Columns { columns, rows: None, merges, files } }
 }
 
 /// One column of a frame, as a frame.
@@ -189,10 +190,14 @@ fn only(mut rows: Batch) -> Column {
 pub(super) fn with_blanks(
     types: &[Type],
     wanted: &[usize],
+    rows: Option<usize>,
     read: impl Fn(&[usize]) -> Result<Batch>,
 ) -> Result<Batch> {
     // To count the rows, any sound column will do.
-    let sound = || (1..types.len()).fold(read(&[0]), |rows, at| rows.or_else(|_| read(&[at])));
+    let sound = || match rows {
+        Some(rows) => Ok(Batch { rows, columns: Vec::new() }),
+        None => (1..types.len()).fold(read(&[0]), |rows, at| rows.or_else(|_| read(&[at]))),
+    };
     let (rows, mut blanks) =
         (if wanted.is_empty() { sound() } else { read(wanted) }?, hashbrown::HashMap::new());
     let column = |(at, ty)| match wanted.binary_search(&at) {

@@ -118,7 +118,7 @@ impl Script {
         for (_, input) in self.inputs.values() {
             match input {
                 Input::Text(path, _) => all.add(&ReadFiles::of([path])),
-                Input::Parquet(_, files) | Input::Columns(.., files) => all.add(files),
+                Input::Parquet(_, files) | Input::Columns { files, .. } => all.add(files),
             }
         }
         all
@@ -144,13 +144,15 @@ impl Script {
             let wanted = self.scanned.get(name).unwrap_or(&all);
             let rows = match input {
                 Input::Text(path, format) => format.read(path, wanted, monitor)?,
-                Input::Parquet(file, _) => with_blanks(types, wanted, |wanted| file.read(wanted, monitor))?,
-                Input::Columns(columns, merged, _) => {
+                Input::Parquet(file, _) => {
+                    with_blanks(types, wanted, None, |wanted| file.read(wanted, monitor))?
+                }
+                Input::Columns { columns, rows, merges: merged, .. } => {
                     merges.insert(name.clone(), merged.clone());
                     let read = |wanted: &[usize]| {
                         wanted.iter().map(|&at| columns[at].clone()).collect::<Result<_>>().map(Batch::new)
                     };
-                    read(&all).or_else(|_| with_blanks(types, wanted, read))?
+                    read(&all).or_else(|_| with_blanks(types, wanted, *rows, read))?
                 }
             };
             environment.tables.insert(name.clone(), rows.into());

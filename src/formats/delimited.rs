@@ -11,11 +11,33 @@ use super::text::{
     Cells, Chunk, Dialect, Kind, Separator, Spelling, Text, Tidy, endless_row, line_after, may_grow,
 };
 use crate::error::{Error, Result};
+use crate::limits::MOST_COLUMNS;
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};
 
 /// `None` where nothing is written, not even quotes.
 type Field<'a> = Option<Cow<'a, [u8]>>;
+
+#[derive(Default)]
+struct Row<'a> {
+    /// Those of the schema.
+    fields: Vec<Field<'a>>,
+    extent: Extent,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    fields: usize,
+    /// Whether a field after those of the schema has text.
+    has_surplus: bool,
+}
+
+/// What each row of one file is held to.
+struct Expected {
+    kinds: Vec<Kind>,
+    unused: Vec<usize>,
+    first_row: Extent,
+}
 
 #[derive(Clone)]
 pub(crate) struct Delimited {
@@ -36,17 +58,23 @@ impl Delimited {
         Self { names, types, skip: 0, delimiter: b',', quote: b'"', escape: None }
     }
 
-    /// A row's surplus fields are dropped. Columns other than the `used`, which ascend, may lack values.
+    /// Fields after those of the schema are dropped, if every row has as many.
+    /// Columns other than the `used`, which ascend, may lack values.
     pub fn read(&self, path: &Path, used: &[usize], monitor: &Monitor) -> Result<Batch> {
         let mut text = Text::open(path, monitor)?;
         text.skip_lines(self.skip)?;
         let mut lines = text.chunks(None);
-        let mut chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose());
+        let mut chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose()).peekable();
+        let mut first = Row::default();
+        if let Some(Ok(chunk)) = chunks.peek() {
+            self.row(&chunk.text, 0, &mut first);
+        }
+        let first_row = first.extent;
         let kinds: Vec<Kind> = self.types.iter().cloned().map(Kind::Typed).collect();
         let unused = Vec::from_iter((0..kinds.len()).filter(|column| used.binary_search(column).is_err()));
-        let parse = |chunk: &Chunk| {
-            self.parse_tidy(chunk, &kinds, &unused).map_or_else(|| self.parse(chunk, &kinds, &unused), Ok)
-        };
+        let expected = &Expected { kinds, unused, first_row };
+        let parse =
+            |chunk: &Chunk| self.parse_tidy(chunk, expected).map_or_else(|| self.parse(chunk, expected), Ok);
         gather_chunks(&mut chunks, &parse, &self.types).map_err(|error| error.in_file(name_of(path)))
     }
 
@@ -76,44 +104,57 @@ impl Delimited {
     /// Where a row starts that the text does not finish, looking from the row at `at`.
     fn open_row(&self, text: &[u8], mut at: usize) -> Option<usize> {
         memchr2(self.quote, self.escape.unwrap_or(self.quote), &text[at..])?;
-        let mut fields = Vec::new();
+        let mut row = Row::default();
         while at < text.len() {
-            let Some(next) = self.row(text, at, &mut fields) else { return Some(at) };
+            let Some(next) = self.row(text, at, &mut row) else { return Some(at) };
             at = next;
         }
         None
     }
 
-    fn parse_tidy(&self, chunk: &Chunk, kinds: &[Kind], unused: &[usize]) -> Option<Vec<Column>> {
+    fn parse_tidy(
+        &self,
+        chunk: &Chunk,
+        Expected { kinds, unused, first_row }: &Expected,
+    ) -> Option<Vec<Column>> {
         let escapes = self.escape.is_some_and(|escape| memchr(escape, &chunk.text).is_some());
-        if self.quote != b'"' || escapes {
+        if self.quote != b'"' || escapes || first_row.fields > MOST_COLUMNS {
             return None;
         }
         let dialect = Dialect { separator: Separator::Byte(self.delimiter), comment_marks: b"" };
-        let (width, positions) = (kinds.len(), &Vec::from_iter(0..kinds.len()));
+        let width = if first_row.has_surplus { first_row.fields } else { kinds.len() };
+        let positions = &Vec::from_iter(0..kinds.len());
         Tidy { dialect, spelling: Spelling::PLAIN, width, positions, tag: None, suspect: None, unused }
             .parse(&chunk.text, kinds)
     }
 
-    fn parse(&self, chunk: &Chunk, kinds: &[Kind], unused: &[usize]) -> Result<Vec<Column>> {
-        let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
-        let (mut at, mut fields) = (0, Vec::new());
+    fn parse(&self, chunk: &Chunk, expected: &Expected) -> Result<Vec<Column>> {
+        let mut columns: Vec<Cells> = expected.kinds.iter().map(Cells::new).collect();
+        let (mut at, mut row) = (0, Row::default());
         while at < chunk.text.len() {
             let unclosed =
                 || chunk.locate(Error::data("a quote or an escape in this row is never closed"), at);
-            let next = self.row(&chunk.text, at, &mut fields).ok_or_else(unclosed)?;
-            let is_blank = matches!(chunk.text[at], b'\n' | b'\r');
-            self.push(if is_blank { &[] } else { &fields }, kinds, unused, &mut columns)
-                .map_err(|error| chunk.locate(error, at))?;
+            let next = self.row(&chunk.text, at, &mut row).ok_or_else(unclosed)?;
+            if matches!(chunk.text[at], b'\n' | b'\r') {
+                row.fields.clear();
+            }
+            self.push(&row, expected, &mut columns).map_err(|error| chunk.locate(error, at))?;
             at = next;
         }
         Ok(columns.into_iter().map(Cells::finish).collect())
     }
 
-    fn push(&self, fields: &[Field], kinds: &[Kind], unused: &[usize], columns: &mut [Cells]) -> Result<()> {
+    fn push(&self, Row { fields, extent }: &Row, expected: &Expected, columns: &mut [Cells]) -> Result<()> {
+        let Expected { kinds, unused, first_row } = expected;
         if fields.len() < columns.len() {
             let message = format!("this row has {} of the schema's {} fields", fields.len(), columns.len());
             return Err(Error::data(message).with_help("check the delimiter, and remove blank lines"));
+        }
+        // A delimiter inside a field would cut its text short.
+        if extent.fields != first_row.fields && (extent.has_surplus || first_row.has_surplus) {
+            let message =
+                format!("this row has {} fields, and the first has {}", extent.fields, first_row.fields);
+            return Err(Error::data(message).with_help("put a field that holds the delimiter in quotes"));
         }
         for (column, ((field, cells), kind)) in fields.iter().zip(columns).zip(kinds).enumerate() {
             let is_text = self.types[column] == Type::String;
@@ -129,8 +170,9 @@ impl Delimited {
     }
 
     /// Splits the row at `at`, and tells where the next starts. `None` if the text ends inside a field.
-    fn row<'a>(&self, text: &'a [u8], mut at: usize, fields: &mut Vec<Field<'a>>) -> Option<usize> {
+    fn row<'a>(&self, text: &'a [u8], mut at: usize, Row { fields, extent }: &mut Row<'a>) -> Option<usize> {
         fields.clear();
+        *extent = Extent::default();
         loop {
             let rest = &text[at..];
             let is_special = |&byte: &u8| self.ends_field(byte) || Some(byte) == self.escape;
@@ -140,7 +182,10 @@ impl Delimited {
             let (field, length) = if is_plain { (rest[..plain].into(), plain) } else { self.unquoted(rest)? };
             if fields.len() < self.types.len() {
                 fields.push((length > 0).then_some(field));
+            } else {
+                extent.has_surplus |= !field.trim_ascii().is_empty();
             }
+            extent.fields += 1;
             at += length;
             if text.get(at) != Some(&self.delimiter) {
                 return Some(line_after(text, at));

@@ -42,8 +42,14 @@ pub(crate) type Inputs = HashMap<Arc<str>, (Vec<Type>, Input)>;
 
 #[derive(Clone)]
 pub(crate) enum Input {
-    /// A column that could not be read is an error for a query that uses it.
-    Columns(Vec<Result<Column>>, Merges, ReadFiles),
+    Columns {
+        /// One that could not be read is an error for a query that uses it.
+        columns: Vec<Result<Column>>,
+        /// Their length, if that is known without one of them.
+        rows: Option<usize>,
+        merges: Merges,
+        files: ReadFiles,
+    },
     Text(PathBuf, Delimited),
     Parquet(ColumnFile, ReadFiles),
 }

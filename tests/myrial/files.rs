@@ -116,7 +116,7 @@ fn loading(folder: &TempDir, text: &str, format: &str) -> String {
 #[test]
 fn load_follows_its_options_and_export_writes_a_header() {
     let folder = tempfile::tempdir().unwrap();
-    let text = "title\r\n 1 ,\"a,\"\"b\"\"\",false,surplus\r\n2, # c\\,d ,TRUE";
+    let text = "title\r\n 1 ,\"a,\"\"b\"\"\",false,surplus\r\n2, # c\\,d ,TRUE,";
     let load = loading(&folder, text, r"schema(n:int, s:string, b:boolean), skip=1, escape='\\'");
     let out = folder.path().join("out.csv");
     let program = format!("{load} dump(x); y = select n from x; export(y, '{}');", out.display());
@@ -136,7 +136,13 @@ fn a_quoted_field_may_span_lines_and_chunks() {
 #[test]
 fn a_bad_row_is_named_by_its_line_unless_the_load_is_dead() {
     let folder = tempfile::tempdir().unwrap();
-    for (row, words) in [("3", "1 of"), ("", "0 of"), ("x,c", "column `n`"), ("3,\"c", "never closed")] {
+    for (row, words) in [
+        ("3", "1 of"),
+        ("", "0 of"),
+        ("x,c", "column `n`"),
+        ("3,\"c", "never closed"),
+        ("3,Lee, Ann", "has 3 fields"),
+    ] {
         let load = loading(&folder, &format!("1,\"a\nb\"\n{row}\n4,d\n"), "schema(n:int, s:string)");
         assert_fails(&mut engine_in(&folder), &format!("{load} dump(x);"), &["in.csv:3:", words]);
         assert_eq!(dumps(&mut engine_in(&folder), &format!("{load} y = [1]; dump(y);")).unwrap(), "1");
@@ -180,4 +186,13 @@ fn empty_text_reads_back_as_it_was_exported() {
         engine.run(Program::from("T(String a, int n, String b).").with_input("T", path)).unwrap();
         assert_eq!(spelled(&engine.table("T").unwrap()), " 1 ");
     }
+}
+
+#[test]
+fn rows_are_counted_though_every_column_lacks_a_value() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.csv"), "a,b\n1,\n,x\n").unwrap();
+    let program =
+        Program::myrial("x = countall(scan(T)); dump(x);").with_input("T", folder.path().join("in.csv"));
+    assert_eq!(spelled(&Engine::new().run(program).unwrap().answers[0]), "2");
 }
