@@ -72,7 +72,7 @@ READ = {
         "2>1:3",
     ),
     "pajek with arcs and edges": (
-        '% note\n*Network n\n*Vertices 3\n2 "b c" 0.1 box\n1 a\n3 d\n'
+        'A title\n% note\n*Network n\n*Vertices 3\n2 "b c" 0.1 box\n1 a\n3 d\n'
         '*Arcs :1 "r"\n1 2 2 c Red\n*Edges\n2 3 c Red\n',
         "a>b c:2 b c>d:1 d>b c:1",
     ),
@@ -114,6 +114,11 @@ READ = {
         """[{"data": {"id": "1", "SUID": 1, "name": "a"}}, {"data": {"id": "2", "SUID": 2, "name": "b"}},
         {"data": {"id": "3", "source": "2", "target": "1"}}]""",
         "b>a",
+    ),
+    "lines that differ from the first": (
+        '{"to":"a","from":1,"w":1.5}\n{"to":-2,"from":"\\u00e9","w":2e1}\n'
+        '{"to":2.0,"from":0,"w":-3}\n{"to":"b","from":1}',
+        "0>2:-3 1>a:1.5 1>b:1 é>-2:20",
     ),
     "pairs": ("[[1, 2],\n[2, 3, 0.5]]", "1>2:1 2>3:0.5"),
     "objects over several lines": (
@@ -174,6 +179,8 @@ REFUSED = [
     ("a", '{"source": 1, "target": 2}\n\n{"source": 1}\n', 3, "no `target`"),
     ("a", '{"source": 1, "target": 2}\n{"source": null, "target": 2}\n', 2, "`null` is not a vertex"),
     ("a", '[{"source": 1, "target": 2},\n{"source": 1,\n"target": }]', 3, "bad JSON"),
+    ("a", '{"source": 1, "target": 2}\n{"source": 01, "target": 2}\n', 2, "bad JSON"),
+    ("a", '{"source": 1, "target": 2}\n{"source": 1, "target": 2} 3\n', 2, "goes on after"),
     ("a", '{"name": "x", "version": "1"}', 1, "no list of `links` or `edges`"),
     ("a", '{"nodes": [{"name": "a"}],\n"links": [{"source": 0, "target": 1}]}', 2, "not among the vertices"),
     ("a.sif", "a pp b\na b\n", 2, "SOURCE KIND TARGET"),

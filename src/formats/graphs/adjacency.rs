@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use memchr::{memchr, memmem, memrchr2};
 
-use super::ids;
+use super::ids::Ids;
 use super::recognise::head;
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::loader::Loader;
-use crate::formats::text::{Chunk, Text, lines, unclear_comment, utf8};
+use crate::formats::text::{Chunk, Text, lines, unclear_comment};
 use crate::limits::take_affordably;
 use crate::pipeline::in_order;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Column, StringsBuilder, Workspace};
+use crate::storage::{Column, Workspace};
 
 /// The command that wrote the file, the time, and the graph's name.
 const BANNER_LINES: u64 = 3;
@@ -147,33 +147,30 @@ fn read(mut text: Text, shape: Shape, options: &ReadOptions, workspace: Arc<Work
 impl Shape<'_> {
     /// The vertices that start the lines, and their edges.
     fn parse(self, chunk: &Chunk) -> Result<(Column, EdgeBatch)> {
-        let (mut vertices, mut targets) = (StringsBuilder::default(), StringsBuilder::default());
+        let (mut vertices, mut targets) = (Ids::default(), Ids::default());
         let mut sources = Vec::new();
         let mut parse_line = |line: &[u8]| {
             if self.comments.include(line)? {
                 return Ok(());
             }
             let separates = |byte: &u8| *byte == self.separator || self.separator == b' ' && *byte == b'\t';
-            let mut words =
-                utf8(line)?.split(separates).map(<[u8]>::trim_ascii).filter(|word| !word.is_empty());
+            let mut words = line.split(separates).map(<[u8]>::trim_ascii).filter(|word| !word.is_empty());
             let Some(vertex) = words.next() else { return Ok(()) };
             let has_kind = self.has_kinds && words.next().is_some();
-            words.take_while(|word| !self.comments.start_at(word)).for_each(|word| targets.push(word));
+            words.take_while(|word| !self.comments.start_at(word)).try_for_each(|word| targets.push(word))?;
             if has_kind && targets.len() == sources.len() {
                 return Err(Error::data("this line should be `SOURCE KIND TARGET`, or a vertex alone")
                     .with_help("if this is an edge list, read it with --input-format edges"));
             }
             sources.resize(targets.len(), vertices.len() as u32);
-            vertices.push(vertex);
-            Ok(())
+            vertices.push(vertex)
         };
         for line in lines(&chunk.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
             let place = || chunk.text.element_offset(&line[0]).unwrap_or_default();
             parse_line(line).map_err(|error| chunk.locate(error, place()))?;
         }
-        let vertices = ids::typed(vertices.finish());
-        let edges =
-            EdgeBatch::new(take_affordably(&vertices, &sources)?, ids::typed(targets.finish()), None)?;
+        let vertices = vertices.finish();
+        let edges = EdgeBatch::new(take_affordably(&vertices, &sources)?, targets.finish(), None)?;
         Ok((vertices, edges))
     }
 }

@@ -44,7 +44,7 @@ fn by_content(head: &[u8]) -> Result<Option<TextFormat>> {
     let signs = [
         (TextFormat::Mtx, matrix_market::is_banner(first_line_without(b""))),
         (TextFormat::Dimacs, dimacs::is_problem_line(first_line_without(b"c"))),
-        (TextFormat::Pajek, pajek::is_first_line(first_line_without(b"%"))),
+        (TextFormat::Pajek, lines(head).any(pajek::is_size_line)),
         (TextFormat::Json, json::starts(head)),
         (TextFormat::Gml, gml::starts(head)),
         (TextFormat::Dot, dot::starts(head)),

@@ -112,7 +112,7 @@ impl Cells {
     /// Adds the number at `at` and tells where it stops, if it is simply spelled and the text or one of
     /// `ends` comes next. Whatever this adds, [`push`](Self::push) would too.
     #[inline(always)]
-    pub(super) fn push_number(
+    pub fn push_number(
         &mut self,
         text: &[u8],
         at: usize,

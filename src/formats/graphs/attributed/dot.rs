@@ -67,7 +67,7 @@ pub(in crate::formats) fn read(
 
 impl Parser<'_> {
     fn graph(&mut self) -> Result<()> {
-        self.eat_keyword("strict")?;
+        self.draft.is_strict = self.eat_keyword("strict")?;
         self.draft.is_directed = self.eat_keyword("digraph")?;
         if !self.draft.is_directed && !self.eat_keyword("graph")? {
             return Err(self.tokens.unexpected("`graph` or `digraph`"));

@@ -4,18 +4,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::edges::{Direction, Edges, Facts, Packed, check_attributes};
+use super::spooled::{Reading, Spooled};
 use super::vertices::Naming;
 use crate::error::{Error, Result, counted};
-use crate::formats::ReadOptions;
-use crate::formats::cast::cast;
 use crate::formats::columns::{DIRECTION_COLUMN, EdgeColumns, Preview, same_name};
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Cells, Kind, Spelling, Text};
-use crate::storage::{Column, ColumnSpool, Type, Workspace};
+use crate::formats::{ReadOptions, Repeats};
+use crate::storage::{Column, Workspace};
 
 pub(super) struct Draft<'a> {
     /// Whether an edge that does not say is directed.
     pub is_directed: bool,
+    /// Whether the file says that an edge counts once, however often it is listed.
+    pub is_strict: bool,
     name: Arc<Path>,
     pub options: &'a ReadOptions,
     workspace: Arc<Workspace>,
@@ -26,9 +28,7 @@ pub(super) struct Draft<'a> {
     /// How many edges have each [`Direction`].
     directions: [u64; 3],
     edges: Edges,
-    spool: ColumnSpool,
-    /// For each batch in the spool, the places of its attributes in the header.
-    batches: Vec<Vec<usize>>,
+    spooled: Spooled,
 }
 
 #[derive(Default)]
@@ -38,18 +38,11 @@ struct Attribute {
     default: Option<(String, u64)>,
 }
 
-/// A batch from the spool.
-struct Spooled {
-    /// Sources, targets, lines and directions.
-    columns: Vec<Column>,
-    /// The edges that have a weight, and their weights.
-    weights: Option<[Column; 2]>,
-}
-
 impl<'a> Draft<'a> {
     pub fn new(text: &Text, is_directed: bool, options: &'a ReadOptions, workspace: &Arc<Workspace>) -> Self {
         Self {
             is_directed,
+            is_strict: false,
             name: text.name.clone(),
             options,
             workspace: workspace.clone(),
@@ -57,8 +50,7 @@ impl<'a> Draft<'a> {
             ends: [0, 1],
             directions: [0; 3],
             edges: Edges::default(),
-            spool: ColumnSpool::new(workspace.clone()),
-            batches: Vec::new(),
+            spooled: Spooled::new(workspace.clone()),
         }
     }
 
@@ -88,9 +80,12 @@ impl<'a> Draft<'a> {
 
     /// Lets `write` add whole edges.
     #[inline]
-    pub fn add(&mut self, write: impl FnOnce(&mut Edges) -> Result<()>) -> Result<()> {
-        write(&mut self.edges)?;
-        if self.edges.is_full() { self.flush() } else { Ok(()) }
+    pub fn add<T>(&mut self, write: impl FnOnce(&mut Edges) -> Result<T>) -> Result<T> {
+        let written = write(&mut self.edges)?;
+        if self.edges.is_full() {
+            self.flush()?;
+        }
+        Ok(written)
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -101,8 +96,7 @@ impl<'a> Draft<'a> {
     pub fn append(&mut self, batch: Packed) -> Result<()> {
         self.workspace.monitor.check()?;
         self.directions.iter_mut().zip(batch.directions).for_each(|(total, count)| *total += count);
-        batch.columns.into_iter().try_for_each(|column| self.spool.push(column))?;
-        let mut places = Vec::new();
+        let mut numeric = Vec::new();
         for (facts, columns) in batch.attributes {
             let at = self.place(&facts.name)?;
             let known = &mut self.header[at].facts;
@@ -112,12 +106,10 @@ impl<'a> Draft<'a> {
             known.numbers += facts.numbers;
             known.fault = known.fault.take().or(facts.fault);
             if known.fault.is_none() {
-                columns.into_iter().try_for_each(|column| self.spool.push(column))?;
-                places.push(at);
+                numeric.push((at, columns));
             }
         }
-        self.batches.push(places);
-        Ok(())
+        self.spooled.push(batch.columns, numeric)
     }
 
     /// The place of an attribute in the header.
@@ -147,15 +139,14 @@ impl<'a> Draft<'a> {
     pub fn stray_ends(&mut self, naming: &Naming) -> Result<usize> {
         self.flush()?;
         let strays = |ends: &Column| naming.find(ends).into_iter().flatten().filter(Option::is_none).count();
-        let batches = unspool(&mut self.spool, &self.batches, None)?;
-        batches.map(|batch| Ok(batch?.columns[..2].iter().map(strays).sum::<usize>())).sum()
+        self.spooled.batches(None)?.map(|batch| Ok(batch?.ends.iter().map(strays).sum::<usize>())).sum()
     }
 
     pub fn finish(mut self, naming: &Naming) -> Result<Loader> {
         self.flush()?;
         let chosen = self.choose()?;
-        let (is_reversed, weight) = (chosen.roles()[0] != self.ends[0], chosen.roles().get(2).copied());
-        let default = weight.map(|at| self.default_weight(at)).transpose()?;
+        let weight = chosen.roles().get(2).copied();
+        let default_weight = weight.map(|at| self.default_weight(at)).transpose()?;
         let usual = Direction::of(self.is_directed);
         let count = |way: Direction| {
             self.directions[way as usize] + if way == usual { self.directions[0] } else { 0 }
@@ -168,31 +159,18 @@ impl<'a> Draft<'a> {
             self.note(format_args!("the graph is directed, with an edge each way for its {some}"));
         }
 
-        let mut loader = chosen.loader(self.workspace, self.options, is_undirected)?;
-        if naming.ids.len() > 0 {
-            loader.builder.add_vertices(&naming.ids)?;
-        }
-        loader.add_edges(
-            unspool(&mut self.spool, &self.batches, weight)?,
-            |Spooled { columns, weights }| {
-                let [sources, targets, Column::Long(lines), Column::Int(directions)] = &columns[..] else {
-                    return Err(Error::internal("a batch of edges in another shape"));
-                };
-                let locate = |error: Error, row: usize| error.at_line(&self.name, lines[row] as u64);
-                let mut edges = vec![naming.ids_of(sources, locate)?, naming.ids_of(targets, locate)?];
-                edges.swap(0, usize::from(is_reversed));
-                edges.extend(
-                    default.as_ref().map(|default| filled(weights, default, lines.len())).transpose()?,
-                );
-                if is_mixed {
-                    let goes_back = |way: i32| {
-                        way == Direction::Undirected as i32 || way == 0 && usual == Direction::Undirected
-                    };
-                    edges = with_reverses(&edges, |row| goes_back(directions[row]))?;
-                }
-                edges_of(&edges)
-            },
-        )?;
+        let reading = Reading {
+            name: &self.name,
+            naming,
+            is_reversed: chosen.roles()[0] != self.ends[0],
+            default_weight,
+            usual_among_mixed: is_mixed.then_some(usual),
+        };
+        let repeats = self.options.repeats.or(self.is_strict.then_some(Repeats::Merge));
+        let options = ReadOptions { repeats, ..self.options.clone() };
+        let mut loader = chosen.loader(self.workspace, &options, is_undirected)?;
+        loader.builder.add_vertices(&naming.ids)?;
+        loader.add_edges(self.spooled.batches(weight)?, |rows| edges_of(&reading.edges(rows)?))?;
         Ok(loader)
     }
 
@@ -255,50 +233,4 @@ impl Attribute {
     fn named(name: &[u8]) -> Self {
         Self { facts: Facts { name: name.to_vec(), ..Facts::default() }, default: None }
     }
-}
-
-/// The batches that have edges, with the attribute at `weight` in the header.
-fn unspool(
-    spool: &mut ColumnSpool,
-    batches: &[Vec<usize>],
-    weight: Option<usize>,
-) -> Result<impl Iterator<Item = Result<Spooled>> + Send> {
-    let mut spooled = spool.columns()?;
-    let batch = move |places: &Vec<usize>| {
-        let mut columns: Vec<Column> = spooled.by_ref().take(4 + 2 * places.len()).collect::<Result<_>>()?;
-        let attributes = columns.split_off(4);
-        let at = places.iter().position(|&place| Some(place) == weight);
-        Ok(Spooled { columns, weights: at.map(|at| attributes.as_chunks().0[at].clone()) })
-    };
-    Ok(batches.iter().map(batch).filter(|batch| !matches!(batch, Ok(batch) if batch.columns[0].len() == 0)))
-}
-
-/// A weight for each of `len` edges.
-fn filled(given: Option<[Column; 2]>, default: &Column, len: usize) -> Result<Column> {
-    let Some([Column::Int(rows), values]) = given else { return Ok(default.take(&vec![0; len])) };
-    if rows.len() == len {
-        return Ok(values);
-    }
-    let mut picks = vec![rows.len() as u32; len];
-    rows.iter().zip(0..).for_each(|(&row, at)| picks[row as usize] = at);
-    Ok(joined(&values, default, Type::Double)?.take(&picks))
-}
-
-/// The edges, and the reverses of those that `goes_back`, unless they are loops.
-fn with_reverses(edges: &[Column], goes_back: impl Fn(usize) -> bool) -> Result<Vec<Column>> {
-    let len = edges[0].len() as u32;
-    let ends = joined(&edges[0], &edges[1], Type::String)?;
-    let is_loop = |row: u32| ends.value(row as usize) == ends.value((len + row) as usize);
-    let back: Vec<u32> = (0..len).filter(|&row| goes_back(row as usize) && !is_loop(row)).collect();
-    let rows = |forth: u32, reversed: u32| {
-        Vec::from_iter((forth..forth + len).chain(back.iter().map(|row| reversed + row)))
-    };
-    let weights = edges.get(2).map(|weights| weights.take(&rows(0, 0)));
-    Ok([ends.take(&rows(0, len)), ends.take(&rows(len, 0))].into_iter().chain(weights).collect())
-}
-
-/// Two columns end to end, in the `wider` type if theirs differ.
-fn joined(first: &Column, second: &Column, wider: Type) -> Result<Column> {
-    let ty = if first.ty() == second.ty() { first.ty() } else { wider };
-    Column::concat(&ty, &[&cast(first, &ty)?, &cast(second, &ty)?])
 }

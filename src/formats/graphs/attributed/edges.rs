@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::formats::batches::BATCH_ROWS;
-use crate::formats::graphs::ids;
-use crate::formats::text::{Cells, Kind, Spelling, shown, utf8};
-use crate::storage::{Column, StringsBuilder};
+use crate::formats::graphs::ids::Ids;
+use crate::formats::text::{Cells, Kind, Spelling, shown};
+use crate::storage::Column;
 
 const MOST_ATTRIBUTES: usize = 1000;
 /// The values that show whether an attribute is numeric.
@@ -32,8 +32,8 @@ impl Direction {
 /// An edge's attributes come first, and [`push`](Self::push) ends it.
 #[derive(Default)]
 pub(super) struct Edges {
-    sources: StringsBuilder,
-    targets: StringsBuilder,
+    sources: Ids,
+    targets: Ids,
     bytes: usize,
     lines: Vec<i64>,
     directions: Vec<i32>,
@@ -76,6 +76,7 @@ impl Edges {
     }
 
     /// Gives the coming edge an attribute.
+    #[inline]
     pub fn set(&mut self, name: &[u8], value: &[u8], line: u64) -> Result<()> {
         let row = self.lines.len() as i32;
         let Attribute { facts, is_identifier: false, rows, values } = self.attribute(name)? else {
@@ -90,6 +91,7 @@ impl Edges {
         }
         let pushed = match rows.last() {
             Some(&last) if last == row => Err(Error::data("this edge has several values")),
+            _ if values.push_number(value, 0, Spelling::PLAIN, &[false; _]).is_some() => Ok(()),
             _ => values.push(value, Spelling::PLAIN),
         };
         match pushed {
@@ -120,8 +122,8 @@ impl Edges {
 
     #[inline]
     pub fn push(&mut self, source: &[u8], target: &[u8], direction: Direction, line: u64) -> Result<()> {
-        self.sources.push(id(source)?);
-        self.targets.push(id(target)?);
+        self.sources.push(source)?;
+        self.targets.push(target)?;
         self.bytes += source.len() + target.len();
         self.lines.push(line as i64);
         self.directions.push(direction as i32);
@@ -133,8 +135,8 @@ impl Edges {
         let attributes = self.attributes.into_iter().filter(|attribute| !attribute.is_identifier);
         Packed {
             columns: [
-                ids::typed(self.sources.finish()),
-                ids::typed(self.targets.finish()),
+                self.sources.finish(),
+                self.targets.finish(),
                 Column::Long(self.lines.into()),
                 Column::Int(self.directions.into()),
             ],
@@ -144,11 +146,6 @@ impl Edges {
                 .collect(),
         }
     }
-}
-
-#[inline]
-pub(super) fn id(text: &[u8]) -> Result<&[u8]> {
-    if text.is_empty() { Err(Error::data("a vertex's id is missing or empty")) } else { utf8(text) }
 }
 
 pub(super) fn check_attributes(count: usize) -> Result<()> {

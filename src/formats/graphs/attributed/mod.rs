@@ -13,6 +13,7 @@ pub(in crate::formats) mod graphml;
 pub(in crate::formats) mod json;
 pub(in crate::formats) mod multiline;
 pub(in crate::formats) mod pajek;
+mod spooled;
 mod tokens;
 mod vertices;
 mod words;

@@ -13,11 +13,11 @@ use crate::formats::text::{Text, lines, plain_integer, shown};
 use crate::storage::Workspace;
 use crate::storage::graph::check_vertex_count;
 
-pub(in crate::formats::graphs) fn is_first_line(line: &[u8]) -> bool {
-    let first = words(line).next().unwrap_or_default();
-    ["*vertices", "*network", "*arcs", "*edges"]
-        .iter()
-        .any(|name| first.eq_ignore_ascii_case(name.as_bytes()))
+/// Pajek ignores whatever comes before this line.
+pub(in crate::formats::graphs) fn is_size_line(line: &[u8]) -> bool {
+    let mut words = words(line);
+    words.next().is_some_and(|first| first.eq_ignore_ascii_case(b"*vertices"))
+        && words.next().and_then(plain_integer).is_some()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,8 +91,7 @@ impl Parser<'_> {
         let Some(first) = words.next().filter(|first| first[0] != b'%') else { return Ok(()) };
         match self.section {
             _ if first[0] == b'*' => return self.start_section(first, words, number),
-            Section::Start => return Err(no_vertices()),
-            Section::Other => (),
+            Section::Start | Section::Other => (),
             Section::Vertices => {
                 self.vertices.push(self.vertex(first)?, number)?;
                 self.vertices.set(Field::Label, &without_references(label(&line[first.len()..])?))?;
@@ -133,7 +132,7 @@ impl Parser<'_> {
             b"partition" | b"vector" | b"permutation" | b"cluster" | b"hierarchy" => Section::Other,
             b"vertices" if self.section == Section::Other => Section::Other,
             b"network" | b"vertices" if self.size.is_some() => return Err(second_graph()),
-            b"network" => Section::Start,
+            b"network" | b"description" if self.size.is_none() => Section::Start,
             b"vertices" => {
                 let size = count.ok_or_else(no_vertices)?;
                 check_vertex_count(size as u64)?;

@@ -3,10 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::edges::id;
 use crate::error::{Error, Result};
-use crate::formats::graphs::ids;
-use crate::formats::text::{Text, shown};
+use crate::formats::graphs::ids::checked;
+use crate::formats::text::{Text, plain_integer, shown};
 use crate::limits::take_affordably;
 use crate::monitor::Monitor;
 use crate::storage::graph::check_vertex_count;
@@ -66,7 +65,7 @@ impl Vertices {
 
     /// Gives the last vertex a field, unless it has one.
     pub fn set(&mut self, field: Field, text: &[u8]) -> Result<()> {
-        let text = if field == Field::Id { id(text)? } else { text };
+        let text = if field == Field::Id { checked(text)? } else { text };
         let texts = &mut self.fields[field as usize];
         self.is_used[field as usize] |= !text.is_empty();
         if texts.len() + 1 == self.lines.len() && !text.is_empty() {
@@ -133,7 +132,7 @@ impl Declared {
         texts
             .iter()
             .enumerate()
-            .try_for_each(|(at, text)| id(text).map(drop).map_err(|error| refusal(error, at)))?;
+            .try_for_each(|(at, text)| checked(text).map(drop).map_err(|error| refusal(error, at)))?;
         positions_of(texts).map_err(|at| {
             refusal(
                 Error::data(format!("two vertices have the {} `{}`", field.word(), shown(texts.bytes(at)))),
@@ -199,7 +198,8 @@ fn positions_of(texts: &Strings) -> Result<KeyTable, usize> {
 
 impl Naming {
     fn new(ids: &Strings, positions: Option<KeyTable>) -> Self {
-        Self { ids: ids::typed(ids.clone()), positions }
+        let integers: Option<_> = ids.iter().map(plain_integer).collect();
+        Self { ids: integers.map_or_else(|| Column::String(ids.clone()), Column::Long), positions }
     }
 
     /// The position of the vertex that each of `ends` refers to, unless ends are ids.

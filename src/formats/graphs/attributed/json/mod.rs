@@ -3,6 +3,7 @@
 mod parser;
 mod record;
 mod table;
+mod template;
 mod values;
 
 use std::sync::Arc;
@@ -13,11 +14,12 @@ use serde_json::Deserializer;
 use self::parser::Parser;
 use self::record::{Ends, Record, malformed};
 pub(in crate::formats) use self::table::JsonTable;
+use self::template::Template;
 use self::values::{Values, as_text};
 use super::cursor::Cursor;
 use super::draft::Draft;
 use super::edges::Edges;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::columns::Wanted;
 use crate::formats::graphs::recognise::head;
@@ -97,19 +99,25 @@ fn read_lines(mut text: Text, draft: &mut Draft) -> Result<()> {
         serde_json::from_str::<Record>(as_text(line)?).map_err(|error| malformed(&error))?.unwrapped()
     }
     text.skip_comments(b"")?;
-    let first = text.peek_line()?.unwrap_or_default();
-    let ends = record(first)
+    let first = text.peek_line()?.unwrap_or_default().trim_ascii().to_vec();
+    let ends = record(&first)
         .and_then(|first| Ends::choose(&first, false, draft))
         .map_err(|error| text.locate(error))?;
+    let template = Template::of(&first, &ends);
+    let add = |line: &[u8], number: u64, edges: &mut Edges| match template
+        .as_ref()
+        .map_or(Ok(None), |template| template.add(line, number, edges))?
+    {
+        Some(len) if len < line.len() => Err(Error::data("this line goes on after its edge")),
+        Some(_) => Ok(()),
+        None if line.is_empty() => Ok(()),
+        None => ends.add(&record(line)?, number, edges),
+    };
     let name = text.name.clone();
     let parse = |chunk: Chunk| {
         let mut edges = Edges::default();
-        for (line, number) in
-            lines(&chunk.text).zip(chunk.line_at(0)..).filter(|(line, _)| !line.trim_ascii().is_empty())
-        {
-            record(line)
-                .and_then(|edge| ends.add(&edge, number, &mut edges))
-                .map_err(|error| error.at_line(&name, number))?;
+        for (line, number) in lines(&chunk.text).zip(chunk.line_at(0)..) {
+            add(line.trim_ascii(), number, &mut edges).map_err(|error| error.at_line(&name, number))?;
         }
         Ok(edges.pack())
     };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::record::{Ends, Record, id};
+use super::template::Template;
 use super::values::Values;
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
@@ -61,16 +62,30 @@ impl<'a> Parser<'a> {
 
     /// An array of edges. Cytoscape lists its vertices among them.
     pub fn elements(&mut self, values: &mut Values) -> Result<()> {
-        let mut add = |record: Record<'_>, line| {
-            let is_wrapped = record.get("data").is_some_and(|data| data.starts_with('{'));
-            let is_cytoscape = is_wrapped && record.get("id").is_none();
-            let record = record.unwrapped()?;
-            match (record.get("id"), record.get("source"), record.get("target")) {
-                (Some(_), None, None) if is_cytoscape => self.add_vertex(&record, None, line),
-                _ => self.add_edge(&record, line),
+        // The first edge shows the keys of the ends, and the second is the model for the rest.
+        let mut template = None;
+        values.items(*b"[]", |values| {
+            values.peek()?;
+            if let Some(ends) = &self.ends
+                && let Some(template) = template.get_or_insert_with(|| Template::of(values.0.rest(), ends))
+                && let line = values.0.line()
+                && let Some(len) = self.draft.add(|edges| template.add(values.0.rest(), line, edges))?
+            {
+                values.0.advance(len);
+                return Ok(());
             }
-        };
-        values.items(*b"[]", |values| values.record(&mut add))
+            values.record(|record, line| self.element(record, line))
+        })
+    }
+
+    fn element(&mut self, record: Record, line: u64) -> Result<()> {
+        let is_wrapped = record.get("data").is_some_and(|data| data.starts_with('{'));
+        let is_cytoscape = is_wrapped && record.get("id").is_none();
+        let record = record.unwrapped()?;
+        match (record.get("id"), record.get("source"), record.get("target")) {
+            (Some(_), None, None) if is_cytoscape => self.add_vertex(&record, None, line),
+            _ => self.add_edge(&record, line),
+        }
     }
 
     /// A vertex, whose id may be its `key` in an object.

@@ -96,6 +96,15 @@ pub(super) struct Ends {
     takes_tuples: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Source,
+    Target,
+    /// With some values, such a key gives the edge's direction.
+    Direction,
+    Attribute,
+}
+
 impl Ends {
     /// Chooses among the keys of the first edge.
     pub fn choose(first: &Record, takes_tuples: bool, draft: &mut Draft) -> Result<Self> {
@@ -107,18 +116,23 @@ impl Ends {
         Ok(Self { keys: [at[0], at[1]].map(|at| header[at].clone()), takes_tuples })
     }
 
-    #[inline]
+    pub fn role(&self, key: &str) -> Role {
+        match key {
+            _ if key == self.keys[0] => Role::Source,
+            _ if key == self.keys[1] => Role::Target,
+            "directed" | "undirected" | "type" | "Type" => Role::Direction,
+            _ => Role::Attribute,
+        }
+    }
+
     pub fn add(&self, record: &Record, line: u64, edges: &mut Edges) -> Result<()> {
         let (mut source, mut target, mut direction) = (None, None, Direction::Default);
         for &(ref key, value) in &record.0 {
-            match (&**key, value) {
-                (key, _) if key == self.keys[0] => source = source.or(Some(value)),
-                (key, _) if key == self.keys[1] => target = target.or(Some(value)),
-                ("directed", "true") | ("undirected", "false") => direction = Direction::Directed,
-                ("directed", "false") | ("undirected", "true") => direction = Direction::Undirected,
-                ("type" | "Type", _) if is_word(value, "undirected") => direction = Direction::Undirected,
-                ("type" | "Type", _) if is_word(value, "directed") => direction = Direction::Directed,
-                (key, _) => edges.set(key.as_bytes(), text(value)?.as_bytes(), line)?,
+            match self.role(key) {
+                Role::Source if source.is_none() => source = Some(value),
+                Role::Target if target.is_none() => target = Some(value),
+                Role::Direction if let Some(own) = direction_of(key, value) => direction = own,
+                _ => edges.set(key.as_bytes(), text(value)?.as_bytes(), line)?,
             }
         }
         let end = |value: Option<_>, key: &str| match value {
@@ -130,8 +144,14 @@ impl Ends {
     }
 }
 
-fn is_word(value: &str, word: &str) -> bool {
-    value.trim_matches(['"', ' ']).eq_ignore_ascii_case(word)
+fn direction_of(key: &str, value: &str) -> Option<Direction> {
+    let is = |word: &str| value.trim_matches(['"', ' ']).eq_ignore_ascii_case(word);
+    let words = match key {
+        "directed" => ["true", "false"],
+        "undirected" => ["false", "true"],
+        _ => ["directed", "undirected"],
+    };
+    words.into_iter().position(is).map(|at| Direction::of(at == 0))
 }
 
 /// What a string holds, or any other value as it is spelled.
