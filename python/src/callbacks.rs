@@ -59,6 +59,13 @@ pub struct PythonFrame {
     pub memory: Memory,
 }
 
+impl PythonFrame {
+    fn data(&self, position: usize) -> Result<Data> {
+        let request = Request::Column { frame: self.name.clone(), position, memory: self.memory };
+        self.caller.ask(request)?.pop().ok_or_else(|| bad_data("it is missing"))
+    }
+}
+
 impl Frame for PythonFrame {
     fn names(&self) -> Option<&[String]> {
         self.header.0.as_deref()
@@ -73,7 +80,10 @@ impl Frame for PythonFrame {
     }
 
     fn column(&self, position: usize) -> Result<Series> {
-        let request = Request::Column { frame: self.name.clone(), position, memory: self.memory };
-        self.caller.ask(request)?.pop().ok_or_else(|| bad_data("it is missing"))?.into_series(true)
+        self.data(position)?.into_series(true)
+    }
+
+    fn ids(&self, position: usize) -> Result<Series> {
+        self.data(position)?.into_ids()
     }
 }

@@ -12,6 +12,7 @@ use hashbrown::HashMap;
 use super::source::Source;
 use super::term::{Kind, Term};
 use crate::error::{Error, Result};
+use crate::formats::Location;
 use crate::storage::{Column, Graph};
 
 /// Fails if the value depends on something that cannot be hashed, unless a version stands for that.
@@ -86,11 +87,17 @@ impl<H: Hasher> Print<H> {
     }
 
     fn add_file(&mut self, path: &Path) {
-        let found = path.metadata().ok().filter(|file| file.is_file());
-        if found.is_none() && (path.exists() || path.to_string_lossy().contains("://")) {
+        let files = Location::resolve(path);
+        if path.to_string_lossy().contains("://")
+            || !files.iter().all(|file| file.is_file())
+            || files.is_empty() && path.exists()
+        {
             self.unwatched = Some("a remote file or a pipe");
         }
-        self.add((std::path::absolute(path).ok(), found.map(|file| (file.len(), file.modified().ok()))));
+        self.add(std::path::absolute(path).ok());
+        for file in files {
+            self.add((file.metadata().ok().map(|found| (found.len(), found.modified().ok())), file));
+        }
     }
 
     fn add_column(&mut self, column: &Column) {

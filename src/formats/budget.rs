@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::free_memory::free_memory;
+use crate::limits::{set_thread_budget, thread_budget};
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
 
@@ -27,9 +28,12 @@ pub(super) fn within<T: Send>(
     let threads = rayon::current_num_threads().min(affordable);
     let buffers = FIXED_BYTES + BYTES_PER_THREAD * threads as u64;
     let workspace = Arc::new(Workspace::new(budget, buffers, folder, monitor.clone()));
-    if threads == rayon::current_num_threads() {
+    // What cannot spill, such as a row or a record batch, is held to the budget of its thread.
+    let limit = memory.or(thread_budget());
+    if threads == rayon::current_num_threads() && limit == thread_budget() {
         return build(workspace);
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::internal)?;
-    pool.install(|| build(workspace))
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(move |_| set_thread_budget(limit));
+    pool.build().map_err(Error::internal)?.install(|| build(workspace))
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::ids;
 use super::text::plain_integer;
 use crate::error::{Error, Result};
 use crate::storage::{Batch, Buffer, Column, Segments, Strings, Type};
@@ -74,15 +75,10 @@ fn nan() -> Error {
     Error::data("a value is NaN, and graphq has no nulls").with_help("drop such rows, or fill them in")
 }
 
-/// The column as vertex ids: integers if all are plainly spelled ones, as in a text file.
+/// Ids that were read as text: integers if all are plainly spelled ones.
 pub(super) fn to_ids(column: Column) -> Result<Column> {
-    match &column {
-        Column::String(names) => {
-            Ok(names.iter().map(plain_integer).collect::<Option<_>>().map_or(column.clone(), Column::Long))
-        }
-        Column::Int(_) | Column::Long(_) => Ok(column),
-        other => Err(Error::data(format!("vertex ids must be integers or text, not of type {}", other.ty()))),
-    }
+    let Column::String(names) = &column else { return ids::of(column) };
+    Ok(names.iter().map(plain_integer).collect::<Option<_>>().map_or(column.clone(), Column::Long))
 }
 
 /// Converts `rows` rows at once. If that fails, halving them finds the first at fault, and the error

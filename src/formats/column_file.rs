@@ -1,12 +1,12 @@
-//! A Parquet file whose columns are known before any is read, so that a query reads only its own.
+//! Parquet or Arrow files whose columns are known before any is read, so that a query reads only its own.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::cast::refuse_nan_rows;
+use super::columnar::{Dataset, Reader};
 use super::ending::Ending;
-use super::parquet;
-use super::table::read_parquet;
+use super::location::Location;
+use super::parts;
 use crate::error::{Error, Result};
 use crate::limits::check_width;
 use crate::monitor::Monitor;
@@ -23,18 +23,15 @@ pub(crate) struct ColumnFile {
 }
 
 impl ColumnFile {
-    /// `None` unless `path` is a local Parquet file.
+    /// `None` unless `path` stands for local files with the ending of Parquet or Arrow.
     pub fn open(path: &Path, allows_nan: bool) -> Result<Option<Self>> {
-        if Ending::of(path) != Ending::Parquet || !path.is_file() {
+        let is_columnar =
+            |file: &PathBuf| file.is_file() && [file, path].iter().any(|it| Ending::of(it).is_columnar());
+        if !Location::resolve(path).iter().any(is_columnar) {
             return Ok(None);
         }
-        let read = || {
-            let columns = parquet::columns(File::open(path)?)?;
-            check_width(columns.len()).map(|()| columns.into_iter())
-        };
-        let columns = read().map_err(|error| error.in_file(path))?;
-        let (names, types) = columns.map(|(name, ty)| (name, ty.unwrap_or(Type::String))).unzip();
-        Ok(Some(Self { path: path.into(), allows_nan, names, types }))
+        let (dataset, types) = survey(path).map_err(|error| error.in_file(path))?;
+        Ok(Some(Self { path: path.into(), allows_nan, names: dataset.names().to_vec(), types }))
     }
 
     /// The columns at these positions.
@@ -43,14 +40,25 @@ impl ColumnFile {
     }
 
     fn read_rows(&self, wanted: &[usize], monitor: &Monitor) -> Result<Batch> {
-        let reader = parquet::Reader::open_at(File::open(&self.path)?, wanted, monitor)?;
-        if !reader.types().iter().eq(wanted.iter().map(|&at| &self.types[at])) {
+        let dataset = Dataset::open(parts::open(&self.path, &Monitor::default())?, monitor)?;
+        let (names, rows) = Reader::of(dataset, wanted.to_vec(), monitor)?.into_table(None)?;
+        let is_as_before =
+            |((name, ty), &at): ((&String, Type), &usize)| *name == self.names[at] && ty == self.types[at];
+        if !names.iter().zip(rows.types()).zip(wanted).all(is_as_before) {
             return Err(Error::data("the file changed while it was being read"));
         }
-        let rows = read_parquet(&reader, reader.types())?;
         if !self.allows_nan {
-            refuse_nan_rows(reader.names(), &rows)?;
+            refuse_nan_rows(&names, &rows)?;
         }
         Ok(rows)
     }
+}
+
+fn survey(path: &Path) -> Result<(Dataset, Vec<Type>)> {
+    let quiet = Monitor::default();
+    let dataset = Dataset::open(parts::open(path, &quiet)?, &quiet)?;
+    let columns = 0..dataset.names().len();
+    check_width(columns.len())?;
+    let types = columns.map(|at| dataset.type_of(at).unwrap_or(Type::String)).collect();
+    Ok((dataset, types))
 }

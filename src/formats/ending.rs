@@ -5,8 +5,7 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// The endings of formats that graphq does not write.
-const FOREIGN: [&str; 11] =
-    ["arrow", "dot", "feather", "gexf", "gml", "graphml", "json", "jsonl", "xls", "xlsx", "zip"];
+const FOREIGN: [&str; 9] = ["dot", "gexf", "gml", "graphml", "json", "jsonl", "xls", "xlsx", "zip"];
 /// The compressions that graphq reads, and does not write.
 const ONLY_DECOMPRESSED: [&str; 2] = ["bz2", "xz"];
 
@@ -14,6 +13,8 @@ const ONLY_DECOMPRESSED: [&str; 2] = ["bz2", "xz"];
 pub(crate) enum Ending {
     Csr,
     Parquet,
+    Arrow,
+    ArrowStream,
     MatrixMarket,
     Dimacs,
     Metis,
@@ -38,6 +39,8 @@ impl Ending {
         match plain_extension(path).as_str() {
             "csr" => Self::Csr,
             "parquet" | "pq" => Self::Parquet,
+            "arrow" | "feather" | "ipc" => Self::Arrow,
+            "arrows" => Self::ArrowStream,
             "mtx" => Self::MatrixMarket,
             "gr" => Self::Dimacs,
             "graph" | "metis" => Self::Metis,
@@ -53,13 +56,17 @@ impl Ending {
     /// Refuses a name that promises what would not be written.
     pub fn of_output(path: &Path) -> Result<Self> {
         let ending = Self::of(path);
-        let is_binary = matches!(ending, Self::Csr | Self::Parquet);
+        let is_binary = ending == Self::Csr || ending.is_columnar();
         let is_only_read = ONLY_DECOMPRESSED.contains(&extension(path).as_str());
         if ending == Self::Foreign || is_only_read || is_binary && Compression::of(path).is_some() {
             let help = "end the name in .csr or .parquet, or in .tsv, .csv, .mtx, .gr or .graph, with or without .gz or .zst";
             return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
         }
         Ok(ending)
+    }
+
+    pub fn is_columnar(self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow | Self::ArrowStream)
     }
 
     /// What is written between fields.

@@ -4,7 +4,7 @@ use super::batches::batch_ranges;
 use super::cast::{cast, naming_row, refuse_nan};
 use super::columns::Wanted;
 use super::loader::Loader;
-use super::{Graph, ReadFiles, ReadOptions, budget};
+use super::{Graph, ReadFiles, ReadOptions, budget, ids};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Series, Type};
@@ -27,6 +27,11 @@ pub trait Frame: Send + Sync {
 
     /// The column at a position from 0.
     fn column(&self, position: usize) -> Result<Series>;
+
+    /// The same as vertex ids, for a frame whose integers may be too large for a `long`: those are text.
+    fn ids(&self, position: usize) -> Result<Series> {
+        self.column(position)
+    }
 }
 
 impl Frame for Vec<Series> {
@@ -63,10 +68,17 @@ impl Graph {
         vertices.iter().for_each(|vertices| files.add(&vertices.files()));
         let roles = ["source", "target", "weight"].map(String::from);
         let wanted = Wanted::edges(options.columns.as_deref())?;
-        let fit = |role, column: &Column| if role < 2 { as_ids(column) } else { Ok(column.clone()) };
+        let fit = |role, column: &Column| if role < 2 { ids::of(column.clone()) } else { Ok(column.clone()) };
         let edges = read(edges, "the edges", wanted, &roles, fit, monitor)?.1;
         let read_ids = |frame| {
-            read(frame, "the vertices", Wanted::Vertices, &["id".into()], |_, ids| as_ids(ids), monitor)
+            read(
+                frame,
+                "the vertices",
+                Wanted::Vertices,
+                &["id".into()],
+                |_, it| ids::of(it.clone()),
+                monitor,
+            )
         };
         let vertices = vertices.map(read_ids).transpose()?.map(|(_, ids)| ids);
         budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
@@ -80,11 +92,6 @@ impl Graph {
             Ok(loader.finish(None)?.read_from(files))
         })
     }
-}
-
-/// A matrix with weights in it has made floats of its ids too.
-fn as_ids(column: &Column) -> Result<Column> {
-    if column.ty().is_float() { cast(column, &Type::Long) } else { Ok(column.clone()) }
 }
 
 /// Like [`read_table`](super::read_table), for the rows of `table`.
@@ -120,7 +127,8 @@ fn read(
         monitor.check()?;
         let name = frame.names().map_or(roles.get(role), |header| header.get(position));
         let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
-        let checked = frame.column(position).and_then(|Series(column)| {
+        let column = if role < wanted.ids() { frame.ids(position) } else { frame.column(position) };
+        let checked = column.and_then(|Series(column)| {
             naming_row(0, column.len(), |rows| fit(role, &refuse_nan(column.slice(rows))?))
         });
         columns.push(checked.map_err(|error| error.in_context(format_args!("column `{name}` of {what}")))?);

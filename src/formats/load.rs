@@ -4,11 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::batches::batch_ranges;
-use super::columns::Wanted;
 use super::graphs::{self, Listing};
-use super::loader::{Loader, edges_of, edges_of_typed};
+use super::loader::{Loader, edges_of};
 use super::source::{Source, is_standard_stream, name_of};
-use super::{Graph, ReadOptions, Repeats, csr, parquet};
+use super::{Graph, ReadOptions, Repeats, columnar, csr};
 use crate::error::{Error, Result};
 use crate::storage::Workspace;
 use crate::storage::graph::RepeatedEdges;
@@ -48,14 +47,7 @@ pub(super) fn read_source(
             return graphs::refuse_columns(options)
                 .and_then(|()| reread(csr::open(&file, name)?, options, workspace));
         }
-        Source::Parquet(file) => {
-            let wanted = Wanted::edges(options.columns.as_deref())?;
-            let reader = parquet::Reader::open(file, name, wanted, &workspace.monitor)?;
-            let mut loader =
-                Loader::new(workspace, options, reader.is_undirected(), reader.names().len() == 3)?;
-            reader.read(edges_of_typed, |edges| loader.builder.add_edges(edges))?;
-            loader
-        }
+        Source::Columnar(parts) => columnar::read_edges(parts, name, options, workspace)?,
         Source::Text(text) => graphs::read(text, options, workspace)?,
     };
     Ok(Loaded::Unsorted(Box::new(loader)))

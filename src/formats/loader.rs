@@ -9,7 +9,7 @@ use super::columns::Wanted;
 use super::graph::Provenance;
 use super::source::{Source, name_of};
 use super::text::Layout;
-use super::{Graph, ReadOptions, Repeats, cast, parquet};
+use super::{Graph, ReadOptions, Repeats, columnar};
 use crate::error::{Error, Result, counted};
 use crate::pipeline::in_order;
 use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder, RepeatedEdges};
@@ -87,11 +87,11 @@ impl Loader {
                     add,
                 )
             }
-            Source::Parquet(file) => {
-                let reader = parquet::Reader::open(file, path, Wanted::Vertices, &self.workspace.monitor)?;
-                reader.read(|columns| columns.into_iter().map(cast::to_ids).collect(), add)
+            Source::Columnar(parts) => {
+                let reader = columnar::Reader::open(parts, path, Wanted::Vertices, &self.workspace.monitor)?;
+                reader.read_ids(add)
             }
-            Source::Csr(_) => Err(Error::data("a vertex list must be text or Parquet")),
+            Source::Csr(_) => Err(Error::data("a vertex list must be text, Parquet or Arrow")),
         }
     }
 
@@ -154,9 +154,4 @@ impl Loader {
 /// Columns of sources, targets and perhaps weights.
 pub(super) fn edges_of(columns: &[Column]) -> Result<EdgeBatch> {
     EdgeBatch::new(columns[0].decoded(), columns[1].decoded(), columns.get(2))
-}
-
-/// The same from a binary file, whose text may spell integers as a text file's does.
-pub(super) fn edges_of_typed(columns: Vec<Column>) -> Result<EdgeBatch> {
-    EdgeBatch::new(cast::to_ids(columns[0].clone())?, cast::to_ids(columns[1].clone())?, columns.get(2))
 }

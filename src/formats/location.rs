@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::s3;
+use super::parts;
+use super::s3::Bucket;
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 
@@ -33,15 +34,20 @@ impl<'a> Location<'a> {
         }
     }
 
-    /// The one name of a local file that exists.
-    pub(super) fn resolve(path: &'a Path) -> Option<PathBuf> {
-        if let Ok(Self::Local(path)) = Self::of(path) { path.canonicalize().ok() } else { None }
+    /// The one name of each local file that a path stands for: itself, or those of a folder or a pattern.
+    pub(crate) fn resolve(path: &'a Path) -> Vec<PathBuf> {
+        let Ok(Self::Local(path)) = Self::of(path) else { return Vec::new() };
+        let files = parts::local_files(path).unwrap_or_else(|| vec![path.into()]);
+        files.iter().filter_map(|file| file.canonicalize().ok()).collect()
     }
 
     pub fn open(self, monitor: &Monitor) -> Result<File> {
         match self {
             Self::Local(path) => Ok(File::open(path)?),
-            Self::S3 { bucket, key } => s3::download(bucket, key, monitor),
+            Self::S3 { bucket, key } => {
+                let bucket = Bucket::connect(bucket, monitor)?;
+                bucket.download(bucket.find(key)??)
+            }
         }
     }
 

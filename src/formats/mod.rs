@@ -7,6 +7,11 @@ mod batches;
 mod budget;
 mod cast;
 mod column_file;
+#[cfg(feature = "parquet")]
+mod columnar;
+#[cfg(not(feature = "parquet"))]
+#[path = "columnar/absent.rs"]
+mod columnar;
 mod columns;
 mod compressed;
 mod convert;
@@ -19,16 +24,13 @@ mod gather;
 mod generate;
 mod graph;
 mod graphs;
+mod ids;
 mod load;
 mod loader;
 mod location;
 mod options;
 mod output;
-#[cfg(feature = "parquet")]
-mod parquet;
-#[cfg(not(feature = "parquet"))]
-#[path = "parquet/absent.rs"]
-mod parquet;
+mod parts;
 mod program;
 mod read_files;
 #[cfg(feature = "s3")]

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use super::archive::Archive;
 use super::compressed::{Bytes, copy_all, peek};
 use super::ending::Ending;
-use super::location::Location;
-use super::text::{Stream, Text};
-use super::{csr, foreign};
+use super::parts::{self, Part};
+use super::text::{Sequel, Stream, Text};
+use super::{TextFormat, csr, foreign, graphs};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
-/// The magic word, and the first field of a page header.
-const PARQUET: &[u8] = b"PAR1\x15";
+/// Parquet's magic word and the first field of a page header, an Arrow file, an Arrow stream, and old Feather.
+const COLUMNAR: [&[u8]; 4] = [b"PAR1\x15", b"ARROW1\0\0", b"\xff\xff\xff\xff", b"FEA1\0\0\0\0"];
 /// Enough of a file to tell its format. A tar archive shows its own late.
 const START_BYTES: usize = 512;
 /// An archive may hold itself.
@@ -22,7 +22,8 @@ const MOST_NESTED_ARCHIVES: usize = 2;
 
 pub(super) enum Source {
     Csr(File),
-    Parquet(File),
+    /// Parquet or Arrow.
+    Columnar(Vec<Part>),
     Text(Text),
 }
 
@@ -42,12 +43,43 @@ impl Source {
             if is_standard_stream(path) {
                 return Self::identify(name_of(path), Box::new(io::stdin()), None, 0, monitor);
             }
-            let file = Location::of(path)?.open(monitor)?;
-            let bytes = Box::new(file.try_clone()?);
-            let regular = file.metadata().is_ok_and(|found| found.is_file()).then_some(file);
-            Self::identify(name_of(path), bytes, regular, 0, monitor)
+            Self::of_parts(parts::open(path, monitor)?, monitor)
         };
         open().map_err(|error| error.in_file(name_of(path)))
+    }
+
+    /// The first part shows the format of all.
+    fn of_parts(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
+        let mut first = Self::of_part(&parts[0], monitor)?;
+        if parts.len() == 1 && parts[0].partition.is_empty() {
+            return Ok(first);
+        }
+        let has_rows = if let Self::Text(text) = &mut first {
+            graphs::format_of(text)? == TextFormat::Edges
+        } else {
+            false
+        };
+        match first {
+            Self::Columnar(_) => Ok(Self::Columnar(parts)),
+            Self::Text(text) if has_rows => Ok(Self::Text(text.followed_by(Sequel::new(parts, monitor)?))),
+            _ => Err(Error::data("several files in this format cannot be read as one")
+                .with_help("name one file, or convert each to .csv or .parquet first")),
+        }
+    }
+
+    fn of_part(part: &Part, monitor: &Monitor) -> Result<Self> {
+        let file = part.open()?;
+        let bytes = Box::new(file.try_clone()?);
+        let regular = file.metadata().is_ok_and(|found| found.is_file()).then_some(file);
+        Self::identify(part.name.clone(), bytes, regular, 0, monitor)
+            .map_err(|error| error.in_file(&part.name))
+    }
+
+    fn into_text(self, name: &Path) -> Result<Text> {
+        match self {
+            Self::Text(text) => Ok(text),
+            _ => Err(Error::data("this is not a text file").in_file(name)),
+        }
     }
 
     /// `regular` is the file of the `bytes`, if they are all of one. `depth` counts the archives around them.
@@ -72,8 +104,8 @@ impl Source {
         if csr::resembles_magic(magic) || Ending::of(&name) == Ending::Csr {
             return Ok(Self::Csr(seekable(regular, bytes, monitor)?));
         }
-        if start.starts_with(PARQUET) || Ending::of(&name) == Ending::Parquet {
-            return Ok(Self::Parquet(seekable(regular, bytes, monitor)?));
+        if COLUMNAR.iter().any(|magic| start.starts_with(magic)) || Ending::of(&name).is_columnar() {
+            return Ok(Self::Columnar(vec![Part::lone(name, seekable(regular, bytes, monitor)?)]));
         }
         if let Some(archive) = Archive::of(&start) {
             return unpack(archive, seekable(regular, bytes, monitor)?);
@@ -107,11 +139,12 @@ fn seekable(regular: Option<File>, mut bytes: impl Read, monitor: &Monitor) -> R
 }
 
 impl Text {
-    /// Opens a file that can only be text.
+    /// Opens an input that can only be text.
     pub fn open(path: &Path, monitor: &Monitor) -> Result<Self> {
-        match Source::open(path, monitor)? {
-            Source::Text(text) => Ok(text),
-            _ => Err(Error::data("this is not a text file").in_file(name_of(path))),
-        }
+        Source::open(path, monitor)?.into_text(&name_of(path))
+    }
+
+    pub fn of_part(part: &Part, monitor: &Monitor) -> Result<Self> {
+        Source::of_part(part, monitor)?.into_text(&part.name)
     }
 }

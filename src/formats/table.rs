@@ -8,7 +8,7 @@ use super::gather::Gatherer;
 use super::graphs::{self, JsonTable, Listing};
 use super::load;
 use super::source::{Source, name_of};
-use super::{Graph, Missing, ReadOptions, Repeats, TextFormat, budget, parquet, text_table};
+use super::{Graph, Missing, ReadOptions, Repeats, TextFormat, budget, columnar, text_table};
 use crate::error::{Error, Result};
 use crate::limits::thread_budget;
 use crate::monitor::Monitor;
@@ -63,10 +63,7 @@ fn read(
     let wanted = if names.is_empty() { Wanted::Everything } else { Wanted::Table(names) };
     let name = name_of(path);
     let read = || match Source::open(path, monitor)? {
-        Source::Parquet(file) => {
-            let reader = parquet::Reader::open(file, &name, wanted, monitor)?;
-            Ok((reader.names().to_vec(), read_parquet(&reader, types.unwrap_or(reader.types()))?))
-        }
+        Source::Columnar(parts) => columnar::Reader::open(parts, &name, wanted, monitor)?.into_table(types),
         Source::Text(mut text) => match graphs::format_of(&mut text)? {
             TextFormat::Edges => text_table::read(text, wanted, types, options, missing),
             TextFormat::Json if let Some(table) = JsonTable::find(&mut text, wanted)? => {
@@ -78,13 +75,6 @@ fn read(
     };
     let (found, rows) = read().map_err(|error| error.in_file(&name))?;
     Ok((if names.is_empty() { found } else { names.to_vec() }, rows))
-}
-
-pub(super) fn read_parquet(reader: &parquet::Reader, types: &[Type]) -> Result<Batch> {
-    let mut table = Gatherer::new(types);
-    reader
-        .read(|columns| fit(&columns, reader.names(), types), |columns| table.push(columns, reader.rows()))?;
-    table.finish()
 }
 
 /// A file that can only hold a graph, as the table of its edges.

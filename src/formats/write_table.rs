@@ -7,7 +7,7 @@ use super::batches::batch_ranges;
 use super::ending::Ending;
 use super::output::Output;
 use super::text::TextWriter;
-use super::{Graph, ReadOptions, parquet};
+use super::{Graph, ReadOptions, columnar};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Series};
@@ -18,8 +18,8 @@ pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: 
         Ending::Csr | Ending::MatrixMarket | Ending::Dimacs | Ending::Metis | Ending::GraphalyticsEdges => {
             graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
-        Ending::Parquet => Output::write_with(path, |output| {
-            parquet::write(output, (names, &rows.types()), false, parts(rows, monitor), Batch::clone)
+        ending if ending.is_columnar() => Output::write_with(path, |output| {
+            columnar::write(output, ending, (names, &rows.types()), false, parts(rows, monitor), Batch::clone)
         }),
         _ => {
             Output::write_with(path, |sink| write_text(TextWriter::to_file(sink, path), names, rows, monitor))

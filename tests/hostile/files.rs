@@ -69,6 +69,23 @@ fn no_output_replaces_a_file_that_the_run_reads() {
 }
 
 #[test]
+fn no_output_replaces_a_part_of_an_input() {
+    let folder = Folder::new().with("a.dl", "T(int a, int b). ?- T(a, b).");
+    std::fs::create_dir(folder.0.path().join("parts")).unwrap();
+    folder.output("convert roads.txt parts/1.parquet");
+    folder.output("convert roads.txt parts/2.parquet");
+    for line in [
+        "convert parts parts/2.parquet",
+        "convert parts/*.parquet parts/2.parquet",
+        "convert roads.txt parts/2.parquet --vertices parts",
+        "run components p*/?.parquet --output Component=parts/1.parquet",
+        "run a.dl --input T=parts --output T=parts/1.parquet",
+    ] {
+        folder.refuses(line, 1, &["is read from that file"]);
+    }
+}
+
+#[test]
 fn a_read_only_file_and_repeated_rows_are_not_lost() {
     let folder =
         Folder::new().with("kept.tsv", "").with("bag.dl", "T(int a, int b) multiset. T(1, 2). T(1, 2).");

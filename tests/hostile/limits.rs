@@ -178,7 +178,7 @@ fn parquet_that_repeats_a_long_string_is_refused_before_it_is_copied() {
     let mut writer = parquet::arrow::ArrowWriter::try_new(&mut file, batch.schema(), None).unwrap();
     writer.write(&batch).and_then(|()| writer.close()).unwrap();
     let folder = Folder::new().with("a.parquet", file).with("table.dl", "T(String s). ?- T(s).");
-    assert_refused(&folder, "run table.dl --input T=a.parquet", "column `s`: the query needs more");
+    assert_refused(&folder, "run table.dl --input T=a.parquet", "the query needs more");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod arrow;
 mod buffer;
+mod exact;
 mod values;
 
 use arrow_array::ArrayRef;
@@ -31,24 +32,35 @@ impl Data {
         if let Ok(chunks) = column.cast::<Chunks>() {
             return Ok(Self::Arrow(chunks.get().0.clone()));
         }
-        Ok(match buffer::array_of(column, memory) {
-            Some(array) => Self::Arrow(vec![array]),
-            None => Self::Values(values::series_of(&column.try_iter()?.collect::<PyResult<Vec<_>>>()?)),
-        })
+        if let Some(array) = buffer::array_of(column, memory) {
+            return Ok(Self::Arrow(vec![array]));
+        }
+        let values = column.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+        let series = values::series_of(&values);
+        let exact = series.is_err().then(|| exact::array_of(&values)).flatten();
+        Ok(exact.map_or(Self::Values(series), |array| Self::Arrow(vec![array])))
+    }
+
+    pub fn into_ids(self) -> Result<Series> {
+        match self {
+            Self::Arrow(chunks) => Series::ids_from_arrow(validated(&chunks)?),
+            values => values.into_series(true),
+        }
     }
 
     /// The rows of an input mean something to the user, and those of a function's batch do not.
     pub fn into_series(self, names_row: bool) -> Result<Series> {
         match self {
-            Self::Arrow(chunks) => {
-                // The C interface takes a producer's word for its offsets and its UTF-8.
-                chunks.iter().try_for_each(|chunk| chunk.to_data().validate_full()).map_err(bad_data)?;
-                Series::from_arrow(&chunks)
-            }
+            Self::Arrow(chunks) => Series::from_arrow(validated(&chunks)?),
             Self::Values(series) => series.map_err(|values::Misfit { row, reason }| match names_row {
                 true => bad_data(format!("row {row}: {reason}")),
                 false => bad_data(reason),
             }),
         }
     }
+}
+
+/// The C interface takes a producer's word for its offsets and its UTF-8.
+fn validated(chunks: &[ArrayRef]) -> Result<&[ArrayRef]> {
+    chunks.iter().try_for_each(|chunk| chunk.to_data().validate_full()).map(|()| chunks).map_err(bad_data)
 }

@@ -30,8 +30,11 @@ pub(in crate::formats) fn read(
     let mut loader = chosen.loader(workspace, options, undirected)?;
 
     // A first row that may be a header is an edge if its names are mentioned beyond it.
-    let (doubtful, mentions) =
-        (layout.unclear_row.as_ref().map(|(_, names)| &names[..2]), AtomicUsize::new(0));
+    // In several files, that may be by the other headers.
+    let (doubtful, mentions) = (
+        layout.unclear_row.as_ref().filter(|_| !text.has_sequel()).map(|(_, names)| &names[..2]),
+        AtomicUsize::new(0),
+    );
     let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
     let (mut ids, mut rows, name, monitor) = (IdWatch::Unseen, 0, text.name.clone(), text.monitor.clone());
     in_order(

@@ -25,7 +25,7 @@ use super::ending::Ending;
 use super::loader::Loader;
 use super::output::Output;
 use super::text::{Text, TextWriter};
-use super::{Graph, ReadOptions, TextFormat, parquet};
+use super::{Graph, ReadOptions, TextFormat, columnar};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
@@ -82,10 +82,12 @@ fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Mon
         Ending::Dimacs => dimacs::write(&listing, writer, monitor),
         Ending::Metis => metis::write(&listing, writer, monitor),
         Ending::GraphalyticsVertices => edge_list::write_vertices(&listing, writer, monitor),
-        Ending::Parquet => {
+        _ if ending.is_columnar() => {
             listing.note_isolated(monitor)?;
             let (columns, parts) = ((&*listing.names(), &*listing.types()), listing.parts(monitor));
-            parquet::write(writer.sink, columns, !directed, parts, |part| listing.with_ids(part.clone()))
+            columnar::write(writer.sink, ending, columns, !directed, parts, |part| {
+                listing.with_ids(part.clone())
+            })
         }
         _ => edge_list::write(&listing, writer, ending != Ending::GraphalyticsEdges, monitor),
     }

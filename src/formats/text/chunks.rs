@@ -7,6 +7,7 @@ use std::sync::Arc;
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 use super::records::{Dialect, is_comment};
+use super::sequel::Sequel;
 use super::stream::Stream;
 use crate::error::{Error, Result};
 use crate::limits::afford;
@@ -28,6 +29,8 @@ pub(in crate::formats) struct Text {
     start: usize,
     /// The number of the line at `start`, from 1.
     line: u64,
+    /// The files that follow, if there are several.
+    sequel: Option<Sequel>,
 }
 
 /// Whole rows.
@@ -52,12 +55,31 @@ impl Chunk {
 
 impl Text {
     pub fn new(name: Arc<Path>, stream: Stream, monitor: Monitor) -> Self {
-        Self { name, monitor, stream, progress: None, ended: false, buffer: Vec::new(), start: 0, line: 1 }
+        Self {
+            name,
+            monitor,
+            stream,
+            progress: None,
+            ended: false,
+            buffer: Vec::new(),
+            start: 0,
+            line: 1,
+            sequel: None,
+        }
+    }
+
+    /// Only [`chunks`](Self::chunks) goes on into the other files.
+    pub fn followed_by(self, sequel: Sequel) -> Self {
+        Self { sequel: Some(sequel), ..self }
+    }
+
+    pub fn has_sequel(&self) -> bool {
+        self.sequel.is_some()
     }
 
     /// The length of the whole text, if it is known beforehand.
     pub fn size(&self) -> Option<u64> {
-        self.stream.size()
+        self.stream.size().filter(|_| !self.has_sequel())
     }
 
     /// Whether this is a file, not a pipe.
@@ -67,7 +89,10 @@ impl Text {
 
     /// Goes back to the first line.
     pub fn restart(&mut self) -> Result<()> {
-        *self = Self::new(self.name.clone(), self.stream.restarted()?, self.monitor.clone());
+        *self = match &self.sequel {
+            Some(sequel) => sequel.restarted(&self.monitor)?,
+            None => Self::new(self.name.clone(), self.stream.restarted()?, self.monitor.clone()),
+        };
         Ok(())
     }
 
@@ -141,7 +166,9 @@ impl Text {
 
     /// Uses up bytes that were peeked at.
     pub fn skip(&mut self, bytes: usize) {
-        self.line += count_lines(&self.buffer[self.start..][..bytes]);
+        let skipped = &self.buffer[self.start..][..bytes];
+        self.line += count_lines(skipped);
+        self.sequel.iter_mut().for_each(|sequel| sequel.skip(skipped));
         self.start += bytes;
     }
 
@@ -151,7 +178,14 @@ impl Text {
     }
 
     fn take_chunk(&mut self, dialect: Option<Dialect>) -> Result<Option<Chunk>> {
-        let len = self.whole_rows(CHUNK_BYTES, dialect)?;
+        let mut len = self.whole_rows(CHUNK_BYTES, dialect)?;
+        while len == 0
+            && let Some(sequel) = &mut self.sequel
+            && let Some(next) = sequel.next(&self.monitor)?
+        {
+            *self = Self { sequel: self.sequel.take(), ..next };
+            len = self.whole_rows(CHUNK_BYTES, dialect)?;
+        }
         self.buffer.drain(..std::mem::take(&mut self.start));
         let rest = self.buffer.split_off(len);
         let text = std::mem::replace(&mut self.buffer, rest);
@@ -161,7 +195,8 @@ impl Text {
     }
 
     fn chunk(&self, text: Vec<u8>) -> Chunk {
-        Chunk { text, progress: self.progress, name: self.name.clone(), first_line: self.line }
+        let of_all = |share| self.sequel.as_ref().map_or(share, |sequel| sequel.progress(share));
+        Chunk { text, progress: self.progress.map(of_all), name: self.name.clone(), first_line: self.line }
     }
 
     /// Reads until about `wanted` bytes are at hand, and tells how many of them are whole rows.

@@ -14,7 +14,7 @@ pub(in crate::formats) enum Guess {
 }
 
 impl Guess {
-    pub(super) fn of(field: &[u8], spelling: Spelling) -> Self {
+    pub fn of(field: &[u8], spelling: Spelling) -> Self {
         match field {
             [] => Self::Nothing,
             _ if plain_integer(field).is_some() => Self::Long,

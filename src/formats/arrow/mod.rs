@@ -1,5 +1,8 @@
 //! Between Arrow arrays and columns. Numbers and text of a type that both have are shared, not copied.
 
+mod exact;
+mod size;
+
 use std::panic::AssertUnwindSafe;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -10,24 +13,23 @@ use arrow_array::*;
 use arrow_buffer::{ArrowNativeType, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field};
 
-use super::cast::naming_row;
+pub(super) use self::size::copied_bytes;
+use super::cast::{cast, naming_row};
+use super::ids::{self, uuid};
 use crate::error::{Error, Result};
 use crate::limits::afford;
 use crate::storage::{Buffer, Column, Segments, Series, Strings, StringsBuilder, Type};
 
 impl Series {
-    /// The arrays end to end. Small and unsigned integers are widened, and a null is refused.
+    /// The arrays end to end. Small and unsigned integers are widened, a decimal is a `long` or else
+    /// rounds to a `double`, a UUID is text, and a null is refused.
     pub fn from_arrow(chunks: &[ArrayRef]) -> Result<Self> {
-        let (mut parts, mut first_row) = (Vec::new(), 0);
-        for chunk in chunks {
-            let convert = |rows: std::ops::Range<usize>| to_column(&chunk.slice(rows.start, rows.len()));
-            parts.push(naming_row(first_row, chunk.len(), convert));
-            first_row += chunk.len();
-        }
-        // An empty array need not have a type that graphq has.
-        let parts = parts.into_iter().zip(chunks).filter(|(part, chunk)| part.is_ok() || !chunk.is_empty());
-        let parts: Vec<Column> = parts.map(|(part, _)| part).collect::<Result<_>>()?;
-        Column::concat(&parts.first().map_or(Type::Long, Column::ty), &Vec::from_iter(&parts)).map(Self)
+        end_to_end(chunks, to_column).map(Self)
+    }
+
+    /// The same for vertex ids. If some integer does not fit a `long`, all are text.
+    pub fn ids_from_arrow(chunks: &[ArrayRef]) -> Result<Self> {
+        end_to_end(chunks, to_ids).map(Self)
     }
 
     /// The values as an Arrow array. Strings, bytes and lists have 64-bit offsets.
@@ -36,16 +38,69 @@ impl Series {
     }
 }
 
+fn end_to_end(chunks: &[ArrayRef], convert: fn(&dyn Array) -> Result<Column>) -> Result<Column> {
+    afford(chunks.iter().map(|chunk| copied_bytes(chunk)).sum())?;
+    let (mut parts, mut first_row) = (Vec::new(), 0);
+    for chunk in chunks {
+        match naming_row(first_row, chunk.len(), |rows| convert(&chunk.slice(rows.start, rows.len()))) {
+            // An empty array need not have a type that graphq has.
+            Err(_) if chunk.is_empty() => (),
+            part => parts.push(part?),
+        }
+        first_row += chunk.len();
+    }
+    concat(&parts)
+}
+
+/// Of ids, some parts may be integers and others text.
+fn concat(parts: &[Column]) -> Result<Column> {
+    let has_text = parts.iter().any(|part| part.ty() == Type::String);
+    let ty = if has_text { Type::String } else { parts.first().map_or(Type::Long, Column::ty) };
+    let parts: Vec<Column> = parts.iter().map(|part| cast(part, &ty)).collect::<Result<_>>()?;
+    Column::concat(&ty, &Vec::from_iter(&parts))
+}
+
 /// The type that holds an Arrow type's values, if there is one.
 pub(super) fn type_of(data_type: &DataType) -> Option<Type> {
     to_column(&new_empty_array(data_type)).ok().map(|column| column.ty())
 }
 
-pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
-    if array.logical_null_count() > 0 {
-        let error = Error::data("a value is missing, and graphq has no nulls");
-        return Err(error.with_help("drop such rows, or fill them in"));
+/// The values as vertex ids: integers, or else text.
+pub(super) fn to_ids(array: &dyn Array) -> Result<Column> {
+    refuse_nulls(array)?;
+    match array.data_type() {
+        DataType::Dictionary(..) => decoded(array, to_ids),
+        wide if exact::is_wide(wide) => exact::longs(array).or_else(|_| exact::digits(array)),
+        _ => ids::of(to_column(array)?),
     }
+}
+
+/// The values as type `ty`, which may hold some that the array's usual type would not.
+pub(super) fn to_typed(array: &dyn Array, ty: &Type) -> Result<Column> {
+    refuse_nulls(array)?;
+    match (array.data_type(), ty) {
+        (DataType::Dictionary(..), Type::String) => decoded(array, |entries| to_typed(entries, ty)),
+        (wide, Type::Long) if exact::is_wide(wide) => exact::longs(array),
+        (wide, Type::String) if exact::is_wide(wide) => exact::digits(array),
+        (DataType::FixedSizeBinary(_), Type::Bytes) => Ok(fixed_bytes(array)),
+        _ => cast(&to_column(array)?, ty),
+    }
+}
+
+fn refuse_nulls(array: &dyn Array) -> Result<()> {
+    if array.logical_null_count() == 0 { Ok(()) } else { Err(missing()) }
+}
+
+pub(super) fn lacking(data_type: &DataType) -> Error {
+    Error::data(format!("graphq lacks the type {data_type}"))
+}
+
+pub(super) fn missing() -> Error {
+    Error::data("a value is missing, and graphq has no nulls").with_help("drop such rows, or fill them in")
+}
+
+pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
+    refuse_nulls(array)?;
     Ok(match array.data_type() {
         DataType::Boolean => Column::Bool(array.as_boolean().values().iter().collect()),
         DataType::Int8 => Column::Int(widened::<Int8Type, _>(array)),
@@ -55,16 +110,27 @@ pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
         DataType::UInt8 => Column::Int(widened::<UInt8Type, _>(array)),
         DataType::UInt16 => Column::Int(widened::<UInt16Type, _>(array)),
         DataType::UInt32 => Column::Long(widened::<UInt32Type, _>(array)),
-        DataType::UInt64 => Column::Long(signed(array.as_primitive())?),
+        DataType::UInt64 => exact::longs(array)?,
+        DataType::Decimal32(_, scale)
+        | DataType::Decimal64(_, scale)
+        | DataType::Decimal128(_, scale)
+        | DataType::Decimal256(_, scale) => match scale {
+            ..=0 => exact::longs(array)?,
+            _ => exact::doubles(array)?,
+        },
         DataType::Float16 => Column::Float(widened::<Float16Type, _>(array)),
         DataType::Float32 => Column::Float(numbers::<Float32Type>(array)),
         DataType::Float64 => Column::Double(numbers::<Float64Type>(array)),
         DataType::Utf8 => Column::String(strings(array.as_string::<i32>())),
         DataType::LargeUtf8 => Column::String(strings(array.as_string::<i64>())),
-        DataType::Utf8View => Column::String(viewed(array.as_string_view())?),
+        DataType::Utf8View => Column::String(viewed(array.as_string_view())),
         DataType::Binary => Column::Bytes(strings(array.as_binary::<i32>())),
         DataType::LargeBinary => Column::Bytes(strings(array.as_binary::<i64>())),
-        DataType::BinaryView => Column::Bytes(viewed(array.as_binary_view())?),
+        DataType::BinaryView => Column::Bytes(viewed(array.as_binary_view())),
+        DataType::FixedSizeBinary(16) => {
+            Column::String(array.as_fixed_size_binary().iter().flatten().map(uuid).collect())
+        }
+        DataType::FixedSizeBinary(_) => fixed_bytes(array),
         DataType::List(_) => lists(array.as_list::<i32>())?,
         DataType::LargeList(_) => lists(array.as_list::<i64>())?,
         DataType::FixedSizeList(_, width) => {
@@ -74,13 +140,8 @@ pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
                 to_column(array.as_fixed_size_list().values())?.into(),
             )
         }
-        DataType::Dictionary(_, values) if array.is_empty() => to_column(&new_empty_array(values))?,
-        DataType::Dictionary(..) => {
-            let coded = array.as_any_dictionary();
-            let codes: Vec<u32> = coded.normalized_keys().into_iter().map(|code| code as u32).collect();
-            to_column(coded.values())?.take(&codes)
-        }
-        other => return Err(Error::data(format!("graphq lacks the type {other}"))),
+        DataType::Dictionary(..) => decoded(array, to_column)?,
+        other => return Err(lacking(other)),
     })
 }
 
@@ -94,11 +155,28 @@ fn widened<A: ArrowPrimitiveType, T: From<A::Native> + Send + Sync + 'static>(
     array.as_primitive::<A>().values().iter().map(|&item| item.into()).collect()
 }
 
-fn signed(array: &UInt64Array) -> Result<Buffer<i64>> {
-    match array.values().iter().find(|&&item| i64::try_from(item).is_err()) {
-        Some(item) => Err(Error::data(format!("{item} does not fit a long"))),
-        None => Ok(Buffer::owned_by(ScalarBuffer::from(array.values().inner().clone()))),
+/// A dictionary's entry for each row. Entries that no row has may be null, or otherwise unfit.
+fn decoded(array: &dyn Array, convert: impl Fn(&dyn Array) -> Result<Column>) -> Result<Column> {
+    let coded = array.as_any_dictionary();
+    if array.is_empty() {
+        return convert(&coded.values().slice(0, 0));
     }
+    let codes: Vec<u32> = coded.normalized_keys().into_iter().map(|code| code as u32).collect();
+    if let Some(entries) = coded.values().as_string_view_opt() {
+        // Converting views copies them, and a dictionary may be far longer than a batch.
+        let texts: Strings = codes.iter().map(|&code| entries.value(code as usize)).collect();
+        return Ok(Column::String(texts));
+    }
+    if let Ok(entries) = convert(coded.values()) {
+        return Ok(entries.take(&codes));
+    }
+    let entry = |&code: &u32| convert(&coded.values().slice(code as usize, 1));
+    let rows: Vec<Column> = codes.iter().map(entry).collect::<Result<_>>()?;
+    concat(&rows)
+}
+
+fn fixed_bytes(array: &dyn Array) -> Column {
+    Column::Bytes(array.as_fixed_size_binary().iter().flatten().collect())
 }
 
 fn strings<T: ByteArrayType>(array: &GenericByteArray<T>) -> Strings {
@@ -111,20 +189,15 @@ fn strings<T: ByteArrayType>(array: &GenericByteArray<T>) -> Strings {
     Strings { segments, bytes: Buffer::owned_by(ScalarBuffer::from(array.values().clone())) }
 }
 
-/// Many views may show one long string, so the copy may be far larger than the array.
-fn viewed<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Result<Strings> {
-    let bytes = array.total_bytes_len();
-    afford(bytes)?;
-    let mut strings = StringsBuilder::with_capacity(array.len(), bytes);
+fn viewed<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Strings {
+    let mut strings = StringsBuilder::with_capacity(array.len(), array.total_bytes_len());
     array.bytes_iter().for_each(|item| strings.push(item));
-    Ok(strings.finish())
+    strings.finish()
 }
 
-/// Only the items that the lists cover are looked at, as an array may be a slice of another.
 fn lists<O: OffsetSizeTrait>(array: &GenericListArray<O>) -> Result<Column> {
     let segments = Segments::from_lengths(array.offsets().lengths());
-    let items = array.values().slice(array.offsets()[0].as_usize(), segments.extent().len());
-    Ok(Column::List(segments, Arc::new(to_column(&items)?)))
+    Ok(Column::List(segments, Arc::new(to_column(&size::items(array))?)))
 }
 
 pub(super) fn to_array(column: &Column) -> Result<ArrayRef> {

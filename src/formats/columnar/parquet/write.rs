@@ -1,46 +1,35 @@
 //! Writing Parquet, with row groups and their columns encoded in parallel.
 
 use std::io::Write;
-use std::sync::Arc;
 
-use arrow_schema::{Field, Schema};
+use arrow_schema::{Field, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, compute_leaves};
-use parquet::basic::{Compression, Encoding};
+use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
-use super::UNDIRECTED;
 use crate::error::{Error, Result};
 use crate::formats::arrow;
 use crate::parallel;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Type};
+use crate::storage::Batch;
 
 const PARTS_PER_GROUP: usize = 4;
 /// A dictionary that outgrows this is given up for the rest of its row group, before it has cost much time.
 const DICTIONARY_BYTES: usize = 1 << 17;
 
 /// Writes the rows that `rows` makes of each part.
-pub(in crate::formats) fn write<A: Send>(
+pub(in crate::formats::columnar) fn write<A: Send>(
     sink: &mut (dyn Write + Send),
-    (names, types): (&[String], &[Type]),
-    undirected: bool,
+    schema: SchemaRef,
     mut parts: impl Iterator<Item = Result<A>> + Send,
     rows: impl Fn(&A) -> Batch + Sync,
 ) -> Result<()> {
-    let field =
-        |(name, ty)| Ok(Field::new(name, arrow::to_array(&Column::empty(ty))?.data_type().clone(), false));
-    let schema = Arc::new(Schema::new(names.iter().zip(types).map(field).collect::<Result<Vec<_>>>()?));
-    let first = parts.next().transpose()?;
-    let sample = first.as_ref().map_or_else(|| Batch::empty(types), &rows);
-    let (mut file, writers) =
-        ArrowWriter::try_new(sink, schema.clone(), Some(properties(names, &sample, undirected)))
-            .and_then(ArrowWriter::into_serialized_writer)
-            .map_err(unwritable)?;
-
-    let mut parts = first.map(Ok).into_iter().chain(parts);
+    let (mut file, writers) = ArrowWriter::try_new(sink, schema.clone(), Some(properties(&schema)))
+        .and_then(ArrowWriter::into_serialized_writer)
+        .map_err(unwritable)?;
     let groups = std::iter::from_fn(|| {
         let group: Result<Vec<A>> = parts.by_ref().take(PARTS_PER_GROUP).collect();
         group.map(|group| (!group.is_empty()).then_some(group)).transpose()
@@ -62,34 +51,14 @@ pub(in crate::formats) fn write<A: Send>(
     file.close().map(drop).map_err(unwritable)
 }
 
-fn properties(names: &[String], sample: &Batch, undirected: bool) -> WriterProperties {
-    let mut properties = WriterProperties::builder()
+/// Only plain and dictionary pages are read right by every tool: fastparquet garbles deltas.
+fn properties(schema: &SchemaRef) -> WriterProperties {
+    let pairs = schema.metadata().iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
+    WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_dictionary_page_size_limit(DICTIONARY_BYTES)
-        .set_key_value_metadata(
-            undirected.then(|| vec![KeyValue::new(UNDIRECTED.into(), "true".to_owned())]),
-        );
-    for (name, column) in names.iter().zip(&sample.columns) {
-        // An encoding is set by name, so it must suit every column of that name.
-        if is_narrow(column) && names.iter().filter(|other| *other == name).count() == 1 {
-            properties = properties
-                .set_column_dictionary_enabled(name.as_str().into(), false)
-                .set_column_encoding(name.as_str().into(), Encoding::DELTA_BINARY_PACKED);
-        }
-    }
-    properties.build()
-}
-
-/// Whether these are integers whose differences pack about as tightly as a dictionary's codes, with no hashing.
-fn is_narrow(column: &Column) -> bool {
-    const SAMPLE: usize = 1024;
-    const WIDEST_RANGE: u64 = 1 << 28;
-    let values: Vec<i64> = match column.slice(0..column.len().min(SAMPLE)).decoded() {
-        Column::Int(items) => items.iter().map(|&item| item.into()).collect(),
-        Column::Long(items) => items.to_vec(),
-        _ => return false,
-    };
-    values.iter().min().zip(values.iter().max()).is_some_and(|(min, max)| min.abs_diff(*max) < WIDEST_RANGE)
+        .set_key_value_metadata(Some(pairs.collect()))
+        .build()
 }
 
 fn encode(

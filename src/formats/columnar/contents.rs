@@ -1,0 +1,56 @@
+//! One open file, of either format.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+
+use arrow_array::ArrayRef;
+use arrow_schema::SchemaRef;
+
+use super::ipc::{self, IpcFile};
+use super::parquet::ParquetFile;
+use crate::error::Result;
+use crate::formats::ending::Ending;
+use crate::formats::parts::Part;
+
+/// The most values that are decoded at once.
+pub(super) const BATCH_VALUES: usize = 1 << 19;
+
+pub(super) trait Contents: Send + Sync {
+    /// With the file's metadata.
+    fn schema(&self) -> SchemaRef;
+
+    /// What the file declares, which may be untrue.
+    fn rows(&self) -> usize;
+
+    /// Gives up to so many of the first rows of the column at a position, unless they cannot be read.
+    fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_>;
+
+    /// All the rows in their order, of the columns at some positions. Those ascend, and there is one at least.
+    fn pieces(&self, positions: Vec<usize>) -> Result<Pieces>;
+}
+
+pub(super) type Pieces = Box<dyn Iterator<Item = Result<Piece>> + Send>;
+
+/// A batch of rows, whose decoding may be left to another thread.
+pub(super) struct Piece {
+    pub rows: usize,
+    pub decode: Box<dyn FnOnce() -> Result<Vec<ArrayRef>> + Send>,
+}
+
+impl Piece {
+    pub fn decoded(rows: usize, arrays: Vec<ArrayRef>) -> Self {
+        Self { rows, decode: Box::new(|| Ok(arrays)) }
+    }
+}
+
+/// The first bytes tell the format. If they are damaged, the name does.
+pub(super) fn open(part: &Part) -> Result<Box<dyn Contents>> {
+    let (mut file, mut start): (File, _) = (part.open()?, Vec::new());
+    file.rewind()?;
+    file.by_ref().take(8).read_to_end(&mut start)?;
+    let is_named_arrow = matches!(Ending::of(&part.name), Ending::Arrow | Ending::ArrowStream);
+    if ipc::is_start(&start) || is_named_arrow && !start.starts_with(b"PAR1") {
+        return Ok(Box::new(IpcFile::open(file, &start)?));
+    }
+    Ok(Box::new(ParquetFile::open(file)?))
+}

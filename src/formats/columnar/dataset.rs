@@ -1,0 +1,158 @@
+//! The columns of one or more files, matched by name.
+
+use std::sync::Arc;
+
+use arrow_schema::{DataType, SchemaRef};
+use hashbrown::HashMap;
+
+use super::contents::{self, Contents};
+use super::{UNDIRECTED, pandas};
+use crate::error::{Error, Result};
+use crate::formats::arrow;
+use crate::formats::parts::Part;
+use crate::formats::text::{Guess, Spelling};
+use crate::monitor::Monitor;
+use crate::storage::Type;
+
+pub(in crate::formats) struct Dataset {
+    pub(super) members: Vec<Member>,
+    pub(super) names: Vec<String>,
+    /// How many of the columns are in files. The rest are in the names of folders.
+    pub(super) stored: usize,
+    pub(super) undirected: bool,
+}
+
+pub(super) struct Member {
+    pub part: Part,
+    pub rows: usize,
+    /// By position in the dataset. A file may lack columns that others have.
+    origins: Vec<Option<Origin>>,
+    schema: SchemaRef,
+    /// A lone file stays open. Thousands could not.
+    contents: Option<Arc<dyn Contents>>,
+}
+
+/// Where a file has the values of a column.
+#[derive(Clone)]
+pub(super) enum Origin {
+    Stored(usize, DataType),
+    /// The integers that pandas describes instead of storing them.
+    Range {
+        start: i64,
+        step: i64,
+    },
+    /// One value for all the rows, unless it is null.
+    Partition(Option<String>),
+}
+
+/// The position of each name. One that a file has twice is two columns.
+#[derive(Default)]
+struct Header {
+    names: Vec<String>,
+    positions: HashMap<String, Vec<usize>>,
+}
+
+impl Dataset {
+    pub fn open(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
+        let is_lone = parts.len() == 1;
+        let open = |part: Part| {
+            monitor.check()?;
+            let contents = contents::open(&part).map_err(|error| error.in_file(&part.name))?;
+            let (schema, rows) = (contents.schema(), contents.rows());
+            Ok(Member { part, rows, origins: Vec::new(), schema, contents: is_lone.then(|| contents.into()) })
+        };
+        let mut members: Vec<Member> = parts.into_iter().map(open).collect::<Result<_>>()?;
+        // Writers give a part without rows any types, or no columns at all.
+        if members.iter().any(|member| member.rows > 0) {
+            members.retain(|member| member.rows > 0);
+        }
+        let mut header = Header::default();
+        for member in &mut members {
+            let columns = pandas::columns(&member.schema, member.rows);
+            columns.into_iter().for_each(|(name, origin)| header.add(name, origin, &mut member.origins));
+        }
+        let stored = header.names.len();
+        for Member { part, schema, origins, .. } in &mut members {
+            for (name, value) in part.partition.iter().filter(|(name, _)| schema.index_of(name).is_err()) {
+                header.add(name.clone(), Origin::Partition(value.clone()), origins);
+            }
+        }
+        let is_undirected = |member: &Member| member.schema.metadata().contains_key(UNDIRECTED);
+        let undirected = members.iter().any(is_undirected);
+        if let Some(directed) = members.iter().find(|member| undirected && !is_undirected(member)) {
+            return Err(Error::data("other files have undirected edges, and this one does not")
+                .in_file(&directed.part.name));
+        }
+        Ok(Self { members, names: header.names, stored, undirected })
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The type that holds a column's values in every file.
+    pub fn type_of(&self, position: usize) -> Result<Type> {
+        let mut widest: Option<Type> = None;
+        let in_column = |error: Error| error.in_column(&self.names[position]);
+        for member in &self.members {
+            let ty = match member.origin(position) {
+                Ok(Origin::Stored(_, found)) => arrow::type_of(found).ok_or_else(|| arrow::lacking(found)),
+                Ok(Origin::Range { .. }) => Ok(Type::Long),
+                Ok(Origin::Partition(_)) => return Ok(self.partition_type(position)),
+                Err(error) => Err(error),
+            };
+            let wider = ty.and_then(|ty| widest.map_or(Ok(ty.clone()), |before| wider(before, ty)));
+            widest = Some(wider.map_err(|error| in_column(error).in_file(&member.part.name))?);
+        }
+        Ok(widest.unwrap_or(Type::Long))
+    }
+
+    /// The narrowest that holds the values in the names of folders, as for a column of text.
+    fn partition_type(&self, position: usize) -> Type {
+        let guess = |member: &Member| match member.origin(position) {
+            Ok(Origin::Partition(Some(value))) => Guess::of(value.as_bytes(), Spelling::PLAIN),
+            _ => Guess::Nothing,
+        };
+        self.members.iter().map(guess).fold(Guess::Nothing, Guess::max).ty()
+    }
+}
+
+fn wider(a: Type, b: Type) -> Result<Type> {
+    match (&a, &b) {
+        _ if a == b => Ok(a),
+        _ if !a.is_number() || !b.is_number() => {
+            Err(Error::data(format!("its type is {b} here, and {a} in the files before")))
+        }
+        _ if a.is_float() || b.is_float() => Ok(Type::Double),
+        _ => Ok(Type::Long),
+    }
+}
+
+impl Header {
+    fn add(&mut self, name: String, origin: Origin, origins: &mut Vec<Option<Origin>>) {
+        origins.resize(self.names.len(), None);
+        let positions = self.positions.entry_ref(&*name).or_default();
+        if let Some(&free) = positions.iter().find(|&&at| origins[at].is_none()) {
+            origins[free] = Some(origin);
+            return;
+        }
+        positions.push(self.names.len());
+        self.names.push(name);
+        origins.push(Some(origin));
+    }
+}
+
+impl Member {
+    pub fn origin(&self, position: usize) -> Result<&Origin> {
+        let origin = self.origins.get(position).and_then(Option::as_ref);
+        origin.ok_or_else(|| Error::data("other files have it, and this one does not"))
+    }
+
+    pub fn contents(&self) -> Result<Arc<dyn Contents>> {
+        let contents = self.contents.clone().map_or_else(|| contents::open(&self.part).map(Arc::from), Ok)?;
+        if contents.schema() != self.schema || contents.rows() != self.rows {
+            return Err(Error::data("the file changed while it was being read"));
+        }
+        Ok(contents)
+    }
+}

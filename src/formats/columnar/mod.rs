@@ -1,0 +1,20 @@
+//! Parquet and Arrow files, which hold typed columns.
+
+mod contents;
+mod dataset;
+mod edges;
+mod ipc;
+mod pandas;
+mod parquet;
+mod reader;
+mod rows;
+mod seam;
+mod write;
+
+pub(super) use dataset::Dataset;
+pub(super) use edges::read_edges;
+pub(super) use reader::Reader;
+pub(super) use write::write;
+
+/// The metadata key that marks a list of undirected edges.
+const UNDIRECTED: &str = "graphq.undirected";

@@ -1,0 +1,178 @@
+//! Decoding Parquet in parallel: small row groups side by side, and a large one by bands of columns.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use arrow_schema::{Metadata, Schema, SchemaRef};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
+use parquet::basic::Encoding;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+
+use super::shared_file::SharedFile;
+use crate::error::{Error, Result};
+use crate::formats::columnar::contents::{BATCH_VALUES, Contents, Piece, Pieces};
+use crate::formats::columnar::seam::refuse_joined;
+use crate::parallel;
+
+/// About the most bytes that are decoded at once.
+const BATCH_BYTES: usize = 8 << 20;
+const BANDS_PER_THREAD: usize = 4;
+
+#[derive(Clone)]
+pub(in crate::formats::columnar) struct ParquetFile {
+    file: SharedFile,
+    metadata: ArrowReaderMetadata,
+}
+
+/// Some columns of a file.
+struct Projection {
+    source: ParquetFile,
+    positions: Vec<usize>,
+}
+
+impl ParquetFile {
+    pub fn open(file: File) -> Result<Self> {
+        // Without the writer's Arrow schema, strings and lists come in one encoding each.
+        // As views, strings from a dictionary can be measured before they are copied out.
+        let options = ArrowReaderOptions::new()
+            .with_skip_arrow_metadata(true)
+            .with_arrow_string_type(Some(ArrowStringType::Utf8View))
+            .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
+        let metadata = ArrowReaderMetadata::load(&file, options).map_err(unreadable)?;
+        let gap = footer_start(&file)?.saturating_sub(described_end(metadata.metadata())?);
+        refuse_joined(&file, gap, b"PAR1PAR1\x15")?;
+        Ok(Self { file: SharedFile::new(file), metadata })
+    }
+
+    fn decoder(&self, group: usize, positions: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
+        let Self { file, metadata } = self;
+        ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
+            .with_row_groups(vec![group])
+            .with_projection(ProjectionMask::roots(metadata.parquet_schema(), positions.iter().copied()))
+            .with_batch_size(rows)
+            .build()
+            .map_err(unreadable)
+    }
+}
+
+impl Contents for ParquetFile {
+    fn schema(&self) -> SchemaRef {
+        let pairs = self.metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+        let metadata = pairs.fold(Metadata::default(), |all, pair| {
+            all.with(&pair.key, pair.value.clone().unwrap_or_default())
+        });
+        Arc::new(Schema::new_with_metadata(self.metadata.schema().fields().clone(), metadata))
+    }
+
+    fn rows(&self) -> usize {
+        self.metadata.metadata().file_metadata().num_rows() as usize
+    }
+
+    fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_> {
+        let group = self.metadata.metadata().row_groups().iter().position(|group| group.num_rows() > 0);
+        Box::new(move |at| Some(self.decoder(group?, &[at], rows).ok()?.next()?.ok()?.column(0).clone()))
+    }
+
+    fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
+        let projection = Arc::new(Projection { source: self.clone(), positions });
+        let groups = 0..self.metadata.metadata().num_row_groups();
+        Ok(Box::new(groups.flat_map(move |group| projection.clone().pieces(group))))
+    }
+}
+
+impl Projection {
+    fn pieces(self: Arc<Self>, group: usize) -> Pieces {
+        let rows = self.source.metadata.metadata().row_group(group).num_rows() as usize;
+        if rows == 0 || rows > self.batch_rows(group) {
+            let piece = |arrays: Vec<ArrayRef>| Piece::decoded(arrays[0].len(), arrays);
+            return Box::new(self.batches(group).map(move |arrays| arrays.map(piece)));
+        }
+        let decode = move || {
+            let mut batches = self.batches(group);
+            match (batches.next().transpose()?, batches.next().transpose()?) {
+                (Some(arrays), None) if arrays[0].len() == rows => Ok(arrays),
+                _ => Err(unreadable(format_args!(
+                    "a row group does not have the {rows} rows that it declares"
+                ))),
+            }
+        };
+        Box::new(std::iter::once(Ok(Piece { rows, decode: Box::new(decode) })))
+    }
+
+    fn batch_rows(&self, group: usize) -> usize {
+        let metadata = &self.source.metadata;
+        let (schema, group) = (metadata.parquet_schema(), metadata.metadata().row_group(group));
+        let is_decoded =
+            |&leaf: &usize| self.positions.binary_search(&schema.get_column_root_idx(leaf)).is_ok();
+        let leaves = (0..schema.num_columns().min(group.num_columns())).filter(is_decoded);
+        let bytes = leaves.map(|leaf| decoded_bytes(group.column(leaf))).fold(0, usize::saturating_add);
+        let row_bytes = bytes / (group.num_rows() as usize).max(1);
+        (BATCH_VALUES / self.positions.len()).min(BATCH_BYTES / row_bytes.max(1)).max(1)
+    }
+
+    /// The arrays of one row group, a batch at a time.
+    fn batches(&self, group: usize) -> impl Iterator<Item = Result<Vec<ArrayRef>>> + Send + use<> {
+        let (rows, columns) = (self.batch_rows(group), self.positions.len());
+        let width = columns.div_ceil(BANDS_PER_THREAD * rayon::current_num_threads());
+        let mut bands: Result<Vec<_>> =
+            self.positions.chunks(width).map(|band| self.source.decoder(group, band, rows)).collect();
+        let mut next = move || {
+            let bands = bands.as_mut().map_err(|error| error.clone())?;
+            let batches = parallel::try_map(bands, |band| band.next().transpose().map_err(unreadable))?;
+            let arrays: Vec<_> = batches.iter().flatten().flat_map(|it| it.columns()).cloned().collect();
+            let Some(first) = arrays.first() else { return Ok(None) };
+            if arrays.len() < columns || arrays.iter().any(|array| array.len() != first.len()) {
+                return Err(unreadable("its columns differ in length"));
+            }
+            Ok(Some(arrays))
+        };
+        std::iter::from_fn(move || next().transpose())
+    }
+}
+
+/// About what a chunk takes as an array. Runs of items and shared prefixes take little in its pages.
+fn decoded_bytes(chunk: &ColumnChunkMetaData) -> usize {
+    /// For text of which the writer has not given the size.
+    const LONG_TEXT: usize = 8 << 10;
+    let (pages, values) = (chunk.uncompressed_size() as usize, chunk.num_values() as usize);
+    let width = chunk.column_descr().type_length().max(4) as usize;
+    let text = match chunk.unencoded_byte_array_data_bytes() {
+        _ if chunk.encodings().all(|encoding| encoding != Encoding::DELTA_BYTE_ARRAY) => 0,
+        Some(bytes) => bytes as usize,
+        None => values.saturating_mul(LONG_TEXT),
+    };
+    pages.max(values.saturating_mul(width)).max(text)
+}
+
+/// A file ends with its footer, the footer's length and the magic word.
+fn footer_start(mut file: &File) -> Result<u64> {
+    let (end, mut length) = (file.seek(SeekFrom::End(-8))?, [0; 4]);
+    file.read_exact(&mut length)?;
+    Ok(end.saturating_sub(u32::from_le_bytes(length).into()))
+}
+
+/// Where the last of the pages and their indexes ends.
+fn described_end(metadata: &ParquetMetaData) -> Result<u64> {
+    let mut end = 0;
+    for chunk in metadata.row_groups().iter().flat_map(|group| group.columns()) {
+        let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+        if start < 0 || chunk.compressed_size() < 0 {
+            return Err(unreadable("a column has a negative offset or size"));
+        }
+        let index_end = chunk
+            .offset_index_offset()
+            .unwrap_or(0)
+            .saturating_add(chunk.offset_index_length().unwrap_or(0).into());
+        end = end.max(start.saturating_add(chunk.compressed_size())).max(index_end);
+    }
+    Ok(end as u64)
+}
+
+fn unreadable(error: impl std::fmt::Display) -> Error {
+    Error::data(format!("cannot read this Parquet file: {error}"))
+}

@@ -1,0 +1,62 @@
+//! Writing rows as Parquet or Arrow.
+
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchWriter};
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
+
+use super::{UNDIRECTED, parquet};
+use crate::error::{Error, Result};
+use crate::formats::arrow;
+use crate::formats::ending::Ending;
+use crate::pipeline::in_order;
+use crate::storage::{Batch, Column, Type};
+
+/// Writes the rows that `rows` makes of each part, in the format of the `ending`.
+pub(in crate::formats) fn write<A: Send>(
+    sink: &mut (dyn Write + Send),
+    ending: Ending,
+    (names, types): (&[String], &[Type]),
+    undirected: bool,
+    parts: impl Iterator<Item = Result<A>> + Send,
+    rows: impl Fn(&A) -> Batch + Sync,
+) -> Result<()> {
+    let field =
+        |(name, ty)| Ok(Field::new(name, arrow::to_array(&Column::empty(ty))?.data_type().clone(), false));
+    let mut schema = Schema::new(names.iter().zip(types).map(field).collect::<Result<Vec<_>>>()?);
+    if undirected {
+        schema.metadata.insert(UNDIRECTED, "true");
+    }
+    let schema = Arc::new(schema);
+    match ending {
+        Ending::Arrow => write_ipc(FileWriter::try_new(BufWriter::new(sink), &schema), &schema, parts, rows),
+        Ending::ArrowStream => {
+            write_ipc(StreamWriter::try_new(BufWriter::new(sink), &schema), &schema, parts, rows)
+        }
+        _ => parquet::write(sink, schema, parts, rows),
+    }
+}
+
+fn write_ipc<A: Send>(
+    writer: Result<impl RecordBatchWriter + Send, ArrowError>,
+    schema: &SchemaRef,
+    parts: impl Iterator<Item = Result<A>> + Send,
+    rows: impl Fn(&A) -> Batch + Sync,
+) -> Result<()> {
+    let mut writer = writer.map_err(unwritable)?;
+    let batch = |part: A| {
+        let arrays = rows(&part).columns.iter().map(arrow::to_array).collect::<Result<_>>()?;
+        RecordBatch::try_new(schema.clone(), arrays).map_err(unwritable)
+    };
+    in_order(parts, batch, |batch| writer.write(&batch).map_err(unwritable))?;
+    writer.close().map_err(unwritable)
+}
+
+fn unwritable(error: ArrowError) -> Error {
+    match error {
+        ArrowError::IoError(_, cause) => cause.into(),
+        other => Error::data(format!("cannot write this as Arrow: {other}")),
+    }
+}
