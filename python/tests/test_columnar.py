@@ -136,7 +136,9 @@ def test_ids_are_the_same_from_a_file_and_a_frame(tmp_path: Path, column: pa.Arr
         (pa.array([1, None], pa.uint64()), "missing"),
     ],
 )
-def test_a_value_that_is_no_id_is_refused_with_its_row(tmp_path: Path, column: pa.Array, message: str) -> None:
+def test_a_value_that_is_no_id_is_refused_with_its_row(
+    tmp_path: Path, column: pa.Array, message: str
+) -> None:
     table = pa.table({"source": [1, 2], "target": column})
     for source in [table, write(table, tmp_path / "a.parquet")]:
         with pytest.raises(graphq.DataError, match=f"column `target`.* row 1: .*{message}"):

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::ids;
-use super::text::plain_integer;
 use crate::error::{Error, Result};
 use crate::storage::{Batch, Buffer, Column, Segments, Strings, Type};
 
@@ -73,12 +71,6 @@ pub(super) fn refuse_nan_rows(names: &[String], table: &Batch) -> Result<()> {
 
 fn nan() -> Error {
     Error::data("a value is NaN, and graphq has no nulls").with_help("drop such rows, or fill them in")
-}
-
-/// Ids that were read as text: integers if all are plainly spelled ones.
-pub(super) fn to_ids(column: Column) -> Result<Column> {
-    let Column::String(names) = &column else { return ids::of(column) };
-    Ok(names.iter().map(plain_integer).collect::<Option<_>>().map_or(column.clone(), Column::Long))
 }
 
 /// Converts `rows` rows at once. If that fails, halving them finds the first at fault, and the error

@@ -4,8 +4,15 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
-/// The endings of formats that graphq does not write.
-const FOREIGN: [&str; 9] = ["dot", "gexf", "gml", "graphml", "json", "jsonl", "xls", "xlsx", "zip"];
+/// The endings of formats that graphq does not write, by kind: graphs, tables, arrays, archives and documents.
+const FOREIGN: [&str; 5] = [
+    "adj adjlist clq col cx cyjs d6 dimacs dot edgelist g6 gdf gephi gexf gml graphml graphmlz gt gv gw gxl \
+     leda lgl mm multiline_adjlist ncol net paj pajek s6 sg sif tgf tlp vna wsg xgmml",
+    "avro db dta duckdb json jsonl ndjson ods orc rda rdata rds sav sql sqlite sqlite3 xls xlsb xlsm xlsx",
+    "gpickle h5 hdf hdf5 mat npy npz pickle pkl pt",
+    "7z br lz4 lzma rar snappy tar tgz zip",
+    "docx htm html jpeg jpg jsonld n3 nq nt owl pdf png rdf svg toml trig ttl xml yaml yml",
+];
 /// The compressions that graphq reads, and does not write.
 const ONLY_DECOMPRESSED: [&str; 2] = ["bz2", "xz"];
 
@@ -48,7 +55,9 @@ impl Ending {
             "v" => Self::GraphalyticsVertices,
             "csv" => Self::Csv,
             "tsv" | "tab" => Self::Tsv,
-            other if FOREIGN.contains(&other) => Self::Foreign,
+            other if FOREIGN.iter().flat_map(|kind| kind.split(' ')).any(|ending| ending == other) => {
+                Self::Foreign
+            }
             _ => Self::Other,
         }
     }
@@ -59,7 +68,7 @@ impl Ending {
         let is_binary = ending == Self::Csr || ending.is_columnar();
         let is_only_read = ONLY_DECOMPRESSED.contains(&extension(path).as_str());
         if ending == Self::Foreign || is_only_read || is_binary && Compression::of(path).is_some() {
-            let help = "end the name in .csr or .parquet, or in .tsv, .csv, .mtx, .gr or .graph, with or without .gz or .zst";
+            let help = "end the name in .csr, .parquet or .arrow, or in .tsv, .csv, .e, .mtx, .gr or .graph, with or without .gz or .zst";
             return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
         }
         Ok(ending)

@@ -1,6 +1,7 @@
 //! `s3://`, against the server that `.ci/start-s3` starts on loopback.
 #![cfg(all(feature = "cli", feature = "parquet", feature = "s3"))]
 
+mod mock;
 #[cfg(feature = "cluster")]
 mod redirects;
 
@@ -39,7 +40,10 @@ impl Bucket {
     }
 
     fn put(&self, name: &str, contents: &str) {
-        std::fs::write(self.folder.path().join(name), contents).unwrap();
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(path, contents))
+            .unwrap();
         self.upload(name);
     }
 
@@ -59,7 +63,7 @@ impl Bucket {
         ])
         .args(["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", &format!("test:{}", self.secret)])
         .args(["--header", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "--upload-file", name])
-        .arg(format!("{}/graphq/data/{name}", self.endpoint));
+        .arg(format!("{}/graphq/data/{}", self.endpoint, name.replace('=', "%3D")));
         assert!(curl.current_dir(&self.folder).status().unwrap().success());
         std::fs::remove_file(self.folder.path().join(name)).unwrap();
     }
@@ -108,6 +112,31 @@ fn a_program_its_input_and_a_load_of_several_requests_are_read() {
     );
     let line = "run s3://graphq/data/total.myl --input Factor=s3://graphq/data/factor.csv";
     assert_eq!(bucket.output(line), "n\ts\n1001000\t10000000\n");
+}
+
+#[test]
+fn a_folder_or_a_pattern_is_one_input() {
+    let Some(bucket) = Bucket::find() else { return };
+    bucket.put("runs/_SUCCESS", "");
+    for (run, edges) in [(1, "1 2\n2 3\n"), (2, "3 1\n")] {
+        bucket.put(&format!("texts/{run}.txt"), edges);
+        std::fs::create_dir(bucket.folder.path().join(format!("runs/run={run}"))).unwrap();
+        bucket.output(&format!("convert s3://graphq/data/texts/{run}.txt runs/run={run}/a.parquet"));
+        bucket.upload(&format!("runs/run={run}/a.parquet"));
+    }
+    bucket.put("texts/empty.txt", "");
+    for input in ["runs", "runs/", "runs/*/*.parquet", "texts", "texts/?.txt"] {
+        assert_eq!(
+            bucket.output(&format!("run triangles s3://graphq/data/{input} --backend cpu")),
+            "count\n1\n"
+        );
+    }
+    bucket.put("runs.myl", "t = scan(T); x = select sum(run) as total from t; dump(x);");
+    assert_eq!(bucket.output("run s3://graphq/data/runs.myl --input T=s3://graphq/data/runs"), "total\n4\n");
+    assert_eq!(bucket.output("convert s3://graphq/data/texts/empty.txt -"), "source\ttarget\n");
+    bucket.refuses("info s3://graphq/data/texts/*.csv", "no file matches");
+    bucket.put("runs/_delta_log/0.json", "{}");
+    bucket.refuses("info s3://graphq/data/runs/run=1", "Delta");
 }
 
 #[test]

@@ -51,6 +51,11 @@ pub(in crate::formats) fn read(
 }
 
 pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
+    if !listing.graph.matrix().facts.whole_weights {
+        return Err(
+            Error::data("DIMACS holds only weights that are integers").with_help("scale them, or write .mtx")
+        );
+    }
     numbered::write_ids(listing, &mut writer, "c", monitor)?;
     writer.text(format!("p sp {} {}\n", listing.ids.len(), listing.len()))?;
     numbered::write_rows(listing, &mut writer, monitor, |rows| {

@@ -169,6 +169,10 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor
         return Err(Error::data("METIS cannot hold the graph's repeated edges")
             .with_help("use --repeats sum or --repeats merge, or write .mtx"));
     }
+    if listing.len() > 0 && (!listing.graph.matrix().facts.whole_weights || info.weight_range.0 < 1.0) {
+        return Err(Error::data("METIS holds only weights that are positive integers")
+            .with_help("scale them, leave them out with --columns SRC,DST, or write .mtx"));
+    }
     numbered::write_ids(listing, &mut writer, "%", monitor)?;
     writer.text(format!(
         "{} {}{}\n",
