@@ -131,6 +131,26 @@ fn a_sum_of_repeated_weights_needs_a_choice() {
     folder.refuses("run total.dl paid.csr", 1, &["--repeats"]);
     assert_eq!(folder.output("run total.dl paid.txt --repeats sum"), "w\n11\n");
     assert_eq!(folder.output("run total.dl paid.txt --repeats merge"), "w\n6\n");
+    assert_eq!(folder.output("run total.dl paid.csr --repeats sum"), "w\n11\n");
+}
+
+#[test]
+fn a_loaded_table_is_written_with_its_repeats() {
+    let folder =
+        Folder::new().with("paid.dl", "Paid(String who, int x).").with("paid.csv", "who,x\nann,5\nann,5\n");
+    folder.output("run paid.dl --input Paid=paid.csv --output Paid=all.csv");
+    folder.output("run paid.dl --input Paid=paid.csv --output Paid=once.csv --repeats merge");
+    assert!(
+        folder
+            .attempt("shell", "Paid(String who, int x).\n:load Paid paid.csv\n:save Paid saved.csv\n")
+            .status
+            .success()
+    );
+    assert_eq!(
+        [folder.read("all.csv"), folder.read("saved.csv")],
+        [folder.read("paid.csv"), folder.read("paid.csv")]
+    );
+    assert_eq!(folder.read("once.csv"), b"who,x\nann,5\n");
 }
 
 #[test]

@@ -97,9 +97,9 @@ impl Engine {
         let stored = |((rows, merges), repeats)| Stored { rows, merges, repeats, files: files.clone() };
         let mut tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
         let answers = tables.split_off(tables.len() - program.queries.len());
-        let answer = |(query, Stored { rows, merges, .. }): (&rules::Query, Stored)| {
-            Table::new(&query.table, rows.batch()?, merges, &self.threads)
-                .map(|table| table.read_from(files.clone()))
+        let answer = |(query, Stored { rows, merges, repeats, .. }): (&rules::Query, Stored)| {
+            let rows = self.restore_repeats(rows.batch()?, repeats.as_ref())?;
+            Table::new(&query.table, rows, merges, &self.threads).map(|table| table.read_from(files.clone()))
         };
         let mut report = Report {
             answers: program.queries.iter().zip(answers).map(answer).collect::<Result<_>>()?,
@@ -159,10 +159,15 @@ impl Engine {
 
     /// The rows of a table of the catalog, in the columns that users see, and with their repeats.
     pub(super) fn present(&self, table: &rules::Table) -> Result<(Batch, Merges)> {
-        let (rows, environment) = self.with_repeats(table)?;
-        let roots = [rows];
+        let mut bag = table.clone();
+        bag.multiset |= !table.is_edge_pairs();
+        let roots = [table.present(&bag.stored_rows(self.matrix())?)];
+        let mut environment = self.environment(&roots);
+        self.supply_repeats(&roots, &mut environment)?;
         let (rows, _) = exec::execute(&roots, &environment)?;
-        Ok((rows[0].batch()?, self.follow_merges(&roots, &ScannedMerges::new())?.remove(0)))
+        let repeats = self.stored.get(&table.name).and_then(|stored| stored.repeats.as_ref());
+        let rows = self.restore_repeats(rows[0].batch()?, repeats)?;
+        Ok((rows, self.follow_merges(&roots, &ScannedMerges::new())?.remove(0)))
     }
 
     /// It has no parameters yet, and of the engine's tables those that `roots` scan.

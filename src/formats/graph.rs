@@ -58,7 +58,7 @@ pub struct GraphInfo {
     pub weight_range: (f64, f64),
     /// [`Type::Long`] or [`Type::String`].
     pub id_type: Type,
-    /// The input rows that were merged into others.
+    /// The input rows that repeated another, or were summed into one.
     pub repeats: u64,
 }
 

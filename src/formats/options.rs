@@ -27,7 +27,7 @@ pub struct ReadOptions {
     pub memory: Option<u64>,
 }
 
-/// What repeated rows mean. Unless one is chosen, they are merged and may not be summed.
+/// What repeated rows mean. Until one is chosen they are kept, and rules that would count them are refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Repeats {

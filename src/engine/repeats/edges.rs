@@ -9,6 +9,7 @@ use crate::exec::Environment;
 use crate::formats::Graph;
 use crate::plan::{Op, Plan};
 use crate::storage::graph::RepeatRun;
+use crate::storage::{Batch, Type};
 
 impl Engine {
     /// The same plans, less the repeats that reach neither a count nor a result. So a shortest path
@@ -40,25 +41,32 @@ impl Engine {
         roots: &[Plan],
         environment: &mut Environment,
     ) -> Result<()> {
-        let Some(graph) = self.graph.as_ref().filter(|graph| graph.had_repeats()) else { return Ok(()) };
+        if !self.graph.as_ref().is_some_and(Graph::had_repeats) {
+            return Ok(());
+        }
         for node in Plan::post_order(roots).iter().filter(|node| node.scans_repeated_edges()) {
             let Op::Scan { name, .. } = &node.op else { continue };
-            let runs = graph.require_counted_repeats()?;
-            refuse_both_ways(graph, runs)?;
-            let row_bytes = size_of::<u64>() * node.schema.len();
-            environment.limits().lease((RepeatRun::total(runs) as usize).saturating_mul(row_bytes))?;
-            environment.tables.insert(name.clone(), graph.matrix().repeated_rows(&node.schema)?.into());
+            environment.tables.insert(name.clone(), self.repeated_edges(&node.schema)?.into());
         }
         Ok(())
     }
+
+    /// A row for each repeat of an edge, in these types.
+    pub(super) fn repeated_edges(&self, types: &[Type]) -> Result<Batch> {
+        let Some(graph) = &self.graph else { return Ok(Batch::empty(types)) };
+        let rows = RepeatRun::total(unambiguous_repeats(graph)?) as usize;
+        self.environment(&[]).limits().lease(rows.saturating_mul(size_of::<u64>() * types.len()))?;
+        graph.matrix().repeated_rows(types)
+    }
 }
 
-/// A file that lists an undirected graph from both ends of each edge may not mean to double its weights.
-fn refuse_both_ways(graph: &Graph, runs: &[RepeatRun]) -> Result<()> {
-    let (info, entries) = (graph.info(), graph.matrix().facts.entries);
+/// The graph's repeats, unless they are unknown, or may only be a way to write an undirected graph down.
+pub(super) fn unambiguous_repeats(graph: &Graph) -> Result<&[RepeatRun]> {
+    let (runs, info, entries) =
+        (graph.require_counted_repeats()?, graph.info(), graph.matrix().facts.entries);
     let twice: u64 = runs.iter().filter(|run| run.repeats == 1).map(|run| u64::from(run.len)).sum();
-    if info.directed || twice == 0 || twice < entries - info.self_loops {
-        return Ok(());
+    if info.directed || twice == 0 || twice < entries.saturating_sub(info.self_loops) {
+        return Ok(runs);
     }
     Err(Error::data("every undirected edge is in two repeated rows, as when a file lists it both ways")
         .with_help("use `--repeats merge` to count it once, or `--repeats sum` to add the two"))

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use super::edges::unambiguous_repeats;
 use super::flows::{Flows, Place};
 use super::{refusal, span_of};
 use crate::engine::Engine;
 use crate::engine::compile::Plans;
 use crate::error::Result;
-use crate::exec::Environment;
+use crate::exec;
 use crate::plan::{Op, Plan, Select};
-use crate::rules;
 use crate::storage::{Batch, Series, Type};
 
 /// What a load leaves beside the rows that its plan scans.
@@ -29,17 +29,19 @@ struct Source<'a> {
 }
 
 impl Engine {
-    /// The repeats that each table of a program will hold aside, unless they would change its results.
+    /// The repeats that each root of a program holds aside, unless they would change its results.
     pub(in crate::engine) fn follow_repeats(
         &self,
         plans: &Plans,
         loads: &[Loaded],
     ) -> Result<Vec<Option<Batch>>> {
-        let (nodes, mut kept) = (Plan::post_order(&plans.as_written), vec![None; plans.as_written.len()]);
+        let (nodes, mut held) = (Plan::post_order(&plans.as_written), vec![None; plans.as_written.len()]);
         let sources = self.sources(&nodes, loads);
         if sources.is_empty() {
-            return Ok(kept);
+            return Ok(held);
         }
+        let queried = plans.program.queries.iter().map(|query| (&query.table, true));
+        let tables = Vec::from_iter(plans.program.kept().map(|(table, _)| (table, false)).chain(queried));
         let flows = Flows::among(&nodes);
         for Source { table: name, nodes, repeats } in sources {
             let refuse = |action, node| refusal(action, repeats.and(Some(name)), span_of(node));
@@ -47,19 +49,27 @@ impl Engine {
             if let Some(count) = reached.first_count {
                 return Err(refuse("counts or adds up rows", count));
             }
-            for (((table, _), root), kept) in plans.program.kept().zip(&plans.as_written).zip(&mut kept) {
+            for ((&(table, is_query), root), held) in tables.iter().zip(&plans.as_written).zip(&mut held) {
                 if !reached.has(Place::Rows(root)) {
                     continue;
                 }
                 if table.multiset {
                     return Err(refuse("fills a multiset with rows", root));
                 }
-                let rows = repeats.map_or_else(|| self.edge_repeats(&nodes[0].schema), |it| Ok(it.clone()));
-                let rows = rows.ok().and_then(|rows| fit(&rows, &table.types()));
-                *kept = Some(rows.ok_or_else(|| refuse("adds to the rows", root))?);
+                let rows = match repeats {
+                    Some(rows) => rows.clone(),
+                    // A graph that cannot give its repeats can still be looked at.
+                    None if is_query
+                        && self.graph.as_ref().is_some_and(|it| unambiguous_repeats(it).is_err()) =>
+                    {
+                        continue;
+                    }
+                    None => self.repeated_edges(&nodes[0].schema)?,
+                };
+                *held = Some(fit(&rows, &table.types()).ok_or_else(|| refuse("converts the rows", root))?);
             }
         }
-        Ok(kept)
+        Ok(held)
     }
 
     fn sources<'a>(&'a self, nodes: &'a [Plan], loads: &'a [Loaded]) -> Vec<Source<'a>> {
@@ -77,30 +87,18 @@ impl Engine {
         nodes.iter().filter_map(of_table).chain((!edges.nodes.is_empty()).then_some(edges)).collect()
     }
 
-    fn edge_repeats(&self, types: &[Type]) -> Result<Batch> {
-        let Some(graph) = &self.graph else { return Ok(Batch::empty(types)) };
-        graph.require_counted_repeats()?;
-        graph.matrix().repeated_rows(types)
-    }
-
-    /// A table's rows in the columns that users see, with the repeats that it or the graph holds aside.
-    pub(in crate::engine) fn with_repeats(&self, table: &rules::Table) -> Result<(Plan, Environment)> {
-        let mut bag = table.clone();
-        bag.multiset |= !table.is_edge_pairs();
-        let mut rows = table.present(&bag.stored_rows(self.matrix())?);
-        let mut environment = self.environment(std::slice::from_ref(&rows));
-        self.supply_repeats(std::slice::from_ref(&rows), &mut environment)?;
-        if let Some(repeats) = self.stored.get(&table.name).and_then(|stored| stored.repeats.as_ref()) {
-            let name: Arc<str> = format!("repeats of {}", table.name).into();
-            environment.tables.insert(name.clone(), repeats.clone().into());
-            let repeats = Plan::new(Op::Scan { name, key: None }, Vec::new(), rows.schema.clone());
-            // A row of a pass that has since been discarded takes its repeats with it.
-            let mut both = Select::over(&rows.schema, Vec::new(), rows.columns());
-            both.atoms.push(both.atoms[0].clone());
-            rows =
-                Plan::union(rows.schema.clone(), vec![rows.clone(), Plan::select(both, vec![repeats, rows])]);
-        }
-        Ok((rows, environment))
+    /// Distinct rows, and those of `repeats` that equal one. The others were filtered out or discarded.
+    pub(in crate::engine) fn restore_repeats(&self, rows: Batch, repeats: Option<&Batch>) -> Result<Batch> {
+        let Some(repeats) = repeats else { return Ok(rows) };
+        let (types, mut environment) = (rows.types(), self.environment(&[]));
+        let scans = [("repeats", repeats), ("rows", &rows)].map(|(name, rows)| {
+            environment.tables.insert(name.into(), rows.clone().into());
+            Plan::new(Op::Scan { name: name.into(), key: None }, Vec::new(), types.clone())
+        });
+        let mut equal = Select::over(&types, Vec::new(), scans[0].columns());
+        equal.atoms.push(equal.atoms[0].clone());
+        let (matches, _) = exec::execute(&[Plan::select(equal, scans.into())], &environment)?;
+        Batch::concat(&types, &[rows, matches[0].batch()?])
     }
 }
 

@@ -5,7 +5,8 @@ use crate::formats::{Graph, ReadOptions};
 use crate::monitor::Monitor;
 
 fn sample(folder: &Folder) -> Vec<u8> {
-    let graph = read("a", "ann bob 2\nbob cy 300\nann cy 1\ncy cy 1\n", &ReadOptions::default()).unwrap();
+    let graph =
+        read("a", "ann bob 2\nbob cy 300\nann cy 1\ncy cy 1\nann cy 1\n", &ReadOptions::default()).unwrap();
     graph.write(folder.path("sample.csr"), &Monitor::default()).unwrap();
     std::fs::read(folder.path("sample.csr")).unwrap()
 }
@@ -20,7 +21,14 @@ fn contents(folder: &Folder, bytes: &[u8]) -> Result<String> {
     let matrix = graph.matrix();
     Ok(format!(
         "{:?}",
-        (side(&matrix.outgoing)?, side(&matrix.incoming)?, &matrix.ids, graph.info(), edges(&graph))
+        (
+            side(&matrix.outgoing)?,
+            side(&matrix.incoming)?,
+            &matrix.ids,
+            matrix.repeats.runs()?,
+            graph.info(),
+            edges(&graph)
+        )
     ))
 }
 
@@ -67,6 +75,9 @@ fn right_checksums_do_not_excuse_wrong_contents() {
         ("in/offsets", 4, 9),
         ("out/weights", 1, 9),
         ("in/first-neighbors", 4, 3),
+        ("out/repeats", 1, 9),
+        ("out/repeats", 8, 9),
+        ("out/repeats", 12, 9),
         ("id-text", 0, 0xff),
         ("ranks", 0, 1),
     ] {

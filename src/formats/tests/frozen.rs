@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Folder, edges};
-use crate::formats::{Graph, GraphInfo};
+use super::{Folder, assert_refused, edges};
+use crate::formats::{Graph, GraphInfo, ReadOptions, Repeats};
+use crate::monitor::Monitor;
 use crate::storage::graph::WeightKind;
 use crate::storage::{Side, Type, Value};
 
@@ -108,6 +109,22 @@ fn the_header_keeps_its_meaning() {
         repeats: 1,
     };
     assert_eq!((parallel.info(), parallel.had_repeats()), (expected, true));
+}
+
+#[test]
+fn repeats_open_with_their_counts_or_without() {
+    let (folder, monitor) = (Folder::new(), Monitor::default());
+    let counted = Graph::open(frozen("repeats.csr")).unwrap();
+    counted.write(folder.path("rows.e"), &monitor).unwrap();
+    let rows = std::fs::read_to_string(folder.path("rows.e")).unwrap().replace(['\t', ' '], "-");
+    assert_eq!(rows, "1-2-5\n1-2-5\n1-2-5\n1-2-7\n2-3-1\n2-3-1\n3-3-4\n3-3-4\n");
+    read_whole(&counted);
+
+    let read =
+        |repeats| Graph::read(frozen("u16.csr"), &ReadOptions { repeats, ..Default::default() }, &monitor);
+    assert_refused(read(Some(Repeats::Sum)), &["repeated rows", "original"]);
+    assert_refused(read(None).unwrap().write(folder.path("lost.tsv"), &monitor), &["--repeats merge"]);
+    read(Some(Repeats::Merge)).unwrap().write(folder.path("merged.tsv"), &monitor).unwrap();
 }
 
 /// Two bands and two tiles, with records of every width.
