@@ -69,8 +69,8 @@ fn refusal(action: &str, table: Option<&str>, span: Option<&Span>) -> Error {
         Some(table) => {
             format!("declare {table} as a `multiset`, or load it with `--repeats sum`, to count every row")
         }
-        None => "declare Edge as a `multiset` to count every row, or use `--repeats sum` to join the edges \
-                 between two vertices into one of their total weight"
+        None => "use `--repeats sum` to join the edges between two vertices into one of their total weight, \
+                 or declare Edge as a `multiset` to count every row"
             .into(),
     };
     let input = table.unwrap_or("the graph");
