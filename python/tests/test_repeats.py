@@ -36,6 +36,7 @@ def paid(engine: graphq.Engine) -> graphq.Engine:
         "Mean($avg(x)) :- Paid(_, _, x).",
         "Copy(2, 30). Out(a, $sum(fee)) :- Paid(a, b, _), Copy(b, fee).",
         "Paid(9, 9, 9). Out(a, $inc(1)) :- Paid(a, _, _).",
+        "Paid(b, a, x) :- Paid(a, b, x). Out(a, $sum(x)) :- Paid(a, _, x).",
         "Bag(x) :- Paid(_, _, x).",
         "for t in range(2) { Bag(x) :- Paid(_, _, x). } Out(0, $inc(1)) :- Bag(_). clear Bag.",
     ],

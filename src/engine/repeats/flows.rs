@@ -98,6 +98,11 @@ impl<'a> Flows<'a> {
             (&Op::Output(index), [owner]) if let Op::Loop { scope } = owner.op => {
                 return self.add(Place::CarriedRows(scope, index), Place::Rows(node));
             }
+            (&Op::Output(index), [owner]) if let Op::Fixpoint { reductions, .. } = &owner.op => {
+                let seeds =
+                    if reductions[index].folds.is_empty() { &owner.inputs[index..=index] } else { &[] };
+                (seeds, Place::Distinct(node))
+            }
             (_, inputs) => (inputs, Place::Rows(node)),
         };
         inputs.iter().for_each(|input| self.add(Place::Rows(input), to));

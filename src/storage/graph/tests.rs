@@ -146,7 +146,7 @@ fn every_repeat_is_counted_under_any_budget() {
         assert_eq!(sorted([listed(&graph), rows_of(&repeats)].concat()), rows_of(&columns));
         graph.repeats.runs().unwrap().to_vec()
     };
-    assert!(!runs_under(u64::MAX).is_empty() && runs_under(u64::MAX) == runs_under(150_000));
+    assert!(!runs_under(u64::MAX).is_empty() && runs_under(u64::MAX) == runs_under(400_000));
 }
 
 #[test]

@@ -6,18 +6,17 @@
 
 mod bucket;
 mod entry;
+mod mirror;
 mod packed;
 mod rows;
 mod scatter;
 mod sorter;
 mod spool;
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::quality::RandomState;
-
 pub(super) use entry::Keying;
+use mirror::Balance;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;
 pub(super) use rows::Rows;
@@ -31,7 +30,7 @@ use super::dictionary::{count_into, inverse, park_ids};
 use super::interner::{Census, Interner};
 use super::order::{self, Evidence};
 use super::profile::Profile;
-use super::{Dictionary, Graph, Weights};
+use super::{Dictionary, Graph, WeightKind, Weights};
 use crate::error::Result;
 use crate::storage::buffer::reserve_large;
 use crate::storage::{ArrayWriter, Column, Workspace};
@@ -68,24 +67,6 @@ pub(crate) struct Built {
     pub is_mirrored: bool,
 }
 
-/// Tells whether each edge of a stream is matched by its reverse, with a chance of error near 2^-64.
-#[derive(Default)]
-struct Balance {
-    hasher: RandomState,
-    /// The hashes of the edges that ascend, less those of the edges that descend.
-    difference: u64,
-}
-
-impl Balance {
-    fn add(&mut self, sources: &[u32], targets: &[u32]) {
-        let signed = |(&a, &b): (&u32, &u32)| {
-            let hash = self.hasher.hash_one(u64::from(a.min(b)) << 32 | u64::from(a.max(b)));
-            hash.wrapping_mul(a.cmp(&b) as u64)
-        };
-        self.difference = sources.iter().zip(targets).map(signed).fold(self.difference, u64::wrapping_add);
-    }
-}
-
 pub(crate) struct GraphBuilder {
     workspace: Arc<Workspace>,
     undirected: bool,
@@ -101,8 +82,6 @@ pub(crate) struct GraphBuilder {
     /// Every `stride`th edge.
     sample: Vec<(u32, u32)>,
     stride: u64,
-    /// While the input may yet prove to be mirrored.
-    balance: Option<Balance>,
 }
 
 /// Per-vertex bytes while sorting: the renumbering, two arrays of counts, and the bins.
@@ -124,7 +103,6 @@ impl GraphBuilder {
             edges: 0,
             sample: Vec::new(),
             stride: 1,
-            balance: (undirected && duplicates == Duplicates::Count).then(Balance::default),
         }
     }
 
@@ -150,8 +128,6 @@ impl GraphBuilder {
         count_into(&mut self.counts[0], &sources);
         count_into(&mut self.counts[usize::from(!self.undirected)], &targets);
         self.extend_sample(&sources, &targets);
-        self.balance.take_if(|_| !matches!(batch.weights, Weights::Unit));
-        self.balance.iter_mut().for_each(|balance| balance.add(&sources, &targets));
         self.edges += sources.len() as u64;
         self.profile = self.profile.merge(batch.profile);
         let block = EdgeBlock { sources: sources.into(), targets: targets.into(), weights: batch.weights };
@@ -244,12 +220,16 @@ impl GraphBuilder {
 
         let sorter =
             Sorter { counts: &counts, profile, both_ways: undirected, duplicates, workspace: &workspace };
-        let rows = sorter.sort(spool.into_blocks(&renumbered), neighbors)?;
-        let tally @ Tally { pairs, loops, merged, merged_loops } = rows.tally;
-        let is_mirrored = self.balance.is_some_and(|balance| balance.difference == 0)
-            && pairs > loops
-            && merged - merged_loops == pairs - loops
-            && (merged_loops == 0 || merged_loops == loops);
+        let may_be_mirrored =
+            undirected && duplicates == Duplicates::Count && profile.kind() == WeightKind::Unit;
+        let balance = may_be_mirrored.then(Balance::default);
+        let mut blocks = spool.into_blocks(&renumbered);
+        if let Some(balance) = &balance {
+            blocks = blocks.into_iter().map(|block| balance.watch(block)).collect();
+        }
+        let rows = sorter.sort(blocks, neighbors)?;
+        let tally = rows.tally;
+        let is_mirrored = balance.as_ref().is_some_and(|balance| balance.is_mirrored(tally));
         let graph =
             if undirected { Graph::symmetric(ids, rows) } else { Graph::directed(ids, rows, workspace)? };
         Ok(Built { graph, tally, is_mirrored })
