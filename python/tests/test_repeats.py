@@ -195,3 +195,25 @@ def test_a_file_without_the_counts_is_not_counted() -> None:
             graphq.run(program, path)
         graphq.run(program, graphq.Graph(path, repeats="merge"))
     assert len(graphq.run(f"{EDGE} ?- Edge(a, b, x).", path)) == 3
+
+
+def test_text_that_runs_again_keeps_the_loaded_repeats(paid: graphq.Engine) -> None:
+    for _ in range(2):
+        paid.run(f"{PAID} Paid(9, 9, 9).")
+        paid.query("Paid(8, 8, 8).")
+        assert [row for row in sorted(paid.table("Paid")) if row[0] < 8] == PAYMENTS
+        with refused():
+            paid.query("Out(a, $inc(1)) :- Paid(a, _, _).")
+    paid.load("Paid", [], repeats="sum")
+    paid.run(f"{PAID} Paid(9, 9, 9).")
+    assert sorted(paid.table("Paid")) == [*PAYMENTS, (9, 9, 9)]
+
+
+def test_edges_that_a_rule_adds_to_keep_their_repeats() -> None:
+    for declaration in [EDGE, EVERY_EDGE]:
+        engine = graphq.Engine(PAYMENTS)
+        engine.run(f"{declaration} Edge(2, 1, 4).")
+        assert sorted(engine.table("Edge")) == sorted([*PAYMENTS, (2, 1, 4)])
+        assert sorted(engine.query("use degrees.")) == [(1, 2, 1), (2, 1, 1), (3, 1, 2)]
+    with refused():
+        graphq.run(f"{EDGE} Edge(2, 1, 4). use weighted-pagerank.", PAYMENTS)
