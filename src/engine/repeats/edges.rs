@@ -21,7 +21,7 @@ impl Engine {
         }
         let flows = Flows::among(&nodes);
         let is_idle = |bag| {
-            let reached = flows.follow(vec![Place::Rows(bag)], None);
+            let reached = flows.follow(vec![Place::Rows(bag)]);
             reached.first_count.is_none() && !roots.iter().any(|root| reached.has(Place::Rows(root)))
         };
         let mut pruned: HashMap<&Plan, Plan> = HashMap::new();

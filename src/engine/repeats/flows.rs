@@ -48,16 +48,22 @@ impl<'a> Flows<'a> {
         flows
     }
 
-    /// All that is reached from `pending`, up to the first count. Repeats go on through the nodes that
-    /// make `table` a set, since it would have none of those as a multiset.
-    pub fn follow(&self, mut pending: Vec<Place<'a>>, table: Option<&str>) -> Reached<'a> {
+    /// All that is reached from `pending`, up to the first count.
+    pub fn follow(&self, pending: Vec<Place<'a>>) -> Reached<'a> {
+        self.follow_through(pending, |_| false)
+    }
+
+    /// The same, where rows also keep their repeats in the sets that `holds_repeats` accepts.
+    pub fn follow_through(
+        &self,
+        mut pending: Vec<Place<'a>>,
+        holds_repeats: impl Fn(&Plan) -> bool,
+    ) -> Reached<'a> {
         let mut places = HashSet::new();
         while let Some(place) = pending.pop() {
             match place {
                 Place::Count(node) => return Reached { places, first_count: Some(node) },
-                Place::Distinct(node) if node.origin.as_ref().is_some_and(|it| Some(&*it.table) == table) => {
-                    pending.push(Place::Rows(node));
-                }
+                Place::Distinct(node) if holds_repeats(node) => pending.push(Place::Rows(node)),
                 _ if places.insert(place) => pending.extend(self.0.get(&place).into_iter().flatten()),
                 _ => {}
             }

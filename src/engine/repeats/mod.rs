@@ -40,7 +40,7 @@ impl Engine {
         if sources.is_empty() {
             return Ok(vec![Merges::new(); roots.len()]);
         }
-        let reached = Flows::among(&nodes).follow(sources, None);
+        let reached = Flows::among(&nodes).follow(sources);
         if let Some(sum) = reached.first_count {
             return Err(refusal("adds up weights", None, span_of(sum)));
         }

@@ -45,7 +45,8 @@ impl Engine {
         let flows = Flows::among(&nodes);
         for Source { table: name, nodes, repeats } in sources {
             let refuse = |action, node| refusal(action, repeats.and(Some(name)), span_of(node));
-            let reached = flows.follow(nodes.iter().copied().map(Place::Rows).collect(), Some(name));
+            let reached = flows
+                .follow_through(nodes.iter().copied().map(Place::Rows).collect(), |set| is_own(set, name));
             if let Some(count) = reached.first_count {
                 return Err(refuse("counts or adds up rows", count));
             }
@@ -100,6 +101,13 @@ impl Engine {
         let (matches, _) = exec::execute(&[Plan::select(equal, scans.into())], &environment)?;
         Batch::concat(&types, &[rows, matches[0].batch()?])
     }
+}
+
+/// Whether a node makes `table` itself a set, and so would not be there if that were a multiset.
+/// A used program's `Edge(a, b)` has the name of its user's weighted edges, but is always a set.
+fn is_own(set: &Plan, table: &str) -> bool {
+    let is_edge_pairs = table == "Edge" && set.schema.len() == Op::WEIGHT_COLUMN;
+    !is_edge_pairs && set.origin.as_ref().is_some_and(|origin| *origin.table == *table)
 }
 
 /// The rows in these types, if no value changes.
