@@ -31,10 +31,16 @@ impl Engine {
             let earlier = stored.map(|_| self.distinct_rows(table));
             let earlier = earlier.transpose()?.unwrap_or_else(|| Batch::empty(&types));
             let (set, merged) = merge(&bag, &earlier, environment)?;
+            let is_settled = table.is_edge_pairs() || inputs.all(|input| input.settles_repeats());
             if merged > 0 {
-                self.monitor().note(&format!("{}: merged {}", table.name, counted(merged, "repeated row")));
+                let kept = if is_settled { "" } else { ", and kept count" };
+                self.monitor().note(&format!(
+                    "{}: merged {}{kept}",
+                    table.name,
+                    counted(merged, "repeated row")
+                ));
             }
-            if table.is_edge_pairs() || inputs.all(|input| input.settles_repeats()) {
+            if is_settled {
                 repeats.clear();
             } else if merged > 0 {
                 repeats.push(repeats_among(Batch::concat(&types, &[earlier, bag])?, environment)?);

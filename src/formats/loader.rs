@@ -138,7 +138,9 @@ impl Loader {
         let summed = self.repeats == Some(Repeats::Sum);
         if merged > 0 {
             let verb = if summed { "summed" } else { "merged" };
-            monitor.note(&format!("{verb} {}", counted(merged as usize, "repeated edge")));
+            let kept =
+                if matches!(graph.repeats, RepeatedEdges::Counted(_)) { ", and kept count" } else { "" };
+            monitor.note(&format!("{verb} {}{kept}", counted(merged as usize, "repeated edge")));
         }
         let provenance = Provenance {
             directed: self.directed,
