@@ -82,3 +82,28 @@ def test_the_interpreter_exits_while_daemon_threads_run_queries(script: Script) 
         graphq.slow = Slow()
     """)
     assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_a_child_of_a_process_that_used_a_gpu_does_not_wait_for_it(script: Script) -> None:
+    finished = script("""
+        import os, sys, graphq
+
+        try:
+            engine = graphq.Engine([(1, 2), (2, 3)], backend="gpu")
+        except graphq.DeviceError:
+            sys.exit("no GPU")
+        depths = engine.query("bfs", source=1)
+        if os.fork() == 0:
+            try:
+                graphq.Engine([(1, 2)], backend="gpu").query("bfs", source=1)
+            except graphq.DeviceError as error:
+                print(error)
+            print(sorted(depths) == sorted(graphq.run("bfs", [(1, 2), (2, 3)], source=1)))
+            del depths, engine
+            sys.exit()
+        assert os.wait()[1] == 0
+        print(len(engine.query("bfs", source=2)))
+    """)
+    if "no GPU" in finished.stderr:
+        pytest.skip("there is no GPU")
+    assert "forked" in finished.stdout and finished.stdout.endswith("\nTrue\n2\n"), finished.stderr

@@ -40,7 +40,7 @@ impl Gpu {
         let (backend, device) = if self.policy.is_some() {
             let sweep = sweep.ok_or_else(|| declined("a GPU is not known to win this"))?;
             sweep.gain_nanoseconds(facts).map_err(declined)?;
-            ("gpu, once that repays the upload", Device::discrete())
+            ("gpu, once that repays the upload", Device::discrete().ok().flatten())
         } else {
             ("gpu", self.opened().map(|context| context.memory.device.clone()))
         };

@@ -75,8 +75,15 @@ impl Gpu {
         if !is_wanted || self.retired.get().is_some() {
             return None;
         }
-        let open = || Device::discrete().map(|device| Context::new(device, u64::MAX));
+        let open = || {
+            let device = Device::discrete().inspect_err(|error| self.leave_to_cpu(error)).ok()??;
+            Some(Context::new(device, u64::MAX))
+        };
         self.context.get_or_init(open).as_ref()
+    }
+
+    fn leave_to_cpu(&self, reason: &Error) {
+        self.monitor.note(&format!("{}; going on with the CPU", reason.message()));
     }
 
     fn offer<'a, T>(&'a self, work: Work, run: impl FnOnce(&'a Context) -> Result<T>) -> Offer<T> {
@@ -93,7 +100,7 @@ impl Gpu {
             || (error.kind() == ErrorKind::Internal && self.policy.is_some());
         if is_unusable && self.retired.set(()).is_ok() {
             context.release();
-            self.monitor.note(&format!("{}; going on with the CPU", error.message()));
+            self.leave_to_cpu(&error);
         }
         if is_unusable || error.kind() == ErrorKind::Device { Ok(None) } else { Err(error) }
     }

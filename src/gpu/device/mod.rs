@@ -1,6 +1,7 @@
 //! All that touches wgpu: adapters, memory, pipelines and submission.
 
 mod adapter;
+mod choice;
 mod memory;
 mod probe;
 mod program;
@@ -13,7 +14,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use pollster::block_on;
 use wgpu::{ErrorFilter, Features};
 
+use self::adapter::Candidate;
 pub use self::adapter::{DeviceInfo, devices};
+use self::choice::{Wanted, first_to_open};
 pub(super) use self::memory::{DeviceArray, Memory};
 pub(super) use self::program::Program;
 pub(crate) use self::transfer::Transfers;
@@ -26,7 +29,9 @@ const WANTED: Features = Features::SHADER_F64
     .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::SUBGROUP);
 
-/// An open device. Opening and compiling are slow, so the engines of a process share one.
+const DRIVER_HELP: &str = "install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu";
+
+/// An open device.
 pub(super) struct Device {
     raw: wgpu::Device,
     queue: wgpu::Queue,
@@ -38,27 +43,33 @@ pub(super) struct Device {
 
 impl Device {
     pub fn best() -> Result<Arc<Self>> {
-        static SHARED: OnceLock<Result<Arc<Device>>> = OnceLock::new();
-        SHARED.get_or_init(Self::open_best).clone()
+        Self::any(Candidate::open)
     }
 
-    /// The best device, if it is a discrete GPU that works.
-    pub fn discrete() -> Option<Arc<Self>> {
-        let is_discrete =
-            adapter::adapters().first()?.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
-        is_discrete.then(Self::best)?.ok()
-    }
-
+    /// The best device, opened anew.
+    #[cfg(test)]
     pub(super) fn open_best() -> Result<Arc<Self>> {
-        let help = "install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu";
-        let mut outcome = Err(declined("no GPU was found"));
-        for adapter in adapter::adapters() {
-            let unusable = |error: Error| {
-                declined(format!("{} cannot be used: {}", adapter.get_info().name, error.message()))
-            };
-            outcome = outcome.or_else(|_| Self::open(adapter).map_err(unusable));
-        }
-        outcome.map_err(|error| error.with_help(help))
+        Self::any(|candidate| Self::open(&candidate.adapter))
+    }
+
+    /// The best discrete GPU that works. `None` if the machine has none.
+    pub fn discrete() -> Result<Option<Arc<Self>>> {
+        Self::choose(Wanted::Discrete, Candidate::open)
+    }
+
+    fn any(open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Arc<Self>> {
+        Self::choose(Wanted::Any, open)?.ok_or_else(|| declined("no GPU was found").with_help(DRIVER_HELP))
+    }
+
+    fn choose(wanted: Wanted, open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Option<Arc<Self>>> {
+        let open = |candidate: &Candidate| {
+            let name = candidate.adapter.get_info().name;
+            open(candidate).map_err(|error| {
+                declined(format!("{name} cannot be used: {}", error.message())).with_help(DRIVER_HELP)
+            })
+        };
+        let candidates = adapter::candidates()?.iter().map(|candidate| (candidate.kind(), candidate));
+        first_to_open(candidates, wanted, open).transpose()
     }
 
     fn open(adapter: &wgpu::Adapter) -> Result<Arc<Self>> {
@@ -114,6 +125,7 @@ impl Device {
 
     /// Turns what wgpu reports during `work` into an error.
     fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        adapter::require_own_drivers()?;
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.raw.push_error_scope(filter));
         // wgpu panics if the device is lost while it is being polled.
