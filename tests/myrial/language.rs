@@ -187,3 +187,28 @@ fn a_prompt_can_tell_when_to_wait() {
         assert_eq!(Program::detect(text).is_unfinished(), waits, "{text}");
     }
 }
+
+#[test]
+fn an_item_widens_through_a_choice() {
+    for update in [
+        "greatest(m, x)",
+        "least(m + x, 7)",
+        "case when x > m then x else m end",
+        "case when x > 0 then m + x else 0 end",
+    ] {
+        for kind in ["uda", "apply"] {
+            let definition = format!("{kind} f(x) {{ [0 as m]; [{update}]; m; }};");
+            gives(&format!("{definition} t = [1.5 as x]; y = select f(x) from t; dump(y);"), "1.5");
+        }
+    }
+}
+
+#[test]
+fn a_column_by_position_keeps_its_name() {
+    for (outputs, names) in [("$2", &["a"][..]), ("q.$1, $2", &["b", "a"]), ("$0, $2, $3", &["a", "a1", "b"])]
+    {
+        let program = format!("x = [1 as a, 2 as b]; y = [from x as p, x as q emit {outputs}]; dump(y);");
+        let report = engine(true).run(graphq::Program::myrial(&program)).unwrap();
+        assert_eq!(report.answers[0].columns(), names);
+    }
+}

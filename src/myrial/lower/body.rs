@@ -93,6 +93,12 @@ impl Body {
         Ok((self.variable(columns.start + position), relation.names[position].clone()))
     }
 
+    /// What its own source calls the column that a variable stands for.
+    pub fn name_in_source(&self, variable: usize) -> Option<&String> {
+        let source = self.sources.iter().find(|source| source.columns.contains(&variable))?;
+        source.relation.names.get(variable - source.columns.start)
+    }
+
     pub fn is_result(&self, variable: usize) -> bool {
         self.aggregates.iter().any(|(_, results)| results.contains(&variable))
     }

@@ -48,6 +48,21 @@ pub(super) fn require_numbers(name: &Name, arguments: &[Expr], span: &Span) -> R
     if are_numbers { Ok(()) } else { Err(Call { name: &name.text, arguments, span }.mistyped("numbers")) }
 }
 
+/// Makes floats of the ints among the values that `case`, `least` or `greatest` chooses from, if one is a float.
+pub(super) fn widen_choices(name: &Name, arguments: &mut [Expr]) {
+    let last = arguments.len().saturating_sub(1);
+    let is_choice = |at: usize| match &*name.text {
+        "case" => at % 2 == 1 || at == last,
+        other => matches!(other, "greatest" | "greater" | "least" | "lesser"),
+    };
+    let choices = arguments.iter_mut().enumerate().filter(|(at, _)| is_choice(*at));
+    let (ints, others): (Vec<_>, Vec<_>) =
+        choices.map(|(_, choice)| choice).partition(|choice| choice.ty() == Type::Long);
+    if others.iter().any(|choice| choice.ty() == Type::Double) {
+        ints.into_iter().for_each(|int| *int = int.clone().cast(&Type::Double, None));
+    }
+}
+
 /// The number of arguments has been checked.
 pub(super) fn call(name: &Name, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
     let call = Call { name: &name.text, arguments: &arguments, span };

@@ -117,7 +117,9 @@ impl<'a> Scalars<'a> {
             Form::Column(Some(alias), column) => self.body.column_of(self.source(alias)?, column),
             Form::Column(None, column) if !self.body.names.is_empty() => {
                 let position = columns::position(&self.body.names, column)?;
-                Ok((self.body.variable(position), self.body.names[position].clone()))
+                // A name gains a `1` only if it is taken among the outputs.
+                let own_name = self.body.name_in_source(position).filter(|_| column.text.starts_with('$'));
+                Ok((self.body.variable(position), own_name.unwrap_or(&self.body.names[position]).clone()))
             }
             _ => {
                 let name = &syntax.span.source.text[syntax.span.bytes.clone()];
@@ -150,8 +152,12 @@ impl<'a> Scalars<'a> {
         Err(refuse(span, format!("{what} cannot stand in {place}"), help))
     }
 
-    fn builtin(&mut self, name: &Name, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
+    fn builtin(&mut self, name: &Name, mut arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
         builtin::check_arity(name, arguments.len(), span)?;
+        // An item that starts as an int is typed before it is known to become a float.
+        if self.place == Place::Machine {
+            builtin::widen_choices(name, &mut arguments);
+        }
         match (&*name.text, &arguments[..]) {
             (function, _) if aggregate::BUILTIN.contains(&function) => self.aggregate(name, arguments, span),
             ("random", []) => self.random(span),
