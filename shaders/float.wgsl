@@ -14,6 +14,11 @@ fn key_NUMBER(a: NUMBER) -> BITS {
     return select(SIGN_BIT | magnitude, ~bits, bits > SIGN_BIT);
 }
 
+// The same, except that NaN is least.
+fn low_key_NUMBER(a: NUMBER) -> BITS {
+    return select(key_NUMBER(a), BITS(1u), (bitcast<BITS>(a) & ~SIGN_BIT) > INFINITY_BITS);
+}
+
 fn from_key_NUMBER(key: BITS) -> NUMBER {
     return bitcast<NUMBER>(select(~key, key ^ SIGN_BIT, key >= SIGN_BIT));
 }

@@ -34,7 +34,10 @@ class Signature(NamedTuple):
 
 
 def returns(*types: object, batch: bool = False, generator: bool = False) -> Callable[[_Callable], _Callable]:
-    """Lets rules call a function, which must give the same result for the same arguments.
+    """Lets rules call a function.
+
+    With no arguments, or only constant ones, it is called for each match. Otherwise it must give the
+    same result for the same arguments.
 
     Args:
         types: One for each value that it returns: `int`, `float`, `str`, `list[float]` and the like,

@@ -34,7 +34,7 @@ pub trait Data: Sized + 'static {
 /// [`Data`] with no list in it, so that it can be a key or the row of a table.
 ///
 /// Such values compare field by field, and `None` is least. The two zeros of a float are equal,
-/// and NaN equals itself and is greatest.
+/// and NaN equals itself and is sorted last.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a key or a row",
     note = "keys and rows are scalars, or tuples, options and records of them: they hold no list"

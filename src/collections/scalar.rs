@@ -131,12 +131,12 @@ impl<T: Atomic> Scalar<T> {
 
     /// `self > other`
     pub fn gt(&self, other: impl Query<T>) -> Scalar<bool> {
-        !self.le(other)
+        call(Function::Less, [other.into_term(), self.term.clone()])
     }
 
     /// `self >= other`
     pub fn ge(&self, other: impl Query<T>) -> Scalar<bool> {
-        !self.lt(other)
+        call(Function::LessOrEqual, [other.into_term(), self.term.clone()])
     }
 
     /// The lesser of the two.

@@ -180,9 +180,9 @@ macro_rules! extreme {
 
 extreme!(Min, i32 = i32::MAX, i64 = i64::MAX; |a, b| b < a);
 extreme!(Max, i32 = i32::MIN, i64 = i64::MIN; |a, b| b > a);
-// NaN is the greatest value.
+// NaN loses to every number.
 extreme!(Min, f32 = f32::NAN, f64 = f64::NAN; |a, b| (b < a) | a.is_nan());
-extreme!(Max, f32 = f32::NEG_INFINITY, f64 = f64::NEG_INFINITY; |a, b| (b > a) | b.is_nan());
+extreme!(Max, f32 = f32::NAN, f64 = f64::NAN; |a, b| (b > a) | a.is_nan());
 
 /// Runs `$body` with `$monoid` naming the [`Monoid`] of a fold on a numeric type, and
 /// `$otherwise` for any other fold or type.

@@ -3,6 +3,7 @@
 mod accumulate;
 mod binding;
 mod coding;
+mod compensated;
 mod cycles;
 mod executor;
 mod fixpoint;

@@ -1,4 +1,4 @@
-//! Putting rows in order.
+//! Putting rows in order. NaN comes last, whichever way a column runs.
 
 use std::cmp::Ordering;
 
@@ -30,11 +30,11 @@ pub(super) fn top(batch: &Batch, keys: &[(usize, bool)], limit: usize, limits: &
         // No row after the last of a sample's first `limit` can be among the first of all.
         let sample = batch.take(&(0..batch.rows as u32).step_by(stride).collect::<Vec<_>>());
         let bound = sorted(&sample, keys, Some(limit))?.columns[leading].value(limit - 1);
-        let mut sides = vec![Expr::Variable(leading, bound.ty()), Expr::Constant(bound)];
+        let mut sides = vec![Expr::Constant(bound.clone()), Expr::Variable(leading, bound.ty())];
         if descending {
             sides.reverse();
         }
-        let is_within = Expr::condition(Function::LessOrEqual, sides);
+        let is_within = Expr::condition(Function::Not, [Expr::condition(Function::Less, sides)]);
         let parts = in_pieces(batch.rows, 4 * eval::BATCH, limits, |rows| {
             let part = batch.slice(rows);
             Ok(part.take(&eval::matching(&is_within, &part.columns, part.rows)?))
@@ -121,7 +121,7 @@ impl<'a> Order<'a> {
     pub fn compare(self, a: u32, b: u32) -> Ordering {
         #[inline(always)]
         fn numbers(items: &[impl Number], flip: u64, a: u32, b: u32) -> Ordering {
-            (items[a as usize].sort_key() ^ flip).cmp(&(items[b as usize].sort_key() ^ flip))
+            items[a as usize].directed_key(flip).cmp(&items[b as usize].directed_key(flip))
         }
         match self {
             Self::Longs(items, flip) => numbers(items, flip, a, b),
@@ -163,8 +163,8 @@ impl<'a> Key<'a> {
                 Column::Bool(items) => items[at].into(),
                 Column::Int(items) => items[at].sort_key(),
                 Column::Long(items) => items[at].sort_key(),
-                Column::Float(items) => items[at].sort_key(),
-                Column::Double(items) => items[at].sort_key(),
+                Column::Float(items) => return items[at].directed_key(self.flip),
+                Column::Double(items) => return items[at].directed_key(self.flip),
                 Column::Coded(Coded { codes, dictionary, .. }) => match codes {
                     Codes::Run(run) => dictionary.ranks()[run.start as usize + at].into(),
                     Codes::Listed(codes) => dictionary.ranks()[codes[at] as usize].into(),
@@ -209,7 +209,8 @@ mod tests {
         let mut expected = rows(&batch);
         expected.sort();
         assert_eq!(rows(&sorted(&batch, &[], None).unwrap()), expected);
-        expected.reverse();
+        let is_nan = |row: &[crate::Value]| row[1].as_f64().is_some_and(f64::is_nan);
+        expected.sort_by(|a, b| b[0].cmp(&a[0]).then(is_nan(a).cmp(&is_nan(b))).then(b[1].cmp(&a[1])));
         assert_eq!(rows(&sorted(&batch, &[(0, true), (1, true)], Some(300)).unwrap()), expected[..300]);
     }
 }

@@ -3,17 +3,18 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Segmented;
+use super::compensated::Compensated;
 use super::sort::{Key, Order};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, batch_bytes, take_affordably};
 use crate::plan::{Askers, Extreme, Fold, Measure, Window};
-use crate::storage::{Batch, Column, Number, Type};
+use crate::storage::{Batch, Column, Number, Type, positions, with_number};
 
 pub(super) fn run(window: &Window, rows: &Batch, limits: &Limits) -> Result<Batch> {
     let limit = if let Measure::Position { limit } = window.measure { limit } else { None };
     let segmented = Segmented::new(&rows.project(0..window.segment), rows, &window.order, limit, limits)?;
     let _lease = limits.lease(if limit.is_none() { batch_bytes(rows) } else { 0 })?;
-    let Measure::Running(folds, askers) = &window.measure else {
+    let Measure::Running { folds, askers, with_remainders } = &window.measure else {
         let positions = segmented.gather(|segment, positions| positions.extend(0..segment.len() as i64));
         let columns = rows.columns.iter().map(|column| segmented.arrange(column));
         return Ok(Batch::new(columns.chain([Column::Long(positions.into())]).collect()));
@@ -31,6 +32,7 @@ pub(super) fn run(window: &Window, rows: &Batch, limits: &Limits) -> Result<Batc
         answered.as_ref().map_or_else(|| sweep.segmented.arrange(column), |rows| column.take(rows))
     };
     let mut columns: Vec<Column> = carried.iter().map(carry).collect();
+    let mut remainders = Vec::new();
     for fold in folds {
         let own = folded.split_off(..fold.width()).unwrap_or_default();
         match *fold {
@@ -40,10 +42,29 @@ pub(super) fn run(window: &Window, rows: &Batch, limits: &Limits) -> Result<Batc
                     columns.push(take_affordably(column, &winners)?);
                 }
             }
-            _ => columns.push(sweep.sums(&own[0].decoded())?),
+            _ => {
+                let terms = own[0].decoded();
+                remainders.extend(with_remainders.then(|| (columns.len(), sweep.remainders(&terms))));
+                columns.push(sweep.sums(&terms)?);
+            }
         }
     }
-    Ok(Batch::new(columns))
+    append_remainders(Batch::new(columns), &remainders)
+}
+
+/// Repeats each row that has a remainder, with those in place of its sums. Each comes with its column.
+fn append_remainders(rows: Batch, remainders: &[(usize, Vec<f64>)]) -> Result<Batch> {
+    if remainders.is_empty() {
+        return Ok(rows);
+    }
+    let rounded = positions(0..rows.rows, |row| remainders.iter().any(|(_, lost)| lost[row] != 0.0));
+    let mut more = rows.take(&rounded);
+    for (at, lost) in remainders {
+        let lost = rounded.iter().map(|&row| lost[row as usize]);
+        let column = &mut more.columns[*at];
+        *column = with_number!(column.ty(), T => T::column(Vec::from_iter(lost.map(|lost| lost as T))), _ => continue);
+    }
+    Batch::concat(&rows.types(), &[rows, more])
 }
 
 struct Sweep<'a> {
@@ -106,12 +127,19 @@ impl Sweep<'_> {
         Ok(match terms {
             Column::Int(terms) => self.whole_sums(terms, &Type::Int)?,
             Column::Long(terms) => self.whole_sums(terms, &Type::Long)?,
-            Column::Float(terms) => {
-                Column::Float(self.real_sums(terms).into_iter().map(|sum| sum as f32).collect())
-            }
-            Column::Double(terms) => Column::Double(self.real_sums(terms).into()),
+            Column::Float(terms) => Column::Float(self.real_sums(terms, |sum| sum.total() as f32).into()),
+            Column::Double(terms) => Column::Double(self.real_sums(terms, |sum| sum.total()).into()),
             other => return Err(Error::internal(format!("a running sum of {}", other.ty()))),
         })
+    }
+
+    /// What rounding takes from each of the [`sums`](Self::sums).
+    fn remainders(&self, terms: &Column) -> Vec<f64> {
+        match terms {
+            Column::Float(terms) => self.real_sums(terms, |sum| sum.remainder((sum.total() as f32).into())),
+            Column::Double(terms) => self.real_sums(terms, |sum| sum.remainder(sum.total())),
+            _ => self.answers(|_, _| (), |(), _| 0.0),
+        }
     }
 
     fn whole_sums<T: Number + Into<i128> + TryFrom<i128>>(&self, terms: &[T], ty: &Type) -> Result<Column> {
@@ -128,7 +156,16 @@ impl Sweep<'_> {
         }
     }
 
-    fn real_sums<T: Number + Into<f64>>(&self, terms: &[T]) -> Vec<f64> {
-        self.answers(|sum: Option<f64>, row| sum.unwrap_or(0.0) + Into::<f64>::into(terms[row]), |sum, _| sum)
+    fn real_sums<T: Number + Into<f64>, A: Clone + Send>(
+        &self,
+        terms: &[T],
+        answer: impl Fn(Compensated) -> A + Sync,
+    ) -> Vec<A> {
+        let add = |sum: Option<Compensated>, row: usize| {
+            let mut sum = sum.unwrap_or_default();
+            sum.add(Into::<f64>::into(terms[row]));
+            sum
+        };
+        self.answers(add, |sum, _| answer(sum))
     }
 }

@@ -149,6 +149,9 @@ impl<'a> Attributes<'a> {
                 key: Some((0..*segment).chain([plan.schema.len() - 1]).collect()),
                 ..Properties::default()
             },
+            Op::Window(Window { measure: Measure::Running { with_remainders: true, .. }, .. }) => {
+                Properties::default()
+            }
             Op::Window(window) => {
                 let is_copied =
                     |key: &Vec<usize>| key.iter().all(|&at| at < window.copied_columns(plan.schema.len()));

@@ -2,7 +2,7 @@
 
 use super::describe_closure::describe_closure;
 use crate::plan::{
-    Constraint, EdgeTerm, Extreme, Fold, Intersect, Kernel, Measure, Op, Plan, Reduction, Select, Step,
+    Constraint, EdgeTerm, Expr, Extreme, Fold, Intersect, Kernel, Measure, Op, Plan, Reduction, Select, Step,
     Window,
 };
 
@@ -46,7 +46,7 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
             let measure = match measure {
                 Measure::Position { limit: None } => "positions".to_owned(),
                 Measure::Position { limit: Some(limit) } => format!("the first {limit}"),
-                Measure::Running(folds, _) => format!("running ({})", list(folds.iter().map(fold_name))),
+                Measure::Running { folds, .. } => format!("running ({})", list(folds.iter().map(fold_name))),
             };
             let each = if *segment == 0 {
                 String::new()
@@ -65,6 +65,9 @@ pub(super) fn describe(plan: &Plan, name: &dyn Fn(&Plan) -> String) -> String {
             )
         }
         Op::Cycles => format!("of {}", names(&plan.inputs)),
+        Op::Check { condition: Expr::Constant(_), .. } => {
+            format!("{}: draws for each match", names(&plan.inputs))
+        }
         Op::Check { condition, .. } => format!("{}: {condition}", names(&plan.inputs)),
         Op::Fixpoint { reductions, .. } => {
             format!("from {} by {}: {}", names(firsts), names(nexts), list(reductions.iter().map(grouping)))

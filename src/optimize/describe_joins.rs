@@ -32,7 +32,7 @@ pub(super) fn describe_joins(
         let of_inputs = match &node.op {
             Op::Reduce(reduction) if reduction.folds.is_empty() => Some(Use::Set),
             Op::Reduce(reduction) if reduction.keys > 0 => Some(Use::Totals),
-            Op::Window(window) if matches!(window.measure, Measure::Running(..)) => {
+            Op::Window(window) if matches!(window.measure, Measure::Running { .. }) => {
                 joins.insert(node.clone(), vec!["group join"]);
                 None
             }

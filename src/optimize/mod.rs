@@ -20,6 +20,7 @@ mod recognize_propagate;
 mod recognize_spmv;
 mod recognize_sweep;
 mod recognize_tally;
+mod regroup_product;
 mod rewrites;
 mod stages;
 mod strategy;

@@ -209,6 +209,7 @@ impl Query {
                 self.clauses.remove(index);
                 self.unify(same, variable);
             } else if value.size() <= LARGEST
+                && !value.is_draw()
                 && worthwhile(&value, readers())
                 && !self.clauses.iter().any(negated)
             {

@@ -3,6 +3,7 @@
 use super::attributes::Attributes;
 use super::edge_body::{inlined, is_id_type};
 use super::query::{Atom, Clause, Query};
+use super::symmetry::{is_symmetric, mirrored};
 use super::{Miss, Recognized, kernel_node};
 use crate::plan::{Chain, Closure, Expr, Function, Kernel, Link, Matrix, Node, Op, Plan, Reduction, Scope};
 use crate::storage::{Type, Value};
@@ -77,6 +78,7 @@ impl Reader<'_> {
                 });
                 chains.push(chain?);
             }
+            chains.iter_mut().flat_map(|chain| &mut chain.links).for_each(|link| self.straighten(link));
             relations.push(chains);
         }
         if self.given.is_empty() { Err("the recursion has no seed") } else { Ok(Closure { relations }) }
@@ -127,6 +129,13 @@ impl Reader<'_> {
         Ok(Chain { links: path(edges, start, end).ok_or(NOT_A_CHAIN)?, distinct_ends })
     }
 
+    /// A symmetric matrix is its own transpose, whichever way round its atom happens to be.
+    fn straighten(&self, link: &mut Link) {
+        if let Matrix::Given(index) = link.matrix {
+            link.transposed &= !is_symmetric(&self.given[index], self.attributes);
+        }
+    }
+
     /// A table and its transpose are one matrix, so that the kernel can tell that they are.
     /// Repeated pairs are harmless, but a step would pay for them in every round.
     fn given(&mut self, mut pairs: Query, drops_repeats: bool) -> Link {
@@ -134,15 +143,19 @@ impl Reader<'_> {
         if transposed {
             pairs.output.swap(0, 1);
         }
-        let mut plan = pairs.into_plan(self.attributes);
-        if drops_repeats {
-            plan = plan.distinct();
-        }
-        let is_same = |known: &Plan| known.op == plan.op && known.inputs == plan.inputs;
-        let index = self.given.iter().position(is_same).unwrap_or_else(|| {
-            self.given.push(plan.clone());
-            self.given.len() - 1
-        });
+        let find = |pairs: Query| {
+            let plan = pairs.into_plan(self.attributes);
+            self.given.iter().position(|known| known.op == plan.op && known.inputs == plan.inputs)
+        };
+        let (index, transposed) = match (find(pairs.clone()), find(mirrored(&pairs))) {
+            (Some(index), _) => (index, transposed),
+            (None, Some(index)) => (index, !transposed),
+            (None, None) => {
+                let plan = pairs.into_plan(self.attributes);
+                self.given.push(if drops_repeats { plan.distinct() } else { plan });
+                (self.given.len() - 1, transposed)
+            }
+        };
         Link { matrix: Matrix::Given(index), transposed }
     }
 }

@@ -3,7 +3,7 @@
 use super::attributes::Attributes;
 use super::edge_body::{EdgeBody, EdgeOperands, inlined};
 use super::query::Query;
-use super::symmetry::symmetrized;
+use super::symmetry::{is_mirror_of, symmetrized};
 use super::{Miss, Recognized, kernel_node};
 use crate::plan::{
     EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope,
@@ -129,9 +129,6 @@ fn ignores_self_loops(value: Option<&Expr>, state: Option<usize>, extreme: Extre
 }
 
 fn are_mirrored(forward: &EdgeOperands, backward: &EdgeOperands, attributes: &Attributes) -> bool {
-    let query = |plan: &Plan| Query::of(plan).canonical(attributes);
-    let mut mirror = Query::of(&forward.matrix);
-    mirror.output.swap(0, 1);
     let has_tables = [forward, backward]
         .iter()
         .any(|body| !body.source.schema.is_empty() || !body.target.schema.is_empty());
@@ -140,7 +137,7 @@ fn are_mirrored(forward: &EdgeOperands, backward: &EdgeOperands, attributes: &At
     forward.term == backward.term
         && !has_tables
         && !reads_ids
-        && mirror.canonical(attributes) == query(&backward.matrix)
+        && is_mirror_of(&forward.matrix, &backward.matrix, attributes)
 }
 
 /// One direction of a symmetrized matrix, which the kernel follows both ways without a copy.

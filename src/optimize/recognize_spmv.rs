@@ -3,9 +3,10 @@
 use super::attributes::Attributes;
 use super::edge_body::{EdgeBody, EdgeOperands, inlined};
 use super::query::{Atom, Query};
+use super::regroup_product::source_factors_first;
 use super::rewrites::remove_reduce;
 use super::{Miss, Recognized, kernel_node};
-use crate::plan::{Expr, Fold, Function, Kernel, Op, Plan, Reduction, Spmv};
+use crate::plan::{Fold, Kernel, Op, Plan, Reduction, Spmv};
 
 /// The kernel's inputs are the matrix, the source table, the target table, and the rows that
 /// the table's other bodies give.
@@ -82,35 +83,6 @@ pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) 
         Ok(edges)
     } else {
         Err("its matrix would be built for a single use")
-    }
-}
-
-/// Regroups `rank * weight / total` as `(rank / total) * weight`, whose first factor is then
-/// computed once for each vertex. Like the order of the sum, this changes only the rounding.
-fn source_factors_first(value: &Expr, source: &Query) -> Expr {
-    fn collect<'a>(expr: &'a Expr, factors: &mut Vec<(Function, &'a Expr)>) {
-        match expr.as_call() {
-            Some((Function::Multiply, [left, right])) => {
-                [left, right].into_iter().for_each(|side| collect(side, factors))
-            }
-            Some((Function::Divide, [left, right])) => {
-                collect(left, factors);
-                factors.push((Function::Divide, right));
-            }
-            _ => factors.push((Function::Multiply, expr)),
-        }
-    }
-    let at_source = |expr: &Expr| expr.variables().iter().all(|&variable| source.binds(variable));
-    let mut factors = Vec::new();
-    collect(value, &mut factors);
-    factors.sort_by_key(|(function, factor)| (!at_source(factor), *function == Function::Divide));
-    match factors.split_first() {
-        Some(((Function::Multiply, first), rest)) if !at_source(value) => {
-            rest.iter().fold((*first).clone(), |product, (function, factor)| {
-                Expr::call(function.clone(), vec![product, (*factor).clone()], value.ty(), None)
-            })
-        }
-        _ => value.clone(),
     }
 }
 

@@ -53,6 +53,11 @@ impl Expr {
         Self::call(function, operands.into(), Type::Bool, None)
     }
 
+    /// The condition that a float is not NaN.
+    pub fn is_ordered(&self) -> Self {
+        Self::condition(Function::LessOrEqual, [self.clone(), self.clone()])
+    }
+
     /// What a column holds in a row that has no use for it: zero, false or empty.
     pub fn blank(ty: &Type) -> Self {
         Self::Constant(Value::blank(ty))

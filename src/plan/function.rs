@@ -24,6 +24,7 @@ pub(crate) enum Function {
     FloorRemainder,
     Negate,
     Abs,
+    /// It passes over NaN where there is a number, as `Greatest` does.
     Least,
     Greatest,
     /// Between numbers, or lists of them, to the call's type. Cuts toward zero, and fails if the
@@ -31,9 +32,10 @@ pub(crate) enum Function {
     Cast,
     /// A [`Cast`](Self::Cast) that also fails if it would round.
     CastExactly,
-    /// Comparisons follow the total order of [`Value`](crate::Value).
+    /// As for [`Value`](crate::Value), NaN equals itself.
     Equal,
     NotEqual,
+    /// False if either side is NaN, as is `LessOrEqual`.
     Less,
     LessOrEqual,
     /// The second argument is evaluated only where it decides, as for `Or` and `If`.

@@ -4,6 +4,7 @@
 //! Nothing here reads data or does I/O.
 
 mod display;
+mod draws;
 mod expr;
 mod function;
 mod kernel;

@@ -23,6 +23,7 @@ pub(crate) enum Fold {
     /// The least or greatest of one column, and the columns that come with the winning row.
     /// Ties go to the row whose `tie_breakers` are least, whichever the extreme. The `witnesses`
     /// after those come from any winner, and in a fixpoint from one that strictly improved.
+    /// NaN loses to every number under both extremes.
     Best { extreme: Extreme, tie_breakers: usize, witnesses: usize },
     /// Of sets, each held as a sorted list without repeats.
     Union,

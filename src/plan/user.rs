@@ -8,8 +8,10 @@ use crate::storage::{Column, Series, Type};
 
 /// A function for rules to call, a batch of rows at a time and from any thread.
 ///
-/// It must give the same results for the same arguments. One that takes two values of a type and
-/// returns that type can also stand in a head, as an aggregate: `f(stored, new)`.
+/// Where its arguments come from a table's rows, it must give the same results for the same
+/// arguments. With none, or only constants, it is called for each match, so it may draw random numbers.
+/// One that takes two values of a type and returns that type can also stand in a head, as an
+/// aggregate: `f(stored, new)`.
 pub trait UserFunction: Send + Sync {
     /// The types that go in and come out. It is asked for once, when the function is registered.
     fn signature(&self) -> Signature;
@@ -41,12 +43,19 @@ pub struct Signature {
 pub(crate) struct NamedFunction {
     pub name: Arc<str>,
     pub signature: Arc<Signature>,
+    /// It is called for each row, even on the same arguments.
+    pub is_draw: bool,
     code: Arc<dyn UserFunction>,
 }
 
 impl NamedFunction {
     pub fn new(name: &str, code: Arc<dyn UserFunction>) -> Self {
-        Self { name: name.into(), signature: Arc::new(code.signature()), code }
+        Self { name: name.into(), signature: Arc::new(code.signature()), is_draw: false, code }
+    }
+
+    /// The function as a draw, which equals no other.
+    pub fn as_draw(&self) -> Self {
+        Self { signature: Signature::clone(&self.signature).into(), is_draw: true, ..self.clone() }
     }
 
     /// The type of a call. A tuple is packed as bytes, and a generator gives a list to unnest.

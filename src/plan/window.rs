@@ -21,7 +21,13 @@ pub(crate) enum Measure {
     Position { limit: Option<usize> },
     /// The folds, which are sums of numbers or extremes, take the last columns. Gives each row that
     /// asks and has offers before it, with the folds of all those.
-    Running(Vec<Fold>, Askers),
+    Running {
+        folds: Vec<Fold>,
+        askers: Askers,
+        /// For results that will be folded again. A row whose float sums were rounded is followed
+        /// by another, whose sums are what they lost.
+        with_remainders: bool,
+    },
 }
 
 /// Which rows of a [`Measure::Running`] ask, and which offer.
@@ -39,14 +45,15 @@ impl Window {
     pub fn copied_columns(&self, width: usize) -> usize {
         match &self.measure {
             Measure::Position { .. } => width - 1,
-            Measure::Running(folds, _) => width - folds.iter().map(Fold::width).sum::<usize>(),
+            Measure::Running { folds, .. } => width - folds.iter().map(Fold::width).sum::<usize>(),
         }
     }
 
     pub fn keeps_every_row(&self) -> bool {
         matches!(
             self.measure,
-            Measure::Position { limit: None } | Measure::Running(_, Askers::All { with_ties: true })
+            Measure::Position { limit: None }
+                | Measure::Running { askers: Askers::All { with_ties: true }, with_remainders: false, .. }
         )
     }
 }

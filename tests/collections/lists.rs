@@ -205,3 +205,14 @@ fn long_chains_run_and_deep_nesting_is_refused() {
     check(nested(30, &list), vec![2, 1]);
     assert!(failure(nested(201, &list)).message().contains("nested more than"));
 }
+
+#[test]
+fn nan_is_neither_less_nor_greater() {
+    let list = List::from(vec![1.0, f64::NAN, 3.0]);
+    check(list.map(|x| x.gt(2.0)), vec![false, false, true]);
+    check(list.map(|x| x.ge(3.0)), vec![false, false, true]);
+    check(list.map(|x| !x.lt(2.0)), vec![false, true, true]);
+    check(list.map(|x| x.max(2.0)), vec![2.0, 2.0, 3.0]);
+    check((list.min(), list.max()), (Some(1.0), Some(3.0)));
+    check(list.map(|x| list.filter(|y| y.le(&x)).sum()), vec![1.0, 0.0, 4.0]);
+}

@@ -51,14 +51,18 @@ impl Flattener<'_> {
         self.variables.expr(variable)
     }
 
-    /// Negates comparisons, so that a join or a sweep can be seen in them. Values are totally ordered.
+    /// Negates comparisons, so that a join or a sweep can be seen in them. NaN fails both `a < b` and `b <= a`.
     pub(super) fn not(&mut self, condition: &Expr) -> Expr {
         let (function, operands) = match condition.as_call() {
             Some((Function::Not, [inner])) => return inner.clone(),
             Some((Function::Equal, [a, b])) => (Function::NotEqual, [a.clone(), b.clone()]),
             Some((Function::NotEqual, [a, b])) => (Function::Equal, [a.clone(), b.clone()]),
-            Some((Function::Less, [a, b])) => (Function::LessOrEqual, [b.clone(), a.clone()]),
-            Some((Function::LessOrEqual, [a, b])) => (Function::Less, [b.clone(), a.clone()]),
+            Some((Function::Less, [a, b])) if !a.ty().is_float() => {
+                (Function::LessOrEqual, [b.clone(), a.clone()])
+            }
+            Some((Function::LessOrEqual, [a, b])) if !a.ty().is_float() => {
+                (Function::Less, [b.clone(), a.clone()])
+            }
             Some((Function::Or, [a, b])) => (Function::And, [self.not(a), self.not(b)]),
             _ => {
                 let negated = || Expr::condition(Function::Not, [condition.clone()]);

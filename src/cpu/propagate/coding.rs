@@ -57,7 +57,7 @@ impl Coding {
 
     #[inline(always)]
     pub fn key_of<T: Number>(&self, value: T) -> u64 {
-        value.sort_key() ^ self.flip
+        value.directed_key(self.flip)
     }
 
     /// The keys of `rows` values.

@@ -142,8 +142,11 @@ pub(super) fn is_word(ty: &Type) -> bool {
 }
 
 /// A choice between the two sides of a comparison, as their `Least` or `Greatest`.
+/// Not for floats, where the choice may fall on NaN.
 fn as_extreme(condition: &Expr, yes: &Expr, no: &Expr) -> Option<Expr> {
-    let (comparison, [low, high]) = condition.as_call()? else { return None };
+    let (comparison, [low, high]) = condition.as_call().filter(|_| !yes.ty().is_float())? else {
+        return None;
+    };
     let function = match (yes, no) {
         sides if sides == (low, high) => Function::Least,
         sides if sides == (high, low) => Function::Greatest,

@@ -28,8 +28,11 @@ pub(super) struct Loaded<Operands> {
 }
 
 pub(super) trait Word: Number {
-    /// In the order of values, in which NaN is the greatest.
+    /// Whether it is the better minimum. NaN loses to every number.
     fn is_below(self, other: Self) -> bool;
+
+    /// Whether it is the better maximum.
+    fn is_above(self, other: Self) -> bool;
 
     /// The result, and whether it overflowed.
     fn apply(self, action: Action, operand: Self) -> (Self, bool);
@@ -39,6 +42,11 @@ impl Word for i64 {
     #[inline(always)]
     fn is_below(self, other: Self) -> bool {
         self < other
+    }
+
+    #[inline(always)]
+    fn is_above(self, other: Self) -> bool {
+        self > other
     }
 
     #[inline(always)]
@@ -63,6 +71,11 @@ impl Word for f64 {
     }
 
     #[inline(always)]
+    fn is_above(self, other: Self) -> bool {
+        !(self <= other || self.is_nan())
+    }
+
+    #[inline(always)]
     fn apply(self, action: Action, operand: Self) -> (Self, bool) {
         let result = match action {
             Action::Set => operand,
@@ -71,8 +84,8 @@ impl Word for f64 {
             Action::SubtractFrom => operand - self,
             Action::Multiply => self * operand,
             Action::Divide => self / operand,
-            Action::Raise if self.is_below(operand) => operand,
-            Action::RaiseOrTie if !operand.is_below(self) => operand,
+            Action::Raise if operand.is_above(self) => operand,
+            Action::RaiseOrTie if !self.is_above(operand) => operand,
             Action::Lower if operand.is_below(self) => operand,
             Action::LowerOrTie if !self.is_below(operand) => operand,
             Action::Raise | Action::RaiseOrTie | Action::Lower | Action::LowerOrTie => self,
@@ -188,7 +201,9 @@ pub(super) fn follow<T: Word>(links: &[Loaded<Buffer<T>>], rows: impl Rows<T>) -
     match views[..] {
         [] => through(&[], rows),
         [only @ View { action: Add, applies: None, .. }] => through(&[only], rows),
-        [View { action: Raise, operands, applies: None }] => Some(rows.keep_best(operands, T::is_below)),
+        [View { action: Raise, operands, applies: None }] => {
+            Some(rows.keep_best(operands, |item, next| next.is_above(item)))
+        }
         [View { action: Lower, operands, applies: None }] => {
             Some(rows.keep_best(operands, |item, next| next.is_below(item)))
         }

@@ -52,12 +52,7 @@ impl Watch {
             let unimproved =
                 checkpoint.iter_mut().zip(members).any(|(parts, member)| !have_improved(parts, member));
             if peers.map_or(Ok(unimproved.into()), |peers| peers.total(unimproved.into()))? == 0 {
-                return Err(Error::evaluation(
-                    "the recursion never ends: a cycle improves its values for ever",
-                )
-                .with_help(
-                    "look for a cycle of negative length under a minimum, or a positive one under a maximum",
-                ));
+                return Err(endless());
             }
         }
         if self.checkpoints.len() == KEPT_CHECKPOINTS {
@@ -67,6 +62,11 @@ impl Watch {
         self.next_checkpoint = round + round / 4;
         Ok(())
     }
+}
+
+pub(super) fn endless() -> Error {
+    Error::evaluation("the recursion never ends: a cycle improves its values for ever")
+        .with_help("look for a cycle of negative length under a minimum, or a positive one under a maximum")
 }
 
 /// Drops rows that have improved until it meets one that has not, which is usually at once.
@@ -139,7 +139,7 @@ fn dependence(expr: &Expr, variables: &[Dependence]) -> Dependence {
         _ if parts.iter().all(|part| *part == FIXED) => FIXED,
         (Function::Add, [Dependence::Sum(a), Dependence::Sum(b)]) => Dependence::Sum(a | b),
         (Function::Subtract, [kept, taken]) if *taken == FIXED => kept.clone(),
-        (Function::Cast, [kept]) if expr.ty() > arguments[0].ty() => kept.clone(),
+        (Function::Cast, [kept]) if expr.ty() > arguments[0].ty() || expr.ty().is_float() => kept.clone(),
         _ => Dependence::Other,
     }
 }

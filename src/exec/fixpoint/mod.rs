@@ -6,9 +6,11 @@
 mod divergence;
 mod overflow;
 mod pivot;
+mod rounding;
 mod rounds;
 mod setup;
 mod spread;
+mod sums;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +19,7 @@ use self::overflow::Guarded;
 use self::rounds::{Rounds, Sharing};
 pub(super) use self::setup::evaluate;
 use self::spread::run_spread;
+use self::sums::Sums;
 use super::keys::Codec;
 use super::partition::Partition;
 use super::reduce::{self, Layout, Shards};
@@ -89,21 +92,43 @@ fn run(
     };
     let seeds = members.iter().map(reduced).collect::<Result<Vec<_>>>()?;
     let only_shifts_values = divergence::only_shifts_values(members, rules);
-    let program = Program::new(members, rules, &seeds, only_shifts_values, limits)?;
-    let failure = match program.solve(rules, &seeds, peers) {
-        Err(error)
-            if error.kind() == ErrorKind::Evaluation && program.rule_failed.load(Ordering::Relaxed) =>
-        {
-            error
-        }
-        outcome => return outcome,
-    };
-    // The guards cost time in every round, so they go in only once they may be needed.
-    let Some(guarded) = Guarded::new(members, rules) else { return Err(failure) };
-    let program = Program::new(members, &guarded.rules, &seeds, only_shifts_values, limits)?;
-    let results = program.solve(rules, &seeds, peers)?;
-    guarded.judge(&results, peers, limits)?;
-    Ok(results)
+    let system = System { members, rules, seeds: &seeds, only_shifts_values, peers, limits };
+    match Sums::that_may_drift(system)? {
+        Some(sums) => rounding::solve(system, &sums),
+        None => system.solve()?,
+    }
+}
+
+/// A recursion with its seeds reduced.
+#[derive(Clone, Copy)]
+struct System<'a> {
+    members: &'a [Member<'a>],
+    rules: &'a [Rule],
+    seeds: &'a [Batch],
+    only_shifts_values: bool,
+    peers: Option<&'a dyn Peers>,
+    limits: &'a Limits,
+}
+
+/// The final relations, or the error that there are none because a cycle improves for ever.
+type Settled = Result<Vec<Relation>>;
+
+impl System<'_> {
+    fn solve(self) -> Result<Settled> {
+        let Self { members, rules, seeds, only_shifts_values, peers, limits } = self;
+        let program = Program::new(members, rules, seeds, only_shifts_values, limits)?;
+        let failure = match program.solve(rules, seeds, peers) {
+            Err(error) if error.kind() != ErrorKind::Evaluation => return Err(error),
+            Err(error) if program.rule_failed.load(Ordering::Relaxed) => error,
+            settled => return Ok(settled),
+        };
+        // The guards cost time in every round, so they go in only once they may be needed.
+        let Some(guarded) = Guarded::new(members, rules) else { return Err(failure) };
+        let program = Program::new(members, &guarded.rules, seeds, only_shifts_values, limits)?;
+        let results = program.solve(rules, seeds, peers)?;
+        guarded.judge(&results, peers, limits)?;
+        Ok(Ok(results))
+    }
 }
 
 impl Rule {

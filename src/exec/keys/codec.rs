@@ -63,6 +63,11 @@ impl Codec {
         }
     }
 
+    /// Words order as their values do up to this one. That of NaN is beyond it.
+    pub fn greatest_word(&self) -> i64 {
+        if matches!(self, Self::Ordered(ty) if ty.is_float()) { float_word(f64::INFINITY) } else { i64::MAX }
+    }
+
     /// Compares the values behind two words. Drop it before encoding more.
     pub fn order(&self) -> impl Fn(i64, i64) -> Ordering {
         let numbered = if let Self::Numbered(numbering) = self { Some(numbering.order()) } else { None };

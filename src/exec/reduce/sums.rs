@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, Result};
+use crate::exec::compensated::Compensated;
 use crate::storage::{Column, Type};
 
 /// Totals are wider than their terms, so that the order of addition cannot cause an overflow,
@@ -10,28 +11,6 @@ use crate::storage::{Column, Type};
 pub(super) enum Sums {
     Whole(Vec<i128>),
     Real(Vec<Compensated>),
-}
-
-/// A sum, and what rounding has taken from it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Compensated {
-    sum: f64,
-    lost: f64,
-}
-
-impl Compensated {
-    #[inline(always)]
-    fn add(&mut self, term: f64) {
-        let sum = self.sum + term;
-        let taken = sum - self.sum;
-        self.lost += (self.sum - (sum - taken)) + (term - taken);
-        self.sum = sum;
-    }
-
-    /// Beside an infinite sum, `lost` is NaN and means nothing.
-    fn total(&self) -> f64 {
-        if self.lost.is_finite() { self.sum + self.lost } else { self.sum }
-    }
 }
 
 impl Sums {
@@ -90,10 +69,9 @@ impl Sums {
             (Self::Whole(totals), Self::Whole(others)) => {
                 pairs.for_each(|(to, from)| totals[to] += others[from])
             }
-            (Self::Real(totals), Self::Real(others)) => pairs.for_each(|(to, from)| {
-                totals[to].add(others[from].sum);
-                totals[to].lost += others[from].lost;
-            }),
+            (Self::Real(totals), Self::Real(others)) => {
+                pairs.for_each(|(to, from)| totals[to].absorb(others[from]))
+            }
             _ => {}
         }
     }

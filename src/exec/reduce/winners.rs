@@ -33,9 +33,9 @@ impl Winners {
             let Some((best, later)) = self.columns[at..].split_first_mut() else { break };
             let (extreme, words) = (if at == 0 { self.extreme } else { Extreme::Min }, &rows[at][..]);
             let leaders = match &codecs[at] {
-                Codec::Ordered(_) => {
-                    let flip = if extreme == Extreme::Min { 0 } else { !0 };
-                    take_the_lead(best, groups, words, &tied, |a, b| a ^ flip < b ^ flip)
+                codec @ Codec::Ordered(_) => {
+                    let rank = ranking(extreme, codec);
+                    take_the_lead(best, groups, words, &tied, |a, b| rank(a) < rank(b))
                 }
                 numbered => {
                     let order = numbered.order();
@@ -56,8 +56,18 @@ impl Winners {
 
     /// Whether a group's value is strictly better than `word`.
     pub fn beats(&self, group: u32, word: i64, codec: &Codec) -> bool {
-        is_better(self.extreme, codec.order()(self.columns[0][group as usize], word))
+        let (best, rank) = (self.columns[0][group as usize], ranking(self.extreme, codec));
+        match codec {
+            Codec::Ordered(_) => rank(best) < rank(word),
+            numbered => is_better(self.extreme, numbered.order()(best, word)),
+        }
     }
+}
+
+/// How far an ordered word is from the best possible one. Under a maximum, NaN wraps round to the far end.
+fn ranking(extreme: Extreme, codec: &Codec) -> impl Fn(i64) -> u64 + use<> {
+    let (flip, best) = if extreme == Extreme::Min { (0, i64::MIN) } else { (!0, codec.greatest_word()) };
+    move |word| (word ^ flip).wrapping_sub(best ^ flip) as u64
 }
 
 fn is_better(extreme: Extreme, order: Ordering) -> bool {

@@ -24,11 +24,26 @@ pub(super) struct Edge {
     pub needs_finite_keys: bool,
 }
 
+impl Bound {
+    fn negated(mut self) -> Self {
+        self.edge.is_upper ^= true;
+        Self { test: Expr::condition(Function::Not, [self.test]), ..self }
+    }
+}
+
 /// What `condition` implies for the atom with the variables `atom`. It reads only those, and `known` ones.
 pub(super) fn implied_by(condition: &Expr, atom: &[usize], known: &[bool]) -> Vec<Bound> {
     use Function::*;
     let comparisons = match condition.as_call() {
-        Some((Equal, [a, b])) => vec![(LessOrEqual, a.clone(), b), (LessOrEqual, b.clone(), a)],
+        // NaN equals itself, which is to be neither less nor greater.
+        Some((Equal, [a, b])) => {
+            let not_less = |[low, high]: [&Expr; 2]| {
+                Sides { atom, known }
+                    .bound(&Expr::condition(Less, [low.clone(), high.clone()]))
+                    .map(Bound::negated)
+            };
+            return [[b, a], [a, b]].into_iter().filter_map(not_less).collect();
+        }
         Some((function @ (Less | LessOrEqual), [low, high])) => match low.as_call() {
             Some((Abs, [inner])) if Sides { atom, known }.is_mixed(inner) => {
                 let negated = Expr::call(Negate, vec![inner.clone()], inner.ty(), None);

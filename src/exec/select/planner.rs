@@ -251,7 +251,11 @@ impl<'a> Planner<'a> {
             }
             let step = self.query.binders[variable]?;
             let clause = &self.query.steps[step];
-            if is_linked && matches!(clause.step, Step::Unnest(..)) {
+            let waits_for_atoms = match &clause.step {
+                Step::Unnest(..) => is_linked,
+                step => step.expr().is_some_and(Expr::is_draw),
+            };
+            if waits_for_atoms {
                 return None;
             } else if !needs.contains(&step) {
                 needs.push(step);

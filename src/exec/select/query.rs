@@ -66,7 +66,8 @@ impl Query {
     pub fn spelled_out(&self, expr: &Expr, known: &[bool]) -> Expr {
         expr.replace(&mut |part| {
             let binder = self.binders[part.as_variable().filter(|&variable| !known[variable])?]?;
-            if let Step::Bind(_, value) = &self.steps[binder].step { Some(value.clone()) } else { None }
+            let Step::Bind(_, value) = &self.steps[binder].step else { return None };
+            (!value.is_draw()).then(|| value.clone())
         })
     }
 

@@ -14,7 +14,8 @@ use crate::error::{ErrorKind, Result};
 use crate::exec::{Relation, sort};
 use crate::kernel::eval;
 use crate::limits::{Lease, Limits, batch_bytes};
-use crate::storage::{Batch, Column};
+use crate::plan::{Expr, Function};
+use crate::storage::{Batch, Column, Type};
 
 pub(super) struct Sorted {
     pub rows: Rows,
@@ -39,7 +40,7 @@ impl Sorted {
     }
 
     fn build(batch: &Batch, keys: &Keys, edges: &[Edge], limits: &Limits) -> Result<Option<Arc<Self>>> {
-        let exprs: Vec<_> = edges.iter().map(|edge| edge.key.clone()).collect();
+        let exprs: Vec<_> = edges.iter().map(|edge| without_nan(&edge.key)).collect();
         let Some(values) = unless_failed(key_columns(batch, &exprs, limits))? else { return Ok(None) };
         if edges.iter().zip(&values.columns).any(|(edge, keys)| edge.needs_finite_keys && !is_finite(keys)) {
             return Ok(None);
@@ -99,6 +100,16 @@ fn envelope(keys: &Column, edge: &Edge, groups: &[u32]) -> Column {
         }
     }
     keys.take(&extremes)
+}
+
+/// NaN fails every bound, even among the greatest keys. So it is searched for as infinity.
+fn without_nan(key: &Expr) -> Expr {
+    let infinity = match key.ty() {
+        Type::Float => f32::INFINITY.into(),
+        Type::Double => f64::INFINITY.into(),
+        _ => return key.clone(),
+    };
+    Expr::call(Function::Least, vec![key.clone(), Expr::Constant(infinity)], key.ty(), None)
 }
 
 fn is_finite(keys: &Column) -> bool {

@@ -18,8 +18,11 @@ pub(super) fn winners(
     let beats = |later: Option<Expr>, column: usize| {
         let (own, rival) = (plan.column(column), Expr::Variable(column + width, plan.schema[column].clone()));
         let ties = Expr::condition(Function::Equal, [own.clone(), rival.clone()]);
-        let ascending = if column == 1 && extreme == Extreme::Max { [own, rival] } else { [rival, own] };
-        let wins = Expr::condition(Function::Less, ascending);
+        let better =
+            if column == 1 && extreme == Extreme::Max { Function::Greatest } else { Function::Least };
+        // A comparison would not let a number beat NaN.
+        let best = Expr::call(better, vec![own.clone(), rival], own.ty(), None);
+        let wins = Expr::condition(Function::NotEqual, [best, own]);
         Some(match later {
             Some(later) => {
                 Expr::condition(Function::Or, [wins, Expr::condition(Function::And, [ties, later])])

@@ -54,7 +54,7 @@ fn fits_an_array(value: &Expr) -> bool {
 
 impl VertexQuery {
     pub fn of(executor: &mut Executor, plan: &Plan, ids: Option<&Arc<Dictionary>>) -> Result<Option<Self>> {
-        let Some(select) = plan.as_select() else { return Ok(None) };
+        let Some(select) = plan.as_select().filter(|select| !select.has_draws()) else { return Ok(None) };
         let inputs = plan.inputs.iter().map(|input| executor.evaluate(input)).collect::<Result<Vec<_>>>()?;
         let (joined, negated) = inputs.split_at(select.atoms.len());
         let Some(ids) = ids.or_else(|| joined.iter().find_map(ids_of)) else { return Ok(None) };

@@ -24,7 +24,7 @@ impl Rounds<'_> {
         let Some((bids, is_pending)) = gpu.or_decline(context, self.give_bids(own))? else {
             return Ok(Progress::Declined);
         };
-        let outlook = Outlook { bucket: is_pending.then_some(0), horizon: None };
+        let outlook = Outlook { bucket: is_pending.then_some(0), ..Outlook::default() };
         let (bids, Outlook { bucket: Some(_), .. }) = merge.deliver(bids, outlook)? else {
             return Ok(Progress::Settled);
         };

@@ -18,7 +18,7 @@ use super::wgsl::{Kind, Shader, Term, Words, template};
 use super::{Context, Gpu, Sweep, Work, declined};
 use crate::error::Result;
 use crate::kernel::propagate::{
-    Buckets, Domain, Ending, Job, Merge, Method, Progress, PropagateSteps, Propagation,
+    Buckets, Cycles, Domain, Ending, Job, Merge, Method, Progress, PropagateSteps, Propagation,
 };
 use crate::kernel::{Offer, Vertices};
 use crate::plan::{Expr, Parent, Propagate};
@@ -123,6 +123,9 @@ fn admit(propagate: &Propagate, method: &Method) -> Result<()> {
     }
     if let Method::Frontier { synchronous: true, .. } = method {
         return Err(declined("the term is not known to be monotone"));
+    }
+    if let Method::Frontier { cycles: Cycles::MayRound, .. } = method {
+        return Err(declined("rounding on a cycle could improve a value"));
     }
     Ok(())
 }

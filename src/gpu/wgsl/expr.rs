@@ -128,12 +128,16 @@ impl<'a> Printer<'a> {
             (FloorDivide, _) if kind.is_integer() => "floor_divide",
             (FloorRemainder, _) if kind.is_integer() => "floor_remainder",
             (Sqrt, [a]) => return Ok(format!("sqrt({})", self.print_as(a, kind)?)),
+            (Fail(_), []) => {
+                self.line("ensure(false);");
+                return Ok(format!("{kind}()"));
+            }
             (Not, [a]) => return Ok(format!("(!{})", self.print_as(a, kind)?)),
             (And, [a, b]) => return self.choose(a, b, &truth(false), kind),
             (Or, [a, b]) => return self.choose(a, &truth(true), b, kind),
             (If, [condition, a, b]) => return self.choose(condition, a, b, kind),
-            (Least, [a, b]) => return self.extreme(a, "<=", b, kind),
-            (Greatest, [a, b]) => return self.extreme(a, ">=", b, kind),
+            (Least, [a, b]) => return self.extreme(a, "<=", b, kind, ordered),
+            (Greatest, [a, b]) => return self.extreme(a, ">=", b, kind, with_nan_least),
             (Equal, [a, b]) => return self.compare(a, "==", b),
             (NotEqual, [a, b]) => return self.compare(a, "!=", b),
             (Less, [a, b]) => return self.compare(a, "<", b),
@@ -178,9 +182,16 @@ impl<'a> Printer<'a> {
         Ok(name)
     }
 
-    fn extreme(&mut self, a: &Expr, wins: &str, b: &Expr, kind: Kind) -> Result<String> {
+    fn extreme(
+        &mut self,
+        a: &Expr,
+        wins: &str,
+        b: &Expr,
+        kind: Kind,
+        key: fn(&str, Kind) -> String,
+    ) -> Result<String> {
         let (a, b) = (self.named(a, kind)?, self.named(b, kind)?);
-        Ok(format!("select({b}, {a}, {} {wins} {})", ordered(&a, kind), ordered(&b, kind)))
+        Ok(format!("select({b}, {a}, {} {wins} {})", key(&a, kind), key(&b, kind)))
     }
 
     fn compare(&mut self, a: &Expr, operator: &str, b: &Expr) -> Result<String> {
@@ -204,7 +215,9 @@ impl<'a> Printer<'a> {
         }
         let kind = Kind::common([a.kind()?, b.kind()?], &ty)?;
         let (a, b) = (a.print_as(kind, self.shader)?, b.print_as(kind, self.shader)?);
-        Ok(format!("({} {operator} {})", ordered(&a, kind), ordered(&b, kind)))
+        // NaN is greatest on the low side and least on the high one, so it fails on both.
+        let high = if is_equality { ordered(&b, kind) } else { with_nan_least(&b, kind) };
+        Ok(format!("({} {operator} {high})", ordered(&a, kind)))
     }
 
     /// The checks are a little stricter than they need be. The CPU judges what they refuse.
@@ -240,6 +253,11 @@ impl<'a> Printer<'a> {
         self.line(&format!("ensure({check});"));
         Ok(converted)
     }
+}
+
+/// As [`ordered`], except that NaN comes before every number.
+fn with_nan_least(code: &str, kind: Kind) -> String {
+    if kind.is_float() { format!("low_key_{kind}({code})") } else { ordered(code, kind) }
 }
 
 /// Code that WGSL's comparisons order as [`Value`] does.

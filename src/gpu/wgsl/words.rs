@@ -57,6 +57,9 @@ impl Words {
             Self::Best(Kind::Vertex, Extreme::Max) => {
                 ("~1u - ranks(item)".into(), "ascending(~1u - word)".into())
             }
+            Self::Best(kind, Extreme::Max) if kind.is_float() => {
+                (format!("~low_{key}"), format!("from_key_{item}(~word)"))
+            }
             Self::Best(_, Extreme::Max) => (format!("~{key}"), format!("from_key_{item}(~word)")),
             // All ones is a NaN, and so is the word below it.
             Self::Sum(kind) if kind.is_float() => {

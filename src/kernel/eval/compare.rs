@@ -1,4 +1,4 @@
-//! Comparisons, in the total order of [`Value`]. Vertices compare without being decoded.
+//! Comparisons, in the order of [`Value`], except that NaN is neither less nor greater. Vertices compare without being decoded.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -31,18 +31,36 @@ pub(super) fn compare(function: &Function, a: &Column, b: &Column) -> Result<Col
 
 /// [`Function::Least`] or [`Function::Greatest`].
 pub(super) fn extreme(function: &Function, a: &Column, b: &Column) -> Result<Column> {
-    let (low, high) = if *function == Function::Least { (b, a) } else { (a, b) };
-    branch::blend(lanes::flags(&compare(&Function::Less, low, high)?)?, b, a)
+    fn of_floats<T: Number>(is_least: bool, a: &[T], b: &[T]) -> Column {
+        T::column(match is_least {
+            true => lanes::zip(a, b, |a, b| if (b < a) | is_nan(a) { b } else { a }),
+            false => lanes::zip(a, b, |a, b| if (a < b) | is_nan(a) { b } else { a }),
+        })
+    }
+    let is_least = *function == Function::Least;
+    match (a, b) {
+        (Column::Float(a), Column::Float(b)) => Ok(of_floats(is_least, a, b)),
+        (Column::Double(a), Column::Double(b)) => Ok(of_floats(is_least, a, b)),
+        _ => {
+            let (low, high) = if is_least { (b, a) } else { (a, b) };
+            branch::blend(lanes::flags(&compare(&Function::Less, low, high)?)?, b, a)
+        }
+    }
+}
+
+#[inline(always)]
+fn is_nan<T: PartialOrd>(x: T) -> bool {
+    x.partial_cmp(&x).is_none()
 }
 
 impl Test {
     fn numbers<T: Copy + PartialOrd>(self, a: &[T], b: &[T]) -> Vec<bool> {
-        let is_nan = |x: T| x.partial_cmp(&x).is_none();
         match self.order {
             Ordering::Equal => {
                 lanes::zip(a, b, move |a, b| ((a == b) | is_nan(a) & is_nan(b)) ^ self.negated)
             }
-            _ => lanes::zip(a, b, move |a, b| ((a < b) | !is_nan(a) & is_nan(b)) ^ self.negated),
+            _ if self.negated => lanes::zip(a, b, |a, b| a >= b),
+            _ => lanes::zip(a, b, |a, b| a < b),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Evaluates expressions a batch of rows at a time, on the calling thread.
 //!
 //! Inside this module a column of one row stands for that value in every row. So a constant is
-//! never spread out, and a function of constants is computed once for the batch.
+//! never spread out, and a function of constants, other than a draw, is computed once for the batch.
 
 mod arithmetic;
 mod branch;
@@ -85,6 +85,10 @@ impl Rows<'_> {
             // A square is often spelled as a product.
             (Function::Multiply, [a, b]) if a == b => {
                 self.compact(a).and_then(|a| apply(call, &[a.clone(), a]))
+            }
+            (Function::User(function), arguments) if function.is_draw => {
+                let arguments = arguments.iter().map(|a| Ok(self.column(a)?.decoded()));
+                user::call(function, &arguments.collect::<Result<Vec<_>>>()?, self.count)
             }
             (_, arguments) => {
                 let arguments: Vec<Column> =

@@ -47,9 +47,9 @@ pub(crate) trait Propagation {
     /// With `merge`, all machines are settled together, and a failure of the hook is passed on.
     fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress>;
 
-    /// Whether some pending vertex descends from itself, by the edges that last improved each
-    /// value. Asked only if [`Method::Frontier`] says that such a cycle improves for ever.
-    fn improves_in_a_cycle(&mut self, _merge: Option<&dyn Merge>) -> Result<bool> {
+    /// Whether some vertex descends from itself, by the edges that last improved each value.
+    /// Asked only of a [`Method::Frontier`] whose term only adds.
+    fn improves_in_a_cycle(&mut self, _among: Among, _merge: Option<&dyn Merge>) -> Result<bool> {
         Ok(false)
     }
 
@@ -58,6 +58,13 @@ pub(crate) trait Propagation {
     /// An edge that overflows counts for nothing during the rounds, and is judged here on its
     /// source's final value. If [`Bounds::may_fail`], so is every edge that the rounds left out.
     fn finish(self: Box<Self>) -> Result<Ending>;
+}
+
+/// The vertices that a search for a cycle starts from.
+#[derive(Clone, Copy)]
+pub(crate) enum Among {
+    Pending,
+    All,
 }
 
 /// The result, or why a back end stopped short of it.

@@ -111,7 +111,9 @@ impl<'a> Chain<'a> {
             }
         };
         // Links of one kind may also make up for each other, unless a fraction is cut off between them.
-        let cancel_out = self.only_shifts() && is_no_better(self.shift(bounds), 0.0)
+        // Adding a float and taking it away again may leave a gain.
+        let adds_integers = self.only_shifts() && self.types.iter().all(Type::is_integer);
+        let cancel_out = adds_integers && is_no_better(self.shift(bounds), 0.0)
             || self.only_scales() && stays_positive && is_no_better(self.factor(bounds), 1.0);
         self.links.iter().all(is_harmless)
             || cancel_out && (!self.truncates || extreme == Extreme::Max && self.only_scales())

@@ -1,7 +1,7 @@
 //! The choice of a method, from the term's algebra and what is known of the graph and seeds.
 
 use super::chain::{Chain, Operation, is_monotone_filter, without_casts};
-use super::{Bounds, Buckets, Direction, Interval, Ladder, Method, Scale, WholeSums};
+use super::{Bounds, Buckets, Cycles, Direction, Interval, Ladder, Method, Scale, WholeSums};
 use crate::plan::{EdgeInput, Expr, Extreme, Function, Parent, Propagate};
 use crate::storage::{Facts, Type, Value};
 
@@ -37,7 +37,7 @@ impl Evidence<'_> {
     /// The method, if the seeds' values have no bearing on it.
     pub fn method_for_any_seeds(&self) -> Option<Method> {
         let Some(value) = &self.propagate.term.value else {
-            let every_edge = Method::Frontier { synchronous: false, cycles_diverge: false };
+            let every_edge = Method::Frontier { synchronous: false, cycles: Cycles::Unknown };
             return Some(self.levels(None).unwrap_or(every_edge));
         };
         let joins_components =
@@ -47,7 +47,7 @@ impl Evidence<'_> {
 
     pub fn method(&self, seeds: &SeedValues) -> Method {
         let Propagate { term, extreme, .. } = self.propagate;
-        let unproven = Method::Frontier { synchronous: true, cycles_diverge: false };
+        let unproven = Method::Frontier { synchronous: true, cycles: Cycles::Unknown };
         let Some(value) = &term.value else { return unproven };
         let Some(chain) = Chain::of(value, self.bounds) else { return unproven };
         let never_improves = chain.never_improves(*extreme, seeds.range, self.bounds);
@@ -62,8 +62,30 @@ impl Evidence<'_> {
         if never_improves {
             return Method::Buckets(self.buckets(value, &chain, seeds));
         }
-        let cycles_diverge = !chain.truncates && chain.only_shifts();
-        Method::Frontier { synchronous: false, cycles_diverge }
+        let cycles = match !chain.truncates && chain.only_shifts() {
+            true if self.adds_exactly(&chain, seeds) => Cycles::Diverge,
+            true => Cycles::MayRound,
+            false => Cycles::Unknown,
+        };
+        Method::Frontier { synchronous: false, cycles }
+    }
+
+    /// Whether no sum along a path without a cycle is rounded.
+    fn adds_exactly(&self, chain: &Chain, seeds: &SeedValues) -> bool {
+        let digits = match chain.types.iter().filter(|ty| ty.is_float()).min() {
+            None => return true,
+            Some(Type::Float) => f32::MANTISSA_DIGITS,
+            Some(_) => f64::MANTISSA_DIGITS,
+        };
+        let is_whole = |operand: &Expr| match without_casts(operand) {
+            Expr::Constant(value) => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            operand if self.is_input(operand, EdgeInput::Weight) => self.facts.whole_weights,
+            operand => operand.ty().is_integer(),
+        };
+        let step: f64 = chain.links.iter().map(|link| self.bounds.of(link.operand).magnitude()).sum();
+        seeds.whole
+            && chain.links.iter().all(|link| is_whole(link.operand))
+            && seeds.range.magnitude() + step * self.vertices as f64 <= (1u64 << digits) as f64
     }
 
     /// Whether values are only ever compared with one another, so that ranks can stand for them.

@@ -1,7 +1,7 @@
 //! Gathers the evidence for a method, and runs its rounds on a back end.
 
 use super::choose::{Evidence, SeedValues};
-use super::{Bounds, Buckets, Domain, Ending, Interval, Job, Merge, Method, Progress, Seeds};
+use super::{Among, Bounds, Buckets, Cycles, Domain, Ending, Interval, Job, Merge, Method, Progress, Seeds};
 use crate::error::{Error, Result};
 use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices};
 use crate::plan::{EdgeInput, Propagate};
@@ -104,23 +104,36 @@ impl Kernels {
             return Ok(Err(Progress::Declined));
         };
         let vertices = job.edges.graph.vertices() as u64;
+        let cycles = if let Method::Frontier { cycles, .. } = *job.method { Some(cycles) } else { None };
         let (mut rounds, mut next_check) = (0, FIRST_BATCH);
         loop {
             self.monitor().check()?;
             let batch = (next_check - rounds).min(LONGEST_BATCH);
             match propagation.advance(batch, merge)? {
                 Progress::Pending => rounds += batch,
+                Progress::Settled
+                    if cycles == Some(Cycles::MayRound)
+                        && propagation.improves_in_a_cycle(Among::All, merge)? =>
+                {
+                    return Ok(Err(Progress::Undecided));
+                }
                 Progress::Settled => return propagation.finish(),
                 stop => return Ok(Err(stop)),
             }
             // A search for a cycle reads every vertex, so the searches get ever rarer.
             let is_due = rounds == next_check;
             next_check <<= u32::from(is_due);
-            if let Method::Frontier { cycles_diverge, .. } = *job.method {
+            if let Some(cycles) = cycles {
                 if rounds > 2 * vertices + EXTRA_ROUNDS {
                     return Ok(Err(Progress::Undecided));
                 }
-                if cycles_diverge && is_due && propagation.improves_in_a_cycle(merge)? {
+                if cycles != Cycles::Unknown
+                    && is_due
+                    && propagation.improves_in_a_cycle(Among::Pending, merge)?
+                {
+                    if cycles == Cycles::MayRound {
+                        return Ok(Err(Progress::Undecided));
+                    }
                     return Err(Error::evaluation(
                         "the recursion never settles: a cycle keeps improving its values",
                     )
@@ -161,15 +174,17 @@ fn no_rows(job: Job) -> Ending {
 fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
     let median = |mut sample: Vec<f64>| {
         sample.sort_unstable_by(f64::total_cmp);
-        sample.get(sample.len() / 2).copied().unwrap_or(1.0)
+        sample.get(sample.len() / 2).copied()
     };
     let (weights, entries) = (graph.outgoing.weights.get()?, graph.outgoing.csr.get()?.neighbors.len());
     let samples = WEIGHT_SAMPLES.min(entries);
     let own = median(
         (0..samples).map(|sample| weights.get_f64(entries * (2 * sample + 1) / (2 * samples))).collect(),
     );
-    let Some(merge) = merge else { return Ok(own) };
-    Ok(median(merge.poll(own.to_bits())?.into_iter().map(f64::from_bits).collect()))
+    let Some(merge) = merge else { return Ok(own.unwrap_or(1.0)) };
+    // A machine with no edges has no say.
+    let all = merge.poll(own.unwrap_or(f64::NAN).to_bits())?.into_iter().map(f64::from_bits);
+    Ok(median(all.filter(|weight| !weight.is_nan()).collect()).unwrap_or(1.0))
 }
 
 fn ends_alike(edges: &Edges) -> Result<bool> {

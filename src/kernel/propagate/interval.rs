@@ -9,8 +9,8 @@ use crate::storage::{Column, Facts, Number, Type, Value, with_number};
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 const ROWS_PER_TASK: usize = 1 << 16;
 
-/// The numbers from `low` to `high`, or truth values as 0 and 1. NaN sorts last, so an interval
-/// that ends at infinity may hold it.
+/// The numbers from `low` to `high`, or truth values as 0 and 1. An interval that ends at
+/// infinity may hold NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Interval {
     pub low: f64,
@@ -73,11 +73,14 @@ impl Interval {
             Negate => a.negated(),
             Abs => Self { low: 0.0, high: a.magnitude() },
             Least | And => Self { low: a.low.min(b.low), high: a.high.min(b.high) },
+            Greatest if a.may_hold_nan() && b.may_hold_nan() => a.hull(b),
+            Greatest if a.may_hold_nan() => Self { low: b.low, ..a },
+            Greatest if b.may_hold_nan() => Self { low: a.low, ..b },
             Greatest | Or => Self { low: a.low.max(b.low), high: a.high.max(b.high) },
             Cast => a,
             CastExactly if !call.can_fail() => a,
-            Less => Self::truth(a.high < b.low, a.low >= b.high && b.high.is_finite()),
-            LessOrEqual => Self::truth(a.high <= b.low && a.high.is_finite(), b.is_below(a)),
+            Less => Self::truth(a.is_below(b) && !b.may_hold_nan(), a.low >= b.high),
+            LessOrEqual => Self::truth(a.high <= b.low && !b.may_hold_nan(), b.is_below(a)),
             Equal => Self::truth(false, a.is_below(b) || b.is_below(a)),
             NotEqual => Self::truth(a.is_below(b) || b.is_below(a), false),
             Not => Self::truth(a.high <= 0.0, a.low >= 1.0),
@@ -146,7 +149,11 @@ impl Interval {
         self.high < other.low
     }
 
-    fn magnitude(self) -> f64 {
+    fn may_hold_nan(self) -> bool {
+        self.high == f64::INFINITY
+    }
+
+    pub(super) fn magnitude(self) -> f64 {
         self.low.abs().max(self.high.abs())
     }
 
@@ -154,7 +161,7 @@ impl Interval {
     fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
         let (a, b) = (self, other);
         let spanned = Self::around([f(a.low, b.low), f(a.low, b.high), f(a.high, b.low), f(a.high, b.high)]);
-        if a.high.max(b.high) == f64::INFINITY { Self { high: f64::INFINITY, ..spanned } } else { spanned }
+        if a.may_hold_nan() || b.may_hold_nan() { Self { high: f64::INFINITY, ..spanned } } else { spanned }
     }
 
     /// For a rising library function, which may be off in its last place but keeps its sign.

@@ -47,7 +47,7 @@ pub(crate) struct Bid {
     pub source: u32,
 }
 
-/// What lies ahead of a machine. Over several machines, the least of each part counts.
+/// What lies ahead of a machine. Over several machines, the nearest counts, and edges add up.
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Outlook {
@@ -55,6 +55,8 @@ pub(crate) struct Outlook {
     pub bucket: Option<u64>,
     /// A key beyond which offers have been left out.
     pub horizon: Option<u64>,
+    /// Those that it has pushed since the last delivery.
+    pub edges: u64,
 }
 
 /// A set of vertices.

@@ -18,9 +18,19 @@ pub(crate) enum Method {
     Frontier {
         /// The term may not be monotone, so a round must read only the last round's values.
         synchronous: bool,
-        /// The term only adds to the value, so a cycle that improves once does so for ever.
-        cycles_diverge: bool,
+        cycles: Cycles,
     },
+}
+
+/// What it means if going round a cycle improves a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cycles {
+    /// The term says so, and the values may yet settle.
+    Unknown,
+    /// The term only adds, and exactly, so the cycle improves for ever.
+    Diverge,
+    /// The term only adds, but the gain may be rounding. The vector operators can tell.
+    MayRound,
 }
 
 impl Method {

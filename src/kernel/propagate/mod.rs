@@ -14,10 +14,10 @@ mod merge;
 mod method;
 mod seeds;
 
-pub(crate) use backend::{Domain, Ending, Job, Progress, PropagateSteps, Propagation};
+pub(crate) use backend::{Among, Domain, Ending, Job, Progress, PropagateSteps, Propagation};
 pub(crate) use bounds::Bounds;
 pub(crate) use driver::method;
 pub(crate) use interval::Interval;
 pub(crate) use merge::{Bid, CommonRoots, Level, Merge, Outlook};
-pub(crate) use method::{Buckets, Direction, Ladder, Method, Scale, WholeSums};
+pub(crate) use method::{Buckets, Cycles, Direction, Ladder, Method, Scale, WholeSums};
 pub(crate) use seeds::Seeds;

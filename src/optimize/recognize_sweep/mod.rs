@@ -9,7 +9,7 @@ mod windows;
 use super::attributes::Attributes;
 use super::edge_body::inlined;
 use super::query::{Atom, Clause, Query};
-use crate::plan::{Expr, Fold, Function, Op, Plan, Step};
+use crate::plan::{Expr, Fold, Function, Op, Plan, Reduction, Step};
 use crate::storage::Type;
 
 pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
@@ -20,6 +20,8 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
     if !reduction.placed_folds().all(can_run) || attributes.is_recursive(plan) {
         return None;
     }
+    let bodies = plan.inputs[0].branches();
+    let is_alone = bodies.iter().filter(|body| !adds_zeros(body, reduction)).count() <= 1;
     let swept = |body: &Plan| {
         let is_free = body.as_select()?.atoms.len() > 1 && attributes.has_one_use(body);
         let query = is_free.then(|| inlined(body))?;
@@ -32,16 +34,15 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
             // With an equality to join on, testing `!=` is cheaper than two sorts.
             splits.filter(|split| is_whole || split.equal.is_empty()).find_map(|split| {
                 let is_reduced = is_whole && split.asks_once_for_each_key(attributes);
-                let rows = split.sweep(reduction, is_reduced, attributes)?;
+                let rows = split.sweep(reduction, is_reduced, is_alone, attributes)?;
                 Some((rows.with_origin(body.origin.clone()), is_reduced))
             })
         };
         sweep(&query, true).or_else(|| {
-            let [below, above] = either_side(&query, attributes)?.map(|side| sweep(&side, false));
-            Some((Plan::union(plan.schema.clone(), vec![below?.0, above?.0]), false))
+            let sides = either_side(&query, attributes)?.into_iter().map(|side| Some(sweep(&side, false)?.0));
+            Some((Plan::union(plan.schema.clone(), sides.collect::<Option<_>>()?), false))
         })
     };
-    let bodies = plan.inputs[0].branches();
     let swept: Vec<Option<(Plan, bool)>> = bodies.iter().map(swept).collect();
     if let [Some((rows, true))] = &swept[..] {
         return Some(rows.clone());
@@ -54,9 +55,17 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
     (changed != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), changed)]))
 }
 
-/// A body that links its atoms by `a != b`, as one with `a < b` and one with `b < a`. Against a
-/// single row, the join is no more than a filter.
-fn either_side(body: &Query, attributes: &Attributes) -> Option<[Query; 2]> {
+/// Whether a body changes no sum, as one that gives every key a default.
+fn adds_zeros(body: &Plan, reduction: &Reduction) -> bool {
+    let is_zero = |term: &Expr| matches!(term, Expr::Constant(value) if value.as_f64() == Some(0.0));
+    body.as_select().is_some_and(|select| {
+        reduction.placed_folds().all(|(fold, first)| *fold != Fold::Sum || is_zero(&select.output[first]))
+    })
+}
+
+/// A body that links its atoms by `a != b`, as one with `a < b` and one with `b < a`, and for floats
+/// two more in which just one is NaN. Against a single row, the join is no more than a filter.
+fn either_side(body: &Query, attributes: &Attributes) -> Option<Vec<Query>> {
     let is_linking = |reads: Vec<usize>| {
         !body.atoms.iter().any(|atom| reads.iter().all(|variable| atom.variables.contains(variable)))
     };
@@ -70,7 +79,10 @@ fn either_side(body: &Query, attributes: &Attributes) -> Option<[Query; 2]> {
         side
     };
     let has_single_row = body.atoms.iter().any(|atom| attributes.is_keyed_by(&atom.input, |_| false));
-    (a.ty() <= Type::String && !has_single_row).then(|| [with([a, b]), with([b, a])])
+    let nan_tests = a.ty().is_float().then(|| [a, b].map(Expr::is_ordered));
+    let pairs = [[a, b]].into_iter().chain(nan_tests.as_ref().map(|tests| tests.each_ref()));
+    (a.ty() <= Type::String && !has_single_row)
+        .then(|| pairs.flat_map(|[a, b]| [with([a, b]), with([b, a])]).collect())
 }
 
 /// A body in two halves, whose outputs are the keys and the terms.

@@ -12,6 +12,13 @@ impl Bound {
         Step::Filter(Expr::condition(function, sides)).into()
     }
 
+    /// The rows of a half that can meet the bound, given its `side` of it. NaN cannot.
+    fn comparable(half: &Query, side: &Expr) -> Query {
+        let mut half = half.clone();
+        half.clauses.extend(side.ty().is_float().then(|| Step::Filter(side.is_ordered()).into()));
+        half
+    }
+
     /// The extreme of the offered side that is likeliest to pass.
     fn best_offer(&self) -> Fold {
         Fold::best(if self.is_upper { Extreme::Min } else { Extreme::Max })
@@ -20,8 +27,14 @@ impl Bound {
 
 impl Split {
     /// Rows that `reduction` folds to the same result as the body's. If `is_reduced`, each has all
-    /// the terms of its key.
-    pub fn sweep(mut self, reduction: &Reduction, is_reduced: bool, attributes: &Attributes) -> Option<Plan> {
+    /// the terms of its key. If `is_alone` too, nothing is added to them.
+    pub fn sweep(
+        mut self,
+        reduction: &Reduction,
+        is_reduced: bool,
+        is_alone: bool,
+        attributes: &Attributes,
+    ) -> Option<Plan> {
         let is_constant = |term: &Expr| matches!(term, Expr::Constant(_));
         let offers_can_fail =
             self.offers.exprs().chain(self.bounds.iter().map(|bound| &bound.offered)).any(Expr::can_fail);
@@ -39,8 +52,16 @@ impl Split {
         // Unless the bound is strict, a row that is its own partner has everything computed for it.
         let mirrored =
             (!offers_can_fail || !self.bounds[0].is_strict).then(|| self.mirrored(&terms)).flatten();
+        let rounds = |(fold, first): (&Fold, usize)| {
+            *fold == Fold::Sum && self.offers.output[first - reduction.keys].ty().is_float()
+        };
+        let with_remainders = !(is_reduced && is_alone) && reduction.placed_folds().any(rounds);
+        let running = |askers| Measure::Running { folds, askers, with_remainders };
         let (window, places) = match mirrored {
-            Some(terms) => self.window_on_one_table(&carried, terms, folds, attributes),
+            Some(terms) => {
+                let measure = running(Askers::All { with_ties: !self.bounds[0].is_strict });
+                self.window_on_one_table(&carried, terms, measure, attributes)
+            }
             None => {
                 if self.bounds[0].asked.can_fail() {
                     self.keep_askers_with_offers(attributes)?;
@@ -48,7 +69,7 @@ impl Split {
                 if offers_can_fail {
                     self.keep_wanted_offers(attributes);
                 }
-                self.window_on_both_halves(&carried, &terms, folds, attributes)
+                self.window_on_both_halves(&carried, &terms, running(Askers::Marked), attributes)
             }
         };
         let mut answers = Query::reading(&window);
@@ -85,7 +106,7 @@ impl Split {
         &self,
         carried: &[Expr],
         terms: Vec<Expr>,
-        folds: Vec<Fold>,
+        measure: Measure,
         attributes: &Attributes,
     ) -> (Plan, Vec<usize>) {
         let (bound, segment) = (&self.bounds[0], self.equal.len());
@@ -98,8 +119,8 @@ impl Split {
             })
         };
         let places = carried.iter().map(place).collect();
-        let rows = Query { output: [output, terms].concat(), ..self.asks.clone() }.into_plan(attributes);
-        let measure = Measure::Running(folds, Askers::All { with_ties: !bound.is_strict });
+        let rows = Query { output: [output, terms].concat(), ..Bound::comparable(&self.asks, &bound.asked) }
+            .into_plan(attributes);
         let (window, schema) =
             (Window { segment, order: vec![(segment, !bound.is_upper)], measure }, rows.schema.clone());
         (Plan::new(Op::Window(window), vec![rows], schema), places)
@@ -110,7 +131,7 @@ impl Split {
         &self,
         carried: &[Expr],
         terms: &[Expr],
-        folds: Vec<Fold>,
+        measure: Measure,
         attributes: &Attributes,
     ) -> (Plan, Vec<usize>) {
         let (bound, segment) = (&self.bounds[0], self.equal.len());
@@ -120,7 +141,7 @@ impl Split {
             let segment = self.equal.iter().map(|sides| sides[usize::from(!asks)].clone()).collect();
             let output =
                 [segment, vec![time.clone()], carried, vec![Expr::Constant(asks.into())], terms].concat();
-            Query { output, ..query.clone() }.into_plan(attributes)
+            Query { output, ..Bound::comparable(query, time) }.into_plan(attributes)
         };
         let halves = vec![
             half(&self.offers, false, &bound.offered, blanks(carried), terms.to_vec()),
@@ -128,7 +149,7 @@ impl Split {
         ];
         let (schema, asks) = (halves[0].schema.clone(), segment + 1 + carried.len());
         let order = vec![(segment, !bound.is_upper), (asks, bound.is_strict)];
-        let window = Window { segment, order, measure: Measure::Running(folds, Askers::Marked) };
+        let window = Window { segment, order, measure };
         (
             Plan::new(Op::Window(window), vec![Plan::union(schema.clone(), halves)], schema),
             (segment + 1..asks).collect(),

@@ -29,8 +29,12 @@ fn reduced(body: &Plan, reduction: &Reduction, attributes: &Attributes) -> Optio
     let is_needed = |&other: &usize| query.matches_of(variables[other]) > 1 || query.reads(variables[other]);
     let mut columns: Vec<usize> = (0..variables.len()).filter(is_needed).collect();
     query.atoms.remove(at);
-    let is_classmate =
-        |atom: &Atom| atom.input == input && columns.iter().any(|&key| atom.variables[key] == variables[key]);
+    let is_symmetric = attributes.of(&input).symmetric;
+    let shares = |atom: &Atom, key: usize| match key {
+        0 | 1 if is_symmetric => atom.variables[..2].contains(&variables[key]),
+        _ => atom.variables[key] == variables[key],
+    };
+    let is_classmate = |atom: &Atom| atom.input == input && columns.iter().any(|&key| shares(atom, key));
     if !query.atoms.iter().any(is_classmate) || attributes.is_keyed_by(&input, |key| columns.contains(&key)) {
         return None;
     }

@@ -174,7 +174,14 @@ impl Lowering<'_> {
             let is_as_wanted = is_recursive || widened.iter().all(|column| column.as_variable().is_some());
             inputs.push(if is_as_wanted { input } else { input.map(widened) });
         }
-        Ok(Plan::select(select, inputs))
+        let counters = conjunction
+            .inputs
+            .iter()
+            .zip(&select.atoms)
+            .filter(|(read, _)| matches!(read.source, Source::Counter(_)));
+        let fixed = counters.flat_map(|(_, atom)| atom.clone()).collect();
+        let running = self.counters.values().filter(|counter| matches!(counter.op, Op::Variable { .. }));
+        Ok(Plan::calling(select, inputs, fixed, running.cloned().collect()))
     }
 
     fn no_rows(&self, relation: &Relation) -> Plan {

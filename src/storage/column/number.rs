@@ -18,6 +18,13 @@ pub(crate) trait Number:
 
     /// An integer, no wider than `Self`, that orders and equates as [`Value`] does.
     fn sort_key(self) -> u64;
+
+    /// The sort key with the bits of `flip` inverted: all for a descending order, or else none.
+    /// NaN is last in both, and short of all ones.
+    #[inline(always)]
+    fn directed_key(self, flip: u64) -> u64 {
+        if self.partial_cmp(&self).is_some() { self.sort_key() ^ flip } else { self.sort_key() | flip & !1 }
+    }
 }
 
 macro_rules! number {

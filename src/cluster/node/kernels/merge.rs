@@ -94,8 +94,9 @@ impl Merge for MeshMerge<'_> {
         let is_sound = |bid: &Bid| (bid.target.max(bid.source) as usize) < self.ranges.ids.len();
         let least =
             |part: fn(&Outlook) -> Option<u64>| arrived.iter().filter_map(|(_, theirs)| part(theirs)).min();
+        let edges = arrived.iter().map(|(_, theirs)| theirs.edges).fold(0, u64::saturating_add);
         let nearest =
-            Outlook { bucket: least(|theirs| theirs.bucket), horizon: least(|theirs| theirs.horizon) };
+            Outlook { bucket: least(|theirs| theirs.bucket), horizon: least(|theirs| theirs.horizon), edges };
         if bids.iter().all(is_sound) { Ok((bids, nearest)) } else { Err(malformed()) }
     }
 

@@ -26,7 +26,10 @@ impl Ordered<'_> {
     ) -> Result<Option<u64>> {
         let mut bids = Vec::new();
         self.team.parts().for_each(|(_, queue)| self.relaxer.give_bids(queue, &mut bids));
-        let (bids, nearest) = merge.deliver(bids, Outlook { bucket: next, horizon: self.relaxer.horizon })?;
+        let edges = std::mem::take(&mut self.span.unreported_edges);
+        let (bids, nearest) =
+            merge.deliver(bids, Outlook { bucket: next, horizon: self.relaxer.horizon, edges })?;
+        self.span.count(nearest.edges);
         self.relaxer.horizon = nearest.horizon;
         self.horizon.iter_mut().for_each(|horizon| horizon.key = nearest.horizon);
         let (relaxer, taken) = (&self.relaxer, AtomicUsize::new(0));
@@ -37,6 +40,15 @@ impl Ordered<'_> {
         };
         self.team.each(crew, bids.len() >= FEWEST_TO_SORT, |_, queue| take(queue));
         Ok(nearest.bucket)
+    }
+
+    /// Whether it has made one bucket of several from `next` on, whose vertices must then be merged.
+    pub(super) fn join_buckets(&mut self, next: u64) -> bool {
+        let relaxer = &self.relaxer;
+        let limit = relaxer.horizon.map_or(u64::MAX, |horizon| relaxer.numbering.bucket(horizon));
+        let Some(last) = self.span.start(next, limit) else { return false };
+        self.team.parts().for_each(|(_, queue)| queue.wheel.gather(last, |&entry| relaxer.locate(entry)));
+        true
     }
 
     /// Brings the other machines' vertices up to date for a pull. A better key that has yet to be

@@ -9,6 +9,7 @@ mod merge;
 mod pull;
 mod queue;
 mod relax;
+mod span;
 mod sums;
 mod turns;
 mod walk;
@@ -21,6 +22,7 @@ use horizon::Horizon;
 use pull::VERTICES_PER_PULL;
 use queue::{Entry, FEWEST_TO_SORT, Queue, sort_roughly};
 use relax::Relaxer;
+use span::Span;
 
 use super::coding::Coding;
 use super::crew::{Crew, with_crew};
@@ -32,7 +34,7 @@ use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
-use crate::kernel::propagate::{Ending, Job, Merge, Method, Progress, Propagation};
+use crate::kernel::propagate::{Among, Cycles, Ending, Job, Merge, Method, Progress, Propagation};
 use crate::parallel::lock;
 
 pub(super) struct Ordered<'a> {
@@ -43,11 +45,13 @@ pub(super) struct Ordered<'a> {
     horizon: Option<Horizon>,
     /// The edges still to push before vertices are given turns.
     patience: Option<u64>,
+    span: Span,
 }
 
 impl<'a> Ordered<'a> {
     pub fn start(cpu: &'a Cpu, job: Job<'a>) -> Result<Self> {
-        let seeks_cycles = matches!(job.method, Method::Frontier { cycles_diverge: true, .. });
+        let seeks_cycles =
+            matches!(job.method, Method::Frontier { cycles: Cycles::Diverge | Cycles::MayRound, .. });
         let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles)?;
         let values = Values::new(cpu.simd, Coding::of(job), parents)?;
         let relaxer = Relaxer::new(job, Way::all(job, Direction::Push)?, values)?;
@@ -71,7 +75,7 @@ impl<'a> Ordered<'a> {
             }
             _ => None,
         };
-        Ok(Self { cpu, relaxer, team, horizon, patience: turns::patience(job) })
+        Ok(Self { cpu, relaxer, team, horizon, patience: turns::patience(job), span: Span::default() })
     }
 
     /// Makes the next bucket the frontier, if there is one, and gives its number.
@@ -87,6 +91,9 @@ impl<'a> Ordered<'a> {
                 continue;
             }
             let Some(next) = next else { return Ok(None) };
+            if merge.is_some() && self.join_buckets(next) {
+                continue;
+            }
             let relaxer = &self.relaxer;
             let vertices = relaxer.job.edges.graph.vertices();
             let is_large = self.team.parts().any(|(_, queue)| queue.wheel.load(next) >= FEWEST_TO_SORT);
@@ -110,6 +117,7 @@ impl<'a> Ordered<'a> {
             self.relaxer.horizon = horizon.key;
         }
         self.team.round(crew, edges, &self.relaxer);
+        self.span.unreported_edges = edges;
         self.patience = self.patience.map(|left| left.saturating_sub(edges));
         self.patience.take_if(|left| *left == 0).map_or(Ok(()), |_| self.assign_turns())
     }
@@ -155,15 +163,19 @@ impl Propagation for Ordered<'_> {
         })
     }
 
-    fn improves_in_a_cycle(&mut self, merge: Option<&dyn Merge>) -> Result<bool> {
+    fn improves_in_a_cycle(&mut self, among: Among, merge: Option<&dyn Merge>) -> Result<bool> {
         if let (Some(merge), Some(parents)) = (merge, &mut self.relaxer.values.parents) {
             parents.splice_improvers(merge)?;
         }
         let relaxer = &self.relaxer;
         let entries = self.team.parts().flat_map(|(_, queue)| queue.wheel.present());
-        let pending: Vec<u32> =
-            entries.filter(|&&entry| relaxer.is_current(entry)).map(|entry| entry.vertex).collect();
-        Ok(relaxer.values.parents.iter().any(|parents| parents.any_descends_from_itself(&pending)))
+        let starts: Vec<u32> = match among {
+            Among::Pending => {
+                entries.filter(|&&entry| relaxer.is_current(entry)).map(|entry| entry.vertex).collect()
+            }
+            Among::All => (0..relaxer.job.edges.graph.vertices() as u32).collect(),
+        };
+        Ok(relaxer.values.parents.iter().any(|parents| parents.any_descends_from_itself(&starts)))
     }
 
     fn finish(self: Box<Self>) -> Result<Ending> {

@@ -251,15 +251,20 @@ impl Push for Relaxer<'_> {
     }
 
     fn sequel(&self, queue: &mut Queue) -> Option<Vec<Entry>> {
-        // On a cluster the bucket has other machines' vertices too, which must wait for the merge.
+        let present = queue.wheel.present();
         let is_worthwhile =
-            (1..=LONGEST_SEQUEL).contains(&queue.wheel.present().len()) && self.job.own.is_none();
+            present.len() <= LONGEST_SEQUEL && present.iter().any(|entry| !self.is_foreign(entry.vertex));
         if !is_worthwhile || queue.sequels == SEQUELS || !matches!(self.job.method, Method::Buckets(_)) {
             queue.sequels = 0;
             return None;
         }
         queue.sequels += 1;
         queue.wheel.take_present(&mut queue.spare);
+        // Other machines' vertices must wait for the merge.
+        if self.job.own.is_some() {
+            let foreign = queue.spare.extract_if(.., |entry| self.is_foreign(entry.vertex));
+            foreign.for_each(|entry| queue.wheel.file(0, entry));
+        }
         Some(std::mem::take(&mut queue.spare))
     }
 

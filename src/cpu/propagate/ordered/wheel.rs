@@ -82,6 +82,19 @@ impl<T> Wheel<T> {
         }
     }
 
+    /// Moves on to `last`, which takes in all the buckets before it.
+    pub fn gather(&mut self, last: u64, locate: impl Fn(&T) -> Option<u64>) {
+        let (mut all, mut items) = (Vec::new(), Vec::new());
+        while let Some(bucket) = self.earliest().filter(|&bucket| bucket <= last) {
+            self.advance(bucket, &locate);
+            self.take_present(&mut items);
+            all.append(&mut items);
+        }
+        self.advance(last, &locate);
+        self.sifted = (last, 0);
+        all.into_iter().for_each(|item| self.file(last, item));
+    }
+
     pub fn present(&self) -> &[T] {
         &self.slots[self.now as usize % SLOTS]
     }
