@@ -170,6 +170,7 @@ CASES = [
             "Label",
             g,
             in_networkit(g, labels, lambda found: by_vertex(found.getPartition().getVector())),
+            "--param iterations=10",
             tolerance=math.inf,
         )
         for g in ["social", "hub"]
