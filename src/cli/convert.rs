@@ -11,10 +11,10 @@ use super::show;
 /// Write a graph in another format; .csr is the fastest to run on
 #[derive(clap::Args)]
 pub struct Convert {
-    /// A graph in any format, or - for standard input
+    /// A graph in any format, a folder or quoted pattern of its parts, or - for standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// The file to write, in the format of its ending: .csr, .tsv, .csv, .parquet, .mtx, .gr, .graph
+    /// The file to write, in the format of its ending: .csr, .tsv, .csv, .parquet, .arrow, .mtx, .gr, .graph
     #[arg(value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use super::compressed::{Bytes, copy_all, peek};
 use super::ending::Ending;
 use super::parts::{self, Part};
 use super::text::{Sequel, Stream, Text};
-use super::{TextFormat, csr, foreign, graphs};
+use super::{csr, foreign};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
@@ -50,20 +50,11 @@ impl Source {
 
     /// The first part shows the format of all.
     fn of_parts(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
-        let mut first = Self::of_part(&parts[0], monitor)?;
-        if parts.len() == 1 && parts[0].partition.is_empty() {
-            return Ok(first);
-        }
-        let has_rows = if let Self::Text(text) = &mut first {
-            graphs::format_of(text)? == TextFormat::Edges
-        } else {
-            false
-        };
-        match first {
+        match Self::of_part(&parts[0], monitor)? {
+            lone if parts.len() == 1 && parts[0].partition.is_empty() => Ok(lone),
             Self::Columnar(_) => Ok(Self::Columnar(parts)),
-            Self::Text(text) if has_rows => Ok(Self::Text(text.followed_by(Sequel::new(parts, monitor)?))),
-            _ => Err(Error::data("several files in this format cannot be read as one")
-                .with_help("name one file, or convert each to .csv or .parquet first")),
+            Self::Text(_) => Sequel::open(parts, monitor).map(Self::Text),
+            Self::Csr(_) => Err(parts::not_joinable()),
         }
     }
 

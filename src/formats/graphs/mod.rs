@@ -25,7 +25,7 @@ use super::ending::Ending;
 use super::loader::Loader;
 use super::output::Output;
 use super::text::{Text, TextWriter};
-use super::{Graph, ReadOptions, TextFormat, columnar};
+use super::{Graph, ReadOptions, TextFormat, columnar, parts};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
@@ -48,6 +48,11 @@ pub(super) fn read(mut text: Text, options: &ReadOptions, workspace: Arc<Workspa
         TextFormat::MultilineAdjlist => (attributed::multiline::read, true),
         TextFormat::Sif => (adjacency::read_sif, false),
     };
+    let has_rows =
+        matches!(format, TextFormat::Edges | TextFormat::Json | TextFormat::Adjlist | TextFormat::Sif);
+    if text.has_sequel() && !has_rows {
+        return Err(parts::not_joinable());
+    }
     if !has_columns {
         refuse_columns(options)?;
     }

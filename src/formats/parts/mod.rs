@@ -147,3 +147,9 @@ fn choose(mut files: Vec<Entry>, input: &Path, monitor: &Monitor) -> Result<Vec<
     monitor.note(&format!("{}: reading {}{skipped}", input.display(), counted(files.len(), "file")));
     Ok(files)
 }
+
+/// For a format in which a file is a whole.
+pub(super) fn not_joinable() -> Error {
+    Error::data("several files in this format cannot be read as one")
+        .with_help("name one file, or convert each to .csv or .parquet first")
+}

@@ -38,7 +38,7 @@ pub(in crate::formats) struct Chunk {
     pub text: Vec<u8>,
     /// About what share of a file ends with this chunk.
     pub progress: Option<f64>,
-    name: Arc<Path>,
+    pub name: Arc<Path>,
     first_line: u64,
 }
 
@@ -69,8 +69,13 @@ impl Text {
     }
 
     /// Only [`chunks`](Self::chunks) goes on into the other files.
-    pub fn followed_by(self, sequel: Sequel) -> Self {
+    pub(super) fn followed_by(self, sequel: Sequel) -> Self {
         Self { sequel: Some(sequel), ..self }
+    }
+
+    /// For a reader that goes on into the other files by itself.
+    pub fn take_sequel(&mut self) -> Option<Sequel> {
+        self.sequel.take()
     }
 
     pub fn has_sequel(&self) -> bool {

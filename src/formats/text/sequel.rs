@@ -19,34 +19,31 @@ pub(in crate::formats) struct Sequel {
 }
 
 impl Sequel {
-    /// The rows lack any column that is in the names of their folders, so that may be no part of an edge.
-    pub fn new(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
-        for (column, _) in &parts[0].partition {
-            let names = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
-            let is_end = [["source", column], [column, "target"]]
-                .iter()
-                .any(|ends| Wanted::Edges.is_named_by(&names(ends)));
-            let is_weight = Wanted::Edges
-                .under_header(&names(&["source", "target", column]))
-                .is_ok_and(|read| read.len() == 3);
-            let fault =
-                format!("the column `{column}` is in the names of folders, and is not read for text files");
-            if is_end || is_weight {
-                return Err(Error::data(fault)
-                    .with_help("save the table as Parquet, or partition it by another column"));
+    /// Starts with the first file that has a row below its first line, as an empty one shows no layout.
+    pub fn open(mut parts: Vec<Part>, monitor: &Monitor) -> Result<Text> {
+        parts[0].partition.iter().try_for_each(|(column, _)| leave_out(column, monitor))?;
+        let (mut leader, mut most) = (0, 0);
+        for (at, part) in parts.iter().enumerate() {
+            let mut text = Text::of_part(part, monitor)?;
+            let is_data = |line: &&[u8]| !line.is_empty() && !is_comment(line, COMMENT_MARKS);
+            let count = lines(text.peek_bytes(1)?).map(<[u8]>::trim_ascii).filter(is_data).take(2).count();
+            if count > most {
+                (leader, most) = (at, count);
             }
-            monitor.note(&fault);
+            if most == 2 {
+                break;
+            }
         }
-        Ok(Self::at_start(parts.into()))
+        parts[..=leader].rotate_right(1);
+        Self::start(parts.into(), monitor)
     }
 
-    fn at_start(parts: Arc<[Part]>) -> Self {
-        Self { parts, current: 0, heading: Vec::new() }
+    fn start(parts: Arc<[Part]>, monitor: &Monitor) -> Result<Text> {
+        Ok(Text::of_part(&parts[0], monitor)?.followed_by(Self { parts, current: 0, heading: Vec::new() }))
     }
 
-    /// The first file again, from its start.
     pub(super) fn restarted(&self, monitor: &Monitor) -> Result<Text> {
-        Ok(Text::of_part(&self.parts[0], monitor)?.followed_by(Self::at_start(self.parts.clone())))
+        Self::start(self.parts.clone(), monitor)
     }
 
     /// Takes note of lines that are no rows.
@@ -60,7 +57,7 @@ impl Sequel {
     }
 
     /// The next file, past its heading. Another heading could mean that its columns are in another order.
-    pub(super) fn next(&mut self, monitor: &Monitor) -> Result<Option<Text>> {
+    pub fn next(&mut self, monitor: &Monitor) -> Result<Option<Text>> {
         let Some(part) = self.parts.get(self.current + 1) else { return Ok(None) };
         self.current += 1;
         let mut text = Text::of_part(part, monitor)?;
@@ -86,6 +83,21 @@ impl Sequel {
         }
         Ok(Some(text))
     }
+}
+
+/// The rows lack a column that is in the names of their folders, so it may be no part of an edge.
+fn leave_out(column: &str, monitor: &Monitor) -> Result<()> {
+    let [source, target, column] = ["source", "target", column].map(String::from);
+    let fault = format!("the column `{column}` is in the names of folders, and is not read for text files");
+    let is_end = Wanted::Edges.is_named_by(&[source.clone(), column.clone()])
+        || Wanted::Edges.is_named_by(&[column.clone(), target.clone()]);
+    if is_end || Wanted::Edges.under_header(&[source, target, column]).is_ok_and(|roles| roles.len() == 3) {
+        return Err(
+            Error::data(fault).with_help("save the table as Parquet, or partition it by another column")
+        );
+    }
+    monitor.note(&fault);
+    Ok(())
 }
 
 fn without_digits(line: &[u8]) -> impl Iterator<Item = &u8> {

@@ -1,17 +1,26 @@
 //! A place in a text whose lines mean nothing, and may be endless.
 
 use crate::error::{Error, Result};
-use crate::formats::text::{Text, may_grow};
+use crate::formats::text::{Sequel, Text, may_grow};
 
 pub(super) struct Cursor {
     text: Text,
     /// How many of the bytes that were peeked at lie behind.
     at: usize,
+    sequel: Option<Sequel>,
 }
 
 impl Cursor {
-    pub fn new(text: Text) -> Self {
-        Self { text, at: 0 }
+    pub fn new(mut text: Text) -> Self {
+        Self { sequel: text.take_sequel(), text, at: 0 }
+    }
+
+    /// Moves to the start of the input's next file, and tells whether there is one.
+    pub fn next_file(&mut self) -> Result<bool> {
+        let Some(sequel) = &mut self.sequel else { return Ok(false) };
+        let Some(next) = sequel.next(&self.text.monitor)? else { return Ok(false) };
+        (self.text, self.at) = (next, 0);
+        Ok(true)
     }
 
     /// The bytes at hand.

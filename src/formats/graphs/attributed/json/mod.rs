@@ -113,11 +113,10 @@ fn read_lines(mut text: Text, draft: &mut Draft) -> Result<()> {
         None if line.is_empty() => Ok(()),
         None => ends.add(&record(line)?, number, edges),
     };
-    let name = text.name.clone();
     let parse = |chunk: Chunk| {
         let mut edges = Edges::default();
         for (line, number) in lines(&chunk.text).zip(chunk.line_at(0)..) {
-            add(line.trim_ascii(), number, &mut edges).map_err(|error| error.at_line(&name, number))?;
+            add(line.trim_ascii(), number, &mut edges).map_err(|error| error.at_line(&chunk.name, number))?;
         }
         Ok(edges.pack())
     };

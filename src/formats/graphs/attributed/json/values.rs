@@ -6,6 +6,7 @@ use serde_json::Deserializer;
 use super::record::{Record, malformed, text};
 use crate::error::{Error, Result};
 use crate::formats::graphs::attributed::cursor::Cursor;
+use crate::formats::parts;
 use crate::formats::text::{lines, shown, utf8};
 
 pub(super) struct Values(pub Cursor);
@@ -15,17 +16,21 @@ impl Values {
     pub fn whole(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let ended = read(self).and_then(|()| match self.peek()? {
             Some(_) => Err(self.unexpected("the end of the file")),
+            None if self.0.next_file()? => Err(parts::not_joinable()),
             None => Ok(()),
         });
         ended.map_err(|error| self.0.locate(error))
     }
 
-    /// Hands `take` records that follow one another, up to the end.
+    /// Hands `take` records that follow one another, up to the end of the last file.
     pub fn sequence(&mut self, mut take: impl FnMut(Record, u64) -> Result<()>) -> Result<()> {
-        while self.peek()?.is_some() {
-            self.record(&mut take)?;
+        loop {
+            if self.peek()?.is_some() {
+                self.record(&mut take)?;
+            } else if !self.0.next_file()? {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// Lets `item` read each thing between a pair of brackets.
