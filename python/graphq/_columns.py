@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 from . import _native
@@ -39,6 +39,14 @@ def readable(column: Any) -> object:
     elif isinstance(column, Iterable) and not isinstance(column, str | bytes | set | frozenset | Mapping):
         return list(column)
     raise DataError(f"a column is an array or a sequence of values, not of type {type(column).__name__}")
+
+
+def first_values(column: Any, rows: int) -> object:
+    """Arrow chunks, or else the first values as text. Either shows what a column is, be it unreadable."""
+    if isinstance(column, _native.Chunks) or (is_arrow(column) and not is_a(column, "pandas", "Series")):
+        return readable(column)
+    head = column.array[:rows] if is_a(column, "pandas", "Series", "Index") else islice(column, rows)
+    return ["" if value is None else str(value) for value in head]
 
 
 def _of_numpy(array: Any) -> object:

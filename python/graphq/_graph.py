@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from . import _native
+from ._columns import is_a
 from ._errors import DataError, UsageError
 from ._frames import frame_of, is_sparse
 from ._jobs import finish
@@ -107,6 +108,8 @@ class Graph:
             self._ids = ids_of(list(source))
             edges, vertices = edges_of(source, self._ids, weight), list(self._ids.values())
             reading["undirected"] = reading["undirected"] or not source.is_directed()
+        elif columns is None and _is_labelled_matrix(source):
+            raise DataError("this is an adjacency matrix, not a list of edges; give a row for each edge")
         else:
             edges = frame_of(source)
             vertices = _rows_of(source) if is_sparse(source) else vertices
@@ -145,6 +148,12 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<graphq.Graph: {self._native.summary()}>"
+
+
+def _is_labelled_matrix(table: Any) -> bool:
+    """An index without a name is no column, so the library would not see it."""
+    is_labelled = is_a(table, "pandas", "DataFrame") and not is_a(table.columns, "pandas", "RangeIndex")
+    return is_labelled and not table.empty and bool(table.index.equals(table.columns))
 
 
 def _rows_of(matrix: Any) -> object:

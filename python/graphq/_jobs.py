@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TypeVar
 
-from ._columns import readable
+from ._columns import first_values, readable
 from ._frames import Frame
 from ._functions import Function
 from ._native import Job
@@ -25,6 +25,8 @@ def finish(
                         note(text)
                     case ("column", name, position):
                         job.reply([readable(frames[name].column(position))])
+                    case ("first", name, position, rows):
+                        job.reply([first_values(frames[name].column(position), rows)])
                     case ("call", name, arguments, rows):
                         job.reply(functions[name].call(arguments, rows))
                     case ("fold", name, groups):

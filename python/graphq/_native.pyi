@@ -25,6 +25,7 @@ _Header: TypeAlias = tuple[list[str] | None, int, Table | None]
 _Request: TypeAlias = (
     tuple[Literal["note"], str]
     | tuple[Literal["column"], str, int]
+    | tuple[Literal["first"], str, int, int]
     | tuple[Literal["call"], str, list[Series], int]
     | tuple[Literal["fold"], str, Series]
 )

@@ -86,4 +86,9 @@ impl Frame for PythonFrame {
     fn ids(&self, position: usize) -> Result<Series> {
         self.data(position)?.into_ids()
     }
+
+    fn first_values(&self, position: usize, rows: usize) -> Vec<String> {
+        let reply = self.caller.ask(Request::FirstValues { frame: self.name.clone(), position, rows });
+        reply.ok().and_then(|mut reply| reply.pop()).map(|data| data.first_values(rows)).unwrap_or_default()
+    }
 }

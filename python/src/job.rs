@@ -27,6 +27,7 @@ const STACK_BYTES: usize = 8 << 20;
 pub enum Request {
     Note(String),
     Column { frame: String, position: usize, memory: Memory },
+    FirstValues { frame: String, position: usize, rows: usize },
     Call { function: String, arguments: Vec<Series>, rows: usize },
     Fold { function: String, groups: Series },
 }
@@ -113,6 +114,9 @@ impl Job {
             return match request {
                 Request::Note(text) => ("note", text).into_py_any(py),
                 Request::Column { frame, position, .. } => ("column", frame, position).into_py_any(py),
+                Request::FirstValues { frame, position, rows } => {
+                    ("first", frame, position, rows).into_py_any(py)
+                }
                 Request::Call { function, arguments, rows } => {
                     ("call", function, arguments, rows).into_py_any(py)
                 }

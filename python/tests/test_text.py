@@ -1,12 +1,14 @@
 """Rows of text as other tools write them: each is read right, or refused with what settles it."""
 
 import io
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import graphq
@@ -47,6 +49,9 @@ UNDER_A_HEADER = [
     ("u,v,key,length\n1,2,0,3.5\n", "1>2:3.5"),
     ("id:END_ID(Film),:TYPE,id:START_ID(Actor),cost:int\nf,IN,a,2\n", "a>f:2"),
     ("source,target,Length [m],cost_code\n1,2,30,4\n", "1>2:30"),
+    ("count,user1,user2\n5,1,2\n", "1>2"),
+    ("p,q,trips_per_day\n1,2,30\n", "1>2:30"),
+    ("source,target,type\n1,2,directed\n1,3,produced\n", "1>2 1>3"),
     ("Unnamed: 0,x,y\n0,5,6\n1,6,7\n", "5>6 6>7"),
     ("index,p,q\n0,5,6\n1,6,7\n", "5>6 6>7"),
     ("id,parent,weight\n1,5,2\n2,5,3\n", "1>5:2 2>5:3"),
@@ -66,7 +71,12 @@ UNDER_A_HEADER = [
 def test_a_file_and_a_frame_give_one_graph(tmp_path: Path, text: str, expected: str) -> None:
     frame = pd.read_csv(io.StringIO(text))
     frame.to_parquet(tmp_path / "edges.parquet")
-    for source in [saved(tmp_path, text, "edges.csv"), frame, tmp_path / "edges.parquet"]:
+    for source in [
+        saved(tmp_path, text, "edges.csv"),
+        frame,
+        pl.from_pandas(frame),
+        tmp_path / "edges.parquet",
+    ]:
         assert spelled(graphq.Graph(source)) == expected
 
 
@@ -77,6 +87,8 @@ def test_a_file_and_a_frame_give_one_graph(tmp_path: Path, text: str, expected: 
         ("target_gene,regulator\n1,2\n", "cannot tell the source and target"),
         ("day,shop,sales\n1,7,30\n", "cannot tell the source and target"),
         ("id,fan,idol\n1,7,8\n2,8,9\n", "--columns fan,idol"),
+        ("who,did,whom\na,met,b\nb,saw,c\n", "first and third"),
+        ("source,target,type\n1,2,undirected\n2,3,both\n", "`both` is no direction"),
         ("city,a,b\na,0,1\nb,2,0\n", "adjacency matrix"),
         ("a,b,c\n0,1,1\n1,0,0\n1,0,0\n", "adjacency matrix"),
     ],
@@ -99,6 +111,8 @@ def test_a_file_and_a_frame_are_refused_alike(tmp_path: Path, text: str, message
         ("from\tto\n1\ta\tb\n2\tb\tc\n", "a>b b>c"),
         (",0,1\n0,5,6\n", "5>6"),
         ("0,1\nann,bob\n", "ann>bob"),
+        ("People,,Time\np,q,minutes\na,b,5\nb,c,6\nc,a,7\n", "a>b:5 b>c:6 c>a:7"),
+        ("source,target,type\n1,2,\n3,2,Undirected\n", "1>2 2>3 3>2"),
         ("a -> b\nc <- b\n", "a>b b>c"),
         ("1 -- 2 0.5\n", "1-2:0.5"),
         ("1 2 1082040961\n2 3 1082155839\n", "1>2 2>3"),
@@ -192,3 +206,103 @@ def test_a_note_tells_of_missing_edges(
     assert "declares" not in caplog.text
     graphq.Graph(saved(tmp_path, f"{comments}1 2\n2 3\n"))
     assert "declares 3 edges, but there are 2" in caplog.text
+
+
+def test_a_frame_of_weights_by_label_is_no_list_of_edges() -> None:
+    with pytest.raises(graphq.DataError, match="adjacency matrix"):
+        graphq.Graph(nx.to_pandas_adjacency(nx.Graph([("a", "b")])))
+
+
+def test_a_typed_date_is_no_weight() -> None:
+    frame = pd.DataFrame({"p": [1], "q": [2], "at": pd.to_datetime(["2024-03-01"])})
+    assert spelled(graphq.Graph(frame)) == spelled(graphq.Graph(pl.from_pandas(frame))) == "1>2"
+
+
+def test_hops_are_not_counted_while_numbers_lie_unused(tmp_path: Path) -> None:
+    frame = pd.DataFrame({"source": [1, 2], "target": [2, 3], "km": pd.array([20, None], "Int64")})
+    frame.to_csv(tmp_path / "a.csv")
+    frame.to_parquet(tmp_path / "a.parquet")
+    graphq.Graph(frame).save(tmp_path / "a.csr")
+    graphq.Graph(tmp_path / "a.csr", undirected=True).save(tmp_path / "b.csr")
+    declared = "Edge(vertex a, vertex b, double w). Out(vertex a). "
+    files = [tmp_path / name for name in ["a.csv", "a.parquet", "a.csr", "b.csr"]]
+    for graph in map(graphq.Graph, [frame, pl.from_pandas(frame), *files]):
+        with pytest.raises(graphq.DataError, match="`km`"):
+            graphq.run("sssp", graph, source=1)
+        with pytest.raises(graphq.DataError, match="`km`"):
+            graphq.run(declared + "Out(a) :- Edge(a, _, w), w > 5.", graph)
+        assert sorted(graphq.run("bfs", graph, source=1)) == [(1, 0), (2, 1), (3, 2)]
+        assert list(graphq.run(declared + "Out(a) :- Edge(a, 3, _), !Edge(a, a, _).", graph)) == [(2,)]
+    hops = graphq.Graph(frame, columns=["source", "target"])
+    assert sorted(graphq.run("sssp", hops, source=1)) == [(1, 0), (2, 1), (3, 2)]
+
+
+def test_ids_and_dates_are_no_unused_numbers(tmp_path: Path) -> None:
+    path = saved(tmp_path, ",Source,Target,Id,year,note\n0,1,2,17,2019,x\n")
+    assert sorted(graphq.run("sssp", path, source=1)) == [(1, 0), (2, 1)]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv.gz", "\t")])
+def test_pandas_reads_an_undirected_graph_as_columns(tmp_path: Path, name: str, separator: str) -> None:
+    graphq.Graph([(2, 1, 5)], undirected=True).save(tmp_path / name)
+    frame = pd.read_csv(tmp_path / name, sep=separator)
+    assert frame.to_dict("records") == [{"source": 1, "target": 2, "weight": 5, "type": "undirected"}]
+    assert spelled(graphq.Graph(tmp_path / name)) == spelled(graphq.Graph(frame)) == "1-2:5"
+    assert table(tmp_path / name, "int a, int b, int c") == [(1, 2, 5)]
+    older = saved(tmp_path, "# Undirected graph: each edge is listed once\nsource,target\n1,2\n", "b.csv")
+    assert spelled(graphq.Graph(older)) == "1-2"
+
+
+def test_gap_gets_bare_integers_or_nothing(tmp_path: Path) -> None:
+    graph = graphq.Graph([(0, 1)], undirected=True)
+    for name, text in [("a.el", "0 1\n1 0\n"), ("a.wel", "0 1 1\n1 0 1\n")]:
+        graph.save(tmp_path / name)
+        assert (tmp_path / name).read_text() == text
+    unfit = [(("a", "b"), "a.el", "ids"), ((0, 1, 2), "a.el", ".wel"), ((0, 1, 0.5), "a.wel", "weights")]
+    for edge, name, message in unfit:
+        with pytest.raises(graphq.DataError, match=message):
+            graphq.Graph([edge]).save(tmp_path / name)
+
+
+MISLEADING = [
+    "1",
+    "2",
+    "2.0",
+    "NA",
+    "-",
+    "a,b",
+    "1,5",
+    "x;y",
+    "#a",
+    "%b",
+    "source",
+    "target",
+    "from",
+    "to",
+    "(1",
+    "2)",
+    "[1]",
+    "{}",
+    "<a>",
+    "->",
+    "undirected",
+]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "txt", "e"])
+def test_any_names_read_back(tmp_path: Path, ending: str) -> None:
+    path = tmp_path / f"a.{ending}"
+    for first, second in pairwise([*MISLEADING, "1 2", "a b", "1"]):
+        graph = graphq.Graph([(first, second), ("1", "2"), ("2", "3"), ("3", "4")])
+        graph.save(path)
+        assert spelled(graphq.Graph(path)) == spelled(graph)
+        if ending != "e":
+            for declaration, row in [
+                ("String a", (first,)),
+                ("String source, String target", (first, second)),
+            ]:
+                engine = graphq.Engine()
+                engine.run(f"T({declaration}).")
+                engine.load("T", [row])
+                engine.table("T").save(path)
+                assert table(path, declaration) == [row]

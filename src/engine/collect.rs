@@ -122,6 +122,7 @@ impl<'e> Job<'e> {
             let log = Log::default();
             Ok((flatten(query, engine.matrix(), &log)?, log.into_entries()))
         })?;
+        engine.check_weights(&plans(&query.roots))?;
         let merges = engine.follow_merges(&plans(&query.roots), &query.input_merges())?;
         let (roots, compile_seconds) = (query.roots.clone(), started.elapsed().as_secs_f64());
         Ok(Self { engine, query, roots, merges, rewrites, compile_seconds })

@@ -76,6 +76,7 @@ impl Engine {
         let loads = program.loads.iter().map(|load| self.read_load(load, given, &mut environment));
         let loads: Vec<_> = loads.collect::<Result<_>>()?;
         plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment, &mut merges))?;
+        self.check_weights(&plans.as_written)?;
         let merges = self.follow_merges(&plans.as_written, &merges)?;
         let repeats = self.follow_repeats(plans, &loads)?;
         let mut roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();

@@ -19,6 +19,7 @@ mod script;
 mod sort_key;
 mod table;
 mod threads;
+mod weights;
 #[cfg(feature = "cluster")]
 mod worker;
 

@@ -27,6 +27,10 @@ pub(crate) enum Ending {
     Metis,
     GraphalyticsEdges,
     GraphalyticsVertices,
+    /// The GAP suite's `.wel`, or without weights `.el`.
+    Gap {
+        weighted: bool,
+    },
     Csv,
     Tsv,
     /// Read as [`Other`](Self::Other) is, and never written.
@@ -53,6 +57,8 @@ impl Ending {
             "graph" | "metis" => Self::Metis,
             "e" => Self::GraphalyticsEdges,
             "v" => Self::GraphalyticsVertices,
+            "el" => Self::Gap { weighted: false },
+            "wel" => Self::Gap { weighted: true },
             "csv" => Self::Csv,
             "tsv" | "tab" => Self::Tsv,
             other if FOREIGN.iter().flat_map(|kind| kind.split(' ')).any(|ending| ending == other) => {
@@ -82,7 +88,9 @@ impl Ending {
     pub fn separator(self) -> u8 {
         match self {
             Self::Csv => b',',
-            Self::MatrixMarket | Self::Dimacs | Self::Metis | Self::GraphalyticsEdges => b' ',
+            Self::MatrixMarket | Self::Dimacs | Self::Metis | Self::GraphalyticsEdges | Self::Gap { .. } => {
+                b' '
+            }
             _ => b'\t',
         }
     }

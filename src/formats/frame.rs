@@ -2,8 +2,7 @@
 
 use super::batches::batch_ranges;
 use super::cast::{cast, naming_row, refuse_nan};
-use super::columns::Wanted;
-use super::loader::Loader;
+use super::columns::{EdgeColumns, Preview, Wanted};
 use super::{Graph, ReadFiles, ReadOptions, budget, ids};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -11,7 +10,7 @@ use crate::storage::{Batch, Column, Series, Type};
 
 /// A table in memory, such as a data frame, that gives its columns one at a time.
 ///
-/// Only those that are needed are asked for, so the others may hold anything. Names pick columns as
+/// Columns that are not needed may hold anything. Names pick columns as
 /// a file's header does. A frame with no column has no rows, and fits any table.
 pub trait Frame: Send + Sync {
     /// One for each column, unless the columns go by position.
@@ -31,6 +30,13 @@ pub trait Frame: Send + Sync {
     /// The same as vertex ids, for a frame whose integers may be too large for a `long`: those are text.
     fn ids(&self, position: usize) -> Result<Series> {
         self.column(position)
+    }
+
+    /// Up to `rows` values from the start of a column, as a text file would spell them, and empty where
+    /// missing. They help to tell a graph's columns. One that cannot be read has none.
+    fn first_values(&self, position: usize, rows: usize) -> Vec<String> {
+        let spelled = |column: Series| column.values().take(rows).map(|value| value.to_string()).collect();
+        self.column(position).map(spelled).unwrap_or_default()
     }
 }
 
@@ -69,7 +75,9 @@ impl Graph {
         let roles = ["source", "target", "weight"].map(String::from);
         let wanted = Wanted::edges(options.columns.as_deref())?;
         let fit = |role, column: &Column| if role < 2 { ids::of(column.clone()) } else { Ok(column.clone()) };
-        let edges = read(edges, "the edges", wanted, &roles, fit, monitor)?.1;
+        let chosen = choose_edges(edges, options, monitor)?;
+        let positions = if edges.width() == 0 { Vec::new() } else { chosen.positions() };
+        let edges = read_at(edges, "the edges", positions, wanted.ids(), &roles, fit, monitor)?.1;
         let read_ids = |frame| {
             read(
                 frame,
@@ -82,12 +90,12 @@ impl Graph {
         };
         let vertices = vertices.map(read_ids).transpose()?.map(|(_, ids)| ids);
         budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
-            let mut loader = Loader::new(workspace, options, false, edges.columns.len() == 3)?;
+            let mut loader = chosen.loader(workspace, options, false)?;
             for ids in vertices.iter().flat_map(|vertices| &vertices.columns) {
                 batch_ranges(ids.len()).try_for_each(|rows| loader.builder.add_vertices(&ids.slice(rows)))?;
             }
             if edges.rows > 0 {
-                loader.add_columns(&edges.columns)?;
+                loader.add_columns(&chosen.edges(edges.columns.clone())?)?;
             }
             Ok(loader.finish(None)?.read_from(files))
         })
@@ -112,6 +120,21 @@ pub(crate) fn read_frame(
     }
 }
 
+fn choose_edges(frame: &dyn Frame, options: &ReadOptions, monitor: &Monitor) -> Result<EdgeColumns> {
+    let (header, width) = (frame.names(), frame.width());
+    if width == 0 {
+        return Ok(EdgeColumns::at(&[0, 1]));
+    }
+    if header.is_none() {
+        let wanted = Wanted::edges(options.columns.as_deref())?;
+        return Ok(EdgeColumns::at(&choose(frame, "the edges", wanted, monitor)?));
+    }
+    let chosen =
+        EdgeColumns::choose(options, header, width, &|at| Preview(frame.first_values(at, Preview::ROWS)))?;
+    chosen.describe(options, header, width).inspect(|choice| monitor.note(&format!("the edges: {choice}")));
+    Ok(chosen)
+}
+
 /// The wanted columns, each as `fit` makes it for its place among them, and their names.
 /// `roles` names them if the frame does not.
 fn read(
@@ -122,12 +145,25 @@ fn read(
     fit: impl Fn(usize, &Column) -> Result<Column>,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
+    read_at(frame, what, choose(frame, what, wanted, monitor)?, wanted.ids(), roles, fit, monitor)
+}
+
+/// The same at some `positions`, of which the first `ids` hold vertices.
+fn read_at(
+    frame: &dyn Frame,
+    what: &str,
+    positions: Vec<usize>,
+    ids: usize,
+    roles: &[String],
+    fit: impl Fn(usize, &Column) -> Result<Column>,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Batch)> {
     let (mut names, mut columns) = (Vec::new(), Vec::new());
-    for (role, position) in choose(frame, what, wanted, monitor)?.into_iter().enumerate() {
+    for (role, position) in positions.into_iter().enumerate() {
         monitor.check()?;
         let name = frame.names().map_or(roles.get(role), |header| header.get(position));
         let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
-        let column = if role < wanted.ids() { frame.ids(position) } else { frame.column(position) };
+        let column = if role < ids { frame.ids(position) } else { frame.column(position) };
         let checked = column.and_then(|Series(column)| {
             naming_row(0, column.len(), |rows| fit(role, &refuse_nan(column.slice(rows))?))
         });

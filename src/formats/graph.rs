@@ -20,6 +20,8 @@ pub struct Graph {
     files: ReadFiles,
     /// Of the file that it is mapped from.
     stamp: Option<Arc<Stamp>>,
+    /// A column of numbers that the input had, where none was chosen as the weight.
+    unread_column: Option<Arc<str>>,
 }
 
 /// What is known of a graph beside its matrix.
@@ -64,13 +66,32 @@ pub struct GraphInfo {
 
 impl Graph {
     pub(super) fn new(matrix: storage::Graph, provenance: Provenance) -> Self {
-        Self { matrix, provenance, files: ReadFiles::default(), stamp: None }
+        Self { matrix, provenance, files: ReadFiles::default(), stamp: None, unread_column: None }
     }
 
     /// The same graph under [`Repeats::Merge`](super::Repeats::Merge).
     pub(crate) fn without_repeats(mut self) -> Self {
         self.matrix.repeats = RepeatedEdges::None;
         self
+    }
+
+    pub(super) fn with_unread_column(self, unread_column: Option<Arc<str>>) -> Self {
+        Self { unread_column, ..self }
+    }
+
+    pub(super) fn unread_column(&self) -> Option<&Arc<str>> {
+        self.unread_column.as_ref()
+    }
+
+    /// Fails if the input had numbers that may be the weights, and nobody has said whether they are.
+    pub(crate) fn require_chosen_weights(&self) -> Result<()> {
+        let Some(column) = &self.unread_column else { return Ok(()) };
+        let message = format!(
+            "this reads weights, and the numbers in the input's column `{column}` were not chosen as such"
+        );
+        Err(Error::data(message).with_help(format!(
+            "read or convert the original with `--columns SRC,DST,{column}`, or with `--columns SRC,DST` to weigh each row 1"
+        )))
     }
 
     pub(super) fn with_stamp(self, stamp: Stamp) -> Self {

@@ -67,6 +67,7 @@ fn reread(graph: Graph, options: &ReadOptions, workspace: Arc<Workspace>) -> Res
         return Ok(Loaded::Stored(graph));
     }
     let mut loader = Loader::new(workspace.clone(), options, !provenance.directed, provenance.weighted)?;
+    loader.unread_column = graph.unread_column().cloned();
     loader.lacks_counts = matches!(graph.matrix().repeats, RepeatedEdges::Uncounted);
     let graph = if loader.lacks_counts { graph.without_repeats() } else { graph };
     // Counted repeats are listed, and so will be counted again.

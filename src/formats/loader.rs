@@ -27,6 +27,8 @@ pub(super) struct Loader {
     pub earlier_repeats: u64,
     /// Nobody has said what those mean.
     pub lacks_counts: bool,
+    /// A column of numbers that may be the weight, though none was chosen.
+    pub unread_column: Option<Arc<str>>,
     /// Repeats are expected, and not worth a word.
     forgets_repeats: bool,
 }
@@ -56,6 +58,7 @@ impl Loader {
             listed: None,
             earlier_repeats: 0,
             lacks_counts: false,
+            unread_column: None,
             forgets_repeats: false,
         };
         if let Some(path) = &options.vertices {
@@ -149,7 +152,7 @@ impl Loader {
             loops: tally.loops,
             repeats: merged + self.earlier_repeats,
         };
-        Ok(Graph::new(graph, provenance))
+        Ok(Graph::new(graph, provenance).with_unread_column(self.unread_column))
     }
 }
 

@@ -115,6 +115,9 @@ pub(crate) fn list_edges(
             return Err(Error::data(format!("a graph fills a table of 2 or 3 columns, not of {columns}")));
         }
     }
+    if listing.weighted {
+        graph.require_chosen_weights()?;
+    }
     let (names, found, edges) = (listing.names(), listing.types(), listing.len() as usize);
     let types = types.unwrap_or(&found);
     let mut table = Gatherer::new(types);

@@ -15,7 +15,12 @@ use crate::storage::{Batch, Series};
 /// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
 pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
     match Ending::of_output(path)? {
-        Ending::Csr | Ending::MatrixMarket | Ending::Dimacs | Ending::Metis | Ending::GraphalyticsEdges => {
+        Ending::Csr
+        | Ending::MatrixMarket
+        | Ending::Dimacs
+        | Ending::Metis
+        | Ending::GraphalyticsEdges
+        | Ending::Gap { .. } => {
             graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
         ending if ending.is_columnar() => Output::write_with(path, |output| {

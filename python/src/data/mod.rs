@@ -48,6 +48,17 @@ impl Data {
         }
     }
 
+    pub fn first_values(self, rows: usize) -> Vec<String> {
+        match self {
+            Self::Arrow(chunks) => validated(&chunks)
+                .map(|chunks| Series::first_values_from_arrow(chunks, rows))
+                .unwrap_or_default(),
+            Self::Values(series) => {
+                series.iter().flat_map(Series::values).take(rows).map(|it| it.to_string()).collect()
+            }
+        }
+    }
+
     /// The rows of an input mean something to the user, and those of a function's batch do not.
     pub fn into_series(self, names_row: bool) -> Result<Series> {
         match self {

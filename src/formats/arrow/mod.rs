@@ -32,6 +32,19 @@ impl Series {
         end_to_end(chunks, to_ids).map(Self)
     }
 
+    /// What [`Frame::first_values`](crate::Frame::first_values) gives for these arrays.
+    pub fn first_values_from_arrow(chunks: &[ArrayRef], rows: usize) -> Vec<String> {
+        /// Dates and times are never read. It only matters that they are such.
+        const ANY_DAY: &str = "1970-01-01";
+        let spelled = |value: ArrayRef| match to_column(&value).or_else(|_| to_ids(&value)) {
+            Ok(column) => column.value(0).to_string(),
+            Err(_) if value.data_type().is_temporal() => ANY_DAY.into(),
+            Err(_) => String::new(),
+        };
+        let values = chunks.iter().flat_map(|chunk| (0..chunk.len()).map(|row| chunk.slice(row, 1)));
+        values.take(rows).map(spelled).collect()
+    }
+
     /// The values as an Arrow array. Strings, bytes and lists have 64-bit offsets.
     pub fn to_arrow(&self) -> Result<ArrayRef> {
         to_array(&self.0)

@@ -13,7 +13,7 @@ use crate::formats::columns::{EdgeColumns, Preview, Wanted};
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::parts::Part;
 use crate::formats::{ReadOptions, arrow};
-use crate::storage::{Type, Workspace};
+use crate::storage::{Series, Type, Workspace};
 
 pub(in crate::formats) fn read_edges(
     parts: Vec<Part>,
@@ -51,17 +51,12 @@ fn choose(dataset: &Dataset, options: &ReadOptions) -> Result<EdgeColumns> {
 
 /// A column that cannot be read shows nothing, and fails only if it is chosen.
 fn preview(member: &Member, position: usize, head: &dyn Fn(usize) -> Option<ArrayRef>) -> Preview {
-    /// Dates and times are never read. It only matters that they are such.
-    const ANY_DAY: &str = "1970-01-01";
     const MOST_BYTES: usize = 1 << 20;
     let rows = 0..member.rows.min(Preview::ROWS);
     Preview(match member.origin(position) {
-        Ok(Origin::Stored(_, found)) if found.is_temporal() => rows.map(|_| ANY_DAY.into()).collect(),
-        Ok(Origin::Stored(at, found)) if arrow::type_of(found).is_some() => {
+        Ok(Origin::Stored(at, found)) if found.is_temporal() || arrow::type_of(found).is_some() => {
             let array = head(*at).filter(|array| arrow::copied_bytes(array) <= MOST_BYTES);
-            array
-                .map(|array| Vec::from_iter((0..array.len()).map(|row| spelled(array.slice(row, 1)))))
-                .unwrap_or_default()
+            array.map(|array| Series::first_values_from_arrow(&[array], Preview::ROWS)).unwrap_or_default()
         }
         Ok(&Origin::Range { start, step }) => {
             rows.map(|row| start.wrapping_add(step.wrapping_mul(row as i64)).to_string()).collect()
@@ -69,10 +64,4 @@ fn preview(member: &Member, position: usize, head: &dyn Fn(usize) -> Option<Arra
         Ok(Origin::Partition(value)) => rows.map(|_| value.clone().unwrap_or_default()).collect(),
         _ => Vec::new(),
     })
-}
-
-/// A null is empty.
-fn spelled(value: ArrayRef) -> String {
-    let column = arrow::to_column(&value).or_else(|_| arrow::to_ids(&value));
-    column.map(|column| column.value(0).to_string()).unwrap_or_default()
 }

@@ -5,6 +5,10 @@ use crate::error::{Error, Result};
 use crate::formats::cast::cast;
 use crate::storage::{Column, Type};
 
+/// The name of the column that says of each edge whether it is directed, and what it says of one that is not.
+pub(in crate::formats) const DIRECTION_COLUMN: &str = "type";
+pub(in crate::formats) const UNDIRECTED: &str = "undirected";
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
     Forward,
@@ -13,16 +17,12 @@ pub(super) enum Direction {
 }
 
 impl Direction {
-    pub fn of_word(word: &[u8]) -> Option<Self> {
-        let is = |known: &[u8]| word.eq_ignore_ascii_case(known);
-        if is(b"undirected") || is(b"mutual") {
-            Some(Self::Both)
-        } else {
-            is(b"directed").then_some(Self::Forward)
-        }
+    fn of_word(word: &[u8]) -> Option<Self> {
+        let known = [(UNDIRECTED, Self::Both), ("directed", Self::Forward)];
+        known.into_iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes())).map(|(_, it)| it)
     }
 
-    pub fn of_arrow(arrow: &[u8]) -> Option<Self> {
+    fn of_arrow(arrow: &[u8]) -> Option<Self> {
         match str::from_utf8(arrow).ok()? {
             "->" | "-->" | "=>" | "→" => Some(Self::Forward),
             "<-" | "<--" | "←" => Some(Self::Backward),
@@ -36,8 +36,28 @@ impl Direction {
         Self::of_word(field).or_else(|| Self::of_arrow(field)).unwrap_or(Self::Forward)
     }
 
-    pub fn is_always_both(preview: &Preview) -> bool {
-        preview.0.iter().all(|value| Self::of(value.as_bytes()) == Self::Both)
+    /// Among other words, `directed` alone may be what someone did to a film.
+    pub fn has_words(preview: &Preview) -> bool {
+        let words = || preview.present().map(|value| Self::of_word(value.as_bytes()));
+        words().any(|word| word == Some(Self::Both))
+            || preview.all(|value| Self::of_word(value.as_bytes()).is_some())
+    }
+
+    pub fn has_arrows(preview: &Preview) -> bool {
+        preview.all(|value| Self::of_arrow(value.as_bytes()).is_some())
+    }
+
+    /// Whether a column that gives directions starts with undirected edges only.
+    pub fn is_always_both(preview: &Preview) -> Result<bool> {
+        let is_unknown =
+            |value: &&str| Self::of_word(value.as_bytes()).or(Self::of_arrow(value.as_bytes())).is_none();
+        if let Some(unknown) = preview.present().find(is_unknown) {
+            return Err(Error::data(format!(
+                "some edges are of the type `{UNDIRECTED}`, and `{unknown}` is no direction"
+            ))
+            .with_help("correct it, rename the column, or use --undirected"));
+        }
+        Ok(preview.0.iter().all(|value| Self::of(value.as_bytes()) == Self::Both))
     }
 }
 

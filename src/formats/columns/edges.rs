@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::formats::ReadOptions;
 use crate::formats::loader::Loader;
 use crate::formats::text::Kind;
-use crate::storage::{Column, Type, Workspace};
+use crate::storage::{Column, Workspace};
 
 pub(in crate::formats) struct EdgeColumns {
     ends: [usize; 2],
@@ -34,7 +34,7 @@ impl EdgeColumns {
         let is_wanted = |&at: &usize| !choice.roles().contains(&at);
         choice.direction = candidates.direction().filter(is_wanted).filter(|_| !options.undirected);
         choice.is_undirected =
-            choice.direction.is_some_and(|at| Direction::is_always_both(candidates.preview(at)));
+            choice.direction.map_or(Ok(false), |at| Direction::is_always_both(candidates.preview(at)))?;
         Ok(choice)
     }
 
@@ -74,7 +74,7 @@ impl EdgeColumns {
 
     /// What text must hold at the [`positions`](Self::positions), given the kinds of the ends.
     pub fn kinds(&self, ends: &[Kind]) -> Vec<Kind> {
-        let others = [self.weight.map(|_| Kind::Weight), self.direction.map(|_| Kind::Typed(Type::String))];
+        let others = [self.weight.map(|_| Kind::Weight), self.direction.map(|_| Kind::Remark)];
         ends.iter().cloned().chain(others.into_iter().flatten()).collect()
     }
 
@@ -91,7 +91,10 @@ impl EdgeColumns {
         options: &ReadOptions,
         undirected: bool,
     ) -> Result<Loader> {
-        Loader::new(workspace, options, undirected || self.is_undirected, self.weight.is_some())
+        let mut loader =
+            Loader::new(workspace, options, undirected || self.is_undirected, self.weight.is_some())?;
+        loader.unread_column = self.unread.as_ref().map(|(_, name)| name.as_str().into());
+        Ok(loader)
     }
 
     /// From the columns at the [`positions`](Self::positions) to sources, targets and perhaps weights.

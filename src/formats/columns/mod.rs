@@ -1,14 +1,15 @@
 //! Which of a file's columns are read.
 
 mod direction;
+mod doubts;
 mod edges;
-mod matrix;
 mod names;
 mod preview;
 mod roles;
 
 use std::fmt::Display;
 
+pub(super) use direction::{DIRECTION_COLUMN, UNDIRECTED};
 pub(super) use edges::EdgeColumns;
 use names::only;
 pub(super) use names::{is_attribute, same_name};
@@ -17,9 +18,6 @@ use roles::Candidates;
 
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-
-/// The name of the column that says of each edge whether it is directed.
-pub(super) const DIRECTION_COLUMN: &str = "type";
 
 /// The columns that a reader is after.
 #[derive(Clone, Copy)]

@@ -23,8 +23,9 @@ const VERTEX: &[&str] = &["id", "vertex", "node", "name"];
 /// `source_id` and `FromNodeId` are spellings of `source` and `from`.
 const SUFFIXES: &[&str] = &["", "id", "node", "nodeid", "vertex", "name"];
 
-const DATE: &[&str] =
-    &["date", "datetime", "timestamp", "ts", "unixts", "year", "month", "day", "since", "created", "valid"];
+const DATE: &[&str] = &["date", "datetime", "timestamp", "ts", "unixts", "year", "month", "day", "since"];
+/// As in `created_at` and `valid_from`.
+const DATE_PREFIXES: &[&str] = &["date", "timestamp", "created", "updated", "valid"];
 const CATEGORY: &[&str] = &["type", "kind", "label", "layer", "relation", "predicate", "interaction"];
 const IDENTIFIER: &[&str] = &["id", "key", "code", "index", "suid"];
 const ROW_NUMBER: &[&str] =
@@ -39,12 +40,25 @@ pub(in crate::formats) fn same_name(a: &str, b: &str) -> bool {
     a == b || !plain(a).is_empty() && plain(a) == plain(b)
 }
 
-/// Whether one of `words` is a word of the name, as `date` is of `creationDate`.
-fn has_word(name: &str, words: &[&str]) -> bool {
+/// `creationDate` and `creation_date` have the same two words.
+fn words_of(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
     letters
         .chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()))
-        .any(|word| words.contains(&String::from_iter(word).to_lowercase().as_str()))
+        .filter(|word| word[0].is_alphabetic())
+        .map(|word| String::from_iter(word).to_lowercase())
+        .collect()
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    words_of(name).iter().any(|word| words.contains(&word.as_str()))
+}
+
+/// Whether the last word, which says what kind of thing is named, is one of `words`.
+/// Neo4j's types, as in `since:int`, are no part of a name, and `cost_per_day` is no day.
+fn ends_in(name: &str, words: &[&str]) -> bool {
+    let own = words_of(name.split(':').find(|part| !part.is_empty()).unwrap_or_default());
+    own.last().is_some_and(|last| words.contains(&last.as_str())) && !has_word(name, &["per"])
 }
 
 /// Whether this is what pandas, Polars or R call a column that came with no name, such as an index.
@@ -54,16 +68,20 @@ pub(super) fn is_blank(name: &str) -> bool {
 }
 
 pub(super) fn is_date(name: &str) -> bool {
-    has_word(name, DATE) && !is_weight(name)
+    ends_in(name, DATE) || words_of(name).first().is_some_and(|first| DATE_PREFIXES.contains(&first.as_str()))
 }
 
 /// A `time` may be a duration, and so a weight, but it is no vertex.
 pub(super) fn may_be_vertex(name: &str) -> bool {
-    !(is_date(name) || is_weight(name) || has_word(name, CATEGORY) || has_word(name, &["time"]))
+    !(is_date(name) || is_weight(name) || ends_in(name, CATEGORY) || has_word(name, &["time"]))
+}
+
+pub(super) fn is_identifier(name: &str) -> bool {
+    ends_in(name, IDENTIFIER)
 }
 
 pub(super) fn may_be_weight(name: &str) -> bool {
-    !(is_date(name) || has_word(name, CATEGORY) || has_word(name, IDENTIFIER))
+    !(is_date(name) || ends_in(name, CATEGORY) || is_identifier(name))
 }
 
 /// Whether the name is that of something that edges have: a weight, a date, a category or an id.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use crate::formats::text::{Spelling, is_missing_mark, whole_id};
-use crate::storage::Column;
 
 /// The first values of a column, as text. With none, it shows nothing.
 #[derive(Default)]
@@ -13,18 +12,14 @@ impl Preview {
     /// As many as are looked at.
     pub const ROWS: usize = 200;
 
-    pub fn of(column: &Column) -> Self {
-        Self((0..column.len().min(Self::ROWS)).map(|row| column.value(row).to_string()).collect())
-    }
-
-    fn present(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn present(&self) -> impl Iterator<Item = &str> {
         self.0
             .iter()
             .map(String::as_str)
             .filter(|value| !value.is_empty() && !is_missing_mark(value.as_bytes()))
     }
 
-    fn all(&self, test: impl Fn(&str) -> bool) -> bool {
+    pub(super) fn all(&self, test: impl Fn(&str) -> bool) -> bool {
         self.present().next().is_some() && self.present().all(test)
     }
 
@@ -66,6 +61,14 @@ impl Preview {
         let is_time =
             |value: &str, unit: f64| value.parse().is_ok_and(|it: f64| SECONDS.contains(&(it / unit)));
         [1.0, 1e3, 1e6, 1e9].into_iter().any(|unit| self.all(|value| is_time(value, unit)))
+    }
+
+    /// Whether all values could be years, or days like `20240301`.
+    pub(super) fn may_be_years(&self) -> bool {
+        let is_year = |value: &str, unit: i64| {
+            whole_id(value.as_bytes()).is_some_and(|it| (1800..2200).contains(&(it / unit)))
+        };
+        [1, 10_000].into_iter().any(|unit| self.all(|value| is_year(value, unit)))
     }
 
     /// Whether the values count up from 0 or 1.

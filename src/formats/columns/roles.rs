@@ -5,7 +5,7 @@
 use std::cell::OnceCell;
 
 use super::direction::Direction;
-use super::{DIRECTION_COLUMN, Preview, abridged, matrix, names};
+use super::{DIRECTION_COLUMN, Preview, abridged, doubts, names};
 use crate::error::{Error, Result};
 
 pub(super) struct Candidates<'a> {
@@ -27,7 +27,7 @@ impl<'a> Candidates<'a> {
         self.previews[at].get_or_init(|| (self.preview)(at))
     }
 
-    fn name(&self, at: usize) -> &str {
+    pub fn name(&self, at: usize) -> &str {
         self.header.map_or("", |header| &header[at])
     }
 
@@ -38,13 +38,9 @@ impl<'a> Candidates<'a> {
 
     pub fn direction(&self) -> Option<usize> {
         let is_typed = |&at: &usize| {
-            names::plain(self.name(at)) == DIRECTION_COLUMN
-                && self.preview(at).0.iter().any(|value| Direction::of_word(value.as_bytes()).is_some())
+            names::plain(self.name(at)) == DIRECTION_COLUMN && Direction::has_words(self.preview(at))
         };
-        let has_arrows = |&at: &usize| {
-            let values = &self.preview(at).0;
-            !values.is_empty() && values.iter().all(|value| Direction::of_arrow(value.as_bytes()).is_some())
-        };
+        let has_arrows = |&at: &usize| Direction::has_arrows(self.preview(at));
         let between_ends = || (self.width > 2 && names::roles(self.name(1)) == [false; 2]).then_some(1);
         (0..self.width).find(is_typed).or_else(|| between_ends().filter(has_arrows))
     }
@@ -56,7 +52,7 @@ impl<'a> Candidates<'a> {
             return Ok((ends, self.named_weight(header, ends)?));
         }
         let mut columns = self.data_columns();
-        matrix::refuse(self, &columns)?;
+        doubts::refuse_matrix(self, &columns)?;
         if columns.len() > 2
             && names::plain(&header[columns[0]]) == "index"
             && self.preview(columns[0]).counts_rows()
@@ -66,7 +62,7 @@ impl<'a> Candidates<'a> {
         let paired = self.paired_ends(header, &columns)?;
         let ends = paired.map_or_else(|| self.placed_ends(header, &columns), Ok)?;
         let third = match columns[..] {
-            // Where only their place shows the ends, text after them may be the real target: reading it fails.
+            // Where only their place shows the ends, text after them may be one too, so reading it must fail.
             [_, _, third] if !ends.contains(&third) && self.may_be_weight(third) => {
                 Some(third).filter(|&at| paired.is_none() || self.preview(at).is_all_numbers())
             }
@@ -78,14 +74,14 @@ impl<'a> Candidates<'a> {
     /// A column of numbers that nothing shows to be anything but a weight.
     pub fn unread_number(&self, ends: [usize; 2]) -> Option<usize> {
         let is_index = |at: usize| at < ends[0].min(ends[1]) && names::is_blank(self.name(at));
-        let counts_rows = |at: usize| {
-            !self.name(at).is_empty()
-                && names::may_number_rows(self.name(at))
-                && self.preview(at).counts_rows()
+        let is_label = |at: usize| {
+            let (name, values) = (self.name(at), self.preview(at));
+            !name.is_empty() && names::may_number_rows(name) && values.counts_rows()
+                || names::is_date(name) && (values.may_be_times() || values.may_be_years())
         };
         (0..self.width)
-            .filter(|&at| !ends.contains(&at) && !is_index(at) && names::may_be_weight(self.name(at)))
-            .find(|&at| self.preview(at).is_numeric() && !counts_rows(at))
+            .filter(|&at| !ends.contains(&at) && !is_index(at) && !names::is_identifier(self.name(at)))
+            .find(|&at| self.preview(at).is_numeric() && !is_label(at))
     }
 
     /// All but an index, directions, and empty columns at the left of a spreadsheet.
@@ -101,11 +97,11 @@ impl<'a> Candidates<'a> {
 
     fn by_position(&self) -> Result<Roles> {
         let columns = self.data_columns();
-        matrix::refuse(self, &columns)?;
+        doubts::refuse_matrix(self, &columns)?;
         match columns[..] {
             [source, target] => Ok(([source, target], None)),
             [source, target, third, ..] => {
-                self.refuse_leading_label([source, target, third])?;
+                doubts::refuse_shifted_ends(self, [source, target, third])?;
                 Ok(([source, target], Some(third).filter(|&at| self.may_be_weight(at))))
             }
             _ => Err(self.unclear_ends()),
@@ -116,7 +112,10 @@ impl<'a> Candidates<'a> {
     fn paired_ends(&self, header: &[String], columns: &[usize]) -> Result<Option<[usize; 2]>> {
         let mut pairs = names::longer_ends(header);
         pairs.retain(|&ends| columns.len() == 2 || self.hold_vertices(ends));
-        let mut leading = columns
+        // Of three columns, the first may be the weight.
+        let is_last_pair =
+            matches!(*columns, [_, second, third] if names::are_twins(&header[second], &header[third]));
+        let mut leading = columns[usize::from(is_last_pair)..]
             .iter()
             .filter(|&&at| !names::may_number_rows(&header[at]) && names::may_be_vertex(&header[at]));
         if let (Some(&first), Some(&second)) = (leading.next(), leading.next())
@@ -140,7 +139,8 @@ impl<'a> Candidates<'a> {
                     |&at: &usize| names::may_be_vertex(&header[at]) && !self.preview(at).is_dates();
                 match columns.iter().copied().filter(is_vertex).collect::<Vec<_>>()[..] {
                     [source, target, ..] if target == second => {
-                        self.refuse_leading_label([first, second, third]).map(|()| [source, target])?
+                        doubts::refuse_shifted_ends(self, [first, second, third])
+                            .map(|()| [source, target])?
                     }
                     [source, target] if self.preview(source).overlap(self.preview(target)) > 0.0 => {
                         [source, target]
@@ -179,35 +179,6 @@ impl<'a> Candidates<'a> {
             [at] if self.preview(at).is_all_numbers() && !self.preview(at).0.is_empty() => Some(at),
             _ => None,
         }))
-    }
-
-    /// Refuses a first column of row numbers or times, where the ends may be the next two.
-    fn refuse_leading_label(&self, columns: [usize; 3]) -> Result<()> {
-        const FEWEST_ROWS: usize = 4;
-        let [first, second, third] = columns.map(|at| self.preview(at));
-        let (as_placed, shifted) = (first.overlap(second), second.overlap(third));
-        let is_named_so = self.header.is_some() && names::may_number_rows(self.name(columns[0]));
-        let looks_so = first.0.len() >= FEWEST_ROWS
-            && shifted >= 0.5
-            && shifted > 2.0 * as_placed
-            && second.0 != third.0;
-        let what = if names::is_weight(self.name(columns[2])) {
-            return Ok(());
-        } else if first.counts_rows() && looks_so
-            || is_named_so && first.is_distinct() && (first.counts_rows() || shifted > as_placed)
-        {
-            "number the rows"
-        } else if first.is_dates() && !second.is_dates() || first.may_be_times() && shifted > as_placed {
-            "hold times"
-        } else {
-            return Ok(());
-        };
-        let [first, second, third] = columns.map(|at| self.selector(at));
-        let help = format!(
-            "say which are the ends: --columns {second},{third} or --columns {first},{second},{third}"
-        );
-        Err(Error::data(format!("the first column seems to {what}, and may not be the source"))
-            .with_help(help))
     }
 
     fn unclear_ends(&self) -> Error {

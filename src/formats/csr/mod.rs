@@ -20,6 +20,7 @@ const ID_OFFSETS: &str = "id-offsets";
 const ID_TEXT: &str = "id-text";
 const ASCENDING: &str = "ascending";
 const RANKS: &str = "ranks";
+const UNREAD_COLUMN: &str = "unread-column";
 
 /// A side's sections are named by one of these and one of the names after them.
 const OUTGOING: &str = "out/";

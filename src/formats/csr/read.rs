@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::header::{Header, Section, damaged};
 use super::{
     ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS, Stamp,
-    WEIGHTS, checksum,
+    UNREAD_COLUMN, WEIGHTS, checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::Graph;
@@ -35,7 +35,8 @@ pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let incoming = if facts.symmetric { outgoing.clone() } else { sections(INCOMING).side(&facts, kind)? };
     let ids = Arc::new(sections("").dictionary()?);
     let matrix = storage::Graph { ids, facts, outgoing, incoming, repeats: sections(OUTGOING).repeats() };
-    Ok(Graph::new(matrix, header.provenance()).with_stamp(stamp))
+    let unread = sections("").bytes(UNREAD_COLUMN)?.map(|name| String::from_utf8_lossy(&name).into());
+    Ok(Graph::new(matrix, header.provenance()).with_unread_column(unread).with_stamp(stamp))
 }
 
 /// The sections whose names start with `prefix`.

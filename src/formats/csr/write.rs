@@ -8,8 +8,8 @@ use bytemuck::cast_slice;
 
 use super::header::{ALIGNMENT, HEADER_BYTES, Header, Section};
 use super::{
-    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS, WEIGHTS,
-    checksum,
+    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS,
+    UNREAD_COLUMN, WEIGHTS, checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::Graph;
@@ -71,6 +71,9 @@ impl CsrWriter {
         }
         self.append(ASCENDING, cast_slice(matrix.ids.ascending()))?;
         self.append(RANKS, cast_slice(matrix.ids.ranks()))?;
+        if let Some(name) = graph.unread_column() {
+            self.append(UNREAD_COLUMN, name.as_bytes())?;
+        }
 
         let header =
             Header::encode(matrix, graph.provenance(), &self.sections, self.file.stream_position()?)?;

@@ -7,11 +7,13 @@ use super::{Listing, networkx};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::batches::batch_ranges;
+use crate::formats::columns::{DIRECTION_COLUMN, UNDIRECTED};
+use crate::formats::ending::Ending;
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Layout, Preamble, Spelling, Text, TextWriter, lines, plain_integer};
 use crate::monitor::Monitor;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Workspace};
+use crate::storage::{Batch, Column, Value, Workspace};
 
 pub(in crate::formats) fn read(
     mut text: Text,
@@ -164,18 +166,30 @@ impl IdWatch {
     }
 }
 
-pub(super) fn write(listing: &Listing, writer: TextWriter, header: bool, monitor: &Monitor) -> Result<()> {
-    let mut writer = writer.of_ids();
+pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending, monitor: &Monitor) -> Result<()> {
+    let (mut writer, mut names) = (writer.of_ids(), listing.names());
     listing.note_isolated(monitor)?;
-    if header {
-        if !listing.graph.info().directed {
-            writer.text("# Undirected graph: each edge is listed once\n")?;
+    let mut direction = None;
+    match ending {
+        _ if listing.graph.info().directed => (),
+        Ending::GraphalyticsEdges => {
+            monitor.note("this format cannot say that the graph is undirected: read it with --undirected");
         }
-        writer.header(&listing.names())?;
-    } else if !listing.graph.info().directed {
-        monitor.note("this format cannot say that the graph is undirected: read it with --undirected");
+        // Readers of tables know no comments, and Gephi knows this column. It takes a row to say anything.
+        Ending::Csv | Ending::Tsv if listing.len() > 0 => {
+            names.push(DIRECTION_COLUMN.into());
+            direction = Some(Value::from(UNDIRECTED));
+        }
+        _ => writer.text("# Undirected graph: each edge is listed once\n")?,
     }
-    writer.rows(listing.parts(monitor), |part| listing.with_ids(part))
+    if ending != Ending::GraphalyticsEdges {
+        writer.header(&names)?;
+    }
+    writer.rows(listing.parts(monitor), |part| {
+        let mut rows = listing.with_ids(part);
+        rows.columns.extend(direction.as_ref().map(|word| Column::repeat(word, rows.rows)));
+        rows
+    })
 }
 
 pub(super) fn write_vertices(listing: &Listing, writer: TextWriter, monitor: &Monitor) -> Result<()> {

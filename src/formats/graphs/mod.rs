@@ -4,6 +4,7 @@ mod adjacency;
 mod attributed;
 pub(super) mod dimacs;
 pub(super) mod edge_list;
+mod gap;
 mod ids;
 mod listing;
 pub(super) mod matrix_market;
@@ -81,11 +82,20 @@ pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()>
 
 fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Monitor) -> Result<()> {
     let directed = graph.info().directed;
-    let listing = Listing::new(graph, !directed && !matches!(ending, Ending::Dimacs | Ending::Metis))?;
+    let listing = Listing::new(
+        graph,
+        !directed && !matches!(ending, Ending::Dimacs | Ending::Metis | Ending::Gap { .. }),
+    )?;
+    if let Some(column) = graph.unread_column() {
+        monitor.note(&format!(
+            "the column `{column}` is left out; to keep it as the weight, name it with --columns"
+        ));
+    }
     match ending {
         Ending::MatrixMarket => matrix_market::write(&listing, writer, monitor),
         Ending::Dimacs => dimacs::write(&listing, writer, monitor),
         Ending::Metis => metis::write(&listing, writer, monitor),
+        Ending::Gap { weighted } => gap::write(&listing, writer, weighted, monitor),
         Ending::GraphalyticsVertices => edge_list::write_vertices(&listing, writer, monitor),
         _ if ending.is_columnar() => {
             listing.note_isolated(monitor)?;
@@ -94,6 +104,6 @@ fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Mon
                 listing.with_ids(part.clone())
             })
         }
-        _ => edge_list::write(&listing, writer, ending != Ending::GraphalyticsEdges, monitor),
+        _ => edge_list::write(&listing, writer, ending, monitor),
     }
 }

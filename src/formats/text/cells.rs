@@ -28,6 +28,8 @@ pub(in crate::formats) enum Kind {
     Plain,
     /// A `double` that is not spelled like a code, such as `007`.
     Measure,
+    /// Text that may be left out, and is then empty.
+    Remark,
     Typed(Type),
 }
 
@@ -52,6 +54,7 @@ impl Kind {
             Self::Id | Self::IntegerId { .. } => "a vertex".into(),
             Self::Index(greatest) => format!("a vertex from 1 to {greatest}"),
             Self::Weight | Self::Plain | Self::Measure => "a plain number".into(),
+            Self::Remark => "text".into(),
             Self::Typed(Type::Int) => "an int (a whole number of 32 bits)".into(),
             Self::Typed(Type::Long) => "a long (a whole number of 64 bits)".into(),
             Self::Typed(ty) => format!("of type {ty}"),
@@ -95,7 +98,9 @@ impl Cells {
             | Kind::Typed(Type::Int | Type::Long) => Items::Long(Vec::with_capacity(rows)),
             Kind::Typed(Type::Float) => Items::Float(Vec::with_capacity(rows)),
             Kind::Measure | Kind::Typed(Type::Double) => Items::Double(Vec::with_capacity(rows)),
-            Kind::Typed(Type::String) => Items::Text(StringsBuilder::with_capacity(rows, bytes)),
+            Kind::Remark | Kind::Typed(Type::String) => {
+                Items::Text(StringsBuilder::with_capacity(rows, bytes))
+            }
             Kind::Typed(ty) => Items::Other(Vec::with_capacity(rows), ty.clone()),
         };
         let range = match kind {
@@ -151,7 +156,7 @@ impl Cells {
 
     #[inline]
     pub fn push(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
-        let may_be_text = matches!(self.kind, Kind::Id | Kind::Typed(Type::String));
+        let may_be_text = matches!(self.kind, Kind::Id | Kind::Remark | Kind::Typed(Type::String));
         self.push_utf8(if may_be_text { utf8(field)? } else { field }, spelling)
     }
 

@@ -139,7 +139,8 @@ impl<'a> Head<'a> {
             head.take_commented_header(text, preamble, &shape, wanted)?;
         }
         if matches!(heading, Heading::Header | Heading::Assumed) && !head.is_header_commented {
-            let Row { mut fields, written_fields, bytes, .. } = head.rows.remove(0);
+            let Row { mut fields, written_fields, starts_with_quote, bytes, .. } = head.rows.remove(0);
+            head.layout.is_header_quoted = starts_with_quote;
             text.skip(bytes.end);
             fields.resize(written_fields, String::new());
             (head.layout.width, head.layout.header) = (fields.len(), Some(fields));

@@ -68,7 +68,9 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
         let set_apart = rows[index].follows_blank && numeric.is_empty() && width > 1;
         set_apart || !rows[..index].iter().any(could_be_data)
     };
-    if said.is_none() && is_never_headed(file.name) && could_be_data(&rows[0]) {
+    let is_above_integers = numeric.starts_with(&[0, 1]) && is_wordy(&rows[0]) && !rows[0].starts_with_quote;
+    let has_usual_names = !could_be_data(&rows[0]) && wanted.is_plainly_named_by(&rows[0].fields);
+    if said.is_none() && is_never_headed(file.name) && !is_above_integers && !has_usual_names {
         return (0, Heading::Data);
     }
 
@@ -78,7 +80,12 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
         wanted.is_plainly_named_by(names) || wanted.is_named_by(names) && !reappears(rows, index)
     };
     let named = candidates.clone().find(is_named);
-    let first_full = candidates.find(|&index| is_shaped(&rows[index]));
+    // A spreadsheet may name groups of columns in a row above the header.
+    let names_groups = |index: usize| {
+        let is_fuller = |next: &Row| is_wordy(next) && next.filled() > rows[index].filled();
+        is_wordy(&rows[index]) && rows.get(index + 1).is_some_and(is_fuller)
+    };
+    let first_full = candidates.find(|&index| is_shaped(&rows[index]) && !names_groups(index));
     let is_edge = |index: usize| matches!(wanted, Wanted::Edges) && width == 2 && reappears(rows, index);
     match (named, first_full) {
         // Words such as `from` and `to` may be vertices, but a header has no number above numbers.

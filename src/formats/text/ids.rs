@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 
 /// What R, pandas, spreadsheets and databases write where they have no value.
 pub(in crate::formats) fn is_missing_mark(field: &[u8]) -> bool {
-    const MARKS: [&str; 10] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None", "\\N", "?", "-"];
+    const MARKS: [&str; 11] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "null", "None", "\\N", "?", "-"];
     MARKS.iter().any(|mark| field.eq_ignore_ascii_case(mark.as_bytes()))
 }
 

@@ -23,6 +23,8 @@ pub(in crate::formats) struct Layout<'a> {
     /// The fields of a row. Any beyond them must be empty.
     pub(super) width: usize,
     pub(super) header: Option<Vec<String>>,
+    /// Whether its first field is in quotes.
+    pub(super) is_header_quoted: bool,
     /// The first field of every row, in a format that has one.
     pub(super) tag: Option<u8>,
     pub(super) spelling: Spelling,
@@ -50,6 +52,7 @@ impl<'a> Layout<'a> {
             positions: (first..first + columns).collect(),
             width: first + columns,
             header: None,
+            is_header_quoted: false,
             tag,
             spelling: Spelling::PLAIN,
             unclear_row: None,
@@ -97,7 +100,7 @@ impl<'a> Layout<'a> {
             for (column, (&at, kind)) in self.positions.iter().zip(kinds).enumerate() {
                 let (cells, field) = (&mut columns[column], &row.fields[at]);
                 let in_column = |error| self.in_column(error, at, kind, field);
-                if !field.is_empty() || kind.may_be_empty() && row.is_quoted(at) {
+                if !field.is_empty() || *kind == Kind::Remark || kind.may_be_empty() && row.is_quoted(at) {
                     let is_bare = cells.minds_quotes() && !row.is_quoted(at);
                     let push = if is_bare { Cells::push_bare } else { Cells::push };
                     push(cells, field, self.spelling).map_err(in_column)?;
@@ -177,7 +180,7 @@ impl<'a> Layout<'a> {
                     break;
                 }
                 if !records.is_blank() || all_text && records.has_quotes() {
-                    self.check_row(&records.fields, needed)?;
+                    self.check_row(&records, needed)?;
                     visit(&records)?;
                     rows -= 1;
                 }
@@ -209,7 +212,8 @@ impl<'a> Layout<'a> {
     }
 
     #[inline]
-    fn check_row(&self, fields: &[Cow<[u8]>], needed: usize) -> Result<()> {
+    fn check_row(&self, row: &Records, needed: usize) -> Result<()> {
+        let fields = &row.fields[..];
         if let Some(tag) = self.tag.filter(|tag| *fields[0] != [*tag]) {
             return Err(Error::data(format!("this line should start with `{}`", char::from(tag))));
         }
@@ -222,10 +226,11 @@ impl<'a> Layout<'a> {
             header.len() > 1
                 && header.iter().zip(fields).all(|(name, field)| name.as_bytes() == &**field)
                 && !fields.iter().all(|field| self.spelling.reads(field))
+                && row.is_quoted(0) == self.is_header_quoted
         };
         if self.header.as_ref().is_some_and(repeats) {
             return Err(Error::data("the header is repeated here")
-                .with_help("remove this line, or use --no-header if it is data"));
+                .with_help("remove this line, or put its first field in quotes if it is data"));
         }
         Ok(())
     }

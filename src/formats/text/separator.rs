@@ -33,7 +33,9 @@ pub(super) fn detect(text: &[u8], comment_marks: &[u8], wanted: Wanted, name: &P
     let blanks = split(Separator::Blanks);
     let prefer_blanks = match &ranked[..] {
         [(_, best), ..] if best.is_headed(wanted) => false,
-        _ if ending == Ending::GraphalyticsEdges && blanks.is_uniform(least) => true,
+        _ if matches!(ending, Ending::GraphalyticsEdges | Ending::Gap { .. }) && blanks.is_uniform(least) => {
+            true
+        }
         [] if blanks.has_labelled_numbers(wanted) => true,
         _ if wanted.least() == 1 => {
             ranked.is_empty() && matches!(ending, Ending::Other | Ending::Foreign) && blanks.is_numeric()

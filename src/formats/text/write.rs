@@ -20,6 +20,8 @@ pub(in crate::formats) struct TextWriter<'a> {
     pub sink: &'a mut (dyn Write + Send),
     style: Style,
     compression: Option<Compression>,
+    /// Of a file that may be read back.
+    header: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +35,12 @@ struct Style {
 
 impl<'a> TextWriter<'a> {
     pub fn tab_separated(sink: &'a mut (dyn Write + Send)) -> Self {
-        Self { sink, style: Style { separator: b'\t', is_guessed: false, has_ids: false }, compression: None }
+        Self {
+            sink,
+            style: Style { separator: b'\t', is_guessed: false, has_ids: false },
+            compression: None,
+            header: None,
+        }
     }
 
     /// Writes as the file's name asks.
@@ -44,6 +51,7 @@ impl<'a> TextWriter<'a> {
             sink,
             style: Style { separator: ending.separator(), is_guessed, has_ids: false },
             compression: Compression::of(path),
+            header: (!is_standard_stream(path)).then(Vec::new),
         }
     }
 
@@ -58,7 +66,8 @@ impl<'a> TextWriter<'a> {
 
     pub fn header(&mut self, names: &[String]) -> Result<()> {
         let columns = names.iter().map(|name| Column::String([name].iter().collect())).collect();
-        self.text(format_rows(&Batch { rows: 1, columns }, self.style)?)
+        self.header.iter_mut().for_each(|header| names.clone_into(header));
+        self.text(format_rows(&Batch { rows: 1, columns }, self.style, &[])?)
     }
 
     /// Writes the rows that `rows` makes of each part.
@@ -67,8 +76,8 @@ impl<'a> TextWriter<'a> {
         parts: impl Iterator<Item = Result<A>> + Send,
         rows: impl Fn(A) -> Batch + Sync,
     ) -> Result<()> {
-        let style = self.style;
-        self.pieces(parts, |part| format_rows(&rows(part), style))
+        let (style, header) = (self.style, self.header.clone().unwrap_or_default());
+        self.pieces(parts, |part| format_rows(&rows(part), style, &header))
     }
 
     /// Writes the text that `format` makes of each part.
@@ -87,11 +96,12 @@ impl Style {
     /// would take any delimiter or blank in it for one.
     fn special_bytes(self, columns: usize) -> [bool; 256] {
         let shows_none = columns == 1 || self.separator == b' ';
-        let rivals = if self.is_guessed && shows_none { [DELIMITERS, b" "].concat() } else { Vec::new() };
+        let rivals = if self.is_guessed && shows_none { DELIMITERS } else { &[] };
         let mut special = [false; 256];
-        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r', 0].iter().chain(&rivals) {
+        for &byte in [self.separator, b'"', b'\t', b'\n', b'\r', 0].iter().chain(rivals) {
             special[usize::from(byte)] = true;
         }
+        special[usize::from(b' ')] |= !rivals.is_empty() && self.separator != b',';
         special
     }
 
@@ -99,7 +109,7 @@ impl Style {
     fn is_misread(self, field: &[u8], column: usize) -> bool {
         match field {
             [b'#' | b'%', ..] if column == 0 => true,
-            [b'(' | b'[' | b'{' | b'<' | b'*', ..] if self.has_ids => true,
+            [b'!'..=b'.' | b'[' | b'{' | b'<', ..] if self.has_ids => true,
             _ => self.has_ids && is_mistakable(field),
         }
     }
@@ -121,12 +131,16 @@ fn compress(text: Vec<u8>, compression: Option<Compression>) -> Result<Vec<u8>> 
     })
 }
 
-fn format_rows(batch: &Batch, style: Style) -> Result<Vec<u8>> {
+fn format_rows(batch: &Batch, style: Style, header: &[String]) -> Result<Vec<u8>> {
     const TYPICAL_FIELD: usize = 10;
     let columns: Vec<Column> = batch.columns.iter().map(Column::decoded).collect();
     let mut text = Vec::with_capacity(batch.rows * columns.len() * TYPICAL_FIELD);
     let (separator, special) = (style.separator, &style.special_bytes(columns.len()));
     let (mut integer, mut real) = (itoa::Buffer::new(), ryu::Buffer::new());
+    let spells_header = |row: usize| {
+        let is_name = |(column, name): (&Column, &String)| matches!(column, Column::String(items) if items.bytes(row) == name.as_bytes());
+        header.len() > 1 && columns.iter().zip(header).all(is_name)
+    };
     for row in 0..batch.rows {
         for (index, column) in columns.iter().enumerate() {
             if index > 0 {
@@ -138,12 +152,9 @@ fn format_rows(batch: &Batch, style: Style) -> Result<Vec<u8>> {
                 Column::Float(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
                 Column::Double(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
                 Column::String(items) => {
-                    push_field(
-                        &mut text,
-                        items.bytes(row),
-                        special,
-                        style.is_misread(items.bytes(row), index),
-                    )?;
+                    let field = items.bytes(row);
+                    let is_misread = style.is_misread(field, index) || index == 0 && spells_header(row);
+                    push_field(&mut text, field, special, is_misread)?;
                 }
                 other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, false)?,
             }

@@ -1,0 +1,39 @@
+//! The GAP suite's edge lists: bare rows of 32-bit integers, two in `.el` and three in `.wel`.
+
+use super::Listing;
+use crate::error::{Error, Result};
+use crate::formats::text::TextWriter;
+use crate::monitor::Monitor;
+use crate::storage::{Column, Type};
+
+/// The format cannot say that a graph is undirected, so the `listing` has each such edge both ways.
+pub(super) fn write(
+    listing: &Listing,
+    mut writer: TextWriter,
+    weighted: bool,
+    monitor: &Monitor,
+) -> Result<()> {
+    let refuse = |message: &str, help: &str| Err(Error::data(message).with_help(help));
+    let is_number = |rank: usize| {
+        let id = listing.ids_at([rank as u32]).value(0).as_i64();
+        id.is_some_and(|id| (0..i32::MAX.into()).contains(&id))
+    };
+    if listing.ids.len().checked_sub(1).is_some_and(|last| !is_number(0) || !is_number(last)) {
+        return refuse(
+            "this format's ids are integers from 0 to 2^31 - 2",
+            "write .mtx, which renumbers them, or .tsv",
+        );
+    }
+    if listing.weighted && !weighted {
+        return refuse("an .el file has no weights", "write .wel");
+    }
+    if !listing.graph.matrix().holds_weights_as(&Type::Int)? {
+        return refuse("a .wel file's weights are integers of 32 bits", "write .mtx or .tsv");
+    }
+    listing.note_isolated(monitor)?;
+    writer.rows(listing.parts(monitor), |part| {
+        let mut rows = listing.with_ids(part);
+        rows.columns.extend((weighted && !listing.weighted).then(|| Column::repeat(&1.into(), rows.rows)));
+        rows
+    })
+}
