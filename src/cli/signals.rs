@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Monitor, Result};
+use crate::{Monitor, Result, Transaction};
 
 /// What shells report for a process that Ctrl-C ended.
 pub const INTERRUPTED: u8 = 130;
@@ -15,6 +15,7 @@ pub fn handle(monitor: Monitor, carries_on: bool) -> Result<()> {
         monitor.cancel();
         if !carries_on {
             std::thread::sleep(GRACE);
+            Transaction::discard_all();
             std::process::exit(INTERRUPTED.into());
         }
     };

@@ -1,6 +1,8 @@
 //! Writing several files so that all of them appear, or none.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use tempfile::TempDir;
 
@@ -8,6 +10,10 @@ use super::output::{folder_of, replaced_by, temporary_names};
 use super::{ReadFiles, write_file};
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
+use crate::parallel::lock;
+
+/// The folder of each file that is staged in this process.
+static STAGED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Files that are written in full, and replace their targets only on [`commit`](Self::commit).
 /// Dropping it discards them.
@@ -97,6 +103,11 @@ impl Transaction {
         self.notes.push((monitor.clone(), note));
     }
 
+    /// Discards the files of every transaction, for a process that is about to end without dropping them.
+    pub fn discard_all() {
+        lock(&STAGED).iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+    }
+
     /// Puts every file in its place. If one cannot be, the old files are put back.
     pub fn commit(self) -> Result<()> {
         self.files.iter().for_each(Staged::keep_old);
@@ -119,6 +130,7 @@ impl Staged {
         if let Ok(old) = target.metadata() {
             std::fs::File::create(&file)?.set_permissions(old.permissions())?;
         }
+        lock(&STAGED).insert(folder.path().into());
         Ok(Self { is_new: target.symlink_metadata().is_err(), folder, file, target })
     }
 
@@ -138,5 +150,11 @@ impl Staged {
         } else {
             std::fs::rename(self.old(), &self.target)
         };
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        lock(&STAGED).remove(self.folder.path());
     }
 }

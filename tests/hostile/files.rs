@@ -164,6 +164,19 @@ fn a_run_that_fails_at_any_output_leaves_all_the_others() {
 }
 
 #[test]
+fn an_interrupt_while_the_pipe_is_full_leaves_no_file() {
+    let folder = Folder::new().with("p.dl", "N(int n). N(n) :- n = $range(0, 100000).");
+    let mut child = folder.command("run p.dl --output N=n.tsv --print N").spawn().unwrap();
+    let mut pipe = child.stdout.take().unwrap();
+    pipe.read_exact(&mut [0; 100]).unwrap();
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    );
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+}
+
+#[test]
 fn a_transaction_that_cannot_replace_one_file_puts_the_others_back() {
     let folder = Folder::new().with("a", "old");
     let mut transaction = Transaction::default();
