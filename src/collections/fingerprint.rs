@@ -3,8 +3,10 @@
 //! Another build of graphq may hash differently, which only has a checkpoint computed again.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
+use std::time::SystemTime;
 
 use foldhash::quality::FixedState;
 use hashbrown::HashMap;
@@ -41,6 +43,22 @@ pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&Graph>
     }
 }
 
+fn written(file: &Metadata) -> (u64, Option<SystemTime>) {
+    (file.len(), file.modified().ok())
+}
+
+/// `cp -p` and `tar` set the time of writing back, but cannot set this one.
+#[cfg(unix)]
+fn status_changed(file: &Metadata) -> impl Hash + use<> {
+    use std::os::unix::fs::MetadataExt;
+    (file.ctime(), file.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn status_changed(file: &Metadata) -> impl Hash + use<> {
+    file.created().ok()
+}
+
 struct Print<H> {
     state: H,
     unwatched: Option<&'static str>,
@@ -63,7 +81,9 @@ impl<H: Hasher> Print<H> {
             Kind::Checkpoint(checkpoint, item) => self.add((&checkpoint.version, item.fields())),
             Kind::Apply { code, captures, .. } => {
                 self.add(code);
-                self.add_file(&std::env::current_exe().unwrap_or_default());
+                // Cargo links an unchanged program anew, so its status is not looked at.
+                let program = std::env::current_exe().unwrap_or_default();
+                self.add((program.metadata().ok().map(|found| written(&found)), program));
                 self.unwatched = captures.then_some("what a plain closure captures").or(self.unwatched);
             }
             Kind::Source(source, item) => {
@@ -96,7 +116,7 @@ impl<H: Hasher> Print<H> {
         }
         self.add(std::path::absolute(path).ok());
         for file in files {
-            self.add((file.metadata().ok().map(|found| (found.len(), found.modified().ok())), file));
+            self.add((file.metadata().ok().map(|found| (written(&found), status_changed(&found))), file));
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::fs::{File, Permissions};
 use std::io::Read;
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::process::{Command, Output};
 use std::time::UNIX_EPOCH;
 
-use graphq::collections::List;
+use graphq::collections::{Checkpoint, List};
 use graphq::{Engine, ErrorKind, Graph, Transaction, algorithms};
 use serde_json::{Value as Json, json};
 
@@ -198,6 +198,24 @@ fn a_list_remembers_its_files_on_the_way_to_a_table() {
     engine.store("B", List::from(vec![7_i64])).unwrap();
     engine.table("B").unwrap().save(&ids).unwrap();
     assert_eq!(folder.read("ids.txt"), b"c0\n7\n");
+}
+
+#[test]
+fn a_checkpoint_notices_a_file_whose_time_was_set_back() {
+    let folder = Folder::new();
+    let ids = folder.0.path().join("ids.txt");
+    let status = || ids.metadata().ok().map(|file| (file.ctime(), file.ctime_nsec()));
+    for id in [1, 2] {
+        // The system's clock for files ticks slowly.
+        let before = status();
+        while status() == before {
+            std::fs::write(&ids, format!("{id}\n")).unwrap();
+            File::open(&ids).unwrap().set_modified(UNIX_EPOCH).unwrap();
+        }
+        let list = List::<i64>::file(&ids, Default::default())
+            .checkpoint(Checkpoint::new(folder.0.path().join("saved")));
+        assert_eq!(Engine::new().collect(list).unwrap(), [id]);
+    }
 }
 
 #[test]
