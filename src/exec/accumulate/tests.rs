@@ -11,6 +11,18 @@ use crate::monitor::Monitor;
 use crate::plan::{Domain, Function, Math};
 use crate::storage::Value;
 
+impl Machine<'_> {
+    /// The state after each row, by the plainest route.
+    fn row_by_row(&self, arguments: &Batch, mut state: Batch) -> Result<Batch> {
+        let mut states = Vec::new();
+        for row in 0..arguments.rows {
+            state = self.step(arguments.slice(row..row + 1), state)?;
+            states.push(state.clone());
+        }
+        Batch::concat(&self.types, &states)
+    }
+}
+
 /// Of the arguments, and again of the state.
 const TYPES: [Type; 4] = [Type::Bool, Type::Long, Type::Double, Type::String];
 
