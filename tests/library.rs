@@ -140,8 +140,8 @@ fn a_table_gives_its_repeats_to_every_language() {
     let mut engine = Engine::new();
     engine.run("Paid(int who, int x). Total(long x).").unwrap();
     engine.load("Paid", [vec![1, 1, 2].into(), vec![5, 5, 3].into()]).unwrap();
-    engine.run(Program::myrial("s = select sum(x) from scan(Paid) p; store(s, Spent);")).unwrap();
-    assert_eq!(rows::<(i64,)>(&engine, "Spent"), [(13,)]);
+    let report = engine.run(Program::myrial("s = select sum(x) from scan(Paid) p; dump(s);")).unwrap();
+    assert_eq!(Vec::from_iter(report.answers[0].rows::<(i64,)>().unwrap()), [(13,)]);
 
     let paid = engine.table("Paid").unwrap().list::<(i64, i64)>().unwrap();
     assert_eq!(engine.collect((paid.len(), paid.values().sum())).unwrap(), (3, 13));
