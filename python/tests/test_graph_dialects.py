@@ -142,6 +142,18 @@ def test_lists_of_neighbours(tmp_path: Path) -> None:
     assert summary(saved(tmp_path, "#write.py\n# GMT today\n# \na 0\nb 0\n")) == "a b"
 
 
+def test_an_unused_number_does_not_become_a_count_of_hops(tmp_path: Path) -> None:
+    path = saved(tmp_path, "digraph { a -> b [id=7, km=5] }")
+    assert len(graphq.run("components", graphq.Graph(path))) == 2
+    with pytest.raises(graphq.Error, match="`km`"):
+        graphq.run("sssp", graphq.Graph(path), source="a")
+
+
+def test_a_graph_is_no_vertex_list(tmp_path: Path) -> None:
+    with pytest.raises(graphq.DataError, match="no list of ids"):
+        graphq.Graph(saved(tmp_path, "1 2\n"), vertices=saved(tmp_path, '[{"id": 3}]', "b"))
+
+
 def test_columns_choose_an_attribute(tmp_path: Path) -> None:
     path = saved(tmp_path, "digraph { a -> b [km=5, weight=heavy] }")
     assert summary(path, columns=["target", "source", "km"]) == "b>a:5"

@@ -9,7 +9,7 @@ use super::columns::Wanted;
 use super::graph::Provenance;
 use super::source::{Source, name_of};
 use super::text::Layout;
-use super::{Graph, ReadOptions, Repeats, columnar};
+use super::{Graph, ReadOptions, Repeats, TextFormat, columnar, graphs};
 use crate::error::{Error, Result, counted};
 use crate::pipeline::in_order;
 use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder, RepeatedEdges};
@@ -82,6 +82,10 @@ impl Loader {
         let add = |columns: Vec<Column>| self.builder.add_vertices(&columns[0]);
         match Source::open(path, &self.workspace.monitor)? {
             Source::Text(mut text) => {
+                if graphs::format_of(&mut text)? != TextFormat::Edges {
+                    return Err(Error::data("this is in a graph's format, and is no list of ids")
+                        .with_help("write one id to a row"));
+                }
                 let options = ReadOptions { comments: options.comments.clone(), ..ReadOptions::default() };
                 let layout = Layout::detect(&mut text, Wanted::Vertices, None, &options)?;
                 in_order(
