@@ -40,15 +40,9 @@ class GraphFiles:
 
     def text(self) -> Path:
         def make(path: Path) -> None:
-            table = path.with_suffix(".tsv")
+            # Unlike `.wel`, this ending has each undirected edge once.
+            table = path.with_suffix(".e")
             output_of([self.graphq, "convert", self.csr(), table])
-            # GAP takes no comment or header row. Blanks in their place save copying the rest.
-            with table.open("r+b") as file:
-                header = b""
-                while (line := file.readline()) and not line[:1].isdigit():
-                    header += line
-                file.seek(0)
-                file.write(b" " * (len(header) - 1))
             table.rename(path)
 
         return self.cached(".wel", make)
