@@ -79,14 +79,17 @@ def test_files_that_are_joined_or_cut_are_refused(tmp_path: Path, name: str) -> 
             graphq.Graph(path)
 
 
-@pytest.mark.parametrize("name", ["a.arrow", "a.arrows"])
+@each_format
 @pytest.mark.parametrize("codec", [None, "zstd"])
-def test_a_damaged_arrow_file_is_no_internal_error(tmp_path: Path, name: str, codec: str | None) -> None:
+def test_a_damaged_file_is_no_internal_error(tmp_path: Path, name: str, codec: str | None) -> None:
     names = pa.array(["ann", "bob", None]).dictionary_encode()
     views = pa.array(["x", "a name that is not inline", "z"], pa.string_view())
     table = pa.table({"lists": [[1], [], [2]], "source": names, "target": views, "weight": [1, None, 3]})
     path, chance = tmp_path / name, random.Random(1)
-    write_arrow(table, path, codec)
+    if name == "a.parquet":
+        pq.write_table(table, path, compression=codec, store_schema=False)
+    else:
+        write_arrow(table, path, codec)
     whole = path.read_bytes()
     for _ in range(300):
         damaged = bytearray(whole)
@@ -181,6 +184,7 @@ def test_an_index_is_data_only_if_it_has_a_name(tmp_path: Path, save: Callable[.
     ]:
         save(frame, tmp_path / "a")
         assert edges(tmp_path / "a") == edges(frame) == expected
+    assert edges(pa.Table.from_pandas(calls.iloc[[3, 0, 1]])) == [*everyone[:2], everyone[3]]
 
 
 @each_format

@@ -28,7 +28,7 @@ enum Rows {
 }
 
 impl Input {
-    /// The rows of a text or Parquet file.
+    /// The rows of a file in any format, or of the files of a folder or a pattern.
     pub fn file(path: impl Into<PathBuf>, options: ReadOptions) -> Self {
         Self { rows: Rows::File(path.into()), options }
     }

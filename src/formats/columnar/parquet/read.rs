@@ -2,9 +2,10 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{Metadata, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
@@ -75,7 +76,9 @@ impl Contents for ParquetFile {
 
     fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_> {
         let group = self.metadata.metadata().row_groups().iter().position(|group| group.num_rows() > 0);
-        Box::new(move |at| Some(self.decoder(group?, &[at], rows).ok()?.next()?.ok()?.column(0).clone()))
+        Box::new(move |at| {
+            Some(next_batch(&mut self.decoder(group?, &[at], rows).ok()?).ok()??.column(0).clone())
+        })
     }
 
     fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
@@ -123,7 +126,7 @@ impl Projection {
             self.positions.chunks(width).map(|band| self.source.decoder(group, band, rows)).collect();
         let mut next = move || {
             let bands = bands.as_mut().map_err(|error| error.clone())?;
-            let batches = parallel::try_map(bands, |band| band.next().transpose().map_err(unreadable))?;
+            let batches = parallel::try_map(bands, next_batch)?;
             let arrays: Vec<_> = batches.iter().flatten().flat_map(|it| it.columns()).cloned().collect();
             let Some(first) = arrays.first() else { return Ok(None) };
             if arrays.len() < columns || arrays.iter().any(|array| array.len() != first.len()) {
@@ -133,6 +136,13 @@ impl Projection {
         };
         std::iter::from_fn(move || next().transpose())
     }
+}
+
+/// The library panics on some damaged pages. After an error, a decoder is not used again.
+fn next_batch(decoder: &mut ParquetRecordBatchReader) -> Result<Option<RecordBatch>> {
+    let batch =
+        catch_unwind(AssertUnwindSafe(|| decoder.next())).map_err(|_| unreadable("a page is damaged"))?;
+    batch.transpose().map_err(unreadable)
 }
 
 /// About what a chunk takes as an array. Runs of items and shared prefixes take little in its pages.
