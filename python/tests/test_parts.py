@@ -144,6 +144,24 @@ def test_files_that_do_not_go_together(tmp_path: Path, files: dict[str, object],
         graphq.Graph(fill(tmp_path, files))
 
 
+def test_parts_agree_on_being_undirected(tmp_path: Path) -> None:
+    for name in ["a.arrow", "b.arrow"]:
+        graphq.Graph([(name, "c")], undirected=True).save(tmp_path / name)
+    assert not graphq.Graph(tmp_path).info["directed"]
+    graphq.Graph([("c", "d")]).save(tmp_path / "c.arrow")
+    with pytest.raises(graphq.DataError, match=r"c\.arrow: other files have undirected edges"):
+        graphq.Graph(tmp_path)
+
+
+def test_vertex_lists_lines_and_loads_may_be_in_parts(tmp_path: Path) -> None:
+    fill(tmp_path, {"edges.txt": "1 2\n", "ids/a.csv": "id\n1\n2\n", "ids/b.csv": "id\n9\n"})
+    assert graphq.Graph(tmp_path / "edges.txt", vertices=tmp_path / "ids").info["vertices"] == 3
+    lines = graphq.run("T(String s) multiset. T(s) :- s = $read($folder).", folder=str(tmp_path / "ids"))
+    assert sorted(lines) == [("1",), ("2",), ("9",), ("id",), ("id",)]
+    loaded = graphq.run(f"x = load('{tmp_path}/ids/*.csv', csv(schema(id:int), skip=1)); dump(x);")
+    assert sorted(loaded) == [(1,), (2,), (9,)]
+
+
 def test_a_name_that_exists_is_no_pattern(tmp_path: Path) -> None:
     fill(tmp_path, {"[1]/a[1].txt": "1 2\n", "[1]/a1.txt": "2 3\n", "1/a1.txt": "3 4\n"})
     assert edges(tmp_path / "[1]/a[1].txt") == EDGES[:1]

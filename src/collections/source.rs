@@ -125,7 +125,7 @@ impl<T: Data> FromIterator<T> for List<T> {
 }
 
 impl<T: Flat> List<T> {
-    /// The rows of a text or Parquet file, which is read each time that a query runs.
+    /// The rows of a file, a folder or a pattern, which is read each time that a query runs.
     pub fn file(path: impl Into<PathBuf>, options: ReadOptions) -> Self {
         Source::File(path.into(), options).into_list()
     }

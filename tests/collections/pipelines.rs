@@ -140,6 +140,13 @@ fn a_checkpoint_serves_only_the_query_and_data_that_wrote_it() {
         std::fs::write(&file, text).unwrap();
         assert_eq!(saved_anew(List::lines(&file).map_with(|line| line + "!"), folder), [format!("{text}!")]);
     }
+    for (name, parts) in [("a.part", 1), ("b.part", 2)] {
+        std::fs::write(folder.join(name), "one").unwrap();
+        assert_eq!(
+            saved_anew(List::lines(folder.join("*.part")).map_with(|line| line + "!"), folder).len(),
+            parts
+        );
+    }
 }
 
 #[test]

@@ -62,13 +62,17 @@ fn each<T>(array: &dyn Array, convert: impl Fn(Decimal) -> Result<T>) -> Result<
         }};
     }
     match *array.data_type() {
-        DataType::UInt64 => all!(UInt64Type, 0, |item| Some(i128::from(item))),
-        DataType::Decimal32(_, scale) => all!(Decimal32Type, scale, |item| Some(i128::from(item))),
-        DataType::Decimal64(_, scale) => all!(Decimal64Type, scale, |item| Some(i128::from(item))),
-        DataType::Decimal128(_, scale) => all!(Decimal128Type, scale, Some),
+        DataType::UInt64 => all!(UInt64Type, 0, widened),
+        DataType::Decimal32(_, scale) => all!(Decimal32Type, scale, widened),
+        DataType::Decimal64(_, scale) => all!(Decimal64Type, scale, widened),
+        DataType::Decimal128(_, scale) => all!(Decimal128Type, scale, widened),
         DataType::Decimal256(_, scale) => all!(Decimal256Type, scale, arrow_buffer::i256::to_i128),
         _ => Err(Error::internal("a number that is not wide")),
     }
+}
+
+fn widened(item: impl Into<i128>) -> Option<i128> {
+    Some(item.into())
 }
 
 impl Decimal {

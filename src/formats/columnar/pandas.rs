@@ -5,6 +5,7 @@ use arrow_schema::Schema;
 use serde::Deserialize;
 
 use super::dataset::Origin;
+use crate::formats::columns::is_unnamed_index;
 
 #[derive(Default, Deserialize)]
 struct Description {
@@ -32,7 +33,7 @@ pub(super) fn columns(schema: &Schema, rows: usize) -> Vec<(String, Origin)> {
     let Description { index_columns, creator } = description.unwrap_or_default();
     let fields = schema.fields().iter().enumerate();
     let mut columns: Vec<_> = fields
-        .filter(|(_, field)| !is_made_up(field.name()))
+        .filter(|(_, field)| !is_unnamed_index(field.name()))
         .map(|(at, field)| (field.name().clone(), Origin::Stored(at, field.data_type().clone())))
         .collect();
     let mut index = Vec::new();
@@ -59,9 +60,4 @@ pub(super) fn columns(schema: &Schema, rows: usize) -> Vec<(String, Origin)> {
     }
     index.extend(columns);
     index
-}
-
-/// What pyarrow and Dask call an index that has no name. Other tools pass it on without the description.
-fn is_made_up(name: &str) -> bool {
-    name.starts_with("__index_level_") || name == "__null_dask_index__"
 }

@@ -11,6 +11,8 @@ use std::fmt::Display;
 
 pub(super) use direction::{DIRECTION_COLUMN, UNDIRECTED};
 pub(super) use edges::EdgeColumns;
+#[cfg(feature = "parquet")]
+pub(super) use names::is_unnamed_index;
 use names::only;
 pub(super) use names::{is_attribute, same_name};
 pub(super) use preview::Preview;

@@ -61,10 +61,16 @@ fn ends_in(name: &str, words: &[&str]) -> bool {
     own.last().is_some_and(|last| words.contains(&last.as_str())) && !has_word(name, &["per"])
 }
 
+/// What pyarrow and Dask call a data frame's index that has no name.
+pub(in crate::formats) fn is_unnamed_index(name: &str) -> bool {
+    name.starts_with("__index_level_") || name == "__null_dask_index__"
+}
+
 /// Whether this is what pandas, Polars or R call a column that came with no name, such as an index.
 pub(super) fn is_blank(name: &str) -> bool {
     name.is_empty()
-        || ["Unnamed: ", "__index_level_", "_duplicated_", "..."].iter().any(|it| name.starts_with(it))
+        || is_unnamed_index(name)
+        || ["Unnamed: ", "_duplicated_", "..."].iter().any(|it| name.starts_with(it))
 }
 
 pub(super) fn is_date(name: &str) -> bool {

@@ -73,7 +73,10 @@ impl<'a> Candidates<'a> {
 
     /// A column of numbers that nothing shows to be anything but a weight.
     pub fn unread_number(&self, ends: [usize; 2]) -> Option<usize> {
-        let is_index = |at: usize| at < ends[0].min(ends[1]) && names::is_blank(self.name(at));
+        let is_index = |at: usize| {
+            names::is_unnamed_index(self.name(at))
+                || at < ends[0].min(ends[1]) && names::is_blank(self.name(at))
+        };
         let is_label = |at: usize| {
             let (name, values) = (self.name(at), self.preview(at));
             !name.is_empty() && names::may_number_rows(name) && values.counts_rows()
