@@ -112,3 +112,18 @@ fn ranges_are_fetched_side_by_side_and_of_one_version() {
     });
     assert!(said.contains("changed while it was read"), "{said}");
 }
+
+#[test]
+fn a_folder_is_read_by_one_who_may_list_only_that() {
+    assert_triangle(&info(|request| match request {
+        _ if request.contains("list-type=2") => {
+            let object = "<Key>a/1</Key><Size>12</Size><LastModified>2024-01-01T00:00:00Z</LastModified>";
+            (
+                "200 OK".into(),
+                format!("<ListBucketResult><Contents>{object}</Contents></ListBucketResult>").into(),
+            )
+        }
+        _ if request.starts_with("GET /graphq/a/1 ") => range_of(request, TRIANGLE),
+        _ => refusal("403 Forbidden", "<Code>AccessDenied</Code>"),
+    }));
+}

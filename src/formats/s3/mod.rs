@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use object_store::Error::{NotFound, PermissionDenied};
 use object_store::aws::AmazonS3;
 use object_store::path::Path as Key;
 use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
@@ -49,7 +50,8 @@ impl Bucket {
         format!("s3://{}/{}", self.name, key.display()).into()
     }
 
-    /// The inner error is that of an object that does not exist.
+    /// The inner error may mean that the key is no object. S3 denies access to such a key, unless the user
+    /// may list the whole bucket.
     pub fn find(&self, key: &str) -> Result<Result<Entry>> {
         let key = key_of(key)?;
         // Unlike the answer to HEAD, that to GET gives the reason for a failure.
@@ -59,7 +61,7 @@ impl Bucket {
             found = self.ask(async |store| store.head(&key).await)?;
         }
         match found {
-            Err(error @ object_store::Error::NotFound { .. }) => Ok(Err(failure(error))),
+            Err(error @ (NotFound { .. } | PermissionDenied { .. })) => Ok(Err(failure(error))),
             found => Ok(Ok(entry_of(found.map_err(failure)?))),
         }
     }
@@ -125,9 +127,7 @@ impl Bucket {
         *client = Client::new(&self.name, Some(&region))?;
         let answer = self.wait_for(request(&client.store))?;
         match answer {
-            Err(error)
-                if !matches!(error, object_store::Error::NotFound { .. }) && !client.had_no_such_range() =>
-            {
+            Err(error) if !matches!(error, NotFound { .. }) && !client.had_no_such_range() => {
                 Err(failure(error).in_context(format_args!("in the bucket's region, {region}")))
             }
             answer => Ok(answer),
