@@ -26,9 +26,8 @@ def test_python_runs_during_a_query_and_ctrl_c_cancels_it(engine: graphq.Engine)
 
 def test_threads_that_share_an_engine_take_turns(engine: graphq.Engine) -> None:
     def add(n: int) -> list[tuple[int, ...]]:
-        return list(
-            engine.query("T($n, y) :- y = $f(). ?- T($n, y).", n=n, f=graphq.returns(int)(lambda: -n))
-        )
+        report = engine.run("T($n, y) :- y = $f(). ?- T($n, y).", n=n, f=graphq.returns(int)(lambda: -n))
+        return list(report.answers[0])
 
     engine.run("T(int n, int y).")
     with ThreadPoolExecutor(4) as pool:
