@@ -3,6 +3,7 @@
 use super::roles::Candidates;
 use super::{Preview, names};
 use crate::error::{Error, Result};
+use crate::formats::text::Spelling;
 
 /// Refuses the first three `columns` if the ends seem to be another two of them.
 pub(super) fn refuse_shifted_ends(table: &Candidates, columns: [usize; 3]) -> Result<()> {
@@ -16,9 +17,10 @@ pub(super) fn refuse_shifted_ends(table: &Candidates, columns: [usize; 3]) -> Re
         first.0.len() >= FEWEST_ROWS && shifted >= 0.5 && shifted > 2.0 * as_placed && second.0 != third.0;
     let is_row_id =
         table.header.is_some() && names::may_number_rows(table.name(columns[0])) && first.is_distinct();
-    let has_names_last = !third.is_numeric() && !third.is_dates();
+    let is_serial = first.counts_rows() || table.header.is_some() && first.is_distinct();
+    let has_names_last = third.all(|value| !Spelling::any_reads(value.as_bytes())) && !third.is_dates();
     let (doubt, ends) =
-        if first.counts_rows() && (others_match || is_row_id) || is_row_id && shifted > as_placed {
+        if is_serial && others_match || is_row_id && (first.counts_rows() || shifted > as_placed) {
             ("the first column seems to number the rows", [1, 2])
         } else if first.is_dates() && !second.is_dates() || first.may_be_times() && shifted > as_placed {
             ("the first column seems to hold times", [1, 2])

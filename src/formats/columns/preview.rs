@@ -46,7 +46,7 @@ impl Preview {
     }
 
     /// Whether all values start with a day, like `2024-03-01` or `1/3/2024`.
-    pub(super) fn is_dates(&self) -> bool {
+    pub fn is_dates(&self) -> bool {
         self.all(|value| {
             let day = value.split([' ', 'T']).next().unwrap_or_default();
             let digits = |part: &str| if part.bytes().all(|it| it.is_ascii_digit()) { part.len() } else { 0 };
@@ -55,20 +55,22 @@ impl Preview {
         })
     }
 
-    /// Whether all values could be Unix times from 1990 to 2040, in seconds, milliseconds or finer.
+    /// Whether all values could be days like `20240301`, or Unix times from 1990 to 2040 in seconds or finer.
     pub(super) fn may_be_times(&self) -> bool {
         const SECONDS: std::ops::Range<f64> = 631_152_000.0..2_208_988_800.0;
         let is_time =
             |value: &str, unit: f64| value.parse().is_ok_and(|it: f64| SECONDS.contains(&(it / unit)));
-        [1.0, 1e3, 1e6, 1e9].into_iter().any(|unit| self.all(|value| is_time(value, unit)))
+        let is_day = |day: u32| {
+            (1900..2100).contains(&(day / 10_000))
+                && (1..=12).contains(&(day / 100 % 100))
+                && (1..=31).contains(&(day % 100))
+        };
+        self.all(|value| value.parse().is_ok_and(is_day))
+            || [1.0, 1e3, 1e6, 1e9].into_iter().any(|unit| self.all(|value| is_time(value, unit)))
     }
 
-    /// Whether all values could be years, or days like `20240301`.
     pub(super) fn may_be_years(&self) -> bool {
-        let is_year = |value: &str, unit: i64| {
-            whole_id(value.as_bytes()).is_some_and(|it| (1800..2200).contains(&(it / unit)))
-        };
-        [1, 10_000].into_iter().any(|unit| self.all(|value| is_year(value, unit)))
+        self.all(|value| whole_id(value.as_bytes()).is_some_and(|year| (1800..2200).contains(&year)))
     }
 
     /// Whether the values count up from 0 or 1.

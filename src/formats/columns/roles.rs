@@ -123,6 +123,7 @@ impl<'a> Candidates<'a> {
             .filter(|&&at| !names::may_number_rows(&header[at]) && names::may_be_vertex(&header[at]));
         if let (Some(&first), Some(&second)) = (leading.next(), leading.next())
             && names::are_twins(&header[first], &header[second])
+            && !pairs.contains(&[first, second])
         {
             pairs.push([first, second]);
         }

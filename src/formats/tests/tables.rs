@@ -37,7 +37,7 @@ fn columns_go_by_name_or_else_by_position() {
         );
     }
     let texts = Some(&[Type::String, Type::String][..]);
-    assert_eq!(read("a", "x\ty\n1\t2\n3\t\"\"\n", "a,b", texts).unwrap(), ["x|y", "1|2", "3|"]);
+    assert_eq!(read("a", "x\ty\n1\tx\n3\t\"\"\n", "a,b", texts).unwrap(), ["x|y", "1|x", "3|"]);
     assert_eq!(read("a", "target,source\nx,y\n", "a,b", texts).unwrap(), ["y|x"]);
     assert_eq!(
         read("a.tsv", "Lind, Per\napple pie\n", "a", Some(&[Type::String])).unwrap(),

@@ -17,11 +17,7 @@ pub(super) struct Shape {
 impl Shape {
     /// Refuses a comment that could as well be a row.
     pub fn check_comment(&self, line: &[u8]) -> Result<()> {
-        if self.numeric.first() != Some(&0) && self.fits(line.trim_ascii()) {
-            Err(unclear_comment(line))
-        } else {
-            Ok(())
-        }
+        if self.fits(line.trim_ascii()) { Err(unclear_comment(line)) } else { Ok(()) }
     }
 
     fn fits(&self, line: &[u8]) -> bool {
@@ -30,12 +26,16 @@ impl Shape {
             [first, second, ..] if first == second => return false,
             [_, second, ..] => *second == b' ' || *second == b'\t' && self.separator == Separator::Blanks,
         };
+        // A spreadsheet's errors are like `#N/A` and `#REF!`.
+        let stands_for_number = |field: &[u8]| {
+            Spelling::any_reads(field) || matches!(field, b"#N/A" | [b'#', b'A'..=b'Z', .., b'!' | b'?'])
+        };
         let mut records = Records::new(line, Dialect { separator: self.separator, comment_marks: b"" });
         records.advance().unwrap_or(false)
             && records.fields.len() >= self.width
             && records.fields.iter().skip(self.width).all(|field| field.is_empty())
             && (self.width == 1 || records.fields[1..].iter().any(|field| !field.is_empty()))
-            && self.numeric.iter().all(|&at| Spelling::any_reads(&records.fields[at]))
+            && self.numeric.iter().all(|&at| stands_for_number(&records.fields[at]))
             && !(is_prose && self.numeric.is_empty())
     }
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::ids::is_missing_mark;
-use super::sample::{Row, commonest, numeric_positions};
-use crate::formats::columns::{Preview, Wanted, same_name};
+use super::sample::{Row, commonest, numeric_positions, preview};
+use crate::formats::columns::{Wanted, same_name};
 use crate::formats::ending::{Ending, plain_extension};
 use crate::storage::Type;
 
@@ -99,7 +99,9 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
         }
         (Some(index), _) => (index, Heading::Header),
         (_, Some(index)) if is_wordy(&rows[index]) && !is_edge(index) => (index, Heading::Header),
-        _ if numbers_columns(&rows[0], &numeric) => (0, Heading::Header),
+        _ if numbers_columns(&rows[0], &numeric) || numeric.is_empty() && heads_dates(rows) => {
+            (0, Heading::Header)
+        }
         // The comment may be the header, and taking the next row for one would lose it.
         _ if said.is_none()
             && matches!(wanted, Wanted::Everything)
@@ -134,7 +136,7 @@ fn has_row_names(rows: &[Row]) -> bool {
     /// The sources of so few edges may count up by chance.
     const FEW: usize = 10;
     let [header, data @ ..] = rows else { return false };
-    let column = |at| Preview(data.iter().map(|row| row.field(at).into()).collect());
+    let column = |at| preview(data, at);
     let is_one_short = data.iter().all(|row| row.written_fields == header.written_fields + 1);
     if data.is_empty() || !is_one_short || (0..header.fields.len()).any(|at| header.is_number(at)) {
         return false;
@@ -153,6 +155,12 @@ fn numbers_columns(row: &Row, numeric: &[usize]) -> bool {
     let counts = row.fields[index..].iter().zip(0..).all(|(name, at): (_, usize)| *name == at.to_string());
     let is_above_names = !numeric.contains(&0) && !numeric.contains(&1);
     counts && row.filled() > 1 && if index == 0 { is_above_names } else { numeric.contains(&0) }
+}
+
+/// Whether the first row has a word above dates.
+fn heads_dates(rows: &[Row]) -> bool {
+    let is_word = |field: &str| field.starts_with(char::is_alphabetic) && !is_missing_mark(field.as_bytes());
+    (0..rows[0].fields.len()).any(|at| is_word(rows[0].field(at)) && preview(&rows[1..], at).is_dates())
 }
 
 /// Whether one of a row's first two names is a vertex further down.

@@ -1,19 +1,16 @@
 //! The shape of a file's rows, and parsing by it.
 
-use std::borrow::Cow;
-
 use super::binary::refuse_binary;
 use super::cells::{Cells, Kind};
-use super::chunks::{Chunk, Text, line_after};
-use super::comments::{Shape, unclear_comment};
+use super::checks::Doubt;
+use super::chunks::{Chunk, Text};
 use super::guess::Guess;
-use super::ids::is_missing_mark;
 use super::missing::Missing;
 use super::numbers::Spelling;
 use super::quick::Tidy;
 use super::records::{Dialect, Records, Separator};
 use super::sample::COMMENT_MARKS;
-use crate::error::{Error, Result, counted};
+use crate::error::{Error, Result};
 use crate::storage::Column;
 
 pub(in crate::formats) struct Layout<'a> {
@@ -33,14 +30,6 @@ pub(in crate::formats) struct Layout<'a> {
     /// The kind of each of the first columns that hold vertices.
     pub id_kinds: Vec<Kind>,
     pub(super) doubt: Option<Doubt>,
-}
-
-/// Which lines that start with a comment mark are refused, as they could be either a comment or a row.
-pub(super) enum Doubt {
-    /// The comments that have this shape.
-    Comments(Shape),
-    /// All, in a file that has no comments, and whose rows start with a number.
-    Rows,
 }
 
 impl<'a> Layout<'a> {
@@ -154,7 +143,7 @@ impl<'a> Layout<'a> {
         self.positions.iter().max().map_or(0, |last| last + 1)
     }
 
-    fn usual_width(&self) -> usize {
+    pub(super) fn usual_width(&self) -> usize {
         if self.width == usize::MAX { self.needed() } else { self.width }
     }
 
@@ -188,78 +177,6 @@ impl<'a> Layout<'a> {
             Ok(())
         };
         visit_all().map_err(|error| chunk.locate(error, records.start))
-    }
-
-    /// Checks a row, and the comments that were skipped from `at` on to reach it.
-    #[inline]
-    fn check_marks(&self, chunk: &Chunk, mut at: usize, row: &Records) -> Result<()> {
-        let line = |at: usize| chunk.text[at..line_after(&chunk.text, at)].trim_ascii();
-        while at < row.start
-            && let Some(Doubt::Comments(shape)) = &self.doubt
-        {
-            shape.check_comment(line(at)).map_err(|error| chunk.locate(error, at))?;
-            at = line_after(&chunk.text, at);
-        }
-        let is_marked = |first: &Cow<[u8]>| {
-            first.first().is_some_and(|mark| COMMENT_MARKS.contains(mark)) && !is_missing_mark(first)
-        };
-        match self.doubt {
-            Some(Doubt::Rows) if row.fields.first().is_some_and(is_marked) && !row.is_quoted(0) => {
-                Err(unclear_comment(line(row.start)))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    #[inline]
-    fn check_row(&self, row: &Records, needed: usize) -> Result<()> {
-        let fields = &row.fields[..];
-        if let Some(tag) = self.tag.filter(|tag| *fields[0] != [*tag]) {
-            return Err(Error::data(format!("this line should start with `{}`", char::from(tag))));
-        }
-        if fields.len() < needed || fields.iter().skip(self.width).any(|field| !field.is_empty()) {
-            return Err(self.misshapen(fields, needed));
-        }
-        // Files joined end to end repeat their header, which must not pass for data.
-        // A header of numbers, like a data frame's `0,1`, may equal a row by chance.
-        let repeats = |header: &Vec<String>| {
-            header.len() > 1
-                && header.iter().zip(fields).all(|(name, field)| name.as_bytes() == &**field)
-                && !fields.iter().all(|field| self.spelling.reads(field))
-                && row.is_quoted(0) == self.is_header_quoted
-        };
-        if self.header.as_ref().is_some_and(repeats) {
-            return Err(Error::data("the header is repeated here")
-                .with_help("remove this line, or put its first field in quotes if it is data"));
-        }
-        Ok(())
-    }
-
-    fn misshapen(&self, fields: &[Cow<[u8]>], needed: usize) -> Error {
-        let expected = self.usual_width();
-        let error = Error::data(format!(
-            "this row has {}, where {expected} should be",
-            counted(fields.len(), "field")
-        ));
-        match fields[0].first() {
-            Some(mark) if COMMENT_MARKS.contains(mark) => {
-                error.with_help("below a CSV header, a line is a comment only with --comments '#'")
-            }
-            _ if fields.len() < needed => {
-                error.with_help("is the file cut short, or is its --separator another?")
-            }
-            _ => error.with_help("put a field that holds the separator in quotes"),
-        }
-    }
-
-    fn in_column(&self, error: Error, at: usize, kind: &Kind, field: &[u8]) -> Error {
-        let column =
-            self.header.as_ref().map_or_else(|| (at + 1).to_string(), |header| format!("`{}`", header[at]));
-        let error = error.in_context(format_args!("column {column}"));
-        if *kind == Kind::Weight && self.tag.is_none() && !Spelling::any_reads(field) {
-            return error.with_help("if this column is not a weight, leave it out with --columns SRC,DST");
-        }
-        error
     }
 }
 

@@ -2,10 +2,12 @@
 
 mod binary;
 mod cells;
+mod checks;
 mod chunks;
 mod comments;
 mod detect;
 mod guess;
+mod head;
 mod header;
 mod ids;
 mod layout;

@@ -68,6 +68,10 @@ impl Sample {
     }
 }
 
+pub(super) fn preview(rows: &[Row], at: usize) -> Preview {
+    Preview(rows.iter().map(|row| row.field(at).into()).collect())
+}
+
 /// The positions at which nearly all rows have a number, if they have a value.
 pub(super) fn numeric_positions(rows: &[Row], width: usize) -> Vec<usize> {
     let is_numeric = |&at: &usize| {

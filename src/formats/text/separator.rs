@@ -16,9 +16,12 @@ pub(super) fn detect(text: &[u8], comment_marks: &[u8], wanted: Wanted, name: &P
     let split = |separator| Sample::split(text, Dialect { separator, comment_marks });
     let (least, ending) = (wanted.least().max(2), Ending::of(name));
     let lines = || split(Separator::NONE);
-    if wanted.least() == 1
-        && lines().rows.first().is_some_and(|first| wanted.is_plainly_named_by(&first.fields))
-    {
+    // Below the name of a lone column, no mark separates.
+    let is_lone_name = |first: &Row| {
+        let has_marks = first.field(0).bytes().any(|byte| byte == b' ' || DELIMITERS.contains(&byte));
+        !has_marks && wanted.is_plainly_named_by(&first.fields)
+    };
+    if wanted.least() == 1 && lines().rows.first().is_some_and(is_lone_name) {
         return Ok(lines());
     }
     let mut delimited: Vec<Sample> =
