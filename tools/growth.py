@@ -58,6 +58,8 @@ class Sample(NamedTuple):
     """A graph, and what else a program may ask for."""
 
     graph: Path
+    ratings: Path
+    """The same shape, from users to items that have ids of their own."""
     rows: int
     parameters: dict[str, object]
     tables: dict[str, Path]
@@ -87,6 +89,8 @@ def sample(graphq: Path, folder: Path, shape: str, vertices: int) -> Sample:
 
     listed, graph = written("edges", "source,target,weight", iter(edges)), folder / "graph.csr"
     output_of([graphq, "convert", listed, graph, *([] if is_directed else ["--undirected"])])
+    ways = edges if is_directed else edges + [(b, a, w) for a, b, w in edges]
+    ratings = written("ratings", "source,target,weight", ((a, vertices + b, 1 + w % 5) for a, b, w in ways))
     points = (
         (f"p{at}", axis, x) for at, edge in enumerate(edges) for axis, x in zip("xyz", edge, strict=True)
     )
@@ -98,14 +102,14 @@ def sample(graphq: Path, folder: Path, shape: str, vertices: int) -> Sample:
     }
     first, last = edges[0][0], edges[-1][1]
     parameters = {"source": first, "target": last, "a": first, "b": last, "iterations": 5, "tolerance": 0}
-    return Sample(graph, vertices + len(edges), dict(parameters), tables)
+    return Sample(graph, ratings, vertices + len(edges), dict(parameters), tables)
 
 
 def arguments_of(text: str, given: Sample) -> list[object]:
     """What the text of a program asks for."""
     tables = [name for name in given.tables if re.search(rf"^{name}\(String ", text, re.MULTILINE)]
     if re.search(r"^(Edge\(|Node\(|use )", text, re.MULTILINE):
-        inputs: list[object] = [given.graph]
+        inputs: list[object] = [given.ratings if "vertex user" in text else given.graph]
     else:
         inputs = [f"--input={name}={given.tables[name]}" for name in tables]
     asked = {name: value for name, value in given.parameters.items() if re.search(rf"\${name}\b", text)}

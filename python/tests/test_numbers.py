@@ -136,10 +136,6 @@ def test_a_regrouped_product_stays_in_range(run: Run, weight: float) -> None:
         Has(int v, double x). Got(int v, double x).
         Out(v, $max(w)) :- Edge(v, _, w).  Has(v, x) :- Out(v, w), x = $Math.min(1.0, 1e200 / w).
         Got(v, $sum(x)) :- Has(u, h), Out(u, all), Edge(u, v, w), x = h * w / all."""
-    if run(
-        "Edge(int a, int b, double w). T(double w). T($max(x)) :- Edge(_, _, w), x = w + w.", [(0, 1, weight)]
-    ) == [(0,)]:
-        pytest.skip("the device flushes subnormal doubles")
     assert run(program, [(0, 1, weight)]) == [(1, pytest.approx(min(1, 1e200 / weight), rel=1e-9, abs=0))]
 
 
