@@ -43,6 +43,8 @@ def run(rules: str, specialize: bool) -> tuple[list[tuple[Any, ...]], int]:
         ("T(k, 0) :- Node(k), $draw() > 0, $draw() > 0.", 8),
         ("T(k, 0) :- Node(k), k == $draw().", 4),
         ("T(k, x) :- Node(k), x = $two().", 4),
+        ("U(0, 5). T(k, x) :- Node(k), U(_, p), x = $draw(p).", 4),
+        ("U(0, 5). T(v, $sum(x)) :- Node(u), !U(u, 1), Edge(u, v), U(_, p), x = $draw(p).", 12),
         ("T(v, $sum(x)) :- Edge(_, v), x = $draw().", 12),
         ("T(v, $min(x)) :- Edge(v, m), Edge(m, _), x = $draw().", 36),
         ("T(a, $sum(x)) :- Edge(a, b), Edge(b, c), Edge(a, c), x = $draw().", 24),
@@ -70,3 +72,7 @@ def test_each_match_keeps_its_own_draw(specialize: bool) -> None:
     assert len(rows) == 12
     rows, calls = run("T(v, $min(x)) :- v = 0, x = 0; :- T(u, y), Edge(u, v), x = y + $draw().", specialize)
     assert len({x for _, x in rows}) == 4 and calls >= 12
+
+
+def test_a_function_that_gives_a_join_its_key_is_called_once_for_each_row() -> None:
+    assert run("U(k, k) :- k = $range(0, 500). T(a, b) :- U(a, _), U(b, _), b == $draw(a).", True)[1] <= 1000

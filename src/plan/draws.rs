@@ -32,10 +32,16 @@ impl Plan {
     /// The plan of a rule's body, in which each call of a user function is made as often as it is written.
     /// `fixed` are the variables with one value for all matches. `passes` has a row for each loop around
     /// the body, which changes from pass to pass.
-    pub fn calling(mut select: Select, mut inputs: Vec<Self>, fixed: Vec<usize>, passes: Vec<Self>) -> Self {
+    pub fn calling(
+        mut select: Select,
+        mut inputs: Vec<Self>,
+        mut fixed: Vec<usize>,
+        passes: Vec<Self>,
+    ) -> Self {
         if !select.calls_user() {
             return Self::select(select, inputs);
         }
+        fixed.extend(settings(&select, &fixed));
         for pass in passes {
             if !inputs.contains(&pass) {
                 let atom = pass.schema.iter().map(|ty| select.new_variable(ty.clone())).collect();
@@ -53,6 +59,31 @@ impl Plan {
         let fence = Op::Check { condition: Expr::Constant(true.into()), message: "".into() };
         Self::new(fence, vec![rows.clone()], rows.schema.clone())
     }
+}
+
+/// The variables of each atom that nothing joins to the others, such as a row of settings. Their values
+/// are the same for all matches of the rest. With a generator, calls are made for each match anyway.
+fn settings(select: &Select, fixed: &[usize]) -> Vec<usize> {
+    let varying =
+        |atom: &Vec<usize>| Vec::from_iter(atom.iter().copied().filter(|variable| !fixed.contains(variable)));
+    let atoms = Vec::from_iter(select.atoms.iter().map(varying).filter(|atom| !atom.is_empty()));
+    if atoms.len() < 2 || select.steps.iter().any(|step| matches!(step, Step::Unnest(..))) {
+        return Vec::new();
+    }
+    let is_apart = |&at: &usize| {
+        let mut sides = [atoms[at].clone(), [&atoms[..at], &atoms[at + 1..]].concat().concat()];
+        let shares = sides[0].iter().any(|variable| sides[1].contains(variable));
+        !shares
+            && select.steps.iter().all(|step| {
+                let is_read =
+                    |side: &&mut Vec<usize>| step.reads().iter().any(|variable| side.contains(variable));
+                let read = Vec::from_iter(sides.iter_mut().filter(is_read));
+                let Some(variable) = step.binds() else { return read.len() < 2 };
+                read.into_iter().for_each(|side| side.push(variable));
+                true
+            })
+    };
+    (0..atoms.len()).filter(is_apart).flat_map(|at| atoms[at].clone()).collect()
 }
 
 /// A select whose steps are being put back one at a time, each after the draws that it holds.

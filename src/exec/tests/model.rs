@@ -111,7 +111,8 @@ fn combine(fold: &Fold, stored: &mut [Value], next: &[Value]) {
         }
         (Fold::Best { extreme, .. }, a, b) => {
             let order = if *extreme == Extreme::Min { b.cmp(a) } else { a.cmp(b) };
-            if order.then(next[1..].cmp(&stored[1..])).is_lt() {
+            let is_nan = |value: &Value| value.as_f64().is_some_and(f64::is_nan);
+            if is_nan(b).cmp(&is_nan(a)).then(order).then(next[1..].cmp(&stored[1..])).is_lt() {
                 stored.clone_from_slice(next);
             }
         }

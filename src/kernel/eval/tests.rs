@@ -83,8 +83,15 @@ fn a_failure_names_its_operands() {
 
 fn assert_compares_as_values(a: &Column, b: &Column) {
     type Holds = fn(&Value, &Value) -> bool;
-    let tests: [(Function, Holds); 4] =
-        [(Equal, Value::eq), (NotEqual, Value::ne), (Less, Value::lt), (LessOrEqual, Value::le)];
+    fn is_nan(value: &Value) -> bool {
+        value.as_f64().is_some_and(f64::is_nan)
+    }
+    let tests: [(Function, Holds); 4] = [
+        (Equal, Value::eq),
+        (NotEqual, Value::ne),
+        (Less, |a, b| a < b && !is_nan(b)),
+        (LessOrEqual, |a, b| a <= b && !is_nan(b)),
+    ];
     let operands = || (0..a.len().max(b.len())).map(|row| (value_at(a, row), value_at(b, row)));
     let columns = [a.clone(), b.clone()];
     for (function, holds) in tests {
@@ -93,12 +100,13 @@ fn assert_compares_as_values(a: &Column, b: &Column) {
     }
     let (least, greatest) = (run(Least, &columns, a.ty()).unwrap(), run(Greatest, &columns, a.ty()).unwrap());
     for (row, (a, b)) in operands().enumerate() {
-        assert_eq!((least.value(row), greatest.value(row)), (a.clone().min(b.clone()), a.max(b)));
+        let expected = if is_nan(&a) || is_nan(&b) { Value::min } else { Value::max }(a.clone(), b.clone());
+        assert_eq!((least.value(row), greatest.value(row)), (a.min(b), expected));
     }
 }
 
 #[test]
-fn floats_compare_in_the_total_order() {
+fn nan_equals_itself_and_loses_to_every_number() {
     let edges = [f64::NEG_INFINITY, -1.5, -0.0, 0.0, 2.0, f64::INFINITY, f64::NAN];
     assert_compares_as_values(&column(pairs(&edges).map(|p| p.0)), &column(pairs(&edges).map(|p| p.1)));
 }
