@@ -85,9 +85,9 @@ impl Parents {
         Ok(())
     }
 
-    /// Whether one of `vertices` lies on a cycle of improvers. It visits each ancestor once.
-    pub fn any_descends_from_itself(&self, vertices: &[u32]) -> bool {
-        let Some(improvers) = &self.improvers else { return false };
+    /// The edges of a cycle of improvers on which one of `vertices` lies. It visits each ancestor once.
+    pub fn cycle_through(&self, vertices: &[u32]) -> Option<Vec<[u32; 2]>> {
+        let improvers = self.improvers.as_ref()?;
         let improver = |vertex: u32| improvers[vertex as usize].load(Relaxed);
         // Where the walk that came to each vertex started.
         let mut walks = vec![NONE; improvers.len()];
@@ -103,6 +103,10 @@ impl Parents {
                 vertex = improver(vertex);
             }
         }
-        vertices.iter().any(|&vertex| on_cycle[vertex as usize])
+        let first = *vertices.iter().find(|&&vertex| on_cycle[vertex as usize])?;
+        let ancestors = std::iter::successors(Some(first), |&vertex| {
+            Some(improver(vertex)).filter(|&next| next != first)
+        });
+        Some(ancestors.map(|vertex| [improver(vertex), vertex]).collect())
     }
 }

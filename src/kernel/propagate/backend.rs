@@ -47,10 +47,10 @@ pub(crate) trait Propagation {
     /// With `merge`, all machines are settled together, and a failure of the hook is passed on.
     fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress>;
 
-    /// Whether some vertex descends from itself, by the edges that last improved each value.
+    /// Looks for a vertex that descends from itself, by the edges that last improved each value.
     /// Asked only of a [`Method::Frontier`] whose term only adds.
-    fn improves_in_a_cycle(&mut self, _among: Among, _merge: Option<&dyn Merge>) -> Result<bool> {
-        Ok(false)
+    fn find_cycle(&mut self, _among: Among, _merge: Option<&dyn Merge>) -> Result<Option<Gain>> {
+        Ok(None)
     }
 
     /// The reached vertices, with their value if any, and then their parent if any.
@@ -65,6 +65,14 @@ pub(crate) trait Propagation {
 pub(crate) enum Among {
     Pending,
     All,
+}
+
+/// What is known of the gain that a value has made round a cycle.
+#[derive(Clone, Copy)]
+pub(crate) enum Gain {
+    Exact,
+    /// It may be only rounding.
+    Unproven,
 }
 
 /// The result, or why a back end stopped short of it.

@@ -1,7 +1,9 @@
 //! Gathers the evidence for a method, and runs its rounds on a back end.
 
 use super::choose::{Evidence, SeedValues};
-use super::{Among, Bounds, Buckets, Cycles, Domain, Ending, Interval, Job, Merge, Method, Progress, Seeds};
+use super::{
+    Among, Bounds, Buckets, Cycles, Domain, Ending, Gain, Interval, Job, Merge, Method, Progress, Seeds,
+};
 use crate::error::{Error, Result};
 use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices};
 use crate::plan::{EdgeInput, Propagate};
@@ -111,11 +113,11 @@ impl Kernels {
             let batch = (next_check - rounds).min(LONGEST_BATCH);
             match propagation.advance(batch, merge)? {
                 Progress::Pending => rounds += batch,
-                Progress::Settled
-                    if cycles == Some(Cycles::MayRound)
-                        && propagation.improves_in_a_cycle(Among::All, merge)? =>
-                {
-                    return Ok(Err(Progress::Undecided));
+                // A cycle whose gain is lost to rounding has still tied its parents in a loop.
+                Progress::Settled if cycles == Some(Cycles::MayRound) => {
+                    return propagation
+                        .find_cycle(Among::All, merge)?
+                        .map_or_else(|| propagation.finish(), ended_by);
                 }
                 Progress::Settled => return propagation.finish(),
                 stop => return Ok(Err(stop)),
@@ -123,24 +125,26 @@ impl Kernels {
             // A search for a cycle reads every vertex, so the searches get ever rarer.
             let is_due = rounds == next_check;
             next_check <<= u32::from(is_due);
-            if let Some(cycles) = cycles {
-                if rounds > 2 * vertices + EXTRA_ROUNDS {
-                    return Ok(Err(Progress::Undecided));
-                }
-                if cycles != Cycles::Unknown
-                    && is_due
-                    && propagation.improves_in_a_cycle(Among::Pending, merge)?
-                {
-                    if cycles == Cycles::MayRound {
-                        return Ok(Err(Progress::Undecided));
-                    }
-                    return Err(Error::evaluation(
-                        "the recursion never settles: a cycle keeps improving its values",
-                    )
-                    .with_help("look for a negative cycle, or bound the value with a condition"));
-                }
+            if cycles.is_some() && rounds > 2 * vertices + EXTRA_ROUNDS {
+                return Ok(Err(Progress::Undecided));
+            }
+            if is_due
+                && matches!(cycles, Some(Cycles::Diverge | Cycles::MayRound))
+                && let Some(gain) = propagation.find_cycle(Among::Pending, merge)?
+            {
+                return ended_by(gain);
             }
         }
+    }
+}
+
+fn ended_by(gain: Gain) -> Result<Ending> {
+    match gain {
+        Gain::Exact => {
+            Err(Error::evaluation("the recursion never settles: a cycle keeps improving its values")
+                .with_help("look for a negative cycle, or bound the value with a condition"))
+        }
+        Gain::Unproven => Ok(Err(Progress::Undecided)),
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) enum Cycles {
     Unknown,
     /// The term only adds, and exactly, so the cycle improves for ever.
     Diverge,
-    /// The term only adds, but the gain may be rounding. The vector operators can tell.
+    /// The term only adds, but the gain may be rounding.
     MayRound,
 }
 

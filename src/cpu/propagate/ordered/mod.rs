@@ -4,6 +4,7 @@
 //! makes it Bellman and Ford's method. The order only saves work: a vertex that improves after
 //! its turn is queued again.
 
+mod cycles;
 mod horizon;
 mod merge;
 mod pull;
@@ -34,7 +35,7 @@ use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
-use crate::kernel::propagate::{Among, Cycles, Ending, Job, Merge, Method, Progress, Propagation};
+use crate::kernel::propagate::{Among, Cycles, Ending, Gain, Job, Merge, Method, Progress, Propagation};
 use crate::parallel::lock;
 
 pub(super) struct Ordered<'a> {
@@ -163,19 +164,8 @@ impl Propagation for Ordered<'_> {
         })
     }
 
-    fn improves_in_a_cycle(&mut self, among: Among, merge: Option<&dyn Merge>) -> Result<bool> {
-        if let (Some(merge), Some(parents)) = (merge, &mut self.relaxer.values.parents) {
-            parents.splice_improvers(merge)?;
-        }
-        let relaxer = &self.relaxer;
-        let entries = self.team.parts().flat_map(|(_, queue)| queue.wheel.present());
-        let starts: Vec<u32> = match among {
-            Among::Pending => {
-                entries.filter(|&&entry| relaxer.is_current(entry)).map(|entry| entry.vertex).collect()
-            }
-            Among::All => (0..relaxer.job.edges.graph.vertices() as u32).collect(),
-        };
-        Ok(relaxer.values.parents.iter().any(|parents| parents.any_descends_from_itself(&starts)))
+    fn find_cycle(&mut self, among: Among, merge: Option<&dyn Merge>) -> Result<Option<Gain>> {
+        Ok(self.cycle(among, merge)?.map(|edges| self.relaxer.gain(&edges)))
     }
 
     fn finish(self: Box<Self>) -> Result<Ending> {

@@ -243,13 +243,14 @@ fn a_long_path_and_a_huge_hub_are_ordinary() {
 fn a_cycle_that_improves_for_ever_is_an_error() {
     let double = &Type::Double;
     let mut edges = path(3000, 2.0);
-    edges.push((naive::HUB + 2000, naive::HUB + 1000, -2001.0));
+    edges.push((naive::HUB + 2000, naive::HUB + 1000, -2000.5));
     let error = naive::TestGraph::new(edges.clone()).run(&shortest(sum(double))).err().unwrap();
     assert!(error.kind() == ErrorKind::Evaluation && error.message().contains("cycle"));
 
-    // A sum of fractions may be rounded, so the verdict is not the kernel's.
-    edges.last_mut().unwrap().2 = -2000.1;
-    let error = naive::TestGraph::new(edges.clone()).run(&shortest(sum(double))).err().unwrap();
+    // A gain that is only rounding is left to the vector operators.
+    let hub = naive::HUB;
+    let rounding = vec![(hub, hub + 1, 0.3), (hub + 1, hub + 2, 2.0), (hub + 2, hub + 1, -2.0)];
+    let error = naive::TestGraph::new(rounding).run(&shortest(sum(double))).err().unwrap();
     assert_eq!(error.message(), "undecided");
 
     edges.last_mut().unwrap().2 = -2000.0;
