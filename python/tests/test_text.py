@@ -230,8 +230,10 @@ def test_hops_are_not_counted_while_numbers_lie_unused(tmp_path: Path) -> None:
     frame.to_parquet(tmp_path / "a.parquet")
     graphq.Graph(frame).save(tmp_path / "a.csr")
     graphq.Graph(tmp_path / "a.csr", undirected=True).save(tmp_path / "b.csr")
+    graphq.Graph(tmp_path / "a.csv").save(tmp_path / "b.parquet")
+    graphq.Graph(tmp_path / "b.parquet").save(tmp_path / "b.arrow")
     declared = "Edge(vertex a, vertex b, double w). Out(vertex a). "
-    files = [tmp_path / name for name in ["a.csv", "a.parquet", "a.csr", "b.csr"]]
+    files = [tmp_path / name for name in ["a.csv", "a.parquet", "a.csr", "b.csr", "b.arrow"]]
     for graph in map(graphq.Graph, [frame, pl.from_pandas(frame), *files]):
         with pytest.raises(graphq.DataError, match="`km`"):
             graphq.run("sssp", graph, source=1)

@@ -24,7 +24,7 @@ pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: 
             graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
         ending if ending.is_columnar() => Output::write_with(path, |output| {
-            columnar::write(output, ending, (names, &rows.types()), false, parts(rows, monitor), Batch::clone)
+            columnar::write(output, ending, (names, &rows.types()), None, parts(rows, monitor), Batch::clone)
         }),
         _ => {
             Output::write_with(path, |sink| write_text(TextWriter::to_file(sink, path), names, rows, monitor))

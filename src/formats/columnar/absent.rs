@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::ReadOptions;
 use super::columns::Wanted;
 use super::ending::Ending;
 use super::loader::Loader;
 use super::parts::Part;
+use super::{Graph, ReadOptions};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type, Workspace};
@@ -57,7 +57,7 @@ pub(super) fn write<A>(
     _: &mut (dyn Write + Send),
     _: Ending,
     _: (&[String], &[Type]),
-    _: bool,
+    _: Option<&Graph>,
     _: impl Iterator<Item = Result<A>>,
     _: impl Fn(&A) -> Batch,
 ) -> Result<()> {

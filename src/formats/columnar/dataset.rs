@@ -6,7 +6,7 @@ use arrow_schema::{DataType, SchemaRef};
 use hashbrown::HashMap;
 
 use super::contents::{self, Contents};
-use super::{UNDIRECTED, pandas};
+use super::{UNDIRECTED, UNREAD_COLUMN, pandas};
 use crate::error::{Error, Result};
 use crate::formats::arrow;
 use crate::formats::parts::Part;
@@ -84,6 +84,13 @@ impl Dataset {
                 .in_file(&directed.part.name));
         }
         Ok(Self { members, names: header.names, stored, undirected })
+    }
+
+    /// The column of numbers that graphq left out when it wrote these edges.
+    pub(super) fn unread_column(&self) -> Option<Arc<str>> {
+        self.members
+            .iter()
+            .find_map(|member| Some(member.schema.metadata().get(UNREAD_COLUMN)?.as_str().into()))
     }
 
     pub fn names(&self) -> &[String] {

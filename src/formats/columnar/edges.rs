@@ -28,6 +28,9 @@ pub(in crate::formats) fn read_edges(
         monitor.note(&format!("{}: {choice}", name.display()));
     }
     let mut loader = chosen.loader(workspace, options, dataset.undirected)?;
+    if options.columns.is_none() && chosen.roles().len() == 2 {
+        loader.unread_column = loader.unread_column.take().or_else(|| dataset.unread_column());
+    }
     let roles = [Goal::Ids, Goal::Ids, Goal::Weights].into_iter().take(chosen.roles().len());
     Reader::of(dataset, chosen.positions(), &monitor)?.read(
         &Vec::from_iter(roles.chain([Goal::Typed(Type::String)])),

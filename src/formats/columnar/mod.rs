@@ -18,3 +18,5 @@ pub(super) use write::write;
 
 /// The metadata key that marks a list of undirected edges.
 const UNDIRECTED: &str = "graphq.undirected";
+/// The key for the name of a column of numbers that a graph's input had, where no weight was chosen.
+const UNREAD_COLUMN: &str = "graphq.unread-column";

@@ -7,27 +7,30 @@ use arrow_array::{RecordBatch, RecordBatchWriter};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 
-use super::{UNDIRECTED, parquet};
+use super::{UNDIRECTED, UNREAD_COLUMN, parquet};
 use crate::error::{Error, Result};
-use crate::formats::arrow;
 use crate::formats::ending::Ending;
+use crate::formats::{Graph, arrow};
 use crate::pipeline::in_order;
 use crate::storage::{Batch, Column, Type};
 
-/// Writes the rows that `rows` makes of each part, in the format of the `ending`.
+/// Writes the rows that `rows` makes of each part, in the format of the `ending`. They may be the edges of a `graph`.
 pub(in crate::formats) fn write<A: Send>(
     sink: &mut (dyn Write + Send),
     ending: Ending,
     (names, types): (&[String], &[Type]),
-    undirected: bool,
+    graph: Option<&Graph>,
     parts: impl Iterator<Item = Result<A>> + Send,
     rows: impl Fn(&A) -> Batch + Sync,
 ) -> Result<()> {
     let field =
         |(name, ty)| Ok(Field::new(name, arrow::to_array(&Column::empty(ty))?.data_type().clone(), false));
     let mut schema = Schema::new(names.iter().zip(types).map(field).collect::<Result<Vec<_>>>()?);
-    if undirected {
+    if graph.is_some_and(|graph| !graph.info().directed) {
         schema.metadata.insert(UNDIRECTED, "true");
+    }
+    if let Some(name) = graph.and_then(Graph::unread_column) {
+        schema.metadata.insert(UNREAD_COLUMN, name.to_string());
     }
     let schema = Arc::new(schema);
     match ending {

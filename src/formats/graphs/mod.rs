@@ -100,7 +100,7 @@ fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Mon
         _ if ending.is_columnar() => {
             listing.note_isolated(monitor)?;
             let (columns, parts) = ((&*listing.names(), &*listing.types()), listing.parts(monitor));
-            columnar::write(writer.sink, ending, columns, !directed, parts, |part| {
+            columnar::write(writer.sink, ending, columns, Some(graph), parts, |part| {
                 listing.with_ids(part.clone())
             })
         }
