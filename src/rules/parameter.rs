@@ -162,7 +162,8 @@ impl Slot {
                 },
             );
         }
-        let Some(value) = value else {
+        // NaN would pass every test of a parameter's range.
+        let Some(value) = value.filter(|value| !value.as_f64().is_some_and(f64::is_nan)) else {
             let message = format!("the parameter `{name}` has type {kind}, which cannot hold `{spelling}`");
             return Err(refuse(span, message, format!("set `{name}` to a value of type {kind}")));
         };

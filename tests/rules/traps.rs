@@ -107,3 +107,11 @@ fn propagated_text_need_not_be_an_id() {
         }
     });
 }
+
+#[test]
+fn a_parameter_cannot_be_nan() {
+    on_every_back_end(graph(&[(0, 1)]), |engine| {
+        engine.set("damping", f32::NAN);
+        assert_refused(engine, PAGERANK, "cannot hold `NaN`");
+    });
+}
