@@ -65,7 +65,7 @@ impl Engine {
         };
         let earlier = self.catalog.insert(name.into(), rules::Table::bag(name.into(), &names, &types, span));
         earlier.iter().for_each(|table| self.release(table));
-        self.stored.insert(name.into(), Stored { rows, merges, files, repeats: None });
+        self.stored.insert(name.into(), Stored { overwritten: None, rows, merges, files, repeats: None });
         self.runs += 1;
         Ok(())
     }

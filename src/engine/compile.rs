@@ -177,7 +177,7 @@ impl Engine {
             bundled: |name| algorithms::find(name).map(|algorithm| algorithm.text),
             loads,
             fresh_scope: request.fresh_scope,
-            cell: request.cell.as_ref().filter(|_| !request.fresh_scope),
+            cell: request.cell(),
         };
         rules::compile(request.source(), environment)
     }

@@ -95,7 +95,13 @@ impl Engine {
             (0..notes.rows).for_each(|row| self.monitor().note(&notes.columns[0].value(row).to_string()));
         }
         files.add(&self.threads.read_log.take());
-        let stored = |((rows, merges), repeats)| Stored { rows, merges, repeats, files: files.clone() };
+        let stored = |((rows, merges), repeats)| Stored {
+            rows,
+            merges,
+            repeats,
+            files: files.clone(),
+            overwritten: None,
+        };
         let mut tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, Stored { rows, merges, repeats, .. }): (&rules::Query, Stored)| {
@@ -114,6 +120,9 @@ impl Engine {
         };
         let mut transaction = Transaction::after_reading(files);
         if let Some(script) = &plans.script {
+            for (outcome, stored) in program.tables.iter().zip(&mut tables) {
+                stored.overwritten = script.given.get(&*outcome.table.name).cloned();
+            }
             let started = Instant::now();
             self.check_graph()?;
             self.carry_out(script, &program.tables, &tables, &mut report.answers, &mut transaction)?;

@@ -86,6 +86,8 @@ pub struct Engine {
 }
 
 struct Stored {
+    /// What the MyriaL cell that stored these rows had read under their name.
+    overwritten: Option<scan::Scanned>,
     rows: Relation,
     merges: Merges,
     files: ReadFiles,

@@ -30,7 +30,7 @@ pub(super) struct Request {
     pub text: Arc<str>,
     is_myrial: bool,
     pub fresh_scope: bool,
-    pub cell: Option<rules::Cell>,
+    cell: Option<rules::Cell>,
     pub wanted: Wanted,
 }
 
@@ -43,6 +43,11 @@ pub(super) enum Wanted {
 }
 
 impl Request {
+    /// A fresh scope has nothing to undo.
+    pub fn cell(&self) -> Option<&rules::Cell> {
+        self.cell.as_ref().filter(|_| !self.fresh_scope)
+    }
+
     pub fn source(&self) -> Source {
         Source { name: self.name.to_string(), text: self.text.to_string() }
     }
@@ -126,10 +131,14 @@ impl Program {
         self
     }
 
-    /// Makes rule text give the same result each time, as a notebook's cell should: before it writes a
+    /// Makes text give the same result each time, as a notebook's cell should: before it writes a
     /// table, it undoes what it last wrote there. An `id` lets edited text pass for the same cell.
     pub fn in_cell(mut self, id: Option<&str>) -> Self {
-        let text = self.request.text.clone();
+        let text: Arc<str> = if self.is_myrial() {
+            self.request.text.clone()
+        } else {
+            rules::words(&self.request.text).into()
+        };
         self.request.cell = Some(rules::Cell { id: id.map_or_else(|| text.clone(), Arc::from), text });
         self
     }

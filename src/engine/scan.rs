@@ -1,6 +1,8 @@
 //! Where MyriaL's `scan` looks, and how it reads only the columns that a program uses.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Engine, Program};
@@ -16,9 +18,20 @@ pub(super) struct Catalog<'a> {
     engine: &'a Engine,
     program: &'a Program,
     pub asked: RefCell<Vec<String>>,
+    /// What a cell was given, in case it stores over it.
+    pub given: RefCell<HashMap<String, Scanned>>,
     pub seconds: Cell<f64>,
     /// The fault of each column that has no type, and so passes for text.
     pub untyped: RefCell<Vec<String>>,
+}
+
+/// A relation as a cell read it. If the cell stores over it, its next run reads this again.
+#[derive(Clone)]
+pub(super) struct Scanned {
+    cell: Arc<str>,
+    names: Vec<String>,
+    types: Vec<Type>,
+    input: Input,
 }
 
 impl myrial::Catalog for Catalog<'_> {
@@ -26,6 +39,12 @@ impl myrial::Catalog for Catalog<'_> {
         let started = Instant::now();
         self.asked.borrow_mut().push(name.into());
         let found = self.read(name);
+        if let (Some(cell), Ok(Some(Found::Table { names, types, input }))) =
+            (self.program.request.cell(), &found)
+        {
+            let (cell, names, types, input) = (cell.id.clone(), names.clone(), types.clone(), input.clone());
+            self.given.borrow_mut().insert(name.into(), Scanned { cell, names, types, input });
+        }
         self.seconds.update(|seconds| seconds + started.elapsed().as_secs_f64());
         found
     }
@@ -48,6 +67,7 @@ impl<'a> Catalog<'a> {
             engine,
             program,
             asked: RefCell::default(),
+            given: RefCell::default(),
             seconds: Cell::default(),
             untyped: RefCell::default(),
         }
@@ -57,6 +77,12 @@ impl<'a> Catalog<'a> {
         let Self { engine, program, .. } = *self;
         if let Some((first, others)) = Vec::from_iter(program.inputs_of(name)).split_first() {
             return self.read_inputs(name, first, others).map(Some);
+        }
+        let overwritten = engine.stored.get(name).and_then(|stored| stored.overwritten.clone());
+        if let Some(Scanned { cell, names, types, input }) = overwritten
+            && program.request.cell().is_some_and(|own| own.id == cell)
+        {
+            return Ok(Some(Found::Table { names, types, input }));
         }
         let view = engine.graph.as_ref().filter(|_| !engine.stored.contains_key(name));
         Ok(match (name, view, engine.catalog.get(name)) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::program::Wanted;
 use super::repeats::ScannedMerges;
-use super::scan::{Catalog, with_blanks};
+use super::scan::{Catalog, Scanned, with_blanks};
 use super::{Engine, Program, Stored, Table};
 use crate::error::{Error, Result};
 use crate::formats::{ReadFiles, Store, Transaction};
@@ -27,6 +27,8 @@ pub(super) struct Script {
     actions: Vec<Action>,
     /// For text that builds on the engine's variables, what they are afterwards.
     pub session: Option<myrial::Session>,
+    /// What it scanned, if it is a cell.
+    pub given: std::collections::HashMap<String, Scanned>,
     /// The number of runs before it was compiled. Any later one may change what it scans.
     pub runs_before: u64,
     /// The part of compiling that read relations, which is how their types are known.
@@ -48,7 +50,8 @@ impl Engine {
             }
         };
         let myrial::Compiled { effects, inputs, session } =
-            myrial::compile(request.source(), session, &catalog).inspect_err(explain)?;
+            myrial::compile(request.source(), session, request.cell().map(|cell| &cell.id), &catalog)
+                .inspect_err(explain)?;
         check_request(program, &effects, &catalog.asked.borrow())?;
 
         let mut compiled = rules::Compiled::default();
@@ -73,6 +76,7 @@ impl Engine {
                 scanned,
                 actions,
                 session,
+                given: catalog.given.take(),
                 runs_before: self.runs,
                 scan_seconds: catalog.seconds.get(),
             },

@@ -31,6 +31,8 @@ pub(crate) struct Relation {
 #[derive(Clone, Default)]
 pub(crate) struct Session {
     variables: HashMap<Arc<str>, Relation>,
+    /// The variables that a cell was the last to assign: that cell, and their values before it.
+    overwritten: HashMap<Arc<str>, (Arc<str>, Relation)>,
     definitions: Definitions,
     inputs: Inputs,
     /// Numbers the inputs, so that two readings of one name stay apart.
@@ -94,18 +96,36 @@ pub(crate) struct Compiled {
     pub session: Session,
 }
 
-pub(crate) fn compile(source: Source, session: Session, catalog: &dyn Catalog) -> Result<Compiled> {
+/// Text that is a `cell` starts from the variables that it found when it last ran, if it still holds them.
+pub(crate) fn compile(
+    source: Source,
+    mut session: Session,
+    cell: Option<&Arc<str>>,
+    catalog: &dyn Catalog,
+) -> Result<Compiled> {
+    let own = session.overwritten.extract_if(|_, (writer, _)| Some(&*writer) == cell);
+    session.variables.extend(own.map(|(name, (_, value))| (name, value)));
+    let before = session.variables.clone();
     let (effects, mut session) = lower::lower(&syntax::parse(&Arc::new(source))?, session, catalog)?;
+    for (name, value) in before {
+        if session.variables.get(&name).is_none_or(|now| now.plan != value.plan) {
+            session.overwritten.remove(&name);
+            session.overwritten.extend(cell.map(|cell| (name, (cell.clone(), value))));
+        }
+    }
     let inputs = session.inputs_of(effects.iter().map(|effect| &effect.relation));
-    session.inputs = session.inputs_of(session.variables.values());
+    let earlier = session.overwritten.values().map(|(_, value)| value);
+    session.inputs = session.inputs_of(session.variables.values().chain(earlier));
     Ok(Compiled { effects, inputs, session })
 }
 
 impl Session {
     /// Forgets the variables that read the graph, since their types are that graph's.
     pub fn forget_graph(&mut self) {
-        self.variables
-            .retain(|_, variable| !reaches(&variable.plan, |node| matches!(node.op, Op::Edges | Op::Nodes)));
+        let reads_graph =
+            |value: &Relation| reaches(&value.plan, |node| matches!(node.op, Op::Edges | Op::Nodes));
+        self.variables.retain(|_, value| !reads_graph(value));
+        self.overwritten.retain(|_, (_, value)| !reads_graph(value));
     }
 
     fn inputs_of<'a>(&self, relations: impl Iterator<Item = &'a Relation>) -> Inputs {

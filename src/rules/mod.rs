@@ -25,7 +25,7 @@ pub(crate) use graph_view::VIEWS;
 pub(crate) use parameter::{Argument, Arguments, Parameters};
 pub(crate) use savepoint::Cell;
 pub use syntax::Outline;
-pub(crate) use syntax::{is_unfinished, outline};
+pub(crate) use syntax::{is_unfinished, outline, words};
 pub(crate) use table::Table;
 
 use crate::error::{Result, Source};

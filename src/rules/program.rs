@@ -41,7 +41,11 @@ pub(super) enum Item {
     },
     /// Stands for the import of `Node`, which must still be the graph's vertices.
     RequireVertices(TableId),
-    Clear(TableId),
+    /// Empties a table, which takes over the savepoints of the one that it `was`.
+    Clear {
+        table: TableId,
+        was: TableId,
+    },
     Loop(Box<Loop>),
 }
 

@@ -28,8 +28,20 @@ pub(super) enum Writer {
     Inputs,
     /// Any number of runs that are no cells.
     Rules,
-    /// One that `defines` the table derives it from others, where the rest only add to it.
-    Cell { cell: Cell, defines: bool },
+    Cell {
+        cell: Cell,
+        role: Role,
+    },
+}
+
+/// What a cell's text does for a table. A table has one cell of each kind, apart from those of facts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    Facts,
+    /// Rules that can fill it from nothing.
+    Definition,
+    /// Rules that only build on its rows.
+    Recursion,
 }
 
 impl Table {
@@ -41,14 +53,14 @@ impl Table {
         }
     }
 
-    /// Undoes the first writer that `is_undone` picks, and all after it. Gives their number.
-    pub(super) fn roll_back(&mut self, is_undone: impl Fn(&Writer) -> bool) -> usize {
+    /// Undoes the first writer that `is_undone` picks, and all after it, and gives them.
+    pub(super) fn roll_back(&mut self, is_undone: impl Fn(&Writer) -> bool) -> Vec<Writer> {
         let Some(first) = self.savepoints.iter().position(|savepoint| is_undone(&savepoint.writer)) else {
-            return 0;
+            return Vec::new();
         };
         let undone = self.savepoints.split_off(first);
         *self = Self { savepoints: std::mem::take(&mut self.savepoints), ..undone[0].table.clone() };
-        undone.len()
+        undone.into_iter().map(|savepoint| savepoint.writer).collect()
     }
 
     /// Whether it holds rows that no rule made, which running a program again would not bring back.

@@ -35,6 +35,9 @@ fn a_program_with_no_edges_left_does_not_fall_back_on_the_graph() {
 fn written_edges_need_the_weights_that_a_program_reads() {
     let text = "Edge(vertex a, vertex b). Edge(3, 1). use sssp.";
     assert_refused(&mut on_a_line(Engine::new()), text, "has 2 columns");
+    let mut unweighted = on_a_line(Engine::new());
+    unweighted.bind_graph(graph(&[(1, 2), (2, 3)]));
+    assert_answer(&mut unweighted, text, "1 1.0; 2 2.0; 3 0.0");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Running text again on one engine.
 
-use graphq::{Engine, Input, Program, algorithms};
+use graphq::{Engine, Input, Options, Program, algorithms};
 
 use crate::support::{Notes, assert_answer, assert_refused, engines, graph};
 
@@ -125,6 +125,50 @@ fn cells_of_facts_and_recursive_steps_build_on_earlier_ones() {
             cell("Path(a, c) :- Path(a, b), Link(b, c). ?- Path(1, c)."),
             "1 2; 1 3; 1 4",
         );
+    }
+}
+
+#[test]
+fn text_that_clears_a_table_finds_it_whole_again() {
+    let filter = "Big(x) :- T(x), x > 1. clear T. T(x) :- Big(x).";
+    let declaring = format!("T(int x). Big(int x). {filter}");
+    for program in [cell(filter), cell(&declaring), declaring.as_str().into()] {
+        let mut engine = Engine::new();
+        engine.run("T(int x). Big(int x).").unwrap();
+        engine.load("T", numbers(&[1, 2])).unwrap();
+        assert_answer(&mut engine, program.clone(), "2");
+        engine.load("T", numbers(&[0, 3])).unwrap();
+        assert_answer(&mut engine, program, "2; 3");
+    }
+}
+
+#[test]
+fn a_cell_is_the_same_under_other_comments_and_says_when_it_replaces_another() {
+    let notes = Notes::default();
+    let mut engine = notes.engine();
+    engine.run("Votes(int n). Start(int x). Even(int x). Odd(int x). Start(0).").unwrap();
+    for text in ["Votes($inc(1)).", "// one vote\nVotes( $inc(1) )."] {
+        assert_answer(&mut engine, cell(text), "1");
+    }
+    engine.run(cell("Even(x) :- Start(x).")).unwrap();
+    let steps = |end| cell(&format!("Odd(x + 1) :- Even(x). Even(x + 1) :- Odd(x), x < {end}."));
+    assert_answer(&mut engine, steps(4), "0; 2; 4");
+    assert_eq!(notes.take(), "");
+    assert_answer(&mut engine, steps(2), "0; 2");
+    assert!(notes.take().contains("Even starts again"));
+}
+
+#[test]
+fn a_myrial_cell_starts_from_what_it_overwrote() {
+    let mut engine = Engine::with_options(Options { store: None, ..Options::default() }).unwrap();
+    engine.run(Program::myrial("x = [1 as n]; store(x, C);")).unwrap();
+    let variable = Program::myrial("x = select n + 1 as n from x; dump(x);");
+    let stored = Program::myrial("c = scan(C); y = select n + 1 as n from c; store(y, C); dump(y);");
+    for program in [variable, stored] {
+        assert_answer(&mut engine, program.clone().in_cell(None), "2");
+        assert_answer(&mut engine, program.clone().in_cell(None), "2");
+        assert_answer(&mut engine, program.clone(), "3");
+        assert_answer(&mut engine, program.in_cell(None), "4");
     }
 }
 

@@ -26,7 +26,7 @@ impl Lowering<'_> {
         for (position, savepoint) in table.savepoints.iter().enumerate().skip(first_savepoint) {
             let copy = self.tables.len();
             self.tables.push(Table { multiset: table.multiset, ..savepoint.table.clone() });
-            self.savepoints.insert((id, position), copy);
+            self.savepoints.entry(id).or_default().insert(position, copy);
             self.fill(copy, &rows)?;
         }
         self.loads.push(Load { table, scan });
@@ -40,9 +40,15 @@ impl Lowering<'_> {
         let stored = self.stored(from)?;
         let (source, table) = (&self.tables[from], &self.tables[to]);
         let mut rows = source.present(&stored);
-        // As on the graph itself, a program may leave the weights out.
-        if &*table.name == "Edge" && (source.columns.len(), table.columns.len()) == (3, 2) {
-            rows = rows.project(0..2);
+        let has_unit_weights =
+            self.environment.graph.is_some_and(|graph| graph.facts.weight_range == (1.0, 1.0));
+        // As on the graph itself, a program may leave the weights out, or read 1 where there are none.
+        match (&*table.name, source.columns.len(), table.columns.len()) {
+            ("Edge", 3, 2) => rows = rows.project(0..2),
+            ("Edge", 2, 3) if has_unit_weights => {
+                rows = rows.map([rows.columns(), vec![Expr::Constant(Value::Int(1))]].concat());
+            }
+            _ => {}
         }
         if rows.schema.len() != table.columns.len() {
             let message = format!(
@@ -50,7 +56,8 @@ impl Lowering<'_> {
                 table.name,
                 counted(source.columns.len(), "column")
             );
-            return Err(refuse(&table.span, message, "give it the columns that this program declares"));
+            let help = format!("give it the columns that this program declares, or `drop {}.`", table.name);
+            return Err(refuse(&table.span, message, help));
         }
         self.fill(to, &rows)?;
         // A copy is not worth keeping, unless a rule goes on to change it.

@@ -77,7 +77,9 @@ impl Lowering<'_> {
 
 fn written_tables(items: &[Item]) -> BTreeSet<TableId> {
     let items = Item::flatten(items);
-    let cleared = items.iter().filter_map(|item| if let Item::Clear(id) = item { Some(*id) } else { None });
+    let cleared = items
+        .iter()
+        .filter_map(|item| if let Item::Clear { table, .. } = item { Some(*table) } else { None });
     items.iter().flat_map(|item| item.rules()).map(|rule| rule.table).chain(cleared).collect()
 }
 

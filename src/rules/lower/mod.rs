@@ -40,7 +40,7 @@ struct Lowering<'a> {
     messages: BTreeMap<TableId, Severity>,
     checks: Vec<Plan>,
     /// The savepoints that rows were loaded into, by their table and position, as tables of their own.
-    savepoints: HashMap<(TableId, usize), TableId>,
+    savepoints: HashMap<TableId, HashMap<usize, TableId>>,
     /// The passes that a cell has written, and so emptied first.
     replaced_passes: HashSet<(TableId, PassKey)>,
 }
@@ -114,7 +114,9 @@ impl Lowering<'_> {
             Item::Load { table, first_savepoint } => self.load(*table, *first_savepoint),
             Item::RequireVertices(table) => self.require_vertices(*table),
             Item::Import { from, to } => self.import(*from, *to),
-            Item::Clear(table) => {
+            Item::Clear { table, was } => {
+                let loaded = self.savepoints.remove(was).unwrap_or_default();
+                self.savepoints.insert(*table, loaded);
                 self.replace(*table, Rows::default());
                 Ok(())
             }

@@ -17,7 +17,7 @@ impl Lowering<'_> {
         }
         for (position, savepoint) in table.savepoints.iter_mut().enumerate() {
             let name: Arc<str> = format!("{} at savepoint {position}", table.name).into();
-            if let Some(&loaded) = self.savepoints.get(&(id, position)) {
+            if let Some(&loaded) = self.savepoints.get(&id).and_then(|loaded| loaded.get(&position)) {
                 savepoint.table = self.tables[loaded].stored_under(name);
                 savepoints.push((savepoint.table.clone(), self.stored(loaded)?));
             } else if savepoint.table.is_stored() && savepoint.table.stored_as != name {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::rerun::Survey;
+use super::survey::Survey;
 use super::{File, Resolver};
 use crate::error::{Error, Result, Source};
 use crate::formats::read_program;
@@ -28,7 +28,7 @@ impl Resolver<'_> {
         file: &mut File,
         mut offer: impl FnMut(&mut Self, &Arc<str>) -> Option<TableId>,
     ) -> Result<Vec<Item>> {
-        let Survey { declared, written } = Survey::of(&statements);
+        let Survey { declared, written, .. } = Survey::of(&statements);
         let has_graph = self.environment.graph.is_some();
         let is_view = |name: &str| has_graph && VIEWS.contains(&name);
         let mut inputs =

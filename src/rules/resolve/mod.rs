@@ -4,13 +4,14 @@ mod declare;
 mod file;
 mod lookup;
 mod rerun;
+mod survey;
 mod table;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::rerun::Survey;
+use self::survey::Survey;
 use super::Environment;
 use super::aggregate::Aggregate;
 use super::parameter::Parameters;

@@ -1,99 +1,52 @@
 //! Where text starts from when it writes a table that earlier text left.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-
 use super::Resolver;
 use crate::rules::program::TableId;
-use crate::rules::savepoint::Writer;
-use crate::rules::syntax::ast::{Atom, Expr, Form, Literal, Statement};
-
-/// What a file does to each table, which must be known before its first statement acts.
-#[derive(Default)]
-pub(super) struct Survey {
-    pub declared: HashSet<Arc<str>>,
-    pub written: HashMap<Arc<str>, Writes>,
-}
-
-/// What the rules for one table have among them.
-#[derive(Default)]
-pub(super) struct Writes {
-    has_body: bool,
-    /// A rule or fact that does not read the table.
-    has_base_case: bool,
-    /// The columns whose values in a head depend on a parameter.
-    parameter_columns: HashSet<usize>,
-}
-
-impl Survey {
-    pub fn of(statements: &[Statement]) -> Self {
-        let mut survey = Self::default();
-        survey.add(statements, &mut Vec::new());
-        survey
-    }
-
-    fn add<'a>(&mut self, statements: &'a [Statement], counters: &mut Vec<&'a str>) {
-        for statement in statements {
-            match statement {
-                Statement::Declaration(declaration) => {
-                    _ = self.declared.insert(declaration.name.text.clone())
-                }
-                Statement::Rule(rule) => {
-                    let Atom { table, arguments, .. } = &*rule.head;
-                    let writes = self.written.entry(table.text.clone()).or_default();
-                    let recurses = |literal: &Literal| matches!(literal, Literal::Atom(atom) if atom.table.text == table.text);
-                    writes.has_body |= !rule.body.is_empty();
-                    writes.has_base_case |= !rule.body.iter().any(recurses);
-                    let columns =
-                        (0..arguments.len()).filter(|&at| reads_parameter(&arguments[at], counters));
-                    writes.parameter_columns.extend(columns);
-                }
-                Statement::Loop(inner) => {
-                    counters.push(&inner.counter.text);
-                    self.add(&inner.body, counters);
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-fn reads_parameter(expr: &Expr, counters: &[&str]) -> bool {
-    match &expr.form {
-        Form::Dollar(name) => !counters.contains(&&**name),
-        form => form.operands().iter().any(|operand| reads_parameter(operand, counters)),
-    }
-}
+use crate::rules::savepoint::{Role, Writer};
 
 impl Resolver<'_> {
     /// Readies a table of the catalog that this text declares again: if the text also fills it, it
     /// starts from its loaded rows.
     pub(super) fn redefine(&mut self, id: TableId) {
         let (has_input, table) = (self.has_input(&self.tables[id].name), &mut self.tables[id]);
-        if has_input || self.survey.written.contains_key(&table.name) {
+        let is_cleared_by_a_cell =
+            self.environment.cell.is_some() && self.survey.cleared.contains(&table.name);
+        if has_input || is_cleared_by_a_cell || self.survey.written.contains_key(&table.name) {
             table.roll_back(|writer| has_input || *writer != Writer::Inputs);
         }
     }
 
-    /// Readies a table of the catalog that this text only names. A cell that fills it first undoes
-    /// its own last run, or the definition that it replaces.
+    /// Readies a table of the catalog that this text only names. A cell that changes it first undoes
+    /// its own last run, or that of the cell whose place it takes.
     pub(super) fn resume(&mut self, id: TableId) {
-        let (name, has_input) = (self.tables[id].name.clone(), self.has_input(&self.tables[id].name));
-        let (writer, writes) = (self.writer_of(id), self.survey.written.get(&name));
-        let Writer::Cell { cell, defines } = &writer else { return };
+        let (name, writer) = (self.tables[id].name.clone(), self.writer_of(id));
+        let Writer::Cell { cell, role } = &writer else { return };
+        let writes = self.survey.written.get(&name);
+        let changes_otherwise = self.has_input(&name) || self.survey.cleared.contains(&name);
         let table = &mut self.tables[id];
-        let repeats_facts = writes.is_some_and(|it| !it.has_body && it.parameter_columns.is_empty())
+        let repeats_facts = *role == Role::Facts
+            && !changes_otherwise
+            && writes.is_some_and(|writes| writes.parameter_columns.is_empty())
             && table.savepoints.iter().any(|savepoint| savepoint.writer == writer);
         // A set is none the worse for the same facts again, so later cells can keep their rows.
         if repeats_facts && !table.multiset && table.aggregates.is_empty() {
             self.written.insert(id);
-        } else if has_input || writes.is_some() {
-            let is_replaced = |earlier: &Writer| matches!(earlier, Writer::Cell { cell: other, defines: defined } if other.id == cell.id || *defines && *defined);
-            if table.roll_back(is_replaced) > 1 {
-                self.notes
-                    .push(format!("{name} starts again, without the rows that later cells and runs added"));
+        } else if changes_otherwise || writes.is_some() {
+            let is_own =
+                |earlier: &Writer| matches!(earlier, Writer::Cell { cell: it, .. } if it.id == cell.id);
+            let is_rival = |earlier: &Writer| matches!(earlier, Writer::Cell { role: it, .. } if it == role);
+            let undone =
+                table.roll_back(|earlier| is_own(earlier) || *role != Role::Facts && is_rival(earlier));
+            if !undone.iter().all(is_own) {
+                self.notes.push(format!("{name} starts again, without the rows that other text gave it"));
             }
         }
+    }
+
+    /// Whether this text is to find a table as it is now the next time it runs, even if it clears it.
+    pub(super) fn restarts(&self, name: &str) -> bool {
+        self.environment.cell.is_some()
+            || self.survey.declared.contains(name) && self.survey.written.contains_key(name)
     }
 
     /// Takes a savepoint, the first time that this text writes a table.
@@ -111,8 +64,8 @@ impl Resolver<'_> {
         let is_a_pass = writes.zip(table.pass).is_some_and(|(it, pass)| it.parameter_columns.contains(&pass));
         let Some(cell) = self.environment.cell.filter(|_| !is_a_pass) else { return Writer::Rules };
         let has_rows_of_its_own = self.has_input(&table.name) && !self.survey.declared.contains(&table.name);
-        let defines = has_rows_of_its_own || writes.is_some_and(|it| it.has_body && it.has_base_case);
-        Writer::Cell { cell: cell.clone(), defines }
+        let role = if has_rows_of_its_own { Role::Definition } else { self.survey.role(&table.name) };
+        Writer::Cell { cell: cell.clone(), role }
     }
 
     pub(super) fn has_input(&self, name: &str) -> bool {

@@ -45,6 +45,10 @@ impl Resolver<'_> {
         }
         if self.is_graph_view(id) {
             self.tables[id].contents = Contents::Empty;
+            if self.tables[from].is_stored() && !self.written.contains(&from) {
+                self.notes
+                    .push("`Edge` is as earlier text left it; `drop Edge.` brings back the graph's".into());
+            }
         }
         // Rows that the user counts one by one must not become fewer on the way in.
         let keeps_repeats = self.tables[from].multiset && !self.tables[id].is_edge_pairs();
@@ -117,19 +121,24 @@ impl Resolver<'_> {
 
     /// Outside a loop the table starts afresh, so that it may take another aggregate.
     pub(super) fn clear(&mut self, name: &Name, file: &mut File) -> Result<Item> {
-        let mut id = self.require(name, file)?;
-        if file.open_loops.is_empty() {
-            let mut table = self.tables[id].clone();
-            let accumulates = table.accumulator().is_some();
-            table.aggregates.retain(|pass, _| accumulates && pass.is_none());
-            table.contents = Contents::Empty;
-            table.savepoints.clear();
-            let fresh = self.add(table, file);
-            file.last = file.last.map(|last| if last == id { fresh } else { last });
-            id = fresh;
+        let was = self.require(name, file)?;
+        self.before_write(was);
+        if !file.open_loops.is_empty() {
+            return Ok(Item::Clear { table: was, was });
+        }
+        let mut table = self.tables[was].clone();
+        let accumulates = table.accumulator().is_some();
+        table.aggregates.retain(|pass, _| accumulates && pass.is_none());
+        table.contents = Contents::Empty;
+        let restarts = self.restarts(&name.text);
+        table.savepoints.retain(|_| restarts);
+        let id = self.add(table, file);
+        file.last = file.last.map(|last| if last == was { id } else { last });
+        if restarts {
+            self.written.insert(id);
         }
         self.before_write(id);
-        Ok(Item::Clear(id))
+        Ok(Item::Clear { table: id, was: if restarts { was } else { id } })
     }
 }
 

@@ -8,7 +8,7 @@ mod statement;
 mod token;
 
 pub use outline::Outline;
-pub(crate) use outline::outline;
+pub(crate) use outline::{outline, words};
 pub(crate) use statement::is_unfinished;
 pub(super) use statement::parse;
 pub(super) use token::number;

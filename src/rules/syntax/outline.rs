@@ -39,6 +39,11 @@ pub(crate) fn outline(text: &str) -> Outline {
     }
 }
 
+/// A text without its comments and layout.
+pub(crate) fn words(text: &str) -> String {
+    Token::lexer(text).spanned().flat_map(|(_, bytes)| [&text[bytes], " "]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Parser;
 use super::ast::{Atom, Form, Literal, Loop, Name, Rule, Severity, Statement, Use};
-use super::token::Token;
+use super::token::{Token, UNLIMITED};
 use crate::error::{Result, Source};
 use crate::limits::LONGEST_BODY;
 use crate::plan::Function;
@@ -78,6 +78,13 @@ impl Parser {
         } else if self.accept("param") {
             let help = "a default looks like `param limit = 10.`";
             let name = self.name("a parameter's name", help)?;
+            if *name.text == UNLIMITED[1..] {
+                return Err(refuse(
+                    &name.span,
+                    "`$unlimited` is built in",
+                    "give the parameter another name",
+                ));
+            }
             self.expect("=", help)?;
             Statement::Parameter(name, self.constant("a constant")?)
         } else if self.accept("use") {
