@@ -209,3 +209,8 @@ def test_nan_is_sorted_last_both_ways() -> None:
     table = graphq.run(WITH_NAN.format(100_000))
     assert [k for k, _ in table.sorted("x", descending=True, limit=2)] == [99_999, 99_998]
     assert [k for k, _ in table.sorted("x", limit=2)] == [1, 2]
+
+
+def test_a_factorization_that_reaches_nan_is_refused() -> None:
+    with pytest.raises(graphq.EvaluationError):
+        graphq.run("collaborative-filtering", [(1, 2, math.inf), (1, 3, 1.0)], iterations=50)
