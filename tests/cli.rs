@@ -1,13 +1,10 @@
 //! The `graphq` command, run as a user runs it.
 #![cfg(feature = "cli")]
 
-#[path = "common/folder.rs"]
-mod folder;
-
 use std::io::{BufRead, BufReader};
 use std::process::Output;
 
-use folder::Folder;
+use crate::common::folder::Folder;
 use serde_json::Value as Json;
 
 #[test]

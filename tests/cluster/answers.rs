@@ -8,7 +8,7 @@ use graphq::{Backend, Engine, ErrorKind, Graph, Monitor, Options, Report, Series
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{Process, Workers, graphq, lines};
+use crate::cluster::{Process, Workers, graphq, lines};
 
 const EDGES: &str = "Edge(long a, long b). Node(long v).";
 const WEIGHTED: &str = "Edge(long a, long b, int w). Node(long v).";

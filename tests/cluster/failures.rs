@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 
 use graphq::ClusterKey;
 
-use crate::{KEY, Process, Workers, graphq, wait_until};
+use crate::cluster::{KEY, Process, Workers, graphq, wait_until};
 
 #[track_caller]
 fn assert_fails(process: Process, words: &[&str]) {

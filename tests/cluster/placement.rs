@@ -8,7 +8,7 @@ use graphq::{
     algorithms,
 };
 
-use crate::{KEY, Process, Workers, graphq};
+use crate::cluster::{KEY, Process, Workers, graphq};
 
 #[test]
 fn the_client_reads_files_and_explain_shows_exchanges() {
@@ -106,7 +106,7 @@ fn workers_keep_the_last_graph_for_the_next_client() {
         );
         engine.set("source", 1);
         let result = engine.run(program).unwrap().last_table.unwrap();
-        (deliveries.load(Relaxed), crate::lines(&engine.table(&result).unwrap()).join(";"))
+        (deliveries.load(Relaxed), crate::cluster::lines(&engine.table(&result).unwrap()).join(";"))
     };
     let (bfs, sssp) = (algorithms::BFS, algorithms::SSSP);
     assert_eq!(client([2, 3], [5, 7], bfs), (1, "1 0;2 1;3 2".into()));

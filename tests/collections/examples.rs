@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use graphq::collections::{List, edges};
 
-use crate::support::{engine, explain};
+use crate::collections::support::{engine, explain};
 
 #[test]
 fn the_expected_revenue_is_a_nest_join_over_a_group_join() {

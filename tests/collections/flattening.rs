@@ -3,7 +3,7 @@
 use graphq::collections::List;
 use graphq::{Engine, Format, Options};
 
-use crate::support::{check, engine, explain, lists, numbers};
+use crate::collections::support::{check, engine, explain, lists, numbers};
 
 fn summary(rows: &List<Vec<i64>>) -> List<(i64, Vec<i64>)> {
     rows.map(|row| (row.sum(), row.filter(|x| x.gt(0)).sorted().take(2)))

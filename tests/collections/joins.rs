@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use graphq::collections::{List, Scalar};
 
-use crate::support::{check, engine, explain, numbers};
+use crate::collections::support::{check, engine, explain, numbers};
 
 type Pairs = Vec<(i64, i64)>;
 

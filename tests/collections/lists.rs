@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use graphq::ErrorKind;
 use graphq::collections::{Data, List, Maybe, Q, Query, lazy, record};
 
-use crate::support::{check, failure, lists, numbers};
+use crate::collections::support::{check, failure, lists, numbers};
 
 /// At the top level, inside one map and inside two.
 #[track_caller]
@@ -116,7 +116,7 @@ fn long_lists_and_many_lists_sort_and_cut_alike() {
     let sorted = List::from(values).enumerate().sort_by_descending(|(_, value)| value);
     let firsts = sorted.group_by(|(position, _)| position % 3000).map(|(_, group)| group.take(1)).take(2);
     let first_of = |key| all(expected.iter().copied().filter(|pair| pair.0 % 3000 == key).take(1));
-    let found = crate::support::engine().collect((sorted.take(5), firsts)).unwrap();
+    let found = crate::collections::support::engine().collect((sorted.take(5), firsts)).unwrap();
     assert_eq!(found, (expected[..5].to_vec(), vec![first_of(0), first_of(1)]));
 }
 

@@ -4,8 +4,8 @@
 use graphq::collections::List;
 use graphq::{Backend, Cluster, Engine, Options};
 
-use crate::random::agree_on;
-use crate::support::{engine, explain_on, lists};
+use crate::collections::random::agree_on;
+use crate::collections::support::{engine, explain_on, lists};
 
 fn two_nodes() -> Engine {
     let cluster =

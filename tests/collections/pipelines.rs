@@ -9,7 +9,7 @@ use std::time::Duration;
 use graphq::collections::{Checkpoint, Flat, List, apply};
 use graphq::{ErrorKind, ReadOptions};
 
-use crate::support::{check, engine, engine_with, explain, failure, numbers};
+use crate::collections::support::{check, engine, engine_with, explain, failure, numbers};
 
 /// The same list, and how many items have passed through it.
 fn counting(list: &List<i64>) -> (List<i64>, impl Fn() -> usize + use<>) {

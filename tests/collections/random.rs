@@ -9,7 +9,7 @@ use graphq::{Engine, Format};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::support::{engine, lists, numbers};
+use crate::collections::support::{engine, lists, numbers};
 
 /// Evaluates eagerly. `None` is a failure.
 type Model<T> = Rc<dyn Fn() -> Option<T>>;

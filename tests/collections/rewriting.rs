@@ -3,8 +3,8 @@
 use graphq::Format;
 use graphq::collections::List;
 
-use crate::random::Generator;
-use crate::support::{check, engine, explain, explain_on};
+use crate::collections::random::Generator;
+use crate::collections::support::{check, engine, explain, explain_on};
 
 #[test]
 fn check_17_optimizing_again_changes_nothing() {

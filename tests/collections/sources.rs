@@ -3,7 +3,7 @@
 use graphq::collections::{Checkpoint, List, adjacency, edges, neighbors, out_edges, record, vertices};
 use graphq::{Engine, ErrorKind, Graph, ReadOptions};
 
-use crate::support::{engine, explain_on, failure};
+use crate::collections::support::{engine, explain_on, failure};
 
 record! {
     #[derive(Debug, PartialEq)]

@@ -10,7 +10,7 @@ use graphq::collections::{Checkpoint, List};
 use graphq::{Engine, ErrorKind, Graph, Transaction, algorithms};
 use serde_json::{Value as Json, json};
 
-use crate::folder::Folder;
+use crate::common::folder::Folder;
 
 #[test]
 fn no_output_replaces_a_file_that_the_run_reads() {

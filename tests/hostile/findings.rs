@@ -1,6 +1,6 @@
 //! What the fuzzers have found.
 
-use crate::folder::Folder;
+use crate::common::folder::Folder;
 
 #[test]
 fn a_kernel_over_an_empty_table_is_explained() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, DictionaryArray, Int32Array, RecordBatch, StringArray};
 
-use crate::folder::Folder;
+use crate::common::folder::Folder;
 
 /// Runs with a budget of 32 MiB, in a process that dies if it takes 2 GiB or a minute of CPU time.
 fn capped(folder: &Folder, line: &str) -> (Option<i32>, String) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::folder::Folder;
+use crate::common::folder::Folder;
 
 /// Would retitle and clear a terminal, and reverse what follows.
 const STEERING: &str = "\x1b]0;x\x07\u{9b}2J\u{202e}";

@@ -1,6 +1,6 @@
 //! Programs that are refused or fail, each with its line.
 
-use crate::support::{assert_fails, engine};
+use crate::myrial::support::{assert_fails, engine};
 
 /// Each case is a second line, and words of its error.
 fn assert_each_fails(cases: &[(&str, &str)]) {

@@ -5,7 +5,7 @@ use std::fs;
 use graphq::{Engine, Options, Program};
 use tempfile::TempDir;
 
-use crate::support::{assert_fails, dumps, spelled};
+use crate::myrial::support::{assert_fails, dumps, spelled};
 
 fn engine_in(folder: &TempDir) -> Engine {
     Engine::with_options(Options { store: Some(folder.path().join("store")), ..Options::default() }).unwrap()

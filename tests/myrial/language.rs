@@ -2,8 +2,8 @@
 
 use graphq::{Input, Program, Series};
 
-use crate::examples::examples;
-use crate::support::{assert_fails, dumps, engine, gives};
+use crate::common::examples::examples;
+use crate::myrial::support::{assert_fails, dumps, engine, gives};
 
 #[test]
 fn each_example_of_the_manual_gives_the_rows_shown() {
@@ -175,7 +175,7 @@ fn text_builds_on_earlier_text_and_shares_tables_with_rules() {
     (0..2).for_each(|_| drop(engine.execute(&count_on).unwrap()));
     assert_eq!(dumps(&mut engine, "x = scan(Big); dump(x);").unwrap(), "22 0.5");
 
-    engine.bind_graph(crate::support::graph(&[(1, 2, 3)]));
+    engine.bind_graph(crate::myrial::support::graph(&[(1, 2, 3)]));
     assert_fails(&mut engine, "dump(e);", &["no variable `e`"]);
 }
 

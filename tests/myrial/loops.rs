@@ -4,7 +4,7 @@ use std::path::Path;
 
 use graphq::{Engine, Family, Generator, Program};
 
-use crate::support::{dumps, engine, gives, graph, spelled};
+use crate::myrial::support::{dumps, engine, gives, graph, spelled};
 
 #[test]
 fn graph_programs_reach_their_kernels_and_agree_with_the_general_operators() {

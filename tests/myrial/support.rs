@@ -2,7 +2,7 @@
 
 use graphq::{Backend, Engine, Error, Graph, Options, Program};
 
-pub use crate::spelled::spelled;
+pub use crate::common::spelled::spelled;
 
 /// An engine with no store, on the graph of the manual.
 pub fn engine(specialize: bool) -> Engine {

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use graphq::algorithms::*;
 use graphq::{Engine, Program, Series};
 
-use crate::graphs::{Ids, Sample, Shape, Weights, small_samples};
-use crate::naive::{Datum, Naive};
-use crate::oracle::{Comparison, rows};
-use crate::support::{assert_answer, engines, weighted};
+use crate::rules::graphs::{Ids, Sample, Shape, Weights, small_samples};
+use crate::rules::naive::{Datum, Naive};
+use crate::rules::oracle::{Comparison, rows};
+use crate::rules::support::{assert_answer, engines, weighted};
 
 #[test]
 fn paths_form_a_tree_of_shortest_paths() {

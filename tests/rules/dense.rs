@@ -1,7 +1,7 @@
 //! Sums over tables with a row for each coordinate, against the vector operators.
 
-use crate::graphs::{Ids, Sample, Shape, Weights};
-use crate::oracle::Comparison;
+use crate::rules::graphs::{Ids, Sample, Shape, Weights};
+use crate::rules::oracle::Comparison;
 
 /// A is dense but for what `flaw` does to it. B has the same lanes, in another order.
 fn tables(lanes: usize, flaw: &str) -> String {

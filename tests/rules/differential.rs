@@ -6,9 +6,9 @@ use graphq::algorithms;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use crate::graphs::{Ids, Random, Sample, Shape, Weights, random, small_samples};
-use crate::oracle::Comparison;
-use crate::{generate, myrial};
+use crate::rules::graphs::{Ids, Random, Sample, Shape, Weights, random, small_samples};
+use crate::rules::oracle::Comparison;
+use crate::rules::{generate, myrial};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

@@ -2,7 +2,7 @@
 
 use graphq::{Engine, ErrorKind};
 
-use crate::support::{assert_refused, graph, weighted};
+use crate::rules::support::{assert_refused, graph, weighted};
 
 const TABLES: &str =
     "E(int a, int b). S(String s). T(int a, int b). M(int k, Avg m). P(int i:iter, int x).\n";

@@ -5,7 +5,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::naive::{Datum, Row};
+use crate::rules::naive::{Datum, Row};
 
 pub type Random = Xoshiro256PlusPlus;
 

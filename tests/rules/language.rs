@@ -3,7 +3,7 @@
 use graphq::algorithms::{KMEANS, SSSP};
 use graphq::{Engine, Program, Series, Signature, Type, UserFunction};
 
-use crate::support::{assert_answer, assert_refused, engines, graph};
+use crate::rules::support::{assert_answer, assert_refused, engines, graph};
 
 #[track_caller]
 fn check(program: &str, expected: &str) {

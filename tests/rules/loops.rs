@@ -1,6 +1,6 @@
 //! Loops and recursions of many passes, each of which touches few rows.
 
-use crate::support::{assert_answer, engines, graph, weighted};
+use crate::rules::support::{assert_answer, engines, graph, weighted};
 
 #[test]
 fn a_narrow_frontier_is_joined_and_a_wide_one_multiplied() {

@@ -1,7 +1,7 @@
 //! Runs the examples of the language reference.
 
-use crate::examples::examples;
-use crate::support::{assert_answer, engines, graph};
+use crate::common::examples::examples;
+use crate::rules::support::{assert_answer, engines, graph};
 
 #[test]
 fn each_example_gives_the_rows_shown() {

@@ -3,7 +3,7 @@
 use graphq::algorithms::*;
 use graphq::{Engine, ErrorKind, Program, Series};
 
-use crate::support::{Notes, answer, assert_answer, assert_refused, engines, graph, weighted};
+use crate::rules::support::{Notes, answer, assert_answer, assert_refused, engines, graph, weighted};
 
 #[test]
 fn an_error_has_the_least_message_of_its_matches() {

@@ -2,7 +2,7 @@
 
 use graphq::{Engine, Program, algorithms};
 
-use crate::support::{assert_answer, assert_refused, engines, graph, weighted};
+use crate::rules::support::{assert_answer, assert_refused, engines, graph, weighted};
 
 fn on_a_line(mut engine: Engine) -> Engine {
     engine.bind_graph(weighted(&[(1, 2, 5.0), (2, 3, 7.0)]));

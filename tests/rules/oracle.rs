@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use graphq::{Engine, ErrorKind, Program, Table, Type, Value};
 
-use crate::graphs::{Ids, Sample, Weights};
-use crate::naive::{Datum, Naive, Row};
-use crate::support::engines;
+use crate::rules::graphs::{Ids, Sample, Weights};
+use crate::rules::naive::{Datum, Naive, Row};
+use crate::rules::support::engines;
 
 pub struct Comparison {
     engines: Vec<(&'static str, Engine)>,

@@ -2,7 +2,7 @@
 
 use graphq::{Engine, Input, Options, Program, algorithms};
 
-use crate::support::{Notes, assert_answer, assert_refused, engines, graph};
+use crate::rules::support::{Notes, assert_answer, assert_refused, engines, graph};
 
 fn cell(text: &str) -> Program {
     Program::from(text).in_cell(None)

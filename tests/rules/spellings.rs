@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::graphs::{Ids, Sample, Shape, Weights};
-use crate::oracle::Comparison;
+use crate::rules::graphs::{Ids, Sample, Shape, Weights};
+use crate::rules::oracle::Comparison;
 
 /// Runs each program of a folder under `tests/programs`.
 fn reach(folder: &str, kernels: &[&str]) {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use graphq::{Backend, Engine, Error, Graph, Monitor, Observer, Options, Series};
 
-pub use crate::spelled::spelled;
+pub use crate::common::spelled::spelled;
 
 /// The vector operators, the CPU's kernels, and the GPU's where there is one.
 pub fn engines() -> Vec<(&'static str, Engine)> {

@@ -3,7 +3,7 @@
 use graphq::algorithms::{BFS, COMPONENTS, PAGERANK, SSSP};
 use graphq::{Engine, Graph};
 
-use crate::support::{assert_answer, assert_refused, engines, graph, weighted};
+use crate::rules::support::{assert_answer, assert_refused, engines, graph, weighted};
 
 fn on_every_back_end(graph: Graph, check: impl Fn(&mut Engine)) {
     for (backend, mut engine) in engines() {

@@ -31,10 +31,12 @@ use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
 
+type Reader = fn(Text, &ReadOptions, Arc<Workspace>) -> Result<Loader>;
+
 /// Reads a text in the format that the options name, or else the one that it shows.
 pub(super) fn read(mut text: Text, options: &ReadOptions, workspace: Arc<Workspace>) -> Result<Loader> {
     let format = options.format.map_or_else(|| graph_format_of(&mut text), Ok)?;
-    let (read, has_columns): (fn(Text, &ReadOptions, Arc<Workspace>) -> Result<Loader>, _) = match format {
+    let (read, has_columns): (Reader, _) = match format {
         TextFormat::Edges => (edge_list::read, true),
         TextFormat::Mtx => (matrix_market::read, false),
         TextFormat::Dimacs => (dimacs::read, false),

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::{Table, Ty};
-use crate::graphs::Random;
+use crate::rules::graphs::Random;
 
 pub struct Body<'a> {
     pub random: &'a mut Random,

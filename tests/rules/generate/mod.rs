@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::graphs::{Ids, Random, Sample, Weights};
+use crate::rules::graphs::{Ids, Random, Sample, Weights};
 use body::Body;
 
 /// The numbers are in the order that they widen in.

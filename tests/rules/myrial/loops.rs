@@ -5,7 +5,7 @@ use rand::RngExt;
 use super::query::Query;
 use super::term::{Type, binary, compare, constant};
 use super::{EDGES, Generator, Relation, combine};
-use crate::naive::Row;
+use crate::rules::naive::Row;
 
 const MOST_PASSES: usize = 25;
 

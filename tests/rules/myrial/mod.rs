@@ -10,8 +10,8 @@ use rand::seq::IndexedRandom;
 
 use self::query::{DEFINITIONS, Query};
 use self::term::{Code, Type, compare};
-use crate::graphs::{Ids, Random, Sample, Weights};
-use crate::naive::{Datum, Row};
+use crate::rules::graphs::{Ids, Random, Sample, Weights};
+use crate::rules::naive::{Datum, Row};
 
 /// It reads the rows of each variable.
 type Relation = Code<[Vec<Row>], Vec<Row>>;

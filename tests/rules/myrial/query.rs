@@ -6,9 +6,9 @@ use rand::RngExt;
 
 use super::Relation;
 use super::term::{Columns, Condition, Term, Type, exact};
-use crate::graphs::Random;
-use crate::naive::Datum::{self, Real, Whole};
-use crate::naive::Row;
+use crate::rules::graphs::Random;
+use crate::rules::naive::Datum::{self, Real, Whole};
+use crate::rules::naive::Row;
 
 const MOST_COMBINATIONS: usize = 30_000;
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::graphs::Random;
-use crate::naive::Datum::{self, Real, Text, Whole};
+use crate::rules::graphs::Random;
+use crate::rules::naive::Datum::{self, Real, Text, Whole};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {

@@ -3,7 +3,5 @@
 
 mod files;
 mod findings;
-#[path = "../common/folder.rs"]
-mod folder;
 mod limits;
 mod text;

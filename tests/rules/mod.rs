@@ -4,8 +4,6 @@ mod bundled;
 mod dense;
 mod differential;
 mod errors;
-#[path = "../common/examples.rs"]
-mod examples;
 mod generate;
 mod graphs;
 mod language;
@@ -17,8 +15,6 @@ mod naive;
 mod names;
 mod oracle;
 mod reruns;
-#[path = "../common/spelled.rs"]
-mod spelled;
 mod spellings;
 mod support;
 mod traps;

@@ -1,0 +1,16 @@
+//! Every test that uses graphq from outside. They are one binary, so that a change is linked only once.
+
+mod cli;
+mod closure;
+mod cluster;
+mod collections;
+mod common;
+mod convert;
+mod gpu;
+mod hostile;
+mod layers;
+mod library;
+mod manual;
+mod myrial;
+mod rules;
+mod s3;
