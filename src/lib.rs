@@ -4,6 +4,7 @@
 //! [`algorithms`] has the bundled programs, and [`collections`] typed queries on nested lists.
 
 pub mod algorithms;
+mod attempt;
 pub mod bench;
 #[cfg(feature = "cli")]
 pub mod cli;

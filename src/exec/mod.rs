@@ -105,7 +105,7 @@ pub(crate) fn execute_with(
 /// Says which table a failure belongs to, unless an operator further in has.
 fn blame(origin: &Option<Origin>) -> impl Fn(Error) -> Error {
     move |error| match origin {
-        Some(Origin { table, span }) if error.kind() != ErrorKind::Cancelled => {
+        Some(Origin { table, span, .. }) if error.kind() != ErrorKind::Cancelled => {
             span.iter().fold(error.in_table(table), Error::at)
         }
         _ => error,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::simd::Simd;
 use super::{SpmvSteps, TallySteps, VertexSteps};
+use crate::attempt::Decline;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
@@ -36,6 +37,8 @@ pub(crate) struct Ran<T> {
     pub value: T,
     pub method: &'static str,
     pub backend: &'static str,
+    /// Why the accelerator left it to the host.
+    pub declined: Option<Decline>,
 }
 
 /// The back ends of one query. Each kernel adds its entry point in its own file.
@@ -75,7 +78,7 @@ impl Kernels {
         self.monitor.check()?;
         for backend in self.accelerator.iter().chain([&self.host]) {
             if let Some(Done { value, method }) = call(&**backend)? {
-                return Ok(Ran { value, method, backend: backend.name() });
+                return Ok(Ran { value, method, backend: backend.name(), declined: None });
             }
         }
         Err(Error::internal("every back end declined a kernel"))

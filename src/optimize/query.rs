@@ -94,7 +94,10 @@ impl Query {
             query.atoms.into_iter().map(|atom| (atom.variables, atom.input)).unzip();
         inputs.extend(query.clauses.iter().filter_map(|clause| clause.input.clone()));
         let steps = query.clauses.into_iter().map(|clause| clause.step).collect();
-        Plan::select(Select { variables: query.variables, atoms, steps, output: query.output }, inputs)
+        Plan::select(
+            Select { variables: query.variables, atoms, steps, output: query.output, ..Select::default() },
+            inputs,
+        )
     }
 
     /// Numbers variables by first use, and orders what is symmetric, so that two spellings of

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Accumulation, Expr, Kernel, Random, Reduction, Select, Step, Window};
+use super::{Accumulation, Expr, Kernel, Names, Random, Reduction, Select, Step, Window};
 use crate::error::Span;
 use crate::storage::Type;
 
@@ -25,7 +25,16 @@ pub(crate) struct Node {
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {
     pub table: Arc<str>,
+    /// The rule or statement.
     pub span: Option<Span>,
+    /// Of the node's columns.
+    pub columns: Names,
+}
+
+impl Origin {
+    pub fn new(table: impl Into<Arc<str>>, span: Option<Span>) -> Self {
+        Self { table: table.into(), span, columns: Names::default() }
+    }
 }
 
 /// Ties each [`Op::Variable`] to its fixpoint or loop.
@@ -120,10 +129,7 @@ impl Plan {
 
     /// One row, of expressions that read no variable.
     pub fn row(output: Vec<Expr>) -> Self {
-        Self::select(
-            Select { variables: Vec::new(), atoms: Vec::new(), steps: Vec::new(), output },
-            Vec::new(),
-        )
+        Self::select(Select { output, ..Select::default() }, Vec::new())
     }
 
     pub fn union(schema: Vec<Type>, parts: Vec<Self>) -> Self {

@@ -1,6 +1,6 @@
 //! The join operator, which also filters and computes.
 
-use super::Expr;
+use super::{Expr, Names};
 use crate::storage::Type;
 
 /// A conjunctive query: one output row for each way to match all atoms and pass all steps.
@@ -16,6 +16,9 @@ pub(crate) struct Select {
     /// In order, after all atoms. Only a step that cannot fail may run earlier.
     pub steps: Vec<Step>,
     pub output: Vec<Expr>,
+    /// Of the variables.
+    #[cfg_attr(feature = "cluster", serde(skip))]
+    pub names: Names,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +37,8 @@ pub(crate) enum Step {
 impl Select {
     /// Reads one input, whose column `i` is variable `i`.
     pub fn over(schema: &[Type], steps: Vec<Step>, output: Vec<Expr>) -> Self {
-        Self { variables: schema.to_vec(), atoms: vec![(0..schema.len()).collect()], steps, output }
+        let atoms = vec![(0..schema.len()).collect()];
+        Self { variables: schema.to_vec(), atoms, steps, output, names: Names::default() }
     }
 
     pub fn variable(&self, variable: usize) -> Expr {
@@ -50,7 +54,8 @@ impl Select {
     pub fn map_exprs(&self, mut change: impl FnMut(&Expr) -> Expr) -> Self {
         let steps = self.steps.iter().map(|step| step.map_expr(&mut change)).collect();
         let output = self.output.iter().map(change).collect();
-        Self { variables: self.variables.clone(), atoms: self.atoms.clone(), steps, output }
+        let (variables, atoms, names) = (self.variables.clone(), self.atoms.clone(), self.names.clone());
+        Self { variables, atoms, steps, output, names }
     }
 }
 

@@ -241,7 +241,7 @@ impl Table {
     }
 
     pub(super) fn named(&self, rows: &Plan) -> Plan {
-        rows.with_origin(Some(Origin { table: self.name.clone(), span: Some(self.span.clone()) }))
+        rows.with_origin(Some(Origin::new(self.name.clone(), Some(self.span.clone()))))
     }
 
     /// The declared range of the first column, apart from a pass number.

@@ -136,7 +136,7 @@ impl PackedPlan {
             if reads_files(&op) {
                 return Err(Error::program("a job may not read a worker's files"));
             }
-            let origin = origin.map(|(table, span)| Origin { table, span });
+            let origin = origin.map(|(table, span)| Origin::new(table, span));
             let plan = Plan::from(Node { op, inputs: picked(&plans, &inputs)?, schema, origin });
             if is_remote {
                 on_client.insert(plan.clone(), plans.len());

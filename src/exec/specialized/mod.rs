@@ -62,7 +62,7 @@ fn call<T: Rows>(
     let start = Instant::now();
     let kernels =
         executor.environment().kernels.as_ref().ok_or_else(|| Error::internal("kernels are off"))?;
-    let Ran { value, method, backend } = run(kernels)?;
+    let Ran { value, method, backend, .. } = run(kernels)?;
     let seconds = start.elapsed().as_secs_f64();
     let table = plan.origin.as_ref().map(|origin| format!(" {}", origin.table)).unwrap_or_default();
     executor.record(format!("{kernel} ({method}){table}"), backend, value.rows(), seconds);

@@ -12,7 +12,7 @@ fn recursion(seeds: &[&Plan], reduction: Reduction, steps: impl FnOnce(&[Plan]) 
     let inputs = seeds.iter().copied().cloned().chain(steps(&variables)).collect();
     let fixpoint =
         Plan::new(Op::Fixpoint { scope, reductions: vec![reduction; seeds.len()] }, inputs, Vec::new());
-    let named = fixpoint.with_origin(Some(Origin { table: "Paths".into(), span: None }));
+    let named = fixpoint.with_origin(Some(Origin::new("Paths", None)));
     Plan::new(Op::Output(seeds.len() - 1), vec![named], schema.clone())
 }
 
@@ -160,7 +160,10 @@ fn a_chain_of_doublings_overflows_without_being_written_out() {
     let steps = (1..=DOUBLINGS).map(|at| Step::Bind(at + 1, sum(v(at), v(at)))).collect();
     let plan = recursion(&[&Plan::row(vec![int(0), int(1)])], least(1), |r| {
         let (variables, output) = (vec![Type::Int; DOUBLINGS + 2], vec![int(1), v(DOUBLINGS + 1)]);
-        vec![Plan::select(Select { variables, atoms: vec![vec![0, 1]], steps, output }, r.to_vec())]
+        vec![Plan::select(
+            Select { variables, atoms: vec![vec![0, 1]], steps, output, ..Select::default() },
+            r.to_vec(),
+        )]
     });
     let error = execute(&[plan], &Environment::default()).err().unwrap();
     assert!(error.message().contains("overflow"), "{error}");

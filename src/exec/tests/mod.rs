@@ -87,7 +87,8 @@ fn call(function: Function, a: Expr, b: Expr) -> Expr {
 /// A query whose variables are all ints. The inputs of its negations come last, with no variables.
 fn query(body: &[(&Plan, &[usize])], steps: Vec<Step>, output: Vec<Expr>) -> Plan {
     let atoms = body.iter().map(|(_, variables)| variables.to_vec()).filter(|atom| !atom.is_empty());
-    let select = Select { variables: vec![Type::Int; 12], atoms: atoms.collect(), steps, output };
+    let select =
+        Select { variables: vec![Type::Int; 12], atoms: atoms.collect(), steps, output, ..Select::default() };
     Plan::select(select, body.iter().map(|&(input, _)| input.clone()).collect())
 }
 

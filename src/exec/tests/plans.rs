@@ -7,7 +7,7 @@ use crate::error::ErrorKind;
 use crate::plan::{Origin, Scope};
 
 fn named(plan: Plan, table: &str) -> Plan {
-    plan.with_origin(Some(Origin { table: table.into(), span: None }))
+    plan.with_origin(Some(Origin::new(table, None)))
 }
 
 /// The value after `passes` passes. `next` is given the pass number and the value.

@@ -150,6 +150,7 @@ fn a_search_for_inequalities_loses_no_match() {
                     atoms: vec![vec![0, 1, 2], vec![key, 4, 5]],
                     steps: conditions.into_iter().map(Step::Filter).collect(),
                     output: vec![v(0)],
+                    ..Select::default()
                 };
                 sorted_ints::<1>(&Plan::select(select, tables.clone()), &environment)
             };

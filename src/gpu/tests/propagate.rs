@@ -36,8 +36,8 @@ fn run(kernels: &Kernels, graph: &Graph, rule: &Propagate, seeds: &Seeds) -> Res
 }
 
 fn run_on(kernels: &Kernels, edges: &Edges, rule: &Propagate, seeds: Seeds) -> Result<Ran<Vertices>> {
-    let Ran { value, method, backend } = kernels.propagate(edges, rule, seeds, None)?;
-    Ok(Ran { value: value.expect("it is decided"), method, backend })
+    let Ran { value, method, backend, declined } = kernels.propagate(edges, rule, seeds, None)?;
+    Ok(Ran { value: value.expect("it is decided"), method, backend, declined })
 }
 
 #[track_caller]

@@ -159,8 +159,10 @@ impl Lowering<'_> {
             let output =
                 body.values(bound.clone()).into_iter().chain(stage.exprs().into_iter().cloned()).collect();
             let steps = std::mem::take(&mut steps);
-            let rows =
-                Plan::select(Select { variables: body.variables.clone(), atoms, steps, output }, inputs);
+            let rows = Plan::select(
+                Select { variables: body.variables.clone(), atoms, steps, output, ..Select::default() },
+                inputs,
+            );
             let extended = match stage {
                 Stage::Apply { machine, state, .. } => {
                     let rows = accumulate(&rows, Accumulation { keys: bound.len(), ..machine.clone() });
@@ -175,7 +177,10 @@ impl Lowering<'_> {
             };
             (atoms, inputs) = (vec![bound], vec![extended.with_origin(self.origin.clone())]);
         }
-        Plan::select(Select { variables: body.variables.clone(), atoms, steps, output }, inputs)
+        Plan::select(
+            Select { variables: body.variables.clone(), atoms, steps, output, ..Select::default() },
+            inputs,
+        )
     }
 }
 

@@ -54,7 +54,7 @@ impl Lowering<'_> {
         let constants = body.sources.iter().filter(|source| is_constant_row(source)).map(Source::atom);
         let (atoms, inputs) = parts.chain(constants).unzip();
         Ok((
-            Plan::select(Select { variables: body.variables, atoms, steps: Vec::new(), output }, inputs),
+            Plan::select(Select { variables: body.variables, atoms, output, ..Select::default() }, inputs),
             is_total,
         ))
     }

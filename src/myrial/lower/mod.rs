@@ -120,5 +120,5 @@ impl Lowering<'_> {
 }
 
 fn origin(variable: &Name) -> Origin {
-    Origin { table: variable.text.clone(), span: Some(variable.span.clone()) }
+    Origin::new(variable.text.clone(), Some(variable.span.clone()))
 }

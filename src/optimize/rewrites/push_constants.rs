@@ -82,8 +82,8 @@ fn search(seeds: Plan, edges: &Plan, fixed: usize) -> Plan {
     let step = Select {
         variables: vec![ty.clone(); 3],
         atoms: vec![vec![0, 1], vec![1, 2]],
-        steps: Vec::new(),
         output,
+        ..Select::default()
     };
     let op = Op::Fixpoint { scope, reductions: vec![Reduction::distinct(2)] };
     Plan::new(op, vec![seeds, Plan::select(step, inputs)], Vec::new())

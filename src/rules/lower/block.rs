@@ -58,7 +58,7 @@ impl Lowering<'_> {
         if let (Some(aggregate), Some(_)) = (&aggregate, literal) {
             table.aggregates.insert(literal, aggregate.clone());
         }
-        let origin = Some(Origin { table: table.name.clone(), span: Some(span.clone()) });
+        let origin = Some(Origin::new(table.name.clone(), Some(span.clone())));
         Ok(Target { relation, rules, aggregate, origin })
     }
 
@@ -115,7 +115,7 @@ impl Lowering<'_> {
         }
         let names: Vec<&str> =
             targets.iter().map(|target| &*self.tables[target.relation.table].name).collect();
-        let origin = Origin { table: names.join(", ").into(), span: Some(targets[0].rules[0].span.clone()) };
+        let origin = Origin::new(names.join(", "), Some(targets[0].rules[0].span.clone()));
         let fixpoint =
             Plan::new(Op::Fixpoint { scope, reductions }, inputs, Vec::new()).with_origin(Some(origin));
         Ok((0..targets.len()).map(|index| node(Op::Output(index), vec![fixpoint.clone()], index)).collect())

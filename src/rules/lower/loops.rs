@@ -92,6 +92,7 @@ fn goes_on(counter: &Plan, end: &Plan, until: Option<Plan>) -> Plan {
         atoms: vec![vec![0], vec![1]],
         steps: [below].into_iter().chain(until.as_ref().map(|_| Step::Absent(vec![None]))).collect(),
         output: vec![value],
+        ..Select::default()
     };
     Plan::select(select, [counter.clone(), end.clone()].into_iter().chain(until).collect())
 }

@@ -128,7 +128,7 @@ impl Lowering<'_> {
         let table = &self.tables[id];
         let schema = if rows.is_some() { table.stored_layout() } else { table.row_layout() };
         let inputs = [stored.unwrap_or_else(|| table.no_rows()), number].into_iter().chain(rows).collect();
-        let origin = Origin { table: table.name.clone(), span: Some(span.clone()) };
+        let origin = Origin::new(table.name.clone(), Some(span.clone()));
         Ok(Plan::new(op, inputs, schema).with_origin(Some(origin)))
     }
 }

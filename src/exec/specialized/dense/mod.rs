@@ -42,7 +42,7 @@ pub(super) fn reduce(
     if contractions.iter().any(Option::is_some) {
         let sums = call(executor, plan, "dense", |_| {
             let value = add_up(reduction, &plan.schema, &sources, contractions, &limits)?;
-            Ok(Ran { value, method: "lanes", backend: "cpu" })
+            Ok(Ran { value, method: "lanes", backend: "cpu", declined: None })
         });
         if let Some(sums) = unless_it_fails(sums)? {
             return Ok(Some(sums.into()));
