@@ -3,7 +3,7 @@
 //! Such a call is of use only if it can give something new each time, as a random number does.
 //! So it has a step of its own, which runs once for each whole match.
 
-use super::{Expr, Function, Op, Plan, Select, Step};
+use super::{Expr, Function, Op, Origin, Plan, Select, Step};
 
 impl Expr {
     /// A draw is never part of a larger expression.
@@ -37,9 +37,11 @@ impl Plan {
         mut inputs: Vec<Self>,
         mut fixed: Vec<usize>,
         passes: Vec<Self>,
+        origin: Origin,
     ) -> Self {
+        let origin = Some(origin);
         if !select.calls_user() {
-            return Self::select(select, inputs);
+            return Self::select(select, inputs).with_origin(origin);
         }
         fixed.extend(settings(&select, &fixed));
         for pass in passes {
@@ -50,14 +52,15 @@ impl Plan {
             }
         }
         let mut select = Separation::of(select, fixed);
-        if !select.has_draws() {
-            return Self::select(select, inputs);
-        }
+        let has_draws = select.has_draws();
         draw_after_generators(&mut select.steps);
+        let rows = Self::select(select, inputs).with_origin(origin.clone());
+        if !has_draws {
+            return rows;
+        }
         // No rewrite looks through a check, so none can copy the draws or change their number.
-        let rows = Self::select(select, inputs);
         let fence = Op::Check { condition: Expr::Constant(true.into()), message: "".into() };
-        Self::new(fence, vec![rows.clone()], rows.schema.clone())
+        Self::new(fence, vec![rows.clone()], rows.schema.clone()).with_origin(origin)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Nodes are immutable and identified by address, so a node with two users is computed once.
 //! Nothing here reads data or does I/O.
 
+mod build;
 mod display;
 mod draws;
 mod expr;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::table::{Column, Table};
 use super::term::spell;
 use crate::error::Result;
-use crate::plan::{Op, Plan};
+use crate::plan::{Op, Origin, Plan};
 use crate::storage::{Graph, Type};
 use crate::syntax::refuse;
 
@@ -53,9 +53,10 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
         })
     };
     let schema = table.columns.iter().enumerate().map(source_type).collect::<Result<_>>()?;
+    let origin = table.row_origin(&table.span);
     let mut rows = match op {
-        Op::Edges if table.multiset => every_row(schema, graph),
-        _ => Plan::new(op, Vec::new(), schema),
+        Op::Edges if table.multiset => every_row(schema, graph, origin),
+        _ => Plan::leaf(op, schema, origin),
     };
     let declared = table.row_layout();
     if rows.schema != declared {
@@ -70,15 +71,15 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
 }
 
 /// A row for each of the input's, even where only the ends are wanted.
-fn every_row(mut schema: Vec<Type>, graph: &Graph) -> Plan {
+fn every_row(mut schema: Vec<Type>, graph: &Graph, origin: Origin) -> Plan {
     if schema.len() <= Op::WEIGHT_COLUMN {
         schema.push(graph.weight_type());
-        return every_row(schema, graph).project(0..Op::WEIGHT_COLUMN);
+        return every_row(schema, graph, origin).project(0..Op::WEIGHT_COLUMN);
     }
     if graph.repeats.is_none() {
-        Plan::new(Op::Edges, Vec::new(), schema)
+        Plan::leaf(Op::Edges, schema, origin)
     } else {
-        Plan::edges_with_repeats(schema)
+        Plan::edges_with_repeats(schema, origin)
     }
 }
 

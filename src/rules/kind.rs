@@ -41,6 +41,15 @@ impl Kind {
         }
     }
 
+    /// What `explain` calls each column of the [`layout`](Self::layout) of a value called `name`.
+    pub fn part_names(&self, name: &str) -> Vec<String> {
+        match self {
+            Self::Avg(_) => vec![format!("{name}.sum"), format!("{name}.count")],
+            Self::ArgMin { .. } => vec![format!("{name}.score"), format!("{name}.id")],
+            _ => vec![name.into()],
+        }
+    }
+
     /// The type of an ordinary value, which can be compared and joined on.
     pub fn simple(&self) -> Option<&Type> {
         if let Self::Plain(ty) | Self::Vertex(ty) = self { Some(ty) } else { None }

@@ -57,6 +57,8 @@ pub(super) struct Rule {
 
 pub(super) struct Loop {
     pub counter: CounterId,
+    /// The counter, where the loop declares it.
+    pub name: Name,
     pub bounds: [ast::Expr; 2],
     pub names_before: Arc<Names>,
     pub body: Vec<Item>,

@@ -152,14 +152,14 @@ impl Table {
 
     /// What the table holds before a program writes it, or `None` if that is surely nothing.
     pub(super) fn first_rows(&self, graph: Option<&Graph>) -> Result<Option<Plan>> {
-        let rows = match (&self.contents, graph) {
+        Ok(match (&self.contents, graph) {
             (&Contents::Stored { key }, _) => {
-                Plan::new(Op::Scan { name: self.stored_as.clone(), key }, Vec::new(), self.stored_layout())
+                let scan = Op::Scan { name: self.stored_as.clone(), key };
+                Some(Plan::leaf(scan, self.stored_layout(), self.stored_origin(&self.span)))
             }
-            (_, Some(graph)) if self.is_view() => return graph_view::rows(self, graph).map(Some),
-            _ => return Ok(None),
-        };
-        Ok(Some(self.named(&rows)))
+            (_, Some(graph)) if self.is_view() => Some(graph_view::rows(self, graph)?),
+            _ => None,
+        })
     }
 
     /// Whether the table stands for part of the graph, when there is one.
@@ -188,7 +188,7 @@ impl Table {
     }
 
     pub(super) fn no_rows(&self) -> Plan {
-        Plan::union(self.stored_layout(), Vec::new())
+        self.named(&Plan::union(self.stored_layout(), Vec::new()))
     }
 
     /// Of one item for each column, those that make up the row.
@@ -240,8 +240,31 @@ impl Table {
         ))
     }
 
+    /// The origin of a node that has this table's [`row_layout`](Self::row_layout).
+    pub(super) fn row_origin(&self, span: &Span) -> Origin {
+        self.origin(span, self.row_columns())
+    }
+
+    /// The origin of a node that has this table's [`stored_layout`](Self::stored_layout).
+    pub(super) fn stored_origin(&self, span: &Span) -> Origin {
+        self.origin(span, self.pass.iter().map(|&pass| &self.columns[pass]).chain(self.row_columns()))
+    }
+
+    /// The origin of a node that has the columns that users see.
+    pub(super) fn shown_origin(&self, span: &Span) -> Origin {
+        self.origin(span, [].iter()).with_columns(self.names())
+    }
+
+    fn origin<'a>(&self, span: &Span, columns: impl Iterator<Item = &'a Column>) -> Origin {
+        Origin::new(self.name.clone(), Some(span.clone()))
+            .with_columns(columns.flat_map(|column| column.kind.part_names(&column.name)))
+    }
+
+    /// Attributes rows, with or without their pass number, to this table's declaration.
     pub(super) fn named(&self, rows: &Plan) -> Plan {
-        rows.with_origin(Some(Origin::new(self.name.clone(), Some(self.span.clone()))))
+        let has_pass = rows.schema.len() > self.row_layout().len();
+        let origin = if has_pass { self.stored_origin(&self.span) } else { self.row_origin(&self.span) };
+        rows.with_origin(Some(origin))
     }
 
     /// The declared range of the first column, apart from a pass number.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::lexing::{Lexeme, OPEN_COMMENT, tokens};
+use super::lexing::{Fault, Lexeme, refusal, tokens};
 use super::refuse;
 use crate::error::{Error, Result, Source, Span};
+use crate::limits::check_program_size;
 
 /// Later stages recurse over the tree too, so this bounds their stacks as well as the parser's.
 const DEEPEST: usize = 128;
@@ -26,15 +27,22 @@ pub(crate) struct Cursor<T> {
 
 impl<T: Lexeme> Cursor<T> {
     pub fn new(source: &Arc<Source>) -> Result<Self> {
-        Ok(Self { source: source.clone(), tokens: tokens(source)?, position: 0, depth: 0 })
+        check_program_size(source.text.len())?;
+        Self::lex(source)
+            .map_err(|(fault, bytes)| refusal::<T>(&fault, &Span { source: source.clone(), bytes }))
+    }
+
+    fn lex(source: &Arc<Source>) -> Result<Self, (Fault, Range<usize>)> {
+        Ok(Self { source: source.clone(), tokens: tokens(&source.text)?, position: 0, depth: 0 })
     }
 
     /// Whether `text` stops inside a comment or what `parse` reads, so that more could complete it.
     pub fn runs_out<R>(text: &str, parse: impl FnOnce(&mut Self) -> Result<R>) -> bool {
-        match Self::new(&Arc::new(Source { name: String::new(), text: text.into() })) {
-            Ok(mut cursor) => parse(&mut cursor).is_err() && cursor.is_at_end(),
-            Err(error) => error.message() == OPEN_COMMENT,
-        }
+        check_program_size(text.len()).is_ok()
+            && match Self::lex(&Arc::new(Source { name: String::new(), text: text.into() })) {
+                Ok(mut cursor) => parse(&mut cursor).is_err() && cursor.is_at_end(),
+                Err((fault, _)) => fault == Fault::OpenComment,
+            }
     }
 
     fn entry(&self, position: usize) -> &(T, Range<usize>) {

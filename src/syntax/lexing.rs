@@ -1,19 +1,15 @@
 //! From text to tokens, and the comments and strings that the languages spell alike.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use logos::{FilterResult, Lexer, Logos};
 
 use super::refuse;
-use crate::error::{Error, Result, Source, Span};
-use crate::limits::check_program_size;
-
-pub(super) const OPEN_COMMENT: &str = "this comment never ends";
+use crate::error::{Error, Result, Span};
 
 /// The kinds of token of one language.
 pub(crate) trait Lexeme:
-    for<'a> Logos<'a, Source = str, Extras = (), Error = ()> + Copy + PartialEq
+    for<'a> Logos<'a, Source = str, Extras = (), Error = Fault> + Copy + PartialEq
 {
     /// Stands just after the last token.
     const END: Self;
@@ -28,25 +24,31 @@ pub(crate) trait Lexeme:
     fn opening_quote(text: &str) -> Option<char>;
 }
 
-pub(super) fn tokens<T: Lexeme>(source: &Arc<Source>) -> Result<Vec<(T, Range<usize>)>> {
-    check_program_size(source.text.len())?;
+/// Why some text is no token.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Fault {
+    /// A character that starts no token, or the quote of a string that does not end on its line.
+    #[default]
+    Stray,
+    OpenComment,
+}
+
+/// The tokens of a text and their bytes, or the first fault and its bytes.
+pub(super) fn tokens<T: Lexeme>(text: &str) -> Result<Vec<(T, Range<usize>)>, (Fault, Range<usize>)> {
     let mut tokens = Vec::new();
-    for (token, bytes) in T::lexer(&source.text).spanned() {
-        match token {
-            Ok(token) => tokens.push((token, bytes)),
-            Err(()) => return Err(stray::<T>(&Span { source: source.clone(), bytes })),
-        }
+    for (token, bytes) in T::lexer(text).spanned() {
+        tokens.push((token.map_err(|fault| (fault, bytes.clone()))?, bytes));
     }
     let end = tokens.last().map_or(0, |(_, bytes)| bytes.end);
     tokens.push((T::END, end..end));
     Ok(tokens)
 }
 
-fn stray<T: Lexeme>(span: &Span) -> Error {
-    let text = &span.source.text[span.bytes.clone()];
-    if text == "/*" {
-        return refuse(span, OPEN_COMMENT, "close it with `*/`");
+pub(super) fn refusal<T: Lexeme>(fault: &Fault, span: &Span) -> Error {
+    if *fault == Fault::OpenComment {
+        return refuse(span, "this comment never ends", "close it with `*/`");
     }
+    let text = &span.source.text[span.bytes.clone()];
     if let Some(quote) = T::opening_quote(text) {
         return refuse(span, "this string never ends", format!("close it with `{quote}` on the same line"));
     }
@@ -54,14 +56,14 @@ fn stray<T: Lexeme>(span: &Span) -> Error {
     refuse(span, format!("unexpected `{}`", text.escape_debug()), help)
 }
 
-pub(crate) fn line_comment<T: Lexeme>(lexer: &mut Lexer<T>) -> FilterResult<(), ()> {
+pub(crate) fn line_comment<T: Lexeme>(lexer: &mut Lexer<T>) -> FilterResult<(), Fault> {
     let rest = lexer.remainder();
     lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
     FilterResult::Skip
 }
 
-pub(crate) fn block_comment<T: Lexeme>(lexer: &mut Lexer<T>) -> FilterResult<(), ()> {
-    let Some(end) = lexer.remainder().find("*/") else { return FilterResult::Error(()) };
+pub(crate) fn block_comment<T: Lexeme>(lexer: &mut Lexer<T>) -> FilterResult<(), Fault> {
+    let Some(end) = lexer.remainder().find("*/") else { return FilterResult::Error(Fault::OpenComment) };
     lexer.bump(end + "*/".len());
     FilterResult::Skip
 }

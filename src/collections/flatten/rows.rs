@@ -117,6 +117,11 @@ impl Flattener<'_> {
         let read = clauses.iter().flat_map(Clause::reads).chain(outputs.iter().flat_map(Expr::variables));
         self.globals_for(read.collect()).chain(&clauses).for_each(|clause| builder.add(clause));
         builder.select.output = outputs.iter().map(|output| builder.expr(output)).collect();
+        let mut names = vec![None; builder.select.variables.len()];
+        for (variable, &number) in &builder.numbers {
+            names[number] = self.variables.names.get(variable).cloned();
+        }
+        builder.select.names = names.into_iter().collect();
         Plan::select(builder.select, [builder.matched, builder.negated].concat())
     }
 }

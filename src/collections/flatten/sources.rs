@@ -12,7 +12,7 @@ use crate::collections::columns::Shape;
 use crate::collections::source::Source;
 use crate::collections::term::Term;
 use crate::error::{Error, Result};
-use crate::plan::{Expr, Function, Op, Plan};
+use crate::plan::{Expr, Function, Op, Origin, Plan};
 use crate::storage::{Graph, Type};
 
 /// A source, and the name under which the plan scans each of its tables.
@@ -49,12 +49,19 @@ impl Flattener<'_> {
             if owner.is_none() { source.into() } else { format!("{source}.{}", tables.len()).into() };
         tables.push(name.clone());
         let given = Vec::from_iter(owner.map(|(position, _)| position));
-        let schema = [vec![Type::Long; 1 + given.len()], item.fields().1].concat();
-        let mut rows = Plan::new(Op::Scan { name, key: Some(1) }, Vec::new(), schema);
+        let (fields, types) = item.fields();
+        let schema = [vec![Type::Long; 1 + given.len()], types].concat();
+        let origin = |keys: &[&str]| {
+            Origin::new(name.clone(), None)
+                .with_columns(keys.iter().copied().chain(fields.iter().map(|it| &**it)))
+        };
+        let scan = Op::Scan { name: name.clone(), key: Some(1) };
+        let mut rows = Plan::leaf(scan, schema, origin(&["position", "owner"][..=given.len()]));
         if owner.is_some() {
-            rows = rows.project([1, 0].into_iter().chain(2..rows.schema.len()));
+            let by_owner = rows.project([1, 0].into_iter().chain(2..rows.schema.len()));
+            rows = by_owner.with_origin(Some(origin(&["owner", "position"])));
         }
-        let binds = self.variables.fresh_for(&rows.schema[given.len()..]);
+        let binds = self.variables.fresh_columns(&rows, given.len());
         let reached_by = owner.map_or(Rc::default(), |(_, generators)| generators.clone());
         let generators = reached_by.iter().chain([&rows]).cloned().collect();
         let item = Value::of_shape(item, &mut |leaf| match leaf {
@@ -82,7 +89,8 @@ impl Flattener<'_> {
 
     pub(super) fn vertices(&mut self, id: &Type) -> Result<Comprehension> {
         self.graph_with(id)?;
-        let list = self.ascending(Plan::new(Op::Nodes, Vec::new(), vec![id.clone()]));
+        let origin = Origin::new("Node", None).with_columns(Op::Nodes.view_columns());
+        let list = self.ascending(Plan::leaf(Op::Nodes, vec![id.clone()], origin));
         Ok(Comprehension { item: Value::Scalar(list.order[0].0.clone()), ..list })
     }
 
@@ -93,11 +101,12 @@ impl Flattener<'_> {
                 .with_help("read the edges into a table with a `long` weight, by a rule"));
         }
         let schema = [id.clone(), id.clone()].into_iter().chain(weighted.then_some(Type::Double));
+        let origin = Origin::new("Edge", None).with_columns(Op::Edges.view_columns());
         if !weighted || graph.repeats.is_none() {
-            return Ok(self.ascending(Plan::new(Op::Edges, Vec::new(), schema.collect())));
+            return Ok(self.ascending(Plan::leaf(Op::Edges, schema.collect(), origin)));
         }
         // The number that tells an edge's repeats apart orders them, and is no part of the item.
-        let list = self.ascending(Plan::edges_with_repeats(schema.chain([Type::Long]).collect()));
+        let list = self.ascending(Plan::edges_with_repeats(schema.chain([Type::Long]).collect(), origin));
         let fields = list.keys().take(Op::WEIGHT_COLUMN + 1).cloned().map(Value::Scalar).collect();
         Ok(Comprehension { item: Value::Record(fields), ..list })
     }
@@ -112,7 +121,7 @@ impl Flattener<'_> {
 
     /// Distinct rows as records, in their own order.
     fn ascending(&mut self, rows: Plan) -> Comprehension {
-        let binds = self.variables.fresh_for(&rows.schema);
+        let binds = self.variables.fresh_columns(&rows, 0);
         let columns = self.variables.exprs(&binds);
         let order = columns.iter().map(|column| (column.clone(), false)).collect();
         let item = Value::Record(columns.into_iter().map(Value::Scalar).collect());

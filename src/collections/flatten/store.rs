@@ -23,7 +23,7 @@ impl Carried {
     pub fn place(&mut self, value: &Expr, variables: &mut Variables) -> usize {
         self.values.iter().position(|known| known == value).unwrap_or_else(|| {
             self.values.push(value.clone());
-            self.variables.push(variables.fresh(value.ty()));
+            self.variables.push(variables.fresh_like(value));
             self.values.len() - 1
         })
     }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::clause::Clause;
 use crate::collections::columns::Shape;
-use crate::plan::Expr;
+use crate::plan::{Expr, Plan};
 use crate::storage::Type;
 
 #[derive(Clone)]
@@ -36,6 +37,8 @@ pub(super) type Renaming = HashMap<usize, usize>;
 #[derive(Default)]
 pub(super) struct Variables {
     types: Vec<Type>,
+    /// The field or column that a variable stands for, if it has a name.
+    pub names: HashMap<usize, Arc<str>>,
     /// Those with one value for the whole query, each with its place among the global definitions.
     pub globals: HashMap<usize, usize>,
 }
@@ -48,6 +51,24 @@ impl Variables {
 
     pub fn fresh_for(&mut self, types: &[Type]) -> Vec<usize> {
         types.iter().map(|ty| self.fresh(ty.clone())).collect()
+    }
+
+    /// A variable for `value`, which keeps its name if that is a variable too.
+    pub fn fresh_like(&mut self, value: &Expr) -> usize {
+        let name = value.as_variable().and_then(|original| self.names.get(&original).cloned());
+        self.named(value.ty(), name)
+    }
+
+    /// A variable for each column of `rows` from `first` on, named as that column is.
+    pub fn fresh_columns(&mut self, rows: &Plan, first: usize) -> Vec<usize> {
+        let name = |column| rows.origin.as_ref()?.columns.get(column).cloned();
+        (first..rows.schema.len()).map(|at| self.named(rows.schema[at].clone(), name(at))).collect()
+    }
+
+    fn named(&mut self, ty: Type, name: Option<Arc<str>>) -> usize {
+        let variable = self.fresh(ty);
+        self.names.extend(name.map(|name| (variable, name)));
+        variable
     }
 
     pub fn ty(&self, variable: usize) -> Type {
@@ -197,6 +218,6 @@ impl Comprehension {
     /// The same list with new variables of its own, so that it can meet itself in a join.
     pub fn instance(&self, variables: &mut Variables) -> Self {
         let locals = self.clauses.iter().flat_map(Clause::binds);
-        self.renamed(&locals.map(|&local| (local, variables.fresh(variables.ty(local)))).collect())
+        self.renamed(&locals.map(|&local| (local, variables.fresh_like(&variables.expr(local)))).collect())
     }
 }

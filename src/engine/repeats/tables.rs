@@ -77,10 +77,11 @@ impl Engine {
         let of_table = |node: &'a Plan| {
             let Op::Scan { name, .. } = &node.op else { return None };
             let table = node.origin.as_ref().map_or(name, |origin| &origin.table);
-            let (table, repeats) = match loads.iter().find(|load| load.scan == *name || load.table == *table)
-            {
+            let stored = self.stored.get(name);
+            let is_loaded = |load: &&Loaded| load.scan == *name || stored.is_some() && load.table == *table;
+            let (table, repeats) = match loads.iter().find(is_loaded) {
                 Some(load) => (&load.table, &load.repeats),
-                None => (table, &self.stored.get(name)?.repeats),
+                None => (table, &stored?.repeats),
             };
             Some(Source { table, nodes: vec![node], repeats: Some(repeats.as_ref()?) })
         };

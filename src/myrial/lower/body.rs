@@ -107,6 +107,13 @@ impl Body {
         expr.variables().into_iter().any(|variable| self.is_result(variable))
     }
 
+    /// A select over this body's variables, which are named after the columns that they stand for.
+    pub fn select(&self, atoms: Vec<Vec<usize>>, steps: Vec<Step>, output: Vec<Expr>) -> Select {
+        let name = |variable: usize| self.names.get(variable).or(self.name_in_source(variable));
+        let names = (0..self.variables.len()).map(|variable| Some(name(variable)?.as_str().into())).collect();
+        Select { variables: self.variables.clone(), atoms, steps, output, names }
+    }
+
     /// Whether there is certain to be exactly one match.
     pub fn is_single(&self) -> bool {
         self.sources.iter().all(|source| source.relation.is_single)
@@ -158,11 +165,7 @@ impl Lowering<'_> {
                 atoms.concat().into_iter().chain(steps.iter().filter_map(Step::binds)).collect();
             let output =
                 body.values(bound.clone()).into_iter().chain(stage.exprs().into_iter().cloned()).collect();
-            let steps = std::mem::take(&mut steps);
-            let rows = Plan::select(
-                Select { variables: body.variables.clone(), atoms, steps, output, ..Select::default() },
-                inputs,
-            );
+            let rows = Plan::select(body.select(atoms, std::mem::take(&mut steps), output), inputs);
             let extended = match stage {
                 Stage::Apply { machine, state, .. } => {
                     let rows = accumulate(&rows, Accumulation { keys: bound.len(), ..machine.clone() });
@@ -177,10 +180,7 @@ impl Lowering<'_> {
             };
             (atoms, inputs) = (vec![bound], vec![extended.with_origin(self.origin.clone())]);
         }
-        Plan::select(
-            Select { variables: body.variables.clone(), atoms, steps, output, ..Select::default() },
-            inputs,
-        )
+        Plan::select(body.select(atoms, steps, output), inputs)
     }
 }
 

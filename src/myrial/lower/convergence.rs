@@ -38,7 +38,7 @@ struct Member {
 }
 
 impl Lowering<'_> {
-    pub(super) fn converge(&mut self, rules: &[Rule]) -> Result<()> {
+    pub(super) fn converge(&mut self, keyword: &ast::Name, rules: &[Rule]) -> Result<()> {
         require_distinct(rules.iter().map(|rule| &rule.variable), "rule")?;
         let (mut scope, mut first_index) = (Scope::fresh(), 0);
         let mut members = self.members(rules, scope, first_index)?;
@@ -52,16 +52,18 @@ impl Lowering<'_> {
             members = self.members(rules, scope, first_index)?;
             repetition(scope, &members)
         };
+        let whole = whole.with_origin(Some(origin(keyword)));
         for ((index, rule), member) in (first_index..).zip(rules).zip(&members) {
             let last = Plan::new(Op::Output(index), vec![whole.clone()], member.variable.schema.clone());
-            self.publish(rule, &member.head, last.with_origin(Some(origin(&rule.variable))));
+            self.publish(rule, &member.head, last.with_origin(member.variable.origin.clone()));
         }
         Ok(())
     }
 
     fn publish(&mut self, rule: &Rule, head: &Head, mut plan: Plan) {
         if !head.places.is_sorted() {
-            plan = plan.project(head.places.clone()).with_origin(plan.origin.clone());
+            let origin = origin(&rule.variable).with_columns(&head.names);
+            plan = plan.project(head.places.clone()).with_origin(Some(origin));
         }
         let relation = Relation { plan, names: head.names.clone(), is_single: false };
         self.session.variables.insert(rule.variable.text.clone(), relation);
@@ -88,8 +90,8 @@ impl Lowering<'_> {
                 columns::unique(body.names.into_iter().map(|name| stated.next().flatten().or(Some(name))));
             let head = self.head(&rules[at].head, body)?;
             let op = Op::Variable { scope, index: first_index + at };
-            let variable = Plan::new(op, Vec::new(), head.held.iter().map(Expr::ty).collect());
-            let variable = variable.with_origin(Some(origin(&rules[at].variable)));
+            let origin = origin(&rules[at].variable).with_columns(head.held_names());
+            let variable = Plan::leaf(op, head.held.iter().map(Expr::ty).collect(), origin);
             self.publish(&rules[at], &head, variable.clone());
             members[at] = Some(Member { head, variable, seeds: Vec::new(), steps: Vec::new() });
         }
@@ -99,7 +101,7 @@ impl Lowering<'_> {
             for branch in branches(&rule.body) {
                 let rows = self.relation(branch)?.plan;
                 require_types(&member.head.body_types, &rows.schema, &branch.span)?;
-                let held = member.head.over(&rows).with_origin(self.origin.clone());
+                let held = member.head.over(&rows).with_origin(member.variable.origin.clone());
                 if is_recursive(&held, scope) { &mut member.steps } else { &mut member.seeds }.push(held);
             }
         }
@@ -164,6 +166,11 @@ impl Scalars<'_> {
 }
 
 impl Head {
+    fn held_names(&self) -> impl Iterator<Item = &String> {
+        let column = |held| self.places.iter().position(|&place| place == held);
+        (0..self.held.len()).filter_map(column).map(|column| &self.names[column])
+    }
+
     /// A branch's rows as they are held. A query stays one node.
     fn over(&self, rows: &Plan) -> Plan {
         let Some(select) = rows.as_select() else { return rows.map(self.held.clone()) };

@@ -53,10 +53,7 @@ impl Lowering<'_> {
         let parts = parts.map(|Part { plan, results }| ([key_variables.clone(), results].concat(), plan));
         let constants = body.sources.iter().filter(|source| is_constant_row(source)).map(Source::atom);
         let (atoms, inputs) = parts.chain(constants).unzip();
-        Ok((
-            Plan::select(Select { variables: body.variables, atoms, output, ..Select::default() }, inputs),
-            is_total,
-        ))
+        Ok((Plan::select(body.select(atoms, Vec::new(), output), inputs), is_total))
     }
 
     /// `is_total` asks for a row even if there is no match.

@@ -8,7 +8,7 @@ use super::{Lowering, origin};
 use crate::error::Result;
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Assignment, Name};
-use crate::plan::{Expr, Extreme, Fold, Function, Op, Plan, Reduction, Scope};
+use crate::plan::{Expr, Extreme, Fold, Function, Op, Origin, Plan, Reduction, Scope};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -21,11 +21,22 @@ struct Loop<'a> {
     assigned: Vec<&'a Name>,
 }
 
+impl Loop<'_> {
+    fn condition_origin(&self) -> Origin {
+        Origin::new("while", Some(self.condition.span.clone()))
+    }
+}
+
 /// The state between passes: a row if the loop goes on, and then each assigned variable.
 type State = Vec<Option<Plan>>;
 
 impl Lowering<'_> {
-    pub(super) fn do_while(&mut self, body: &[Assignment], condition: &ast::Relation) -> Result<()> {
+    pub(super) fn do_while(
+        &mut self,
+        keyword: &Name,
+        body: &[Assignment],
+        condition: &ast::Relation,
+    ) -> Result<()> {
         let mut assigned: Vec<&Name> = Vec::new();
         for Assignment { variable, .. } in body {
             if assigned.iter().all(|known| known.text != variable.text) {
@@ -59,10 +70,11 @@ impl Lowering<'_> {
         let first =
             first.map(|(first, next)| first.unwrap_or_else(|| Plan::union(next.schema.clone(), Vec::new())));
         let whole = Plan::new(Op::Loop { scope }, first.chain(next.iter().cloned()).collect(), Vec::new());
+        let whole = whole.with_origin(Some(origin(keyword)));
         for (index, name) in (1..).zip(&syntax.assigned) {
             let last = Plan::new(Op::Output(index), vec![whole.clone()], next[index].schema.clone());
             if let Some(relation) = self.session.variables.get_mut(&name.text) {
-                relation.plan = last.with_origin(Some(origin(name)));
+                relation.plan = last.with_origin(Some(origin(name).with_columns(&relation.names)));
             }
         }
         Ok(())
@@ -71,16 +83,17 @@ impl Lowering<'_> {
     /// Lowers a pass that reads the variables of a new loop, which have the types of `first`.
     fn any_pass(&mut self, syntax: &Loop, before: &Variables, first: &State) -> Result<(Scope, Vec<Plan>)> {
         let scope = Scope::fresh();
-        let variable =
-            |index, first: &Plan| Plan::new(Op::Variable { scope, index }, Vec::new(), first.schema.clone());
+        let variable = |index, first: &Plan, origin| {
+            Plan::leaf(Op::Variable { scope, index }, first.schema.clone(), origin)
+        };
         self.session.variables = before.clone();
         for ((index, name), first) in (1..).zip(&syntax.assigned).zip(&first[1..]) {
             if let Some((relation, first)) = self.session.variables.get_mut(&name.text).zip(first.as_ref()) {
-                (relation.plan, relation.is_single) =
-                    (variable(index, first).with_origin(Some(origin(name))), false);
+                relation.plan = variable(index, first, origin(name).with_columns(&relation.names));
+                relation.is_single = false;
             }
         }
-        self.pass = Some(variable(0, &going_on()));
+        self.pass = Some(variable(0, &going_on(), syntax.condition_origin()));
         let next = self.one_pass(syntax)?;
         self.pass = None;
         Ok((scope, next))
@@ -89,7 +102,7 @@ impl Lowering<'_> {
     /// The state after the body.
     fn one_pass(&mut self, syntax: &Loop) -> Result<Vec<Plan>> {
         syntax.body.iter().try_for_each(|assignment| self.assign(assignment))?;
-        self.origin = Some(origin(&Name { text: "while".into(), span: syntax.condition.span.clone() }));
+        self.origin = Some(syntax.condition_origin());
         let goes_on = self.goes_on(syntax.condition)?.with_origin(self.origin.clone());
         let last = syntax.assigned.iter().map(|name| Ok(self.variable(name)?.plan.clone()));
         [Ok(goes_on)].into_iter().chain(last).collect()

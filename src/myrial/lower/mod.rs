@@ -65,8 +65,8 @@ impl Lowering<'_> {
             Statement::Assign(assignment) => self.assign(assignment),
             Statement::Define(name, definition) => self.session.definitions.define(name, definition),
             Statement::Decompose(names) => self.session.definitions.decompose(names),
-            Statement::While { body, condition } => self.do_while(body, condition),
-            Statement::Converge(rules) => self.converge(rules),
+            Statement::While { keyword, body, condition } => self.do_while(keyword, body, condition),
+            Statement::Converge(keyword, rules) => self.converge(keyword, rules),
             Statement::Sink(variable) => self.effect(Action::Sink, variable, variable),
             Statement::Dump(variable) => self.effect(Action::Dump, variable, variable),
             Statement::Export { variable, location } => {
@@ -94,17 +94,13 @@ impl Lowering<'_> {
 
     fn assign(&mut self, Assignment { variable, value }: &Assignment) -> Result<()> {
         self.origin = Some(origin(variable));
-        let mut relation = self.relation(value)?;
+        let relation = self.relation(value)?;
         if let Some(earlier) = self.session.variables.get(&variable.text)
             && earlier.names.len() != relation.names.len()
         {
             let (name, had) = (&variable.text, counted(earlier.names.len(), "column"));
             let message = format!("`{name}` has {had}, but is given {}", relation.names.len());
             return Err(refuse(&variable.span, message, "use another variable"));
-        }
-        // A node with no origin is new, and so not yet shared.
-        if relation.plan.origin.is_none() {
-            relation.plan = relation.plan.with_origin(self.origin.clone());
         }
         self.session.variables.insert(variable.text.clone(), relation);
         Ok(())

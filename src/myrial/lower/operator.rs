@@ -13,8 +13,13 @@ use crate::syntax::refuse;
 
 impl Lowering<'_> {
     pub(super) fn relation(&mut self, syntax: &ast::Relation) -> Result<Relation> {
-        let relation = self.operator(syntax)?;
+        let mut relation = self.operator(syntax)?;
         check_width(relation.names.len()).map_err(|error| error.at(&syntax.span))?;
+        // A node with no origin is new, and so not yet shared.
+        if relation.plan.origin.is_none() {
+            let origin = self.origin.clone().map(|origin| origin.with_columns(&relation.names));
+            relation.plan = relation.plan.with_origin(origin);
+        }
         Ok(relation)
     }
 

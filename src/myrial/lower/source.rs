@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Lowering, columns};
+use super::{Lowering, columns, origin};
 use crate::error::{Error, Result};
 use crate::formats::{Delimited, Graph, Location};
 use crate::myrial::syntax::ast::{Name, Schema};
@@ -15,13 +15,12 @@ use crate::syntax::{refuse, suggestion};
 impl Lowering<'_> {
     pub(super) fn scan(&mut self, name: &Name) -> Result<Relation> {
         if !self.scanned.contains_key(&name.text) {
-            let mut relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
+            let relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
                 Some(Found::Table { names, types, input }) => self.rows(name, names, types, input)?,
-                Some(Found::Edges(graph)) => edges(graph),
-                Some(Found::Nodes(graph)) => view(Op::Nodes, &["id"], vec![graph.info().id_type]),
+                Some(Found::Edges(graph)) => edges(name, graph),
+                Some(Found::Nodes(graph)) => view(name, Op::Nodes, vec![graph.info().id_type]),
                 None => return Err(self.not_stored(name)),
             };
-            relation.plan = relation.plan.with_origin(Some(super::origin(name)));
             self.scanned.insert(name.text.clone(), relation);
         }
         let stored =
@@ -53,7 +52,8 @@ impl Lowering<'_> {
                 "give its file a header",
             ));
         }
-        let mut plan = self.input(&stored.text, types, rows);
+        let names = columns::unique(names.into_iter().map(Some));
+        let mut plan = self.input(stored, &names, types, rows);
         let widened = |(column, ty): (usize, &Type)| match ty {
             Type::Int => Ok(plan.column(column).cast(&Type::Long, None)),
             Type::Float => Ok(plan.column(column).cast(&Type::Double, None)),
@@ -63,15 +63,16 @@ impl Lowering<'_> {
             }
             _ => Ok(plan.column(column)),
         };
-        plan = plan.map(plan.schema.iter().enumerate().map(widened).collect::<Result<_>>()?);
-        Ok(Relation { plan, names: columns::unique(names.into_iter().map(Some)), is_single: false })
+        let columns = plan.schema.iter().enumerate().map(widened).collect::<Result<_>>()?;
+        plan = plan.map(columns).with_origin(plan.origin.clone());
+        Ok(Relation { plan, names, is_single: false })
     }
 
-    fn input(&mut self, label: &str, schema: Vec<Type>, input: Input) -> Plan {
+    fn input(&mut self, label: &Name, names: &[String], schema: Vec<Type>, input: Input) -> Plan {
         self.session.inputs_named += 1;
-        let name: Arc<str> = format!("{label}@{}", self.session.inputs_named).into();
+        let name: Arc<str> = format!("{}@{}", label.text, self.session.inputs_named).into();
         self.session.inputs.insert(name.clone(), (schema.clone(), input));
-        Plan::new(Op::Scan { name, key: None }, Vec::new(), schema)
+        Plan::leaf(Op::Scan { name, key: None }, schema, origin(label).with_columns(names))
     }
 
     pub(super) fn load(
@@ -110,7 +111,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        let plan = self.input(&location.text, plan.schema.clone(), Input::Text(path.into(), format));
+        let plan = self.input(location, &names, plan.schema.clone(), Input::Text(path.into(), format));
         Ok(Relation { plan, names, is_single: false })
     }
 
@@ -128,20 +129,20 @@ pub(super) fn empty(schema: &Schema) -> Result<Relation> {
     Ok(Relation { plan: Plan::union(types, Vec::new()), names, is_single: false })
 }
 
-fn edges(graph: &Graph) -> Relation {
+fn edges(name: &Name, graph: &Graph) -> Relation {
     let info = graph.info();
     let mut schema = vec![info.id_type; 2];
     if info.weighted {
         schema.push(graph.matrix().weight_type());
     }
-    let mut edges = view(Op::Edges, &["src", "dst", "weight"][..schema.len()], schema.clone());
+    let mut edges = view(name, Op::Edges, schema.clone());
     if info.weighted && graph.had_repeats() {
-        edges.plan = Plan::edges_with_repeats(schema);
+        edges.plan = Plan::edges_with_repeats(schema, origin(name).with_columns(&edges.names));
     }
     edges
 }
 
-fn view(op: Op, names: &[&str], schema: Vec<Type>) -> Relation {
-    let names = names.iter().map(|&name| name.into()).collect();
-    Relation { plan: Plan::new(op, Vec::new(), schema), names, is_single: false }
+fn view(name: &Name, op: Op, schema: Vec<Type>) -> Relation {
+    let names = Vec::from_iter(op.view_columns()[..schema.len()].iter().map(ToString::to_string));
+    Relation { plan: Plan::leaf(op, schema, origin(name).with_columns(&names)), names, is_single: false }
 }

@@ -23,10 +23,13 @@ pub enum Statement {
         location: Name,
     },
     While {
+        /// The `do`.
+        keyword: Name,
         body: Vec<Assignment>,
         condition: Relation,
     },
-    Converge(Vec<Rule>),
+    /// The `do`, and the rules.
+    Converge(Name, Vec<Rule>),
 }
 
 pub struct Assignment {

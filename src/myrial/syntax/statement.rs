@@ -96,6 +96,7 @@ impl Parser {
     }
 
     fn do_loop(&mut self) -> Result<Statement> {
+        let keyword = Name { text: "do".into(), span: self.span_from(self.position - 1) };
         let (mut body, mut rules) = (Vec::new(), Vec::new());
         loop {
             if !self.is(1, "=") && self.token(0) != Token::Name {
@@ -116,14 +117,14 @@ impl Parser {
         }
         if rules.is_empty() {
             self.expect("while", "`until convergence` is for rules, which have a `<-`")?;
-            return Ok(Statement::While { body, condition: self.relation()? });
+            return Ok(Statement::While { keyword, body, condition: self.relation()? });
         }
         ["until", "convergence"].iter().try_for_each(|word| self.expect(word, RULE_EXAMPLE))?;
         // These words choose a schedule, which does not change the result.
         for hints in [&["sync", "async"][..], &["alternate", "pull_idb", "pull_edb", "build_edb"]] {
             self.position += usize::from(hints.iter().any(|hint| self.is(0, hint)));
         }
-        Ok(Statement::Converge(rules))
+        Ok(Statement::Converge(keyword, rules))
     }
 
     fn decomposition(&mut self) -> Result<Statement> {

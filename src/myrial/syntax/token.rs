@@ -2,7 +2,7 @@
 
 use logos::Logos;
 
-use crate::syntax::{Lexeme, block_comment, line_comment, rest_of_string};
+use crate::syntax::{Fault, Lexeme, block_comment, line_comment, rest_of_string};
 
 const KEYWORDS: &str = "alternate and apply as asc async broadcast build_edb case const convergence cross csv \
     def desc diff distinct do dump else emit empty end export false from hash intersect join like limit load \
@@ -15,7 +15,7 @@ const FUNCTIONS: &str = "abs avg bitset blob boolean byterange ceil concat cos c
     worker_id year";
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[\s\u{feff}]")]
+#[logos(error = Fault, skip r"[\s\u{feff}]")]
 pub(super) enum Token {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*", |lexer| word(lexer.slice()))]
     Name,

@@ -106,7 +106,7 @@ impl<'a, 'c> Body<'a, 'c> {
 
     pub(super) fn bind_joined(&mut self, joined: Joined<'a>) {
         for (name, (kind, variables)) in joined {
-            self.bound.insert(name, self.column(&kind, &variables));
+            self.bind(name, self.column(&kind, &variables));
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a, 'c> Body<'a, 'c> {
                     && self.is_free(argument)
                     && !assigned.contains(&name) =>
             {
-                self.bound.insert(name, set.clone());
+                self.bind(name, set.clone());
                 false
             }
             _ => true,

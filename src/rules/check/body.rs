@@ -1,6 +1,7 @@
 //! Builds the join for one body: its variables, and the steps that test and bind them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::order::Task;
 use super::{Conjunction, Context, Read, Source};
@@ -21,6 +22,8 @@ pub(super) struct Body<'a, 'c> {
     /// With the input of each negation.
     steps: Vec<(Step, Option<Read>)>,
     pub bound: HashMap<&'a str, Term>,
+    /// What the program calls each variable of the select.
+    names: HashMap<usize, Arc<str>>,
     /// The columns that variables are meant for, which tell how to read a parameter assigned to one.
     expected: HashMap<&'a str, Kind>,
     counters: HashMap<CounterId, usize>,
@@ -28,13 +31,14 @@ pub(super) struct Body<'a, 'c> {
 
 impl<'a, 'c> Body<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>) -> Self {
-        let (bound, expected, counters) = Default::default();
+        let (bound, names, expected, counters) = Default::default();
         Self {
             context,
             select: Select::default(),
             atoms: Vec::new(),
             steps: Vec::new(),
             bound,
+            names,
             expected,
             counters,
         }
@@ -54,7 +58,18 @@ impl<'a, 'c> Body<'a, 'c> {
     pub fn finish(self, output: Vec<Expr>) -> Conjunction {
         let (steps, negated): (Vec<Step>, Vec<Option<Read>>) = self.steps.into_iter().unzip();
         let inputs = self.atoms.into_iter().chain(negated.into_iter().flatten()).collect();
-        Conjunction { select: Select { steps, output, ..self.select }, inputs }
+        let names = (0..self.select.variables.len()).map(|at| self.names.get(&at).cloned()).collect();
+        Conjunction { select: Select { steps, output, names, ..self.select }, inputs }
+    }
+
+    /// Gives a variable of the program its value. After `b = a`, the select's variable is still called `a`.
+    pub fn bind(&mut self, name: &'a str, value: Term) {
+        for (part, name) in value.parts.iter().zip(value.kind.part_names(name)) {
+            if let [variable] = part.variables()[..] {
+                self.names.entry(variable).or_insert_with(|| name.into());
+            }
+        }
+        self.bound.insert(name, value);
     }
 
     /// Does a task whose variables are bound.
@@ -111,7 +126,7 @@ impl<'a, 'c> Body<'a, 'c> {
             return self.compare(Function::Equal, &earlier, &value, &target.span);
         }
         let value = self.held(value);
-        self.bound.insert(name, value);
+        self.bind(name, value);
         Ok(())
     }
 
@@ -188,9 +203,10 @@ impl<'a, 'c> Body<'a, 'c> {
     }
 
     /// A loop's counter is a relation of one row, joined in by the bodies that use its value.
-    pub fn counter(&mut self, counter: CounterId, span: &Span) -> Expr {
+    pub fn counter(&mut self, counter: CounterId, name: &str, span: &Span) -> Expr {
         let variable = *self.counters.entry(counter).or_insert_with(|| {
             let variable = self.select.new_variable(Type::Int);
+            self.names.insert(variable, format!("${name}").into());
             self.select.atoms.push(vec![variable]);
             self.atoms.push(Read { source: Source::Counter(counter), span: span.clone() });
             variable

@@ -22,7 +22,7 @@ impl Body<'_, '_> {
             }
             Form::Constant(value) => Term::plain(Expr::Constant(value.clone())),
             Form::Dollar(name) => match self.context.names.counters.get(name) {
-                Some(&counter) => Term::plain(self.counter(counter, span)),
+                Some(&counter) => Term::plain(self.counter(counter, name, span)),
                 None => {
                     let mention = self.context.names.parameter(name, expected, span);
                     self.context.parameters.term(mention, self.context.environment)?

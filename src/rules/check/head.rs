@@ -37,7 +37,7 @@ pub(in crate::rules) fn rule(rule: &ast::Rule, context: &mut Context) -> Result<
         })?);
     }
     let aggregate = Aggregate::of_head(&rule.head, table, functions)?;
-    Ok(Rule { head, aggregate, body: body.finish(output), span: rule.head.span.clone() })
+    Ok(Rule { head, aggregate, body: body.finish(output), span: rule.span.clone() })
 }
 
 /// Checks a rule's body, and gives for each column of the row the value, or the aggregate's arguments.

@@ -16,7 +16,7 @@ struct Target<'a> {
     relation: &'a Relation,
     rules: &'a [&'a Rule],
     aggregate: Option<Aggregate>,
-    origin: Option<Origin>,
+    origin: Origin,
 }
 
 /// The targets of a stratum, by their relations.
@@ -58,7 +58,7 @@ impl Lowering<'_> {
         if let (Some(aggregate), Some(_)) = (&aggregate, literal) {
             table.aggregates.insert(literal, aggregate.clone());
         }
-        let origin = Some(Origin::new(table.name.clone(), Some(span.clone())));
+        let origin = table.row_origin(span);
         Ok(Target { relation, rules, aggregate, origin })
     }
 
@@ -66,13 +66,17 @@ impl Lowering<'_> {
     fn seeds(&mut self, target: &Target, stratum: &Stratum) -> Result<Plan> {
         let earlier = self.read(target.relation, &target.rules[0].span)?;
         let mut parts = Vec::from_iter(earlier.filter(|_| !self.replaces(target.relation)));
-        let rules = target.rules.iter().filter(|rule| !is_recursive(rule, stratum));
-        let mut bodies = Vec::from_iter(rules.map(|rule| &rule.body));
-        parts.extend(self.take_facts(target.relation.table, &mut bodies));
-        for body in bodies {
-            parts.push(self.plan(body, None)?);
+        let mut rules =
+            Vec::from_iter(target.rules.iter().copied().filter(|rule| !is_recursive(rule, stratum)));
+        parts.extend(self.take_facts(target.relation.table, &mut rules));
+        for rule in rules {
+            parts.push(self.rule(rule, None)?);
         }
         Ok(Plan::union(self.tables[target.relation.table].row_layout(), parts))
+    }
+
+    fn rule(&mut self, rule: &Rule, recursion: Option<&Recursion>) -> Result<Plan> {
+        self.plan(&rule.body, self.tables[rule.head.table].row_origin(&rule.span), recursion)
     }
 
     /// Whether this is a cell's first write to a pass that a parameter numbers. The cell may be a
@@ -90,7 +94,7 @@ impl Lowering<'_> {
         let reduction = self.tables[target.relation.table].reduction(target.aggregate.as_ref());
         Ok(reduction
             .map_or(rows.clone(), |reduction| rows.reduce(reduction))
-            .with_origin(target.origin.clone()))
+            .with_origin(Some(target.origin.clone())))
     }
 
     fn fixpoint(&mut self, targets: &[Target], stratum: &Stratum) -> Result<Vec<Plan>> {
@@ -100,7 +104,7 @@ impl Lowering<'_> {
         let layouts: Vec<_> =
             targets.iter().map(|target| self.tables[target.relation.table].row_layout()).collect();
         let node = |op, inputs, index: usize| {
-            Plan::new(op, inputs, layouts[index].clone()).with_origin(targets[index].origin.clone())
+            Plan::new(op, inputs, layouts[index].clone()).with_origin(Some(targets[index].origin.clone()))
         };
         let variable = |index: usize| {
             (targets[index].relation.key(), node(Op::Variable { scope, index }, Vec::new(), index))
@@ -124,7 +128,7 @@ impl Lowering<'_> {
     /// Ranges are checked on the finished table, but a recursion that computes new keys may never
     /// finish. So those keys, which no later round can take back, are checked as they are made.
     fn step(&mut self, rule: &Rule, target: &Target, recursion: &Recursion) -> Result<Plan> {
-        let (rows, select) = (self.plan(&rule.body, Some(recursion))?, &rule.body.select);
+        let (rows, select) = (self.rule(rule, Some(recursion))?, &rule.body.select);
         let can_wait = |column: usize, _: &_| {
             let is_joined = |variable| select.atoms.iter().flatten().any(|joined| joined == variable);
             target.aggregate.as_ref().is_some_and(|aggregate| column >= aggregate.keys)

@@ -8,7 +8,7 @@ use crate::error::{Result, counted};
 use crate::plan::{Expr, Op, Plan, Reduction};
 use crate::rules::Load;
 use crate::rules::aggregate::contribution;
-use crate::rules::check::Conjunction;
+use crate::rules::check::{Conjunction, Rule};
 use crate::rules::kind::Kind;
 use crate::rules::program::TableId;
 use crate::rules::table::Table;
@@ -21,7 +21,8 @@ impl Lowering<'_> {
         let table = self.tables[id].clone();
         let (scan, types) = (format!("rows for {}", table.name).into(), table.types());
         let key = (!table.multiset).then_some(types.len());
-        let rows = Plan::new(Op::Scan { name: Arc::clone(&scan), key }, Vec::new(), types);
+        let rows =
+            Plan::leaf(Op::Scan { name: Arc::clone(&scan), key }, types, table.shown_origin(&table.span));
         self.fill(id, &rows)?;
         for (position, savepoint) in table.savepoints.iter().enumerate().skip(first_savepoint) {
             let copy = self.tables.len();
@@ -65,25 +66,22 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Takes the facts out of `bodies`, and gives them as one table, if they are many. A few are
+    /// Takes the facts out of `rules`, and gives them as one table, if they are many. A few are
     /// left as they are, so that the optimizer sees their constants.
-    pub(super) fn take_facts(&mut self, id: TableId, bodies: &mut Vec<&Conjunction>) -> Option<Plan> {
+    pub(super) fn take_facts(&mut self, id: TableId, rules: &mut Vec<&Rule>) -> Option<Plan> {
         const MANY: usize = 32;
-        let (facts, others): (Vec<_>, Vec<_>) = bodies.iter().partition(|body| is_fact(body));
+        let (facts, others): (Vec<&Rule>, _) = rules.iter().partition(|rule| is_fact(&rule.body));
         let (table, types) = (&self.tables[id], self.tables[id].row_layout());
         if facts.len() < MANY || types.is_empty() {
             return None;
         }
-        *bodies = others;
+        *rules = others;
         let column = |(at, ty): (usize, &Type)| {
-            Column::from_values(
-                ty,
-                facts.iter().filter_map(|fact: &&Conjunction| constant(&fact.select.output[at])),
-            )
+            Column::from_values(ty, facts.iter().filter_map(|fact| constant(&fact.body.select.output[at])))
         };
         let name: Arc<str> = format!("facts for {}@{}", table.name, self.facts.len() + 1).into();
         self.facts.push((name.clone(), Batch::new(types.iter().enumerate().map(column).collect())));
-        Some(Plan::new(Op::Scan { name, key: None }, Vec::new(), types))
+        Some(Plan::leaf(Op::Scan { name, key: None }, types, table.row_origin(&facts[0].span)))
     }
 
     /// Adds rows that are in the columns that users see.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Lowering;
 use super::rows::Rows;
 use crate::error::Result;
-use crate::plan::{Expr, Function, Op, Plan, Scope, Select, Step};
+use crate::plan::{Expr, Function, Op, Origin, Plan, Scope, Select, Step};
 use crate::rules::check::{self, Base, PassKey};
 use crate::rules::program::{Item, Loop, TableId};
 use crate::storage::{Type, Value};
@@ -16,11 +16,15 @@ const FIRST_TABLE: usize = 2;
 
 impl Lowering<'_> {
     pub(super) fn for_loop(&mut self, syntax: &Loop) -> Result<()> {
-        let mut bound = |number| {
+        let name = format!("${}", syntax.name.text);
+        let whole = Origin::new(format!("for {name}"), Some(syntax.name.span.clone()));
+        let counting = whole.clone().with_columns([&name]);
+        let mut bound = |number, origin| {
             let row = check::constant_int(number, "a loop's bound", &mut self.context(&syntax.names_before))?;
-            self.plan(&row, None)
+            self.plan(&row, origin, None)
         };
-        let (start, end) = (bound(&syntax.bounds[0])?, bound(&syntax.bounds[1])?);
+        let start = bound(&syntax.bounds[0], counting.clone())?;
+        let end = bound(&syntax.bounds[1], whole.clone().with_columns(["end"]))?;
         let written = written_tables(&syntax.body);
         let newest =
             written.iter().map(|&id| self.newest_before_a_pass(id, syntax)).collect::<Result<Vec<_>>>()?;
@@ -32,7 +36,7 @@ impl Lowering<'_> {
         // Gives the counter and the written tables the plans that `op` reads from `inputs`.
         let adopt = |lowering: &mut Self, op: &dyn Fn(usize) -> Op, inputs: &[Plan]| {
             let node = |index: usize| Plan::new(op(index), inputs.to_vec(), schemas[index].clone());
-            lowering.counters.insert(syntax.counter, node(COUNTER));
+            lowering.counters.insert(syntax.counter, node(COUNTER).with_origin(Some(counting.clone())));
             for ((&id, newest), index) in written.iter().zip(&newest).zip(FIRST_TABLE..) {
                 lowering.replace(id, Rows::new(lowering.tables[id].named(&node(index)), newest.clone()));
             }
@@ -43,18 +47,23 @@ impl Lowering<'_> {
         self.items(&syntax.body)?;
         let until = syntax.until.as_ref().map(|literals| {
             let matches = check::matches(literals, &mut self.context(&syntax.names_after))?;
-            self.plan(&matches, None)
+            self.plan(&matches, Origin { table: "until".into(), ..whole.clone() }, None)
         });
         let until = until.transpose()?;
         let counter = &self.counters[&syntax.counter];
         let operands = vec![counter.column(0), Expr::Constant(Value::Int(1))];
         let next = counter.map(vec![Expr::call(Function::Add, operands, Type::Int, None)]);
+        let next = next.with_origin(Some(counting.clone()));
         inputs.extend([goes_on(&next, &end, until), next]);
         for &id in &written {
             inputs.push(self.stored(id)?);
         }
         self.rows.values_mut().for_each(|rows| rows.leave_loop(syntax.counter));
-        adopt(self, &Op::Output, &[Plan::new(Op::Loop { scope }, inputs, Vec::new())]);
+        adopt(
+            self,
+            &Op::Output,
+            &[Plan::new(Op::Loop { scope }, inputs, Vec::new()).with_origin(Some(whole))],
+        );
         Ok(())
     }
 
@@ -92,7 +101,8 @@ fn goes_on(counter: &Plan, end: &Plan, until: Option<Plan>) -> Plan {
         atoms: vec![vec![0], vec![1]],
         steps: [below].into_iter().chain(until.as_ref().map(|_| Step::Absent(vec![None]))).collect(),
         output: vec![value],
-        ..Select::default()
+        names: [counter, end].map(|row| row.origin.as_ref()?.columns.get(0).cloned()).into_iter().collect(),
     };
     Plan::select(select, [counter.clone(), end.clone()].into_iter().chain(until).collect())
+        .with_origin(counter.origin.clone())
 }

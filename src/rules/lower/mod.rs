@@ -21,7 +21,7 @@ use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
 use super::{Compiled, Environment, Load, Query};
 use crate::error::Result;
-use crate::plan::{Expr, Function, Op, Plan, Scope, Step};
+use crate::plan::{Expr, Function, Op, Origin, Plan, Scope, Step};
 use crate::storage::Batch;
 
 struct Lowering<'a> {
@@ -122,8 +122,9 @@ impl Lowering<'_> {
             }
             Item::Query(atom, names) => {
                 let (table, matches) = check::query(atom, &mut self.context(names))?;
-                let rows = self.plan(&matches, None)?;
-                self.queries.push(Query { table: self.tables[table].clone(), rows });
+                let table = self.tables[table].clone();
+                let rows = self.plan(&matches, table.shown_origin(&atom.span), None)?;
+                self.queries.push(Query { table, rows });
                 Ok(())
             }
         })
@@ -139,7 +140,12 @@ impl Lowering<'_> {
     }
 
     /// A join on the current plans of its inputs.
-    fn plan(&mut self, conjunction: &Conjunction, recursion: Option<&Recursion>) -> Result<Plan> {
+    fn plan(
+        &mut self,
+        conjunction: &Conjunction,
+        origin: Origin,
+        recursion: Option<&Recursion>,
+    ) -> Result<Plan> {
         let mut select = conjunction.select.clone();
         let negations = conjunction.select.steps.iter().filter_map(|step| match step {
             Step::Absent(variables) => Some(variables.clone()),
@@ -183,7 +189,7 @@ impl Lowering<'_> {
             .filter(|(read, _)| matches!(read.source, Source::Counter(_)));
         let fixed = counters.flat_map(|(_, atom)| atom.clone()).collect();
         let running = self.counters.values().filter(|counter| matches!(counter.op, Op::Variable { .. }));
-        Ok(Plan::calling(select, inputs, fixed, running.cloned().collect()))
+        Ok(Plan::calling(select, inputs, fixed, running.cloned().collect(), origin))
     }
 
     fn no_rows(&self, relation: &Relation) -> Plan {

@@ -124,11 +124,14 @@ impl Lowering<'_> {
 
     /// A [`Op::ReadPass`], or with `rows` a [`Op::WritePass`].
     fn on_pass(&mut self, op: Op, id: TableId, pass: &Pass, rows: Option<Plan>, span: &Span) -> Result<Plan> {
-        let (stored, number) = (self.rows(id)?.stored.clone(), self.plan(&pass.number, None)?);
+        let origin = Origin::new(self.tables[id].name.clone(), Some(span.clone())).with_columns(["pass"]);
+        let (stored, number) = (self.rows(id)?.stored.clone(), self.plan(&pass.number, origin, None)?);
         let table = &self.tables[id];
-        let schema = if rows.is_some() { table.stored_layout() } else { table.row_layout() };
+        let (schema, origin) = match rows {
+            Some(_) => (table.stored_layout(), table.stored_origin(span)),
+            None => (table.row_layout(), table.row_origin(span)),
+        };
         let inputs = [stored.unwrap_or_else(|| table.no_rows()), number].into_iter().chain(rows).collect();
-        let origin = Origin::new(table.name.clone(), Some(span.clone()));
         Ok(Plan::new(op, inputs, schema).with_origin(Some(origin)))
     }
 }

@@ -16,7 +16,7 @@ use super::Environment;
 use super::aggregate::Aggregate;
 use super::parameter::Parameters;
 use super::program::{CounterId, Item, Loop, Names, Rule, TableId};
-use super::syntax::ast::{self, Name, Severity, Statement};
+use super::syntax::ast::{self, Severity, Statement};
 use super::syntax::parse;
 use super::table::{Column, Table};
 use crate::error::{Error, Result, Source};
@@ -213,15 +213,16 @@ impl Resolver<'_> {
     }
 
     fn for_loop(&mut self, syntax: ast::Loop, file: &mut File) -> Result<Item> {
-        let ast::Loop { counter: Name { text: name, span }, start, end, body, until } = syntax;
-        if file.open_loops.contains(&name) {
-            return Err(refuse(&span, format!("an outer loop already counts `{name}`"), "use another name"));
+        let ast::Loop { counter: name, start, end, body, until } = syntax;
+        if file.open_loops.contains(&name.text) {
+            let message = format!("an outer loop already counts `{}`", name.text);
+            return Err(refuse(&name.span, message, "use another name"));
         }
         let (counter, names_before) = (self.counters, file.names.clone());
         self.counters += 1;
-        Arc::make_mut(&mut file.names).counters.insert(name.clone(), counter);
+        Arc::make_mut(&mut file.names).counters.insert(name.text.clone(), counter);
         let counters = file.names.counters.clone();
-        file.open_loops.push(name);
+        file.open_loops.push(name.text.clone());
         let body = self.statements(body, file)?;
         file.open_loops.pop();
         self.require_atoms(until.as_deref().unwrap_or_default(), file)?;
@@ -230,6 +231,7 @@ impl Resolver<'_> {
         Arc::make_mut(&mut file.names).counters = counters;
         Ok(Item::Loop(Box::new(Loop {
             counter,
+            name,
             bounds: [start, end],
             names_before,
             body,

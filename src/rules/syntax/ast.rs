@@ -56,6 +56,8 @@ pub struct Column {
 pub struct Rule {
     pub head: Arc<Atom>,
     pub body: Vec<Literal>,
+    /// The head, or for a later body the `:-` that starts it.
+    pub span: Span,
 }
 
 pub struct Loop {

@@ -138,15 +138,16 @@ impl Parser {
     }
 
     fn rules(&mut self, head: Atom) -> Result<Vec<Rule>> {
-        let head = Arc::new(head);
+        let (span, head) = (head.span.clone(), Arc::new(head));
         if !self.accept(":-") {
             self.end_of_statement("`:-` or `.`")?;
-            return Ok(vec![Rule { head, body: Vec::new() }]);
+            return Ok(vec![Rule { head, body: Vec::new(), span }]);
         }
-        let mut rules = vec![Rule { head: head.clone(), body: self.body()? }];
+        let mut rules = vec![Rule { head: head.clone(), body: self.body()?, span }];
         while self.accept(";") {
+            let span = self.span();
             self.expect(":-", "another body for the same head starts with `; :-`")?;
-            rules.push(Rule { head: head.clone(), body: self.body()? });
+            rules.push(Rule { head: head.clone(), body: self.body()?, span });
         }
         self.end_of_statement("`,`, `;` or `.`")?;
         Ok(rules)

@@ -3,14 +3,14 @@
 use logos::Logos;
 
 use crate::storage::Value;
-use crate::syntax::{Lexeme, block_comment, line_comment, rest_of_string};
+use crate::syntax::{Fault, Lexeme, block_comment, line_comment, rest_of_string};
 
 /// A count that no loop reaches, as the default of a cap that the user need not set.
 pub(super) const UNLIMITED: &str = "$unlimited";
 
 /// Most keywords are names here, so that `in` or `range` can also name a column.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[\s\u{feff}]")]
+#[logos(error = Fault, skip r"[\s\u{feff}]")]
 pub(super) enum Token {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
     Name,
