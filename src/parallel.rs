@@ -4,12 +4,15 @@
 //! A lone task runs on the calling thread, so a small input never wakes the pool.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
 use crate::error::Result;
+
+/// Enough rows that a plain pass over them outweighs the cost of starting a task.
+pub(crate) const ROWS_PER_TASK: usize = 1 << 15;
 
 /// Consecutive pieces of `whole`, all but the last of `size`.
 pub(crate) fn pieces(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
@@ -45,6 +48,45 @@ pub(crate) fn try_map<A: Send, B: Send>(
 
 pub(crate) fn for_each<A: Send>(items: impl IntoIterator<Item = A>, work: impl Fn(A) + Sync) {
     map(items, work);
+}
+
+/// Cuts `0..items` into tasks of `per_task`, which threads claim in order. Each thread has one state,
+/// and all the states are returned. No task starts once one has failed.
+///
+/// Rayon's own `map_init` would make a state for every stolen piece, not for every thread.
+pub(crate) fn with_state<S: Send>(
+    items: usize,
+    per_task: usize,
+    new_state: &(dyn Fn() -> S + Sync),
+    work: &(dyn Fn(&mut S, Range<usize>) -> Result<()> + Sync),
+) -> Result<Vec<S>> {
+    let tasks = Tasks::new(items, per_task);
+    try_map(0..items.div_ceil(per_task).min(rayon::current_num_threads()), |_| {
+        let mut state = new_state();
+        let outcome = tasks.claims().try_for_each(|task| work(&mut state, task));
+        outcome.inspect_err(|_| tasks.claimed.store(items, Ordering::Relaxed)).map(|()| state)
+    })
+}
+
+/// Consecutive ranges that several threads claim from a shared counter.
+pub(crate) struct Tasks {
+    items: usize,
+    per_task: usize,
+    claimed: AtomicUsize,
+}
+
+impl Tasks {
+    pub fn new(items: usize, per_task: usize) -> Self {
+        Self { items, per_task, claimed: AtomicUsize::new(0) }
+    }
+
+    /// The ranges that the calling thread gets.
+    pub fn claims(&self) -> impl Iterator<Item = Range<usize>> {
+        let starts = std::iter::repeat_with(|| self.claimed.fetch_add(self.per_task, Ordering::Relaxed));
+        starts
+            .take_while(|&start| start < self.items)
+            .map(|start| start..self.items.min(start + self.per_task))
+    }
 }
 
 fn run(tasks: usize, work: &(dyn Fn(usize) + Sync)) {

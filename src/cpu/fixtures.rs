@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::Cpu;
 use crate::kernel::simd::Simd;
 use crate::kernel::{Kernels, Presence, Vertices};
 use crate::monitor::Monitor;
@@ -24,8 +23,7 @@ pub(crate) fn folds() -> [Fold; 3] {
 
 /// The CPU, once for each instruction set that it has.
 pub(crate) fn every_cpu() -> impl Iterator<Item = Kernels> {
-    Simd::supported()
-        .map(|simd| Kernels::new(Arc::new(Cpu::new(simd, Monitor::default())), Monitor::default()))
+    Simd::supported().map(|simd| Kernels::with_simd(simd, Monitor::default()))
 }
 
 pub(crate) fn cpu() -> Kernels {

@@ -20,20 +20,15 @@ mod vertex_map;
 use std::sync::Arc;
 
 pub(crate) use self::strong_components::StrongComponents;
+use crate::error::Result;
 use crate::kernel::simd::Simd;
-use crate::kernel::{Backend, Kernels};
+use crate::kernel::{Backend, Done, Kernels, Ran};
 use crate::monitor::Monitor;
 
 /// The back end that takes every call.
 pub(crate) struct Cpu {
     simd: Simd,
     monitor: Monitor,
-}
-
-impl Cpu {
-    pub fn new(simd: Simd, monitor: Monitor) -> Self {
-        Self { simd, monitor }
-    }
 }
 
 impl Backend for Cpu {
@@ -45,6 +40,15 @@ impl Backend for Cpu {
 impl Kernels {
     /// The CPU alone, with the chosen instruction set.
     pub fn cpu(monitor: Monitor) -> Self {
-        Self::new(Arc::new(Cpu::new(Simd::chosen(), monitor.clone())), monitor)
+        Self::with_simd(Simd::chosen(), monitor)
+    }
+
+    fn with_simd(simd: Simd, monitor: Monitor) -> Self {
+        Self { host: Arc::new(Cpu { simd, monitor: monitor.clone() }), accelerator: None, simd, monitor }
+    }
+
+    /// Runs a kernel that has only a CPU form, and so needs no part in [`Backend`].
+    fn on_cpu<T>(&self, run: impl FnOnce(&Cpu) -> Result<Done<T>>) -> Result<Ran<T>> {
+        self.on_host(Self::NO_SHADER, || run(&Cpu { simd: self.simd, monitor: self.monitor.clone() }))
     }
 }

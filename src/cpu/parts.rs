@@ -7,8 +7,8 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::parallel::{self, pieces};
-use crate::storage::{Segments, large_vec};
+use crate::parallel::{self, ROWS_PER_TASK, pieces};
+use crate::storage::{Segments, large_vec, zeroed_vec};
 
 /// The rows of one bitmap word. Parts start at multiples of it, so they never share a word.
 pub(super) const WORD: usize = 64;
@@ -20,7 +20,6 @@ pub(super) fn words_of(rows: &Range<usize>) -> Range<usize> {
 
 /// Parts for work that is the same for every row.
 pub(super) fn even(rows: usize) -> Vec<Range<usize>> {
-    const ROWS_PER_TASK: usize = 1 << 15;
     pieces(0..rows, ROWS_PER_TASK).collect()
 }
 
@@ -69,6 +68,18 @@ pub(super) fn map<R: Send>(
     work: &(dyn Fn(Range<usize>) -> Result<R> + Sync),
 ) -> Result<Vec<R>> {
     parallel::try_map(parts.iter().cloned(), work)
+}
+
+/// Builds an array from pieces that are given with their lengths. A task writes each into its place.
+pub(super) fn concat<P: Send, T: Zeroable + Send>(
+    pieces: Vec<(usize, P)>,
+    write: impl Fn(P, &mut [T]) + Sync,
+) -> Vec<T> {
+    let mut items = zeroed_vec(pieces.iter().map(|(len, _)| len).sum());
+    let mut rest = &mut items[..];
+    let tasks = pieces.into_iter().filter_map(|(len, piece)| Some((piece, rest.split_off_mut(..len)?)));
+    parallel::for_each(tasks, |(piece, place)| write(piece, place));
+    items
 }
 
 /// Work on one part, given its place in the array.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{GROUP, Scalar, Shader, template};
-use crate::error::{ErrorKind, Result};
+use crate::attempt::Attempt;
+use crate::error::ErrorKind;
 use crate::storage::{Csr, Dictionary};
 
 /// More would give a block more edges to sort, and so better locality, but make fewer blocks to
@@ -36,7 +37,7 @@ impl Blocks {
     }
 
     fn describe(&self, shader: &mut Shader) {
-        shader.code(template::BLOCKS);
+        shader.code(template!("blocks"));
         shader.define("SLOT_EDGES", format_args!("{SLOT_EDGES}u"));
         shader.define("SLOT_BITS", format_args!("{SLOT_BITS}u"));
         shader.size("blocks", self.len);
@@ -46,7 +47,7 @@ impl Blocks {
 
 impl Context {
     /// `None` if there are too many vertices, or no room for a second copy of the edges.
-    pub(super) fn blocks(&self, csr: &Csr, ids: &Dictionary) -> Result<Arc<Option<Blocks>>> {
+    pub(super) fn blocks(&self, csr: &Csr, ids: &Dictionary) -> Attempt<Arc<Option<Blocks>>> {
         self.kept(&csr.neighbors, || {
             let (edges, windows) = (csr.neighbors.len(), ids.len().div_ceil(WINDOW));
             if windows >= GROUP {
@@ -63,7 +64,7 @@ impl Context {
             let blocks =
                 Blocks { entries, lanes, windows: self.memory.zeros(Scalar::U32, len * windows + 1)?, len };
             blocks.describe(&mut shader);
-            shader.code(template::SORT_BLOCKS);
+            shader.code(template!("sort_blocks"));
             shader.writes("entries", &blocks.entries);
             shader.writes("windows", &blocks.windows);
             self.memory.run(&[self.compile(shader, ids)?.striding("sort_blocks", len)])?;

@@ -4,10 +4,9 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::declined;
 use super::device::{Device, DeviceArray, Memory, Program};
 use super::wgsl::{Scalar, Shader};
-use crate::error::Result;
+use crate::attempt::{Attempt, decline, require};
 use crate::parallel::lock;
 use crate::storage::{Buffer, Column, Csr, Dictionary, Graph, Segments, Side, Weights};
 
@@ -45,8 +44,8 @@ impl Context {
     pub fn kept<T, V: Any + Send + Sync>(
         &self,
         host: &Buffer<T>,
-        make: impl FnOnce() -> Result<V>,
-    ) -> Result<Arc<V>> {
+        make: impl FnOnce() -> Attempt<V>,
+    ) -> Attempt<Arc<V>> {
         if let Some(value) = self.find(host) {
             return Ok(value);
         }
@@ -61,8 +60,8 @@ impl Context {
         kept.get(&key::<T, V>(host))?.value.clone().downcast().ok()
     }
 
-    pub fn copy_of<T: bytemuck::Pod>(&self, host: &Buffer<T>, scalar: Scalar) -> Result<Arc<DeviceArray>> {
-        self.kept(host, || self.memory.upload(scalar, bytemuck::cast_slice(host)))
+    pub fn copy_of<T: bytemuck::Pod>(&self, host: &Buffer<T>, scalar: Scalar) -> Attempt<Arc<DeviceArray>> {
+        self.kept(host, || Ok(self.memory.upload(scalar, host)?))
     }
 
     /// Whether either side of the graph has been uploaded.
@@ -74,25 +73,23 @@ impl Context {
     }
 
     /// Gives the shader `{prefix}offsets` and `{prefix}neighbors`.
-    pub fn bind_rows(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
+    pub fn bind_rows(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Attempt<()> {
         self.bind_offsets(shader, prefix, csr)?;
         self.bind_neighbors(shader, prefix, csr)
     }
 
-    pub fn bind_neighbors(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
+    pub fn bind_neighbors(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Attempt<()> {
         shader.reads(&format!("{prefix}neighbors"), &self.copy_of(&csr.neighbors, Scalar::U32)?);
         Ok(())
     }
 
-    pub fn bind_offsets(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Result<()> {
-        if csr.neighbors.len() > MOST_EDGES {
-            return Err(declined("the graph has too many edges for 32-bit positions"));
-        }
+    pub fn bind_offsets(&self, shader: &mut Shader, prefix: &str, csr: &Csr) -> Attempt<()> {
+        require(csr.neighbors.len() <= MOST_EDGES, "the graph has too many edges for 32-bit positions")?;
         let offsets = match &csr.rows {
             Segments::Narrow(offsets) => self.copy_of(offsets, Scalar::U32)?,
             Segments::Wide(offsets) => self.kept(offsets, || {
                 let narrow: Vec<u32> = offsets.iter().map(|&offset| offset as u32).collect();
-                self.memory.upload(Scalar::U32, bytemuck::cast_slice(&narrow))
+                Ok(self.memory.upload(Scalar::U32, &narrow)?)
             })?,
         };
         shader.reads(&format!("{prefix}offsets"), &offsets);
@@ -101,7 +98,7 @@ impl Context {
 
     /// Gives the shader `weight(edge)` and `double_weight(edge)`, if it calls them. Narrow weights
     /// stay packed in words.
-    pub fn bind_weights(&self, shader: &mut Shader, side: &Side) -> Result<()> {
+    pub fn bind_weights(&self, shader: &mut Shader, side: &Side) -> Attempt<()> {
         if shader.calls("double_weight") {
             let widen = if let Weights::F32(_) = side.weights.get()? { "widen_f32" } else { "f64" };
             shader.code(&format!("fn double_weight(edge: u32) -> f64 {{ return {widen}(weight(edge)); }}"));
@@ -132,10 +129,8 @@ impl Context {
     }
 
     /// Gives the shader `uniforms.vertices` and the parts of the dictionary that it calls for.
-    pub fn compile(&self, mut shader: Shader, ids: &Dictionary) -> Result<Program> {
-        if ids.len() > MOST_VERTICES {
-            return Err(declined("the graph has too many vertices for 32-bit positions"));
-        }
+    pub fn compile(&self, mut shader: Shader, ids: &Dictionary) -> Attempt<Program> {
+        require(ids.len() <= MOST_VERTICES, "the graph has too many vertices for 32-bit positions")?;
         shader.size("vertices", ids.len());
         for (name, codes) in [("ranks", ids.ranks()), ("ascending", ids.ascending())] {
             if shader.calls(name) {
@@ -143,7 +138,7 @@ impl Context {
             }
         }
         if shader.calls("ids") {
-            let Column::Long(numbers) = ids.ids() else { return Err(declined("the rule computes on text")) };
+            let Column::Long(numbers) = ids.ids() else { return decline("the rule computes on text") };
             shader.reads("ids", &self.copy_of(numbers, Scalar::I64)?);
         }
         Program::new(&self.memory, shader)

@@ -1,8 +1,10 @@
 //! What `explain` says of the GPU.
 
+use super::policy::UNKNOWN_GAIN;
 use super::wgsl::{Term, template};
-use super::{Device, Gpu, Sweep, declined, intersect, propagate, spmv};
-use crate::error::Result;
+use super::{Device, Gpu, NO_DEVICE, Sweep, intersect, propagate, spmv};
+use crate::attempt::{Attempt, Decline, Exit, OrDecline, decline};
+use crate::kernel::Kernels;
 use crate::kernel::propagate::method;
 use crate::plan::Kernel;
 use crate::storage::Facts;
@@ -13,12 +15,13 @@ impl Gpu {
     pub fn explain(&self, kernel: &Kernel, facts: Option<&Facts>) -> (String, Option<String>) {
         match facts.map(|facts| self.place(kernel, facts)) {
             Some(Ok((backend, wgsl))) => (backend.to_owned(), Some(wgsl)),
-            Some(Err(reason)) => (format!("cpu ({})", reason.message()), None),
+            Some(Err(Exit::Declined(Decline(reason)))) => (format!("cpu ({reason})"), None),
+            Some(Err(Exit::Failed(error))) => (format!("cpu ({})", error.message()), None),
             None => ("chosen once the edges are known".to_owned(), None),
         }
     }
 
-    fn place(&self, kernel: &Kernel, facts: &Facts) -> Result<(&'static str, String)> {
+    fn place(&self, kernel: &Kernel, facts: &Facts) -> Attempt<(&'static str, String)> {
         let (sweep, wgsl) = match kernel {
             Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _) => {
                 let method = &method(rule, facts);
@@ -27,24 +30,23 @@ impl Gpu {
             Kernel::Spmv(product) => {
                 let (_, shader) =
                     spmv::print(&Term::without_data(&product.term), product.fold.as_ref(), None)?;
-                (Some(Sweep::Product), [shader.text(), template::SPMV].concat())
+                (Some(Sweep::Product), [shader.text(), template!("spmv")].concat())
             }
             Kernel::Intersect(pattern) => {
                 intersect::admit_key(pattern.group_by.len())?;
                 let is_triangle = pattern.variables == 3 && pattern.edges.len() >= 3;
                 let sweep = (is_triangle && pattern.group_by.is_empty()).then_some(Sweep::Triangles);
-                (sweep, if is_triangle { template::TRIANGLES } else { template::JOIN }.to_owned())
+                (sweep, if is_triangle { template!("triangles") } else { template!("join") }.to_owned())
             }
-            Kernel::Tally(_) | Kernel::Closure(_) => return Err(declined("this kernel has no shader")),
+            _ => return decline(Kernels::NO_SHADER),
         };
         let (backend, device) = if self.policy.is_some() {
-            let sweep = sweep.ok_or_else(|| declined("a GPU is not known to win this"))?;
-            sweep.gain_nanoseconds(facts).map_err(declined)?;
+            sweep.or_decline(UNKNOWN_GAIN)?.gain_nanoseconds(facts)?;
             ("gpu, once that repays the upload", Device::discrete().ok().flatten())
         } else {
             ("gpu", self.opened().map(|context| context.memory.device.clone()))
         };
-        device.ok_or_else(|| declined("there is no discrete GPU"))?.abilities.admit(&wgsl)?;
+        device.or_decline(NO_DEVICE)?.abilities.admit(&wgsl)?;
         Ok((backend, wgsl))
     }
 }

@@ -1,8 +1,7 @@
 //! The kernels' steps on any GPU that wgpu drives.
 //!
-//! A rule's expressions are printed as WGSL into the templates in `shaders/`. Whatever the device
-//! cannot do exactly is an [`ErrorKind::Device`] error in here, and a declined offer outside: the
-//! CPU then does the call again, so it alone words errors such as overflow.
+//! A rule's expressions are printed as WGSL into the templates in `shaders/`. The device declines
+//! whatever it cannot do exactly. The CPU then does the call again, so it alone reports errors such as overflow.
 
 mod blocks;
 mod context;
@@ -26,12 +25,12 @@ use self::device::Device;
 pub(crate) use self::device::Transfers;
 pub use self::device::{DeviceInfo, devices};
 use self::policy::{Policy, Sweep, Work};
+use crate::attempt::{Attempt, Exit, OrDecline, decline, require};
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::closure::ClosureSteps;
-use crate::kernel::{Backend, Offer, Tallied, TallySteps, Vertices};
+use crate::kernel::Backend;
 use crate::monitor::Monitor;
-use crate::plan::Tally;
-use crate::storage::Graph;
+
+const NO_DEVICE: &str = "there is no discrete GPU";
 
 /// The GPU back end of one engine. It keeps graphs on the device for as long as they live.
 pub(crate) struct Gpu {
@@ -69,40 +68,36 @@ impl Gpu {
         self.context.get()?.as_ref()
     }
 
-    /// The device to run `work` on, if it should run on one.
-    fn context_for(&self, work: Work) -> Option<&Context> {
-        let is_wanted = self.policy.as_ref().is_none_or(|policy| policy.accepts(work, self.opened()));
-        if !is_wanted || self.retired.get().is_some() {
-            return None;
-        }
+    /// Runs `work` on the device, if that is worthwhile.
+    fn attempt<'a, T>(&'a self, work: Work, run: impl FnOnce(&'a Context) -> Attempt<T>) -> Attempt<T> {
+        self.policy.as_ref().map_or(Ok(()), |policy| policy.admit(work, self.opened()))?;
+        require(self.retired.get().is_none(), "the GPU was lost or ran out of memory earlier")?;
         let open = || {
             let device = Device::discrete().inspect_err(|error| self.leave_to_cpu(error)).ok()??;
             Some(Context::new(device, u64::MAX))
         };
-        self.context.get_or_init(open).as_ref()
+        self.recover(run(self.context.get_or_init(open).as_ref().or_decline(NO_DEVICE)?))
     }
 
-    fn leave_to_cpu(&self, reason: &Error) {
-        self.monitor.note(&format!("{}; going on with the CPU", reason.message()));
-    }
-
-    fn offer<'a, T>(&'a self, work: Work, run: impl FnOnce(&'a Context) -> Result<T>) -> Offer<T> {
-        self.context_for(work).map_or(Ok(None), |context| self.or_decline(context, run(context)))
-    }
-
-    fn or_decline<T>(&self, context: &Context, outcome: Result<T>) -> Offer<T> {
-        let error = match outcome {
-            Ok(value) => return Ok(Some(value)),
-            Err(error) => error,
-        };
+    /// Declines where the device itself has failed, as the CPU can still do the call.
+    fn recover<T>(&self, outcome: Attempt<T>) -> Attempt<T> {
+        let (Err(Exit::Failed(error)), Some(context)) = (&outcome, self.opened()) else { return outcome };
         let is_unusable = error.kind() == ErrorKind::Memory
             || context.memory.device.is_lost()
             || (error.kind() == ErrorKind::Internal && self.policy.is_some());
         if is_unusable && self.retired.set(()).is_ok() {
             context.release();
-            self.leave_to_cpu(&error);
+            self.leave_to_cpu(error);
         }
-        if is_unusable || error.kind() == ErrorKind::Device { Ok(None) } else { Err(error) }
+        if is_unusable || error.kind() == ErrorKind::Device {
+            decline(error.message().to_owned())
+        } else {
+            outcome
+        }
+    }
+
+    fn leave_to_cpu(&self, reason: &Error) {
+        self.monitor.note(&format!("{}; going on with the CPU", reason.message()));
     }
 }
 
@@ -110,17 +105,4 @@ impl Backend for Gpu {
     fn name(&self) -> &'static str {
         "gpu"
     }
-}
-
-impl ClosureSteps for Gpu {}
-
-impl TallySteps for Gpu {
-    fn tally(&self, _: &[Graph], _: &Vertices, _: &Tally) -> Offer<Tallied> {
-        Ok(None)
-    }
-}
-
-/// Sends a call to the CPU.
-fn declined(reason: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Device, reason)
 }

@@ -7,6 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Context;
+use crate::attempt::{Attempt, decline, require};
 use crate::storage::{Facts, Graph};
 
 /// Below this many edges, a call takes the CPU about as long as launching shaders would.
@@ -17,6 +18,8 @@ const MESH_DEGREE: u64 = 24;
 const HUB_DEGREE: u64 = 1 << 16;
 const OPENING_NANOSECONDS: u64 = 500_000_000;
 const EDGES_UPLOADED_PER_NANOSECOND: u64 = 2;
+
+pub(super) const UNKNOWN_GAIN: &str = "a GPU is not known to win this";
 
 /// A call, as far as its cost goes.
 #[derive(Clone, Copy)]
@@ -49,12 +52,12 @@ pub(super) struct Policy {
 
 impl Sweep {
     /// About how much longer the CPU would take, or why the device would not win even with the graph there.
-    pub fn gain_nanoseconds(self, facts: &Facts) -> Result<u64, &'static str> {
+    pub fn gain_nanoseconds(self, facts: &Facts) -> Attempt<u64> {
         let thread_picoseconds_per_edge = match self {
-            _ if facts.entries < FEWEST_EDGES => return Err("the graph is too small for a GPU"),
+            _ if facts.entries < FEWEST_EDGES => return decline("the graph is too small for a GPU"),
             Self::Product => 1000,
-            Self::UnionFind => return Err("it takes no longer than reading a GPU's result back"),
-            _ if facts.max_degree <= MESH_DEGREE => return Err("a mesh suits it better than a GPU"),
+            Self::UnionFind => return decline("union-find is as quick as reading a GPU's result back"),
+            _ if facts.max_degree <= MESH_DEGREE => return decline("a graph of low degree suits the CPU"),
             Self::Levels => 400,
             Self::Relaxation => 2500,
             Self::Triangles if facts.max_degree > HUB_DEGREE => 100_000,
@@ -65,22 +68,22 @@ impl Sweep {
 }
 
 impl Policy {
-    pub fn accepts(&self, work: Work, opened: Option<&Context>) -> bool {
+    /// Declines work that is better left to the CPU for now.
+    pub fn admit(&self, work: Work, opened: Option<&Context>) -> Attempt<()> {
         let (sweep, graph) = match work {
-            Work::Vertices { on_device } => return on_device,
+            Work::Vertices { on_device } => return require(on_device, "its input is not on the GPU"),
             Work::Edges(sweep, graph) => (sweep, graph),
-            Work::Unknown => return false,
+            Work::Unknown => return decline(UNKNOWN_GAIN),
         };
-        let Ok(gain) = sweep.gain_nanoseconds(&graph.facts) else { return false };
+        let gain = sweep.gain_nanoseconds(&graph.facts)?;
         if opened.is_some_and(|context| context.holds(graph)) {
-            return true;
+            return Ok(());
         }
         let cost =
             graph.facts.entries / EDGES_UPLOADED_PER_NANOSECOND + opened.map_or(OPENING_NANOSECONDS, |_| 0);
         let pays = self.forgone_nanoseconds.fetch_add(gain, Ordering::Relaxed) + gain >= cost;
-        if pays {
-            self.forgone_nanoseconds.store(0, Ordering::Relaxed);
-        }
-        pays
+        require(pays, "the work so far does not repay an upload to the GPU")?;
+        self.forgone_nanoseconds.store(0, Ordering::Relaxed);
+        Ok(())
     }
 }

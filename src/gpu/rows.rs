@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{GROUP, Scalar, Shader, template};
-use crate::error::Result;
+use crate::attempt::Attempt;
 use crate::monitor::Monitor;
 use crate::parallel::{self, pieces};
 use crate::storage::{Csr, Dictionary, Segments};
@@ -52,26 +52,28 @@ impl Task {
 
 impl Context {
     /// Gives the shader `rows.wgsl` for this matrix, apart from its offsets and neighbours.
-    pub(super) fn bind_tasks(&self, shader: &mut Shader, csr: &Csr) -> Result<Arc<Tasks>> {
+    pub(super) fn bind_tasks(&self, shader: &mut Shader, csr: &Csr) -> Attempt<Arc<Tasks>> {
         let make = || self.upload_tasks(&csr.rows);
         let tasks = match &csr.rows {
             Segments::Narrow(offsets) => self.kept(offsets, make),
             Segments::Wide(offsets) => self.kept(offsets, make),
         }?;
-        shader.code(template::ROWS);
+        shader.code(template!("rows"));
         shader.reads("tasks", &tasks.tasks);
         Ok(tasks)
     }
 
-    /// Runs `entry` on a group for each task. The shader is told `uniforms.first_task`.
+    /// Runs `entry` on a group for each task of a matrix. The shader is told `uniforms.first_task`.
     pub(super) fn run_tasks(
         &self,
-        shader: &Shader,
+        mut shader: Shader,
         entry: &'static str,
-        tasks: &Tasks,
+        csr: &Csr,
         ids: &Dictionary,
         monitor: &Monitor,
-    ) -> Result<()> {
+    ) -> Attempt<()> {
+        self.bind_rows(&mut shader, "", csr)?;
+        let tasks = self.bind_tasks(&mut shader, csr)?;
         for dispatch in pieces(0..tasks.len, TASKS_PER_DISPATCH) {
             let mut shader = shader.clone();
             shader.size("first_task", dispatch.start);
@@ -85,7 +87,7 @@ impl Context {
         Ok(())
     }
 
-    fn upload_tasks(&self, rows: &Segments) -> Result<Tasks> {
+    fn upload_tasks(&self, rows: &Segments) -> Attempt<Tasks> {
         let grouped = parallel::map(pieces(0..rows.len(), ROWS_PER_THREAD), |range| group_rows(rows, range));
         let (hubs, runs): (Vec<_>, Vec<_>) = grouped.into_iter().unzip();
         let (mut tasks, mut hub_starts) = (Vec::new(), vec![0u32]);
@@ -96,11 +98,11 @@ impl Context {
         }
         let slices = tasks.len();
         tasks.extend(runs.into_iter().flatten());
-        let upload = |bytes| self.memory.upload(Scalar::U32, bytes).map(Arc::new);
+        let hub_starts = self.memory.upload(Scalar::U32, &hub_starts)?.into();
         Ok(Tasks {
-            tasks: upload(bytemuck::cast_slice(&tasks))?,
-            hub_starts: upload(bytemuck::cast_slice(&hub_starts))?,
             len: tasks.len(),
+            tasks: self.memory.upload(Scalar::U32, &tasks)?.into(),
+            hub_starts,
             slices,
         })
     }

@@ -8,20 +8,29 @@ use super::tables::{column_operand, print_table_word};
 use super::vertex_map::common_words;
 use super::wgsl::{GROUP, Scalar, Shader, Term, Words, template};
 use super::{Context, Gpu, Sweep, Work};
-use crate::error::Result;
-use crate::kernel::{Done, Edges, Offer, Presence, SpmvSteps, Vertices};
+use crate::attempt::Attempt;
+use crate::kernel::{Done, Edges, Presence, SpmvSteps, Vertices};
 use crate::plan::{EdgeInput, Expr, Fold};
 
 impl SpmvSteps for Gpu {
-    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Offer<Done<Vertices>> {
-        self.offer(Work::Edges(Sweep::Product, edges.graph), |context| {
+    fn spmv(
+        &self,
+        edges: &Edges,
+        fold: Option<&Fold>,
+        initial: Option<&Vertices>,
+    ) -> Attempt<Done<Vertices>> {
+        self.attempt(Work::Edges(Sweep::Product, edges.graph), |context| {
             Ok(Done { value: multiply(context, edges, fold, initial)?, method: "pull" })
         })
     }
 }
 
 /// The words of the product, and the code that both layouts share.
-pub(super) fn print(term: &Term, fold: Option<&Fold>, initial: Option<&Vertices>) -> Result<(Words, Shader)> {
+pub(super) fn print(
+    term: &Term,
+    fold: Option<&Fold>,
+    initial: Option<&Vertices>,
+) -> Attempt<(Words, Shader)> {
     let words = match (fold, &term.term.value, term.value_kind()?) {
         (Some(fold), Some(value), Some(kind)) => {
             let initial = initial.map(|initial| column_operand("", initial, 0, "")?.kind()).transpose()?;
@@ -32,8 +41,8 @@ pub(super) fn print(term: &Term, fold: Option<&Fold>, initial: Option<&Vertices>
     let mut shader = words.shader();
     term.print(&mut shader, words, false)?;
     shader.define("HOISTS", hoists(term));
-    shader.code(template::HOIST);
-    shader.code(template::FOLD_LANES);
+    shader.code(template!("hoist"));
+    shader.code(template!("fold_lanes"));
     Ok((words, shader))
 }
 
@@ -48,7 +57,12 @@ fn hoists(term: &Term) -> bool {
 }
 
 /// The word of each row.
-fn fold_rows(context: &Context, edges: &Edges, words: Words, mut shader: Shader) -> Result<Arc<DeviceArray>> {
+fn fold_rows(
+    context: &Context,
+    edges: &Edges,
+    words: Words,
+    mut shader: Shader,
+) -> Attempt<Arc<DeviceArray>> {
     let (term, ids, memory) = (Term::of(edges), &edges.graph.ids, &context.memory);
     let csr = edges.graph.incoming.csr.get()?;
     let tasks = context.bind_tasks(&mut shader, csr)?;
@@ -66,13 +80,13 @@ fn fold_rows(context: &Context, edges: &Edges, words: Words, mut shader: Shader)
     let suits_blocks = hubs > 0 && hoists(&term) && words.word() == Scalar::U32;
     let blocks = if suits_blocks { context.blocks(csr, ids)? } else { Arc::new(None) };
     let (partials, steps) = if let Some(blocks) = &*blocks {
-        shader.code(template::SPMV_BLOCKS);
+        shader.code(template!("spmv_blocks"));
         shader.size("hub_edges", TASK_EDGES);
         blocks.bind(&mut shader);
         let slots = ("fold_slots", ids.len().div_ceil(GROUP));
         (blocks.slots(), vec![("fold_blocks", blocks.len), slots, ("fold_slots_of_hubs", hubs)])
     } else {
-        shader.code(template::SPMV);
+        shader.code(template!("spmv"));
         shader.size("tasks", tasks.len);
         shader.size("slices", tasks.slices);
         if reads_giver(&term) {
@@ -96,7 +110,7 @@ fn multiply(
     edges: &Edges,
     fold: Option<&Fold>,
     initial: Option<&Vertices>,
-) -> Result<Vertices> {
+) -> Attempt<Vertices> {
     let (words, shader) = print(&Term::of(edges), fold, initial)?;
     context.memory.device.abilities.admit(shader.text())?;
     let totals = fold_rows(context, edges, words, shader)?;

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{Kind, Operand, Scalar, Shader, Term, Words, presence_test, template};
-use super::{Context, declined};
+use crate::attempt::{Attempt, decline};
 use crate::error::Result;
-use crate::kernel::{Array, DeviceCopy, Presence, Resident, Vertices};
-use crate::storage::{Bitmap, Coded, Codes, Column, Dictionary, Type};
+use crate::kernel::{Array, DeviceCopy, Presence, Resident, Vertices, coded};
+use crate::storage::{Bitmap, Column, Dictionary, Type};
 
 struct DeviceColumn {
     array: Arc<DeviceArray>,
@@ -27,10 +28,7 @@ impl DeviceCopy<Column> for DeviceColumn {
             Kind::Long => Column::Long(array.read_back()?.into()),
             Kind::Float => Column::Float(array.read_back()?.into()),
             Kind::Double => Column::Double(array.read_back()?.into()),
-            Kind::Vertex => {
-                let codes = Codes::Listed(array.read_back()?.into());
-                Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: self.ty.clone() })
-            }
+            Kind::Vertex => coded(array.read_back::<u32>()?, &self.ids, self.ty.clone()),
         })
     }
 }
@@ -62,12 +60,12 @@ pub(super) fn is_on_device(table: &Vertices) -> bool {
         || matches!(&table.present, Presence::Marked(bitmap) if bitmap.device::<DeviceBitmap>().is_some())
 }
 
-pub(super) fn kind_of(column: &Column) -> Result<Kind> {
+pub(super) fn kind_of(column: &Column) -> Attempt<Kind> {
     if let Column::Coded(_) = column { Ok(Kind::Vertex) } else { Kind::of(&column.ty()) }
 }
 
 /// Code for one vertex's entry in a column of the table bound as `name`.
-pub(super) fn column_operand(name: &str, table: &Vertices, column: usize, vertex: &str) -> Result<Operand> {
+pub(super) fn column_operand(name: &str, table: &Vertices, column: usize, vertex: &str) -> Attempt<Operand> {
     let kind = match &table.columns[column] {
         Array::Constant(value) => return Ok(Operand::Constant(value.clone())),
         Array::Stored(_, stored) => match stored.device::<DeviceColumn>() {
@@ -86,7 +84,7 @@ pub(super) fn print_table_word(
     table: &Vertices,
     column: usize,
     words: Words,
-) -> Result<()> {
+) -> Attempt<()> {
     let value = match words.kind() {
         Some(kind) => column_operand(name, table, column, "vertex")?.print_as(kind, shader)?,
         None => "0u".to_owned(),
@@ -108,10 +106,10 @@ impl Context {
         shader: &mut Shader,
         ids: &Dictionary,
         is_needed: bool,
-    ) -> Result<Option<Presence>> {
+    ) -> Attempt<Option<Presence>> {
         let bitmap = self.memory.scratch(Scalar::U32, if is_needed { bitmap_words(ids) } else { 0 })?;
-        shader.code(template::PRESENCE);
-        shader.code(template::PACK_BITS);
+        shader.code(template!("presence"));
+        shader.code(template!("pack_bits"));
         shader.define("MARKS_PRESENCE", is_needed);
         shader.writes("presence", &bitmap);
         Ok(is_needed.then(|| device_presence(bitmap)))
@@ -125,7 +123,7 @@ impl Context {
         ty: Option<Type>,
         ids: &Arc<Dictionary>,
         has_every_row: bool,
-    ) -> Result<Vertices> {
+    ) -> Attempt<Vertices> {
         let (values, present) = self.store_values(shader, words, ids, !has_every_row)?;
         let column = words.kind().zip(ty).map(|(kind, ty)| device_column(values, kind, ty, ids));
         Ok(Vertices {
@@ -142,8 +140,8 @@ impl Context {
         words: Words,
         ids: &Dictionary,
         marks_presence: bool,
-    ) -> Result<(Arc<DeviceArray>, Option<Presence>)> {
-        shader.code(template::STORE);
+    ) -> Attempt<(Arc<DeviceArray>, Option<Presence>)> {
+        shader.code(template!("store"));
         let values = self.memory.scratch(words.item(), ids.len())?;
         shader.writes("values", &values);
         let present = self.bind_presence(&mut shader, ids, marks_presence)?;
@@ -154,14 +152,13 @@ impl Context {
     }
 
     /// Gives the shader those of `{name}_present`, `{name}_0`, `{name}_1`... that it calls.
-    pub(super) fn bind_table(&self, shader: &mut Shader, name: &str, table: &Vertices) -> Result<()> {
+    pub(super) fn bind_table(&self, shader: &mut Shader, name: &str, table: &Vertices) -> Attempt<()> {
         let present = format!("{name}_present");
         if let Presence::Marked(bitmap) = &table.present
             && shader.calls(&present)
         {
-            let upload = |host: &Bitmap| {
-                Ok(DeviceBitmap(self.memory.upload(Scalar::U32, bytemuck::cast_slice(&host.words))?.into()))
-            };
+            let upload =
+                |host: &Bitmap| Ok(DeviceBitmap(self.memory.upload(Scalar::U32, &host.words)?.into()));
             shader.reads(&present, &on_device(bitmap, upload)?.0);
         }
         for (index, array) in table.columns.iter().enumerate() {
@@ -180,32 +177,32 @@ impl Context {
     }
 
     /// Gives the shader the tables at both ends of an edge.
-    pub(super) fn bind_ends(&self, shader: &mut Shader, term: &Term) -> Result<()> {
+    pub(super) fn bind_ends(&self, shader: &mut Shader, term: &Term) -> Attempt<()> {
         let ends = [("giver", term.source), ("taker", term.target)];
         ends.into_iter()
             .try_for_each(|(name, table)| table.map_or(Ok(()), |table| self.bind_table(shader, name, table)))
     }
 
-    pub(super) fn upload_column(&self, column: &Column) -> Result<Arc<DeviceArray>> {
-        let upload = |bytes: &[u8]| self.memory.upload(kind_of(column)?.stored(), bytes).map(Arc::new);
-        match column {
+    pub(super) fn upload_column(&self, column: &Column) -> Attempt<Arc<DeviceArray>> {
+        let (memory, scalar) = (&self.memory, kind_of(column)?.stored());
+        Ok(Arc::new(match column {
             Column::Bool(items) => {
-                upload(bytemuck::cast_slice(&Vec::from_iter(items.iter().map(|&item| u32::from(item)))))
+                memory.upload(scalar, &Vec::from_iter(items.iter().map(|&item| u32::from(item))))?
             }
-            Column::Int(items) => upload(bytemuck::cast_slice(items)),
-            Column::Long(items) => upload(bytemuck::cast_slice(items)),
-            Column::Float(items) => upload(bytemuck::cast_slice(items)),
-            Column::Double(items) => upload(bytemuck::cast_slice(items)),
-            Column::Coded(coded) => upload(bytemuck::cast_slice(&coded.codes.listed())),
-            _ => Err(declined("only numbers, booleans and ids can be uploaded")),
-        }
+            Column::Int(items) => memory.upload(scalar, items)?,
+            Column::Long(items) => memory.upload(scalar, items)?,
+            Column::Float(items) => memory.upload(scalar, items)?,
+            Column::Double(items) => memory.upload(scalar, items)?,
+            Column::Coded(coded) => memory.upload(scalar, &coded.codes.listed())?,
+            _ => return decline("only numbers, booleans and ids can be uploaded"),
+        }))
     }
 }
 
 fn on_device<T: 'static, D: DeviceCopy<T>>(
     resident: &Resident<T>,
-    upload: impl FnOnce(&T) -> Result<D>,
-) -> Result<Arc<D>> {
+    upload: impl FnOnce(&T) -> Attempt<D>,
+) -> Attempt<Arc<D>> {
     if let Some(copy) = resident.device() {
         return Ok(copy);
     }

@@ -3,18 +3,19 @@
 use super::tables::{column_operand, device_column, is_on_device, print_table_word};
 use super::wgsl::{Kind, MOST_GROUPS, Operand, Printer, Scalar, Shader, Words, presence_test, template};
 use super::{Context, Gpu, Work};
-use crate::error::{Error, Result};
-use crate::kernel::{Array, Offer, Presence, VertexMap, VertexSteps, Vertices};
+use crate::attempt::Attempt;
+use crate::error::Error;
+use crate::kernel::{Array, Presence, VertexMap, VertexSteps, Vertices};
 use crate::plan::{Expr, Fold};
-use crate::storage::{Coded, Codes, Column, Type, Value};
+use crate::storage::{Type, Value};
 
 impl VertexSteps for Gpu {
-    fn vertex_map(&self, map: &VertexMap) -> Offer<Vertices> {
-        self.offer(work(&map.tables), |context| Joined(map).map(context))
+    fn vertex_map(&self, map: &VertexMap) -> Attempt<Vertices> {
+        self.attempt(work(&map.tables), |context| Joined(map).map(context))
     }
 
-    fn vertex_fold(&self, map: &VertexMap, folds: &[Fold]) -> Offer<Option<Vec<Value>>> {
-        self.offer(work(&map.tables), |context| {
+    fn vertex_fold(&self, map: &VertexMap, folds: &[Fold]) -> Attempt<Option<Vec<Value>>> {
+        self.attempt(work(&map.tables), |context| {
             if folds.is_empty() {
                 return Ok(Joined(map).fold(context, None)?.map(|_| Vec::new()));
             }
@@ -27,8 +28,8 @@ impl VertexSteps for Gpu {
         })
     }
 
-    fn vertex_merge(&self, left: &Vertices, right: &Vertices, folds: &[Fold]) -> Offer<Vertices> {
-        self.offer(work([left, right]), |context| {
+    fn vertex_merge(&self, left: &Vertices, right: &Vertices, folds: &[Fold]) -> Attempt<Vertices> {
+        self.attempt(work([left, right]), |context| {
             let mut merged = merge_column(context, left, right, 0, folds.first())?;
             for (column, fold) in folds.iter().enumerate().skip(1) {
                 merged.columns.extend(merge_column(context, left, right, column, Some(fold))?.columns);
@@ -43,7 +44,7 @@ fn work<'a>(tables: impl IntoIterator<Item = &'a Vertices>) -> Work<'a> {
 }
 
 /// The words in which `fold` combines values of these kinds and of type `ty`.
-pub(super) fn common_words(fold: &Fold, kinds: impl IntoIterator<Item = Kind>, ty: &Type) -> Result<Words> {
+pub(super) fn common_words(fold: &Fold, kinds: impl IntoIterator<Item = Kind>, ty: &Type) -> Attempt<Words> {
     Words::of(fold, if *fold == Fold::Sum { Kind::of(ty)? } else { Kind::common(kinds, ty)? })
 }
 
@@ -53,7 +54,7 @@ fn merge_column(
     right: &Vertices,
     column: usize,
     fold: Option<&Fold>,
-) -> Result<Vertices> {
+) -> Attempt<Vertices> {
     let ty = left.columns.get(column).map(Array::ty);
     let kind = |table| column_operand("", table, column, "")?.kind();
     let words = match fold.zip(ty.as_ref()) {
@@ -77,7 +78,7 @@ fn merge_column(
 struct Joined<'a>(&'a VertexMap);
 
 impl<'a> Joined<'a> {
-    fn map(self, context: &Context) -> Result<Vertices> {
+    fn map(self, context: &Context) -> Attempt<Vertices> {
         let (map, ids) = (self.0, &self.0.tables[0].ids);
         let variables = |variable, _: &Type| self.operand(variable);
         let mut shader = Shader::default();
@@ -101,7 +102,7 @@ impl<'a> Joined<'a> {
         if let Some(present) = shared_presence.clone().filter(|_| outputs.is_empty()) {
             return Ok(Vertices { ids: ids.clone(), present, columns });
         }
-        shader.code(template::MAP);
+        shader.code(template!("map"));
         outputs.iter().for_each(|(name, array)| shader.writes(name, array));
         self.admit_and_bind(context, &mut shader)?;
         let marked = context.bind_presence(&mut shader, ids, shared_presence.is_none())?;
@@ -116,7 +117,7 @@ impl<'a> Joined<'a> {
     }
 
     /// The bits of the total, or `None` if there is no row.
-    fn fold(self, context: &Context, output: Option<(&Expr, Words)>) -> Result<Option<Vec<u32>>> {
+    fn fold(self, context: &Context, output: Option<(&Expr, Words)>) -> Attempt<Option<Vec<u32>>> {
         let (ids, memory) = (&self.0.tables[0].ids, &context.memory);
         let words = output.map_or(Words::Presence, |(_, words)| words);
         let variables = |variable, _: &Type| self.operand(variable);
@@ -129,8 +130,8 @@ impl<'a> Joined<'a> {
         };
         printer.line(&format!("return encode({value});"));
         printer.finish("vertex_word(vertex: u32) -> Word");
-        shader.code(template::FOLD_LANES);
-        shader.code(template::FOLD);
+        shader.code(template!("fold_lanes"));
+        shader.code(template!("fold"));
         self.admit_and_bind(context, &mut shader)?;
 
         let (found, result) = (memory.scratch(Scalar::U32, 1)?, memory.scratch(words.item(), 1)?);
@@ -145,7 +146,7 @@ impl<'a> Joined<'a> {
     }
 
     /// Adds `admits(vertex)`, and binds the tables for it and for all the code before it.
-    fn admit_and_bind(self, context: &Context, shader: &mut Shader) -> Result<()> {
+    fn admit_and_bind(self, context: &Context, shader: &mut Shader) -> Attempt<()> {
         let named = |prefix: &'static str, tables: &'a [Vertices]| {
             tables.iter().enumerate().map(move |(index, table)| (format!("{prefix}{index}"), table))
         };
@@ -170,13 +171,13 @@ impl<'a> Joined<'a> {
         places.nth(variable.checked_sub(1)?)
     }
 
-    fn operand(self, variable: usize) -> Result<Operand> {
+    fn operand(self, variable: usize) -> Attempt<Operand> {
         match self.place(variable) {
             Some((table, column)) => {
                 column_operand(&format!("table{table}"), &self.0.tables[table], column, "vertex")
             }
             None if variable == 0 => Ok(Operand::Code("vertex".into(), Kind::Vertex)),
-            None => Err(Error::internal("a vertex map reads a column that it lacks")),
+            None => Err(Error::internal("a vertex map reads a column that it lacks").into()),
         }
     }
 
@@ -185,9 +186,7 @@ impl<'a> Joined<'a> {
             return Some(Array::Constant(value.clone()));
         }
         let Some((table, column)) = self.place(output.as_variable()?) else {
-            let ids = &self.0.tables[0].ids;
-            let codes = Codes::Run(0..ids.len() as u32);
-            return Some(Column::Coded(Coded { codes, dictionary: ids.clone(), ty: output.ty() }).into());
+            return Some(Array::of_ids(&self.0.tables[0].ids, output.ty()));
         };
         Some(self.0.tables[table].columns[column].clone())
     }

@@ -2,29 +2,22 @@
 
 use std::sync::Arc;
 
+use super::propagate::PropagateSteps;
 use super::simd::Simd;
-use super::{SpmvSteps, TallySteps, VertexSteps};
-use crate::attempt::Decline;
+use super::{IntersectSteps, SpmvSteps, VertexSteps};
+use crate::attempt::{Attempt, Decline, settle};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
-/// A kind of hardware: the steps of every kernel.
-pub(crate) trait Backend: Send + Sync
-where
-    Self: super::closure::ClosureSteps,
-    Self: super::IntersectSteps,
-    Self: super::propagate::PropagateSteps,
-    Self: SpmvSteps,
-    Self: TallySteps,
-    Self: VertexSteps,
+/// A kind of hardware: the steps of each kernel that has both a CPU and a GPU form.
+///
+/// An accelerator may decline any step, even part way through, and the CPU then does the whole call.
+pub(crate) trait Backend:
+    IntersectSteps + PropagateSteps + SpmvSteps + VertexSteps + Send + Sync
 {
     /// What statistics call it.
     fn name(&self) -> &'static str;
 }
-
-/// A back end's answer to a call. `None` declines: the call is unsupported, not worth the
-/// transfer, or too large. The CPU never declines.
-pub(crate) type Offer<T> = Result<Option<T>>;
 
 /// A result, and the method that gave it.
 pub(crate) struct Done<T> {
@@ -44,43 +37,47 @@ pub(crate) struct Ran<T> {
 /// The back ends of one query. Each kernel adds its entry point in its own file.
 #[derive(Clone)]
 pub(crate) struct Kernels {
-    host: Arc<dyn Backend>,
-    accelerator: Option<Arc<dyn Backend>>,
-    monitor: Monitor,
+    pub host: Arc<dyn Backend>,
+    pub accelerator: Option<Arc<dyn Backend>>,
+    pub simd: Simd,
+    pub monitor: Monitor,
 }
 
 impl Kernels {
-    pub fn new(host: Arc<dyn Backend>, monitor: Monitor) -> Self {
-        Self { host, accelerator: None, monitor }
-    }
+    /// Why a kernel that has only a CPU form does not run on an accelerator.
+    pub const NO_SHADER: &str = "this kernel has no shader";
 
-    /// Offers every call to `accelerator` first.
+    /// Tries every call on `accelerator` first.
     #[cfg(feature = "gpu")]
     pub fn with_accelerator(self, accelerator: Arc<dyn Backend>) -> Self {
         Self { accelerator: Some(accelerator), ..self }
     }
 
-    pub(super) fn has_accelerator(&self) -> bool {
-        self.accelerator.is_some()
-    }
-
-    pub(super) fn without_accelerator(&self) -> Self {
-        Self { accelerator: None, ..self.clone() }
-    }
-
-    pub(super) fn monitor(&self) -> &Monitor {
-        &self.monitor
-    }
-
-    /// Runs `call` on the first back end that does not decline it.
-    pub(super) fn dispatch<T>(&self, call: impl Fn(&dyn Backend) -> Offer<Done<T>>) -> Result<Ran<T>> {
-        Simd::requested()?;
-        self.monitor.check()?;
+    /// Runs `call` on the accelerator, and on the host if there is none or it declines.
+    pub(super) fn dispatch<T>(&self, call: &dyn Fn(&dyn Backend) -> Attempt<Done<T>>) -> Result<Ran<T>> {
+        self.check()?;
+        let mut declined = None;
         for backend in self.accelerator.iter().chain([&self.host]) {
-            if let Some(Done { value, method }) = call(&**backend)? {
-                return Ok(Ran { value, method, backend: backend.name(), declined: None });
+            match settle(call(&**backend))? {
+                Ok(Done { value, method }) => {
+                    return Ok(Ran { value, method, backend: backend.name(), declined });
+                }
+                Err(reason) => declined = Some(reason),
             }
         }
         Err(Error::internal("every back end declined a kernel"))
+    }
+
+    /// Runs `call` on the host, without trying the accelerator, for the given reason.
+    pub fn on_host<T>(&self, reason: &'static str, call: impl FnOnce() -> Result<Done<T>>) -> Result<Ran<T>> {
+        self.check()?;
+        let Done { value, method } = call()?;
+        let declined = self.accelerator.is_some().then(|| Decline(reason.into()));
+        Ok(Ran { value, method, backend: self.host.name(), declined })
+    }
+
+    fn check(&self) -> Result<()> {
+        Simd::requested()?;
+        self.monitor.check()
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! A driver owns a kernel's rounds and its choice of method. A [`Backend`] supplies the steps, on
 //! [`Vertices`] whose arrays may stay in its own memory. [`Kernels`] is the only way in.
+//! A kernel that has only a CPU form needs nothing here: it is a module of `cpu/`.
 
 mod backend;
-pub(crate) mod closure;
 mod edges;
 pub(crate) mod eval;
 pub(crate) mod intersect;
@@ -16,12 +16,12 @@ mod tally;
 mod vertex_map;
 mod vertices;
 
-pub(crate) use backend::{Backend, Done, Kernels, Offer, Ran};
+pub(crate) use backend::{Backend, Done, Kernels, Ran};
 pub(crate) use edges::Edges;
 pub(crate) use intersect::IntersectSteps;
 pub(crate) use spmv::SpmvSteps;
-pub(crate) use tally::{Tallied, TallySteps};
+pub(crate) use tally::Tallied;
 pub(crate) use vertex_map::{VertexMap, VertexSteps};
-pub(crate) use vertices::{Array, Presence, Vertices};
+pub(crate) use vertices::{Array, Presence, Vertices, coded};
 #[cfg(feature = "gpu")]
 pub(crate) use vertices::{DeviceCopy, Resident};

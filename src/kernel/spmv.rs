@@ -1,12 +1,14 @@
 //! One aggregated join of vertex values with edges: a sparse matrix times a vector.
 
-use super::{Done, Edges, Kernels, Offer, Ran, Vertices};
+use super::{Done, Edges, Kernels, Ran, Vertices};
+use crate::attempt::Attempt;
 use crate::error::Result;
 use crate::plan::Fold;
 
 /// A back end's part in [`Kernels::spmv`].
 pub(crate) trait SpmvSteps {
-    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Offer<Done<Vertices>>;
+    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>)
+    -> Attempt<Done<Vertices>>;
 }
 
 impl Kernels {
@@ -18,6 +20,6 @@ impl Kernels {
         fold: Option<&Fold>,
         initial: Option<&Vertices>,
     ) -> Result<Ran<Vertices>> {
-        self.dispatch(|backend| backend.spmv(edges, fold, initial))
+        self.dispatch(&|backend| backend.spmv(edges, fold, initial))
     }
 }

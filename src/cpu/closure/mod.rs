@@ -1,4 +1,7 @@
-//! Closures, as unions of rows that are lists, roaring bitmaps or dense bitmaps.
+//! Recursion over pairs: transitive closure, same generation, points-to analysis.
+//!
+//! Each relation is a Boolean matrix whose rows are sets, so a join is a union of rows. A plain
+//! closure is solved in one pass over strong components, and anything else in semi-naive rounds.
 
 mod block;
 mod gain;
@@ -7,42 +10,89 @@ mod reach;
 mod rounds;
 mod row;
 mod set;
+mod system;
 #[cfg(test)]
 mod tests;
 mod union;
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use rayon::prelude::*;
-
+use self::islands::Islands;
+use self::reach::Reach;
 use self::row::Row;
+use self::system::System;
 use super::{Cpu, parts};
-use crate::error::Result;
-use crate::kernel::Offer;
-use crate::kernel::closure::{ClosureSteps, Islands, Matrices, Pairs, Reach, Rounds, System};
+use crate::error::{Error, Result};
+use crate::kernel::{Done, Kernels, Ran, coded};
 use crate::limits::{Limits, check_addressable};
 use crate::parallel;
-use crate::storage::Segments;
+use crate::plan::{Closure, Link, Matrix};
+use crate::storage::{Batch, Csr, Graph, Segments, Side};
 
 /// What a pair takes in a result.
 const PAIR_BYTES: usize = 2 * size_of::<u32>();
 
-impl ClosureSteps for Cpu {
-    fn reach(&self, reach: &Reach, matrices: &Matrices, limits: &Limits) -> Offer<Pairs> {
-        reach::run(self, reach, matrices, limits).map(Some)
+/// A column of sources and one of targets, with no pair twice.
+type Pairs = [Vec<u32>; 2];
+
+/// The inputs of a [`Reach`] or a [`System`], which name them by position.
+struct Matrices {
+    vertices: usize,
+    given: Vec<Csr>,
+}
+
+impl Kernels {
+    /// Two dictionary-encoded columns for each relation. The given matrices share one dictionary.
+    pub fn closure(&self, closure: &Closure, given: &[Graph], limits: &Limits) -> Result<Ran<Vec<Batch>>> {
+        let ids = &given.first().ok_or_else(|| Error::internal("a closure has no seed"))?.ids;
+        let mut sides = Sides { given, used: Vec::new() };
+        let (plan, method) = match Reach::recognize(closure, &mut sides) {
+            Some(reach) => (Method::Components(reach), "components"),
+            None => (Method::Rounds(System::new(closure, &mut sides)), "rounds"),
+        };
+        let given = sides.used.iter().map(|side| side.csr.get().cloned()).collect::<Result<_>>()?;
+        let whole = Matrices { vertices: ids.len(), given };
+        self.on_cpu(|cpu| {
+            let solve = |matrices: &Matrices| match &plan {
+                Method::Components(reach) => Ok(vec![reach.solve(cpu, matrices, limits)?]),
+                Method::Rounds(system) => rounds::solve(cpu, system, matrices, limits),
+            };
+            let islands = if sides.has_few_seeds(closure) { None } else { Islands::find(&whole, limits)? };
+            let relations =
+                islands.map_or_else(|| solve(&whole), |islands| islands.solve(&whole, limits, &solve))?;
+            let batch = |pairs: Pairs| Batch::new(pairs.map(|codes| coded(codes, ids, ids.ty())).into());
+            Ok(Done { value: relations.into_iter().map(batch).collect(), method })
+        })
+    }
+}
+
+enum Method {
+    Components(Reach),
+    Rounds(System),
+}
+
+/// The sides of the given matrices that a method reads. No other transpose is ever built.
+struct Sides<'a> {
+    given: &'a [Graph],
+    used: Vec<Arc<Side>>,
+}
+
+impl Sides<'_> {
+    /// The position among the [`Matrices`] of a given matrix, or of its transpose.
+    fn number(&mut self, matrix: usize, transposed: bool) -> usize {
+        let side = if transposed { &self.given[matrix].incoming } else { &self.given[matrix].outgoing };
+        side.number_among(&mut self.used)
     }
 
-    fn start_closure<'a>(
-        &'a self,
-        system: &'a System,
-        matrices: &'a Matrices,
-        limits: &'a Limits,
-    ) -> Offer<Box<dyn Rounds + 'a>> {
-        Ok(Some(Box::new(rounds::Solver::new(self, system, matrices, limits)?)))
-    }
-
-    fn islands(&self, matrices: &Matrices, limits: &Limits) -> Offer<Islands> {
-        islands::find(matrices, limits)
+    /// Whether searching from the seeds should cost less than any pass over all the edges.
+    fn has_few_seeds(&self, closure: &Closure) -> bool {
+        const FEW: u64 = 16;
+        let seeds = closure.relations.iter().flatten().map(|chain| match chain.links[..] {
+            [Link { matrix: Matrix::Given(matrix), .. }] => self.given[matrix].facts.entries,
+            _ => 0,
+        });
+        seeds.sum::<u64>() <= FEW
     }
 }
 
@@ -64,12 +114,10 @@ fn pairs<'a>(
     row: impl Fn(usize) -> Row<'a> + Sync,
     limits: &Limits,
 ) -> Result<Pairs> {
-    const ROWS_PER_TASK: usize = 1 << 14;
-    let lengths: Vec<u32> = (0..vertices)
-        .into_par_iter()
-        .with_min_len(ROWS_PER_TASK)
-        .map(|vertex| row(vertex).len() as u32)
-        .collect();
+    let (lengths, _) = parts::fill(&parts::even(vertices), &|part, lengths: &mut [u32]| {
+        lengths.iter_mut().zip(part).for_each(|(length, vertex)| *length = row(vertex).len() as u32);
+        Ok(())
+    })?;
     let rows = Segments::from_lengths(lengths.into_iter().map(|length| length as usize));
     check_addressable(rows.extent().end)?;
     let _lease = limits.lease(rows.extent().end * PAIR_BYTES)?;

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use super::block::{Block, Place};
 use super::row::Row;
 use super::union::Union;
-use super::{pairs, split};
+use super::{Matrices, Pairs, Sides, pairs, split};
 use crate::cpu::{Cpu, StrongComponents, parts};
 use crate::error::Result;
-use crate::kernel::closure::{Matrices, Pairs, Reach};
 use crate::limits::Limits;
 use crate::parallel::Pool;
+use crate::plan::{Closure, Link, Matrix};
 use crate::storage::Csr;
 
 /// A block that has grown this large is closed, so that no reallocation copies much.
@@ -33,25 +33,59 @@ struct Sets<'a> {
     unions: Pool<[Union; 2]>,
 }
 
-pub(super) fn run(cpu: &Cpu, reach: &Reach, matrices: &Matrices, limits: &Limits) -> Result<Pairs> {
-    let [steps, seeds]: [Vec<&Csr>; 2] = [&reach.steps, &reach.seeds]
-        .map(|given| given.iter().map(|&matrix| &matrices.given[matrix]).collect());
-    let _lease = limits.lease(matrices.vertices * StrongComponents::BYTES_PER_VERTEX)?;
-    let components = StrongComponents::new(matrices.vertices, &steps, limits)?;
-    let mut by_height: Vec<(u32, u32)> = components.heights.iter().copied().zip(0..).collect();
-    by_height.par_sort_by_key(|&(height, _)| height);
-    let places = vec![NOWHERE; by_height.len()];
-    let mut sets =
-        Sets { cpu, limits, steps, seeds, components, blocks: Vec::new(), places, unions: Pool::new() };
-    // Components of one height do not depend on each other. The last height hints at their cost.
-    let mut mean_size = 0;
-    for level in by_height.chunk_by(|a, b| a.0 == b.0) {
-        let compute = |part| sets.compute(&level[part]);
-        let blocks = parts::map(&split(level.len(), level.len() * (1 + mean_size / 16)), &compute)?;
-        mean_size = blocks.iter().flatten().map(Block::pairs).sum::<usize>() / level.len();
-        blocks.into_iter().flatten().for_each(|block| sets.keep(block));
+/// The pairs `(a, c)` where some `b` has `c` in its row of `seeds`, and `a` reaches `b` by no or
+/// more edges of `steps`.
+pub(super) struct Reach {
+    steps: Vec<usize>,
+    seeds: Vec<usize>,
+    /// These pairs are the transpose of the relation.
+    transposed: bool,
+}
+
+impl Reach {
+    /// `None` unless the closure is plain reachability, in any spelling.
+    pub fn recognize(closure: &Closure, sides: &mut Sides) -> Option<Self> {
+        let paths = closure.as_paths()?;
+        let (steps, transposed) = if paths.closes_seeds() {
+            (paths.seeds.clone(), false)
+        } else if !paths.is_one_sided() || sides.has_few_seeds(closure) {
+            return None;
+        } else if paths.after.is_empty() {
+            (paths.before, false)
+        } else {
+            (paths.after, true)
+        };
+        let mut number = |link: Link| match link.matrix {
+            Matrix::Given(matrix) => Some(sides.number(matrix, link.transposed != transposed)),
+            Matrix::Derived(_) => None,
+        };
+        let [steps, seeds] =
+            [steps, paths.seeds].map(|links| links.into_iter().filter_map(&mut number).collect());
+        Some(Self { steps, seeds, transposed })
     }
-    pairs(cpu, matrices.vertices, |vertex| sets.of(sets.components.of_vertex[vertex]), limits)
+
+    pub fn solve(&self, cpu: &Cpu, matrices: &Matrices, limits: &Limits) -> Result<Pairs> {
+        let [steps, seeds]: [Vec<&Csr>; 2] = [&self.steps, &self.seeds]
+            .map(|given| given.iter().map(|&matrix| &matrices.given[matrix]).collect());
+        let _lease = limits.lease(matrices.vertices * StrongComponents::BYTES_PER_VERTEX)?;
+        let components = StrongComponents::new(matrices.vertices, &steps, limits)?;
+        let mut by_height: Vec<(u32, u32)> = components.heights.iter().copied().zip(0..).collect();
+        by_height.par_sort_by_key(|&(height, _)| height);
+        let places = vec![NOWHERE; by_height.len()];
+        let mut sets =
+            Sets { cpu, limits, steps, seeds, components, blocks: Vec::new(), places, unions: Pool::new() };
+        // Components of one height do not depend on each other. The last height hints at their cost.
+        let mut mean_size = 0;
+        for level in by_height.chunk_by(|a, b| a.0 == b.0) {
+            let compute = |part| sets.compute(&level[part]);
+            let blocks = parts::map(&split(level.len(), level.len() * (1 + mean_size / 16)), &compute)?;
+            mean_size = blocks.iter().flatten().map(Block::pairs).sum::<usize>() / level.len();
+            blocks.into_iter().flatten().for_each(|block| sets.keep(block));
+        }
+        let [sources, targets] =
+            pairs(cpu, matrices.vertices, |vertex| sets.of(sets.components.of_vertex[vertex]), limits)?;
+        Ok(if self.transposed { [targets, sources] } else { [sources, targets] })
+    }
 }
 
 impl Sets<'_> {

@@ -7,11 +7,11 @@ use super::block::{Block, Place};
 use super::gain::Gain;
 use super::row::Row;
 use super::set::Set;
+use super::system::{Equation, System, Term};
 use super::union::Union;
-use super::{pairs, split};
+use super::{Matrices, Pairs, pairs, split};
 use crate::cpu::{Cpu, parts};
 use crate::error::Result;
-use crate::kernel::closure::{Equation, Matrices, Pairs, Rounds, System, Term};
 use crate::limits::{Lease, Limits};
 use crate::parallel::{self, Pool};
 use crate::plan::Matrix;
@@ -20,7 +20,7 @@ use crate::storage::{Csr, large_vec};
 /// How many rows ahead a set is fetched.
 const LOOKAHEAD: usize = 4;
 
-pub(super) struct Solver<'a> {
+struct Solver<'a> {
     cpu: &'a Cpu,
     system: &'a System,
     limits: &'a Limits,
@@ -39,7 +39,33 @@ struct Relation {
     has_stepped: bool,
 }
 
-impl Rounds for Solver<'_> {
+/// The pairs of each of the system's results.
+pub(super) fn solve(cpu: &Cpu, system: &System, matrices: &Matrices, limits: &Limits) -> Result<Vec<Pairs>> {
+    let (vertices, given, lease) = (matrices.vertices, &matrices.given[..], limits.empty_lease());
+    let relation = |equation: &Equation| {
+        let sets = if matches!(equation, Equation::Union { keeps_pairs: false, .. }) { 0 } else { vertices };
+        lease.grow(sets * size_of::<Set>() + vertices * size_of::<Place>())?;
+        let mut empty = large_vec(sets);
+        empty.resize_with(sets, || Set::EMPTY);
+        Ok(Relation { sets: empty, gain: Gain::new(vertices), has_stepped: false })
+    };
+    let relations = system.equations.iter().map(relation).collect::<Result<_>>()?;
+    let mut solver = Solver { cpu, system, limits, vertices, given, relations, unions: Pool::new(), lease };
+    let mut idle_steps = 0;
+    for &relation in system.order.iter().cycle() {
+        limits.check()?;
+        idle_steps = if solver.step(relation)? { 0 } else { idle_steps + 1 };
+        if idle_steps == system.order.len() {
+            break;
+        }
+    }
+    let pairs = |Relation { sets, .. }: &Relation| pairs(cpu, vertices, |vertex| sets[vertex].row(), limits);
+    solver.relations[..system.results].iter().map(pairs).collect()
+}
+
+impl Solver<'_> {
+    /// Derives a relation's next delta from its operands' deltas, and tells whether it has any pairs.
+    /// Each relation must step once between two steps of any other, as only the latest delta is kept.
     fn step(&mut self, relation: usize) -> Result<bool> {
         let mut blocks = match &self.system.equations[relation] {
             Equation::Union { terms, distinct_ends, .. } => {
@@ -54,36 +80,6 @@ impl Rounds for Solver<'_> {
         gain.replace(blocks);
         *has_stepped = true;
         Ok(!gain.rows().is_empty())
-    }
-
-    fn pairs(&self, relation: usize) -> Result<Pairs> {
-        let sets = &self.relations[relation].sets;
-        pairs(self.cpu, sets.len(), |vertex| sets[vertex].row(), self.limits)
-    }
-}
-
-impl<'a> Solver<'a> {
-    pub fn new(cpu: &'a Cpu, system: &'a System, matrices: &'a Matrices, limits: &'a Limits) -> Result<Self> {
-        let (vertices, lease) = (matrices.vertices, limits.empty_lease());
-        let relation = |equation: &Equation| {
-            let sets =
-                if matches!(equation, Equation::Union { keeps_pairs: false, .. }) { 0 } else { vertices };
-            lease.grow(sets * size_of::<Set>() + vertices * size_of::<Place>())?;
-            let mut empty = large_vec(sets);
-            empty.resize_with(sets, || Set::EMPTY);
-            Ok(Relation { sets: empty, gain: Gain::new(vertices), has_stepped: false })
-        };
-        let relations = system.equations.iter().map(relation).collect::<Result<_>>()?;
-        Ok(Self {
-            cpu,
-            system,
-            limits,
-            vertices,
-            given: &matrices.given,
-            relations,
-            unions: Pool::new(),
-            lease,
-        })
     }
 
     fn with_union<R>(&self, task: impl FnOnce(&mut Union) -> R) -> R {

@@ -8,15 +8,17 @@ use super::oriented::{HUB_DEGREE, Heads};
 use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
+use crate::kernel::intersect::Matches;
 use crate::kernel::simd::prefetch;
-use crate::storage::Csr;
+use crate::storage::Graph;
 
 const VERTICES_PER_TASK: usize = 1 << 8;
 
 /// Those whose highest vertex has its row in `own`, and whose middle one has in `block`. That has
 /// only lower neighbours.
-pub(super) fn count_triangles(cpu: &Cpu, own: &Csr, block: &Csr) -> Result<u64> {
-    let Some(last_entry) = block.neighbors.len().checked_sub(1) else { return Ok(0) };
+pub(super) fn count_triangles(cpu: &Cpu, own: &Graph, block: &Graph) -> Result<Matches> {
+    let (own, block) = (own.outgoing.csr.get()?, block.outgoing.csr.get()?);
+    let Some(last_entry) = block.neighbors.len().checked_sub(1) else { return Ok(Matches::Total(0)) };
     let (simd, vertices) = (cpu.simd, own.rows.len());
     let (first, end) = (block.rows.list_at(0), block.rows.list_at(last_entry) + 1);
     let last_hub = (first..end).rfind(|&vertex| block.rows.range(vertex).len() >= HUB_DEGREE / 2);
@@ -50,7 +52,7 @@ pub(super) fn count_triangles(cpu: &Cpu, own: &Csr, block: &Csr) -> Result<u64> 
     };
     let (tasks, new_worker) = ((vertices - first, VERTICES_PER_TASK), || (Marks::new(vertices), 0));
     let workers = share_out(&cpu.monitor, "counting triangles", tasks, new_worker, work)?;
-    Ok(workers.iter().map(|(_, total)| total).sum())
+    Ok(Matches::Total(workers.iter().map(|(_, total)| total).sum()))
 }
 
 #[inline(always)]

@@ -4,11 +4,10 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 
+use crate::cpu::parts;
 use crate::error::Result;
 use crate::kernel::intersect::Matches;
 use crate::limits::{Lease, Limits, check_addressable};
-use crate::parallel;
-use crate::storage::zeroed_vec;
 
 const ROWS_PER_CHARGE: usize = 1 << 12;
 
@@ -70,26 +69,15 @@ impl Groups {
         Ok(())
     }
 
-    pub fn gather(width: usize, parts: &[Self]) -> Result<Matches> {
-        let rows = parts.iter().map(|part| part.counts.len()).sum();
-        check_addressable(rows)?;
-        let key = |column| Self::column(parts, rows, |part, row| part.keys[row * width + column]);
-        let counts = Self::column(parts, rows, |part, row| part.counts[row]);
+    pub fn gather(width: usize, groups: &[Self]) -> Result<Matches> {
+        check_addressable(groups.iter().map(|part| part.counts.len()).sum())?;
+        let pieces = || groups.iter().map(|part| (part.counts.len(), part)).collect();
+        let key = |column| {
+            parts::concat(pieces(), |part: &Self, place: &mut [u32]| {
+                place.iter_mut().enumerate().for_each(|(row, slot)| *slot = part.keys[row * width + column]);
+            })
+        };
+        let counts = parts::concat(pieces(), |part: &Self, place| place.copy_from_slice(&part.counts));
         Ok(Matches::ByKey { keys: (0..width).map(key).collect(), counts })
-    }
-
-    fn column<T: bytemuck::Zeroable + Send>(
-        parts: &[Self],
-        rows: usize,
-        item: impl Fn(&Self, usize) -> T + Sync,
-    ) -> Vec<T> {
-        let mut column = zeroed_vec(rows);
-        let mut rest = &mut column[..];
-        let shares: Vec<_> =
-            parts.iter().filter_map(|part| rest.split_off_mut(..part.counts.len())).collect();
-        parallel::for_each(shares.into_iter().zip(parts), |(share, part)| {
-            share.iter_mut().enumerate().for_each(|(row, slot)| *slot = item(part, row));
-        });
-        column
     }
 }

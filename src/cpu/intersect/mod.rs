@@ -24,47 +24,39 @@ use self::counts::VertexCounts;
 use self::oriented::Oriented;
 use self::workers::share_out;
 use super::Cpu;
-use crate::kernel::intersect::{Join, Matches, Roles, Sides};
-use crate::kernel::{IntersectSteps, Offer};
+use crate::attempt::Attempt;
+use crate::kernel::intersect::{Join, Matches, Triangles};
+use crate::kernel::{Done, IntersectSteps};
 use crate::limits::Limits;
 use crate::storage::Graph;
 
 impl IntersectSteps for Cpu {
-    fn count_cliques(&self, graph: &Graph, size: usize) -> Offer<u64> {
-        let csr = graph.outgoing.csr.get()?;
-        Ok(Some(match size {
-            3 if mesh::suits(graph) => mesh::count_triangles(self, csr, None)?,
-            3 => cliques::count_triangles(self, &Oriented::new(csr))?,
-            _ => cliques::count(self, &Oriented::new(csr), size, None)?,
-        }))
-    }
-
-    fn count_cliques_by_vertex(&self, graph: &Graph, size: usize) -> Offer<Vec<u64>> {
-        let csr = graph.outgoing.csr.get()?;
-        let counts = VertexCounts::new(graph.vertices());
+    fn count_cliques(&self, graph: &Graph, size: usize, by_vertex: bool) -> Attempt<Matches> {
+        let (csr, counts) =
+            (graph.outgoing.csr.get()?, by_vertex.then(|| VertexCounts::new(graph.vertices())));
         if size == 3 && mesh::suits(graph) {
-            mesh::count_triangles(self, csr, Some(&counts))?;
-            return Ok(Some(counts.finish()));
+            let total = mesh::count_triangles(self, csr, counts.as_ref())?;
+            return Ok(counts.map_or(Matches::Total(total), |counts| Matches::ByVertex(counts.finish())));
         }
         let oriented = Oriented::new(csr);
-        cliques::count(self, &oriented, size, Some(&counts))?;
-        Ok(Some(oriented.by_stored_number(counts.finish())))
+        let total = match &counts {
+            None if size == 3 => cliques::count_triangles(self, &oriented)?,
+            _ => cliques::count(self, &oriented, size, counts.as_ref())?,
+        };
+        Ok(oriented.matches(total, counts))
     }
 
-    fn count_triangles_by_side(&self, graph: &Graph, sides: Sides, limits: &Limits) -> Offer<Matches> {
-        sides::count(self, graph, sides, limits).map(Some)
+    fn count_triangles(&self, triangles: &Triangles, limits: &Limits) -> Attempt<Done<Matches>> {
+        let (value, method) = match triangles {
+            Triangles::ByEdge(graph, sides) => (sides::count(self, graph, *sides, limits)?, "sides"),
+            Triangles::Labelled(roles) => (roles::count(self, roles)?, "roles"),
+            #[cfg(feature = "cluster")]
+            Triangles::Through { own, block } => (blocks::count_triangles(self, own, block)?, "cliques"),
+        };
+        Ok(Done { value, method })
     }
 
-    fn count_triangles_by_role(&self, roles: &Roles) -> Offer<Matches> {
-        roles::count(self, roles)
-    }
-
-    #[cfg(feature = "cluster")]
-    fn count_triangles_through(&self, own: &Graph, block: &Graph) -> Offer<u64> {
-        blocks::count_triangles(self, own.outgoing.csr.get()?, block.outgoing.csr.get()?).map(Some)
-    }
-
-    fn join(&self, join: &Join, limits: &Limits) -> Offer<Matches> {
-        join::run(self, join, limits).map(Some)
+    fn join(&self, join: &Join, limits: &Limits) -> Attempt<Matches> {
+        Ok(join::run(self, join, limits)?)
     }
 }

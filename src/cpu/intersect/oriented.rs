@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::counts::VertexCounts;
 use super::lanes::Line;
+use crate::kernel::intersect::Matches;
 use crate::kernel::simd::prefetch;
 use crate::parallel;
 use crate::storage::{Csr, zeroed_vec};
@@ -118,12 +120,13 @@ impl Oriented {
         self.numbers.as_ref().map_or(stored, |numbers| numbers[stored as usize])
     }
 
-    /// Turns an array over the vertices here into one over stored vertices.
-    pub fn by_stored_number(&self, values: Vec<u64>) -> Vec<u64> {
-        match &self.numbers {
-            Some(numbers) => each(numbers.len()).map(|stored| values[numbers[stored] as usize]).collect(),
-            None => values,
-        }
+    /// The counts by stored vertex if there are any, and otherwise the total.
+    pub fn matches(&self, total: u64, by_vertex: Option<VertexCounts>) -> Matches {
+        let Some(counts) = by_vertex.map(VertexCounts::finish) else { return Matches::Total(total) };
+        Matches::ByVertex(match &self.numbers {
+            Some(numbers) => each(numbers.len()).map(|stored| counts[numbers[stored] as usize]).collect(),
+            None => counts,
+        })
     }
 }
 

@@ -7,8 +7,8 @@ use super::counts::{Adder, VertexCounts};
 use super::marks::Marks;
 use super::oriented::Oriented;
 use super::share_out;
+use crate::attempt::{Attempt, require};
 use crate::cpu::Cpu;
-use crate::error::Result;
 use crate::kernel::intersect::{Matches, Roles, Trait};
 use crate::kernel::simd::Simd;
 
@@ -22,10 +22,10 @@ struct Worker<'a> {
     total: u64,
 }
 
-/// `None` if the cover lacks an edge of another relation.
-pub(super) fn count(cpu: &Cpu, roles: &Roles) -> Result<Option<Matches>> {
+/// Declines if the cover lacks an edge of another relation.
+pub(super) fn count(cpu: &Cpu, roles: &Roles) -> Attempt<Matches> {
     let graph = Oriented::new(roles.cover.outgoing.csr.get()?);
-    let Some(traits) = traits_of_edges(cpu, &graph, roles)? else { return Ok(None) };
+    let traits = traits_of_edges(cpu, &graph, roles)?;
     let by_vertex = roles.credited.map(|_| VertexCounts::new(graph.vertices()));
     let new_worker = || Worker {
         marks: Marks::new(graph.vertices()),
@@ -46,8 +46,7 @@ pub(super) fn count(cpu: &Cpu, roles: &Roles) -> Result<Option<Matches>> {
     };
     let workers = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?;
     let total = workers.into_iter().map(|worker| worker.total).sum();
-    let by_vertex = by_vertex.map(|counts| graph.by_stored_number(counts.finish()));
-    Ok(Some(by_vertex.map_or(Matches::Total(total), Matches::ByVertex)))
+    Ok(graph.matches(total, by_vertex))
 }
 
 impl Worker<'_> {
@@ -98,7 +97,7 @@ impl Worker<'_> {
 }
 
 /// A bit for each trait, in step with the entries of `graph`.
-fn traits_of_edges(cpu: &Cpu, graph: &Oriented, roles: &Roles) -> Result<Option<Vec<u8>>> {
+fn traits_of_edges(cpu: &Cpu, graph: &Oriented, roles: &Roles) -> Attempt<Vec<u8>> {
     let entries = (0..graph.vertices()).last().map_or(0, |last| graph.entries(last).end);
     let traits: Vec<AtomicU8> = (0..entries).map(|_| AtomicU8::new(0)).collect();
     for (bit, wanted) in roles.traits.iter().enumerate() {
@@ -122,9 +121,8 @@ fn traits_of_edges(cpu: &Cpu, graph: &Oriented, roles: &Roles) -> Result<Option<
             }
             Ok(())
         };
-        if share_out(&cpu.monitor, ACTIVITY, graph.tasks(), || true, work)?.contains(&false) {
-            return Ok(None);
-        }
+        let covered = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), || true, work)?;
+        require(!covered.contains(&false), "no relation of the triangle holds all the others")?;
     }
-    Ok(Some(traits.into_iter().map(AtomicU8::into_inner).collect()))
+    Ok(traits.into_iter().map(AtomicU8::into_inner).collect())
 }

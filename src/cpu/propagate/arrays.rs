@@ -8,9 +8,9 @@ use bytemuck::Pod;
 
 use crate::cpu::parts;
 use crate::error::Result;
-use crate::kernel::Array;
 use crate::kernel::simd::Simd;
-use crate::storage::{Coded, Codes, Column, Dictionary, Type};
+use crate::kernel::{Array, coded};
+use crate::storage::Dictionary;
 
 /// Enough vertices that a plain pass over them outweighs the cost of a task.
 pub(super) const VERTICES_PER_TASK: usize = 1 << 16;
@@ -44,11 +44,6 @@ pub(super) fn shared(array: Vec<u32>) -> Vec<AtomicU32> {
 /// The same memory, once no thread shares it.
 pub(super) fn unshared(array: Vec<AtomicU32>) -> Vec<u32> {
     array.into_iter().map(AtomicU32::into_inner).collect()
-}
-
-/// A column of vertices.
-pub(super) fn coded(codes: Vec<u32>, ids: &Arc<Dictionary>, ty: Type) -> Column {
-    Column::Coded(Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty })
 }
 
 pub(super) fn parent_array(parents: Vec<AtomicU32>, ids: &Arc<Dictionary>) -> Array {

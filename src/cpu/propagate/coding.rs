@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::arrays::coded;
 use crate::error::{Error, Result};
+use crate::kernel::coded;
 use crate::kernel::propagate::{Buckets, Domain, Interval, Job, Method};
 use crate::plan::Extreme;
 use crate::storage::{Codes, Column, Dictionary, Number, Type, with_number};
@@ -95,7 +95,9 @@ impl Coding {
             Kind::Long => Column::Long(keys.map(|key| self.long(key)).collect()),
             Kind::Float => Column::Float(keys.map(|key| self.float(key)).collect()),
             Kind::Double => Column::Double(keys.map(|key| self.double(key)).collect()),
-            Kind::Rank => coded(keys.map(|key| self.vertex(key)).collect(), &self.ids, self.ty.clone()),
+            Kind::Rank => {
+                coded(keys.map(|key| self.vertex(key)).collect::<Vec<_>>(), &self.ids, self.ty.clone())
+            }
         }
     }
 

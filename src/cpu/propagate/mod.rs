@@ -10,7 +10,6 @@ mod coding;
 mod components;
 mod crew;
 mod failures;
-mod judge;
 mod levels;
 mod ordered;
 mod parents;
@@ -22,17 +21,17 @@ mod values;
 mod way;
 
 use super::Cpu;
-use crate::kernel::Offer;
+use crate::attempt::Attempt;
 use crate::kernel::propagate::{Job, Method, PropagateSteps, Propagation};
 
 impl PropagateSteps for Cpu {
-    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>> {
-        Ok(Some(match job.method {
+    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>> {
+        Ok(match job.method {
             Method::Levels { ladder, direction } => {
                 Box::new(levels::Levels::start(self, job, ladder.as_ref(), *direction)?)
             }
             Method::UnionFind => Box::new(components::Components::start(self, job)?),
             Method::Buckets(_) | Method::Frontier { .. } => Box::new(ordered::Ordered::start(self, job)?),
-        }))
+        })
     }
 }

@@ -4,16 +4,16 @@ use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::arrays::{
-    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, coded, filled, mask, parent_array, positions,
+    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, filled, mask, parent_array, positions,
     prefetch_to_write, tabulate, unshared,
 };
 use super::coding::{Coding, Kind};
 use super::parents::Parents;
 use crate::cpu::presence;
 use crate::error::Result;
-use crate::kernel::Vertices;
 use crate::kernel::propagate::Seeds;
 use crate::kernel::simd::{Simd, prefetch};
+use crate::kernel::{Vertices, coded};
 use crate::parallel;
 use crate::plan::Parent;
 use crate::storage::{Bitmap, Column, Number, Type};

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::failures::Failures;
 use super::picks::{Pick, Row};
 use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeList, PerEdge};
 use crate::error::Result;
@@ -158,33 +157,6 @@ impl<'a> Way<'a> {
         let passed = passed.positions().unwrap_or_else(|| (0..picks.len() as u32).collect());
         let (sources, targets) = self.term.oriented(list.rows, list.neighbors);
         Ok(Contributions { passed, sources, targets, values })
-    }
-
-    /// Hands over what the picks contribute, leaving out those that overflow.
-    pub fn offer(
-        &self,
-        rows: &[Row],
-        picks: &[Pick],
-        states: States,
-        failures: &Failures,
-        accept: &mut dyn FnMut(Contributions),
-    ) {
-        if picks.is_empty() || failures.check().is_err() {
-            return;
-        }
-        match self.evaluate(rows, picks, states) {
-            Ok(contributions) => accept(contributions),
-            Err(error) if failures.are_fatal => failures.abort(error),
-            Err(error) if picks.len() == 1 && !failures.is_for_the_worse(&states(picks)) => {
-                failures.abort(error)
-            }
-            Err(_) if picks.len() == 1 => failures.note_overflow(),
-            Err(_) => {
-                let (first, second) = picks.split_at(picks.len() / 2);
-                self.offer(rows, first, states, failures, accept);
-                self.offer(rows, second, states, failures, accept);
-            }
-        }
     }
 }
 

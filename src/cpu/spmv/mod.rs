@@ -18,11 +18,12 @@ use self::tiled::{TileBatches, TiledColumn};
 use super::monoid::{Max, Monoid, numbers, with_monoid};
 use super::totals::Band;
 use super::{Cpu, parts};
+use crate::attempt::Attempt;
 use crate::error::{Error, Result};
-use crate::kernel::{Array, Done, Edges, Offer, Presence, SpmvSteps, Vertices};
+use crate::kernel::{Array, Done, Edges, Presence, SpmvSteps, Vertices, coded};
 use crate::parallel;
 use crate::plan::{EdgeTerm, Expr, Extreme, Fold};
-use crate::storage::{Coded, Codes, Column, Type, Value};
+use crate::storage::{Type, Value};
 
 /// One way to fold the entries of the incoming side into their rows.
 trait Product<M: Monoid>: Sync {
@@ -41,7 +42,12 @@ trait Product<M: Monoid>: Sync {
 }
 
 impl SpmvSteps for Cpu {
-    fn spmv(&self, edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Offer<Done<Vertices>> {
+    fn spmv(
+        &self,
+        edges: &Edges,
+        fold: Option<&Fold>,
+        initial: Option<&Vertices>,
+    ) -> Attempt<Done<Vertices>> {
         edges.source.into_iter().chain(edges.target).chain(initial).try_for_each(Vertices::fetch)?;
         let source = edges.source.map(|source| without_idle_mask(source, edges.graph)).transpose()?;
         let edges = &Edges { source: source.as_ref(), ..*edges };
@@ -55,7 +61,7 @@ impl SpmvSteps for Cpu {
             ),
             _ => self.reach(edges, initial),
         };
-        product.map(Some)
+        Ok(product?)
     }
 }
 
@@ -155,8 +161,7 @@ impl Cpu {
             }
             Ok(())
         })?;
-        let names = Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty: Type::String };
-        done.value.columns = vec![Column::Coded(names).into()];
+        done.value.columns = vec![coded(codes, ids, Type::String).into()];
         if let Some(initial) = initial {
             done.value = self.merge(&done.value, initial, std::slice::from_ref(fold))?;
         }

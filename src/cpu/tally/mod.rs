@@ -15,10 +15,10 @@ use super::monoid::numbers;
 use super::{Cpu, parts, presence};
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream};
-use crate::kernel::{Array, Offer, Tallied, TallySteps, Vertices};
+use crate::kernel::{Array, Done, Kernels, Ran, Tallied, Vertices, coded};
 use crate::parallel;
 use crate::plan::Tally;
-use crate::storage::{Batch, Bitmap, Coded, Codes, Column, Csr, Graph, Number, with_number};
+use crate::storage::{Batch, Bitmap, Column, Csr, Graph, Number, with_number};
 
 /// A longer row is counted in pieces of this size, by several threads.
 const HUB: usize = 1 << 16;
@@ -62,16 +62,20 @@ struct Desk<K> {
     ballot: Ballot<K>,
 }
 
-impl TallySteps for Cpu {
-    fn tally(&self, graphs: &[Graph], labels: &Vertices, tally: &Tally) -> Offer<Tallied> {
+impl Kernels {
+    /// Each edge of each graph whose source is in `labels` gives its target one vote, for the
+    /// source's value in the first column.
+    pub fn tally(&self, graphs: &[Graph], labels: &Vertices, tally: &Tally) -> Result<Ran<Tallied>> {
         let array = labels.columns.first().ok_or_else(|| Error::internal("a tally of no labels"))?;
-        let tallied = match array.slice(0..0)? {
-            Column::Long(_) | Column::Double(_) => {
-                Election::<u64>::new(self, graphs, labels, array)?.run(tally)
-            }
-            _ => Election::<u32>::new(self, graphs, labels, array)?.run(tally),
-        };
-        tallied.map(Some)
+        self.on_cpu(|cpu| {
+            let value = match array.slice(0..0)? {
+                Column::Long(_) | Column::Double(_) => {
+                    Election::<u64>::new(cpu, graphs, labels, array)?.run(tally)?
+                }
+                _ => Election::<u32>::new(cpu, graphs, labels, array)?.run(tally)?,
+            };
+            Ok(Done { value, method: "votes" })
+        })
     }
 }
 
@@ -148,8 +152,7 @@ impl<'a, K: Key> Election<'a, K> {
     }
 
     fn batch(&self, targets: Vec<u32>, labels: Column, counts: Vec<i64>) -> Batch {
-        let (codes, dictionary) = (Codes::Listed(targets.into()), self.table.ids.clone());
-        let targets = Column::Coded(Coded { codes, ty: dictionary.ty(), dictionary });
+        let targets = coded(targets, &self.table.ids, self.table.ids.ty());
         Batch::new(vec![targets, labels, Column::Long(counts.into())])
     }
 

@@ -7,29 +7,30 @@ mod tests;
 
 use self::scan::Scan;
 use super::Cpu;
+use crate::attempt::Attempt;
 use crate::error::{Error, Result};
-use crate::kernel::{Offer, VertexMap, VertexSteps, Vertices, eval};
+use crate::kernel::{VertexMap, VertexSteps, Vertices, eval};
 use crate::plan::{Expr, Extreme, Fold, Function};
 use crate::storage::{Column, Value};
 
 impl VertexSteps for Cpu {
-    fn vertex_map(&self, map: &VertexMap) -> Offer<Vertices> {
+    fn vertex_map(&self, map: &VertexMap) -> Attempt<Vertices> {
         let scan = Scan::new(self, map)?;
         let columns = map.output.iter().map(|output| scan.array(output)).collect::<Result<_>>()?;
-        Ok(Some(scan.into_table(columns)))
+        Ok(scan.into_table(columns))
     }
 
-    fn vertex_fold(&self, map: &VertexMap, folds: &[Fold]) -> Offer<Option<Vec<Value>>> {
+    fn vertex_fold(&self, map: &VertexMap, folds: &[Fold]) -> Attempt<Option<Vec<Value>>> {
         let scan = Scan::new(self, map)?;
         if scan.is_empty()? {
-            return Ok(Some(None));
+            return Ok(None);
         }
         let totals = map.output.iter().zip(folds).map(|(output, fold)| scan.fold(output, fold));
-        Ok(Some(Some(totals.collect::<Result<_>>()?)))
+        Ok(Some(totals.collect::<Result<_>>()?))
     }
 
-    fn vertex_merge(&self, left: &Vertices, right: &Vertices, folds: &[Fold]) -> Offer<Vertices> {
-        self.merge(left, right, folds).map(Some)
+    fn vertex_merge(&self, left: &Vertices, right: &Vertices, folds: &[Fold]) -> Attempt<Vertices> {
+        Ok(self.merge(left, right, folds)?)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::kernel::{Array, Presence, VertexMap, Vertices, eval};
 use crate::parallel::pieces;
 use crate::plan::{Expr, Fold};
-use crate::storage::{Bitmap, Coded, Codes, Column, Dictionary, Number, Type, Value, with_number};
+use crate::storage::{Bitmap, Column, Dictionary, Number, Type, Value, with_number};
 
 /// The vertices that a [`VertexMap`] admits, and an array for each of its variables.
 pub(super) struct Scan<'a> {
@@ -37,11 +37,9 @@ impl<'a> Scan<'a> {
         let required: Vec<_> = map.tables.iter().map(|table| &table.present).collect();
         let excluded: Vec<_> = map.absent.iter().map(|table| &table.present).collect();
         let present = presence::combined(ids.len(), &required, &excluded)?;
-        let codes = Codes::Run(0..ids.len() as u32);
-        let id = Column::Coded(Coded { codes, dictionary: ids.clone(), ty: map.id_type.clone() });
         let columns = map.tables.iter().flat_map(|table| table.columns.iter().cloned());
-        let mut scan =
-            Self { cpu, ids, present, variables: [id.into()].into_iter().chain(columns).collect() };
+        let variables = [Array::of_ids(&ids, map.id_type.clone())].into_iter().chain(columns).collect();
+        let mut scan = Self { cpu, ids, present, variables };
         if let Some(filter) = &map.filter {
             scan.present = scan.passing(filter)?;
         }

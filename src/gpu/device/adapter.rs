@@ -5,9 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::{Adapter, DeviceType};
 
-use super::Device;
+use super::{Device, failure};
 use crate::error::Result;
-use crate::gpu::declined;
 
 /// A GPU, or a driver that imitates one.
 #[derive(Clone, Debug)]
@@ -68,7 +67,7 @@ pub(super) fn require_own_drivers() -> Result<()> {
     let process = std::process::id();
     match LOADER.compare_exchange(0, process, Relaxed, Relaxed) {
         Err(loader) if loader != process => {
-            Err(declined("a forked process cannot use the GPU once its parent has").with_help(
+            Err(failure("a forked process cannot use the GPU once its parent has").with_help(
                 "start the process afresh, as with the `spawn` method of multiprocessing, or use the CPU",
             ))
         }

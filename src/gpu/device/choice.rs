@@ -29,10 +29,10 @@ mod tests {
     use wgpu::DeviceType::{Cpu, DiscreteGpu, IntegratedGpu};
 
     use super::*;
-    use crate::gpu::declined;
+    use crate::gpu::device::failure;
 
     fn chosen(machine: &[(DeviceType, &'static str)], wanted: Wanted) -> Option<String> {
-        let open = |name: &'static str| if name.starts_with("busy") { Err(declined(name)) } else { Ok(name) };
+        let open = |name: &'static str| if name.starts_with("busy") { Err(failure(name)) } else { Ok(name) };
         let outcome = first_to_open(machine.iter().copied(), wanted, open)?;
         Some(outcome.map_or_else(|error| format!("error: {}", error.message()), str::to_owned))
     }

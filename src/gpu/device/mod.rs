@@ -20,8 +20,8 @@ use self::choice::{Wanted, first_to_open};
 pub(super) use self::memory::{DeviceArray, Memory};
 pub(super) use self::program::Program;
 pub(crate) use self::transfer::Transfers;
-use super::declined;
 use super::wgsl::Abilities;
+use crate::attempt::{Decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 
 const WANTED: Features = Features::SHADER_F64
@@ -58,14 +58,14 @@ impl Device {
     }
 
     fn any(open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Arc<Self>> {
-        Self::choose(Wanted::Any, open)?.ok_or_else(|| declined("no GPU was found").with_help(DRIVER_HELP))
+        Self::choose(Wanted::Any, open)?.ok_or_else(|| failure("no GPU was found").with_help(DRIVER_HELP))
     }
 
     fn choose(wanted: Wanted, open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Option<Arc<Self>>> {
         let open = |candidate: &Candidate| {
             let name = candidate.adapter.get_info().name;
             open(candidate).map_err(|error| {
-                declined(format!("{name} cannot be used: {}", error.message())).with_help(DRIVER_HELP)
+                failure(format!("{name} cannot be used: {}", error.message())).with_help(DRIVER_HELP)
             })
         };
         let candidates = adapter::candidates()?.iter().map(|candidate| (candidate.kind(), candidate));
@@ -81,7 +81,7 @@ impl Device {
             ..Default::default()
         };
         let (raw, queue) =
-            block_on(adapter.request_device(&descriptor)).map_err(|error| declined(error.to_string()))?;
+            block_on(adapter.request_device(&descriptor)).map_err(|error| failure(error.to_string()))?;
 
         let lost = Arc::new(OnceLock::new());
         let (on_loss, on_error) = (lost.clone(), lost.clone());
@@ -95,7 +95,8 @@ impl Device {
             subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
         };
         let claimed = Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() });
-        let abilities = probe::true_abilities(&claimed)?;
+        let abilities =
+            settle(probe::true_abilities(&claimed))?.map_err(|Decline(reason)| failure(reason))?;
         Ok(claimed.with(abilities))
     }
 
@@ -145,7 +146,7 @@ impl Device {
                 Err(Error::internal(format_args!("the GPU refused a command: {error}")))
             }
             (_, reason, _) => {
-                Err(declined(format!("the GPU was lost ({})", reason.map_or("", String::as_str))))
+                Err(failure(format!("the GPU was lost ({})", reason.map_or("", String::as_str))))
             }
         }
     }
@@ -156,13 +157,18 @@ impl Device {
             record(&mut encoder);
             self.queue.submit([encoder.finish()])
         })?
-        .ok_or_else(|| declined("the GPU took no commands"))
+        .ok_or_else(|| failure("the GPU took no commands"))
     }
 
     /// Waits for one submission, or for all so far.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         let status =
             self.guard(|| self.raw.poll(wgpu::PollType::Wait { submission_index, timeout: None }))?;
-        status.map(drop).map_err(|error| declined(format!("the GPU did not finish: {error}")))
+        status.map(drop).map_err(|error| failure(format!("the GPU did not finish: {error}")))
     }
+}
+
+/// A fault of the device or its driver.
+fn failure(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Device, message)
 }

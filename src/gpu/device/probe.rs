@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Device, Memory, Program};
-use crate::error::Result;
-use crate::gpu::declined;
+use crate::attempt::{Attempt, require};
 use crate::gpu::wgsl::{Abilities, Scalar, Shader, template};
 use crate::storage::Value;
 
@@ -12,10 +11,10 @@ use crate::storage::Value;
 const STEPS: u32 = 70_000;
 
 /// The claimed abilities, less those that give wrong results.
-pub(super) fn true_abilities(device: &Arc<Device>) -> Result<Abilities> {
+pub(super) fn true_abilities(device: &Arc<Device>) -> Attempt<Abilities> {
     let (memory, claimed) = (Memory::new(device.clone(), u64::MAX), device.abilities);
     let mut shader = Shader::default();
-    shader.code(template::PROBE);
+    shader.code(template!("probe"));
     shader.size("steps", STEPS as usize);
     let mut doubles_are_exact = "false".to_owned();
     if claimed.doubles {
@@ -31,9 +30,8 @@ pub(super) fn true_abilities(device: &Arc<Device>) -> Result<Abilities> {
 
     memory.run(&[Program::new(&memory, shader)?.on_groups("probe", 1)])?;
     let findings = memory.peek(&[&findings])?;
-    if findings[0] != (0..STEPS).fold(0u32, |state, step| (state ^ step).wrapping_mul(3).wrapping_add(1)) {
-        return Err(declined("its driver cuts long loops short, as Mesa did before version 25"));
-    }
+    let expected = (0..STEPS).fold(0u32, |state, step| (state ^ step).wrapping_mul(3).wrapping_add(1));
+    require(findings[0] == expected, "its driver cuts long loops short, as Mesa did before version 25")?;
     let subgroup = if findings[2] == 0 { claimed.subgroup } else { 1 };
     Ok(Abilities { doubles: findings[1] == 1, subgroup, ..claimed })
 }

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use wgpu::{BufferBindingType, BufferUsages};
 
 use super::{Device, DeviceArray, Memory};
+use crate::attempt::{Attempt, require};
 use crate::error::{Error, Result};
-use crate::gpu::declined;
 use crate::gpu::wgsl::{Access, GROUP, MOST_GROUPS, Scalar, Shader};
 use crate::parallel::lock;
 
@@ -43,7 +43,7 @@ enum Groups<'a> {
 }
 
 impl Program {
-    pub fn new(memory: &Arc<Memory>, mut shader: Shader) -> Result<Self> {
+    pub fn new(memory: &Arc<Memory>, mut shader: Shader) -> Attempt<Self> {
         let device = &memory.device;
         let failure = shader.may_fail.then(|| memory.zeros(Scalar::U32, 1)).transpose()?;
         if let Some(failure) = &failure {
@@ -86,18 +86,14 @@ impl Program {
     }
 
     /// Declines if an `ensure` has failed. It waits for the device only if one could.
-    pub fn check(&self) -> Result<()> {
-        match &self.failure {
-            Some(failure) if failure.memory.peek(&[failure])? != [0] => {
-                Err(declined("a value is out of range"))
-            }
-            _ => Ok(()),
-        }
+    pub fn check(&self) -> Attempt<()> {
+        let Some(failure) = &self.failure else { return Ok(()) };
+        require(failure.memory.peek(&[failure])? == [0], "a value is out of range")
     }
 }
 
 impl Device {
-    fn module(&self, shader: &Shader) -> Result<Arc<Module>> {
+    fn module(&self, shader: &Shader) -> Attempt<Arc<Module>> {
         let source = shader.source(self.abilities)?;
         if let Some(module) = lock(&self.modules).get(&source) {
             return Ok(module.clone());
@@ -114,9 +110,7 @@ impl Device {
                 count: None,
             })
             .collect();
-        if entries.len() > self.most_bindings() {
-            return Err(declined("the arrays need more bindings than the device has"));
-        }
+        require(entries.len() <= self.most_bindings(), "the arrays need more bindings than the device has")?;
         let layout = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
         let bindings = self.guard(|| self.raw.create_bind_group_layout(&layout))?;
         let module = Arc::new(Module { raw: self.parse(&source)?, bindings, pipelines: Mutex::default() });

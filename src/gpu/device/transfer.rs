@@ -6,9 +6,8 @@ use std::time::Instant;
 use bytemuck::Pod;
 use wgpu::{BufferSize, BufferUsages, COPY_BUFFER_ALIGNMENT, WriteOnly};
 
-use super::{DeviceArray, Memory};
+use super::{DeviceArray, Memory, failure};
 use crate::error::Result;
-use crate::gpu::declined;
 use crate::gpu::wgsl::Scalar;
 use crate::parallel::{self, lock};
 use crate::storage::zeroed_vec;
@@ -36,8 +35,8 @@ impl Memory {
     }
 
     /// The bytes are padded with zeros to a whole number of scalars.
-    pub fn upload(self: &Arc<Self>, scalar: Scalar, bytes: &[u8]) -> Result<DeviceArray> {
-        let start = Instant::now();
+    pub fn upload<T: Pod>(self: &Arc<Self>, scalar: Scalar, items: &[T]) -> Result<DeviceArray> {
+        let (start, bytes): (_, &[u8]) = (Instant::now(), bytemuck::cast_slice(items));
         let array = self.array(scalar, bytes.len().div_ceil(scalar.bytes()), false)?;
         let mut in_flight = None;
         for (part, bytes) in array.parts.iter().zip(bytes.chunks(self.part_bytes as usize)) {
@@ -104,7 +103,7 @@ impl Request<'_> {
         let device = &self.memory.device;
         device.wait(Some(self.submission))?;
         let view = (self.mapped.recv() == Ok(true)).then(|| self.staging.get_mapped_range(..).ok());
-        let Some(view) = view.flatten() else { return Err(declined("the GPU's memory cannot be read")) };
+        let Some(view) = view.flatten() else { return Err(failure("the GPU's memory cannot be read")) };
         let tasks = bytes.chunks_mut(BYTES_PER_TASK).zip(view.chunks(BYTES_PER_TASK));
         parallel::for_each(tasks, |(to, from)| to.copy_from_slice(&from[..to.len()]));
         drop(view);

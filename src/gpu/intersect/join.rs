@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use super::Counts;
-use crate::error::{Error, Result};
+use crate::attempt::{Attempt, OrDecline, require};
+use crate::gpu::Context;
 use crate::gpu::wgsl::template;
-use crate::gpu::{Context, declined};
 use crate::kernel::intersect::{Search, Test, Variable};
 use crate::monitor::Monitor;
 use crate::storage::{Dictionary, Side};
+
+const DISCONNECTED: &str = "the pattern is not one connected piece of three or more vertices";
 
 /// Finds each clique of side 0 once. Its key names every variable that a match is credited to.
 pub(super) fn clique_search(size: usize, by_vertex: bool) -> Search {
@@ -32,38 +34,22 @@ pub(super) fn run(
     search: &Search,
     counts: &Counts,
     monitor: &Monitor,
-) -> Result<()> {
+) -> Attempt<()> {
     let mut shader = counts.shader();
     shader.code(&print(search, sides.len())?);
-    shader.code(template::JOIN);
-    shader.code(template::EACH_EDGE);
+    shader.code(template!("join"));
+    shader.code(template!("each_edge"));
     for (number, side) in sides.iter().enumerate() {
         context.bind_rows(&mut shader, &format!("side{number}_"), side.csr.get()?)?;
     }
-    let Some((_, first_side)) = rows(search, 1).next() else { return Err(disconnected()) };
-    let first = sides[first_side].csr.get()?;
-    context.bind_rows(&mut shader, "", first)?;
-    let tasks = context.bind_tasks(&mut shader, first)?;
-    context.run_tasks(&shader, "each_edge", &tasks, ids, monitor)
+    let (_, first_side) = search.variables[1].rows(1).next().or_decline(DISCONNECTED)?;
+    context.run_tasks(shader, "each_edge", sides[first_side].csr.get()?, ids, monitor)
 }
 
-fn disconnected() -> Error {
-    declined("the pattern is not one connected piece of three or more vertices")
-}
-
-/// The earlier variables whose rows must hold the one at `depth`, and the side of each row.
-fn rows(search: &Search, depth: usize) -> impl Iterator<Item = (usize, usize)> {
-    search.variables[depth].tests.iter().filter_map(move |&(other, test)| match test {
-        Test::InRow(side) if other < depth => Some((other, side)),
-        _ => None,
-    })
-}
-
-fn print(search: &Search, sides: usize) -> Result<String> {
+fn print(search: &Search, sides: usize) -> Attempt<String> {
     let depths = search.variables.len();
-    if depths < 3 || (1..depths).any(|depth| rows(search, depth).next().is_none()) {
-        return Err(disconnected());
-    }
+    let is_tied = |depth: usize| search.variables[depth].rows(depth).next().is_some();
+    require(depths >= 3 && (1..depths).all(is_tied), DISCONNECTED)?;
     let weight = search.weight;
     let credits: String =
         search.key.iter().map(|depth| format!(" credit(bound[{depth}], {weight}u);")).collect();
@@ -132,6 +118,6 @@ fn candidates(search: &Search, depth: usize) -> String {
     let run = |(other, side)| {
         search.variables[depth].tests.iter().fold(format!("row_of({side}u, bound[{other}])"), cut)
     };
-    let shortest = rows(search, depth).map(run).reduce(|a, b| format!("shorter({a}, {b})"));
+    let shortest = search.variables[depth].rows(depth).map(run).reduce(|a, b| format!("shorter({a}, {b})"));
     format!("return {};", shortest.unwrap_or_default())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::traversal::{Pace, Traversal};
 use super::{Findings, Problem};
-use crate::error::Result;
+use crate::attempt::Attempt;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Buckets, Method};
@@ -14,7 +14,7 @@ const ROUNDS_PER_SWEEP: usize = 24;
 const FEWEST_ROUND_EDGES: usize = 256;
 const BINS: usize = 65;
 
-pub(super) fn print(term: &Term, words: Words, method: &Method) -> Result<Shader> {
+pub(super) fn print(term: &Term, words: Words, method: &Method) -> Attempt<Shader> {
     let mut shader = words.shader();
     if let (Words::LeastWhole(_), Method::Buckets(Buckets { whole_sums: Some(sums), .. })) = (words, method) {
         let guard = |test: &String| format!("    if !{test} {{ return NOTHING; }}\n");
@@ -34,11 +34,11 @@ fn contribution(giver: u32, taker: u32, edge: u32, state: Word) -> Word {{
         shader.code("fn state_of(word: Word) -> Item { return decode(word); }");
         term.print(&mut shader, words, true)?;
     }
-    shader.code(template::BUCKETS);
+    shader.code(template!("buckets"));
     Ok(shader)
 }
 
-pub(super) fn start(problem: &Problem, words: Words) -> Result<(Traversal, Findings)> {
+pub(super) fn start(problem: &Problem, words: Words) -> Attempt<(Traversal, Findings)> {
     let (memory, graph) = (&problem.context.memory, &problem.graph);
     let best_first = matches!(problem.job.method, Method::Buckets(_));
     let mut shader = print(&problem.term, words, problem.job.method)?;
@@ -59,7 +59,7 @@ pub(super) fn start(problem: &Problem, words: Words) -> Result<(Traversal, Findi
 }
 
 /// The values of the final words.
-pub(super) fn decode(problem: &Problem, words: Words, state: &Arc<DeviceArray>) -> Result<Arc<DeviceArray>> {
+pub(super) fn decode(problem: &Problem, words: Words, state: &Arc<DeviceArray>) -> Attempt<Arc<DeviceArray>> {
     let mut shader = words.shader();
     shader.code("fn vertex_word(vertex: u32) -> Word { return words(vertex); }");
     shader.reads("words", state);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::traversal::{Pace, Traversal};
 use super::{Findings, Problem};
-use crate::error::{Error, Result};
-use crate::gpu::declined;
+use crate::attempt::{Attempt, OrDecline};
+use crate::error::Error;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Method, Progress};
@@ -15,10 +15,10 @@ use crate::plan::EdgeInput;
 /// How many rounds a search for parents runs between looks at the cancellation flag.
 const ROUNDS_PER_LOOK: u64 = 256;
 
-pub(super) fn print(term: &Term, words: Words) -> Result<Shader> {
+pub(super) fn print(term: &Term, words: Words) -> Attempt<Shader> {
     let mut shader = words.shader();
     term.print(&mut shader, words, true)?;
-    shader.code(template::LEVELS);
+    shader.code(template!("levels"));
     Ok(shader)
 }
 
@@ -26,11 +26,11 @@ pub(super) fn start(
     problem: &Problem,
     words: Words,
     final_values: Option<&Arc<DeviceArray>>,
-) -> Result<(Traversal, Findings)> {
+) -> Attempt<(Traversal, Findings)> {
     let Problem { context, graph, job, .. } = problem;
     let (memory, keeps_parents) = (&context.memory, job.propagate.parent.is_some());
     let mut shader = print(&problem.term, words)?;
-    shader.code(template::PACK_BITS);
+    shader.code(template!("pack_bits"));
     shader.define("VALUES_ARE_FINAL", final_values.is_some());
     shader.define("KEEPS_PARENTS", keeps_parents);
     problem.bind(&mut shader, words)?;
@@ -63,17 +63,16 @@ pub(super) fn find_parents(
     words: Words,
     values: &Arc<DeviceArray>,
     monitor: &Monitor,
-) -> Result<Arc<DeviceArray>> {
-    let (mut traversal, findings) = start(problem, words, Some(values))?;
-    loop {
+) -> Attempt<Arc<DeviceArray>> {
+    let (mut traversal, Findings::Values { parents: Some(parents), .. }) =
+        start(problem, words, Some(values))?
+    else {
+        return Err(Error::internal("a search for parents kept none").into());
+    };
+    while traversal.advance(problem.context, ROUNDS_PER_LOOK)?.or_decline("a value is out of range")?
+        == Progress::Pending
+    {
         monitor.check()?;
-        match (traversal.advance(problem.context, ROUNDS_PER_LOOK)?, &findings) {
-            (Progress::Pending, _) => {}
-            (Progress::Settled, Findings::Values { parents: Some(parents), .. }) => {
-                return Ok(parents.clone());
-            }
-            (Progress::Settled, _) => return Err(Error::internal("a search for parents kept none")),
-            _ => return Err(declined("a value is out of range")),
-        }
     }
+    Ok(parents)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Findings, Rounds};
-use crate::error::Result;
+use crate::attempt::Attempt;
 use crate::gpu::device::{DeviceArray, Program};
 use crate::gpu::wgsl::{Scalar, template};
 use crate::kernel::propagate::{Bid, Level, Merge, Outlook, Progress};
@@ -19,22 +19,16 @@ fn take_bid(giver: u32, taker: u32, word: Word) { if !is_reached(taker) { claim(
 
 impl Rounds<'_> {
     /// Settled if no machine has a vertex pending.
-    pub(super) fn merge(&self, merge: &dyn Merge) -> Result<Progress> {
-        let (gpu, context, own) = (self.gpu, self.problem.context, merge.own());
-        let Some((bids, is_pending)) = gpu.or_decline(context, self.give_bids(own))? else {
-            return Ok(Progress::Declined);
-        };
+    pub(super) fn merge(&self, merge: &dyn Merge) -> Attempt<Progress> {
+        let (bids, is_pending) = self.gpu.recover(self.give_bids(merge.own()))?;
         let outlook = Outlook { bucket: is_pending.then_some(0), ..Outlook::default() };
-        let (bids, Outlook { bucket: Some(_), .. }) = merge.deliver(bids, outlook)? else {
-            return Ok(Progress::Settled);
-        };
-        Ok(gpu
-            .or_decline(context, self.take_bids(&bids, own))?
-            .map_or(Progress::Declined, |()| Progress::Pending))
+        let (bids, outlook) = merge.deliver(bids, outlook)?;
+        self.gpu.recover(self.take_bids(&bids, merge.own()))?;
+        Ok(if outlook.bucket.is_some() { Progress::Pending } else { Progress::Settled })
     }
 
     /// The pending vertices of other machines, and whether any vertex at all was pending.
-    fn give_bids(&self, own: &Bitmap) -> Result<(Vec<Bid>, bool)> {
+    fn give_bids(&self, own: &Bitmap) -> Attempt<(Vec<Bid>, bool)> {
         let pending: Vec<u64> = self.traversal.pending.read_back()?;
         let is_pending = pending.iter().any(|&word| word != 0);
         let foreign = pending.iter().zip(own.words.iter()).map(|(pending, own)| pending & !own);
@@ -50,19 +44,19 @@ impl Rounds<'_> {
         Ok((array.read_back()?, is_pending))
     }
 
-    fn take_bids(&self, bids: &[Bid], own: &Bitmap) -> Result<()> {
+    fn take_bids(&self, bids: &[Bid], own: &Bitmap) -> Attempt<()> {
         if bids.is_empty() {
             return Ok(());
         }
-        self.problem.context.memory.run(&[self.compile(bids, own)?.0.each("take_bids", bids.len())])
+        Ok(self.problem.context.memory.run(&[self.compile(bids, own)?.0.each("take_bids", bids.len())])?)
     }
 
     /// The traversal's own shader, with `bids.wgsl` on a copy of `bids`.
-    fn compile(&self, bids: &[Bid], own: &Bitmap) -> Result<(Program, Arc<DeviceArray>)> {
+    fn compile(&self, bids: &[Bid], own: &Bitmap) -> Attempt<(Program, Arc<DeviceArray>)> {
         let (context, mut shader) = (self.problem.context, self.traversal.shader.clone());
-        let array = Arc::new(context.memory.upload(Scalar::U32, bytemuck::cast_slice(bids))?);
+        let array = Arc::new(context.memory.upload(Scalar::U32, bids)?);
         shader.code(if let Findings::Words(_) = self.findings { OF_WORDS } else { OF_LEVELS });
-        shader.code(template::BIDS);
+        shader.code(template!("bids"));
         shader.size("bids", bids.len());
         shader.writes("bids", &array);
         shader.reads("own", &context.copy_of(&own.words, Scalar::U32)?);

@@ -15,14 +15,15 @@ use self::union_find::Components;
 use super::device::DeviceArray;
 use super::tables::{device_column, device_presence};
 use super::wgsl::{Kind, Shader, Term, Words, template};
-use super::{Context, Gpu, Sweep, Work, declined};
+use super::{Context, Gpu, Sweep, Work};
+use crate::attempt::{Attempt, require};
 use crate::error::Result;
+use crate::kernel::Vertices;
 use crate::kernel::propagate::{
-    Buckets, Cycles, Domain, Ending, Job, Merge, Method, Progress, PropagateSteps, Propagation,
+    Buckets, Cycles, Domain, Job, Merge, Method, Progress, PropagateSteps, Propagation, Stop,
 };
-use crate::kernel::{Offer, Vertices};
 use crate::plan::{Expr, Parent, Propagate};
-use crate::storage::{Graph, Type};
+use crate::storage::Graph;
 
 /// A frontier that has not settled after this many rounds may never. The CPU can tell.
 const ROUNDS_BEFORE_DOUBT: u64 = 256;
@@ -52,23 +53,21 @@ struct Rounds<'a> {
 }
 
 impl PropagateSteps for Gpu {
-    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>> {
+    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>> {
         let work = match job.method {
             // It only pushes, and sends lists where the CPU sends bitmaps.
             Method::Levels { .. } if job.own.is_some() => Work::Unknown,
             method => Work::Edges(sweep(method), job.edges.graph),
         };
-        self.offer(work, |context| self.start(context, job))
+        self.attempt(work, |context| self.start(context, job))
     }
 }
 
 impl Gpu {
-    fn start<'a>(&'a self, context: &'a Context, job: Job<'a>) -> Result<Box<dyn Propagation + 'a>> {
+    fn start<'a>(&'a self, context: &'a Context, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>> {
         let (term, graph) = (Term::of(&job.edges), job.edges.graph);
         admit(job.propagate, job.method)?;
-        if job.bounds.may_fail() {
-            return Err(declined("the term may fail on an edge that no round tries"));
-        }
+        require(!job.bounds.may_fail(), "the term may fail on an edge that no round tries")?;
         let words = words(job.propagate, job.domain, job.method)?;
         let seeds = DeviceSeeds::upload(context, job.seeds)?;
         let mut problem = Problem { context, job, term, graph: graph.clone(), seeds };
@@ -77,9 +76,10 @@ impl Gpu {
         }
         let searches_for_parents =
             job.propagate.parent.is_some() && !matches!(job.method, Method::Levels { .. });
-        if job.own.is_some() && (job.backwards.is_some() || searches_for_parents) {
-            return Err(declined("the method needs other machines' rows"));
-        }
+        require(
+            job.own.is_none() || job.backwards.is_none() && !searches_for_parents,
+            "the method needs other machines' rows",
+        )?;
         if job.propagate.both_ways {
             problem.graph = graph.symmetrized()?;
         }
@@ -100,7 +100,7 @@ pub(super) fn sweep(method: &Method) -> Sweep {
 }
 
 /// The code of a rule's method, apart from its arrays.
-pub(super) fn print(propagate: &Propagate, method: &Method) -> Result<String> {
+pub(super) fn print(propagate: &Propagate, method: &Method) -> Attempt<String> {
     admit(propagate, method)?;
     let domain = match propagate.term.value.as_ref().map(Expr::ty) {
         None => Domain::Reached,
@@ -109,28 +109,22 @@ pub(super) fn print(propagate: &Propagate, method: &Method) -> Result<String> {
     };
     let (term, words) = (&Term::without_data(&propagate.term), words(propagate, &domain, method)?);
     let mut shader = match method {
-        Method::UnionFind if term.is_total() => return Ok(template::UNION_FIND.to_owned()),
+        Method::UnionFind if term.is_total() => return Ok(template!("union_find").to_owned()),
         Method::Levels { .. } => levels::print(term, words)?,
         _ => buckets::print(term, words, method)?,
     };
-    shader.code(template::FRONTIER);
+    shader.code(template!("frontier"));
     Ok(shader.text().to_owned())
 }
 
-fn admit(propagate: &Propagate, method: &Method) -> Result<()> {
-    if propagate.parent == Some(Parent::Least) {
-        return Err(declined("shaders do not choose the least parent"));
-    }
-    if let Method::Frontier { synchronous: true, .. } = method {
-        return Err(declined("the term is not known to be monotone"));
-    }
-    if let Method::Frontier { cycles: Cycles::MayRound, .. } = method {
-        return Err(declined("rounding on a cycle could improve a value"));
-    }
-    Ok(())
+fn admit(propagate: &Propagate, method: &Method) -> Attempt<()> {
+    require(propagate.parent != Some(Parent::Least), "shaders do not choose the least parent")?;
+    require(!method.is_synchronous(), "the term is not known to be monotone")?;
+    let may_round = matches!(method, Method::Frontier { cycles: Cycles::MayRound, .. });
+    require(!may_round, "rounding on a cycle could improve a value")
 }
 
-fn words(propagate: &Propagate, domain: &Domain, method: &Method) -> Result<Words> {
+fn words(propagate: &Propagate, domain: &Domain, method: &Method) -> Attempt<Words> {
     Ok(match (domain, method) {
         (Domain::Reached, _) => Words::Presence,
         (Domain::Ids(_), _) => Words::Best(Kind::Vertex, propagate.extreme),
@@ -145,37 +139,28 @@ fn words(propagate: &Propagate, domain: &Domain, method: &Method) -> Result<Word
 
 impl Problem<'_> {
     /// Gives a traversal's shader the seeds, the outgoing edges and all that the term reads.
-    fn bind(&self, shader: &mut Shader, words: Words) -> Result<()> {
+    fn bind(&self, shader: &mut Shader, words: Words) -> Attempt<()> {
         self.context.memory.device.abilities.admit(shader.text())?;
         self.seeds.bind(shader, words)?;
         self.context.bind_rows(shader, "", self.graph.outgoing.csr.get()?)?;
         self.context.bind_weights(shader, &self.graph.outgoing)?;
         self.context.bind_ends(shader, &self.term)
     }
-
-    fn value_type(&self) -> Option<Type> {
-        match self.job.domain {
-            Domain::Reached => None,
-            Domain::Numbers(ty) | Domain::Ids(ty) => Some(ty.clone()),
-        }
-    }
 }
 
 impl Rounds<'_> {
-    fn run(&mut self, rounds: u64) -> Result<Progress> {
-        let context = self.problem.context;
-        let progress = self.gpu.or_decline(context, self.traversal.advance(context, rounds))?;
-        let may_diverge = matches!(self.problem.job.method, Method::Frontier { .. });
-        Ok(match progress {
-            Some(Progress::OutOfRange) if !matches!(self.words, Words::LeastWhole(_)) => Progress::Declined,
-            Some(Progress::Pending) if may_diverge && self.traversal.rounds >= ROUNDS_BEFORE_DOUBT => {
-                Progress::Declined
-            }
-            progress => progress.unwrap_or(Progress::Declined),
-        })
+    fn run(&mut self, rounds: u64) -> Result<Progress, Stop> {
+        let Some(progress) = self.gpu.recover(self.traversal.advance(self.problem.context, rounds))? else {
+            require(matches!(self.words, Words::LeastWhole(_)), "a value is out of range")?;
+            return Err(Stop::OutOfRange);
+        };
+        let may_diverge =
+            progress == Progress::Pending && matches!(self.problem.job.method, Method::Frontier { .. });
+        require(!may_diverge || self.traversal.rounds < ROUNDS_BEFORE_DOUBT, "the values may never settle")?;
+        Ok(progress)
     }
 
-    fn table(&self) -> Result<Vertices> {
+    fn table(&self) -> Attempt<Vertices> {
         let (problem, ids) = (&self.problem, &self.problem.graph.ids);
         let (values, parents) = match &self.findings {
             Findings::Values { values, parents } => (values.clone(), parents.clone()),
@@ -190,7 +175,7 @@ impl Rounds<'_> {
         let value = self
             .words
             .kind()
-            .zip(problem.value_type())
+            .zip(problem.job.domain.ty().cloned())
             .map(|(kind, ty)| device_column(values, kind, ty, ids));
         let parent = parents.map(|parents| device_column(parents, Kind::Vertex, ids.ty(), ids));
         let present = device_presence(self.traversal.reached.clone());
@@ -199,22 +184,19 @@ impl Rounds<'_> {
 }
 
 impl Propagation for Rounds<'_> {
-    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
         let Some(merge) = merge else { return self.run(rounds) };
         for _ in 0..rounds {
-            match self.merge(merge)? {
-                Progress::Pending => {}
-                end => return Ok(end),
+            if self.merge(merge)? == Progress::Settled {
+                return Ok(Progress::Settled);
             }
             // An idle round here settles nothing, as bids may yet come.
-            if let stop @ (Progress::OutOfRange | Progress::Declined) = self.run(1)? {
-                return Ok(stop);
-            }
+            self.run(1)?;
         }
         Ok(Progress::Pending)
     }
 
-    fn finish(self: Box<Self>) -> Result<Ending> {
-        Ok(self.gpu.or_decline(self.problem.context, self.table())?.ok_or(Progress::Declined))
+    fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
+        Ok(self.gpu.recover(self.table())?)
     }
 }

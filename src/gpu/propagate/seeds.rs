@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::attempt::Attempt;
 use crate::gpu::Context;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::tables::kind_of;
@@ -23,24 +23,21 @@ enum List {
 }
 
 impl DeviceSeeds {
-    pub fn upload(context: &Context, seeds: &Seeds) -> Result<Self> {
+    pub fn upload(context: &Context, seeds: &Seeds) -> Attempt<Self> {
         let (codes, values) = seeds.rows()?;
         let vertices = match &codes {
             Codes::Run(run) => List::From(run.start),
-            Codes::Listed(codes) => {
-                List::Stored(context.memory.upload(Scalar::U32, bytemuck::cast_slice(codes))?.into())
-            }
+            Codes::Listed(codes) => List::Stored(context.memory.upload(Scalar::U32, codes)?.into()),
         };
         let list = |values: &Column| match values {
             Column::Coded(Coded { codes: Codes::Run(run), .. }) => Ok((List::From(run.start), Kind::Vertex)),
-            _ => Ok((List::Stored(context.upload_column(values)?), kind_of(values)?)),
+            _ => Attempt::Ok((List::Stored(context.upload_column(values)?), kind_of(values)?)),
         };
-        let values: Result<_> = values.as_ref().map(list).transpose();
-        Ok(Self { len: codes.len(), vertices, values: values? })
+        Ok(Self { len: codes.len(), vertices, values: values.as_ref().map(list).transpose()? })
     }
 
     /// Gives the shader `uniforms.seeds`, `seed_vertex(seed)` and `seed_word(seed)`.
-    pub fn bind(&self, shader: &mut Shader, words: Words) -> Result<()> {
+    pub fn bind(&self, shader: &mut Shader, words: Words) -> Attempt<()> {
         let vertex = self.vertices.bind(shader, "seed_vertices");
         let value = match self.values.as_ref().zip(words.kind()) {
             Some(((values, kind), wanted)) => {

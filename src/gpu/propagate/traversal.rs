@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::Problem;
+use crate::attempt::{Attempt, require};
 use crate::error::Result;
+use crate::gpu::Context;
 use crate::gpu::device::{DeviceArray, Program};
 use crate::gpu::tables::bitmap_words;
 use crate::gpu::wgsl::{GROUP, Scalar, Shader, template};
-use crate::gpu::{Context, declined};
 use crate::kernel::propagate::Progress;
 
 /// The longest row that a team takes, and the edges in each slice of a longer one.
@@ -64,7 +65,7 @@ impl Traversal {
         mut shader: Shader,
         pace: Pace,
         set_up: &[(&'static str, usize)],
-    ) -> Result<Self> {
+    ) -> Attempt<Self> {
         let (context, ids) = (problem.context, &problem.graph.ids);
         let (memory, edges) = (&context.memory, problem.graph.facts.entries as usize);
         let (orders, counts) = (memory.zeros(Scalar::U32, ORDERS)?, memory.zeros(Scalar::U32, COUNTS)?);
@@ -72,8 +73,8 @@ impl Traversal {
         let (reached, pending) = (bitmap()?, bitmap()?);
         memory.clear(&[&reached, &pending])?;
 
-        shader.code(template::FRONTIER);
-        shader.code(template::ORDERS);
+        shader.code(template!("frontier"));
+        shader.code(template!("orders"));
         shader.define("MEDIUM_ROW", format_args!("{MEDIUM_ROW}u"));
         shader.define("SLICE", format_args!("{SLICE}u"));
         shader.reads("orders", &orders);
@@ -88,8 +89,8 @@ impl Traversal {
 
         // A dispatch cannot take its size from an array that it may write, so this is a shader apart.
         let mut shader = Shader::default();
-        shader.code(template::PLAN);
-        shader.code(template::ORDERS);
+        shader.code(template!("plan"));
+        shader.code(template!("orders"));
         for (name, place) in
             [("SETTLED", SETTLED), ("EXPLORED", EXPLORED), ("EXPANSION", EXPANSION), ("PULL", PULL)]
         {
@@ -113,8 +114,8 @@ impl Traversal {
         })
     }
 
-    /// Runs up to `rounds` rounds. It is [`Progress::OutOfRange`] if an `ensure` failed.
-    pub fn advance(&mut self, context: &Context, rounds: u64) -> Result<Progress> {
+    /// Runs up to `rounds` rounds. Gives `None` if an `ensure` failed.
+    pub fn advance(&mut self, context: &Context, rounds: u64) -> Attempt<Option<Progress>> {
         let end = self.rounds + rounds;
         while self.rounds < end {
             let batch = (self.rounds / 2).clamp(*BATCHES.start(), *BATCHES.end()).min(end - self.rounds);
@@ -123,16 +124,16 @@ impl Traversal {
             let watched: Vec<_> = std::iter::once(&self.orders).chain(&self.worker.failure).collect();
             let report = context.memory.peek(&watched)?;
             if report.get(ORDERS).is_some_and(|&failed| failed != 0) {
-                return Ok(Progress::OutOfRange);
+                return Ok(None);
             }
             if report[SETTLED] != 0 {
-                return Ok(Progress::Settled);
+                return Ok(Some(Progress::Settled));
             }
-            if self.rounds >= PATIENCE && u64::from(report[EXPLORED]) < self.rounds * THIN_ROUND {
-                return Err(declined("the rounds are many, and too small to share out"));
-            }
+            let is_worthwhile =
+                self.rounds < PATIENCE || u64::from(report[EXPLORED]) >= self.rounds * THIN_ROUND;
+            require(is_worthwhile, "the rounds are many, and too small to share out")?;
         }
-        Ok(Progress::Pending)
+        Ok(Some(Progress::Pending))
     }
 
     /// Rounds after the last one find nothing pending, and launch no groups.

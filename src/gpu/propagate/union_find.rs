@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::Problem;
+use crate::attempt::{Attempt, Exit};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Words, template};
-use crate::kernel::propagate::{CommonRoots, Ending, Merge, Progress, Propagation};
-use crate::kernel::{Offer, Vertices};
+use crate::kernel::Vertices;
+use crate::kernel::propagate::{CommonRoots, Merge, Progress, Propagation, Stop};
 
 const JOIN_LINKS: &str = "@compute @workgroup_size(GROUP)
 fn join_links(thread: Thread) {
@@ -29,74 +30,74 @@ pub(super) struct Components<'a> {
 
 impl<'a> Components<'a> {
     /// Puts each vertex under its first neighbour.
-    pub fn start(gpu: &'a Gpu, problem: Problem<'a>, words: Words) -> Result<Self> {
+    pub fn start(gpu: &'a Gpu, problem: Problem<'a>, words: Words) -> Attempt<Self> {
         let scratch = |len| problem.context.memory.scratch(Scalar::U32, len);
         let (leaders, largest) = (scratch(problem.graph.vertices())?, scratch(1)?);
         let components = Self { gpu, problem, words, leaders, largest };
-        components.run(components.shader()?, &["link_first_edges"])?;
+        components.run(components.shader(), &["link_first_edges"])?;
         Ok(components)
     }
 
-    fn shader(&self) -> Result<Shader> {
-        let (Problem { context, graph, .. }, mut shader) = (&self.problem, Shader::default());
-        shader.code(template::UNION_FIND);
-        shader.define("SYMMETRIC", graph.facts.symmetric);
-        context.bind_rows(&mut shader, "", graph.outgoing.csr.get()?)?;
+    /// The union-find shader, without the graph's rows.
+    fn shader(&self) -> Shader {
+        let mut shader = Shader::default();
+        shader.code(template!("union_find"));
+        shader.define("SYMMETRIC", self.problem.graph.facts.symmetric);
         shader.updates("leaders", &self.leaders);
         shader.writes("cached_leaders", &self.leaders);
         shader.writes("largest", &self.largest);
-        Ok(shader)
+        shader
     }
 
     /// Runs entry points that step through the vertices, or through fewer items.
-    fn run(&self, shader: Shader, entries: &[&'static str]) -> Result<()> {
+    fn run(&self, mut shader: Shader, entries: &[&'static str]) -> Attempt<()> {
         let Problem { context, graph, .. } = &self.problem;
+        context.bind_rows(&mut shader, "", graph.outgoing.csr.get()?)?;
         let program = context.compile(shader, &graph.ids)?;
         let items = |entry| if entry == "find_largest" { 1 } else { graph.vertices() };
-        context.memory.run(&Vec::from_iter(entries.iter().map(|&entry| program.each(entry, items(entry)))))
+        let steps = Vec::from_iter(entries.iter().map(|&entry| program.each(entry, items(entry))));
+        Ok(context.memory.run(&steps)?)
     }
 
     /// Runs `sampling`, which finds the largest tree, and then links all that lies outside that.
-    fn link(&self, sampling: &[&'static str]) -> Result<()> {
-        let (Problem { context, graph, .. }, mut shader) = (&self.problem, self.shader()?);
+    fn link(&self, sampling: &[&'static str]) -> Attempt<()> {
+        let (Problem { context, graph, .. }, mut shader) = (&self.problem, self.shader());
         self.run(shader.clone(), sampling)?;
-        shader.code(template::EACH_EDGE);
-        let tasks = context.bind_tasks(&mut shader, graph.outgoing.csr.get()?)?;
-        context.run_tasks(&shader, "each_edge", &tasks, &graph.ids, &self.gpu.monitor)?;
-        self.run(self.shader()?, &["flatten"])
+        shader.code(template!("each_edge"));
+        context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, &self.gpu.monitor)?;
+        self.run(self.shader(), &["flatten"])
     }
 
     /// Machines that start from one forest, and sample no further, all find the same largest tree.
-    fn link_with(&mut self, merge: &dyn Merge) -> Offer<()> {
-        let (gpu, context) = (self.gpu, self.problem.context);
-        let Some(mut parents) = gpu.or_decline(context, self.leaders.read_back())? else { return Ok(None) };
+    fn link_with(&mut self, merge: &dyn Merge) -> Attempt<()> {
+        let (gpu, parents) = (self.gpu, self.leaders.read_back().map_err(Exit::from));
+        let mut parents = gpu.recover(parents)?;
         let roots = CommonRoots::splice(merge, &mut parents)?;
-        let Some(parents) = gpu.or_decline(context, self.link_from(&parents))? else { return Ok(None) };
-        let links = roots.swap_links(merge, &parents)?;
-        gpu.or_decline(context, self.join(&links))
+        let parents = gpu.recover(self.link_from(&parents))?;
+        gpu.recover(self.join(&roots.swap_links(merge, &parents)?))
     }
 
-    fn link_from(&mut self, parents: &[u32]) -> Result<Vec<u32>> {
-        self.leaders = self.problem.context.memory.upload(Scalar::U32, bytemuck::cast_slice(parents))?.into();
+    fn link_from(&mut self, parents: &[u32]) -> Attempt<Vec<u32>> {
+        self.leaders = self.problem.context.memory.upload(Scalar::U32, parents)?.into();
         self.link(&["flatten", "find_largest"])?;
-        self.leaders.read_back()
+        Ok(self.leaders.read_back()?)
     }
 
-    fn join(&self, links: &[[u32; 2]]) -> Result<()> {
-        let (memory, mut shader) = (&self.problem.context.memory, self.shader()?);
+    fn join(&self, links: &[[u32; 2]]) -> Attempt<()> {
+        let (memory, mut shader) = (&self.problem.context.memory, self.shader());
         shader.code(JOIN_LINKS);
         shader.size("links", links.len());
-        shader.reads("links", &memory.upload(Scalar::U32, bytemuck::cast_slice(links))?.into());
+        shader.reads("links", &memory.upload(Scalar::U32, links)?.into());
         self.run(shader, &["join_links", "flatten"])
     }
 
-    fn labelled(&self) -> Result<Vertices> {
+    fn labelled(&self) -> Attempt<Vertices> {
         let Self { problem, words, leaders, .. } = self;
         let (context, ids) = (problem.context, &problem.graph.ids);
         let best = context.memory.scratch(words.word(), ids.len())?;
 
         let mut shader = words.shader();
-        shader.code(template::BEST_SEEDS);
+        shader.code(template!("best_seeds"));
         problem.seeds.bind(&mut shader, *words)?;
         shader.reads("leaders", leaders);
         shader.updates("words", &best);
@@ -108,23 +109,26 @@ impl<'a> Components<'a> {
         shader.code("fn vertex_word(vertex: u32) -> Word { return words(leaders(vertex)); }");
         shader.reads("leaders", leaders);
         shader.reads("words", &best);
-        context.store_words(shader, *words, problem.value_type(), ids, problem.seeds.len == ids.len())
+        context.store_words(
+            shader,
+            *words,
+            problem.job.domain.ty().cloned(),
+            ids,
+            problem.seeds.len == ids.len(),
+        )
     }
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
-        let linked = match merge {
+    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
+        match merge {
             Some(merge) => self.link_with(merge)?,
-            None => {
-                let linked = self.link(&["link_sampled_edges", "flatten", "find_largest"]);
-                self.gpu.or_decline(self.problem.context, linked)?
-            }
-        };
-        Ok(linked.map_or(Progress::Declined, |()| Progress::Settled))
+            None => self.gpu.recover(self.link(&["link_sampled_edges", "flatten", "find_largest"]))?,
+        }
+        Ok(Progress::Settled)
     }
 
-    fn finish(self: Box<Self>) -> Result<Ending> {
-        Ok(self.gpu.or_decline(self.problem.context, self.labelled())?.ok_or(Progress::Declined))
+    fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
+        Ok(self.gpu.recover(self.labelled())?)
     }
 }

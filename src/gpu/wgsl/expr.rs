@@ -1,8 +1,7 @@
 //! Prints a rule's expressions as the body of a WGSL function.
 
 use super::{Kind, Scalar, Shader};
-use crate::error::Result;
-use crate::gpu::declined;
+use crate::attempt::{Attempt, decline};
 use crate::plan::{Call, Expr, Function};
 use crate::storage::{Dictionary, Type, Value};
 
@@ -15,7 +14,7 @@ pub(in crate::gpu) enum Operand {
 
 pub(in crate::gpu) struct Printer<'a> {
     shader: &'a mut Shader,
-    variables: &'a dyn Fn(usize, &Type) -> Result<Operand>,
+    variables: &'a dyn Fn(usize, &Type) -> Attempt<Operand>,
     /// For the stored numbers of constant ids. `explain` has none.
     ids: Option<&'a Dictionary>,
     body: String,
@@ -24,7 +23,7 @@ pub(in crate::gpu) struct Printer<'a> {
 }
 
 impl Operand {
-    pub fn kind(&self) -> Result<Kind> {
+    pub fn kind(&self) -> Attempt<Kind> {
         match self {
             Self::Code(_, kind) => Ok(*kind),
             Self::Constant(value) => Kind::of(&value.ty()),
@@ -32,17 +31,17 @@ impl Operand {
     }
 
     /// Code of the given kind. An id is looked up if a number is wanted.
-    pub fn print_as(&self, wanted: Kind, shader: &mut Shader) -> Result<String> {
+    pub fn print_as(&self, wanted: Kind, shader: &mut Shader) -> Attempt<String> {
         match self {
             Self::Code(code, kind) if *kind == wanted => Ok(code.clone()),
             Self::Code(code, Kind::Vertex) if wanted.is_integer() => Ok(format!("{wanted}(ids({code}))")),
             Self::Constant(value) if self.kind()? == wanted => shader.constant(value),
-            _ => Err(declined("the rule mixes ids with other values")),
+            _ => decline("the rule mixes ids with other values"),
         }
     }
 
     /// [`Kind::Vertex`] if the expression only chooses among ids, which then need no looking up.
-    pub fn kind_of(expr: &Expr, variables: &dyn Fn(usize, &Type) -> Result<Self>) -> Result<Kind> {
+    pub fn kind_of(expr: &Expr, variables: &dyn Fn(usize, &Type) -> Attempt<Self>) -> Attempt<Kind> {
         let choices = match (expr, expr.as_call()) {
             (Expr::Variable(variable, ty), _) => return variables(*variable, ty)?.kind(),
             (_, Some((Function::If, [_, choices @ ..]))) => choices,
@@ -53,14 +52,14 @@ impl Operand {
             _ => return Kind::of(&expr.ty()),
         };
         let kinds = choices.iter().map(|choice| Self::kind_of(choice, variables));
-        Kind::common(kinds.collect::<Result<Vec<_>>>()?, &expr.ty())
+        Kind::common(kinds.collect::<Attempt<Vec<_>>>()?, &expr.ty())
     }
 }
 
 impl<'a> Printer<'a> {
     pub fn new(
         shader: &'a mut Shader,
-        variables: &'a dyn Fn(usize, &Type) -> Result<Operand>,
+        variables: &'a dyn Fn(usize, &Type) -> Attempt<Operand>,
         ids: Option<&'a Dictionary>,
     ) -> Self {
         Self { shader, variables, ids, body: String::new(), depth: 1, locals: 0 }
@@ -76,28 +75,28 @@ impl<'a> Printer<'a> {
     }
 
     /// Adds statements that return `otherwise` unless the conditions, and then the filter, hold.
-    pub fn guard(&mut self, conditions: &[String], filter: Option<&Expr>, otherwise: &str) -> Result<()> {
-        let require = |printer: &mut Self, condition: &str| {
+    pub fn guard(&mut self, conditions: &[String], filter: Option<&Expr>, otherwise: &str) -> Attempt<()> {
+        let guard = |printer: &mut Self, condition: &str| {
             printer.line(&format!("if !{condition} {{ return {otherwise}; }}"));
         };
-        conditions.iter().for_each(|condition| require(self, condition));
+        conditions.iter().for_each(|condition| guard(self, condition));
         if let Some(filter) = filter {
             let condition = self.print_as(filter, Kind::Bool)?;
-            require(self, &condition);
+            guard(self, &condition);
         }
         Ok(())
     }
 
     /// Code for the value, which may rest on statements that this adds first.
-    pub fn print_as(&mut self, expr: &Expr, kind: Kind) -> Result<String> {
+    pub fn print_as(&mut self, expr: &Expr, kind: Kind) -> Attempt<String> {
         self.operand(expr)?.print_as(kind, self.shader)
     }
 
-    fn kind_of(&self, expr: &Expr) -> Result<Kind> {
+    fn kind_of(&self, expr: &Expr) -> Attempt<Kind> {
         Operand::kind_of(expr, self.variables)
     }
 
-    fn operand(&mut self, expr: &Expr) -> Result<Operand> {
+    fn operand(&mut self, expr: &Expr) -> Attempt<Operand> {
         match expr {
             Expr::Variable(variable, ty) => (self.variables)(*variable, ty),
             Expr::Constant(value) => Ok(Operand::Constant(value.clone())),
@@ -114,7 +113,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn call(&mut self, call: &Call, kind: Kind) -> Result<String> {
+    fn call(&mut self, call: &Call, kind: Kind) -> Attempt<String> {
         use Function::*;
         let truth = |value| Expr::Constant(Value::Bool(value));
         let name = match (&call.function, &call.arguments[..]) {
@@ -145,14 +144,11 @@ impl<'a> Printer<'a> {
             (Cast | CastExactly, [a]) if kind == Kind::Vertex => return self.print_as(a, kind),
             (Cast | CastExactly, [a]) => return self.cast(a, kind, call.function == CastExactly),
             _ => {
-                return Err(declined(format!(
-                    "shaders cannot compute {:?} on {} exactly",
-                    call.function, call.ty
-                )));
+                return decline(format!("shaders cannot compute {:?} on {} exactly", call.function, call.ty));
             }
         };
         let arguments = call.arguments.iter().map(|argument| self.print_as(argument, kind));
-        Ok(format!("{name}_{kind}({})", arguments.collect::<Result<Vec<_>>>()?.join(", ")))
+        Ok(format!("{name}_{kind}({})", arguments.collect::<Attempt<Vec<_>>>()?.join(", ")))
     }
 
     fn local(&mut self) -> String {
@@ -161,14 +157,14 @@ impl<'a> Printer<'a> {
     }
 
     /// A name for the value, so that it can be used twice.
-    fn named(&mut self, expr: &Expr, kind: Kind) -> Result<String> {
+    fn named(&mut self, expr: &Expr, kind: Kind) -> Attempt<String> {
         let (code, name) = (self.print_as(expr, kind)?, self.local());
         self.line(&format!("let {name} = {code};"));
         Ok(name)
     }
 
     /// Branches, because the choice not taken must not fail.
-    fn choose(&mut self, condition: &Expr, a: &Expr, b: &Expr, kind: Kind) -> Result<String> {
+    fn choose(&mut self, condition: &Expr, a: &Expr, b: &Expr, kind: Kind) -> Attempt<String> {
         let (condition, name) = (self.print_as(condition, Kind::Bool)?, self.local());
         self.line(&format!("var {name}: {kind};"));
         for (opening, choice) in [(format!("if {condition} {{"), a), ("} else {".to_owned(), b)] {
@@ -189,12 +185,12 @@ impl<'a> Printer<'a> {
         b: &Expr,
         kind: Kind,
         key: fn(&str, Kind) -> String,
-    ) -> Result<String> {
+    ) -> Attempt<String> {
         let (a, b) = (self.named(a, kind)?, self.named(b, kind)?);
         Ok(format!("select({b}, {a}, {} {wins} {})", key(&a, kind), key(&b, kind)))
     }
 
-    fn compare(&mut self, a: &Expr, operator: &str, b: &Expr) -> Result<String> {
+    fn compare(&mut self, a: &Expr, operator: &str, b: &Expr) -> Attempt<String> {
         let (ty, is_equality) = (a.ty(), matches!(operator, "==" | "!="));
         let (a, b) = (self.operand(a)?, self.operand(b)?);
         match (&a, &b) {
@@ -221,7 +217,7 @@ impl<'a> Printer<'a> {
     }
 
     /// The checks are a little stricter than they need be. The CPU judges what they refuse.
-    fn cast(&mut self, expr: &Expr, to: Kind, exactly: bool) -> Result<String> {
+    fn cast(&mut self, expr: &Expr, to: Kind, exactly: bool) -> Attempt<String> {
         let from = Kind::of(&expr.ty())?;
         let value = self.named(expr, from)?;
         let within = |bits: u32| format!("{value} > -{0} && {value} < {0}", 1u64 << bits);
@@ -234,9 +230,7 @@ impl<'a> Printer<'a> {
             (Kind::Long, Kind::Int) => within(i32::BITS - 1),
             (Kind::Int | Kind::Long, Kind::Float) if exactly => within(f32::MANTISSA_DIGITS),
             (Kind::Long, Kind::Double) if exactly => within(f64::MANTISSA_DIGITS),
-            (Kind::Double, Kind::Float) if exactly => {
-                return Err(declined("shaders may round a double silently"));
-            }
+            (Kind::Double, Kind::Float) if exactly => return decline("shaders may round a double silently"),
             (Kind::Double, Kind::Float) => format!("is_finite_f32(f32({value})) || !is_finite_f64({value})"),
             (Kind::Float | Kind::Double, Kind::Int | Kind::Long) => {
                 let limit = 2f64.powi(8 * to.stored().bytes() as i32 - 1);

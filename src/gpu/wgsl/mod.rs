@@ -3,7 +3,6 @@
 mod arrays;
 mod expr;
 mod shader;
-pub(super) mod template;
 mod term;
 mod types;
 mod words;
@@ -14,3 +13,12 @@ pub(super) use shader::{Abilities, GROUP, MOST_GROUPS, Shader};
 pub(super) use term::{Term, presence_test};
 pub(super) use types::{Kind, Scalar};
 pub(super) use words::Words;
+
+/// The text of a file in `shaders/`.
+macro_rules! template {
+    ($name:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name, ".wgsl"))
+    };
+}
+
+pub(super) use template;

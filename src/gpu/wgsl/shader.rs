@@ -7,8 +7,7 @@ use memchr::memmem;
 
 use super::arrays::{Access, Binding};
 use super::{Kind, Scalar, template};
-use crate::error::Result;
-use crate::gpu::declined;
+use crate::attempt::{Attempt, decline};
 use crate::gpu::device::DeviceArray;
 use crate::storage::Value;
 
@@ -49,17 +48,15 @@ impl Abilities {
     }
 
     /// Declines code that needs more.
-    pub fn admit(self, code: &str) -> Result<()> {
+    pub fn admit(self, code: &str) -> Attempt<()> {
         let needs = [
             (self.doubles, "f64", "doubles"),
             (self.longs, "i64", "longs"),
             (self.longs, "u64", "longs"),
             (self.wide_atomics, "atomic<u64>", "64-bit atomics"),
         ];
-        match needs.into_iter().find(|&(has, token, _)| !has && contains(code, token)) {
-            Some((_, _, what)) => Err(declined(format!("the device has no exact {what}"))),
-            None => Ok(()),
-        }
+        let lacking = needs.into_iter().find(|&(has, token, _)| !has && contains(code, token));
+        lacking.map_or(Ok(()), |(_, _, what)| decline(format!("the device has no exact {what}")))
     }
 }
 
@@ -85,7 +82,7 @@ impl Shader {
     }
 
     /// Code for a value of the rule. It is a uniform, so that other values reuse the pipeline.
-    pub fn constant(&mut self, value: &Value) -> Result<String> {
+    pub fn constant(&mut self, value: &Value) -> Attempt<String> {
         let bits = match *value {
             Value::Bool(value) => return Ok(value.to_string()),
             Value::Int(value) => u64::from(value as u32),
@@ -140,7 +137,7 @@ impl Shader {
     }
 
     /// The whole module.
-    pub fn source(&self, abilities: Abilities) -> Result<String> {
+    pub fn source(&self, abilities: Abilities) -> Attempt<String> {
         let mut body = self.text.clone();
         body += if self.may_fail {
             "fn ensure(holds: bool) { if !holds { set_failure(0u, 1u); } }\n"
@@ -173,7 +170,7 @@ const SUBGROUP = {}u;
 fn exchange(bits: u32, stride: u32) -> u32 {{ return {exchange}; }}
 {}",
         abilities.subgroup,
-        template::COMMON
+        template!("common")
     )
 }
 
@@ -182,12 +179,12 @@ fn arithmetic(code: &str, abilities: Abilities) -> String {
     const STAY_SINGLE: &str = "fn widen_f32(a: f32) -> f32 { return a; }
 fn narrow_to_f32(a: f32) -> f32 { return a; }
 ";
-    let widening = if abilities.doubles { template::WIDEN } else { STAY_SINGLE };
+    let widening = if abilities.doubles { template!("widen") } else { STAY_SINGLE };
     let libraries: [(_, &[_], _); _] = [
-        (Scalar::I32, &[template::INTEGER], 0),
-        (Scalar::I64, &[template::INTEGER], 0),
-        (Scalar::F32, &[template::FLOAT, template::SINGLE, widening], f32::INFINITY.to_bits().into()),
-        (Scalar::F64, &[template::FLOAT, template::DOUBLE], f64::INFINITY.to_bits()),
+        (Scalar::I32, &[template!("integer")], 0),
+        (Scalar::I64, &[template!("integer")], 0),
+        (Scalar::F32, &[template!("float"), template!("single"), widening], f32::INFINITY.to_bits().into()),
+        (Scalar::F64, &[template!("float"), template!("double")], f64::INFINITY.to_bits()),
     ];
     let used = libraries.into_iter().filter(|(scalar, ..)| contains(code, &format!("_{scalar}(")));
     let instantiate = |(scalar, library, infinity): (Scalar, &[&str], u64)| {

@@ -1,7 +1,7 @@
 //! Prints what an edge contributes.
 
 use super::{Kind, Operand, Printer, Shader, Words};
-use crate::error::Result;
+use crate::attempt::Attempt;
 use crate::gpu::tables::column_operand;
 use crate::kernel::{Edges, Presence, Vertices};
 use crate::plan::{EdgeInput, EdgeTerm};
@@ -37,14 +37,14 @@ impl<'a> Term<'a> {
     }
 
     /// The kind of the value, if there is one and it reads no state.
-    pub fn value_kind(&self) -> Result<Option<Kind>> {
+    pub fn value_kind(&self) -> Attempt<Option<Kind>> {
         let variables = |variable, ty: &Type| self.operand(variable, ty, None);
         self.term.value.as_ref().map(|value| Operand::kind_of(value, &variables)).transpose()
     }
 
     /// Adds `contribution(giver, taker, edge)`, which gives a word, or `NOTHING` for an edge that
     /// does not count. A propagation's also takes the giver's `state`.
-    pub fn print(&self, shader: &mut Shader, words: Words, has_state: bool) -> Result<()> {
+    pub fn print(&self, shader: &mut Shader, words: Words, has_state: bool) -> Attempt<()> {
         let variables = |variable, ty: &Type| self.operand(variable, ty, words.kind());
         let mut printer = Printer::new(shader, &variables, self.ids);
         printer.guard(&self.presence_tests(), self.term.filter.as_ref(), "NOTHING")?;
@@ -63,7 +63,7 @@ impl<'a> Term<'a> {
         [test(self.source, "giver"), test(self.target, "taker")].into_iter().flatten().collect()
     }
 
-    fn operand(&self, variable: usize, ty: &Type, state: Option<Kind>) -> Result<Operand> {
+    fn operand(&self, variable: usize, ty: &Type, state: Option<Kind>) -> Attempt<Operand> {
         let column = |table: Option<&Vertices>, end: &str, column: usize| match table {
             Some(table) => column_operand(end, table, column, end),
             None => Ok(Operand::Code(format!("{end}_{column}({end})"), Kind::of(ty).unwrap_or(Kind::Vertex))),

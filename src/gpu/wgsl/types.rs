@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::error::Result;
-use crate::gpu::declined;
+use crate::attempt::{Attempt, decline};
 use crate::storage::{Type, Value};
 
 /// What an array holds. It is displayed as WGSL names it.
@@ -54,19 +53,19 @@ impl Scalar {
 
 impl Kind {
     /// The kind of plain values of a type.
-    pub fn of(ty: &Type) -> Result<Self> {
+    pub fn of(ty: &Type) -> Attempt<Self> {
         match ty {
             Type::Bool => Ok(Self::Bool),
             Type::Int => Ok(Self::Int),
             Type::Long => Ok(Self::Long),
             Type::Float => Ok(Self::Float),
             Type::Double => Ok(Self::Double),
-            _ => Err(declined(format!("shaders have no type {ty}"))),
+            _ => decline(format!("shaders have no type {ty}")),
         }
     }
 
     /// The kind that can hold values of all these kinds, all of type `ty`.
-    pub fn common(kinds: impl IntoIterator<Item = Self>, ty: &Type) -> Result<Self> {
+    pub fn common(kinds: impl IntoIterator<Item = Self>, ty: &Type) -> Attempt<Self> {
         if kinds.into_iter().all(|kind| kind == Self::Vertex) { Ok(Self::Vertex) } else { Self::of(ty) }
     }
 
@@ -89,14 +88,14 @@ impl Kind {
     }
 
     /// The number whose bits these are, low word first.
-    pub fn number(self, words: &[u32]) -> Result<Value> {
+    pub fn number(self, words: &[u32]) -> Attempt<Value> {
         let bits = words.iter().rev().fold(0u64, |bits, &word| bits << 32 | u64::from(word));
         match self {
             Self::Int => Ok(Value::Int(bits as i32)),
             Self::Long => Ok(Value::Long(bits as i64)),
             Self::Float => Ok(Value::Float(f32::from_bits(bits as u32))),
             Self::Double => Ok(Value::Double(f64::from_bits(bits))),
-            Self::Bool | Self::Vertex => Err(declined("only numbers are folded to one value")),
+            Self::Bool | Self::Vertex => decline("only numbers are folded to one value"),
         }
     }
 }

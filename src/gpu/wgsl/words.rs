@@ -5,8 +5,7 @@
 //! operation serves every type and both extremes.
 
 use super::{Kind, Scalar, Shader};
-use crate::error::Result;
-use crate::gpu::declined;
+use crate::attempt::{Attempt, decline};
 use crate::plan::{Extreme, Fold};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,12 +19,12 @@ pub(in crate::gpu) enum Words {
 }
 
 impl Words {
-    pub fn of(fold: &Fold, kind: Kind) -> Result<Self> {
+    pub fn of(fold: &Fold, kind: Kind) -> Attempt<Self> {
         match (fold, kind) {
-            (_, Kind::Bool) => Err(declined("shaders do not fold booleans")),
+            (_, Kind::Bool) => decline("shaders do not fold booleans"),
             (Fold::Sum, _) if kind != Kind::Vertex => Ok(Self::Sum(kind)),
             (&Fold::Best { extreme, tie_breakers: 0, witnesses: 0 }, _) => Ok(Self::Best(kind, extreme)),
-            _ => Err(declined("shaders fold only by sum, minimum or maximum")),
+            _ => decline("shaders fold only by sum, minimum or maximum"),
         }
     }
 

@@ -72,26 +72,7 @@ impl Join {
         join
     }
 
-    /// Only the matches in which each variable has a lower stored number than the one before.
-    #[cfg(feature = "cluster")]
-    pub(super) fn descending(pattern: &Intersect, graphs: &[Graph]) -> Self {
-        let mut join = Self::empty(pattern, graphs);
-        join.add_descending(pattern, graphs, &Vec::from_iter(0..pattern.variables));
-        join
-    }
-
-    /// Descending triangles, from the outgoing rows of the first vertex and then of the second.
-    #[cfg(feature = "cluster")]
-    pub(super) fn triangles_through(first: &Graph, second: &Graph) -> Self {
-        let (edges, order) = (vec![[0, 1], [0, 2], [1, 2]], [0, 1, 2]);
-        let pattern = Intersect { variables: 3, edges, constraints: Vec::new(), group_by: Vec::new() };
-        let graphs = [first, first, second].map(Graph::clone);
-        let mut join = Self::empty(&pattern, &graphs);
-        join.add_search(&pattern, &graphs, &order, Some(&order));
-        join
-    }
-
-    fn empty(pattern: &Intersect, graphs: &[Graph]) -> Self {
+    pub(super) fn empty(pattern: &Intersect, graphs: &[Graph]) -> Self {
         Self {
             ids: graphs[0].ids.clone(),
             sides: Vec::new(),
@@ -103,7 +84,7 @@ impl Join {
     /// Hubs have the lowest stored numbers. With the stored order of its vertices fixed, a search
     /// reads only the short part of each row that lies below some vertex. That part is shortest if
     /// the row is the highest vertex's, which therefore is bound second.
-    fn add_descending(&mut self, pattern: &Intersect, graphs: &[Graph], descending: &[usize]) {
+    pub(super) fn add_descending(&mut self, pattern: &Intersect, graphs: &[Graph], descending: &[usize]) {
         let mut order = descending.to_vec();
         order.swap(0, 1);
         self.add_search(pattern, graphs, &order, Some(descending));
@@ -111,7 +92,7 @@ impl Join {
 
     /// `descending` keeps only the matches with that order of stored numbers. Among equal
     /// numbers the greater variable counts as higher, so that each match has just one order.
-    fn add_search(
+    pub(super) fn add_search(
         &mut self,
         pattern: &Intersect,
         graphs: &[Graph],
@@ -159,7 +140,7 @@ impl Join {
 
 impl Side {
     /// Its position in a list of distinct sides, which it joins if it is new.
-    pub(in crate::kernel) fn number_among(self: &Arc<Self>, known: &mut Vec<Arc<Self>>) -> usize {
+    pub(crate) fn number_among(self: &Arc<Self>, known: &mut Vec<Arc<Self>>) -> usize {
         known.iter().position(|other| Arc::ptr_eq(other, self)).unwrap_or_else(|| {
             known.push(self.clone());
             known.len() - 1

@@ -1,8 +1,9 @@
 //! What a back end does for a propagation: it holds the state and runs rounds.
 
 use super::{Bounds, Merge, Method, Seeds};
-use crate::error::Result;
-use crate::kernel::{Edges, Offer, Vertices};
+use crate::attempt::{Attempt, Decline, Exit};
+use crate::error::{Error, Result};
+use crate::kernel::{Edges, Vertices};
 use crate::plan::Propagate;
 use crate::storage::{Bitmap, Graph, Type};
 
@@ -34,9 +35,19 @@ pub(crate) enum Domain {
     Ids(Type),
 }
 
+impl Domain {
+    /// The type of the values, if there are any.
+    pub fn ty(&self) -> Option<&Type> {
+        match self {
+            Self::Reached => None,
+            Self::Numbers(ty) | Self::Ids(ty) => Some(ty),
+        }
+    }
+}
+
 pub(crate) trait PropagateSteps {
     /// Puts the seeds in place.
-    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Offer<Box<dyn Propagation + 'a>>;
+    fn start_propagation<'a>(&'a self, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>>;
 }
 
 /// The state of one propagation, wherever it lives.
@@ -45,7 +56,7 @@ pub(crate) trait Propagation {
     ///
     /// A round offers the values of one frontier along its edges. Union-find needs only one.
     /// With `merge`, all machines are settled together, and a failure of the hook is passed on.
-    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress>;
+    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop>;
 
     /// Looks for a vertex that descends from itself, by the edges that last improved each value.
     /// Asked only of a [`Method::Frontier`] whose term only adds.
@@ -57,7 +68,7 @@ pub(crate) trait Propagation {
     ///
     /// An edge that overflows counts for nothing during the rounds, and is judged here on its
     /// source's final value. If [`Bounds::may_fail`], so is every edge that the rounds left out.
-    fn finish(self: Box<Self>) -> Result<Ending>;
+    fn finish(self: Box<Self>) -> Result<Vertices, Stop>;
 }
 
 /// The vertices that a search for a cycle starts from.
@@ -75,18 +86,31 @@ pub(crate) enum Gain {
     Unproven,
 }
 
-/// The result, or why a back end stopped short of it.
-pub(crate) type Ending = Result<Vertices, Progress>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Progress {
-    /// Some vertex has yet to pass its value on.
+    /// The frontier is not empty.
     Pending,
     Settled,
-    /// A sum passed [`WholeSums::limit`](super::WholeSums). The driver starts again without it.
+}
+
+/// Why a back end stops short of the fixpoint.
+pub(crate) enum Stop {
+    /// It fails, or it declines and the next back end starts afresh.
+    Exit(Exit),
+    /// A sum passed [`WholeSums::limit`](super::WholeSums). The driver starts again with wider sums.
     OutOfRange,
-    /// The back end cannot go on, and the next one starts afresh.
-    Declined,
-    /// No kernel can tell how the recursion ends. The vector operators can prove more.
-    Undecided,
+    /// No back end can tell how the recursion ends, so the whole kernel declines.
+    Undecided(Decline),
+}
+
+impl From<Exit> for Stop {
+    fn from(exit: Exit) -> Self {
+        Self::Exit(exit)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Exit(error.into())
+    }
 }

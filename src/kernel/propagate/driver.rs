@@ -2,12 +2,13 @@
 
 use super::choose::{Evidence, SeedValues};
 use super::{
-    Among, Bounds, Buckets, Cycles, Domain, Ending, Gain, Interval, Job, Merge, Method, Progress, Seeds,
+    Among, Bounds, Buckets, Cycles, Domain, Gain, Interval, Job, Merge, Method, Progress, Seeds, Stop,
 };
+use crate::attempt::{Decline, Exit, decline, require};
 use crate::error::{Error, Result};
-use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices};
+use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices, coded};
 use crate::plan::{EdgeInput, Propagate};
-use crate::storage::{Coded, Codes, Column, Facts, Graph, Type, Value};
+use crate::storage::{Column, Facts, Graph, Type, Value};
 
 const FIRST_BATCH: u64 = 16;
 /// Bounds the time between looks at the cancellation flag.
@@ -34,7 +35,7 @@ pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
 impl Kernels {
     /// The vertices that the seeds reach, with their value if any, and then their parent if any.
     /// A parent is coded, and a seed that nothing improves is its own.
-    /// `None` if that is [undecided](Progress::Undecided).
+    /// `None` if that is [undecided](Stop::Undecided).
     ///
     /// With `merge`, the result is right only for this machine's own vertices.
     pub fn propagate(
@@ -76,102 +77,119 @@ impl Kernels {
             bounds,
             own: merge.map(Merge::own),
         };
-        let is_empty = seeds.is_empty()?;
-        // A bid means something only to a back end of the same kind.
-        let lacks_accelerator =
-            |merge: &dyn Merge| Ok::<_, Error>(merge.poll(self.has_accelerator().into())?.contains(&0));
-        let is_for_host = is_empty || merge.map_or(Ok(false), lacks_accelerator)?;
-        let kernels = if is_for_host { &self.without_accelerator() } else { self };
-        kernels.dispatch(|backend| {
-            let ending = if is_empty { no_rows(job) } else { self.run_on(backend, job, merge)? };
-            let is_final = matches!(ending, Ok(_) | Err(Progress::Undecided));
-            Ok(is_final.then(|| Done { value: ending.ok(), method: method.name() }))
+        let done = |value| Done { value, method: method.name() };
+        if seeds.is_empty()? {
+            return self.on_host("there are no seeds", || Ok(done(no_rows(job))));
+        }
+        // The CPU and the GPU encode their messages differently, so all machines must use the same.
+        let has_accelerator = merge.map(|merge| merge.poll(self.accelerator.is_some().into())).transpose()?;
+        self.dispatch(&|backend| {
+            let is_host = backend.name() == self.host.name();
+            require(
+                is_host || !has_accelerator.iter().flatten().any(|&has| has == 0),
+                "another worker has no GPU",
+            )?;
+            match self.run_on(backend, job, merge) {
+                Ok(reached) => Ok(done(Some(reached))),
+                Err(Stop::Undecided(_)) => Ok(done(None)),
+                Err(Stop::OutOfRange) => decline("a value is out of range"),
+                Err(Stop::Exit(exit)) => Err(exit),
+            }
         })
     }
 
-    fn run_on(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Result<Ending> {
-        let ending = self.run_rounds(backend, job, merge);
-        let ending = if let Some(merge) = merge { agreed(ending, merge) } else { ending };
-        match (ending?, job.method) {
-            (Err(Progress::OutOfRange), Method::Buckets(narrow @ Buckets { whole_sums: Some(_), .. })) => {
+    fn run_on(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Result<Vertices, Stop> {
+        let outcome = self.run_rounds(backend, job, merge);
+        match (if let Some(merge) = merge { agreed(outcome, merge) } else { outcome }, job.method) {
+            (Err(Stop::OutOfRange), Method::Buckets(narrow @ Buckets { whole_sums: Some(_), .. })) => {
                 let wide = Method::Buckets(Buckets { whole_sums: None, ..narrow.clone() });
                 self.run_on(backend, Job { method: &wide, ..job }, merge)
             }
-            (ending, _) => Ok(ending),
+            (outcome, _) => outcome,
         }
     }
 
-    fn run_rounds(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Result<Ending> {
-        let Some(mut propagation) = backend.start_propagation(job)? else {
-            return Ok(Err(Progress::Declined));
-        };
+    fn run_rounds(
+        &self,
+        backend: &dyn Backend,
+        job: Job,
+        merge: Option<&dyn Merge>,
+    ) -> Result<Vertices, Stop> {
+        let mut propagation = backend.start_propagation(job)?;
         let vertices = job.edges.graph.vertices() as u64;
         let cycles = if let Method::Frontier { cycles, .. } = *job.method { Some(cycles) } else { None };
         let (mut rounds, mut next_check) = (0, FIRST_BATCH);
         loop {
-            self.monitor().check()?;
+            self.monitor.check()?;
             let batch = (next_check - rounds).min(LONGEST_BATCH);
-            match propagation.advance(batch, merge)? {
-                Progress::Pending => rounds += batch,
-                // A cycle whose gain is lost to rounding has still tied its parents in a loop.
-                Progress::Settled if cycles == Some(Cycles::MayRound) => {
-                    return propagation
-                        .find_cycle(Among::All, merge)?
-                        .map_or_else(|| propagation.finish(), ended_by);
+            if propagation.advance(batch, merge)? == Progress::Settled {
+                // A cycle whose gain is lost to rounding still shows as a cycle of parents.
+                if cycles == Some(Cycles::MayRound) {
+                    stop_at_cycle(propagation.find_cycle(Among::All, merge)?)?;
                 }
-                Progress::Settled => return propagation.finish(),
-                stop => return Ok(Err(stop)),
+                return propagation.finish();
             }
+            rounds += batch;
             // A search for a cycle reads every vertex, so the searches get ever rarer.
             let is_due = rounds == next_check;
             next_check <<= u32::from(is_due);
             if cycles.is_some() && rounds > 2 * vertices + EXTRA_ROUNDS {
-                return Ok(Err(Progress::Undecided));
+                return Err(Stop::Undecided(Decline("the values keep changing, round after round".into())));
             }
-            if is_due
-                && matches!(cycles, Some(Cycles::Diverge | Cycles::MayRound))
-                && let Some(gain) = propagation.find_cycle(Among::Pending, merge)?
-            {
-                return ended_by(gain);
+            if is_due && matches!(cycles, Some(Cycles::Diverge | Cycles::MayRound)) {
+                stop_at_cycle(propagation.find_cycle(Among::Pending, merge)?)?;
             }
         }
     }
 }
 
-fn ended_by(gain: Gain) -> Result<Ending> {
+fn stop_at_cycle(gain: Option<Gain>) -> Result<(), Stop> {
     match gain {
-        Gain::Exact => {
+        None => Ok(()),
+        Some(Gain::Exact) => {
             Err(Error::evaluation("the recursion never settles: a cycle keeps improving its values")
-                .with_help("look for a negative cycle, or bound the value with a condition"))
+                .with_help("look for a negative cycle, or bound the value with a condition")
+                .into())
         }
-        Gain::Unproven => Ok(Err(Progress::Undecided)),
+        Some(Gain::Unproven) => {
+            Err(Stop::Undecided(Decline("a cycle improves a value, perhaps only by rounding".into())))
+        }
     }
 }
 
-/// If any machine has stopped short, all do so for the same reason.
-fn agreed(ending: Result<Ending>, merge: &dyn Merge) -> Result<Ending> {
-    if merge.all_finish(ending.as_ref().map(Result::is_ok).map_err(Error::clone))? {
-        return ending;
-    }
-    let reasons = merge.poll(ending.ok().and_then(Result::err).unwrap_or(Progress::Declined) as u64)?;
-    let is_given = |reason: &Progress| reasons.contains(&(*reason as u64));
-    Ok(Err([Progress::Undecided, Progress::OutOfRange]
-        .into_iter()
-        .find(is_given)
-        .unwrap_or(Progress::Declined)))
-}
-
-fn no_rows(job: Job) -> Ending {
-    let ids = &job.edges.graph.ids;
-    let coded = |ty| Column::Coded(Coded { codes: Codes::Run(0..0), dictionary: ids.clone(), ty });
-    let value = match job.domain {
-        Domain::Reached => None,
-        Domain::Numbers(ty) => Some(Column::empty(ty)),
-        Domain::Ids(ty) => Some(coded(ty.clone())),
+/// If any machine has stopped short, all stop in the same way: the most drastic of theirs.
+fn agreed(outcome: Result<Vertices, Stop>, merge: &dyn Merge) -> Result<Vertices, Stop> {
+    const OUT_OF_RANGE: u64 = 1;
+    const UNDECIDED: u64 = 2;
+    let (has_finished, own) = match &outcome {
+        Ok(_) => (Ok(true), 0),
+        Err(Stop::Exit(Exit::Failed(error))) => (Err(error.clone()), 0),
+        Err(Stop::Exit(Exit::Declined(_))) => (Ok(false), 0),
+        Err(Stop::OutOfRange) => (Ok(false), OUT_OF_RANGE),
+        Err(Stop::Undecided(_)) => (Ok(false), UNDECIDED),
     };
-    let parent = job.propagate.parent.map(|_| coded(ids.ty()));
+    if merge.all_finish(has_finished)? {
+        return outcome;
+    }
+    let reason = match outcome {
+        Err(Stop::Undecided(reason) | Stop::Exit(Exit::Declined(reason))) => reason,
+        _ => Decline("another worker declined".into()),
+    };
+    Err(match merge.poll(own)?.into_iter().max() {
+        Some(UNDECIDED) => Stop::Undecided(reason),
+        Some(OUT_OF_RANGE) => Stop::OutOfRange,
+        _ => Stop::Exit(reason.into()),
+    })
+}
+
+fn no_rows(job: Job) -> Option<Vertices> {
+    let ids = &job.edges.graph.ids;
+    let value = job.domain.ty().map(|ty| match job.domain {
+        Domain::Ids(_) => coded(Vec::new(), ids, ty.clone()),
+        _ => Column::empty(ty),
+    });
+    let parent = job.propagate.parent.map(|_| coded(Vec::new(), ids, ids.ty()));
     Vertices::scatter(ids.clone(), &[], &value.into_iter().chain(parent).collect::<Vec<_>>())
-        .ok_or(Progress::Declined)
 }
 
 /// From a sample. The range alone would let one outlier set the bucket width.
@@ -192,9 +210,6 @@ fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
 }
 
 fn ends_alike(edges: &Edges) -> Result<bool> {
-    let [source, target] = [edges.source, edges.target].map(|table| {
-        let bitmap = table.map_or(Ok(None), |table| table.present.bitmap());
-        bitmap.map(|bitmap| bitmap.map(|bitmap| &*bitmap.words))
-    });
-    Ok(source? == target?)
+    let [sources, targets] = [edges.present_sources()?, edges.present_targets()?];
+    Ok(sources.map(|present| &*present.words) == targets.map(|present| &*present.words))
 }

@@ -14,7 +14,7 @@ mod merge;
 mod method;
 mod seeds;
 
-pub(crate) use backend::{Among, Domain, Ending, Gain, Job, Progress, PropagateSteps, Propagation};
+pub(crate) use backend::{Among, Domain, Gain, Job, Progress, PropagateSteps, Propagation, Stop};
 pub(crate) use bounds::Bounds;
 pub(crate) use driver::method;
 pub(crate) use interval::Interval;

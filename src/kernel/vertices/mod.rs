@@ -11,7 +11,7 @@ pub(crate) use resident::DeviceCopy;
 pub(crate) use resident::Resident;
 
 use crate::error::Result;
-use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Type, Value};
+use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Dictionary, Type, Value};
 
 /// At most one row for each vertex. Every array has an entry for every vertex; those of absent
 /// vertices are junk, which must never cause an error or be decoded.
@@ -34,6 +34,11 @@ pub(crate) enum Presence {
 pub(crate) enum Array {
     Constant(Value),
     Stored(Type, Resident<Column>),
+}
+
+/// A dictionary-encoded column of vertices, whose ids have type `ty`.
+pub(crate) fn coded(codes: impl Into<Buffer<u32>>, ids: &Arc<Dictionary>, ty: Type) -> Column {
+    Column::Coded(Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty })
 }
 
 impl Vertices {
@@ -94,6 +99,11 @@ impl From<Bitmap> for Presence {
 }
 
 impl Array {
+    /// Each vertex's own id, of type `ty`.
+    pub fn of_ids(ids: &Arc<Dictionary>, ty: Type) -> Self {
+        Column::Coded(Coded { codes: Codes::Run(0..ids.len() as u32), dictionary: ids.clone(), ty }).into()
+    }
+
     pub fn ty(&self) -> Type {
         match self {
             Self::Constant(value) => value.ty(),

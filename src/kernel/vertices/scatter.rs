@@ -6,9 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{Array, Presence, Vertices};
+use crate::parallel::ROWS_PER_TASK;
 use crate::storage::{Bitmap, Codes, Column, Dictionary, Number, large_vec, with_number, zeroed_vec};
-
-const ROWS_PER_TASK: usize = 1 << 15;
 
 impl Vertices {
     /// Puts row `i` of `columns` at vertex `codes[i]`. Gives `None` if a code repeats or is no

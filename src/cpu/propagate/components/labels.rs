@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::super::arrays::{VERTICES_PER_TASK, WORDS_PER_TASK, coded, unshared};
+use super::super::arrays::{VERTICES_PER_TASK, WORDS_PER_TASK, unshared};
 use super::super::coding::Coding;
 use super::super::values::Values;
 use super::{Partition, VERTICES_PER_TURN};
@@ -14,7 +14,7 @@ use crate::cpu::presence;
 use crate::error::Result;
 use crate::kernel::propagate::{Domain, Job, Seeds};
 use crate::kernel::simd::Simd;
-use crate::kernel::{Presence, Vertices};
+use crate::kernel::{Presence, Vertices, coded};
 use crate::plan::Extreme;
 use crate::storage::{Bitmap, Coded, Codes, Column};
 

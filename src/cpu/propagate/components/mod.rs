@@ -14,14 +14,14 @@ use rayon::prelude::*;
 use super::arrays::{compact, positions, shared, tabulate};
 use super::coding::Coding;
 use super::failures::Failures;
-use super::judge::judged;
 use super::picks::{Pick, Picker, Row};
 use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::cpu::forest::Forest;
 use crate::error::Result;
-use crate::kernel::propagate::{Ending, Job, Merge, Progress, Propagation};
+use crate::kernel::Vertices;
+use crate::kernel::propagate::{Job, Merge, Progress, Propagation, Stop};
 use crate::parallel;
 
 const VERTICES_PER_TURN: usize = 1 << 10;
@@ -174,9 +174,8 @@ impl<'a> Components<'a> {
     fn passing(&self, way: &Way, rows: &[Row], picks: &[Pick], take: impl Fn(u32, u32)) {
         // The filter does not read the state, so any will do.
         let states = |picks: &[Pick]| Coding::of(self.job).decode(picks.iter().map(|_| 0));
-        way.offer(rows, picks, &states, &self.failures, &mut |passed| {
-            passed.ends().for_each(|(a, b)| take(a, b))
-        });
+        self.failures
+            .evaluate(way, rows, picks, &states, &mut |passed| passed.ends().for_each(|(a, b)| take(a, b)));
     }
 
     fn link_sample(&self, turn: Range<usize>, worker: &mut Worker) {
@@ -236,7 +235,7 @@ impl<'a> Components<'a> {
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
         if self.is_filtered {
             self.for_turns(1, &|turn, worker| self.plant_filtered(turn, worker))?;
         }
@@ -258,7 +257,7 @@ impl Propagation for Components<'_> {
         Ok(Progress::Settled)
     }
 
-    fn finish(self: Box<Self>) -> Result<Ending> {
+    fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
         let Self { cpu, job, ways, has_both_ends, parents, giant, strays, linked_turns, failures, .. } =
             *self;
         let is_blank = &|turn: &Range<usize>| match &linked_turns {
@@ -266,6 +265,6 @@ impl Propagation for Components<'_> {
             None => has_both_ends && ways.iter().all(|way| way.is_blank(turn)),
         };
         let labelled = labels::labelled(cpu.simd, job, parents, &Partition { giant, strays, is_blank })?;
-        judged(cpu, job, &failures, labelled)
+        failures.check_result(cpu, job, labelled)
     }
 }

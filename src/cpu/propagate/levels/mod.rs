@@ -16,13 +16,12 @@ use search::Search;
 use super::arrays::{SharedBitmap, filled, parent_array, unshared};
 use super::crew::{Crew, with_crew};
 use super::failures::Failures;
-use super::judge::judged;
 use super::team::Team;
 use super::way::Way;
 use crate::cpu::{Cpu, edge_batch, presence};
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Direction, Ending, Job, Ladder, Merge, Progress, Propagation};
+use crate::kernel::propagate::{Direction, Job, Ladder, Merge, Progress, Propagation, Stop};
 use crate::storage::Bitmap;
 
 /// With more lanes than this, a bitmap for each would take too much memory.
@@ -168,7 +167,7 @@ impl<'a> Levels<'a> {
 }
 
 impl Propagation for Levels<'_> {
-    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
         if let (Some(merge), false) = (merge, std::mem::replace(&mut self.has_started, true)) {
             self.edges = merge::total(merge, self.edges)?;
         }
@@ -206,7 +205,7 @@ impl Propagation for Levels<'_> {
         Ok(if self.is_settled { Progress::Settled } else { Progress::Pending })
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Ending> {
+    fn finish(mut self: Box<Self>) -> Result<Vertices, Stop> {
         self.search.pack_open_to_bits();
         let Self { cpu, search: Search { job, open, marks, parents, failures, .. }, rungs, barred, .. } =
             *self;
@@ -217,6 +216,6 @@ impl Propagation for Levels<'_> {
         let parents = job.propagate.parent.map(|_| parent_array(parents, &ids));
         let columns = values.into_iter().chain(parents).collect();
         let present = presence::of(Bitmap { words: reached }, ids.len());
-        judged(cpu, job, &failures, Vertices { ids, present, columns })
+        failures.check_result(cpu, job, Vertices { ids, present, columns })
     }
 }

@@ -125,7 +125,7 @@ impl Search<'_> {
     pub fn passing(&self, way: &Way, rows: &[Row], picks: &[Pick], mut take: impl FnMut(u32, u32)) {
         if self.is_filtered() {
             let states = |picks: &[Pick]| Column::repeat(&self.value, picks.len());
-            return way.offer(rows, picks, &states, &self.failures, &mut |passed| {
+            return self.failures.evaluate(way, rows, picks, &states, &mut |passed| {
                 passed.ends().for_each(|(source, target)| take(source, target));
             });
         }

@@ -27,7 +27,6 @@ use span::Span;
 
 use super::coding::Coding;
 use super::crew::{Crew, with_crew};
-use super::judge::judged;
 use super::parents::Parents;
 use super::team::Team;
 use super::values::Values;
@@ -35,7 +34,8 @@ use super::way::Way;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::Direction;
 use crate::error::Result;
-use crate::kernel::propagate::{Among, Cycles, Ending, Gain, Job, Merge, Method, Progress, Propagation};
+use crate::kernel::Vertices;
+use crate::kernel::propagate::{Among, Cycles, Gain, Job, Merge, Method, Progress, Propagation, Stop};
 use crate::parallel::lock;
 
 pub(super) struct Ordered<'a> {
@@ -143,7 +143,7 @@ impl<'a> Ordered<'a> {
 }
 
 impl Propagation for Ordered<'_> {
-    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress> {
+    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
         with_crew(|crew| {
             while rounds > 0 {
                 rounds -= 1 + self.walk(rounds - 1);
@@ -154,7 +154,7 @@ impl Propagation for Ordered<'_> {
                 self.cpu.monitor.check()?;
                 self.relaxer.failures.check()?;
                 if self.relaxer.out_of_range.load(Relaxed) {
-                    return Ok(Progress::OutOfRange);
+                    return Err(Stop::OutOfRange);
                 }
                 if bucket.is_none() {
                     return Ok(Progress::Settled);
@@ -168,9 +168,9 @@ impl Propagation for Ordered<'_> {
         Ok(self.cycle(among, merge)?.map(|edges| self.relaxer.gain(&edges)))
     }
 
-    fn finish(self: Box<Self>) -> Result<Ending> {
+    fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
         let Self { cpu, relaxer: Relaxer { job, values, failures, .. }, team, .. } = *self;
         drop(team);
-        judged(cpu, job, &failures, values.into_vertices(cpu.simd)?)
+        failures.check_result(cpu, job, values.into_vertices(cpu.simd)?)
     }
 }

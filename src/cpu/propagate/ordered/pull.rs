@@ -52,9 +52,8 @@ impl Relaxer<'_> {
             }
             let states =
                 |picks: &[Pick]| values.coding.decode(picks.iter().map(|&pick| keys.get(source(pick))));
-            way.offer(&rows, picks, &states, &self.failures, &mut |offers| {
-                self.accept(offers, &mut queue.wheel)
-            });
+            self.failures
+                .evaluate(way, &rows, picks, &states, &mut |offers| self.accept(offers, &mut queue.wheel));
         });
     }
 

@@ -147,7 +147,7 @@ impl<'a> Relaxer<'a> {
             return;
         }
         let states = |picks: &[Pick]| coding.decode(picks.iter().map(|pick| rows[pick.row()].key));
-        way.offer(rows, &picks[..hopeful.len()], &states, &self.failures, &mut |offers| {
+        self.failures.evaluate(way, rows, &picks[..hopeful.len()], &states, &mut |offers| {
             self.accept(offers, &mut queue.wheel)
         });
     }

@@ -3,7 +3,7 @@
 use super::Sides;
 use crate::plan::{Chain, Closure, Link, Matrix};
 
-pub(crate) struct System {
+pub(super) struct System {
     /// One for each relation. The first `results` are those asked for.
     pub equations: Vec<Equation>,
     pub results: usize,
@@ -12,7 +12,7 @@ pub(crate) struct System {
     pub order: Vec<usize>,
 }
 
-pub(crate) enum Equation {
+pub(super) enum Equation {
     Union {
         terms: Vec<Term>,
         /// Leaves out the pairs `(a, a)`.
@@ -25,7 +25,7 @@ pub(crate) enum Equation {
 }
 
 /// The matrix `left`, or its product with `right`.
-pub(crate) struct Term {
+pub(super) struct Term {
     pub left: Matrix,
     pub right: Option<Matrix>,
     /// If `right` is derived, matrices whose product holds the transpose of `left`. They lead from
