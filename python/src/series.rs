@@ -5,7 +5,7 @@ use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
 
-use crate::error::raise;
+use crate::error::{bad_data, raise};
 
 #[pyclass(frozen, module = "graphq._native")]
 pub struct Series(pub graphq::Series);
@@ -42,6 +42,7 @@ impl Series {
                 let lists = self.0.as_lists().map_err(raise)?.map(|list| Self(list).tolist(py));
                 PyList::new(py, lists.collect::<PyResult<Vec<_>>>()?)
             }
+            other => Err(raise(bad_data(format!("Python has no type for {other}")))),
         }
     }
 

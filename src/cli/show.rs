@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, stdout};
 use std::path::Path;
 
-use crate::{GraphInfo, Result, Table, Type, Value, printable};
+use crate::{GraphInfo, Result, Table, Value, printable};
 use comfy_table::{CellAlignment, presets};
 use indicatif::HumanCount;
 
@@ -36,7 +36,7 @@ pub fn preview(table: &Table, limit: usize) -> Result<String> {
     }
     for (column, ty) in grid.column_iter_mut().zip(table.types()) {
         column.set_padding((0, 2));
-        if matches!(ty, Type::Int | Type::Long | Type::Float | Type::Double) {
+        if ty.is_number() {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }

@@ -78,7 +78,8 @@ impl<T: Flat, I: IntoIterator<Item: Flat>, F: Fn(T) -> I + Send + Sync> UserFunc
             results.extend((self.function)(T::read(&arguments, row).ok_or_else(mistyped)?));
             lengths.push(results.len() - before);
         }
-        let results = I::Item::write(results.iter().map(Some)).split().0.into_iter().map(Series);
+        let results =
+            I::Item::write(results.iter().map(Some)).split().0.into_iter().map(|column| Series::of(&column));
         results
             .map(|items| if self.generator { Series::from_lists(&lengths, items) } else { Ok(items) })
             .collect()

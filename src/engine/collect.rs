@@ -12,7 +12,6 @@ use crate::formats::{ReadFiles, Transaction};
 use crate::optimize::{Files, Log, Root};
 use crate::plan::{Merges, Plan};
 use crate::rules;
-use crate::storage::Series;
 
 /// A [collection query](crate::collections) that is compiled, and can be explained or run.
 pub struct Prepared<'e, T> {
@@ -76,10 +75,10 @@ impl Table {
     /// of `T` in turn. Columns of the right type are shared, and other numbers converted.
     pub fn list<T: Flat>(&self) -> Result<List<T>> {
         let (rows, (names, types)) = (self.batch(), T::SHAPE.fields());
-        let rows = if rows.types() == types {
+        let rows = if self.types() == types {
             rows.clone()
         } else {
-            let columns = Input::from(rows.columns.iter().map(Series::of).collect::<Vec<_>>());
+            let columns = Input::from(rows.to_series(&self.types()));
             columns.read_as(std::any::type_name::<T>(), &names, &types, &Default::default())?
         };
         Ok(List::of_rows(rows, self.merges.clone(), self.files().clone()))

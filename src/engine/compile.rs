@@ -233,6 +233,6 @@ impl Engine {
         let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
         let (known, log) =
             (Known { facts: self.matrix().map(|graph| &graph.facts), lasting }, Log::default());
-        (rewrite(&Self::without_idle_repeats(roots), known, &log), log.into_entries())
+        (rewrite(&Plan::erased(&Self::without_idle_repeats(roots)), known, &log), log.into_entries())
     }
 }

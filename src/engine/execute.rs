@@ -171,7 +171,7 @@ impl Engine {
     pub(super) fn present(&self, table: &rules::Table) -> Result<(Batch, Merges)> {
         let mut bag = table.clone();
         bag.multiset |= !table.is_edge_pairs();
-        let roots = [table.present(&bag.stored_rows(self.matrix())?)];
+        let roots = Plan::erased(&[table.present(&bag.stored_rows(self.matrix())?)]);
         let mut environment = self.environment(&roots);
         self.supply_repeats(&roots, &mut environment)?;
         let (rows, _) = exec::execute(&roots, &environment)?;

@@ -4,7 +4,7 @@ use super::repeats::Loaded;
 use super::{Engine, Program};
 use crate::error::{Result, counted};
 use crate::exec::{self, Environment};
-use crate::plan::{Fold, Reduction};
+use crate::plan::{Fold, Plan, Reduction};
 use crate::rules::{self, Load};
 use crate::storage::{Batch, Column, Value};
 
@@ -54,7 +54,7 @@ impl Engine {
 
     /// The rows of a table of the catalog, as rules see them.
     fn distinct_rows(&self, table: &rules::Table) -> Result<Batch> {
-        let roots = [table.present(&table.stored_rows(self.matrix())?)];
+        let roots = Plan::erased(&[table.present(&table.stored_rows(self.matrix())?)]);
         exec::execute(&roots, &self.environment(&roots))?.0[0].batch()
     }
 }

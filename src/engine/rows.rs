@@ -12,7 +12,7 @@ pub trait FromValue: Sized {
 
     /// Converts one entry of a series of such values, if it has that row.
     fn from_entry(series: &Series, row: usize) -> Option<Self> {
-        Self::from_value((row < series.len()).then(|| series.0.value(row))?)
+        Self::from_value((row < series.len()).then(|| series.value(row))?)
     }
 }
 

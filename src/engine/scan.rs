@@ -98,7 +98,10 @@ impl<'a> Catalog<'a> {
             (_, _, Some(table)) => {
                 table.require_current()?;
                 let (rows, merges) = engine.present(table)?;
-                Some(whole(table.names(), rows.unmapped(), merges, engine.files_behind_table(table)))
+                let columns = rows.unmapped().columns.into_iter().map(Ok).collect();
+                let input =
+                    Input::Columns { columns, rows: None, merges, files: engine.files_behind_table(table) };
+                Some(Found::Table { names: table.names(), types: table.types(), input })
             }
             _ => {
                 let Some(store) = engine.open_store() else { return Ok(None) };
@@ -143,13 +146,14 @@ impl<'a> Catalog<'a> {
                 continue;
             }
             let alone = Alone([name.clone()], frame.column(at));
-            let rows = formats::read_frame(&alone, table, &[], None, self.engine.monitor());
+            let ty = [alone.1.as_ref().map_or(Type::String, Series::ty)];
+            let rows = formats::read_frame(&alone, table, &alone.0, Some(&ty), self.engine.monitor());
             let column = deferred(rows.map(|(_, rows)| only(rows)))?;
             if let (Err(_), Err(fault)) = (&alone.1, &column) {
                 self.untyped.borrow_mut().push(fault.message().into());
             }
             names.push(name);
-            types.push(alone.1.map_or(Type::String, |series| series.ty()));
+            types.extend(ty);
             columns.push(column);
         }
         let lengths = Vec::from_iter(columns.iter().flatten().map(Column::len));
@@ -176,11 +180,6 @@ impl<'a> Catalog<'a> {
 
 fn unmerged(columns: Vec<Result<Column>>, rows: Option<usize>, files: ReadFiles) -> Input {
     Input::Columns { columns, rows, merges: Merges::new(), files }
-}
-
-fn whole(names: Vec<String>, rows: Batch, merges: Merges, files: ReadFiles) -> Found<'static> {
-    let (types, columns) = (rows.types(), rows.columns.into_iter().map(Ok).collect());
-    Found::Table { names, types, input: Input::Columns { columns, rows: None, merges, files } }
 }
 
 /// One column of a frame, as a frame.

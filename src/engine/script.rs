@@ -94,15 +94,13 @@ impl Engine {
     ) -> Result<()> {
         if let Some(store) = self.open_store().filter(|_| !tables.is_empty()) {
             let content = |(kept, Stored { rows, .. }): (&rules::Outcome, &Stored)| {
-                Ok((kept.table.names(), rows.batch()?))
+                Ok((kept.table.name.clone(), kept.table.names(), kept.table.types(), rows.batch()?))
             };
-            let contents: Vec<(Vec<String>, Batch)> =
-                tables.iter().zip(rows).map(content).collect::<Result<_>>()?;
-            let relations = tables
-                .iter()
-                .zip(&contents)
-                .map(|(kept, (names, rows))| (&*kept.table.name, &names[..], rows));
-            store.write(&Vec::from_iter(relations), transaction, self.monitor())?;
+            store.write(
+                &tables.iter().zip(rows).map(content).collect::<Result<Vec<_>>>()?,
+                transaction,
+                self.monitor(),
+            )?;
         }
         for (action, answer) in script.actions.iter().zip(std::mem::take(answers)) {
             match action {

@@ -23,6 +23,7 @@ use crate::{formats, rules};
 pub struct Table {
     name: Arc<str>,
     columns: Vec<String>,
+    types: Vec<Type>,
     rows: Batch,
     pub(super) merges: Merges,
     files: ReadFiles,
@@ -44,6 +45,7 @@ impl Table {
         Ok(Self {
             name: declared.name.clone(),
             columns: declared.names(),
+            types: declared.types(),
             rows,
             merges,
             files: ReadFiles::default(),
@@ -67,7 +69,7 @@ impl Table {
 
     /// The types of the columns. Vertices are `long` or `String`, as the graph's ids are.
     pub fn types(&self) -> Vec<Type> {
-        self.rows.types()
+        self.types.clone()
     }
 
     /// What the rows were read from, for a [`Frame`](crate::Frame) that passes them on.
@@ -87,14 +89,14 @@ impl Table {
 
     /// One whole column. Numbers are shared, not copied.
     pub fn column(&self, name: &str) -> Result<Series> {
-        let column = &self.rows.columns[self.position(name)?];
-        self.threads.run(|| Ok(Series::of(column)))
+        let at = self.position(name)?;
+        self.threads.run(|| Ok(Series::new(&self.rows.columns[at], self.types[at].clone())))
     }
 
     /// Every column, as [`column`](Self::column) gives it.
     pub fn to_columns(&self) -> Result<Vec<Series>> {
-        let decode = || Ok(self.rows.columns.iter().map(Series::of).collect());
-        let is_small = self.len() <= BATCH && !self.types().iter().any(|ty| matches!(ty, Type::List(_)));
+        let decode = || Ok(self.rows.to_series(&self.types));
+        let is_small = self.len() <= BATCH && !self.types.iter().any(|ty| matches!(ty, Type::List(_)));
         if is_small { decode() } else { self.threads.run(decode) }
     }
 
@@ -115,7 +117,7 @@ impl Table {
         let all = self.rows.clone();
         Ok((0..all.rows).step_by(BATCH).flat_map(move |start| {
             let part = all.slice(start..all.rows.min(start + BATCH));
-            let columns: Vec<Series> = part.columns.iter().map(Series::of).collect();
+            let columns = part.to_series(&types);
             (0..part.rows).filter_map(move |row| R::from_columns(&columns, row))
         }))
     }
@@ -146,12 +148,16 @@ impl Table {
     }
 
     fn write(&self, path: &Path) -> Result<()> {
-        self.threads.run(|| formats::write_table(path, &self.columns, &self.rows, self.threads.monitor()))
+        self.threads.run(|| {
+            formats::write_table(path, (&self.columns, &self.types), &self.rows, self.threads.monitor())
+        })
     }
 
     /// Writes a header row and then every row, tab-separated.
     pub fn write_tsv(&self, mut sink: impl Write + Send) -> Result<()> {
-        self.threads.run(|| formats::write_tsv(&mut sink, &self.columns, &self.rows, self.threads.monitor()))
+        self.threads.run(|| {
+            formats::write_tsv(&mut sink, (&self.columns, &self.types), &self.rows, self.threads.monitor())
+        })
     }
 
     /// The columns as they are held, with vertices still coded.

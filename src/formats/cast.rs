@@ -1,10 +1,9 @@
 //! Fitting the typed columns of a binary file or a frame to what a reader wants.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::storage::{Batch, Buffer, Column, Segments, Strings, Type};
+use crate::storage::{Batch, Buffer, Column, Strings, Type};
 
 /// The column as type `ty`. No value changes, except that a `double` rounds to a `float`.
 pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
@@ -23,7 +22,9 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
         (Column::Bool(items), _) if ty.is_number() => {
             cast(&Column::Int(items.iter().map(|&item| item.into()).collect()), ty)?
         }
-        (Column::Int(items), _) => cast(&Column::Long(items.iter().map(|&item| item.into()).collect()), ty)?,
+        (Column::Int(items), _) if ty.is_physical() => {
+            cast(&Column::Long(items.iter().map(|&item| item.into()).collect()), ty)?
+        }
         (Column::Float(items), _) => {
             cast(&Column::Double(items.iter().map(|&item| item.into()).collect()), ty)?
         }
@@ -43,10 +44,7 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
                 |item: f64| Some(item as i64).filter(|&whole| item.fract() == 0.0 && same(item, whole));
             cast(&Column::Long(each(&items, ty, whole)?), ty)?
         }
-        (Column::List(lists, items), Type::List(item)) => {
-            let items = cast(&items.slice(lists.extent()), item)?;
-            Column::List(Segments::from_lengths(lists.ranges().map(|list| list.len())), Arc::new(items))
-        }
+        (lists @ Column::List(..), Type::List(item)) => lists.map_items(|items| cast(items, item))?,
         (other, _) => return Err(Error::data(format!("a {} column cannot be read as {ty}", other.ty()))),
     })
 }

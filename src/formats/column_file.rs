@@ -41,12 +41,15 @@ impl ColumnFile {
 
     fn read_rows(&self, wanted: &[usize], monitor: &Monitor) -> Result<Batch> {
         let dataset = Dataset::open(parts::open(&self.path, &Monitor::default())?, monitor)?;
-        let (names, rows) = Reader::of(dataset, wanted.to_vec(), monitor)?.into_table(None)?;
-        let is_as_before =
-            |((name, ty), &at): ((&String, Type), &usize)| *name == self.names[at] && ty == self.types[at];
-        if !names.iter().zip(rows.types()).zip(wanted).all(is_as_before) {
+        let is_as_before = |&at: &usize| {
+            dataset.names().get(at) == Some(&self.names[at])
+                && dataset.type_of(at).unwrap_or(Type::String) == self.types[at]
+        };
+        if !wanted.iter().all(is_as_before) {
             return Err(Error::data("the file changed while it was being read"));
         }
+        let types: Vec<Type> = wanted.iter().map(|&at| dataset.type_of(at)).collect::<Result<_>>()?;
+        let (names, rows) = Reader::of(dataset, wanted.to_vec(), monitor)?.into_table(Some(&types))?;
         if !self.allows_nan {
             refuse_nan_rows(&names, &rows)?;
         }

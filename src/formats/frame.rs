@@ -57,7 +57,11 @@ impl Frame for Vec<Series> {
 impl Series {
     /// The values as type `ty`. None may change, except that a `double` rounds to a `float`.
     pub fn cast(&self, ty: &Type) -> Result<Self> {
-        cast(&self.0, ty).map(Self)
+        match self.ty() {
+            own if own == *ty => Ok(self.clone()),
+            own if own.is_physical() => Ok(Self::new(&cast(&self.0, ty)?, ty.clone())),
+            own => Err(Error::data(format!("a {own} column cannot be read as {ty}"))),
+        }
     }
 }
 
@@ -74,7 +78,7 @@ impl Graph {
         vertices.iter().for_each(|vertices| files.add(&vertices.files()));
         let roles = ["source", "target", "weight"].map(String::from);
         let wanted = Wanted::edges(options.columns.as_deref())?;
-        let fit = |role, column: &Column| if role < 2 { ids::of(column.clone()) } else { Ok(column.clone()) };
+        let fit = |role, column: &Series| if role < 2 { ids::of(untyped(column)?) } else { untyped(column) };
         let chosen = choose_edges(edges, options, monitor)?;
         let positions = if edges.width() == 0 { Vec::new() } else { chosen.positions() };
         let edges = read_at(edges, "the edges", positions, wanted.ids(), &roles, fit, monitor)?.1;
@@ -84,7 +88,7 @@ impl Graph {
                 "the vertices",
                 Wanted::Vertices,
                 &["id".into()],
-                |_, it| ids::of(it.clone()),
+                |_, it| ids::of(untyped(it)?),
                 monitor,
             )
         };
@@ -113,11 +117,16 @@ pub(crate) fn read_frame(
     match types {
         Some(types) if frame.width() == 0 => Ok((names.to_vec(), Batch::empty(types))),
         Some(types) => {
-            read(frame, table, Wanted::Table(names), names, |at, it| cast(it, &types[at]), monitor)
+            read(frame, table, Wanted::Table(names), names, |at, it| Ok(it.cast(&types[at])?.0), monitor)
         }
         None if frame.width() == 0 => Err(Error::data(format!("{table} has no columns"))),
-        None => read(frame, table, Wanted::Everything, &[], |_, column| Ok(column.clone()), monitor),
+        None => read(frame, table, Wanted::Everything, &[], |_, column| untyped(column), monitor),
     }
+}
+
+/// The column, for a reader that keeps no logical type and so must refuse one.
+fn untyped(series: &Series) -> Result<Column> {
+    Ok(series.cast(&series.ty().erased())?.0)
 }
 
 fn choose_edges(frame: &dyn Frame, options: &ReadOptions, monitor: &Monitor) -> Result<EdgeColumns> {
@@ -142,7 +151,7 @@ fn read(
     what: &str,
     wanted: Wanted,
     roles: &[String],
-    fit: impl Fn(usize, &Column) -> Result<Column>,
+    fit: impl Fn(usize, &Series) -> Result<Column>,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
     read_at(frame, what, choose(frame, what, wanted, monitor)?, wanted.ids(), roles, fit, monitor)
@@ -155,7 +164,7 @@ fn read_at(
     positions: Vec<usize>,
     ids: usize,
     roles: &[String],
-    fit: impl Fn(usize, &Column) -> Result<Column>,
+    fit: impl Fn(usize, &Series) -> Result<Column>,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
     let (mut names, mut columns) = (Vec::new(), Vec::new());
@@ -164,8 +173,9 @@ fn read_at(
         let name = frame.names().map_or(roles.get(role), |header| header.get(position));
         let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
         let column = if role < ids { frame.ids(position) } else { frame.column(position) };
-        let checked = column.and_then(|Series(column)| {
-            naming_row(0, column.len(), |rows| fit(role, &refuse_nan(column.slice(rows))?))
+        let checked = column.and_then(|column| {
+            let checked = |part: Series| refuse_nan(part.0.clone()).and_then(|_| fit(role, &part));
+            naming_row(0, column.len(), |rows| checked(column.slice(rows)))
         });
         columns.push(checked.map_err(|error| error.in_context(format_args!("column `{name}` of {what}")))?);
         names.push(name);

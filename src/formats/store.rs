@@ -1,12 +1,16 @@
 //! A folder that keeps relations between runs, as a Parquet file for each.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::output::temporary_names;
 use super::{ColumnFile, Transaction, write_table};
 use crate::error::{Error, Result, counted};
 use crate::monitor::Monitor;
-use crate::storage::Batch;
+use crate::storage::{Batch, Type};
+
+/// A name, the names and types of the columns, and the rows.
+type Relation = (Arc<str>, Vec<String>, Vec<Type>, Batch);
 
 const ENDING: &str = ".parquet";
 
@@ -52,10 +56,10 @@ impl Store<'_> {
         files.filter_map(name).filter(|name| !name.contains('%')).collect()
     }
 
-    /// Adds relations to a transaction: each a name, its columns' names and its rows.
+    /// Adds relations to a transaction.
     pub fn write(
         self,
-        relations: &[(&str, &[String], &Batch)],
+        relations: &[Relation],
         transaction: &mut Transaction,
         monitor: &Monitor,
     ) -> Result<()> {
@@ -64,14 +68,14 @@ impl Store<'_> {
         let trial =
             temporary_names().tempdir_in(self.0).map_err(|error| Error::from(error).in_file(self.0))?;
         let trial = Store(trial.path());
-        for &(relation, names, rows) in relations {
+        for (relation, names, types, rows) in relations {
             let (tried, file) = (trial.file_of(relation), self.file_of(relation));
             let try_name = || trial.holds(&tried).and_then(|_| Ok(std::fs::write(&tried, "")?));
             try_name().map_err(|error| error.renaming(&tried, &file))?;
             if self.holds(&file)? && file.is_dir() {
                 return Err(Error::from(std::io::Error::from(std::io::ErrorKind::IsADirectory)).in_file(file));
             }
-            transaction.store(&file, |path| write_table(path, names, rows, monitor))?;
+            transaction.store(&file, |path| write_table(path, (names, types), rows, monitor))?;
             transaction
                 .then_note(monitor, format!("stored {} in {}", counted(rows.rows, "row"), file.display()));
         }

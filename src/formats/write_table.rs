@@ -10,10 +10,13 @@ use super::text::TextWriter;
 use super::{Graph, ReadOptions, columnar};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Series};
+use crate::storage::{Batch, Type};
+
+/// The names and logical types of a table's columns.
+type Schema<'a> = (&'a [String], &'a [Type]);
 
 /// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
-pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+pub(crate) fn write_table(path: &Path, schema: Schema, rows: &Batch, monitor: &Monitor) -> Result<()> {
     match Ending::of_output(path)? {
         Ending::Csr
         | Ending::MatrixMarket
@@ -21,31 +24,36 @@ pub(crate) fn write_table(path: &Path, names: &[String], rows: &Batch, monitor: 
         | Ending::Metis
         | Ending::GraphalyticsEdges
         | Ending::Gap { .. } => {
-            graph_of(rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
+            graph_of(schema.1, rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
         ending if ending.is_columnar() => Output::write_with(path, |output| {
-            columnar::write(output, ending, (names, &rows.types()), None, parts(rows, monitor), Batch::clone)
+            columnar::write(output, ending, schema, None, parts(rows, monitor), Batch::clone)
         }),
-        _ => {
-            Output::write_with(path, |sink| write_text(TextWriter::to_file(sink, path), names, rows, monitor))
-        }
+        _ => Output::write_with(path, |sink| {
+            write_text(TextWriter::to_file(sink, path), schema, rows, monitor)
+        }),
     }
 }
 
 /// Writes a header and tab-separated rows.
 pub(crate) fn write_tsv(
     sink: &mut (dyn Write + Send),
-    names: &[String],
+    schema: Schema,
     rows: &Batch,
     monitor: &Monitor,
 ) -> Result<()> {
-    write_text(TextWriter::tab_separated(sink), names, rows, monitor)?;
+    write_text(TextWriter::tab_separated(sink), schema, rows, monitor)?;
     Ok(sink.flush()?)
 }
 
-fn write_text(mut writer: TextWriter, names: &[String], rows: &Batch, monitor: &Monitor) -> Result<()> {
+fn write_text(mut writer: TextWriter, (names, types): Schema, rows: &Batch, monitor: &Monitor) -> Result<()> {
     writer.header(names)?;
-    writer.rows(parts(rows, monitor), |part| part)
+    writer.rows(parts(rows, monitor), |mut part| {
+        for (column, ty) in part.columns.iter_mut().zip(types).filter(|(_, ty)| !ty.is_physical()) {
+            *column = column.formatted(ty);
+        }
+        part
+    })
 }
 
 fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>> + Send {
@@ -55,8 +63,8 @@ fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>>
     })
 }
 
-fn graph_of(rows: &Batch, monitor: &Monitor) -> Result<Graph> {
-    match &rows.columns.iter().map(Series::of).collect::<Vec<_>>()[..] {
+fn graph_of(types: &[Type], rows: &Batch, monitor: &Monitor) -> Result<Graph> {
+    match &rows.to_series(types)[..] {
         [sources, targets, weights @ ..] if weights.len() <= 1 => {
             Graph::from_edges(sources, targets, weights.first(), &ReadOptions::default(), monitor)
         }

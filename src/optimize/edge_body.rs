@@ -200,7 +200,7 @@ impl EdgeBody {
         }
         // A propagation reaches only some vertices, and the others must raise no error.
         let can_hoist =
-            single.is_some() || (expr.ty() <= Type::Double && !(state.is_some() && expr.can_fail()));
+            single.is_some() || (expr.ty().is_fixed_width() && !(state.is_some() && expr.can_fail()));
         let ends = [
             (&mut self.source, EdgeInput::SourceId, EdgeInput::Source as fn(_) -> _),
             (&mut self.target, EdgeInput::TargetId, EdgeInput::Target),

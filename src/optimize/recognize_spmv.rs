@@ -7,6 +7,7 @@ use super::regroup_product::source_factors_first;
 use super::rewrites::remove_reduce;
 use super::{Miss, Recognized, kernel_node};
 use crate::plan::{Fold, Kernel, Op, Plan, Reduction, Spmv};
+use crate::storage::Type;
 
 /// The kernel's inputs are the matrix, the source table, the target table, and the rows that
 /// the table's other bodies give.
@@ -23,7 +24,8 @@ pub(super) fn recognize_spmv(plan: &Plan, attributes: &Attributes) -> Recognized
 
 fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<Plan, Miss> {
     let fold = reduction.folds.first();
-    if fold.is_some_and(|fold| !fold.is_elementary() || plan.schema[1] > crate::Type::String) {
+    if fold.is_some_and(|fold| !fold.is_elementary() || matches!(plan.schema[1], Type::Bytes | Type::List(_)))
+    {
         return Err("the aggregate is not a sum, minimum or maximum of one value");
     }
     let mut miss = "no body joins an edge";

@@ -73,7 +73,7 @@ impl Expr {
         match (&self, self.as_call()) {
             _ if self.ty() == *ty => self,
             (Self::Constant(value), _)
-                if value.ty() < *ty
+                if value.ty().widens_to(ty)
                     && let Some(wider) = value.converted(ty) =>
             {
                 Self::Constant(wider)

@@ -65,6 +65,8 @@ pub(crate) enum Function {
     Parse,
     /// Any value to a string, spelled as in output files.
     Format,
+    /// The same for a value of this logical type, once it is erased.
+    FormatAs(Type),
     /// A double to a string, with twelve significant digits.
     FormatRounded,
     /// A string or bytes and two longs, to the characters or bytes from one up to the other.
@@ -123,7 +125,10 @@ impl Call {
         match self.function {
             Divide | Remainder | FloorDivide | FloorRemainder if self.has_safe_divisor() => false,
             Add | Subtract | Multiply | Divide | Remainder | Negate | Abs => !self.ty.is_float(),
-            Cast => self.arguments.iter().any(|argument| argument.ty() > self.ty),
+            Cast => self
+                .arguments
+                .iter()
+                .any(|argument| argument.ty() != Type::Bool && !argument.ty().widens_to(&self.ty)),
             CastExactly => self.arguments.iter().any(|argument| !holds_all(&self.ty, &argument.ty())),
             FloorDivide | FloorRemainder | Split | Parse | ReadLines | Repeat | Range | Item | User(_) => {
                 true

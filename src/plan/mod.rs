@@ -6,6 +6,7 @@
 mod build;
 mod display;
 mod draws;
+mod erase;
 mod expr;
 mod function;
 mod kernel;

@@ -45,12 +45,25 @@ pub(crate) struct NamedFunction {
     pub signature: Arc<Signature>,
     /// It is called for each row, even on the same arguments.
     pub is_draw: bool,
+    /// The logical types of a call's arguments. Empty for an aggregate.
+    taken: Arc<[Type]>,
     code: Arc<dyn UserFunction>,
 }
 
 impl NamedFunction {
     pub fn new(name: &str, code: Arc<dyn UserFunction>) -> Self {
-        Self { name: name.into(), signature: Arc::new(code.signature()), is_draw: false, code }
+        Self {
+            name: name.into(),
+            signature: Arc::new(code.signature()),
+            is_draw: false,
+            taken: [].into(),
+            code,
+        }
+    }
+
+    /// The function as it is called on arguments of these logical types.
+    pub fn taking(&self, types: impl Iterator<Item = Type>) -> Self {
+        Self { taken: types.collect(), ..self.clone() }
     }
 
     /// The function as a draw, which equals no other.
@@ -69,27 +82,35 @@ impl NamedFunction {
 
     /// A column for each result, checked against the signature.
     pub fn call(&self, arguments: &[Column], rows: usize) -> Result<Vec<Column>> {
-        let arguments: Vec<Series> = arguments.iter().map(Series::of).collect();
+        let series = |(at, column): (usize, &Column)| {
+            // An aggregate takes the type that it returns.
+            let logical = self.taken.get(at).or(self.signature.results.first());
+            Series::new(
+                column,
+                logical.filter(|ty| ty.erased() == column.ty()).map_or(column.ty(), Type::clone),
+            )
+        };
+        let arguments: Vec<Series> = arguments.iter().enumerate().map(series).collect();
         self.checked(self.code.call(&arguments, rows)?, rows)
     }
 
     /// A value for each list, if the function folds whole groups.
     pub fn fold(&self, groups: &Column) -> Result<Option<Column>> {
-        let Some(folded) = self.code.fold(&Series::of(groups))? else { return Ok(None) };
+        let lists = Series::new(groups, self.result_type().list());
+        let Some(folded) = self.code.fold(&lists)? else { return Ok(None) };
         Ok(self.checked(vec![folded], groups.len())?.pop())
     }
 
     fn checked(&self, results: Vec<Series>, rows: usize) -> Result<Vec<Column>> {
-        let results: Vec<Column> = results.into_iter().map(|result| result.0).collect();
         let promised: Vec<Type> = self.signature.results.iter().map(|ty| self.per_row(ty)).collect();
-        let returned: Vec<Type> = results.iter().map(Column::ty).collect();
+        let returned: Vec<Type> = results.iter().map(Series::ty).collect();
         if returned != promised {
             let spell = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
             return Err(self.fault(format!("({}), not ({})", spell(&returned), spell(&promised))));
         }
         match results.iter().find(|result| result.len() != rows) {
             Some(result) => Err(self.fault(format!("{} values for {rows} rows", result.len()))),
-            None => Ok(results),
+            None => Ok(results.into_iter().map(|result| result.0).collect()),
         }
     }
 
@@ -100,7 +121,7 @@ impl NamedFunction {
 
 impl PartialEq for NamedFunction {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.signature, &other.signature)
+        Arc::ptr_eq(&self.signature, &other.signature) && self.taken == other.taken
     }
 }
 

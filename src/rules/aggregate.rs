@@ -93,7 +93,7 @@ fn called(argument: &ast::Expr) -> Option<&Name> {
 }
 
 fn orderable(kind: &Kind) -> bool {
-    kind.simple().is_some_and(|ty| ty.is_number() || *ty == Type::String)
+    kind.simple().is_some_and(Type::is_orderable)
 }
 
 fn combines(function: &NamedFunction, kind: &Kind) -> bool {

@@ -75,22 +75,14 @@ impl Kind {
     pub fn widest(&self, other: &Self) -> Option<Self> {
         Some(match (self, other) {
             _ if self == other => self.clone(),
-            (Self::Count(a), Self::Count(b)) => Self::Count(widest(a, b)?),
-            (Self::ApproxSet(a), Self::ApproxSet(b)) => Self::ApproxSet(widest(a, b)?),
-            (Self::ApproxCount(a), Self::ApproxCount(b)) => Self::ApproxCount(widest(a, b)?),
+            (Self::Count(a), Self::Count(b)) => Self::Count(a.widest(b)?),
+            (Self::ApproxSet(a), Self::ApproxSet(b)) => Self::ApproxSet(a.widest(b)?),
+            (Self::ApproxCount(a), Self::ApproxCount(b)) => Self::ApproxCount(a.widest(b)?),
             (Self::ArgMin { score: a, id }, Self::ArgMin { score: b, id: other_id }) => {
-                Self::ArgMin { score: widest(a, b)?, id: Box::new(id.widest(other_id)?) }
+                Self::ArgMin { score: a.widest(b)?, id: Box::new(id.widest(other_id)?) }
             }
-            _ => Self::Plain(widest(self.simple()?, other.simple()?)?),
+            _ => Self::Plain(self.simple()?.widest(other.simple()?)?),
         })
-    }
-}
-
-/// The type that both widen to, along int < long < float < double, and likewise for arrays.
-pub(super) fn widest(a: &Type, b: &Type) -> Option<Type> {
-    match (a, b) {
-        (Type::List(a), Type::List(b)) => Some(widest(a, b)?.list()),
-        _ => (a == b || a.is_number() && b.is_number()).then(|| a.max(b).clone()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Typed values, as expressions of the plan.
 
-use super::kind::{Kind, advice, incomparable, widest};
+use super::kind::{Kind, advice, incomparable};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function};
 use crate::storage::Type;
@@ -49,7 +49,7 @@ impl Term {
     pub fn widened(&self, kind: &Kind) -> Option<Self> {
         let (from, to) = (self.kind.simple()?, kind.simple()?);
         let is_arithmetic = matches!(self.kind, Kind::Vertex(_)) && from != to;
-        let fits = !is_arithmetic && widest(from, to).as_ref() == Some(to);
+        let fits = !is_arithmetic && from.widens_to(to);
         fits.then(|| Self { kind: kind.clone(), parts: vec![self.expr().cast(to, None)] })
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Column, Type, Value};
+use super::{Column, Series, Type, Value};
 use crate::error::Result;
 
 /// A bag of rows. It may have rows and no columns.
@@ -22,6 +22,12 @@ impl Batch {
         Self::new(types.iter().map(Column::empty).collect())
     }
 
+    /// The columns as callers see them, in their logical `types`.
+    pub fn to_series(&self, types: &[Type]) -> Vec<Series> {
+        self.columns.iter().zip(types).map(|(column, ty)| Series::new(column, ty.clone())).collect()
+    }
+
+    /// The physical types.
     pub fn types(&self) -> Vec<Type> {
         self.columns.iter().map(Column::ty).collect()
     }

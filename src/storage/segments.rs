@@ -26,6 +26,11 @@ impl Segments {
         Self::Wide((0..lists as u64 + 1).map(|list| list * length as u64).collect())
     }
 
+    /// The same lengths, from offset 0.
+    pub fn rebased(&self) -> Self {
+        Self::from_lengths(self.ranges().map(|list| list.len()))
+    }
+
     pub(super) fn wide(&self) -> Buffer<u64> {
         match self {
             Self::Narrow(offsets) => offsets.iter().map(|&offset| offset.into()).collect(),

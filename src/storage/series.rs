@@ -11,26 +11,37 @@ use crate::error::{Error, Result};
 /// Make one from a `Vec` or an iterator of `bool`, `i32`, `i64`, `f32`, `f64`, `&str` or `String`.
 #[derive(Clone, Debug)]
 pub struct Series(
-    /// Invariant: plain, never coded, and so are a list's items.
+    /// Invariant: plain, never dictionary-encoded, and so are a list's items.
     pub(crate) Column,
+    /// The logical type of what the column stores.
+    Type,
 );
 
 impl Series {
+    /// The values of type `ty` that `column` stores.
+    pub(crate) fn new(column: &Column, ty: Type) -> Self {
+        match column {
+            Column::List(lists, items) => {
+                Self(Column::List(lists.rebased(), Arc::new(Self::of(&items.slice(lists.extent())).0)), ty)
+            }
+            flat => Self(flat.decoded(), ty),
+        }
+    }
+
+    /// A column in its physical type.
     pub(crate) fn of(column: &Column) -> Self {
-        Self(match column {
-            Column::List(lists, items) => Column::List(
-                Segments::from_lengths(lists.ranges().map(|range| range.len())),
-                Arc::new(Self::of(&items.slice(lists.extent())).0),
-            ),
-            flat => flat.decoded(),
-        })
+        Self::new(column, column.ty())
+    }
+
+    pub(crate) fn value(&self, row: usize) -> Value {
+        self.0.value(row).typed(&self.1)
     }
 
     /// Collects values, which must all have the type `ty`.
     pub fn from_values(ty: &Type, values: &[Value]) -> Result<Self> {
         match values.iter().find(|value| !is_of_type(value, ty)) {
             Some(value) => Err(Error::data(format!("{value} is not of type {ty}"))),
-            None => Ok(Self(Column::from_values(ty, values.iter()))),
+            None => Ok(Self(Column::from_values(ty, values.iter()), ty.clone())),
         }
     }
 
@@ -42,24 +53,27 @@ impl Series {
                 items.len()
             )));
         }
-        Ok(Self(Column::List(Segments::from_lengths(lengths.iter().copied()), Arc::new(items.0))))
+        Ok(Self(
+            Column::List(Segments::from_lengths(lengths.iter().copied()), Arc::new(items.0)),
+            items.1.list(),
+        ))
     }
 
     /// The length of each list and all their items end to end, if the values are lists.
     pub fn to_lists(&self) -> Result<(Vec<usize>, Self)> {
-        let Column::List(lists, items) = &self.0 else { return Err(self.is_not("lists")) };
-        Ok((lists.ranges().map(|list| list.len()).collect(), Self(items.slice(lists.extent()))))
+        let (lists, items) = self.lists()?;
+        Ok((lists.ranges().map(|list| list.len()).collect(), items.slice(lists.extent())))
     }
 
     /// Those of `rows` that there are.
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let end = rows.end.min(self.len());
-        Self(self.0.slice(rows.start.min(end)..end))
+        Self(self.0.slice(rows.start.min(end)..end), self.ty())
     }
 
     /// The type of the values.
     pub fn ty(&self) -> Type {
-        self.0.ty()
+        self.1.clone()
     }
 
     /// The number of values.
@@ -74,7 +88,7 @@ impl Series {
 
     /// The values one at a time, whatever their type.
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value> {
-        (0..self.len()).map(|row| self.0.value(row))
+        (0..self.len()).map(|row| self.value(row))
     }
 
     /// The values in place, if they are of type `T`.
@@ -84,16 +98,24 @@ impl Series {
 
     /// The values in place, if they are strings.
     pub fn as_strings(&self) -> Result<impl ExactSizeIterator<Item = &str>> {
-        match &self.0 {
-            Column::String(strings) => Ok((0..strings.len()).map(|row| strings.text(row))),
+        match self {
+            Self(Column::String(strings), Type::String) => {
+                Ok((0..strings.len()).map(|row| strings.text(row)))
+            }
             _ => Err(self.is_not("strings")),
         }
     }
 
     /// The items of each list in place, if the values are lists.
     pub fn as_lists(&self) -> Result<impl ExactSizeIterator<Item = Self>> {
-        match &self.0 {
-            Column::List(lists, items) => Ok(lists.ranges().map(|range| Self(items.slice(range)))),
+        self.lists().map(|(lists, items)| lists.ranges().map(move |list| items.slice(list)))
+    }
+
+    fn lists(&self) -> Result<(&Segments, Self)> {
+        match self {
+            Self(Column::List(lists, items), Type::List(item)) => {
+                Ok((lists, Self(Column::clone(items), Type::clone(item))))
+            }
             _ => Err(self.is_not("lists")),
         }
     }
@@ -120,13 +142,13 @@ macro_rules! primitives {
     ($($native:ty => $variant:ident),*) => {$(
         impl Primitive for $native {
             fn slice(series: &Series) -> Option<&[Self]> {
-                if let Column::$variant(items) = &series.0 { Some(items) } else { None }
+                if let Series(Column::$variant(items), Type::$variant) = series { Some(items) } else { None }
             }
         }
 
         impl FromIterator<$native> for Series {
             fn from_iter<I: IntoIterator<Item = $native>>(items: I) -> Self {
-                Self(Column::$variant(items.into_iter().collect()))
+                Self(Column::$variant(items.into_iter().collect()), Type::$variant)
             }
         }
     )*};
@@ -136,13 +158,13 @@ primitives!(bool => Bool, i32 => Int, i64 => Long, f32 => Float, f64 => Double);
 
 impl<'a> FromIterator<&'a str> for Series {
     fn from_iter<I: IntoIterator<Item = &'a str>>(items: I) -> Self {
-        Self(Column::String(items.into_iter().collect()))
+        Self(Column::String(items.into_iter().collect()), Type::String)
     }
 }
 
 impl FromIterator<String> for Series {
     fn from_iter<I: IntoIterator<Item = String>>(items: I) -> Self {
-        Self(Column::String(items.into_iter().collect()))
+        Self(Column::String(items.into_iter().collect()), Type::String)
     }
 }
 

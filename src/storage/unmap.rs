@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Codes, Column, Segments, Strings};
+use super::{Batch, Codes, Column, Strings};
 
 impl Batch {
     /// The same rows, with a copy of each array that is part of a file.
@@ -21,7 +21,7 @@ impl Column {
             Self::Float(items) => Self::Float(items.unmapped()),
             Self::Double(items) => Self::Double(items.unmapped()),
             Self::String(Strings { segments, bytes }) if bytes.is_mapped() => Self::String(Strings {
-                segments: Segments::from_lengths(segments.ranges().map(|text| text.len())),
+                segments: segments.rebased(),
                 bytes: bytes.slice(segments.extent()).copied(),
             }),
             Self::List(lists, items) => Self::List(lists.clone(), Arc::new(items.unmapped())),

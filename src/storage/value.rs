@@ -1,87 +1,16 @@
-//! Column types, and single values of them.
+//! Single values.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::error::Error;
-
-/// The type of a column. Numeric types are ordered from narrow to wide.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
-pub enum Type {
-    /// True or false.
-    Bool,
-    /// A 32-bit signed integer.
-    Int,
-    /// A 64-bit signed integer.
-    Long,
-    /// A 32-bit float.
-    Float,
-    /// A 64-bit float.
-    Double,
-    /// UTF-8 text.
-    String,
-    /// Any bytes.
-    Bytes,
-    /// A list of any length.
-    List(Arc<Type>),
-}
-
-impl Type {
-    /// The type of lists of this type.
-    pub fn list(self) -> Self {
-        Self::List(Arc::new(self))
-    }
-
-    pub(crate) fn is_integer(&self) -> bool {
-        matches!(self, Self::Int | Self::Long)
-    }
-
-    pub(crate) fn is_float(&self) -> bool {
-        matches!(self, Self::Float | Self::Double)
-    }
-
-    pub(crate) fn is_number(&self) -> bool {
-        self.is_integer() || self.is_float()
-    }
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Bool => "bool",
-            Self::Int => "int",
-            Self::Long => "long",
-            Self::Float => "float",
-            Self::Double => "double",
-            Self::String => "String",
-            Self::Bytes => "bytes",
-            Self::List(item) => return write!(f, "{item}[]"),
-        })
-    }
-}
-
-/// Reads what `Display` writes, less lists of lists.
-impl FromStr for Type {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let plain = [Self::Bool, Self::Int, Self::Long, Self::Float, Self::Double, Self::String, Self::Bytes];
-        let mut known = plain.iter().flat_map(|ty| [ty.clone(), ty.clone().list()]);
-        known.find(|ty| ty.to_string() == name).ok_or_else(|| {
-            let plain = plain.each_ref().map(Self::to_string).join(", ");
-            Error::program(format!("`{name}` is not a type"))
-                .with_help(format!("use {plain}, or a list like int[]"))
-        })
-    }
-}
+use super::types::Physical;
+use super::{Number, Type};
 
 /// One value, such as a parameter. Values have a total order, in which the two zeros are
-/// equal and NaN is greatest.
+/// equal and NaN is greatest. Those of different types go by the types' names.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub enum Value {
     /// A [`Type::Bool`].
@@ -105,15 +34,37 @@ pub enum Value {
 impl Value {
     /// Zero, false, or what has no items.
     pub(crate) fn blank(ty: &Type) -> Self {
-        match ty {
-            Type::Bool => false.into(),
-            Type::Int => 0_i32.into(),
-            Type::Long => 0_i64.into(),
-            Type::Float => 0_f32.into(),
-            Type::Double => 0_f64.into(),
-            Type::String => "".into(),
-            Type::Bytes => Self::Bytes([].into()),
-            Type::List(item) => Self::List(Type::clone(item), [].into()),
+        let stored = match ty.physical() {
+            Physical::Bool => false.into(),
+            Physical::Int => 0_i32.into(),
+            Physical::Long => 0_i64.into(),
+            Physical::Float => 0_f32.into(),
+            Physical::Double => 0_f64.into(),
+            Physical::String => "".into(),
+            Physical::Bytes => Self::Bytes([].into()),
+            Physical::List(item) => Self::List(item.erased(), [].into()),
+        };
+        stored.typed(ty)
+    }
+
+    /// The value as a column stores it, in its [erased](Type::erased) type.
+    pub(crate) fn erased(&self) -> Self {
+        match self {
+            Self::List(item, items) if !item.is_physical() => {
+                Self::List(item.erased(), items.iter().map(Self::erased).collect())
+            }
+            Self::Bool(_) | Self::Int(_) | Self::Long(_) | Self::Float(_) | Self::Double(_) => self.clone(),
+            Self::String(_) | Self::Bytes(_) | Self::List(..) => self.clone(),
+        }
+    }
+
+    /// The value of type `ty` that is stored as this one.
+    pub(crate) fn typed(self, ty: &Type) -> Self {
+        match (self, ty) {
+            (Self::List(_, items), Type::List(item)) if !item.is_physical() => {
+                Self::List(Type::clone(item), items.iter().map(|stored| stored.clone().typed(item)).collect())
+            }
+            (physical, _) => physical,
         }
     }
 
@@ -167,7 +118,6 @@ impl Value {
 
 impl Ord for Value {
     fn cmp(&self, other: &Self) -> Ordering {
-        use super::Number;
         match (self, other) {
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
@@ -176,8 +126,9 @@ impl Ord for Value {
             (Self::Double(a), Self::Double(b)) => a.sort_key().cmp(&b.sort_key()),
             (Self::String(a), Self::String(b)) => a.cmp(b),
             (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
-            (Self::List(a_item, a), Self::List(b_item, b)) => (a_item, a).cmp(&(b_item, b)),
-            _ => self.ty().cmp(&other.ty()),
+            (Self::List(a_item, a), Self::List(b_item, b)) if a_item == b_item => a.cmp(b),
+            _ if self.ty() == other.ty() => self.erased().cmp(&other.erased()),
+            _ => self.ty().to_string().cmp(&other.ty().to_string()),
         }
     }
 }
@@ -198,7 +149,6 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        use super::Number;
         match self {
             Self::Bool(value) => value.hash(state),
             Self::Int(value) => value.hash(state),
@@ -208,28 +158,6 @@ impl Hash for Value {
             Self::String(value) => value.hash(state),
             Self::Bytes(value) => value.hash(state),
             Self::List(_, items) => items.hash(state),
-        }
-    }
-}
-
-/// The spelling of output files: floats round-trip, text is bare, and bytes are hexadecimal.
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bool(value) => value.fmt(f),
-            Self::Int(value) => value.fmt(f),
-            Self::Long(value) => value.fmt(f),
-            Self::Float(value) => f.write_str(ryu::Buffer::new().format(*value)),
-            Self::Double(value) => f.write_str(ryu::Buffer::new().format(*value)),
-            Self::String(value) => value.fmt(f),
-            Self::Bytes(bytes) => bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}")),
-            Self::List(_, items) => {
-                let spell = |item: &Self| match item {
-                    Self::String(text) => serde_json::Value::from(&**text).to_string(),
-                    _ => item.to_string(),
-                };
-                write!(f, "[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
-            }
         }
     }
 }

@@ -79,7 +79,8 @@ impl Flattened {
         self.checkpoints.iter().try_for_each(|(file, item, list)| {
             let rows = list.nest(&self.outermost_row(results)?, &[1], results, limits)?.into_items();
             file.parent().map_or(Ok(()), |folder| transaction.make_folder(folder))?;
-            transaction.store(file, |path| write_table(path, &item.fields().0, &rows, monitor))
+            let (names, types) = item.fields();
+            transaction.store(file, |path| write_table(path, (&names, &types), &rows, monitor))
         })
     }
 

@@ -67,7 +67,10 @@ impl Engine {
                     }
                     None => self.repeated_edges(&nodes[0].schema)?,
                 };
-                *held = Some(fit(&rows, &table.types()).ok_or_else(|| refuse("converts the rows", root))?);
+                *held = Some(
+                    fit(&rows, &Vec::from_iter(table.types().iter().map(Type::erased)))
+                        .ok_or_else(|| refuse("converts the rows", root))?,
+                );
             }
         }
         Ok(held)

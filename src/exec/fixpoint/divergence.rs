@@ -139,7 +139,9 @@ fn dependence(expr: &Expr, variables: &[Dependence]) -> Dependence {
         _ if parts.iter().all(|part| *part == FIXED) => FIXED,
         (Function::Add, [Dependence::Sum(a), Dependence::Sum(b)]) => Dependence::Sum(a | b),
         (Function::Subtract, [kept, taken]) if *taken == FIXED => kept.clone(),
-        (Function::Cast, [kept]) if expr.ty() > arguments[0].ty() || expr.ty().is_float() => kept.clone(),
+        (Function::Cast, [kept]) if !expr.ty().widens_to(&arguments[0].ty()) || expr.ty().is_float() => {
+            kept.clone()
+        }
         _ => Dependence::Other,
     }
 }

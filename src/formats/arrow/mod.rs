@@ -24,12 +24,12 @@ impl Series {
     /// The arrays end to end. Small and unsigned integers are widened, a decimal is a `long` or else
     /// rounds to a `double`, a UUID is text, and a null is refused.
     pub fn from_arrow(chunks: &[ArrayRef]) -> Result<Self> {
-        end_to_end(chunks, to_column).map(Self)
+        end_to_end(chunks, to_column).map(|column| Self::of(&column))
     }
 
     /// The same for vertex ids. If some integer does not fit a `long`, all are text.
     pub fn ids_from_arrow(chunks: &[ArrayRef]) -> Result<Self> {
-        end_to_end(chunks, to_ids).map(Self)
+        end_to_end(chunks, to_ids).map(|column| Self::of(&column))
     }
 
     /// What [`Frame::first_values`](crate::Frame::first_values) gives for these arrays.
@@ -47,7 +47,7 @@ impl Series {
 
     /// The values as an Arrow array. Strings, bytes and lists have 64-bit offsets.
     pub fn to_arrow(&self) -> Result<ArrayRef> {
-        to_array(&self.0)
+        to_array(&self.0, &self.ty())
     }
 }
 
@@ -213,29 +213,33 @@ fn lists<O: OffsetSizeTrait>(array: &GenericListArray<O>) -> Result<Column> {
     Ok(Column::List(segments, Arc::new(to_column(&size::items(array))?)))
 }
 
-pub(super) fn to_array(column: &Column) -> Result<ArrayRef> {
+/// The array of the values of type `ty` that `column` stores.
+pub(super) fn to_array(column: &Column, ty: &Type) -> Result<ArrayRef> {
     let offsets = |lists: &Segments| OffsetBuffer::from_lengths(lists.ranges().map(|list| list.len()));
     let text = |items: &Strings| shared(&items.bytes.slice(items.segments.extent())).into_inner();
-    Ok(match column {
-        Column::Bool(items) => Arc::new(BooleanArray::new(items.iter().copied().collect(), None)),
-        Column::Int(items) => Arc::new(Int32Array::new(shared(items), None)),
-        Column::Long(items) => Arc::new(Int64Array::new(shared(items), None)),
-        Column::Float(items) => Arc::new(Float32Array::new(shared(items), None)),
-        Column::Double(items) => Arc::new(Float64Array::new(shared(items), None)),
-        Column::String(items) => Arc::new(
+    Ok(match (column, ty) {
+        (Column::Bool(items), Type::Bool) => {
+            Arc::new(BooleanArray::new(items.iter().copied().collect(), None))
+        }
+        (Column::Int(items), Type::Int) => Arc::new(Int32Array::new(shared(items), None)),
+        (Column::Long(items), Type::Long) => Arc::new(Int64Array::new(shared(items), None)),
+        (Column::Float(items), Type::Float) => Arc::new(Float32Array::new(shared(items), None)),
+        (Column::Double(items), Type::Double) => Arc::new(Float64Array::new(shared(items), None)),
+        (Column::String(items), Type::String) => Arc::new(
             LargeStringArray::try_new(offsets(&items.segments), text(items), None)
                 .map_err(Error::internal)?,
         ),
-        Column::Bytes(items) => Arc::new(
+        (Column::Bytes(items), Type::Bytes) => Arc::new(
             LargeBinaryArray::try_new(offsets(&items.segments), text(items), None)
                 .map_err(Error::internal)?,
         ),
-        Column::List(lists, items) => {
-            let items = to_array(&items.slice(lists.extent()))?;
+        (Column::List(lists, items), Type::List(item)) => {
+            let items = to_array(&items.slice(lists.extent()), item)?;
             let field = Arc::new(Field::new_list_field(items.data_type().clone(), false));
             Arc::new(LargeListArray::try_new(field, offsets(lists), items, None).map_err(Error::internal)?)
         }
-        Column::Coded(_) => to_array(&column.decoded())?,
+        (Column::Coded(_), _) => to_array(&column.decoded(), ty)?,
+        _ => return Err(Error::data(format!("Arrow has no type for {ty}"))),
     })
 }
 

@@ -49,8 +49,9 @@ impl Reader {
         Ok(Self { dataset, positions, names, monitor: monitor.clone() })
     }
 
+    /// Only physical types can be told from the rows, so a column of any other is then refused.
     fn types(&self) -> Result<Vec<Type>> {
-        self.positions.iter().map(|&at| self.dataset.type_of(at)).collect()
+        self.positions.iter().map(|&at| Ok(self.dataset.type_of(at)?.erased())).collect()
     }
 
     /// Gives batches of the one column to `add`, as vertex ids.

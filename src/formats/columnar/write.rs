@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::formats::ending::Ending;
 use crate::formats::{Graph, arrow};
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Batch, Column, Series, Type};
 
 /// Writes the rows that `rows` makes of each part, in the format of the `ending`. They may be the edges of a `graph`.
 pub(in crate::formats) fn write<A: Send>(
@@ -23,8 +23,9 @@ pub(in crate::formats) fn write<A: Send>(
     parts: impl Iterator<Item = Result<A>> + Send,
     rows: impl Fn(&A) -> Batch + Sync,
 ) -> Result<()> {
-    let field =
-        |(name, ty)| Ok(Field::new(name, arrow::to_array(&Column::empty(ty))?.data_type().clone(), false));
+    let field = |(name, ty)| {
+        Ok(Field::new(name, arrow::to_array(&Column::empty(ty), ty)?.data_type().clone(), false))
+    };
     let mut schema = Schema::new(names.iter().zip(types).map(field).collect::<Result<Vec<_>>>()?);
     if graph.is_some_and(|graph| !graph.info().directed) {
         schema.metadata.insert(UNDIRECTED, "true");
@@ -34,23 +35,25 @@ pub(in crate::formats) fn write<A: Send>(
     }
     let schema = Arc::new(schema);
     match ending {
-        Ending::Arrow => write_ipc(FileWriter::try_new(BufWriter::new(sink), &schema), &schema, parts, rows),
-        Ending::ArrowStream => {
-            write_ipc(StreamWriter::try_new(BufWriter::new(sink), &schema), &schema, parts, rows)
+        Ending::Arrow => {
+            write_ipc(FileWriter::try_new(BufWriter::new(sink), &schema), (&schema, types), parts, rows)
         }
-        _ => parquet::write(sink, schema, parts, rows),
+        Ending::ArrowStream => {
+            write_ipc(StreamWriter::try_new(BufWriter::new(sink), &schema), (&schema, types), parts, rows)
+        }
+        _ => parquet::write(sink, schema, types, parts, rows),
     }
 }
 
 fn write_ipc<A: Send>(
     writer: Result<impl RecordBatchWriter + Send, ArrowError>,
-    schema: &SchemaRef,
+    (schema, types): (&SchemaRef, &[Type]),
     parts: impl Iterator<Item = Result<A>> + Send,
     rows: impl Fn(&A) -> Batch + Sync,
 ) -> Result<()> {
     let mut writer = writer.map_err(unwritable)?;
     let batch = |part: A| {
-        let arrays = rows(&part).columns.iter().map(arrow::to_array).collect::<Result<_>>()?;
+        let arrays = rows(&part).to_series(types).iter().map(Series::to_arrow).collect::<Result<_>>()?;
         RecordBatch::try_new(schema.clone(), arrays).map_err(unwritable)
     };
     in_order(parts, batch, |batch| writer.write(&batch).map_err(unwritable))?;

@@ -46,7 +46,7 @@ impl<'a> Listing<'a> {
 
     /// A `float` is widened, as its shortest spelling would read back as another `double`.
     fn weight_type(&self) -> Type {
-        if self.weights.kind() <= WeightKind::I64 { Type::Long } else { Type::Double }
+        if self.weights.kind().is_integer() { Type::Long } else { Type::Double }
     }
 
     /// How many edges are listed.

@@ -98,7 +98,7 @@ fn a_lone_column_is_not_split_when_read_back() {
     let (folder, monitor) = (Folder::new(), Monitor::default());
     for (name, text) in [("a.csv", "x;y"), ("a.txt", "x,y"), ("a.tsv", "x|y")] {
         let table = Batch::new(vec![Column::repeat(&text.into(), 3)]);
-        write_table(&folder.path(name), &names("a"), &table, &monitor).unwrap();
+        write_table(&folder.path(name), (&names("a"), &table.types()), &table, &monitor).unwrap();
         let written = std::fs::read_to_string(folder.path(name)).unwrap();
         assert_eq!(read(name, &written, "", None).unwrap(), [text; 3]);
     }
@@ -107,7 +107,9 @@ fn a_lone_column_is_not_split_when_read_back() {
 #[test]
 fn an_output_goes_where_its_name_says_or_is_refused() {
     let (folder, table) = (Folder::new(), Batch::new(vec![Column::repeat(&1.into(), 1); 2]));
-    let write = |path: String| write_table(path.as_ref(), &names("a,b"), &table, &Monitor::default());
+    let write = |path: String| {
+        write_table(path.as_ref(), (&names("a,b"), &table.types()), &table, &Monitor::default())
+    };
     let local = |name| folder.path(name).display().to_string();
     write(format!("file://{}", local("a.e"))).unwrap();
     assert_eq!(std::fs::read_to_string(folder.path("a.e")).unwrap(), "1 1\n");
@@ -146,7 +148,7 @@ fn every_type_reads_back() {
     for name in
         ["a.tsv", "a.CSV", "a.csv.gz"].into_iter().chain(cfg!(feature = "parquet").then_some("a.parquet"))
     {
-        write_table(&folder.path(name), &columns, &table, &monitor).unwrap();
+        write_table(&folder.path(name), (&columns, &table.types()), &table, &monitor).unwrap();
         let (_, again) =
             read_table(&folder.path(name), &columns, Some(&table.types()), &ReadOptions::default(), &monitor)
                 .unwrap();
@@ -213,7 +215,7 @@ fn a_zero_byte_reads_back_but_a_lost_sector_is_damage() {
     let (folder, monitor) = (Folder::new(), Monitor::default());
     let write = |text: &str| {
         let table = Batch::new(vec![Column::repeat(&text.into(), 2); 2]);
-        write_table(&folder.path("a.tsv"), &names("a,b"), &table, &monitor)
+        write_table(&folder.path("a.tsv"), (&names("a,b"), &table.types()), &table, &monitor)
     };
     write("x\0y").unwrap();
     let written = std::fs::read_to_string(folder.path("a.tsv")).unwrap();
@@ -233,7 +235,7 @@ fn parquet_rows_keep_their_order_across_small_and_large_groups() {
     let texts = Column::String((0..ROWS).map(|row| (row % 7).to_string()).collect());
     let table = Batch::new(vec![numbers(1), numbers(-3), texts, numbers(1 << 40), numbers(0)]);
     let (folder, monitor) = (Folder::new(), Monitor::default());
-    write_table(&folder.path("a.parquet"), &names("a,b,c,d,e"), &table, &monitor).unwrap();
+    write_table(&folder.path("a.parquet"), (&names("a,b,c,d,e"), &table.types()), &table, &monitor).unwrap();
     let (_, again) =
         read_table(&folder.path("a.parquet"), &names("e,d,c,b,a"), None, &ReadOptions::default(), &monitor)
             .unwrap();

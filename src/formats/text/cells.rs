@@ -4,7 +4,6 @@ use fast_float2::FastFloat;
 
 use super::guess::is_code;
 use super::numbers::{Spelling, plain_integer, shown};
-use super::values::parse_value;
 use super::{ids, scan};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark;
@@ -225,9 +224,7 @@ impl Cells {
             (Items::Double(items), _) => items.push(spelling.real(field)?),
             (Items::Float(items), _) => items.push(spelling.real(field)?),
             (Items::Other(values, ty), _) => {
-                values.push(
-                    str::from_utf8(field).ok().and_then(|text| parse_value(text, ty)).ok_or_else(refusal)?,
-                );
+                values.push(str::from_utf8(field).ok().and_then(|text| ty.parse(text)).ok_or_else(refusal)?);
             }
         }
         Ok(())

@@ -21,7 +21,6 @@ mod scan;
 mod separator;
 mod sequel;
 mod stream;
-mod values;
 mod write;
 
 pub(super) use cells::{Cells, Kind, utf8};

@@ -29,7 +29,7 @@ pub(super) fn binary(function: &Function, a: &Column, b: &Column) -> Result<Colu
 /// [`Function::Negate`] or [`Function::Abs`].
 pub(super) fn sign(function: &Function, operand: &Column) -> Result<Column> {
     if matches!(operand, Column::List(..)) {
-        return lists::map_items(operand, |items| sign(function, items));
+        return operand.map_items(|items| sign(function, items));
     }
     let operand = &operand.decoded();
     let negate = *function == Function::Negate;

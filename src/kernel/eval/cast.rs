@@ -1,7 +1,7 @@
 //! Conversions between numeric types.
 
 use super::lanes::{self, Checked};
-use super::{compare, lists, mistyped};
+use super::{compare, mistyped};
 use crate::error::{Error, Result};
 use crate::plan::Function;
 use crate::storage::{Coded, Column, Number, Type};
@@ -9,7 +9,7 @@ use crate::storage::{Coded, Column, Number, Type};
 pub(super) fn cast(column: &Column, to: &Type) -> Result<Column> {
     match (column, to) {
         _ if column.ty() == *to => Ok(column.clone()),
-        (Column::List(..), Type::List(item)) => lists::map_items(column, |items| cast(items, item)),
+        (Column::List(..), Type::List(item)) => column.map_items(|items| cast(items, item)),
         (Column::Coded(coded), _) if holds_every_id(coded, to) => {
             Ok(Column::Coded(Coded { ty: to.clone(), ..coded.clone() }))
         }
@@ -22,7 +22,7 @@ pub(super) fn cast(column: &Column, to: &Type) -> Result<Column> {
 
 pub(super) fn cast_exactly(column: &Column, to: &Type) -> Result<Column> {
     if let (Column::List(..), Type::List(item)) = (column, to) {
-        return lists::map_items(column, |items| cast_exactly(items, item));
+        return column.map_items(|items| cast_exactly(items, item));
     }
     let (from, converted) = (column.ty(), cast(column, to)?);
     if from == *to || from.is_integer() && to.is_integer() {

@@ -98,13 +98,6 @@ fn owners(lists: &Segments) -> Vec<u32> {
     lists.ranges().zip(0..).flat_map(|(list, row)| std::iter::repeat_n(row, list.len())).collect()
 }
 
-/// The same lists with their items changed, all in one call.
-pub(super) fn map_items(column: &Column, change: impl FnOnce(&Column) -> Result<Column>) -> Result<Column> {
-    let Column::List(lists, items) = column else { return change(column) };
-    let items = change(&items.slice(lists.extent()))?;
-    Ok(Column::List(Segments::from_lengths(lists.ranges().map(|list| list.len())), Arc::new(items)))
-}
-
 /// Combines each item of the lists `a` with its like in `b`, or with `b` itself if that is no list.
 pub(super) fn zip_items(
     a: &Column,
@@ -127,5 +120,5 @@ pub(super) fn zip_items(
         (Column::List(lists, _), numbers) => numbers.take(&owners(lists)),
         _ => b,
     };
-    map_items(&a, |items| combine(items, &partners))
+    a.map_items(|items| combine(items, &partners))
 }

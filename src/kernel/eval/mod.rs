@@ -118,7 +118,9 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         (Not, [a]) => Ok(Column::Bool(lanes::map(lanes::flags(a)?, |flag| !flag).into())),
         (Cast, [a]) => cast::cast(a, ty),
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
-        (Concatenate | Split | Parse | Format | ReadLines, _) => text::apply(call, &full()?, rows),
+        (Concatenate | Split | Parse | Format | FormatAs(_) | ReadLines, _) => {
+            text::apply(call, &full()?, rows)
+        }
         (Like, [texts, patterns]) => match (texts.decoded(), patterns.decoded()) {
             (Column::String(texts), Column::String(patterns)) => {
                 Ok(Column::Bool(like::like(&texts, &patterns, rows).into()))

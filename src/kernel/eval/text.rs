@@ -33,9 +33,8 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
             with_number!(call.ty, T => parse::<T>(texts, &call.ty), _ => Err(mistyped(&call.function, arguments)))
         }
         (Function::Format, [strings @ Column::String(_)]) => Ok(strings.clone()),
-        (Function::Format, [values]) => {
-            Ok(Column::String((0..rows).map(|row| values.value(row).to_string()).collect()))
-        }
+        (Function::Format, [values]) => Ok(values.formatted(&values.ty())),
+        (Function::FormatAs(ty), [values]) => Ok(values.formatted(ty)),
         (Function::ReadLines, [Column::String(paths)]) => read_lines(paths),
         _ => Err(mistyped(&call.function, arguments)),
     }

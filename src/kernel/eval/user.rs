@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::lists;
 use crate::error::Result;
 use crate::plan::NamedFunction;
 use crate::storage::{Column, Number, Segments, Strings, StringsBuilder, Type, with_number};
@@ -23,7 +22,7 @@ pub(super) fn call(function: &NamedFunction, arguments: &[Column], rows: usize) 
                 _ => Err(function.fault("lists of different lengths for one row")),
             };
             let items: Vec<Column> = results.iter().map(items).collect::<Result<_>>()?;
-            lists::map_items(first, |first| Ok(pack(&items, first.len())))
+            first.map_items(|first| Ok(pack(&items, first.len())))
         }
         _ => Ok(pack(&results, rows)),
     }
@@ -31,7 +30,7 @@ pub(super) fn call(function: &NamedFunction, arguments: &[Column], rows: usize) 
 
 pub(super) fn enumerate(arrays: &Column, lists: &Segments) -> Result<Column> {
     let positions = Column::Long(lists.ranges().flat_map(|list| 0..list.len() as i64).collect());
-    lists::map_items(arrays, |items| Ok(pack(&[positions, items.clone()], items.len())))
+    arrays.map_items(|items| Ok(pack(&[positions, items.clone()], items.len())))
 }
 
 pub(super) fn field(tuples: &Strings, index: usize, ty: &Type) -> Column {

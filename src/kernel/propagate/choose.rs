@@ -72,11 +72,11 @@ impl Evidence<'_> {
 
     /// Whether no sum along a path without a cycle is rounded.
     fn adds_exactly(&self, chain: &Chain, seeds: &SeedValues) -> bool {
-        let digits = match chain.types.iter().filter(|ty| ty.is_float()).min() {
-            None => return true,
-            Some(Type::Float) => f32::MANTISSA_DIGITS,
-            Some(_) => f64::MANTISSA_DIGITS,
-        };
+        if !chain.types.iter().any(Type::is_float) {
+            return true;
+        }
+        let digits =
+            if chain.types.contains(&Type::Float) { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
         let is_whole = |operand: &Expr| match without_casts(operand) {
             Expr::Constant(value) => value.as_f64().is_some_and(|number| number.fract() == 0.0),
             operand if self.is_input(operand, EdgeInput::Weight) => self.facts.whole_weights,
@@ -136,7 +136,7 @@ impl Evidence<'_> {
         // Integers add alike in any width and order. Floats need one addition, in their own type.
         let adds_in_one_step = match value.as_call() {
             _ if ty.is_integer() => {
-                chain.types.iter().all(|step| step.is_integer() && *step >= ty) && shift.fits(&ty)
+                chain.types.iter().all(|step| step.is_integer() && ty.widens_to(step)) && shift.fits(&ty)
             }
             Some((Function::Add | Function::Subtract, operands)) => {
                 operands.iter().any(|operand| self.is_identity(operand))

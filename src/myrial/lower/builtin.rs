@@ -106,7 +106,7 @@ impl Call<'_> {
 
     /// The type in which the arguments meet, if they are numbers.
     fn widest(&self) -> Type {
-        self.types().into_iter().max().unwrap_or(Type::Long)
+        self.types().into_iter().reduce(|a, b| a.widest(&b).unwrap_or(a)).unwrap_or(Type::Long)
     }
 
     fn within(&self, domain: Domain, value: &Expr) -> Expr {

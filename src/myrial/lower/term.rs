@@ -5,15 +5,15 @@ use crate::plan::{Expr, Fold, Function, Plan, Reduction, Select, Step};
 use crate::storage::{Type, Value};
 use crate::syntax::refuse;
 
-pub(super) fn spell(ty: &Type) -> &'static str {
-    match ty {
+pub(super) fn spell(ty: &Type) -> String {
+    String::from(match ty {
         Type::Bool => "boolean",
         Type::Int | Type::Long => "int",
         Type::Float | Type::Double => "float",
-        Type::String => "string",
         Type::Bytes => "blob",
         Type::List(_) => "list",
-    }
+        other => return other.to_string().to_lowercase(),
+    })
 }
 
 pub(super) fn spell_all(types: &[Type]) -> String {

@@ -81,7 +81,7 @@ fn either_side(body: &Query, attributes: &Attributes) -> Option<Vec<Query>> {
     let has_single_row = body.atoms.iter().any(|atom| attributes.is_keyed_by(&atom.input, |_| false));
     let nan_tests = a.ty().is_float().then(|| [a, b].map(Expr::is_ordered));
     let pairs = [[a, b]].into_iter().chain(nan_tests.as_ref().map(|tests| tests.each_ref()));
-    (a.ty() <= Type::String && !has_single_row)
+    (!matches!(a.ty(), Type::Bytes | Type::List(_)) && !has_single_row)
         .then(|| pairs.flat_map(|[a, b]| [with([a, b]), with([b, a])]).collect())
 }
 

@@ -91,10 +91,9 @@ impl Body<'_, '_> {
             }
             ("range", [start, end]) => {
                 let bounds = [self.number(start)?, self.number(end)?];
-                let ty = bounds[0].ty().max(bounds[1].ty());
-                if !ty.is_integer() {
+                let Some(ty) = bounds[0].ty().widest(&bounds[1].ty()).filter(Type::is_integer) else {
                     return Ok(None);
-                }
+                };
                 let bounds = bounds.map(|bound| bound.cast(&ty, None));
                 self.each(call(Function::Range, bounds.into(), ty.clone().list()), &ty)
             }

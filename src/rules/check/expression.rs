@@ -3,7 +3,7 @@
 use super::body::Body;
 use crate::error::{Error, Result, Span};
 use crate::plan::{Expr, Function};
-use crate::rules::kind::{Kind, advice, widest};
+use crate::rules::kind::{Kind, advice};
 use crate::rules::syntax::ast::{self, Form};
 use crate::rules::term::{Term, spell};
 use crate::storage::Type;
@@ -94,7 +94,7 @@ impl Body<'_, '_> {
 
 /// Applies a function to two numbers, or arrays of them, in the wider of their types.
 pub(super) fn widening(function: Function, operands: [Expr; 2], span: &Span) -> Term {
-    let ty = widest(&operands[0].ty(), &operands[1].ty()).unwrap_or(operands[0].ty());
+    let ty = operands[0].ty().widest(&operands[1].ty()).unwrap_or(operands[0].ty());
     let operands = operands.map(|operand| operand.cast(&ty, None));
     Term::plain(Expr::call(function, operands.into(), ty, Some(span.clone())))
 }

@@ -8,19 +8,8 @@ use crate::rules::table::{Column, Table};
 use crate::storage::{Graph, Type};
 use crate::syntax::{refuse, suggestion};
 
-const TYPES: [&str; 11] = [
-    "int",
-    "long",
-    "float",
-    "double",
-    "String",
-    "vertex",
-    "Avg",
-    "ArgMin",
-    "Count",
-    "ApproxSet",
-    "ApproxCount",
-];
+/// The names of the column types that only rules have.
+const OWN_TYPES: [&str; 6] = ["vertex", "Avg", "ArgMin", "Count", "ApproxSet", "ApproxCount"];
 
 /// `bound` gives the value of one end of a range.
 pub(super) fn declare(
@@ -73,12 +62,10 @@ fn fault(table: &Table, column: &ast::Column, kind: &Kind) -> Option<(&'static s
 fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
     let (item, is_array) = name.text.strip_suffix("[]").map_or((&*name.text, false), |item| (item, true));
     let shaped = |ty: Type| if is_array { ty.list() } else { ty };
+    let plain = || Type::SCALARS.iter().filter(|ty| !matches!(ty, Type::Bool | Type::Bytes));
     Ok(match (item, is_array) {
-        ("int", _) => Kind::Plain(shaped(Type::Int)),
-        ("long", _) => Kind::Plain(shaped(Type::Long)),
-        ("float", _) => Kind::Plain(shaped(Type::Float)),
-        ("double", _) => Kind::Plain(shaped(Type::Double)),
-        ("String" | "Utf8", _) => Kind::Plain(shaped(Type::String)),
+        _ if let Some(ty) = plain().find(|ty| ty.to_string() == item) => Kind::Plain(shaped(ty.clone())),
+        ("Utf8", _) => Kind::Plain(shaped(Type::String)),
         ("Avg", _) => Kind::Avg(shaped(Type::Double)),
         ("ArgMin", false) => Kind::ArgMin { score: Type::Double, id: Box::new(Kind::Plain(Type::Int)) },
         ("Count", false) => Kind::Count(Type::Long),
@@ -90,9 +77,10 @@ fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
             refuse(&name.span, "this program needs a graph", help)
         })?),
         _ => {
+            let plain = Vec::from_iter(plain().map(Type::to_string));
             let help = match is_array {
                 true => "an array holds numbers, strings or Avg".into(),
-                false => suggestion(item, TYPES, "the types are"),
+                false => suggestion(item, plain.iter().map(|name| &**name).chain(OWN_TYPES), "the types are"),
             };
             return Err(refuse(&name.span, format!("`{}` is not a column type", name.text), help));
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Coded, Codes, Column};
 use crate::error::{Error, Result};
 use crate::storage::buffer::append_pieces;
+use crate::storage::types::Physical;
 use crate::storage::{Buffer, Segments, Strings, Type};
 
 impl Column {
@@ -41,16 +42,16 @@ enum Items {
 
 impl ColumnBuilder {
     pub fn new(ty: &Type) -> Self {
-        let items = match ty {
-            Type::Bool => Items::Bool(Vec::new()),
-            Type::Int => Items::Int(Vec::new()),
-            Type::Long => Items::Long(Vec::new()),
-            Type::Float => Items::Float(Vec::new()),
-            Type::Double => Items::Double(Vec::new()),
-            Type::String | Type::Bytes => Items::Text(vec![0], Vec::new()),
-            Type::List(item) => Items::List(vec![0], Box::new(Self::new(item))),
+        let items = match ty.physical() {
+            Physical::Bool => Items::Bool(Vec::new()),
+            Physical::Int => Items::Int(Vec::new()),
+            Physical::Long => Items::Long(Vec::new()),
+            Physical::Float => Items::Float(Vec::new()),
+            Physical::Double => Items::Double(Vec::new()),
+            Physical::String | Physical::Bytes => Items::Text(vec![0], Vec::new()),
+            Physical::List(item) => Items::List(vec![0], Box::new(Self::new(item))),
         };
-        Self { ty: ty.clone(), len: 0, items }
+        Self { ty: ty.erased(), len: 0, items }
     }
 
     /// `progress` is the share of the whole column that there will be with these parts, at a guess.

@@ -14,9 +14,10 @@ pub(super) use concat::ColumnBuilder;
 pub(crate) use number::{Number, with_number};
 
 use super::buffer::ITEMS_PER_TASK;
+use super::types::Physical;
 use super::{Buffer, Segments, Strings, Type, Value, large_vec};
 
-/// Values of one type. [`Coded`] is an encoding of `int`, `long` or `String`, not a type.
+/// Values of one physical type. [`Coded`] is an encoding of `int`, `long` or `String`, not a type.
 #[derive(Clone, Debug)]
 pub(crate) enum Column {
     Bool(Buffer<bool>),
@@ -37,20 +38,23 @@ impl Column {
 
     /// Builds a column a value at a time, for small data. Every value must have type `ty`.
     pub fn from_values<'a>(ty: &Type, values: impl Iterator<Item = &'a Value>) -> Self {
+        if !ty.is_physical() {
+            return Self::from_values(&ty.erased(), Vec::from_iter(values.map(Value::erased)).iter());
+        }
         macro_rules! only {
             ($pattern:pat => $item:expr) => {
                 values.filter_map(|value| if let $pattern = value { Some($item) } else { None }).collect()
             };
         }
-        match ty {
-            Type::Bool => Self::Bool(only!(Value::Bool(item) => *item)),
-            Type::Int => Self::Int(only!(Value::Int(item) => *item)),
-            Type::Long => Self::Long(only!(Value::Long(item) => *item)),
-            Type::Float => Self::Float(only!(Value::Float(item) => *item)),
-            Type::Double => Self::Double(only!(Value::Double(item) => *item)),
-            Type::String => Self::String(only!(Value::String(item) => item.as_bytes())),
-            Type::Bytes => Self::Bytes(only!(Value::Bytes(item) => item)),
-            Type::List(item) => {
+        match ty.physical() {
+            Physical::Bool => Self::Bool(only!(Value::Bool(item) => *item)),
+            Physical::Int => Self::Int(only!(Value::Int(item) => *item)),
+            Physical::Long => Self::Long(only!(Value::Long(item) => *item)),
+            Physical::Float => Self::Float(only!(Value::Float(item) => *item)),
+            Physical::Double => Self::Double(only!(Value::Double(item) => *item)),
+            Physical::String => Self::String(only!(Value::String(item) => item.as_bytes())),
+            Physical::Bytes => Self::Bytes(only!(Value::Bytes(item) => item)),
+            Physical::List(item) => {
                 let lists: Vec<&[Value]> = only!(Value::List(_, items) => &**items);
                 let items = Self::from_values(item, lists.concat().iter());
                 Self::List(Segments::from_lengths(lists.iter().map(|list| list.len())), Arc::new(items))
@@ -149,6 +153,17 @@ impl Column {
                 Codes::Listed(codes) => pick(codes, rows),
             })),
         }
+    }
+
+    /// Each value in the text form of the logical type `ty`.
+    pub fn formatted(&self, ty: &Type) -> Self {
+        Self::String((0..self.len()).map(|row| self.value(row).typed(ty).to_string()).collect())
+    }
+
+    /// The same lists with their items changed, all in one call. Any other column is changed itself.
+    pub fn map_items<E>(&self, change: impl FnOnce(&Self) -> Result<Self, E>) -> Result<Self, E> {
+        let Self::List(lists, items) = self else { return change(self) };
+        Ok(Self::List(lists.rebased(), Arc::new(change(&items.slice(lists.extent()))?)))
     }
 
     /// The same values, with vertex numbers replaced by the ids they stand for.

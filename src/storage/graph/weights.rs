@@ -19,7 +19,7 @@ pub(crate) enum Weights {
 }
 
 /// The variants of [`Weights`]. A `.csr` file stores their numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WeightKind {
     Unit = 0,
     U8 = 1,
@@ -45,7 +45,7 @@ impl WeightKind {
     }
 
     pub fn is_integer(self) -> bool {
-        self <= Self::I64
+        !matches!(self, Self::F32 | Self::F64)
     }
 }
 

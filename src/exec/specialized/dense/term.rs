@@ -85,7 +85,7 @@ impl UserFunction for LaneTerm {
             }
         }
         let results = f64::column(results);
-        Ok(vec![Series(match self.keeps_lanes {
+        Ok(vec![Series::of(&match self.keeps_lanes {
             true => Column::List(Segments::even(rows, self.lanes), Arc::new(results)),
             false => results,
         })])

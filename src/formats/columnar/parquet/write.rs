@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::formats::arrow;
 use crate::parallel;
 use crate::pipeline::in_order;
-use crate::storage::Batch;
+use crate::storage::{Batch, Type};
 
 const PARTS_PER_GROUP: usize = 4;
 /// A dictionary that outgrows this is given up for the rest of its row group, before it has cost much time.
@@ -24,6 +24,7 @@ const DICTIONARY_BYTES: usize = 1 << 17;
 pub(in crate::formats::columnar) fn write<A: Send>(
     sink: &mut (dyn Write + Send),
     schema: SchemaRef,
+    types: &[Type],
     mut parts: impl Iterator<Item = Result<A>> + Send,
     rows: impl Fn(&A) -> Batch + Sync,
 ) -> Result<()> {
@@ -40,7 +41,9 @@ pub(in crate::formats::columnar) fn write<A: Send>(
             let batches: Vec<Batch> = group.iter().map(&rows).collect();
             // No type of graphq's has more than one leaf.
             let columns = writers.create_column_writers(index).map_err(unwritable)?.into_iter().enumerate();
-            parallel::try_map(columns, |(at, writer)| encode(writer, schema.field(at), at, &batches))
+            parallel::try_map(columns, |(at, writer)| {
+                encode(writer, schema.field(at), &types[at], at, &batches)
+            })
         },
         |chunks| {
             let mut group = file.next_row_group().map_err(unwritable)?;
@@ -64,11 +67,12 @@ fn properties(schema: &SchemaRef) -> WriterProperties {
 fn encode(
     mut writer: ArrowColumnWriter,
     field: &Field,
+    ty: &Type,
     at: usize,
     batches: &[Batch],
 ) -> Result<ArrowColumnChunk> {
     for batch in batches {
-        let leaves = compute_leaves(field, &arrow::to_array(&batch.columns[at])?).map_err(unwritable)?;
+        let leaves = compute_leaves(field, &arrow::to_array(&batch.columns[at], ty)?).map_err(unwritable)?;
         leaves.iter().try_for_each(|leaf| writer.write(leaf)).map_err(unwritable)?;
     }
     writer.close().map_err(unwritable)

@@ -1,0 +1,64 @@
+//! Type erasure: from the logical types of a language to the physical ones that operators see.
+
+use hashbrown::HashMap;
+
+use super::{Accumulation, Expr, Function, Node, Op, Plan, Select};
+use crate::storage::Type;
+
+impl Plan {
+    /// The same plans in physical types. A node that needs no change stays the same node.
+    pub fn erased(roots: &[Self]) -> Vec<Self> {
+        let mut erased: HashMap<Self, Self> = HashMap::new();
+        for plan in Self::post_order(roots) {
+            let inputs = plan.inputs.iter().map(|input| erased[input].clone()).collect();
+            let node = Node { op: op(&plan.op), inputs, schema: types(&plan.schema), ..Node::clone(&plan) };
+            let is_same = (&node.op, &node.inputs, &node.schema) == (&plan.op, &plan.inputs, &plan.schema);
+            erased.insert(plan.clone(), if is_same { plan } else { node.into() });
+        }
+        roots.iter().map(|root| erased[root].clone()).collect()
+    }
+}
+
+fn op(op: &Op) -> Op {
+    match op {
+        Op::Select(select) => {
+            Op::Select(Select { variables: types(&select.variables), ..select.map_exprs(expr) })
+        }
+        Op::Check { condition, message } => {
+            Op::Check { condition: expr(condition), message: message.clone() }
+        }
+        Op::Accumulate(state) => {
+            let [initial, update] = [&state.initial, &state.update].map(|all| all.iter().map(expr).collect());
+            Op::Accumulate(Accumulation { initial, update, ..*state })
+        }
+        without_expressions => without_expressions.clone(),
+    }
+}
+
+/// A function that shows values to the user is told their logical types.
+fn expr(logical: &Expr) -> Expr {
+    match logical {
+        Expr::Variable(variable, ty) => Expr::Variable(*variable, ty.erased()),
+        Expr::Constant(value) => Expr::Constant(value.erased()),
+        Expr::Parameter(name, ty) => Expr::Parameter(name.clone(), ty.erased()),
+        Expr::Call(call) => {
+            let function = match (&call.function, &call.arguments[..]) {
+                (Function::Format, [value]) if !value.ty().is_physical() => Function::FormatAs(value.ty()),
+                (Function::User(user), arguments) => {
+                    Function::User(user.taking(arguments.iter().map(Expr::ty)))
+                }
+                (other, _) => other.clone(),
+            };
+            Expr::call(
+                function,
+                call.arguments.iter().map(expr).collect(),
+                call.ty.erased(),
+                call.span.clone(),
+            )
+        }
+    }
+}
+
+fn types(logical: &[Type]) -> Vec<Type> {
+    logical.iter().map(Type::erased).collect()
+}

@@ -1,0 +1,218 @@
+//! The column types: their names, how they are stored, how they widen, and their text form.
+//!
+//! Languages, schemas, readers and writers work in logical [`Type`]s. Columns have only the few
+//! [`Physical`] forms, and a plan's types are [erased](Type::erased) to those before it is optimized.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::Value;
+use crate::error::Error;
+
+/// The type of a column.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub enum Type {
+    /// True or false.
+    Bool,
+    /// A 32-bit signed integer.
+    Int,
+    /// A 64-bit signed integer.
+    Long,
+    /// A 32-bit float.
+    Float,
+    /// A 64-bit float.
+    Double,
+    /// UTF-8 text.
+    String,
+    /// Any bytes.
+    Bytes,
+    /// A list of any length.
+    List(Arc<Type>),
+}
+
+/// How a column stores its values. They equate and sort as the logical values do.
+#[derive(Clone, Copy)]
+pub(super) enum Physical<'a> {
+    Bool,
+    Int,
+    Long,
+    Float,
+    Double,
+    String,
+    Bytes,
+    List(&'a Type),
+}
+
+impl Type {
+    /// Every type but the lists.
+    pub(crate) const SCALARS: &[Self] =
+        &[Self::Bool, Self::Int, Self::Long, Self::Float, Self::Double, Self::String, Self::Bytes];
+
+    /// The type's name, its physical form, and the next type that it widens to without a cast.
+    fn definition(&self) -> (&'static str, Physical<'_>, Option<&'static Self>) {
+        match self {
+            Self::Bool => ("bool", Physical::Bool, None),
+            Self::Int => ("int", Physical::Int, Some(&Self::Long)),
+            Self::Long => ("long", Physical::Long, Some(&Self::Float)),
+            Self::Float => ("float", Physical::Float, Some(&Self::Double)),
+            Self::Double => ("double", Physical::Double, None),
+            Self::String => ("String", Physical::String, None),
+            Self::Bytes => ("bytes", Physical::Bytes, None),
+            Self::List(item) => ("[]", Physical::List(item), None),
+        }
+    }
+
+    /// The type of lists of this type.
+    pub fn list(self) -> Self {
+        Self::List(Arc::new(self))
+    }
+
+    pub(super) fn physical(&self) -> Physical<'_> {
+        self.definition().1
+    }
+
+    /// The type of the column that stores this one, which is all that operators and kernels see.
+    pub(crate) fn erased(&self) -> Self {
+        match self.physical() {
+            Physical::Bool => Self::Bool,
+            Physical::Int => Self::Int,
+            Physical::Long => Self::Long,
+            Physical::Float => Self::Float,
+            Physical::Double => Self::Double,
+            Physical::String => Self::String,
+            Physical::Bytes => Self::Bytes,
+            Physical::List(item) => item.erased().list(),
+        }
+    }
+
+    /// Whether erasing it changes nothing.
+    pub(crate) fn is_physical(&self) -> bool {
+        if let Self::List(item) = self { item.is_physical() } else { self.erased() == *self }
+    }
+
+    /// Whether this is `other`, or converts to it without a cast, as from int to long, float and double.
+    /// Lists widen as their items do.
+    pub(crate) fn widens_to(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(item), Self::List(other)) => item.widens_to(other),
+            _ => self == other || self.definition().2.is_some_and(|wider| wider.widens_to(other)),
+        }
+    }
+
+    /// The one of the two that the other widens to.
+    pub(crate) fn widest(&self, other: &Self) -> Option<Self> {
+        [other, self].into_iter().find(|ty| self.widens_to(ty) && other.widens_to(ty)).cloned()
+    }
+
+    pub(crate) fn is_integer(&self) -> bool {
+        matches!(self, Self::Int | Self::Long)
+    }
+
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self, Self::Float | Self::Double)
+    }
+
+    /// Whether this is an int, a long, a float or a double.
+    pub fn is_number(&self) -> bool {
+        self.is_integer() || self.is_float()
+    }
+
+    /// Whether every value takes the same room, as numbers and booleans do.
+    pub(crate) fn is_fixed_width(&self) -> bool {
+        !matches!(self.physical(), Physical::String | Physical::Bytes | Physical::List(_))
+    }
+
+    /// Whether rules may take a least or a greatest value.
+    pub(crate) fn is_orderable(&self) -> bool {
+        !matches!(self.physical(), Physical::Bool | Physical::Bytes | Physical::List(_))
+    }
+
+    /// Reads a value as `Display` writes it inside a list, where text is in quotes. NaN is no value.
+    pub(crate) fn parse(&self, text: &str) -> Option<Value> {
+        Some(match self {
+            Self::Bool => Value::Bool(match text.to_lowercase().as_str() {
+                "true" | "yes" | "1" => true,
+                "false" | "no" | "0" => false,
+                _ => return None,
+            }),
+            Self::Int => Value::Int(text.parse().ok()?),
+            Self::Long => Value::Long(text.parse().ok()?),
+            Self::Float => Value::Float(text.parse().ok().filter(|item: &f32| !item.is_nan())?),
+            Self::Double => Value::Double(text.parse().ok().filter(|item: &f64| !item.is_nan())?),
+            Self::String => serde_json::from_str::<String>(text).ok()?.into(),
+            Self::Bytes => {
+                let byte = |at: usize| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();
+                Value::Bytes((0..text.len()).step_by(2).map(byte).collect::<Option<_>>()?)
+            }
+            Self::List(item) => {
+                let items = list_items(text.strip_prefix('[')?.strip_suffix(']')?);
+                Value::List(Self::clone(item), items.map(|text| item.parse(text)).collect::<Option<_>>()?)
+            }
+        })
+    }
+}
+
+/// The text form of output files: floats round-trip, text is bare, bytes are hexadecimal, and lists are JSON.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(f),
+            Self::Int(value) => value.fmt(f),
+            Self::Long(value) => value.fmt(f),
+            Self::Float(value) => f.write_str(ryu::Buffer::new().format(*value)),
+            Self::Double(value) => f.write_str(ryu::Buffer::new().format(*value)),
+            Self::String(value) => value.fmt(f),
+            Self::Bytes(bytes) => bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}")),
+            Self::List(_, items) => {
+                let spell = |item: &Self| match item {
+                    Self::String(text) => serde_json::Value::from(&**text).to_string(),
+                    _ => item.to_string(),
+                };
+                write!(f, "[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+/// Splits at the commas that are outside strings and inner lists. Numbers keep their digits.
+fn list_items(text: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut in_string, mut escaped) = (0i64, false, false);
+    let splits = move |letter: char| {
+        match letter {
+            _ if escaped => escaped = false,
+            '\\' => escaped = true,
+            '"' => in_string = !in_string,
+            '[' if !in_string => depth += 1,
+            ']' if !in_string => depth -= 1,
+            _ => (),
+        }
+        letter == ',' && depth == 0 && !in_string
+    };
+    text.trim().split_terminator(splits).map(str::trim)
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::List(item) = self {
+            item.fmt(f)?;
+        }
+        f.write_str(self.definition().0)
+    }
+}
+
+/// Reads what `Display` writes, less lists of lists.
+impl FromStr for Type {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let mut known = Self::SCALARS.iter().flat_map(|ty| [ty.clone(), ty.clone().list()]);
+        known.find(|ty| ty.to_string() == name).ok_or_else(|| {
+            let scalars = Vec::from_iter(Self::SCALARS.iter().map(Self::to_string)).join(", ");
+            Error::program(format!("`{name}` is not a type"))
+                .with_help(format!("use {scalars}, or a list like int[]"))
+        })
+    }
+}
