@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use crate::message::{Interface, Message};
 use crate::terminal::printable;
 
 /// A result whose error is graphq's [`Error`].
@@ -48,10 +49,11 @@ pub struct Error(Box<Details>);
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 struct Details {
     kind: ErrorKind,
-    message: String,
+    message: Message,
     names_table: bool,
     place: Option<Place>,
-    help: Option<String>,
+    help: Option<Message>,
+    interface: Interface,
     #[cfg_attr(feature = "cluster", serde(skip))]
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
@@ -86,9 +88,17 @@ impl fmt::Debug for Span {
 
 impl Error {
     /// An error with no place yet.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Details { kind, message, names_table: false, place: None, help: None, cause: None }))
+    pub fn new(kind: ErrorKind, message: impl Into<Message>) -> Self {
+        let (message, interface) = (message.into(), Interface::default());
+        Self(Box::new(Details {
+            kind,
+            message,
+            names_table: false,
+            place: None,
+            help: None,
+            interface,
+            cause: None,
+        }))
     }
 
     pub(crate) fn program(message: impl Into<String>) -> Self {
@@ -102,7 +112,7 @@ impl Error {
         error
     }
 
-    pub(crate) fn data(message: impl Into<String>) -> Self {
+    pub(crate) fn data(message: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Data, message)
     }
 
@@ -148,10 +158,8 @@ impl Error {
     /// Names the table being computed, unless the error already names one.
     pub(crate) fn in_table(mut self, table: &str) -> Self {
         let quoted = format!("`{table}`");
-        if !std::mem::replace(&mut self.0.names_table, true) && !self.0.message.contains(&quoted) {
-            self.0.message = format!("in {quoted}: {}", self.0.message);
-        }
-        self
+        let is_named = std::mem::replace(&mut self.0.names_table, true) || self.message().contains(&quoted);
+        if is_named { self } else { self.in_context(format_args!("in {quoted}")) }
     }
 
     fn placed(mut self, place: Place) -> Self {
@@ -161,12 +169,12 @@ impl Error {
 
     /// Puts what the message is about, such as a column, in front of it.
     pub(crate) fn in_context(mut self, context: impl fmt::Display) -> Self {
-        self.0.message = format!("{context}: {}", self.0.message);
+        self.0.message = Message::from(format!("{context}: ")).followed_by(self.0.message);
         self
     }
 
     /// Says what the user can do.
-    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+    pub fn with_help(mut self, help: impl Into<Message>) -> Self {
         self.0.help = Some(help.into());
         self
     }
@@ -177,6 +185,12 @@ impl Error {
         self
     }
 
+    /// Has the message and the help name options as `interface` does, and not as Rust does.
+    pub fn worded_for(mut self, interface: Interface) -> Self {
+        self.0.interface = interface;
+        self
+    }
+
     /// The class of failure.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -184,17 +198,17 @@ impl Error {
 
     /// The cause alone, without place or help.
     pub fn message(&self) -> &str {
-        &self.0.message
+        self.0.message.text(self.0.interface)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { message, place, help, .. } = &*self.0;
+        let (Details { place, help, interface, .. }, message) = (&*self.0, self.message());
         let title = match place {
             Some(Place::File(path)) => format!("{}: {message}", path.display()),
             Some(Place::Line(path, line)) => format!("{}:{line}: {message}", path.display()),
-            Some(Place::Span(_)) | None => message.clone(),
+            Some(Place::Span(_)) | None => message.into(),
         };
         let snippet = match place {
             Some(Place::Span(Span { source, bytes })) => Some(
@@ -208,7 +222,7 @@ impl fmt::Display for Error {
             .no_name()
             .primary_title(title)
             .elements(snippet)
-            .elements(help.iter().map(|help| Level::HELP.message(help)));
+            .elements(help.iter().map(|help| Level::HELP.message(help.text(*interface))));
         f.write_str(&printable(&Renderer::plain().render(&[report])))
     }
 }

@@ -21,6 +21,7 @@ mod free_memory;
 mod gpu;
 mod kernel;
 mod limits;
+mod message;
 mod monitor;
 mod myrial;
 mod optimize;
@@ -50,6 +51,7 @@ pub use formats::{
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};
+pub use message::Interface;
 pub use monitor::{Monitor, Observer};
 pub use optimize::Format;
 pub use plan::{Signature, UserFunction};

@@ -4,12 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::{Interface, Message};
 use crate::terminal::printable;
 
 /// Receives notes and progress, from any thread. The library itself prints nothing.
 pub trait Observer: Send + Sync {
     /// Something the user should know, such as which columns were chosen.
     fn note(&self, _message: &str) {}
+
+    /// In whose terms notes name options.
+    fn interface(&self) -> Interface {
+        Interface::Rust
+    }
 
     /// `done` of `total` units of `task` are finished. A task ends when the two are equal.
     fn progress(&self, _task: &str, _done: u64, _total: u64) {}
@@ -46,9 +52,9 @@ impl Monitor {
         Ok(())
     }
 
-    pub(crate) fn note(&self, message: &str) {
+    pub(crate) fn note(&self, message: impl Into<Message>) {
         if let Some(observer) = &self.observer {
-            observer.note(&printable(message));
+            observer.note(&printable(message.into().text(observer.interface())));
         }
     }
 

@@ -129,7 +129,7 @@ fn equal_payments_are_not_merged_into_a_sum_unasked() {
     };
     assert_eq!(total(&[&[5, 1], &[2]], None).unwrap(), 8);
     for loads in [&[&[5, 5, 1][..]][..], &[&[5, 1], &[5]]] {
-        assert!(total(loads, None).unwrap_err().to_string().contains("--repeats"));
+        assert!(total(loads, None).unwrap_err().to_string().contains("with_repeats(Repeats::Sum)"));
         assert_eq!(total(loads, Some(Repeats::Sum)).unwrap(), 11);
         assert_eq!(total(loads, Some(Repeats::Merge)).unwrap(), 6);
     }

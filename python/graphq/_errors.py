@@ -1,4 +1,4 @@
-"""The exceptions. Each says what the command line would."""
+"""The exceptions. Each says what the command line would, with keywords in place of its flags."""
 
 
 class Error(Exception):

@@ -1,6 +1,6 @@
 //! The library's errors as Python's exceptions.
 
-use graphq::{Error, ErrorKind};
+use graphq::{Error, ErrorKind, Interface};
 use pyo3::prelude::*;
 
 /// What Python code raised comes back as it was, with a note of what called that code.
@@ -22,7 +22,7 @@ pub fn raise(error: Error) -> PyErr {
         ErrorKind::Cluster => "ClusterError",
         _ => "InternalError",
     };
-    exception(class, error.to_string())
+    exception(class, error.worded_for(Interface::Python).to_string())
 }
 
 /// For a call that is wrong whatever the program and the data are.

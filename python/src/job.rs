@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use graphq::{Error, ErrorKind, Monitor, Observer, Result};
+use graphq::{Error, ErrorKind, Interface, Monitor, Observer, Result};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -90,6 +90,10 @@ impl Caller {
 impl Observer for Caller {
     fn note(&self, message: &str) {
         self.post(Request::Note(message.to_owned()));
+    }
+
+    fn interface(&self) -> Interface {
+        Interface::Python
     }
 }
 

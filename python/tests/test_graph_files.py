@@ -100,7 +100,7 @@ def test_adjacency_lists(tmp_path: Path, name: str, directed: bool) -> None:
 
     graph = draw(2, directed, False, AWKWARD + QUOTED)
     nx.write_adjlist(graph, tmp_path / name, delimiter="\t")
-    with pytest.raises(graphq.DataError, match="--separator"):
+    with pytest.raises(graphq.DataError, match="`separator`"):
         graphq.Graph(tmp_path / name)
     assert_equal(graphq.Graph(tmp_path / name, undirected=not directed, separator="\t"), graph)
 

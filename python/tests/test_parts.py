@@ -75,7 +75,7 @@ def test_a_partition_is_chosen_only_by_name(tmp_path: Path) -> None:
     fill(tmp_path, {"day=5/a.parquet": part, "day=__HIVE_DEFAULT_PARTITION__/a.parquet": part})
     assert rows("int a, int b", tmp_path) == [(1, 2), (1, 2)]
     assert edges(tmp_path, columns=["caller", "callee"], repeats="merge") == [(1, 2, 1)]
-    with pytest.raises(graphq.DataError, match="--columns"):
+    with pytest.raises(graphq.DataError, match=r"columns=\[SRC, DST\]"):
         graphq.Graph(tmp_path)
     with pytest.raises(graphq.DataError, match="column `day`: a value is missing"):
         rows("int day", tmp_path)
@@ -128,7 +128,7 @@ def test_a_later_text_file_can_widen_a_type(tmp_path: Path) -> None:
     [
         ({"a.csv": "src,dst\nann,bob\n", "b.csv": "dst,src\ncy,bob\n"}, r"b\.csv:1: .* `src,dst`"),
         ({"a.csv": "src,dst\n1,2\n", "b.csv": "src,dst\n2,3\n4\n"}, r"b\.csv:3: "),
-        ({"a.csv": "foo,bar\nann,bob\n", "b.csv": "foo,bar\ncy,di\n"}, "--header"),
+        ({"a.csv": "foo,bar\nann,bob\n", "b.csv": "foo,bar\ncy,di\n"}, "header=True"),
         ({"a.csv": "src,dst\n1,2\n", "b.parquet": {"src": [1], "dst": [2]}}, "different kinds"),
         ({"a": "1 2\n", "b": {"src": [1], "dst": [2]}}, "not a text file"),
         ({"a.gr": "p sp 2 1\na 1 2 1\n", "b.gr": "p sp 2 1\na 2 1 1\n"}, "cannot be read as one"),

@@ -88,10 +88,10 @@ def test_a_file_and_a_frame_give_one_graph(tmp_path: Path, text: str, expected: 
         ("src_ip,src_port,dst_ip,dst_port\na,1,b,2\n", "cannot tell the source and target"),
         ("target_gene,regulator\n1,2\n", "cannot tell the source and target"),
         ("day,shop,sales\n1,7,30\n", "cannot tell the source and target"),
-        ("id,fan,idol\n1,7,8\n2,8,9\n", "--columns fan,idol"),
+        ("id,fan,idol\n1,7,8\n2,8,9\n", r'columns=\["fan", "idol"\]'),
         ("who,did,whom\na,met,b\nb,saw,c\n", "first and third"),
         ("source,target,type\n1,2,undirected\n2,3,both\n", "`both` is no direction"),
-        ("tx,p,q\n71,1,2\n72,2,3\n75,3,1\n79,1,3\n", "--columns p,q"),
+        ("tx,p,q\n71,1,2\n72,2,3\n75,3,1\n79,1,3\n", r'columns=\["p", "q"\]'),
         ("city,a,b\na,0,1\nb,2,0\n", "adjacency matrix"),
         ("a,b,c\n0,1,1\n1,0,0\n1,0,0\n", "adjacency matrix"),
     ],
@@ -151,10 +151,10 @@ def test_what_the_file_says_is_used(tmp_path: Path, text: str, expected: str) ->
         ("from,to\n1,2\n#3,4\n", ":3: .* comment", {"comments": "#"}, "1>2"),
         ("# links from to\n1 2 3\n", ":1: .* header", {"header": False}, "1>2:3"),
         ("from to 2\nof a 1\n", ":1: .* header", {"header": False}, "from>to:2 of>a:1"),
-        ("a b 0,5\nb c 1,5\n", "--separator", {"separator": " "}, "a>b:0.5 b>c:1.5"),
-        ("1,2,x;y\n2,3,y;z\n", "--separator", {"separator": ",", "columns": [0, 1]}, "1>2 2>3"),
-        ("0 7 8\n1 8 9\n2 9 7\n3 7 9\n", "--columns 2,3", {"columns": [1, 2]}, "7>8 7>9 8>9 9>7"),
-        ("1700000000 7 8\n1700000020 8 9\n", "--columns 2,3", {"columns": [1, 2]}, "7>8 8>9"),
+        ("a b 0,5\nb c 1,5\n", 'separator=" "', {"separator": " "}, "a>b:0.5 b>c:1.5"),
+        ("1,2,x;y\n2,3,y;z\n", 'separator=","', {"separator": ",", "columns": [0, 1]}, "1>2 2>3"),
+        ("0 7 8\n1 8 9\n2 9 7\n3 7 9\n", r"columns=\[1, 2\]", {"columns": [1, 2]}, "7>8 7>9 8>9 9>7"),
+        ("1700000000 7 8\n1700000020 8 9\n", r"columns=\[1, 2\]", {"columns": [1, 2]}, "7>8 8>9"),
         ("1 2 3 4\n2 3 4\n3 4 5 6\n", ":2: .* 3 fields", {"columns": [0, 1]}, "1>2 2>3 3>4"),
         ("(1, 2)\n(2, 3)\n", "tuple", {"separator": ",", "header": False}, "(1>2) (2>3)"),
         ("1: 2\n", "colon", {"columns": [0, 1]}, "1:>2"),
@@ -183,7 +183,7 @@ def test_a_late_row_may_speak_against_the_first(tmp_path: Path, last: str, messa
 def test_a_header_is_no_fact(tmp_path: Path) -> None:
     pairs = "String a, String b"
     headed = saved(tmp_path, "owner,pet\nann,rex\nbob,rex\n")
-    with pytest.raises(graphq.DataError, match="--header"):
+    with pytest.raises(graphq.DataError, match="`header=True` or `header=False`"):
         table(headed, pairs)
     assert table(headed, pairs, header=True) == [("ann", "rex"), ("bob", "rex")]
     assert table(saved(tmp_path, "ann,rex\nbob,rex\n"), pairs) == [("ann", "rex"), ("bob", "rex")]

@@ -26,7 +26,7 @@ mod worker;
 use std::ffi::OsString;
 use std::io::Write;
 
-use crate::{ErrorKind, Monitor, Result, printable};
+use crate::{ErrorKind, Interface, Monitor, Result, printable};
 use clap::{Parser, Subcommand};
 pub use info::info_json;
 pub use memory::parse_size;
@@ -64,7 +64,8 @@ enum Command {
 /// It takes the process over: it handles Ctrl-C, and exits after `--help` or a usage error.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = Arguments::parse_from(arguments).command;
-    let monitor = Monitor::new(progress::Terminal);
+    let interface = if let Command::Shell(_) = command { Interface::Shell } else { Interface::Command };
+    let monitor = Monitor::new(progress::Terminal(interface));
     let carries_on = match &command {
         Command::Shell(_) => shell::Shell::is_interactive(),
         // Ctrl-C at a terminal reaches the workers of a client too, which may be a shell.
@@ -79,7 +80,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(error) if error.kind() == ErrorKind::ClosedPipe => 0,
         Err(error) if error.kind() == ErrorKind::Cancelled => signals::INTERRUPTED,
         Err(error) => {
-            progress::say(format_args!("error: {error}"));
+            progress::say(format_args!("error: {}", error.worded_for(interface)));
             1
         }
     }

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::{Observer, printable};
+use crate::{Interface, Observer, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A task that ends sooner is never drawn.
@@ -19,11 +19,15 @@ struct Task {
     bar: Option<ProgressBar>,
 }
 
-pub struct Terminal;
+pub struct Terminal(pub Interface);
 
 impl Observer for Terminal {
     fn note(&self, message: &str) {
         say(format_args!("note: {message}"));
+    }
+
+    fn interface(&self) -> Interface {
+        self.0
     }
 
     fn progress(&self, name: &str, done: u64, total: u64) {

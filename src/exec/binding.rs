@@ -15,7 +15,7 @@ impl Executor<'_> {
             Expr::Parameter(name, _) => {
                 let missing = || Error::program(format!("the parameter ${name} has no value"));
                 return Ok(Expr::Constant(
-                    self.environment().parameters.get(name).ok_or_else(missing)?.erased(),
+                    self.environment().parameters.get(name).ok_or_else(missing)?.clone(),
                 ));
             }
             Expr::Call(call) => call,

@@ -8,6 +8,7 @@ use super::load;
 use super::loader::Loader;
 use super::{ReadFiles, ReadOptions, budget};
 use crate::error::{Error, Result};
+use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::graph::{RepeatRun, RepeatedEdges};
 use crate::storage::{self, Column, Series, Type, Workspace};
@@ -89,8 +90,10 @@ impl Graph {
         let message = format!(
             "this reads weights, and the numbers in the input's column `{column}` were not chosen as such"
         );
-        Err(Error::data(message).with_help(format!(
-            "read or convert the original with `--columns SRC,DST,{column}`, or with `--columns SRC,DST` to weigh each row 1"
+        Err(Error::data(message).with_help(message!(
+            "read or convert the original with {}, or with {} to weigh each row 1",
+            Columns = format!("SRC,DST,{column}"),
+            Columns = "SRC,DST"
         )))
     }
 
@@ -186,7 +189,8 @@ impl Graph {
     pub(crate) fn require_counted_repeats(&self) -> Result<&[RepeatRun]> {
         if matches!(self.matrix.repeats, RepeatedEdges::Uncounted) {
             let message = "the graph's input had repeated rows, and this .csr file did not keep their counts";
-            let help = "convert the original file again, or use `--repeats merge` to count each once";
+            let help =
+                message!("convert the original file again, or use {} to count each once", Repeats = "merge");
             return Err(Error::data(message).with_help(help));
         }
         self.matrix.repeats.runs()

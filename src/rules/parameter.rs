@@ -8,6 +8,7 @@ use super::kind::Kind;
 use super::syntax::number;
 use super::term::Term;
 use crate::error::{Error, Result, Span};
+use crate::message::message;
 use crate::plan::Expr;
 use crate::storage::{Graph, Type, Value};
 use crate::syntax::refuse;
@@ -90,7 +91,11 @@ impl Parameters {
 
     /// The value of each [`Expr::Parameter`] in the plans.
     pub fn bind(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<HashMap<Arc<str>, Value>> {
-        self.0.values().flatten().map(|slot| Ok((slot.key.clone(), slot.value(arguments, graph)?))).collect()
+        self.0
+            .values()
+            .flatten()
+            .map(|slot| Ok((slot.key.clone(), slot.value(arguments, graph)?.erased())))
+            .collect()
     }
 
     /// Whether compiling with these arguments would give the same plans.
@@ -186,6 +191,7 @@ fn kind(expected: Option<&Kind>, default: Option<&Value>, argument: Option<&Argu
 }
 
 fn missing(name: &str, span: &Span) -> Error {
-    let help = format!("pass `--param {name}=VALUE`, or give it a default with `param {name} = VALUE.`");
+    let help =
+        message!("set it with {}, or give it a default with `param {name} = VALUE.`", Parameter = name);
     refuse(span, format!("the parameter `{name}` has no value"), help)
 }

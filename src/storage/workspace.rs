@@ -12,6 +12,7 @@ use memmap2::MmapOptions;
 
 use super::{Buffer, large_vec};
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::message;
 use crate::monitor::Monitor;
 
 /// Decides what a build keeps in memory and what it puts in nameless temporary files.
@@ -76,7 +77,7 @@ impl Workspace {
         let mebibytes = ((self.buffers + bytes) / 7 * 8).div_ceil(1 << 20);
         let message = format!("{} of memory is too little for {what}", ByteSize(self.budget));
         Error::new(ErrorKind::Memory, message)
-            .with_help(format!("this needs {mebibytes} MiB: use `graphq convert --memory {mebibytes}M`"))
+            .with_help(message!("this needs {mebibytes} MiB: use {}", BuildMemory = mebibytes))
     }
 
     /// Fails now if the disk would fill before `bytes` more were written.

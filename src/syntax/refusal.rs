@@ -1,8 +1,9 @@
 //! How a program is refused: always with a place, and with what to do.
 
 use crate::error::{Error, Span};
+use crate::message::Message;
 
-pub(crate) fn refuse(span: &Span, message: impl Into<String>, help: impl Into<String>) -> Error {
+pub(crate) fn refuse(span: &Span, message: impl Into<String>, help: impl Into<Message>) -> Error {
     Error::program(message).at(span).with_help(help)
 }
 

@@ -7,7 +7,7 @@ use std::io::{IsTerminal, stdin};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use crate::{Error, ErrorKind, Monitor, Result};
+use crate::{Error, ErrorKind, Interface, Monitor, Result};
 
 use super::engine_flags::{EngineFlags, StoreFlag};
 use super::read_flags::ReadFlags;
@@ -55,7 +55,7 @@ fn converse(mut session: Session) -> Result<()> {
         match outcome {
             Ok(ControlFlow::Continue(())) => {}
             Ok(ControlFlow::Break(())) => break,
-            Err(error) => report(&error),
+            Err(error) => report(error),
         }
     }
     Ok(())
@@ -77,9 +77,9 @@ fn follow_script(mut session: Session) -> Result<()> {
     submit(&entry).map(drop)
 }
 
-fn report(error: &Error) {
+fn report(error: Error) {
     match error.kind() {
         ErrorKind::Cancelled => progress::say("\ncancelled; the tables are as they were"),
-        _ => progress::say(format_args!("error: {error}")),
+        _ => progress::say(format_args!("error: {}", error.worded_for(Interface::Shell))),
     }
 }

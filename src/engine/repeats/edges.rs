@@ -7,6 +7,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::exec::Environment;
 use crate::formats::Graph;
+use crate::message::message;
 use crate::plan::{Op, Plan};
 use crate::storage::graph::RepeatRun;
 use crate::storage::{Batch, Type};
@@ -69,5 +70,9 @@ pub(super) fn unambiguous_repeats(graph: &Graph) -> Result<&[RepeatRun]> {
         return Ok(runs);
     }
     Err(Error::data("every undirected edge is in two repeated rows, as when a file lists it both ways")
-        .with_help("use `--repeats merge` to count it once, or `--repeats sum` to add the two"))
+        .with_help(message!(
+            "use {} to count it once, or {} to add the two",
+            Repeats = "merge",
+            Repeats = "sum"
+        )))
 }

@@ -15,6 +15,7 @@ use hashbrown::HashSet;
 use super::Engine;
 use crate::error::{Error, Result, Span};
 use crate::formats::Graph;
+use crate::message::message;
 use crate::plan::{Merges, Op, Plan};
 use flows::{Flows, Place};
 pub(super) use tables::Loaded;
@@ -66,15 +67,21 @@ fn span_of(node: &Plan) -> Option<&Span> {
 /// `action` is what a program does with the rows of `table`, or else with the graph's.
 fn refusal(action: &str, table: Option<&str>, span: Option<&Span>) -> Error {
     let help = match table {
-        Some(table) => {
-            format!("declare {table} as a `multiset`, or load it with `--repeats sum`, to count every row")
-        }
-        None => "use `--repeats sum` to join the edges between two vertices into one of their total weight, \
-                 or declare Edge as a `multiset` to count every row"
-            .into(),
+        Some(table) => message!(
+            "declare {table} as a `multiset`, or load it with {}, to count every row; \
+             {} counts equal rows once",
+            Repeats = "sum",
+            Repeats = "merge"
+        ),
+        None => message!(
+            "use {} to join the edges between two vertices into one of their total weight, \
+             or declare Edge as a `multiset` to count every row; {} counts equal rows once",
+            Repeats = "sum",
+            Repeats = "merge"
+        ),
     };
     let input = table.unwrap_or("the graph");
-    let error = Error::data(format!("this {action} of {input}, whose input had repeated rows"))
-        .with_help(format!("{help}; `--repeats merge` counts equal rows once"));
+    let error =
+        Error::data(format!("this {action} of {input}, whose input had repeated rows")).with_help(help);
     span.into_iter().fold(error, Error::at)
 }

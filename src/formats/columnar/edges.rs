@@ -13,6 +13,7 @@ use crate::formats::columns::{EdgeColumns, Preview, Wanted};
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::parts::Part;
 use crate::formats::{ReadOptions, arrow};
+use crate::message::message;
 use crate::storage::{Series, Type, Workspace};
 
 pub(in crate::formats) fn read_edges(
@@ -45,7 +46,9 @@ fn choose(dataset: &Dataset, options: &ReadOptions) -> Result<EdgeColumns> {
     // A column in the names of folders has no place among the others, so only names can tell the ends.
     if names.len() > *stored && options.columns.is_none() && !Wanted::Edges.is_named_by(names) {
         let message = format!("cannot tell the source and target among the columns {}", names.join(", "));
-        return Err(Error::data(message).with_help("name them with --columns SRC,DST[,WEIGHT]"));
+        return Err(
+            Error::data(message).with_help(message!("name them and any weight with {}", Columns = "SRC,DST"))
+        );
     }
     let contents = members[0].contents().map_err(|error| error.in_file(&members[0].part.name))?;
     let head = contents.head(Preview::ROWS);

@@ -12,6 +12,7 @@ use super::contents::{BATCH_VALUES, Contents, Piece, Pieces};
 use super::seam::{joined, refuse_joined};
 use crate::error::{Error, Result};
 use crate::limits::afford;
+use crate::message::message;
 use crate::parallel::pieces;
 
 const FILE_MAGIC: &[u8] = b"ARROW1";
@@ -50,8 +51,9 @@ impl IpcFile {
         let mut survey = Survey { file: &file, length, rows: 0, dictionary_bytes: 0, largest_batch: 0 };
         if is_stream { survey.add_stream() } else { survey.add_file() }?;
         // A batch is decoded whole, while the rows of the one before it are still in use.
-        afford(survey.largest_batch.saturating_mul(2).saturating_add(survey.dictionary_bytes))
-            .map_err(|error| error.with_help("raise --memory, or save the file in smaller record batches"))?;
+        afford(survey.largest_batch.saturating_mul(2).saturating_add(survey.dictionary_bytes)).map_err(
+            |error| error.with_help(message!("raise {}, or save the file in smaller record batches", Memory)),
+        )?;
         Ok(Self { schema: batches(&file, is_stream, None)?.schema(), rows: survey.rows, file, is_stream })
     }
 }

@@ -3,6 +3,7 @@
 use super::Preview;
 use crate::error::{Error, Result};
 use crate::formats::cast::cast;
+use crate::message::message;
 use crate::storage::{Column, Type};
 
 /// The name of the column that says of each edge whether it is directed, and what it says of one that is not.
@@ -55,7 +56,7 @@ impl Direction {
             return Err(Error::data(format!(
                 "some edges are of the type `{UNDIRECTED}`, and `{unknown}` is no direction"
             ))
-            .with_help("correct it, rename the column, or use --undirected"));
+            .with_help(message!("correct it, rename the column, or use {}", Undirected)));
         }
         Ok(preview.0.iter().all(|value| Self::of(value.as_bytes()) == Self::Both))
     }
@@ -74,7 +75,9 @@ pub(super) fn orient(edges: Vec<Column>, directions: &Column, is_undirected: boo
             end(0, other),
             end(1, other)
         );
-        return Err(Error::data(message).with_help("put a directed edge first, or use --undirected"));
+        return Err(
+            Error::data(message).with_help(message!("put a directed edge first, or use {}", Undirected))
+        );
     }
     let rows = |test: &dyn Fn(usize) -> bool| {
         (0..directions.len()).filter(|&row| test(row)).map(|row| row as u32).collect::<Vec<_>>()

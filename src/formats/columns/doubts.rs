@@ -4,6 +4,7 @@ use super::roles::Candidates;
 use super::{Preview, names};
 use crate::error::{Error, Result};
 use crate::formats::text::Spelling;
+use crate::message::message;
 
 /// Refuses the first three `columns` if the ends seem to be another two of them.
 pub(super) fn refuse_shifted_ends(table: &Candidates, columns: [usize; 3]) -> Result<()> {
@@ -34,8 +35,11 @@ pub(super) fn refuse_shifted_ends(table: &Candidates, columns: [usize; 3]) -> Re
             return Ok(());
         };
     let [source, target] = ends.map(|end| table.selector(columns[end]));
-    Err(Error::data(format!("cannot tell the source and target: {doubt}"))
-        .with_help(format!("name them and any weight with --columns, as in --columns {source},{target}")))
+    Err(Error::data(format!("cannot tell the source and target: {doubt}")).with_help(message!(
+        "name them and any weight with {}, as in {}",
+        Columns,
+        Columns = format!("{source},{target}")
+    )))
 }
 
 /// An adjacency matrix would pass for edges. `columns` are those that hold data.
@@ -43,7 +47,7 @@ pub(super) fn refuse_matrix(table: &Candidates, columns: &[usize]) -> Result<()>
     if table.width < 3 || !(is_labelled(table) || is_bare(table, columns)) {
         return Ok(());
     }
-    let help = "write a row for each edge; if it has one already, use --columns SRC,DST[,WEIGHT]";
+    let help = message!("write a row for each edge; if it has one already, use {}", Columns = "SRC,DST");
     Err(Error::data("this is an adjacency matrix, not a list of edges").with_help(help))
 }
 

@@ -19,6 +19,7 @@ pub(super) use preview::Preview;
 use roles::Candidates;
 
 use crate::error::{Error, Result};
+use crate::message::message;
 use crate::monitor::Monitor;
 
 /// The columns that a reader is after.
@@ -39,7 +40,10 @@ impl<'a> Wanted<'a> {
         match chosen {
             None => Ok(Self::Edges),
             Some(chosen) if matches!(chosen.len(), 2 | 3) => Ok(Self::ChosenEdges(chosen)),
-            Some(_) => Err(Error::data("--columns takes two or three columns: SRC,DST[,WEIGHT]")),
+            Some(_) => Err(Error::data(message!(
+                "{} takes two or three columns: a source, a target and perhaps a weight",
+                Columns
+            ))),
         }
     }
 
@@ -202,8 +206,10 @@ fn under_other_names(names: &[String], header: &[String], mut named: Vec<usize>)
     }
     let message =
         format!("the header has the columns {}, but the table has {}", abridged(header), names.join(", "));
-    Err(Error::data(message)
-        .with_help("give the file's columns the table's names; --columns chooses columns for a graph only"))
+    Err(Error::data(message).with_help(message!(
+        "give the file's columns the table's names; {} chooses columns for a graph only",
+        Columns
+    )))
 }
 
 fn find(header: &[String], name: &str) -> Result<Option<usize>> {
@@ -227,6 +233,6 @@ fn chosen(selector: &str, header: Option<&[String]>, width: usize) -> Result<usi
             Error::data(format!("there is no column `{selector}` among {}", abridged(header)))
         }),
         (None, None) => Err(Error::data(format!("there is no header, and so no column `{selector}`"))
-            .with_help("give --columns positions, counted from 1")),
+            .with_help(message!("give positions, as in {} for the first two", Columns = "1,2"))),
     }
 }

@@ -1,6 +1,7 @@
 //! What the names of columns say of them.
 
 use crate::error::{Error, Result};
+use crate::message::message;
 
 /// Words that are also common vertex names, such as `start` or `u`, are left out on purpose.
 const SOURCE: &[&str] = &["source", "src", "from", "origin", "orig", "sender", "node1", "vertex1", "id1"];
@@ -124,9 +125,8 @@ fn matching(header: &[String], words: &[&str]) -> Vec<usize> {
 pub(super) fn only(header: &[String], candidates: Vec<usize>) -> Result<Option<usize>> {
     if let [a, b, ..] = candidates[..] {
         let message = format!("cannot choose between the columns `{}` and `{}`", header[a], header[b]);
-        return Err(
-            Error::data(message).with_help("rename one, or for a graph use --columns SRC,DST[,WEIGHT]")
-        );
+        return Err(Error::data(message)
+            .with_help(message!("rename one, or for a graph use {}", Columns = "SRC,DST")));
     }
     Ok(candidates.first().copied())
 }

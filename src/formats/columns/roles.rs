@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use super::direction::Direction;
 use super::{DIRECTION_COLUMN, Preview, abridged, doubts, names};
 use crate::error::{Error, Result};
+use crate::message::message;
 
 pub(super) struct Candidates<'a> {
     pub header: Option<&'a [String]>,
@@ -31,7 +32,7 @@ impl<'a> Candidates<'a> {
         self.header.map_or("", |header| &header[at])
     }
 
-    /// What `--columns` would call a column.
+    /// What the option `columns` would call a column.
     pub fn selector(&self, at: usize) -> String {
         if self.name(at).is_empty() { (at + 1).to_string() } else { self.name(at).into() }
     }
@@ -188,6 +189,6 @@ impl<'a> Candidates<'a> {
     fn unclear_ends(&self) -> Error {
         let among = self.header.map(|header| format!(" among the columns {}", abridged(header)));
         Error::data(format!("cannot tell the source and target{}", among.unwrap_or_default()))
-            .with_help("name them with --columns SRC,DST[,WEIGHT]")
+            .with_help(message!("name them and any weight with {}", Columns = "SRC,DST"))
     }
 }

@@ -11,6 +11,7 @@ use crate::formats::ReadOptions;
 use crate::formats::loader::Loader;
 use crate::formats::text::{Chunk, Text, lines, unclear_comment};
 use crate::limits::take_affordably;
+use crate::message::message;
 use crate::pipeline::in_order;
 use crate::storage::graph::EdgeBatch;
 use crate::storage::{Column, Workspace};
@@ -119,14 +120,14 @@ fn only_separator(head: &[u8]) -> Result<u8> {
     match b" \t,;".iter().copied().filter(occurs).collect::<Vec<_>>()[..] {
         _ if data().next().is_some_and(ends_vertex) => {
             Err(Error::data("an adjacency list has only a separator between a vertex and its neighbours")
-                .with_help("remove the `:` or `->`; if it is part of an id, give --separator"))
+                .with_help(message!("remove the `:` or `->`; if it is part of an id, give {}", Separator)))
         }
         [] => Ok(b' '),
         [only] => Ok(only),
         [first, second, ..] => {
             let (first, second) = (char::from(first), char::from(second));
             Err(Error::data(format!("either {first:?} or {second:?} may separate the ids"))
-                .with_help("say which with --separator"))
+                .with_help(message!("say which with {}", Separator)))
         }
     }
 }
@@ -160,7 +161,7 @@ impl Shape<'_> {
             words.take_while(|word| !self.comments.start_at(word)).try_for_each(|word| targets.push(word))?;
             if has_kind && targets.len() == sources.len() {
                 return Err(Error::data("this line should be `SOURCE KIND TARGET`, or a vertex alone")
-                    .with_help("if this is an edge list, read it with --input-format edges"));
+                    .with_help(message!("if this is an edge list, read it with {}", Format = "edges")));
             }
             sources.resize(targets.len(), vertices.len() as u32);
             vertices.push(vertex)

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Layout, Text, TextWriter};
+use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::{Column, Workspace};
 
@@ -39,7 +40,7 @@ pub(in crate::formats) fn read(
         _ => {
             return Err(text
                 .locate(Error::data("this line should be `p sp VERTICES ARCS`"))
-                .with_help("if this is not a DIMACS file, name its format with --input-format"));
+                .with_help(message!("if this is not a DIMACS file, name its format with {}", Format)));
         }
     };
     let directed = tag == Some(b'a');

@@ -11,6 +11,7 @@ use crate::formats::columns::{DIRECTION_COLUMN, UNDIRECTED};
 use crate::formats::ending::Ending;
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Layout, Preamble, Spelling, Text, TextWriter, lines, plain_integer};
+use crate::message::message;
 use crate::monitor::Monitor;
 use crate::pipeline::in_order;
 use crate::storage::{Batch, Column, Value, Workspace};
@@ -78,7 +79,11 @@ fn says_undirected(comment: &str, options: &ReadOptions) -> Result<bool> {
         Some("bip") if first.starts_with('%') && options.format.is_none() => Err(Error::data(
             "this KONECT graph is bipartite: the same number means two vertices in its two columns",
         )
-        .with_help("give one column's ids a prefix, and read that with --input-format edges --undirected")),
+        .with_help(message!(
+            "give one column's ids a prefix, and read that with {} and {}",
+            Format = "edges",
+            Undirected
+        ))),
         Some("sym") => Ok(first.starts_with('%')),
         word => Ok(word == Some("undirected")),
     }
@@ -121,7 +126,8 @@ fn refuse_tuples(text: &mut Text, options: &ReadOptions) -> Result<()> {
     let head = text.peek_chunk()?;
     let mut rows = lines(&head.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).peekable();
     if options.separator.is_none() && rows.peek().is_some() && rows.take(ROWS).all(is_tuple) {
-        let help = "write the rows without brackets; if those are parts of ids, name the --separator";
+        let help =
+            message!("write the rows without brackets; if those are parts of ids, name the {}", Separator);
         return Err(text.locate(Error::data("this row is a printed tuple or list").with_help(help)));
     }
     Ok(())
@@ -173,7 +179,10 @@ pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending, monit
     match ending {
         _ if listing.graph.info().directed => (),
         Ending::GraphalyticsEdges => {
-            monitor.note("this format cannot say that the graph is undirected: read it with --undirected");
+            monitor.note(message!(
+                "this format cannot say that the graph is undirected: read it with {}",
+                Undirected
+            ));
         }
         // Readers of tables know no comments, and Gephi knows this column. It takes a row to say anything.
         Ending::Csv | Ending::Tsv if listing.len() > 0 => {

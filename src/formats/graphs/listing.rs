@@ -6,8 +6,9 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::formats::Graph;
 use crate::formats::batches::BATCH_ROWS;
+use crate::message::message;
 use crate::monitor::Monitor;
-use crate::storage::graph::{RepeatRun, WeightKind};
+use crate::storage::graph::RepeatRun;
 use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
 
 pub(in crate::formats) struct Listing<'a> {
@@ -147,9 +148,7 @@ impl<'a> Listing<'a> {
         }
         let isolated = has_edge.iter().filter(|&&has_edge| !has_edge).count();
         if isolated > 0 {
-            monitor.note(&format!(
-                "a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for --vertices"
-            ));
+            monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
         }
         monitor.check()
     }

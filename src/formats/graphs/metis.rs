@@ -15,12 +15,15 @@ use crate::formats::loader::Loader;
 use crate::formats::text::{
     Cells, Chunk, Dialect, Kind, Records, Separator, Spelling, Text, TextWriter, lines,
 };
+use crate::message::{Message, message};
 use crate::monitor::Monitor;
 use crate::pipeline::in_order;
 use crate::storage::graph::EdgeBatch;
 use crate::storage::{Column, Workspace};
 
-const NOT_METIS: &str = "if this is not a METIS file, name its format with --input-format";
+fn not_metis() -> Message {
+    message!("if this is not a METIS file, name its format with {}", Format)
+}
 
 /// The shape of a vertex's line.
 #[derive(Clone, Copy)]
@@ -52,7 +55,7 @@ pub(in crate::formats) fn read(
     else {
         return Err(text
             .locate(Error::data("this line should be `VERTICES EDGES [FORMAT]`"))
-            .with_help(NOT_METIS));
+            .with_help(not_metis()));
     };
     let declared = Declared::read(&mut text, &words[0], &words[1])?;
     let skipped = (format / 100).saturating_add(format / 10 % 10 * constraints);
@@ -88,7 +91,7 @@ pub(in crate::formats) fn read(
             "{vertices} vertices and {promised} edges, but the file has {} and {edges}",
             rows.min(vertices)
         );
-        return Err(declared.broken(&text, promise).with_help(NOT_METIS));
+        return Err(declared.broken(&text, promise).with_help(not_metis()));
     }
     if totals.imbalance != 0 {
         return Err(Error::data(
@@ -119,14 +122,14 @@ impl Shape {
                         "there are more lines than the {} vertices",
                         self.vertices
                     ))
-                    .with_help(NOT_METIS));
+                    .with_help(not_metis()));
                 }
                 if !fields.len().is_multiple_of(step) {
                     return Err(Error::data("the last neighbour has no weight"));
                 }
                 for edge in fields.chunks(step) {
                     sources.push(vertex as i64);
-                    targets.push(&edge[0], Spelling::PLAIN).map_err(|error| error.with_help(NOT_METIS))?;
+                    targets.push(&edge[0], Spelling::PLAIN).map_err(|error| error.with_help(not_metis()))?;
                     edge.get(1).map_or(Ok(()), |weight| weights.push(weight, Spelling::PLAIN))?;
                 }
             }
@@ -163,15 +166,18 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor
     let info = listing.graph.info();
     if !info.symmetric || info.self_loops > 0 || info.parallel_edges {
         return Err(Error::data("METIS holds only undirected graphs without self loops or parallel edges")
-            .with_help("use --undirected and --repeats sum, or write .mtx"));
+            .with_help(message!("use {} and {}, or write .mtx", Undirected, Repeats = "sum")));
     }
     if !listing.graph.matrix().repeats.runs()?.is_empty() {
-        return Err(Error::data("METIS cannot hold the graph's repeated edges")
-            .with_help("use --repeats sum or --repeats merge, or write .mtx"));
+        return Err(Error::data("METIS cannot hold the graph's repeated edges").with_help(message!(
+            "use {} or {}, or write .mtx",
+            Repeats = "sum",
+            Repeats = "merge"
+        )));
     }
     if listing.len() > 0 && (!listing.graph.matrix().facts.whole_weights || info.weight_range.0 < 1.0) {
         return Err(Error::data("METIS holds only weights that are positive integers")
-            .with_help("scale them, leave them out with --columns SRC,DST, or write .mtx"));
+            .with_help(message!("scale them, leave them out with {}, or write .mtx", Columns = "SRC,DST")));
     }
     numbered::write_ids(listing, &mut writer, "%", monitor)?;
     writer.text(format!(

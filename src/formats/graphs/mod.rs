@@ -28,6 +28,7 @@ use super::output::Output;
 use super::text::{Text, TextWriter};
 use super::{Graph, ReadOptions, TextFormat, columnar, parts};
 use crate::error::{Error, Result};
+use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::Workspace;
 
@@ -65,7 +66,9 @@ pub(super) fn read(mut text: Text, options: &ReadOptions, workspace: Arc<Workspa
 /// For a format whose columns are fixed.
 pub(super) fn refuse_columns(options: &ReadOptions) -> Result<()> {
     match options.columns {
-        Some(_) => Err(Error::data("--columns does not apply to this format, whose columns are fixed")),
+        Some(_) => {
+            Err(Error::data(message!("{} does not apply to this format, whose columns are fixed", Columns)))
+        }
         None => Ok(()),
     }
 }
@@ -89,8 +92,9 @@ fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Mon
         !directed && !matches!(ending, Ending::Dimacs | Ending::Metis | Ending::Gap { .. }),
     )?;
     if let Some(column) = graph.unread_column() {
-        monitor.note(&format!(
-            "the column `{column}` is left out; to keep it as the weight, name it with --columns"
+        monitor.note(message!(
+            "the column `{column}` is left out; to keep it as the weight, name it with {}",
+            Columns
         ));
     }
     match ending {

@@ -7,6 +7,7 @@ use crate::formats::ReadOptions;
 use crate::formats::columns::{EdgeColumns, Preview};
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Cells, Chunk, Kind, Preamble, Spelling, Text, line_after, unclear_comment};
+use crate::message::message;
 use crate::storage::Workspace;
 
 /// An attribute that is the weight wherever it first appears.
@@ -69,7 +70,7 @@ pub(super) fn read(
         for_each_edge(&chunk, marks, |edge| {
             if expects_no_weight && edge.attributes.iter().any(|&(key, _)| key == WEIGHT) {
                 return Err(Error::data("this edge has a weight, and the first ones have none")
-                    .with_help("use --columns source,target,weight"));
+                    .with_help(message!("use {}", Columns = "source,target,weight")));
             }
             for ((cells, &at), kind) in columns.iter_mut().zip(&positions).zip(&kinds) {
                 let absent = if *kind == Kind::Weight { "1" } else { "" };

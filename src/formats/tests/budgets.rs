@@ -44,10 +44,10 @@ fn a_budget_too_small_is_refused_with_one_that_is_enough() {
         assert_eq!(refusal.kind(), ErrorKind::Memory);
         let enough: u64 = refusal
             .to_string()
-            .rsplit("--memory ")
+            .rsplit("with_memory(")
             .next()
             .unwrap()
-            .trim_end_matches(['M', '`'])
+            .trim_end_matches(" << 20)`")
             .parse()
             .unwrap();
         assert_eq!(

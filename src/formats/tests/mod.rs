@@ -57,6 +57,6 @@ pub(super) fn edges(graph: &Graph) -> String {
 
 #[track_caller]
 fn assert_refused<T>(outcome: Result<T>, mentions: &[&str]) {
-    let message = outcome.err().expect("a refusal").to_string();
+    let message = outcome.err().expect("a refusal").worded_for(crate::Interface::Command).to_string();
     assert!(mentions.iter().all(|word| message.contains(word)), "{message} lacks one of {mentions:?}");
 }

@@ -11,6 +11,7 @@ use super::numbers::Spelling;
 use super::records::Records;
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result, counted};
+use crate::message::message;
 
 /// Which lines that start with a comment mark are refused, as they could be either a comment or a row.
 pub(super) enum Doubt {
@@ -73,11 +74,10 @@ impl Layout<'_> {
             counted(fields.len(), "field")
         ));
         match fields[0].first() {
-            Some(mark) if COMMENT_MARKS.contains(mark) => {
-                error.with_help("below a CSV header, a line is a comment only with --comments '#'")
-            }
+            Some(mark) if COMMENT_MARKS.contains(mark) => error
+                .with_help(message!("below a CSV header, a line is a comment only with {}", Comments = "#")),
             _ if fields.len() < needed => {
-                error.with_help("is the file cut short, or is its --separator another?")
+                error.with_help(message!("is the file cut short, or is its {} another?", Separator))
             }
             _ => error.with_help("put a field that holds the separator in quotes"),
         }
@@ -88,7 +88,10 @@ impl Layout<'_> {
             self.header.as_ref().map_or_else(|| (at + 1).to_string(), |header| format!("`{}`", header[at]));
         let error = error.in_context(format_args!("column {column}"));
         if *kind == Kind::Weight && self.tag.is_none() && !Spelling::any_reads(field) {
-            return error.with_help("if this column is not a weight, leave it out with --columns SRC,DST");
+            return error.with_help(message!(
+                "if this column is not a weight, leave it out with {}",
+                Columns = "SRC,DST"
+            ));
         }
         error
     }

@@ -5,6 +5,7 @@ use super::records::{Dialect, Records, Separator};
 use super::sample::{COMMENT_MARKS, DELIMITERS, Row, Sample};
 use crate::error::{Error, Result};
 use crate::formats::columns::{Wanted, is_attribute};
+use crate::message::message;
 
 /// What the rows of a file are like.
 pub(super) struct Shape {
@@ -43,8 +44,11 @@ impl Shape {
 /// The refusal of a line that may be a comment or a row.
 pub(in crate::formats) fn unclear_comment(line: &[u8]) -> Error {
     let mark = line.iter().find(|mark| COMMENT_MARKS.contains(mark)).map_or('#', |&mark| mark.into());
-    Error::data(format!("cannot tell whether `{}` is a comment or a row", shown(line)))
-        .with_help(format!("use --comments '' if no line is a comment, or else --comments '{mark}'"))
+    Error::data(format!("cannot tell whether `{}` is a comment or a row", shown(line))).with_help(message!(
+        "use {} if no line is a comment, or else {}",
+        Comments = "",
+        Comments = mark
+    ))
 }
 
 /// In a file of nothing but comments, whether this one may be a row.
@@ -77,7 +81,7 @@ pub(super) fn header_in(comment: &str, marks: &[u8], shape: &Shape, wanted: Want
             let Some(chosen) = chosen else { return Ok(None) };
             let is_known = |at: usize| chosen[..2].contains(&at) || is_attribute(&names[at]);
             if chosen[..2] != [0, 1] && !(0..shape.width).all(is_known) {
-                let help = "remove its mark if it is, or use --no-header if it is not";
+                let help = message!("remove its mark if it is, or use {} if it is not", Header = false);
                 return Err(Error::data("cannot tell whether this comment is the header").with_help(help));
             }
             wanted.is_named_by(names) || names.iter().any(|name| is_attribute(name))

@@ -14,6 +14,7 @@ use super::{ids, separator};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::columns::Wanted;
+use crate::message::message;
 use crate::storage::Type;
 
 pub(super) struct Head<'a> {
@@ -135,16 +136,17 @@ impl<'a> Head<'a> {
         let has_colon = |row: &Row| row.field(0).ends_with(':') && !row.field(1).ends_with(':');
         let (row, message, help) = match self.rows.iter().find(is_short) {
             _ if self.rows.iter().all(has_colon) => {
-                (&self.rows[0], "each row's first id ends in a colon".into(), "remove the colons")
+                (&self.rows[0], "each row's first id ends in a colon".into(), "remove the colons".into())
             }
             Some(short) => (
                 short,
                 format!("this row has {} fields, and most have {width}", short.written_fields),
-                "if the rows are edges, use --columns",
+                message!("if the rows are edges, use {}", Columns),
             ),
             None => return Ok(()),
         };
-        let help = format!("{help}; if each lists a vertex's neighbours, use --input-format adjlist");
+        let help =
+            help.followed_by(message!("; if each lists a vertex's neighbours, use {}", Format = "adjlist"));
         Err(self.chunk.locate(Error::data(message).with_help(help), row.bytes.start))
     }
 

@@ -11,6 +11,7 @@ use super::quick::Tidy;
 use super::records::{Dialect, Records, Separator};
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result};
+use crate::message::message;
 use crate::storage::Column;
 
 pub(in crate::formats) struct Layout<'a> {
@@ -54,7 +55,11 @@ impl<'a> Layout<'a> {
     pub fn unclear(&self, text: &Text) -> Option<Error> {
         let (line, fields) = self.unclear_row.as_ref()?;
         let message = format!("cannot tell whether the first row ({}) is a header", fields.join(", "));
-        Some(Error::data(message).at_line(&text.name, *line).with_help("say so with --header or --no-header"))
+        Some(Error::data(message).at_line(&text.name, *line).with_help(message!(
+            "say so with {} or {}",
+            Header = true,
+            Header = false
+        )))
     }
 
     /// The header's name for each column, or else its position.

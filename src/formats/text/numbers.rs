@@ -7,6 +7,7 @@ use fast_float2::FastFloat;
 use super::records::{Separator, trim};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark::{self, Comma, Point};
+use crate::message::{Message, message};
 
 /// An integer in the one spelling that writing it gives back: `7`, but not `007` or `+7`.
 #[inline]
@@ -76,7 +77,7 @@ impl Spelling {
         match (settled, doubtful) {
             (None, Some((place, field))) => {
                 let message = format!("`{}` may be a fraction or a number of thousands", shown(field));
-                Err((place, Error::data(message).with_help(MARK_HELP)))
+                Err((place, Error::data(message).with_help(mark_help())))
             }
             _ => Ok(settled.unwrap_or(Self { mark: usual, grouped: false })),
         }
@@ -133,14 +134,16 @@ impl Spelling {
             return Error::data(format!("the field is empty, but must be {what}"));
         }
         let error = Error::data(format!("`{}` is not {what}", shown(field)));
-        if !self.reads(field) && Self::any_reads(field) { error.with_help(MARK_HELP) } else { error }
+        if !self.reads(field) && Self::any_reads(field) { error.with_help(mark_help()) } else { error }
     }
 }
 
 /// No-break spaces, which can only be grouping thousands.
 const GROUPING_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
-const MARK_HELP: &str = "say which mark is the decimal one: --decimal point or --decimal comma";
+fn mark_help() -> Message {
+    message!("say which mark is the decimal one: {} or {}", Decimal = "point", Decimal = "comma")
+}
 
 /// A field as a message quotes it.
 pub(in crate::formats) fn shown(field: &[u8]) -> String {

@@ -10,6 +10,7 @@ use super::sample::{DELIMITERS, Row, Sample, commonest};
 use crate::error::{Error, Result};
 use crate::formats::columns::Wanted;
 use crate::formats::ending::Ending;
+use crate::message::message;
 
 /// Splits by the separator that gives the most rows one number of fields.
 pub(super) fn detect(text: &[u8], comment_marks: &[u8], wanted: Wanted, name: &Path) -> Result<Sample> {
@@ -82,12 +83,14 @@ fn first_of<Order: PartialEq>(mut ranked: Vec<(Order, Sample)>, least: usize) ->
 }
 
 fn unclear(one: &Sample, other: &Sample) -> Error {
-    let [one, other] = [one, other].map(|sample| match sample.separator {
-        Separator::Byte(byte) => format!("'{}'", char::from(byte)),
-        Separator::Blanks => "space".into(),
-    });
-    Error::data(format!("cannot tell whether {one} or {other} separates the fields"))
-        .with_help(format!("say so with --separator {one} or --separator {other}"))
+    let marks = [one, other]
+        .map(|sample| if let Separator::Byte(byte) = sample.separator { byte.into() } else { ' ' });
+    let [one, other] = marks.map(|mark| if mark == ' ' { "space".into() } else { format!("'{mark}'") });
+    Error::data(format!("cannot tell whether {one} or {other} separates the fields")).with_help(message!(
+        "say so with {} or {}",
+        Separator = marks[0],
+        Separator = marks[1]
+    ))
 }
 
 impl Sample {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Lowering, columns, origin};
 use crate::error::{Error, Result};
 use crate::formats::{Delimited, Graph, Location};
+use crate::message::message;
 use crate::myrial::syntax::ast::{Name, Schema};
 use crate::myrial::{Action, Found, Input, Relation};
 use crate::plan::{Draw, Op, Plan, Random, Scope};
@@ -34,11 +35,11 @@ impl Lowering<'_> {
         {
             "it must exist before the program starts; use the variable that was stored".into()
         } else if matches!(&**text, "Edge" | "Node") {
-            "name a graph, as in `graphq run PROGRAM GRAPH`".into()
+            message!("name a graph, as in {}", Graph)
         } else if known.is_empty() {
-            format!("store it first, or give it a file with `--input {text}=FILE`")
+            message!("store it first, or give it rows with {}", Input = text)
         } else {
-            suggestion(text, known.iter().map(String::as_str), "the stored relations are")
+            suggestion(text, known.iter().map(String::as_str), "the stored relations are").into()
         };
         refuse(span, format!("there is no stored relation `{text}`"), help)
     }

@@ -8,7 +8,7 @@ use super::order::Task;
 use super::{Pass, PassKey, Read, Relation, Source, constant_int};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Step};
-use crate::rules::kind::{Kind, incomparable, widest};
+use crate::rules::kind::{Kind, incomparable};
 use crate::rules::syntax::ast::{self, Literal};
 use crate::rules::table::Table;
 use crate::rules::term::Term;
@@ -74,7 +74,7 @@ impl<'a, 'c> Body<'a, 'c> {
             let variables = match name.and_then(|name| joined.get_mut(name)) {
                 Some((known, variables)) => {
                     let wide = known.simple().zip(kind.simple());
-                    let wide = wide.and_then(|(_, ty)| widest(&self.select.variables[variables[0]], ty));
+                    let wide = wide.and_then(|(_, ty)| self.select.variables[variables[0]].widest(ty));
                     self.select.variables[variables[0]] =
                         wide.ok_or_else(|| incomparable(known, kind, &argument.span))?;
                     *known = narrower(known, kind);
@@ -159,7 +159,9 @@ impl<'a, 'c> Body<'a, 'c> {
 /// The kind of a value that is in columns of both kinds.
 fn narrower(a: &Kind, b: &Kind) -> Kind {
     match (a.simple(), b.simple()) {
-        (Some(x), Some(y)) if x != y && x.is_integer() && y.is_integer() => Kind::Plain(x.min(y).clone()),
+        (Some(x), Some(y)) if x != y && x.is_integer() && y.is_integer() => {
+            Kind::Plain(if x.widens_to(y) { x } else { y }.clone())
+        }
         _ => a.widest(b).unwrap_or_else(|| a.clone()),
     }
 }

@@ -1,6 +1,7 @@
 //! From a declaration to a table.
 
 use crate::error::Result;
+use crate::message::message;
 use crate::rules::aggregate::Aggregate;
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Declaration, Name};
@@ -72,8 +73,7 @@ fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
         ("ApproxSet", false) => Kind::ApproxSet(Type::Long),
         ("ApproxCount", false) => Kind::ApproxCount(Type::Long),
         ("vertex", false) => Kind::Vertex(graph.map(|graph| graph.ids.ty()).ok_or_else(|| {
-            let help =
-                "`vertex` is the type of a graph's ids: name a graph, as in `graphq run PROGRAM GRAPH`";
+            let help = message!("`vertex` is the type of a graph's ids: name a graph, as in {}", Graph);
             refuse(&name.span, "this program needs a graph", help)
         })?),
         _ => {

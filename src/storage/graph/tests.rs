@@ -75,7 +75,7 @@ fn derived_graphs_hold_the_right_edges() {
         assert_eq!(listed(&graph.without_weights().unwrap()), pairs);
         assert_eq!(listed(&graph.symmetrized().unwrap()), distinct([reversed(&edges), edges].concat()));
         let holds = [Type::Int, Type::Long, Type::Float].map(|ty| graph.holds_weights_as(&ty).unwrap());
-        assert_eq!(holds, [kind <= I32, kind <= I64, kind <= I32 || kind == F32]);
+        assert_eq!(holds, [kind.is_integer() && kind != I64, kind.is_integer(), !matches!(kind, I64 | F64)]);
     }
 }
 

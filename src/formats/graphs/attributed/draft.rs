@@ -11,6 +11,7 @@ use crate::formats::columns::{DIRECTION_COLUMN, EdgeColumns, Preview, same_name}
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Cells, Kind, Spelling, Text};
 use crate::formats::{ReadOptions, Repeats};
+use crate::message::message;
 use crate::storage::{Column, Workspace};
 
 pub(super) struct Draft<'a> {
@@ -195,8 +196,9 @@ impl<'a> Draft<'a> {
         if !matches!(is_end[..], [true, true] | [true, true, false]) || chosen.roles()[0] == chosen.roles()[1]
         {
             let [source, target] = ends;
-            return Err(Error::data(format!("the ends of an edge are `{source}` and `{target}`"))
-                .with_help(format!("choose a weight with --columns {source},{target},ATTRIBUTE")));
+            return Err(Error::data(format!("the ends of an edge are `{source}` and `{target}`")).with_help(
+                message!("choose a weight with {}", Columns = format!("{source},{target},WEIGHT")),
+            ));
         }
         chosen.describe(self.options, Some(&names), names.len()).inspect(|choice| self.note(choice));
         Ok(chosen)
@@ -208,7 +210,10 @@ impl<'a> Draft<'a> {
         let name = String::from_utf8_lossy(&facts.name);
         let refusal = |error: Error, line: u64| {
             let [source, target] = self.ends.map(|at| String::from_utf8_lossy(&self.header[at].facts.name));
-            let help = format!("to read the graph without weights, give --columns {source},{target}");
+            let help = message!(
+                "to read the graph without weights, give {}",
+                Columns = format!("{source},{target}")
+            );
             error.in_context(format_args!("attribute `{name}`")).at_line(&self.name, line).with_help(help)
         };
         if let Some((error, line)) = facts.fault.clone() {
