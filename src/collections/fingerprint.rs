@@ -26,18 +26,18 @@ pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&Graph>
         }
     }
     let places: HashMap<u64, usize> = terms.keys().copied().zip(0..).collect();
-    let mut print = Print { state: FixedState::default().build_hasher(), unwatched: None };
+    let mut hash = Fingerprint { state: FixedState::default().build_hasher(), unwatched: None };
     for term in terms.values() {
-        print.add(term.inputs.iter().map(|input| places[&input.serial]).collect::<Vec<_>>());
-        print.add_kind(&term.kind);
+        hash.add(term.inputs.iter().map(|input| places[&input.serial]).collect::<Vec<_>>());
+        hash.add_kind(&term.kind);
     }
     let reads_the_graph =
         terms.values().any(|term| matches!(term.kind, Kind::Vertices(_) | Kind::Edges { .. }));
     if let Some(graph) = graph.filter(|_| reads_the_graph) {
-        print.add_graph(graph)?;
+        hash.add_graph(graph)?;
     }
-    match print.unwatched.filter(|_| !has_version) {
-        None => Ok(print.state.finish()),
+    match hash.unwatched.filter(|_| !has_version) {
+        None => Ok(hash.state.finish()),
         Some(what) => Err(Error::program(format!("a checkpoint cannot tell when {what} changes"))
             .with_help("give the checkpoint a `version`, and change that whenever it does")),
     }
@@ -59,12 +59,12 @@ fn status_changed(file: &Metadata) -> impl Hash + use<> {
     file.created().ok()
 }
 
-struct Print<H> {
+struct Fingerprint<H> {
     state: H,
     unwatched: Option<&'static str>,
 }
 
-impl<H: Hasher> Print<H> {
+impl<H: Hasher> Fingerprint<H> {
     fn add(&mut self, value: impl Hash) {
         value.hash(&mut self.state);
     }

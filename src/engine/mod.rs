@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod hardware;
 mod input;
+mod lineage;
 mod load;
 mod options;
 mod program;

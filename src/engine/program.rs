@@ -14,8 +14,8 @@ use crate::rules::{self, Outline};
 /// A program to run.
 ///
 /// Text, from a `&str` or a `String`, builds on the engine's tables. It defines afresh a table that it
-/// declares and writes, keeping any loaded rows, and adds to one that was declared earlier. A file or a bundled [`Algorithm`] starts from no declarations, and
-/// its results replace tables of the same name.
+/// declares and writes, keeping any loaded rows, and adds to one that was declared earlier. A file or a
+/// bundled [`Algorithm`] starts from no declarations, and its results replace tables of the same name.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(super) request: Request,
@@ -54,29 +54,15 @@ impl Request {
 }
 
 impl Program {
-    fn new(name: &str, text: &str, fresh_scope: bool, wanted: Wanted) -> Self {
-        Self {
-            request: Request {
-                name: name.into(),
-                text: text.into(),
-                is_myrial: false,
-                fresh_scope,
-                cell: None,
-                wanted,
-            },
-            inputs: Vec::new(),
-            file: None,
-        }
-    }
-
-    fn with_language(mut self, is_myrial: bool) -> Self {
-        self.request.is_myrial = is_myrial;
-        self
+    fn new(name: &str, text: &str, is_myrial: bool, fresh_scope: bool) -> Self {
+        let (name, text, wanted) = (name.into(), text.into(), Wanted::Everything);
+        let request = Request { name, text, is_myrial, fresh_scope, cell: None, wanted };
+        Self { request, inputs: Vec::new(), file: None }
     }
 
     /// MyriaL text. Its variables and definitions stay in the engine, for later text to use.
     pub fn myrial(text: &str) -> Self {
-        Self::new("<myrial>", text, false, Wanted::Everything).with_language(true)
+        Self::new("<myrial>", text, true, false)
     }
 
     /// Text in either language, which is told by how it starts.
@@ -95,11 +81,8 @@ impl Program {
         let text =
             Location::of(path).and_then(|place| place.open(&Monitor::default())).and_then(read_program);
         let text = text.map_err(|error| error.in_file(path))?;
-        let program = Self {
-            file: Some(path.into()),
-            ..Self::new(&path.to_string_lossy(), &text, true, Wanted::Everything)
-        };
-        Ok(program.with_language(path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("myl"))))
+        let is_myrial = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("myl"));
+        Ok(Self { file: Some(path.into()), ..Self::new(&path.to_string_lossy(), &text, is_myrial, true) })
     }
 
     /// The bundled program of that name, or else the file at that path.
@@ -191,7 +174,7 @@ impl Program {
 
 impl From<&str> for Program {
     fn from(text: &str) -> Self {
-        Self::new("<rules>", text, false, Wanted::Everything)
+        Self::new("<rules>", text, false, false)
     }
 }
 
@@ -203,6 +186,6 @@ impl From<String> for Program {
 
 impl From<Algorithm> for Program {
     fn from(algorithm: Algorithm) -> Self {
-        Self::new(&format!("{}.dl", algorithm.name), algorithm.text, true, Wanted::Result)
+        Self::new(&format!("{}.dl", algorithm.name), algorithm.text, false, true).keeping_result()
     }
 }

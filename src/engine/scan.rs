@@ -1,6 +1,6 @@
 //! Where MyriaL's `scan` looks, and how it reads only the columns that a program uses.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,44 +9,41 @@ use super::{Engine, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{self, ColumnFile, Frame, Missing, ReadFiles, Store};
 use crate::kernel::eval;
-use crate::myrial::{self, Found, Input};
+use crate::monitor::Monitor;
+use crate::myrial::{self, Content, Found, Input};
 use crate::plan::{Expr, Merges};
 use crate::storage::{Batch, Column, Series, Type};
 
 /// A name is looked for among the inputs, the engine's tables, the graph's views and the store.
 pub(super) struct Catalog<'a> {
-    engine: &'a Engine,
-    program: &'a Program,
-    pub asked: RefCell<Vec<String>>,
-    /// What a cell was given, in case it stores over it.
-    pub given: RefCell<HashMap<String, Scanned>>,
-    pub seconds: Cell<f64>,
-    /// The fault of each column that has no type, and so passes for text.
-    pub untyped: RefCell<Vec<String>>,
+    pub engine: &'a Engine,
+    pub program: &'a Program,
+    pub log: RefCell<ScanLog>,
 }
 
-/// A relation as a cell read it. If the cell stores over it, its next run reads this again.
-#[derive(Clone)]
-pub(super) struct Scanned {
-    cell: Arc<str>,
-    names: Vec<String>,
-    types: Vec<Type>,
-    input: Input,
+/// What compiling a program has scanned.
+#[derive(Default)]
+pub(super) struct ScanLog {
+    pub names: Vec<String>,
+    /// What a cell was given, in case it stores over it.
+    pub given: HashMap<String, Scanned>,
+    pub seconds: f64,
+    /// The fault of each column that has no type, and so passes for text.
+    pub untyped: Vec<String>,
 }
+
+/// A cell's id, and a relation as it read it. If the cell stores over it, its next run reads this again.
+pub(super) type Scanned = (Arc<str>, Input);
 
 impl myrial::Catalog for Catalog<'_> {
     fn find(&self, name: &str) -> Result<Option<Found<'_>>> {
-        let started = Instant::now();
-        self.asked.borrow_mut().push(name.into());
-        let found = self.read(name);
-        if let (Some(cell), Ok(Some(Found::Table { names, types, input }))) =
-            (self.program.request.cell(), &found)
-        {
-            let (cell, names, types, input) = (cell.id.clone(), names.clone(), types.clone(), input.clone());
-            self.given.borrow_mut().insert(name.into(), Scanned { cell, names, types, input });
+        let (started, found, mut log) = (Instant::now(), self.read(name)?, self.log.borrow_mut());
+        if let (Some(cell), Some(Found::Table(input))) = (self.program.request.cell(), &found) {
+            log.given.insert(name.into(), (cell.id.clone(), input.clone()));
         }
-        self.seconds.update(|seconds| seconds + started.elapsed().as_secs_f64());
-        found
+        log.names.push(name.into());
+        log.seconds += started.elapsed().as_secs_f64();
+        Ok(found)
     }
 
     fn names(&self) -> Vec<String> {
@@ -62,27 +59,16 @@ impl myrial::Catalog for Catalog<'_> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(engine: &'a Engine, program: &'a Program) -> Self {
-        Self {
-            engine,
-            program,
-            asked: RefCell::default(),
-            given: RefCell::default(),
-            seconds: Cell::default(),
-            untyped: RefCell::default(),
-        }
-    }
-
     fn read(&self, name: &str) -> Result<Option<Found<'a>>> {
         let Self { engine, program, .. } = *self;
         if let Some((first, others)) = Vec::from_iter(program.inputs_of(name)).split_first() {
             return self.read_inputs(name, first, others).map(Some);
         }
         let overwritten = engine.stored.get(name).and_then(|stored| stored.overwritten.clone());
-        if let Some(Scanned { cell, names, types, input }) = overwritten
+        if let Some((cell, input)) = overwritten
             && program.request.cell().is_some_and(|own| own.id == cell)
         {
-            return Ok(Some(Found::Table { names, types, input }));
+            return Ok(Some(Found::Table(input)));
         }
         let view = engine.graph.as_ref().filter(|_| !engine.stored.contains_key(name));
         Ok(match (name, view, engine.catalog.get(name)) {
@@ -99,9 +85,9 @@ impl<'a> Catalog<'a> {
                 table.require_current()?;
                 let (rows, merges) = engine.present(table)?;
                 let columns = rows.unmapped().columns.into_iter().map(Ok).collect();
-                let input =
-                    Input::Columns { columns, rows: None, merges, files: engine.files_behind_table(table) };
-                Some(Found::Table { names: table.names(), types: table.types(), input })
+                let content =
+                    Content::Columns { columns, rows: None, merges, files: engine.files_behind_table(table) };
+                Some(Found::Table(Input { names: table.names(), types: table.types(), content }))
             }
             _ => {
                 let Some(store) = engine.open_store() else { return Ok(None) };
@@ -134,7 +120,7 @@ impl<'a> Catalog<'a> {
             |(at, column)| missing.iter().try_for_each(|missing| missing.check(at)).map(|()| column);
         let Batch { rows, columns } = Batch::concat(&types, &parts)?;
         let columns = columns.into_iter().enumerate().map(checked).collect();
-        Ok(Found::Table { names, types, input: unmerged(columns, Some(rows), files) })
+        Ok(Found::Table(Input { names, types, content: in_memory(columns, Some(rows), files) }))
     }
 
     fn read_frame(&self, frame: &dyn Frame, table: &str) -> Result<Found<'a>> {
@@ -150,7 +136,7 @@ impl<'a> Catalog<'a> {
             let rows = formats::read_frame(&alone, table, &alone.0, Some(&ty), self.engine.monitor());
             let column = deferred(rows.map(|(_, rows)| only(rows)))?;
             if let (Err(_), Err(fault)) = (&alone.1, &column) {
-                self.untyped.borrow_mut().push(fault.message().into());
+                self.log.borrow_mut().untyped.push(fault.message().into());
             }
             names.push(name);
             types.extend(ty);
@@ -160,26 +146,26 @@ impl<'a> Catalog<'a> {
         if let Some([a, b]) = lengths.array_windows().find(|[a, b]| a != b) {
             return Err(Error::data(format!("the columns for {table} have {a} and {b} rows")));
         }
-        Ok(Found::Table { names, types, input: unmerged(columns, None, frame.files()) })
+        Ok(Found::Table(Input { names, types, content: in_memory(columns, None, frame.files()) }))
     }
 
     /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
     fn read_file(&self, file: ColumnFile, files: ReadFiles) -> Result<Found<'a>> {
         let (names, types) = (file.names.clone(), file.types.clone());
         if self.program.request.fresh_scope || names.is_empty() {
-            return Ok(Found::Table { names, types, input: Input::Parquet(file, files) });
+            return Ok(Found::Table(Input { names, types, content: Content::Parquet(file, files) }));
         }
         let read = |wanted: &[usize]| file.read(wanted, self.engine.monitor());
         let columns = match deferred(read(&Vec::from_iter(0..names.len())))? {
             Ok(rows) => rows.columns.into_iter().map(Ok).collect(),
             Err(_) => (0..names.len()).map(|at| deferred(read(&[at]).map(only))).collect::<Result<_>>()?,
         };
-        Ok(Found::Table { names, types, input: unmerged(columns, None, files) })
+        Ok(Found::Table(Input { names, types, content: in_memory(columns, None, files) }))
     }
 }
 
-fn unmerged(columns: Vec<Result<Column>>, rows: Option<usize>, files: ReadFiles) -> Input {
-    Input::Columns { columns, rows, merges: Merges::new(), files }
+fn in_memory(columns: Vec<Result<Column>>, rows: Option<usize>, files: ReadFiles) -> Content {
+    Content::Columns { columns, rows, merges: Merges::new(), files }
 }
 
 /// One column of a frame, as a frame.
@@ -211,8 +197,22 @@ fn only(mut rows: Batch) -> Column {
     rows.columns.swap_remove(0)
 }
 
+/// An input's rows, with blanks in place of the columns that are not `wanted` and would cost or fail.
+pub(super) fn read(input: &Input, wanted: &[usize], monitor: &Monitor) -> Result<Batch> {
+    match &input.content {
+        Content::Text(path, format) => format.read(path, wanted, monitor),
+        Content::Parquet(file, _) => with_blanks(&input.types, wanted, None, |some| file.read(some, monitor)),
+        Content::Columns { columns, .. } if columns.iter().all(Result::is_ok) => {
+            Ok(Batch::new(columns.iter().flatten().cloned().collect()))
+        }
+        Content::Columns { columns, rows, .. } => with_blanks(&input.types, wanted, *rows, |some| {
+            some.iter().map(|&at| columns[at].clone()).collect::<Result<_>>().map(Batch::new)
+        }),
+    }
+}
+
 /// The `wanted` columns of a relation of these types, which `read` gives, and blanks for the others.
-pub(super) fn with_blanks(
+fn with_blanks(
     types: &[Type],
     wanted: &[usize],
     rows: Option<usize>,

@@ -1,20 +1,19 @@
 //! MyriaL in the engine: its inputs, and what becomes of the results.
 //!
-//! A stored relation is a table of the engine, and a dump is a query, so the plans take the same
-//! road as those of rules.
+//! A stored relation is a table of the engine, and a dump is a query, so the plans are optimized
+//! and run as those of rules are.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use super::program::Wanted;
 use super::repeats::ScannedMerges;
-use super::scan::{Catalog, Scanned, with_blanks};
+use super::scan::{self, Catalog, ScanLog, Scanned};
 use super::{Engine, Program, Stored, Table};
 use crate::error::{Error, Result};
 use crate::formats::{ReadFiles, Store, Transaction};
-use crate::myrial::{self, Action, Effect, Input};
+use crate::myrial::{self, Action, Content, Effect};
 use crate::plan::Plan;
-use crate::storage::Batch;
 use crate::syntax::suggestion;
 use crate::{exec, optimize, rules};
 
@@ -43,16 +42,15 @@ impl Engine {
     pub(super) fn translate_myrial(&self, program: &Program) -> Result<(rules::Compiled, Script)> {
         let request = &program.request;
         let session = if request.fresh_scope { myrial::Session::default() } else { self.session.clone() };
-        let catalog = Catalog::new(self, program);
-        let explain = |_: &Error| {
-            for fault in catalog.untyped.take() {
-                self.monitor().note(&format!("{fault}; that column was taken for text"));
-            }
-        };
-        let myrial::Compiled { effects, inputs, session } =
-            myrial::compile(request.source(), session, request.cell().map(|cell| &cell.id), &catalog)
-                .inspect_err(explain)?;
-        check_request(program, &effects, &catalog.asked.borrow())?;
+        let catalog = Catalog { engine: self, program, log: Default::default() };
+        let compiled =
+            myrial::compile(request.source(), session, request.cell().map(|cell| &cell.id), &catalog);
+        let ScanLog { names, given, seconds: scan_seconds, untyped } = catalog.log.take();
+        for fault in untyped.iter().filter(|_| compiled.is_err()) {
+            self.monitor().note(&format!("{fault}; that column was taken for text"));
+        }
+        let myrial::Compiled { effects, inputs, session } = compiled?;
+        check_request(program, &effects, &names)?;
 
         let mut compiled = rules::Compiled::default();
         let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
@@ -71,15 +69,7 @@ impl Engine {
         let session = (!request.fresh_scope).then_some(session);
         Ok((
             compiled,
-            Script {
-                inputs,
-                scanned,
-                actions,
-                session,
-                given: catalog.given.take(),
-                runs_before: self.runs,
-                scan_seconds: catalog.seconds.get(),
-            },
+            Script { inputs, scanned, actions, session, given, runs_before: self.runs, scan_seconds },
         ))
     }
 
@@ -117,10 +107,10 @@ impl Script {
     /// The files that its inputs are, or were read from.
     pub fn files(&self) -> ReadFiles {
         let mut all = ReadFiles::default();
-        for (_, input) in self.inputs.values() {
-            match input {
-                Input::Text(path, _) => all.add(&ReadFiles::of([path])),
-                Input::Parquet(_, files) | Input::Columns { files, .. } => all.add(files),
+        for input in self.inputs.values() {
+            match &input.content {
+                Content::Text(path, _) => all.add(&ReadFiles::of([path])),
+                Content::Parquet(_, files) | Content::Columns { files, .. } => all.add(files),
             }
         }
         all
@@ -141,22 +131,12 @@ impl Script {
     }
 
     pub fn read_inputs(&self, environment: &mut exec::Environment, merges: &mut ScannedMerges) -> Result<()> {
-        for (name, (types, input)) in &self.inputs {
-            let (monitor, all) = (&environment.monitor, Vec::from_iter(0..types.len()));
-            let wanted = self.scanned.get(name).unwrap_or(&all);
-            let rows = match input {
-                Input::Text(path, format) => format.read(path, wanted, monitor)?,
-                Input::Parquet(file, _) => {
-                    with_blanks(types, wanted, None, |wanted| file.read(wanted, monitor))?
-                }
-                Input::Columns { columns, rows, merges: merged, .. } => {
-                    merges.insert(name.clone(), merged.clone());
-                    let read = |wanted: &[usize]| {
-                        wanted.iter().map(|&at| columns[at].clone()).collect::<Result<_>>().map(Batch::new)
-                    };
-                    read(&all).or_else(|_| with_blanks(types, wanted, *rows, read))?
-                }
-            };
+        for (name, input) in &self.inputs {
+            if let Content::Columns { merges: merged, .. } = &input.content {
+                merges.insert(name.clone(), merged.clone());
+            }
+            let all = Vec::from_iter(0..input.types.len());
+            let rows = scan::read(input, self.scanned.get(name).unwrap_or(&all), &environment.monitor)?;
             environment.tables.insert(name.clone(), rows.into());
         }
         Ok(())

@@ -3,8 +3,9 @@
 use hashbrown::HashSet;
 
 use super::Engine;
+use super::lineage::{Lineage, Place};
 use crate::error::Result;
-use crate::plan::{Op, Plan, Select, Step};
+use crate::plan::{Op, Plan, Step};
 
 impl Engine {
     pub(super) fn check_weights(&self, roots: &[Plan]) -> Result<()> {
@@ -18,46 +19,35 @@ impl Engine {
 /// Whether any of `roots` depends on the weight of an edge.
 fn reads_weights(roots: &[Plan]) -> bool {
     let nodes = Plan::post_order(roots);
-    let mut used: HashSet<(&Plan, usize)> = roots.iter().flat_map(all_columns).collect();
-    for node in nodes.iter().rev() {
-        let own: Vec<usize> = (0..node.schema.len()).filter(|&at| used.contains(&(node, at))).collect();
-        let passed_on = node.inputs.iter().flat_map(|input| own.iter().map(move |&at| (input, at)));
-        match &node.op {
-            Op::Edges if own.contains(&Op::WEIGHT_COLUMN) => return true,
-            Op::Select(select) => used.extend(used_by_select(select, &node.inputs, &own)),
-            Op::Union => used.extend(passed_on),
-            Op::Reduce(reduction) if reduction.folds.is_empty() => used.extend(passed_on),
-            _ => used.extend(node.inputs.iter().flat_map(all_columns)),
-        }
-    }
-    false
+    let weights = nodes.iter().filter(|node| node.op == Op::Edges && node.schema.len() > Op::WEIGHT_COLUMN);
+    let reached =
+        Lineage::of(&nodes).follow(weights.map(|edges| Place::Column(edges, Op::WEIGHT_COLUMN)).collect());
+    let has_weights = |plan| columns_of(plan).any(|column| reached.has(column));
+    let observes_weights = |node| observed(node).into_iter().any(|place| reached.has(place));
+    reached.first_count.is_some() || roots.iter().any(has_weights) || nodes.iter().any(observes_weights)
 }
 
-fn all_columns(plan: &Plan) -> impl Iterator<Item = (&Plan, usize)> {
-    (0..plan.schema.len()).map(move |at| (plan, at))
+fn columns_of(plan: &Plan) -> impl Iterator<Item = Place<'_>> {
+    (0..plan.schema.len()).map(move |at| Place::Column(plan, at))
 }
 
-/// The columns of its `inputs` that decide a select's rows, or their values in its `outputs`.
-fn used_by_select<'a>(select: &Select, inputs: &'a [Plan], outputs: &[usize]) -> Vec<(&'a Plan, usize)> {
-    let mut variables: HashSet<usize> =
-        outputs.iter().flat_map(|&at| select.output[at].variables()).collect();
-    for step in select.steps.iter().rev() {
-        if !matches!(step, Step::Bind(variable, _) if !variables.contains(variable)) {
-            variables.extend(step.reads());
-        }
-    }
+/// The values that a node does more with than pass them on to its own columns.
+fn observed(node: &Plan) -> Vec<Place<'_>> {
+    let select = match &node.op {
+        Op::Select(select) => select,
+        Op::Union => return Vec::new(),
+        Op::Reduce(reduction) if reduction.folds.is_empty() => return Vec::new(),
+        _ => return node.inputs.iter().flat_map(columns_of).collect(),
+    };
     let mut seen = HashSet::new();
-    variables.extend(select.atoms.iter().flatten().filter(|&&variable| !seen.insert(variable)));
-
-    let joined = select.atoms.iter().map(|atom| atom.iter().copied().map(Some).collect());
-    let negated = select
-        .steps
-        .iter()
-        .filter_map(|step| if let Step::Absent(terms) = step { Some(terms.clone()) } else { None });
-    let mut columns = Vec::new();
-    for (input, terms) in inputs.iter().zip(joined.chain(negated)) {
-        let is_used = |&at: &usize| terms[at].is_some_and(|variable| variables.contains(&variable));
-        columns.extend((0..terms.len()).filter(is_used).map(|at| (input, at)));
-    }
-    columns
+    let joined = select.atoms.iter().flatten().copied().filter(|&variable| !seen.insert(variable));
+    let tested = select.steps.iter().filter(|step| !matches!(step, Step::Bind(..))).flat_map(Step::reads);
+    let negated = node.inputs[select.atoms.len()..].iter().zip(select.negations());
+    let matched =
+        negated.flat_map(|(input, (_, terms))| columns_of(input).zip(terms).filter(|it| it.1.is_some()));
+    joined
+        .chain(tested)
+        .map(|variable| Place::Variable(node, variable))
+        .chain(matched.map(|it| it.0))
+        .collect()
 }

@@ -3,8 +3,10 @@
 //! `syntax` parses. `lower` checks each statement and gives its variable a plan. A variable is
 //! only a name for a plan, so what no store, sink, dump or export reaches is never run.
 
+mod builtin;
 mod lower;
 mod syntax;
+mod term;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -39,11 +41,19 @@ pub(crate) struct Session {
     inputs_named: usize,
 }
 
-/// Rows from outside and their types, by the name under which plans scan them.
-pub(crate) type Inputs = HashMap<Arc<str>, (Vec<Type>, Input)>;
+/// By the name under which plans scan them.
+pub(crate) type Inputs = HashMap<Arc<str>, Input>;
+
+/// A relation from outside the program.
+#[derive(Clone)]
+pub(crate) struct Input {
+    pub names: Vec<String>,
+    pub types: Vec<Type>,
+    pub content: Content,
+}
 
 #[derive(Clone)]
-pub(crate) enum Input {
+pub(crate) enum Content {
     Columns {
         /// One that could not be read is an error for a query that uses it.
         columns: Vec<Result<Column>>,
@@ -65,7 +75,7 @@ pub(crate) trait Catalog {
 }
 
 pub(crate) enum Found<'a> {
-    Table { names: Vec<String>, types: Vec<Type>, input: Input },
+    Table(Input),
     Edges(&'a Graph),
     Nodes(&'a Graph),
 }

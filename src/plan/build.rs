@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Op, Origin, Plan};
+use super::{Op, Origin, Plan, Select, Step};
 use crate::storage::Type;
 
 impl Origin {
@@ -22,5 +22,28 @@ impl Plan {
     /// A node with no inputs: a scan, a view of the graph, or a variable of a loop or fixpoint.
     pub fn leaf(op: Op, schema: Vec<Type>, origin: Origin) -> Self {
         Self::new(op, Vec::new(), schema).with_origin(Some(origin))
+    }
+
+    /// The rows that are also in `set`, which has the same columns and no repeats.
+    pub fn semi_join(&self, set: &Self) -> Self {
+        let mut both = Select::over(&self.schema, Vec::new(), self.columns());
+        both.atoms.push(both.atoms[0].clone());
+        Self::select(both, vec![self.clone(), set.clone()])
+    }
+}
+
+impl Select {
+    /// For each negated input, the place of its step and the variable that each column is matched with.
+    pub fn negations(&self) -> impl Iterator<Item = (usize, &[Option<usize>])> {
+        self.steps.iter().enumerate().filter_map(|(place, step)| match step {
+            Step::Absent(terms) => Some((place, &terms[..])),
+            _ => None,
+        })
+    }
+
+    /// For each input, joined or negated, the variable that each column is matched with.
+    pub fn input_variables(&self) -> impl Iterator<Item = Vec<Option<usize>>> {
+        let joined = self.atoms.iter().map(|atom| atom.iter().copied().map(Some).collect());
+        joined.chain(self.negations().map(|(_, terms)| terms.to_vec()))
     }
 }

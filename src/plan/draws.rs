@@ -11,7 +11,7 @@ impl Expr {
         matches!(self.as_call(), Some((Function::User(function), _)) if function.is_draw)
     }
 
-    fn calls_user(&self) -> bool {
+    pub fn calls_user(&self) -> bool {
         let mut calls = false;
         self.walk(&mut |part| calls |= matches!(part.as_call(), Some((Function::User(_), _))));
         calls

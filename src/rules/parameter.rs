@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Environment;
 use super::kind::Kind;
+use super::program::Names;
 use super::syntax::number;
 use super::term::Term;
 use crate::error::{Error, Result, Span};
@@ -29,7 +30,7 @@ pub(crate) struct Parameters(BTreeMap<Arc<str>, Vec<Slot>>);
 
 /// One way in which a parameter is read. Two used programs may give one name two defaults.
 #[derive(Clone, Debug)]
-struct Slot {
+pub(super) struct Slot {
     name: Arc<str>,
     /// Its name in the plan.
     key: Arc<str>,
@@ -39,15 +40,6 @@ struct Slot {
     /// The value that was built into a declaration.
     fixed: Option<Value>,
     span: Span,
-}
-
-/// A mention of a parameter.
-pub(super) struct Mention<'a> {
-    pub name: &'a Arc<str>,
-    pub default: Option<&'a Value>,
-    /// What its place calls for. Only a vertex or a string changes how it is read.
-    pub expected: Option<&'a Kind>,
-    pub span: &'a Span,
 }
 
 impl Argument {
@@ -111,25 +103,19 @@ impl Parameters {
         self.0.entry(name.clone()).or_default();
     }
 
-    /// A parameter whose value is needed when the program runs.
-    pub(super) fn term(&mut self, mention: Mention, environment: Environment) -> Result<Term> {
-        let Slot { key, kind, .. } = self.slot(mention, environment)?;
-        let parts = kind.layout().into_iter().map(|ty| Expr::Parameter(key.clone(), ty)).collect();
-        Ok(Term { kind: kind.clone(), parts })
-    }
-
-    /// A parameter whose value is needed now, and so cannot change between runs.
-    pub(super) fn fix(&mut self, mention: Mention, environment: Environment) -> Result<Value> {
-        let slot = self.slot(mention, environment)?;
-        let value = slot.value(environment.arguments, environment.graph)?;
-        Ok(slot.fixed.insert(value).clone())
-    }
-
-    fn slot(&mut self, mention: Mention, environment: Environment) -> Result<&mut Slot> {
-        let Mention { name, default, expected, span } = mention;
+    /// The slot for a mention of a parameter. `expected` is what its place calls for, of which only a
+    /// vertex or a string changes how it is read.
+    pub(super) fn slot(
+        &mut self,
+        name: &Arc<str>,
+        names: &Names,
+        expected: Option<&Kind>,
+        span: &Span,
+        environment: Environment,
+    ) -> Result<&mut Slot> {
         let vertices = environment.graph.filter(|_| &**name == "N").map(|graph| graph.vertices() as i64);
         let vertices = vertices.map(|count| i32::try_from(count).map_or(Value::Long(count), Value::Int));
-        let default = default.cloned().or(vertices);
+        let default = names.defaults.get(name).cloned().or(vertices);
         let expected =
             expected.filter(|kind| matches!(kind, Kind::Vertex(_) | Kind::Plain(Type::String))).cloned();
         let kind = kind(expected.as_ref(), default.as_ref(), environment.arguments.get(name));
@@ -154,6 +140,18 @@ impl Parameters {
 }
 
 impl Slot {
+    /// For a value that is needed when the program runs.
+    pub fn term(&self) -> Term {
+        let parts = self.kind.layout().into_iter().map(|ty| Expr::Parameter(self.key.clone(), ty)).collect();
+        Term { kind: self.kind.clone(), parts }
+    }
+
+    /// For a value that is needed now, and so cannot change between runs.
+    pub fn fix(&mut self, environment: Environment) -> Result<Value> {
+        let value = self.value(environment.arguments, environment.graph)?;
+        Ok(self.fixed.insert(value).clone())
+    }
+
     fn value(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<Value> {
         let Self { name, kind, span, .. } = self;
         let argument = arguments.get(name).cloned().or_else(|| self.default.clone().map(Argument::Value));

@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::kind::Kind;
-use super::parameter::Mention;
 use super::syntax::ast::{self, Name};
 use super::table::Table;
-use crate::error::{Error, Result, Span, counted};
+use crate::error::{Error, Result, counted};
 use crate::storage::Value;
 use crate::syntax::{nearest, refuse};
 
@@ -85,15 +83,6 @@ impl Names {
             return Err(refuse(&atom.span, format!("`{name}` has {declared}, but is given {given}"), help));
         }
         Ok(id)
-    }
-
-    pub fn parameter<'a>(
-        &'a self,
-        name: &'a Arc<str>,
-        expected: Option<&'a Kind>,
-        span: &'a Span,
-    ) -> Mention<'a> {
-        Mention { name, default: self.defaults.get(name), expected, span }
     }
 }
 

@@ -120,17 +120,23 @@ impl<T: Lexeme> Cursor<T> {
         }
     }
 
-    /// Items separated by commas, up to and including `close`.
-    pub fn list<I>(&mut self, close: &str, item: impl Fn(&mut Self) -> Result<I>) -> Result<Vec<I>> {
-        let mut items = Vec::new();
-        while !self.accept(close) {
-            if !items.is_empty() && !self.accept(",") {
-                let help = format!("separate the items with commas, and end the list with `{close}`");
-                return Err(self.unexpected(&format!("`,` or `{close}`"), &help));
-            }
+    /// One or more items, separated by commas.
+    pub fn separated<I>(&mut self, mut item: impl FnMut(&mut Self) -> Result<I>) -> Result<Vec<I>> {
+        let mut items = vec![item(self)?];
+        while self.accept(",") {
             items.push(item(self)?);
         }
         Ok(items)
+    }
+
+    /// Any number of items separated by commas, up to and including `close`.
+    pub fn list<I>(&mut self, close: &str, item: impl Fn(&mut Self) -> Result<I>) -> Result<Vec<I>> {
+        let items = if self.is(0, close) { Vec::new() } else { self.separated(item)? };
+        if self.accept(close) {
+            return Ok(items);
+        }
+        let help = format!("separate the items with commas, and end the list with `{close}`");
+        Err(self.unexpected(&format!("`,` or `{close}`"), &help))
     }
 
     pub fn nested<R>(&mut self, inner: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
@@ -142,7 +148,7 @@ impl<T: Lexeme> Cursor<T> {
     }
 }
 
-pub(crate) fn check_depth(depth: usize, span: &Span) -> Result<()> {
+pub(super) fn check_depth(depth: usize, span: &Span) -> Result<()> {
     if depth > DEEPEST {
         let message = format!("this is nested more than {DEEPEST} levels deep");
         return Err(refuse(span, message, "split it up; each operator of a chain counts as a level"));

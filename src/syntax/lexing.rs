@@ -19,18 +19,17 @@ pub(crate) trait Lexeme:
 
     /// What to do about a character that starts no token.
     fn advice(stray: &str) -> Option<&'static str>;
-
-    /// The quote that `text` ends in, if it opens a string.
-    fn opening_quote(text: &str) -> Option<char>;
 }
 
 /// Why some text is no token.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Fault {
-    /// A character that starts no token, or the quote of a string that does not end on its line.
+    /// A character that starts no token.
     #[default]
     Stray,
     OpenComment,
+    /// With its quote.
+    OpenString(char),
 }
 
 /// The tokens of a text and their bytes, or the first fault and its bytes.
@@ -45,15 +44,18 @@ pub(super) fn tokens<T: Lexeme>(text: &str) -> Result<Vec<(T, Range<usize>)>, (F
 }
 
 pub(super) fn refusal<T: Lexeme>(fault: &Fault, span: &Span) -> Error {
-    if *fault == Fault::OpenComment {
-        return refuse(span, "this comment never ends", "close it with `*/`");
+    match fault {
+        Fault::OpenComment => refuse(span, "this comment never ends", "close it with `*/`"),
+        Fault::OpenString(quote) => {
+            refuse(span, "this string never ends", format!("close it with `{quote}` on the same line"))
+        }
+        Fault::Stray => {
+            let text = &span.source.text[span.bytes.clone()];
+            let help =
+                T::advice(text).unwrap_or("remove it; names are made of ASCII letters, digits and `_`");
+            refuse(span, format!("unexpected `{}`", text.escape_debug()), help)
+        }
     }
-    let text = &span.source.text[span.bytes.clone()];
-    if let Some(quote) = T::opening_quote(text) {
-        return refuse(span, "this string never ends", format!("close it with `{quote}` on the same line"));
-    }
-    let help = T::advice(text).unwrap_or("remove it; names are made of ASCII letters, digits and `_`");
-    refuse(span, format!("unexpected `{}`", text.escape_debug()), help)
 }
 
 pub(crate) fn line_comment<T: Lexeme>(lexer: &mut Lexer<T>) -> FilterResult<(), Fault> {
@@ -69,12 +71,12 @@ pub(crate) fn block_comment<T: Lexeme>(lexer: &mut Lexer<T>) -> FilterResult<(),
 }
 
 /// Goes on from an opening quote to the next like it that is not escaped, on the same line.
-pub(crate) fn rest_of_string<T: Lexeme>(lexer: &mut Lexer<T>) -> bool {
-    let (quote, mut escaped) = (lexer.slice().bytes().next_back(), false);
+pub(crate) fn rest_of_string<T: Lexeme>(lexer: &mut Lexer<T>) -> Result<(), Fault> {
+    let (quote, mut escaped) = (lexer.slice().bytes().next_back().unwrap_or(b'"'), false);
     let end = lexer.remainder().bytes().take_while(|&byte| byte != b'\n').position(|byte| {
-        let closes = Some(byte) == quote && !escaped;
+        let closes = byte == quote && !escaped;
         escaped = byte == b'\\' && !escaped;
         closes
     });
-    end.inspect(|end| lexer.bump(end + 1)).is_some()
+    end.map(|end| lexer.bump(end + 1)).ok_or(Fault::OpenString(quote.into()))
 }

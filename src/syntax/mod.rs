@@ -1,9 +1,11 @@
-//! What the parsers of both languages stand on: lexing, a cursor over tokens, and refusals.
+//! What the parsers of both languages stand on: lexing, a cursor over tokens, expression trees and errors.
 
 mod cursor;
 mod lexing;
 mod refusal;
+mod tree;
 
-pub(crate) use cursor::{Cursor, Name, check_depth};
+pub(crate) use cursor::{Cursor, Name};
 pub(crate) use lexing::{Fault, Lexeme, block_comment, line_comment, rest_of_string};
-pub(crate) use refusal::{nearest, refuse, suggestion};
+pub(crate) use refusal::{nearest, refuse, require_distinct, suggestion};
+pub(crate) use tree::{Operands, Tree, comparison};

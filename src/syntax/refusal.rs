@@ -1,10 +1,22 @@
 //! How a program is refused: always with a place, and with what to do.
 
-use crate::error::{Error, Span};
+use std::collections::HashSet;
+
+use super::Name;
+use crate::error::{Error, Result, Span};
 use crate::message::Message;
 
 pub(crate) fn refuse(span: &Span, message: impl Into<String>, help: impl Into<Message>) -> Error {
     Error::program(message).at(span).with_help(help)
+}
+
+/// Refuses the second of two things of one kind, such as a "column", that share a name.
+pub(crate) fn require_distinct<'a>(names: impl IntoIterator<Item = &'a Name>, what: &str) -> Result<()> {
+    let mut seen = HashSet::new();
+    let Some(Name { text, span }) = names.into_iter().find(|name| !seen.insert(&name.text)) else {
+        return Ok(());
+    };
+    Err(refuse(span, format!("an earlier {what} is also called `{text}`"), "give each a name of its own"))
 }
 
 /// The known name that `name` is most likely a misspelling of, as a question.

@@ -67,7 +67,7 @@ fn bad_definitions() {
     assert_each_fails(&[
         ("def f(a): f(a);", "no function `f`"),
         ("def f(a): a + src;", "`src` means nothing here"),
-        ("const K: 1; const K: 2;", "already defined"),
+        ("const K: 1; const K: 2;", "also called `K`"),
         ("uda f(a) { [0 as s]; [s + a]; a; };", "`a` means nothing here"),
         ("uda f(a) { [0 as s]; [s, a]; };", "2 updates for 1 state item"),
         ("uda f(a) { [0 as s]; [string(a)]; }; x = select f(src) from e;", "is given string"),

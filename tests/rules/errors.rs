@@ -41,7 +41,7 @@ fn syntax() {
         ("S(l) :- l = «read»(\"f\").", "not a value", "`$read(..)`"),
         ("T(a, b) :- E(a, b); «E»(b, a).", "expected `:-`", "; :-"),
         ("for «t» in range(3) { T(1, 2).", "never ends", "}"),
-        ("for t in range(3) { drop «T». }", "inside a loop", "move it"),
+        ("for t in range(3) { «drop» T. }", "inside a loop", "move it"),
     ]);
 }
 
@@ -50,7 +50,7 @@ fn declarations() {
     assert_faults(&[
         ("U(int a, (int b)«,» int c).", "expected `)`", "must come last"),
         ("U(«string» a).", "not a column type", "`String`"),
-        ("U(int a, int «a»).", "has this name", "of its own"),
+        ("U(int a, int «a»).", "also called `a`", "of its own"),
         ("U(int a, int b:«0»..9).", "first column", "start a level"),
         ("U(double «a»:iter).", "must be an int", "int pass:iter"),
         ("U(Avg a, int «b»).", "follow an accumulator", "to the left"),

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::Flattener;
 use super::clause::{Atom, Clause};
 use super::value::{Comprehension, Renaming, Value, Variables};
-use crate::plan::{Expr, Function, Plan};
+use crate::plan::{Expr, Plan};
 
 /// The columns that a plan needs in order to stand for a comprehension, each with a new variable.
 pub(super) struct Carried {
@@ -131,10 +131,7 @@ impl Flattener<'_> {
             return self.number(list, None);
         }
         let generators = list.clauses.iter().filter(|clause| clause.is_generator()).count();
-        let mut calls_a_closure = false;
-        for expr in list.clauses.iter().filter_map(Clause::expr) {
-            expr.walk(&mut |part| calls_a_closure |= matches!(part.as_call(), Some((Function::User(_), _))));
-        }
+        let calls_a_closure = list.clauses.iter().filter_map(Clause::expr).any(Expr::calls_user);
         // Of two generators, the condition that joins them may be yet to come.
         let is_complete = self.context.is_outermost() && (generators <= 1 || is_shared);
         let is_large = list.clauses.len() > MOST_CLAUSES || generators > MOST_GENERATORS;

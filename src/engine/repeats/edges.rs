@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::flows::{Flows, Place};
 use crate::engine::Engine;
+use crate::engine::lineage::{Lineage, Place};
 use crate::error::{Error, Result};
 use crate::exec::Environment;
 use crate::formats::Graph;
@@ -20,9 +20,9 @@ impl Engine {
         if !nodes.iter().any(Plan::scans_repeated_edges) {
             return roots.to_vec();
         }
-        let flows = Flows::among(&nodes);
+        let lineage = Lineage::of(&nodes);
         let is_idle = |bag| {
-            let reached = flows.follow(vec![Place::Rows(bag)]);
+            let reached = lineage.follow(vec![Place::Rows(bag)]);
             reached.first_count.is_none() && !roots.iter().any(|root| reached.has(Place::Rows(root)))
         };
         let mut pruned: HashMap<&Plan, Plan> = HashMap::new();

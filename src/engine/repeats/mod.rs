@@ -5,7 +5,6 @@
 //! would change is refused. Every other reader takes a bag, and gets the repeats back.
 
 mod edges;
-mod flows;
 mod tables;
 
 use std::sync::Arc;
@@ -13,11 +12,11 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use super::Engine;
+use super::lineage::{Lineage, Place};
 use crate::error::{Error, Result, Span};
 use crate::formats::Graph;
 use crate::message::message;
 use crate::plan::{Merges, Op, Plan};
-use flows::{Flows, Place};
 pub(super) use tables::Loaded;
 
 /// By the name under which a plan scans them, for the tables that are not the engine's.
@@ -41,7 +40,7 @@ impl Engine {
         if sources.is_empty() {
             return Ok(vec![Merges::new(); roots.len()]);
         }
-        let reached = Flows::among(&nodes).follow(sources);
+        let reached = Lineage::of(&nodes).follow(sources);
         if let Some(sum) = reached.first_count {
             return Err(refusal("adds up weights", None, span_of(sum)));
         }

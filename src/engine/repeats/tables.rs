@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::edges::unambiguous_repeats;
-use super::flows::{Flows, Place};
 use super::{refusal, span_of};
 use crate::engine::Engine;
 use crate::engine::compile::Plans;
+use crate::engine::lineage::{Lineage, Place};
 use crate::error::Result;
 use crate::exec;
-use crate::plan::{Op, Plan, Select};
+use crate::plan::{Op, Plan};
 use crate::storage::{Batch, Series, Type};
 
 /// What a load leaves beside the rows that its plan scans.
@@ -42,10 +42,10 @@ impl Engine {
         }
         let queried = plans.program.queries.iter().map(|query| (&query.table, true));
         let tables = Vec::from_iter(plans.program.kept().map(|(table, _)| (table, false)).chain(queried));
-        let flows = Flows::among(&nodes);
+        let lineage = Lineage::of(&nodes);
         for Source { table: name, nodes, repeats } in sources {
             let refuse = |action, node| refusal(action, repeats.and(Some(name)), span_of(node));
-            let reached = flows
+            let reached = lineage
                 .follow_through(nodes.iter().copied().map(Place::Rows).collect(), |set| is_own(set, name));
             if let Some(count) = reached.first_count {
                 return Err(refuse("counts or adds up rows", count));
@@ -96,13 +96,11 @@ impl Engine {
     pub(in crate::engine) fn restore_repeats(&self, rows: Batch, repeats: Option<&Batch>) -> Result<Batch> {
         let Some(repeats) = repeats else { return Ok(rows) };
         let (types, mut environment) = (rows.types(), self.environment(&[]));
-        let scans = [("repeats", repeats), ("rows", &rows)].map(|(name, rows)| {
+        let [repeats, set] = [("repeats", repeats), ("rows", &rows)].map(|(name, rows)| {
             environment.tables.insert(name.into(), rows.clone().into());
             Plan::new(Op::Scan { name: name.into(), key: None }, Vec::new(), types.clone())
         });
-        let mut equal = Select::over(&types, Vec::new(), scans[0].columns());
-        equal.atoms.push(equal.atoms[0].clone());
-        let (matches, _) = exec::execute(&[Plan::select(equal, scans.into())], &environment)?;
+        let (matches, _) = exec::execute(&[repeats.semi_join(&set)], &environment)?;
         Batch::concat(&types, &[rows, matches[0].batch()?])
     }
 }

@@ -70,10 +70,10 @@ impl Body {
         self.values(0..self.names.len())
     }
 
-    /// Adds a source of the `from` clause, and gives its number.
-    pub fn list_source(&mut self, alias: Arc<str>, relation: Relation) -> usize {
+    /// Adds a source of the `from` clause.
+    pub fn list_source(&mut self, alias: Arc<str>, relation: Relation) {
         self.names = columns::unique(self.names.iter().chain(&relation.names).cloned().map(Some));
-        self.add_source(alias, relation, false)
+        self.add_source(alias, relation, false);
     }
 
     pub fn add_source(&mut self, alias: Arc<str>, relation: Relation, is_unboxed: bool) -> usize {

@@ -1,11 +1,12 @@
-//! What the text of a rule's body says, before any of it has types.
+//! What can be read off the body of an `until convergence` rule before it is typed.
 
-use crate::myrial::syntax::ast::{self, Form, Operator, Output};
+use crate::myrial::syntax::ast::{self, Algebra, Form, Operator, Output};
+use crate::syntax::Operands;
 
 /// The operands of its `+`.
 pub(super) fn branches(relation: &ast::Relation) -> Vec<&ast::Relation> {
     match &relation.operator {
-        Operator::Concatenate(parts) => parts.iter().flat_map(branches).collect(),
+        Operator::Algebra(Algebra::Concatenate, parts) => parts.iter().flat_map(branches).collect(),
         _ => vec![relation],
     }
 }
@@ -26,18 +27,12 @@ pub(super) fn stated_names(relation: &ast::Relation) -> Vec<Option<String>> {
 }
 
 pub(super) fn mentions(relation: &ast::Relation, variable: &str) -> bool {
-    let any = |parts: &[ast::Relation]| parts.iter().any(|part| mentions(part, variable));
     let in_output = |output: &Output| matches!(output, Output::Value(value, _) if unboxes(value, variable));
     match &relation.operator {
         Operator::Variable(name) => &*name.text == variable,
         Operator::Scan(_) | Operator::Sample { .. } | Operator::Load { .. } | Operator::Empty(_) => false,
         Operator::Literal(outputs) => outputs.iter().any(in_output),
-        Operator::Concatenate(parts) => any(parts),
-        Operator::Set(_, parts) => any(&parts[..]),
-        Operator::Join(sides) => sides.iter().any(|(side, _)| mentions(side, variable)),
-        Operator::Distinct(only) | Operator::CountAll(only) | Operator::Limit(only, _) => {
-            mentions(only, variable)
-        }
+        Operator::Algebra(_, operands) => operands.iter().any(|operand| mentions(operand, variable)),
         Operator::Query(query) => {
             query.sources.iter().any(|(source, _)| mentions(source, variable))
                 || query.condition.iter().any(|condition| unboxes(condition, variable))
@@ -47,9 +42,6 @@ pub(super) fn mentions(relation: &ast::Relation, variable: &str) -> bool {
 }
 
 fn unboxes(expr: &ast::Expr, variable: &str) -> bool {
-    match &expr.form {
-        Form::Unbox(name, _) => &*name.text == variable,
-        Form::Builtin(_, parts) | Form::Call(_, parts) => parts.iter().any(|part| unboxes(part, variable)),
-        Form::Constant(_) | Form::Column(..) => false,
-    }
+    matches!(&expr.form, Form::Unbox(name, _) if &*name.text == variable)
+        || expr.form.operands().iter().any(|operand| unboxes(operand, variable))
 }

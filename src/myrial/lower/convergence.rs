@@ -5,7 +5,6 @@
 
 use super::body::Body;
 use super::branches::{branches, mentions, stated_names};
-use super::definition::require_distinct;
 use super::loops::going_on;
 use super::operator::require_types;
 use super::query::name_values;
@@ -17,7 +16,7 @@ use crate::myrial::syntax::ast::{self, Form, Output, Rule};
 use crate::myrial::{Relation, reaches};
 use crate::plan::{Expr, Extreme, Fold, Op, Plan, Reduction, Scope, Select};
 use crate::storage::Type;
-use crate::syntax::refuse;
+use crate::syntax::{refuse, require_distinct};
 
 /// How a rule's rows become its relation, which is held with its keys first.
 struct Head {

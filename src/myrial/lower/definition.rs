@@ -1,6 +1,6 @@
 //! `def`, `const`, `uda` and `apply`. Names are checked where one is defined, and types at each call.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::body::Stage;
@@ -11,7 +11,7 @@ use crate::error::{Error, Result, Span, counted};
 use crate::myrial::syntax::ast::{self, Definition, Form, Name, State};
 use crate::plan::{Accumulation, Expr, Over};
 use crate::storage::Type;
-use crate::syntax::{nearest, refuse};
+use crate::syntax::{Operands, nearest, refuse, require_distinct};
 
 #[derive(Clone, Default)]
 pub(in crate::myrial) struct Definitions {
@@ -75,25 +75,20 @@ impl Definitions {
 
     /// The only free names are `locals` and earlier definitions.
     fn check(&self, expr: &ast::Expr, locals: &[Name]) -> Result<()> {
-        let arguments = match &expr.form {
-            Form::Constant(_) | Form::Unbox(..) => return Ok(()),
+        match &expr.form {
+            Form::Constant(_) | Form::Unbox(..) => {}
             Form::Column(None, name)
-                if self.is_constant(name) || locals.iter().any(|local| local.text == name.text) =>
-            {
-                return Ok(());
-            }
+                if self.is_constant(name) || locals.iter().any(|local| local.text == name.text) => {}
             Form::Column(alias, column) => {
                 let Name { text, span } = alias.as_ref().unwrap_or(column);
                 let help = "a definition sees its parameters and earlier constants; an initial state sees only \
                     constants, and a result also the state";
                 return Err(refuse(span, format!("`{text}` means nothing here"), help));
             }
-            Form::Builtin(name, arguments) => {
-                builtin::check_arity(name, arguments.len(), &expr.span).map(|()| arguments)
-            }
-            Form::Call(name, arguments) => self.callee(name, arguments.len(), &expr.span).map(|_| arguments),
-        };
-        arguments?.iter().try_for_each(|argument| self.check(argument, locals))
+            Form::Builtin(name, arguments) => builtin::check_arity(name, arguments.len(), &expr.span)?,
+            Form::Call(name, arguments) => _ = self.callee(name, arguments.len(), &expr.span)?,
+        }
+        expr.form.operands().iter().try_for_each(|operand| self.check(operand, locals))
     }
 
     pub(super) fn decompose(&mut self, names: &[Name; 3]) -> Result<()> {
@@ -115,18 +110,6 @@ impl Definitions {
         require(&names[2], merge.results.len() == results, demand)?;
         self.decompositions.insert(names[0].text.clone(), [part, merge]);
         Ok(())
-    }
-}
-
-pub(super) fn require_distinct<'a>(mut names: impl Iterator<Item = &'a Name>, what: &str) -> Result<()> {
-    let mut seen = HashSet::new();
-    match names.find(|name| !seen.insert(&name.text)) {
-        Some(Name { text, span }) => Err(refuse(
-            span,
-            format!("an earlier {what} is also called `{text}`"),
-            "give each a name of its own",
-        )),
-        None => Ok(()),
     }
 }
 

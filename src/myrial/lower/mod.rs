@@ -3,7 +3,6 @@
 mod aggregate;
 mod body;
 mod branches;
-mod builtin;
 mod columns;
 mod convergence;
 mod definition;
@@ -13,20 +12,19 @@ mod operator;
 mod query;
 mod scalar;
 mod source;
-mod term;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use definition::Definitions;
 
 use super::syntax::ast::{Assignment, Name, Statement};
-use super::{Action, Catalog, Effect, Relation, Session};
+use super::{Action, Catalog, Effect, Relation, Session, builtin, term};
 use crate::error::{Result, counted};
 use crate::formats::Location;
 use crate::plan::{Origin, Plan};
-use crate::syntax::{nearest, refuse};
+use crate::syntax::{nearest, refuse, require_distinct};
 
 struct Lowering<'a> {
     session: Session,
@@ -45,17 +43,14 @@ pub(super) fn lower(
     session: Session,
     catalog: &dyn Catalog,
 ) -> Result<(Vec<Effect>, Session)> {
+    let defined = statements.iter().filter_map(|statement| match statement {
+        Statement::Define(name, _) => Some(name),
+        _ => None,
+    });
+    require_distinct(defined, "definition")?;
     let mut lowering =
         Lowering { session, catalog, scanned: HashMap::new(), effects: Vec::new(), origin: None, pass: None };
-    let mut defined = HashSet::new();
-    for statement in statements {
-        if let Statement::Define(Name { text, span }, _) = statement
-            && !defined.insert(text)
-        {
-            return Err(refuse(span, format!("`{text}` is already defined"), "use another name"));
-        }
-        lowering.statement(statement)?;
-    }
+    statements.iter().try_for_each(|statement| lowering.statement(statement))?;
     Ok((lowering.effects, lowering.session))
 }
 

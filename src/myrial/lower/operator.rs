@@ -6,8 +6,8 @@ use super::{Lowering, builtin, columns, source};
 use crate::error::{Result, Span};
 use crate::limits::check_width;
 use crate::myrial::Relation;
-use crate::myrial::syntax::ast::{self, Name, Operator, SetOperator};
-use crate::plan::{Draw, Op, Plan, Select};
+use crate::myrial::syntax::ast::{self, Algebra, Name, Operator};
+use crate::plan::{Draw, Op, Plan};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -28,64 +28,48 @@ impl Lowering<'_> {
             Operator::Variable(name) => self.variable(name)?.clone(),
             Operator::Scan(name) => self.scan(name)?,
             Operator::Load { location, schema, options } => self.load(location, schema, options)?,
-            Operator::Empty(schema) => source::empty(schema)?,
+            Operator::Empty(schema) => source::empty(schema),
             Operator::Literal(outputs) => self.literal(outputs)?,
             Operator::Query(query) => self.query(query)?,
-            Operator::Join(sides) => self.join(sides, &syntax.span)?,
+            Operator::Algebra(operator, operands) => self.algebra(operator, operands, &syntax.span)?,
             Operator::Sample { stored, size, with_replacement } => {
                 let draw = Draw::Rows { size: size.clone(), with_replacement: *with_replacement };
                 self.scan(stored)?.with_rows(|rows| self.draw(draw, rows.clone()))
             }
-            Operator::Concatenate(operands) => {
-                let (first, plans) = self.alike(operands)?;
-                first.with_rows(|rows| Plan::union(rows.schema.clone(), plans))
-            }
-            Operator::Set(operator, operands) => {
-                let (first, plans) = self.alike(&operands[..])?;
-                first.with_rows(|_| set(*operator, plans))
-            }
-            Operator::Distinct(operand) => self.relation(operand)?.with_rows(Plan::distinct),
-            Operator::Limit(operand, limit) => {
-                self.relation(operand)?.with_rows(|rows| top(rows, Vec::new(), *limit))
-            }
-            Operator::CountAll(operand) => Relation {
-                plan: count(&self.relation(operand)?.plan),
-                names: columns::unique([None]),
-                is_single: true,
-            },
         })
     }
 
-    /// The first of operands that must have the same types, and the plans of all.
-    fn alike(&mut self, operands: &[ast::Relation]) -> Result<(Relation, Vec<Plan>)> {
-        let first = self.relation(&operands[0])?;
-        let mut plans = vec![first.plan.clone()];
-        for operand in &operands[1..] {
-            let plan = self.relation(operand)?.plan;
-            require_types(&first.plan.schema, &plan.schema, &operand.span)?;
-            plans.push(plan);
+    fn algebra(&mut self, operator: &Algebra, syntax: &[ast::Relation], span: &Span) -> Result<Relation> {
+        let operands = syntax.iter().map(|operand| self.relation(operand)).collect::<Result<Vec<_>>>()?;
+        let plans = Vec::from_iter(operands.iter().map(|operand| operand.plan.clone()));
+        let first = &operands[0].plan;
+        for (plan, syntax) in plans.iter().zip(syntax).filter(|_| !matches!(operator, Algebra::Join(_))) {
+            require_types(&first.schema, &plan.schema, &syntax.span)?;
         }
-        Ok((first, plans))
+        let plan = match operator {
+            Algebra::Join(keys) => return self.join(operands, keys, span),
+            Algebra::CountAll => {
+                return Ok(Relation { plan: count(first), names: columns::unique([None]), is_single: true });
+            }
+            Algebra::Concatenate => Plan::union(first.schema.clone(), plans),
+            Algebra::Union | Algebra::Distinct => Plan::union(first.schema.clone(), plans).distinct(),
+            Algebra::Intersect => first.distinct().semi_join(&plans[1].distinct()),
+            Algebra::Diff => missing_from(first, &plans[1], first.columns()).distinct(),
+            Algebra::Limit(limit) => top(first, Vec::new(), *limit),
+        };
+        Ok(Relation { plan, names: operands[0].names.clone(), is_single: false })
     }
 
-    fn join(&mut self, sides: &[(ast::Relation, Vec<Name>); 2], span: &Span) -> Result<Relation> {
-        if sides[0].1.len() != sides[1].1.len() {
-            return Err(refuse(
-                span,
-                "the sides of this join name different numbers of columns",
-                "pair them up",
-            ));
+    fn join(&self, sides: Vec<Relation>, keys: &[Vec<Name>; 2], span: &Span) -> Result<Relation> {
+        if keys[0].len() != keys[1].len() {
+            let message = "the sides of this join name different numbers of columns";
+            return Err(refuse(span, message, "pair them up"));
         }
         let mut body = Body::default();
-        let mut keys = [Vec::new(), Vec::new()];
-        for ((operand, names), keys) in sides.iter().zip(&mut keys) {
-            let source = body.list_source("".into(), self.relation(operand)?);
-            *keys = names.iter().map(|name| Ok(body.column_of(source, name)?.0)).collect::<Result<_>>()?;
-        }
-        let [left, right] = keys;
-        let equals = Name { text: "=".into(), span: span.clone() };
-        for (left, right) in left.into_iter().zip(right) {
-            body.filter(&builtin::call(&equals, vec![left, right], span)?);
+        sides.into_iter().for_each(|side| body.list_source("".into(), side));
+        for (left, right) in keys[0].iter().zip(&keys[1]) {
+            let sides = [body.column_of(0, left)?.0, body.column_of(1, right)?.0];
+            body.filter(&builtin::call("=", &sides, span)?);
         }
         Ok(Relation { plan: self.matches(&body, body.listed_columns()), names: body.names, is_single: false })
     }
@@ -109,17 +93,4 @@ pub(super) fn require_types(first: &[Type], other: &[Type], span: &Span) -> Resu
     let message =
         format!("this has the columns {}, where {} are expected", spell_all(other), spell_all(first));
     Err(refuse(span, message, "columns are matched by position, and an int needs `float(x)` to meet a float"))
-}
-
-fn set(operator: SetOperator, operands: Vec<Plan>) -> Plan {
-    let (left, right) = (&operands[0], &operands[1]);
-    match operator {
-        SetOperator::Union => Plan::union(left.schema.clone(), operands).distinct(),
-        SetOperator::Diff => missing_from(left, right, left.columns()).distinct(),
-        SetOperator::Intersect => {
-            let mut both = Select::over(&left.schema, Vec::new(), left.columns());
-            both.atoms.push(both.atoms[0].clone());
-            Plan::select(both, vec![left.distinct(), right.distinct()])
-        }
-    }
 }

@@ -1,7 +1,6 @@
 //! `select`, comprehensions and literal rows.
 
 use super::body::Body;
-use super::definition::require_distinct;
 use super::operator::top;
 use super::scalar::{Place, Scalars};
 use super::term::require_boolean;
@@ -11,7 +10,7 @@ use crate::limits::{LONGEST_BODY, check_width};
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Form, Name, Output};
 use crate::plan::Expr;
-use crate::syntax::refuse;
+use crate::syntax::{refuse, require_distinct};
 
 /// One column of a query's result.
 pub(super) struct Emitted {

@@ -168,14 +168,14 @@ impl<'a> Scalars<'a> {
                     [self.random(span)?, chance.clone().cast(&Type::Double, None)],
                 ))
             }
-            ("split", _) => {
-                self.require_rows(&arguments, "`split`", span)?;
-                let pieces = builtin::call(name, arguments, span)?;
-                let piece = self.body.new_variables([Type::String]).start;
-                self.body.stages.push(Stage::Step(Step::Unnest(piece, pieces)));
-                Ok(self.body.variable(piece))
+            (function, _) => {
+                let value = builtin::call(function, &arguments, span)?;
+                let Type::List(item) = value.ty() else { return Ok(value) };
+                self.require_rows(&arguments, &format!("`{function}`"), span)?;
+                let each = self.body.new_variables([Type::clone(&item)]).start;
+                self.body.stages.push(Stage::Step(Step::Unnest(each, value)));
+                Ok(self.body.variable(each))
             }
-            _ => builtin::call(name, arguments, span),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::{Delimited, Graph, Location};
 use crate::message::message;
 use crate::myrial::syntax::ast::{Name, Schema};
-use crate::myrial::{Action, Found, Input, Relation};
+use crate::myrial::{Action, Content, Found, Input, Relation};
 use crate::plan::{Draw, Op, Plan, Random, Scope};
 use crate::storage::{Type, Value};
 use crate::syntax::{refuse, suggestion};
@@ -17,7 +17,7 @@ impl Lowering<'_> {
     pub(super) fn scan(&mut self, name: &Name) -> Result<Relation> {
         if !self.scanned.contains_key(&name.text) {
             let relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
-                Some(Found::Table { names, types, input }) => self.rows(name, names, types, input)?,
+                Some(Found::Table(input)) => self.widened(name, input)?,
                 Some(Found::Edges(graph)) => edges(name, graph),
                 Some(Found::Nodes(graph)) => view(name, Op::Nodes, vec![graph.info().id_type]),
                 None => return Err(self.not_stored(name)),
@@ -44,17 +44,13 @@ impl Lowering<'_> {
         refuse(span, format!("there is no stored relation `{text}`"), help)
     }
 
-    /// Numbers are widened to 64 bits.
-    fn rows(&mut self, stored: &Name, names: Vec<String>, types: Vec<Type>, rows: Input) -> Result<Relation> {
-        if names.is_empty() {
-            return Err(refuse(
-                &stored.span,
-                format!("`{}` has no columns", stored.text),
-                "give its file a header",
-            ));
+    /// A stored relation, with its numbers widened to 64 bits.
+    fn widened(&mut self, stored: &Name, input: Input) -> Result<Relation> {
+        if input.names.is_empty() {
+            let message = format!("`{}` has no columns", stored.text);
+            return Err(refuse(&stored.span, message, "give its file a header"));
         }
-        let names = columns::unique(names.into_iter().map(Some));
-        let mut plan = self.input(stored, &names, types, rows);
+        let Relation { mut plan, names, .. } = self.input(stored, input);
         let widened = |(column, ty): (usize, &Type)| match ty {
             Type::Int => Ok(plan.column(column).cast(&Type::Long, None)),
             Type::Float => Ok(plan.column(column).cast(&Type::Double, None)),
@@ -69,11 +65,12 @@ impl Lowering<'_> {
         Ok(Relation { plan, names, is_single: false })
     }
 
-    fn input(&mut self, label: &Name, names: &[String], schema: Vec<Type>, input: Input) -> Plan {
+    fn input(&mut self, label: &Name, input: Input) -> Relation {
         self.session.inputs_named += 1;
         let name: Arc<str> = format!("{}@{}", label.text, self.session.inputs_named).into();
-        self.session.inputs.insert(name.clone(), (schema.clone(), input));
-        Plan::leaf(Op::Scan { name, key: None }, schema, origin(label).with_columns(names))
+        let (names, schema) = (columns::unique(input.names.iter().cloned().map(Some)), input.types.clone());
+        self.session.inputs.insert(name.clone(), input);
+        leaf(label, Op::Scan { name, key: None }, names, schema)
     }
 
     pub(super) fn load(
@@ -84,7 +81,7 @@ impl Lowering<'_> {
     ) -> Result<Relation> {
         let path = Path::new(&*location.text);
         Location::of(path).map_err(|error| error.at(&location.span))?;
-        let Relation { plan, names, .. } = empty(schema)?;
+        let Relation { plan, names, .. } = empty(schema);
         let mut format = Delimited::new(names.clone(), plan.schema.clone());
         for (Name { text, span }, value) in options {
             let character = || match value {
@@ -112,8 +109,8 @@ impl Lowering<'_> {
                 }
             }
         }
-        let plan = self.input(location, &names, plan.schema.clone(), Input::Text(path.into(), format));
-        Ok(Relation { plan, names, is_single: false })
+        let content = Content::Text(path.into(), format);
+        Ok(self.input(location, Input { names, types: plan.schema.clone(), content }))
     }
 
     pub(super) fn draw(&self, draw: Draw, rows: Plan) -> Plan {
@@ -124,10 +121,9 @@ impl Lowering<'_> {
     }
 }
 
-pub(super) fn empty(schema: &Schema) -> Result<Relation> {
-    super::definition::require_distinct(schema.iter().map(|(name, _)| name), "column")?;
+pub(super) fn empty(schema: &Schema) -> Relation {
     let (names, types) = schema.iter().map(|(name, ty)| (name.text.to_string(), ty.clone())).unzip();
-    Ok(Relation { plan: Plan::union(types, Vec::new()), names, is_single: false })
+    Relation { plan: Plan::union(types, Vec::new()), names, is_single: false }
 }
 
 fn edges(name: &Name, graph: &Graph) -> Relation {
@@ -144,6 +140,10 @@ fn edges(name: &Name, graph: &Graph) -> Relation {
 }
 
 fn view(name: &Name, op: Op, schema: Vec<Type>) -> Relation {
-    let names = Vec::from_iter(op.view_columns()[..schema.len()].iter().map(ToString::to_string));
+    let names = op.view_columns()[..schema.len()].iter().map(ToString::to_string).collect();
+    leaf(name, op, names, schema)
+}
+
+fn leaf(name: &Name, op: Op, names: Vec<String>, schema: Vec<Type>) -> Relation {
     Relation { plan: Plan::leaf(op, schema, origin(name).with_columns(&names)), names, is_single: false }
 }

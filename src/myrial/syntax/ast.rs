@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::error::Span;
 use crate::storage::{Type, Value};
 pub(crate) use crate::syntax::Name;
+use crate::syntax::{Operands, Tree};
 
 pub enum Statement {
     Assign(Assignment),
@@ -67,36 +68,28 @@ pub struct Relation {
 pub enum Operator {
     Variable(Name),
     Scan(Name),
-    Sample {
-        stored: Name,
-        size: Value,
-        with_replacement: bool,
-    },
-    Load {
-        location: Name,
-        schema: Schema,
-        options: Vec<(Name, Value)>,
-    },
+    Sample { stored: Name, size: Value, with_replacement: bool },
+    Load { location: Name, schema: Schema, options: Vec<(Name, Value)> },
     Empty(Schema),
     Literal(Vec<Output>),
     Query(Box<Query>),
-    /// `+` and `unionall`.
-    Concatenate(Vec<Relation>),
-    Distinct(Box<Relation>),
-    Set(SetOperator, Box<[Relation; 2]>),
-    /// Each side with its columns. A `cross` names none.
-    Join(Box<[(Relation, Vec<Name>); 2]>),
-    CountAll(Box<Relation>),
-    Limit(Box<Relation>, usize),
+    Algebra(Algebra, Vec<Relation>),
 }
 
 pub type Schema = Vec<(Name, Type)>;
 
-#[derive(Clone, Copy)]
-pub enum SetOperator {
+/// The operators whose operands are relations.
+pub enum Algebra {
+    /// `+` and `unionall`.
+    Concatenate,
+    Distinct,
     Union,
     Intersect,
     Diff,
+    /// The columns of each side. A `cross` names none.
+    Join([Vec<Name>; 2]),
+    CountAll,
+    Limit(usize),
 }
 
 pub struct Query {
@@ -118,12 +111,7 @@ pub enum Output {
     Value(Expr, Vec<Name>),
 }
 
-pub struct Expr {
-    pub form: Form,
-    pub span: Span,
-    /// The levels of the tree from here down.
-    pub height: usize,
-}
+pub type Expr = Tree<Form>;
 
 pub enum Form {
     Constant(Value),
@@ -134,4 +122,10 @@ pub enum Form {
     /// An operator, a `case` or a built-in function, named in lower case.
     Builtin(Name, Vec<Expr>),
     Call(Name, Vec<Expr>),
+}
+
+impl Operands for Form {
+    fn operands(&self) -> &[Expr] {
+        if let Self::Builtin(_, operands) | Self::Call(_, operands) = self { operands } else { &[] }
+    }
 }

@@ -5,7 +5,7 @@ use super::ast::{Expr, Form, Name, Output};
 use super::token::{Token, unquote};
 use crate::error::Result;
 use crate::storage::Value;
-use crate::syntax::{check_depth, refuse};
+use crate::syntax::refuse;
 
 /// The loosest first. `not` is the only prefix among them.
 const PRECEDENCE: [&[&str]; 6] = [
@@ -71,15 +71,6 @@ impl Parser {
             _ => return Err(self.unexpected("a value", "write a column, a constant or a call")),
         };
         self.node(start, form)
-    }
-
-    fn node(&self, start: usize, form: Form) -> Result<Expr> {
-        let height = match &form {
-            Form::Builtin(_, parts) | Form::Call(_, parts) => parts.iter().map(|part| part.height).max(),
-            _ => None,
-        };
-        let expr = Expr { form, span: self.span_from(start), height: height.unwrap_or(0) + 1 };
-        check_depth(expr.height, &expr.span).map(|()| expr)
     }
 
     fn lower_case(&mut self) -> Name {
@@ -189,16 +180,7 @@ impl Parser {
         Ok(Output::Value(value, names))
     }
 
-    /// One or more items, separated by commas.
-    pub(super) fn separated<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.accept(",") {
-            items.push(item(self)?);
-        }
-        Ok(items)
-    }
-
-    /// The same, up to and including `close`.
+    /// One or more items separated by commas, up to and including `close`.
     pub(super) fn separated_until<T>(
         &mut self,
         close: &str,

@@ -1,11 +1,11 @@
 //! Parses relations: queries, operators and sources.
 
 use super::Parser;
-use super::ast::{Name, Operator, Query, Relation, Schema, SetOperator, Top};
+use super::ast::{Algebra, Name, Operator, Query, Relation, Schema, Top};
 use super::token::Token;
 use crate::error::Result;
 use crate::storage::{Type, Value};
-use crate::syntax::refuse;
+use crate::syntax::{refuse, require_distinct};
 
 const TYPES: [(&str, Type); 5] = [
     ("int", Type::Long),
@@ -56,7 +56,7 @@ impl Parser {
         while self.accept("+") {
             parts.push(self.nested(Self::operand)?);
         }
-        Ok(Relation { operator: Operator::Concatenate(parts), span: self.span_from(start) })
+        Ok(Relation { operator: Operator::Algebra(Algebra::Concatenate, parts), span: self.span_from(start) })
     }
 
     fn operand(&mut self) -> Result<Relation> {
@@ -97,28 +97,27 @@ impl Parser {
             let relation = parser.relation()?;
             parser.expect(",", help).map(|()| relation)
         };
-        let mut set = |operator| Ok(Operator::Set(operator, [before_comma(self)?, self.relation()?].into()));
-        Ok(match name {
-            "union" => return set(SetOperator::Union),
-            "intersect" => return set(SetOperator::Intersect),
-            "diff" => return set(SetOperator::Diff),
-            "scan" => Operator::Scan(self.stored_name()?),
-            "samplescan" => self.sample(help)?,
-            "load" => self.load(help)?,
-            "empty" => Operator::Empty(self.schema()?),
-            "unionall" => Operator::Concatenate(self.separated(Self::relation)?),
-            "distinct" => Operator::Distinct(self.relation()?.into()),
-            "countall" => Operator::CountAll(self.relation()?.into()),
-            "limit" => Operator::Limit(before_comma(self)?.into(), self.count()?),
-            "cross" => {
-                Operator::Join([(before_comma(self)?, Vec::new()), (self.relation()?, Vec::new())].into())
-            }
+        let pair = |parser: &mut Self| Result::<_>::Ok(vec![before_comma(parser)?, parser.relation()?]);
+        let (operands, operator) = match name {
+            "scan" => return self.stored_name().map(Operator::Scan),
+            "samplescan" => return self.sample(help),
+            "load" => return self.load(help),
+            "empty" => return self.schema().map(Operator::Empty),
+            "unionall" => (self.separated(Self::relation)?, Algebra::Concatenate),
+            "distinct" => (vec![self.relation()?], Algebra::Distinct),
+            "countall" => (vec![self.relation()?], Algebra::CountAll),
+            "limit" => (vec![before_comma(self)?], Algebra::Limit(self.count()?)),
+            "union" => (pair(self)?, Algebra::Union),
+            "intersect" => (pair(self)?, Algebra::Intersect),
+            "diff" => (pair(self)?, Algebra::Diff),
+            "cross" => (pair(self)?, Algebra::Join(Default::default())),
             _ => {
-                let left = (before_comma(self)?, self.join_columns()?);
+                let (left, keys) = (before_comma(self)?, self.join_columns()?);
                 self.expect(",", help)?;
-                Operator::Join([left, (before_comma(self)?, self.join_columns()?)].into())
+                (vec![left, before_comma(self)?], Algebra::Join([keys, self.join_columns()?]))
             }
-        })
+        };
+        Ok(Operator::Algebra(operator, operands))
     }
 
     fn join_columns(&mut self) -> Result<Vec<Name>> {
@@ -191,13 +190,14 @@ impl Parser {
     }
 
     fn schema(&mut self) -> Result<Schema> {
-        self.separated(|parser| {
+        let schema: Schema = self.separated(|parser| {
             let name = parser.identifier("a column's name")?;
             parser.expect(":", "a column looks like `name:int`")?;
             let ty = TYPES.into_iter().find(|(word, _)| parser.accept(word));
             let help = "the types are int, float, string, boolean and blob";
             Ok((name, ty.ok_or_else(|| parser.unexpected("a type", help))?.1))
-        })
+        })?;
+        require_distinct(schema.iter().map(|(name, _)| name), "column").map(|()| schema)
     }
 
     fn select(&mut self) -> Result<Query> {

@@ -2,17 +2,13 @@
 
 use logos::Logos;
 
+use crate::myrial::builtin::is_built_in;
 use crate::syntax::{Fault, Lexeme, block_comment, line_comment, rest_of_string};
 
 const KEYWORDS: &str = "alternate and apply as asc async broadcast build_edb case const convergence cross csv \
     def desc diff distinct do dump else emit empty end export false from hash intersect join like limit load \
     not opp or orderby pull_edb pull_idb round_robin samplescan scan schema select sink store sync then tipsy \
     true uda union unionall until when where while";
-
-const FUNCTIONS: &str = "abs avg bitset blob boolean byterange ceil concat cos count countall day flip float \
-    floor greater greatest head int least len lesser lexmin log max md5 min month ngram pow random safediv \
-    sequence sin split sqrt stdev string substr sum tail tan theanswertolifetheuniverseandeverything \
-    worker_id year";
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(error = Fault, skip r"[\s\u{feff}]")]
@@ -43,10 +39,9 @@ pub(super) enum Token {
 }
 
 fn word(text: &str) -> Token {
-    let is_among = |words: &str| words.split(' ').any(|word| word.eq_ignore_ascii_case(text));
-    if is_among(KEYWORDS) {
+    if KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(text)) {
         Token::Keyword
-    } else if is_among(FUNCTIONS) {
+    } else if is_built_in(text) {
         Token::Function
     } else {
         Token::Name
@@ -66,10 +61,6 @@ impl Lexeme for Token {
             "$" => "a column's position must follow `$` directly, as in `$0`",
             _ => return None,
         })
-    }
-
-    fn opening_quote(text: &str) -> Option<char> {
-        text.chars().next_back().filter(|last| matches!(last, '"' | '\''))
     }
 }
 

@@ -24,8 +24,8 @@ impl Body<'_, '_> {
             Form::Dollar(name) => match self.context.names.counters.get(name) {
                 Some(&counter) => Term::plain(self.counter(counter, name, span)),
                 None => {
-                    let mention = self.context.names.parameter(name, expected, span);
-                    self.context.parameters.term(mention, self.context.environment)?
+                    let context = &mut self.context;
+                    context.parameters.slot(name, context.names, expected, span, context.environment)?.term()
                 }
             },
             Form::Call(name, arguments) => self.call(name, arguments, span)?,

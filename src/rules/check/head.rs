@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::atom::Joined;
 use super::body::Body;
-use super::builtin::require_count;
+use super::call::require_count;
 use super::{Conjunction, Context, Read, Relation, Rule, Source};
 use crate::error::Result;
 use crate::plan::Expr;

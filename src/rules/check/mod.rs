@@ -3,15 +3,13 @@
 mod atom;
 mod body;
 mod builtin;
+mod call;
 mod expression;
 mod head;
-mod math;
 mod order;
 mod pass;
 
-use std::collections::BTreeSet;
-
-pub(crate) use builtin::is_built_in;
+pub(crate) use call::is_built_in;
 pub(super) use head::{infer_accumulators, query, rule};
 pub(super) use pass::{Base, Pass, PassKey};
 
@@ -83,23 +81,13 @@ impl Conjunction {
         })
     }
 
-    /// For each output, the columns that its value is computed from, as (input, column).
-    pub fn lineage(&self) -> Vec<BTreeSet<(usize, usize)>> {
-        let mut sources = vec![BTreeSet::new(); self.select.variables.len()];
-        for (input, atom) in self.select.atoms.iter().enumerate() {
-            for (column, &variable) in atom.iter().enumerate() {
-                sources[variable].insert((input, column));
-            }
-        }
-        let merged = |sources: &[BTreeSet<_>], variables: Vec<usize>| {
-            variables.into_iter().flat_map(|variable| sources[variable].iter().copied()).collect()
-        };
+    /// Whether an output is computed from a column of a joined input, from `first_column` on.
+    pub fn outputs_read(&self, input: usize, first_column: usize) -> bool {
+        let mut derived = self.select.atoms[input][first_column..].to_vec();
         for step in &self.select.steps {
-            if let Some(variable) = step.binds() {
-                sources[variable] = merged(&sources, step.reads());
-            }
+            derived.extend(step.binds().filter(|_| step.reads().iter().any(|read| derived.contains(read))));
         }
-        self.select.output.iter().map(|output| merged(&sources, output.variables())).collect()
+        self.select.output.iter().flat_map(Expr::variables).any(|read| derived.contains(&read))
     }
 }
 

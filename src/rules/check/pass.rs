@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Conjunction;
 use crate::rules::program::{CounterId, Names};
 use crate::rules::syntax::ast::{Expr, Form};
+use crate::syntax::Operands;
 
 #[derive(Clone)]
 pub(in crate::rules) struct Pass {

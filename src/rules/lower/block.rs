@@ -26,7 +26,7 @@ impl Lowering<'_> {
     pub(super) fn block(&mut self, rules: &[program::Rule]) -> Result<()> {
         let check = |rule: &program::Rule| check::rule(&rule.syntax, &mut self.context(&rule.names));
         let rules = rules.iter().map(check).collect::<Result<Vec<_>>>()?;
-        for stratum in stratify(&rules) {
+        for stratum in stratify(&rules)? {
             let targets = stratum.iter().map(|rules| self.target(rules)).collect::<Result<Vec<_>>>()?;
             let stratum: Stratum = targets.iter().map(|target| (target.relation.key(), target)).collect();
             let plans = match &targets[..] {
@@ -157,12 +157,7 @@ impl Lowering<'_> {
                 }
                 if let (None, Some(aggregate)) = (&target.aggregate, &read.aggregate)
                     && aggregate.is_extreme()
-                    && rule
-                        .body
-                        .lineage()
-                        .iter()
-                        .flatten()
-                        .any(|&(from, column)| from == input && column >= aggregate.keys)
+                    && rule.body.outputs_read(input, aggregate.keys)
                 {
                     let message =
                         format!("`{name}` would keep values of `{other}` that its recursion later improves");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Lowering;
-use super::rows::Rows;
+use super::state::TableState;
 use crate::error::{Result, counted};
 use crate::plan::{Expr, Op, Plan, Reduction};
 use crate::rules::Load;
@@ -30,12 +30,12 @@ impl Lowering<'_> {
             self.savepoints.entry(id).or_default().insert(position, copy);
             self.fill(copy, &rows)?;
         }
-        self.loads.push(Load { table, scan });
+        self.compiled.loads.push(Load { table, scan });
         Ok(())
     }
 
     pub(super) fn import(&mut self, from: TableId, to: TableId) -> Result<()> {
-        if self.rows(from)?.is_empty() {
+        if self.state(from)?.is_empty() {
             return Ok(());
         }
         let stored = self.stored(from)?;
@@ -79,14 +79,14 @@ impl Lowering<'_> {
         let column = |(at, ty): (usize, &Type)| {
             Column::from_values(ty, facts.iter().filter_map(|fact| constant(&fact.body.select.output[at])))
         };
-        let name: Arc<str> = format!("facts for {}@{}", table.name, self.facts.len() + 1).into();
-        self.facts.push((name.clone(), Batch::new(types.iter().enumerate().map(column).collect())));
+        let name: Arc<str> = format!("facts for {}@{}", table.name, self.compiled.facts.len() + 1).into();
+        self.compiled.facts.push((name.clone(), Batch::new(types.iter().enumerate().map(column).collect())));
         Some(Plan::leaf(Op::Scan { name, key: None }, types, table.row_origin(&facts[0].span)))
     }
 
     /// Adds rows that are in the columns that users see.
     fn fill(&mut self, id: TableId, given: &Plan) -> Result<()> {
-        let earlier = if self.rows(id)?.is_empty() { None } else { Some(self.stored(id)?) };
+        let earlier = if self.state(id)?.is_empty() { None } else { Some(self.stored(id)?) };
         let table = &self.tables[id];
         let positions: Vec<usize> = (0..table.columns.len()).collect();
         let mut output = Vec::new();
@@ -115,7 +115,7 @@ impl Lowering<'_> {
             rows = rows.reduce(Reduction { keys: keys + usize::from(table.pass.is_some()), folds });
         }
         let rows = table.check_ranges(table.named(&rows), |_, _| false);
-        self.replace(id, Rows::new(rows, None));
+        self.replace(id, TableState::new(rows, None));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Lowering;
-use super::rows::Rows;
+use super::state::TableState;
 use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Origin, Plan, Scope, Select, Step};
 use crate::rules::check::{self, Base, PassKey};
@@ -38,7 +38,8 @@ impl Lowering<'_> {
             let node = |index: usize| Plan::new(op(index), inputs.to_vec(), schemas[index].clone());
             lowering.counters.insert(syntax.counter, node(COUNTER).with_origin(Some(counting.clone())));
             for ((&id, newest), index) in written.iter().zip(&newest).zip(FIRST_TABLE..) {
-                lowering.replace(id, Rows::new(lowering.tables[id].named(&node(index)), newest.clone()));
+                lowering
+                    .replace(id, TableState::new(lowering.tables[id].named(&node(index)), newest.clone()));
             }
         };
 
@@ -58,7 +59,7 @@ impl Lowering<'_> {
         for &id in &written {
             inputs.push(self.stored(id)?);
         }
-        self.rows.values_mut().for_each(|rows| rows.leave_loop(syntax.counter));
+        self.states.values_mut().for_each(|rows| rows.leave_loop(syntax.counter));
         adopt(
             self,
             &Op::Output,
@@ -79,7 +80,7 @@ impl Lowering<'_> {
         let Some(ahead) = keys.iter().map(|key| key.offset).max() else { return Ok(None) };
         let start = PassKey::of(&syntax.bounds[0], &syntax.names_before);
         let holds = keys.iter().all(|key| key.base == base)
-            && self.rows(id)?.precedes(&PassKey { offset: start.offset + ahead, ..start });
+            && self.state(id)?.precedes(&PassKey { offset: start.offset + ahead, ..start });
         Ok(holds.then_some(PassKey { base, offset: ahead - 1 }))
     }
 }

@@ -3,42 +3,34 @@
 mod block;
 mod checks;
 mod fill;
-mod graph;
 mod loops;
 mod outcome;
-mod rows;
+mod state;
 mod strata;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
 
-use self::rows::Rows;
+use self::state::TableState;
 use super::check::{self, Conjunction, Context, PassKey, Relation, Source};
-use super::parameter::Parameters;
 use super::program::{CounterId, Item, Names, TableId};
 use super::resolve::Program;
 use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
-use super::{Compiled, Environment, Load, Query};
+use super::{Compiled, Environment, Query};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Origin, Plan, Scope, Step};
-use crate::storage::Batch;
 
 struct Lowering<'a> {
     environment: Environment<'a>,
     tables: Vec<Table>,
-    parameters: Parameters,
+    compiled: Compiled,
     /// The state of each table that has been read or written.
-    rows: HashMap<TableId, Rows>,
+    states: HashMap<TableId, TableState>,
     written: BTreeSet<TableId>,
     /// One row for each loop: its counter, in the current pass or after the last.
     counters: HashMap<CounterId, Plan>,
-    facts: Vec<(Arc<str>, Batch)>,
-    queries: Vec<Query>,
-    loads: Vec<Load>,
     /// The table of each `error` and `note`.
     messages: BTreeMap<TableId, Severity>,
-    checks: Vec<Plan>,
     /// The savepoints that rows were loaded into, by their table and position, as tables of their own.
     savepoints: HashMap<TableId, HashMap<usize, TableId>>,
     /// The passes that a cell has written, and so emptied first.
@@ -54,56 +46,34 @@ struct Recursion<'a> {
 }
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
-    let Program { mut tables, parameters, items, names, last, met, used_files, messages, mut notes } =
-        program;
+    let Program { mut tables, items, named, messages, compiled } = program;
     check::infer_accumulators(&items, &mut tables, environment);
+    let (states, written, counters, savepoints, replaced_passes) = Default::default();
     let mut lowering = Lowering {
         environment,
         tables,
-        parameters,
-        rows: HashMap::new(),
-        written: BTreeSet::new(),
-        counters: HashMap::new(),
-        facts: Vec::new(),
-        queries: Vec::new(),
-        loads: Vec::new(),
+        compiled,
+        states,
+        written,
+        counters,
         messages,
-        checks: Vec::new(),
-        savepoints: HashMap::new(),
-        replaced_passes: HashSet::new(),
+        savepoints,
+        replaced_passes,
     };
     lowering.items(&items)?;
-    notes.extend(
-        lowering.unfilled().map(|table| format!("{table} is empty: no graph, input or rule fills it")),
-    );
+    lowering.note_unfilled();
     lowering.require_edges_within_graph()?;
     for id in Vec::from_iter(lowering.messages.keys().copied()) {
         let messages = lowering.stored(id)?;
-        lowering.checks.push(messages);
+        lowering.compiled.checks.push(messages);
     }
-    let was_met = |name: &Arc<str>, id: TableId| met.get(name) == Some(&Some(id));
-    let is_changed =
-        |&(name, id): &(&Arc<str>, &TableId)| !was_met(name, *id) || lowering.written.contains(id);
-    let changed: Vec<TableId> = names.tables.iter().filter(is_changed).map(|(_, &id)| id).collect();
-    let tables = changed.into_iter().map(|id| lowering.outcome(id)).collect::<Result<_>>()?;
-    let is_dropped = |&(name, id): &(&Arc<str>, &Option<TableId>)| {
-        !environment.fresh_scope && id.is_some() && names.tables.get(name) != id.as_ref()
-    };
-    let name_of =
-        |id: TableId| names.tables.iter().find(|(_, named)| **named == id).map(|(name, _)| name.clone());
-    Ok(Compiled {
-        tables,
-        dropped: met.iter().filter(is_dropped).map(|(name, _)| name.clone()).collect(),
-        queries: lowering.queries,
-        last: last.and_then(name_of),
-        loads: lowering.loads,
-        parameters: lowering.parameters,
-        facts: lowering.facts,
-        met: met.into_keys().map(|name| (name.clone(), environment.catalog.get(&name).cloned())).collect(),
-        checks: lowering.checks,
-        notes,
-        used_files,
-    })
+    for (id, is_inherited) in named {
+        if !is_inherited || lowering.written.contains(&id) {
+            let outcome = lowering.outcome(id)?;
+            lowering.compiled.tables.push(outcome);
+        }
+    }
+    Ok(lowering.compiled)
 }
 
 impl Lowering<'_> {
@@ -117,14 +87,14 @@ impl Lowering<'_> {
             Item::Clear { table, was } => {
                 let loaded = self.savepoints.remove(was).unwrap_or_default();
                 self.savepoints.insert(*table, loaded);
-                self.replace(*table, Rows::default());
+                self.replace(*table, TableState::default());
                 Ok(())
             }
             Item::Query(atom, names) => {
                 let (table, matches) = check::query(atom, &mut self.context(names))?;
                 let table = self.tables[table].clone();
                 let rows = self.plan(&matches, table.shown_origin(&atom.span), None)?;
-                self.queries.push(Query { table, rows });
+                self.compiled.queries.push(Query { table, rows });
                 Ok(())
             }
         })
@@ -135,7 +105,7 @@ impl Lowering<'_> {
             environment: self.environment,
             tables: &self.tables,
             names,
-            parameters: &mut self.parameters,
+            parameters: &mut self.compiled.parameters,
         }
     }
 
@@ -147,13 +117,8 @@ impl Lowering<'_> {
         recursion: Option<&Recursion>,
     ) -> Result<Plan> {
         let mut select = conjunction.select.clone();
-        let negations = conjunction.select.steps.iter().filter_map(|step| match step {
-            Step::Absent(variables) => Some(variables.clone()),
-            _ => None,
-        });
-        let atoms = conjunction.select.atoms.iter().map(|atom| atom.iter().copied().map(Some).collect());
         let mut inputs = Vec::new();
-        for (read, variables) in conjunction.inputs.iter().zip(atoms.chain(negations)) {
+        for (read, variables) in conjunction.inputs.iter().zip(conjunction.select.input_variables()) {
             let input = match &read.source {
                 Source::Counter(counter) => self.counters[counter].clone(),
                 Source::Passes(table) => self.stored(*table)?,
@@ -197,12 +162,15 @@ impl Lowering<'_> {
         table.named(&Plan::union(table.row_layout(), Vec::new()))
     }
 
-    /// The tables that were read although nothing has ever filled them.
-    fn unfilled(&self) -> impl Iterator<Item = &str> {
-        let is_unfilled = |id: &TableId| {
-            let is_empty = self.rows.get(id).is_some_and(Rows::is_empty);
-            is_empty && self.tables[*id].contents == Contents::Unwritten && !self.written.contains(id)
-        };
-        (0..self.tables.len()).filter(is_unfilled).map(|id| &*self.tables[id].name)
+    /// Notes each table that was read although nothing has ever filled it.
+    fn note_unfilled(&mut self) {
+        for (id, table) in self.tables.iter().enumerate() {
+            let is_empty = self.states.get(&id).is_some_and(TableState::is_empty);
+            if is_empty && table.contents == Contents::Unwritten && !self.written.contains(&id) {
+                self.compiled
+                    .notes
+                    .push(format!("{} is empty: no graph, input or rule fills it", table.name));
+            }
+        }
     }
 }

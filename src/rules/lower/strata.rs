@@ -2,13 +2,18 @@
 
 use std::collections::HashMap;
 
+use crate::cpu::StrongComponents;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::monitor::Monitor;
 use crate::rules::check::{Relation, Rule};
+use crate::storage::{Csr, Segments};
 
 /// The rules that write one relation.
 pub(super) type Definition<'a> = Vec<&'a Rule>;
 
 /// Groups of relations that depend on each other, each group after all those that it reads.
-pub(super) fn stratify(rules: &[Rule]) -> Vec<Vec<Definition<'_>>> {
+pub(super) fn stratify(rules: &[Rule]) -> Result<Vec<Vec<Definition<'_>>>> {
     let (mut index, mut passes, mut definitions) =
         (HashMap::new(), HashMap::<_, Vec<_>>::new(), Vec::<Definition>::new());
     for rule in rules {
@@ -33,11 +38,13 @@ pub(super) fn stratify(rules: &[Rule]) -> Vec<Vec<Definition<'_>>> {
         };
         reads(position).flat_map(written).collect()
     };
-    let all: Vec<usize> = (0..definitions.len()).collect();
-    let strata = components(&all, perhaps).into_iter().flat_map(|group| components(&group, surely));
-    strata
-        .map(|stratum| stratum.into_iter().map(|position| definitions[position].clone()).collect())
-        .collect()
+    let mut strata = Vec::new();
+    for group in components(&Vec::from_iter(0..definitions.len()), perhaps)? {
+        for stratum in components(&group, surely)? {
+            strata.push(stratum.into_iter().map(|position| definitions[position].clone()).collect());
+        }
+    }
+    Ok(strata)
 }
 
 fn may_be_same(a: &Relation, b: &Relation) -> bool {
@@ -45,39 +52,18 @@ fn may_be_same(a: &Relation, b: &Relation) -> bool {
 }
 
 /// The strongly connected components among ascending `nodes`, each after those that it points to.
-/// This is Kosaraju's method, with explicit stacks so that a long chain of tables is safe.
-fn components(nodes: &[usize], successors: impl Fn(usize) -> Vec<usize>) -> Vec<Vec<usize>> {
-    let local =
-        |&node: &usize| successors(node).iter().filter_map(|next| nodes.binary_search(next).ok()).collect();
-    let forward: Vec<Vec<usize>> = nodes.iter().map(local).collect();
-    let mut backward = vec![Vec::new(); nodes.len()];
-    for (node, targets) in forward.iter().enumerate() {
-        targets.iter().for_each(|&target| backward[target].push(node));
+fn components(nodes: &[usize], successors: impl Fn(usize) -> Vec<usize>) -> Result<Vec<Vec<usize>>> {
+    let local = |next: &usize| nodes.binary_search(next).ok().map(|at| at as u32);
+    let edges =
+        Vec::from_iter(nodes.iter().map(|&node| Vec::from_iter(successors(node).iter().filter_map(local))));
+    let graph =
+        Csr { rows: Segments::from_lengths(edges.iter().map(Vec::len)), neighbors: edges.concat().into() };
+    let found = StrongComponents::new(nodes.len(), &[&graph], &Limits::new(Monitor::default(), None))?;
+    let mut components = vec![Vec::new(); found.heights.len()];
+    for (&node, &component) in nodes.iter().zip(&found.of_vertex) {
+        components[component as usize].push(node);
     }
-    let mut seen = vec![false; nodes.len()];
-    let finished: Vec<usize> =
-        (0..nodes.len()).rev().flat_map(|root| post_order(root, &backward, &mut seen)).collect();
-    seen.fill(false);
-    let component = |root| {
-        let mut members: Vec<usize> =
-            post_order(root, &forward, &mut seen).into_iter().map(|at| nodes[at]).collect();
-        members.sort_unstable();
-        members
-    };
-    finished.into_iter().rev().map(component).filter(|members| !members.is_empty()).collect()
-}
-
-fn post_order(root: usize, edges: &[Vec<usize>], seen: &mut [bool]) -> Vec<usize> {
-    let (mut order, mut stack) = (Vec::new(), vec![(root, false)]);
-    while let Some((node, is_finished)) = stack.pop() {
-        if is_finished {
-            order.push(node);
-        } else if !std::mem::replace(&mut seen[node], true) {
-            stack.push((node, true));
-            stack.extend(edges[node].iter().map(|&next| (next, false)));
-        }
-    }
-    order
+    Ok(components)
 }
 
 #[cfg(test)]
@@ -87,6 +73,9 @@ mod tests {
     #[test]
     fn a_component_follows_those_it_points_to() {
         let edges = [vec![3], vec![2], vec![1, 4], vec![1], vec![4]];
-        assert_eq!(components(&[0, 1, 2, 3, 4], |node| edges[node].clone()), [&[4][..], &[1, 2], &[3], &[0]]);
+        assert_eq!(
+            components(&[0, 1, 2, 3, 4], |node| edges[node].clone()).unwrap(),
+            [&[4][..], &[1, 2], &[3], &[0]]
+        );
     }
 }

@@ -45,9 +45,7 @@ pub(super) fn declare(
 
 /// Why a column cannot come next, and what to do.
 fn fault(table: &Table, column: &ast::Column, kind: &Kind) -> Option<(&'static str, &'static str)> {
-    Some(if table.columns.iter().any(|earlier| earlier.name == column.name.text) {
-        ("an earlier column has this name", "give each column a name of its own")
-    } else if column.is_pass && table.pass.is_some() {
+    Some(if column.is_pass && table.pass.is_some() {
         ("a table can have only one `iter` column", "remove one `:iter`")
     } else if column.is_pass && (*kind != Kind::Plain(Type::Int) || column.range.is_some()) {
         ("an `iter` column must be an int, without a range", "declare it like `int pass:iter`")

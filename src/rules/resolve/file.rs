@@ -1,6 +1,5 @@
 //! Whole files: the program itself, and those that it uses, each in a scope of its own.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use crate::rules::program::{Item, Names, TableId};
 use crate::rules::syntax::ast::{Name, Statement, Use};
 use crate::rules::syntax::parse;
 use crate::rules::table::{Contents, Table};
-use crate::syntax::refuse;
+use crate::syntax::{refuse, require_distinct};
 
 /// A file that uses itself reaches this at once.
 const DEEPEST_USE: usize = 16;
@@ -21,12 +20,12 @@ const DEEPEST_USE: usize = 16;
 const MOST_USES: usize = 1000;
 
 impl Resolver<'_> {
-    /// `offer` gives the table, if any, that fills one which the file declares and never writes.
+    /// `import` gives the table, if any, that fills one which the file declares and never writes.
     pub(super) fn file(
         &mut self,
         statements: Vec<Statement>,
         file: &mut File,
-        mut offer: impl FnMut(&mut Self, &Arc<str>) -> Option<TableId>,
+        mut import: impl FnMut(&mut Self, &Arc<str>) -> Option<TableId>,
     ) -> Result<Vec<Item>> {
         let Survey { declared, written, .. } = Survey::of(&statements);
         let has_graph = self.environment.graph.is_some();
@@ -37,8 +36,8 @@ impl Resolver<'_> {
         // The graph has one meaning in every scope, so a changed one is passed on even by a file that lacks it.
         inputs.extend(VIEWS.into_iter().filter(|name| is_view(name)).map(Arc::from));
         for name in inputs {
-            let offered = offer(self, &name).filter(|&id| !self.is_graph_view(id));
-            file.offered.extend(offered.map(|id| (name, id)));
+            let imported = import(self, &name).filter(|&id| !self.is_graph_view(id));
+            file.imports.extend(imported.map(|id| (name, id)));
         }
         self.defaults(&statements, file)?;
         self.statements(statements, file)
@@ -46,13 +45,13 @@ impl Resolver<'_> {
 
     /// A default holds for the whole file. One from the file's user overrides it, but not its type.
     fn defaults(&mut self, statements: &[Statement], file: &mut File) -> Result<()> {
-        let mut declared = HashSet::new();
+        let declared = statements.iter().filter_map(|statement| match statement {
+            Statement::Parameter(name, value) => Some((name, value)),
+            _ => None,
+        });
+        require_distinct(declared.clone().map(|(name, _)| name), "parameter")?;
         let defaults = &mut Arc::make_mut(&mut file.names).defaults;
-        for statement in statements {
-            let Statement::Parameter(Name { text: name, span }, own) = statement else { continue };
-            if !declared.insert(name) {
-                return Err(refuse(span, format!("`{name}` already has a default"), "remove one of them"));
-            }
+        for (Name { text: name, span }, own) in declared {
             let given = defaults.get(name).unwrap_or(own);
             let value = given.converted(&own.ty()).ok_or_else(|| {
                 let message =
@@ -60,7 +59,7 @@ impl Resolver<'_> {
                 refuse(span, message, "change its default in the program that uses this one")
             })?;
             defaults.insert(name.clone(), value);
-            self.parameters.declare(name);
+            self.compiled.parameters.declare(name);
         }
         Ok(())
     }
@@ -77,7 +76,7 @@ impl Resolver<'_> {
     pub(super) fn used(&mut self, used: &Use, file: &mut File) -> Result<Vec<Item>> {
         let name = &used.program;
         let source = if used.is_file { read(name)? } else { self.bundled(name)? };
-        self.used_files.extend(used.is_file.then(|| source.name.clone().into()));
+        self.compiled.used_files.extend(used.is_file.then(|| source.name.clone().into()));
         self.uses += 1;
         if file.depth == DEEPEST_USE || self.uses > MOST_USES {
             let message = format!("too many programs are used on the way to `{}`", name.text);
@@ -85,12 +84,12 @@ impl Resolver<'_> {
         }
         let names = Arc::new(Names { defaults: file.names.defaults.clone(), ..Names::default() });
         let mut inner = File { names, depth: file.depth + 1, ..File::default() };
-        let offer = |resolver: &mut Self, name: &Arc<str>| {
+        let import = |resolver: &mut Self, name: &Arc<str>| {
             resolver
                 .find(name, file)
-                .or_else(|| file.offered.get(name).copied().filter(|_| VIEWS.contains(&&**name)))
+                .or_else(|| file.imports.get(name).copied().filter(|_| VIEWS.contains(&&**name)))
         };
-        let mut items = self.file(parse(&Arc::new(source))?, &mut inner, offer)?;
+        let mut items = self.file(parse(&Arc::new(source))?, &mut inner, import)?;
         items.retain(|item| !matches!(item, Item::Query(..)));
         let Some(result) = inner.last else {
             let help = "`use` brings in the table of a program's last rule";
@@ -108,7 +107,7 @@ impl Resolver<'_> {
         let name = self.tables[result].name.clone();
         // A program that makes the graph anew has started from the user's.
         let is_graph = used.alias.is_none() && self.environment.graph.is_some() && VIEWS.contains(&&*name);
-        let earlier = self.take_in(&name, file).or_else(|| file.names.tables.get(&name).copied());
+        let earlier = self.inherit(&name, file).or_else(|| file.names.tables.get(&name).copied());
         let is_needed = |id: TableId| {
             self.written.contains(&id)
                 || self.tables[id].has_loaded_rows()

@@ -1,4 +1,4 @@
-//! Finds tables by name. One of the catalog is taken in only when the program first names it, so a
+//! Finds tables by name. One of the catalog is loaded only when the program first names it, so a
 //! statement costs the same among thousands of tables.
 
 use std::sync::Arc;
@@ -10,22 +10,24 @@ use crate::rules::syntax::ast::{Literal, Name};
 
 impl Resolver<'_> {
     /// The catalog's table of that name, whatever the program has done with the name since.
-    pub(super) fn meet(&mut self, name: &Arc<str>) -> Option<TableId> {
-        *self.met.entry(name.clone()).or_insert_with(|| {
-            self.tables.push(self.environment.catalog.get(name)?.clone());
+    pub(super) fn look_up(&mut self, name: &Arc<str>) -> Option<TableId> {
+        *self.looked_up.entry(name.clone()).or_insert_with(|| {
+            let table = self.environment.catalog.get(name);
+            self.compiled.met.insert(name.clone(), table.cloned());
+            self.tables.push(table?.clone());
             Some(self.tables.len() - 1)
         })
     }
 
     /// The catalog's table of that name, if the file builds on it and names it for the first time.
-    pub(super) fn take_in(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
-        let is_new = file.builds_on_catalog && !self.met.contains_key(name);
-        is_new.then(|| self.meet(name))?.inspect(|&id| file.name(name.clone(), id))
+    pub(super) fn inherit(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
+        let is_new = file.builds_on_catalog && !self.looked_up.contains_key(name);
+        is_new.then(|| self.look_up(name))?.inspect(|&id| file.name(name.clone(), id))
     }
 
     /// The table that a name stands for at this place in a file.
     pub(super) fn find(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
-        if let Some(id) = self.take_in(name, file) {
+        if let Some(id) = self.inherit(name, file) {
             self.resume(id);
         }
         file.names.tables.get(name).copied()
@@ -44,7 +46,7 @@ impl Resolver<'_> {
 
     /// All the names that [`find`](Self::find) would find, for a message.
     pub(super) fn known_names<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a str> {
-        let is_unmet = |name: &&Arc<str>| file.builds_on_catalog && !self.met.contains_key(*name);
-        file.names.tables.keys().chain(self.environment.catalog.keys().filter(is_unmet)).map(|name| &**name)
+        let is_unseen = |name: &&Arc<str>| file.builds_on_catalog && !self.looked_up.contains_key(*name);
+        file.names.tables.keys().chain(self.environment.catalog.keys().filter(is_unseen)).map(|name| &**name)
     }
 }

@@ -8,43 +8,37 @@ mod survey;
 mod table;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use self::survey::Survey;
-use super::Environment;
 use super::aggregate::Aggregate;
-use super::parameter::Parameters;
 use super::program::{CounterId, Item, Loop, Names, Rule, TableId};
 use super::syntax::ast::{self, Severity, Statement};
 use super::syntax::parse;
 use super::table::{Column, Table};
+use super::{Compiled, Environment};
 use crate::error::{Error, Result, Source};
 use crate::storage::Type;
 use crate::syntax::{refuse, suggestion};
 
 pub(super) struct Program {
     pub tables: Vec<Table>,
-    pub parameters: Parameters,
     pub items: Vec<Item>,
-    /// The names at its end.
-    pub names: Arc<Names>,
-    pub last: Option<TableId>,
-    /// Each name that was looked up in the catalog, and its table if there was one.
-    pub met: BTreeMap<Arc<str>, Option<TableId>>,
-    pub used_files: Vec<PathBuf>,
+    /// The tables that have a name at its end, each with whether it is the catalog's own.
+    pub named: Vec<(TableId, bool)>,
     /// The table of each `error` and `note`.
     pub messages: BTreeMap<TableId, Severity>,
-    pub notes: Vec<String>,
+    /// Still without plans.
+    pub compiled: Compiled,
 }
 
 struct Resolver<'a> {
     environment: Environment<'a>,
     tables: Vec<Table>,
-    parameters: Parameters,
-    met: BTreeMap<Arc<str>, Option<TableId>>,
+    compiled: Compiled,
+    /// Each name that was looked up in the catalog, and its table if there was one.
+    looked_up: BTreeMap<Arc<str>, Option<TableId>>,
     pending_loads: Vec<(Arc<str>, bool)>,
-    used_files: Vec<PathBuf>,
     counters: CounterId,
     uses: usize,
     /// Of the program itself, without those that it uses.
@@ -52,7 +46,6 @@ struct Resolver<'a> {
     /// The tables that a statement so far has written.
     written: HashSet<TableId>,
     messages: BTreeMap<TableId, Severity>,
-    notes: Vec<String>,
 }
 
 /// The state of one file: the program itself, or one that it uses.
@@ -61,7 +54,7 @@ struct File {
     names: Arc<Names>,
     builds_on_catalog: bool,
     /// The tables that fill those which this one declares and never writes.
-    offered: HashMap<Arc<str>, TableId>,
+    imports: HashMap<Arc<str>, TableId>,
     depth: usize,
     open_loops: Vec<Arc<str>>,
     /// Items that fill newly declared tables from outside.
@@ -105,16 +98,14 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
     let mut resolver = Resolver {
         environment,
         tables: Vec::new(),
-        met: BTreeMap::new(),
-        parameters: Parameters::default(),
+        compiled: Compiled::default(),
+        looked_up: BTreeMap::new(),
         pending_loads: environment.loads.to_vec(),
         counters: 0,
         uses: 0,
-        used_files: Vec::new(),
         survey: Survey::of(&statements),
         written: HashSet::new(),
         messages: BTreeMap::new(),
-        notes: Vec::new(),
     };
     let mut file = File { builds_on_catalog: !environment.fresh_scope, ..File::default() };
     let mut items = Vec::new();
@@ -125,34 +116,27 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
             items.extend(resolver.load_into_earlier(id)?);
         }
     }
-    let offer =
-        |resolver: &mut Resolver, name: &Arc<str>| environment.fresh_scope.then(|| resolver.meet(name))?;
-    items.extend(resolver.file(statements, &mut file, offer)?);
+    let import =
+        |resolver: &mut Resolver, name: &Arc<str>| environment.fresh_scope.then(|| resolver.look_up(name))?;
+    items.extend(resolver.file(statements, &mut file, import)?);
     if let Some((name, _)) = resolver.pending_loads.first() {
         let help = suggestion(name, resolver.known_names(&file), "the tables are");
         return Err(Error::program(format!("there is no table `{name}` to load rows into")).with_help(help));
     }
-    let Resolver { tables, parameters, met, used_files, messages, notes, .. } = resolver;
-    Ok(Program {
-        tables,
-        parameters,
-        items,
-        names: file.names,
-        last: file.last,
-        met,
-        used_files,
-        messages,
-        notes,
-    })
+    let (Resolver { tables, mut compiled, looked_up, messages, .. }, names) = (resolver, &file.names.tables);
+    let is_dropped = |&(name, id): &(&Arc<str>, &Option<TableId>)| {
+        !environment.fresh_scope && id.is_some() && names.get(name) != id.as_ref()
+    };
+    compiled.dropped = looked_up.iter().filter(is_dropped).map(|(name, _)| name.clone()).collect();
+    compiled.last = names.iter().find(|(_, id)| file.last == Some(**id)).map(|(name, _)| name.clone());
+    let named = names.iter().map(|(name, &id)| (id, looked_up.get(name) == Some(&Some(id)))).collect();
+    Ok(Program { tables, items, named, messages, compiled })
 }
 
 impl Resolver<'_> {
     fn statements(&mut self, statements: Vec<Statement>, file: &mut File) -> Result<Vec<Item>> {
         let mut sequence = Sequence::default();
         for statement in statements {
-            if !file.open_loops.is_empty() {
-                check_repeatable(&statement)?;
-            }
             match statement {
                 Statement::Parameter(..) => {}
                 Statement::Declaration(declaration) => {
@@ -213,7 +197,7 @@ impl Resolver<'_> {
     }
 
     fn for_loop(&mut self, syntax: ast::Loop, file: &mut File) -> Result<Item> {
-        let ast::Loop { counter: name, start, end, body, until } = syntax;
+        let ast::Loop { counter: name, bounds, body, until } = syntax;
         if file.open_loops.contains(&name.text) {
             let message = format!("an outer loop already counts `{}`", name.text);
             return Err(refuse(&name.span, message, "use another name"));
@@ -229,31 +213,6 @@ impl Resolver<'_> {
         let names_after = file.names.clone();
         // The counter of an inner loop has no value if this one never runs.
         Arc::make_mut(&mut file.names).counters = counters;
-        Ok(Item::Loop(Box::new(Loop {
-            counter,
-            name,
-            bounds: [start, end],
-            names_before,
-            body,
-            until,
-            names_after,
-        })))
+        Ok(Item::Loop(Box::new(Loop { counter, name, bounds, names_before, body, until, names_after })))
     }
-}
-
-fn check_repeatable(statement: &Statement) -> Result<()> {
-    let (span, keyword) = match statement {
-        Statement::Rule(_)
-        | Statement::Message(..)
-        | Statement::Declaration(_)
-        | Statement::Clear(_)
-        | Statement::Loop(_) => {
-            return Ok(());
-        }
-        Statement::Query(atom) => (&atom.span, "?-"),
-        Statement::Drop(name) => (&name.span, "drop"),
-        Statement::Parameter(name, _) => (&name.span, "param"),
-        Statement::Use(used) => (&used.program.span, "use"),
-    };
-    Err(refuse(span, format!("`{keyword}` cannot be inside a loop"), "move it before or after the loop"))
 }

@@ -38,7 +38,9 @@ impl Resolver<'_> {
             let undone =
                 table.roll_back(|earlier| is_own(earlier) || *role != Role::Facts && is_rival(earlier));
             if !undone.iter().all(is_own) {
-                self.notes.push(format!("{name} starts again, without the rows that other text gave it"));
+                self.compiled
+                    .notes
+                    .push(format!("{name} starts again, without the rows that other text gave it"));
             }
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::rules::savepoint::Role;
 use crate::rules::syntax::ast::{Atom, Expr, Form, Literal, Statement};
+use crate::syntax::Operands;
 
 #[derive(Default)]
 pub(super) struct Survey {

@@ -26,7 +26,7 @@ impl Resolver<'_> {
         let name = &declaration.name.text;
         let table = declare(declaration, self.environment.graph, |bound| self.bound(bound, &file.names))?;
         let is_new = !file.names.tables.contains_key(name);
-        let id = if let Some(earlier) = self.take_in(name, file) {
+        let id = if let Some(earlier) = self.inherit(name, file) {
             self.redefine(earlier);
             self.redeclare(earlier, table, file)?
         } else if let Some(&known) = file.names.tables.get(name) {
@@ -39,14 +39,15 @@ impl Resolver<'_> {
             self.tables[id].save_before(Writer::Inputs);
             return self.load(id, self.tables[id].savepoints.len());
         }
-        let Some(&from) = file.offered.get(name).filter(|_| is_new) else { return Ok(None) };
+        let Some(&from) = file.imports.get(name).filter(|_| is_new) else { return Ok(None) };
         if self.environment.graph.is_some() && &**name == "Node" {
             return Ok(Some(Item::RequireVertices(from)));
         }
         if self.is_graph_view(id) {
             self.tables[id].contents = Contents::Empty;
             if self.tables[from].is_stored() && !self.written.contains(&from) {
-                self.notes
+                self.compiled
+                    .notes
                     .push("`Edge` is as earlier text left it; `drop Edge.` brings back the graph's".into());
             }
         }
@@ -110,7 +111,8 @@ impl Resolver<'_> {
         let base = match base.map(|base| (&base.form, &base.span)) {
             None => Some(Value::Int(0)),
             Some((Form::Dollar(name), span)) => {
-                Some(self.parameters.fix(names.parameter(name, None, span), self.environment)?)
+                let slot = self.compiled.parameters.slot(name, names, None, span, self.environment)?;
+                Some(slot.fix(self.environment)?)
             }
             Some(_) => None,
         };

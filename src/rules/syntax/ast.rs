@@ -6,6 +6,7 @@ use crate::error::Span;
 use crate::plan::Function;
 use crate::storage::{Type, Value};
 pub(crate) use crate::syntax::Name;
+use crate::syntax::{Operands, Tree};
 
 pub enum Statement {
     Declaration(Declaration),
@@ -62,8 +63,7 @@ pub struct Rule {
 
 pub struct Loop {
     pub counter: Name,
-    pub start: Expr,
-    pub end: Expr,
+    pub bounds: [Expr; 2],
     pub body: Vec<Statement>,
     pub until: Option<Vec<Literal>>,
 }
@@ -86,12 +86,7 @@ pub enum Literal {
     Condition(Expr, bool),
 }
 
-pub struct Expr {
-    pub form: Form,
-    pub span: Span,
-    /// The levels of the tree from here down.
-    pub height: usize,
-}
+pub type Expr = Tree<Form>;
 
 pub enum Form {
     Wildcard,
@@ -106,8 +101,8 @@ pub enum Form {
     Arithmetic(Function, Box<[Expr; 2]>),
 }
 
-impl Form {
-    pub fn operands(&self) -> &[Expr] {
+impl Operands for Form {
+    fn operands(&self) -> &[Expr] {
         match self {
             Self::Wildcard | Self::Variable(_) | Self::Constant(_) | Self::Dollar(_) => &[],
             Self::Call(_, arguments) => arguments,

@@ -5,7 +5,7 @@ use super::ast::{Column, Declaration, Name};
 use super::token::Token;
 use crate::error::Result;
 use crate::limits::check_width;
-use crate::syntax::{refuse, suggestion};
+use crate::syntax::{refuse, require_distinct, suggestion};
 
 const EXAMPLE: &str = "a declaration looks like `Road(int from, int to, double km).`";
 const OPTIONS: [&str; 7] =
@@ -31,14 +31,12 @@ impl Parser {
         if !sharded || self.text(0) == "(" {
             self.level(&mut columns, false)?;
         }
+        require_distinct(columns.iter().map(|column| &column.name), "column")?;
         let mut declaration =
             Declaration { name, columns, multiset: false, sort_by: None, spelling: String::new() };
         // A name before a parenthesis starts the next statement, so it is the dot that is missing.
         if self.token(0) == Token::Name && (self.text(1) != "(" || self.text(0) == "groupby") {
-            self.option(&mut declaration)?;
-            while self.accept(",") {
-                self.option(&mut declaration)?;
-            }
+            self.separated(|parser| parser.option(&mut declaration))?;
         }
         declaration.spelling = self.spelling_from(start);
         self.end_of_statement("`.`")?;

@@ -6,7 +6,7 @@ use super::token::{Token, UNLIMITED, number, unquote};
 use crate::error::Result;
 use crate::plan::Function;
 use crate::storage::{Type, Value};
-use crate::syntax::{check_depth, refuse};
+use crate::syntax::refuse;
 
 /// The loosest first.
 const PRECEDENCE: [&[(&str, Function)]; 2] = [
@@ -120,12 +120,5 @@ impl Parser {
         };
         let span = self.take().span;
         value.map_err(|(message, help)| refuse(&span, message, help))
-    }
-
-    pub(super) fn node(&self, start: usize, form: Form) -> Result<Expr> {
-        let height = 1 + form.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
-        let span = self.span_from(start);
-        check_depth(height, &span)?;
-        Ok(Expr { form, span, height })
     }
 }

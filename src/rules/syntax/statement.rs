@@ -7,8 +7,7 @@ use super::ast::{Atom, Form, Literal, Loop, Name, Rule, Severity, Statement, Use
 use super::token::{Token, UNLIMITED};
 use crate::error::{Result, Source};
 use crate::limits::LONGEST_BODY;
-use crate::plan::Function;
-use crate::syntax::refuse;
+use crate::syntax::{comparison, refuse};
 
 const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
 const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }`";
@@ -117,10 +116,9 @@ impl Parser {
         ["in", "range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
         let position = self.position;
         let bound = self.expression()?;
-        let (start, end) = if self.accept(",") {
-            (bound, self.expression()?)
-        } else {
-            (self.node(position, Form::Constant(0.into()))?, bound)
+        let bounds = match self.accept(",") {
+            true => [bound, self.expression()?],
+            false => [self.node(position, Form::Constant(0.into()))?, bound],
         };
         [")", "{"].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
         let mut body = Vec::new();
@@ -128,13 +126,17 @@ impl Parser {
             if self.is_at_end() {
                 return Err(refuse(&counter.span, "this loop never ends", "close it with `}`"));
             }
+            if matches!(self.text(0), "?-" | "drop" | "param" | "use") && !self.is_at_atom() {
+                let message = format!("`{}` cannot be inside a loop", self.text(0));
+                return Err(refuse(&self.span(), message, "move it before or after the loop"));
+            }
             self.statement(&mut body)?;
         }
         let until = self.accept("until").then(|| self.body()).transpose()?;
         if !self.accept(".") && until.is_some() {
             self.end_of_statement("`,` or `.`")?;
         }
-        Ok(Statement::Loop(Loop { counter, start, end, body, until }))
+        Ok(Statement::Loop(Loop { counter, bounds, body, until }))
     }
 
     fn rules(&mut self, head: Atom) -> Result<Vec<Rule>> {
@@ -179,19 +181,13 @@ impl Parser {
             return self.unpacking();
         }
         let left = self.expression()?;
-        let (comparison, is_reversed) = match self.text(0) {
-            "=" => {
-                self.position += 1;
-                return Ok(Literal::Assignment(left, self.expression()?));
-            }
-            "==" => (Function::Equal, false),
-            "!=" => (Function::NotEqual, false),
-            "<" => (Function::Less, false),
-            "<=" => (Function::LessOrEqual, false),
-            ">" => (Function::Less, true),
-            ">=" => (Function::LessOrEqual, true),
-            _ if matches!(left.form, Form::Call(..)) => return Ok(Literal::Condition(left, true)),
-            _ => return Err(self.unexpected("`=` or a comparison", RULE_EXAMPLE)),
+        if self.accept("=") {
+            return Ok(Literal::Assignment(left, self.expression()?));
+        }
+        let (comparison, is_reversed) = match comparison(self.text(0)) {
+            Some(comparison) => comparison,
+            None if matches!(left.form, Form::Call(..)) => return Ok(Literal::Condition(left, true)),
+            None => return Err(self.unexpected("`=` or a comparison", RULE_EXAMPLE)),
         };
         self.position += 1;
         let right = self.expression()?;

@@ -61,10 +61,6 @@ impl Lexeme for Token {
             _ => return None,
         })
     }
-
-    fn opening_quote(text: &str) -> Option<char> {
-        matches!(text, "\"" | "u\"").then_some('"')
-    }
 }
 
 /// The value of a numeric literal, perhaps with a minus sign, if it is one and fits its type.

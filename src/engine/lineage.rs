@@ -1,4 +1,4 @@
-//! Where in a plan a value goes, and where it matters how often a row is there.
+//! Lineage: which columns of a plan a value reaches, and which operators a row's multiplicity affects.
 //!
 //! This is read off the plan, so it is one analysis for every language.
 
@@ -13,19 +13,19 @@ pub(super) enum Place<'a> {
     Variable(&'a Plan, usize),
     /// A relation of a loop or fixpoint, and its column.
     Carried(Scope, usize, usize),
-    /// How often a node gives each of its rows.
+    /// The multiplicity of a node's rows.
     Rows(&'a Plan),
     /// The same for a relation of a loop. Those of a fixpoint have no repeats.
     CarriedRows(Scope, usize),
-    /// The rows that a node is about to make a set of.
+    /// The input of a node that removes duplicates.
     Distinct(&'a Plan),
     /// Where a node counts rows, adds them up, or picks some by position or by chance.
     Count(&'a Plan),
 }
 
-/// The places that each place goes on to.
+/// For each place, those that are computed directly from it.
 #[derive(Default)]
-pub(super) struct Flows<'a>(HashMap<Place<'a>, Vec<Place<'a>>>);
+pub(super) struct Lineage<'a>(HashMap<Place<'a>, Vec<Place<'a>>>);
 
 pub(super) struct Reached<'a> {
     places: HashSet<Place<'a>>,
@@ -38,14 +38,14 @@ impl<'a> Reached<'a> {
     }
 }
 
-impl<'a> Flows<'a> {
-    pub fn among(nodes: &'a [Plan]) -> Self {
-        let mut flows = Self::default();
+impl<'a> Lineage<'a> {
+    pub fn of(nodes: &'a [Plan]) -> Self {
+        let mut lineage = Self::default();
         for node in nodes {
-            flows.add_values(node);
-            flows.add_rows(node);
+            lineage.add_values(node);
+            lineage.add_rows(node);
         }
-        flows
+        lineage
     }
 
     /// All that is reached from `pending`, up to the first count.

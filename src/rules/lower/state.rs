@@ -12,7 +12,7 @@ use crate::rules::syntax::ast::Severity;
 use crate::rules::table::Contents;
 
 #[derive(Default)]
-pub(super) struct Rows {
+pub(super) struct TableState {
     /// The whole table apart from `pending`, or `None` if that is surely empty.
     stored: Option<Plan>,
     /// No stored pass is newer than this, if that is known.
@@ -23,7 +23,7 @@ pub(super) struct Rows {
     read: HashMap<PassKey, Plan>,
 }
 
-impl Rows {
+impl TableState {
     pub fn new(stored: Plan, newest: Option<PassKey>) -> Self {
         Self { stored: Some(stored), newest, ..Self::default() }
     }
@@ -45,8 +45,8 @@ impl Rows {
 }
 
 impl Lowering<'_> {
-    pub(super) fn rows(&mut self, id: TableId) -> Result<&mut Rows> {
-        if !self.rows.contains_key(&id) {
+    pub(super) fn state(&mut self, id: TableId) -> Result<&mut TableState> {
+        if !self.states.contains_key(&id) {
             let table = &self.tables[id];
             table.require_current()?;
             let mut stored = table.first_rows(self.environment.graph)?;
@@ -56,50 +56,50 @@ impl Lowering<'_> {
             {
                 stored = stored.map(|rows| table.named(&rows.reduce(aggregate.reduction())));
             }
-            self.rows.insert(id, Rows { stored, ..Rows::default() });
+            self.states.insert(id, TableState { stored, ..TableState::default() });
         }
-        Ok(self.rows.entry(id).or_default())
+        Ok(self.states.entry(id).or_default())
     }
 
-    pub(super) fn replace(&mut self, id: TableId, rows: Rows) {
-        self.rows.insert(id, rows);
+    pub(super) fn replace(&mut self, id: TableId, rows: TableState) {
+        self.states.insert(id, rows);
         self.written.insert(id);
     }
 
     /// The whole table, with all that has been written to it.
     pub(super) fn stored(&mut self, id: TableId) -> Result<Plan> {
-        let mut pending = std::mem::take(&mut self.rows(id)?.pending);
+        let mut pending = std::mem::take(&mut self.state(id)?.pending);
         // Only the two newest passes are kept, so an older one cannot be written after them.
         pending.sort_by_key(|(pass, ..)| pass.key.offset);
         for (pass, rows, span) in pending {
             let write = self.on_pass(Op::WritePass, id, &pass, Some(rows.clone()), &span)?;
-            let before = self.rows(id)?;
+            let before = self.state(id)?;
             *before = if before.precedes(&pass.key) {
-                Rows { read: [(pass.key.clone(), rows)].into(), ..Rows::new(write, Some(pass.key)) }
+                TableState {
+                    read: [(pass.key.clone(), rows)].into(),
+                    ..TableState::new(write, Some(pass.key))
+                }
             } else {
-                Rows::new(write, before.newest.take().filter(|newest| newest.base == pass.key.base))
+                TableState::new(write, before.newest.take().filter(|newest| newest.base == pass.key.base))
             };
         }
-        Ok(self.rows(id)?.stored.clone().unwrap_or_else(|| self.tables[id].no_rows()))
+        Ok(self.state(id)?.stored.clone().unwrap_or_else(|| self.tables[id].no_rows()))
     }
 
     /// A relation's rows, or `None` if it surely has none.
     pub(super) fn read(&mut self, relation: &Relation, span: &Span) -> Result<Option<Plan>> {
         let id = relation.table;
-        let rows = self.rows(id)?;
+        let rows = self.state(id)?;
         let Some(pass) = &relation.pass else { return Ok(rows.stored.clone()) };
         if let Some((_, written, _)) = rows.pending.iter().find(|(written, ..)| written.key == pass.key) {
             return Ok(Some(written.clone()));
         }
-        if rows.pending.iter().any(|(written, ..)| written.key.base != pass.key.base) {
-            self.stored(id)?;
-        }
-        let rows = self.rows(id)?;
+        let rows = self.state_for(id, pass)?;
         if rows.precedes(&pass.key) || rows.read.contains_key(&pass.key) {
             return Ok(rows.read.get(&pass.key).cloned());
         }
         let read = self.on_pass(Op::ReadPass, id, pass, None, span)?;
-        self.rows(id)?.read.insert(pass.key.clone(), read.clone());
+        self.state(id)?.read.insert(pass.key.clone(), read.clone());
         Ok(Some(read))
     }
 
@@ -111,21 +111,26 @@ impl Lowering<'_> {
             _ => self.tables[id].check_ranges(plan, |_, _| false),
         };
         let Some(pass) = &relation.pass else {
-            self.replace(id, Rows::new(plan, None));
+            self.replace(id, TableState::new(plan, None));
             return Ok(());
         };
-        if self.rows(id)?.pending.iter().any(|(written, ..)| written.key.base != pass.key.base) {
-            self.stored(id)?;
-        }
-        self.rows(id)?.pending.push((pass.clone(), plan, span.clone()));
+        self.state_for(id, pass)?.pending.push((pass.clone(), plan, span.clone()));
         self.written.insert(id);
         Ok(())
+    }
+
+    /// A table's state, after storing any pending passes that may turn out to be `pass`.
+    fn state_for(&mut self, id: TableId, pass: &Pass) -> Result<&mut TableState> {
+        if self.state(id)?.pending.iter().any(|(written, ..)| written.key.base != pass.key.base) {
+            self.stored(id)?;
+        }
+        self.state(id)
     }
 
     /// A [`Op::ReadPass`], or with `rows` a [`Op::WritePass`].
     fn on_pass(&mut self, op: Op, id: TableId, pass: &Pass, rows: Option<Plan>, span: &Span) -> Result<Plan> {
         let origin = Origin::new(self.tables[id].name.clone(), Some(span.clone())).with_columns(["pass"]);
-        let (stored, number) = (self.rows(id)?.stored.clone(), self.plan(&pass.number, origin, None)?);
+        let (stored, number) = (self.state(id)?.stored.clone(), self.plan(&pass.number, origin, None)?);
         let table = &self.tables[id];
         let (schema, origin) = match rows {
             Some(_) => (table.stored_layout(), table.stored_origin(span)),

@@ -1,0 +1,96 @@
+//! Calls in a body, and those of the user's own functions.
+
+use super::body::Body;
+use super::builtin;
+use crate::error::{Error, Result, Span, counted};
+use crate::plan::{Expr, Function, NamedFunction};
+use crate::rules::kind::Kind;
+use crate::rules::syntax::ast::{self, Name};
+use crate::rules::term::Term;
+use crate::storage::Type;
+use crate::syntax::{nearest, refuse};
+
+/// The aggregates that a body cannot call.
+const HEAD_ONLY: [&str; 6] = ["inc", "avg", "count", "argmin", "add", "any"];
+
+/// Whether `$name` means something whatever is registered.
+pub(crate) fn is_built_in(name: &str) -> bool {
+    HEAD_ONLY.contains(&name) || builtin::names().any(|known| known == name)
+}
+
+impl Body<'_, '_> {
+    pub(super) fn call(&mut self, name: &Name, arguments: &[ast::Expr], span: &Span) -> Result<Term> {
+        builtin::call(self, &name.text, arguments, span).unwrap_or_else(|| {
+            let function = self.context.environment.functions.get(&name.text);
+            self.user_function(function.ok_or_else(|| self.unknown(name))?, name, arguments, span)
+        })
+    }
+
+    pub(super) fn contains(&mut self, set: &Term, value: &ast::Expr) -> Result<Expr> {
+        let item = set.kind.sketch().map_or(Type::Long, |(_, item)| item.clone());
+        Ok(Expr::condition(Function::SketchContains, [set.expr(), self.typed(value, &item)?]))
+    }
+
+    fn user_function(
+        &mut self,
+        function: &NamedFunction,
+        name: &Name,
+        arguments: &[ast::Expr],
+        span: &Span,
+    ) -> Result<Term> {
+        let signature = &function.signature;
+        let arguments = match &signature.arguments {
+            None => arguments.iter().map(|it| Ok(self.term(it, None)?.shown())).collect::<Result<_>>()?,
+            Some(types) => {
+                require_count(name, arguments, types.len(), span)?;
+                let passed = |(argument, ty): (&ast::Expr, &Type)| {
+                    let term = self.term(argument, Some(&Kind::Plain(ty.clone())))?;
+                    term.value().unwrap_or(term).as_type(ty, &argument.span)
+                };
+                arguments.iter().zip(types).map(passed).collect::<Result<_>>()?
+            }
+        };
+        let call = Expr::call(
+            Function::User(function.clone()),
+            arguments,
+            function.result_type(),
+            Some(span.clone()),
+        );
+        let kind = match &signature.results[..] {
+            [only] => Kind::Plain(only.clone()),
+            several => Kind::Tuple(several.to_vec()),
+        };
+        let result = if signature.generator { self.each(call, &kind.layout()[0]) } else { call };
+        Ok(Term { kind, parts: vec![result] })
+    }
+
+    fn unknown(&self, name: &Name) -> Error {
+        let (message, help) = match &*name.text {
+            name if HEAD_ONLY.contains(&name) => ("is an aggregate", "it belongs in a rule's head".into()),
+            "nextId" | "id" | "choice" | "Math.random" => {
+                ("is not supported", "a function must give the same result for the same arguments".into())
+            }
+            _ => {
+                let built_in = Vec::from_iter(builtin::names());
+                let registered = self.context.environment.functions.keys().map(|known| &**known);
+                let known = built_in.iter().map(String::as_str);
+                let otherwise = || "see docs/language.md, or register it with the engine".into();
+                ("is not a function", nearest(&name.text, known.chain(registered)).unwrap_or_else(otherwise))
+            }
+        };
+        refuse(&name.span, format!("`${}` {message}", name.text), help)
+    }
+}
+
+pub(super) fn require_count(name: &Name, arguments: &[ast::Expr], count: usize, span: &Span) -> Result<()> {
+    if arguments.len() == count {
+        return Ok(());
+    }
+    let message =
+        format!("`${}` takes {} here, not {}", name.text, counted(count, "argument"), arguments.len());
+    Err(refuse(
+        span,
+        message,
+        if arguments.len() > count { "remove the rest" } else { "add the missing ones" },
+    ))
+}
