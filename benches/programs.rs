@@ -13,12 +13,8 @@ fn scale() -> u32 {
 fn engine_on(family: Family) -> Result<Engine> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("graph.csr");
-    Generator { weighted: true, ..Generator::new(family, scale()) }.write(
-        &path,
-        None,
-        &Monitor::default(),
-    )?;
-    let mut engine = Engine::with_options(Options { backend: Backend::Cpu, ..Options::default() })?;
+    Generator::new(family, scale()).with_weighted(true).write(&path, None, &Monitor::default())?;
+    let mut engine = Engine::with_options(Options::default().with_backend(Backend::Cpu))?;
     engine.bind_graph(Graph::open(&path)?);
 
     let hub = "Edge(vertex a, vertex b). Degree(vertex v, int d). Hub(int d, vertex v).

@@ -20,7 +20,7 @@ pub fn heaviest(count: i64) -> List<(String, Vec<Neighbor>)> {
 pub fn on_sample_graph() -> Result<Engine> {
     let mut engine = Engine::new();
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/datasets/les-miserables.csv");
-    engine.read_graph(path, &ReadOptions { undirected: true, ..ReadOptions::default() })?;
+    engine.read_graph(path, &ReadOptions::default().with_undirected(true))?;
     Ok(engine)
 }
 

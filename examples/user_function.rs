@@ -7,7 +7,7 @@ struct GreatCircle;
 
 impl UserFunction for GreatCircle {
     fn signature(&self) -> Signature {
-        Signature { arguments: Some(vec![Type::Double; 4]), results: vec![Type::Double], generator: false }
+        Signature::new(vec![Type::Double; 4], [Type::Double])
     }
 
     fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>> {

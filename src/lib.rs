@@ -29,6 +29,7 @@ mod parallel;
 mod pipeline;
 mod plan;
 mod rules;
+mod setters;
 mod storage;
 mod syntax;
 mod terminal;
@@ -41,7 +42,7 @@ pub use cluster::{examine_message, sound_messages};
 pub use engine::Worker;
 pub use engine::{
     Backend, Compiled, Engine, ExplainOptions, FromRow, FromValue, Input, Options, Prepared, Program, Report,
-    SortKey, Stats, Table,
+    SortKey, Stats, Table, parse_size,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};

@@ -83,6 +83,16 @@ fn a_missing_or_malformed_file_is_named() {
 }
 
 #[test]
+fn errors_and_notes_name_flags_or_else_the_commands_of_the_shell() {
+    let folder = Folder::new().with("names.csv", "ann,bob\ncy,dee\n");
+    folder.refuses("info names.csv", 1, &["--header or --no-header"]);
+    folder.refuses("run bfs roads.txt", 1, &["--param source=VALUE"]);
+    let said = |line, entries| String::from_utf8(folder.attempt(line, entries).stderr).unwrap();
+    assert!(said("shell roads.txt", ":run bfs\n").contains("`:set source VALUE`"));
+    assert!(said("convert roads.txt roads.e --undirected", "").contains("read it with --undirected"));
+}
+
+#[test]
 fn a_damaged_graph_gives_an_error_or_the_right_answer() {
     let mut folder = Folder::new();
     folder.output("convert roads.txt roads.csr");

@@ -11,7 +11,8 @@ const SEEDS: &str = "R(a, b) :- E(a, b).";
 /// The rows of `R` and `S`, and the name of the closure that ran, if any.
 fn run(rules: &str, specialize: bool) -> ([Vec<(i32, i32)>; 2], Vec<String>) {
     let mut engine =
-        Engine::with_options(Options { backend: Backend::Cpu, specialize, ..Options::default() }).unwrap();
+        Engine::with_options(Options::default().with_backend(Backend::Cpu).with_specialize(specialize))
+            .unwrap();
     engine.run(TABLES).unwrap();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
     for (table, columns) in [("E", 2), ("F", 2), ("W", 3), ("Good", 1)] {

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use graphq::{
-    Engine, Error, ErrorKind, Format, FromRow, Input, Monitor, Program, ReadOptions, Repeats, Result, Series,
-    Signature, SortKey, Type, UserFunction, Value, algorithms,
+    Engine, Error, ErrorKind, Format, FromRow, Input, Interface, Monitor, Program, ReadOptions, Repeats,
+    Result, Series, Signature, SortKey, Type, UserFunction, Value, algorithms,
 };
 
 fn engine_on(edges: &str) -> Engine {
@@ -116,6 +116,28 @@ fn loaded_columns_must_fit_the_table() {
 }
 
 #[test]
+fn advice_names_options_in_the_terms_of_each_interface() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "ann,bob\ncy,dee\n").unwrap();
+    let (mut engine, options) = (Engine::new(), ReadOptions::default());
+    let unclear = engine.read_graph(&file, &options).unwrap_err();
+    let unset = engine.run("T(int x). T($limit).").unwrap_err();
+    assert!(unclear.to_string().contains("`ReadOptions::with_header(false)`"), "{unclear}");
+    for (interface, header, parameter) in [
+        (Interface::Rust, "with_header(true)", r#"`Engine::set("limit", VALUE)`"#),
+        (Interface::Command, "--header or --no-header", "--param limit=VALUE"),
+        (Interface::Shell, "--header or --no-header", "`:set limit VALUE`"),
+        (Interface::Python, "`header=True` or `header=False`", "`limit=VALUE`"),
+    ] {
+        for (error, advice) in [(&unclear, header), (&unset, parameter)] {
+            let shown = error.clone().worded_for(interface).to_string();
+            assert!(shown.contains(advice), "{shown}");
+        }
+    }
+    assert_eq!(engine.read_graph(&file, &options.with_header(false)).unwrap().info().edges, 2);
+}
+
+#[test]
 fn equal_payments_are_not_merged_into_a_sum_unasked() {
     let total = |loads: &[&[i32]], repeats: Option<Repeats>| -> Result<i32> {
         let mut engine = Engine::new();
@@ -216,7 +238,7 @@ struct Ints<F>(usize, F);
 
 impl<F: Fn(&[i32]) -> Result<i32> + Send + Sync> UserFunction for Ints<F> {
     fn signature(&self) -> Signature {
-        Signature { arguments: Some(vec![Type::Int; self.0]), results: vec![Type::Int], generator: false }
+        Signature::new(vec![Type::Int; self.0], [Type::Int])
     }
 
     fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>> {

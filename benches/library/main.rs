@@ -22,9 +22,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("run tools/compare_collections.py for this benchmark");
         return Ok(());
     };
-    let options = Options { backend: Backend::Cpu, threads: Some(threads.parse()?), ..Options::default() };
+    let options = Options::default().with_backend(Backend::Cpu).with_threads(threads.parse()?);
     let (mut engine, folder) = (Engine::with_options(options.clone())?, Path::new(folder));
-    let merged = ReadOptions { repeats: Some(Repeats::Merge), ..ReadOptions::default() };
+    let merged = ReadOptions::default().with_repeats(Repeats::Merge);
     engine.read_graph(folder.join("edges.parquet"), &merged)?;
     let shop = Shop {
         nations: read(&engine, folder, "nations")?,

@@ -11,7 +11,7 @@ struct Net;
 
 impl UserFunction for Net {
     fn signature(&self) -> Signature {
-        Signature { arguments: Some(vec![Type::Double; 2]), results: vec![Type::Double], generator: false }
+        Signature::new(vec![Type::Double; 2], [Type::Double])
     }
 
     fn call(&self, arguments: &[Series], _rows: usize) -> Result<Vec<Series>> {

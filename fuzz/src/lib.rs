@@ -1,7 +1,6 @@
 //! What the fuzz targets share. Any error is a right answer, but an internal one.
 
 use std::cell::RefCell;
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -20,8 +19,8 @@ thread_local! {
 }
 
 fn engine() -> Engine {
-    let (backend, threads) = (Backend::Cpu, Some(NonZeroUsize::MIN));
-    let options = Options { backend, threads, memory: Some(MEMORY), store: None, ..Options::default() };
+    let options =
+        Options::default().with_backend(Backend::Cpu).with_threads(1).with_memory(MEMORY).with_store(None);
     let mut engine = Engine::with_options(options).unwrap();
     let (sources, targets): (Series, Series) =
         (vec![1i64, 2, 1, 3, 7, 3, 4].into(), vec![2i64, 3, 3, 4, 8, 1, 4].into());
@@ -55,13 +54,12 @@ pub fn read_graph(bytes: &[u8], formats: [Option<TextFormat>; 4]) {
     let [text @ .., choice] = bytes else { return };
     let pick = |shift: u8| usize::from(choice >> shift & 3);
     let columns = |names: &[&str]| Some(names.iter().map(|&name| name.to_owned()).collect());
-    let options = ReadOptions {
-        format: formats[pick(0)],
-        columns: [None, None, columns(&["2", "1"]), columns(&["source", "target", "3"])][pick(2)].clone(),
-        undirected: pick(4) == 1,
-        separator: (pick(6) == 1).then_some(','),
-        ..ReadOptions::default()
-    };
+    let mut options = ReadOptions::default();
+    options.format = formats[pick(0)];
+    options.columns =
+        [None, None, columns(&["2", "1"]), columns(&["source", "target", "3"])][pick(2)].clone();
+    options.undirected = pick(4) == 1;
+    options.separator = (pick(6) == 1).then_some(',');
     with_file("a", text, |path| with_engine(|engine| _ = judged(engine.read_graph(path, &options))));
 }
 

@@ -13,15 +13,14 @@ const TABLES: [&str; 3] = [
 
 fn options(bits: u8) -> ReadOptions {
     let pick = |shift: u8| usize::from(bits >> shift & 3);
-    ReadOptions {
-        header: [None, None, Some(true), Some(false)][pick(0)],
-        decimal: [None, None, Some(DecimalMark::Point), Some(DecimalMark::Comma)][pick(2)],
-        repeats: [None, None, Some(Repeats::Merge), Some(Repeats::Sum)][pick(4)],
-        undirected: pick(6) == 1,
-        columns: (pick(6) == 2).then(|| vec!["2".into(), "source".into()]),
-        comments: (pick(6) == 3).then(|| ["", "#", "%;", "c"][pick(2)].into()),
-        ..ReadOptions::default()
-    }
+    let mut options = ReadOptions::default();
+    options.header = [None, None, Some(true), Some(false)][pick(0)];
+    options.decimal = [None, None, Some(DecimalMark::Point), Some(DecimalMark::Comma)][pick(2)];
+    options.repeats = [None, None, Some(Repeats::Merge), Some(Repeats::Sum)][pick(4)];
+    options.undirected = pick(6) == 1;
+    options.columns = (pick(6) == 2).then(|| vec!["2".into(), "source".into()]);
+    options.comments = (pick(6) == 3).then(|| ["", "#", "%;", "c"][pick(2)].into());
+    options
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

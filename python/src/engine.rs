@@ -43,8 +43,8 @@ impl Engine {
             let error = Error::new(ErrorKind::Program, format!("`${name}` is a built-in function"));
             return Err(raise(error.with_help("give yours another name")));
         }
-        let results = results.iter().map(|ty| ty.parse()).collect::<Result<_>>().map_err(raise)?;
-        let signature = Signature { arguments: None, results, generator };
+        let results = results.iter().map(|ty| ty.parse()).collect::<Result<Vec<_>>>().map_err(raise)?;
+        let signature = Signature::variadic(results).with_generator(generator);
         let function = PythonFunction { caller: self.caller.clone(), name: name.clone(), signature, folds };
         lock(self.idle()?).register(&name, function);
         Ok(())
@@ -116,6 +116,6 @@ pub struct Report {
 impl Report {
     /// As JSON.
     fn stats(&self) -> String {
-        graphq::cli::stats_json(&self.stats)
+        self.stats.to_json()
     }
 }

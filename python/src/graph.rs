@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use graphq::{Frame, ReadOptions, Result, cli};
+use graphq::{Frame, ReadOptions, Result};
 use pyo3::prelude::*;
 
 use crate::callbacks::{Header, PythonFrame};
@@ -52,11 +52,11 @@ impl Graph {
 
     /// As JSON.
     fn info(&self) -> String {
-        cli::info_json(&self.0.info())
+        self.0.info().to_json()
     }
 
     fn summary(&self) -> String {
-        cli::graph_summary(&self.0.info())
+        self.0.info().to_string()
     }
 }
 

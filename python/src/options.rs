@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use graphq::{Cluster, ClusterKey, Monitor, Options, ReadOptions, cli};
+use graphq::{Cluster, ClusterKey, Monitor, Options, ReadOptions, parse_size};
 use pyo3::prelude::*;
 
 use crate::error::{misuse, raise};
@@ -43,16 +43,13 @@ impl Settings {
             }
             (None, None) => None,
         };
-        let memory = self.memory.as_deref().map(cli::parse_size).transpose();
-        Ok(Options {
-            backend: choice("backend", self.backend)?.unwrap_or_default(),
-            threads: count("threads", self.threads)?,
-            memory: memory.map_err(|advice| misuse(format!("`memory`: {advice}")))?,
-            specialize: self.specialize,
-            store: self.store,
-            monitor,
-            cluster,
-        })
+        let memory = self.memory.as_deref().map(parse_size).transpose();
+        let mut options = Options::default().with_specialize(self.specialize).with_store(self.store);
+        options.backend = choice("backend", self.backend)?.unwrap_or_default();
+        options.threads = count("threads", self.threads)?;
+        options.memory = memory.map_err(|advice| misuse(format!("`memory`: {advice}")))?;
+        options.cluster = cluster;
+        Ok(options.with_monitor(monitor))
     }
 }
 
@@ -80,18 +77,17 @@ pub struct Reading {
 
 impl Reading {
     pub fn options(self) -> PyResult<ReadOptions> {
-        Ok(ReadOptions {
-            header: self.header,
-            separator: self.separator,
-            decimal: choice("decimal", self.decimal)?,
-            comments: self.comments,
-            repeats: choice("repeats", self.repeats)?,
-            undirected: self.undirected,
-            vertices: self.vertices,
-            columns: self.columns,
-            format: choice("format", self.format)?,
-            ..ReadOptions::default()
-        })
+        let mut options = ReadOptions::default();
+        options.header = self.header;
+        options.separator = self.separator;
+        options.decimal = choice("decimal", self.decimal)?;
+        options.comments = self.comments;
+        options.repeats = choice("repeats", self.repeats)?;
+        options.undirected = self.undirected;
+        options.vertices = self.vertices;
+        options.columns = self.columns;
+        options.format = choice("format", self.format)?;
+        Ok(options)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use graphq::{Monitor, Result, SortKey, Value, cli};
+use graphq::{Monitor, Result, SortKey};
 use pyo3::prelude::*;
 
 use crate::error::raise;
@@ -59,7 +59,8 @@ impl Table {
     }
 
     fn sorted(&self, columns: Vec<String>, descending: bool, limit: Option<usize>) -> PyResult<Job> {
-        let keys = Vec::from_iter(columns.into_iter().map(|column| SortKey { column, descending }));
+        let key = if descending { SortKey::descending } else { SortKey::ascending };
+        let keys = Vec::from_iter(columns.iter().map(|column| key(column)));
         self.start(move |table| table.sorted(&keys, limit).map(Self::new))
     }
 
@@ -69,12 +70,11 @@ impl Table {
 
     /// What a terminal gets. Its last line counts the rows.
     fn preview(&self, limit: usize) -> PyResult<String> {
-        cli::preview(&self.0, limit).map_err(raise)
+        self.0.preview(limit).map_err(raise)
     }
 
     /// The text of each cell of that preview.
     fn cells(&self, limit: usize) -> PyResult<Vec<Vec<String>>> {
-        let rows = self.0.head(limit).rows::<Vec<Value>>().map_err(raise)?;
-        Ok(rows.map(|row| row.iter().map(cli::cell).collect()).collect())
+        self.0.preview_cells(limit).map_err(raise)
     }
 }

@@ -314,3 +314,11 @@ def test_any_names_read_back(tmp_path: Path, ending: str) -> None:
                 engine.load("T", [row])
                 engine.table("T").save(path)
                 assert table(path, declaration) == [row]
+
+
+def test_errors_and_notes_name_keywords(tmp_path: Path, caplog: pytest.LogCaptureFixture) -> None:
+    graph = graphq.Graph([(1, 2)], undirected=True)
+    with pytest.raises(graphq.ProgramError, match="set it with `source=VALUE`"):
+        graphq.run("bfs", graph)
+    graph.save(tmp_path / "graph.e")
+    assert "read it with `undirected=True`" in caplog.text

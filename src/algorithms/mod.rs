@@ -2,6 +2,7 @@
 
 /// A bundled rule program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Algorithm {
     /// What `graphq run` and `use` call it.
     pub name: &'static str,

@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 
 use super::engine_flags::EngineFlags;
 use super::read_flags::ReadFlags;
-use super::show::{self, duration, three_digits};
+use super::show::{duration, three_digits};
 use super::{print, progress};
 
 /// Time and validate five bundled programs on a graph
@@ -52,7 +52,7 @@ impl Bench {
         let (name, graph) = self.bind_graph(&mut engine)?;
         let load_seconds = started.elapsed().as_secs_f64();
         let (machine, threads) = (Machine::detect()?, engine.threads()?);
-        self.show(format!("graph    {name}: {}, ready in {}", show::graph(&graph), duration(load_seconds)))?;
+        self.show(format!("graph    {name}: {graph}, ready in {}", duration(load_seconds)))?;
         let Machine { processor, instruction_set, memory_bytes } = &machine;
         let memory = ByteSize(*memory_bytes);
         self.show(format!("machine  {processor}, {instruction_set}, {memory}, threads: {threads}\n"))?;

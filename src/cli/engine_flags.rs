@@ -3,9 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::{Backend, Engine, Monitor, Options, Result};
-
-use super::memory::parse_size;
+use crate::{Backend, Engine, Monitor, Options, Result, parse_size};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Back end")]

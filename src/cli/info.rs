@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Graph, GraphInfo, Monitor, Result};
-use serde_json::{Value, json};
+use crate::{Graph, Monitor, Result};
 
 use super::read_flags::ReadFlags;
 
@@ -22,34 +21,6 @@ pub struct Info {
 impl Info {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let info = Graph::map(&self.graph, &self.read.options(), monitor)?.info();
-        if self.json {
-            return super::print(info_json(&info));
-        }
-        fields(&info).iter().try_for_each(|(name, value)| match value {
-            Value::String(text) => super::print(format_args!("{name:<16}{text}")),
-            other => super::print(format_args!("{name:<16}{other}")),
-        })
+        super::print(if self.json { info.to_json() } else { format!("{info:#}") })
     }
-}
-
-/// What `info --json` prints.
-pub fn info_json(info: &GraphInfo) -> String {
-    format!("{:#}", Value::from_iter(fields(info)))
-}
-
-fn fields(info: &GraphInfo) -> [(&'static str, Value); 12] {
-    [
-        ("vertices", json!(info.vertices)),
-        ("edges", json!(info.edges)),
-        ("directed", json!(info.directed)),
-        ("weighted", json!(info.weighted)),
-        ("self_loops", json!(info.self_loops)),
-        ("parallel_edges", json!(info.parallel_edges)),
-        ("symmetric", json!(info.symmetric)),
-        ("max_degree", json!(info.max_degree)),
-        ("min_weight", json!(info.weight_range.0)),
-        ("max_weight", json!(info.weight_range.1)),
-        ("id_type", json!(info.id_type.to_string())),
-        ("repeats", json!(info.repeats)),
-    ]
 }

@@ -28,10 +28,6 @@ use std::io::Write;
 
 use crate::{ErrorKind, Interface, Monitor, Result, printable};
 use clap::{Parser, Subcommand};
-pub use info::info_json;
-pub use memory::parse_size;
-pub use run::stats_json;
-pub use show::{cell, graph as graph_summary, preview};
 
 /// Graph analytics from short recursive rules, on CPU and GPU kernels
 #[derive(Parser)]

@@ -2,8 +2,7 @@
 
 use std::time::Instant;
 
-use crate::{Graph, Monitor, Report, Result, Stats, Table};
-use serde_json::json;
+use crate::{Graph, Monitor, Report, Result, Table};
 
 use super::job::{Job, Prepared};
 use super::{despite_closed_pipe, progress, show};
@@ -38,7 +37,7 @@ impl Run {
         saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save_in(&mut files, path))?;
         despite_closed_pipe(show::tables(&printed, self.job.limit))?;
         stats.write_seconds += started.elapsed().as_secs_f64();
-        self.job.stats.iter().try_for_each(|path| files.write(path, stats_json(&stats)))?;
+        self.job.stats.iter().try_for_each(|path| files.write(path, stats.to_json()))?;
         engine.graph().map_or(Ok(()), Graph::check_unchanged)?;
         files.commit()
     }
@@ -49,22 +48,4 @@ impl Run {
             (keys, limit) => table.sorted(keys, limit),
         }
     }
-}
-
-/// What `--stats` writes.
-pub fn stats_json(stats: &Stats) -> String {
-    let operators = stats.operators.iter();
-    let report = json!({
-        "load_seconds": stats.load_seconds,
-        "compile_seconds": stats.compile_seconds,
-        "run_seconds": stats.run_seconds,
-        "upload_seconds": stats.upload_seconds,
-        "read_back_seconds": stats.read_back_seconds,
-        "write_seconds": stats.write_seconds,
-        "traffic": {"bytes": stats.traffic.bytes, "rounds": stats.traffic.rounds, "seconds": stats.traffic.seconds},
-        "operators": Vec::from_iter(operators.map(|ran| {
-            json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
-        })),
-    });
-    format!("{report:#}\n")
 }

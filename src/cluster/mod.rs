@@ -33,6 +33,7 @@ use crate::error::{Error, ErrorKind};
 
 /// The workers that an [`Engine`](crate::Engine) runs its programs on.
 #[derive(Clone)]
+#[non_exhaustive]
 pub enum Cluster {
     /// Processes on this machine, which start with the first run and end with the engine.
     Local {

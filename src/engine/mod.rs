@@ -2,6 +2,8 @@
 
 mod collect;
 mod compile;
+#[cfg(feature = "cli")]
+mod display;
 mod execute;
 mod explain;
 mod files;
@@ -32,7 +34,7 @@ pub use collect::Prepared;
 pub use compile::Compiled;
 pub use explain::ExplainOptions;
 pub use input::Input;
-pub use options::{Backend, Options};
+pub use options::{Backend, Options, parse_size};
 pub use program::Program;
 pub use report::{Report, Stats};
 pub use rows::{FromRow, FromValue};

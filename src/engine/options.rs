@@ -4,9 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::monitor::Monitor;
+use crate::setters::setters;
 
-/// The settings of an [`Engine`](super::Engine).
+/// The settings of an [`Engine`](super::Engine), such as `Options::default().with_backend(Backend::Cpu)`.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Options {
     /// The hardware for kernels.
     pub backend: Backend,
@@ -24,6 +26,20 @@ pub struct Options {
     /// Workers to run on. The back end, threads and memory above are then those of each.
     #[cfg(feature = "cluster")]
     pub cluster: Option<crate::Cluster>,
+}
+
+impl Options {
+    setters! {
+        with_backend(backend: Backend);
+        /// 0 stands for the default.
+        with_threads(threads: usize) => NonZeroUsize::new(threads);
+        with_memory(memory: u64);
+        with_specialize(specialize: bool);
+        with_store(store: impl Into<Option<PathBuf>>);
+        with_monitor(monitor: Monitor);
+        #[cfg(feature = "cluster")]
+        with_cluster(cluster: crate::Cluster);
+    }
 }
 
 impl Default for Options {
@@ -44,6 +60,7 @@ impl Default for Options {
 /// A choice of hardware.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Backend {
     /// A GPU where there is one and it should win, and otherwise the CPU.
     #[default]
@@ -52,4 +69,12 @@ pub enum Backend {
     Cpu,
     /// The GPU for all that it can compute exactly, and an error if there is none.
     Gpu,
+}
+
+/// Reads a size such as `256M` or `1.5G`. All units are powers of 1,024.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let bare = text.trim_end_matches(['b', 'B']).trim_end_matches('i');
+    let unit = if bare.ends_with(char::is_alphabetic) { "iB" } else { "" };
+    let size = format!("{bare}{unit}").parse::<bytesize::ByteSize>();
+    size.map(|size| size.0).map_err(|_| "give a size such as 512M or 8G".to_owned())
 }

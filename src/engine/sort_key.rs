@@ -2,6 +2,7 @@
 
 /// A column to sort by.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SortKey {
     /// The column's name.
     pub column: String,

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::setters::setters;
+
 /// How to read a file. What is left unset is worked out from the file, or refused if unclear.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// Whether the first row names the columns.
     pub header: Option<bool>,
@@ -27,9 +30,25 @@ pub struct ReadOptions {
     pub memory: Option<u64>,
 }
 
+impl ReadOptions {
+    setters! {
+        with_header(header: bool);
+        with_separator(separator: char);
+        with_decimal(decimal: DecimalMark);
+        with_comments(comments: &str) => comments.to_owned();
+        with_repeats(repeats: Repeats);
+        with_undirected(undirected: bool);
+        with_vertices(vertices: impl Into<PathBuf>) => vertices.into();
+        with_columns(columns: impl IntoIterator<Item: Into<String>>) => Vec::from_iter(columns.into_iter().map(Into::into));
+        with_format(format: TextFormat);
+        with_memory(memory: u64);
+    }
+}
+
 /// What repeated rows mean. Until one is chosen they are kept, and rules that would count them are refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Repeats {
     /// A repeat says the same thing again, and counts once
     Merge,
@@ -40,6 +59,7 @@ pub enum Repeats {
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum DecimalMark {
     /// 1,234.5
     Point,

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::setters::setters;
 use crate::storage::{Column, Series, Type};
 
 /// A function for rules to call, a batch of rows at a time and from any thread.
@@ -29,6 +30,7 @@ pub trait UserFunction: Send + Sync {
 
 /// The types of a [`UserFunction`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Signature {
     /// Arguments are widened to these. `None` takes any number of any type, as they are.
     pub arguments: Option<Vec<Type>>,
@@ -36,6 +38,22 @@ pub struct Signature {
     pub results: Vec<Type>,
     /// Whether a call gives any number of matches, rather than one.
     pub generator: bool,
+}
+
+impl Signature {
+    /// Of a function that takes these arguments, and gives one row of results.
+    pub fn new(arguments: impl Into<Vec<Type>>, results: impl Into<Vec<Type>>) -> Self {
+        Self { arguments: Some(arguments.into()), ..Self::variadic(results) }
+    }
+
+    /// The same for one that takes any arguments.
+    pub fn variadic(results: impl Into<Vec<Type>>) -> Self {
+        Self { arguments: None, results: results.into(), generator: false }
+    }
+
+    setters! {
+        with_generator(generator: bool);
+    }
 }
 
 /// A registered function. Two are equal only if they come from one registration.

@@ -1,7 +1,6 @@
 //! A cluster gives the answers of a single process, whichever way it spreads the work.
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::process::Stdio;
 
 use graphq::{Backend, Engine, ErrorKind, Graph, Monitor, Options, Report, Series};
@@ -96,9 +95,9 @@ struct Rivals {
 
 impl Rivals {
     fn new(options: Options) -> Self {
-        let (workers, threads) = (Workers::start(3), NonZeroUsize::new(2));
-        let alone = Engine::with_options(Options { backend: Backend::Cpu, ..Options::default() }).unwrap();
-        Self { engines: [workers.engine(Options { threads, ..options }), alone], _workers: workers }
+        let workers = Workers::start(3);
+        let alone = Engine::with_options(Options::default().with_backend(Backend::Cpu)).unwrap();
+        Self { engines: [workers.engine(options.with_threads(2)), alone], _workers: workers }
     }
 
     fn bind(&mut self, graph: &Graph) {
@@ -145,7 +144,7 @@ impl Rivals {
 
 #[test]
 fn every_method_of_propagation_is_shared() {
-    let mut rivals = Rivals::new(Options { backend: Backend::Cpu, ..Options::default() });
+    let mut rivals = Rivals::new(Options::default().with_backend(Backend::Cpu));
     for both_ways in [false, true] {
         rivals.assert_propagations(&graph(1500, 5000, both_ways), false);
     }
@@ -163,7 +162,7 @@ fn workers_use_their_gpus() {
     if !graphq::devices().iter().any(|device| device.abilities.is_ok()) {
         return assert!(std::env::var_os("GRAPHQ_REQUIRE_GPU").is_none(), "a GPU is required");
     }
-    let mut rivals = Rivals::new(Options { backend: Backend::Gpu, ..Options::default() });
+    let mut rivals = Rivals::new(Options::default().with_backend(Backend::Gpu));
     rivals.assert_propagations(&graph(200, 600, true), true);
     assert!(rivals.agree(EDGES, TRIANGLES).is_some());
 }
@@ -171,7 +170,7 @@ fn workers_use_their_gpus() {
 /// With so little memory a table of over 1,024 rows is not small, and may not be on one worker.
 #[test]
 fn large_tables_stay_sharded() {
-    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    let mut rivals = Rivals::new(Options::default().with_memory(1 << 20));
     rivals.bind(&graph(600, 1300, false));
     for rules in [
         // No one variable links these.
@@ -202,7 +201,7 @@ fn large_tables_stay_sharded() {
 
 #[test]
 fn triangles_are_counted_across_blocks_of_hubs() {
-    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    let mut rivals = Rivals::new(Options::default().with_memory(1 << 20));
     rivals.bind(&graph(150, 6000, false));
     let operators = rivals.agree(EDGES, TRIANGLES).unwrap().stats.operators;
     assert!(operators.iter().any(|ran| ran.name.starts_with("intersect (cliques)")));
@@ -211,7 +210,7 @@ fn triangles_are_counted_across_blocks_of_hubs() {
 /// The matches of each join would take thousands of times the memory that a worker has.
 #[test]
 fn an_atom_that_need_only_exist_multiplies_nothing() {
-    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    let mut rivals = Rivals::new(Options::default().with_memory(1 << 20));
     let [rim, hub]: [Series; 2] = [(1..=60i64).collect(), vec![0i64; 60].into()];
     rivals.bind(&Graph::from_edges(&rim, &hub, None, &Default::default(), &Monitor::default()).unwrap());
     let body = "Edge(a, b), Edge(_, b), Edge(_, b), Edge(_, b), Edge(c, b)";
@@ -228,7 +227,7 @@ fn an_atom_that_need_only_exist_multiplies_nothing() {
 #[test]
 fn a_round_sends_what_changed_and_not_the_large_tables() {
     const EDGES_IN_LINE: i64 = 4000;
-    let mut rivals = Rivals::new(Options { memory: Some(1 << 20), ..Options::default() });
+    let mut rivals = Rivals::new(Options::default().with_memory(1 << 20));
     let rules = format!(
         "R(long v). A(long a, long b). B(long a, long b).
          A(a, b) :- a = $range(0L, {EDGES_IN_LINE}L), b = a + 1. B(a, b) :- a = $range(0L, {EDGES_IN_LINE}L), b = a + 99.

@@ -106,7 +106,7 @@ impl Workers {
     fn engine(&self, options: Options) -> Engine {
         let cluster =
             Cluster::Remote { addresses: self.addresses.clone(), key: ClusterKey::new(KEY).unwrap() };
-        Engine::with_options(Options { cluster: Some(cluster), ..options }).unwrap()
+        Engine::with_options(options.with_cluster(cluster)).unwrap()
     }
 }
 

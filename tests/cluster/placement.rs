@@ -26,7 +26,7 @@ struct Same;
 
 impl UserFunction for Same {
     fn signature(&self) -> Signature {
-        Signature { arguments: Some(vec![Type::Int]), results: vec![Type::Int], generator: false }
+        Signature::new([Type::Int], [Type::Int])
     }
 
     fn call(&self, arguments: &[Series], _: usize) -> graphq::Result<Vec<Series>> {
@@ -96,8 +96,8 @@ fn workers_keep_the_last_graph_for_the_next_client() {
     let workers = Workers::start(2);
     let client = |targets: [i64; 2], weights: [i32; 2], program| {
         let deliveries = Arc::<AtomicU64>::default();
-        let mut engine = workers
-            .engine(Options { monitor: Monitor::new(Deliveries(deliveries.clone())), ..Options::default() });
+        let mut engine =
+            workers.engine(Options::default().with_monitor(Monitor::new(Deliveries(deliveries.clone()))));
         let [sources, targets, weights]: [Series; 3] =
             [vec![1i64, 2].into(), targets.to_vec().into(), weights.to_vec().into()];
         engine.bind_graph(

@@ -60,7 +60,7 @@ fn check_06_segments_follow_their_owners() {
 #[test]
 fn check_07_a_list_that_every_item_uses_is_held_once() {
     const COUNT: i64 = 20_000;
-    let small = Engine::with_options(Options { memory: Some(16 << 20), ..Options::default() }).unwrap();
+    let small = Engine::with_options(Options::default().with_memory(16 << 20)).unwrap();
     let (large, positions) = (List::from_iter((0..COUNT).map(|x| 3 * x)), List::from_iter(0..COUNT));
     let paired = positions.map(|position| (position, large.rev()));
     let picked = paired.map(|(position, list)| list.at(position) + list.len());
@@ -69,7 +69,7 @@ fn check_07_a_list_that_every_item_uses_is_held_once() {
 
 #[test]
 fn a_value_too_large_to_hold_is_an_error() {
-    let small = Engine::with_options(Options { memory: Some(16 << 20), ..Options::default() }).unwrap();
+    let small = Engine::with_options(Options::default().with_memory(16 << 20)).unwrap();
     let list = List::from_iter(0..300_i64);
     let error = small.collect(list.map(|_| list.map(|_| &list))).unwrap_err();
     assert_eq!(error.kind(), graphq::ErrorKind::Memory);

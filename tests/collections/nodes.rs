@@ -10,8 +10,7 @@ use crate::collections::support::{engine, explain_on, lists};
 fn two_nodes() -> Engine {
     let cluster =
         Cluster::Local { nodes: 2.try_into().unwrap(), command: vec![env!("CARGO_BIN_EXE_graphq").into()] };
-    Engine::with_options(Options { backend: Backend::Cpu, cluster: Some(cluster), ..Options::default() })
-        .unwrap()
+    Engine::with_options(Options::default().with_backend(Backend::Cpu).with_cluster(cluster)).unwrap()
 }
 
 #[test]

@@ -12,12 +12,7 @@ pub fn engine() -> Engine {
 }
 
 pub fn engine_with(threads: usize) -> Engine {
-    let options = Options {
-        backend: Backend::Cpu,
-        threads: threads.try_into().ok(),
-        store: None,
-        ..Options::default()
-    };
+    let options = Options::default().with_backend(Backend::Cpu).with_threads(threads).with_store(None);
     Engine::with_options(options).unwrap()
 }
 

@@ -72,9 +72,7 @@ fn dot_keeps_text_inside_its_labels() {
 #[test]
 #[cfg(feature = "gpu")]
 fn no_name_or_string_reaches_a_shader() {
-    if graphq::Engine::with_options(graphq::Options { backend: graphq::Backend::Gpu, ..Default::default() })
-        .is_err()
-    {
+    if graphq::Engine::with_options(graphq::Options::default().with_backend(graphq::Backend::Gpu)).is_err() {
         return eprintln!("skipped: no GPU was found");
     }
     let program = format!(

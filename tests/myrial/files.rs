@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::myrial::support::{assert_fails, dumps, spelled};
 
 fn engine_in(folder: &TempDir) -> Engine {
-    Engine::with_options(Options { store: Some(folder.path().join("store")), ..Options::default() }).unwrap()
+    Engine::with_options(Options::default().with_store(folder.path().join("store"))).unwrap()
 }
 
 fn files_in(folder: impl AsRef<std::path::Path>) -> Vec<String> {

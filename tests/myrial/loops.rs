@@ -8,9 +8,7 @@ use crate::myrial::support::{dumps, engine, gives, graph, spelled};
 
 #[test]
 fn graph_programs_reach_their_kernels_and_agree_with_the_general_operators() {
-    let graph = Generator { weighted: true, ..Generator::new(Family::Kronecker, 6) }
-        .graph(&Default::default())
-        .unwrap();
+    let graph = Generator::new(Family::Kronecker, 6).with_weighted(true).graph(&Default::default()).unwrap();
     for (name, kernel) in [
         ("reachability", "propagate (push/pull levels)"),
         ("shortest-paths", "propagate (buckets)"),

@@ -6,7 +6,7 @@ pub use crate::common::spelled::spelled;
 
 /// An engine with no store, on the graph of the manual.
 pub fn engine(specialize: bool) -> Engine {
-    let options = Options { backend: Backend::Cpu, specialize, store: None, ..Options::default() };
+    let options = Options::default().with_backend(Backend::Cpu).with_specialize(specialize).with_store(None);
     let mut engine = Engine::with_options(options).unwrap();
     engine.bind_graph(graph(&[(1, 2, 5), (2, 3, 1), (1, 3, 9), (3, 4, 2), (7, 8, 1)]));
     engine

@@ -127,7 +127,7 @@ impl Sample {
         std::fs::write(&edges, self.edges.iter().map(line).collect::<String>()).unwrap();
         std::fs::write(&vertices, self.vertices.iter().map(|id| format!("{id}\n")).collect::<String>())
             .unwrap();
-        let options = ReadOptions { header: Some(false), vertices: Some(vertices), ..ReadOptions::default() };
+        let options = ReadOptions::default().with_header(false).with_vertices(vertices);
         Graph::read(edges, &options, &Monitor::default()).unwrap()
     }
 }

@@ -233,11 +233,7 @@ struct Multiply {
 
 impl UserFunction for Multiply {
     fn signature(&self) -> Signature {
-        Signature {
-            arguments: Some(vec![Type::Long; 2]),
-            results: vec![Type::Long; 1 + usize::from(self.both)],
-            generator: false,
-        }
+        Signature::new(vec![Type::Long; 2], vec![Type::Long; 1 + usize::from(self.both)])
     }
 
     fn call(&self, arguments: &[Series], _rows: usize) -> graphq::Result<Vec<Series>> {

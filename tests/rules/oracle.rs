@@ -61,8 +61,7 @@ fn cluster() -> Option<(&'static str, Engine)> {
         nodes: 3.try_into().ok()?,
         command: vec![env!("CARGO_BIN_EXE_graphq").into()],
     };
-    let options =
-        graphq::Options { backend: graphq::Backend::Cpu, cluster: Some(cluster), ..Default::default() };
+    let options = graphq::Options::default().with_backend(graphq::Backend::Cpu).with_cluster(cluster);
     Some(("three nodes", Engine::with_options(options).unwrap()))
 }
 

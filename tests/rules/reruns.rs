@@ -160,7 +160,7 @@ fn a_cell_is_the_same_under_other_comments_and_says_when_it_replaces_another() {
 
 #[test]
 fn a_myrial_cell_starts_from_what_it_overwrote() {
-    let mut engine = Engine::with_options(Options { store: None, ..Options::default() }).unwrap();
+    let mut engine = Engine::with_options(Options::default().with_store(None)).unwrap();
     engine.run(Program::myrial("x = [1 as n]; store(x, C);")).unwrap();
     let variable = Program::myrial("x = select n + 1 as n from x; dump(x);");
     let stored = Program::myrial("c = scan(C); y = select n + 1 as n from c; store(y, C); dump(y);");

@@ -8,8 +8,9 @@ pub use crate::common::spelled::spelled;
 
 /// The vector operators, the CPU's kernels, and the GPU's where there is one.
 pub fn engines() -> Vec<(&'static str, Engine)> {
-    let with =
-        |backend, specialize| Engine::with_options(Options { backend, specialize, ..Options::default() });
+    let with = |backend, specialize| {
+        Engine::with_options(Options::default().with_backend(backend).with_specialize(specialize))
+    };
     let mut engines = vec![
         ("vector operators", with(Backend::Cpu, false).unwrap()),
         ("cpu", with(Backend::Cpu, true).unwrap()),
@@ -23,7 +24,7 @@ pub struct Notes(Arc<Mutex<Vec<String>>>);
 
 impl Notes {
     pub fn engine(&self) -> Engine {
-        Engine::with_options(Options { monitor: Monitor::new(self.clone()), ..Options::default() }).unwrap()
+        Engine::with_options(Options::default().with_monitor(Monitor::new(self.clone()))).unwrap()
     }
 
     /// Those since the last call, a line each.

@@ -75,7 +75,7 @@ impl Session {
 
     pub fn read_graph(&mut self, path: &Path) -> Result<()> {
         let graph = self.engine.read_graph(path, &self.read)?.info();
-        progress::say(format_args!("{}: {}", path.display(), show::graph(&graph)));
+        progress::say(format_args!("{}: {graph}", path.display()));
         Ok(())
     }
 
@@ -96,7 +96,7 @@ impl Session {
             _ if !report.answers.is_empty() => show::tables(&report.answers, None)?,
             Some(table) if shows_result => show::tables(&[self.engine.table(table)?], None)?,
             // Counting a table merges its recent additions, which a script of many facts must not pay for.
-            Some(table) if Shell::is_interactive() => progress::say(show::size(&self.engine.table(table)?)),
+            Some(table) if Shell::is_interactive() => progress::say(self.engine.table(table)?),
             _ => return Ok(()),
         }
         progress::say(format_args!("({seconds})"));

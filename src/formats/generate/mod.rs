@@ -14,6 +14,7 @@ use super::loader::Loader;
 use super::{Graph, GraphInfo, budget};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
+use crate::setters::setters;
 use crate::storage::graph::EdgeBatch;
 use crate::storage::{Column, Workspace};
 
@@ -24,6 +25,7 @@ const GREATEST_WEIGHT: u64 = 255;
 /// A kind of random graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Family {
     /// Graph500's, with skewed degrees like a social network's
     Kronecker,
@@ -36,6 +38,7 @@ pub enum Family {
 /// The recipe for an undirected graph without self loops or parallel edges.
 /// It gives the same graph on any machine and with any number of threads.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Generator {
     /// The kind of graph.
     pub family: Family,
@@ -53,6 +56,12 @@ impl Generator {
     /// An unweighted graph with an edge factor of 16 and a seed of 1.
     pub fn new(family: Family, scale: u32) -> Self {
         Self { family, scale, edge_factor: 16, weighted: false, seed: 1 }
+    }
+
+    setters! {
+        with_edge_factor(edge_factor: u32);
+        with_weighted(weighted: bool);
+        with_seed(seed: u64);
     }
 
     /// Builds the graph in memory.

@@ -1,0 +1,130 @@
+//! Results as people and scripts read them, for the command and the Python package alike.
+
+use std::fmt;
+
+use comfy_table::{CellAlignment, presets};
+use indicatif::HumanCount;
+use serde_json::{Value as Json, json};
+
+use super::{Stats, Table};
+use crate::error::Result;
+use crate::formats::GraphInfo;
+use crate::storage::Value;
+use crate::terminal::printable;
+
+const CELL_CHARACTERS: usize = 60;
+
+impl Table {
+    /// The first `limit` rows, aligned under their header, and then a line that counts them all.
+    pub fn preview(&self, limit: usize) -> Result<String> {
+        let mut grid = comfy_table::Table::new();
+        grid.load_style(presets::NOTHING).set_header(self.columns().iter().map(cell));
+        grid.add_rows(self.preview_cells(limit)?);
+        for (column, ty) in grid.column_iter_mut().zip(self.types()) {
+            column.set_padding((0, 2));
+            if ty.is_number() {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        let hidden = match self.len().saturating_sub(limit) {
+            0 => String::new(),
+            rows => format!(", {} not shown", HumanCount(rows as u64)),
+        };
+        Ok(format!("{}\n{self}{hidden}", grid.trim_fmt()))
+    }
+
+    /// The text of each value in that preview.
+    pub fn preview_cells(&self, limit: usize) -> Result<Vec<Vec<String>>> {
+        Ok(self.head(limit).rows::<Vec<Value>>()?.map(|row| row.iter().map(cell).collect()).collect())
+    }
+}
+
+/// The name, and the number of rows.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name(), counted(self.len() as u64, "row", "rows"))
+    }
+}
+
+/// A value in a preview: cut short, on one line, and escaped before its width is measured.
+fn cell(value: impl ToString) -> String {
+    let text = value.to_string();
+    let start: String = text.chars().take(CELL_CHARACTERS).collect();
+    let shown = printable(&start).replace('\n', "\\n").replace('\t', "\\t");
+    if text.chars().count() > CELL_CHARACTERS { shown + "…" } else { shown }
+}
+
+fn counted(number: u64, one: &str, many: &str) -> String {
+    format!("{} {}", HumanCount(number), if number == 1 { one } else { many })
+}
+
+impl Stats {
+    /// What the command's `--stats` writes.
+    pub fn to_json(&self) -> String {
+        let operators = self.operators.iter();
+        let report = json!({
+            "load_seconds": self.load_seconds,
+            "compile_seconds": self.compile_seconds,
+            "run_seconds": self.run_seconds,
+            "upload_seconds": self.upload_seconds,
+            "read_back_seconds": self.read_back_seconds,
+            "write_seconds": self.write_seconds,
+            "traffic": {"bytes": self.traffic.bytes, "rounds": self.traffic.rounds, "seconds": self.traffic.seconds},
+            "operators": Vec::from_iter(operators.map(|ran| {
+                json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
+            })),
+        });
+        format!("{report:#}\n")
+    }
+}
+
+impl GraphInfo {
+    /// What `graphq info --json` prints.
+    pub fn to_json(&self) -> String {
+        format!("{:#}", Json::from_iter(self.fields()))
+    }
+
+    fn fields(&self) -> [(&'static str, Json); 12] {
+        [
+            ("vertices", json!(self.vertices)),
+            ("edges", json!(self.edges)),
+            ("directed", json!(self.directed)),
+            ("weighted", json!(self.weighted)),
+            ("self_loops", json!(self.self_loops)),
+            ("parallel_edges", json!(self.parallel_edges)),
+            ("symmetric", json!(self.symmetric)),
+            ("max_degree", json!(self.max_degree)),
+            ("min_weight", json!(self.weight_range.0)),
+            ("max_weight", json!(self.weight_range.1)),
+            ("id_type", json!(self.id_type.to_string())),
+            ("repeats", json!(self.repeats)),
+        ]
+    }
+}
+
+/// The size and kind in a line, or with `{:#}` a line for each field.
+impl fmt::Display for GraphInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() {
+            let line =
+                |(name, value): (_, Json)| format!("{name:<16}{}", value.to_string().trim_matches('"'));
+            return f.write_str(&self.fields().map(line).join("\n"));
+        }
+        let direction = if self.directed { "directed" } else { "undirected" };
+        let weights = if self.weighted { "weighted" } else { "unweighted" };
+        let vertices = counted(self.vertices, "vertex", "vertices");
+        write!(f, "{vertices}, {}, {direction}, {weights}", counted(self.edges, "edge", "edges"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_preview_aligns_escapes_and_counts_what_it_leaves_out() {
+        let mut engine = crate::Engine::new();
+        engine.run("Word(String text, int n) sortby n.").unwrap();
+        engine.load("Word", [vec!["a\x1b", "b", "c"].into(), vec![7, 100, 200].into()]).unwrap();
+        let expected = "text       n\na\\u001b    7\nb        100\nWord: 3 rows, 1 not shown";
+        assert_eq!(engine.table("Word").unwrap().preview(2).unwrap(), expected);
+    }
+}
