@@ -23,13 +23,16 @@ pub(crate) use self::transfer::Transfers;
 use super::wgsl::Abilities;
 use crate::attempt::{Decline, settle};
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::{Message, message};
 
 const WANTED: Features = Features::SHADER_F64
     .union(Features::SHADER_INT64)
     .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::SUBGROUP);
 
-const DRIVER_HELP: &str = "install a Vulkan, Metal or DirectX 12 driver, or use --backend cpu";
+fn driver_help() -> Message {
+    message!("install a Vulkan, Metal or DirectX 12 driver, or use {}", Backend = "cpu")
+}
 
 /// An open device.
 pub(super) struct Device {
@@ -58,14 +61,14 @@ impl Device {
     }
 
     fn any(open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Arc<Self>> {
-        Self::choose(Wanted::Any, open)?.ok_or_else(|| failure("no GPU was found").with_help(DRIVER_HELP))
+        Self::choose(Wanted::Any, open)?.ok_or_else(|| failure("no GPU was found").with_help(driver_help()))
     }
 
     fn choose(wanted: Wanted, open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Option<Arc<Self>>> {
         let open = |candidate: &Candidate| {
             let name = candidate.adapter.get_info().name;
             open(candidate).map_err(|error| {
-                failure(format!("{name} cannot be used: {}", error.message())).with_help(DRIVER_HELP)
+                failure(format!("{name} cannot be used: {}", error.message())).with_help(driver_help())
             })
         };
         let candidates = adapter::candidates()?.iter().map(|candidate| (candidate.kind(), candidate));
