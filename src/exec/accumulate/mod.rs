@@ -1,38 +1,34 @@
-//! Takes a state through rows in order.
+//! Stateful aggregates: a state that rows update in order.
 //!
-//! One group's rows go through a [`Scan`], an item at a time. So do those of many groups, as they
-//! come, if every update is simple. Otherwise the batches run across groups: each step evaluates the
-//! update once, for the next row of every group that has one left, until few are left.
+//! An update is compiled to a [`Scan`] if it can be. Groups are then hashed, if the state is all
+//! numbers. Otherwise they are sorted and advance in lockstep: each step evaluates the update once,
+//! for the next row of every group that has one left.
 
-mod chain;
-mod interleaved;
-mod loops;
+mod closures;
+mod hashed;
 mod operations;
 mod scan;
-mod tape;
 #[cfg(test)]
 mod tests;
-mod witnesses;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use self::scan::Scan;
-use self::witnesses::Witnesses;
 use super::keys::Clusters;
 use super::tasks::{in_pieces, in_tasks};
 use crate::error::Result;
-use crate::kernel::eval;
+use crate::kernel::eval::{self, BATCH};
 use crate::limits::{Limits, batch_bytes, check_addressable, column_bytes};
 use crate::parallel::pieces;
-use crate::plan::{Accumulation, Expr, Over};
+use crate::plan::{Accumulation, Expr, Function, Over};
 use crate::storage::{Batch, BatchBuilder, Column, Type};
 
 /// Enough to outweigh the cost of a step, and few enough that a thousand groups are shared out.
 const GROUPS_PER_TASK: usize = 256;
 const SHORTEST_PIECE: usize = 64;
 /// A step across fewer groups costs more than their rows do in a scan.
-const FEWEST_IN_STEP: usize = 64;
+const FEWEST_IN_LOCKSTEP: usize = 64;
 
 pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) -> Result<Batch> {
     let _lease = limits.lease(batch_bytes(rows))?;
@@ -44,16 +40,7 @@ pub(super) fn run(accumulation: &Accumulation, rows: &Batch, limits: &Limits) ->
         return Ok(Batch::empty(&Vec::from_iter(types)));
     }
     check_addressable(rows.rows)?;
-    let (keys, states) = match Witnesses::of(accumulation, arguments.columns.len()) {
-        None => Machine::new(accumulation, arguments.columns.len(), limits).run(keys, &arguments)?,
-        Some(witnesses) => {
-            let numbered = Witnesses::with_row_numbers(&arguments);
-            let machine = Machine::new(&witnesses.numbered, numbered.columns.len(), limits);
-            let (keys, mut states) = machine.run(keys, &numbered)?;
-            witnesses.look_up(&mut states, &arguments)?;
-            (keys, states)
-        }
-    };
+    let (keys, states) = Machine::new(accumulation, arguments.columns.len(), limits).run(keys, &arguments)?;
     Ok(Batch { rows: states.rows, columns: [keys.columns, states.columns].concat() })
 }
 
@@ -75,13 +62,13 @@ impl<'a> Machine<'a> {
         match self.accumulation.over {
             Over::Rows => Ok((keys, self.after_each_row(arguments)?)),
             Over::Groups if keys.columns.is_empty() => {
-                Ok((keys, self.along(self.start(1)?, slices(arguments), &mut |_| Ok(()))?))
+                Ok((keys, self.last_state(self.start(1)?, slices(arguments))?))
             }
-            Over::Groups => match interleaved::run(self, &keys, arguments)? {
+            Over::Groups => match hashed::run(self, &keys, arguments)? {
                 Some(groups) => Ok(groups),
                 None => self.after_each_group(&keys, arguments, keys.rows),
             },
-            // As many pieces as each has rows, so that merging them takes as few steps as they did.
+            // With √n pieces of √n rows, folding the pieces and merging them take equally few steps.
             Over::Pieces => self.after_each_group(&keys, arguments, keys.rows.isqrt().max(SHORTEST_PIECE)),
         }
     }
@@ -98,37 +85,65 @@ impl<'a> Machine<'a> {
 
     fn after_each_row(&self, arguments: &Batch) -> Result<Batch> {
         let (mut all, mut done, lease) = (BatchBuilder::new(&self.types), 0, self.limits.empty_lease());
-        self.along(self.start(1)?, slices(arguments), &mut |states| {
+        let mut keep = |states: Batch| {
             // Numbers take no more than the rows that they come from, but a text may grow with each.
             lease.grow(growing_bytes(&states))?;
             done += states.rows;
             all.append(&[states], done as f64 / arguments.rows as f64)
-        })?;
+        };
+        slices(arguments).try_fold(self.start(1)?, |state, rows| self.advance(state, &rows, &mut keep))?;
         Ok(all.finish())
     }
 
-    /// Takes one state through pieces of rows, and gives the last. `passed` sees all of them.
-    fn along(
+    /// A state such as an argmax seldom changes. So after a batch that left it alone, the next is
+    /// first tested as a whole, where no row has to wait for the one before.
+    fn last_state(&self, mut state: Batch, batches: impl Iterator<Item = Batch>) -> Result<Batch> {
+        let mut is_steady = false;
+        for rows in batches {
+            self.limits.check()?;
+            if !(is_steady && self.is_unchanged_by(&state, &rows)) {
+                let next = self.advance(state.clone(), &rows, &mut |_| Ok(()))?;
+                is_steady = self.scan.is_some() && next.row(0) == state.row(0);
+                state = next;
+            }
+        }
+        Ok(state)
+    }
+
+    fn is_unchanged_by(&self, state: &Batch, rows: &Batch) -> bool {
+        let variables = [&rows.columns[..], &state.columns].concat();
+        (rows.columns.len()..).zip(&self.accumulation.update).all(|(item, update)| {
+            // `Equal` does not tell -0 from 0.
+            if let Column::Double(kept) = &variables[item] {
+                let (kept, next) = (kept[0].to_bits(), eval::evaluate(update, &variables, rows.rows));
+                let changed_bits = |all, next: &f64| all | (next.to_bits() ^ kept);
+                return matches!(next, Ok(Column::Double(next)) if next.iter().fold(0, changed_bits) == 0);
+            }
+            let sides = [update.clone(), Expr::Variable(item, update.ty())];
+            eval::matching(&Expr::condition(Function::NotEqual, sides), &variables, rows.rows)
+                .is_ok_and(|changes| changes.is_empty())
+        })
+    }
+
+    /// The state after the last of `rows`. `passed` sees the state after each.
+    fn advance(
         &self,
         mut state: Batch,
-        pieces: impl Iterator<Item = Batch>,
+        rows: &Batch,
         passed: &mut dyn FnMut(Batch) -> Result<()>,
     ) -> Result<Batch> {
+        self.limits.check()?;
+        if let Some(states) = self.scan.as_ref().and_then(|scan| scan.run(rows, &state)) {
+            let last = states.slice(rows.rows - 1..rows.rows);
+            return passed(states).map(|()| last);
+        }
+        // The batch evaluator runs any update, and it alone words a failure.
         let lease = self.limits.empty_lease();
-        for piece in pieces {
+        for row in 0..rows.rows {
             self.limits.check()?;
-            if let Some(states) = self.scan.as_ref().and_then(|scan| scan.run(&piece, &state)) {
-                state = states.slice(piece.rows - 1..piece.rows);
-                passed(states)?;
-                continue;
-            }
-            // Any update runs so, and this alone words a failure.
-            for row in 0..piece.rows {
-                self.limits.check()?;
-                state = self.step(piece.slice(row..row + 1), state)?;
-                lease.cover(growing_bytes(&state))?;
-                passed(state.clone())?;
-            }
+            state = self.step(rows.slice(row..row + 1), state)?;
+            lease.cover(growing_bytes(&state))?;
+            passed(state.clone())?;
         }
         Ok(state)
     }
@@ -142,7 +157,7 @@ impl<'a> Machine<'a> {
         groups.sort_by_key(|group| Reverse(group.len()));
         let lease = self.limits.empty_lease();
         let states = in_pieces(groups.len(), GROUPS_PER_TASK, self.limits, |share| {
-            let states = self.in_step(&groups[share], &order, arguments)?;
+            let states = self.in_lockstep(&groups[share], &order, arguments)?;
             lease.grow(growing_bytes(&states)).map(|()| states)
         })?;
         let firsts: Vec<u32> = groups.iter().map(|group| order[group.start]).collect();
@@ -150,7 +165,7 @@ impl<'a> Machine<'a> {
     }
 
     /// `groups` are places in `order`, the longest first, so those that go on are always a prefix.
-    fn in_step(&self, groups: &[Range<usize>], order: &[u32], arguments: &Batch) -> Result<Batch> {
+    fn in_lockstep(&self, groups: &[Range<usize>], order: &[u32], arguments: &Batch) -> Result<Batch> {
         let (mut state, mut finished) = (self.start(groups.len())?, Vec::new());
         let (for_state, for_finished) = (self.limits.empty_lease(), self.limits.empty_lease());
         for position in 0..groups[0].len() {
@@ -163,11 +178,11 @@ impl<'a> Machine<'a> {
                 finished.push(done);
                 state = state.slice(0..rows.len());
             }
-            if self.scan.is_some() && rows.len() < FEWEST_IN_STEP {
+            if self.scan.is_some() && rows.len() < FEWEST_IN_LOCKSTEP {
                 let finish = |at: usize| {
-                    let rest = order[groups[at].clone()][position..].chunks(tape::ROWS);
+                    let rest = order[groups[at].clone()][position..].chunks(BATCH);
                     let rest = rest.map(|rows| arguments.take(rows));
-                    let last = self.along(state.slice(at..at + 1), rest, &mut |_| Ok(()))?;
+                    let last = self.last_state(state.slice(at..at + 1), rest)?;
                     for_finished.grow(growing_bytes(&last)).map(|()| copied(&last, 0..1))
                 };
                 state = Batch::concat(&self.types, &in_tasks(rows.len(), self.limits, finish)?)?;
@@ -195,7 +210,7 @@ fn copied(states: &Batch, rows: Range<usize>) -> Batch {
 }
 
 fn slices(arguments: &Batch) -> impl Iterator<Item = Batch> {
-    pieces(0..arguments.rows, tape::ROWS).map(|rows| arguments.slice(rows))
+    pieces(0..arguments.rows, BATCH).map(|rows| arguments.slice(rows))
 }
 
 fn evaluate_all(exprs: &[Expr], variables: &[Column], rows: usize) -> Result<Batch> {

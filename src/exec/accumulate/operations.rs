@@ -1,102 +1,92 @@
-//! The scalar functions on one row, with each value held in a word.
-//!
-//! They only tell that a row fails. The batch evaluator then runs it again, and words the error.
+//! The closure for each scalar function. They must agree with the batch evaluator to the bit.
 
-use crate::plan::{Domain, Function};
+use std::cmp::Ordering;
+
+use super::closures::{Code, Compiler, Word};
+use crate::plan::{Domain, Expr, Function, MathCode};
 use crate::storage::{Number, Type};
 
-/// A function of one argument ignores the second.
-pub(super) type Operation = fn(u64, u64) -> Option<u64>;
+impl Word for i64 {
+    const TYPES: &[Type] = &[Type::Bool, Type::Long, Type::String, Type::Bytes];
 
-macro_rules! longs {
-    (|$a:ident, $b:pat_param| $result:expr) => {
-        |a, b| {
-            let ($a, $b) = (a as i64, b as i64);
-            $result.map(|result: i64| result as u64)
+    fn call(compiler: &mut Compiler, function: &Function, arguments: &[Expr]) -> Option<Code<Self>> {
+        use Function::*;
+        use Type::{Bool, Double, Long};
+        const LEAST: f64 = i64::MIN as f64;
+        let truth = |holds: bool| Some(i64::from(holds));
+        let rounds_up = |a: i64, b: i64| a.wrapping_rem(b) != 0 && (a ^ b) < 0;
+        match (function, arguments.first()?.ty()) {
+            (Add, Long) => compiler.binary(arguments, i64::checked_add),
+            (Subtract, Long) => compiler.binary(arguments, i64::checked_sub),
+            (Multiply, Long) => compiler.binary(arguments, i64::checked_mul),
+            (FloorDivide, Long) => compiler
+                .binary(arguments, move |a: i64, b| Some(a.checked_div(b)? - i64::from(rounds_up(a, b)))),
+            (FloorRemainder, Long) => compiler
+                .binary(arguments, move |a: i64, b| Some(a.checked_rem(b)? + b * i64::from(rounds_up(a, b)))),
+            (Negate, Long) => compiler.unary(arguments, i64::checked_neg),
+            (Abs, Long) => compiler.unary(arguments, i64::checked_abs),
+            (Least, Long | Bool) => compiler.binary(arguments, |a: i64, b| Some(a.min(b))),
+            (Greatest, Long | Bool) => compiler.binary(arguments, |a: i64, b| Some(a.max(b))),
+            (Cast, Bool) => compiler.compile(&arguments[0]),
+            (Cast, Double) => {
+                compiler.unary(arguments, |a: f64| (LEAST..-LEAST).contains(&a).then_some(a as i64))
+            }
+            (Not, Bool) => compiler.unary(arguments, |a: i64| Some(a ^ 1)),
+            (Equal, Long | Bool) => compiler.binary(arguments, move |a: i64, b| truth(a == b)),
+            (NotEqual, Long | Bool) => compiler.binary(arguments, move |a: i64, b| truth(a != b)),
+            (Less, Long | Bool) => compiler.binary(arguments, move |a: i64, b| truth(a < b)),
+            (LessOrEqual, Long | Bool) => compiler.binary(arguments, move |a: i64, b| truth(a <= b)),
+            (Equal, Double) => {
+                compiler.binary(arguments, move |a: f64, b| truth(a.sort_key() == b.sort_key()))
+            }
+            (NotEqual, Double) => {
+                compiler.binary(arguments, move |a: f64, b| truth(a.sort_key() != b.sort_key()))
+            }
+            (Less, Double) => compiler.binary(arguments, move |a: f64, b| truth(a < b)),
+            (LessOrEqual, Double) => compiler.binary(arguments, move |a: f64, b| truth(a <= b)),
+            (Equal, _) => compare_texts(compiler, arguments, Ordering::is_eq),
+            (NotEqual, _) => compare_texts(compiler, arguments, Ordering::is_ne),
+            (Less, _) => compare_texts(compiler, arguments, Ordering::is_lt),
+            (LessOrEqual, _) => compare_texts(compiler, arguments, Ordering::is_le),
+            _ => None,
         }
-    };
-}
-
-macro_rules! doubles {
-    (|$a:ident, $b:pat_param| $result:expr) => {
-        |a, b| {
-            let ($a, $b) = (f64::from_bits(a), f64::from_bits(b));
-            Some(f64::to_bits($result))
-        }
-    };
-}
-
-/// `function` from arguments of the type `from` to the type `to`, if it has a form here.
-pub(super) fn find(function: &Function, from: &Type, to: &Type) -> Option<Operation> {
-    use Function::*;
-    let operation: Operation = match (function, from, to) {
-        (Cast, Type::Bool, Type::Long) => |a, _| Some(a),
-        (Cast, Type::Long, Type::Double) => |a, _| Some((a as i64 as f64).to_bits()),
-        (Cast, Type::Double, Type::Long) => |a, _| {
-            const LEAST: f64 = i64::MIN as f64;
-            let a = f64::from_bits(a);
-            (LEAST..-LEAST).contains(&a).then_some(a as i64 as u64)
-        },
-        (Not, Type::Bool, _) => |a, _| Some(a ^ 1),
-        (_, Type::Long | Type::Bool, _) => of_longs(function)?,
-        (_, Type::Double, _) => of_doubles(function)?,
-        _ => return None,
-    };
-    Some(operation)
-}
-
-fn of_longs(function: &Function) -> Option<Operation> {
-    use Function::*;
-    fn rounded_up(a: i64, b: i64) -> bool {
-        a.wrapping_rem(b) != 0 && (a ^ b) < 0
     }
-    let operation: Operation = match function {
-        Add => longs!(|a, b| a.checked_add(b)),
-        Subtract => longs!(|a, b| a.checked_sub(b)),
-        Multiply => longs!(|a, b| a.checked_mul(b)),
-        FloorDivide => longs!(|a, b| a.checked_div(b).map(|cut| cut - i64::from(rounded_up(a, b)))),
-        FloorRemainder => {
-            longs!(|a, b| a.checked_rem(b).map(|rest| rest + if rounded_up(a, b) { b } else { 0 }))
-        }
-        Negate => longs!(|a, _| a.checked_neg()),
-        Abs => longs!(|a, _| a.checked_abs()),
-        Least => longs!(|a, b| Some(a.min(b))),
-        Greatest => longs!(|a, b| Some(a.max(b))),
-        Equal => |a, b| Some((a == b).into()),
-        NotEqual => |a, b| Some((a != b).into()),
-        Less => |a, b| Some(((a as i64) < b as i64).into()),
-        LessOrEqual => |a, b| Some((a as i64 <= b as i64).into()),
-        _ => return None,
-    };
-    Some(operation)
 }
 
-fn of_doubles(function: &Function) -> Option<Operation> {
-    use Function::*;
-    fn rank(word: u64) -> u64 {
-        f64::from_bits(word).sort_key()
+fn compare_texts(compiler: &mut Compiler, texts: &[Expr], holds: fn(Ordering) -> bool) -> Option<Code<i64>> {
+    let [a, b]: [Code<i64>; 2] = [compiler.compile(texts.first()?)?, compiler.compile(texts.get(1)?)?];
+    Some(Code::of(move |frame, row| {
+        let text = |code: &Code<i64>| Some(frame.texts.bytes(code.run(frame, row)? as usize));
+        Some(holds(text(&a)?.cmp(text(&b)?)).into())
+    }))
+}
+
+impl Word for f64 {
+    const TYPES: &[Type] = &[Type::Double];
+
+    fn call(compiler: &mut Compiler, function: &Function, arguments: &[Expr]) -> Option<Code<Self>> {
+        use Function::*;
+        match function {
+            Add => compiler.binary(arguments, |a: f64, b| Some(a + b)),
+            Subtract => compiler.binary(arguments, |a: f64, b| Some(a - b)),
+            Multiply => compiler.binary(arguments, |a: f64, b| Some(a * b)),
+            Divide => compiler.binary(arguments, |a: f64, b| Some(a / b)),
+            Pow => compiler.binary(arguments, |a: f64, b| Some(if b == 2.0 { a * a } else { a.powf(b) })),
+            Least => compiler.binary(arguments, |a: f64, b| Some(if b < a || a.is_nan() { b } else { a })),
+            Greatest => compiler.binary(arguments, |a: f64, b| Some(if a < b || a.is_nan() { b } else { a })),
+            Cast => compiler.unary(arguments, |a: i64| Some(a as f64)),
+            Negate => compiler.unary(arguments, |a: f64| Some(-a)),
+            Abs => compiler.unary(arguments, |a: f64| Some(a.abs())),
+            Sqrt => compiler.unary(arguments, |a: f64| Some(a.sqrt())),
+            Exp => compiler.unary(arguments, |a: f64| Some(a.exp())),
+            Log => compiler.unary(arguments, |a: f64| Some(a.ln())),
+            Require(Domain::Divisor) => compiler.unary(arguments, |a: f64| (a != 0.0).then_some(a)),
+            Require(Domain::Root) => compiler.unary(arguments, |a: f64| (a >= 0.0).then_some(a)),
+            Require(Domain::Logarithm) => compiler.unary(arguments, |a: f64| (a > 0.0).then_some(a)),
+            Math(math) if let MathCode::Unary(code) = math.code() => {
+                compiler.unary(arguments, move |a| Some(code(a)))
+            }
+            _ => None,
+        }
     }
-    let operation: Operation = match function {
-        Add => doubles!(|a, b| a + b),
-        Subtract => doubles!(|a, b| a - b),
-        Multiply => doubles!(|a, b| a * b),
-        Divide => doubles!(|a, b| a / b),
-        Negate => doubles!(|a, _| -a),
-        Abs => doubles!(|a, _| a.abs()),
-        Sqrt => doubles!(|a, _| a.sqrt()),
-        Exp => doubles!(|a, _| a.exp()),
-        Log => doubles!(|a, _| a.ln()),
-        Pow => doubles!(|a, b| if b == 2.0 { a * a } else { a.powf(b) }),
-        Least => doubles!(|a, b| if b < a || a.is_nan() { b } else { a }),
-        Greatest => doubles!(|a, b| if a < b || a.is_nan() { b } else { a }),
-        Equal => |a, b| Some((rank(a) == rank(b)).into()),
-        NotEqual => |a, b| Some((rank(a) != rank(b)).into()),
-        Less => |a, b| Some((f64::from_bits(a) < f64::from_bits(b)).into()),
-        LessOrEqual => |a, b| Some((f64::from_bits(a) <= f64::from_bits(b)).into()),
-        Require(Domain::Divisor) => |a, _| (f64::from_bits(a) != 0.0).then_some(a),
-        Require(Domain::Root) => |a, _| (f64::from_bits(a) >= 0.0).then_some(a),
-        Require(Domain::Logarithm) => |a, _| (f64::from_bits(a) > 0.0).then_some(a),
-        _ => return None,
-    };
-    Some(operation)
 }

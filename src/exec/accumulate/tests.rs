@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
@@ -74,36 +74,6 @@ fn expr(random: &mut Random, ty: &Type, depth: u32) -> Expr {
     }
 }
 
-/// An update that reads its own item once on each path, and otherwise only earlier items.
-fn chained(random: &mut Random, item: usize, depth: u32) -> Expr {
-    use Function::*;
-    let ty = &TYPES[item];
-    let other = |random: &mut Random, ty: &Type| {
-        let is_later = |variable| variable >= TYPES.len() + item;
-        expr(random, ty, 1).renumber(|variable| variable - if is_later(variable) { TYPES.len() } else { 0 })
-    };
-    let call = |function, arguments| Expr::call(function, arguments, ty.clone(), None);
-    if depth == 0 {
-        return Expr::Variable(TYPES.len() + item, ty.clone());
-    }
-    let mut sides = vec![chained(random, item, depth - 1), other(random, ty)];
-    sides.shuffle(random);
-    match random.random_range(0..if ty.is_number() { 7 } else { 2 }) {
-        0 => call(If, [vec![other(random, &Type::Bool)], sides].concat()),
-        1 => call(If, vec![other(random, &Type::Bool), chained(random, item, depth - 1), sides.remove(0)]),
-        2 => {
-            let condition =
-                Expr::condition([Less, LessOrEqual].choose(random).unwrap().clone(), sides.clone());
-            sides.shuffle(random);
-            call(If, [vec![condition], sides].concat())
-        }
-        3 => {
-            call([Least, Greatest].choose(random).unwrap().clone(), [sides, vec![other(random, ty)]].concat())
-        }
-        _ => call([Add, Subtract, Multiply, Divide, Least, Greatest].choose(random).unwrap().clone(), sides),
-    }
-}
-
 fn batch(random: &mut Random, rows: usize) -> Batch {
     let column = |ty| Column::from_values(ty, Vec::from_iter((0..rows).map(|_| value(random, ty))).iter());
     Batch::new(TYPES.iter().map(column).collect())
@@ -119,10 +89,7 @@ fn a_scan_gives_the_states_of_the_batch_evaluator_or_fails() {
     let (random, limits) = (&mut Random::seed_from_u64(1), Limits::new(Monitor::default(), None));
     let mut compared = 0;
     for case in 0..2000 {
-        let update = |(item, ty)| {
-            if case % 2 == 0 { expr(random, ty, 3) } else { chained(random, item, 1 + case % 3) }
-        };
-        let update = TYPES.iter().enumerate().map(update).collect();
+        let update = TYPES.iter().map(|ty| expr(random, ty, 1 + case % 3)).collect();
         let accumulation = &Accumulation { keys: 0, over: Over::Rows, initial: Vec::new(), update };
         let (machine, arguments, state) =
             (Machine::new(accumulation, TYPES.len(), &limits), batch(random, 4), batch(random, 1));
@@ -137,7 +104,7 @@ fn a_scan_gives_the_states_of_the_batch_evaluator_or_fails() {
 }
 
 #[test]
-fn interleaved_groups_end_as_those_in_step_do() {
+fn hashed_groups_end_as_those_in_lockstep_do() {
     let (random, limits) = (&mut Random::seed_from_u64(2), Limits::new(Monitor::default(), None));
     let mut compared = 0;
     for case in 0..300 {
@@ -146,7 +113,7 @@ fn interleaved_groups_end_as_those_in_step_do() {
             5 | 6 => variable - 1,
             _ => variable % TYPES.len(),
         };
-        let mut update = Vec::from([1, 2].map(|item| chained(random, item, 2).renumber(kept)));
+        let mut update = Vec::from([1, 2].map(|item| expr(random, &TYPES[item], 2).renumber(kept)));
         let rows = if case == 0 { 70_000 } else { 20 };
         if case == 0 {
             let [x, count, total] =
@@ -166,7 +133,7 @@ fn interleaved_groups_end_as_those_in_step_do() {
         let sorted = |(keys, states): (Batch, Batch)| {
             BTreeSet::from_iter(spelled(&Batch::new([keys.columns, states.columns].concat())))
         };
-        let Some(groups) = interleaved::run(&machine, &keys, &arguments).unwrap() else {
+        let Some(groups) = hashed::run(&machine, &keys, &arguments).unwrap() else {
             assert_ne!(case, 0);
             continue;
         };
@@ -178,19 +145,15 @@ fn interleaved_groups_end_as_those_in_step_do() {
 }
 
 #[test]
-fn a_row_number_stands_for_a_remembered_text() {
-    let (random, limits) = (&mut Random::seed_from_u64(3), Limits::new(Monitor::default(), None));
-    let mut replaced = 0;
-    for _ in 0..300 {
-        let initial = TYPES.iter().map(|ty| Expr::Constant(value(random, ty))).collect();
-        let update = (0..TYPES.len()).map(|item| chained(random, item, 1)).collect();
-        let (accumulation, rows) =
-            (Accumulation { keys: 0, over: Over::Rows, initial, update }, batch(random, 5));
-        let machine = Machine::new(&accumulation, TYPES.len(), &limits);
-        let expected = machine.row_by_row(&rows, machine.start(1).unwrap());
-        let states = run(&accumulation, &rows, &limits);
-        replaced += usize::from(states.is_ok() && Witnesses::of(&accumulation, TYPES.len()).is_some());
-        assert_eq!(states.as_ref().map(spelled).ok(), expected.as_ref().map(spelled).ok());
+fn a_steady_state_notices_a_late_change() {
+    for (usual, last) in
+        [(0.0.into(), (-0.0).into()), (1_i64.into(), 2_i64.into()), ("a".into(), Value::from("b"))]
+    {
+        let (initial, update) =
+            (vec![Expr::Constant(Value::clone(&usual))], vec![Expr::Variable(0, last.ty())]);
+        let rows = Column::from_values(&last.ty(), vec![&usual; 3 * BATCH].into_iter().chain([&last]));
+        let latest = Accumulation { keys: 0, over: Over::Groups, initial, update };
+        let state = run(&latest, &Batch::new(vec![rows]), &Limits::new(Monitor::default(), None)).unwrap();
+        assert_eq!(spelled(&state), [format!("{:?}", [last])]);
     }
-    assert!(replaced > 50, "{replaced}");
 }

@@ -1,18 +1,18 @@
-//! The states of many groups, updated by rows in the order in which they lie. Nothing is sorted.
+//! Hash aggregation for a state of numbers: each row updates its group's state in place, with no sort.
 //!
-//! Threads deal a wave of rows out to shards by key, and then each takes a shard through its share.
+//! Threads partition a wave of rows by key, and then each takes one shard's rows in order.
 
 use super::Machine;
-use super::scan::Scan;
+use super::scan::{Scan, append_words, column_of};
 use crate::error::Result;
 use crate::exec::keys::{Codec, Groups, Sharding, Words};
 use crate::exec::tasks::in_pieces;
 use crate::kernel::eval::BATCH;
 use crate::limits::Lease;
 use crate::parallel::{self, pieces};
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Batch, Type};
 
-/// A wave stays in cache from being dealt to being used.
+/// A wave stays in cache between being partitioned and being used.
 const PIECES_PER_THREAD: usize = 4;
 const ROWS_WORTH_SHARDING: usize = 1 << 16;
 
@@ -23,11 +23,12 @@ struct Shard {
     lease: Lease,
 }
 
-/// The keys and the last state of each group. `None` if the update is not fit for this, or a row fails.
+/// The keys and the last state of each group. `None` if the state holds a text, or a row fails.
 pub(super) fn run(machine: &Machine, keys: &Batch, arguments: &Batch) -> Result<Option<(Batch, Batch)>> {
     let Machine { scan, types, limits, .. } = machine;
-    let Some(scan) = scan.as_ref().filter(|scan| scan.can_interleave(types)) else { return Ok(None) };
-    let first: Vec<u64> = machine.start(1)?.columns.iter().map(first_word).collect();
+    let is_word = |ty: &Type| matches!(ty, Type::Bool | Type::Long | Type::Double);
+    let Some(scan) = scan.as_ref().filter(|_| types.iter().all(is_word)) else { return Ok(None) };
+    let first = machine.start(1)?;
     let codecs: Vec<Codec> = keys.columns.iter().map(|column| Codec::like(column, limits)).collect();
     let sharding = if keys.rows < ROWS_WORTH_SHARDING { Sharding::NONE } else { Sharding::for_threads() };
     let new_shard = |_| Shard {
@@ -46,7 +47,7 @@ pub(super) fn run(machine: &Machine, keys: &Batch, arguments: &Batch) -> Result<
             Ok(Vec::from_iter(shares.iter().map(|rows| (keys.take(rows), arguments.take(rows)))))
         })?;
         let succeeded = parallel::try_map(shards.iter_mut().enumerate(), |(place, shard)| {
-            shard.add(scan, types, &first, dealt.iter().map(|shares| &shares[place]))
+            shard.add(scan, &first, dealt.iter().map(|shares| &shares[place]))
         })?;
         if succeeded.contains(&false) {
             return Ok(None);
@@ -57,26 +58,25 @@ pub(super) fn run(machine: &Machine, keys: &Batch, arguments: &Batch) -> Result<
     Ok(Some((Batch::concat(&keys.types(), &key_parts)?, Batch::concat(types, &state_parts)?)))
 }
 
-fn first_word(column: &Column) -> u64 {
-    let value = column.value(0);
-    value.as_i64().map_or_else(|| value.as_f64().unwrap_or_default().to_bits(), |long| long as u64)
-}
-
 impl Shard {
     /// Whether no row failed.
     fn add<'a>(
         &mut self,
         scan: &Scan,
-        types: &[Type],
-        first: &[u64],
+        first: &Batch,
         shares: impl Iterator<Item = &'a (Words, Batch)>,
     ) -> Result<bool> {
+        let mut initial = Vec::new();
+        first.columns.iter().for_each(|column| append_words(&mut initial, column, &mut Vec::new()));
         for (keys, arguments) in shares.filter(|(keys, _)| keys.rows > 0) {
             let groups = self.groups.insert(&keys.columns, keys.rows)?.groups;
-            let words = self.groups.len() * (keys.columns.len() + types.len());
+            let words = self.groups.len() * (keys.columns.len() + initial.len());
             self.lease.cover(self.groups.slot_bytes() + 2 * words * size_of::<u64>())?;
-            self.items.iter_mut().zip(first).for_each(|(item, &first)| item.resize(self.groups.len(), first));
-            if scan.interleave(arguments, &groups, types, &mut self.items).is_none() {
+            self.items
+                .iter_mut()
+                .zip(&initial)
+                .for_each(|(item, &word)| item.resize(self.groups.len(), word));
+            if scan.run_grouped(arguments, &groups, first, &mut self.items).is_none() {
                 return Ok(false);
             }
         }
@@ -86,10 +86,7 @@ impl Shard {
     fn finish(self, codecs: &[Codec], types: &[Type]) -> Result<(Batch, Batch)> {
         let rows = self.groups.len();
         let keys = codecs.iter().zip(self.groups.keys()).map(|(codec, words)| codec.decode(words));
-        let items = self.items.into_iter().zip(types).map(|(words, ty)| match ty {
-            Type::Long => Column::Long(bytemuck::cast_vec(words).into()),
-            _ => Column::Double(bytemuck::cast_vec(words).into()),
-        });
+        let items = self.items.iter().zip(types).map(|(words, ty)| column_of(ty, words));
         Ok((Batch { rows, columns: keys.collect::<Result<_>>()? }, Batch { rows, columns: items.collect() }))
     }
 }
