@@ -25,10 +25,14 @@ pub(crate) fn map<A: Send, B: Send>(
     items: impl IntoIterator<Item = A>,
     work: impl Fn(A) -> B + Sync,
 ) -> Vec<B> {
+    map_tasks(items.into_iter().collect(), &work)
+}
+
+fn map_tasks<A: Send, B: Send>(items: Vec<A>, work: &(dyn Fn(A) -> B + Sync)) -> Vec<B> {
     let mut slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
     run(slots.len(), &|task| {
         let (item, result) = &mut *lock(&slots[task]);
-        *result = item.take().map(&work);
+        *result = item.take().map(work);
     });
     slots.iter_mut().filter_map(|slot| unlocked(slot).1.take()).collect()
 }
@@ -38,12 +42,14 @@ pub(crate) fn try_map<A: Send, B: Send>(
     items: impl IntoIterator<Item = A>,
     work: impl Fn(A) -> Result<B> + Sync,
 ) -> Result<Vec<B>> {
+    try_map_tasks(items.into_iter().collect(), &work)
+}
+
+fn try_map_tasks<A: Send, B: Send>(items: Vec<A>, work: &(dyn Fn(A) -> Result<B> + Sync)) -> Result<Vec<B>> {
     let failed = AtomicBool::new(false);
     let attempt = |item| work(item).inspect_err(|_| failed.store(true, Ordering::Relaxed));
-    map(items, |item| (!failed.load(Ordering::Relaxed)).then(|| attempt(item)))
-        .into_iter()
-        .flatten()
-        .collect()
+    let outcomes = map_tasks(items, &|item| (!failed.load(Ordering::Relaxed)).then(|| attempt(item)));
+    outcomes.into_iter().flatten().collect()
 }
 
 pub(crate) fn for_each<A: Send>(items: impl IntoIterator<Item = A>, work: impl Fn(A) + Sync) {

@@ -1,14 +1,13 @@
 //! Evaluates any edge term over batches of edges, so that no filter or formula leaves a kernel.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::guarded::Wanted;
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch};
-use crate::kernel::{Edges, Vertices, eval};
+use crate::kernel::{Edges, Vertices, coded, eval};
 use crate::plan::{EdgeInput, Expr};
-use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Side, Type, Weights};
+use crate::storage::{Bitmap, Buffer, Column, Csr, Side, Type, Weights, map_weights};
 
 /// Which side of the matrix is walked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,10 +45,13 @@ pub(super) struct PerEdge {
 }
 
 /// An edge term, bound to one side of a graph.
-pub(super) struct BatchedTerm<'a> {
+pub(super) struct EdgeView<'a> {
     edges: Edges<'a>,
-    direction: Direction,
-    side: &'a Side,
+    pub direction: Direction,
+    pub side: &'a Side,
+    pub csr: &'a Csr,
+    /// Units unless the term reads them.
+    pub weights: &'a Weights,
     /// The type of each variable that the term reads.
     types: Vec<Option<Type>>,
     present_rows: Option<&'a Bitmap>,
@@ -99,7 +101,7 @@ impl EdgeBatch {
     }
 }
 
-impl<'a> BatchedTerm<'a> {
+impl<'a> EdgeView<'a> {
     pub fn new(edges: &Edges<'a>, direction: Direction) -> Result<Self> {
         let Edges { graph, term, source, target } = *edges;
         let (sources, targets) = (edges.present_sources()?, edges.present_targets()?);
@@ -116,11 +118,17 @@ impl<'a> BatchedTerm<'a> {
             });
         }
         source.into_iter().chain(target).try_for_each(Vertices::fetch)?;
-        let bound = Self { edges: *edges, direction, side, types, present_rows, present_neighbors };
-        // Loading here keeps the threads from each doing it.
-        side.csr.get()?;
-        bound.weights()?;
-        Ok(bound)
+        let weights = if term.reads(EdgeInput::Weight) { side.weights.get()? } else { &Weights::Unit };
+        Ok(Self {
+            edges: *edges,
+            direction,
+            side,
+            csr: side.csr.get()?,
+            weights,
+            types,
+            present_rows,
+            present_neighbors,
+        })
     }
 
     /// For a caller that only batches rows that are present.
@@ -128,29 +136,10 @@ impl<'a> BatchedTerm<'a> {
         Self { present_rows: None, ..self }
     }
 
-    /// `state` gives [`EdgeInput::State`] for each edge, if the term reads it.
-    pub fn with_state(&self, list: &EdgeList, state: &dyn Fn() -> Column) -> Result<PerEdge> {
-        self.run(list, &|| Ok(state()))
-    }
-
-    /// Evaluates a term that reads no state, and leaves the edges that fail in place.
-    pub fn per_edge(&self, list: &EdgeList) -> Result<PerEdge> {
-        self.run(list, &|| Err(Error::internal("a product has no state")))
-    }
-
-    pub fn list(&self, batch: &EdgeBatch, with_rows: bool) -> Result<EdgeList> {
-        let weights = select_weights(self.weights()?, &batch.spans);
-        let rows = if with_rows { batch.rows() } else { Buffer::default() };
-        Ok(EdgeList {
-            len: batch.len,
-            rows,
-            neighbors: select(&self.side.csr.get()?.neighbors, &batch.spans),
-            weights,
-        })
-    }
-
-    pub fn reads_weights(&self) -> bool {
-        self.inputs_read().any(|input| input == EdgeInput::Weight)
+    pub fn list(&self, batch: &EdgeBatch) -> EdgeList {
+        let rows = if self.reads_rows() { batch.rows() } else { Buffer::default() };
+        let weights = select_weights(self.weights, &batch.spans);
+        EdgeList { len: batch.len, rows, neighbors: select(&self.csr.neighbors, &batch.spans), weights }
     }
 
     pub fn reads_rows(&self) -> bool {
@@ -160,15 +149,7 @@ impl<'a> BatchedTerm<'a> {
             EdgeInput::TargetId | EdgeInput::Target(_) => target_is_row,
             EdgeInput::Weight => false,
         };
-        self.present_rows.is_some() || self.inputs_read().any(is_of_row)
-    }
-
-    fn inputs_read(&self) -> impl Iterator<Item = EdgeInput> {
-        self.edges.term.inputs.iter().zip(&self.types).filter_map(|(&input, ty)| ty.as_ref().and(Some(input)))
-    }
-
-    fn weights(&self) -> Result<&Weights> {
-        if self.reads_weights() { self.side.weights.get() } else { Ok(&Weights::Unit) }
+        self.present_rows.is_some() || self.edges.term.inputs_read().any(is_of_row)
     }
 
     /// Orders what belongs to the rows and to the neighbours as source and target.
@@ -176,7 +157,8 @@ impl<'a> BatchedTerm<'a> {
         if self.direction == Direction::Push { (rows, neighbors) } else { (neighbors, rows) }
     }
 
-    fn run(&self, list: &EdgeList, state: &dyn Fn() -> Result<Column>) -> Result<PerEdge> {
+    /// `state` gives [`EdgeInput::State`] for each edge, if the term reads it.
+    pub fn evaluate(&self, list: &EdgeList, state: Option<&dyn Fn() -> Column>) -> Result<PerEdge> {
         let &EdgeList { len, ref rows, ref neighbors, ref weights } = list;
         let Edges { graph, term, source, target } = self.edges;
         let mut passed = self.with_present_ends(rows, neighbors);
@@ -185,17 +167,16 @@ impl<'a> BatchedTerm<'a> {
         }
 
         let (sources, targets) = self.oriented(rows, neighbors);
-        let ids = |codes: &Buffer<u32>, ty: &Type| {
-            let (codes, dictionary) = (Codes::Listed(codes.clone()), Arc::clone(&graph.ids));
-            Ok(Column::Coded(Coded { codes, dictionary, ty: ty.clone() }))
-        };
+        let ids = |codes: &Buffer<u32>, ty: &Type| Ok(coded(codes.clone(), &graph.ids, ty.clone()));
         let field = |table: Option<&Vertices>, column: usize, ends: &[u32]| {
             let array = table.and_then(|table| table.columns.get(column));
             array.ok_or_else(|| Error::internal("an edge term reads a missing column"))?.take(ends)
         };
         let variable = |(input, ty): (&EdgeInput, &Option<Type>)| match (*input, ty) {
             (_, None) => Ok(Column::empty(&Type::Bool)),
-            (EdgeInput::State, _) => state(),
+            (EdgeInput::State, _) => {
+                state.map(|state| state()).ok_or_else(|| Error::internal("a product has no state"))
+            }
             (EdgeInput::Weight, Some(ty)) => Ok(weights.column(0..len, ty)),
             (EdgeInput::SourceId, Some(ty)) => ids(sources, ty),
             (EdgeInput::TargetId, Some(ty)) => ids(targets, ty),
@@ -225,15 +206,7 @@ impl<'a> BatchedTerm<'a> {
 
 /// Some entries' weights.
 pub(super) fn select_weights(weights: &Weights, spans: &[Range<usize>]) -> Weights {
-    match weights {
-        Weights::Unit => Weights::Unit,
-        Weights::U8(weights) => Weights::U8(select(weights, spans)),
-        Weights::U16(weights) => Weights::U16(select(weights, spans)),
-        Weights::I32(weights) => Weights::I32(select(weights, spans)),
-        Weights::I64(weights) => Weights::I64(select(weights, spans)),
-        Weights::F32(weights) => Weights::F32(select(weights, spans)),
-        Weights::F64(weights) => Weights::F64(select(weights, spans)),
-    }
+    map_weights!(weights, weights => select(weights, spans))
 }
 
 /// Copies even one span, as a view would have all threads writing to one reference count.

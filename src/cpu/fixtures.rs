@@ -7,10 +7,12 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::kernel::simd::Simd;
-use crate::kernel::{Kernels, Presence, Vertices};
+use crate::kernel::{Kernels, Presence, VertexMap, Vertices, coded};
+use crate::limits::Limits;
 use crate::monitor::Monitor;
-use crate::plan::{Expr, Extreme, Fold, Function};
-use crate::storage::{Bitmap, Coded, Codes, Column, Dictionary, Graph, Type, Value};
+use crate::plan::Function::{self, Equal, Less, LessOrEqual, NotEqual};
+use crate::plan::{Constraint, Expr, Extreme, Fold, Intersect};
+use crate::storage::{Bitmap, Column, Dictionary, Graph, Type, Value, with_number};
 
 pub(crate) const NUMBERS: [Type; 4] = [Type::Int, Type::Long, Type::Float, Type::Double];
 
@@ -30,19 +32,49 @@ pub(crate) fn cpu() -> Kernels {
     Kernels::cpu(Monitor::default())
 }
 
-pub(crate) fn number(ty: &Type, value: i32) -> Value {
-    match ty {
-        Type::Int => value.into(),
-        Type::Long => i64::from(value).into(),
-        Type::Float => (value as f32).into(),
-        _ => f64::from(value).into(),
-    }
+pub(crate) fn no_limits() -> Limits {
+    Limits::new(Monitor::default(), None)
 }
 
+pub(crate) fn number(ty: &Type, value: impl Into<f64>) -> Value {
+    with_number!(ty, T => (value.into() as T).into(), _ => panic!("{ty} is not a number"))
+}
+
+/// A comparison, or else a call of its first argument's type.
 pub(crate) fn call<const N: usize>(function: Function, arguments: [&Expr; N]) -> Expr {
-    let compares = matches!(function, Function::Less | Function::NotEqual);
-    let ty = if compares { Type::Bool } else { arguments[0].ty() };
+    let compares = matches!(function, Less | LessOrEqual | Equal | NotEqual);
+    typed(function, arguments, if compares { Type::Bool } else { arguments[0].ty() })
+}
+
+pub(crate) fn typed<const N: usize>(function: Function, arguments: [&Expr; N], ty: Type) -> Expr {
     Expr::call(function, arguments.map(Expr::clone).into(), ty, None)
+}
+
+pub(crate) fn map_of(tables: Vec<Vertices>, filter: Option<Expr>, output: Vec<Expr>) -> VertexMap {
+    VertexMap { id_type: tables[0].ids.ty(), tables, absent: Vec::new(), filter, output }
+}
+
+pub(crate) fn clique(variables: usize, constraints: &[Constraint], group_by: &[usize]) -> Intersect {
+    let edges = (0..variables).flat_map(|b| (0..b).map(move |a| [a, b])).collect();
+    Intersect { variables, edges, constraints: constraints.to_vec(), group_by: group_by.to_vec() }
+}
+
+/// A dictionary that stores the ids in the given order.
+pub(crate) fn stored_as(ids: Vec<i64>) -> Arc<Dictionary> {
+    let order_by = |key: &dyn Fn(usize) -> i64| {
+        let mut order = Vec::from_iter(0..ids.len() as u32);
+        order.sort_by_key(|&at| key(at as usize));
+        order
+    };
+    let ascending = order_by(&|code| ids[code]);
+    let ranks = order_by(&|rank| ascending[rank].into());
+    Arc::new(Dictionary::from_parts(Column::Long(ids.into()), ascending.into(), ranks.into()).unwrap())
+}
+
+/// An unweighted graph, from pairs of stored numbers.
+pub(crate) fn graph_of(ids: &Arc<Dictionary>, edges: impl IntoIterator<Item = (u32, u32)>) -> Graph {
+    let (sources, targets): (Vec<u32>, Vec<u32>) = edges.into_iter().unzip();
+    Graph::from_codes(ids.clone(), &sources, &targets, None).unwrap()
 }
 
 /// Exact, as the fixtures hold only small whole numbers.
@@ -50,7 +82,7 @@ pub(crate) fn combine(fold: &Fold, a: Value, b: Value) -> Value {
     match fold {
         Fold::Best { extreme: Extreme::Min, .. } => a.min(b),
         Fold::Best { extreme: Extreme::Max, .. } => a.max(b),
-        _ => number(&a.ty(), (a.as_f64().unwrap() + b.as_f64().unwrap()) as i32),
+        _ => number(&a.ty(), a.as_f64().unwrap() + b.as_f64().unwrap()),
     }
 }
 
@@ -83,7 +115,7 @@ impl World {
     pub fn graph(&mut self, edges: usize, into_hub: usize) -> Graph {
         let (sources, mut targets) = (self.codes(edges), self.codes(edges));
         targets[..into_hub].fill(self.ids.len() as u32 / 2);
-        let weights = self.column(&Type::Int, edges);
+        let weights = Column::Int((0..edges).map(|_| self.random.random_range(0..5)).collect());
         Graph::from_codes(self.ids.clone(), &sources, &targets, Some(&weights)).unwrap()
     }
 
@@ -100,11 +132,7 @@ impl World {
             if is_present { number(ty, self.random.random_range(-3..6)) } else { Value::clone(&junk) }
         };
         let values: Vec<Value> = flags.iter().map(value).collect();
-        Vertices {
-            ids: self.ids.clone(),
-            present,
-            columns: vec![Column::from_values(ty, values.iter()).into()],
-        }
+        Vertices { present, ..Vertices::of_all(&self.ids, Column::from_values(ty, values.iter())) }
     }
 
     /// A column of the first few vertices. Absent vertices hold a code that is no vertex.
@@ -112,9 +140,8 @@ impl World {
         let (present, flags) = self.presence(density);
         let code =
             |&is_present| if is_present { self.random.random_range(0..distinct as u32) } else { u32::MAX };
-        let codes = Codes::Listed(flags.iter().map(code).collect());
-        let labels = Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: self.ids.ty() });
-        Vertices { ids: self.ids.clone(), present, columns: vec![labels.into()] }
+        let labels = coded(Vec::from_iter(flags.iter().map(code)), &self.ids, self.ids.ty());
+        Vertices { present, ..Vertices::of_all(&self.ids, labels) }
     }
 
     fn presence(&mut self, density: f64) -> (Presence, Vec<bool>) {
@@ -125,10 +152,5 @@ impl World {
 
     fn codes(&mut self, count: usize) -> Vec<u32> {
         (0..count).map(|_| self.random.random_range(0..self.ids.len() as u32)).collect()
-    }
-
-    fn column(&mut self, ty: &Type, rows: usize) -> Column {
-        let values: Vec<Value> = (0..rows).map(|_| number(ty, self.random.random_range(0..5))).collect();
-        Column::from_values(ty, values.iter())
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::kernel::eval;
 use crate::plan::Expr;
-use crate::storage::{Buffer, Column};
+use crate::storage::{Buffer, Column, positions};
 
 /// Rows of a batch, as flags.
 #[derive(Clone)]
@@ -62,15 +62,7 @@ impl Wanted {
     pub fn positions(&self) -> Option<Vec<u32>> {
         match self {
             Self::All => None,
-            Self::Some(flags, count) => {
-                let (mut positions, mut next) = (vec![0; count + 1], 0);
-                for (row, &flag) in flags.iter().enumerate() {
-                    positions[next] = row as u32;
-                    next += usize::from(flag);
-                }
-                positions.truncate(*count);
-                Some(positions)
-            }
+            Self::Some(flags, _) => Some(positions(flags.iter(), |&flag| flag)),
             Self::None => Some(Vec::new()),
         }
     }

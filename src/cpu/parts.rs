@@ -27,11 +27,12 @@ pub(super) fn even(rows: usize) -> Vec<Range<usize>> {
 pub(super) fn grain(entries: usize) -> usize {
     const LEAST: usize = 1 << 15;
     const MOST: usize = 1 << 18;
-    const TASKS_PER_THREAD: usize = 8;
-    if entries <= LEAST {
-        return LEAST;
-    }
-    (entries / (TASKS_PER_THREAD * rayon::current_num_threads())).clamp(LEAST, MOST)
+    if entries <= LEAST { LEAST } else { (entries / most_tasks()).clamp(LEAST, MOST) }
+}
+
+/// Enough tasks to keep every thread busy when their costs differ.
+pub(super) fn most_tasks() -> usize {
+    8 * rayon::current_num_threads()
 }
 
 /// Parts with about equal numbers of entries in `matrices`. A part with a hub may have far more.
@@ -60,14 +61,6 @@ pub(super) fn balanced(rows: usize, matrices: &[&Segments]) -> Vec<Range<usize>>
     }
     bounds.dedup();
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
-}
-
-/// Runs `work` on each part.
-pub(super) fn map<R: Send>(
-    parts: &[Range<usize>],
-    work: &(dyn Fn(Range<usize>) -> Result<R> + Sync),
-) -> Result<Vec<R>> {
-    parallel::try_map(parts.iter().cloned(), work)
 }
 
 /// Builds an array from pieces that are given with their lengths. A task writes each into its place.

@@ -62,13 +62,10 @@ pub(super) fn combined(vertices: usize, required: &[&Presence], excluded: &[&Pre
             words.iter_mut().zip(&bitmap.words[part.clone()]).for_each(|(word, other)| *word &= other);
         }
         for bitmap in &excluded {
-            match bitmap {
-                Some(bitmap) => words
-                    .iter_mut()
-                    .zip(&bitmap.words[part.clone()])
-                    .for_each(|(word, other)| *word &= !other),
-                None => words.fill(0),
-            }
+            words
+                .iter_mut()
+                .zip(part.clone())
+                .for_each(|(own, index)| *own &= !word(*bitmap, index, vertices));
         }
         Ok(())
     })?;

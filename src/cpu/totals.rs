@@ -7,7 +7,7 @@ use super::monoid::{Monoid, numbers};
 use super::parts::{self, WORD};
 use super::{Cpu, presence};
 use crate::error::Result;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::kernel::{Array, Presence};
 use crate::storage::{Bitmap, Codes, Column, Number};
 
@@ -56,10 +56,7 @@ impl<M: Monoid> Band<M> {
             (_, Wanted::None) => return Ok(()),
             (Array::Constant(value), Wanted::All) => {
                 let total = M::lift(numbers(&Column::repeat(value, 1))?[0]);
-                simd.run(
-                    #[inline(always)]
-                    || self.totals.iter_mut().for_each(|sum| *sum = M::combine(*sum, total)),
-                );
+                vectorize!(simd, || self.totals.iter_mut().for_each(|sum| *sum = M::combine(*sum, total)));
                 return Ok(());
             }
             (_, Wanted::All) => numbers(&array.slice(rows)?)?,
@@ -67,15 +64,12 @@ impl<M: Monoid> Band<M> {
                 M::neutralized(&numbers(&without_junk_codes(array.slice(rows)?, flags))?, flags).into()
             }
         };
-        simd.run(
-            #[inline(always)]
-            || {
-                self.totals
-                    .iter_mut()
-                    .zip(&*items)
-                    .for_each(|(sum, &item)| *sum = M::combine(*sum, M::lift(item)))
-            },
-        );
+        vectorize!(simd, || {
+            self.totals
+                .iter_mut()
+                .zip(&*items)
+                .for_each(|(sum, &item)| *sum = M::combine(*sum, M::lift(item)))
+        });
         Ok(())
     }
 
@@ -112,10 +106,7 @@ impl Cpu {
             self.monitor.check()?;
             let mut band = Band::new(rows);
             accumulate(&mut band)?;
-            let fitted = self.simd.run(
-                #[inline(always)]
-                || band.narrow_into(items),
-            );
+            let fitted = vectorize!(self.simd, || band.narrow_into(items));
             fitted.then_some(band.reached).ok_or_else(M::overflow)
         })?;
         let reached = Bitmap { words: reached.concat().into() };

@@ -12,7 +12,7 @@ pub(super) fn in_tasks<T: Send>(
     limits: &Limits,
     run: impl Fn(usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    each(tasks, limits, &run)
+    parallel::try_map(0..tasks, |task| limits.check().and_then(|()| run(task)))
 }
 
 /// A task for each `size` of `rows` rows.
@@ -22,9 +22,5 @@ pub(super) fn in_pieces<T: Send>(
     limits: &Limits,
     run: impl Fn(Range<usize>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    each(rows.div_ceil(size), limits, &|piece| run(piece * size..rows.min((piece + 1) * size)))
-}
-
-fn each<T: Send>(tasks: usize, limits: &Limits, run: &(dyn Fn(usize) -> Result<T> + Sync)) -> Result<Vec<T>> {
-    parallel::try_map(0..tasks, |task| limits.check().and_then(|()| run(task)))
+    parallel::try_map(parallel::pieces(0..rows, size), |piece| limits.check().and_then(|()| run(piece)))
 }

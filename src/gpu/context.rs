@@ -128,6 +128,14 @@ impl Context {
         Ok(())
     }
 
+    /// Compiles the shader and runs its entry points in turn, each with a thread for so many items.
+    /// Declines if an `ensure` fails.
+    pub fn run(&self, shader: Shader, ids: &Dictionary, entries: &[(&'static str, usize)]) -> Attempt<()> {
+        let program = self.compile(shader, ids)?;
+        self.memory.run(&Vec::from_iter(entries.iter().map(|&(entry, items)| program.each(entry, items))))?;
+        program.check()
+    }
+
     /// Gives the shader `uniforms.vertices` and the parts of the dictionary that it calls for.
     pub fn compile(&self, mut shader: Shader, ids: &Dictionary) -> Attempt<Program> {
         require(ids.len() <= MOST_VERTICES, "the graph has too many vertices for 32-bit positions")?;

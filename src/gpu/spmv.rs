@@ -47,13 +47,13 @@ pub(super) fn print(
 }
 
 fn reads_giver(term: &Term) -> bool {
-    term.source.is_some() || term.inputs().any(|input| input == EdgeInput::SourceId)
+    term.source.is_some() || term.term.reads(EdgeInput::SourceId)
 }
 
 fn hoists(term: &Term) -> bool {
     let is_givers = |input| matches!(input, EdgeInput::Source(_) | EdgeInput::SourceId);
     let takes_all = term.target.is_none_or(|target| matches!(target.present, Presence::All));
-    reads_giver(term) && takes_all && term.inputs().all(is_givers)
+    reads_giver(term) && takes_all && term.term.inputs_read().all(is_givers)
 }
 
 /// The word of each row.
@@ -127,11 +127,6 @@ fn multiply(
         shader.code("fn vertex_word(vertex: u32) -> Word { return totals(vertex); }");
     }
     let has_every_row = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
-    context.store_words(
-        shader,
-        words,
-        edges.term.value.as_ref().map(Expr::ty),
-        &edges.graph.ids,
-        has_every_row,
-    )
+    let ty = edges.term.value.as_ref().map(Expr::ty);
+    context.store_words(shader, words, ty, &edges.graph.ids, has_every_row)
 }

@@ -118,37 +118,30 @@ impl Context {
     /// The table that the shader's `vertex_word` describes. It has a column if `words` has values.
     pub(super) fn store_words(
         &self,
-        shader: Shader,
+        mut shader: Shader,
         words: Words,
         ty: Option<Type>,
         ids: &Arc<Dictionary>,
         has_every_row: bool,
     ) -> Attempt<Vertices> {
-        let (values, present) = self.store_values(shader, words, ids, !has_every_row)?;
+        let present = self.bind_presence(&mut shader, ids, !has_every_row)?.unwrap_or(Presence::All);
+        let values = self.store_values(shader, words, ids)?;
         let column = words.kind().zip(ty).map(|(kind, ty)| device_column(values, kind, ty, ids));
-        Ok(Vertices {
-            ids: ids.clone(),
-            present: present.unwrap_or(Presence::All),
-            columns: Vec::from_iter(column),
-        })
+        Ok(Vertices { ids: ids.clone(), present, columns: Vec::from_iter(column) })
     }
 
-    /// The values of the shader's `vertex_word`, and if asked for, which vertices have one.
+    /// The values of the shader's `vertex_word`. It needs [`bind_presence`](Self::bind_presence) first.
     pub(super) fn store_values(
         &self,
         mut shader: Shader,
         words: Words,
         ids: &Dictionary,
-        marks_presence: bool,
-    ) -> Attempt<(Arc<DeviceArray>, Option<Presence>)> {
+    ) -> Attempt<Arc<DeviceArray>> {
         shader.code(template!("store"));
         let values = self.memory.scratch(words.item(), ids.len())?;
         shader.writes("values", &values);
-        let present = self.bind_presence(&mut shader, ids, marks_presence)?;
-        let program = self.compile(shader, ids)?;
-        self.memory.run(&[program.each("store_words", ids.len())])?;
-        program.check()?;
-        Ok((values, present))
+        self.run(shader, ids, &[("store_words", ids.len())])?;
+        Ok(values)
     }
 
     /// Gives the shader those of `{name}_present`, `{name}_0`, `{name}_1`... that it calls.

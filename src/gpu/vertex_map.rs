@@ -106,14 +106,9 @@ impl<'a> Joined<'a> {
         outputs.iter().for_each(|(name, array)| shader.writes(name, array));
         self.admit_and_bind(context, &mut shader)?;
         let marked = context.bind_presence(&mut shader, ids, shared_presence.is_none())?;
-        let program = context.compile(shader, ids)?;
-        context.memory.run(&[program.each("map_vertices", ids.len())])?;
-        program.check()?;
-        Ok(Vertices {
-            ids: ids.clone(),
-            present: marked.or(shared_presence).unwrap_or(Presence::All),
-            columns,
-        })
+        context.run(shader, ids, &[("map_vertices", ids.len())])?;
+        let present = marked.or(shared_presence).unwrap_or(Presence::All);
+        Ok(Vertices { ids: ids.clone(), present, columns })
     }
 
     /// The bits of the total, or `None` if there is no row.
@@ -124,11 +119,7 @@ impl<'a> Joined<'a> {
         let mut shader = words.shader();
         let mut printer = Printer::new(&mut shader, &variables, Some(ids));
         printer.guard(&["admits(vertex)".into()], None, "NOTHING")?;
-        let value = match output.zip(words.kind()) {
-            Some(((output, _), kind)) => printer.print_as(output, kind)?,
-            None => "0u".to_owned(),
-        };
-        printer.line(&format!("return encode({value});"));
+        printer.return_word(output.map(|(output, _)| output), words)?;
         printer.finish("vertex_word(vertex: u32) -> Word");
         shader.code(template!("fold_lanes"));
         shader.code(template!("fold"));

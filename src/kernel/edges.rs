@@ -2,7 +2,7 @@
 
 use super::Vertices;
 use crate::error::Result;
-use crate::plan::EdgeTerm;
+use crate::plan::{EdgeInput, EdgeTerm, Expr};
 use crate::storage::{Bitmap, Graph};
 
 /// A matrix joined with a vertex table at either end. An edge counts only if its ends are present
@@ -24,5 +24,16 @@ impl<'a> Edges<'a> {
     /// The targets whose edges count, on the host, or `None` for all.
     pub fn present_targets(&self) -> Result<Option<&'a Bitmap>> {
         self.target.map_or(Ok(None), |table| table.present.bitmap())
+    }
+}
+
+impl EdgeTerm {
+    /// The inputs that the filter or the value reads.
+    pub(crate) fn inputs_read(&self) -> impl Iterator<Item = EdgeInput> {
+        self.filter.iter().chain(&self.value).flat_map(Expr::variables).map(|variable| self.inputs[variable])
+    }
+
+    pub(crate) fn reads(&self, input: EdgeInput) -> bool {
+        self.inputs_read().any(|read| read == input)
     }
 }

@@ -75,8 +75,7 @@ impl Simd {
         self.0
     }
 
-    /// Runs plain loops compiled for this set. Only inlined code is widened, so mark `body` and
-    /// what it calls `#[inline(always)]`, and call this inside a parallel task, not around one.
+    /// Use it through [`vectorize`], as `body` must be inlined.
     #[inline(always)]
     pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
         match self.0 {
@@ -90,6 +89,16 @@ impl Simd {
         }
     }
 }
+
+/// Runs a closure of plain loops, compiled for the instruction set of a [`Simd`]. Only inlined code is
+/// widened, so mark what it calls `#[inline(always)]`. Use this inside a parallel task, not around one.
+macro_rules! vectorize {
+    ($simd:expr, $($closure:tt)+) => {
+        $simd.run(#[inline(always)] $($closure)+)
+    };
+}
+
+pub(crate) use vectorize;
 
 /// The bytes of a cache line.
 pub(crate) const CACHE_LINE: usize = 64;
@@ -109,6 +118,19 @@ pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Starts taking a cache line from the other cores. An atomic update would otherwise wait for
+/// that alone, with nothing else in flight.
+#[inline(always)]
+pub(crate) fn prefetch_to_write<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults and changes nothing that a program can see.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;

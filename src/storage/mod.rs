@@ -28,7 +28,7 @@ pub(crate) use buffer::{Buffer, large_vec, zeroed_vec};
 pub(crate) use column::{Coded, Codes, Column, Number, positions, with_number};
 pub(crate) use column_spool::ColumnSpool;
 pub(crate) use deferred::Deferred;
-pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights};
+pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights, map_weights};
 pub(crate) use key_table::KeyTable;
 pub(crate) use segments::Segments;
 pub use series::{Primitive, Series};

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::block::{Block, Place};
 use super::row::{self, Row};
 use super::{PAIR_BYTES, split};
-use crate::cpu::parts;
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::parallel;
@@ -75,7 +74,7 @@ impl Gain {
             hands
         };
         let dealt: Vec<Vec<Vec<(u32, u32)>>> = parallel::map(&self.blocks, deal);
-        parts::map(&ranges, &|targets| {
+        parallel::try_map(ranges, |targets| {
             limits.check()?;
             let hands: Vec<&[(u32, u32)]> =
                 dealt.iter().map(|hands| &hands[targets.start / width][..]).collect();

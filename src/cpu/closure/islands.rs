@@ -15,7 +15,7 @@ use crate::cpu::parts;
 use crate::error::Result;
 use crate::kernel::simd::prefetch;
 use crate::limits::{Limits, check_addressable};
-use crate::parallel::ROWS_PER_TASK;
+use crate::parallel::{self, ROWS_PER_TASK};
 use crate::storage::{Csr, Segments};
 
 /// A group takes components for as long as each of its rows fits a line.
@@ -73,7 +73,7 @@ impl Islands {
         solve: &(dyn Fn(&Matrices) -> Result<Vec<Pairs>> + Sync),
     ) -> Result<Vec<Pairs>> {
         let lease = limits.empty_lease();
-        let solved = parts::map(&self.groups, &|group| {
+        let solved = parallel::try_map(self.groups.iter().cloned(), |group| {
             let given = whole.given.iter().map(|matrix| self.restrict(matrix, &group)).collect();
             let relations = solve(&Matrices { vertices: group.len(), given })?;
             // Every column is held twice in the end.
@@ -119,7 +119,7 @@ fn roots(matrices: &Matrices, limits: &Limits) -> Result<Vec<u32>> {
     let parents: Vec<AtomicU32> = (0..matrices.vertices as u32).map(AtomicU32::new).collect();
     let forest = Forest(&parents);
     for matrix in &matrices.given {
-        parts::map(&parts::balanced(matrices.vertices, &[&matrix.rows]), &|rows| {
+        parallel::try_map(parts::balanced(matrices.vertices, &[&matrix.rows]), |rows| {
             let entries = matrix.rows.offset(rows.start)..matrix.rows.offset(rows.end);
             let targets = &matrix.neighbors[entries.clone()];
             matrix

@@ -24,6 +24,7 @@ use self::row::Row;
 use self::system::System;
 use super::{Cpu, parts};
 use crate::error::{Error, Result};
+use crate::kernel::simd::vectorize;
 use crate::kernel::{Done, Kernels, Ran, coded};
 use crate::limits::{Limits, check_addressable};
 use crate::parallel;
@@ -99,10 +100,9 @@ impl Sides<'_> {
 /// Cuts `rows` rows, whose work is about `entries` in all, into parts worth a task each.
 fn split(rows: usize, entries: usize) -> Vec<Range<usize>> {
     const ENTRIES_PER_TASK: usize = 1 << 11;
-    const TASKS_PER_THREAD: usize = 8;
     let tasks = match entries / ENTRIES_PER_TASK {
         0 | 1 => 1,
-        tasks => tasks.min(TASKS_PER_THREAD * rayon::current_num_threads()),
+        tasks => tasks.min(parts::most_tasks()),
     };
     parallel::pieces(0..rows, rows.div_ceil(tasks).max(1)).collect()
 }
@@ -137,11 +137,6 @@ fn pairs<'a>(
         parts::fill(&parts, &fill).map(|(column, _)| column)
     };
     let sources = column(&|vertex, sources| sources.fill(vertex as u32))?;
-    let targets = column(&|vertex, targets| {
-        cpu.simd.run(
-            #[inline(always)]
-            || row(vertex).write(targets),
-        )
-    })?;
+    let targets = column(&|vertex, targets| vectorize!(cpu.simd, || row(vertex).write(targets)))?;
     Ok([sources, targets])
 }

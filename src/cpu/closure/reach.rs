@@ -9,10 +9,11 @@ use super::block::{Block, Place};
 use super::row::Row;
 use super::union::Union;
 use super::{Matrices, Pairs, Sides, pairs, split};
-use crate::cpu::{Cpu, StrongComponents, parts};
+use crate::cpu::{Cpu, StrongComponents};
 use crate::error::Result;
+use crate::kernel::simd::vectorize;
 use crate::limits::Limits;
-use crate::parallel::Pool;
+use crate::parallel::{self, Pool};
 use crate::plan::{Closure, Link, Matrix};
 use crate::storage::Csr;
 
@@ -78,7 +79,7 @@ impl Reach {
         let mut mean_size = 0;
         for level in by_height.chunk_by(|a, b| a.0 == b.0) {
             let compute = |part| sets.compute(&level[part]);
-            let blocks = parts::map(&split(level.len(), level.len() * (1 + mean_size / 16)), &compute)?;
+            let blocks = parallel::try_map(split(level.len(), level.len() * (1 + mean_size / 16)), compute)?;
             mean_size = blocks.iter().flatten().map(Block::pairs).sum::<usize>() / level.len();
             blocks.into_iter().flatten().for_each(|block| sets.keep(block));
         }
@@ -107,23 +108,20 @@ impl Sets<'_> {
         let vertices = self.components.of_vertex.len();
         let (mut blocks, mut block) = (Vec::new(), Block::new(vertices, 0, self.limits));
         let work = |[set, below]: &mut [Union; 2]| {
-            self.cpu.simd.run(
-                #[inline(always)]
-                || -> Result<()> {
-                    for &(_, component) in components {
-                        self.limits.check()?;
-                        self.gather(component, set, below);
-                        set.take(
-                            #[inline(always)]
-                            |set| block.push(component, set),
-                        )?;
-                        if block.bytes() > BLOCK_BYTES {
-                            blocks.push(std::mem::replace(&mut block, Block::new(vertices, 0, self.limits)));
-                        }
+            vectorize!(self.cpu.simd, || -> Result<()> {
+                for &(_, component) in components {
+                    self.limits.check()?;
+                    self.gather(component, set, below);
+                    set.take(
+                        #[inline(always)]
+                        |set| block.push(component, set),
+                    )?;
+                    if block.bytes() > BLOCK_BYTES {
+                        blocks.push(std::mem::replace(&mut block, Block::new(vertices, 0, self.limits)));
                     }
-                    Ok(())
-                },
-            )
+                }
+                Ok(())
+            })
         };
         self.unions.lend(|| [(); 2].map(|()| Union::new(vertices)), work)?;
         blocks.extend(Some(block).filter(|block| block.len() > 0));

@@ -10,8 +10,9 @@ use super::set::Set;
 use super::system::{Equation, System, Term};
 use super::union::Union;
 use super::{Matrices, Pairs, pairs, split};
-use crate::cpu::{Cpu, parts};
+use crate::cpu::Cpu;
 use crate::error::Result;
+use crate::kernel::simd::vectorize;
 use crate::limits::{Lease, Limits};
 use crate::parallel::{self, Pool};
 use crate::plan::Matrix;
@@ -119,28 +120,25 @@ impl Solver<'_> {
             }
         }
         let rows = self.with_union(|union| self.affected_rows(&pulls, union));
-        parts::map(&split(rows.len(), entries + rows.len()), &|part| {
+        parallel::try_map(split(rows.len(), entries + rows.len()), |part| {
             let mut block = Block::new(self.vertices, part.len(), self.limits);
             self.with_union(|union| {
-                self.cpu.simd.run(
-                    #[inline(always)]
-                    || -> Result<()> {
-                        for &vertex in &rows[part] {
-                            self.limits.check()?;
-                            for pull in &pulls {
-                                self.pull(pull, vertex, union);
-                            }
-                            if distinct_ends {
-                                union.remove(vertex);
-                            }
-                            union.take(
-                                #[inline(always)]
-                                |row| block.push(vertex, row),
-                            )?;
+                vectorize!(self.cpu.simd, || -> Result<()> {
+                    for &vertex in &rows[part] {
+                        self.limits.check()?;
+                        for pull in &pulls {
+                            self.pull(pull, vertex, union);
                         }
-                        Ok(())
-                    },
-                )
+                        if distinct_ends {
+                            union.remove(vertex);
+                        }
+                        union.take(
+                            #[inline(always)]
+                            |row| block.push(vertex, row),
+                        )?;
+                    }
+                    Ok(())
+                })
             })?;
             Ok(block)
         })
@@ -149,15 +147,12 @@ impl Solver<'_> {
     /// In ascending order.
     fn affected_rows(&self, pulls: &[Pull], union: &mut Union) -> Vec<u32> {
         let mut image = |vertices: Vec<u32>, &matrix: &Matrix| {
-            self.cpu.simd.run(
-                #[inline(always)]
-                || {
-                    for vertex in vertices {
-                        union.add(self.row(matrix, vertex));
-                    }
-                    union.take_list()
-                },
-            )
+            vectorize!(self.cpu.simd, || {
+                for vertex in vertices {
+                    union.add(self.row(matrix, vertex));
+                }
+                union.take_list()
+            })
         };
         let affected = |pull: &Pull| match pull {
             Pull::Seed(left, _) => {
@@ -225,21 +220,18 @@ impl Solver<'_> {
         self.limits.check()?;
         let mut gained = Block::new(self.vertices, candidates.len(), self.limits);
         let (mut new, mut grown) = (Vec::new(), 0);
-        self.cpu.simd.run(
-            #[inline(always)]
-            || {
-                for (entry, key) in candidates.keys().enumerate() {
-                    if entry + LOOKAHEAD < candidates.len() {
-                        sets[candidates.key(entry + LOOKAHEAD) as usize - first].prefetch();
-                    }
-                    let set = &mut sets[key as usize - first];
-                    let bytes = set.bytes();
-                    gained.push(key, set.absorb(candidates.row(entry), union.scratch(), &mut new))?;
-                    grown += set.bytes().saturating_sub(bytes);
+        vectorize!(self.cpu.simd, || {
+            for (entry, key) in candidates.keys().enumerate() {
+                if entry + LOOKAHEAD < candidates.len() {
+                    sets[candidates.key(entry + LOOKAHEAD) as usize - first].prefetch();
                 }
-                self.lease.grow(grown)
-            },
-        )?;
+                let set = &mut sets[key as usize - first];
+                let bytes = set.bytes();
+                gained.push(key, set.absorb(candidates.row(entry), union.scratch(), &mut new))?;
+                grown += set.bytes().saturating_sub(bytes);
+            }
+            self.lease.grow(grown)
+        })?;
         Ok(gained)
     }
 }

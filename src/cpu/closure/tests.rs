@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use crate::cpu::fixtures::{World, cpu, every_cpu};
+use crate::cpu::fixtures::{World, cpu, every_cpu, graph_of, no_limits};
 use crate::error::ErrorKind;
 use crate::kernel::Kernels;
 use crate::limits::Limits;
@@ -31,11 +31,7 @@ fn one_relation(chains: &[&[Link]]) -> Closure {
 
 fn graphs(vertices: u32, given: &[Pairs]) -> Vec<Graph> {
     let ids = World::new(vertices as usize, &Type::Long).ids;
-    let graph = |pairs: &Pairs| {
-        let (sources, targets): (Vec<u32>, Vec<u32>) = pairs.iter().copied().unzip();
-        Graph::from_codes(ids.clone(), &sources, &targets, None).unwrap()
-    };
-    given.iter().map(graph).collect()
+    given.iter().map(|pairs| graph_of(&ids, pairs.clone())).collect()
 }
 
 fn random_pairs(random: &mut Random, vertices: u32, count: u32) -> Pairs {
@@ -69,7 +65,7 @@ fn naive(closure: &Closure, given: &[Pairs]) -> Vec<Pairs> {
 }
 
 fn run(kernels: &Kernels, closure: &Closure, given: &[Graph]) -> (Vec<Pairs>, &'static str) {
-    let ran = kernels.closure(closure, given, &Limits::new(Monitor::default(), None)).unwrap();
+    let ran = kernels.closure(closure, given, &no_limits()).unwrap();
     let pairs = |batch: &Batch| {
         let [sources, targets] = [0, 1].map(|column| given[0].ids.find(&batch.columns[column]));
         let pairs: Pairs = sources.iter().copied().zip(targets.iter().copied()).collect();
@@ -187,13 +183,8 @@ fn a_row_passes_through_every_form() {
 
 #[test]
 fn both_methods_stop_at_their_limits() {
-    let given = graphs(
-        600,
-        &[(0..600)
-            .map(|vertex| (vertex, (vertex * 2 + 1) % 600))
-            .chain((1..600).map(|to| (to - 1, to)))
-            .collect()],
-    );
+    let jumps = (0..600).map(|vertex| (vertex, (vertex * 2 + 1) % 600));
+    let given = graphs(600, &[jumps.chain((1..600).map(|to| (to - 1, to))).collect()]);
     let (edge, itself) = (link(Given(0)), link(Derived(0)));
     let cancelled = Monitor::default();
     cancelled.cancel();

@@ -9,7 +9,7 @@ use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::intersect::Matches;
-use crate::kernel::simd::prefetch;
+use crate::kernel::simd::{prefetch, vectorize};
 use crate::storage::Graph;
 
 const VERTICES_PER_TASK: usize = 1 << 8;
@@ -23,36 +23,31 @@ pub(super) fn count_triangles(cpu: &Cpu, own: &Graph, block: &Graph) -> Result<M
     let (first, end) = (block.rows.list_at(0), block.rows.list_at(last_entry) + 1);
     let last_hub = (first..end).rfind(|&vertex| block.rows.range(vertex).len() >= HUB_DEGREE / 2);
     let heads = Heads::new(last_hub.map_or(0, |hub| hub + 1), &|hub| block.row(hub));
-    let work = |(marks, total): &mut (Marks, u64), task: Range<usize>| {
-        *total += simd.run(
-            #[inline(always)]
-            || {
-                let (mut in_heads, mut in_tails) = (BitCount::default(), 0);
-                for vertex in task.start + first..task.end + first {
-                    let lower = below(own.row(vertex), vertex.min(end));
-                    let middles = &lower[below(lower, first).len()..];
-                    if middles.is_empty() {
-                        continue;
-                    }
-                    for &middle in middles {
-                        prefetch(block.row(middle as usize).as_ptr());
-                    }
-                    marks.fill(lower);
-                    for &middle in middles {
-                        let (head, tail) = heads.split(middle as usize, block.row(middle as usize));
-                        in_heads.add_common(simd, head, marks.lines());
-                        in_tails += marks.count_in(simd, tail);
-                    }
-                    marks.empty(lower);
+    let work = |marks: &mut Marks, task: Range<usize>| {
+        vectorize!(simd, || {
+            let (mut in_heads, mut in_tails) = (BitCount::default(), 0);
+            for vertex in task.start + first..task.end + first {
+                let lower = below(own.row(vertex), vertex.min(end));
+                let middles = &lower[below(lower, first).len()..];
+                if middles.is_empty() {
+                    continue;
                 }
-                in_heads.total() + in_tails
-            },
-        );
-        Ok(())
+                for &middle in middles {
+                    prefetch(block.row(middle as usize).as_ptr());
+                }
+                marks.fill(lower);
+                for &middle in middles {
+                    let (head, tail) = heads.split(middle as usize, block.row(middle as usize));
+                    in_heads.add_common(simd, head, marks.lines());
+                    in_tails += marks.count_in(simd, tail);
+                }
+                marks.empty(lower);
+            }
+            Ok(in_heads.total() + in_tails)
+        })
     };
-    let (tasks, new_worker) = ((vertices - first, VERTICES_PER_TASK), || (Marks::new(vertices), 0));
-    let workers = share_out(&cpu.monitor, "counting triangles", tasks, new_worker, work)?;
-    Ok(Matches::Total(workers.iter().map(|(_, total)| total).sum()))
+    let tasks = (vertices - first, VERTICES_PER_TASK);
+    Ok(Matches::Total(share_out(&cpu.monitor, "counting triangles", tasks, || Marks::new(vertices), work)?.1))
 }
 
 #[inline(always)]

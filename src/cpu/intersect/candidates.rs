@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use super::marks::Marks;
 use crate::kernel::intersect::{Test, Variable};
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::Csr;
 
 /// Searching for one vertex costs about as much as probing or marking this many.
@@ -127,10 +127,7 @@ impl<'a> Candidates<'a> {
         for Stage { depth, narrowing, stamp, set } in &mut self.stages {
             if std::mem::replace(stamp, bound[*depth].stamp) != *stamp {
                 set.clear();
-                context.simd.run(
-                    #[inline(always)]
-                    || set.narrow(context, narrowing, *depth, previous, bound),
-                );
+                vectorize!(context.simd, || set.narrow(context, narrowing, *depth, previous, bound));
             }
             previous = Some(set);
         }

@@ -10,32 +10,27 @@ use super::oriented::Oriented;
 use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
+use crate::kernel::simd::vectorize;
 
 const ACTIVITY: &str = "counting cliques";
 
 pub(super) fn count_triangles(cpu: &Cpu, graph: &Oriented) -> Result<u64> {
     let simd = cpu.simd;
-    let new_worker = || (Marks::new(graph.vertices()), 0);
-    let work = |(marks, total): &mut (Marks, u64), vertices: Range<usize>| {
-        *total += simd.run(
-            #[inline(always)]
-            || {
-                let (mut in_heads, mut in_tails) = (BitCount::default(), 0);
-                for vertex in vertices {
-                    marks.fill(graph.row(vertex));
-                    for row in graph.rows_below(vertex) {
-                        in_heads.add_common(simd, row.head, marks.lines());
-                        in_tails += marks.count_in(simd, row.tail);
-                    }
-                    marks.empty(graph.row(vertex));
+    let work = |marks: &mut Marks, vertices: Range<usize>| {
+        vectorize!(simd, || {
+            let (mut in_heads, mut in_tails) = (BitCount::default(), 0);
+            for vertex in vertices {
+                marks.fill(graph.row(vertex));
+                for row in graph.rows_below(vertex) {
+                    in_heads.add_common(simd, row.head, marks.lines());
+                    in_tails += marks.count_in(simd, row.tail);
                 }
-                in_heads.total() + in_tails
-            },
-        );
-        Ok(())
+                marks.empty(graph.row(vertex));
+            }
+            Ok(in_heads.total() + in_tails)
+        })
     };
-    let workers = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?;
-    Ok(workers.iter().map(|(_, total)| total).sum())
+    Ok(share_out(&cpu.monitor, ACTIVITY, graph.tasks(), || Marks::new(graph.vertices()), work)?.1)
 }
 
 /// Counts cliques of any size. Each also adds one to `by_vertex` for each of its vertices.
@@ -45,23 +40,22 @@ pub(super) fn count(
     size: usize,
     by_vertex: Option<&VertexCounts>,
 ) -> Result<u64> {
-    let new_worker = || (Neighborhood::new(cpu, graph), by_vertex.map(VertexCounts::adder), 0);
-    let work = |(neighborhood, adder, total): &mut (Neighborhood, Option<Adder>, u64),
-                vertices: Range<usize>| {
+    let new_worker = || (Neighborhood::new(cpu, graph), by_vertex.map(VertexCounts::adder));
+    let work = |(neighborhood, adder): &mut (Neighborhood, Option<Adder>), vertices: Range<usize>| {
+        let mut total = 0;
         for vertex in vertices.filter(|&vertex| graph.row(vertex).len() + 1 >= size) {
             if !neighborhood.load(vertex) {
                 continue;
             }
             let mut by_member = adder.is_some().then(|| vec![0; graph.row(vertex).len()]);
             let found = neighborhood.count_cliques(size - 1, by_member.as_deref_mut())?;
-            *total += found;
+            total += found;
             if let (Some(adder), Some(by_member)) = (adder.as_mut(), by_member) {
                 adder.add(vertex as u32, found);
                 graph.row(vertex).iter().zip(by_member).for_each(|(&member, count)| adder.add(member, count));
             }
         }
-        Ok(())
+        Ok(total)
     };
-    let workers = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?;
-    Ok(workers.iter().map(|(.., total)| total).sum())
+    Ok(share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?.1)
 }

@@ -8,7 +8,7 @@ use super::groups::Groups;
 use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::kernel::intersect::{Join, Matches, Search};
+use crate::kernel::intersect::{Join, Matches, Search, Test};
 use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::storage::Segments;
@@ -44,12 +44,10 @@ pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
             Worker::new(&context, search, &cpu.monitor, adder, Groups::new(join.key_width, limits))
         };
         let tasks = (shares.extent().end, EDGES_PER_TASK);
-        for worker in
-            share_out(&cpu.monitor, "joining", tasks, new_worker, |worker, task| worker.run(&shares, task))?
-        {
-            total += worker.total;
-            groups.push(worker.groups);
-        }
+        let (workers, matches) =
+            share_out(&cpu.monitor, "joining", tasks, new_worker, |worker, task| worker.run(&shares, task))?;
+        total += matches;
+        groups.extend(workers.into_iter().map(|worker| worker.groups));
     }
     Ok(match by_vertex {
         Some(counts) => Matches::ByVertex(counts.finish()),
@@ -101,7 +99,7 @@ impl<'a, 'c> Worker<'a, 'c> {
     }
 
     /// `shares` gives each vertex a part of a line, of which `task` is a stretch.
-    fn run(&mut self, shares: &Segments, task: Range<usize>) -> Result<()> {
+    fn run(&mut self, shares: &Segments, task: Range<usize>) -> Result<u64> {
         // Otherwise two tasks could find the same key.
         let may_split = self.search.key.len() < 2 || self.keyed_prefix >= 2;
         for vertex in shares.list_at(task.start)..=shares.list_at(task.end - 1) {
@@ -113,16 +111,13 @@ impl<'a, 'c> Worker<'a, 'c> {
                 if may_split { whole.start.max(task.start)..whole.end.min(task.end) } else { whole.clone() };
             self.share = (part.start - whole.start..part.end - whole.start, whole.len());
             let vertex = vertex as u32;
-            if self.search.variables[0]
-                .tests
-                .iter()
-                .all(|&(_, test)| self.context.passes(vertex, test, vertex))
-            {
+            let passes = |&(_, test): &(usize, Test)| self.context.passes(vertex, test, vertex);
+            if self.search.variables[0].tests.iter().all(passes) {
                 self.bind(0, vertex);
                 self.report_below(0)?;
             }
         }
-        Ok(())
+        Ok(std::mem::take(&mut self.total))
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use super::counts::{Adder, VertexCounts};
 use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
+use crate::kernel::simd::vectorize;
 use crate::parallel;
 use crate::storage::{Csr, Graph, Segments};
 
@@ -33,25 +34,20 @@ pub(super) fn count_triangles(cpu: &Cpu, csr: &Csr, by_vertex: Option<&VertexCou
         Segments::Wide(offsets) => offsets.iter().map(|&offset| offset as u32).collect(),
     };
     let mesh = Mesh { offsets: &offsets, neighbors: &csr.neighbors };
-    let new_worker = || (by_vertex.map(VertexCounts::adder), 0);
-    let work = |(adder, total): &mut (Option<Adder>, u64), vertices: Range<usize>| {
-        let mut tops = [0; VERTICES_PER_BLOCK];
+    let work = |adder: &mut Option<Adder>, vertices: Range<usize>| {
+        let (mut tops, mut total) = ([0; VERTICES_PER_BLOCK], 0);
         for block in parallel::pieces(vertices, VERTICES_PER_BLOCK) {
-            *total += cpu.simd.run(
-                #[inline(always)]
-                || match adder {
-                    Some(adder) => {
-                        mesh.triangles_under(block, &mut tops, |corner, count| adder.add(corner, count))
-                    }
-                    None => mesh.triangles_under(block, &mut tops, |_, _| {}),
-                },
-            );
+            total += vectorize!(cpu.simd, || match adder {
+                Some(adder) => {
+                    mesh.triangles_under(block, &mut tops, |corner, count| adder.add(corner, count))
+                }
+                None => mesh.triangles_under(block, &mut tops, |_, _| {}),
+            });
         }
-        Ok(())
+        Ok(total)
     };
     let tasks = (csr.rows.len(), VERTICES_PER_TASK);
-    let workers = share_out(&cpu.monitor, "counting triangles", tasks, new_worker, work)?;
-    Ok(workers.iter().map(|(_, total)| total).sum())
+    Ok(share_out(&cpu.monitor, "counting triangles", tasks, || by_vertex.map(VertexCounts::adder), work)?.1)
 }
 
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use super::marks::Marks;
 use super::oriented::Oriented;
 use crate::cpu::Cpu;
 use crate::error::Result;
+use crate::kernel::simd::vectorize;
 use crate::storage::Bitmap;
 
 /// Its members are named by their place in the vertex's row.
@@ -40,21 +41,18 @@ impl<'a> Neighborhood<'a> {
 
     /// Moves to `vertex`, and tells whether any two of its members are neighbours.
     pub fn load(&mut self, vertex: usize) -> bool {
-        self.cpu.simd.run(
-            #[inline(always)]
-            || {
-                let members = self.graph.row(vertex);
-                self.marks.fill(members);
-                self.index_words(members);
-                // A spare word lets bits be written across a word boundary without a test.
-                (self.members, self.stride) = (members.len(), (members.len() + 64).div_ceil(Line::BITS));
-                self.matrix.clear();
-                self.matrix.resize(self.members * self.stride, Line::default());
-                let has_edges = self.fill_matrix(vertex);
-                self.marks.empty(members);
-                has_edges
-            },
-        )
+        vectorize!(self.cpu.simd, || {
+            let members = self.graph.row(vertex);
+            self.marks.fill(members);
+            self.index_words(members);
+            // A spare word lets bits be written across a word boundary without a test.
+            (self.members, self.stride) = (members.len(), (members.len() + 64).div_ceil(Line::BITS));
+            self.matrix.clear();
+            self.matrix.resize(self.members * self.stride, Line::default());
+            let has_edges = self.fill_matrix(vertex);
+            self.marks.empty(members);
+            has_edges
+        })
     }
 
     #[inline(always)]
@@ -113,13 +111,10 @@ impl<'a> Neighborhood<'a> {
         mut by_member: Option<&mut [u64]>,
     ) -> Result<u64> {
         if size == 2 {
-            return Ok(self.cpu.simd.run(
-                #[inline(always)]
-                || match by_member {
-                    Some(by_member) => self.credit_edges_among(candidates, by_member),
-                    None => self.count_edges_among(candidates),
-                },
-            ));
+            return Ok(vectorize!(self.cpu.simd, || match by_member {
+                Some(by_member) => self.credit_edges_among(candidates, by_member),
+                None => self.count_edges_among(candidates),
+            }));
         }
         self.cpu.monitor.check()?;
         let (common, scratch) = scratch.split_at_mut(self.stride);

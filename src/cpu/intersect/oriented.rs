@@ -9,12 +9,13 @@ use rayon::prelude::*;
 
 use super::counts::VertexCounts;
 use super::lanes::Line;
+use crate::cpu::parts;
 use crate::kernel::intersect::Matches;
 use crate::kernel::simd::prefetch;
 use crate::parallel;
 use crate::storage::{Csr, zeroed_vec};
 
-const ROWS_PER_TASK: usize = 1 << 10;
+const LISTS_PER_TASK: usize = 1 << 10;
 /// A line of a bitmap costs about as much to intersect as this many listed vertices.
 const VERTICES_PER_LINE: usize = 6;
 /// Vertices of lesser degree gain nothing from a bitmap, and little from being put in order.
@@ -154,7 +155,7 @@ impl Heads {
 }
 
 fn each(count: usize) -> impl IndexedParallelIterator<Item = usize> {
-    (0..count).into_par_iter().with_min_len(ROWS_PER_TASK)
+    (0..count).into_par_iter().with_min_len(LISTS_PER_TASK)
 }
 
 fn lines_through(vertex: u32) -> usize {
@@ -219,26 +220,22 @@ impl<T: bytemuck::Zeroable + Send> Lists<T> {
     ) -> Self {
         let mut offsets: Vec<usize> = zeroed_vec(count + 1);
         let measure = |(task, ends): (usize, &mut [usize])| {
-            (task * ROWS_PER_TASK..).zip(ends).fold(0, |start, (list, end)| {
+            (task * LISTS_PER_TASK..).zip(ends).fold(0, |start, (list, end)| {
                 *end = start + length(list);
                 *end
             })
         };
-        let sizes: Vec<usize> = parallel::map(offsets[1..].chunks_mut(ROWS_PER_TASK).enumerate(), measure);
-        let mut items = zeroed_vec(sizes.iter().sum());
-        let (mut rest, total) = (&mut items[..], sizes.iter().sum::<usize>());
-        let shares: Vec<(usize, &mut [T])> = sizes
-            .iter()
-            .filter_map(|&size| Some((total - rest.len(), rest.split_off_mut(..size)?)))
-            .collect();
-        let tasks = offsets[1..].chunks_mut(ROWS_PER_TASK).zip(shares).enumerate();
-        parallel::for_each(tasks, |(task, (ends, (base, share)))| {
-            let mut start = 0;
-            for (list, end) in (task * ROWS_PER_TASK..).zip(ends) {
-                fill(list, &mut share[start..*end]);
-                start = std::mem::replace(end, base + *end);
-            }
-        });
+        let sizes: Vec<usize> = parallel::map(offsets[1..].chunks_mut(LISTS_PER_TASK).enumerate(), measure);
+        let bases = sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
+        let tasks = offsets[1..].chunks_mut(LISTS_PER_TASK).zip(bases).enumerate();
+        let items =
+            parts::concat(sizes.iter().copied().zip(tasks).collect(), |(task, (ends, base)), share| {
+                let mut start = 0;
+                for (list, end) in (task * LISTS_PER_TASK..).zip(ends) {
+                    fill(list, &mut share[start..*end]);
+                    start = std::mem::replace(end, base + *end);
+                }
+            });
         Self { offsets, items }
     }
 

@@ -10,7 +10,7 @@ use super::share_out;
 use crate::attempt::{Attempt, require};
 use crate::cpu::Cpu;
 use crate::kernel::intersect::{Matches, Roles, Trait};
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 
 const ACTIVITY: &str = "counting triangles";
 
@@ -19,7 +19,6 @@ struct Worker<'a> {
     /// For each lower neighbour of the vertex in hand, the namings that allow it as the third corner.
     as_third: Vec<u8>,
     adder: Option<Adder<'a>>,
-    total: u64,
 }
 
 /// Declines if the cover lacks an edge of another relation.
@@ -31,31 +30,27 @@ pub(super) fn count(cpu: &Cpu, roles: &Roles) -> Attempt<Matches> {
         marks: Marks::new(graph.vertices()),
         as_third: vec![0; graph.vertices()],
         adder: by_vertex.as_ref().map(VertexCounts::adder),
-        total: 0,
     };
     let work = |worker: &mut Worker, tops: Range<usize>| {
-        cpu.simd.run(
-            #[inline(always)]
-            || {
-                for top in tops {
-                    worker.count_under(cpu.simd, &graph, roles, &traits, top);
-                }
-            },
-        );
-        Ok(())
+        vectorize!(cpu.simd, || {
+            let mut total = 0;
+            for top in tops {
+                total += worker.count_under(cpu.simd, &graph, roles, &traits, top);
+            }
+            Ok(total)
+        })
     };
-    let workers = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?;
-    let total = workers.into_iter().map(|worker| worker.total).sum();
+    let total = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?.1;
     Ok(graph.matches(total, by_vertex))
 }
 
 impl Worker<'_> {
     #[inline(always)]
-    fn count_under(&mut self, simd: Simd, graph: &Oriented, roles: &Roles, traits: &[u8], top: usize) {
-        let Self { marks, as_third, adder, total } = self;
+    fn count_under(&mut self, simd: Simd, graph: &Oriented, roles: &Roles, traits: &[u8], top: usize) -> u64 {
+        let Self { marks, as_third, adder } = self;
         let (row, own_traits) = (graph.row(top), &traits[graph.entries(top)]);
         if row.len() < 2 {
-            return;
+            return 0;
         }
         let [of_top, of_middle, of_bottom] = roles.credited.unwrap_or([u8::MAX, 0, 0]);
         let among = |namings: u8, credited: u8| u64::from((namings & credited).count_ones());
@@ -89,10 +84,8 @@ impl Worker<'_> {
             }
         }
         marks.empty(row);
-        match adder {
-            Some(adder) => adder.add(top as u32, for_top),
-            None => *total += for_top,
-        }
+        adder.iter_mut().for_each(|adder| adder.add(top as u32, for_top));
+        for_top
     }
 }
 
@@ -105,7 +98,8 @@ fn traits_of_edges(cpu: &Cpu, graph: &Oriented, roles: &Roles) -> Attempt<Vec<u8
             Trait::InRow(side) => (side.csr.get()?, None),
             Trait::IdFalls => (roles.cover.outgoing.csr.get()?, Some(roles.cover.ids.ranks())),
         };
-        let work = |is_covered: &mut bool, vertices: Range<usize>| {
+        let work = |(): &mut (), vertices: Range<usize>| {
+            let mut uncovered = 0;
             for stored in vertices {
                 let own = graph.number(stored as u32) as usize;
                 let (row, traits) = (graph.row(own), &traits[graph.entries(own)]);
@@ -115,14 +109,14 @@ fn traits_of_edges(cpu: &Cpu, graph: &Oriented, roles: &Roles) -> Attempt<Vec<u8
                     // No other thread has this row, so the two steps need not be one.
                     match row.binary_search(&other).map(|place| &traits[place]) {
                         Ok(bits) => bits.store(bits.load(Ordering::Relaxed) | 1 << bit, Ordering::Relaxed),
-                        Err(_) => *is_covered = false,
+                        Err(_) => uncovered += 1,
                     }
                 }
             }
-            Ok(())
+            Ok(uncovered)
         };
-        let covered = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), || true, work)?;
-        require(!covered.contains(&false), "no relation of the triangle holds all the others")?;
+        let (_, uncovered) = share_out(&cpu.monitor, ACTIVITY, graph.tasks(), || (), work)?;
+        require(uncovered == 0, "no relation of the triangle holds all the others")?;
     }
     Ok(traits.into_iter().map(AtomicU8::into_inner).collect())
 }

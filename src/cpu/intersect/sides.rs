@@ -12,6 +12,7 @@ use super::share_out;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::intersect::{Matches, Sides};
+use crate::kernel::simd::vectorize;
 use crate::limits::Limits;
 use crate::storage::Graph;
 
@@ -45,9 +46,9 @@ pub(super) fn count(cpu: &Cpu, graph: &Graph, sides: Sides, limits: &Limits) -> 
                 }
             }
         }
-        Ok(())
+        Ok(0)
     };
-    let workers =
+    let (workers, _) =
         share_out(&cpu.monitor, "counting triangles", (vertices, VERTICES_PER_TASK), new_worker, work)?;
     Groups::gather(2, &Vec::from_iter(workers.into_iter().map(|worker| worker.groups)))
 }
@@ -57,26 +58,22 @@ impl Worker {
         let Self { marks, triangles, .. } = self;
         let lower = graph.row(own as usize);
         let Some(&highest) = lower.last() else { return };
-        cpu.simd.run(
-            #[inline(always)]
-            || {
-                marks.fill(lower);
-                for other in neighbors.iter().map(|&other| graph.number(other)).filter(|&other| other != own)
-                {
-                    let (mut row, mut shared) = (graph.row(other as usize), 0);
-                    if other > own {
-                        row = &row[..row.partition_point(|&third| third <= highest)];
-                    }
-                    marks.for_each_in(cpu.simd, row, |third| {
-                        triangles[third as usize] += 1;
-                        shared += 1;
-                    });
-                    if other < own {
-                        triangles[other as usize] += shared;
-                    }
+        vectorize!(cpu.simd, || {
+            marks.fill(lower);
+            for other in neighbors.iter().map(|&other| graph.number(other)).filter(|&other| other != own) {
+                let (mut row, mut shared) = (graph.row(other as usize), 0);
+                if other > own {
+                    row = &row[..row.partition_point(|&third| third <= highest)];
                 }
-                marks.empty(lower);
-            },
-        );
+                marks.for_each_in(cpu.simd, row, |third| {
+                    triangles[third as usize] += 1;
+                    shared += 1;
+                });
+                if other < own {
+                    triangles[other as usize] += shared;
+                }
+            }
+            marks.empty(lower);
+        });
     }
 }

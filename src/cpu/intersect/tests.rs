@@ -7,40 +7,27 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use crate::cpu::fixtures::{cpu, every_cpu};
+use crate::cpu::fixtures::{clique, cpu, every_cpu, graph_of, no_limits, stored_as};
 use crate::error::ErrorKind;
 use crate::kernel::Kernels;
 use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::plan::Constraint::{Less, NotEqual};
 use crate::plan::{Constraint, Intersect};
-use crate::storage::{Column, Dictionary, Graph};
+use crate::storage::{Dictionary, Graph};
 
 type Edges = BTreeSet<(u32, u32)>;
 type Counts = BTreeMap<Vec<i64>, i64>;
 
 /// The ids `0..count`, in an order unrelated to the stored one.
 fn shuffled_ids(random: &mut Random, count: u32) -> Arc<Dictionary> {
-    let mut ascending: Vec<u32> = (0..count).collect();
-    ascending.shuffle(random);
-    let mut ranks = vec![0; count as usize];
-    (0..).zip(&ascending).for_each(|(rank, &code)| ranks[code as usize] = rank);
-    let ids = Column::Long(ranks.iter().map(|&rank| rank.into()).collect());
-    Arc::new(Dictionary::from_parts(ids, ascending.into(), ranks.into()).unwrap())
-}
-
-fn graph(ids: &Arc<Dictionary>, edges: &Edges) -> Graph {
-    let (sources, targets): (Vec<u32>, Vec<u32>) = edges.iter().copied().unzip();
-    Graph::from_codes(ids.clone(), &sources, &targets, None).unwrap()
+    let mut ids = Vec::from_iter(0..i64::from(count));
+    ids.shuffle(random);
+    stored_as(ids)
 }
 
 fn both_ways(edges: impl IntoIterator<Item = (u32, u32)>) -> Edges {
     edges.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).collect()
-}
-
-fn clique(variables: usize, constraints: &[Constraint], group_by: &[usize]) -> Intersect {
-    let edges = (0..variables).flat_map(|b| (0..b).map(move |a| [a, b])).collect();
-    Intersect { variables, edges, constraints: constraints.to_vec(), group_by: group_by.to_vec() }
 }
 
 fn ascending(variables: usize) -> Vec<Constraint> {
@@ -82,7 +69,7 @@ fn brute_force(pattern: &Intersect, graphs: &[Graph], bound: &mut Vec<u32>, coun
 /// The counts and the method, which must not depend on the instruction set.
 fn run(pattern: &Intersect, graphs: &[Graph]) -> (Counts, &'static str) {
     let on = |kernels: Kernels| {
-        let ran = kernels.intersect(pattern, graphs, &Limits::new(Monitor::default(), None)).unwrap();
+        let ran = kernels.intersect(pattern, graphs, &no_limits()).unwrap();
         let entry = |row| {
             let mut key: Vec<i64> = ran.value.row(row).iter().map(|value| value.as_i64().unwrap()).collect();
             let count = key.pop().unwrap();
@@ -122,7 +109,7 @@ fn random_patterns_match_brute_force() {
             .map(|_| {
                 let pairs = (0..vertices).flat_map(|a| (0..vertices).map(move |b| (a, b)));
                 let edges = pairs.filter(|(a, b)| (loops || a != b) && random.random_bool(0.55));
-                graph(&ids, &if symmetric { both_ways(edges) } else { edges.collect() })
+                graph_of(&ids, if symmetric { both_ways(edges) } else { edges.collect() })
             })
             .collect();
         let variables = [1, 2, 3, 3, 3, 4, 4, 5][random.random_range(0..8)];
@@ -152,8 +139,8 @@ fn every_symmetric_spelling_counts_cliques() {
     let ids = shuffled_ids(random, 14);
     let pairs = (0..14).flat_map(|a| (0..a).map(move |b| (a, b)));
     let edges = both_ways(pairs.filter(|_| random.random_bool(0.75)));
-    let plain = graph(&ids, &edges);
-    let looped = graph(&ids, &edges.iter().copied().chain([(0, 0), (5, 5)]).collect());
+    let plain = graph_of(&ids, edges.clone());
+    let looped = graph_of(&ids, edges.into_iter().chain([(0, 0), (5, 5)]));
     let distinct = [NotEqual(0, 1), NotEqual(2, 0), NotEqual(1, 2)];
     for (pattern, graph, expected) in [
         (clique(3, &[], &[]), &plain, "cliques"),
@@ -185,7 +172,7 @@ fn a_triangle_within_a_symmetric_relation_is_found_once() {
         let edges: Edges =
             pairs.filter(|(a, b)| (seed % 4 == 0 || a != b) && random.random_bool(0.4)).collect();
         let some = edges.iter().copied().filter(|_| random.random_bool(0.7)).collect();
-        let relations = [both_ways(edges.clone()), edges, some].map(|edges| graph(&ids, &edges));
+        let relations = [both_ways(edges.clone()), edges, some].map(|edges| graph_of(&ids, edges));
         let constraints = [Less(0, 1), Less(2, 1), NotEqual(0, 1), NotEqual(2, 0), NotEqual(1, 2)];
         let constraints = Vec::from_iter(constraints.into_iter().filter(|_| random.random_bool(0.5)));
         let mut pattern = clique(3, &constraints, [&[][..], &[0], &[2]][seed as usize % 3]);
@@ -209,7 +196,7 @@ fn skewed_graphs_agree_between_methods() {
         let mut skewed = || (random.random::<f64>().powi(3) * f64::from(VERTICES)) as u32;
         let edges = (0..7000).map(|_| (skewed(), skewed())).filter(|(a, b)| a != b);
         let place = |vertex| if hubs_last { VERTICES - 1 - vertex } else { vertex };
-        let graph = graph(&ids, &both_ways(edges.map(|(a, b)| (place(a), place(b)))));
+        let graph = graph_of(&ids, both_ways(edges.map(|(a, b)| (place(a), place(b)))));
         let by_vertex = clique(3, &[Less(1, 2)], &[0]);
         let (triangles, _) = check(&by_vertex, &on_one(&by_vertex, &graph));
         let by_side = clique(3, &[Less(0, 1)], &[0, 1]);
@@ -229,7 +216,7 @@ fn a_neighbourhood_may_span_several_lines() {
     let ids = shuffled_ids(&mut Random::seed_from_u64(3), RING + 2);
     let ring = (0..RING).flat_map(|a| (1..=64).map(move |step| (a, (a + step) % RING)));
     let spokes = (0..RING).flat_map(|a| [(a, RING), (a, RING + 1)]).take(2 * 570);
-    let graph = graph(&ids, &both_ways(ring.chain(spokes).chain([(RING, RING + 1)])));
+    let graph = graph_of(&ids, both_ways(ring.chain(spokes).chain([(RING, RING + 1)])));
     let counts = |group_by| {
         let pattern = clique(3, &[], group_by);
         run(&pattern, &on_one(&pattern, &graph)).0.values().sum::<i64>() / 6
@@ -245,7 +232,7 @@ fn a_mesh_is_read_in_place() {
     let random = &mut Random::seed_from_u64(4);
     let ids = shuffled_ids(random, SIDE * SIDE);
     let steps = (0..SIDE * SIDE).flat_map(|a| [0, 1, 2, SIDE - 1, SIDE, SIDE + 1].map(|step| (a, a + step)));
-    let graph = graph(&ids, &both_ways(steps.filter(|&(_, b)| b < SIDE * SIDE && random.random_bool(0.6))));
+    let graph = graph_of(&ids, both_ways(steps.filter(|&(_, b)| b < SIDE * SIDE && random.random_bool(0.6))));
     assert!(super::mesh::suits(&graph) && graph.facts.max_degree > 8);
     for key in [&[][..], &[0]] {
         let pattern = clique(3, &[Less(1, 2), NotEqual(0, 1), NotEqual(0, 2)], key);
@@ -256,7 +243,7 @@ fn a_mesh_is_read_in_place() {
 #[test]
 fn a_listing_obeys_the_memory_limit() {
     let ids = shuffled_ids(&mut Random::seed_from_u64(5), 40);
-    let graph = graph(&ids, &both_ways((0..40).flat_map(|a| (0..a).map(move |b| (a, b)))));
+    let graph = graph_of(&ids, both_ways((0..40).flat_map(|a| (0..a).map(move |b| (a, b)))));
     let pattern = clique(3, &[], &[0, 1, 2]);
     let outcome =
         cpu().intersect(&pattern, &on_one(&pattern, &graph), &Limits::new(Monitor::default(), Some(100_000)));

@@ -1,7 +1,6 @@
-//! Parallel loops whose threads each keep large scratch state.
+//! Long parallel loops, which report their progress and stop when the query is cancelled.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::error::Result;
 use crate::monitor::Monitor;
@@ -10,36 +9,26 @@ use crate::parallel;
 /// Shorter loops end before a progress bar could be read.
 const TASKS_PER_REPORT: usize = 1 << 9;
 
-/// Cuts `0..items` into tasks of `per_task`, hands them out in order, and returns each worker.
-///
-/// Rayon's own `map_init` would make a state for every stolen piece, not for every thread.
-pub(super) fn share_out<Worker: Send>(
+/// Runs [`parallel::with_state`]. Gives each thread's state, and the sum of the tasks' counts.
+pub(super) fn share_out<S: Send>(
     monitor: &Monitor,
     activity: &str,
     (items, per_task): (usize, usize),
-    new_worker: impl Fn() -> Worker + Sync,
-    work: impl Fn(&mut Worker, Range<usize>) -> Result<()> + Sync,
-) -> Result<Vec<Worker>> {
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, Range<usize>) -> Result<u64> + Sync,
+) -> Result<(Vec<S>, u64)> {
     let tasks = items.div_ceil(per_task);
-    let next = AtomicUsize::new(0);
-    let take_tasks = |_| {
-        let mut worker = new_worker();
-        loop {
-            let task = next.fetch_add(1, Ordering::Relaxed);
-            if task >= tasks {
-                return Ok(worker);
-            }
-            if task > 0 && task.is_multiple_of(TASKS_PER_REPORT) {
-                monitor.progress(activity, task as u64, tasks as u64);
-            }
-            let range = task * per_task..items.min((task + 1) * per_task);
-            let outcome = monitor.check().and_then(|()| work(&mut worker, range));
-            outcome.inspect_err(|_| next.store(tasks, Ordering::Relaxed))?;
+    let threads = parallel::with_state(items, per_task, &|| (new_state(), 0), &|(state, total), range| {
+        let task = range.start / per_task;
+        if task > 0 && task.is_multiple_of(TASKS_PER_REPORT) {
+            monitor.progress(activity, task as u64, tasks as u64);
         }
-    };
-    let workers = parallel::try_map(0..tasks.min(rayon::current_num_threads()), take_tasks);
+        monitor.check()?;
+        work(state, range).map(|count| *total += count)
+    });
     if tasks > TASKS_PER_REPORT {
         monitor.progress(activity, tasks as u64, tasks as u64);
     }
-    workers
+    let (states, totals): (Vec<S>, Vec<u64>) = threads?.into_iter().unzip();
+    Ok((states, totals.iter().sum()))
 }

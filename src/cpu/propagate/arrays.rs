@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use crate::cpu::parts;
 use crate::error::Result;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::kernel::{Array, coded};
 use crate::storage::Dictionary;
 
@@ -23,10 +23,7 @@ pub(super) fn tabulate<T: Pod + Send, I: Iterator<Item = T>>(
     items: impl Fn(Range<usize>) -> I + Sync,
 ) -> Result<Vec<T>> {
     let fill = |range: Range<usize>, slots: &mut [T]| {
-        simd.run(
-            #[inline(always)]
-            || slots.iter_mut().zip(items(range)).for_each(|(slot, item)| *slot = item),
-        );
+        vectorize!(simd, || slots.iter_mut().zip(items(range)).for_each(|(slot, item)| *slot = item));
         Ok(())
     };
     Ok(parts::fill(&parts::even(len), &fill)?.0)
@@ -109,6 +106,15 @@ pub(super) fn mask<T: Copy>(items: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
     quarters.iter().rfold(0, |mask, quarter| mask << 16 | u64::from(quarter.to_bitmask()))
 }
 
+/// The same for the first 64 items, or for all if there are fewer.
+#[inline(always)]
+pub(super) fn mask_of_first<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u64 {
+    match items.first_chunk() {
+        Some(block) => mask(block, test),
+        None => items.iter().rfold(0, |mask, &item| mask << 1 | u64::from(test(item))),
+    }
+}
+
 /// The positions below `len` that `keep` accepts, found without a branch on its answer.
 #[inline(always)]
 pub(super) fn positions(len: usize, room: &mut Vec<u32>, mut keep: impl FnMut(usize) -> bool) -> &mut [u32] {
@@ -119,17 +125,4 @@ pub(super) fn positions(len: usize, room: &mut Vec<u32>, mut keep: impl FnMut(us
         kept += usize::from(keep(at));
     }
     &mut room[..kept]
-}
-
-/// Starts taking a cache line from the other cores. An atomic update would otherwise wait for
-/// that alone, with nothing else in flight.
-#[inline(always)]
-pub(super) fn prefetch_to_write<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults and changes nothing that a program can see.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

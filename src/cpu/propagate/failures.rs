@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::picks::{Pick, Picker, Row};
 use super::team::ROWS_PER_TURN;
-use super::way::{Contributions, States, Way};
+use super::way::{Contributions, States};
 use crate::attempt::Decline;
 use crate::cpu::Cpu;
-use crate::cpu::edge_batch::Direction;
+use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::error::{Error, Result};
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{Job, Stop};
@@ -57,7 +57,7 @@ impl Failures {
     /// Passes what the picks contribute to `accept`, leaving out those that overflow.
     pub fn evaluate(
         &self,
-        way: &Way,
+        way: &EdgeView,
         rows: &[Row],
         picks: &[Pick],
         states: States,
@@ -66,7 +66,7 @@ impl Failures {
         self.bisect(
             picks,
             states,
-            &mut |picks| way.evaluate(rows, picks, states).map(&mut *accept),
+            &mut |picks| way.contributions(rows, picks, states).map(&mut *accept),
             &|_, _| self.note_overflow(),
         );
     }
@@ -106,7 +106,7 @@ impl Failures {
         let is_reached = |&vertex: &usize| reached.is_none_or(|reached| reached.contains(vertex));
         let values = job.domain.ty().and(result.columns.first());
         let values = values.map_or(Ok(Column::empty(&Type::Bool)), |values| values.slice(0..vertices))?;
-        for way in &Way::all(job, Direction::Push)? {
+        for way in &EdgeView::all(job, Direction::Push)? {
             let overflowed = |pick: Pick, error| match way.csr.neighbors[pick.entry()] as usize {
                 target if is_reached(&target) => {}
                 // Another machine may have reached it.
@@ -121,7 +121,7 @@ impl Failures {
                 let states = &|picks: &[Pick]| {
                     values.take(&Vec::from_iter(picks.iter().map(|pick| rows[pick.row()].vertex)))
                 };
-                let evaluate = &mut |picks: &[Pick]| way.evaluate(&rows, picks, states).map(drop);
+                let evaluate = &mut |picks: &[Pick]| way.contributions(&rows, picks, states).map(drop);
                 picker.all(&rows, &mut |picks| self.bisect(picks, states, evaluate, &overflowed));
                 self.check().and(cpu.monitor.check())
             };

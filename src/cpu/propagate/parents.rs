@@ -3,11 +3,11 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::arrays::{filled, prefetch_to_write, shared, unshared};
+use super::arrays::{filled, shared, unshared};
 use super::crew::pause;
 use crate::error::Result;
 use crate::kernel::propagate::Merge;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, prefetch_to_write};
 use crate::plan::Parent;
 
 /// No vertex has this number.

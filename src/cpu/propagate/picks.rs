@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::arrays::mask_of_first;
 use crate::kernel::propagate::Interval;
-use crate::kernel::simd::{Simd, prefetch};
+use crate::kernel::simd::{Simd, prefetch, vectorize};
 use crate::storage::Weights;
 
 /// A batch of this many picks stays in the first-level cache with what it refers to.
@@ -75,28 +76,25 @@ impl Picker {
     /// Picks every entry of `rows`.
     pub fn all(&mut self, rows: &[Row], consume: Consumer) {
         let (simd, picks) = self.room();
-        let picked = simd.run(
-            #[inline(always)]
-            || {
-                let mut picked = 0;
-                for (index, row) in rows.iter().enumerate() {
-                    let (mut first, mut left) = (Pick::new(index, row.start).0, row.len());
-                    loop {
-                        let block: [Pick; BLOCK] = std::array::from_fn(|lane| Pick(first + lane as u64));
-                        picks[picked..picked + BLOCK].copy_from_slice(&block);
-                        picked += left.min(BLOCK);
-                        if picked >= BATCH {
-                            consume(&mut picks[..std::mem::take(&mut picked)]);
-                        }
-                        if left <= BLOCK {
-                            break;
-                        }
-                        (first, left) = (first + BLOCK as u64, left - BLOCK);
+        let picked = vectorize!(simd, || {
+            let mut picked = 0;
+            for (index, row) in rows.iter().enumerate() {
+                let (mut first, mut left) = (Pick::new(index, row.start).0, row.len());
+                loop {
+                    let block: [Pick; BLOCK] = std::array::from_fn(|lane| Pick(first + lane as u64));
+                    picks[picked..picked + BLOCK].copy_from_slice(&block);
+                    picked += left.min(BLOCK);
+                    if picked >= BATCH {
+                        consume(&mut picks[..std::mem::take(&mut picked)]);
                     }
+                    if left <= BLOCK {
+                        break;
+                    }
+                    (first, left) = (first + BLOCK as u64, left - BLOCK);
                 }
-                picked
-            },
-        );
+            }
+            picked
+        });
         if picked > 0 {
             consume(&mut picks[..picked]);
         }
@@ -120,37 +118,35 @@ impl Picker {
         &mut self,
         rows: &[Row],
         weights: &[W],
-        window: (W, W),
+        (low, high): (W, W),
         consume: Consumer,
     ) {
         /// Rows whose weights are on their way from memory.
         const AHEAD: usize = 16;
         let (simd, picks) = self.room();
+        let is_inside = move |weight: W| (low <= weight) & (weight <= high);
         let fetch = |row: &Row| {
             prefetch(weights.as_ptr().wrapping_add(row.start));
             prefetch(weights.as_ptr().wrapping_add(row.start + SCAN - 1));
         };
         rows.iter().take(AHEAD).for_each(fetch);
-        let picked = simd.run(
-            #[inline(always)]
-            || {
-                let mut picked = 0;
-                for (index, row) in rows.iter().enumerate() {
-                    rows.get(index + AHEAD).map(fetch);
-                    let mut start = row.start;
-                    while start < row.end {
-                        let in_row = u64::MAX >> SCAN.saturating_sub(row.end - start);
-                        let chosen = inside(&weights[start..], window) & in_row;
-                        picked += spell_out(chosen, Pick::new(index, start), &mut picks[picked..]);
-                        if picked >= BATCH {
-                            consume(&mut picks[..std::mem::take(&mut picked)]);
-                        }
-                        start += SCAN;
+        let picked = vectorize!(simd, || {
+            let mut picked = 0;
+            for (index, row) in rows.iter().enumerate() {
+                rows.get(index + AHEAD).map(fetch);
+                let mut start = row.start;
+                while start < row.end {
+                    let in_row = u64::MAX >> SCAN.saturating_sub(row.end - start);
+                    let chosen = mask_of_first(&weights[start..], is_inside) & in_row;
+                    picked += spell_out(chosen, Pick::new(index, start), &mut picks[picked..]);
+                    if picked >= BATCH {
+                        consume(&mut picks[..std::mem::take(&mut picked)]);
                     }
+                    start += SCAN;
                 }
-                picked
-            },
-        );
+            }
+            picked
+        });
         if picked > 0 {
             consume(&mut picks[..picked]);
         }
@@ -159,16 +155,6 @@ impl Picker {
     fn room(&mut self) -> (Simd, &mut [Pick]) {
         self.picks.resize(BATCH + SCAN + BLOCK, Pick::default());
         (self.simd, &mut self.picks)
-    }
-}
-
-/// A bit for each of the first [`SCAN`] weights that lies in the window.
-#[inline(always)]
-fn inside<W: Copy + Default + PartialOrd>(weights: &[W], (low, high): (W, W)) -> u64 {
-    let is_inside = |weight: W| (low <= weight) & (weight <= high);
-    match weights.first_chunk::<SCAN>() {
-        Some(block) => super::arrays::mask(block, is_inside),
-        None => weights.iter().rfold(0, |mask, &weight| mask << 1 | u64::from(is_inside(weight))),
     }
 }
 

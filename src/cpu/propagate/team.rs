@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::crew::Crew;
 use super::picks::{Picker, Row};
-use super::way::Way;
+use crate::cpu::edge_batch::EdgeView;
 use crate::kernel::simd::Simd;
 use crate::parallel::{lock, unlocked};
 use crate::storage::Graph;
@@ -34,8 +34,8 @@ const DEGREE_SAMPLES: u64 = 32;
 struct Padded<T>(T);
 
 /// What one lane works with: the method's own `state`, and room for a turn.
-struct Lane<S> {
-    state: S,
+pub(super) struct Lane<S> {
+    pub state: S,
     picker: Picker,
     rows: Vec<Row>,
     /// Pieces of long rows, each with the number of its way.
@@ -54,13 +54,8 @@ pub(super) trait Push: Sync {
 
     fn push(&self, way: usize, rows: &[Row], picker: &mut Picker, state: &mut Self::State);
 
-    /// More work that a lane can do alone, before the round ends.
-    fn sequel(&self, _state: &mut Self::State) -> Option<Vec<Self::Item>> {
-        None
-    }
-
-    /// Takes back the room of a [`sequel`](Self::sequel).
-    fn recycle(&self, _items: Vec<Self::Item>, _state: &mut Self::State) {}
+    /// Lets a lane go on alone before the round ends, by passing more items to `push`.
+    fn sequels(&self, _lane: &mut Lane<Self::State>) {}
 }
 
 pub(super) struct Team<T, S> {
@@ -69,7 +64,7 @@ pub(super) struct Team<T, S> {
     lanes: Vec<Padded<Mutex<Lane<S>>>>,
 }
 
-impl<T: Sync, S: Send> Team<T, S> {
+impl<T: Send + Sync, S: Send> Team<T, S> {
     pub fn new(simd: Simd, state: impl Fn() -> S) -> Self {
         let lane =
             |_| Lane { state: state(), picker: Picker::new(simd), rows: Vec::new(), pieces: Vec::new() };
@@ -99,38 +94,34 @@ impl<T: Sync, S: Send> Team<T, S> {
     }
 
     /// About how many edges the frontier has.
-    pub fn frontier_edges(&self, ways: &[Way], graph: &Graph, vertex: impl Fn(&T) -> u32) -> u64 {
+    pub fn frontier_edges(&self, ways: &[EdgeView], graph: &Graph, vertex: impl Fn(&T) -> u32) -> u64 {
         let len = self.frontier_len() as u64;
-        let mean_degree = Way::mean_degree(ways, graph);
+        let mean_degree = EdgeView::mean_degree(ways, graph);
         if graph.facts.symmetric && graph.facts.max_degree <= EVEN_DEGREES * mean_degree {
             return len * mean_degree;
         }
         let stride = len.div_ceil(DEGREE_SAMPLES).max(1);
         let samples =
             self.frontier().flat_map(|items| items.iter().skip(stride as usize / 2).step_by(stride as usize));
-        samples.map(|item| Way::degree(ways, vertex(item)) as u64).sum::<u64>() * stride
+        samples.map(|item| EdgeView::degree(ways, vertex(item)) as u64).sum::<u64>() * stride
     }
 
-    /// Runs `task` on every lane.
-    pub fn together(&mut self, crew: &mut Crew, task: impl Fn(&mut Picker, &mut S) + Sync) {
-        crew.run(self.size(), &|own| {
-            let lane = &mut *lock(&self.lanes[own].0);
-            task(&mut lane.picker, &mut lane.state);
-        });
-    }
-
-    /// Runs `task` on each lane's part of the frontier and its state.
-    pub fn each(&mut self, crew: &mut Crew, in_parallel: bool, task: impl Fn(&mut Vec<T>, &mut S) + Sync)
-    where
-        T: Send,
-    {
+    /// Runs `task` on each lane's part of the frontier, with its picker and its state.
+    pub fn each(
+        &mut self,
+        crew: &mut Crew,
+        in_parallel: bool,
+        task: impl Fn(&mut Vec<T>, &mut Picker, &mut S) + Sync,
+    ) {
+        let lanes = self.lanes.iter_mut().map(|lane| unlocked(&mut lane.0));
+        let parts = self.lists.iter_mut().map(|list| &mut list.0.0).zip(lanes);
         if !in_parallel {
-            return self.parts().for_each(|(list, state)| task(list, state));
+            return parts.for_each(|(list, lane)| task(list, &mut lane.picker, &mut lane.state));
         }
-        let parts: Vec<_> = self.parts().map(Mutex::new).collect();
-        crew.run(parts.len(), &|lane| {
-            let (list, state) = &mut *lock(&parts[lane]);
-            task(list, state);
+        let parts: Vec<_> = parts.map(Mutex::new).collect();
+        crew.run(parts.len(), &|own| {
+            let (list, lane) = &mut *lock(&parts[own]);
+            task(list, &mut lane.picker, &mut lane.state);
         });
     }
 
@@ -148,10 +139,7 @@ impl<T: Sync, S: Send> Team<T, S> {
                     lane.push(items, method);
                 }
             }
-            while let Some(items) = method.sequel(&mut lane.state) {
-                items.chunks(ROWS_PER_TURN).for_each(|items| lane.push(items, method));
-                method.recycle(items, &mut lane.state);
-            }
+            method.sequels(lane);
         });
 
         let mut pieces = Vec::new();
@@ -169,7 +157,7 @@ impl<T: Sync, S: Send> Team<T, S> {
 }
 
 impl<S> Lane<S> {
-    fn push<T>(&mut self, items: &[T], method: &impl Push<Item = T, State = S>) {
+    pub fn push<T>(&mut self, items: &[T], method: &impl Push<Item = T, State = S>) {
         for way in 0..method.ways() {
             self.rows.clear();
             method.rows(way, items, &mut self.rows);

@@ -4,15 +4,15 @@ use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::arrays::{
-    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, filled, mask, parent_array, positions,
-    prefetch_to_write, tabulate, unshared,
+    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, filled, mask_of_first, parent_array, positions,
+    tabulate, unshared,
 };
 use super::coding::{Coding, Kind};
 use super::parents::Parents;
 use crate::cpu::presence;
 use crate::error::Result;
 use crate::kernel::propagate::Seeds;
-use crate::kernel::simd::{Simd, prefetch};
+use crate::kernel::simd::{Simd, prefetch, prefetch_to_write, vectorize};
 use crate::kernel::{Vertices, coded};
 use crate::parallel;
 use crate::plan::Parent;
@@ -218,17 +218,11 @@ impl Values {
 fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, words: &mut [u64]) {
     let tasks = keys.chunks(VERTICES_PER_TASK).zip(words.chunks_mut(WORDS_PER_TASK));
     parallel::for_each(tasks, |(keys, words)| {
-        simd.run(
-            #[inline(always)]
-            || {
-                for (keys, word) in keys.chunks(64).zip(words) {
-                    *word |= match <&[K; 64]>::try_from(keys) {
-                        Ok(keys) => mask(keys, |key| key != worst),
-                        Err(_) => keys.iter().rfold(0, |word, &key| word << 1 | u64::from(key != worst)),
-                    };
-                }
-            },
-        );
+        vectorize!(simd, || {
+            for (keys, word) in keys.chunks(64).zip(words) {
+                *word |= mask_of_first(keys, |key| key != worst);
+            }
+        });
     });
 }
 
@@ -265,9 +259,6 @@ fn in_place<K: bytemuck::Pod + Send, T: Number>(
 
 fn rewrite<K: Copy + Send>(simd: Simd, keys: &mut [K], new: impl Fn(K) -> K + Sync) {
     parallel::for_each(keys.chunks_mut(VERTICES_PER_TASK), |keys| {
-        simd.run(
-            #[inline(always)]
-            || keys.iter_mut().for_each(|key| *key = new(*key)),
-        );
+        vectorize!(simd, || keys.iter_mut().for_each(|key| *key = new(*key)));
     });
 }

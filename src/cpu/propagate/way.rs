@@ -3,22 +3,12 @@
 use std::ops::Range;
 
 use super::picks::{Pick, Row};
-use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeList, PerEdge};
+use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView, PerEdge};
 use crate::error::Result;
 use crate::kernel::Edges;
 use crate::kernel::propagate::Job;
 use crate::kernel::simd::prefetch;
-use crate::plan::EdgeInput;
-use crate::storage::{Buffer, Column, Csr, Graph, Segments, Side, Weights};
-
-pub(super) struct Way<'a> {
-    pub side: &'a Side,
-    pub csr: &'a Csr,
-    /// Units unless the term reads them.
-    pub weights: &'a Weights,
-    pub direction: Direction,
-    term: BatchedTerm<'a>,
-}
+use crate::storage::{Buffer, Column, Graph, Segments, Weights, map_weights};
 
 /// Where each vertex's row lies. A loop takes its own copy of this, which then stays in registers.
 #[derive(Clone, Copy)]
@@ -69,17 +59,10 @@ impl Contributions {
 /// The state of the source of each pick.
 pub(super) type States<'a> = &'a dyn Fn(&[Pick]) -> Column;
 
-impl<'a> Way<'a> {
+impl<'a> EdgeView<'a> {
     /// The sides that together hold the relation: rows are sources to push, and targets to pull.
     pub fn all(job: Job<'a>, direction: Direction) -> Result<Vec<Self>> {
-        graphs(job).map(|graph| Self::of(job, graph, direction)).collect()
-    }
-
-    pub fn of(job: Job<'a>, graph: &'a Graph, direction: Direction) -> Result<Self> {
-        let side = if direction == Direction::Push { &graph.outgoing } else { &graph.incoming };
-        let weights = if job.bounds.reads(EdgeInput::Weight) { side.weights.get()? } else { &Weights::Unit };
-        let term = BatchedTerm::new(&Edges { graph, ..job.edges }, direction)?;
-        Ok(Self { side, csr: side.csr.get()?, weights, direction, term })
+        graphs(job).map(|graph| Self::new(&Edges { graph, ..job.edges }, direction)).collect()
     }
 
     /// Whether rows by target exist already. Transposing would cost more than pulling saves.
@@ -99,7 +82,7 @@ impl<'a> Way<'a> {
     }
 
     #[inline(always)]
-    pub fn rows(&self) -> Rows<'a> {
+    pub(super) fn rows(&self) -> Rows<'a> {
         match &self.csr.rows {
             Segments::Narrow(offsets) => Rows::Narrow(offsets),
             Segments::Wide(offsets) => Rows::Wide(offsets),
@@ -126,7 +109,7 @@ impl<'a> Way<'a> {
 
     /// Starts loading the first neighbours and weights of `rows`.
     #[inline(always)]
-    pub fn expect_rows(&self, rows: &[Row]) {
+    pub(super) fn expect_rows(&self, rows: &[Row]) {
         self.expect_entries(rows.iter().map(|row| row.start));
         let (weights, width) = (self.weights.bytes().as_ptr(), self.weights.kind().width());
         if width > 0 {
@@ -135,7 +118,12 @@ impl<'a> Way<'a> {
     }
 
     /// What the picks contribute, or the first failure among them.
-    pub fn evaluate(&self, rows: &[Row], picks: &[Pick], states: States) -> Result<Contributions> {
+    pub(super) fn contributions(
+        &self,
+        rows: &[Row],
+        picks: &[Pick],
+        states: States,
+    ) -> Result<Contributions> {
         fn picked<T: Copy + Send + Sync + 'static>(items: &[T], picks: &[Pick]) -> Buffer<T> {
             picks.iter().map(|pick| items[pick.entry()]).collect()
         }
@@ -143,19 +131,11 @@ impl<'a> Way<'a> {
             len: picks.len(),
             rows: picks.iter().map(|pick| rows[pick.row()].vertex).collect(),
             neighbors: picked(&self.csr.neighbors, picks),
-            weights: match self.weights {
-                Weights::Unit => Weights::Unit,
-                Weights::U8(weights) => Weights::U8(picked(weights, picks)),
-                Weights::U16(weights) => Weights::U16(picked(weights, picks)),
-                Weights::I32(weights) => Weights::I32(picked(weights, picks)),
-                Weights::I64(weights) => Weights::I64(picked(weights, picks)),
-                Weights::F32(weights) => Weights::F32(picked(weights, picks)),
-                Weights::F64(weights) => Weights::F64(picked(weights, picks)),
-            },
+            weights: map_weights!(self.weights, weights => picked(weights, picks)),
         };
-        let PerEdge { passed, values } = self.term.with_state(&list, &|| states(picks))?;
+        let PerEdge { passed, values } = self.evaluate(&list, Some(&|| states(picks)))?;
         let passed = passed.positions().unwrap_or_else(|| (0..picks.len() as u32).collect());
-        let (sources, targets) = self.term.oriented(list.rows, list.neighbors);
+        let (sources, targets) = self.oriented(list.rows, list.neighbors);
         Ok(Contributions { passed, sources, targets, values })
     }
 }

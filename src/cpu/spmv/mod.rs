@@ -3,6 +3,7 @@
 //! The commonest terms have loops of their own, and any other is evaluated over batches of edges.
 //! The edges come from the graph's tiles if it has them, or else from its rows.
 
+mod layout;
 mod rows;
 mod shape;
 mod terms;
@@ -12,6 +13,7 @@ mod tiled;
 
 use std::ops::Range;
 
+use self::layout::Layout;
 use self::rows::{Counted, RowBatches, RowColumn};
 use self::shape::{Shape, wants_few_edges, without_idle_mask};
 use self::tiled::{TileBatches, TiledColumn};
@@ -28,11 +30,6 @@ use crate::storage::{Type, Value};
 /// One way to fold the entries of the incoming side into their rows.
 trait Product<M: Monoid>: Sync {
     fn method(&self) -> &'static str;
-
-    fn bands(&self) -> Vec<Range<usize>>;
-
-    /// Where a band's entries lie, and how many of them make one task.
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize);
 
     /// Adds some of the band's work.
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()>;
@@ -74,9 +71,9 @@ impl Cpu {
     ) -> Result<Done<Vertices>> {
         let reaches_all = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
         let shape = Shape::of(edges);
-        let product = self.choose::<M>(edges, &shape, fold, reaches_all)?;
-        let (present, totals) = self.totals::<M>(&product.bands(), &|band| {
-            let (work, grain) = product.work(&band.rows);
+        let (product, layout) = self.choose::<M>(edges, &shape, fold, reaches_all)?;
+        let (present, totals) = self.totals::<M>(&layout.bands(), &|band| {
+            let (work, grain) = layout.work(&band.rows);
             self.share_out(&*product, band, work, grain)?;
             product.finish(band);
             initial.map_or(Ok(()), |initial| band.add_array(self.simd, &initial.columns[0], &initial.present))
@@ -92,24 +89,28 @@ impl Cpu {
         shape: &'a Shape,
         fold: &Fold,
         reaches_all: bool,
-    ) -> Result<Box<dyn Product<M> + 'a>> {
+    ) -> Result<(Box<dyn Product<M> + 'a>, Layout<'a>)> {
+        let (incoming, has_every_source) = (&edges.graph.incoming, edges.present_sources()?.is_none());
+        let offsets = || incoming.csr.get().map(|csr| &csr.rows);
         if let Shape::Constant(value) = shape {
-            return Ok(Box::new(Counted::new(edges, value, fold.is_idempotent())?));
+            let layout =
+                if has_every_source { Layout::Offsets(offsets()?) } else { Layout::Rows(offsets()?) };
+            return Ok((Box::new(Counted::new(edges, value, fold.is_idempotent())?), layout));
         }
-        let tiles = if wants_few_edges(edges)? { &None } else { edges.graph.incoming.tiles.get()? };
+        let tiles = if wants_few_edges(edges)? { &None } else { incoming.tiles.get()? };
         Ok(match (tiles, shape) {
             (Some(tiles), Shape::Column(array)) => {
-                Box::new(TiledColumn::new(self, edges, tiles, array, reaches_all)?)
+                (Box::new(TiledColumn::new(self, edges, tiles, array, reaches_all)?), Layout::Tiles(tiles))
             }
             (Some(tiles), _)
                 if let Some(batches) = TileBatches::new(self, edges, tiles, shape, reaches_all)? =>
             {
-                Box::new(batches)
+                (Box::new(batches), Layout::Tiles(tiles))
             }
-            (_, Shape::Column(array)) if edges.present_sources()?.is_none() => {
-                Box::new(RowColumn::new(edges, array)?)
+            (_, Shape::Column(array)) if has_every_source => {
+                (Box::new(RowColumn::new(edges, array)?), Layout::Rows(offsets()?))
             }
-            _ => Box::new(RowBatches::new(self, edges)?),
+            _ => (Box::new(RowBatches::new(self, edges)?), Layout::Rows(offsets()?)),
         })
     }
 

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::Product;
 use super::terms::Terms;
-use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeBatch};
+use crate::cpu::edge_batch::{Direction, EdgeBatch, EdgeView};
 use crate::cpu::monoid::{Monoid, numbers};
 use crate::cpu::parts::{self, WORD};
 use crate::cpu::totals::Band;
 use crate::cpu::{Cpu, presence};
 use crate::error::Result;
-use crate::kernel::simd::{Simd, prefetch_stream};
+use crate::kernel::simd::{Simd, prefetch_stream, vectorize};
 use crate::kernel::{Array, Edges, eval};
 use crate::storage::{Bitmap, Buffer, Column, Csr, Value};
 
@@ -23,15 +23,6 @@ struct Rows<'a> {
 impl<'a> Rows<'a> {
     fn new(edges: &Edges<'a>) -> Result<Self> {
         Ok(Self { csr: edges.graph.incoming.csr.get()?, targets: edges.present_targets()? })
-    }
-
-    fn bands(&self) -> Vec<Range<usize>> {
-        parts::balanced(self.csr.rows.len(), &[&self.csr.rows])
-    }
-
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
-        let offsets = &self.csr.rows;
-        (offsets.offset(rows.start)..offsets.offset(rows.end), parts::grain(offsets.extent().len()))
     }
 
     /// The rows of one word of the bitmap that have entries within `work`, with those entries.
@@ -89,15 +80,6 @@ impl<M: Monoid> Product<M> for Counted<'_, M> {
         "count"
     }
 
-    fn bands(&self) -> Vec<Range<usize>> {
-        if self.sources.is_some() { self.rows.bands() } else { parts::even(self.rows.csr.rows.len()) }
-    }
-
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
-        let (entries, grain) = self.rows.work(rows);
-        (entries.clone(), if self.sources.is_some() { grain } else { entries.len() })
-    }
-
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
         self.rows.fold(band, work, |neighbors| {
             let count = match self.sources {
@@ -126,14 +108,6 @@ impl<'a, M: Monoid> RowColumn<'a, M> {
 impl<M: Monoid> Product<M> for RowColumn<'_, M> {
     fn method(&self) -> &'static str {
         "rows"
-    }
-
-    fn bands(&self) -> Vec<Range<usize>> {
-        self.rows.bands()
-    }
-
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
-        self.rows.work(rows)
     }
 
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
@@ -165,28 +139,25 @@ impl<M: Monoid> Product<M> for RowColumn<'_, M> {
 /// on the length of a row comes between them.
 pub(super) struct RowBatches<'a> {
     rows: Rows<'a>,
-    term: BatchedTerm<'a>,
+    term: EdgeView<'a>,
     simd: Simd,
 }
 
 impl<'a> RowBatches<'a> {
     pub fn new(cpu: &Cpu, edges: &Edges<'a>) -> Result<Self> {
-        let term = BatchedTerm::new(edges, Direction::Pull)?.given_present_rows();
+        let term = EdgeView::new(edges, Direction::Pull)?.given_present_rows();
         Ok(Self { rows: Rows::new(edges)?, term, simd: cpu.simd })
     }
 
     fn drain<M: Monoid>(&self, batch: &mut EdgeBatch, band: &mut Band<M>) -> Result<()> {
-        let list = self.term.list(batch, self.term.reads_rows())?;
+        let list = self.term.list(batch);
         if let Some(terms) = Terms::<M>::of(&self.term, &list, self.simd)? {
-            self.simd.run(
-                #[inline(always)]
-                || {
-                    let items: &[M::Item] = &terms.items;
-                    for (row, edges) in batch.runs().filter(|(_, edges)| terms.any_passed(edges.clone())) {
-                        band.add(row, M::fold(&items[edges]));
-                    }
-                },
-            );
+            vectorize!(self.simd, || {
+                let items: &[M::Item] = &terms.items;
+                for (row, edges) in batch.runs().filter(|(_, edges)| terms.any_passed(edges.clone())) {
+                    band.add(row, M::fold(&items[edges]));
+                }
+            });
         }
         batch.clear();
         Ok(())
@@ -196,14 +167,6 @@ impl<'a> RowBatches<'a> {
 impl<M: Monoid> Product<M> for RowBatches<'_> {
     fn method(&self) -> &'static str {
         "row batches"
-    }
-
-    fn bands(&self) -> Vec<Range<usize>> {
-        self.rows.bands()
-    }
-
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
-        self.rows.work(rows)
     }
 
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {

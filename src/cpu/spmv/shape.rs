@@ -71,7 +71,8 @@ pub(super) fn have_no_edges(graph: &Graph, word: &(dyn Fn(Range<usize>) -> u64 +
                 .take_while(|vertex| vertices.contains(vertex))
                 .all(|vertex| are_empty(vertex..vertex + 1))
     };
-    let clear = parts::map(&parts::even(rows.len()), &|part| Ok(parallel::pieces(part, WORD).all(is_clear)))?;
+    let clear =
+        parallel::try_map(parts::even(rows.len()), |part| Ok(parallel::pieces(part, WORD).all(is_clear)))?;
     Ok(!clear.contains(&false))
 }
 
@@ -84,7 +85,7 @@ pub(super) fn wants_few_edges(edges: &Edges) -> Result<bool> {
         let present = targets.words[vertices.start / WORD].count_ones() as usize;
         (rows.offset(vertices.end) - rows.offset(vertices.start)) * present / vertices.len()
     };
-    let wanted = parts::map(&parts::even(rows.len()), &|part| {
+    let wanted = parallel::try_map(parts::even(rows.len()), |part| {
         Ok(parallel::pieces(part, WORD).map(estimate).sum::<usize>())
     })?;
     Ok(wanted.iter().sum::<usize>() * TILE_SPEEDUP < rows.extent().len())

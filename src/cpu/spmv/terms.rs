@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::cpu::edge_batch::{BatchedTerm, EdgeList, PerEdge};
+use crate::cpu::edge_batch::{EdgeList, EdgeView, PerEdge};
 use crate::cpu::guarded::Wanted;
 use crate::cpu::monoid::{Monoid, numbers};
 use crate::error::Result;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::{Buffer, Column, Type};
 
 /// An edge that fails keeps its place and brings the neutral item, so rows keep their lengths.
@@ -18,14 +18,11 @@ pub(super) struct Terms<M: Monoid> {
 
 impl<M: Monoid> Terms<M> {
     /// `None` if no edge passed.
-    pub fn of(term: &BatchedTerm, list: &EdgeList, simd: Simd) -> Result<Option<Self>> {
-        let PerEdge { passed, values: Some(values) } = term.per_edge(list)? else { return Ok(None) };
+    pub fn of(term: &EdgeView, list: &EdgeList, simd: Simd) -> Result<Option<Self>> {
+        let PerEdge { passed, values: Some(values) } = term.evaluate(list, None)? else { return Ok(None) };
         let items = numbers(&ranked(values))?;
         let Wanted::Some(passed, _) = passed else { return Ok(Some(Self { items, passed: None })) };
-        let items = simd.run(
-            #[inline(always)]
-            || M::neutralized(&items, &passed),
-        );
+        let items = vectorize!(simd, || M::neutralized(&items, &passed));
         Ok(Some(Self { items: items.into(), passed: Some(passed) }))
     }
 

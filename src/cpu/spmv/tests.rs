@@ -1,4 +1,6 @@
-use crate::cpu::fixtures::{NUMBERS, Rows, World, call, combine, cpu, every_cpu, folds, number, rows};
+use crate::cpu::fixtures::{
+    NUMBERS, Rows, World, call, combine, cpu, every_cpu, folds, graph_of, number, rows,
+};
 use crate::error::ErrorKind;
 use crate::kernel::{Array, Edges, Vertices, eval};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Fold, Function};
@@ -16,11 +18,16 @@ fn source_column(ty: &Type) -> EdgeTerm {
     term(None, Some(Expr::Variable(0, ty.clone())))
 }
 
+/// The rows of a sum, with no table at the targets.
+fn sums(graph: &Graph, source: Option<&Vertices>, term: &EdgeTerm) -> crate::Result<Rows> {
+    Ok(rows(&cpu().spmv(&Edges { graph, source, target: None, term }, Some(&Fold::Sum), None)?.value))
+}
+
 /// Pushes along one outgoing edge at a time.
 fn naive(edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Rows {
     let Edges { graph, term, .. } = *edges;
     let (csr, weights) = (graph.outgoing.csr.get().unwrap(), graph.outgoing.weights.get().unwrap());
-    let everyone = Vertices { columns: vec![Array::Constant(0.into())], ..Vertices::all(graph.ids.clone()) };
+    let everyone = Vertices::of_all(&graph.ids, Array::Constant(0.into()));
     let [sources, targets] = [edges.source, edges.target].map(|table| rows(table.unwrap_or(&everyone)));
     let mut result = initial.map(rows).unwrap_or_default();
     for (&source, source_row) in &sources {
@@ -137,8 +144,7 @@ fn many_bands_many_tiles_and_a_split_hub_agree_with_a_plain_loop() {
         let edges = Edges { graph: &graph, source: Some(&source), target: None, term };
         let expected = naive(&edges, Some(&Fold::Sum), None);
         for graph in [&graph, &graph.with_tiles()] {
-            let sums = cpu().spmv(&Edges { graph, ..edges }, Some(&Fold::Sum), None).unwrap().value;
-            assert!(rows(&sums) == expected);
+            assert!(sums(graph, Some(&source), term).unwrap() == expected);
         }
     }
 }
@@ -146,15 +152,10 @@ fn many_bands_many_tiles_and_a_split_hub_agree_with_a_plain_loop() {
 /// The sum at a vertex that has `repeats` edges from each of the others, by each method.
 fn star_sums(values: Column, repeats: usize) -> Vec<Result<Value, ErrorKind>> {
     let ids = World::new(values.len(), &Type::Long).ids;
-    let sources: Vec<u32> = (0..values.len() as u32).flat_map(|source| vec![source; repeats]).collect();
-    let graph = Graph::from_codes(ids.clone(), &sources, &vec![0; sources.len()], None).unwrap();
-    let (term, source) =
-        (&source_column(&values.ty()), Vertices { columns: vec![values.into()], ..Vertices::all(ids) });
-    let sum = |graph: &Graph| {
-        let ran =
-            cpu().spmv(&Edges { graph, source: Some(&source), target: None, term }, Some(&Fold::Sum), None);
-        ran.map(|ran| rows(&ran.value)[&0][0].clone()).map_err(|error| error.kind())
-    };
+    let graph = graph_of(&ids, (0..values.len() as u32).flat_map(|source| vec![(source, 0); repeats]));
+    let (term, source) = (&source_column(&values.ty()), Vertices::of_all(&ids, values));
+    let sum =
+        |graph: &Graph| Ok(sums(graph, Some(&source), term).map_err(|error| error.kind())?[&0][0].clone());
     vec![sum(&graph), sum(&graph.with_tiles())]
 }
 
@@ -182,22 +183,13 @@ fn absent_sources_that_have_no_edges_change_nothing() {
     assert!(super::without_idle_mask(&source, &graph).unwrap().present.bitmap().unwrap().is_none());
     let edges =
         Edges { graph: &graph, source: Some(&source), target: None, term: &source_column(&Type::Float) };
-    assert_eq!(
-        rows(&cpu().spmv(&edges, Some(&Fold::Sum), None).unwrap().value),
-        naive(&edges, Some(&Fold::Sum), None)
-    );
+    assert_eq!(sums(&graph, edges.source, edges.term).unwrap(), naive(&edges, Some(&Fold::Sum), None));
 }
 
 #[test]
 fn an_empty_graph_gives_no_rows() {
     let graph = World::new(0, &Type::Long).graph(0, 0).with_tiles();
-    let edges = Edges {
-        graph: &graph,
-        source: None,
-        target: None,
-        term: &term(None, Some(Expr::Constant(1.into()))),
-    };
-    assert_eq!(cpu().spmv(&edges, Some(&Fold::Sum), None).unwrap().value.count().unwrap(), 0);
+    assert!(sums(&graph, None, &term(None, Some(Expr::Constant(1.into())))).unwrap().is_empty());
 }
 
 #[test]
@@ -206,13 +198,9 @@ fn an_infinite_source_is_silent_on_the_edges_that_fail() {
     let weights = Column::Int(vec![0, 2].into());
     let graph = Graph::from_codes(ids.clone(), &[0, 1], &[2, 2], Some(&weights)).unwrap().with_tiles();
     let values = Column::Float(vec![f32::INFINITY, 3.0, 0.0].into());
-    let source = Vertices { columns: vec![values.into()], ..Vertices::all(ids) };
+    let source = Vertices::of_all(&ids, values);
     let [x, weight] = [0, 1].map(|variable| Expr::Variable(variable, Type::Float));
     let is_positive = call(Function::Less, [&Expr::Constant(0f32.into()), &weight]);
     let term = &term(Some(is_positive), Some(call(Function::Multiply, [&weight, &x])));
-    let edges = Edges { graph: &graph, source: Some(&source), target: None, term };
-    assert_eq!(
-        rows(&cpu().spmv(&edges, Some(&Fold::Sum), None).unwrap().value),
-        [(2, vec![6f32.into()])].into()
-    );
+    assert_eq!(sums(&graph, Some(&source), term).unwrap(), [(2, vec![6f32.into()])].into());
 }

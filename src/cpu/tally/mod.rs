@@ -14,7 +14,7 @@ use super::guarded::Wanted;
 use super::monoid::numbers;
 use super::{Cpu, parts, presence};
 use crate::error::{Error, Result};
-use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream};
+use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream, vectorize};
 use crate::kernel::{Array, Done, Kernels, Ran, Tallied, Vertices, coded};
 use crate::parallel;
 use crate::plan::Tally;
@@ -129,7 +129,7 @@ impl<'a, K: Key> Election<'a, K> {
     }
 
     fn counts(&self, bands: &[Range<usize>]) -> Result<Batch> {
-        let batches = parts::map(bands, &|rows| {
+        let batches = parallel::try_map(bands.iter().cloned(), |rows| {
             self.cpu.monitor.check()?;
             let (mut desk, mut targets, mut voters, mut counts) =
                 (Desk::default(), Vec::new(), Vec::new(), Vec::new());
@@ -193,10 +193,7 @@ impl<'a, K: Key> Election<'a, K> {
         let keys = &desk.keys;
         let found = match keys.len() {
             ..FEW => winner_of_few(keys),
-            _ => self.cpu.simd.run(
-                #[inline(always)]
-                || quick_winner(keys),
-            ),
+            _ => vectorize!(self.cpu.simd, || quick_winner(keys)),
         };
         if let Some((at, count)) = found {
             return Ok(Some(Votes {
@@ -220,7 +217,7 @@ impl<'a, K: Key> Election<'a, K> {
             count_into(ballot, 0..keys.len());
             return Ok(ballot);
         }
-        let pieces = parts::map(&parallel::pieces(0..keys.len(), HUB).collect::<Vec<_>>(), &|piece| {
+        let pieces = parallel::try_map(parallel::pieces(0..keys.len(), HUB), |piece| {
             let mut ballot = Ballot::default();
             count_into(&mut ballot, piece);
             Ok(ballot.votes().to_vec())

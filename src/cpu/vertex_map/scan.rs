@@ -9,8 +9,9 @@ use crate::cpu::monoid::{Monoid, numbers, with_monoid};
 use crate::cpu::parts::{self, words_of};
 use crate::cpu::{Cpu, presence};
 use crate::error::{Error, Result};
+use crate::kernel::simd::vectorize;
 use crate::kernel::{Array, Presence, VertexMap, Vertices, eval};
-use crate::parallel::pieces;
+use crate::parallel::{self, pieces};
 use crate::plan::{Expr, Fold};
 use crate::storage::{Bitmap, Column, Dictionary, Number, Type, Value, with_number};
 
@@ -82,7 +83,7 @@ impl<'a> Scan<'a> {
 
     fn passing(&self, filter: &Expr) -> Result<Presence> {
         let batches = self.batches(filter)?;
-        let words = parts::map(&self.parts(), &|part| {
+        let words = parallel::try_map(self.parts(), |part| {
             let mut words = vec![0; words_of(&part).len()];
             batches.for_each(part.clone(), &mut |rows, wanted, variables| {
                 let passed = wanted.filter(&batches.expr, variables, rows.len())?;
@@ -183,17 +184,14 @@ impl Batches<'_> {
     }
 
     fn total<M: Monoid>(&self, parts: &[Range<usize>]) -> Result<Value> {
-        let totals = parts::map(parts, &|part| {
+        let totals = parallel::try_map(parts.iter().cloned(), |part| {
             let mut total = M::identity();
             self.for_each_value(part, &mut |_, wanted, values| {
                 let items = numbers(&values)?;
-                let batch = self.cpu.simd.run(
-                    #[inline(always)]
-                    || match &wanted {
-                        Wanted::Some(flags, _) => M::fold(&M::neutralized(&items, flags)),
-                        _ => M::fold(&items),
-                    },
-                );
+                let batch = vectorize!(self.cpu.simd, || match &wanted {
+                    Wanted::Some(flags, _) => M::fold(&M::neutralized(&items, flags)),
+                    _ => M::fold(&items),
+                });
                 total = M::combine(total, batch);
                 Ok(())
             })?;
@@ -226,7 +224,7 @@ impl Batches<'_> {
         parts: &[Range<usize>],
         change: &(dyn Fn(Wanted, Column) -> Result<Column> + Sync),
     ) -> Result<Vec<(Range<usize>, Column)>> {
-        let batches = parts::map(parts, &|part| {
+        let batches = parallel::try_map(parts.iter().cloned(), |part| {
             let mut batches = Vec::new();
             self.for_each_value(part, &mut |rows, wanted, values| {
                 batches.push((rows, change(wanted, values)?));

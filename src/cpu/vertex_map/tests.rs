@@ -1,13 +1,10 @@
-use crate::cpu::fixtures::{NUMBERS, Rows, World, call, combine, cpu, every_cpu, folds, number, rows};
+use crate::cpu::fixtures::{
+    NUMBERS, Rows, World, call, combine, cpu, every_cpu, folds, map_of, number, rows,
+};
 use crate::error::ErrorKind;
 use crate::kernel::{Array, VertexMap, Vertices, eval};
 use crate::plan::{Expr, Fold, Function};
 use crate::storage::{Column, Type, Value};
-
-fn over(tables: &[&Vertices], absent: &[&Vertices], filter: Option<Expr>, output: Vec<Expr>) -> VertexMap {
-    let owned = |tables: &[&Vertices]| tables.iter().copied().cloned().collect();
-    VertexMap { id_type: tables[0].ids.ty(), tables: owned(tables), absent: owned(absent), filter, output }
-}
 
 fn naive(map: &VertexMap) -> Rows {
     let [tables, absent] =
@@ -47,13 +44,11 @@ fn maps_and_folds_agree_with_a_plain_loop_and_ignore_junk() {
         for densities in [[1.0, 1.0, 0.0], [0.7, 1.0, 0.2], [0.3, 0.3, 0.0], [0.5, 0.5, 1.0]] {
             let [a, b, absent] = densities.map(|density| world.numbers(ty, density));
             let output = vec![call(Function::Divide, [&sixty, &x]), call(Function::Add, [&x, &y]), y.clone()];
-            check(
-                &over(&[&a, &b], &[&absent], Some(call(Function::NotEqual, [&x, &zero])), output),
-                &folds(),
-            );
+            let map = map_of(vec![a.clone(), b], Some(call(Function::NotEqual, [&x, &zero])), output);
+            check(&VertexMap { absent: vec![absent], ..map }, &folds());
             let output =
                 vec![sixty.clone(), Expr::Variable(0, Type::Long), call(Function::Less, [&x, &zero])];
-            check(&over(&[&a], &[], None, output), &folds());
+            check(&map_of(vec![a], None, output), &folds());
         }
     }
 }
@@ -65,7 +60,7 @@ fn a_table_of_many_parts_with_empty_batches_agrees_with_a_plain_loop() {
     let output = vec![Expr::Constant(1.into()), call(Function::Greatest, [&id, &label]), label.clone()];
     for density in [0.0002, 0.02] {
         let filter = Some(call(Function::NotEqual, [&id, &label]));
-        check(&over(&[&world.labels(500, density)], &[], filter, output.clone()), &folds());
+        check(&map_of(vec![world.labels(500, density)], filter, output.clone()), &folds());
     }
 }
 
@@ -74,9 +69,8 @@ fn an_expression_fails_only_if_some_vertex_reaches_it() {
     let mut world = World::new(100, &Type::Long);
     let [one, zero] = [1, 0].map(|value| Expr::Constant(value.into()));
     let mut divide = |density| {
-        let map = over(
-            &[&world.numbers(&Type::Int, density)],
-            &[],
+        let map = map_of(
+            vec![world.numbers(&Type::Int, density)],
             None,
             vec![call(Function::Divide, [&one, &zero])],
         );
@@ -90,8 +84,8 @@ fn a_fold_judges_overflow_on_its_total_and_puts_nan_last() {
     let ids = World::new(3, &Type::Long).ids;
     let fold = |column: Column, fold: &Fold| {
         let output = vec![Expr::Variable(1, column.ty())];
-        let table = Vertices { columns: vec![column.into()], ..Vertices::all(ids.clone()) };
-        cpu().vertex_fold(&over(&[&table], &[], None, output), std::slice::from_ref(fold)).ok()?.value?.pop()
+        let table = Vertices::of_all(&ids, column);
+        cpu().vertex_fold(&map_of(vec![table], None, output), std::slice::from_ref(fold)).ok()?.value?.pop()
     };
     let [sum, min, max] = &folds();
     assert_eq!(fold(Column::Int(vec![i32::MAX, 5, -6].into()), sum), Some((i32::MAX - 1).into()));

@@ -63,5 +63,6 @@ pub(super) fn decode(problem: &Problem, words: Words, state: &Arc<DeviceArray>) 
     let mut shader = words.shader();
     shader.code("fn vertex_word(vertex: u32) -> Word { return words(vertex); }");
     shader.reads("words", state);
-    Ok(problem.context.store_values(shader, words, &problem.graph.ids, false)?.0)
+    problem.context.bind_presence(&mut shader, &problem.graph.ids, false)?;
+    problem.context.store_values(shader, words, &problem.graph.ids)
 }

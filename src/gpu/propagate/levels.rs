@@ -37,8 +37,7 @@ pub(super) fn start(
 
     // A pull does not know which weight goes with its edge, and is not worth a transpose.
     let (lightest, heaviest) = graph.facts.weight_range;
-    let weights_matter =
-        lightest != heaviest && problem.term.inputs().any(|input| input == EdgeInput::Weight);
+    let weights_matter = lightest != heaviest && job.edges.term.reads(EdgeInput::Weight);
     let (pace, incoming) = match job.method {
         // Each device would choose the direction for itself, and a cluster's must agree.
         Method::Levels { direction, .. }

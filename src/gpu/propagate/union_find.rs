@@ -53,10 +53,8 @@ impl<'a> Components<'a> {
     fn run(&self, mut shader: Shader, entries: &[&'static str]) -> Attempt<()> {
         let Problem { context, graph, .. } = &self.problem;
         context.bind_rows(&mut shader, "", graph.outgoing.csr.get()?)?;
-        let program = context.compile(shader, &graph.ids)?;
-        let items = |entry| if entry == "find_largest" { 1 } else { graph.vertices() };
-        let steps = Vec::from_iter(entries.iter().map(|&entry| program.each(entry, items(entry))));
-        Ok(context.memory.run(&steps)?)
+        let with_items = |&entry| (entry, if entry == "find_largest" { 1 } else { graph.vertices() });
+        context.run(shader, &graph.ids, &Vec::from_iter(entries.iter().map(with_items)))
     }
 
     /// Runs `sampling`, which finds the largest tree, and then links all that lies outside that.
@@ -101,9 +99,7 @@ impl<'a> Components<'a> {
         problem.seeds.bind(&mut shader, *words)?;
         shader.reads("leaders", leaders);
         shader.updates("words", &best);
-        let program = context.compile(shader, ids)?;
-        context.memory.run(&[program.each("reset", ids.len()), program.each("plant", problem.seeds.len)])?;
-        program.check()?;
+        context.run(shader, ids, &[("reset", ids.len()), ("plant", problem.seeds.len)])?;
 
         let mut shader = words.shader();
         shader.code("fn vertex_word(vertex: u32) -> Word { return words(leaders(vertex)); }");

@@ -1,25 +1,16 @@
 //! Vertex maps, folds and merges, and through them every function that shaders compute.
 
-use super::{assert_agrees, cramped_gpu, gpu, typed};
-use crate::cpu::fixtures::{NUMBERS, World, call, cpu, folds, number, rows};
+use super::{assert_agrees, cramped_gpu, gpu};
+use crate::cpu::fixtures::{NUMBERS, World, call, cpu, folds, map_of, number, rows, typed};
 use crate::kernel::{VertexMap, Vertices};
 use crate::plan::Function::{self, *};
 use crate::plan::{Expr, Fold};
 use crate::storage::{Column, Type, Value};
 
-fn map_of(tables: Vec<Vertices>, filter: Option<Expr>, output: Vec<Expr>) -> VertexMap {
-    let id_type = tables[0].ids.ty();
-    VertexMap { tables, absent: Vec::new(), id_type, filter, output }
-}
-
 /// A table with these values in its first rows, over and over.
 fn table_of(world: &World, values: &[Value]) -> Vertices {
     let column = Column::from_values(&values[0].ty(), values.iter().cycle().take(world.ids.len()));
-    Vertices { columns: vec![column.into()], ..Vertices::all(world.ids.clone()) }
-}
-
-fn test(function: Function, a: &Expr, b: &Expr) -> Expr {
-    typed(function, [a, b], Type::Bool)
+    Vertices::of_all(&world.ids, column)
 }
 
 #[test]
@@ -29,20 +20,20 @@ fn arithmetic_comparisons_and_casts_agree() {
     for ty in &NUMBERS {
         let (a, b) = (&Expr::Variable(1, ty.clone()), &Expr::Variable(2, ty.clone()));
         let zero = &Expr::Constant(number(ty, 0));
-        let divides = &test(NotEqual, b, zero);
+        let divides = &call(NotEqual, [b, zero]);
         let mut dividing = vec![Divide];
         dividing.extend([Remainder, FloorDivide, FloorRemainder].into_iter().filter(|_| ty.is_integer()));
 
         let mut output =
             Vec::from([Add, Subtract, Multiply, Least, Greatest].map(|function| call(function, [a, b])));
         output.extend([Negate, Abs].map(|function| call(function, [a])));
-        output.extend([Equal, Less, LessOrEqual].map(|function| test(function, a, b)));
+        output.extend([Equal, Less, LessOrEqual].map(|function| call(function, [a, b])));
         output.extend(
             dividing
                 .into_iter()
                 .map(|function| typed(If, [divides, &call(function, [a, b]), zero], ty.clone())),
         );
-        output.push(test(Or, &call(Not, [divides]), &test(Less, &call(Divide, [a, b]), zero)));
+        output.push(call(Or, [&call(Not, [divides]), &call(Less, [&call(Divide, [a, b]), zero])]));
         output.extend(NUMBERS.map(|to| typed(Cast, [a], to)));
         output.push(typed(CastExactly, [a], Type::Int));
         let map = map_of(vec![world.numbers(ty, 0.8), world.numbers(ty, 1.0)], None, output);
@@ -59,7 +50,8 @@ fn special_floats_keep_their_total_order() {
         let columns =
             [specials.map(convert).to_vec(), specials.iter().flat_map(|&x| [x; 8].map(convert)).collect()];
         let (a, b) = (&Expr::Variable(1, convert(0.0).ty()), &Expr::Variable(2, convert(0.0).ty()));
-        let output = vec![test(Equal, a, b), test(Less, a, b), call(Greatest, [a, b]), call(Divide, [a, b])];
+        let output =
+            vec![call(Equal, [a, b]), call(Less, [a, b]), call(Greatest, [a, b]), call(Divide, [a, b])];
         let map = map_of(columns.iter().map(|values| table_of(&world, values)).collect(), None, output);
         assert_agrees(&gpu, "gpu", |kernels| kernels.vertex_map(&map), rows);
     }
@@ -124,9 +116,9 @@ fn ids_compare_as_their_values_do() {
         let mut world = World::new(5000, &ty);
         let (id, label) = (&Expr::Variable(0, ty.clone()), &Expr::Variable(1, ty.clone()));
         let known = &Expr::Constant(world.ids.ids().value(17));
-        let mut output = vec![call(Least, [id, label]), test(Less, id, label), test(Equal, label, known)];
+        let mut output = vec![call(Least, [id, label]), call(Less, [id, label]), call(Equal, [label, known])];
         output.extend(ty.is_integer().then(|| call(Add, [id, label])));
-        let map = map_of(vec![world.labels(5000, 0.5)], Some(test(NotEqual, id, known)), output);
+        let map = map_of(vec![world.labels(5000, 0.5)], Some(call(NotEqual, [id, known])), output);
         let map = VertexMap { absent: vec![world.labels(1, 0.2)], ..map };
         assert_agrees(&gpu, "gpu", |kernels| kernels.vertex_map(&map), rows);
     }
@@ -151,11 +143,8 @@ fn an_integer_sum_is_judged_on_its_total() {
     let Some(gpu) = gpu() else { return };
     let world = World::new(4, &Type::Long);
     let sum = |values: [i32; 4]| {
-        let map = map_of(
-            vec![table_of(&world, &values.map(Value::from))],
-            None,
-            vec![Expr::Variable(1, Type::Int)],
-        );
+        let table = table_of(&world, &values.map(Value::from));
+        let map = map_of(vec![table], None, vec![Expr::Variable(1, Type::Int)]);
         gpu.vertex_fold(&map, &[Fold::Sum]).map(|ran| ran.value)
     };
     assert_eq!(

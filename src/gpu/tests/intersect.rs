@@ -3,28 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::{assert_agrees, cramped_gpu, gpu};
-use crate::cpu::fixtures::World;
+use crate::cpu::fixtures::{self, World, no_limits};
 use crate::kernel::Kernels;
-use crate::limits::Limits;
-use crate::monitor::Monitor;
 use crate::plan::{Constraint, Intersect};
 use crate::storage::{Batch, Graph, Type};
 
 #[track_caller]
 fn check(gpu: &Kernels, backend: &str, graph: &Graph, pattern: &Intersect) {
     let graphs = vec![graph.clone(); pattern.edges.len()];
-    let limits = Limits::new(Monitor::default(), None);
     let rows = |batch: &Batch| {
         assert!(batch.rows > 0);
         BTreeSet::from_iter((0..batch.rows).map(|row| batch.row(row)))
     };
-    assert_agrees(gpu, backend, |kernels| kernels.intersect(pattern, &graphs, &limits), rows);
+    assert_agrees(gpu, backend, |kernels| kernels.intersect(pattern, &graphs, &no_limits()), rows);
 }
 
+/// A clique of distinct vertices.
 fn clique(size: usize, group_by: &[usize]) -> Intersect {
-    let edges: Vec<_> = (0..size).flat_map(|b| (0..b).map(move |a| [a, b])).collect();
-    let constraints = edges.iter().map(|&[a, b]| Constraint::NotEqual(a, b)).collect();
-    Intersect { variables: size, edges, constraints, group_by: group_by.to_vec() }
+    let pattern = fixtures::clique(size, &[], group_by);
+    Intersect {
+        constraints: pattern.edges.iter().map(|&[a, b]| Constraint::NotEqual(a, b)).collect(),
+        ..pattern
+    }
 }
 
 fn simple(graph: &Graph) -> Graph {

@@ -16,8 +16,6 @@ use crate::cpu::fixtures::cpu;
 use crate::error::Result;
 use crate::kernel::{Kernels, Ran};
 use crate::monitor::Monitor;
-use crate::plan::{Expr, Function};
-use crate::storage::Type;
 
 /// Small enough to split every array of the tests' larger graphs.
 const TINY_BINDING: u64 = 16 << 10;
@@ -58,8 +56,4 @@ fn assert_agrees<T, V: PartialEq + std::fmt::Debug>(
     let (ran, expected) = (call(kernels).unwrap(), call(&cpu()).unwrap());
     assert_eq!(ran.backend, backend, "the back end of {}", expected.method);
     assert_eq!(view(&ran.value), view(&expected.value), "the result of {}", expected.method);
-}
-
-fn typed<const N: usize>(function: Function, arguments: [&Expr; N], ty: Type) -> Expr {
-    Expr::call(function, arguments.map(Expr::clone).into(), ty, None)
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{assert_agrees, cramped_gpu, gpu, typed};
-use crate::cpu::fixtures::{Rows, World, call, cpu, number, rows};
+use super::{assert_agrees, cramped_gpu, gpu};
+use crate::cpu::fixtures::{Rows, World, call, cpu, graph_of, number, rows};
 use crate::error::Result;
 use crate::kernel::propagate::Seeds;
-use crate::kernel::{Edges, Kernels, Ran, Vertices};
+use crate::kernel::{Array, Edges, Kernels, Ran, Vertices};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Function, Parent, Propagate};
-use crate::storage::{Coded, Codes, Column, Graph, Type, Value};
+use crate::storage::{Column, Graph, Type, Value};
 
 const SOURCE: u32 = 3;
 
@@ -54,8 +54,7 @@ fn graphs(world: &mut World) -> [Graph; 3] {
 
 /// The path from `SOURCE` through all later vertices.
 fn path(vertices: u32) -> Graph {
-    let (sources, targets) = (Vec::from_iter(SOURCE..vertices - 1), Vec::from_iter(SOURCE + 1..vertices));
-    Graph::from_codes(World::new(vertices as usize, &Type::Long).ids, &sources, &targets, None).unwrap()
+    graph_of(&World::new(vertices as usize, &Type::Long).ids, (SOURCE..).zip(SOURCE + 1..vertices))
 }
 
 #[test]
@@ -72,21 +71,15 @@ fn levels_agree_on_split_arrays() {
 fn a_pull_finds_a_giver_at_the_end_of_a_long_row() {
     let Some(gpu) = gpu() else { return };
     // The last vertex has nearly all edges. Vertices 1 and 2 first list many that nothing reaches.
-    let (sources, targets): (Vec<u32>, Vec<u32>) = (10..100)
+    let edges = (10..100)
         .map(|unreached| (unreached, 1))
         .chain((10..3000).map(|unreached| (unreached, 2)))
-        .chain((1..3).chain(3000..5999).map(|target| (5999, target)))
-        .unzip();
-    let graph = &Graph::from_codes(World::new(6000, &Type::Long).ids, &sources, &targets, None).unwrap();
+        .chain((1..3).chain(3000..5999).map(|target| (5999, target)));
+    let graph = &graph_of(&World::new(6000, &Type::Long).ids, edges);
     graph.incoming.csr.get().unwrap();
     let reach = Propagate { term: EdgeTerm { value: None, ..depths().term }, ..depths() };
-    check(
-        &gpu,
-        graph,
-        &reach,
-        &Seeds::Listed { vertices: vec![5999].into(), values: None },
-        "push/pull levels",
-    );
+    let seeds = Seeds::Listed { vertices: vec![5999].into(), values: None };
+    check(&gpu, graph, &reach, &seeds, "push/pull levels");
 }
 
 #[test]
@@ -113,10 +106,7 @@ fn widest_paths_and_frontiers_agree() {
 fn components_agree_on_split_arrays() {
     let Some(gpu) = cramped_gpu() else { return };
     let mut world = World::new(4500, &Type::String);
-    let own_ids =
-        Column::Coded(Coded { codes: Codes::Run(0..4500), dictionary: world.ids.clone(), ty: Type::String });
-    let everyone =
-        Seeds::Table(Vertices { columns: vec![own_ids.into()], ..Vertices::all(world.ids.clone()) });
+    let everyone = Seeds::Table(Vertices::of_all(&world.ids, Array::of_ids(&world.ids, Type::String)));
     let copy = |ty, extreme| Propagate { both_ways: true, ..rule(ty, extreme, |state, _| state.clone()) };
     for graph in [world.graph(2500, 0), world.graph(12_000, 9000).symmetrized().unwrap()] {
         check(&gpu, &graph, &copy(&Type::String, Extreme::Min), &everyone, "sampled union-find");
@@ -166,7 +156,7 @@ fn tables_and_filters_limit_the_edges() {
     let (graph, open) = (&world.graph(6000, 0), world.labels(1, 0.7));
     let mut rule = distances(&Type::Long);
     let (state, limit) = (&Expr::Variable(0, Type::Long), &Expr::Constant(4i64.into()));
-    rule.term.filter = Some(typed(Function::Less, [state, limit], Type::Bool));
+    rule.term.filter = Some(call(Function::Less, [state, limit]));
     let edges = Edges { graph, source: None, target: Some(&open), term: &rule.term };
     assert_agrees(&gpu, "gpu", |kernels| run_on(kernels, &edges, &rule, from_source(0i64.into())), rows);
 }

@@ -1,10 +1,10 @@
 //! Products, over rows of every length.
 
 use super::{assert_agrees, cramped_gpu, gpu};
-use crate::cpu::fixtures::{NUMBERS, World, call, folds, rows};
+use crate::cpu::fixtures::{NUMBERS, World, call, folds, graph_of, rows};
 use crate::kernel::{Edges, Vertices};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Fold, Function};
-use crate::storage::{Column, Dictionary, Graph, Type};
+use crate::storage::{Column, Dictionary, Type};
 
 #[test]
 fn a_hoisted_term_agrees_in_every_type_and_fold() {
@@ -34,12 +34,8 @@ fn a_term_of_both_ends_and_the_weight_agrees_on_split_arrays() {
     };
     let (source, target) = (world.numbers(&ty, 0.9), world.numbers(&ty, 0.9));
     for into_hub in [0, 300, 5000, 17_000] {
-        let edges = Edges {
-            graph: &world.graph(20_000, into_hub),
-            source: Some(&source),
-            target: Some(&target),
-            term,
-        };
+        let graph = &world.graph(20_000, into_hub);
+        let edges = Edges { graph, source: Some(&source), target: Some(&target), term };
         assert_agrees(&gpu, "gpu", |kernels| kernels.spmv(&edges, Some(&Fold::Sum), None), rows);
     }
 }
@@ -68,7 +64,7 @@ fn a_float_sum_into_a_hub_stays_accurate() {
     const EDGES: usize = 300_000;
     let Some(gpu) = gpu() else { return };
     let ids = World::new(2, &Type::Long).ids;
-    let graph = &Graph::from_codes(ids, &vec![0; EDGES], &vec![1; EDGES], None).unwrap();
+    let graph = &graph_of(&ids, vec![(0, 1); EDGES]);
     let term = &EdgeTerm { inputs: Vec::new(), filter: None, value: Some(Expr::Constant(0.1f32.into())) };
     let edges = Edges { graph, source: None, target: None, term };
     let product: Vertices = gpu.spmv(&edges, Some(&Fold::Sum), None).unwrap().value;
@@ -81,8 +77,7 @@ fn blocks_agree_beyond_the_first_window_of_givers() {
     const VERTICES: u32 = (1 << 20) + 500;
     let Some(gpu) = gpu() else { return };
     let (ids, _) = Dictionary::encode(&[Column::Long((0..i64::from(VERTICES)).collect())]).unwrap();
-    let sources = Vec::from_iter((0..VERTICES).step_by(97));
-    let graph = &Graph::from_codes(ids, &sources, &vec![7; sources.len()], None).unwrap();
+    let graph = &graph_of(&ids, (0..VERTICES).step_by(97).map(|source| (source, 7)));
     let value = Some(Expr::Variable(0, Type::Int));
     let term = &EdgeTerm { inputs: vec![EdgeInput::SourceId], filter: None, value };
     let edges = Edges { graph, source: None, target: None, term };

@@ -1,6 +1,6 @@
 //! Prints a rule's expressions as the body of a WGSL function.
 
-use super::{Kind, Scalar, Shader};
+use super::{Kind, Scalar, Shader, Words};
 use crate::attempt::{Attempt, decline};
 use crate::plan::{Call, Expr, Function};
 use crate::storage::{Dictionary, Type, Value};
@@ -84,6 +84,13 @@ impl<'a> Printer<'a> {
             let condition = self.print_as(filter, Kind::Bool)?;
             guard(self, &condition);
         }
+        Ok(())
+    }
+
+    /// Adds a statement that returns the word of the value, if there is one.
+    pub fn return_word(&mut self, value: Option<&Expr>, words: Words) -> Attempt<()> {
+        let value = value.zip(words.kind()).map(|(value, kind)| self.print_as(value, kind)).transpose()?;
+        self.line(&format!("return encode({});", value.as_deref().unwrap_or("0u")));
         Ok(())
     }
 

@@ -25,12 +25,6 @@ impl<'a> Term<'a> {
         Self { term, source: None, target: None, ids: None }
     }
 
-    /// The inputs that the filter or the value reads.
-    pub fn inputs(&self) -> impl Iterator<Item = EdgeInput> {
-        let variables = self.term.filter.iter().chain(&self.term.value).flat_map(|expr| expr.variables());
-        variables.map(|variable| self.term.inputs[variable])
-    }
-
     /// Whether every edge counts.
     pub fn is_total(&self) -> bool {
         self.term.filter.is_none() && self.presence_tests().is_empty()
@@ -48,11 +42,7 @@ impl<'a> Term<'a> {
         let variables = |variable, ty: &Type| self.operand(variable, ty, words.kind());
         let mut printer = Printer::new(shader, &variables, self.ids);
         printer.guard(&self.presence_tests(), self.term.filter.as_ref(), "NOTHING")?;
-        let value = match (&self.term.value, words.kind()) {
-            (Some(value), Some(kind)) => printer.print_as(value, kind)?,
-            _ => "0u".to_owned(),
-        };
-        printer.line(&format!("return encode({value});"));
+        printer.return_word(self.term.value.as_ref(), words)?;
         let state = if has_state { ", state: Item" } else { "" };
         printer.finish(&format!("contribution(giver: u32, taker: u32, edge: u32{state}) -> Word"));
         Ok(())

@@ -83,11 +83,6 @@ impl<'a> Bounds<'a> {
         may_fail
     }
 
-    /// Whether the term reads this input at all.
-    pub fn reads(&self, input: EdgeInput) -> bool {
-        self.expressions().any(|expr| self.is_read_by(expr, input))
-    }
-
     pub fn is_read_by(&self, expr: &Expr, input: EdgeInput) -> bool {
         expr.variables().iter().any(|&variable| self.term.inputs[variable] == input)
     }

@@ -7,8 +7,8 @@ use super::{
 use crate::attempt::{Decline, Exit, decline, require};
 use crate::error::{Error, Result};
 use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices, coded};
-use crate::plan::{EdgeInput, Propagate};
-use crate::storage::{Column, Facts, Graph, Type, Value};
+use crate::plan::{EdgeInput, Expr, Propagate};
+use crate::storage::{Column, Facts, Graph, with_number};
 
 const FIRST_BATCH: u64 = 16;
 /// Bounds the time between looks at the cancellation flag.
@@ -21,14 +21,12 @@ const WEIGHT_SAMPLES: usize = 63;
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
     let evidence = Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true };
-    let one = propagate.term.value.as_ref().and_then(|value| match value.ty() {
-        Type::Int => Some(Value::Int(1)),
-        Type::Long => Some(Value::Long(1)),
-        Type::Float => Some(Value::Float(1.0)),
-        Type::Double => Some(Value::Double(1.0)),
-        _ => None,
-    });
-    let seed = SeedValues { range: Interval::point(1.0), whole: true, shared: one };
+    let one = |value: &Expr| with_number!(value.ty(), T => Some((1 as T).into()), _ => None);
+    let seed = SeedValues {
+        range: Interval::point(1.0),
+        whole: true,
+        shared: propagate.term.value.as_ref().and_then(one),
+    };
     evidence.method_for_any_seeds().unwrap_or_else(|| evidence.method(&seed))
 }
 
@@ -51,7 +49,11 @@ impl Kernels {
             bounds,
             facts: &graph.facts,
             vertices: graph.vertices(),
-            median_weight: if bounds.reads(EdgeInput::Weight) { median_weight(graph, merge)? } else { 1.0 },
+            median_weight: if edges.term.reads(EdgeInput::Weight) {
+                median_weight(graph, merge)?
+            } else {
+                1.0
+            },
             ends_alike: ends_alike(edges)?,
         };
         let domain = &match &propagate.term.value {

@@ -47,6 +47,11 @@ impl Vertices {
         Self { ids, present: Presence::All, columns: Vec::new() }
     }
 
+    /// Every vertex, with one column.
+    pub fn of_all(ids: &Arc<Dictionary>, column: impl Into<Array>) -> Self {
+        Self { columns: vec![column.into()], ..Self::all(ids.clone()) }
+    }
+
     /// The number of rows.
     pub fn count(&self) -> Result<usize> {
         Ok(self.present.bitmap()?.map_or(self.ids.len(), Bitmap::count))

@@ -26,7 +26,7 @@ pub(crate) use dictionary::Ids;
 pub(crate) use repeats::{RepeatRun, RepeatedEdges};
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};
-pub(crate) use weights::{WeightKind, Weights};
+pub(crate) use weights::{WeightKind, Weights, map_weights};
 
 use crate::error::{Error, Result};
 

@@ -67,7 +67,7 @@ macro_rules! each_kind {
 pub(super) use each_kind;
 
 /// Weights of the same kind, whose buffer `$body` makes from `$items`.
-macro_rules! rebuilt {
+macro_rules! map_weights {
     ($weights:expr, $items:ident => $body:expr) => {
         match $weights {
             Weights::Unit => Weights::Unit,
@@ -80,6 +80,8 @@ macro_rules! rebuilt {
         }
     };
 }
+
+pub(crate) use map_weights;
 
 /// The `$len` weights as a buffer of `$native`.
 macro_rules! cast {
@@ -137,12 +139,12 @@ impl Weights {
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
-        rebuilt!(self, items => items.slice(range))
+        map_weights!(self, items => items.slice(range))
     }
 
     /// The weights in these ranges, end to end.
     pub fn gather(&self, ranges: &[Range<usize>]) -> Self {
-        rebuilt!(self, items => Vec::from_iter(ranges.iter().map(|range| &items[range.clone()])).concat().into())
+        map_weights!(self, items => Vec::from_iter(ranges.iter().map(|range| &items[range.clone()])).concat().into())
     }
 
     /// Some of the weights as a column of the numeric type `ty`, which should hold them exactly.

@@ -36,10 +36,7 @@ pub(super) fn labelled(
         };
         let ranks = &ids.ranks()[..];
         let winners = winners(parents, partition, winner, &|vertex| (ranks[vertex as usize] ^ flip).into());
-        return Ok(Vertices {
-            columns: vec![coded(winners, ids, coding.ty).into()],
-            ..Vertices::all(ids.clone())
-        });
+        return Ok(Vertices::of_all(ids, coded(winners, ids, coding.ty)));
     }
 
     let seeds = Values::new(simd, coding, None)?;

@@ -7,17 +7,14 @@ mod labels;
 mod merge;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-
-use rayon::prelude::*;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::arrays::{compact, positions, shared, tabulate};
 use super::coding::Coding;
 use super::failures::Failures;
 use super::picks::{Pick, Picker, Row};
-use super::way::Way;
 use crate::cpu::Cpu;
-use crate::cpu::edge_batch::Direction;
+use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::cpu::forest::Forest;
 use crate::error::Result;
 use crate::kernel::Vertices;
@@ -38,7 +35,7 @@ const GIANT_SHARE: usize = 8;
 pub(super) struct Components<'a> {
     cpu: &'a Cpu,
     job: Job<'a>,
-    ways: Vec<Way<'a>>,
+    ways: Vec<EdgeView<'a>>,
     /// Each edge is in the rows of both its ends.
     has_both_ends: bool,
     is_filtered: bool,
@@ -69,11 +66,11 @@ struct Worker {
 impl<'a> Components<'a> {
     pub fn start(cpu: &'a Cpu, job: Job<'a>) -> Result<Self> {
         let graph = job.edges.graph;
-        let has_both_ends = Way::can_pull(job);
+        let has_both_ends = EdgeView::can_pull(job);
         let ways = if has_both_ends {
-            Way::all(job, Direction::Push)?
+            EdgeView::all(job, Direction::Push)?
         } else {
-            vec![Way::of(job, graph, Direction::Push)?]
+            vec![EdgeView::new(&job.edges, Direction::Push)?]
         };
         let is_filtered = job.propagate.term.filter.is_some() || job.edges.present_sources()?.is_some();
         let own = |range: Range<usize>| range.start as u32..range.end as u32;
@@ -116,28 +113,17 @@ impl<'a> Components<'a> {
         stride: usize,
         task: &(dyn Fn(Range<usize>, &mut Worker) + Sync),
     ) -> Result<Vec<Vec<u32>>> {
-        let (vertices, taken) = (self.parents.len(), AtomicUsize::new(0));
+        let new_worker =
+            &|| Worker { picker: Picker::new(self.cpu.simd), outside: vec![], rows: vec![], strays: vec![] };
         let run = VERTICES_PER_TURN * stride * TURNS_PER_RUN;
-        let work = |_| {
-            let mut worker = Worker {
-                picker: Picker::new(self.cpu.simd),
-                outside: Vec::new(),
-                rows: Vec::new(),
-                strays: Vec::new(),
-            };
-            for start in
-                std::iter::repeat_with(|| taken.fetch_add(run, Relaxed)).take_while(|&start| start < vertices)
-            {
-                self.cpu.monitor.check()?;
-                let turns = parallel::pieces(start..vertices.min(start + run), VERTICES_PER_TURN);
-                turns.step_by(stride).for_each(|turn| task(turn, &mut worker));
-            }
-            self.failures.check().map(|()| worker.strays)
-        };
-        (0..rayon::current_num_threads().min(vertices.div_ceil(run))).into_par_iter().map(work).collect()
+        let workers = parallel::with_state(self.parents.len(), run, new_worker, &|worker, run| {
+            parallel::pieces(run, VERTICES_PER_TURN).step_by(stride).for_each(|turn| task(turn, worker));
+            self.cpu.monitor.check().and(self.failures.check())
+        })?;
+        Ok(workers.into_iter().map(|worker| worker.strays).collect())
     }
 
-    fn link_rows(&self, way: &Way, rows: &[Row], picker: &mut Picker, only_downward: bool) {
+    fn link_rows(&self, way: &EdgeView, rows: &[Row], picker: &mut Picker, only_downward: bool) {
         let (forest, neighbors) = (self.forest(), &way.csr.neighbors[..]);
         let ends = move |pick: Pick| (rows[pick.row()].vertex, neighbors[pick.entry()]);
         picker.all(rows, &mut |picks| {
@@ -171,7 +157,7 @@ impl<'a> Components<'a> {
         });
     }
 
-    fn passing(&self, way: &Way, rows: &[Row], picks: &[Pick], take: impl Fn(u32, u32)) {
+    fn passing(&self, way: &EdgeView, rows: &[Row], picks: &[Pick], take: impl Fn(u32, u32)) {
         // The filter does not read the state, so any will do.
         let states = |picks: &[Pick]| Coding::of(self.job).decode(picks.iter().map(|_| 0));
         self.failures

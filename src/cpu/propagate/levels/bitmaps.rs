@@ -6,13 +6,13 @@ use rayon::prelude::*;
 
 use super::super::arrays::WORDS_PER_TASK;
 use super::super::crew::with_crew;
-use super::super::way::Way;
 use super::Levels;
 use super::pull::{Lists, Part, Puller};
 use super::push::Pusher;
 use super::search::Search;
-use crate::cpu::edge_batch::Direction;
+use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::error::Result;
+use crate::kernel::simd::vectorize;
 use crate::storage::Bitmap;
 
 /// The words whose open vertices pull together, and the most such parts in a task.
@@ -51,7 +51,7 @@ impl Levels<'_> {
             open.iter_mut().zip(own.words.iter()).for_each(|(word, own)| *word &= own);
         }
         let (mut found, mut isolated) = (vec![0; open.len()], open.clone());
-        for way in &Way::all(self.search.job, Direction::Pull)? {
+        for way in &EdgeView::all(self.search.job, Direction::Pull)? {
             let first_neighbors = way.side.first_neighbors.get()?;
             let puller = Puller {
                 search: &self.search,
@@ -91,13 +91,10 @@ impl Levels<'_> {
         let tasks: Vec<_> =
             tasks.map(|(open, found)| (open, found, marks.next().unwrap_or_default())).collect();
         let edges = tasks.into_par_iter().enumerate().map(|(task, (open, found, marks))| {
-            simd.run(
-                #[inline(always)]
-                || {
-                    close(open, found, marks, mark);
-                    edges_of_words(outgoing, task * WORDS_PER_TASK, found, vertices)
-                },
-            )
+            vectorize!(simd, || {
+                close(open, found, marks, mark);
+                edges_of_words(outgoing, task * WORDS_PER_TASK, found, vertices)
+            })
         });
         self.edges = edges.sum();
         self.is_settled = found.iter().all(|&word| word == 0);
@@ -134,15 +131,15 @@ fn close(open: &mut [AtomicU64], found: &mut [u64], marks: &mut [AtomicU32], mar
 
 /// About how many edges leave the vertices in the words of a bitmap from `first` on.
 #[inline(always)]
-pub(super) fn edges_of_words(ways: &[Way], first: usize, words: &[u64], vertices: usize) -> u64 {
+pub(super) fn edges_of_words(ways: &[EdgeView], first: usize, words: &[u64], vertices: usize) -> u64 {
     let words = (first..).zip(words).filter(|(_, word)| **word != 0);
     words.map(|(index, &word)| edges_of_word(ways, index, word, vertices)).sum()
 }
 
 /// Takes the vertices of a word to have equal degrees, as the stored order nearly makes them.
 #[inline(always)]
-fn edges_of_word(ways: &[Way], index: usize, word: u64, vertices: usize) -> u64 {
+fn edges_of_word(ways: &[EdgeView], index: usize, word: u64, vertices: usize) -> u64 {
     let edges =
-        |way: &Way| way.csr.rows.offset(vertices.min(index * 64 + 64)) - way.csr.rows.offset(index * 64);
+        |way: &EdgeView| way.csr.rows.offset(vertices.min(index * 64 + 64)) - way.csr.rows.offset(index * 64);
     (ways.iter().map(edges).sum::<usize>() as u64 * u64::from(word.count_ones())).div_ceil(64)
 }

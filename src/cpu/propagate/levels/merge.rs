@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::super::way::Way;
 use super::bitmaps::edges_of_words;
 use super::{Levels, Step};
+use crate::cpu::edge_batch::EdgeView;
 use crate::error::Result;
 use crate::kernel::propagate::{Bid, Level, Merge, Outlook};
 
@@ -40,7 +40,7 @@ impl Levels<'_> {
         // Only its owner knows a vertex's degree, and is asked only if that could change the next step.
         let (ways, graph) = (&self.search.outgoing, self.search.job.edges.graph);
         self.edges = if self.is_small(found.saturating_mul(graph.facts.max_degree * ways.len() as u64)) {
-            found * Way::mean_degree(ways, graph)
+            found * EdgeView::mean_degree(ways, graph)
         } else {
             total(merge, self.edges_of_list(&level))?
         };
@@ -72,7 +72,7 @@ impl Levels<'_> {
     }
 
     fn edges_of_list(&self, vertices: &[u32]) -> u64 {
-        vertices.iter().map(|&vertex| Way::degree(&self.search.outgoing, vertex) as u64).sum()
+        vertices.iter().map(|&vertex| EdgeView::degree(&self.search.outgoing, vertex) as u64).sum()
     }
 
     /// Closes the vertices that only other machines found, and makes the whole level the frontier.

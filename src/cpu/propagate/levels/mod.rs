@@ -17,7 +17,7 @@ use super::arrays::{SharedBitmap, filled, parent_array, unshared};
 use super::crew::{Crew, with_crew};
 use super::failures::Failures;
 use super::team::Team;
-use super::way::Way;
+use crate::cpu::edge_batch::EdgeView;
 use crate::cpu::{Cpu, edge_batch, presence};
 use crate::error::Result;
 use crate::kernel::Vertices;
@@ -70,7 +70,7 @@ impl<'a> Levels<'a> {
         let array = |is_wanted: bool| filled(cpu.simd, if is_wanted { vertices } else { 0 }, 0);
         let mut search = Search {
             job,
-            outgoing: Way::all(job, edge_batch::Direction::Push)?,
+            outgoing: EdgeView::all(job, edge_batch::Direction::Push)?,
             sources: job.edges.present_sources()?,
             open: SharedBitmap::from_words(vertices, admitted),
             open_bytes: Vec::new(),
@@ -116,7 +116,7 @@ impl<'a> Levels<'a> {
         if self.is_small(self.edges) {
             Step::PushToLists
         } else if self.edges > self.unexplored.saturating_sub(self.edges) / self.direction.pull_edge_share
-            && Way::can_pull(self.search.job)
+            && EdgeView::can_pull(self.search.job)
         {
             Step::Pull
         } else if self.edges >= (lanes * self.barred.len()) as u64 && lanes <= MOST_LANES_WITH_FLAGS {

@@ -2,9 +2,9 @@
 
 use super::super::arrays::{compact, mask};
 use super::super::picks::{Pick, Picker, Row};
-use super::super::way::Way;
 use super::Search;
-use crate::kernel::simd::{Simd, prefetch};
+use crate::cpu::edge_batch::EdgeView;
+use crate::kernel::simd::{Simd, prefetch, vectorize};
 use crate::storage::Bitmap;
 
 /// The first neighbour of an empty row.
@@ -30,7 +30,7 @@ pub(super) struct Part<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Puller<'a> {
     pub search: &'a Search<'a>,
-    pub way: &'a Way<'a>,
+    pub way: &'a EdgeView<'a>,
     pub first_neighbors: &'a [u32],
     /// A bitmap, in half words because vector units gather those.
     pub frontier: &'a [u32],
@@ -50,17 +50,14 @@ impl Lists {
 
 impl Puller<'_> {
     pub fn pull(self, simd: Simd, part: &mut Part, lists: &mut Lists) {
-        simd.run(
-            #[inline(always)]
-            move || {
-                self.try_first_neighbors(part, &mut lists.vertices);
-                if self.search.is_filtered() {
-                    self.search_filtered(&lists.vertices, part, &mut lists.picker);
-                } else {
-                    self.search_rows(&lists.vertices, part);
-                }
-            },
-        );
+        vectorize!(simd, move || {
+            self.try_first_neighbors(part, &mut lists.vertices);
+            if self.search.is_filtered() {
+                self.search_filtered(&lists.vertices, part, &mut lists.picker);
+            } else {
+                self.search_rows(&lists.vertices, part);
+            }
+        });
     }
 
     /// Its lowest bit tells whether the vertex is in the frontier.

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::super::arrays::compact;
 use super::super::picks::{Picker, Row};
 use super::super::team::Push;
-use super::super::way::Way;
 use super::Search;
+use crate::cpu::edge_batch::EdgeView;
 
 /// The next level, as far as one lane has found it.
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Pusher<'_> {
         self.search.adopt(target, source);
     }
 
-    fn flag_targets(way: &Way, rows: &[Row], flagged: &mut [u64]) {
+    fn flag_targets(way: &EdgeView, rows: &[Row], flagged: &mut [u64]) {
         /// Rows whose later neighbours are on their way from memory.
         const AHEAD: usize = 8;
         const NEIGHBORS_PER_LINE: usize = 16;
@@ -52,7 +52,7 @@ impl Pusher<'_> {
     }
 
     /// The loop of a long search without a filter.
-    fn list_targets(&self, way: &Way, rows: &[Row], picker: &mut Picker, listed: &mut Vec<u32>) {
+    fn list_targets(&self, way: &EdgeView, rows: &[Row], picker: &mut Picker, listed: &mut Vec<u32>) {
         let Search { open_bytes, marks, parents, mark, .. } = self.search;
         let (open, marks, parents, mark) = (&open_bytes[..], &marks[..], &parents[..], *mark);
         let (rows_of, neighbors) = (way.rows(), &way.csr.neighbors[..]);

@@ -7,14 +7,13 @@ use rayon::prelude::*;
 use super::super::arrays::{SharedBitmap, WORDS_PER_TASK, mask};
 use super::super::failures::Failures;
 use super::super::picks::{Pick, Row};
-use super::super::way::Way;
-use crate::cpu::edge_batch::Direction;
+use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::kernel::propagate::Job;
 use crate::storage::{Bitmap, Column, Value};
 
 pub(super) struct Search<'a> {
     pub job: Job<'a>,
-    pub outgoing: Vec<Way<'a>>,
+    pub outgoing: Vec<EdgeView<'a>>,
     /// The vertices whose edges count, if not all.
     pub sources: Option<&'a Bitmap>,
     /// The vertices that may yet be reached.
@@ -58,14 +57,8 @@ impl Search<'_> {
             let word = word.load(Relaxed);
             std::array::from_fn::<_, 64, _>(|bit| AtomicBool::new(word >> bit & 1 == 1))
         };
-        self.open_bytes = self
-            .open
-            .0
-            .par_iter()
-            .with_min_len(WORDS_PER_TASK)
-            .map(bytes)
-            .collect::<Vec<_>>()
-            .into_flattened();
+        let words: Vec<_> = self.open.0.par_iter().with_min_len(WORDS_PER_TASK).map(bytes).collect();
+        self.open_bytes = words.into_flattened();
     }
 
     pub fn pack_open_to_bits(&mut self) {
@@ -77,15 +70,16 @@ impl Search<'_> {
 
     pub fn sow(&mut self, seed: u32) {
         self.open.remove_alone(seed);
-        self.set_mark(seed);
+        self.mark_if(true, seed);
         self.adopt(seed, seed);
     }
 
     #[inline(always)]
-    fn set_mark(&self, vertex: u32) {
-        if let Some(mark) = self.marks.get(vertex as usize) {
+    fn mark_if(&self, is_claimed: bool, vertex: u32) -> bool {
+        if is_claimed && let Some(mark) = self.marks.get(vertex as usize) {
             mark.store(self.mark, Relaxed);
         }
+        is_claimed
     }
 
     /// Marks a vertex, unless it is no longer open.
@@ -93,10 +87,7 @@ impl Search<'_> {
     pub fn claim(&self, vertex: u32) -> bool {
         let is_claimed =
             self.open_bytes.get(vertex as usize).map_or_else(|| self.open.remove(vertex), Self::claim_byte);
-        if is_claimed {
-            self.set_mark(vertex);
-        }
-        is_claimed
+        self.mark_if(is_claimed, vertex)
     }
 
     /// The same, while no other lane is at work.
@@ -106,10 +97,7 @@ impl Search<'_> {
             Some(open) => Self::claim_byte(open),
             None => self.open.remove_alone(vertex),
         };
-        if is_claimed {
-            self.set_mark(vertex);
-        }
-        is_claimed
+        self.mark_if(is_claimed, vertex)
     }
 
     /// Lanes may race here, as any parent in the frontier will do.
@@ -122,7 +110,7 @@ impl Search<'_> {
 
     /// Gives the source and the target of each pick that passes the filter.
     #[inline(always)]
-    pub fn passing(&self, way: &Way, rows: &[Row], picks: &[Pick], mut take: impl FnMut(u32, u32)) {
+    pub fn passing(&self, way: &EdgeView, rows: &[Row], picks: &[Pick], mut take: impl FnMut(u32, u32)) {
         if self.is_filtered() {
             let states = |picks: &[Pick]| Column::repeat(&self.value, picks.len());
             return self.failures.evaluate(way, rows, picks, &states, &mut |passed| {

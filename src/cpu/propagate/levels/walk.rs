@@ -1,8 +1,8 @@
 //! Levels of a few edges each, as on a long path, found by a plain loop on one thread.
 
 use super::super::team::FEW_EDGES;
-use super::super::way::Way;
 use super::Levels;
+use crate::cpu::edge_batch::EdgeView;
 
 impl Levels<'_> {
     pub(super) fn can_walk(&self) -> bool {
@@ -25,7 +25,7 @@ impl Levels<'_> {
                     for &target in way.csr.row(source as usize) {
                         if search.claim_alone(target) {
                             search.adopt(target, source);
-                            edges += Way::degree(&search.outgoing, target);
+                            edges += EdgeView::degree(&search.outgoing, target);
                             next.push(target);
                         }
                     }

@@ -1,8 +1,8 @@
 //! Finds a cycle round which a value has improved, and tells whether it has truly gained.
 
-use super::super::way::Way;
 use super::Ordered;
 use super::relax::Relaxer;
+use crate::cpu::edge_batch::EdgeView;
 use crate::error::Result;
 use crate::kernel::propagate::{Among, Cycles, Gain, Merge, Method};
 
@@ -40,7 +40,7 @@ impl Relaxer<'_> {
     /// How much worse the step from `source` to `target` makes a value, at most.
     fn loss(&self, source: u32, target: u32) -> Option<f64> {
         let sign = if self.values.coding.is_flipped() { -1.0 } else { 1.0 };
-        let losses = |way: &Way| {
+        let losses = |way: &EdgeView| {
             let entries =
                 way.rows().row(source, 0).entries().filter(|&entry| way.csr.neighbors[entry] == target);
             Vec::from_iter(entries.map(|entry| sign * way.weights.get_f64(entry)))

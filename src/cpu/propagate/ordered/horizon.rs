@@ -6,8 +6,8 @@
 
 use super::super::coding::Coding;
 use super::super::values::Values;
-use super::super::way::Way;
 use super::relax::Relaxer;
+use crate::cpu::edge_batch::EdgeView;
 use crate::kernel::propagate::{Bounds, Buckets, Interval};
 use crate::storage::Graph;
 
@@ -42,7 +42,7 @@ pub(super) struct Horizon {
 }
 
 impl Horizon {
-    pub fn new(buckets: &Buckets, graph: &Graph, ways: &[Way]) -> Self {
+    pub fn new(buckets: &Buckets, graph: &Graph, ways: &[EdgeView]) -> Self {
         let degree = graph.facts.entries as f64 * ways.len() as f64 / graph.vertices() as f64;
         let stride = 2.0 * buckets.step / buckets.width / degree;
         let edges = ways.iter().map(|way| way.csr.neighbors.len() as u64).sum();
@@ -81,7 +81,7 @@ impl Horizon {
             .then(|| bucket.saturating_add(ahead as u64))
     }
 
-    fn sample(&mut self, ways: &[Way], values: &Values) -> Option<u64> {
+    fn sample(&mut self, ways: &[EdgeView], values: &Values) -> Option<u64> {
         let samples =
             self.samples.get_or_insert_with(|| ways.iter().flat_map(|way| way.sample(SAMPLES)).collect());
         let mut keys: Vec<u64> = samples.iter().map(|&vertex| values.key(vertex)).collect();

@@ -3,7 +3,7 @@
 //! Another machine's vertex waits in the queue like any other. So it is sent about once, with the
 //! best value that this machine has for it, and one exchange a round also settles the next bucket.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::super::arrays::tabulate;
 use super::super::crew::Crew;
@@ -13,6 +13,7 @@ use super::queue::{FEWEST_TO_SORT, Queue};
 use super::relax::Relaxer;
 use crate::error::{Error, Result};
 use crate::kernel::propagate::{Bid, Merge, Outlook};
+use crate::parallel::Tasks;
 
 const BIDS_PER_TURN: usize = 1 << 10;
 
@@ -32,13 +33,10 @@ impl Ordered<'_> {
         self.span.count(nearest.edges);
         self.relaxer.horizon = nearest.horizon;
         self.horizon.iter_mut().for_each(|horizon| horizon.key = nearest.horizon);
-        let (relaxer, taken) = (&self.relaxer, AtomicUsize::new(0));
-        let take = |queue: &mut Queue| {
-            let turns =
-                std::iter::repeat_with(|| bids.chunks(BIDS_PER_TURN).nth(taken.fetch_add(1, Relaxed)));
-            turns.map_while(|bids| bids).for_each(|bids| relaxer.take_bids(bids, queue));
-        };
-        self.team.each(crew, bids.len() >= FEWEST_TO_SORT, |_, queue| take(queue));
+        let tasks = Tasks::new(bids.len(), BIDS_PER_TURN);
+        self.team.each(crew, bids.len() >= FEWEST_TO_SORT, |_, _, queue| {
+            tasks.claims().for_each(|task| self.relaxer.take_bids(&bids[task], queue));
+        });
         Ok(nearest.bucket)
     }
 

@@ -17,7 +17,7 @@ mod walk;
 mod wheel;
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use horizon::Horizon;
 use pull::VERTICES_PER_PULL;
@@ -30,13 +30,12 @@ use super::crew::{Crew, with_crew};
 use super::parents::Parents;
 use super::team::Team;
 use super::values::Values;
-use super::way::Way;
 use crate::cpu::Cpu;
-use crate::cpu::edge_batch::Direction;
+use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{Among, Cycles, Gain, Job, Merge, Method, Progress, Propagation, Stop};
-use crate::parallel::lock;
+use crate::parallel::{Tasks, lock};
 
 pub(super) struct Ordered<'a> {
     cpu: &'a Cpu,
@@ -55,7 +54,7 @@ impl<'a> Ordered<'a> {
             matches!(job.method, Method::Frontier { cycles: Cycles::Diverge | Cycles::MayRound, .. });
         let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles)?;
         let values = Values::new(cpu.simd, Coding::of(job), parents)?;
-        let relaxer = Relaxer::new(job, Way::all(job, Direction::Push)?, values)?;
+        let relaxer = Relaxer::new(job, EdgeView::all(job, Direction::Push)?, values)?;
         let mut team = Team::new(cpu.simd, Queue::default);
         let queues: Vec<_> = team.parts().map(|(_, queue)| Mutex::new(queue)).collect();
         relaxer.values.sow(job.seeds, |vertices, keys| {
@@ -71,7 +70,7 @@ impl<'a> Ordered<'a> {
         let knows_keys =
             job.own.is_none() || relaxer.is_plain_sum && !values.coding.is_wide() && !values.ties_matter();
         let horizon = match job.method {
-            Method::Buckets(buckets) if Way::can_pull(job) && knows_keys => {
+            Method::Buckets(buckets) if EdgeView::can_pull(job) && knows_keys => {
                 Some(Horizon::new(buckets, job.edges.graph, &relaxer.ways))
             }
             _ => None,
@@ -98,7 +97,7 @@ impl<'a> Ordered<'a> {
             let relaxer = &self.relaxer;
             let vertices = relaxer.job.edges.graph.vertices();
             let is_large = self.team.parts().any(|(_, queue)| queue.wheel.load(next) >= FEWEST_TO_SORT);
-            self.team.each(crew, is_large, |frontier, queue| {
+            self.team.each(crew, is_large, |frontier, _, queue| {
                 queue.wheel.advance(next, |&entry| relaxer.locate(entry));
                 queue.wheel.take_present(frontier);
                 sort_roughly(frontier, vertices);
@@ -129,13 +128,10 @@ impl<'a> Ordered<'a> {
         let (relaxer, values) = (&self.relaxer, &self.relaxer.values);
         self.horizon.iter_mut().for_each(|horizon| horizon.lift(values));
         let vertices = relaxer.job.edges.graph.vertices();
-        for way in &Way::all(relaxer.job, Direction::Pull)? {
-            let taken = AtomicUsize::new(0);
-            self.team.together(crew, |picker, queue| {
-                let turns = std::iter::repeat_with(|| taken.fetch_add(VERTICES_PER_PULL, Relaxed));
-                for first in turns.take_while(|&first| first < vertices) {
-                    relaxer.pull(way, first..vertices.min(first + VERTICES_PER_PULL), horizon, picker, queue);
-                }
+        for way in &EdgeView::all(relaxer.job, Direction::Pull)? {
+            let tasks = Tasks::new(vertices, VERTICES_PER_PULL);
+            self.team.each(crew, true, |_, picker, queue| {
+                tasks.claims().for_each(|task| relaxer.pull(way, task, horizon, picker, queue));
             });
         }
         Ok(())

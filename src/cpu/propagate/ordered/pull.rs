@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::super::arrays::compact;
 use super::super::picks::{Pick, Picker, Row};
-use super::super::way::Way;
 use super::queue::{Batch, Entry, Queue};
 use super::relax::Relaxer;
 use super::sums::add_weights;
+use crate::cpu::edge_batch::EdgeView;
 
 /// The vertices that a lane looks through at once.
 pub(super) const VERTICES_PER_PULL: usize = 1 << 11;
@@ -24,7 +24,7 @@ struct Summary {
 impl Relaxer<'_> {
     pub fn pull(
         &self,
-        way: &Way,
+        way: &EdgeView,
         vertices: Range<usize>,
         horizon: u64,
         picker: &mut Picker,
@@ -57,14 +57,14 @@ impl Relaxer<'_> {
         });
     }
 
-    fn sums_are_in_range(&self, way: &Way, picks: &[Pick], batch: &mut Batch) -> bool {
+    fn sums_are_in_range(&self, way: &EdgeView, picks: &[Pick], batch: &mut Batch) -> bool {
         batch.keys.clear();
         batch.keys.extend(picks.iter().map(|pick| self.values.key(way.csr.neighbors[pick.entry()])));
         add_weights(&self.values.coding, way.weights, picks, &mut batch.keys);
         self.are_in_range(batch.keys.iter().copied())
     }
 
-    fn pull_sums(&self, way: &Way, rows: &[Row], picker: &mut Picker, queue: &mut Queue) {
+    fn pull_sums(&self, way: &EdgeView, rows: &[Row], picker: &mut Picker, queue: &mut Queue) {
         let (keys, unreached) = (self.values.keys(), self.values.coding.worst());
         let mut summaries: Vec<Summary> =
             rows.iter().map(|row| Summary { best: row.key, source: 0, worst: 0 }).collect();

@@ -33,8 +33,6 @@ impl Entry {
 #[derive(Default)]
 pub(super) struct Queue {
     pub wheel: Wheel<Entry>,
-    /// How often the lane has gone on alone in this round.
-    pub sequels: u32,
     pub spare: Vec<Entry>,
     pub prospect: Option<Prospect>,
     pub batch: Batch,

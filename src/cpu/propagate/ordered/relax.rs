@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::super::arrays::compact;
 use super::super::failures::Failures;
 use super::super::picks::{Pick, Picker, Row};
-use super::super::team::Push;
+use super::super::team::{Lane, Push, ROWS_PER_TURN};
 use super::super::values::{Keys, Values};
-use super::super::way::{Contributions, Way};
+use super::super::way::Contributions;
 use super::horizon::{Prospect, Window};
 use super::queue::{Batch, Entry, Numbering, Queue};
 use super::sums::{add_weights, is_plain_sum};
 use super::wheel::Wheel;
+use crate::cpu::edge_batch::EdgeView;
 use crate::error::Result;
 use crate::kernel::propagate::{Buckets, Interval, Job, Method};
 use crate::storage::zeroed_vec;
@@ -24,7 +25,7 @@ const SEQUELS: u32 = 64;
 /// All that the lanes share.
 pub(super) struct Relaxer<'a> {
     pub job: Job<'a>,
-    pub ways: Vec<Way<'a>>,
+    pub ways: Vec<EdgeView<'a>>,
     pub values: Values,
     /// For synchronous rounds, the frontier's keys as the round began. Otherwise empty.
     snapshot: Vec<AtomicU64>,
@@ -42,7 +43,7 @@ pub(super) struct Relaxer<'a> {
 }
 
 impl<'a> Relaxer<'a> {
-    pub fn new(job: Job<'a>, ways: Vec<Way<'a>>, values: Values) -> Result<Self> {
+    pub fn new(job: Job<'a>, ways: Vec<EdgeView<'a>>, values: Values) -> Result<Self> {
         let ceiling = match job.method {
             Method::Buckets(Buckets { whole_sums: Some(sums), .. }) => Some(sums.limit.into()),
             _ => None,
@@ -113,7 +114,7 @@ impl<'a> Relaxer<'a> {
     }
 
     /// Fills in the picks' neighbours, and starts loading their keys.
-    pub fn read_neighbors(&self, way: &Way, picks: &[Pick], read: &mut Vec<u32>) {
+    pub fn read_neighbors(&self, way: &EdgeView, picks: &[Pick], read: &mut Vec<u32>) {
         let (neighbors, keys) = (&way.csr.neighbors[..], self.values.keys());
         read.clear();
         read.extend(
@@ -121,7 +122,7 @@ impl<'a> Relaxer<'a> {
         );
     }
 
-    fn relax(&self, way: &Way, rows: &[Row], picks: &mut [Pick], floor: u64, queue: &mut Queue) {
+    fn relax(&self, way: &EdgeView, rows: &[Row], picks: &mut [Pick], floor: u64, queue: &mut Queue) {
         let Batch { neighbors, keys: sums, hopeful } = &mut queue.batch;
         let (coding, keys) = (&self.values.coding, self.values.keys());
         let margin = u64::from(!self.values.ties_matter());
@@ -250,25 +251,25 @@ impl Push for Relaxer<'_> {
         }
     }
 
-    fn sequel(&self, queue: &mut Queue) -> Option<Vec<Entry>> {
-        let present = queue.wheel.present();
-        let is_worthwhile =
-            present.len() <= LONGEST_SEQUEL && present.iter().any(|entry| !self.is_foreign(entry.vertex));
-        if !is_worthwhile || queue.sequels == SEQUELS || !matches!(self.job.method, Method::Buckets(_)) {
-            queue.sequels = 0;
-            return None;
+    fn sequels(&self, lane: &mut Lane<Queue>) {
+        let Method::Buckets(_) = self.job.method else { return };
+        let mut entries = std::mem::take(&mut lane.state.spare);
+        for _ in 0..SEQUELS {
+            let wheel = &mut lane.state.wheel;
+            if wheel.present().len() > LONGEST_SEQUEL
+                || wheel.present().iter().all(|entry| self.is_foreign(entry.vertex))
+            {
+                break;
+            }
+            wheel.take_present(&mut entries);
+            // Other machines' vertices must wait for the merge.
+            if self.job.own.is_some() {
+                entries
+                    .extract_if(.., |entry| self.is_foreign(entry.vertex))
+                    .for_each(|entry| wheel.file(0, entry));
+            }
+            entries.chunks(ROWS_PER_TURN).for_each(|entries| lane.push(entries, self));
         }
-        queue.sequels += 1;
-        queue.wheel.take_present(&mut queue.spare);
-        // Other machines' vertices must wait for the merge.
-        if self.job.own.is_some() {
-            let foreign = queue.spare.extract_if(.., |entry| self.is_foreign(entry.vertex));
-            foreign.for_each(|entry| queue.wheel.file(0, entry));
-        }
-        Some(std::mem::take(&mut queue.spare))
-    }
-
-    fn recycle(&self, entries: Vec<Entry>, queue: &mut Queue) {
-        queue.spare = entries;
+        lane.state.spare = entries;
     }
 }

@@ -2,12 +2,12 @@
 
 use super::super::picks::Pick;
 use super::super::team::FEW_EDGES;
-use super::super::way::Way;
 use super::Ordered;
 use super::queue::Entry;
 use super::relax::Relaxer;
 use super::sums::add_weights;
 use super::wheel::Wheel;
+use crate::cpu::edge_batch::EdgeView;
 use crate::kernel::propagate::Method;
 
 impl Ordered<'_> {
@@ -27,7 +27,8 @@ impl Ordered<'_> {
         {
             wheel.advance(bucket, |&entry| relaxer.locate(entry));
             wheel.take_present(frontier);
-            let edges: usize = frontier.iter().map(|entry| Way::degree(&relaxer.ways, entry.vertex)).sum();
+            let edges: usize =
+                frontier.iter().map(|entry| EdgeView::degree(&relaxer.ways, entry.vertex)).sum();
             if edges > FEW_EDGES {
                 frontier.iter().for_each(|&entry| wheel.file(bucket, entry));
                 break;

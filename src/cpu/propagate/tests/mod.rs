@@ -4,10 +4,10 @@ mod naive;
 
 use naive::{Case, Edge, Shape};
 
-use crate::cpu::fixtures::NUMBERS;
+use crate::cpu::fixtures::{self, NUMBERS, number, typed};
 use crate::error::ErrorKind;
 use crate::plan::{Expr, Extreme, Function, Function::*, Parent};
-use crate::storage::{Type, Value};
+use crate::storage::Type;
 
 const LEVELS: &str = "push/pull levels";
 const BUCKETS: &str = "buckets";
@@ -35,22 +35,16 @@ fn toll() -> Expr {
     Expr::Variable(naive::TOLL, Type::Long)
 }
 
-fn number(value: f64, ty: &Type) -> Value {
-    crate::kernel::eval::constant(&cast(Expr::Constant(value.into()), ty)).unwrap()
-}
-
 fn constant(value: f64, ty: &Type) -> Expr {
-    Expr::Constant(number(value, ty))
+    Expr::Constant(number(ty, value))
 }
 
 fn cast(expr: Expr, ty: &Type) -> Expr {
-    Expr::call(Cast, vec![expr], ty.clone(), None)
+    typed(Cast, [&expr], ty.clone())
 }
 
 fn call(function: Function, a: Expr, b: Expr) -> Expr {
-    let is_test = matches!(function, Less | LessOrEqual | Equal | NotEqual | And);
-    let ty = if is_test { Type::Bool } else { a.ty() };
-    Expr::call(function, vec![a, b], ty, None)
+    fixtures::call(function, [&a, &b])
 }
 
 fn sum(ty: &Type) -> Expr {
@@ -59,7 +53,7 @@ fn sum(ty: &Type) -> Expr {
 
 fn from(seed: f64, value: Expr, extreme: Extreme) -> Case {
     Case {
-        seeds: vec![(naive::HUB, Some(number(seed, &value.ty())))],
+        seeds: vec![(naive::HUB, Some(number(&value.ty(), seed)))],
         value: Some(value),
         extreme,
         ..Case::default()

@@ -7,12 +7,12 @@ use std::sync::{Arc, LazyLock};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::cpu::fixtures::every_cpu;
+use crate::cpu::fixtures::{every_cpu, stored_as};
 use crate::error::Result;
 use crate::kernel::propagate::Seeds;
-use crate::kernel::{Edges, Vertices, eval};
+use crate::kernel::{Array, Edges, Vertices, eval};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Function, Parent, Propagate};
-use crate::storage::{Coded, Codes, Column, Dictionary, Graph, Type, Value};
+use crate::storage::{Column, Dictionary, Graph, Type, Value};
 
 pub const STATE: usize = 0;
 pub const WEIGHT: usize = 1;
@@ -116,14 +116,7 @@ impl TestGraph {
         let ends: BTreeSet<i64> = edges.iter().flat_map(|&(source, target, _)| [source, target]).collect();
         let mut ids: Vec<i64> = ends.into_iter().collect();
         ids.sort_by_key(|id| id % 3);
-        let mut ascending: Vec<u32> = (0..ids.len() as u32).collect();
-        ascending.sort_by_key(|&code| ids[code as usize]);
-        let mut ranks = vec![0; ids.len()];
-        ascending.iter().zip(0..).for_each(|(&code, rank)| ranks[code as usize] = rank);
-        let ids = Arc::new(
-            Dictionary::from_parts(Column::Long(ids.into()), ascending.into(), ranks.into()).unwrap(),
-        );
-
+        let ids = stored_as(ids);
         let codes = |end: fn(&Edge) -> i64| ids.find(&Column::Long(edges.iter().map(end).collect()));
         let weights = Column::Double(edges.iter().map(|edge| edge.2).collect());
         let graph =
@@ -169,9 +162,7 @@ impl TestGraph {
 
     fn seeds(&self, case: &Case) -> Seeds {
         if case.seeds_are_ids {
-            let codes = Codes::Run(0..self.ids.len() as u32);
-            let own = Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: Type::Long });
-            return Seeds::Table(Vertices { columns: vec![own.into()], ..Vertices::all(self.ids.clone()) });
+            return Seeds::Table(Vertices::of_all(&self.ids, Array::of_ids(&self.ids, Type::Long)));
         }
         let seeds = || case.seeds.iter().filter_map(|(id, value)| Some((self.code(*id)?, value)));
         let values = |value: &Expr| Column::from_values(&value.ty(), seeds().flat_map(|seed| seed.1));

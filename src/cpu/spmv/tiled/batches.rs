@@ -5,22 +5,23 @@ use std::ops::Range;
 
 use super::{TiledItems, loops};
 use crate::cpu::Cpu;
-use crate::cpu::edge_batch::{BatchedTerm, Direction, EdgeList, select_weights};
+use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView, select_weights};
 use crate::cpu::monoid::{Monoid, numbers};
 use crate::cpu::spmv::Product;
 use crate::cpu::spmv::shape::{Shape, have_no_edges};
 use crate::cpu::spmv::terms::Terms;
 use crate::cpu::totals::Band;
 use crate::error::Result;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::kernel::{Array, Edges, eval};
+use crate::plan::EdgeInput;
 use crate::storage::graph::{Records, Tiles, with_width};
 use crate::storage::{Buffer, Weights};
 
 pub(in crate::cpu::spmv) struct TileBatches<'a, M: Monoid> {
     tiles: &'a Tiles,
     weights: &'a Weights,
-    term: BatchedTerm<'a>,
+    term: EdgeView<'a>,
     /// If the term is only a factor: the column that it scales, which is then never gathered.
     scaled: Option<TiledItems<M::Item>>,
     reaches_all: bool,
@@ -42,11 +43,11 @@ impl<'a, M: Monoid> TileBatches<'a, M> {
             }
             _ => (edges.term, None),
         };
-        let term = BatchedTerm::new(&Edges { term, ..*edges }, Direction::Pull)?;
-        let weights = match term.reads_weights() {
+        let weights = match term.reads(EdgeInput::Weight) {
             true => edges.graph.incoming.tile_weights.get()?.as_ref(),
             false => Some(&Weights::Unit),
         };
+        let term = EdgeView::new(&Edges { term, ..*edges }, Direction::Pull)?;
         Ok(weights.map(|weights| Self { tiles, weights, term, scaled, reaches_all, simd: cpu.simd }))
     }
 
@@ -67,19 +68,6 @@ impl<'a, M: Monoid> TileBatches<'a, M> {
         let all_pass = edges.term.filter.is_none() && edges.present_targets()?.is_none();
         Ok((all_pass || have_no_edges(edges.graph, &loud)?).then(|| TiledItems::new(items)))
     }
-
-    fn list(&self, first_row: usize, tile: usize, records: Records) -> EdgeList {
-        let rows = match self.term.reads_rows() {
-            true => with_width!(records.width, WIDTH => widened::<WIDTH>(self.simd, first_row, records.rows)),
-            false => Buffer::default(),
-        };
-        let neighbors = match self.scaled {
-            None => widened::<1>(self.simd, tile * Tiles::SIDE, records.columns),
-            Some(_) => Buffer::default(),
-        };
-        let weights = select_weights(self.weights, &[records.entries()]);
-        EdgeList { len: records.columns.len(), rows, neighbors, weights }
-    }
 }
 
 impl<M: Monoid> Product<M> for TileBatches<'_, M> {
@@ -87,19 +75,13 @@ impl<M: Monoid> Product<M> for TileBatches<'_, M> {
         if self.scaled.is_some() { "scaled tiles" } else { "tile batches" }
     }
 
-    fn bands(&self) -> Vec<Range<usize>> {
-        super::bands(self.tiles)
-    }
-
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
-        super::work(self.tiles, rows)
-    }
-
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
+        let first_row = self.term.reads_rows().then_some(band.rows.start);
         for (tile, entries, groups) in self.tiles.by_tile(work) {
             let scaled = self.scaled.as_ref().map(|items| items.tile(tile, entries));
+            let first_source = scaled.is_none().then_some(tile * Tiles::SIDE);
             for records in groups.flat_map(|records| records.batches(eval::BATCH)) {
-                let list = self.list(band.rows.start, tile, records);
+                let list = list(self.simd, first_row, first_source, self.weights, records);
                 let Some(terms) = Terms::<M>::of(&self.term, &list, self.simd)? else { continue };
                 let width = records.width;
                 with_width!(width, WIDTH => match scaled {
@@ -117,17 +99,29 @@ impl<M: Monoid> Product<M> for TileBatches<'_, M> {
     }
 }
 
+/// The records as columns, with rows and sources only if their first is given.
+/// It takes no monoid, so that it is compiled once.
+fn list(
+    simd: Simd,
+    first_row: Option<usize>,
+    first_source: Option<usize>,
+    weights: &Weights,
+    records: Records,
+) -> EdgeList {
+    let rows = |first| with_width!(records.width, WIDTH => widened::<WIDTH>(simd, first, records.rows));
+    let neighbors = first_source.map(|first| widened::<1>(simd, first, records.columns)).unwrap_or_default();
+    let weights = select_weights(weights, &[records.entries()]);
+    EdgeList { len: records.columns.len(), rows: first_row.map(rows).unwrap_or_default(), neighbors, weights }
+}
+
 /// The vertices at these offsets from `first`, each `REPEATS` times.
 fn widened<const REPEATS: usize>(simd: Simd, first: usize, offsets: &[u16]) -> Buffer<u32> {
     let mut vertices = vec![[0; REPEATS]; offsets.len()];
     let places = vertices.as_mut_slice();
-    simd.run(
-        #[inline(always)]
-        move || {
-            for (place, &offset) in places.iter_mut().zip(offsets) {
-                *place = [first as u32 + u32::from(offset); REPEATS];
-            }
-        },
-    );
+    vectorize!(simd, move || {
+        for (place, &offset) in places.iter_mut().zip(offsets) {
+            *place = [first as u32 + u32::from(offset); REPEATS];
+        }
+    });
     vertices.into_flattened().into()
 }

@@ -66,14 +66,6 @@ impl<M: Monoid> Product<M> for TiledColumn<'_, M> {
         "tiles"
     }
 
-    fn bands(&self) -> Vec<Range<usize>> {
-        super::bands(self.tiles)
-    }
-
-    fn work(&self, rows: &Range<usize>) -> (Range<usize>, usize) {
-        super::work(self.tiles, rows)
-    }
-
     fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
         for (tile, entries, groups) in self.tiles.by_tile(work) {
             let items = self.items.tile(tile, entries);

@@ -4,8 +4,6 @@ mod batches;
 mod column;
 mod loops;
 
-use std::ops::Range;
-
 pub(super) use self::batches::TileBatches;
 pub(super) use self::column::TiledColumn;
 use crate::storage::graph::Tiles;
@@ -34,17 +32,4 @@ impl<T: Number> TiledItems<T> {
         loops::warm(items, reads);
         items
     }
-}
-
-fn bands(tiles: &Tiles) -> Vec<Range<usize>> {
-    tiles.bands.iter().map(|(rows, _)| rows.clone()).collect()
-}
-
-/// A band's entries, and how many make one task.
-fn work(tiles: &Tiles, rows: &Range<usize>) -> (Range<usize>, usize) {
-    const TASKS_PER_THREAD: usize = 8;
-    let (_, entries) = &tiles.bands[tiles.bands.partition_point(|(band, _)| band.start < rows.start)];
-    let all = tiles.bands.last().map_or(0, |(_, entries)| entries.end);
-    // Each split costs a second set of totals.
-    (entries.clone(), (all / (TASKS_PER_THREAD * rayon::current_num_threads())).max(2 * Tiles::SIDE))
 }
