@@ -8,7 +8,7 @@ use super::data::{Data, Flat};
 use super::list::List;
 use super::term::Kind;
 use crate::error::Result;
-use crate::formats::{self, DecimalMark, ReadFiles, ReadOptions};
+use crate::formats::{self, DecimalMark, ReadFiles, ReadOptions, TableReader};
 use crate::monitor::Monitor;
 use crate::plan::Merges;
 use crate::storage::{Batch, Column};
@@ -50,14 +50,17 @@ impl Source {
         let (names, types) = item.fields();
         let rows = match self {
             Self::Tables(tables, ..) => return Ok(tables.clone()),
-            Self::File(path, options) => formats::read_table(path, &names, Some(&types), options, monitor)?.1,
+            Self::File(path, options) => {
+                TableReader::new(&names, Some(&types), options).read(path, monitor)?.1
+            }
             Self::Saved(path) => {
                 let options = ReadOptions {
                     header: Some(true),
                     decimal: Some(DecimalMark::Point),
                     ..Default::default()
                 };
-                formats::read_with_nan(path, &names, Some(&types), &options, monitor)?.1
+                let reader = TableReader::new(&names, Some(&types), &options);
+                TableReader { allows_nan: true, ..reader }.read(path, monitor)?.1
             }
             Self::Lines(path) => Batch::new(vec![formats::read_lines(path)?]),
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::formats::{self, Frame, Graph, Missing, ReadFiles, ReadOptions, Repeats};
+use crate::formats::{self, Frame, Graph, Missing, ReadFiles, ReadOptions, Repeats, TableReader};
 use crate::monitor::Monitor;
 use crate::rules;
 use crate::storage::{Batch, Series, Type};
@@ -111,7 +111,9 @@ impl Rows {
         monitor: &Monitor,
     ) -> Result<(Vec<String>, Batch)> {
         match self {
-            Self::File(path) => formats::read_with_missing(path, names, types, options, missing, monitor),
+            Self::File(path) => {
+                TableReader { names, types, options, missing, allows_nan: false }.read(path, monitor)
+            }
             Self::Frame(frame) => formats::read_frame(&**frame, table, names, types, monitor),
             Self::Edges(graph) => formats::list_edges(graph, types, monitor),
         }

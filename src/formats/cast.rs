@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::messages::no_nulls;
 use crate::error::{Error, Result};
 use crate::storage::{Batch, Buffer, Column, Strings, Type};
 
@@ -49,8 +50,26 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
     })
 }
 
+/// The type that holds the values of both: a number, or else text if one is.
+pub(super) fn wider(a: Type, b: Type) -> Type {
+    match (a, b) {
+        (_, Type::String) => Type::String,
+        (a, b) if a == b || !a.is_number() || !b.is_number() => a,
+        (a, b) if a.is_float() || b.is_float() => Type::Double,
+        _ => Type::Long,
+    }
+}
+
+/// The columns end to end, in the [`wider`] of their types.
+pub(super) fn concat(parts: &[Column]) -> Result<Column> {
+    let ty = parts.iter().map(Column::ty).reduce(wider).unwrap_or(Type::Long);
+    let parts: Vec<Column> = parts.iter().map(|part| cast(part, &ty)).collect::<Result<_>>()?;
+    Column::concat(&ty, &Vec::from_iter(&parts))
+}
+
 /// In an input, NaN stands for a missing value.
 pub(super) fn refuse_nan(column: Column) -> Result<Column> {
+    let nan = || no_nulls("a value is NaN");
     match &column {
         Column::List(lists, items) => refuse_nan(items.slice(lists.extent())).map(|_| column.clone()),
         Column::Float(items) if items.iter().any(|item| item.is_nan()) => Err(nan()),
@@ -67,12 +86,8 @@ pub(super) fn refuse_nan_rows(names: &[String], table: &Batch) -> Result<()> {
     })
 }
 
-fn nan() -> Error {
-    Error::data("a value is NaN, and graphq has no nulls").with_help("drop such rows, or fill them in")
-}
-
-/// Converts `rows` rows at once. If that fails, halving them finds the first at fault, and the error
-/// gives its number, where that of the first row is `first_row`.
+/// Converts `rows` rows at once. If that fails, bisection finds the first bad row, and the error gives
+/// its number, counted from `first_row`.
 pub(super) fn naming_row<T>(
     first_row: usize,
     rows: usize,

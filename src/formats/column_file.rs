@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::cast::refuse_nan_rows;
-use super::columnar::{Dataset, Reader};
+use super::columnar::Dataset;
 use super::ending::Ending;
 use super::location::Location;
 use super::parts;
@@ -49,7 +49,7 @@ impl ColumnFile {
             return Err(Error::data("the file changed while it was being read"));
         }
         let types: Vec<Type> = wanted.iter().map(|&at| dataset.type_of(at)).collect::<Result<_>>()?;
-        let (names, rows) = Reader::of(dataset, wanted.to_vec(), monitor)?.into_table(Some(&types))?;
+        let (names, rows) = dataset.read_columns(wanted, Some(&types))?;
         if !self.allows_nan {
             refuse_nan_rows(&names, &rows)?;
         }

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr2};
 use super::gather::gather_chunks;
 use super::source::name_of;
 use super::text::{
-    Cells, Chunk, Dialect, Kind, Separator, Spelling, Text, Tidy, endless_row, line_after, may_grow,
+    Cells, Chunk, Dialect, Kind, Separator, Spelling, Text, Tidy, endless, line_after, may_grow,
 };
 use crate::error::{Error, Result};
 use crate::limits::MOST_COLUMNS;
@@ -70,7 +70,7 @@ impl Delimited {
             self.row(&chunk.text, 0, &mut first);
         }
         let first_row = first.extent;
-        let kinds: Vec<Kind> = self.types.iter().cloned().map(Kind::Typed).collect();
+        let kinds = Kind::all_typed(&self.types);
         let unused = Vec::from_iter((0..kinds.len()).filter(|column| used.binary_search(column).is_err()));
         let expected = &Expected { kinds, unused, first_row };
         let parse =
@@ -84,7 +84,7 @@ impl Delimited {
         let mut checked = 0;
         while let Some(open_row) = self.open_row(&chunk.text, checked) {
             if !may_grow(chunk.text.len() - open_row) {
-                return Err(chunk.locate(endless_row(chunk.text.len() - open_row), open_row));
+                return Err(chunk.locate(endless("row", chunk.text.len() - open_row), open_row));
             }
             // Doubling the row keeps the search linear where a quote is never closed.
             let (before, wanted) = (chunk.text.len(), 2 * chunk.text.len() - open_row);

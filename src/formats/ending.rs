@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use super::TextFormat::{self, Dimacs, Metis, Mtx};
 use crate::error::{Error, Result};
 
 /// The endings of formats that graphq does not write, by kind: graphs, tables, arrays, archives and documents.
 const FOREIGN: [&str; 5] = [
-    "adj adjlist clq col cx cyjs d6 dimacs dot edgelist g6 gdf gephi gexf gml graphml graphmlz gt gv gw gxl \
-     leda lgl mm multiline_adjlist ncol net paj pajek s6 sg sif tgf tlp vna wsg xgmml",
-    "avro db dta duckdb json jsonl ndjson ods orc rda rdata rds sav sql sqlite sqlite3 xls xlsb xlsm xlsx",
+    "adj clq col cx d6 dimacs edgelist g6 gdf gephi graphmlz gt gw gxl leda lgl mm ncol net pajek s6 sg tgf \
+     tlp vna wsg xgmml",
+    "avro db dta duckdb ods orc rda rdata rds sav sql sqlite sqlite3 xls xlsb xlsm xlsx",
     "gpickle h5 hdf hdf5 mat npy npz pickle pkl pt",
     "7z br lz4 lzma rar snappy tar tgz zip",
     "docx htm html jpeg jpg jsonld n3 nq nt owl pdf png rdf svg toml trig ttl xml yaml yml",
@@ -22,9 +23,8 @@ pub(crate) enum Ending {
     Parquet,
     Arrow,
     ArrowStream,
-    MatrixMarket,
-    Dimacs,
-    Metis,
+    /// A text format that can only hold a graph, or JSON.
+    Graph(TextFormat),
     GraphalyticsEdges,
     GraphalyticsVertices,
     /// The GAP suite's `.wel`, or without weights `.el`.
@@ -52,9 +52,19 @@ impl Ending {
             "parquet" | "pq" => Self::Parquet,
             "arrow" | "feather" | "ipc" => Self::Arrow,
             "arrows" => Self::ArrowStream,
-            "mtx" => Self::MatrixMarket,
-            "gr" => Self::Dimacs,
-            "graph" | "metis" => Self::Metis,
+            "mtx" => Self::Graph(Mtx),
+            "gr" => Self::Graph(Dimacs),
+            "graph" | "metis" => Self::Graph(Metis),
+            "graphml" => Self::Graph(TextFormat::Graphml),
+            "gexf" => Self::Graph(TextFormat::Gexf),
+            "gml" => Self::Graph(TextFormat::Gml),
+            // Not `.net`: Pajek's files show themselves, and others of that name are edge lists.
+            "paj" => Self::Graph(TextFormat::Pajek),
+            "dot" | "gv" => Self::Graph(TextFormat::Dot),
+            "json" | "jsonl" | "ndjson" | "cyjs" => Self::Graph(TextFormat::Json),
+            "adjlist" => Self::Graph(TextFormat::Adjlist),
+            "multiline_adjlist" => Self::Graph(TextFormat::MultilineAdjlist),
+            "sif" => Self::Graph(TextFormat::Sif),
             "e" => Self::GraphalyticsEdges,
             "v" => Self::GraphalyticsVertices,
             "el" => Self::Gap { weighted: false },
@@ -72,7 +82,8 @@ impl Ending {
     pub fn of_output(path: &Path) -> Result<Self> {
         let ending = Self::of(path);
         let is_binary = ending == Self::Csr || ending.is_columnar();
-        let is_only_read = ONLY_DECOMPRESSED.contains(&extension(path).as_str());
+        let is_only_read = ONLY_DECOMPRESSED.contains(&extension(path).as_str())
+            || matches!(ending, Self::Graph(format) if !matches!(format, Mtx | Dimacs | Metis));
         if ending == Self::Foreign || is_only_read || is_binary && Compression::of(path).is_some() {
             let help = "end the name in .csr, .parquet or .arrow, or in .tsv, .csv, .e, .mtx, .gr or .graph, with or without .gz or .zst";
             return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
@@ -88,9 +99,7 @@ impl Ending {
     pub fn separator(self) -> u8 {
         match self {
             Self::Csv => b',',
-            Self::MatrixMarket | Self::Dimacs | Self::Metis | Self::GraphalyticsEdges | Self::Gap { .. } => {
-                b' '
-            }
+            Self::Graph(_) | Self::GraphalyticsEdges | Self::Gap { .. } => b' ',
             _ => b'\t',
         }
     }

@@ -12,81 +12,52 @@ const CONVERT: &str = "save it as GraphML or as an edge list";
 const UNPACK: &str = "unpack it; gzip, zstd, bzip2, xz, zip and tar are read directly, and so is a pipe";
 const DOWNLOAD: &str = "download the data itself";
 
-/// A format, by the starts that its files may have, or by their endings.
-struct Foreign {
-    name: &'static str,
-    starts: &'static [&'static [u8]],
-    endings: &'static [&'static str],
-    help: &'static str,
-}
-
-const fn foreign(
-    name: &'static str,
-    starts: &'static [&'static [u8]],
-    endings: &'static [&'static str],
-    help: &'static str,
-) -> Foreign {
-    Foreign { name, starts, endings, help }
-}
+/// A format's name, the magic bytes and the endings that show it, and what the user can do.
+type Foreign = (&'static str, &'static [&'static [u8]], &'static [&'static str], &'static str);
 
 const BINARY: &[Foreign] = &[
-    foreign("an Excel workbook or another Office file", &[b"\xd0\xcf\x11\xe0"], &[], EXPORT),
-    foreign("an SQLite database", &[b"SQLite format 3\0"], &[], EXPORT),
-    foreign(
+    ("an Excel workbook or another Office file", &[b"\xd0\xcf\x11\xe0"], &[], EXPORT),
+    ("an SQLite database", &[b"SQLite format 3\0"], &[], EXPORT),
+    (
         "a Python pickle",
         &[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"],
         &["gpickle", "pickle", "pkl"],
         EXPORT,
     ),
-    foreign("in HDF5 format", &[b"\x89HDF\r\n"], &[], EXPORT),
-    foreign("a NumPy array", &[b"\x93NUMPY"], &[], EXPORT),
-    foreign(
-        "a MATLAB file",
-        &[b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"],
-        &[],
-        "write its matrix as Matrix Market",
-    ),
-    foreign("R data", &[b"RDX2\n", b"RDX3\n", b"X\n\0\0\0"], &[], EXPORT),
-    foreign("in Avro format", &[b"Obj\x01"], &[], EXPORT),
-    foreign("in ORC format", &[], &["orc"], EXPORT),
-    foreign("a DuckDB database", &[], &["duckdb"], EXPORT),
-    foreign("in graph-tool's format", &[b"\xe2\x9b\xbe gt"], &[], CONVERT),
-    foreign("a PDF document", &[b"%PDF-"], &[], DOWNLOAD),
-    foreign("an image", &[b"\x89PNG", b"\xff\xd8\xff"], &[], DOWNLOAD),
-    foreign("a 7z archive", &[b"7z\xbc\xaf\x27\x1c"], &[], UNPACK),
-    foreign("a RAR archive", &[b"Rar!\x1a\x07"], &[], UNPACK),
-    foreign("compressed with LZ4", &[b"\x04\x22\x4d\x18"], &[], UNPACK),
-    foreign("compressed with LZMA", &[b"\x5d\0\0"], &[], UNPACK),
-    foreign("compressed with `compress`", &[b"\x1f\x9d"], &[], UNPACK),
-    foreign("a zip archive, compressed again", &[b"PK\x03\x04"], &[], UNPACK),
-    foreign("Parquet, compressed again", &[b"PAR1\x15"], &[], "decompress it"),
+    ("in HDF5 format", &[b"\x89HDF\r\n"], &[], EXPORT),
+    ("a NumPy array", &[b"\x93NUMPY"], &[], EXPORT),
+    ("a MATLAB file", &[b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"], &[], "write its matrix as Matrix Market"),
+    ("R data", &[b"RDX2\n", b"RDX3\n", b"X\n\0\0\0"], &[], EXPORT),
+    ("in Avro format", &[b"Obj\x01"], &[], EXPORT),
+    ("in ORC format", &[], &["orc"], EXPORT),
+    ("a DuckDB database", &[], &["duckdb"], EXPORT),
+    ("in graph-tool's format", &[b"\xe2\x9b\xbe gt"], &[], CONVERT),
+    ("a PDF document", &[b"%PDF-"], &[], DOWNLOAD),
+    ("an image", &[b"\x89PNG", b"\xff\xd8\xff"], &[], DOWNLOAD),
+    ("a 7z archive", &[b"7z\xbc\xaf\x27\x1c"], &[], UNPACK),
+    ("a RAR archive", &[b"Rar!\x1a\x07"], &[], UNPACK),
+    ("compressed with LZ4", &[b"\x04\x22\x4d\x18"], &[], UNPACK),
+    ("compressed with LZMA", &[b"\x5d\0\0"], &[], UNPACK),
+    ("compressed with `compress`", &[b"\x1f\x9d"], &[], UNPACK),
+    ("a zip archive, compressed again", &[b"PK\x03\x04"], &[], UNPACK),
+    ("Parquet, compressed again", &[b"PAR1\x15"], &[], "decompress it"),
 ];
 
 /// Their starts are in lower case.
 const TEXT: &[Foreign] = &[
-    foreign(WEB_PAGE, &[b"<!doctype html", b"<html"], &[], DOWNLOAD),
-    foreign("a Git LFS pointer", &[b"version https://git-lfs"], &[], "fetch the data with `git lfs pull`"),
-    foreign(
-        "RDF",
-        &[b"@prefix ", b"@base "],
-        &["jsonld", "n3", "nq", "nt", "owl", "rdf", "trig", "ttl"],
-        EXPORT,
-    ),
-    foreign(
-        "in graph6 format",
-        &[b">>graph6<<", b">>sparse6<<", b">>digraph6<<"],
-        &["d6", "g6", "s6"],
-        CONVERT,
-    ),
-    foreign("in LEDA format", &[b"leda.graph"], &["gw", "leda"], CONVERT),
-    foreign("in UCINET's DL format", &[b"dl n=", b"dl n =", b"dl\n", b"dl\r"], &[], CONVERT),
-    foreign("in GUESS's GDF format", &[b"nodedef>"], &["gdf"], CONVERT),
-    foreign("in Netdraw's VNA format", &[b"*node data"], &["vna"], CONVERT),
-    foreign("in Tulip's format", &[b"(tlp "], &["tlp"], CONVERT),
-    foreign("in Ligra's format", &[b"adjacencygraph", b"weightedadjacencygraph"], &[], CONVERT),
-    foreign("in LGL format", &[], &["lgl"], CONVERT),
-    foreign("in Trivial Graph Format", &[], &["tgf"], CONVERT),
-    foreign("YAML", &[b"%yaml "], &["yaml", "yml"], CONVERT),
+    (WEB_PAGE, &[b"<!doctype html", b"<html"], &[], DOWNLOAD),
+    ("a Git LFS pointer", &[b"version https://git-lfs"], &[], "fetch the data with `git lfs pull`"),
+    ("RDF", &[b"@prefix ", b"@base "], &["jsonld", "n3", "nq", "nt", "owl", "rdf", "trig", "ttl"], EXPORT),
+    ("in graph6 format", &[b">>graph6<<", b">>sparse6<<", b">>digraph6<<"], &["d6", "g6", "s6"], CONVERT),
+    ("in LEDA format", &[b"leda.graph"], &["gw", "leda"], CONVERT),
+    ("in UCINET's DL format", &[b"dl n=", b"dl n =", b"dl\n", b"dl\r"], &[], CONVERT),
+    ("in GUESS's GDF format", &[b"nodedef>"], &["gdf"], CONVERT),
+    ("in Netdraw's VNA format", &[b"*node data"], &["vna"], CONVERT),
+    ("in Tulip's format", &[b"(tlp "], &["tlp"], CONVERT),
+    ("in Ligra's format", &[b"adjacencygraph", b"weightedadjacencygraph"], &[], CONVERT),
+    ("in LGL format", &[], &["lgl"], CONVERT),
+    ("in Trivial Graph Format", &[], &["tgf"], CONVERT),
+    ("YAML", &[b"%yaml "], &["yaml", "yml"], CONVERT),
 ];
 
 /// Refuses what cannot be text.
@@ -118,9 +89,9 @@ pub(super) fn refuse_zipped(member: &str) -> Result<()> {
 
 fn refuse(formats: &[Foreign], start: &[u8], name: &Path) -> Result<()> {
     let ending = plain_extension(name);
-    let by_start = formats.iter().find(|format| format.starts.iter().any(|magic| start.starts_with(magic)));
-    let found = by_start.or_else(|| formats.iter().find(|format| format.endings.contains(&&*ending)));
-    found.map_or(Ok(()), |format| Err(refusal(format.name, format.help)))
+    let by_start = formats.iter().find(|(_, starts, ..)| starts.iter().any(|magic| start.starts_with(magic)));
+    let found = by_start.or_else(|| formats.iter().find(|(_, _, endings, _)| endings.contains(&&*ending)));
+    found.map_or(Ok(()), |(name, .., help)| Err(refusal(name, help)))
 }
 
 pub(super) fn web_page() -> Error {

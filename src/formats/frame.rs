@@ -1,12 +1,12 @@
 //! Columns in memory, which are chosen and checked as those of a file are.
 
-use super::batches::batch_ranges;
 use super::cast::{cast, naming_row, refuse_nan};
 use super::columns::{EdgeColumns, Preview, Wanted};
-use super::{Graph, ReadFiles, ReadOptions, budget, ids};
+use super::text::Kind;
+use super::{Graph, ReadContext, ReadFiles, ReadOptions, ids};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Series, Type};
+use crate::storage::{Batch, Series, Type};
 
 /// A table in memory, such as a data frame, that gives its columns one at a time.
 ///
@@ -76,37 +76,26 @@ impl Graph {
     ) -> Result<Self> {
         let mut files = edges.files();
         vertices.iter().for_each(|vertices| files.add(&vertices.files()));
-        let roles = ["source", "target", "weight"].map(String::from);
+        let edges = FrameReader { frame: edges, what: "the edges", monitor };
         let wanted = Wanted::edges(options.columns.as_deref())?;
-        let fit = |role, column: &Series| if role < 2 { ids::of(untyped(column)?) } else { untyped(column) };
-        let chosen = choose_edges(edges, options, monitor)?;
-        let positions = if edges.width() == 0 { Vec::new() } else { chosen.positions() };
-        let edges = read_at(edges, "the edges", positions, wanted.ids(), &roles, fit, monitor)?.1;
-        let read_ids = |frame| {
-            read(
-                frame,
-                "the vertices",
-                Wanted::Vertices,
-                &["id".into()],
-                |_, it| ids::of(untyped(it)?),
-                monitor,
-            )
-        };
-        let vertices = vertices.map(read_ids).transpose()?.map(|(_, ids)| ids);
-        budget::within(options.memory, std::env::temp_dir(), monitor, |workspace| {
-            let mut loader = chosen.loader(workspace, options, false)?;
-            for ids in vertices.iter().flat_map(|vertices| &vertices.columns) {
-                batch_ranges(ids.len()).try_for_each(|rows| loader.builder.add_vertices(&ids.slice(rows)))?;
+        let chosen = edges.choose_edges(wanted, options)?;
+        let (_, edges) = edges.read_at(wanted, chosen.positions(), &[Kind::Id, Kind::Id])?;
+        let vertices = vertices.map(|frame| FrameReader { frame, what: "the vertices", monitor });
+        let vertices = vertices.map(|list| list.read(Wanted::Vertices, &[Kind::Id])).transpose()?;
+        ReadContext::run(options, monitor, |context| {
+            let mut loader = chosen.loader(context, false)?;
+            if let Some([ids]) = vertices.as_ref().map(|(_, list)| &list.columns[..]) {
+                loader.add_vertices(ids)?;
             }
             if edges.rows > 0 {
-                loader.add_columns(&chosen.edges(edges.columns.clone())?)?;
+                loader.add_columns(&chosen.edges(edges.columns)?)?;
             }
-            Ok(loader.finish(None)?.read_from(files))
+            Ok(Self { files, ..loader.finish(None)? })
         })
     }
 }
 
-/// Like [`read_table`](super::read_table), for the rows of `table`.
+/// Reads the rows of `table` from a frame, as a [`TableReader`](super::TableReader) does from a file.
 pub(crate) fn read_frame(
     frame: &dyn Frame,
     table: &str,
@@ -114,88 +103,78 @@ pub(crate) fn read_frame(
     types: Option<&[Type]>,
     monitor: &Monitor,
 ) -> Result<(Vec<String>, Batch)> {
+    let reader = FrameReader { frame, what: table, monitor };
     match types {
         Some(types) if frame.width() == 0 => Ok((names.to_vec(), Batch::empty(types))),
-        Some(types) => {
-            read(frame, table, Wanted::Table(names), names, |at, it| Ok(it.cast(&types[at])?.0), monitor)
-        }
+        Some(types) => reader.read(Wanted::Table(names), &Kind::all_typed(types)),
         None if frame.width() == 0 => Err(Error::data(format!("{table} has no columns"))),
-        None => read(frame, table, Wanted::Everything, &[], |_, column| untyped(column), monitor),
+        None => reader.read(Wanted::Everything, &[]),
     }
 }
 
-/// The column, for a reader that keeps no logical type and so must refuse one.
-fn untyped(series: &Series) -> Result<Column> {
-    Ok(series.cast(&series.ty().erased())?.0)
+struct FrameReader<'a> {
+    frame: &'a dyn Frame,
+    /// What messages call the frame.
+    what: &'a str,
+    monitor: &'a Monitor,
 }
 
-fn choose_edges(frame: &dyn Frame, options: &ReadOptions, monitor: &Monitor) -> Result<EdgeColumns> {
-    let (header, width) = (frame.names(), frame.width());
-    if width == 0 {
-        return Ok(EdgeColumns::at(&[0, 1]));
+impl FrameReader<'_> {
+    fn choose(&self, wanted: Wanted) -> Result<Vec<usize>> {
+        let (what, width) = (self.what, self.frame.width());
+        let refusal = match (self.frame.names(), wanted) {
+            _ if width == 0 => return Ok(Vec::from_iter(0..wanted.least())),
+            (Some(header), _) => return wanted.choose(header, what, self.monitor),
+            // Unlike in a file, a column too many is more often a transposed table than one to ignore.
+            (_, Wanted::Table(names)) if names.len() != width => {
+                format!("{what} has {} columns", names.len())
+            }
+            (_, Wanted::Edges) if !matches!(width, 2 | 3) => "edges have 2 or 3 columns".into(),
+            (_, Wanted::Vertices) if width != 1 => "vertices have 1 column".into(),
+            _ => return wanted.by_position(0, width),
+        };
+        Err(Error::data(format!("{refusal}, not {width}")))
     }
-    if header.is_none() {
-        let wanted = Wanted::edges(options.columns.as_deref())?;
-        return Ok(EdgeColumns::at(&choose(frame, "the edges", wanted, monitor)?));
-    }
-    let chosen =
-        EdgeColumns::choose(options, header, width, &|at| Preview(frame.first_values(at, Preview::ROWS)))?;
-    chosen.describe(options, header, width).inspect(|choice| monitor.note(&format!("the edges: {choice}")));
-    Ok(chosen)
-}
 
-/// The wanted columns, each as `fit` makes it for its place among them, and their names.
-/// `roles` names them if the frame does not.
-fn read(
-    frame: &dyn Frame,
-    what: &str,
-    wanted: Wanted,
-    roles: &[String],
-    fit: impl Fn(usize, &Series) -> Result<Column>,
-    monitor: &Monitor,
-) -> Result<(Vec<String>, Batch)> {
-    read_at(frame, what, choose(frame, what, wanted, monitor)?, wanted.ids(), roles, fit, monitor)
-}
-
-/// The same at some `positions`, of which the first `ids` hold vertices.
-fn read_at(
-    frame: &dyn Frame,
-    what: &str,
-    positions: Vec<usize>,
-    ids: usize,
-    roles: &[String],
-    fit: impl Fn(usize, &Series) -> Result<Column>,
-    monitor: &Monitor,
-) -> Result<(Vec<String>, Batch)> {
-    let (mut names, mut columns) = (Vec::new(), Vec::new());
-    for (role, position) in positions.into_iter().enumerate() {
-        monitor.check()?;
-        let name = frame.names().map_or(roles.get(role), |header| header.get(position));
-        let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
-        let column = if role < ids { frame.ids(position) } else { frame.column(position) };
-        let checked = column.and_then(|column| {
-            let checked = |part: Series| refuse_nan(part.0.clone()).and_then(|_| fit(role, &part));
-            naming_row(0, column.len(), |rows| checked(column.slice(rows)))
-        });
-        columns.push(checked.map_err(|error| error.in_context(format_args!("column `{name}` of {what}")))?);
-        names.push(name);
+    fn choose_edges(&self, wanted: Wanted, options: &ReadOptions) -> Result<EdgeColumns> {
+        let (header, width) = (self.frame.names(), self.frame.width());
+        if header.is_none() || width == 0 {
+            return Ok(EdgeColumns::at(&self.choose(wanted)?));
+        }
+        let preview = |at| Preview(self.frame.first_values(at, Preview::ROWS));
+        let chosen = EdgeColumns::choose(options, header, width, &preview)?;
+        chosen.describe(options, header, width).inspect(|it| self.monitor.note(&format!("the edges: {it}")));
+        Ok(chosen)
     }
-    if let Some([a, b]) = columns.array_windows().find(|[a, b]| a.len() != b.len()) {
-        return Err(Error::data(format!("the columns for {what} have {} and {} rows", a.len(), b.len())));
-    }
-    Ok((names, Batch::new(columns)))
-}
 
-fn choose(frame: &dyn Frame, what: &str, wanted: Wanted, monitor: &Monitor) -> Result<Vec<usize>> {
-    let width = frame.width();
-    let refusal = match (frame.names(), wanted) {
-        _ if width == 0 => return Ok(Vec::new()),
-        (Some(header), _) => return wanted.choose(header, what, monitor),
-        // Unlike in a file, a column too many is more often a table on its side than one to ignore.
-        (None, Wanted::Table(names)) if names.len() != width => format!("{what} has {} columns", names.len()),
-        (None, Wanted::Edges) if !matches!(width, 2 | 3) => "edges have 2 or 3 columns".into(),
-        (None, Wanted::Vertices) if width != 1 => "vertices have 1 column".into(),
-        (None, _) => return wanted.by_position(0, width),
-    };
-    Err(Error::data(format!("{refusal}, not {width}")))
+    fn read(&self, wanted: Wanted, kinds: &[Kind]) -> Result<(Vec<String>, Batch)> {
+        self.read_at(wanted, self.choose(wanted)?, kinds)
+    }
+
+    /// The names and values of the columns at `positions`. Those beyond the `kinds` keep their own types.
+    fn read_at(&self, wanted: Wanted, positions: Vec<usize>, kinds: &[Kind]) -> Result<(Vec<String>, Batch)> {
+        let Self { frame, what, monitor } = *self;
+        let (roles, mut names, mut columns) = (wanted.roles(), Vec::new(), Vec::new());
+        for (role, position) in positions.into_iter().enumerate().filter(|_| frame.width() > 0) {
+            monitor.check()?;
+            let name = frame.names().map_or(roles.get(role), |header| header.get(position));
+            let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
+            let kind = kinds.get(role);
+            // Without a declared type, no logical type is kept, so the cast refuses one.
+            let fit = |part: Series| {
+                refuse_nan(part.0.clone())?;
+                let ty = if let Some(Kind::Typed(ty)) = kind { ty } else { &part.ty().erased() };
+                if kind == Some(&Kind::Id) { ids::of(part.cast(ty)?.0) } else { Ok(part.cast(ty)?.0) }
+            };
+            let column = if kind == Some(&Kind::Id) { frame.ids(position) } else { frame.column(position) };
+            let fitted = column.and_then(|all| naming_row(0, all.len(), |rows| fit(all.slice(rows))));
+            let in_column = |error: Error| error.in_context(format_args!("column `{name}` of {what}"));
+            columns.push(fitted.map_err(in_column)?);
+            names.push(name);
+        }
+        if let Some([a, b]) = columns.array_windows().find(|[a, b]| a.len() != b.len()) {
+            return Err(Error::data(format!("the columns for {what} have {} and {} rows", a.len(), b.len())));
+        }
+        Ok((names, Batch::new(columns)))
+    }
 }

@@ -6,27 +6,25 @@ use std::sync::Arc;
 use super::csr::Stamp;
 use super::load;
 use super::loader::Loader;
-use super::{ReadFiles, ReadOptions, budget};
+use super::{ReadContext, ReadFiles, ReadOptions};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::graph::{RepeatRun, RepeatedEdges};
-use crate::storage::{self, Column, Series, Type, Workspace};
+use crate::storage::{self, Column, Series, Type};
 
 /// A graph that programs can run on. Cloning copies nothing.
 #[derive(Clone)]
 pub struct Graph {
-    matrix: storage::Graph,
-    provenance: Provenance,
-    files: ReadFiles,
-    /// Of the file that it is mapped from.
-    stamp: Option<Arc<Stamp>>,
-    /// A column of numbers that the input had, where none was chosen as the weight.
-    unread_column: Option<Arc<str>>,
+    pub(super) matrix: storage::Graph,
+    pub(super) provenance: Provenance,
+    pub(super) files: ReadFiles,
+    /// Set if the graph is mapped from a file, to tell whether that has changed.
+    pub(super) stamp: Option<Arc<Stamp>>,
 }
 
-/// What is known of a graph beside its matrix.
-#[derive(Clone, Copy)]
+/// What the input said of a graph that its matrix does not show.
+#[derive(Clone, Default)]
 pub(super) struct Provenance {
     pub directed: bool,
     pub weighted: bool,
@@ -35,6 +33,8 @@ pub(super) struct Provenance {
     pub loops: u64,
     /// Input rows that were merged into others.
     pub repeats: u64,
+    /// A column of numbers that the input had, where none was chosen as the weight.
+    pub unread_column: Option<Arc<str>>,
 }
 
 /// The size and kind of a graph.
@@ -66,27 +66,15 @@ pub struct GraphInfo {
 }
 
 impl Graph {
-    pub(super) fn new(matrix: storage::Graph, provenance: Provenance) -> Self {
-        Self { matrix, provenance, files: ReadFiles::default(), stamp: None, unread_column: None }
-    }
-
     /// The same graph under [`Repeats::Merge`](super::Repeats::Merge).
     pub(crate) fn without_repeats(mut self) -> Self {
         self.matrix.repeats = RepeatedEdges::None;
         self
     }
 
-    pub(super) fn with_unread_column(self, unread_column: Option<Arc<str>>) -> Self {
-        Self { unread_column, ..self }
-    }
-
-    pub(super) fn unread_column(&self) -> Option<&Arc<str>> {
-        self.unread_column.as_ref()
-    }
-
     /// Fails if the input had numbers that may be the weights, and nobody has said whether they are.
     pub(crate) fn require_chosen_weights(&self) -> Result<()> {
-        let Some(column) = &self.unread_column else { return Ok(()) };
+        let Some(column) = &self.provenance.unread_column else { return Ok(()) };
         let message = format!(
             "this reads weights, and the numbers in the input's column `{column}` were not chosen as such"
         );
@@ -95,10 +83,6 @@ impl Graph {
             Columns = format!("SRC,DST,{column}"),
             Columns = "SRC,DST"
         )))
-    }
-
-    pub(super) fn with_stamp(self, stamp: Stamp) -> Self {
-        Self { stamp: Some(stamp.into()), ..self }
     }
 
     /// Reads a file in any supported format. The edges of a `.csr` file are mapped, not copied, so once
@@ -112,8 +96,8 @@ impl Graph {
         let mut graph = Self::map(path, options, monitor)?;
         if graph.is_mapped() {
             // Every result shares the ids, so one copy here spares each its own.
-            let copy = |workspace: Arc<Workspace>| graph.matrix.ids.copied(&workspace);
-            graph.matrix.ids = budget::within(options.memory, std::env::temp_dir(), monitor, copy)?.into();
+            let copy = |context: ReadContext| graph.matrix.ids.copied(context.workspace);
+            graph.matrix.ids = ReadContext::run(options, monitor, copy)?.into();
             graph.check_unchanged()?;
         }
         Ok(graph)
@@ -123,13 +107,8 @@ impl Graph {
     /// a vertex. Results then share the file: after using one, [`check_unchanged`](Self::check_unchanged).
     pub fn map(path: impl AsRef<Path>, options: &ReadOptions, monitor: &Monitor) -> Result<Self> {
         let path = path.as_ref();
-        let load = |workspace| load::read(path, options, workspace)?.into_graph();
-        let graph = budget::within(options.memory, std::env::temp_dir(), monitor, load)?;
-        Ok(graph.read_from(ReadFiles::of([path].into_iter().chain(options.vertices.as_deref()))))
-    }
-
-    pub(super) fn read_from(self, files: ReadFiles) -> Self {
-        Self { files, ..self }
+        let graph = ReadContext::run(options, monitor, |context| load::read(path, context)?.into_graph())?;
+        Ok(Self { files: ReadFiles::of([path].into_iter().chain(options.vertices.as_deref())), ..graph })
     }
 
     /// The graph of the edges from `sources[i]` to `targets[i]`, which are integers or strings.
@@ -147,8 +126,8 @@ impl Graph {
 
     /// The undirected graph of (source, target, weight) columns, keeping each pair's lightest edge.
     pub(crate) fn from_lightest_edges(columns: &[Column], monitor: &Monitor) -> Result<Self> {
-        budget::within(None, std::env::temp_dir(), monitor, |workspace| {
-            let mut loader = Loader::of_draws(workspace, columns.len() > 2)?;
+        ReadContext::run(&ReadOptions::default(), monitor, |context| {
+            let mut loader = Loader::of_draws(context, columns.len() > 2);
             loader.add_columns(columns)?;
             loader.finish(None)
         })
@@ -211,10 +190,6 @@ impl Graph {
 
     pub(crate) fn matrix(&self) -> &storage::Graph {
         &self.matrix
-    }
-
-    pub(super) fn provenance(&self) -> &Provenance {
-        &self.provenance
     }
 }
 

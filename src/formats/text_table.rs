@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hashbrown::HashSet;
 
-use super::ReadOptions;
+use super::TableReader;
 use super::columns::Wanted;
 use super::gather::gather_chunks;
 use super::text::{Chunk, Guess, Kind, Layout, Missing, Spelling, Text, lines, utf8};
@@ -14,13 +14,8 @@ use crate::monitor::Monitor;
 use crate::parallel;
 use crate::storage::{Batch, Column, StringsBuilder, Type, Value};
 
-pub(super) fn read(
-    mut text: Text,
-    wanted: Wanted,
-    types: Option<&[Type]>,
-    options: &ReadOptions,
-    missing: Option<&Missing>,
-) -> Result<(Vec<String>, Batch)> {
+pub(super) fn read(mut text: Text, reader: TableReader) -> Result<(Vec<String>, Batch)> {
+    let (wanted, TableReader { types, options, missing, .. }) = (reader.wanted(), reader);
     let layout = Layout::detect(&mut text, wanted, types, options)?;
     let rows = match types {
         Some(types) => read_as(&mut text.chunks(Some(layout.dialect)), &layout, types, missing)?,
@@ -48,8 +43,8 @@ fn read_as(
     types: &[Type],
     missing: Option<&Missing>,
 ) -> Result<Batch> {
-    let kinds: Vec<Kind> = types.iter().cloned().map(Kind::Typed).collect();
-    gather_chunks(chunks, &|chunk| layout.parse_with(chunk, &kinds, missing), types)
+    let kinds = Kind::all_typed(types);
+    gather_chunks(chunks, &|chunk| layout.parse(chunk, &kinds, missing), types)
 }
 
 /// Each column gets the narrowest type that holds all its rows. The first rows nearly always show it.
@@ -87,11 +82,8 @@ fn read_as_it_starts(text: &mut Text, layout: &Layout, missing: Option<&Missing>
         return Ok(None);
     };
     let types: Vec<Type> = guesses.into_iter().map(Guess::ty).collect();
-    match gather_chunks(
-        &mut [Ok(first)].into_iter().chain(chunks),
-        &|chunk| layout.parse_with(chunk, &kinds, missing),
-        &types,
-    ) {
+    let mut chunks = [Ok(first)].into_iter().chain(chunks);
+    match gather_chunks(&mut chunks, &|chunk| layout.parse(chunk, &kinds, missing), &types) {
         Err(error) if error.kind() == ErrorKind::Data => Ok(None),
         outcome => outcome.map(Some),
     }
@@ -127,13 +119,9 @@ pub(crate) fn read_lines(path: &Path) -> Result<Column> {
     let parse = |chunk: &Chunk| {
         let is_utf8 = utf8(&chunk.text).is_ok();
         let mut all = StringsBuilder::with_capacity(0, chunk.text.len());
-        for line in lines(&chunk.text) {
-            let place = || chunk.text.element_offset(&line[0]).unwrap_or_default();
-            all.push(if is_utf8 {
-                line
-            } else {
-                utf8(line).map_err(|error| chunk.locate(error, place()))?
-            });
+        for (line, number) in lines(&chunk.text).zip(chunk.first_line..) {
+            let checked = if is_utf8 { Ok(line) } else { utf8(line) };
+            all.push(checked.map_err(|error| error.at_line(&chunk.name, number))?);
         }
         Ok(vec![Column::String(all.finish())])
     };

@@ -18,16 +18,11 @@ type Schema<'a> = (&'a [String], &'a [Type]);
 /// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
 pub(crate) fn write_table(path: &Path, schema: Schema, rows: &Batch, monitor: &Monitor) -> Result<()> {
     match Ending::of_output(path)? {
-        Ending::Csr
-        | Ending::MatrixMarket
-        | Ending::Dimacs
-        | Ending::Metis
-        | Ending::GraphalyticsEdges
-        | Ending::Gap { .. } => {
+        Ending::Csr | Ending::Graph(_) | Ending::GraphalyticsEdges | Ending::Gap { .. } => {
             graph_of(schema.1, rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
         ending if ending.is_columnar() => Output::write_with(path, |output| {
-            columnar::write(output, ending, schema, None, parts(rows, monitor), Batch::clone)
+            columnar::write(output, ending, schema, None, parts(rows, monitor), |part| part)
         }),
         _ => Output::write_with(path, |sink| {
             write_text(TextWriter::to_file(sink, path), schema, rows, monitor)
@@ -42,7 +37,7 @@ pub(crate) fn write_tsv(
     rows: &Batch,
     monitor: &Monitor,
 ) -> Result<()> {
-    write_text(TextWriter::tab_separated(sink), schema, rows, monitor)?;
+    write_text(TextWriter::to_file(sink, Path::new("-")), schema, rows, monitor)?;
     Ok(sink.flush()?)
 }
 

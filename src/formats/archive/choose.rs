@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::formats::ending::plain_extension;
+use crate::formats::messages::abridged;
 
 const NOTES: &[&str] = &[
     "authors",
@@ -43,25 +44,20 @@ const DESCRIBED_ENDINGS: &[&str] = &["gexf", "gml", "graphml", "mtx", "net", "pa
 
 /// The index of the only member that may be a graph.
 pub(super) fn choose(members: &[String]) -> Result<usize> {
-    let mut candidates: Vec<usize> = (0..members.len()).filter(|&at| !is_aside(&members[at])).collect();
+    let all = 0..members.len();
+    let mut candidates: Vec<usize> = all.clone().filter(|&at| !is_aside(&members[at])).collect();
     let paths = || candidates.iter().map(|&at| Path::new(&members[at]));
     let main = paths().find(|main| paths().all(|other| other == *main || accompanies(other, main)));
     if let Some(main) = main {
         candidates.retain(|&at| Path::new(&members[at]) == main);
     }
-    let listed = |indices: &[usize]| {
-        const SHOWN: usize = 20;
-        let names: Vec<_> = indices.iter().take(SHOWN).map(|&at| format!("`{}`", members[at])).collect();
-        names.join(", ") + if indices.len() > SHOWN { " and more" } else { "" }
-    };
+    let quoted = |at: usize| format!("`{}`", members[at]);
+    let listed = |indices: Vec<usize>| abridged(&Vec::from_iter(indices.into_iter().map(quoted)));
     match candidates[..] {
         [only] => Ok(only),
         [] if members.is_empty() => Err(Error::data("this archive holds no file")),
-        [] => {
-            let all: Vec<usize> = (0..members.len()).collect();
-            Err(Error::data(format!("this archive holds no graph, only {}", listed(&all))))
-        }
-        _ => Err(Error::data(format!("this archive holds several files of data: {}", listed(&candidates)))
+        [] => Err(Error::data(format!("this archive holds no graph, only {}", listed(all.collect())))),
+        _ => Err(Error::data(format!("this archive holds several files of data: {}", listed(candidates)))
             .with_help("unpack it, and name the one to read")),
     }
 }

@@ -44,7 +44,7 @@ impl Archive {
         let pick = |members: &[String]| {
             let chosen = choose(members)?;
             if members.len() > 1 {
-                monitor.note(&format!("{}: reading `{}`", name.display(), members[chosen]));
+                monitor.note_on(name, format_args!("reading `{}`", members[chosen]));
             }
             Ok((chosen, name.join(members[chosen].trim_start_matches('/'))))
         };

@@ -14,8 +14,9 @@ use arrow_buffer::{ArrowNativeType, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field};
 
 pub(super) use self::size::copied_bytes;
-use super::cast::{cast, naming_row};
+use super::cast::{cast, concat, naming_row};
 use super::ids::{self, uuid};
+use super::messages::no_nulls;
 use crate::error::{Error, Result};
 use crate::limits::afford;
 use crate::storage::{Buffer, Column, Segments, Series, Strings, StringsBuilder, Type};
@@ -65,14 +66,6 @@ fn end_to_end(chunks: &[ArrayRef], convert: fn(&dyn Array) -> Result<Column>) ->
     concat(&parts)
 }
 
-/// Of ids, some parts may be integers and others text.
-fn concat(parts: &[Column]) -> Result<Column> {
-    let has_text = parts.iter().any(|part| part.ty() == Type::String);
-    let ty = if has_text { Type::String } else { parts.first().map_or(Type::Long, Column::ty) };
-    let parts: Vec<Column> = parts.iter().map(|part| cast(part, &ty)).collect::<Result<_>>()?;
-    Column::concat(&ty, &Vec::from_iter(&parts))
-}
-
 /// The type that holds an Arrow type's values, if there is one.
 pub(super) fn type_of(data_type: &DataType) -> Option<Type> {
     to_column(&new_empty_array(data_type)).ok().map(|column| column.ty())
@@ -101,15 +94,11 @@ pub(super) fn to_typed(array: &dyn Array, ty: &Type) -> Result<Column> {
 }
 
 fn refuse_nulls(array: &dyn Array) -> Result<()> {
-    if array.logical_null_count() == 0 { Ok(()) } else { Err(missing()) }
+    if array.logical_null_count() == 0 { Ok(()) } else { Err(no_nulls("a value is missing")) }
 }
 
 pub(super) fn lacking(data_type: &DataType) -> Error {
     Error::data(format!("graphq lacks the type {data_type}"))
-}
-
-pub(super) fn missing() -> Error {
-    Error::data("a value is missing, and graphq has no nulls").with_help("drop such rows, or fill them in")
 }
 
 pub(super) fn to_column(array: &dyn Array) -> Result<Column> {

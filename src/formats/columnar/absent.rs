@@ -2,16 +2,14 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
 
-use super::columns::Wanted;
 use super::ending::Ending;
 use super::loader::Loader;
 use super::parts::Part;
-use super::{Graph, ReadOptions};
+use super::{Graph, ReadContext, TableReader};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Type, Workspace};
+use crate::storage::{Batch, Column, Type};
 
 pub(super) enum Dataset {}
 
@@ -27,30 +25,22 @@ impl Dataset {
     pub fn type_of(&self, _: usize) -> Result<Type> {
         match *self {}
     }
-}
 
-pub(super) enum Reader {}
-
-impl Reader {
-    pub fn open(_: Vec<Part>, _: &Path, _: Wanted, _: &Monitor) -> Result<Self> {
-        Err(absent())
-    }
-
-    pub fn of(dataset: Dataset, _: Vec<usize>, _: &Monitor) -> Result<Self> {
-        match dataset {}
-    }
-
-    pub fn into_table(self, _: Option<&[Type]>) -> Result<(Vec<String>, Batch)> {
-        match self {}
-    }
-
-    pub fn read_ids(&self, _: impl FnMut(Vec<Column>) -> Result<()>) -> Result<()> {
+    pub fn read_table(&self, _: &Path, _: TableReader) -> Result<(Vec<String>, Batch)> {
         match *self {}
     }
-}
 
-pub(super) fn read_edges(_: Vec<Part>, _: &Path, _: &ReadOptions, _: Arc<Workspace>) -> Result<Loader> {
-    Err(absent())
+    pub fn read_columns(&self, _: &[usize], _: Option<&[Type]>) -> Result<(Vec<String>, Batch)> {
+        match *self {}
+    }
+
+    pub fn read_vertices(&self, _: &Path, _: impl FnMut(Vec<Column>) -> Result<()>) -> Result<()> {
+        match *self {}
+    }
+
+    pub fn read_edges(&self, _: &Path, _: ReadContext) -> Result<Loader> {
+        match *self {}
+    }
 }
 
 pub(super) fn write<A>(
@@ -59,7 +49,7 @@ pub(super) fn write<A>(
     _: (&[String], &[Type]),
     _: Option<&Graph>,
     _: impl Iterator<Item = Result<A>>,
-    _: impl Fn(&A) -> Batch,
+    _: impl Fn(A) -> Batch,
 ) -> Result<()> {
     Err(absent())
 }

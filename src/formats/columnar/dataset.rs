@@ -6,9 +6,10 @@ use arrow_schema::{DataType, SchemaRef};
 use hashbrown::HashMap;
 
 use super::contents::{self, Contents};
-use super::{UNDIRECTED, UNREAD_COLUMN, pandas};
+use super::{UNDIRECTED, pandas};
 use crate::error::{Error, Result};
 use crate::formats::arrow;
+use crate::formats::cast::wider;
 use crate::formats::parts::Part;
 use crate::formats::text::{Guess, Spelling};
 use crate::monitor::Monitor;
@@ -20,6 +21,7 @@ pub(in crate::formats) struct Dataset {
     /// How many of the columns are in files. The rest are in the names of folders.
     pub(super) stored: usize,
     pub(super) undirected: bool,
+    pub(super) monitor: Monitor,
 }
 
 pub(super) struct Member {
@@ -27,20 +29,15 @@ pub(super) struct Member {
     pub rows: usize,
     /// By position in the dataset. A file may lack columns that others have.
     origins: Vec<Option<Origin>>,
-    schema: SchemaRef,
+    pub schema: SchemaRef,
     /// A lone file stays open. Thousands could not.
     contents: Option<Arc<dyn Contents>>,
 }
 
 /// Where a file has the values of a column.
-#[derive(Clone)]
 pub(super) enum Origin {
     Stored(usize, DataType),
-    /// The integers that pandas describes instead of storing them.
-    Range {
-        start: i64,
-        step: i64,
-    },
+    Range(pandas::RangeIndex),
     /// One value for all the rows, unless it is null.
     Partition(Option<String>),
 }
@@ -83,14 +80,7 @@ impl Dataset {
             return Err(Error::data("other files have undirected edges, and this one does not")
                 .in_file(&directed.part.name));
         }
-        Ok(Self { members, names: header.names, stored, undirected })
-    }
-
-    /// The column of numbers that graphq left out when it wrote these edges.
-    pub(super) fn unread_column(&self) -> Option<Arc<str>> {
-        self.members
-            .iter()
-            .find_map(|member| Some(member.schema.metadata().get(UNREAD_COLUMN)?.as_str().into()))
+        Ok(Self { members, names: header.names, stored, undirected, monitor: monitor.clone() })
     }
 
     pub fn names(&self) -> &[String] {
@@ -104,12 +94,17 @@ impl Dataset {
         for member in &self.members {
             let ty = match member.origin(position) {
                 Ok(Origin::Stored(_, found)) => arrow::type_of(found).ok_or_else(|| arrow::lacking(found)),
-                Ok(Origin::Range { .. }) => Ok(Type::Long),
+                Ok(Origin::Range(_)) => Ok(Type::Long),
                 Ok(Origin::Partition(_)) => return Ok(self.partition_type(position)),
                 Err(error) => Err(error),
             };
-            let wider = ty.and_then(|ty| widest.map_or(Ok(ty.clone()), |before| wider(before, ty)));
-            widest = Some(wider.map_err(|error| in_column(error).in_file(&member.part.name))?);
+            let widened = ty.and_then(|ty| match widest {
+                Some(before) if before != ty && !(before.is_number() && ty.is_number()) => {
+                    Err(Error::data(format!("its type is {ty} here, and {before} in the files before")))
+                }
+                before => Ok(wider(before.unwrap_or(ty.clone()), ty)),
+            });
+            widest = Some(widened.map_err(|error| in_column(error).in_file(&member.part.name))?);
         }
         Ok(widest.unwrap_or(Type::Long))
     }
@@ -124,20 +119,9 @@ impl Dataset {
     }
 }
 
-fn wider(a: Type, b: Type) -> Result<Type> {
-    match (&a, &b) {
-        _ if a == b => Ok(a),
-        _ if !a.is_number() || !b.is_number() => {
-            Err(Error::data(format!("its type is {b} here, and {a} in the files before")))
-        }
-        _ if a.is_float() || b.is_float() => Ok(Type::Double),
-        _ => Ok(Type::Long),
-    }
-}
-
 impl Header {
     fn add(&mut self, name: String, origin: Origin, origins: &mut Vec<Option<Origin>>) {
-        origins.resize(self.names.len(), None);
+        origins.resize_with(self.names.len(), || None);
         let positions = self.positions.entry_ref(&*name).or_default();
         if let Some(&free) = positions.iter().find(|&&at| origins[at].is_none()) {
             origins[free] = Some(origin);

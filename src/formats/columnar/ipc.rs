@@ -11,6 +11,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use super::contents::{BATCH_VALUES, Contents, Piece, Pieces};
 use super::seam::{joined, refuse_joined};
 use crate::error::{Error, Result};
+use crate::formats::messages::CUT_SHORT;
 use crate::limits::afford;
 use crate::message::message;
 use crate::parallel::pieces;
@@ -195,7 +196,7 @@ impl Survey<'_> {
 }
 
 fn cut_short() -> Error {
-    unreadable("it ends too soon").with_help("is the file cut short?")
+    unreadable("it ends too soon").with_help(CUT_SHORT)
 }
 
 fn unreadable(error: impl std::fmt::Display) -> Error {

@@ -1,5 +1,6 @@
 //! Parquet and Arrow files, which hold typed columns.
 
+mod batch;
 mod contents;
 mod dataset;
 mod edges;
@@ -7,13 +8,10 @@ mod ipc;
 mod pandas;
 mod parquet;
 mod reader;
-mod rows;
 mod seam;
 mod write;
 
 pub(super) use dataset::Dataset;
-pub(super) use edges::read_edges;
-pub(super) use reader::Reader;
 pub(super) use write::write;
 
 /// The metadata key that marks a list of undirected edges.

@@ -1,6 +1,8 @@
 //! The columns of a file that pandas wrote, as its data frame would give them: any index that has a
 //! name comes first, and one without is not data.
 
+use std::ops::Range;
+
 use arrow_schema::Schema;
 use serde::Deserialize;
 
@@ -18,13 +20,19 @@ struct Description {
 #[serde(untagged)]
 enum Level {
     Stored(String),
-    /// Evenly spaced integers have no column in the file.
-    Range {
-        name: serde_json::Value,
-        start: i64,
-        stop: i64,
-        step: i64,
-    },
+    Range { name: serde_json::Value, start: i64, stop: i64, step: i64 },
+}
+
+/// An index of evenly spaced integers, which pandas describes instead of storing it.
+pub(super) struct RangeIndex {
+    start: i64,
+    step: i64,
+}
+
+impl RangeIndex {
+    pub fn values(&self, rows: Range<usize>) -> impl Iterator<Item = i64> {
+        rows.map(|row| self.start.wrapping_add(self.step.wrapping_mul(row as i64)))
+    }
 }
 
 /// The name and origin of each column, in a file of so many `rows`.
@@ -54,7 +62,7 @@ pub(super) fn columns(schema: &Schema, rows: usize) -> Vec<(String, Origin)> {
                     _ => (i128::from(step)..0).contains(&(i128::from(stop) - last)),
                 };
                 let name = name.as_str().filter(|name| is_current && schema.index_of(name).is_err());
-                index.extend(name.map(|name| (name.to_owned(), Origin::Range { start, step })));
+                index.extend(name.map(|name| (name.to_owned(), Origin::Range(RangeIndex { start, step }))));
             }
         }
     }

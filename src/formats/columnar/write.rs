@@ -21,7 +21,7 @@ pub(in crate::formats) fn write<A: Send>(
     (names, types): (&[String], &[Type]),
     graph: Option<&Graph>,
     parts: impl Iterator<Item = Result<A>> + Send,
-    rows: impl Fn(&A) -> Batch + Sync,
+    rows: impl Fn(A) -> Batch + Sync,
 ) -> Result<()> {
     let field = |(name, ty)| {
         Ok(Field::new(name, arrow::to_array(&Column::empty(ty), ty)?.data_type().clone(), false))
@@ -30,7 +30,7 @@ pub(in crate::formats) fn write<A: Send>(
     if graph.is_some_and(|graph| !graph.info().directed) {
         schema.metadata.insert(UNDIRECTED, "true");
     }
-    if let Some(name) = graph.and_then(Graph::unread_column) {
+    if let Some(name) = graph.and_then(|graph| graph.provenance.unread_column.as_ref()) {
         schema.metadata.insert(UNREAD_COLUMN, name.to_string());
     }
     let schema = Arc::new(schema);
@@ -49,11 +49,11 @@ fn write_ipc<A: Send>(
     writer: Result<impl RecordBatchWriter + Send, ArrowError>,
     (schema, types): (&SchemaRef, &[Type]),
     parts: impl Iterator<Item = Result<A>> + Send,
-    rows: impl Fn(&A) -> Batch + Sync,
+    rows: impl Fn(A) -> Batch + Sync,
 ) -> Result<()> {
     let mut writer = writer.map_err(unwritable)?;
     let batch = |part: A| {
-        let arrays = rows(&part).to_series(types).iter().map(Series::to_arrow).collect::<Result<_>>()?;
+        let arrays = rows(part).to_series(types).iter().map(Series::to_arrow).collect::<Result<_>>()?;
         RecordBatch::try_new(schema.clone(), arrays).map_err(unwritable)
     };
     in_order(parts, batch, |batch| writer.write(&batch).map_err(unwritable))?;

@@ -1,21 +1,20 @@
 //! The columns of a table of edges, whether it is text, a binary file or a data frame.
 
-use std::sync::Arc;
-
-use super::direction::{Direction, orient};
 use super::roles::Candidates;
 use super::{Preview, Wanted, chosen};
-use crate::error::Result;
-use crate::formats::ReadOptions;
+use crate::error::{Error, Result};
+use crate::formats::direction::{Direction, UNDIRECTED, orient};
 use crate::formats::loader::Loader;
 use crate::formats::text::Kind;
-use crate::storage::{Column, Workspace};
+use crate::formats::{ReadContext, ReadOptions};
+use crate::message::message;
+use crate::storage::Column;
 
 pub(in crate::formats) struct EdgeColumns {
     ends: [usize; 2],
     weight: Option<usize>,
     direction: Option<usize>,
-    /// The direction of all the first rows is both ways.
+    /// Whether all the sampled rows say that they are undirected.
     is_undirected: bool,
     /// A column of numbers that may be the weight, though none was chosen, and what messages call it.
     unread: Option<(usize, String)>,
@@ -34,7 +33,7 @@ impl EdgeColumns {
         let is_wanted = |&at: &usize| !choice.roles().contains(&at);
         choice.direction = candidates.direction().filter(is_wanted).filter(|_| !options.undirected);
         choice.is_undirected =
-            choice.direction.map_or(Ok(false), |at| Direction::is_always_both(candidates.preview(at)))?;
+            choice.direction.map_or(Ok(false), |at| is_undirected(candidates.preview(at)))?;
         Ok(choice)
     }
 
@@ -81,27 +80,44 @@ impl EdgeColumns {
     /// Tells the user what was chosen, unless the header already says just that.
     pub fn describe(&self, options: &ReadOptions, header: Option<&[String]>, width: usize) -> Option<String> {
         let wanted = Wanted::edges(options.columns.as_deref()).ok()?;
-        wanted.describe_with(header, width, &self.roles(), self.direction)
+        wanted.describe(header, width, &self.roles(), self.direction)
     }
 
     /// `undirected` is what the file says outside its columns.
-    pub fn loader(
-        &self,
-        workspace: Arc<Workspace>,
-        options: &ReadOptions,
-        undirected: bool,
-    ) -> Result<Loader> {
-        let mut loader =
-            Loader::new(workspace, options, undirected || self.is_undirected, self.weight.is_some())?;
-        loader.unread_column = self.unread.as_ref().map(|(_, name)| name.as_str().into());
+    pub fn loader(&self, context: ReadContext, undirected: bool) -> Result<Loader> {
+        let mut loader = Loader::new(context, undirected || self.is_undirected, self.weight.is_some())?;
+        loader.provenance.unread_column = self.unread.as_ref().map(|(_, name)| name.as_str().into());
         Ok(loader)
     }
 
     /// From the columns at the [`positions`](Self::positions) to sources, targets and perhaps weights.
     pub fn edges(&self, mut columns: Vec<Column>) -> Result<Vec<Column>> {
-        match columns.pop_if(|_| self.direction.is_some()) {
-            Some(directions) => orient(columns, &directions, self.is_undirected),
+        let fields = columns.pop_if(|_| self.direction.is_some()).map(|column| column.decoded());
+        let Some(Column::String(fields)) = fields else { return Ok(columns) };
+        // As in Gephi, an edge that does not say is directed.
+        let direction = |row| Direction::of_field(fields.bytes(row)).or(Direction::Forward);
+        match (0..fields.len()).find(|&row| direction(row) != Direction::of(!self.is_undirected)) {
             None => Ok(columns),
+            Some(row) if self.is_undirected => {
+                let [source, target] = [0, 1].map(|end| columns[end].value(row));
+                let message =
+                    format!("the first edges are undirected, but that from {source} to {target} is not");
+                Err(Error::data(message)
+                    .with_help(message!("put a directed edge first, or use {}", Undirected)))
+            }
+            Some(_) => orient(&columns, direction),
         }
     }
+}
+
+/// Whether a column of directions starts with undirected edges only.
+fn is_undirected(preview: &Preview) -> Result<bool> {
+    let direction = |value: &str| Direction::of_field(value.as_bytes());
+    if let Some(unknown) = preview.present().find(|value| direction(value) == Direction::Unstated) {
+        let message = format!("some edges are of the type `{UNDIRECTED}`, and `{unknown}` is no direction");
+        return Err(
+            Error::data(message).with_help(message!("correct it, rename the column, or use {}", Undirected))
+        );
+    }
+    Ok(preview.0.iter().all(|value| direction(value) == Direction::Both))
 }

@@ -1,6 +1,5 @@
 //! Which of a file's columns are read.
 
-mod direction;
 mod doubts;
 mod edges;
 mod names;
@@ -9,15 +8,18 @@ mod roles;
 
 use std::fmt::Display;
 
-pub(super) use direction::{DIRECTION_COLUMN, UNDIRECTED};
 pub(super) use edges::EdgeColumns;
 #[cfg(feature = "parquet")]
 pub(super) use names::is_unnamed_index;
 use names::only;
-pub(super) use names::{is_attribute, same_name};
+pub(super) use names::{has_edge_role, is_attribute, same_name};
 pub(super) use preview::Preview;
 use roles::Candidates;
+#[cfg(feature = "parquet")]
+pub(super) use roles::unclear_ends;
 
+use super::direction::DIRECTION_COLUMN;
+use super::messages::abridged;
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
@@ -56,6 +58,16 @@ impl<'a> Wanted<'a> {
         }
     }
 
+    /// What each of the columns is to the reader.
+    pub fn roles(self) -> Vec<String> {
+        match self {
+            Self::Edges | Self::ChosenEdges(_) => ["source", "target", "weight"].map(String::from).into(),
+            Self::Vertices => vec!["id".into()],
+            Self::Table(names) => names.into(),
+            Self::Everything => Vec::new(),
+        }
+    }
+
     /// Whether a row's words show it to be a header.
     pub fn is_named_by(self, row: &[String]) -> bool {
         let is_for_edges = matches!(self, Self::Edges | Self::ChosenEdges(_) | Self::Table(_));
@@ -80,7 +92,7 @@ impl<'a> Wanted<'a> {
     /// The positions to read under the header of `what`, with a note of the choice.
     pub fn choose(self, header: &[String], what: impl Display, monitor: &Monitor) -> Result<Vec<usize>> {
         let positions = self.under_header(header)?;
-        if let Some(choice) = self.describe(Some(header), header.len(), &positions) {
+        if let Some(choice) = self.describe(Some(header), header.len(), &positions, None) {
             monitor.note(&format!("{what}: {choice}"));
         }
         Ok(positions)
@@ -120,12 +132,8 @@ impl<'a> Wanted<'a> {
     }
 
     /// Tells the user what was chosen, unless the header already says just that.
-    pub fn describe(self, header: Option<&[String]>, width: usize, positions: &[usize]) -> Option<String> {
-        self.describe_with(header, width, positions, None)
-    }
-
-    /// A column of directions needs no mention.
-    fn describe_with(
+    /// The column of directions needs no mention.
+    pub fn describe(
         self,
         header: Option<&[String]>,
         width: usize,
@@ -135,13 +143,7 @@ impl<'a> Wanted<'a> {
         let label = |at: usize| {
             header.map_or_else(|| format!("column {}", at + 1), |header| format!("`{}`", header[at]))
         };
-        let edge_roles = ["source", "target", "weight"].map(String::from);
-        let roles = match self {
-            Self::Edges | Self::ChosenEdges(_) => &edge_roles[..],
-            Self::Vertices => &["id".to_owned()],
-            Self::Table(names) => names,
-            Self::Everything => return None,
-        };
+        let roles = Some(self.roles()).filter(|roles| !roles.is_empty())?;
         let is_ignored = |at: &usize| {
             !positions.contains(at)
                 && Some(*at) != direction
@@ -159,21 +161,6 @@ impl<'a> Wanted<'a> {
         let rest =
             if ignored.is_empty() { String::new() } else { format!("; ignoring {}", abridged(&ignored)) };
         Some(format!("reading {}{rest}", read.join(", ")))
-    }
-}
-
-impl Error {
-    pub(super) fn in_column(self, name: &str) -> Self {
-        self.in_context(format_args!("column `{name}`"))
-    }
-}
-
-/// Names for a message, which a wide file must not swamp.
-fn abridged(names: &[String]) -> String {
-    const SHOWN: usize = 30;
-    match names.split_at_checked(SHOWN) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => names.join(", "),
     }
 }
 

@@ -113,6 +113,11 @@ pub(super) fn is_usual_end(name: &str) -> bool {
     [SOURCE, TARGET].iter().any(|words| !matching(&[name.into()], words).is_empty())
 }
 
+/// Whether this is one of the usual names of a source, a target or a weight.
+pub(in crate::formats) fn has_edge_role(name: &str) -> bool {
+    is_usual_end(name) || matches!(usual_weight(&[name.into()]), Ok(Some(_)))
+}
+
 /// The columns that spell the earliest of `words` that any column spells.
 fn matching(header: &[String], words: &[&str]) -> Vec<usize> {
     let names: Vec<String> = header.iter().map(|name| plain(name)).collect();

@@ -4,9 +4,10 @@
 
 use std::cell::OnceCell;
 
-use super::direction::Direction;
-use super::{DIRECTION_COLUMN, Preview, abridged, doubts, names};
+use super::{Preview, doubts, names};
 use crate::error::{Error, Result};
+use crate::formats::direction::{DIRECTION_COLUMN, Direction};
+use crate::formats::messages::abridged;
 use crate::message::message;
 
 pub(super) struct Candidates<'a> {
@@ -37,13 +38,18 @@ impl<'a> Candidates<'a> {
         if self.name(at).is_empty() { (at + 1).to_string() } else { self.name(at).into() }
     }
 
+    /// The column that gives each edge's direction: Gephi's `Type`, or arrows between the ends.
     pub fn direction(&self) -> Option<usize> {
-        let is_typed = |&at: &usize| {
-            names::plain(self.name(at)) == DIRECTION_COLUMN && Direction::has_words(self.preview(at))
+        // Among other words, `directed` alone may be what someone did to a film.
+        let has_words = |values: &Preview| {
+            values.present().any(|value| Direction::of_word(value.as_bytes()) == Direction::Both)
+                || values.all(|value| Direction::of_word(value.as_bytes()) != Direction::Unstated)
         };
-        let has_arrows = |&at: &usize| Direction::has_arrows(self.preview(at));
+        let is_typed =
+            |&at: &usize| names::plain(self.name(at)) == DIRECTION_COLUMN && has_words(self.preview(at));
+        let is_arrow = |value: &str| Direction::of_arrow(value.as_bytes()) != Direction::Unstated;
         let between_ends = || (self.width > 2 && names::roles(self.name(1)) == [false; 2]).then_some(1);
-        (0..self.width).find(is_typed).or_else(|| between_ends().filter(has_arrows))
+        (0..self.width).find(is_typed).or_else(|| between_ends().filter(|&at| self.preview(at).all(is_arrow)))
     }
 
     pub fn ends_and_weight(&self) -> Result<Roles> {
@@ -108,7 +114,7 @@ impl<'a> Candidates<'a> {
                 doubts::refuse_shifted_ends(self, [source, target, third])?;
                 Ok(([source, target], Some(third).filter(|&at| self.may_be_weight(at))))
             }
-            _ => Err(self.unclear_ends()),
+            _ => Err(unclear_ends(self.header)),
         }
     }
 
@@ -131,7 +137,7 @@ impl<'a> Candidates<'a> {
         match pairs[..] {
             [] => Ok(None),
             [ends] => Ok(Some(ends)),
-            _ => Err(self.unclear_ends()),
+            _ => Err(unclear_ends(self.header)),
         }
     }
 
@@ -150,16 +156,16 @@ impl<'a> Candidates<'a> {
                     [source, target] if self.preview(source).overlap(self.preview(target)) > 0.0 => {
                         [source, target]
                     }
-                    _ => return Err(self.unclear_ends()),
+                    _ => return Err(unclear_ends(self.header)),
                 }
             }
-            _ => return Err(self.unclear_ends()),
+            _ => return Err(unclear_ends(self.header)),
         };
         let names_an_end = |at: &usize| !ends.contains(at) && names::is_usual_end(&header[*at]);
         match ends.map(|at| names::roles(&header[at])) {
             [[false, true], [true, false]] => Ok([ends[1], ends[0]]),
-            [[false, true], _] | [_, [true, false]] => Err(self.unclear_ends()),
-            _ if columns.iter().any(names_an_end) => Err(self.unclear_ends()),
+            [[false, true], _] | [_, [true, false]] => Err(unclear_ends(self.header)),
+            _ if columns.iter().any(names_an_end) => Err(unclear_ends(self.header)),
             _ => Ok(ends),
         }
     }
@@ -185,10 +191,10 @@ impl<'a> Candidates<'a> {
             _ => None,
         }))
     }
+}
 
-    fn unclear_ends(&self) -> Error {
-        let among = self.header.map(|header| format!(" among the columns {}", abridged(header)));
-        Error::data(format!("cannot tell the source and target{}", among.unwrap_or_default()))
-            .with_help(message!("name them and any weight with {}", Columns = "SRC,DST"))
-    }
+pub(in crate::formats) fn unclear_ends(header: Option<&[String]>) -> Error {
+    let among = header.map(|header| format!(" among the columns {}", abridged(header)));
+    Error::data(format!("cannot tell the source and target{}", among.unwrap_or_default()))
+        .with_help(message!("name them and any weight with {}", Columns = "SRC,DST"))
 }

@@ -1,5 +1,7 @@
 //! The first 4,096 bytes of a `.csr` file.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::{Error, Result};
@@ -29,7 +31,7 @@ pub(super) struct Header {
     pub entries: u64,
     pairs: u64,
     loops: u64,
-    repeats: u64,
+    pub repeats: u64,
     max_degree: u64,
     weight_range: [f64; 2],
     weight_kind: u32,
@@ -181,13 +183,14 @@ impl Header {
         self.flags & UNDECIDED_REPEATS != 0
     }
 
-    pub fn provenance(&self) -> Provenance {
+    pub fn provenance(&self, unread_column: Option<Arc<str>>) -> Provenance {
         Provenance {
             directed: self.flags & DIRECTED != 0,
             weighted: self.flags & WEIGHTED != 0,
             pairs: self.pairs,
             loops: self.loops,
             repeats: self.repeats,
+            unread_column,
         }
     }
 }

@@ -13,7 +13,7 @@ use super::{
     UNREAD_COLUMN, WEIGHTS, checksum,
 };
 use crate::error::{Error, Result};
-use crate::formats::Graph;
+use crate::formats::{Graph, ReadFiles};
 use crate::storage::graph::{RepeatRun, RepeatedEdges, SectionReader, WeightKind};
 use crate::storage::{
     self, Buffer, Column, Csr, Deferred, Dictionary, Facts, Segments, Side, Strings, Weights,
@@ -36,7 +36,8 @@ pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let ids = Arc::new(sections("").dictionary()?);
     let matrix = storage::Graph { ids, facts, outgoing, incoming, repeats: sections(OUTGOING).repeats() };
     let unread = sections("").bytes(UNREAD_COLUMN)?.map(|name| String::from_utf8_lossy(&name).into());
-    Ok(Graph::new(matrix, header.provenance()).with_unread_column(unread).with_stamp(stamp))
+    let provenance = header.provenance(unread);
+    Ok(Graph { matrix, provenance, files: ReadFiles::default(), stamp: Some(stamp.into()) })
 }
 
 /// The sections whose names start with `prefix`.
@@ -159,7 +160,7 @@ impl Sections {
             .iter()
             .try_fold(0, |end, run| run.first.checked_add(run.len.into()).filter(|_| end <= run.first));
         // An undirected edge's repeats are counted at both its ends.
-        let are_rows = RepeatRun::total(&runs) / 2 <= self.header.provenance().repeats;
+        let are_rows = RepeatRun::total(&runs) / 2 <= self.header.repeats;
         self.require(REPEATS, are_rows && end.is_some_and(|end| end <= self.header.entries))?;
         Ok(runs)
     }

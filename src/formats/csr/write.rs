@@ -71,12 +71,11 @@ impl CsrWriter {
         }
         self.append(ASCENDING, cast_slice(matrix.ids.ascending()))?;
         self.append(RANKS, cast_slice(matrix.ids.ranks()))?;
-        if let Some(name) = graph.unread_column() {
+        if let Some(name) = &graph.provenance.unread_column {
             self.append(UNREAD_COLUMN, name.as_bytes())?;
         }
 
-        let header =
-            Header::encode(matrix, graph.provenance(), &self.sections, self.file.stream_position()?)?;
+        let header = Header::encode(matrix, &graph.provenance, &self.sections, self.file.stream_position()?)?;
         self.file.rewind()?;
         Ok(self.file.write_all(bytemuck::bytes_of(&header))?)
     }

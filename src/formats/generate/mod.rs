@@ -3,7 +3,6 @@
 mod kronecker;
 
 use std::path::Path;
-use std::sync::Arc;
 
 pub(crate) use kronecker::Kronecker;
 
@@ -11,12 +10,12 @@ use super::batches::batch_ranges;
 use super::convert::build_file;
 use super::load::Loaded;
 use super::loader::Loader;
-use super::{Graph, GraphInfo, budget};
+use super::{Graph, GraphInfo, ReadContext, ReadOptions};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::setters::setters;
+use crate::storage::Column;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Column, Workspace};
 
 const GREATEST_SCALE: u32 = 31;
 const GRID_EDGE_CHANCE: f64 = 0.7;
@@ -66,28 +65,29 @@ impl Generator {
 
     /// Builds the graph in memory.
     pub fn graph(&self, monitor: &Monitor) -> Result<Graph> {
-        budget::within(None, std::env::temp_dir(), monitor, |workspace| {
-            self.draw(workspace, false)?.into_graph()
-        })
+        ReadContext::run(&ReadOptions::default(), monitor, |context| self.draw(context, false)?.into_graph())
     }
 
     /// Writes the graph as [`convert`](super::convert()) would, within `memory` bytes if given.
     pub fn write(&self, path: impl AsRef<Path>, memory: Option<u64>, monitor: &Monitor) -> Result<GraphInfo> {
-        build_file(path.as_ref(), &[], memory, monitor, |workspace| self.draw(workspace, true))
+        let options = ReadOptions { memory, ..ReadOptions::default() };
+        build_file(path.as_ref(), &[], &options, monitor, |context| self.draw(context, true))
     }
 
-    fn draw(&self, workspace: Arc<Workspace>, to_disk: bool) -> Result<Loaded> {
+    fn draw(&self, context: ReadContext, to_disk: bool) -> Result<Loaded> {
         check_scale(self.scale)?;
         let vertices = 1usize << self.scale;
         let draws = vertices * if self.family == Family::Grid { 2 } else { self.edge_factor as usize };
-        let mut loader = Loader::of_draws(workspace.clone(), self.weighted)?;
+        let mut loader = Loader::of_draws(context, self.weighted);
         loader.builder.expect_vertices(vertices as u64)?;
         if to_disk {
-            workspace.require_disk((draws as u64).saturating_mul(8 + 2 * u64::from(self.weighted)))?;
+            context
+                .workspace
+                .require_disk((draws as u64).saturating_mul(8 + 2 * u64::from(self.weighted)))?;
         }
         loader.add_numbered_vertices(0, vertices)?;
         let parts = batch_ranges(draws)
-            .inspect(|part| workspace.monitor.progress("generating", part.end as u64, draws as u64));
+            .inspect(|part| context.monitor().progress("generating", part.end as u64, draws as u64));
         let kronecker = Kronecker::new(self.scale, self.seed);
         loader.add_edges(parts.map(Ok), |part| {
             let indices = part.start as u64..part.end as u64;

@@ -1,20 +1,16 @@
 //! A vertex and its neighbours to a line: adjacency lists, and SIF, which puts the kind of edge between them.
 
-use std::sync::Arc;
-
 use memchr::{memchr, memmem, memrchr2};
 
-use super::ids::Ids;
-use super::recognise::head;
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
 use crate::formats::loader::Loader;
-use crate::formats::text::{Chunk, Text, lines, unclear_comment};
+use crate::formats::text::{Cells, Chunk, Kind, Text, filled_lines, lines, unclear_comment};
+use crate::formats::{ReadContext, ReadOptions};
 use crate::limits::take_affordably;
 use crate::message::message;
 use crate::pipeline::in_order;
+use crate::storage::Column;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Column, Workspace};
 
 /// The command that wrote the file, the time, and the graph's name.
 const BANNER_LINES: u64 = 3;
@@ -29,7 +25,7 @@ pub(super) fn has_networkx_banner(head: &[u8]) -> bool {
 /// Whether neighbours have lines of their own, which end in their attributes, or there are only degrees of 0.
 pub(super) fn is_multiline(head: &[u8]) -> bool {
     let whole = &head[..memrchr2(b'\n', b'\r', head).unwrap_or(head.len())];
-    let data = |text| lines(text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty() && line[0] != b'#');
+    let data = |text| filled_lines(text).filter(|line| line[0] != b'#');
     let has_attributes =
         |line: &[u8]| line.ends_with(b"{}") || line.ends_with(b"}") && memmem::find(line, b"{'").is_some();
     data(head).any(has_attributes)
@@ -48,7 +44,7 @@ pub(super) enum Comments<'a> {
 impl<'a> Comments<'a> {
     /// Uses up networkx's banner, if there is one. No comment follows that.
     pub fn after_banner(text: &mut Text, options: &'a ReadOptions) -> Result<Self> {
-        let has_banner = has_networkx_banner(head(text)?);
+        let has_banner = has_networkx_banner(text.head()?);
         text.skip_lines(if has_banner { BANNER_LINES } else { 0 })?;
         let given = options.comments.as_deref().or(has_banner.then_some(""));
         Ok(given.map_or(Self::Usual, |marks| Self::Given(marks.as_bytes())))
@@ -80,26 +76,18 @@ struct Shape<'a> {
     comments: Comments<'a>,
 }
 
-pub(in crate::formats) fn read_adjlist(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
-    let comments = Comments::after_banner(&mut text, options)?;
-    let separator = given_separator(options)?.map_or_else(|| only_separator(head(&mut text)?), Ok)?;
-    read(text, Shape { separator, has_kinds: false, comments }, options, workspace)
+pub(in crate::formats) fn read_adjlist(mut text: Text, context: ReadContext) -> Result<Loader> {
+    let comments = Comments::after_banner(&mut text, context.options)?;
+    let separator = given_separator(context.options)?.map_or_else(|| only_separator(text.head()?), Ok)?;
+    read(text, Shape { separator, has_kinds: false, comments }, context)
 }
 
-pub(in crate::formats) fn read_sif(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
-    let comments = Comments::after_banner(&mut text, options)?;
+pub(in crate::formats) fn read_sif(mut text: Text, context: ReadContext) -> Result<Loader> {
+    let comments = Comments::after_banner(&mut text, context.options)?;
     // Cytoscape's rule: in a file with tabs, spaces belong to the names.
-    let has_tabs = lines(head(&mut text)?).any(|line| line.trim_ascii().contains(&b'\t'));
-    let separator = given_separator(options)?.unwrap_or(if has_tabs { b'\t' } else { b' ' });
-    read(text, Shape { separator, has_kinds: true, comments }, options, workspace)
+    let has_tabs = lines(text.head()?).any(|line| line.trim_ascii().contains(&b'\t'));
+    let separator = given_separator(context.options)?.unwrap_or(if has_tabs { b'\t' } else { b' ' });
+    read(text, Shape { separator, has_kinds: true, comments }, context)
 }
 
 fn given_separator(options: &ReadOptions) -> Result<Option<u8>> {
@@ -132,25 +120,23 @@ fn only_separator(head: &[u8]) -> Result<u8> {
     }
 }
 
-fn read(mut text: Text, shape: Shape, options: &ReadOptions, workspace: Arc<Workspace>) -> Result<Loader> {
-    let mut loader = Loader::new(workspace, options, false, false)?;
-    in_order(
-        text.chunks(None),
-        |chunk| shape.parse(&chunk),
-        |(vertices, edges)| {
-            loader.builder.add_vertices(&vertices)?;
-            loader.builder.add_edges(edges)
-        },
-    )?;
+fn read(mut text: Text, shape: Shape, context: ReadContext) -> Result<Loader> {
+    let mut loader = Loader::new(context, false, false)?;
+    let add = |(vertices, edges)| {
+        loader.builder.add_vertices(&vertices)?;
+        loader.builder.add_edges(edges)
+    };
+    in_order(text.chunks(None), |chunk| shape.parse(&chunk), add)?;
     Ok(loader)
 }
 
 impl Shape<'_> {
     /// The vertices that start the lines, and their edges.
     fn parse(self, chunk: &Chunk) -> Result<(Column, EdgeBatch)> {
-        let (mut vertices, mut targets) = (Ids::default(), Ids::default());
-        let mut sources = Vec::new();
-        let mut parse_line = |line: &[u8]| {
+        let (mut vertices, mut targets) = (Cells::new(&Kind::Id), Cells::new(&Kind::Id));
+        // For each edge, the position of its source among the vertices.
+        let (mut sources, mut source) = (Vec::new(), 0);
+        chunk.for_each_line(|line, _| {
             if self.comments.include(line)? {
                 return Ok(());
             }
@@ -158,18 +144,18 @@ impl Shape<'_> {
             let mut words = line.split(separates).map(<[u8]>::trim_ascii).filter(|word| !word.is_empty());
             let Some(vertex) = words.next() else { return Ok(()) };
             let has_kind = self.has_kinds && words.next().is_some();
-            words.take_while(|word| !self.comments.start_at(word)).try_for_each(|word| targets.push(word))?;
-            if has_kind && targets.len() == sources.len() {
+            let before = sources.len();
+            for word in words.take_while(|word| !self.comments.start_at(word)) {
+                targets.push_id(word)?;
+                sources.push(source);
+            }
+            if has_kind && sources.len() == before {
                 return Err(Error::data("this line should be `SOURCE KIND TARGET`, or a vertex alone")
                     .with_help(message!("if this is an edge list, read it with {}", Format = "edges")));
             }
-            sources.resize(targets.len(), vertices.len() as u32);
-            vertices.push(vertex)
-        };
-        for line in lines(&chunk.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
-            let place = || chunk.text.element_offset(&line[0]).unwrap_or_default();
-            parse_line(line).map_err(|error| chunk.locate(error, place()))?;
-        }
+            source += 1;
+            vertices.push_id(vertex)
+        })?;
         let vertices = vertices.finish();
         let edges = EdgeBatch::new(take_affordably(&vertices, &sources)?, targets.finish(), None)?;
         Ok((vertices, edges))

@@ -1,49 +1,44 @@
 //! An edge to a row: CSV, SNAP, KONECT and Graphalytics files.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Listing, networkx};
+use super::Listing;
+use super::attributed::networkx;
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
-use crate::formats::batches::batch_ranges;
-use crate::formats::columns::{DIRECTION_COLUMN, UNDIRECTED};
+use crate::formats::direction::{DIRECTION_COLUMN, UNDIRECTED};
 use crate::formats::ending::Ending;
 use crate::formats::loader::{Loader, edges_of};
-use crate::formats::text::{Layout, Preamble, Spelling, Text, TextWriter, lines, plain_integer};
+use crate::formats::text::{Layout, Preamble, Spelling, Text, TextWriter, filled_lines, plain_integer};
+use crate::formats::{ReadContext, ReadOptions};
 use crate::message::message;
-use crate::monitor::Monitor;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Value, Workspace};
+use crate::storage::{Batch, Column, Value};
 
-pub(in crate::formats) fn read(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
+pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
+    let options = context.options;
     let preamble = Preamble::read(&mut text, options)?;
     let comments = Vec::from_iter(preamble.comments.iter().map(|(_, comment)| comment.as_str()));
     let undirected = says_undirected(comments.first().unwrap_or(&""), options)?;
     if networkx::has_attributes(&mut text)? {
-        return networkx::read(text, &preamble, options, workspace, undirected);
+        return networkx::read(text, &preamble, context, undirected);
     }
     refuse_tuples(&mut text, options)?;
     let (layout, chosen) = Layout::detect_edges(&mut text, &preamble, options)?;
     let kinds = &chosen.kinds(&layout.id_kinds);
-    let mut loader = chosen.loader(workspace, options, undirected)?;
+    let mut loader = chosen.loader(context, undirected)?;
 
     // A first row that may be a header is an edge if its names are mentioned beyond it.
     // In several files, that may be by the other headers.
     let (doubtful, mentions) = (
-        layout.unclear_row.as_ref().filter(|_| !text.has_sequel()).map(|(_, names)| &names[..2]),
+        layout.unclear_row.as_ref().filter(|_| text.sequel.is_none()).map(|(_, names)| &names[..2]),
         AtomicUsize::new(0),
     );
     let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
-    let (mut ids, mut rows, name, monitor) = (IdWatch::Unseen, 0, text.name.clone(), text.monitor.clone());
+    let (mut ids, mut rows, name) = (IdWatch::Unseen, 0, text.name.clone());
     in_order(
         text.chunks(Some(layout.dialect)),
         |chunk| {
-            let columns = layout.parse(&chunk, kinds)?;
+            let columns = layout.parse(&chunk, kinds, None)?;
             if let Some(names) = doubtful.filter(|names| !is_settled(names)) {
                 mentions.fetch_add(count_mentions(&columns[..2], names), Relaxed);
             }
@@ -53,10 +48,8 @@ pub(in crate::formats) fn read(
         |(edges, ends)| {
             rows += ends[0].len();
             if let Some(odd) = ids.first_name_among_integers(&ends) {
-                monitor.note(&format!(
-                    "{}: all ids are read as text, as `{odd}` is not a plain 64-bit integer",
-                    name.display()
-                ));
+                let note = format!("all ids are read as text, as `{odd}` is not a plain 64-bit integer");
+                context.monitor().note_on(&name, note);
             }
             loader.builder.add_edges(edges)
         },
@@ -124,7 +117,7 @@ fn refuse_tuples(text: &mut Text, options: &ReadOptions) -> Result<()> {
         end.is_none_or(|end| end + 1 == line.len()) && line.contains(&b',')
     };
     let head = text.peek_chunk()?;
-    let mut rows = lines(&head.text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).peekable();
+    let mut rows = filled_lines(&head.text).peekable();
     if options.separator.is_none() && rows.peek().is_some() && rows.take(ROWS).all(is_tuple) {
         let help =
             message!("write the rows without brackets; if those are parts of ids, name the {}", Separator);
@@ -172,17 +165,16 @@ impl IdWatch {
     }
 }
 
-pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending, monitor: &Monitor) -> Result<()> {
+pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Result<()> {
     let (mut writer, mut names) = (writer.of_ids(), listing.names());
-    listing.note_isolated(monitor)?;
+    listing.note_isolated()?;
     let mut direction = None;
     match ending {
         _ if listing.graph.info().directed => (),
         Ending::GraphalyticsEdges => {
-            monitor.note(message!(
-                "this format cannot say that the graph is undirected: read it with {}",
-                Undirected
-            ));
+            let note =
+                message!("this format cannot say that the graph is undirected: read it with {}", Undirected);
+            listing.monitor.note(note);
         }
         // Readers of tables know no comments, and Gephi knows this column. It takes a row to say anything.
         Ending::Csv | Ending::Tsv if listing.len() > 0 => {
@@ -194,19 +186,18 @@ pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending, monit
     if ending != Ending::GraphalyticsEdges {
         writer.header(&names)?;
     }
-    writer.rows(listing.parts(monitor), |part| {
+    writer.rows(listing.parts(), |part| {
         let mut rows = listing.with_ids(part);
         rows.columns.extend(direction.as_ref().map(|word| Column::repeat(word, rows.rows)));
         rows
     })
 }
 
-pub(super) fn write_vertices(listing: &Listing, writer: TextWriter, monitor: &Monitor) -> Result<()> {
+pub(super) fn write_vertices(listing: &Listing, writer: TextWriter) -> Result<()> {
     let mut writer = writer.of_ids();
     // Without a header, a first name such as `id` would be taken for one.
     if matches!(listing.ids.ids(), Column::String(_)) {
         writer.header(&["id".to_owned()])?;
     }
-    let parts = batch_ranges(listing.ids.len()).map(|part| monitor.check().map(|()| part));
-    writer.rows(parts, |part| Batch::new(vec![listing.ids_at(part.start as u32..part.end as u32)]))
+    writer.rows(listing.vertex_parts(), |ranks| Batch::new(vec![listing.ids_at(ranks)]))
 }

@@ -3,16 +3,10 @@
 use super::Listing;
 use crate::error::{Error, Result};
 use crate::formats::text::TextWriter;
-use crate::monitor::Monitor;
 use crate::storage::{Column, Type};
 
 /// The format cannot say that a graph is undirected, so the `listing` has each such edge both ways.
-pub(super) fn write(
-    listing: &Listing,
-    mut writer: TextWriter,
-    weighted: bool,
-    monitor: &Monitor,
-) -> Result<()> {
+pub(super) fn write(listing: &Listing, mut writer: TextWriter, weighted: bool) -> Result<()> {
     let refuse = |message: &str, help: &str| Err(Error::data(message).with_help(help));
     let is_number = |rank: usize| {
         let id = listing.ids_at([rank as u32]).value(0).as_i64();
@@ -30,8 +24,8 @@ pub(super) fn write(
     if !listing.graph.matrix().holds_weights_as(&Type::Int)? {
         return refuse("a .wel file's weights are integers of 32 bits", "write .mtx or .tsv");
     }
-    listing.note_isolated(monitor)?;
-    writer.rows(listing.parts(monitor), |part| {
+    listing.note_isolated()?;
+    writer.rows(listing.parts(), |part| {
         let mut rows = listing.with_ids(part);
         rows.columns.extend((weighted && !listing.weighted).then(|| Column::repeat(&1.into(), rows.rows)));
         rows

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::formats::Graph;
-use crate::formats::batches::BATCH_ROWS;
+use crate::formats::batches::{BATCH_ROWS, batch_ranges};
 use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::graph::RepeatRun;
@@ -18,6 +18,7 @@ pub(in crate::formats) struct Listing<'a> {
     pub weighted: bool,
     /// List an undirected edge only from its lesser end.
     once: bool,
+    pub monitor: &'a Monitor,
     csr: &'a Csr,
     weights: &'a Weights,
     repeats: &'a [RepeatRun],
@@ -31,10 +32,11 @@ pub(super) struct Ranked {
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(graph: &'a Graph, once: bool) -> Result<Self> {
+    pub fn new(graph: &'a Graph, once: bool, monitor: &'a Monitor) -> Result<Self> {
         let (matrix, weighted) = (graph.matrix(), graph.info().weighted);
         let (csr, weights) = (matrix.outgoing.csr.get()?, matrix.outgoing.weights.get()?);
-        Ok(Self { graph, ids: &matrix.ids, weighted, once, csr, weights, repeats: matrix.repeats.runs()? })
+        let repeats = matrix.repeats.runs()?;
+        Ok(Self { graph, ids: &matrix.ids, weighted, once, monitor, csr, weights, repeats })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -73,7 +75,7 @@ impl<'a> Listing<'a> {
     }
 
     /// Ranges of source ranks, each with about a batch of edges.
-    pub fn parts(&self, monitor: &Monitor) -> impl Iterator<Item = Result<Range<usize>>> + Send {
+    pub fn parts(&self) -> impl Iterator<Item = Result<Range<usize>>> + Send {
         let (ascending, mut next, mut done) = (self.ids.ascending(), 0, 0);
         let total = (ascending.len() + self.csr.neighbors.len()) as u64 + RepeatRun::total(self.repeats);
         std::iter::from_fn(move || {
@@ -83,12 +85,12 @@ impl<'a> Listing<'a> {
                 next += 1;
             }
             (start < next).then(|| {
-                monitor.progress("writing", done as u64, total);
+                self.monitor.progress("writing", done as u64, total);
                 // Weights that are listed without their repeats would later be summed as if they were all.
                 if self.weighted {
                     self.graph.require_counted_repeats()?;
                 }
-                monitor.check().map(|()| start..next)
+                self.monitor.check().map(|()| start..next)
             })
         })
     }
@@ -140,16 +142,22 @@ impl<'a> Listing<'a> {
         self.ids.ids().take(&codes)
     }
 
+    /// Ranges of ranks that cover the vertices.
+    pub(super) fn vertex_parts(&self) -> impl Iterator<Item = Result<Range<u32>>> + Send {
+        let ranks = |part: Range<usize>| self.monitor.check().map(|()| part.start as u32..part.end as u32);
+        batch_ranges(self.ids.len()).map(ranks)
+    }
+
     /// Tells the user of the vertices that a list of edges leaves out.
-    pub(super) fn note_isolated(&self, monitor: &Monitor) -> Result<()> {
+    pub(super) fn note_isolated(&self) -> Result<()> {
         let mut has_edge: Vec<bool> = self.csr.rows.ranges().map(|row| !row.is_empty()).collect();
         if !self.graph.matrix().facts.symmetric {
             self.csr.neighbors.iter().for_each(|&target| has_edge[target as usize] = true);
         }
         let isolated = has_edge.iter().filter(|&&has_edge| !has_edge).count();
         if isolated > 0 {
-            monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
+            self.monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
         }
-        monitor.check()
+        self.monitor.check()
     }
 }

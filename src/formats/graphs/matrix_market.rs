@@ -1,74 +1,68 @@
 //! Matrix Market coordinate files: entry (i, j) is an edge from i to j.
 
-use std::sync::Arc;
-
 use super::Listing;
-use super::numbered::{self, Declared, next_words};
+use super::numbered::{self, Declared, next_words, words};
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::ReadContext;
+use crate::formats::cast::concat;
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Layout, Text, TextWriter, lines};
-use crate::monitor::Monitor;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Column, Type, Workspace};
+use crate::storage::{Column, Type};
 
 const BANNER: &[u8] = b"MatrixMarket";
+
+#[derive(PartialEq)]
+enum Symmetry {
+    General,
+    Symmetric,
+    Skew,
+}
 
 pub(super) fn is_banner(line: &[u8]) -> bool {
     let word = line.strip_prefix(b"%").map(|rest| rest.strip_prefix(b"%").unwrap_or(rest));
     word.and_then(|word| word.get(..BANNER.len())).is_some_and(|word| word.eq_ignore_ascii_case(BANNER))
 }
 
-pub(in crate::formats) fn read(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
-    let banner = next_words(&mut text, b"")?;
+pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
+    let (weighted, symmetry) = header(&next_words(&mut text, b"")?).map_err(|error| text.locate(error))?;
     let refuse = |text: &Text, message: &str| Err(text.locate(Error::data(message)));
-    let (field, symmetry) = match banner.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [first, "matrix", "coordinate", field, symmetry] if is_banner(first.as_bytes()) => (field, symmetry),
-        [_, "matrix", "array", ..] => {
-            return refuse(&text, "this is a dense array; a graph needs a coordinate matrix");
-        }
-        _ => {
-            return refuse(
-                &text,
-                "the first line should be like `%%MatrixMarket matrix coordinate real general`",
-            );
-        }
-    };
-    let weighted = match field {
-        "pattern" => false,
-        "real" | "double" | "integer" => true,
-        _ => return refuse(&text, &format!("{field} entries cannot be weights")),
-    };
-    let skew = match symmetry {
-        "general" | "symmetric" => false,
-        "skew-symmetric" if weighted => true,
-        _ => return refuse(&text, &format!("a {field} {symmetry} matrix cannot be read as a graph")),
-    };
     let declared = match &size_line(&mut text, weighted)?[..] {
         [rows, columns, entries] if rows == columns => Declared::read(&mut text, rows, entries)?,
         [rows, columns, _] => {
-            return refuse(
-                &text,
-                &format!("a graph's matrix is square, but this one is {rows} by {columns}"),
-            );
+            let message = format!("a graph's matrix is square, but this one is {rows} by {columns}");
+            return refuse(&text, &message);
         }
         _ => return refuse(&text, "this line should give the numbers of rows, columns and entries"),
     };
-    let mut loader = Loader::new(workspace, options, symmetry == "symmetric", weighted)?;
+    let loader = Loader::new(context, symmetry == Symmetry::Symmetric, weighted)?;
     let layout = Layout::fixed(None, 2 + usize::from(weighted), b"%");
-    declared.read_rows(text, &layout, &mut loader, if skew { with_negated_mirror } else { edges_of })?;
-    Ok(loader)
+    let edges = if symmetry == Symmetry::Skew { with_negated_mirror } else { edges_of };
+    declared.read_rows(text, &layout, loader, edges)
+}
+
+/// Whether the banner promises weights, and its symmetry.
+fn header(banner: &[String]) -> Result<(bool, Symmetry)> {
+    let message = match Vec::from_iter(banner.iter().map(String::as_str))[..] {
+        [first, "matrix", "coordinate", field, symmetry] if is_banner(first.as_bytes()) => {
+            let weighted = matches!(field, "real" | "double" | "integer");
+            match symmetry {
+                _ if !weighted && field != "pattern" => format!("{field} entries cannot be weights"),
+                "general" => return Ok((weighted, Symmetry::General)),
+                "symmetric" => return Ok((weighted, Symmetry::Symmetric)),
+                "skew-symmetric" if weighted => return Ok((weighted, Symmetry::Skew)),
+                _ => format!("a {field} {symmetry} matrix cannot be read as a graph"),
+            }
+        }
+        [_, "matrix", "array", ..] => "this is a dense array; a graph needs a coordinate matrix".into(),
+        _ => "the first line should be like `%%MatrixMarket matrix coordinate real general`".into(),
+    };
+    Err(Error::data(message))
 }
 
 /// The words of the line of sizes, which stays unread. Network Repository puts it in the last comment.
 fn size_line(text: &mut Text, weighted: bool) -> Result<Vec<String>> {
     const TWO_LINES: usize = 1024;
-    let words =
-        |line: &[u8]| Vec::from_iter(String::from_utf8_lossy(line).split_whitespace().map(String::from));
     let is_count = |word: &String| word.parse::<u64>().is_ok();
     let is_size = |words: &[String]| words.len() == 3 && words[0] == words[1] && words.iter().all(is_count);
     // Entries often start at (1, 1), which is unlikely to be the size.
@@ -100,15 +94,12 @@ fn with_negated_mirror(columns: &[Column]) -> Result<EdgeBatch> {
         _ => None,
     };
     let negated = negated.ok_or_else(|| Error::data("an entry cannot be negated"))?;
-    let both = |first: &Column, second: &Column| Column::concat(&first.ty(), &[first, second]);
-    edges_of(&[
-        both(&columns[0], &columns[1])?,
-        both(&columns[1], &columns[0])?,
-        both(&columns[2], &negated)?,
-    ])
+    let mirror = [columns[1].clone(), columns[0].clone(), negated];
+    let both = columns.iter().zip(mirror).map(|(column, mirror)| concat(&[column.clone(), mirror]));
+    edges_of(&both.collect::<Result<Vec<_>>>()?)
 }
 
-pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
+pub(super) fn write(listing: &Listing, mut writer: TextWriter) -> Result<()> {
     let field = match listing.types().get(2) {
         None => "pattern",
         Some(Type::Long) => "integer",
@@ -117,8 +108,8 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor
     let (directed, vertices) = (listing.graph.info().directed, listing.ids.len());
     let symmetry = if directed { "general" } else { "symmetric" };
     writer.text(format!("%%MatrixMarket matrix coordinate {field} {symmetry}\n"))?;
-    numbered::write_ids(listing, &mut writer, "%", monitor)?;
+    numbered::write_ids(listing, &mut writer, "%")?;
     writer.text(format!("{vertices} {vertices} {}\n", listing.len()))?;
     // A symmetric matrix is given by its lower triangle.
-    numbered::write_rows(listing, &mut writer, monitor, |rows| rows.columns.swap(0, usize::from(!directed)))
+    numbered::write_rows(listing, &mut writer, |rows| rows.columns.swap(0, usize::from(!directed)))
 }

@@ -2,7 +2,6 @@
 
 use std::hash::BuildHasher;
 use std::io::Write;
-use std::sync::Arc;
 
 use foldhash::quality::FixedState;
 
@@ -10,16 +9,15 @@ use super::Listing;
 use super::listing::Ranked;
 use super::numbered::{self, Declared, next_words};
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::ReadContext;
 use crate::formats::loader::Loader;
 use crate::formats::text::{
     Cells, Chunk, Dialect, Kind, Records, Separator, Spelling, Text, TextWriter, lines,
 };
 use crate::message::{Message, message};
-use crate::monitor::Monitor;
 use crate::pipeline::in_order;
+use crate::storage::Column;
 use crate::storage::graph::EdgeBatch;
-use crate::storage::{Column, Workspace};
 
 fn not_metis() -> Message {
     message!("if this is not a METIS file, name its format with {}", Format)
@@ -43,11 +41,7 @@ struct Totals {
     imbalance: u64,
 }
 
-pub(in crate::formats) fn read(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
+pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
     let words = next_words(&mut text, b"%")?;
     let number = |at: usize, absent: usize| words.get(at).map_or(Some(absent), |word| word.parse().ok());
     let (2..=4, Some(format @ (0 | 1 | 10 | 11 | 100 | 101 | 110 | 111)), Some(constraints)) =
@@ -63,7 +57,7 @@ pub(in crate::formats) fn read(
     if skipped > 0 {
         text.note("ignoring the sizes and weights of vertices");
     }
-    let mut loader = Loader::new(workspace, options, true, shape.weighted)?;
+    let mut loader = Loader::new(context, true, shape.weighted)?;
     loader.builder.expect_vertices(declared.vertices)?;
 
     let (mut rows, mut totals) = (0, Totals::default());
@@ -118,11 +112,8 @@ impl Shape {
                 }
                 let fields = records.fields.get(self.skipped..).unwrap_or_default();
                 if vertex > self.vertices && !records.is_blank() {
-                    return Err(Error::data(format!(
-                        "there are more lines than the {} vertices",
-                        self.vertices
-                    ))
-                    .with_help(not_metis()));
+                    let message = format!("there are more lines than the {} vertices", self.vertices);
+                    return Err(Error::data(message).with_help(not_metis()));
                 }
                 if !fields.len().is_multiple_of(step) {
                     return Err(Error::data("the last neighbour has no weight"));
@@ -162,7 +153,7 @@ fn lesser_halves(sources: &[i64], targets: &[i64], weights: Option<Column>) -> R
     ))
 }
 
-pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor) -> Result<()> {
+pub(super) fn write(listing: &Listing, mut writer: TextWriter) -> Result<()> {
     let info = listing.graph.info();
     if !info.symmetric || info.self_loops > 0 || info.parallel_edges {
         return Err(Error::data("METIS holds only undirected graphs without self loops or parallel edges")
@@ -179,14 +170,14 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter, monitor: &Monitor
         return Err(Error::data("METIS holds only weights that are positive integers")
             .with_help(message!("scale them, leave them out with {}, or write .mtx", Columns = "SRC,DST")));
     }
-    numbered::write_ids(listing, &mut writer, "%", monitor)?;
+    numbered::write_ids(listing, &mut writer, "%")?;
     writer.text(format!(
         "{} {}{}\n",
         info.vertices,
         listing.len() / 2,
         if info.weighted { " 1" } else { "" }
     ))?;
-    writer.pieces(listing.parts(monitor), |part| {
+    writer.pieces(listing.parts(), |part| {
         let Ranked { sources, targets, weights } = listing.ranked(part.clone());
         let (mut text, mut edges) = (Vec::new(), (0..sources.len()).peekable());
         for source in part {

@@ -2,10 +2,9 @@
 
 use super::Listing;
 use crate::error::{Error, Result};
-use crate::formats::batches::batch_ranges;
 use crate::formats::loader::Loader;
+use crate::formats::messages::CUT_SHORT;
 use crate::formats::text::{Kind, Layout, Text, TextWriter};
-use crate::monitor::Monitor;
 use crate::pipeline::in_order;
 use crate::storage::graph::{EdgeBatch, check_vertex_count};
 use crate::storage::{Batch, Column, Value};
@@ -20,8 +19,11 @@ pub(super) struct Declared {
 /// The words of the next line that is not a comment, in lower case. The line stays unread.
 pub(super) fn next_words(text: &mut Text, comment_marks: &[u8]) -> Result<Vec<String>> {
     text.skip_comments(comment_marks)?;
-    let line = String::from_utf8_lossy(text.peek_line()?.unwrap_or_default()).to_lowercase();
-    Ok(line.split_whitespace().map(String::from).collect())
+    Ok(words(text.peek_line()?.unwrap_or_default()))
+}
+
+pub(super) fn words(line: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(line).split_whitespace().map(str::to_lowercase).collect()
 }
 
 impl Declared {
@@ -44,7 +46,7 @@ impl Declared {
     pub fn broken(&self, text: &Text, promise: String) -> Error {
         Error::data(format!("this line declares {promise}"))
             .at_line(&text.name, self.line)
-            .with_help("is the file cut short?")
+            .with_help(CUT_SHORT)
     }
 
     /// Reads exactly the declared number of rows, which `edges` makes into edges.
@@ -52,56 +54,44 @@ impl Declared {
         &self,
         mut text: Text,
         layout: &Layout,
-        loader: &mut Loader,
+        mut loader: Loader,
         edges: impl Fn(&[Column]) -> Result<EdgeBatch> + Sync,
-    ) -> Result<()> {
+    ) -> Result<Loader> {
         loader.builder.expect_vertices(self.vertices)?;
         let index = Kind::Index(self.vertices as i64);
         let kinds = &[index.clone(), index, Kind::Weight][..layout.positions.len()];
-        let mut rows = 0;
-        in_order(
-            text.chunks(None),
-            |chunk| {
-                layout
-                    .parse(&chunk, kinds)
-                    .and_then(|columns| Ok((edges(&columns)?, columns[0].len() as u64, chunk)))
-            },
-            |(batch, len, chunk)| {
-                if rows + len > self.edges {
-                    let message = format!(
-                        "there are more edges than the {} that line {} declares",
-                        self.edges, self.line
-                    );
-                    return Err(layout.locate_row(&chunk, self.edges - rows, Error::data(message)));
-                }
-                rows += len;
-                loader.builder.add_edges(batch)
-            },
-        )?;
+        let (mut rows, most, line) = (0, self.edges, self.line);
+        let parse = |chunk| {
+            let columns = layout.parse(&chunk, kinds, None)?;
+            Ok((edges(&columns)?, columns[0].len() as u64, chunk))
+        };
+        in_order(text.chunks(None), parse, |(batch, len, chunk)| {
+            if rows + len > most {
+                let message = format!("there are more edges than the {most} that line {line} declares");
+                return Err(layout.locate_row(&chunk, most - rows, Error::data(message)));
+            }
+            rows += len;
+            loader.builder.add_edges(batch)
+        })?;
         if rows < self.edges {
             return Err(self.broken(&text, format!("{} edges, but the file has {rows}", self.edges)));
         }
-        loader.add_numbered_vertices(1, self.vertices as usize)
+        loader.add_numbered_vertices(1, self.vertices as usize).map(|()| loader)
     }
 }
 
 /// Keeps the ids in comments that start with `mark`, unless they are the vertices' numbers.
-pub(super) fn write_ids(
-    listing: &Listing,
-    writer: &mut TextWriter,
-    mark: &str,
-    monitor: &Monitor,
-) -> Result<()> {
+pub(super) fn write_ids(listing: &Listing, writer: &mut TextWriter, mark: &str) -> Result<()> {
     let vertices = listing.ids.len();
     let is_numbered = |rank: usize| listing.ids_at([rank as u32]).value(0) == Value::Long(rank as i64 + 1);
     if vertices == 0 || is_numbered(0) && is_numbered(vertices - 1) {
         return Ok(());
     }
-    monitor.note("this format numbers vertices from 1: they are renumbered in order, and its comments give each one's id");
+    listing.monitor.note("this format numbers vertices from 1: they are renumbered in order, and its comments give each one's id");
     writer.text(format!("{mark} Each vertex's number, and its original id:\n"))?;
-    writer.pieces(batch_ranges(vertices).map(|part| monitor.check().map(|()| part)), |part| {
-        let ids = listing.ids_at(part.start as u32..part.end as u32);
-        let comment = |(row, rank): (usize, usize)| match ids.value(row) {
+    writer.pieces(listing.vertex_parts(), |part| {
+        let ids = listing.ids_at(part.clone());
+        let comment = |(row, rank): (usize, u32)| match ids.value(row) {
             Value::String(name) => format!("{mark} {} {}\n", rank + 1, serde_json::Value::from(&*name)),
             number => format!("{mark} {} {number}\n", rank + 1),
         };
@@ -113,10 +103,9 @@ pub(super) fn write_ids(
 pub(super) fn write_rows(
     listing: &Listing,
     writer: &mut TextWriter,
-    monitor: &Monitor,
     arrange: impl Fn(&mut Batch) + Sync,
 ) -> Result<()> {
-    writer.rows(listing.parts(monitor), |part| {
+    writer.rows(listing.parts(), |part| {
         let mut rows = listing.with_numbers(part);
         arrange(&mut rows);
         rows

@@ -144,7 +144,7 @@ fn choose(mut files: Vec<Entry>, input: &Path, monitor: &Monitor) -> Result<Vec<
     let empty = found - files.len();
     let skipped =
         if empty > 0 { format!(", and skipping {}", counted(empty, "empty file")) } else { String::new() };
-    monitor.note(&format!("{}: reading {}{skipped}", input.display(), counted(files.len(), "file")));
+    monitor.note_on(input, format_args!("reading {}{skipped}", counted(files.len(), "file")));
     Ok(files)
 }
 

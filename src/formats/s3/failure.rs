@@ -1,6 +1,7 @@
 //! The wording of a failed request.
 
 use crate::error::{Error, ErrorKind};
+use crate::formats::messages::root_cause;
 
 pub(super) fn failure(error: object_store::Error) -> Error {
     use object_store::Error::{NotFound, PermissionDenied, Precondition, Unauthenticated};
@@ -36,9 +37,6 @@ pub(super) fn element(message: &str, name: &str) -> Option<String> {
 
 /// The client's own message does not say whether a connection or a certificate was at fault.
 fn with_root_cause(error: &dyn std::error::Error) -> String {
-    let message = error.to_string();
-    match std::iter::successors(error.source(), |cause| cause.source()).last().map(ToString::to_string) {
-        Some(cause) if !message.contains(&cause) => format!("{message}: {cause}"),
-        _ => message,
-    }
+    let (message, cause) = (error.to_string(), root_cause(error));
+    if message.contains(&cause) { message } else { format!("{message}: {cause}") }
 }

@@ -1,6 +1,8 @@
+use std::path::Path;
+
 use super::{Folder, assert_refused};
 use crate::error::Result;
-use crate::formats::{ReadOptions, read_lines, read_table, write_table};
+use crate::formats::{ReadOptions, TableReader, read_lines, write_table};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type, Value};
 
@@ -8,16 +10,13 @@ fn names(list: &str) -> Vec<String> {
     list.split_terminator(',').map(String::from).collect()
 }
 
+fn read_table(path: &Path, columns: &str, types: Option<&[Type]>) -> Result<Batch> {
+    Ok(TableReader::new(&names(columns), types, &ReadOptions::default()).read(path, &Monitor::default())?.1)
+}
+
 /// The rows, their fields joined by `|`.
 fn read(file: &str, text: &str, columns: &str, types: Option<&[Type]>) -> Result<Vec<String>> {
-    let folder = Folder::new();
-    let (_, rows) = read_table(
-        &folder.file(file, text),
-        &names(columns),
-        types,
-        &ReadOptions::default(),
-        &Monitor::default(),
-    )?;
+    let rows = read_table(&Folder::new().file(file, text), columns, types)?;
     Ok((0..rows.rows)
         .map(|row| rows.row(row).iter().map(Value::to_string).collect::<Vec<_>>().join("|"))
         .collect())
@@ -149,9 +148,7 @@ fn every_type_reads_back() {
         ["a.tsv", "a.CSV", "a.csv.gz"].into_iter().chain(cfg!(feature = "parquet").then_some("a.parquet"))
     {
         write_table(&folder.path(name), (&columns, &table.types()), &table, &monitor).unwrap();
-        let (_, again) =
-            read_table(&folder.path(name), &columns, Some(&table.types()), &ReadOptions::default(), &monitor)
-                .unwrap();
+        let again = read_table(&folder.path(name), &columns.join(","), Some(&table.types())).unwrap();
         assert_eq!((again.rows, [again.row(0), again.row(1)]), (2, rows.clone().map(Vec::from)), "{name}");
     }
 }
@@ -173,16 +170,8 @@ fn a_parquet_column_is_refused_only_if_it_is_used() {
     let mut writer = parquet::arrow::ArrowWriter::try_new(file, batch.schema(), None).unwrap();
     writer.write(&batch).unwrap();
     writer.close().unwrap();
-    let read = |name| {
-        read_table(
-            &folder.path("a"),
-            &names(name),
-            Some(&[Type::Double]),
-            &ReadOptions::default(),
-            &Monitor::default(),
-        )
-    };
-    assert_eq!(read("full").unwrap().1.row(1), [4.0.into()]);
+    let read = |name| read_table(&folder.path("a"), name, Some(&[Type::Double]));
+    assert_eq!(read("full").unwrap().row(1), [4.0.into()]);
     assert_refused(read("day"), &["`day`", "Date32"]);
     assert_refused(read("gaps"), &["`gaps`", "nulls"]);
 }
@@ -236,10 +225,7 @@ fn parquet_rows_keep_their_order_across_small_and_large_groups() {
     let table = Batch::new(vec![numbers(1), numbers(-3), texts, numbers(1 << 40), numbers(0)]);
     let (folder, monitor) = (Folder::new(), Monitor::default());
     write_table(&folder.path("a.parquet"), (&names("a,b,c,d,e"), &table.types()), &table, &monitor).unwrap();
-    let (_, again) =
-        read_table(&folder.path("a.parquet"), &names("e,d,c,b,a"), None, &ReadOptions::default(), &monitor)
-            .unwrap();
-    let again = again.project((0..5).rev());
+    let again = read_table(&folder.path("a.parquet"), "e,d,c,b,a", None).unwrap().project((0..5).rev());
     assert_eq!(again.rows, table.rows);
     assert!((0..table.rows).step_by(97).all(|row| again.row(row) == table.row(row)));
 }

@@ -3,10 +3,11 @@
 use fast_float2::FastFloat;
 
 use super::guess::is_code;
-use super::numbers::{Spelling, plain_integer, shown};
+use super::numbers::{Spelling, plain_integer};
 use super::{ids, scan};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark;
+use crate::formats::messages::{no_nulls, shown};
 use crate::storage::{Column, StringsBuilder, Type, Value};
 
 /// What a column of a file holds.
@@ -33,6 +34,10 @@ pub(in crate::formats) enum Kind {
 }
 
 impl Kind {
+    pub fn all_typed(types: &[Type]) -> Vec<Self> {
+        types.iter().cloned().map(Self::Typed).collect()
+    }
+
     /// Whether `""` is a value of this kind. Outside quotes, an empty field never is.
     pub fn may_be_empty(&self) -> bool {
         matches!(self, Self::Typed(Type::String | Type::Bytes))
@@ -43,7 +48,7 @@ impl Kind {
         if !self.may_be_empty() {
             return Spelling::PLAIN.refusal(b"", &self.described());
         }
-        Error::data("the field is empty, and graphq has no nulls")
+        no_nulls("the field is empty")
             .with_help("drop such rows, fill them in, or write `\"\"` where the value is empty text")
     }
 
@@ -84,6 +89,12 @@ enum Items {
 impl Cells {
     pub fn new(kind: &Kind) -> Self {
         Self::with_room(kind, 0, 0)
+    }
+
+    /// The column of one row that a field makes.
+    pub fn single(kind: &Kind, field: &str) -> Result<Column> {
+        let mut cells = Self::new(kind);
+        cells.push(field.as_bytes(), Spelling::PLAIN).map(|()| cells.finish())
     }
 
     /// With room for `rows`, and for `bytes` if they are text.
@@ -165,6 +176,16 @@ impl Cells {
         match &mut self.items {
             Items::Text(texts) if !field.is_empty() => texts.push(field),
             _ => return self.parse(field, spelling),
+        }
+        Ok(())
+    }
+
+    /// Adds an id to a column of [`Kind::Id`], exactly as it is spelled.
+    #[inline]
+    pub fn push_id(&mut self, id: &[u8]) -> Result<()> {
+        match &mut self.items {
+            Items::Long(items) if let Some(integer) = plain_integer(id) => items.push(integer),
+            _ => self.push_utf8(checked_id(id)?, Spelling::PLAIN)?,
         }
         Ok(())
     }
@@ -261,9 +282,17 @@ fn push_finite<T: FastFloat + Into<f64>>(
 }
 
 #[inline]
+pub(in crate::formats) fn checked_id(id: &[u8]) -> Result<&[u8]> {
+    if id.is_empty() { Err(Error::data("a vertex's id is missing or empty")) } else { utf8(id) }
+}
+
+#[inline]
 pub(in crate::formats) fn utf8(field: &[u8]) -> Result<&[u8]> {
-    if field.is_ascii() || str::from_utf8(field).is_ok() {
-        return Ok(field);
-    }
-    Err(Error::data(format!("`{}` is not UTF-8 text", shown(field))).with_help("save the file as UTF-8"))
+    if field.is_ascii() { Ok(field) } else { as_text(field).map(str::as_bytes) }
+}
+
+pub(in crate::formats) fn as_text(field: &[u8]) -> Result<&str> {
+    str::from_utf8(field).map_err(|_| {
+        Error::data(format!("`{}` is not UTF-8 text", shown(field))).with_help("save the file as UTF-8")
+    })
 }

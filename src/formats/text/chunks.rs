@@ -29,8 +29,8 @@ pub(in crate::formats) struct Text {
     start: usize,
     /// The number of the line at `start`, from 1.
     line: u64,
-    /// The files that follow, if there are several.
-    sequel: Option<Sequel>,
+    /// The files that follow, if there are several. Only [`chunks`](Self::chunks) goes on into them.
+    pub sequel: Option<Sequel>,
 }
 
 /// Whole rows.
@@ -39,7 +39,7 @@ pub(in crate::formats) struct Chunk {
     /// About what share of a file ends with this chunk.
     pub progress: Option<f64>,
     pub name: Arc<Path>,
-    first_line: u64,
+    pub first_line: u64,
 }
 
 impl Chunk {
@@ -50,6 +50,15 @@ impl Chunk {
     /// Gives an error the place of the byte at `offset`.
     pub fn locate(&self, error: Error, offset: usize) -> Error {
         error.at_line(&self.name, self.line_at(offset))
+    }
+
+    /// Visits each line that is not blank, trimmed and with its number, which any error is given too.
+    #[inline]
+    pub fn for_each_line(&self, mut visit: impl FnMut(&[u8], u64) -> Result<()>) -> Result<()> {
+        let numbered = lines(&self.text).map(<[u8]>::trim_ascii).zip(self.first_line..);
+        numbered.filter(|(line, _)| !line.is_empty()).try_for_each(|(line, number)| {
+            visit(line, number).map_err(|error| error.at_line(&self.name, number))
+        })
     }
 }
 
@@ -68,23 +77,9 @@ impl Text {
         }
     }
 
-    /// Only [`chunks`](Self::chunks) goes on into the other files.
-    pub(super) fn followed_by(self, sequel: Sequel) -> Self {
-        Self { sequel: Some(sequel), ..self }
-    }
-
-    /// For a reader that goes on into the other files by itself.
-    pub fn take_sequel(&mut self) -> Option<Sequel> {
-        self.sequel.take()
-    }
-
-    pub fn has_sequel(&self) -> bool {
-        self.sequel.is_some()
-    }
-
     /// The length of the whole text, if it is known beforehand.
     pub fn size(&self) -> Option<u64> {
-        self.stream.size().filter(|_| !self.has_sequel())
+        self.stream.size().filter(|_| self.sequel.is_none())
     }
 
     /// Whether this is a file, not a pipe.
@@ -107,7 +102,7 @@ impl Text {
     }
 
     pub fn note(&self, message: impl std::fmt::Display) {
-        self.monitor.note(&format!("{}: {message}", self.name.display()));
+        self.monitor.note_on(&self.name, message);
     }
 
     /// Gives an error the place of the next line.
@@ -134,18 +129,13 @@ impl Text {
         Ok(())
     }
 
-    /// Uses up blank lines and comments, and gives the first comment.
-    pub fn skip_comments(&mut self, marks: &[u8]) -> Result<Option<String>> {
-        let mut first = None;
-        while let Some(line) = self.peek_line()?.map(<[u8]>::trim_ascii) {
-            if is_comment(line, marks) {
-                first.get_or_insert_with(|| String::from_utf8_lossy(line).into_owned());
-            } else if !line.is_empty() {
-                break;
-            }
+    /// Uses up blank lines and comments.
+    pub fn skip_comments(&mut self, marks: &[u8]) -> Result<()> {
+        let is_skipped = |line: &[u8]| line.is_empty() || is_comment(line, marks);
+        while self.peek_line()?.map(<[u8]>::trim_ascii).is_some_and(is_skipped) {
             self.skip_line();
         }
-        Ok(first)
+        Ok(())
     }
 
     /// The next lines, which stay unread.
@@ -161,6 +151,12 @@ impl Text {
             self.fill(wanted.max(CHUNK_BYTES)).map_err(|error| Error::from(error).in_file(&self.name))?;
         }
         Ok(self.peeked())
+    }
+
+    /// As much of the start of what is unread as shows its format. It may end within a line.
+    pub fn head(&mut self) -> Result<&[u8]> {
+        const HEAD_BYTES: usize = 1 << 16;
+        self.peek_bytes(HEAD_BYTES).map(|bytes| &bytes[..bytes.len().min(HEAD_BYTES)])
     }
 
     /// All that has been peeked at.
@@ -216,7 +212,7 @@ impl Text {
             match dialect.map_or(lines, |dialect| dialect.whole_rows(&unread[..lines])) {
                 _ if self.ended => return Ok(unread.len()),
                 0 if may_grow(unread.len()) => wanted = 2 * unread.len(),
-                0 => return Err(self.locate(endless_row(unread.len()))),
+                0 => return Err(self.locate(endless("row", unread.len()))),
                 whole => return Ok(whole),
             }
         }
@@ -248,8 +244,8 @@ pub(in crate::formats) fn may_grow(bytes: usize) -> bool {
     bytes < LONGEST_ROW && afford(2 * bytes).is_ok()
 }
 
-pub(in crate::formats) fn endless_row(bytes: usize) -> Error {
-    Error::data(format!("this row has not ended after {} MiB", bytes >> 20))
+pub(in crate::formats) fn endless(what: &str, bytes: usize) -> Error {
+    Error::data(format!("this {what} has not ended after {} MiB", bytes >> 20))
         .with_help("is a quote left open?")
 }
 
@@ -270,6 +266,11 @@ pub(in crate::formats) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> 
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         Some(line.strip_suffix(b"\r").unwrap_or(line))
     })
+}
+
+/// The lines that are not blank, trimmed.
+pub(in crate::formats) fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(text).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
 }
 
 fn count_lines(text: &[u8]) -> u64 {

@@ -1,10 +1,11 @@
 //! Lines that start with a comment mark, but may be data or the header.
 
-use super::numbers::{Spelling, shown};
+use super::numbers::Spelling;
 use super::records::{Dialect, Records, Separator};
 use super::sample::{COMMENT_MARKS, DELIMITERS, Row, Sample};
 use crate::error::{Error, Result};
 use crate::formats::columns::{Wanted, is_attribute};
+use crate::formats::messages::shown;
 use crate::message::message;
 
 /// What the rows of a file are like.

@@ -33,7 +33,7 @@ impl<'a> Layout<'a> {
         let positions =
             header.as_ref().map_or_else(|| wanted.by_position(unused, *width), |it| wanted.under_header(it));
         let positions = positions.map_err(|error| error.at_line(&text.name, head.line))?;
-        wanted.describe(header.as_deref(), *width, &positions).inspect(|choice| text.note(choice));
+        wanted.describe(header.as_deref(), *width, &positions, None).inspect(|choice| text.note(choice));
 
         let is_numeric = |&(column, &at): &(usize, &usize)| match (wanted, types) {
             (Wanted::Vertices, _) => false,

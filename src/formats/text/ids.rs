@@ -1,9 +1,11 @@
 //! Integer ids, as tables that also hold floats and gaps spell them.
 
 use super::cells::Kind;
-use super::numbers::{plain_integer, shown};
+use super::numbers::plain_integer;
 use super::sample::Row;
 use crate::error::{Error, Result};
+use crate::formats::ids::refuse_rounded;
+use crate::formats::messages::shown;
 
 /// What R, pandas, spreadsheets and databases write where they have no value.
 pub(in crate::formats) fn is_missing_mark(field: &[u8]) -> bool {
@@ -36,18 +38,13 @@ pub(super) fn is_mistakable(name: &[u8]) -> bool {
 
 /// For a field that is not in quotes, in a column of [`Kind::IntegerId`]: the id, if it is spelled as a float.
 pub(super) fn respelled(field: &[u8], floats: bool) -> Result<Option<i64>> {
-    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-    let refuse =
-        |fault: &str, help: &str| Err(Error::data(format!("`{}` {fault}", shown(field))).with_help(help));
     match floats.then(|| whole_float(field)).flatten() {
-        Some(id) if id.abs() > EXACT => {
-            refuse("is too large for a float to have kept all its digits", "save the ids as integers")
+        Some(id) => refuse_rounded([id].into_iter(), f64::MANTISSA_DIGITS).map(|()| Some(id as i64)),
+        None if is_missing_mark(field) => {
+            let error = Error::data(format!("`{}` among integer ids is a missing value", shown(field)));
+            Err(error.with_help("drop such rows, or put it in quotes if it is a name"))
         }
-        None if is_missing_mark(field) => refuse(
-            "among integer ids is a missing value",
-            "drop such rows, or put it in quotes if it is a name",
-        ),
-        id => Ok(id.map(|id| id as i64)),
+        None => Ok(None),
     }
 }
 

@@ -70,17 +70,8 @@ impl<'a> Layout<'a> {
         self.positions.iter().map(name).collect()
     }
 
-    pub fn parse(&self, chunk: &Chunk, kinds: &[Kind]) -> Result<Vec<Column>> {
-        self.parse_with(chunk, kinds, None)
-    }
-
     /// A missing value is refused, unless there is `missing` to record it.
-    pub fn parse_with(
-        &self,
-        chunk: &Chunk,
-        kinds: &[Kind],
-        missing: Option<&Missing>,
-    ) -> Result<Vec<Column>> {
+    pub fn parse(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Column>> {
         refuse_binary(chunk, self.dialect)?;
         let unused = missing.map(|missing| missing.above(chunk)).unwrap_or_default();
         let quick = Tidy { unused: &unused, ..self.tidy() }.parse(&chunk.text, kinds);

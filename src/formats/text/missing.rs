@@ -23,7 +23,7 @@ impl Missing {
 
     /// The columns that are known to lack a value above `chunk`.
     pub(super) fn above(&self, chunk: &Chunk) -> Vec<usize> {
-        let top = chunk.line_at(0);
+        let top = chunk.first_line;
         lock(&self.firsts).iter().filter(|(_, (line, _))| *line < top).map(|(&column, _)| column).collect()
     }
 

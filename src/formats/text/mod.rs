@@ -23,14 +23,14 @@ mod sequel;
 mod stream;
 mod write;
 
-pub(super) use cells::{Cells, Kind, utf8};
-pub(super) use chunks::{Chunk, Text, endless_row, line_after, lines, may_grow};
+pub(super) use cells::{Cells, Kind, as_text, checked_id, utf8};
+pub(super) use chunks::{Chunk, Text, endless, filled_lines, line_after, lines, may_grow};
 pub(super) use comments::unclear_comment;
 pub(super) use guess::Guess;
 pub(super) use ids::{is_missing_mark, whole_id};
 pub(super) use layout::Layout;
 pub(crate) use missing::Missing;
-pub(super) use numbers::{Spelling, plain_integer, shown};
+pub(super) use numbers::{Spelling, plain_integer};
 pub(super) use preamble::Preamble;
 pub(super) use quick::Tidy;
 pub(super) use records::{Dialect, Records, Separator};

@@ -7,6 +7,7 @@ use fast_float2::FastFloat;
 use super::records::{Separator, trim};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark::{self, Comma, Point};
+use crate::formats::messages::shown;
 use crate::message::{Message, message};
 
 /// An integer in the one spelling that writing it gives back: `7`, but not `007` or `+7`.
@@ -143,16 +144,4 @@ const GROUPING_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 fn mark_help() -> Message {
     message!("say which mark is the decimal one: {} or {}", Decimal = "point", Decimal = "comma")
-}
-
-/// A field as a message quotes it.
-pub(in crate::formats) fn shown(field: &[u8]) -> String {
-    const LONGEST: usize = 60;
-    let text = String::from_utf8_lossy(field);
-    let cut = text.chars().nth(LONGEST).map(|_| '…');
-    text.chars()
-        .take(LONGEST)
-        .map(|letter| if letter.is_control() { ' ' } else { letter })
-        .chain(cut)
-        .collect()
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::chunks::{Text, lines};
+use super::chunks::{Text, filled_lines};
 use super::records::is_comment;
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result};
-use crate::formats::columns::Wanted;
+use crate::formats::columns::has_edge_role;
 use crate::formats::parts::Part;
 use crate::monitor::Monitor;
 
@@ -25,8 +25,8 @@ impl Sequel {
         let (mut leader, mut most) = (0, 0);
         for (at, part) in parts.iter().enumerate() {
             let mut text = Text::of_part(part, monitor)?;
-            let is_data = |line: &&[u8]| !line.is_empty() && !is_comment(line, COMMENT_MARKS);
-            let count = lines(text.peek_bytes(1)?).map(<[u8]>::trim_ascii).filter(is_data).take(2).count();
+            let rows = filled_lines(text.peek_bytes(1)?).filter(|line| !is_comment(line, COMMENT_MARKS));
+            let count = rows.take(2).count();
             if count > most {
                 (leader, most) = (at, count);
             }
@@ -39,7 +39,9 @@ impl Sequel {
     }
 
     fn start(parts: Arc<[Part]>, monitor: &Monitor) -> Result<Text> {
-        Ok(Text::of_part(&parts[0], monitor)?.followed_by(Self { parts, current: 0, heading: Vec::new() }))
+        let mut text = Text::of_part(&parts[0], monitor)?;
+        text.sequel = Some(Self { parts, current: 0, heading: Vec::new() });
+        Ok(text)
     }
 
     pub(super) fn restarted(&self, monitor: &Monitor) -> Result<Text> {
@@ -61,10 +63,8 @@ impl Sequel {
         let Some(part) = self.parts.get(self.current + 1) else { return Ok(None) };
         self.current += 1;
         let mut text = Text::of_part(part, monitor)?;
-        for expected in lines(&self.heading).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
-            while text.peek_line()?.is_some_and(|line| line.trim_ascii().is_empty()) {
-                text.skip_line();
-            }
+        for expected in filled_lines(&self.heading) {
+            text.skip_comments(b"")?;
             let Some(found) = text.peek_line()?.map(<[u8]>::trim_ascii) else { break };
             match [expected, found].map(|line| is_comment(line, COMMENT_MARKS)) {
                 _ if found == expected => text.skip_line(),
@@ -73,11 +73,9 @@ impl Sequel {
                 [true, false] => (),
                 _ => {
                     let (first, expected) = (self.parts[0].name.display(), String::from_utf8_lossy(expected));
-                    return Err(text
-                        .locate(Error::data(format!(
-                            "this file should start as `{first}` does, with `{expected}`"
-                        )))
-                        .with_help("give all the files the same header and comments"));
+                    let message = format!("this file should start as `{first}` does, with `{expected}`");
+                    let help = "give all the files the same header and comments";
+                    return Err(text.locate(Error::data(message).with_help(help)));
                 }
             }
         }
@@ -85,13 +83,10 @@ impl Sequel {
     }
 }
 
-/// The rows lack a column that is in the names of their folders, so it may be no part of an edge.
+/// Partition columns are not read for text files, which is an error if one names an end or a weight.
 fn leave_out(column: &str, monitor: &Monitor) -> Result<()> {
-    let [source, target, column] = ["source", "target", column].map(String::from);
     let fault = format!("the column `{column}` is in the names of folders, and is not read for text files");
-    let is_end = Wanted::Edges.is_named_by(&[source.clone(), column.clone()])
-        || Wanted::Edges.is_named_by(&[column.clone(), target.clone()]);
-    if is_end || Wanted::Edges.under_header(&[source, target, column]).is_ok_and(|roles| roles.len() == 3) {
+    if has_edge_role(column) {
         return Err(
             Error::data(fault).with_help("save the table as Parquet, or partition it by another column")
         );

@@ -34,16 +34,7 @@ struct Style {
 }
 
 impl<'a> TextWriter<'a> {
-    pub fn tab_separated(sink: &'a mut (dyn Write + Send)) -> Self {
-        Self {
-            sink,
-            style: Style { separator: b'\t', is_guessed: false, has_ids: false },
-            compression: None,
-            header: None,
-        }
-    }
-
-    /// Writes as the file's name asks.
+    /// Writes as the file's name asks. For `-`, that is with tabs.
     pub fn to_file(sink: &'a mut (dyn Write + Send), path: &Path) -> Self {
         let ending = Ending::of(path);
         let is_guessed = ending != Ending::Tsv && !is_standard_stream(path);

@@ -26,7 +26,7 @@ pub(in crate::formats::columnar) fn write<A: Send>(
     schema: SchemaRef,
     types: &[Type],
     mut parts: impl Iterator<Item = Result<A>> + Send,
-    rows: impl Fn(&A) -> Batch + Sync,
+    rows: impl Fn(A) -> Batch + Sync,
 ) -> Result<()> {
     let (mut file, writers) = ArrowWriter::try_new(sink, schema.clone(), Some(properties(&schema)))
         .and_then(ArrowWriter::into_serialized_writer)
@@ -38,7 +38,7 @@ pub(in crate::formats::columnar) fn write<A: Send>(
     in_order(
         groups.enumerate().map(|(index, group)| Ok((index, group?))),
         |(index, group)| {
-            let batches: Vec<Batch> = group.iter().map(&rows).collect();
+            let batches: Vec<Batch> = group.into_iter().map(&rows).collect();
             // No type of graphq's has more than one leaf.
             let columns = writers.create_column_writers(index).map_err(unwritable)?.into_iter().enumerate();
             parallel::try_map(columns, |(at, writer)| {

@@ -1,7 +1,7 @@
-//! A place in a text whose lines mean nothing, and may be endless.
+//! A position in a text that is parsed by tokens, and may be one line of any length.
 
 use crate::error::{Error, Result};
-use crate::formats::text::{Sequel, Text, may_grow};
+use crate::formats::text::{Sequel, Text, endless, may_grow};
 
 pub(super) struct Cursor {
     text: Text,
@@ -12,7 +12,7 @@ pub(super) struct Cursor {
 
 impl Cursor {
     pub fn new(mut text: Text) -> Self {
-        Self { sequel: text.take_sequel(), text, at: 0 }
+        Self { sequel: text.sequel.take(), text, at: 0 }
     }
 
     /// Moves to the start of the input's next file, and tells whether there is one.
@@ -39,7 +39,7 @@ impl Cursor {
         self.settle();
         let had = self.text.peeked().len();
         if !may_grow(had) {
-            return Err(self.locate(endless(had)));
+            return Err(self.locate(endless("value", had)));
         }
         Ok(self.text.peek_bytes(2 * had + 1)?.len() > had)
     }
@@ -65,9 +65,4 @@ impl Cursor {
         self.text.skip(self.at - kept);
         self.at = kept;
     }
-}
-
-pub(super) fn endless(bytes: usize) -> Error {
-    Error::data(format!("this value has not ended after {} MiB", bytes >> 20))
-        .with_help("is a quote left open?")
 }

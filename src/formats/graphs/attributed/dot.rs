@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::draft::Draft;
-use super::edges::{Direction, check_attributes};
+use super::edges::check_attributes;
 use super::tokens::{Language, Token, Tokens, tokens_of};
-use super::vertices::{Field, Vertices};
+use super::vertices::Field;
 use super::words::Words;
 use super::{check_depth, second_graph};
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
-use crate::formats::graphs::recognise::head;
+use crate::formats::ReadContext;
+use crate::formats::direction::Direction;
 use crate::formats::loader::Loader;
 use crate::formats::text::Text;
 use crate::limits::afford;
-use crate::storage::Workspace;
 
 const GRAPH_KEYWORDS: [&str; 3] = ["strict", "graph", "digraph"];
 
@@ -31,7 +29,6 @@ pub(in crate::formats::graphs) fn starts(head: &[u8]) -> bool {
 struct Parser<'a> {
     tokens: Tokens,
     draft: Draft<'a>,
-    vertices: Vertices,
     /// igraph numbers its vertices, gives their names as attributes, and escapes backslashes.
     is_igraph: bool,
     /// The id that was read last.
@@ -45,15 +42,10 @@ struct Parser<'a> {
     subgraphs: BTreeSet<Vec<u8>>,
 }
 
-pub(in crate::formats) fn read(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
+pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
     let mut parser = Parser {
-        is_igraph: head(&mut text)?.starts_with(b"/* Created by igraph"),
-        draft: Draft::new(&text, true, options, &workspace),
-        vertices: Vertices::new(&text, workspace),
+        is_igraph: text.head()?.starts_with(b"/* Created by igraph"),
+        draft: Draft::new(&text, true, context),
         tokens: Tokens::new(text, Language::Dot)?,
         id: Vec::new(),
         mentions: Words::default(),
@@ -61,15 +53,15 @@ pub(in crate::formats) fn read(
         attributes: Words::default(),
         subgraphs: BTreeSet::new(),
     };
-    parser.graph().map_err(|error| parser.tokens.locate(error))?;
-    parser.draft.finish(&parser.vertices.finish().relabelled(&[Field::Name])?)
+    parser.graph().map_err(|error| parser.tokens.cursor.locate(error))?;
+    parser.draft.finish(|draft| draft.vertices.relabelled(&[Field::Name]))
 }
 
 impl Parser<'_> {
     fn graph(&mut self) -> Result<()> {
-        self.draft.is_strict = self.eat_keyword("strict")?;
-        self.draft.is_directed = self.eat_keyword("digraph")?;
-        if !self.draft.is_directed && !self.eat_keyword("graph")? {
+        self.draft.is_strict = self.tokens.eat_keyword("strict")?;
+        self.draft.is_directed = self.tokens.eat_keyword("digraph")?;
+        if !self.draft.is_directed && !self.tokens.eat_keyword("graph")? {
             return Err(self.tokens.unexpected("`graph` or `digraph`"));
         }
         if self.tokens.token != Token::Symbol(b'{') {
@@ -102,12 +94,12 @@ impl Parser<'_> {
 
     fn statement(&mut self, depth: usize) -> Result<()> {
         let defaults = self.attributes.len();
-        if self.eat_keyword("edge")? {
+        if self.tokens.eat_keyword("edge")? {
             self.attribute_lists()?;
             let all = std::mem::take(&mut self.attributes);
             return all.pairs().flat_map(<[_; 2]>::from).try_for_each(|word| self.attributes.push(word));
         }
-        if self.eat_keyword("node")? || self.eat_keyword("graph")? {
+        if self.tokens.eat_keyword("node")? || self.tokens.eat_keyword("graph")? {
             self.attribute_lists()?;
         } else {
             self.vertices_or_edges(depth)?;
@@ -117,7 +109,7 @@ impl Parser<'_> {
     }
 
     fn vertices_or_edges(&mut self, depth: usize) -> Result<()> {
-        let (line, first) = (self.tokens.line(), self.operands.len());
+        let (line, first) = (self.tokens.cursor.line(), self.operands.len());
         let is_subgraph = self.operand(depth, false)?;
         if !is_subgraph && self.tokens.eat(b'=')? {
             // That was no vertex, but an attribute of the graph.
@@ -139,25 +131,18 @@ impl Parser<'_> {
             [_] if is_subgraph => (),
             [alone] => {
                 for at in alone.clone() {
-                    self.vertices.push(self.mentions.get(at), line)?;
+                    self.draft.vertices.push(self.mentions.get(at), line)?;
                     let name = self.attributes.pairs().find(|&(key, _)| self.is_igraph && key == b"name");
-                    name.map_or(Ok(()), |(_, name)| self.vertices.set(Field::Name, name))?;
+                    name.map_or(Ok(()), |(_, name)| self.draft.vertices.set(Field::Name, name))?;
                 }
             }
             chain => {
                 for (sources, targets) in chain.iter().zip(&chain[1..]) {
-                    for (source, target) in
-                        sources.clone().flat_map(|at| targets.clone().map(move |to| (at, to)))
-                    {
-                        self.attributes
-                            .pairs()
-                            .try_for_each(|(key, value)| self.draft.set(key, value, line))?;
-                        self.draft.push(
-                            self.mentions.get(source),
-                            self.mentions.get(target),
-                            Direction::Default,
-                            line,
-                        )?;
+                    for ends in sources.clone().flat_map(|at| targets.clone().map(move |to| [at, to])) {
+                        for (key, value) in self.attributes.pairs() {
+                            self.draft.edges.set(key, value, line)?;
+                        }
+                        self.draft.push(ends.map(|at| self.mentions.get(at)), Direction::Unstated, line)?;
                     }
                 }
             }
@@ -169,7 +154,7 @@ impl Parser<'_> {
     /// Reads a list of vertices or a subgraph, and tells whether it was a subgraph.
     fn operand(&mut self, depth: usize, follows_edge: bool) -> Result<bool> {
         let start = self.mentions.len();
-        let is_subgraph = self.eat_keyword("subgraph")? || self.tokens.token == Token::Symbol(b'{');
+        let is_subgraph = self.tokens.eat_keyword("subgraph")? || self.tokens.token == Token::Symbol(b'{');
         if is_subgraph {
             self.subgraph(depth, follows_edge)?;
         } else {
@@ -247,14 +232,6 @@ impl Parser<'_> {
 
     fn is_at_edge(&self) -> bool {
         matches!(self.tokens.token, Token::Arrow | Token::Dashes)
-    }
-
-    fn eat_keyword(&mut self, keyword: &str) -> Result<bool> {
-        let is_it = self.tokens.is_keyword(keyword);
-        if is_it {
-            self.tokens.advance()?;
-        }
-        Ok(is_it)
     }
 }
 

@@ -1,58 +1,57 @@
-//! A graph whose file has not yet said all about it.
+//! A graph that is being parsed, whose direction, weight and vertex names are settled at the end of its file.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use super::edges::{Direction, Edges, Facts, Packed, check_attributes};
-use super::spooled::{Reading, Spooled};
-use super::vertices::Naming;
+use super::edges::{Attribute, Edges, SparseAttribute, check_attributes};
+use super::second_graph;
+use super::spooled::{EdgeSpool, SpooledEdges};
+use super::vertices::{Naming, Vertices};
 use crate::error::{Error, Result, counted};
-use crate::formats::columns::{DIRECTION_COLUMN, EdgeColumns, Preview, same_name};
+use crate::formats::columns::{EdgeColumns, Preview, same_name};
+use crate::formats::direction::{DIRECTION_COLUMN, Direction, orient};
 use crate::formats::loader::{Loader, edges_of};
-use crate::formats::text::{Cells, Kind, Spelling, Text};
-use crate::formats::{ReadOptions, Repeats};
+use crate::formats::text::{Cells, Chunk, Kind, Text};
+use crate::formats::{ReadContext, ReadOptions, Repeats};
 use crate::message::message;
-use crate::storage::{Column, Workspace};
+use crate::pipeline::in_order;
+use crate::storage::Column;
 
-pub(super) struct Draft<'a> {
+pub(in crate::formats::graphs) struct Draft<'a> {
+    pub context: ReadContext<'a>,
     /// Whether an edge that does not say is directed.
     pub is_directed: bool,
     /// Whether the file says that an edge counts once, however often it is listed.
     pub is_strict: bool,
-    name: Arc<Path>,
-    pub options: &'a ReadOptions,
-    workspace: Arc<Workspace>,
+    pub has_graph: bool,
+    pub(super) vertices: Vertices,
+    /// The batch that is being filled.
+    pub(super) edges: Edges,
     /// The edges' ends and attributes, which are chosen among as the columns of a header are.
     header: Vec<Attribute>,
-    /// The places of the source and target in the header.
+    /// The positions of the source and target in the header.
     ends: [usize; 2],
-    /// How many edges have each [`Direction`].
-    directions: [u64; 3],
-    edges: Edges,
-    spooled: Spooled,
-}
-
-#[derive(Default)]
-struct Attribute {
-    facts: Facts,
-    /// The value of an edge that has none, and the line that gives it.
-    default: Option<(String, u64)>,
+    /// How many of the spooled edges have each [`Direction`].
+    directions: [u64; 4],
+    spool: EdgeSpool,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(text: &Text, is_directed: bool, options: &'a ReadOptions, workspace: &Arc<Workspace>) -> Self {
+    pub fn new(text: &Text, is_directed: bool, context: ReadContext<'a>) -> Self {
         Self {
+            context,
             is_directed,
             is_strict: false,
-            name: text.name.clone(),
-            options,
-            workspace: workspace.clone(),
+            has_graph: false,
+            vertices: Vertices::new(text, context.workspace.clone()),
+            edges: Edges::new(text.name.clone()),
             header: vec![Attribute::named(b"source"), Attribute::named(b"target")],
             ends: [0, 1],
-            directions: [0; 3],
-            edges: Edges::default(),
-            spooled: Spooled::new(workspace.clone()),
+            directions: [0; _],
+            spool: EdgeSpool::new(context.workspace.clone()),
         }
+    }
+
+    /// Refuses to be called twice, as a file must hold one graph.
+    pub fn start_graph(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.has_graph, true) { Err(second_graph()) } else { Ok(()) }
     }
 
     /// For a format that leaves the names of an edge's ends to the file. This comes before any edge.
@@ -62,60 +61,73 @@ impl<'a> Draft<'a> {
     }
 
     pub fn set_default(&mut self, name: &str, value: &str, line: u64) -> Result<()> {
-        let at = self.place(name.as_bytes())?;
+        let at = self.position_of(name.as_bytes())?;
         self.header[at].default = Some((value.trim().to_owned(), line));
         Ok(())
     }
 
-    /// Gives the coming edge an attribute.
-    #[inline]
-    pub fn set(&mut self, name: &[u8], value: &[u8], line: u64) -> Result<()> {
-        self.edges.set(name, value, line)
-    }
-
     /// Adds an edge, with the attributes that were set since the last.
     #[inline]
-    pub fn push(&mut self, source: &[u8], target: &[u8], direction: Direction, line: u64) -> Result<()> {
-        self.add(|edges| edges.push(source, target, direction, line))
+    pub fn push(&mut self, ends: [&[u8]; 2], direction: Direction, line: u64) -> Result<()> {
+        self.edges.open(ends, direction, line)?;
+        self.close_edge()
     }
 
-    /// Lets `write` add whole edges.
     #[inline]
-    pub fn add<T>(&mut self, write: impl FnOnce(&mut Edges) -> Result<T>) -> Result<T> {
-        let written = write(&mut self.edges)?;
-        if self.edges.is_full() {
-            self.flush()?;
-        }
-        Ok(written)
+    pub fn close_edge(&mut self) -> Result<()> {
+        self.edges.close();
+        if self.edges.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    /// Parses the rest of a text in parallel. `parse` opens the edge of a line, if it has one.
+    pub(super) fn read_lines(
+        &mut self,
+        mut text: Text,
+        parse: impl Fn(&[u8], u64, &mut Edges) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let parse_chunk = |chunk: Chunk| {
+            let mut edges = Edges::new(chunk.name.clone());
+            chunk.for_each_line(|line, number| parse(line, number, &mut edges).map(|()| edges.close()))?;
+            Ok(edges)
+        };
+        in_order(text.chunks(None), parse_chunk, |edges| self.append(edges))
     }
 
     fn flush(&mut self) -> Result<()> {
-        let batch = std::mem::take(&mut self.edges).pack();
+        let empty = Edges::new(self.edges.file.clone());
+        let batch = std::mem::replace(&mut self.edges, empty);
         self.append(batch)
     }
 
-    pub fn append(&mut self, batch: Packed) -> Result<()> {
-        self.workspace.monitor.check()?;
-        self.directions.iter_mut().zip(batch.directions).for_each(|(total, count)| *total += count);
-        let mut numeric = Vec::new();
-        for (facts, columns) in batch.attributes {
-            let at = self.place(&facts.name)?;
-            let known = &mut self.header[at].facts;
+    /// Spools a batch, with those of its attributes that may still be the weight.
+    fn append(&mut self, Edges { ends, lines, directions, attributes, .. }: Edges) -> Result<()> {
+        self.context.monitor().check()?;
+        for (total, direction) in self.directions.iter_mut().zip(0..) {
+            *total += directions.iter().filter(|&&other| other == direction).count() as u64;
+        }
+        let (mut columns, mut numeric) = (Vec::from(ends.map(Cells::finish)), Vec::new());
+        columns.extend([Column::Long(lines.into()), Column::Int(directions.into())]);
+        for SparseAttribute { summary, rows, values, .. } in
+            attributes.into_iter().filter(|it| !it.is_identifier)
+        {
+            let at = self.position_of(&summary.name)?;
+            let known = &mut self.header[at];
             if known.preview.is_empty() {
-                known.preview = facts.preview;
+                known.preview = summary.preview;
             }
-            known.numbers += facts.numbers;
-            known.fault = known.fault.take().or(facts.fault);
+            known.numbers += rows.len() as u64;
+            known.fault = known.fault.take().or(summary.fault);
             if known.fault.is_none() {
-                numeric.push((at, columns));
+                numeric.push(at);
+                columns.extend([Column::Int(rows.into()), values.finish()]);
             }
         }
-        self.spooled.push(batch.columns, numeric)
+        self.spool.push(columns, numeric)
     }
 
-    /// The place of an attribute in the header.
-    fn place(&mut self, name: &[u8]) -> Result<usize> {
-        let is_it = |&at: &usize| self.header[at].facts.name == name && !self.ends.contains(&at);
+    /// The position of an attribute in the header, to which it is added if it is new.
+    fn position_of(&mut self, name: &[u8]) -> Result<usize> {
+        let is_it = |&at: &usize| self.header[at].name == name && !self.ends.contains(&at);
         if let Some(at) = (0..self.header.len()).find(is_it) {
             return Ok(at);
         }
@@ -125,7 +137,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn note(&self, message: impl std::fmt::Display) {
-        self.workspace.monitor.note(&format!("{}: {message}", self.name.display()));
+        self.context.monitor().note_on(&self.edges.file, message);
     }
 
     /// Says so if the file does not hold as many edges as its `line` declares.
@@ -137,48 +149,53 @@ impl<'a> Draft<'a> {
     }
 
     /// How many ends of edges refer to no vertex under this naming.
-    pub fn stray_ends(&mut self, naming: &Naming) -> Result<usize> {
+    pub(super) fn stray_ends(&mut self, naming: &Naming) -> Result<usize> {
         self.flush()?;
         let strays = |ends: &Column| naming.find(ends).into_iter().flatten().filter(Option::is_none).count();
-        self.spooled.batches(None)?.map(|batch| Ok(batch?.ends.iter().map(strays).sum::<usize>())).sum()
+        self.spool.read(None)?.map(|batch| Ok(batch?.ends.iter().map(strays).sum::<usize>())).sum()
     }
 
-    pub fn finish(mut self, naming: &Naming) -> Result<Loader> {
+    /// `naming` says what edges call the vertices, and what the graph does.
+    pub(super) fn finish(mut self, naming: impl FnOnce(&mut Self) -> Result<Naming>) -> Result<Loader> {
         self.flush()?;
-        let chosen = self.choose()?;
-        let weight = chosen.roles().get(2).copied();
+        let (naming, chosen) = (naming(&mut self)?, self.choose()?);
+        let (is_reversed, weight) = (chosen.roles()[0] != self.ends[0], chosen.roles().get(2).copied());
         let default_weight = weight.map(|at| self.default_weight(at)).transpose()?;
-        let usual = Direction::of(self.is_directed);
-        let count = |way: Direction| {
-            self.directions[way as usize] + if way == usual { self.directions[0] } else { 0 }
-        };
-        let (directed, undirected) = (count(Direction::Directed), count(Direction::Undirected));
+        let settled = Direction::ALL.map(|stated| stated.or(Direction::of(self.is_directed)));
+        let [directed, undirected] = [Direction::Forward, Direction::Both].map(|direction| {
+            (0..settled.len())
+                .filter(|&at| settled[at] == direction)
+                .map(|at| self.directions[at])
+                .sum::<u64>()
+        });
         let is_undirected = directed == 0 && (undirected > 0 || !self.is_directed);
-        let is_mixed = directed > 0 && undirected > 0 && !self.options.undirected;
+        let is_mixed = directed > 0 && undirected > 0 && !self.context.options.undirected;
         if is_mixed {
             let some = counted(undirected as usize, "undirected edge");
             self.note(format_args!("the graph is directed, with an edge each way for its {some}"));
         }
+        drop(self.vertices);
 
-        let reading = Reading {
-            name: &self.name,
-            naming,
-            is_reversed: chosen.roles()[0] != self.ends[0],
-            default_weight,
-            usual_among_mixed: is_mixed.then_some(usual),
-        };
-        let repeats = self.options.repeats.or(self.is_strict.then_some(Repeats::Merge));
-        let options = ReadOptions { repeats, ..self.options.clone() };
-        let mut loader = chosen.loader(self.workspace, &options, is_undirected)?;
+        let repeats = self.context.options.repeats.or(self.is_strict.then_some(Repeats::Merge));
+        let options = &ReadOptions { repeats, ..self.context.options.clone() };
+        let mut loader = chosen.loader(ReadContext { options, ..self.context }, is_undirected)?;
         loader.builder.add_vertices(&naming.ids)?;
-        loader.add_edges(self.spooled.batches(weight)?, |rows| edges_of(&reading.edges(rows)?))?;
+        loader.add_edges(self.spool.read(weight)?, |batch: SpooledEdges| {
+            let locate = |error: Error, row: usize| error.at_line(&self.edges.file, batch.lines[row] as u64);
+            let ids = batch.ends.iter().map(|ends| naming.ids_of(ends, locate));
+            let weights = default_weight.iter().map(|default| batch.weights_or(default));
+            let mut edges = ids.chain(weights).collect::<Result<Vec<_>>>()?;
+            edges.swap(0, usize::from(is_reversed));
+            let direction = |row: usize| settled[batch.directions[row] as usize];
+            edges_of(&if is_mixed { orient(&edges, direction)? } else { edges })
+        })?;
         Ok(loader)
     }
 
     /// The weight is open to choice, and the ends can only change places.
     fn choose(&self) -> Result<EdgeColumns> {
         let mut names: Vec<String> =
-            self.header.iter().map(|it| String::from_utf8_lossy(&it.facts.name).into()).collect();
+            self.header.iter().map(|it| String::from_utf8_lossy(&it.name).into()).collect();
         // An attribute may be called `source` too.
         let ends = self.ends.map(|at| names[at].clone());
         for (at, name) in names.iter_mut().enumerate() {
@@ -189,9 +206,9 @@ impl<'a> Draft<'a> {
         // Each format has its own way to give directions, so no attribute may seem to.
         let preview = |at: usize| match same_name(&names[at], DIRECTION_COLUMN) {
             true => Preview::default(),
-            false => Preview(self.header[at].facts.preview.clone()),
+            false => Preview(self.header[at].preview.clone()),
         };
-        let chosen = EdgeColumns::choose(self.options, Some(&names), names.len(), &preview)?;
+        let chosen = EdgeColumns::choose(self.context.options, Some(&names), names.len(), &preview)?;
         let is_end: Vec<bool> = chosen.roles().iter().map(|at| self.ends.contains(at)).collect();
         if !matches!(is_end[..], [true, true] | [true, true, false]) || chosen.roles()[0] == chosen.roles()[1]
         {
@@ -200,42 +217,33 @@ impl<'a> Draft<'a> {
                 message!("choose a weight with {}", Columns = format!("{source},{target},WEIGHT")),
             ));
         }
-        chosen.describe(self.options, Some(&names), names.len()).inspect(|choice| self.note(choice));
+        chosen.describe(self.context.options, Some(&names), names.len()).inspect(|choice| self.note(choice));
         Ok(chosen)
     }
 
-    /// One row with the weight of an edge that has none. Fails if the attribute at `place` is no weight.
-    fn default_weight(&self, place: usize) -> Result<Column> {
-        let Attribute { facts, default } = &self.header[place];
-        let name = String::from_utf8_lossy(&facts.name);
-        let refusal = |error: Error, line: u64| {
-            let [source, target] = self.ends.map(|at| String::from_utf8_lossy(&self.header[at].facts.name));
-            let help = message!(
-                "to read the graph without weights, give {}",
-                Columns = format!("{source},{target}")
-            );
-            error.in_context(format_args!("attribute `{name}`")).at_line(&self.name, line).with_help(help)
+    /// One row with the weight of an edge that has none. Fails if the attribute at `position` is no weight.
+    fn default_weight(&self, position: usize) -> Result<Column> {
+        let Attribute { numbers, fault, default, .. } = &self.header[position];
+        let [source, target, name] =
+            [self.ends[0], self.ends[1], position].map(|at| String::from_utf8_lossy(&self.header[at].name));
+        let lacking = self.directions.iter().sum::<u64>().saturating_sub(*numbers) as usize;
+        let weight = match (fault, default) {
+            (Some(fault), _) => Err(fault.clone()),
+            (_, Some((value, line))) if lacking > 0 => {
+                Cells::single(&Kind::Weight, value).map_err(|error| error.at_line(&self.edges.file, *line))
+            }
+            _ => {
+                if lacking > 0 {
+                    self.note(format_args!(
+                        "the weight is 1 for {} without `{name}`",
+                        counted(lacking, "edge")
+                    ));
+                }
+                Cells::single(&Kind::Weight, "1")
+            }
         };
-        if let Some((error, line)) = facts.fault.clone() {
-            return Err(refusal(error, line));
-        }
-        let lacking = self.directions.iter().sum::<u64>().saturating_sub(facts.numbers);
-        let (value, line) =
-            default.as_ref().filter(|_| lacking > 0).map_or(("1", 0), |(value, line)| (value, *line));
-        if lacking > 0 && default.is_none() {
-            self.note(format_args!(
-                "the weight is 1 for {} without `{name}`",
-                counted(lacking as usize, "edge")
-            ));
-        }
-        let mut cells = Cells::new(&Kind::Weight);
-        cells.push(value.as_bytes(), Spelling::PLAIN).map_err(|error| refusal(error, line))?;
-        Ok(cells.finish())
-    }
-}
-
-impl Attribute {
-    fn named(name: &[u8]) -> Self {
-        Self { facts: Facts { name: name.to_vec(), ..Facts::default() }, default: None }
+        let help =
+            message!("to read the graph without weights, give {}", Columns = format!("{source},{target}"));
+        weight.map_err(|error| error.in_context(format_args!("attribute `{name}`")).with_help(help))
     }
 }

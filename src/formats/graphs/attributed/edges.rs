@@ -1,10 +1,13 @@
-//! A batch of edges as a file spells them, with every attribute that may be the weight.
+//! A batch of edges as a file spells them, with every attribute that may turn out to be the weight.
+
+use std::path::Path;
+use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::formats::batches::BATCH_ROWS;
-use crate::formats::graphs::ids::Ids;
-use crate::formats::text::{Cells, Kind, Spelling, shown};
-use crate::storage::Column;
+use crate::formats::direction::Direction;
+use crate::formats::messages::shown;
+use crate::formats::text::{Cells, Kind, Spelling};
 
 const MOST_ATTRIBUTES: usize = 1000;
 /// The values that show whether an attribute is numeric.
@@ -14,137 +17,112 @@ const BATCH_BYTES: usize = 1 << 20;
 /// Attributes that number the edges.
 const IDENTIFIERS: [&str; 6] = ["id", "key", "index", "suid", "edge id", "networkx_key"];
 
-/// What an edge says of itself.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Direction {
-    /// It goes as the graph's edges do.
-    Default,
-    Directed,
-    Undirected,
-}
-
-impl Direction {
-    pub fn of(is_directed: bool) -> Self {
-        if is_directed { Self::Directed } else { Self::Undirected }
-    }
-}
-
-/// An edge's attributes come first, and [`push`](Self::push) ends it.
-#[derive(Default)]
+/// An edge is added by [`open`](Self::open) and [`close`](Self::close). Its attributes may be set at any time
+/// after the edge before it was closed.
 pub(super) struct Edges {
-    sources: Ids,
-    targets: Ids,
+    pub file: Arc<Path>,
+    pub ends: [Cells; 2],
+    pub lines: Vec<i64>,
+    /// Each as a position in [`Direction::ALL`].
+    pub directions: Vec<i32>,
+    pub attributes: Vec<SparseAttribute>,
+    closed: usize,
     bytes: usize,
-    lines: Vec<i64>,
-    directions: Vec<i32>,
-    attributes: Vec<Attribute>,
 }
 
-struct Attribute {
-    facts: Facts,
-    is_identifier: bool,
+pub(super) struct SparseAttribute {
+    pub summary: Attribute,
+    pub is_identifier: bool,
     /// The edges that have a value.
-    rows: Vec<i32>,
-    values: Cells,
+    pub rows: Vec<i32>,
+    pub values: Cells,
 }
 
 /// What is known of an attribute's values.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct Attribute {
     pub name: Vec<u8>,
     /// The first values.
     pub preview: Vec<String>,
-    /// How many edges have a value, as long as all are numbers.
+    /// How many of the spooled edges have a value, as long as all are numbers.
     pub numbers: u64,
-    /// Why it cannot be the weight, and the line that shows it.
-    pub fault: Option<(Error, u64)>,
+    /// Why it cannot be the weight.
+    pub fault: Option<Error>,
+    /// The value that the file gives an edge without one, and its line.
+    pub default: Option<(String, u64)>,
 }
 
-/// A finished batch.
-pub(super) struct Packed {
-    /// Sources, targets, lines and directions.
-    pub columns: [Column; 4],
-    /// How many edges have each [`Direction`].
-    pub directions: [u64; 3],
-    /// Each with the edges that have it, and their values.
-    pub attributes: Vec<(Facts, [Column; 2])>,
+impl Attribute {
+    pub fn named(name: &[u8]) -> Self {
+        Self { name: name.to_vec(), ..Self::default() }
+    }
 }
 
 impl Edges {
-    pub fn is_full(&self) -> bool {
-        self.lines.len() >= BATCH_ROWS || self.bytes >= BATCH_BYTES
+    pub fn new(file: Arc<Path>) -> Self {
+        let ends = [&Kind::Id; 2].map(Cells::new);
+        Self { file, ends, lines: vec![], directions: vec![], attributes: vec![], closed: 0, bytes: 0 }
     }
 
-    /// Gives the coming edge an attribute.
+    pub fn is_full(&self) -> bool {
+        self.closed >= BATCH_ROWS || self.bytes >= BATCH_BYTES
+    }
+
+    /// Gives the edge that will be closed next an attribute.
     #[inline]
     pub fn set(&mut self, name: &[u8], value: &[u8], line: u64) -> Result<()> {
-        let row = self.lines.len() as i32;
-        let Attribute { facts, is_identifier: false, rows, values } = self.attribute(name)? else {
+        let (at, row, value) = (self.position_of(name)?, self.closed as i32, value.trim_ascii());
+        let SparseAttribute { summary, is_identifier: false, rows, values } = &mut self.attributes[at] else {
             return Ok(());
         };
-        let value = value.trim_ascii();
-        if facts.preview.len() < PREVIEWED {
-            facts.preview.push(shown(value));
-        }
-        if facts.fault.is_some() {
-            return Ok(());
+        if summary.preview.len() < PREVIEWED {
+            summary.preview.push(shown(value));
         }
         let pushed = match rows.last() {
+            _ if summary.fault.is_some() => return Ok(()),
             Some(&last) if last == row => Err(Error::data("this edge has several values")),
             _ if values.push_number(value, 0, Spelling::PLAIN, &[false; _]).is_some() => Ok(()),
             _ => values.push(value, Spelling::PLAIN),
         };
         match pushed {
-            Ok(()) => {
-                rows.push(row);
-                facts.numbers += 1;
-            }
-            Err(error) => facts.fault = Some((error, line)),
+            Ok(()) => rows.push(row),
+            Err(error) => summary.fault = Some(error.at_line(&self.file, line)),
         }
         Ok(())
     }
 
-    fn attribute(&mut self, name: &[u8]) -> Result<&mut Attribute> {
-        let known = self.attributes.iter().position(|attribute| attribute.facts.name == name);
-        if known.is_none() {
-            check_attributes(self.attributes.len() + 1)?;
-            self.bytes += name.len();
-            self.attributes.push(Attribute {
-                facts: Facts { name: name.to_vec(), ..Facts::default() },
-                is_identifier: IDENTIFIERS.iter().any(|word| name.eq_ignore_ascii_case(word.as_bytes())),
-                rows: Vec::new(),
-                values: Cells::new(&Kind::Weight),
-            });
+    fn position_of(&mut self, name: &[u8]) -> Result<usize> {
+        if let Some(at) = self.attributes.iter().position(|attribute| attribute.summary.name == name) {
+            return Ok(at);
         }
-        let at = known.unwrap_or(self.attributes.len() - 1);
-        Ok(&mut self.attributes[at])
+        check_attributes(self.attributes.len() + 1)?;
+        self.bytes += name.len();
+        self.attributes.push(SparseAttribute {
+            summary: Attribute::named(name),
+            is_identifier: IDENTIFIERS.iter().any(|word| name.eq_ignore_ascii_case(word.as_bytes())),
+            rows: Vec::new(),
+            values: Cells::new(&Kind::Weight),
+        });
+        Ok(self.attributes.len() - 1)
     }
 
     #[inline]
-    pub fn push(&mut self, source: &[u8], target: &[u8], direction: Direction, line: u64) -> Result<()> {
-        self.sources.push(source)?;
-        self.targets.push(target)?;
+    pub fn open(&mut self, [source, target]: [&[u8]; 2], direction: Direction, line: u64) -> Result<()> {
+        self.ends[0].push_id(source)?;
+        self.ends[1].push_id(target)?;
         self.bytes += source.len() + target.len();
         self.lines.push(line as i64);
         self.directions.push(direction as i32);
         Ok(())
     }
 
-    pub fn pack(self) -> Packed {
-        let directions = [0, 1, 2].map(|way| self.directions.iter().filter(|&&it| it == way).count() as u64);
-        let attributes = self.attributes.into_iter().filter(|attribute| !attribute.is_identifier);
-        Packed {
-            columns: [
-                self.sources.finish(),
-                self.targets.finish(),
-                Column::Long(self.lines.into()),
-                Column::Int(self.directions.into()),
-            ],
-            directions,
-            attributes: attributes
-                .map(|it| (it.facts, [Column::Int(it.rows.into()), it.values.finish()]))
-                .collect(),
-        }
+    pub fn is_open(&self) -> bool {
+        self.closed < self.lines.len()
+    }
+
+    #[inline]
+    pub fn close(&mut self) {
+        self.closed = self.lines.len();
     }
 }
 

@@ -1,17 +1,14 @@
 //! GML: nested lists of keys and values, as in `graph [ node [ id 0 ] edge [ source 0 target 0 ] ]`.
 
-use std::sync::Arc;
-
 use super::draft::Draft;
-use super::edges::Direction;
 use super::tokens::{Language, Token, Tokens, tokens_of};
-use super::vertices::{Field, Vertices};
-use super::{second_graph, without_references};
+use super::vertices::Field;
+use super::without_references;
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::ReadContext;
+use crate::formats::direction::Direction;
 use crate::formats::loader::Loader;
 use crate::formats::text::Text;
-use crate::storage::Workspace;
 
 /// Whether `graph [` comes first, or after the keys that describe a file.
 pub(in crate::formats::graphs) fn starts(head: &[u8]) -> bool {
@@ -29,55 +26,46 @@ pub(in crate::formats::graphs) fn starts(head: &[u8]) -> bool {
 struct Parser<'a> {
     tokens: Tokens,
     draft: Draft<'a>,
-    vertices: Vertices,
     /// The key of the value at hand.
     key: Vec<u8>,
     ends: [Vec<u8>; 2],
 }
 
-pub(in crate::formats) fn read(
-    text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
+pub(in crate::formats) fn read(text: Text, context: ReadContext) -> Result<Loader> {
     let mut parser = Parser {
-        draft: Draft::new(&text, false, options, &workspace),
-        vertices: Vertices::new(&text, workspace),
+        draft: Draft::new(&text, false, context),
         tokens: Tokens::new(text, Language::Gml)?,
         key: Vec::new(),
         ends: Default::default(),
     };
-    let is_igraph = parser.file().map_err(|error| parser.tokens.locate(error))?;
-    let vertices = parser.vertices.finish();
+    let is_igraph = parser.file().map_err(|error| parser.tokens.cursor.locate(error))?;
     let fields = if is_igraph { [Field::Name, Field::Label] } else { [Field::Label, Field::Name] };
     // Only igraph identifies a vertex by its name. To other writers that is an attribute like any other.
-    let labels = vertices.labels(&fields[..if is_igraph || !vertices.has(Field::Label) { 2 } else { 1 }]);
-    parser.draft.finish(&vertices.by_key(Field::Id, labels)?)
+    let fields = &fields[..if is_igraph || !parser.draft.vertices.has(Field::Label) { 2 } else { 1 }];
+    parser.draft.finish(|Draft { vertices, .. }| vertices.by_key(Field::Id, vertices.labels(fields)))
 }
 
 impl Parser<'_> {
     /// Tells whether igraph wrote the file.
     fn file(&mut self) -> Result<bool> {
-        let (mut has_graph, mut is_igraph) = (false, false);
+        let mut is_igraph = false;
         while self.tokens.token != Token::End {
             self.read_key()?;
             if self.key.eq_ignore_ascii_case(b"graph") {
-                if std::mem::replace(&mut has_graph, true) {
-                    return Err(second_graph());
-                }
+                self.draft.start_graph()?;
                 self.list(Self::graph_item)?;
             } else {
                 is_igraph |= self.key == b"Creator" && self.tokens.text().starts_with(b"igraph");
                 self.skip_value()?;
             }
         }
-        if has_graph { Ok(is_igraph) } else { Err(self.tokens.unexpected("`graph [`")) }
+        if self.draft.has_graph { Ok(is_igraph) } else { Err(self.tokens.unexpected("`graph [`")) }
     }
 
     fn graph_item(&mut self) -> Result<()> {
         match &*self.key {
             b"node" => {
-                self.vertices.declare(self.tokens.line())?;
+                self.draft.vertices.declare(self.tokens.cursor.line())?;
                 self.list(Self::node_item)
             }
             b"edge" => self.edge(),
@@ -100,12 +88,12 @@ impl Parser<'_> {
             b"name" => Field::Name,
             _ => return self.skip_value(),
         };
-        self.vertices.set(field, &without_references(self.tokens.text()))?;
+        self.draft.vertices.set(field, &without_references(self.tokens.text()))?;
         self.tokens.advance()
     }
 
     fn edge(&mut self) -> Result<()> {
-        let (line, mut direction) = (self.tokens.line(), Direction::Default);
+        let (line, mut direction) = (self.tokens.cursor.line(), Direction::Unstated);
         self.ends.iter_mut().for_each(Vec::clear);
         self.items(|parser| {
             let value = parser.tokens.text();
@@ -114,11 +102,11 @@ impl Parser<'_> {
                 b"source" => without_references(value)[..].clone_into(&mut parser.ends[0]),
                 b"target" => without_references(value)[..].clone_into(&mut parser.ends[1]),
                 b"directed" => direction = Direction::of(parser.flag()?),
-                key => parser.draft.set(key, value, line)?,
+                key => parser.draft.edges.set(key, value, line)?,
             }
             parser.skip_value()
         })?;
-        self.draft.push(&self.ends[0], &self.ends[1], direction, line)?;
+        self.draft.push([&self.ends[0], &self.ends[1]], direction, line)?;
         self.tokens.advance()
     }
 

@@ -1,93 +1,41 @@
 //! GraphML. The vertices and edges of nested graphs belong to the outer one.
 
-use std::sync::Arc;
-
 use super::draft::Draft;
-use super::edges::{Direction, check_attributes};
-use super::second_graph;
-use super::vertices::{Field, Vertices};
-use super::xml::{Element, Visitor, walk};
-use super::xml_edge::{OpenEdge, direction};
+use super::vertices::Field;
+use super::xml::{Element, Keys, Visitor, direction};
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::direction::Direction;
 use crate::formats::loader::Loader;
-use crate::formats::text::Text;
-use crate::storage::Workspace;
 
-/// The declaration of an attribute.
-struct Key {
-    id: String,
-    name: String,
-    is_for_edges: bool,
-}
-
-struct Parser<'a> {
-    draft: Draft<'a>,
-    vertices: Vertices,
-    keys: Vec<Key>,
+#[derive(Default)]
+pub(in crate::formats::graphs) struct Graphml {
+    keys: Keys,
+    /// The name of the attribute that is being declared or given a value.
+    attribute: String,
+    /// Whether the last key that was declared applies to edges.
+    is_edge_key: bool,
     /// The default direction of each open graph.
     graphs: Vec<Direction>,
-    has_graph: bool,
     is_in_node: bool,
-    edge: OpenEdge,
-    /// The name of the attribute whose value is at hand.
-    attribute: String,
-    /// The line of the element that started last.
-    line: u64,
-    /// Whether the writer made the ids up, as igraph and yEd do.
-    has_made_up_ids: bool,
-    /// Cytoscape does too.
-    has_cytoscape_ids: bool,
+    /// Whether some id is unlike those that igraph and yEd make up.
+    has_own_ids: bool,
+    /// Cytoscape makes its ids up too.
+    is_from_cytoscape: bool,
 }
 
-pub(in crate::formats) fn read(
-    text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
-    let mut parser = Parser {
-        draft: Draft::new(&text, true, options, &workspace),
-        vertices: Vertices::new(&text, workspace),
-        keys: Vec::new(),
-        graphs: Vec::new(),
-        has_graph: false,
-        is_in_node: false,
-        edge: OpenEdge::NONE,
-        attribute: String::new(),
-        line: 1,
-        has_made_up_ids: true,
-        has_cytoscape_ids: false,
-    };
-    walk(text, &mut parser)?;
-    if !parser.has_graph {
-        return Err(Error::data("there is no `<graph>`"));
-    }
-    let is_relabelled = parser.has_made_up_ids || parser.has_cytoscape_ids;
-    let fields: &[_] = if is_relabelled { &[Field::Name, Field::Label] } else { &[] };
-    parser.draft.finish(&parser.vertices.finish().relabelled(fields)?)
-}
-
-impl Visitor for Parser<'_> {
+impl Visitor for Graphml {
     const ROOT: &'static str = "graphml";
 
-    fn open(&mut self, element: &Element, line: u64) -> Result<bool> {
-        self.line = line;
+    fn open(&mut self, element: &Element, draft: &mut Draft) -> Result<bool> {
         match element.name() {
             "edge" => {
                 let [source, target, directed] = element.values(["source", "target", "directed"])?;
-                let own = Some(direction("directed", directed.as_deref())?)
-                    .filter(|&own| own != Direction::Default);
-                self.edge.open(
-                    [source, target],
-                    own.or(self.graphs.last().copied()).unwrap_or(Direction::Default),
-                    line,
-                )?;
+                let default = self.graphs.last().copied().unwrap_or(Direction::Unstated);
+                element.open_edge([source, target], direction("directed", directed)?.or(default), draft)?;
             }
-            "data" if self.is_in_node || self.edge.is_open() => {
+            "data" if self.is_in_node || draft.edges.is_open() => {
                 let [key] = element.values(["key"])?;
-                let key = key.unwrap_or_default();
-                let name = self.keys.iter().find(|known| known.id == key).map_or(&*key, |known| &known.name);
-                name.clone_into(&mut self.attribute);
+                self.keys.name_of(&key.unwrap_or_default()).clone_into(&mut self.attribute);
                 return Ok(true);
             }
             // yEd keeps its labels among the graphics.
@@ -96,21 +44,29 @@ impl Visitor for Parser<'_> {
                 return Ok(true);
             }
             "node" => {
-                let [id] = element.values(["id"])?;
-                let id = id.unwrap_or_default();
-                self.has_made_up_ids &= if self.vertices.len() == 0 { id == "n0" } else { is_made_up(&id) };
+                let [id] = element.values(["id"])?.map(Option::unwrap_or_default);
+                self.has_own_ids |= if draft.vertices.len() == 0 { id != "n0" } else { !is_made_up(&id) };
                 self.is_in_node = true;
-                self.vertices.push(id.as_bytes(), line)?;
+                draft.vertices.push(id.as_bytes(), element.line)?;
             }
-            "key" => self.declare_key(element)?,
-            "default" => {
-                let Some(key) = self.keys.last().filter(|key| key.is_for_edges && !self.has_graph) else {
-                    return Ok(false);
-                };
-                self.attribute.clone_from(&key.name);
-                return Ok(true);
+            "key" => {
+                let [id, name, domain] = element.values(["id", "attr.name", "for"])?;
+                self.attribute = name.or(id.clone()).unwrap_or_default().into();
+                self.is_from_cytoscape |= self.attribute == "SUID";
+                self.is_edge_key = matches!(domain.as_deref(), None | Some("edge" | "all"));
+                self.keys.declare(&id.unwrap_or_default(), &self.attribute)?;
             }
-            "graph" => self.open_graph(element)?,
+            "default" => return Ok(self.is_edge_key && !draft.has_graph),
+            "graph" => {
+                let [default] = element.values(["edgedefault"])?;
+                let default = direction("edgedefault", default)?;
+                if self.graphs.is_empty() {
+                    draft.start_graph()?;
+                    draft.is_directed = default != Direction::Both;
+                }
+                self.graphs.push(default);
+                self.is_in_node = false;
+            }
             "hyperedge" => return Err(Error::data("a hyperedge is no edge between two vertices")),
             "locator" => return Err(Error::data("this refers to a graph in another file")),
             _ => (),
@@ -118,54 +74,27 @@ impl Visitor for Parser<'_> {
         Ok(false)
     }
 
-    fn close(&mut self, name: &str, text: &str) -> Result<()> {
-        match name {
-            "edge" => self.edge.close(&mut self.draft)?,
-            "node" => self.is_in_node = false,
-            "graph" => _ = self.graphs.pop(),
-            "data" | "NodeLabel" | "EdgeLabel" | "default" if !text.trim().is_empty() => {
-                let (attribute, line) = (&*self.attribute, self.line);
-                match attribute {
-                    _ if name == "default" => self.draft.set_default(attribute, text, line)?,
-                    _ if self.edge.is_open() => {
-                        self.draft.set(attribute.as_bytes(), text.as_bytes(), line)?
-                    }
-                    _ if !self.is_in_node => (),
-                    "name" => self.vertices.set(Field::Name, text.as_bytes())?,
-                    "label" => self.vertices.set(Field::Label, text.as_bytes())?,
-                    _ => (),
-                }
-            }
+    fn close(&mut self, name: &str, text: Option<(&str, u64)>, draft: &mut Draft) -> Result<()> {
+        match (name, text) {
+            ("edge", _) => draft.close_edge()?,
+            ("node", _) => self.is_in_node = false,
+            ("graph", _) => _ = self.graphs.pop(),
+            ("default", Some((text, line))) => draft.set_default(&self.attribute, text, line)?,
+            (_, Some((text, line))) => match &*self.attribute {
+                name if draft.edges.is_open() => draft.edges.set(name.as_bytes(), text.as_bytes(), line)?,
+                "name" if self.is_in_node => draft.vertices.set(Field::Name, text.as_bytes())?,
+                "label" if self.is_in_node => draft.vertices.set(Field::Label, text.as_bytes())?,
+                _ => (),
+            },
             _ => (),
         }
         Ok(())
     }
-}
 
-impl Parser<'_> {
-    fn declare_key(&mut self, element: &Element) -> Result<()> {
-        check_attributes(self.keys.len())?;
-        let [id, name, domain] = element.values(["id", "attr.name", "for"])?;
-        let id = id.unwrap_or_default();
-        let name = name.as_ref().unwrap_or(&id).to_string();
-        self.has_cytoscape_ids |= name == "SUID";
-        let is_for_edges = matches!(domain.as_deref(), None | Some("edge" | "all"));
-        self.keys.push(Key { id: id.into(), name, is_for_edges });
-        Ok(())
-    }
-
-    fn open_graph(&mut self, element: &Element) -> Result<()> {
-        let [default] = element.values(["edgedefault"])?;
-        let default = direction("edgedefault", default.as_deref())?;
-        if self.graphs.is_empty() {
-            if std::mem::replace(&mut self.has_graph, true) {
-                return Err(second_graph());
-            }
-            self.draft.is_directed = default != Direction::Undirected;
-        }
-        self.graphs.push(default);
-        self.is_in_node = false;
-        Ok(())
+    fn finish(self, draft: Draft) -> Result<Loader> {
+        let is_relabelled = !self.has_own_ids || self.is_from_cytoscape;
+        let fields: &[_] = if is_relabelled { &[Field::Name, Field::Label] } else { &[] };
+        draft.finish(|draft| draft.vertices.relabelled(fields))
     }
 }
 

@@ -4,24 +4,26 @@
 //! vertices are called. So each parser fills a [`Draft`](draft::Draft), which settles these for them all.
 
 mod cursor;
-pub(in crate::formats) mod dot;
+pub(super) mod dot;
 mod draft;
 mod edges;
-pub(in crate::formats) mod gexf;
-pub(in crate::formats) mod gml;
-pub(in crate::formats) mod graphml;
-pub(in crate::formats) mod json;
-pub(in crate::formats) mod multiline;
-pub(in crate::formats) mod pajek;
+mod gexf;
+pub(super) mod gml;
+mod graphml;
+pub(super) mod json;
+pub(super) mod multiline;
+pub(super) mod networkx;
+pub(super) mod pajek;
 mod spooled;
 mod tokens;
 mod vertices;
 mod words;
 pub(super) mod xml;
-mod xml_edge;
 
 use std::borrow::Cow;
 
+pub(super) use self::gexf::Gexf;
+pub(super) use self::graphml::Graphml;
 use crate::error::{Error, Result};
 
 /// How deep lists, subgraphs and elements may nest.

@@ -1,16 +1,14 @@
 //! Pajek's networks: `*Vertices N`, their labels, and then sections of arcs and edges.
 
-use std::sync::Arc;
-
 use super::draft::Draft;
-use super::edges::Direction;
-use super::vertices::{Field, Vertices};
+use super::vertices::Field;
 use super::{second_graph, without_references};
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::ReadContext;
+use crate::formats::direction::Direction;
 use crate::formats::loader::Loader;
-use crate::formats::text::{Text, lines, plain_integer, shown};
-use crate::storage::Workspace;
+use crate::formats::messages::{CUT_SHORT, shown};
+use crate::formats::text::{Text, plain_integer};
 use crate::storage::graph::check_vertex_count;
 
 /// Pajek ignores whatever comes before this line.
@@ -35,7 +33,6 @@ enum Section {
 
 struct Parser<'a> {
     draft: Draft<'a>,
-    vertices: Vertices,
     /// The number of vertices, once it is declared.
     size: Option<i64>,
     /// How many vertices a two-mode network has on its first side.
@@ -47,39 +44,28 @@ struct Parser<'a> {
     items: i64,
 }
 
-pub(in crate::formats) fn read(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
+pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
     let mut parser = Parser {
-        draft: Draft::new(&text, false, options, &workspace),
-        vertices: Vertices::new(&text, workspace),
+        draft: Draft::new(&text, false, context),
         size: None,
         first_side: None,
         section: Section::Start,
         heading: (1, None),
         items: 0,
     };
-    let (name, mut number) = (text.name.clone(), 0);
-    for chunk in text.chunks(None) {
-        for line in lines(&chunk?.text) {
-            number += 1;
-            parser.line(line.trim_ascii(), number).map_err(|error| error.at_line(&name, number))?;
-        }
-    }
-    parser.end_section().map_err(|error| error.at_line(&name, parser.heading.0))?;
+    text.chunks(None).try_for_each(|chunk| chunk?.for_each_line(|line, number| parser.line(line, number)))?;
+    parser.end_section().map_err(|error| error.at_line(&text.name, parser.heading.0))?;
     let size = parser.size.ok_or_else(|| Error::data("there is no line `*Vertices N`"))? as usize;
 
-    let is_listed = parser.vertices.len() >= size;
-    let vertices = parser.vertices.finish();
-    if is_listed {
-        return parser.draft.finish(&vertices.by_key(Field::Id, vertices.labels(&[Field::Label]))?);
+    let draft = parser.draft;
+    if draft.vertices.len() >= size {
+        let labels = draft.vertices.labels(&[Field::Label]);
+        return draft.finish(|draft| draft.vertices.by_key(Field::Id, labels));
     }
-    if vertices.has(Field::Label) {
-        parser.draft.note("labels are not used as ids, as a vertex has no label");
+    if draft.vertices.has(Field::Label) {
+        draft.note("labels are not used as ids, as a vertex has no label");
     }
-    let mut loader = parser.draft.finish(&vertices.as_written()?)?;
+    let mut loader = draft.finish(|draft| draft.vertices.as_written())?;
     loader.builder.expect_vertices(size as u64)?;
     loader.add_numbered_vertices(1, size)?;
     Ok(loader)
@@ -93,22 +79,22 @@ impl Parser<'_> {
             _ if first[0] == b'*' => return self.start_section(first, words, number),
             Section::Start | Section::Other => (),
             Section::Vertices => {
-                self.vertices.push(self.vertex(first)?, number)?;
-                self.vertices.set(Field::Label, &without_references(label(&line[first.len()..])?))?;
+                self.draft.vertices.push(self.vertex(first)?, number)?;
+                self.draft.vertices.set(Field::Label, &without_references(label(&line[first.len()..])?))?;
             }
             Section::Pairs(direction) => {
                 let target =
                     words.next().ok_or_else(|| Error::data("this line should be `FROM TO [WEIGHT]`"))?;
                 if let Some(weight) = words.next().filter(|word| is_weight(word)) {
-                    self.draft.set(b"weight", weight, number)?;
+                    self.draft.edges.set(b"weight", weight, number)?;
                 }
-                self.draft.push(self.vertex(first)?, self.vertex(target)?, direction, number)?;
+                self.draft.push([self.vertex(first)?, self.vertex(target)?], direction, number)?;
             }
             Section::Lists(direction) => {
                 let source = self.vertex(first)?;
-                words.try_for_each(|target| {
-                    self.draft.push(source, self.vertex(target)?, direction, number)
-                })?;
+                for target in words {
+                    self.draft.push([source, self.vertex(target)?], direction, number)?;
+                }
             }
             Section::Matrix => {
                 return [first].into_iter().chain(words).try_for_each(|word| self.entry(word, number));
@@ -140,10 +126,10 @@ impl Parser<'_> {
                 Section::Vertices
             }
             _ if self.size.is_none() => return Err(no_vertices()),
-            b"arcs" => Section::Pairs(Direction::Directed),
-            b"edges" => Section::Pairs(Direction::Undirected),
-            b"arcslist" => Section::Lists(Direction::Directed),
-            b"edgeslist" => Section::Lists(Direction::Undirected),
+            b"arcs" => Section::Pairs(Direction::Forward),
+            b"edges" => Section::Pairs(Direction::Both),
+            b"arcslist" => Section::Lists(Direction::Forward),
+            b"edgeslist" => Section::Lists(Direction::Both),
             b"matrix" => Section::Matrix,
             _ => return Err(Error::data(format!("`{}` is no section of a Pajek network", shown(&name)))),
         };
@@ -160,7 +146,7 @@ impl Parser<'_> {
             }
             (Section::Matrix, _) if Some(self.items) != rows.checked_mul(columns) => {
                 let message = format!("the matrix has {} entries, not {rows} by {columns}", self.items);
-                return Err(Error::data(message).with_help("is the file cut short?"));
+                return Err(Error::data(message).with_help(CUT_SHORT));
             }
             _ => (),
         }
@@ -183,15 +169,10 @@ impl Parser<'_> {
         if fast_float2::parse(word) == Ok(0.0) {
             return Ok(());
         }
-        self.draft.set(b"weight", word, number)?;
+        self.draft.edges.set(b"weight", word, number)?;
         let (mut source, mut target) = (itoa::Buffer::new(), itoa::Buffer::new());
-        let (source, target) = (source.format(row + 1), target.format(column + 1));
-        self.draft.push(
-            source.as_bytes(),
-            target.as_bytes(),
-            Direction::of(self.first_side.is_none()),
-            number,
-        )
+        let ends = [source.format(row + 1), target.format(column + 1)].map(str::as_bytes);
+        self.draft.push(ends, Direction::of(self.first_side.is_none()), number)
     }
 
     /// The number of a vertex, less the zeros that may pad it.

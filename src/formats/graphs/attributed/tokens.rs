@@ -4,7 +4,8 @@ use memchr::{memchr, memchr2, memmem};
 
 use super::cursor::Cursor;
 use crate::error::{Error, Result};
-use crate::formats::text::{Text, shown};
+use crate::formats::messages::unexpected;
+use crate::formats::text::Text;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Language {
@@ -33,7 +34,7 @@ pub(super) enum Token {
 
 /// A stream of tokens, of which one is at hand.
 pub(super) struct Tokens {
-    cursor: Cursor,
+    pub cursor: Cursor,
     language: Language,
     pub token: Token,
     len: usize,
@@ -60,7 +61,9 @@ impl Tokens {
             }
             match self.token {
                 Token::Blank => (),
-                Token::Unclosed => return Err(self.locate(Error::data("what starts here is never closed"))),
+                Token::Unclosed => {
+                    return Err(self.cursor.locate(Error::data("what starts here is never closed")));
+                }
                 _ => return Ok(()),
             }
         }
@@ -68,11 +71,16 @@ impl Tokens {
 
     /// Moves past the token, if it is this symbol.
     pub fn eat(&mut self, symbol: u8) -> Result<bool> {
-        let is_it = self.token == Token::Symbol(symbol);
-        if is_it {
-            self.advance()?;
-        }
-        Ok(is_it)
+        self.advance_if(self.token == Token::Symbol(symbol))
+    }
+
+    /// The same for a keyword, in any letter case.
+    pub fn eat_keyword(&mut self, keyword: &str) -> Result<bool> {
+        self.advance_if(self.is_keyword(keyword))
+    }
+
+    fn advance_if(&mut self, is_it: bool) -> Result<bool> {
+        if is_it { self.advance().map(|()| true) } else { Ok(false) }
     }
 
     pub fn expect(&mut self, symbol: u8) -> Result<()> {
@@ -90,22 +98,8 @@ impl Tokens {
         self.token == Token::Word && self.text().eq_ignore_ascii_case(keyword.as_bytes())
     }
 
-    pub fn line(&mut self) -> u64 {
-        self.cursor.line()
-    }
-
-    pub fn locate(&mut self, error: Error) -> Error {
-        self.cursor.locate(error)
-    }
-
-    pub fn unexpected(&mut self, wanted: &str) -> Error {
-        let error = match self.token {
-            Token::End => {
-                Error::data(format!("the file ends where {wanted} should be")).with_help("is it cut short?")
-            }
-            _ => Error::data(format!("expected {wanted}, but found `{}`", shown(self.text()))),
-        };
-        self.locate(error)
+    pub fn unexpected(&self, wanted: &str) -> Error {
+        unexpected(wanted, (self.token != Token::End).then(|| self.text()))
     }
 }
 

@@ -4,14 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::formats::graphs::ids::checked;
-use crate::formats::text::{Text, plain_integer, shown};
+use crate::formats::messages::shown;
+use crate::formats::text::{Text, checked_id, plain_integer};
 use crate::limits::take_affordably;
-use crate::monitor::Monitor;
 use crate::storage::graph::check_vertex_count;
 use crate::storage::{Column, KeyTable, Strings, StringsBuilder, Workspace};
 
-/// What a vertex or one of its texts takes here, besides three copies of the text itself.
+/// The memory for a vertex or one of its fields, besides three copies of the text itself.
 const OVERHEAD_BYTES: u64 = 24;
 
 /// A text that may identify a vertex.
@@ -65,7 +64,7 @@ impl Vertices {
 
     /// Gives the last vertex a field, unless it has one.
     pub fn set(&mut self, field: Field, text: &[u8]) -> Result<()> {
-        let text = if field == Field::Id { checked(text)? } else { text };
+        let text = if field == Field::Id { checked_id(text)? } else { text };
         let texts = &mut self.fields[field as usize];
         self.is_used[field as usize] |= !text.is_empty();
         if texts.len() + 1 == self.lines.len() && !text.is_empty() {
@@ -84,74 +83,46 @@ impl Vertices {
         Ok(())
     }
 
-    pub fn finish(self) -> Declared {
-        let Self { name, workspace, lines, fields, is_used, .. } = self;
-        Declared {
-            name,
-            monitor: workspace.monitor.clone(),
-            lines,
-            fields: fields.map(StringsBuilder::finish),
-            is_used,
-        }
-    }
-}
-
-/// All the vertices of a file.
-pub(super) struct Declared {
-    name: Arc<Path>,
-    monitor: Monitor,
-    lines: Vec<u64>,
-    fields: [Strings; 3],
-    is_used: [bool; 3],
-}
-
-impl Declared {
-    pub fn is_empty(&self) -> bool {
-        self.lines.is_empty()
-    }
-
     pub fn has(&self, field: Field) -> bool {
         self.is_used[field as usize]
     }
 
     /// The field of every vertex, or the refusal of the first without it.
-    pub fn all(&self, field: Field) -> Result<&Strings> {
+    pub fn all(&self, field: Field) -> Result<Strings> {
         let texts = &self.fields[field as usize];
         match self.lines.get(texts.len()) {
             Some(&line) => {
                 Err(Error::data(format!("a vertex has no {}", field.word())).at_line(&self.name, line))
             }
-            None => Ok(texts),
+            None => Ok(texts.clone().finish()),
         }
     }
 
-    /// The position of each vertex by a field, if each has one of its own.
-    fn positions(&self, field: Field) -> Result<KeyTable> {
+    /// The field of every vertex and the position of each by it, if it is a key.
+    fn index(&self, field: Field) -> Result<(Strings, KeyTable)> {
         let texts = self.all(field)?;
         let refusal = |error: Error, at: usize| error.at_line(&self.name, self.lines[at]);
-        texts
-            .iter()
-            .enumerate()
-            .try_for_each(|(at, text)| checked(text).map(drop).map_err(|error| refusal(error, at)))?;
-        positions_of(texts).map_err(|at| {
-            refusal(
-                Error::data(format!("two vertices have the {} `{}`", field.word(), shown(texts.bytes(at)))),
-                at,
-            )
-        })
+        for (at, text) in texts.iter().enumerate() {
+            checked_id(text).map_err(|error| refusal(error, at))?;
+        }
+        let positions = positions_of(&texts).map_err(|at| {
+            let message = format!("two vertices have the {} `{}`", field.word(), shown(texts.bytes(at)));
+            refusal(Error::data(message), at)
+        })?;
+        Ok((texts, positions))
     }
 
     /// The first of `fields` that tells all vertices apart. A note says why if there is none.
-    pub fn labels(&self, fields: &[Field]) -> Option<&Strings> {
+    pub fn labels(&self, fields: &[Field]) -> Option<Strings> {
         let mut reason = None;
         for &field in fields.iter().filter(|&&field| self.has(field)) {
-            match self.positions(field) {
-                Ok(_) => return Some(&self.fields[field as usize]),
+            match self.index(field) {
+                Ok((labels, _)) => return Some(labels),
                 Err(error) => reason = reason.or(Some(error)),
             }
         }
-        let (name, reason) = (self.name.display(), reason?);
-        self.monitor.note(&format!("{name}: labels are not used as ids, as {}", reason.message()));
+        let note = format!("labels are not used as ids, as {}", reason?.message());
+        self.workspace.monitor.note_on(&self.name, note);
         None
     }
 
@@ -161,9 +132,8 @@ impl Declared {
     }
 
     /// Edges refer to a vertex by its `key`, and the graph has the `labels` in their place, if there are any.
-    pub fn by_key(&self, key: Field, labels: Option<&Strings>) -> Result<Naming> {
-        let positions = self.positions(key)?;
-        Ok(Naming::new(labels.unwrap_or(&self.fields[key as usize]), Some(positions)))
+    pub fn by_key(&self, key: Field, labels: Option<Strings>) -> Result<Naming> {
+        self.index(key).map(|(keys, positions)| Naming::new(labels.unwrap_or(keys), Some(positions)))
     }
 
     /// Where a writer made the ids up, labels replace them if they can.
@@ -172,9 +142,9 @@ impl Declared {
     }
 
     /// Edges refer to a vertex by its position, from 0.
-    pub fn by_position(&self, labels: Option<&Strings>) -> Naming {
+    pub fn by_position(&self, labels: Option<Strings>) -> Naming {
         let numbers = Strings::spelling(&Vec::from_iter(0..self.lines.len() as i64));
-        Naming::new(labels.unwrap_or(&numbers), positions_of(&numbers).ok())
+        Naming::new(labels.unwrap_or(numbers.clone()), positions_of(&numbers).ok())
     }
 }
 
@@ -197,9 +167,9 @@ fn positions_of(texts: &Strings) -> Result<KeyTable, usize> {
 }
 
 impl Naming {
-    fn new(ids: &Strings, positions: Option<KeyTable>) -> Self {
+    fn new(ids: Strings, positions: Option<KeyTable>) -> Self {
         let integers: Option<_> = ids.iter().map(plain_integer).collect();
-        Self { ids: integers.map_or_else(|| Column::String(ids.clone()), Column::Long), positions }
+        Self { ids: integers.map_or(Column::String(ids), Column::Long), positions }
     }
 
     /// The position of the vertex that each of `ends` refers to, unless ends are ids.
@@ -219,10 +189,8 @@ impl Naming {
         let Some(found) = self.find(ends) else { return Ok(ends.clone()) };
         if let Some(row) = found.iter().position(Option::is_none) {
             let end = shown(ends.value(row).to_string().as_bytes());
-            return Err(locate(
-                Error::data(format!("this edge ends at `{end}`, which is not among the vertices")),
-                row,
-            ));
+            let message = format!("this edge ends at `{end}`, which is not among the vertices");
+            return Err(locate(Error::data(message), row));
         }
         take_affordably(&self.ids, &Vec::from_iter(found.into_iter().flatten()))
     }

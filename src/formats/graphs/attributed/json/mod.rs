@@ -6,27 +6,20 @@ mod table;
 mod template;
 mod values;
 
-use std::sync::Arc;
-
 use serde::de::IgnoredAny;
-use serde_json::Deserializer;
 
 use self::parser::Parser;
 use self::record::{Ends, Record, malformed};
 pub(in crate::formats) use self::table::JsonTable;
 use self::template::Template;
-use self::values::{Values, as_text};
+use self::values::Values;
 use super::cursor::Cursor;
 use super::draft::Draft;
-use super::edges::Edges;
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::ReadContext;
 use crate::formats::columns::Wanted;
-use crate::formats::graphs::recognise::head;
 use crate::formats::loader::Loader;
-use crate::formats::text::{Chunk, Text, lines};
-use crate::pipeline::in_order;
-use crate::storage::Workspace;
+use crate::formats::text::{Text, as_text, lines};
 
 /// The keys that show an object to be a whole graph.
 const GRAPH_KEYS: [&str; 6] = ["nodes", "links", "edges", "elements", "graph", "graphs"];
@@ -55,11 +48,10 @@ enum Shape {
 /// `takes_any_keys` says that an object alone may be a row, whatever its keys are.
 fn shape_of(head: &[u8], takes_any_keys: bool) -> Shape {
     let head = head.trim_ascii_start();
-    let mut values = Deserializer::from_slice(head).into_iter::<Record>();
-    let Some(Ok(first)) = values.next() else {
+    let Ok(Some((first, len))) = Record::first(head) else {
         return if head.starts_with(b"[") { Shape::Array } else { Shape::Document };
     };
-    let (spelled, rest) = head.split_at(values.byte_offset());
+    let (spelled, rest) = head.split_at(len);
     let is_alone = rest.trim_ascii().is_empty();
     let holds_graph =
         GRAPH_KEYS.iter().any(|key| first.get(key).is_some_and(|value| value.starts_with(['[', '{'])));
@@ -73,13 +65,9 @@ fn shape_of(head: &[u8], takes_any_keys: bool) -> Shape {
     }
 }
 
-pub(in crate::formats) fn read(
-    mut text: Text,
-    options: &ReadOptions,
-    workspace: Arc<Workspace>,
-) -> Result<Loader> {
-    let shape = shape_of(head(&mut text)?, options.columns.is_some());
-    let mut parser = Parser::new(&text, options, workspace);
+pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
+    let shape = shape_of(text.head()?, context.options.columns.is_some());
+    let mut parser = Parser::new(Draft::new(&text, true, context));
     if matches!(shape, Shape::Lines) {
         read_lines(text, &mut parser.draft)?;
         return parser.finish();
@@ -104,21 +92,11 @@ fn read_lines(mut text: Text, draft: &mut Draft) -> Result<()> {
         .and_then(|first| Ends::choose(&first, false, draft))
         .map_err(|error| text.locate(error))?;
     let template = Template::of(&first, &ends);
-    let add = |line: &[u8], number: u64, edges: &mut Edges| match template
-        .as_ref()
-        .map_or(Ok(None), |template| template.add(line, number, edges))?
-    {
-        Some(len) if len < line.len() => Err(Error::data("this line goes on after its edge")),
-        Some(_) => Ok(()),
-        None if line.is_empty() => Ok(()),
-        None => ends.add(&record(line)?, number, edges),
-    };
-    let parse = |chunk: Chunk| {
-        let mut edges = Edges::default();
-        for (line, number) in lines(&chunk.text).zip(chunk.line_at(0)..) {
-            add(line.trim_ascii(), number, &mut edges).map_err(|error| error.at_line(&chunk.name, number))?;
+    draft.read_lines(text, |line, number, edges| {
+        match template.as_ref().map_or(Ok(None), |template| template.open_edge(line, number, edges))? {
+            Some(len) if len < line.len() => Err(Error::data("this line goes on after its edge")),
+            Some(_) => Ok(()),
+            None => ends.open_edge(&record(line)?, number, edges),
         }
-        Ok(edges.pack())
-    };
-    in_order(text.chunks(None), parse, |batch| draft.append(batch))
+    })
 }

@@ -1,39 +1,31 @@
 //! Node-link data, as networkx, d3, Cytoscape, graphology and the JSON Graph Format lay it out.
 
-use std::sync::Arc;
-
 use super::record::{Ends, Record, id};
 use super::template::Template;
 use super::values::Values;
 use crate::error::{Error, Result};
-use crate::formats::ReadOptions;
+use crate::formats::graphs::attributed::check_depth;
 use crate::formats::graphs::attributed::draft::Draft;
-use crate::formats::graphs::attributed::vertices::{Declared, Field, Naming, Vertices};
-use crate::formats::graphs::attributed::{check_depth, second_graph};
+use crate::formats::graphs::attributed::vertices::{Field, Naming};
 use crate::formats::loader::Loader;
-use crate::formats::text::Text;
-use crate::storage::Workspace;
 
 const LABELS: [Field; 2] = [Field::Name, Field::Label];
 
 pub(super) struct Parser<'a> {
     pub draft: Draft<'a>,
-    vertices: Vertices,
     ends: Option<Ends>,
-    has_edge_list: bool,
     /// Cytoscape makes its ids up.
     has_cytoscape_ids: bool,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &Text, options: &'a ReadOptions, workspace: Arc<Workspace>) -> Self {
-        let (draft, vertices) = (Draft::new(text, true, options, &workspace), Vertices::new(text, workspace));
-        Self { draft, vertices, ends: None, has_edge_list: false, has_cytoscape_ids: false }
+    pub fn new(draft: Draft<'a>) -> Self {
+        Self { draft, ends: None, has_cytoscape_ids: false }
     }
 
     pub fn document(&mut self, values: &mut Values) -> Result<()> {
         self.object(values, 0)?;
-        if self.has_edge_list {
+        if self.draft.has_graph {
             return Ok(());
         }
         Err(Error::data("this JSON object has no list of `links` or `edges`")
@@ -44,9 +36,7 @@ impl<'a> Parser<'a> {
         check_depth(depth)?;
         values.items(*b"{}", |values| match (&*values.key()?, values.peek()?) {
             ("links" | "edges" | "elements", Some(b'[')) => {
-                if std::mem::replace(&mut self.has_edge_list, true) {
-                    return Err(second_graph());
-                }
+                self.draft.start_graph()?;
                 self.elements(values)
             }
             ("nodes" | "vertices", Some(b'[')) => values.items(*b"[]", |values| self.vertex(values, None)),
@@ -69,10 +59,10 @@ impl<'a> Parser<'a> {
             if let Some(ends) = &self.ends
                 && let Some(template) = template.get_or_insert_with(|| Template::of(values.0.rest(), ends))
                 && let line = values.0.line()
-                && let Some(len) = self.draft.add(|edges| template.add(values.0.rest(), line, edges))?
+                && let Some(len) = template.open_edge(values.0.rest(), line, &mut self.draft.edges)?
             {
                 values.0.advance(len);
-                return Ok(());
+                return self.draft.close_edge();
             }
             values.record(|record, line| self.element(record, line))
         })
@@ -94,30 +84,31 @@ impl<'a> Parser<'a> {
             return values.record(|record, line| self.add_vertex(&record.unwrapped()?, key, line));
         }
         values.value(|value, line| match key {
-            Some(key) => self.vertices.push(key.as_bytes(), line),
-            None => self.vertices.push(id(value, true)?.as_bytes(), line),
+            Some(key) => self.draft.vertices.push(key.as_bytes(), line),
+            None => self.draft.vertices.push(id(value, true)?.as_bytes(), line),
         })
     }
 
     pub fn add_edge(&mut self, record: &Record, line: u64) -> Result<()> {
         let ends = match &mut self.ends {
             Some(ends) => ends,
-            none => none.insert(Ends::choose(record, self.has_edge_list, &mut self.draft)?),
+            none => none.insert(Ends::choose(record, self.draft.has_graph, &mut self.draft)?),
         };
-        self.draft.add(|edges| ends.add(record, line, edges))
+        ends.open_edge(record, line, &mut self.draft.edges)?;
+        self.draft.close_edge()
     }
 
     fn add_vertex(&mut self, record: &Record, key: Option<&str>, line: u64) -> Result<()> {
         self.has_cytoscape_ids |= record.get("SUID").is_some();
-        self.vertices.declare(line)?;
+        self.draft.vertices.declare(line)?;
         let own =
             ["id", "key", "Id", "ID"].iter().find_map(|key| record.get(key)).map(|value| id(value, true));
         if let Some(id) = key.map(|key| Ok(key.into())).or(own) {
-            self.vertices.set(Field::Id, id?.as_bytes())?;
+            self.draft.vertices.set(Field::Id, id?.as_bytes())?;
         }
         for (key, field) in [("name", Field::Name), ("label", Field::Label)] {
             if let Some(Ok(value)) = record.get(key).map(|value| id(value, false)) {
-                self.vertices.set(field, value.as_bytes())?;
+                self.draft.vertices.set(field, value.as_bytes())?;
             }
         }
         Ok(())
@@ -134,37 +125,36 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Loader> {
-        let vertices = self.vertices.finish();
-        let naming = match self.has_cytoscape_ids {
-            true => vertices.relabelled(&LABELS)?,
-            false => naming(&vertices, &mut self.draft)?,
-        };
-        self.draft.finish(&naming)
+    pub fn finish(self) -> Result<Loader> {
+        let is_relabelled = self.has_cytoscape_ids;
+        self.draft
+            .finish(|draft| if is_relabelled { draft.vertices.relabelled(&LABELS) } else { naming(draft) })
     }
 }
 
 /// Edges refer to vertices by id, or in older files by name or position.
-fn naming(vertices: &Declared, draft: &mut Draft) -> Result<Naming> {
-    let by_labels = || LABELS.iter().filter_map(|&field| vertices.by_key(field, None).ok());
-    if vertices.has(Field::Id) || vertices.is_empty() {
-        let by_id = vertices.by_key(Field::Id, None).ok().filter(|_| !vertices.is_empty());
+fn naming(draft: &mut Draft) -> Result<Naming> {
+    let by_labels = |draft: &Draft| LABELS.map(|field| draft.vertices.by_key(field, None).ok());
+    let is_empty = draft.vertices.len() == 0;
+    if draft.vertices.has(Field::Id) || is_empty {
+        let by_id = draft.vertices.by_key(Field::Id, None).ok().filter(|_| !is_empty);
         if by_id.map_or(Ok(0), |naming| draft.stray_ends(&naming))? > 0 {
-            for naming in by_labels().chain([vertices.by_position(Some(vertices.all(Field::Id)?))]) {
+            let by_position = draft.vertices.by_position(Some(draft.vertices.all(Field::Id)?));
+            for naming in by_labels(draft).into_iter().flatten().chain([by_position]) {
                 if draft.stray_ends(&naming)? == 0 {
                     draft.note("edges refer to the vertices by name or position, not by id");
                     return Ok(naming);
                 }
             }
         }
-        return vertices.as_written();
+        return draft.vertices.as_written();
     }
-    let (mut fewest, mut best) = (draft.stray_ends(&vertices.by_position(None))?, None);
-    for naming in by_labels() {
+    let (mut fewest, mut best) = (draft.stray_ends(&draft.vertices.by_position(None))?, None);
+    for naming in by_labels(draft).into_iter().flatten() {
         let strays = draft.stray_ends(&naming)?;
         if strays < fewest {
             (fewest, best) = (strays, Some(naming));
         }
     }
-    Ok(best.unwrap_or_else(|| vertices.by_position(vertices.labels(&LABELS))))
+    Ok(best.unwrap_or_else(|| draft.vertices.by_position(draft.vertices.labels(&LABELS))))
 }

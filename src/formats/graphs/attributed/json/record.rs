@@ -9,9 +9,11 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
 use crate::formats::columns::Wanted;
+use crate::formats::direction::Direction;
 use crate::formats::graphs::attributed::draft::Draft;
-use crate::formats::graphs::attributed::edges::{Direction, Edges, check_attributes};
-use crate::formats::text::{Spelling, shown};
+use crate::formats::graphs::attributed::edges::{Edges, check_attributes};
+use crate::formats::messages::shown;
+use crate::formats::text::Spelling;
 
 /// The keys under which Cytoscape, graphology and others keep the attributes.
 const WRAPPERS: [&str; 4] = ["data", "attributes", "metadata", "properties"];
@@ -61,6 +63,13 @@ impl<'a> Visitor<'a> for Fields {
 }
 
 impl<'a> Record<'a> {
+    /// The record that starts `text` and its length, unless the text is blank.
+    #[inline]
+    pub fn first(text: &'a [u8]) -> serde_json::Result<Option<(Self, usize)>> {
+        let mut values = serde_json::Deserializer::from_slice(text).into_iter();
+        Ok(values.next().transpose()?.map(|record| (record, values.byte_offset())))
+    }
+
     #[inline]
     fn push<E: serde::de::Error>(&mut self, key: Cow<'a, str>, value: &'a str) -> Result<(), E> {
         self.0.push((key, value));
@@ -108,7 +117,7 @@ pub(super) enum Role {
 impl Ends {
     /// Chooses among the keys of the first edge.
     pub fn choose(first: &Record, takes_tuples: bool, draft: &mut Draft) -> Result<Self> {
-        let (header, chosen) = (first.keys(), draft.options.columns.as_deref());
+        let (header, chosen) = (first.keys(), draft.context.options.columns.as_deref());
         Wanted::edges(chosen)?;
         // The weight is chosen at the end, as the first edge may lack it.
         let at = Wanted::edges(chosen.map(|names| &names[..2]))?.under_header(&header)?;
@@ -125,8 +134,8 @@ impl Ends {
         }
     }
 
-    pub fn add(&self, record: &Record, line: u64, edges: &mut Edges) -> Result<()> {
-        let (mut source, mut target, mut direction) = (None, None, Direction::Default);
+    pub fn open_edge(&self, record: &Record, line: u64, edges: &mut Edges) -> Result<()> {
+        let (mut source, mut target, mut direction) = (None, None, Direction::Unstated);
         for &(ref key, value) in &record.0 {
             match self.role(key) {
                 Role::Source if source.is_none() => source = Some(value),
@@ -140,7 +149,7 @@ impl Ends {
             None => Err(Error::data(format!("this edge has no `{key}`"))),
         };
         let (source, target) = (end(source, &self.keys[0])?, end(target, &self.keys[1])?);
-        edges.push(source.as_bytes(), target.as_bytes(), direction, line)
+        edges.open([source.as_bytes(), target.as_bytes()], direction, line)
     }
 }
 

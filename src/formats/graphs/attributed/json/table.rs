@@ -1,14 +1,12 @@
 //! JSON objects as the rows of a table. The keys of the first are its header.
 
-use serde_json::Deserializer;
-
 use super::record::{Record, text};
 use super::values::Values;
 use super::{Shape, shape_of};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::columns::{Wanted, same_name};
 use crate::formats::graphs::attributed::cursor::Cursor;
-use crate::formats::graphs::recognise::head;
+use crate::formats::messages::no_nulls;
 use crate::formats::text::{Cells, Kind, Spelling, Text};
 use crate::limits::Lease;
 use crate::storage::{Batch, Type};
@@ -23,14 +21,13 @@ pub(in crate::formats) struct JsonTable {
 impl JsonTable {
     /// `None` if this text holds a graph, or edges for a table whose columns have other names.
     pub fn find(text: &mut Text, wanted: Wanted) -> Result<Option<Self>> {
-        let head = head(text)?.trim_ascii_start();
+        let head = text.head()?.trim_ascii_start();
         let (is_array, rows) = match shape_of(head, true) {
             Shape::Document => return Ok(None),
             Shape::Array => (true, head[1..].trim_ascii_start()),
             _ => (false, head),
         };
-        let first = Deserializer::from_slice(rows).into_iter::<Record>().next().and_then(|first| first.ok());
-        let Some(first) = first.filter(|_| rows.starts_with(b"{")) else { return Ok(None) };
+        let (Ok(Some((first, _))), [b'{', ..]) = (Record::first(rows), rows) else { return Ok(None) };
         let first = first.unwrapped()?;
         let header = first.keys();
         let is_key = |name: &String| header.iter().any(|key| same_name(key, name));
@@ -61,9 +58,7 @@ impl JsonTable {
                 && let Some((key, _)) =
                     record.0.iter().find(|(key, _)| !self.header.iter().any(|name| name == key))
             {
-                return Err(Error::data(format!(
-                    "the key `{key:.60}` is not in the first row, and graphq has no nulls"
-                )));
+                return Err(no_nulls(format_args!("the key `{key:.60}` is not in the first row")));
             }
             for (name, column) in names.iter().zip(&mut columns) {
                 bytes += size_of::<u64>()
@@ -82,9 +77,6 @@ impl JsonTable {
 
 /// Tells how long the value is.
 fn push(value: Option<&str>, column: &mut Cells) -> Result<usize> {
-    let Some(value) = value.filter(|&value| value != "null") else {
-        return Err(Error::data("the value is missing, and graphq has no nulls")
-            .with_help("drop such rows, or fill them in"));
-    };
+    let value = value.filter(|&value| value != "null").ok_or_else(|| no_nulls("the value is missing"))?;
     column.push(text(value)?.as_bytes(), Spelling::PLAIN).map(|()| value.len())
 }

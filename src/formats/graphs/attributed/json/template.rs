@@ -2,11 +2,10 @@
 //!
 //! Comparing the text between the values is several times as fast as parsing it again.
 
-use serde_json::Deserializer;
-
 use super::record::{Ends, Record, Role};
 use crate::error::Result;
-use crate::formats::graphs::attributed::edges::{Direction, Edges};
+use crate::formats::direction::Direction;
+use crate::formats::graphs::attributed::edges::Edges;
 
 const MOST_VALUES: usize = 12;
 
@@ -22,8 +21,8 @@ pub(super) struct Template {
 impl Template {
     /// That of the edge that starts `text`, if it has only a few strings and numbers.
     pub fn of(text: &[u8], ends: &Ends) -> Option<Self> {
-        let mut values = Deserializer::from_slice(text).into_iter::<Record>();
-        let Record(mut record) = values.next()?.ok()?.unwrapped().ok()?;
+        let (record, len) = Record::first(text).ok()??;
+        let Record(mut record) = record.unwrapped().ok()?;
         record.sort_by_key(|(_, value)| value.as_ptr());
         let (mut fields, mut at) = (Vec::new(), 0);
         for (key, value) in &record {
@@ -33,20 +32,19 @@ impl Template {
             at = start + value.len();
         }
         let place = |role| record.iter().position(|(key, _)| ends.role(key) == role);
-        let (ends, tail) =
-            ([place(Role::Source)?, place(Role::Target)?], text[at..values.byte_offset()].to_vec());
+        let (ends, tail) = ([place(Role::Source)?, place(Role::Target)?], text[at..len].to_vec());
         (fields.len() <= MOST_VALUES).then_some(Self { fields, ends, tail })
     }
 
-    /// Adds the edge that starts `text` and tells its length, if it fits.
+    /// Opens the edge that starts `text` and tells its length, if it fits.
     #[inline]
-    pub fn add(&self, text: &[u8], line: u64, edges: &mut Edges) -> Result<Option<usize>> {
+    pub fn open_edge(&self, text: &[u8], line: u64, edges: &mut Edges) -> Result<Option<usize>> {
         let mut values: [&[u8]; MOST_VALUES] = [b""; _];
         let Some(rest) = self.split(text, &mut values) else { return Ok(None) };
         for (at, (_, key)) in self.fields.iter().enumerate().filter(|(at, _)| !self.ends.contains(at)) {
             edges.set(key.as_bytes(), values[at], line)?;
         }
-        edges.push(values[self.ends[0]], values[self.ends[1]], Direction::Default, line)?;
+        edges.open(self.ends.map(|at| values[at]), Direction::Unstated, line)?;
         Ok(Some(text.len() - rest.len()))
     }
 

@@ -6,8 +6,9 @@ use serde_json::Deserializer;
 use super::record::{Record, malformed, text};
 use crate::error::{Error, Result};
 use crate::formats::graphs::attributed::cursor::Cursor;
+use crate::formats::messages::unexpected;
 use crate::formats::parts;
-use crate::formats::text::{lines, shown, utf8};
+use crate::formats::text::{as_text, lines};
 
 pub(super) struct Values(pub Cursor);
 
@@ -74,15 +75,14 @@ impl Values {
 
     pub fn record(&mut self, mut take: impl FnMut(Record, u64) -> Result<()>) -> Result<()> {
         let len = self.parse(|rest, line| {
-            let mut values = Deserializer::from_slice(rest).into_iter::<Record>();
-            let taken = values.next().transpose()?.map_or(Ok(()), |record| take(record, line));
-            Ok(taken.map(|()| values.byte_offset()))
+            Ok(Record::first(rest)?.map_or(Ok(0), |(record, len)| take(record, line).map(|()| len)))
         })??;
         self.0.advance(len);
         Ok(())
     }
 
-    /// Runs the library on the bytes at hand, and again on more for as long as that moves its error.
+    /// Runs `attempt` on the buffered bytes. An error may only mean that the buffer ends within the value,
+    /// so it is tried again on more, until the error stays in one place.
     fn parse<T>(&mut self, mut attempt: impl FnMut(&[u8], u64) -> serde_json::Result<T>) -> Result<T> {
         if self.peek()?.is_none() {
             return Err(self.unexpected("a value"));
@@ -124,15 +124,6 @@ impl Values {
     }
 
     fn unexpected(&self, wanted: &str) -> Error {
-        match lines(self.0.rest()).next() {
-            Some(found) => Error::data(format!("bad JSON: expected {wanted}, but found `{}`", shown(found))),
-            None => {
-                Error::data(format!("the file ends where {wanted} should be")).with_help("is it cut short?")
-            }
-        }
+        unexpected(wanted, lines(self.0.rest()).next()).in_context("bad JSON")
     }
-}
-
-pub(super) fn as_text(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).or_else(|_| utf8(bytes).map(|_| ""))
 }

@@ -8,66 +8,42 @@ use super::dataset::{Member, Origin};
 use crate::error::Result;
 use crate::formats::arrow;
 use crate::formats::cast::naming_row;
-use crate::formats::text::{Cells, Kind, Spelling};
+use crate::formats::messages::no_nulls;
+use crate::formats::text::{Cells, Kind};
 use crate::limits::afford;
 use crate::storage::{Column, Type};
 
 const SLICE_BYTES: usize = 1 << 20;
 
-/// What a column is read as.
-pub(super) enum Goal {
-    Ids,
-    Weights,
-    Typed(Type),
-}
-
-/// Rows of one file.
-pub(super) struct Rows<'a> {
+pub(super) struct FileBatch<'a> {
     pub member: &'a Member,
-    /// For each column, unless the file has no array for it.
+    /// One for each column that is read. A partition column or a range index has none.
     pub arrays: Vec<Option<ArrayRef>>,
     pub within_file: Range<usize>,
 }
 
-impl Goal {
-    fn convert(&self, array: &dyn Array) -> Result<Column> {
-        match self {
-            Self::Ids => arrow::to_ids(array),
-            Self::Weights => arrow::to_column(array),
-            Self::Typed(ty) => arrow::to_typed(array, ty),
-        }
-    }
-
-    /// For a value in a folder's name, which is text.
-    fn kind(&self) -> Kind {
-        match self {
-            Self::Ids => Kind::Id,
-            Self::Weights => Kind::Weight,
-            Self::Typed(ty) => Kind::Typed(ty.clone()),
-        }
-    }
-}
-
-impl Rows<'_> {
+impl FileBatch<'_> {
     /// The column of the array at `index`, or else of what the file has instead.
-    pub fn column(&self, index: usize, origin: &Origin, goal: &Goal) -> Result<Column> {
-        let Range { start: first, end } = self.within_file;
+    pub fn column(&self, index: usize, origin: &Origin, kind: &Kind) -> Result<Column> {
+        let rows = self.within_file.clone();
+        let convert = |array: &dyn Array| match kind {
+            Kind::Id => arrow::to_ids(array),
+            Kind::Typed(ty) => arrow::to_typed(array, ty),
+            Kind::Remark => arrow::to_typed(array, &Type::String),
+            _ => arrow::to_column(array),
+        };
         match (origin, &self.arrays[index]) {
             (Origin::Stored(_, found), Some(array))
                 if array.logical_null_count() > 0 || arrow::type_of(found).is_some() =>
             {
-                naming_row(first, array.len(), |rows| goal.convert(&array.slice(rows.start, rows.len())))
+                naming_row(rows.start, array.len(), |rows| convert(&array.slice(rows.start, rows.len())))
             }
             (Origin::Stored(_, found), _) => Err(arrow::lacking(found)),
-            (&Origin::Range { start, step }, _) => {
-                let number = |row: usize| start.wrapping_add(step.wrapping_mul(row as i64));
-                goal.convert(&Int64Array::from_iter_values((first..end).map(number)))
+            (Origin::Range(index), _) => convert(&Int64Array::from_iter_values(index.values(rows))),
+            (Origin::Partition(Some(value)), _) => {
+                Ok(Column::repeat(&Cells::single(kind, value)?.value(0), rows.len()))
             }
-            (Origin::Partition(value), _) => {
-                let mut cell = Cells::new(&goal.kind());
-                cell.push(value.as_ref().ok_or_else(arrow::missing)?.as_bytes(), Spelling::PLAIN)?;
-                Ok(Column::repeat(&cell.finish().value(0), end - first))
-            }
+            (Origin::Partition(None), _) => Err(no_nulls("a value is missing")),
         }
     }
 

@@ -1,0 +1,56 @@
+//! The wording that several readers share.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use crate::error::Error;
+use crate::monitor::Monitor;
+
+pub(super) const CUT_SHORT: &str = "is the file cut short?";
+
+impl Error {
+    pub(super) fn in_column(self, name: &str) -> Self {
+        self.in_context(format_args!("column `{name}`"))
+    }
+}
+
+impl Monitor {
+    pub(super) fn note_on(&self, file: &Path, message: impl Display) {
+        self.note(&format!("{}: {message}", file.display()));
+    }
+}
+
+/// Refuses a missing value. `fault` says how it shows.
+pub(super) fn no_nulls(fault: impl Display) -> Error {
+    Error::data(format!("{fault}, and graphq has no nulls")).with_help("drop such rows, or fill them in")
+}
+
+/// A syntax error. Nothing is `found` at the end of the file.
+pub(super) fn unexpected(wanted: &str, found: Option<&[u8]>) -> Error {
+    match found {
+        Some(found) => Error::data(format!("expected {wanted}, but found `{}`", shown(found))),
+        None => Error::data(format!("the file ends where {wanted} should be")).with_help(CUT_SHORT),
+    }
+}
+
+/// A field as a message quotes it: short, and on one line.
+pub(super) fn shown(field: &[u8]) -> String {
+    const LONGEST: usize = 60;
+    let text = String::from_utf8_lossy(field);
+    let start = text.chars().take(LONGEST).map(|letter| if letter.is_control() { ' ' } else { letter });
+    start.chain(text.chars().nth(LONGEST).map(|_| '…')).collect()
+}
+
+/// A list of names, cut short so that a wide file does not swamp the message.
+pub(super) fn abridged(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// The innermost cause of a library's error, which is often the only one that says what is wrong.
+pub(super) fn root_cause(error: &dyn std::error::Error) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
