@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The outcome of an operator or a back end that has a fallback.
 pub(crate) type Attempt<T> = Result<T, Exit>;
@@ -38,6 +38,17 @@ pub(crate) fn decline<T>(reason: impl Into<Cow<'static, str>>) -> Attempt<T> {
 /// Declines for `reason` unless the guard holds.
 pub(crate) fn require(guard: bool, reason: &'static str) -> Attempt<()> {
     if guard { Ok(()) } else { decline(reason) }
+}
+
+/// For work that is done ahead of the program's conditions, or in another order than written. If its
+/// arithmetic fails, the fallback finds out whether the program's does.
+pub(crate) fn speculate<T>(outcome: Result<T, impl Into<Exit>>) -> Attempt<T> {
+    match outcome.map_err(Into::into) {
+        Err(Exit::Failed(error)) if error.kind() == ErrorKind::Evaluation => {
+            decline("its arithmetic failed, perhaps on a row that the program does not reach")
+        }
+        attempt => attempt,
+    }
 }
 
 /// Parts failure from declining, where the fallback is at hand.

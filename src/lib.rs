@@ -15,6 +15,7 @@ mod cpu;
 mod engine;
 mod error;
 mod exec;
+mod explain;
 mod formats;
 mod free_memory;
 #[cfg(feature = "gpu")]
@@ -46,6 +47,7 @@ pub use engine::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
+pub use explain::Format;
 pub use formats::{
     DecimalMark, Family, Frame, Generator, Graph, GraphInfo, ReadFiles, ReadOptions, Repeats, TextFormat,
     Transaction, convert, write_file,
@@ -54,7 +56,6 @@ pub use formats::{
 pub use gpu::{DeviceInfo, devices};
 pub use message::Interface;
 pub use monitor::{Monitor, Observer};
-pub use optimize::Format;
 pub use plan::{Signature, UserFunction};
 pub use rules::Outline;
 pub use storage::{Primitive, Series, Type, Value};

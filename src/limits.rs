@@ -179,3 +179,9 @@ pub(crate) fn check_program_size(bytes: usize) -> Result<()> {
     Err(Error::program(format!("a program cannot be longer than {}", ByteSize(LONGEST_PROGRAM as u64)))
         .with_help("put its facts in a file, and read that as a table"))
 }
+
+/// Runs one level of a recursion whose depth a program chooses, on a new stack if need be.
+pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    const ROOM_FOR_A_LEVEL: usize = 512 << 10;
+    stacker::maybe_grow(ROOM_FOR_A_LEVEL, 16 * ROOM_FOR_A_LEVEL, level)
+}

@@ -40,6 +40,42 @@ fn the_command_names_only_public_items() {
     }
 }
 
+#[test]
+fn the_parts_of_the_executor_import_no_cycle() {
+    let root = include_str!("../src/exec/mod.rs");
+    let mut homes = HashMap::new();
+    for path in root.split("use ").skip(1).filter_map(|rest| rest.split(';').next()) {
+        let members = path.strip_prefix('{').map_or_else(|| vec![path], members);
+        for (part, names) in members.into_iter().filter_map(|member| member.trim().split_once("::")) {
+            homes.extend(words(names).map(|name| (name, part)));
+        }
+    }
+    let mut needs: HashMap<String, Vec<String>> = HashMap::new();
+    for entry in fs::read_dir("src/exec").unwrap() {
+        let path = entry.unwrap().path();
+        let part = path.file_stem().unwrap().to_str().unwrap().to_owned();
+        let mut names = Vec::new();
+        for (file, code) in sources(&path) {
+            // As many `super`s as lead from this file to `exec`.
+            let depth = file.matches('/').count() - 1 - usize::from(file.ends_with("/mod.rs"));
+            let paths = code.split("crate::exec::").skip(1);
+            let supers = "super::".repeat(depth);
+            let relative = code.split(&supers).skip(1).filter(|_| depth > 0);
+            names.extend(paths.chain(relative).flat_map(first_names).map(str::to_owned));
+        }
+        let parts = names.iter().map(|name| homes.get(&**name).map_or(name.clone(), ToString::to_string));
+        needs.insert(part.clone(), parts.filter(|other| *other != part).collect());
+    }
+    assert!(
+        needs["executor"].contains(&"relation".to_owned()) && needs["vertex"].contains(&"context".to_owned())
+    );
+    while let Some(leaf) = needs.keys().find(|part| needs[*part].iter().all(|need| !needs.contains_key(need)))
+    {
+        needs.remove(&leaf.clone());
+    }
+    assert!(needs.is_empty(), "these are on a cycle, or import one: {needs:?}");
+}
+
 /// Each folder's row in the code map, from the top.
 fn depths() -> HashMap<&'static str, usize> {
     let (_, map) = include_str!("../docs/architecture.md").split_once("| Folder of `src/`").unwrap();
@@ -53,30 +89,43 @@ fn exports() -> HashMap<&'static str, &'static str> {
     uses.flat_map(|(module, names)| words(names).map(move |name| (name, module))).collect()
 }
 
-/// Each file under `path` with each name that follows a `crate::` in it. Tests may use any layer.
+/// Each file under `path` with each name that follows a `crate::` in it.
 fn imports(path: &Path) -> Vec<(String, String)> {
+    let names = |(file, code): (String, String)| {
+        let names = code.split("crate::").skip(1).flat_map(first_names);
+        Vec::from_iter(names.map(|name| (file.clone(), name.to_owned())))
+    };
+    sources(path).into_iter().flat_map(names).collect()
+}
+
+/// Each file under `path` with its code. Tests may import anything, and are left out.
+fn sources(path: &Path) -> Vec<(String, String)> {
     if matches!(path.file_stem().unwrap().to_str(), Some("tests" | "fixtures")) {
         return Vec::new();
     }
     if path.is_dir() {
-        return fs::read_dir(path).unwrap().flat_map(|entry| imports(&entry.unwrap().path())).collect();
+        return fs::read_dir(path).unwrap().flat_map(|entry| sources(&entry.unwrap().path())).collect();
     }
     let text = fs::read_to_string(path).unwrap();
     let lines = text.lines().take_while(|line| *line != "mod tests {");
     let code = lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
-    let names = code.split("crate::").skip(1).flat_map(first_names);
-    names.map(|name| (path.display().to_string(), name.to_owned())).collect()
+    vec![(path.display().to_string(), code)]
 }
 
 /// `a` of the path `a::b`, and `a` and `c` of the group `{a::b, c::{d, e}}`.
 fn first_names(path: &str) -> Vec<&str> {
-    let Some(group) = path.strip_prefix('{') else { return words(path).take(1).collect() };
+    let members = path.strip_prefix('{').map_or_else(|| vec![path], members);
+    members.into_iter().filter_map(|member| words(member).next()).collect()
+}
+
+/// The paths of a group, given what follows its `{`.
+fn members(group: &str) -> Vec<&str> {
     let mut depth = 0;
     let members = group.split(';').next().unwrap().split(|letter| {
         depth += i32::from(letter == '{') - i32::from(letter == '}');
         letter == ',' && depth == 0
     });
-    members.filter_map(|member| words(member).next()).collect()
+    members.collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

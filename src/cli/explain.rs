@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::job::{Job, Prepared};
 use super::print;
 
-/// Show a program's plan in stages, with the kernel, method and back end of each step
+/// Show a program's plan in stages, with the operator, method and back end of each step
 #[derive(clap::Args)]
 pub struct Explain {
     /// `dot` is for Graphviz
@@ -18,6 +18,9 @@ pub struct Explain {
     /// Also list each rewrite that fired
     #[arg(long)]
     rewrites: bool,
+    /// Run the program, writing nothing, and show what ran, its rows and time, and why a kernel declined
+    #[arg(long)]
+    analyze: bool,
     #[command(flatten)]
     job: Job,
 }
@@ -25,7 +28,10 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let Prepared { engine, compiled, .. } = self.job.prepare(monitor)?;
-        let options = ExplainOptions { format: self.format, wgsl: self.wgsl, rewrites: self.rewrites };
+        let options = ExplainOptions::from(self.format)
+            .with_wgsl(self.wgsl)
+            .with_rewrites(self.rewrites)
+            .with_analyze(self.analyze);
         print(engine.explain_with_outputs(&compiled, &self.job.files_to_write(), options)?.trim_end())
     }
 }

@@ -22,14 +22,19 @@ fn exchange(plan: &Plan) -> Option<&'static str> {
         Op::Reduce(_) => "combine, then shard by the first column",
         Op::Window(window) if window.segment == 0 => "send to the first node",
         Op::Window(_) => "shard by the first column",
-        Op::Fixpoint { .. } | Op::Kernel(Kernel::Closure(_) | Kernel::PropagateEach(..)) => {
+        Op::Fixpoint { .. } => {
             "each round, join and then shard by the first column; none if the tables are small"
         }
-        Op::Kernel(Kernel::Propagate(_)) => {
+        Op::Kernel(Kernel::Propagate(_), _) => {
             "broadcast the seeds; each round, the frontier to its owners as a list or a bitmap"
         }
-        Op::Kernel(Kernel::Spmv(_) | Kernel::Tally(_)) => "broadcast the sources' values, if any; edges stay",
-        Op::Kernel(Kernel::Intersect(_)) => "pass the rows by every node in blocks, then add up the counts",
+        Op::Kernel(Kernel::Spmv(_) | Kernel::Tally(_), _) => {
+            "broadcast the sources' values, if any; edges stay"
+        }
+        Op::Kernel(Kernel::Intersect(_), _) => {
+            "pass the rows by every node in blocks, then add up the counts"
+        }
+        Op::Kernel(..) => "those of its fallback, as this kernel does not run on a cluster",
         _ => return None,
     })
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::delivery::{Holding, send_rows, send_weights};
 use super::ranges::Ranges;
 use super::wire::{
-    Digest, Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, decode, encode, malformed,
+    Digest, Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, UnpackedPlan, decode, encode,
+    malformed,
 };
 use crate::error::Result;
 use crate::plan::{Expr, Op, Plan};
@@ -29,7 +30,7 @@ pub fn examine_message(bytes: &[u8]) -> Result<()> {
 
 fn request(request: Request) -> Result<()> {
     let Request::Query { plan, .. } = request else { return Ok(()) };
-    plan.unpack().map(|(roots, _)| drop(Plan::post_order(&roots)))
+    plan.unpack().map(|UnpackedPlan { roots, .. }| drop(Plan::post_order(&roots)))
 }
 
 fn table(parts: Vec<PackedTable>, schema: &[Type]) -> Result<()> {

@@ -1,16 +1,10 @@
 //! The plans whose rows each worker can make from its own rows of the bound graph, with no exchange.
 
-use crate::optimize::as_projection;
 use crate::plan::{Op, Plan};
 
 /// The bound graph's edges that `plan` only copies, and whether it swaps their ends.
-pub(super) fn view_of_edges(plan: &Plan) -> Option<(Plan, bool)> {
-    if plan.op == Op::Edges {
-        return Some((plan.clone(), false));
-    }
-    let reads_edges = matches!(&plan.inputs[..], [base] if base.op == Op::Edges);
-    let (base, columns) = reads_edges.then(|| as_projection(plan))??;
-    matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]).then(|| (base, columns[0] == 1))
+pub(super) fn view_of_edges(plan: &Plan) -> Option<(&Plan, bool)> {
+    Some(plan.as_edge_view().unwrap_or((plan, false))).filter(|(base, _)| base.op == Op::Edges)
 }
 
 /// Whether `plan` is the distinct pairs among the bound graph's edges and their reverses.

@@ -56,7 +56,13 @@ pub(crate) fn map_of(tables: Vec<Vertices>, filter: Option<Expr>, output: Vec<Ex
 
 pub(crate) fn clique(variables: usize, constraints: &[Constraint], group_by: &[usize]) -> Intersect {
     let edges = (0..variables).flat_map(|b| (0..b).map(move |a| [a, b])).collect();
-    Intersect { variables, edges, constraints: constraints.to_vec(), group_by: group_by.to_vec() }
+    Intersect {
+        variables,
+        edges,
+        constraints: constraints.to_vec(),
+        group_by: group_by.to_vec(),
+        ..Intersect::default()
+    }
 }
 
 /// A dictionary that stores the ids in the given order.

@@ -8,8 +8,10 @@ use super::{Engine, ExplainOptions, Input, Stats, Stored, Table};
 use crate::collections::internal::{Columns, Term};
 use crate::collections::{Data, Flat, Flattened, List, Query, flatten};
 use crate::error::{Error, Result, Source, Span};
+use crate::exec::{Environment, Profile, Relation};
+use crate::explain::Files;
 use crate::formats::{ReadFiles, Transaction};
-use crate::optimize::{Files, Log, Root};
+use crate::optimize::{Log, Root};
 use crate::plan::{Merges, Plan};
 use crate::rules;
 
@@ -100,7 +102,10 @@ impl<T: Data> Prepared<'_, T> {
             reads_computed_names: false,
             writes: query.checkpoint_files(),
         };
-        engine.describe(roots, &files, rewrites, options.into())
+        let options = options.into();
+        let run = || self.job.evaluate().map(|(.., profile)| profile);
+        let profile = options.analyze.then(|| engine.despite_a_lost_device(run)).transpose()?;
+        engine.describe(roots, &engine.environment(&[]), &files, rewrites, profile.as_ref(), options)
     }
 
     /// The name of each rewrite that has fired, in order.
@@ -145,15 +150,21 @@ impl<'e> Job<'e> {
         Ok(())
     }
 
+    /// Reads the inputs, and gives the rows of each root.
+    fn evaluate(&self) -> Result<(Environment, Vec<Relation>, Stats, Profile)> {
+        let (Self { engine, query, .. }, roots, started) = (self, plans(&self.roots), Instant::now());
+        let mut environment = engine.environment(&[]);
+        environment.tables = query.read_inputs(engine.monitor())?;
+        engine.supply_repeats(&roots, &mut environment)?;
+        let load_seconds = started.elapsed().as_secs_f64();
+        let (results, stats, profile) = engine.run_plans(&roots, Vec::new(), &environment)?;
+        Ok((environment, results, Stats { load_seconds, ..stats }, profile))
+    }
+
     fn run(&self) -> Result<(Columns, Stats)> {
         let Self { engine, query, .. } = self;
         engine.despite_a_lost_device(|| {
-            let started = Instant::now();
-            let mut environment = engine.environment(&[]);
-            environment.tables = query.read_inputs(engine.monitor())?;
-            engine.supply_repeats(&plans(&self.roots), &mut environment)?;
-            let load_seconds = started.elapsed().as_secs_f64();
-            let (results, stats) = engine.run_plans(&plans(&self.roots), Vec::new(), &environment)?;
+            let (environment, results, stats, _) = self.evaluate()?;
             let (computed, limits) = (Instant::now(), environment.limits());
             let columns = query.nest(&results, &limits)?;
             let nested = Instant::now();
@@ -165,7 +176,7 @@ impl<'e> Job<'e> {
             }
             let run_seconds = stats.run_seconds + (nested - computed).as_secs_f64();
             let (compile_seconds, write_seconds) = (self.compile_seconds, nested.elapsed().as_secs_f64());
-            Ok((columns, Stats { load_seconds, compile_seconds, run_seconds, write_seconds, ..stats }))
+            Ok((columns, Stats { compile_seconds, run_seconds, write_seconds, ..stats }))
         })
     }
 }

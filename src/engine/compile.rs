@@ -122,12 +122,12 @@ impl Engine {
         let (program, started) = (program.into(), Instant::now());
         let recent = &self.plans.recent;
         let earlier = recent.iter().find(|plans| plans.basis.request == program.request);
-        let lasting = earlier.map(|plans| self.lasting_tables(&plans.reuse)).unwrap_or_default();
+        let invariant = earlier.map(|plans| self.unchanged_tables(&plans.reuse)).unwrap_or_default();
         let cached = recent.iter().position(|plans| self.can_reuse(plans, &program));
         let plans = match cached.map(|at| &recent[at]) {
-            Some(plans) if lasting.is_empty() || !plans.reuse.lasting.is_empty() => plans.clone(),
+            Some(plans) if invariant.is_empty() || !plans.reuse.invariant.is_empty() => plans.clone(),
             _ => {
-                let plans = Arc::new(self.on_threads(|| self.plan(&program, lasting))?);
+                let plans = Arc::new(self.on_threads(|| self.plan(&program, invariant))?);
                 if plans.script.is_none() && plans.program.used_files.is_empty() {
                     self.plans.recent.remove(cached.unwrap_or(PlanCache::CAPACITY - 1));
                     self.plans.recent.push_front(plans.clone());
@@ -148,7 +148,7 @@ impl Engine {
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
 
-    fn plan(&self, program: &Program, lasting: Vec<Arc<str>>) -> Result<Plans> {
+    pub(super) fn plan(&self, program: &Program, invariant: Vec<Arc<str>>) -> Result<Plans> {
         let basis =
             Basis { request: program.request.clone(), loads: program.loads(), era: self.plans.era.clone() };
         let (mut program, script) = if program.is_myrial() {
@@ -159,12 +159,12 @@ impl Engine {
             self.spare_loaded_rows(&mut program, &basis)?;
             (program, None)
         };
-        let lasting = if lasting.is_empty() { self.tables_read_by_a_pass(&program) } else { lasting };
+        let invariant = if invariant.is_empty() { self.tables_read_by_a_pass(&program) } else { invariant };
         let roots: Vec<&mut Plan> = program.plans_mut().collect();
         let as_written: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
-        let (optimized, rewrites) = self.rewrite(&as_written, &lasting);
+        let (optimized, rewrites) = self.rewrite(&as_written, &invariant);
         roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
-        let reuse = self.reuse(&as_written, lasting);
+        let reuse = self.reuse(&as_written, invariant);
         Ok(Plans { basis, program, as_written, script, rewrites, reuse })
     }
 
@@ -229,10 +229,10 @@ impl Engine {
     }
 
     /// An optimized plan for each of `roots`, and the rewrites that fired.
-    pub(super) fn rewrite(&self, roots: &[Plan], lasting: &[Arc<str>]) -> (Vec<Plan>, Vec<String>) {
+    pub(super) fn rewrite(&self, roots: &[Plan], invariant: &[Arc<str>]) -> (Vec<Plan>, Vec<String>) {
         let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
         let (known, log) =
-            (Known { facts: self.matrix().map(|graph| &graph.facts), lasting }, Log::default());
+            (Known { facts: self.matrix().map(|graph| &graph.facts), invariant }, Log::default());
         (rewrite(&Plan::erased(&Self::without_idle_repeats(roots)), known, &log), log.into_entries())
     }
 }

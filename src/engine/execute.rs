@@ -7,8 +7,8 @@ use std::time::Instant;
 use super::repeats::ScannedMerges;
 use super::{Compiled, Engine, Report, Stats, Stored, Table};
 use crate::error::{ErrorKind, Result};
-use crate::exec::{self, Relation, Shape};
-use crate::formats::Transaction;
+use crate::exec::{self, Profile, Relation, Shape};
+use crate::formats::{ReadFiles, Transaction};
 use crate::plan::{Merges, Op, Plan};
 use crate::rules;
 use crate::storage::Batch;
@@ -60,8 +60,8 @@ impl Engine {
         }
     }
 
-    /// Each table that the program writes, in its order, its report, and the files that it writes.
-    fn compute(&self, compiled: &Compiled) -> Result<(Vec<Stored>, Report, Transaction)> {
+    /// Reads a program's inputs and runs its plans. Gives the rows of each table to keep, and then of each query.
+    pub(super) fn evaluate(&self, compiled: &Compiled) -> Result<(Vec<Stored>, ReadFiles, Stats, Profile)> {
         let Compiled { program: given, plans, seconds } = compiled;
         let mut files = self.files_behind(compiled);
         // What is there belongs to a run that failed.
@@ -69,7 +69,7 @@ impl Engine {
         let (program, started) = (&plans.program, Instant::now());
         let (mut environment, mut merges) = (self.environment(&plans.as_written), ScannedMerges::new());
         environment.parameters = program.parameters.bind(&self.arguments, self.matrix())?;
-        environment.lasting = plans.reuse.lasting.clone();
+        environment.invariant = plans.reuse.invariant.clone();
         environment
             .tables
             .extend(program.facts.iter().map(|(scan, rows)| (scan.clone(), rows.clone().into())));
@@ -89,7 +89,7 @@ impl Engine {
         let key_ranges = tables.filter_map(rules::Table::key_range).collect();
         // A check that fails spares the work on everything after it.
         roots.rotate_right(program.checks.len());
-        let (mut results, stats) = self.run_plans(&roots, key_ranges, &environment)?;
+        let (mut results, stats, profile) = self.run_plans(&roots, key_ranges, &environment)?;
         for notes in results.drain(..program.checks.len()) {
             let notes = notes.batch()?;
             (0..notes.rows).for_each(|row| self.monitor().note(&notes.columns[0].value(row).to_string()));
@@ -102,7 +102,15 @@ impl Engine {
             files: files.clone(),
             overwritten: None,
         };
-        let mut tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
+        let tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
+        let run_seconds = started.elapsed().as_secs_f64() - load_seconds;
+        Ok((tables, files, Stats { load_seconds, compile_seconds: *seconds, run_seconds, ..stats }, profile))
+    }
+
+    /// Each table that the program writes, in its order, its report, and the files that it writes.
+    fn compute(&self, compiled: &Compiled) -> Result<(Vec<Stored>, Report, Transaction)> {
+        let (mut tables, files, stats, _) = self.evaluate(compiled)?;
+        let (plans, program, started) = (&compiled.plans, &compiled.plans.program, Instant::now());
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, Stored { rows, merges, repeats, .. }): (&rules::Query, Stored)| {
             let rows = self.restore_repeats(rows.batch()?, repeats.as_ref())?;
@@ -111,12 +119,7 @@ impl Engine {
         let mut report = Report {
             answers: program.queries.iter().zip(answers).map(answer).collect::<Result<_>>()?,
             last_table: program.last.as_deref().map(str::to_owned),
-            stats: Stats {
-                load_seconds,
-                compile_seconds: *seconds,
-                run_seconds: started.elapsed().as_secs_f64() - load_seconds,
-                ..stats
-            },
+            stats: Stats { run_seconds: stats.run_seconds + started.elapsed().as_secs_f64(), ..stats },
         };
         let mut transaction = Transaction::after_reading(files);
         if let Some(script) = &plans.script {
@@ -148,9 +151,9 @@ impl Engine {
         roots: &[Plan],
         key_ranges: Vec<RangeInclusive<i64>>,
         environment: &exec::Environment,
-    ) -> Result<(Vec<Relation>, Stats)> {
+    ) -> Result<(Vec<Relation>, Stats, Profile)> {
         let (started, copied_before) = (Instant::now(), self.hardware.copy_seconds());
-        let exec::Outcome { relations, operators, traffic } =
+        let exec::Outcome { relations, profile, traffic } =
             self.hardware.execute(roots, key_ranges, environment)?;
         relations.iter().try_for_each(fetch)?;
         let copied = self.hardware.copy_seconds();
@@ -162,9 +165,9 @@ impl Engine {
             read_back_seconds: copied.1 - copied_before.1,
             write_seconds: 0.0,
             traffic,
-            operators,
+            operators: profile.operators(),
         };
-        Ok((relations, stats))
+        Ok((relations, stats, profile))
     }
 
     /// The rows of a table of the catalog, in the columns that users see, and with their repeats.
@@ -174,7 +177,7 @@ impl Engine {
         let roots = Plan::erased(&[table.present(&bag.stored_rows(self.matrix())?)]);
         let mut environment = self.environment(&roots);
         self.supply_repeats(&roots, &mut environment)?;
-        let (rows, _) = exec::execute(&roots, &environment)?;
+        let rows = exec::execute(&roots, &environment)?.relations;
         let repeats = self.stored.get(&table.name).and_then(|stored| stored.repeats.as_ref());
         let rows = self.restore_repeats(rows[0].batch()?, repeats)?;
         Ok((rows, self.follow_merges(&roots, &ScannedMerges::new())?.remove(0)))
@@ -205,6 +208,6 @@ fn fetch(relation: &Relation) -> Result<()> {
     match relation.shape() {
         Shape::Vertices { table, .. } => table.fetch(),
         Shape::Passes(passes) => passes.kept.iter().try_for_each(|(_, pass)| fetch(pass)),
-        Shape::Rows(_) | Shape::Graph(_) | Shape::Growing(_) => Ok(()),
+        Shape::Rows(_) | Shape::Graph(_) | Shape::Runs(_) => Ok(()),
     }
 }

@@ -1,15 +1,19 @@
 //! A plan as this engine would run it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Compiled, Engine};
 use crate::error::Result;
-use crate::kernel::propagate;
-use crate::optimize::{self, Files, Format, Root};
+use crate::exec::{self, Environment, Profile};
+use crate::explain::{Explanation, Files, Format};
+use crate::optimize::{Known, Root, Site};
 use crate::plan::{Kernel, Op, Plan};
+use crate::setters::setters;
 
 /// How a plan is shown, and how much of it. A [`Format`] converts to the least.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct ExplainOptions {
     /// Text, JSON or DOT.
     pub format: Format,
@@ -17,6 +21,18 @@ pub struct ExplainOptions {
     pub wgsl: bool,
     /// Adds each rewrite that fired.
     pub rewrites: bool,
+    /// Runs the plan, and adds what ran, its rows and time, and why an operator declined. The results
+    /// are dropped, so no table or file changes.
+    pub analyze: bool,
+}
+
+impl ExplainOptions {
+    setters! {
+        with_format(format: Format);
+        with_wgsl(wgsl: bool);
+        with_rewrites(rewrites: bool);
+        with_analyze(analyze: bool);
+    }
 }
 
 impl From<Format> for ExplainOptions {
@@ -26,7 +42,7 @@ impl From<Format> for ExplainOptions {
 }
 
 impl Engine {
-    /// The plan of a program in stages, with the kernel, method and back end of each step, and then
+    /// The plan of a program in stages, with the operator, method and back end of each step, and then
     /// the files that it reads and writes.
     pub fn explain(&self, compiled: &Compiled, options: impl Into<ExplainOptions>) -> Result<String> {
         self.explain_with_outputs(compiled, &[], options)
@@ -39,55 +55,60 @@ impl Engine {
         outputs: &[&Path],
         options: impl Into<ExplainOptions>,
     ) -> Result<String> {
-        let roots: Vec<Root> =
-            compiled.plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
-        self.describe(
-            &roots,
-            &self.files_to_explain(compiled, outputs),
-            &compiled.plans.rewrites,
-            options.into(),
-        )
+        let (options, mut compiled) = (options.into(), compiled.clone());
+        if !self.can_reuse(&compiled.plans, &compiled.program) {
+            compiled.plans = Arc::new(self.on_threads(|| self.plan(&compiled.program, Vec::new()))?);
+        }
+        let run = || self.evaluate(&compiled).map(|(.., profile)| profile);
+        let profile = options.analyze.then(|| self.despite_a_lost_device(run)).transpose()?;
+        let plans = &compiled.plans;
+        let roots: Vec<Root> = plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
+        let environment =
+            Environment { invariant: plans.reuse.invariant.clone(), ..self.environment(&plans.as_written) };
+        let files = self.files_to_explain(&compiled, outputs);
+        self.describe(&roots, &environment, &files, &plans.rewrites, profile.as_ref(), options)
     }
 
     pub(super) fn describe(
         &self,
-        roots: &[Root],
+        results: &[Root],
+        environment: &Environment,
         files: &Files,
         rewrites: &[String],
+        profile: Option<&Profile>,
         options: ExplainOptions,
     ) -> Result<String> {
-        let (facts, rewrites) =
-            (self.matrix().map(|graph| &graph.facts), options.rewrites.then_some(rewrites));
+        let roots: Vec<Plan> = results.iter().map(|root| root.plan.clone()).collect();
         self.on_threads(|| {
-            let placement = |plan: &Plan| self.placement(plan, options.wgsl);
-            #[cfg(feature = "cluster")]
-            if let Some(cluster) = &self.hardware.cluster {
-                let placement = |plan: &Plan| {
-                    format!("{}\n{}", cluster.placement(plan), placement(plan)).trim_end().into()
-                };
-                return Ok(optimize::explain(roots, files, facts, &placement, rewrites, options.format));
-            }
-            Ok(optimize::explain(roots, files, facts, &placement, rewrites, options.format))
+            // Each worker of a cluster runs its share of a node as a fragment.
+            let site = if self.hardware.keeps_tables() { Site::OneMachine } else { Site::Fragment };
+            let explanation = Explanation {
+                results,
+                physical: &environment.physical_plan(&roots, site),
+                known: Known {
+                    facts: self.matrix().map(|graph| &graph.facts),
+                    invariant: &environment.invariant,
+                },
+                placement: &|plan| self.placement(plan, options.wgsl).join("\n"),
+                files,
+                rewrites: options.rewrites.then_some(rewrites),
+                profile,
+            };
+            Ok(explanation.render(options.format))
         })
     }
 
-    fn placement(&self, plan: &Plan, with_wgsl: bool) -> String {
-        let Op::Kernel(kernel) = &plan.op else { return String::new() };
-        let method = match (kernel, self.matrix()) {
-            (Kernel::Propagate(kernel) | Kernel::PropagateEach(kernel, _), Some(graph)) => {
-                propagate::method(kernel, &graph.facts).name()
-            }
-            (Kernel::Propagate(_) | Kernel::PropagateEach(..), None) => "chosen once the edges are known",
-            (Kernel::Spmv(_), _) => "pull",
-            (Kernel::Tally(_), _) => "tally",
-            (Kernel::Intersect(_), _) => "sorted rows and bitmaps",
-            (Kernel::Closure(_), _) => "bitmap rows",
-        };
-        let (backend, wgsl) = self.backend_and_wgsl(kernel);
-        format!(
-            "method: {method}; back end: {backend}{}",
-            wgsl.filter(|_| with_wgsl).map(|wgsl| format!("\n{wgsl}")).unwrap_or_default()
-        )
+    fn placement(&self, plan: &Plan, with_wgsl: bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        #[cfg(feature = "cluster")]
+        lines.extend(self.hardware.cluster.iter().map(|cluster| cluster.placement(plan)));
+        if let Op::Kernel(kernel, _) = &plan.op {
+            let methods = exec::kernels::methods(kernel, self.matrix().map(|graph| &graph.facts));
+            let (backend, wgsl) = self.backend_and_wgsl(kernel);
+            lines.push(format!("method: {methods}; back end: {backend}"));
+            lines.extend(wgsl.filter(|_| with_wgsl));
+        }
+        lines
     }
 
     #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Compiled, Engine};
 use crate::error::Result;
+use crate::explain::Files;
 use crate::formats::{self, Graph, ReadFiles};
-use crate::optimize::Files;
 use crate::plan::{Expr, Function, Plan, Step};
 use crate::rules;
 use crate::storage::Value;

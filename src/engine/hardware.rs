@@ -81,7 +81,7 @@ impl Hardware {
         if let Some(cluster) = &self.cluster {
             return cluster.execute(roots, key_ranges, environment);
         }
-        exec::execute(roots, environment).map(Outcome::from)
+        exec::execute(roots, environment)
     }
 
     /// The time so far spent on copies to a GPU, and on copies back.

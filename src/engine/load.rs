@@ -55,7 +55,7 @@ impl Engine {
     /// The rows of a table of the catalog, as rules see them.
     fn distinct_rows(&self, table: &rules::Table) -> Result<Batch> {
         let roots = Plan::erased(&[table.present(&table.stored_rows(self.matrix())?)]);
-        exec::execute(&roots, &self.environment(&roots))?.0[0].batch()
+        exec::execute(&roots, &self.environment(&roots))?.relations[0].batch()
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A matrix costs more to build than one join, so a plan builds none for a single use. But a program
 //! that counts passes will come again, and one that has come back is likely to. Each is optimized
-//! knowing which of its tables last, and what it builds on those stays with them.
+//! knowing which of its tables are loop-invariant, and what it builds on those stays with them.
 
 use std::any::Any;
 use std::collections::HashSet;
@@ -14,16 +14,16 @@ use crate::rules;
 
 /// What plans knew of the stored tables that they read.
 pub(super) struct Reuse {
-    /// The tables that they count on to last.
-    pub lasting: Vec<Arc<str>>,
+    /// The tables that they count on to be the same in the next run.
+    pub invariant: Vec<Arc<str>>,
     tables: Vec<(Arc<str>, Weak<dyn Any + Send + Sync>)>,
     runs_before: u64,
 }
 
 impl Engine {
-    pub(super) fn reuse(&self, roots: &[Plan], lasting: Vec<Arc<str>>) -> Reuse {
+    pub(super) fn reuse(&self, roots: &[Plan], invariant: Vec<Arc<str>>) -> Reuse {
         let tables = self.scanned_tables(roots).map(|(name, rows)| (name.clone(), rows.identity())).collect();
-        Reuse { lasting, tables, runs_before: self.runs }
+        Reuse { invariant, tables, runs_before: self.runs }
     }
 
     /// The stored tables that a program only reads, if it makes one pass from another and has a
@@ -48,7 +48,7 @@ impl Engine {
     }
 
     /// The tables of earlier plans that no run since has changed, if there has been one.
-    pub(super) fn lasting_tables(&self, earlier: &Reuse) -> Vec<Arc<str>> {
+    pub(super) fn unchanged_tables(&self, earlier: &Reuse) -> Vec<Arc<str>> {
         if earlier.runs_before == self.runs || !self.hardware.keeps_tables() {
             return Vec::new();
         }

@@ -1,90 +1,106 @@
-//! Evaluates the nodes of a plan, on demand.
+//! Evaluates the nodes of a plan on demand, each with the operator that the physical plan chose.
 
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
+use super::distributed::Distributed;
 use super::memo::Memo;
 use super::source::Source;
-use super::stats::Stats;
-use super::tasks::in_pieces;
 use super::{
-    Company, Environment, OperatorStats, Relation, Shape, accumulate, blame, check, coding, cycles, fixpoint,
-    growing, one_row, passes, random, reduce, select, sort, specialized, window, with_stack,
+    Context, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate, append, check,
+    cycles, dense, fixpoint, kernels, passes, random, reduce, select, single_row, sort, vertex, window,
 };
+use crate::attempt::{Attempt, settle};
 use crate::error::{Error, Result};
-use crate::kernel::{Vertices, eval};
-use crate::limits::Limits;
-use crate::plan::{Op, Plan, Scope};
-use crate::storage::{Batch, Graph};
+use crate::kernel::{Ran, Vertices};
+use crate::limits::{Limits, with_stack};
+use crate::optimize::Site;
+use crate::plan::{Choice, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Select, blame};
+use crate::storage::{Batch, Dictionary};
 
-pub(crate) struct Executor<'a> {
-    environment: &'a Environment,
-    pub(super) company: Company<'a>,
-    limits: Limits,
-    memo: Memo,
-    /// The current values of the running loops.
-    variables: HashMap<Scope, Vec<Relation>>,
-    stats: Stats,
+/// What a run gives, and how it came by it.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub relations: Vec<Relation>,
+    pub profile: Profile,
+    pub traffic: Traffic,
 }
 
-impl<'a> Executor<'a> {
-    pub fn new(roots: &[Plan], environment: &'a Environment, company: Company<'a>) -> Self {
-        let (limits, memo) = (environment.limits(), Memo::new(roots));
-        Self { environment, company, limits, memo, variables: HashMap::new(), stats: Stats::default() }
-    }
+/// The value of each of `roots`.
+pub(crate) fn execute(roots: &[Plan], environment: &Environment) -> Result<Outcome> {
+    run(roots, environment, Site::OneMachine, None)
+}
 
-    pub fn environment(&self) -> &'a Environment {
+/// This worker's partition of each of `roots`. `is_distributed` tells the nodes that `cluster` runs.
+#[cfg(feature = "cluster")]
+pub(crate) fn execute_distributed(
+    roots: &[Plan],
+    environment: &Environment,
+    cluster: &dyn Distributed,
+    is_distributed: &dyn Fn(&Plan) -> bool,
+) -> Result<Outcome> {
+    run(roots, environment, Site::Cluster(is_distributed), Some(cluster))
+}
+
+/// A local step of a cluster's node.
+#[cfg(feature = "cluster")]
+pub(crate) fn execute_fragment(root: &Plan, environment: &Environment) -> Result<Outcome> {
+    run(std::slice::from_ref(root), environment, Site::Fragment, None)
+}
+
+fn run(
+    roots: &[Plan],
+    environment: &Environment,
+    site: Site,
+    cluster: Option<&dyn Distributed>,
+) -> Result<Outcome> {
+    let (physical, limits) = (&environment.physical_plan(roots, site), &environment.limits());
+    let (memo, variables, profile) = (Memo::new(physical), HashMap::new(), Profile::default());
+    let mut executor =
+        Executor { environment, limits, physical, cluster, memo, variables, profile, nested: Duration::ZERO };
+    let relations = executor.evaluate_all(roots)?;
+    Ok(Outcome { relations, profile: executor.profile, traffic: Traffic::default() })
+}
+
+struct Executor<'a> {
+    environment: &'a Environment,
+    limits: &'a Limits,
+    physical: &'a PhysicalPlan,
+    cluster: Option<&'a dyn Distributed>,
+    memo: Memo<'a>,
+    /// The current values of the running loops.
+    variables: HashMap<Scope, Vec<Relation>>,
+    profile: Profile,
+    /// The time that the running operator has spent on its inputs.
+    nested: Duration,
+}
+
+/// An operator's relations, of which only a fixpoint or a loop has several, and how it made them.
+type Made = (Vec<Relation>, Event);
+
+/// The inputs of a reduction. They are prepared once, for its operator and that one's fallbacks.
+type Pipelined = Option<Vec<Source>>;
+
+impl<'a> Context<'a> for Executor<'a> {
+    fn environment(&self) -> &'a Environment {
         self.environment
     }
 
-    pub fn limits(&self) -> &Limits {
-        &self.limits
+    fn limits(&self) -> &'a Limits {
+        self.limits
     }
 
-    /// Whether a node is computed anew for each pass of a loop or fixpoint around it. In a loop of
-    /// the caller's, all but the lasting tables are.
-    pub fn varies(&self, plan: &Plan) -> bool {
-        let lasting = &self.environment.lasting;
-        match &plan.op {
-            Op::Scan { name, .. } if lasting.contains(name) => false,
-            _ if self.variables.is_empty() && !lasting.is_empty() => true,
-            _ => !self.memo.free_scopes(plan).is_empty(),
-        }
+    fn physical(&self) -> &'a PhysicalPlan {
+        self.physical
     }
 
-    /// Whether a node reads the variables of a loop or fixpoint around it.
-    pub(super) fn reads_scope(&self, plan: &Plan, scope: Scope) -> bool {
-        self.memo.free_scopes(plan).contains(&scope)
+    fn peers(&self) -> Option<&'a dyn Peers> {
+        self.cluster.map(|cluster| cluster as _)
     }
 
-    /// Whether nothing is lost if `input` is never held, and is computed as `user` consumes it.
-    pub fn can_stream(&self, input: &Plan, user: &Plan) -> bool {
-        self.memo.can_stream(input, user)
-    }
-
-    /// Whether each of `below` has one user, and `plan` is only a result or a loop's next value.
-    pub(super) fn only_passes_on(&self, below: &[&Plan], plan: &Plan) -> bool {
-        self.memo.only_passes_on(below, plan)
-    }
-
-    pub fn record(&mut self, name: String, backend: &'static str, rows: usize, seconds: f64) {
-        self.stats.record(name, backend, rows, seconds);
-    }
-
-    pub(super) fn record_operator(&mut self, plan: &Plan, operator: &str, rows: usize, start: Instant) {
-        let name = plan
-            .origin
-            .as_ref()
-            .map_or_else(|| operator.into(), |origin| [operator, &origin.table].join(" "));
-        self.record(name, "cpu", rows, start.elapsed().as_secs_f64());
-    }
-
-    pub fn into_stats(self) -> Vec<OperatorStats> {
-        self.stats.entries
-    }
-
-    pub fn evaluate(&mut self, plan: &Plan) -> Result<Relation> {
+    fn evaluate(&mut self, plan: &Plan) -> Result<Relation> {
         match plan.op {
             Op::Variable { scope, index } => {
                 self.variables.get(&scope).and_then(|values| values.get(index)).cloned()
@@ -94,7 +110,45 @@ impl<'a> Executor<'a> {
         .ok_or_else(|| Error::internal(format!("{:?} has no value", plan.op)))
     }
 
-    /// One of a node's relations. Only a fixpoint or a loop has several.
+    fn evaluate_over(&mut self, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation> {
+        let node = &self.physical[plan];
+        let operator =
+            [Operator::VertexMap, Operator::VertexMerge].into_iter().find(|&it| node.choice.has(it));
+        if let Some(operator) = operator.filter(|_| node.varies)
+            && let Some(mut relations) = self.attempt(plan, operator, Some(ids), &mut None)?
+        {
+            return Ok(relations.remove(0));
+        }
+        self.evaluate(plan)
+    }
+
+    fn sources(&mut self, plan: &Plan, user: &Plan) -> Result<Vec<Source>> {
+        match &plan.op {
+            Op::Union if self.can_pipeline(plan, user) => {
+                let parts = plan.inputs.iter().map(|part| with_stack(|| self.sources(part, user)));
+                Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+            }
+            Op::Select(select) if self.can_pipeline(plan, user) => {
+                self.pipeline(plan, select).map(|source| vec![source]).map_err(blame(&plan.origin))
+            }
+            _ => Ok(vec![Source::Rows(self.evaluate(plan)?.batch()?)]),
+        }
+    }
+
+    fn sources_to_reduce(&mut self, plan: &Plan, user: &Plan, reduction: &Reduction) -> Result<Vec<Source>> {
+        match self.cluster {
+            Some(cluster) => Ok(vec![Source::Rows(cluster.combine(self, plan, user, reduction)?.batch()?)]),
+            None => self.sources(plan, user),
+        }
+    }
+
+    fn can_pipeline(&self, input: &Plan, user: &Plan) -> bool {
+        self.physical.can_pipeline(input, user) && self.memo.get(input).is_none()
+    }
+}
+
+impl Executor<'_> {
+    /// One of a node's relations, which are computed at most once for each pass.
     fn result(&mut self, plan: &Plan, index: usize) -> Result<Option<Relation>> {
         if let Some(known) = self.memo.get(plan) {
             return Ok(known.get(index).cloned());
@@ -108,143 +162,175 @@ impl<'a> Executor<'a> {
         Ok(result)
     }
 
-    fn try_kernels(&mut self, plan: &Plan) -> Result<Option<Relation>> {
-        if self.environment.kernels.is_some() { specialized::try_evaluate(self, plan) } else { Ok(None) }
-    }
-
-    /// The node's value, unless it is left to the vector operators.
-    fn try_special_ways(&mut self, plan: &Plan) -> Result<Option<Relation>> {
-        if let Some(peers) = self.company.peers {
-            return peers.evaluate(self, plan);
-        }
-        if let Some(row) = one_row::try_evaluate(self, plan)? {
-            return Ok(Some(row));
-        }
-        let extended = if self.company.is_fragment { None } else { growing::try_extend(self, plan)? };
-        extended.map_or_else(|| self.try_kernels(plan), |extended| Ok(Some(extended)))
-    }
-
     fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
         self.limits.check()?;
-        if let Some(relation) = self.try_special_ways(plan)? {
-            return Ok(vec![relation]);
+        let mut pipelined = None;
+        if let Some(relations) = self.run_guarded(plan, &self.physical[plan].choice, &mut pipelined)? {
+            return Ok(relations);
         }
-        Ok(vec![match &plan.op {
-            Op::Scan { name, .. } => {
-                let table = self.environment.tables.get(name).cloned();
-                table.ok_or_else(|| Error::program(format!("there is no table `{name}`")))?
+        let made = self.recorded(plan, plan.op.name(), |this| Ok(this.run_vector(plan, &mut pipelined)?))?;
+        Ok(made.unwrap_or_default())
+    }
+
+    /// Runs a choice, unless it falls back as far as the vector operator.
+    fn run_guarded(
+        &mut self,
+        plan: &Plan,
+        choice: &Choice,
+        pipelined: &mut Pipelined,
+    ) -> Result<Option<Vec<Relation>>> {
+        let Choice::Guarded { operator, fallback } = choice else { return Ok(None) };
+        match self.attempt(plan, *operator, None, pipelined)? {
+            None => self.run_guarded(plan, fallback, pipelined),
+            relations => Ok(relations),
+        }
+    }
+
+    /// Runs one guarded operator, and records its reason if it declines.
+    fn attempt(
+        &mut self,
+        plan: &Plan,
+        operator: Operator,
+        ids: Option<&Arc<Dictionary>>,
+        pipelined: &mut Pipelined,
+    ) -> Result<Option<Vec<Relation>>> {
+        self.recorded(plan, operator.name(&plan.op), |this| this.run_operator(plan, operator, ids, pipelined))
+    }
+
+    fn run_operator(
+        &mut self,
+        plan: &Plan,
+        operator: Operator,
+        ids: Option<&Arc<Dictionary>>,
+        pipelined: &mut Pipelined,
+    ) -> Attempt<Made> {
+        let limits = self.limits;
+        Ok(match (operator, &plan.op, self.cluster) {
+            (Operator::Kernel, Op::Kernel(kernel, _), Some(cluster)) => {
+                ran(cluster.kernel(self, plan, kernel)?)
             }
-            Op::Nodes => Relation::vertices(Vertices::all(self.graph()?.ids.clone()), plan.schema.clone()),
-            Op::Edges => Relation::edges(self.graph()?, plan.schema.clone())?,
+            (Operator::Kernel, Op::Kernel(kernel, _), None) => ran(kernels::evaluate(self, plan, kernel)?),
+            (Operator::Distributed, _, Some(cluster)) => forwarded(cluster.evaluate(self, plan)?),
+            (Operator::SingleRow, ..) => on_cpu(single_row::evaluate(self, plan)?),
+            (Operator::Append { table }, ..) => on_cpu(append::evaluate(self, plan, table)?),
+            (Operator::GraphView, ..) => forwarded(kernels::matrix::view(self, plan)?),
+            (Operator::GraphDistinct, ..) => on_cpu(kernels::matrix::distinct(self, plan)?),
+            (Operator::VertexMap, ..) => on_arrays(vertex::map(self, plan, ids)?),
+            (Operator::VertexFold, Op::Reduce(reduction), _) => {
+                on_arrays(vertex::fold(self, plan, reduction)?)
+            }
+            (Operator::VertexMerge, Op::Reduce(reduction), _) => {
+                on_arrays(vertex::merge(self, plan, reduction, ids)?)
+            }
+            (Operator::Dense, Op::Reduce(reduction), _) => {
+                on_cpu(dense::sum(reduction, &plan.schema, self.reduced_rows(plan, pipelined)?, limits)?)
+            }
+            (Operator::PartitionedReduce, Op::Reduce(reduction), _) => on_cpu(reduce::partitioned(
+                reduction,
+                &plan.schema,
+                self.reduced_rows(plan, pipelined)?,
+                limits,
+            )?),
+            _ => return Err(Error::internal(format!("{operator:?} cannot run a {}", plan.op.name())).into()),
+        })
+    }
+
+    fn run_vector(&mut self, plan: &Plan, pipelined: &mut Pipelined) -> Result<Made> {
+        let (environment, limits) = (self.environment, self.limits);
+        Ok(match &plan.op {
+            Op::Scan { name, .. } => forwarded(environment.table(name)?.clone()),
+            Op::Nodes => forwarded(Relation::vertices(
+                Vertices::all(environment.graph()?.ids.clone()),
+                plan.schema.clone(),
+            )),
+            Op::Edges => forwarded(Relation::edges(environment.graph()?, plan.schema.clone())?),
             Op::Select(select) => {
-                let (mut select, mut inputs) = (self.bind_select(select)?, self.operands(plan)?);
-                self.timed(plan, "select", |limits| {
-                    select::narrow(&mut select, &mut inputs, limits)?;
-                    select::collect(&select, &inputs, limits)
-                })?
+                let (select, inputs) = self.bind_join(plan, select)?;
+                on_cpu(select::collect(&select, &inputs, limits)?)
             }
-            Op::Union => self.union(plan)?,
+            Op::Union => forwarded(self.union(plan)?),
             Op::Reduce(reduction) => {
-                let mut sources = Vec::new();
-                self.add_sources(&plan.inputs[0], plan, &mut sources)?;
-                self.timed(plan, "reduce", |limits| {
-                    reduce::reduce(reduction, &plan.schema, &sources, limits)
-                })?
+                on_cpu(reduce::hashed(reduction, &plan.schema, self.reduced_rows(plan, pipelined)?, limits)?)
             }
             Op::Check { condition, message } => {
-                let (condition, input) = (self.bind(condition)?, self.evaluate(&plan.inputs[0])?);
-                let batch = input.batch()?;
-                let check = |rows| Ok(check(&condition, message, &batch.slice(rows)));
-                in_pieces(batch.rows, eval::BATCH, &self.limits, check)?
-                    .into_iter()
-                    .collect::<Result<()>>()?;
-                input
+                let input = self.evaluate(&plan.inputs[0])?;
+                check::run(&environment.bind(condition)?, message, &input.batch()?, limits)?;
+                forwarded(input)
             }
-            Op::Top { order, limit } => {
-                self.of_rows(plan, "top", |rows, limits| sort::top(&rows, order, *limit, limits))?
+            Op::Top { order, limit } => on_cpu(sort::top(&self.input_rows(plan)?, order, *limit, limits)?),
+            Op::Window(frame) => on_cpu(window::run(frame, &self.input_rows(plan)?, limits)?),
+            Op::Accumulate(machine) => on_cpu(accumulate::run(machine, &self.input_rows(plan)?, limits)?),
+            Op::Random(chance) => on_cpu(random::run(&chance.draw, self.input_rows(plan)?, limits)?),
+            Op::Cycles => on_cpu(cycles::run(&self.evaluate(&plan.inputs[0])?, limits)?),
+            Op::Fixpoint { scope, reductions } => {
+                (fixpoint::evaluate(self, plan, *scope, reductions)?, ON_CPU)
             }
-            Op::Window(frame) => {
-                self.of_rows(plan, "window", |rows, limits| window::run(frame, &rows, limits))?
+            Op::Loop { scope } => (self.repeat(plan, *scope)?, Event::Forwarded),
+            Op::Variable { .. } => forwarded(self.evaluate(plan)?),
+            Op::Output(index) => (Vec::from_iter(self.result(&plan.inputs[0], *index)?), Event::Forwarded),
+            Op::ReadPass => {
+                let inputs = self.evaluate_all(&plan.inputs)?;
+                forwarded(passes::read(&inputs[0], &inputs[1], limits)?)
             }
-            Op::Accumulate(machine) => {
-                self.of_rows(plan, "accumulate", |rows, limits| accumulate::run(machine, &rows, limits))?
-            }
-            Op::Random(chance) => {
-                self.of_rows(plan, "random", |rows, limits| random::run(&chance.draw, rows, limits))?
-            }
-            Op::Cycles => {
-                let edges = self.evaluate(&plan.inputs[0])?;
-                self.timed(plan, "cycles", |limits| cycles::run(&edges, limits))?
-            }
-            Op::Fixpoint { scope, reductions } => return fixpoint::evaluate(self, plan, *scope, reductions),
-            Op::Loop { scope } => return self.repeat(plan, *scope),
-            Op::Variable { .. } => self.evaluate(plan)?,
-            Op::Output(index) => return Ok(self.result(&plan.inputs[0], *index)?.into_iter().collect()),
-            Op::ReadPass => passes::read(
-                &self.evaluate(&plan.inputs[0])?,
-                &self.evaluate(&plan.inputs[1])?,
-                &self.limits,
-            )?,
             Op::WritePass => {
                 let inputs = self.evaluate_all(&plan.inputs)?;
-                passes::write(&inputs[0], &inputs[1], inputs[2].clone(), &self.limits)?
+                forwarded(passes::write(&inputs[0], &inputs[1], inputs[2].clone(), limits)?)
             }
-            Op::Kernel(_) => self.evaluate(&plan.inputs[0])?,
-        }])
+            Op::Kernel(..) => forwarded(self.evaluate(&plan.inputs[0])?),
+        })
     }
 
-    fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
-        plans.iter().map(|plan| self.evaluate(plan)).collect()
-    }
-
-    fn operands(&mut self, select: &Plan) -> Result<Vec<Relation>> {
-        select.inputs.iter().map(|input| self.operand(input, select)).collect()
-    }
-
-    pub(super) fn operand(&mut self, input: &Plan, select: &Plan) -> Result<Relation> {
-        let relation = self.evaluate(input)?;
-        let is_read_again = self.varies(select) && !self.varies(input) && self.company.peers.is_none();
-        if is_read_again { coding::with_coded_texts(relation) } else { Ok(relation) }
-    }
-
-    fn graph(&self) -> Result<&'a Graph> {
-        self.environment
-            .graph
-            .as_ref()
-            .ok_or_else(|| Error::program("the program reads a graph, and none was given"))
-    }
-
-    /// Runs an operator that gives one relation, and records it.
-    pub(super) fn timed(
+    /// Runs an operator, and adds its rows and its own time to the profile. `None` if it declines.
+    fn recorded(
         &mut self,
         plan: &Plan,
-        operator: &str,
-        run: impl FnOnce(&Limits) -> Result<Batch>,
-    ) -> Result<Relation> {
-        Ok(self.timed_all(plan, operator, |limits| Ok(vec![run(limits)?.into()]))?.remove(0))
-    }
-
-    pub(super) fn timed_all(
-        &mut self,
-        plan: &Plan,
-        operator: &str,
-        run: impl FnOnce(&Limits) -> Result<Vec<Relation>>,
-    ) -> Result<Vec<Relation>> {
-        let start = Instant::now();
-        let relations = run(&self.limits)?;
-        self.record_operator(plan, operator, relations.iter().map(Relation::len).sum::<Result<_>>()?, start);
+        operator: &'static str,
+        run: impl FnOnce(&mut Self) -> Attempt<Made>,
+    ) -> Result<Option<Vec<Relation>>> {
+        let enclosing = self.cluster.map(|cluster| (cluster, cluster.swap_records(Vec::new())));
+        let (started, nested) = (Instant::now(), std::mem::take(&mut self.nested));
+        let outcome = settle(run(self));
+        let elapsed = started.elapsed();
+        let mut seconds = elapsed.saturating_sub(self.nested).as_secs_f64();
+        self.nested = nested + elapsed;
+        for local in enclosing.map(|(cluster, records)| cluster.swap_records(records)).unwrap_or_default() {
+            seconds = (seconds - local.seconds).max(0.0);
+            self.profile.add(plan, local);
+        }
+        let (relations, event) = match outcome? {
+            Ok((relations, event)) => (Some(relations), event),
+            Err(decline) => (None, Event::Declined(decline)),
+        };
+        let rows = relations.iter().flatten().map(Relation::len_estimate).sum::<usize>() as u64;
+        self.profile.add(plan, Record { operator: operator.into(), event, calls: 1, rows, seconds });
         Ok(relations)
     }
 
-    /// Runs an operator on all rows of the node's first input.
-    fn of_rows(
-        &mut self,
-        plan: &Plan,
-        operator: &str,
-        run: impl FnOnce(Batch, &Limits) -> Result<Batch>,
-    ) -> Result<Relation> {
-        let rows = self.evaluate(&plan.inputs[0])?.batch()?;
-        self.timed(plan, operator, |limits| run(rows, limits))
+    fn input_rows(&mut self, plan: &Plan) -> Result<Batch> {
+        self.evaluate(&plan.inputs[0])?.batch()
+    }
+
+    fn reduced_rows<'s>(&mut self, reduce: &Plan, pipelined: &'s mut Pipelined) -> Result<&'s [Source]> {
+        let sources = pipelined.take().map_or_else(|| self.sources(&reduce.inputs[0], reduce), Ok)?;
+        Ok(pipelined.insert(sources))
+    }
+
+    /// A select with its parameters bound and its predicates pushed down, and its inputs.
+    fn bind_join(&mut self, plan: &Plan, select: &Select) -> Result<(Select, Vec<Relation>)> {
+        let mut select = self.environment.bind_select(select)?;
+        let inputs = plan.inputs.iter().map(|input| self.join_input(input, plan));
+        let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
+        select::push_down_predicates(&mut select, &mut inputs, self.limits)?;
+        Ok((select, inputs))
+    }
+
+    /// A select that its user runs, unless a guarded operator takes it.
+    fn pipeline(&mut self, plan: &Plan, select: &Select) -> Result<Source> {
+        if let Some(relations) = self.run_guarded(plan, &self.physical[plan].choice, &mut None)? {
+            return relations[0].batch().map(Source::Rows);
+        }
+        let (select, inputs) = self.bind_join(plan, select)?;
+        Ok(Source::Query { select, inputs, origin: plan.origin.clone() })
     }
 
     fn union(&mut self, plan: &Plan) -> Result<Relation> {
@@ -254,39 +340,13 @@ impl<'a> Executor<'a> {
             return Ok(only.clone());
         }
         let sources = parts.iter().map(|part| part.batch().map(Source::Rows)).collect::<Result<Vec<_>>>()?;
-        Ok(Source::collect_all(&sources, &plan.schema, &self.limits)?.into())
-    }
-
-    /// Adds the rows of `plan`, leaving the joins that only `user` reads to run as it does.
-    pub(super) fn add_sources(&mut self, plan: &Plan, user: &Plan, sources: &mut Vec<Source>) -> Result<()> {
-        let streams = self.can_stream(plan, user);
-        match &plan.op {
-            Op::Union if streams => {
-                return plan
-                    .inputs
-                    .iter()
-                    .try_for_each(|part| with_stack(|| self.add_sources(part, user, sources)));
-            }
-            Op::Select(select) if streams => {
-                sources.push(match self.try_kernels(plan).map_err(blame(&plan.origin))? {
-                    Some(relation) => Source::Rows(relation.batch()?),
-                    None => {
-                        let (mut select, mut inputs) = (self.bind_select(select)?, self.operands(plan)?);
-                        select::narrow(&mut select, &mut inputs, &self.limits)
-                            .map_err(blame(&plan.origin))?;
-                        Source::Query { select, inputs, origin: plan.origin.clone() }
-                    }
-                });
-            }
-            _ => sources.push(Source::Rows(self.evaluate(plan)?.batch()?)),
-        }
-        Ok(())
+        Ok(Source::collect_all(&sources, &plan.schema, self.limits)?.into())
     }
 
     fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
         let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
         let mut values = self.evaluate_all(first)?;
-        let peers = self.company.peers;
+        let peers = self.peers();
         let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
         while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
             self.limits.check()?;
@@ -296,10 +356,30 @@ impl<'a> Executor<'a> {
             self.variables.remove(&scope);
             values = outcome?;
         }
-        let settled = |value: Relation| match value.shape() {
-            Shape::Growing(_) => value.batch().map(Relation::from),
+        let merged = |value: Relation| match value.shape() {
+            Shape::Runs(_) => value.batch().map(Relation::from),
             _ => Ok(value),
         };
-        values.into_iter().map(settled).collect()
+        values.into_iter().map(merged).collect()
     }
+}
+
+const ON_CPU: Event =
+    Event::Ran { method: std::borrow::Cow::Borrowed(""), on_gpu: false, gpu_declined: None };
+
+fn on_cpu(rows: impl Into<Relation>) -> Made {
+    (vec![rows.into()], ON_CPU)
+}
+
+fn forwarded(rows: Relation) -> Made {
+    (vec![rows], Event::Forwarded)
+}
+
+/// An operator on vertex arrays has its method in its name.
+fn on_arrays(call: Ran<Relation>) -> Made {
+    ran(Ran { method: "", ..call })
+}
+
+fn ran(Ran { value, method, backend, declined }: Ran<Relation>) -> Made {
+    (vec![value], Event::Ran { method: method.into(), on_gpu: backend == "gpu", gpu_declined: declined })
 }

@@ -1,20 +1,9 @@
-//! What the executor asks of a cluster, when each relation is only this machine's part.
+//! The collective operations of a cluster, in which each relation is only this machine's partition.
 
-use super::{Executor, Relation};
+use super::Relation;
 use crate::error::Result;
-use crate::kernel::propagate::Merge;
 use crate::limits::Limits;
-use crate::plan::{Plan, Reduction, Select};
-
-/// The other machines that run the same plan, if there are any.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Company<'a> {
-    pub peers: Option<&'a dyn Peers>,
-    /// For a plan that is one propagation, over this machine's rows of a matrix.
-    pub merge: Option<&'a dyn Merge>,
-    /// The plan is one step of a cluster's, whose results are all read at once.
-    pub is_fragment: bool,
-}
+use crate::plan::{Reduction, Select};
 
 /// Runs a join on rows that have come together here. It may be only the later steps of the join.
 pub(crate) type Meet<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> + 'a;
@@ -24,19 +13,6 @@ pub(crate) type SpreadJoin<'a> = dyn Fn(Vec<Relation>, &mut Meet) -> Result<()> 
 
 /// All machines make the same calls in the same order.
 pub(crate) trait Peers {
-    /// This machine's part of a node's rows. `None` leaves the node to the executor.
-    fn evaluate(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>>;
-
-    /// This machine's rows of `rows` under a reduction, with the joins that only `user` reads
-    /// streamed into it. A group may still be on several machines.
-    fn combine(
-        &self,
-        executor: &mut Executor,
-        rows: &Plan,
-        user: &Plan,
-        reduction: &Reduction,
-    ) -> Result<Relation>;
-
     /// The sum of all machines' counts.
     fn total(&self, count: usize) -> Result<usize>;
 

@@ -4,10 +4,11 @@ use std::any::Any;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::growing::Growing;
 use crate::error::Result;
 use crate::kernel::Vertices;
+use crate::limits::{Limits, batch_bytes};
 use crate::parallel::lock;
+use crate::plan::Reduction;
 use crate::storage::{Batch, Coded, Codes, Column, Graph, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
@@ -31,7 +32,16 @@ pub(crate) enum Shape {
     /// Source, target and, if the schema has a third column, weight.
     Graph(Graph),
     Passes(Passes),
-    Growing(Growing),
+    Runs(Runs),
+}
+
+/// A table that has been appended to, as runs that are merged when it is first read.
+pub(crate) struct Runs {
+    pub runs: Vec<Relation>,
+    /// What the runs are merged under, unless the table is a bag.
+    pub reduction: Option<Reduction>,
+    pub limits: Limits,
+    pub merge: fn(&Self, &[Type]) -> Result<Batch>,
 }
 
 /// A table whose first column is a pass number, as one relation for each pass.
@@ -78,12 +88,33 @@ impl Relation {
     /// The number of rows. It can fail only where they have yet to be counted.
     pub fn len(&self) -> Result<usize> {
         Ok(match self.shape() {
-            Shape::Rows(batch) => batch.rows,
             Shape::Vertices { table, others } => table.count()? + others.rows,
-            Shape::Graph(graph) => graph.facts.entries as usize,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len()).sum::<Result<_>>()?,
-            Shape::Growing(_) => self.batch()?.rows,
+            Shape::Runs(_) => self.batch()?.rows,
+            Shape::Rows(_) | Shape::Graph(_) => self.len_estimate(),
         })
+    }
+
+    /// The number of rows, or a bound on it where counting would take a read-back or a merge.
+    pub fn len_estimate(&self) -> usize {
+        match self.shape() {
+            Shape::Rows(batch) => batch.rows,
+            Shape::Vertices { table, others } => {
+                table.count_if_on_host().unwrap_or(table.ids.len()) + others.rows
+            }
+            Shape::Graph(graph) => graph.facts.entries as usize,
+            Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len_estimate()).sum(),
+            Shape::Runs(runs) => runs.runs.iter().map(Self::len_estimate).sum(),
+        }
+    }
+
+    /// The memory of its rows, unless a graph or vertex arrays hold them.
+    pub(super) fn own_bytes(&self) -> usize {
+        match self.shape() {
+            Shape::Rows(batch) => batch_bytes(batch),
+            Shape::Runs(runs) => runs.runs.iter().map(Self::own_bytes).sum(),
+            _ => 0,
+        }
     }
 
     /// The only row, if this is a plain table with exactly one.
@@ -102,7 +133,7 @@ impl Relation {
             Shape::Vertices { table, others } => self.cached((), || vertex_rows(table, others, schema)),
             Shape::Graph(graph) => self.cached((), || edge_rows(graph, schema)),
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
-            Shape::Growing(growing) => self.cached((), || growing.rows(schema)),
+            Shape::Runs(runs) => self.cached((), || (runs.merge)(runs, schema)),
         }
     }
 
@@ -116,7 +147,7 @@ impl Relation {
                 let kept = kept.iter().map(|(pass, rows)| Ok((*pass, rows.unmapped()?)));
                 Shape::Passes(Passes { kept: kept.collect::<Result<_>>()?, discarded: discarded.clone() })
             }
-            Shape::Rows(_) | Shape::Graph(_) | Shape::Growing(_) => Shape::Rows(self.batch()?.unmapped()),
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Runs(_) => Shape::Rows(self.batch()?.unmapped()),
         };
         Ok(Self::new(shape, self.schema().to_vec()))
     }

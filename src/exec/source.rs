@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use super::Relation;
 use super::keys::Codec;
 use super::select::{self, Input, Pipeline, Threads};
 use super::tasks::in_pieces;
-use super::{Relation, blame};
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
 use crate::limits::{Limits, batch_bytes};
-use crate::plan::{Origin, Select};
+use crate::plan::{Origin, Select, blame};
 use crate::storage::{Batch, Dictionary, Type};
 
 #[derive(Clone)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Rows(Batch),
     /// A join that runs as its rows are consumed.
     Query {

@@ -34,6 +34,22 @@ pub(crate) struct Ran<T> {
     pub declined: Option<Decline>,
 }
 
+impl<T> Ran<T> {
+    /// For work that took no kernel call.
+    pub fn on_cpu(value: T) -> Self {
+        Self { value, method: "", backend: "cpu", declined: None }
+    }
+
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Ran<U> {
+        Ran { value: change(self.value), method: self.method, backend: self.backend, declined: self.declined }
+    }
+
+    /// The same call, with `value` as its result.
+    pub fn giving<U>(self, value: U) -> Ran<U> {
+        self.map(|_| value)
+    }
+}
+
 /// The back ends of one query. Each kernel adds its entry point in its own file.
 #[derive(Clone)]
 pub(crate) struct Kernels {

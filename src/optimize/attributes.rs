@@ -18,7 +18,7 @@ pub(crate) struct Known<'a> {
     /// Of the bound graph.
     pub facts: Option<&'a Facts>,
     /// Stored tables that will be read again and again, as when the caller runs a loop of its own.
-    pub lasting: &'a [Arc<str>],
+    pub invariant: &'a [Arc<str>],
 }
 
 pub(super) struct Attributes<'a> {
@@ -81,8 +81,8 @@ impl<'a> Attributes<'a> {
     }
 
     /// Whether what is built on these rows will serve later runs too.
-    pub fn is_lasting(&self, plan: &Plan) -> bool {
-        matches!(&plan.op, Op::Scan { name, .. } if self.known.lasting.contains(name))
+    pub fn outlives_the_run(&self, plan: &Plan) -> bool {
+        matches!(&plan.op, Op::Scan { name, .. } if self.known.invariant.contains(name))
     }
 
     pub fn is_recursive(&self, plan: &Plan) -> bool {
@@ -98,20 +98,10 @@ impl<'a> Attributes<'a> {
         if let Some(known) = self.properties.borrow().get(plan) {
             return known.clone();
         }
-        let properties = Rc::new(Properties { scopes: self.scopes(plan), ..self.of_rows(plan) });
+        let scopes = plan.scopes(plan.inputs.iter().flat_map(|input| self.of(input).scopes.clone()));
+        let properties = Rc::new(Properties { scopes, ..self.of_rows(plan) });
         self.properties.borrow_mut().insert(plan.clone(), properties.clone());
         properties
-    }
-
-    fn scopes(&self, plan: &Plan) -> BTreeSet<Scope> {
-        let mut scopes: BTreeSet<Scope> =
-            plan.inputs.iter().flat_map(|input| self.of(input).scopes.clone()).collect();
-        match plan.op {
-            Op::Variable { scope, .. } => scopes.insert(scope),
-            Op::Fixpoint { scope, .. } | Op::Loop { scope } => scopes.remove(&scope),
-            _ => false,
-        };
-        scopes
     }
 
     fn of_rows(&self, plan: &Plan) -> Properties {
@@ -160,19 +150,17 @@ impl<'a> Attributes<'a> {
                     ..Properties::default()
                 }
             }
-            Op::Check { .. } | Op::Kernel(_) => Properties::clone(&self.of(&plan.inputs[0])),
-            Op::Select(_) => self.of_query(&Query::of(plan)),
+            Op::Check { .. } | Op::Kernel(..) => Properties::clone(&self.of(&plan.inputs[0])),
+            Op::Select(_) => self.of_select(plan),
             _ => Properties::default(),
         }
     }
 
-    fn of_query(&self, query: &Query) -> Properties {
-        let key = self.key_of(query);
-        match query.as_projection() {
-            Some((input, columns)) if matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]) => {
-                Properties { key, ..Properties::clone(&self.of(input)) }
-            }
-            _ => Properties { key, ..Properties::default() },
+    fn of_select(&self, plan: &Plan) -> Properties {
+        let key = self.key_of(&Query::of(plan));
+        match plan.as_edge_view() {
+            Some((input, _)) => Properties { key, ..Properties::clone(&self.of(input)) },
+            None => Properties { key, ..Properties::default() },
         }
     }
 

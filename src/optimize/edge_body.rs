@@ -3,7 +3,7 @@
 use super::Miss;
 use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Op, Plan, Step};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Op, Plan, Role, Step};
 use crate::storage::Type;
 
 /// A body whose first output column is the target of an edge.
@@ -20,13 +20,22 @@ pub(super) struct EdgeBody {
 /// The atoms and clauses that belong together. The output starts with the part's vertices.
 type Part = Query;
 
-/// The inputs of an edge kernel, and its term. An end with no table has one row of no columns.
+/// The inputs of an edge kernel, and its term.
 #[derive(Clone)]
 pub(super) struct EdgeOperands {
     pub matrix: Plan,
-    pub source: Plan,
-    pub target: Plan,
+    pub source: Option<Plan>,
+    pub target: Option<Plan>,
     pub term: EdgeTerm,
+}
+
+impl EdgeOperands {
+    pub fn with_roles(&self, seeds: Option<Plan>) -> impl Iterator<Item = (Role, Plan)> + use<> {
+        let Self { matrix, source, target, .. } = self.clone();
+        [(Role::Matrix, Some(matrix)), (Role::Sources, source), (Role::Targets, target), (Role::Seeds, seeds)]
+            .into_iter()
+            .filter_map(|(role, operand)| Some((role, operand?)))
+    }
 }
 
 pub(super) fn is_id_type(ty: &Type) -> bool {
@@ -178,8 +187,7 @@ impl EdgeBody {
             return Err("the body reads more of the edge than one number");
         }
         self.matrix.output.extend(self.weight.map(|weight| self.matrix.variable(weight)));
-        let table =
-            |end: Part| if end.atoms.is_empty() { Plan::row(Vec::new()) } else { end.into_plan(attributes) };
+        let table = |end: Part| (!end.atoms.is_empty()).then(|| end.into_plan(attributes));
         Ok(EdgeOperands {
             matrix: self.matrix.into_plan(attributes),
             source: table(self.source),

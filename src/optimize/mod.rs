@@ -1,16 +1,16 @@
-//! Rewrites a plan into a normal form, then hands the parts that fit to kernels.
+//! Rewrites a plan into a normal form, hands the parts that fit to kernels, and chooses
+//! the operators of the physical plan.
 //!
 //! Recognition looks at algebra alone. Names, atom order, helper tables and the source
 //! language are gone by the time it runs.
 
 mod attributes;
+mod candidates;
 mod count_branches;
-mod describe;
-mod describe_closure;
-mod describe_joins;
 mod edge_body;
-mod explain;
+mod joins;
 mod log;
+mod physical;
 mod query;
 mod reachability;
 mod recognize_closure;
@@ -21,23 +21,39 @@ mod recognize_spmv;
 mod recognize_sweep;
 mod recognize_tally;
 mod regroup_product;
+mod remarks;
 mod rewrites;
-mod stages;
 mod strategy;
 mod symmetry;
 
 pub(crate) use attributes::Known;
-pub use explain::Format;
-pub(crate) use explain::{Files, Root, explain};
+pub(crate) use candidates::Layout;
 pub(crate) use log::Log;
+pub(crate) use physical::{Site, Target, plan_physical};
+pub(crate) use remarks::{Remarks, remarks};
 pub(crate) use rewrites::scanned_columns;
 
 use attributes::Attributes;
 use query::Query;
 use strategy::{Strategy, bottom_up, first_of, until_stable};
 
-use crate::plan::{Expr, Fold, Function, Kernel, Node, Op, Plan, Reduction};
+use crate::plan::{Expr, Fold, Function, Kernel, Node, Op, Plan, Reduction, Role};
 use crate::storage::Type;
+
+/// A result of a plan.
+#[derive(Clone)]
+pub(crate) struct Root {
+    pub name: String,
+    pub plan: Plan,
+    /// Whether its rows are the items of inner lists.
+    pub is_nested: bool,
+}
+
+impl Root {
+    pub fn new(name: &str, plan: Plan) -> Self {
+        Self { name: name.to_owned(), plan, is_nested: false }
+    }
+}
 
 /// Why a node reaches no kernel, in words for `explain`.
 type Miss = &'static str;
@@ -93,10 +109,14 @@ fn aggregate_kernels(log: &Log) -> impl Strategy {
 }
 
 /// A kernel that computes what `general` does, from `operands`.
-fn kernel_node(kernel: Kernel, general: &Plan, operands: impl IntoIterator<Item = Plan>) -> Plan {
-    let inputs = std::iter::once(general.clone()).chain(operands).collect();
-    Node { op: Op::Kernel(kernel), inputs, schema: general.schema.clone(), origin: general.origin.clone() }
-        .into()
+fn kernel_node(kernel: Kernel, general: &Plan, operands: impl IntoIterator<Item = (Role, Plan)>) -> Plan {
+    let (roles, mut inputs): (_, Vec<Plan>) = operands.into_iter().unzip();
+    inputs.insert(0, general.clone());
+    Node { op: Op::Kernel(kernel, roles), inputs, ..Node::clone(general) }.into()
+}
+
+fn as_matrices(plans: impl IntoIterator<Item = Plan>) -> impl Iterator<Item = (Role, Plan)> {
+    plans.into_iter().map(|plan| (Role::Matrix, plan))
 }
 
 /// A kernel's long count in the type of the column that `table` keeps it in.
@@ -121,10 +141,4 @@ fn repeat_terms(body: &mut Query, count: &Expr, reduction: &Reduction, table: &P
         }
     }
     Some(())
-}
-
-/// The input and its columns, if all that `plan` does is pick columns of another relation.
-pub(crate) fn as_projection(plan: &Plan) -> Option<(Plan, Vec<usize>)> {
-    plan.as_select()?;
-    Query::of(plan).as_projection().map(|(input, columns)| (input.clone(), columns))
 }

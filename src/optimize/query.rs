@@ -1,7 +1,7 @@
 //! A [`Select`] with its inputs beside the atoms that read them, which is easier to rearrange.
 
 use super::attributes::Attributes;
-use crate::plan::{Expr, Function, Plan, Select, Step};
+use crate::plan::{Expr, Function, Names, Plan, Select, Step};
 use crate::storage::Type;
 
 #[derive(Clone, PartialEq)]
@@ -10,6 +10,7 @@ pub(super) struct Query {
     pub atoms: Vec<Atom>,
     pub clauses: Vec<Clause>,
     pub output: Vec<Expr>,
+    pub names: Names,
 }
 
 #[derive(Clone, PartialEq)]
@@ -63,7 +64,8 @@ impl Query {
             Clause { step: step.clone(), input }
         };
         let clauses = select.steps.iter().map(clause).collect();
-        Self { variables: select.variables.clone(), atoms, clauses, output: select.output.clone() }
+        let Select { variables, output, names, .. } = select;
+        Self { variables: variables.clone(), atoms, clauses, output: output.clone(), names: names.clone() }
     }
 
     pub fn reading(plan: &Plan) -> Self {
@@ -73,12 +75,14 @@ impl Query {
             atoms: vec![Atom { input: plan.clone(), variables: columns.clone().collect() }],
             clauses: Vec::new(),
             output: columns.map(|column| plan.column(column)).collect(),
+            names: Names::default(),
         }
     }
 
     /// A query over the same variables, with nothing in it yet.
     pub fn emptied(&self) -> Self {
-        Self { variables: self.variables.clone(), atoms: Vec::new(), clauses: Vec::new(), output: Vec::new() }
+        let (variables, names) = (self.variables.clone(), self.names.clone());
+        Self { variables, atoms: Vec::new(), clauses: Vec::new(), output: Vec::new(), names }
     }
 
     pub fn into_plan(self, attributes: &Attributes) -> Plan {
@@ -94,10 +98,8 @@ impl Query {
             query.atoms.into_iter().map(|atom| (atom.variables, atom.input)).unzip();
         inputs.extend(query.clauses.iter().filter_map(|clause| clause.input.clone()));
         let steps = query.clauses.into_iter().map(|clause| clause.step).collect();
-        Plan::select(
-            Select { variables: query.variables, atoms, steps, output: query.output, ..Select::default() },
-            inputs,
-        )
+        let Self { variables, output, names, .. } = query;
+        Plan::select(Select { variables, atoms, steps, output, names }, inputs)
     }
 
     /// Numbers variables by first use, and orders what is symmetric, so that two spellings of
@@ -108,15 +110,16 @@ impl Query {
         used.extend(self.atoms.iter().flat_map(|atom| &atom.variables));
         used.extend(self.clauses.iter().filter_map(|clause| clause.step.binds()));
         let mut numbers = vec![None; self.variables.len()];
-        let mut types = Vec::new();
+        let mut kept = Vec::new();
         for variable in used {
             numbers[variable].get_or_insert_with(|| {
-                types.push(self.variables[variable].clone());
-                types.len() - 1
+                kept.push(variable);
+                kept.len() - 1
             });
         }
         self.renumber(|variable| numbers[variable].unwrap_or(variable));
-        self.variables = types;
+        self.variables = kept.iter().map(|&variable| self.variables[variable].clone()).collect();
+        self.names = kept.iter().map(|&variable| self.names.get(variable).cloned()).collect();
         for atom in self.atoms.iter_mut().filter(|atom| attributes.of(&atom.input).symmetric) {
             atom.variables[..2].sort_unstable();
         }
@@ -156,6 +159,10 @@ impl Query {
     /// Makes two variables one.
     pub fn unify(&mut self, kept: usize, dropped: usize) {
         self.renumber(|variable| if variable == dropped { kept } else { variable });
+        if self.names.get(kept).is_none() && self.names.get(dropped).is_some() {
+            let name = |variable| self.names.get(if variable == kept { dropped } else { variable }).cloned();
+            self.names = (0..self.variables.len()).map(name).collect();
+        }
     }
 
     pub fn map_exprs(&mut self, mut change: impl FnMut(&Expr) -> Expr) {

@@ -3,7 +3,7 @@
 use super::attributes::Attributes;
 use super::query::Query;
 use super::recognize_closure::recognize_closure;
-use crate::plan::{Kernel, Link, Matrix, Op, Plan};
+use crate::plan::{Kernel, Link, Matrix, Op, Plan, Role};
 
 /// The pairs that a path of `edges` joins.
 pub(super) struct Reachability {
@@ -15,11 +15,11 @@ pub(super) struct Reachability {
 impl Reachability {
     pub fn of(plan: &Plan, attributes: &Attributes) -> Option<Self> {
         let kernel = recognize_closure(plan, attributes)?.ok()?;
-        let Op::Kernel(Kernel::Closure(closure)) = &kernel.op else { return None };
+        let Op::Kernel(Kernel::Closure(closure), _) = &kernel.op else { return None };
         let paths = closure.as_paths()?;
         let pairs = |link: &Link| {
             let Matrix::Given(index) = link.matrix else { return None };
-            let given = &kernel.inputs[1 + index];
+            let given = kernel.operands_as(Role::Matrix).nth(index)?;
             Some(if link.transposed { given.project([1, 0]) } else { given.clone() })
         };
         let union = |links: &[Link]| {

@@ -4,13 +4,13 @@ use super::attributes::Attributes;
 use super::edge_body::{inlined, is_id_type};
 use super::query::{Atom, Clause, Query};
 use super::symmetry::{is_symmetric, mirrored};
-use super::{Miss, Recognized, kernel_node};
+use super::{Miss, Recognized, as_matrices, kernel_node};
 use crate::plan::{Chain, Closure, Expr, Function, Kernel, Link, Matrix, Node, Op, Plan, Reduction, Scope};
 use crate::storage::{Type, Value};
 
 const NOT_A_CHAIN: Miss = "a body is not a chain of pairs from one column of its head to the other";
 
-/// The kernel's inputs are its given matrices. If there are several relations, it computes them
+/// If there are several relations, the kernel computes them
 /// as the passes of one table, and `plan` becomes the reading of its pass.
 pub(super) fn recognize_closure(plan: &Plan, attributes: &Attributes) -> Recognized {
     let (&Op::Output(index), [fixpoint]) = (&plan.op, &plan.inputs[..]) else { return None };
@@ -22,7 +22,8 @@ pub(super) fn recognize_closure(plan: &Plan, attributes: &Attributes) -> Recogni
     Some(reader.closure(fixpoint).map(|closure| {
         let origin = plan.origin.clone().or_else(|| fixpoint.origin.clone());
         if reductions.len() == 1 {
-            return kernel_node(Kernel::Closure(closure), plan, reader.given).with_origin(origin);
+            return kernel_node(Kernel::Closure(closure), plan, as_matrices(reader.given))
+                .with_origin(origin);
         }
         let number = |index: usize| Expr::Constant(Value::Int(index as i32));
         let numbered = |index: usize| {
@@ -31,8 +32,8 @@ pub(super) fn recognize_closure(plan: &Plan, attributes: &Attributes) -> Recogni
         };
         let schema = [&[Type::Int][..], &plan.schema].concat();
         let all = Plan::union(schema, (0..reductions.len()).map(numbered).collect());
-        let all =
-            kernel_node(Kernel::Closure(closure), &all, reader.given).with_origin(fixpoint.origin.clone());
+        let all = kernel_node(Kernel::Closure(closure), &all, as_matrices(reader.given))
+            .with_origin(fixpoint.origin.clone());
         Node {
             op: Op::ReadPass,
             inputs: vec![all, Plan::row(vec![number(index)])],

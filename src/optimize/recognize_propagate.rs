@@ -11,7 +11,6 @@ use crate::plan::{
 
 const NOT_BY_VERTEX: Miss = "the table is not one value for each vertex";
 
-/// The kernel's inputs are the matrix, the source table, the target table and the seeds.
 pub(super) fn recognize_propagate(plan: &Plan, attributes: &Attributes) -> Recognized {
     let fixpoint = plan.inputs.first().filter(|_| matches!(plan.op, Op::Output(_)))?;
     let Op::Fixpoint { scope, reductions } = &fixpoint.op else { return None };
@@ -58,13 +57,13 @@ fn propagate(
     if let Some(half) = half_of(&operands.matrix, attributes) {
         (operands.matrix, both_ways) = (half, true);
     }
-    let EdgeOperands { matrix, source, target, term } = operands;
-    let kernel = Propagate { term, extreme, both_ways, parent };
+    let inputs = operands.with_roles(Some(seed.reduce(reduction.clone())));
+    let kernel = Propagate { term: operands.term, extreme, both_ways, parent };
     let kernel = match origin {
         Some(column) => Kernel::PropagateEach(kernel, column),
         None => Kernel::Propagate(kernel),
     };
-    let node = kernel_node(kernel, plan, [matrix, source, target, seed.reduce(reduction.clone())]);
+    let node = kernel_node(kernel, plan, inputs);
     Ok(node.with_origin(plan.origin.clone().or_else(|| plan.inputs[0].origin.clone())))
 }
 
@@ -129,9 +128,7 @@ fn ignores_self_loops(value: Option<&Expr>, state: Option<usize>, extreme: Extre
 }
 
 fn are_mirrored(forward: &EdgeOperands, backward: &EdgeOperands, attributes: &Attributes) -> bool {
-    let has_tables = [forward, backward]
-        .iter()
-        .any(|body| !body.source.schema.is_empty() || !body.target.schema.is_empty());
+    let has_tables = [forward, backward].iter().any(|body| body.source.is_some() || body.target.is_some());
     let reads_ids =
         forward.term.inputs.iter().any(|input| matches!(input, EdgeInput::SourceId | EdgeInput::TargetId));
     forward.term == backward.term

@@ -9,8 +9,7 @@ use super::{Miss, Recognized, kernel_node};
 use crate::plan::{Fold, Kernel, Op, Plan, Reduction, Spmv};
 use crate::storage::Type;
 
-/// The kernel's inputs are the matrix, the source table, the target table, and the rows that
-/// the table's other bodies give.
+/// The kernel's seeds are the rows that the table's other bodies give.
 pub(super) fn recognize_spmv(plan: &Plan, attributes: &Attributes) -> Recognized {
     let Op::Reduce(reduction) = &plan.op else { return None };
     if reduction.keys != 1 {
@@ -53,13 +52,11 @@ fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<P
     };
     let seeds = reduced(&others);
     let mut result = remove_reduce(&seeds, attributes).unwrap_or(seeds);
-    for (body, EdgeOperands { matrix, source, target, term }) in products {
+    for (body, operands) in products {
         others.push(body.clone());
-        result = kernel_node(
-            Kernel::Spmv(Spmv { term, fold: fold.cloned() }),
-            &reduced(&others),
-            [matrix, source, target, result],
-        );
+        let inputs = operands.with_roles(Some(result).filter(|seeds| !seeds.branches().is_empty()));
+        let kernel = Kernel::Spmv(Spmv { term: operands.term, fold: fold.cloned() });
+        result = kernel_node(kernel, &reduced(&others), inputs);
     }
     Ok(result)
 }
@@ -79,9 +76,9 @@ pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) 
     let edges = EdgeBody::split(query, |_| true, attributes)?;
     let passes = attributes.of(body).scopes.len();
     let is_invariant = edges.matrix.atoms.iter().all(|atom| attributes.of(&atom.input).scopes.len() < passes);
-    let is_lasting = matches!(&edges.matrix.atoms[..], [only] if attributes.is_lasting(&only.input))
+    let is_reused = matches!(&edges.matrix.atoms[..], [only] if attributes.outlives_the_run(&only.input))
         && edges.matrix.clauses.is_empty();
-    if edges.is_graph(attributes) || ((is_invariant || is_lasting) && !edges.source.atoms.is_empty()) {
+    if edges.is_graph(attributes) || ((is_invariant || is_reused) && !edges.source.atoms.is_empty()) {
         Ok(edges)
     } else {
         Err("its matrix would be built for a single use")

@@ -4,11 +4,11 @@ use super::attributes::Attributes;
 use super::edge_body::inlined;
 use super::query::Query;
 use super::recognize_spmv::split_reused;
-use super::{Miss, Recognized, count_as, kernel_node};
-use crate::plan::{EdgeInput, Expr, Extreme, Fold, Kernel, Op, Plan, Reduction, Tally};
+use super::{Miss, Recognized, as_matrices, count_as, kernel_node};
+use crate::plan::{EdgeInput, Expr, Extreme, Fold, Kernel, Op, Plan, Reduction, Role, Tally};
 use crate::storage::{Type, Value};
 
-/// The kernel's inputs are the labels, then each matrix. It gives vertex, label and a long count.
+/// The labels are the kernel's source table. It gives vertex, label and a long count.
 pub(super) fn recognize_tally(plan: &Plan, attributes: &Attributes) -> Recognized {
     let Op::Reduce(reduction) = &plan.op else { return None };
     (reduction.keys == 2 && reduction.folds == [Fold::Sum] && plan.schema[2].is_integer())
@@ -31,7 +31,7 @@ fn tally(plan: &Plan, attributes: &Attributes) -> Result<Plan, Miss> {
     let schema = vec![plan.schema[0].clone(), plan.schema[1].clone(), Type::Long];
     let general = Plan::union(schema, bodies.iter().map(in_longs).collect())
         .reduce(Reduction { keys: 2, folds: vec![Fold::Sum] });
-    let inputs = std::iter::once(first.clone()).chain(matrices);
+    let inputs = as_matrices(matrices).chain([(Role::Sources, first.clone())]);
     let counts = kernel_node(
         Kernel::Tally(Tally { winner_only: false }),
         &general.with_origin(plan.origin.clone()),
@@ -53,11 +53,8 @@ fn votes(body: &Plan, attributes: &Attributes) -> Result<(Plan, Plan), Miss> {
     let is_one = matches!(&query.output[2], Expr::Constant(count) if count.as_i64() == Some(1));
     let is_label = operands.term.inputs == [EdgeInput::Source(0)]
         && operands.term.value.is_some_and(|value| value.as_variable().is_some());
-    if is_one && is_label && operands.target.schema.is_empty() {
-        Ok((operands.source, operands.matrix))
-    } else {
-        Err("it is not a count of neighbours by a value of theirs")
-    }
+    let labels = operands.source.filter(|_| is_one && is_label && operands.target.is_none());
+    Ok((labels.ok_or("it is not a count of neighbours by a value of theirs")?, operands.matrix))
 }
 
 /// Under `$max(count), label`, only a vertex's winning label can matter. The kernel then gives
@@ -73,10 +70,9 @@ pub(super) fn keep_tally_winners(plan: &Plan, attributes: &Attributes) -> Option
     let winners = |body: &Plan| {
         let query = Query::of(body);
         let (votes, columns) = query.as_projection()?;
-        let counts = votes
-            .inputs
-            .first()
-            .filter(|counts| matches!(counts.op, Op::Kernel(Kernel::Tally(Tally { winner_only: false }))))?;
+        let counts = votes.inputs.first().filter(|counts| {
+            matches!(counts.op, Op::Kernel(Kernel::Tally(Tally { winner_only: false }), _))
+        })?;
         let is_as_counted = *Query::of(votes).output.get(..2)? == [counts.column(0), counts.column(1)];
         (columns == [0, 2, 1] && is_as_counted && attributes.has_one_use(votes)).then(|| {
             let general =
@@ -84,7 +80,7 @@ pub(super) fn keep_tally_winners(plan: &Plan, attributes: &Attributes) -> Option
             let winners = kernel_node(
                 Kernel::Tally(Tally { winner_only: true }),
                 &general,
-                counts.inputs[1..].to_vec(),
+                counts.operands().map(|(role, operand)| (role, operand.clone())),
             );
             winners.map(vec![
                 winners.column(0),

@@ -1,8 +1,6 @@
 //! Expressions as text, for `explain`.
 
-use std::fmt;
-
-use super::{Call, Expr, Function};
+use super::{Expr, Function};
 use crate::storage::Value;
 
 impl Function {
@@ -25,39 +23,31 @@ impl Function {
     }
 }
 
-impl fmt::Display for Expr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Variable(variable, _) => write!(f, "v{variable}"),
-            Self::Constant(Value::String(text)) => write!(f, "{text:?}"),
-            Self::Constant(value) => value.fmt(f),
-            Self::Parameter(name, _) => write!(f, "${name}"),
-            Self::Call(call) => call.fmt(f),
-        }
-    }
-}
-
-impl fmt::Display for Call {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(operator) = self.function.operator() {
-            let operands: Vec<String> = self.arguments.iter().map(operand).collect();
-            return f.write_str(&operands.join(&format!(" {operator} ")));
-        }
-        let name = match &self.function {
-            Function::Cast | Function::CastExactly | Function::Parse => self.ty.to_string(),
-            Function::Fail(_) => "fail".to_owned(),
-            Function::Math(function) => function.name().to_owned(),
-            Function::User(function) => format!("${}", function.name),
-            other => format!("{other:?}").replace('(', "_").replace(')', "").to_lowercase(),
+impl Expr {
+    /// With these names for its variables.
+    pub fn spelled(&self, variables: &[String]) -> String {
+        let call = match self {
+            Self::Variable(variable, _) => return variables[*variable].clone(),
+            Self::Constant(Value::String(text)) => return format!("{text:?}"),
+            Self::Constant(value) => return value.to_string(),
+            Self::Parameter(name, _) => return format!("${name}"),
+            Self::Call(call) => call,
         };
-        let arguments: Vec<String> = self.arguments.iter().map(Expr::to_string).collect();
-        write!(f, "{name}({})", arguments.join(", "))
-    }
-}
-
-fn operand(expr: &Expr) -> String {
-    match expr.as_call() {
-        Some((function, _)) if function.operator().is_some() => format!("({expr})"),
-        _ => expr.to_string(),
+        let operator = call.function.operator();
+        let argument =
+            |expr: &Self| match expr.as_call().and_then(|(function, _)| function.operator()).and(operator) {
+                Some(_) => format!("({})", expr.spelled(variables)),
+                None => expr.spelled(variables),
+            };
+        let arguments: Vec<String> = call.arguments.iter().map(argument).collect();
+        let name = match (&call.function, operator) {
+            (_, Some(operator)) => return arguments.join(&format!(" {operator} ")),
+            (Function::Cast | Function::CastExactly | Function::Parse, _) => call.ty.to_string(),
+            (Function::Fail(_), _) => "fail".to_owned(),
+            (Function::Math(function), _) => function.name().to_owned(),
+            (Function::User(function), _) => format!("${}", function.name),
+            (other, _) => format!("{other:?}").replace('(', "_").replace(')', "").to_lowercase(),
+        };
+        format!("{name}({})", arguments.join(", "))
     }
 }

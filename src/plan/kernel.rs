@@ -1,6 +1,6 @@
 //! What each kernel is asked to compute, apart from any data or hardware.
 
-use super::{Expr, Extreme, Fold};
+use super::{Expr, Extreme, Fold, Names};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
@@ -12,6 +12,70 @@ pub(crate) enum Kernel {
     Tally(Tally),
     Intersect(Intersect),
     Closure(Closure),
+}
+
+/// What an operand is to a kernel. Only matrices may be several, and a table may be left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Role {
+    /// Source, target and perhaps weight.
+    Matrix,
+    /// A vertex table joined at the source of each edge.
+    Sources,
+    /// A vertex table joined at the target of each edge.
+    Targets,
+    /// The rows that the result starts from.
+    Seeds,
+}
+
+impl Kernel {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Propagate(_) | Self::PropagateEach(..) => "propagate",
+            Self::Spmv(_) | Self::Tally(_) => "spmv",
+            Self::Intersect(_) => "intersect",
+            Self::Closure(_) => "closure",
+        }
+    }
+
+    /// What must hold of the data, as a clause for `explain`.
+    pub fn guard(&self) -> &'static str {
+        match self {
+            Self::Propagate(_) | Self::Tally(_) => "the operands fit a matrix and vertex arrays",
+            Self::PropagateEach(..) => "the operands fit a matrix and vertex arrays, and the searches go far",
+            Self::Spmv(_) => "the operands fit a matrix and vertex arrays, and many edges take part",
+            Self::Intersect(_) | Self::Closure(_) => "the operands fit matrices",
+        }
+    }
+
+    /// Whether its result has one row for a vertex.
+    pub fn gives_arrays(&self) -> bool {
+        match self {
+            Self::Propagate(_) | Self::Spmv(_) => true,
+            Self::Tally(tally) => tally.winner_only,
+            Self::Intersect(pattern) => pattern.group_by.len() == 1,
+            Self::PropagateEach(..) | Self::Closure(_) => false,
+        }
+    }
+
+    /// Whether a repeated edge cannot change its result.
+    pub fn ignores_repeats(&self) -> bool {
+        match self {
+            Self::Propagate(_) | Self::PropagateEach(..) => true,
+            Self::Spmv(product) => product.fold.as_ref().is_none_or(Fold::is_idempotent),
+            _ => false,
+        }
+    }
+
+    /// What it computes along each edge, if that is an expression.
+    pub fn term(&self) -> Option<&EdgeTerm> {
+        match self {
+            Self::Propagate(Propagate { term, .. })
+            | Self::PropagateEach(Propagate { term, .. }, _)
+            | Self::Spmv(Spmv { term, .. }) => Some(term),
+            _ => None,
+        }
+    }
 }
 
 /// What one edge contributes to its target.
@@ -79,7 +143,7 @@ pub(crate) struct Tally {
 }
 
 /// A join of matrices on vertex variables, whose shape has a cycle.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Intersect {
     pub variables: usize,
@@ -88,6 +152,9 @@ pub(crate) struct Intersect {
     pub constraints: Vec<Constraint>,
     /// Matches are counted by these variables. Naming them all lists the matches.
     pub group_by: Vec<usize>,
+    /// Of the variables.
+    #[cfg_attr(feature = "cluster", serde(skip))]
+    pub names: Names,
 }
 
 /// A condition on the original ids of two variables.

@@ -4,6 +4,7 @@
 //! Nothing here reads data or does I/O.
 
 mod build;
+mod dense;
 mod display;
 mod draws;
 mod erase;
@@ -15,20 +16,26 @@ mod merges;
 mod names;
 mod node;
 mod paths;
+mod physical;
 mod reduce;
 mod select;
 mod sequential;
+mod shapes;
 mod user;
 mod window;
 
+pub(crate) use dense::{Axes, DenseSplit};
 pub(crate) use expr::{Call, Expr};
 pub(crate) use function::{Domain, Function, Sketch};
 pub(crate) use kernel::{Chain, Closure, Link, Matrix};
-pub(crate) use kernel::{Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Spmv, Tally};
+pub(crate) use kernel::{
+    Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Role, Spmv, Tally,
+};
 pub(crate) use math::{Math, MathCode};
 pub(crate) use merges::Merges;
 pub(crate) use names::Names;
-pub(crate) use node::{Node, Op, Origin, Plan, Scope};
+pub(crate) use node::{Node, Op, Origin, Plan, Scope, blame};
+pub(crate) use physical::{Choice, Operator, PhysicalNode, PhysicalPlan};
 pub(crate) use reduce::{Extreme, Fold, Reduction};
 pub(crate) use select::{Select, Step};
 pub(crate) use sequential::{Accumulation, Draw, Over, Random};

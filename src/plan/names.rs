@@ -11,6 +11,15 @@ impl Names {
     pub fn get(&self, position: usize) -> Option<&Arc<str>> {
         self.0.get(position)?.as_ref()
     }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The name, or else the number.
+    pub fn spell(&self, position: usize) -> String {
+        self.get(position).map_or_else(|| format!("v{position}"), ToString::to_string)
+    }
 }
 
 impl<N: Into<Option<Arc<str>>>> FromIterator<N> for Names {

@@ -1,11 +1,12 @@
 //! The operator graph.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Accumulation, Expr, Kernel, Names, Random, Reduction, Select, Step, Window};
-use crate::error::Span;
+use super::{Accumulation, Expr, Kernel, Names, Random, Reduction, Role, Select, Step, Window};
+use crate::error::{Error, ErrorKind, Span};
 use crate::storage::Type;
 
 /// A handle on a node. Two handles are equal only if they are the same node.
@@ -34,6 +35,16 @@ pub(crate) struct Origin {
 impl Origin {
     pub fn new(table: impl Into<Arc<str>>, span: Option<Span>) -> Self {
         Self { table: table.into(), span, columns: Names::default() }
+    }
+}
+
+/// Says which table a failure belongs to, unless an operator further in has.
+pub(crate) fn blame(origin: &Option<Origin>) -> impl Fn(Error) -> Error {
+    move |error| match origin {
+        Some(Origin { table, span, .. }) if error.kind() != ErrorKind::Cancelled => {
+            span.iter().fold(error.in_table(table), Error::at)
+        }
+        _ => error,
     }
 }
 
@@ -101,13 +112,44 @@ pub(crate) enum Op {
     WritePass,
     /// Given edges, each vertex that lies on a cycle, and the least vertex of its strong component.
     Cycles,
-    /// A fused form of its first input, which runs instead if the data does not fit the kernel.
-    Kernel(Kernel),
+    /// A fused form of its first input, which is the fallback if the data does not fit the kernel.
+    /// The other inputs are the kernel's operands, with a role for each.
+    Kernel(Kernel, Vec<Role>),
 }
 
 impl Op {
     /// Where [`Op::Edges`] has the weight.
     pub const WEIGHT_COLUMN: usize = 2;
+
+    /// The scope of its variables, if it is a loop or a fixpoint.
+    pub fn binds(&self) -> Option<Scope> {
+        if let Self::Fixpoint { scope, .. } | Self::Loop { scope } = self { Some(*scope) } else { None }
+    }
+
+    /// What `explain` and statistics call it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Scan { .. } => "scan",
+            Self::Nodes => "nodes",
+            Self::Edges => "edges",
+            Self::Select(_) => "select",
+            Self::Union => "union",
+            Self::Reduce(_) => "reduce",
+            Self::Top { .. } => "top",
+            Self::Window(_) => "window",
+            Self::Accumulate(_) => "accumulate",
+            Self::Random(_) => "random",
+            Self::Check { .. } => "check",
+            Self::Fixpoint { .. } => "fixpoint",
+            Self::Loop { .. } => "loop",
+            Self::Variable { .. } => "variable",
+            Self::Output(_) => "output",
+            Self::ReadPass => "read pass",
+            Self::WritePass => "write pass",
+            Self::Cycles => "cycles",
+            Self::Kernel(kernel, _) => kernel.name(),
+        }
+    }
 }
 
 impl Scope {
@@ -187,6 +229,22 @@ impl Plan {
     /// The inputs of a union, or else just this node.
     pub fn branches(&self) -> &[Self] {
         if self.op == Op::Union { &self.inputs } else { std::slice::from_ref(self) }
+    }
+
+    /// The operands of a kernel, each with its role. Any other node has none.
+    pub fn operands(&self) -> impl Iterator<Item = (Role, &Self)> {
+        let roles = if let Op::Kernel(_, roles) = &self.op { &roles[..] } else { &[] };
+        roles.iter().copied().zip(self.inputs.iter().skip(1))
+    }
+
+    pub fn operands_as(&self, role: Role) -> impl Iterator<Item = &Self> {
+        self.operands().filter(move |(own, _)| *own == role).map(|(_, operand)| operand)
+    }
+
+    /// The loops and fixpoints around this node whose variables it reads, given those of its inputs.
+    pub fn scopes(&self, of_inputs: impl Iterator<Item = Scope>) -> BTreeSet<Scope> {
+        let own = if let Op::Variable { scope, .. } = self.op { Some(scope) } else { None };
+        of_inputs.chain(own).filter(|&scope| Some(scope) != self.op.binds()).collect()
     }
 
     /// Every node under `roots` once, each after its inputs.

@@ -31,7 +31,7 @@ fn check_08_each_join_is_named_and_none_is_a_product() {
 
         let theta =
             xs.flat_map(|(key, x)| ys.map(|(other, y)| (key, other, x, y))).filter(|(a, b, ..)| a.eq(b));
-        explain(&theta).assert_joins_by("theta join");
+        explain(&theta).assert_joins_by("hash join");
         check(
             theta,
             left.iter().flat_map(|&(k, x)| matched(k).into_iter().map(move |y| (k, k, x, y))).collect(),

@@ -59,7 +59,7 @@ impl Client {
             return Ok(Outcome::default());
         } else if !is_spreadable(&nodes) {
             environment.monitor.note("a recursive rule reads files, so this program runs on the client");
-            return exec::execute(roots, environment).map(Outcome::from);
+            return exec::execute(roots, environment);
         }
         let mut kept = lock(&self.open);
         let mut open = match kept.take().filter(|open| open.session.check().is_ok()) {

@@ -10,10 +10,10 @@ use crate::cluster::node::Fragment;
 use crate::cluster::owners::Owners;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::{
-    PackedPlan, PackedTable, Reply, Request, Sources, Timing, encode, malformed, needs_client,
+    PackedPlan, PackedTable, Reply, Request, Sources, encode, malformed, needs_client,
 };
 use crate::error::{ErrorKind, Result};
-use crate::exec::{Environment, Outcome, Stats, Traffic};
+use crate::exec::{Environment, Outcome, Profile, Record, Traffic};
 use crate::plan::{Op, Plan};
 
 pub(super) struct Query<'a> {
@@ -44,7 +44,7 @@ impl<'a> Query<'a> {
     /// Runs the nodes that the workers ask for, until they are done. The outer error ends the
     /// session, and the inner one only the query.
     pub fn finish(&self, mut replies: Vec<Reply>) -> Result<Result<Outcome>> {
-        let (mut stats, mut traffic, mut own_failure) = (Stats::default(), Traffic::default(), None);
+        let (mut profile, mut traffic, mut own_failure) = (Profile::default(), Traffic::default(), None);
         loop {
             let (mut parts, mut asked) = (Vec::new(), None);
             for reply in replies {
@@ -53,9 +53,12 @@ impl<'a> Query<'a> {
                         asked = Some(self.nodes.get(node).ok_or_else(malformed)?);
                         parts.push(inputs);
                     }
-                    Reply::Done { roots, operators, traffic: own } => {
+                    Reply::Done { roots, records, traffic: own } => {
                         parts.push(roots);
-                        self.add_up(&mut stats, operators, &mut traffic, own);
+                        self.add_up(&mut profile, records, parts.len() == 1)?;
+                        traffic.bytes += own.bytes;
+                        traffic.seconds += own.seconds / self.session.nodes() as f64;
+                        traffic.rounds = own.rounds;
                     }
                     Reply::Failed(error) => {
                         return Ok(
@@ -71,12 +74,14 @@ impl<'a> Query<'a> {
             let relations =
                 PackedTable::join_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.ranges)?;
             let Some(plan) = asked else {
-                return Ok(Ok(Outcome { relations, operators: stats.entries, traffic }));
+                return Ok(Ok(Outcome { relations, profile, traffic }));
             };
-            let result = match Fragment::run_node(plan, relations, self.environment, &mut stats) {
+            let mut records = Vec::new();
+            let result = match Fragment::run_node(plan, relations, self.environment, &mut records) {
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 result => result.map_err(|error| own_failure = Some(error)).ok(),
             };
+            records.into_iter().for_each(|record| profile.add(plan, record));
             let slice = |rows, node| PackedTable::slice(rows, node, self.session.nodes(), self.ranges);
             replies = self
                 .session
@@ -84,13 +89,13 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Adds one worker's figures. Rows and bytes are totals, and times are means.
-    fn add_up(&self, stats: &mut Stats, operators: Vec<Timing>, traffic: &mut Traffic, own: Traffic) {
-        let workers = self.session.nodes() as f64;
-        for Timing { name, on_gpu, rows, seconds } in operators {
-            stats.record(name, if on_gpu { "gpu" } else { "cpu" }, rows as usize, seconds / workers);
+    /// Adds one worker's records. Rows are totals, times are means, and calls are the first worker's.
+    fn add_up(&self, profile: &mut Profile, records: Vec<(usize, Record)>, is_first: bool) -> Result<()> {
+        for (node, record) in records {
+            let (calls, seconds) =
+                (record.calls * u64::from(is_first), record.seconds / self.session.nodes() as f64);
+            profile.add(self.nodes.get(node).ok_or_else(malformed)?, Record { calls, seconds, ..record });
         }
-        let (bytes, seconds) = (traffic.bytes + own.bytes, traffic.seconds + own.seconds / workers);
-        *traffic = Traffic { bytes, rounds: own.rounds, seconds };
+        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use super::Node;
 use crate::cluster::owners::Owners;
 use crate::cluster::wire::{Form, PackedRows, PackedTable, malformed};
 use crate::error::Result;
-use crate::exec::{Executor, Relation, Shape};
+use crate::exec::{Context, Relation, Shape};
 use crate::plan::Plan;
 use crate::storage::Batch;
 
@@ -42,19 +42,19 @@ impl Part {
 
 impl Node<'_> {
     /// This worker's part of `input`, which lasts if `user` is in a loop that does not change it.
-    pub(super) fn part(&self, executor: &mut Executor, input: &Plan, user: &Plan) -> Result<Rc<Part>> {
-        let rows = executor.evaluate(input)?;
-        self.part_of(rows, executor, input, user)
+    pub(super) fn part(&self, context: &mut dyn Context, input: &Plan, user: &Plan) -> Result<Rc<Part>> {
+        let rows = context.evaluate(input)?;
+        self.part_of(rows, context, input, user)
     }
 
     pub(super) fn part_of(
         &self,
         rows: Relation,
-        executor: &Executor,
+        context: &dyn Context,
         input: &Plan,
         user: &Plan,
     ) -> Result<Rc<Part>> {
-        let lasts = executor.varies(user) && !executor.varies(input);
+        let lasts = context.is_invariant(input, user);
         if let Some(part) = self.lasting.borrow().get(input).filter(|_| lasts) {
             return Ok(part.clone());
         }

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::exec::{self, Company, Environment, Relation, Stats};
-use crate::kernel::propagate::Merge;
+use crate::exec::{self, Environment, Event, Record, Relation};
 use crate::plan::{Op, Plan, Select};
 
 #[derive(Default)]
@@ -19,11 +18,11 @@ impl Fragment {
         plan: &Plan,
         inputs: Vec<Relation>,
         outer: &Environment,
-        stats: &mut Stats,
+        records: &mut Vec<Record>,
     ) -> Result<Relation> {
         let mut fragment = Self::default();
         let scans = inputs.into_iter().map(|rows| fragment.scan(rows)).collect();
-        fragment.run(&plan.with_inputs(scans), outer, stats)
+        fragment.run(&plan.with_inputs(scans), outer, records)
     }
 
     /// A leaf with these rows.
@@ -39,39 +38,12 @@ impl Fragment {
         Plan::new(Op::Select(select.clone()), scans, like.schema.clone()).with_origin(like.origin.clone())
     }
 
-    /// A leaf that fails if it is ever read.
-    pub fn trap(like: &Plan) -> Plan {
-        Plan::new(Op::Scan { name: "".into(), key: None }, Vec::new(), like.schema.clone())
-    }
-
-    pub fn run(&self, plan: &Plan, outer: &Environment, stats: &mut Stats) -> Result<Relation> {
-        self.run_merging(plan, None, outer, stats)
-    }
-
-    /// With `merge`, the plan is a propagation that all workers run together.
-    pub fn run_merging(
-        &self,
-        plan: &Plan,
-        merge: Option<&dyn Merge>,
-        outer: &Environment,
-        stats: &mut Stats,
-    ) -> Result<Relation> {
-        let environment = Environment {
-            tables: self.tables.clone(),
-            parameters: outer.parameters.clone(),
-            kernels: outer.kernels.clone(),
-            monitor: outer.monitor.clone(),
-            memory: outer.memory,
-            ..Environment::default()
-        };
-        let (mut relations, operators) = exec::execute_with(
-            std::slice::from_ref(plan),
-            &environment,
-            Company { peers: None, merge, is_fragment: true },
-        )?;
-        for ran in operators {
-            stats.record(ran.name, ran.backend, ran.rows as usize, ran.seconds);
-        }
-        Ok(relations.remove(0))
+    /// Adds to `records` the operators that did work or declined.
+    pub fn run(&self, plan: &Plan, outer: &Environment, records: &mut Vec<Record>) -> Result<Relation> {
+        let environment = outer.with_tables(self.tables.clone());
+        let mut outcome = exec::execute_fragment(plan, &environment)?;
+        let own = outcome.profile.into_records().into_iter().map(|(_, record)| record);
+        records.extend(own.filter(|record| record.event != Event::Forwarded));
+        Ok(outcome.relations.remove(0))
     }
 }

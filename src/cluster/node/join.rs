@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::layout::Route;
 use super::{Destination, Fragment, Node, Part};
 use crate::error::Result;
-use crate::exec::{Executor, Meet, Relation};
+use crate::exec::{Context, Meet, Relation};
 use crate::limits::batch_bytes;
 use crate::plan::{Expr, Op, Plan, Select, Step};
 use crate::storage::{Batch, Type};
@@ -28,12 +28,12 @@ struct Cut {
 }
 
 impl Node<'_> {
-    pub(super) fn select(&self, executor: &mut Executor, plan: &Plan, select: &Select) -> Result<Relation> {
-        self.collect(plan, select, &self.parts(executor, plan)?, Repeats::Counted)
+    pub(super) fn select(&self, context: &mut dyn Context, plan: &Plan, select: &Select) -> Result<Relation> {
+        self.collect(plan, select, &self.parts(context, plan)?, Repeats::Counted)
     }
 
-    pub(super) fn parts(&self, executor: &mut Executor, plan: &Plan) -> Result<Vec<Rc<Part>>> {
-        plan.inputs.iter().map(|input| self.part(executor, input, plan)).collect()
+    pub(super) fn parts(&self, context: &mut dyn Context, plan: &Plan) -> Result<Vec<Rc<Part>>> {
+        plan.inputs.iter().map(|input| self.part(context, input, plan)).collect()
     }
 
     /// This worker's part of the rows of a join that is otherwise `like` that one.

@@ -32,9 +32,10 @@ use super::net::{Mesh, is_agreed};
 use super::ranges::Ranges;
 use super::shard::Shard;
 use super::shelf::Shelf;
-use super::wire::{PackedPlan, Reply, Request, Settings, Timing, decode, malformed};
+use super::wire::{PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
+use crate::attempt::{Attempt, Decline, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{self, Company, Environment, Relation, Stats};
+use crate::exec::{self, Environment, Record, Relation};
 use crate::kernel::Kernels;
 use crate::limits::Limits;
 use crate::monitor::Monitor;
@@ -60,8 +61,9 @@ struct Node<'a> {
     lasting: RefCell<HashMap<Plan, Rc<Part>>>,
     /// The matrices that the graph's rows give as they lie, and those for which rows were moved.
     held: RefCell<HashMap<Plan, Shard>>,
-    built: RefCell<HashMap<Plan, Option<Shard>>>,
-    stats: RefCell<Stats>,
+    built: RefCell<HashMap<Plan, Result<Shard, Decline>>>,
+    /// Of the local work of the running operator.
+    records: RefCell<Vec<Record>>,
 }
 
 /// Answers a client until it leaves or a link fails.
@@ -121,7 +123,7 @@ pub(super) fn serve(
                     memory,
                     ..Environment::default()
                 };
-                let (lasting, held, built, stats) = Default::default();
+                let (lasting, held, built, records) = Default::default();
                 let node = Node {
                     mesh,
                     control,
@@ -133,7 +135,7 @@ pub(super) fn serve(
                     lasting,
                     held,
                     built,
-                    stats,
+                    records,
                 };
                 match mesh.conclude(node.query(plan, std::mem::take(&mut tables)).map_err(name)) {
                     Err(error) if is_agreed(&error) => Reply::Failed(error),
@@ -148,22 +150,14 @@ pub(super) fn serve(
 impl Node<'_> {
     fn query(mut self, plan: PackedPlan, tables: Tables) -> Result<Reply> {
         self.mesh.take_traffic();
-        let (roots, on_client) = plan.unpack()?;
+        let UnpackedPlan { nodes, roots, on_client } = plan.unpack()?;
         self.on_client = on_client;
-        let Environment { parameters, monitor, memory, .. } = self.local;
-        let (parameters, monitor) = (parameters.clone(), monitor.clone());
-        let outer = Environment { tables, parameters, monitor, memory: *memory, ..Environment::default() };
-        let (relations, operators) =
-            exec::execute_with(&roots, &outer, Company { peers: Some(&self), ..Company::default() })?;
-        let roots = self.pack(&relations)?;
-        let timing = |ran: exec::OperatorStats| Timing {
-            name: ran.name,
-            on_gpu: ran.backend == "gpu",
-            rows: ran.rows,
-            seconds: ran.seconds,
-        };
-        let operators = self.stats.take().entries.into_iter().chain(operators).map(timing).collect();
-        Ok(Reply::Done { roots, operators, traffic: self.mesh.take_traffic() })
+        let environment = self.local.with_tables(tables);
+        let outcome = exec::execute_distributed(&roots, &environment, &self, &|plan| self.distributes(plan))?;
+        let roots = self.pack(&outcome.relations)?;
+        let records = |(place, node)| outcome.profile.of(node).map(move |record| (place, record.clone()));
+        let records = nodes.iter().enumerate().flat_map(records).collect();
+        Ok(Reply::Done { roots, records, traffic: self.mesh.take_traffic() })
     }
 
     fn ranges(&self) -> Option<&Ranges> {
@@ -182,19 +176,22 @@ impl Node<'_> {
     }
 
     fn run(&self, fragment: &Fragment, plan: &Plan) -> Result<Relation> {
-        fragment.run(plan, self.local, &mut self.stats.borrow_mut())
+        fragment.run(plan, self.local, &mut self.records.borrow_mut())
     }
 
     fn run_node(&self, plan: &Plan, inputs: Vec<Relation>) -> Result<Relation> {
-        Fragment::run_node(plan, inputs, self.local, &mut self.stats.borrow_mut())
+        Fragment::run_node(plan, inputs, self.local, &mut self.records.borrow_mut())
     }
 
-    /// For work that has a slower form to fall back on, which also words any error. `None` on
-    /// every worker if it did not work out on one.
-    fn attempt<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
-        match self.mesh.agree(outcome) {
-            Err(error) if matches!(error.kind(), ErrorKind::Evaluation | ErrorKind::Program) => Ok(None),
-            outcome => outcome.map(Some),
-        }
+    /// Declines or fails on every worker, if it has on one.
+    fn agree_on<T>(&self, attempt: Attempt<T>) -> Attempt<T> {
+        let (own, has_finished) = match settle(attempt) {
+            Ok(Ok(value)) => (Ok(value), Ok(true)),
+            Ok(Err(reason)) => (Err(reason.into()), Ok(false)),
+            Err(error) => (decline(ELSEWHERE), Err(error)),
+        };
+        if self.mesh.all_finish(has_finished)? { own } else { own.and(decline(ELSEWHERE)) }
     }
 }
+
+const ELSEWHERE: &str = "it declined on another worker";

@@ -3,60 +3,69 @@
 use super::join::Repeats;
 use super::reduce::home_of;
 use super::{Destination, Node, Part};
+use crate::attempt::{Attempt, decline};
 use crate::cluster::wire::{PackedTable, Reply, decode};
 use crate::error::{Error, Result};
-use crate::exec::{self, Executor, Peers, Relation, Shape, SpreadJoin};
-use crate::kernel::Vertices;
+use crate::exec::{self, Context, Distributed, Peers, Record, Relation, Shape, SpreadJoin};
+use crate::kernel::{Ran, Vertices};
 use crate::limits::Limits;
-use crate::plan::{Measure, Op, Plan, Reduction, Select, Window};
+use crate::plan::{Kernel, Measure, Op, Plan, Reduction, Select, Window};
 
 /// What work on small tables may take for each of their rows, before it counts as large.
 const BYTES_PER_SMALL_ROW: u64 = 256;
 
-impl Peers for Node<'_> {
-    fn evaluate(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
-        let mut inputs =
-            || plan.inputs.iter().map(|input| executor.evaluate(input)).collect::<Result<Vec<_>>>();
+impl Distributed for Node<'_> {
+    fn evaluate(&self, context: &mut dyn Context, plan: &Plan) -> Attempt<Relation> {
+        let mut inputs = || context.evaluate_all(&plan.inputs);
         if let Some(&node) = self.on_client.get(plan) {
-            return self.ask_client(node, plan, &inputs()?).map(Some);
+            return Ok(self.ask_client(node, plan, &inputs()?)?);
         }
         if let Some(shard) = self.held_matrix(plan)? {
-            return Ok(Some(Relation::new(Shape::Graph(shard.outgoing.graph), plan.schema.clone())));
+            return Ok(Relation::new(Shape::Graph(shard.outgoing.graph), plan.schema.clone()));
         }
-        Ok(Some(match (&plan.op, self.ranges()) {
+        Ok(match (&plan.op, self.ranges()) {
             (Op::Nodes, Some(ranges)) => {
                 let own =
                     Vertices { present: ranges.own.clone().into(), ..Vertices::all(ranges.ids.clone()) };
                 Relation::vertices(own, plan.schema.clone())
             }
-            (Op::Select(select), _) => self.select(executor, plan, select)?,
-            (Op::Reduce(reduction), _) => self.reduce(executor, plan, reduction)?,
+            (Op::Select(select), _) => self.select(context, plan, select)?,
+            (Op::Reduce(reduction), _) => self.reduce(context, plan, reduction)?,
             (Op::Check { .. }, _) => self.run_node(plan, inputs()?)?,
             (Op::Window(window), _) => self.window(plan, window, inputs()?.remove(0))?,
             (Op::ReadPass | Op::WritePass, _) => {
                 let mut inputs = inputs()?;
                 inputs[1] = self.replicate(&inputs[1])?;
                 if plan.op == Op::WritePass {
-                    inputs[0] = self.with_all_passes(executor, &inputs[0])?;
+                    inputs[0] = self.with_all_passes(context, &inputs[0])?;
                 }
                 self.run_node(plan, inputs)?
             }
-            (Op::Kernel(kernel), _) => return self.kernel(executor, plan, kernel),
-            _ => return Ok(None),
-        }))
+            _ => return decline("the workers hold no graph"),
+        })
+    }
+
+    fn kernel(&self, context: &mut dyn Context, plan: &Plan, kernel: &Kernel) -> Attempt<Ran<Relation>> {
+        self.run_kernel(context, plan, kernel)
     }
 
     fn combine(
         &self,
-        executor: &mut Executor,
+        context: &mut dyn Context,
         rows: &Plan,
         user: &Plan,
         reduction: &Reduction,
     ) -> Result<Relation> {
         let like = rows.reduce(reduction.clone()).with_origin(rows.origin.clone());
-        self.combine_input(executor, &like, user, reduction).map(|(part, _)| part)
+        self.combine_input(context, &like, user, reduction).map(|(part, _)| part)
     }
 
+    fn swap_records(&self, records: Vec<Record>) -> Vec<Record> {
+        self.records.replace(records)
+    }
+}
+
+impl Peers for Node<'_> {
     fn total(&self, count: usize) -> Result<usize> {
         Ok(self.totals(vec![count])?[0])
     }
@@ -107,6 +116,12 @@ impl Peers for Node<'_> {
 }
 
 impl Node<'_> {
+    /// The others need no exchange, or make their own, as a fixpoint does.
+    pub(super) fn distributes(&self, plan: &Plan) -> bool {
+        let is_local = matches!(plan.op, Op::Scan { .. } | Op::Union | Op::Variable { .. } | Op::Output(_));
+        self.on_client.contains_key(plan) || !(is_local || plan.op.binds().is_some())
+    }
+
     fn window(&self, plan: &Plan, window: &Window, mut part: Relation) -> Result<Relation> {
         if let Measure::Position { limit: Some(_) } = window.measure {
             // A row that is past the limit here is past it among all rows too.
@@ -119,8 +134,8 @@ impl Node<'_> {
     }
 
     /// Adds the passes that have no row here, so that all workers discard the same ones.
-    fn with_all_passes(&self, executor: &Executor, part: &Relation) -> Result<Relation> {
-        let mut passes = exec::passes(part, executor.limits())?;
+    fn with_all_passes(&self, context: &dyn Context, part: &Relation) -> Result<Relation> {
+        let mut passes = exec::passes(part, context.limits())?;
         let numbers: Vec<i32> = passes.kept.iter().map(|(number, _)| *number).collect();
         for number in self.mesh.all_gather(numbers)?.concat() {
             if passes.kept.iter().all(|(kept, _)| *kept != number) {

@@ -3,7 +3,7 @@
 use super::join::Repeats;
 use super::{Destination, Fragment, Node};
 use crate::error::{ErrorKind, Result};
-use crate::exec::{Executor, Relation};
+use crate::exec::{Context, Relation};
 use crate::plan::{Fold, Op, Plan, Reduction, Select};
 use crate::storage::Batch;
 
@@ -15,11 +15,11 @@ pub(super) fn home_of(reduction: &Reduction) -> Destination {
 impl Node<'_> {
     pub(super) fn reduce(
         &self,
-        executor: &mut Executor,
+        context: &mut dyn Context,
         plan: &Plan,
         reduction: &Reduction,
     ) -> Result<Relation> {
-        let (part, is_combined) = self.combine_input(executor, plan, plan, reduction)?;
+        let (part, is_combined) = self.combine_input(context, plan, plan, reduction)?;
         let (kept, arrived) = self.swap(&part, home_of(reduction))?;
         if is_combined && arrived.rows == 0 {
             return Ok(kept);
@@ -31,13 +31,13 @@ impl Node<'_> {
     /// [`combine_rows`](Self::combine_rows) leaves them.
     pub(super) fn combine_input(
         &self,
-        executor: &mut Executor,
+        context: &mut dyn Context,
         plan: &Plan,
         user: &Plan,
         reduction: &Reduction,
     ) -> Result<(Relation, bool)> {
         let mut fragment = Fragment::default();
-        let rows = self.inline(executor, &plan.inputs[0], user, (plan, reduction), &mut fragment)?;
+        let rows = self.inline(context, &plan.inputs[0], user, (plan, reduction), &mut fragment)?;
         self.combine_rows(plan, reduction, &fragment, rows)
     }
 
@@ -78,26 +78,26 @@ impl Node<'_> {
     /// Puts into the fragment the joins that only `user` reads, so that their rows are never held.
     fn inline(
         &self,
-        executor: &mut Executor,
+        context: &mut dyn Context,
         plan: &Plan,
         user: &Plan,
         reducer @ (reduced, reduction): (&Plan, &Reduction),
         fragment: &mut Fragment,
     ) -> Result<Plan> {
-        let is_private = executor.can_stream(plan, user)
+        let is_private = context.can_pipeline(plan, user)
             && !self.on_client.contains_key(plan)
             && self.held_matrix(plan)?.is_none();
         match &plan.op {
             Op::Union if is_private => {
                 let parts =
-                    plan.inputs.iter().map(|part| self.inline(executor, part, user, reducer, fragment));
+                    plan.inputs.iter().map(|part| self.inline(context, part, user, reducer, fragment));
                 Ok(plan.with_inputs(parts.collect::<Result<_>>()?))
             }
             Op::Select(select) if is_private => {
                 // Of a join that comes in blocks, all but the last are combined as they come.
                 let mut latest = Blocks::default();
                 let repeats = if reduction.is_idempotent() { Repeats::Ignored } else { Repeats::Counted };
-                self.join(select, &self.parts(executor, plan)?, repeats, &mut |select, inputs| {
+                self.join(select, &self.parts(context, plan)?, repeats, &mut |select, inputs| {
                     if latest.join.is_some() {
                         let mut fragment = Fragment::default();
                         let rows = std::mem::take(&mut latest).rows(plan, &mut fragment);
@@ -108,7 +108,7 @@ impl Node<'_> {
                 })?;
                 Ok(latest.rows(plan, fragment))
             }
-            _ => Ok(fragment.scan(executor.evaluate(plan)?)),
+            _ => Ok(fragment.scan(context.evaluate(plan)?)),
         }
     }
 }

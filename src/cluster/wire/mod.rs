@@ -12,11 +12,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::encoding::{decode, encode};
-pub(super) use self::plan::{PackedPlan, Sources, is_spreadable, needs_client};
+pub(super) use self::plan::{PackedPlan, Sources, UnpackedPlan, is_spreadable, needs_client};
 pub(super) use self::rows::{PackedColumn, PackedRows};
 pub(super) use self::table::{ArrayForm, Form, PackedTable};
 use crate::error::Error;
-use crate::exec::Traffic;
+use crate::exec::{Record, Traffic};
 use crate::storage::{Type, Value};
 
 /// The first message on a link to a worker.
@@ -85,21 +85,14 @@ pub(super) enum Reply {
     },
     Done {
         roots: Vec<PackedTable>,
-        operators: Vec<Timing>,
+        /// Each with the position of its node.
+        records: Vec<(usize, Record)>,
         traffic: Traffic,
     },
     /// The query failed on every worker, and they can take another.
     Failed(Error),
     /// The session cannot go on.
     Broken(Error),
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Timing {
-    pub name: String,
-    pub on_gpu: bool,
-    pub rows: u64,
-    pub seconds: f64,
 }
 
 pub(super) fn malformed() -> Error {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::malformed;
 use crate::error::{Error, Result, Source, Span};
 use crate::plan::{
-    Expr, Fold, Function, Kernel, NamedFunction, Node, Op, Origin, Plan, Reduction, Scope, Select, Step,
-    Window,
+    Expr, Fold, Function, Kernel, NamedFunction, Node, Op, Origin, Plan, Reduction, Role, Scope, Select,
+    Step, Window,
 };
 use crate::storage::Type;
 
@@ -19,6 +19,13 @@ use crate::storage::Type;
 pub(in crate::cluster) struct PackedPlan {
     nodes: Vec<PackedNode>,
     roots: Vec<usize>,
+}
+
+pub(in crate::cluster) struct UnpackedPlan {
+    pub nodes: Vec<Plan>,
+    pub roots: Vec<Plan>,
+    /// The position of each node that only stands in for one of the client's.
+    pub on_client: HashMap<Plan, usize>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,7 +54,7 @@ enum WorkerOp {
     Output(usize),
     ReadPass,
     WritePass,
-    Kernel(Kernel),
+    Kernel(Kernel, Vec<Role>),
 }
 
 impl WorkerOp {
@@ -70,7 +77,7 @@ impl WorkerOp {
             Op::Output(index) => Self::Output(index),
             Op::ReadPass => Self::ReadPass,
             Op::WritePass => Self::WritePass,
-            Op::Kernel(kernel) => Self::Kernel(kernel),
+            Op::Kernel(kernel, roles) => Self::Kernel(kernel, roles),
             _ => return None,
         })
     }
@@ -91,7 +98,7 @@ impl WorkerOp {
             Self::Output(index) => Op::Output(index),
             Self::ReadPass => Op::ReadPass,
             Self::WritePass => Op::WritePass,
-            Self::Kernel(kernel) => Op::Kernel(kernel),
+            Self::Kernel(kernel, roles) => Op::Kernel(kernel, roles),
         }
     }
 }
@@ -116,7 +123,7 @@ impl PackedPlan {
         let placed = |plans: &[Plan]| plans.iter().map(|plan| places[plan]).collect();
         let node = |plan: &Plan| {
             let (op, inputs) = match (WorkerOp::of(&plan.op), &plan.op) {
-                (None, Op::Kernel(_)) => (Some(WorkerOp::Union), &plan.inputs[..1]),
+                (None, Op::Kernel(..)) => (Some(WorkerOp::Union), &plan.inputs[..1]),
                 (op, _) => (op, &plan.inputs[..]),
             };
             let origin = plan.origin.clone().map(|origin| (origin.table, origin.span));
@@ -125,8 +132,7 @@ impl PackedPlan {
         Ok(Self { nodes: nodes.iter().map(node).collect(), roots: placed(roots) })
     }
 
-    /// The roots, and the position of each node that only stands in for one of the client's.
-    pub fn unpack(self) -> Result<(Vec<Plan>, HashMap<Plan, usize>)> {
+    pub fn unpack(self) -> Result<UnpackedPlan> {
         let (mut plans, mut on_client) = (Vec::<Plan>::new(), HashMap::new());
         let picked = |plans: &[Plan], places: &[usize]| {
             places.iter().map(|&place| plans.get(place).cloned().ok_or_else(malformed)).collect::<Result<_>>()
@@ -143,7 +149,7 @@ impl PackedPlan {
             }
             plans.push(plan);
         }
-        Ok((picked(&plans, &self.roots)?, on_client))
+        Ok(UnpackedPlan { roots: picked(&plans, &self.roots)?, nodes: plans, on_client })
     }
 }
 
@@ -151,9 +157,8 @@ fn for_each_call(op: &Op, visit: &mut dyn FnMut(&crate::plan::Call)) {
     let exprs: Vec<&Expr> = match op {
         Op::Select(select) => select.steps.iter().filter_map(Step::expr).chain(&select.output).collect(),
         Op::Check { condition, .. } => vec![condition],
-        Op::Kernel(Kernel::Spmv(kernel)) => kernel.term.filter.iter().chain(&kernel.term.value).collect(),
-        Op::Kernel(Kernel::Propagate(kernel) | Kernel::PropagateEach(kernel, _)) => {
-            kernel.term.filter.iter().chain(&kernel.term.value).collect()
+        Op::Kernel(kernel, _) => {
+            kernel.term().iter().flat_map(|term| term.filter.iter().chain(&term.value)).collect()
         }
         _ => Vec::new(),
     };
@@ -257,7 +262,7 @@ mod tests {
         let path = Expr::Constant("notes.txt".into());
         let plan = [Plan::row(vec![Expr::call(Function::ReadLines, vec![path], Type::String.list(), None)])];
         let mut packed = PackedPlan::of(&plan, &plan).unwrap();
-        assert_eq!(packed.clone().unpack().unwrap().1.len(), 1, "the client keeps the node");
+        assert_eq!(packed.clone().unpack().unwrap().on_client.len(), 1, "the client keeps the node");
         packed.nodes[0].op = plan[0].as_select().cloned().map(WorkerOp::Select);
         assert!(packed.unpack().err().unwrap().message().contains("may not read"));
     }

@@ -100,7 +100,7 @@ impl Engine {
             environment.tables.insert(name.into(), rows.clone().into());
             Plan::new(Op::Scan { name: name.into(), key: None }, Vec::new(), types.clone())
         });
-        let (matches, _) = exec::execute(&[repeats.semi_join(&set)], &environment)?;
+        let matches = exec::execute(&[repeats.semi_join(&set)], &environment)?.relations;
         Batch::concat(&types, &[rows, matches[0].batch()?])
     }
 }

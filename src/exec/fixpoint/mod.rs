@@ -20,16 +20,17 @@ use self::rounds::{Rounds, Sharing};
 pub(super) use self::setup::evaluate;
 use self::spread::run_spread;
 use self::sums::Sums;
+use super::check::check;
 use super::keys::Codec;
 use super::partition::Partition;
 use super::reduce::{self, Layout, Shards};
 use super::runs::Merger;
 use super::select::{self, Input, Pipeline};
 use super::source::Source;
-use super::{Peers, Relation, blame, check};
+use super::{Peers, Relation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::plan::{Expr, Fold, Origin, Reduction, Select};
+use crate::plan::{Expr, Fold, Origin, Reduction, Select, blame};
 use crate::storage::{Batch, Dictionary, Type};
 
 /// One of the relations that are defined together.

@@ -5,9 +5,9 @@
 
 use super::{Member, Operand, Rule};
 use crate::error::Result;
-use crate::exec::{Peers, Relation, blame, select};
+use crate::exec::{Peers, Relation, select};
 use crate::limits::Limits;
-use crate::plan::{Expr, Extreme, Fold, Function, Select, Step};
+use crate::plan::{Expr, Extreme, Fold, Function, Select, Step, blame};
 use crate::storage::{Type, Value};
 
 /// Each assignment can double an expression that is written out.

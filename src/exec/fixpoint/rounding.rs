@@ -8,9 +8,9 @@ use super::divergence::endless;
 use super::sums::{Sum, Sums};
 use super::{Member, Operand, Rule, System};
 use crate::error::{Error, Result};
-use crate::exec::{Relation, blame, select};
+use crate::exec::{Relation, select};
 use crate::kernel::eval;
-use crate::plan::{Expr, Extreme, Fold, Function, Math, Reduction, Select, Step};
+use crate::plan::{Expr, Extreme, Fold, Function, Math, Reduction, Select, Step, blame};
 use crate::storage::{Batch, Type};
 
 pub(super) fn solve(system: System, sums: &Sums) -> Result<Vec<Relation>> {

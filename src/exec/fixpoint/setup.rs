@@ -3,11 +3,11 @@
 use super::{Member, Operand, Rule, run, run_spread};
 use crate::error::Result;
 use crate::exec::source::Source;
-use crate::exec::{Executor, Relation};
+use crate::exec::{Context, Relation};
 use crate::plan::{Op, Origin, Plan, Reduction, Scope, Select};
 
 struct Setup<'a, 'e> {
-    executor: &'a mut Executor<'e>,
+    context: &'a mut dyn Context<'e>,
     plan: &'a Plan,
     scope: Scope,
     rules: Vec<Rule>,
@@ -15,37 +15,27 @@ struct Setup<'a, 'e> {
 
 /// The final value of each member.
 pub(in crate::exec) fn evaluate(
-    executor: &mut Executor,
+    context: &mut dyn Context,
     plan: &Plan,
     scope: Scope,
     reductions: &[Reduction],
 ) -> Result<Vec<Relation>> {
     let (seeds, steps) = plan.inputs.split_at(reductions.len());
-    let (mut setup, mut members) = (Setup { executor, plan, scope, rules: Vec::new() }, Vec::new());
+    let (mut setup, mut members) = (Setup { context, plan, scope, rules: Vec::new() }, Vec::new());
     for (head, ((seed, step), reduction)) in seeds.iter().zip(steps).zip(reductions).enumerate() {
         let origin = [step, seed, plan].into_iter().find_map(|plan| plan.origin.clone());
-        let mut seeds = Vec::new();
-        setup.add_seeds(seed, reduction, &mut seeds)?;
+        let mut seeds = setup.context.sources_to_reduce(seed, plan, reduction)?;
         setup.add_bodies(head, reduction, step, &origin, &mut seeds)?;
         members.push(Member { reduction, schema: &seed.schema, seeds, origin });
     }
-    let (peers, rules) = (setup.executor.company.peers, setup.rules);
-    executor.timed_all(plan, "fixpoint", |limits| match peers {
-        Some(peers) => run_spread(members, rules, peers, limits),
-        None => run(&members, &rules, None, limits),
-    })
+    let Setup { context, rules, .. } = setup;
+    match context.peers() {
+        Some(peers) => run_spread(members, rules, peers, context.limits()),
+        None => run(&members, &rules, None, context.limits()),
+    }
 }
 
 impl Setup<'_, '_> {
-    /// A join among `rows` streams into the member's reduction, so that its matches are never held.
-    fn add_seeds(&mut self, rows: &Plan, reduction: &Reduction, seeds: &mut Vec<Source>) -> Result<()> {
-        let Some(peers) = self.executor.company.peers else {
-            return self.executor.add_sources(rows, self.plan, seeds);
-        };
-        seeds.push(Source::Rows(peers.combine(self.executor, rows, self.plan, reduction)?.batch()?));
-        Ok(())
-    }
-
     /// Each body of a member's step becomes a rule or, if it reads no member, one more seed.
     fn add_bodies(
         &mut self,
@@ -58,12 +48,12 @@ impl Setup<'_, '_> {
         let mut pending = vec![(step, Vec::new())];
         while let Some((body, mut checks)) = pending.pop() {
             match &body.op {
-                _ if checks.is_empty() && !self.executor.reads_scope(body, self.scope) => {
-                    self.add_seeds(body, reduction, seeds)?;
+                _ if checks.is_empty() && !self.context.physical()[body].scopes.contains(&self.scope) => {
+                    seeds.extend(self.context.sources_to_reduce(body, self.plan, reduction)?);
                 }
                 Op::Union | Op::Check { .. } => {
                     if let Op::Check { condition, message } = &body.op {
-                        checks.push((self.executor.bind(condition)?, message.clone()));
+                        checks.push((self.context.environment().bind(condition)?, message.clone()));
                     }
                     pending.extend(body.inputs.iter().rev().map(|part| (part, checks.clone())));
                 }
@@ -79,12 +69,12 @@ impl Setup<'_, '_> {
 
     fn join_of(&mut self, body: &Plan) -> Result<(Select, Vec<Operand>)> {
         let (select, inputs) = match body.as_select() {
-            Some(select) => (self.executor.bind_select(select)?, &body.inputs[..]),
+            Some(select) => (self.context.environment().bind_select(select)?, &body.inputs[..]),
             None => (Select::over(&body.schema, Vec::new(), body.columns()), std::slice::from_ref(body)),
         };
         let operands = inputs.iter().map(|input| match input.op {
             Op::Variable { scope, index } if scope == self.scope => Ok(Operand::Member(index)),
-            _ => self.executor.operand(input, body).map(Operand::Fixed),
+            _ => self.context.join_input(input, body).map(Operand::Fixed),
         });
         Ok((select, operands.collect::<Result<_>>()?))
     }

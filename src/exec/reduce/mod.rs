@@ -3,9 +3,9 @@
 //! Each thread folds rows into a table of its own while that stays in cache. Past that size
 //! merging would cost more than it saves, and all threads share one set of [`Shards`].
 
-mod in_parts;
 mod layout;
 mod list_sums;
+mod partitioned;
 mod shards;
 mod sums;
 mod table;
@@ -17,12 +17,14 @@ use std::sync::{Mutex, OnceLock};
 
 pub(super) use layout::Layout;
 use layout::is_incremental;
+pub(super) use partitioned::partitioned;
 pub(super) use shards::Shards;
 use table::Table;
 
 use super::Environment;
 use super::keys::{CACHED_BYTES, Sharding};
 use super::source::Source;
+use crate::attempt::settle;
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::parallel::lock;
@@ -35,16 +37,25 @@ pub(crate) fn run(reduction: &Reduction, rows: &Batch, environment: &Environment
     reduce(reduction, &rows.types(), &[Source::Rows(rows.clone())], &environment.limits())
 }
 
-/// Reduces the rows of all `sources`, without ever holding them if the folds allow.
+/// Reduces the rows of all `sources`, for an operator that has a reduction inside it.
 pub(super) fn reduce(
     reduction: &Reduction,
     schema: &[Type],
     sources: &[Source],
     limits: &Limits,
 ) -> Result<Batch> {
-    if let Some(reduced) = in_parts::reduce(reduction, schema, sources, limits)? {
-        return Ok(reduced);
-    } else if needs_whole_groups(reduction) {
+    settle(partitioned(reduction, schema, sources, limits))?
+        .or_else(|_| hashed(reduction, schema, sources, limits))
+}
+
+/// Hash aggregation, which never holds the rows of `sources` if the folds allow.
+pub(super) fn hashed(
+    reduction: &Reduction,
+    schema: &[Type],
+    sources: &[Source],
+    limits: &Limits,
+) -> Result<Batch> {
+    if needs_whole_groups(reduction) {
         return whole_groups::reduce(reduction, &Source::collect_all(sources, schema, limits)?, limits);
     }
     let layout = Layout::new(reduction, schema, Source::dictionaries(sources, schema.len())?, limits)?;

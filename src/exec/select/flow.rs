@@ -11,9 +11,9 @@ use super::output::Output;
 use super::sorted::Sorted;
 use super::stage::{Action, Binding, Join, Lookup, Pipeline, Stage};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{Relation, with_stack};
+use crate::exec::Relation;
 use crate::kernel::eval;
-use crate::limits::{Limits, batch_bytes};
+use crate::limits::{Limits, batch_bytes, with_stack};
 use crate::plan::Expr;
 use crate::storage::{Batch, Column, positions};
 
@@ -132,7 +132,7 @@ impl Flow<'_> {
         kept: &mut Output,
     ) -> Result<()> {
         match &binding.on_failure {
-            Some(stages) if error.kind() != ErrorKind::Cancelled => {
+            Some(stages) if error.kind() == ErrorKind::Evaluation => {
                 Flow { stages, ..self }.run(stages, frame, next, kept)
             }
             _ => Err(error),

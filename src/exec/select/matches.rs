@@ -49,7 +49,7 @@ impl Matches<'_> {
             }
         }
         let Column::List(lists, items) = frame.evaluate(value)? else {
-            return Err(Error::internal(format!("{value} is not a list")));
+            return Err(Error::internal(format!("{value:?} is not a list")));
         };
         check_addressable(lists.extent().end)?;
         let spans = lists.ranges().map(|list| list.start as u32..list.end as u32).collect();

@@ -11,23 +11,21 @@ mod flow;
 mod frame;
 mod index;
 mod matches;
-mod narrow;
 mod output;
 mod planner;
+mod pushdown;
 mod query;
 mod sorted;
 mod stage;
 
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-
 pub(super) use flow::Threads;
-pub(super) use narrow::narrow;
+pub(super) use pushdown::push_down_predicates;
 pub(super) use stage::Pipeline;
 
 use super::keys::Codec;
-use super::{Environment, Relation, Shape};
+use super::{Relation, Shape};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Expr, Select, Step};
@@ -45,10 +43,6 @@ impl<'a> Input<'a> {
     pub fn fixed(relation: &'a Relation) -> Self {
         Self { runs: std::slice::from_ref(relation), key: None }
     }
-}
-
-pub(super) fn run(select: &Select, inputs: &[Relation], environment: &Environment) -> Result<Batch> {
-    collect(select, inputs, &environment.limits())
 }
 
 /// All the rows of a query. With one atom they keep its order.
@@ -74,8 +68,8 @@ pub(super) fn collect(select: &Select, inputs: &[Relation], limits: &Limits) -> 
 
 /// Whether a query gives one row for each of its one input's, whose columns it can then share.
 fn keeps_its_rows(select: &Select) -> bool {
-    let [atom] = &select.atoms[..] else { return false };
-    atom.iter().collect::<HashSet<_>>().len() == atom.len()
+    select.atoms.len() == 1
+        && !select.has_equi_join()
         && select.steps.iter().all(|step| matches!(step, Step::Bind(..)))
 }
 

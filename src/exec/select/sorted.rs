@@ -10,7 +10,8 @@ use std::sync::Arc;
 use super::bounds::{Bound, Edge};
 use super::frame::Frame;
 use super::index::{Keys, Rows, key_columns};
-use crate::error::{ErrorKind, Result};
+use crate::attempt::{settle, speculate};
+use crate::error::Result;
 use crate::exec::{Relation, sort};
 use crate::kernel::eval;
 use crate::limits::{Lease, Limits, batch_bytes};
@@ -41,7 +42,7 @@ impl Sorted {
 
     fn build(batch: &Batch, keys: &Keys, edges: &[Edge], limits: &Limits) -> Result<Option<Arc<Self>>> {
         let exprs: Vec<_> = edges.iter().map(|edge| without_nan(&edge.key)).collect();
-        let Some(values) = unless_failed(key_columns(batch, &exprs, limits))? else { return Ok(None) };
+        let Ok(values) = settle(speculate(key_columns(batch, &exprs, limits)))? else { return Ok(None) };
         if edges.iter().zip(&values.columns).any(|(edge, keys)| edge.needs_finite_keys && !is_finite(keys)) {
             return Ok(None);
         }
@@ -61,7 +62,7 @@ impl Sorted {
     /// Cuts from the ends of each row's span what cannot pass.
     pub fn narrow(&self, spans: &mut [Range<u32>], bounds: &[Bound], frame: &Frame) -> Result<()> {
         for (bound, envelope) in bounds.iter().zip(&self.envelopes) {
-            let Some(points) = unless_failed(search(spans, bound, envelope, frame))? else { continue };
+            let Ok(points) = settle(speculate(search(spans, bound, envelope, frame)))? else { continue };
             for (span, Range { start: point, .. }) in spans.iter_mut().zip(points) {
                 *span = if bound.edge.is_upper { span.start..point } else { point..span.end };
             }
@@ -117,13 +118,5 @@ fn is_finite(keys: &Column) -> bool {
         Column::Float(items) => items.iter().all(|item| item.is_finite()),
         Column::Double(items) => items.iter().all(|item| item.is_finite()),
         _ => true,
-    }
-}
-
-/// A search computes ahead of the query's guards, so its failures are not the query's.
-fn unless_failed<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Memory) => Ok(None),
-        other => other.map(Some),
     }
 }

@@ -99,7 +99,7 @@ fn sorted_rows(batch: &Batch) -> Vec<Row> {
 }
 
 fn run(plan: &Plan, environment: &Environment) -> Result<Batch> {
-    execute(std::slice::from_ref(plan), environment)?.0[0].batch()
+    execute(std::slice::from_ref(plan), environment)?.relations[0].batch()
 }
 
 /// For results too large to box.

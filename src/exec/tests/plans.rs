@@ -31,7 +31,8 @@ fn a_node_runs_once_for_each_pass_of_the_loops_that_it_reads() {
         let step = named(plus(outer, &one), "Outer");
         repeat(4, total.clone(), |_, total| named(plus(&plus(total, &step), &step), "Inner"))
     });
-    let (results, stats) = execute(&[total], &Environment::default()).unwrap();
+    let outcome = execute(&[total], &Environment::default()).unwrap();
+    let (results, stats) = (outcome.relations, outcome.profile.operators());
     assert_eq!(results[0].single_row(), Some(vec![Value::Int(1 + 8 * (1 + 2 + 3))]));
     let rows = |table| stats.iter().find(|entry| entry.name == format!("select {table}")).unwrap().rows;
     assert_eq!(["Fixed", "Outer", "Inner"].map(rows), [1, 3, 12]);

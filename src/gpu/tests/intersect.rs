@@ -57,7 +57,7 @@ fn directed_patterns_agree() {
     let graph = &World::new(80, &Type::Long).graph(600, 50).without_weights().unwrap();
     let cycle = |variables: usize, constraints, group_by| {
         let edges = (0..variables).map(|from| [from, (from + 1) % variables]).collect();
-        Intersect { variables, edges, constraints, group_by }
+        Intersect { variables, edges, constraints, group_by, ..Intersect::default() }
     };
     check(&gpu, "gpu", graph, &cycle(3, vec![], vec![2]));
     check(&gpu, "gpu", graph, &cycle(4, vec![Constraint::Less(0, 2), Constraint::NotEqual(1, 3)], vec![]));

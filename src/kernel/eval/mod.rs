@@ -65,7 +65,7 @@ impl Rows<'_> {
 
     /// A value for each row, or one for all.
     fn compact(self, expr: &Expr) -> Result<Column> {
-        let unbound = || Error::internal(format!("{expr} has no value"));
+        let unbound = || Error::internal(format!("{expr:?} has no value"));
         match expr {
             Expr::Variable(variable, _) => self.variables.get(*variable).cloned().ok_or_else(unbound),
             Expr::Constant(value) => Ok(Column::repeat(value, 1)),

@@ -25,7 +25,7 @@ impl Kernels {
     /// middle one in `block`, whose rows have only lower neighbours.
     pub fn triangles_through(&self, own: &Graph, block: &Graph, limits: &Limits) -> Result<Ran<Batch>> {
         let (edges, order) = (vec![[0, 1], [0, 2], [1, 2]], [0, 1, 2]);
-        let pattern = Intersect { variables: 3, edges, constraints: Vec::new(), group_by: Vec::new() };
+        let pattern = Intersect { variables: 3, edges, ..Intersect::default() };
         let graphs = [own, own, block].map(Graph::clone);
         let mut join = Join::empty(&pattern, &graphs);
         join.add_search(&pattern, &graphs, &order, Some(&order));

@@ -6,11 +6,11 @@ use super::attributes::Attributes;
 use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
 use super::rewrites::remove_reduce;
-use super::{kernel_node, repeat_terms};
-use crate::plan::{Constraint, Expr, Fold, Function, Intersect, Kernel, Op, Plan, Reduction};
+use super::{as_matrices, kernel_node, repeat_terms};
+use crate::plan::{Constraint, Expr, Fold, Function, Intersect, Kernel, Op, Origin, Plan, Reduction};
 use crate::storage::{Type, Value};
 
-/// Under an aggregate, the matches need only be counted. The kernel's inputs are its matrices.
+/// Under an aggregate, the matches need only be counted.
 pub(super) fn count_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
     let bodies = plan.inputs[0].branches();
@@ -80,6 +80,7 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
             .filter_map(|clause| constraint(clause.as_comparison()?))
             .collect(),
         group_by: kept.iter().copied().filter_map(number).collect(),
+        names: vertices.iter().map(|&vertex| query.names.get(vertex).cloned()).collect(),
     };
     general.output = kept
         .iter()
@@ -91,8 +92,9 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
     let matrices = cyclic
         .iter()
         .map(|atom| if atom.variables.len() == 2 { atom.input.clone() } else { atom.input.project([0, 1]) });
+    let origin = plan.origin.clone().map(|origin| Origin::new(origin.table, origin.span));
     let input =
-        kernel_node(Kernel::Intersect(description), &general.with_origin(plan.origin.clone()), matrices);
+        kernel_node(Kernel::Intersect(description), &general.with_origin(origin), as_matrices(matrices));
     let count = query.new_variable(Type::Long);
     kept.push(count);
     query.atoms.insert(0, Atom { input, variables: kept });

@@ -65,6 +65,10 @@ fn merge(mut outer: Query, index: usize) -> Query {
     let first = outer.variables.len();
     inner.renumber(|variable| first + variable);
     outer.variables.append(&mut inner.variables);
+    let name = |variable: usize| {
+        variable.checked_sub(first).map_or(outer.names.get(variable), |own| inner.names.get(own))
+    };
+    outer.names = (0..outer.variables.len()).map(|variable| name(variable).cloned()).collect();
     let mut equal = Vec::new();
     let mut binds: Vec<Clause> = Vec::new();
     for (value, &variable) in inner.output.iter().zip(&atom.variables) {

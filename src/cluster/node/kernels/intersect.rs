@@ -4,20 +4,18 @@
 //! will do, and the rows of each of those pass by in blocks.
 
 use std::ops::Range;
-use std::time::Instant;
 
 use super::blocks::Streamed;
-use super::misfit;
+use crate::attempt::{Attempt, require, speculate};
 use crate::cluster::node::Node;
 use crate::cluster::node::reduce::home_of;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::shard::Shard;
-use crate::error::Result;
-use crate::exec::{Executor, Relation};
+use crate::error::{Error, Result};
+use crate::exec::{Context, Relation};
 use crate::kernel::intersect::Clique;
 use crate::kernel::{Kernels, Ran};
 use crate::limits::Limits;
-use crate::optimize::as_projection;
 use crate::plan::{Fold, Intersect, Plan, Reduction};
 use crate::storage::{Batch, Column, Graph};
 
@@ -34,25 +32,18 @@ type Search<'a> = dyn FnMut(&[Graph]) -> Result<()> + 'a;
 impl Node<'_> {
     pub(super) fn intersect(
         &self,
-        executor: &mut Executor,
+        context: &mut dyn Context,
         plan: &Plan,
         pattern: &Intersect,
-        kernels: &Kernels,
         ranges: &Ranges,
-    ) -> Result<Option<Relation>> {
-        let mut shards = Vec::new();
-        for edges in &plan.inputs[1..] {
-            match self.matrix(executor, edges)? {
-                Some(shard) if !shard.facts.parallel_edges => shards.push(shard),
-                _ => return Ok(None),
-            }
-        }
-        let (started, limits) = (Instant::now(), executor.limits());
+    ) -> Attempt<Ran<Relation>> {
+        let (shards, kernels, limits) =
+            (self.matrices(context, plan)?, self.local.kernels()?, context.limits());
+        require(shards.iter().all(|shard| !shard.facts.parallel_edges), "a pair repeats")?;
         let sum = Reduction { keys: pattern.group_by.len(), folds: vec![Fold::Sum] };
-        let (mut counts, mut fresh, mut how) = (Relation::empty(&plan.schema), Vec::new(), ("join", "cpu"));
+        let (mut counts, mut fresh, mut last) = (Relation::empty(&plan.schema), Vec::new(), Ran::on_cpu(()));
         let add = &mut |ran: Ran<Batch>| {
-            how = (ran.method, ran.backend);
-            fresh.push(ran.value.with_types(&plan.schema));
+            last = ran.map(|matches| fresh.push(matches.with_types(&plan.schema)));
             if fresh.iter().map(|matches| matches.rows).sum::<usize>() > counts.len()?.max(self.small_rows())
             {
                 let more = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
@@ -60,7 +51,7 @@ impl Node<'_> {
             }
             Ok(())
         };
-        let searched = match clique(pattern, &shards, &plan.inputs[1..]) {
+        let searched = match clique(pattern, &shards, plan) {
             Some(clique) => self.search_cliques(clique, &shards[0], kernels, ranges, limits, add),
             None => {
                 let edges_at =
@@ -71,12 +62,11 @@ impl Node<'_> {
                 })
             }
         };
-        let Some(()) = self.attempt(searched)? else { return Ok(None) };
+        speculate(self.mesh.agree(searched))?;
         fresh.push(counts.batch()?);
         let counts = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
-        self.record(plan, &format!("intersect ({})", how.0), how.1, counts.rows, started);
         let (kept, arrived) = self.swap(&counts.into(), home_of(&sum))?;
-        self.fold_together(plan, &sum, kept, arrived).map(Some)
+        Ok(last.giving(self.fold_together(plan, &sum, kept, arrived)?))
     }
 
     /// Finds each clique once, with its vertices in descending stored order.
@@ -101,7 +91,7 @@ impl Node<'_> {
         self.search_blocks(&edges, &shards, (1, true), ranges, &mut |graphs| {
             (0..if by_vertex { size } else { 1 }).try_for_each(|key| {
                 let (edges, group_by) = (edges.clone(), Vec::from_iter(by_vertex.then_some(key)));
-                let ordered = Intersect { variables: size, edges, constraints: Vec::new(), group_by };
+                let ordered = Intersect { variables: size, edges, group_by, ..Intersect::default() };
                 add(kernels.intersect_descending(&ordered, graphs, limits)?)
             })
         })
@@ -171,14 +161,12 @@ fn directed(rows: Graph, are_of_targets: bool) -> Graph {
 }
 
 /// Whether the pattern counts the cliques of one symmetric matrix.
-fn clique(pattern: &Intersect, shards: &[Shard], plans: &[Plan]) -> Option<Clique> {
+fn clique(pattern: &Intersect, shards: &[Shard], plan: &Plan) -> Option<Clique> {
     let whole = shards.first()?.both_sides();
     let whole = Graph { incoming: whole.outgoing.clone(), ..whole };
-    let base = |plan: &Plan| match as_projection(plan) {
-        Some((base, columns)) if matches!(columns[..], [0, 1] | [1, 0]) => base,
-        _ => plan.clone(),
-    };
-    let is_one_matrix = whole.facts.symmetric && plans.iter().all(|plan| base(plan) == base(&plans[0]));
+    let mut bases = plan.operands().map(|(_, edges)| edges.as_edge_view().map_or(edges, |(base, _)| base));
+    let is_one_matrix =
+        whole.facts.symmetric && bases.next().is_some_and(|first| bases.all(|base| base == first));
     Clique::recognize(pattern, &vec![whole; shards.len()]).filter(|_| is_one_matrix)
 }
 
@@ -186,7 +174,9 @@ fn scaled(mut matches: Batch, scale: u64) -> Result<Batch> {
     if let Some(Column::Long(counts)) = matches.columns.last_mut().filter(|_| scale != 1) {
         *counts = counts
             .iter()
-            .map(|count| count.checked_mul(scale as i64).ok_or_else(misfit))
+            .map(|count| {
+                count.checked_mul(scale as i64).ok_or_else(|| Error::evaluation("a count overflows"))
+            })
             .collect::<Result<_>>()?;
     }
     Ok(matches)

@@ -1,24 +1,28 @@
 //! Relations as sharded matrices: the graph's own where it is one, and otherwise built once.
 
-use super::misfit;
+use crate::attempt::{Attempt, Decline, OrDecline, decline, require, settle};
 use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
 use crate::cluster::views::{is_pairs_both_ways, view_of_edges};
 use crate::error::Result;
-use crate::exec::{Executor, Relation};
-use crate::plan::{Op, Plan};
+use crate::exec::{Context, Relation};
+use crate::plan::{Op, Plan, Role};
 use crate::storage::{Dictionary, Facts, Graph};
 
 impl Node<'_> {
-    /// `None` unless every end is a vertex of the graph.
-    pub(super) fn matrix(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Shard>> {
+    /// The matrices of a kernel node.
+    pub(super) fn matrices(&self, context: &mut dyn Context, plan: &Plan) -> Attempt<Vec<Shard>> {
+        plan.operands_as(Role::Matrix).map(|edges| Ok(self.matrix(context, edges)??)).collect()
+    }
+
+    fn matrix(&self, context: &mut dyn Context, plan: &Plan) -> Result<Result<Shard, Decline>> {
         if let Some(held) = self.held_matrix(plan)? {
-            return Ok(Some(held));
+            return Ok(Ok(held));
         } else if let Some(known) = self.built.borrow().get(plan) {
             return Ok(known.clone());
         }
-        let shard = self.build_matrix(&executor.evaluate(plan)?)?;
-        if !executor.varies(plan) {
+        let shard = settle(self.build_matrix(&context.evaluate(plan)?))?;
+        if !context.physical()[plan].varies {
             self.built.borrow_mut().insert(plan.clone(), shard.clone());
         }
         Ok(shard)
@@ -34,7 +38,7 @@ impl Node<'_> {
         let shard = match (&plan.op, view_of_edges(plan)) {
             (Op::Edges, _) => Some(graph.edges(plan.schema.len())?),
             (_, Some((edges, is_reversed))) => {
-                self.held_matrix(&edges)?.map(|shard| if is_reversed { shard.transposed() } else { shard })
+                self.held_matrix(edges)?.map(|shard| if is_reversed { shard.transposed() } else { shard })
             }
             _ if is_pairs_both_ways(plan) => {
                 let rows = graph.edges(2)?.rows_both_ways()?;
@@ -46,34 +50,34 @@ impl Node<'_> {
         Ok(shard)
     }
 
-    fn build_matrix(&self, edges: &Relation) -> Result<Option<Shard>> {
-        let Some(outgoing) = self.attempt(self.own_rows(edges, 0))? else { return Ok(None) };
-        let Some(incoming) = self.attempt(self.own_rows(edges, 1))? else { return Ok(None) };
+    fn build_matrix(&self, edges: &Relation) -> Attempt<Shard> {
+        let outgoing = self.agree_on(self.own_rows(edges, 0))?;
+        let incoming = self.agree_on(self.own_rows(edges, 1))?;
         let (ours, theirs) = (outgoing.outgoing.csr.get()?, incoming.outgoing.csr.get()?);
         let symmetric = *ours.neighbors == *theirs.neighbors
             && ours.rows.ranges().eq(theirs.rows.ranges())
             && outgoing.outgoing.weights.get()?.bytes() == incoming.outgoing.weights.get()?.bytes()
             && outgoing.facts.weight_range == incoming.facts.weight_range;
-        self.shard_of(outgoing, incoming, symmetric).map(Some)
+        Ok(self.shard_of(outgoing, incoming, symmetric)?)
     }
 
     /// Learns the facts of the whole from all workers' rows, which here may be `symmetric`.
     fn shard_of(&self, outgoing: Graph, incoming: Graph, symmetric: bool) -> Result<Shard> {
         let max_degree = outgoing.facts.max_degree.max(incoming.facts.max_degree);
-        let parts = self.mesh.all_gather(Facts { symmetric, max_degree, ..outgoing.facts })?;
-        let facts = parts.into_iter().reduce(combined).ok_or_else(misfit)?;
+        let parts = self.mesh.all_gather(Facts { symmetric, max_degree, ..outgoing.facts.clone() })?;
+        let facts = parts.into_iter().reduce(combined).unwrap_or_else(|| outgoing.facts.clone());
         Ok(Shard { facts, outgoing: outgoing.into(), incoming: incoming.into() })
     }
 
     /// The edges whose `end` is this worker's, as rows of that end.
-    fn own_rows(&self, edges: &Relation, end: usize) -> Result<Graph> {
-        let ids = &self.ranges().ok_or_else(misfit)?.ids;
+    fn own_rows(&self, edges: &Relation, end: usize) -> Attempt<Graph> {
+        let ids = &self.ranges().or_decline("the workers hold no graph")?.ids;
         let edges = self.send(edges, Destination::OwnerOf(end))?.batch()?;
         let [rows, neighbors] = [end, 1 - end].map(|column| ids.find(&edges.columns[column]));
-        if rows.contains(&Dictionary::MISSING) || neighbors.contains(&Dictionary::MISSING) {
-            return Err(misfit());
-        }
-        Graph::from_codes(ids.clone(), &rows, &neighbors, edges.columns.get(2)).map_err(|_| misfit())
+        let are_vertices = !rows.contains(&Dictionary::MISSING) && !neighbors.contains(&Dictionary::MISSING);
+        require(are_vertices, "an edge's end is not a vertex of the graph")?;
+        Graph::from_codes(ids.clone(), &rows, &neighbors, edges.columns.get(2))
+            .or_else(|refusal| decline(refusal.message().to_owned()))
     }
 }
 

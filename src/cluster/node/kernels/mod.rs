@@ -1,6 +1,6 @@
 //! The kernels, over a matrix of which each worker has the rows of its own vertices.
 //!
-//! Every function here may answer `None`, on all workers alike, and the general plan then runs.
+//! Every function here declines on all workers alike. A kernel with no form here runs its fallback.
 
 mod blocks;
 mod intersect;
@@ -9,65 +9,54 @@ mod merge;
 mod product;
 mod propagate;
 
-use std::time::Instant;
-
 use super::{Destination, Node};
-use crate::error::{Error, Result};
-use crate::exec::{Executor, Relation};
-use crate::plan::{Kernel, Plan};
+use crate::attempt::{Attempt, OrDecline, decline, require};
+use crate::exec::kernels::Operands;
+use crate::exec::{Context, Relation};
+use crate::kernel::Ran;
+use crate::plan::{Kernel, Plan, Role};
+use crate::storage::Graph;
 
 impl Node<'_> {
-    pub(super) fn kernel(
+    pub(super) fn run_kernel(
         &self,
-        executor: &mut Executor,
+        context: &mut dyn Context,
         plan: &Plan,
         kernel: &Kernel,
-    ) -> Result<Option<Relation>> {
-        let (Some(ranges), Some(kernels)) = (self.ranges(), &self.local.kernels) else { return Ok(None) };
+    ) -> Attempt<Ran<Relation>> {
+        let ranges = self.ranges().or_decline("the workers hold no graph")?;
         match kernel {
-            Kernel::Spmv(_) => self.spmv(executor, plan),
-            Kernel::Tally(_) => self.tally(executor, plan),
-            Kernel::Propagate(_) => self.propagate(executor, plan, ranges),
-            Kernel::Intersect(pattern) => self.intersect(executor, plan, pattern, kernels, ranges),
-            // Its general form is a recursion like any other.
-            Kernel::Closure(_) | Kernel::PropagateEach(..) => Ok(None),
+            Kernel::Spmv(_) | Kernel::Tally(_) => self.product(context, plan, kernel),
+            Kernel::Propagate(_) => self.propagate(context, plan, kernel, ranges),
+            Kernel::Intersect(pattern) => self.intersect(context, plan, pattern, ranges),
+            _ => decline("this kernel does not run on a cluster"),
         }
     }
 
-    /// The table at one end of a kernel's edges. What was hoisted into it may fail for a vertex that
-    /// no edge reaches, but a failure of the tables that it reads is the program's.
-    fn end_table(
-        &self,
-        executor: &mut Executor,
-        table: &Plan,
-        to: Destination,
-        user: &Plan,
-    ) -> Result<Option<Relation>> {
-        let lasting = self.lasting.borrow().get(table).cloned();
-        let part = match (lasting, table.as_select()) {
-            (Some(part), _) => part,
-            (None, None) => self.part(executor, table, user)?,
-            (None, Some(select)) => {
-                table.inputs.iter().try_for_each(|input| executor.evaluate(input).map(drop))?;
-                let Some(rows) = self.attempt(self.select(executor, table, select))? else { return Ok(None) };
-                self.part_of(rows, executor, table, user)?
+    /// Moves each table of a kernel to where `destination` wants it, for a run on this worker's `matrices`.
+    fn operands<'a, 'c: 'a>(
+        &'a self,
+        context: &mut dyn Context<'c>,
+        plan: &'a Plan,
+        matrices: Vec<Graph>,
+        destination: fn(Role) -> Destination,
+    ) -> Attempt<Operands<'a>> {
+        let operands = Operands::bind(context, plan, matrices, &mut |context, role, table| {
+            let mut rows = context.evaluate(table);
+            // A failure of work that was hoisted into the table makes every worker decline.
+            if role != Role::Seeds
+                && table.as_select().is_some()
+                && !self.lasting.borrow().contains_key(table)
+            {
+                rows = self.mesh.agree(rows);
             }
-        };
-        self.fetch(&part, to).map(Some)
+            let part = self.part_of(rows?, context, table, plan)?;
+            if destination(role) == Destination::Everywhere && role == Role::Seeds {
+                let seeds = self.totals(vec![part.rows.len()?])?[0];
+                require(seeds <= 2 * self.small_rows(), "it has more seeds than a worker may hold")?;
+            }
+            Ok(self.fetch(&part, destination(role))?)
+        })?;
+        Ok(Operands { environment: self.local, ..operands })
     }
-
-    fn record(&self, plan: &Plan, work: &str, backend: &'static str, rows: usize, started: Instant) {
-        let table = plan.origin.as_ref().map(|origin| format!(" {}", origin.table)).unwrap_or_default();
-        self.stats.borrow_mut().record(
-            format!("{work}{table}"),
-            backend,
-            rows,
-            started.elapsed().as_secs_f64(),
-        );
-    }
-}
-
-/// Makes an [`attempt`](Node::attempt) fall back.
-fn misfit() -> Error {
-    Error::evaluation("the data does not fit the kernel")
 }

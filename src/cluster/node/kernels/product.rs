@@ -1,45 +1,41 @@
 //! Products: each worker pulls into its own vertices, from values that all of them hold.
 
-use crate::cluster::node::{Destination, Fragment, Node};
+use crate::attempt::{Attempt, speculate};
+use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
 use crate::error::Result;
-use crate::exec::{Executor, Relation, Shape};
-use crate::kernel::{Presence, Vertices};
-use crate::plan::Plan;
+use crate::exec::kernels::require_dense_frontier;
+use crate::exec::{Context, Relation, Shape};
+use crate::kernel::{Presence, Ran, Vertices};
+use crate::plan::{Kernel, Plan, Role};
 
 impl Node<'_> {
-    pub(super) fn spmv(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
-        let Some(shard) = self.matrix(executor, &plan.inputs[1])? else { return Ok(None) };
-        let (mut fragment, mut operands) = (Fragment::default(), plan.inputs.clone());
-        operands[0] = Fragment::trap(plan);
-        operands[1] = fragment.scan(edges_in(&shard, &plan.inputs[1], executor.varies(plan)));
-        for (end, to) in [(2, Destination::Everywhere), (3, Destination::OwnerOf(0))] {
-            if !plan.inputs[end].schema.is_empty() {
-                let Some(table) = self.end_table(executor, &plan.inputs[end], to, plan)? else {
-                    return Ok(None);
-                };
-                operands[end] =
-                    fragment.scan(if end == 2 { self.without_idle_mask(table, &shard)? } else { table });
-            }
-        }
-        if !plan.inputs[4].branches().is_empty() || self.on_client.contains_key(&plan.inputs[4]) {
-            operands[4] = fragment
-                .scan(self.fetch(&*self.part(executor, &plan.inputs[4], plan)?, Destination::OwnerOf(0))?);
-        }
-        self.attempt(self.run(&fragment, &plan.with_inputs(operands)))
-    }
-
-    pub(super) fn tally(&self, executor: &mut Executor, plan: &Plan) -> Result<Option<Relation>> {
-        let Some(labels) = self.end_table(executor, &plan.inputs[1], Destination::Everywhere, plan)? else {
-            return Ok(None);
+    pub(super) fn product(
+        &self,
+        context: &mut dyn Context,
+        plan: &Plan,
+        kernel: &Kernel,
+    ) -> Attempt<Ran<Relation>> {
+        let (shards, is_spmv) = (self.matrices(context, plan)?, matches!(kernel, Kernel::Spmv(_)));
+        // Only a product that is repeated pays for tiles.
+        let uses_tiles = is_spmv && context.physical()[plan].varies;
+        let edges_in = |Shard { incoming, .. }: &Shard| match uses_tiles {
+            true => incoming.graph.transposed(),
+            false => incoming.graph.without_tiles().transposed(),
         };
-        let mut fragment = Fragment::default();
-        let mut operands = vec![Fragment::trap(plan), fragment.scan(labels)];
-        for edges in &plan.inputs[2..] {
-            let Some(shard) = self.matrix(executor, edges)? else { return Ok(None) };
-            operands.push(fragment.scan(edges_in(&shard, edges, false)));
+        let mut operands =
+            self.operands(context, plan, shards.iter().map(edges_in).collect(), |role| match role {
+                Role::Sources => Destination::Everywhere,
+                _ => Destination::OwnerOf(0),
+            })?;
+        let mut guard = Ok(());
+        if is_spmv {
+            for (_, sources) in operands.tables.iter_mut().filter(|(role, _)| *role == Role::Sources) {
+                *sources = self.without_idle_mask(sources.clone(), &shards[0])?;
+            }
+            guard = require_dense_frontier(&operands);
         }
-        self.attempt(self.run(&fragment, &plan.with_inputs(operands)))
+        speculate(self.agree_on(guard.and_then(|()| operands.run(kernel))))
     }
 
     /// Makes every source present if the absent ones have no edges. The product would find that
@@ -57,10 +53,4 @@ impl Node<'_> {
         }
         Ok(if self.mesh.all(is_idle)? { unmasked } else { sources })
     }
-}
-
-/// The edges into this worker's vertices. Only a product that is `repeated` pays for tiles.
-fn edges_in(shard: &Shard, like: &Plan, repeated: bool) -> Relation {
-    let reversed = if repeated { shard.incoming.graph.clone() } else { shard.incoming.graph.without_tiles() };
-    Relation::new(Shape::Graph(reversed.transposed()), like.schema.clone())
 }

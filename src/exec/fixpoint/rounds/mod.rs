@@ -14,10 +14,11 @@ use crate::exec::partition::{Outcome, ROWS_PER_PART};
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::tasks::in_pieces;
-use crate::exec::{Peers, Relation, blame};
+use crate::exec::{Peers, Relation};
 use crate::kernel::eval::BATCH;
 use crate::limits::Lease;
 use crate::parallel::{self, lock};
+use crate::plan::blame;
 use crate::storage::Batch;
 
 /// A part is made larger than the cache if its rounds would be too small to be worth their cost.

@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::exec::keys::Sharding;
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
-use crate::exec::{Peers, Relation, SpreadJoin, blame};
+use crate::exec::{Peers, Relation, SpreadJoin};
+use crate::plan::blame;
 
 pub(super) struct Together<'a> {
     peers: &'a dyn Peers,

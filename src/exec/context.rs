@@ -1,0 +1,51 @@
+//! What an operator may ask of the executor that runs it.
+
+use std::sync::Arc;
+
+use super::source::Source;
+use super::{Environment, Peers, Relation, encoding};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::plan::{PhysicalPlan, Plan, Reduction};
+use crate::storage::Dictionary;
+
+pub(crate) trait Context<'a> {
+    fn environment(&self) -> &'a Environment;
+
+    fn limits(&self) -> &'a Limits;
+
+    fn physical(&self) -> &'a PhysicalPlan;
+
+    /// The other machines that run the same plan, if there are any.
+    fn peers(&self) -> Option<&'a dyn Peers>;
+
+    fn evaluate(&mut self, plan: &Plan) -> Result<Relation>;
+
+    /// The same for an operator on vertex arrays over `ids`, which the result may then be already.
+    fn evaluate_over(&mut self, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation>;
+
+    /// The rows of `plan`, with the joins that only `user` reads left to run as it consumes them.
+    fn sources(&mut self, plan: &Plan, user: &Plan) -> Result<Vec<Source>>;
+
+    /// The same for a `user` that reduces them. On a cluster, each machine's rows are reduced first.
+    fn sources_to_reduce(&mut self, plan: &Plan, user: &Plan, reduction: &Reduction) -> Result<Vec<Source>>;
+
+    /// Whether `input` has no value yet, and can be computed as `user` consumes it.
+    fn can_pipeline(&self, input: &Plan, user: &Plan) -> bool;
+
+    fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
+        plans.iter().map(|plan| self.evaluate(plan)).collect()
+    }
+
+    /// Whether `user` is in a loop that does not change its `input`.
+    fn is_invariant(&self, input: &Plan, user: &Plan) -> bool {
+        self.physical()[user].varies && !self.physical()[input].varies
+    }
+
+    /// An input of a join. If every pass reads it, its text is dictionary-encoded once.
+    fn join_input(&mut self, input: &Plan, join: &Plan) -> Result<Relation> {
+        let rows = self.evaluate(input)?;
+        let is_worth_encoding = self.is_invariant(input, join) && self.peers().is_none();
+        if is_worth_encoding { encoding::with_encoded_text(rows) } else { Ok(rows) }
+    }
+}

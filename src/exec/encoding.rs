@@ -1,0 +1,28 @@
+//! Dictionary encoding for the text of a table that a loop or a recursion reads in every pass.
+//!
+//! What is derived from the table keeps the codes, so no later pass hashes or copies a string.
+
+use super::{Relation, Shape};
+use crate::error::Result;
+use crate::storage::{Coded, Codes, Column, Dictionary, Type};
+
+/// In a smaller table the texts cost less than the rest of a pass.
+const LEAST_ROWS: usize = 256;
+
+/// The same rows, with all columns of plain text encoded by one dictionary.
+pub(super) fn with_encoded_text(relation: Relation) -> Result<Relation> {
+    let is_text = |column: &Column| matches!(column, Column::String(_));
+    let Shape::Rows(batch) = relation.shape() else { return Ok(relation) };
+    if batch.rows < LEAST_ROWS || !batch.columns.iter().any(is_text) {
+        return Ok(relation);
+    }
+    relation.cached(Type::String, || {
+        let texts: Vec<Column> = batch.columns.iter().filter(|column| is_text(column)).cloned().collect();
+        let ((dictionary, codes), mut batch) = (Dictionary::encode(&texts)?, batch.clone());
+        for (column, codes) in batch.columns.iter_mut().filter(|column| is_text(column)).zip(codes) {
+            let (codes, dictionary) = (Codes::Listed(codes), dictionary.clone());
+            *column = Column::Coded(Coded { codes, dictionary, ty: Type::String });
+        }
+        Ok(batch.into())
+    })
+}

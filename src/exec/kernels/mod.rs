@@ -1,0 +1,84 @@
+//! From a kernel node to its kernel.
+//!
+//! One machine and a cluster come by the operands in their own ways. From [`Operands`] on they share
+//! one path, and so does the GPU.
+
+mod closure;
+pub(super) mod matrix;
+mod operands;
+mod propagate;
+mod propagate_each;
+mod sparse;
+mod spmv;
+
+pub(crate) use self::operands::Operands;
+#[cfg(feature = "cluster")]
+pub(crate) use self::sparse::require_dense_frontier;
+use super::vertex::VertexTable;
+use super::{Context, Relation};
+use crate::attempt::{Attempt, OrDecline, require, settle};
+use crate::kernel::{self, Ran, Tallied};
+use crate::plan::{Kernel, Plan, Role};
+use crate::storage::Facts;
+
+/// Runs a kernel node on this machine.
+pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan, kernel: &Kernel) -> Attempt<Ran<Relation>> {
+    let mut seeds = match kernel {
+        Kernel::Spmv(_) => sparse::test_frontier(context, plan)?,
+        _ => None,
+    };
+    let matrices = matrix::operands(context, plan, kernel)?;
+    let ids = matrices[0].ids.clone();
+    let operands = Operands::bind(context, plan, matrices, &mut |context, role, table| {
+        Ok(match (role, kernel, seeds.take_if(|_| role == Role::Seeds)) {
+            (.., Some(seeds)) => seeds,
+            // A search has too few seeds to be worth arrays.
+            (Role::Seeds, Kernel::Propagate(_) | Kernel::PropagateEach(..), _) => context.evaluate(table)?,
+            _ => context.evaluate_over(table, &ids)?,
+        })
+    })?;
+    operands.run(kernel)
+}
+
+impl Operands<'_> {
+    pub fn run(&self, kernel: &Kernel) -> Attempt<Ran<Relation>> {
+        let (kernels, schema) = (self.environment.kernels()?, self.schema);
+        match kernel {
+            Kernel::Propagate(rule) => propagate::run(self, rule),
+            Kernel::PropagateEach(rule, origin) => propagate_each::run(self, rule, *origin),
+            Kernel::Spmv(product) => spmv::run(self, product),
+            Kernel::Closure(closure) => closure::run(self, closure),
+            Kernel::Tally(tally) => {
+                let labels = self.arrays(Role::Sources)?.or_decline("it has no labels")?;
+                Ok(kernels.tally(&self.matrices, &labels.known, tally)?.map(|tallied| match tallied {
+                    Tallied::Winners(winners) => Relation::vertices(winners, schema.to_vec()),
+                    Tallied::Counts(counts) => counts.with_types(schema).into(),
+                }))
+            }
+            Kernel::Intersect(pattern) => {
+                require(self.matrices.iter().all(|graph| !graph.facts.parallel_edges), "a pair repeats")?;
+                let counts = kernels.intersect(pattern, &self.matrices, self.limits)?;
+                let rows = Relation::from(counts.value.clone().with_types(schema));
+                let arrays = kernel.gives_arrays().then(|| settle(VertexTable::of(&rows, self.ids())));
+                let arrays = arrays.transpose()?.and_then(Result::ok);
+                Ok(counts.giving(arrays.map_or(rows, |table| table.into_relation(schema))))
+            }
+        }
+    }
+}
+
+/// The methods that a kernel may come to, for `explain`. `facts` are those of the bound graph.
+pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> &'static str {
+    match (kernel, facts) {
+        (Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _), Some(facts)) => {
+            kernel::propagate::method(rule, facts).name()
+        }
+        (Kernel::Propagate(_) | Kernel::PropagateEach(..), None) => "chosen once the edges are known",
+        (Kernel::Spmv(_), _) => {
+            "count, rows, row batches, tiles, scaled tiles or tile batches by the matrix, or pull on a GPU"
+        }
+        (Kernel::Tally(_), _) => "votes",
+        (Kernel::Intersect(_), _) => "cliques, sides or roles where symmetry allows, and otherwise join",
+        (Kernel::Closure(_), _) => "components for plain reachability, and otherwise rounds",
+    }
+}

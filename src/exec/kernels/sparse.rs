@@ -1,0 +1,80 @@
+//! The guard of `spmv` against a sparse frontier.
+//!
+//! The kernel reads every edge, where a join follows only those of its sources. A loop over the
+//! levels of a road network has thousands of such products.
+
+use super::matrix;
+use crate::attempt::{Attempt, require};
+use crate::error::Result;
+use crate::exec::{Context, Relation, Shape};
+use crate::plan::{Expr, Plan, Role};
+use crate::storage::{Dictionary, Graph};
+
+/// The kernel reads this many edges in the time that a join takes for one.
+const EDGES_PER_JOINED_EDGE: u64 = 32;
+/// And this many in the time that a join takes to start.
+const EDGES_PER_JOIN: u64 = 1 << 15;
+
+const SPARSE: &str = "few edges leave its sources, so a join is quicker";
+
+/// Declines an `spmv` node with a sparse frontier, before its tables are made into arrays. Gives its
+/// seeds if it had to evaluate them.
+pub(super) fn test_frontier(context: &mut dyn Context, plan: &Plan) -> Attempt<Option<Relation>> {
+    let [edges, sources, seeds] =
+        [Role::Matrix, Role::Sources, Role::Seeds].map(|it| plan.operands_as(it).next());
+    let Some((edges, sources)) = edges.zip(sources) else { return Ok(None) };
+    let graph = matrix::with_any_repeats(context, edges)?;
+    for table in keyed_inputs(sources) {
+        if let Some(spare) = spare_rows(&context.evaluate(table)?, &graph)? {
+            let seeds = seeds.map(|seeds| context.evaluate_over(seeds, &graph.ids)).transpose()?;
+            require(has_at_least(seeds.as_ref(), spare), SPARSE)?;
+            return Ok(seeds);
+        }
+    }
+    Ok(None)
+}
+
+/// The same test, on operands that are at hand.
+#[cfg(feature = "cluster")]
+pub(crate) fn require_dense_frontier(operands: &super::operands::Operands) -> Attempt<()> {
+    let spare = operands.table(Role::Sources).map(|sources| spare_rows(sources, &operands.matrices[0]));
+    let spare = spare.transpose()?.flatten();
+    require(spare.is_none_or(|spare| has_at_least(operands.table(Role::Seeds), spare)), SPARSE)
+}
+
+/// Seeds that are on a device count as many.
+fn has_at_least(seeds: Option<&Relation>, rows: u64) -> bool {
+    seeds.is_some_and(|seeds| rows_on_host(seeds).is_none_or(|seeds| seeds >= rows))
+}
+
+/// The tables that every source is a key of.
+fn keyed_inputs(sources: &Plan) -> Vec<&Plan> {
+    let Some(select) = sources.as_select() else { return vec![sources] };
+    let key = select.output.first().and_then(Expr::as_variable);
+    let atoms = select.atoms.iter().zip(&sources.inputs);
+    atoms.filter(|(atom, _)| key.is_some() && atom.first().copied() == key).map(|(_, input)| input).collect()
+}
+
+/// If a join from the keys of `table` is quicker than the kernel, how many seeds would use up its lead.
+fn spare_rows(table: &Relation, graph: &Graph) -> Result<Option<u64>> {
+    let whole = graph.facts.entries + graph.vertices() as u64;
+    let most = whole.saturating_sub(EDGES_PER_JOIN) / EDGES_PER_JOINED_EDGE;
+    let Some(rows) = rows_on_host(table).filter(|&rows| rows < most) else { return Ok(None) };
+    let keys = &table.batch()?.columns[0];
+    if keys.ty().is_integer() != graph.ids.ty().is_integer() {
+        return Ok(None);
+    }
+    let (lists, vertices) = (&graph.outgoing.csr.get()?.rows, graph.ids.find(keys));
+    let known = vertices.iter().filter(|&&vertex| vertex != Dictionary::MISSING);
+    let edges = rows + known.map(|&vertex| lists.range(vertex as usize).len() as u64).sum::<u64>();
+    Ok((edges < most).then(|| most - edges))
+}
+
+fn rows_on_host(table: &Relation) -> Option<u64> {
+    let rows = match table.shape() {
+        Shape::Rows(batch) => batch.rows,
+        Shape::Vertices { table, others } => table.count_if_on_host()? + others.rows,
+        Shape::Graph(_) | Shape::Passes(_) | Shape::Runs(_) => return None,
+    };
+    Some(rows as u64)
+}

@@ -1,0 +1,129 @@
+//! What ran for each node, what declined, and where the time went.
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+
+use crate::attempt::Decline;
+use crate::plan::Plan;
+
+/// The work of one operator or kernel, summed over all the passes of any loop around it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct OperatorStats {
+    /// What ran, and for which table.
+    pub name: String,
+    /// Where it ran, such as `cpu`.
+    pub backend: &'static str,
+    /// The rows that it gave.
+    pub rows: u64,
+    /// The time that it took, apart from its inputs.
+    pub seconds: f64,
+}
+
+/// What the nodes of a cluster sent one another during a run. All zero on a single machine.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Traffic {
+    /// From all nodes together, without the graph and the results.
+    pub bytes: u64,
+    /// The times that all nodes waited for one another.
+    pub rounds: u64,
+    /// What a node spent in those rounds, on average.
+    pub seconds: f64,
+}
+
+/// The calls of one operator, for one node, that ended alike.
+#[derive(Clone)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Record {
+    pub operator: Cow<'static, str>,
+    pub event: Event,
+    pub calls: u64,
+    pub rows: u64,
+    /// Apart from the operator's inputs.
+    pub seconds: f64,
+}
+
+#[derive(Clone, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Event {
+    Ran {
+        /// Empty if the operator has only one.
+        method: Cow<'static, str>,
+        on_gpu: bool,
+        gpu_declined: Option<Decline>,
+    },
+    /// It only passed rows on, as a scan or a loop does.
+    Forwarded,
+    Declined(Decline),
+}
+
+/// Records in the order of their first call.
+#[derive(Default)]
+pub(crate) struct Profile {
+    records: Vec<(Plan, Record)>,
+    places: HashMap<Plan, Vec<usize>>,
+}
+
+impl Record {
+    /// The operator, and its method if it has several.
+    pub fn label(&self) -> String {
+        match &self.event {
+            Event::Ran { method, .. } if !method.is_empty() => format!("{} ({method})", self.operator),
+            _ => self.operator.to_string(),
+        }
+    }
+
+    /// Where it ran, if it did any work.
+    pub fn backend(&self) -> Option<&'static str> {
+        let Event::Ran { on_gpu, .. } = self.event else { return None };
+        Some(if on_gpu { "gpu" } else { "cpu" })
+    }
+}
+
+impl Profile {
+    pub fn add(&mut self, plan: &Plan, record: Record) {
+        let places = self.places.entry_ref(plan).or_default();
+        let is_alike = |known: &Record| known.operator == record.operator && known.event == record.event;
+        match places.iter().find(|&&place| is_alike(&self.records[place].1)) {
+            Some(&place) => {
+                let known = &mut self.records[place].1;
+                known.calls += record.calls;
+                known.rows += record.rows;
+                known.seconds += record.seconds;
+            }
+            None => {
+                places.push(self.records.len());
+                self.records.push((plan.clone(), record));
+            }
+        }
+    }
+
+    pub fn of(&self, plan: &Plan) -> impl Iterator<Item = &Record> {
+        self.places.get(plan).into_iter().flatten().map(|&place| &self.records[place].1)
+    }
+
+    #[cfg(feature = "cluster")]
+    pub fn into_records(self) -> Vec<(Plan, Record)> {
+        self.records
+    }
+
+    /// The operators that did work, with an entry for each name and back end.
+    pub fn operators(&self) -> Vec<OperatorStats> {
+        let (mut entries, mut places) = (Vec::new(), HashMap::new());
+        for (plan, record) in &self.records {
+            let Some(backend) = record.backend() else { continue };
+            let mut name = record.label();
+            name.extend(plan.origin.iter().flat_map(|origin| [" ", &origin.table]));
+            let place = *places.entry((name, backend)).or_insert_with_key(|(name, _)| {
+                entries.push(OperatorStats { name: name.clone(), backend, rows: 0, seconds: 0.0 });
+                entries.len() - 1
+            });
+            entries[place].rows += record.rows;
+            entries[place].seconds += record.seconds;
+        }
+        entries
+    }
+}

@@ -1,0 +1,10 @@
+//! Selects and reductions on vertex arrays, which run on whichever device holds the arrays.
+
+mod argmin;
+mod query;
+mod reduce;
+mod table;
+
+pub(super) use query::map;
+pub(super) use reduce::{fold, ids_among, merge};
+pub(super) use table::{VertexRows, VertexTable};

@@ -1,0 +1,124 @@
+//! A select that joins its inputs on one vertex, as a pass over their arrays.
+
+use std::sync::Arc;
+
+use super::table::{VertexTable, ids_of};
+use crate::attempt::{Attempt, OrDecline, require, speculate};
+use crate::exec::{Context, Relation, select};
+use crate::kernel::{Ran, VertexMap};
+use crate::plan::{Expr, Function, Plan, Select, Step};
+use crate::storage::{Batch, Dictionary};
+
+const NOT_ON_ONE_VERTEX: &str = "its inputs are not all joined on one vertex";
+
+pub(super) struct VertexQuery {
+    /// Its output is the select's whole output.
+    pub map: VertexMap,
+    /// The select's rows for keys that are not vertices.
+    pub others: Batch,
+}
+
+/// Works over `ids` if given, and otherwise only if an input is held as arrays already.
+pub(in crate::exec) fn map(
+    context: &mut dyn Context,
+    plan: &Plan,
+    ids: Option<&Arc<Dictionary>>,
+) -> Attempt<Ran<Relation>> {
+    let VertexQuery { mut map, others } = VertexQuery::of(context, plan, ids)?;
+    require(map.output.remove(0).as_variable() == Some(0), NOT_ON_ONE_VERTEX)?;
+    require(map.output.iter().all(Expr::fits_an_array), "it computes text or lists")?;
+    let ran = speculate(context.environment().kernels()?.vertex_map(&map))?;
+    Ok(ran.map(|known| VertexTable { known, others }.into_relation(&plan.schema)))
+}
+
+impl VertexQuery {
+    pub fn of(context: &mut dyn Context, plan: &Plan, ids: Option<&Arc<Dictionary>>) -> Attempt<Self> {
+        let select =
+            plan.as_select().filter(|select| select.may_be_vertex_join()).or_decline(NOT_ON_ONE_VERTEX)?;
+        let (inputs, environment) = (context.evaluate_all(&plan.inputs)?, context.environment());
+        let joined = &inputs[..select.atoms.len()];
+        let ids =
+            ids.or_else(|| joined.iter().find_map(ids_of)).or_decline("no input is held as vertex arrays")?;
+        let vertex = joined_vertex(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
+        let mut terms = Terms { meanings: vec![None; select.variables.len()], filters: Vec::new() };
+        let id_type = select.variables[vertex].clone();
+        terms.meanings[vertex] = Some(Expr::Variable(0, id_type.clone()));
+        let mut map =
+            VertexMap { tables: Vec::new(), absent: Vec::new(), id_type, filter: None, output: Vec::new() };
+
+        let mut other_inputs = inputs.clone();
+        let mut has_others = true;
+        let mut columns = 1..;
+        for (index, input) in inputs.iter().enumerate() {
+            let atom = select.atoms.get(index);
+            if let Some(atom) = atom.filter(|atom| atom.first() != Some(&vertex)) {
+                let row = input.single_row().into_iter().flatten();
+                atom.iter()
+                    .zip(row)
+                    .for_each(|(&variable, value)| terms.define(variable, Expr::Constant(value)));
+                continue;
+            }
+            let VertexTable { known, others } = VertexTable::of(input, ids)?;
+            if let Some(atom) = atom {
+                for (&variable, column) in atom[1..].iter().zip(&mut columns) {
+                    terms.define(variable, Expr::Variable(column, select.variables[variable].clone()));
+                }
+                has_others &= others.rows > 0;
+                map.tables.push(known);
+            } else {
+                map.absent.push(known);
+            }
+            other_inputs[index] = others.into();
+        }
+        for step in &select.steps {
+            match step {
+                Step::Filter(condition) => terms.filters.push(terms.expand(condition)),
+                Step::Bind(variable, value) => terms.define(*variable, terms.expand(value)),
+                Step::Unnest(..) | Step::Absent(_) => {}
+            }
+        }
+        map.output = select
+            .output
+            .iter()
+            .map(|value| environment.bind(&terms.expand(value)))
+            .collect::<Result<_, _>>()?;
+        map.filter = Expr::all(terms.filters).map(|filter| environment.bind(&filter)).transpose()?;
+        let others = if has_others {
+            select::collect(&environment.bind_select(select)?, &other_inputs, context.limits())?
+        } else {
+            Batch::empty(&plan.schema)
+        };
+        Ok(Self { map, others })
+    }
+}
+
+/// The variable that keys every input, apart from one-row tables that do not have it.
+fn joined_vertex(select: &Select, joined: &[Relation]) -> Option<usize> {
+    let atoms = || select.atoms.iter().zip(joined);
+    let vertex = *atoms().find(|(_, input)| input.single_row().is_none())?.0.first()?;
+    let atoms_fit = atoms().all(|(atom, input)| {
+        atom.first() == Some(&vertex) || (input.single_row().is_some() && !atom.contains(&vertex))
+    });
+    let is_on_another = |step: &Step| matches!(step, Step::Absent(terms) if terms[0] != Some(vertex));
+    (atoms_fit && !select.steps.iter().any(is_on_another)).then_some(vertex)
+}
+
+/// What each of a select's variables means in a [`VertexMap`].
+struct Terms {
+    meanings: Vec<Option<Expr>>,
+    filters: Vec<Expr>,
+}
+
+impl Terms {
+    /// A second meaning must equal the first.
+    fn define(&mut self, variable: usize, meaning: Expr) {
+        match self.meanings[variable].clone() {
+            Some(first) => self.filters.push(Expr::condition(Function::Equal, [first, meaning])),
+            None => self.meanings[variable] = Some(meaning),
+        }
+    }
+
+    fn expand(&self, expr: &Expr) -> Expr {
+        expr.replace(&mut |part| self.meanings[part.as_variable()?].clone())
+    }
+}

@@ -1,0 +1,96 @@
+//! Chooses the operators of each node, from its shape and from how its inputs may be held.
+
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::candidates::{Candidates, Layout};
+use crate::plan::{Choice, Op, Operator, PhysicalNode, PhysicalPlan, Plan, Role, Scope};
+
+/// Where a plan is to run, and what it will find there.
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub site: Site<'a>,
+    pub has_kernels: bool,
+    /// Of a stored table.
+    pub layout: &'a dyn Fn(&str) -> Layout,
+    /// If the run is a pass of a loop of the caller's, the tables that stay the same.
+    pub invariant: &'a [Arc<str>],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Site<'a> {
+    OneMachine,
+    /// A cluster, with a test for the nodes that move rows between its workers.
+    Cluster(&'a dyn Fn(&Plan) -> bool),
+    /// One worker's local step of a cluster's node. Its result is read at once.
+    Fragment,
+}
+
+pub(crate) fn plan_physical(roots: &[Plan], target: Target) -> PhysicalPlan {
+    let nodes = Plan::post_order(roots);
+    let mut physical = with_users(roots, &nodes, target.invariant);
+    let choices = match target.site {
+        Site::Cluster(is_distributed) => {
+            let operator = |plan: &Plan| match plan.op {
+                Op::Kernel(..) => Operator::Kernel,
+                _ => Operator::Distributed,
+            };
+            let nodes = nodes.iter().filter(|plan| is_distributed(plan));
+            nodes.map(|plan| (plan, Choice::Vector.after(operator(plan)))).collect()
+        }
+        Site::OneMachine | Site::Fragment => choose(&nodes, &physical, target),
+    };
+    for (plan, choice) in choices {
+        physical.nodes.entry_ref(plan).and_modify(|node| node.choice = choice);
+    }
+    physical
+}
+
+/// Who reads each node, and which loops it varies with.
+fn with_users(roots: &[Plan], nodes: &[Plan], invariant: &[Arc<str>]) -> PhysicalPlan {
+    let mut known: HashMap<Plan, PhysicalNode> = HashMap::with_capacity(nodes.len());
+    for plan in nodes {
+        let scopes = plan.scopes(plan.inputs.iter().flat_map(|input| known[input].scopes.iter().copied()));
+        let is_invariant = match &plan.op {
+            Op::Scan { name, .. } => invariant.contains(name),
+            _ => false,
+        };
+        for input in &plan.inputs {
+            known.entry_ref(input).and_modify(|input| {
+                input.users += 1;
+                input.is_kept |= matches!(plan.op, Op::Loop { .. });
+                // What a loop of the plan's own reads is invariant in it, even within the caller's loop.
+                input.varies &= scopes.is_empty() || !input.scopes.is_empty();
+            });
+        }
+        let varies = !scopes.is_empty() || !(invariant.is_empty() || is_invariant);
+        known.insert(plan.clone(), PhysicalNode { scopes, varies, ..PhysicalNode::default() });
+    }
+    for root in roots {
+        known.entry_ref(root).and_modify(|root| (root.users, root.is_kept) = (root.users + 1, true));
+    }
+    PhysicalPlan { nodes: known }
+}
+
+fn choose<'p>(nodes: &'p [Plan], physical: &PhysicalPlan, target: Target) -> Vec<(&'p Plan, Choice)> {
+    let fixpoint = |plan: &Plan| if let Op::Fixpoint { scope, .. } = plan.op { Some(scope) } else { None };
+    let recursions: HashSet<Scope> = nodes.iter().filter_map(fixpoint).collect();
+    // A fixpoint runs its own steps.
+    let runs = |plan: &&Plan| !physical[*plan].scopes.iter().any(|scope| recursions.contains(scope));
+    let nodes: Vec<&Plan> = nodes.iter().filter(runs).collect();
+    let candidates = Candidates::new(&nodes, physical, target);
+
+    // A kernel's table that changes with each pass is computed on arrays even from plain rows, so that
+    // their keys are looked up only once.
+    let mut wanted_as_arrays: HashSet<&Plan> = HashSet::new();
+    let choose = |&plan: &&'p Plan| {
+        let operators = candidates.of(plan, wanted_as_arrays.contains(plan) && physical[plan].varies);
+        wanted_as_arrays.extend(plan.operands().filter(|(role, _)| *role != Role::Matrix).map(|(_, at)| at));
+        if operators.contains(&Operator::VertexMerge) {
+            wanted_as_arrays.extend(plan.inputs[0].branches());
+        }
+        (plan, operators.into_iter().rfold(Choice::Vector, Choice::after))
+    };
+    nodes.iter().rev().map(choose).collect()
+}

@@ -1,0 +1,134 @@
+//! The physical plan: the operator that runs each node, and how long each node's value is needed.
+//!
+//! Every node has a vector operator, which handles any data. A faster operator comes with a guard on
+//! the data, and a fallback that runs if the guard fails.
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
+
+use super::{Op, Plan, Scope};
+
+pub(crate) struct PhysicalPlan {
+    pub nodes: HashMap<Plan, PhysicalNode>,
+}
+
+#[derive(Default)]
+pub(crate) struct PhysicalNode {
+    pub choice: Choice,
+    /// The loops and fixpoints around the node whose variables it reads.
+    pub scopes: BTreeSet<Scope>,
+    /// How many nodes and results read it.
+    pub users: usize,
+    /// Whether it is a result of the plan, or an input of a loop.
+    pub is_kept: bool,
+    /// Whether it is computed anew in each pass of a loop, which may be the caller's own.
+    pub varies: bool,
+}
+
+#[derive(Default)]
+pub(crate) enum Choice {
+    #[default]
+    Vector,
+    Guarded {
+        operator: Operator,
+        fallback: Box<Choice>,
+    },
+}
+
+/// An operator that may decline. [`guard`](Self::guard) says when it does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    /// The kernel of an [`Op::Kernel`].
+    Kernel,
+    /// Evaluates a select, or the reduction of one, with no join order and no hash table.
+    SingleRow,
+    /// Keeps a union's other inputs beside the input `table`, which is then not rebuilt.
+    Append { table: usize },
+    /// A graph with its ends swapped or its weights dropped, which shares its arrays.
+    GraphView,
+    /// The distinct edges of a graph, or of a graph and its transpose.
+    GraphDistinct,
+    /// A join on one vertex, as a pass over arrays.
+    VertexMap,
+    /// Folds such joins to one row, without storing them.
+    VertexFold,
+    /// Reduces tables that each have one row for a vertex.
+    VertexMerge,
+    /// A sum over a join of dense tables, as arithmetic on rows of matrices.
+    Dense,
+    /// Partitions one input of a join by a group key, and finishes each partition's groups in cache.
+    PartitionedReduce,
+    /// A worker's share of the node, with the exchanges that it needs.
+    Distributed,
+}
+
+impl PhysicalPlan {
+    /// Whether nothing is lost if `input` is never held, and is computed as `user` consumes it.
+    pub fn can_pipeline(&self, input: &Plan, user: &Plan) -> bool {
+        self[input].users == 1 && self[input].scopes == self[user].scopes
+    }
+}
+
+impl std::ops::Index<&Plan> for PhysicalPlan {
+    type Output = PhysicalNode;
+
+    fn index(&self, plan: &Plan) -> &PhysicalNode {
+        &self.nodes[plan]
+    }
+}
+
+impl Choice {
+    /// Tries `operator` before this.
+    pub fn after(self, operator: Operator) -> Self {
+        Self::Guarded { operator, fallback: Box::new(self) }
+    }
+
+    /// Its guarded operators, each before its fallback.
+    pub fn operators(&self) -> impl Iterator<Item = Operator> {
+        let mut rest = self;
+        std::iter::from_fn(move || {
+            let Self::Guarded { operator, fallback } = rest else { return None };
+            rest = fallback;
+            Some(*operator)
+        })
+    }
+
+    pub fn has(&self, operator: Operator) -> bool {
+        self.operators().any(|own| own == operator)
+    }
+}
+
+impl Operator {
+    /// What `explain` and statistics call it, on a node of `op`.
+    pub fn name(self, op: &Op) -> &'static str {
+        match self {
+            Self::Kernel => op.name(),
+            Self::SingleRow if matches!(op, Op::Select(_)) => "select (single row)",
+            Self::SingleRow => "reduce (single row)",
+            Self::Append { .. } => "append",
+            Self::GraphView => "graph (view)",
+            Self::GraphDistinct => "graph (distinct)",
+            Self::VertexMap => "vertex (map)",
+            Self::VertexFold => "vertex (fold)",
+            Self::VertexMerge => "vertex (merge)",
+            Self::Dense => "dense",
+            Self::PartitionedReduce => "reduce (partitioned)",
+            Self::Distributed => "exchange",
+        }
+    }
+
+    /// What must hold of the data, as a clause for `explain`.
+    pub fn guard(self, op: &Op) -> &'static str {
+        match (self, op) {
+            (Self::Kernel, Op::Kernel(kernel, _)) => kernel.guard(),
+            (Self::Kernel | Self::Distributed, _) => "the workers have what it reads",
+            (Self::SingleRow, _) => "each input has a row",
+            (Self::Append { .. }, _) => "the table is large",
+            (Self::GraphView | Self::GraphDistinct, _) => "the rows are held as a graph",
+            (Self::VertexMap | Self::VertexFold | Self::VertexMerge, _) => "the inputs fit vertex arrays",
+            (Self::Dense, _) => "the tables are dense matrices",
+            (Self::PartitionedReduce, _) => "the join is large, and fans out from a key",
+        }
+    }
+}
