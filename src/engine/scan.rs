@@ -28,7 +28,7 @@ pub(super) struct ScanLog {
     /// What a cell was given, in case it stores over it.
     pub given: HashMap<String, Scanned>,
     pub seconds: f64,
-    /// The fault of each column that has no type, and so passes for text.
+    /// Why each unreadable column of a frame was typed as text, to explain a type error.
     pub untyped: Vec<String>,
 }
 
@@ -149,7 +149,8 @@ impl<'a> Catalog<'a> {
         Ok(Found::Table(Input { names, types, content: in_memory(columns, None, frame.files()) }))
     }
 
-    /// A session's variable keeps the rows that it scanned, for queries that are yet to come.
+    /// A file is read lazily, unless a session's variable may hold on to it: later text must see the rows as
+    /// they are now.
     fn read_file(&self, file: ColumnFile, files: ReadFiles) -> Result<Found<'a>> {
         let (names, types) = (file.names.clone(), file.types.clone());
         if self.program.request.fresh_scope || names.is_empty() {

@@ -29,7 +29,7 @@ impl Threads {
         Self { count, memory, pool: OnceLock::new(), monitor, read_log: ReadLog::default() }
     }
 
-    /// As many threads, with as much memory, that are not these.
+    /// A separate pool with the same settings.
     pub fn another(&self, monitor: Monitor) -> Self {
         Self::new(self.count, self.memory, monitor)
     }
@@ -38,8 +38,8 @@ impl Threads {
         &self.monitor
     }
 
-    /// Runs `work` on one of the threads, from where a parallel loop starts without a hand-over.
-    /// A cancellation is spent on the work that it stops.
+    /// Runs `work` inside the pool, so that its parallel loops start at once. A cancellation stops this work,
+    /// and is then reset.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let outcome = self.monitor.check().and_then(|()| self.run_to_the_end(work));
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
@@ -48,7 +48,7 @@ impl Threads {
         outcome
     }
 
-    /// The same for work that a cancellation is not meant for.
+    /// The same, but a pending cancellation neither stops the work from starting nor is reset.
     pub fn run_to_the_end<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.pool.get_or_init(|| self.start()).as_ref().map_err(Error::clone)?.install(work)
     }

@@ -1,4 +1,5 @@
-//! Refuses to weigh each edge 1 while the graph's input has numbers that may be the weights.
+//! Refuses a program that reads weights, if they default to 1 while the graph's input has an unused column of
+//! numbers.
 
 use hashbrown::HashSet;
 

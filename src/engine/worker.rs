@@ -1,4 +1,4 @@
-//! A node of a cluster, and an engine's way to one.
+//! The server side of a cluster, and the client that an engine's options ask for.
 
 use std::net::SocketAddr;
 

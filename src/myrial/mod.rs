@@ -80,13 +80,19 @@ pub(crate) enum Found<'a> {
     Nodes(&'a Graph),
 }
 
-/// A relation that a statement makes live.
+/// A relation that a `store`, `dump`, `sink` or `export` needs computed.
 pub(crate) struct Effect {
     pub action: Action,
     /// The stored name, or else the variable's.
     pub name: Arc<str>,
     pub span: Span,
     pub relation: Relation,
+}
+
+impl Effect {
+    fn stores(&self, name: &str) -> bool {
+        self.action == Action::Store && *self.name == *name
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -106,7 +112,8 @@ pub(crate) struct Compiled {
     pub session: Session,
 }
 
-/// Text that is a `cell` starts from the variables that it found when it last ran, if it still holds them.
+/// A `cell` that runs again first restores the variables that it overwrote, unless other text has assigned
+/// them since.
 pub(crate) fn compile(
     source: Source,
     mut session: Session,

@@ -13,13 +13,13 @@ use crate::syntax::refuse;
 pub(crate) const VIEWS: [&str; 2] = ["Edge", "Node"];
 
 impl Table {
-    /// Records that another graph is bound, which the rows of this `Edge` or `Node` do not belong to.
+    /// Marks the rows of this `Edge` or `Node` as those of an earlier graph.
     pub fn outdate(&mut self) {
         self.predates_graph = true;
         self.savepoints.iter_mut().for_each(|savepoint| savepoint.table.outdate());
     }
 
-    /// Such rows are neither mixed with the new graph nor passed over.
+    /// Refuses rows from before the graph was bound: using them and ignoring them would both be wrong.
     pub fn require_current(&self) -> Result<()> {
         if !self.predates_graph || !self.is_stored() {
             return Ok(());
@@ -70,7 +70,8 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
     Ok(table.check_ranges(table.named(&rows), is_proved))
 }
 
-/// A row for each of the input's, even where only the ends are wanted.
+/// The edges as a bag, with a row for each of the input's. Parallel edges stay even if the weight is not
+/// read.
 fn every_row(mut schema: Vec<Type>, graph: &Graph, origin: Origin) -> Plan {
     if schema.len() <= Op::WEIGHT_COLUMN {
         schema.push(graph.weight_type());

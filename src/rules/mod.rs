@@ -62,7 +62,8 @@ pub(crate) struct Compiled {
     /// Tables of the catalog that the program dropped or replaced. Remove them before adding `tables`.
     pub dropped: Vec<Arc<str>>,
     pub queries: Vec<Query>,
-    /// Plans to run before the others, in order. Each fails, or gives rows of text that are notes.
+    /// The plans of `error`, `note` and the checks on the graph, which run first. Their rows are notes to
+    /// show.
     pub checks: Vec<Plan>,
     /// The table of the last rule or `use`.
     pub last: Option<Arc<str>>,
@@ -70,7 +71,7 @@ pub(crate) struct Compiled {
     pub parameters: Parameters,
     /// The rows of long runs of facts, each with the name under which the plans scan them.
     pub facts: Vec<(Arc<str>, Batch)>,
-    /// Each name that was looked up in the catalog, and what was found. Nothing else of it was read.
+    /// Each name that was looked up in the catalog, and what was found. The plans stay valid while these do.
     pub met: BTreeMap<Arc<str>, Option<Table>>,
     /// What the user should know each time it runs.
     pub notes: Vec<String>,

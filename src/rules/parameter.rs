@@ -37,7 +37,7 @@ pub(super) struct Slot {
     kind: Kind,
     default: Option<Value>,
     expected: Option<Kind>,
-    /// The value that was built into a declaration.
+    /// Its value at compile time, if it ends a column's range.
     fixed: Option<Value>,
     span: Span,
 }

@@ -32,14 +32,14 @@ pub(super) enum Item {
         table: TableId,
         first_savepoint: usize,
     },
-    /// Gives a used program's input the rows of its user's table.
+    /// Copies a table of the program that holds a `use` into the used program's table of that name.
     Import {
         from: TableId,
         to: TableId,
     },
-    /// Stands for the import of `Node`, which must still be the graph's vertices.
+    /// In place of an import of `Node`: checks that it still holds exactly the graph's vertices.
     RequireVertices(TableId),
-    /// Empties a table, which takes over the savepoints of the one that it `was`.
+    /// Empties a table. Outside a loop that makes a new table, which takes over the savepoints of `was`.
     Clear {
         table: TableId,
         was: TableId,

@@ -1,7 +1,7 @@
 //! Earlier states of a table, which let text run again without counting its rows twice.
 //!
-//! A savepoint is taken before each kind of writer, and loaded rows are added to every savepoint.
-//! So a rollback undoes rules and loses nothing that was loaded.
+//! A table takes a savepoint whenever its writer changes, and loaded rows are added to every savepoint. So a
+//! rollback undoes what rules wrote, and loses nothing that was loaded.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub(super) struct Savepoint {
 pub(super) enum Writer {
     /// The inputs of text that declares the table.
     Inputs,
-    /// Any number of runs that are no cells.
+    /// Consecutive runs of text that is not a cell.
     Rules,
     Cell {
         cell: Cell,
@@ -34,7 +34,8 @@ pub(super) enum Writer {
     },
 }
 
-/// What a cell's text does for a table. A table has one cell of each kind, apart from those of facts.
+/// What a cell's text does for a table. A cell replaces an earlier one of the same role, except that cells of
+/// facts add up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
     Facts,
@@ -53,7 +54,7 @@ impl Table {
         }
     }
 
-    /// Undoes the first writer that `is_undone` picks, and all after it, and gives them.
+    /// Returns to the state before the first writer that `is_undone` accepts, and gives the undone writers.
     pub(super) fn roll_back(&mut self, is_undone: impl Fn(&Writer) -> bool) -> Vec<Writer> {
         let Some(first) = self.savepoints.iter().position(|savepoint| is_undone(&savepoint.writer)) else {
             return Vec::new();

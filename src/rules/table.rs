@@ -29,9 +29,10 @@ pub(crate) struct Table {
     /// The position of the `iter` column.
     pub(super) pass: Option<usize>,
     pub(super) span: Span,
+    /// The declaration's tokens, which tell a repeated declaration from a changed one.
     pub(super) spelling: String,
     pub(super) contents: Contents,
-    /// The name that the engine keeps its rows under, which is its own unless it is a savepoint.
+    /// The key of its rows in the engine: the table's name, unless this is a savepoint.
     pub stored_as: Arc<str>,
     /// Oldest first.
     pub(super) savepoints: Vec<Savepoint>,
@@ -107,7 +108,7 @@ impl Table {
         }
     }
 
-    /// A stored multiset that another language fills.
+    /// A stored multiset, for a result of MyriaL or of a collection query.
     pub fn bag(name: Arc<str>, names: &[String], types: &[Type], span: Span) -> Self {
         let columns = names.iter().zip(types).map(|(name, ty)| Column::plain(name, ty.clone())).collect();
         let table = Self {
@@ -182,7 +183,7 @@ impl Table {
         self.columns.iter().position(|column| column.kind.simple().is_none())
     }
 
-    /// How many stored columns surely tell its rows apart.
+    /// How many leading columns are a key of the stored rows, if that is known.
     pub(super) fn key(&self) -> Option<usize> {
         self.reduction(self.aggregates.get(&None)).filter(|_| self.pass.is_none()).map(|merge| merge.keys)
     }
@@ -191,7 +192,7 @@ impl Table {
         self.named(&Plan::union(self.stored_layout(), Vec::new()))
     }
 
-    /// Of one item for each column, those that make up the row.
+    /// Given an item for each column, leaves out the `iter` column's.
     pub(super) fn without_pass<'a, T>(&self, items: &'a [T]) -> impl Iterator<Item = &'a T> + use<'a, T> {
         let pass = self.pass;
         items.iter().enumerate().filter(move |&(position, _)| Some(position) != pass).map(|(_, item)| item)
@@ -209,7 +210,7 @@ impl Table {
         self.pass.map(|_| Type::Int).into_iter().chain(self.row_layout()).collect()
     }
 
-    /// How rows are merged under an aggregate, or with none. A multiset's are not.
+    /// The reduction for an aggregate, or else the removal of duplicates. `None` for a plain multiset.
     pub(super) fn reduction(&self, aggregate: Option<&Aggregate>) -> Option<Reduction> {
         let distinct = || (!self.multiset).then(|| Reduction::distinct(self.row_layout().len()));
         aggregate.map(Aggregate::reduction).or_else(distinct)
@@ -252,7 +253,7 @@ impl Table {
 
     /// The origin of a node that has the columns that users see.
     pub(super) fn shown_origin(&self, span: &Span) -> Origin {
-        self.origin(span, [].iter()).with_columns(self.names())
+        Origin::new(self.name.clone(), Some(span.clone())).with_columns(self.names())
     }
 
     fn origin<'a>(&self, span: &Span, columns: impl Iterator<Item = &'a Column>) -> Origin {
@@ -272,7 +273,7 @@ impl Table {
         self.columns.get(usize::from(self.pass == Some(0)))?.range.clone()
     }
 
-    /// Passes rows on, or fails on a value outside its column's range. `is_exempt` can skip a column.
+    /// Wraps `rows` in a check of each declared range, but for the columns that `is_exempt` accepts.
     pub(super) fn check_ranges(
         &self,
         mut rows: Plan,

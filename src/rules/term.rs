@@ -18,7 +18,7 @@ impl Term {
         Self { kind: Kind::Plain(expr.ty()), parts: vec![expr] }
     }
 
-    /// The expression of an ordinary value, or the main part of any other.
+    /// The expression of an ordinary value, or an accumulator's first column.
     pub fn expr(&self) -> Expr {
         self.parts[0].clone()
     }

@@ -17,8 +17,8 @@ pub(super) enum Clause {
     /// Each item of an array.
     Unnest(usize, Expr),
     Bind(usize, Expr),
-    /// The row that is there for every match. If it tells whether a list has items, the plan has
-    /// just the segments that do.
+    /// A join that finds exactly one row for every match, such as a segment's aggregate. For an existence
+    /// test, the second plan lists the non-empty segments, for a semi or anti join.
     Lookup(Atom, Option<Plan>),
 }
 
@@ -26,23 +26,17 @@ pub(super) enum Clause {
 #[derive(Clone)]
 pub(super) struct Atom {
     pub rows: Plan,
-    /// For the leading columns, which must equal them.
+    /// Variables that are already bound, which the leading columns are joined with.
     pub given: Vec<usize>,
     pub binds: Vec<usize>,
-    /// A context that is just these generators reaches every row.
+    /// The outer generators that `rows` was computed for. Under exactly those, it needs no semi join with the
+    /// context.
     pub reached_by: Option<Rc<[Plan]>>,
 }
 
 impl Atom {
     pub fn new(rows: Plan, given: Vec<usize>, binds: Vec<usize>) -> Self {
         Self { rows, given, binds, reached_by: None }
-    }
-
-    fn renamed(&self, renaming: &Renaming) -> Self {
-        let renamed = |variables: &[usize]| {
-            variables.iter().map(|variable| *renaming.get(variable).unwrap_or(variable)).collect()
-        };
-        Self { given: renamed(&self.given), binds: renamed(&self.binds), ..self.clone() }
     }
 }
 
@@ -92,13 +86,17 @@ impl Clause {
 
     pub fn renamed(&self, renaming: &Renaming) -> Self {
         let renamed = |variable: &usize| *renaming.get(variable).unwrap_or(variable);
+        let of_atom = |atom: &Atom| {
+            let [given, binds] = [&atom.given, &atom.binds].map(|all| all.iter().map(renamed).collect());
+            Atom { given, binds, ..atom.clone() }
+        };
         match self {
-            Self::Each(atom) => Self::Each(atom.renamed(renaming)),
-            Self::Absent(atom) => Self::Absent(atom.renamed(renaming)),
+            Self::Each(atom) => Self::Each(of_atom(atom)),
+            Self::Absent(atom) => Self::Absent(of_atom(atom)),
             Self::Filter(condition) => Self::Filter(rename(condition, renaming)),
             Self::Unnest(variable, array) => Self::Unnest(renamed(variable), rename(array, renaming)),
             Self::Bind(variable, value) => Self::Bind(renamed(variable), rename(value, renaming)),
-            Self::Lookup(atom, filled) => Self::Lookup(atom.renamed(renaming), filled.clone()),
+            Self::Lookup(atom, filled) => Self::Lookup(of_atom(atom), filled.clone()),
         }
     }
 }

@@ -18,7 +18,8 @@ pub(super) struct Context {
 /// One iteration over a list.
 #[derive(Default)]
 struct Frame {
-    /// The list's, and then definitions. Those have a value for every item, whatever the guards.
+    /// The list's own clauses, and then definitions, which have a value for every item whatever branch it
+    /// takes.
     clauses: Vec<Clause>,
     guards: Vec<Guard>,
 }

@@ -23,7 +23,7 @@ impl Flattener<'_> {
                 list.order.retain(|(key, _)| key != own);
                 if own.can_fail() && outer.can_fail() && self.reads_nothing_outside(&list) {
                     let key;
-                    (list, key, guards) = self.store_key(list, own, guards);
+                    (list, key, guards) = self.materialize_key(list, own, guards);
                     list.clauses.push(Clause::Filter(Expr::condition(Function::Equal, [key, outer.clone()])));
                     continue;
                 }
@@ -33,9 +33,9 @@ impl Flattener<'_> {
         list
     }
 
-    /// The executor indexes no key that can fail. This computes one beforehand, and gives its column,
-    /// with `guards` in terms of the stored list.
-    fn store_key(
+    /// A hash join cannot use a key that may raise an error, so this materializes the list with the key as a
+    /// column. It gives that list, the key's column, and `guards` in terms of the new columns.
+    fn materialize_key(
         &mut self,
         list: Comprehension,
         key: &Expr,
@@ -45,7 +45,7 @@ impl Flattener<'_> {
         let key = carried.column(key, &mut self.variables);
         let guards = Comprehension::new(guards, Vec::new(), Value::Record(Vec::new()));
         let guards = carried.inner_list(&guards, &mut self.variables).clauses;
-        (self.store_with(list, carried), key, guards)
+        (self.materialize_with(list, carried), key, guards)
     }
 
     fn reads_nothing_outside(&self, list: &Comprehension) -> bool {
@@ -53,8 +53,8 @@ impl Flattener<'_> {
         self.segment(&list.clauses, &self.variables.exprs(&locals)).is_empty()
     }
 
-    /// Whether each segment is the rows of one table with some key, so that all together are no larger
-    /// than it. The graph's edges do not count, as they are best left where a kernel can see them.
+    /// Whether the segments partition one table by a key, so that materializing them all is no larger than
+    /// it. The graph's edges do not count, as they are best left where a kernel can see them.
     pub(super) fn is_partition(&self, list: &Comprehension) -> bool {
         let locals = list.locals();
         let keys: Vec<[&Expr; 2]> =
@@ -68,7 +68,7 @@ impl Flattener<'_> {
     }
 }
 
-/// The two sides of an equality between something of a list's own and something from outside it.
+/// For an equi-join condition, the side that reads the list's variables and the side that reads outer ones.
 fn join_keys<'a>(clause: &'a Clause, locals: &HashSet<usize>) -> Option<[&'a Expr; 2]> {
     let Clause::Filter(condition) = clause else { return None };
     let (Function::Equal, [a, b]) = condition.as_call()? else { return None };

@@ -27,7 +27,7 @@ impl Flattener<'_> {
             }
             _ => self.iterate(term, list)?,
         };
-        Ok(self.settle(list, self.scopes.is_shared(term)).into())
+        Ok(self.materialize_if_useful(list, self.scopes.is_shared(term)).into())
     }
 
     /// Evaluates a term's closure once, for all items of all segments.
@@ -36,7 +36,7 @@ impl Flattener<'_> {
         if self.scopes.inside(term, 2).iter().any(|inner| inner.kind.is_aggregate())
             && self.is_partition(&list)
         {
-            list = self.store(list);
+            list = self.materialize(list);
         }
         let mut list = list.instance(&mut self.variables);
         self.context.enter(std::mem::take(&mut list.clauses));

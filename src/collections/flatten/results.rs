@@ -40,7 +40,7 @@ impl Flattened {
         Ok(all)
     }
 
-    /// The merges of each table that the plans scan.
+    /// For each scanned table, the columns that hold weights of merged repeated edges.
     pub fn input_merges(&self) -> HashMap<Arc<str>, Merges> {
         let of_input = |input: &Input| {
             Vec::from_iter((0..).zip(&input.tables).map(|(at, name)| (name.clone(), input.source.merges(at))))
@@ -141,7 +141,7 @@ impl Flattener<'_> {
     ) -> Level {
         let mut list = list.instance(&mut self.variables);
         if !list.item.lists().is_empty() {
-            list = self.store(list);
+            list = self.materialize(list);
         }
         let mut outputs = Outputs::default();
         let order = list.order.iter().map(|(key, descends)| (outputs.place(key), *descends)).collect();

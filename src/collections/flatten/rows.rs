@@ -20,8 +20,9 @@ impl Flattener<'_> {
         read.filter(is_outer).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// The segment and the outputs of each match. If that or `what_follows_can_fail`, nothing is
-    /// computed for a segment that the context does not reach.
+    /// A plan of the segment and the outputs of each match. If it can raise an error, or
+    /// `what_follows_can_fail`, it covers exactly the segments that the context reaches. Otherwise it may
+    /// cover more.
     pub(super) fn rows(
         &self,
         segment: &[usize],
@@ -89,7 +90,7 @@ impl Flattener<'_> {
         if segment.is_empty() { clauses } else { vec![distinct(&[clauses, linked].concat(), segment)] }
     }
 
-    /// A number for each clause, equal for those that variables link, and 0 if to `segment`.
+    /// Each clause's connected component, where a shared variable connects two. That of `segment` is 0.
     fn parts(&self, segment: &[usize], clauses: &[Clause]) -> Vec<usize> {
         let mut first_reader: HashMap<usize, usize> = segment.iter().map(|&variable| (variable, 0)).collect();
         let mut parts = vec![0];
@@ -133,7 +134,7 @@ struct Builder {
     negated: Vec<Plan>,
     /// The select's own number for each variable.
     numbers: HashMap<usize, usize>,
-    /// Those that a step gives a value, which no atom may hold.
+    /// The variables that steps bind. An atom cannot hold one, so it is compared with a new variable instead.
     computed: HashSet<usize>,
 }
 

@@ -49,7 +49,7 @@ impl Scopes {
     pub fn of(query: &Term, graph: Option<&Graph>, log: &Log) -> Result<Self> {
         let (opened, shared, checkpoints) = Default::default();
         let mut this = Self { scopes: vec![Scope::default()], opened, shared, checkpoints };
-        // The newest term has no user left to hear from.
+        // Newest first: a term's users are all newer than it, so their scopes are known by its turn.
         let mut pending = BTreeMap::from([(query.serial, (query.clone(), OUTERMOST))]);
         while let Some((_, (term, users))) = pending.pop_last() {
             let scope = match term.kind {

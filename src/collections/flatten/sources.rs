@@ -80,7 +80,7 @@ impl Flattener<'_> {
             Saved::Already(source) => Ok(self.source(source, item).into()),
             Saved::NotYet(file) => {
                 let list = self.list(term, 0)?;
-                let list = Value::from(self.store(list));
+                let list = Value::from(self.materialize(list));
                 self.checkpoints.push((file.clone(), item, list.clone()));
                 Ok(list)
             }

@@ -1,4 +1,4 @@
-//! Turning a comprehension into one that reads its items from a plan.
+//! Materializing a list: turning its clauses into a plan, and the list into a scan of that plan.
 
 use hashbrown::HashSet;
 
@@ -99,7 +99,7 @@ impl Flattener<'_> {
     }
 
     /// The same list, whose work is done in one plan for all its users.
-    pub(super) fn store(&mut self, list: Comprehension) -> Comprehension {
+    pub(super) fn materialize(&mut self, list: Comprehension) -> Comprehension {
         let locals = list.locals();
         let computes = |value: &Expr| {
             value.as_call().is_some() && value.variables().iter().any(|read| locals.contains(read))
@@ -110,19 +110,19 @@ impl Flattener<'_> {
             return list;
         }
         let carried = Carried::of(&list);
-        self.store_with(list, carried)
+        self.materialize_with(list, carried)
     }
 
-    /// Stores a list with some more columns.
-    pub(super) fn store_with(&mut self, list: Comprehension, mut carried: Carried) -> Comprehension {
+    /// Materializes a list, with the columns that `carried` already has.
+    pub(super) fn materialize_with(&mut self, list: Comprehension, mut carried: Carried) -> Comprehension {
         let order = carried.order(&list.order, &mut self.variables);
         let item = carried.item(&list.item, &mut self.variables);
         let (segment, rows) = self.carry(&list, &carried);
         Comprehension { clauses: self.each(rows, segment, carried.variables), order, item, ..list }
     }
 
-    /// Stores a list where that may save work. The optimizer fuses it again if it has one user.
-    pub(super) fn settle(&mut self, list: Comprehension, is_shared: bool) -> Comprehension {
+    /// Materializes a list where that may save work. The optimizer fuses it again if it has one user.
+    pub(super) fn materialize_if_useful(&mut self, list: Comprehension, is_shared: bool) -> Comprehension {
         /// Beyond these, a list that is iterated twice in each of many steps would grow without bound.
         const MOST_CLAUSES: usize = 32;
         const MOST_GENERATORS: usize = 8;
@@ -132,9 +132,9 @@ impl Flattener<'_> {
         }
         let generators = list.clauses.iter().filter(|clause| clause.is_generator()).count();
         let calls_a_closure = list.clauses.iter().filter_map(Clause::expr).any(Expr::calls_user);
-        // Of two generators, the condition that joins them may be yet to come.
+        // With two generators a join condition may yet follow, and materializing would make a cross product.
         let is_complete = self.context.is_outermost() && (generators <= 1 || is_shared);
         let is_large = list.clauses.len() > MOST_CLAUSES || generators > MOST_GENERATORS;
-        if is_complete || is_large || calls_a_closure { self.store(list) } else { list }
+        if is_complete || is_large || calls_a_closure { self.materialize(list) } else { list }
     }
 }

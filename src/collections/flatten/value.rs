@@ -215,7 +215,7 @@ impl Comprehension {
         }
     }
 
-    /// The same list with new variables of its own, so that it can meet itself in a join.
+    /// The same list with fresh variables, so that it can be joined with itself.
     pub fn instance(&self, variables: &mut Variables) -> Self {
         let locals = self.clauses.iter().flat_map(Clause::binds);
         self.renamed(&locals.map(|&local| (local, variables.fresh_like(&variables.expr(local)))).collect())

@@ -81,13 +81,13 @@ impl<K: Flat, V: Data> List<(K, V)> {
         keys.map(|key| (key.clone(), (self.values_of(key.clone()), other.values_of(key))))
     }
 
-    /// A [`join`](Self::join) that deals each key's pairs out to `blocks` blocks, and copies `other` to
-    /// every one. On a cluster, that can spread a very frequent key over the nodes.
+    /// A [`join`](Self::join) with salted keys: each key's pairs are split among `blocks` blocks, and `other`
+    /// is copied to every one. On a cluster, that shares a very frequent key among the nodes.
     pub fn block_join<W: Data>(&self, other: impl Query<Vec<(K, W)>>, blocks: u32) -> List<(K, (V, W))> {
         let (other, blocks) = (lazy(other), i64::from(blocks.max(1)));
-        let dealt =
+        let salted =
             self.enumerate().map::<((i64, K), V), _>(|(at, (key, value))| ((at % blocks, key), value));
         let copies = other.flat_map(|(key, value)| List::range(0, blocks).map(|block| ((block, key), value)));
-        dealt.join(copies).map(|((_, key), values)| (key, values))
+        salted.join(copies).map(|((_, key), values)| (key, values))
     }
 }

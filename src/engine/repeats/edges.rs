@@ -13,8 +13,8 @@ use crate::storage::graph::RepeatRun;
 use crate::storage::{Batch, Type};
 
 impl Engine {
-    /// The same plans, less the repeats that reach neither a count nor a result. So a shortest path
-    /// still finds the graph itself, and its kernel.
+    /// Drops each scan of repeated edges whose duplicates reach neither a count nor a result. A shortest path
+    /// then reads the plain graph, and still gets its kernel.
     pub(in crate::engine) fn without_idle_repeats(roots: &[Plan]) -> Vec<Plan> {
         let nodes = Plan::post_order(roots);
         if !nodes.iter().any(Plan::scans_repeated_edges) {

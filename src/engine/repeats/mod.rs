@@ -23,10 +23,9 @@ pub(super) use tables::Loaded;
 pub(super) type ScannedMerges = std::collections::HashMap<Arc<str>, Merges>;
 
 impl Engine {
-    /// The merges of each of `roots`, unless a node under them sums such weights.
+    /// For each of `roots`, the columns that hold weights of merged repeated edges. Summing one is refused.
     ///
-    /// A set that is made from the weights is the same whether or not they were repeated. It is
-    /// followed all the same, since summing the repeated edges would change it.
+    /// The weights are followed through sets too: repeats leave a set as it is, but adding them up would not.
     pub(super) fn follow_merges(&self, roots: &[Plan], scanned: &ScannedMerges) -> Result<Vec<Merges>> {
         let nodes = Plan::post_order(roots);
         let mut sources =

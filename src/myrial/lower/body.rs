@@ -33,7 +33,7 @@ pub(super) struct Source {
 pub(super) enum Stage {
     Step(Step),
     Random(usize),
-    /// The machine's keys are set once it is known how many columns pass through.
+    /// A stateful `apply`. Its `keys` are set later, to the number of columns that pass through.
     Apply {
         machine: Accumulation,
         arguments: Vec<Expr>,
@@ -124,7 +124,7 @@ impl Body {
         if let Some((Function::And, parts)) = condition.as_call() {
             return parts.iter().for_each(|part| self.filter(part));
         }
-        // Drawing needs the matches listed, so a join's conditions go first where they can.
+        // A random number materializes the join, so conditions go ahead of it where they can.
         let is_early = |stage: &Stage| matches!(stage, Stage::Step(_));
         let reads_a_draw =
             |stage: &Stage| matches!(stage, Stage::Random(drawn) if condition.variables().contains(drawn));

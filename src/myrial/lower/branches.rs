@@ -30,7 +30,7 @@ pub(super) fn mentions(relation: &ast::Relation, variable: &str) -> bool {
     let in_output = |output: &Output| matches!(output, Output::Value(value, _) if unboxes(value, variable));
     match &relation.operator {
         Operator::Variable(name) => &*name.text == variable,
-        Operator::Scan(_) | Operator::Sample { .. } | Operator::Load { .. } | Operator::Empty(_) => false,
+        Operator::Scan(_) | Operator::Sample(..) | Operator::Load { .. } | Operator::Empty(_) => false,
         Operator::Literal(outputs) => outputs.iter().any(in_output),
         Operator::Algebra(_, operands) => operands.iter().any(|operand| mentions(operand, variable)),
         Operator::Query(query) => {

@@ -16,11 +16,11 @@ use crate::syntax::{Operands, nearest, refuse, require_distinct};
 #[derive(Clone, Default)]
 pub(in crate::myrial) struct Definitions {
     all: HashMap<Arc<str>, Arc<Definition>>,
-    /// For a `uda*`, the udas for a piece and for merging.
+    /// For a `uda*`, the udas of the partial and the final aggregation.
     pub(super) decompositions: HashMap<Arc<str>, [Arc<Definition>; 2]>,
 }
 
-/// A `uda` or an `apply`, typed for one call.
+/// The state machine of a `uda` or an `apply`, typed for one call.
 pub(super) struct Machine {
     pub accumulation: Accumulation,
     /// Their variables are the items of the state.

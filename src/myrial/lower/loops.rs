@@ -136,7 +136,7 @@ fn mismatch<'a>(first: &'a State, next: &[Plan]) -> Option<(usize, &'a Plan)> {
     (1..next.len()).find_map(|index| Some((index, differs(index)?)))
 }
 
-/// An int that a later pass makes a float is a float from the second pass on.
+/// Casts a variable's int columns that a later pass makes floats. Any other change of type is refused.
 fn widened(plan: &Plan, types: &[Type], variable: &Name) -> Result<Plan> {
     let widen = |(column, ty): (usize, &Type)| {
         let fits = plan.schema[column] == *ty || (&plan.schema[column], ty) == (&Type::Long, &Type::Double);

@@ -14,7 +14,6 @@ mod scalar;
 mod source;
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use definition::Definitions;
@@ -22,7 +21,6 @@ pub(super) use definition::Definitions;
 use super::syntax::ast::{Assignment, Name, Statement};
 use super::{Action, Catalog, Effect, Relation, Session, builtin, term};
 use crate::error::{Result, counted};
-use crate::formats::Location;
 use crate::plan::{Origin, Plan};
 use crate::syntax::{nearest, refuse, require_distinct};
 
@@ -34,7 +32,7 @@ struct Lowering<'a> {
     effects: Vec<Effect>,
     /// The variable being assigned.
     origin: Option<Origin>,
-    /// Inside a `do .. while`, a node that changes with each pass.
+    /// Inside a `do .. while`, a loop variable for random draws to depend on, so that they are not hoisted.
     pass: Option<Plan>,
 }
 
@@ -62,29 +60,18 @@ impl Lowering<'_> {
             Statement::Decompose(names) => self.session.definitions.decompose(names),
             Statement::While { keyword, body, condition } => self.do_while(keyword, body, condition),
             Statement::Converge(keyword, rules) => self.converge(keyword, rules),
-            Statement::Sink(variable) => self.effect(Action::Sink, variable, variable),
-            Statement::Dump(variable) => self.effect(Action::Dump, variable, variable),
-            Statement::Export { variable, location } => {
-                let path = Location::of(Path::new(&*location.text)).and_then(Location::writable);
-                self.effect(
-                    Action::Export(path.map_err(|error| error.at(&location.span))?.into()),
-                    variable,
-                    variable,
-                )
-            }
-            Statement::Store { variable, target, placement } => {
-                let names = &self.variable(variable)?.names;
-                placement.iter().try_for_each(|column| columns::position(names, column).map(drop))?;
-                self.effects.retain(|earlier| earlier.action != Action::Store || earlier.name != target.text);
-                self.effect(Action::Store, variable, target)
+            Statement::Effect { action, variable, name, placement } => {
+                let (relation, Name { text: name, span }) = (self.variable(variable)?.clone(), name.clone());
+                placement
+                    .iter()
+                    .try_for_each(|column| columns::position(&relation.names, column).map(drop))?;
+                if *action == Action::Store {
+                    self.effects.retain(|earlier| !earlier.stores(&name));
+                }
+                self.effects.push(Effect { action: action.clone(), name, span, relation });
+                Ok(())
             }
         }
-    }
-
-    fn effect(&mut self, action: Action, variable: &Name, name: &Name) -> Result<()> {
-        let relation = self.variable(variable)?.clone();
-        self.effects.push(Effect { action, name: name.text.clone(), span: name.span.clone(), relation });
-        Ok(())
     }
 
     fn assign(&mut self, Assignment { variable, value }: &Assignment) -> Result<()> {

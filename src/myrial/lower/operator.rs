@@ -7,7 +7,7 @@ use crate::error::{Result, Span};
 use crate::limits::check_width;
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Algebra, Name, Operator};
-use crate::plan::{Draw, Op, Plan};
+use crate::plan::{Op, Plan};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -32,9 +32,8 @@ impl Lowering<'_> {
             Operator::Literal(outputs) => self.literal(outputs)?,
             Operator::Query(query) => self.query(query)?,
             Operator::Algebra(operator, operands) => self.algebra(operator, operands, &syntax.span)?,
-            Operator::Sample { stored, size, with_replacement } => {
-                let draw = Draw::Rows { size: size.clone(), with_replacement: *with_replacement };
-                self.scan(stored)?.with_rows(|rows| self.draw(draw, rows.clone()))
+            Operator::Sample(stored, draw) => {
+                self.scan(stored)?.with_rows(|rows| self.draw(draw.clone(), rows.clone()))
             }
         })
     }

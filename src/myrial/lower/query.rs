@@ -73,30 +73,26 @@ impl Lowering<'_> {
 
 impl Scalars<'_> {
     pub(super) fn output(&mut self, output: &Output) -> Result<Vec<Emitted>> {
-        let (columns, span): (Vec<(Expr, Option<String>)>, _) = match output {
-            Output::All(None, span) if self.body.names.is_empty() => {
-                return Err(refuse(
-                    span,
-                    "there are no columns here for `*`",
-                    "write `*name` to unbox a variable",
-                ));
-            }
-            Output::All(None, span) => (
-                self.body
-                    .listed_columns()
-                    .into_iter()
-                    .zip(self.body.names.iter().cloned().map(Some))
-                    .collect(),
-                span,
-            ),
-            Output::All(Some(alias), span) => {
-                let source = &self.body.sources[self.source(alias)?];
-                let names = source.relation.names.iter().cloned().map(Some);
-                (self.body.values(source.columns.clone()).into_iter().zip(names).collect(), span)
-            }
+        let (columns, span) = match output {
+            Output::All(alias, span) => (self.all(alias.as_ref(), span)?, span),
             Output::Value(syntax, names) => (self.named(syntax, names)?, &syntax.span),
         };
         Ok(columns.into_iter().map(|(value, name)| Emitted { value, name, span: span.clone() }).collect())
+    }
+
+    /// `*` or `alias.*`.
+    fn all(&self, alias: Option<&Name>, span: &Span) -> Result<Vec<(Expr, Option<String>)>> {
+        let source = alias.map(|alias| self.source(alias)).transpose()?.map(|at| &self.body.sources[at]);
+        let (first, names) =
+            source.map_or((0, &self.body.names), |it| (it.columns.start, &it.relation.names));
+        if names.is_empty() {
+            return Err(refuse(
+                span,
+                "there are no columns here for `*`",
+                "write `*name` to unbox a variable",
+            ));
+        }
+        Ok((first..).zip(names).map(|(at, name)| (self.body.variable(at), Some(name.clone()))).collect())
     }
 
     fn named(&mut self, syntax: &ast::Expr, names: &[Name]) -> Result<Vec<(Expr, Option<String>)>> {

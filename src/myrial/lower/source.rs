@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::{Delimited, Graph, Location};
 use crate::message::message;
 use crate::myrial::syntax::ast::{Name, Schema};
-use crate::myrial::{Action, Content, Found, Input, Relation};
+use crate::myrial::{Content, Found, Input, Relation};
 use crate::plan::{Draw, Op, Plan, Random, Scope};
 use crate::storage::{Type, Value};
 use crate::syntax::{refuse, suggestion};
@@ -24,15 +24,13 @@ impl Lowering<'_> {
             };
             self.scanned.insert(name.text.clone(), relation);
         }
-        let stored =
-            self.effects.iter().find(|effect| effect.action == Action::Store && effect.name == name.text);
+        let stored = self.effects.iter().find(|effect| effect.stores(&name.text));
         Ok(stored.map_or(&self.scanned[&name.text], |effect| &effect.relation).clone())
     }
 
     fn not_stored(&self, Name { text, span }: &Name) -> Error {
         let known = self.catalog.names();
-        let help = if self.effects.iter().any(|effect| effect.action == Action::Store && effect.name == *text)
-        {
+        let help = if self.effects.iter().any(|effect| effect.stores(text)) {
             "it must exist before the program starts; use the variable that was stored".into()
         } else if matches!(&**text, "Edge" | "Node") {
             message!("name a graph, as in {}", Graph)

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use crate::error::Span;
+use crate::myrial::Action;
+use crate::plan::Draw;
 use crate::storage::{Type, Value};
 pub(crate) use crate::syntax::Name;
 use crate::syntax::{Operands, Tree};
@@ -12,16 +14,14 @@ pub enum Statement {
     Define(Name, Arc<Definition>),
     /// `uda* whole {part, merge}`.
     Decompose([Name; 3]),
-    Store {
+    /// `store`, `dump`, `sink` or `export`.
+    Effect {
+        action: Action,
         variable: Name,
-        target: Name,
+        /// What the result is called: a store's target, or else the variable.
+        name: Name,
+        /// The columns that a store is partitioned by.
         placement: Vec<Name>,
-    },
-    Sink(Name),
-    Dump(Name),
-    Export {
-        variable: Name,
-        location: Name,
     },
     While {
         /// The `do`.
@@ -68,7 +68,7 @@ pub struct Relation {
 pub enum Operator {
     Variable(Name),
     Scan(Name),
-    Sample { stored: Name, size: Value, with_replacement: bool },
+    Sample(Name, Draw),
     Load { location: Name, schema: Schema, options: Vec<(Name, Value)> },
     Empty(Schema),
     Literal(Vec<Output>),

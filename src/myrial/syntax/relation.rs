@@ -4,6 +4,7 @@ use super::Parser;
 use super::ast::{Algebra, Name, Operator, Query, Relation, Schema, Top};
 use super::token::Token;
 use crate::error::Result;
+use crate::plan::Draw;
 use crate::storage::{Type, Value};
 use crate::syntax::{refuse, require_distinct};
 
@@ -166,7 +167,7 @@ impl Parser {
             self.expect("WoR", "write `WR` to sample with replacement, or `WoR` without")?;
             false
         };
-        Ok(Operator::Sample { stored, size, with_replacement })
+        Ok(Operator::Sample(stored, Draw::Rows { size, with_replacement }))
     }
 
     fn load(&mut self, help: &str) -> Result<Operator> {

@@ -1,11 +1,14 @@
 //! Parses statements and definitions.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Parser;
 use super::ast::{Assignment, Definition, Expr, Form, Name, Operator, Output, Rule, State, Statement};
 use super::token::Token;
 use crate::error::{Result, Source, counted};
+use crate::formats::Location;
+use crate::myrial::Action;
 use crate::syntax::refuse;
 
 const DEF_EXAMPLE: &str = "a definition looks like `def half(x): x / 2;` or `const LIMIT: 10;`";
@@ -67,15 +70,16 @@ impl Parser {
         if matches!(keyword, "store" | "export") {
             self.expect(",", help)?;
         }
-        let statement = match keyword {
-            "store" => {
-                Statement::Store { variable, target: self.stored_name()?, placement: self.placement()? }
+        let (action, name, placement) = match keyword {
+            "store" => (Action::Store, self.stored_name()?, self.placement()?),
+            "export" => {
+                let Name { text, span } = self.string("a file")?;
+                let path = Location::of(Path::new(&*text)).and_then(Location::writable);
+                (Action::Export(path.map_err(|error| error.at(&span))?.into()), variable.clone(), Vec::new())
             }
-            "export" => Statement::Export { variable, location: self.string("a file")? },
-            "dump" => Statement::Dump(variable),
-            _ => Statement::Sink(variable),
+            _ => (if keyword == "dump" { Action::Dump } else { Action::Sink }, variable.clone(), Vec::new()),
         };
-        self.expect(")", help).map(|()| statement)
+        self.expect(")", help).map(|()| Statement::Effect { action, variable, name, placement })
     }
 
     /// The columns that a store's partitioning names.

@@ -14,8 +14,8 @@ use crate::rules::table::Table;
 use crate::rules::term::Term;
 use crate::syntax::refuse;
 
-/// The variables that atoms bind: each one's narrowest kind, and its variables in the join.
-/// Those have the widest type of the columns that they match.
+/// For each program variable that an atom binds: the narrowest kind among its columns, and its variables in
+/// the select. Those take the widest type, so that the join compares like with like.
 pub(super) type Joined<'a> = HashMap<&'a str, (Kind, Vec<usize>)>;
 
 impl<'a, 'c> Body<'a, 'c> {
@@ -30,7 +30,7 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok((Relation { table: id, pass }, table))
     }
 
-    /// Adds the positive atoms, and gives all that is left to do, in the order written.
+    /// Joins the positive atoms, and gives the tests and assignments that remain, in the order written.
     pub(super) fn match_atoms(&mut self, literals: &'a [Literal]) -> Result<Vec<Task<'a>>> {
         let (mut joined, mut tasks) = (Joined::new(), Vec::new());
         for literal in literals {

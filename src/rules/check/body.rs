@@ -19,29 +19,21 @@ pub(super) struct Body<'a, 'c> {
     pub select: Select,
     /// The input of each atom.
     pub atoms: Vec<Read>,
-    /// With the input of each negation.
+    /// Each with its input, if it is a negation.
     steps: Vec<(Step, Option<Read>)>,
     pub bound: HashMap<&'a str, Term>,
     /// What the program calls each variable of the select.
     names: HashMap<usize, Arc<str>>,
-    /// The columns that variables are meant for, which tell how to read a parameter assigned to one.
+    /// The kind of the column that a variable fills, so that `v = $source` can read the parameter as a
+    /// vertex.
     expected: HashMap<&'a str, Kind>,
     counters: HashMap<CounterId, usize>,
 }
 
 impl<'a, 'c> Body<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>) -> Self {
-        let (bound, names, expected, counters) = Default::default();
-        Self {
-            context,
-            select: Select::default(),
-            atoms: Vec::new(),
-            steps: Vec::new(),
-            bound,
-            names,
-            expected,
-            counters,
-        }
+        let (select, atoms, steps, bound, names, expected, counters) = Default::default();
+        Self { context, select, atoms, steps, bound, names, expected, counters }
     }
 
     pub fn expect(&mut self, argument: &'a ast::Expr, kind: &Kind) {
@@ -125,14 +117,14 @@ impl<'a, 'c> Body<'a, 'c> {
         if let Some(earlier) = self.bound.get(name).cloned() {
             return self.compare(Function::Equal, &earlier, &value, &target.span);
         }
-        let value = self.held(value);
+        let value = self.in_variables(value);
         self.bind(name, value);
         Ok(())
     }
 
     fn unpack(&mut self, targets: &'a [ast::Expr], packed: &'a ast::Expr) -> Result<()> {
         let whole = self.term(packed, None)?;
-        let whole = self.held(whole);
+        let whole = self.in_variables(whole);
         for (index, target) in targets.iter().enumerate() {
             let piece = match &whole.kind {
                 Kind::Tuple(types) => types.get(index).map(|ty| {
@@ -166,7 +158,8 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok(())
     }
 
-    /// Adds a test. One that cannot fail goes ahead of all that can, so that it guards them.
+    /// Adds a filter or a negation. One that cannot raise an error goes ahead of the steps that can, and so
+    /// guards them.
     pub fn test(&mut self, step: Step, negated: Option<Read>) {
         let can_fail = |step: &Step| step.expr().is_some_and(Expr::can_fail);
         let reads = step.reads();
@@ -186,8 +179,8 @@ impl<'a, 'c> Body<'a, 'c> {
         })
     }
 
-    /// The same value, computed once however often it is used.
-    pub fn held(&mut self, term: Term) -> Term {
+    /// Binds a value to variables, so that it is computed once however often it is used.
+    pub fn in_variables(&mut self, term: Term) -> Term {
         let hold = |part| {
             let variable = self.variable_for(part);
             self.select.variable(variable)

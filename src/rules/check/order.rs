@@ -16,8 +16,8 @@ pub(super) enum Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    /// The ways to do it, each as the places that it can bind and the expressions that it reads.
-    fn ways(&self) -> Vec<(&'a [Expr], Vec<&'a Expr>)> {
+    /// The targets that it binds and the expressions that it reads. `a = b` has two modes, one for each side.
+    fn modes(&self) -> Vec<(&'a [Expr], Vec<&'a Expr>)> {
         match *self {
             Self::Match(_, read) | Self::Member(_, read) | Self::Literal(Literal::Condition(read, _)) => {
                 vec![(&[], vec![read])]
@@ -31,14 +31,16 @@ impl<'a> Task<'a> {
                 let binding = |(target, value): (&'a Expr, &'a Expr)| {
                     target.as_variable().map(|_| (std::slice::from_ref(target), vec![value]))
                 };
-                let ways: Vec<_> = [(left, right), (right, left)].into_iter().filter_map(binding).collect();
-                if ways.is_empty() { vec![(&[], vec![left, right])] } else { ways }
+                let modes: Vec<_> = [(left, right), (right, left)].into_iter().filter_map(binding).collect();
+                if modes.is_empty() { vec![(&[], vec![left, right])] } else { modes }
             }
         }
     }
 
     fn binds(&self, name: &str) -> bool {
-        self.ways().iter().any(|(targets, _)| targets.iter().any(|target| target.as_variable() == Some(name)))
+        self.modes()
+            .iter()
+            .any(|(targets, _)| targets.iter().any(|target| target.as_variable() == Some(name)))
     }
 }
 
@@ -58,7 +60,7 @@ impl<'a> Body<'a, '_> {
             if progress[first] != Progress::Done && self.bound.len() == before {
                 let tried = tasks.iter().zip(&progress).filter(|(_, it)| **it == Progress::Tried);
                 let blocked =
-                    tried.flat_map(|(task, _)| task.ways()).flat_map(|(_, reads)| self.unbound(&reads));
+                    tried.flat_map(|(task, _)| task.modes()).flat_map(|(_, reads)| self.unbound(&reads));
                 // A variable that nothing assigns is the cause. Without one, the assignments form a cycle.
                 let cause = blocked.min_by_key(|(name, _)| tasks.iter().any(|task| task.binds(name)));
                 return Err(cause.map_or_else(
@@ -74,9 +76,9 @@ impl<'a> Body<'a, '_> {
     /// Does a task if it can, after those that bind what it lacks.
     fn attempt(&mut self, index: usize, tasks: &[Task<'a>], progress: &mut [Progress]) -> Result<()> {
         progress[index] = Progress::Tried;
-        let ways = tasks[index].ways();
-        let is_ready = |body: &Self| ways.iter().any(|(_, reads)| body.unbound(reads).is_empty());
-        for (name, _) in ways.iter().flat_map(|(_, reads)| self.unbound(reads)).collect::<Vec<_>>() {
+        let modes = tasks[index].modes();
+        let is_ready = |body: &Self| modes.iter().any(|(_, reads)| body.unbound(reads).is_empty());
+        for (name, _) in modes.iter().flat_map(|(_, reads)| self.unbound(reads)).collect::<Vec<_>>() {
             for (other, task) in tasks.iter().enumerate() {
                 let is_lacking = progress[other] == Progress::Waiting && !self.bound.contains_key(name);
                 if is_lacking && task.binds(name) && !is_ready(self) {

@@ -14,7 +14,8 @@ pub(in crate::rules) struct Pass {
     pub number: Arc<Conjunction>,
 }
 
-/// A pass number, as far as it is known before the program runs.
+/// A pass number as a symbolic base plus a constant. Two with one base are equal exactly if their offsets
+/// are.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::rules) struct PassKey {
     pub base: Base,
@@ -24,7 +25,7 @@ pub(in crate::rules) struct PassKey {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::rules) enum Base {
     Zero,
-    /// Not its name, which several loops may share.
+    /// By its id, since several loops may share a name.
     Counter(CounterId),
     /// Any other constant, parameter or operation, and its operands.
     Other(String, Vec<Base>),

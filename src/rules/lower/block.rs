@@ -79,8 +79,8 @@ impl Lowering<'_> {
         self.plan(&rule.body, self.tables[rule.head.table].row_origin(&rule.span), recursion)
     }
 
-    /// Whether this is a cell's first write to a pass that a parameter numbers. The cell may be a
-    /// step of its caller's loop, so it is not rolled back, and defines just that pass afresh.
+    /// Whether this is a cell's first write to a pass whose number is a parameter. Such a cell may be the
+    /// body of a loop in the host language, so running it again replaces only that pass.
     fn replaces(&mut self, relation: &Relation) -> bool {
         let key = relation.pass.as_ref().map(|pass| &pass.key).filter(|_| self.environment.cell.is_some());
         key.filter(|key| {

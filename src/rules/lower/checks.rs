@@ -10,7 +10,7 @@ use crate::rules::term::spell;
 use crate::storage::Type;
 
 impl Lowering<'_> {
-    /// A used program takes `Node` to be the graph's `$N` vertices, so its user's must be just those.
+    /// A used program takes `Node` to be the graph's `$N` vertices, so a changed `Node` must equal them.
     pub(super) fn require_vertices(&mut self, id: TableId) -> Result<()> {
         let (Some(graph), rows) = (self.environment.graph, self.stored(id)?) else { return Ok(()) };
         let table = &self.tables[id];

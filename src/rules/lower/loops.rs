@@ -68,8 +68,8 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// A bound on a table's passes that holds whenever a pass of the loop starts, and after the last.
-    /// It shows that the pass which the loop writes has no earlier rows to fold in.
+    /// An upper bound on a table's pass numbers at the start of every iteration, and after the last. It
+    /// proves that the pass being written is new, so that no earlier rows need merging in.
     fn newest_before_a_pass(&mut self, id: TableId, syntax: &Loop) -> Result<Option<PassKey>> {
         let Some(position) = self.tables[id].pass else { return Ok(None) };
         let rules =

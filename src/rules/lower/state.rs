@@ -17,7 +17,8 @@ pub(super) struct TableState {
     stored: Option<Plan>,
     /// No stored pass is newer than this, if that is known.
     newest: Option<PassKey>,
-    /// Passes that the current block has written. They share a base, so they are surely distinct.
+    /// Passes that the current block has written, not yet in `stored`. Their numbers share a base, and so are
+    /// known to differ.
     pending: Vec<(Pass, Plan, Span)>,
     /// Passes of `stored` that have a plan already, which all their readers share.
     read: HashMap<PassKey, Plan>,
@@ -32,7 +33,7 @@ impl TableState {
         self.stored.is_none()
     }
 
-    /// Drops the plans that read a loop's counter, which has another plan once the loop is over.
+    /// Forgets the passes that are numbered by a loop's counter, whose value changes when the loop ends.
     pub fn leave_loop(&mut self, counter: CounterId) {
         self.read.retain(|key, _| !key.base.reads(|read| read == counter));
     }

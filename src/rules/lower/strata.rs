@@ -28,7 +28,8 @@ pub(super) fn stratify(rules: &[Rule]) -> Result<Vec<Vec<Definition<'_>>>> {
         definitions[position].iter().flat_map(|rule| rule.body.relations()).map(|(_, read)| read)
     };
     let surely = |position| reads(position).filter_map(|read| index.get(&read.key()).copied()).collect();
-    // `$last` may turn out to be pass 0. That orders the two if it can, but is never a recursion.
+    // Pass `$last` may turn out to be pass 0. Such a possible dependency orders strata, but never merges
+    // them.
     let perhaps = |position| {
         let same_table = |read: &Relation| passes.get(&read.table).into_iter().flatten().copied();
         let written = |read| {

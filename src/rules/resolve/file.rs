@@ -20,7 +20,7 @@ const DEEPEST_USE: usize = 16;
 const MOST_USES: usize = 1000;
 
 impl Resolver<'_> {
-    /// `import` gives the table, if any, that fills one which the file declares and never writes.
+    /// `import` finds the outer table, if any, for one that the file declares and never writes.
     pub(super) fn file(
         &mut self,
         statements: Vec<Statement>,
@@ -33,7 +33,7 @@ impl Resolver<'_> {
         let mut inputs =
             Vec::from_iter(declared.into_iter().filter(|name| !written.contains_key(name) && !is_view(name)));
         inputs.sort_unstable();
-        // The graph has one meaning in every scope, so a changed one is passed on even by a file that lacks it.
+        // A changed `Edge` or `Node` holds in every scope, so a file passes it on even without declaring it.
         inputs.extend(VIEWS.into_iter().filter(|name| is_view(name)).map(Arc::from));
         for name in inputs {
             let imported = import(self, &name).filter(|&id| !self.is_graph_view(id));
@@ -43,7 +43,8 @@ impl Resolver<'_> {
         self.statements(statements, file)
     }
 
-    /// A default holds for the whole file. One from the file's user overrides it, but not its type.
+    /// A default holds for the whole file. One in the program that uses the file overrides its value, but not
+    /// its type.
     fn defaults(&mut self, statements: &[Statement], file: &mut File) -> Result<()> {
         let declared = statements.iter().filter_map(|statement| match statement {
             Statement::Parameter(name, value) => Some((name, value)),
@@ -105,7 +106,7 @@ impl Resolver<'_> {
             self.tables[result].rename(&alias.text);
         }
         let name = self.tables[result].name.clone();
-        // A program that makes the graph anew has started from the user's.
+        // A result called `Edge` or `Node` was computed from the outer one, and so may replace it.
         let is_graph = used.alias.is_none() && self.environment.graph.is_some() && VIEWS.contains(&&*name);
         let earlier = self.inherit(&name, file).or_else(|| file.names.tables.get(&name).copied());
         let is_needed = |id: TableId| {

@@ -19,7 +19,8 @@ impl Resolver<'_> {
         })
     }
 
-    /// The catalog's table of that name, if the file builds on it and names it for the first time.
+    /// Brings the catalog's table into the file's scope, if the file sees the catalog and this is the name's
+    /// first mention.
     pub(super) fn inherit(&mut self, name: &Arc<str>, file: &mut File) -> Option<TableId> {
         let is_new = file.builds_on_catalog && !self.looked_up.contains_key(name);
         is_new.then(|| self.look_up(name))?.inspect(|&id| file.name(name.clone(), id))

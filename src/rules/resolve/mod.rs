@@ -41,7 +41,7 @@ struct Resolver<'a> {
     pending_loads: Vec<(Arc<str>, bool)>,
     counters: CounterId,
     uses: usize,
-    /// Of the program itself, without those that it uses.
+    /// What the program itself declares and writes, without the programs that it uses.
     survey: Survey,
     /// The tables that a statement so far has written.
     written: HashSet<TableId>,
@@ -53,7 +53,7 @@ struct Resolver<'a> {
 struct File {
     names: Arc<Names>,
     builds_on_catalog: bool,
-    /// The tables that fill those which this one declares and never writes.
+    /// For each table that this file declares and never writes, the outer table that supplies its rows.
     imports: HashMap<Arc<str>, TableId>,
     depth: usize,
     open_loops: Vec<Arc<str>>,

@@ -1,4 +1,4 @@
-//! Where text starts from when it writes a table that earlier text left.
+//! Chooses the savepoint to start from when text writes a table that earlier text left.
 
 use super::Resolver;
 use crate::rules::program::TableId;
@@ -28,7 +28,7 @@ impl Resolver<'_> {
             && !changes_otherwise
             && writes.is_some_and(|writes| writes.parameter_columns.is_empty())
             && table.savepoints.iter().any(|savepoint| savepoint.writer == writer);
-        // A set is none the worse for the same facts again, so later cells can keep their rows.
+        // Adding the same facts to a set again changes nothing, so later cells' rows need not be undone.
         if repeats_facts && !table.multiset && table.aggregates.is_empty() {
             self.written.insert(id);
         } else if changes_otherwise || writes.is_some() {
@@ -45,7 +45,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// Whether this text is to find a table as it is now the next time it runs, even if it clears it.
+    /// Whether running this text again must start from the table's present rows, so that `clear` keeps its
+    /// savepoints.
     pub(super) fn restarts(&self, name: &str) -> bool {
         self.environment.cell.is_some()
             || self.survey.declared.contains(name) && self.survey.written.contains_key(name)
@@ -62,7 +63,7 @@ impl Resolver<'_> {
     fn writer_of(&self, id: TableId) -> Writer {
         let table = &self.tables[id];
         let writes = self.survey.written.get(&table.name);
-        // A caller's loop numbers its passes by a parameter, and each run builds on the last.
+        // A pass that a parameter numbers is one step of a loop in the host language, so it is never undone.
         let is_a_pass = writes.zip(table.pass).is_some_and(|(it, pass)| it.parameter_columns.contains(&pass));
         let Some(cell) = self.environment.cell.filter(|_| !is_a_pass) else { return Writer::Rules };
         let has_rows_of_its_own = self.has_input(&table.name) && !self.survey.declared.contains(&table.name);

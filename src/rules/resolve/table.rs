@@ -51,7 +51,7 @@ impl Resolver<'_> {
                     .push("`Edge` is as earlier text left it; `drop Edge.` brings back the graph's".into());
             }
         }
-        // Rows that the user counts one by one must not become fewer on the way in.
+        // A multiset must not lose its duplicates by being imported.
         let keeps_repeats = self.tables[from].multiset && !self.tables[id].is_edge_pairs();
         self.tables[id].multiset |= keeps_repeats;
         Ok(Some(Item::Import { from, to: id }))
@@ -144,7 +144,8 @@ impl Resolver<'_> {
     }
 }
 
-/// The same words can differ in meaning, by a parameter that ends a range or by the graph's ids.
+/// Refuses a changed declaration. Even the same text can differ, by a parameter in a range or by the graph's
+/// id type.
 fn require_alike(known: &Table, table: &Table) -> Result<()> {
     let mut columns = known.columns.iter().zip(&table.columns);
     let means_the_same = columns.all(|(a, b)| a.range == b.range && a.kind.simple() == b.kind.simple());
