@@ -1,6 +1,7 @@
 //! Sums, minima and maxima of the numeric types, as types that inner loops are compiled for.
 
 use crate::error::{Error, Result};
+use crate::kernel::sum::{self, Summand};
 use crate::storage::{Buffer, Column, Number};
 
 /// A fold whose totals may be combined in any order.
@@ -67,11 +68,7 @@ pub(super) trait Monoid: 'static {
     }
 
     fn overflow() -> Error {
-        Error::evaluation(format!(
-            "integer overflow: a sum does not fit in type {}",
-            Self::NEUTRAL.into().ty()
-        ))
-        .with_help("use a wider type for the column")
+        sum::overflow::<Self::Item>()
     }
 }
 
@@ -98,31 +95,31 @@ pub(super) struct Min<T>(T);
 pub(super) struct Max<T>(T);
 
 macro_rules! sum {
-    ($item:ty => $total:ty, |$wide:ident| $narrow:expr $(, $more:item)*) => {
+    ($item:ty $(, $more:item)*) => {
         impl Monoid for Sum<$item> {
             type Item = $item;
-            type Total = $total;
+            type Total = <$item as Summand>::Wide;
 
             const NEUTRAL: $item = 0 as $item;
 
             #[inline(always)]
-            fn lift(item: $item) -> $total {
+            fn lift(item: $item) -> Self::Total {
                 item.into()
             }
 
             #[inline(always)]
-            fn combine(a: $total, b: $total) -> $total {
+            fn combine(a: Self::Total, b: Self::Total) -> Self::Total {
                 a + b
             }
 
             #[inline(always)]
-            fn narrow($wide: $total) -> Option<$item> {
-                $narrow
+            fn narrow(total: Self::Total) -> Option<$item> {
+                Summand::narrow(total)
             }
 
             #[inline(always)]
-            fn repeat(item: $item, count: usize) -> $total {
-                Self::lift(item) * count as $total
+            fn repeat(item: $item, count: usize) -> Self::Total {
+                item.times(count)
             }
 
             $($more)*
@@ -130,12 +127,17 @@ macro_rules! sum {
     };
 }
 
-sum!(i32 => i64, |total| total.try_into().ok());
-sum!(i64 => i128, |total| total.try_into().ok());
-sum!(f64 => f64, |total| Some(total), #[inline(always)] fn scale(item: f64, factor: f64) -> Option<f64> { Some(item * factor) });
+sum!(i32);
+sum!(i64);
 sum!(
-    f32 => f64,
-    |total| Some(total as f32),
+    f64,
+    #[inline(always)]
+    fn scale(item: f64, factor: f64) -> Option<f64> {
+        Some(item * factor)
+    }
+);
+sum!(
+    f32,
     #[inline(always)]
     fn scale(item: f32, factor: f32) -> Option<f32> {
         Some(item * factor)

@@ -6,7 +6,6 @@
 mod accumulate;
 mod append;
 mod check;
-mod compensated;
 mod context;
 mod cycles;
 mod dense;

@@ -1,4 +1,4 @@
-//! A table's rows in segments, each of them sorted.
+//! A table's rows partitioned into segments, each of them sorted, as a window function needs them.
 
 use std::ops::Range;
 
@@ -114,7 +114,7 @@ fn sorted_prefix(rows: &[u32], order: Order) -> usize {
     rows.array_windows().position(|&[a, b]| order.compare(a, b).is_gt()).map_or(rows.len(), |last| last + 1)
 }
 
-/// Two sorted runs as one. A union of two sorted tables is just that.
+/// Merges two sorted runs, which is what a union of two sorted tables is made of.
 fn merged<'a>(
     mut first: &'a [u32],
     mut second: &'a [u32],

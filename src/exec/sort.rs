@@ -70,7 +70,7 @@ pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Ve
     Ok(entries.iter().map(|&(_, row)| row).collect())
 }
 
-/// Sorts rows, each of which comes with a word for this to work in.
+/// Sorts the rows in `entries`. The word beside each is scratch space.
 pub(super) fn sort_entries(entries: &mut [(u64, u32)], keys: &[Key]) {
     arrange(entries, keys, 0, MOST_LEVELS);
 }

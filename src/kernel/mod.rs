@@ -12,6 +12,7 @@ pub(crate) mod propagate;
 pub(crate) mod simd;
 pub(crate) mod sketch;
 mod spmv;
+pub(crate) mod sum;
 mod tally;
 mod vertex_map;
 mod vertices;

@@ -13,6 +13,7 @@ mod function;
 mod kernel;
 mod math;
 mod merges;
+mod monotone;
 mod names;
 mod node;
 mod paths;
@@ -33,12 +34,15 @@ pub(crate) use kernel::{
 };
 pub(crate) use math::{Math, MathCode};
 pub(crate) use merges::Merges;
+pub(crate) use monotone::{Shift, Slope, Trend};
 pub(crate) use names::Names;
 pub(crate) use node::{Node, Op, Origin, Plan, Scope, blame};
 pub(crate) use physical::{Choice, Operator, PhysicalNode, PhysicalPlan};
-pub(crate) use reduce::{Extreme, Fold, Reduction};
+pub(crate) use reduce::{Extreme, Fold, Mean, Reduction};
+#[cfg(test)]
+pub(crate) use reduce::{Growth, Regrouping};
 pub(crate) use select::{Select, Step};
 pub(crate) use sequential::{Accumulation, Draw, Over, Random};
 pub(crate) use user::NamedFunction;
 pub use user::{Signature, UserFunction};
-pub(crate) use window::{Askers, Measure, Window};
+pub(crate) use window::{Measure, Probes, Window};

@@ -3,7 +3,7 @@
 use super::{Expr, Scope};
 use crate::storage::Value;
 
-/// Takes a state through rows, one at a time. It gives the first `keys` columns, then a state.
+/// A stateful aggregate: each row in turn updates a state. It gives the first `keys` columns, then a state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Accumulation {
     pub keys: usize,

@@ -1,4 +1,4 @@
-//! The operator that sees rows in order.
+//! Window functions: the operator that sees rows in order.
 
 use super::{Fold, Op, Plan};
 use crate::storage::Type;
@@ -19,24 +19,24 @@ pub(crate) struct Window {
 pub(crate) enum Measure {
     /// Adds a column: the row's position, a long from 0. Rows at or past the limit are left out.
     Position { limit: Option<usize> },
-    /// The folds, which are sums of numbers or extremes, take the last columns. Gives each row that
-    /// asks and has offers before it, with the folds of all those.
+    /// The folds, which are sums of numbers or extremes, take the last columns. Gives each probe row
+    /// that has build rows before it, with the folds of all those.
     Running {
         folds: Vec<Fold>,
-        askers: Askers,
+        probes: Probes,
         /// For results that will be folded again. A row whose float sums were rounded is followed
         /// by another, whose sums are what they lost.
         with_remainders: bool,
     },
 }
 
-/// Which rows of a [`Measure::Running`] ask, and which offer.
+/// Which rows of a [`Measure::Running`] are the probe side, which gets results, and which the build side, which is folded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) enum Askers {
-    /// The column before the folds' says whether a row asks. The others offer.
+pub(crate) enum Probes {
+    /// The column before the folds' says whether a row is on the probe side.
     Marked,
-    /// Every row does both. `with_ties`, it also gets its own offer and those of rows that tie with it.
+    /// Every row is on both sides. `with_ties`, its folds include itself and the rows that tie with it.
     All { with_ties: bool },
 }
 
@@ -53,7 +53,7 @@ impl Window {
         matches!(
             self.measure,
             Measure::Position { limit: None }
-                | Measure::Running { askers: Askers::All { with_ties: true }, with_remainders: false, .. }
+                | Measure::Running { probes: Probes::All { with_ties: true }, with_remainders: false, .. }
         )
     }
 }

@@ -8,8 +8,8 @@ use super::syntax::ast::{self, Form, Name};
 use super::table::Table;
 use super::term::Term;
 use crate::error::{Error, Result};
-use crate::plan::{Expr, Extreme, Fold, Function, NamedFunction, Reduction};
-use crate::storage::{Type, Value};
+use crate::plan::{Expr, Extreme, Fold, Function, Mean, NamedFunction, Reduction};
+use crate::storage::Type;
 use crate::syntax::refuse;
 
 /// How a relation keeps one row for each value of its first `keys` columns.
@@ -28,7 +28,7 @@ impl Aggregate {
     /// The aggregate that a column of accumulators has, whatever fills it.
     pub fn of_accumulator(kind: &Kind, keys: usize) -> Option<Self> {
         let (name, folds) = match kind {
-            Kind::Avg(_) => ("avg", vec![Fold::Sum, Fold::Sum]),
+            Kind::Avg(_) => ("avg", Mean::FOLDS.into()),
             Kind::Count(_) => ("count", vec![Fold::Union]),
             Kind::ArgMin { .. } => {
                 ("argmin", vec![Fold::Best { extreme: Extreme::Min, tie_breakers: 1, witnesses: 0 }])
@@ -78,9 +78,9 @@ impl Aggregate {
         }
     }
 
-    /// Whether this is `$min` or `$max`, the only aggregates that a recursion can use.
+    /// Whether its column is a value that only improves, as a recursion needs. An accumulator's is hidden.
     pub fn is_extreme(&self) -> bool {
-        matches!(&*self.name, "min" | "max")
+        self.reduction().extreme().is_some() && *self.name == *self.folds[0].properties().name
     }
 
     pub fn reduction(&self) -> Reduction {
@@ -131,7 +131,7 @@ fn not_an_aggregate(name: &Name) -> Error {
     refuse(&name.span, format!("`${}` is not an aggregate", name.text), help)
 }
 
-/// Sets and scores take the widest exact type, so that later rules can add to them.
+/// Sets and argmin scores take the widest exact type, so that later rules can add to them.
 fn roomy(ty: &Type) -> Type {
     match ty {
         Type::Int => Type::Long,
@@ -162,7 +162,7 @@ pub(super) fn contribution(kind: &Kind, arguments: &[Term]) -> Option<Vec<Expr>>
     match (kind, arguments) {
         (_, [copied]) if copied.kind == *kind => Some(copied.parts.clone()),
         (Kind::Plain(_) | Kind::Vertex(_), [value]) => Some(value.widened(kind)?.parts),
-        (Kind::Avg(sum), [value]) => Some(vec![as_type(value, sum)?, Expr::Constant(Value::Long(1))]),
+        (Kind::Avg(sum), [value]) => Some(Mean::terms(as_type(value, sum)?).into()),
         (Kind::ArgMin { score: ty, id: id_kind }, [id, score]) => {
             Some(vec![as_type(score, ty)?, id.widened(id_kind)?.expr()])
         }

@@ -1,4 +1,4 @@
-//! The primitives that make one value of a list: a plan with a row for each segment, and a lookup in it.
+//! Aggregates of a list. Each is a plan with a row for each segment, and a lookup in it.
 
 use super::Flattener;
 use super::clause::{Atom, Clause, live};
@@ -26,8 +26,7 @@ impl Flattener<'_> {
 
     fn sum(&mut self, list: &Comprehension) -> Value {
         let terms = list.item.scalars();
-        let can_overflow =
-            terms.iter().any(|term| term.ty().is_integer() && *term != Expr::Constant(1_i64.into()));
+        let can_overflow = terms.iter().any(|term| term.ty().is_integer() && *term != Fold::ONE);
         let segment = self.segment(&list.clauses, &terms);
         let rows = self.rows(&segment, &list.clauses, &terms, can_overflow);
         let totals = self.variables.fresh_for(&rows.schema[segment.len()..]);
@@ -67,7 +66,7 @@ impl Flattener<'_> {
         self.option(list, segment, &rows, carried.variables, &item)
     }
 
-    /// Pieces of each list are combined side by side, and then the results of the pieces.
+    /// In two phases: pieces of each list are combined in parallel, and then their results.
     fn reduce(&mut self, term: &Term, list: &Comprehension) -> Result<Value> {
         let items = list.item.scalars();
         let types: Vec<Type> = items.iter().map(Expr::ty).collect();
@@ -140,7 +139,7 @@ impl Flattener<'_> {
     }
 }
 
-/// What tells a row of a list from a blank one. It is a number, so that a kernel can take its maximum.
+/// Marks the rows of a list, as against the blank row of an empty one. It is a number, so that a kernel can take its maximum.
 fn found() -> Expr {
     Expr::Constant(1_i32.into())
 }

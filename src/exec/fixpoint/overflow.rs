@@ -1,22 +1,22 @@
 //! Judging overflow on final values, so that the order of the rounds has no say in it.
 //!
-//! An offer too large for a minimum, or too small for a maximum, loses to any that fits. Rules
-//! skip such offers, and one is an error only if it is made at the end and its key has no row.
+//! A candidate value too large for a minimum, or too small for a maximum, loses to any that fits. Rules
+//! skip such candidates, and one is an error only if it arises at the end and its key has no row.
 
 use super::{Member, Operand, Rule};
 use crate::error::Result;
 use crate::exec::{Peers, Relation, select};
 use crate::limits::Limits;
-use crate::plan::{Expr, Extreme, Fold, Function, Select, Step, blame};
+use crate::plan::{Expr, Extreme, Function, Select, Step, blame};
 use crate::storage::{Type, Value};
 
 /// Each assignment can double an expression that is written out.
-const LARGEST_OFFER: usize = 1 << 12;
+const LARGEST_INLINED: usize = 1 << 12;
 
 pub(super) struct Guarded {
-    /// All the rules, skipping the offers that overflow for the worse.
+    /// All the rules, skipping the candidates that overflow for the worse.
     pub rules: Vec<Rule>,
-    /// Queries that compute those offers for the keys with no row, and so fail if there is one.
+    /// Queries that compute those candidates for the keys with no row, and so fail if there is one.
     judges: Vec<Rule>,
 }
 
@@ -49,10 +49,10 @@ impl Guarded {
     }
 }
 
-/// When a rule's offer overflows for the worse, and the first step that might compute it.
+/// When a rule's candidate overflows for the worse, and the first step that might compute it.
 fn guard(rule: &Rule, members: &[Member]) -> Option<(usize, Expr)> {
     let (select, reduction) = (&rule.select, members[rule.head].reduction);
-    let [Fold::Best { extreme, .. }] = reduction.folds[..] else { return None };
+    let extreme = reduction.extreme()?;
     let value =
         |(atom, member): (usize, usize)| select.atoms[atom].get(members[member].reduction.keys).copied();
     let values: Vec<usize> = rule.recursive_atoms().filter_map(value).collect();
@@ -90,7 +90,7 @@ fn inlined(expr: &Expr, select: &Select) -> Option<Expr> {
     select.steps.iter().rev().try_fold(expr.clone(), |expr, step| {
         let Step::Bind(variable, value) = step else { return Some(expr) };
         let expr = expr.replace(&mut |part| (part.as_variable() == Some(*variable)).then(|| value.clone()));
-        (expr.size() <= LARGEST_OFFER).then_some(expr)
+        (expr.size() <= LARGEST_INLINED).then_some(expr)
     })
 }
 

@@ -5,12 +5,12 @@
 //! exact sum that is always rounded for the worse. A cycle that improves a bound has a true gain.
 
 use super::divergence::endless;
-use super::sums::{Sum, Sums};
+use super::sums::Sums;
 use super::{Member, Operand, Rule, System};
 use crate::error::{Error, Result};
 use crate::exec::{Relation, select};
 use crate::kernel::eval;
-use crate::plan::{Expr, Extreme, Fold, Function, Math, Reduction, Select, Step, blame};
+use crate::plan::{Expr, Extreme, Fold, Function, Math, Reduction, Select, Shift, Step, blame};
 use crate::storage::{Batch, Type};
 
 pub(super) fn solve(system: System, sums: &Sums) -> Result<Vec<Relation>> {
@@ -24,17 +24,17 @@ pub(super) fn solve(system: System, sums: &Sums) -> Result<Vec<Relation>> {
     Ok(trace(system, &results)?.unwrap_or(results))
 }
 
-/// Derives the results again from the seeds, by only the offers that give a final value. `None` if
+/// Derives the results again from the seeds, using only the derivations that give a final value. `None` if
 /// that leaves some out.
 fn trace(system: System, results: &[Relation]) -> Result<Option<Vec<Relation>>> {
     let (mut finals, mut seeds) = (Vec::new(), Vec::new());
-    for ((member, result), offered) in system.members.iter().zip(results).zip(system.seeds) {
+    for ((member, result), own_seeds) in system.members.iter().zip(results).zip(system.seeds) {
         let columns = 0..=member.reduction.keys;
         let values = Relation::from(result.batch()?.project(columns.clone()));
         let mut unimproved = Select::over(member.schema, Vec::new(), Vec::new());
         unimproved.output = (0..member.schema.len()).map(|column| unimproved.variable(column)).collect();
         unimproved.atoms.push(columns.collect());
-        seeds.push(select::collect(&unimproved, &[offered.clone().into(), values.clone()], system.limits)?);
+        seeds.push(select::collect(&unimproved, &[own_seeds.clone().into(), values.clone()], system.limits)?);
         finals.push(values);
     }
     let rules = Vec::from_iter(system.rules.iter().map(|rule| giving_only(rule, &finals[rule.head])));
@@ -44,14 +44,14 @@ fn trace(system: System, results: &[Relation]) -> Result<Option<Vec<Relation>>> 
     Ok((system.peers.map_or(Ok(lost), |peers| peers.total(lost))? == 0).then_some(traced))
 }
 
-/// The rule, kept to the offers that start with a row of `wanted`.
+/// The rule, kept to the rows that start with a row of `wanted`.
 fn giving_only(rule: &Rule, wanted: &Relation) -> Rule {
     let (mut select, mut operands) = (rule.select.clone(), rule.operands.clone());
-    let variable = |offered: &Expr| {
-        let matched = offered.as_variable().filter(|variable| select.atoms.concat().contains(variable));
+    let variable = |output: &Expr| {
+        let matched = output.as_variable().filter(|variable| select.atoms.concat().contains(variable));
         matched.unwrap_or_else(|| {
-            let variable = select.new_variable(offered.ty());
-            let sides = [select.variable(variable), offered.clone()];
+            let variable = select.new_variable(output.ty());
+            let sides = [select.variable(variable), output.clone()];
             select.steps.push(Step::Filter(Expr::condition(Function::Equal, sides)));
             variable
         })
@@ -65,13 +65,13 @@ fn giving_only(rule: &Rule, wanted: &Relation) -> Rule {
 /// Each member gains a bound after its keys, and its own columns come with the best one.
 fn solve_by_bounds(system: System, sums: &Sums) -> Result<Vec<Relation>> {
     let (mut reductions, mut schemas, mut seeds) = (Vec::new(), Vec::new(), Vec::new());
-    for (member, offered) in system.members.iter().zip(system.seeds) {
+    for (member, own_seeds) in system.members.iter().zip(system.seeds) {
         let keys = member.reduction.keys;
         let best =
             Fold::Best { extreme: sums.extreme, tie_breakers: 0, witnesses: member.schema.len() - keys };
         let bound = Expr::Variable(keys, member.schema[keys].clone()).cast(&Type::Double, None);
-        let mut bounded = offered.clone();
-        bounded.columns.insert(keys, eval::evaluate(&bound, &offered.columns, offered.rows)?);
+        let mut bounded = own_seeds.clone();
+        bounded.columns.insert(keys, eval::evaluate(&bound, &own_seeds.columns, own_seeds.rows)?);
         reductions.push(Reduction { keys, folds: vec![best] });
         schemas.push([&member.schema[..keys], &[Type::Double], &member.schema[keys..]].concat());
         seeds.push(bounded);
@@ -86,7 +86,7 @@ fn solve_by_bounds(system: System, sums: &Sums) -> Result<Vec<Relation>> {
     let outward = if sums.extreme == Extreme::Min { "nextUp" } else { "nextDown" };
     let outward = Math::named(outward).ok_or_else(|| Error::internal(outward))?;
     let rules =
-        system.rules.iter().zip(&sums.offers).map(|(rule, sum)| with_bounds(rule, sum, &members, outward));
+        system.rules.iter().zip(&sums.values).map(|(rule, sum)| with_bounds(rule, sum, &members, outward));
     let bounded = System { members: &members, rules: &Vec::from_iter(rules), seeds: &seeds, ..system };
     let traced =
         trace(bounded, &bounded.solve()??)?.ok_or_else(endless).map_err(blame(&members[0].origin))?;
@@ -100,7 +100,7 @@ fn solve_by_bounds(system: System, sums: &Sums) -> Result<Vec<Relation>> {
 
 /// A fixed term is moved `outward` too, since it stands for any number that rounds to it. So a cycle
 /// of 0.3, -0.1 and -0.2 is no gain.
-fn with_bounds(rule: &Rule, sum: &Sum, members: &[Member], outward: Math) -> Rule {
+fn with_bounds(rule: &Rule, sum: &Shift, members: &[Member], outward: Math) -> Rule {
     let mut rule = rule.clone();
     let mut bounds = vec![0; rule.select.atoms.len()];
     for (atom, member) in rule.recursive_atoms().collect::<Vec<_>>() {

@@ -1,118 +1,65 @@
-//! The offers of a recursion over floats as sums of terms, and whether any term can improve a value.
+//! A recursion whose rules only add to its values, and whether rounding could improve one on a cycle.
 
-use super::{Operand, Rule, System};
+use super::{Member, Operand, Rule, System};
 use crate::error::Result;
 use crate::exec::{Peers, Relation, Shape};
 use crate::kernel::propagate::Interval;
-use crate::plan::{Expr, Extreme, Fold, Function, Op, Step};
-use crate::storage::Type;
+use crate::plan::{Expr, Extreme, Op, Shift, Step};
 
-/// Each assignment can double the terms of a sum.
+/// A bound on a sum is an expression as deep as the sum has terms.
 const MOST_TERMS: usize = 1 << 8;
 
 pub(super) struct Sums {
     pub extreme: Extreme,
-    /// For each rule.
-    pub offers: Vec<Sum>,
-}
-
-#[derive(Default)]
-pub(super) struct Sum {
-    /// The atoms whose values it adds.
-    pub atoms: Vec<usize>,
-    /// The doubles that it adds to those, which the recursion does not change.
-    pub fixed: Vec<Expr>,
+    /// The value that each rule gives.
+    pub values: Vec<Shift>,
 }
 
 impl Sums {
-    /// `None` unless rounding on a cycle could improve a value, which takes a term that is a gain.
+    /// `None` unless all members share one extreme, and each rule adds up the values that it reads.
+    pub fn of(members: &[Member], rules: &[Rule]) -> Option<Self> {
+        let extreme = members.first()?.reduction.extreme()?;
+        members.iter().all(|member| member.reduction.extreme() == Some(extreme)).then_some(())?;
+        let keys = |member: usize| members[member].reduction.keys;
+        let value = |rule: &Rule| {
+            let recursive = rule.recursive_atoms().map(|(atom, member)| (atom, keys(member)));
+            let trend = rule.select.trend(recursive, keys(rule.head), extreme);
+            let sum = trend.into_shift(&rule.select.output[keys(rule.head)])?;
+            rule.recursive_atoms().all(|(atom, _)| sum.atoms.contains(&atom)).then_some(sum)
+        };
+        Some(Self { extreme, values: rules.iter().map(value).collect::<Option<_>>()? })
+    }
+
+    /// `None` unless rounding on a cycle could improve a value, which takes a term that improves one.
     pub fn that_may_drift(system: System) -> Result<Option<Self>> {
-        let Some(sums) = Self::of(system) else { return Ok(None) };
+        let System { members, rules, .. } = system;
+        let has_floats = |member: &Member| member.schema[member.reduction.keys].is_float();
+        // A rule that draws gives other values each time, so they cannot be checked.
+        let can_check = |sums: &Self| {
+            members.iter().all(has_floats)
+                && !rules.iter().any(|rule| rule.select.has_draws())
+                && sums.values.iter().all(|sum| sum.len() <= MOST_TERMS)
+        };
+        let Some(sums) = Self::of(members, rules).filter(can_check) else { return Ok(None) };
         let may_gain =
             |term: Interval| if sums.extreme == Extreme::Min { term.low < 0.0 } else { term.high > 0.0 };
         let mut gains = false;
-        for (rule, sum) in system.rules.iter().zip(&sums.offers) {
+        for (rule, sum) in rules.iter().zip(&sums.values) {
             let ranges = ranges(rule, sum, system.peers)?;
             gains |= sum.fixed.iter().any(|term| may_gain(Interval::of(term, &|variable| ranges[variable])));
         }
-        // One value is then a term for another.
-        if sums.offers.iter().any(|sum| sum.atoms.len() > 1) {
-            for (member, seeds) in system.members.iter().zip(system.seeds) {
+        // Where a rule adds two values, a seed can act as such a term.
+        if sums.values.iter().any(|sum| sum.atoms.len() > 1) {
+            for (member, seeds) in members.iter().zip(system.seeds) {
                 gains |= may_gain(range(&seeds.clone().into(), member.reduction.keys, system.peers)?);
             }
         }
         Ok(gains.then_some(sums))
     }
-
-    fn of(System { members, rules, only_shifts_values, .. }: System) -> Option<Self> {
-        let [Fold::Best { extreme, .. }] = members.first()?.reduction.folds[..] else { return None };
-        let are_floats = only_shifts_values
-            && members.iter().all(|member| member.schema[member.reduction.keys].is_float());
-        // A rule that draws gives other offers each time, so they cannot be checked.
-        if !are_floats || rules.iter().any(|rule| rule.select.has_draws()) {
-            return None;
-        }
-        let offer = |rule: &Rule| {
-            let mut terms =
-                Terms { rule, values: vec![None; rule.select.variables.len()], sum: Sum::default() };
-            for (atom, member) in rule.recursive_atoms() {
-                terms.values[rule.select.atoms[atom][members[member].reduction.keys]] = Some(Value::Of(atom));
-            }
-            terms.note_assignments();
-            terms.add(&rule.select.output[members[rule.head].reduction.keys]).map(|()| terms.sum)
-        };
-        Some(Self { extreme, offers: rules.iter().map(offer).collect::<Option<_>>()? })
-    }
 }
 
-/// A variable that moves with the recursion.
-#[derive(Clone, Copy)]
-enum Value<'a> {
-    Of(usize),
-    Assigned(&'a Expr),
-}
-
-struct Terms<'a> {
-    rule: &'a Rule,
-    values: Vec<Option<Value<'a>>>,
-    sum: Sum,
-}
-
-impl Terms<'_> {
-    fn note_assignments(&mut self) {
-        for step in &self.rule.select.steps {
-            if let Step::Bind(variable, value) = step {
-                self.values[*variable] = self.moves(value).then_some(Value::Assigned(value));
-            }
-        }
-    }
-
-    fn moves(&self, expr: &Expr) -> bool {
-        expr.variables().into_iter().any(|variable| self.values[variable].is_some())
-    }
-
-    fn add(&mut self, expr: &Expr) -> Option<()> {
-        let double = |term: &Expr| term.clone().cast(&Type::Double, None);
-        match expr.as_call() {
-            _ if !self.moves(expr) => self.sum.fixed.push(double(expr)),
-            Some((Function::Add | Function::Cast, terms)) => {
-                terms.iter().try_for_each(|term| self.add(term))?
-            }
-            Some((Function::Subtract, [kept, taken])) => {
-                self.add(kept)?;
-                self.sum.fixed.push(Expr::call(Function::Negate, vec![double(taken)], Type::Double, None));
-            }
-            _ => match self.values[expr.as_variable()?]? {
-                Value::Of(atom) => self.sum.atoms.push(atom),
-                Value::Assigned(value) => self.add(value)?,
-            },
-        }
-        (self.sum.atoms.len() + self.sum.fixed.len() <= MOST_TERMS).then_some(())
-    }
-}
-
-/// Where the variables lie that the fixed terms may read.
-fn ranges(rule: &Rule, sum: &Sum, peers: Option<&dyn Peers>) -> Result<Vec<Interval>> {
+/// The range of each variable that the fixed terms may read.
+fn ranges(rule: &Rule, sum: &Shift, peers: Option<&dyn Peers>) -> Result<Vec<Interval>> {
     let select = &rule.select;
     let assigned = select.steps.iter().filter(|step| matches!(step, Step::Bind(..))).flat_map(Step::reads);
     let read: Vec<usize> = sum.fixed.iter().flat_map(Expr::variables).chain(assigned).collect();
@@ -133,7 +80,7 @@ fn ranges(rule: &Rule, sum: &Sum, peers: Option<&dyn Peers>) -> Result<Vec<Inter
     Ok(ranges)
 }
 
-/// Of a column. Machines tell one another only which signs they have.
+/// The range of a column. On a cluster, the workers exchange only which signs they have.
 fn range(table: &Relation, column: usize, peers: Option<&dyn Peers>) -> Result<Interval> {
     let own = match table.shape() {
         _ if table.len()? == 0 => Interval::point(0.0),

@@ -1,4 +1,4 @@
-//! Bringing the rows of equal keys together.
+//! A counting sort that brings the rows of equal keys together.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub(crate) struct Clusters {
     pub offsets: Buffer<u32>,
     /// `None` if the rows are in order already.
     order: Option<Buffer<u32>>,
-    /// If each of the first numbers has one row and the others none, how many do.
+    /// The number of rows, if the keys are unique and numbered from 0 without a gap.
     one_each: Option<u32>,
     _lease: Lease,
 }
@@ -110,7 +110,7 @@ fn sort<I: Iterator<Item = (u32, u32)>>(
     });
 }
 
-/// Deals the rows out to bands of keys, and sorts each band in cache.
+/// Partitions the rows into bands of consecutive keys, and sorts each band in cache.
 fn sort_in_bands(numbers: &[Vec<u32>], ends: &mut [u32], mut order: &mut [u32]) {
     let width = KEYS_PER_BAND.max(ends.len().div_ceil(MOST_BANDS)).next_power_of_two();
     let (bands, shift) = (ends.len().div_ceil(width), width.ilog2());

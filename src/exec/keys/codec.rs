@@ -25,7 +25,7 @@ pub(crate) enum Codec {
 }
 
 impl Codec {
-    /// A codec that is fastest on columns coded by `dictionary`, and gives such columns back.
+    /// A codec that is fastest on columns encoded by `dictionary`, and gives such columns back.
     pub fn new(ty: &Type, dictionary: Option<Arc<Dictionary>>, limits: &Limits) -> Self {
         match dictionary {
             None if ty.is_number() || *ty == Type::Bool => Self::Ordered(ty.clone()),
@@ -48,7 +48,7 @@ impl Codec {
         }
     }
 
-    /// As [`encode`](Self::encode), but a value never encoded may get a word that none has.
+    /// As [`encode`](Self::encode), for the probe side: an unknown value is not added, and matches nothing.
     pub fn look_up(&self, column: &Column) -> Result<Vec<i64>> {
         match self {
             Self::Ordered(_) => ordered_words(column),

@@ -1,4 +1,4 @@
-//! A fixed numbering of the keys of a table.
+//! The build side of a hash join: a fixed numbering of a table's keys.
 
 use super::packing::{Packing, bounds};
 use super::ranks::Ranks;
@@ -25,7 +25,7 @@ enum Method {
     /// The packed key is the number.
     Direct(Packing),
     Ranked(Packing, Ranks),
-    /// Each shard, after the first number that it gives.
+    /// Each shard, with the number of its first key.
     Hashed(Sharding, Vec<(u32, Groups)>),
 }
 

@@ -1,9 +1,9 @@
-//! A growing set of keys, numbered in order of arrival.
+//! The table behind grouping and hash joins: a growing set of keys, numbered in order of arrival.
 
 use std::ops::Range;
 
 use super::packing::{OUTSIDE, Packing, bounds};
-use super::slots::{Inserted, cleared, find_hashed, insert_direct, insert_hashed, insert_marked, spread};
+use super::slots::{Inserted, cleared, find_hashed, insert_direct, insert_hashed, insert_marked, rehash};
 use super::{gather, scramble};
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
@@ -56,7 +56,7 @@ impl Groups {
         }
     }
 
-    /// Only tells new keys from known ones, so that a bit may do for a key. It finds no group.
+    /// For removing duplicates: it only tells new keys from known ones, so a bit for each may be enough.
     pub fn without_numbers(self) -> Self {
         Self { has_numbers: false, ..self }
     }
@@ -79,50 +79,52 @@ impl Groups {
 
     pub fn insert(&mut self, keys: &[Vec<i64>], rows: usize) -> Result<Inserted> {
         check_addressable(self.len + rows)?;
-        let prints = self.make_room(keys, rows);
+        let fingerprints = self.make_room(keys, rows);
         let (stored, known) = (&self.keys, self.len);
         let inserted = match &mut self.slots {
-            Slots::Marked(marks) => insert_marked(marks, &prints),
-            Slots::Direct(slots) => insert_direct(slots, &prints, known),
+            Slots::Marked(marks) => insert_marked(marks, &fingerprints),
+            Slots::Direct(slots) => insert_direct(slots, &fingerprints, known),
             Slots::Hashed { slots, exact: true } => {
-                insert_hashed(slots, &prints, known, |_| (), |_, _, _| true)
+                insert_hashed(slots, &fingerprints, known, |_| (), |_, _, _| true)
             }
             Slots::Hashed { slots, .. } => {
-                let same = |row, group: usize, founders: &[u32]| match group.checked_sub(known) {
+                let same = |row, group: usize, first_rows: &[u32]| match group.checked_sub(known) {
                     None => equal(keys, row, stored, group),
-                    Some(new) => equal(keys, row, keys, founders[new] as usize),
+                    Some(new) => equal(keys, row, keys, first_rows[new] as usize),
                 };
-                insert_hashed(slots, &prints, known, |groups| confirm(groups, keys, stored), same)
+                insert_hashed(slots, &fingerprints, known, |groups| confirm(groups, keys, stored), same)
             }
         };
         for (stored, words) in self.keys.iter_mut().zip(keys) {
-            stored.extend(gather(words, &inserted.founders));
+            stored.extend(gather(words, &inserted.first_rows));
         }
-        self.len += inserted.founders.len();
+        self.len += inserted.first_rows.len();
         Ok(inserted)
     }
 
     /// The group of each row, or [`ABSENT`].
     pub fn find(&self, keys: &[Vec<i64>], rows: usize) -> Vec<u32> {
-        let prints = self.prints(keys, 0..rows);
+        let fingerprints = self.fingerprints(keys, 0..rows);
         match &self.slots {
-            Slots::Direct(slots) => prints
+            Slots::Direct(slots) => fingerprints
                 .iter()
-                .map(|&print| slots.get(print as usize).map_or(ABSENT, |slot| slot.wrapping_sub(1)))
+                .map(|&fingerprint| {
+                    slots.get(fingerprint as usize).map_or(ABSENT, |slot| slot.wrapping_sub(1))
+                })
                 .collect(),
             Slots::Hashed { slots, exact: true } => {
-                find_hashed(slots, &prints, |_| (), |row, _| prints[row] < OUTSIDE)
+                find_hashed(slots, &fingerprints, |_| (), |row, _| fingerprints[row] < OUTSIDE)
             }
             Slots::Hashed { slots, .. } => {
                 let same = |row, group| equal(keys, row, &self.keys, group);
-                find_hashed(slots, &prints, |groups| confirm(groups, keys, &self.keys), same)
+                find_hashed(slots, &fingerprints, |groups| confirm(groups, keys, &self.keys), same)
             }
             Slots::Marked(_) => vec![ABSENT; rows],
         }
     }
 
     /// What identifies each key in the slots: its packed form, or else a hash.
-    fn prints(&self, keys: &[Vec<i64>], rows: Range<usize>) -> Vec<u64> {
+    fn fingerprints(&self, keys: &[Vec<i64>], rows: Range<usize>) -> Vec<u64> {
         let columns = keys.iter().map(|words| &words[rows.clone()]);
         if !matches!(self.slots, Slots::Hashed { exact: false, .. }) {
             return self.packing.pack(columns, rows.len());
@@ -139,17 +141,17 @@ impl Groups {
         hashes
     }
 
-    /// Makes sure that all these keys can be inserted, and gives their prints.
+    /// Makes sure that all these keys can be inserted, and gives their fingerprints.
     fn make_room(&mut self, keys: &[Vec<i64>], rows: usize) -> Vec<u64> {
         let mut keeps_packing = false;
         if self.len > 0 {
-            let prints = self.prints(keys, 0..rows);
+            let fingerprints = self.fingerprints(keys, 0..rows);
             keeps_packing = matches!(self.slots, Slots::Hashed { exact: false, .. })
-                || prints.iter().fold(0, |all, print| all | print) < OUTSIDE;
+                || fingerprints.iter().fold(0, |all, fingerprint| all | fingerprint) < OUTSIDE;
             let is_full =
                 matches!(&self.slots, Slots::Hashed { slots, .. } if 2 * (self.len + rows) > slots.len());
             if keeps_packing && !is_full {
-                return prints;
+                return fingerprints;
             }
         }
         let ranges = || self.keys.iter().zip(keys).map(|(stored, new)| bounds([&stored[..], new]));
@@ -159,7 +161,7 @@ impl Groups {
             _ => self.packing.widen(ranges()),
         }
         self.lay_out(self.expected.max(self.len + rows), keeps_packing);
-        self.prints(keys, 0..rows)
+        self.fingerprints(keys, 0..rows)
     }
 
     /// An array is faster than hashing, and is used unless it would take much more memory.
@@ -178,19 +180,19 @@ impl Groups {
                 if was == exact && keeps_packing && (exact || fits(HASH_BITS)) =>
             {
                 let mut slots = cleared(capacity);
-                spread(&old, &mut slots);
+                rehash(&old, &mut slots);
                 self.slots = Slots::Hashed { slots, exact };
                 return;
             }
             _ => Slots::Hashed { slots: cleared(capacity), exact },
         };
         for first in (0..self.len).step_by(BATCH) {
-            let prints = self.prints(&self.keys, first..self.len.min(first + BATCH));
+            let fingerprints = self.fingerprints(&self.keys, first..self.len.min(first + BATCH));
             match &mut self.slots {
-                Slots::Marked(marks) => insert_marked(marks, &prints),
-                Slots::Direct(slots) => insert_direct(slots, &prints, first),
+                Slots::Marked(marks) => insert_marked(marks, &fingerprints),
+                Slots::Direct(slots) => insert_direct(slots, &fingerprints, first),
                 Slots::Hashed { slots, .. } => {
-                    insert_hashed(slots, &prints, first, |groups| groups.fill(ABSENT), |_, _, _| false)
+                    insert_hashed(slots, &fingerprints, first, |groups| groups.fill(ABSENT), |_, _, _| false)
                 }
             };
         }

@@ -1,4 +1,4 @@
-//! Numbers for values that are not numbers themselves: vertices, strings and lists.
+//! Dictionary encoding of keys that are not numbers: vertices, strings and lists.
 
 use std::cmp::Ordering;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};

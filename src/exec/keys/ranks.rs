@@ -1,4 +1,4 @@
-//! Numbering sparse keys by a bitmap, in which a key that is absent costs no more than one that is there.
+//! Numbering sparse keys by their rank in a bitmap, where a miss costs no more than a hit.
 
 use super::ABSENT;
 use crate::kernel::simd::Simd;

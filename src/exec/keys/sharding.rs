@@ -1,4 +1,4 @@
-//! Dealing keys out to several tables, so that threads can fill them at once.
+//! Hash partitioning of keys among several tables, so that threads can fill them at once.
 
 use super::scramble;
 

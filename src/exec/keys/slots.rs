@@ -12,7 +12,7 @@ pub(crate) struct Inserted {
     /// The group of each row, unless groups have no numbers.
     pub groups: Vec<u32>,
     /// The first row of each new group, in the order of their numbers.
-    pub founders: Vec<u32>,
+    pub first_rows: Vec<u32>,
 }
 
 /// Empty slots. They are written now, as a page that is first read has to be faulted in twice.
@@ -22,77 +22,78 @@ pub(super) fn cleared<T: Copy + Default>(len: usize) -> Vec<T> {
     slots
 }
 
-pub(super) fn insert_marked(marks: &mut [u64], prints: &[u64]) -> Inserted {
-    let (mut founders, mut founded) = (vec![0; prints.len()], 0);
-    for (row, &print) in prints.iter().enumerate() {
-        let (word, bit) = (&mut marks[print as usize / 64], 1 << (print % 64));
-        founders[founded] = row as u32;
-        founded += usize::from(*word & bit == 0);
+pub(super) fn insert_marked(marks: &mut [u64], fingerprints: &[u64]) -> Inserted {
+    let (mut first_rows, mut added) = (vec![0; fingerprints.len()], 0);
+    for (row, &fingerprint) in fingerprints.iter().enumerate() {
+        let (word, bit) = (&mut marks[fingerprint as usize / 64], 1 << (fingerprint % 64));
+        first_rows[added] = row as u32;
+        added += usize::from(*word & bit == 0);
         *word |= bit;
     }
-    founders.truncate(founded);
-    Inserted { groups: Vec::new(), founders }
+    first_rows.truncate(added);
+    Inserted { groups: Vec::new(), first_rows }
 }
 
-/// Most batches have no new key. In the others, which keys are is as good as random, so nothing branches on it.
-pub(super) fn insert_direct(slots: &mut [u32], prints: &[u64], known: usize) -> Inserted {
-    let mut groups: Vec<u32> = prints.iter().map(|&print| slots[print as usize].wrapping_sub(1)).collect();
+/// Most batches have no new key. In the others, new keys come unpredictably, so the loop has no branch.
+pub(super) fn insert_direct(slots: &mut [u32], fingerprints: &[u64], known: usize) -> Inserted {
+    let mut groups: Vec<u32> =
+        fingerprints.iter().map(|&fingerprint| slots[fingerprint as usize].wrapping_sub(1)).collect();
     if !groups.contains(&ABSENT) {
-        return Inserted { groups, founders: Vec::new() };
+        return Inserted { groups, first_rows: Vec::new() };
     }
-    let (mut founders, mut founded) = (vec![0; prints.len()], 0);
-    for (row, (group, &print)) in groups.iter_mut().zip(prints).enumerate() {
-        let slot = &mut slots[print as usize];
+    let (mut first_rows, mut added) = (vec![0; fingerprints.len()], 0);
+    for (row, (group, &fingerprint)) in groups.iter_mut().zip(fingerprints).enumerate() {
+        let slot = &mut slots[fingerprint as usize];
         let is_new = *slot == 0;
-        founders[founded] = row as u32;
-        founded += usize::from(is_new);
-        *slot = select_unpredictable(is_new, (known + founded) as u32, *slot);
+        first_rows[added] = row as u32;
+        added += usize::from(is_new);
+        *slot = select_unpredictable(is_new, (known + added) as u32, *slot);
         *group = *slot - 1;
     }
-    founders.truncate(founded);
-    Inserted { groups, founders }
+    first_rows.truncate(added);
+    Inserted { groups, first_rows }
 }
 
 /// `confirm` is given a likely group for each row, and sets the wrong ones to [`ABSENT`].
-/// `same` is given a row, a group whose print matches, and the founders so far.
+/// `same` is given a row, a group whose fingerprint matches, and the first rows of the new groups so far.
 #[inline(always)]
 pub(super) fn insert_hashed(
     slots: &mut [u64],
-    prints: &[u64],
+    fingerprints: &[u64],
     known: usize,
     confirm: impl Fn(&mut [u32]),
     same: impl Fn(usize, usize, &[u32]) -> bool,
 ) -> Inserted {
-    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, &confirm);
-    let mut founders = Vec::with_capacity(unsettled.len());
+    let Probes { homes, mut groups, unsettled } = Probes::first(slots, fingerprints, &confirm);
+    let mut first_rows = Vec::with_capacity(unsettled.len());
     for row in unsettled.into_iter().map(|row| row as usize) {
-        groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group, &founders))
+        groups[row] = probe(slots, homes[row], fingerprints[row], |group| same(row, group, &first_rows))
             .unwrap_or_else(|empty| {
-                founders.push(row as u32);
-                let group = known + founders.len() - 1;
-                slots[empty] = prints[row] << slots.len().trailing_zeros() | (group as u64 + 1);
+                first_rows.push(row as u32);
+                let group = known + first_rows.len() - 1;
+                slots[empty] = fingerprints[row] << slots.len().trailing_zeros() | (group as u64 + 1);
                 group as u32
             });
     }
-    Inserted { groups, founders }
+    Inserted { groups, first_rows }
 }
 
-/// The group of each print, or [`ABSENT`]. The tests are those of [`insert_hashed`].
+/// The group of each fingerprint, or [`ABSENT`]. The tests are those of [`insert_hashed`].
 pub(super) fn find_hashed(
     slots: &[u64],
-    prints: &[u64],
+    fingerprints: &[u64],
     confirm: impl Fn(&mut [u32]),
     same: impl Fn(usize, usize) -> bool,
 ) -> Vec<u32> {
-    let Probes { homes, mut groups, unsettled } = Probes::first(slots, prints, &confirm);
+    let Probes { homes, mut groups, unsettled } = Probes::first(slots, fingerprints, &confirm);
     for row in unsettled.into_iter().map(|row| row as usize) {
-        groups[row] = probe(slots, homes[row], prints[row], |group| same(row, group)).unwrap_or(ABSENT);
+        groups[row] = probe(slots, homes[row], fingerprints[row], |group| same(row, group)).unwrap_or(ABSENT);
     }
     groups
 }
 
-/// Copies slots that hold whole prints to a larger table. Homes keep their order, so both are swept in sequence.
-pub(super) fn spread(old: &[u64], slots: &mut [u64]) {
+/// Rehashes slots that hold whole fingerprints. Home slots keep their order, so both tables are read in sequence.
+pub(super) fn rehash(old: &[u64], slots: &mut [u64]) {
     let (old_bits, bits) = (old.len().ilog2(), slots.len().ilog2());
     let mut filled = [0; 256];
     for chunk in old.chunks(filled.len() - 1) {
@@ -102,25 +103,25 @@ pub(super) fn spread(old: &[u64], slots: &mut [u64]) {
             count += usize::from(slot != 0);
         }
         for slot in &filled[..count] {
-            let print = slot >> old_bits;
-            let mut at = home(print, bits);
+            let fingerprint = slot >> old_bits;
+            let mut at = home(fingerprint, bits);
             while slots[at] != 0 {
                 at = (at + 1) & (slots.len() - 1);
             }
-            slots[at] = print << bits | slot & (old.len() as u64 - 1);
+            slots[at] = fingerprint << bits | slot & (old.len() as u64 - 1);
         }
     }
 }
 
 #[inline(always)]
-fn home(print: u64, bits: u32) -> usize {
-    (scramble(print) >> (64 - bits)) as usize
+fn home(fingerprint: u64, bits: u32) -> usize {
+    (scramble(fingerprint) >> (64 - bits)) as usize
 }
 
-/// The group with this print, or else the empty slot where it belongs.
+/// The group with this fingerprint, or else the empty slot where it belongs.
 #[inline(always)]
-fn probe(slots: &[u64], home: usize, print: u64, same: impl Fn(usize) -> bool) -> Result<u32, usize> {
-    let (mask, tag) = (slots.len() - 1, print << slots.len().trailing_zeros());
+fn probe(slots: &[u64], home: usize, fingerprint: u64, same: impl Fn(usize) -> bool) -> Result<u32, usize> {
+    let (mask, tag) = (slots.len() - 1, fingerprint << slots.len().trailing_zeros());
     let mut at = home;
     loop {
         let number = (slots[at] ^ tag) as usize;
@@ -142,19 +143,23 @@ struct Probes {
 }
 
 impl Probes {
-    fn first(slots: &[u64], prints: &[u64], confirm: &dyn Fn(&mut [u32])) -> Self {
+    fn first(slots: &[u64], fingerprints: &[u64], confirm: &dyn Fn(&mut [u32])) -> Self {
         let number_bits = slots.len().trailing_zeros();
-        let mut homes = Vec::with_capacity(prints.len());
+        let mut homes = Vec::with_capacity(fingerprints.len());
         Simd::chosen().run(
             #[inline(always)]
-            || homes.extend(prints.iter().map(|&print| home(print, number_bits))),
+            || homes.extend(fingerprints.iter().map(|&fingerprint| home(fingerprint, number_bits))),
         );
         let found: Vec<u64> = homes.iter().map(|&home| slots[home]).collect();
-        let group = |(slot, &print): (u64, &u64)| {
-            let number = (slot ^ print << number_bits).wrapping_sub(1);
-            select_unpredictable((number < slots.len() as u64 - 1) & (print < OUTSIDE), number as u32, ABSENT)
+        let group = |(slot, &fingerprint): (u64, &u64)| {
+            let number = (slot ^ fingerprint << number_bits).wrapping_sub(1);
+            select_unpredictable(
+                (number < slots.len() as u64 - 1) & (fingerprint < OUTSIDE),
+                number as u32,
+                ABSENT,
+            )
         };
-        let mut groups: Vec<u32> = found.iter().copied().zip(prints).map(group).collect();
+        let mut groups: Vec<u32> = found.iter().copied().zip(fingerprints).map(group).collect();
         confirm(&mut groups);
         let unsettled = positions(&groups, |&group| group == ABSENT);
         Self { homes, groups, unsettled }

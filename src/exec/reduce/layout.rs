@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::totals;
 use crate::error::{Error, Result};
 use crate::exec::keys::{Codec, Words};
 use crate::limits::Limits;
-use crate::plan::{Fold, Reduction, Sketch};
+use crate::plan::{Fold, Reduction};
 use crate::storage::{Batch, Column, Dictionary, Type};
 
 /// What all the tables of one reduction share.
@@ -15,7 +16,7 @@ pub(crate) struct Layout {
     /// The columns that are compared, and so held as words: the keys, and those of each minimum or maximum.
     pub compared: Vec<usize>,
     pub codecs: Vec<Codec>,
-    /// The other columns, which are added up.
+    /// The other columns, each of which has [`Totals`](totals::Totals).
     pub added: Vec<usize>,
     pub limits: Limits,
 }
@@ -26,26 +27,26 @@ pub(crate) struct Encoded {
     pub addends: Vec<Column>,
 }
 
-/// Whether a table can fold each row in as it comes.
-pub(super) fn is_incremental(fold: &Fold) -> bool {
-    matches!(fold, Fold::Best { .. } | Fold::Sum | Fold::Sketch(Sketch::Count))
+/// Whether a table can fold each row in as it comes. Any other fold needs its groups whole.
+pub(super) fn is_streaming(fold: &Fold) -> bool {
+    fold.extreme().is_some() || totals::of(fold).is_some()
 }
 
 impl Layout {
-    /// `dictionaries` says which columns are expected to arrive coded. Either kind may come.
+    /// `dictionaries` says which columns are expected to be dictionary-encoded. Plain ones may still come.
     pub fn new(
         reduction: &Reduction,
         schema: &[Type],
         dictionaries: Vec<Option<Arc<Dictionary>>>,
         limits: &Limits,
     ) -> Result<Self> {
+        if let Some(fold) = reduction.folds.iter().find(|fold| !is_streaming(fold)) {
+            return Err(Error::internal(format!("{fold:?} cannot be folded row by row")));
+        }
         let (mut compared, mut added) = (Vec::from_iter(0..reduction.keys), Vec::new());
         for (fold, first) in reduction.placed_folds() {
-            match fold {
-                Fold::Best { .. } => compared.extend(first..first + fold.width()),
-                _ if is_incremental(fold) => added.push(first),
-                _ => return Err(Error::internal(format!("{fold:?} cannot be folded row by row"))),
-            }
+            let columns = if fold.extreme().is_some() { &mut compared } else { &mut added };
+            columns.extend(first..first + fold.width());
         }
         let codec = |&column: &usize| Codec::new(&schema[column], dictionaries[column].clone(), limits);
         let (codecs, limits) = (compared.iter().map(codec).collect(), limits.clone());

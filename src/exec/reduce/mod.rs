@@ -4,7 +4,6 @@
 //! merging would cost more than it saves, and all threads share one set of [`Shards`].
 
 mod layout;
-mod list_sums;
 mod partitioned;
 mod shards;
 mod sums;
@@ -16,7 +15,7 @@ mod winners;
 use std::sync::{Mutex, OnceLock};
 
 pub(super) use layout::Layout;
-use layout::is_incremental;
+use layout::is_streaming;
 pub(super) use partitioned::partitioned;
 pub(super) use shards::Shards;
 use table::Table;
@@ -67,7 +66,7 @@ pub(super) fn hashed(
 }
 
 fn needs_whole_groups(reduction: &Reduction) -> bool {
-    !reduction.folds.iter().all(is_incremental)
+    !reduction.folds.iter().all(is_streaming)
 }
 
 struct Reducer<'a> {
@@ -102,20 +101,12 @@ impl<'a> Reducer<'a> {
         let mut own: Vec<Table> =
             self.own.into_iter().filter_map(|own| own.into_inner().ok().flatten()).collect();
         own.sort_by_key(|table| table.groups().len());
-        let shared = match (self.shared.into_inner(), own.pop()) {
-            (Some(shared), largest) => {
-                own.extend(largest);
-                shared
-            }
-            (None, None) => return Ok(Batch::empty(&self.layout.schema)),
-            (None, Some(largest)) if own.is_empty() || largest.groups().len() < GROUPS_WORTH_SHARDING => {
-                largest.into()
-            }
-            (None, Some(largest)) => {
-                let shared = Shards::new(self.layout, Sharding::for_threads(), largest.groups().len());
-                own.push(largest);
-                shared
-            }
+        let most = own.last().map_or(0, |largest| largest.groups().len());
+        let is_worth_sharding = own.len() > 1 && most >= GROUPS_WORTH_SHARDING;
+        let sharded = || is_worth_sharding.then(|| Shards::new(self.layout, Sharding::for_threads(), most));
+        let Some(shared) = self.shared.into_inner().or_else(sharded).or_else(|| own.pop().map(Shards::from))
+        else {
+            return Ok(Batch::empty(&self.layout.schema));
         };
         own.into_iter().try_for_each(|table| shared.absorb(&table))?;
         shared.finish()

@@ -73,7 +73,7 @@ impl<'a> Shards<'a> {
         in_tasks(split.len(), &self.layout.limits, absorb).map(drop)
     }
 
-    /// The rows that are new or better since the last call: as words, by shard, and decoded.
+    /// The delta, which is the rows that are new or better since the last call: as words, by shard, and decoded.
     pub fn take_changes(&self) -> Result<(Vec<Words>, Option<Batch>)> {
         const ROWS_WORTH_SHARING: usize = 1 << 14;
         let take = |table: &Mutex<Table>| {

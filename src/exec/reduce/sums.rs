@@ -1,120 +1,118 @@
-//! A running total for each group.
+//! A sum for each group, of numbers or of lists.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::totals::{Totals, mistyped, peer};
 use crate::error::{Error, Result};
-use crate::exec::compensated::Compensated;
-use crate::storage::{Column, Type};
+use crate::kernel::simd::Simd;
+use crate::kernel::sum::{Summand, finish_all};
+use crate::storage::{Column, Segments};
 
-/// Totals are wider than their terms, so that the order of addition cannot cause an overflow,
-/// and hardly shows in a float.
-pub(super) enum Sums {
-    Whole(Vec<i128>),
-    Real(Vec<Compensated>),
+#[derive(Default)]
+pub(super) struct Sums<T: Summand>(Vec<T::Total>);
+
+impl<T: Summand> Totals for Sums<T> {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+
+    fn add(&mut self, len: usize, groups: &[u32], values: &Column) -> Result<()> {
+        self.0.resize(len, T::Total::default());
+        let (terms, totals) = (T::items(values).ok_or_else(mistyped)?, &mut self.0[..]);
+        groups.iter().zip(terms.iter()).for_each(|(&group, term)| term.add_to(&mut totals[group as usize]));
+        Ok(())
+    }
+
+    fn merge(&mut self, len: usize, groups: &[u32], other: &dyn Totals, sources: &[u32]) -> Result<()> {
+        self.0.resize(len, T::Total::default());
+        let Self(others) = peer(other)?;
+        groups.iter().zip(sources).for_each(|(&to, &from)| self.0[to as usize] += others[from as usize]);
+        Ok(())
+    }
+
+    fn column(&mut self) -> Result<Column> {
+        finish_all::<T>(&self.0).map(T::column)
+    }
 }
 
-impl Sums {
-    pub fn new(ty: &Type) -> Self {
-        if ty.is_float() { Self::Real(Vec::new()) } else { Self::Whole(Vec::new()) }
+/// Lists add item by item. A group's totals are as many as the items of its first list.
+pub(super) struct ListSums<T: Summand> {
+    offsets: Vec<u64>,
+    totals: Vec<T::Total>,
+}
+
+impl<T: Summand> ListSums<T> {
+    pub fn new() -> Self {
+        Self { offsets: vec![0], totals: Vec::new() }
     }
 
-    /// Starts totals at zero until there are `groups` of them.
-    pub fn grow(&mut self, groups: usize) {
-        match self {
-            Self::Whole(totals) => totals.resize(groups, 0),
-            Self::Real(totals) => totals.resize(groups, Compensated::default()),
+    fn places(&self, group: u32) -> Range<usize> {
+        self.offsets[group as usize] as usize..self.offsets[group as usize + 1] as usize
+    }
+
+    /// Relies on new groups first appearing in the order of their numbers.
+    fn make_room(&mut self, groups: &[u32], lists: impl Iterator<Item = Range<usize>>) -> Result<()> {
+        for (&group, list) in groups.iter().zip(lists) {
+            if group as usize + 1 == self.offsets.len() {
+                self.offsets.push(self.offsets[group as usize] + list.len() as u64);
+            } else if self.places(group).len() != list.len() {
+                let [shorter, longer] =
+                    [usize::min, usize::max].map(|end| end(self.places(group).len(), list.len()));
+                return Err(Error::evaluation(format!(
+                    "cannot add arrays of lengths {shorter} and {longer}"
+                ))
+                .with_help("give all the arrays of a group one length"));
+            }
         }
+        self.totals.resize(self.offsets[self.offsets.len() - 1] as usize, T::Total::default());
+        Ok(())
+    }
+}
+
+impl<T: Summand> Totals for ListSums<T> {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.offsets[..]) + size_of_val(&self.totals[..])
     }
 
-    pub fn bytes(&self) -> usize {
-        match self {
-            Self::Whole(totals) => size_of_val(&totals[..]),
-            Self::Real(totals) => size_of_val(&totals[..]),
-        }
+    fn add(&mut self, _: usize, groups: &[u32], values: &Column) -> Result<()> {
+        // Lists are too short for the vector loop that the compiler would make of a whole one.
+        const LANES: usize = 4;
+        let Column::List(lists, items) = values else { return Err(mistyped()) };
+        self.make_room(groups, lists.ranges())?;
+        let (first, items) = (lists.offset(0), items.slice(lists.extent()).decoded());
+        let items = &T::items(&items).ok_or_else(mistyped)?[..];
+        Simd::chosen().run(
+            #[inline(always)]
+            || {
+                for (&group, list) in groups.iter().zip(lists.ranges()) {
+                    let totals = &mut self.totals[self.offsets[group as usize] as usize..][..list.len()];
+                    let (totals, last_totals) = totals.as_chunks_mut::<LANES>();
+                    let (terms, last_terms) =
+                        items[list.start - first..list.end - first].as_chunks::<LANES>();
+                    for (totals, terms) in totals.iter_mut().zip(terms) {
+                        (0..LANES).for_each(|lane| terms[lane].add_to(&mut totals[lane]));
+                    }
+                    last_totals.iter_mut().zip(last_terms).for_each(|(total, term)| term.add_to(total));
+                }
+            },
+        );
+        Ok(())
     }
 
-    /// Adds each of a plain column's numbers to the total at its place.
-    pub fn add(&mut self, places: &[u32], numbers: &Column) -> Result<()> {
-        self.add_runs(places.iter().zip(0..).map(|(&place, at)| (place as usize, at..at + 1)), numbers)
-    }
-
-    /// Adds runs of the numbers to consecutive totals, from a place for each.
-    #[inline(always)]
-    pub fn add_runs(
-        &mut self,
-        runs: impl Iterator<Item = (usize, Range<usize>)>,
-        numbers: &Column,
-    ) -> Result<()> {
-        match (self, numbers) {
-            (Self::Whole(totals), Column::Int(terms)) => {
-                add_runs(totals, runs, terms, |sum, x| *sum += i128::from(x))
-            }
-            (Self::Whole(totals), Column::Long(terms)) => {
-                add_runs(totals, runs, terms, |sum, x| *sum += i128::from(x))
-            }
-            (Self::Real(totals), Column::Float(terms)) => {
-                add_runs(totals, runs, terms, |sum, x| sum.add(x.into()))
-            }
-            (Self::Real(totals), Column::Double(terms)) => add_runs(totals, runs, terms, Compensated::add),
-            (_, other) => {
-                return Err(Error::internal(format!("a {} column does not fit its sum", other.ty())));
-            }
+    fn merge(&mut self, _: usize, groups: &[u32], other: &dyn Totals, sources: &[u32]) -> Result<()> {
+        let other: &Self = peer(other)?;
+        self.make_room(groups, sources.iter().map(|&source| other.places(source)))?;
+        for (&group, &source) in groups.iter().zip(sources) {
+            self.places(group)
+                .zip(other.places(source))
+                .for_each(|(to, from)| self.totals[to] += other.totals[from]);
         }
         Ok(())
     }
 
-    /// Adds totals of `other`. Each pair is a place here, and one there.
-    pub fn absorb(&mut self, pairs: impl Iterator<Item = (usize, usize)>, other: &Self) {
-        match (self, other) {
-            (Self::Whole(totals), Self::Whole(others)) => {
-                pairs.for_each(|(to, from)| totals[to] += others[from])
-            }
-            (Self::Real(totals), Self::Real(others)) => {
-                pairs.for_each(|(to, from)| totals[to].absorb(others[from]))
-            }
-            _ => {}
-        }
+    fn column(&mut self) -> Result<Column> {
+        let sums = T::column(finish_all::<T>(&self.totals)?);
+        Ok(Column::List(Segments::Wide(self.offsets.clone().into()), Arc::new(sums)))
     }
-
-    pub fn column(&self, ty: &Type) -> Result<Column> {
-        Ok(match (self, ty) {
-            (Self::Whole(totals), Type::Int) => Column::Int(narrow(totals, ty)?.into()),
-            (Self::Whole(totals), _) => Column::Long(narrow(totals, ty)?.into()),
-            (Self::Real(totals), Type::Float) => {
-                Column::Float(totals.iter().map(|sum| sum.total() as f32).collect())
-            }
-            (Self::Real(totals), _) => Column::Double(totals.iter().map(Compensated::total).collect()),
-        })
-    }
-}
-
-#[inline(always)]
-fn add_runs<S, T: Copy>(
-    totals: &mut [S],
-    runs: impl Iterator<Item = (usize, Range<usize>)>,
-    terms: &[T],
-    add: impl Fn(&mut S, T),
-) {
-    // Runs are too short for the vector loop that the compiler would make of a whole one.
-    const LANES: usize = 4;
-    for (place, run) in runs {
-        let (totals, last_totals) = totals[place..][..run.len()].as_chunks_mut::<LANES>();
-        let (terms, last_terms) = terms[run].as_chunks::<LANES>();
-        for (totals, terms) in totals.iter_mut().zip(terms) {
-            (0..LANES).for_each(|lane| add(&mut totals[lane], terms[lane]));
-        }
-        last_totals.iter_mut().zip(last_terms).for_each(|(total, &term)| add(total, term));
-    }
-}
-
-fn narrow<T: TryFrom<i128>>(totals: &[i128], ty: &Type) -> Result<Vec<T>> {
-    let mut narrowed = Vec::with_capacity(totals.len());
-    for &total in totals {
-        narrowed.push(T::try_from(total).map_err(|_| {
-            let wider = if *ty == Type::Int { Type::Long } else { Type::Double };
-            Error::evaluation(format!("overflow: the sum {total} does not fit the type {ty}"))
-                .with_help(format!("give the column the type {wider}"))
-        })?);
-    }
-    Ok(narrowed)
 }

@@ -1,23 +1,22 @@
-//! Groups and their folds, for one thread at a time.
+//! A hash aggregation table: groups and their folds, for one thread at a time.
 
 use std::ops::Range;
 
 use super::layout::{Encoded, Layout};
-use super::totals::Totals;
+use super::totals::{self, Totals};
 use super::winners::Winners;
 use crate::error::Result;
 use crate::exec::keys::{Groups, Sharding, Words};
 use crate::limits::Lease;
-use crate::plan::Fold;
 use crate::storage::Batch;
 
 pub(crate) struct Table<'a> {
     pub(super) layout: &'a Layout,
     groups: Groups,
-    /// Each minimum or maximum, after the place of its columns among the words.
+    /// Each minimum or maximum, with the range of its columns among the compared ones.
     winners: Vec<(Range<usize>, Winners)>,
-    totals: Vec<Totals>,
-    /// For each group that [`take_changes`](Self::take_changes) has given, whether it improved since.
+    totals: Vec<Box<dyn Totals>>,
+    /// A recursion's delta is the groups from `reported` on, and those before it that are `improved`.
     is_improved: Vec<bool>,
     improved: Vec<u32>,
     reported: usize,
@@ -26,10 +25,14 @@ pub(crate) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(layout: &'a Layout, sharding: Sharding, expected_groups: usize) -> Self {
-        let (mut winners, mut end) = (Vec::new(), layout.reduction.keys);
-        for fold in &layout.reduction.folds {
-            if let Fold::Best { extreme, tie_breakers, .. } = *fold {
-                winners.push((end..end + fold.width(), Winners::new(extreme, tie_breakers, fold.width())));
+        let (mut winners, mut totals, mut end) = (Vec::new(), Vec::new(), layout.reduction.keys);
+        for (fold, first) in layout.reduction.placed_folds() {
+            totals.extend(totals::of(fold).and_then(|new| new(&layout.schema[first])));
+            if let Some(extreme) = fold.extreme() {
+                winners.push((
+                    end..end + fold.width(),
+                    Winners::new(extreme, fold.tie_breakers(), fold.width()),
+                ));
                 end += fold.width();
             }
         }
@@ -38,7 +41,7 @@ impl<'a> Table<'a> {
             layout,
             groups: if layout.reduction.folds.is_empty() { groups.without_numbers() } else { groups },
             winners,
-            totals: layout.added.iter().map(|&column| Totals::new(&layout.schema[column])).collect(),
+            totals,
             is_improved: Vec::new(),
             improved: Vec::new(),
             reported: 0,
@@ -52,7 +55,8 @@ impl<'a> Table<'a> {
 
     pub fn insert(&mut self, Encoded { words, addends }: &Encoded) -> Result<()> {
         let groups = self.insert_words(words)?;
-        self.totals.iter_mut().zip(addends).try_for_each(|(totals, values)| totals.add(&groups, values))?;
+        let mut pairs = self.totals.iter_mut().zip(addends);
+        pairs.try_for_each(|(totals, values)| totals.add(self.groups.len(), &groups, values))?;
         self.cover()
     }
 
@@ -60,17 +64,17 @@ impl<'a> Table<'a> {
     pub fn absorb(&mut self, other: &Self, sources: &[u32]) -> Result<()> {
         let groups = self.insert_words(&Words::gather(other.words(), sources))?;
         let mut pairs = self.totals.iter_mut().zip(&other.totals);
-        pairs.try_for_each(|(totals, other)| totals.absorb(&groups, other, sources))?;
+        pairs.try_for_each(|(totals, other)| totals.merge(self.groups.len(), &groups, &**other, sources))?;
         self.cover()
     }
 
-    /// The group of each row, whose totals are ready to be added to.
+    /// Updates the minima and maxima, and gives the group of each row.
     fn insert_words(&mut self, rows: &Words) -> Result<Vec<u32>> {
         let inserted = self.groups.insert(self.layout.keys(rows), rows.rows)?;
         for (columns, winners) in &mut self.winners {
             let (rows, codecs) = (&rows.columns[columns.clone()], &self.layout.codecs[columns.clone()]);
-            winners.found(rows, &inserted.founders);
-            let improved = winners.challenge(&inserted.groups, rows, codecs);
+            winners.add_groups(rows, &inserted.first_rows);
+            let improved = winners.update(&inserted.groups, rows, codecs);
             for group in improved.into_iter().take_while(|_| self.reported > 0) {
                 if let Some(flag @ false) = self.is_improved.get_mut(group as usize) {
                     *flag = true;
@@ -78,7 +82,6 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        self.totals.iter_mut().for_each(|totals| totals.grow(self.groups.len()));
         Ok(inserted.groups)
     }
 
@@ -89,7 +92,7 @@ impl<'a> Table<'a> {
 
     pub fn bytes(&self) -> usize {
         let words = size_of::<i64>() * self.layout.compared.len() * self.groups.len();
-        self.groups.slot_bytes() + words + self.totals.iter().map(Totals::bytes).sum::<usize>()
+        self.groups.slot_bytes() + words + self.totals.iter().map(|totals| totals.bytes()).sum::<usize>()
     }
 
     /// Twice what is held leaves room to grow, and at the end to decode.
@@ -101,7 +104,7 @@ impl<'a> Table<'a> {
         self.groups.len() - self.reported + self.improved.len()
     }
 
-    /// The rows that are new or better since the last call. The reduction must have no sum.
+    /// The delta: the rows that are new or better since the last call. There must be no totals.
     pub fn take_changes(&mut self) -> Words {
         let rows = self.changes();
         let changed = |words: &Vec<i64>| {
@@ -134,10 +137,10 @@ impl<'a> Table<'a> {
     }
 
     /// A row for each group, in order of arrival.
-    pub fn batch(&self) -> Result<Batch> {
-        let Layout { codecs, compared, added, schema, .. } = self.layout;
+    pub fn batch(&mut self) -> Result<Batch> {
+        let Layout { codecs, compared, added, .. } = self.layout;
+        let totals = Vec::from_iter(self.totals.iter_mut().map(|totals| totals.column()));
         let decoded = codecs.iter().zip(self.words()).map(|(codec, words)| codec.decode(words));
-        let totals = self.totals.iter().zip(added).map(|(totals, &at)| totals.column(&schema[at]));
         let mut columns: Vec<_> = compared.iter().chain(added).zip(decoded.chain(totals)).collect();
         columns.sort_unstable_by_key(|(at, _)| *at);
         let columns = columns.into_iter().map(|(_, column)| column).collect::<Result<_>>()?;

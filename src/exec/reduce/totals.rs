@@ -1,89 +1,87 @@
-//! The folds that take in every row's value, where a minimum picks one.
+//! The folds that add each row to a running total for its group, and so need not hold the rows.
 
-use super::list_sums::ListSums;
-use super::sums::Sums;
+use std::any::Any;
+
+use super::sums::{ListSums, Sums};
 use crate::error::{Error, Result};
 use crate::kernel::sketch::Counter;
-use crate::storage::{Column, Type};
+use crate::plan::{Fold, Sketch};
+use crate::storage::{Column, Type, with_number};
 
-/// One column's total for each group.
-pub(super) enum Totals {
-    Numbers(Sums),
-    Lists(ListSums),
-    /// Of distinct values, roughly. With the bytes that they hold.
-    Counters(Vec<Counter>, usize),
-}
-
-impl Totals {
-    pub fn new(ty: &Type) -> Self {
-        match ty {
-            Type::Bytes => Self::Counters(Vec::new(), 0),
-            Type::List(item) => Self::Lists(ListSums::new(item)),
-            _ => Self::Numbers(Sums::new(ty)),
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        match self {
-            Self::Numbers(sums) => sums.bytes(),
-            Self::Lists(sums) => sums.bytes(),
-            Self::Counters(counters, held) => size_of_val(&counters[..]) + held,
-        }
-    }
-
-    /// Starts totals at nothing until there are `groups` of them.
-    pub fn grow(&mut self, groups: usize) {
-        match self {
-            Self::Numbers(sums) => sums.grow(groups),
-            Self::Lists(_) => {}
-            Self::Counters(counters, _) => counters.resize_with(groups, Counter::default),
-        }
-    }
+/// One fold's total for each group. `len` is the number of groups, new ones included.
+pub(super) trait Totals: Any + Send + Sync {
+    fn bytes(&self) -> usize;
 
     /// Adds each value of a plain column to its group.
-    pub fn add(&mut self, groups: &[u32], values: &Column) -> Result<()> {
-        match (self, values) {
-            (Self::Numbers(sums), _) => sums.add(groups, values),
-            (Self::Lists(sums), Column::List(lists, items)) => sums.add(groups, lists, items),
-            (Self::Counters(counters, held), Column::Bytes(sketches)) => groups
-                .iter()
-                .zip(sketches.iter())
-                .try_for_each(|(&group, sketch)| count(&mut counters[group as usize], held, sketch)),
-            _ => Err(Error::internal(format!("a {} column does not fit its fold", values.ty()))),
-        }
-    }
+    fn add(&mut self, len: usize, groups: &[u32], values: &Column) -> Result<()>;
 
     /// Adds the totals of `other` at `sources` to `groups`.
-    pub fn absorb(&mut self, groups: &[u32], other: &Self, sources: &[u32]) -> Result<()> {
-        let mut pairs = groups.iter().zip(sources).map(|(&group, &source)| (group as usize, source as usize));
-        match (self, other) {
-            (Self::Numbers(sums), Self::Numbers(other)) => sums.absorb(pairs, other),
-            (Self::Lists(sums), Self::Lists(other)) => sums.absorb(groups, other, sources)?,
-            (Self::Counters(counters, held), Self::Counters(others, _)) => {
-                pairs.try_for_each(|(to, from)| {
-                    count(&mut counters[to], held, &others[from].clone().finish())
-                })?;
-            }
-            _ => return Err(Error::internal("tables of different reductions were merged")),
-        }
-        Ok(())
-    }
+    fn merge(&mut self, len: usize, groups: &[u32], other: &dyn Totals, sources: &[u32]) -> Result<()>;
 
-    pub fn column(&self, ty: &Type) -> Result<Column> {
-        match self {
-            Self::Numbers(sums) => sums.column(ty),
-            Self::Lists(sums) => sums.column(),
-            Self::Counters(counters, _) => {
-                Ok(Column::Bytes(counters.iter().cloned().map(Counter::finish).collect()))
-            }
-        }
+    fn column(&mut self) -> Result<Column>;
+}
+
+/// Makes empty totals for a column of a type. `None` if the fold does not apply to it.
+pub(super) type NewTotals = fn(&Type) -> Option<Box<dyn Totals>>;
+
+/// `None` if the fold keeps no running total.
+pub(super) fn of(fold: &Fold) -> Option<NewTotals> {
+    match fold {
+        Fold::Sum => Some(|ty| match ty {
+            Type::List(item) => with_number!(**item, T => Some(Box::new(ListSums::<T>::new())), _ => None),
+            _ => with_number!(ty, T => Some(Box::new(Sums::<T>::default())), _ => None),
+        }),
+        Fold::Sketch(Sketch::Count) => Some(|_| Some(Box::new(Counters::default()))),
+        _ => None,
     }
 }
 
-#[inline(always)]
-fn count(counter: &mut Counter, held: &mut usize, sketch: &[u8]) -> Result<()> {
-    let before = counter.bytes();
-    counter.add(sketch)?;
-    *held = *held + counter.bytes() - before;
-    Ok(())
+/// The totals of the same fold in another table.
+pub(super) fn peer<T: Totals>(other: &dyn Totals) -> Result<&T> {
+    (other as &dyn Any).downcast_ref().ok_or_else(mistyped)
+}
+
+pub(super) fn mistyped() -> Error {
+    Error::internal("a column does not fit its fold")
+}
+
+/// A distinct-count sketch for each group.
+#[derive(Default)]
+struct Counters {
+    counters: Vec<Counter>,
+    heap_bytes: usize,
+}
+
+impl Counters {
+    #[inline(always)]
+    fn update(&mut self, group: u32, change: impl FnOnce(&mut Counter) -> Result<()>) -> Result<()> {
+        let counter = &mut self.counters[group as usize];
+        self.heap_bytes -= counter.bytes();
+        let changed = change(counter);
+        self.heap_bytes += counter.bytes();
+        changed
+    }
+}
+
+impl Totals for Counters {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.counters[..]) + self.heap_bytes
+    }
+
+    fn add(&mut self, len: usize, groups: &[u32], values: &Column) -> Result<()> {
+        self.counters.resize_with(len, Counter::default);
+        let Column::Bytes(sketches) = values else { return Err(mistyped()) };
+        let mut pairs = groups.iter().zip(sketches.iter());
+        pairs.try_for_each(|(&group, sketch)| self.update(group, |counter| counter.add(sketch)))
+    }
+
+    fn merge(&mut self, len: usize, groups: &[u32], other: &dyn Totals, sources: &[u32]) -> Result<()> {
+        self.counters.resize_with(len, Counter::default);
+        let (Self { counters: others, .. }, mut pairs) = (peer(other)?, groups.iter().zip(sources));
+        pairs.try_for_each(|(&to, &from)| self.update(to, |counter| counter.merge(&others[from as usize])))
+    }
+
+    fn column(&mut self) -> Result<Column> {
+        Ok(Column::Bytes(self.counters.iter_mut().map(Counter::finish).collect()))
+    }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::layout::{Layout, is_incremental};
+use super::layout::{Layout, is_streaming};
 use super::table::Table;
 use crate::error::{Error, Result};
 use crate::exec::keys::{Clusters, Codec, Sharding};
@@ -39,9 +39,7 @@ pub(super) fn reduce(reduction: &Reduction, rows: &Batch, limits: &Limits) -> Re
 /// A row for each of `groups`, which cuts `columns` into lists that are not empty.
 fn fold_lists(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limits) -> Result<Vec<Column>> {
     Ok(vec![match (fold, &columns[0]) {
-        _ if is_incremental(fold) => {
-            return fold_in_table(fold, groups, columns, limits);
-        }
+        _ if is_streaming(fold) => return fold_in_table(fold, groups, columns, limits),
         (Fold::User(function), values) => fold_with(function, groups, values, limits)?,
         (Fold::Union, Column::List(lists, items)) => unite(groups, lists, items, limits)?,
         (Fold::Sketch(kind), Column::Bytes(sketches)) => {
@@ -62,7 +60,7 @@ fn fold_in_table(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Li
     Ok(table.batch()?.columns.split_off(1))
 }
 
-/// Unless the function folds whole groups, one call takes the next value of every group that has one left.
+/// Unless the function folds whole groups, they advance in lockstep: one call takes the next value of each.
 fn fold_with(
     function: &NamedFunction,
     groups: &Segments,

@@ -1,4 +1,4 @@
-//! The best row so far for each group.
+//! An argmin or argmax for each group: its best row so far.
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
@@ -19,15 +19,18 @@ impl Winners {
         Self { columns: vec![Vec::new(); width], extreme, tie_breakers }
     }
 
-    /// Adds a group for each of the rows `founders`.
-    pub fn found(&mut self, rows: &[Vec<i64>], founders: &[u32]) {
-        self.columns.iter_mut().zip(rows).for_each(|(stored, words)| stored.extend(gather(words, founders)));
+    /// Adds a group for each of `first_rows`.
+    pub fn add_groups(&mut self, rows: &[Vec<i64>], first_rows: &[u32]) {
+        self.columns
+            .iter_mut()
+            .zip(rows)
+            .for_each(|(stored, words)| stored.extend(gather(words, first_rows)));
     }
 
     /// Keeps each row that beats its group's. Gives the groups where one did, perhaps repeated.
     ///
-    /// It goes a column at a time, and only the rows that tie for the lead go on to the next.
-    pub fn challenge(&mut self, groups: &[u32], rows: &[Vec<i64>], codecs: &[Codec]) -> Vec<u32> {
+    /// It goes a column at a time, and only the rows that tie with the best go on to the next.
+    pub fn update(&mut self, groups: &[u32], rows: &[Vec<i64>], codecs: &[Codec]) -> Vec<u32> {
         let (mut improved, mut tied) = (Vec::new(), Vec::from_iter(0..groups.len() as u32));
         for at in 0..=self.tie_breakers {
             let Some((best, later)) = self.columns[at..].split_first_mut() else { break };
@@ -35,11 +38,11 @@ impl Winners {
             let leaders = match &codecs[at] {
                 codec @ Codec::Ordered(_) => {
                     let rank = ranking(extreme, codec);
-                    take_the_lead(best, groups, words, &tied, |a, b| rank(a) < rank(b))
+                    keep_better(best, groups, words, &tied, |a, b| rank(a) < rank(b))
                 }
                 numbered => {
                     let order = numbered.order();
-                    take_the_lead(best, groups, words, &tied, |a, b| is_better(extreme, order(a, b)))
+                    keep_better(best, groups, words, &tied, |a, b| is_better(extreme, order(a, b)))
                 }
             };
             for (stored, words) in later.iter_mut().zip(&rows[at + 1..]) {
@@ -74,8 +77,8 @@ fn is_better(extreme: Extreme, order: Ordering) -> bool {
     if extreme == Extreme::Min { order.is_lt() } else { order.is_gt() }
 }
 
-/// Offers the words of some rows to their groups. Gives the rows that were the best so far when they came.
-fn take_the_lead(
+/// Stores each word that beats its group's, and gives the rows that did.
+fn keep_better(
     best: &mut [i64],
     groups: &[u32],
     words: &[i64],

@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::plan::{Extreme, Fold, NamedFunction, Reduction, Signature, UserFunction};
+use crate::kernel::{eval, sketch};
+use crate::plan::{
+    Extreme, Fold, Growth, NamedFunction, Reduction, Regrouping, Signature, Sketch, UserFunction,
+};
 use crate::storage::Series;
 
 fn random_value(random: &mut Random, ty: &Type) -> Value {
@@ -32,6 +35,47 @@ fn fold_all(fold: Fold, values: Column) -> Result<Value> {
     Ok(crate::exec::reduce::run(&reduction, &Batch::new(vec![values]), &Environment::default())?
         .row(0)
         .remove(0))
+}
+
+#[test]
+fn every_fold_obeys_the_laws_that_it_declares() {
+    let number = |n: i64| Value::from(n * 7 % 23 + 1);
+    let set = |n: i64| Value::List(Type::Long, [number(n)].into());
+    let sketched = |n: i64| Column::Bytes(sketch::of(&column([n]))).value(0);
+    let folds: [(Fold, &dyn Fn(i64) -> Value); _] = [
+        (Fold::Sum, &number),
+        (Fold::best(Extreme::Min), &number),
+        (Fold::best(Extreme::Max), &number),
+        (Fold::Union, &set),
+        (Fold::Sketch(Sketch::Count), &sketched),
+        (Fold::Sketch(Sketch::Members), &sketched),
+    ];
+    for ((fold, value), rows) in folds.iter().flat_map(|fold| [1, 5, 12].map(|rows| (fold, rows))) {
+        let of = |parts: &[&[Value]]| fold_all(fold.clone(), column(parts.concat())).unwrap();
+        let apply = |function, values: &[Value]| {
+            let arguments = values.iter().cloned().map(Expr::Constant).collect();
+            eval::constant(&Expr::call(function, arguments, values[0].ty(), None)).unwrap()
+        };
+        let (some, row, laws) = (&Vec::from_iter((1..=rows).map(value)), &[value(20)], fold.properties());
+        let (before, after) = (of(&[some]), of(&[some, row]));
+        let pair = [before.clone(), value(20)];
+        let holds = [
+            laws.operator.is_none_or(|operator| apply(operator, &pair) == after),
+            laws.identity.is_none_or(|identity| of(&[some, &[identity(&before.ty())]]) == before),
+            laws.is_idempotent == (of(&[some, row, row]) == after),
+            !laws.is_invertible || of(&[some, row, &[apply(Function::Negate, row)]]) == before,
+            !laws.keeps_a_lone_row || of(&[row]) == row[0],
+            laws.regrouping == Regrouping::Inexact || of(&[&pair]) == after,
+            match laws.growth {
+                Growth::Toward(Extreme::Min) => Some(&after) == pair.iter().min(),
+                Growth::Toward(Extreme::Max) => Some(&after) == pair.iter().max(),
+                Growth::Additive => apply(Function::Add, &pair) == after,
+                Growth::Superset => of(&[&[after.clone()], some]) == after,
+                Growth::Unknown => true,
+            },
+        ];
+        assert_eq!(holds, [true; 7], "{fold:?} of {rows} rows");
+    }
 }
 
 #[test]
@@ -138,7 +182,7 @@ fn a_user_fold_takes_each_group_in_order() {
         fn call(&self, arguments: &[Series], rows: usize) -> Result<Vec<Series>> {
             let appended = call(Function::Add, call(Function::Multiply, v(0), int(10)), v(1));
             let columns: Vec<Column> = arguments.iter().map(|series| series.0.clone()).collect();
-            Ok(vec![Series::of(&crate::kernel::eval::evaluate(&appended, &columns, rows)?)])
+            Ok(vec![Series::of(&eval::evaluate(&appended, &columns, rows)?)])
         }
     }
     let mut environment = Environment::default();

@@ -78,7 +78,8 @@ impl Words {
             _ => "(Word(exchange(u32(word >> 32u), stride)) << 32u) | Word(exchange(u32(word), stride))",
         };
         let mut shader = Shader::default();
-        // One integer has the word NOTHING, and sums of integers may overflow.
+        // One integer has the word NOTHING, and a partial sum may overflow where its total does not.
+        // The shader then declines, and the CPU judges the total as `kernel::sum` defines it.
         shader.may_fail = self.kind().is_some_and(Kind::is_integer);
         shader.code(&format!(
             "alias Item = {item};

@@ -1,7 +1,7 @@
-//! A term's algebra: what happens to the source's value on its way along an edge.
+//! A relaxation's algebra: the operations that take the source's value along an edge.
 
 use super::{Bounds, Interval};
-use crate::plan::{EdgeInput, Expr, Extreme, Function};
+use crate::plan::{EdgeInput, Expr, Extreme, Function, Slope, Trend};
 use crate::storage::Type;
 
 /// The operations that the state goes through, each of which keeps its order. So a term that
@@ -15,21 +15,10 @@ pub(super) struct Chain<'a> {
 }
 
 pub(super) struct Link<'a> {
-    pub operation: Operation,
+    /// A sum, a difference, a least or greatest, or a product or quotient that keeps the sign.
+    pub function: &'a Function,
     /// It does not read the state.
     pub operand: &'a Expr,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Operation {
-    Add,
-    Subtract,
-    /// By what is never negative.
-    Multiply,
-    /// By what is always positive.
-    Divide,
-    Least,
-    Greatest,
 }
 
 impl<'a> Chain<'a> {
@@ -37,45 +26,36 @@ impl<'a> Chain<'a> {
     pub fn of(mut expr: &'a Expr, bounds: &Bounds) -> Option<Self> {
         let reads_state = |expr: &Expr| bounds.is_read_by(expr, EdgeInput::State);
         let mut chain = Self { links: Vec::new(), types: Vec::new(), truncates: false };
-        while let Some((function, arguments)) = expr.as_call() {
-            chain.types.push(expr.ty());
-            let whole = expr.ty().is_integer();
-            let (inner, operand, state_is_first) = match arguments {
-                [inner] if matches!(function, Function::Cast | Function::CastExactly) => {
-                    chain.truncates |= whole && inner.ty().is_float();
-                    expr = inner;
-                    continue;
+        while let Expr::Call(call) = expr {
+            let mut moving = (0..call.arguments.len()).filter(|&at| reads_state(&call.arguments[at]));
+            let (Some(position), None) = (moving.next(), moving.next()) else { return None };
+            call.slope(position, &|operand| bounds.of(operand).low)
+                .filter(|&slope| slope != Slope::Falling)?;
+            expr = &call.arguments[position];
+            chain.types.push(call.ty.clone());
+            chain.truncates |=
+                call.ty.is_integer() && (expr.ty().is_float() || call.function == Function::Divide);
+            match &call.arguments[..] {
+                [_] => {}
+                pair @ [_, _] if call.ty != Type::Bool => {
+                    chain.links.push(Link { function: &call.function, operand: &pair[1 - position] })
                 }
-                [first, second] if !reads_state(second) => (first, second, true),
-                [first, second] if !reads_state(first) => (second, first, false),
                 _ => return None,
-            };
-            let operation = match function {
-                Function::Add => Operation::Add,
-                Function::Subtract if state_is_first => Operation::Subtract,
-                Function::Multiply if bounds.of(operand).low >= 0.0 => Operation::Multiply,
-                Function::Divide if state_is_first && bounds.of(operand).low > 0.0 => Operation::Divide,
-                Function::Least => Operation::Least,
-                Function::Greatest => Operation::Greatest,
-                _ => return None,
-            };
-            chain.truncates |= whole && operation == Operation::Divide;
-            chain.links.push(Link { operation, operand });
-            expr = inner;
+            }
         }
         reads_state(expr).then_some(chain)
     }
 
-    fn only(&self, operations: [Operation; 2]) -> bool {
-        self.links.iter().all(|link| operations.contains(&link.operation))
+    fn only(&self, functions: [Function; 2]) -> bool {
+        self.links.iter().all(|link| functions.contains(link.function))
     }
 
     pub fn only_shifts(&self) -> bool {
-        self.only([Operation::Add, Operation::Subtract])
+        self.only([Function::Add, Function::Subtract])
     }
 
     pub fn only_scales(&self) -> bool {
-        self.only([Operation::Multiply, Operation::Divide])
+        self.only([Function::Multiply, Function::Divide])
     }
 
     /// All that is added.
@@ -100,15 +80,13 @@ impl<'a> Chain<'a> {
         };
         // Scaling moves a negative value the other way.
         let stays_positive = seeds.low >= 0.0 && (self.only_scales() || extreme == Extreme::Min);
-        let is_harmless = |link: &Link| match link.operation {
-            Operation::Least => extreme == Extreme::Max,
-            Operation::Greatest => extreme == Extreme::Min,
-            Operation::Add | Operation::Subtract => {
+        let is_harmless = |link: &Link| match link.function {
+            Function::Least => extreme == Extreme::Max,
+            Function::Greatest => extreme == Extreme::Min,
+            Function::Add | Function::Subtract => {
                 link.shift(bounds).is_some_and(|shift| is_no_better(shift, 0.0))
             }
-            Operation::Multiply | Operation::Divide => {
-                stays_positive && is_no_better(link.scaled(Interval::point(1.0), bounds), 1.0)
-            }
+            _ => stays_positive && is_no_better(link.scaled(Interval::point(1.0), bounds), 1.0),
         };
         // Links of one kind may also make up for each other, unless a fraction is cut off between them.
         // Adding a float and taking it away again may leave a gain.
@@ -122,17 +100,17 @@ impl<'a> Chain<'a> {
 
 impl Link<'_> {
     fn shift(&self, bounds: &Bounds) -> Option<Interval> {
-        match self.operation {
-            Operation::Add => Some(bounds.of(self.operand)),
-            Operation::Subtract => Some(bounds.of(self.operand).negated()),
+        match self.function {
+            Function::Add => Some(bounds.of(self.operand)),
+            Function::Subtract => Some(bounds.of(self.operand).negated()),
             _ => None,
         }
     }
 
     fn scaled(&self, factor: Interval, bounds: &Bounds) -> Interval {
-        match self.operation {
-            Operation::Multiply => factor.times(bounds.of(self.operand)),
-            Operation::Divide => factor.over(bounds.of(self.operand)),
+        match self.function {
+            Function::Multiply => factor.times(bounds.of(self.operand)),
+            Function::Divide => factor.over(bounds.of(self.operand)),
             _ => factor,
         }
     }
@@ -140,22 +118,10 @@ impl Link<'_> {
 
 /// Whether an edge that passes the filter still does once its source's value improves.
 pub(super) fn is_monotone_filter(filter: &Expr, extreme: Extreme, bounds: &Bounds) -> bool {
-    let reads_state = |expr: &Expr| bounds.is_read_by(expr, EdgeInput::State);
-    match filter.as_call() {
-        _ if !reads_state(filter) => true,
-        Some((Function::And | Function::Or, parts)) => {
-            parts.iter().all(|part| is_monotone_filter(part, extreme, bounds))
-        }
-        Some((Function::Not, [negated])) => {
-            let opposite = if extreme == Extreme::Min { Extreme::Max } else { Extreme::Min };
-            is_monotone_filter(negated, opposite, bounds)
-        }
-        Some((Function::Less | Function::LessOrEqual, [less, greater])) => {
-            let (moving, fixed) = if extreme == Extreme::Min { (less, greater) } else { (greater, less) };
-            !reads_state(fixed) && Chain::of(moving, bounds).is_some()
-        }
-        _ => false,
-    }
+    let trend = |input: usize| {
+        if bounds.term.inputs[input] == EdgeInput::State { Trend::Rising } else { Trend::Fixed }
+    };
+    Trend::of(filter, &trend, &|operand| bounds.of(operand).low).keeps_holding(extreme)
 }
 
 pub(super) fn without_casts(mut expr: &Expr) -> &Expr {

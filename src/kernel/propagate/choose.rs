@@ -1,6 +1,6 @@
 //! The choice of a method, from the term's algebra and what is known of the graph and seeds.
 
-use super::chain::{Chain, Operation, is_monotone_filter, without_casts};
+use super::chain::{Chain, is_monotone_filter, without_casts};
 use super::{Bounds, Buckets, Cycles, Direction, Interval, Ladder, Method, Scale, WholeSums};
 use crate::plan::{EdgeInput, Expr, Extreme, Function, Parent, Propagate};
 use crate::storage::{Facts, Type, Value};
@@ -14,7 +14,7 @@ const EDGES_INSIDE_A_BUCKET: f64 = 2.0;
 /// How finely values are sorted when they are copied from the edges, as in a widest path.
 const BUCKETS_OVER_CLAMPS: f64 = 1024.0;
 
-/// What the choice rests on.
+/// What is known of the recursion and the graph when the method is chosen.
 pub(super) struct Evidence<'a> {
     pub propagate: &'a Propagate,
     pub bounds: &'a Bounds<'a>,
@@ -29,7 +29,7 @@ pub(super) struct Evidence<'a> {
 pub(super) struct SeedValues {
     pub range: Interval,
     pub whole: bool,
-    /// The value of them all, if they agree.
+    /// Their value, if all have the same one.
     pub shared: Option<Value>,
 }
 
@@ -123,7 +123,7 @@ impl Evidence<'_> {
         }
     }
 
-    /// A level takes the first parent that it finds, so it cannot give the least.
+    /// A breadth-first search takes the first parent that it finds, so it cannot give the least.
     fn levels(&self, ladder: Option<Ladder>) -> Option<Method> {
         (self.propagate.parent != Some(Parent::Least))
             .then_some(Method::Levels { ladder, direction: DIRECTION })
@@ -162,7 +162,7 @@ impl Evidence<'_> {
         };
         let is_in_range = |range: Interval| range.low >= 0.0 && range.high <= f64::from(limit);
         let is_exact = self.propagate.extreme == Extreme::Min
-            && link.operation == Operation::Add
+            && *link.function == Function::Add
             && self.is_input(without_casts(link.operand), EdgeInput::Weight)
             && (self.facts.whole_weights && is_in_range(Interval::of_weights(self.facts)))
             && (seeds.whole && is_in_range(seeds.range));

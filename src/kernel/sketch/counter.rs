@@ -1,4 +1,4 @@
-//! A [`Sketch::Count`](crate::plan::Sketch::Count) that is being added to.
+//! A [`Sketch::Count`](crate::plan::Sketch::Count) while it is built: a list of hashes, and then a HyperLogLog.
 
 use hyperloglockless::HyperLogLog;
 
@@ -12,7 +12,7 @@ const REGISTERS: usize = 1 << PRECISION;
 const MOST_LISTED: usize = REGISTERS / HASH_PART_BYTES;
 
 /// Its final value does not depend on the order in which sketches come.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Counter {
     /// Perhaps with repeats, and none once there are registers.
     hashes: Vec<u64>,
@@ -23,18 +23,28 @@ impl Counter {
     #[inline]
     pub fn add(&mut self, mut sketch: &[u8]) -> Result<()> {
         while let Some(part) = next_part(&mut sketch)? {
-            match (part, &mut self.registers) {
-                (Part::Hash(hash), Some(registers)) => registers.insert_hash(hash),
-                (Part::Hash(hash), None) => {
-                    self.hashes.push(hash);
-                    if self.hashes.len() > 2 * MOST_LISTED {
-                        self.settle();
-                    }
-                }
-                (Part::Summary(summary), _) => self.absorb(summary)?,
+            match part {
+                Part::Hash(hash) => self.insert(hash),
+                Part::Summary(summary) => self.absorb(summary)?,
             }
         }
         Ok(())
+    }
+
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        other.hashes.iter().for_each(|&hash| self.insert(hash));
+        other.registers.iter().try_for_each(|registers| self.absorb(registers.parts().0))
+    }
+
+    #[inline]
+    fn insert(&mut self, hash: u64) {
+        if let Some(registers) = &mut self.registers {
+            return registers.insert_hash(hash);
+        }
+        self.hashes.push(hash);
+        if self.hashes.len() > 2 * MOST_LISTED {
+            self.settle();
+        }
     }
 
     /// Drops repeats, and turns to registers if too many hashes are left.
@@ -75,11 +85,11 @@ impl Counter {
         self.registers.map_or(self.hashes.len() as f64, |registers| registers.raw_count())
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
+    pub fn finish(&mut self) -> Vec<u8> {
         self.settle();
-        match self.registers {
+        match &self.registers {
             Some(registers) => summary_part(registers.parts().0),
-            None => self.hashes.into_iter().flat_map(hash_part).collect(),
+            None => self.hashes.iter().copied().flat_map(hash_part).collect(),
         }
     }
 }

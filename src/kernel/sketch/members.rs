@@ -1,4 +1,4 @@
-//! A [`Sketch::Members`](crate::plan::Sketch::Members), being added to and being asked.
+//! A [`Sketch::Members`](crate::plan::Sketch::Members): building its Bloom filter, and probing it.
 
 use std::collections::BTreeSet;
 
@@ -8,38 +8,38 @@ use hashbrown::HashTable;
 use super::{Part, SEED, hash_part, next_part, summary_part};
 use crate::error::Result;
 
-/// A filter admits about as many of this many strangers as it has members. So a small set, which
-/// false positives would distort most, gets more bits for each member: 19 at a hundred members.
-const STRANGERS: f64 = 1e6;
+/// A filter's false-positive rate is its number of members over this. So a small set, which false positives
+/// would distort most, gets more bits for each member: 19 at a hundred members.
+const RATE_DIVISOR: f64 = 1e6;
 /// Reached at 20,000 members, and costing 8 bits for each.
 const MOST_FALSE_POSITIVES: f64 = 0.02;
 const MOST_LISTED_MEMBERS: usize = 8;
-/// A long list of sketches may well be full of repeats.
+/// Caps the room reserved, since a long list of sketches may be full of repeats.
 const MOST_EXPECTED: usize = 1 << 16;
 
 /// The distinct parts of some sketches. A filter's size is chosen only once all are known.
-pub(super) struct Roster<'a> {
+pub(super) struct Builder<'a> {
     hashes: HashTable<u64>,
     /// Filters of different sizes cannot be merged, so these stay beside a new one.
     summaries: BTreeSet<&'a [u8]>,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> Builder<'a> {
     pub fn of(sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Self> {
         let sketches = sketches.into_iter();
         let hashes = HashTable::with_capacity(sketches.size_hint().0.min(MOST_EXPECTED));
-        let mut roster = Self { hashes, summaries: BTreeSet::new() };
+        let mut builder = Self { hashes, summaries: BTreeSet::new() };
         for mut rest in sketches {
             while let Some(part) = next_part(&mut rest)? {
                 match part {
                     Part::Hash(hash) => {
-                        _ = roster.hashes.entry(hash, |&known| known == hash, |&known| known).or_insert(hash)
+                        _ = builder.hashes.entry(hash, |&known| known == hash, |&known| known).or_insert(hash)
                     }
-                    Part::Summary(summary) => _ = roster.summaries.insert(summary),
+                    Part::Summary(summary) => _ = builder.summaries.insert(summary),
                 }
             }
         }
-        Ok(roster)
+        Ok(builder)
     }
 
     pub fn estimate(&self) -> f64 {
@@ -55,7 +55,7 @@ impl<'a> Roster<'a> {
             hashes.sort_unstable();
             return hashes.into_iter().flat_map(hash_part).chain(kept).collect();
         }
-        let false_positives = (hashes.len() as f64 / STRANGERS).min(MOST_FALSE_POSITIVES);
+        let false_positives = (hashes.len() as f64 / RATE_DIVISOR).min(MOST_FALSE_POSITIVES);
         let mut fresh = BloomFilter::with_false_pos(false_positives).seed(&SEED).expected_items(hashes.len());
         for hash in hashes {
             fresh.insert_hash(hash);
@@ -66,7 +66,7 @@ impl<'a> Roster<'a> {
     }
 }
 
-/// A sketch that is ready for questions.
+/// A sketch unpacked for probing.
 #[derive(Default)]
 pub(super) struct Members {
     hashes: Vec<u64>,

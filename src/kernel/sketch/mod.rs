@@ -13,7 +13,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
 pub(crate) use self::counter::Counter;
-use self::members::{Members, Roster};
+use self::members::{Builder, Members};
 use crate::error::{Error, Result};
 use crate::plan::Sketch;
 use crate::storage::{Column, Number, Segments, Strings};
@@ -53,7 +53,7 @@ pub(crate) fn contains(sketches: &Strings, values: &Column) -> Result<Vec<bool>>
 pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
     let count = |sketch| {
         let count = match kind {
-            Sketch::Members => Roster::of([sketch])?.estimate(),
+            Sketch::Members => Builder::of([sketch])?.estimate(),
             Sketch::Count => counter([sketch])?.estimate(),
         };
         Ok(count.round() as i64)
@@ -65,7 +65,7 @@ pub(crate) fn estimate(kind: Sketch, sketches: &Strings) -> Result<Vec<i64>> {
 pub(crate) fn merge<'a>(kind: Sketch, sketches: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
     match kind {
         Sketch::Count => Ok(counter(sketches)?.finish()),
-        Sketch::Members => Ok(Roster::of(sketches)?.finish()),
+        Sketch::Members => Ok(Builder::of(sketches)?.finish()),
     }
 }
 

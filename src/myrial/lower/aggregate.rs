@@ -4,9 +4,9 @@ use super::body::Stage;
 use super::builtin::require_numbers;
 use super::definition::Machine;
 use super::scalar::Scalars;
-use super::term::{constant, failure, substitute};
+use super::term::{failure, substitute};
 use crate::error::{Result, Span};
-use crate::plan::{Expr, Extreme, Fold, Function, Over, Step};
+use crate::plan::{Expr, Extreme, Fold, Function, Mean, Over, Step};
 use crate::storage::Type;
 use crate::syntax::Name;
 
@@ -37,23 +37,18 @@ impl Scalars<'_> {
                 let copy = self.body.new_variables([value.ty()]).start;
                 self.body.stages.push(Stage::Step(Step::Bind(copy, value)));
             }
-            return Ok(self.sum(constant(1_i64)));
+            return Ok(self.total(Fold::COUNT, Fold::ONE));
         };
         let undefined = |ty| failure(&format!("the `{}` of no rows has no value", name.text), ty, span);
-        if let Some(extreme) =
-            [("min", Extreme::Min), ("max", Extreme::Max)].iter().find(|it| it.0 == &*name.text)
-        {
-            return Ok(self.fold(Fold::best(extreme.1), value.clone(), undefined(value.ty())));
+        let mut extremes = [Extreme::Min, Extreme::Max].map(Fold::best).into_iter();
+        if let Some(fold) = extremes.find(|fold| fold.properties().name == &*name.text) {
+            return Ok(self.fold(fold, value.clone(), undefined(value.ty())));
         }
         require_numbers(name, &arguments, span)?;
         let (float, if_empty) = (value.clone().cast(&Type::Double, None), undefined(Type::Double));
         Ok(match &*name.text {
-            "sum" => self.sum(value.clone()),
-            "avg" => {
-                let total = self.fold(Fold::Sum, float, if_empty);
-                let rows = self.sum(constant(1_i64)).cast(&Type::Double, None);
-                Expr::call(Function::Divide, vec![total, rows], Type::Double, None)
-            }
+            "sum" => self.total(Fold::Sum, value.clone()),
+            "avg" => Mean::of(self.fold(Fold::Sum, float, if_empty), self.total(Fold::COUNT, Fold::ONE)),
             _ => {
                 let variance = self.add(Method::Variance, vec![float], vec![if_empty]);
                 Expr::call(Function::Sqrt, variance, Type::Double, None)
@@ -61,9 +56,10 @@ impl Scalars<'_> {
         })
     }
 
-    fn sum(&mut self, value: Expr) -> Expr {
+    /// A sum or a count, which is 0 for no rows.
+    fn total(&mut self, fold: Fold, value: Expr) -> Expr {
         let if_empty = Expr::blank(&value.ty());
-        self.fold(Fold::Sum, value, if_empty)
+        self.fold(fold, value, if_empty)
     }
 
     fn fold(&mut self, fold: Fold, value: Expr, if_empty: Expr) -> Expr {
@@ -96,7 +92,10 @@ impl Scalars<'_> {
         let as_fold = |(item, update)| as_fold(update, arguments.len() + item, arguments.len());
         if let Some(folds) = update.iter().enumerate().map(as_fold).collect::<Option<Vec<_>>>() {
             let item = |((function, fold, value), first): ((&Function, Fold, &Expr), &Expr)| {
-                let if_empty = if fold == Fold::Sum { Expr::blank(&first.ty()) } else { first.clone() };
+                let if_empty = fold
+                    .properties()
+                    .identity
+                    .map_or_else(|| first.clone(), |of| Expr::Constant(of(&first.ty())));
                 let folded = self.fold(fold, substitute(value, &arguments), if_empty);
                 Expr::call(function.clone(), vec![first.clone(), folded], first.ty(), Some(name.span.clone()))
             };
@@ -118,15 +117,11 @@ impl Scalars<'_> {
 }
 
 /// An update that adds to its own item, or keeps its least or greatest, and reads no state
-/// otherwise. The order of rows is then nothing to it, and it runs as a built-in aggregate does.
+/// otherwise. The order of rows then does not matter, and it runs as a built-in aggregate.
 fn as_fold(update: &Expr, item: usize, first_item: usize) -> Option<(&Function, Fold, &Expr)> {
     let (function, [left, right]) = update.as_call()? else { return None };
-    let fold = match function {
-        Function::Add => Fold::Sum,
-        Function::Least => Fold::best(Extreme::Min),
-        Function::Greatest => Fold::best(Extreme::Max),
-        _ => return None,
-    };
+    let mut folds = [Fold::Sum, Fold::best(Extreme::Min), Fold::best(Extreme::Max)].into_iter();
+    let fold = folds.find(|fold| fold.properties().operator.as_ref() == Some(function))?;
     let (_, value) =
         [(left, right), (right, left)].into_iter().find(|(own, _)| own.as_variable() == Some(item))?;
     value.variables().iter().all(|&variable| variable < first_item).then_some((function, fold, value))

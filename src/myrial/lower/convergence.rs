@@ -1,6 +1,6 @@
 //! `do .. until convergence`.
 //!
-//! Rules whose branches are plain queries of each other are a fixpoint, which is incremental. Any
+//! Rules whose branches are plain queries of each other are a fixpoint, evaluated semi-naively. Any
 //! others, such as those that count, are a loop that derives everything again until nothing is new.
 
 use super::body::Body;
@@ -41,7 +41,7 @@ impl Lowering<'_> {
         require_distinct(rules.iter().map(|rule| &rule.variable), "rule")?;
         let (mut scope, mut first_index) = (Scope::fresh(), 0);
         let mut members = self.members(rules, scope, first_index)?;
-        let whole = if members.iter().all(|member| member.is_incremental(scope)) {
+        let whole = if members.iter().all(|member| member.is_semi_naive(scope)) {
             let seeds = members.iter().map(|member| member.union(member.seeds.clone()));
             let steps = members.iter().map(|member| member.union(member.steps.clone()));
             let reductions = members.iter().map(|member| member.head.reduction.clone()).collect();
@@ -148,7 +148,7 @@ impl Scalars<'_> {
             return Ok(None);
         };
         let (fold, values) = match (&*function.text, arguments.len()) {
-            ("count" | "countall", 0) => (Fold::Sum, vec![constant(1_i64)]),
+            ("count" | "countall", 0) => (Fold::COUNT, vec![Fold::ONE]),
             ("min", 1) | ("lexmin", 1..) => {
                 let fold =
                     Fold::Best { extreme: Extreme::Min, tie_breakers: arguments.len() - 1, witnesses: 0 };
@@ -187,7 +187,8 @@ impl Member {
         self.union(parts).reduce(self.head.reduction.clone()).with_origin(self.variable.origin.clone())
     }
 
-    fn is_incremental(&self, scope: Scope) -> bool {
+    /// Whether joining only the deltas is enough: repeats change nothing, and members are read only as atoms.
+    fn is_semi_naive(&self, scope: Scope) -> bool {
         let is_plain = |step: &Plan| {
             let atoms = step.as_select().map_or(0, |select| select.atoms.len());
             let is_variable = |input: &Plan| matches!(input.op, Op::Variable { .. });

@@ -12,7 +12,7 @@ use super::definition::Machine;
 use super::query::Emitted;
 use super::term::constant;
 use crate::error::Result;
-use crate::plan::{Accumulation, Expr, Fold, Function, Plan, Reduction, Select, Step};
+use crate::plan::{Accumulation, Expr, Fold, Function, Mean, Plan, Reduction, Select, Step};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -103,9 +103,9 @@ impl Lowering<'_> {
         let folds: Vec<Fold> = folded.iter().map(|(fold, ..)| fold.clone()).collect();
         let if_empty: Vec<Expr> =
             folded.iter().flat_map(|(_, _, aggregate, _)| aggregate.if_empty.clone()).collect();
-        let are_sums = folds.iter().all(|fold| *fold == Fold::Sum) && !if_empty.iter().any(Expr::can_fail);
+        let are_identities = folds.iter().zip(&if_empty).all(|(fold, value)| fold.is_identity(value));
         let reduce = |rows: &Plan| rows.reduce(Reduction { keys, folds }).with_origin(self.origin.clone());
-        let plan = match (is_total, are_sums) {
+        let plan = match (is_total, are_identities) {
             (false, _) => reduce(&rows),
             (true, true) => {
                 reduce(&Plan::union(rows.schema.clone(), vec![rows.clone(), Plan::row(if_empty)]))
@@ -119,13 +119,11 @@ impl Lowering<'_> {
     fn variance(&self, rows: &Plan, keys: usize) -> Plan {
         let call = |function, left, right| Expr::call(function, vec![left, right], Type::Double, None);
         let means = |rows: &Plan| {
-            let counted = rows.map([rows.columns(), vec![constant(1_i64)]].concat());
-            let sums = counted
-                .reduce(Reduction { keys, folds: vec![Fold::Sum; 2] })
-                .with_origin(self.origin.clone());
-            let mean =
-                call(Function::Divide, sums.column(keys), sums.column(keys + 1).cast(&Type::Double, None));
-            sums.map([&sums.columns()[..keys], &[mean]].concat())
+            let columns = rows.columns();
+            let terms = rows.map([&columns[..keys], &Mean::terms(rows.column(keys))].concat());
+            let sums =
+                terms.reduce(Reduction { keys, folds: Mean::FOLDS.into() }).with_origin(self.origin.clone());
+            sums.map([&columns[..keys], &[Mean::of(sums.column(keys), sums.column(keys + 1))]].concat())
         };
         let mut select = Select::over(&rows.schema, Vec::new(), rows.columns());
         let mean = select.new_variable(Type::Double);

@@ -1,8 +1,8 @@
 //! Turns an aggregate over a join by `<`, `<=` or `!=` into sorts and passes, so that it is not quadratic.
 //!
-//! One atom *asks*: it gives the keys. The rest of the body *offers* the terms. Both go into one
-//! order by their side of the comparison, in which a row that asks gets the fold of all before it.
-//! Where a table is joined with itself on like columns, each of its rows plays both parts.
+//! One atom is the *probe side*, and gives the keys. The rest of the body is the *build side*, and gives
+//! the terms. Both are sorted together by their operand of the comparison, and each probe row gets the fold
+//! of the build rows before it. In a self-join on like columns, each row is on both sides.
 
 mod windows;
 
@@ -15,7 +15,7 @@ use crate::storage::Type;
 pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
     let can_run = |(fold, first): (&Fold, usize)| {
-        matches!(fold, Fold::Best { .. }) || (*fold == Fold::Sum && plan.schema[first].is_number())
+        fold.extreme().is_some() || (fold.is_elementary() && plan.schema[first].is_number())
     };
     if !reduction.placed_folds().all(can_run) || attributes.is_recursive(plan) {
         return None;
@@ -30,10 +30,11 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
             return None;
         }
         let sweep = |query: &Query, is_whole: bool| {
-            let splits = (0..query.atoms.len()).filter_map(|asker| Split::of(query, asker, reduction.keys));
+            let splits =
+                (0..query.atoms.len()).filter_map(|probe_atom| Split::of(query, probe_atom, reduction.keys));
             // With an equality to join on, testing `!=` is cheaper than two sorts.
             splits.filter(|split| is_whole || split.equal.is_empty()).find_map(|split| {
-                let is_reduced = is_whole && split.asks_once_for_each_key(attributes);
+                let is_reduced = is_whole && split.has_one_probe_row_per_key(attributes);
                 let rows = split.sweep(reduction, is_reduced, is_alone, attributes)?;
                 Some((rows.with_origin(body.origin.clone()), is_reduced))
             })
@@ -57,9 +58,10 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
 
 /// Whether a body changes no sum, as one that gives every key a default.
 fn adds_zeros(body: &Plan, reduction: &Reduction) -> bool {
-    let is_zero = |term: &Expr| matches!(term, Expr::Constant(value) if value.as_f64() == Some(0.0));
     body.as_select().is_some_and(|select| {
-        reduction.placed_folds().all(|(fold, first)| *fold != Fold::Sum || is_zero(&select.output[first]))
+        reduction
+            .placed_folds()
+            .all(|(fold, first)| fold.is_idempotent() || fold.is_identity(&select.output[first]))
     })
 }
 
@@ -85,47 +87,47 @@ fn either_side(body: &Query, attributes: &Attributes) -> Option<Vec<Query>> {
         .then(|| pairs.flat_map(|[a, b]| [with([a, b]), with([b, a])]).collect())
 }
 
-/// A body in two halves, whose outputs are the keys and the terms.
+/// A body in two halves: the probe side outputs the keys, and the build side the terms.
 struct Split {
-    asks: Query,
-    offers: Query,
-    /// The two sides of each equality between the halves, the asking side first.
+    probe: Query,
+    build: Query,
+    /// The operands of each equality between the halves, the probe side first.
     equal: Vec<[Expr; 2]>,
     bounds: Vec<Bound>,
 }
 
 /// A comparison between the halves.
 struct Bound {
-    asked: Expr,
-    offered: Expr,
-    /// Whether the offered side has to be the lesser.
+    of_probe: Expr,
+    of_build: Expr,
+    /// Whether the build operand has to be the lesser.
     is_upper: bool,
     is_strict: bool,
-    /// Where it stood among the offering half's clauses.
+    /// Where it stood among the build side's clauses.
     place: usize,
 }
 
 impl Split {
-    fn of(body: &Query, asker: usize, keys: usize) -> Option<Self> {
-        let mut offers = Query { clauses: Vec::new(), ..body.clone() };
-        let atom = offers.atoms.remove(asker);
-        let asks =
-            Query { atoms: vec![atom], output: offers.output.drain(..keys).collect(), ..body.emptied() };
-        let shared = asks.atoms[0].variables.iter().filter(|&&variable| offers.matches_of(variable) > 0);
+    fn of(body: &Query, probe_atom: usize, keys: usize) -> Option<Self> {
+        let mut build = Query { clauses: Vec::new(), ..body.clone() };
+        let atom = build.atoms.remove(probe_atom);
+        let probe =
+            Query { atoms: vec![atom], output: build.output.drain(..keys).collect(), ..body.emptied() };
+        let shared = probe.atoms[0].variables.iter().filter(|&&variable| build.matches_of(variable) > 0);
         let equal = shared.map(|&variable| [body.variable(variable), body.variable(variable)]).collect();
-        let mut split = Self { asks, offers, equal, bounds: Vec::new() };
+        let mut split = Self { probe, build, equal, bounds: Vec::new() };
         body.clauses.iter().try_for_each(|clause| split.add(clause))?;
 
-        let Self { asks, offers, equal, bounds } = &split;
-        let mut linking = equal.iter().flatten().chain(bounds.iter().skip(1).map(|bound| &bound.asked));
-        let tied: Vec<usize> = equal.iter().flat_map(|[_, offered]| offered.variables()).collect();
-        let fits = asks.output.iter().all(|key| has(asks, &key.variables()))
-            && offers.output.iter().all(|term| has(offers, &term.variables()))
+        let Self { probe, build, equal, bounds } = &split;
+        let mut linking = equal.iter().flatten().chain(bounds.iter().skip(1).map(|bound| &bound.of_probe));
+        let tied: Vec<usize> = equal.iter().flat_map(|[_, of_build]| of_build.variables()).collect();
+        let fits = probe.output.iter().all(|key| has(probe, &key.variables()))
+            && build.output.iter().all(|term| has(build, &term.variables()))
             // Rows with no partner are computed too, so they must not fail.
-            && !asks.exprs().any(Expr::can_fail)
+            && !probe.exprs().any(Expr::can_fail)
             && !linking.any(Expr::can_fail)
-            // Atoms that only the asking one joins would be a product without it.
-            && offers.atoms.iter().any(|atom| tied.iter().all(|variable| atom.variables.contains(variable)));
+            // Atoms that only the probe atom joins would be a product without it.
+            && build.atoms.iter().any(|atom| tied.iter().all(|variable| atom.variables.contains(variable)));
         fits.then_some(split)
     }
 
@@ -134,33 +136,33 @@ impl Split {
         if clause.step.binds().is_some() {
             return None;
         } else if let Some(half) =
-            [&mut self.offers, &mut self.asks].into_iter().find(|half| has(half, &reads))
+            [&mut self.build, &mut self.probe].into_iter().find(|half| has(half, &reads))
         {
             half.clauses.push(clause.clone());
             return Some(());
         }
         let (function, [left, right]) = clause.as_filter()?.as_call()? else { return None };
-        let divides = |asked: &Expr, offered: &Expr| {
-            has(&self.asks, &asked.variables()) && has(&self.offers, &offered.variables())
+        let divides = |of_probe: &Expr, of_build: &Expr| {
+            has(&self.probe, &of_probe.variables()) && has(&self.build, &of_build.variables())
         };
         let is_upper = divides(right, left);
-        let [asked, offered] = if is_upper { [right, left] } else { [left, right] }.map(Expr::clone);
-        let (is_strict, place) = (*function == Function::Less, self.offers.clauses.len());
+        let [of_probe, of_build] = if is_upper { [right, left] } else { [left, right] }.map(Expr::clone);
+        let (is_strict, place) = (*function == Function::Less, self.build.clauses.len());
         match function {
-            _ if !divides(&asked, &offered) => return None,
-            Function::Equal => self.equal.push([asked, offered]),
+            _ if !divides(&of_probe, &of_build) => return None,
+            Function::Equal => self.equal.push([of_probe, of_build]),
             Function::Less | Function::LessOrEqual => {
-                self.bounds.push(Bound { asked, offered, is_upper, is_strict, place })
+                self.bounds.push(Bound { of_probe, of_build, is_upper, is_strict, place })
             }
             _ => return None,
         }
         Some(())
     }
 
-    fn asks_once_for_each_key(&self, attributes: &Attributes) -> bool {
-        let Atom { input, variables } = &self.asks.atoms[0];
+    fn has_one_probe_row_per_key(&self, attributes: &Attributes) -> bool {
+        let Atom { input, variables } = &self.probe.atoms[0];
         attributes
-            .is_keyed_by(input, |column| self.asks.output.contains(&self.asks.variable(variables[column])))
+            .is_keyed_by(input, |column| self.probe.output.contains(&self.probe.variable(variables[column])))
     }
 }
 

@@ -3,12 +3,12 @@
 use super::{Bound, Split};
 use crate::optimize::attributes::Attributes;
 use crate::optimize::query::{Atom, Clause, Query};
-use crate::plan::{Askers, Expr, Extreme, Fold, Function, Measure, Op, Plan, Reduction, Step, Window};
+use crate::plan::{Expr, Extreme, Fold, Function, Measure, Op, Plan, Probes, Reduction, Step, Window};
 
 impl Bound {
-    fn holds(&self, asked: Expr, offered: Expr) -> Clause {
+    fn holds(&self, of_probe: Expr, of_build: Expr) -> Clause {
         let function = if self.is_strict { Function::Less } else { Function::LessOrEqual };
-        let sides = if self.is_upper { [offered, asked] } else { [asked, offered] };
+        let sides = if self.is_upper { [of_build, of_probe] } else { [of_probe, of_build] };
         Step::Filter(Expr::condition(function, sides)).into()
     }
 
@@ -19,8 +19,8 @@ impl Bound {
         half
     }
 
-    /// The extreme of the offered side that is likeliest to pass.
-    fn best_offer(&self) -> Fold {
+    /// The extreme of the build operand that is likeliest to pass.
+    fn best_operand(&self) -> Fold {
         Fold::best(if self.is_upper { Extreme::Min } else { Extreme::Max })
     }
 }
@@ -36,40 +36,39 @@ impl Split {
         attributes: &Attributes,
     ) -> Option<Plan> {
         let is_constant = |term: &Expr| matches!(term, Expr::Constant(_));
-        let offers_can_fail =
-            self.offers.exprs().chain(self.bounds.iter().map(|bound| &bound.offered)).any(Expr::can_fail);
+        let build_can_fail =
+            self.build.exprs().chain(self.bounds.iter().map(|bound| &bound.of_build)).any(Expr::can_fail);
         let (mut carried, mut terms, mut folds) =
-            (self.asks.output.clone(), self.offers.output.clone(), reduction.folds.clone());
+            (self.probe.output.clone(), self.build.output.clone(), reduction.folds.clone());
         match &self.bounds[..] {
             [_] if is_reduced || !self.may_cancel(reduction) => {}
-            // Whether any offer passes a second bound is a question about the best of them.
-            [_, second] if reduction.is_idempotent() && terms.iter().all(is_constant) && !offers_can_fail => {
-                carried.push(second.asked.clone());
-                (terms, folds) = (vec![second.offered.clone()], vec![second.best_offer()]);
+            // Whether any build row passes a second bound is a question about the best of them.
+            [_, second] if reduction.is_idempotent() && terms.iter().all(is_constant) && !build_can_fail => {
+                carried.push(second.of_probe.clone());
+                (terms, folds) = (vec![second.of_build.clone()], vec![second.best_operand()]);
             }
             _ => return None,
         }
         // Unless the bound is strict, a row that is its own partner has everything computed for it.
         let mirrored =
-            (!offers_can_fail || !self.bounds[0].is_strict).then(|| self.mirrored(&terms)).flatten();
-        let rounds = |(fold, first): (&Fold, usize)| {
-            *fold == Fold::Sum && self.offers.output[first - reduction.keys].ty().is_float()
-        };
+            (!build_can_fail || !self.bounds[0].is_strict).then(|| self.mirrored(&terms)).flatten();
+        let rounds =
+            |(fold, first): (&Fold, usize)| fold.rounds(&self.build.output[first - reduction.keys].ty());
         let with_remainders = !(is_reduced && is_alone) && reduction.placed_folds().any(rounds);
-        let running = |askers| Measure::Running { folds, askers, with_remainders };
+        let running = |probes| Measure::Running { folds, probes, with_remainders };
         let (window, places) = match mirrored {
             Some(terms) => {
-                let measure = running(Askers::All { with_ties: !self.bounds[0].is_strict });
+                let measure = running(Probes::All { with_ties: !self.bounds[0].is_strict });
                 self.window_on_one_table(&carried, terms, measure, attributes)
             }
             None => {
-                if self.bounds[0].asked.can_fail() {
-                    self.keep_askers_with_offers(attributes)?;
+                if self.bounds[0].of_probe.can_fail() {
+                    self.semijoin_probe_side(attributes)?;
                 }
-                if offers_can_fail {
-                    self.keep_wanted_offers(attributes);
+                if build_can_fail {
+                    self.semijoin_build_side(attributes);
                 }
-                self.window_on_both_halves(&carried, &terms, running(Askers::Marked), attributes)
+                self.window_on_both_halves(&carried, &terms, running(Probes::Marked), attributes)
             }
         };
         let mut answers = Query::reading(&window);
@@ -78,26 +77,28 @@ impl Split {
         let mut folded = &columns[columns.len() - terms.len()..];
         if let Some(second) = self.bounds.get(1) {
             answers.clauses.push(second.holds(carried[reduction.keys].clone(), folded[0].clone()));
-            folded = &self.offers.output;
+            folded = &self.build.output;
         }
         answers.output = [&carried[..reduction.keys], folded].concat();
         Some(answers.into_plan(attributes))
     }
 
-    /// `terms` in the asking half's variables, if the halves are one whole table and compare like with like.
+    /// `terms` in the probe side's variables, if the halves are one whole table and compare like with like.
     fn mirrored(&self, terms: &[Expr]) -> Option<Vec<Expr>> {
-        let ([asker], [offerer]) = (&self.asks.atoms[..], &self.offers.atoms[..]) else { return None };
-        let is_whole = |half: &Query| Query { output: Vec::new(), ..half.clone() }.as_projection().is_some();
-        let mirror = |offered: &Expr| {
-            let column = |variable| offerer.variables.iter().position(|&other| other == variable);
-            offered.renumber(|variable| asker.variables[column(variable).unwrap_or_default()])
+        let ([probe_atom], [build_atom]) = (&self.probe.atoms[..], &self.build.atoms[..]) else {
+            return None;
         };
-        let Bound { asked, offered, .. } = &self.bounds[0];
-        let fits = asker.input == offerer.input
-            && is_whole(&self.asks)
-            && is_whole(&self.offers)
-            && self.equal.iter().all(|[asked, offered]| *asked == mirror(offered))
-            && *asked == mirror(offered);
+        let is_whole = |half: &Query| Query { output: Vec::new(), ..half.clone() }.as_projection().is_some();
+        let mirror = |of_build: &Expr| {
+            let column = |variable| build_atom.variables.iter().position(|&other| other == variable);
+            of_build.renumber(|variable| probe_atom.variables[column(variable).unwrap_or_default()])
+        };
+        let Bound { of_probe, of_build, .. } = &self.bounds[0];
+        let fits = probe_atom.input == build_atom.input
+            && is_whole(&self.probe)
+            && is_whole(&self.build)
+            && self.equal.iter().all(|[of_probe, of_build]| *of_probe == mirror(of_build))
+            && *of_probe == mirror(of_build);
         fits.then(|| terms.iter().map(mirror).collect())
     }
 
@@ -111,7 +112,7 @@ impl Split {
     ) -> (Plan, Vec<usize>) {
         let (bound, segment) = (&self.bounds[0], self.equal.len());
         let mut output: Vec<Expr> =
-            self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
+            self.equal.iter().map(|[of_probe, _]| of_probe).chain([&bound.of_probe]).cloned().collect();
         let place = |value: &Expr| {
             output.iter().position(|known| known == value).unwrap_or_else(|| {
                 output.push(value.clone());
@@ -119,8 +120,9 @@ impl Split {
             })
         };
         let places = carried.iter().map(place).collect();
-        let rows = Query { output: [output, terms].concat(), ..Bound::comparable(&self.asks, &bound.asked) }
-            .into_plan(attributes);
+        let rows =
+            Query { output: [output, terms].concat(), ..Bound::comparable(&self.probe, &bound.of_probe) }
+                .into_plan(attributes);
         let (window, schema) =
             (Window { segment, order: vec![(segment, !bound.is_upper)], measure }, rows.schema.clone());
         (Plan::new(Op::Window(window), vec![rows], schema), places)
@@ -137,56 +139,59 @@ impl Split {
         let (bound, segment) = (&self.bounds[0], self.equal.len());
         let blanks =
             |values: &[Expr]| values.iter().map(|value| Expr::blank(&value.ty())).collect::<Vec<_>>();
-        let half = |query: &Query, asks: bool, time: &Expr, carried: Vec<Expr>, terms: Vec<Expr>| {
-            let segment = self.equal.iter().map(|sides| sides[usize::from(!asks)].clone()).collect();
+        let half = |query: &Query, is_probe: bool, time: &Expr, carried: Vec<Expr>, terms: Vec<Expr>| {
+            let segment = self.equal.iter().map(|sides| sides[usize::from(!is_probe)].clone()).collect();
             let output =
-                [segment, vec![time.clone()], carried, vec![Expr::Constant(asks.into())], terms].concat();
+                [segment, vec![time.clone()], carried, vec![Expr::Constant(is_probe.into())], terms].concat();
             Query { output, ..Bound::comparable(query, time) }.into_plan(attributes)
         };
         let halves = vec![
-            half(&self.offers, false, &bound.offered, blanks(carried), terms.to_vec()),
-            half(&self.asks, true, &bound.asked, carried.to_vec(), blanks(terms)),
+            half(&self.build, false, &bound.of_build, blanks(carried), terms.to_vec()),
+            half(&self.probe, true, &bound.of_probe, carried.to_vec(), blanks(terms)),
         ];
-        let (schema, asks) = (halves[0].schema.clone(), segment + 1 + carried.len());
-        let order = vec![(segment, !bound.is_upper), (asks, bound.is_strict)];
+        let (schema, mark) = (halves[0].schema.clone(), segment + 1 + carried.len());
+        let order = vec![(segment, !bound.is_upper), (mark, bound.is_strict)];
         let window = Window { segment, order, measure };
         (
             Plan::new(Op::Window(window), vec![Plan::union(schema.clone(), halves)], schema),
-            (segment + 1..asks).collect(),
+            (segment + 1..mark).collect(),
         )
     }
 
-    /// Overflow is judged on a key's total, which may be in range where a part of it is not.
+    /// Whether terms may cancel, so that a key's total fits where a running sum overflows.
     fn may_cancel(&self, reduction: &Reduction) -> bool {
         let may_cancel = |(fold, first): (&Fold, usize)| {
-            let term = &self.offers.output[first - reduction.keys];
-            *fold == Fold::Sum && term.ty().is_integer() && !matches!(term, Expr::Constant(_))
+            let term = &self.build.output[first - reduction.keys];
+            fold.properties().is_invertible
+                && fold.may_overflow(&term.ty())
+                && !matches!(term, Expr::Constant(_))
         };
         reduction.placed_folds().any(may_cancel)
     }
 
-    /// Leaves out the rows that have no offer to compare with, since the body never computes their bound.
-    fn keep_askers_with_offers(&mut self, attributes: &Attributes) -> Option<()> {
-        let clauses = self.offers.clauses[..self.bounds[0].place].to_vec();
+    /// A semijoin that drops the probe rows with no partner, since the body never computes their bound.
+    fn semijoin_probe_side(&mut self, attributes: &Attributes) -> Option<()> {
+        let clauses = self.build.clauses[..self.bounds[0].place].to_vec();
         if clauses.iter().any(Clause::can_fail) {
             return None;
         }
-        let output = self.equal.iter().map(|[_, offered]| offered.clone()).collect();
-        let filled = Query { clauses, output, ..self.offers.clone() }.into_plan(attributes).distinct();
-        join(&mut self.asks, filled, self.equal.iter().map(|[asked, _]| asked));
+        let output = self.equal.iter().map(|[_, of_build]| of_build.clone()).collect();
+        let filled = Query { clauses, output, ..self.build.clone() }.into_plan(attributes).distinct();
+        join(&mut self.probe, filled, self.equal.iter().map(|[of_probe, _]| of_probe));
         Some(())
     }
 
-    /// Leaves out the offers that pass no row's bound, since the body never computes those.
-    fn keep_wanted_offers(&mut self, attributes: &Attributes) {
+    /// A semijoin that drops the build rows which pass no probe row's bound, since the body never computes those.
+    fn semijoin_build_side(&mut self, attributes: &Attributes) {
         let bound = &self.bounds[0];
-        let output = self.equal.iter().map(|[asked, _]| asked).chain([&bound.asked]).cloned().collect();
+        let output =
+            self.equal.iter().map(|[of_probe, _]| of_probe).chain([&bound.of_probe]).cloned().collect();
         let folds = vec![Fold::best(if bound.is_upper { Extreme::Max } else { Extreme::Min })];
-        let asked = Query { output, ..self.asks.clone() }.into_plan(attributes);
-        let loosest = asked.reduce(Reduction { keys: self.equal.len(), folds });
-        let columns = join(&mut self.offers, loosest, self.equal.iter().map(|[_, offered]| offered));
-        let passes = bound.holds(columns[self.equal.len()].clone(), bound.offered.clone());
-        self.offers.clauses.insert(self.equal.len() + bound.place, passes);
+        let operands = Query { output, ..self.probe.clone() }.into_plan(attributes);
+        let loosest = operands.reduce(Reduction { keys: self.equal.len(), folds });
+        let columns = join(&mut self.build, loosest, self.equal.iter().map(|[_, of_build]| of_build));
+        let passes = bound.holds(columns[self.equal.len()].clone(), bound.of_build.clone());
+        self.build.clauses.insert(self.equal.len() + bound.place, passes);
     }
 }
 

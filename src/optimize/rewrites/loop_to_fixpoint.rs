@@ -1,16 +1,15 @@
 //! Turns a loop that merges what it derives into a table, until nothing changes, into a fixpoint.
 //!
-//! The fixpoint works only on what is new, and kernels can take it. It may take rows in any order,
+//! The fixpoint joins only deltas, and kernels can take it. It may take rows in any order,
 //! so the loop has to be one whose result does not depend on that:
 //!
 //! - each pass is `x = reduce(x + steps)`, for a set or for one minimum or maximum;
-//! - the steps are joins, and under an extreme a better value never gives a worse offer;
+//! - the steps are joins, and under an extreme a better value never gives a worse one;
 //! - the loop goes on exactly while a pass changes `x`.
 
 use super::loop_conditions::stops_when_stable;
 use crate::optimize::attributes::Attributes;
-use crate::optimize::edge_body::inlined;
-use crate::plan::{Expr, Extreme, Fold, Function, Op, Plan, Reduction, Scope, Step};
+use crate::plan::{Op, Plan, Reduction, Scope};
 
 pub(super) fn loop_to_fixpoint(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let (Op::Output(output), [whole]) = (&plan.op, &plan.inputs[..]) else { return None };
@@ -36,9 +35,7 @@ pub(super) fn loop_to_fixpoint(plan: &Plan, attributes: &Attributes) -> Option<P
     };
     let is_set = reduction.folds.is_empty() && attributes.of(&firsts[index]).key.is_some();
     if steps.is_empty()
-        || !steps
-            .iter()
-            .all(|step| is_join(step) && step.as_select().is_some() && is_monotone(step, &table, reduction))
+        || !steps.iter().all(|step| is_join(step) && is_monotone(step, &table, reduction))
         || !stops_when_stable(&nexts[0], &table, next, is_set)
     {
         return None;
@@ -59,52 +56,11 @@ pub(super) fn loop_to_fixpoint(plan: &Plan, attributes: &Attributes) -> Option<P
     Some(Plan::new(Op::Output(0), vec![fixpoint.with_origin(plan.origin.clone())], plan.schema.clone()))
 }
 
-/// Whether a step's offers from a value are all matched or beaten by those from a better value.
+/// Whether a step is a query whose rows from a value are all matched or beaten by those from a better one.
 fn is_monotone(step: &Plan, table: &Plan, reduction: &Reduction) -> bool {
-    let extreme = match reduction.folds[..] {
-        [] => return true,
-        [Fold::Best { extreme, tie_breakers: 0, witnesses: 0 }] => extreme,
-        _ => return false,
-    };
-    let query = inlined(step);
-    let values =
-        query.atoms.iter().filter(|atom| atom.input == *table).map(|atom| atom.variables[reduction.keys]);
-    let values = Values(values.collect());
-    let stays_true = |step: &Step| match (step, step.expr().and_then(Expr::as_call)) {
-        (Step::Filter(_), Some((Function::Less | Function::LessOrEqual, [low, high]))) => match extreme {
-            Extreme::Min => values.never_lower(low) && !values.are_read_by(high),
-            Extreme::Max => values.never_lower(high) && !values.are_read_by(low),
-        },
-        _ => !step.reads().iter().any(|variable| values.0.contains(variable)),
-    };
-    values.0.iter().all(|&value| query.matches_of(value) == 1)
-        && query.clauses.iter().all(|clause| stays_true(&clause.step))
-        && !query.output[..reduction.keys].iter().any(|key| values.are_read_by(key))
-        && values.never_lower(&query.output[reduction.keys])
-}
-
-/// The variables that hold the table's aggregated values.
-struct Values(Vec<usize>);
-
-impl Values {
-    fn are_read_by(&self, expr: &Expr) -> bool {
-        expr.variables().iter().any(|variable| self.0.contains(variable))
-    }
-
-    /// Whether raising the values cannot lower `expr`.
-    fn never_lower(&self, expr: &Expr) -> bool {
-        let Some((function, arguments)) = expr.as_call().filter(|_| self.are_read_by(expr)) else {
-            return true;
-        };
-        match (function, arguments) {
-            (Function::Add | Function::Least | Function::Greatest | Function::Cast, _) => {
-                arguments.iter().all(|argument| self.never_lower(argument))
-            }
-            (Function::Subtract, [from, taken]) => self.never_lower(from) && !self.are_read_by(taken),
-            (Function::Multiply, [other, Expr::Constant(factor)] | [Expr::Constant(factor), other]) => {
-                factor.as_f64().is_some_and(|factor| factor > 0.0) && self.never_lower(other)
-            }
-            _ => false,
-        }
-    }
+    let Some(select) = step.as_select() else { return false };
+    let Some(extreme) = reduction.extreme() else { return reduction.folds.is_empty() };
+    let recursive = (0..select.atoms.len()).filter(|&atom| step.inputs[atom] == *table);
+    reduction.folds[0].width() == 1
+        && select.trend(recursive.map(|atom| (atom, reduction.keys)), reduction.keys, extreme).never_falls()
 }

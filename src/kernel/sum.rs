@@ -1,0 +1,145 @@
+//! How numbers are summed, by the vector operators and the kernels alike.
+//!
+//! A total is wider than its terms, and is narrowed once. So the order of the terms cannot make an
+//! integer sum overflow, and hardly shows in a float. Shaders have no wider type: they decline at a
+//! partial sum that overflows, and the CPU then judges the total.
+
+use std::ops::{Add, AddAssign};
+
+use crate::error::{Error, Result};
+use crate::storage::{Number, Type};
+
+/// A type of number that can be summed.
+pub(crate) trait Summand: Number {
+    /// The kernels' total, which vectorises. It has room for 2^32 terms.
+    type Wide: Copy + PartialOrd + From<Self> + Add<Output = Self::Wide> + Send + Sync;
+    /// The vector operators' total, which has room for any join and compensates for rounding.
+    type Total: Copy + Default + AddAssign + Send + Sync;
+
+    /// `None` if the total overflows this type.
+    fn narrow(total: Self::Wide) -> Option<Self>;
+
+    /// The total of `count` copies.
+    fn times(self, count: usize) -> Self::Wide;
+
+    fn add_to(self, total: &mut Self::Total);
+
+    /// `None` if the total overflows this type.
+    fn finish(total: Self::Total) -> Option<Self>;
+
+    /// What rounding takes from the total in [`finish`](Self::finish).
+    fn remainder(_total: Self::Total) -> Self {
+        Self::default()
+    }
+}
+
+/// The error for a sum that does not fit `T`.
+pub(crate) fn overflow<T: Number>() -> Error {
+    let ty = T::default().into().ty();
+    let wider = if ty == Type::Int { Type::Long } else { Type::Double };
+    Error::evaluation(format!("overflow: a sum does not fit the type {ty}"))
+        .with_help(format!("give the column the type {wider}"))
+}
+
+/// Each total as a `T`.
+pub(crate) fn finish_all<T: Summand>(totals: &[T::Total]) -> Result<Vec<T>> {
+    let mut sums = Vec::with_capacity(totals.len());
+    for &total in totals {
+        sums.push(T::finish(total).ok_or_else(overflow::<T>)?);
+    }
+    Ok(sums)
+}
+
+macro_rules! integers {
+    ($($term:ty => $wide:ty),+) => {$(
+        impl Summand for $term {
+            type Wide = $wide;
+            type Total = i128;
+
+            #[inline(always)]
+            fn narrow(total: $wide) -> Option<Self> {
+                total.try_into().ok()
+            }
+
+            #[inline(always)]
+            fn times(self, count: usize) -> $wide {
+                <$wide>::from(self) * count as $wide
+            }
+
+            #[inline(always)]
+            fn add_to(self, total: &mut i128) {
+                *total += i128::from(self);
+            }
+
+            fn finish(total: i128) -> Option<Self> {
+                total.try_into().ok()
+            }
+        }
+    )+};
+}
+
+macro_rules! floats {
+    ($($term:ty),+) => {$(
+        impl Summand for $term {
+            type Wide = f64;
+            type Total = Compensated;
+
+            #[inline(always)]
+            fn narrow(total: f64) -> Option<Self> {
+                Some(total as Self)
+            }
+
+            #[inline(always)]
+            fn times(self, count: usize) -> f64 {
+                f64::from(self) * count as f64
+            }
+
+            #[inline(always)]
+            fn add_to(self, total: &mut Compensated) {
+                total.add(self.into());
+            }
+
+            fn finish(total: Compensated) -> Option<Self> {
+                Some(total.value() as Self)
+            }
+
+            fn remainder(mut total: Compensated) -> Self {
+                let rounded = total.value() as Self;
+                (-rounded).add_to(&mut total);
+                if rounded.is_finite() { total.value() as Self } else { 0.0 }
+            }
+        }
+    )+};
+}
+
+integers!(i32 => i64, i64 => i128);
+floats!(f32, f64);
+
+/// A sum of floats, and the exact rounding errors of its additions (two-sum) added up beside it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Compensated {
+    sum: f64,
+    lost: f64,
+}
+
+impl Compensated {
+    #[inline(always)]
+    fn add(&mut self, term: f64) {
+        let sum = self.sum + term;
+        let taken = sum - self.sum;
+        self.lost += (self.sum - (sum - taken)) + (term - taken);
+        self.sum = sum;
+    }
+
+    /// Beside an infinite sum, `lost` is NaN and means nothing.
+    fn value(self) -> f64 {
+        if self.lost.is_finite() { self.sum + self.lost } else { self.sum }
+    }
+}
+
+impl AddAssign for Compensated {
+    fn add_assign(&mut self, other: Self) {
+        self.add(other.sum);
+        self.lost += other.lost;
+    }
+}
