@@ -22,7 +22,7 @@ pub enum Interface {
 pub struct Message(Vec<(Interface, String)>);
 
 /// Like `format!`, where each argument is a [`Setting`], with or without a value:
-/// `message!("name the {}, or use {}", Separator, Header = "false")`.
+/// `message!("name the {}, or use {}", Separator, Header = false)`.
 macro_rules! message {
     ($text:literal $(, $setting:ident $(= $value:expr)?)+ $(,)?) => {
         $crate::message::Message::new(|interface| {
@@ -83,90 +83,73 @@ const PLACEHOLDERS: [&str; 3] = ["SRC", "DST", "WEIGHT"];
 impl Setting {
     /// `value` has one item, or none to name only the setting.
     pub fn spell(self, interface: Interface, value: &[&dyn ToString]) -> String {
-        let value = value.first().map(|value| value.to_string());
-        let (command, rust, python) = self.forms();
-        match (interface, self, value) {
+        let [flag, method, keyword] = self.names();
+        match (interface, self, value.first().map(|value| value.to_string())) {
+            (Interface::Rust, _, None) => format!("`{method}`"),
+            (Interface::Rust, _, Some(value)) => format!("`{method}({})`", self.values(&value)[1]),
+            (Interface::Python, Self::Parameter, Some(name)) => format!("`{name}=VALUE`"),
+            (Interface::Python, _, None) => format!("`{keyword}`"),
+            (Interface::Python, _, Some(value)) => format!("`{keyword}={}`", self.values(&value)[2]),
             (Interface::Shell, Self::Parameter, Some(name)) => format!("`:set {name} VALUE`"),
             (Interface::Shell, Self::Input, Some(table)) => format!("`:load {table} FILE`"),
             (Interface::Shell, Self::Graph, _) => "`:graph FILE`".into(),
-            (Interface::Command | Interface::Shell, Self::Header, Some(value)) => {
-                if value == "true" { command } else { "--no-header" }.into()
-            }
-            (Interface::Command | Interface::Shell, _, None) => command.into(),
-            (Interface::Command | Interface::Shell, _, Some(value)) => {
-                format!("{command} {}", self.word(&value))
-            }
-            (Interface::Rust, _, None) => format!("`{rust}`"),
-            (Interface::Rust, _, Some(value)) => format!("`{rust}({})`", self.in_rust(&value)),
-            (Interface::Python, Self::Parameter, Some(name)) => format!("`{name}=VALUE`"),
-            (Interface::Python, _, None) => format!("`{python}`"),
-            (Interface::Python, _, Some(value)) => format!("`{python}={}`", self.in_python(&value)),
+            (_, Self::Header, Some(value)) => if value == "true" { flag } else { "--no-header" }.into(),
+            (.., None) => flag.into(),
+            (.., Some(value)) => format!("{flag} {}", self.values(&value)[0]),
         }
     }
 
     /// The flag, the Rust method and the Python keyword.
-    fn forms(self) -> (&'static str, &'static str, &'static str) {
+    fn names(self) -> [&'static str; 3] {
         match self {
-            Self::Header => ("--header", "ReadOptions::with_header", "header"),
-            Self::Separator => ("--separator", "ReadOptions::with_separator", "separator"),
-            Self::Decimal => ("--decimal", "ReadOptions::with_decimal", "decimal"),
-            Self::Comments => ("--comments", "ReadOptions::with_comments", "comments"),
-            Self::Repeats => ("--repeats", "ReadOptions::with_repeats", "repeats"),
-            Self::Undirected => ("--undirected", "ReadOptions::with_undirected(true)", "undirected=True"),
-            Self::Vertices => ("--vertices", "ReadOptions::with_vertices", "vertices"),
-            Self::Columns => ("--columns", "ReadOptions::with_columns", "columns"),
-            Self::Format => ("--input-format", "ReadOptions::with_format", "format"),
-            Self::BuildMemory => ("graphq convert --memory", "ReadOptions::with_memory", "memory"),
-            Self::Memory => ("--memory", "Options::with_memory", "memory"),
-            Self::Backend => ("--backend", "Options::with_backend", "backend"),
-            Self::Parameter => ("--param", "Engine::set", ""),
-            Self::Input => ("--input", "Program::with_input", "inputs"),
-            Self::Graph => ("`graphq run PROGRAM GRAPH`", "Engine::bind_graph", "Engine(graph)"),
+            Self::Header => ["--header", "ReadOptions::with_header", "header"],
+            Self::Separator => ["--separator", "ReadOptions::with_separator", "separator"],
+            Self::Decimal => ["--decimal", "ReadOptions::with_decimal", "decimal"],
+            Self::Comments => ["--comments", "ReadOptions::with_comments", "comments"],
+            Self::Repeats => ["--repeats", "ReadOptions::with_repeats", "repeats"],
+            Self::Undirected => ["--undirected", "ReadOptions::with_undirected(true)", "undirected=True"],
+            Self::Vertices => ["--vertices", "ReadOptions::with_vertices", "vertices"],
+            Self::Columns => ["--columns", "ReadOptions::with_columns", "columns"],
+            Self::Format => ["--input-format", "ReadOptions::with_format", "format"],
+            Self::BuildMemory => ["graphq convert --memory", "ReadOptions::with_memory", "memory"],
+            Self::Memory => ["--memory", "Options::with_memory", "memory"],
+            Self::Backend => ["--backend", "Options::with_backend", "backend"],
+            Self::Parameter => ["--param", "Engine::set", ""],
+            Self::Input => ["--input", "Program::with_input", "inputs"],
+            Self::Graph => ["`graphq run PROGRAM GRAPH`", "Engine::bind_graph", "Engine(graph)"],
         }
     }
 
-    fn word(self, value: &str) -> String {
-        match (self, value) {
-            (Self::Separator, " ") => "space".into(),
-            (Self::Separator | Self::Comments, _) => format!("'{value}'"),
-            (Self::BuildMemory, _) => format!("{value}M"),
-            (Self::Parameter, _) => format!("{value}=VALUE"),
-            (Self::Input, _) => format!("{value}=FILE"),
-            _ => value.into(),
-        }
-    }
-
-    fn in_rust(self, value: &str) -> String {
-        let variant = |of: &str| format!("{of}::{}{}", value[..1].to_uppercase(), &value[1..]);
+    /// A value as each of those takes it.
+    fn values(self, value: &str) -> [String; 3] {
+        let (bare, quoted) = (value.to_owned(), format!("{value:?}"));
+        let capitalized =
+            value.chars().take(1).collect::<String>().to_uppercase() + value.get(1..).unwrap_or("");
+        let variant = |of: &str| [bare.clone(), format!("{of}::{capitalized}"), quoted.clone()];
         match self {
-            Self::Header => value.into(),
-            Self::Separator => format!("'{}'", value.escape_debug()),
             Self::Decimal => variant("DecimalMark"),
             Self::Repeats => variant("Repeats"),
             Self::Format => variant("TextFormat"),
             Self::Backend => variant("Backend"),
-            Self::Columns => columns(value, |_| None),
-            Self::BuildMemory => format!("{value} << 20"),
-            Self::Parameter => format!("{value:?}, VALUE"),
-            Self::Input => format!("{value:?}, FILE"),
-            _ => format!("{value:?}"),
-        }
-    }
-
-    fn in_python(self, value: &str) -> String {
-        match self {
-            Self::Header => if value == "true" { "True" } else { "False" }.into(),
+            Self::Header => [bare.clone(), bare, capitalized],
+            Self::Separator if value == " " => ["space".into(), "' '".into(), quoted],
+            Self::Separator => [format!("'{value}'"), format!("'{}'", value.escape_debug()), quoted],
             // Python counts positions from 0.
-            Self::Columns => columns(value, |column| column.parse::<usize>().ok()?.checked_sub(1)),
-            Self::BuildMemory => format!("\"{value}M\""),
-            Self::Input => format!("{{{value:?}: ROWS}}"),
-            _ => format!("{value:?}"),
+            Self::Columns => {
+                [bare, list(value, |_| None), list(value, |it| it.parse::<usize>().ok()?.checked_sub(1))]
+            }
+            Self::BuildMemory => [format!("{value}M"), format!("{value} << 20"), format!("\"{value}M\"")],
+            Self::Parameter => [format!("{value}=VALUE"), format!("{quoted}, VALUE"), bare],
+            Self::Input => {
+                [format!("{value}=FILE"), format!("{quoted}, FILE"), format!("{{{quoted}: ROWS}}")]
+            }
+            _ => [format!("'{value}'"), quoted.clone(), quoted],
         }
     }
 }
 
 /// A list literal, in which a column is a string unless it has a `position`.
-fn columns(columns: &str, position: fn(&str) -> Option<usize>) -> String {
+fn list(columns: &str, position: fn(&str) -> Option<usize>) -> String {
     let literal = |column: &str| match position(column) {
         Some(position) => position.to_string(),
         None if PLACEHOLDERS.contains(&column) => column.into(),

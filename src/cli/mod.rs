@@ -116,7 +116,7 @@ fn print(line: impl std::fmt::Display) -> Result<()> {
     Ok(progress::suspend(|| writeln!(std::io::stdout(), "{}", printable(&line.to_string())))?)
 }
 
-/// A reader that has seen enough of one output must not cost the user the others.
+/// Ignores a closed pipe, as after `| head`, so that the other outputs are still written.
 fn despite_closed_pipe(written: Result<()>) -> Result<()> {
     written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(error) })
 }

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 /// A task that ends sooner is never drawn.
 const PATIENCE: Duration = Duration::from_millis(400);
 
-/// There is one screen, so there is one bar: that of the latest task to report.
+/// The one progress bar, which shows the latest task to report.
 static TASK: Mutex<Option<Task>> = Mutex::new(None);
 
 struct Task {

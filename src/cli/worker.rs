@@ -9,7 +9,7 @@ use crate::{Cluster, ClusterKey, Monitor, Result};
 
 use super::print;
 
-/// A worker is sized by its peak, so a larger array goes back to the system as soon as it is freed.
+/// Peak memory limits a worker, so an array larger than this goes back to the system as soon as it is freed.
 const LARGEST_POOLED_KIB: c_long = 8 << 10;
 
 /// What starts this command again, if that is not just the running executable.

@@ -160,7 +160,7 @@ impl Table {
         })
     }
 
-    /// The columns as they are held, with vertices still coded.
+    /// The columns as they are held, in physical types and with vertices still dictionary-encoded.
     pub(crate) fn batch(&self) -> &Batch {
         &self.rows
     }

@@ -58,7 +58,7 @@ impl Expr {
         Self::condition(Function::LessOrEqual, [self.clone(), self.clone()])
     }
 
-    /// What a column holds in a row that has no use for it: zero, false or empty.
+    /// A placeholder for a value that is never read: zero, false or empty.
     pub fn blank(ty: &Type) -> Self {
         Self::Constant(Value::blank(ty))
     }
@@ -78,7 +78,7 @@ impl Expr {
             {
                 Self::Constant(wider)
             }
-            // An exact cast has lost nothing, so the way back is to leave it out.
+            // Casting back after an exact cast gives the original value.
             (_, Some((Function::CastExactly, [original]))) if original.ty() == *ty => original.clone(),
             _ => Self::call(Function::Cast, vec![self], ty.clone(), span.cloned()),
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Column, Series, Type, Value};
+use super::{BatchBuilder, Column, Series, Type, Value};
 use crate::error::Result;
 
 /// A bag of rows. It may have rows and no columns.
@@ -51,12 +51,14 @@ impl Batch {
         Self { rows: rows.len(), columns: self.columns.iter().map(|column| column.take(rows)).collect() }
     }
 
+    /// The parts in order. If only one has rows, nothing is copied.
     pub fn concat(types: &[Type], parts: &[Self]) -> Result<Self> {
-        let column = |(index, ty)| {
-            let pieces: Vec<&Column> = parts.iter().map(|part| &part.columns[index]).collect();
-            Column::concat(ty, &pieces)
-        };
-        let columns = types.iter().enumerate().map(column).collect::<Result<_>>()?;
-        Ok(Self { rows: parts.iter().map(|part| part.rows).sum(), columns })
+        let mut filled = parts.iter().filter(|part| part.rows > 0);
+        if let (Some(only), None) = (filled.next(), filled.next()) {
+            return Ok(only.project(0..types.len()));
+        }
+        let mut joined = BatchBuilder::new(types);
+        joined.append(parts, 1.0)?;
+        Ok(joined.finish())
     }
 }

@@ -16,8 +16,8 @@ impl BatchBuilder {
         Self { rows: 0, columns: types.iter().map(ColumnBuilder::new).collect() }
     }
 
-    /// Copies `parts`, in parallel if they are large. `progress` guesses what share of all the rows
-    /// there will then be, so that room can be made for the rest.
+    /// Copies `parts`, in parallel if they are large. `progress` estimates what fraction of the final
+    /// rows is there after them, to reserve capacity.
     pub fn append(&mut self, parts: &[Batch], progress: f64) -> Result<()> {
         self.rows += parts.iter().map(|part| part.rows).sum::<usize>();
         self.columns.iter_mut().enumerate().try_for_each(|(index, column)| {

@@ -12,7 +12,7 @@ use memmap2::Mmap;
 use crate::free_memory::addresses_are_limited;
 use crate::parallel;
 
-/// Batches stay on their thread; whole tables are shared out.
+/// Work on fewer items stays on the calling thread. So a batch does, and a whole table runs in parallel.
 pub(super) const ITEMS_PER_TASK: usize = 1 << 16;
 
 /// A slice that keeps its memory alive. Cloning and slicing copy nothing.
@@ -38,7 +38,7 @@ impl<T> Buffer<T> {
         Self { items: NonNull::from(&self[range]), owner: self.owner.clone() }
     }
 
-    /// Lives as long as the memory does, so that a copy elsewhere can be freed with it.
+    /// A weak handle on the memory, so that a copy on a GPU can be freed once this is.
     #[cfg(feature = "gpu")]
     pub fn owner(&self) -> std::sync::Weak<dyn Send + Sync> {
         Arc::<dyn Any + Send + Sync>::downgrade(&self.owner)
@@ -151,8 +151,8 @@ pub(super) fn append_pieces<T: Copy + Send + Sync>(
     write_pieces(items, pieces, &change);
 }
 
-/// Room that is never written costs nothing, except under `ulimit`. But an early guess may be wild, so it
-/// is approached in steps, of which the last copies only a small part.
+/// The capacity for a vector that has `len` items at `progress` of its length. Untouched capacity is free, except
+/// under `ulimit`. An early estimate may be far too high, so capacity approaches it in steps.
 fn room_for(len: usize, progress: f64) -> usize {
     const STEP: usize = 8;
     const MARGIN: f64 = 1.25;

@@ -1,4 +1,4 @@
-//! Columns that wait, in memory while the budget allows and then on disk.
+//! A queue of columns, in memory while the budget allows and then spilled to disk.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};

@@ -11,7 +11,7 @@ use crate::storage::{Strings, zeroed_vec};
 
 /// Open addressing over one arena, so that a look-up misses the cache twice at most.
 pub(crate) struct KeyTable {
-    /// Zero, or some bits of the hash above the place of a key in `arena`.
+    /// Zero, or some bits of the hash above a key's *place*, which is its offset in `arena`.
     slots: Vec<u64>,
     /// For each key its length, its code, and then its bytes.
     arena: Vec<u8>,
@@ -24,7 +24,7 @@ const PLACE: u64 = (1 << PLACE_BITS) - 1;
 const HEADER: usize = 8;
 const TYPICAL_KEY: usize = 16;
 
-/// Keys whose cache misses are overlapped.
+/// How many keys are prefetched together, so that their cache misses overlap.
 const GROUP: usize = 128;
 const CACHED_BYTES: usize = 1 << 18;
 
@@ -109,7 +109,7 @@ impl KeyTable {
         hasher.finish()
     }
 
-    /// Hashes a group, and loads what its look-ups will read. No branch depends on these loads, so they overlap.
+    /// Hashes a group, and prefetches what its look-ups will read. No branch depends on these loads, so they overlap.
     #[inline]
     fn warm(&self, keys: impl ExactSizeIterator<Item = impl AsRef<[u8]>>) -> [u64; GROUP] {
         let mut group = [0; GROUP];

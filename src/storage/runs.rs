@@ -1,14 +1,14 @@
-//! Stretches of equal texts, as a table has in a column that it is sorted or grouped by.
+//! Runs of equal strings, as a table has in a column that it is sorted or grouped by.
 
 use super::key_table::is_same;
 use super::{Strings, positions};
 use crate::error::Result;
 
-/// The neighbours that are compared to see whether it pays to compare them all.
+/// How many adjacent pairs are sampled to decide whether looking for runs pays.
 const TRIED: usize = 32;
 
 impl Strings {
-    /// `number` of each entry, given that equal entries have equal numbers. It is asked once for a run of them.
+    /// Maps each entry through `number`, such as a hash look-up, which sees only the first entry of each run.
     pub fn numbered_by_run<T: Copy>(&self, number: impl FnOnce(&Self) -> Result<Vec<T>>) -> Result<Vec<T>> {
         let starts_run = |row: usize| row == 0 || !is_same(self.bytes(row - 1), self.bytes(row));
         let tried = (0..self.len()).step_by((self.len() / TRIED) | 1);

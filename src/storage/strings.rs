@@ -43,7 +43,7 @@ impl Strings {
         &self.bytes[self.segments.extent()]
     }
 
-    /// All the places are read before any text, so that the cache misses of each pass overlap.
+    /// All offsets are read before any text, so that the cache misses of each pass overlap.
     pub fn take(&self, rows: &[u32]) -> Self {
         Self::excerpts(
             &self.bytes,
@@ -75,7 +75,7 @@ impl Strings {
     }
 }
 
-/// Fills bytes of a known number from stretches that are mostly short.
+/// Copies many byte ranges, mostly short ones, into a buffer whose length is known.
 struct Writer {
     bytes: Vec<u8>,
     end: usize,
@@ -88,7 +88,7 @@ impl Writer {
         Self { bytes: zeroed_vec(len + Self::SHORT), end: 0 }
     }
 
-    /// A copy of fixed size needs no call, and what it spills is overwritten by the next.
+    /// A copy of fixed size needs no call to `memcpy`. The next copy overwrites its excess.
     #[inline(always)]
     fn copy(&mut self, source: &[u8], range: Range<usize>) {
         let place = &mut self.bytes[self.end..];

@@ -1,6 +1,6 @@
 //! Copying what lies in a mapped file, which another program may overwrite or cut short.
 //!
-//! Coded columns keep their dictionary: that is copied once, when the graph is opened.
+//! Dictionary-encoded columns keep their dictionary: that is copied once, when the graph is opened.
 
 use std::sync::Arc;
 

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
 
-/// Decides what a build keeps in memory and what it puts in nameless temporary files.
+/// Decides what a build keeps in memory and what it puts in anonymous temporary files.
 ///
 /// The budget pays first for buffers and per-vertex state. Finished arrays and waiting edges
 /// may claim half of what is left, and the rest is for sorting.

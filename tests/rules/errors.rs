@@ -56,7 +56,7 @@ fn declarations() {
         ("U(Avg a, int «b»).", "follow an accumulator", "to the left"),
         ("U(int node) indexby «nod».", "no column `nod`", "`node`"),
         ("«T»(int a, long b).", "declared differently", "drop T."),
-        ("U(«vertex» v).", "needs a graph", "GRAPH"),
+        ("U(«vertex» v).", "needs a graph", "bind_graph"),
         ("use «nothing».", "no bundled program", "graphq algorithms"),
     ]);
 }

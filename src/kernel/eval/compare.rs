@@ -1,4 +1,5 @@
-//! Comparisons, in the order of [`Value`], except that NaN is neither less nor greater. Vertices compare without being decoded.
+//! Comparisons, in the order of [`Value`], except that NaN is neither less nor greater.
+//! Dictionary-encoded columns compare by code or by rank, without being decoded.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -72,7 +73,7 @@ impl Test {
             (Column::String(texts), Column::String(one)) | (Column::String(one), Column::String(texts))
                 if self.order == Ordering::Equal && one.len() == 1 =>
             {
-                // Most texts differ in their length or first byte, which needs no call.
+                // Most texts differ in their length or first byte, which spares the call to `memcmp`.
                 let (wanted, bytes) = (one.bytes(0), &texts.bytes[..]);
                 let is_wanted = |text: &[u8]| {
                     text.len() == wanted.len() && text.first() == wanted.first() && text == wanted

@@ -93,7 +93,8 @@ pub(super) fn flags(column: &Column) -> Result<&Buffer<bool>> {
     }
 }
 
-/// The rows whose flag is `wanted`, found without a branch to mispredict.
+/// The selection vector of the rows whose flag is `wanted`. Unlike [`crate::storage::positions`], which takes any
+/// predicate, it can skip a stretch of flags with one SIMD test.
 pub(super) fn positions(flags: &[bool], wanted: bool) -> Vec<u32> {
     const STRETCH: usize = 64;
     let (mut rows, mut found) = (vec![0; flags.len()], 0);

@@ -41,7 +41,7 @@ impl<'a> Pieces<'a> {
     }
 }
 
-/// Only the latest `%` ever needs to take more of the text, so there is one place to go back to.
+/// Backtracks only to the latest `%`, since no earlier one ever needs to match more of the text.
 fn is_like(text: &str, pattern: &str) -> bool {
     let (mut text, mut pattern) = (text.chars(), pattern.chars());
     let mut retry = None;

@@ -8,7 +8,7 @@ use crate::limits::afford;
 use crate::plan::{Call, Function};
 use crate::storage::{Column, Number, Segments, Type, with_number};
 
-/// The most items in the lists of one batch. Beyond it a mistake is likelier than a need.
+/// The most items in the lists of one batch. More is most likely a mistake in the program.
 const MOST_ITEMS: usize = 1 << 28;
 
 /// `arguments` are plain, with a value for each row.
@@ -98,7 +98,7 @@ fn owners(lists: &Segments) -> Vec<u32> {
     lists.ranges().zip(0..).flat_map(|(list, row)| std::iter::repeat_n(row, list.len())).collect()
 }
 
-/// Combines each item of the lists `a` with its like in `b`, or with `b` itself if that is no list.
+/// Combines each item of the lists `a` with the item at its position in `b`, or with `b` itself if that is no list.
 pub(super) fn zip_items(
     a: &Column,
     b: &Column,

@@ -53,7 +53,7 @@ fn split(texts: &Strings, delimiters: &Strings, counts: Option<&[i32]>) -> Resul
             return Err(Error::evaluation("a string cannot be split at an empty delimiter"));
         }
         match counts.map(|counts| counts[row]) {
-            // A search for one character needs no table to be set up.
+            // Splitting at a `char` skips the set-up of a substring search.
             None if let &[byte] = delimiter.as_bytes() => {
                 text.split_terminator(char::from(byte)).for_each(|piece| pieces.push(piece));
             }

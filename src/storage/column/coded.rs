@@ -1,4 +1,4 @@
-//! Columns of vertices, held as their stored numbers.
+//! Dictionary encoding, in which a column holds codes in place of values. A vertex's code is its stored number.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use crate::storage::types::Physical;
 use crate::storage::{Buffer, Segments, Strings, Type};
 
 impl Column {
-    /// The parts in order. The result is coded if they all are, by one dictionary.
+    /// The parts in order. The result is dictionary-encoded if they all share one dictionary.
     pub fn concat(ty: &Type, parts: &[&Self]) -> Result<Self> {
         let mut filled = parts.iter().filter(|part| part.len() > 0);
         if let (Some(&only), None) = (filled.next(), filled.next()) {
@@ -36,7 +36,7 @@ enum Items {
     Double(Vec<f64>),
     Text(Vec<u64>, Vec<u8>),
     List(Vec<u64>, Box<ColumnBuilder>),
-    /// The first part, whose dictionary all the others have had too.
+    /// While all parts share a dictionary: the first part, and the codes of all.
     Codes(Coded, Vec<u32>),
 }
 
@@ -54,7 +54,7 @@ impl ColumnBuilder {
         Self { ty: ty.erased(), len: 0, items }
     }
 
-    /// `progress` is the share of the whole column that there will be with these parts, at a guess.
+    /// `progress` estimates what fraction of the final column is there after these parts, to reserve capacity.
     pub fn append(&mut self, parts: &[&Column], progress: f64) -> Result<()> {
         let parts: Vec<&Column> = parts.iter().copied().filter(|part| part.len() > 0).collect();
         if let (0, Some(Column::Coded(first))) = (self.len, parts.first()) {

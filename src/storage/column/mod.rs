@@ -17,7 +17,7 @@ use super::buffer::ITEMS_PER_TASK;
 use super::types::Physical;
 use super::{Buffer, Segments, Strings, Type, Value, large_vec};
 
-/// Values of one physical type. [`Coded`] is an encoding of `int`, `long` or `String`, not a type.
+/// Values of one physical type. [`Coded`] is the dictionary encoding of `int`, `long` or `String`, not a type.
 #[derive(Clone, Debug)]
 pub(crate) enum Column {
     Bool(Buffer<bool>),
@@ -131,7 +131,7 @@ impl Column {
         }
     }
 
-    /// The given rows, in the given order. A coded column stays coded.
+    /// The given rows, in the given order. A dictionary encoding is kept.
     pub fn take(&self, rows: &[u32]) -> Self {
         match self {
             Self::Bool(items) => Self::Bool(pick(items, rows)),
@@ -166,7 +166,7 @@ impl Column {
         Ok(Self::List(lists.rebased(), Arc::new(change(&items.slice(lists.extent()))?)))
     }
 
-    /// The same values, with vertex numbers replaced by the ids they stand for.
+    /// The same values, without dictionary encoding.
     pub fn decoded(&self) -> Self {
         match self {
             Self::Coded(coded) => coded.decode(),
@@ -175,7 +175,7 @@ impl Column {
     }
 }
 
-/// The positions of the items that pass, for [`Column::take`]. No branch depends on an item.
+/// A selection vector for [`Column::take`]: the positions of the items that pass, found without branches.
 pub(crate) fn positions<T>(
     items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     passes: impl Fn(T) -> bool,

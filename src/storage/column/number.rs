@@ -1,4 +1,4 @@
-//! One spelling of code that is the same for the four numeric types.
+//! Generic code over the four numeric types.
 
 use bytemuck::Pod;
 

@@ -1,12 +1,9 @@
 //! Graphs made from columns of codes, or from other graphs.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::quality::RandomState;
-
-use super::build::{BLOCK_EDGES, Duplicates, EdgeBlock, Keying, PendingBlock, Rows, Sorter};
+use super::build::{BLOCK_EDGES, Balance, Duplicates, EdgeBlock, PendingBlock, SortedRows, Sorter};
 use super::dictionary::count_into;
 use super::profile::Profile;
 use super::{Csr, Dictionary, Facts, Graph, RepeatedEdges, Side, WeightKind, Weights};
@@ -110,14 +107,18 @@ impl Graph {
     }
 
     /// Rows that are known to be their own transpose.
-    pub(super) fn symmetric(ids: Arc<Dictionary>, rows: Rows) -> Self {
+    pub(super) fn symmetric(ids: Arc<Dictionary>, rows: SortedRows) -> Self {
         let facts = Facts { symmetric: true, ..rows.facts() };
         let side = Arc::new(Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None));
         Self { ids, facts, outgoing: side.clone(), incoming: side, repeats: rows.repeats }
     }
 
     /// Any rows. Their transpose waits until it is used.
-    pub(super) fn directed(ids: Arc<Dictionary>, rows: Rows, workspace: Arc<Workspace>) -> Result<Self> {
+    pub(super) fn directed(
+        ids: Arc<Dictionary>,
+        rows: SortedRows,
+        workspace: Arc<Workspace>,
+    ) -> Result<Self> {
         let counts = occurrences(ids.len(), &rows.csr.neighbors);
         let balanced = rows.csr.rows.ranges().zip(&counts).all(|(row, &count)| row.len() == count as usize);
         if balanced && is_symmetric(&rows)? {
@@ -152,23 +153,11 @@ impl Graph {
     }
 }
 
-/// Compares the sum of the edges' hashes with that of their reverses, which takes one pass
-/// and no memory. The hash is keyed at random, so any input errs with a chance near 2^-64.
-fn is_symmetric(rows: &Rows) -> Result<bool> {
-    let (hasher, keying) = (RandomState::default(), Keying::of(rows.weights.kind()));
-    let imbalance = |block: PendingBlock| -> Result<u64> {
-        let (EdgeBlock { sources, targets, weights }, mut keys) = (block()?, Vec::new());
-        keying.encode(&weights, sources.len(), &mut keys);
-        let hash = |from: u32, to: u32, weight: u64| {
-            hasher.hash_one((u64::from(from) << 32 | u64::from(to), weight))
-        };
-        let edges = sources.iter().zip(&*targets).zip(keys);
-        Ok(edges.fold(0, |sum: u64, ((&a, &b), weight)| {
-            sum.wrapping_add(hash(a, b, weight)).wrapping_sub(hash(b, a, weight))
-        }))
-    };
-    let imbalances = parallel::try_map(blocks_of(&rows.csr, &rows.weights, |block| block), imbalance)?;
-    Ok(imbalances.into_iter().fold(0, u64::wrapping_add) == 0)
+fn is_symmetric(rows: &SortedRows) -> Result<bool> {
+    let balance = Balance::default();
+    let blocks = blocks_of(&rows.csr, &rows.weights, |block| block);
+    parallel::try_map(blocks, |block| block().map(|block| balance.add(&block)))?;
+    Ok(balance.is_zero())
 }
 
 /// How often each vertex occurs among `codes`.

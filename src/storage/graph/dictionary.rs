@@ -1,4 +1,4 @@
-//! Between users' vertex ids and stored vertex numbers.
+//! The dictionary that encodes users' vertex ids as codes, which are the stored vertex numbers.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::{Arc, OnceLock};
@@ -23,13 +23,13 @@ pub(crate) struct Dictionary {
     ids: OnceLock<Column>,
     ascending: Buffer<u32>,
     ranks: OnceLock<Buffer<u32>>,
-    /// The least id, if the ids are consecutive integers. `ascending` then says all, and a
-    /// cluster's worker works out the other arrays only if a program reads them.
+    /// The least id, if the ids are consecutive integers. `ascending` then determines the other
+    /// arrays, and a cluster's worker derives those only if a program reads them.
     consecutive_from: Option<i64>,
     index: OnceLock<(RandomState, HashTable<u32>)>,
 }
 
-/// What the order of the vertices leaves unsaid.
+/// What a worker needs, beside the order of the vertices, to rebuild a dictionary.
 #[cfg(feature = "cluster")]
 pub(crate) enum Ids {
     /// Consecutive integers from this one.
@@ -116,7 +116,7 @@ impl Dictionary {
     }
 
     /// One dictionary for all the `int`, `long` or `String` columns, and their codes in it.
-    /// Columns that are all coded by one dictionary keep it, with any ids they do not use.
+    /// Columns that are all encoded by one dictionary keep it, with any ids they do not use.
     pub fn encode(columns: &[Column]) -> Result<(Arc<Self>, Vec<Buffer<u32>>)> {
         if let Some(Column::Coded(first)) = columns.first()
             && let Some(codes) = columns.iter().map(|column| first.dictionary.own_codes(column)).collect()

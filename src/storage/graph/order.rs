@@ -13,7 +13,7 @@ const LEAST_VERTICES: usize = 1 << 12;
 /// Degrees are skewed if their standard deviation is this many times their mean.
 const SKEW: f64 = 1.0;
 
-/// The vertices in a mesh's patches, from those that share a cache to those that share its lines.
+/// The sizes of the nested patches that a mesh is cut into: the largest fills a cache, the smallest a few lines.
 const PATCHES: [usize; 3] = [1 << 16, 1 << 11, 1 << 6];
 
 /// A graph of no greater mean degree may be a mesh, whatever its ids.
@@ -52,7 +52,7 @@ pub(super) fn choose(evidence: &Evidence) -> Result<Option<Vec<u32>>> {
     }
 }
 
-/// Whether the rows are worth building to find out.
+/// A cheap test, since making sure means building the adjacency rows.
 fn may_be_a_mesh(Evidence { degrees, sample, .. }: &Evidence) -> bool {
     let ends: u64 = degrees.iter().map(|&degree| u64::from(degree)).sum();
     let is_banded = is_local(sample, |a, b| a.abs_diff(b) as usize <= degrees.len() / BANDS);

@@ -48,7 +48,7 @@ impl RepeatRun {
         })
     }
 
-    /// Adds a run after those of `runs`, as part of the last one if it goes on from that.
+    /// Adds a run after those of `runs`, as part of the last one if it continues that.
     pub(super) fn add_to(self, runs: &mut Vec<Self>) {
         match runs.last_mut() {
             Some(last)

@@ -17,7 +17,7 @@ pub(crate) struct Side {
     pub weights: Deferred<Weights>,
     /// The start of each row, or `u32::MAX` for an empty one.
     pub first_neighbors: Deferred<Buffer<u32>>,
-    /// Not built on demand, since that takes longer than many products save.
+    /// Only from a file, since building them takes longer than many matrix products save.
     pub tiles: Deferred<Option<Tiles>>,
     /// In step with the columns of `tiles`.
     pub tile_weights: Deferred<Option<Weights>>,
@@ -101,7 +101,8 @@ fn stored<T>(
     file.as_deref().map_or(Ok(None), load)
 }
 
-/// In degree order a row starts with its biggest hub, which settles most pull steps.
+/// Each row's first neighbour, in an array of its own. In degree order that is the row's biggest hub,
+/// so most pull steps need to read no further.
 struct FirstNeighbors;
 
 impl FirstNeighbors {

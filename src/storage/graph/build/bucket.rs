@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::entry::{Entry, Keying};
 use super::packed::bit_width;
-use super::{Duplicates, Tally};
+use super::{Duplicates, EdgeCounts};
 use crate::error::{Error, Result};
 use crate::storage::graph::{RepeatRun, WeightKind, Weights};
 
@@ -29,7 +29,7 @@ pub(super) struct Piece {
     pub degrees: Vec<u32>,
     pub neighbors: Vec<u32>,
     pub weights: Weights,
-    pub tally: Tally,
+    pub tally: EdgeCounts,
     /// Their entries count from the start of this piece.
     pub repeats: Vec<RepeatRun>,
 }
@@ -59,7 +59,7 @@ impl Format {
         let row = |entry: E| ((entry.place() - origin) >> self.neighbor_bits) as usize;
         let is_loop = |entry: E| rows.start + row(entry) == neighbor(entry) as usize;
 
-        let (mut tally, mut repeats) = (Tally::default(), Vec::new());
+        let (mut tally, mut repeats) = (EdgeCounts::default(), Vec::new());
         let mut ends = vec![0; rows.len()];
         let (mut next, mut kept) = (0, 0);
         while let Some(&first) = entries.get(next) {
@@ -95,8 +95,8 @@ impl Format {
         })
     }
 
-    /// Moves what stays of the edges between one pair to the front, and counts it.
-    /// It will be the piece's entries from `start` on.
+    /// Applies [`Duplicates`] to the edges between one pair of vertices, and gives how many remain at the front.
+    /// They will be the piece's entries from `start` on.
     fn settle<E: Entry>(self, parallel: &mut [E], start: usize, runs: &mut Vec<RepeatRun>) -> Result<usize> {
         parallel.sort_unstable();
         if self.duplicates == Duplicates::Count {

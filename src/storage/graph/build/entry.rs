@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use crate::storage::Number;
 use crate::storage::graph::{WeightKind, Weights};
 
-/// An edge's place in the matrix, above a key that orders as its weight does.
+/// An edge's *place*, which is its row and neighbour, in the high bits, and its weight's sort key in the low ones.
 pub(super) trait Entry: Pod + Ord + Send + Sync {
     const PLACE_BITS: u32;
 
@@ -14,69 +14,37 @@ pub(super) trait Entry: Pod + Ord + Send + Sync {
     fn weight(self) -> u64;
 }
 
-/// For weights that are all 1, and so need no key.
-impl Entry for u32 {
-    const PLACE_BITS: u32 = 32;
+macro_rules! entry {
+    ($integer:ty, $weight_bits:literal) => {
+        impl Entry for $integer {
+            const PLACE_BITS: u32 = Self::BITS - $weight_bits;
 
-    #[inline(always)]
-    fn new(place: u64, _: u64) -> Self {
-        place as u32
-    }
+            #[inline(always)]
+            fn new(place: u64, weight: u64) -> Self {
+                (place as Self) << $weight_bits | (weight as Self).weight() as Self
+            }
 
-    #[inline(always)]
-    fn place(self) -> u64 {
-        self.into()
-    }
+            #[inline(always)]
+            fn place(self) -> u64 {
+                (self >> $weight_bits) as u64
+            }
 
-    #[inline(always)]
-    fn weight(self) -> u64 {
-        1
-    }
+            #[inline(always)]
+            fn weight(self) -> u64 {
+                self as u64 & u64::MAX.unbounded_shr(64 - $weight_bits)
+            }
+        }
+    };
 }
 
-/// For weights of 16 bits.
-impl Entry for u64 {
-    const PLACE_BITS: u32 = 48;
-
-    #[inline(always)]
-    fn new(place: u64, weight: u64) -> Self {
-        place << 16 | weight
-    }
-
-    #[inline(always)]
-    fn place(self) -> u64 {
-        self >> 16
-    }
-
-    #[inline(always)]
-    fn weight(self) -> u64 {
-        self & 0xffff
-    }
-}
-
-/// For any weights.
-impl Entry for u128 {
-    const PLACE_BITS: u32 = 64;
-
-    #[inline(always)]
-    fn new(place: u64, weight: u64) -> Self {
-        Self::from(place) << 64 | Self::from(weight)
-    }
-
-    #[inline(always)]
-    fn place(self) -> u64 {
-        (self >> 64) as u64
-    }
-
-    #[inline(always)]
-    fn weight(self) -> u64 {
-        self as u64
-    }
-}
+// Weights that are all 1 need no key.
+entry!(u32, 0);
+entry!(u64, 16);
+entry!(u128, 64);
 
 /// How weights become keys, and back. `Small` ones, of 16 bits, are their own keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::storage::graph) enum Keying {
+pub(super) enum Keying {
     Small,
     Long,
     Double,

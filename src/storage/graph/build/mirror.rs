@@ -1,38 +1,44 @@
-//! Notices an undirected graph whose input lists each edge from both its ends.
+//! Tests whether each edge has its reverse, in one pass and with no memory.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use foldhash::quality::RandomState;
 
-use super::{EdgeBlock, PendingBlock, Tally};
+use super::{EdgeBlock, EdgeCounts, Keying, PendingBlock};
 
-/// The hashes of the edges that ascend, less those of the edges that descend. It is 0 if each edge
-/// is matched by its reverse, and otherwise with a chance near 2^-64.
+/// The hashes of the edges that ascend, less those of the edges that descend. It is 0 if each edge is
+/// matched by its reverse. The hash is keyed at random, so any other input gives 0 with a chance near 2^-64.
 #[derive(Default)]
-pub(super) struct Balance {
+pub(in crate::storage::graph) struct Balance {
     hasher: RandomState,
     difference: AtomicU64,
 }
 
 impl Balance {
-    /// The same block, which is weighed by the thread that takes it.
+    /// The same block, which is added by the thread that takes it.
     pub fn watch<'a>(&'a self, block: PendingBlock<'a>) -> PendingBlock<'a> {
         Box::new(move || block().inspect(|block| self.add(block)))
     }
 
-    fn add(&self, EdgeBlock { sources, targets, .. }: &EdgeBlock) {
-        let signed = |(&a, &b): (&u32, &u32)| {
-            let hash = self.hasher.hash_one(u64::from(a.min(b)) << 32 | u64::from(a.max(b)));
+    pub fn add(&self, EdgeBlock { sources, targets, weights }: &EdgeBlock) {
+        let mut keys = Vec::new();
+        Keying::of(weights.kind()).encode(weights, sources.len(), &mut keys);
+        let signed = |((&a, &b), weight): ((&u32, &u32), u64)| {
+            let hash = self.hasher.hash_one((u64::from(a.min(b)) << 32 | u64::from(a.max(b)), weight));
             hash.wrapping_mul(a.cmp(&b) as u64)
         };
-        self.difference
-            .fetch_add(sources.iter().zip(&**targets).map(signed).fold(0, u64::wrapping_add), Relaxed);
+        let edges = sources.iter().zip(&**targets).zip(keys);
+        self.difference.fetch_add(edges.map(signed).fold(0, u64::wrapping_add), Relaxed);
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.difference.load(Relaxed) == 0
     }
 
     /// Whether each edge came just once in each direction. The self loops may all have come once, or twice.
-    pub fn is_mirrored(&self, Tally { pairs, loops, merged, merged_loops }: Tally) -> bool {
-        self.difference.load(Relaxed) == 0
+    pub fn is_mirrored(&self, EdgeCounts { pairs, loops, merged, merged_loops }: EdgeCounts) -> bool {
+        self.is_zero()
             && pairs > loops
             && merged - merged_loops == pairs - loops
             && (merged_loops == 0 || merged_loops == loops)

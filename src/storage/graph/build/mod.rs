@@ -15,12 +15,12 @@ mod spool;
 
 use std::sync::Arc;
 
-pub(super) use entry::Keying;
-use mirror::Balance;
+use entry::Keying;
+pub(super) use mirror::Balance;
+use rows::EdgeCounts;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;
-pub(super) use rows::Rows;
-use rows::Tally;
+pub(super) use rows::SortedRows;
 pub(crate) use sorter::Duplicates;
 pub(super) use sorter::Sorter;
 use spool::Spool;
@@ -62,7 +62,7 @@ impl EdgeBatch {
 
 pub(crate) struct Built {
     pub graph: Graph,
-    pub tally: Tally,
+    pub tally: EdgeCounts,
     /// The input is undirected, without weights, and lists each edge just once from each of its ends.
     pub is_mirrored: bool,
 }
@@ -134,7 +134,7 @@ impl GraphBuilder {
         self.spool.push(&block, &self.workspace)
     }
 
-    /// `None` once the build is bound to be refused, and only the size of that is still wanted.
+    /// `None` once the ids have outgrown the budget. They are then only counted, for the error.
     fn intern(&mut self, ids: &Column) -> Result<Option<Vec<u32>>> {
         self.workspace.monitor.check()?;
         if let Some(census) = &mut self.census {

@@ -10,7 +10,7 @@ use crate::storage::{ArrayWriter, Deferred, Segments, Workspace};
 
 /// Counts taken while sorting. A pair and its reverse count as two.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct EdgeCounts {
     /// Distinct (source, target) pairs.
     pub pairs: u64,
     /// The pairs that join a vertex to itself.
@@ -22,16 +22,16 @@ pub(crate) struct Tally {
 }
 
 /// A sorted matrix.
-pub(in crate::storage::graph) struct Rows {
+pub(in crate::storage::graph) struct SortedRows {
     pub csr: Csr,
     pub weights: Weights,
     pub profile: Profile,
-    pub tally: Tally,
+    pub tally: EdgeCounts,
     pub repeats: RepeatedEdges,
     max_degree: u32,
 }
 
-impl Rows {
+impl SortedRows {
     /// The facts of this side alone, so it is not known to be symmetric.
     pub fn facts(&self) -> Facts {
         let entries = self.csr.neighbors.len() as u64;
@@ -88,7 +88,7 @@ impl OffsetsWriter {
 struct RepeatsWriter {
     most_entries: u64,
     array: Option<ArrayWriter>,
-    /// The last run so far, which the next piece may go on with.
+    /// The last run so far, which the next piece may extend.
     open: Vec<RepeatRun>,
 }
 
@@ -118,7 +118,7 @@ pub(super) struct RowsWriter {
     weights: ArrayWriter,
     repeats: RepeatsWriter,
     kind: WeightKind,
-    tally: Tally,
+    tally: EdgeCounts,
     max_degree: u32,
 }
 
@@ -136,7 +136,7 @@ impl RowsWriter {
             weights: workspace.array(most_entries * kind.width() as u64)?,
             repeats: RepeatsWriter { most_entries, array: None, open: Vec::new() },
             kind,
-            tally: Tally::default(),
+            tally: EdgeCounts::default(),
             max_degree: 0,
         })
     }
@@ -154,7 +154,7 @@ impl RowsWriter {
     }
 
     /// Without a `profile`, as after summing, the weights are examined and narrowed here.
-    pub fn finish(self, profile: Option<Profile>, workspace: &Workspace) -> Result<Rows> {
+    pub fn finish(self, profile: Option<Profile>, workspace: &Workspace) -> Result<SortedRows> {
         let csr = Csr { rows: self.offsets.finish()?, neighbors: self.neighbors.finish()? };
         let (len, mut weights) = (csr.neighbors.len(), finish_weights(self.weights, self.kind)?);
         let profile = profile.map_or_else(|| weights.profile(), Ok)?;
@@ -166,7 +166,7 @@ impl RowsWriter {
             weights = finish_weights(narrow, profile.kind())?;
         }
         let repeats = self.repeats.finish()?;
-        Ok(Rows { csr, weights, profile, tally: self.tally, repeats, max_degree: self.max_degree })
+        Ok(SortedRows { csr, weights, profile, tally: self.tally, repeats, max_degree: self.max_degree })
     }
 }
 

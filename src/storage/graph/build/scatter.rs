@@ -1,4 +1,4 @@
-//! Dealing edges out to ranges of rows.
+//! Partitioning edges by ranges of source rows, through a write buffer for each range.
 
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 //!
 //! Degrees are known beforehand, so this is a distribution sort with no merge. Rows are cut
 //! into windows that fit in memory, and a window into buckets that fit in the cache. If there
-//! are several windows, the edges are first dealt out to a run on disk for each. The result
+//! are several windows, the edges are first partitioned into a run on disk for each. The result
 //! does not depend on where the cuts fall.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use super::bucket::Format;
 use super::entry::{Entry, Keying};
 use super::packed::{Packed, bit_width};
-use super::rows::{Rows, RowsWriter};
+use super::rows::{RowsWriter, SortedRows};
 use super::scatter::{Bin, Scatter};
 use super::spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ use crate::storage::{ArrayWriter, Workspace, zeroed_vec};
 
 /// With its scratch copy, a bucket of this size fits a core's own cache.
 const BUCKET_ENTRIES: usize = 1 << 15;
-/// With more buckets than this, their parcels would not fit that cache.
+/// With more buckets than this, their write buffers, the parcels, would not fit that cache.
 const BUCKETS: usize = 1 << 11;
 const PARCEL_BYTES: usize = 256;
 /// With more vertices, a 32-bit entry has so few bits for its row that buckets are too many.
@@ -59,7 +59,7 @@ pub(in crate::storage::graph) struct Sorter<'a> {
 
 impl Sorter<'_> {
     /// Sorts the edges. The neighbours go to `neighbors` if it is given.
-    pub fn sort(&self, blocks: Vec<PendingBlock>, neighbors: Option<ArrayWriter>) -> Result<Rows> {
+    pub fn sort(&self, blocks: Vec<PendingBlock>, neighbors: Option<ArrayWriter>) -> Result<SortedRows> {
         let summing = self.duplicates == Duplicates::Sum;
         let kind = match self.profile.kind() {
             kind if summing && kind.is_integer() => WeightKind::I64,
@@ -143,7 +143,7 @@ impl Sorter<'_> {
         Ok(Bin::cut(0..self.counts.len(), self.counts, capacity as usize, WINDOW_ROWS))
     }
 
-    /// Deals the edges out to one run on disk for each window.
+    /// Partitions the edges into one run on disk for each window.
     fn spill_runs(
         &self,
         blocks: Vec<PendingBlock>,
@@ -187,7 +187,7 @@ impl Sorter<'_> {
     }
 }
 
-/// Deals the edges out to buckets laid end to end in `room`, and returns what each received.
+/// Partitions the edges into buckets laid end to end in `room`, and returns what each received.
 fn fill<'a, E: Entry>(
     scatter: &Scatter,
     blocks: Vec<PendingBlock>,

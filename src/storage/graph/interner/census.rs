@@ -1,4 +1,4 @@
-//! Sizing a set of ids that has outgrown its budget.
+//! Estimating the memory that a set of ids needs, once it has outgrown the budget.
 
 use hyperloglockless::HyperLogLog;
 

@@ -1,4 +1,4 @@
-//! Provisional numbers for a stream of ids.
+//! Interning: provisional codes for a stream of ids, until the vertex order is known.
 
 mod census;
 
@@ -158,7 +158,7 @@ fn sorted_text(table: &KeyTable) -> (Column, Vec<u32>) {
     let shared_start = |a: &'_ [u8], b: &[u8]| a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let first = table.places().next().map(key).unwrap_or_default();
     let shared = table.places().map(|place| shared_start(first, key(place))).min().unwrap_or(0);
-    // Eight telling bytes beside each place spare most comparisons a visit to the key.
+    // Sorting on the eight bytes after the common prefix spares most comparisons a read of the key.
     let head = |place: usize| {
         let mut bytes = [0; 8];
         bytes.iter_mut().zip(&key(place)[shared..]).for_each(|(byte, from)| *byte = *from);
