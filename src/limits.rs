@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::free_memory::free_memory;
+use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Codes, Column};
 
@@ -87,8 +88,10 @@ impl Lease {
         }
         let message =
             format!("the query needs more than the {} of memory that it may use", ByteSize(allowed));
-        Err(Error::new(ErrorKind::Memory, message)
-            .with_help("raise --memory, or look for a recursion with no bound or a join with no condition"))
+        Err(Error::new(ErrorKind::Memory, message).with_help(message!(
+            "raise {}, or look for a recursion with no bound or a join with no condition",
+            Memory
+        )))
     }
 
     /// Grows to at least `bytes`, in steps large enough that threads rarely meet on the counter.

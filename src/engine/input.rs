@@ -16,12 +16,12 @@ use crate::storage::{Batch, Series, Type};
 /// them is then refused, until [`with_repeats`](Self::with_repeats) says what is meant.
 #[derive(Clone, Debug)]
 pub struct Input {
-    rows: Rows,
+    source: Source,
     options: ReadOptions,
 }
 
 #[derive(Clone)]
-enum Rows {
+enum Source {
     File(PathBuf),
     Frame(Arc<dyn Frame>),
     Edges(Graph),
@@ -30,37 +30,37 @@ enum Rows {
 impl Input {
     /// The rows of a file in any format, or of the files of a folder or a pattern.
     pub fn file(path: impl Into<PathBuf>, options: ReadOptions) -> Self {
-        Self { rows: Rows::File(path.into()), options }
+        Self { source: Source::File(path.into()), options }
     }
 
     /// The rows of a table in memory.
     pub fn frame(frame: impl Frame + 'static) -> Self {
-        Self { rows: Rows::Frame(Arc::new(frame)), options: ReadOptions::default() }
+        Self { source: Source::Frame(Arc::new(frame)), options: ReadOptions::default() }
     }
 
     /// Whether equal rows are one row, or each counts as in a `multiset`.
     pub fn with_repeats(mut self, repeats: Repeats) -> Self {
         self.options.repeats = Some(repeats);
-        if let (Rows::Edges(graph), Repeats::Merge) = (&self.rows, repeats) {
-            self.rows = Rows::Edges(graph.clone().without_repeats());
+        if let (Source::Edges(graph), Repeats::Merge) = (&self.source, repeats) {
+            self.source = Source::Edges(graph.clone().without_repeats());
         }
         self
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
-        if let Rows::File(path) = &self.rows { Some(path) } else { None }
+        if let Source::File(path) = &self.source { Some(path) } else { None }
     }
 
     pub(super) fn files(&self) -> ReadFiles {
-        match &self.rows {
-            Rows::File(path) => ReadFiles::of([path]),
-            Rows::Frame(frame) => frame.files(),
-            Rows::Edges(graph) => graph.files().clone(),
+        match &self.source {
+            Source::File(path) => ReadFiles::of([path]),
+            Source::Frame(frame) => frame.files(),
+            Source::Edges(graph) => graph.files().clone(),
         }
     }
 
     pub(super) fn as_frame(&self) -> Option<&dyn Frame> {
-        if let Rows::Frame(frame) = &self.rows { Some(&**frame) } else { None }
+        if let Source::Frame(frame) = &self.source { Some(&**frame) } else { None }
     }
 
     pub(super) fn keeps_repeats(&self) -> bool {
@@ -83,44 +83,31 @@ impl Input {
         types: &[Type],
         monitor: &Monitor,
     ) -> Result<Batch> {
-        Ok(self.rows.read(table, names, Some(types), &self.options, None, monitor)?.1)
+        Ok(self.scan(table, Some((names, types)), None, monitor)?.1)
     }
 
     /// The names and a bag of rows: in the `schema`, or else as the header has them and in their own
     /// types. The empty fields of a text file go to `missing`.
-    pub(super) fn scan(
+    pub(super) fn scan<'a>(
         &self,
         table: &str,
         schema: Option<(&[String], &[Type])>,
-        missing: &Missing,
+        missing: impl Into<Option<&'a Missing>>,
         monitor: &Monitor,
     ) -> Result<(Vec<String>, Batch)> {
         let (names, types) = schema.unzip();
-        self.rows.read(table, names.unwrap_or_default(), types, &self.options, Some(missing), monitor)
-    }
-}
-
-impl Rows {
-    fn read(
-        &self,
-        table: &str,
-        names: &[String],
-        types: Option<&[Type]>,
-        options: &ReadOptions,
-        missing: Option<&Missing>,
-        monitor: &Monitor,
-    ) -> Result<(Vec<String>, Batch)> {
-        match self {
-            Self::File(path) => {
+        let (names, options, missing) = (names.unwrap_or_default(), &self.options, missing.into());
+        match &self.source {
+            Source::File(path) => {
                 TableReader { names, types, options, missing, allows_nan: false }.read(path, monitor)
             }
-            Self::Frame(frame) => formats::read_frame(&**frame, table, names, types, monitor),
-            Self::Edges(graph) => formats::list_edges(graph, types, monitor),
+            Source::Frame(frame) => formats::read_frame(&**frame, table, names, types, monitor),
+            Source::Edges(graph) => formats::list_edges(graph, types, monitor),
         }
     }
 }
 
-impl fmt::Debug for Rows {
+impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.fmt(f),
@@ -133,7 +120,7 @@ impl fmt::Debug for Rows {
 /// Its edges, an undirected one both ways, for a table of two or three columns.
 impl From<Graph> for Input {
     fn from(graph: Graph) -> Self {
-        Self { rows: Rows::Edges(graph), options: ReadOptions::default() }
+        Self { source: Source::Edges(graph), options: ReadOptions::default() }
     }
 }
 

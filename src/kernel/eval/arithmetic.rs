@@ -1,6 +1,6 @@
 //! Arithmetic that never wraps, and the functions of doubles.
 
-use super::lanes::{self, Checked};
+use super::vectorized::{self, Checked};
 use super::{lists, mistyped, value_at};
 use crate::error::{Error, Result};
 use crate::plan::{Domain, Function, MathCode};
@@ -48,14 +48,14 @@ fn overflow(operation: &str, ty: &Type) -> Error {
 pub(super) fn math(function: &Function, arguments: &[Column]) -> Result<Column> {
     let doubles: Vec<&[f64]> = arguments.iter().filter_map(f64::items).map(|items| &**items).collect();
     Ok(f64::column(match (function, &doubles[..]) {
-        (Function::Sqrt, [x]) => lanes::map(x, f64::sqrt),
+        (Function::Sqrt, [x]) => vectorized::map(x, f64::sqrt),
         (Function::Exp, [x]) => x.iter().map(|x| x.exp()).collect(),
         (Function::Log, [x]) => x.iter().map(|x| x.ln()).collect(),
-        (Function::Pow, [x, [2.0]]) => lanes::map(x, |x| x * x),
-        (Function::Pow, [x, y]) => lanes::zip(x, y, f64::powf),
+        (Function::Pow, [x, [2.0]]) => vectorized::map(x, |x| x * x),
+        (Function::Pow, [x, y]) => vectorized::zip(x, y, f64::powf),
         (Function::Math(math), _) => match (math.code(), &doubles[..]) {
             (MathCode::Unary(code), [x]) => x.iter().copied().map(code).collect(),
-            (MathCode::Binary(code), [x, y]) => lanes::zip(x, y, code),
+            (MathCode::Binary(code), [x, y]) => vectorized::zip(x, y, code),
             (MathCode::Ternary(code), [x, y, z]) => {
                 let at = |items: &[f64], row: usize| items[row.min(items.len() - 1)];
                 let rows = x.len().max(y.len()).max(z.len());
@@ -98,22 +98,22 @@ macro_rules! integer_arithmetic {
                 let remainder = |a: Self, b: Self| if b == 0 { 0 } else { a.wrapping_rem(b) };
                 let rounded_up = |a: Self, b: Self| remainder(a, b) != 0 && (a ^ b) < 0;
                 Some(match function {
-                    Function::Add => lanes::try_zip(a, b, |a, b| {
+                    Function::Add => vectorized::try_zip(a, b, |a, b| {
                         let sum = a.wrapping_add(b);
                         (sum, (a ^ sum) & (b ^ sum) < 0)
                     }),
-                    Function::Subtract => lanes::try_zip(a, b, |a, b| {
+                    Function::Subtract => vectorized::try_zip(a, b, |a, b| {
                         let difference = a.wrapping_sub(b);
                         (difference, (a ^ b) & (a ^ difference) < 0)
                     }),
-                    Function::Multiply => lanes::try_zip(a, b, $multiply),
-                    Function::Divide => lanes::try_zip(a, b, divide),
-                    Function::Remainder => lanes::try_zip(a, b, |a, b| (remainder(a, b), b == 0)),
-                    Function::FloorDivide => lanes::try_zip(a, b, |a, b| {
+                    Function::Multiply => vectorized::try_zip(a, b, $multiply),
+                    Function::Divide => vectorized::try_zip(a, b, divide),
+                    Function::Remainder => vectorized::try_zip(a, b, |a, b| (remainder(a, b), b == 0)),
+                    Function::FloorDivide => vectorized::try_zip(a, b, |a, b| {
                         let (quotient, failed) = divide(a, b);
                         (quotient - Self::from(rounded_up(a, b)), failed)
                     }),
-                    Function::FloorRemainder => lanes::try_zip(a, b, |a, b| {
+                    Function::FloorRemainder => vectorized::try_zip(a, b, |a, b| {
                         (remainder(a, b) + if rounded_up(a, b) { b } else { 0 }, b == 0)
                     }),
                     _ => return None,
@@ -121,7 +121,7 @@ macro_rules! integer_arithmetic {
             }
 
             fn sign(negate: bool, items: &[Self]) -> Checked<Self> {
-                lanes::try_map(items, |a| {
+                vectorized::try_map(items, |a| {
                     (if negate || a < 0 { a.wrapping_neg() } else { a }, a == Self::MIN)
                 })
             }
@@ -140,12 +140,12 @@ macro_rules! float_arithmetic {
         impl Arithmetic for $native {
             fn binary(function: &Function, a: &[Self], b: &[Self]) -> Option<Checked<Self>> {
                 Some(Ok(match function {
-                    Function::Add => lanes::zip(a, b, |a, b| a + b),
-                    Function::Subtract => lanes::zip(a, b, |a, b| a - b),
-                    Function::Multiply => lanes::zip(a, b, |a, b| a * b),
-                    Function::Divide => lanes::zip(a, b, |a, b| a / b),
-                    Function::Remainder => lanes::zip(a, b, |a, b| a % b),
-                    Function::FloorRemainder => lanes::zip(a, b, |a, b| match a % b {
+                    Function::Add => vectorized::zip(a, b, |a, b| a + b),
+                    Function::Subtract => vectorized::zip(a, b, |a, b| a - b),
+                    Function::Multiply => vectorized::zip(a, b, |a, b| a * b),
+                    Function::Divide => vectorized::zip(a, b, |a, b| a / b),
+                    Function::Remainder => vectorized::zip(a, b, |a, b| a % b),
+                    Function::FloorRemainder => vectorized::zip(a, b, |a, b| match a % b {
                         rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
                         rest => rest,
                     }),
@@ -154,7 +154,7 @@ macro_rules! float_arithmetic {
             }
 
             fn sign(negate: bool, items: &[Self]) -> Checked<Self> {
-                Ok(if negate { lanes::map(items, |a| -a) } else { lanes::map(items, Self::abs) })
+                Ok(if negate { vectorized::map(items, |a| -a) } else { vectorized::map(items, Self::abs) })
             }
         }
     };

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Rows, lanes, spread};
+use super::{Evaluator, spread, vectorized};
 use crate::error::Result;
 use crate::plan::Expr;
 use crate::storage::{Codes, Column, Number, with_number};
 
-impl Rows<'_> {
+impl Evaluator<'_> {
     pub(super) fn choose(self, condition: &Expr, yes: &Expr, no: &Expr) -> Result<Column> {
         let condition = self.compact(condition)?;
-        let flags = lanes::flags(&condition)?;
+        let flags = vectorized::flags(&condition)?;
         if !flags.contains(&!flags[0]) {
             self.compact(if flags[0] { yes } else { no })
         } else if yes.can_fail() || no.can_fail() {
@@ -22,14 +22,14 @@ impl Rows<'_> {
 
     /// A value for each row whose flag is `wanted`.
     fn only_where(self, flags: &[bool], wanted: bool, expr: &Expr) -> Result<Column> {
-        let rows = lanes::positions(flags, wanted);
+        let rows = vectorized::selection(flags, wanted);
         let mut variables = self.variables.to_vec();
         for variable in expr.variables() {
             if let Some(column) = variables.get_mut(variable).filter(|column| column.len() > 1) {
                 *column = column.take(&rows);
             }
         }
-        Rows { variables: &variables, count: rows.len() }.column(expr)
+        Evaluator { variables: &variables, count: rows.len() }.column(expr)
     }
 }
 
@@ -38,17 +38,17 @@ pub(super) fn blend(flags: &[bool], yes: &Column, no: &Column) -> Result<Column>
     let blended = match (yes, no) {
         (Column::Coded(yes), Column::Coded(no)) if Arc::ptr_eq(&yes.dictionary, &no.dictionary) => {
             Some(yes.with_codes(Codes::Listed(
-                lanes::blend(flags, &yes.codes.listed(), &no.codes.listed()).into(),
+                vectorized::blend(flags, &yes.codes.listed(), &no.codes.listed()).into(),
             )))
         }
-        (Column::Bool(yes), Column::Bool(no)) => Some(Column::Bool(lanes::blend(flags, yes, no).into())),
+        (Column::Bool(yes), Column::Bool(no)) => Some(Column::Bool(vectorized::blend(flags, yes, no).into())),
         _ => with_number!(yes.ty(), T => {
             let (yes, no) = (yes.decoded(), no.decoded());
-            T::items(&yes).zip(T::items(&no)).map(|(yes, no)| T::column(lanes::blend(flags, yes, no)))
+            T::items(&yes).zip(T::items(&no)).map(|(yes, no)| T::column(vectorized::blend(flags, yes, no)))
         }, _ => None),
     };
     let chosen = |column: &Column, wanted| {
-        spread(column.clone(), flags.len()).map(|column| column.take(&lanes::positions(flags, wanted)))
+        spread(column.clone(), flags.len()).map(|column| column.take(&vectorized::selection(flags, wanted)))
     };
     blended.map_or_else(|| interleave(flags, &chosen(yes, true)?, &chosen(no, false)?), Ok)
 }

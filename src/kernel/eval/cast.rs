@@ -1,6 +1,6 @@
 //! Conversions between numeric types.
 
-use super::lanes::{self, Checked};
+use super::vectorized::{self, Checked};
 use super::{compare, mistyped};
 use crate::error::{Error, Result};
 use crate::plan::Function;
@@ -29,9 +29,9 @@ pub(super) fn cast_exactly(column: &Column, to: &Type) -> Result<Column> {
         return Ok(converted);
     }
     let changed = match convert(&converted, &from)? {
-        Ok(back) => {
-            lanes::flags(&compare::compare(&Function::Equal, column, &back)?)?.iter().position(|same| !same)
-        }
+        Ok(back) => vectorized::flags(&compare::compare(&Function::Equal, column, &back)?)?
+            .iter()
+            .position(|same| !same),
         Err(row) => Some(row),
     };
     match changed {
@@ -57,23 +57,23 @@ fn convert(column: &Column, to: &Type) -> Result<Result<Column, usize>> {
         items.map(T::column)
     }
     Ok(match (column, to) {
-        (Column::Bool(items), _) => return convert(&i32::column(lanes::map(items, i32::from)), to),
+        (Column::Bool(items), _) => return convert(&i32::column(vectorized::map(items, i32::from)), to),
         (Column::Int(_), Type::Int) => Ok(column.clone()),
-        (Column::Int(items), Type::Long) => Ok(i64::column(lanes::map(items, i64::from))),
-        (Column::Int(items), Type::Float) => Ok(f32::column(lanes::map(items, |x| x as f32))),
-        (Column::Int(items), Type::Double) => Ok(f64::column(lanes::map(items, f64::from))),
+        (Column::Int(items), Type::Long) => Ok(i64::column(vectorized::map(items, i64::from))),
+        (Column::Int(items), Type::Float) => Ok(f32::column(vectorized::map(items, |x| x as f32))),
+        (Column::Int(items), Type::Double) => Ok(f64::column(vectorized::map(items, f64::from))),
         (Column::Long(items), Type::Int) => {
-            checked(lanes::try_map(items, |x| (x as i32, x != i64::from(x as i32))))
+            checked(vectorized::try_map(items, |x| (x as i32, x != i64::from(x as i32))))
         }
-        (Column::Long(items), Type::Float) => Ok(f32::column(lanes::map(items, |x| x as f32))),
-        (Column::Long(items), Type::Double) => Ok(f64::column(lanes::map(items, |x| x as f64))),
-        (Column::Float(items), Type::Int) => checked(lanes::try_map(items, |x| to_int(x.into()))),
-        (Column::Float(items), Type::Long) => checked(lanes::try_map(items, |x| to_long(x.into()))),
-        (Column::Float(items), Type::Double) => Ok(f64::column(lanes::map(items, f64::from))),
-        (Column::Double(items), Type::Int) => checked(lanes::try_map(items, to_int)),
-        (Column::Double(items), Type::Long) => checked(lanes::try_map(items, to_long)),
+        (Column::Long(items), Type::Float) => Ok(f32::column(vectorized::map(items, |x| x as f32))),
+        (Column::Long(items), Type::Double) => Ok(f64::column(vectorized::map(items, |x| x as f64))),
+        (Column::Float(items), Type::Int) => checked(vectorized::try_map(items, |x| to_int(x.into()))),
+        (Column::Float(items), Type::Long) => checked(vectorized::try_map(items, |x| to_long(x.into()))),
+        (Column::Float(items), Type::Double) => Ok(f64::column(vectorized::map(items, f64::from))),
+        (Column::Double(items), Type::Int) => checked(vectorized::try_map(items, to_int)),
+        (Column::Double(items), Type::Long) => checked(vectorized::try_map(items, to_long)),
         (Column::Double(items), Type::Float) => {
-            checked(lanes::try_map(items, |x| (x as f32, (x as f32).is_infinite() & x.is_finite())))
+            checked(vectorized::try_map(items, |x| (x as f32, (x as f32).is_infinite() & x.is_finite())))
         }
         _ => return Err(mistyped(&Function::Cast, [column, &Column::empty(to)])),
     })

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{branch, lanes, mistyped, value_at};
+use super::{branch, mistyped, value_at, vectorized};
 use crate::error::Result;
 use crate::plan::Function;
 use crate::storage::{Buffer, Coded, Codes, Column, Number, Value, with_number};
@@ -34,8 +34,8 @@ pub(super) fn compare(function: &Function, a: &Column, b: &Column) -> Result<Col
 pub(super) fn extreme(function: &Function, a: &Column, b: &Column) -> Result<Column> {
     fn of_floats<T: Number>(is_least: bool, a: &[T], b: &[T]) -> Column {
         T::column(match is_least {
-            true => lanes::zip(a, b, |a, b| if (b < a) | is_nan(a) { b } else { a }),
-            false => lanes::zip(a, b, |a, b| if (a < b) | is_nan(a) { b } else { a }),
+            true => vectorized::zip(a, b, |a, b| if (b < a) | is_nan(a) { b } else { a }),
+            false => vectorized::zip(a, b, |a, b| if (a < b) | is_nan(a) { b } else { a }),
         })
     }
     let is_least = *function == Function::Least;
@@ -44,7 +44,7 @@ pub(super) fn extreme(function: &Function, a: &Column, b: &Column) -> Result<Col
         (Column::Double(a), Column::Double(b)) => Ok(of_floats(is_least, a, b)),
         _ => {
             let (low, high) = if is_least { (b, a) } else { (a, b) };
-            branch::blend(lanes::flags(&compare(&Function::Less, low, high)?)?, b, a)
+            branch::blend(vectorized::flags(&compare(&Function::Less, low, high)?)?, b, a)
         }
     }
 }
@@ -58,10 +58,10 @@ impl Test {
     fn numbers<T: Copy + PartialOrd>(self, a: &[T], b: &[T]) -> Vec<bool> {
         match self.order {
             Ordering::Equal => {
-                lanes::zip(a, b, move |a, b| ((a == b) | is_nan(a) & is_nan(b)) ^ self.negated)
+                vectorized::zip(a, b, move |a, b| ((a == b) | is_nan(a) & is_nan(b)) ^ self.negated)
             }
-            _ if self.negated => lanes::zip(a, b, |a, b| a >= b),
-            _ => lanes::zip(a, b, |a, b| a < b),
+            _ if self.negated => vectorized::zip(a, b, |a, b| a >= b),
+            _ => vectorized::zip(a, b, |a, b| a < b),
         }
     }
 

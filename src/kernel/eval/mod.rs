@@ -7,7 +7,6 @@ mod arithmetic;
 mod branch;
 mod cast;
 mod compare;
-mod lanes;
 mod like;
 mod lists;
 mod spelling;
@@ -15,6 +14,7 @@ mod spelling;
 mod tests;
 mod text;
 mod user;
+mod vectorized;
 
 use super::sketch;
 use crate::error::{Error, Result};
@@ -28,17 +28,17 @@ pub(crate) const BATCH: usize = 4096;
 /// The value for each of `rows` rows. Only the variables that `expr` reads need have that many,
 /// or else one value for all.
 pub(crate) fn evaluate(expr: &Expr, variables: &[Column], rows: usize) -> Result<Column> {
-    Rows { variables, count: rows }.column(expr)
+    Evaluator { variables, count: rows }.column(expr)
 }
 
 /// Whether `condition` holds in each row.
 pub(crate) fn flags(condition: &Expr, variables: &[Column], rows: usize) -> Result<Buffer<bool>> {
-    lanes::flags(&evaluate(condition, variables, rows)?).cloned()
+    vectorized::flags(&evaluate(condition, variables, rows)?).cloned()
 }
 
-/// The rows where `condition` holds, ascending.
+/// The selection vector of the rows where `condition` holds, ascending.
 pub(crate) fn matching(condition: &Expr, variables: &[Column], rows: usize) -> Result<Vec<u32>> {
-    Ok(lanes::positions(&flags(condition, variables, rows)?, true))
+    Ok(vectorized::selection(&flags(condition, variables, rows)?, true))
 }
 
 /// The value of an expression that reads no variable.
@@ -49,13 +49,14 @@ pub(crate) fn constant(expr: &Expr) -> Result<Value> {
     }
 }
 
+/// The batch that expressions read: a column for each variable, and the number of rows.
 #[derive(Clone, Copy)]
-struct Rows<'a> {
+struct Evaluator<'a> {
     variables: &'a [Column],
     count: usize,
 }
 
-impl Rows<'_> {
+impl Evaluator<'_> {
     fn column(self, expr: &Expr) -> Result<Column> {
         if self.count == 0 {
             return Ok(Column::empty(&expr.ty()));
@@ -115,7 +116,7 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
             rest.iter().try_fold(first.clone(), |best, next| compare::extreme(function, &best, next))
         }
         (Equal | NotEqual | Less | LessOrEqual, [a, b]) => compare::compare(function, a, b),
-        (Not, [a]) => Ok(Column::Bool(lanes::map(lanes::flags(a)?, |flag| !flag).into())),
+        (Not, [a]) => Ok(Column::Bool(vectorized::map(vectorized::flags(a)?, |flag| !flag).into())),
         (Cast, [a]) => cast::cast(a, ty),
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
         (Concatenate | Split | Parse | Format | FormatAs(_) | ReadLines, _) => {

@@ -95,7 +95,7 @@ pub(super) fn flags(column: &Column) -> Result<&Buffer<bool>> {
 
 /// The selection vector of the rows whose flag is `wanted`. Unlike [`crate::storage::positions`], which takes any
 /// predicate, it can skip a stretch of flags with one SIMD test.
-pub(super) fn positions(flags: &[bool], wanted: bool) -> Vec<u32> {
+pub(super) fn selection(flags: &[bool], wanted: bool) -> Vec<u32> {
     const STRETCH: usize = 64;
     let (mut rows, mut found) = (vec![0; flags.len()], 0);
     for (first, flags) in (0..).step_by(STRETCH).zip(flags.chunks(STRETCH)) {
