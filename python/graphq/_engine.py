@@ -185,12 +185,16 @@ class Engine:
         /,
         *,
         format: Format = "text",
+        analyze: bool = False,
         inputs: Mapping[str, object] | None = None,
         **parameters: object,
     ) -> str:
-        """The plan that `run` would follow, with the kernel, method and back end of each step."""
+        """The plan that `run` would follow, with the operator, method and back end of each step.
+
+        `analyze` runs it, and adds rows, times and why an operator declined. No table or file changes.
+        """
         return self._submit(
-            Call(program, parameters, inputs), lambda call: self._native.explain(call, format)
+            Call(program, parameters, inputs), lambda call: self._native.explain(call, format, analyze)
         )
 
     def table(self, name: str) -> Table:

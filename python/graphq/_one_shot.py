@@ -42,12 +42,14 @@ def explain(
     graph: object = None,
     *,
     format: Format = "text",
+    analyze: bool = False,
     inputs: Mapping[str, object] | None = None,
     backend: Backend = "auto",
     **parameters: object,
 ) -> str:
-    """The plan of a program, with the kernel, method and back end of each step."""
-    return Engine(graph, backend=backend).explain(program, format=format, inputs=inputs, **parameters)
+    """The plan of a program, as `Engine.explain` gives it."""
+    engine = Engine(graph, backend=backend)
+    return engine.explain(program, format=format, analyze=analyze, inputs=inputs, **parameters)
 
 
 def algorithms() -> dict[str, str]:

@@ -65,14 +65,15 @@ impl Engine {
         })?)
     }
 
-    fn explain(&self, call: Call<'_>, format: String) -> PyResult<Job> {
+    fn explain(&self, call: Call<'_>, format: String, analyze: bool) -> PyResult<Job> {
         let format = match format.as_str() {
             "text" => Format::Text,
             "json" => Format::Json,
             "dot" => Format::Dot,
             _ => return Err(misuse(format!(r#"`format` is one of "text", "json", "dot", not {format:?}"#))),
         };
-        self.start(call.prepare(&self.caller, move |engine, compiled| engine.explain(compiled, format))?)
+        let options = graphq::ExplainOptions::from(format).with_analyze(analyze);
+        self.start(call.prepare(&self.caller, move |engine, compiled| engine.explain(compiled, options))?)
     }
 }
 

@@ -92,6 +92,7 @@ def test_repeated_rows_are_not_summed_unasked(
 def test_explain_names_the_kernel_and_runs_nothing() -> None:
     engine = graphq.Engine(KARATE)
     assert "propagate" in engine.explain("bfs", source=0) and engine.tables == []
+    assert "ran propagate" in engine.explain("bfs", source=0, analyze=True) and engine.tables == []
     assert json.loads(graphq.explain("triangles", KARATE, format="json"))
 
 

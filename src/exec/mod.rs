@@ -39,7 +39,7 @@ mod window;
 pub(crate) use context::Context;
 pub(crate) use environment::Environment;
 pub(crate) use executor::{Outcome, execute};
-pub(crate) use peers::{Peers, SpreadJoin};
+pub(crate) use peers::{DistributedJoin, Peers};
 pub(crate) use profile::{Event, Profile, Record};
 pub use profile::{OperatorStats, Traffic};
 pub(crate) use relation::{Relation, Shape};
@@ -49,6 +49,6 @@ pub(crate) use {
     distributed::Distributed,
     executor::{execute_distributed, execute_fragment},
     passes::passes,
-    peers::Meet,
+    peers::LocalJoin,
     relation::Passes,
 };

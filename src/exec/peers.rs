@@ -5,11 +5,11 @@ use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Reduction, Select};
 
-/// Runs a join on rows that have come together here. It may be only the later steps of the join.
-pub(crate) type Meet<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> + 'a;
+/// Runs a join on the rows that exchanges have brought here. It may be only the later steps of the join.
+pub(crate) type LocalJoin<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> + 'a;
 
-/// Given this machine's parts of the inputs that change, has each match met once, on some machine.
-pub(crate) type SpreadJoin<'a> = dyn Fn(Vec<Relation>, &mut Meet) -> Result<()> + 'a;
+/// Given this machine's partitions of the inputs that change, exchanges rows so that each match is found on one machine.
+pub(crate) type DistributedJoin<'a> = dyn Fn(Vec<Relation>, &mut LocalJoin) -> Result<()> + 'a;
 
 /// All machines make the same calls in the same order.
 pub(crate) trait Peers {
@@ -27,18 +27,22 @@ pub(crate) trait Peers {
     /// Fails everywhere if `outcome` is a failure anywhere.
     fn agree(&self, outcome: Result<()>) -> Result<()>;
 
-    /// The rows of all parts.
+    /// The rows of all partitions.
     fn replicate(&self, part: &Relation) -> Result<Relation>;
 
-    /// New parts, in which rows that agree on `column` are together.
+    /// New partitions, in which rows that agree on `column` are together.
     fn shard(&self, part: &Relation, column: usize) -> Result<Relation>;
 
-    /// New parts, of which the first has all the rows.
+    /// New partitions, of which the first has all the rows.
     fn gather(&self, part: &Relation) -> Result<Relation>;
 
-    /// New parts, in which the rows of a group are together, and always on the same machine.
+    /// New partitions, in which the rows of a group are together, and always on the same machine.
     fn group(&self, part: &Relation, reduction: &Reduction) -> Result<Relation>;
 
     /// `fixed` has the inputs that never change, and so move only once. Repeats of a row may be lost.
-    fn prepare_join<'a>(&'a self, select: &'a Select, fixed: Vec<Option<Relation>>) -> Box<SpreadJoin<'a>>;
+    fn prepare_join<'a>(
+        &'a self,
+        select: &'a Select,
+        fixed: Vec<Option<Relation>>,
+    ) -> Box<DistributedJoin<'a>>;
 }

@@ -5,18 +5,14 @@
 
 use super::attributes::Attributes;
 use super::query::{Atom, Query};
-use super::repeat_terms;
+use super::{map_bodies, repeat_terms};
 use crate::plan::{Expr, Fold, Function, Op, Plan, Reduction};
 use crate::storage::Type;
 
 pub(super) fn count_branches(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
     reduction.folds.contains(&Fold::Sum).then_some(())?;
-    let bodies = plan.inputs[0].branches();
-    let counted =
-        |body: &Plan| counted_body(plan, body, reduction, attributes).unwrap_or_else(|| body.clone());
-    let counted: Vec<Plan> = bodies.iter().map(counted).collect();
-    (counted != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), counted)]))
+    map_bodies(plan, |body| counted_body(plan, body, reduction, attributes))
 }
 
 fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &Attributes) -> Option<Plan> {

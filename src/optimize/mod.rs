@@ -115,6 +115,13 @@ fn kernel_node(kernel: Kernel, general: &Plan, operands: impl IntoIterator<Item 
     Node { op: Op::Kernel(kernel, roles), inputs, ..Node::clone(general) }.into()
 }
 
+/// A reduction with each body that `rewrite` accepts replaced, unless it accepts none.
+fn map_bodies(reduce: &Plan, rewrite: impl Fn(&Plan) -> Option<Plan>) -> Option<Plan> {
+    let bodies = reduce.inputs[0].branches();
+    let rewritten = Vec::from_iter(bodies.iter().map(|body| rewrite(body).unwrap_or_else(|| body.clone())));
+    (rewritten != bodies).then(|| reduce.with_inputs(vec![Plan::union(reduce.schema.clone(), rewritten)]))
+}
+
 fn as_matrices(plans: impl IntoIterator<Item = Plan>) -> impl Iterator<Item = (Role, Plan)> {
     plans.into_iter().map(|plan| (Role::Matrix, plan))
 }

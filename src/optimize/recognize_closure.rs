@@ -161,7 +161,7 @@ impl Reader<'_> {
     }
 }
 
-/// Groups the atoms and clauses of a query, so that groups meet only at joints.
+/// Groups the atoms and clauses of a query, so that groups share only the variables `joints`, on the path.
 fn pieces(query: &Query, joints: &[usize]) -> Vec<Piece> {
     let of_atom = |atom: &Atom| Piece {
         atoms: vec![atom.clone()],

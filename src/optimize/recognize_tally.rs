@@ -4,7 +4,7 @@ use super::attributes::Attributes;
 use super::edge_body::inlined;
 use super::query::Query;
 use super::recognize_spmv::split_reused;
-use super::{Miss, Recognized, as_matrices, count_as, kernel_node};
+use super::{Miss, Recognized, as_matrices, count_as, kernel_node, map_bodies};
 use crate::plan::{EdgeInput, Expr, Extreme, Fold, Kernel, Op, Plan, Reduction, Role, Tally};
 use crate::storage::{Type, Value};
 
@@ -89,7 +89,5 @@ pub(super) fn keep_tally_winners(plan: &Plan, attributes: &Attributes) -> Option
             ])
         })
     };
-    let bodies = plan.inputs[0].branches();
-    let fused: Vec<Plan> = bodies.iter().map(|body| winners(body).unwrap_or_else(|| body.clone())).collect();
-    (fused != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), fused)]))
+    map_bodies(plan, winners)
 }

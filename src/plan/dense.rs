@@ -7,13 +7,13 @@ use super::{Expr, Select, Step};
 /// Each that is tried costs a sample of a table.
 const MOST_SPLITS: usize = 6;
 
-/// A choice of the variable that names the lanes.
+/// A choice of the variable that names the dimensions.
 pub(crate) struct DenseSplit {
     /// The atoms that have it.
     pub matrices: Vec<DenseAtom>,
-    /// Where it is among the output's keys. If nowhere, the lanes are added together.
+    /// Where it is among the output's keys. If nowhere, the dimensions are added together.
     pub place: Option<usize>,
-    /// The variables that differ from lane to lane. Only the summed terms read them.
+    /// The variables that differ from dimension to dimension. Only the summed terms read them.
     pub entries: Vec<usize>,
 }
 
@@ -22,10 +22,10 @@ pub(crate) struct DenseAtom {
     pub axes: Axes,
 }
 
-/// A table's column that names the lane, and those that name the row.
+/// A table's column that names the dimension, and those that name the row.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Axes {
-    pub lane: usize,
+    pub dimension: usize,
     pub keys: Vec<usize>,
 }
 
@@ -47,17 +47,20 @@ impl DenseSplit {
         let in_terms = count(&mut terms.iter().flat_map(Expr::variables));
         let is_outer = |variable: usize| in_atoms[variable] > 1 || in_steps[variable] + in_keys[variable] > 0;
 
-        let split = |lane: usize| {
-            let place = keys.iter().position(|key| key.as_variable() == Some(lane));
+        let split = |dimension: usize| {
+            let place = keys.iter().position(|key| key.as_variable() == Some(dimension));
             let (mut matrices, mut entries) = (Vec::new(), Vec::new());
             for (atom, variables) in select.atoms.iter().enumerate() {
-                let Some(column) = variables.iter().position(|&variable| variable == lane) else { continue };
+                let Some(column) = variables.iter().position(|&variable| variable == dimension) else {
+                    continue;
+                };
                 let others = (0..variables.len()).filter(|&other| other != column);
                 let (keys, values): (Vec<_>, Vec<_>) = others.partition(|&other| is_outer(variables[other]));
                 entries.extend(values.into_iter().map(|column| variables[column]));
-                matrices.push(DenseAtom { atom, axes: Axes { lane: column, keys } });
+                matrices.push(DenseAtom { atom, axes: Axes { dimension: column, keys } });
             }
-            let is_plain = in_keys[lane] == usize::from(place.is_some()) && in_atoms[lane] == matrices.len();
+            let is_plain =
+                in_keys[dimension] == usize::from(place.is_some()) && in_atoms[dimension] == matrices.len();
             let is_summed = entries.iter().any(|&entry| in_terms[entry] > 0);
             (is_plain && is_summed).then_some(Self { matrices, place, entries })
         };
@@ -66,8 +69,8 @@ impl DenseSplit {
                 && in_steps[variable] + in_terms[variable] == 0
                 && !select.variables[variable].is_float()
         };
-        let mut lanes: Vec<usize> = (0..select.variables.len()).filter(is_label).collect();
-        lanes.sort_by_key(|&lane| Reverse(in_atoms[lane]));
-        lanes.into_iter().take(MOST_SPLITS).filter_map(split).collect()
+        let mut dimensions: Vec<usize> = (0..select.variables.len()).filter(is_label).collect();
+        dimensions.sort_by_key(|&dimension| Reverse(in_atoms[dimension]));
+        dimensions.into_iter().take(MOST_SPLITS).filter_map(split).collect()
     }
 }

@@ -54,6 +54,7 @@ pub(crate) fn blame(origin: &Option<Origin>) -> impl Fn(Error) -> Error {
 pub(crate) struct Scope(u64);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Op {
     /// A table that exists before the plan runs. No two rows agree on its first `key` columns.
     Scan {
@@ -75,10 +76,6 @@ pub(crate) enum Op {
         limit: usize,
     },
     Window(Window),
-    Accumulate(Accumulation),
-    /// Draws on its first input. Inside a loop a second input, which is not read, is a variable
-    /// of that loop, so that each pass draws again.
-    Random(Random),
     /// Passes its input on, or fails with `message` and the first row where `condition` is false.
     Check {
         condition: Expr,
@@ -115,6 +112,13 @@ pub(crate) enum Op {
     /// A fused form of its first input, which is the fallback if the data does not fit the kernel.
     /// The other inputs are the kernel's operands, with a role for each.
     Kernel(Kernel, Vec<Role>),
+    // Serde numbers the variants that it skips only when it writes, so those stay last.
+    #[cfg_attr(feature = "cluster", serde(skip))]
+    Accumulate(Accumulation),
+    /// Draws on its first input. Inside a loop a second input, which is not read, is a variable
+    /// of that loop, so that each pass draws again.
+    #[cfg_attr(feature = "cluster", serde(skip))]
+    Random(Random),
 }
 
 impl Op {

@@ -3,16 +3,19 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use crate::{Engine, Error, ErrorKind, Format, Input, Program, ReadOptions, Report, Result, algorithms};
+use crate::{
+    Engine, Error, ErrorKind, ExplainOptions, Input, Program, ReadOptions, Report, Result, algorithms,
+};
 
 use super::Shell;
 use crate::cli::show::{self, duration};
 use crate::cli::{despite_closed_pipe, print, progress};
 
 /// Each command's name, its arguments and its purpose.
-const COMMANDS: [(&str, &str, &str); 11] = [
+const COMMANDS: [(&str, &str, &str); 12] = [
     (":run", "PROGRAM", "run a file or a bundled program afresh, and show its result"),
     (":explain", "PROGRAM|TEXT", "show the plan without running it"),
+    (":analyze", "PROGRAM|TEXT", "run the plan, keeping nothing, and show what ran"),
     (":set", "NAME VALUE", "set $NAME"),
     (":unset", "NAME", "give $NAME back its default"),
     (":tables", "", "list the tables"),
@@ -57,7 +60,7 @@ impl Session {
             }
             (_, ("", _)) => return Err(misuse(command)),
             (":run", _) => self.run(Program::find(rest)?, true)?,
-            (":explain", _) => self.explain(rest)?,
+            (name @ (":explain" | ":analyze"), _) => self.explain(rest, name == ":analyze")?,
             (":graph", _) => self.read_graph(Path::new(rest))?,
             (":unset", (name, "")) => self.engine.unset(name),
             (":show", (table, "")) => show::tables(&[self.engine.table(table)?], None)?,
@@ -103,9 +106,9 @@ impl Session {
         Ok(())
     }
 
-    fn explain(&mut self, what: &str) -> Result<()> {
+    fn explain(&mut self, what: &str, analyze: bool) -> Result<()> {
         let compiled = self.engine.compile(Program::text_or_name(what)?)?;
-        print(self.engine.explain(&compiled, Format::Text)?.trim_end())
+        print(self.engine.explain(&compiled, ExplainOptions::default().with_analyze(analyze))?.trim_end())
     }
 }
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::layout::Route;
 use super::{Destination, Fragment, Node, Part};
 use crate::error::Result;
-use crate::exec::{Context, Meet, Relation};
+use crate::exec::{Context, LocalJoin, Relation};
 use crate::limits::batch_bytes;
 use crate::plan::{Expr, Op, Plan, Select, Step};
 use crate::storage::{Batch, Type};
@@ -68,7 +68,7 @@ impl Node<'_> {
         select: &Select,
         parts: &[Rc<Part>],
         repeats: Repeats,
-        meet: &mut Meet,
+        meet: &mut LocalJoin,
     ) -> Result<()> {
         let meets_here = self.mesh.index == 0 || !select.atoms.is_empty();
         if parts.len() == select.atoms.len() && parts.len() <= 1 {
@@ -133,7 +133,7 @@ impl Node<'_> {
         parts: &[Rc<Part>],
         cut: &Cut,
         repeats: Repeats,
-        meet: &mut Meet,
+        meet: &mut LocalJoin,
     ) -> Result<()> {
         let (before, after) = select.steps.split_at(cut.steps);
         let negated_before = negations(select).filter(|&(place, _)| place < cut.steps).count();

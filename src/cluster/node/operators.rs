@@ -6,7 +6,7 @@ use super::{Destination, Node, Part};
 use crate::attempt::{Attempt, decline};
 use crate::cluster::wire::{PackedTable, Reply, decode};
 use crate::error::{Error, Result};
-use crate::exec::{self, Context, Distributed, Peers, Record, Relation, Shape, SpreadJoin};
+use crate::exec::{self, Context, Distributed, DistributedJoin, Peers, Record, Relation, Shape};
 use crate::kernel::{Ran, Vertices};
 use crate::limits::Limits;
 use crate::plan::{Kernel, Measure, Op, Plan, Reduction, Select, Window};
@@ -104,7 +104,11 @@ impl Peers for Node<'_> {
         self.send(part, home_of(reduction))
     }
 
-    fn prepare_join<'a>(&'a self, select: &'a Select, fixed: Vec<Option<Relation>>) -> Box<SpreadJoin<'a>> {
+    fn prepare_join<'a>(
+        &'a self,
+        select: &'a Select,
+        fixed: Vec<Option<Relation>>,
+    ) -> Box<DistributedJoin<'a>> {
         let fixed: Vec<_> = fixed.into_iter().map(|rows| rows.map(|rows| Part::new(rows, true))).collect();
         Box::new(move |changing, meet| {
             let mut changing = changing.into_iter().map(|rows| Part::new(rows, false));

@@ -8,10 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::malformed;
 use crate::error::{Error, Result, Source, Span};
-use crate::plan::{
-    Expr, Fold, Function, Kernel, NamedFunction, Node, Op, Origin, Plan, Reduction, Role, Scope, Select,
-    Step, Window,
-};
+use crate::plan::{Expr, Fold, Function, NamedFunction, Node, Op, Origin, Plan, Scope, Step};
 use crate::storage::Type;
 
 /// Each node comes after its inputs, and names them by position.
@@ -31,80 +28,15 @@ pub(in crate::cluster) struct UnpackedPlan {
 #[derive(Clone, Serialize, Deserialize)]
 struct PackedNode {
     /// `None` if the client runs it.
-    op: Option<WorkerOp>,
+    op: Option<Op>,
     inputs: Vec<usize>,
     schema: Vec<Type>,
     origin: Option<(Arc<str>, Option<Span>)>,
 }
 
-/// The operators of [`Op`] that workers know how to spread.
-#[derive(Clone, Serialize, Deserialize)]
-enum WorkerOp {
-    Scan(Arc<str>),
-    Nodes,
-    Edges,
-    Select(Select),
-    Union,
-    Reduce(Reduction),
-    Check(Expr, Arc<str>),
-    Window(Window),
-    Fixpoint(Scope, Vec<Reduction>),
-    Loop(Scope),
-    Variable(Scope, usize),
-    Output(usize),
-    ReadPass,
-    WritePass,
-    Kernel(Kernel, Vec<Role>),
-}
-
-impl WorkerOp {
-    fn of(op: &Op) -> Option<Self> {
-        if reads_files(op) {
-            return None;
-        }
-        Some(match op.clone() {
-            Op::Scan { name, .. } => Self::Scan(name),
-            Op::Nodes => Self::Nodes,
-            Op::Edges => Self::Edges,
-            Op::Select(select) => Self::Select(select),
-            Op::Union => Self::Union,
-            Op::Reduce(reduction) => Self::Reduce(reduction),
-            Op::Check { condition, message } => Self::Check(condition, message),
-            Op::Window(window) => Self::Window(window),
-            Op::Fixpoint { scope, reductions } => Self::Fixpoint(scope, reductions),
-            Op::Loop { scope } => Self::Loop(scope),
-            Op::Variable { scope, index } => Self::Variable(scope, index),
-            Op::Output(index) => Self::Output(index),
-            Op::ReadPass => Self::ReadPass,
-            Op::WritePass => Self::WritePass,
-            Op::Kernel(kernel, roles) => Self::Kernel(kernel, roles),
-            _ => return None,
-        })
-    }
-
-    fn into_op(self) -> Op {
-        match self {
-            Self::Scan(name) => Op::Scan { name, key: None },
-            Self::Nodes => Op::Nodes,
-            Self::Edges => Op::Edges,
-            Self::Select(select) => Op::Select(select),
-            Self::Union => Op::Union,
-            Self::Reduce(reduction) => Op::Reduce(reduction),
-            Self::Check(condition, message) => Op::Check { condition, message },
-            Self::Window(window) => Op::Window(window),
-            Self::Fixpoint(scope, reductions) => Op::Fixpoint { scope, reductions },
-            Self::Loop(scope) => Op::Loop { scope },
-            Self::Variable(scope, index) => Op::Variable { scope, index },
-            Self::Output(index) => Op::Output(index),
-            Self::ReadPass => Op::ReadPass,
-            Self::WritePass => Op::WritePass,
-            Self::Kernel(kernel, roles) => Op::Kernel(kernel, roles),
-        }
-    }
-}
-
+/// Whether a node's result depends on the order of all rows, on chance or on the client's files.
 pub(in crate::cluster) fn needs_client(op: &Op) -> bool {
-    WorkerOp::of(op).is_none()
+    matches!(op, Op::Top { .. } | Op::Accumulate(_) | Op::Random(_) | Op::Cycles) || reads_files(op)
 }
 
 /// False if the client would have to take part in the rounds of a recursion.
@@ -122,9 +54,10 @@ impl PackedPlan {
         let places: HashMap<&Plan, usize> = nodes.iter().zip(0..).collect();
         let placed = |plans: &[Plan]| plans.iter().map(|plan| places[plan]).collect();
         let node = |plan: &Plan| {
-            let (op, inputs) = match (WorkerOp::of(&plan.op), &plan.op) {
-                (None, Op::Kernel(..)) => (Some(WorkerOp::Union), &plan.inputs[..1]),
-                (op, _) => (op, &plan.inputs[..]),
+            let (op, inputs) = match &plan.op {
+                op if !needs_client(op) => (Some(op.clone()), &plan.inputs[..]),
+                Op::Kernel(..) => (Some(Op::Union), &plan.inputs[..1]),
+                _ => (None, &plan.inputs[..]),
             };
             let origin = plan.origin.clone().map(|origin| (origin.table, origin.span));
             PackedNode { op, inputs: placed(inputs), schema: plan.schema.clone(), origin }
@@ -138,7 +71,7 @@ impl PackedPlan {
             places.iter().map(|&place| plans.get(place).cloned().ok_or_else(malformed)).collect::<Result<_>>()
         };
         for PackedNode { op, inputs, schema, origin } in self.nodes {
-            let (is_remote, op) = (op.is_none(), op.map_or(Op::Union, WorkerOp::into_op));
+            let (is_remote, op) = (op.is_none(), op.unwrap_or(Op::Union));
             if reads_files(&op) {
                 return Err(Error::program("a job may not read a worker's files"));
             }
@@ -263,7 +196,7 @@ mod tests {
         let plan = [Plan::row(vec![Expr::call(Function::ReadLines, vec![path], Type::String.list(), None)])];
         let mut packed = PackedPlan::of(&plan, &plan).unwrap();
         assert_eq!(packed.clone().unpack().unwrap().on_client.len(), 1, "the client keeps the node");
-        packed.nodes[0].op = plan[0].as_select().cloned().map(WorkerOp::Select);
+        packed.nodes[0].op = plan[0].as_select().cloned().map(Op::Select);
         assert!(packed.unpack().err().unwrap().message().contains("may not read"));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::pivot::{Pivot, is_unique};
-use super::term::LaneTerm;
+use super::term::RowTerm;
 use crate::error::Result;
 use crate::exec::select::{Input, Pipeline, Threads};
 use crate::exec::source::Source;
@@ -15,13 +15,13 @@ use crate::storage::{Batch, Column, Number, Type, Value};
 /// A smaller join is done before its tables would have been looked at.
 const LEAST_ROWS: usize = 128;
 
-/// A query with one match for all lanes of the original's.
+/// A query with one match for all dimensions of the original's.
 pub(super) struct Contraction {
     select: Select,
     inputs: Vec<Relation>,
     keys: usize,
-    /// If the original has the lane among its keys, where, and what names each. Terms are then lists.
-    lanes: Option<(usize, Column)>,
+    /// If the original has the dimension among its keys, where, and what names each. Terms are then lists.
+    dimensions: Option<(usize, Column)>,
 }
 
 impl Contraction {
@@ -47,24 +47,25 @@ impl Contraction {
             true => self.matches(limits)?,
             false => reduce::reduce(&reduction, &schema, &[self.query()], limits)?,
         };
-        let Some((place, lanes)) = &self.lanes else { return Ok(sums) };
-        let rows = sums.rows * lanes.len();
+        let Some((place, dimensions)) = &self.dimensions else { return Ok(sums) };
+        let rows = sums.rows * dimensions.len();
         let _lease = limits.lease(rows * size_of::<u64>() * (schema.len() + 2))?;
         check_addressable(rows)?;
         let groups: Vec<u32> =
-            (0..sums.rows as u32).flat_map(|group| std::iter::repeat_n(group, lanes.len())).collect();
+            (0..sums.rows as u32).flat_map(|group| std::iter::repeat_n(group, dimensions.len())).collect();
         let unfolded = |(at, column): (usize, &Column)| match column {
             Column::List(lists, items) if at >= self.keys => items.slice(lists.extent()),
             _ => column.take(&groups),
         };
         let mut columns: Vec<Column> = sums.columns.iter().enumerate().map(unfolded).collect();
-        columns.insert(*place, lanes.take(&Vec::from_iter(0..lanes.len() as u32).repeat(sums.rows)));
+        columns
+            .insert(*place, dimensions.take(&Vec::from_iter(0..dimensions.len() as u32).repeat(sums.rows)));
         Ok(Batch { rows, columns })
     }
 
     /// Rows that add up to the original's sums.
     pub fn into_terms(self, limits: &Limits) -> Result<Source> {
-        if self.lanes.is_some() { self.sums(limits).map(Source::Rows) } else { Ok(self.query()) }
+        if self.dimensions.is_some() { self.sums(limits).map(Source::Rows) } else { Ok(self.query()) }
     }
 
     /// Whether the keys tell each atom's row, so that no two matches have the same.
@@ -97,7 +98,7 @@ impl Contraction {
     }
 }
 
-/// One for each of the split's matrices, all with the same lanes.
+/// One for each of the split's matrices, all with the same dimensions.
 fn pivots(
     select: &Select,
     inputs: &[Relation],
@@ -131,8 +132,8 @@ impl Rewriter<'_> {
     fn finish(self, keys: usize) -> Result<Option<Contraction>> {
         let (mut select, mut inputs) = (self.select.clone(), self.inputs.to_vec());
         let terms = select.output.split_off(keys);
-        let lanes = self.split.place.map(|place| (place, self.pivots[0].lanes.clone()));
-        lanes.iter().for_each(|(place, _)| drop(select.output.remove(*place)));
+        let dimensions = self.split.place.map(|place| (place, self.pivots[0].dimensions.clone()));
+        dimensions.iter().for_each(|(place, _)| drop(select.output.remove(*place)));
         let (keys, mut rows) = (select.output.len(), Vec::new());
         for (matrix, pivot) in self.split.matrices.iter().zip(&self.pivots) {
             let own: Vec<usize> =
@@ -143,13 +144,13 @@ impl Rewriter<'_> {
             rows.push(select.variable(row));
         }
         for term in terms {
-            let Some(term) = self.of_all_lanes(term, &rows)? else { return Ok(None) };
+            let Some(term) = self.of_all_dimensions(term, &rows)? else { return Ok(None) };
             select.output.push(term);
         }
-        Ok(Some(Contraction { select, inputs, keys, lanes }))
+        Ok(Some(Contraction { select, inputs, keys, dimensions }))
     }
 
-    fn varies_by_lane(&self, expr: &Expr) -> bool {
+    fn varies_by_dimension(&self, expr: &Expr) -> bool {
         expr.variables().iter().any(|variable| self.split.entries.contains(variable))
     }
 
@@ -159,12 +160,13 @@ impl Rewriter<'_> {
         self.split.matrices.iter().position(|matrix| has_all(&self.select.atoms[matrix.atom]))
     }
 
-    /// `rows` has each matrix's row. What needs only one matrix, or none, is not computed for each match and lane.
-    fn of_all_lanes(&self, term: Expr, rows: &[Expr]) -> Result<Option<Expr>> {
-        let (lanes, keeps_lanes, ty) = (self.pivots[0].lanes.len(), self.split.place.is_some(), term.ty());
-        if !self.varies_by_lane(&term) {
-            let times = Expr::Constant(Value::Int(lanes as i32)).cast(&ty, None);
-            return Ok(Some(if keeps_lanes {
+    /// `rows` has each matrix's row. What needs only one matrix, or none, is not computed for each match and dimension.
+    fn of_all_dimensions(&self, term: Expr, rows: &[Expr]) -> Result<Option<Expr>> {
+        let (dimensions, keeps_dimensions, ty) =
+            (self.pivots[0].dimensions.len(), self.split.place.is_some(), term.ty());
+        if !self.varies_by_dimension(&term) {
+            let times = Expr::Constant(Value::Int(dimensions as i32)).cast(&ty, None);
+            return Ok(Some(if keeps_dimensions {
                 term
             } else {
                 Expr::call(Function::Multiply, vec![term, times], ty, None)
@@ -175,7 +177,7 @@ impl Rewriter<'_> {
             let is_operand = part.ty() == Type::Double
                 && !part.can_fail()
                 && !part.variables().is_empty()
-                && (!self.varies_by_lane(part) || self.owner(part).is_some());
+                && (!self.varies_by_dimension(part) || self.owner(part).is_some());
             is_whole &= is_operand || part.as_variable().is_none();
             if is_operand && !parts.contains(part) {
                 parts.push(part.clone());
@@ -187,12 +189,12 @@ impl Rewriter<'_> {
         }
         let (mut operands, mut arguments) = (Vec::new(), Vec::new());
         for part in parts {
-            let owner = self.owner(&part).filter(|_| self.varies_by_lane(&part));
+            let owner = self.owner(&part).filter(|_| self.varies_by_dimension(&part));
             let entries = owner.map(|matrix| self.entries(matrix, &part)).transpose()?;
             operands.push(entries.as_ref().and_then(f64::items).cloned());
             arguments.push(owner.map_or(part, |matrix| rows[matrix].clone()));
         }
-        Ok(Some(LaneTerm { term, operands, lanes, keeps_lanes }.called_on(arguments)))
+        Ok(Some(RowTerm { term, operands, dimensions, keeps_dimensions }.called_on(arguments)))
     }
 
     fn entries(&self, matrix: usize, entry: &Expr) -> Result<Column> {

@@ -1,7 +1,7 @@
 //! Sums over joins of dense tables, such as points with a row for each coordinate.
 //!
-//! A table is dense if each of its keys has one row for each of a few *lanes*. It is then a matrix.
-//! The join runs on the keys alone, and each match does the arithmetic of all its lanes at once.
+//! A table is dense if each of its keys has one row for each of a few *dimensions*. It is then a matrix.
+//! The join runs on the keys alone, and each match does the arithmetic of all its dimensions at once.
 
 mod contraction;
 mod pivot;

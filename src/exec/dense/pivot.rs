@@ -12,8 +12,8 @@ use crate::limits::{Lease, Limits, batch_bytes};
 use crate::plan::{Axes, Expr, Select};
 use crate::storage::{Batch, Buffer, Column, Deferred, Value};
 
-/// Fewer lanes save too little, and with more a batch of matches would outgrow the cache.
-const LANES: RangeInclusive<usize> = 3..=512;
+/// Fewer dimensions save too little, and with more a batch of matches would outgrow the cache.
+const DIMENSIONS: RangeInclusive<usize> = 3..=512;
 /// A smaller table is arranged sooner than it is sampled.
 const ROWS_WORTH_A_SAMPLE: usize = 1 << 10;
 /// How far a sample's figure may be from that of a dense table, as a factor.
@@ -22,8 +22,8 @@ const SAMPLING_ERROR: f64 = 2.5;
 pub(super) struct Pivot {
     /// A row for each key: its columns, and then its row of the matrix, as an int.
     pub keys: Relation,
-    /// What names each lane, ascending.
-    pub lanes: Column,
+    /// What names each dimension, ascending.
+    pub dimensions: Column,
     /// For each entry of the matrix, and some padding, the table's row.
     order: Buffer<u32>,
     columns: Vec<Deferred<Column>>,
@@ -39,16 +39,16 @@ impl Pivot {
         };
         let alike =
             |columns: &[usize]| estimate::fan_out(Input::fixed(table), &named(table, columns), limits);
-        let lanes = rows / alike(&[axes.lane])?;
-        Ok(lanes <= SAMPLING_ERROR * *LANES.end() as f64
-            && (alike(&axes.keys)? / lanes).ln().abs() <= SAMPLING_ERROR.ln())
+        let dimensions = rows / alike(&[axes.dimension])?;
+        Ok(dimensions <= SAMPLING_ERROR * *DIMENSIONS.end() as f64
+            && (alike(&axes.keys)? / dimensions).ln().abs() <= SAMPLING_ERROR.ln())
     }
 
     /// The share of arranging `table` that one query should bear. It falls with each that asks.
     pub fn cost(table: &Relation, axes: &Axes) -> Result<f64> {
-        let columns = named(table, &[&axes.keys[..], &[axes.lane]].concat());
+        let columns = named(table, &[&axes.keys[..], &[axes.dimension]].concat());
         let cost = estimate::indexing_cost(Input::fixed(table), &columns)?;
-        estimate::wish_for(table, &columns).map(|_| cost)
+        estimate::request_index(table, &columns).map(|_| cost)
     }
 
     /// `None` unless the table is dense. The answer is kept for as long as the table is.
@@ -57,11 +57,12 @@ impl Pivot {
     }
 
     fn arrange(table: &Batch, axes: &Axes, limits: &Limits) -> Result<Option<Self>> {
-        let (keys, labels) = (table.project(axes.keys.iter().copied()), &table.columns[axes.lane]);
+        let (keys, labels) = (table.project(axes.keys.iter().copied()), &table.columns[axes.dimension]);
         let clusters = Clusters::of(&keys, limits)?;
         let boundaries = clusters.boundaries();
         let width = boundaries.get(1).map_or(0, |&end| end as usize);
-        if !LANES.contains(&width) || boundaries.windows(2).any(|ends| (ends[1] - ends[0]) as usize != width)
+        if !DIMENSIONS.contains(&width)
+            || boundaries.windows(2).any(|ends| (ends[1] - ends[0]) as usize != width)
         {
             return Ok(None);
         }
@@ -69,15 +70,15 @@ impl Pivot {
         let rows = clusters.rows(0..table.rows);
         let mut first_rows = rows[..width].to_vec();
         first_rows.sort_by_cached_key(|&row| labels.value(row as usize));
-        let lanes = labels.take(&first_rows);
+        let dimensions = labels.take(&first_rows);
 
         let (codec, mut numbering) = (Codec::like(labels, limits), Groups::new(1, 0, width));
-        numbering.insert(&[codec.encode(&lanes)?], width)?;
-        let lane_of = numbering.find(&[codec.look_up(labels)?], table.rows);
+        numbering.insert(&[codec.encode(&dimensions)?], width)?;
+        let dimension_of = numbering.find(&[codec.look_up(labels)?], table.rows);
         let mut order = vec![ABSENT; table.rows];
         for (places, rows) in order.chunks_exact_mut(width).zip(rows.chunks_exact(width)) {
             for &row in rows {
-                match places.get_mut(lane_of[row as usize] as usize) {
+                match places.get_mut(dimension_of[row as usize] as usize) {
                     Some(place @ &mut ABSENT) => *place = row,
                     _ => return Ok(None),
                 }
@@ -93,11 +94,11 @@ impl Pivot {
             Deferred::new(move || Ok(column.take(&order)))
         };
         let columns = table.columns.iter().map(arranged).collect();
-        Ok(Some(Self { keys: keys.into(), lanes, order, columns, _lease: lease }))
+        Ok(Some(Self { keys: keys.into(), dimensions, order, columns, _lease: lease }))
     }
 
     pub fn labels(&self) -> impl Iterator<Item = Value> {
-        (0..self.lanes.len()).map(|lane| self.lanes.value(lane))
+        (0..self.dimensions.len()).map(|dimension| self.dimensions.value(dimension))
     }
 
     /// The matrix of an expression of the table's columns, row by row, with [`PADDING`].

@@ -1,24 +1,24 @@
 //! Recursive rules, evaluated semi-naively.
 //!
-//! A round joins only the rows that the last one added or improved. It reads relations that
+//! A round joins only the delta: the rows that the last one added or improved. It reads relations that
 //! never change, and writes to tables that it never reads, so rounds are synchronous.
 
+mod carried;
+mod distributed;
 mod divergence;
 mod overflow;
-mod pivot;
 mod rounding;
 mod rounds;
 mod setup;
-mod spread;
 mod sums;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use self::distributed::run_distributed;
 use self::overflow::Guarded;
 use self::rounds::{Rounds, Sharing};
 pub(super) use self::setup::evaluate;
-use self::spread::run_spread;
 use self::sums::Sums;
 use super::check::check;
 use super::keys::Codec;
@@ -63,9 +63,9 @@ struct Program<'a> {
     members: &'a [Member<'a>],
     layouts: Vec<Layout>,
     variants: Vec<Variant<'a>>,
-    /// For each member, the variants that read its changes.
+    /// For each member, the variants that read its delta.
     readers: Vec<Vec<usize>>,
-    /// Whether a rule joins each member with the changes of another atom, and so needs all of it.
+    /// Whether a rule joins each member with the delta of another atom, and so needs all of it.
     is_read_whole: Vec<bool>,
     only_shifts_values: bool,
     /// Tells an error in a rule from one in the recursion as a whole.
@@ -73,11 +73,11 @@ struct Program<'a> {
     limits: &'a Limits,
 }
 
-/// A rule with one of its atoms reading a member's latest changes.
+/// A rule with one of its atoms reading a member's delta.
 struct Variant<'a> {
     rule: &'a Rule,
     /// That atom and its member. A rule that reads no member runs in the first round only.
-    changes: Option<(usize, usize)>,
+    delta: Option<(usize, usize)>,
     pipeline: Pipeline,
 }
 
@@ -141,7 +141,7 @@ impl Rule {
         })
     }
 
-    fn offer(&self, rows: &Batch, head: &Shards) -> Result<()> {
+    fn emit(&self, rows: &Batch, head: &Shards) -> Result<()> {
         self.checks.iter().try_for_each(|(condition, message)| check(condition, message, rows))?;
         head.insert(rows)
     }
@@ -161,7 +161,7 @@ impl Member<'_> {
         (!self.reduction.folds.is_empty()).then_some(self.reduction.keys)
     }
 
-    /// For the changes of its rounds, which repeat a key only to replace its row.
+    /// For the deltas of its rounds, which repeat a key only to replace its row.
     fn merger<'a>(&'a self, limits: &'a Limits) -> Merger<'a> {
         Merger { reduction: self.key().map(|_| self.reduction), schema: self.schema, limits }
     }
@@ -192,7 +192,7 @@ impl<'a> Program<'a> {
             if atoms.is_empty() {
                 variants.push(Variant {
                     rule,
-                    changes: None,
+                    delta: None,
                     pipeline: Pipeline::plan(&rule.select, &inputs, true, limits)?,
                 });
             }
@@ -200,7 +200,7 @@ impl<'a> Program<'a> {
                 readers[member].push(variants.len());
                 is_read_whole[member] |= atoms.len() > 1;
                 let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, true, limits)?;
-                variants.push(Variant { rule, changes: Some((atom, member)), pipeline });
+                variants.push(Variant { rule, delta: Some((atom, member)), pipeline });
             }
         }
         let layout = |(member, dictionaries): (&Member, _)| {
@@ -221,7 +221,7 @@ impl<'a> Program<'a> {
 
     fn solve(&self, rules: &[Rule], seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Vec<Relation>> {
         let Self { members, limits, .. } = *self;
-        let partitions = pivot::candidates(members, rules)
+        let partitions = carried::candidates(members, rules)
             .filter(|_| peers.is_none())
             .map(|columns| Partition::new(seeds, &columns, limits));
         let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();

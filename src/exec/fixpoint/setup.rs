@@ -1,6 +1,6 @@
 //! From a [`Op::Fixpoint`] node to its members and rules.
 
-use super::{Member, Operand, Rule, run, run_spread};
+use super::{Member, Operand, Rule, run, run_distributed};
 use crate::error::Result;
 use crate::exec::source::Source;
 use crate::exec::{Context, Relation};
@@ -30,7 +30,7 @@ pub(in crate::exec) fn evaluate(
     }
     let Setup { context, rules, .. } = setup;
     match context.peers() {
-        Some(peers) => run_spread(members, rules, peers, context.limits()),
+        Some(peers) => run_distributed(members, rules, peers, context.limits()),
         None => run(&members, &rules, None, context.limits()),
     }
 }

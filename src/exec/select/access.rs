@@ -43,7 +43,7 @@ impl Candidate<'_> {
             return Ok(plain);
         }
         let bounds = self.bounds();
-        let fan_out = bounds::narrowed(&bounds, fan_out);
+        let fan_out = bounds::rows_within(&bounds, fan_out);
         let searches = SEARCHING_COST * bounds.len() as f64;
         let cost = fixed + SORTING_COST * estimate::rows(self.input)? + self.probes * (searches + fan_out);
         Ok(if !bounds.is_empty() && cost < plain.cost { Access { bounds, fan_out, cost } } else { plain })
@@ -59,8 +59,10 @@ impl Candidate<'_> {
                 found.extend(bounds::implied_by(&condition, atom, self.known));
             }
         }
-        found.retain(|bound| !self.keys.contains(&bound.edge.key));
-        let closes = |a: &Bound, b: &Bound| a.edge.key == b.edge.key && a.edge.is_upper != b.edge.is_upper;
+        found.retain(|bound| !self.keys.contains(&bound.endpoint.key));
+        let closes = |a: &Bound, b: &Bound| {
+            a.endpoint.key == b.endpoint.key && a.endpoint.is_upper != b.endpoint.is_upper
+        };
         if let Some(band) = found.iter().position(|a| found.iter().any(|b| closes(a, b))) {
             found.swap(0, band);
         }

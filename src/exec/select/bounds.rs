@@ -1,4 +1,4 @@
-//! The comparisons that confine a row's matches to one stretch of a sorted relation.
+//! The comparisons that confine a row's matches to one range of a sorted relation.
 
 use crate::plan::{Expr, Function};
 use crate::storage::Type;
@@ -6,7 +6,7 @@ use crate::storage::Type;
 /// A test that holds for all keys up to some point, or for all from some point on.
 #[derive(Clone)]
 pub(super) struct Bound {
-    pub edge: Edge,
+    pub endpoint: Endpoint,
     /// Of variables that are known before the join.
     pub operands: Vec<Expr>,
     /// Of the key as variable 0, and then the operands.
@@ -15,7 +15,7 @@ pub(super) struct Bound {
 
 /// What a [`Bound`] asks of a relation's order.
 #[derive(Clone, PartialEq)]
-pub(super) struct Edge {
+pub(super) struct Endpoint {
     /// Of the relation's columns.
     pub key: Expr,
     /// Whether it is the low keys that pass.
@@ -26,7 +26,7 @@ pub(super) struct Edge {
 
 impl Bound {
     fn negated(mut self) -> Self {
-        self.edge.is_upper ^= true;
+        self.endpoint.is_upper ^= true;
         Self { test: Expr::condition(Function::Not, [self.test]), ..self }
     }
 }
@@ -60,10 +60,12 @@ pub(super) fn implied_by(condition: &Expr, atom: &[usize], known: &[bool]) -> Ve
 }
 
 /// The share of a relation's `rows` that these bounds leave, as a guess.
-pub(super) fn narrowed(bounds: &[Bound], rows: f64) -> f64 {
-    let edges = || bounds.iter().map(|bound| &bound.edge);
-    let pairs = edges().filter(|edge| edge.is_upper).flat_map(|upper| {
-        edges().filter(|edge| !edge.is_upper).map(|lower| upper.key.variables() == lower.key.variables())
+pub(super) fn rows_within(bounds: &[Bound], rows: f64) -> f64 {
+    let endpoints = || bounds.iter().map(|bound| &bound.endpoint);
+    let pairs = endpoints().filter(|endpoint| endpoint.is_upper).flat_map(|upper| {
+        endpoints()
+            .filter(|endpoint| !endpoint.is_upper)
+            .map(|lower| upper.key.variables() == lower.key.variables())
     });
     // A band on one column is found exactly, and one long interval blurs the search for the others.
     match pairs.max() {
@@ -120,7 +122,7 @@ impl Sides<'_> {
             _ => None,
         });
         let column = |variable| self.atom.iter().position(|&other| other == variable).unwrap_or_default();
-        let edge = Edge { key: key.renumber(column), is_upper, needs_finite_keys: float_sums > 0 };
-        Some(Bound { edge, operands, test })
+        let endpoint = Endpoint { key: key.renumber(column), is_upper, needs_finite_keys: float_sums > 0 };
+        Some(Bound { endpoint, operands, test })
     }
 }

@@ -81,17 +81,17 @@ pub(super) fn sample(batch: &Batch) -> Batch {
 /// is wanted, so that a loop soon indexes its invariants rather than scan them on every pass.
 pub(in crate::exec) fn indexing_cost(input: Input, keys: &Keys) -> Result<f64> {
     let cost = |run: &Relation| {
-        let wishes = wishes(run, keys)?.load(Ordering::Relaxed) as f64;
-        Ok(INDEXING_COST * run.len()? as f64 / (1.0 + wishes).powi(2))
+        let requests = requests(run, keys)?.load(Ordering::Relaxed) as f64;
+        Ok(INDEXING_COST * run.len()? as f64 / (1.0 + requests).powi(2))
     };
     input.runs.iter().filter(|run| !Index::is_free(run, keys)).map(cost).sum()
 }
 
 /// Notes that a query could use a relation arranged by `keys`. Tells whether it is the first.
-pub(in crate::exec) fn wish_for(relation: &Relation, keys: &Keys) -> Result<bool> {
-    Ok(wishes(relation, keys)?.fetch_add(1, Ordering::Relaxed) == 0)
+pub(in crate::exec) fn request_index(relation: &Relation, keys: &Keys) -> Result<bool> {
+    Ok(requests(relation, keys)?.fetch_add(1, Ordering::Relaxed) == 0)
 }
 
-fn wishes(relation: &Relation, keys: &Keys) -> Result<Arc<AtomicU64>> {
+fn requests(relation: &Relation, keys: &Keys) -> Result<Arc<AtomicU64>> {
     relation.cached(keys.clone(), || Ok(Arc::default()))
 }

@@ -7,7 +7,7 @@ use crate::kernel::simd::Simd;
 use crate::storage::positions;
 
 /// Most lists are short, and writing a fixed number of entries for each saves a branch on its length.
-const LANES: usize = 8;
+const CHUNK: usize = 8;
 
 /// The pairs of a row and a position in that row's span, in order, cut into even pieces.
 pub(super) struct Expansion<'a> {
@@ -60,22 +60,22 @@ impl<'a> Expansion<'a> {
     }
 
     /// The positions of a piece, if there is only one row.
-    pub fn stretch(&self, piece: usize) -> Option<Range<usize>> {
+    pub fn slice(&self, piece: usize) -> Option<Range<usize>> {
         let ([span], bounds) = (self.spans, self.bounds(piece)) else { return None };
         Some(span.start as usize + bounds.start as usize..span.start as usize + bounds.end as usize)
     }
 
     /// Each row that has positions in a piece, and those positions.
-    pub fn stretches(&self, piece: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+    pub fn slices(&self, piece: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
         let (bounds, ends) = (self.bounds(piece), self.ends());
         let rows = ends.partition_point(|&end| end <= bounds.start)..self.spans.len();
-        let stretch = move |row: usize| {
+        let slice = move |row: usize| {
             let (span, end) = (&self.spans[row], ends[row]);
             let start = end - u64::from(span.end - span.start);
             let position = |pair: u64| span.start as usize + (pair.clamp(start, end) - start) as usize;
             (start < bounds.end).then(|| (row, position(bounds.start)..position(bounds.end)))
         };
-        rows.map_while(stretch).filter(|(_, positions)| !positions.is_empty())
+        rows.map_while(slice).filter(|(_, positions)| !positions.is_empty())
     }
 
     pub fn pairs(&self, piece: usize) -> Pairs {
@@ -91,22 +91,22 @@ impl<'a> Expansion<'a> {
         }
         let (bounds, ends) = (self.bounds(piece), self.ends());
         let count = (bounds.end - bounds.start) as usize;
-        let (mut rows, mut positions) = (vec![0; count + LANES], vec![0; count + LANES]);
+        let (mut rows, mut positions) = (vec![0; count + CHUNK], vec![0; count + CHUNK]);
         let mut row = ends.partition_point(|&end| end <= bounds.start);
         let mut span = self.spans[row].end - (ends[row] - bounds.start) as u32..self.spans[row].end;
         // Where most rows have no match, skipping them is a branch that is easy to predict.
-        let (mut filled, is_sparse) = (0, self.total < (self.spans.len() / LANES) as u64);
+        let (mut filled, is_sparse) = (0, self.total < (self.spans.len() / CHUNK) as u64);
         loop {
             let end = count.min(filled + (span.end - span.start) as usize);
             loop {
-                rows[filled..filled + LANES].fill(row as u32);
-                let lanes: [u32; LANES] = std::array::from_fn(|lane| span.start.wrapping_add(lane as u32));
-                positions[filled..filled + LANES].copy_from_slice(&lanes);
-                filled += LANES;
+                rows[filled..filled + CHUNK].fill(row as u32);
+                let chunk: [u32; CHUNK] = std::array::from_fn(|step| span.start.wrapping_add(step as u32));
+                positions[filled..filled + CHUNK].copy_from_slice(&chunk);
+                filled += CHUNK;
                 if filled >= end {
                     break;
                 }
-                span.start += LANES as u32;
+                span.start += CHUNK as u32;
             }
             if end == count {
                 break;

@@ -1,12 +1,14 @@
 //! Running a pipeline.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::Input;
 use super::expand::Expansion;
 use super::frame::Frame;
-use super::index::{Keys, Rows};
-use super::matches::{Matches, Sieve, Values};
+use super::index::{Index, Keys};
+use super::matches::{Matches, Selection, Values};
 use super::output::Output;
 use super::sorted::Sorted;
 use super::stage::{Action, Binding, Join, Lookup, Pipeline, Stage};
@@ -145,18 +147,18 @@ impl Flow<'_> {
         let Input { runs, key } = self.inputs[lookup.input];
         for (age, run) in runs.iter().enumerate() {
             let sorted = Sorted::of(run, &lookup.keys, bounds, self.limits)?;
-            let rows = &self.rows(run, lookup, sorted.as_deref())?;
+            let rows = &self.index(run, lookup, sorted.as_deref())?;
             let mut spans = rows.locate(frame.probes(lookup), frame.rows)?;
-            sorted.iter().try_for_each(|sorted| sorted.narrow(&mut spans, bounds, frame))?;
+            sorted.iter().try_for_each(|sorted| sorted.restrict(&mut spans, bounds, frame))?;
             let column = |&(column, variable): &(usize, usize)| Ok((variable, rows.column(column)?.clone()));
             let values = Values::Columns(binds.iter().map(column).collect::<Result<_>>()?);
             let newer = key.map(|key| (key, &runs[age + 1..])).filter(|(_, newer)| !newer.is_empty());
             let current = newer.map(|(key, newer)| move |at: &[u32]| self.unreplaced(rows, at, key, newer));
-            let (mut matches, mut last) = (Matches { spans, values, sieve: Sieve::All }, 0);
+            let (mut matches, mut last) = (Matches { spans, values, selection: Selection::All }, 0);
             match (&current, stages.get(1).map(|stage| &stage.action)) {
-                (Some(current), _) => matches.sieve = Sieve::Picked(current),
+                (Some(current), _) => matches.selection = Selection::Picked(current),
                 (None, Some(Action::Filter(condition))) if matches.are_long_for(condition, frame) => {
-                    (matches.sieve, last) = (Sieve::Passing(condition), 1);
+                    (matches.selection, last) = (Selection::Passing(condition), 1);
                 }
                 _ => {}
             }
@@ -167,12 +169,12 @@ impl Flow<'_> {
         Ok(())
     }
 
-    fn rows(self, run: &Relation, lookup: &Lookup, sorted: Option<&Sorted>) -> Result<Rows> {
-        sorted.map_or_else(|| Rows::of(run, &lookup.keys, self.limits), |sorted| Ok(sorted.rows.clone()))
+    fn index(self, run: &Relation, lookup: &Lookup, sorted: Option<&Sorted>) -> Result<Arc<Index>> {
+        sorted.map_or_else(|| Index::of(run, &lookup.keys, self.limits), |sorted| Ok(sorted.rows.clone()))
     }
 
     /// Which of the rows at some positions have a key that no `newer` run has.
-    fn unreplaced(self, rows: &Rows, at: &[u32], key: usize, newer: &[Relation]) -> Result<Vec<u32>> {
+    fn unreplaced(self, rows: &Index, at: &[u32], key: usize, newer: &[Relation]) -> Result<Vec<u32>> {
         let columns = (0..key).map(|column| Ok(rows.column(column)?.take(at))).collect::<Result<Vec<_>>>()?;
         let counts = self.count(newer, &leading_columns(&newer[0], key), || columns.iter(), at.len())?;
         Ok(positions(counts, |count| count == 0))
@@ -191,7 +193,7 @@ impl Flow<'_> {
     ) -> Result<Vec<u32>> {
         let mut counts = vec![0u32; rows];
         for run in runs {
-            let spans = Rows::of(run, keys, self.limits)?.locate(probes(), rows)?;
+            let spans = Index::of(run, keys, self.limits)?.locate(probes(), rows)?;
             counts
                 .iter_mut()
                 .zip(spans)
@@ -250,14 +252,14 @@ impl Flow<'_> {
             let Input { runs, key } = self.inputs[lookup.input];
             for run in runs {
                 let rows =
-                    self.rows(run, lookup, Sorted::of(run, &lookup.keys, bounds, self.limits)?.as_deref())?;
+                    self.index(run, lookup, Sorted::of(run, &lookup.keys, bounds, self.limits)?.as_deref())?;
                 let read = binds.iter().map(|&(column, _)| column).chain(0..key.unwrap_or(0));
                 read.into_iter().try_for_each(|column| rows.column(column).map(drop))?;
             }
             if let (Some(key), [_, newer @ ..]) = (key, runs) {
                 newer
                     .iter()
-                    .try_for_each(|run| Rows::of(run, &leading_columns(run, key), self.limits).map(drop))?;
+                    .try_for_each(|run| Index::of(run, &leading_columns(run, key), self.limits).map(drop))?;
             }
         }
         Ok(())

@@ -15,61 +15,15 @@ use crate::storage::{Batch, Coded, Codes, Column, Csr, Deferred, Graph, Type};
 /// Expressions of a relation's columns, nearly always the plain columns. None can fail.
 pub(super) type Keys = Arc<[Expr]>;
 
-/// A relation, ready for lookups by some keys.
-#[derive(Clone)]
-pub(super) enum Rows {
-    /// With no key, every row matches.
-    All(Batch),
-    Indexed(Arc<Index>),
-}
-
-impl Rows {
-    pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Self> {
-        if !keys.is_empty() {
-            return Ok(Self::Indexed(Index::of(relation, keys, limits)?));
-        }
-        let batch = relation.batch()?;
-        check_addressable(batch.rows)?;
-        Ok(Self::All(batch))
-    }
-
-    pub fn column(&self, column: usize) -> Result<&Column> {
-        match self {
-            Self::All(batch) => Ok(&batch.columns[column]),
-            Self::Indexed(index) => index.column(column),
-        }
-    }
-
-    /// Where the rows of each key start, and then where the last end. A graph has none.
-    pub fn boundaries(&self) -> Vec<u32> {
-        match self {
-            Self::All(batch) => vec![0, batch.rows as u32],
-            Self::Indexed(index) => match &index.locator {
-                Locator::Clusters(clusters) => clusters.boundaries(),
-                Locator::Adjacency(..) => Vec::new(),
-            },
-        }
-    }
-
-    pub fn locate<'a>(
-        &self,
-        probes: impl Iterator<Item = &'a Column>,
-        rows: usize,
-    ) -> Result<Vec<Range<u32>>> {
-        match self {
-            Self::All(batch) => Ok(vec![0..batch.rows as u32; rows]),
-            Self::Indexed(index) => index.locate(probes, rows),
-        }
-    }
-}
-
-/// A relation rearranged so that the rows of each key are consecutive.
+/// The build side of a join: a relation arranged so that the rows of each key are consecutive.
 pub(super) struct Index {
     locator: Locator,
     columns: Vec<Deferred<Column>>,
 }
 
 enum Locator {
+    /// With no key, all of this many rows match.
+    All(u32),
     Clusters(Arc<Clusters>),
     /// A graph is its own index: by one end, and within that end's sorted row by the other.
     Adjacency(Csr, Codec),
@@ -77,12 +31,16 @@ enum Locator {
 
 impl Index {
     /// Built on first use, and kept for as long as the relation is.
-    fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
+    pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
         let build = || match (relation.shape(), graph_end(keys)) {
             (Shape::Graph(graph), Some(end)) => Self::of_graph(graph, end, relation.schema(), limits),
             _ => Self::of_rows(&relation.batch()?, keys, limits),
         };
-        relation.cached(keys.clone(), || build().map(Arc::new))
+        if keys.is_empty() {
+            build().map(Arc::new)
+        } else {
+            relation.cached(keys.clone(), || build().map(Arc::new))
+        }
     }
 
     /// Whether [`of`](Self::of) has next to nothing to build.
@@ -91,6 +49,11 @@ impl Index {
     }
 
     fn of_rows(batch: &Batch, keys: &[Expr], limits: &Limits) -> Result<Self> {
+        if keys.is_empty() {
+            check_addressable(batch.rows)?;
+            let columns = batch.columns.iter().cloned().map(Deferred::ready).collect();
+            return Ok(Self { locator: Locator::All(batch.rows as u32), columns });
+        }
         let clusters = Arc::new(Clusters::of(&key_columns(batch, keys, limits)?, limits)?);
         let arranged = |column: &Column| {
             let (column, clusters, lease) = (column.clone(), clusters.clone(), limits.empty_lease());
@@ -125,13 +88,23 @@ impl Index {
         self.columns[column].get()
     }
 
-    /// Where the matches of each row lie.
+    /// Where the rows of each key start, and then where the last end. A graph has none.
+    pub fn boundaries(&self) -> Vec<u32> {
+        match &self.locator {
+            Locator::All(rows) => vec![0, *rows],
+            Locator::Clusters(clusters) => clusters.boundaries(),
+            Locator::Adjacency(..) => Vec::new(),
+        }
+    }
+
+    /// Where the matches of each probe row lie.
     pub fn locate<'a>(
         &self,
         mut keys: impl Iterator<Item = &'a Column>,
         rows: usize,
     ) -> Result<Vec<Range<u32>>> {
         match &self.locator {
+            Locator::All(all) => Ok(vec![0..*all; rows]),
             Locator::Clusters(clusters) => Ok(clusters.spans(clusters.directory.find(keys, rows)?)),
             Locator::Adjacency(csr, codec) => {
                 let mut vertices = || keys.next().map(|column| codec.look_up(column)).transpose();

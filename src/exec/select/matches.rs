@@ -20,11 +20,11 @@ pub(super) struct Matches<'a> {
     /// The positions of each row's matches.
     pub spans: Vec<Range<u32>>,
     pub values: Values,
-    pub sieve: Sieve<'a>,
+    pub selection: Selection<'a>,
 }
 
 /// Which of the positions in the spans are kept.
-pub(super) enum Sieve<'a> {
+pub(super) enum Selection<'a> {
     All,
     /// Those that this picks from a list of them.
     Picked(&'a (dyn Fn(&[u32]) -> Result<Vec<u32>> + Sync)),
@@ -45,7 +45,11 @@ impl Matches<'_> {
         if let Some((Function::Range, [first, end])) = value.as_call() {
             let firsts = frame.evaluate(first)?.decoded();
             if let Some(spans) = counts(&firsts, &frame.evaluate(end)?.decoded()) {
-                return Ok(Self { spans, values: Values::Counting(*variable, firsts), sieve: Sieve::All });
+                return Ok(Self {
+                    spans,
+                    values: Values::Counting(*variable, firsts),
+                    selection: Selection::All,
+                });
             }
         }
         let Column::List(lists, items) = frame.evaluate(value)? else {
@@ -56,11 +60,11 @@ impl Matches<'_> {
         Ok(Self {
             spans,
             values: Values::Columns(vec![(*variable, Column::clone(&items))]),
-            sieve: Sieve::All,
+            selection: Selection::All,
         })
     }
 
-    /// Whether to apply `condition` as a [`Sieve::Passing`], and not to the extended rows.
+    /// Whether to apply `condition` as a [`Selection::Passing`], and not to the extended rows.
     pub fn are_long_for(&self, condition: &Expr, frame: &Frame) -> bool {
         let copied = row_bytes(condition.variables().into_iter().map(|variable| &frame.variables[variable]));
         let matches: usize = self.spans.iter().map(|span| (span.end - span.start) as usize).sum();
@@ -71,19 +75,19 @@ impl Matches<'_> {
         if let Values::Columns(columns) = &self.values { columns } else { &[] }
     }
 
-    /// Tests a stretch of the relation against one row at a time, which copies neither.
+    /// Tests a slice of the relation against one row at a time, which copies neither.
     fn passing(&self, condition: &Expr, frame: &Frame, expansion: &Expansion, piece: usize) -> Result<Pairs> {
         let (mut pairs, mut variables, read) =
             (Pairs::default(), frame.variables.clone(), condition.variables());
-        for (row, stretch) in expansion.stretches(piece) {
+        for (row, slice) in expansion.slices(piece) {
             for &variable in read.iter().filter(|&&variable| frame.variables[variable].len() > 0) {
                 variables[variable] = frame.variables[variable].slice(row..row + 1);
             }
             for (variable, column) in self.added() {
-                variables[*variable] = column.slice(stretch.clone());
+                variables[*variable] = column.slice(slice.clone());
             }
-            let passed = eval::matching(condition, &variables, stretch.len())?;
-            pairs.positions.extend(passed.iter().map(|offset| stretch.start as u32 + offset));
+            let passed = eval::matching(condition, &variables, slice.len())?;
+            pairs.positions.extend(passed.iter().map(|offset| slice.start as u32 + offset));
             pairs.rows.resize(pairs.positions.len(), row as u32);
         }
         Ok(pairs)
@@ -103,26 +107,26 @@ impl Matches<'_> {
         expansion: &Expansion,
         piece: usize,
     ) -> Result<Frame> {
-        if let (Some(stretch), Values::Columns(columns), Sieve::All) =
-            (expansion.stretch(piece), &self.values, &self.sieve)
+        if let (Some(slice), Values::Columns(columns), Selection::All) =
+            (expansion.slice(piece), &self.values, &self.selection)
         {
             // A scan, which copies nothing from its relation.
-            let mut extended = frame
-                .carried(live, stretch.len(), |column| take_affordably(column, &vec![0; stretch.len()]))?;
+            let mut extended =
+                frame.carried(live, slice.len(), |column| take_affordably(column, &vec![0; slice.len()]))?;
             for (variable, column) in columns {
-                extended.variables[*variable] = column.slice(stretch.clone());
+                extended.variables[*variable] = column.slice(slice.clone());
             }
             return Ok(extended);
         }
-        let pairs = match self.sieve {
-            Sieve::All => expansion.pairs(piece),
-            Sieve::Picked(picked) => {
+        let pairs = match self.selection {
+            Selection::All => expansion.pairs(piece),
+            Selection::Picked(picked) => {
                 let pairs = expansion.pairs(piece);
                 let held = picked(&pairs.positions)?;
                 let pick = |items: &[u32]| held.iter().map(|&at| items[at as usize]).collect();
                 Pairs { rows: pick(&pairs.rows), positions: pick(&pairs.positions) }
             }
-            Sieve::Passing(condition) => self.passing(condition, frame, expansion, piece)?,
+            Selection::Passing(condition) => self.passing(condition, frame, expansion, piece)?,
         };
         let mut extended = match expansion.is_one_to_one() {
             true => frame.take(live, &pairs.rows)?,

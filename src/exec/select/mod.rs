@@ -1,7 +1,7 @@
 //! Joins, filters and computed columns.
 //!
 //! A query is ordered at run time, when the sizes of its inputs are known, into a [`Pipeline`]
-//! of stages. Batches of partial matches flow through it, and only the indexes are ever whole.
+//! of stages. Batches of partial matches flow through it, and only the build sides are ever whole.
 
 mod access;
 mod bounds;

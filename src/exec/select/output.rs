@@ -1,4 +1,4 @@
-//! The rows that a pipeline keeps.
+//! The result of a pipeline. Tasks run in waves, and each wave's batches are appended while they are in cache.
 
 use std::ops::Range;
 

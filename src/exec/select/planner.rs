@@ -18,7 +18,7 @@ use crate::plan::{Expr, Select, Step};
 /// Only the smallest atoms are tried first, so that a long body is still planned quickly.
 const MOST_STARTS: usize = 8;
 /// The orders of a [`Action::Choose`] take space that is quadratic in their number.
-const MOST_RIVALS: usize = 8;
+const MOST_CANDIDATES: usize = 8;
 /// The share of rows that a filter is taken to keep.
 const SELECTIVITY: f64 = 0.5;
 
@@ -45,7 +45,10 @@ impl Pipeline {
                 best = if other.cost < best.cost { other } else { best };
             }
             for (input, keys) in wanted.into_iter().filter(|(_, keys)| !keys.is_empty()) {
-                inputs[input].runs.iter().try_for_each(|run| estimate::wish_for(run, &keys).map(drop))?;
+                inputs[input]
+                    .runs
+                    .iter()
+                    .try_for_each(|run| estimate::request_index(run, &keys).map(drop))?;
             }
         }
         Ok(Self::new(select, &query, best, inputs, as_set))
@@ -97,6 +100,7 @@ struct Planner<'a> {
     atoms: Vec<usize>,
     /// Those not placed yet, in their written order.
     steps: Vec<usize>,
+    /// Whether a join key that can fail may be computed before the filters written ahead of it.
     may_run_ahead: bool,
     rows: f64,
     cost: f64,
@@ -140,8 +144,12 @@ impl<'a> Planner<'a> {
             for key in &computed {
                 self.place_key(key, &mut stages)?;
             }
-            let rivals = if computed.is_empty() { self.rivals(atom) } else { Vec::new() };
-            stages.push(if rivals.len() > 1 { self.choose(&rivals)? } else { self.join(atom, &computed)? });
+            let candidates = if computed.is_empty() { self.candidates(atom) } else { Vec::new() };
+            stages.push(if candidates.len() > 1 {
+                self.choose(&candidates)?
+            } else {
+                self.join(atom, &computed)?
+            });
             self.place_ready_steps(&mut stages);
         }
         while let Some(&step) = self.steps.first() {
@@ -302,29 +310,30 @@ impl<'a> Planner<'a> {
     }
 
     /// The linked atoms that could each supply a variable which `atom` would, `atom` among them.
-    fn rivals(&self, atom: usize) -> Vec<usize> {
+    fn candidates(&self, atom: usize) -> Vec<usize> {
         let variables = |atom: usize| self.query.atoms[atom].iter().copied();
         let suppliers = |wanted: usize| {
             let supplies = |&other: &usize| {
                 variables(other).any(|variable| variable == wanted)
                     && variables(other).any(|own| self.bound[own])
             };
-            self.atoms.iter().copied().filter(supplies).take(MOST_RIVALS).collect::<Vec<_>>()
+            self.atoms.iter().copied().filter(supplies).take(MOST_CANDIDATES).collect::<Vec<_>>()
         };
         let unbound = variables(atom).filter(|&variable| !self.bound[variable]);
         unbound
             .map(suppliers)
-            .filter(|rivals| rivals.contains(&atom))
+            .filter(|candidates| candidates.contains(&atom))
             .max_by_key(Vec::len)
             .unwrap_or_default()
     }
 
-    fn choose(&mut self, rivals: &[usize]) -> Result<Stage> {
+    fn choose(&mut self, candidates: &[usize]) -> Result<Stage> {
         let (before, mut orders) = (self.clone(), Vec::new());
         self.cost = f64::INFINITY;
-        for first in 0..rivals.len() {
+        for first in 0..candidates.len() {
             let mut planner = before.clone();
-            let order = rivals[first..].iter().chain(&rivals[..first]).map(|&atom| planner.join(atom, &[]));
+            let order =
+                candidates[first..].iter().chain(&candidates[..first]).map(|&atom| planner.join(atom, &[]));
             orders.push(order.collect::<Result<_>>()?);
             if planner.cost <= self.cost {
                 *self = planner;

@@ -31,7 +31,7 @@ pub(crate) fn push_down_predicates(
             _ => continue,
         };
         let Some(condition) = own_condition(select, atom) else { continue };
-        if input.len()? < least_rows || !estimate::wish_for(input, &[condition.clone()].into())? {
+        if input.len()? < least_rows || !estimate::request_index(input, &[condition.clone()].into())? {
             continue;
         }
         let sample = estimate::sample(&input.batch()?);

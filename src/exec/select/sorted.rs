@@ -1,15 +1,15 @@
 //! An index for joins on inequalities.
 //!
-//! Rows are sorted by the first bound's key. Any other key is searched through its running
-//! extreme, which is sorted too: no row passes a lower bound before the greatest key so far does.
-//! A search only narrows a span, and the conditions themselves still decide.
+//! The build side is sorted by the first bound's key. Any other key is searched through its running
+//! maximum or minimum, which is sorted too: no row passes a lower bound before the maximum so far does.
+//! A search only shortens the range of candidate rows, and the conditions themselves still decide.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bounds::{Bound, Edge};
+use super::bounds::{Bound, Endpoint};
 use super::frame::Frame;
-use super::index::{Keys, Rows, key_columns};
+use super::index::{Index, Keys, key_columns};
 use crate::attempt::{settle, speculate};
 use crate::error::Result;
 use crate::exec::{Relation, sort};
@@ -19,7 +19,7 @@ use crate::plan::{Expr, Function};
 use crate::storage::{Batch, Column, Type};
 
 pub(super) struct Sorted {
-    pub rows: Rows,
+    pub rows: Arc<Index>,
     /// For each bound, what to test in place of its key. It ascends among the rows of equal `keys`.
     envelopes: Vec<Column>,
     _lease: Lease,
@@ -36,35 +36,50 @@ impl Sorted {
         if bounds.is_empty() || relation.len()? == 0 {
             return Ok(None);
         }
-        let edges = || bounds.iter().map(|bound| bound.edge.clone()).collect::<Vec<_>>();
-        relation.cached((keys.clone(), edges()), || Self::build(&relation.batch()?, keys, &edges(), limits))
+        let endpoints = || bounds.iter().map(|bound| bound.endpoint.clone()).collect::<Vec<_>>();
+        relation.cached((keys.clone(), endpoints()), || {
+            Self::build(&relation.batch()?, keys, &endpoints(), limits)
+        })
     }
 
-    fn build(batch: &Batch, keys: &Keys, edges: &[Edge], limits: &Limits) -> Result<Option<Arc<Self>>> {
-        let exprs: Vec<_> = edges.iter().map(|edge| without_nan(&edge.key)).collect();
+    fn build(
+        batch: &Batch,
+        keys: &Keys,
+        endpoints: &[Endpoint],
+        limits: &Limits,
+    ) -> Result<Option<Arc<Self>>> {
+        let exprs: Vec<_> = endpoints.iter().map(|endpoint| without_nan(&endpoint.key)).collect();
         let Ok(values) = settle(speculate(key_columns(batch, &exprs, limits)))? else { return Ok(None) };
-        if edges.iter().zip(&values.columns).any(|(edge, keys)| edge.needs_finite_keys && !is_finite(keys)) {
+        if endpoints
+            .iter()
+            .zip(&values.columns)
+            .any(|(endpoint, keys)| endpoint.needs_finite_keys && !is_finite(keys))
+        {
             return Ok(None);
         }
         let lease = limits.lease(batch_bytes(batch) + 2 * batch_bytes(&values) + 16 * batch.rows)?;
         let order = sort::order(&[(&values.columns[0], false)], None)?;
         let sorted = Batch::new([&batch.columns[..], &values.columns].concat()).take(&order);
-        let rows = Rows::of(&sorted.into(), keys, limits)?;
+        let rows = Index::of(&sorted.into(), keys, limits)?;
         let groups = rows.boundaries();
-        let envelope = |(at, edge): (usize, &Edge)| {
+        let envelope = |(at, endpoint): (usize, &Endpoint)| {
             let column = rows.column(batch.columns.len() + at)?;
-            Ok(if edge.key == edges[0].key { column.clone() } else { envelope(column, edge, &groups) })
+            Ok(if endpoint.key == endpoints[0].key {
+                column.clone()
+            } else {
+                envelope(column, endpoint, &groups)
+            })
         };
-        let envelopes = edges.iter().enumerate().map(envelope).collect::<Result<_>>()?;
+        let envelopes = endpoints.iter().enumerate().map(envelope).collect::<Result<_>>()?;
         Ok(Some(Arc::new(Self { rows, envelopes, _lease: lease })))
     }
 
     /// Cuts from the ends of each row's span what cannot pass.
-    pub fn narrow(&self, spans: &mut [Range<u32>], bounds: &[Bound], frame: &Frame) -> Result<()> {
+    pub fn restrict(&self, spans: &mut [Range<u32>], bounds: &[Bound], frame: &Frame) -> Result<()> {
         for (bound, envelope) in bounds.iter().zip(&self.envelopes) {
             let Ok(points) = settle(speculate(search(spans, bound, envelope, frame)))? else { continue };
             for (span, Range { start: point, .. }) in spans.iter_mut().zip(points) {
-                *span = if bound.edge.is_upper { span.start..point } else { point..span.end };
+                *span = if bound.endpoint.is_upper { span.start..point } else { point..span.end };
             }
         }
         Ok(())
@@ -83,17 +98,17 @@ fn search(spans: &[Range<u32>], bound: &Bound, envelope: &Column, frame: &Frame)
         let passes = eval::flags(&bound.test, &variables, frame.rows)?;
         for ((span, middle), &passes) in open.iter_mut().zip(middles).zip(&*passes) {
             let (above, below) = (span.end.min(middle + 1)..span.end, span.start..middle.max(span.start));
-            *span = std::hint::select_unpredictable(passes == bound.edge.is_upper, above, below);
+            *span = std::hint::select_unpredictable(passes == bound.endpoint.is_upper, above, below);
         }
     }
     Ok(open)
 }
 
 /// The least key from each row on, for an upper bound. For a lower one, the greatest up to it.
-fn envelope(keys: &Column, edge: &Edge, groups: &[u32]) -> Column {
-    let (order, mut extremes) = (sort::Key::new(keys, !edge.is_upper), vec![0; keys.len()]);
+fn envelope(keys: &Column, endpoint: &Endpoint, groups: &[u32]) -> Column {
+    let (order, mut extremes) = (sort::Key::new(keys, !endpoint.is_upper), vec![0; keys.len()]);
     for &[start, end] in groups.array_windows() {
-        let nth = |step| if edge.is_upper { end - 1 - step } else { start + step };
+        let nth = |step| if endpoint.is_upper { end - 1 - step } else { start + step };
         let mut extreme = nth(0);
         for row in (0..end - start).map(nth) {
             extreme = if order.compare(row, extreme).is_lt() { row } else { extreme };

@@ -1,4 +1,4 @@
-//! Applies the conditions on a cycle's vertices and edges to its matrices.
+//! Predicate pushdown for a cyclic join: conditions on its vertices and edges filter its matrices.
 //!
 //! Left for afterwards, they would have the kernel list every match, however few pass.
 

@@ -6,19 +6,14 @@ use super::attributes::Attributes;
 use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
 use super::rewrites::remove_reduce;
-use super::{as_matrices, kernel_node, repeat_terms};
+use super::{as_matrices, kernel_node, map_bodies, repeat_terms};
 use crate::plan::{Constraint, Expr, Fold, Function, Intersect, Kernel, Op, Origin, Plan, Reduction};
 use crate::storage::{Type, Value};
 
 /// Under an aggregate, the matches need only be counted.
 pub(super) fn count_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
-    let bodies = plan.inputs[0].branches();
-    let counted =
-        |body: &Plan| counted_body(plan, body, reduction, attributes).unwrap_or_else(|| body.clone());
-    let counted: Vec<Plan> = bodies.iter().map(counted).collect();
-    let reduced =
-        (counted != bodies).then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), counted)]))?;
+    let reduced = map_bodies(plan, |body| counted_body(plan, body, reduction, attributes))?;
     // Counts by the table's own key are its rows already.
     Some(remove_reduce(&reduced, attributes).unwrap_or(reduced))
 }
@@ -62,7 +57,7 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
         let is_needed = |&variable: &usize| lists || query.matches_of(variable) > 0 || query.reads(variable);
         Vec::from_iter(vertices.iter().copied().filter(is_needed))
     };
-    // Counts by one vertex are few, and can be sifted afterwards.
+    // Counts by one vertex are few, and can be filtered afterwards.
     if needed(&query).len() > 1 {
         conditions::move_into_edges(&mut query, &mut cyclic, attributes);
     }

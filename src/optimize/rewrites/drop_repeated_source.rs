@@ -1,5 +1,5 @@
-//! A window that has a row for each row of a table needs no second reading of that table: neither
-//! for defaults where it has no row, nor for a join that finds each row again.
+//! Join elimination above a window. One that keeps every row of its input makes a second reading of that
+//! input idle: for default values, or for a join that only finds each row again.
 
 use crate::optimize::attributes::Attributes;
 use crate::optimize::query::{Atom, Query};

@@ -1,4 +1,4 @@
-//! Makes a union of unions one union, and looks through a reduction that its user repeats.
+//! Makes a union of unions one union, and drops a reduction directly under an equal one.
 
 use crate::optimize::attributes::Attributes;
 use crate::plan::{Op, Plan};

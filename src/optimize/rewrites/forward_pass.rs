@@ -1,4 +1,4 @@
-//! Reads a pass that was just written straight from the rows that made it.
+//! Store-to-load forwarding: a read of the pass that was just written becomes the written rows.
 
 use crate::optimize::attributes::Attributes;
 use crate::plan::{Op, Plan};

@@ -1,11 +1,12 @@
 //! The rewrites that bring every spelling of a program to one form, one to a file.
 
+mod aggregate_eagerly;
 mod close_symmetry;
 mod distribute_join;
 mod distribute_select;
 mod drop_positions;
 mod drop_repeated_source;
-mod find_cycles;
+mod drop_weights;
 mod flatten_unions;
 mod forward_pass;
 mod fuse_groupings;
@@ -13,15 +14,14 @@ mod lift_filters;
 mod loop_conditions;
 mod loop_to_fixpoint;
 mod merge_selects;
-mod narrow_edges;
 mod prune_columns;
 mod prune_loops;
-mod push_constants;
-mod reduce_classmates;
+mod push_down_constants;
 mod remove_reduce;
 mod remove_repeated_branches;
 mod simplify_select;
 mod split_disjunction;
+mod use_strong_components;
 
 pub(super) use prune_columns::prune_columns;
 pub(crate) use prune_columns::scanned_columns;
@@ -44,15 +44,15 @@ pub(super) fn local(log: &Log) -> impl Strategy {
         drop_positions::drop_positions,
         drop_repeated_source::drop_idle_defaults,
         drop_repeated_source::drop_rejoined_source,
-        narrow_edges::narrow_edges,
+        drop_weights::drop_weights,
         lift_filters::lift_filters,
         close_symmetry::close_symmetry,
         distribute_join::distribute_join,
         distribute_select::distribute_select,
         split_disjunction::split_disjunction,
-        find_cycles::find_cycles,
-        reduce_classmates::reduce_classmates,
-        push_constants::push_constants,
+        use_strong_components::use_strong_components,
+        aggregate_eagerly::aggregate_eagerly,
+        push_down_constants::push_down_constants,
         loop_to_fixpoint::loop_to_fixpoint,
         forward_pass::forward_pass,
     }

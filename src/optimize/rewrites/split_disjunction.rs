@@ -15,7 +15,7 @@ pub(super) fn split_disjunction(plan: &Plan, attributes: &Attributes) -> Option<
         let alternatives =
             clause.as_filter().filter(|condition| !condition.can_fail())?.operands_of(&Function::Or);
         let links = |alternative: &&Expr| {
-            alternative.operands_of(&Function::And).into_iter().any(|part| links_strangers(part, &query))
+            alternative.operands_of(&Function::And).into_iter().any(|part| links_unjoined_atoms(part, &query))
         };
         ((2..=MOST_ALTERNATIVES).contains(&alternatives.len()) && alternatives.iter().all(links))
             .then_some((index, alternatives))
@@ -35,7 +35,7 @@ pub(super) fn split_disjunction(plan: &Plan, attributes: &Attributes) -> Option<
 }
 
 /// Whether this equates columns of two atoms that share none.
-fn links_strangers(condition: &Expr, query: &Query) -> bool {
+fn links_unjoined_atoms(condition: &Expr, query: &Query) -> bool {
     let Some((Function::Equal, [a, b])) = condition.as_call() else { return false };
     let atom = |side: &Expr| {
         let variable = side.as_variable()?;

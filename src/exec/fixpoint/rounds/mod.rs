@@ -1,10 +1,10 @@
 //! The rounds of one fixpoint, or of one part of it.
 
-mod together;
+mod distributed;
 
 use std::sync::atomic::Ordering;
 
-use self::together::Together;
+use self::distributed::DistributedRounds;
 
 use super::divergence::Watch;
 use super::{Program, Variant};
@@ -23,7 +23,7 @@ use crate::storage::Batch;
 
 /// A part is made larger than the cache if its rounds would be too small to be worth their cost.
 const ROWS_PER_ROUND: usize = 400;
-const CHANGES_WORTH_PLANNING: usize = 2048;
+const DELTA_WORTH_PLANNING: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sharing {
@@ -34,7 +34,7 @@ pub(super) enum Sharing {
 }
 
 impl Sharing {
-    fn changes_worth_sharding(self) -> usize {
+    fn delta_worth_sharding(self) -> usize {
         if self == Self::Alone { 1 << 13 } else { 1 << 19 }
     }
 }
@@ -44,18 +44,18 @@ pub(super) struct Rounds<'a> {
     sharing: Sharing,
     threads: Threads,
     states: Vec<State<'a>>,
-    /// The members that have changes or may gain some, ascending. A round looks at no other.
-    awake: Vec<usize>,
+    /// The members that have a delta or may gain one, ascending. A round looks at no other.
+    active: Vec<usize>,
     round: usize,
 }
 
 struct State<'a> {
     shards: Shards<'a>,
     /// What the last round added or improved.
-    changes: Option<Relation>,
-    /// The same as words.
+    delta: Option<Relation>,
+    /// The same rows as key words, for the test of divergence.
     words: Vec<Words>,
-    /// The changes of all rounds so far, oldest first, if a rule reads the member whole.
+    /// The deltas of all rounds so far, oldest first, if a rule reads the member whole.
     runs: Vec<Relation>,
     lease: Lease,
 }
@@ -65,14 +65,14 @@ impl<'a> Rounds<'a> {
         let shards = |layout| Shards::new(layout, Sharding::NONE, expected_rows);
         let state = |layout| State {
             shards: shards(layout),
-            changes: None,
+            delta: None,
             words: Vec::new(),
             runs: Vec::new(),
             lease: program.limits.empty_lease(),
         };
         let threads = if sharing == Sharing::Alone { Threads::All } else { Threads::One };
         let states: Vec<State> = program.layouts.iter().map(state).collect();
-        Self { program, sharing, threads, awake: (0..states.len()).collect(), states, round: 0 }
+        Self { program, sharing, threads, active: (0..states.len()).collect(), states, round: 0 }
     }
 
     pub fn solve(mut self, seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Outcome> {
@@ -82,23 +82,23 @@ impl<'a> Rounds<'a> {
             self.insert(member, seed)?;
         }
         let mut watch = Watch::new(self.program.only_shifts_values);
-        let mut together = peers.map(|peers| Together::new(self.program, peers));
+        let mut distributed = peers.map(|peers| DistributedRounds::new(self.program, peers));
         loop {
-            for at in 0..self.awake.len() {
-                let member = self.awake[at];
+            for at in 0..self.active.len() {
+                let member = self.active[at];
                 self.advance(member).map_err(blame(&members[member].origin))?;
             }
-            let changed = match &mut together {
-                Some(together) => together.first_changed(&self)?,
-                None => self.awake.iter().copied().find(|&member| self.states[member].changes.is_some()),
+            let changed = match &mut distributed {
+                Some(distributed) => distributed.first_changed(&self)?,
+                None => self.active.iter().copied().find(|&member| self.states[member].delta.is_some()),
             };
             match changed {
                 None if self.round > 0 => break,
                 None => {}
                 Some(member) => self.watch(&mut watch, peers).map_err(blame(&members[member].origin))?,
             }
-            let derived = match &together {
-                Some(together) => together.derive(&self),
+            let derived = match &distributed {
+                Some(distributed) => distributed.derive(&self),
                 None => self.derive_all(),
             };
             derived.inspect_err(|_| self.program.rule_failed.store(true, Ordering::Relaxed))?;
@@ -135,25 +135,25 @@ impl<'a> Rounds<'a> {
 
     fn derive_all(&mut self) -> Result<()> {
         let Program { variants, readers, .. } = self.program;
-        self.awake.retain(|&member| self.states[member].changes.is_some());
+        self.active.retain(|&member| self.states[member].delta.is_some());
         let mut due: Vec<usize> = match self.round {
             0 => (0..variants.len()).collect(),
-            _ => self.awake.iter().flat_map(|&member| &readers[member]).copied().collect(),
+            _ => self.active.iter().flat_map(|&member| &readers[member]).copied().collect(),
         };
         due.sort_unstable();
-        self.awake.extend(due.iter().map(|&variant| variants[variant].rule.head));
-        self.awake.sort_unstable();
-        self.awake.dedup();
+        self.active.extend(due.iter().map(|&variant| variants[variant].rule.head));
+        self.active.sort_unstable();
+        self.active.dedup();
         let derive = |variant: &Variant| self.derive(variant).map_err(blame(&variant.rule.origin));
         due.into_iter().try_for_each(|variant| derive(&variants[variant]))
     }
 
-    fn derive(&self, Variant { rule, changes, pipeline }: &Variant) -> Result<()> {
-        let (first, latest) = match *changes {
-            Some((atom, member)) => (atom, self.states[member].changes.as_slice()),
+    fn derive(&self, Variant { rule, delta, pipeline }: &Variant) -> Result<()> {
+        let (first, latest) = match *delta {
+            Some((atom, member)) => (atom, self.states[member].delta.as_slice()),
             None => (0, &[][..]),
         };
-        if latest.is_empty() && (changes.is_some() || self.round > 0) {
+        if latest.is_empty() && (delta.is_some() || self.round > 0) {
             return Ok(());
         }
         let inputs = rule.inputs(|atom, member| {
@@ -161,8 +161,8 @@ impl<'a> Rounds<'a> {
             let runs = &state.runs[..];
             match runs.split_last() {
                 _ if atom == first => Input { runs: latest, key: None },
-                // An earlier variant has joined that atom's changes with these.
-                Some((_, older)) if atom < first && key.is_none() && state.changes.is_some() => {
+                // An earlier variant has joined that atom's delta with this one.
+                Some((_, older)) if atom < first && key.is_none() && state.delta.is_some() => {
                     Input { runs: older, key }
                 }
                 _ => Input { runs, key },
@@ -171,30 +171,30 @@ impl<'a> Rounds<'a> {
         if inputs.iter().any(|input| input.runs.is_empty()) {
             return Ok(());
         }
-        // The standing order starts from the changes, and was chosen before other members had sizes.
+        // The prepared join order starts from the delta, and was chosen before other members had sizes.
         let limits = self.program.limits;
-        let is_large = |changes: &Relation| changes.len().is_ok_and(|rows| rows >= CHANGES_WORTH_PLANNING);
+        let is_large = |delta: &Relation| delta.len().is_ok_and(|rows| rows >= DELTA_WORTH_PLANNING);
         let is_open = rule.recursive_atoms().count() > 1 && latest.iter().all(is_large);
         let fitted = is_open.then(|| Pipeline::plan(&rule.select, &inputs, true, limits)).transpose()?;
         let head = &self.states[rule.head].shards;
         fitted
             .as_ref()
             .unwrap_or(pipeline)
-            .stream(&inputs, self.threads, limits, &|batch| rule.offer(&batch, head))
+            .stream(&inputs, self.threads, limits, &|batch| rule.emit(&batch, head))
     }
 
-    /// Makes what a member has gained its changes for the next round.
+    /// Makes what a member has gained its delta for the next round.
     fn advance(&mut self, member: usize) -> Result<()> {
         let Program { members, is_read_whole, limits, .. } = self.program;
         let state = &mut self.states[member];
-        state.changes = None;
+        state.delta = None;
         let (words, batch) = state.shards.take_changes()?;
         state.words = words;
         if let Some(batch) = batch {
             let rows = batch.rows;
-            let changes = state.changes.insert(batch.into());
+            let delta = state.delta.insert(batch.into());
             if is_read_whole[member] {
-                members[member].merger(limits).push(&mut state.runs, changes.clone())?;
+                members[member].merger(limits).push(&mut state.runs, delta.clone())?;
                 state.lease.cover(state.runs.iter().map(Relation::own_bytes).sum())?;
             }
             self.shard_if_worthwhile(member, rows)?;
@@ -202,13 +202,13 @@ impl<'a> Rounds<'a> {
         Ok(())
     }
 
-    fn shard_if_worthwhile(&mut self, member: usize, changes: usize) -> Result<()> {
+    fn shard_if_worthwhile(&mut self, member: usize, delta: usize) -> Result<()> {
         let shards = &mut self.states[member].shards;
         if let [only] = shards.tables()
-            && changes >= self.sharing.changes_worth_sharding()
+            && delta >= self.sharing.delta_worth_sharding()
             && Sharding::for_threads() != Sharding::NONE
         {
-            let sharded = Shards::new(shards.layout(), Sharding::for_threads(), changes);
+            let sharded = Shards::new(shards.layout(), Sharding::for_threads(), delta);
             sharded.absorb(&lock(only))?;
             sharded.tables().iter().for_each(|table| lock(table).forget_changes());
             *shards = sharded;

@@ -1,19 +1,16 @@
 //! Reads the graph's distinct pairs directly, where a rule projects the weights away.
 
 use crate::optimize::attributes::Attributes;
+use crate::optimize::map_bodies;
 use crate::optimize::query::Query;
 use crate::plan::{Op, Plan};
 
-pub(super) fn narrow_edges(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+pub(super) fn drop_weights(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
-    let branches = plan.inputs[0].branches();
-    let narrowed: Vec<Plan> =
-        branches.iter().map(|branch| narrow(branch, attributes).unwrap_or_else(|| branch.clone())).collect();
-    (reduction.is_idempotent() && narrowed != branches)
-        .then(|| plan.with_inputs(vec![Plan::union(plan.schema.clone(), narrowed)]))
+    reduction.is_idempotent().then(|| map_bodies(plan, |body| without_weights(body, attributes)))?
 }
 
-fn narrow(branch: &Plan, attributes: &Attributes) -> Option<Plan> {
+fn without_weights(branch: &Plan, attributes: &Attributes) -> Option<Plan> {
     let mut query = Query::of(branch);
     let index = query.atoms.iter().position(|atom| {
         atom.input.op == Op::Edges && matches!(atom.variables[..], [_, _, weight] if query.matches_of(weight) == 1 && !query.reads(weight))

@@ -11,27 +11,27 @@ pub(super) fn candidates(members: &[Member], rules: &[Rule]) -> impl Iterator<It
 }
 
 /// Follows a column of the first member back through the rules.
-fn follow(column: usize, members: &[Member], rules: &[Rule]) -> Option<Vec<usize>> {
-    let mut pivots = vec![None; members.len()];
-    pivots[0] = Some(column);
+fn follow(first: usize, members: &[Member], rules: &[Rule]) -> Option<Vec<usize>> {
+    let mut columns = vec![None; members.len()];
+    columns[0] = Some(first);
     let mut pending = vec![0];
     while let Some(head) = pending.pop() {
         for rule in rules.iter().filter(|rule| rule.head == head) {
-            let carried = rule.select.output[pivots[head]?].as_variable()?;
+            let carried = rule.select.output[columns[head]?].as_variable()?;
             // A rule that reads no member would add its rows to every part.
             let _ = rule.recursive_atoms().next()?;
             for (atom, member) in rule.recursive_atoms() {
                 let keys = &rule.select.atoms[atom][..members[member].reduction.keys];
-                match pivots[member] {
-                    Some(pivot) if keys[pivot] == carried => {}
+                match columns[member] {
+                    Some(column) if keys[column] == carried => {}
                     Some(_) => return None,
                     None => {
-                        pivots[member] = Some(keys.iter().position(|&variable| variable == carried)?);
+                        columns[member] = Some(keys.iter().position(|&variable| variable == carried)?);
                         pending.push(member);
                     }
                 }
             }
         }
     }
-    pivots.into_iter().collect()
+    columns.into_iter().collect()
 }

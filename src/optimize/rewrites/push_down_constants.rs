@@ -1,4 +1,5 @@
-//! Moves `column == constant` into the reduction or recursion that it reads.
+//! Predicate pushdown: moves `column == constant` into the reduction or recursion that it reads, as magic
+//! sets would.
 //!
 //! A query about one key then computes that key's rows, and not the whole table.
 
@@ -7,24 +8,24 @@ use crate::optimize::query::{Atom, Query};
 use crate::optimize::reachability::Reachability;
 use crate::plan::{Expr, Op, Plan, Reduction, Scope, Select};
 
-pub(super) fn push_constants(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+pub(super) fn push_down_constants(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     plan.as_select().filter(|select| !select.steps.is_empty())?;
     let mut query = Query::of(plan);
-    let (clause, atom, narrowed) = query.clauses.iter().enumerate().find_map(|(index, clause)| {
+    let (clause, atom, restricted) = query.clauses.iter().enumerate().find_map(|(index, clause)| {
         let condition = clause.as_filter().filter(|condition| !condition.can_fail())?;
         let variable = pinned_variable(condition)?;
         query.atoms.iter().enumerate().find_map(|(at, Atom { input, variables })| {
             let column = variables.iter().position(|&other| other == variable)?;
-            Some((index, at, narrowed(input, column, condition.renumber(|_| column), attributes)?))
+            Some((index, at, restricted(input, column, condition.renumber(|_| column), attributes)?))
         })
     })?;
     query.clauses.remove(clause);
-    query.atoms[atom].input = narrowed;
+    query.atoms[atom].input = restricted;
     Some(query.into_plan(attributes))
 }
 
 /// The rows of `table` that meet `condition`, which reads only `column`, if they cost less than all.
-fn narrowed(table: &Plan, column: usize, condition: Expr, attributes: &Attributes) -> Option<Plan> {
+fn restricted(table: &Plan, column: usize, condition: Expr, attributes: &Attributes) -> Option<Plan> {
     let filtered = |rows: &Plan| {
         let parts = rows
             .branches()

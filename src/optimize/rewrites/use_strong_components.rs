@@ -5,7 +5,7 @@ use crate::optimize::query::{Atom, Query};
 use crate::optimize::reachability::Reachability;
 use crate::plan::{Extreme, Fold, Op, Plan, Reduction, Select};
 
-pub(super) fn find_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+pub(super) fn use_strong_components(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     plan.as_select()?;
     let is_recursion = |input: &Plan| matches!(input.op, Op::Output(_)) && input.schema.len() == 2;
     plan.inputs.iter().find(|input| is_recursion(input))?;

@@ -6,27 +6,27 @@ use crate::error::Result;
 use crate::exec::keys::Sharding;
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
-use crate::exec::{Peers, Relation, SpreadJoin};
+use crate::exec::{DistributedJoin, Peers, Relation};
 use crate::plan::blame;
 
-pub(super) struct Together<'a> {
+pub(super) struct DistributedRounds<'a> {
     peers: &'a dyn Peers,
     /// For each variant of a rule.
-    joins: Vec<Box<SpreadJoin<'a>>>,
+    joins: Vec<Box<DistributedJoin<'a>>>,
     /// Whether each member has changed on any machine.
     has_changed: Vec<bool>,
 }
 
-impl<'a> Together<'a> {
+impl<'a> DistributedRounds<'a> {
     pub fn new(program: &'a Program, peers: &'a dyn Peers) -> Self {
-        let joins = program.variants.iter().map(|variant| variant.rule.spread(peers)).collect();
+        let joins = program.variants.iter().map(|variant| variant.rule.distributed_join(peers)).collect();
         Self { peers, joins, has_changed: Vec::new() }
     }
 
     /// The first member that the last round changed, on any machine.
     pub fn first_changed(&mut self, rounds: &Rounds) -> Result<Option<usize>> {
         let has_changed =
-            rounds.states.iter().map(|state| Ok(self.peers.total(state.changes.is_some().into())? > 0));
+            rounds.states.iter().map(|state| Ok(self.peers.total(state.delta.is_some().into())? > 0));
         self.has_changed = has_changed.collect::<Result<_>>()?;
         Ok(self.has_changed.iter().position(|&has_changed| has_changed))
     }
@@ -34,36 +34,40 @@ impl<'a> Together<'a> {
     /// Combines what the rules give here, and hands each group to the machine that has it.
     pub fn derive(&self, rounds: &Rounds) -> Result<()> {
         let Program { members, layouts, variants, .. } = rounds.program;
-        let offers: Vec<Shards> =
+        let derived_rows: Vec<Shards> =
             layouts.iter().map(|layout| Shards::new(layout, Sharding::for_threads(), 0)).collect();
         let is_due = |variant: &Variant| {
-            variant.changes.map_or(rounds.round == 0, |(_, member)| self.has_changed[member])
+            variant.delta.map_or(rounds.round == 0, |(_, member)| self.has_changed[member])
         };
         let derived = variants.iter().zip(&self.joins).filter(|(variant, _)| is_due(variant)).try_for_each(
             |(variant, join)| {
-                offer(rounds, variant, join, &offers[variant.rule.head]).map_err(blame(&variant.rule.origin))
+                emit(rounds, variant, join, &derived_rows[variant.rule.head])
+                    .map_err(blame(&variant.rule.origin))
             },
         );
         // The others hear of a failure in their next exchange, which at the latest is the one below.
         derived.or_else(|error| self.peers.agree(Err(error)))?;
-        for (index, (offers, member)) in offers.into_iter().zip(*members).enumerate() {
-            rounds.insert(index, &self.peers.group(&offers.finish()?.into(), member.reduction)?.batch()?)?;
+        for (index, (derived_rows, member)) in derived_rows.into_iter().zip(*members).enumerate() {
+            rounds.insert(
+                index,
+                &self.peers.group(&derived_rows.finish()?.into(), member.reduction)?.batch()?,
+            )?;
         }
         Ok(())
     }
 }
 
-fn offer(
+fn emit(
     rounds: &Rounds,
-    Variant { rule, changes, .. }: &Variant,
-    join: &SpreadJoin,
-    offers: &Shards,
+    Variant { rule, delta, .. }: &Variant,
+    join: &DistributedJoin,
+    derived_rows: &Shards,
 ) -> Result<()> {
-    let (Program { members, limits, .. }, first) = (rounds.program, changes.map(|(atom, _)| atom));
+    let (Program { members, limits, .. }, first) = (rounds.program, delta.map(|(atom, _)| atom));
     let part = |(atom, operand): (usize, &Operand)| {
         let &Operand::Member(index) = operand else { return None };
         let (state, member) = (&rounds.states[index], &members[index]);
-        let latest = || Ok(state.changes.clone().unwrap_or_else(|| Relation::empty(member.schema)));
+        let latest = || Ok(state.delta.clone().unwrap_or_else(|| Relation::empty(member.schema)));
         Some(if Some(atom) == first {
             latest()
         } else {
@@ -76,6 +80,6 @@ fn offer(
             Some(atom) => Pipeline::plan_from(atom, select, &inputs, true, limits)?,
             None => Pipeline::plan(select, &inputs, true, limits)?,
         };
-        pipeline.stream(&inputs, Threads::All, limits, &|batch| rule.offer(&batch, offers))
+        pipeline.stream(&inputs, Threads::All, limits, &|batch| rule.emit(&batch, derived_rows))
     })
 }

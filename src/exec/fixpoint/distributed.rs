@@ -4,16 +4,16 @@
 //! those alone. If all of it is small, one machine does. Otherwise the members are sharded like any
 //! table, and the machines run each round's joins together.
 
-use super::{Member, Operand, Rule, pivot, run};
+use super::{Member, Operand, Rule, carried, run};
 use crate::error::{ErrorKind, Result};
 use crate::exec::source::Source;
-use crate::exec::{Peers, Relation, SpreadJoin};
+use crate::exec::{DistributedJoin, Peers, Relation};
 use crate::limits::Limits;
 
 /// With fewer seeds, such as a single source, most machines would have nothing to do.
 const SEEDS_WORTH_SHARDING: usize = 64;
 
-pub(super) fn run_spread(
+pub(super) fn run_distributed(
     mut members: Vec<Member>,
     rules: Vec<Rule>,
     peers: &dyn Peers,
@@ -25,20 +25,20 @@ pub(super) fn run_spread(
     let seed_rows = peers.total(seeds.iter().map(Relation::len).sum::<Result<_>>()?)?;
     let tables = rules.iter().flat_map(|rule| rule.tables().into_iter().flatten());
     let are_small = peers.is_small(peers.total(tables.map(|table| table.len()).sum::<Result<_>>()?)?);
-    let pivots = pivot::candidates(&members, &rules).next().filter(|_| seed_rows >= SEEDS_WORTH_SHARDING);
+    let columns = carried::candidates(&members, &rules).next().filter(|_| seed_rows >= SEEDS_WORTH_SHARDING);
 
-    if let Some(pivots) = pivots.filter(|_| are_small) {
-        sow(&mut members, |index, _| peers.shard(&seeds[index], pivots[index]))?;
+    if let Some(columns) = columns.filter(|_| are_small) {
+        set_seeds(&mut members, |index, _| peers.shard(&seeds[index], columns[index]))?;
         return run(&members, &with_tables(&rules, |part| peers.replicate(part))?, None, limits);
     }
     if are_small && peers.is_small(seed_rows) {
-        sow(&mut members, |index, _| peers.gather(&seeds[index]))?;
+        set_seeds(&mut members, |index, _| peers.gather(&seeds[index]))?;
         let rules = with_tables(&rules, |part| peers.gather(part))?;
         if let Some(results) = run_on_first(&members, &rules, peers)? {
             return Ok(results);
         }
     }
-    sow(&mut members, |index, member| peers.group(&seeds[index], member.reduction))?;
+    set_seeds(&mut members, |index, member| peers.group(&seeds[index], member.reduction))?;
     drop(seeds);
     run(&members, &rules, Some(peers), limits)
 }
@@ -56,7 +56,7 @@ fn run_on_first(members: &[Member], rules: &[Rule], peers: &dyn Peers) -> Result
     Ok((peers.total(outcome.is_none().into())? == 0).then_some(outcome).flatten())
 }
 
-fn sow(members: &mut [Member], seeds: impl Fn(usize, &Member) -> Result<Relation>) -> Result<()> {
+fn set_seeds(members: &mut [Member], seeds: impl Fn(usize, &Member) -> Result<Relation>) -> Result<()> {
     for (index, member) in members.iter_mut().enumerate() {
         member.seeds = vec![Source::Rows(seeds(index, member)?.batch()?)];
     }
@@ -82,7 +82,7 @@ impl Rule {
     }
 
     /// Its join over all machines' parts, which takes those of its members.
-    pub(super) fn spread<'a>(&'a self, peers: &'a dyn Peers) -> Box<SpreadJoin<'a>> {
+    pub(super) fn distributed_join<'a>(&'a self, peers: &'a dyn Peers) -> Box<DistributedJoin<'a>> {
         peers.prepare_join(&self.select, self.tables())
     }
 }

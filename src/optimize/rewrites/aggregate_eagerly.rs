@@ -1,20 +1,16 @@
-//! Takes the extreme of each class first, where a body joins every member with all the others.
+//! Eager aggregation: takes the minimum or maximum for each join key before a self-join on that key.
 //!
-//! `First(a, $min(b)) :- In(a, k), In(b, k)` is otherwise quadratic in the size of a class.
+//! `First(a, $min(b)) :- In(a, k), In(b, k)` is otherwise quadratic in the rows of one `k`.
 
 use crate::optimize::attributes::Attributes;
+use crate::optimize::map_bodies;
 use crate::optimize::query::{Atom, Query};
 use crate::plan::{Op, Plan, Reduction};
 
-pub(super) fn reduce_classmates(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
+pub(super) fn aggregate_eagerly(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction @ Reduction { folds, .. }) = &plan.op else { return None };
     matches!(&folds[..], [fold] if fold.is_elementary() && fold.is_idempotent()).then_some(())?;
-    let branches = plan.inputs[0].branches();
-    let (at, reduced) =
-        (0..branches.len()).find_map(|at| Some((at, reduced(&branches[at], reduction, attributes)?)))?;
-    let mut branches = branches.to_vec();
-    branches[at] = reduced.with_origin(branches[at].origin.clone());
-    Some(plan.with_inputs(vec![Plan::union(plan.schema.clone(), branches)]))
+    map_bodies(plan, |body| Some(reduced(body, reduction, attributes)?.with_origin(body.origin.clone())))
 }
 
 fn reduced(body: &Plan, reduction: &Reduction, attributes: &Attributes) -> Option<Plan> {
@@ -34,8 +30,8 @@ fn reduced(body: &Plan, reduction: &Reduction, attributes: &Attributes) -> Optio
         0 | 1 if is_symmetric => atom.variables[..2].contains(&variables[key]),
         _ => atom.variables[key] == variables[key],
     };
-    let is_classmate = |atom: &Atom| atom.input == input && columns.iter().any(|&key| shares(atom, key));
-    if !query.atoms.iter().any(is_classmate) || attributes.is_keyed_by(&input, |key| columns.contains(&key)) {
+    let is_self_join = |atom: &Atom| atom.input == input && columns.iter().any(|&key| shares(atom, key));
+    if !query.atoms.iter().any(is_self_join) || attributes.is_keyed_by(&input, |key| columns.contains(&key)) {
         return None;
     }
     let by_class = Reduction { keys: columns.len(), folds: reduction.folds.clone() };
