@@ -168,7 +168,8 @@ impl Executor<'_> {
         if let Some(relations) = self.run_guarded(plan, &self.physical[plan].choice, &mut pipelined)? {
             return Ok(relations);
         }
-        let made = self.recorded(plan, plan.op.name(), |this| Ok(this.run_vector(plan, &mut pipelined)?))?;
+        let name = if let Op::Kernel(..) = plan.op { "fallback" } else { plan.op.name() };
+        let made = self.recorded(plan, name, |this| Ok(this.run_vector(plan, &mut pipelined)?))?;
         Ok(made.unwrap_or_default())
     }
 

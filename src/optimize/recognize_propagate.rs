@@ -57,7 +57,7 @@ fn propagate(
     if let Some(half) = half_of(&operands.matrix, attributes) {
         (operands.matrix, both_ways) = (half, true);
     }
-    let inputs = operands.with_roles(Some(seed.reduce(reduction.clone())));
+    let inputs = operands.with_roles(Some(seed.reduce(reduction.clone()).with_origin(plan.origin.clone())));
     let kernel = Propagate { term: operands.term, extreme, both_ways, parent };
     let kernel = match origin {
         Some(column) => Kernel::PropagateEach(kernel, column),

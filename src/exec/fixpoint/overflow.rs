@@ -42,7 +42,7 @@ impl Guarded {
                 Operand::Member(member) => Some(results[*member].clone()),
             });
             match peers {
-                Some(peers) => rule.spread(peers)(inputs.collect(), judge),
+                Some(peers) => rule.distributed_join(peers)(inputs.collect(), judge),
                 None => judge(&rule.select, inputs.collect()),
             }
         })
