@@ -8,7 +8,7 @@ fn reset(thread: Thread) {
 }
 
 @compute @workgroup_size(GROUP)
-fn plant(thread: Thread) {
+fn place_seeds(thread: Thread) {
     for (var seed = first_index(thread); seed < uniforms.seeds; seed += STRIDE) {
         let root = leaders(seed_vertex(seed));
         let word = seed_word(seed);

@@ -1,6 +1,6 @@
 // On a cluster, moves pending vertices between a traversal and the host. A bid is four numbers: the
 // low and high half of a word, a vertex, and its parent.
-// The method supplies word_of(vertex), parent_of(vertex) and take_bid(giver, taker, word).
+// The method supplies word_of(vertex), parent_of(vertex) and take_bid(src, dst, word).
 
 // Fills in the bids whose vertices the host has listed.
 @compute @workgroup_size(GROUP)

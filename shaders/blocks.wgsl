@@ -1,8 +1,8 @@
 // A second layout of a matrix with hubs, for products whose gathers would otherwise miss the cache.
 //
 // Each row gets a slot for every SLOT_EDGES of its edges, and BLOCK_SLOTS consecutive slots make a
-// block. A block's edges are sorted roughly by giver, so a group reads the vector almost in order,
-// and folds into its slots in shared memory. An entry holds the slot and the low bits of the giver;
+// block. A block's edges are sorted roughly by source, so a group reads the vector almost in order,
+// and folds into its slots in shared memory. An entry holds the slot and the low bits of the source;
 // `windows` tells where the high bits change.
 
 const BLOCK_SLOTS = 1u << SLOT_BITS;

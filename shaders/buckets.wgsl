@@ -1,7 +1,7 @@
-// Improves values until none changes. A better value is a lesser word.
-// The rule supplies contribution(giver, taker, edge, state), and the seeds.
+// Delta-stepping and Bellman-Ford: relaxes edges until no value changes. A better value is a lesser word.
+// The rule supplies contribution(src, dst, edge, state), and the seeds.
 //
-// A round takes the pending vertices up to a threshold. With BEST_FIRST, `survey` and
+// A round takes the pending vertices up to a threshold. With BEST_FIRST, `histogram` and
 // `choose_threshold` set it so that the round has just enough edges to fill the device: fewer
 // would waste rounds, and more would pass on values that are about to improve.
 
@@ -36,10 +36,10 @@ fn finish_thread() {
     }
 }
 
-fn offer(taker: u32, word: Word) {
-    if word < cached_words(taker) {
-        if word < words_min(taker, word) {
-            pending_or(taker / 32u, bit_of(taker));
+fn relax(dst: u32, word: Word) {
+    if word < cached_words(dst) {
+        if word < words_min(dst, word) {
+            pending_or(dst / 32u, bit_of(dst));
             least_seen = min(least_seen, word);
         }
     }
@@ -56,9 +56,9 @@ fn reset(thread: Thread) {
 }
 
 @compute @workgroup_size(GROUP)
-fn plant(thread: Thread) {
+fn place_seeds(thread: Thread) {
     for (var seed = first_index(thread); seed < uniforms.seeds; seed += STRIDE) {
-        offer(seed_vertex(seed), seed_word(seed));
+        relax(seed_vertex(seed), seed_word(seed));
     }
     finish_thread();
 }
@@ -68,8 +68,8 @@ fn follow(share: Share) {
     let start = offsets(share.row) + share.skipped;
     let end = min(offsets(share.row + 1u), start + SLICE);
     for (var edge = start + share.lane; edge < end; edge += share.lanes) {
-        let taker = neighbors(edge);
-        offer(taker, contribution(share.row, taker, edge, state));
+        let dst = neighbors(edge);
+        relax(dst, contribution(share.row, dst, edge, state));
     }
 }
 
@@ -79,7 +79,7 @@ fn bit_length(word: Word) -> u32 {
 }
 
 @compute @workgroup_size(GROUP)
-fn survey(thread: Thread) {
+fn histogram(thread: Thread) {
     if thread.lane < BINS {
         atomicStore(&tile_bins[thread.lane], 0u);
     }

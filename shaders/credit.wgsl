@@ -16,7 +16,7 @@ fn count_in_total(amount: u32) {
     uncredited += amount;
 }
 
-// A total is spread over many slots, so that threads seldom meet at one.
+// A total is spread over many slots, so that threads seldom contend for one.
 fn credit_total(scatter: u32) {
     credit(scatter % TOTAL_SLOTS, uncredited);
     uncredited = 0u;

@@ -129,19 +129,19 @@ struct Share {
 }
 
 fn share_of(group: u32, lane: u32) -> Share {
-    if group < orders(SLICES) {
+    if group < commands(SLICES) {
         return Share(slices(2u * group), slices(2u * group + 1u), lane, GROUP);
     }
-    let medium_groups = groups_for(orders(MEDIUM_ROWS), GROUP / TEAM);
-    let row_group = group - orders(SLICES);
+    let medium_groups = groups_for(commands(MEDIUM_ROWS), GROUP / TEAM);
+    let row_group = group - commands(SLICES);
     if row_group < medium_groups {
         let index = row_group * (GROUP / TEAM) + lane / TEAM;
-        if index < orders(MEDIUM_ROWS) {
+        if index < commands(MEDIUM_ROWS) {
             return Share(queue(medium_place(index)), 0u, lane % TEAM, TEAM);
         }
     } else {
         let index = (row_group - medium_groups) * GROUP + lane;
-        if index < orders(SHORT_ROWS) {
+        if index < commands(SHORT_ROWS) {
             return Share(queue(index), 0u, 0u, 1u);
         }
     }

@@ -1,5 +1,5 @@
 // A worst-case optimal join. Each thread binds the first two variables to the ends of an edge,
-// and searches for the others depth first, always stepping through the shortest row on offer.
+// and searches for the others depth first, always stepping through the shortest candidate row.
 //
 // The pattern supplies candidates(depth), passes(depth), count_match(), and the matrices
 // as offset_in(side, vertex) and neighbor_in(side, edge).

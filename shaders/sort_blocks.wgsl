@@ -9,11 +9,11 @@ const FIRST_WINDOW_BINS = (WINDOW_BITS - LINE_BITS - FINE_BITS + 1u) * FINE_BINS
 // The last GROUP cells are left for a sum from each lane.
 const BINS = BLOCK_SLOTS - GROUP;
 
-fn bin_of(giver: u32) -> u32 {
-    if giver >> WINDOW_BITS != 0u {
-        return FIRST_WINDOW_BINS + (giver >> WINDOW_BITS) - 1u;
+fn bin_of(src: u32) -> u32 {
+    if src >> WINDOW_BITS != 0u {
+        return FIRST_WINDOW_BINS + (src >> WINDOW_BITS) - 1u;
     }
-    let line = giver >> LINE_BITS;
+    let line = src >> LINE_BITS;
     let doublings = firstLeadingBit(line | FINE_BINS) - FINE_BITS;
     return doublings * FINE_BINS + (line >> doublings);
 }
@@ -64,7 +64,7 @@ fn scan_bins(start: u32, lane: u32) {
     workgroupBarrier();
 }
 
-// A row deals its edges out to its slots in turn, so that lanes seldom meet at one.
+// A row assigns its edges to its slots round-robin, so that lanes seldom contend for one.
 fn slot_of(edge: u32, start: Boundary, end: Boundary) -> u32 {
     let row = row_at(edge, false, start.row, end.row);
     let first = max(first_slot(row), start.slot);
@@ -88,8 +88,8 @@ fn sort_blocks(thread: Thread) {
         }
         workgroupBarrier();
         for (var edge = start.edge + thread.lane; edge < end.edge; edge += GROUP) {
-            let giver = neighbors(edge);
-            set_entries(atomicAdd(&cells[bin_of(giver)], 1u), (giver << SLOT_BITS) | slot_of(edge, start, end));
+            let src = neighbors(edge);
+            set_entries(atomicAdd(&cells[bin_of(src)], 1u), (src << SLOT_BITS) | slot_of(edge, start, end));
         }
     }
 }

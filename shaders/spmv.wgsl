@@ -1,14 +1,14 @@
 // A sparse matrix times a vector: each row pulls and folds its contributions, with no atomics.
-// The rule supplies contribution(giver, taker, edge).
+// The rule supplies contribution(src, dst, edge).
 
 // Past the end it rereads the last edge: loads that need no branch are all in flight at once.
 fn word_at(row: u32, edge: u32, end: u32) -> Word {
     let within = min(edge, end - 1u);
-    let giver = neighbors(within);
+    let src = neighbors(within);
     if HOISTS {
-        return select(NOTHING, hoisted(giver), edge < end);
+        return select(NOTHING, hoisted(src), edge < end);
     }
-    return select(NOTHING, contribution(giver, row, within), edge < end);
+    return select(NOTHING, contribution(src, row, within), edge < end);
 }
 
 fn fold_edges(row: u32, edges: Span, lane: u32, lanes: u32) -> Word {

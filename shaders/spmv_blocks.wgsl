@@ -16,13 +16,13 @@ fn fold_into_cell(entry: u32, word: Word) {
 }
 
 // Past the end it rereads the last entry: loads that need no branch are all in flight at once.
-fn fold_window(first_giver: u32, start: u32, end: u32, lane: u32) {
+fn fold_window(first_src: u32, start: u32, end: u32, lane: u32) {
     for (var at = start + lane; at < end; at += 4u * BLOCK_LANES) {
         let places = at + vec4(0u, 1u, 2u, 3u) * BLOCK_LANES;
         let within = min(places, vec4(end - 1u));
         let entry = vec4(entries(within.x), entries(within.y), entries(within.z), entries(within.w));
-        let giver = first_giver + (entry >> vec4(SLOT_BITS));
-        let given = vec4(hoisted(giver.x), hoisted(giver.y), hoisted(giver.z), hoisted(giver.w));
+        let src = first_src + (entry >> vec4(SLOT_BITS));
+        let given = vec4(hoisted(src.x), hoisted(src.y), hoisted(src.z), hoisted(src.w));
         let word = select(vec4(NOTHING), given, places < vec4(end));
         fold_into_cell(entry.x, word.x);
         fold_into_cell(entry.y, word.y);

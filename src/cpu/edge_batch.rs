@@ -1,29 +1,29 @@
-//! Evaluates any edge term over batches of edges, so that no filter or formula leaves a kernel.
+//! Evaluates any edge term over batches of edges, so that a filter or a formula can run inside a kernel.
 
 use std::ops::Range;
 
-use super::guarded::Wanted;
+use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch};
 use crate::kernel::{Edges, Vertices, coded, eval};
 use crate::plan::{EdgeInput, Expr};
 use crate::storage::{Bitmap, Buffer, Column, Csr, Side, Type, Weights, map_weights};
 
-/// Which side of the matrix is walked.
+/// Whether a kernel reads each vertex's in-edges or its out-edges.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
-    /// Rows are targets, on the incoming side.
+    /// A row holds the in-edges of a target.
     Pull,
-    /// Rows are sources, on the outgoing side.
+    /// A row holds the out-edges of a source.
     Push,
 }
 
-/// Parts of rows of one side.
+/// Slices of CSR rows, collected for one call of the evaluator.
 #[derive(Default)]
 pub(super) struct EdgeBatch {
     /// A row, and how many of its entries are here.
     runs: Vec<(u32, u32)>,
-    /// The entries, with adjacent ranges joined.
+    /// The entries, with adjacent ranges coalesced.
     spans: Vec<Range<usize>>,
     len: usize,
 }
@@ -39,18 +39,18 @@ pub(super) struct EdgeList {
 /// What the edges of a batch give, with an entry for each.
 pub(super) struct PerEdge {
     /// The edges whose ends are present and that pass the filter.
-    pub passed: Wanted,
-    /// Junk for the other edges. `None` if the term has no value or no edge passed.
+    pub passed: Selection,
+    /// Arbitrary for the other edges. `None` if the term has no value or no edge passed.
     pub values: Option<Column>,
 }
 
-/// An edge term, bound to one side of a graph.
+/// A graph's edges in one direction, bound to the term to evaluate on them.
 pub(super) struct EdgeView<'a> {
     edges: Edges<'a>,
     pub direction: Direction,
     pub side: &'a Side,
     pub csr: &'a Csr,
-    /// Units unless the term reads them.
+    /// Unit weights, unless the term reads them.
     pub weights: &'a Weights,
     /// The type of each variable that the term reads.
     types: Vec<Option<Type>>,
@@ -152,7 +152,7 @@ impl<'a> EdgeView<'a> {
         self.present_rows.is_some() || self.edges.term.inputs_read().any(is_of_row)
     }
 
-    /// Orders what belongs to the rows and to the neighbours as source and target.
+    /// Puts a pair that is ordered (row, neighbour) into the order (source, target).
     pub fn oriented<T>(&self, rows: T, neighbors: T) -> (T, T) {
         if self.direction == Direction::Push { (rows, neighbors) } else { (neighbors, rows) }
     }
@@ -162,7 +162,7 @@ impl<'a> EdgeView<'a> {
         let &EdgeList { len, ref rows, ref neighbors, ref weights } = list;
         let Edges { graph, term, source, target } = self.edges;
         let mut passed = self.with_present_ends(rows, neighbors);
-        if matches!(passed, Wanted::None) {
+        if matches!(passed, Selection::None) {
             return Ok(PerEdge { passed, values: None });
         }
 
@@ -193,10 +193,10 @@ impl<'a> EdgeView<'a> {
         Ok(PerEdge { values: values.transpose()?.flatten(), passed })
     }
 
-    fn with_present_ends(&self, rows: &[u32], neighbors: &[u32]) -> Wanted {
+    fn with_present_ends(&self, rows: &[u32], neighbors: &[u32]) -> Selection {
         let has = |present: &Bitmap, vertex: &u32| present.contains(*vertex as usize);
-        Wanted::flagged(match (self.present_rows, self.present_neighbors) {
-            (None, None) => return Wanted::All,
+        Selection::flagged(match (self.present_rows, self.present_neighbors) {
+            (None, None) => return Selection::All,
             (Some(present), None) => rows.iter().map(|row| has(present, row)).collect(),
             (None, Some(present)) => neighbors.iter().map(|neighbor| has(present, neighbor)).collect(),
             (Some(a), Some(b)) => rows.iter().zip(neighbors).map(|(u, v)| has(a, u) & has(b, v)).collect(),
@@ -204,12 +204,12 @@ impl<'a> EdgeView<'a> {
     }
 }
 
-/// Some entries' weights.
+/// The weights of the entries in `spans`.
 pub(super) fn select_weights(weights: &Weights, spans: &[Range<usize>]) -> Weights {
     map_weights!(weights, weights => select(weights, spans))
 }
 
-/// Copies even one span, as a view would have all threads writing to one reference count.
+/// Copies even a single span, as slicing would make all threads contend for one reference count.
 fn select<T: Copy + Send + Sync + 'static>(items: &[T], spans: &[Range<usize>]) -> Buffer<T> {
     let mut selected = Vec::with_capacity(spans.iter().map(Range::len).sum());
     spans.iter().for_each(|span| selected.extend_from_slice(&items[span.clone()]));

@@ -17,7 +17,7 @@ use crate::storage::{Bitmap, Column, Dictionary, Graph, Type, Value, with_number
 pub(crate) const NUMBERS: [Type; 4] = [Type::Int, Type::Long, Type::Float, Type::Double];
 
 /// A vertex table's rows.
-pub(crate) type Rows = BTreeMap<u32, Vec<Value>>;
+pub(crate) type RowsByVertex = BTreeMap<u32, Vec<Value>>;
 
 pub(crate) fn folds() -> [Fold; 3] {
     [Fold::Sum, Fold::best(Extreme::Min), Fold::best(Extreme::Max)]
@@ -92,7 +92,7 @@ pub(crate) fn combine(fold: &Fold, a: Value, b: Value) -> Value {
     }
 }
 
-pub(crate) fn rows(table: &Vertices) -> Rows {
+pub(crate) fn rows(table: &Vertices) -> RowsByVertex {
     let (codes, columns) = table.gather().unwrap();
     let columns: Vec<Column> = columns.iter().map(Column::decoded).collect();
     let row = |(row, &code)| (code, columns.iter().map(|column| column.value(row)).collect());
@@ -141,7 +141,7 @@ impl World {
         Vertices { present, ..Vertices::of_all(&self.ids, Column::from_values(ty, values.iter())) }
     }
 
-    /// A column of the first few vertices. Absent vertices hold a code that is no vertex.
+    /// A column of labels among the first few vertices. Absent vertices hold an invalid code.
     pub fn labels(&mut self, distinct: usize, density: f64) -> Vertices {
         let (present, flags) = self.presence(density);
         let code =

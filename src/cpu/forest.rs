@@ -1,4 +1,4 @@
-//! Disjoint sets that threads join without locks.
+//! A lock-free union-find.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -12,9 +12,9 @@ impl Forest<'_> {
         self.0[vertex as usize].load(Relaxed)
     }
 
-    /// Moves a vertex under its grandparent, and gives that.
+    /// Points a vertex at its grandparent, and returns that.
     #[inline(always)]
-    pub fn hoist(self, vertex: u32) -> u32 {
+    pub fn halve_path(self, vertex: u32) -> u32 {
         let parent = self.parent(vertex);
         let grandparent = self.parent(parent);
         // A root must not be written: another thread may be linking it.

@@ -5,12 +5,12 @@ mod edge_batch;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod forest;
-mod guarded;
 mod intersect;
 mod monoid;
 mod parts;
 mod presence;
 mod propagate;
+mod selection;
 mod spmv;
 mod strong_components;
 mod tally;
@@ -25,7 +25,7 @@ use crate::kernel::simd::Simd;
 use crate::kernel::{Backend, Done, Kernels, Ran};
 use crate::monitor::Monitor;
 
-/// The back end that takes every call.
+/// The host's back end. It never declines a call.
 pub(crate) struct Cpu {
     simd: Simd,
     monitor: Monitor,

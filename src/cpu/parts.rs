@@ -23,7 +23,7 @@ pub(super) fn even(rows: usize) -> Vec<Range<usize>> {
     pieces(0..rows, ROWS_PER_TASK).collect()
 }
 
-/// How many entries make one task: enough to be worth starting, with several for each thread.
+/// How many entries make one task: enough to be worth starting, yet with several tasks for each thread.
 pub(super) fn grain(entries: usize) -> usize {
     const LEAST: usize = 1 << 15;
     const MOST: usize = 1 << 18;

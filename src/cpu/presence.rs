@@ -1,15 +1,15 @@
-//! Working out which vertices have a row.
+//! Bitmaps of the vertices that have a row in a vertex table.
 
 use std::ops::Range;
 
-use super::guarded::Wanted;
 use super::parts::{self, WORD, words_of};
+use super::selection::Selection;
 use crate::error::Result;
 use crate::kernel::Presence;
 use crate::kernel::simd::{CACHE_LINE, prefetch_stream};
 use crate::storage::Bitmap;
 
-/// Drops a bitmap that holds all `vertices`, so that later steps need not look at it.
+/// Replaces a full bitmap by [`Presence::All`], so that later steps need not read it.
 pub(super) fn of(bitmap: Bitmap, vertices: usize) -> Presence {
     let (full, rest) = bitmap.words.split_at(vertices / WORD);
     let is_all = full.iter().all(|&word| word == u64::MAX)
@@ -18,11 +18,11 @@ pub(super) fn of(bitmap: Bitmap, vertices: usize) -> Presence {
 }
 
 /// The present vertices of a part.
-pub(super) fn wanted(present: Option<&Bitmap>, rows: &Range<usize>) -> Wanted {
-    present.map_or(Wanted::All, |present| Wanted::from_bits(&present.words[words_of(rows)], rows.len()))
+pub(super) fn selected(present: Option<&Bitmap>, rows: &Range<usize>) -> Selection {
+    present.map_or(Selection::All, |present| Selection::from_bits(&present.words[words_of(rows)], rows.len()))
 }
 
-/// One word of the present vertices, which end at `end`.
+/// One word of the bitmap, where `None` stands for all vertices below `end`.
 #[inline(always)]
 pub(super) fn word(present: Option<&Bitmap>, index: usize, end: usize) -> u64 {
     present.map_or(u64::MAX >> WORD.saturating_sub(end - index * WORD), |present| present.words[index])
@@ -57,7 +57,7 @@ pub(super) fn combined(vertices: usize, required: &[&Presence], excluded: &[&Pre
     let required: Vec<_> = marked.into_iter().map(Presence::bitmap).collect::<Result<_>>()?;
     let excluded: Vec<_> = excluded.iter().map(|present| present.bitmap()).collect::<Result<_>>()?;
     let (words, _) = parts::fill(&parts::even(vertices.div_ceil(WORD)), &|part, words: &mut [u64]| {
-        Wanted::All.set_bits(words, vertices.min(part.end * WORD) - part.start * WORD);
+        Selection::All.set_bits(words, vertices.min(part.end * WORD) - part.start * WORD);
         for bitmap in required.iter().flatten() {
             words.iter_mut().zip(&bitmap.words[part.clone()]).for_each(|(word, other)| *word &= other);
         }

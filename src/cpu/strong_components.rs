@@ -9,9 +9,9 @@ const UNSEEN: u32 = u32::MAX;
 /// Components are numbered so that edges lead only to the same or a lower number.
 pub(crate) struct StrongComponents {
     pub of_vertex: Vec<u32>,
-    /// The longest path from each component through others.
+    /// The length of the longest path from each component in the condensation.
     pub heights: Vec<u32>,
-    /// The vertices, component after component.
+    /// The vertices, sorted by component.
     members: Vec<u32>,
     starts: Vec<u32>,
 }
@@ -19,7 +19,7 @@ pub(crate) struct StrongComponents {
 /// A vertex on the search's path.
 struct Frame<'a> {
     vertex: u32,
-    /// Its position among the open vertices, and the least one that it is known to reach.
+    /// Its position on the stack of open vertices, and its low link.
     position: u32,
     lowest: u32,
     /// One more than the highest finished component that it is known to reach.
@@ -29,10 +29,10 @@ struct Frame<'a> {
 }
 
 impl StrongComponents {
-    /// At most, with a path through every vertex.
+    /// An upper bound, reached if one path goes through every vertex.
     pub const BYTES_PER_VERTEX: usize = 6 * size_of::<u32>() + size_of::<Frame>();
 
-    /// Of the union of `matrices`.
+    /// The components of the union of `matrices`.
     pub fn new(vertices: usize, matrices: &[&Csr], limits: &Limits) -> Result<Self> {
         let members = Vec::with_capacity(vertices);
         let mut found =

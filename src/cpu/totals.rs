@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::guarded::Wanted;
 use super::monoid::{Monoid, numbers};
 use super::parts::{self, WORD};
+use super::selection::Selection;
 use super::{Cpu, presence};
 use crate::error::Result;
 use crate::kernel::simd::{Simd, vectorize};
@@ -50,18 +50,18 @@ impl<M: Monoid> Band<M> {
     /// Adds each present vertex's value to its own row.
     pub fn add_array(&mut self, simd: Simd, array: &Array, present: &Presence) -> Result<()> {
         let rows = self.rows.clone();
-        let wanted = presence::wanted(present.bitmap()?, &rows);
-        wanted.set_bits(&mut self.reached, rows.len());
-        let items = match (array, &wanted) {
-            (_, Wanted::None) => return Ok(()),
-            (Array::Constant(value), Wanted::All) => {
+        let selected = presence::selected(present.bitmap()?, &rows);
+        selected.set_bits(&mut self.reached, rows.len());
+        let items = match (array, &selected) {
+            (_, Selection::None) => return Ok(()),
+            (Array::Constant(value), Selection::All) => {
                 let total = M::lift(numbers(&Column::repeat(value, 1))?[0]);
                 vectorize!(simd, || self.totals.iter_mut().for_each(|sum| *sum = M::combine(*sum, total)));
                 return Ok(());
             }
-            (_, Wanted::All) => numbers(&array.slice(rows)?)?,
-            (_, Wanted::Some(flags, _)) => {
-                M::neutralized(&numbers(&without_junk_codes(array.slice(rows)?, flags))?, flags).into()
+            (_, Selection::All) => numbers(&array.slice(rows)?)?,
+            (_, Selection::Some(flags, _)) => {
+                M::neutralized(&numbers(&with_valid_codes(array.slice(rows)?, flags))?, flags).into()
             }
         };
         vectorize!(simd, || {
@@ -87,11 +87,11 @@ impl<M: Monoid> Band<M> {
 }
 
 /// The column, made safe to decode.
-fn without_junk_codes(column: Column, wanted: &[bool]) -> Column {
+fn with_valid_codes(column: Column, selected: &[bool]) -> Column {
     let Column::Coded(coded) = &column else { return column };
     let codes = coded.codes.listed();
     coded.with_codes(Codes::Listed(
-        codes.iter().zip(wanted).map(|(&code, &wanted)| code * u32::from(wanted)).collect(),
+        codes.iter().zip(selected).map(|(&code, &selected)| code * u32::from(selected)).collect(),
     ))
 }
 

@@ -1,4 +1,4 @@
-//! The layout of `blocks.wgsl`, which the device builds for itself and keeps with the matrix.
+//! The cache-blocked layout of `blocks.wgsl`, which the device builds and keeps with the matrix.
 
 use std::sync::Arc;
 
@@ -48,7 +48,7 @@ impl Blocks {
 impl Context {
     /// `None` if there are too many vertices, or no room for a second copy of the edges.
     pub(super) fn blocks(&self, csr: &Csr, ids: &Dictionary) -> Attempt<Arc<Option<Blocks>>> {
-        self.kept(&csr.neighbors, || {
+        self.cached(&csr.neighbors, || {
             let (edges, windows) = (csr.neighbors.len(), ids.len().div_ceil(WINDOW));
             if windows >= GROUP {
                 return Ok(None);

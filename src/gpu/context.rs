@@ -16,13 +16,13 @@ const MOST_EDGES: usize = u32::MAX as usize - (1 << 20);
 
 pub(super) struct Context {
     pub memory: Arc<Memory>,
-    kept: Mutex<HashMap<Key, Kept>>,
+    cached: Mutex<HashMap<Key, Cached>>,
 }
 
 /// A host array's address and size, and the type of what was made from it.
 type Key = (usize, usize, TypeId);
 
-struct Kept {
+struct Cached {
     /// While this lives, no other array has the key's address.
     owner: Weak<dyn Send + Sync>,
     value: Arc<dyn Any + Send + Sync>,
@@ -31,17 +31,17 @@ struct Kept {
 impl Context {
     /// Arrays are split at `binding_bytes`, or at the device's own limit if that is lower.
     pub fn new(device: Arc<Device>, binding_bytes: u64) -> Self {
-        Self { memory: Memory::new(device, binding_bytes), kept: Mutex::default() }
+        Self { memory: Memory::new(device, binding_bytes), cached: Mutex::default() }
     }
 
     /// Frees all that no table refers to.
     pub fn release(&self) {
-        lock(&self.kept).clear();
+        lock(&self.cached).clear();
         self.memory.release_spares();
     }
 
     /// What `make` derives from a host array, made once for as long as that array lives.
-    pub fn kept<T, V: Any + Send + Sync>(
+    pub fn cached<T, V: Any + Send + Sync>(
         &self,
         host: &Buffer<T>,
         make: impl FnOnce() -> Attempt<V>,
@@ -50,18 +50,18 @@ impl Context {
             return Ok(value);
         }
         let value = Arc::new(make()?);
-        lock(&self.kept).insert(key::<T, V>(host), Kept { owner: host.owner(), value: value.clone() });
+        lock(&self.cached).insert(key::<T, V>(host), Cached { owner: host.owner(), value: value.clone() });
         Ok(value)
     }
 
     fn find<T, V: Any + Send + Sync>(&self, host: &Buffer<T>) -> Option<Arc<V>> {
-        let mut kept = lock(&self.kept);
-        kept.retain(|_, kept| kept.owner.strong_count() > 0);
-        kept.get(&key::<T, V>(host))?.value.clone().downcast().ok()
+        let mut cached = lock(&self.cached);
+        cached.retain(|_, cached| cached.owner.strong_count() > 0);
+        cached.get(&key::<T, V>(host))?.value.clone().downcast().ok()
     }
 
     pub fn copy_of<T: bytemuck::Pod>(&self, host: &Buffer<T>, scalar: Scalar) -> Attempt<Arc<DeviceArray>> {
-        self.kept(host, || Ok(self.memory.upload(scalar, host)?))
+        self.cached(host, || Ok(self.memory.upload(scalar, host)?))
     }
 
     /// Whether either side of the graph has been uploaded.
@@ -87,7 +87,7 @@ impl Context {
         require(csr.neighbors.len() <= MOST_EDGES, "the graph has too many edges for 32-bit positions")?;
         let offsets = match &csr.rows {
             Segments::Narrow(offsets) => self.copy_of(offsets, Scalar::U32)?,
-            Segments::Wide(offsets) => self.kept(offsets, || {
+            Segments::Wide(offsets) => self.cached(offsets, || {
                 let narrow: Vec<u32> = offsets.iter().map(|&offset| offset as u32).collect();
                 Ok(self.memory.upload(Scalar::U32, &narrow)?)
             })?,
@@ -128,8 +128,8 @@ impl Context {
         Ok(())
     }
 
-    /// Compiles the shader and runs its entry points in turn, each with a thread for so many items.
-    /// Declines if an `ensure` fails.
+    /// Compiles the shader and runs its entry points in turn, each over the given number of items. Declines
+    /// if an `ensure` fails.
     pub fn run(&self, shader: Shader, ids: &Dictionary, entries: &[(&'static str, usize)]) -> Attempt<()> {
         let program = self.compile(shader, ids)?;
         self.memory.run(&Vec::from_iter(entries.iter().map(|&(entry, items)| program.each(entry, items))))?;

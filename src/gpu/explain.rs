@@ -2,7 +2,7 @@
 
 use super::policy::UNKNOWN_GAIN;
 use super::wgsl::{Term, template};
-use super::{Device, Gpu, NO_DEVICE, Sweep, intersect, propagate, spmv};
+use super::{Device, Gpu, NO_DEVICE, Workload, intersect, propagate, spmv};
 use crate::attempt::{Attempt, Decline, Exit, OrDecline, decline};
 use crate::kernel::Kernels;
 use crate::kernel::propagate::method;
@@ -22,26 +22,26 @@ impl Gpu {
     }
 
     fn place(&self, kernel: &Kernel, facts: &Facts) -> Attempt<(&'static str, String)> {
-        let (sweep, wgsl) = match kernel {
+        let (workload, wgsl) = match kernel {
             Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _) => {
                 let method = &method(rule, facts);
-                (Some(propagate::sweep(method)), propagate::print(rule, method)?)
+                (Some(propagate::workload(method)), propagate::print(rule, method)?)
             }
             Kernel::Spmv(product) => {
                 let (_, shader) =
                     spmv::print(&Term::without_data(&product.term), product.fold.as_ref(), None)?;
-                (Some(Sweep::Product), [shader.text(), template!("spmv")].concat())
+                (Some(Workload::Product), [shader.text(), template!("spmv")].concat())
             }
             Kernel::Intersect(pattern) => {
                 intersect::admit_key(pattern.group_by.len())?;
                 let is_triangle = pattern.variables == 3 && pattern.edges.len() >= 3;
-                let sweep = (is_triangle && pattern.group_by.is_empty()).then_some(Sweep::Triangles);
-                (sweep, if is_triangle { template!("triangles") } else { template!("join") }.to_owned())
+                let workload = (is_triangle && pattern.group_by.is_empty()).then_some(Workload::Triangles);
+                (workload, if is_triangle { template!("triangles") } else { template!("join") }.to_owned())
             }
             _ => return decline(Kernels::NO_SHADER),
         };
         let (backend, device) = if self.policy.is_some() {
-            sweep.or_decline(UNKNOWN_GAIN)?.gain_nanoseconds(facts)?;
+            workload.or_decline(UNKNOWN_GAIN)?.gain_nanoseconds(facts)?;
             ("gpu, once that repays the upload", Device::discrete().ok().flatten())
         } else {
             ("gpu", self.opened().map(|context| context.memory.device.clone()))

@@ -24,7 +24,7 @@ use self::context::Context;
 use self::device::Device;
 pub(crate) use self::device::Transfers;
 pub use self::device::{DeviceInfo, devices};
-use self::policy::{Policy, Sweep, Work};
+use self::policy::{Policy, Work, Workload};
 use crate::attempt::{Attempt, Exit, OrDecline, decline, require};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Backend;
@@ -34,9 +34,9 @@ const NO_DEVICE: &str = "there is no discrete GPU";
 
 /// The GPU back end of one engine. It keeps graphs on the device for as long as they live.
 pub(crate) struct Gpu {
-    /// `None` takes every call that it can.
+    /// `None` if the GPU takes every call that it can.
     policy: Option<Policy>,
-    /// Set by the first call that is worth a device: to `None` if there is no suitable one.
+    /// Set by the first call that is worth a device, and to `None` if there is no suitable one.
     context: OnceLock<Option<Context>>,
     /// Set once the device has run out of memory or been lost.
     retired: OnceLock<()>,

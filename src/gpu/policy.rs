@@ -12,8 +12,8 @@ use crate::storage::{Facts, Graph};
 
 /// Below this many edges, a call takes the CPU about as long as launching shaders would.
 const FEWEST_EDGES: u64 = 1 << 22;
-/// A graph of no greater degree is taken for a mesh, whose many thin rounds suit the CPU.
-const MESH_DEGREE: u64 = 24;
+/// A graph of no greater degree probably has a large diameter, and its many small rounds suit the CPU.
+const LOW_DEGREE: u64 = 24;
 /// Hubs multiply the work of counting triangles.
 const HUB_DEGREE: u64 = 1 << 16;
 const OPENING_NANOSECONDS: u64 = 500_000_000;
@@ -28,18 +28,18 @@ pub(super) enum Work<'a> {
     Vertices {
         on_device: bool,
     },
-    Edges(Sweep, &'a Graph),
-    /// A general join, or cliques by vertex, whose cost is hard to foresee.
+    Edges(Workload, &'a Graph),
+    /// Work that is not known to be quicker on a GPU, such as a general join.
     Unknown,
 }
 
 /// What a call does with a graph's edges.
 #[derive(Clone, Copy)]
-pub(super) enum Sweep {
+pub(super) enum Workload {
     Product,
     Levels,
     UnionFind,
-    /// Buckets or a frontier.
+    /// Delta-stepping or Bellman-Ford.
     Relaxation,
     Triangles,
 }
@@ -50,14 +50,14 @@ pub(super) struct Policy {
     forgone_nanoseconds: AtomicU64,
 }
 
-impl Sweep {
+impl Workload {
     /// About how much longer the CPU would take, or why the device would not win even with the graph there.
     pub fn gain_nanoseconds(self, facts: &Facts) -> Attempt<u64> {
         let thread_picoseconds_per_edge = match self {
             _ if facts.entries < FEWEST_EDGES => return decline("the graph is too small for a GPU"),
             Self::Product => 1000,
             Self::UnionFind => return decline("union-find is as quick as reading a GPU's result back"),
-            _ if facts.max_degree <= MESH_DEGREE => return decline("a graph of low degree suits the CPU"),
+            _ if facts.max_degree <= LOW_DEGREE => return decline("a graph of low degree suits the CPU"),
             Self::Levels => 400,
             Self::Relaxation => 2500,
             Self::Triangles if facts.max_degree > HUB_DEGREE => 100_000,
@@ -70,12 +70,12 @@ impl Sweep {
 impl Policy {
     /// Declines work that is better left to the CPU for now.
     pub fn admit(&self, work: Work, opened: Option<&Context>) -> Attempt<()> {
-        let (sweep, graph) = match work {
+        let (workload, graph) = match work {
             Work::Vertices { on_device } => return require(on_device, "its input is not on the GPU"),
-            Work::Edges(sweep, graph) => (sweep, graph),
+            Work::Edges(workload, graph) => (workload, graph),
             Work::Unknown => return decline(UNKNOWN_GAIN),
         };
-        let gain = sweep.gain_nanoseconds(&graph.facts)?;
+        let gain = workload.gain_nanoseconds(&graph.facts)?;
         if opened.is_some_and(|context| context.holds(graph)) {
             return Ok(());
         }

@@ -55,8 +55,8 @@ impl Context {
     pub(super) fn bind_tasks(&self, shader: &mut Shader, csr: &Csr) -> Attempt<Arc<Tasks>> {
         let make = || self.upload_tasks(&csr.rows);
         let tasks = match &csr.rows {
-            Segments::Narrow(offsets) => self.kept(offsets, make),
-            Segments::Wide(offsets) => self.kept(offsets, make),
+            Segments::Narrow(offsets) => self.cached(offsets, make),
+            Segments::Wide(offsets) => self.cached(offsets, make),
         }?;
         shader.code(template!("rows"));
         shader.reads("tasks", &tasks.tasks);

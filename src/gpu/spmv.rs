@@ -7,7 +7,7 @@ use super::rows::TASK_EDGES;
 use super::tables::{column_operand, print_table_word};
 use super::vertex_map::common_words;
 use super::wgsl::{GROUP, Scalar, Shader, Term, Words, template};
-use super::{Context, Gpu, Sweep, Work};
+use super::{Context, Gpu, Work, Workload};
 use crate::attempt::Attempt;
 use crate::kernel::{Done, Edges, Presence, SpmvSteps, Vertices};
 use crate::plan::{EdgeInput, Expr, Fold};
@@ -19,13 +19,13 @@ impl SpmvSteps for Gpu {
         fold: Option<&Fold>,
         initial: Option<&Vertices>,
     ) -> Attempt<Done<Vertices>> {
-        self.attempt(Work::Edges(Sweep::Product, edges.graph), |context| {
+        self.attempt(Work::Edges(Workload::Product, edges.graph), |context| {
             Ok(Done { value: multiply(context, edges, fold, initial)?, method: "pull" })
         })
     }
 }
 
-/// The words of the product, and the code that both layouts share.
+/// The encoding of the product's values, and the code that both layouts share.
 pub(super) fn print(
     term: &Term,
     fold: Option<&Fold>,
@@ -46,17 +46,17 @@ pub(super) fn print(
     Ok((words, shader))
 }
 
-fn reads_giver(term: &Term) -> bool {
+fn reads_source(term: &Term) -> bool {
     term.source.is_some() || term.term.reads(EdgeInput::SourceId)
 }
 
 fn hoists(term: &Term) -> bool {
-    let is_givers = |input| matches!(input, EdgeInput::Source(_) | EdgeInput::SourceId);
+    let is_of_source = |input| matches!(input, EdgeInput::Source(_) | EdgeInput::SourceId);
     let takes_all = term.target.is_none_or(|target| matches!(target.present, Presence::All));
-    reads_giver(term) && takes_all && term.term.inputs_read().all(is_givers)
+    reads_source(term) && takes_all && term.term.inputs_read().all(is_of_source)
 }
 
-/// The word of each row.
+/// Each row's total, encoded as a word.
 fn fold_rows(
     context: &Context,
     edges: &Edges,
@@ -89,7 +89,7 @@ fn fold_rows(
         shader.code(template!("spmv"));
         shader.size("tasks", tasks.len);
         shader.size("slices", tasks.slices);
-        if reads_giver(&term) {
+        if reads_source(&term) {
             context.bind_neighbors(&mut shader, "", csr)?;
         } else {
             // Degrees and sums of weights need no neighbour, so none is uploaded.

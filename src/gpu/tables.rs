@@ -171,7 +171,7 @@ impl Context {
 
     /// Gives the shader the tables at both ends of an edge.
     pub(super) fn bind_ends(&self, shader: &mut Shader, term: &Term) -> Attempt<()> {
-        let ends = [("giver", term.source), ("taker", term.target)];
+        let ends = [("src", term.source), ("dst", term.target)];
         ends.into_iter()
             .try_for_each(|(name, table)| table.map_or(Ok(()), |table| self.bind_table(shader, name, table)))
     }

@@ -103,8 +103,8 @@ pub(crate) use vectorize;
 /// The bytes of a cache line.
 pub(crate) const CACHE_LINE: usize = 64;
 
-/// Asks for a line some way beyond `items`, which lie in a stream that is read in order. The
-/// hardware would do this itself, but not past the end of a small page, such as a mapped file has.
+/// Prefetches a line some way beyond `items`, which lie in a stream that is read in order. The hardware would
+/// do this itself, but not past the end of a small page, such as a mapped file has.
 #[inline(always)]
 pub(crate) fn prefetch_stream<T>(items: &[T]) {
     const BYTES_AHEAD: usize = 2048;

@@ -63,14 +63,14 @@ pub(super) fn validate(
     }
     let evidence: Vec<AtomicU8> = links.par_iter().map(|_| AtomicU8::new(0)).collect();
     let check_direction = |from: usize, to: usize, length: f32| {
-        let offer = links[from].distance + length;
+        let candidate = links[from].distance + length;
         match links[to] {
             _ if !links[from].is_reached() => return Ok(()),
             link if !link.is_reached() => return Err((Rule::SpansComponent, to)),
-            link if link.distance > offer => return Err((Rule::NoEdgeIsShorter, to)),
+            link if link.distance > candidate => return Err((Rule::NoEdgeIsShorter, to)),
             link if link.parent as usize == from => {
                 evidence[to]
-                    .fetch_or(if link.distance == offer { EXISTS | IS_TIGHT } else { EXISTS }, Relaxed);
+                    .fetch_or(if link.distance == candidate { EXISTS | IS_TIGHT } else { EXISTS }, Relaxed);
             }
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! Checks distances without finding them: each must be the best that its in-edges offer, and must
+//! Checks distances without finding them: each must be the best that its in-edges candidate, and must
 //! be traceable to the source.
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,9 +24,9 @@ pub(super) fn check(
         let (found, is_source) = (distances[vertex], vertex == source as usize);
         let (mut best, mut from_nearer) = (if is_source { 0.0 } else { f64::NAN }, is_source);
         for (neighbor, weight) in incoming.at(vertex) {
-            let offer = distances[neighbor] + weight;
-            best = best.min(offer);
-            from_nearer |= (offer == found) & (distances[neighbor] < found);
+            let candidate = distances[neighbor] + weight;
+            best = best.min(candidate);
+            from_nearer |= (candidate == found) & (distances[neighbor] < found);
         }
         if !from_nearer && !found.is_nan() {
             needs_tracing.store(true, Ordering::Relaxed);

@@ -1,4 +1,4 @@
-//! Rows that are written once, one after another.
+//! Append-only storage for sets of vertices, each under a key.
 
 use super::row::{self, Row};
 use crate::error::Result;
@@ -6,7 +6,7 @@ use crate::limits::{Lease, Limits};
 
 pub(super) struct Block {
     entries: Vec<Entry>,
-    /// Lists and bitmaps alike.
+    /// The rows' members: some rows as lists, and some as bitmaps.
     items: Vec<u32>,
     pairs: usize,
     longest_list: usize,
@@ -17,7 +17,7 @@ struct Entry {
     key: u32,
     len: u32,
     start: usize,
-    /// Zero for a list.
+    /// The length of the row's bitmap, or zero if it is a list.
     words: u32,
 }
 
@@ -44,7 +44,7 @@ impl Block {
         self.entries.len()
     }
 
-    /// The members of all rows.
+    /// The total size of the rows.
     pub fn pairs(&self) -> usize {
         self.pairs
     }

@@ -4,8 +4,8 @@
 //! closure is solved in one pass over strong components, and anything else in semi-naive rounds.
 
 mod block;
-mod gain;
-mod islands;
+mod components;
+mod delta;
 mod reach;
 mod rounds;
 mod row;
@@ -18,7 +18,7 @@ mod union;
 use std::ops::Range;
 use std::sync::Arc;
 
-use self::islands::Islands;
+use self::components::WeakComponents;
 use self::reach::Reach;
 use self::row::Row;
 use self::system::System;
@@ -31,7 +31,7 @@ use crate::parallel;
 use crate::plan::{Closure, Link, Matrix};
 use crate::storage::{Batch, Csr, Graph, Segments, Side};
 
-/// What a pair takes in a result.
+/// The size of a pair in a result.
 const PAIR_BYTES: usize = 2 * size_of::<u32>();
 
 /// A column of sources and one of targets, with no pair twice.
@@ -47,21 +47,22 @@ impl Kernels {
     /// Two dictionary-encoded columns for each relation. The given matrices share one dictionary.
     pub fn closure(&self, closure: &Closure, given: &[Graph], limits: &Limits) -> Result<Ran<Vec<Batch>>> {
         let ids = &given.first().ok_or_else(|| Error::internal("a closure has no seed"))?.ids;
-        let mut sides = Sides { given, used: Vec::new() };
-        let (plan, method) = match Reach::recognize(closure, &mut sides) {
+        let mut operands = Operands { given, used: Vec::new() };
+        let (plan, method) = match Reach::recognize(closure, &mut operands) {
             Some(reach) => (Method::Components(reach), "components"),
-            None => (Method::Rounds(System::new(closure, &mut sides)), "rounds"),
+            None => (Method::Rounds(System::new(closure, &mut operands)), "rounds"),
         };
-        let given = sides.used.iter().map(|side| side.csr.get().cloned()).collect::<Result<_>>()?;
+        let given = operands.used.iter().map(|side| side.csr.get().cloned()).collect::<Result<_>>()?;
         let whole = Matrices { vertices: ids.len(), given };
         self.on_cpu(|cpu| {
             let solve = |matrices: &Matrices| match &plan {
                 Method::Components(reach) => Ok(vec![reach.solve(cpu, matrices, limits)?]),
                 Method::Rounds(system) => rounds::solve(cpu, system, matrices, limits),
             };
-            let islands = if sides.has_few_seeds(closure) { None } else { Islands::find(&whole, limits)? };
-            let relations =
-                islands.map_or_else(|| solve(&whole), |islands| islands.solve(&whole, limits, &solve))?;
+            let components =
+                if operands.has_few_seeds(closure) { None } else { WeakComponents::find(&whole, limits)? };
+            let relations = components
+                .map_or_else(|| solve(&whole), |components| components.solve(&whole, limits, &solve))?;
             let batch = |pairs: Pairs| Batch::new(pairs.map(|codes| coded(codes, ids, ids.ty())).into());
             Ok(Done { value: relations.into_iter().map(batch).collect(), method })
         })
@@ -73,13 +74,13 @@ enum Method {
     Rounds(System),
 }
 
-/// The sides of the given matrices that a method reads. No other transpose is ever built.
-struct Sides<'a> {
+/// The given matrices and transposes that a method reads. No other transpose is ever built.
+struct Operands<'a> {
     given: &'a [Graph],
     used: Vec<Arc<Side>>,
 }
 
-impl Sides<'_> {
+impl Operands<'_> {
     /// The position among the [`Matrices`] of a given matrix, or of its transpose.
     fn number(&mut self, matrix: usize, transposed: bool) -> usize {
         let side = if transposed { &self.given[matrix].incoming } else { &self.given[matrix].outgoing };

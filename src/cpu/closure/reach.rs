@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::block::{Block, Place};
 use super::row::Row;
 use super::union::Union;
-use super::{Matrices, Pairs, Sides, pairs, split};
+use super::{Matrices, Operands, Pairs, pairs, split};
 use crate::cpu::{Cpu, StrongComponents};
 use crate::error::Result;
 use crate::kernel::simd::vectorize;
@@ -30,12 +30,11 @@ struct Sets<'a> {
     components: StrongComponents,
     blocks: Vec<Block>,
     places: Vec<Place>,
-    /// One for a set, and one for the components that it comes from.
+    /// One to gather a component's set, and one to gather its successors.
     unions: Pool<[Union; 2]>,
 }
 
-/// The pairs `(a, c)` where some `b` has `c` in its row of `seeds`, and `a` reaches `b` by no or
-/// more edges of `steps`.
+/// The pairs `(a, c)` where `a` reaches some `b` by zero or more `steps`, and `(b, c)` is in `seeds`.
 pub(super) struct Reach {
     steps: Vec<usize>,
     seeds: Vec<usize>,
@@ -45,11 +44,11 @@ pub(super) struct Reach {
 
 impl Reach {
     /// `None` unless the closure is plain reachability, in any spelling.
-    pub fn recognize(closure: &Closure, sides: &mut Sides) -> Option<Self> {
+    pub fn recognize(closure: &Closure, operands: &mut Operands) -> Option<Self> {
         let paths = closure.as_paths()?;
         let (steps, transposed) = if paths.closes_seeds() {
             (paths.seeds.clone(), false)
-        } else if !paths.is_one_sided() || sides.has_few_seeds(closure) {
+        } else if !paths.is_one_sided() || operands.has_few_seeds(closure) {
             return None;
         } else if paths.after.is_empty() {
             (paths.before, false)
@@ -57,7 +56,7 @@ impl Reach {
             (paths.after, true)
         };
         let mut number = |link: Link| match link.matrix {
-            Matrix::Given(matrix) => Some(sides.number(matrix, link.transposed != transposed)),
+            Matrix::Given(matrix) => Some(operands.number(matrix, link.transposed != transposed)),
             Matrix::Derived(_) => None,
         };
         let [steps, seeds] =
@@ -75,7 +74,7 @@ impl Reach {
         let places = vec![NOWHERE; by_height.len()];
         let mut sets =
             Sets { cpu, limits, steps, seeds, components, blocks: Vec::new(), places, unions: Pool::new() };
-        // Components of one height do not depend on each other. The last height hints at their cost.
+        // Components of one height are independent. The previous height's mean set size estimates their cost.
         let mut mean_size = 0;
         for level in by_height.chunk_by(|a, b| a.0 == b.0) {
             let compute = |part| sets.compute(&level[part]);
@@ -103,7 +102,7 @@ impl Sets<'_> {
         self.blocks.push(block);
     }
 
-    /// The sets of some components, each given after its height. Only blocks with rows come back.
+    /// The sets of some components, given as `(height, component)`. Empty blocks are left out.
     fn compute(&self, components: &[(u32, u32)]) -> Result<Vec<Block>> {
         let vertices = self.components.of_vertex.len();
         let (mut blocks, mut block) = (Vec::new(), Block::new(vertices, 0, self.limits));

@@ -1,10 +1,10 @@
-//! Semi-naive steps.
+//! Semi-naive evaluation of a [`System`].
 //!
-//! A step finds the rows that can gain, and each of those then pulls from the rows that it depends
-//! on. So every row has one writer, and a round costs nothing for the rows that stand still.
+//! A step finds the rows that can grow, and each of those then pulls from the rows that it depends on. So
+//! every row has one writer, and a round costs nothing for the rows that do not change.
 
 use super::block::{Block, Place};
-use super::gain::Gain;
+use super::delta::Delta;
 use super::row::Row;
 use super::set::Set;
 use super::system::{Equation, System, Term};
@@ -18,7 +18,7 @@ use crate::parallel::{self, Pool};
 use crate::plan::Matrix;
 use crate::storage::{Csr, large_vec};
 
-/// How many rows ahead a set is fetched.
+/// How many rows ahead a set is prefetched.
 const LOOKAHEAD: usize = 4;
 
 struct Solver<'a> {
@@ -34,9 +34,9 @@ struct Solver<'a> {
 }
 
 struct Relation {
-    /// Empty unless it keeps its pairs.
+    /// A set for each row. Empty if only the relation's delta is read.
     sets: Vec<Set>,
-    gain: Gain,
+    delta: Delta,
     has_stepped: bool,
 }
 
@@ -48,7 +48,7 @@ pub(super) fn solve(cpu: &Cpu, system: &System, matrices: &Matrices, limits: &Li
         lease.grow(sets * size_of::<Set>() + vertices * size_of::<Place>())?;
         let mut empty = large_vec(sets);
         empty.resize_with(sets, || Set::EMPTY);
-        Ok(Relation { sets: empty, gain: Gain::new(vertices), has_stepped: false })
+        Ok(Relation { sets: empty, delta: Delta::new(vertices), has_stepped: false })
     };
     let relations = system.equations.iter().map(relation).collect::<Result<_>>()?;
     let mut solver = Solver { cpu, system, limits, vertices, given, relations, unions: Pool::new(), lease };
@@ -72,15 +72,15 @@ impl Solver<'_> {
             Equation::Union { terms, distinct_ends, .. } => {
                 self.candidates(terms, *distinct_ends, !self.relations[relation].has_stepped)?
             }
-            Equation::Transpose(original) => self.relations[*original].gain.transposed(self.limits)?,
+            Equation::Transpose(original) => self.relations[*original].delta.transposed(self.limits)?,
         };
         if !self.relations[relation].sets.is_empty() {
-            blocks = self.absorb(relation, blocks)?;
+            blocks = self.insert_new(relation, blocks)?;
         }
-        let Relation { gain, has_stepped, .. } = &mut self.relations[relation];
-        gain.replace(blocks);
+        let Relation { delta, has_stepped, .. } = &mut self.relations[relation];
+        delta.replace(blocks);
         *has_stepped = true;
-        Ok(!gain.rows().is_empty())
+        Ok(!delta.rows().is_empty())
     }
 
     fn with_union<R>(&self, task: impl FnOnce(&mut Union) -> R) -> R {
@@ -95,23 +95,23 @@ impl Solver<'_> {
         }
     }
 
-    /// What a derived matrix last gained, unless that is nothing.
+    /// The delta of a derived matrix, unless it is empty.
     #[inline(always)]
-    fn gain(&self, matrix: Matrix) -> Option<&Gain> {
+    fn delta(&self, matrix: Matrix) -> Option<&Delta> {
         let Matrix::Derived(relation) = matrix else { return None };
-        Some(&self.relations[relation].gain).filter(|gain| !gain.rows().is_empty())
+        Some(&self.relations[relation].delta).filter(|delta| !delta.rows().is_empty())
     }
 
-    /// The pairs that the terms gain, some of which the relation may have.
+    /// The pairs that the terms derive from their operands' deltas. The relation may have some already.
     fn candidates(&self, terms: &[Term], distinct_ends: bool, is_first: bool) -> Result<Vec<Block>> {
         let mut pulls = Vec::new();
         let mut entries = 0;
         for term in terms {
-            let left_gain = self.gain(term.left);
-            let right_gain = term.right.and_then(|right| self.gain(right));
-            pulls.extend(left_gain.map(|gain| Pull::LeftGain(gain, term.right)));
-            pulls.extend(right_gain.map(|gain| Pull::RightGain(term, gain)));
-            entries += left_gain.into_iter().chain(right_gain).map(Gain::pairs).sum::<usize>();
+            let left_delta = self.delta(term.left);
+            let right_delta = term.right.and_then(|right| self.delta(right));
+            pulls.extend(left_delta.map(|delta| Pull::LeftDelta(delta, term.right)));
+            pulls.extend(right_delta.map(|delta| Pull::RightDelta(term, delta)));
+            entries += left_delta.into_iter().chain(right_delta).map(Delta::pairs).sum::<usize>();
             if let (true, Matrix::Given(left), None | Some(Matrix::Given(_))) =
                 (is_first, term.left, term.right)
             {
@@ -144,7 +144,7 @@ impl Solver<'_> {
         })
     }
 
-    /// In ascending order.
+    /// The rows that may grow, in ascending order.
     fn affected_rows(&self, pulls: &[Pull], union: &mut Union) -> Vec<u32> {
         let mut image = |vertices: Vec<u32>, &matrix: &Matrix| {
             vectorize!(self.cpu.simd, || {
@@ -158,8 +158,8 @@ impl Solver<'_> {
             Pull::Seed(left, _) => {
                 (0..left.rows.len() as u32).filter(|&row| !left.row(row as usize).is_empty()).collect()
             }
-            Pull::LeftGain(gain, _) => gain.rows().to_vec(),
-            Pull::RightGain(term, gain) => term.way_back.iter().fold(gain.rows().to_vec(), &mut image),
+            Pull::LeftDelta(delta, _) => delta.rows().to_vec(),
+            Pull::RightDelta(term, delta) => term.reverse_path.iter().fold(delta.rows().to_vec(), &mut image),
         };
         let mut lists: Vec<Vec<u32>> = pulls.iter().map(affected).collect();
         if lists.len() > 1 {
@@ -174,12 +174,12 @@ impl Solver<'_> {
     fn pull(&self, pull: &Pull, vertex: u32, union: &mut Union) {
         let (middles, right) = match *pull {
             Pull::Seed(left, right) => (Row::List(left.row(vertex as usize)), right),
-            Pull::LeftGain(gain, right) => (gain.row(vertex), right),
-            Pull::RightGain(term, gain) => {
+            Pull::LeftDelta(delta, right) => (delta.row(vertex), right),
+            Pull::RightDelta(term, delta) => {
                 return self.row(term.left, vertex).for_each_in(
-                    gain.bitmap(),
+                    delta.bitmap(),
                     #[inline(always)]
-                    |middle| union.add(gain.row(middle)),
+                    |middle| union.add(delta.row(middle)),
                 );
             }
         };
@@ -193,7 +193,7 @@ impl Solver<'_> {
     }
 
     /// Adds the candidates to the relation's sets, and gives those that are new.
-    fn absorb(&mut self, relation: usize, candidates: Vec<Block>) -> Result<Vec<Block>> {
+    fn insert_new(&mut self, relation: usize, candidates: Vec<Block>) -> Result<Vec<Block>> {
         let mut sets = std::mem::take(&mut self.relations[relation].sets);
         let (mut rest, mut first) = (&mut sets[..], 0);
         let share = |block: Block| {
@@ -202,15 +202,15 @@ impl Solver<'_> {
             Some((block, std::mem::replace(&mut first, end), sets))
         };
         let shares: Vec<_> = candidates.into_iter().filter_map(share).collect();
-        let absorb =
-            |(block, first, sets)| self.with_union(|union| self.absorb_block(&block, first, sets, union));
-        let gained: Vec<Block> = parallel::try_map(shares, absorb)?;
+        let insert_new =
+            |(block, first, sets)| self.with_union(|union| self.insert_block(&block, first, sets, union));
+        let delta: Vec<Block> = parallel::try_map(shares, insert_new)?;
         self.relations[relation].sets = sets;
-        Ok(gained)
+        Ok(delta)
     }
 
     /// `sets` start at the row `first`.
-    fn absorb_block(
+    fn insert_block(
         &self,
         candidates: &Block,
         first: usize,
@@ -218,7 +218,7 @@ impl Solver<'_> {
         union: &mut Union,
     ) -> Result<Block> {
         self.limits.check()?;
-        let mut gained = Block::new(self.vertices, candidates.len(), self.limits);
+        let mut delta = Block::new(self.vertices, candidates.len(), self.limits);
         let (mut new, mut grown) = (Vec::new(), 0);
         vectorize!(self.cpu.simd, || {
             for (entry, key) in candidates.keys().enumerate() {
@@ -227,21 +227,21 @@ impl Solver<'_> {
                 }
                 let set = &mut sets[key as usize - first];
                 let bytes = set.bytes();
-                gained.push(key, set.absorb(candidates.row(entry), union.scratch(), &mut new))?;
+                delta.push(key, set.insert_new(candidates.row(entry), union.scratch(), &mut new))?;
                 grown += set.bytes().saturating_sub(bytes);
             }
             self.lease.grow(grown)
         })?;
-        Ok(gained)
+        Ok(delta)
     }
 }
 
-/// One way for a term to gain pairs.
+/// One summand of a term's delta rule.
 enum Pull<'a> {
     /// A term of given matrices has all its pairs at the first step.
     Seed(&'a Csr, Option<Matrix>),
-    /// The new pairs on the left, with all on the right.
-    LeftGain(&'a Gain, Option<Matrix>),
-    /// All pairs on the left, with the new ones on the right.
-    RightGain(&'a Term, &'a Gain),
+    /// The left operand's delta, joined with the whole right operand.
+    LeftDelta(&'a Delta, Option<Matrix>),
+    /// The whole left operand, joined with the right operand's delta.
+    RightDelta(&'a Term, &'a Delta),
 }

@@ -14,7 +14,7 @@ type Line = [u32; LINE / WORD];
 
 #[derive(Clone, Copy)]
 pub(super) enum Row<'a> {
-    /// In no order. Only a given matrix repeats a vertex.
+    /// Unordered. Only the row of a given matrix may repeat a vertex.
     List(&'a [u32]),
     Roaring(&'a RoaringBitmap),
     /// A bit for every vertex, and how many are set.
@@ -27,7 +27,7 @@ pub(super) fn longest_list(vertices: usize) -> usize {
     if vertices <= LINE { 0 } else { vertices / (4 * WORD) }
 }
 
-/// Whole lines, so that no loop over a bitmap has a scalar remainder.
+/// Padded to whole cache lines, so that no loop over a bitmap has a scalar remainder.
 pub(super) fn empty_bitmap(vertices: usize) -> Vec<u32> {
     vec![0; vertices.next_multiple_of(LINE) / WORD]
 }
@@ -79,7 +79,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Only a list is visited out of order.
+    /// Visits the members, in ascending order unless the row is a list.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(u32)) {
         match self {

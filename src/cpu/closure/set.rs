@@ -5,9 +5,9 @@ use roaring::RoaringBitmap;
 use super::row::{self, Row, WORD};
 use crate::kernel::simd::prefetch;
 
-/// Up to this many candidates each scan a list. More are tested against its bitmap.
+/// Up to this many candidates are each found by a linear scan. For more, the list is marked in a bitmap.
 const MOST_SCANS: usize = 16;
-/// A list that is longer than this, and than so many times its candidates, becomes roaring.
+/// A list becomes a roaring bitmap once it is longer than this, and many times longer than its candidates.
 const LONGEST_SCANNED: usize = 1 << 10;
 const MARKS_PER_CANDIDATE: usize = 32;
 
@@ -29,7 +29,7 @@ impl Set {
         }
     }
 
-    /// A roaring bitmap is charged as a list, which it takes less room than.
+    /// A roaring bitmap is charged as a list, which is an upper bound.
     #[inline(always)]
     pub fn bytes(&self) -> usize {
         size_of::<u32>()
@@ -50,7 +50,7 @@ impl Set {
     /// Adds distinct candidates, and gives those that are new. `scratch` is a bitmap of zeros,
     /// and is left as one.
     #[inline(always)]
-    pub fn absorb<'a>(&mut self, candidates: Row, scratch: &mut [u32], new: &'a mut Vec<u32>) -> Row<'a> {
+    pub fn insert_new<'a>(&mut self, candidates: Row, scratch: &mut [u32], new: &'a mut Vec<u32>) -> Row<'a> {
         self.make_room(candidates.len(), scratch.len());
         new.clear();
         match (self, candidates) {

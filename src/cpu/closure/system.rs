@@ -1,10 +1,10 @@
-//! Chains broken into products of two matrices, with helper relations for the parts.
+//! A closure's rules as equations over products of two matrices. Longer joins get helper relations.
 
-use super::Sides;
+use super::Operands;
 use crate::plan::{Chain, Closure, Link, Matrix};
 
 pub(super) struct System {
-    /// One for each relation. The first `results` are those asked for.
+    /// One for each relation. The first `results` are the closure's own, and the rest are helpers.
     pub equations: Vec<Equation>,
     pub results: usize,
     /// The relations in the order that they step. A transpose comes right after its original, so
@@ -17,10 +17,10 @@ pub(super) enum Equation {
         terms: Vec<Term>,
         /// Leaves out the pairs `(a, a)`.
         distinct_ends: bool,
-        /// Otherwise only the latest gain is ever read, and it may repeat earlier ones.
+        /// If not, only the latest delta is ever read, and it may repeat earlier ones.
         keeps_pairs: bool,
     },
-    /// Of a relation that keeps its pairs. It keeps its own too.
+    /// The transpose of a relation. Both keep all their pairs.
     Transpose(usize),
 }
 
@@ -28,24 +28,24 @@ pub(super) enum Equation {
 pub(super) struct Term {
     pub left: Matrix,
     pub right: Option<Matrix>,
-    /// If `right` is derived, matrices whose product holds the transpose of `left`. They lead from
-    /// the rows that `right` gains to the rows of the term that gain by it.
-    pub way_back: Vec<Matrix>,
+    /// If `right` is derived, matrices whose product contains the transpose of `left`. They map the rows of
+    /// `right`'s delta to the rows of the term that may grow.
+    pub reverse_path: Vec<Matrix>,
 }
 
 struct Builder<'a, 'g> {
-    sides: &'a mut Sides<'g>,
+    operands: &'a mut Operands<'g>,
     system: System,
     transposes: Vec<Option<usize>>,
 }
 
 impl System {
-    pub(super) fn new(closure: &Closure, sides: &mut Sides) -> Self {
+    pub(super) fn new(closure: &Closure, operands: &mut Operands) -> Self {
         let results = closure.relations.len();
         let union = |terms| Equation::Union { terms, distinct_ends: false, keeps_pairs: true };
         let equations = (0..results).map(|_| union(Vec::new())).collect();
         let system = Self { equations, results, order: Vec::new() };
-        let mut builder = Builder { sides, system, transposes: vec![None; results] };
+        let mut builder = Builder { operands, system, transposes: vec![None; results] };
         for (relation, chains) in closure.relations.iter().enumerate() {
             let terms = chains.iter().map(|chain| builder.term(chain)).collect();
             builder.system.equations[relation] = union(terms);
@@ -73,17 +73,17 @@ impl Builder<'_, '_> {
         for (index, link) in links.iter().enumerate().skip(start + 1) {
             let left = self.name(term, false, is_derived(link));
             let passed = if is_derived(link) { &links[start..index] } else { &[] };
-            let way_back = passed.iter().rev().map(|&link| self.matrix(link.reversed())).collect();
-            term = Term { left, right: Some(self.matrix(*link)), way_back };
+            let reverse_path = passed.iter().rev().map(|&link| self.matrix(link.reversed())).collect();
+            term = Term { left, right: Some(self.matrix(*link)), reverse_path };
         }
         for &link in links[..start].iter().rev() {
             let right = Some(self.name(term, false, false));
-            term = Term { left: self.matrix(link), right, way_back: vec![self.matrix(link.reversed())] };
+            term = Term { left: self.matrix(link), right, reverse_path: vec![self.matrix(link.reversed())] };
         }
         if chain.distinct_ends { Term::of(self.name(term, true, false)) } else { term }
     }
 
-    /// A matrix that stands for the term.
+    /// A matrix equal to the term: a new helper relation, unless the term is one matrix already.
     fn name(&mut self, term: Term, distinct_ends: bool, keeps_pairs: bool) -> Matrix {
         if term.right.is_none() && !distinct_ends {
             return term.left;
@@ -97,7 +97,7 @@ impl Builder<'_, '_> {
     fn matrix(&mut self, link: Link) -> Matrix {
         let equations = &mut self.system.equations;
         match link.matrix {
-            Matrix::Given(matrix) => Matrix::Given(self.sides.number(matrix, link.transposed)),
+            Matrix::Given(matrix) => Matrix::Given(self.operands.number(matrix, link.transposed)),
             Matrix::Derived(relation) if link.transposed => {
                 Matrix::Derived(*self.transposes[relation].get_or_insert_with(|| {
                     equations.push(Equation::Transpose(relation));
@@ -111,6 +111,6 @@ impl Builder<'_, '_> {
 
 impl Term {
     fn of(left: Matrix) -> Self {
-        Self { left, right: None, way_back: Vec::new() }
+        Self { left, right: None, reverse_path: Vec::new() }
     }
 }

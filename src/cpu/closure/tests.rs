@@ -151,22 +151,22 @@ fn the_methods_agree_on_a_larger_graph() {
 }
 
 #[test]
-fn islands_are_solved_apart() {
-    const ISLANDS: u32 = 700;
+fn weak_components_are_solved_apart() {
+    const COMPONENTS: u32 = 700;
     let random = &mut Random::seed_from_u64(3);
-    let mut archipelago = || -> Pairs {
-        let island = |island| {
+    let mut disconnected = || -> Pairs {
+        let component = |component| {
             random_pairs(random, 7, 3)
                 .into_iter()
-                .map(move |(a, b)| (a * ISLANDS + island, b * ISLANDS + island))
+                .map(move |(a, b)| (a * COMPONENTS + component, b * COMPONENTS + component))
         };
-        (0..ISLANDS).flat_map(island).collect()
+        (0..COMPONENTS).flat_map(component).collect()
     };
-    let given = [archipelago(), archipelago()];
+    let given = [disconnected(), disconnected()];
     let (edge, other, itself) = (link(Given(0)), link(Given(1)), link(Derived(0)));
     for step in [&[itself, other][..], &[back(Derived(0)), other, itself]] {
         let closure = one_relation(&[&[edge], step]);
-        assert_eq!(run(&cpu(), &closure, &graphs(7 * ISLANDS, &given)).0, naive(&closure, &given));
+        assert_eq!(run(&cpu(), &closure, &graphs(7 * COMPONENTS, &given)).0, naive(&closure, &given));
     }
 }
 

@@ -1,11 +1,11 @@
-//! The union of rows, one result at a time.
+//! A sparse accumulator for the union of rows.
 
 use super::row::{self, Row, WORD};
 
-/// Costs as much as the rows that it is given, however many vertices there are.
+/// Its cost follows the rows that it is given, and not the number of vertices.
 pub(super) struct Union {
     words: Vec<u32>,
-    /// The first `listed` are the members, unless so many may have come that they are not tracked.
+    /// The first `listed` are the members. `listed` is `None` once there may be too many to list.
     list: Vec<u32>,
     listed: Option<usize>,
 }

@@ -1,11 +1,11 @@
-//! Triangles on a cluster, between the rows that a machine owns and a block of rows that passes by.
+//! Triangles on a cluster, between a machine's own rows and a block of rows sent by another.
 
 use std::ops::Range;
 
-use super::lanes::BitCount;
 use super::marks::Marks;
 use super::oriented::{HUB_DEGREE, Heads};
-use super::share_out;
+use super::run_tasks;
+use super::simd::BitCount;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::intersect::Matches;
@@ -14,8 +14,8 @@ use crate::storage::Graph;
 
 const VERTICES_PER_TASK: usize = 1 << 8;
 
-/// Those whose highest vertex has its row in `own`, and whose middle one has in `block`. That has
-/// only lower neighbours.
+/// The triangles whose highest vertex has its row in `own`, and whose middle one has its row in `block`. The
+/// rows of `block` hold only lower neighbours.
 pub(super) fn count_triangles(cpu: &Cpu, own: &Graph, block: &Graph) -> Result<Matches> {
     let (own, block) = (own.outgoing.csr.get()?, block.outgoing.csr.get()?);
     let Some(last_entry) = block.neighbors.len().checked_sub(1) else { return Ok(Matches::Total(0)) };
@@ -47,7 +47,7 @@ pub(super) fn count_triangles(cpu: &Cpu, own: &Graph, block: &Graph) -> Result<M
         })
     };
     let tasks = (vertices - first, VERTICES_PER_TASK);
-    Ok(Matches::Total(share_out(&cpu.monitor, "counting triangles", tasks, || Marks::new(vertices), work)?.1))
+    Ok(Matches::Total(run_tasks(&cpu.monitor, "counting triangles", tasks, || Marks::new(vertices), work)?.1))
 }
 
 #[inline(always)]

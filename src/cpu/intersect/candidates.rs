@@ -10,7 +10,7 @@ use crate::kernel::intersect::{Test, Variable};
 use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::Csr;
 
-/// Searching for one vertex costs about as much as probing or marking this many.
+/// One binary search costs about as much as probing or marking this many vertices in a bitmap.
 const PROBES_PER_SEARCH: usize = 32;
 
 /// What all the searches of a join read.
@@ -18,14 +18,14 @@ pub(super) struct Context<'a> {
     pub simd: Simd,
     pub sides: Vec<&'a Csr>,
     pub ranks: &'a [u32],
-    /// Every vertex, if some variable is tied to none before it.
-    pub everyone: Vec<u32>,
+    /// Empty unless some variable has no edge to an earlier one.
+    pub all_vertices: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Binding {
     pub vertex: u32,
-    /// Differs from that of every earlier binding at this depth, and from zero.
+    /// Changes with every new binding at this depth, and is never zero.
     pub stamp: u64,
 }
 
@@ -37,22 +37,22 @@ pub(super) struct Candidates<'a> {
 struct Stage<'a> {
     /// The deepest variable that this stage or an earlier one reads.
     depth: usize,
-    narrowing: Narrowing<'a>,
-    /// Of the binding at `depth` for which `set` holds.
+    restriction: Restriction<'a>,
+    /// The stamp of the binding at `depth` for which `set` was computed.
     stamp: u64,
     set: Set<'a>,
 }
 
-enum Narrowing<'a> {
-    Everyone,
-    /// To a row, cut by the tests of stored numbers.
+enum Restriction<'a> {
+    AllVertices,
+    /// Intersects with a row, trimmed by the tests that compare stored numbers.
     Row(&'a Csr, Vec<(usize, Test)>),
     Filter(usize, Test),
-    /// By a test of the candidate against itself.
+    /// Filters by a test of the candidate against itself.
     Reflexive(Test),
 }
 
-/// Ascending vertices, which get a bitmap once they have been searched often enough to pay for it.
+/// Sorted vertices. They get a bitmap once they have been searched often enough to pay for it.
 #[derive(Default)]
 struct Set<'a> {
     borrowed: Option<&'a [u32]>,
@@ -77,7 +77,7 @@ impl Context<'_> {
         }
     }
 
-    /// The part of ascending vertices that passes tests of stored numbers.
+    /// The slice of the sorted `vertices` that passes the comparisons of stored numbers.
     #[inline(always)]
     fn cut<'v>(&self, mut vertices: &'v [u32], bounds: &[(usize, Test)], bound: &[Binding]) -> &'v [u32] {
         for &(depth, test) in bounds {
@@ -93,30 +93,30 @@ impl Context<'_> {
 }
 
 impl<'a> Candidates<'a> {
-    /// For the variable at `depth`, which is not the first.
+    /// The candidates for the variable at `depth`, which is at least 1.
     pub fn new(context: &'a Context<'a>, variable: &Variable, depth: usize) -> Self {
         let is_bound = |test| matches!(test, Test::StoredBelow { .. } | Test::StoredAbove { .. });
-        let mut stages: Vec<(usize, Narrowing)> = (variable.rows(depth))
+        let mut stages: Vec<(usize, Restriction)> = (variable.rows(depth))
             .map(|(earlier, side)| {
                 let bounds =
                     variable.tests.iter().filter(|&&(other, test)| other <= earlier && is_bound(test));
-                (earlier, Narrowing::Row(context.sides[side], bounds.copied().collect()))
+                (earlier, Restriction::Row(context.sides[side], bounds.copied().collect()))
             })
             .collect();
         if stages.is_empty() {
-            stages.push((0, Narrowing::Everyone));
+            stages.push((0, Restriction::AllVertices));
         }
         // Filtering a whole row in an inner loop could cost more than the join's optimal bound.
         let filters_from = if stages[0].0 == 0 { 0 } else { stages[stages.len().min(2) - 1].0 };
         for &(other, test) in &variable.tests {
             if other == depth {
-                stages.push((filters_from, Narrowing::Reflexive(test)));
+                stages.push((filters_from, Restriction::Reflexive(test)));
             } else if !is_bound(test) && !matches!(test, Test::InRow(_)) {
-                stages.push((other.max(filters_from), Narrowing::Filter(other, test)));
+                stages.push((other.max(filters_from), Restriction::Filter(other, test)));
             }
         }
         stages.sort_by_key(|&(depth, _)| depth);
-        let stage = |(depth, narrowing)| Stage { depth, narrowing, stamp: 0, set: Set::default() };
+        let stage = |(depth, restriction)| Stage { depth, restriction, stamp: 0, set: Set::default() };
         Self { context, stages: stages.into_iter().map(stage).collect() }
     }
 
@@ -124,10 +124,10 @@ impl<'a> Candidates<'a> {
     pub fn update(&mut self, bound: &[Binding]) {
         let context = self.context;
         let mut previous: Option<&mut Set> = None;
-        for Stage { depth, narrowing, stamp, set } in &mut self.stages {
+        for Stage { depth, restriction, stamp, set } in &mut self.stages {
             if std::mem::replace(stamp, bound[*depth].stamp) != *stamp {
                 set.clear();
-                vectorize!(context.simd, || set.narrow(context, narrowing, *depth, previous, bound));
+                vectorize!(context.simd, || set.restrict(context, restriction, *depth, previous, bound));
             }
             previous = Some(set);
         }
@@ -154,36 +154,36 @@ impl<'a> Set<'a> {
     }
 
     #[inline(always)]
-    fn narrow(
+    fn restrict(
         &mut self,
         context: &'a Context<'a>,
-        narrowing: &Narrowing<'a>,
+        restriction: &Restriction<'a>,
         depth: usize,
         previous: Option<&mut Set>,
         bound: &[Binding],
     ) {
-        match (narrowing, previous) {
-            (Narrowing::Row(..), Some(previous)) if previous.members().is_empty() => {}
-            (Narrowing::Row(csr, bounds), previous) => {
+        match (restriction, previous) {
+            (Restriction::Row(..), Some(previous)) if previous.members().is_empty() => {}
+            (Restriction::Row(csr, bounds), previous) => {
                 let row = context.cut(csr.row(bound[depth].vertex as usize), bounds, bound);
                 match previous {
                     Some(previous) => previous.intersect(context, row, &mut self.owned),
                     None => self.borrowed = Some(row),
                 }
             }
-            (&Narrowing::Filter(other, test), Some(previous)) => {
+            (&Restriction::Filter(other, test), Some(previous)) => {
                 self.keep(previous.members(), |candidate| {
                     context.passes(candidate, test, bound[other].vertex)
                 });
             }
-            (&Narrowing::Reflexive(test), Some(previous)) => {
+            (&Restriction::Reflexive(test), Some(previous)) => {
                 self.keep(previous.members(), |candidate| context.passes(candidate, test, candidate));
             }
-            _ => self.borrowed = Some(&context.everyone),
+            _ => self.borrowed = Some(&context.all_vertices),
         }
     }
 
-    /// Has no branch on the outcome, which is a coin toss for a comparison of ids.
+    /// Branch-free, as a comparison of ids is unpredictable.
     #[inline(always)]
     fn keep(&mut self, candidates: &[u32], passes: impl Fn(u32) -> bool) {
         self.owned.resize(candidates.len(), 0);
@@ -195,7 +195,7 @@ impl<'a> Set<'a> {
         self.owned.truncate(kept);
     }
 
-    /// Costs about as much as the shorter side is long, which is what makes the join optimal.
+    /// Its cost follows the shorter input, which is what makes the join worst-case optimal.
     #[inline(always)]
     fn intersect(&mut self, context: &Context, row: &[u32], common: &mut Vec<u32>) {
         let members = self.borrowed.unwrap_or(&self.owned);

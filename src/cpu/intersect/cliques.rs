@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::counts::{Adder, VertexCounts};
-use super::lanes::BitCount;
 use super::marks::Marks;
 use super::neighborhood::Neighborhood;
 use super::oriented::Oriented;
-use super::share_out;
+use super::run_tasks;
+use super::simd::BitCount;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::simd::vectorize;
@@ -30,7 +30,7 @@ pub(super) fn count_triangles(cpu: &Cpu, graph: &Oriented) -> Result<u64> {
             Ok(in_heads.total() + in_tails)
         })
     };
-    Ok(share_out(&cpu.monitor, ACTIVITY, graph.tasks(), || Marks::new(graph.vertices()), work)?.1)
+    Ok(run_tasks(&cpu.monitor, ACTIVITY, graph.tasks(), || Marks::new(graph.vertices()), work)?.1)
 }
 
 /// Counts cliques of any size. Each also adds one to `by_vertex` for each of its vertices.
@@ -40,7 +40,7 @@ pub(super) fn count(
     size: usize,
     by_vertex: Option<&VertexCounts>,
 ) -> Result<u64> {
-    let new_worker = || (Neighborhood::new(cpu, graph), by_vertex.map(VertexCounts::adder));
+    let new_state = || (Neighborhood::new(cpu, graph), by_vertex.map(VertexCounts::adder));
     let work = |(neighborhood, adder): &mut (Neighborhood, Option<Adder>), vertices: Range<usize>| {
         let mut total = 0;
         for vertex in vertices.filter(|&vertex| graph.row(vertex).len() + 1 >= size) {
@@ -57,5 +57,5 @@ pub(super) fn count(
         }
         Ok(total)
     };
-    Ok(share_out(&cpu.monitor, ACTIVITY, graph.tasks(), new_worker, work)?.1)
+    Ok(run_tasks(&cpu.monitor, ACTIVITY, graph.tasks(), new_state, work)?.1)
 }

@@ -6,12 +6,12 @@ use rayon::prelude::*;
 
 use crate::storage::large_vec;
 
-/// The lowest vertices are the hubs, which every thread would fight over.
+/// The lowest vertices are the hubs. Each thread counts those privately, to avoid contention.
 const PRIVATE_VERTICES: usize = 1 << 15;
 
 pub(super) struct VertexCounts(Vec<AtomicU64>);
 
-/// One thread's access to the counts. What it has added is all there once it is dropped.
+/// One thread's access to the counts. Its private counts are flushed when it is dropped.
 pub(super) struct Adder<'a> {
     shared: &'a [AtomicU64],
     private: Vec<u64>,

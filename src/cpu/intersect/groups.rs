@@ -1,4 +1,4 @@
-//! Counts by a key of several vertices.
+//! Hash aggregation of counts, by a key of several vertices.
 
 use std::hash::BuildHasher;
 
@@ -11,10 +11,10 @@ use crate::limits::{Lease, Limits, check_addressable};
 
 const ROWS_PER_CHARGE: usize = 1 << 12;
 
-/// One thread's groups. The newest are open: adding one of their keys again adds to its count.
+/// One thread's groups. Only those since the last `close` are in the hash table.
 pub(super) struct Groups {
     width: usize,
-    /// Row after row.
+    /// Row-major, with `width` vertices in a row.
     keys: Vec<u32>,
     counts: Vec<u64>,
     open: HashTable<usize>,
@@ -51,7 +51,7 @@ impl Groups {
     }
 
     pub fn close(&mut self) {
-        // Clearing costs as much as the table is large, which one hub must not decide for good.
+        // Clearing costs the table's capacity, so shrink it, or one hub would slow every later vertex.
         let used = self.open.len();
         if used > 0 {
             self.open.clear();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::candidates::{Binding, Candidates, Context};
 use super::counts::{Adder, VertexCounts};
 use super::groups::Groups;
-use super::share_out;
+use super::run_tasks;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::intersect::{Join, Matches, Search, Test};
@@ -13,7 +13,7 @@ use crate::limits::Limits;
 use crate::monitor::Monitor;
 use crate::storage::Segments;
 
-/// Tasks are cut by the edges between the first two variables, so that hubs are shared.
+/// A task is a range of the edges between the first two variables, so that a hub is split among threads.
 const EDGES_PER_TASK: usize = 1 << 11;
 
 pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
@@ -26,7 +26,7 @@ pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
         simd: cpu.simd,
         sides: join.sides.iter().map(|side| side.csr.get()).collect::<Result<_>>()?,
         ranks: join.ids.ranks(),
-        everyone: if join.searches.iter().any(is_untied) {
+        all_vertices: if join.searches.iter().any(is_untied) {
             (0..vertices as u32).collect()
         } else {
             Vec::new()
@@ -39,15 +39,15 @@ pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
             Some((_, side)) => context.sides[side].rows.clone(),
             None => Segments::from_lengths(std::iter::repeat_n(1, vertices)),
         };
-        let new_worker = || {
+        let new_state = || {
             let adder = by_vertex.as_ref().map(VertexCounts::adder);
-            Worker::new(&context, search, &cpu.monitor, adder, Groups::new(join.key_width, limits))
+            ThreadState::new(&context, search, &cpu.monitor, adder, Groups::new(join.key_width, limits))
         };
         let tasks = (shares.extent().end, EDGES_PER_TASK);
-        let (workers, matches) =
-            share_out(&cpu.monitor, "joining", tasks, new_worker, |worker, task| worker.run(&shares, task))?;
+        let (states, matches) =
+            run_tasks(&cpu.monitor, "joining", tasks, new_state, |state, task| state.run(&shares, task))?;
         total += matches;
-        groups.extend(workers.into_iter().map(|worker| worker.groups));
+        groups.extend(states.into_iter().map(|state| state.groups));
     }
     Ok(match by_vertex {
         Some(counts) => Matches::ByVertex(counts.finish()),
@@ -56,25 +56,25 @@ pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
     })
 }
 
-struct Worker<'a, 'c> {
+struct ThreadState<'a, 'c> {
     context: &'a Context<'a>,
     search: &'a Search,
     monitor: &'a Monitor,
     bound: Vec<Binding>,
-    /// For each depth from 1.
+    /// The candidates for each depth from 1.
     candidates: Vec<Candidates<'a>>,
-    /// How many of the first depths are all in the key.
+    /// The length of the longest prefix of the variables that lies within the key.
     keyed_prefix: usize,
     /// The depth at which the key is complete, and matches need only be counted from there on.
     last_keyed: usize,
-    /// The share of the second variable's candidates that this task takes, out of a whole.
+    /// This task's fraction of the second variable's candidates: a range, and its denominator.
     share: (Range<usize>, usize),
     total: u64,
     adder: Option<Adder<'c>>,
     groups: Groups,
 }
 
-impl<'a, 'c> Worker<'a, 'c> {
+impl<'a, 'c> ThreadState<'a, 'c> {
     fn new(
         context: &'a Context<'a>,
         search: &'a Search,
@@ -98,7 +98,7 @@ impl<'a, 'c> Worker<'a, 'c> {
         }
     }
 
-    /// `shares` gives each vertex a part of a line, of which `task` is a stretch.
+    /// Searches from the vertices whose segments of `shares` overlap `task`, and gives the ungrouped count.
     fn run(&mut self, shares: &Segments, task: Range<usize>) -> Result<u64> {
         // Otherwise two tasks could find the same key.
         let may_split = self.search.key.len() < 2 || self.keyed_prefix >= 2;
@@ -170,7 +170,7 @@ impl<'a, 'c> Worker<'a, 'c> {
         Ok(())
     }
 
-    /// The ways to bind the variables from `depth` on. The last one's are not tried one by one.
+    /// Counts the bindings of the variables from `depth` on. The last variable's are not enumerated.
     fn count_from(&mut self, depth: usize) -> Result<u64> {
         let positions = self.open(depth)?;
         if depth + 1 == self.bound.len() {

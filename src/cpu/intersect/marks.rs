@@ -1,18 +1,18 @@
 //! One row at a time as a bitmap, for other rows to probe.
 
-use super::lanes::{Line, Sieve, probe};
+use super::simd::{BloomFilter, Line, probe};
 use crate::kernel::simd::Simd;
 use crate::storage::Bitmap;
 
-/// A set of vertices. Filling and emptying it cost as much as it has members, not bits.
+/// A set of vertices. Filling and emptying it cost in proportion to its members, and not to its bits.
 pub(super) struct Marks {
     lines: Vec<Line>,
-    sieve: Sieve,
+    bloom: BloomFilter,
 }
 
 impl Marks {
     pub fn new(vertices: usize) -> Self {
-        Self { lines: bytemuck::zeroed_vec(vertices.div_ceil(Line::BITS)), sieve: Sieve::default() }
+        Self { lines: bytemuck::zeroed_vec(vertices.div_ceil(Line::BITS)), bloom: BloomFilter::default() }
     }
 
     #[inline(always)]
@@ -20,18 +20,18 @@ impl Marks {
         let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.lines);
         for &member in members {
             words[member as usize / 64] |= 1 << (member % 64);
-            self.sieve.insert(member);
+            self.bloom.insert(member);
         }
     }
 
-    /// `members` must be all of them.
+    /// Clears the set, given all its members.
     #[inline(always)]
     pub fn empty(&mut self, members: &[u32]) {
         let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.lines);
         for &member in members {
             words[member as usize / 64] = 0;
         }
-        self.sieve = Sieve::default();
+        self.bloom = BloomFilter::default();
     }
 
     #[inline(always)]
@@ -47,7 +47,7 @@ impl Marks {
     #[inline(always)]
     pub fn count_in(&self, simd: Simd, row: &[u32]) -> u64 {
         let mut count = 0;
-        probe(simd, self.words(), &self.sieve, row, |_, hits| count += u64::from(hits.count_ones()));
+        probe(simd, self.words(), &self.bloom, row, |_, hits| count += u64::from(hits.count_ones()));
         count
     }
 
@@ -57,10 +57,10 @@ impl Marks {
         self.for_each_place_in(simd, row, |place| visit(row[place]));
     }
 
-    /// The same, by their places in `row`.
+    /// Visits the positions in `row` of the members that are there.
     #[inline(always)]
     pub fn for_each_place_in(&self, simd: Simd, row: &[u32], mut visit: impl FnMut(usize)) {
-        probe(simd, self.words(), &self.sieve, row, |start, hits| {
+        probe(simd, self.words(), &self.bloom, row, |start, hits| {
             Bitmap::ones(hits).for_each(|lane| visit(start + lane as usize));
         });
     }

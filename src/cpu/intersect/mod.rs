@@ -9,20 +9,20 @@ mod cliques;
 mod counts;
 mod groups;
 mod join;
-mod lanes;
+mod labelled;
+mod low_degree;
 mod marks;
-mod mesh;
 mod neighborhood;
 mod oriented;
-mod roles;
-mod sides;
+mod simd;
+mod support;
+mod tasks;
 #[cfg(test)]
 mod tests;
-mod workers;
 
 use self::counts::VertexCounts;
 use self::oriented::Oriented;
-use self::workers::share_out;
+use self::tasks::run_tasks;
 use super::Cpu;
 use crate::attempt::Attempt;
 use crate::kernel::intersect::{Join, Matches, Triangles};
@@ -34,8 +34,8 @@ impl IntersectSteps for Cpu {
     fn count_cliques(&self, graph: &Graph, size: usize, by_vertex: bool) -> Attempt<Matches> {
         let (csr, counts) =
             (graph.outgoing.csr.get()?, by_vertex.then(|| VertexCounts::new(graph.vertices())));
-        if size == 3 && mesh::suits(graph) {
-            let total = mesh::count_triangles(self, csr, counts.as_ref())?;
+        if size == 3 && low_degree::suits(graph) {
+            let total = low_degree::count_triangles(self, csr, counts.as_ref())?;
             return Ok(counts.map_or(Matches::Total(total), |counts| Matches::ByVertex(counts.finish())));
         }
         let oriented = Oriented::new(csr);
@@ -48,8 +48,8 @@ impl IntersectSteps for Cpu {
 
     fn count_triangles(&self, triangles: &Triangles, limits: &Limits) -> Attempt<Done<Matches>> {
         let (value, method) = match triangles {
-            Triangles::ByEdge(graph, sides) => (sides::count(self, graph, *sides, limits)?, "sides"),
-            Triangles::Labelled(roles) => (roles::count(self, roles)?, "roles"),
+            Triangles::ByEdge(graph, support) => (support::count(self, graph, *support, limits)?, "sides"),
+            Triangles::Labelled(labelled) => (labelled::count(self, labelled)?, "roles"),
             #[cfg(feature = "cluster")]
             Triangles::Through { own, block } => (blocks::count_triangles(self, own, block)?, "cliques"),
         };

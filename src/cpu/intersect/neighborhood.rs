@@ -1,17 +1,17 @@
-//! The edges among one vertex's lower neighbours, as a small bit matrix.
+//! The subgraph induced by one vertex's lower neighbours, as a small bit matrix.
 //!
-//! Every clique that has the vertex on top lies in there, and intersecting two of the matrix's
-//! rows takes an instruction or two, however far apart the vertices are in the graph.
+//! It holds every clique whose highest vertex that is. Intersecting two of the matrix's rows takes an
+//! instruction or two, however far apart the vertices are in the graph.
 
-use super::lanes::{BitCount, Line, extract};
 use super::marks::Marks;
 use super::oriented::Oriented;
+use super::simd::{BitCount, Line, extract};
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::simd::vectorize;
 use crate::storage::Bitmap;
 
-/// Its members are named by their place in the vertex's row.
+/// Its members, the lower neighbours, are numbered by their position in the vertex's row.
 pub(super) struct Neighborhood<'a> {
     cpu: &'a Cpu,
     graph: &'a Oriented,
@@ -96,11 +96,11 @@ impl<'a> Neighborhood<'a> {
     /// The cliques of `size` members, at least two. Each adds one to `by_member` for each of them.
     pub fn count_cliques(&self, size: usize, by_member: Option<&mut [u64]>) -> Result<u64> {
         let mut sets = vec![Line::default(); self.stride * (size - 1)];
-        let (everyone, scratch) = sets.split_at_mut(self.stride);
-        let words: &mut [u64] = bytemuck::cast_slice_mut(everyone);
+        let (all_vertices, scratch) = sets.split_at_mut(self.stride);
+        let words: &mut [u64] = bytemuck::cast_slice_mut(all_vertices);
         words[..self.members / 64].fill(u64::MAX);
         words[self.members / 64] = (1 << (self.members % 64)) - 1;
-        self.cliques_among(everyone, size, scratch, by_member)
+        self.cliques_among(all_vertices, size, scratch, by_member)
     }
 
     fn cliques_among(
@@ -161,7 +161,7 @@ impl<'a> Neighborhood<'a> {
         total
     }
 
-    /// As many lines as can have a bit set.
+    /// A member's row, without the trailing cache lines that must be zero.
     #[inline(always)]
     fn row(&self, member: usize) -> &[Line] {
         &self.matrix[member * self.stride..][..=member / Line::BITS]

@@ -1,14 +1,14 @@
-//! A symmetric graph with each edge kept once, at its end of lesser degree.
+//! The degree orientation of a symmetric graph: each edge is kept once, at its end of lesser degree.
 //!
-//! No row is then much longer than the square root of the number of edges. Hubs have the lowest
-//! numbers, so rows are dense at their start, and that part is also held as a bitmap.
+//! No row is then much longer than the square root of the number of edges. Hubs have the lowest numbers, so a
+//! row is dense at its start. That part, its head, is also held as a bitmap.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::counts::VertexCounts;
-use super::lanes::Line;
+use super::simd::Line;
 use crate::cpu::parts;
 use crate::kernel::intersect::Matches;
 use crate::kernel::simd::prefetch;
@@ -20,11 +20,11 @@ const LISTS_PER_TASK: usize = 1 << 10;
 const VERTICES_PER_LINE: usize = 6;
 /// Vertices of lesser degree gain nothing from a bitmap, and little from being put in order.
 pub(super) const HUB_DEGREE: usize = 64;
-/// An order will do if no degree is more than this many times an earlier one.
+/// The stored order is kept if no degree is more than this many times an earlier one.
 const TOLERATED_RISE: usize = 4;
-/// How many entries ahead a row is fetched. Its offset is fetched twice as far ahead.
+/// How many entries ahead a row is prefetched. Its offset is prefetched twice as far ahead.
 const LOOKAHEAD: usize = 24;
-/// The hardware follows a longer head by itself.
+/// The hardware prefetcher follows a longer head by itself.
 const HEAD_LINES_FETCHED: usize = 4;
 /// The vertices in the widest vector.
 const LANES: usize = 16;
@@ -33,17 +33,17 @@ pub(super) struct Oriented {
     /// Each vertex's neighbours of lower number, ascending.
     lower: Lists<u32>,
     heads: Heads,
-    /// The number here of each stored vertex, if the two differ.
+    /// Each stored vertex's number in this graph, if the vertices were renumbered.
     numbers: Option<Vec<u32>>,
 }
 
-/// For each hub, the start of its row as a bitmap, and how many neighbours that is.
+/// For each hub, the head of its row as a bitmap, and how many neighbours that covers.
 pub(super) struct Heads {
     lines: Lists<Line>,
     sizes: Vec<u32>,
 }
 
-/// A row in two parts, with no vertex in both.
+/// A row as a bitmap of its first neighbours, and a list of the rest.
 pub(super) struct SplitRow<'a> {
     pub head: &'a [Line],
     pub tail: &'a [u32],
@@ -70,7 +70,7 @@ impl Oriented {
         self.lower.offsets.len() - 1
     }
 
-    /// The vertices, and how many make a task. Hubs come first and cost most, so tasks are many.
+    /// The number of vertices, and how many make a task. Hubs come first and cost most, so tasks are small.
     pub fn tasks(&self) -> (usize, usize) {
         (self.vertices(), (self.vertices() >> 14).max(64))
     }
@@ -85,8 +85,8 @@ impl Oriented {
         self.lower.get(vertex)
     }
 
-    /// The row of each member of `vertex`'s row, in order. Those of the next vertices are fetched
-    /// meanwhile, as in a large graph each is a cache miss.
+    /// The rows of `vertex`'s neighbours, in order. Later ones are prefetched meanwhile, as in a large graph
+    /// each is a cache miss.
     #[inline(always)]
     pub fn rows_below(&self, vertex: usize) -> impl Iterator<Item = SplitRow<'_>> {
         let (offsets, items) = (&self.lower.offsets[..], &self.lower.items[..]);
@@ -115,7 +115,7 @@ impl Oriented {
         SplitRow { head, tail, entries: self.entries(vertex) }
     }
 
-    /// The number here of a stored vertex.
+    /// A stored vertex's number in this graph.
     #[inline(always)]
     pub fn number(&self, stored: u32) -> u32 {
         self.numbers.as_ref().map_or(stored, |numbers| numbers[stored as usize])
@@ -132,7 +132,7 @@ impl Oriented {
 }
 
 impl Heads {
-    /// Of the first `hubs` vertices.
+    /// The heads of the first `hubs` rows.
     pub fn new<'a>(hubs: usize, row: &(dyn Fn(usize) -> &'a [u32] + Sync)) -> Self {
         let sizes: Vec<u32> = each(hubs).map(|hub| best_head(row(hub)) as u32).collect();
         let members = |hub: usize| &row(hub)[..sizes[hub] as usize];
@@ -162,7 +162,7 @@ fn lines_through(vertex: u32) -> usize {
     vertex as usize / Line::BITS + 1
 }
 
-/// How many of the row's first vertices save most by being a bitmap.
+/// The length of the row's prefix that saves the most work as a bitmap.
 fn best_head(row: &[u32]) -> usize {
     let saving = |(index, &last): (usize, &u32)| {
         Some(((index + 1).checked_sub(lines_through(last) * VERTICES_PER_LINE)?, index + 1))
@@ -172,7 +172,7 @@ fn best_head(row: &[u32]) -> usize {
 
 /// Whether the stored order is near enough to falling degree.
 fn degrees_fall(csr: &Csr) -> bool {
-    // Each is the least and the greatest degree of a run of vertices, and whether it falls.
+    // For a run of vertices: the least degree, the greatest, and whether they roughly descend.
     let runs =
         each(csr.rows.len()).map(|vertex| csr.rows.range(vertex).len()).map(|degree| (degree, degree, true));
     let (_, _, falls) = runs.reduce(

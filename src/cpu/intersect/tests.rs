@@ -164,7 +164,7 @@ fn every_symmetric_spelling_counts_cliques() {
 
 #[test]
 fn a_triangle_within_a_symmetric_relation_is_found_once() {
-    let mut by_roles = 0;
+    let mut by_labels = 0;
     for seed in 0..200 {
         let random = &mut Random::seed_from_u64(seed);
         let ids = shuffled_ids(random, 10);
@@ -181,9 +181,9 @@ fn a_triangle_within_a_symmetric_relation_is_found_once() {
             Vec::from_iter(pattern.edges.iter().map(|_| relations[random.random_range(0..3)].clone()));
         graphs[random.random_range(0..3)] = relations[0].clone();
         let (counts, method) = check(&pattern, &graphs);
-        by_roles += usize::from(method == "roles" && !counts.is_empty());
+        by_labels += usize::from(method == "roles" && !counts.is_empty());
     }
-    assert!(by_roles > 100, "{by_roles}");
+    assert!(by_labels > 100, "{by_labels}");
 }
 
 /// Rows of several lines, bitmap heads with tails, hubs that span tasks, and both stored orders.
@@ -227,13 +227,13 @@ fn a_neighbourhood_may_span_several_lines() {
 }
 
 #[test]
-fn a_mesh_is_read_in_place() {
+fn a_graph_of_low_degree_is_read_in_place() {
     const SIDE: u32 = 40;
     let random = &mut Random::seed_from_u64(4);
     let ids = shuffled_ids(random, SIDE * SIDE);
     let steps = (0..SIDE * SIDE).flat_map(|a| [0, 1, 2, SIDE - 1, SIDE, SIDE + 1].map(|step| (a, a + step)));
     let graph = graph_of(&ids, both_ways(steps.filter(|&(_, b)| b < SIDE * SIDE && random.random_bool(0.6))));
-    assert!(super::mesh::suits(&graph) && graph.facts.max_degree > 8);
+    assert!(super::low_degree::suits(&graph) && graph.facts.max_degree > 8);
     for key in [&[][..], &[0]] {
         let pattern = clique(3, &[Less(1, 2), NotEqual(0, 1), NotEqual(0, 2)], key);
         assert_eq!(check(&pattern, &on_one(&pattern, &graph)).1, "cliques");

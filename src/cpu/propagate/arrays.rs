@@ -33,12 +33,12 @@ pub(super) fn filled(simd: Simd, len: usize, item: u32) -> Result<Vec<AtomicU32>
     tabulate(simd, len, |range| range.map(move |_| item)).map(shared)
 }
 
-/// The same memory, for threads to share.
+/// Reuses the allocation as atomics.
 pub(super) fn shared(array: Vec<u32>) -> Vec<AtomicU32> {
     array.into_iter().map(AtomicU32::new).collect()
 }
 
-/// The same memory, once no thread shares it.
+/// Reuses the allocation as plain integers.
 pub(super) fn unshared(array: Vec<AtomicU32>) -> Vec<u32> {
     array.into_iter().map(AtomicU32::into_inner).collect()
 }
@@ -73,7 +73,7 @@ impl SharedBitmap {
         self.0[vertex as usize / 64].fetch_and(!bit, Relaxed) & bit != 0
     }
 
-    /// The same without the cost of an atomic update, so it may undo another thread's.
+    /// As `remove`, but not atomic: only for use while no other thread writes.
     #[inline(always)]
     pub fn remove_alone(&self, vertex: u32) -> bool {
         let (word, bit) = (&self.0[vertex as usize / 64], 1 << (vertex % 64));
@@ -117,12 +117,16 @@ pub(super) fn mask_of_first<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u
 
 /// The positions below `len` that `keep` accepts, found without a branch on its answer.
 #[inline(always)]
-pub(super) fn positions(len: usize, room: &mut Vec<u32>, mut keep: impl FnMut(usize) -> bool) -> &mut [u32] {
-    room.resize(room.len().max(len), 0);
-    let (room, mut kept) = (&mut room[..len], 0);
+pub(super) fn positions(
+    len: usize,
+    buffer: &mut Vec<u32>,
+    mut keep: impl FnMut(usize) -> bool,
+) -> &mut [u32] {
+    buffer.resize(buffer.len().max(len), 0);
+    let (buffer, mut kept) = (&mut buffer[..len], 0);
     for at in 0..len {
-        room[kept] = at as u32;
+        buffer[kept] = at as u32;
         kept += usize::from(keep(at));
     }
-    &mut room[..kept]
+    &mut buffer[..kept]
 }

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::picks::{Pick, Picker, Row};
-use super::team::ROWS_PER_TURN;
-use super::way::{Contributions, States};
+use super::expand::{EdgeRef, Expander, Row};
+use super::frontier::ROWS_PER_CHUNK;
+use super::view::{Contributions, States};
 use crate::attempt::Decline;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::{Direction, EdgeView};
@@ -19,7 +19,7 @@ use crate::storage::{Column, Type};
 
 /// The edges whose term failed during the rounds.
 pub(super) struct Failures {
-    /// A failure need not be an overflow that a better value would avoid, so it ends the work.
+    /// The term can fail in ways that a better source value would not avoid, so any failure is final.
     are_fatal: bool,
     extreme: Extreme,
     fatal: OnceLock<Error>,
@@ -36,8 +36,8 @@ impl Failures {
         }
     }
 
-    /// Whether an edge that overflowed from this one `state` offered too bad a value, and not too
-    /// good a one. The term fits from zero and is monotone, so an overflow has the state's sign.
+    /// Whether an overflow from this one `state` was towards worse values, and not better ones. The term fits
+    /// from zero and is monotone, so an overflow has the state's sign.
     fn is_for_the_worse(&self, state: &Column) -> bool {
         state.value(0).as_f64().is_some_and(|state| state > 0.0) == (self.extreme == Extreme::Min)
     }
@@ -54,19 +54,19 @@ impl Failures {
         self.fatal.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Passes what the picks contribute to `accept`, leaving out those that overflow.
+    /// Passes what the edges contribute to `accept`, leaving out those that overflow.
     pub fn evaluate(
         &self,
-        way: &EdgeView,
+        view: &EdgeView,
         rows: &[Row],
-        picks: &[Pick],
+        edges: &[EdgeRef],
         states: States,
         accept: &mut dyn FnMut(Contributions),
     ) {
         self.bisect(
-            picks,
+            edges,
             states,
-            &mut |picks| way.contributions(rows, picks, states).map(&mut *accept),
+            &mut |edges| view.contributions(rows, edges, states).map(&mut *accept),
             &|_, _| self.note_overflow(),
         );
     }
@@ -74,21 +74,21 @@ impl Failures {
     /// Halves a batch that fails to evaluate, to find the single edges that overflow for the worse.
     fn bisect(
         &self,
-        picks: &[Pick],
+        edges: &[EdgeRef],
         states: States,
-        evaluate: &mut dyn FnMut(&[Pick]) -> Result<()>,
-        overflowed: &dyn Fn(Pick, Error),
+        evaluate: &mut dyn FnMut(&[EdgeRef]) -> Result<()>,
+        overflowed: &dyn Fn(EdgeRef, Error),
     ) {
-        if picks.is_empty() || self.fatal.get().is_some() {
+        if edges.is_empty() || self.fatal.get().is_some() {
             return;
         }
-        let Err(error) = evaluate(picks) else { return };
-        match *picks {
+        let Err(error) = evaluate(edges) else { return };
+        match *edges {
             _ if self.are_fatal => self.abort(error),
-            [pick] if self.is_for_the_worse(&states(picks)) => overflowed(pick, error),
+            [edge] if self.is_for_the_worse(&states(edges)) => overflowed(edge, error),
             [_] => self.abort(error),
-            _ => picks
-                .chunks(picks.len().div_ceil(2))
+            _ => edges
+                .chunks(edges.len().div_ceil(2))
                 .for_each(|half| self.bisect(half, states, evaluate, overflowed)),
         }
     }
@@ -106,8 +106,8 @@ impl Failures {
         let is_reached = |&vertex: &usize| reached.is_none_or(|reached| reached.contains(vertex));
         let values = job.domain.ty().and(result.columns.first());
         let values = values.map_or(Ok(Column::empty(&Type::Bool)), |values| values.slice(0..vertices))?;
-        for way in &EdgeView::all(job, Direction::Push)? {
-            let overflowed = |pick: Pick, error| match way.csr.neighbors[pick.entry()] as usize {
+        for view in &EdgeView::all(job, Direction::Push)? {
+            let overflowed = |edge: EdgeRef, error| match view.csr.neighbors[edge.entry()] as usize {
                 target if is_reached(&target) => {}
                 // Another machine may have reached it.
                 target if job.own.is_some_and(|own| !own.contains(target)) => {
@@ -115,20 +115,21 @@ impl Failures {
                 }
                 _ => self.abort(error),
             };
-            let check_rows = |picker: &mut Picker, sources: Range<usize>| {
-                let rows =
-                    Vec::from_iter(sources.filter(is_reached).map(|source| way.rows().row(source as u32, 0)));
-                let states = &|picks: &[Pick]| {
-                    values.take(&Vec::from_iter(picks.iter().map(|pick| rows[pick.row()].vertex)))
+            let check_rows = |expander: &mut Expander, sources: Range<usize>| {
+                let rows = Vec::from_iter(
+                    sources.filter(is_reached).map(|source| view.offsets().row(source as u32, 0)),
+                );
+                let states = &|edges: &[EdgeRef]| {
+                    values.take(&Vec::from_iter(edges.iter().map(|edge| rows[edge.row()].vertex)))
                 };
-                let evaluate = &mut |picks: &[Pick]| way.contributions(&rows, picks, states).map(drop);
-                picker.all(&rows, &mut |picks| self.bisect(picks, states, evaluate, &overflowed));
+                let evaluate = &mut |edges: &[EdgeRef]| view.contributions(&rows, edges, states).map(drop);
+                expander.all(&rows, &mut |edges| self.bisect(edges, states, evaluate, &overflowed));
                 self.check().and(cpu.monitor.check())
             };
-            parallel::with_state(vertices, ROWS_PER_TURN, &|| Picker::new(cpu.simd), &check_rows)?;
+            parallel::with_state(vertices, ROWS_PER_CHUNK, &|| Expander::new(cpu.simd), &check_rows)?;
         }
         match is_undecided.into_inner() {
-            true => Err(Stop::Undecided(Decline("a value overflows on its way to another worker".into()))),
+            true => Err(Stop::Undecided(Decline("a value overflows on its view to another worker".into()))),
             false => Ok(result),
         }
     }

@@ -1,24 +1,23 @@
 //! The rounds of a propagation.
 //!
-//! All methods handle edges in short passes over a batch: find the rows, pick their entries, drop
-//! the picks that cannot matter, and act on the rest. A pass has no branch that depends on the
-//! graph, so its cache misses overlap. A filter or an unusual term is one more pass, on the few
-//! picks that are left.
+//! All methods handle edges in short passes over a batch: find the rows, expand them to edges, drop the edges
+//! that cannot matter, and relax the rest. A pass has no branch that depends on the graph, so its cache
+//! misses overlap. A filter or an unusual term is one more pass, on the few edges that are left.
 
 mod arrays;
-mod coding;
+mod codec;
 mod components;
-mod crew;
+mod expand;
 mod failures;
+mod frontier;
 mod levels;
 mod ordered;
 mod parents;
-mod picks;
-mod team;
+mod spin_pool;
 #[cfg(test)]
 mod tests;
 mod values;
-mod way;
+mod view;
 
 use super::Cpu;
 use crate::attempt::Attempt;

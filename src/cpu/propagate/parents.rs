@@ -1,10 +1,10 @@
-//! Who gave each vertex its value.
+//! The source whose edge gave each vertex its value.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::arrays::{filled, shared, unshared};
-use super::crew::pause;
+use super::spin_pool::pause;
 use crate::error::Result;
 use crate::kernel::propagate::Merge;
 use crate::kernel::simd::{Simd, prefetch_to_write};
@@ -12,16 +12,16 @@ use crate::plan::Parent;
 
 /// No vertex has this number.
 const NONE: u32 = u32::MAX;
-/// Nor this, which stands in while a thread changes a parent together with its key.
+/// A spin lock: it stands in for a parent while a thread changes that together with the key.
 const LOCKED: u32 = u32::MAX - 1;
 
 pub(super) struct Parents {
-    /// Which parent the result has, if it has any.
+    /// How the result's parents are chosen, if it has any.
     pub rule: Option<Parent>,
     /// The parents of the result. Without a rule they only serve as locks.
     pub chosen: Vec<AtomicU32>,
-    /// The sources that last improved each vertex, to find cycles by. Ties would add false ones,
-    /// and a seed would be its own.
+    /// The source that last strictly improved each vertex, for finding cycles. `chosen` would show false
+    /// ones, as it includes ties, and a seed is its own parent.
     improvers: Option<Vec<AtomicU32>>,
 }
 
@@ -42,29 +42,29 @@ impl Parents {
 
     /// Starts loading a vertex's parent.
     #[inline(always)]
-    pub fn expect(&self, vertex: u32) {
+    pub fn prefetch(&self, vertex: u32) {
         prefetch_to_write(self.chosen.as_ptr().wrapping_add(vertex as usize));
     }
 
-    /// Runs `offer` while no other thread can change `target`. It tells how the offered key
-    /// compares with the old one, which it replaces if that is worse.
+    /// Runs `relax` with `target` locked, updates the parent, and tells whether the key improved. `relax`
+    /// returns how the candidate key compared with the old one.
     #[inline(always)]
-    pub fn contest(
+    pub fn update_locked(
         &self,
         target: u32,
         source: u32,
         ranks: &[u32],
-        offer: impl FnOnce() -> std::cmp::Ordering,
+        relax: impl FnOnce() -> std::cmp::Ordering,
     ) -> bool {
         let slot = &self.chosen[target as usize];
-        let mut looks = 0;
+        let mut polls = 0;
         let parent = loop {
             match slot.swap(LOCKED, Acquire) {
-                LOCKED => looks = pause(looks),
+                LOCKED => polls = pause(polls),
                 parent => break parent,
             }
         };
-        let outcome = offer();
+        let outcome = relax();
         if outcome.is_lt()
             && let Some(improvers) = &self.improvers
         {
@@ -89,7 +89,7 @@ impl Parents {
     pub fn cycle_through(&self, vertices: &[u32]) -> Option<Vec<[u32; 2]>> {
         let improvers = self.improvers.as_ref()?;
         let improver = |vertex: u32| improvers[vertex as usize].load(Relaxed);
-        // Where the walk that came to each vertex started.
+        // The start of the walk that visited each vertex.
         let mut walks = vec![NONE; improvers.len()];
         let mut on_cycle = vec![false; improvers.len()];
         for &start in vertices {

@@ -1,4 +1,4 @@
-//! The best key that each vertex has been offered, and who offered it.
+//! The best key that each vertex has so far, and its parent.
 
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -7,7 +7,7 @@ use super::arrays::{
     SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, filled, mask_of_first, parent_array, positions,
     tabulate, unshared,
 };
-use super::coding::{Coding, Kind};
+use super::codec::{KeyCodec, Kind};
 use super::parents::Parents;
 use crate::cpu::presence;
 use crate::error::Result;
@@ -25,7 +25,7 @@ enum Storage {
     Wide(Vec<AtomicU64>),
 }
 
-/// Each vertex's key. A loop takes its own copy of this, which then stays in registers.
+/// Each vertex's key. It is `Copy`, so that a loop can keep it in registers.
 #[derive(Clone, Copy)]
 pub(super) enum Keys<'a> {
     Narrow(&'a [AtomicU32]),
@@ -43,16 +43,16 @@ impl Keys<'_> {
 
     /// Starts loading a vertex's key.
     #[inline(always)]
-    pub fn expect(self, vertex: u32) {
+    pub fn prefetch(self, vertex: u32) {
         match self {
             Self::Narrow(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
             Self::Wide(keys) => prefetch(keys.as_ptr().wrapping_add(vertex as usize)),
         }
     }
 
-    /// Gets ready to change a vertex's key.
+    /// Starts loading a vertex's key for an atomic update.
     #[inline(always)]
-    pub fn expect_change(self, vertex: u32) {
+    pub fn prefetch_to_write(self, vertex: u32) {
         match self {
             Self::Narrow(keys) => prefetch_to_write(keys.as_ptr().wrapping_add(vertex as usize)),
             Self::Wide(keys) => prefetch_to_write(keys.as_ptr().wrapping_add(vertex as usize)),
@@ -65,18 +65,18 @@ impl Keys<'_> {
         self,
         vertices: &[u32],
         items: &[T],
-        room: &'r mut Vec<u32>,
+        buffer: &'r mut Vec<u32>,
         keep: impl Fn(u64, T) -> bool,
     ) -> &'r mut [u32] {
         let items = &items[..vertices.len()];
         let test = |keys: Self, at: usize| keep(keys.get(vertices[at]), items[at]);
         match self {
-            Self::Narrow(keys) => positions(vertices.len(), room, |at| test(Self::Narrow(keys), at)),
-            Self::Wide(keys) => positions(vertices.len(), room, |at| test(Self::Wide(keys), at)),
+            Self::Narrow(keys) => positions(vertices.len(), buffer, |at| test(Self::Narrow(keys), at)),
+            Self::Wide(keys) => positions(vertices.len(), buffer, |at| test(Self::Wide(keys), at)),
         }
     }
 
-    /// Whether `key` is less than the vertex's, which it then replaces.
+    /// An atomic minimum. Tells whether `key` was less.
     #[inline(always)]
     pub fn lower(self, vertex: u32, key: u64) -> bool {
         match self {
@@ -92,43 +92,43 @@ impl Keys<'_> {
 }
 
 pub(super) struct Values {
-    pub coding: Coding,
+    pub codec: KeyCodec,
     /// An unreached vertex has the worst key.
     keys: Storage,
-    /// The vertices that were offered the worst key, which is the value of a type's last integer.
-    offered_worst: SharedBitmap,
+    /// The vertices that were reached with the worst key, which is also a valid value of an integer type.
+    reached_at_worst: SharedBitmap,
     pub parents: Option<Parents>,
 }
 
 impl Values {
-    pub fn new(simd: Simd, coding: Coding, parents: Option<Parents>) -> Result<Self> {
-        let vertices = coding.ids.len();
-        let keys = if coding.is_wide() {
+    pub fn new(simd: Simd, codec: KeyCodec, parents: Option<Parents>) -> Result<Self> {
+        let vertices = codec.ids.len();
+        let keys = if codec.is_wide() {
             let keys = tabulate(simd, vertices, |range| range.map(|_| u64::MAX))?;
             Storage::Wide(keys.into_iter().map(AtomicU64::new).collect())
         } else {
             Storage::Narrow(filled(simd, vertices, u32::MAX)?)
         };
-        Ok(Self { coding, keys, offered_worst: SharedBitmap::from_words(vertices, |_| 0), parents })
+        Ok(Self { codec, keys, reached_at_worst: SharedBitmap::from_words(vertices, |_| 0), parents })
     }
 
-    /// Gives each seed its key, and tells `sown` of them a batch at a time, on any thread.
-    pub fn sow(&self, seeds: &Seeds, sown: impl Fn(&[u32], &[u64]) + Sync) -> Result<()> {
+    /// Gives each seed its key, and passes the seeds to `on_seeded` a batch at a time, on any thread.
+    pub fn seed(&self, seeds: &Seeds, on_seeded: impl Fn(&[u32], &[u64]) + Sync) -> Result<()> {
         let (vertices, values) = seeds.rows()?;
-        let sow = |rows: std::ops::Range<usize>| {
+        let seed = |rows: std::ops::Range<usize>| {
             let values = values.as_ref().map(|values| values.slice(rows.clone()));
             let (keys, vertices) =
-                (self.coding.encode(values.as_ref(), rows.len())?, vertices.slice(rows).listed());
+                (self.codec.encode(values.as_ref(), rows.len())?, vertices.slice(rows).listed());
             for (&vertex, &key) in vertices.iter().zip(&keys) {
                 self.set(vertex, key);
             }
             if let Some(parents) = &self.parents {
                 vertices.iter().for_each(|&vertex| parents.chosen[vertex as usize].store(vertex, Relaxed));
             }
-            sown(&vertices, &keys);
+            on_seeded(&vertices, &keys);
             Ok(())
         };
-        parallel::try_map(parallel::pieces(0..vertices.len(), SEEDS_PER_TASK), sow).map(drop)
+        parallel::try_map(parallel::pieces(0..vertices.len(), SEEDS_PER_TASK), seed).map(drop)
     }
 
     #[inline(always)]
@@ -146,10 +146,10 @@ impl Values {
 
     #[inline(always)]
     pub fn is_reached(&self, vertex: u32) -> bool {
-        self.key(vertex) != self.coding.worst() || self.offered_worst.contains(vertex)
+        self.key(vertex) != self.codec.worst() || self.reached_at_worst.contains(vertex)
     }
 
-    /// Whether an offer that only equals a key can still change the parent.
+    /// Whether a candidate that only equals a key can still change the parent.
     pub fn ties_matter(&self) -> bool {
         self.parents.as_ref().is_some_and(|parents| parents.rule == Some(Parent::Least))
     }
@@ -161,26 +161,26 @@ impl Values {
             Keys::Narrow(keys) => keys[vertex as usize].store(key as u32, Relaxed),
             Keys::Wide(keys) => keys[vertex as usize].store(key, Relaxed),
         }
-        if key == self.coding.worst() {
-            self.offered_worst.insert(vertex);
+        if key == self.codec.worst() {
+            self.reached_at_worst.insert(vertex);
         }
     }
 
-    /// Whether the offer improved the target, or reached it for the first time.
+    /// Relaxes one edge. Tells whether it improved the target, or reached it for the first time.
     #[inline(always)]
-    pub fn offer(&self, target: u32, key: u64, source: u32) -> bool {
+    pub fn relax(&self, target: u32, key: u64, source: u32) -> bool {
         match &self.parents {
             Some(_) if key > self.key(target) => false,
-            Some(parents) => self.offer_with_parent(target, key, source, parents),
-            None if key == self.coding.worst() => {
-                !self.is_reached(target) && self.offered_worst.insert(target)
+            Some(parents) => self.relax_with_parent(target, key, source, parents),
+            None if key == self.codec.worst() => {
+                !self.is_reached(target) && self.reached_at_worst.insert(target)
             }
             None => self.keys().lower(target, key),
         }
     }
 
-    fn offer_with_parent(&self, target: u32, key: u64, source: u32, parents: &Parents) -> bool {
-        parents.contest(target, source, self.coding.ids.ranks(), || {
+    fn relax_with_parent(&self, target: u32, key: u64, source: u32, parents: &Parents) -> bool {
+        parents.update_locked(target, source, self.codec.ids.ranks(), || {
             let outcome = if self.is_reached(target) { key.cmp(&self.key(target)) } else { Ordering::Less };
             if outcome.is_lt() {
                 self.set(target, key);
@@ -190,28 +190,28 @@ impl Values {
     }
 
     pub fn into_vertices(self, simd: Simd) -> Result<Vertices> {
-        let Self { coding, keys, offered_worst, parents } = self;
-        let mut words: Vec<u64> = offered_worst.0.into_iter().map(AtomicU64::into_inner).collect();
+        let Self { codec, keys, reached_at_worst, parents } = self;
+        let mut words: Vec<u64> = reached_at_worst.0.into_iter().map(AtomicU64::into_inner).collect();
         let values = match keys {
             Storage::Narrow(keys) => {
                 let keys = unshared(keys);
                 add_reached(simd, &keys, u32::MAX, &mut words);
-                narrow_column(simd, &coding, keys)?
+                narrow_column(simd, &codec, keys)?
             }
             Storage::Wide(keys) => {
                 let keys: Vec<u64> = keys.into_iter().map(AtomicU64::into_inner).collect();
                 add_reached(simd, &keys, u64::MAX, &mut words);
-                Some(match coding.kind {
-                    Kind::Long => in_place(simd, keys, |key| coding.long(key)),
-                    _ => in_place(simd, keys, |key| coding.double(key)),
+                Some(match codec.kind {
+                    Kind::Long => in_place(simd, keys, |key| codec.long(key)),
+                    _ => in_place(simd, keys, |key| codec.double(key)),
                 })
             }
         };
         let parents = parents.filter(|parents| parents.rule.is_some());
-        let parents = parents.map(|parents| parent_array(parents.chosen, &coding.ids));
+        let parents = parents.map(|parents| parent_array(parents.chosen, &codec.ids));
         let columns = values.map(Into::into).into_iter().chain(parents).collect();
-        let present = presence::of(Bitmap { words: words.into() }, coding.ids.len());
-        Ok(Vertices { ids: coding.ids, present, columns })
+        let present = presence::of(Bitmap { words: words.into() }, codec.ids.len());
+        Ok(Vertices { ids: codec.ids, present, columns })
     }
 }
 
@@ -226,9 +226,9 @@ fn add_reached<K: Copy + PartialEq + Sync>(simd: Simd, keys: &[K], worst: K, wor
     });
 }
 
-fn narrow_column(simd: Simd, coding: &Coding, mut keys: Vec<u32>) -> Result<Option<Column>> {
+fn narrow_column(simd: Simd, codec: &KeyCodec, mut keys: Vec<u32>) -> Result<Option<Column>> {
     let len = keys.len();
-    Ok(Some(match (coding.kind, &coding.ty) {
+    Ok(Some(match (codec.kind, &codec.ty) {
         (Kind::Whole, Type::Int) => i32::column(bytemuck::cast_vec(keys)),
         (Kind::Whole, Type::Long) => {
             i64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| i64::from(key)))?)
@@ -237,17 +237,17 @@ fn narrow_column(simd: Simd, coding: &Coding, mut keys: Vec<u32>) -> Result<Opti
         (Kind::Whole, _) => {
             f64::column(tabulate(simd, len, |range| keys[range].iter().map(|&key| f64::from(key as i32)))?)
         }
-        (Kind::Int, _) => in_place(simd, keys, |key| coding.int(key.into())),
-        (Kind::Float, _) => in_place(simd, keys, |key| coding.float(key.into())),
+        (Kind::Int, _) => in_place(simd, keys, |key| codec.int(key.into())),
+        (Kind::Float, _) => in_place(simd, keys, |key| codec.float(key.into())),
         (Kind::Rank, ty) => {
-            rewrite(simd, &mut keys, |key| coding.vertex(key.into()));
-            coded(keys, &coding.ids, ty.clone())
+            rewrite(simd, &mut keys, |key| codec.vertex(key.into()));
+            coded(keys, &codec.ids, ty.clone())
         }
         (Kind::Nothing | Kind::Long | Kind::Double, _) => return Ok(None),
     }))
 }
 
-/// The values take the place of keys of their own size.
+/// Decodes keys in place, into values of the same size.
 fn in_place<K: bytemuck::Pod + Send, T: Number>(
     simd: Simd,
     mut keys: Vec<K>,

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use self::layout::Layout;
 use self::rows::{Counted, RowBatches, RowColumn};
-use self::shape::{Shape, wants_few_edges, without_idle_mask};
+use self::shape::{Shape, wants_few_edges, without_redundant_mask};
 use self::tiled::{TileBatches, TiledColumn};
 use super::monoid::{Max, Monoid, numbers, with_monoid};
 use super::totals::Band;
@@ -46,7 +46,7 @@ impl SpmvSteps for Cpu {
         initial: Option<&Vertices>,
     ) -> Attempt<Done<Vertices>> {
         edges.source.into_iter().chain(edges.target).chain(initial).try_for_each(Vertices::fetch)?;
-        let source = edges.source.map(|source| without_idle_mask(source, edges.graph)).transpose()?;
+        let source = edges.source.map(|source| without_redundant_mask(source, edges.graph)).transpose()?;
         let edges = &Edges { source: source.as_ref(), ..*edges };
         let product = match (fold, &edges.term.value) {
             (Some(fold), Some(value)) if value.ty() == Type::String => self.best_names(edges, fold, initial),
@@ -82,7 +82,7 @@ impl Cpu {
         Ok(Done { value, method: product.method() })
     }
 
-    /// `reaches_all` says that every vertex will have a row, whatever the edges bring.
+    /// `reaches_all` says that every vertex will have a row, whatever the edges contribute.
     fn choose<'a, M: Monoid>(
         &self,
         edges: &Edges<'a>,
@@ -135,7 +135,7 @@ impl Cpu {
         Ok(())
     }
 
-    /// The targets alone, as the product of any constant.
+    /// Finds only which targets are reached, by a product with a constant term.
     fn reach(&self, edges: &Edges, initial: Option<&Vertices>) -> Result<Done<Vertices>> {
         let zero = Value::Int(0);
         let term = &EdgeTerm { value: Some(Expr::Constant(zero.clone())), ..edges.term.clone() };
@@ -146,7 +146,7 @@ impl Cpu {
         Ok(done)
     }
 
-    /// The least or greatest of vertices that are named by strings, by way of their ranks.
+    /// The minimum or maximum of string ids, computed on their ranks.
     fn best_names(&self, edges: &Edges, fold: &Fold, initial: Option<&Vertices>) -> Result<Done<Vertices>> {
         let ids = &edges.graph.ids;
         let mut done = with_monoid!(

@@ -1,4 +1,4 @@
-//! Products that walk the compressed rows.
+//! Products over the CSR rows.
 
 use std::ops::Range;
 
@@ -15,12 +15,12 @@ use crate::kernel::{Array, Edges, eval};
 use crate::storage::{Bitmap, Buffer, Column, Csr, Value};
 
 /// The rows of the present targets.
-struct Rows<'a> {
+struct TargetRows<'a> {
     csr: &'a Csr,
     targets: Option<&'a Bitmap>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> TargetRows<'a> {
     fn new(edges: &Edges<'a>) -> Result<Self> {
         Ok(Self { csr: edges.graph.incoming.csr.get()?, targets: edges.present_targets()? })
     }
@@ -37,7 +37,7 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// Gives each row the total of its neighbours, if they bring one.
+    /// Adds to each row the total of its neighbours, unless that is `None`.
     #[inline(always)]
     fn fold<M: Monoid>(
         &self,
@@ -62,7 +62,7 @@ impl<'a> Rows<'a> {
 
 /// A constant term. With every source present, only the offsets are read.
 pub(super) struct Counted<'a, M: Monoid> {
-    rows: Rows<'a>,
+    rows: TargetRows<'a>,
     sources: Option<&'a Bitmap>,
     constant: M::Item,
     one_is_enough: bool,
@@ -71,7 +71,7 @@ pub(super) struct Counted<'a, M: Monoid> {
 impl<'a, M: Monoid> Counted<'a, M> {
     pub fn new(edges: &Edges<'a>, constant: &Value, one_is_enough: bool) -> Result<Self> {
         let constant = numbers(&Column::repeat(constant, 1))?[0];
-        Ok(Self { rows: Rows::new(edges)?, sources: edges.present_sources()?, constant, one_is_enough })
+        Ok(Self { rows: TargetRows::new(edges)?, sources: edges.present_sources()?, constant, one_is_enough })
     }
 }
 
@@ -93,15 +93,15 @@ impl<M: Monoid> Product<M> for Counted<'_, M> {
     }
 }
 
-/// A bare column, with every source present.
+/// A term that is just a column of the source, with every source present.
 pub(super) struct RowColumn<'a, M: Monoid> {
-    rows: Rows<'a>,
+    rows: TargetRows<'a>,
     items: Buffer<M::Item>,
 }
 
 impl<'a, M: Monoid> RowColumn<'a, M> {
     pub fn new(edges: &Edges<'a>, array: &Array) -> Result<Self> {
-        Ok(Self { rows: Rows::new(edges)?, items: numbers(&array.slice(0..edges.graph.vertices())?)? })
+        Ok(Self { rows: TargetRows::new(edges)?, items: numbers(&array.slice(0..edges.graph.vertices())?)? })
     }
 }
 
@@ -138,7 +138,7 @@ impl<M: Monoid> Product<M> for RowColumn<'_, M> {
 /// Any term. Gathering a batch apart from folding it keeps many loads in flight, as no branch
 /// on the length of a row comes between them.
 pub(super) struct RowBatches<'a> {
-    rows: Rows<'a>,
+    rows: TargetRows<'a>,
     term: EdgeView<'a>,
     simd: Simd,
 }
@@ -146,7 +146,7 @@ pub(super) struct RowBatches<'a> {
 impl<'a> RowBatches<'a> {
     pub fn new(cpu: &Cpu, edges: &Edges<'a>) -> Result<Self> {
         let term = EdgeView::new(edges, Direction::Pull)?.given_present_rows();
-        Ok(Self { rows: Rows::new(edges)?, term, simd: cpu.simd })
+        Ok(Self { rows: TargetRows::new(edges)?, term, simd: cpu.simd })
     }
 
     fn drain<M: Monoid>(&self, batch: &mut EdgeBatch, band: &mut Band<M>) -> Result<()> {

@@ -51,11 +51,11 @@ fn source_column<'a>(edges: &Edges<'a>, expr: &Expr) -> Option<&'a Array> {
     edges.source?.columns.get(column)
 }
 
-/// The table, with every vertex present if the absent ones have no edge to send along anyway.
-pub(super) fn without_idle_mask(source: &Vertices, graph: &Graph) -> Result<Vertices> {
+/// The table, with every vertex marked present if the absent ones have no out-edges anyway.
+pub(super) fn without_redundant_mask(source: &Vertices, graph: &Graph) -> Result<Vertices> {
     let Some(present) = source.present.bitmap()? else { return Ok(source.clone()) };
-    let is_idle = have_no_edges(graph, &|vertices| !present.words[vertices.start / WORD])?;
-    Ok(if is_idle { Vertices { present: Presence::All, ..source.clone() } } else { source.clone() })
+    let is_redundant = have_no_edges(graph, &|vertices| !present.words[vertices.start / WORD])?;
+    Ok(if is_redundant { Vertices { present: Presence::All, ..source.clone() } } else { source.clone() })
 }
 
 /// Whether no edge leaves a set of vertices, of which `word` gives the bits for 64 at a time.

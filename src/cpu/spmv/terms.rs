@@ -1,15 +1,15 @@
-//! What a batch of edges brings to a product.
+//! What a batch of edges contributes to a product.
 
 use std::ops::Range;
 
 use crate::cpu::edge_batch::{EdgeList, EdgeView, PerEdge};
-use crate::cpu::guarded::Wanted;
 use crate::cpu::monoid::{Monoid, numbers};
+use crate::cpu::selection::Selection;
 use crate::error::Result;
 use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::{Buffer, Column, Type};
 
-/// An edge that fails keeps its place and brings the neutral item, so rows keep their lengths.
+/// An edge that fails the filter contributes the neutral item, so rows keep their lengths.
 pub(super) struct Terms<M: Monoid> {
     pub items: Buffer<M::Item>,
     /// `None` if every edge passed.
@@ -21,7 +21,7 @@ impl<M: Monoid> Terms<M> {
     pub fn of(term: &EdgeView, list: &EdgeList, simd: Simd) -> Result<Option<Self>> {
         let PerEdge { passed, values: Some(values) } = term.evaluate(list, None)? else { return Ok(None) };
         let items = numbers(&ranked(values))?;
-        let Wanted::Some(passed, _) = passed else { return Ok(Some(Self { items, passed: None })) };
+        let Selection::Some(passed, _) = passed else { return Ok(Some(Self { items, passed: None })) };
         let items = vectorize!(simd, || M::neutralized(&items, &passed));
         Ok(Some(Self { items: items.into(), passed: Some(passed) }))
     }
@@ -34,7 +34,7 @@ impl<M: Monoid> Terms<M> {
     }
 }
 
-/// Vertices that are named by strings, as numbers in the same order. Other values are unchanged.
+/// Replaces string ids by their ranks. Other values are unchanged.
 fn ranked(values: Column) -> Column {
     match &values {
         Column::Coded(names) if names.ty == Type::String => {

@@ -1,5 +1,5 @@
 use crate::cpu::fixtures::{
-    NUMBERS, Rows, World, call, combine, cpu, every_cpu, folds, graph_of, number, rows,
+    NUMBERS, RowsByVertex, World, call, combine, cpu, every_cpu, folds, graph_of, number, rows,
 };
 use crate::error::ErrorKind;
 use crate::kernel::{Array, Edges, Vertices, eval};
@@ -19,12 +19,12 @@ fn source_column(ty: &Type) -> EdgeTerm {
 }
 
 /// The rows of a sum, with no table at the targets.
-fn sums(graph: &Graph, source: Option<&Vertices>, term: &EdgeTerm) -> crate::Result<Rows> {
+fn sums(graph: &Graph, source: Option<&Vertices>, term: &EdgeTerm) -> crate::Result<RowsByVertex> {
     Ok(rows(&cpu().spmv(&Edges { graph, source, target: None, term }, Some(&Fold::Sum), None)?.value))
 }
 
 /// Pushes along one outgoing edge at a time.
-fn naive(edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> Rows {
+fn naive(edges: &Edges, fold: Option<&Fold>, initial: Option<&Vertices>) -> RowsByVertex {
     let Edges { graph, term, .. } = *edges;
     let (csr, weights) = (graph.outgoing.csr.get().unwrap(), graph.outgoing.weights.get().unwrap());
     let everyone = Vertices::of_all(&graph.ids, Array::Constant(0.into()));
@@ -178,9 +178,9 @@ fn absent_sources_that_have_no_edges_change_nothing() {
     let mut world = World::new(300, &Type::Long);
     let graph = world.graph(200, 0).with_tiles();
     let csr = graph.outgoing.csr.get().unwrap();
-    let senders = (0..300).filter(|&vertex| !csr.row(vertex as usize).is_empty());
-    let source = Vertices { present: Bitmap::of(300, senders).into(), ..world.numbers(&Type::Float, 1.0) };
-    assert!(super::without_idle_mask(&source, &graph).unwrap().present.bitmap().unwrap().is_none());
+    let sources = (0..300).filter(|&vertex| !csr.row(vertex as usize).is_empty());
+    let source = Vertices { present: Bitmap::of(300, sources).into(), ..world.numbers(&Type::Float, 1.0) };
+    assert!(super::without_redundant_mask(&source, &graph).unwrap().present.bitmap().unwrap().is_none());
     let edges =
         Edges { graph: &graph, source: Some(&source), target: None, term: &source_column(&Type::Float) };
     assert_eq!(sums(&graph, edges.source, edges.term).unwrap(), naive(&edges, Some(&Fold::Sum), None));

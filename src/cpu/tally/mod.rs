@@ -1,6 +1,6 @@
 //! Label votes. Labels become integer keys once, and each row counts its neighbours' keys.
 
-mod ballot;
+mod accumulator;
 #[cfg(test)]
 mod tests;
 
@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use self::ballot::{Ballot, Votes, quick_winner, winner_of_few};
-use super::guarded::Wanted;
+use self::accumulator::{SparseAccumulator, Votes, quick_winner, winner_of_few};
 use super::monoid::numbers;
+use super::selection::Selection;
 use super::{Cpu, parts, presence};
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream, vectorize};
@@ -43,7 +43,7 @@ impl Key for u64 {
     }
 }
 
-struct Election<'a, K> {
+struct LabelCounter<'a, K> {
     cpu: &'a Cpu,
     matrices: Vec<&'a Csr>,
     /// The votes of each entry. A symmetric graph and its transpose are read once, for two.
@@ -54,12 +54,12 @@ struct Election<'a, K> {
     keys: Vec<K>,
 }
 
-/// One thread's room for a row.
+/// One thread's buffers for a row.
 #[derive(Default)]
-struct Desk<K> {
+struct Scratch<K> {
     voters: Vec<u32>,
     keys: Vec<K>,
-    ballot: Ballot<K>,
+    accumulator: SparseAccumulator<K>,
 }
 
 impl Kernels {
@@ -70,16 +70,16 @@ impl Kernels {
         self.on_cpu(|cpu| {
             let value = match array.slice(0..0)? {
                 Column::Long(_) | Column::Double(_) => {
-                    Election::<u64>::new(cpu, graphs, labels, array)?.run(tally)?
+                    LabelCounter::<u64>::new(cpu, graphs, labels, array)?.run(tally)?
                 }
-                _ => Election::<u32>::new(cpu, graphs, labels, array)?.run(tally)?,
+                _ => LabelCounter::<u32>::new(cpu, graphs, labels, array)?.run(tally)?,
             };
             Ok(Done { value, method: "votes" })
         })
     }
 }
 
-impl<'a, K: Key> Election<'a, K> {
+impl<'a, K: Key> LabelCounter<'a, K> {
     fn new(cpu: &'a Cpu, graphs: &'a [Graph], table: &'a Vertices, labels: &'a Array) -> Result<Self> {
         let (keys, _) =
             parts::fill(&parts::even(table.ids.len()), &|part, keys| write_keys(&labels.slice(part)?, keys))?;
@@ -111,14 +111,15 @@ impl<'a, K: Key> Election<'a, K> {
     fn winners(&self, bands: &[Range<usize>]) -> Result<Vertices> {
         let (counts, rest) = parts::fill(bands, &|rows, counts: &mut [i64]| {
             self.cpu.monitor.check()?;
-            let (mut desk, mut voters) = (Desk::default(), vec![0; rows.len()]);
+            let (mut scratch, mut voters) = (Scratch::default(), vec![0; rows.len()]);
             for ((row, count), voter) in rows.clone().zip(&mut *counts).zip(&mut voters) {
-                self.collect(row, &mut desk);
-                let winner = self.winner(&mut desk)?;
+                self.collect(row, &mut scratch);
+                let winner = self.winner(&mut scratch)?;
                 (*count, *voter) = winner.map_or((0, 0), |winner| (winner.count, winner.voter));
             }
             let mut words = vec![0; parts::words_of(&rows).len()];
-            Wanted::flagged(counts.iter().map(|&count| count > 0).collect()).set_bits(&mut words, rows.len());
+            Selection::flagged(counts.iter().map(|&count| count > 0).collect())
+                .set_bits(&mut words, rows.len());
             Ok((words, self.labels.take(&voters)?))
         })?;
         let (words, labels): (Vec<_>, Vec<_>) = rest.into_iter().unzip();
@@ -131,11 +132,11 @@ impl<'a, K: Key> Election<'a, K> {
     fn counts(&self, bands: &[Range<usize>]) -> Result<Batch> {
         let batches = parallel::try_map(bands.iter().cloned(), |rows| {
             self.cpu.monitor.check()?;
-            let (mut desk, mut targets, mut voters, mut counts) =
-                (Desk::default(), Vec::new(), Vec::new(), Vec::new());
+            let (mut scratch, mut targets, mut voters, mut counts) =
+                (Scratch::default(), Vec::new(), Vec::new(), Vec::new());
             for row in rows {
-                self.collect(row, &mut desk);
-                for votes in self.count(&mut desk)?.votes() {
+                self.collect(row, &mut scratch);
+                for votes in self.count(&mut scratch)?.votes() {
                     targets.push(row as u32);
                     voters.push(votes.voter);
                     counts.push(votes.count);
@@ -158,10 +159,10 @@ impl<'a, K: Key> Election<'a, K> {
 
     /// Lists a row's voters and their keys. Gathering before counting keeps many loads in flight.
     #[inline]
-    fn collect(&self, row: usize, desk: &mut Desk<K>) {
+    fn collect(&self, row: usize, scratch: &mut Scratch<K>) {
         const VOTERS_AHEAD: usize = 64;
         let keys: &[K] = &self.keys;
-        desk.voters.clear();
+        scratch.voters.clear();
         for csr in &self.matrices {
             let (so_far, ahead) = csr.neighbors.split_at(csr.rows.offset(row + 1));
             let voters = &so_far[csr.rows.offset(row)..];
@@ -179,18 +180,18 @@ impl<'a, K: Key> Election<'a, K> {
                     line.iter().for_each(fetch);
                 }
             }
-            desk.voters.extend_from_slice(voters);
+            scratch.voters.extend_from_slice(voters);
         }
         if let Some(present) = self.voters {
-            desk.voters.retain(|&voter| present.contains(voter as usize));
+            scratch.voters.retain(|&voter| present.contains(voter as usize));
         }
-        desk.keys.clear();
-        desk.keys.extend(desk.voters.iter().map(|&voter| keys[voter as usize]));
+        scratch.keys.clear();
+        scratch.keys.extend(scratch.voters.iter().map(|&voter| keys[voter as usize]));
     }
 
     #[inline]
-    fn winner(&self, desk: &mut Desk<K>) -> Result<Option<Votes<K>>> {
-        let keys = &desk.keys;
+    fn winner(&self, scratch: &mut Scratch<K>) -> Result<Option<Votes<K>>> {
+        let keys = &scratch.keys;
         let found = match keys.len() {
             ..FEW => winner_of_few(keys),
             _ => vectorize!(self.cpu.simd, || quick_winner(keys)),
@@ -198,37 +199,37 @@ impl<'a, K: Key> Election<'a, K> {
         if let Some((at, count)) = found {
             return Ok(Some(Votes {
                 key: keys[at],
-                voter: desk.voters[at],
+                voter: scratch.voters[at],
                 count: count as i64 * self.weight,
             }));
         }
-        Ok(self.count(desk)?.winner())
+        Ok(self.count(scratch)?.winner())
     }
 
-    fn count<'d>(&self, desk: &'d mut Desk<K>) -> Result<&'d Ballot<K>> {
-        let Desk { voters, keys, ballot } = desk;
-        let count_into = |ballot: &mut Ballot<K>, piece: Range<usize>| {
-            ballot.restart(piece.len());
+    fn count<'d>(&self, scratch: &'d mut Scratch<K>) -> Result<&'d SparseAccumulator<K>> {
+        let Scratch { voters, keys, accumulator } = scratch;
+        let count_into = |accumulator: &mut SparseAccumulator<K>, piece: Range<usize>| {
+            accumulator.restart(piece.len());
             for (&key, &voter) in keys[piece.clone()].iter().zip(&voters[piece]) {
-                ballot.cast(Votes { key, voter, count: self.weight });
+                accumulator.add(Votes { key, voter, count: self.weight });
             }
         };
         if keys.len() <= HUB {
-            count_into(ballot, 0..keys.len());
-            return Ok(ballot);
+            count_into(accumulator, 0..keys.len());
+            return Ok(accumulator);
         }
         let pieces = parallel::try_map(parallel::pieces(0..keys.len(), HUB), |piece| {
-            let mut ballot = Ballot::default();
-            count_into(&mut ballot, piece);
-            Ok(ballot.votes().to_vec())
+            let mut accumulator = SparseAccumulator::default();
+            count_into(&mut accumulator, piece);
+            Ok(accumulator.votes().to_vec())
         })?;
-        ballot.restart(pieces.iter().map(Vec::len).sum());
-        pieces.into_iter().flatten().for_each(|votes| ballot.cast(votes));
-        Ok(ballot)
+        accumulator.restart(pieces.iter().map(Vec::len).sum());
+        pieces.into_iter().flatten().for_each(|votes| accumulator.add(votes));
+        Ok(accumulator)
     }
 }
 
-/// Junk labels get junk keys.
+/// The arbitrary labels of absent vertices get arbitrary keys.
 fn write_keys<K: Key>(labels: &Column, keys: &mut [K]) -> Result<()> {
     fn write<T: Copy, K: Key>(labels: &[T], keys: &mut [K], key_of: impl Fn(T) -> u64) {
         keys.iter_mut().zip(labels).for_each(|(key, &label)| *key = K::truncated(key_of(label)));

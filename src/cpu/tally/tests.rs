@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::HUB;
-use crate::cpu::fixtures::{NUMBERS, Rows, World, cpu, rows};
+use crate::cpu::fixtures::{NUMBERS, RowsByVertex, World, cpu, rows};
 use crate::kernel::{Tallied, Vertices};
 use crate::plan::Tally;
 use crate::storage::{Column, Graph, Type, Value};
@@ -27,7 +27,7 @@ fn check(graphs: &[Graph], labels: &Vertices) {
         (0..counts.rows).map(|row| ((targets[row], label.value(row)), count[row])).collect();
     assert!(counts.rows == expected.len() && counted == expected);
 
-    let mut best = Rows::new();
+    let mut best = RowsByVertex::new();
     for ((target, label), count) in expected {
         if best.get(&target).is_none_or(|row| row[0] < count.into()) {
             best.insert(target, vec![count.into(), label]);

@@ -40,7 +40,7 @@ fn numbers<M: Monoid>(cpu: &Cpu, vertices: usize, operands: [Operand; 2]) -> Res
     Ok(totals?.1)
 }
 
-/// For flags and vertices: lists the rows of either table alone and of both, then spreads them.
+/// For booleans and ids: lists the rows of either table alone and of both, then scatters them.
 fn any_values(vertices: usize, operands: [Operand; 2], fold: &Fold) -> Result<Array> {
     let [(left, in_left), (right, in_right)] = operands;
     let members = |required: &[&Presence], excluded: &[&Presence]| -> Result<Vec<u32>> {

@@ -34,7 +34,7 @@ impl VertexSteps for Cpu {
     }
 }
 
-/// The better of each pair of rows, for values that have no monoid. Vertices stay coded.
+/// The better of each pair of rows, for values that have no monoid. Ids stay dictionary-encoded.
 fn better(fold: &Fold, a: Column, b: Column) -> Result<Column> {
     let function = match fold {
         Fold::Best { extreme: Extreme::Min, .. } => Function::Least,

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::better;
-use crate::cpu::guarded::Wanted;
 use crate::cpu::monoid::{Monoid, numbers, with_monoid};
 use crate::cpu::parts::{self, words_of};
+use crate::cpu::selection::Selection;
 use crate::cpu::{Cpu, presence};
 use crate::error::{Error, Result};
 use crate::kernel::simd::vectorize;
@@ -61,7 +61,7 @@ impl<'a> Scan<'a> {
         let expr = self.with_constants(expr);
         match &expr {
             Expr::Variable(variable, _) => Ok(self.variables[*variable].clone()),
-            // Any vertices will do as junk, and these keep the column coded.
+            // With no row any values will do, and these keep the column dictionary-encoded.
             _ if expr.ty() == self.variables[0].ty() && self.is_empty()? => Ok(self.variables[0].clone()),
             // With no row, nothing may fail.
             _ if expr.variables().is_empty() && !self.is_empty()? => {
@@ -85,8 +85,8 @@ impl<'a> Scan<'a> {
         let batches = self.batches(filter)?;
         let words = parallel::try_map(self.parts(), |part| {
             let mut words = vec![0; words_of(&part).len()];
-            batches.for_each(part.clone(), &mut |rows, wanted, variables| {
-                let passed = wanted.filter(&batches.expr, variables, rows.len())?;
+            batches.for_each(part.clone(), &mut |rows, selected, variables| {
+                let passed = selected.filter(&batches.expr, variables, rows.len())?;
                 passed.set_bits(
                     &mut words[words_of(&(rows.start - part.start..rows.end - part.start))],
                     rows.len(),
@@ -121,10 +121,10 @@ impl<'a> Scan<'a> {
 }
 
 /// Takes the rows of a batch, those of them that are present, and the variables.
-type Visit<'a> = dyn FnMut(Range<usize>, Wanted, &[Column]) -> Result<()> + 'a;
+type Visit<'a> = dyn FnMut(Range<usize>, Selection, &[Column]) -> Result<()> + 'a;
 
 /// Takes the rows of a batch, those of them that are present, and a value for each.
-type VisitValues<'a> = dyn FnMut(Range<usize>, Wanted, Column) -> Result<()> + 'a;
+type VisitValues<'a> = dyn FnMut(Range<usize>, Selection, Column) -> Result<()> + 'a;
 
 impl Batches<'_> {
     /// Visits each batch of `part` that has a present vertex.
@@ -132,8 +132,8 @@ impl Batches<'_> {
         self.cpu.monitor.check()?;
         let mut variables = vec![Column::empty(&Type::Bool); self.variables.len()];
         for rows in pieces(part, eval::BATCH) {
-            let wanted = presence::wanted(self.present, &rows);
-            if matches!(wanted, Wanted::None) {
+            let selected = presence::selected(self.present, &rows);
+            if matches!(selected, Selection::None) {
                 continue;
             }
             for (variable, array) in variables.iter_mut().zip(&self.variables) {
@@ -141,15 +141,15 @@ impl Batches<'_> {
                     *variable = array.slice(rows.clone())?;
                 }
             }
-            visit(rows, wanted, &variables)?;
+            visit(rows, selected, &variables)?;
         }
         Ok(())
     }
 
     fn for_each_value(&self, part: Range<usize>, visit: &mut VisitValues) -> Result<()> {
-        self.for_each(part, &mut |rows, wanted, variables| {
-            let values = wanted.evaluate(&self.expr, variables, rows.len())?;
-            values.map_or(Ok(()), |values| visit(rows, wanted, values))
+        self.for_each(part, &mut |rows, selected, variables| {
+            let values = selected.evaluate(&self.expr, variables, rows.len())?;
+            values.map_or(Ok(()), |values| visit(rows, selected, values))
         })
     }
 
@@ -163,7 +163,7 @@ impl Batches<'_> {
         Ok(T::column(items))
     }
 
-    /// For flags and vertices. A batch with no present vertex borrows its junk from another.
+    /// For booleans and ids. A batch with no present vertex is filled with a value from another.
     fn any_values(&self, parts: &[Range<usize>]) -> Result<Column> {
         let ty = self.expr.ty();
         let vertices = parts.last().map_or(0, |last| last.end);
@@ -171,25 +171,25 @@ impl Batches<'_> {
         for (rows, values) in self.collect(parts, &|_, values| Ok(values))? {
             batches[rows.start / eval::BATCH] = Some(values);
         }
-        let junk = match batches.iter().flatten().next() {
+        let filler = match batches.iter().flatten().next() {
             Some(values) => values.take(&vec![0; eval::BATCH]),
             None if ty == Type::String => Column::repeat(&"".into(), eval::BATCH),
             None => Column::repeat(&false.into(), eval::BATCH),
         };
-        let or_junk = |(rows, values): (Range<usize>, Option<Column>)| {
-            values.unwrap_or_else(|| junk.slice(0..rows.len()))
+        let or_filler = |(rows, values): (Range<usize>, Option<Column>)| {
+            values.unwrap_or_else(|| filler.slice(0..rows.len()))
         };
-        let batches: Vec<Column> = pieces(0..vertices, eval::BATCH).zip(batches).map(or_junk).collect();
+        let batches: Vec<Column> = pieces(0..vertices, eval::BATCH).zip(batches).map(or_filler).collect();
         Column::concat(&ty, &batches.iter().collect::<Vec<_>>())
     }
 
     fn total<M: Monoid>(&self, parts: &[Range<usize>]) -> Result<Value> {
         let totals = parallel::try_map(parts.iter().cloned(), |part| {
             let mut total = M::identity();
-            self.for_each_value(part, &mut |_, wanted, values| {
+            self.for_each_value(part, &mut |_, selected, values| {
                 let items = numbers(&values)?;
-                let batch = vectorize!(self.cpu.simd, || match &wanted {
-                    Wanted::Some(flags, _) => M::fold(&M::neutralized(&items, flags)),
+                let batch = vectorize!(self.cpu.simd, || match &selected {
+                    Selection::Some(flags, _) => M::fold(&M::neutralized(&items, flags)),
                     _ => M::fold(&items),
                 });
                 total = M::combine(total, batch);
@@ -201,7 +201,7 @@ impl Batches<'_> {
         M::narrow(total).map(Into::into).ok_or_else(M::overflow)
     }
 
-    /// For flags and vertices, by a knockout.
+    /// For booleans and ids, by a tournament.
     fn best(&self, parts: &[Range<usize>], fold: &Fold) -> Result<Value> {
         let winner = |mut values: Column| {
             while let rows @ 2.. = values.len() {
@@ -210,7 +210,7 @@ impl Batches<'_> {
             }
             Ok(values)
         };
-        let winners = self.collect(parts, &|wanted, values| match wanted.positions() {
+        let winners = self.collect(parts, &|selected, values| match selected.positions() {
             Some(positions) => winner(values.take(&positions)),
             None => winner(values),
         })?;
@@ -218,16 +218,16 @@ impl Batches<'_> {
         Ok(winner(Column::concat(&self.expr.ty(), &winners)?)?.value(0))
     }
 
-    /// What `change` makes of the values of each batch that has a present vertex.
+    /// Applies `change` to the values of each batch that has a present vertex.
     fn collect(
         &self,
         parts: &[Range<usize>],
-        change: &(dyn Fn(Wanted, Column) -> Result<Column> + Sync),
+        change: &(dyn Fn(Selection, Column) -> Result<Column> + Sync),
     ) -> Result<Vec<(Range<usize>, Column)>> {
         let batches = parallel::try_map(parts.iter().cloned(), |part| {
             let mut batches = Vec::new();
-            self.for_each_value(part, &mut |rows, wanted, values| {
-                batches.push((rows, change(wanted, values)?));
+            self.for_each_value(part, &mut |rows, selected, values| {
+                batches.push((rows, change(selected, values)?));
                 Ok(())
             })?;
             Ok(batches)

@@ -1,12 +1,12 @@
 use crate::cpu::fixtures::{
-    NUMBERS, Rows, World, call, combine, cpu, every_cpu, folds, map_of, number, rows,
+    NUMBERS, RowsByVertex, World, call, combine, cpu, every_cpu, folds, map_of, number, rows,
 };
 use crate::error::ErrorKind;
 use crate::kernel::{Array, VertexMap, Vertices, eval};
 use crate::plan::{Expr, Fold, Function};
 use crate::storage::{Column, Type, Value};
 
-fn naive(map: &VertexMap) -> Rows {
+fn naive(map: &VertexMap) -> RowsByVertex {
     let [tables, absent] =
         [&map.tables, &map.absent].map(|tables| tables.iter().map(rows).collect::<Vec<_>>());
     let row = |&vertex: &u32| {

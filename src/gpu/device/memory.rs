@@ -43,7 +43,7 @@ impl Memory {
         Arc::new(Self { device, part_bytes, spares: Mutex::default(), transfers: Mutex::default() })
     }
 
-    /// An array that holds anything at first.
+    /// An array whose contents are unspecified at first.
     pub fn scratch(self: &Arc<Self>, scalar: Scalar, len: usize) -> Result<Arc<DeviceArray>> {
         self.array(scalar, len, true).map(Arc::new)
     }

@@ -16,7 +16,7 @@ use wgpu::{ErrorFilter, Features};
 
 use self::adapter::Candidate;
 pub use self::adapter::{DeviceInfo, devices};
-use self::choice::{Wanted, first_to_open};
+use self::choice::{Eligible, first_to_open};
 pub(super) use self::memory::{DeviceArray, Memory};
 pub(super) use self::program::Program;
 pub(crate) use self::transfer::Transfers;
@@ -57,14 +57,14 @@ impl Device {
 
     /// The best discrete GPU that works. `None` if the machine has none.
     pub fn discrete() -> Result<Option<Arc<Self>>> {
-        Self::choose(Wanted::Discrete, Candidate::open)
+        Self::choose(Eligible::Discrete, Candidate::open)
     }
 
     fn any(open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Arc<Self>> {
-        Self::choose(Wanted::Any, open)?.ok_or_else(|| failure("no GPU was found").with_help(driver_help()))
+        Self::choose(Eligible::Any, open)?.ok_or_else(|| failure("no GPU was found").with_help(driver_help()))
     }
 
-    fn choose(wanted: Wanted, open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Option<Arc<Self>>> {
+    fn choose(wanted: Eligible, open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Option<Arc<Self>>> {
         let open = |candidate: &Candidate| {
             let name = candidate.adapter.get_info().name;
             open(candidate).map_err(|error| {
@@ -103,7 +103,7 @@ impl Device {
         Ok(claimed.with(abilities))
     }
 
-    /// The same device, kept to these abilities.
+    /// The same device, restricted to these abilities.
     pub fn with(&self, abilities: Abilities) -> Arc<Self> {
         let (raw, queue, lost) = (self.raw.clone(), self.queue.clone(), self.lost.clone());
         Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() })

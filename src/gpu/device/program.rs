@@ -70,17 +70,17 @@ impl Program {
         Step { program: self, entry, groups: Groups::Fixed(groups) }
     }
 
-    /// For an entry point that steps through work for this many groups.
+    /// For an entry point with a grid-stride loop over the work of this many groups.
     pub fn striding(&self, entry: &'static str, groups: usize) -> Step<'_> {
         self.on_groups(entry, groups.min(MOST_GROUPS))
     }
 
-    /// For an entry point that steps through `items`, a thread to each.
+    /// For an entry point with a grid-stride loop over `items`, a thread for each.
     pub fn each(&self, entry: &'static str, items: usize) -> Step<'_> {
         self.striding(entry, items.div_ceil(GROUP))
     }
 
-    /// On as many groups as three words of `array` say, from position `at` on.
+    /// An indirect dispatch, whose size is the three words of `array` from position `at`.
     pub fn indirect<'a>(&'a self, entry: &'static str, array: &'a DeviceArray, at: usize) -> Step<'a> {
         Step { program: self, entry, groups: Groups::Stored(array, at) }
     }

@@ -12,7 +12,7 @@ use crate::storage::{Dictionary, Side};
 
 const DISCONNECTED: &str = "the pattern is not one connected piece of three or more vertices";
 
-/// Finds each clique of side 0 once. Its key names every variable that a match is credited to.
+/// A search that finds each clique of the first matrix once. A match is counted for each key variable.
 pub(super) fn clique_search(size: usize, by_vertex: bool) -> Search {
     // The second variable is the highest, and each later one is below all before it.
     let variable = |depth: usize| {

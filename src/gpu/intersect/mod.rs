@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::device::DeviceArray;
 use super::wgsl::{Scalar, Shader, template};
-use super::{Context, Gpu, Sweep, Work};
+use super::{Context, Gpu, Work, Workload};
 use crate::attempt::{Attempt, require};
 use crate::kernel::IntersectSteps;
 use crate::kernel::intersect::{Join, Matches};
@@ -25,7 +25,8 @@ struct Counts {
 
 impl IntersectSteps for Gpu {
     fn count_cliques(&self, graph: &Graph, size: usize, by_vertex: bool) -> Attempt<Matches> {
-        let work = if size == 3 && !by_vertex { Work::Edges(Sweep::Triangles, graph) } else { Work::Unknown };
+        let work =
+            if size == 3 && !by_vertex { Work::Edges(Workload::Triangles, graph) } else { Work::Unknown };
         self.attempt(work, |context| {
             let (ids, counts) = (&graph.ids, Counts::new(context, &graph.ids, by_vertex)?);
             if size > 3 {

@@ -1,15 +1,15 @@
-//! Buckets, and the plain frontier: a bucket that holds all that is pending.
+//! Delta-stepping, and Bellman-Ford as the case of one bucket that holds all pending vertices.
 
 use std::sync::Arc;
 
-use super::traversal::{Pace, Traversal};
-use super::{Findings, Problem};
+use super::traversal::{Schedule, Traversal};
+use super::{DeviceJob, Output};
 use crate::attempt::Attempt;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Buckets, Method};
 
-/// A round aims at one in this many of the graph's edges, and at no fewer than a group's worth.
+/// A round aims to relax one in this many of the graph's edges, and at least enough for a workgroup.
 const ROUNDS_PER_SWEEP: usize = 24;
 const FEWEST_ROUND_EDGES: usize = 256;
 const BINS: usize = 65;
@@ -23,7 +23,7 @@ pub(super) fn print(term: &Term, words: Words, method: &Method) -> Attempt<Shade
         shader.code(&format!(
             "fn state_of(word: Word) -> Word {{ return word; }}
 
-fn contribution(giver: u32, taker: u32, edge: u32, state: Word) -> Word {{
+fn contribution(src: u32, dst: u32, edge: u32, state: Word) -> Word {{
 {guards}    let sum = state + u32(weight(edge));
     ensure(sum <= {}u);
     return sum;
@@ -38,7 +38,7 @@ fn contribution(giver: u32, taker: u32, edge: u32, state: Word) -> Word {{
     Ok(shader)
 }
 
-pub(super) fn start(problem: &Problem, words: Words) -> Attempt<(Traversal, Findings)> {
+pub(super) fn start(problem: &DeviceJob, words: Words) -> Attempt<(Traversal, Output)> {
     let (memory, graph) = (&problem.context.memory, &problem.graph);
     let best_first = matches!(problem.job.method, Method::Buckets(_));
     let mut shader = print(&problem.term, words, problem.job.method)?;
@@ -53,13 +53,17 @@ pub(super) fn start(problem: &Problem, words: Words) -> Attempt<(Traversal, Find
     shader.updates("window", &window);
     shader.writes("cached_window", &window);
     shader.updates("bins", &memory.zeros(Scalar::U32, BINS)?);
-    let pace = if best_first { Pace::BestFirst } else { Pace::Push };
-    let set_up = [("reset", graph.vertices()), ("plant", problem.seeds.len)];
-    Ok((Traversal::start(problem, shader, pace, &set_up)?, Findings::Words(state)))
+    let schedule = if best_first { Schedule::BestFirst } else { Schedule::Push };
+    let set_up = [("reset", graph.vertices()), ("place_seeds", problem.seeds.len)];
+    Ok((Traversal::start(problem, shader, schedule, &set_up)?, Output::Words(state)))
 }
 
 /// The values of the final words.
-pub(super) fn decode(problem: &Problem, words: Words, state: &Arc<DeviceArray>) -> Attempt<Arc<DeviceArray>> {
+pub(super) fn decode(
+    problem: &DeviceJob,
+    words: Words,
+    state: &Arc<DeviceArray>,
+) -> Attempt<Arc<DeviceArray>> {
     let mut shader = words.shader();
     shader.code("fn vertex_word(vertex: u32) -> Word { return words(vertex); }");
     shader.reads("words", state);

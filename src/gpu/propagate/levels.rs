@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::traversal::{Pace, Traversal};
-use super::{Findings, Problem};
+use super::traversal::{Schedule, Traversal};
+use super::{DeviceJob, Output};
 use crate::attempt::{Attempt, OrDecline};
 use crate::error::Error;
 use crate::gpu::device::DeviceArray;
@@ -12,8 +12,8 @@ use crate::kernel::propagate::{Method, Progress};
 use crate::monitor::Monitor;
 use crate::plan::EdgeInput;
 
-/// How many rounds a search for parents runs between looks at the cancellation flag.
-const ROUNDS_PER_LOOK: u64 = 256;
+/// How many rounds a search for parents runs between checks for cancellation.
+const ROUNDS_PER_CHECK: u64 = 256;
 
 pub(super) fn print(term: &Term, words: Words) -> Attempt<Shader> {
     let mut shader = words.shader();
@@ -23,11 +23,11 @@ pub(super) fn print(term: &Term, words: Words) -> Attempt<Shader> {
 }
 
 pub(super) fn start(
-    problem: &Problem,
+    problem: &DeviceJob,
     words: Words,
     final_values: Option<&Arc<DeviceArray>>,
-) -> Attempt<(Traversal, Findings)> {
-    let Problem { context, graph, job, .. } = problem;
+) -> Attempt<(Traversal, Output)> {
+    let DeviceJob { context, graph, job, .. } = problem;
     let (memory, keeps_parents) = (&context.memory, job.propagate.parent.is_some());
     let mut shader = print(&problem.term, words)?;
     shader.code(template!("pack_bits"));
@@ -38,14 +38,14 @@ pub(super) fn start(
     // A pull does not know which weight goes with its edge, and is not worth a transpose.
     let (lightest, heaviest) = graph.facts.weight_range;
     let weights_matter = lightest != heaviest && job.edges.term.reads(EdgeInput::Weight);
-    let (pace, incoming) = match job.method {
+    let (schedule, incoming) = match job.method {
         // Each device would choose the direction for itself, and a cluster's must agree.
         Method::Levels { direction, .. }
             if !weights_matter && graph.incoming.is_at_hand() && job.own.is_none() =>
         {
-            (Pace::PushOrPull(direction.pull_edge_share), &graph.incoming)
+            (Schedule::PushOrPull(direction.pull_edge_share), &graph.incoming)
         }
-        _ => (Pace::Push, &graph.outgoing),
+        _ => (Schedule::Push, &graph.outgoing),
     };
     context.bind_rows(&mut shader, "incoming_", incoming.csr.get()?)?;
 
@@ -53,22 +53,21 @@ pub(super) fn start(
     let parents = memory.scratch(Scalar::U32, if keeps_parents { graph.vertices() } else { 0 })?;
     shader.writes("values", &values);
     shader.writes("parents", &parents);
-    let traversal = Traversal::start(problem, shader, pace, &[("plant", problem.seeds.len)])?;
-    Ok((traversal, Findings::Values { values, parents: keeps_parents.then_some(parents) }))
+    let traversal = Traversal::start(problem, shader, schedule, &[("place_seeds", problem.seeds.len)])?;
+    Ok((traversal, Output::Values { values, parents: keeps_parents.then_some(parents) }))
 }
 
 pub(super) fn find_parents(
-    problem: &Problem,
+    problem: &DeviceJob,
     words: Words,
     values: &Arc<DeviceArray>,
     monitor: &Monitor,
 ) -> Attempt<Arc<DeviceArray>> {
-    let (mut traversal, Findings::Values { parents: Some(parents), .. }) =
-        start(problem, words, Some(values))?
+    let (mut traversal, Output::Values { parents: Some(parents), .. }) = start(problem, words, Some(values))?
     else {
-        return Err(Error::internal("a search for parents kept none").into());
+        return Err(Error::internal("a search for parents cached none").into());
     };
-    while traversal.advance(problem.context, ROUNDS_PER_LOOK)?.or_decline("a value is out of range")?
+    while traversal.advance(problem.context, ROUNDS_PER_CHECK)?.or_decline("a value is out of range")?
         == Progress::Pending
     {
         monitor.check()?;

@@ -1,8 +1,8 @@
-//! Between the rounds of a traversal on a cluster, hands pending vertices to their owners.
+//! On a cluster, sends pending vertices to their owners between the rounds of a traversal.
 
 use std::sync::Arc;
 
-use super::{Findings, Rounds};
+use super::{Output, Rounds};
 use crate::attempt::Attempt;
 use crate::gpu::device::{DeviceArray, Program};
 use crate::gpu::wgsl::{Scalar, template};
@@ -11,11 +11,11 @@ use crate::storage::Bitmap;
 
 const OF_WORDS: &str = "fn word_of(vertex: u32) -> Word { return cached_words(vertex); }
 fn parent_of(vertex: u32) -> u32 { return 0u; }
-fn take_bid(giver: u32, taker: u32, word: Word) { offer(taker, word); }";
+fn take_bid(src: u32, dst: u32, word: Word) { relax(dst, word); }";
 
 const OF_LEVELS: &str = "fn word_of(vertex: u32) -> Word { return encode(values(vertex)); }
 fn parent_of(vertex: u32) -> u32 { return parents(select(0u, vertex, KEEPS_PARENTS)); }
-fn take_bid(giver: u32, taker: u32, word: Word) { if !is_reached(taker) { claim(giver, taker, word); } }";
+fn take_bid(src: u32, dst: u32, word: Word) { if !is_reached(dst) { claim(src, dst, word); } }";
 
 impl Rounds<'_> {
     /// Settled if no machine has a vertex pending.
@@ -55,7 +55,7 @@ impl Rounds<'_> {
     fn compile(&self, bids: &[Bid], own: &Bitmap) -> Attempt<(Program, Arc<DeviceArray>)> {
         let (context, mut shader) = (self.problem.context, self.traversal.shader.clone());
         let array = Arc::new(context.memory.upload(Scalar::U32, bids)?);
-        shader.code(if let Findings::Words(_) = self.findings { OF_WORDS } else { OF_LEVELS });
+        shader.code(if let Output::Words(_) = self.output { OF_WORDS } else { OF_LEVELS });
         shader.code(template!("bids"));
         shader.size("bids", bids.len());
         shader.writes("bids", &array);

@@ -15,7 +15,7 @@ use self::union_find::Components;
 use super::device::DeviceArray;
 use super::tables::{device_column, device_presence};
 use super::wgsl::{Kind, Shader, Term, Words, template};
-use super::{Context, Gpu, Sweep, Work};
+use super::{Context, Gpu, Work, Workload};
 use crate::attempt::{Attempt, require};
 use crate::error::Result;
 use crate::kernel::Vertices;
@@ -25,39 +25,39 @@ use crate::kernel::propagate::{
 use crate::plan::{Expr, Parent, Propagate};
 use crate::storage::Graph;
 
-/// A frontier that has not settled after this many rounds may never. The CPU can tell.
-const ROUNDS_BEFORE_DOUBT: u64 = 256;
+/// Bellman-Ford that has not settled after this many rounds may diverge. Only the CPU can detect that.
+const MOST_FRONTIER_ROUNDS: u64 = 256;
 
-/// A job, with what every method needs of it.
-struct Problem<'a> {
+/// A job, with the device's copies of what every method needs.
+struct DeviceJob<'a> {
     context: &'a Context,
     job: Job<'a>,
     term: Term<'a>,
-    /// With the edges in both directions if the job follows them so.
+    /// Symmetrized if the job follows edges both ways.
     graph: Graph,
     seeds: DeviceSeeds,
 }
 
-/// What a traversal leaves beside the set of vertices that it reached.
-enum Findings {
+/// What a traversal produces besides the set of vertices that it reached.
+enum Output {
     Values { values: Arc<DeviceArray>, parents: Option<Arc<DeviceArray>> },
     Words(Arc<DeviceArray>),
 }
 
 struct Rounds<'a> {
     gpu: &'a Gpu,
-    problem: Problem<'a>,
+    problem: DeviceJob<'a>,
     words: Words,
     traversal: Traversal,
-    findings: Findings,
+    output: Output,
 }
 
 impl PropagateSteps for Gpu {
     fn start_propagation<'a>(&'a self, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>> {
         let work = match job.method {
-            // It only pushes, and sends lists where the CPU sends bitmaps.
+            // On a cluster the GPU only pushes, and sends lists where the CPU sends bitmaps.
             Method::Levels { .. } if job.own.is_some() => Work::Unknown,
-            method => Work::Edges(sweep(method), job.edges.graph),
+            method => Work::Edges(workload(method), job.edges.graph),
         };
         self.attempt(work, |context| self.start(context, job))
     }
@@ -70,7 +70,7 @@ impl Gpu {
         require(!job.bounds.may_fail(), "the term may fail on an edge that no round tries")?;
         let words = words(job.propagate, job.domain, job.method)?;
         let seeds = DeviceSeeds::upload(context, job.seeds)?;
-        let mut problem = Problem { context, job, term, graph: graph.clone(), seeds };
+        let mut problem = DeviceJob { context, job, term, graph: graph.clone(), seeds };
         if *job.method == Method::UnionFind && term.is_total() {
             return Ok(Box::new(Components::start(self, problem, words)?));
         }
@@ -83,19 +83,19 @@ impl Gpu {
         if job.propagate.both_ways {
             problem.graph = graph.symmetrized()?;
         }
-        let (traversal, findings) = match job.method {
+        let (traversal, output) = match job.method {
             Method::Levels { .. } => levels::start(&problem, words, None)?,
             _ => buckets::start(&problem, words)?,
         };
-        Ok(Box::new(Rounds { gpu: self, problem, words, traversal, findings }))
+        Ok(Box::new(Rounds { gpu: self, problem, words, traversal, output }))
     }
 }
 
-pub(super) fn sweep(method: &Method) -> Sweep {
+pub(super) fn workload(method: &Method) -> Workload {
     match method {
-        Method::Levels { .. } => Sweep::Levels,
-        Method::UnionFind => Sweep::UnionFind,
-        Method::Buckets(_) | Method::Frontier { .. } => Sweep::Relaxation,
+        Method::Levels { .. } => Workload::Levels,
+        Method::UnionFind => Workload::UnionFind,
+        Method::Buckets(_) | Method::Frontier { .. } => Workload::Relaxation,
     }
 }
 
@@ -137,7 +137,7 @@ fn words(propagate: &Propagate, domain: &Domain, method: &Method) -> Attempt<Wor
     })
 }
 
-impl Problem<'_> {
+impl DeviceJob<'_> {
     /// Gives a traversal's shader the seeds, the outgoing edges and all that the term reads.
     fn bind(&self, shader: &mut Shader, words: Words) -> Attempt<()> {
         self.context.memory.device.abilities.admit(shader.text())?;
@@ -156,15 +156,15 @@ impl Rounds<'_> {
         };
         let may_diverge =
             progress == Progress::Pending && matches!(self.problem.job.method, Method::Frontier { .. });
-        require(!may_diverge || self.traversal.rounds < ROUNDS_BEFORE_DOUBT, "the values may never settle")?;
+        require(!may_diverge || self.traversal.rounds < MOST_FRONTIER_ROUNDS, "the values may never settle")?;
         Ok(progress)
     }
 
     fn table(&self) -> Attempt<Vertices> {
         let (problem, ids) = (&self.problem, &self.problem.graph.ids);
-        let (values, parents) = match &self.findings {
-            Findings::Values { values, parents } => (values.clone(), parents.clone()),
-            Findings::Words(words) => {
+        let (values, parents) = match &self.output {
+            Output::Values { values, parents } => (values.clone(), parents.clone()),
+            Output::Words(words) => {
                 let values = buckets::decode(problem, self.words, words)?;
                 let wants_parents = problem.job.propagate.parent.is_some();
                 let parents = wants_parents

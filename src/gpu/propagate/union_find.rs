@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Problem;
+use super::DeviceJob;
 use crate::attempt::{Attempt, Exit};
 use crate::error::Result;
 use crate::gpu::Gpu;
@@ -18,10 +18,10 @@ fn join_links(thread: Thread) {
     }
 }";
 
-/// Linking has no direction, so one side of the graph will do.
+/// Linking is undirected, so the out-edges are enough.
 pub(super) struct Components<'a> {
     gpu: &'a Gpu,
-    problem: Problem<'a>,
+    problem: DeviceJob<'a>,
     words: Words,
     /// Each vertex's parent, and in the end its root.
     leaders: Arc<DeviceArray>,
@@ -29,8 +29,8 @@ pub(super) struct Components<'a> {
 }
 
 impl<'a> Components<'a> {
-    /// Puts each vertex under its first neighbour.
-    pub fn start(gpu: &'a Gpu, problem: Problem<'a>, words: Words) -> Attempt<Self> {
+    /// Links each vertex to its first neighbour.
+    pub fn start(gpu: &'a Gpu, problem: DeviceJob<'a>, words: Words) -> Attempt<Self> {
         let scratch = |len| problem.context.memory.scratch(Scalar::U32, len);
         let (leaders, largest) = (scratch(problem.graph.vertices())?, scratch(1)?);
         let components = Self { gpu, problem, words, leaders, largest };
@@ -51,7 +51,7 @@ impl<'a> Components<'a> {
 
     /// Runs entry points that step through the vertices, or through fewer items.
     fn run(&self, mut shader: Shader, entries: &[&'static str]) -> Attempt<()> {
-        let Problem { context, graph, .. } = &self.problem;
+        let DeviceJob { context, graph, .. } = &self.problem;
         context.bind_rows(&mut shader, "", graph.outgoing.csr.get()?)?;
         let with_items = |&entry| (entry, if entry == "find_largest" { 1 } else { graph.vertices() });
         context.run(shader, &graph.ids, &Vec::from_iter(entries.iter().map(with_items)))
@@ -59,7 +59,7 @@ impl<'a> Components<'a> {
 
     /// Runs `sampling`, which finds the largest tree, and then links all that lies outside that.
     fn link(&self, sampling: &[&'static str]) -> Attempt<()> {
-        let (Problem { context, graph, .. }, mut shader) = (&self.problem, self.shader());
+        let (DeviceJob { context, graph, .. }, mut shader) = (&self.problem, self.shader());
         self.run(shader.clone(), sampling)?;
         shader.code(template!("each_edge"));
         context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, &self.gpu.monitor)?;
@@ -99,7 +99,7 @@ impl<'a> Components<'a> {
         problem.seeds.bind(&mut shader, *words)?;
         shader.reads("leaders", leaders);
         shader.updates("words", &best);
-        context.run(shader, ids, &[("reset", ids.len()), ("plant", problem.seeds.len)])?;
+        context.run(shader, ids, &[("reset", ids.len()), ("place_seeds", problem.seeds.len)])?;
 
         let mut shader = words.shader();
         shader.code("fn vertex_word(vertex: u32) -> Word { return words(leaders(vertex)); }");

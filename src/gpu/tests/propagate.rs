@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{assert_agrees, cramped_gpu, gpu};
-use crate::cpu::fixtures::{Rows, World, call, cpu, graph_of, number, rows};
+use crate::cpu::fixtures::{RowsByVertex, World, call, cpu, graph_of, number, rows};
 use crate::error::Result;
 use crate::kernel::propagate::Seeds;
 use crate::kernel::{Array, Edges, Kernels, Ran, Vertices};
@@ -68,7 +68,7 @@ fn levels_agree_on_split_arrays() {
 }
 
 #[test]
-fn a_pull_finds_a_giver_at_the_end_of_a_long_row() {
+fn a_pull_finds_a_source_at_the_end_of_a_long_row() {
     let Some(gpu) = gpu() else { return };
     // The last vertex has nearly all edges. Vertices 1 and 2 first list many that nothing reaches.
     let edges = (10..100)
@@ -127,7 +127,7 @@ fn parents_form_a_tree_of_best_paths_over_zero_weights() {
         };
         assert_agrees(&gpu, "gpu", |kernels| run(kernels, graph, &rule, &seeds), values);
 
-        let found: Rows = rows(&run(&gpu, graph, &rule, &seeds).unwrap().value);
+        let found: RowsByVertex = rows(&run(&gpu, graph, &rule, &seeds).unwrap().value);
         let parents = BTreeMap::from_iter(
             found.iter().map(|(&vertex, row)| (vertex, graph.ids.code_of(&row[1]).unwrap())),
         );

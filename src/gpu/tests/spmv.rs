@@ -73,7 +73,7 @@ fn a_float_sum_into_a_hub_stays_accurate() {
 }
 
 #[test]
-fn blocks_agree_beyond_the_first_window_of_givers() {
+fn blocks_agree_beyond_the_first_window_of_sources() {
     const VERTICES: u32 = (1 << 20) + 500;
     let Some(gpu) = gpu() else { return };
     let (ids, _) = Dictionary::encode(&[Column::Long((0..i64::from(VERTICES)).collect())]).unwrap();

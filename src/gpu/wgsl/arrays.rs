@@ -35,7 +35,7 @@ impl Binding {
                 "@group(0) @binding({binding}) var<storage, {mode}> {name}_part_{part}: array<{item}>;\n"
             );
         }
-        let mut offer = |function: String, signature: &str, statement: &str| {
+        let mut define = |function: String, signature: &str, statement: &str| {
             if calls(code, &function) {
                 let signature = signature.replace("ITEM", &scalar.to_string());
                 text += &format!("fn {function}{signature} {{ {} }}\n", self.in_its_part(statement));
@@ -43,17 +43,17 @@ impl Binding {
         };
         let (get, set) = ("(at: u32) -> ITEM", "(at: u32, item: ITEM)");
         if self.access != Access::Atomic {
-            offer(name.clone(), get, "return PLACE;");
-            offer(format!("set_{name}"), set, "PLACE = item; return;");
+            define(name.clone(), get, "return PLACE;");
+            define(format!("set_{name}"), set, "PLACE = item; return;");
             return text;
         }
-        offer(name.clone(), get, "return atomicLoad(&PLACE);");
-        offer(format!("set_{name}"), set, "atomicStore(&PLACE, item); return;");
+        define(name.clone(), get, "return atomicLoad(&PLACE);");
+        define(format!("set_{name}"), set, "atomicStore(&PLACE, item); return;");
         for (suffix, operation) in [("min", "atomicMin"), ("or", "atomicOr"), ("add", "atomicAdd")] {
             let statement = format!("return {operation}(&PLACE, item);");
-            offer(format!("{name}_{suffix}"), "(at: u32, item: ITEM) -> ITEM", &statement);
+            define(format!("{name}_{suffix}"), "(at: u32, item: ITEM) -> ITEM", &statement);
         }
-        offer(
+        define(
             format!("{name}_replace"),
             "(at: u32, expected: ITEM, item: ITEM) -> Replacement",
             "let was = atomicCompareExchangeWeak(&PLACE, expected, item); return Replacement(was.old_value, was.exchanged);",

@@ -223,7 +223,7 @@ impl<'a> Printer<'a> {
         Ok(format!("({} {operator} {high})", ordered(&a, kind)))
     }
 
-    /// The checks are a little stricter than they need be. The CPU judges what they refuse.
+    /// The checks are a little stricter than they need be. If one fails, the CPU does the call.
     fn cast(&mut self, expr: &Expr, to: Kind, exactly: bool) -> Attempt<String> {
         let from = Kind::of(&expr.ty())?;
         let value = self.named(expr, from)?;

@@ -36,21 +36,21 @@ impl<'a> Term<'a> {
         self.term.value.as_ref().map(|value| Operand::kind_of(value, &variables)).transpose()
     }
 
-    /// Adds `contribution(giver, taker, edge)`, which gives a word, or `NOTHING` for an edge that
-    /// does not count. A propagation's also takes the giver's `state`.
+    /// Adds `contribution(src, dst, edge)`, which gives a word, or `NOTHING` for an edge that does not count.
+    /// A propagation's also takes the source's `state`. WGSL reserves the name `target`.
     pub fn print(&self, shader: &mut Shader, words: Words, has_state: bool) -> Attempt<()> {
         let variables = |variable, ty: &Type| self.operand(variable, ty, words.kind());
         let mut printer = Printer::new(shader, &variables, self.ids);
         printer.guard(&self.presence_tests(), self.term.filter.as_ref(), "NOTHING")?;
         printer.return_word(self.term.value.as_ref(), words)?;
         let state = if has_state { ", state: Item" } else { "" };
-        printer.finish(&format!("contribution(giver: u32, taker: u32, edge: u32{state}) -> Word"));
+        printer.finish(&format!("contribution(src: u32, dst: u32, edge: u32{state}) -> Word"));
         Ok(())
     }
 
     pub fn presence_tests(&self) -> Vec<String> {
         let test = |table: Option<_>, name| presence_test(name, table?, name);
-        [test(self.source, "giver"), test(self.target, "taker")].into_iter().flatten().collect()
+        [test(self.source, "src"), test(self.target, "dst")].into_iter().flatten().collect()
     }
 
     fn operand(&self, variable: usize, ty: &Type, state: Option<Kind>) -> Attempt<Operand> {
@@ -66,10 +66,10 @@ impl<'a> Term<'a> {
             EdgeInput::Weight => {
                 Kind::of(ty).map(|kind| Operand::Code(format!("{kind}(weight(edge))"), kind))
             }
-            EdgeInput::SourceId => Ok(Operand::Code("giver".into(), Kind::Vertex)),
-            EdgeInput::TargetId => Ok(Operand::Code("taker".into(), Kind::Vertex)),
-            EdgeInput::Source(index) => column(self.source, "giver", index),
-            EdgeInput::Target(index) => column(self.target, "taker", index),
+            EdgeInput::SourceId => Ok(Operand::Code("src".into(), Kind::Vertex)),
+            EdgeInput::TargetId => Ok(Operand::Code("dst".into(), Kind::Vertex)),
+            EdgeInput::Source(index) => column(self.source, "src", index),
+            EdgeInput::Target(index) => column(self.target, "dst", index),
         }
     }
 }

@@ -21,10 +21,10 @@ pub(crate) struct Clique {
     pub matches_each: u64,
 }
 
-/// A triangle that is counted by two of its variables, and so for each edge.
+/// A triangle grouped by two of its variables, which counts each edge's support.
 #[derive(Clone, Copy)]
-pub(crate) struct Sides {
-    /// The matches that one triangle gives to a side with its lesser id first, and with it last.
+pub(crate) struct EdgeSupport {
+    /// The matches that one triangle gives to an edge with its lesser id first, and with it last.
     matches_each: [u64; 2],
 }
 
@@ -44,7 +44,7 @@ impl Clique {
     }
 }
 
-impl Sides {
+impl EdgeSupport {
     pub fn recognize(pattern: &Intersect, graphs: &[Graph]) -> Option<Self> {
         let (&[first, second], 3) = (&pattern.group_by[..], pattern.variables) else { return None };
         let lesser = order_of_clique(pattern, graphs)?;
@@ -54,7 +54,7 @@ impl Sides {
                     (variable == low) == (at == a) && (variable == high) == (at == b)
                 })
             };
-            // Otherwise a side's share depends on where the third id falls.
+            // Otherwise an edge's share depends on where the third id falls.
             pairs(3).all(|places| with_places(places) == with_places((0, 1))).then(|| with_places((0, 1)))
         };
         Some(Self { matches_each: [matches(first, second)?, matches(second, first)?] })
@@ -101,7 +101,7 @@ fn lesser_variables(pattern: &Intersect) -> Vec<usize> {
     lesser
 }
 
-/// The ways to line the variables up, each after its lesser ones and in a place that it may take.
+/// Counts the linear extensions of `lesser` in which each variable has a position that it may take.
 fn count_orders(lesser: &[usize], may_take: impl Fn(usize, usize) -> bool) -> u64 {
     let mut orders = vec![0; 1 << lesser.len()];
     orders[0] = 1;

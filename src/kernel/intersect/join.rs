@@ -13,7 +13,7 @@ const MOST_SPLIT: usize = 4;
 /// Searches that together find each match of a pattern once.
 pub(crate) struct Join {
     pub ids: Arc<Dictionary>,
-    /// The distinct sides that the searches read.
+    /// The distinct matrices, each in one direction, that the searches read.
     pub sides: Vec<Arc<Side>>,
     pub searches: Vec<Search>,
     /// The number of columns in a key. If there are several, no two searches find the same key,
@@ -21,7 +21,7 @@ pub(crate) struct Join {
     pub key_width: usize,
 }
 
-/// Binds variables one after another. They are named by depth, their place in that order.
+/// Binds the variables one after another. A variable is named by its depth, its position in that order.
 #[derive(PartialEq)]
 pub(crate) struct Search {
     pub variables: Vec<Variable>,
@@ -34,14 +34,14 @@ pub(crate) struct Search {
 /// What a vertex must satisfy to be bound at one depth.
 #[derive(PartialEq)]
 pub(crate) struct Variable {
-    /// Each compares it with the vertex at a depth that is not greater. Sorted, without repeats.
+    /// Each compares it with the vertex at this or an earlier depth. Sorted, without repeats.
     pub tests: Vec<(usize, Test)>,
 }
 
 /// How a candidate must relate to another vertex.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Test {
-    /// It is in the other's row of this side.
+    /// It is in the other vertex's row of the matrix with this index in [`Join::sides`].
     InRow(usize),
     Differs,
     IdBelow,
@@ -155,7 +155,7 @@ impl Variable {
         Self { tests }
     }
 
-    /// The earlier depths, and the sides, whose rows must hold this variable when it is at `depth`.
+    /// The depth and matrix of each earlier vertex whose row must hold this variable, which is at `depth`.
     pub fn rows(&self, depth: usize) -> impl Iterator<Item = (usize, usize)> {
         self.tests.iter().filter_map(move |&(other, test)| match test {
             Test::InRow(side) if other < depth => Some((other, side)),
@@ -164,7 +164,7 @@ impl Variable {
     }
 }
 
-/// Starts in the key, and goes on to the variable that is tied to most of those before it.
+/// Starts with a key variable, and then always takes the one with the most edges to those before it.
 fn binding_order(pattern: &Intersect) -> Vec<usize> {
     let mut order = Vec::new();
     let merit = |variable: usize, order: &[usize]| {
@@ -184,7 +184,7 @@ fn binding_order(pattern: &Intersect) -> Vec<usize> {
     order
 }
 
-/// Where each item stands in a permutation.
+/// The inverse of a permutation.
 fn places(order: &[usize]) -> Vec<usize> {
     let mut places = vec![0; order.len()];
     for (place, &item) in order.iter().enumerate() {

@@ -1,22 +1,22 @@
 //! Cyclic joins of matrices: triangles, cliques and any other small pattern.
 //!
-//! A pattern that is a clique of one symmetric relation is counted once per vertex set, in stored
-//! order, and scaled. So is a triangle that lies within such a relation, by the [`Roles`] of its edges.
-//! Every other pattern is searched by a worst-case optimal join.
+//! A pattern that is a clique of one symmetric relation is counted once per vertex set, in stored order, and
+//! scaled. A triangle within such a relation is also found once: see [`LabelledTriangles`]. Every other
+//! pattern is searched by a worst-case optimal join.
 
 mod clique;
 mod join;
+mod labelled;
 #[cfg(feature = "cluster")]
 mod partitioned;
-mod roles;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(crate) use self::clique::{Clique, Sides};
+pub(crate) use self::clique::{Clique, EdgeSupport};
 pub(crate) use self::join::{Join, Search, Test, Variable};
-pub(crate) use self::roles::{Roles, Trait};
+pub(crate) use self::labelled::{Label, LabelledTriangles};
 use super::{Done, Kernels, Ran, coded};
 use crate::attempt::{Attempt, decline, settle};
 use crate::error::{Error, Result};
@@ -42,8 +42,8 @@ pub(crate) trait IntersectSteps {
 
 /// The triangle patterns that have a quicker method than the general join.
 pub(crate) enum Triangles<'a> {
-    ByEdge(&'a Graph, Sides),
-    Labelled(Box<Roles>),
+    ByEdge(&'a Graph, EdgeSupport),
+    Labelled(Box<LabelledTriangles>),
     /// See [`Kernels::triangles_through`].
     #[cfg(feature = "cluster")]
     Through {
@@ -65,10 +65,9 @@ pub(crate) enum Matches {
 }
 
 impl Kernels {
-    /// A coded column for each `group_by` variable, then a long count, which is never zero.
+    /// A dictionary-encoded column for each `group_by` variable, then a long count, which is never zero.
     ///
-    /// There is a graph for each edge of the pattern. They share one dictionary and have no
-    /// parallel edges.
+    /// There is a graph for each edge of the pattern. They share one dictionary and have no parallel edges.
     pub fn intersect(&self, pattern: &Intersect, graphs: &[Graph], limits: &Limits) -> Result<Ran<Batch>> {
         let graph = graphs.first().ok_or_else(|| Error::internal("a pattern has no edge"))?;
         if let Some(Clique { size, by_vertex, matches_each }) = Clique::recognize(pattern, graphs) {
@@ -77,9 +76,9 @@ impl Kernels {
                 Ok(Done { value: cliques.rows(&graph.ids, matches_each)?, method: "cliques" })
             });
         }
-        let triangles = match Sides::recognize(pattern, graphs) {
-            Some(sides) => Some(Triangles::ByEdge(graph, sides)),
-            None => Roles::recognize(pattern, graphs).map(Box::new).map(Triangles::Labelled),
+        let triangles = match EdgeSupport::recognize(pattern, graphs) {
+            Some(support) => Some(Triangles::ByEdge(graph, support)),
+            None => LabelledTriangles::recognize(pattern, graphs).map(Box::new).map(Triangles::Labelled),
         };
         self.count_matches(triangles, &Join::new(pattern, graphs), limits)
     }

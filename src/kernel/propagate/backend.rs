@@ -15,20 +15,19 @@ pub(crate) struct Job<'a> {
     /// source is always the end that passes its value on.
     pub backwards: Option<&'a Graph>,
     pub propagate: &'a Propagate,
-    /// Never empty. Their values are plain numbers, or coded if the domain is [`Domain::Ids`].
+    /// Never empty. Their values are plain numbers, or dictionary codes if the domain is [`Domain::Ids`].
     pub seeds: &'a Seeds,
     pub domain: &'a Domain,
     pub method: &'a Method,
     pub bounds: &'a Bounds<'a>,
-    /// On a cluster, the vertices whose rows are here. Both sides of the graph have only those,
-    /// and its facts are the whole graph's.
+    /// On a cluster, this machine's vertices. The graph has only their rows, but the whole graph's facts.
     pub own: Option<&'a Bitmap>,
 }
 
 /// The values that vertices take.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Domain {
-    /// None: a vertex is reached or not.
+    /// No values: a vertex is reached or not.
     Reached,
     Numbers(Type),
     /// Vertex ids of this type, held as codes and ordered by `Dictionary::ranks`.
@@ -52,22 +51,21 @@ pub(crate) trait PropagateSteps {
 
 /// The state of one propagation, wherever it lives.
 pub(crate) trait Propagation {
-    /// Runs up to `rounds` rounds under the job's method, without reporting in between.
+    /// Runs up to `rounds` rounds of the job's method. A round relaxes the edges of one frontier.
     ///
-    /// A round offers the values of one frontier along its edges. Union-find needs only one.
-    /// With `merge`, all machines are settled together, and a failure of the hook is passed on.
+    /// Union-find needs only one. On a cluster, all machines settle together.
     fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop>;
 
-    /// Looks for a vertex that descends from itself, by the edges that last improved each value.
-    /// Asked only of a [`Method::Frontier`] whose term only adds.
+    /// Looks for a cycle among the edges that last improved each value, such as a negative cycle. It is
+    /// called only for a [`Method::Frontier`] whose term only adds.
     fn find_cycle(&mut self, _among: Among, _merge: Option<&dyn Merge>) -> Result<Option<Gain>> {
         Ok(None)
     }
 
     /// The reached vertices, with their value if any, and then their parent if any.
     ///
-    /// An edge that overflows counts for nothing during the rounds, and is judged here on its
-    /// source's final value. If [`Bounds::may_fail`], so is every edge that the rounds left out.
+    /// An edge that overflows is ignored during the rounds, and checked here on its source's final value. If
+    /// [`Bounds::may_fail`], so is every edge that the rounds skipped.
     fn finish(self: Box<Self>) -> Result<Vertices, Stop>;
 }
 
@@ -78,7 +76,7 @@ pub(crate) enum Among {
     All,
 }
 
-/// What is known of the gain that a value has made round a cycle.
+/// Whether a value has truly improved by going round a cycle.
 #[derive(Clone, Copy)]
 pub(crate) enum Gain {
     Exact,

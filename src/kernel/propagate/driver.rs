@@ -1,4 +1,4 @@
-//! Gathers the evidence for a method, and runs its rounds on a back end.
+//! Chooses a method, and runs its rounds on a back end.
 
 use super::choose::{Evidence, SeedValues};
 use super::{
@@ -11,7 +11,7 @@ use crate::plan::{EdgeInput, Expr, Propagate};
 use crate::storage::{Column, Facts, Graph, with_number};
 
 const FIRST_BATCH: u64 = 16;
-/// Bounds the time between looks at the cancellation flag.
+/// Bounds the time between checks for cancellation.
 const LONGEST_BATCH: u64 = 1 << 12;
 /// A term of unknown algebra may go round a cycle many times and still settle.
 const EXTRA_ROUNDS: u64 = 1 << 12;
@@ -31,11 +31,10 @@ pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
 }
 
 impl Kernels {
-    /// The vertices that the seeds reach, with their value if any, and then their parent if any.
-    /// A parent is coded, and a seed that nothing improves is its own.
-    /// `None` if that is [undecided](Stop::Undecided).
+    /// The vertices that the seeds reach, with their value if any, and then their parent if any. A seed that
+    /// nothing improves is its own parent. `None` if that is [undecided](Stop::Undecided).
     ///
-    /// With `merge`, the result is right only for this machine's own vertices.
+    /// On a cluster, the result is right only for this machine's own vertices.
     pub fn propagate(
         &self,
         edges: &Edges,
@@ -194,7 +193,7 @@ fn no_rows(job: Job) -> Option<Vertices> {
     Vertices::scatter(ids.clone(), &[], &value.into_iter().chain(parent).collect::<Vec<_>>())
 }
 
-/// From a sample. The range alone would let one outlier set the bucket width.
+/// The median of a sample. Using the range would let one outlier set the bucket width.
 fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
     let median = |mut sample: Vec<f64>| {
         sample.sort_unstable_by(f64::total_cmp);
@@ -206,7 +205,7 @@ fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
         (0..samples).map(|sample| weights.get_f64(entries * (2 * sample + 1) / (2 * samples))).collect(),
     );
     let Some(merge) = merge else { return Ok(own.unwrap_or(1.0)) };
-    // A machine with no edges has no say.
+    // A machine with no edges sends NaN, which is ignored.
     let all = merge.poll(own.unwrap_or(f64::NAN).to_bits())?.into_iter().map(f64::from_bits);
     Ok(median(all.filter(|weight| !weight.is_nan()).collect()).unwrap_or(1.0))
 }

@@ -1,15 +1,15 @@
-//! The hook between the steps of a propagation that several machines share.
+//! The communication between the machines of a cluster that share a propagation.
 //!
-//! Each machine has the rows of its own vertices, all the seeds, and room for every vertex's value.
-//! It runs a step on its rows as a single machine would, and then merges what the step found.
+//! Each machine has the rows of its own vertices, all the seeds, and a slot for every vertex's value. It runs
+//! a step on its rows as a single machine would, and then exchanges what the step found.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::Result;
 use crate::storage::Bitmap;
 
-/// All machines make the same calls in the same order. Once one of them has stopped early and
-/// called [`all_finish`](Self::all_finish), the call that the others are making fails.
+/// Collective operations: all machines make the same calls in the same order. Once one of them has stopped
+/// early and called [`all_finish`](Self::all_finish), the call that the others are making fails.
 pub(crate) trait Merge {
     /// The vertices whose rows this machine has.
     fn own(&self) -> &Bitmap;
@@ -18,26 +18,26 @@ pub(crate) trait Merge {
     /// its work. A failure of any machine's own is a failure everywhere.
     fn all_finish(&self, has_finished: Result<bool>) -> Result<bool>;
 
-    /// Every machine's answer.
+    /// Every machine's `value`.
     fn poll(&self, answer: u64) -> Result<Vec<u64>>;
 
-    /// Sends each bid to the owner of its target. Gives those that arrive, and the nearest outlook.
+    /// Sends each message to the owner of its target. Gives those that arrive, and the combined status.
     fn deliver(&self, bids: Vec<Bid>, outlook: Outlook) -> Result<(Vec<Bid>, Outlook)>;
 
     /// This machine's vertices among those that any has found.
     fn to_owners(&self, found: Level) -> Result<Level>;
 
-    /// The union of all machines' own vertices of a level, and the sum of their `edges`.
+    /// The union of all machines' `own` vertices, and the sum of their `edges`.
     fn to_all(&self, own: Level, edges: u64) -> Result<(Level, u64)>;
 
     /// Replaces each entry of a vertex array by that of the vertex's owner.
     fn splice(&self, array: &mut [u32]) -> Result<()>;
 
-    /// The other machines' lists of vertices, end to end.
+    /// Sends `vertices` to every other machine, and gives their lists, concatenated.
     fn swap(&self, vertices: Vec<u32>) -> Result<Vec<u32>>;
 }
 
-/// A value for another machine's vertex, in the back end's own coding. The least key is the best.
+/// A relaxation of another machine's vertex. The key is in the back end's own encoding, and the least wins.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Bid {
@@ -47,15 +47,15 @@ pub(crate) struct Bid {
     pub source: u32,
 }
 
-/// What lies ahead of a machine. Over several machines, the nearest counts, and edges add up.
+/// A machine's progress. Machines combine it by taking the least bucket and bound, and adding the edges.
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Outlook {
-    /// The first bucket in which a vertex waits.
+    /// The first bucket that is not empty.
     pub bucket: Option<u64>,
-    /// A key beyond which offers have been left out.
+    /// The key beyond which relaxations have been pruned.
     pub horizon: Option<u64>,
-    /// Those that it has pushed since the last delivery.
+    /// The edges relaxed since the last exchange.
     pub edges: u64,
 }
 

@@ -10,11 +10,11 @@ pub(crate) enum Method {
         ladder: Option<Ladder>,
         direction: Direction,
     },
-    /// No step improves a value, so vertices are taken best first, a bucket at a time.
+    /// Delta-stepping: no edge improves a value, so vertices are taken best first, a bucket at a time.
     Buckets(Buckets),
     /// Values pass unchanged along a symmetric relation: each component takes its best seed's.
     UnionFind,
-    /// Each round takes every vertex that the last one improved.
+    /// Bellman-Ford: each round takes every vertex that the last one improved.
     Frontier {
         /// The term may not be monotone, so a round must read only the last round's values.
         synchronous: bool,
@@ -25,7 +25,7 @@ pub(crate) enum Method {
 /// What it means if going round a cycle improves a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cycles {
-    /// The term says so, and the values may yet settle.
+    /// The term does more than add, so the values may yet settle.
     Unknown,
     /// The term only adds, and exactly, so the cycle improves for ever.
     Diverge,

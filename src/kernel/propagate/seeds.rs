@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::storage::{Buffer, Codes, Column};
 
-/// Vertices, with values if the term has one: numbers, or ids coded by the graph's dictionary.
+/// Vertices, with values if the term has one: numbers, or codes of the graph's dictionary.
 #[derive(Clone)]
 pub(crate) enum Seeds {
     /// The vertices are distinct.

@@ -13,8 +13,8 @@ pub(crate) use resident::Resident;
 use crate::error::Result;
 use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Dictionary, Type, Value};
 
-/// At most one row for each vertex. Every array has an entry for every vertex; those of absent
-/// vertices are junk, which must never cause an error or be decoded.
+/// At most one row for each vertex. Every array has an entry for every vertex. Those of absent vertices are
+/// arbitrary, and must never cause an error or be decoded.
 #[derive(Clone)]
 pub(crate) struct Vertices {
     pub ids: Arc<Dictionary>,
@@ -29,7 +29,7 @@ pub(crate) enum Presence {
     Marked(Resident<Bitmap>),
 }
 
-/// A value for each vertex: a number, a bool, or a vertex coded by the table's own dictionary.
+/// A value for each vertex: a number, a bool, or a code of the table's own dictionary.
 #[derive(Clone)]
 pub(crate) enum Array {
     Constant(Value),

@@ -10,8 +10,8 @@ use crate::parallel::ROWS_PER_TASK;
 use crate::storage::{Bitmap, Codes, Column, Dictionary, Number, large_vec, with_number, zeroed_vec};
 
 impl Vertices {
-    /// Puts row `i` of `columns` at vertex `codes[i]`. Gives `None` if a code repeats or is no
-    /// vertex, or if a column cannot be an [`Array`].
+    /// Puts row `i` of `columns` at vertex `codes[i]`. Gives `None` if a code repeats or is out of range, or
+    /// if a column cannot be an [`Array`].
     pub fn scatter(ids: Arc<Dictionary>, codes: &[u32], columns: &[Column]) -> Option<Self> {
         let vertices = ids.len();
         let fits = |column: &Column| match column {
@@ -47,15 +47,15 @@ impl Vertices {
         let row_of = |slot: AtomicU32| slot.into_inner().saturating_sub(1);
         let rows: Vec<u32> = slots.into_par_iter().with_min_len(ROWS_PER_TASK).map(row_of).collect();
         let array = |column: &Column| match column.len() {
-            0 => Array::from(Self::junk(column, vertices)),
+            0 => Array::from(Self::filler(column, vertices)),
             _ => Array::from(column.take(&rows)),
         };
         let present = if codes.len() == vertices { Presence::All } else { present.into() };
         Some(Self { ids, present, columns: columns.iter().map(array).collect() })
     }
 
-    /// A column of the same kind as `like`, for vertices that are all absent.
-    fn junk(like: &Column, vertices: usize) -> Column {
+    /// A placeholder column of the same kind as `like`, for vertices that are all absent.
+    fn filler(like: &Column, vertices: usize) -> Column {
         match like {
             Column::Coded(coded) => coded.with_codes(Codes::Run(0..vertices as u32)),
             plain => with_number!(

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::super::arrays::{VERTICES_PER_TASK, WORDS_PER_TASK, unshared};
-use super::super::coding::Coding;
+use super::super::codec::KeyCodec;
 use super::super::values::Values;
-use super::{Partition, VERTICES_PER_TURN};
+use super::{Partition, VERTICES_PER_CHUNK};
 use crate::cpu::forest::Forest;
 use crate::cpu::presence;
 use crate::error::Result;
@@ -24,40 +24,44 @@ pub(super) fn labelled(
     parents: Vec<AtomicU32>,
     partition: &Partition,
 ) -> Result<Vertices> {
-    let (ids, coding) = (&job.edges.graph.ids, Coding::of(job));
+    let (ids, codec) = (&job.edges.graph.ids, KeyCodec::of(job));
     let forest = Forest(&parents);
     let giant = partition.giant.map(|giant| forest.root(giant));
     let is_in_giant = |vertex: &u32| Some(forest.root(*vertex)) == giant;
     if are_own_ids(job)? {
         let mut by_id = ids.ascending().iter().copied();
-        let (winner, flip) = match job.propagate.extreme {
+        let (best_member, flip) = match job.propagate.extreme {
             Extreme::Min => (giant.and_then(|_| by_id.find(is_in_giant)), 0),
             Extreme::Max => (giant.and_then(|_| by_id.rfind(is_in_giant)), u32::MAX),
         };
         let ranks = &ids.ranks()[..];
-        let winners = winners(parents, partition, winner, &|vertex| (ranks[vertex as usize] ^ flip).into());
-        return Ok(Vertices::of_all(ids, coded(winners, ids, coding.ty)));
+        let best_members =
+            best_members(parents, partition, best_member, &|vertex| (ranks[vertex as usize] ^ flip).into());
+        return Ok(Vertices::of_all(ids, coded(best_members, ids, codec.ty)));
     }
 
-    let seeds = Values::new(simd, coding, None)?;
-    seeds.sow(job.seeds, |_, _| {})?;
-    let standing = |vertex: u32| if seeds.is_reached(vertex) { seeds.key(vertex).into() } else { u128::MAX };
+    let seeds = Values::new(simd, codec, None)?;
+    seeds.seed(job.seeds, |_, _| {})?;
+    let key_of = |vertex: u32| if seeds.is_reached(vertex) { seeds.key(vertex).into() } else { u128::MAX };
     let vertices = (0..ids.len() as u32).into_par_iter().with_min_len(VERTICES_PER_TASK);
-    let winner = vertices.filter(is_in_giant).min_by_key(|&vertex| standing(vertex));
-    let winners = winners(parents, partition, winner, &standing);
+    let best_member = vertices.filter(is_in_giant).min_by_key(|&vertex| key_of(vertex));
+    let best_members = best_members(parents, partition, best_member, &key_of);
     let Vertices { present, columns, .. } = seeds.into_vertices(simd)?;
     let present = present.bitmap()?.map_or(Presence::All, |seeded| {
-        let word = |winners: &[u32]| {
-            winners.iter().rfold(0, |word, &winner| word << 1 | u64::from(seeded.contains(winner as usize)))
+        let word = |best_members: &[u32]| {
+            best_members
+                .iter()
+                .rfold(0, |word, &best_member| word << 1 | u64::from(seeded.contains(best_member as usize)))
         };
-        let words: Vec<u64> = winners.par_chunks(64).with_min_len(WORDS_PER_TASK).map(word).collect();
+        let words: Vec<u64> = best_members.par_chunks(64).with_min_len(WORDS_PER_TASK).map(word).collect();
         presence::of(Bitmap { words: words.into() }, ids.len())
     });
-    let columns = columns.iter().map(|values| Ok(values.take(&winners)?.into())).collect::<Result<_>>()?;
+    let columns =
+        columns.iter().map(|values| Ok(values.take(&best_members)?.into())).collect::<Result<_>>()?;
     Ok(Vertices { ids: ids.clone(), present, columns })
 }
 
-/// Whether every vertex starts with its own id, so that a winning seed is itself the label.
+/// Whether every vertex is seeded with its own id, so that a component's best member is itself the label.
 fn are_own_ids(job: Job) -> Result<bool> {
     let vertices = job.edges.graph.vertices();
     let is_everyone = |codes: &Codes| match codes {
@@ -77,41 +81,45 @@ fn are_own_ids(job: Job) -> Result<bool> {
         && matches!(job.seeds.rows()?, (seeded, Some(Column::Coded(Coded { codes, .. }))) if is_everyone(&seeded) && is_everyone(&codes)))
 }
 
-/// For each vertex, the member of its component with the least `standing`, in place of its parent.
-fn winners(
+/// Overwrites each vertex's parent with the member of its component that has the least key.
+fn best_members(
     mut slots: Vec<AtomicU32>,
     partition: &Partition,
-    giant_winner: Option<u32>,
-    standing: &(dyn Fn(u32) -> u128 + Sync),
+    best_of_giant: Option<u32>,
+    key_of: &(dyn Fn(u32) -> u128 + Sync),
 ) -> Vec<u32> {
     let forest = Forest(&slots);
     let giant = partition.giant.map(|giant| forest.root(giant));
     let with_root =
         |&vertex: &u32| Some((vertex, forest.root(vertex))).filter(|&(_, root)| Some(root) != giant);
-    let strays: Vec<Vec<(u32, u32)>> =
-        partition.strays.par_iter().map(|strays| strays.iter().filter_map(with_root).collect()).collect();
+    let outsiders: Vec<Vec<(u32, u32)>> = partition
+        .outsiders
+        .par_iter()
+        .map(|outsiders| outsiders.iter().filter_map(with_root).collect())
+        .collect();
 
-    if let Some(winner) = giant_winner {
-        let turns = slots
-            .par_chunks_mut(VERTICES_PER_TURN)
+    if let Some(best_member) = best_of_giant {
+        let chunks = slots
+            .par_chunks_mut(VERTICES_PER_CHUNK)
             .enumerate()
-            .with_min_len(VERTICES_PER_TASK / VERTICES_PER_TURN);
-        turns.for_each(|(turn, slots)| {
-            let first = turn * VERTICES_PER_TURN;
-            if !(partition.is_blank)(&Range { start: first, end: first + slots.len() }) {
-                slots.iter_mut().for_each(|slot| *slot.get_mut() = winner);
+            .with_min_len(VERTICES_PER_TASK / VERTICES_PER_CHUNK);
+        chunks.for_each(|(chunk, slots)| {
+            let first = chunk * VERTICES_PER_CHUNK;
+            if !(partition.has_no_edges)(&Range { start: first, end: first + slots.len() }) {
+                slots.iter_mut().for_each(|slot| *slot.get_mut() = best_member);
             }
         });
     }
     let slot = |vertex: u32| &slots[vertex as usize];
-    let each_stray = |step: &(dyn Fn(u32, u32) + Sync)| {
-        strays.par_iter().for_each(|strays| strays.iter().for_each(|&(vertex, root)| step(vertex, root)))
+    let each_outsider = |step: &(dyn Fn(u32, u32) + Sync)| {
+        outsiders
+            .par_iter()
+            .for_each(|outsiders| outsiders.iter().for_each(|&(vertex, root)| step(vertex, root)))
     };
-    each_stray(&|vertex, _| slot(vertex).store(vertex, Relaxed));
-    each_stray(&|vertex, root| {
-        _ = slot(root)
-            .try_update(Relaxed, Relaxed, |best| (standing(vertex) < standing(best)).then_some(vertex))
+    each_outsider(&|vertex, _| slot(vertex).store(vertex, Relaxed));
+    each_outsider(&|vertex, root| {
+        _ = slot(root).try_update(Relaxed, Relaxed, |best| (key_of(vertex) < key_of(best)).then_some(vertex))
     });
-    each_stray(&|vertex, root| slot(vertex).store(slot(root).load(Relaxed), Relaxed));
+    each_outsider(&|vertex, root| slot(vertex).store(slot(root).load(Relaxed), Relaxed));
     unshared(slots)
 }

@@ -1,7 +1,7 @@
 //! Joins the machines' forests in three exchanges, however long the paths.
 
 use super::super::arrays::{shared, unshared};
-use super::{Components, VERTICES_PER_TURN};
+use super::{Components, VERTICES_PER_CHUNK};
 use crate::error::Result;
 use crate::kernel::propagate::{CommonRoots, Merge};
 
@@ -10,7 +10,7 @@ impl Components<'_> {
         self.with_parents(|parents| CommonRoots::splice(merge, parents))
     }
 
-    /// An edge may be skipped at both its ends only if their owners mean the same giant.
+    /// An edge may be skipped at both its ends only if their owners agree on the giant component.
     pub(super) fn share_giant(&mut self, merge: &dyn Merge) -> Result<()> {
         let least = merge.poll(self.giant.map_or(u64::MAX, u64::from))?.into_iter().min();
         self.giant = least.filter(|&giant| giant < self.parents.len() as u64).map(|giant| giant as u32);
@@ -23,21 +23,21 @@ impl Components<'_> {
             self.forest().link(a, b);
         }
         let giant = self.giant.map(|giant| self.forest().root(giant));
-        let (linked_turns, strays) = self.with_parents(|parents| {
-            let linked_turns = flatten(parents);
-            let turns = parents.chunks(VERTICES_PER_TURN).zip((0..).step_by(VERTICES_PER_TURN));
-            let strays =
-                turns.zip(&linked_turns).filter(|(_, is_linked)| **is_linked).map(|((roots, first), _)| {
+        let (linked_chunks, outsiders) = self.with_parents(|parents| {
+            let linked_chunks = flatten(parents);
+            let chunks = parents.chunks(VERTICES_PER_CHUNK).zip((0..).step_by(VERTICES_PER_CHUNK));
+            let outsiders =
+                chunks.zip(&linked_chunks).filter(|(_, is_linked)| **is_linked).map(|((roots, first), _)| {
                     (first..)
                         .zip(roots)
                         .filter(|&(_, &root)| Some(root) != giant)
                         .map(|(vertex, _)| vertex)
                         .collect()
                 });
-            let strays = strays.collect();
-            (linked_turns, strays)
+            let outsiders = outsiders.collect();
+            (linked_chunks, outsiders)
         });
-        (self.linked_turns, self.strays) = (Some(linked_turns), strays);
+        (self.linked_chunks, self.outsiders) = (Some(linked_chunks), outsiders);
         Ok(())
     }
 
@@ -49,16 +49,16 @@ impl Components<'_> {
     }
 }
 
-/// Puts each vertex under its root, and tells which turns have a vertex that is not alone.
+/// Points each vertex at its root, and tells which chunks have a vertex that is not a singleton.
 fn flatten(parents: &mut [u32]) -> Vec<bool> {
-    let mut linked_turns = vec![false; parents.len().div_ceil(VERTICES_PER_TURN)];
+    let mut linked_chunks = vec![false; parents.len().div_ceil(VERTICES_PER_CHUNK)];
     for vertex in 0..parents.len() {
         let root = parents[parents[vertex] as usize] as usize;
         parents[vertex] = root as u32;
         if root != vertex {
-            linked_turns[vertex / VERTICES_PER_TURN] = true;
-            linked_turns[root / VERTICES_PER_TURN] = true;
+            linked_chunks[vertex / VERTICES_PER_CHUNK] = true;
+            linked_chunks[root / VERTICES_PER_CHUNK] = true;
         }
     }
-    linked_turns
+    linked_chunks
 }

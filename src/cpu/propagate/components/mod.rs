@@ -1,7 +1,7 @@
 //! Union-find that leaves most edges unread, after Sutton, Ben-Nun and Barak's Afforest.
 //!
-//! Each vertex starts under its first neighbour, and a sample of edges joins those trees into a
-//! giant one. An edge is then needed only by an end that lies outside the giant.
+//! Each vertex starts linked to its first neighbour, and a sample of edges joins those trees into the giant
+//! component. Only the vertices outside that then need to read their edges.
 
 mod labels;
 mod merge;
@@ -10,9 +10,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::arrays::{compact, positions, shared, tabulate};
-use super::coding::Coding;
+use super::codec::KeyCodec;
+use super::expand::{EdgeRef, Expander, Row};
 use super::failures::Failures;
-use super::picks::{Pick, Picker, Row};
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::cpu::forest::Forest;
@@ -21,53 +21,53 @@ use crate::kernel::Vertices;
 use crate::kernel::propagate::{Job, Merge, Progress, Propagation, Stop};
 use crate::parallel;
 
-const VERTICES_PER_TURN: usize = 1 << 10;
-/// The turns that a thread takes at once.
-const TURNS_PER_RUN: usize = 16;
-/// One turn in this many links a few edges of each vertex before the giant is sought.
-const SAMPLED_TURNS: usize = 64;
-/// The edges of a row that are linked before its vertex is looked up again. It then grows.
+const VERTICES_PER_CHUNK: usize = 1 << 10;
+/// The chunks that a thread claims at once.
+const CHUNKS_PER_TASK: usize = 16;
+/// One chunk in this many links a few edges of each vertex, before the giant component is identified.
+const SAMPLED_CHUNKS: usize = 64;
+/// How many edges of a row are linked before its vertex is tested for being in the giant. It then grows.
 const FIRST_EDGES: usize = 2;
-const VOTERS: usize = 256;
-/// A tree is the giant if it has one in this many of the votes.
+const SAMPLES: usize = 256;
+/// A tree is the giant component if it has one in this many of the samples.
 const GIANT_SHARE: usize = 8;
 
 pub(super) struct Components<'a> {
     cpu: &'a Cpu,
     job: Job<'a>,
-    ways: Vec<EdgeView<'a>>,
+    views: Vec<EdgeView<'a>>,
     /// Each edge is in the rows of both its ends.
     has_both_ends: bool,
     is_filtered: bool,
     parents: Vec<AtomicU32>,
     giant: Option<u32>,
-    strays: Vec<Vec<u32>>,
-    /// On a cluster, whether each turn has a vertex that is not alone. The rows here cannot tell.
-    linked_turns: Option<Vec<bool>>,
+    outsiders: Vec<Vec<u32>>,
+    /// On a cluster, whether each chunk has a vertex that is not a singleton. The local rows cannot tell.
+    linked_chunks: Option<Vec<bool>>,
     failures: Failures,
 }
 
-/// Each vertex is in the giant, or listed as a stray, or both, or alone in a blank turn.
+/// Each vertex is in the giant component, or among the outsiders, or both, or in a chunk with no edges.
 struct Partition<'a> {
     giant: Option<u32>,
-    strays: Vec<Vec<u32>>,
-    /// Whether no vertex of a turn has an edge.
-    is_blank: &'a (dyn Fn(&Range<usize>) -> bool + Sync),
+    outsiders: Vec<Vec<u32>>,
+    /// Whether no vertex of a chunk has an edge.
+    has_no_edges: &'a (dyn Fn(&Range<usize>) -> bool + Sync),
 }
 
-/// A thread's room, and the strays that it has met.
-struct Worker {
-    picker: Picker,
+/// A thread's buffers, and the vertices that it has found outside the giant component.
+struct Scratch {
+    expander: Expander,
     outside: Vec<u32>,
     rows: Vec<Row>,
-    strays: Vec<u32>,
+    outsiders: Vec<u32>,
 }
 
 impl<'a> Components<'a> {
     pub fn start(cpu: &'a Cpu, job: Job<'a>) -> Result<Self> {
         let graph = job.edges.graph;
         let has_both_ends = EdgeView::can_pull(job);
-        let ways = if has_both_ends {
+        let views = if has_both_ends {
             EdgeView::all(job, Direction::Push)?
         } else {
             vec![EdgeView::new(&job.edges, Direction::Push)?]
@@ -77,8 +77,8 @@ impl<'a> Components<'a> {
         let parents = if is_filtered {
             tabulate(cpu.simd, graph.vertices(), own)
         } else if job.own.is_some() && !graph.outgoing.first_neighbors.is_known() {
-            // That array would have an entry for every other machine's vertex too.
-            let csr = ways[0].csr;
+            // `first_neighbors` would have an entry for every other machine's vertex too.
+            let csr = views[0].csr;
             let parent =
                 |vertex: u32| csr.row(vertex as usize).first().map_or(vertex, |&first| first.min(vertex));
             tabulate(cpu.simd, graph.vertices(), |range| own(range).map(parent))
@@ -91,13 +91,13 @@ impl<'a> Components<'a> {
         Ok(Self {
             cpu,
             job,
-            ways,
+            views,
             has_both_ends,
             is_filtered,
             parents,
             giant: None,
-            strays: Vec::new(),
-            linked_turns: None,
+            outsiders: Vec::new(),
+            linked_chunks: None,
             failures,
         })
     }
@@ -106,100 +106,110 @@ impl<'a> Components<'a> {
         Forest(&self.parents)
     }
 
-    /// Runs `task` on every `stride`th turn, and gives the strays. Threads take turns in rising
+    /// Runs `task` on every `stride`th chunk, and gives the outsiders. Threads take chunks in ascending
     /// order, so that a vertex's ancestors are mostly flattened before it.
-    fn for_turns(
+    fn for_chunks(
         &self,
         stride: usize,
-        task: &(dyn Fn(Range<usize>, &mut Worker) + Sync),
+        task: &(dyn Fn(Range<usize>, &mut Scratch) + Sync),
     ) -> Result<Vec<Vec<u32>>> {
-        let new_worker =
-            &|| Worker { picker: Picker::new(self.cpu.simd), outside: vec![], rows: vec![], strays: vec![] };
-        let run = VERTICES_PER_TURN * stride * TURNS_PER_RUN;
-        let workers = parallel::with_state(self.parents.len(), run, new_worker, &|worker, run| {
-            parallel::pieces(run, VERTICES_PER_TURN).step_by(stride).for_each(|turn| task(turn, worker));
+        let new_scratch = &|| Scratch {
+            expander: Expander::new(self.cpu.simd),
+            outside: vec![],
+            rows: vec![],
+            outsiders: vec![],
+        };
+        let run = VERTICES_PER_CHUNK * stride * CHUNKS_PER_TASK;
+        let threads = parallel::with_state(self.parents.len(), run, new_scratch, &|scratch, run| {
+            parallel::pieces(run, VERTICES_PER_CHUNK).step_by(stride).for_each(|chunk| task(chunk, scratch));
             self.cpu.monitor.check().and(self.failures.check())
         })?;
-        Ok(workers.into_iter().map(|worker| worker.strays).collect())
+        Ok(threads.into_iter().map(|scratch| scratch.outsiders).collect())
     }
 
-    fn link_rows(&self, way: &EdgeView, rows: &[Row], picker: &mut Picker, only_downward: bool) {
-        let (forest, neighbors) = (self.forest(), &way.csr.neighbors[..]);
-        let ends = move |pick: Pick| (rows[pick.row()].vertex, neighbors[pick.entry()]);
-        picker.all(rows, &mut |picks| {
-            let picks = compact(picks, move |pick| {
-                let (vertex, neighbor) = ends(pick);
+    fn link_rows(&self, view: &EdgeView, rows: &[Row], expander: &mut Expander, only_downward: bool) {
+        let (forest, neighbors) = (self.forest(), &view.csr.neighbors[..]);
+        let ends = move |edge: EdgeRef| (rows[edge.row()].vertex, neighbors[edge.entry()]);
+        expander.all(rows, &mut |edges| {
+            let edges = compact(edges, move |edge| {
+                let (vertex, neighbor) = ends(edge);
                 let neighbor = if only_downward { neighbor.min(vertex) } else { neighbor };
                 forest.parent(vertex) != forest.parent(forest.parent(neighbor))
             });
             if !self.is_filtered {
-                return picks.iter().map(|&pick| ends(pick)).for_each(|(a, b)| forest.link(a, b));
+                return edges.iter().map(|&edge| ends(edge)).for_each(|(a, b)| forest.link(a, b));
             }
-            self.passing(way, rows, picks, |a, b| forest.link(a, b));
+            self.passing(view, rows, edges, |a, b| forest.link(a, b));
         });
     }
 
-    /// Puts each vertex under its first neighbour, if that edge passes the filter.
-    fn plant_filtered(&self, turn: Range<usize>, worker: &mut Worker) {
-        let (way, rows) = (&self.ways[0], &mut worker.rows);
-        if way.is_blank(&turn) {
+    /// Links each vertex to its first neighbour, if that edge passes the filter.
+    fn link_first_filtered(&self, chunk: Range<usize>, scratch: &mut Scratch) {
+        let (view, rows) = (&self.views[0], &mut scratch.rows);
+        if view.has_no_edges(&chunk) {
             return;
         }
-        let rows_of = way.rows();
+        let offsets = view.offsets();
         let first = |row: Row| Row { end: row.end.min(row.start + 1), ..row };
         rows.clear();
-        rows.extend(turn.map(|vertex| first(rows_of.row(vertex as u32, 0))));
-        way.expect_rows(rows);
-        worker.picker.all(rows, &mut |picks| {
-            self.passing(way, rows, picks, |vertex, first| {
+        rows.extend(chunk.map(|vertex| first(offsets.row(vertex as u32, 0))));
+        view.prefetch_rows(rows);
+        scratch.expander.all(rows, &mut |edges| {
+            self.passing(view, rows, edges, |vertex, first| {
                 self.parents[vertex as usize].store(first.min(vertex), Relaxed)
             });
         });
     }
 
-    fn passing(&self, way: &EdgeView, rows: &[Row], picks: &[Pick], take: impl Fn(u32, u32)) {
+    fn passing(&self, view: &EdgeView, rows: &[Row], edges: &[EdgeRef], take: impl Fn(u32, u32)) {
         // The filter does not read the state, so any will do.
-        let states = |picks: &[Pick]| Coding::of(self.job).decode(picks.iter().map(|_| 0));
+        let states = |edges: &[EdgeRef]| KeyCodec::of(self.job).decode(edges.iter().map(|_| 0));
         self.failures
-            .evaluate(way, rows, picks, &states, &mut |passed| passed.ends().for_each(|(a, b)| take(a, b)));
+            .evaluate(view, rows, edges, &states, &mut |passed| passed.ends().for_each(|(a, b)| take(a, b)));
     }
 
-    fn link_sample(&self, turn: Range<usize>, worker: &mut Worker) {
-        let (way, rows) = (&self.ways[0], &mut worker.rows);
+    fn link_sample(&self, chunk: Range<usize>, scratch: &mut Scratch) {
+        let (view, rows) = (&self.views[0], &mut scratch.rows);
         let tail = |row: Row| Row { start: row.end - row.len().min(FIRST_EDGES), ..row };
         rows.clear();
-        rows.extend(turn.map(|vertex| tail(way.rows().row(vertex as u32, 0))));
-        way.expect_rows(rows);
-        self.link_rows(way, rows, &mut worker.picker, false);
+        rows.extend(chunk.map(|vertex| tail(view.offsets().row(vertex as u32, 0))));
+        view.prefetch_rows(rows);
+        self.link_rows(view, rows, &mut scratch.expander, false);
     }
 
-    /// The root of the largest tree among the targets of evenly spaced edges, if it stands out.
-    fn elect_giant(&self) -> Option<u32> {
+    /// The root of the largest tree among the targets of evenly spaced edges, if it is large enough.
+    fn find_giant(&self) -> Option<u32> {
         let mut roots: Vec<u32> =
-            self.ways[0].sample(VOTERS).map(|voter| self.forest().root(voter)).collect();
+            self.views[0].sample(SAMPLES).map(|vertex| self.forest().root(vertex)).collect();
         roots.sort_unstable();
-        let largest = roots.chunk_by(|a, b| a == b).max_by_key(|votes| votes.len())?;
+        let largest = roots.chunk_by(|a, b| a == b).max_by_key(|tree| tree.len())?;
         (largest.len() * GIANT_SHARE >= roots.len()).then_some(largest[0])
     }
 
-    fn link_outside(&self, giant: u32, turn: Range<usize>, worker: &mut Worker) {
-        if self.ways.iter().all(|way| way.is_blank(&turn)) {
+    fn link_outside(&self, giant: u32, chunk: Range<usize>, scratch: &mut Scratch) {
+        if self.views.iter().all(|view| view.has_no_edges(&chunk)) {
             return;
         }
-        let (forest, first) = (self.forest(), turn.start as u32);
+        let (forest, first) = (self.forest(), chunk.start as u32);
         let root = forest.root(giant);
-        let outside =
-            positions(turn.len(), &mut worker.outside, move |at| forest.hoist(first + at as u32) != root);
+        let outside = positions(chunk.len(), &mut scratch.outside, move |at| {
+            forest.halve_path(first + at as u32) != root
+        });
         outside.iter_mut().for_each(|at| *at += first);
         let outside = compact(outside, move |vertex| forest.root(vertex) != root);
-        for way in &self.ways {
-            worker.rows.clear();
-            worker.rows.extend(outside.iter().map(|&vertex| way.rows().row(vertex, 0)));
-            let (mut left, mut edges) = (&mut worker.rows[..], FIRST_EDGES);
+        for view in &self.views {
+            scratch.rows.clear();
+            scratch.rows.extend(outside.iter().map(|&vertex| view.offsets().row(vertex, 0)));
+            let (mut left, mut edges) = (&mut scratch.rows[..], FIRST_EDGES);
             while !left.is_empty() {
                 let head = |row: &Row| Row { end: row.end.min(row.start + edges), ..*row };
-                way.expect_rows(left);
-                self.link_rows(way, &left.iter().map(head).collect::<Vec<_>>(), &mut worker.picker, false);
+                view.prefetch_rows(left);
+                self.link_rows(
+                    view,
+                    &left.iter().map(head).collect::<Vec<_>>(),
+                    &mut scratch.expander,
+                    false,
+                );
                 left.iter_mut().for_each(|row| row.start += edges);
                 let root = forest.root(giant);
                 left = compact(left, move |row| row.start < row.end && forest.root(row.vertex) != root);
@@ -207,36 +217,36 @@ impl<'a> Components<'a> {
             }
         }
         let root = forest.root(giant);
-        worker.strays.extend(outside.iter().filter(|&&vertex| forest.root(vertex) != root));
+        scratch.outsiders.extend(outside.iter().filter(|&&vertex| forest.root(vertex) != root));
     }
 
-    fn link_all(&self, turn: Range<usize>, worker: &mut Worker) {
-        let (way, forest, vertices) = (&self.ways[0], self.forest(), turn.start as u32..turn.end as u32);
-        vertices.clone().for_each(|vertex| _ = forest.hoist(vertex));
-        worker.rows.clear();
-        worker.rows.extend(vertices.clone().map(|vertex| way.rows().row(vertex, 0)));
-        self.link_rows(way, &worker.rows, &mut worker.picker, self.job.backwards.is_none());
-        worker.strays.extend(vertices);
+    fn link_all(&self, chunk: Range<usize>, scratch: &mut Scratch) {
+        let (view, forest, vertices) = (&self.views[0], self.forest(), chunk.start as u32..chunk.end as u32);
+        vertices.clone().for_each(|vertex| _ = forest.halve_path(vertex));
+        scratch.rows.clear();
+        scratch.rows.extend(vertices.clone().map(|vertex| view.offsets().row(vertex, 0)));
+        self.link_rows(view, &scratch.rows, &mut scratch.expander, self.job.backwards.is_none());
+        scratch.outsiders.extend(vertices);
     }
 }
 
 impl Propagation for Components<'_> {
     fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
         if self.is_filtered {
-            self.for_turns(1, &|turn, worker| self.plant_filtered(turn, worker))?;
+            self.for_chunks(1, &|chunk, scratch| self.link_first_filtered(chunk, scratch))?;
         }
         let roots = merge.map(|merge| self.share_forest(merge)).transpose()?;
         if self.has_both_ends {
-            self.for_turns(SAMPLED_TURNS, &|turn, worker| self.link_sample(turn, worker))?;
-            self.giant = self.elect_giant();
+            self.for_chunks(SAMPLED_CHUNKS, &|chunk, scratch| self.link_sample(chunk, scratch))?;
+            self.giant = self.find_giant();
         }
         merge.map_or(Ok(()), |merge| self.share_giant(merge))?;
-        self.strays = self.for_turns(1, &|turn, worker| match self.giant {
-            Some(giant) => self.link_outside(giant, turn, worker),
-            None => self.link_all(turn, worker),
+        self.outsiders = self.for_chunks(1, &|chunk, scratch| match self.giant {
+            Some(giant) => self.link_outside(giant, chunk, scratch),
+            None => self.link_all(chunk, scratch),
         })?;
         // Labelling is quicker with a giant too.
-        self.giant = self.giant.or_else(|| self.elect_giant());
+        self.giant = self.giant.or_else(|| self.find_giant());
         if let Some((merge, roots)) = merge.zip(roots) {
             self.share_links(merge, roots)?;
         }
@@ -244,13 +254,15 @@ impl Propagation for Components<'_> {
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
-        let Self { cpu, job, ways, has_both_ends, parents, giant, strays, linked_turns, failures, .. } =
-            *self;
-        let is_blank = &|turn: &Range<usize>| match &linked_turns {
-            Some(linked) => !linked[turn.start / VERTICES_PER_TURN],
-            None => has_both_ends && ways.iter().all(|way| way.is_blank(turn)),
+        let Self {
+            cpu, job, views, has_both_ends, parents, giant, outsiders, linked_chunks, failures, ..
+        } = *self;
+        let has_no_edges = &|chunk: &Range<usize>| match &linked_chunks {
+            Some(linked) => !linked[chunk.start / VERTICES_PER_CHUNK],
+            None => has_both_ends && views.iter().all(|view| view.has_no_edges(chunk)),
         };
-        let labelled = labels::labelled(cpu.simd, job, parents, &Partition { giant, strays, is_blank })?;
+        let labelled =
+            labels::labelled(cpu.simd, job, parents, &Partition { giant, outsiders, has_no_edges })?;
         failures.check_result(cpu, job, labelled)
     }
 }

@@ -1,4 +1,4 @@
-//! Makes one level of what each machine has found.
+//! On a cluster, combines what each machine has found into one frontier.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::propagate::{Bid, Level, Merge, Outlook};
 
 impl Levels<'_> {
-    /// Leaves all machines with the same frontier and open vertices, so they take the same next step.
+    /// Leaves all machines with the same frontier and visited set, so that they take the same next step.
     pub(super) fn merge(&mut self, merge: &dyn Merge, step: Step, was_small: bool) -> Result<()> {
         let has_parents = !self.search.parents.is_empty();
         if was_small && !has_parents {
@@ -17,7 +17,7 @@ impl Levels<'_> {
         }
         let mut found = match self.bitmap.take() {
             Some(words) => Level::Marked(words),
-            None => Level::Listed(self.team.frontier().flatten().copied().collect()),
+            None => Level::Listed(self.frontier.lists().flatten().copied().collect()),
         };
         // A pull finds only this machine's own vertices.
         if step != Step::Pull {
@@ -31,21 +31,21 @@ impl Levels<'_> {
         Ok(())
     }
 
-    /// A small level goes to everyone at once, since an exchange then costs more than its bytes.
+    /// A small level is broadcast directly, since an exchange then costs more in latency than in bytes.
     fn merge_small(&mut self, merge: &dyn Merge) -> Result<()> {
-        let mut level: Vec<u32> = self.team.frontier().flatten().copied().collect();
+        let mut level: Vec<u32> = self.frontier.lists().flatten().copied().collect();
         let theirs = merge.swap(level.clone())?;
         let found = (level.len() + theirs.len()) as u64;
         level.extend(theirs.into_iter().filter(|&vertex| self.search.claim_alone(vertex)));
-        // Only its owner knows a vertex's degree, and is asked only if that could change the next step.
-        let (ways, graph) = (&self.search.outgoing, self.search.job.edges.graph);
-        self.edges = if self.is_small(found.saturating_mul(graph.facts.max_degree * ways.len() as u64)) {
-            found * EdgeView::mean_degree(ways, graph)
+        // Only its owner knows a vertex's degree. Owners are asked only if that could change the next step.
+        let (views, graph) = (&self.search.outgoing, self.search.job.edges.graph);
+        self.edges = if self.is_small(found.saturating_mul(graph.facts.max_degree * views.len() as u64)) {
+            found * EdgeView::mean_degree(views, graph)
         } else {
             total(merge, self.edges_of_list(&level))?
         };
         self.is_settled = found == 0;
-        self.set_frontier(level);
+        self.set_list(level);
         Ok(())
     }
 
@@ -56,7 +56,7 @@ impl Levels<'_> {
             |target: u32| Bid { key: 0, target, source: self.search.parents[target as usize].load(Relaxed) };
         for bid in merge.deliver(foreign.into_iter().map(bid).collect(), Outlook::default())?.0 {
             if self.search.claim_alone(bid.target) {
-                self.search.adopt(bid.target, bid.source);
+                self.search.set_parent(bid.target, bid.source);
                 own.push(bid.target);
             }
         }
@@ -64,9 +64,9 @@ impl Levels<'_> {
     }
 
     fn edges_of(&self, level: &Level) -> u64 {
-        let ways = &self.search.outgoing;
+        let views = &self.search.outgoing;
         match level {
-            Level::Marked(words) => edges_of_words(ways, 0, words, self.search.job.edges.graph.vertices()),
+            Level::Marked(words) => edges_of_words(views, 0, words, self.search.job.edges.graph.vertices()),
             Level::Listed(vertices) => self.edges_of_list(vertices),
         }
     }
@@ -75,17 +75,17 @@ impl Levels<'_> {
         vertices.iter().map(|&vertex| EdgeView::degree(&self.search.outgoing, vertex) as u64).sum()
     }
 
-    /// Closes the vertices that only other machines found, and makes the whole level the frontier.
+    /// Marks as visited the vertices that only other machines found, and makes the whole level the frontier.
     fn enter(&mut self, level: Level) {
         match level {
             Level::Listed(vertices) => {
                 vertices.iter().for_each(|&vertex| _ = self.search.claim_alone(vertex));
                 self.is_settled = vertices.is_empty();
-                self.set_frontier(vertices);
+                self.set_list(vertices);
             }
             Level::Marked(words) => {
-                self.search.pack_open_to_bits();
-                self.settle(words.clone());
+                self.search.pack_to_bits();
+                self.set_bitmap(words.clone());
                 self.is_settled = words.iter().all(|&word| word == 0);
                 self.bitmap = Some(words);
             }

@@ -1,22 +1,22 @@
-//! Breadth-first search. A small level is a list that the frontier pushes to; a large one is a
-//! bitmap, pushed or pulled.
+//! Direction-optimizing breadth-first search. A small level is pushed into lists. A large one is a bitmap,
+//! pushed (top-down) or pulled (bottom-up).
 
 mod bitmaps;
+mod depths;
 mod merge;
 mod pull;
 mod push;
-mod rungs;
 mod search;
-mod walk;
+mod serial;
 
+use depths::DepthCounter;
 use push::{Found, Pusher};
-use rungs::Rungs;
 use search::Search;
 
 use super::arrays::{SharedBitmap, filled, parent_array, unshared};
-use super::crew::{Crew, with_crew};
 use super::failures::Failures;
-use super::team::Team;
+use super::frontier::Frontier;
+use super::spin_pool::{SpinPool, with_spin_pool};
 use crate::cpu::edge_batch::EdgeView;
 use crate::cpu::{Cpu, edge_batch, presence};
 use crate::error::Result;
@@ -24,21 +24,21 @@ use crate::kernel::Vertices;
 use crate::kernel::propagate::{Direction, Job, Ladder, Merge, Progress, Propagation, Stop};
 use crate::storage::Bitmap;
 
-/// With more lanes than this, a bitmap for each would take too much memory.
-const MOST_LANES_WITH_FLAGS: usize = 128;
+/// With more threads than this, a bitmap for each would take too much memory.
+const MOST_THREADS_WITH_FLAGS: usize = 128;
 
-/// After this many small levels in a row, the graph is taken for a mesh.
+/// After this many small levels in a row, the graph is taken to have a large diameter.
 const LONG_RUN: u64 = 24;
 
 pub(super) struct Levels<'a> {
     cpu: &'a Cpu,
     direction: Direction,
     search: Search<'a>,
-    rungs: Option<Rungs<'a>>,
-    /// The vertices that are neither open nor reached.
-    barred: Vec<u64>,
-    team: Team<u32, Found>,
-    /// The frontier, unless the team has it in lists.
+    depths: Option<DepthCounter<'a>>,
+    /// The vertices that can never be reached: absent from the target table, or without in-edges.
+    excluded: Vec<u64>,
+    frontier: Frontier<u32, Found>,
+    /// The frontier as a bitmap. If this is `None`, it is in the lists of `frontier`.
     bitmap: Option<Vec<u64>>,
     /// Estimates: the edges of the frontier, and of the vertices that have not been in one.
     edges: u64,
@@ -64,7 +64,7 @@ impl<'a> Levels<'a> {
         direction: Direction,
     ) -> Result<Self> {
         let (graph, vertices) = (job.edges.graph, job.edges.graph.vertices());
-        let rungs = ladder.map(Rungs::new);
+        let depths = ladder.map(DepthCounter::new);
         let targets = job.edges.present_targets()?;
         let admitted = |index: usize| presence::word(targets, index, vertices);
         let array = |is_wanted: bool| filled(cpu.simd, if is_wanted { vertices } else { 0 }, 0);
@@ -72,31 +72,31 @@ impl<'a> Levels<'a> {
             job,
             outgoing: EdgeView::all(job, edge_batch::Direction::Push)?,
             sources: job.edges.present_sources()?,
-            open: SharedBitmap::from_words(vertices, admitted),
-            open_bytes: Vec::new(),
-            marks: array(rungs.is_some())?,
+            unvisited: SharedBitmap::from_words(vertices, admitted),
+            unvisited_bytes: Vec::new(),
+            marks: array(depths.is_some())?,
             parents: array(job.propagate.parent.is_some())?,
             value: false.into(),
-            mark: rungs.as_ref().map_or(0, Rungs::mark),
+            mark: depths.as_ref().map_or(0, DepthCounter::mark),
             failures: Failures::new(job),
         };
-        let mut barred: Vec<u64> = (0..vertices.div_ceil(64)).map(|index| !admitted(index)).collect();
+        let mut excluded: Vec<u64> = (0..vertices.div_ceil(64)).map(|index| !admitted(index)).collect();
         let seeds = job.seeds.rows()?.0.listed();
         for &seed in seeds.iter() {
-            barred[seed as usize / 64] &= !(1 << (seed % 64));
-            search.sow(seed);
+            excluded[seed as usize / 64] &= !(1 << (seed % 64));
+            search.seed(seed);
         }
-        let mut team = Team::new(cpu.simd, Found::default);
-        team.parts().take(1).for_each(|(frontier, _)| frontier.extend_from_slice(&seeds));
-        let edges = team.frontier_edges(&search.outgoing, graph, |&vertex| vertex);
+        let mut frontier = Frontier::new(cpu.simd, Found::default);
+        frontier.parts().take(1).for_each(|(frontier, _)| frontier.extend_from_slice(&seeds));
+        let edges = frontier.edges(&search.outgoing, graph, |&vertex| vertex);
         let unexplored = graph.facts.entries * search.outgoing.len() as u64;
         Ok(Self {
             cpu,
             direction,
             search,
-            rungs,
-            barred,
-            team,
+            depths,
+            excluded,
+            frontier,
             bitmap: None,
             edges,
             unexplored,
@@ -106,63 +106,63 @@ impl<'a> Levels<'a> {
         })
     }
 
-    /// Whether a level with this many edges is pushed to lists whatever the threads.
+    /// Whether a level with this many edges is pushed to lists, on any number of threads.
     fn is_small(&self, edges: u64) -> bool {
         edges < self.search.job.edges.graph.vertices() as u64 / self.direction.push_vertex_share
     }
 
     fn next_step(&self) -> Step {
-        let lanes = self.team.size();
+        let threads = self.frontier.size();
         if self.is_small(self.edges) {
             Step::PushToLists
         } else if self.edges > self.unexplored.saturating_sub(self.edges) / self.direction.pull_edge_share
             && EdgeView::can_pull(self.search.job)
         {
             Step::Pull
-        } else if self.edges >= (lanes * self.barred.len()) as u64 && lanes <= MOST_LANES_WITH_FLAGS {
+        } else if self.edges >= (threads * self.excluded.len()) as u64 && threads <= MOST_THREADS_WITH_FLAGS {
             Step::PushToBitmap
         } else {
             Step::PushToLists
         }
     }
 
-    /// Readies the next level, or says that there is none.
+    /// Prepares the next level, and tells whether there is one.
     fn begin_level(&mut self) -> Result<bool> {
         self.cpu.monitor.check()?;
         self.search.failures.check()?;
-        self.rungs.iter().for_each(|rungs| self.search.value = rungs.value().clone());
-        Ok(self.climb())
+        self.depths.iter().for_each(|depths| self.search.value = depths.value().clone());
+        Ok(self.next_depth())
     }
 
-    /// The part of that which a search without a filter needs.
+    /// The part of `begin_level` that a search without a filter needs.
     #[inline(always)]
-    fn climb(&mut self) -> bool {
+    fn next_depth(&mut self) -> bool {
         self.unexplored = self.unexplored.saturating_sub(self.edges);
-        if let Some(rungs) = &mut self.rungs {
-            if rungs.climb().is_none() {
+        if let Some(depths) = &mut self.depths {
+            if depths.next_depth().is_none() {
                 self.search.failures.note_overflow();
                 self.is_settled = true;
             }
-            self.search.mark = rungs.mark();
+            self.search.mark = depths.mark();
         }
         !self.is_settled
     }
 
-    fn set_frontier(&mut self, mut vertices: Vec<u32>) {
-        self.team.parts().for_each(|(frontier, _)| *frontier = std::mem::take(&mut vertices));
+    fn set_list(&mut self, mut vertices: Vec<u32>) {
+        self.frontier.parts().for_each(|(frontier, _)| *frontier = std::mem::take(&mut vertices));
     }
 
-    fn push_to_lists(&mut self, crew: &mut Crew) {
-        self.list_frontier();
-        self.team.round(crew, self.edges, &Pusher { search: &self.search, flags: false });
-        for (frontier, found) in self.team.parts() {
+    fn push_to_lists(&mut self, pool: &mut SpinPool) {
+        self.bitmap_to_lists();
+        self.frontier.round(pool, self.edges, &Pusher { search: &self.search, flags: false });
+        for (frontier, found) in self.frontier.parts() {
             frontier.clear();
             std::mem::swap(frontier, &mut found.listed);
         }
         self.edges =
-            self.team.frontier_edges(&self.search.outgoing, self.search.job.edges.graph, |&vertex| vertex);
+            self.frontier.edges(&self.search.outgoing, self.search.job.edges.graph, |&vertex| vertex);
         self.small_levels += 1;
-        self.is_settled = self.team.frontier_len() == 0;
+        self.is_settled = self.frontier.len() == 0;
     }
 }
 
@@ -175,18 +175,18 @@ impl Propagation for Levels<'_> {
             let step = self.next_step();
             if step != Step::PushToLists {
                 self.small_levels = 0;
-                self.search.pack_open_to_bits();
-            } else if self.small_levels >= LONG_RUN && self.search.open_bytes.is_empty() {
-                self.search.spread_open_to_bytes();
+                self.search.pack_to_bits();
+            } else if self.small_levels >= LONG_RUN && self.search.unvisited_bytes.is_empty() {
+                self.search.spread_to_bytes();
             }
             if step == Step::PushToLists {
-                with_crew(|crew| {
+                with_spin_pool(|pool| {
                     while rounds > 0 && !self.is_settled && self.next_step() == step {
                         let is_small = self.is_small(self.edges);
-                        if self.can_walk() {
-                            rounds -= self.walk(rounds);
+                        if self.is_serial() {
+                            rounds -= self.run_serially(rounds);
                         } else if self.begin_level()? {
-                            self.push_to_lists(crew);
+                            self.push_to_lists(pool);
                             merge.map_or(Ok(()), |merge| self.merge(merge, step, is_small))?;
                             rounds -= 1;
                         }
@@ -206,13 +206,23 @@ impl Propagation for Levels<'_> {
     }
 
     fn finish(mut self: Box<Self>) -> Result<Vertices, Stop> {
-        self.search.pack_open_to_bits();
-        let Self { cpu, search: Search { job, open, marks, parents, failures, .. }, rungs, barred, .. } =
-            *self;
+        self.search.pack_to_bits();
+        let Self {
+            cpu,
+            search: Search { job, unvisited, marks, parents, failures, .. },
+            depths,
+            excluded,
+            ..
+        } = *self;
         let ids = job.edges.graph.ids.clone();
-        let reached =
-            open.0.into_iter().zip(barred).map(|(open, barred)| !(open.into_inner() | barred)).collect();
-        let values = rungs.map(|rungs| rungs.column(cpu.simd, unshared(marks))).transpose()?.map(Into::into);
+        let reached = unvisited
+            .0
+            .into_iter()
+            .zip(excluded)
+            .map(|(unvisited, excluded)| !(unvisited.into_inner() | excluded))
+            .collect();
+        let values =
+            depths.map(|depths| depths.column(cpu.simd, unshared(marks))).transpose()?.map(Into::into);
         let parents = job.propagate.parent.map(|_| parent_array(parents, &ids));
         let columns = values.into_iter().chain(parents).collect();
         let present = presence::of(Bitmap { words: reached }, ids.len());

@@ -1,19 +1,18 @@
-//! Finds a level from the frontier's own edges.
+//! The top-down step: finds the next level from the frontier's out-edges.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::super::arrays::compact;
-use super::super::picks::{Picker, Row};
-use super::super::team::Push;
+use super::super::expand::{Expander, Row};
+use super::super::frontier::Push;
 use super::Search;
 use crate::cpu::edge_batch::EdgeView;
 
-/// The next level, as far as one lane has found it.
+/// The next level, as far as one thread has found it.
 #[derive(Default)]
 pub(super) struct Found {
     pub listed: Vec<u32>,
-    /// Used instead by a large level, which lanes would otherwise fight over. It may include
-    /// vertices that are not open.
+    /// A private bitmap, used instead for a large level to avoid contention. It may include visited vertices.
     pub flagged: Vec<u64>,
 }
 
@@ -23,7 +22,7 @@ pub(super) struct Pusher<'a> {
 }
 
 impl Pusher<'_> {
-    /// Takes an edge whose target was open a moment ago.
+    /// Follows an edge whose target was unvisited a moment ago.
     #[inline(always)]
     fn reach(&self, source: u32, target: u32, found: &mut Found) {
         if self.flags {
@@ -33,17 +32,19 @@ impl Pusher<'_> {
         } else {
             return;
         }
-        self.search.adopt(target, source);
+        self.search.set_parent(target, source);
     }
 
-    fn flag_targets(way: &EdgeView, rows: &[Row], flagged: &mut [u64]) {
-        /// Rows whose later neighbours are on their way from memory.
+    fn flag_targets(view: &EdgeView, rows: &[Row], flagged: &mut [u64]) {
+        /// How many rows ahead the later neighbours are prefetched.
         const AHEAD: usize = 8;
         const NEIGHBORS_PER_LINE: usize = 16;
-        let neighbors = &way.csr.neighbors[..];
+        let neighbors = &view.csr.neighbors[..];
         for (index, row) in rows.iter().enumerate() {
             if let Some(later) = rows.get(index + AHEAD) {
-                way.expect_entries([1, 2].map(|line| later.end.min(later.start + line * NEIGHBORS_PER_LINE)));
+                view.prefetch_entries(
+                    [1, 2].map(|line| later.end.min(later.start + line * NEIGHBORS_PER_LINE)),
+                );
             }
             for &target in &neighbors[row.entries()] {
                 flagged[target as usize / 64] |= 1 << (target % 64);
@@ -51,19 +52,19 @@ impl Pusher<'_> {
         }
     }
 
-    /// The loop of a long search without a filter.
-    fn list_targets(&self, way: &EdgeView, rows: &[Row], picker: &mut Picker, listed: &mut Vec<u32>) {
-        let Search { open_bytes, marks, parents, mark, .. } = self.search;
-        let (open, marks, parents, mark) = (&open_bytes[..], &marks[..], &parents[..], *mark);
-        let (rows_of, neighbors) = (way.rows(), &way.csr.neighbors[..]);
-        picker.all(rows, &mut |picks| {
+    /// The inner loop for a graph of large diameter, without a filter.
+    fn list_targets(&self, view: &EdgeView, rows: &[Row], expander: &mut Expander, listed: &mut Vec<u32>) {
+        let Search { unvisited_bytes, marks, parents, mark, .. } = self.search;
+        let (unvisited, marks, parents, mark) = (&unvisited_bytes[..], &marks[..], &parents[..], *mark);
+        let (offsets, neighbors) = (view.offsets(), &view.csr.neighbors[..]);
+        expander.all(rows, &mut |edges| {
             let claimed =
-                compact(picks, move |pick| Search::claim_byte(&open[neighbors[pick.entry()] as usize]));
-            listed.extend(claimed.iter().map(move |pick| {
-                let target = neighbors[pick.entry()];
-                rows_of.expect(target);
+                compact(edges, move |edge| Search::claim_byte(&unvisited[neighbors[edge.entry()] as usize]));
+            listed.extend(claimed.iter().map(move |edge| {
+                let target = neighbors[edge.entry()];
+                offsets.prefetch(target);
                 marks.get(target as usize).inspect(|slot| slot.store(mark, Relaxed));
-                parents.get(target as usize).inspect(|slot| slot.store(rows[pick.row()].vertex, Relaxed));
+                parents.get(target as usize).inspect(|slot| slot.store(rows[edge.row()].vertex, Relaxed));
                 target
             }));
         });
@@ -74,36 +75,36 @@ impl Push for Pusher<'_> {
     type Item = u32;
     type State = Found;
 
-    fn ways(&self) -> usize {
+    fn views(&self) -> usize {
         self.search.outgoing.len()
     }
 
-    fn rows(&self, way: usize, vertices: &[u32], rows: &mut Vec<Row>) {
-        let way = &self.search.outgoing[way];
-        let rows_of = way.rows();
-        rows.extend(vertices.iter().map(move |&vertex| rows_of.row(vertex, 0)));
+    fn rows(&self, view: usize, vertices: &[u32], rows: &mut Vec<Row>) {
+        let view = &self.search.outgoing[view];
+        let offsets = view.offsets();
+        rows.extend(vertices.iter().map(move |&vertex| offsets.row(vertex, 0)));
         if let Some(sources) = self.search.sources {
             rows.retain(|row| sources.contains(row.vertex as usize));
         }
-        way.expect_rows(rows);
+        view.prefetch_rows(rows);
     }
 
-    fn push(&self, way: usize, rows: &[Row], picker: &mut Picker, found: &mut Found) {
+    fn push(&self, view: usize, rows: &[Row], expander: &mut Expander, found: &mut Found) {
         let search = self.search;
-        let way = &search.outgoing[way];
+        let view = &search.outgoing[view];
         if self.flags {
-            found.flagged.resize(search.open.0.len(), 0);
+            found.flagged.resize(search.unvisited.0.len(), 0);
         }
         if !search.is_filtered() && search.parents.is_empty() && self.flags {
-            return Self::flag_targets(way, rows, &mut found.flagged);
+            return Self::flag_targets(view, rows, &mut found.flagged);
         }
-        if !search.is_filtered() && !search.open_bytes.is_empty() {
-            return self.list_targets(way, rows, picker, &mut found.listed);
+        if !search.is_filtered() && !search.unvisited_bytes.is_empty() {
+            return self.list_targets(view, rows, expander, &mut found.listed);
         }
-        let neighbors = &way.csr.neighbors[..];
-        picker.all(rows, &mut |picks| {
-            let picks = compact(picks, |pick| search.is_open(neighbors[pick.entry()]));
-            search.passing(way, rows, picks, |source, target| self.reach(source, target, found));
+        let neighbors = &view.csr.neighbors[..];
+        expander.all(rows, &mut |edges| {
+            let edges = compact(edges, |edge| search.is_unvisited(neighbors[edge.entry()]));
+            search.passing(view, rows, edges, |source, target| self.reach(source, target, found));
         });
     }
 }

@@ -1,4 +1,4 @@
-//! Finds a cycle round which a value has improved, and tells whether it has truly gained.
+//! Negative-cycle detection: finds a cycle among the parents, and tells whether its gain is real.
 
 use super::Ordered;
 use super::relax::Relaxer;
@@ -7,13 +7,13 @@ use crate::error::Result;
 use crate::kernel::propagate::{Among, Cycles, Gain, Merge, Method};
 
 impl Ordered<'_> {
-    /// The edges of one, as source and target.
+    /// The edges of such a cycle, as source and target.
     pub(super) fn cycle(&mut self, among: Among, merge: Option<&dyn Merge>) -> Result<Option<Vec<[u32; 2]>>> {
         if let (Some(merge), Some(parents)) = (merge, &mut self.relaxer.values.parents) {
             parents.splice_improvers(merge)?;
         }
         let relaxer = &self.relaxer;
-        let entries = self.team.parts().flat_map(|(_, queue)| queue.wheel.present());
+        let entries = self.frontier.parts().flat_map(|(_, queue)| queue.buckets.present());
         let starts: Vec<u32> = match among {
             Among::Pending => {
                 entries.filter(|&&entry| relaxer.is_current(entry)).map(|entry| entry.vertex).collect()
@@ -25,7 +25,7 @@ impl Ordered<'_> {
 }
 
 impl Relaxer<'_> {
-    /// A rounded gain is proven only for plain weights whose rows are here.
+    /// With rounding, a gain is proven only for a plain sum of weights whose rows are on this machine.
     pub fn gain(&self, cycle: &[[u32; 2]]) -> Gain {
         let is_exact = matches!(self.job.method, Method::Frontier { cycles: Cycles::Diverge, .. });
         // Every step errs upwards, and a weight stands for any number that rounds to it.
@@ -39,13 +39,13 @@ impl Relaxer<'_> {
 
     /// How much worse the step from `source` to `target` makes a value, at most.
     fn loss(&self, source: u32, target: u32) -> Option<f64> {
-        let sign = if self.values.coding.is_flipped() { -1.0 } else { 1.0 };
-        let losses = |way: &EdgeView| {
+        let sign = if self.values.codec.is_flipped() { -1.0 } else { 1.0 };
+        let losses = |view: &EdgeView| {
             let entries =
-                way.rows().row(source, 0).entries().filter(|&entry| way.csr.neighbors[entry] == target);
-            Vec::from_iter(entries.map(|entry| sign * way.weights.get_f64(entry)))
+                view.offsets().row(source, 0).entries().filter(|&entry| view.csr.neighbors[entry] == target);
+            Vec::from_iter(entries.map(|entry| sign * view.weights.get_f64(entry)))
         };
-        // A filter may bar the best of some parallel edges.
-        self.ways.iter().flat_map(losses).reduce(if self.is_unfiltered { f64::min } else { f64::max })
+        // A filter may reject the best of some parallel edges.
+        self.views.iter().flat_map(losses).reduce(if self.is_unfiltered { f64::min } else { f64::max })
     }
 }

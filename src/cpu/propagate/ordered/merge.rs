@@ -1,12 +1,12 @@
-//! Hands each vertex to its owner just before its turn.
+//! On a cluster, sends each queued vertex to its owner just before its bucket is processed.
 //!
-//! Another machine's vertex waits in the queue like any other. So it is sent about once, with the
-//! best value that this machine has for it, and one exchange a round also settles the next bucket.
+//! Another machine's vertex waits in the queue like any other. So it is sent about once, with the best value
+//! that this machine has for it, and one exchange a round also agrees on the next bucket.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::super::arrays::tabulate;
-use super::super::crew::Crew;
+use super::super::spin_pool::SpinPool;
 use super::super::values::Keys;
 use super::Ordered;
 use super::queue::{FEWEST_TO_SORT, Queue};
@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::kernel::propagate::{Bid, Merge, Outlook};
 use crate::parallel::Tasks;
 
-const BIDS_PER_TURN: usize = 1 << 10;
+const BIDS_PER_TASK: usize = 1 << 10;
 
 impl Ordered<'_> {
     /// Gives the earliest bucket of any machine, all of whose vertices are then with their owners.
@@ -23,29 +23,31 @@ impl Ordered<'_> {
         &mut self,
         merge: &dyn Merge,
         next: Option<u64>,
-        crew: &mut Crew,
+        pool: &mut SpinPool,
     ) -> Result<Option<u64>> {
         let mut bids = Vec::new();
-        self.team.parts().for_each(|(_, queue)| self.relaxer.give_bids(queue, &mut bids));
+        self.frontier.parts().for_each(|(_, queue)| self.relaxer.give_bids(queue, &mut bids));
         let edges = std::mem::take(&mut self.span.unreported_edges);
         let (bids, nearest) =
-            merge.deliver(bids, Outlook { bucket: next, horizon: self.relaxer.horizon, edges })?;
+            merge.deliver(bids, Outlook { bucket: next, horizon: self.relaxer.bound, edges })?;
         self.span.count(nearest.edges);
-        self.relaxer.horizon = nearest.horizon;
-        self.horizon.iter_mut().for_each(|horizon| horizon.key = nearest.horizon);
-        let tasks = Tasks::new(bids.len(), BIDS_PER_TURN);
-        self.team.each(crew, bids.len() >= FEWEST_TO_SORT, |_, _, queue| {
+        self.relaxer.bound = nearest.horizon;
+        self.bound.iter_mut().for_each(|bound| bound.key = nearest.horizon);
+        let tasks = Tasks::new(bids.len(), BIDS_PER_TASK);
+        self.frontier.each(pool, bids.len() >= FEWEST_TO_SORT, |_, _, queue| {
             tasks.claims().for_each(|task| self.relaxer.take_bids(&bids[task], queue));
         });
         Ok(nearest.bucket)
     }
 
-    /// Whether it has made one bucket of several from `next` on, whose vertices must then be merged.
+    /// Tells whether it has combined several buckets from `next` on, which then need another exchange.
     pub(super) fn join_buckets(&mut self, next: u64) -> bool {
         let relaxer = &self.relaxer;
-        let limit = relaxer.horizon.map_or(u64::MAX, |horizon| relaxer.numbering.bucket(horizon));
+        let limit = relaxer.bound.map_or(u64::MAX, |bound| relaxer.bucketing.bucket(bound));
         let Some(last) = self.span.start(next, limit) else { return false };
-        self.team.parts().for_each(|(_, queue)| queue.wheel.gather(last, |&entry| relaxer.locate(entry)));
+        self.frontier
+            .parts()
+            .for_each(|(_, queue)| queue.buckets.gather(last, |&entry| relaxer.locate(entry)));
         true
     }
 
@@ -81,9 +83,9 @@ impl Relaxer<'_> {
 
     fn give_bids(&self, queue: &mut Queue, bids: &mut Vec<Bid>) {
         let (foreign, keys) =
-            (queue.wheel.sift_earliest(|entry| self.is_foreign(entry.vertex)), self.values.keys());
-        for entries in foreign.chunks(BIDS_PER_TURN) {
-            entries.iter().for_each(|entry| keys.expect(entry.vertex));
+            (queue.buckets.extract_earliest(|entry| self.is_foreign(entry.vertex)), self.values.keys());
+        for entries in foreign.chunks(BIDS_PER_TASK) {
+            entries.iter().for_each(|entry| keys.prefetch(entry.vertex));
             let targets = entries.iter().filter(|&&entry| self.is_current(entry)).map(|entry| entry.vertex);
             bids.extend(targets.map(|target| Bid {
                 key: keys.get(target),
@@ -96,6 +98,6 @@ impl Relaxer<'_> {
     fn take_bids(&self, bids: &[Bid], queue: &mut Queue) {
         let (targets, keys): (Vec<u32>, Vec<u64>) = bids.iter().map(|bid| (bid.target, bid.key)).unzip();
         let mut all: Vec<u32> = (0..bids.len() as u32).collect();
-        self.improve(&mut all, &targets, &keys, |at| bids[at].source, &mut queue.wheel);
+        self.improve(&mut all, &targets, &keys, |at| bids[at].source, &mut queue.buckets);
     }
 }

@@ -1,34 +1,33 @@
-//! Buckets and frontiers: rounds over a queue of the vertices that have a new value to pass on.
+//! Rounds over a queue of the vertices whose values have changed.
 //!
-//! With buckets this is Meyer and Sanders's Δ-stepping. A frontier is a single bucket, which
-//! makes it Bellman and Ford's method. The order only saves work: a vertex that improves after
-//! its turn is queued again.
+//! With buckets this is Meyer and Sanders's delta-stepping, and with a single bucket it is Bellman-Ford. The
+//! order only saves work: a vertex that improves after it was processed is queued again.
 
+mod bound;
+mod bucket_queue;
 mod cycles;
-mod horizon;
 mod merge;
 mod pull;
 mod queue;
 mod relax;
+mod serial;
 mod span;
 mod sums;
-mod turns;
-mod walk;
-mod wheel;
+mod topological;
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use horizon::Horizon;
+use bound::DistanceBound;
 use pull::VERTICES_PER_PULL;
 use queue::{Entry, FEWEST_TO_SORT, Queue, sort_roughly};
 use relax::Relaxer;
 use span::Span;
 
-use super::coding::Coding;
-use super::crew::{Crew, with_crew};
+use super::codec::KeyCodec;
+use super::frontier::Frontier;
 use super::parents::Parents;
-use super::team::Team;
+use super::spin_pool::{SpinPool, with_spin_pool};
 use super::values::Values;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::{Direction, EdgeView};
@@ -40,11 +39,11 @@ use crate::parallel::{Tasks, lock};
 pub(super) struct Ordered<'a> {
     cpu: &'a Cpu,
     relaxer: Relaxer<'a>,
-    team: Team<Entry, Queue>,
-    /// `None` if the method has no order, or pulling is too dear.
-    horizon: Option<Horizon>,
-    /// The edges still to push before vertices are given turns.
-    patience: Option<u64>,
+    frontier: Frontier<Entry, Queue>,
+    /// `None` if the method has no order, or pulling would need a transpose.
+    bound: Option<DistanceBound>,
+    /// The edges still to relax before the frontier is put in topological order.
+    edges_before_ordering: Option<u64>,
     span: Span,
 }
 
@@ -53,41 +52,48 @@ impl<'a> Ordered<'a> {
         let seeks_cycles =
             matches!(job.method, Method::Frontier { cycles: Cycles::Diverge | Cycles::MayRound, .. });
         let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles)?;
-        let values = Values::new(cpu.simd, Coding::of(job), parents)?;
+        let values = Values::new(cpu.simd, KeyCodec::of(job), parents)?;
         let relaxer = Relaxer::new(job, EdgeView::all(job, Direction::Push)?, values)?;
-        let mut team = Team::new(cpu.simd, Queue::default);
-        let queues: Vec<_> = team.parts().map(|(_, queue)| Mutex::new(queue)).collect();
-        relaxer.values.sow(job.seeds, |vertices, keys| {
+        let mut frontier = Frontier::new(cpu.simd, Queue::default);
+        let queues: Vec<_> = frontier.parts().map(|(_, queue)| Mutex::new(queue)).collect();
+        relaxer.values.seed(job.seeds, |vertices, keys| {
             let queue = &mut lock(&queues[rayon::current_thread_index().unwrap_or(0) % queues.len()]);
             for (&vertex, &key) in
                 vertices.iter().zip(keys).filter(|(vertex, _)| !relaxer.is_foreign(**vertex))
             {
-                queue.wheel.file(relaxer.numbering.bucket(key), Entry::new(vertex, key));
+                queue.buckets.insert(relaxer.bucketing.bucket(key), Entry::new(vertex, key));
             }
         })?;
         // A pull needs every neighbour's latest key. Machines share only narrow sums, and no parents for ties.
         let values = &relaxer.values;
         let knows_keys =
-            job.own.is_none() || relaxer.is_plain_sum && !values.coding.is_wide() && !values.ties_matter();
-        let horizon = match job.method {
+            job.own.is_none() || relaxer.is_plain_sum && !values.codec.is_wide() && !values.ties_matter();
+        let bound = match job.method {
             Method::Buckets(buckets) if EdgeView::can_pull(job) && knows_keys => {
-                Some(Horizon::new(buckets, job.edges.graph, &relaxer.ways))
+                Some(DistanceBound::new(buckets, job.edges.graph, &relaxer.views))
             }
             _ => None,
         };
-        Ok(Self { cpu, relaxer, team, horizon, patience: turns::patience(job), span: Span::default() })
+        Ok(Self {
+            cpu,
+            relaxer,
+            frontier,
+            bound,
+            edges_before_ordering: topological::edges_before_ordering(job),
+            span: Span::default(),
+        })
     }
 
     /// Makes the next bucket the frontier, if there is one, and gives its number.
-    fn take_bucket(&mut self, crew: &mut Crew, merge: Option<&dyn Merge>) -> Result<Option<u64>> {
+    fn take_bucket(&mut self, pool: &mut SpinPool, merge: Option<&dyn Merge>) -> Result<Option<u64>> {
         loop {
-            let next = self.team.parts().filter_map(|(_, queue)| queue.wheel.earliest()).min();
-            let next = merge.map_or(Ok(next), |merge| self.merge(merge, next, crew))?;
-            if let Some(horizon) = self.relaxer.horizon
-                && next.is_none_or(|next| next > self.relaxer.numbering.bucket(horizon))
+            let next = self.frontier.parts().filter_map(|(_, queue)| queue.buckets.earliest()).min();
+            let next = merge.map_or(Ok(next), |merge| self.merge(merge, next, pool))?;
+            if let Some(bound) = self.relaxer.bound
+                && next.is_none_or(|next| next > self.relaxer.bucketing.bucket(bound))
             {
                 merge.map_or(Ok(()), |merge| self.learn_keys(merge))?;
-                self.pull_beyond(horizon, crew)?;
+                self.pull_beyond(bound, pool)?;
                 continue;
             }
             let Some(next) = next else { return Ok(None) };
@@ -96,42 +102,42 @@ impl<'a> Ordered<'a> {
             }
             let relaxer = &self.relaxer;
             let vertices = relaxer.job.edges.graph.vertices();
-            let is_large = self.team.parts().any(|(_, queue)| queue.wheel.load(next) >= FEWEST_TO_SORT);
-            self.team.each(crew, is_large, |frontier, _, queue| {
-                queue.wheel.advance(next, |&entry| relaxer.locate(entry));
-                queue.wheel.take_present(frontier);
+            let is_large = self.frontier.parts().any(|(_, queue)| queue.buckets.load(next) >= FEWEST_TO_SORT);
+            self.frontier.each(pool, is_large, |frontier, _, queue| {
+                queue.buckets.advance(next, |&entry| relaxer.locate(entry));
+                queue.buckets.take_present(frontier);
                 sort_roughly(frontier, vertices);
                 relaxer.take_snapshot(frontier);
             });
-            if self.team.frontier_len() > 0 || merge.is_some() {
+            if self.frontier.len() > 0 || merge.is_some() {
                 return Ok(Some(next));
             }
         }
     }
 
-    fn push_bucket(&mut self, bucket: u64, crew: &mut Crew) -> Result<()> {
+    fn push_bucket(&mut self, bucket: u64, pool: &mut SpinPool) -> Result<()> {
         let graph = self.relaxer.job.edges.graph;
-        let edges = self.team.frontier_edges(&self.relaxer.ways, graph, |entry| entry.vertex);
-        if let Some(horizon) = &mut self.horizon {
-            horizon.update(bucket, edges, &self.relaxer);
-            self.relaxer.horizon = horizon.key;
+        let edges = self.frontier.edges(&self.relaxer.views, graph, |entry| entry.vertex);
+        if let Some(bound) = &mut self.bound {
+            bound.update(bucket, edges, &self.relaxer);
+            self.relaxer.bound = bound.key;
         }
-        self.team.round(crew, edges, &self.relaxer);
+        self.frontier.round(pool, edges, &self.relaxer);
         self.span.unreported_edges = edges;
-        self.patience = self.patience.map(|left| left.saturating_sub(edges));
-        self.patience.take_if(|left| *left == 0).map_or(Ok(()), |_| self.assign_turns())
+        self.edges_before_ordering = self.edges_before_ordering.map(|left| left.saturating_sub(edges));
+        self.edges_before_ordering.take_if(|left| *left == 0).map_or(Ok(()), |_| self.order_by_components())
     }
 
-    /// Makes up for the offers that the horizon left out, and lifts it.
-    fn pull_beyond(&mut self, horizon: u64, crew: &mut Crew) -> Result<()> {
-        self.relaxer.horizon = None;
+    /// Makes up for the relaxations that the bound pruned, and lifts it.
+    fn pull_beyond(&mut self, bound: u64, pool: &mut SpinPool) -> Result<()> {
+        self.relaxer.bound = None;
         let (relaxer, values) = (&self.relaxer, &self.relaxer.values);
-        self.horizon.iter_mut().for_each(|horizon| horizon.lift(values));
+        self.bound.iter_mut().for_each(|bound| bound.lift(values));
         let vertices = relaxer.job.edges.graph.vertices();
-        for way in &EdgeView::all(relaxer.job, Direction::Pull)? {
+        for view in &EdgeView::all(relaxer.job, Direction::Pull)? {
             let tasks = Tasks::new(vertices, VERTICES_PER_PULL);
-            self.team.each(crew, true, |_, picker, queue| {
-                tasks.claims().for_each(|task| relaxer.pull(way, task, horizon, picker, queue));
+            self.frontier.each(pool, true, |_, expander, queue| {
+                tasks.claims().for_each(|task| relaxer.pull(view, task, bound, expander, queue));
             });
         }
         Ok(())
@@ -140,12 +146,12 @@ impl<'a> Ordered<'a> {
 
 impl Propagation for Ordered<'_> {
     fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
-        with_crew(|crew| {
+        with_spin_pool(|pool| {
             while rounds > 0 {
-                rounds -= 1 + self.walk(rounds - 1);
-                let bucket = self.take_bucket(crew, merge)?;
+                rounds -= 1 + self.run_serially(rounds - 1);
+                let bucket = self.take_bucket(pool, merge)?;
                 if let Some(bucket) = bucket {
-                    self.push_bucket(bucket, crew)?;
+                    self.push_bucket(bucket, pool)?;
                 }
                 self.cpu.monitor.check()?;
                 self.relaxer.failures.check()?;
@@ -165,8 +171,8 @@ impl Propagation for Ordered<'_> {
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
-        let Self { cpu, relaxer: Relaxer { job, values, failures, .. }, team, .. } = *self;
-        drop(team);
+        let Self { cpu, relaxer: Relaxer { job, values, failures, .. }, frontier, .. } = *self;
+        drop(frontier);
         failures.check_result(cpu, job, values.into_vertices(cpu.simd)?)
     }
 }

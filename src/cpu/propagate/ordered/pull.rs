@@ -1,18 +1,18 @@
-//! Brings the vertices beyond the horizon the offers that the rounds left out.
+//! Lets the vertices beyond the distance bound pull along the edges that the rounds pruned.
 
 use std::ops::Range;
 
 use super::super::arrays::compact;
-use super::super::picks::{Pick, Picker, Row};
+use super::super::expand::{EdgeRef, Expander, Row};
 use super::queue::{Batch, Entry, Queue};
 use super::relax::Relaxer;
 use super::sums::add_weights;
 use crate::cpu::edge_batch::EdgeView;
 
-/// The vertices that a lane looks through at once.
+/// The vertices that a thread looks through at once.
 pub(super) const VERTICES_PER_PULL: usize = 1 << 11;
 
-/// What a row's edges come to.
+/// The best candidate over a row's edges.
 #[derive(Clone, Copy)]
 struct Summary {
     best: u64,
@@ -24,75 +24,76 @@ struct Summary {
 impl Relaxer<'_> {
     pub fn pull(
         &self,
-        way: &EdgeView,
+        view: &EdgeView,
         vertices: Range<usize>,
-        horizon: u64,
-        picker: &mut Picker,
+        bound: u64,
+        expander: &mut Expander,
         queue: &mut Queue,
     ) {
-        if way.is_blank(&vertices) {
+        if view.has_no_edges(&vertices) {
             return;
         }
-        let (keys, rows_of) = (self.values.keys(), way.rows());
+        let (keys, offsets) = (self.values.keys(), view.offsets());
         let mut beyond: Vec<u32> = (vertices.start as u32..vertices.end as u32).collect();
-        let beyond = compact(&mut beyond, move |vertex| keys.get(vertex) > horizon);
+        let beyond = compact(&mut beyond, move |vertex| keys.get(vertex) > bound);
         let rows: Vec<Row> =
-            beyond.iter().map(move |&vertex| rows_of.row(vertex, keys.get(vertex))).collect();
+            beyond.iter().map(move |&vertex| offsets.row(vertex, keys.get(vertex))).collect();
         if self.is_plain_sum && self.is_unfiltered && !self.values.ties_matter() {
-            return self.pull_sums(way, &rows, picker, queue);
+            return self.pull_sums(view, &rows, expander, queue);
         }
-        picker.all(&rows, &mut |picks| {
-            let neighbors = &way.csr.neighbors[..];
-            let (source, values) = (|pick: Pick| neighbors[pick.entry()], &self.values);
-            self.read_neighbors(way, picks, &mut queue.batch.neighbors);
-            let picks = compact(picks, |pick| values.is_reached(source(pick)));
-            // An evaluator would round or overflow where a whole sum only leaves its range.
-            if self.ceiling.is_some() && !self.sums_are_in_range(way, picks, &mut queue.batch) {
+        expander.all(&rows, &mut |edges| {
+            let neighbors = &view.csr.neighbors[..];
+            let (source, values) = (|edge: EdgeRef| neighbors[edge.entry()], &self.values);
+            self.read_neighbors(view, edges, &mut queue.batch.neighbors);
+            let edges = compact(edges, |edge| values.is_reached(source(edge)));
+            // The evaluator would round or overflow where a 32-bit sum only leaves its range.
+            if self.ceiling.is_some() && !self.sums_are_in_range(view, edges, &mut queue.batch) {
                 return;
             }
             let states =
-                |picks: &[Pick]| values.coding.decode(picks.iter().map(|&pick| keys.get(source(pick))));
-            self.failures
-                .evaluate(way, &rows, picks, &states, &mut |offers| self.accept(offers, &mut queue.wheel));
+                |edges: &[EdgeRef]| values.codec.decode(edges.iter().map(|&edge| keys.get(source(edge))));
+            self.failures.evaluate(view, &rows, edges, &states, &mut |contributions| {
+                self.accept(contributions, &mut queue.buckets)
+            });
         });
     }
 
-    fn sums_are_in_range(&self, way: &EdgeView, picks: &[Pick], batch: &mut Batch) -> bool {
+    fn sums_are_in_range(&self, view: &EdgeView, edges: &[EdgeRef], batch: &mut Batch) -> bool {
         batch.keys.clear();
-        batch.keys.extend(picks.iter().map(|pick| self.values.key(way.csr.neighbors[pick.entry()])));
-        add_weights(&self.values.coding, way.weights, picks, &mut batch.keys);
+        batch.keys.extend(edges.iter().map(|edge| self.values.key(view.csr.neighbors[edge.entry()])));
+        add_weights(&self.values.codec, view.weights, edges, &mut batch.keys);
         self.are_in_range(batch.keys.iter().copied())
     }
 
-    fn pull_sums(&self, way: &EdgeView, rows: &[Row], picker: &mut Picker, queue: &mut Queue) {
-        let (keys, unreached) = (self.values.keys(), self.values.coding.worst());
+    fn pull_sums(&self, view: &EdgeView, rows: &[Row], expander: &mut Expander, queue: &mut Queue) {
+        let (keys, unreached) = (self.values.keys(), self.values.codec.worst());
         let mut summaries: Vec<Summary> =
             rows.iter().map(|row| Summary { best: row.key, source: 0, worst: 0 }).collect();
         let mut held = Vec::new();
-        picker.all(rows, &mut |picks| {
+        expander.all(rows, &mut |edges| {
             let Batch { neighbors, keys: sums, .. } = &mut queue.batch;
-            way.expect_entries(picks.iter().step_by(8).map(|pick| pick.entry()));
-            self.read_neighbors(way, picks, neighbors);
+            view.prefetch_entries(edges.iter().step_by(8).map(|edge| edge.entry()));
+            self.read_neighbors(view, edges, neighbors);
             held.clear();
             held.extend(neighbors.iter().map(move |&source| keys.get(source)));
             sums.clone_from(&held);
-            add_weights(&self.values.coding, way.weights, picks, sums);
+            add_weights(&self.values.codec, view.weights, edges, sums);
             let summaries = &mut summaries[..];
-            for (((pick, &source), &key), &sum) in picks.iter().zip(&*neighbors).zip(&held).zip(&*sums) {
-                let summary = &mut summaries[pick.row()];
+            for (((edge, &source), &key), &sum) in edges.iter().zip(&*neighbors).zip(&held).zip(&*sums) {
+                let summary = &mut summaries[edge.row()];
                 let is_best = (sum < summary.best) & (key != unreached);
                 summary.source = std::hint::select_unpredictable(is_best, source, summary.source);
                 summary.best = std::hint::select_unpredictable(is_best, sum, summary.best);
                 summary.worst = summary.worst.max(key);
             }
         });
-        // On a symmetric graph these are the vertex's targets too, and it can only help a worse one.
+        // On a symmetric graph the neighbours are also the targets, so the vertex can only help a worse one.
         let sees_targets = self.job.edges.graph.facts.symmetric;
         for (row, &Summary { best, source, worst }) in rows.iter().zip(&summaries) {
             let improves =
-                best < row.key && self.are_in_range([best]) && self.values.offer(row.vertex, best, source);
+                best < row.key && self.are_in_range([best]) && self.values.relax(row.vertex, best, source);
             if improves && (worst > best || !sees_targets) {
-                queue.wheel.file(self.numbering.bucket(best), Entry::new(row.vertex, best));
+                queue.buckets.insert(self.bucketing.bucket(best), Entry::new(row.vertex, best));
             }
         }
     }

@@ -1,8 +1,8 @@
-//! The vertices that wait for their turn.
+//! The queued vertices, and the mapping from keys to buckets.
 
-use super::super::coding::{Coding, Kind};
-use super::horizon::Prospect;
-use super::wheel::Wheel;
+use super::super::codec::{KeyCodec, Kind};
+use super::bound::Pruning;
+use super::bucket_queue::BucketQueue;
 use crate::kernel::propagate::{Buckets, Interval, Method, Scale};
 
 /// A frontier is sorted into this many runs of vertices, if it has a few entries for each.
@@ -13,7 +13,7 @@ pub(super) const FEWEST_TO_SORT: usize = 4 * RUNS;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
     pub vertex: u32,
-    /// Enough of the key to tell it from the next. A collision only repeats a turn.
+    /// A hash of the key, to detect staleness. A collision only processes the vertex twice.
     tag: u32,
 }
 
@@ -29,22 +29,22 @@ impl Entry {
     }
 }
 
-/// What a lane keeps between rounds.
+/// What a thread keeps between rounds.
 #[derive(Default)]
 pub(super) struct Queue {
-    pub wheel: Wheel<Entry>,
+    pub buckets: BucketQueue<Entry>,
     pub spare: Vec<Entry>,
-    pub prospect: Option<Prospect>,
+    pub pruning: Option<Pruning>,
     pub batch: Batch,
 }
 
-/// Room for a batch of edges, a column at a time.
+/// Buffers for a batch of edges, one for each column.
 #[derive(Default)]
 pub(super) struct Batch {
     pub neighbors: Vec<u32>,
     pub keys: Vec<u64>,
-    /// The positions of the edges that may improve their targets.
-    pub hopeful: Vec<u32>,
+    /// A selection vector of the edges that may improve their targets.
+    pub selected: Vec<u32>,
 }
 
 /// Brings a large frontier nearly into the stored order, so that its rows are read in one sweep.
@@ -66,23 +66,23 @@ pub(super) fn sort_roughly(frontier: &mut Vec<Entry>, vertices: usize) {
 }
 
 /// Gives better keys lower bucket numbers.
-pub(super) struct Numbering {
-    coding: Coding,
-    /// Buckets for each unit of the scale, negative under a maximum. A frontier has one bucket.
+pub(super) struct Bucketing {
+    codec: KeyCodec,
+    /// Buckets for each unit of the scale: negative under a maximum, and zero for a single bucket.
     density: f64,
     scale: Scale,
     /// The same in units of 2^-32, if keys are whole sums.
     whole_density: Option<u64>,
 }
 
-impl Numbering {
-    pub fn new(method: &Method, coding: Coding) -> Self {
+impl Bucketing {
+    pub fn new(method: &Method, codec: KeyCodec) -> Self {
         let (density, scale) = match *method {
             Method::Buckets(Buckets { width, scale, .. }) => (width.recip(), scale),
             _ => (0.0, Scale::Linear),
         };
-        let whole_density = (coding.kind == Kind::Whole).then_some((density * (1u64 << 32) as f64) as u64);
-        Self { whole_density, density: if coding.is_flipped() { -density } else { density }, scale, coding }
+        let whole_density = (codec.kind == Kind::Whole).then_some((density * (1u64 << 32) as f64) as u64);
+        Self { whole_density, density: if codec.is_flipped() { -density } else { density }, scale, codec }
     }
 
     #[inline(always)]
@@ -92,7 +92,7 @@ impl Numbering {
         if let Some(density) = self.whole_density {
             return (key * density) >> 32;
         }
-        let value = self.coding.approximate(key);
+        let value = self.codec.approximate(key);
         let position = match self.scale {
             Scale::Linear => value,
             Scale::Logarithmic => (value.abs().to_bits() as i64 - 1f64.to_bits() as i64) as f64 / OCTAVE,
@@ -102,16 +102,16 @@ impl Numbering {
 
     /// About the last key that is no later than `bucket`.
     pub fn last_key(&self, bucket: u64) -> u64 {
-        let mut key = self.coding.floor(Interval { low: f64::MIN, high: f64::MAX });
+        let mut key = self.codec.floor(Interval { low: f64::MIN, high: f64::MAX });
         let is_within = |key: u64| {
-            let value = self.coding.approximate(key);
+            let value = self.codec.approximate(key);
             // Products are never negative, so those keys lie before or after all buckets.
             let is_negative = self.scale == Scale::Logarithmic && value < 0.0;
-            let is_early = if is_negative { !self.coding.is_flipped() } else { self.bucket(key) <= bucket };
+            let is_early = if is_negative { !self.codec.is_flipped() } else { self.bucket(key) <= bucket };
             value.is_finite() && is_early
         };
         for stride in (0..u64::BITS).rev().map(|bit| 1 << bit) {
-            let further = key.checked_add(stride).filter(|&further| further < self.coding.worst());
+            let further = key.checked_add(stride).filter(|&further| further < self.codec.worst());
             key = further.filter(|&further| is_within(further)).unwrap_or(key);
         }
         key

@@ -1,7 +1,7 @@
-//! How many buckets the machines of a cluster take as one.
+//! How many consecutive buckets, a span, the machines of a cluster process as one.
 //!
-//! Each bucket costs an exchange, however little it holds. So after a run of thin buckets the span
-//! grows until it has work to pay for one. All machines see the same figures, and so decide alike.
+//! Each bucket costs an exchange, however little it holds. So after a run of thin buckets the span grows
+//! until it has work to pay for one. All machines see the same figures, and so decide alike.
 
 /// A span with fewer edges than this takes less time than its exchange.
 const THIN_EDGES: u64 = 1 << 11;
@@ -11,12 +11,12 @@ const THIN_SPANS_BEFORE_GROWTH: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct Span {
-    /// Those that this machine has pushed and not yet told the others of.
+    /// The edges that this machine has relaxed and not yet reported to the others.
     pub unreported_edges: u64,
-    /// Those that all machines have pushed in the present span.
+    /// The edges that all machines have relaxed in the present span.
     edges: u64,
     last_bucket: u64,
-    /// The buckets that it has beyond the first.
+    /// How many buckets a span has beyond its first.
     extra: u64,
     thin_spans: u32,
 }

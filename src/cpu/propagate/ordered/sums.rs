@@ -1,13 +1,13 @@
 //! The commonest term, a value plus a weight, computed on keys without the evaluator.
 
-use super::super::coding::{Coding, Kind};
-use super::super::picks::Pick;
+use super::super::codec::{KeyCodec, Kind};
+use super::super::expand::EdgeRef;
 use crate::kernel::propagate::Job;
 use crate::plan::{EdgeInput, Expr, Function};
 use crate::storage::{Type, Weights};
 
 /// Whether [`add_weights`] computes the job's term.
-pub(super) fn is_plain_sum(job: Job, coding: &Coding) -> bool {
+pub(super) fn is_plain_sum(job: Job, codec: &KeyCodec) -> bool {
     let term = &job.propagate.term;
     let is = |expr: &Expr, input| expr.as_variable().is_some_and(|variable| term.inputs[variable] == input);
     let is_weight = |expr: &Expr| match expr.as_call() {
@@ -16,23 +16,21 @@ pub(super) fn is_plain_sum(job: Job, coding: &Coding) -> bool {
     };
     let adds = |a, b| is(a, EdgeInput::State) && is_weight(b);
     let is_sum = matches!(term.value.as_ref().and_then(Expr::as_call), Some((Function::Add, [a, b])) if adds(a, b) || adds(b, a));
-    coding.kind == Kind::Whole || is_sum && matches!(coding.ty, Type::Float | Type::Double)
+    codec.kind == Kind::Whole || is_sum && matches!(codec.ty, Type::Float | Type::Double)
 }
 
-/// Adds the weight of each pick to its key.
+/// Adds the weight of each edge to its key.
 #[inline(always)]
-pub(super) fn add_weights(coding: &Coding, weights: &Weights, picks: &[Pick], keys: &mut [u64]) {
+pub(super) fn add_weights(codec: &KeyCodec, weights: &Weights, edges: &[EdgeRef], keys: &mut [u64]) {
     macro_rules! add {
         (|$entry:pat_param| $weight:expr) => {{
-            let edges = keys.iter_mut().zip(picks.iter().map(|pick| pick.entry()).map(|$entry| $weight));
-            match coding.kind {
+            let edges = keys.iter_mut().zip(edges.iter().map(|edge| edge.entry()).map(|$entry| $weight));
+            match codec.kind {
                 Kind::Whole => edges.for_each(|(key, weight)| *key += weight as u64),
                 Kind::Float => {
-                    edges.for_each(|(key, weight)| *key = coding.key_of(coding.float(*key) + weight as f32))
+                    edges.for_each(|(key, weight)| *key = codec.key_of(codec.float(*key) + weight as f32))
                 }
-                _ => {
-                    edges.for_each(|(key, weight)| *key = coding.key_of(coding.double(*key) + weight as f64))
-                }
+                _ => edges.for_each(|(key, weight)| *key = codec.key_of(codec.double(*key) + weight as f64)),
             }
         }};
         ($weights:ident) => {{

@@ -27,7 +27,7 @@ pub const HUB: i64 = 14;
 
 pub type Edge = (i64, i64, f64);
 /// Each reached id's value and parent.
-type Rows = BTreeMap<i64, (Option<Value>, Option<i64>)>;
+type RowsById = BTreeMap<i64, (Option<Value>, Option<i64>)>;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -36,7 +36,7 @@ pub struct Case {
     pub extreme: Extreme,
     pub both_ways: bool,
     pub parent: Option<Parent>,
-    /// Those that are no vertices are left out.
+    /// Seeds whose ids are not in the graph are left out.
     pub seeds: Vec<(i64, Option<Value>)>,
     /// Instead, every vertex starts with its own id.
     pub seeds_are_ids: bool,
@@ -67,13 +67,13 @@ fn toll(id: i64) -> Option<i64> {
 pub enum Shape {
     Skewed,
     Uniform,
-    Mesh,
+    Grid,
     /// Its transpose is not built until a kernel needs it.
     Directed,
 }
 
 impl Shape {
-    pub const ALL: [Self; 4] = [Self::Skewed, Self::Uniform, Self::Mesh, Self::Directed];
+    pub const ALL: [Self; 4] = [Self::Skewed, Self::Uniform, Self::Grid, Self::Directed];
 
     /// `weight` turns a draw from [0, 1) into a weight.
     pub fn graph(self, weight: fn(f64) -> f64) -> TestGraph {
@@ -84,7 +84,7 @@ impl Shape {
             Self::Skewed => (0..1500).map(|_| (id(4), id(3))).collect(),
             Self::Uniform => (0..2000).map(|_| (id(1), id(1))).collect(),
             Self::Directed => (0..3000).map(|_| (id(2), id(1))).collect(),
-            Self::Mesh => (0..SIDE * SIDE)
+            Self::Grid => (0..SIDE * SIDE)
                 .flat_map(|at| [(at, at + 1), (at, at + SIDE)])
                 .filter(|_| id(1) < 350)
                 .collect(),
@@ -106,7 +106,7 @@ pub struct TestGraph {
     edges: Vec<Edge>,
     ids: Arc<Dictionary>,
     graph: Graph,
-    /// Runs take turns with the instruction sets.
+    /// Successive runs cycle through the instruction sets.
     runs: Cell<usize>,
 }
 
@@ -133,7 +133,7 @@ impl TestGraph {
     }
 
     /// The kernel's rows and its method.
-    pub fn run(&self, case: &Case) -> Result<(Rows, &'static str)> {
+    pub fn run(&self, case: &Case) -> Result<(RowsById, &'static str)> {
         static POOL: LazyLock<rayon::ThreadPool> =
             LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
         let tolled: Vec<i64> = self.all_ids().filter(|&id| toll(id).is_some()).collect();
@@ -181,15 +181,15 @@ impl TestGraph {
             assert!(rows == expected, "{case:?}");
             return method;
         }
-        let values = |rows: &Rows| rows.iter().map(|(id, row)| (*id, row.0.clone())).collect::<Vec<_>>();
+        let values = |rows: &RowsById| rows.iter().map(|(id, row)| (*id, row.0.clone())).collect::<Vec<_>>();
         assert!(values(&rows) == values(&expected), "{case:?}");
-        let offers: BTreeSet<_> = naive.offers(&rows).into_iter().collect();
+        let relaxations: BTreeSet<_> = naive.relaxations(&rows).into_iter().collect();
         for (&id, (value, parent)) in &rows {
             let is_root = naive.seeds.get(&id).is_some_and(|seed| seed.0 == *value);
             assert!(if is_root {
                 *parent == Some(id)
             } else {
-                offers.contains(&(id, value.clone(), parent.unwrap()))
+                relaxations.contains(&(id, value.clone(), parent.unwrap()))
             });
             let ancestors = std::iter::successors(Some(id), |id| rows[id].1.filter(|parent| parent != id));
             assert!(ancestors.take(rows.len() + 1).count() <= rows.len(), "a cycle of parents: {case:?}");
@@ -200,7 +200,7 @@ impl TestGraph {
 
 struct Naive<'a> {
     case: &'a Case,
-    seeds: Rows,
+    seeds: RowsById,
     edges: BTreeMap<i64, Vec<Edge>>,
 }
 
@@ -218,21 +218,21 @@ impl<'a> Naive<'a> {
         Self { case, seeds: seeds.map(|(id, value)| (id, (value, case.parent.map(|_| id)))).collect(), edges }
     }
 
-    fn fixpoint(&self) -> Rows {
+    fn fixpoint(&self) -> RowsById {
         let (mut rows, mut changed) = (self.seeds.clone(), self.seeds.clone());
         while !changed.is_empty() {
-            for (target, value, source) in self.offers(&std::mem::take(&mut changed)) {
-                let offer = (value, self.case.parent.map(|_| source));
+            for (target, value, source) in self.relaxations(&std::mem::take(&mut changed)) {
+                let candidate = (value, self.case.parent.map(|_| source));
                 let order =
                     rows.get(&target).map_or(std::cmp::Ordering::Less, |old| match self.case.extreme {
-                        Extreme::Min => offer.0.cmp(&old.0),
-                        Extreme::Max => old.0.cmp(&offer.0),
+                        Extreme::Min => candidate.0.cmp(&old.0),
+                        Extreme::Max => old.0.cmp(&candidate.0),
                     });
                 if order.is_lt() {
-                    changed.insert(target, offer.clone());
+                    changed.insert(target, candidate.clone());
                 }
-                if order.is_lt() || order.is_eq() && offer.1 < rows[&target].1 {
-                    rows.insert(target, offer);
+                if order.is_lt() || order.is_eq() && candidate.1 < rows[&target].1 {
+                    rows.insert(target, candidate);
                 }
             }
         }
@@ -240,7 +240,7 @@ impl<'a> Naive<'a> {
     }
 
     /// The target, value and source of each edge from `rows` that passes the filter.
-    fn offers(&self, rows: &Rows) -> Vec<(i64, Option<Value>, i64)> {
+    fn relaxations(&self, rows: &RowsById) -> Vec<(i64, Option<Value>, i64)> {
         let edges: Vec<&Edge> = rows.keys().flat_map(|id| self.edges.get(id)).flatten().collect();
         let longs = |of: fn(&Edge) -> i64| Column::Long(edges.iter().copied().map(of).collect());
         let ty = self.case.value.as_ref().map_or(Type::Bool, Expr::ty);

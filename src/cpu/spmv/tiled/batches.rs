@@ -51,22 +51,22 @@ impl<'a, M: Monoid> TileBatches<'a, M> {
         Ok(weights.map(|weights| Self { tiles, weights, term, scaled, reaches_all, simd: cpu.simd }))
     }
 
-    /// An edge that fails gets the factor zero, which silences any item but an infinity or NaN.
+    /// A filtered edge gets the factor zero. That cancels any item but an infinity or NaN.
     fn scalable(edges: &Edges, array: &Array) -> Result<Option<TiledItems<M::Item>>> {
         if M::scale(M::NEUTRAL, M::NEUTRAL).is_none() || edges.present_sources()?.is_some() {
             return Ok(None);
         }
         let items = numbers(&array.slice(0..edges.graph.vertices())?)?;
-        let is_loud = |&item: &M::Item| M::scale(item, M::NEUTRAL) != Some(M::NEUTRAL);
-        let loud = |vertices: Range<usize>| match items[vertices.clone()]
+        let survives_zero = |&item: &M::Item| M::scale(item, M::NEUTRAL) != Some(M::NEUTRAL);
+        let survivors = |vertices: Range<usize>| match items[vertices.clone()]
             .iter()
-            .fold(false, |any, item| any | is_loud(item))
+            .fold(false, |any, item| any | survives_zero(item))
         {
-            true => items[vertices].iter().rfold(0, |word, item| word << 1 | u64::from(is_loud(item))),
+            true => items[vertices].iter().rfold(0, |word, item| word << 1 | u64::from(survives_zero(item))),
             false => 0,
         };
         let all_pass = edges.term.filter.is_none() && edges.present_targets()?.is_none();
-        Ok((all_pass || have_no_edges(edges.graph, &loud)?).then(|| TiledItems::new(items)))
+        Ok((all_pass || have_no_edges(edges.graph, &survivors)?).then(|| TiledItems::new(items)))
     }
 }
 

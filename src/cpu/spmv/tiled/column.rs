@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{TiledItems, loops};
-use crate::cpu::guarded::Wanted;
 use crate::cpu::monoid::{Monoid, numbers};
+use crate::cpu::selection::Selection;
 use crate::cpu::spmv::Product;
 use crate::cpu::totals::Band;
 use crate::cpu::{Cpu, parts, presence};
@@ -20,7 +20,7 @@ pub(in crate::cpu::spmv) struct TiledColumn<'a, M: Monoid> {
     items: TiledItems<M::Item>,
     sources: Option<&'a Bitmap>,
     targets: Option<&'a Bitmap>,
-    /// To tell which rows were reached, unless they all will be.
+    /// For finding which rows were reached. `None` if they all will be.
     csr: Option<&'a Csr>,
 }
 
@@ -46,10 +46,10 @@ impl<'a, M: Monoid> TiledColumn<'a, M> {
         Ok(Self { tiles, items, sources, targets, csr })
     }
 
-    /// A row whose total has moved was reached. Only the others need their neighbours read.
+    /// A row whose total is not the identity was reached. Only the others need their neighbours read.
     fn mark_reached(&self, band: &mut Band<M>, csr: &Csr) {
         let has_moved = |total: &M::Total| (*total < M::identity()) | (*total > M::identity());
-        let moved = Wanted::flagged(band.totals.iter().map(has_moved).collect());
+        let moved = Selection::flagged(band.totals.iter().map(has_moved).collect());
         moved.set_bits(&mut band.reached, band.rows.len());
         for (word, index) in band.reached.iter_mut().zip(parts::words_of(&band.rows)) {
             for bit in Bitmap::ones(!*word & presence::word(self.targets, index, band.rows.end)) {

@@ -8,7 +8,7 @@ use crate::cpu::monoid::Monoid;
 use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream};
 use crate::storage::graph::Records;
 
-/// Reading a tile in order is far quicker than missing in it at random, if most of it is needed.
+/// Loads a tile into the cache. If most of it is needed, that is far quicker than random misses.
 pub(super) fn warm<T: Copy>(items: &Tile<T>, reads: usize) {
     if reads >= size_of_val(items) / CACHE_LINE {
         items.iter().step_by(CACHE_LINE / size_of::<T>()).for_each(|&item| _ = std::hint::black_box(item));
@@ -62,7 +62,7 @@ pub(super) fn add_scaled<M: Monoid, const WIDTH: usize>(
     }
 }
 
-/// Adds a value for each entry, and meanwhile asks for the columns of the next batch.
+/// Adds a value for each entry, and meanwhile prefetches the columns of the next batch.
 #[inline(never)]
 pub(super) fn add_values<M: Monoid, const WIDTH: usize>(
     records: Records,

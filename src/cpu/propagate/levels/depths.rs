@@ -1,4 +1,4 @@
-//! The value of each level, and how it is stored.
+//! The value that each BFS level gives its vertices, and how it is stored.
 
 use bytemuck::cast_vec;
 
@@ -8,20 +8,20 @@ use crate::kernel::propagate::Ladder;
 use crate::kernel::simd::Simd;
 use crate::storage::{Column, Number, Type, Value};
 
-/// Climbs a ladder. A vertex stores the mark of its level: the value's own bits if they fit in
-/// 32, and otherwise the level's number.
-pub(super) struct Rungs<'a> {
+/// The current level's value. A vertex stores it as a 32-bit mark: the value's own bits if they fit, and
+/// otherwise the level's number.
+pub(super) struct DepthCounter<'a> {
     step: &'a Value,
     value: Value,
     /// The bits of each level's value so far, if they take 64.
     wide: Vec<u64>,
 }
 
-impl<'a> Rungs<'a> {
+impl<'a> DepthCounter<'a> {
     pub fn new(ladder: &'a Ladder) -> Self {
-        let mut rungs = Self { step: &ladder.step, value: ladder.first.clone(), wide: Vec::new() };
-        rungs.record();
-        rungs
+        let mut depths = Self { step: &ladder.step, value: ladder.first.clone(), wide: Vec::new() };
+        depths.record();
+        depths
     }
 
     pub fn value(&self) -> &Value {
@@ -37,9 +37,9 @@ impl<'a> Rungs<'a> {
         }
     }
 
-    /// Goes up a level, unless its value overflows.
+    /// Moves to the next level. `None` if its value overflows.
     #[inline(always)]
-    pub fn climb(&mut self) -> Option<()> {
+    pub fn next_depth(&mut self) -> Option<()> {
         match (&mut self.value, self.step) {
             (Value::Int(value), Value::Int(step)) => *value = value.checked_add(*step)?,
             (Value::Long(value), Value::Long(step)) => *value = value.checked_add(*step)?,

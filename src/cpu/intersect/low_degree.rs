@@ -1,15 +1,15 @@
 //! Triangles of a graph whose rows are all short, such as a road map.
 //!
-//! Deriving anything would cost more than the count, and so would a mispredicted branch for each
-//! row. So rows are read in place, a vector at a time, and vertices go in blocks: first all that
-//! have a second lower neighbour, then all that have a third, so that loops have steady lengths.
+//! Orienting the graph would cost more than the count, and so would a mispredicted branch for each row. So
+//! rows are read in place, a vector at a time, and vertices go in blocks: first all that have a second lower
+//! neighbour, then all that have a third, so that loops have steady lengths.
 
 use std::ops::Range;
 
 use wide::u32x8;
 
 use super::counts::{Adder, VertexCounts};
-use super::share_out;
+use super::run_tasks;
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::kernel::simd::vectorize;
@@ -33,30 +33,30 @@ pub(super) fn count_triangles(cpu: &Cpu, csr: &Csr, by_vertex: Option<&VertexCou
         Segments::Narrow(offsets) => offsets.clone(),
         Segments::Wide(offsets) => offsets.iter().map(|&offset| offset as u32).collect(),
     };
-    let mesh = Mesh { offsets: &offsets, neighbors: &csr.neighbors };
+    let graph = LowDegree { offsets: &offsets, neighbors: &csr.neighbors };
     let work = |adder: &mut Option<Adder>, vertices: Range<usize>| {
         let (mut tops, mut total) = ([0; VERTICES_PER_BLOCK], 0);
         for block in parallel::pieces(vertices, VERTICES_PER_BLOCK) {
             total += vectorize!(cpu.simd, || match adder {
                 Some(adder) => {
-                    mesh.triangles_under(block, &mut tops, |corner, count| adder.add(corner, count))
+                    graph.triangles_under(block, &mut tops, |corner, count| adder.add(corner, count))
                 }
-                None => mesh.triangles_under(block, &mut tops, |_, _| {}),
+                None => graph.triangles_under(block, &mut tops, |_, _| {}),
             });
         }
         Ok(total)
     };
     let tasks = (csr.rows.len(), VERTICES_PER_TASK);
-    Ok(share_out(&cpu.monitor, "counting triangles", tasks, || by_vertex.map(VertexCounts::adder), work)?.1)
+    Ok(run_tasks(&cpu.monitor, "counting triangles", tasks, || by_vertex.map(VertexCounts::adder), work)?.1)
 }
 
 #[derive(Clone, Copy)]
-struct Mesh<'a> {
+struct LowDegree<'a> {
     offsets: &'a [u32],
     neighbors: &'a [u32],
 }
 
-impl Mesh<'_> {
+impl LowDegree<'_> {
     /// The triangles whose highest corner is in `block`.
     #[inline(always)]
     fn triangles_under(
@@ -96,7 +96,7 @@ impl Mesh<'_> {
         ends[0] as usize..ends[1] as usize
     }
 
-    /// Whether there is a first of these entries, and it is below `vertex`.
+    /// Whether the range is not empty, and its first neighbour is below `vertex`.
     #[inline(always)]
     fn is_below(self, entries: Range<usize>, vertex: u32) -> bool {
         self.neighbors

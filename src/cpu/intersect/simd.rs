@@ -22,7 +22,7 @@ pub(super) struct BitCount([u64; 8]);
 /// A Bloom filter that fits two registers. Looking a vector up in it is far cheaper than a gather.
 #[derive(Default)]
 #[repr(align(64))]
-pub(super) struct Sieve([u32; 32]);
+pub(super) struct BloomFilter([u32; 32]);
 
 impl Line {
     pub const BITS: usize = 512;
@@ -57,7 +57,7 @@ impl BitCount {
     }
 }
 
-impl Sieve {
+impl BloomFilter {
     /// Five bits of the vertex choose a word, and each of the next two fives a bit in it.
     #[inline(always)]
     pub fn insert(&mut self, vertex: u32) {
@@ -66,20 +66,20 @@ impl Sieve {
 }
 
 /// Calls `found` with a position in `row`, and a bit for each vertex from there on that is set in
-/// `bitmap`, until all are covered. `sieve` must hold every vertex of the bitmap.
+/// `bitmap`, until all are covered. `bloom` must hold every vertex of the bitmap.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(super) fn probe(
     simd: Simd,
     bitmap: &[u64],
-    sieve: &Sieve,
+    bloom: &BloomFilter,
     row: &[u32],
     mut found: impl FnMut(usize, u64),
 ) {
     match simd.level() {
         // SAFETY: `simd` proves the instruction set.
         #[cfg(target_arch = "x86_64")]
-        Level::Avx512 => unsafe { x86::probe_avx512(bitmap, sieve, row, found) },
+        Level::Avx512 => unsafe { x86::probe_avx512(bitmap, bloom, row, found) },
         // SAFETY: as above.
         #[cfg(target_arch = "x86_64")]
         Level::Avx2 => unsafe { x86::probe_avx2(bitmap, row, found) },
@@ -111,7 +111,7 @@ mod x86 {
 
     use bytemuck::cast;
 
-    use super::{BitCount, Line, Sieve};
+    use super::{BitCount, BloomFilter, Line};
 
     /// The bits set in each number below 16, once for each 128-bit lane of a shuffle.
     const ONES: [[u8; 16]; 4] = [[0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]; 4];
@@ -154,9 +154,9 @@ mod x86 {
 
     #[inline]
     #[target_feature(enable = "avx512f,bmi2")]
-    pub fn probe_avx512(bitmap: &[u64], sieve: &Sieve, row: &[u32], mut found: impl FnMut(usize, u64)) {
+    pub fn probe_avx512(bitmap: &[u64], bloom: &BloomFilter, row: &[u32], mut found: impl FnMut(usize, u64)) {
         let Some(last) = last_word(bitmap) else { return };
-        let [low, high]: [__m512i; 2] = cast(sieve.0);
+        let [low, high]: [__m512i; 2] = cast(bloom.0);
         let one = _mm512_set1_epi32(1);
         let mut start = 0;
         while start < row.len() {
@@ -164,9 +164,9 @@ mod x86 {
             // SAFETY: `inside` masks off the lanes past the end of the row.
             let vertices = unsafe { _mm512_maskz_loadu_epi32(inside, row.as_ptr().add(start).cast()) };
             let indices = _mm512_srli_epi32::<5>(vertices);
-            let sieved = _mm512_permutex2var_epi32(low, vertices, high);
-            let first = _mm512_rorv_epi32(sieved, indices);
-            let second = _mm512_rorv_epi32(sieved, _mm512_srli_epi32::<10>(vertices));
+            let filtered = _mm512_permutex2var_epi32(low, vertices, high);
+            let first = _mm512_rorv_epi32(filtered, indices);
+            let second = _mm512_rorv_epi32(filtered, _mm512_srli_epi32::<10>(vertices));
             let likely = _mm512_mask_test_epi32_mask(inside, _mm512_and_si512(first, second), one);
             if likely != 0 {
                 let indices = _mm512_min_epu32(indices, _mm512_set1_epi32(last));

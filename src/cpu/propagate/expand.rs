@@ -1,4 +1,4 @@
-//! From rows to a flat batch of their entries.
+//! Frontier expansion: turns a list of rows into flat batches of their edges.
 
 use std::ops::Range;
 
@@ -7,9 +7,9 @@ use crate::kernel::propagate::Interval;
 use crate::kernel::simd::{Simd, prefetch, vectorize};
 use crate::storage::Weights;
 
-/// A batch of this many picks stays in the first-level cache with what it refers to.
+/// A batch of this many edges stays in the first-level cache with what it refers to.
 const BATCH: usize = 1 << 10;
-/// Entries are picked this many at a time, so that a short row takes no loop.
+/// Edges are written this many at a time, so that a short row takes no loop.
 const BLOCK: usize = 8;
 /// Weights are compared this many at a time.
 const SCAN: usize = 64;
@@ -19,7 +19,7 @@ const SCAN: usize = 64;
 pub(super) struct Row {
     pub start: usize,
     pub end: usize,
-    /// The vertex's value when the row was taken, if the method keeps one.
+    /// The vertex's key when the row was taken, if the method keeps one.
     pub key: u64,
     pub vertex: u32,
 }
@@ -36,11 +36,11 @@ impl Row {
     }
 }
 
-/// An entry of the matrix, and the position of its row in a list of at most 2^16.
+/// An edge's position in the matrix, and its row's position in a list of at most 2^16 rows.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Pick(u64);
+pub(super) struct EdgeRef(u64);
 
-impl Pick {
+impl EdgeRef {
     const ENTRY_BITS: u32 = 48;
 
     #[inline(always)]
@@ -59,33 +59,33 @@ impl Pick {
     }
 }
 
-/// Takes a batch of picks, and may reorder or overwrite them.
-pub(super) type Consumer<'a> = &'a mut dyn FnMut(&mut [Pick]);
+/// Takes a batch of edges, and may reorder or overwrite them.
+pub(super) type Consumer<'a> = &'a mut dyn FnMut(&mut [EdgeRef]);
 
-/// Room for a batch.
-pub(super) struct Picker {
+/// A reusable buffer for one batch.
+pub(super) struct Expander {
     simd: Simd,
-    picks: Vec<Pick>,
+    edges: Vec<EdgeRef>,
 }
 
-impl Picker {
+impl Expander {
     pub fn new(simd: Simd) -> Self {
-        Self { simd, picks: Vec::new() }
+        Self { simd, edges: Vec::new() }
     }
 
-    /// Picks every entry of `rows`.
+    /// Passes on every edge of `rows`.
     pub fn all(&mut self, rows: &[Row], consume: Consumer) {
-        let (simd, picks) = self.room();
-        let picked = vectorize!(simd, || {
-            let mut picked = 0;
+        let (simd, edges) = self.buffer();
+        let len = vectorize!(simd, || {
+            let mut len = 0;
             for (index, row) in rows.iter().enumerate() {
-                let (mut first, mut left) = (Pick::new(index, row.start).0, row.len());
+                let (mut first, mut left) = (EdgeRef::new(index, row.start).0, row.len());
                 loop {
-                    let block: [Pick; BLOCK] = std::array::from_fn(|lane| Pick(first + lane as u64));
-                    picks[picked..picked + BLOCK].copy_from_slice(&block);
-                    picked += left.min(BLOCK);
-                    if picked >= BATCH {
-                        consume(&mut picks[..std::mem::take(&mut picked)]);
+                    let block: [EdgeRef; BLOCK] = std::array::from_fn(|at| EdgeRef(first + at as u64));
+                    edges[len..len + BLOCK].copy_from_slice(&block);
+                    len += left.min(BLOCK);
+                    if len >= BATCH {
+                        consume(&mut edges[..std::mem::take(&mut len)]);
                     }
                     if left <= BLOCK {
                         break;
@@ -93,14 +93,14 @@ impl Picker {
                     (first, left) = (first + BLOCK as u64, left - BLOCK);
                 }
             }
-            picked
+            len
         });
-        if picked > 0 {
-            consume(&mut picks[..picked]);
+        if len > 0 {
+            consume(&mut edges[..len]);
         }
     }
 
-    /// Picks at least the entries whose weight is in `window`, and reads no others' neighbours.
+    /// Passes on at least the edges whose weight is in `window`, and reads no other edge's neighbour.
     pub fn within(&mut self, rows: &[Row], weights: &Weights, window: Interval, consume: Consumer) {
         // Each conversion keeps every weight of that type that the window holds.
         let Interval { low, high } = window;
@@ -121,50 +121,50 @@ impl Picker {
         (low, high): (W, W),
         consume: Consumer,
     ) {
-        /// Rows whose weights are on their way from memory.
+        /// How many rows ahead the weights are prefetched.
         const AHEAD: usize = 16;
-        let (simd, picks) = self.room();
+        let (simd, edges) = self.buffer();
         let is_inside = move |weight: W| (low <= weight) & (weight <= high);
         let fetch = |row: &Row| {
             prefetch(weights.as_ptr().wrapping_add(row.start));
             prefetch(weights.as_ptr().wrapping_add(row.start + SCAN - 1));
         };
         rows.iter().take(AHEAD).for_each(fetch);
-        let picked = vectorize!(simd, || {
-            let mut picked = 0;
+        let len = vectorize!(simd, || {
+            let mut len = 0;
             for (index, row) in rows.iter().enumerate() {
                 rows.get(index + AHEAD).map(fetch);
                 let mut start = row.start;
                 while start < row.end {
                     let in_row = u64::MAX >> SCAN.saturating_sub(row.end - start);
                     let chosen = mask_of_first(&weights[start..], is_inside) & in_row;
-                    picked += spell_out(chosen, Pick::new(index, start), &mut picks[picked..]);
-                    if picked >= BATCH {
-                        consume(&mut picks[..std::mem::take(&mut picked)]);
+                    len += write_edges(chosen, EdgeRef::new(index, start), &mut edges[len..]);
+                    if len >= BATCH {
+                        consume(&mut edges[..std::mem::take(&mut len)]);
                     }
                     start += SCAN;
                 }
             }
-            picked
+            len
         });
-        if picked > 0 {
-            consume(&mut picks[..picked]);
+        if len > 0 {
+            consume(&mut edges[..len]);
         }
     }
 
-    fn room(&mut self) -> (Simd, &mut [Pick]) {
-        self.picks.resize(BATCH + SCAN + BLOCK, Pick::default());
-        (self.simd, &mut self.picks)
+    fn buffer(&mut self) -> (Simd, &mut [EdgeRef]) {
+        self.edges.resize(BATCH + SCAN + BLOCK, EdgeRef::default());
+        (self.simd, &mut self.edges)
     }
 }
 
-/// Writes a pick for each bit, counted from `first`, and up to a block of junk after them.
+/// Writes an edge for each set bit, counted from `first`. Up to a block after them is overwritten.
 #[inline(always)]
-fn spell_out(mut bits: u64, first: Pick, picks: &mut [Pick]) -> usize {
+fn write_edges(mut bits: u64, first: EdgeRef, edges: &mut [EdgeRef]) -> usize {
     let count = bits.count_ones() as usize;
-    for block in picks.as_chunks_mut::<BLOCK>().0 {
-        for pick in block {
-            *pick = Pick(first.0 + u64::from(bits.trailing_zeros()));
+    for block in edges.as_chunks_mut::<BLOCK>().0 {
+        for edge in block {
+            *edge = EdgeRef(first.0 + u64::from(bits.trailing_zeros()));
             bits &= bits.wrapping_sub(1);
         }
         if bits == 0 {

@@ -1,59 +1,59 @@
-//! Counts the triangles on each edge, which is how many neighbours its ends share.
+//! Counts each edge's support: its triangles, which is how many neighbours its ends share.
 //!
-//! An edge is counted at its end of higher number, so no two threads add to one count. A triangle
-//! is thus met twice: from its highest vertex, for two sides, and from the middle one.
+//! An edge is counted at its higher end, so no two threads add to one count. A triangle is thus met twice:
+//! from its highest vertex, for two of its edges, and from the middle one.
 
 use std::ops::Range;
 
 use super::groups::Groups;
 use super::marks::Marks;
 use super::oriented::Oriented;
-use super::share_out;
+use super::run_tasks;
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::kernel::intersect::{Matches, Sides};
+use crate::kernel::intersect::{EdgeSupport, Matches};
 use crate::kernel::simd::vectorize;
 use crate::limits::Limits;
 use crate::storage::Graph;
 
 const VERTICES_PER_TASK: usize = 64;
 
-struct Worker {
+struct ThreadState {
     marks: Marks,
-    /// For each lower neighbour of the vertex in hand, the triangles on the edge to it.
+    /// For each lower neighbour of the current vertex, the triangles on the edge to it.
     triangles: Vec<u32>,
     groups: Groups,
 }
 
-pub(super) fn count(cpu: &Cpu, graph: &Graph, sides: Sides, limits: &Limits) -> Result<Matches> {
+pub(super) fn count(cpu: &Cpu, graph: &Graph, support: EdgeSupport, limits: &Limits) -> Result<Matches> {
     let (csr, ranks, vertices) = (graph.outgoing.csr.get()?, graph.ids.ranks(), graph.vertices());
     let oriented = Oriented::new(csr);
-    let new_worker = || Worker {
+    let new_state = || ThreadState {
         marks: Marks::new(vertices),
         triangles: bytemuck::zeroed_vec(vertices),
         groups: Groups::new(2, limits),
     };
-    let work = |worker: &mut Worker, task: Range<usize>| {
+    let work = |state: &mut ThreadState, task: Range<usize>| {
         for vertex in task.map(|vertex| vertex as u32) {
             let (neighbors, own) = (csr.row(vertex as usize), oriented.number(vertex));
-            worker.count_at(cpu, &oriented, own, neighbors);
+            state.count_at(cpu, &oriented, own, neighbors);
             for &other in neighbors.iter().filter(|&&other| oriented.number(other) < own) {
-                let triangles = std::mem::take(&mut worker.triangles[oriented.number(other) as usize]);
+                let triangles = std::mem::take(&mut state.triangles[oriented.number(other) as usize]);
                 let mut ends = [vertex, other];
                 ends.sort_unstable_by_key(|&end| ranks[end as usize]);
-                for (key, count) in sides.rows(ends, triangles.into()) {
-                    worker.groups.push(key.into_iter(), count)?;
+                for (key, count) in support.rows(ends, triangles.into()) {
+                    state.groups.push(key.into_iter(), count)?;
                 }
             }
         }
         Ok(0)
     };
-    let (workers, _) =
-        share_out(&cpu.monitor, "counting triangles", (vertices, VERTICES_PER_TASK), new_worker, work)?;
-    Groups::gather(2, &Vec::from_iter(workers.into_iter().map(|worker| worker.groups)))
+    let (states, _) =
+        run_tasks(&cpu.monitor, "counting triangles", (vertices, VERTICES_PER_TASK), new_state, work)?;
+    Groups::gather(2, &Vec::from_iter(states.into_iter().map(|state| state.groups)))
 }
 
-impl Worker {
+impl ThreadState {
     fn count_at(&mut self, cpu: &Cpu, graph: &Oriented, own: u32, neighbors: &[u32]) {
         let Self { marks, triangles, .. } = self;
         let lower = graph.row(own as usize);

@@ -1,23 +1,23 @@
-//! Evaluating a batch in which some rows hold junk, or have failed a filter.
+//! Evaluating expressions on the selected rows of a batch. The other rows may hold anything.
 
 use crate::error::{Error, Result};
 use crate::kernel::eval;
 use crate::plan::Expr;
 use crate::storage::{Buffer, Column, positions};
 
-/// Rows of a batch, as flags.
+/// Which rows of a batch are selected.
 #[derive(Clone)]
-pub(super) enum Wanted {
+pub(super) enum Selection {
     All,
-    /// Neither all nor none of the rows, and how many.
+    /// A flag for each row, and how many are set: neither all nor none.
     Some(Buffer<bool>, usize),
     None,
 }
 
-/// Below one row in this many, picking the rows out is cheaper than computing the others too.
+/// Below one selected row in this many, gathering them is cheaper than computing the others too.
 const SPARSE: usize = 8;
 
-impl Wanted {
+impl Selection {
     pub fn flagged(flags: Buffer<bool>) -> Self {
         // Byte sums of short runs vectorise far better than a count.
         let ones = |run: &[bool]| usize::from(run.iter().map(|&flag| u8::from(flag)).sum::<u8>());
@@ -45,7 +45,7 @@ impl Wanted {
         }
     }
 
-    /// Sets the bits of the wanted rows, among `rows`.
+    /// Sets the bits of the selected rows, among `rows`.
     pub fn set_bits(&self, words: &mut [u64], rows: usize) {
         match self {
             Self::All => (0..rows).step_by(64).zip(words).for_each(|(first, word)| {
@@ -58,7 +58,7 @@ impl Wanted {
         }
     }
 
-    /// The wanted rows, ascending, or `None` for all of them.
+    /// The selection vector, or `None` if all rows are selected.
     pub fn positions(&self) -> Option<Vec<u32>> {
         match self {
             Self::All => None,
@@ -67,7 +67,7 @@ impl Wanted {
         }
     }
 
-    /// The wanted rows in which `condition` holds.
+    /// The selected rows in which `condition` holds.
     pub fn filter(self, condition: &Expr, variables: &[Column], rows: usize) -> Result<Self> {
         match (self.evaluate(condition, variables, rows)?, self) {
             (None, _) => Ok(Self::None),
@@ -79,8 +79,8 @@ impl Wanted {
         }
     }
 
-    /// A value for each of `rows` rows, or `None` if no row is wanted. Unwanted rows get junk,
-    /// which is safe to decode, and never cause an error.
+    /// A value for each of `rows` rows, or `None` if no row is selected. The other rows get arbitrary values
+    /// that are safe to decode, and never cause an error.
     pub fn evaluate(&self, expr: &Expr, variables: &[Column], rows: usize) -> Result<Option<Column>> {
         let (flags, count) = match self {
             Self::All => return eval::evaluate(expr, variables, rows).map(Some),

@@ -1,4 +1,4 @@
-//! Values as unsigned keys, of which the least is the best, whatever the type and the extreme.
+//! Order-preserving encoding of values as unsigned keys. The least key is the best, for any type and extreme.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::storage::{Codes, Column, Dictionary, Number, Type, with_number};
 pub(super) enum Kind {
     /// There are no values, and every key is 0.
     Nothing,
-    /// A whole number of any type is its own key.
+    /// A non-negative whole number of any type is its own key.
     Whole,
     Int,
     Long,
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone)]
-pub(super) struct Coding {
+pub(super) struct KeyCodec {
     pub kind: Kind,
     pub ty: Type,
     pub ids: Arc<Dictionary>,
@@ -31,7 +31,7 @@ pub(super) struct Coding {
     flip: u64,
 }
 
-impl Coding {
+impl KeyCodec {
     pub fn of(job: Job) -> Self {
         let (kind, ty) = match (job.domain, job.method) {
             (Domain::Reached, _) => (Kind::Nothing, &Type::Bool),
@@ -42,9 +42,9 @@ impl Coding {
             (Domain::Numbers(ty @ Type::Float), _) => (Kind::Float, ty),
             (Domain::Numbers(ty), _) => (Kind::Double, ty),
         };
-        let coding = Self { kind, ty: ty.clone(), ids: job.edges.graph.ids.clone(), flip: 0 };
+        let codec = Self { kind, ty: ty.clone(), ids: job.edges.graph.ids.clone(), flip: 0 };
         let is_flipped = job.propagate.extreme == Extreme::Max && kind != Kind::Nothing;
-        Self { flip: if is_flipped { coding.worst() } else { 0 }, ..coding }
+        Self { flip: if is_flipped { codec.worst() } else { 0 }, ..codec }
     }
 
     pub fn is_wide(&self) -> bool {
@@ -123,7 +123,7 @@ impl Coding {
         f64::from_bits((bits ^ (bits >> 63 & i64::MAX)) as u64)
     }
 
-    /// Some vertex, even for the key of an unreached one.
+    /// The vertex with this rank. The key of an unreached vertex gives an arbitrary valid one.
     #[inline(always)]
     pub fn vertex(&self, key: u64) -> u32 {
         self.ids.ascending().get((key ^ self.flip) as usize).copied().unwrap_or(0)

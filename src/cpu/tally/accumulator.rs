@@ -10,15 +10,15 @@ pub(super) struct Votes<K> {
     pub count: i64,
 }
 
-/// A hash table that is reused for row after row, and costs each only its own length.
+/// A hash table that is reused for each row, at a cost proportional to that row's length.
 #[derive(Default)]
-pub(super) struct Ballot<K> {
-    /// Positions in `votes`, from 1. There are a power of two, and at least half are free.
+pub(super) struct SparseAccumulator<K> {
+    /// Positions in `votes`, from 1. Their number is a power of two, and at least half are free.
     slots: Vec<u32>,
     votes: Vec<Votes<K>>,
 }
 
-impl<K: Copy + Ord + Into<u64>> Ballot<K> {
+impl<K: Copy + Ord + Into<u64>> SparseAccumulator<K> {
     /// Forgets all votes, and makes room for as many as `labels` labels.
     #[inline]
     pub fn restart(&mut self, labels: usize) {
@@ -28,7 +28,7 @@ impl<K: Copy + Ord + Into<u64>> Ballot<K> {
     }
 
     #[inline(always)]
-    pub fn cast(&mut self, votes: Votes<K>) {
+    pub fn add(&mut self, votes: Votes<K>) {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let last = self.slots.len() - 1;
         let mut slot = (votes.key.into().wrapping_mul(GOLDEN_RATIO) >> last.leading_zeros()) as usize;
@@ -48,7 +48,7 @@ impl<K: Copy + Ord + Into<u64>> Ballot<K> {
         &self.votes
     }
 
-    /// The most frequent label, and the least of those that tie.
+    /// The argmax: the most frequent label, and the least of those that tie.
     pub fn winner(&self) -> Option<Votes<K>> {
         self.votes.iter().copied().min_by_key(|votes| (-votes.count, votes.key))
     }

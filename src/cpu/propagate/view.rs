@@ -1,8 +1,8 @@
-//! One side of the matrix, and the term on its edges.
+//! What a propagation needs of an [`EdgeView`]: rows, prefetching, and the term on scattered edges.
 
 use std::ops::Range;
 
-use super::picks::{Pick, Row};
+use super::expand::{EdgeRef, Row};
 use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView, PerEdge};
 use crate::error::Result;
 use crate::kernel::Edges;
@@ -10,14 +10,14 @@ use crate::kernel::propagate::Job;
 use crate::kernel::simd::prefetch;
 use crate::storage::{Buffer, Column, Graph, Segments, Weights, map_weights};
 
-/// Where each vertex's row lies. A loop takes its own copy of this, which then stays in registers.
+/// The CSR offsets. They are `Copy`, so that a loop can keep them in registers.
 #[derive(Clone, Copy)]
-pub(super) enum Rows<'a> {
+pub(super) enum Offsets<'a> {
     Narrow(&'a [u32]),
     Wide(&'a [u64]),
 }
 
-impl Rows<'_> {
+impl Offsets<'_> {
     #[inline(always)]
     pub fn row(self, vertex: u32, key: u64) -> Row {
         let at = vertex as usize;
@@ -28,9 +28,9 @@ impl Rows<'_> {
         Row { start, end, key, vertex }
     }
 
-    /// Starts loading where a vertex's row lies.
+    /// Starts loading a vertex's offset.
     #[inline(always)]
-    pub fn expect(self, vertex: u32) {
+    pub fn prefetch(self, vertex: u32) {
         match self {
             Self::Narrow(offsets) => prefetch(offsets.as_ptr().wrapping_add(vertex as usize)),
             Self::Wide(offsets) => prefetch(offsets.as_ptr().wrapping_add(vertex as usize)),
@@ -40,11 +40,11 @@ impl Rows<'_> {
 
 /// What a batch of edges gives, with an entry for each.
 pub(super) struct Contributions {
-    /// The positions of the edges that count.
+    /// A selection vector of the edges that count.
     pub passed: Vec<u32>,
     pub sources: Buffer<u32>,
     pub targets: Buffer<u32>,
-    /// Junk for the edges that do not count.
+    /// Arbitrary for the edges that do not count.
     pub values: Option<Column>,
 }
 
@@ -56,36 +56,36 @@ impl Contributions {
     }
 }
 
-/// The state of the source of each pick.
-pub(super) type States<'a> = &'a dyn Fn(&[Pick]) -> Column;
+/// Gives the current value of each edge's source.
+pub(super) type States<'a> = &'a dyn Fn(&[EdgeRef]) -> Column;
 
 impl<'a> EdgeView<'a> {
-    /// The sides that together hold the relation: rows are sources to push, and targets to pull.
+    /// The views that together hold the job's edges: two if it follows them both ways, and otherwise one.
     pub fn all(job: Job<'a>, direction: Direction) -> Result<Vec<Self>> {
         graphs(job).map(|graph| Self::new(&Edges { graph, ..job.edges }, direction)).collect()
     }
 
-    /// Whether rows by target exist already. Transposing would cost more than pulling saves.
+    /// Whether in-edges are at hand. Transposing would cost more than pulling saves.
     pub fn can_pull(job: Job) -> bool {
         graphs(job).all(|graph| graph.facts.symmetric || graph.incoming.is_at_hand())
     }
 
-    /// A vertex's edges on all `ways`.
+    /// A vertex's degree over all `views`.
     #[inline(always)]
-    pub fn degree(ways: &[Self], vertex: u32) -> usize {
-        ways.iter().map(|way| way.rows().row(vertex, 0).len()).sum()
+    pub fn degree(views: &[Self], vertex: u32) -> usize {
+        views.iter().map(|view| view.offsets().row(vertex, 0).len()).sum()
     }
 
-    /// The same for an average vertex of the whole graph, rounded up.
-    pub fn mean_degree(ways: &[Self], graph: &Graph) -> u64 {
-        graph.facts.entries.div_ceil(graph.vertices() as u64) * ways.len() as u64
+    /// The mean of that over the whole graph, rounded up.
+    pub fn mean_degree(views: &[Self], graph: &Graph) -> u64 {
+        graph.facts.entries.div_ceil(graph.vertices() as u64) * views.len() as u64
     }
 
     #[inline(always)]
-    pub(super) fn rows(&self) -> Rows<'a> {
+    pub(super) fn offsets(&self) -> Offsets<'a> {
         match &self.csr.rows {
-            Segments::Narrow(offsets) => Rows::Narrow(offsets),
-            Segments::Wide(offsets) => Rows::Wide(offsets),
+            Segments::Narrow(offsets) => Offsets::Narrow(offsets),
+            Segments::Wide(offsets) => Offsets::Wide(offsets),
         }
     }
 
@@ -96,45 +96,45 @@ impl<'a> EdgeView<'a> {
 
     /// Whether none of these vertices has an edge.
     #[inline(always)]
-    pub fn is_blank(&self, vertices: &Range<usize>) -> bool {
+    pub fn has_no_edges(&self, vertices: &Range<usize>) -> bool {
         self.csr.rows.offset(vertices.start) == self.csr.rows.offset(vertices.end)
     }
 
     /// Starts loading the neighbours of these entries.
     #[inline(always)]
-    pub fn expect_entries(&self, entries: impl IntoIterator<Item = usize>) {
+    pub fn prefetch_entries(&self, entries: impl IntoIterator<Item = usize>) {
         let neighbors = self.csr.neighbors.as_ptr();
         entries.into_iter().for_each(|entry| prefetch(neighbors.wrapping_add(entry)));
     }
 
     /// Starts loading the first neighbours and weights of `rows`.
     #[inline(always)]
-    pub(super) fn expect_rows(&self, rows: &[Row]) {
-        self.expect_entries(rows.iter().map(|row| row.start));
+    pub(super) fn prefetch_rows(&self, rows: &[Row]) {
+        self.prefetch_entries(rows.iter().map(|row| row.start));
         let (weights, width) = (self.weights.bytes().as_ptr(), self.weights.kind().width());
         if width > 0 {
             rows.iter().for_each(|row| prefetch(weights.wrapping_add(row.start * width)));
         }
     }
 
-    /// What the picks contribute, or the first failure among them.
+    /// What the edges contribute, or the first failure among them.
     pub(super) fn contributions(
         &self,
         rows: &[Row],
-        picks: &[Pick],
+        edges: &[EdgeRef],
         states: States,
     ) -> Result<Contributions> {
-        fn picked<T: Copy + Send + Sync + 'static>(items: &[T], picks: &[Pick]) -> Buffer<T> {
-            picks.iter().map(|pick| items[pick.entry()]).collect()
+        fn gather<T: Copy + Send + Sync + 'static>(items: &[T], edges: &[EdgeRef]) -> Buffer<T> {
+            edges.iter().map(|edge| items[edge.entry()]).collect()
         }
         let list = EdgeList {
-            len: picks.len(),
-            rows: picks.iter().map(|pick| rows[pick.row()].vertex).collect(),
-            neighbors: picked(&self.csr.neighbors, picks),
-            weights: map_weights!(self.weights, weights => picked(weights, picks)),
+            len: edges.len(),
+            rows: edges.iter().map(|edge| rows[edge.row()].vertex).collect(),
+            neighbors: gather(&self.csr.neighbors, edges),
+            weights: map_weights!(self.weights, weights => gather(weights, edges)),
         };
-        let PerEdge { passed, values } = self.evaluate(&list, Some(&|| states(picks)))?;
-        let passed = passed.positions().unwrap_or_else(|| (0..picks.len() as u32).collect());
+        let PerEdge { passed, values } = self.evaluate(&list, Some(&|| states(edges)))?;
+        let passed = passed.positions().unwrap_or_else(|| (0..edges.len() as u32).collect());
         let (sources, targets) = self.oriented(list.rows, list.neighbors);
         Ok(Contributions { passed, sources, targets, values })
     }

@@ -10,7 +10,7 @@ use crate::parallel;
 const TASKS_PER_REPORT: usize = 1 << 9;
 
 /// Runs [`parallel::with_state`]. Gives each thread's state, and the sum of the tasks' counts.
-pub(super) fn share_out<S: Send>(
+pub(super) fn run_tasks<S: Send>(
     monitor: &Monitor,
     activity: &str,
     (items, per_task): (usize, usize),

@@ -1,8 +1,8 @@
-//! Solving apart the groups of vertices that no edge joins.
+//! Solves a closure separately on each group of weak components.
 //!
-//! Every pair of a closure lies within one weak component of the given matrices. A few small
-//! components, renumbered from zero, have rows that are short bitmaps and fit the nearest cache,
-//! and they need no barrier between their rounds and those of other groups.
+//! Every pair of a closure lies within one weak component of the given matrices. A few small components,
+//! renumbered from zero, have rows that are short bitmaps and fit the nearest cache, and they need no barrier
+//! between their rounds and those of other groups.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
@@ -18,21 +18,21 @@ use crate::limits::{Limits, check_addressable};
 use crate::parallel::{self, ROWS_PER_TASK};
 use crate::storage::{Csr, Segments};
 
-/// A group takes components for as long as each of its rows fits a line.
+/// A group takes more components for as long as a bitmap over its vertices fits one cache line.
 const GROUP_VERTICES: usize = super::row::LINE;
-/// Fewer vertices than this have short bitmaps as they are.
+/// With fewer vertices than this, bitmaps are already short.
 const LEAST_VERTICES: usize = 1 << 12;
 
 /// Groups of whole weak components.
-pub(super) struct Islands {
-    /// Component after component, each in ascending order.
+pub(super) struct WeakComponents {
+    /// The vertices, sorted by component and then by number.
     vertices: Vec<u32>,
-    /// Each vertex's position there.
+    /// Each vertex's position in `vertices`.
     positions: Vec<u32>,
     groups: Vec<Range<usize>>,
 }
 
-impl Islands {
+impl WeakComponents {
     /// `None` if one component has most of the vertices, as a copy would then gain nothing.
     pub fn find(matrices: &Matrices, limits: &Limits) -> Result<Option<Self>> {
         let count = matrices.vertices;
@@ -88,7 +88,7 @@ impl Islands {
             .collect()
     }
 
-    /// Each pass has loads that do not wait for each other, since nearly all miss the cache.
+    /// The group's rows, renumbered. Nearly all loads miss the cache, so each pass keeps them independent.
     fn restrict(&self, matrix: &Csr, group: &Range<usize>) -> Csr {
         let fetched_row = |&vertex: &u32| {
             let row = matrix.row(vertex as usize);
@@ -103,7 +103,7 @@ impl Islands {
         Csr { rows: Segments::from_lengths(rows.iter().map(|row| row.len())), neighbors: neighbors.into() }
     }
 
-    /// One column, from a piece for each group in that group's own numbers.
+    /// Concatenates the groups' columns, and maps their local numbers back to vertices.
     fn join(&self, pieces: Vec<&[u32]>) -> Result<Vec<u32>> {
         check_addressable(pieces.iter().map(|piece| piece.len()).sum())?;
         let chunks = pieces.into_iter().zip(&self.groups).flat_map(|(piece, group)| {

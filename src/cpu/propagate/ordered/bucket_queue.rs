@@ -1,44 +1,44 @@
-//! A queue of buckets, for any 64-bit bucket numbers that are taken in rising order.
+//! A monotone bucket queue, for any 64-bit bucket numbers.
 //!
-//! It is a hierarchical timing wheel (Varghese and Lauck). The buckets just ahead each have a
-//! slot. Further ones share slots that span 64 times as many at each level, and are spread over
-//! the levels below when their turn comes.
+//! It is a hierarchical timing wheel (Varghese and Lauck). The buckets just ahead each have a slot. Further
+//! ones share slots that span 64 times as many at each level, and are spread over the levels below when they
+//! are reached.
 
 const DIGIT_BITS: u32 = 6;
 const SLOTS: usize = 1 << DIGIT_BITS;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
-/// A slot keeps no more room than this once it is empty.
-const KEPT_ROOM: usize = 1 << 12;
+/// An empty slot keeps at most this capacity.
+const KEPT_CAPACITY: usize = 1 << 12;
 
-pub(super) struct Wheel<T> {
+pub(super) struct BucketQueue<T> {
     now: u64,
     occupied: [u64; LEVELS],
     slots: Vec<Vec<T>>,
-    /// A bucket whose turn has not come, and how many items of its slot have been sifted.
-    sifted: (u64, usize),
+    /// A future bucket, and how many items of its slot `extract_earliest` has already tested.
+    extracted: (u64, usize),
 }
 
-impl<T> Default for Wheel<T> {
+impl<T> Default for BucketQueue<T> {
     fn default() -> Self {
         Self {
             now: 0,
             occupied: [0; LEVELS],
             slots: (0..LEVELS * SLOTS).map(|_| Vec::new()).collect(),
-            sifted: (0, 0),
+            extracted: (0, 0),
         }
     }
 }
 
-impl<T> Wheel<T> {
+impl<T> BucketQueue<T> {
     /// A bucket that has passed counts as the present one.
     #[inline(always)]
-    pub fn file(&mut self, bucket: u64, item: T) {
+    pub fn insert(&mut self, bucket: u64, item: T) {
         let (level, digit) = self.place(bucket.max(self.now));
         self.occupied[level] |= 1 << digit;
         self.slots[level * SLOTS + digit].push(item);
     }
 
-    /// Where the first occupied slot starts.
+    /// The first bucket of the first occupied slot.
     #[inline]
     pub fn earliest(&self) -> Option<u64> {
         let level = self.occupied.iter().position(|&digits| digits != 0)?;
@@ -53,14 +53,14 @@ impl<T> Wheel<T> {
         self.slots[level * SLOTS + digit].len()
     }
 
-    /// Removes the items of the first occupied slot that `leaves` accepts. It is asked once of each.
-    pub fn sift_earliest(&mut self, mut leaves: impl FnMut(&T) -> bool) -> Vec<T> {
+    /// Removes the items of the first occupied slot that `leaves` accepts. Each item is tested only once.
+    pub fn extract_earliest(&mut self, mut leaves: impl FnMut(&T) -> bool) -> Vec<T> {
         let Some(bucket) = self.earliest() else { return Vec::new() };
         let ((level, digit), done) =
-            (self.place(bucket), if self.sifted.0 == bucket { self.sifted.1 } else { 0 });
+            (self.place(bucket), if self.extracted.0 == bucket { self.extracted.1 } else { 0 });
         let slot = &mut self.slots[level * SLOTS + digit];
         let left = slot.extract_if(done.., |item| leaves(item)).collect();
-        self.sifted = (bucket, slot.len());
+        self.extracted = (bucket, slot.len());
         left
     }
 
@@ -69,20 +69,20 @@ impl<T> Wheel<T> {
     pub fn advance(&mut self, bucket: u64, locate: impl Fn(&T) -> Option<u64>) {
         let (level, digit) = self.place(bucket);
         self.now = bucket;
-        if self.sifted.0 == bucket {
-            self.sifted.1 = 0;
+        if self.extracted.0 == bucket {
+            self.extracted.1 = 0;
         }
         if level > 0 {
             self.occupied[level] &= !(1 << digit);
             for item in std::mem::take(&mut self.slots[level * SLOTS + digit]) {
                 if let Some(bucket) = locate(&item) {
-                    self.file(bucket, item);
+                    self.insert(bucket, item);
                 }
             }
         }
     }
 
-    /// Moves on to `last`, which takes in all the buckets before it.
+    /// Moves on to `last`, and moves the items of all earlier buckets into it.
     pub fn gather(&mut self, last: u64, locate: impl Fn(&T) -> Option<u64>) {
         let (mut all, mut items) = (Vec::new(), Vec::new());
         while let Some(bucket) = self.earliest().filter(|&bucket| bucket <= last) {
@@ -91,8 +91,8 @@ impl<T> Wheel<T> {
             all.append(&mut items);
         }
         self.advance(last, &locate);
-        self.sifted = (last, 0);
-        all.into_iter().for_each(|item| self.file(last, item));
+        self.extracted = (last, 0);
+        all.into_iter().for_each(|item| self.insert(last, item));
     }
 
     pub fn present(&self) -> &[T] {
@@ -102,7 +102,7 @@ impl<T> Wheel<T> {
     /// Replaces `items` by those of the present bucket.
     pub fn take_present(&mut self, items: &mut Vec<T>) {
         items.clear();
-        if items.capacity() > KEPT_ROOM {
+        if items.capacity() > KEPT_CAPACITY {
             *items = Vec::new();
         }
         let digit = self.now as usize % SLOTS;
@@ -125,12 +125,12 @@ mod tests {
     #[test]
     fn buckets_come_out_in_order() {
         let mut buckets = [u64::MAX, 0, 63, 64, 65, 4096, 1 << 40, (1 << 40) + 1, 1 << 63, 64];
-        let mut wheel = Wheel::default();
-        buckets.iter().for_each(|&bucket| wheel.file(bucket, bucket));
+        let mut queue = BucketQueue::default();
+        buckets.iter().for_each(|&bucket| queue.insert(bucket, bucket));
         let (mut taken, mut items) = (Vec::new(), Vec::new());
-        while let Some(bucket) = wheel.earliest() {
-            wheel.advance(bucket, |&item| Some(item));
-            wheel.take_present(&mut items);
+        while let Some(bucket) = queue.earliest() {
+            queue.advance(bucket, |&item| Some(item));
+            queue.take_present(&mut items);
             assert!(items.iter().all(|&item| item == bucket));
             taken.extend_from_slice(&items);
         }

@@ -1,4 +1,4 @@
-//! The pairs that a relation gained in its latest step.
+//! A relation's delta: the pairs that its latest semi-naive step added.
 
 use std::ops::Range;
 
@@ -10,16 +10,16 @@ use crate::limits::Limits;
 use crate::parallel;
 use crate::storage::zeroed_vec;
 
-pub(super) struct Gain {
-    /// Their keys ascend, from one block to the next too.
+pub(super) struct Delta {
+    /// Keys ascend within each block, and from one block to the next.
     blocks: Vec<Block>,
-    /// The rows that gained, as a list and as a bitmap. Only their places are valid.
+    /// The non-empty rows, as a list and as a bitmap. Only their `places` are valid.
     rows: Vec<u32>,
     bitmap: Vec<u32>,
     places: Vec<Place>,
 }
 
-impl Gain {
+impl Delta {
     pub fn new(vertices: usize) -> Self {
         let bitmap = row::empty_bitmap(vertices);
         Self { blocks: Vec::new(), rows: Vec::new(), bitmap, places: zeroed_vec(vertices) }
@@ -59,27 +59,27 @@ impl Gain {
         }
     }
 
-    /// The same pairs reversed. They are dealt into ranges of targets, and each range is then sorted.
+    /// The same pairs reversed: partitioned by range of target, and then sorted within each range.
     pub fn transposed(&self, limits: &Limits) -> Result<Vec<Block>> {
         let vertices = self.places.len();
         let _lease = limits.lease(2 * self.pairs() * PAIR_BYTES)?;
         let width = split(vertices, self.pairs()).first().map_or(1, Range::len).next_power_of_two();
         let ranges: Vec<_> = parallel::pieces(0..vertices, width).collect();
-        let deal = |block: &Block| {
-            let mut hands = vec![Vec::new(); ranges.len()];
+        let partition = |block: &Block| {
+            let mut partitions = vec![Vec::new(); ranges.len()];
             for (entry, source) in block.keys().enumerate() {
-                let push = |target: u32| hands[target as usize >> width.ilog2()].push((target, source));
+                let push = |target: u32| partitions[target as usize >> width.ilog2()].push((target, source));
                 block.row(entry).for_each(push);
             }
-            hands
+            partitions
         };
-        let dealt: Vec<Vec<Vec<(u32, u32)>>> = parallel::map(&self.blocks, deal);
+        let partitioned: Vec<Vec<Vec<(u32, u32)>>> = parallel::map(&self.blocks, partition);
         parallel::try_map(ranges, |targets| {
             limits.check()?;
-            let hands: Vec<&[(u32, u32)]> =
-                dealt.iter().map(|hands| &hands[targets.start / width][..]).collect();
+            let partitions: Vec<&[(u32, u32)]> =
+                partitioned.iter().map(|partitions| &partitions[targets.start / width][..]).collect();
             let mut block = Block::new(vertices, 0, limits);
-            group(&hands, targets, |target, sources| block.push(target, Row::List(sources)))?;
+            group(&partitions, targets, |target, sources| block.push(target, Row::List(sources)))?;
             Ok(block)
         })
     }
@@ -91,7 +91,7 @@ fn group(
     keys: Range<usize>,
     mut visit: impl FnMut(u32, &[u32]) -> Result<()>,
 ) -> Result<()> {
-    /// With more keys than this for each pair, counting them costs more than comparing.
+    /// With more keys than this for each pair, a counting sort costs more than a comparison sort.
     const KEYS_PER_PAIR: usize = 8;
     let mut values = vec![0; lists.iter().map(|list| list.len()).sum()];
     if values.len() * KEYS_PER_PAIR < keys.len() {

@@ -12,9 +12,9 @@ const SLICES = 2u;
 const FRONTIER_VERTICES = 3u;
 const FRONTIER_EDGES = 4u;
 
-// `orders`, which the planner writes, starts with the three queue lengths and goes on with these.
+// `commands`, which the planner writes, starts with the three queue lengths and goes on with these.
 const PULLING = 3u;
 
 fn expansion_groups() -> u32 {
-    return orders(SLICES) + groups_for(orders(MEDIUM_ROWS), GROUP / TEAM) + groups_for(orders(SHORT_ROWS), GROUP);
+    return commands(SLICES) + groups_for(commands(MEDIUM_ROWS), GROUP / TEAM) + groups_for(commands(SHORT_ROWS), GROUP);
 }
