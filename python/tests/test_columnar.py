@@ -81,7 +81,9 @@ def test_files_that_are_joined_or_cut_are_refused(tmp_path: Path, name: str) -> 
 
 @each_format
 @pytest.mark.parametrize("codec", [None, "zstd"])
-def test_a_damaged_file_is_no_internal_error(tmp_path: Path, name: str, codec: str | None) -> None:
+def test_a_damaged_file_is_no_internal_error(
+    tmp_path: Path, name: str, codec: str | None, capfd: pytest.CaptureFixture[str]
+) -> None:
     names = pa.array(["ann", "bob", None]).dictionary_encode()
     views = pa.array(["x", "a name that is not inline", "z"], pa.string_view())
     table = pa.table({"lists": [[1], [], [2]], "source": names, "target": views, "weight": [1, None, 3]})
@@ -99,6 +101,7 @@ def test_a_damaged_file_is_no_internal_error(tmp_path: Path, name: str, codec: s
             graphq.Graph(path, threads=1, memory="100M")
         except graphq.Error as error:
             assert isinstance(error, graphq.DataError | graphq.MemoryLimitError), error
+    assert "panicked" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,28 @@ READ = {
         '{"to":2.0,"from":0,"w":-3}\n{"to":"b","from":1}',
         "0>2:-3 1>a:1.5 1>b:1 é>-2:20",
     ),
+    "records that start with pandas' index": (
+        '[{"index": 0, "a": 5, "b": 6},\n{"index": 1, "a": 6, "b": 7}]',
+        "5>6 6>7",
+    ),
+    "lines that start with a date": (
+        '{"at": "2024-03-01", "a": 5, "b": 6}\n{"at": "2024-03-02", "a": 6, "b": 7}',
+        "5>6 6>7",
+    ),
+    "networkx's graph attributes": (
+        '{"directed": true, "graph": {"type": "undirected"}, "links": [{"source": 1, "target": 2}]}',
+        "1>2",
+    ),
+    "scipy's unsigned matrix": (
+        "%%MatrixMarket matrix coordinate unsigned-integer general\n2 2 1\n1 2 3\n",
+        "1>2:3",
+    ),
+    "markdown's table": ("| src | dst |\n|:----|----:|\n| 1 | 2 |\n| 2 | 3 |\n", "1>2 2>3"),
+    "sqlcmd's underlined header": ("src,dst,cost\n---,---,----\n1,2,5\n", "1>2:5"),
+    "networkx's edge list with a late weight": (
+        "1 2 {}\n" * 40_000 + "2 3 {'weight': 2}\n",
+        "1>2:1 2>3:2",
+    ),
     "pairs": ("[[1, 2],\n[2, 3, 0.5]]", "1>2:1 2>3:0.5"),
     "objects over several lines": (
         '{"src": 1,\n"dst": 2}\n{"dst": 3,\n"src": 2, "weight": 4}',
@@ -133,6 +155,20 @@ READ = {
 def test_each_is_known_by_its_content(tmp_path: Path, case: str, line_end: str) -> None:
     text, expected = READ[case]
     assert summary(saved(tmp_path, "\ufeff" + text.replace("\n", line_end))) == expected
+
+
+@pytest.mark.parametrize(
+    ("declared", "codec"), [("ISO-8859-1", "latin-1"), ("windows-1252", "cp1252"), ("utf-16", "utf-8")]
+)
+def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path: Path, declared: str, codec: str) -> None:
+    text = f'<?xml version="1.0" encoding="{declared}"?><gexf><graph><node id="Zürich"/></graph></gexf>'
+    assert summary(saved(tmp_path, text.encode(codec))) == "Zürich"
+
+
+def test_a_later_row_does_not_make_a_table_a_pajek_file(tmp_path: Path) -> None:
+    assert summary(saved(tmp_path, "from\tto\na\tb\n*Vertices\t3\n")) == "*Vertices>3 a>b"
+    assert summary(saved(tmp_path, "from\tto\n*Vertices\t3\n", "a.tsv")) == "*Vertices>3"
+    assert summary(saved(tmp_path, "A title\nin two lines\n*Vertices 2\n*Arcs\n1 2\n", "a.net")) == "1>2"
 
 
 def test_lists_of_neighbours(tmp_path: Path) -> None:
@@ -165,6 +201,7 @@ def test_columns_choose_an_attribute(tmp_path: Path) -> None:
     [
         ("*Vertices 2\n*Edges 3\n1 2\n", "line 2 declares 3 edges, but the file has 1"),
         ('<gexf><graph><edges count="1"/></graph></gexf>', "declares 1 edge, but the file has 0"),
+        ("4 3\n0 1\n1 2\n2 3\n", "may give the numbers of vertices and edges"),
         ("digraph { a -> b [weight=2]; b -> c }", "the weight is 1 for 1 edge"),
         (b'graph [ node [ id 0 label "\xe9" ] ]', "labels are not used as ids"),
     ],
@@ -195,6 +232,8 @@ REFUSED = [
     ("a", '{"source": 1, "target": 2}\n{"source": 1, "target": 2} 3\n', 2, "goes on after"),
     ("a", '{"name": "x", "version": "1"}', 1, "no list of `links` or `edges`"),
     ("a", '{"nodes": [{"name": "a"}],\n"links": [{"source": 0, "target": 1}]}', 2, "not among the vertices"),
+    ("a", '[{"score": 0.5, "a": 5, "b": 6},\n{"score": 0.7, "a": 6, "b": 7}]', 1, "seems to hold weights"),
+    ("a", "0,1,2,3,4,5\n1,2,3,4,5,0\n", 1, "a row of sources and a row of targets"),
     ("a.sif", "a pp b\na b\n", 2, "SOURCE KIND TARGET"),
     ("a.adjlist", "a b\n#c d\n", 2, "a comment or a row"),
     ("a.adjlist", "a 2\nb {}\n", 1, "more edges than follow"),

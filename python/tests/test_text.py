@@ -214,6 +214,16 @@ def test_a_note_tells_of_missing_edges(
     assert "declares 3 edges, but there are 2" in caplog.text
 
 
+def test_a_note_tells_of_a_lone_column_with_blank_rows(
+    tmp_path: Path, caplog: pytest.LogCaptureFixture
+) -> None:
+    assert table(saved(tmp_path, "a,b\n1,2\n\n3,4\n"), "int a, int b") == [(1, 2), (3, 4)]
+    assert "blank" not in caplog.text
+    pl.DataFrame({"a": [1, None, 3]}).write_csv(tmp_path / "a.csv")
+    assert table(tmp_path / "a.csv", "int a") == [(1,), (3,)]
+    assert "may be missing values" in caplog.text
+
+
 def test_a_frame_of_weights_by_label_is_no_list_of_edges() -> None:
     with pytest.raises(graphq.DataError, match="adjacency matrix"):
         graphq.Graph(nx.to_pandas_adjacency(nx.Graph([("a", "b")])))

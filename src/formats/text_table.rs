@@ -31,6 +31,9 @@ pub(super) fn read(mut text: Text, reader: TableReader) -> Result<(Vec<String>, 
             text.note(format_args!("column `{name}` is read as text, as `{odd}` is not a number"));
         }
     }
+    if layout.may_have_skipped_null() {
+        text.note("skipping blank rows, which in a file of one column may be missing values");
+    }
     if ends_in_total(&rows) {
         text.note("the last row looks like a spreadsheet's total, and is read as data like the others");
     }

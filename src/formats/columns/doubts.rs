@@ -3,7 +3,7 @@
 use super::roles::Candidates;
 use super::{Preview, names};
 use crate::error::{Error, Result};
-use crate::formats::text::Spelling;
+use crate::formats::text::{Spelling, whole_id};
 use crate::message::message;
 
 /// Refuses the first three `columns` if the ends seem to be another two of them.
@@ -44,11 +44,22 @@ pub(super) fn refuse_shifted_ends(table: &Candidates, columns: [usize; 3]) -> Re
 
 /// An adjacency matrix would pass for edges. `columns` are those that hold data.
 pub(super) fn refuse_matrix(table: &Candidates, columns: &[usize]) -> Result<()> {
-    if table.width < 3 || !(is_labelled(table) || is_bare(table, columns)) {
-        return Ok(());
-    }
+    let what = match table.width {
+        ..3 => return Ok(()),
+        _ if is_labelled(table) || is_bare(table, columns) => "an adjacency matrix",
+        _ if is_transposed(table) => "a row of sources and a row of targets",
+        _ => return Ok(()),
+    };
     let help = message!("write a row for each edge; if it has one already, use {}", Columns = "SRC,DST");
-    Err(Error::data("this is an adjacency matrix, not a list of edges").with_help(help))
+    Err(Error::data(format!("this is {what}, not a list of edges")).with_help(help))
+}
+
+/// Whether there are just two long rows of integers, as in PyTorch Geometric's `edge_index`.
+fn is_transposed(table: &Candidates) -> bool {
+    const FEWEST_EDGES: usize = 6;
+    let is_pair =
+        |at| table.preview(at).0.len() == 2 && table.preview(at).all(|id| whole_id(id.as_bytes()).is_some());
+    table.header.is_none() && table.width >= FEWEST_EDGES && (0..table.width).all(is_pair)
 }
 
 /// Whether the first rows may be those of a square. Few rows of a wide one are seen.

@@ -34,6 +34,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
         AtomicUsize::new(0),
     );
     let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
+    let mut first_row = None;
     let (mut ids, mut rows, name) = (IdWatch::Unseen, 0, text.name.clone());
     in_order(
         text.chunks(Some(layout.dialect)),
@@ -46,6 +47,9 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
             Ok((edges_of(&chosen.edges(columns)?)?, ends))
         },
         |(edges, ends)| {
+            if rows == 0 && ends[0].len() > 0 {
+                first_row = ends[0].value(0).as_i64().zip(ends[1].value(0).as_i64());
+            }
             rows += ends[0].len();
             if let Some(odd) = ids.first_name_among_integers(&ends) {
                 let note = format!("all ids are read as text, as `{odd}` is not a plain 64-bit integer");
@@ -58,6 +62,13 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
         text.note(format_args!(
             "a comment declares {declared} edges, but there are {rows}; is the file cut short?"
         ));
+    }
+    // Textbooks and contests start a file with `VERTICES EDGES`, whose two numbers may add two vertices.
+    if let Some((vertices, edges @ 3..)) = first_row
+        && edges == rows as i64 - 1
+        && vertices >= loader.builder.vertices() as i64 - 2
+    {
+        text.note("the first row is read as an edge, but may give the numbers of vertices and edges");
     }
     match layout.unclear(&text) {
         Some(refusal) if !doubtful.is_some_and(is_settled) => Err(refusal),

@@ -11,6 +11,10 @@ use crate::monitor::Monitor;
 use crate::storage::graph::RepeatRun;
 use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
 
+/// A batch of rows whose ids may take more than this is cut into smaller ones.
+const MOST_ID_BYTES: usize = 8 << 20;
+const SPLIT_ID_BYTES: usize = 1 << 20;
+
 pub(in crate::formats) struct Listing<'a> {
     pub graph: &'a Graph,
     pub ids: &'a Dictionary,
@@ -25,10 +29,17 @@ pub(in crate::formats) struct Listing<'a> {
 }
 
 /// Edges as the ranks of their ends' ids.
-pub(super) struct Ranked {
+pub(in crate::formats) struct Ranked {
     pub sources: Vec<u32>,
     pub targets: Vec<u32>,
     pub weights: Option<Column>,
+}
+
+/// What one batch of rows is made from.
+pub(in crate::formats) enum EdgePart {
+    /// The ranks of its sources. The thread that makes the batch sorts their edges.
+    Sources(Range<usize>),
+    Sorted(Ranked),
 }
 
 impl<'a> Listing<'a> {
@@ -75,7 +86,7 @@ impl<'a> Listing<'a> {
     }
 
     /// Ranges of source ranks, each with about a batch of edges.
-    pub fn parts(&self) -> impl Iterator<Item = Result<Range<usize>>> + Send {
+    pub(super) fn source_parts(&self) -> impl Iterator<Item = Result<Range<usize>>> + Send {
         let (ascending, mut next, mut done) = (self.ids.ascending(), 0, 0);
         let total = (ascending.len() + self.csr.neighbors.len()) as u64 + RepeatRun::total(self.repeats);
         std::iter::from_fn(move || {
@@ -92,6 +103,20 @@ impl<'a> Listing<'a> {
                 }
                 self.monitor.check().map(|()| start..next)
             })
+        })
+    }
+
+    /// The same for rows with ids. Each row has its own copy of a long id, so such parts get fewer rows.
+    pub fn parts(&self) -> impl Iterator<Item = Result<EdgePart>> + Send {
+        let names = if let Column::String(names) = self.ids.ids() { Some(names) } else { None };
+        let longest = names.and_then(|names| names.iter().map(<[u8]>::len).max()).unwrap_or(0);
+        let code = |rank: usize| self.ids.ascending()[rank] as usize;
+        let rows = move |rank: usize| self.rows_among(self.csr.rows.range(code(rank)));
+        self.source_parts().flat_map(move |part| match (part, names) {
+            (Ok(part), Some(names)) if part.clone().map(rows).sum::<usize>() * longest > MOST_ID_BYTES => {
+                self.ranked(part).split(|rank| names.bytes(code(rank as usize)).len())
+            }
+            (part, _) => vec![part.map(EdgePart::Sources)],
         })
     }
 
@@ -124,8 +149,11 @@ impl<'a> Listing<'a> {
         }
     }
 
-    pub fn with_ids(&self, part: Range<usize>) -> Batch {
-        let Ranked { sources, targets, weights } = self.ranked(part);
+    pub fn with_ids(&self, part: EdgePart) -> Batch {
+        let Ranked { sources, targets, weights } = match part {
+            EdgePart::Sources(ranks) => self.ranked(ranks),
+            EdgePart::Sorted(edges) => edges,
+        };
         Batch::new([self.ids_at(sources), self.ids_at(targets)].into_iter().chain(weights).collect())
     }
 
@@ -159,5 +187,22 @@ impl<'a> Listing<'a> {
             self.monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
         }
         self.monitor.check()
+    }
+}
+
+impl Ranked {
+    /// Cuts the edges into parts with few bytes of ids, given the length of the id at each rank.
+    fn split(self, id_bytes: impl Fn(u32) -> usize) -> Vec<Result<EdgePart>> {
+        let (mut parts, mut start, mut bytes) = (Vec::new(), 0, 0);
+        for end in 1..=self.sources.len() {
+            bytes += id_bytes(self.sources[end - 1]) + id_bytes(self.targets[end - 1]);
+            if bytes >= SPLIT_ID_BYTES || end == self.sources.len() {
+                let [sources, targets] = [&self.sources, &self.targets].map(|ends| ends[start..end].to_vec());
+                let weights = self.weights.as_ref().map(|weights| weights.slice(start..end));
+                parts.push(Ok(EdgePart::Sorted(Self { sources, targets, weights })));
+                (start, bytes) = (end, 0);
+            }
+        }
+        parts
     }
 }

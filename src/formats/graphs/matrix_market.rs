@@ -45,7 +45,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
 fn header(banner: &[String]) -> Result<(bool, Symmetry)> {
     let message = match Vec::from_iter(banner.iter().map(String::as_str))[..] {
         [first, "matrix", "coordinate", field, symmetry] if is_banner(first.as_bytes()) => {
-            let weighted = matches!(field, "real" | "double" | "integer");
+            let weighted = matches!(field, "real" | "double" | "integer" | "unsigned-integer");
             match symmetry {
                 _ if !weighted && field != "pattern" => format!("{field} entries cannot be weights"),
                 "general" => return Ok((weighted, Symmetry::General)),

@@ -177,7 +177,7 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter) -> Result<()> {
         listing.len() / 2,
         if info.weighted { " 1" } else { "" }
     ))?;
-    writer.pieces(listing.parts(), |part| {
+    writer.pieces(listing.source_parts(), |part| {
         let Ranked { sources, targets, weights } = listing.ranked(part.clone());
         let (mut text, mut edges) = (Vec::new(), (0..sources.len()).peekable());
         for source in part {

@@ -105,7 +105,7 @@ pub(super) fn write_rows(
     writer: &mut TextWriter,
     arrange: impl Fn(&mut Batch) + Sync,
 ) -> Result<()> {
-    writer.rows(listing.parts(), |part| {
+    writer.rows(listing.source_parts(), |part| {
         let mut rows = listing.with_numbers(part);
         arrange(&mut rows);
         rows

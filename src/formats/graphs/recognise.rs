@@ -1,16 +1,19 @@
 //! Telling the format of a text, by how it starts or else by its name.
 
+use std::path::Path;
+
 use super::attributed::{dot, gml, json, pajek, xml};
 use super::{adjacency, dimacs, matrix_market};
 use crate::error::Result;
 use crate::formats::ending::Ending;
-use crate::formats::text::{Text, filled_lines, lines};
+use crate::formats::text::{Text, filled_lines};
 use crate::formats::{TextFormat, foreign};
 
 /// [`Edges`](TextFormat::Edges) stands for any rows of text.
 pub(in crate::formats) fn format_of(text: &mut Text) -> Result<TextFormat> {
-    let by_name = if let Ending::Graph(format) = Ending::of(&text.name) { Some(format) } else { None };
-    Ok(match by_content(text.head()?)?.or(by_name) {
+    let name = text.name.clone();
+    let by_name = if let Ending::Graph(format) = Ending::of(&name) { Some(format) } else { None };
+    Ok(match by_content(text.head()?, &name)?.or(by_name) {
         Some(TextFormat::Adjlist) if adjacency::is_multiline(text.head()?) => TextFormat::MultilineAdjlist,
         found => found.unwrap_or(TextFormat::Edges),
     })
@@ -25,13 +28,13 @@ pub(super) fn graph_format_of(text: &mut Text) -> Result<TextFormat> {
     Ok(format)
 }
 
-fn by_content(head: &[u8]) -> Result<Option<TextFormat>> {
+fn by_content(head: &[u8], name: &Path) -> Result<Option<TextFormat>> {
     let first_line_without =
         |comment: &[u8]| filled_lines(head).find(|line| !comment.contains(&line[0])).unwrap_or_default();
     let signs = [
         (TextFormat::Mtx, matrix_market::is_banner(first_line_without(b""))),
         (TextFormat::Dimacs, dimacs::is_problem_line(first_line_without(b"c"))),
-        (TextFormat::Pajek, lines(head).any(pajek::is_size_line)),
+        (TextFormat::Pajek, pajek::starts(head, name)),
         (TextFormat::Json, json::starts(head)),
         (TextFormat::Gml, gml::starts(head)),
         (TextFormat::Dot, dot::starts(head)),

@@ -1,6 +1,8 @@
 use super::{Folder, assert_refused};
 use crate::error::ErrorKind;
+use crate::formats::graphs::Listing;
 use crate::formats::{Family, Generator, Kronecker, ReadOptions, convert};
+use crate::limits::batch_bytes;
 use crate::monitor::{Monitor, Observer};
 
 /// Little more than the buffers of one thread.
@@ -61,6 +63,19 @@ fn a_budget_too_small_is_refused_with_one_that_is_enough() {
     );
     let huge = Generator { edge_factor: u32::MAX, ..Generator::new(Family::Uniform, 20) };
     assert_refused(huge.write(folder.path("a.csr"), None, &monitor), &["disk"]);
+}
+
+#[test]
+fn a_long_id_with_many_edges_is_listed_in_small_batches() {
+    let (hub, monitor) = ("h".repeat(10_000), Monitor::default());
+    let leaves = (0..2000).map(|leaf| format!(" v{leaf}")).collect::<String>();
+    let graph = super::read("a.adjlist", format!("{hub}{leaves}\n"), &within(None)).unwrap();
+    let listing = Listing::new(&graph, false, &monitor).unwrap();
+    let batches = Vec::from_iter(listing.parts().map(|part| listing.with_ids(part.unwrap())));
+    assert!(batches.iter().all(|batch| batch_bytes(batch) < 2 << 20));
+    let targets =
+        Vec::from_iter(batches.iter().flat_map(|it| (0..it.rows).map(|row| it.columns[1].value(row))));
+    assert!(targets.len() == 2000 && targets.is_sorted_by(|a, b| a < b));
 }
 
 /// Cancels the work when it reaches a task.

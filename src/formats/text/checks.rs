@@ -87,7 +87,8 @@ impl Layout<'_> {
         let column =
             self.header.as_ref().map_or_else(|| (at + 1).to_string(), |header| format!("`{}`", header[at]));
         let error = error.in_context(format_args!("column {column}"));
-        if *kind == Kind::Weight && self.tag.is_none() && !Spelling::any_reads(field) {
+        // Only in an edge list are the columns open to choice.
+        if *kind == Kind::Weight && self.id_kinds.len() == 2 && !Spelling::any_reads(field) {
             return error.with_help(message!(
                 "if this column is not a weight, leave it out with {}",
                 Columns = "SRC,DST"

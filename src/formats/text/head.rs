@@ -74,7 +74,8 @@ impl<'a> Head<'a> {
         if matches!(heading, Heading::Header | Heading::Assumed) && !head.is_header_commented {
             let Row { mut fields, written_fields, starts_with_quote, bytes, .. } = head.rows.remove(0);
             head.layout.is_header_quoted = starts_with_quote;
-            text.skip(bytes.end);
+            let underline = head.rows.first().is_some_and(Row::is_underline).then(|| head.rows.remove(0));
+            text.skip(underline.map_or(bytes, |row| row.bytes).end);
             fields.resize(written_fields, String::new());
             (head.layout.width, head.layout.header) = (fields.len(), Some(fields));
         } else {

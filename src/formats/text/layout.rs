@@ -1,5 +1,7 @@
 //! The shape of a file's rows, and parsing by it.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use super::binary::refuse_binary;
 use super::cells::{Cells, Kind};
 use super::checks::Doubt;
@@ -31,6 +33,7 @@ pub(in crate::formats) struct Layout<'a> {
     /// The kind of each of the first columns that hold vertices.
     pub id_kinds: Vec<Kind>,
     pub(super) doubt: Option<Doubt>,
+    pub(super) has_skipped_row: AtomicBool,
 }
 
 impl<'a> Layout<'a> {
@@ -48,6 +51,7 @@ impl<'a> Layout<'a> {
             unclear_row: None,
             id_kinds: vec![Kind::Id],
             doubt: None,
+            has_skipped_row: false.into(),
         }
     }
 
@@ -60,6 +64,11 @@ impl<'a> Layout<'a> {
             Header = true,
             Header = false
         )))
+    }
+
+    /// Whether a blank row was skipped under the header of a lone column. Polars and DuckDB write a null so.
+    pub fn may_have_skipped_null(&self) -> bool {
+        self.header.is_some() && self.has_skipped_row.load(Relaxed)
     }
 
     /// The header's name for each column, or else its position.
@@ -168,6 +177,8 @@ impl<'a> Layout<'a> {
                     self.check_row(&records, needed)?;
                     visit(&records)?;
                     rows -= 1;
+                } else if self.width == 1 {
+                    self.has_skipped_row.store(true, Relaxed);
                 }
             }
             Ok(())

@@ -37,6 +37,12 @@ impl Row {
         Spelling::any_reads(self.field(at).as_bytes())
     }
 
+    /// Whether this is the line of dashes that SQL clients and Markdown put under a header.
+    pub fn is_underline(&self) -> bool {
+        let is_dashes = |field: &String| field.contains("---") && field.bytes().all(|it| b"-:".contains(&it));
+        self.fields.iter().filter(|field| !field.is_empty()).all(is_dashes)
+    }
+
     pub fn filled(&self) -> usize {
         self.fields.iter().filter(|field| !field.is_empty()).count()
     }

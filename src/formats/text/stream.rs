@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use quick_xml::events::Event;
 
 use crate::formats::compressed::{Bytes, decompressed, peek};
 
@@ -16,8 +18,11 @@ pub(in crate::formats) struct Stream {
 
 impl Stream {
     pub fn of_pipe(pipe: impl Read + Send + 'static) -> io::Result<Self> {
-        let (plain, is_compressed) = decompressed(Box::new(pipe))?;
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+        const DECLARATION_BYTES: usize = 128;
+        let (mut plain, is_compressed) = decompressed(Box::new(pipe))?;
+        let encoding = xml_encoding(&peek(&mut plain, DECLARATION_BYTES)?);
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let decoded = decoder.encoding(encoding).utf8_passthru(true).strip_bom(true).build(plain);
         Ok(Self { decoded: Box::new(decoded), is_compressed, file: None })
     }
 
@@ -51,6 +56,14 @@ impl Stream {
     pub(super) fn restarted(&self) -> io::Result<Self> {
         Self::of_file(self.file.as_ref().ok_or(io::ErrorKind::NotSeekable)?.0.try_clone()?)
     }
+}
+
+/// The encoding that an XML declaration names. One that is legible as ASCII cannot truly be in UTF-16.
+fn xml_encoding(start: &[u8]) -> Option<&'static Encoding> {
+    let mut reader = quick_xml::Reader::from_reader(start);
+    let Ok(Event::Decl(declaration)) = reader.read_event() else { return None };
+    let named = Encoding::for_label(declaration.encoding()?.ok()?.as_bytes())?;
+    (start.starts_with(b"<") && named.is_ascii_compatible() && named != encoding_rs::UTF_8).then_some(named)
 }
 
 impl Read for Stream {

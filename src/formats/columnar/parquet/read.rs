@@ -1,9 +1,10 @@
 //! Decoding Parquet in parallel: small row groups side by side, and a large one by bands of columns.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{Metadata, Schema, SchemaRef};
@@ -140,9 +141,21 @@ impl Projection {
 
 /// The library panics on some damaged pages. After an error, a decoder is not used again.
 fn next_batch(decoder: &mut ParquetRecordBatchReader) -> Result<Option<RecordBatch>> {
-    let batch =
-        catch_unwind(AssertUnwindSafe(|| decoder.next())).map_err(|_| unreadable("a page is damaged"))?;
-    batch.transpose().map_err(unreadable)
+    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+    static SILENCE: Once = Once::new();
+    // Such a panic becomes an error, so it is not printed. Any other is reported as before.
+    SILENCE.call_once(|| {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                report(panic)
+            }
+        }));
+    });
+    IS_DECODING.set(true);
+    let batch = catch_unwind(AssertUnwindSafe(|| decoder.next()));
+    IS_DECODING.set(false);
+    batch.map_err(|_| unreadable("a page is damaged"))?.transpose().map_err(unreadable)
 }
 
 /// About what a chunk takes as an array. Runs of items and shared prefixes take little in its pages.

@@ -55,8 +55,10 @@ impl<'a> Draft<'a> {
     }
 
     /// For a format that leaves the names of an edge's ends to the file. This comes before any edge.
-    pub fn set_header(&mut self, names: &[String], ends: [usize; 2]) {
-        self.header = names.iter().map(|name| Attribute::named(name.as_bytes())).collect();
+    pub fn set_header(&mut self, names: &[String], ends: [usize; 2], preview: impl Fn(usize) -> Preview) {
+        let attribute =
+            |at: usize| Attribute { preview: preview(at).0, ..Attribute::named(names[at].as_bytes()) };
+        self.header = (0..names.len()).map(attribute).collect();
         self.ends = ends;
     }
 

@@ -1,18 +1,32 @@
 //! Pajek's networks: `*Vertices N`, their labels, and then sections of arcs and edges.
 
+use std::path::Path;
+
 use super::draft::Draft;
 use super::vertices::Field;
 use super::{second_graph, without_references};
 use crate::error::{Error, Result};
 use crate::formats::ReadContext;
 use crate::formats::direction::Direction;
+use crate::formats::ending::plain_extension;
 use crate::formats::loader::Loader;
 use crate::formats::messages::{CUT_SHORT, shown};
-use crate::formats::text::{Text, plain_integer};
+use crate::formats::text::{Text, filled_lines, plain_integer};
 use crate::storage::graph::check_vertex_count;
 
-/// Pajek ignores whatever comes before this line.
-pub(in crate::formats::graphs) fn is_size_line(line: &[u8]) -> bool {
+/// Whether there is a line `*Vertices N`. Pajek ignores whatever comes before it, but that may as well be
+/// the rows of a table. So unless the file is named as Pajek's, only comments and one title may.
+pub(in crate::formats::graphs) fn starts(head: &[u8], name: &Path) -> bool {
+    let most_titles = match &*plain_extension(name) {
+        "net" | "paj" | "pajek" => usize::MAX,
+        "csv" | "tsv" => 0,
+        _ => 1,
+    };
+    let titles = |above: usize| filled_lines(head).take(above).filter(|line| !b"%*#".contains(&line[0]));
+    filled_lines(head).position(is_size_line).is_some_and(|above| titles(above).count() <= most_titles)
+}
+
+fn is_size_line(line: &[u8]) -> bool {
     let mut words = words(line);
     words.next().is_some_and(|first| first.eq_ignore_ascii_case(b"*vertices"))
         && words.next().and_then(plain_integer).is_some()

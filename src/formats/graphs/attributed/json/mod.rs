@@ -75,9 +75,9 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     Values(Cursor::new(text)).whole(|values| match shape {
         Shape::Document => parser.document(values),
         Shape::Array => parser.elements(values),
-        Shape::Sequence | Shape::Lines => {
-            values.sequence(|record, line| parser.add_edge(&record.unwrapped()?, line))
-        }
+        Shape::Sequence | Shape::Lines => values.sequence(|values| {
+            values.record(|record, line, rest| parser.add_edge(&record.unwrapped()?, line, rest))
+        }),
     })?;
     parser.finish()
 }
@@ -87,11 +87,10 @@ fn read_lines(mut text: Text, draft: &mut Draft) -> Result<()> {
         serde_json::from_str::<Record>(as_text(line)?).map_err(|error| malformed(&error))?.unwrapped()
     }
     text.skip_comments(b"")?;
-    let first = text.peek_line()?.unwrap_or_default().trim_ascii().to_vec();
-    let ends = record(&first)
-        .and_then(|first| Ends::choose(&first, false, draft))
-        .map_err(|error| text.locate(error))?;
-    let template = Template::of(&first, &ends);
+    let head = text.peek_chunk()?;
+    let first = head.text.trim_ascii_start();
+    let ends = Ends::choose(first, false, draft).map_err(|error| text.locate(error))?;
+    let template = Template::of(first, &ends);
     draft.read_lines(text, |line, number, edges| {
         match template.as_ref().map_or(Ok(None), |template| template.open_edge(line, number, edges))? {
             Some(len) if len < line.len() => Err(Error::data("this line goes on after its edge")),

@@ -16,11 +16,13 @@ pub(super) struct Parser<'a> {
     ends: Option<Ends>,
     /// Cytoscape makes its ids up.
     has_cytoscape_ids: bool,
+    /// Whether the outermost object gave the direction. networkx keeps any attributes in `graph`.
+    has_direction: bool,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(draft: Draft<'a>) -> Self {
-        Self { draft, ends: None, has_cytoscape_ids: false }
+        Self { draft, ends: None, has_cytoscape_ids: false, has_direction: false }
     }
 
     pub fn document(&mut self, values: &mut Values) -> Result<()> {
@@ -46,7 +48,7 @@ impl<'a> Parser<'a> {
             }),
             ("graph" | "elements" | "options", Some(b'{')) => self.object(values, depth + 1),
             ("graphs", Some(b'[')) => values.items(*b"[]", |values| self.object(values, depth + 1)),
-            (key, _) => values.value(|value, _| self.set_direction(key, value)),
+            (key, _) => values.value(|value, _| self.set_direction(key, value, depth)),
         })
     }
 
@@ -64,24 +66,24 @@ impl<'a> Parser<'a> {
                 values.0.advance(len);
                 return self.draft.close_edge();
             }
-            values.record(|record, line| self.element(record, line))
+            values.record(|record, line, rest| self.element(record, line, rest))
         })
     }
 
-    fn element(&mut self, record: Record, line: u64) -> Result<()> {
+    fn element(&mut self, record: Record, line: u64, rest: &[u8]) -> Result<()> {
         let is_wrapped = record.get("data").is_some_and(|data| data.starts_with('{'));
         let is_cytoscape = is_wrapped && record.get("id").is_none();
         let record = record.unwrapped()?;
         match (record.get("id"), record.get("source"), record.get("target")) {
             (Some(_), None, None) if is_cytoscape => self.add_vertex(&record, None, line),
-            _ => self.add_edge(&record, line),
+            _ => self.add_edge(&record, line, rest),
         }
     }
 
     /// A vertex, whose id may be its `key` in an object.
     fn vertex(&mut self, values: &mut Values, key: Option<&str>) -> Result<()> {
         if values.peek()? == Some(b'{') {
-            return values.record(|record, line| self.add_vertex(&record.unwrapped()?, key, line));
+            return values.record(|record, line, _| self.add_vertex(&record.unwrapped()?, key, line));
         }
         values.value(|value, line| match key {
             Some(key) => self.draft.vertices.push(key.as_bytes(), line),
@@ -89,10 +91,11 @@ impl<'a> Parser<'a> {
         })
     }
 
-    pub fn add_edge(&mut self, record: &Record, line: u64) -> Result<()> {
+    /// `rest` starts with the record. It shows the first edges.
+    pub fn add_edge(&mut self, record: &Record, line: u64, rest: &[u8]) -> Result<()> {
         let ends = match &mut self.ends {
             Some(ends) => ends,
-            none => none.insert(Ends::choose(record, self.draft.has_graph, &mut self.draft)?),
+            none => none.insert(Ends::choose(rest, self.draft.has_graph, &mut self.draft)?),
         };
         ends.open_edge(record, line, &mut self.draft.edges)?;
         self.draft.close_edge()
@@ -115,8 +118,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Heeds what a key of the graph says of its direction, if anything.
-    fn set_direction(&mut self, key: &str, value: &str) -> Result<()> {
+    fn set_direction(&mut self, key: &str, value: &str, depth: usize) -> Result<()> {
+        self.has_direction |= depth == 0 && key == "directed";
         match (key, value) {
+            _ if depth > 0 && self.has_direction => (),
             ("directed", "true" | "1") => self.draft.is_directed = true,
             ("directed", "false" | "0") | ("type", "\"undirected\"") => self.draft.is_directed = false,
             ("directed", _) => return Err(Error::data("`directed` must be `true` or `false`")),

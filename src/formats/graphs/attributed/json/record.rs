@@ -8,7 +8,8 @@ use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
-use crate::formats::columns::Wanted;
+use crate::formats::ReadOptions;
+use crate::formats::columns::{EdgeColumns, Preview, Wanted};
 use crate::formats::direction::Direction;
 use crate::formats::graphs::attributed::draft::Draft;
 use crate::formats::graphs::attributed::edges::{Edges, check_attributes};
@@ -70,6 +71,17 @@ impl<'a> Record<'a> {
         Ok(values.next().transpose()?.map(|record| (record, values.byte_offset())))
     }
 
+    /// The first of the records that start `text`, with or without commas between them.
+    fn sample(mut text: &'a [u8]) -> Vec<Self> {
+        let next = || {
+            let (record, len) = Self::first(text).ok()??;
+            text = text[len..].trim_ascii_start();
+            text = text.strip_prefix(b",").unwrap_or(text);
+            record.unwrapped().ok()
+        };
+        std::iter::from_fn(next).take(Preview::ROWS).collect()
+    }
+
     #[inline]
     fn push<E: serde::de::Error>(&mut self, key: Cow<'a, str>, value: &'a str) -> Result<(), E> {
         self.0.push((key, value));
@@ -115,14 +127,26 @@ pub(super) enum Role {
 }
 
 impl Ends {
-    /// Chooses among the keys of the first edge.
-    pub fn choose(first: &Record, takes_tuples: bool, draft: &mut Draft) -> Result<Self> {
-        let (header, chosen) = (first.keys(), draft.context.options.columns.as_deref());
+    /// Chooses among the keys of the first of the edges that start `head`, as among a header's names.
+    pub fn choose(head: &[u8], is_in_document: bool, draft: &mut Draft) -> Result<Self> {
+        let (sample, chosen) = (Record::sample(head), draft.context.options.columns.as_deref());
+        let header = sample.first().map(Record::keys).unwrap_or_default();
+        let preview = |at: usize| {
+            // In node-link data, the names alone decide.
+            let values = sample
+                .iter()
+                .filter(|_| !is_in_document)
+                .filter_map(|record| text(record.get(&header[at])?).ok());
+            Preview(values.map(|value| shown(value.as_bytes())).collect())
+        };
         Wanted::edges(chosen)?;
-        // The weight is chosen at the end, as the first edge may lack it.
-        let at = Wanted::edges(chosen.map(|names| &names[..2]))?.under_header(&header)?;
-        draft.set_header(&header, [at[0], at[1]]);
-        Ok(Self { keys: [at[0], at[1]].map(|at| header[at].clone()), takes_tuples })
+        // The weight is chosen at the end, as the first edge may lack it. Directions are read edge by edge.
+        let columns = chosen.map(|names| names[..2].to_vec());
+        let options = ReadOptions { columns, undirected: true, ..ReadOptions::default() };
+        let roles = EdgeColumns::choose(&options, Some(&header), header.len(), &preview)?.roles();
+        let ends = [roles[0], roles[1]];
+        draft.set_header(&header, ends, preview);
+        Ok(Self { keys: ends.map(|at| header[at].clone()), takes_tuples: is_in_document })
     }
 
     pub fn role(&self, key: &str) -> Role {
@@ -190,7 +214,8 @@ pub(super) fn id(value: &str, takes_tuples: bool) -> Result<Cow<'_, str>> {
             .to_string()
             .into()),
         other => {
-            Err(Error::data(format!("`{}` is not a vertex: an id is a string or a number", shown(other))))
+            let message = format!("`{}` is not a vertex: an id is a string or a number", shown(other));
+            Err(Error::data(message).with_help("write a record for each edge, with its two ids"))
         }
     }
 }

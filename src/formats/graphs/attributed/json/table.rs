@@ -52,7 +52,7 @@ impl JsonTable {
             None => positions.iter().map(|&at| Cells::new(&self.kinds[at])).collect(),
         };
         let (lease, mut bytes) = (Lease::apart(), 0);
-        let mut add = |record: Record<'_>, _| {
+        let mut add = |record: Record<'_>, _, _: &[u8]| {
             let record = record.unwrapped()?;
             if types.is_none()
                 && let Some((key, _)) =
@@ -69,7 +69,7 @@ impl JsonTable {
         let mut values = Values(Cursor::new(text));
         values.whole(|values| match self.is_array {
             true => values.items(*b"[]", |values| values.record(&mut add)),
-            false => values.sequence(&mut add),
+            false => values.sequence(|values| values.record(&mut add)),
         })?;
         Ok((names, Batch::new(columns.into_iter().map(Cells::finish).collect())))
     }

@@ -23,11 +23,11 @@ impl Values {
         ended.map_err(|error| self.0.locate(error))
     }
 
-    /// Hands `take` records that follow one another, up to the end of the last file.
-    pub fn sequence(&mut self, mut take: impl FnMut(Record, u64) -> Result<()>) -> Result<()> {
+    /// Lets `item` read values that follow one another, up to the end of the last file.
+    pub fn sequence(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         loop {
             if self.peek()?.is_some() {
-                self.record(&mut take)?;
+                item(self)?;
             } else if !self.0.next_file()? {
                 return Ok(());
             }
@@ -73,9 +73,10 @@ impl Values {
         Ok(taken)
     }
 
-    pub fn record(&mut self, mut take: impl FnMut(Record, u64) -> Result<()>) -> Result<()> {
+    /// Hands `take` the next record, its line, and the buffered text from it on.
+    pub fn record(&mut self, mut take: impl FnMut(Record, u64, &[u8]) -> Result<()>) -> Result<()> {
         let len = self.parse(|rest, line| {
-            Ok(Record::first(rest)?.map_or(Ok(0), |(record, len)| take(record, line).map(|()| len)))
+            Ok(Record::first(rest)?.map_or(Ok(0), |(record, len)| take(record, line, rest).map(|()| len)))
         })??;
         self.0.advance(len);
         Ok(())
