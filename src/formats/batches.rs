@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::parallel::pieces;
 
-/// The rows of a batch that is not cut from text.
+/// The rows in a batch. Text is cut by bytes instead.
 pub(super) const BATCH_ROWS: usize = 1 << 15;
 
 pub(super) fn batch_ranges(rows: usize) -> impl Iterator<Item = Range<usize>> + Send {

@@ -1,4 +1,4 @@
-//! Parquet or Arrow files whose columns are known before any is read, so that a query reads only its own.
+//! Parquet or Arrow files whose schema is read first, so that a query reads only the columns that it uses.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ pub(crate) struct ColumnFile {
     /// In what a program stored, NaN is a value that it computed, not a missing one.
     allows_nan: bool,
     pub names: Vec<String>,
-    /// A type that graphq lacks passes for text, until the column is read.
+    /// A type that graphq lacks is listed as text, and is refused only if the column is read.
     pub types: Vec<Type>,
 }
 

@@ -8,19 +8,19 @@ use memchr::{memchr, memchr2};
 use super::gather::gather_chunks;
 use super::source::name_of;
 use super::text::{
-    Cells, Chunk, Dialect, Kind, Separator, Spelling, Text, Tidy, endless, line_after, may_grow,
+    Cells, Chunk, Dialect, FastParser, Kind, NumberStyle, Separator, Text, endless, line_after, may_grow,
 };
 use crate::error::{Error, Result};
 use crate::limits::MOST_COLUMNS;
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};
 
-/// `None` where nothing is written, not even quotes.
+/// `None` for an empty field without quotes, which is a missing value.
 type Field<'a> = Option<Cow<'a, [u8]>>;
 
 #[derive(Default)]
 struct Row<'a> {
-    /// Those of the schema.
+    /// Only as many as the schema has.
     fields: Vec<Field<'a>>,
     extent: Extent,
 }
@@ -32,7 +32,7 @@ struct Extent {
     has_surplus: bool,
 }
 
-/// What each row of one file is held to.
+/// What each row of one file is checked against.
 struct Expected {
     kinds: Vec<Kind>,
     unused: Vec<usize>,
@@ -74,7 +74,7 @@ impl Delimited {
         let unused = Vec::from_iter((0..kinds.len()).filter(|column| used.binary_search(column).is_err()));
         let expected = &Expected { kinds, unused, first_row };
         let parse =
-            |chunk: &Chunk| self.parse_tidy(chunk, expected).map_or_else(|| self.parse(chunk, expected), Ok);
+            |chunk: &Chunk| self.parse_fast(chunk, expected).map_or_else(|| self.parse(chunk, expected), Ok);
         gather_chunks(&mut chunks, &parse, &self.types).map_err(|error| error.in_file(name_of(path)))
     }
 
@@ -112,7 +112,7 @@ impl Delimited {
         None
     }
 
-    fn parse_tidy(
+    fn parse_fast(
         &self,
         chunk: &Chunk,
         Expected { kinds, unused, first_row }: &Expected,
@@ -124,8 +124,16 @@ impl Delimited {
         let dialect = Dialect { separator: Separator::Byte(self.delimiter), comment_marks: b"" };
         let width = if first_row.has_surplus { first_row.fields } else { kinds.len() };
         let positions = &Vec::from_iter(0..kinds.len());
-        Tidy { dialect, spelling: Spelling::PLAIN, width, positions, tag: None, suspect: None, unused }
-            .parse(&chunk.text, kinds)
+        FastParser {
+            dialect,
+            numbers: NumberStyle::PLAIN,
+            width,
+            positions,
+            tag: None,
+            suspect: None,
+            unused,
+        }
+        .parse(&chunk.text, kinds)
     }
 
     fn parse(&self, chunk: &Chunk, expected: &Expected) -> Result<Vec<Column>> {
@@ -150,7 +158,7 @@ impl Delimited {
             let message = format!("this row has {} of the schema's {} fields", fields.len(), columns.len());
             return Err(Error::data(message).with_help("check the delimiter, and remove blank lines"));
         }
-        // A delimiter inside a field would cut its text short.
+        // Rows of unequal width suggest a delimiter in a field without quotes, whose text would be cut short.
         if extent.fields != first_row.fields && (extent.has_surplus || first_row.has_surplus) {
             let message =
                 format!("this row has {} fields, and the first has {}", extent.fields, first_row.fields);
@@ -161,7 +169,7 @@ impl Delimited {
             let field = field.as_deref().map(|field| if is_text { field } else { field.trim_ascii() });
             let in_column = |error: Error| error.in_column(&self.names[column]);
             match field.filter(|field| !field.is_empty() || kind.may_be_empty()) {
-                Some(field) => cells.push(field, Spelling::PLAIN).map_err(in_column)?,
+                Some(field) => cells.push(field, NumberStyle::PLAIN).map_err(in_column)?,
                 None if unused.binary_search(&column).is_ok() => cells.push_blank(),
                 None => return Err(in_column(kind.missing())),
             }

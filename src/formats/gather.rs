@@ -6,10 +6,10 @@ use crate::limits::{Lease, batch_bytes};
 use crate::pipeline::in_order;
 use crate::storage::{Batch, BatchBuilder, Column, Type};
 
-/// Batches wait until they have this much, so that a small table is joined once, at its exact size.
+/// Batches are buffered up to this size, so that a small table is joined once, at its exact size.
 const WAITING_BYTES: usize = 1 << 20;
 
-pub(super) struct Gatherer<'a> {
+pub(super) struct TableBuilder<'a> {
     types: &'a [Type],
     joined: Option<BatchBuilder>,
     waiting: Vec<Batch>,
@@ -18,7 +18,7 @@ pub(super) struct Gatherer<'a> {
     lease: Lease,
 }
 
-impl<'a> Gatherer<'a> {
+impl<'a> TableBuilder<'a> {
     pub fn new(types: &'a [Type]) -> Self {
         Self { types, joined: None, waiting: Vec::new(), waiting_bytes: 0, rows: 0, lease: Lease::apart() }
     }
@@ -37,7 +37,7 @@ impl<'a> Gatherer<'a> {
         self.lease.grow(bytes)?;
         (self.rows, self.waiting_bytes) = (self.rows + batch.rows, self.waiting_bytes + bytes);
         self.waiting.push(batch);
-        // A file that grows as it is read seems finished too soon.
+        // A file that grows while it is read reports a share of 1 before its last batch.
         let progress = match progress {
             Some(1.0..) if self.waiting.len() == 1 => return Ok(()),
             Some(share @ ..1.0) => share,
@@ -66,7 +66,7 @@ pub(super) fn gather_chunks(
     parse: &(dyn Fn(&Chunk) -> Result<Vec<Column>> + Sync),
     types: &[Type],
 ) -> Result<Batch> {
-    let mut table = Gatherer::new(types);
+    let mut table = TableBuilder::new(types);
     in_order(
         chunks,
         |chunk| Ok((parse(&chunk)?, chunk.progress)),

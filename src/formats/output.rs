@@ -91,7 +91,7 @@ pub(super) fn replaced_by(output: &Path) -> Result<Option<PathBuf>> {
     if is_stream(path) || path.is_dir() {
         return Ok(None);
     }
-    // A rename would not ask.
+    // A rename would ignore the permissions.
     if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
         return Err(Error::new(ErrorKind::Io, "this file is read-only").with_help("write to another name"));
     }

@@ -8,16 +8,16 @@ use super::archive::Archive;
 use super::compressed::{Bytes, copy_all, peek};
 use super::ending::Ending;
 use super::parts::{self, Part};
-use super::text::{Sequel, Stream, Text};
+use super::text::{FileChain, Stream, Text};
 use super::{csr, foreign};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
 /// Parquet's magic word and the first field of a page header, an Arrow file, an Arrow stream, and old Feather.
 const COLUMNAR: [&[u8]; 4] = [b"PAR1\x15", b"ARROW1\0\0", b"\xff\xff\xff\xff", b"FEA1\0\0\0\0"];
-/// Enough of a file to tell its format. A tar archive shows its own late.
+/// Enough of a file to tell its format. A tar archive's magic bytes are at offset 257.
 const START_BYTES: usize = 512;
-/// An archive may hold itself.
+/// A crafted archive may hold itself, and unpack for ever.
 const MOST_NESTED_ARCHIVES: usize = 2;
 
 pub(super) enum Source {
@@ -53,7 +53,7 @@ impl Source {
         match Self::of_part(&parts[0], monitor)? {
             lone if parts.len() == 1 && parts[0].partition.is_empty() => Ok(lone),
             Self::Columnar(_) => Ok(Self::Columnar(parts)),
-            Self::Text(_) => Sequel::open(parts, monitor).map(Self::Text),
+            Self::Text(_) => FileChain::open(parts, monitor).map(Self::Text),
             Self::Csr(_) => Err(parts::not_joinable()),
         }
     }

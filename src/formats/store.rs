@@ -64,7 +64,7 @@ impl Store<'_> {
         monitor: &Monitor,
     ) -> Result<()> {
         transaction.make_folder(self.0)?;
-        // Only the file system can say whether it tells the new names from each other.
+        // The file system may ignore letter case, so the new names are first tried out in an empty folder.
         let trial =
             temporary_names().tempdir_in(self.0).map_err(|error| Error::from(error).in_file(self.0))?;
         let trial = Store(trial.path());

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::cast::{cast, refuse_nan_rows};
 use super::columnar::Dataset;
 use super::columns::Wanted;
-use super::gather::Gatherer;
+use super::gather::TableBuilder;
 use super::graphs::{self, JsonTable, Listing};
 use super::load;
 use super::source::{Source, name_of};
@@ -93,7 +93,7 @@ pub(crate) fn list_edges(
     }
     let (names, found, edges) = (listing.names(), listing.types(), listing.len() as usize);
     let types = types.unwrap_or(&found);
-    let mut table = Gatherer::new(types);
+    let mut table = TableBuilder::new(types);
     let rows = |part| fit(&listing.with_ids(part).columns, &names, types);
     in_order(listing.parts(), rows, |columns| table.push(columns, edges))?;
     let rows = table.finish()?.unmapped();

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::TableReader;
 use super::columns::Wanted;
 use super::gather::gather_chunks;
-use super::text::{Chunk, Guess, Kind, Layout, Missing, Spelling, Text, lines, utf8};
+use super::text::{Chunk, Guess, Kind, Layout, Missing, NumberStyle, Text, lines, utf8};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Lease, check_width};
 use crate::monitor::Monitor;
@@ -106,8 +106,8 @@ fn first_row_recurs(rows: &Batch) -> bool {
 fn stray_text(column: &Column) -> Option<&str> {
     const SAMPLE: usize = 100;
     let Column::String(fields) = column else { return None };
-    let numbers = fields.iter().take(SAMPLE).filter(|field| Spelling::any_reads(field)).count();
-    let is_odd = |field: &&str| !field.is_empty() && !Spelling::any_reads(field.as_bytes());
+    let numbers = fields.iter().take(SAMPLE).filter(|field| NumberStyle::any_reads(field)).count();
+    let is_odd = |field: &&str| !field.is_empty() && !NumberStyle::any_reads(field.as_bytes());
     let mut all = (0..fields.len()).map(|row| fields.text(row));
     (2 * numbers > fields.len().min(SAMPLE)).then(|| all.find(is_odd))?
 }

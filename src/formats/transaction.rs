@@ -91,7 +91,7 @@ impl Transaction {
         Ok(())
     }
 
-    /// Makes sure of a folder, which stays only if a file is put in it.
+    /// Creates a folder if there is none. It stays only if a file is put in it.
     pub(crate) fn make_folder(&mut self, folder: &Path) -> Result<()> {
         let missing = Vec::from_iter(folder.ancestors().take_while(|folder| !folder.exists()));
         self.new_folders.0.extend(missing.into_iter().rev().map(PathBuf::from));
@@ -138,12 +138,12 @@ impl Staged {
         self.folder.path().join(if self.file.ends_with("old") { "older" } else { "old" })
     }
 
-    /// A file system without hard links has no way back.
+    /// Keeps the old file for a rollback, if the file system has hard links.
     fn keep_old(&self) {
         _ = std::fs::hard_link(&self.target, self.old());
     }
 
-    /// The failure that called for this is the one to report.
+    /// Errors are ignored, as the one that caused the rollback is reported.
     fn restore_old(&self) {
         _ = if self.is_new {
             std::fs::remove_file(&self.target)

@@ -118,7 +118,7 @@ fn tar_member(
 ) -> Result<(PathBuf, Bytes)> {
     let (plain, _) = decompressed(Box::new(file.try_clone()?))?;
     let allowed = Cell::new(MOST_HEADER_BYTES);
-    let mut archive = tar::Archive::new(Rationed { bytes: plain, allowed: &allowed });
+    let mut archive = tar::Archive::new(LimitedReader { bytes: plain, allowed: &allowed });
     let (mut places, mut names) = (Vec::new(), Vec::new());
     for (index, member) in archive.entries()?.enumerate() {
         check_members(index + 1)?;
@@ -144,12 +144,12 @@ fn tar_member(
 }
 
 /// Bytes of which only so many may be read.
-struct Rationed<'a> {
+struct LimitedReader<'a> {
     bytes: Bytes,
     allowed: &'a Cell<u64>,
 }
 
-impl Read for Rationed<'_> {
+impl Read for LimitedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.bytes.read(buffer)?;
         let left = self.allowed.get().checked_sub(len as u64);

@@ -35,7 +35,7 @@ impl Series {
 
     /// What [`Frame::first_values`](crate::Frame::first_values) gives for these arrays.
     pub fn first_values_from_arrow(chunks: &[ArrayRef], rows: usize) -> Vec<String> {
-        /// Dates and times are never read. It only matters that they are such.
+        /// Dates and times are never read, but the choice of columns must see that they are dates.
         const ANY_DAY: &str = "1970-01-01";
         let spelled = |value: ArrayRef| match to_column(&value).or_else(|_| to_ids(&value)) {
             Ok(column) => column.value(0).to_string(),

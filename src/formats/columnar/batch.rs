@@ -29,7 +29,7 @@ impl FileBatch<'_> {
         let convert = |array: &dyn Array| match kind {
             Kind::Id => arrow::to_ids(array),
             Kind::Typed(ty) => arrow::to_typed(array, ty),
-            Kind::Remark => arrow::to_typed(array, &Type::String),
+            Kind::OptionalText => arrow::to_typed(array, &Type::String),
             _ => arrow::to_column(array),
         };
         match (origin, &self.arrays[index]) {

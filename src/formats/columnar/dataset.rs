@@ -11,14 +11,14 @@ use crate::error::{Error, Result};
 use crate::formats::arrow;
 use crate::formats::cast::wider;
 use crate::formats::parts::Part;
-use crate::formats::text::{Guess, Spelling};
+use crate::formats::text::{Guess, NumberStyle};
 use crate::monitor::Monitor;
 use crate::storage::Type;
 
 pub(in crate::formats) struct Dataset {
     pub(super) members: Vec<Member>,
     pub(super) names: Vec<String>,
-    /// How many of the columns are in files. The rest are in the names of folders.
+    /// How many of the columns are stored in the files. The rest are Hive partition columns.
     pub(super) stored: usize,
     pub(super) undirected: bool,
     pub(super) monitor: Monitor,
@@ -30,7 +30,7 @@ pub(super) struct Member {
     /// By position in the dataset. A file may lack columns that others have.
     origins: Vec<Option<Origin>>,
     pub schema: SchemaRef,
-    /// A lone file stays open. Thousands could not.
+    /// A lone file stays open. Others are opened again, as thousands would exhaust the file descriptors.
     contents: Option<Arc<dyn Contents>>,
 }
 
@@ -112,7 +112,7 @@ impl Dataset {
     /// The narrowest that holds the values in the names of folders, as for a column of text.
     fn partition_type(&self, position: usize) -> Type {
         let guess = |member: &Member| match member.origin(position) {
-            Ok(Origin::Partition(Some(value))) => Guess::of(value.as_bytes(), Spelling::PLAIN),
+            Ok(Origin::Partition(Some(value))) => Guess::of(value.as_bytes(), NumberStyle::PLAIN),
             _ => Guess::Nothing,
         };
         self.members.iter().map(guess).fold(Guess::Nothing, Guess::max).ty()

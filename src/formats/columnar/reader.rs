@@ -9,13 +9,13 @@ use crate::error::{Error, Result};
 use crate::formats::TableReader;
 use crate::formats::batches::batch_ranges;
 use crate::formats::columns::Wanted;
-use crate::formats::gather::Gatherer;
+use crate::formats::gather::TableBuilder;
 use crate::formats::text::Kind;
 use crate::pipeline::in_order;
 use crate::storage::{Batch, Column, Type};
 
-/// A batch whose text takes more than this once it is copied out of its dictionaries waits for its
-/// turn, and is then copied a slice at a time.
+/// A dictionary-encoded batch that would decode to more text than this is not converted ahead of its
+/// turn. The consumer converts it, a slice at a time.
 const MOST_COPIED: usize = 8 << 20;
 
 impl Dataset {
@@ -38,7 +38,7 @@ impl Dataset {
         // Only physical types can be told from the rows, so a column of any other is then refused.
         let own_types = || positions.iter().map(|&at| self.type_of(at).map(|ty| ty.erased())).collect();
         let types = types.map_or_else(own_types, |types| Ok(types.to_vec()))?;
-        let (mut table, rows) = (Gatherer::new(&types), self.rows());
+        let (mut table, rows) = (TableBuilder::new(&types), self.rows());
         self.read(positions, &Kind::all_typed(&types), Ok, |columns| table.push(columns, rows))?;
         Ok((positions.iter().map(|&at| self.names[at].clone()).collect(), table.finish()?))
     }

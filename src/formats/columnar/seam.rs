@@ -1,11 +1,11 @@
-//! Files that were joined end to end, of which the last one's footer would give only some rows.
+//! Refusing files that were joined with `cat`. The last one's footer would silently give only some rows.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use crate::error::{Error, Result};
 
-/// Padding, and what the footer does not measure, make the gap larger than the files before the last.
+/// How far before its expected place the seam is looked for, to allow for padding and unlisted sections.
 const MOST_SLACK: u64 = 16 << 20;
 
 /// `gap` is the distance to the footer from the end of all that the footer describes. Its offsets

@@ -1,9 +1,9 @@
-//! What speaks against taking a table's first two columns for the ends of edges.
+//! Signs that a table's first two columns are not the ends of edges.
 
 use super::roles::Candidates;
 use super::{Preview, names};
 use crate::error::{Error, Result};
-use crate::formats::text::{Spelling, whole_id};
+use crate::formats::text::{NumberStyle, whole_id};
 use crate::message::message;
 
 /// Refuses the first three `columns` if the ends seem to be another two of them.
@@ -19,7 +19,7 @@ pub(super) fn refuse_shifted_ends(table: &Candidates, columns: [usize; 3]) -> Re
     let is_row_id =
         table.header.is_some() && names::may_number_rows(table.name(columns[0])) && first.is_distinct();
     let is_serial = first.counts_rows() || table.header.is_some() && first.is_distinct();
-    let has_names_last = third.all(|value| !Spelling::any_reads(value.as_bytes())) && !third.is_dates();
+    let has_names_last = third.all(|value| !NumberStyle::any_reads(value.as_bytes())) && !third.is_dates();
     let (doubt, ends) =
         if is_serial && others_match || is_row_id && (first.counts_rows() || shifted > as_placed) {
             ("the first column seems to number the rows", [1, 2])
@@ -62,7 +62,7 @@ fn is_transposed(table: &Candidates) -> bool {
     table.header.is_none() && table.width >= FEWEST_EDGES && (0..table.width).all(is_pair)
 }
 
-/// Whether the first rows may be those of a square. Few rows of a wide one are seen.
+/// Whether the sample may be of a square matrix. Of a wide one, it has only the first rows.
 fn may_be_square(rows: usize, columns: usize) -> bool {
     rows == columns || rows > 1 && columns > Preview::ROWS
 }

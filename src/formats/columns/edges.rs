@@ -53,7 +53,7 @@ impl EdgeColumns {
         Self { ends, weight, direction: None, is_undirected: false, unread: None }
     }
 
-    /// For a file in which the third column is the weight unless its name denies it.
+    /// Takes an unused numeric third column for the weight, as SNAP files mean it.
     pub fn with_third_as_weight(self) -> Self {
         match self.unread {
             Some((2, _)) => Self { weight: Some(2), unread: None, ..self },
@@ -73,7 +73,7 @@ impl EdgeColumns {
 
     /// What text must hold at the [`positions`](Self::positions), given the kinds of the ends.
     pub fn kinds(&self, ends: &[Kind]) -> Vec<Kind> {
-        let others = [self.weight.map(|_| Kind::Weight), self.direction.map(|_| Kind::Remark)];
+        let others = [self.weight.map(|_| Kind::Weight), self.direction.map(|_| Kind::OptionalText)];
         ends.iter().cloned().chain(others.into_iter().flatten()).collect()
     }
 

@@ -1,15 +1,15 @@
-//! What the first values of a column say of it.
+//! A sample of the first values of a column, and what it suggests that the column holds.
 
 use std::collections::BTreeSet;
 
-use crate::formats::text::{Spelling, is_missing_mark, whole_id};
+use crate::formats::text::{NumberStyle, is_missing_mark, whole_id};
 
 /// The first values of a column, as text. With none, it shows nothing.
 #[derive(Default)]
 pub(in crate::formats) struct Preview(pub Vec<String>);
 
 impl Preview {
-    /// As many as are looked at.
+    /// The size of a sample.
     pub const ROWS: usize = 200;
 
     pub(super) fn present(&self) -> impl Iterator<Item = &str> {
@@ -31,14 +31,15 @@ impl Preview {
     pub(super) fn is_numeric(&self) -> bool {
         let is_number = |value: &&str| {
             let first_word = value.split(' ').next().unwrap_or_default();
-            Spelling::any_reads(first_word.trim_matches(['$', '€', '£', '¥', '%']).as_bytes())
+            NumberStyle::any_reads(first_word.trim_matches(['$', '€', '£', '¥', '%']).as_bytes())
         };
         2 * self.present().filter(is_number).count() > self.present().count()
     }
 
     /// Whether every value could be read as a weight.
     pub(super) fn is_all_numbers(&self) -> bool {
-        self.present().count() == self.0.len() && self.0.iter().all(|it| Spelling::any_reads(it.as_bytes()))
+        self.present().count() == self.0.len()
+            && self.0.iter().all(|it| NumberStyle::any_reads(it.as_bytes()))
     }
 
     pub(super) fn has_fractions(&self) -> bool {

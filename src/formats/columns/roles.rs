@@ -69,7 +69,8 @@ impl<'a> Candidates<'a> {
         let paired = self.paired_ends(header, &columns)?;
         let ends = paired.map_or_else(|| self.placed_ends(header, &columns), Ok)?;
         let third = match columns[..] {
-            // Where only their place shows the ends, text after them may be one too, so reading it must fail.
+            // If only position chose the ends, a third column of text may be the real target. It is read
+            // as the weight, so that the file is refused.
             [_, _, third] if !ends.contains(&third) && self.may_be_weight(third) => {
                 Some(third).filter(|&at| paired.is_none() || self.preview(at).is_all_numbers())
             }
@@ -78,7 +79,7 @@ impl<'a> Candidates<'a> {
         Ok((ends, self.named_weight(header, ends)?.or(third)))
     }
 
-    /// A column of numbers that nothing shows to be anything but a weight.
+    /// A column of numbers that may be a weight: it is no index, id or date.
     pub fn unread_number(&self, ends: [usize; 2]) -> Option<usize> {
         let is_index = |at: usize| {
             names::is_unnamed_index(self.name(at))

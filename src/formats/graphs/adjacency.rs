@@ -69,7 +69,7 @@ impl<'a> Comments<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Shape<'a> {
+struct Syntax<'a> {
     /// A space stands for any run of blanks.
     separator: u8,
     has_kinds: bool,
@@ -79,7 +79,7 @@ struct Shape<'a> {
 pub(in crate::formats) fn read_adjlist(mut text: Text, context: ReadContext) -> Result<Loader> {
     let comments = Comments::after_banner(&mut text, context.options)?;
     let separator = given_separator(context.options)?.map_or_else(|| only_separator(text.head()?), Ok)?;
-    read(text, Shape { separator, has_kinds: false, comments }, context)
+    read(text, Syntax { separator, has_kinds: false, comments }, context)
 }
 
 pub(in crate::formats) fn read_sif(mut text: Text, context: ReadContext) -> Result<Loader> {
@@ -87,7 +87,7 @@ pub(in crate::formats) fn read_sif(mut text: Text, context: ReadContext) -> Resu
     // Cytoscape's rule: in a file with tabs, spaces belong to the names.
     let has_tabs = lines(text.head()?).any(|line| line.trim_ascii().contains(&b'\t'));
     let separator = given_separator(context.options)?.unwrap_or(if has_tabs { b'\t' } else { b' ' });
-    read(text, Shape { separator, has_kinds: true, comments }, context)
+    read(text, Syntax { separator, has_kinds: true, comments }, context)
 }
 
 fn given_separator(options: &ReadOptions) -> Result<Option<u8>> {
@@ -120,17 +120,17 @@ fn only_separator(head: &[u8]) -> Result<u8> {
     }
 }
 
-fn read(mut text: Text, shape: Shape, context: ReadContext) -> Result<Loader> {
+fn read(mut text: Text, syntax: Syntax, context: ReadContext) -> Result<Loader> {
     let mut loader = Loader::new(context, false, false)?;
     let add = |(vertices, edges)| {
         loader.builder.add_vertices(&vertices)?;
         loader.builder.add_edges(edges)
     };
-    in_order(text.chunks(None), |chunk| shape.parse(&chunk), add)?;
+    in_order(text.chunks(None), |chunk| syntax.parse(&chunk), add)?;
     Ok(loader)
 }
 
-impl Shape<'_> {
+impl Syntax<'_> {
     /// The vertices that start the lines, and their edges.
     fn parse(self, chunk: &Chunk) -> Result<(Column, EdgeBatch)> {
         let (mut vertices, mut targets) = (Cells::new(&Kind::Id), Cells::new(&Kind::Id));

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::direction::{DIRECTION_COLUMN, UNDIRECTED};
 use crate::formats::ending::Ending;
 use crate::formats::loader::{Loader, edges_of};
-use crate::formats::text::{Layout, Preamble, Spelling, Text, TextWriter, filled_lines, plain_integer};
+use crate::formats::text::{Layout, NumberStyle, Preamble, Text, TextWriter, filled_lines, plain_integer};
 use crate::formats::{ReadContext, ReadOptions};
 use crate::message::message;
 use crate::pipeline::in_order;
@@ -27,10 +27,10 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     let kinds = &chosen.kinds(&layout.id_kinds);
     let mut loader = chosen.loader(context, undirected)?;
 
-    // A first row that may be a header is an edge if its names are mentioned beyond it.
-    // In several files, that may be by the other headers.
+    // An ambiguous first row is an edge if its names occur in later rows. With several files that
+    // proves nothing, as each may repeat the header.
     let (doubtful, mentions) = (
-        layout.unclear_row.as_ref().filter(|_| text.sequel.is_none()).map(|(_, names)| &names[..2]),
+        layout.unclear_row.as_ref().filter(|_| text.chain.is_none()).map(|(_, names)| &names[..2]),
         AtomicUsize::new(0),
     );
     let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
@@ -169,7 +169,7 @@ impl IdWatch {
             })
         };
         let starts_with_name =
-            *self == Self::Unseen && name_at(0).is_some_and(|name| !Spelling::any_reads(name.as_bytes()));
+            *self == Self::Unseen && name_at(0).is_some_and(|name| !NumberStyle::any_reads(name.as_bytes()));
         let has_names = ends.iter().any(|column| matches!(column, Column::String(_)));
         *self = if has_names { Self::Names } else { Self::Integers };
         (has_names && !starts_with_name).then(|| (0..ends[0].len()).find_map(name_at))?
@@ -187,7 +187,7 @@ pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Re
                 message!("this format cannot say that the graph is undirected: read it with {}", Undirected);
             listing.monitor.note(note);
         }
-        // Readers of tables know no comments, and Gephi knows this column. It takes a row to say anything.
+        // Readers of tables know no comments, and Gephi knows this column. It needs at least one row.
         Ending::Csv | Ending::Tsv if listing.len() > 0 => {
             names.push(DIRECTION_COLUMN.into());
             direction = Some(Value::from(UNDIRECTED));

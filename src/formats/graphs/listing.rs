@@ -80,7 +80,7 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// The entries and their repeats.
+    /// How many rows these entries of the matrix make, with their repeats.
     fn rows_among(&self, entries: Range<usize>) -> usize {
         entries.len() + RepeatRun::among(self.repeats, entries).map(|(_, repeats)| repeats).sum::<usize>()
     }
@@ -97,7 +97,7 @@ impl<'a> Listing<'a> {
             }
             (start < next).then(|| {
                 self.monitor.progress("writing", done as u64, total);
-                // Weights that are listed without their repeats would later be summed as if they were all.
+                // If repeats were lost, a later sum of the listed weights would be wrong without a warning.
                 if self.weighted {
                     self.graph.require_counted_repeats()?;
                 }

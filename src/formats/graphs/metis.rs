@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::formats::ReadContext;
 use crate::formats::loader::Loader;
 use crate::formats::text::{
-    Cells, Chunk, Dialect, Kind, Records, Separator, Spelling, Text, TextWriter, lines,
+    Cells, Chunk, Dialect, Kind, NumberStyle, Records, Separator, Text, TextWriter, lines,
 };
 use crate::message::{Message, message};
 use crate::pipeline::in_order;
@@ -23,16 +23,16 @@ fn not_metis() -> Message {
     message!("if this is not a METIS file, name its format with {}", Format)
 }
 
-/// The shape of a vertex's line.
+/// What a vertex's line holds.
 #[derive(Clone, Copy)]
-struct Shape {
+struct Syntax {
     vertices: u64,
     /// The vertex's own size and weights, which come first.
     skipped: usize,
     weighted: bool,
 }
 
-/// What some lines hold.
+/// Counts over some lines, to check against the header.
 #[derive(Default)]
 struct Totals {
     entries: u64,
@@ -53,11 +53,11 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     };
     let declared = Declared::read(&mut text, &words[0], &words[1])?;
     let skipped = (format / 100).saturating_add(format / 10 % 10 * constraints);
-    let shape = Shape { vertices: declared.vertices, skipped, weighted: format % 10 == 1 };
+    let syntax = Syntax { vertices: declared.vertices, skipped, weighted: format % 10 == 1 };
     if skipped > 0 {
         text.note("ignoring the sizes and weights of vertices");
     }
-    let mut loader = Loader::new(context, true, shape.weighted)?;
+    let mut loader = Loader::new(context, true, syntax.weighted)?;
     loader.builder.expect_vertices(declared.vertices)?;
 
     let (mut rows, mut totals) = (0, Totals::default());
@@ -69,7 +69,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     };
     in_order(
         text.chunks(None).map(|chunk| chunk.map(&mut with_first_vertex)),
-        |(chunk, first)| shape.parse(&chunk, first),
+        |(chunk, first)| syntax.parse(&chunk, first),
         |(edges, part)| {
             (totals.entries, totals.loops) = (totals.entries + part.entries, totals.loops + part.loops);
             totals.imbalance = totals.imbalance.wrapping_add(part.imbalance);
@@ -96,7 +96,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     Ok(loader)
 }
 
-impl Shape {
+impl Syntax {
     /// Each edge once, from lines that start with that of vertex `first`.
     fn parse(self, chunk: &Chunk, first: u64) -> Result<(EdgeBatch, Totals)> {
         let mut records =
@@ -120,8 +120,10 @@ impl Shape {
                 }
                 for edge in fields.chunks(step) {
                     sources.push(vertex as i64);
-                    targets.push(&edge[0], Spelling::PLAIN).map_err(|error| error.with_help(not_metis()))?;
-                    edge.get(1).map_or(Ok(()), |weight| weights.push(weight, Spelling::PLAIN))?;
+                    targets
+                        .push(&edge[0], NumberStyle::PLAIN)
+                        .map_err(|error| error.with_help(not_metis()))?;
+                    edge.get(1).map_or(Ok(()), |weight| weights.push(weight, NumberStyle::PLAIN))?;
                 }
             }
             Ok(())

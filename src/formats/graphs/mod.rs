@@ -52,7 +52,7 @@ pub(super) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
     };
     let has_rows =
         matches!(format, TextFormat::Edges | TextFormat::Json | TextFormat::Adjlist | TextFormat::Sif);
-    if text.sequel.is_some() && !has_rows {
+    if text.chain.is_some() && !has_rows {
         return Err(parts::not_joinable());
     }
     if !has_columns {

@@ -22,7 +22,7 @@ pub(super) struct Client {
     latest: Latest,
 }
 
-/// Of the latest answer.
+/// The status and region of the latest response.
 #[derive(Clone, Debug, Default)]
 struct Latest(Arc<Mutex<Head>>);
 

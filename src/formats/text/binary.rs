@@ -6,7 +6,7 @@ use super::chunks::Chunk;
 use super::records::Dialect;
 use crate::error::{Error, Result};
 
-/// What a lost sector of a disk reads as. It could hide the end of one quoted field and the start of another.
+/// What a lost disk sector reads as. It is refused even in quotes, as it may hide the closing one.
 const LOST_SECTOR: [u8; 512] = [0; _];
 
 pub(super) fn refuse_binary(chunk: &Chunk, dialect: Dialect) -> Result<()> {

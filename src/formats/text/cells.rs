@@ -3,7 +3,7 @@
 use fast_float2::FastFloat;
 
 use super::guess::is_code;
-use super::numbers::{Spelling, plain_integer};
+use super::numbers::{NumberStyle, plain_integer};
 use super::{ids, scan};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark;
@@ -24,12 +24,12 @@ pub(in crate::formats) enum Kind {
     Index(i64),
     /// Numbers: `long` if all are integers, and `double` otherwise.
     Weight,
-    /// A `long` in the one spelling that writing it gives back.
+    /// A `long` in its canonical spelling: `7`, but not `007` or `+7`.
     Plain,
     /// A `double` that is not spelled like a code, such as `007`.
     Measure,
     /// Text that may be left out, and is then empty.
-    Remark,
+    OptionalText,
     Typed(Type),
 }
 
@@ -46,7 +46,7 @@ impl Kind {
     /// The refusal of a field that has no value.
     pub fn missing(&self) -> Error {
         if !self.may_be_empty() {
-            return Spelling::PLAIN.refusal(b"", &self.described());
+            return NumberStyle::PLAIN.refusal(b"", &self.described());
         }
         no_nulls("the field is empty")
             .with_help("drop such rows, fill them in, or write `\"\"` where the value is empty text")
@@ -58,7 +58,7 @@ impl Kind {
             Self::Id | Self::IntegerId { .. } => "a vertex".into(),
             Self::Index(greatest) => format!("a vertex from 1 to {greatest}"),
             Self::Weight | Self::Plain | Self::Measure => "a plain number".into(),
-            Self::Remark => "text".into(),
+            Self::OptionalText => "text".into(),
             Self::Typed(Type::Int) => "an int (a whole number of 32 bits)".into(),
             Self::Typed(Type::Long) => "a long (a whole number of 64 bits)".into(),
             Self::Typed(ty) => format!("of type {ty}"),
@@ -94,7 +94,7 @@ impl Cells {
     /// The column of one row that a field makes.
     pub fn single(kind: &Kind, field: &str) -> Result<Column> {
         let mut cells = Self::new(kind);
-        cells.push(field.as_bytes(), Spelling::PLAIN).map(|()| cells.finish())
+        cells.push(field.as_bytes(), NumberStyle::PLAIN).map(|()| cells.finish())
     }
 
     /// With room for `rows`, and for `bytes` if they are text.
@@ -108,7 +108,7 @@ impl Cells {
             | Kind::Typed(Type::Int | Type::Long) => Items::Long(Vec::with_capacity(rows)),
             Kind::Typed(Type::Float) => Items::Float(Vec::with_capacity(rows)),
             Kind::Measure | Kind::Typed(Type::Double) => Items::Double(Vec::with_capacity(rows)),
-            Kind::Remark | Kind::Typed(Type::String) => {
+            Kind::OptionalText | Kind::Typed(Type::String) => {
                 Items::Text(StringsBuilder::with_capacity(rows, bytes))
             }
             Kind::Typed(ty) => Items::Other(Vec::with_capacity(rows), ty.clone()),
@@ -131,7 +131,7 @@ impl Cells {
         &mut self,
         text: &[u8],
         at: usize,
-        spelling: Spelling,
+        numbers: NumberStyle,
         ends: &[bool; 256],
     ) -> Option<usize> {
         match &mut self.items {
@@ -147,17 +147,23 @@ impl Cells {
                 Some(end)
             }
             Items::Text(_) => None,
-            _ => self.push_real(text, at, spelling, ends),
+            _ => self.push_real(text, at, numbers, ends),
         }
     }
 
-    fn push_real(&mut self, text: &[u8], at: usize, spelling: Spelling, ends: &[bool; 256]) -> Option<usize> {
+    fn push_real(
+        &mut self,
+        text: &[u8],
+        at: usize,
+        numbers: NumberStyle,
+        ends: &[bool; 256],
+    ) -> Option<usize> {
         let is_field = |end: usize| {
             text.get(end).is_none_or(|&byte| ends[usize::from(byte)])
                 && !(matches!(self.kind, Kind::Measure) && is_code(&text[at..end]))
         };
         match &mut self.items {
-            _ if spelling.mark != DecimalMark::Point => None,
+            _ if numbers.mark != DecimalMark::Point => None,
             Items::Float(items) => push_finite(items, text, at, is_field),
             Items::Double(items) => push_finite(items, text, at, is_field),
             _ => None,
@@ -165,17 +171,17 @@ impl Cells {
     }
 
     #[inline]
-    pub fn push(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
-        let may_be_text = matches!(self.kind, Kind::Id | Kind::Remark | Kind::Typed(Type::String));
-        self.push_utf8(if may_be_text { utf8(field)? } else { field }, spelling)
+    pub fn push(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
+        let may_be_text = matches!(self.kind, Kind::Id | Kind::OptionalText | Kind::Typed(Type::String));
+        self.push_utf8(if may_be_text { utf8(field)? } else { field }, numbers)
     }
 
     /// The same, for a field that is known to be UTF-8.
     #[inline(always)]
-    pub(super) fn push_utf8(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
+    pub(super) fn push_utf8(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
         match &mut self.items {
             Items::Text(texts) if !field.is_empty() => texts.push(field),
-            _ => return self.parse(field, spelling),
+            _ => return self.parse(field, numbers),
         }
         Ok(())
     }
@@ -185,22 +191,22 @@ impl Cells {
     pub fn push_id(&mut self, id: &[u8]) -> Result<()> {
         match &mut self.items {
             Items::Long(items) if let Some(integer) = plain_integer(id) => items.push(integer),
-            _ => self.push_utf8(checked_id(id)?, Spelling::PLAIN)?,
+            _ => self.push_utf8(checked_id(id)?, NumberStyle::PLAIN)?,
         }
         Ok(())
     }
 
-    /// Whether a field outside quotes must go to [`push_bare`](Self::push_bare).
+    /// Whether quotes matter, so that a field without them must go to [`push_bare`](Self::push_bare).
     #[inline(always)]
     pub(super) fn minds_quotes(&self) -> bool {
         self.integer_ids.is_some()
     }
 
     /// Adds a field that was not in quotes.
-    pub fn push_bare(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
+    pub fn push_bare(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
         match self.integer_ids.map_or(Ok(None), |floats| ids::respelled(field, floats))? {
-            Some(id) => self.push(itoa::Buffer::new().format(id).as_bytes(), spelling),
-            None => self.push(field, spelling),
+            Some(id) => self.push(itoa::Buffer::new().format(id).as_bytes(), numbers),
+            None => self.push(field, numbers),
         }
     }
 
@@ -215,14 +221,14 @@ impl Cells {
         }
     }
 
-    fn parse(&mut self, field: &[u8], spelling: Spelling) -> Result<()> {
-        let refusal = || spelling.refusal(field, &self.kind.described());
+    fn parse(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
+        let refusal = || numbers.refusal(field, &self.kind.described());
         match (&mut self.items, &self.kind) {
             (Items::Long(items), kind) => {
                 let item = if matches!(kind, Kind::Id | Kind::Plain) {
                     plain_integer(field)
                 } else {
-                    spelling.whole(field)
+                    numbers.whole(field)
                 };
                 if let Some(item) = item.filter(|item| (self.range.0..=self.range.1).contains(item)) {
                     items.push(item);
@@ -237,13 +243,13 @@ impl Cells {
                     Kind::Weight => Items::Double(items.iter().map(|&weight| weight as f64).collect()),
                     _ => return Err(refusal()),
                 };
-                return self.parse(field, spelling);
+                return self.parse(field, numbers);
             }
             (Items::Text(_), Kind::Id) if field.is_empty() => return Err(refusal()),
             (Items::Text(texts), _) => texts.push(field),
             (Items::Double(_), Kind::Measure) if is_code(field) => return Err(refusal()),
-            (Items::Double(items), _) => items.push(spelling.real(field)?),
-            (Items::Float(items), _) => items.push(spelling.real(field)?),
+            (Items::Double(items), _) => items.push(numbers.real(field)?),
+            (Items::Float(items), _) => items.push(numbers.real(field)?),
             (Items::Other(values, ty), _) => {
                 values.push(str::from_utf8(field).ok().and_then(|text| ty.parse(text)).ok_or_else(refusal)?);
             }

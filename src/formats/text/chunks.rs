@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
+use super::chain::FileChain;
 use super::records::{Dialect, is_comment};
-use super::sequel::Sequel;
 use super::stream::Stream;
 use crate::error::{Error, Result};
 use crate::limits::afford;
@@ -30,7 +30,7 @@ pub(in crate::formats) struct Text {
     /// The number of the line at `start`, from 1.
     line: u64,
     /// The files that follow, if there are several. Only [`chunks`](Self::chunks) goes on into them.
-    pub sequel: Option<Sequel>,
+    pub chain: Option<FileChain>,
 }
 
 /// Whole rows.
@@ -73,13 +73,13 @@ impl Text {
             buffer: Vec::new(),
             start: 0,
             line: 1,
-            sequel: None,
+            chain: None,
         }
     }
 
     /// The length of the whole text, if it is known beforehand.
     pub fn size(&self) -> Option<u64> {
-        self.stream.size().filter(|_| self.sequel.is_none())
+        self.stream.size().filter(|_| self.chain.is_none())
     }
 
     /// Whether this is a file, not a pipe.
@@ -89,8 +89,8 @@ impl Text {
 
     /// Goes back to the first line.
     pub fn restart(&mut self) -> Result<()> {
-        *self = match &self.sequel {
-            Some(sequel) => sequel.restarted(&self.monitor)?,
+        *self = match &self.chain {
+            Some(chain) => chain.restarted(&self.monitor)?,
             None => Self::new(self.name.clone(), self.stream.restarted()?, self.monitor.clone()),
         };
         Ok(())
@@ -169,7 +169,7 @@ impl Text {
     pub fn skip(&mut self, bytes: usize) {
         let skipped = &self.buffer[self.start..][..bytes];
         self.line += count_lines(skipped);
-        self.sequel.iter_mut().for_each(|sequel| sequel.skip(skipped));
+        self.chain.iter_mut().for_each(|chain| chain.skip(skipped));
         self.start += bytes;
     }
 
@@ -181,10 +181,10 @@ impl Text {
     fn take_chunk(&mut self, dialect: Option<Dialect>) -> Result<Option<Chunk>> {
         let mut len = self.whole_rows(CHUNK_BYTES, dialect)?;
         while len == 0
-            && let Some(sequel) = &mut self.sequel
-            && let Some(next) = sequel.next(&self.monitor)?
+            && let Some(chain) = &mut self.chain
+            && let Some(next) = chain.next(&self.monitor)?
         {
-            *self = Self { sequel: self.sequel.take(), ..next };
+            *self = Self { chain: self.chain.take(), ..next };
             len = self.whole_rows(CHUNK_BYTES, dialect)?;
         }
         self.buffer.drain(..std::mem::take(&mut self.start));
@@ -196,7 +196,7 @@ impl Text {
     }
 
     fn chunk(&self, text: Vec<u8>) -> Chunk {
-        let of_all = |share| self.sequel.as_ref().map_or(share, |sequel| sequel.progress(share));
+        let of_all = |share| self.chain.as_ref().map_or(share, |chain| chain.progress(share));
         Chunk { text, progress: self.progress.map(of_all), name: self.name.clone(), first_line: self.line }
     }
 

@@ -1,6 +1,6 @@
 //! Lines that start with a comment mark, but may be data or the header.
 
-use super::numbers::Spelling;
+use super::numbers::NumberStyle;
 use super::records::{Dialect, Records, Separator};
 use super::sample::{COMMENT_MARKS, DELIMITERS, Row, Sample};
 use crate::error::{Error, Result};
@@ -9,14 +9,14 @@ use crate::formats::messages::shown;
 use crate::message::message;
 
 /// What the rows of a file are like.
-pub(super) struct Shape {
+pub(super) struct RowShape {
     pub separator: Separator,
     pub width: usize,
     /// The positions that hold numbers.
     pub numeric: Vec<usize>,
 }
 
-impl Shape {
+impl RowShape {
     /// Refuses a comment that could as well be a row.
     pub fn check_comment(&self, line: &[u8]) -> Result<()> {
         if self.fits(line.trim_ascii()) { Err(unclear_comment(line)) } else { Ok(()) }
@@ -30,7 +30,7 @@ impl Shape {
         };
         // A spreadsheet's errors are like `#N/A` and `#REF!`.
         let stands_for_number = |field: &[u8]| {
-            Spelling::any_reads(field) || matches!(field, b"#N/A" | [b'#', b'A'..=b'Z', .., b'!' | b'?'])
+            NumberStyle::any_reads(field) || matches!(field, b"#N/A" | [b'#', b'A'..=b'Z', .., b'!' | b'?'])
         };
         let mut records = Records::new(line, Dialect { separator: self.separator, comment_marks: b"" });
         records.advance().unwrap_or(false)
@@ -59,7 +59,12 @@ pub(super) fn may_be_row(comment: &str, wanted: Wanted) -> bool {
 }
 
 /// The names in a comment, if it is the header of rows of this `shape`, as NumPy and SNAP write theirs.
-pub(super) fn header_in(comment: &str, marks: &[u8], shape: &Shape, wanted: Wanted) -> Result<Option<Row>> {
+pub(super) fn header_in(
+    comment: &str,
+    marks: &[u8],
+    shape: &RowShape,
+    wanted: Wanted,
+) -> Result<Option<Row>> {
     let words =
         comment.trim_start_matches(|letter: char| letter.is_ascii() && marks.contains(&(letter as u8)));
     let separators =
@@ -77,7 +82,7 @@ pub(super) fn header_in(comment: &str, marks: &[u8], shape: &Shape, wanted: Want
         Wanted::Vertices => is_delimited && wanted.is_named_by(names),
         Wanted::Table(_) => chosen.is_some() && wanted.is_named_by(names),
         Wanted::ChosenEdges(_) => wanted.is_named_by(names),
-        // Any sentence is words between blanks, and `from` and `to` are common ones.
+        // Prose also splits at blanks, and often has the words `from` and `to`, so names alone prove little.
         Wanted::Edges if !is_delimited => {
             let Some(chosen) = chosen else { return Ok(None) };
             let is_known = |at: usize| chosen[..2].contains(&at) || is_attribute(&names[at]);

@@ -1,7 +1,7 @@
 //! The type of a column that has none declared.
 
 use super::cells::Kind;
-use super::numbers::{Spelling, plain_integer};
+use super::numbers::{NumberStyle, plain_integer};
 use crate::storage::Type;
 
 /// The narrowest type that holds the fields seen so far.
@@ -14,17 +14,17 @@ pub(in crate::formats) enum Guess {
 }
 
 impl Guess {
-    pub fn of(field: &[u8], spelling: Spelling) -> Self {
+    pub fn of(field: &[u8], numbers: NumberStyle) -> Self {
         match field {
             [] => Self::Nothing,
             _ if plain_integer(field).is_some() => Self::Long,
             _ if is_code(field) => Self::String,
-            _ if spelling.reads(field) || Spelling::any_reads(field) => Self::Double,
+            _ if numbers.reads(field) || NumberStyle::any_reads(field) => Self::Double,
             _ => Self::String,
         }
     }
 
-    /// A kind that refuses every field that would change this guess.
+    /// The kind that fails to parse any field that would need a wider type.
     pub fn kind(self) -> Option<Kind> {
         match self {
             Self::Nothing => None,

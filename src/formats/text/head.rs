@@ -1,14 +1,14 @@
 //! What a file's first rows show, before any column is chosen: the separator, the header and the comments.
 
 use super::binary::refuse_binary;
-use super::checks::Doubt;
 use super::chunks::{Chunk, Text};
-use super::comments::{self, Shape};
+use super::comments::{self, RowShape};
 use super::header::{self, Heading};
 use super::layout::Layout;
-use super::numbers::Spelling;
+use super::numbers::NumberStyle;
 use super::preamble::Preamble;
 use super::records::{Dialect, Records, Separator};
+use super::row_checks::CommentCheck;
 use super::sample::{Row, Sample, commonest, numeric_positions};
 use super::{ids, separator};
 use crate::error::{Error, Result};
@@ -83,22 +83,22 @@ impl<'a> Head<'a> {
             head.layout.width = shape.width;
         }
         if guesses_marks {
-            head.doubt_comments(text, preamble, wanted)?;
+            head.check_comments(text, preamble, wanted)?;
         }
         Ok(head)
     }
 
-    fn shape(&self, wanted: Wanted) -> Option<Shape> {
+    fn shape(&self, wanted: Wanted) -> Option<RowShape> {
         let width = commonest(self.rows.iter().map(|row| row.fields.len())).0.max(wanted.least());
         let (separator, numeric) = (self.layout.dialect.separator, numeric_positions(&self.rows, width));
-        (!self.rows.is_empty()).then_some(Shape { separator, width, numeric })
+        (!self.rows.is_empty()).then_some(RowShape { separator, width, numeric })
     }
 
     fn take_commented_header(
         &mut self,
         text: &Text,
         preamble: &Preamble,
-        shape: &Shape,
+        shape: &RowShape,
         wanted: Wanted,
     ) -> Result<()> {
         let has_words = |(_, comment): &&(u64, String)| comment.contains(char::is_alphanumeric);
@@ -111,8 +111,8 @@ impl<'a> Head<'a> {
         Ok(())
     }
 
-    /// Where nobody has said what starts a comment, no line that could be a row is taken for one.
-    fn doubt_comments(&mut self, text: &Text, preamble: &Preamble, wanted: Wanted) -> Result<()> {
+    /// Unless the user gave the comment marks, a comment that has the shape of a row is refused.
+    fn check_comments(&mut self, text: &Text, preamble: &Preamble, wanted: Wanted) -> Result<()> {
         let (shape, layout) = (self.shape(wanted), &mut self.layout);
         if layout.header.is_some()
             && !self.is_header_commented
@@ -120,14 +120,14 @@ impl<'a> Head<'a> {
         {
             layout.dialect.comment_marks = b"";
             let starts_with_number = shape.is_some_and(|shape| shape.numeric.first() == Some(&0));
-            layout.doubt = starts_with_number.then_some(Doubt::Rows);
+            layout.comment_check = starts_with_number.then_some(CommentCheck::Rows);
             return Ok(());
         }
         let Some(shape) = shape else { return Ok(()) };
         for (line, comment) in preamble.comments.iter().filter(|_| layout.header.is_none()) {
             shape.check_comment(comment.as_bytes()).map_err(|error| error.at_line(&text.name, *line))?;
         }
-        layout.doubt = Some(Doubt::Comments(shape));
+        layout.comment_check = Some(CommentCheck::Comments(shape));
         Ok(())
     }
 
@@ -162,22 +162,22 @@ impl<'a> Head<'a> {
     ) -> Result<Layout<'a>> {
         let Self { layout, rows, line, may_be_headed, .. } = self;
         let first_row = || (line, positions.iter().map(|&at| rows[0].field(at).to_owned()).collect());
-        let spelling = match options.decimal {
-            Some(mark) => Spelling::grouped(mark),
-            None => spelling_of(&text.peek_chunk()?, layout.dialect, numeric)?,
+        let numbers = match options.decimal {
+            Some(mark) => NumberStyle::grouped(mark),
+            None => number_style(&text.peek_chunk()?, layout.dialect, numeric)?,
         };
         let (unclear_row, id_kinds) = (may_be_headed.then(first_row), ids::kinds(&rows, &positions[..ids]));
-        Ok(Layout { positions, spelling, unclear_row, id_kinds, ..layout })
+        Ok(Layout { positions, numbers, unclear_row, id_kinds, ..layout })
     }
 }
 
 /// The spelling of the numbers at the `numeric` positions of a file's first rows.
-fn spelling_of(head: &Chunk, dialect: Dialect, numeric: &[usize]) -> Result<Spelling> {
+fn number_style(head: &Chunk, dialect: Dialect, numeric: &[usize]) -> Result<NumberStyle> {
     let mut records = Records::new(&head.text, dialect);
     let mut fields = Vec::new();
     while !numeric.is_empty() && records.advance().unwrap_or(false) {
         fields
             .extend(numeric.iter().filter_map(|&at| Some((records.start, records.fields.get(at)?.clone()))));
     }
-    Spelling::of(&fields, dialect.separator).map_err(|(place, error)| head.locate(error, place))
+    NumberStyle::of(&fields, dialect.separator).map_err(|(place, error)| head.locate(error, place))
 }

@@ -15,14 +15,14 @@ pub(super) const DEEPEST: usize = 12;
 #[derive(PartialEq)]
 pub(super) enum Heading {
     Header,
-    /// It looks like data, but there has to be a header.
+    /// It looks like data, but the user or the reader requires a header.
     Assumed,
     Data,
     /// Nothing shows whether the first row is a header.
     Unclear,
 }
 
-/// What is known beside the rows.
+/// What is known of a file, apart from its rows.
 pub(super) struct File<'a> {
     pub name: &'a Path,
     pub wanted: Wanted<'a>,
@@ -133,7 +133,7 @@ fn is_chosen_by_name(row: &Row, wanted: Wanted) -> bool {
 
 /// Whether each row starts with its name, for which the header has no field. So R writes a table.
 fn has_row_names(rows: &[Row]) -> bool {
-    /// The sources of so few edges may count up by chance.
+    /// In so few rows, the sources of edges may be 1, 2, 3 by chance.
     const FEW: usize = 10;
     let [header, data @ ..] = rows else { return false };
     let column = |at| preview(data, at);
@@ -170,7 +170,7 @@ fn reappears(rows: &[Row], index: usize) -> bool {
     rows[index + 1..].iter().any(|row| row.fields != *names && row.fields.iter().any(is_name))
 }
 
-/// For rows of text alone, whether the first has to show that it is data, by a value that occurs again.
+/// In a file without numbers, whether the first row is ambiguous until one of its values occurs again.
 fn may_be_header(rows: &[Row], file: &File) -> bool {
     /// Shorter names are too likely to be data by chance.
     const TELLING: usize = 3;

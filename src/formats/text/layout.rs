@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::binary::refuse_binary;
 use super::cells::{Cells, Kind};
-use super::checks::Doubt;
 use super::chunks::{Chunk, Text};
+use super::fast::FastParser;
 use super::guess::Guess;
 use super::missing::Missing;
-use super::numbers::Spelling;
-use super::quick::Tidy;
+use super::numbers::NumberStyle;
 use super::records::{Dialect, Records, Separator};
+use super::row_checks::CommentCheck;
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result};
 use crate::message::message;
@@ -27,12 +27,12 @@ pub(in crate::formats) struct Layout<'a> {
     pub(super) is_header_quoted: bool,
     /// The first field of every row, in a format that has one.
     pub(super) tag: Option<u8>,
-    pub(super) spelling: Spelling,
+    pub(super) numbers: NumberStyle,
     /// The first row's line and chosen fields, if it may be a header.
     pub unclear_row: Option<(u64, Vec<String>)>,
     /// The kind of each of the first columns that hold vertices.
     pub id_kinds: Vec<Kind>,
-    pub(super) doubt: Option<Doubt>,
+    pub(super) comment_check: Option<CommentCheck>,
     pub(super) has_skipped_row: AtomicBool,
 }
 
@@ -47,10 +47,10 @@ impl<'a> Layout<'a> {
             header: None,
             is_header_quoted: false,
             tag,
-            spelling: Spelling::PLAIN,
+            numbers: NumberStyle::PLAIN,
             unclear_row: None,
             id_kinds: vec![Kind::Id],
-            doubt: None,
+            comment_check: None,
             has_skipped_row: false.into(),
         }
     }
@@ -83,8 +83,8 @@ impl<'a> Layout<'a> {
     pub fn parse(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Column>> {
         refuse_binary(chunk, self.dialect)?;
         let unused = missing.map(|missing| missing.above(chunk)).unwrap_or_default();
-        let quick = Tidy { unused: &unused, ..self.tidy() }.parse(&chunk.text, kinds);
-        quick.map_or_else(|| self.parse_any(chunk, kinds, missing), Ok)
+        let fast = FastParser { unused: &unused, ..self.fast_parser() }.parse(&chunk.text, kinds);
+        fast.map_or_else(|| self.parse_any(chunk, kinds, missing), Ok)
     }
 
     fn parse_any(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Column>> {
@@ -94,10 +94,13 @@ impl<'a> Layout<'a> {
             for (column, (&at, kind)) in self.positions.iter().zip(kinds).enumerate() {
                 let (cells, field) = (&mut columns[column], &row.fields[at]);
                 let in_column = |error| self.in_column(error, at, kind, field);
-                if !field.is_empty() || *kind == Kind::Remark || kind.may_be_empty() && row.is_quoted(at) {
+                if !field.is_empty()
+                    || *kind == Kind::OptionalText
+                    || kind.may_be_empty() && row.is_quoted(at)
+                {
                     let is_bare = cells.minds_quotes() && !row.is_quoted(at);
                     let push = if is_bare { Cells::push_bare } else { Cells::push };
-                    push(cells, field, self.spelling).map_err(in_column)?;
+                    push(cells, field, self.numbers).map_err(in_column)?;
                     continue;
                 }
                 let missing = missing.ok_or_else(|| in_column(kind.missing()))?;
@@ -119,7 +122,7 @@ impl<'a> Layout<'a> {
             for (guess, &at) in
                 guesses.iter_mut().zip(&self.positions).filter(|(guess, _)| **guess != Guess::String)
             {
-                *guess = Guess::of(&row.fields[at], self.spelling).max(*guess);
+                *guess = Guess::of(&row.fields[at], self.numbers).max(*guess);
             }
             Ok(())
         })?;
@@ -132,15 +135,15 @@ impl<'a> Layout<'a> {
         self.for_each_row(chunk, usize::MAX, false, count_down).err().unwrap_or(error)
     }
 
-    fn tidy(&self) -> Tidy<'_> {
-        let Self { mut dialect, spelling, tag, ref positions, .. } = *self;
-        if matches!(self.doubt, Some(Doubt::Rows)) {
+    fn fast_parser(&self) -> FastParser<'_> {
+        let Self { mut dialect, numbers, tag, ref positions, .. } = *self;
+        if matches!(self.comment_check, Some(CommentCheck::Rows)) {
             dialect.comment_marks = COMMENT_MARKS;
         }
         // A repeat of the header must reach `check_row`.
         let names = self.header.iter().flatten().map(String::as_str);
-        let suspect = names.enumerate().find(|(_, name)| !spelling.reads(name.as_bytes()));
-        Tidy { dialect, spelling, width: self.usual_width(), positions, tag, suspect, unused: &[] }
+        let suspect = names.enumerate().find(|(_, name)| !numbers.reads(name.as_bytes()));
+        FastParser { dialect, numbers, width: self.usual_width(), positions, tag, suspect, unused: &[] }
     }
 
     /// The fields that a row must have.
@@ -167,7 +170,7 @@ impl<'a> Layout<'a> {
         let mut visit_all = || {
             while rows > 0 {
                 let (skipped, has_row) = (records.end, records.advance()?);
-                if self.doubt.is_some() {
+                if self.comment_check.is_some() {
                     self.check_marks(chunk, skipped, &records)?;
                 }
                 if !has_row {
@@ -203,7 +206,7 @@ mod tests {
         é|\u{a0}x|#|NA|\"NA\"|\"3.0\"|\"\"|\"a\"\"b\"|\"a,\n\"|\"a\"b|a\"|\"|\r|yes|a field of over sixteen bytes";
 
     #[test]
-    fn the_quick_parser_agrees_with_the_general_one_on_all_that_it_accepts() {
+    fn the_fast_parser_agrees_with_the_general_one_on_all_that_it_accepts() {
         let typed =
             [Type::Int, Type::Long, Type::Float, Type::Double, Type::String, Type::Bool].map(Kind::Typed);
         let kinds = [
@@ -226,7 +229,7 @@ mod tests {
             if separator != " " {
                 layout.dialect.separator = Separator::Byte(separator.as_bytes()[0]);
             }
-            layout.spelling = *[Spelling::PLAIN, Spelling::grouped(Comma)].choose(random).unwrap();
+            layout.numbers = *[NumberStyle::PLAIN, NumberStyle::grouped(Comma)].choose(random).unwrap();
             layout.header =
                 random.random::<bool>().then(|| ["1", "a", "7"].map(String::from)[..layout.width].into());
             layout.positions.retain(|&at| at == 0 || random.random_bool(0.8));
@@ -238,13 +241,13 @@ mod tests {
                 text += &Vec::from_iter((0..layout.width).map(field)).join(separator);
                 text += ["\n", "\n", "\r\n", "\r", " \n", ""].choose(random).unwrap();
             }
-            let Some(quick) = layout.tidy().parse(text.as_bytes(), &kinds) else { continue };
+            let Some(fast) = layout.fast_parser().parse(text.as_bytes(), &kinds) else { continue };
             let stream = Stream::of_pipe(std::io::Cursor::new(text.clone())).unwrap();
             let chunk =
                 Text::new(std::path::Path::new("a").into(), stream, Default::default()).peek_chunk().unwrap();
             assert_eq!(
                 format!("{:?}", layout.parse_any(&chunk, &kinds, None)),
-                format!("Ok({quick:?})"),
+                format!("Ok({fast:?})"),
                 "{text:?}"
             );
             accepted += 1;

@@ -27,7 +27,7 @@ impl Missing {
         lock(&self.firsts).iter().filter(|(_, (line, _))| *line < top).map(|(&column, _)| column).collect()
     }
 
-    /// Chunks are parsed in any order, so this may come before or after what is known.
+    /// Keeps the earliest line, as chunks are parsed in any order.
     pub(super) fn record(&self, column: usize, refusal: Error, chunk: &Chunk, offset: usize) {
         let (line, mut firsts) = (chunk.line_at(offset), lock(&self.firsts));
         if firsts.get(&column).is_none_or(|(known, _)| line < *known) {

@@ -10,7 +10,7 @@ use crate::formats::DecimalMark::{self, Comma, Point};
 use crate::formats::messages::shown;
 use crate::message::{Message, message};
 
-/// An integer in the one spelling that writing it gives back: `7`, but not `007` or `+7`.
+/// An integer in its canonical spelling: `7`, but not `007` or `+7`.
 #[inline]
 pub(in crate::formats) fn plain_integer(field: &[u8]) -> Option<i64> {
     match field {
@@ -34,13 +34,13 @@ fn integer(field: &[u8]) -> Option<i64> {
 
 /// How the numbers of one file are spelled.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::formats) struct Spelling {
+pub(in crate::formats) struct NumberStyle {
     pub mark: DecimalMark,
     /// The other mark may group thousands.
     grouped: bool,
 }
 
-impl Spelling {
+impl NumberStyle {
     pub const PLAIN: Self = Self { mark: Point, grouped: false };
 
     pub fn grouped(mark: DecimalMark) -> Self {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::ids::is_missing_mark;
-use super::numbers::Spelling;
+use super::numbers::NumberStyle;
 use super::records::{Dialect, Records, Separator};
 use crate::formats::columns::Preview;
 
@@ -34,7 +34,7 @@ impl Row {
     }
 
     pub fn is_number(&self, at: usize) -> bool {
-        Spelling::any_reads(self.field(at).as_bytes())
+        NumberStyle::any_reads(self.field(at).as_bytes())
     }
 
     /// Whether this is the line of dashes that SQL clients and Markdown put under a header.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::header::DEEPEST;
-use super::numbers::Spelling;
+use super::numbers::NumberStyle;
 use super::records::{Dialect, Separator};
 use super::sample::{DELIMITERS, Row, Sample, commonest};
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ pub(super) fn detect(text: &[u8], comment_marks: &[u8], wanted: Wanted, name: &P
     let split = |separator| Sample::split(text, Dialect { separator, comment_marks });
     let (least, ending) = (wanted.least().max(2), Ending::of(name));
     let lines = || split(Separator::NONE);
-    // Below the name of a lone column, no mark separates.
+    // Under a header that is just the one wanted name, each line is one field.
     let is_lone_name = |first: &Row| {
         let has_marks = first.field(0).bytes().any(|byte| byte == b' ' || DELIMITERS.contains(&byte));
         !has_marks && wanted.is_plainly_named_by(&first.fields)
@@ -94,7 +94,7 @@ fn unclear(one: &Sample, other: &Sample) -> Error {
 }
 
 impl Sample {
-    /// Where a whole line may be one field, punctuation splits it only with further evidence.
+    /// Where only one column is wanted, whether there is evidence that this separator is not part of it.
     fn splits_one_column(&self, wanted: Wanted, ending: Ending) -> bool {
         let is_majority = 2 * self.agreeing(2) >= self.rows.len();
         match (self.separator, ending) {
@@ -146,7 +146,7 @@ impl Sample {
 
     /// Whether, as `other` splits the rows, this separator is only ever a decimal comma.
     fn is_part_of_numbers(&self, other: &Self) -> bool {
-        let is_decimal = |field: &String| Spelling::any_reads(field.as_bytes()) && !field.ends_with(',');
+        let is_decimal = |field: &String| NumberStyle::any_reads(field.as_bytes()) && !field.ends_with(',');
         self.separator == Separator::Byte(b',') && self.inside(other).all(is_decimal)
     }
 
@@ -155,6 +155,6 @@ impl Sample {
         let is_prose = |field: &String| field.split(',').skip(1).all(|rest| rest.starts_with(' '));
         self.separator == Separator::Byte(b',')
             && other.separator != self.separator
-            && self.inside(other).all(|field| is_prose(field) || Spelling::any_reads(field.as_bytes()))
+            && self.inside(other).all(|field| is_prose(field) || NumberStyle::any_reads(field.as_bytes()))
     }
 }

@@ -20,7 +20,7 @@ pub(in crate::formats) struct TextWriter<'a> {
     pub sink: &'a mut (dyn Write + Send),
     style: Style,
     compression: Option<Compression>,
-    /// Of a file that may be read back.
+    /// The header, which a row of data must not be mistaken for. `None` for standard output.
     header: Option<Vec<String>>,
 }
 

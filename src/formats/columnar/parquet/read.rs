@@ -158,7 +158,7 @@ fn next_batch(decoder: &mut ParquetRecordBatchReader) -> Result<Option<RecordBat
     batch.map_err(|_| unreadable("a page is damaged"))?.transpose().map_err(unreadable)
 }
 
-/// About what a chunk takes as an array. Runs of items and shared prefixes take little in its pages.
+/// About what a chunk takes as an array. With run-length or delta encoding, its pages are far smaller.
 fn decoded_bytes(chunk: &ColumnChunkMetaData) -> usize {
     /// For text of which the writer has not given the size.
     const LONG_TEXT: usize = 8 << 10;

@@ -1,29 +1,29 @@
 //! A position in a text that is parsed by tokens, and may be one line of any length.
 
 use crate::error::{Error, Result};
-use crate::formats::text::{Sequel, Text, endless, may_grow};
+use crate::formats::text::{FileChain, Text, endless, may_grow};
 
 pub(super) struct Cursor {
     text: Text,
-    /// How many of the bytes that were peeked at lie behind.
+    /// The position in the text's buffer.
     at: usize,
-    sequel: Option<Sequel>,
+    chain: Option<FileChain>,
 }
 
 impl Cursor {
     pub fn new(mut text: Text) -> Self {
-        Self { sequel: text.sequel.take(), text, at: 0 }
+        Self { chain: text.chain.take(), text, at: 0 }
     }
 
     /// Moves to the start of the input's next file, and tells whether there is one.
     pub fn next_file(&mut self) -> Result<bool> {
-        let Some(sequel) = &mut self.sequel else { return Ok(false) };
-        let Some(next) = sequel.next(&self.text.monitor)? else { return Ok(false) };
+        let Some(chain) = &mut self.chain else { return Ok(false) };
+        let Some(next) = chain.next(&self.text.monitor)? else { return Ok(false) };
         (self.text, self.at) = (next, 0);
         Ok(true)
     }
 
-    /// The bytes at hand.
+    /// The buffered bytes from the position on.
     #[inline]
     pub fn rest(&self) -> &[u8] {
         &self.text.peeked()[self.at..]
@@ -34,7 +34,7 @@ impl Cursor {
         self.at += bytes;
     }
 
-    /// Gets more bytes at hand, and tells whether there were any.
+    /// Buffers more bytes, and tells whether there were any.
     pub fn grow(&mut self) -> Result<bool> {
         self.settle();
         let had = self.text.peeked().len();
@@ -59,7 +59,7 @@ impl Cursor {
         error.at_line(&self.text.name, line)
     }
 
-    /// Lets go of what lies behind, but for a final CR, which may be the first half of a CRLF.
+    /// Consumes the bytes before the position, except a final CR, which may be the first half of a CRLF.
     fn settle(&mut self) {
         let kept = usize::from(self.text.peeked()[..self.at].ends_with(b"\r"));
         self.text.skip(self.at - kept);

@@ -2,7 +2,7 @@
 
 use super::edges::{Attribute, Edges, SparseAttribute, check_attributes};
 use super::second_graph;
-use super::spooled::{EdgeSpool, SpooledEdges};
+use super::spool::{EdgeSpool, SpooledEdges};
 use super::vertices::{Naming, Vertices};
 use crate::error::{Error, Result, counted};
 use crate::formats::columns::{EdgeColumns, Preview, same_name};
@@ -194,7 +194,7 @@ impl<'a> Draft<'a> {
         Ok(loader)
     }
 
-    /// The weight is open to choice, and the ends can only change places.
+    /// Chooses the weight among the attributes. The user may swap the ends, but not choose others.
     fn choose(&self) -> Result<EdgeColumns> {
         let mut names: Vec<String> =
             self.header.iter().map(|it| String::from_utf8_lossy(&it.name).into()).collect();
@@ -205,7 +205,7 @@ impl<'a> Draft<'a> {
                 name.clear();
             }
         }
-        // Each format has its own way to give directions, so no attribute may seem to.
+        // The parser has already read the directions, so a `type` attribute must not be taken for them.
         let preview = |at: usize| match same_name(&names[at], DIRECTION_COLUMN) {
             true => Preview::default(),
             false => Preview(self.header[at].preview.clone()),

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::formats::batches::BATCH_ROWS;
 use crate::formats::direction::Direction;
 use crate::formats::messages::shown;
-use crate::formats::text::{Cells, Kind, Spelling};
+use crate::formats::text::{Cells, Kind, NumberStyle};
 
 const MOST_ATTRIBUTES: usize = 1000;
 /// The values that show whether an attribute is numeric.
@@ -81,8 +81,8 @@ impl Edges {
         let pushed = match rows.last() {
             _ if summary.fault.is_some() => return Ok(()),
             Some(&last) if last == row => Err(Error::data("this edge has several values")),
-            _ if values.push_number(value, 0, Spelling::PLAIN, &[false; _]).is_some() => Ok(()),
-            _ => values.push(value, Spelling::PLAIN),
+            _ if values.push_number(value, 0, NumberStyle::PLAIN, &[false; _]).is_some() => Ok(()),
+            _ => values.push(value, NumberStyle::PLAIN),
         };
         match pushed {
             Ok(()) => rows.push(row),

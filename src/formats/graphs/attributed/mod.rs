@@ -14,7 +14,7 @@ pub(super) mod json;
 pub(super) mod multiline;
 pub(super) mod networkx;
 pub(super) mod pajek;
-mod spooled;
+mod spool;
 mod tokens;
 mod vertices;
 mod words;

@@ -126,7 +126,7 @@ impl Vertices {
         None
     }
 
-    /// The ids stay. An edge may also mention others.
+    /// Vertices keep their ids, and an edge may end at one that was not declared.
     pub fn as_written(&self) -> Result<Naming> {
         Ok(Naming::new(self.all(Field::Id)?, None))
     }

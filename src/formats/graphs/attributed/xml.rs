@@ -216,7 +216,7 @@ fn malformed(error: impl std::error::Error) -> Error {
 /// The text, as the library reads it.
 struct Input {
     cursor: Cursor,
-    /// The bytes in memory of the value at hand.
+    /// How much of the current element or text the library has buffered.
     held: usize,
 }
 

@@ -36,7 +36,7 @@ pub(in crate::formats::graphs) fn starts(head: &[u8]) -> bool {
     }
 }
 
-enum Shape {
+enum Framing {
     Document,
     Array,
     /// Edges one after another.
@@ -46,10 +46,10 @@ enum Shape {
 }
 
 /// `takes_any_keys` says that an object alone may be a row, whatever its keys are.
-fn shape_of(head: &[u8], takes_any_keys: bool) -> Shape {
+fn framing_of(head: &[u8], takes_any_keys: bool) -> Framing {
     let head = head.trim_ascii_start();
     let Ok(Some((first, len))) = Record::first(head) else {
-        return if head.starts_with(b"[") { Shape::Array } else { Shape::Document };
+        return if head.starts_with(b"[") { Framing::Array } else { Framing::Document };
     };
     let (spelled, rest) = head.split_at(len);
     let is_alone = rest.trim_ascii().is_empty();
@@ -58,24 +58,24 @@ fn shape_of(head: &[u8], takes_any_keys: bool) -> Shape {
     let is_edge = takes_any_keys || Wanted::Edges.is_named_by(&first.keys());
     let is_document = if is_edge { holds_graph && is_alone } else { holds_graph || is_alone };
     match spelled[0] {
-        b'[' if is_alone => Shape::Array,
-        b'{' if is_document => Shape::Document,
-        _ if lines(head).next().is_some_and(|line| line.trim_ascii() == spelled) => Shape::Lines,
-        _ => Shape::Sequence,
+        b'[' if is_alone => Framing::Array,
+        b'{' if is_document => Framing::Document,
+        _ if lines(head).next().is_some_and(|line| line.trim_ascii() == spelled) => Framing::Lines,
+        _ => Framing::Sequence,
     }
 }
 
 pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
-    let shape = shape_of(text.head()?, context.options.columns.is_some());
+    let framing = framing_of(text.head()?, context.options.columns.is_some());
     let mut parser = Parser::new(Draft::new(&text, true, context));
-    if matches!(shape, Shape::Lines) {
+    if matches!(framing, Framing::Lines) {
         read_lines(text, &mut parser.draft)?;
         return parser.finish();
     }
-    Values(Cursor::new(text)).whole(|values| match shape {
-        Shape::Document => parser.document(values),
-        Shape::Array => parser.elements(values),
-        Shape::Sequence | Shape::Lines => values.sequence(|values| {
+    Values(Cursor::new(text)).whole(|values| match framing {
+        Framing::Document => parser.document(values),
+        Framing::Array => parser.elements(values),
+        Framing::Sequence | Framing::Lines => values.sequence(|values| {
             values.record(|record, line, rest| parser.add_edge(&record.unwrapped()?, line, rest))
         }),
     })?;

@@ -14,7 +14,7 @@ use crate::formats::direction::Direction;
 use crate::formats::graphs::attributed::draft::Draft;
 use crate::formats::graphs::attributed::edges::{Edges, check_attributes};
 use crate::formats::messages::shown;
-use crate::formats::text::Spelling;
+use crate::formats::text::NumberStyle;
 
 /// The keys under which Cytoscape, graphology and others keep the attributes.
 const WRAPPERS: [&str; 4] = ["data", "attributes", "metadata", "properties"];
@@ -206,7 +206,7 @@ pub(super) fn id(value: &str, takes_tuples: bool) -> Result<Cow<'_, str>> {
         number @ [b'-' | b'0'..=b'9', ..] => {
             let whole = number
                 .ends_with(b"0")
-                .then(|| number.contains(&b'.').then(|| Spelling::PLAIN.whole(number))?);
+                .then(|| number.contains(&b'.').then(|| NumberStyle::PLAIN.whole(number))?);
             Ok(whole.flatten().map_or(value.into(), |whole| whole.to_string().into()))
         }
         [b'[', ..] if takes_tuples => Ok(serde_json::from_str::<serde_json::Value>(value)

@@ -2,12 +2,12 @@
 
 use super::record::{Record, text};
 use super::values::Values;
-use super::{Shape, shape_of};
+use super::{Framing, framing_of};
 use crate::error::Result;
 use crate::formats::columns::{Wanted, same_name};
 use crate::formats::graphs::attributed::cursor::Cursor;
 use crate::formats::messages::no_nulls;
-use crate::formats::text::{Cells, Kind, Spelling, Text};
+use crate::formats::text::{Cells, Kind, NumberStyle, Text};
 use crate::limits::Lease;
 use crate::storage::{Batch, Type};
 
@@ -22,9 +22,9 @@ impl JsonTable {
     /// `None` if this text holds a graph, or edges for a table whose columns have other names.
     pub fn find(text: &mut Text, wanted: Wanted) -> Result<Option<Self>> {
         let head = text.head()?.trim_ascii_start();
-        let (is_array, rows) = match shape_of(head, true) {
-            Shape::Document => return Ok(None),
-            Shape::Array => (true, head[1..].trim_ascii_start()),
+        let (is_array, rows) = match framing_of(head, true) {
+            Framing::Document => return Ok(None),
+            Framing::Array => (true, head[1..].trim_ascii_start()),
             _ => (false, head),
         };
         let (Ok(Some((first, _))), [b'{', ..]) = (Record::first(rows), rows) else { return Ok(None) };
@@ -78,5 +78,5 @@ impl JsonTable {
 /// Tells how long the value is.
 fn push(value: Option<&str>, column: &mut Cells) -> Result<usize> {
     let value = value.filter(|&value| value != "null").ok_or_else(|| no_nulls("the value is missing"))?;
-    column.push(text(value)?.as_bytes(), Spelling::PLAIN).map(|()| value.len())
+    column.push(text(value)?.as_bytes(), NumberStyle::PLAIN).map(|()| value.len())
 }

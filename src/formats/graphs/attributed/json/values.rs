@@ -104,7 +104,7 @@ impl Values {
     /// Moves to the next byte that is not blank.
     #[inline]
     pub fn peek(&mut self) -> Result<Option<u8>> {
-        /// A number must not seem to end where the bytes at hand do.
+        /// So many bytes are kept buffered, as the end of the buffer would pass for the end of a number.
         const LONGEST_NUMBER: usize = 1 << 10;
         loop {
             let rest = self.0.rest();

@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 use super::cells::Kind;
 use super::chunks::{Chunk, line_after};
-use super::comments::{Shape, unclear_comment};
+use super::comments::{RowShape, unclear_comment};
 use super::ids::is_missing_mark;
 use super::layout::Layout;
-use super::numbers::Spelling;
+use super::numbers::NumberStyle;
 use super::records::Records;
 use super::sample::COMMENT_MARKS;
 use crate::error::{Error, Result, counted};
 use crate::message::message;
 
-/// Which lines that start with a comment mark are refused, as they could be either a comment or a row.
-pub(super) enum Doubt {
+/// Which lines that start with `#` or `%` are refused as ambiguous: each could be a comment or a row.
+pub(super) enum CommentCheck {
     /// The comments that have this shape.
-    Comments(Shape),
+    Comments(RowShape),
     /// All, in a file that has no comments, and whose rows start with a number.
     Rows,
 }
@@ -27,7 +27,7 @@ impl Layout<'_> {
     pub(super) fn check_marks(&self, chunk: &Chunk, mut at: usize, row: &Records) -> Result<()> {
         let line = |at: usize| chunk.text[at..line_after(&chunk.text, at)].trim_ascii();
         while at < row.start
-            && let Some(Doubt::Comments(shape)) = &self.doubt
+            && let Some(CommentCheck::Comments(shape)) = &self.comment_check
         {
             shape.check_comment(line(at)).map_err(|error| chunk.locate(error, at))?;
             at = line_after(&chunk.text, at);
@@ -35,8 +35,8 @@ impl Layout<'_> {
         let is_marked = |first: &Cow<[u8]>| {
             first.first().is_some_and(|mark| COMMENT_MARKS.contains(mark)) && !is_missing_mark(first)
         };
-        match self.doubt {
-            Some(Doubt::Rows) if row.fields.first().is_some_and(is_marked) && !row.is_quoted(0) => {
+        match self.comment_check {
+            Some(CommentCheck::Rows) if row.fields.first().is_some_and(is_marked) && !row.is_quoted(0) => {
                 Err(unclear_comment(line(row.start)))
             }
             _ => Ok(()),
@@ -57,7 +57,7 @@ impl Layout<'_> {
         let repeats = |header: &Vec<String>| {
             header.len() > 1
                 && header.iter().zip(fields).all(|(name, field)| name.as_bytes() == &**field)
-                && !fields.iter().all(|field| self.spelling.reads(field))
+                && !fields.iter().all(|field| self.numbers.reads(field))
                 && row.is_quoted(0) == self.is_header_quoted
         };
         if self.header.as_ref().is_some_and(repeats) {
@@ -88,7 +88,7 @@ impl Layout<'_> {
             self.header.as_ref().map_or_else(|| (at + 1).to_string(), |header| format!("`{}`", header[at]));
         let error = error.in_context(format_args!("column {column}"));
         // Only in an edge list are the columns open to choice.
-        if *kind == Kind::Weight && self.id_kinds.len() == 2 && !Spelling::any_reads(field) {
+        if *kind == Kind::Weight && self.id_kinds.len() == 2 && !NumberStyle::any_reads(field) {
             return error.with_help(message!(
                 "if this column is not a weight, leave it out with {}",
                 Columns = "SRC,DST"

@@ -10,7 +10,7 @@ use crate::formats::columns::has_edge_role;
 use crate::formats::parts::Part;
 use crate::monitor::Monitor;
 
-pub(in crate::formats) struct Sequel {
+pub(in crate::formats) struct FileChain {
     parts: Arc<[Part]>,
     /// The one that is being read.
     current: usize,
@@ -18,7 +18,7 @@ pub(in crate::formats) struct Sequel {
     heading: Vec<u8>,
 }
 
-impl Sequel {
+impl FileChain {
     /// Starts with the first file that has a row below its first line, as an empty one shows no layout.
     pub fn open(mut parts: Vec<Part>, monitor: &Monitor) -> Result<Text> {
         parts[0].partition.iter().try_for_each(|(column, _)| leave_out(column, monitor))?;
@@ -40,7 +40,7 @@ impl Sequel {
 
     fn start(parts: Arc<[Part]>, monitor: &Monitor) -> Result<Text> {
         let mut text = Text::of_part(&parts[0], monitor)?;
-        text.sequel = Some(Self { parts, current: 0, heading: Vec::new() });
+        text.chain = Some(Self { parts, current: 0, heading: Vec::new() });
         Ok(text)
     }
 
@@ -48,7 +48,7 @@ impl Sequel {
         Self::start(self.parts.clone(), monitor)
     }
 
-    /// Takes note of lines that are no rows.
+    /// Records lines that the first file's reader skipped, which the other files must repeat.
     pub(super) fn skip(&mut self, lines: &[u8]) {
         self.heading.extend(lines);
     }

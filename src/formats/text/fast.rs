@@ -1,24 +1,24 @@
-//! The fast way through the commonest chunk: rows of one width, with no padding, blanks or comments.
+//! The fast path for the commonest chunk: rows of one width, with no padding, blanks or comments.
 //!
 //! Fields are split and parsed in one pass. It takes a chunk whole or not at all, and reports no errors:
 //! whatever it declines goes to a general parser, which gives the same columns for whatever it accepts.
 
 use super::cells::{Cells, Kind};
-use super::numbers::Spelling;
+use super::numbers::NumberStyle;
 use super::records::{Dialect, Separator, trim, unquote};
 use super::scan::find;
 use crate::storage::Column;
 
 /// What every row must be like.
-pub(in crate::formats) struct Tidy<'a> {
+pub(in crate::formats) struct FastParser<'a> {
     pub dialect: Dialect<'a>,
-    pub spelling: Spelling,
+    pub numbers: NumberStyle,
     pub width: usize,
     /// The field that each column is read from.
     pub positions: &'a [usize],
     /// The first field of every row, in a format that has one.
     pub tag: Option<u8>,
-    /// A field's position, and a text there that calls for a closer look. It is not a number.
+    /// A position and the header's name there, which is no number. A row with it may repeat the header.
     pub suspect: Option<(usize, &'a str)>,
     /// The columns that may lack values, as they will not be used.
     pub unused: &'a [usize],
@@ -34,7 +34,7 @@ struct Slot<'a> {
     comment_marks: &'a [u8],
 }
 
-impl Tidy<'_> {
+impl FastParser<'_> {
     pub fn parse(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Column>> {
         let separator = self.dialect.separator;
         let [one, other] = separator.bytes();
@@ -47,7 +47,7 @@ impl Tidy<'_> {
         let (last, inner) = slots.get_mut(usize::from(self.tag.is_some())..)?.split_last_mut()?;
         let mut cursor = Cursor {
             text,
-            tidy: self,
+            parser: self,
             marks: [one, other, b'\n', b'\r'],
             ends: separator.field_ends(),
             unquoted: Vec::new(),
@@ -99,7 +99,7 @@ impl Tidy<'_> {
 
 struct Cursor<'a> {
     text: &'a [u8],
-    tidy: &'a Tidy<'a>,
+    parser: &'a FastParser<'a>,
     /// The bytes that end a field outside quotes, listed and as a table.
     marks: [u8; 4],
     ends: [bool; 256],
@@ -111,7 +111,7 @@ impl Cursor<'_> {
     #[inline(always)]
     fn read(&mut self, slot: &mut Slot, at: usize, is_blank: &mut bool) -> Option<usize> {
         if let Some(cells) = &mut slot.cells
-            && let Some(end) = cells.push_number(self.text, at, self.tidy.spelling, &self.ends)
+            && let Some(end) = cells.push_number(self.text, at, self.parser.numbers, &self.ends)
         {
             *is_blank = false;
             return Some(end);
@@ -130,13 +130,13 @@ impl Cursor<'_> {
             (&self.unquoted[..], closing + 1)
         } else {
             let end = find(self.text, at, self.marks);
-            let is_tidy = match &self.text[at..end] {
-                [] => self.tidy.dialect.separator != Separator::Blanks,
+            let is_plain = match &self.text[at..end] {
+                [] => self.parser.dialect.separator != Separator::Blanks,
                 field => {
                     trim(field).len() == field.len() && slot.comment_marks.iter().all(|&it| it != field[0])
                 }
             };
-            is_tidy.then_some((&self.text[at..end], end))?
+            is_plain.then_some((&self.text[at..end], end))?
         };
         if slot.suspect == Some(field) {
             return None;
@@ -146,9 +146,9 @@ impl Cursor<'_> {
             Some(cells) if field.is_empty() && slot.is_unused => cells.push_blank(),
             Some(_) if end == at => return None,
             Some(cells) if cells.minds_quotes() && !is_quoted => {
-                cells.push_bare(field, self.tidy.spelling).ok()?
+                cells.push_bare(field, self.parser.numbers).ok()?
             }
-            Some(cells) => cells.push_utf8(field, self.tidy.spelling).ok()?,
+            Some(cells) => cells.push_utf8(field, self.parser.numbers).ok()?,
         }
         Some((end, field.is_empty()))
     }
