@@ -138,10 +138,6 @@ READ = {
     ),
     "markdown's table": ("| src | dst |\n|:----|----:|\n| 1 | 2 |\n| 2 | 3 |\n", "1>2 2>3"),
     "sqlcmd's underlined header": ("src,dst,cost\n---,---,----\n1,2,5\n", "1>2:5"),
-    "networkx's edge list with a late weight": (
-        "1 2 {}\n" * 40_000 + "2 3 {'weight': 2}\n",
-        "1>2:1 2>3:2",
-    ),
     "pairs": ("[[1, 2],\n[2, 3, 0.5]]", "1>2:1 2>3:0.5"),
     "objects over several lines": (
         '{"src": 1,\n"dst": 2}\n{"dst": 3,\n"src": 2, "weight": 4}',
@@ -169,6 +165,11 @@ def test_a_later_row_does_not_make_a_table_a_pajek_file(tmp_path: Path) -> None:
     assert summary(saved(tmp_path, "from\tto\na\tb\n*Vertices\t3\n")) == "*Vertices>3 a>b"
     assert summary(saved(tmp_path, "from\tto\n*Vertices\t3\n", "a.tsv")) == "*Vertices>3"
     assert summary(saved(tmp_path, "A title\nin two lines\n*Vertices 2\n*Arcs\n1 2\n", "a.net")) == "1>2"
+
+
+def test_networkx_may_give_its_first_weight_late(tmp_path: Path) -> None:
+    path = saved(tmp_path, "1 2 {}\n" * 40_000 + "2 3 {'weight': 2}\n")
+    assert summary(path, repeats="merge") == "1>2:1 2>3:2"
 
 
 def test_lists_of_neighbours(tmp_path: Path) -> None:
@@ -221,6 +222,7 @@ REFUSED = [
     ("a", "graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]", 2, "`2`, which is not among the vertices"),
     ("a", "graph [ node [ id 1 ]\nnode [ id 1 ] ]", 2, "two vertices have the id `1`"),
     ("a", 'graph [\nnode [ label "a ] ]', 2, "never closed"),
+    ("a", "graph [\n\u00a0\u00a0node [ id 1 ] ]", 2, "no-break space"),
     ("a", "*Vertices 2\n*Arcs\n0 1\n", 3, "not a vertex from 1 to 2"),
     ("a", "*Vertices 2\n*Matrix\n0 1\n", 2, "has 2 entries"),
     ("a", "graph {\na -> b }", 2, "digraph"),

@@ -229,6 +229,12 @@ def test_a_frame_of_weights_by_label_is_no_list_of_edges() -> None:
         graphq.Graph(nx.to_pandas_adjacency(nx.Graph([("a", "b")])))
 
 
+def test_mixed_directions_keep_ids_of_two_widths_integers() -> None:
+    frame = pd.DataFrame({"source": [1, 2], "target": [2, 3], "type": ["Directed", "Undirected"]})
+    frame = frame.astype({"source": "int32"})
+    assert sorted(graphq.run(PAIRS, graphq.Graph(frame))) == [(1, 2), (2, 3), (3, 2)]
+
+
 def test_a_typed_date_is_no_weight() -> None:
     frame = pd.DataFrame({"p": [1], "q": [2], "at": pd.to_datetime(["2024-03-01"])})
     assert spelled(graphq.Graph(frame)) == spelled(graphq.Graph(pl.from_pandas(frame))) == "1>2"

@@ -131,6 +131,10 @@ impl Parser<'_> {
         if self.tokens.token != Token::Word || !matches!(key[0], b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80..) {
             return Err(self.tokens.unexpected("a key or `]`"));
         }
+        // Text copied from a web page is indented so, and every key would be unknown and skipped.
+        if !key.is_ascii() && String::from_utf8_lossy(key).contains('\u{a0}') {
+            return Err(Error::data("this key has a no-break space").with_help("replace those with spaces"));
+        }
         key.clone_into(&mut self.key);
         self.tokens.advance()
     }

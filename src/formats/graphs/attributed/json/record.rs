@@ -226,7 +226,7 @@ pub(super) fn malformed(error: &serde_json::Error) -> Error {
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let error = Error::data(format!("bad JSON: {cause:.200}"));
     if cause == "expected value" {
-        error.with_help("JSON has no NaN or Infinity, and quotes text with `\"`")
+        error.with_help("JSON has no NaN, Infinity or trailing comma, and quotes text with `\"`")
     } else {
         error
     }
