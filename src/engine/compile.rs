@@ -143,7 +143,11 @@ impl Engine {
         Arc::ptr_eq(era, &self.plans.era)
             && *request == program.request
             && *loads == program.loads()
-            && plans.program.met.iter().all(|(name, table)| self.catalog.get(name) == table.as_ref())
+            && plans
+                .program
+                .catalog_reads
+                .iter()
+                .all(|(name, table)| self.catalog.get(name) == table.as_ref())
             && plans.script.as_ref().is_none_or(|script| script.runs_before == self.runs)
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
@@ -214,7 +218,7 @@ impl Engine {
     fn spare_loaded_rows(&self, program: &mut rules::Compiled, basis: &Basis) -> Result<()> {
         for rules::Outcome { table, .. } in program.tables.iter().filter(|_| basis.request.fresh_scope) {
             let (name, earlier) = (&table.name, self.catalog.get(&table.name));
-            program.met.insert(name.clone(), earlier.cloned());
+            program.catalog_reads.insert(name.clone(), earlier.cloned());
             let has_input = basis.loads.iter().any(|(loaded, _)| loaded == name);
             // A changed graph is where the program started from.
             let is_graph = self.graph.is_some() && rules::VIEWS.contains(&&**name);

@@ -84,8 +84,11 @@ impl Engine {
         program.notes.iter().for_each(|note| self.monitor().note(note));
         let load_seconds = started.elapsed().as_secs_f64();
 
-        let tables =
-            program.met.values().flatten().chain(program.tables.iter().map(|outcome| &outcome.table));
+        let tables = program
+            .catalog_reads
+            .values()
+            .flatten()
+            .chain(program.tables.iter().map(|outcome| &outcome.table));
         let key_ranges = tables.filter_map(rules::Table::key_range).collect();
         // A check that fails spares the work on everything after it.
         roots.rotate_right(program.checks.len());

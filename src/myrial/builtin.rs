@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use self::Meaning::{OfQuery, OfRow, Unsupported};
+use self::Meaning::{Aggregate, OfRow, Random, Unsupported};
 use super::term::{choose, constant, require_boolean, spell, spell_all};
 use crate::error::{Error, Result, Span, counted};
 use crate::plan::Function::{self, *};
@@ -14,11 +14,12 @@ use crate::syntax::{Name, comparison, refuse};
 const TEXT: Type = Type::String;
 const ANY: usize = usize::MAX;
 
-enum Meaning {
+pub(super) enum Meaning {
     /// Checks the arguments' types, and gives the value. A list stands for a row for each item.
     OfRow(fn(&Call) -> Result<Expr>),
-    /// An aggregate or a random number, which the query around it computes.
-    OfQuery,
+    Aggregate,
+    /// A number from 0 up to 1, or whether that is below the argument.
+    Random,
     Unsupported,
 }
 
@@ -55,9 +56,11 @@ const BUILT_IN: &[(&str, RangeInclusive<usize>, Meaning)] = &[
     ("split", 2..=2, OfRow(|call| call.fixed(Split, &[TEXT, TEXT], TEXT.list()))),
     ("worker_id", 0..=0, OfRow(|_| Ok(constant(0_i64)))),
     ("theanswertolifetheuniverseandeverything", 0..=0, OfRow(|_| Ok(constant(42_i64)))),
-    ("random countall", 0..=0, OfQuery),
-    ("count", 0..=1, OfQuery),
-    ("flip sum min max avg stdev", 1..=1, OfQuery),
+    ("random", 0..=0, Random),
+    ("flip", 1..=1, Random),
+    ("countall", 0..=0, Aggregate),
+    ("count", 0..=1, Aggregate),
+    ("sum min max avg stdev", 1..=1, Aggregate),
     ("lexmin year month day sequence ngram bitset blob", 0..=ANY, Unsupported),
 ];
 
@@ -70,9 +73,10 @@ pub(super) fn is_built_in(name: &str) -> bool {
     find(name).is_some()
 }
 
-pub(super) fn check_arity(Name { text, .. }: &Name, given: usize, span: &Span) -> Result<()> {
-    let arity = match find(text) {
-        Some((arity, OfRow(_) | OfQuery)) => arity,
+/// What a call means, if it has the right number of arguments.
+pub(super) fn resolve(Name { text, .. }: &Name, given: usize, span: &Span) -> Result<&'static Meaning> {
+    let (arity, meaning) = match find(text) {
+        Some(found @ (_, OfRow(_) | Aggregate | Random)) => found,
         _ if &**text == "lexmin" => {
             return Err(refuse(span, "`lexmin` cannot stand here", "it is for the head of a rule"));
         }
@@ -82,7 +86,7 @@ pub(super) fn check_arity(Name { text, .. }: &Name, given: usize, span: &Span) -
         }
     };
     let help = match (*arity.start(), *arity.end()) {
-        _ if arity.contains(&given) => return Ok(()),
+        _ if arity.contains(&given) => return Ok(meaning),
         (least, ANY) => format!("it takes {least} or more"),
         (least, most) if least < most => format!("it takes {least} or {most}"),
         (exactly, _) => format!("it takes {exactly}"),
@@ -91,7 +95,7 @@ pub(super) fn check_arity(Name { text, .. }: &Name, given: usize, span: &Span) -
 }
 
 pub(super) fn require_numbers(name: &Name, arguments: &[Expr], span: &Span) -> Result<()> {
-    Call { name: &name.text, arguments, span }.numbers(&Double).map(drop)
+    Call { name: &name.text, arguments, span }.numbers().map(drop)
 }
 
 /// Makes floats of the ints among the values that `case`, `least` or `greatest` chooses from, if one is a float.
@@ -115,7 +119,7 @@ pub(super) fn call(name: &str, arguments: &[Expr], span: &Span) -> Result<Expr> 
     value(&Call { name, arguments, span })
 }
 
-struct Call<'a> {
+pub(super) struct Call<'a> {
     name: &'a str,
     arguments: &'a [Expr],
     span: &'a Span,
@@ -135,21 +139,12 @@ impl Call<'_> {
         Expr::call(function, arguments.into(), ty, Some(self.span.clone()))
     }
 
-    /// The type that all the arguments widen to, or else the first's.
-    fn widest(&self) -> Type {
-        self.types().into_iter().reduce(|a, b| a.widest(&b).unwrap_or(a)).unwrap_or(Long)
-    }
-
     fn all_as(&self, ty: &Type) -> Vec<Expr> {
         self.arguments.iter().map(|argument| argument.clone().cast(ty, None)).collect()
     }
 
-    fn numbers(&self, ty: &Type) -> Result<Vec<Expr>> {
-        if self.types().iter().all(Type::is_number) {
-            Ok(self.all_as(ty))
-        } else {
-            Err(self.mistyped("numbers"))
-        }
+    fn numbers(&self) -> Result<&Self> {
+        if self.types().iter().all(Type::is_number) { Ok(self) } else { Err(self.mistyped("numbers")) }
     }
 
     fn exactly(&self, types: &[Type]) -> Result<&[Expr]> {
@@ -162,12 +157,12 @@ impl Call<'_> {
     }
 
     fn arithmetic(&self, function: Function) -> Result<Expr> {
-        Ok(self.make(function, self.numbers(&self.widest())?, self.widest()))
+        Ok(Expr::widening(function, self.numbers()?.arguments, self.span))
     }
 
     /// It fails unless the last argument lies in the `domain`.
     fn of_floats(&self, function: Function, domain: Option<Domain>) -> Result<Expr> {
-        let mut floats = self.numbers(&Double)?;
+        let mut floats = self.numbers()?.all_as(&Double);
         if let Some((last, domain)) = floats.last_mut().zip(domain)
             && !matches!(last, Expr::Constant(Value::Double(known)) if *known > 0.0)
         {
@@ -182,14 +177,14 @@ impl Call<'_> {
 
     /// A division that gives an int.
     fn whole(&self, of_ints: Function, of_floats: Function) -> Result<Expr> {
-        if self.widest() == Long {
+        if self.types() == [Long, Long] {
             return self.arithmetic(of_ints);
         }
         Ok(self.of_floats(of_floats, Some(Domain::Divisor))?.cast(&Long, Some(self.span)))
     }
 
     fn safe_division(&self) -> Result<Expr> {
-        let floats = self.numbers(&Double)?;
+        let floats = self.numbers()?.all_as(&Double);
         let is_zero = Expr::condition(Equal, [floats[1].clone(), constant(0.0)]);
         let instead = floats.get(2).cloned().unwrap_or_else(|| constant(0.0));
         Ok(choose(is_zero, instead, self.make(Divide, &floats[..2], Double)))
@@ -197,7 +192,7 @@ impl Call<'_> {
 
     fn comparison(&self) -> Result<Expr> {
         let (function, is_reversed) = comparison(self.name).ok_or_else(|| Error::internal(self.name))?;
-        let ty = self.arguments[0].ty().widest(&self.arguments[1].ty());
+        let ty = Expr::widest(self.arguments);
         let mut sides =
             self.all_as(&ty.ok_or_else(|| self.mistyped("two numbers, or two values of one type"))?);
         if is_reversed {
@@ -207,7 +202,7 @@ impl Call<'_> {
     }
 
     fn extreme(&self, function: Function) -> Result<Expr> {
-        let ty = self.widest();
+        let ty = self.arguments[0].ty();
         if self.types().iter().any(|other| *other != ty) {
             return Err(self.mistyped("values of exactly one type"));
         }

@@ -2,12 +2,27 @@
 
 use std::sync::Arc;
 
-use super::{Op, Origin, Plan, Select, Step};
+use super::{Expr, Function, Op, Origin, Plan, Select, Step};
+use crate::error::Span;
 use crate::storage::Type;
 
 impl Origin {
     pub fn with_columns<N: AsRef<str>>(self, names: impl IntoIterator<Item = N>) -> Self {
         Self { columns: names.into_iter().map(|name| Arc::from(name.as_ref())).collect(), ..self }
+    }
+}
+
+impl Expr {
+    /// The type that all of one or more values widen to, if there is one.
+    pub fn widest(values: &[Self]) -> Option<Type> {
+        values.iter().try_fold(values.first()?.ty(), |ty, value| ty.widest(&value.ty()))
+    }
+
+    /// A call whose arguments and result all have the [`widest`](Self::widest) type of the arguments.
+    pub fn widening(function: Function, arguments: &[Self], span: &Span) -> Self {
+        let ty = Self::widest(arguments).unwrap_or_else(|| arguments[0].ty());
+        let arguments = arguments.iter().map(|argument| argument.clone().cast(&ty, None)).collect();
+        Self::call(function, arguments, ty, Some(span.clone()))
     }
 }
 

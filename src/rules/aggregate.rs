@@ -22,7 +22,7 @@ pub(super) struct Aggregate {
     pub name: Arc<str>,
 }
 
-const BUILT_IN: [&str; 8] = ["min", "max", "sum", "inc", "avg", "count", "argmin", "add"];
+pub(super) const BUILT_IN: [&str; 8] = ["min", "max", "sum", "inc", "avg", "count", "argmin", "add"];
 
 impl Aggregate {
     /// The aggregate that a column of accumulators has, whatever fills it.

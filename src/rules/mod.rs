@@ -72,7 +72,7 @@ pub(crate) struct Compiled {
     /// The rows of long runs of facts, each with the name under which the plans scan them.
     pub facts: Vec<(Arc<str>, Batch)>,
     /// Each name that was looked up in the catalog, and what was found. The plans stay valid while these do.
-    pub met: BTreeMap<Arc<str>, Option<Table>>,
+    pub catalog_reads: BTreeMap<Arc<str>, Option<Table>>,
     /// What the user should know each time it runs.
     pub notes: Vec<String>,
     /// The files that the plans depend on, beside the program's own text.

@@ -3,7 +3,7 @@
 use super::Flattener;
 use super::clause::{Atom, Clause, live};
 use super::lists::{after, first_rows};
-use super::store::Carried;
+use super::materialize::Carried;
 use super::value::{Comprehension, Value};
 use crate::collections::term::{Kind, Term};
 use crate::error::{Error, Result};
@@ -38,11 +38,11 @@ impl Flattener<'_> {
 
     fn exists(&mut self, list: &Comprehension) -> Expr {
         let segment = self.segment(&list.clauses, &[]);
-        let filled = self.rows(&segment, &list.clauses, &[], false).distinct();
+        let nonempty = self.rows(&segment, &list.clauses, &[], false).distinct();
         let marked = self.rows(&segment, &list.clauses, &[found()], false);
         let rows = self.fold(list, &segment, marked, vec![Fold::best(Extreme::Max)]);
         let flag = self.variables.fresh(Type::Int);
-        self.define(Clause::Lookup(Atom::new(rows, segment, vec![flag]), Some(filled)));
+        self.define(Clause::Lookup(Atom::new(rows, segment, vec![flag]), Some(nonempty)));
         self.is_found(flag)
     }
 
@@ -105,7 +105,7 @@ impl Flattener<'_> {
         Ok(self.option(list, segment, &rows, state, &item))
     }
 
-    /// An option of `item`, which reads `columns` of the one row that each filled segment has.
+    /// An option of `item`, which reads `columns` of the one row that each nonempty segment has.
     fn option(
         &mut self,
         list: &Comprehension,
@@ -120,14 +120,14 @@ impl Flattener<'_> {
         let rows = self.fold(list, &segment, rows.map(marked), vec![best]);
         let flag = self.variables.fresh(Type::Int);
         self.define(Clause::Lookup(Atom::new(rows, segment, [vec![flag], columns].concat()), None));
-        let is_some = if list.is_filled { Expr::Constant(true.into()) } else { self.is_found(flag) };
+        let is_some = if list.is_nonempty { Expr::Constant(true.into()) } else { self.is_found(flag) };
         let item = item.map_lists(&mut |inner| inner.behind(self.clauses_for(&is_some)));
         Value::Record(vec![Value::Scalar(is_some), item])
     }
 
     /// Folds each segment's rows. One that may have none also gets a blank row.
     fn fold(&self, list: &Comprehension, segment: &[usize], mut rows: Plan, folds: Vec<Fold>) -> Plan {
-        if !list.is_filled || self.context.guard().is_some() {
+        if !list.is_nonempty || self.context.guard().is_some() {
             let blanks: Vec<Expr> = rows.schema[segment.len()..].iter().map(Expr::blank).collect();
             rows = Plan::union(rows.schema.clone(), vec![self.defaults(segment, &blanks), rows]);
         }

@@ -1,7 +1,7 @@
 //! One list after another, as a union of rows that are tagged with their side.
 
 use super::Flattener;
-use super::store::Carried;
+use super::materialize::Carried;
 use super::value::Comprehension;
 use crate::plan::{Expr, Function, Plan};
 
@@ -44,6 +44,6 @@ impl Flattener<'_> {
         ));
         let item = self.choose(&Expr::condition(Function::Not, [is_second]), &first_item, &second_item);
         let list = Comprehension::new(self.context.leave(), order, item);
-        Comprehension { is_filled: first.is_filled || second.is_filled, ..list }
+        Comprehension { is_nonempty: first.is_nonempty || second.is_nonempty, ..list }
     }
 }

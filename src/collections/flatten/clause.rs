@@ -96,7 +96,7 @@ impl Clause {
             Self::Filter(condition) => Self::Filter(rename(condition, renaming)),
             Self::Unnest(variable, array) => Self::Unnest(renamed(variable), rename(array, renaming)),
             Self::Bind(variable, value) => Self::Bind(renamed(variable), rename(value, renaming)),
-            Self::Lookup(atom, filled) => Self::Lookup(of_atom(atom), filled.clone()),
+            Self::Lookup(atom, nonempty) => Self::Lookup(of_atom(atom), nonempty.clone()),
         }
     }
 }

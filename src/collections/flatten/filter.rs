@@ -4,13 +4,13 @@ use hashbrown::HashSet;
 
 use super::Flattener;
 use super::clause::Clause;
-use super::store::Carried;
+use super::materialize::Carried;
 use super::value::{Comprehension, Value};
 use crate::plan::{Expr, Function, Op};
 
 impl Flattener<'_> {
     pub(super) fn filter(&mut self, mut list: Comprehension, mut guards: Vec<Clause>) -> Comprehension {
-        (list.is_numbered, list.is_filled) = (false, false);
+        (list.is_numbered, list.is_nonempty) = (false, false);
         guards.reverse();
         while let Some(guard) = guards.pop() {
             match guard {

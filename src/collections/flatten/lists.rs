@@ -1,7 +1,7 @@
 //! The primitives that make a list from a list.
 
 use super::clause::{Atom, Clause};
-use super::store::Carried;
+use super::materialize::Carried;
 use super::value::{Comprehension, Value};
 use super::{Flattener, mistyped};
 use crate::collections::term::{Kind, Term};
@@ -70,7 +70,7 @@ impl Flattener<'_> {
             order: if is_map { outer.order } else { [outer.order, inner.order].concat() },
             item: inner.item,
             is_numbered: outer.is_numbered && is_map,
-            is_filled: outer.is_filled && inner.is_filled,
+            is_nonempty: outer.is_nonempty && inner.is_nonempty,
         }
     }
 
@@ -86,7 +86,7 @@ impl Flattener<'_> {
         let position = list.order[0].0.clone();
         if let (Some(count), None) = (count, limit) {
             list.clauses.push(Clause::Filter(Expr::condition(Function::Less, [position.clone(), count])));
-            list.is_filled = false;
+            list.is_nonempty = false;
         }
         Comprehension { item: Value::Record(vec![Value::Scalar(position), list.item]), ..list }
     }
@@ -104,7 +104,7 @@ impl Flattener<'_> {
             order: vec![(self.variables.expr(position), false)],
             item,
             is_numbered: true,
-            is_filled: list.is_filled && limit != Some(0),
+            is_nonempty: list.is_nonempty && limit != Some(0),
         }
     }
 
@@ -121,12 +121,14 @@ impl Flattener<'_> {
         let reached_by =
             self.context.generators().map(|outer| outer.iter().chain([&groups]).cloned().collect());
         let members = Atom { rows, given: [&segment, keys].concat(), binds: binds.to_vec(), reached_by };
-        let members =
-            Comprehension { is_filled: true, ..Comprehension::new(vec![Clause::Each(members)], order, item) };
+        let members = Comprehension {
+            is_nonempty: true,
+            ..Comprehension::new(vec![Clause::Each(members)], order, item)
+        };
         let order = key.scalars().into_iter().map(|key| (key, false)).collect();
         let item = Value::Record(vec![key, members.into()]);
         Comprehension {
-            is_filled: list.is_filled,
+            is_nonempty: list.is_nonempty,
             ..Comprehension::new(self.each(groups, segment, keys.to_vec()), order, item)
         }
     }
@@ -142,7 +144,7 @@ impl Flattener<'_> {
         let (segment, rows) = self.carry(list, &carried);
         let rows = first_rows(&rows, segment.len() + key_columns, after(segment.len(), &keys));
         Comprehension {
-            is_filled: list.is_filled,
+            is_nonempty: list.is_nonempty,
             ..Comprehension::new(self.each(rows, segment, carried.variables), order, item)
         }
     }

@@ -16,12 +16,12 @@ mod clause;
 mod context;
 mod filter;
 mod lists;
+mod materialize;
 mod results;
 mod rows;
 mod scalars;
 mod scopes;
 mod sources;
-mod store;
 mod value;
 
 use std::path::PathBuf;

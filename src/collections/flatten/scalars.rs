@@ -176,9 +176,9 @@ impl Flattener<'_> {
                     pending.push(named);
                 }
                 (Some((test @ (Function::Equal | Function::NotEqual), [found, _])), _)
-                    if let Some(Clause::Lookup(lookup, Some(filled))) = definition(found) =>
+                    if let Some(Clause::Lookup(lookup, Some(nonempty))) = definition(found) =>
                 {
-                    let atom = Atom::new(filled.clone(), lookup.given.clone(), Vec::new());
+                    let atom = Atom::new(nonempty.clone(), lookup.given.clone(), Vec::new());
                     clauses.push(if *test == Function::Equal {
                         Clause::Absent(atom)
                     } else {

@@ -28,7 +28,7 @@ pub(super) struct Comprehension {
     /// The only key is the item's position.
     pub is_numbered: bool,
     /// There is surely an item.
-    pub is_filled: bool,
+    pub is_nonempty: bool,
 }
 
 /// New numbers for some variables.
@@ -170,18 +170,18 @@ impl Value {
 
 impl Comprehension {
     pub fn new(clauses: Vec<Clause>, order: Vec<(Expr, bool)>, item: Value) -> Self {
-        Self { clauses, order, item, is_numbered: false, is_filled: false }
+        Self { clauses, order, item, is_numbered: false, is_nonempty: false }
     }
 
     pub fn once(item: Value) -> Self {
-        Self { is_filled: true, ..Self::new(Vec::new(), Vec::new(), item) }
+        Self { is_nonempty: true, ..Self::new(Vec::new(), Vec::new(), item) }
     }
 
     /// This list where some clauses hold, and an empty one elsewhere.
     pub fn behind(&self, mut guards: Vec<Clause>) -> Self {
-        let is_filled = self.is_filled && guards.is_empty();
+        let is_nonempty = self.is_nonempty && guards.is_empty();
         guards.extend(self.clauses.iter().cloned());
-        Self { clauses: guards, is_filled, ..self.clone() }
+        Self { clauses: guards, is_nonempty, ..self.clone() }
     }
 
     pub fn is_surely_empty(&self) -> bool {

@@ -10,8 +10,6 @@ use crate::plan::{Expr, Extreme, Fold, Function, Mean, Over, Step};
 use crate::storage::Type;
 use crate::syntax::Name;
 
-pub(super) const BUILTIN: [&str; 7] = ["count", "countall", "sum", "min", "max", "avg", "stdev"];
-
 pub(super) struct Aggregate {
     pub method: Method,
     pub arguments: Vec<Expr>,

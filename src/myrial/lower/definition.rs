@@ -85,7 +85,7 @@ impl Definitions {
                     constants, and a result also the state";
                 return Err(refuse(span, format!("`{text}` means nothing here"), help));
             }
-            Form::Builtin(name, arguments) => builtin::check_arity(name, arguments.len(), &expr.span)?,
+            Form::Builtin(name, arguments) => _ = builtin::resolve(name, arguments.len(), &expr.span)?,
             Form::Call(name, arguments) => _ = self.callee(name, arguments.len(), &expr.span)?,
         }
         expr.form.operands().iter().try_for_each(|operand| self.check(operand, locals))

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::body::{Body, Stage};
 use super::term::constant;
-use super::{Lowering, aggregate, builtin, columns};
+use super::{Lowering, columns};
 use crate::error::{Result, Span, counted};
+use crate::myrial::builtin::{self, Meaning};
 use crate::myrial::syntax::ast::{self, Form, Name};
 use crate::plan::{Expr, Function, Step};
 use crate::storage::Type;
@@ -153,25 +154,25 @@ impl<'a> Scalars<'a> {
     }
 
     fn builtin(&mut self, name: &Name, mut arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
-        builtin::check_arity(name, arguments.len(), span)?;
+        let meaning = builtin::resolve(name, arguments.len(), span)?;
         // An item that starts as an int is typed before it is known to become a float.
         if self.place == Place::Machine {
             builtin::widen_choices(name, &mut arguments);
         }
-        match (&*name.text, &arguments[..]) {
-            (function, _) if aggregate::BUILTIN.contains(&function) => self.aggregate(name, arguments, span),
-            ("random", []) => self.random(span),
-            ("flip", [chance]) => {
+        match (meaning, &arguments[..]) {
+            (Meaning::Aggregate, _) => self.aggregate(name, arguments, span),
+            (Meaning::Random, []) => self.random(span),
+            (Meaning::Random, [chance]) => {
                 builtin::require_numbers(name, &arguments, span)?;
                 Ok(Expr::condition(
                     Function::Less,
                     [self.random(span)?, chance.clone().cast(&Type::Double, None)],
                 ))
             }
-            (function, _) => {
-                let value = builtin::call(function, &arguments, span)?;
+            _ => {
+                let value = builtin::call(&name.text, &arguments, span)?;
                 let Type::List(item) = value.ty() else { return Ok(value) };
-                self.require_rows(&arguments, &format!("`{function}`"), span)?;
+                self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
                 let each = self.body.new_variables([Type::clone(&item)]).start;
                 self.body.stages.push(Stage::Step(Step::Unnest(each, value)));
                 Ok(self.body.variable(each))

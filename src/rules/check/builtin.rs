@@ -63,7 +63,7 @@ const BUILT_IN: &[(&str, Typing)] = &[
     ("sum(a, b)", |call| {
         let [a, b] = call.terms()?;
         call.require(a.kind.is_summable() && b.kind.is_summable() && a.kind.widest(&b.kind).is_some())?;
-        Ok(widening(Add, [a.expr(), b.expr()], call.span))
+        Ok(widening(Add, &[a.expr(), b.expr()], call.span))
     }),
     ("contains(set, value)", |call| {
         let [set, value] = call.arguments()?;
@@ -71,11 +71,11 @@ const BUILT_IN: &[(&str, Typing)] = &[
         call.require(matches!(set.kind, Kind::ApproxSet(_)))?;
         call.body.contains(&set, value).map(Term::plain)
     }),
-    ("Math.abs(x)", |call| call.numbers().map(|[x]| call.make(Abs, [x.clone()], x.ty()))),
-    ("Math.min(a, b)", |call| Ok(widening(Least, call.numbers()?, call.span))),
-    ("Math.max(a, b)", |call| Ok(widening(Greatest, call.numbers()?, call.span))),
-    ("Math.floorDiv(a, b)", |call| Ok(widening(FloorDivide, call.integers()?, call.span))),
-    ("Math.floorMod(a, b)", |call| Ok(widening(FloorRemainder, call.integers()?, call.span))),
+    ("Math.abs(x)", |call| Ok(widening(Abs, &call.numbers::<1>()?, call.span))),
+    ("Math.min(a, b)", |call| Ok(widening(Least, &call.numbers::<2>()?, call.span))),
+    ("Math.max(a, b)", |call| Ok(widening(Greatest, &call.numbers::<2>()?, call.span))),
+    ("Math.floorDiv(a, b)", |call| Ok(widening(FloorDivide, &call.integers()?, call.span))),
+    ("Math.floorMod(a, b)", |call| Ok(widening(FloorRemainder, &call.integers()?, call.span))),
     ("Math.sqrt(x)", |call| call.fixed(Sqrt, &[Double], Double)),
     ("Math.exp(x)", |call| call.fixed(Exp, &[Double], Double)),
     ("Math.log(x)", |call| call.fixed(Log, &[Double], Double)),
@@ -175,7 +175,7 @@ impl<'s> Call<'s, '_, '_> {
 
     fn range(&mut self) -> Result<Term> {
         let bounds = self.integers()?;
-        let ty = bounds[0].ty().widest(&bounds[1].ty()).unwrap_or(Long);
+        let ty = Expr::widest(&bounds).unwrap_or(Long);
         self.each(&self.make(Range, bounds.map(|bound| bound.cast(&ty, None)), ty.list()))
     }
 
@@ -198,7 +198,7 @@ impl<'s> Call<'s, '_, '_> {
         let [left, right] = self.arguments()?;
         let [left, right] = self.body.pair(left, right)?;
         let (kind, operands) = Term::comparable(&left, &right, self.span)?;
-        Ok(Term { kind, ..widening(function, operands, self.span) })
+        Ok(Term { kind, ..widening(function, &operands, self.span) })
     }
 
     fn math(&mut self, math: plan::Math) -> Result<Term> {

@@ -4,18 +4,20 @@ use super::body::Body;
 use super::builtin;
 use crate::error::{Error, Result, Span, counted};
 use crate::plan::{Expr, Function, NamedFunction};
+use crate::rules::aggregate;
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Name};
 use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::{nearest, refuse};
 
-/// The aggregates that a body cannot call.
-const HEAD_ONLY: [&str; 6] = ["inc", "avg", "count", "argmin", "add", "any"];
+fn is_aggregate(name: &str) -> bool {
+    name == "any" || aggregate::BUILT_IN.contains(&name)
+}
 
 /// Whether `$name` means something whatever is registered.
 pub(crate) fn is_built_in(name: &str) -> bool {
-    HEAD_ONLY.contains(&name) || builtin::names().any(|known| known == name)
+    is_aggregate(name) || builtin::names().any(|known| known == name)
 }
 
 impl Body<'_, '_> {
@@ -66,7 +68,7 @@ impl Body<'_, '_> {
 
     fn unknown(&self, name: &Name) -> Error {
         let (message, help) = match &*name.text {
-            name if HEAD_ONLY.contains(&name) => ("is an aggregate", "it belongs in a rule's head".into()),
+            name if is_aggregate(name) => ("is an aggregate", "it belongs in a rule's head".into()),
             "nextId" | "id" | "choice" | "Math.random" => {
                 ("is not supported", "a function must give the same result for the same arguments".into())
             }

@@ -43,11 +43,6 @@ impl Body<'_, '_> {
                 }
                 term => return Err(not_a_number(&term.kind, &operand.span)),
             },
-            Form::Negate(operand) => {
-                let operand = self.number(operand)?;
-                let ty = operand.ty();
-                Term::plain(Expr::call(Function::Negate, vec![operand], ty, Some(span.clone())))
-            }
             Form::Arithmetic(function, operands) => self.arithmetic(function.clone(), operands, span)?,
         })
     }
@@ -72,31 +67,20 @@ impl Body<'_, '_> {
         self.term(expr, Some(&Kind::Plain(ty.clone())))?.as_type(ty, &expr.span)
     }
 
-    fn arithmetic(
-        &mut self,
-        function: Function,
-        [left, right]: &[ast::Expr; 2],
-        span: &Span,
-    ) -> Result<Term> {
-        let terms = [self.term(left, None)?, self.term(right, None)?];
+    fn arithmetic(&mut self, function: Function, operands: &[ast::Expr], span: &Span) -> Result<Term> {
+        let terms = operands.iter().map(|operand| self.term(operand, None)).collect::<Result<Vec<_>>>()?;
         if function == Function::Add && terms.iter().any(|term| term.kind == Kind::Plain(Type::String)) {
             let pieces = terms.iter().map(|term| spell(term.shown())).collect();
-            return Ok(Term::plain(Expr::call(
-                Function::Concatenate,
-                pieces,
-                Type::String,
-                Some(span.clone()),
-            )));
+            let text = Expr::call(Function::Concatenate, pieces, Type::String, Some(span.clone()));
+            return Ok(Term::plain(text));
         }
-        Ok(widening(function, [as_number(&terms[0], &left.span)?, as_number(&terms[1], &right.span)?], span))
+        let numbers = terms.iter().zip(operands).map(|(term, operand)| as_number(term, &operand.span));
+        Ok(widening(function, &numbers.collect::<Result<Vec<_>>>()?, span))
     }
 }
 
-/// Applies a function to two numbers, or arrays of them, in the wider of their types.
-pub(super) fn widening(function: Function, operands: [Expr; 2], span: &Span) -> Term {
-    let ty = operands[0].ty().widest(&operands[1].ty()).unwrap_or(operands[0].ty());
-    let operands = operands.map(|operand| operand.cast(&ty, None));
-    Term::plain(Expr::call(function, operands.into(), ty, Some(span.clone())))
+pub(super) fn widening(function: Function, operands: &[Expr], span: &Span) -> Term {
+    Term::plain(Expr::widening(function, operands, span))
 }
 
 fn as_number(term: &Term, span: &Span) -> Result<Expr> {

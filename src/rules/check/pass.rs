@@ -49,7 +49,6 @@ impl Base {
             Form::Constant(value) => format!("{value:?}"),
             Form::Cast(ty, _) => format!("({ty})"),
             Form::Arithmetic(function, _) => format!("{function:?}"),
-            Form::Negate(_) => "-".into(),
             Form::Wildcard => "_".into(),
         };
         Self::Other(label, expr.form.operands().iter().map(|operand| Self::of(operand, names)).collect())

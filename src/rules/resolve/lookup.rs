@@ -13,7 +13,7 @@ impl Resolver<'_> {
     pub(super) fn look_up(&mut self, name: &Arc<str>) -> Option<TableId> {
         *self.looked_up.entry(name.clone()).or_insert_with(|| {
             let table = self.environment.catalog.get(name);
-            self.compiled.met.insert(name.clone(), table.cloned());
+            self.compiled.catalog_reads.insert(name.clone(), table.cloned());
             self.tables.push(table?.clone());
             Some(self.tables.len() - 1)
         })

@@ -97,19 +97,16 @@ pub enum Form {
     Call(Name, Vec<Expr>),
     Field(Box<Expr>, Name),
     Cast(Type, Box<Expr>),
-    Negate(Box<Expr>),
-    Arithmetic(Function, Box<[Expr; 2]>),
+    /// With one operand or two.
+    Arithmetic(Function, Vec<Expr>),
 }
 
 impl Operands for Form {
     fn operands(&self) -> &[Expr] {
         match self {
             Self::Wildcard | Self::Variable(_) | Self::Constant(_) | Self::Dollar(_) => &[],
-            Self::Call(_, arguments) => arguments,
-            Self::Field(operand, _) | Self::Cast(_, operand) | Self::Negate(operand) => {
-                std::slice::from_ref(operand)
-            }
-            Self::Arithmetic(_, operands) => &**operands,
+            Self::Call(_, operands) | Self::Arithmetic(_, operands) => operands,
+            Self::Field(operand, _) | Self::Cast(_, operand) => std::slice::from_ref(operand),
         }
     }
 }
@@ -133,13 +130,13 @@ impl Expr {
 
     /// Splits off added integer constants: `$t + 2 - 1` is `$t` and 1, and `7` is nothing and 7.
     pub fn split_offset(&self) -> (Option<&Self>, i128) {
-        let (sign, [left, right]) = match &self.form {
+        let (sign, operands) = match &self.form {
             Form::Constant(value) if let Some(value) = value.as_i64() => return (None, value.into()),
-            Form::Arithmetic(Function::Add, operands) => (1, &**operands),
-            Form::Arithmetic(Function::Subtract, operands) => (-1, &**operands),
+            Form::Arithmetic(Function::Add, operands) => (1, operands),
+            Form::Arithmetic(Function::Subtract, operands) => (-1, operands),
             _ => return (Some(self), 0),
         };
-        match (left.split_offset(), right.split_offset()) {
+        match (operands[0].split_offset(), operands[1].split_offset()) {
             ((base, left), (None, right)) => (base, left + sign * right),
             ((None, left), (base, right)) if sign == 1 => (base, left + right),
             _ => (Some(self), 0),

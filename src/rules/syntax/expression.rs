@@ -29,7 +29,7 @@ impl Parser {
         let mut left = self.operations(level + 1)?;
         while let Some((_, function)) = operators.iter().find(|(symbol, _)| self.accept(symbol)) {
             let right = self.operations(level + 1)?;
-            left = self.node(start, Form::Arithmetic(function.clone(), Box::new([left, right])))?;
+            left = self.node(start, Form::Arithmetic(function.clone(), vec![left, right]))?;
         }
         Ok(left)
     }
@@ -38,7 +38,7 @@ impl Parser {
         let start = self.position;
         if self.token(1) != Token::Number && self.accept("-") {
             let operand = self.nested(Self::unary)?;
-            return self.node(start, Form::Negate(Box::new(operand)));
+            return self.node(start, Form::Arithmetic(Function::Negate, vec![operand]));
         }
         if let ("(", Some(ty), ")") = (self.text(0), cast_type(self.text(1)), self.text(2)) {
             self.position += 3;
