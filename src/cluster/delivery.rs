@@ -1,5 +1,5 @@
-//! How a worker's part of the bound graph, or of a table, gets there: in pieces that are copied
-//! into place as they come.
+//! Sends a worker its partition of the graph or of a table, in pieces that are copied into place as they
+//! arrive.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,11 +27,11 @@ type Receiver<'a> = &'a dyn Fn() -> Result<Vec<u8>>;
 
 /// What a worker holds of a graph. Clones share it.
 #[derive(Clone)]
-pub(super) struct Holding {
+pub(super) struct LocalGraph {
     pub digest: Option<Digest>,
     pub ranges: Arc<Ranges>,
     facts: Facts,
-    /// Every edge, with a weight of 1.
+    /// The worker's rows, as if every weight were 1.
     pairs: Shard,
     /// The same rows, once a program has read their weights.
     pub weighted: Option<(Option<Digest>, Shard)>,
@@ -39,7 +39,7 @@ pub(super) struct Holding {
 
 /// Comes before the arrays.
 #[derive(Serialize, Deserialize)]
-struct Outline {
+struct GraphHeader {
     /// The worker's place, and the number of workers.
     place: (usize, usize),
     facts: Facts,
@@ -57,7 +57,7 @@ enum PackedIds {
 /// Sends the dictionary and one worker's rows.
 pub(super) fn send_rows(graph: &Graph, ranges: &Ranges, node: usize, send: Sender) -> Result<()> {
     let listed = || PackedIds::Listed(graph.ids.ty(), PackedColumn::of(graph.ids.ids(), None));
-    send(&encode(&Outline {
+    send(&encode(&GraphHeader {
         place: (node, ranges.nodes),
         facts: graph.facts.clone(),
         vertices: graph.vertices() as u32,
@@ -98,10 +98,10 @@ fn send_array<T: Pod>(items: &[T], send: Sender) -> Result<()> {
     bytemuck::cast_slice(items).chunks(PIECE_BYTES).try_for_each(send)
 }
 
-impl Holding {
+impl LocalGraph {
     /// Takes what [`send_rows`] sends to worker `node` of `nodes`.
     pub fn receive(digest: Option<Digest>, node: usize, nodes: usize, receive: Receiver) -> Result<Self> {
-        let Outline { place, facts, vertices, ids, grains } = decode(&receive()?)?;
+        let GraphHeader { place, facts, vertices, ids, grains } = decode(&receive()?)?;
         let ids = match ids {
             _ if place != (node, nodes) => return Err(malformed()),
             PackedIds::From(least) => Ids::From(least),
@@ -169,7 +169,7 @@ pub(super) fn receive_table(
     ranges: Option<&Ranges>,
     receive: Receiver,
 ) -> Result<Relation> {
-    let piece = || PackedTable::join(vec![decode(&receive()?)?], schema, ranges);
+    let piece = || PackedTable::gather(vec![decode(&receive()?)?], schema, ranges);
     if pieces == 1 {
         return piece();
     }

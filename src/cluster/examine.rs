@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::delivery::{Holding, send_rows, send_weights};
+use super::delivery::{LocalGraph, send_rows, send_weights};
 use super::ranges::Ranges;
 use super::wire::{
     Digest, Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, UnpackedPlan, decode, encode,
@@ -36,15 +36,15 @@ fn request(request: Request) -> Result<()> {
 fn table(parts: Vec<PackedTable>, schema: &[Type]) -> Result<()> {
     let ids = Dictionary::from_order(Ids::From(0), (0..VERTICES).collect()).ok_or_else(malformed)?;
     let ranges = Ranges::new(Arc::new(ids), vec![0; VERTICES as usize].into(), 1, Some(0))?;
-    let rows = PackedTable::join(parts, schema, Some(&ranges))?.batch()?;
+    let rows = PackedTable::gather(parts, schema, Some(&ranges))?.batch()?;
     rows.columns.iter().for_each(|column| (0..column.len()).for_each(|row| drop(column.value(row))));
     Ok(())
 }
 
-pub(super) fn received_graph(digest: Option<Digest>, messages: Vec<Vec<u8>>) -> Result<Holding> {
+pub(super) fn received_graph(digest: Option<Digest>, messages: Vec<Vec<u8>>) -> Result<LocalGraph> {
     let messages = RefCell::new(messages.into_iter());
     let receive = &|| messages.borrow_mut().next().ok_or_else(malformed);
-    let mut graph = Holding::receive(digest, 0, 1, receive)?;
+    let mut graph = LocalGraph::receive(digest, 0, 1, receive)?;
     graph.receive_weights(None, receive)?;
     Ok(graph)
 }
@@ -54,7 +54,7 @@ pub(super) fn sent_graph() -> Result<Vec<Vec<u8>>> {
     let (ids, codes) =
         Dictionary::encode(&[vec![1, 5, 5], vec![5, 7, 9]].map(|ends| Column::Long(ends.into())))?;
     let graph = Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into())))?;
-    let (ranges, mut pieces) = (Ranges::deal(&graph, 1)?, Vec::new());
+    let (ranges, mut pieces) = (Ranges::assign(&graph, 1)?, Vec::new());
     for send in [send_rows, send_weights] {
         send(&graph, &ranges, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))?;
     }

@@ -1,21 +1,21 @@
 //! One plan on several machines.
 //!
-//! Every worker runs the whole plan on its part of each relation, and they meet in rounds of
-//! all-to-all messages. Each row lives on exactly one worker. The client deals out the graph and
-//! the tables, runs the operators that workers may not, and gathers the results.
+//! Every worker runs the whole plan on its partition of each relation, and they exchange rows in rounds of
+//! all-to-all messages. Each row lives on exactly one worker. The client partitions the graph and the tables,
+//! runs the operators that need files or all rows in order, and gathers the results.
 
 mod client;
 mod delivery;
 mod describe;
 #[cfg(any(test, fuzzing))]
 mod examine;
+mod graph_cache;
 mod net;
 mod node;
 mod owners;
 mod ranges;
 mod server;
 mod shard;
-mod shelf;
 mod views;
 mod wire;
 

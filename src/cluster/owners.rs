@@ -1,4 +1,5 @@
-//! Which worker owns a value. That depends on the value alone, so equal keys of any tables meet.
+//! Which worker owns a value. That depends on the value alone, so equal keys of any two tables land on one
+//! worker.
 
 use std::ops::RangeInclusive;
 

@@ -13,10 +13,10 @@ use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Graph};
 const RANGES_PER_NODE: usize = 32;
 const GRAINS_PER_NODE: usize = 1 << 12;
 
-/// A graph's vertices, cut into contiguous ranges and dealt out.
+/// A graph's vertices, cut into contiguous ranges, each with an owner.
 pub(super) struct Ranges {
     pub ids: Arc<Dictionary>,
-    /// The owner of each `1 << shift` vertices in turn.
+    /// The owner of each *grain*, which is `1 << shift` consecutive vertices. No range splits one.
     pub grains: Buffer<u16>,
     shift: u32,
     pub nodes: usize,
@@ -28,7 +28,7 @@ pub(super) struct Ranges {
 
 impl Ranges {
     /// Gives each worker about the same number both of edges and of vertices.
-    pub fn deal(graph: &Graph, nodes: usize) -> Result<Self> {
+    pub fn assign(graph: &Graph, nodes: usize) -> Result<Self> {
         let (vertices, grain) = (graph.vertices(), 1 << shift(graph.vertices(), nodes));
         let sides = [&graph.outgoing.csr.get()?.rows, &graph.incoming.csr.get()?.rows];
         let shares = |range: Range<usize>| {
@@ -108,8 +108,9 @@ impl Ranges {
         Column::concat(&array.ty(), &slices.iter().collect::<Vec<_>>())
     }
 
-    /// Makes the entries of absent vertices valid codes, so that the receiver can check them all.
-    pub fn without_junk(&self, array: Column) -> Column {
+    /// The entry of a vertex without a row may hold anything. This clamps it to a valid dictionary code,
+    /// since the receiver checks every entry.
+    pub fn with_valid_codes(&self, array: Column) -> Column {
         let Column::Coded(coded) = &array else { return array };
         let (codes, last) = (coded.codes.listed(), self.ids.len().saturating_sub(1) as u32);
         if self.ids.holds(&codes) {

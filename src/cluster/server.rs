@@ -1,22 +1,24 @@
-//! A worker's port: it seats clients, and introduces the workers of a session to one another.
+//! A worker's port: it starts a session for each client, and connects the workers of a session to one
+//! another.
 
+use std::collections::BTreeMap;
 use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use super::graph_cache::GraphCache;
 use super::net::{self, ClusterKey, Connection, Mesh};
 use super::node::{self, Control, Host};
-use super::shelf::Shelf;
-use super::wire::{Hello, Reply, Request, Seat, Settings, decode, encode, malformed};
+use super::wire::{Hello, Reply, Request, Settings, WorkerId, decode, encode, malformed};
 use super::{failure, node_name};
 use crate::error::Result;
 use crate::monitor::Monitor;
 use crate::parallel::lock;
 
-/// Strangers cannot take more threads than this, and each only until it has been silent a while.
+/// Callers that have not proved the key hold at most this many threads, each until its read times out.
 const MOST_HANDSHAKES: usize = 512;
 const POLL: Duration = Duration::from_millis(100);
 
@@ -24,9 +26,9 @@ pub(crate) struct Server {
     listener: TcpListener,
     key: ClusterKey,
     host: Host,
-    shelf: Shelf,
+    cache: GraphCache,
     /// The sessions that are waiting for their peers to call.
-    seats: Mutex<HashMap<Seat, Sender<(usize, Connection)>>>,
+    waiting: Mutex<HashMap<WorkerId, Sender<(usize, Connection)>>>,
 }
 
 impl Server {
@@ -38,7 +40,7 @@ impl Server {
         let places: Vec<SocketAddr> = address.to_socket_addrs().map_err(cannot_listen)?.collect();
         key.check_guards(&places)?;
         let listener = TcpListener::bind(&places[..]).map_err(cannot_listen)?;
-        Ok(Self { listener, key, host, shelf: Shelf::default(), seats: Mutex::default() })
+        Ok(Self { listener, key, host, cache: GraphCache::default(), waiting: Mutex::default() })
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
@@ -72,59 +74,55 @@ impl Server {
         let hello = decode(&connection.link().receive()?)?;
         drop(handshake);
         match hello {
-            Hello::Peer { seat, from } => self
-                .seats()
-                .get(&seat)
-                .and_then(|seat| seat.send((from, connection)).ok())
+            Hello::Peer { id, from } => lock(&self.waiting)
+                .get(&id)
+                .and_then(|it| it.send((from, connection)).ok())
                 .ok_or_else(malformed),
-            Hello::Client { seat, addresses, settings } => {
+            Hello::Client { id, addresses, settings } => {
                 let (introduce, callers) = channel();
                 let control = Control::new(connection)?;
-                self.seats().insert(seat, introduce);
-                let outcome = self.run_session(seat, &addresses, &settings, callers, &control);
-                self.seats().remove(&seat);
+                lock(&self.waiting).insert(id, introduce);
+                let outcome = self.run_session(id, &addresses, &settings, callers, &control);
+                lock(&self.waiting).remove(&id);
                 outcome.unwrap_or_else(|error| control.give_up(error));
                 Ok(())
             }
         }
     }
 
-    fn seats(&self) -> MutexGuard<'_, HashMap<Seat, Sender<(usize, Connection)>>> {
-        lock(&self.seats)
-    }
-
     fn run_session(
         &self,
-        seat: Seat,
+        id: WorkerId,
         addresses: &[String],
         settings: &Settings,
         callers: Receiver<(usize, Connection)>,
         control: &Control,
     ) -> Result<()> {
-        let names: Vec<String> =
-            addresses.iter().enumerate().map(|(at, address)| node_name(at, address)).collect();
-        let name = names.get(seat.index).ok_or_else(malformed)?.clone();
+        let name_of =
+            |index| addresses.get(index).map(|it: &String| node_name(index, it)).ok_or_else(malformed);
+        let name = &name_of(id.index)?;
         let session = Box::new(move |kernels| {
             control.send(&Reply::Ready)?;
-            let Request::Meet = decode(&control.receive()?)? else { return Err(malformed()) };
-            let mut peers: Vec<Option<Connection>> = names.iter().map(|_| None).collect();
-            for (index, peer) in peers.iter_mut().enumerate().take(seat.index) {
-                let connection = net::connect(&addresses[index], &names[index], &self.key)?;
-                connection
-                    .link()
-                    .send(&encode(&Hello::Peer { seat: Seat { index, ..seat }, from: seat.index })?)?;
-                *peer = Some(connection);
+            let Request::Connect = decode(&control.receive()?)? else { return Err(malformed()) };
+            // Each worker calls those before it, and is called by those after it.
+            let mut peers = BTreeMap::new();
+            for (index, address) in addresses[..id.index].iter().enumerate() {
+                let connection = net::connect(address, &name_of(index)?, &self.key)?;
+                let hello = Hello::Peer { id: WorkerId { index, ..id }, from: id.index };
+                connection.link().send(&encode(&hello)?)?;
+                peers.insert(index, connection);
             }
-            while peers[seat.index + 1..].iter().any(Option::is_none) {
+            while peers.len() + 1 < addresses.len() {
                 control.monitor.check()?;
-                if let Ok((from, connection)) = callers.recv_timeout(POLL) {
-                    *peers.get_mut(from).filter(|_| from > seat.index).ok_or_else(malformed)? =
-                        Some(connection);
+                if let Ok((from, mut connection)) = callers.recv_timeout(POLL) {
+                    connection.name = if from > id.index { name_of(from)? } else { return Err(malformed()) };
+                    peers.insert(from, connection);
                 }
             }
-            let mesh = Mesh::new(seat.index, names, peers, control.monitor.clone())?;
+            let mesh =
+                Mesh::new(id.index, name.clone(), peers.into_values().collect(), control.monitor.clone())?;
             // The links stay open until the client leaves, so that no peer blames this worker.
-            let Err(error) = node::serve(&mesh, control, &self.shelf, kernels, settings.memory);
+            let Err(error) = node::serve(&mesh, control, &self.cache, kernels, settings.memory);
             control.give_up(error);
             Ok(())
         });

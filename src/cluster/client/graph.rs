@@ -1,4 +1,4 @@
-//! Dealing out the bound graph, to the workers that lack their part.
+//! Sends the bound graph to the workers that have not cached their partition of it.
 
 use std::sync::{Arc, Mutex};
 
@@ -16,37 +16,42 @@ use crate::storage::{Graph, Side};
 const TASK: &str = "sending the graph";
 
 /// The graph that the workers have.
-pub(super) struct Dealt {
+pub(super) struct SentGraph {
     pub ranges: Ranges,
     edges: Arc<Side>,
     has_weights: bool,
 }
 
-impl Dealt {
-    /// Sees that the workers have as much of the graph as the plan's `nodes` read.
-    pub fn update(dealt: &mut Option<Self>, session: &Session, graph: &Graph, nodes: &[Plan]) -> Result<()> {
+impl SentGraph {
+    /// Sends the workers as much of the graph as the plan's `nodes` read.
+    pub fn update(sent: &mut Option<Self>, session: &Session, graph: &Graph, nodes: &[Plan]) -> Result<()> {
         if !nodes.iter().any(|plan| matches!(plan.op, Op::Nodes | Op::Edges)) {
             return Ok(());
         }
-        let dealt = match dealt {
-            Some(dealt) if Arc::ptr_eq(&dealt.edges, &graph.outgoing) => dealt,
+        let sent = match sent {
+            Some(sent) if Arc::ptr_eq(&sent.edges, &graph.outgoing) => sent,
             _ => {
-                let ranges = Ranges::deal(graph, session.nodes())?;
-                offer(session, Request::Graph, &|node, send| send_rows(graph, &ranges, node, send))?;
-                dealt.insert(Self { ranges, edges: graph.outgoing.clone(), has_weights: false })
+                let ranges = Ranges::assign(graph, session.nodes())?;
+                send_if_missing(session, Request::Graph, &|node, send| {
+                    send_rows(graph, &ranges, node, send)
+                })?;
+                sent.insert(Self { ranges, edges: graph.outgoing.clone(), has_weights: false })
             }
         };
-        if !dealt.has_weights && nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2) {
+        if !sent.has_weights && nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2) {
             sides(graph).try_for_each(|side| side.weights.get().map(drop))?;
-            offer(session, Request::Weights, &|node, send| send_weights(graph, &dealt.ranges, node, send))?;
-            dealt.has_weights = true;
+            send_if_missing(session, Request::Weights, &|node, send| {
+                send_weights(graph, &sent.ranges, node, send)
+            })?;
+            sent.has_weights = true;
         }
         Ok(())
     }
 }
 
-/// Names each worker's `messages` by their contents, so that a changed file is never taken for the old one.
-fn offer(
+/// Tells each worker the digest of its `messages`, and sends them only if it has not cached those. A digest,
+/// unlike a file's name, changes with the contents.
+fn send_if_missing(
     session: &Session,
     request: fn(Option<Digest>) -> Request,
     messages: &(dyn Fn(usize, Sender) -> Result<()> + Sync),
@@ -58,7 +63,7 @@ fn offer(
     };
     let replies =
         session.ask(|node| encode(&request(if session.is_remote { digest(node)? } else { None })))?;
-    let lacking = Vec::from_iter((0..replies.len()).filter(|&node| matches!(replies[node], Reply::Lacks)));
+    let lacking = Vec::from_iter((0..replies.len()).filter(|&node| matches!(replies[node], Reply::Missing)));
     let served = Mutex::new(0);
     parallel::try_map(&lacking, |&node| {
         session.monitor.progress(TASK, *lock(&served), lacking.len() as u64);

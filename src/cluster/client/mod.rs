@@ -10,10 +10,10 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use self::graph::Dealt;
+use self::graph::SentGraph;
 use self::query::Query;
 use self::session::Session;
-use super::wire::{PackedPlan, Request, Settings, Sources, encode, is_spreadable};
+use super::wire::{PackedPlan, Request, Settings, Sources, encode, is_distributable};
 use super::{Cluster, describe};
 use crate::error::Result;
 use crate::exec::{self, Environment, Outcome};
@@ -28,7 +28,7 @@ pub(crate) struct Client {
 
 struct Open {
     session: Session,
-    dealt: Option<Dealt>,
+    sent: Option<SentGraph>,
 }
 
 impl Client {
@@ -57,7 +57,7 @@ impl Client {
         let plan = PackedPlan::of(roots, &nodes)?;
         if roots.is_empty() {
             return Ok(Outcome::default());
-        } else if !is_spreadable(&nodes) {
+        } else if !is_distributable(&nodes) {
             environment.monitor.note("a recursive rule reads files, so this program runs on the client");
             return exec::execute(roots, environment);
         }
@@ -66,17 +66,17 @@ impl Client {
             Some(open) => open,
             None => Open {
                 session: Session::open(&self.cluster, &self.settings, &environment.monitor)?,
-                dealt: None,
+                sent: None,
             },
         };
         if let Some(graph) = &environment.graph {
-            Dealt::update(&mut open.dealt, &open.session, graph, &nodes)?;
+            SentGraph::update(&mut open.sent, &open.session, graph, &nodes)?;
         }
-        // Narrowest first, so that a short range inside a long one is still spread.
+        // Narrowest first, so that a short range inside a long one is still split among all workers.
         declared.sort_by_key(|range| (range.end().abs_diff(*range.start()), *range.start()));
         declared.dedup();
         let restore = |error| Sources::of(&nodes).restore(error);
-        let ranges = open.dealt.as_ref().map(|dealt| &dealt.ranges);
+        let ranges = open.sent.as_ref().map(|sent| &sent.ranges);
         let query = Query { session: &open.session, ranges, roots, nodes: &nodes, environment };
         let outcome =
             query.start(plan, declared).and_then(|replies| query.finish(replies)).map_err(restore)?;

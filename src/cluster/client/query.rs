@@ -34,7 +34,7 @@ impl<'a> Query<'a> {
         let scanned = |plan: &'a Plan| if let Op::Scan { name, .. } = &plan.op { Some(name) } else { None };
         let read: HashSet<_> = self.nodes.iter().filter_map(scanned).collect();
         for (name, table) in self.environment.tables.iter().filter(|(name, _)| read.contains(name)) {
-            tables::deal(self.session, name, table, owners, keeps_order)?;
+            tables::distribute(self.session, name, table, owners, keeps_order)?;
         }
         let parameters = self.environment.parameters.clone().into_iter().collect();
         let request = encode(&Request::Query { plan, parameters, declared })?;
@@ -65,14 +65,14 @@ impl<'a> Query<'a> {
                             Err(own_failure.unwrap_or_else(|| Sources::of(self.nodes).restore(error))),
                         );
                     }
-                    Reply::Ready | Reply::Lacks | Reply::Note(_) | Reply::Broken(_) => {
+                    Reply::Ready | Reply::Missing | Reply::Note(_) | Reply::Broken(_) => {
                         return Err(malformed());
                     }
                 }
             }
             let wanted = asked.map_or(self.roots, |plan| &plan.inputs);
             let relations =
-                PackedTable::join_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.ranges)?;
+                PackedTable::gather_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.ranges)?;
             let Some(plan) = asked else {
                 return Ok(Ok(Outcome { relations, profile, traffic }));
             };

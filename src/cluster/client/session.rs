@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::processes::Processes;
 use crate::cluster::net::{self, ClusterKey, Connection, random_id};
-use crate::cluster::wire::{Hello, Reply, Request, Seat, Settings, decode, encode};
+use crate::cluster::wire::{Hello, Reply, Request, Settings, WorkerId, decode, encode};
 use crate::cluster::{Cluster, failure, node_name};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -18,8 +18,7 @@ const MOST_NODES: usize = 256;
 
 /// Dropping it without a [`Request::Leave`] frees all that the workers hold for this client.
 pub(super) struct Session {
-    /// Each with what errors call it.
-    workers: Vec<(Connection, String)>,
+    workers: Vec<Connection>,
     replies: Mutex<Receiver<(usize, Result<Reply>)>>,
     pub monitor: Monitor,
     /// The workers outlive the session.
@@ -40,7 +39,7 @@ impl Session {
             Cluster::Remote { addresses, key } => (Processes::default(), addresses.clone(), key.clone()),
         };
         let (workers, (deliver, replies)) = (connect_all(&addresses, &key)?, channel());
-        for (index, (connection, _)) in workers.iter().enumerate() {
+        for (index, connection) in workers.iter().enumerate() {
             let (mut link, deliver) = (connection.link(), deliver.clone());
             std::thread::Builder::new().name("replies".into()).spawn(move || {
                 while link.receive().is_ok_and(|reply| deliver.send((index, decode(&reply))).is_ok()) {}
@@ -56,9 +55,9 @@ impl Session {
         let session = random_id()?;
         opened.ask(|index| {
             let (addresses, settings) = (addresses.clone(), settings.clone());
-            encode(&Hello::Client { seat: Seat { session, index }, addresses, settings })
+            encode(&Hello::Client { id: WorkerId { session, index }, addresses, settings })
         })?;
-        opened.ask(|_| encode(&Request::Meet))?;
+        opened.ask(|_| encode(&Request::Connect))?;
         Ok(opened)
     }
 
@@ -68,12 +67,11 @@ impl Session {
 
     /// Fails if a worker is lost, or the caller has cancelled.
     pub fn check(&self) -> Result<()> {
-        let fault = Connection::first_fault(self.workers.iter().map(|(link, name)| (link, &**name)));
-        fault.map_or_else(|| self.monitor.check(), Err)
+        Connection::first_fault(&self.workers).map_or_else(|| self.monitor.check(), Err)
     }
 
     pub fn send(&self, node: usize, message: &[u8]) -> Result<()> {
-        let sent = self.workers[node].0.link().send(message);
+        let sent = self.workers[node].link().send(message);
         self.check().and(sent.map_err(Error::from))
     }
 
@@ -91,7 +89,7 @@ impl Session {
             match inbox.recv_timeout(POLL) {
                 Ok((_, Ok(Reply::Broken(error)) | Err(error))) => return Err(error),
                 Ok((node, Ok(Reply::Note(note)))) => {
-                    self.monitor.note(&format!("{}: {note}", self.workers[node].1))
+                    self.monitor.note(&format!("{}: {note}", self.workers[node].name))
                 }
                 Ok((node, Ok(reply))) => replies.push((node, reply)),
                 Err(_) => self.check()?,
@@ -103,11 +101,8 @@ impl Session {
 }
 
 /// All at once, so that several silent workers cost one timeout.
-fn connect_all(addresses: &[String], key: &ClusterKey) -> Result<Vec<(Connection, String)>> {
-    let connect = |index: usize| {
-        let name = node_name(index, &addresses[index]);
-        Ok((net::connect(&addresses[index], &name, key)?, name))
-    };
+fn connect_all(addresses: &[String], key: &ClusterKey) -> Result<Vec<Connection>> {
+    let connect = |index: usize| net::connect(&addresses[index], &node_name(index, &addresses[index]), key);
     std::thread::scope(|scope| {
         let call = |index| std::thread::Builder::new().spawn_scoped(scope, move || connect(index));
         let calls = (0..addresses.len()).map(call).collect::<Result<Vec<_>, _>>()?;

@@ -39,7 +39,7 @@ use crate::storage::Buffer;
 const WAVE_BITS: u32 = 24;
 const CANCELLATION_POLL: Duration = Duration::from_millis(100);
 
-/// What a block says of itself.
+/// The kind and size of the message that a block belongs to.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Label {
@@ -56,8 +56,7 @@ pub(super) type Receive<'a> = dyn FnMut(usize, Label, &[u8]) + 'a;
 pub(super) struct Dataflow {
     /// `None` once a round has broken off.
     running: Option<Running>,
-    /// Each with what errors call it.
-    connections: Vec<(Connection, String)>,
+    connections: Vec<Connection>,
     threads: Option<CommsGuard>,
     monitor: Monitor,
 }
@@ -79,10 +78,10 @@ struct Inbox {
 
 impl Dataflow {
     /// `connections` lead to all the other workers, in order. Rounds must run on the calling thread.
-    pub fn new(index: usize, connections: Vec<(Connection, String)>, monitor: Monitor) -> Result<Self> {
+    pub fn new(index: usize, connections: Vec<Connection>, monitor: Monitor) -> Result<Self> {
         let hooks = Hooks::default();
         let process = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
-        let mut links: Vec<_> = connections.iter().map(|(peer, _)| Some(peer.link())).collect();
+        let mut links: Vec<_> = connections.iter().map(|peer| Some(peer.link())).collect();
         links.insert(index, None);
         let (mut builders, threads) = initialize_networking_from_sockets(process, links, index, 1, hooks)?;
         let start = || builders.pop().map(|builder| Running::start(Allocator::Tcp(builder.build())));
@@ -100,7 +99,7 @@ impl Dataflow {
     }
 
     fn lost(&self) -> Error {
-        Connection::first_fault(self.connections.iter().map(|(link, name)| (link, &**name)))
+        Connection::first_fault(&self.connections)
             .unwrap_or_else(|| failure("the workers were cut off from one another"))
     }
 }

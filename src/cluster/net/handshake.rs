@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use snow::HandshakeState;
 
-use super::link::{PATIENCE, describe};
+use super::link::{SILENCE_TIMEOUT, describe};
 use super::{ClusterKey, Connection};
 use crate::cluster::failure;
 use crate::error::{Error, Result};
@@ -34,7 +34,9 @@ pub(in crate::cluster) fn connect(address: &str, name: &str, key: &ClusterKey) -
         failure(format!("cannot reach {name}: {error}"))
             .with_help("check that `graphq worker --listen HOST:PORT` is running there")
     })?;
-    initiate(socket, key).map_err(|error| error.in_context(name))
+    let mut connection = initiate(socket, key).map_err(|error| error.in_context(name))?;
+    connection.name = name.into();
+    Ok(connection)
 }
 
 fn reach(address: &str) -> io::Result<TcpStream> {
@@ -72,7 +74,7 @@ fn greet(
 ) -> Result<HandshakeState> {
     let (ours, mut theirs) = (greeting(), [0; GREETING_BYTES]);
     socket.set_nodelay(true)?;
-    socket.set_read_timeout(Some(PATIENCE))?;
+    socket.set_read_timeout(Some(SILENCE_TIMEOUT))?;
     socket.write_all(ours.as_bytes()).and_then(|()| socket.read_exact(&mut theirs)).map_err(broken)?;
     let theirs = String::from_utf8_lossy(&theirs);
     if !theirs.starts_with(MAGIC) {

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::parallel::lock;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 
 const ROOM_IN_ADVANCE: u64 = 64 << 20;
 const LENGTH_BYTES: usize = 2;
@@ -23,7 +23,11 @@ const TAG_BYTES: usize = 16;
 const RECORD_BYTES: usize = u16::MAX as usize;
 
 /// Owns a link, and closes it for all its clones when dropped.
-pub(in crate::cluster) struct Connection(Link);
+pub(in crate::cluster) struct Connection {
+    link: Link,
+    /// What errors call the other end, once that is known.
+    pub name: String,
+}
 
 /// One thread may read while another writes.
 #[derive(Clone)]
@@ -69,23 +73,23 @@ impl Connection {
                 std::thread::sleep(HEARTBEAT);
             }
         })?;
-        Ok(Self(Link(shared)))
+        Ok(Self { link: Link(shared), name: String::new() })
     }
 
     pub fn link(&self) -> Link {
-        self.0.clone()
+        self.link.clone()
     }
 
     /// Of the links that have failed, the first to do so, as an error that names the other end.
-    pub fn first_fault<'a>(links: impl Iterator<Item = (&'a Self, &'a str)>) -> Option<Error> {
-        let faults = links.filter_map(|(link, name)| Some((link.0.0.fault.get()?, name)));
+    pub fn first_fault(connections: &[Self]) -> Option<Error> {
+        let faults = connections.iter().filter_map(|Self { link, name }| Some((link.0.fault.get()?, name)));
         faults.min().map(|((_, how), name)| failure(format!("lost {name}: {how}")))
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = self.0.socket().shutdown(Shutdown::Both);
+        let _ = self.link.socket().shutdown(Shutdown::Both);
     }
 }
 
@@ -188,7 +192,7 @@ fn garbled(_: snow::Error) -> io::Error {
 pub(super) fn describe(error: &io::Error) -> String {
     match error.kind() {
         ErrorKind::WouldBlock | ErrorKind::TimedOut => {
-            format!("it has been silent for {} seconds", PATIENCE.as_secs())
+            format!("it has been silent for {} seconds", SILENCE_TIMEOUT.as_secs())
         }
         ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
             "it closed the connection".into()

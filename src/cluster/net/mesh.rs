@@ -4,7 +4,7 @@
 //! the next round instead, so that all of them stop at the same place.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::io::{IoSliceMut, Read};
 use std::ops::Range;
 use std::time::Instant;
 
@@ -23,9 +23,9 @@ use crate::storage::Buffer;
 /// Two of these, the most that a link has in flight, fit one of timely's buffers.
 const BLOCK_BYTES: usize = 480 << 10;
 
-/// The kinds of message, from the least grave to the most.
+/// The kinds of message, by rising severity.
 const DATA: u64 = 0;
-/// No error, but the sender has left work that the others are still at.
+/// The sender has declined a kernel that the others are still running, so they must leave it too.
 const HALT: u64 = 1;
 /// An error that the others may recover from.
 const FAILURE: u64 = 2;
@@ -34,8 +34,9 @@ const ABORT: u64 = 3;
 
 pub(in crate::cluster) struct Mesh {
     pub index: usize,
-    /// What errors call each worker.
-    pub names: Vec<String>,
+    /// What errors call this worker.
+    pub name: String,
+    nodes: usize,
     dataflow: RefCell<Dataflow>,
     traffic: Cell<Traffic>,
     /// The error with which some worker has left the current query.
@@ -50,21 +51,14 @@ type Receive<'a> = dyn FnMut(usize, Label, &[u8]) -> Result<()> + 'a;
 struct Agreed(u64);
 
 impl Mesh {
-    /// `connections` has `None` at `index`. Rounds must run on the calling thread.
-    pub fn new(
-        index: usize,
-        names: Vec<String>,
-        connections: Vec<Option<Connection>>,
-        monitor: Monitor,
-    ) -> Result<Self> {
-        let named =
-            connections.into_iter().zip(&names).filter_map(|(peer, name)| Some((peer?, name.clone())));
-        let dataflow = Dataflow::new(index, named.collect(), monitor)?.into();
-        Ok(Self { index, names, dataflow, traffic: Cell::default(), aborted: RefCell::default() })
+    /// `peers` lead to all the other workers, in order. Rounds must run on the calling thread.
+    pub fn new(index: usize, name: String, peers: Vec<Connection>, monitor: Monitor) -> Result<Self> {
+        let (nodes, dataflow) = (peers.len() + 1, Dataflow::new(index, peers, monitor)?.into());
+        Ok(Self { index, name, nodes, dataflow, traffic: Cell::default(), aborted: RefCell::default() })
     }
 
     pub fn nodes(&self) -> usize {
-        self.names.len()
+        self.nodes
     }
 
     /// What this worker has sent since the last call.
@@ -85,31 +79,38 @@ impl Mesh {
         self.exchange(message, outgoing)
     }
 
-    /// Fills in the spans of `array` that other workers own, straight from the blocks that arrive.
-    /// The spans follow one another from the start of the array.
+    /// An all-gather in place: fills in the spans of `array` that other workers own, straight from the blocks
+    /// that arrive. The spans follow one another from the start of the array.
     pub fn splice<T: Pod>(
         &self,
         array: &mut [T],
         spans: impl Iterator<Item = (Range<usize>, usize)>,
     ) -> Result<()> {
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(array);
-        let mut places: Vec<Spans> = self.names.iter().map(|_| Spans::default()).collect();
+        let mut by_owner = Vec::from_iter((0..self.nodes).map(|_| Vec::new()));
         for (span, owner) in spans {
-            places[owner]
-                .0
-                .push_back(rest.split_off_mut(..span.len() * size_of::<T>()).ok_or_else(malformed)?);
+            let span = rest.split_off_mut(..span.len() * size_of::<T>()).ok_or_else(malformed)?;
+            // On some systems a slice for I/O has a 32-bit length.
+            by_owner[owner].extend(span.chunks_mut(u32::MAX as usize).map(IoSliceMut::new));
         }
-        let mut own = std::mem::take(&mut places[self.index]);
+        let mut unfilled = Vec::from_iter(by_owner.iter_mut().map(Vec::as_mut_slice));
+        let mut unsent = std::mem::take(&mut unfilled[self.index]);
         let mut waves = std::iter::from_fn(|| {
-            let block = Some(Buffer::from(own.read(BLOCK_BYTES))).filter(|block| !block.is_empty())?;
+            let mut block = Vec::new();
+            for span in unsent.iter() {
+                block.extend_from_slice(&span[..span.len().min(BLOCK_BYTES - block.len())]);
+            }
+            IoSliceMut::advance_slices(&mut unsent, block.len());
+            let block = Some(Buffer::from(block)).filter(|block| !block.is_empty())?;
             Some(self.others().map(|peer| (peer, Label::default(), block.clone())).collect())
         });
-        self.round(&mut waves, &mut |sender, _, bytes| places[sender].write(bytes), None)?;
-        if places.iter().flat_map(|spans| &spans.0).all(|span| span.is_empty()) {
-            Ok(())
-        } else {
-            Err(malformed())
-        }
+        let receive = &mut |sender: usize, _, mut bytes: &[u8]| {
+            let taken = bytes.read_vectored(unfilled[sender])?;
+            IoSliceMut::advance_slices(&mut unfilled[sender], taken);
+            if bytes.is_empty() { Ok(()) } else { Err(malformed()) }
+        };
+        self.round(&mut waves, receive, None)?;
+        if unfilled.iter().all(|spans| spans.is_empty()) { Ok(()) } else { Err(malformed()) }
     }
 
     /// Whether every worker says yes.
@@ -122,8 +123,8 @@ impl Mesh {
         self.share(outcome, FAILURE)
     }
 
-    /// Whether every worker has finished some work. One that has not fails the round that the
-    /// others are in, and they pass that failure here.
+    /// Whether every worker has finished a kernel. One that declines interrupts the round that the others are
+    /// in, which unwinds their kernels to this call.
     pub fn all_finish(&self, has_finished: Result<bool>) -> Result<bool> {
         let shared = match has_finished {
             Ok(false) => self.share(Err(Error::internal("a worker stopped short")), HALT),
@@ -178,7 +179,7 @@ impl Mesh {
         })
     }
 
-    /// Fails with the gravest error of any worker, `own` included, and among equals with the first's.
+    /// Fails with the most severe error of any worker, `own` included. The lowest worker wins a tie.
     fn round(
         &self,
         waves: &mut dyn Iterator<Item = Wave>,
@@ -203,8 +204,8 @@ impl Mesh {
         self.traffic.set(traffic);
 
         errors[self.index].0 = own.map_or(DATA, |(kind, _)| kind);
-        let gravest = errors.iter().enumerate().rev().max_by_key(|(_, (kind, _))| *kind);
-        let Some((worker, (kind, message))) = gravest.filter(|(_, (kind, _))| *kind != DATA) else {
+        let severest = errors.iter().enumerate().rev().max_by_key(|(_, (kind, _))| *kind);
+        let Some((worker, (kind, message))) = severest.filter(|(_, (kind, _))| *kind != DATA) else {
             return outcome;
         };
         let error = match own {
@@ -223,38 +224,6 @@ fn append(message: &mut Vec<u8>, label: Label, bytes: &[u8]) -> Result<()> {
     })?;
     message.extend_from_slice(bytes);
     Ok(())
-}
-
-/// The parts of an array that one worker has yet to send.
-#[derive(Default)]
-struct Spans<'a>(VecDeque<&'a mut [u8]>);
-
-impl<'a> Spans<'a> {
-    fn next(&mut self, most: usize) -> Option<&'a mut [u8]> {
-        let mut span = self.0.pop_front()?;
-        let piece = span.split_off_mut(..most.min(span.len()));
-        if !span.is_empty() {
-            self.0.push_front(span);
-        }
-        piece
-    }
-
-    fn read(&mut self, most: usize) -> Vec<u8> {
-        let mut block = Vec::new();
-        while let Some(piece) = (block.len() < most).then(|| self.next(most - block.len())).flatten() {
-            block.extend_from_slice(piece);
-        }
-        block
-    }
-
-    fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
-        while !bytes.is_empty() {
-            let piece = self.next(bytes.len()).ok_or_else(malformed)?;
-            piece.copy_from_slice(&bytes[..piece.len()]);
-            bytes = &bytes[piece.len()..];
-        }
-        Ok(())
-    }
 }
 
 /// Whether every worker has this error, so that they are still in step.

@@ -1,51 +1,48 @@
-//! Giving every worker all the rows of a relation: as arrays where all have them so, or else as rows.
+//! Broadcast: gives every worker all rows of a relation, as vertex arrays if every worker holds it so, or
+//! else as rows.
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
 use super::Node;
 use crate::cluster::ranges::Ranges;
-use crate::cluster::wire::{ArrayForm, Form, PackedRows, malformed};
+use crate::cluster::wire::{ArrayFormat, PackedRows, WireFormat, malformed};
 use crate::error::Result;
 use crate::exec::{Relation, Shape};
 use crate::kernel::{Array, Vertices};
-use crate::storage::{Batch, Buffer, Codes, Column, Number, Type, with_number, zeroed_vec};
+use crate::storage::{Buffer, Codes, Column, Number, Type, with_number, zeroed_vec};
 
-/// What a worker says first of a part that is to be everywhere.
+/// A worker's message in the first round of a broadcast. Any arrays follow in rounds of their own.
 #[derive(Serialize, Deserialize)]
-struct Opening {
+struct Header {
     /// The forms of its arrays and the bits of its vertices, if it would send those.
-    arrays: Option<(Vec<ArrayForm>, Buffer<u64>)>,
+    arrays: Option<(Vec<ArrayFormat>, Buffer<u64>)>,
     /// The rows that are not in arrays.
     rows: PackedRows,
 }
 
 impl Node<'_> {
     pub(super) fn broadcast(&self, part: &Relation) -> Result<Relation> {
-        let (here, schema, ids) = (self.mesh.index, part.schema(), self.ranges().map(|ranges| &ranges.ids));
-        let as_rows = || part.batch().map(|rows| PackedRows::of(&rows, ids));
-        let unpacked = |parts: Vec<PackedRows>| {
-            let parts = parts.into_iter().map(|rows| rows.unpack(schema, ids));
-            Batch::concat(schema, &parts.collect::<Result<Vec<_>>>()?)
-        };
-        let opening = match (Form::of(part, self.ranges(), here)?, part.shape(), self.ranges()) {
-            (Form::Arrays(forms), Shape::Vertices { table, others }, Some(ranges))
+        let (here, schema, graph) = (self.mesh.index, part.schema(), self.ranges());
+        let as_rows = || part.batch().map(|rows| PackedRows::of(&rows, graph));
+        let unpacked = |parts| PackedRows::unpack_all(parts, schema, graph);
+        let header = match (WireFormat::of(part, graph, here)?, part.shape(), graph) {
+            (WireFormat::Arrays(forms), Shape::Vertices { table, others }, Some(ranges))
                 if !schema.contains(&Type::Bool) =>
             {
                 let present = ranges.cut_bits(here, table.present.bitmap()?.map(|present| &*present.words));
-                Opening { arrays: Some((forms, present)), rows: PackedRows::of(others, ids) }
+                Header { arrays: Some((forms, present)), rows: PackedRows::of(others, graph) }
             }
-            _ => Opening { arrays: None, rows: as_rows()? },
+            _ => Header { arrays: None, rows: as_rows()? },
         };
-        let openings = self.mesh.all_gather(opening)?.into_iter();
-        let (arrays, mut rows): (Vec<_>, Vec<_>) =
-            openings.map(|opening| (opening.arrays, opening.rows)).unzip();
+        let headers = self.mesh.all_gather(header)?.into_iter();
+        let (arrays, mut rows): (Vec<_>, Vec<_>) = headers.map(|header| (header.arrays, header.rows)).unzip();
         if let (Some((forms, _)), Shape::Vertices { table, .. }, Some(ranges)) =
-            (&arrays[here], part.shape(), self.ranges())
+            (&arrays[here], part.shape(), graph)
             && arrays.iter().all(|theirs| theirs.as_ref().is_some_and(|(theirs, _)| theirs == forms))
         {
-            let column = |(array, form): (&Array, &ArrayForm)| match form {
-                ArrayForm::OwnIds => Ok(array.clone()),
+            let column = |(array, form): (&Array, &ArrayFormat)| match form {
+                ArrayFormat::OwnIds => Ok(array.clone()),
                 _ => self.whole_array(array, ranges).map(Array::from),
             };
             let columns = table.columns.iter().zip(forms).map(column).collect::<Result<_>>()?;
@@ -70,7 +67,8 @@ impl Node<'_> {
             );
         };
         let codes = |column: &Column| Some(ranges.ids.find(column));
-        Ok(ranges.without_junk(coded.with_codes(Codes::Listed(self.spliced(array, ranges, codes)?.into()))))
+        Ok(ranges
+            .with_valid_codes(coded.with_codes(Codes::Listed(self.spliced(array, ranges, codes)?.into()))))
     }
 
     fn spliced<T: Pod>(

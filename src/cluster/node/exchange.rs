@@ -1,11 +1,11 @@
-//! Moving rows between workers.
+//! Exchanges: shuffling, gathering and broadcasting rows.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Node;
 use crate::cluster::owners::Owners;
-use crate::cluster::wire::{Form, PackedRows, PackedTable, malformed};
+use crate::cluster::wire::{PackedRows, PackedTable, WireFormat, malformed};
 use crate::error::Result;
 use crate::exec::{Context, Relation, Shape};
 use crate::plan::Plan;
@@ -13,26 +13,27 @@ use crate::storage::Batch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Destination {
-    /// Wherever it is.
+    /// No exchange.
     Here,
-    /// The owner of its value in this column.
+    /// A shuffle by this column.
     OwnerOf(usize),
-    /// The first worker.
+    /// A gather to the first worker.
     First,
+    /// A broadcast.
     Everywhere,
 }
 
-/// This worker's part of a relation.
-pub(super) struct Part {
+/// This worker's partition of a relation.
+pub(super) struct Partition {
     pub rows: Relation,
-    /// It is used again and again, so what comes of moving it is kept.
-    pub lasts: bool,
+    /// A loop reads it unchanged in every pass, so the result of each exchange is cached.
+    pub is_invariant: bool,
     moved: RefCell<Vec<(Destination, Relation)>>,
 }
 
-impl Part {
-    pub fn new(rows: Relation, lasts: bool) -> Rc<Self> {
-        Rc::new(Self { rows, lasts, moved: RefCell::default() })
+impl Partition {
+    pub fn new(rows: Relation, is_invariant: bool) -> Rc<Self> {
+        Rc::new(Self { rows, is_invariant, moved: RefCell::default() })
     }
 
     pub fn moved(&self, to: Destination) -> Option<Relation> {
@@ -41,8 +42,8 @@ impl Part {
 }
 
 impl Node<'_> {
-    /// This worker's part of `input`, which lasts if `user` is in a loop that does not change it.
-    pub(super) fn part(&self, context: &mut dyn Context, input: &Plan, user: &Plan) -> Result<Rc<Part>> {
+    /// This worker's partition of `input`. One that is loop-invariant for `user` is shared by all passes.
+    pub(super) fn part(&self, context: &mut dyn Context, input: &Plan, user: &Plan) -> Result<Rc<Partition>> {
         let rows = context.evaluate(input)?;
         self.part_of(rows, context, input, user)
     }
@@ -53,12 +54,12 @@ impl Node<'_> {
         context: &dyn Context,
         input: &Plan,
         user: &Plan,
-    ) -> Result<Rc<Part>> {
-        let lasts = context.is_invariant(input, user);
-        if let Some(part) = self.lasting.borrow().get(input).filter(|_| lasts) {
+    ) -> Result<Rc<Partition>> {
+        let is_invariant = context.is_invariant(input, user);
+        if let Some(part) = self.invariants.borrow().get(input).filter(|_| is_invariant) {
             return Ok(part.clone());
         }
-        let part = Part::new(rows, lasts);
+        let part = Partition::new(rows, is_invariant);
         if let Some(shard) = self.held_matrix(input)? {
             let by_target =
                 Relation::new(Shape::Graph(shard.incoming.graph.transposed()), input.schema.clone());
@@ -67,19 +68,19 @@ impl Node<'_> {
                 (Destination::OwnerOf(1), by_target),
             ]);
         }
-        if lasts {
-            self.lasting.borrow_mut().insert(input.clone(), part.clone());
+        if is_invariant {
+            self.invariants.borrow_mut().insert(input.clone(), part.clone());
         }
         Ok(part)
     }
 
-    /// The rows of all parts that are to be here.
-    pub(super) fn fetch(&self, part: &Part, to: Destination) -> Result<Relation> {
+    /// The rows that an exchange brings to this worker, from the cache if they came before.
+    pub(super) fn fetch(&self, part: &Partition, to: Destination) -> Result<Relation> {
         if let Some(known) = part.moved(to) {
             return Ok(known);
         }
         let rows = self.send(&part.rows, to)?;
-        part.moved.borrow_mut().extend(part.lasts.then(|| (to, rows.clone())));
+        part.moved.borrow_mut().extend(part.is_invariant.then(|| (to, rows.clone())));
         Ok(rows)
     }
 
@@ -87,7 +88,7 @@ impl Node<'_> {
         match to {
             Destination::Here => Ok(part.clone()),
             Destination::Everywhere => self.broadcast(part),
-            _ => match self.swap(part, to)? {
+            _ => match self.shuffle(part, to)? {
                 (kept, arrived) if arrived.rows == 0 => Ok(kept),
                 (kept, arrived) => Ok(Batch::concat(part.schema(), &[kept.batch()?, arrived])?.into()),
             },
@@ -103,8 +104,9 @@ impl Node<'_> {
         Ok(totals)
     }
 
-    /// The rows that stay, in their old shape if all do, and those that arrive.
-    pub(super) fn swap(&self, part: &Relation, to: Destination) -> Result<(Relation, Batch)> {
+    /// Sends each row to its one destination. Gives the rows that stay, in their old shape if none leaves,
+    /// and those that arrive.
+    pub(super) fn shuffle(&self, part: &Relation, to: Destination) -> Result<(Relation, Batch)> {
         let (here, schema) = (self.mesh.index, part.schema());
         let mut shares = vec![Batch::empty(schema); self.mesh.nodes()];
         let mut kept = part.clone();
@@ -116,11 +118,8 @@ impl Node<'_> {
                 kept = std::mem::replace(&mut shares[here], Batch::empty(schema)).into();
             }
         }
-        let ids = self.ranges().map(|ranges| &ranges.ids);
-        let arrived =
-            self.mesh.all_to_all(shares.into_iter().map(|share| PackedRows::of(&share, ids)).collect())?;
-        let arrived = arrived.into_iter().map(|rows| rows.unpack(schema, ids)).collect::<Result<Vec<_>>>()?;
-        Ok((kept, Batch::concat(schema, &arrived)?))
+        let outgoing = shares.into_iter().map(|share| PackedRows::of(&share, self.ranges())).collect();
+        Ok((kept, PackedRows::unpack_all(self.mesh.all_to_all(outgoing)?, schema, self.ranges())?))
     }
 
     /// Whether it is plain from the shape alone that no row has to leave.
@@ -146,15 +145,17 @@ impl Node<'_> {
 
     /// Packs this worker's parts for the client.
     pub(super) fn pack(&self, parts: &[Relation]) -> Result<Vec<PackedTable>> {
-        let pack =
-            |(part, form): (&Relation, Form)| PackedTable::of(part, &form, self.ranges(), self.mesh.index);
+        let pack = |(part, form): (&Relation, WireFormat)| {
+            PackedTable::of(part, &form, self.ranges(), self.mesh.index)
+        };
         parts.iter().zip(self.forms(parts)?).map(pack).collect()
     }
 
     /// For each part, a form that suits all workers.
-    fn forms(&self, parts: &[Relation]) -> Result<Vec<Form>> {
-        let form = |part| Form::of(part, self.ranges(), self.mesh.index);
-        let common = |a: Vec<Form>, b: Vec<Form>| a.into_iter().zip(b).map(|(a, b)| a.common(b)).collect();
+    fn forms(&self, parts: &[Relation]) -> Result<Vec<WireFormat>> {
+        let form = |part| WireFormat::of(part, self.ranges(), self.mesh.index);
+        let common =
+            |a: Vec<WireFormat>, b: Vec<WireFormat>| a.into_iter().zip(b).map(|(a, b)| a.common(b)).collect();
         let forms = self.mesh.all_gather(parts.iter().map(form).collect::<Result<Vec<_>>>()?)?;
         forms.into_iter().reduce(common).filter(|forms| forms.len() == parts.len()).ok_or_else(malformed)
     }

@@ -1,13 +1,14 @@
-//! Joins over the parts of their inputs.
+//! Distributed joins: each input is shuffled or broadcast, and every worker then joins what it holds.
 //!
-//! An input that has to be everywhere comes whole only if it is small. A large one passes by in
-//! blocks. Where that is impossible or would happen in every round, the join is cut in two.
+//! A large input is broadcast one block at a time, so that no worker holds all of it. That is wrong for a
+//! negated input, and wasteful for a loop-invariant one, so such a join is cut into two joins.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::layout::Route;
-use super::{Destination, Fragment, Node, Part};
+use super::{Destination, Fragment, Node, Partition};
+use crate::cluster::wire::nth_slice;
 use crate::error::Result;
 use crate::exec::{Context, LocalJoin, Relation};
 use crate::limits::batch_bytes;
@@ -32,16 +33,16 @@ impl Node<'_> {
         self.collect(plan, select, &self.parts(context, plan)?, Repeats::Counted)
     }
 
-    pub(super) fn parts(&self, context: &mut dyn Context, plan: &Plan) -> Result<Vec<Rc<Part>>> {
+    pub(super) fn parts(&self, context: &mut dyn Context, plan: &Plan) -> Result<Vec<Rc<Partition>>> {
         plan.inputs.iter().map(|input| self.part(context, input, plan)).collect()
     }
 
-    /// This worker's part of the rows of a join that is otherwise `like` that one.
+    /// This worker's partition of a join's result, with the schema and origin of `like`.
     fn collect(
         &self,
         like: &Plan,
         select: &Select,
-        parts: &[Rc<Part>],
+        parts: &[Rc<Partition>],
         repeats: Repeats,
     ) -> Result<Relation> {
         // Merging would turn -0 into 0, which a later step may tell apart.
@@ -62,62 +63,64 @@ impl Node<'_> {
             .into())
     }
 
-    /// Calls `meet` so that, over all calls on all workers, each match is found once.
+    /// Calls `local_join` so that, over all calls on all workers, each match is found once.
     pub(super) fn join(
         &self,
         select: &Select,
-        parts: &[Rc<Part>],
+        parts: &[Rc<Partition>],
         repeats: Repeats,
-        meet: &mut LocalJoin,
+        local_join: &mut LocalJoin,
     ) -> Result<()> {
-        let meets_here = self.mesh.index == 0 || !select.atoms.is_empty();
+        let joins_here = self.mesh.index == 0 || !select.atoms.is_empty();
         if parts.len() == select.atoms.len() && parts.len() <= 1 {
             let inputs = parts.iter().map(|part| part.rows.clone()).collect();
-            return if meets_here { meet(select, inputs) } else { Ok(()) };
+            return if joins_here { local_join(select, inputs) } else { Ok(()) };
         }
-        let parts = &without_idle_rows(select, parts)?;
+        let parts = &shrink_existence_tests(select, parts)?;
         let routes = self.choose_layout(select, parts)?;
         if let Some(cut) = self.find_cut(select, parts, &routes) {
-            return self.join_in_two(select, parts, &cut, repeats, meet);
+            return self.join_in_two(select, parts, &cut, repeats, local_join);
         }
-        let resident = |(part, route): (&Rc<Part>, &Route)| {
+        let resident = |(part, route): (&Rc<Partition>, &Route)| {
             if route.blocks > 1 { Ok(part.rows.clone()) } else { self.fetch(part, route.to) }
         };
         let inputs = parts.iter().zip(&routes).map(resident).collect::<Result<_>>()?;
         let blocks: Vec<usize> = routes.iter().map(|route| route.blocks).collect();
-        self.stream(inputs, &blocks, &mut |inputs| if meets_here { meet(select, inputs) } else { Ok(()) })
+        self.stream(inputs, &blocks, &mut |inputs| {
+            if joins_here { local_join(select, inputs) } else { Ok(()) }
+        })
     }
 
-    /// Calls `meet` with each combination of the blocks of those inputs that have several.
+    /// Calls `local_join` with each combination of the blocks of those inputs that have several.
     fn stream(
         &self,
         inputs: Vec<Relation>,
         blocks: &[usize],
-        meet: &mut dyn FnMut(Vec<Relation>) -> Result<()>,
+        local_join: &mut dyn FnMut(Vec<Relation>) -> Result<()>,
     ) -> Result<()> {
-        let Some(input) = blocks.iter().rposition(|&blocks| blocks > 1) else { return meet(inputs) };
+        let Some(input) = blocks.iter().rposition(|&blocks| blocks > 1) else { return local_join(inputs) };
         let own = inputs[input].batch()?;
-        let start = |block: usize| own.rows * block / blocks[input];
         (0..blocks[input]).try_for_each(|block| {
             let mut inputs = inputs.clone();
             inputs[input] =
-                self.send(&own.slice(start(block)..start(block + 1)).into(), Destination::Everywhere)?;
-            self.stream(inputs, &blocks[..input], meet)
+                self.send(&nth_slice(&own, block, blocks[input]).into(), Destination::Everywhere)?;
+            self.stream(inputs, &blocks[..input], local_join)
         })
     }
 
-    fn find_cut(&self, select: &Select, parts: &[Rc<Part>], routes: &[Route]) -> Option<Cut> {
+    fn find_cut(&self, select: &Select, parts: &[Rc<Partition>], routes: &[Route]) -> Option<Cut> {
         let atoms = 0..select.atoms.len();
-        let mut negated = negations(select).zip(&routes[atoms.end..]);
+        let mut negated = select.negations().zip(&routes[atoms.end..]);
         if let Some(((steps, _), _)) = negated.find(|(_, route)| route.blocks > 1) {
             return Some(Cut { atoms: atoms.collect(), steps });
         }
-        // A few changing rows go from one large table to the next, so that no table passes by again.
-        if atoms.len() < 3 || !atoms.clone().any(|atom| parts[atom].lasts && routes[atom].blocks > 1) {
+        // The small changing input is joined with one large table at a time, so that no invariant table is
+        // broadcast in every pass.
+        if atoms.len() < 3 || !atoms.clone().any(|atom| parts[atom].is_invariant && routes[atom].blocks > 1) {
             return None;
         }
         let size = |atom: &usize| routes[*atom].rows;
-        let is_small_change = |atom: &usize| !parts[*atom].lasts && size(atom) <= self.small_rows();
+        let is_small_change = |atom: &usize| !parts[*atom].is_invariant && size(atom) <= self.small_rows();
         let first = atoms.clone().filter(is_small_change).min_by_key(size)?;
         let is_linked = |atom: &usize| {
             *atom != first
@@ -130,13 +133,13 @@ impl Node<'_> {
     fn join_in_two(
         &self,
         select: &Select,
-        parts: &[Rc<Part>],
+        parts: &[Rc<Partition>],
         cut: &Cut,
         repeats: Repeats,
-        meet: &mut LocalJoin,
+        local_join: &mut LocalJoin,
     ) -> Result<()> {
         let (before, after) = select.steps.split_at(cut.steps);
-        let negated_before = negations(select).filter(|&(place, _)| place < cut.steps).count();
+        let negated_before = select.negations().filter(|&(place, _)| place < cut.steps).count();
         let is_early = |input: usize| match input.checked_sub(select.atoms.len()) {
             Some(negation) => negation < negated_before,
             None => cut.atoms.contains(&input),
@@ -155,27 +158,19 @@ impl Node<'_> {
         let output: Vec<Expr> = carried.iter().map(|&variable| select.variable(variable)).collect();
         let like = Plan::new(Op::Union, Vec::new(), output.iter().map(Expr::ty).collect());
         let first = Select { atoms: early_atoms, steps: before.to_vec(), output, ..select.clone() };
-        parts.insert(0, Part::new(self.collect(&like, &first, &early_parts, repeats)?, false));
+        parts.insert(0, Partition::new(self.collect(&like, &first, &early_parts, repeats)?, false));
         atoms.insert(0, carried.into_iter().collect());
-        self.join(&Select { atoms, steps: after.to_vec(), ..select.clone() }, &parts, repeats, meet)
+        self.join(&Select { atoms, steps: after.to_vec(), ..select.clone() }, &parts, repeats, local_join)
     }
 }
 
-/// The place among the steps, and the terms, of each negation.
-pub(super) fn negations(select: &Select) -> impl Iterator<Item = (usize, &[Option<usize>])> {
-    select.steps.iter().enumerate().filter_map(|(place, step)| match step {
-        Step::Absent(terms) => Some((place, &terms[..])),
-        _ => None,
-    })
-}
-
 /// A negation with no variable only asks whether its table has a row, so one from each worker will do.
-fn without_idle_rows(select: &Select, parts: &[Rc<Part>]) -> Result<Vec<Rc<Part>>> {
+fn shrink_existence_tests(select: &Select, parts: &[Rc<Partition>]) -> Result<Vec<Rc<Partition>>> {
     let mut parts = parts.to_vec();
-    for (part, (_, terms)) in parts[select.atoms.len()..].iter_mut().zip(negations(select)) {
+    for (part, (_, terms)) in parts[select.atoms.len()..].iter_mut().zip(select.negations()) {
         if terms.iter().all(Option::is_none) {
             let rows = part.rows.batch()?;
-            *part = Part::new(rows.slice(0..rows.rows.min(1)).into(), false);
+            *part = Partition::new(rows.slice(0..rows.rows.min(1)).into(), false);
         }
     }
     Ok(parts)

@@ -1,9 +1,9 @@
-//! Where the inputs of a join meet, chosen from their sizes so as to send the least.
+//! Chooses which inputs of a join to shuffle and which to broadcast, by the values that each layout would
+//! send.
 
 use std::rc::Rc;
 
-use super::join::negations;
-use super::{Destination, Node, Part};
+use super::{Destination, Node, Partition};
 use crate::error::Result;
 use crate::exec::Relation;
 use crate::plan::{Select, Step};
@@ -18,42 +18,42 @@ const BY_KEY: Destination = Destination::OwnerOf(0);
 /// What becomes of one input of a join.
 pub(super) struct Route {
     pub to: Destination,
-    /// It passes by in this many, if it is too large to be everywhere at once.
+    /// The number of blocks that it is broadcast in.
     pub blocks: usize,
-    /// On all workers.
+    /// Its rows on all workers together.
     pub rows: usize,
 }
 
 impl Node<'_> {
-    pub(super) fn choose_layout(&self, select: &Select, parts: &[Rc<Part>]) -> Result<Vec<Route>> {
+    pub(super) fn choose_layout(&self, select: &Select, parts: &[Rc<Partition>]) -> Result<Vec<Route>> {
         let layouts = layouts(select, parts.len());
-        let cost = |(part, &to): (&Rc<Part>, &Destination)| {
+        let cost = |(part, &to): (&Rc<Partition>, &Destination)| {
             let rows = if part.moved(to).is_some() { 0 } else { self.rows_to_send(&part.rows, to)? };
-            Ok(rows * part.rows.schema().len() * if part.lasts { 1 } else { EXPECTED_PASSES })
+            Ok(rows * part.rows.schema().len() * if part.is_invariant { 1 } else { EXPECTED_PASSES })
         };
         let sizes = parts.iter().map(|part| part.rows.len());
-        let doubts = parts.iter().map(|part| Ok((!self.is_surely_placed(&part.rows, BY_KEY)?).into()));
+        let misplaced = parts.iter().map(|part| Ok((!self.is_surely_placed(&part.rows, BY_KEY)?).into()));
         let costs = layouts.iter().map(|layout| parts.iter().zip(layout).map(cost).sum());
-        let totals = self.totals(sizes.chain(doubts).chain(costs).collect::<Result<_>>()?)?;
+        let totals = self.totals(sizes.chain(misplaced).chain(costs).collect::<Result<_>>()?)?;
         let (sizes, rest) = totals.split_at(parts.len());
-        let (doubts, costs) = rest.split_at(parts.len());
+        let (misplaced, costs) = rest.split_at(parts.len());
 
         // A block may be as large as what a worker has of the largest input anyway.
         let block = self.small_rows().max(sizes.iter().max().map_or(0, |rows| rows / self.mesh.nodes()));
         let route = |(input, &to): (usize, &Destination)| {
             let is_broadcast = to == Destination::Everywhere && parts[input].moved(to).is_none();
             Route {
-                to: if to == BY_KEY && doubts[input] == 0 { Destination::Here } else { to },
+                to: if to == BY_KEY && misplaced[input] == 0 { Destination::Here } else { to },
                 blocks: if is_broadcast { sizes[input].div_ceil(block) } else { 1 },
                 rows: sizes[input],
             }
         };
-        // A join of one atom must get past a negation that comes first, as it cannot be cut any further.
+        // A join of one atom and a leading negation cannot be cut further, so that negation must not come in
+        // blocks.
         let starts_with_negation =
             select.atoms.len() == 1 && matches!(select.steps.first(), Some(Step::Absent(_)));
-        let standing =
-            |&at: &usize| (starts_with_negation && route((1, &layouts[at][1])).blocks > 1, costs[at]);
-        let best = (0..layouts.len()).min_by_key(standing).unwrap_or(0);
+        let rank = |&at: &usize| (starts_with_negation && route((1, &layouts[at][1])).blocks > 1, costs[at]);
+        let best = (0..layouts.len()).min_by_key(rank).unwrap_or(0);
         Ok(layouts[best].iter().enumerate().map(route).collect())
     }
 
@@ -71,7 +71,7 @@ impl Node<'_> {
 }
 
 /// Either one atom stays and all else is broadcast, or the inputs that have some variable are
-/// sharded by it and the rest are broadcast.
+/// shuffled by it and the rest are broadcast.
 fn layouts(select: &Select, inputs: usize) -> Vec<Vec<Destination>> {
     let everywhere = vec![Destination::Everywhere; inputs];
     if select.atoms.is_empty() {
@@ -82,19 +82,14 @@ fn layouts(select: &Select, inputs: usize) -> Vec<Vec<Destination>> {
         layout[atom] = Destination::Here;
         layout
     };
-    let sharded = |variable: usize| {
-        let joined = select.atoms.iter().map(|atom| atom.iter().position(|&term| term == variable));
-        let negated =
-            negations(select).map(|(_, terms)| terms.iter().position(|&term| term == Some(variable)));
-        let columns: Vec<Option<usize>> = joined.chain(negated).collect();
+    let shuffled = |variable: usize| {
+        let column = |terms: Vec<Option<usize>>| terms.iter().position(|&term| term == Some(variable));
+        let columns = Vec::from_iter(select.input_variables().map(column));
         let is_shared =
             columns.iter().flatten().count() > 1 && columns[..select.atoms.len()].iter().any(Option::is_some);
-        is_shared.then(|| {
-            columns
-                .iter()
-                .map(|column| column.map_or(Destination::Everywhere, Destination::OwnerOf))
-                .collect()
-        })
+        let destination =
+            |column: Option<usize>| column.map_or(Destination::Everywhere, Destination::OwnerOf);
+        is_shared.then(|| columns.into_iter().map(destination).collect())
     };
-    (0..select.atoms.len()).map(stays).chain((0..select.variables.len()).filter_map(sharded)).collect()
+    (0..select.atoms.len()).map(stays).chain((0..select.variables.len()).filter_map(shuffled)).collect()
 }

@@ -25,13 +25,13 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub(super) use self::control::Control;
-use self::exchange::{Destination, Part};
+use self::exchange::{Destination, Partition};
 pub(super) use self::fragment::Fragment;
-use super::delivery::{Holding, receive_table};
+use super::delivery::{LocalGraph, receive_table};
+use super::graph_cache::GraphCache;
 use super::net::{Mesh, is_agreed};
 use super::ranges::Ranges;
 use super::shard::Shard;
-use super::shelf::Shelf;
 use super::wire::{PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
 use crate::attempt::{Attempt, Decline, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
@@ -49,7 +49,7 @@ type Tables = std::collections::HashMap<Arc<str>, Relation>;
 struct Node<'a> {
     mesh: &'a Mesh,
     control: &'a Control,
-    graph: Option<&'a Holding>,
+    graph: Option<&'a LocalGraph>,
     declared: Vec<RangeInclusive<i64>>,
     /// For the work on this worker's rows.
     local: &'a Environment,
@@ -57,8 +57,8 @@ struct Node<'a> {
     limits: Limits,
     /// The number by which the client knows each node that it runs.
     on_client: HashMap<Plan, usize>,
-    /// What a loop uses in every pass is moved only once.
-    lasting: RefCell<HashMap<Plan, Rc<Part>>>,
+    /// Loop-invariant inputs, which are exchanged only once.
+    invariants: RefCell<HashMap<Plan, Rc<Partition>>>,
     /// The matrices that the graph's rows give as they lie, and those for which rows were moved.
     held: RefCell<HashMap<Plan, Shard>>,
     built: RefCell<HashMap<Plan, Result<Shard, Decline>>>,
@@ -70,29 +70,28 @@ struct Node<'a> {
 pub(super) fn serve(
     mesh: &Mesh,
     control: &Control,
-    shelf: &Shelf,
+    cache: &GraphCache,
     kernels: Option<Kernels>,
     memory: Option<u64>,
 ) -> Result<Infallible> {
-    let (mut graph, mut tables) = (None::<Holding>, Tables::new());
+    let (mut graph, mut tables) = (None::<LocalGraph>, Tables::new());
     let receive = &|| control.receive();
     let name = |error: Error| match error.kind() {
-        ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => {
-            error.in_context(&mesh.names[mesh.index])
-        }
+        ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => error.in_context(&mesh.name),
         _ => error,
     };
     control.send(&Reply::Ready)?;
     loop {
         let request = decode(&control.receive()?)?;
         let reply = match request {
-            Request::Meet => return Err(malformed()),
+            Request::Connect => return Err(malformed()),
             Request::Graph(digest) => {
                 drop(graph.take());
-                graph = shelf.find(digest);
+                graph = cache.find(digest);
                 if graph.is_none() {
-                    control.send(&Reply::Lacks)?;
-                    graph = Some(Holding::receive(digest, mesh.index, mesh.nodes(), receive).map_err(name)?);
+                    control.send(&Reply::Missing)?;
+                    graph =
+                        Some(LocalGraph::receive(digest, mesh.index, mesh.nodes(), receive).map_err(name)?);
                 }
                 Reply::Ready
             }
@@ -100,7 +99,7 @@ pub(super) fn serve(
                 let graph = graph.as_mut().ok_or_else(malformed)?;
                 graph.weighted.take_if(|(held, _)| digest.is_none() || *held != digest);
                 if graph.weighted.is_none() {
-                    control.send(&Reply::Lacks)?;
+                    control.send(&Reply::Missing)?;
                     graph.receive_weights(digest, receive).map_err(name)?;
                 }
                 Reply::Ready
@@ -111,7 +110,7 @@ pub(super) fn serve(
                 continue;
             }
             Request::Leave => {
-                graph.take().into_iter().for_each(|graph| shelf.keep(graph));
+                graph.take().into_iter().for_each(|graph| cache.keep(graph));
                 Reply::Ready
             }
             Request::Query { plan, parameters, declared } => {
@@ -123,7 +122,7 @@ pub(super) fn serve(
                     memory,
                     ..Environment::default()
                 };
-                let (lasting, held, built, records) = Default::default();
+                let (invariants, held, built, records) = Default::default();
                 let node = Node {
                     mesh,
                     control,
@@ -132,7 +131,7 @@ pub(super) fn serve(
                     local: &local,
                     limits: Limits::new(control.monitor.clone(), memory),
                     on_client: HashMap::new(),
-                    lasting,
+                    invariants,
                     held,
                     built,
                     records,

@@ -1,8 +1,8 @@
 //! Each operator, over the parts of its inputs.
 
 use super::join::Repeats;
-use super::reduce::home_of;
-use super::{Destination, Node, Part};
+use super::reduce::destination_of;
+use super::{Destination, Node, Partition};
 use crate::attempt::{Attempt, decline};
 use crate::cluster::wire::{PackedTable, Reply, decode};
 use crate::error::{Error, Result};
@@ -101,7 +101,7 @@ impl Peers for Node<'_> {
     }
 
     fn group(&self, part: &Relation, reduction: &Reduction) -> Result<Relation> {
-        self.send(part, home_of(reduction))
+        self.send(part, destination_of(reduction))
     }
 
     fn prepare_join<'a>(
@@ -109,12 +109,13 @@ impl Peers for Node<'_> {
         select: &'a Select,
         fixed: Vec<Option<Relation>>,
     ) -> Box<DistributedJoin<'a>> {
-        let fixed: Vec<_> = fixed.into_iter().map(|rows| rows.map(|rows| Part::new(rows, true))).collect();
-        Box::new(move |changing, meet| {
-            let mut changing = changing.into_iter().map(|rows| Part::new(rows, false));
+        let fixed: Vec<_> =
+            fixed.into_iter().map(|rows| rows.map(|rows| Partition::new(rows, true))).collect();
+        Box::new(move |changing, local_join| {
+            let mut changing = changing.into_iter().map(|rows| Partition::new(rows, false));
             let parts: Vec<_> =
                 fixed.iter().filter_map(|part| part.clone().or_else(|| changing.next())).collect();
-            self.join(select, &parts, Repeats::Ignored, meet)
+            self.join(select, &parts, Repeats::Ignored, local_join)
         })
     }
 }
@@ -155,6 +156,6 @@ impl Node<'_> {
         self.control.send(&Reply::Evaluate { node, inputs })?;
         let part: Option<PackedTable> = decode(&self.control.receive()?)?;
         let part = part.ok_or_else(|| Error::data("an operator failed on the client"))?;
-        PackedTable::join(vec![part], &plan.schema, self.ranges())
+        PackedTable::gather(vec![part], &plan.schema, self.ranges())
     }
 }

@@ -1,14 +1,15 @@
-//! Aggregates: each worker combines its rows, and then each group's meet at one worker.
+//! Aggregates: each worker makes a partial aggregate, which is shuffled by key and merged.
 
 use super::join::Repeats;
 use super::{Destination, Fragment, Node};
-use crate::error::{ErrorKind, Result};
+use crate::attempt::{settle, speculate};
+use crate::error::Result;
 use crate::exec::{Context, Relation};
 use crate::plan::{Fold, Op, Plan, Reduction, Select};
 use crate::storage::Batch;
 
-/// Where the rows of one group meet.
-pub(super) fn home_of(reduction: &Reduction) -> Destination {
+/// The exchange that brings the rows of each group together.
+pub(super) fn destination_of(reduction: &Reduction) -> Destination {
     if reduction.keys == 0 { Destination::First } else { Destination::OwnerOf(0) }
 }
 
@@ -20,11 +21,11 @@ impl Node<'_> {
         reduction: &Reduction,
     ) -> Result<Relation> {
         let (part, is_combined) = self.combine_input(context, plan, plan, reduction)?;
-        let (kept, arrived) = self.swap(&part, home_of(reduction))?;
+        let (kept, arrived) = self.shuffle(&part, destination_of(reduction))?;
         if is_combined && arrived.rows == 0 {
             return Ok(kept);
         }
-        self.fold_together(plan, reduction, kept, arrived)
+        self.merge_partials(plan, reduction, kept, arrived)
     }
 
     /// This worker's rows of the input of the reduction `plan`, which runs for `user`, as
@@ -41,8 +42,8 @@ impl Node<'_> {
         self.combine_rows(plan, reduction, &fragment, rows)
     }
 
-    /// Some of the rows of a reduction, and whether they could be combined. Overflow is judged on
-    /// the total, so a share of a sum may not raise it.
+    /// The partial aggregate of `rows`, and `true`. Overflow is judged on the total, so if a partial sum
+    /// overflows, this gives the rows as they are, and `false`.
     fn combine_rows(
         &self,
         plan: &Plan,
@@ -52,18 +53,18 @@ impl Node<'_> {
     ) -> Result<(Relation, bool)> {
         let may_overflow =
             |(fold, column): (&Fold, usize)| *fold == Fold::Sum && !plan.schema[column].is_float();
-        match self.run(fragment, &plan.with_inputs(vec![rows.clone()])) {
-            Err(error)
-                if error.kind() == ErrorKind::Evaluation && reduction.placed_folds().any(may_overflow) =>
-            {
-                Ok((self.run(fragment, &rows)?, false))
-            }
-            combined => Ok((combined?, true)),
+        let combined = self.run(fragment, &plan.with_inputs(vec![rows.clone()]));
+        if !reduction.placed_folds().any(may_overflow) {
+            return Ok((combined?, true));
         }
+        Ok(match settle(speculate(combined))? {
+            Ok(combined) => (combined, true),
+            Err(_) => (self.run(fragment, &rows)?, false),
+        })
     }
 
     /// The reduction of the rows of both.
-    pub(super) fn fold_together(
+    pub(super) fn merge_partials(
         &self,
         plan: &Plan,
         reduction: &Reduction,

@@ -1,4 +1,5 @@
-//! Between messages and bytes. Any bytes give a message or an error, in time and space that they bound.
+//! Between messages and bytes. Any bytes decode to a message or an error, in time and memory bounded by their
+//! length.
 
 use postcard::de_flavors::{Flavor, Slice};
 use serde::Serialize;
@@ -22,7 +23,8 @@ pub(in crate::cluster) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T>
         .map_err(|_| malformed())
 }
 
-/// Bytes that end when the stack does. Each level of nesting reads at least one.
+/// A source of bytes that fails when the stack runs low. Each level of nesting reads at least one byte, so
+/// this bounds the recursion.
 struct Shallow<'de>(Slice<'de>);
 
 impl<'de> Flavor<'de> for Shallow<'de> {

@@ -12,9 +12,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::encoding::{decode, encode};
-pub(super) use self::plan::{PackedPlan, Sources, UnpackedPlan, is_spreadable, needs_client};
+pub(super) use self::plan::{PackedPlan, Sources, UnpackedPlan, is_distributable, needs_client};
 pub(super) use self::rows::{PackedColumn, PackedRows};
-pub(super) use self::table::{ArrayForm, Form, PackedTable};
+pub(super) use self::table::{ArrayFormat, PackedTable, WireFormat, nth_slice};
 use crate::error::Error;
 use crate::exec::{Record, Traffic};
 use crate::storage::{Type, Value};
@@ -22,15 +22,15 @@ use crate::storage::{Type, Value};
 /// The first message on a link to a worker.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Hello {
-    /// Asks it to be `seat`, among the workers at these addresses.
-    Client { seat: Seat, addresses: Vec<String>, settings: Settings },
+    /// Asks it to be worker `id`, among the workers at these addresses.
+    Client { id: WorkerId, addresses: Vec<String>, settings: Settings },
     /// Worker `from` of the same session.
-    Peer { seat: Seat, from: usize },
+    Peer { id: WorkerId, from: usize },
 }
 
 /// A worker's place in one client's session.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Seat {
+pub(super) struct WorkerId {
     pub session: u128,
     pub index: usize,
 }
@@ -45,14 +45,14 @@ pub(crate) struct Settings {
     pub gpu: Option<bool>,
 }
 
-/// The SHA-256 of all the messages that would follow an offer.
+/// The SHA-256 of all the messages that carry a worker's rows, or their weights.
 pub(super) type Digest = [u8; 32];
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    /// Every worker has its seat, so they can now connect to one another.
-    Meet,
-    /// Offers the dictionary and the worker's rows, which follow if it answers [`Reply::Lacks`].
+    /// Every worker knows its id, so they can now connect to one another.
+    Connect,
+    /// Names the dictionary and the worker's rows, which follow if it answers [`Reply::Missing`].
     Graph(Option<Digest>),
     /// The same for the weights of those rows.
     Weights(Option<Digest>),
@@ -74,7 +74,7 @@ pub(super) enum Request {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
     Ready,
-    Lacks,
+    Missing,
     /// For the user, at any time. It answers nothing.
     Note(String),
     /// This worker's part of the inputs of a node for the client to run. It answers with a

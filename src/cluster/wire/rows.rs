@@ -7,6 +7,7 @@ use bytemuck::Pod;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::malformed;
+use crate::cluster::ranges::Ranges;
 use crate::error::Result;
 use crate::limits::check_addressable;
 use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Segments, Strings, Type, zeroed_vec};
@@ -14,7 +15,7 @@ use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Segments, 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cluster) struct PackedRows {
     rows: usize,
-    /// Rows without columns are sent as one of flags, so that no row is claimed without a byte for it.
+    /// Rows with no columns get a dummy column, so that a short message cannot claim a huge number of rows.
     columns: Vec<PackedColumn>,
 }
 
@@ -29,25 +30,31 @@ pub(in crate::cluster) enum PackedColumn {
     String(Buffer<u32>, Buffer<u8>),
     Bytes(Buffer<u32>, Buffer<u8>),
     List(Buffer<u32>, Box<Self>),
-    /// Vertices of the graph, whose dictionary both ends have.
+    /// Dictionary-encoded vertices. Both ends have the dictionary.
     Coded(Buffer<u32>),
 }
 
 impl PackedRows {
-    pub fn of(batch: &Batch, ids: Option<&Arc<Dictionary>>) -> Self {
+    pub fn of(batch: &Batch, graph: Option<&Ranges>) -> Self {
         let filler = batch.columns.is_empty().then(|| PackedColumn::Bool(vec![false; batch.rows]));
-        let columns = batch.columns.iter().map(|column| PackedColumn::of(column, ids)).chain(filler);
+        let columns = batch.columns.iter().map(|column| PackedColumn::of(column, graph)).chain(filler);
         Self { rows: batch.rows, columns: columns.collect() }
     }
 
-    pub fn unpack(self, schema: &[Type], ids: Option<&Arc<Dictionary>>) -> Result<Batch> {
+    /// The rows of all `parts`, in order.
+    pub fn unpack_all(parts: Vec<Self>, schema: &[Type], graph: Option<&Ranges>) -> Result<Batch> {
+        let parts = parts.into_iter().map(|part| part.unpack(schema, graph));
+        Batch::concat(schema, &parts.collect::<Result<Vec<_>>>()?)
+    }
+
+    pub fn unpack(self, schema: &[Type], graph: Option<&Ranges>) -> Result<Batch> {
         if schema.is_empty() {
-            return Ok(Batch { columns: Vec::new(), ..self.unpack(&[Type::Bool], ids)? });
+            return Ok(Batch { columns: Vec::new(), ..self.unpack(&[Type::Bool], graph)? });
         } else if self.columns.len() != schema.len() {
             return Err(malformed());
         }
         check_addressable(self.rows)?;
-        let column = |(column, ty): (PackedColumn, &Type)| column.unpack(ty, self.rows, ids);
+        let column = |(column, ty): (PackedColumn, &Type)| column.unpack(ty, self.rows, graph);
         Ok(Batch {
             rows: self.rows,
             columns: self.columns.into_iter().zip(schema).map(column).collect::<Result<_>>()?,
@@ -56,7 +63,7 @@ impl PackedRows {
 }
 
 impl PackedColumn {
-    pub fn of(column: &Column, ids: Option<&Arc<Dictionary>>) -> Self {
+    pub fn of(column: &Column, graph: Option<&Ranges>) -> Self {
         let lengths = |lists: &Segments| lists.ranges().map(|list| list.len() as u32).collect();
         let contents = |items: &Strings| items.bytes.slice(items.segments.extent());
         match column {
@@ -68,17 +75,17 @@ impl PackedColumn {
             Column::String(items) => Self::String(lengths(&items.segments), contents(items)),
             Column::Bytes(items) => Self::Bytes(lengths(&items.segments), contents(items)),
             Column::List(lists, items) => {
-                Self::List(lengths(lists), Box::new(Self::of(&items.slice(lists.extent()), ids)))
+                Self::List(lengths(lists), Box::new(Self::of(&items.slice(lists.extent()), graph)))
             }
-            Column::Coded(coded) if ids.is_some_and(|ids| Arc::ptr_eq(ids, &coded.dictionary)) => {
+            Column::Coded(coded) if graph.is_some_and(|graph| Arc::ptr_eq(&graph.ids, &coded.dictionary)) => {
                 Self::Coded(coded.codes.listed())
             }
-            Column::Coded(_) => Self::of(&column.decoded(), ids),
+            Column::Coded(_) => Self::of(&column.decoded(), graph),
         }
     }
 
     /// Fails unless it is a sound column of this type and length.
-    pub fn unpack(self, ty: &Type, rows: usize, ids: Option<&Arc<Dictionary>>) -> Result<Column> {
+    pub fn unpack(self, ty: &Type, rows: usize, graph: Option<&Ranges>) -> Result<Column> {
         let segments = |lengths: Buffer<u32>| Segments::from_lengths(lengths.iter().map(|&len| len as usize));
         let strings = |segments: Segments, bytes: Buffer<u8>| {
             (segments.extent().end == bytes.len()).then_some(Strings { segments, bytes })
@@ -100,13 +107,17 @@ impl PackedColumn {
             (Self::Bytes(lengths, bytes), _) => strings(segments(lengths), bytes).map(Column::Bytes),
             (Self::List(lengths, items), Type::List(item)) => {
                 let lists = segments(lengths);
-                let items = items.unpack(item, lists.extent().end, ids)?;
+                let items = items.unpack(item, lists.extent().end, graph)?;
                 Some(Column::List(lists, Arc::new(items)))
             }
             (Self::List(..), _) => None,
-            (Self::Coded(codes), _) => ids.filter(|ids| ids.holds(&codes) && ids.can_code(ty)).map(|ids| {
-                Column::Coded(Coded { codes: Codes::Listed(codes), dictionary: ids.clone(), ty: ty.clone() })
-            }),
+            (Self::Coded(codes), _) => {
+                let ids =
+                    graph.map(|graph| graph.ids.clone()).filter(|ids| ids.holds(&codes) && ids.can_code(ty));
+                ids.map(|dictionary| {
+                    Column::Coded(Coded { codes: Codes::Listed(codes), dictionary, ty: ty.clone() })
+                })
+            }
         };
         column.filter(|column| column.ty() == *ty && column.len() == rows).ok_or_else(malformed)
     }

@@ -1,4 +1,4 @@
-//! One worker's part of a relation, and putting the parts together again.
+//! One worker's partition of a relation as it is sent, and gathering the partitions.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -27,23 +27,23 @@ pub(in crate::cluster) enum PackedTable {
     Passes(Vec<(i32, Self)>, Option<RangeInclusive<i32>>),
 }
 
-/// How a part could be sent. Unless all workers find the same, they send rows.
+/// The most compact way to send a partition. Workers that differ fall back to rows.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(in crate::cluster) enum Form {
+pub(in crate::cluster) enum WireFormat {
     Rows,
-    Arrays(Vec<ArrayForm>),
+    Arrays(Vec<ArrayFormat>),
     Passes(Vec<(i32, Self)>),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(in crate::cluster) enum ArrayForm {
+pub(in crate::cluster) enum ArrayFormat {
     Plain,
     Coded,
-    /// Each vertex has its own id.
+    /// Each vertex's value is its own id, so a broadcast need send nothing.
     OwnIds,
 }
 
-impl Form {
+impl WireFormat {
     pub fn of(part: &Relation, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
         Ok(match (part.shape(), ranges) {
             (Shape::Vertices { table, .. }, Some(ranges))
@@ -52,10 +52,10 @@ impl Form {
                 let form = |array: &Array| {
                     Ok(match array.slice(0..0)? {
                         Column::Coded(Coded { codes: Codes::Run(run), .. }) if run.start == 0 => {
-                            ArrayForm::OwnIds
+                            ArrayFormat::OwnIds
                         }
-                        Column::Coded(_) => ArrayForm::Coded,
-                        _ => ArrayForm::Plain,
+                        Column::Coded(_) => ArrayFormat::Coded,
+                        _ => ArrayFormat::Plain,
                     })
                 };
                 Self::Arrays(table.columns.iter().map(form).collect::<Result<_>>()?)
@@ -83,25 +83,25 @@ impl Form {
 }
 
 impl PackedTable {
-    pub fn of(part: &Relation, form: &Form, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
-        let ids = ranges.map(|ranges| &ranges.ids);
+    pub fn of(part: &Relation, form: &WireFormat, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
         Ok(match (form, part.shape(), ranges) {
-            (Form::Arrays(_), Shape::Vertices { table, others }, Some(ranges)) => {
-                let column =
-                    |array: &Array| Ok(PackedColumn::of(&ranges.without_junk(ranges.cut(node, array)?), ids));
+            (WireFormat::Arrays(_), Shape::Vertices { table, others }, Some(ranges)) => {
+                let column = |array: &Array| {
+                    Ok(PackedColumn::of(&ranges.with_valid_codes(ranges.cut(node, array)?), Some(ranges)))
+                };
                 Self::Arrays {
                     present: ranges.cut_bits(node, table.present.bitmap()?.map(|present| &*present.words)),
                     columns: table.columns.iter().map(column).collect::<Result<_>>()?,
-                    others: PackedRows::of(others, ids),
+                    others: PackedRows::of(others, Some(ranges)),
                 }
             }
-            (Form::Passes(forms), Shape::Passes(passes), _) => {
+            (WireFormat::Passes(forms), Shape::Passes(passes), _) => {
                 let kept = passes.kept.iter().zip(forms);
                 let kept = kept
                     .map(|((number, rows), (_, form))| Ok((*number, Self::of(rows, form, ranges, node)?)));
                 Self::Passes(kept.collect::<Result<_>>()?, passes.discarded.clone())
             }
-            _ => Self::Rows(PackedRows::of(&part.batch()?, ids)),
+            _ => Self::Rows(PackedRows::of(&part.batch()?, ranges)),
         })
     }
 
@@ -112,24 +112,20 @@ impl PackedTable {
                 kept.iter().map(|(number, rows)| Ok((*number, Self::slice(rows, node, nodes, ranges)?)));
             return Ok(Self::Passes(kept.collect::<Result<_>>()?, discarded.clone()));
         }
-        let batch = whole.batch()?;
-        let start = |node: usize| (batch.rows * node).div_ceil(nodes);
-        let slice = batch.slice(start(node)..start(node + 1));
-        Ok(Self::Rows(PackedRows::of(&slice, ranges.map(|ranges| &ranges.ids))))
+        Ok(Self::Rows(PackedRows::of(&nth_slice(&whole.batch()?, node, nodes), ranges)))
     }
 
     /// The relation that has all the rows of `parts`, which share a form.
-    pub fn join(parts: Vec<Self>, schema: &[Type], ranges: Option<&Ranges>) -> Result<Relation> {
-        let ids = ranges.map(|ranges| &ranges.ids);
+    pub fn gather(parts: Vec<Self>, schema: &[Type], ranges: Option<&Ranges>) -> Result<Relation> {
         let (mut rows, mut bits, mut arrays) = (Vec::new(), Vec::new(), Vec::new());
         let (mut passes, mut outline) = (Vec::new(), None);
         for part in parts {
             match part {
-                Self::Rows(packed) => rows.push(packed.unpack(schema, ids)?),
+                Self::Rows(packed) => rows.push(packed),
                 Self::Arrays { present, columns, others } => {
                     bits.push(present);
                     arrays.push(columns);
-                    rows.push(others.unpack(schema, ids)?);
+                    rows.push(others);
                 }
                 Self::Passes(kept, discarded) => {
                     let (numbers, tables): (Vec<i32>, Vec<Self>) = kept.into_iter().unzip();
@@ -140,11 +136,11 @@ impl PackedTable {
         }
         let shape = if let Some((numbers, discarded)) = outline {
             let [Type::Int, rest @ ..] = schema else { return Err(malformed()) };
-            let pass = |(number, parts)| Ok((number, Self::join(parts, rest, ranges)?));
+            let pass = |(number, parts)| Ok((number, Self::gather(parts, rest, ranges)?));
             let kept = numbers.into_iter().zip(transposed(passes)).map(pass).collect::<Result<_>>()?;
             Shape::Passes(Passes { kept, discarded })
         } else if bits.is_empty() {
-            Shape::Rows(Batch::concat(schema, &rows)?)
+            Shape::Rows(PackedRows::unpack_all(rows, schema, ranges)?)
         } else {
             let is_whole = |ranges: &&Ranges| {
                 arrays.len() == ranges.nodes
@@ -153,26 +149,33 @@ impl PackedTable {
             };
             let ranges = ranges.filter(is_whole).ok_or_else(malformed)?;
             let column = |(parts, ty): (Vec<PackedColumn>, &Type)| {
-                let unpack = |(node, part): (usize, PackedColumn)| part.unpack(ty, ranges.count(node), ids);
+                let unpack =
+                    |(node, part): (usize, PackedColumn)| part.unpack(ty, ranges.count(node), Some(ranges));
                 ranges
                     .splice(&parts.into_iter().enumerate().map(unpack).collect::<Result<Vec<_>>>()?)
                     .map(Array::from)
             };
             let columns = transposed(arrays).zip(&schema[1..]).map(column).collect::<Result<_>>()?;
             let table = Vertices { ids: Arc::clone(&ranges.ids), present: ranges.presence(&bits), columns };
-            Shape::Vertices { table, others: Batch::concat(schema, &rows)? }
+            Shape::Vertices { table, others: PackedRows::unpack_all(rows, schema, Some(ranges))? }
         };
         Ok(Relation::new(shape, schema.to_vec()))
     }
 
-    /// Joins several relations, given each worker's parts of them all.
-    pub fn join_each<'a>(
+    /// Gathers several relations, given each worker's parts of them all.
+    pub fn gather_each<'a>(
         parts: Vec<Vec<Self>>,
         schemas: impl Iterator<Item = &'a [Type]>,
         ranges: Option<&Ranges>,
     ) -> Result<Vec<Relation>> {
-        transposed(parts).zip(schemas).map(|(parts, schema)| Self::join(parts, schema, ranges)).collect()
+        transposed(parts).zip(schemas).map(|(parts, schema)| Self::gather(parts, schema, ranges)).collect()
     }
+}
+
+/// One of `count` consecutive slices of about the same length.
+pub(in crate::cluster) fn nth_slice(batch: &Batch, index: usize, count: usize) -> Batch {
+    let start = |index: usize| (batch.rows * index).div_ceil(count);
+    batch.slice(start(index)..start(index + 1))
 }
 
 /// The first items of all the lists, then their second items, and so on.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::blocks::Streamed;
 use crate::attempt::{Attempt, require, speculate};
 use crate::cluster::node::Node;
-use crate::cluster::node::reduce::home_of;
+use crate::cluster::node::reduce::destination_of;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::shard::Shard;
 use crate::error::{Error, Result};
@@ -47,7 +47,7 @@ impl Node<'_> {
             if fresh.iter().map(|matches| matches.rows).sum::<usize>() > counts.len()?.max(self.small_rows())
             {
                 let more = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
-                counts = self.fold_together(plan, &sum, counts.clone(), more)?;
+                counts = self.merge_partials(plan, &sum, counts.clone(), more)?;
             }
             Ok(())
         };
@@ -65,8 +65,8 @@ impl Node<'_> {
         speculate(self.mesh.agree(searched))?;
         fresh.push(counts.batch()?);
         let counts = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
-        let (kept, arrived) = self.swap(&counts.into(), home_of(&sum))?;
-        Ok(last.giving(self.fold_together(plan, &sum, kept, arrived)?))
+        let (kept, arrived) = self.shuffle(&counts.into(), destination_of(&sum))?;
+        Ok(last.giving(self.merge_partials(plan, &sum, kept, arrived)?))
     }
 
     /// Finds each clique once, with its vertices in descending stored order.

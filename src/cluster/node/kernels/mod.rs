@@ -46,7 +46,7 @@ impl Node<'_> {
             // A failure of work that was hoisted into the table makes every worker decline.
             if role != Role::Seeds
                 && table.as_select().is_some()
-                && !self.lasting.borrow().contains_key(table)
+                && !self.invariants.borrow().contains_key(table)
             {
                 rows = self.mesh.agree(rows);
             }
