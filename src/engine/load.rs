@@ -4,7 +4,7 @@ use super::repeats::Loaded;
 use super::{Engine, Program};
 use crate::error::{Result, counted};
 use crate::exec::{self, Environment};
-use crate::plan::{Fold, Plan, Reduction};
+use crate::plan::{Plan, Reduction};
 use crate::rules::{self, Load};
 use crate::storage::{Batch, Column, Value};
 
@@ -77,7 +77,7 @@ fn merge(bag: &Batch, earlier: &Batch, environment: &Environment) -> Result<(Bat
 fn repeats_among(mut bag: Batch, environment: &Environment) -> Result<Batch> {
     let keys = bag.columns.len();
     bag.columns.push(Column::repeat(&Value::Long(1), bag.rows));
-    let counts = exec::reduce::run(&Reduction { keys, folds: vec![Fold::Sum] }, &bag, environment)?;
+    let counts = exec::reduce::run(&Reduction::count(keys), &bag, environment)?;
     let repeats = |row: usize| {
         let count = counts.columns[keys].value(row).as_i64().unwrap_or(1);
         std::iter::repeat_n(row as u32, count as usize - 1)

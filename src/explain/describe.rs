@@ -4,8 +4,8 @@ use hashbrown::HashMap;
 
 use super::names::Naming;
 use crate::plan::{
-    Chain, Closure, Constraint, EdgeInput, EdgeTerm, Expr, Extreme, Fold, Intersect, Kernel, Link, Matrix,
-    Measure, Op, Plan, Reduction, Role, Scope, Select, Step, Window,
+    Chain, Closure, Constraint, EdgeInput, EdgeTerm, Expr, Fold, Intersect, Kernel, Link, Matrix, Measure,
+    Op, Plan, Reduction, Role, Scope, Select, Step, Window,
 };
 
 /// The loop or fixpoint of each scope.
@@ -26,7 +26,9 @@ pub(super) fn describe(plan: &Plan, naming: &Naming, binders: &Binders) -> Strin
             let measure = match measure {
                 Measure::Position { limit: None } => "positions".to_owned(),
                 Measure::Position { limit: Some(limit) } => format!("the first {limit}"),
-                Measure::Running { folds, .. } => format!("running ({})", list(folds.iter().map(fold_name))),
+                Measure::Running { folds, .. } => {
+                    format!("running ({})", list(folds.iter().map(|fold| fold.properties().name)))
+                }
             };
             let each = (*segment > 0).then(|| format!(" for each ({})", list(&columns[..*segment])));
             format!("{inputs}: {measure}{}{}", by(order, columns), each.unwrap_or_default())
@@ -101,24 +103,13 @@ fn rule(plan: &Plan, select: &Select, naming: &Naming) -> String {
 }
 
 fn grouping(reduction: &Reduction, columns: &[String]) -> String {
-    let folds =
-        reduction.placed_folds().map(|(fold, first)| format!("{} of {}", fold_name(fold), columns[first]));
+    let folds = reduction
+        .placed_folds()
+        .map(|(fold, first)| format!("{} of {}", fold.properties().name, columns[first]));
     match (&reduction.folds[..], reduction.keys) {
         ([], _) => "distinct".to_owned(),
         (_, 0) => list(folds),
         (_, keys) => format!("{} by {}", list(folds), list(&columns[..keys])),
-    }
-}
-
-fn fold_name(fold: &Fold) -> String {
-    match fold {
-        Fold::Best { extreme: Extreme::Min, .. } => "min".to_owned(),
-        Fold::Best { extreme: Extreme::Max, .. } => "max".to_owned(),
-        other => format!("{other:?}")
-            .chars()
-            .take_while(char::is_ascii_alphabetic)
-            .collect::<String>()
-            .to_lowercase(),
     }
 }
 
@@ -164,7 +155,7 @@ fn edge_term(plan: &Plan, term: &EdgeTerm, fold: Option<&Fold>, naming: &Naming)
     let filter = term.filter.as_ref().map(|filter| format!(" where {}", filter.spelled(variables)));
     let value = fold
         .zip(term.value.as_ref())
-        .map(|(fold, it)| format!("{} of {}", fold_name(fold), it.spelled(variables)));
+        .map(|(fold, it)| format!("{} of {}", fold.properties().name, it.spelled(variables)));
     value.unwrap_or_else(|| "the vertices reached".to_owned()) + &filter.unwrap_or_default()
 }
 

@@ -53,6 +53,6 @@ pub(super) fn missing_from(rows: &Plan, other: &Plan, output: Vec<Expr>) -> Plan
 
 /// One row with the number of rows.
 pub(super) fn count(rows: &Plan) -> Plan {
-    let ones = [rows.map(vec![constant(1_i64)]), Plan::row(vec![constant(0_i64)])];
-    Plan::union(vec![Type::Long], ones.into()).reduce(Reduction { keys: 0, folds: vec![Fold::Sum] })
+    let ones = [rows.map(vec![Fold::ONE]), Plan::row(vec![constant(0_i64)])];
+    Plan::union(vec![Type::Long], ones.into()).reduce(Reduction::count(0))
 }

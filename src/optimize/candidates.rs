@@ -136,7 +136,7 @@ impl<'a> Candidates<'a> {
     /// For a node that adds to a stored table or a loop's variable, if nothing reads either yet.
     fn append(&self, plan: &Plan) -> Option<Operator> {
         let union = match &plan.op {
-            Op::Reduce(reduction) if can_regroup(reduction, &plan.schema) => &plan.inputs[0],
+            Op::Reduce(reduction) if reduction.is_associative(&plan.schema) => &plan.inputs[0],
             _ => plan,
         };
         let is_table = |part: &Plan| matches!(part.op, Op::Scan { .. } | Op::Variable { .. });
@@ -190,13 +190,6 @@ impl<'a> Candidates<'a> {
             .into_iter()
             .filter_map(|(applies, operator)| applies.then_some(operator))
     }
-}
-
-/// Where an integer sum overflows depends on how it is grouped.
-fn can_regroup(reduction: &Reduction, schema: &[Type]) -> bool {
-    reduction.placed_folds().all(|(fold, first)| {
-        matches!(fold, Fold::Best { .. } | Fold::Union) || (*fold == Fold::Sum && schema[first].is_float())
-    })
 }
 
 fn is_dense_sum(plan: &Plan) -> bool {

@@ -6,12 +6,12 @@
 use super::attributes::Attributes;
 use super::query::{Atom, Query};
 use super::{map_bodies, repeat_terms};
-use crate::plan::{Expr, Fold, Function, Op, Plan, Reduction};
+use crate::plan::{Expr, Function, Op, Plan, Reduction};
 use crate::storage::Type;
 
 pub(super) fn count_branches(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
-    reduction.folds.contains(&Fold::Sum).then_some(())?;
+    (!reduction.is_idempotent()).then_some(())?;
     map_bodies(plan, |body| counted_body(plan, body, reduction, attributes))
 }
 
@@ -28,8 +28,7 @@ fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &At
         let output = vec![query.variable(stem), product(&at_leaf)];
         let ways =
             Query { atoms: [vec![edge], at_leaf].concat(), output, ..query.emptied() }.into_plan(attributes);
-        let input =
-            ways.reduce(Reduction { keys: 1, folds: vec![Fold::Sum] }).with_origin(plan.origin.clone());
+        let input = ways.reduce(Reduction::count(1)).with_origin(plan.origin.clone());
         counts.push(Atom { input, variables: vec![stem, query.new_variable(Type::Long)] });
     }
     (!counts.is_empty()).then_some(())?;

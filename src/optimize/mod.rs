@@ -37,7 +37,7 @@ use attributes::Attributes;
 use query::Query;
 use strategy::{Strategy, bottom_up, first_of, until_stable};
 
-use crate::plan::{Expr, Fold, Function, Kernel, Node, Op, Plan, Reduction, Role};
+use crate::plan::{Expr, Function, Kernel, Node, Op, Plan, Reduction, Role};
 use crate::storage::Type;
 
 /// A result of a plan.
@@ -136,16 +136,7 @@ fn count_as(count: Expr, ty: &Type, table: &Plan) -> Expr {
 fn repeat_terms(body: &mut Query, count: &Expr, reduction: &Reduction, table: &Plan) -> Option<()> {
     for (fold, column) in reduction.placed_folds() {
         let term = &mut body.output[column];
-        let count = count_as(count.clone(), &term.ty(), table);
-        match (fold, &*term) {
-            _ if fold.is_idempotent() => {}
-            (Fold::Sum, Expr::Constant(one)) if one.as_f64() == Some(1.0) => *term = count,
-            // An integer product could overflow where the total does not.
-            (Fold::Sum, _) if term.ty().is_float() => {
-                *term = Expr::call(Function::Multiply, vec![term.clone(), count], term.ty(), None);
-            }
-            _ => return None,
-        }
+        *term = fold.repeated(term, count_as(count.clone(), &term.ty(), table))?;
     }
     Some(())
 }

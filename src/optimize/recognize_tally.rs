@@ -29,8 +29,7 @@ fn tally(plan: &Plan, attributes: &Attributes) -> Result<Plan, Miss> {
         query.into_plan(attributes)
     };
     let schema = vec![plan.schema[0].clone(), plan.schema[1].clone(), Type::Long];
-    let general = Plan::union(schema, bodies.iter().map(in_longs).collect())
-        .reduce(Reduction { keys: 2, folds: vec![Fold::Sum] });
+    let general = Plan::union(schema, bodies.iter().map(in_longs).collect()).reduce(Reduction::count(2));
     let inputs = as_matrices(matrices).chain([(Role::Sources, first.clone())]);
     let counts = kernel_node(
         Kernel::Tally(Tally { winner_only: false }),

@@ -88,6 +88,11 @@ impl Reduction {
         Self { keys: columns, folds: Vec::new() }
     }
 
+    /// Adds up a column of counts after the keys.
+    pub fn count(keys: usize) -> Self {
+        Self { keys, folds: vec![Fold::COUNT] }
+    }
+
     /// Each fold, and the first of its columns.
     pub fn placed_folds(&self) -> impl Iterator<Item = (&Fold, usize)> {
         self.folds
@@ -98,6 +103,13 @@ impl Reduction {
     /// Whether repeating an input row changes nothing.
     pub fn is_idempotent(&self) -> bool {
         self.folds.iter().all(Fold::is_idempotent)
+    }
+
+    /// Whether some of the rows may be reduced first, rounding aside.
+    pub fn is_associative(&self, schema: &[Type]) -> bool {
+        self.placed_folds().all(|(fold, first)| {
+            fold.properties().regrouping == Regrouping::Exact || fold.rounds(&schema[first])
+        })
     }
 
     /// The extreme, if the only fold is a minimum or maximum.
@@ -182,7 +194,7 @@ impl Fold {
         self.properties().is_idempotent
     }
 
-    /// Whether `term` is a constant that changes no result. An empty list is no term of a sum of longer ones.
+    /// Whether `term` is a constant that changes no result. A sum of lists has none, as lengths vary.
     pub fn is_identity(&self, term: &Expr) -> bool {
         let Properties { identity, growth, .. } = self.properties();
         (term.ty().is_number() || growth == Growth::Superset)
@@ -199,9 +211,17 @@ impl Fold {
         self.properties().regrouping == Regrouping::Arithmetic && !ty.is_float()
     }
 
-    /// Whether parts of a group of `ty` may be folded first, rounding aside.
-    pub fn is_associative(&self, ty: &Type) -> bool {
-        self.properties().regrouping == Regrouping::Exact || self.rounds(ty)
+    /// A term that folds as `count` copies of `term` would. Both have one type.
+    pub fn repeated(&self, term: &Expr, count: Expr) -> Option<Expr> {
+        match (self.properties().growth, term) {
+            _ if self.is_idempotent() => Some(term.clone()),
+            (Growth::Additive, Expr::Constant(one)) if one.as_f64() == Some(1.0) => Some(count),
+            // An integer product could overflow where the total does not.
+            (Growth::Additive, _) if term.ty().is_float() => {
+                Some(Expr::call(Function::Multiply, vec![term.clone(), count], term.ty(), None))
+            }
+            _ => None,
+        }
     }
 }
 

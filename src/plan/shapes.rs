@@ -1,6 +1,6 @@
 //! Shapes of nodes that both the optimizer and the operators ask about.
 
-use super::{Expr, Extreme, Fold, Plan, Reduction, Select, Step};
+use super::{Expr, Extreme, Plan, Reduction, Select, Step};
 use crate::storage::Type;
 
 impl Plan {
@@ -69,13 +69,7 @@ impl Reduction {
     /// The extreme and the tie-breakers of a lone minimum or maximum that a few other columns follow.
     pub fn as_argmin(&self) -> Option<(Extreme, usize)> {
         const MOST_COLUMNS: usize = 8;
-        match &self.folds[..] {
-            [fold @ Fold::Best { extreme, tie_breakers, .. }]
-                if (2..=MOST_COLUMNS).contains(&fold.width()) =>
-            {
-                Some((*extreme, *tie_breakers))
-            }
-            _ => None,
-        }
+        let (extreme, fold) = (self.extreme()?, &self.folds[0]);
+        (2..=MOST_COLUMNS).contains(&fold.width()).then(|| (extreme, fold.tie_breakers()))
     }
 }

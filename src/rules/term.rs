@@ -2,7 +2,7 @@
 
 use super::kind::{Kind, advice, incomparable};
 use crate::error::{Result, Span};
-use crate::plan::{Expr, Function};
+use crate::plan::{Expr, Function, Mean};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -27,10 +27,7 @@ impl Term {
     pub fn value(&self) -> Option<Self> {
         let derived = |function, ty| Expr::call(function, vec![self.expr()], ty, None);
         Some(match &self.kind {
-            Kind::Avg(sum) => {
-                let count = self.parts[1].clone().cast(&Type::Double, None);
-                Self::plain(Expr::call(Function::Divide, vec![self.expr(), count], sum.clone(), None))
-            }
+            Kind::Avg(_) => Self::plain(Mean::of(self.expr(), self.parts[1].clone())),
             Kind::ArgMin { id, .. } => Self { kind: (**id).clone(), parts: self.parts[1..].to_vec() },
             Kind::Count(_) => Self::plain(derived(Function::Length, Type::Int)),
             kind => {

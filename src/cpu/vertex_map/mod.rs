@@ -10,7 +10,7 @@ use super::Cpu;
 use crate::attempt::Attempt;
 use crate::error::{Error, Result};
 use crate::kernel::{VertexMap, VertexSteps, Vertices, eval};
-use crate::plan::{Expr, Extreme, Fold, Function};
+use crate::plan::{Expr, Fold};
 use crate::storage::{Column, Value};
 
 impl VertexSteps for Cpu {
@@ -36,11 +36,8 @@ impl VertexSteps for Cpu {
 
 /// The better of each pair of rows, for values that have no monoid. Ids stay dictionary-encoded.
 fn better(fold: &Fold, a: Column, b: Column) -> Result<Column> {
-    let function = match fold {
-        Fold::Best { extreme: Extreme::Min, .. } => Function::Least,
-        Fold::Best { extreme: Extreme::Max, .. } => Function::Greatest,
-        _ => return Err(Error::internal(format!("no kernel takes {fold:?} of a {}", a.ty()))),
-    };
+    let function =
+        fold.properties().operator.ok_or_else(|| Error::internal(format!("no kernel takes {fold:?}")))?;
     let (ty, rows) = (a.ty(), a.len());
     let arguments = vec![Expr::Variable(0, ty.clone()), Expr::Variable(1, ty.clone())];
     eval::evaluate(&Expr::call(function, arguments, ty, None), &[a, b], rows)

@@ -30,7 +30,7 @@ use super::source::Source;
 use super::{Peers, Relation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::plan::{Expr, Fold, Origin, Reduction, Select, blame};
+use crate::plan::{Expr, Origin, Reduction, Select, blame};
 use crate::storage::{Batch, Dictionary, Type};
 
 /// One of the relations that are defined together.
@@ -177,7 +177,7 @@ impl<'a> Program<'a> {
     ) -> Result<Self> {
         let mut folds = members.iter().flat_map(|member| &member.reduction.folds);
         let mut negated = rules.iter().flat_map(|rule| &rule.operands[rule.select.atoms.len()..]);
-        if folds.any(|fold| !matches!(fold, Fold::Best { .. }))
+        if folds.any(|fold| fold.extreme().is_none())
             || negated.any(|input| matches!(input, Operand::Member(_)))
         {
             return Err(Error::program(

@@ -1,6 +1,6 @@
 //! The comparisons that confine a row's matches to one range of a sorted relation.
 
-use crate::plan::{Expr, Function};
+use crate::plan::{Expr, Function, Slope};
 use crate::storage::Type;
 
 /// A test that holds for all keys up to some point, or for all from some point on.
@@ -93,18 +93,16 @@ impl Sides<'_> {
     /// Follows the one unknown argument down to where it reads nothing else.
     fn bound(self, comparison: &Expr) -> Option<Bound> {
         use Function::*;
-        let (mut key, mut is_upper, mut float_sums) = (comparison, true, 0);
+        let (mut key, mut is_upper, mut float_sums) = (comparison, false, 0);
         while self.is_mixed(key) {
-            let (function, arguments) = key.as_call()?;
+            let Expr::Call(call) = key else { return None };
+            let (function, arguments) = (&call.function, &call.arguments);
             let mut unknown = arguments.iter().enumerate().filter(|(_, argument)| !self.is_known(argument));
             let ((position, argument), None) = (unknown.next()?, unknown.next()) else { return None };
-            is_upper ^= match function {
-                Less | LessOrEqual if std::ptr::eq(key, comparison) => position == 1,
-                Subtract => position == 1,
-                Negate => true,
-                Add | Cast => false,
-                _ => return None,
-            };
+            // Other monotone functions may turn only some keys into NaN.
+            (std::ptr::eq(key, comparison) || matches!(function, Add | Subtract | Negate | Cast))
+                .then_some(())?;
+            is_upper ^= call.slope(position, &|_| f64::NEG_INFINITY)? == Slope::Falling;
             float_sums += usize::from(matches!(function, Add | Subtract) && key.ty().is_float());
             key = argument;
         }

@@ -114,8 +114,8 @@ impl Lowering<'_> {
         let holding = if is_single {
             plan.filter(plan.column(0))
         } else {
-            let folds = vec![Fold::Sum, Fold::best(Extreme::Max)];
-            let flags = plan.map(vec![constant(1_i64), plan.column(0).cast(&Type::Long, None)]);
+            let folds = vec![Fold::COUNT, Fold::best(Extreme::Max)];
+            let flags = plan.map(vec![Fold::ONE, plan.column(0).cast(&Type::Long, None)]);
             let summary = flags.reduce(Reduction { keys: 0, folds });
             let [is_alone, holds] =
                 [0, 1].map(|at| Expr::condition(Function::Equal, [summary.column(at), constant(1_i64)]));

@@ -7,7 +7,7 @@ use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
 use super::rewrites::remove_reduce;
 use super::{as_matrices, kernel_node, map_bodies, repeat_terms};
-use crate::plan::{Constraint, Expr, Fold, Function, Intersect, Kernel, Op, Origin, Plan, Reduction};
+use crate::plan::{Constraint, Expr, Function, Intersect, Kernel, Op, Origin, Plan, Reduction};
 use crate::storage::{Type, Value};
 
 /// Under an aggregate, the matches need only be counted.
@@ -82,8 +82,7 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
         .map(|&variable| query.variable(variable))
         .chain([Expr::Constant(Value::Long(1))])
         .collect();
-    let general =
-        general.into_plan(attributes).reduce(Reduction { keys: kept.len(), folds: vec![Fold::Sum] });
+    let general = general.into_plan(attributes).reduce(Reduction::count(kept.len()));
     let matrices = cyclic
         .iter()
         .map(|atom| if atom.variables.len() == 2 { atom.input.clone() } else { atom.input.project([0, 1]) });

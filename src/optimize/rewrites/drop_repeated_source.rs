@@ -3,7 +3,7 @@
 
 use crate::optimize::attributes::Attributes;
 use crate::optimize::query::{Atom, Query};
-use crate::plan::{Expr, Extreme, Fold, Op, Plan, Reduction};
+use crate::plan::{Expr, Extreme, Op, Plan, Reduction};
 
 pub(super) fn drop_idle_defaults(plan: &Plan, _: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
@@ -46,11 +46,10 @@ fn never_count(defaults: &Plan, rows: &Plan, reduction: &Reduction) -> bool {
     };
     (reduction.keys..defaults.schema.len()).all(|column| constant(defaults, column).is_some())
         && reduction.placed_folds().all(|(fold, first)| {
-            match (fold, constant(defaults, first), constant(rows, first)) {
-                (Fold::Sum, Some(default), _) => default.as_f64() == Some(0.0),
-                (Fold::Best { extreme: Extreme::Max, .. }, Some(default), Some(value)) => default < value,
-                (Fold::Best { extreme: Extreme::Min, .. }, Some(default), Some(value)) => value < default,
-                _ => false,
+            match (fold.extreme(), constant(defaults, first), constant(rows, first)) {
+                (Some(Extreme::Max), Some(default), Some(value)) => default < value,
+                (Some(Extreme::Min), Some(default), Some(value)) => value < default,
+                (_, default, _) => default.is_some_and(|default| fold.is_identity(&Expr::Constant(default))),
             }
         })
 }

@@ -2,7 +2,7 @@
 
 use crate::optimize::edge_body::inlined;
 use crate::optimize::query::{Atom, Query};
-use crate::plan::{Expr, Fold, Function, Op, Plan, Reduction, Step};
+use crate::plan::{Expr, Function, Op, Plan, Reduction, Step};
 
 /// What a count is of.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +53,7 @@ pub(super) fn stops_when_stable(condition: &Plan, old: &Plan, new: &Plan, is_set
 
 /// The query whose matches `plan` counts, if it is one row with their number.
 fn summed_ones(plan: &Plan) -> Option<Query> {
-    if plan.op != Op::Reduce(Reduction { keys: 0, folds: vec![Fold::Sum] }) {
+    if plan.op != Op::Reduce(Reduction::count(0)) {
         return None;
     }
     let [ones, zero] = plan.inputs[0].branches() else { return None };

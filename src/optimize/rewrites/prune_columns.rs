@@ -169,8 +169,8 @@ impl Demand {
 fn is_folded(reduction: &Reduction, column: usize, wanted: &Columns) -> bool {
     let own = reduction.placed_folds().find(|(fold, first)| (*first..first + fold.width()).contains(&column));
     match own {
-        Some((fold @ Fold::Best { tie_breakers, .. }, first)) => {
-            column <= first + tie_breakers
+        Some((fold, first)) if fold.extreme().is_some() => {
+            column <= first + fold.tie_breakers()
                 && wanted.iter().any(|read| (first..first + fold.width()).contains(read))
         }
         _ => true,
