@@ -51,8 +51,7 @@ impl Node<'_> {
         fragment: &Fragment,
         rows: Plan,
     ) -> Result<(Relation, bool)> {
-        let may_overflow =
-            |(fold, column): (&Fold, usize)| *fold == Fold::Sum && !plan.schema[column].is_float();
+        let may_overflow = |(fold, column): (&Fold, usize)| fold.may_overflow(&plan.schema[column]);
         let combined = self.run(fragment, &plan.with_inputs(vec![rows.clone()]));
         if !reduction.placed_folds().any(may_overflow) {
             return Ok((combined?, true));

@@ -16,7 +16,7 @@ use crate::exec::{Context, Relation};
 use crate::kernel::intersect::Clique;
 use crate::kernel::{Kernels, Ran};
 use crate::limits::Limits;
-use crate::plan::{Fold, Intersect, Plan, Reduction};
+use crate::plan::{Intersect, Plan, Reduction};
 use crate::storage::{Batch, Column, Graph};
 
 /// The rows of one variable.
@@ -40,7 +40,7 @@ impl Node<'_> {
         let (shards, kernels, limits) =
             (self.matrices(context, plan)?, self.local.kernels()?, context.limits());
         require(shards.iter().all(|shard| !shard.facts.parallel_edges), "a pair repeats")?;
-        let sum = Reduction { keys: pattern.group_by.len(), folds: vec![Fold::Sum] };
+        let sum = Reduction::count(pattern.group_by.len());
         let (mut counts, mut fresh, mut last) = (Relation::empty(&plan.schema), Vec::new(), Ran::on_cpu(()));
         let add = &mut |ran: Ran<Batch>| {
             last = ran.map(|matches| fresh.push(matches.with_types(&plan.schema)));
