@@ -48,7 +48,7 @@ fn reachability_takes_one_pass_however_it_is_spelled() {
         "R(a, a) :- Good(a). R(a, c) :- R(a, b), W(b, c, w), w < 9.",
         "R(a, c) :- R(a, b), E(b, c), Good(b), !F(b, c), b < c.",
     ] {
-        check(rules, Some("components"));
+        check(rules, Some("strong components"));
     }
 }
 
@@ -64,7 +64,7 @@ fn other_chains_run_in_rounds() {
         "S(a, c) :- R(a, b), E(b, c). R(a, c) :- S(a, b), F(b, c).",
         "S(b, a) :- R(a, b). R(a, c) :- S(a, b), R(b, c).",
     ] {
-        check(rules, Some("rounds"));
+        check(rules, Some("semi-naive"));
     }
 }
 

@@ -20,6 +20,7 @@ mod vertex_map;
 use std::sync::Arc;
 
 pub(crate) use self::strong_components::StrongComponents;
+pub(crate) use self::tally::Tallied;
 use crate::error::Result;
 use crate::kernel::simd::Simd;
 use crate::kernel::{Backend, Done, Kernels, Ran};

@@ -1,7 +1,7 @@
 //! Sums, minima and maxima of the numeric types, as types that inner loops are compiled for.
 
 use crate::error::{Error, Result};
-use crate::kernel::sum::{self, Summand};
+use crate::kernel::sum::Summand;
 use crate::storage::{Buffer, Column, Number};
 
 /// A fold whose totals may be combined in any order.
@@ -57,18 +57,14 @@ pub(super) trait Monoid: 'static {
         Self::combine(rest, interleaved::<LANES, _>(|lane| lanes[lane], Self::combine))
     }
 
-    /// The items, with neutral ones in place of those that are not wanted.
+    /// The items, with neutral ones in place of those that are not selected.
     #[inline(always)]
-    fn neutralized(items: &[Self::Item], wanted: &[bool]) -> Vec<Self::Item> {
+    fn neutralized(items: &[Self::Item], selected: &[bool]) -> Vec<Self::Item> {
         let mut kept = items.to_vec();
-        for (item, &wanted) in kept.iter_mut().zip(wanted) {
-            *item = if wanted { *item } else { Self::NEUTRAL };
+        for (item, &selected) in kept.iter_mut().zip(selected) {
+            *item = if selected { *item } else { Self::NEUTRAL };
         }
         kept
-    }
-
-    fn overflow() -> Error {
-        sum::overflow::<Self::Item>()
     }
 }
 

@@ -75,6 +75,18 @@ pub(super) fn concat<P: Send, T: Zeroable + Send>(
     items
 }
 
+/// An array with the item of each index.
+pub(super) fn tabulate<T: Zeroable + Copy + Send>(
+    len: usize,
+    item: impl Fn(usize) -> T + Sync,
+) -> Result<Vec<T>> {
+    let write = |part: Range<usize>, slots: &mut [T]| {
+        slots.iter_mut().zip(part).for_each(|(slot, index)| *slot = item(index));
+        Ok(())
+    };
+    Ok(fill(&even(len), &write)?.0)
+}
+
 /// Work on one part, given its place in the array.
 type Filler<'a, T, R> = dyn Fn(Range<usize>, &mut [T]) -> Result<R> + Sync + 'a;
 

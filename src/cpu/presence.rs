@@ -56,18 +56,14 @@ pub(super) fn combined(vertices: usize, required: &[&Presence], excluded: &[&Pre
     }
     let required: Vec<_> = marked.into_iter().map(Presence::bitmap).collect::<Result<_>>()?;
     let excluded: Vec<_> = excluded.iter().map(|present| present.bitmap()).collect::<Result<_>>()?;
-    let (words, _) = parts::fill(&parts::even(vertices.div_ceil(WORD)), &|part, words: &mut [u64]| {
-        Selection::All.set_bits(words, vertices.min(part.end * WORD) - part.start * WORD);
-        for bitmap in required.iter().flatten() {
-            words.iter_mut().zip(&bitmap.words[part.clone()]).for_each(|(word, other)| *word &= other);
-        }
-        for bitmap in &excluded {
-            words
-                .iter_mut()
-                .zip(part.clone())
-                .for_each(|(own, index)| *own &= !word(*bitmap, index, vertices));
-        }
-        Ok(())
-    })?;
+    let word_at = |index: usize| {
+        let word = |bitmap: &Option<&Bitmap>| word(*bitmap, index, vertices);
+        excluded
+            .iter()
+            .map(|bitmap| !word(bitmap))
+            .chain(required.iter().map(word))
+            .fold(word(&None), |a, b| a & b)
+    };
+    let words = parts::tabulate(vertices.div_ceil(WORD), word_at)?;
     Ok(of(Bitmap { words: words.into() }, vertices))
 }

@@ -8,7 +8,7 @@ use super::selection::Selection;
 use super::{Cpu, presence};
 use crate::error::Result;
 use crate::kernel::simd::{Simd, vectorize};
-use crate::kernel::{Array, Presence};
+use crate::kernel::{Array, Presence, sum};
 use crate::storage::{Bitmap, Codes, Column, Number};
 
 pub(super) struct Band<M: Monoid> {
@@ -107,7 +107,7 @@ impl Cpu {
             let mut band = Band::new(rows);
             accumulate(&mut band)?;
             let fitted = vectorize!(self.simd, || band.narrow_into(items));
-            fitted.then_some(band.reached).ok_or_else(M::overflow)
+            fitted.then_some(band.reached).ok_or_else(sum::overflow::<M::Item>)
         })?;
         let reached = Bitmap { words: reached.concat().into() };
         Ok((presence::of(reached, items.len()), M::Item::column(items).into()))

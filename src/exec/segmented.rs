@@ -6,10 +6,8 @@ use super::keys::Clusters;
 use super::sort::{Key, Order, sort_entries};
 use crate::error::Result;
 use crate::limits::{Lease, Limits};
-use crate::parallel;
+use crate::parallel::{self, ROWS_PER_TASK};
 use crate::storage::{Batch, Buffer, Column, large_vec};
-
-const ROWS_PER_TASK: usize = 1 << 15;
 
 pub(crate) struct Segmented {
     clusters: Clusters,

@@ -8,13 +8,12 @@ use super::tasks::in_pieces;
 use crate::error::Result;
 use crate::kernel::eval;
 use crate::limits::{Limits, check_addressable};
-use crate::parallel;
+use crate::parallel::{self, ROWS_PER_TASK};
 use crate::plan::{Expr, Function};
 use crate::storage::{Batch, Coded, Codes, Column, Number, large_vec};
 
 /// Rows enough to bound the first few of many, and few enough to sort in no time.
 const SAMPLE_ROWS: usize = 1 << 15;
-const ROWS_PER_TASK: usize = 1 << 15;
 /// Rows that tie on this many digits are compared whole, which bounds the recursion.
 const MOST_LEVELS: usize = 32;
 

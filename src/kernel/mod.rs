@@ -13,7 +13,6 @@ pub(crate) mod simd;
 pub(crate) mod sketch;
 mod spmv;
 pub(crate) mod sum;
-mod tally;
 mod vertex_map;
 mod vertices;
 
@@ -21,7 +20,6 @@ pub(crate) use backend::{Backend, Done, Kernels, Ran};
 pub(crate) use edges::Edges;
 pub(crate) use intersect::IntersectSteps;
 pub(crate) use spmv::SpmvSteps;
-pub(crate) use tally::Tallied;
 pub(crate) use vertex_map::{VertexMap, VertexSteps};
 pub(crate) use vertices::{Array, Presence, Vertices, coded};
 #[cfg(feature = "gpu")]

@@ -1,6 +1,6 @@
 //! Expressions as text, for `explain`.
 
-use super::{Expr, Function};
+use super::{Call, Expr, Function};
 use crate::storage::Value;
 
 impl Function {
@@ -40,14 +40,22 @@ impl Expr {
                 None => expr.spelled(variables),
             };
         let arguments: Vec<String> = call.arguments.iter().map(argument).collect();
-        let name = match (&call.function, operator) {
-            (_, Some(operator)) => return arguments.join(&format!(" {operator} ")),
-            (Function::Cast | Function::CastExactly | Function::Parse, _) => call.ty.to_string(),
-            (Function::Fail(_), _) => "fail".to_owned(),
-            (Function::Math(function), _) => function.name().to_owned(),
-            (Function::User(function), _) => format!("${}", function.name),
-            (other, _) => format!("{other:?}").replace('(', "_").replace(')', "").to_lowercase(),
-        };
-        format!("{name}({})", arguments.join(", "))
+        match operator {
+            Some(operator) => arguments.join(&format!(" {operator} ")),
+            None => format!("{}({})", call.name(), arguments.join(", ")),
+        }
+    }
+}
+
+impl Call {
+    /// The name of its function.
+    pub fn name(&self) -> String {
+        match &self.function {
+            Function::Cast | Function::CastExactly | Function::Parse => self.ty.to_string(),
+            Function::Fail(_) => "fail".to_owned(),
+            Function::Math(function) => function.name().to_owned(),
+            Function::User(function) => format!("${}", function.name),
+            other => format!("{other:?}").replace('(', "_").replace(')', "").to_lowercase(),
+        }
     }
 }

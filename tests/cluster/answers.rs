@@ -17,27 +17,27 @@ const PROPAGATIONS: [(&str, &str, &str, bool); 9] = [
     (
         EDGES,
         "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v), d = e + 1.",
-        "levels",
+        "BFS",
         true,
     ),
-    (EDGES, "R(long v). R(v) :- v = 3; :- R(u), Edge(u, v), v mod 7 != 0.", "levels", true),
+    (EDGES, "R(long v). R(v) :- v = 3; :- R(u), Edge(u, v), v mod 7 != 0.", "BFS", true),
     (
         WEIGHTED,
         "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v, w), d = e + w.",
-        "buckets",
+        "delta-stepping",
         true,
     ),
     // The sums leave 32 bits on one worker, and all start again.
     (
         WEIGHTED,
         "R(long v, long d). R(v, $min(d)) :- v = 3, d = 2147483640; :- R(u, e), Edge(u, v, w), d = e + w.",
-        "buckets",
+        "delta-stepping",
         true,
     ),
     (
         WEIGHTED,
         "R(long v, int d, long p). R(v, $min(d), u) :- v = 3, u = 3, d = 0; :- R(u, e, _), Edge(u, v, w), d = e + w.",
-        "buckets",
+        "delta-stepping",
         false,
     ),
     (
@@ -55,7 +55,7 @@ const PROPAGATIONS: [(&str, &str, &str, bool); 9] = [
     (
         WEIGHTED,
         "R(long v, int d). R(v, $min(d)) :- v = 3, d = 0; :- R(u, e), Edge(u, v, w), u < v, d = e + w - 5.",
-        "frontier",
+        "Bellman-Ford",
         true,
     ),
     (

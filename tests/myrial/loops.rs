@@ -10,9 +10,9 @@ use crate::myrial::support::{dumps, engine, gives, graph, spelled};
 fn graph_programs_reach_their_kernels_and_agree_with_the_general_operators() {
     let graph = Generator::new(Family::Kronecker, 6).with_weighted(true).graph(&Default::default()).unwrap();
     for (name, kernel) in [
-        ("reachability", "propagate (push/pull levels)"),
-        ("shortest-paths", "propagate (buckets)"),
-        ("shortest-paths-loop", "propagate (buckets)"),
+        ("reachability", "propagate (direction-optimizing BFS)"),
+        ("shortest-paths", "propagate (delta-stepping)"),
+        ("shortest-paths-loop", "propagate (delta-stepping)"),
         ("components", "propagate (sampled union-find)"),
         ("pagerank", "spmv"),
         ("triangles", "intersect (cliques)"),

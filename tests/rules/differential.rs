@@ -69,8 +69,8 @@ fn programs_that_no_kernel_takes() {
 }
 
 const BUNDLED: [(&str, algorithms::Algorithm); 12] = [
-    ("propagate (push/pull levels)", algorithms::BFS),
-    ("propagate (buckets)", algorithms::SSSP),
+    ("propagate (direction-optimizing BFS)", algorithms::BFS),
+    ("propagate (delta-stepping)", algorithms::SSSP),
     ("propagate (sampled union-find)", algorithms::COMPONENTS),
     ("spmv", algorithms::PAGERANK),
     ("spmv (votes)", algorithms::LABEL_PROPAGATION),

@@ -23,7 +23,7 @@ fn reach(folder: &str, kernels: &[&str]) {
 
 #[test]
 fn bfs() {
-    reach("bfs", &["propagate (push/pull levels)"]);
+    reach("bfs", &["propagate (direction-optimizing BFS)"]);
 }
 
 #[test]

@@ -49,8 +49,8 @@ impl Kernels {
         let ids = &given.first().ok_or_else(|| Error::internal("a closure has no seed"))?.ids;
         let mut operands = Operands { given, used: Vec::new() };
         let (plan, method) = match Reach::recognize(closure, &mut operands) {
-            Some(reach) => (Method::Components(reach), "components"),
-            None => (Method::Rounds(System::new(closure, &mut operands)), "rounds"),
+            Some(reach) => (Method::Components(reach), "strong components"),
+            None => (Method::Rounds(System::new(closure, &mut operands)), "semi-naive"),
         };
         let given = operands.used.iter().map(|side| side.csr.get().cloned()).collect::<Result<_>>()?;
         let whole = Matrices { vertices: ids.len(), given };
@@ -115,10 +115,7 @@ fn pairs<'a>(
     row: impl Fn(usize) -> Row<'a> + Sync,
     limits: &Limits,
 ) -> Result<Pairs> {
-    let (lengths, _) = parts::fill(&parts::even(vertices), &|part, lengths: &mut [u32]| {
-        lengths.iter_mut().zip(part).for_each(|(length, vertex)| *length = row(vertex).len() as u32);
-        Ok(())
-    })?;
+    let lengths = parts::tabulate(vertices, |vertex| row(vertex).len() as u32)?;
     let rows = Segments::from_lengths(lengths.into_iter().map(|length| length as usize));
     check_addressable(rows.extent().end)?;
     let _lease = limits.lease(rows.extent().end * PAIR_BYTES)?;

@@ -109,7 +109,7 @@ fn random_systems_match_a_naive_fixpoint() {
             *methods.entry(method).or_insert(0) += 1;
         }
     }
-    assert!(methods["components"] > 10 && methods["rounds"] > 100, "{methods:?}");
+    assert!(methods["strong components"] > 10 && methods["semi-naive"] > 100, "{methods:?}");
 }
 
 #[test]
@@ -118,16 +118,16 @@ fn every_spelling_of_reachability_takes_one_pass() {
     let given = [(); 2].map(|()| random_pairs(random, 40, 36));
     let (edge, other, itself) = (link(Given(0)), link(Given(1)), link(Derived(0)));
     for (chains, expected) in [
-        (&[&[edge][..], &[itself, edge]][..], "components"),
-        (&[&[edge], &[edge, itself]], "components"),
-        (&[&[edge], &[other], &[itself, itself]], "components"),
-        (&[&[edge], &[edge, itself], &[itself, edge]], "components"),
-        (&[&[other], &[itself, edge], &[itself, back(Given(1))]], "components"),
-        (&[&[other], &[back(Given(0)), itself]], "components"),
-        (&[&[edge], &[itself, itself], &[back(Derived(0))]], "components"),
-        (&[&[edge], &[itself, edge], &[back(Derived(0))]], "rounds"),
-        (&[&[edge], &[other], &[edge, itself], &[itself, other]], "rounds"),
-        (&[&[edge], &[itself, itself], &[itself, other]], "rounds"),
+        (&[&[edge][..], &[itself, edge]][..], "strong components"),
+        (&[&[edge], &[edge, itself]], "strong components"),
+        (&[&[edge], &[other], &[itself, itself]], "strong components"),
+        (&[&[edge], &[edge, itself], &[itself, edge]], "strong components"),
+        (&[&[other], &[itself, edge], &[itself, back(Given(1))]], "strong components"),
+        (&[&[other], &[back(Given(0)), itself]], "strong components"),
+        (&[&[edge], &[itself, itself], &[back(Derived(0))]], "strong components"),
+        (&[&[edge], &[itself, edge], &[back(Derived(0))]], "semi-naive"),
+        (&[&[edge], &[other], &[edge, itself], &[itself, other]], "semi-naive"),
+        (&[&[edge], &[itself, itself], &[itself, other]], "semi-naive"),
     ] {
         let closure = one_relation(chains);
         assert_eq!(
@@ -147,7 +147,7 @@ fn the_methods_agree_on_a_larger_graph() {
     let (expected, _) = run(&cpu(), &one_relation(&[&[edge], &[itself, edge]]), &given);
     assert!(expected[0].len() > 30_000);
     let roundabout = one_relation(&[&[edge], &[edge, edge], &[itself, edge, itself], &[itself, edge]]);
-    assert_eq!(run(&cpu(), &roundabout, &given), (expected, "rounds"));
+    assert_eq!(run(&cpu(), &roundabout, &given), (expected, "semi-naive"));
 }
 
 #[test]
@@ -178,7 +178,7 @@ fn a_row_passes_through_every_form() {
     let given = graphs(VERTICES, &[[(7, 0)].into(), path]);
     let closure = one_relation(&[&[link(Given(0))], &[link(Derived(0)), link(Given(1))]]);
     let expected: Pairs = (0..=1500).map(|step| (7, step * 97)).collect();
-    assert_eq!(run(&cpu(), &closure, &given), (vec![expected], "rounds"));
+    assert_eq!(run(&cpu(), &closure, &given), (vec![expected], "semi-naive"));
 }
 
 #[test]

@@ -48,8 +48,10 @@ impl IntersectSteps for Cpu {
 
     fn count_triangles(&self, triangles: &Triangles, limits: &Limits) -> Attempt<Done<Matches>> {
         let (value, method) = match triangles {
-            Triangles::ByEdge(graph, support) => (support::count(self, graph, *support, limits)?, "sides"),
-            Triangles::Labelled(labelled) => (labelled::count(self, labelled)?, "roles"),
+            Triangles::ByEdge(graph, support) => {
+                (support::count(self, graph, *support, limits)?, "edge support")
+            }
+            Triangles::Labelled(labelled) => (labelled::count(self, labelled)?, "labelled triangles"),
             #[cfg(feature = "cluster")]
             Triangles::Through { own, block } => (blocks::count_triangles(self, own, block)?, "cliques"),
         };

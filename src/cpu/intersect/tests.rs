@@ -130,7 +130,7 @@ fn random_patterns_match_brute_force() {
         let (counts, method) = check(&pattern, &Vec::from_iter(pattern.edges.iter().map(pick)));
         *methods.entry(method).or_insert(0) += usize::from(!counts.is_empty());
     }
-    assert!(methods["cliques"] > 20 && methods["join"] > 100, "{methods:?}");
+    assert!(methods["cliques"] > 20 && methods["generic join"] > 100, "{methods:?}");
 }
 
 #[test]
@@ -144,15 +144,15 @@ fn every_symmetric_spelling_counts_cliques() {
     let distinct = [NotEqual(0, 1), NotEqual(2, 0), NotEqual(1, 2)];
     for (pattern, graph, expected) in [
         (clique(3, &[], &[]), &plain, "cliques"),
-        (clique(3, &[], &[]), &looped, "join"),
+        (clique(3, &[], &[]), &looped, "generic join"),
         (clique(3, &distinct, &[2]), &looped, "cliques"),
         (clique(3, &ascending(3), &[]), &looped, "cliques"),
-        (clique(3, &ascending(3), &[0]), &plain, "roles"),
+        (clique(3, &ascending(3), &[0]), &plain, "labelled triangles"),
         (clique(3, &[Less(1, 2)], &[0]), &plain, "cliques"),
-        (clique(3, &[], &[2, 0]), &plain, "sides"),
-        (clique(3, &[Less(0, 1)], &[1, 0]), &plain, "sides"),
-        (clique(3, &distinct, &[0, 1]), &looped, "sides"),
-        (clique(3, &[Less(0, 2)], &[0, 1]), &plain, "join"),
+        (clique(3, &[], &[2, 0]), &plain, "edge support"),
+        (clique(3, &[Less(0, 1)], &[1, 0]), &plain, "edge support"),
+        (clique(3, &distinct, &[0, 1]), &looped, "edge support"),
+        (clique(3, &[Less(0, 2)], &[0, 1]), &plain, "generic join"),
         (clique(4, &[Less(0, 1), Less(0, 2)], &[]), &plain, "cliques"),
         (clique(4, &[Less(1, 2), Less(2, 3)], &[0]), &plain, "cliques"),
         (clique(6, &ascending(6), &[]), &looped, "cliques"),
@@ -181,7 +181,7 @@ fn a_triangle_within_a_symmetric_relation_is_found_once() {
             Vec::from_iter(pattern.edges.iter().map(|_| relations[random.random_range(0..3)].clone()));
         graphs[random.random_range(0..3)] = relations[0].clone();
         let (counts, method) = check(&pattern, &graphs);
-        by_labels += usize::from(method == "roles" && !counts.is_empty());
+        by_labels += usize::from(method == "labelled triangles" && !counts.is_empty());
     }
     assert!(by_labels > 100, "{by_labels}");
 }
@@ -200,7 +200,7 @@ fn skewed_graphs_agree_between_methods() {
         let by_vertex = clique(3, &[Less(1, 2)], &[0]);
         let (triangles, _) = check(&by_vertex, &on_one(&by_vertex, &graph));
         let by_side = clique(3, &[Less(0, 1)], &[0, 1]);
-        assert_eq!(check(&by_side, &on_one(&by_side, &graph)).1, "sides");
+        assert_eq!(check(&by_side, &on_one(&by_side, &graph)).1, "edge support");
         let total = |pattern: Intersect| run(&pattern, &on_one(&pattern, &graph)).0.values().sum::<i64>();
         for key in [&[][..], &[1], &[0, 2], &[2, 1, 0]] {
             assert_eq!(total(clique(3, &ascending(3), key)) * 3, triangles.values().sum::<i64>());

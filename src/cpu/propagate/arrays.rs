@@ -117,16 +117,12 @@ pub(super) fn mask_of_first<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u
 
 /// The positions below `len` that `keep` accepts, found without a branch on its answer.
 #[inline(always)]
-pub(super) fn positions(
-    len: usize,
-    buffer: &mut Vec<u32>,
-    mut keep: impl FnMut(usize) -> bool,
-) -> &mut [u32] {
-    buffer.resize(buffer.len().max(len), 0);
-    let (buffer, mut kept) = (&mut buffer[..len], 0);
+pub(super) fn positions(len: usize, out: &mut Vec<u32>, mut keep: impl FnMut(usize) -> bool) -> &mut [u32] {
+    out.resize(out.len().max(len), 0);
+    let (out, mut kept) = (&mut out[..len], 0);
     for at in 0..len {
-        buffer[kept] = at as u32;
+        out[kept] = at as u32;
         kept += usize::from(keep(at));
     }
-    &mut buffer[..kept]
+    &mut out[..kept]
 }

@@ -1,4 +1,4 @@
-//! Failures of the term. An overflow is judged on the final values, so that it does not depend on the schedule.
+//! Failures of the term. An overflow is checked on the final values, so that the schedule cannot matter.
 
 use std::ops::Range;
 use std::sync::OnceLock;

@@ -26,9 +26,7 @@ use crate::kernel::propagate::{Job, Method, PropagateSteps, Propagation};
 impl PropagateSteps for Cpu {
     fn start_propagation<'a>(&'a self, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>> {
         Ok(match job.method {
-            Method::Levels { ladder, direction } => {
-                Box::new(levels::Levels::start(self, job, ladder.as_ref(), *direction)?)
-            }
+            Method::Levels(depths) => Box::new(levels::Levels::start(self, job, depths.as_ref())?),
             Method::UnionFind => Box::new(components::Components::start(self, job)?),
             Method::Buckets(_) | Method::Frontier { .. } => Box::new(ordered::Ordered::start(self, job)?),
         })

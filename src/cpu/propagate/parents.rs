@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use super::arrays::{filled, shared, unshared};
 use super::spin_pool::pause;
 use crate::error::Result;
-use crate::kernel::propagate::Merge;
+use crate::kernel::propagate::{Exchange, Job};
 use crate::kernel::simd::{Simd, prefetch_to_write};
 use crate::plan::Parent;
 
@@ -27,12 +27,9 @@ pub(super) struct Parents {
 
 impl Parents {
     /// `None` if nothing needs them.
-    pub fn new(
-        simd: Simd,
-        vertices: usize,
-        rule: Option<Parent>,
-        seeks_cycles: bool,
-    ) -> Result<Option<Self>> {
+    pub fn new(simd: Simd, job: Job) -> Result<Option<Self>> {
+        let (vertices, rule) = (job.edges.graph.vertices(), job.propagate.parent);
+        let seeks_cycles = job.method.seeks_cycles();
         if rule.is_none() && !seeks_cycles {
             return Ok(None);
         }
@@ -76,9 +73,9 @@ impl Parents {
     }
 
     /// Takes each vertex's improver from its owner, since a cycle may cross any number of machines.
-    pub fn splice_improvers(&mut self, merge: &dyn Merge) -> Result<()> {
+    pub fn gather_improvers(&mut self, peers: &dyn Exchange) -> Result<()> {
         let Some(mut improvers) = self.improvers.take().map(unshared) else { return Ok(()) };
-        merge.splice(&mut improvers)?;
+        peers.gather_owned(&mut improvers)?;
         let vertices = improvers.len();
         improvers.iter_mut().filter(|improver| **improver as usize >= vertices).for_each(|none| *none = NONE);
         self.improvers = Some(shared(improvers));

@@ -14,11 +14,9 @@ mod tiled;
 use std::ops::Range;
 
 use self::layout::Layout;
-use self::rows::{Counted, RowBatches, RowColumn};
 use self::shape::{Shape, wants_few_edges, without_redundant_mask};
-use self::tiled::{TileBatches, TiledColumn};
 use super::monoid::{Max, Monoid, numbers, with_monoid};
-use super::totals::Band;
+use super::totals::{Accumulate, Band};
 use super::{Cpu, parts};
 use crate::attempt::Attempt;
 use crate::error::{Error, Result};
@@ -27,15 +25,26 @@ use crate::parallel;
 use crate::plan::{EdgeTerm, Expr, Extreme, Fold};
 use crate::storage::{Type, Value};
 
-/// One way to fold the entries of the incoming side into their rows.
-trait Product<M: Monoid>: Sync {
-    fn method(&self) -> &'static str;
+/// One way to fold each row's in-edges into its total.
+struct Product<'a, M: Monoid> {
+    method: &'static str,
+    layout: Layout<'a>,
+    add: Box<AddEntries<'a, M>>,
+    /// Completes a band once all its entries are added.
+    finish: Option<Box<Accumulate<'a, M>>>,
+}
 
-    /// Adds some of the band's work.
-    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()>;
+/// Adds a range of a band's entries to its totals.
+type AddEntries<'a, M> = dyn Fn(&mut Band<M>, Range<usize>) -> Result<()> + Sync + 'a;
 
-    /// Completes a band once all its work is added.
-    fn finish(&self, _band: &mut Band<M>) {}
+impl<'a, M: Monoid> Product<'a, M> {
+    fn new(
+        method: &'static str,
+        layout: Layout<'a>,
+        add: impl Fn(&mut Band<M>, Range<usize>) -> Result<()> + Sync + 'a,
+    ) -> Self {
+        Self { method, layout, add: Box::new(add), finish: None }
+    }
 }
 
 impl SpmvSteps for Cpu {
@@ -69,67 +78,48 @@ impl Cpu {
         fold: &Fold,
         initial: Option<&Vertices>,
     ) -> Result<Done<Vertices>> {
+        // If every vertex has an initial row, nothing need track which rows the edges reach.
         let reaches_all = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
         let shape = Shape::of(edges);
-        let (product, layout) = self.choose::<M>(edges, &shape, fold, reaches_all)?;
+        let suits_tiles = !matches!(shape, Shape::Constant(_)) && !wants_few_edges(edges)?;
+        let tiles = if suits_tiles { edges.graph.incoming.tiles.get()? } else { &None };
+        let Product { method, layout, add, finish } = match (tiles, &shape) {
+            (_, Shape::Constant(value)) => rows::count(edges, value, fold.is_idempotent())?,
+            (Some(tiles), Shape::Column(array)) => tiled::column(self, edges, tiles, array, reaches_all)?,
+            (Some(tiles), _)
+                if let Some(product) = tiled::batches(self.simd, edges, tiles, &shape, reaches_all)? =>
+            {
+                product
+            }
+            (_, Shape::Column(array)) if edges.present_sources()?.is_none() => rows::column(edges, array)?,
+            _ => rows::batches(self.simd, edges)?,
+        };
         let (present, totals) = self.totals::<M>(&layout.bands(), &|band| {
             let (work, grain) = layout.work(&band.rows);
-            self.share_out(&*product, band, work, grain)?;
-            product.finish(band);
+            self.share_out(&*add, band, work, grain)?;
+            finish.iter().try_for_each(|finish| finish(band))?;
             initial.map_or(Ok(()), |initial| band.add_array(self.simd, &initial.columns[0], &initial.present))
         })?;
         let value = Vertices { ids: edges.graph.ids.clone(), present, columns: vec![totals] };
-        Ok(Done { value, method: product.method() })
-    }
-
-    /// `reaches_all` says that every vertex will have a row, whatever the edges contribute.
-    fn choose<'a, M: Monoid>(
-        &self,
-        edges: &Edges<'a>,
-        shape: &'a Shape,
-        fold: &Fold,
-        reaches_all: bool,
-    ) -> Result<(Box<dyn Product<M> + 'a>, Layout<'a>)> {
-        let (incoming, has_every_source) = (&edges.graph.incoming, edges.present_sources()?.is_none());
-        let offsets = || incoming.csr.get().map(|csr| &csr.rows);
-        if let Shape::Constant(value) = shape {
-            let layout =
-                if has_every_source { Layout::Offsets(offsets()?) } else { Layout::Rows(offsets()?) };
-            return Ok((Box::new(Counted::new(edges, value, fold.is_idempotent())?), layout));
-        }
-        let tiles = if wants_few_edges(edges)? { &None } else { incoming.tiles.get()? };
-        Ok(match (tiles, shape) {
-            (Some(tiles), Shape::Column(array)) => {
-                (Box::new(TiledColumn::new(self, edges, tiles, array, reaches_all)?), Layout::Tiles(tiles))
-            }
-            (Some(tiles), _)
-                if let Some(batches) = TileBatches::new(self, edges, tiles, shape, reaches_all)? =>
-            {
-                (Box::new(batches), Layout::Tiles(tiles))
-            }
-            (_, Shape::Column(array)) if has_every_source => {
-                (Box::new(RowColumn::new(edges, array)?), Layout::Rows(offsets()?))
-            }
-            _ => (Box::new(RowBatches::new(self, edges)?), Layout::Rows(offsets()?)),
-        })
+        Ok(Done { value, method })
     }
 
     /// Adds `work` to `band`, splitting it between threads if hubs have made it heavy.
     fn share_out<M: Monoid>(
         &self,
-        product: &dyn Product<M>,
+        add: &AddEntries<M>,
         band: &mut Band<M>,
         work: Range<usize>,
         grain: usize,
     ) -> Result<()> {
         if work.len() <= 2 * grain {
             self.monitor.check()?;
-            return product.add(band, work);
+            return add(band, work);
         }
         let middle = work.start.midpoint(work.end);
         let mut other = Band::new(band.rows.clone());
-        parallel::both(&mut || self.share_out(product, band, work.start..middle, grain), &mut || {
-            self.share_out(product, &mut other, middle..work.end, grain)
+        parallel::both(&mut || self.share_out(add, band, work.start..middle, grain), &mut || {
+            self.share_out(add, &mut other, middle..work.end, grain)
         })?;
         band.absorb(&other);
         Ok(())
@@ -156,12 +146,8 @@ impl Cpu {
             _ => return Err(Error::internal(format!("no product takes {fold:?} of vertices"))),
         );
         let ranks = numbers::<i64>(&done.value.columns[0].slice(0..ids.len())?)?;
-        let (codes, _) = parts::fill(&parts::even(ids.len()), &|part, codes: &mut [u32]| {
-            for (code, &rank) in codes.iter_mut().zip(&ranks[part]) {
-                *code = ids.ascending().get(rank as usize).copied().unwrap_or_default();
-            }
-            Ok(())
-        })?;
+        let code = |vertex: usize| ids.ascending().get(ranks[vertex] as usize).copied().unwrap_or_default();
+        let codes = parts::tabulate(ids.len(), code)?;
         done.value.columns = vec![coded(codes, ids, Type::String).into()];
         if let Some(initial) = initial {
             done.value = self.merge(&done.value, initial, std::slice::from_ref(fold))?;

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::Product;
 use super::terms::Terms;
+use super::{Layout, Product};
 use crate::cpu::edge_batch::{Direction, EdgeBatch, EdgeView};
 use crate::cpu::monoid::{Monoid, numbers};
 use crate::cpu::parts::{self, WORD};
+use crate::cpu::presence;
 use crate::cpu::totals::Band;
-use crate::cpu::{Cpu, presence};
 use crate::error::Result;
 use crate::kernel::simd::{Simd, prefetch_stream, vectorize};
 use crate::kernel::{Array, Edges, eval};
-use crate::storage::{Bitmap, Buffer, Column, Csr, Value};
+use crate::storage::{Bitmap, Column, Csr, Value};
 
 /// The rows of the present targets.
 struct TargetRows<'a> {
@@ -61,59 +61,34 @@ impl<'a> TargetRows<'a> {
 }
 
 /// A constant term. With every source present, only the offsets are read.
-pub(super) struct Counted<'a, M: Monoid> {
-    rows: TargetRows<'a>,
-    sources: Option<&'a Bitmap>,
-    constant: M::Item,
+pub(super) fn count<'a, M: Monoid>(
+    edges: &Edges<'a>,
+    constant: &Value,
     one_is_enough: bool,
-}
-
-impl<'a, M: Monoid> Counted<'a, M> {
-    pub fn new(edges: &Edges<'a>, constant: &Value, one_is_enough: bool) -> Result<Self> {
-        let constant = numbers(&Column::repeat(constant, 1))?[0];
-        Ok(Self { rows: TargetRows::new(edges)?, sources: edges.present_sources()?, constant, one_is_enough })
-    }
-}
-
-impl<M: Monoid> Product<M> for Counted<'_, M> {
-    fn method(&self) -> &'static str {
-        "count"
-    }
-
-    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
-        self.rows.fold(band, work, |neighbors| {
-            let count = match self.sources {
+) -> Result<Product<'a, M>> {
+    let (rows, sources) = (TargetRows::new(edges)?, edges.present_sources()?);
+    let constant: M::Item = numbers(&Column::repeat(constant, 1))?[0];
+    let layout = if sources.is_some() { Layout::Rows } else { Layout::Offsets };
+    Ok(Product::new("count", layout(&rows.csr.rows), move |band, work| {
+        rows.fold(band, work, |neighbors| {
+            let count = match sources {
                 None => neighbors.len(),
-                Some(sources) if self.one_is_enough => usize::from(presence::has_any(sources, neighbors)),
+                Some(sources) if one_is_enough => usize::from(presence::has_any(sources, neighbors)),
                 Some(sources) => presence::count_among(sources, neighbors),
             };
-            (count > 0).then(|| M::repeat(self.constant, count))
+            (count > 0).then(|| M::repeat(constant, count))
         });
         Ok(())
-    }
+    }))
 }
 
 /// A term that is just a column of the source, with every source present.
-pub(super) struct RowColumn<'a, M: Monoid> {
-    rows: TargetRows<'a>,
-    items: Buffer<M::Item>,
-}
-
-impl<'a, M: Monoid> RowColumn<'a, M> {
-    pub fn new(edges: &Edges<'a>, array: &Array) -> Result<Self> {
-        Ok(Self { rows: TargetRows::new(edges)?, items: numbers(&array.slice(0..edges.graph.vertices())?)? })
-    }
-}
-
-impl<M: Monoid> Product<M> for RowColumn<'_, M> {
-    fn method(&self) -> &'static str {
-        "rows"
-    }
-
-    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
-        const STEP: usize = 8;
-        let items: &[M::Item] = &self.items;
-        self.rows.fold(
+pub(super) fn column<'a, M: Monoid>(edges: &Edges<'a>, array: &Array) -> Result<Product<'a, M>> {
+    const STEP: usize = 8;
+    let (rows, items) = (TargetRows::new(edges)?, numbers(&array.slice(0..edges.graph.vertices())?)?);
+    Ok(Product::new("rows", Layout::Rows(&rows.csr.rows), move |band, work| {
+        let items: &[M::Item] = &items;
+        rows.fold(
             band,
             work,
             #[inline(always)]
@@ -125,64 +100,45 @@ impl<M: Monoid> Product<M> for RowColumn<'_, M> {
                     total = M::combine(total, M::few::<STEP>(|index| items[step[index] as usize]));
                 }
                 prefetch_stream(rest);
-                Some(
-                    rest.iter()
-                        .fold(total, |total, &source| M::combine(total, M::lift(items[source as usize]))),
-                )
+                let add = |total, &source: &u32| M::combine(total, M::lift(items[source as usize]));
+                Some(rest.iter().fold(total, add))
             },
         );
         Ok(())
-    }
+    }))
 }
 
 /// Any term. Gathering a batch apart from folding it keeps many loads in flight, as no branch
 /// on the length of a row comes between them.
-pub(super) struct RowBatches<'a> {
-    rows: TargetRows<'a>,
-    term: EdgeView<'a>,
-    simd: Simd,
-}
-
-impl<'a> RowBatches<'a> {
-    pub fn new(cpu: &Cpu, edges: &Edges<'a>) -> Result<Self> {
-        let term = EdgeView::new(edges, Direction::Pull)?.given_present_rows();
-        Ok(Self { rows: TargetRows::new(edges)?, term, simd: cpu.simd })
-    }
-
-    fn drain<M: Monoid>(&self, batch: &mut EdgeBatch, band: &mut Band<M>) -> Result<()> {
-        let list = self.term.list(batch);
-        if let Some(terms) = Terms::<M>::of(&self.term, &list, self.simd)? {
-            vectorize!(self.simd, || {
-                let items: &[M::Item] = &terms.items;
-                for (row, edges) in batch.runs().filter(|(_, edges)| terms.any_passed(edges.clone())) {
-                    band.add(row, M::fold(&items[edges]));
-                }
-            });
-        }
-        batch.clear();
-        Ok(())
-    }
-}
-
-impl<M: Monoid> Product<M> for RowBatches<'_> {
-    fn method(&self) -> &'static str {
-        "row batches"
-    }
-
-    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
+pub(super) fn batches<'a, M: Monoid>(simd: Simd, edges: &Edges<'a>) -> Result<Product<'a, M>> {
+    let (rows, view) = (TargetRows::new(edges)?, EdgeView::new(edges, Direction::Pull)?.given_present_rows());
+    Ok(Product::new("row batches", Layout::Rows(&rows.csr.rows), move |band, work| {
         let mut batch = EdgeBatch::default();
         for index in parts::words_of(&band.rows) {
-            for (row, mut entries) in self.rows.of_word(index, &work) {
+            for (row, mut entries) in rows.of_word(index, &work) {
                 while !entries.is_empty() {
                     let end = entries.end.min(entries.start + eval::BATCH - batch.len());
                     batch.push(row as u32, entries.start..end);
                     entries.start = end;
                     if batch.is_full() {
-                        self.drain(&mut batch, band)?;
+                        drain(simd, &view, &mut batch, band)?;
                     }
                 }
             }
         }
-        if batch.len() > 0 { self.drain(&mut batch, band) } else { Ok(()) }
+        if batch.len() > 0 { drain(simd, &view, &mut batch, band) } else { Ok(()) }
+    }))
+}
+
+fn drain<M: Monoid>(simd: Simd, view: &EdgeView, batch: &mut EdgeBatch, band: &mut Band<M>) -> Result<()> {
+    if let Some(terms) = Terms::<M>::of(view, &view.list(batch), simd)? {
+        vectorize!(simd, || {
+            let items: &[M::Item] = &terms.items;
+            for (row, edges) in batch.runs().filter(|(_, edges)| terms.any_passed(edges.clone())) {
+                band.add(row, M::fold(&items[edges]));
+            }
+        });
     }
+    batch.clear();
+    Ok(())
 }

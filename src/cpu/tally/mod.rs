@@ -15,7 +15,7 @@ use super::selection::Selection;
 use super::{Cpu, parts, presence};
 use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch, prefetch_stream, vectorize};
-use crate::kernel::{Array, Done, Kernels, Ran, Tallied, Vertices, coded};
+use crate::kernel::{Array, Done, Kernels, Ran, Vertices, coded};
 use crate::parallel;
 use crate::plan::Tally;
 use crate::storage::{Batch, Bitmap, Column, Csr, Graph, Number, with_number};
@@ -25,6 +25,13 @@ const HUB: usize = 1 << 16;
 
 /// A shorter row gains nothing from vectors.
 const FEW: usize = 8;
+
+pub(crate) enum Tallied {
+    /// For each target with a vote: the winner's count, as a long, and its label.
+    Winners(Vertices),
+    /// Rows of a target, a label, and a long count.
+    Counts(Batch),
+}
 
 /// An integer that stands for a label.
 trait Key: Pod + Default + Ord + Into<u64> + Send + Sync {

@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
-use super::HUB;
+use super::{HUB, Tallied};
 use crate::cpu::fixtures::{NUMBERS, RowsByVertex, World, cpu, rows};
-use crate::kernel::{Tallied, Vertices};
+use crate::kernel::Vertices;
 use crate::plan::Tally;
 use crate::storage::{Column, Graph, Type, Value};
 

@@ -10,7 +10,7 @@ use crate::cpu::selection::Selection;
 use crate::cpu::{Cpu, presence};
 use crate::error::{Error, Result};
 use crate::kernel::simd::vectorize;
-use crate::kernel::{Array, Presence, VertexMap, Vertices, eval};
+use crate::kernel::{Array, Presence, VertexMap, Vertices, eval, sum};
 use crate::parallel::{self, pieces};
 use crate::plan::{Expr, Fold};
 use crate::storage::{Bitmap, Column, Dictionary, Number, Type, Value, with_number};
@@ -198,7 +198,7 @@ impl Batches<'_> {
             Ok(total)
         })?;
         let total = totals.into_iter().fold(M::identity(), M::combine);
-        M::narrow(total).map(Into::into).ok_or_else(M::overflow)
+        M::narrow(total).map(Into::into).ok_or_else(sum::overflow::<M::Item>)
     }
 
     /// For booleans and ids, by a tournament.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::kernel::eval;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::parallel::pieces;
 use crate::plan::{Expr, Function, NamedFunction, Signature, UserFunction};
 use crate::storage::{Buffer, Column, Number, Segments, Series, Type};
@@ -48,16 +48,13 @@ impl RowTerm {
         let (dimensions, len) = (self.dimensions, arguments.len() * self.dimensions);
         let mut entries = vec![0.0; len + PADDING];
         let places = entries.as_mut_slice();
-        Simd::chosen().run(
-            #[inline(always)]
-            move || {
-                for (row, &argument) in arguments.iter().enumerate() {
-                    for dimension in (0..dimensions.div_ceil(PADDING)).map(|chunk| chunk * PADDING) {
-                        write(argument, dimension, &mut places[row * dimensions + dimension..][..PADDING]);
-                    }
+        vectorize!(Simd::chosen(), move || {
+            for (row, &argument) in arguments.iter().enumerate() {
+                for dimension in (0..dimensions.div_ceil(PADDING)).map(|chunk| chunk * PADDING) {
+                    write(argument, dimension, &mut places[row * dimensions + dimension..][..PADDING]);
                 }
-            },
-        );
+            }
+        });
         entries.truncate(len);
         f64::column(entries)
     }

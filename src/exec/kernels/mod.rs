@@ -17,7 +17,8 @@ pub(crate) use self::sparse::require_dense_frontier;
 use super::vertex::VertexTable;
 use super::{Context, Relation};
 use crate::attempt::{Attempt, OrDecline, require, settle};
-use crate::kernel::{self, Ran, Tallied};
+use crate::cpu::Tallied;
+use crate::kernel::{self, Ran};
 use crate::plan::{Kernel, Plan, Role};
 use crate::storage::Facts;
 
@@ -78,7 +79,9 @@ pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> &'static str {
             "count, rows, row batches, tiles, scaled tiles or tile batches by the matrix, or pull on a GPU"
         }
         (Kernel::Tally(_), _) => "votes",
-        (Kernel::Intersect(_), _) => "cliques, sides or roles where symmetry allows, and otherwise join",
-        (Kernel::Closure(_), _) => "components for plain reachability, and otherwise rounds",
+        (Kernel::Intersect(_), _) => {
+            "cliques, edge support or labelled triangles where symmetry allows, and otherwise generic join"
+        }
+        (Kernel::Closure(_), _) => "strong components for plain reachability, and otherwise semi-naive",
     }
 }

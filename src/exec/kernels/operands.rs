@@ -6,7 +6,7 @@ use crate::attempt::{Attempt, require, speculate};
 use crate::error::Result;
 use crate::exec::vertex::VertexTable;
 use crate::exec::{Context, Environment, Relation};
-use crate::kernel::propagate::Merge;
+use crate::kernel::propagate::Exchange;
 use crate::kernel::{Edges, Vertices};
 use crate::limits::Limits;
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Plan, Role};
@@ -21,7 +21,7 @@ pub(crate) struct Operands<'a> {
     pub environment: &'a Environment,
     pub limits: &'a Limits,
     /// The other workers, if the matrices are only this one's rows and a search has to cross them.
-    pub merge: Option<&'a dyn Merge>,
+    pub exchange: Option<&'a dyn Exchange>,
 }
 
 /// Evaluates a table, and brings it to where the kernel needs it.
@@ -57,7 +57,7 @@ impl<'a> Operands<'a> {
             tables.push((role, rows));
         }
         let (environment, limits) = (context.environment(), context.limits());
-        Ok(Self { matrices, tables, schema: &plan.schema, environment, limits, merge: None })
+        Ok(Self { matrices, tables, schema: &plan.schema, environment, limits, exchange: None })
     }
 
     pub(super) fn ids(&self) -> &Arc<Dictionary> {

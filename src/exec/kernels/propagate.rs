@@ -38,8 +38,8 @@ pub(super) fn from_seeds(
         }
     };
     let bound = Propagate { term: edges.term.clone(), ..kernel.clone() };
-    let ran = operands.environment.kernels()?.propagate(&edges.edges(), &bound, seeds, operands.merge)?;
-    let mut known = ran.value.clone().or_decline("rounding may have improved a value round a cycle")?;
+    let ran = operands.environment.kernels()?.propagate(&edges.edges(), &bound, seeds, operands.exchange)?;
+    let mut known = ran.value.clone();
     if !foreign.is_empty() {
         known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &schema[2])?;
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::gather;
 use super::numbering::{Numbering, Unknown};
 use crate::error::{Error, Result};
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::limits::Limits;
 use crate::storage::{Batch, Buffer, Column, Dictionary, Number, Type};
 
@@ -134,9 +134,6 @@ fn float_of(word: i64) -> f64 {
 
 pub(super) fn convert<A: Copy, B>(items: &[A], convert: impl Fn(A) -> B) -> Vec<B> {
     let mut converted = Vec::with_capacity(items.len());
-    Simd::chosen().run(
-        #[inline(always)]
-        || converted.extend(items.iter().map(|&item| convert(item))),
-    );
+    vectorize!(Simd::chosen(), || converted.extend(items.iter().map(|&item| convert(item))));
     converted
 }

@@ -7,7 +7,7 @@ use super::slots::{Inserted, cleared, find_hashed, insert_direct, insert_hashed,
 use super::{gather, scramble};
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::limits::check_addressable;
 
 /// The number of a key that is not there.
@@ -132,10 +132,7 @@ impl Groups {
         let mut hashes = vec![0; rows.len()];
         for words in columns {
             let mix = |(hash, &word): (&mut u64, &i64)| *hash = scramble(*hash ^ word as u64).rotate_left(32);
-            Simd::chosen().run(
-                #[inline(always)]
-                || hashes.iter_mut().zip(words).for_each(mix),
-            );
+            vectorize!(Simd::chosen(), || hashes.iter_mut().zip(words).for_each(mix));
         }
         hashes.iter_mut().for_each(|hash| *hash &= (1 << HASH_BITS) - 1);
         hashes

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 
 /// Set in the packed form of a key that is outside the ranges.
 pub(super) const OUTSIDE: u64 = 1 << 63;
@@ -29,10 +29,9 @@ pub(super) type Bounds = RangeInclusive<i64>;
 pub(super) fn bounds<'a>(parts: impl IntoIterator<Item = &'a [i64]>) -> Bounds {
     let (mut least, mut greatest) = (i64::MAX, i64::MIN);
     for words in parts {
-        (least, greatest) = Simd::chosen().run(
-            #[inline(always)]
-            || words.iter().fold((least, greatest), |(low, high), &word| (low.min(word), high.max(word))),
-        );
+        (least, greatest) = vectorize!(Simd::chosen(), || words
+            .iter()
+            .fold((least, greatest), |(low, high), &word| (low.min(word), high.max(word))));
     }
     least.min(greatest)..=greatest
 }
@@ -64,15 +63,12 @@ impl Packing {
         for (&Field { base, span, implied }, words) in self.fields.iter().zip(columns) {
             shift -= span - implied;
             let greatest = u64::MAX.checked_shr(64 - span).unwrap_or(0);
-            Simd::chosen().run(
-                #[inline(always)]
-                || {
-                    for (packed, &word) in packed.iter_mut().zip(words) {
-                        let offset = word.wrapping_sub(base) as u64;
-                        *packed |= if offset > greatest { OUTSIDE } else { offset >> implied << shift };
-                    }
-                },
-            );
+            vectorize!(Simd::chosen(), || {
+                for (packed, &word) in packed.iter_mut().zip(words) {
+                    let offset = word.wrapping_sub(base) as u64;
+                    *packed |= if offset > greatest { OUTSIDE } else { offset >> implied << shift };
+                }
+            });
         }
         packed
     }

@@ -1,7 +1,7 @@
 //! Numbering sparse keys by their rank in a bitmap, where a miss costs no more than a hit.
 
 use super::ABSENT;
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 
 const KEYS_PER_BLOCK: u64 = u32::BITS as u64;
 
@@ -39,17 +39,14 @@ impl Ranks {
     pub fn find(&self, keys: &[u64]) -> Vec<u32> {
         let (mut numbers, last) = (vec![0; keys.len()], self.blocks.len() as u64 - 1);
         let blocks = &self.blocks[..];
-        Simd::chosen().run(
-            #[inline(always)]
-            || {
-                for (number, &key) in numbers.iter_mut().zip(keys) {
-                    let [marks, before] = blocks[(key / KEYS_PER_BLOCK).min(last) as usize];
-                    let bit = 1 << (key % KEYS_PER_BLOCK);
-                    let rank = before + (marks & (bit - 1)).count_ones();
-                    *number = std::hint::select_unpredictable(marks & bit == 0, ABSENT, rank);
-                }
-            },
-        );
+        vectorize!(Simd::chosen(), || {
+            for (number, &key) in numbers.iter_mut().zip(keys) {
+                let [marks, before] = blocks[(key / KEYS_PER_BLOCK).min(last) as usize];
+                let bit = 1 << (key % KEYS_PER_BLOCK);
+                let rank = before + (marks & (bit - 1)).count_ones();
+                *number = std::hint::select_unpredictable(marks & bit == 0, ABSENT, rank);
+            }
+        });
         numbers
     }
 }

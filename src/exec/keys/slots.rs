@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::packing::OUTSIDE;
 use super::{ABSENT, scramble};
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::{large_vec, positions};
 
 /// The outcome of an insertion.
@@ -146,10 +146,8 @@ impl Probes {
     fn first(slots: &[u64], fingerprints: &[u64], confirm: &dyn Fn(&mut [u32])) -> Self {
         let number_bits = slots.len().trailing_zeros();
         let mut homes = Vec::with_capacity(fingerprints.len());
-        Simd::chosen().run(
-            #[inline(always)]
-            || homes.extend(fingerprints.iter().map(|&fingerprint| home(fingerprint, number_bits))),
-        );
+        vectorize!(Simd::chosen(), || homes
+            .extend(fingerprints.iter().map(|&fingerprint| home(fingerprint, number_bits))));
         let found: Vec<u64> = homes.iter().map(|&home| slots[home]).collect();
         let group = |(slot, &fingerprint): (u64, &u64)| {
             let number = (slot ^ fingerprint << number_bits).wrapping_sub(1);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::totals::{Totals, mistyped, peer};
 use crate::error::{Error, Result};
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::kernel::sum::{Summand, finish_all};
 use crate::storage::{Column, Segments};
 
@@ -82,21 +82,17 @@ impl<T: Summand> Totals for ListSums<T> {
         self.make_room(groups, lists.ranges())?;
         let (first, items) = (lists.offset(0), items.slice(lists.extent()).decoded());
         let items = &T::items(&items).ok_or_else(mistyped)?[..];
-        Simd::chosen().run(
-            #[inline(always)]
-            || {
-                for (&group, list) in groups.iter().zip(lists.ranges()) {
-                    let totals = &mut self.totals[self.offsets[group as usize] as usize..][..list.len()];
-                    let (totals, last_totals) = totals.as_chunks_mut::<LANES>();
-                    let (terms, last_terms) =
-                        items[list.start - first..list.end - first].as_chunks::<LANES>();
-                    for (totals, terms) in totals.iter_mut().zip(terms) {
-                        (0..LANES).for_each(|lane| terms[lane].add_to(&mut totals[lane]));
-                    }
-                    last_totals.iter_mut().zip(last_terms).for_each(|(total, term)| term.add_to(total));
+        vectorize!(Simd::chosen(), || {
+            for (&group, list) in groups.iter().zip(lists.ranges()) {
+                let totals = &mut self.totals[self.offsets[group as usize] as usize..][..list.len()];
+                let (totals, last_totals) = totals.as_chunks_mut::<LANES>();
+                let (terms, last_terms) = items[list.start - first..list.end - first].as_chunks::<LANES>();
+                for (totals, terms) in totals.iter_mut().zip(terms) {
+                    (0..LANES).for_each(|lane| terms[lane].add_to(&mut totals[lane]));
                 }
-            },
-        );
+                last_totals.iter_mut().zip(last_terms).for_each(|(total, term)| term.add_to(total));
+            }
+        });
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::positions;
 
 /// Most lists are short, and writing a fixed number of entries for each saves a branch on its length.
@@ -29,10 +29,8 @@ pub(super) struct Pairs {
 impl<'a> Expansion<'a> {
     pub fn new(spans: &'a [Range<u32>], largest_piece: usize) -> Self {
         let lengths = spans.iter().map(|span| span.end - span.start);
-        let (total, all_bits) = Simd::chosen().run(
-            #[inline(always)]
-            || lengths.fold((0, 0), |(total, bits), length| (total + u64::from(length), bits | length)),
-        );
+        let (total, all_bits) = vectorize!(Simd::chosen(), || lengths
+            .fold((0, 0), |(total, bits), length| (total + u64::from(length), bits | length)));
         let piece_size = total.div_ceil(total.div_ceil(largest_piece as u64).max(1)).max(1);
         Self { spans, ends: OnceLock::new(), is_lookup: all_bits <= 1, total, piece_size }
     }

@@ -14,12 +14,11 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::formats::{Graph, ReadFiles};
+use crate::parallel::ROWS_PER_TASK;
 use crate::storage::graph::{RepeatRun, RepeatedEdges, SectionReader, WeightKind};
 use crate::storage::{
     self, Buffer, Column, Csr, Deferred, Dictionary, Facts, Segments, Side, Strings, Weights,
 };
-
-const ROWS_PER_TASK: usize = 1 << 14;
 
 pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let stamp = Stamp::of(file, name)?;

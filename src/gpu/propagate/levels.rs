@@ -40,10 +40,8 @@ pub(super) fn start(
     let weights_matter = lightest != heaviest && job.edges.term.reads(EdgeInput::Weight);
     let (schedule, incoming) = match job.method {
         // Each device would choose the direction for itself, and a cluster's must agree.
-        Method::Levels { direction, .. }
-            if !weights_matter && graph.incoming.is_at_hand() && job.own.is_none() =>
-        {
-            (Schedule::PushOrPull(direction.pull_edge_share), &graph.incoming)
+        Method::Levels(_) if !weights_matter && graph.incoming.is_at_hand() && job.own.is_none() => {
+            (Schedule::PushOrPull, &graph.incoming)
         }
         _ => (Schedule::Push, &graph.outgoing),
     };

@@ -1,8 +1,8 @@
 //! Propagation to a fixpoint, with the state and the control of the rounds on the device.
 
 mod buckets;
+mod exchange;
 mod levels;
-mod merge;
 mod seeds;
 mod traversal;
 mod union_find;
@@ -20,7 +20,7 @@ use crate::attempt::{Attempt, require};
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{
-    Buckets, Cycles, Domain, Job, Merge, Method, Progress, PropagateSteps, Propagation, Stop,
+    Buckets, Cycles, Domain, Exchange, Job, Method, Progress, PropagateSteps, Propagation, Stop,
 };
 use crate::plan::{Expr, Parent, Propagate};
 use crate::storage::Graph;
@@ -56,7 +56,7 @@ impl PropagateSteps for Gpu {
     fn start_propagation<'a>(&'a self, job: Job<'a>) -> Attempt<Box<dyn Propagation + 'a>> {
         let work = match job.method {
             // On a cluster the GPU only pushes, and sends lists where the CPU sends bitmaps.
-            Method::Levels { .. } if job.own.is_some() => Work::Unknown,
+            Method::Levels(_) if job.own.is_some() => Work::Unknown,
             method => Work::Edges(workload(method), job.edges.graph),
         };
         self.attempt(work, |context| self.start(context, job))
@@ -74,8 +74,7 @@ impl Gpu {
         if *job.method == Method::UnionFind && term.is_total() {
             return Ok(Box::new(Components::start(self, problem, words)?));
         }
-        let searches_for_parents =
-            job.propagate.parent.is_some() && !matches!(job.method, Method::Levels { .. });
+        let searches_for_parents = job.propagate.parent.is_some() && !matches!(job.method, Method::Levels(_));
         require(
             job.own.is_none() || job.backwards.is_none() && !searches_for_parents,
             "the method needs other machines' rows",
@@ -84,7 +83,7 @@ impl Gpu {
             problem.graph = graph.symmetrized()?;
         }
         let (traversal, output) = match job.method {
-            Method::Levels { .. } => levels::start(&problem, words, None)?,
+            Method::Levels(_) => levels::start(&problem, words, None)?,
             _ => buckets::start(&problem, words)?,
         };
         Ok(Box::new(Rounds { gpu: self, problem, words, traversal, output }))
@@ -93,7 +92,7 @@ impl Gpu {
 
 pub(super) fn workload(method: &Method) -> Workload {
     match method {
-        Method::Levels { .. } => Workload::Levels,
+        Method::Levels(_) => Workload::Levels,
         Method::UnionFind => Workload::UnionFind,
         Method::Buckets(_) | Method::Frontier { .. } => Workload::Relaxation,
     }
@@ -110,7 +109,7 @@ pub(super) fn print(propagate: &Propagate, method: &Method) -> Attempt<String> {
     let (term, words) = (&Term::without_data(&propagate.term), words(propagate, &domain, method)?);
     let mut shader = match method {
         Method::UnionFind if term.is_total() => return Ok(template!("union_find").to_owned()),
-        Method::Levels { .. } => levels::print(term, words)?,
+        Method::Levels(_) => levels::print(term, words)?,
         _ => buckets::print(term, words, method)?,
     };
     shader.code(template!("frontier"));
@@ -184,13 +183,13 @@ impl Rounds<'_> {
 }
 
 impl Propagation for Rounds<'_> {
-    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
-        let Some(merge) = merge else { return self.run(rounds) };
+    fn advance(&mut self, rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
+        let Some(peers) = peers else { return self.run(rounds) };
         for _ in 0..rounds {
-            if self.merge(merge)? == Progress::Settled {
+            if self.exchange(peers)? == Progress::Settled {
                 return Ok(Progress::Settled);
             }
-            // An idle round here settles nothing, as bids may yet come.
+            // An idle round here settles nothing, as messages may yet come.
             self.run(1)?;
         }
         Ok(Progress::Pending)

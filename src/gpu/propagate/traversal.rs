@@ -9,7 +9,7 @@ use crate::gpu::Context;
 use crate::gpu::device::{DeviceArray, Program};
 use crate::gpu::tables::bitmap_words;
 use crate::gpu::wgsl::{GROUP, Scalar, Shader, template};
-use crate::kernel::propagate::Progress;
+use crate::kernel::propagate::{PULL_EDGE_SHARE, Progress};
 
 /// The longest row that a team of lanes takes, and the edges in each slice of a longer one.
 const MEDIUM_ROW: usize = 256;
@@ -33,12 +33,12 @@ const PATIENCE: u64 = 2048;
 const THIN_ROUND: u64 = 256;
 
 /// How the rounds of a traversal go.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Schedule {
     /// Each round pushes from all pending vertices.
     Push,
-    /// The same, but it pulls once the frontier has one in this many of the unexplored edges.
-    PushOrPull(u64),
+    /// The same, but it pulls once the frontier is large.
+    PushOrPull,
     BestFirst,
 }
 
@@ -99,7 +99,7 @@ impl Traversal {
         shader.size("edges", edges);
         shader.size(
             "pull_edge_share",
-            if let Schedule::PushOrPull(share) = schedule { share as usize } else { 0 },
+            if schedule == Schedule::PushOrPull { PULL_EDGE_SHARE as usize } else { 0 },
         );
         shader.writes("commands", &commands);
         shader.writes("counts", &counts);
@@ -148,7 +148,7 @@ impl Traversal {
             round.extend([worker.striding("histogram", tiles), worker.on_groups("choose_threshold", 1)]);
         }
         round.extend([worker.striding("collect", tiles), planner.on_groups("plan_round", 1)]);
-        if let Schedule::PushOrPull(_) = self.schedule {
+        if let Schedule::PushOrPull = self.schedule {
             round
                 .extend([worker.indirect("pull", commands, PULL), planner.on_groups("plan_rest_of_pull", 1)]);
         }

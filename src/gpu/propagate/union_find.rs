@@ -9,7 +9,7 @@ use crate::gpu::Gpu;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Words, template};
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{CommonRoots, Merge, Progress, Propagation, Stop};
+use crate::kernel::propagate::{CommonRoots, Exchange, Progress, Propagation, Stop};
 
 const JOIN_LINKS: &str = "@compute @workgroup_size(GROUP)
 fn join_links(thread: Thread) {
@@ -67,12 +67,12 @@ impl<'a> Components<'a> {
     }
 
     /// Machines that start from one forest, and sample no further, all find the same largest tree.
-    fn link_with(&mut self, merge: &dyn Merge) -> Attempt<()> {
+    fn link_with(&mut self, peers: &dyn Exchange) -> Attempt<()> {
         let (gpu, parents) = (self.gpu, self.leaders.read_back().map_err(Exit::from));
         let mut parents = gpu.recover(parents)?;
-        let roots = CommonRoots::splice(merge, &mut parents)?;
+        let roots = CommonRoots::new(peers, &mut parents)?;
         let parents = gpu.recover(self.link_from(&parents))?;
-        gpu.recover(self.join(&roots.swap_links(merge, &parents)?))
+        gpu.recover(self.join(&roots.exchange_links(peers, &parents)?))
     }
 
     fn link_from(&mut self, parents: &[u32]) -> Attempt<Vec<u32>> {
@@ -116,9 +116,9 @@ impl<'a> Components<'a> {
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
-        match merge {
-            Some(merge) => self.link_with(merge)?,
+    fn advance(&mut self, _rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
+        match peers {
+            Some(peers) => self.link_with(peers)?,
             None => self.gpu.recover(self.link(&["link_sampled_edges", "flatten", "find_largest"]))?,
         }
         Ok(Progress::Settled)

@@ -106,6 +106,7 @@ fn inexact_functions_run_on_the_cpu() {
     let Some(gpu) = gpu() else { return };
     let table = World::new(10, &Type::Long).numbers(&Type::Double, 1.0);
     let map = map_of(vec![table], None, vec![call(Exp, [&Expr::Variable(1, Type::Double)])]);
+    assert_eq!(gpu.vertex_map(&map).unwrap().declined.unwrap().0, "shaders have no exact `exp` on double");
     assert_agrees(&gpu, "cpu", |kernels| kernels.vertex_map(&map), rows);
 }
 

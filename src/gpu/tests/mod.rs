@@ -55,5 +55,6 @@ fn assert_agrees<T, V: PartialEq + std::fmt::Debug>(
 ) {
     let (ran, expected) = (call(kernels).unwrap(), call(&cpu()).unwrap());
     assert_eq!(ran.backend, backend, "the back end of {}", expected.method);
+    assert_eq!(ran.declined.is_some(), backend == "cpu", "{:?}", ran.declined);
     assert_eq!(view(&ran.value), view(&expected.value), "the result of {}", expected.method);
 }

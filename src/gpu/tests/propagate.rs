@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{assert_agrees, cramped_gpu, gpu};
+use crate::attempt::settle;
 use crate::cpu::fixtures::{RowsByVertex, World, call, cpu, graph_of, number, rows};
 use crate::error::Result;
 use crate::kernel::propagate::Seeds;
@@ -36,8 +37,7 @@ fn run(kernels: &Kernels, graph: &Graph, rule: &Propagate, seeds: &Seeds) -> Res
 }
 
 fn run_on(kernels: &Kernels, edges: &Edges, rule: &Propagate, seeds: Seeds) -> Result<Ran<Vertices>> {
-    let Ran { value, method, backend, declined } = kernels.propagate(edges, rule, seeds, None)?;
-    Ok(Ran { value: value.expect("it is decided"), method, backend, declined })
+    Ok(settle(kernels.propagate(edges, rule, seeds, None))?.expect("it is decided"))
 }
 
 #[track_caller]
@@ -63,7 +63,7 @@ fn levels_agree_on_split_arrays() {
     let mut world = World::new(4500, &Type::Long);
     for graph in &graphs(&mut world) {
         graph.incoming.csr.get().unwrap();
-        check(&gpu, graph, &depths(), &from_source(0.into()), "push/pull levels");
+        check(&gpu, graph, &depths(), &from_source(0.into()), "direction-optimizing BFS");
     }
 }
 
@@ -79,7 +79,7 @@ fn a_pull_finds_a_source_at_the_end_of_a_long_row() {
     graph.incoming.csr.get().unwrap();
     let reach = Propagate { term: EdgeTerm { value: None, ..depths().term }, ..depths() };
     let seeds = Seeds::Listed { vertices: vec![5999].into(), values: None };
-    check(&gpu, graph, &reach, &seeds, "push/pull levels");
+    check(&gpu, graph, &reach, &seeds, "direction-optimizing BFS");
 }
 
 #[test]
@@ -87,8 +87,14 @@ fn buckets_agree_on_split_arrays() {
     let Some(gpu) = cramped_gpu() else { return };
     let [_, symmetric, directed] = &graphs(&mut World::new(4500, &Type::Long));
     let sums = distances(&Type::Double);
-    check(&gpu, symmetric, &sums, &from_source(0.0.into()), "buckets");
-    check(&gpu, directed, &Propagate { both_ways: true, ..sums }, &from_source(0.25.into()), "buckets");
+    check(&gpu, symmetric, &sums, &from_source(0.0.into()), "delta-stepping");
+    check(
+        &gpu,
+        directed,
+        &Propagate { both_ways: true, ..sums },
+        &from_source(0.25.into()),
+        "delta-stepping",
+    );
 }
 
 #[test]
@@ -97,9 +103,9 @@ fn widest_paths_and_frontiers_agree() {
     let ty = &Type::Float;
     let graph = &World::new(500, &Type::Long).graph(2500, 0);
     let widest = rule(ty, Extreme::Max, |state, weight| call(Function::Least, [state, weight]));
-    check(&gpu, graph, &widest, &from_source(f32::INFINITY.into()), "buckets");
+    check(&gpu, graph, &widest, &from_source(f32::INFINITY.into()), "delta-stepping");
     let longest = Propagate { extreme: Extreme::Max, ..distances(ty) };
-    check(&gpu, &path(40), &longest, &from_source(number(ty, 0)), "frontier");
+    check(&gpu, &path(40), &longest, &from_source(number(ty, 0)), "Bellman-Ford");
 }
 
 #[test]

@@ -151,7 +151,7 @@ impl<'a> Printer<'a> {
             (Cast | CastExactly, [a]) if kind == Kind::Vertex => return self.print_as(a, kind),
             (Cast | CastExactly, [a]) => return self.cast(a, kind, call.function == CastExactly),
             _ => {
-                return decline(format!("shaders cannot compute {:?} on {} exactly", call.function, call.ty));
+                return decline(format!("shaders have no exact `{}` on {}", call.name(), call.ty));
             }
         };
         let arguments = call.arguments.iter().map(|argument| self.print_as(argument, kind));

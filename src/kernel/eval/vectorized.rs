@@ -1,7 +1,7 @@
 //! The loops that all numeric functions share, shaped so that the compiler vectorises them.
 
 use crate::error::{Error, Result};
-use crate::kernel::simd::Simd;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::storage::{Buffer, Column};
 
 /// Values, or the first row that has none.
@@ -71,18 +71,15 @@ where
 {
     let mut results = vec![U::default(); inputs.len()];
     let slots = results.as_mut_slice();
-    let any_failed = Simd::chosen().run(
-        #[inline(always)]
-        move || {
-            let (function, mut any_failed) = (function, false);
-            for (slot, input) in slots.iter_mut().zip(inputs) {
-                let (result, failed) = function(input);
-                *slot = result;
-                any_failed |= failed;
-            }
-            any_failed
-        },
-    );
+    let any_failed = vectorize!(Simd::chosen(), move || {
+        let (function, mut any_failed) = (function, false);
+        for (slot, input) in slots.iter_mut().zip(inputs) {
+            let (result, failed) = function(input);
+            *slot = result;
+            any_failed |= failed;
+        }
+        any_failed
+    });
     (results, any_failed)
 }
 

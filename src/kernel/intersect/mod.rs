@@ -93,7 +93,7 @@ impl Kernels {
         self.dispatch(&|backend| {
             let Done { value: matches, method } = match &triangles {
                 Some(triangles) if let Ok(done) = settle(backend.count_triangles(triangles, limits))? => done,
-                _ => Done { value: backend.join(join, limits)?, method: "join" },
+                _ => Done { value: backend.join(join, limits)?, method: "generic join" },
             };
             Ok(Done { value: matches.rows(&join.ids, 1)?, method })
         })

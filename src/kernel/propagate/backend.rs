@@ -1,6 +1,6 @@
 //! What a back end does for a propagation: it holds the state and runs rounds.
 
-use super::{Bounds, Merge, Method, Seeds};
+use super::{Bounds, Exchange, Method, Seeds};
 use crate::attempt::{Attempt, Decline, Exit};
 use crate::error::{Error, Result};
 use crate::kernel::{Edges, Vertices};
@@ -54,11 +54,11 @@ pub(crate) trait Propagation {
     /// Runs up to `rounds` rounds of the job's method. A round relaxes the edges of one frontier.
     ///
     /// Union-find needs only one. On a cluster, all machines settle together.
-    fn advance(&mut self, rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop>;
+    fn advance(&mut self, rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop>;
 
     /// Looks for a cycle among the edges that last improved each value, such as a negative cycle. It is
     /// called only for a [`Method::Frontier`] whose term only adds.
-    fn find_cycle(&mut self, _among: Among, _merge: Option<&dyn Merge>) -> Result<Option<Gain>> {
+    fn find_cycle(&mut self, _among: Among, _merge: Option<&dyn Exchange>) -> Result<Option<Gain>> {
         Ok(None)
     }
 

@@ -48,8 +48,8 @@ impl<'a> Bounds<'a> {
         Self { term: self.term, ranges: self.term.inputs.iter().zip(&self.ranges).map(range).collect() }
     }
 
-    /// What edges with these weights offer from these states, or `None` if none passes the filter.
-    pub fn offers(&self, states: Interval, weights: Interval) -> Option<Interval> {
+    /// What edges with these weights contribute from these states, or `None` if none passes the filter.
+    pub fn candidates(&self, states: Interval, weights: Interval) -> Option<Interval> {
         let variables = |variable: usize| match self.term.inputs[variable] {
             EdgeInput::State => states,
             EdgeInput::Weight => weights,

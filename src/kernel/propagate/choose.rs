@@ -1,11 +1,9 @@
 //! The choice of a method, from the term's algebra and what is known of the graph and seeds.
 
 use super::chain::{Chain, is_monotone_filter, without_casts};
-use super::{Bounds, Buckets, Cycles, Direction, Interval, Ladder, Method, Scale, WholeSums};
+use super::{Bounds, Buckets, Cycles, Depths, Interval, Method, Scale, WholeSums};
 use crate::plan::{EdgeInput, Expr, Extreme, Function, Parent, Propagate};
 use crate::storage::{Facts, Type, Value};
-
-const DIRECTION: Direction = Direction { pull_edge_share: 8, push_vertex_share: 32 };
 
 /// A bucket spans this many typical steps over the degree, so that about as many of a vertex's
 /// edges stay inside it. More makes fewer rounds, and more vertices that are taken twice.
@@ -52,8 +50,8 @@ impl Evidence<'_> {
         let Some(chain) = Chain::of(value, self.bounds) else { return unproven };
         let never_improves = chain.never_improves(*extreme, seeds.range, self.bounds);
         // Levels are synchronous rounds, so their filter need not be monotone.
-        let ladder = self.ladder(value, &chain, seeds).filter(|_| never_improves);
-        if let Some(levels) = ladder.and_then(|ladder| self.levels(Some(ladder))) {
+        let depths = self.depths(value, &chain, seeds).filter(|_| never_improves);
+        if let Some(levels) = depths.and_then(|depths| self.levels(Some(depths))) {
             return levels;
         }
         if !term.filter.iter().all(|filter| is_monotone_filter(filter, *extreme, self.bounds)) {
@@ -124,12 +122,11 @@ impl Evidence<'_> {
     }
 
     /// A breadth-first search takes the first parent that it finds, so it cannot give the least.
-    fn levels(&self, ladder: Option<Ladder>) -> Option<Method> {
-        (self.propagate.parent != Some(Parent::Least))
-            .then_some(Method::Levels { ladder, direction: DIRECTION })
+    fn levels(&self, depths: Option<Depths>) -> Option<Method> {
+        (self.propagate.parent != Some(Parent::Least)).then_some(Method::Levels(depths))
     }
 
-    fn ladder(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Option<Ladder> {
+    fn depths(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Option<Depths> {
         let first = seeds.shared.clone()?;
         let ty = first.ty();
         let shift = chain.shift(self.bounds);
@@ -150,7 +147,7 @@ impl Evidence<'_> {
             _ => Value::Double(shift.low),
         };
         let is_constant = chain.only_shifts() && shift.low == shift.high && shift.is_finite();
-        (is_constant && adds_in_one_step).then_some(Ladder { first, step })
+        (is_constant && adds_in_one_step).then_some(Depths { first, step })
     }
 
     fn whole_sums(&self, chain: &Chain, seeds: &SeedValues) -> Option<WholeSums> {

@@ -2,9 +2,9 @@
 
 use super::choose::{Evidence, SeedValues};
 use super::{
-    Among, Bounds, Buckets, Cycles, Domain, Gain, Interval, Job, Merge, Method, Progress, Seeds, Stop,
+    Among, Bounds, Buckets, Cycles, Domain, Exchange, Gain, Interval, Job, Method, Progress, Seeds, Stop,
 };
-use crate::attempt::{Decline, Exit, decline, require};
+use crate::attempt::{Attempt, Decline, Exit, OrDecline, decline, require};
 use crate::error::{Error, Result};
 use crate::kernel::{Backend, Done, Edges, Kernels, Ran, Vertices, coded};
 use crate::plan::{EdgeInput, Expr, Propagate};
@@ -32,7 +32,7 @@ pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
 
 impl Kernels {
     /// The vertices that the seeds reach, with their value if any, and then their parent if any. A seed that
-    /// nothing improves is its own parent. `None` if that is [undecided](Stop::Undecided).
+    /// nothing improves is its own parent. Declines if the end is [undecided](Stop::Undecided).
     ///
     /// On a cluster, the result is right only for this machine's own vertices.
     pub fn propagate(
@@ -40,8 +40,8 @@ impl Kernels {
         edges: &Edges,
         propagate: &Propagate,
         seeds: Seeds,
-        merge: Option<&dyn Merge>,
-    ) -> Result<Ran<Option<Vertices>>> {
+        peers: Option<&dyn Exchange>,
+    ) -> Attempt<Ran<Vertices>> {
         let (graph, bounds) = (edges.graph, &Bounds::measured(edges)?);
         let evidence = Evidence {
             propagate,
@@ -49,7 +49,7 @@ impl Kernels {
             facts: &graph.facts,
             vertices: graph.vertices(),
             median_weight: if edges.term.reads(EdgeInput::Weight) {
-                median_weight(graph, merge)?
+                median_weight(graph, peers)?
             } else {
                 1.0
             },
@@ -76,35 +76,45 @@ impl Kernels {
             domain,
             method,
             bounds,
-            own: merge.map(Merge::own),
+            own: peers.map(Exchange::own),
         };
-        let done = |value| Done { value, method: method.name() };
         if seeds.is_empty()? {
-            return self.on_host("there are no seeds", || Ok(done(no_rows(job))));
+            let empty = no_rows(job).or_decline("its values cannot be held in an array")?;
+            return Ok(
+                self.on_host("there are no seeds", || Ok(Done { value: empty, method: method.name() }))?
+            );
         }
         // The CPU and the GPU encode their messages differently, so all machines must use the same.
-        let has_accelerator = merge.map(|merge| merge.poll(self.accelerator.is_some().into())).transpose()?;
-        self.dispatch(&|backend| {
+        let has_accelerator =
+            peers.map(|peers| peers.all_gather(self.accelerator.is_some().into())).transpose()?;
+        let Ran { value, method, backend, declined } = self.dispatch(&|backend| {
             let is_host = backend.name() == self.host.name();
             require(
                 is_host || !has_accelerator.iter().flatten().any(|&has| has == 0),
                 "another worker has no GPU",
             )?;
-            match self.run_on(backend, job, merge) {
-                Ok(reached) => Ok(done(Some(reached))),
-                Err(Stop::Undecided(_)) => Ok(done(None)),
-                Err(Stop::OutOfRange) => decline("a value is out of range"),
-                Err(Stop::Exit(exit)) => Err(exit),
-            }
-        })
+            let value = match self.run_on(backend, job, peers) {
+                Ok(reached) => Ok(reached),
+                Err(Stop::Undecided(reason)) => Err(reason),
+                Err(Stop::OutOfRange) => return decline("a value is out of range"),
+                Err(Stop::Exit(exit)) => return Err(exit),
+            };
+            Ok(Done { value, method: method.name() })
+        })?;
+        Ok(Ran { value: value?, method, backend, declined })
     }
 
-    fn run_on(&self, backend: &dyn Backend, job: Job, merge: Option<&dyn Merge>) -> Result<Vertices, Stop> {
-        let outcome = self.run_rounds(backend, job, merge);
-        match (if let Some(merge) = merge { agreed(outcome, merge) } else { outcome }, job.method) {
+    fn run_on(
+        &self,
+        backend: &dyn Backend,
+        job: Job,
+        peers: Option<&dyn Exchange>,
+    ) -> Result<Vertices, Stop> {
+        let outcome = self.run_rounds(backend, job, peers);
+        match (if let Some(peers) = peers { agreed(outcome, peers) } else { outcome }, job.method) {
             (Err(Stop::OutOfRange), Method::Buckets(narrow @ Buckets { whole_sums: Some(_), .. })) => {
                 let wide = Method::Buckets(Buckets { whole_sums: None, ..narrow.clone() });
-                self.run_on(backend, Job { method: &wide, ..job }, merge)
+                self.run_on(backend, Job { method: &wide, ..job }, peers)
             }
             (outcome, _) => outcome,
         }
@@ -114,7 +124,7 @@ impl Kernels {
         &self,
         backend: &dyn Backend,
         job: Job,
-        merge: Option<&dyn Merge>,
+        peers: Option<&dyn Exchange>,
     ) -> Result<Vertices, Stop> {
         let mut propagation = backend.start_propagation(job)?;
         let vertices = job.edges.graph.vertices() as u64;
@@ -123,10 +133,10 @@ impl Kernels {
         loop {
             self.monitor.check()?;
             let batch = (next_check - rounds).min(LONGEST_BATCH);
-            if propagation.advance(batch, merge)? == Progress::Settled {
+            if propagation.advance(batch, peers)? == Progress::Settled {
                 // A cycle whose gain is lost to rounding still shows as a cycle of parents.
                 if cycles == Some(Cycles::MayRound) {
-                    stop_at_cycle(propagation.find_cycle(Among::All, merge)?)?;
+                    stop_at_cycle(propagation.find_cycle(Among::All, peers)?)?;
                 }
                 return propagation.finish();
             }
@@ -137,8 +147,8 @@ impl Kernels {
             if cycles.is_some() && rounds > 2 * vertices + EXTRA_ROUNDS {
                 return Err(Stop::Undecided(Decline("the values keep changing, round after round".into())));
             }
-            if is_due && matches!(cycles, Some(Cycles::Diverge | Cycles::MayRound)) {
-                stop_at_cycle(propagation.find_cycle(Among::Pending, merge)?)?;
+            if is_due && job.method.seeks_cycles() {
+                stop_at_cycle(propagation.find_cycle(Among::Pending, peers)?)?;
             }
         }
     }
@@ -159,7 +169,7 @@ fn stop_at_cycle(gain: Option<Gain>) -> Result<(), Stop> {
 }
 
 /// If any machine has stopped short, all stop in the same way: the most drastic of theirs.
-fn agreed(outcome: Result<Vertices, Stop>, merge: &dyn Merge) -> Result<Vertices, Stop> {
+fn agreed(outcome: Result<Vertices, Stop>, peers: &dyn Exchange) -> Result<Vertices, Stop> {
     const OUT_OF_RANGE: u64 = 1;
     const UNDECIDED: u64 = 2;
     let (has_finished, own) = match &outcome {
@@ -169,14 +179,14 @@ fn agreed(outcome: Result<Vertices, Stop>, merge: &dyn Merge) -> Result<Vertices
         Err(Stop::OutOfRange) => (Ok(false), OUT_OF_RANGE),
         Err(Stop::Undecided(_)) => (Ok(false), UNDECIDED),
     };
-    if merge.all_finish(has_finished)? {
+    if peers.all_finish(has_finished)? {
         return outcome;
     }
     let reason = match outcome {
         Err(Stop::Undecided(reason) | Stop::Exit(Exit::Declined(reason))) => reason,
         _ => Decline("another worker declined".into()),
     };
-    Err(match merge.poll(own)?.into_iter().max() {
+    Err(match peers.all_gather(own)?.into_iter().max() {
         Some(UNDECIDED) => Stop::Undecided(reason),
         Some(OUT_OF_RANGE) => Stop::OutOfRange,
         _ => Stop::Exit(reason.into()),
@@ -194,7 +204,7 @@ fn no_rows(job: Job) -> Option<Vertices> {
 }
 
 /// The median of a sample. Using the range would let one outlier set the bucket width.
-fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
+fn median_weight(graph: &Graph, peers: Option<&dyn Exchange>) -> Result<f64> {
     let median = |mut sample: Vec<f64>| {
         sample.sort_unstable_by(f64::total_cmp);
         sample.get(sample.len() / 2).copied()
@@ -204,9 +214,9 @@ fn median_weight(graph: &Graph, merge: Option<&dyn Merge>) -> Result<f64> {
     let own = median(
         (0..samples).map(|sample| weights.get_f64(entries * (2 * sample + 1) / (2 * samples))).collect(),
     );
-    let Some(merge) = merge else { return Ok(own.unwrap_or(1.0)) };
+    let Some(peers) = peers else { return Ok(own.unwrap_or(1.0)) };
     // A machine with no edges sends NaN, which is ignored.
-    let all = merge.poll(own.unwrap_or(f64::NAN).to_bits())?.into_iter().map(f64::from_bits);
+    let all = peers.all_gather(own.unwrap_or(f64::NAN).to_bits())?.into_iter().map(f64::from_bits);
     Ok(median(all.filter(|weight| !weight.is_nan()).collect()).unwrap_or(1.0))
 }
 

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
+use crate::parallel::ROWS_PER_TASK;
 use crate::plan::{Expr, Function};
 use crate::storage::{Column, Facts, Number, Type, Value, with_number};
 
 /// Beyond this a double no longer holds every long.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
-const ROWS_PER_TASK: usize = 1 << 16;
 
 /// The numbers from `low` to `high`, or truth values as 0 and 1. An interval that ends at
 /// infinity may hold NaN.

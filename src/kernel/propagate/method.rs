@@ -4,12 +4,8 @@ use crate::storage::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Method {
-    /// Breadth-first search: the first value that a vertex gets is its last.
-    Levels {
-        /// `None` if there are no values.
-        ladder: Option<Ladder>,
-        direction: Direction,
-    },
+    /// Breadth-first search: the first value that a vertex gets is its last. `None` if there are no values.
+    Levels(Option<Depths>),
     /// Delta-stepping: no edge improves a value, so vertices are taken best first, a bucket at a time.
     Buckets(Buckets),
     /// Values pass unchanged along a symmetric relation: each component takes its best seed's.
@@ -38,33 +34,34 @@ impl Method {
         matches!(self, Self::Frontier { synchronous: true, .. })
     }
 
+    /// Whether an improving cycle would make the rounds endless, so that they must look for one.
+    pub fn seeks_cycles(&self) -> bool {
+        matches!(self, Self::Frontier { cycles: Cycles::Diverge | Cycles::MayRound, .. })
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Levels { .. } => "push/pull levels",
-            Self::Buckets(_) => "buckets",
+            Self::Levels(_) => "direction-optimizing BFS",
+            Self::Buckets(_) => "delta-stepping",
             Self::UnionFind => "sampled union-find",
-            Self::Frontier { synchronous: false, .. } => "frontier",
-            Self::Frontier { synchronous: true, .. } => "synchronous rounds",
+            Self::Frontier { synchronous: false, .. } => "Bellman-Ford",
+            Self::Frontier { synchronous: true, .. } => "synchronous Bellman-Ford",
         }
     }
 }
 
 /// The value of each level: all seeds have `first`, and every edge adds `step`, of the same type.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Ladder {
+pub(crate) struct Depths {
     pub first: Value,
     pub step: Value,
 }
 
-/// When a level is found by pulling from the unreached vertices instead of pushing from the
-/// frontier (Beamer, Asanović and Patterson, "Direction-optimizing breadth-first search").
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Direction {
-    /// A level pulls if the frontier has more than one in this many of the unexplored edges,
-    pub pull_edge_share: u64,
-    /// unless it has fewer edges than one in this many of the vertices.
-    pub push_vertex_share: u64,
-}
+/// A level is pulled if the frontier has more than one in this many of the unexplored edges (Beamer,
+/// Asanović and Patterson, "Direction-optimizing breadth-first search"),
+pub(crate) const PULL_EDGE_SHARE: u64 = 8;
+/// unless it has fewer edges than one in this many of the vertices.
+pub(crate) const PUSH_VERTEX_SHARE: u64 = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Buckets {

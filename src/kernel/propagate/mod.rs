@@ -2,22 +2,24 @@
 //!
 //! The driver reads the term's algebra and the graph's facts, picks a [`Method`], and has a back
 //! end run its rounds in batches. Between batches it looks for cancellation and divergence.
-//! On a cluster, every machine does so on its own rows, with a [`Merge`] between the rounds.
+//! On a cluster, every machine does so on its own rows, with a [`Exchange`] between the rounds.
 
 mod backend;
 mod bounds;
 mod chain;
 mod choose;
 mod driver;
+mod exchange;
 mod interval;
-mod merge;
 mod method;
 mod seeds;
 
 pub(crate) use backend::{Among, Domain, Gain, Job, Progress, PropagateSteps, Propagation, Stop};
 pub(crate) use bounds::Bounds;
 pub(crate) use driver::method;
+pub(crate) use exchange::{CommonRoots, Exchange, Message, Status, VertexSet};
 pub(crate) use interval::Interval;
-pub(crate) use merge::{Bid, CommonRoots, Level, Merge, Outlook};
-pub(crate) use method::{Buckets, Cycles, Direction, Ladder, Method, Scale, WholeSums};
+pub(crate) use method::{
+    Buckets, Cycles, Depths, Method, PULL_EDGE_SHARE, PUSH_VERTEX_SHARE, Scale, WholeSums,
+};
 pub(crate) use seeds::Seeds;

@@ -22,8 +22,7 @@ impl Vertices {
         if !columns.iter().all(fits) {
             return None;
         }
-        let rows = || codes.par_iter().enumerate().with_min_len(ROWS_PER_TASK);
-        if codes.len() == vertices && rows().all(|(row, &code)| row == code as usize) {
+        if Self::is_identity(codes, vertices) {
             let columns = columns.iter().cloned().map(Array::from).collect();
             return Some(Self { columns, ..Self::all(ids) });
         }
@@ -32,7 +31,7 @@ impl Vertices {
         let mut slots = large_vec(vertices);
         slots
             .par_extend((0..vertices).into_par_iter().with_min_len(ROWS_PER_TASK).map(|_| AtomicU32::new(0)));
-        rows().try_for_each(|(row, &code)| {
+        codes.par_iter().enumerate().with_min_len(ROWS_PER_TASK).try_for_each(|(row, &code)| {
             slots.get(code as usize).map(|slot| slot.store(row as u32 + 1, Relaxed))
         })?;
         let word = |slots: &[AtomicU32]| {
@@ -52,6 +51,12 @@ impl Vertices {
         };
         let present = if codes.len() == vertices { Presence::All } else { present.into() };
         Some(Self { ids, present, columns: columns.iter().map(array).collect() })
+    }
+
+    /// Whether the codes are `0..vertices`, in order.
+    pub fn is_identity(codes: &[u32], vertices: usize) -> bool {
+        let rows = codes.par_iter().enumerate().with_min_len(ROWS_PER_TASK);
+        codes.len() == vertices && rows.all(|(row, &code)| row == code as usize)
     }
 
     /// A placeholder column of the same kind as `like`, for vertices that are all absent.

@@ -10,9 +10,8 @@ use rayon::prelude::*;
 use super::interner::Interner;
 use super::order::{self, Evidence};
 use crate::error::Result;
+use crate::parallel::ROWS_PER_TASK;
 use crate::storage::{Buffer, Column, Segments, Strings, Type, Value, Workspace, zeroed_vec};
-
-const ROWS_PER_TASK: usize = 1 << 14;
 
 /// Binary search is cheaper than building an index for up to one id in this many.
 const SEARCH_RATIO: usize = 32;

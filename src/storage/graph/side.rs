@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Csr, Tiles, Weights};
 use crate::error::{Error, Result};
-use crate::parallel::pieces;
+use crate::parallel::{ROWS_PER_TASK, pieces};
 use crate::storage::{Buffer, Deferred, large_vec};
 
 /// The edges as seen from one of their ends.
@@ -107,13 +107,12 @@ struct FirstNeighbors;
 
 impl FirstNeighbors {
     const SECTION: &str = "first-neighbors";
-    const ROWS_PER_TASK: usize = 1 << 14;
     const ROWS_PER_WRITE: usize = 1 << 20;
 
     fn of(csr: &Csr, rows: std::ops::Range<usize>) -> Vec<u32> {
         let mut firsts = large_vec(rows.len());
         let first = |row| csr.row(row).first().copied().unwrap_or(u32::MAX);
-        firsts.par_extend(rows.into_par_iter().with_min_len(Self::ROWS_PER_TASK).map(first));
+        firsts.par_extend(rows.into_par_iter().with_min_len(ROWS_PER_TASK).map(first));
         firsts
     }
 
@@ -125,7 +124,7 @@ impl FirstNeighbors {
     fn load(file: &dyn SectionReader) -> Result<Option<Buffer<u32>>> {
         let Some(firsts) = file.items::<u32>(Self::SECTION)? else { return Ok(None) };
         let greatest = |firsts: &[u32]| firsts.iter().map(|first| first.wrapping_add(1)).max();
-        let end = firsts.par_chunks(Self::ROWS_PER_TASK).filter_map(greatest).max().unwrap_or(0);
+        let end = firsts.par_chunks(ROWS_PER_TASK).filter_map(greatest).max().unwrap_or(0);
         if firsts.len() != file.vertices() || end as usize > file.vertices() {
             return Err(file.damaged(Self::SECTION));
         }

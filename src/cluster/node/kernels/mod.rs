@@ -3,9 +3,9 @@
 //! Every function here declines on all workers alike. A kernel with no form here runs its fallback.
 
 mod blocks;
+mod exchange;
 mod intersect;
 mod matrix;
-mod merge;
 mod product;
 mod propagate;
 

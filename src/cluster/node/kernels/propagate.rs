@@ -1,6 +1,6 @@
 //! Propagation: every worker runs the kernel on its own rows, from all the seeds.
 
-use super::merge::MeshMerge;
+use super::exchange::MeshExchange;
 use crate::attempt::Attempt;
 use crate::cluster::node::{Destination, Node};
 use crate::cluster::ranges::Ranges;
@@ -22,8 +22,8 @@ impl Node<'_> {
     ) -> Attempt<Ran<Relation>> {
         let matrices = self.matrices(context, plan)?.iter().map(Shard::both_sides).collect();
         let operands = self.operands(context, plan, matrices, |_| Destination::Everywhere)?;
-        let merge = MeshMerge { mesh: self.mesh, ranges };
-        let ran = self.agree_on(Operands { merge: Some(&merge), ..operands }.run(kernel))?;
+        let exchange = MeshExchange { mesh: self.mesh, ranges };
+        let ran = self.agree_on(Operands { exchange: Some(&exchange), ..operands }.run(kernel))?;
         let own = self.own_rows_of(&ran.value, ranges)?;
         Ok(ran.giving(own))
     }

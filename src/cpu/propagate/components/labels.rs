@@ -30,34 +30,30 @@ pub(super) fn labelled(
     let is_in_giant = |vertex: &u32| Some(forest.root(*vertex)) == giant;
     if are_own_ids(job)? {
         let mut by_id = ids.ascending().iter().copied();
-        let (best_member, flip) = match job.propagate.extreme {
+        let (best, flip) = match job.propagate.extreme {
             Extreme::Min => (giant.and_then(|_| by_id.find(is_in_giant)), 0),
             Extreme::Max => (giant.and_then(|_| by_id.rfind(is_in_giant)), u32::MAX),
         };
         let ranks = &ids.ranks()[..];
-        let best_members =
-            best_members(parents, partition, best_member, &|vertex| (ranks[vertex as usize] ^ flip).into());
-        return Ok(Vertices::of_all(ids, coded(best_members, ids, codec.ty)));
+        let bests = best_members(parents, partition, best, &|vertex| (ranks[vertex as usize] ^ flip).into());
+        return Ok(Vertices::of_all(ids, coded(bests, ids, codec.ty)));
     }
 
     let seeds = Values::new(simd, codec, None)?;
     seeds.seed(job.seeds, |_, _| {})?;
     let key_of = |vertex: u32| if seeds.is_reached(vertex) { seeds.key(vertex).into() } else { u128::MAX };
     let vertices = (0..ids.len() as u32).into_par_iter().with_min_len(VERTICES_PER_TASK);
-    let best_member = vertices.filter(is_in_giant).min_by_key(|&vertex| key_of(vertex));
-    let best_members = best_members(parents, partition, best_member, &key_of);
+    let best = vertices.filter(is_in_giant).min_by_key(|&vertex| key_of(vertex));
+    let bests = best_members(parents, partition, best, &key_of);
     let Vertices { present, columns, .. } = seeds.into_vertices(simd)?;
     let present = present.bitmap()?.map_or(Presence::All, |seeded| {
-        let word = |best_members: &[u32]| {
-            best_members
-                .iter()
-                .rfold(0, |word, &best_member| word << 1 | u64::from(seeded.contains(best_member as usize)))
+        let word = |bests: &[u32]| {
+            bests.iter().rfold(0, |word, &best| word << 1 | u64::from(seeded.contains(best as usize)))
         };
-        let words: Vec<u64> = best_members.par_chunks(64).with_min_len(WORDS_PER_TASK).map(word).collect();
+        let words: Vec<u64> = bests.par_chunks(64).with_min_len(WORDS_PER_TASK).map(word).collect();
         presence::of(Bitmap { words: words.into() }, ids.len())
     });
-    let columns =
-        columns.iter().map(|values| Ok(values.take(&best_members)?.into())).collect::<Result<_>>()?;
+    let columns = columns.iter().map(|values| Ok(values.take(&bests)?.into())).collect::<Result<_>>()?;
     Ok(Vertices { ids: ids.clone(), present, columns })
 }
 
@@ -66,14 +62,7 @@ fn are_own_ids(job: Job) -> Result<bool> {
     let vertices = job.edges.graph.vertices();
     let is_everyone = |codes: &Codes| match codes {
         Codes::Run(run) => run.len() == vertices,
-        Codes::Listed(codes) => {
-            codes.len() == vertices
-                && codes
-                    .par_iter()
-                    .enumerate()
-                    .with_min_len(VERTICES_PER_TASK)
-                    .all(|(at, &code)| at == code as usize)
-        }
+        Codes::Listed(codes) => Vertices::is_identity(codes, vertices),
     };
     let may_be = matches!(job.domain, Domain::Ids(_))
         && !matches!(job.seeds, Seeds::Table(Vertices { present: Presence::Marked(_), .. }));
@@ -85,7 +74,7 @@ fn are_own_ids(job: Job) -> Result<bool> {
 fn best_members(
     mut slots: Vec<AtomicU32>,
     partition: &Partition,
-    best_of_giant: Option<u32>,
+    giant_best: Option<u32>,
     key_of: &(dyn Fn(u32) -> u128 + Sync),
 ) -> Vec<u32> {
     let forest = Forest(&slots);
@@ -98,7 +87,7 @@ fn best_members(
         .map(|outsiders| outsiders.iter().filter_map(with_root).collect())
         .collect();
 
-    if let Some(best_member) = best_of_giant {
+    if let Some(best) = giant_best {
         let chunks = slots
             .par_chunks_mut(VERTICES_PER_CHUNK)
             .enumerate()
@@ -106,15 +95,13 @@ fn best_members(
         chunks.for_each(|(chunk, slots)| {
             let first = chunk * VERTICES_PER_CHUNK;
             if !(partition.has_no_edges)(&Range { start: first, end: first + slots.len() }) {
-                slots.iter_mut().for_each(|slot| *slot.get_mut() = best_member);
+                slots.iter_mut().for_each(|slot| *slot.get_mut() = best);
             }
         });
     }
     let slot = |vertex: u32| &slots[vertex as usize];
     let each_outsider = |step: &(dyn Fn(u32, u32) + Sync)| {
-        outsiders
-            .par_iter()
-            .for_each(|outsiders| outsiders.iter().for_each(|&(vertex, root)| step(vertex, root)))
+        outsiders.par_iter().for_each(|part| part.iter().for_each(|&(vertex, root)| step(vertex, root)))
     };
     each_outsider(&|vertex, _| slot(vertex).store(vertex, Relaxed));
     each_outsider(&|vertex, root| {

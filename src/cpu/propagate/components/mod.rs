@@ -3,8 +3,8 @@
 //! Each vertex starts linked to its first neighbour, and a sample of edges joins those trees into the giant
 //! component. Only the vertices outside that then need to read their edges.
 
+mod exchange;
 mod labels;
-mod merge;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -18,7 +18,7 @@ use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::cpu::forest::Forest;
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Job, Merge, Progress, Propagation, Stop};
+use crate::kernel::propagate::{Exchange, Job, Progress, Propagation, Stop};
 use crate::parallel;
 
 const VERTICES_PER_CHUNK: usize = 1 << 10;
@@ -204,12 +204,8 @@ impl<'a> Components<'a> {
             while !left.is_empty() {
                 let head = |row: &Row| Row { end: row.end.min(row.start + edges), ..*row };
                 view.prefetch_rows(left);
-                self.link_rows(
-                    view,
-                    &left.iter().map(head).collect::<Vec<_>>(),
-                    &mut scratch.expander,
-                    false,
-                );
+                let heads = Vec::from_iter(left.iter().map(head));
+                self.link_rows(view, &heads, &mut scratch.expander, false);
                 left.iter_mut().for_each(|row| row.start += edges);
                 let root = forest.root(giant);
                 left = compact(left, move |row| row.start < row.end && forest.root(row.vertex) != root);
@@ -231,24 +227,24 @@ impl<'a> Components<'a> {
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
+    fn advance(&mut self, _rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
         if self.is_filtered {
             self.for_chunks(1, &|chunk, scratch| self.link_first_filtered(chunk, scratch))?;
         }
-        let roots = merge.map(|merge| self.share_forest(merge)).transpose()?;
+        let roots = peers.map(|peers| self.share_forest(peers)).transpose()?;
         if self.has_both_ends {
             self.for_chunks(SAMPLED_CHUNKS, &|chunk, scratch| self.link_sample(chunk, scratch))?;
             self.giant = self.find_giant();
         }
-        merge.map_or(Ok(()), |merge| self.share_giant(merge))?;
+        peers.map_or(Ok(()), |peers| self.share_giant(peers))?;
         self.outsiders = self.for_chunks(1, &|chunk, scratch| match self.giant {
             Some(giant) => self.link_outside(giant, chunk, scratch),
             None => self.link_all(chunk, scratch),
         })?;
         // Labelling is quicker with a giant too.
         self.giant = self.giant.or_else(|| self.find_giant());
-        if let Some((merge, roots)) = merge.zip(roots) {
-            self.share_links(merge, roots)?;
+        if let Some((peers, roots)) = peers.zip(roots) {
+            self.share_links(peers, roots)?;
         }
         Ok(Progress::Settled)
     }

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use rayon::prelude::*;
 
 use super::super::arrays::WORDS_PER_TASK;
+use super::super::expand::Expander;
 use super::super::spin_pool::with_spin_pool;
 use super::Levels;
-use super::pull::{Lists, Part, Puller};
+use super::pull::{Part, Puller};
 use super::push::Pusher;
 use super::search::Search;
 use crate::cpu::edge_batch::{Direction, EdgeView};
@@ -22,9 +23,8 @@ const PULLS_PER_TASK: usize = 16;
 impl Levels<'_> {
     pub(super) fn push_to_bitmap(&mut self) {
         self.bitmap_to_lists();
-        with_spin_pool(|pool| {
-            self.frontier.round(pool, self.edges, &Pusher { search: &self.search, flags: true })
-        });
+        let pusher = Pusher { search: &self.search, flags: true };
+        with_spin_pool(|pool| self.frontier.round(pool, self.edges, &pusher));
         let flagged: Vec<Vec<u64>> =
             self.frontier.parts().map(|(_, found)| std::mem::take(&mut found.flagged)).collect();
         let mut found = vec![0; self.excluded.len()];
@@ -68,11 +68,11 @@ impl Levels<'_> {
                 isolated.par_chunks_mut(WORDS_PER_PULL),
             );
             tasks.into_par_iter().enumerate().with_max_len(PULLS_PER_TASK).for_each_init(
-                || Lists::new(self.cpu.simd),
-                |lists, (task, (unvisited, found, isolated))| {
+                || (Expander::new(self.cpu.simd), Vec::new()),
+                |buffers, (task, (unvisited, found, isolated))| {
                     let part =
                         &mut Part { first_vertex: task * WORDS_PER_PULL * 64, unvisited, found, isolated };
-                    puller.pull(self.cpu.simd, part, lists);
+                    puller.pull(self.cpu.simd, part, buffers);
                 },
             );
         }

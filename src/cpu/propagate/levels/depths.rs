@@ -4,7 +4,7 @@ use bytemuck::cast_vec;
 
 use super::super::arrays::tabulate;
 use crate::error::Result;
-use crate::kernel::propagate::Ladder;
+use crate::kernel::propagate::Depths;
 use crate::kernel::simd::Simd;
 use crate::storage::{Column, Number, Type, Value};
 
@@ -18,8 +18,8 @@ pub(super) struct DepthCounter<'a> {
 }
 
 impl<'a> DepthCounter<'a> {
-    pub fn new(ladder: &'a Ladder) -> Self {
-        let mut depths = Self { step: &ladder.step, value: ladder.first.clone(), wide: Vec::new() };
+    pub fn new(depths: &'a Depths) -> Self {
+        let mut depths = Self { step: &depths.step, value: depths.first.clone(), wide: Vec::new() };
         depths.record();
         depths
     }

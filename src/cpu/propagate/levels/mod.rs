@@ -3,7 +3,7 @@
 
 mod bitmaps;
 mod depths;
-mod merge;
+mod exchange;
 mod pull;
 mod push;
 mod search;
@@ -17,11 +17,13 @@ use super::arrays::{SharedBitmap, filled, parent_array, unshared};
 use super::failures::Failures;
 use super::frontier::Frontier;
 use super::spin_pool::{SpinPool, with_spin_pool};
-use crate::cpu::edge_batch::EdgeView;
-use crate::cpu::{Cpu, edge_batch, presence};
+use crate::cpu::edge_batch::{Direction, EdgeView};
+use crate::cpu::{Cpu, presence};
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Direction, Job, Ladder, Merge, Progress, Propagation, Stop};
+use crate::kernel::propagate::{
+    Depths, Exchange, Job, PULL_EDGE_SHARE, PUSH_VERTEX_SHARE, Progress, Propagation, Stop,
+};
 use crate::storage::Bitmap;
 
 /// With more threads than this, a bitmap for each would take too much memory.
@@ -32,7 +34,6 @@ const LONG_RUN: u64 = 24;
 
 pub(super) struct Levels<'a> {
     cpu: &'a Cpu,
-    direction: Direction,
     search: Search<'a>,
     depths: Option<DepthCounter<'a>>,
     /// The vertices that can never be reached: absent from the target table, or without in-edges.
@@ -57,20 +58,15 @@ enum Step {
 }
 
 impl<'a> Levels<'a> {
-    pub fn start(
-        cpu: &'a Cpu,
-        job: Job<'a>,
-        ladder: Option<&'a Ladder>,
-        direction: Direction,
-    ) -> Result<Self> {
+    pub fn start(cpu: &'a Cpu, job: Job<'a>, depths: Option<&'a Depths>) -> Result<Self> {
         let (graph, vertices) = (job.edges.graph, job.edges.graph.vertices());
-        let depths = ladder.map(DepthCounter::new);
+        let depths = depths.map(DepthCounter::new);
         let targets = job.edges.present_targets()?;
         let admitted = |index: usize| presence::word(targets, index, vertices);
         let array = |is_wanted: bool| filled(cpu.simd, if is_wanted { vertices } else { 0 }, 0);
         let mut search = Search {
             job,
-            outgoing: EdgeView::all(job, edge_batch::Direction::Push)?,
+            outgoing: EdgeView::all(job, Direction::Push)?,
             sources: job.edges.present_sources()?,
             unvisited: SharedBitmap::from_words(vertices, admitted),
             unvisited_bytes: Vec::new(),
@@ -92,7 +88,6 @@ impl<'a> Levels<'a> {
         let unexplored = graph.facts.entries * search.outgoing.len() as u64;
         Ok(Self {
             cpu,
-            direction,
             search,
             depths,
             excluded,
@@ -108,14 +103,14 @@ impl<'a> Levels<'a> {
 
     /// Whether a level with this many edges is pushed to lists, on any number of threads.
     fn is_small(&self, edges: u64) -> bool {
-        edges < self.search.job.edges.graph.vertices() as u64 / self.direction.push_vertex_share
+        edges < self.search.job.edges.graph.vertices() as u64 / PUSH_VERTEX_SHARE
     }
 
     fn next_step(&self) -> Step {
         let threads = self.frontier.size();
         if self.is_small(self.edges) {
             Step::PushToLists
-        } else if self.edges > self.unexplored.saturating_sub(self.edges) / self.direction.pull_edge_share
+        } else if self.edges > self.unexplored.saturating_sub(self.edges) / PULL_EDGE_SHARE
             && EdgeView::can_pull(self.search.job)
         {
             Step::Pull
@@ -167,9 +162,9 @@ impl<'a> Levels<'a> {
 }
 
 impl Propagation for Levels<'_> {
-    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
-        if let (Some(merge), false) = (merge, std::mem::replace(&mut self.has_started, true)) {
-            self.edges = merge::total(merge, self.edges)?;
+    fn advance(&mut self, mut rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
+        if let (Some(peers), false) = (peers, std::mem::replace(&mut self.has_started, true)) {
+            self.edges = exchange::total(peers, self.edges)?;
         }
         while rounds > 0 && !self.is_settled {
             let step = self.next_step();
@@ -187,7 +182,7 @@ impl Propagation for Levels<'_> {
                             rounds -= self.run_serially(rounds);
                         } else if self.begin_level()? {
                             self.push_to_lists(pool);
-                            merge.map_or(Ok(()), |merge| self.merge(merge, step, is_small))?;
+                            peers.map_or(Ok(()), |peers| self.exchange(peers, step, is_small))?;
                             rounds -= 1;
                         }
                     }
@@ -198,7 +193,7 @@ impl Propagation for Levels<'_> {
                     Step::Pull => self.pull()?,
                     _ => self.push_to_bitmap(),
                 }
-                merge.map_or(Ok(()), |merge| self.merge(merge, step, false))?;
+                peers.map_or(Ok(()), |peers| self.exchange(peers, step, false))?;
                 rounds -= 1;
             }
         }
@@ -207,13 +202,8 @@ impl Propagation for Levels<'_> {
 
     fn finish(mut self: Box<Self>) -> Result<Vertices, Stop> {
         self.search.pack_to_bits();
-        let Self {
-            cpu,
-            search: Search { job, unvisited, marks, parents, failures, .. },
-            depths,
-            excluded,
-            ..
-        } = *self;
+        let Self { cpu, search, depths, excluded, .. } = *self;
+        let Search { job, unvisited, marks, parents, failures, .. } = search;
         let ids = job.edges.graph.ids.clone();
         let reached = unvisited
             .0

@@ -36,26 +36,14 @@ pub(super) struct Puller<'a> {
     pub frontier: &'a [u32],
 }
 
-/// A task's reusable buffers.
-pub(super) struct Lists {
-    expander: Expander,
-    vertices: Vec<u32>,
-}
-
-impl Lists {
-    pub fn new(simd: Simd) -> Self {
-        Self { expander: Expander::new(simd), vertices: Vec::new() }
-    }
-}
-
 impl Puller<'_> {
-    pub fn pull(self, simd: Simd, part: &mut Part, lists: &mut Lists) {
+    pub fn pull(self, simd: Simd, part: &mut Part, (expander, left): &mut (Expander, Vec<u32>)) {
         vectorize!(simd, move || {
-            self.try_first_neighbors(part, &mut lists.vertices);
+            self.try_first_neighbors(part, left);
             if self.search.is_filtered() {
-                self.search_filtered(&lists.vertices, part, &mut lists.expander);
+                self.search_filtered(left, part, expander);
             } else {
-                self.search_rows(&lists.vertices, part);
+                self.search_rows(left, part);
             }
         });
     }

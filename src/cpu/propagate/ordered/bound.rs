@@ -123,7 +123,7 @@ impl Pruning {
     pub fn new(from: u64, limit: Option<u64>, weights: Interval, bounds: &Bounds, codec: &KeyCodec) -> Self {
         let state = codec.interval(from);
         let floor = |low: f64, high: f64| {
-            let floor = bounds.offers(state, Interval { low, high }).map(|offers| codec.floor(offers));
+            let floor = bounds.candidates(state, Interval { low, high }).map(|range| codec.floor(range));
             floor.filter(|&floor| limit.is_none_or(|limit| floor < limit))
         };
         let Interval { low, high } = weights;

@@ -4,13 +4,17 @@ use super::Ordered;
 use super::relax::Relaxer;
 use crate::cpu::edge_batch::EdgeView;
 use crate::error::Result;
-use crate::kernel::propagate::{Among, Cycles, Gain, Merge, Method};
+use crate::kernel::propagate::{Among, Cycles, Exchange, Gain, Method};
 
 impl Ordered<'_> {
     /// The edges of such a cycle, as source and target.
-    pub(super) fn cycle(&mut self, among: Among, merge: Option<&dyn Merge>) -> Result<Option<Vec<[u32; 2]>>> {
-        if let (Some(merge), Some(parents)) = (merge, &mut self.relaxer.values.parents) {
-            parents.splice_improvers(merge)?;
+    pub(super) fn cycle(
+        &mut self,
+        among: Among,
+        peers: Option<&dyn Exchange>,
+    ) -> Result<Option<Vec<[u32; 2]>>> {
+        if let (Some(peers), Some(parents)) = (peers, &mut self.relaxer.values.parents) {
+            parents.gather_improvers(peers)?;
         }
         let relaxer = &self.relaxer;
         let entries = self.frontier.parts().flat_map(|(_, queue)| queue.buckets.present());

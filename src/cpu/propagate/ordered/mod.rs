@@ -6,7 +6,7 @@
 mod bound;
 mod bucket_queue;
 mod cycles;
-mod merge;
+mod exchange;
 mod pull;
 mod queue;
 mod relax;
@@ -33,7 +33,7 @@ use crate::cpu::Cpu;
 use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Among, Cycles, Gain, Job, Merge, Method, Progress, Propagation, Stop};
+use crate::kernel::propagate::{Among, Exchange, Gain, Job, Method, Progress, Propagation, Stop};
 use crate::parallel::{Tasks, lock};
 
 pub(super) struct Ordered<'a> {
@@ -49,10 +49,7 @@ pub(super) struct Ordered<'a> {
 
 impl<'a> Ordered<'a> {
     pub fn start(cpu: &'a Cpu, job: Job<'a>) -> Result<Self> {
-        let seeks_cycles =
-            matches!(job.method, Method::Frontier { cycles: Cycles::Diverge | Cycles::MayRound, .. });
-        let parents = Parents::new(cpu.simd, job.edges.graph.vertices(), job.propagate.parent, seeks_cycles)?;
-        let values = Values::new(cpu.simd, KeyCodec::of(job), parents)?;
+        let values = Values::new(cpu.simd, KeyCodec::of(job), Parents::new(cpu.simd, job)?)?;
         let relaxer = Relaxer::new(job, EdgeView::all(job, Direction::Push)?, values)?;
         let mut frontier = Frontier::new(cpu.simd, Queue::default);
         let queues: Vec<_> = frontier.parts().map(|(_, queue)| Mutex::new(queue)).collect();
@@ -85,19 +82,19 @@ impl<'a> Ordered<'a> {
     }
 
     /// Makes the next bucket the frontier, if there is one, and gives its number.
-    fn take_bucket(&mut self, pool: &mut SpinPool, merge: Option<&dyn Merge>) -> Result<Option<u64>> {
+    fn take_bucket(&mut self, pool: &mut SpinPool, peers: Option<&dyn Exchange>) -> Result<Option<u64>> {
         loop {
             let next = self.frontier.parts().filter_map(|(_, queue)| queue.buckets.earliest()).min();
-            let next = merge.map_or(Ok(next), |merge| self.merge(merge, next, pool))?;
+            let next = peers.map_or(Ok(next), |peers| self.exchange(peers, next, pool))?;
             if let Some(bound) = self.relaxer.bound
                 && next.is_none_or(|next| next > self.relaxer.bucketing.bucket(bound))
             {
-                merge.map_or(Ok(()), |merge| self.learn_keys(merge))?;
+                peers.map_or(Ok(()), |peers| self.gather_keys(peers))?;
                 self.pull_beyond(bound, pool)?;
                 continue;
             }
             let Some(next) = next else { return Ok(None) };
-            if merge.is_some() && self.join_buckets(next) {
+            if peers.is_some() && self.join_buckets(next) {
                 continue;
             }
             let relaxer = &self.relaxer;
@@ -109,7 +106,7 @@ impl<'a> Ordered<'a> {
                 sort_roughly(frontier, vertices);
                 relaxer.take_snapshot(frontier);
             });
-            if self.frontier.len() > 0 || merge.is_some() {
+            if self.frontier.len() > 0 || peers.is_some() {
                 return Ok(Some(next));
             }
         }
@@ -145,11 +142,11 @@ impl<'a> Ordered<'a> {
 }
 
 impl Propagation for Ordered<'_> {
-    fn advance(&mut self, mut rounds: u64, merge: Option<&dyn Merge>) -> Result<Progress, Stop> {
+    fn advance(&mut self, mut rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
         with_spin_pool(|pool| {
             while rounds > 0 {
                 rounds -= 1 + self.run_serially(rounds - 1);
-                let bucket = self.take_bucket(pool, merge)?;
+                let bucket = self.take_bucket(pool, peers)?;
                 if let Some(bucket) = bucket {
                     self.push_bucket(bucket, pool)?;
                 }
@@ -166,8 +163,8 @@ impl Propagation for Ordered<'_> {
         })
     }
 
-    fn find_cycle(&mut self, among: Among, merge: Option<&dyn Merge>) -> Result<Option<Gain>> {
-        Ok(self.cycle(among, merge)?.map(|edges| self.relaxer.gain(&edges)))
+    fn find_cycle(&mut self, among: Among, peers: Option<&dyn Exchange>) -> Result<Option<Gain>> {
+        Ok(self.cycle(among, peers)?.map(|edges| self.relaxer.gain(&edges)))
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {

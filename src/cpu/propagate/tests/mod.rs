@@ -4,16 +4,17 @@ mod naive;
 
 use naive::{Case, Edge, Shape};
 
+use crate::attempt::settle;
 use crate::cpu::fixtures::{self, NUMBERS, number, typed};
 use crate::error::ErrorKind;
 use crate::plan::{Expr, Extreme, Function, Function::*, Parent};
 use crate::storage::Type;
 
-const LEVELS: &str = "push/pull levels";
-const BUCKETS: &str = "buckets";
+const LEVELS: &str = "direction-optimizing BFS";
+const BUCKETS: &str = "delta-stepping";
 const UNION_FIND: &str = "sampled union-find";
-const FRONTIER: &str = "frontier";
-const SYNCHRONOUS: &str = "synchronous rounds";
+const FRONTIER: &str = "Bellman-Ford";
+const SYNCHRONOUS: &str = "synchronous Bellman-Ford";
 
 fn state(ty: &Type) -> Expr {
     Expr::Variable(naive::STATE, ty.clone())
@@ -238,14 +239,14 @@ fn a_cycle_that_improves_for_ever_is_an_error() {
     let double = &Type::Double;
     let mut edges = path(3000, 2.0);
     edges.push((naive::HUB + 2000, naive::HUB + 1000, -2000.5));
-    let error = naive::TestGraph::new(edges.clone()).run(&shortest(sum(double))).err().unwrap();
+    let error = settle(naive::TestGraph::new(edges.clone()).run(&shortest(sum(double)))).unwrap_err();
     assert!(error.kind() == ErrorKind::Evaluation && error.message().contains("cycle"));
 
     // A gain that is only rounding is left to the vector operators.
     let hub = naive::HUB;
     let rounding = vec![(hub, hub + 1, 0.3), (hub + 1, hub + 2, 2.0), (hub + 2, hub + 1, -2.0)];
-    let error = naive::TestGraph::new(rounding).run(&shortest(sum(double))).err().unwrap();
-    assert_eq!(error.message(), "undecided");
+    let outcome = settle(naive::TestGraph::new(rounding).run(&shortest(sum(double)))).unwrap();
+    assert!(outcome.unwrap_err().0.contains("rounding"));
 
     edges.last_mut().unwrap().2 = -2000.0;
     let tied = Case { parent: Some(Parent::Least), ..shortest(sum(double)) };
@@ -256,8 +257,9 @@ fn a_cycle_that_improves_for_ever_is_an_error() {
 fn overflow_is_judged_on_final_values() {
     let (int, hub) = (&Type::Int, naive::HUB);
     let distances = |edges: &[Edge], case: Case| {
-        let rows = naive::TestGraph::new(edges.to_vec()).run(&case).map_err(|error| error.kind())?.0;
-        Ok(rows.into_values().filter_map(|(value, _)| value?.as_i64()).collect::<Vec<_>>())
+        let outcome =
+            settle(naive::TestGraph::new(edges.to_vec()).run(&case)).map_err(|error| error.kind())?;
+        Ok(outcome.unwrap().0.into_values().filter_map(|(value, _)| value?.as_i64()).collect::<Vec<_>>())
     };
     let there_and_back = [(hub, hub + 1, 2e9), (hub + 1, hub, 2e9), (hub + 1, hub + 2, 1.0)];
     assert_eq!(distances(&there_and_back, shortest(sum(int))), Ok(vec![0, 2_000_000_000, 2_000_000_001]));

@@ -7,8 +7,8 @@ use std::sync::{Arc, LazyLock};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::attempt::Attempt;
 use crate::cpu::fixtures::{every_cpu, stored_as};
-use crate::error::Result;
 use crate::kernel::propagate::Seeds;
 use crate::kernel::{Array, Edges, Vertices, eval};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Extreme, Function, Parent, Propagate};
@@ -133,7 +133,7 @@ impl TestGraph {
     }
 
     /// The kernel's rows and its method.
-    pub fn run(&self, case: &Case) -> Result<(RowsById, &'static str)> {
+    pub fn run(&self, case: &Case) -> Attempt<(RowsById, &'static str)> {
         static POOL: LazyLock<rayon::ThreadPool> =
             LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
         let tolled: Vec<i64> = self.all_ids().filter(|&id| toll(id).is_some()).collect();
@@ -149,8 +149,7 @@ impl TestGraph {
         let kernels = every_cpu().nth(self.runs.replace(self.runs.get() + 1) % every_cpu().count()).unwrap();
         let seeds = self.seeds(case);
         let ran = POOL.install(|| kernels.propagate(&edges, &propagate, seeds, None))?;
-        let (codes, columns) =
-            ran.value.ok_or_else(|| crate::error::Error::evaluation("undecided"))?.gather()?;
+        let (codes, columns) = ran.value.gather()?;
         let ids = self.ids.ids().take(&codes.listed());
         let row = |row: usize| {
             let value = case.value.as_ref().map(|_| columns[0].value(row));

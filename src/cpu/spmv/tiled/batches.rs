@@ -4,12 +4,11 @@
 use std::ops::Range;
 
 use super::{TiledItems, loops};
-use crate::cpu::Cpu;
 use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView, select_weights};
 use crate::cpu::monoid::{Monoid, numbers};
-use crate::cpu::spmv::Product;
 use crate::cpu::spmv::shape::{Shape, have_no_edges};
 use crate::cpu::spmv::terms::Terms;
+use crate::cpu::spmv::{Layout, Product};
 use crate::cpu::totals::Band;
 use crate::error::Result;
 use crate::kernel::simd::{Simd, vectorize};
@@ -18,77 +17,41 @@ use crate::plan::EdgeInput;
 use crate::storage::graph::{Records, Tiles, with_width};
 use crate::storage::{Buffer, Weights};
 
-pub(in crate::cpu::spmv) struct TileBatches<'a, M: Monoid> {
-    tiles: &'a Tiles,
-    weights: &'a Weights,
-    term: EdgeView<'a>,
-    /// If the term is only a factor: the column that it scales, which is then never gathered.
-    scaled: Option<TiledItems<M::Item>>,
-    reaches_all: bool,
+/// `None` if the term reads weights that are not stored with the tiles.
+pub(in crate::cpu::spmv) fn batches<'a, M: Monoid>(
     simd: Simd,
-}
-
-impl<'a, M: Monoid> TileBatches<'a, M> {
-    /// `None` if the term reads weights that are not stored with the tiles.
-    pub fn new(
-        cpu: &Cpu,
-        edges: &Edges<'a>,
-        tiles: &'a Tiles,
-        shape: &'a Shape,
-        reaches_all: bool,
-    ) -> Result<Option<Self>> {
-        let (term, scaled) = match shape {
-            Shape::Scaled(array, factor) if let Some(items) = Self::scalable(edges, array)? => {
-                (factor, Some(items))
-            }
-            _ => (edges.term, None),
-        };
-        let weights = match term.reads(EdgeInput::Weight) {
-            true => edges.graph.incoming.tile_weights.get()?.as_ref(),
-            false => Some(&Weights::Unit),
-        };
-        let term = EdgeView::new(&Edges { term, ..*edges }, Direction::Pull)?;
-        Ok(weights.map(|weights| Self { tiles, weights, term, scaled, reaches_all, simd: cpu.simd }))
-    }
-
-    /// A filtered edge gets the factor zero. That cancels any item but an infinity or NaN.
-    fn scalable(edges: &Edges, array: &Array) -> Result<Option<TiledItems<M::Item>>> {
-        if M::scale(M::NEUTRAL, M::NEUTRAL).is_none() || edges.present_sources()?.is_some() {
-            return Ok(None);
+    edges: &Edges<'a>,
+    tiles: &'a Tiles,
+    shape: &'a Shape,
+    reaches_all: bool,
+) -> Result<Option<Product<'a, M>>> {
+    // Where the term scales a column, only the factor is evaluated, and the column is never gathered.
+    let (term, scaled, method) = match shape {
+        Shape::Scaled(array, factor) if let Some(items) = scalable::<M>(edges, array)? => {
+            (factor, Some(items), "scaled tiles")
         }
-        let items = numbers(&array.slice(0..edges.graph.vertices())?)?;
-        let survives_zero = |&item: &M::Item| M::scale(item, M::NEUTRAL) != Some(M::NEUTRAL);
-        let survivors = |vertices: Range<usize>| match items[vertices.clone()]
-            .iter()
-            .fold(false, |any, item| any | survives_zero(item))
-        {
-            true => items[vertices].iter().rfold(0, |word, item| word << 1 | u64::from(survives_zero(item))),
-            false => 0,
-        };
-        let all_pass = edges.term.filter.is_none() && edges.present_targets()?.is_none();
-        Ok((all_pass || have_no_edges(edges.graph, &survivors)?).then(|| TiledItems::new(items)))
-    }
-}
-
-impl<M: Monoid> Product<M> for TileBatches<'_, M> {
-    fn method(&self) -> &'static str {
-        if self.scaled.is_some() { "scaled tiles" } else { "tile batches" }
-    }
-
-    fn add(&self, band: &mut Band<M>, work: Range<usize>) -> Result<()> {
-        let first_row = self.term.reads_rows().then_some(band.rows.start);
-        for (tile, entries, groups) in self.tiles.by_tile(work) {
-            let scaled = self.scaled.as_ref().map(|items| items.tile(tile, entries));
+        _ => (edges.term, None, "tile batches"),
+    };
+    let weights = match term.reads(EdgeInput::Weight) {
+        true => edges.graph.incoming.tile_weights.get()?.as_ref(),
+        false => Some(&Weights::Unit),
+    };
+    let Some(weights) = weights else { return Ok(None) };
+    let view = EdgeView::new(&Edges { term, ..*edges }, Direction::Pull)?;
+    Ok(Some(Product::new(method, Layout::Tiles(tiles), move |band: &mut Band<M>, work| {
+        let first_row = view.reads_rows().then_some(band.rows.start);
+        for (tile, entries, groups) in tiles.by_tile(work) {
+            let scaled = scaled.as_ref().map(|items| items.tile(tile, entries));
             let first_source = scaled.is_none().then_some(tile * Tiles::SIDE);
             for records in groups.flat_map(|records| records.batches(eval::BATCH)) {
-                let list = list(self.simd, first_row, first_source, self.weights, records);
-                let Some(terms) = Terms::<M>::of(&self.term, &list, self.simd)? else { continue };
+                let list = list(simd, first_row, first_source, weights, records);
+                let Some(terms) = Terms::<M>::of(&view, &list, simd)? else { continue };
                 let width = records.width;
                 with_width!(width, WIDTH => match scaled {
                     Some(items) => loops::add_scaled::<M, WIDTH>(records, items, &terms.items, &mut band.totals),
                     None => loops::add_values::<M, WIDTH>(records, &terms.items, &mut band.totals),
                 });
-                if !self.reaches_all {
+                if !reaches_all {
                     for (index, &row) in records.rows.iter().enumerate() {
                         band.mark(row.into(), terms.any_passed(index * width..(index + 1) * width));
                     }
@@ -96,7 +59,27 @@ impl<M: Monoid> Product<M> for TileBatches<'_, M> {
             }
         }
         Ok(())
+    })))
+}
+
+/// A filtered edge gets the factor zero. That cancels any item but an infinity or NaN.
+fn scalable<M: Monoid>(edges: &Edges, array: &Array) -> Result<Option<TiledItems<M::Item>>> {
+    if M::scale(M::NEUTRAL, M::NEUTRAL).is_none() || edges.present_sources()?.is_some() {
+        return Ok(None);
     }
+    let items = numbers(&array.slice(0..edges.graph.vertices())?)?;
+    let survives_zero = |&item: &M::Item| M::scale(item, M::NEUTRAL) != Some(M::NEUTRAL);
+    let survivors = |vertices: Range<usize>| {
+        let items = &items[vertices];
+        let has_any = items.iter().fold(false, |any, item| any | survives_zero(item));
+        if has_any {
+            items.iter().rfold(0, |word, item| word << 1 | u64::from(survives_zero(item)))
+        } else {
+            0
+        }
+    };
+    let all_pass = edges.term.filter.is_none() && edges.present_targets()?.is_none();
+    Ok((all_pass || have_no_edges(edges.graph, &survivors)?).then(|| TiledItems::new(items)))
 }
 
 /// The records as columns, with rows and sources only if their first is given.

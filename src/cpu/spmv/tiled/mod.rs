@@ -4,8 +4,8 @@ mod batches;
 mod column;
 mod loops;
 
-pub(super) use self::batches::TileBatches;
-pub(super) use self::column::TiledColumn;
+pub(super) use self::batches::batches;
+pub(super) use self::column::column;
 use crate::storage::graph::Tiles;
 use crate::storage::{Buffer, Number};
 

@@ -1,4 +1,4 @@
-//! The merge hook of a propagation, as rounds of messages.
+//! A propagation's collective operations, as rounds of messages on the mesh.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,13 +6,13 @@ use crate::cluster::net::Mesh;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::malformed;
 use crate::error::Result;
-use crate::kernel::propagate::{Bid, Level, Merge, Outlook};
+use crate::kernel::propagate::{Exchange, Message, Status, VertexSet};
 use crate::storage::{Bitmap, Buffer};
 
 /// The vertices that a bitmap has in the room of one that is listed.
 const BITS_PER_LISTED: usize = u32::BITS as usize;
 
-pub(super) struct MeshMerge<'a> {
+pub(super) struct MeshExchange<'a> {
     pub mesh: &'a Mesh,
     pub ranges: &'a Ranges,
 }
@@ -24,20 +24,20 @@ enum Cut {
     Marked(Buffer<u64>),
 }
 
-impl MeshMerge<'_> {
+impl MeshExchange<'_> {
     /// The vertices of a level that belong to each of `owners`.
-    fn cut(&self, level: Level, owners: std::ops::Range<usize>) -> Vec<Cut> {
+    fn cut(&self, level: VertexSet, owners: std::ops::Range<usize>) -> Vec<Cut> {
         let ranges = self.ranges;
         let words = match level {
-            Level::Listed(vertices)
+            VertexSet::Listed(vertices)
                 if vertices.len() * BITS_PER_LISTED <= ranges.ids.len() / ranges.nodes =>
             {
                 let mut lists = vec![Vec::new(); ranges.nodes];
                 vertices.into_iter().for_each(|vertex| lists[ranges.owner(vertex)].push(vertex));
                 return lists.drain(owners).map(|list| Cut::Listed(list.into())).collect();
             }
-            Level::Listed(vertices) => Bitmap::of(ranges.ids.len(), vertices).words,
-            Level::Marked(words) => words.into(),
+            VertexSet::Listed(vertices) => Bitmap::of(ranges.ids.len(), vertices).words,
+            VertexSet::Bitmap(words) => words.into(),
         };
         let cut = |owner: usize| match (Bitmap { words: ranges.cut_bits(owner, Some(&words)) }) {
             cut if cut.count() * BITS_PER_LISTED > ranges.count(owner) => Cut::Marked(cut.words),
@@ -47,7 +47,7 @@ impl MeshMerge<'_> {
     }
 
     /// The union of cuts, each with its owner.
-    fn unite(&self, cuts: Vec<(usize, Cut)>) -> Result<Level> {
+    fn unite(&self, cuts: Vec<(usize, Cut)>) -> Result<VertexSet> {
         let (mut listed, mut words) = (Vec::new(), Vec::new());
         for (owner, cut) in cuts {
             match cut {
@@ -61,10 +61,10 @@ impl MeshMerge<'_> {
         if words.is_empty() {
             listed.sort_unstable();
             listed.dedup();
-            return Ok(Level::Listed(listed));
+            return Ok(VertexSet::Listed(listed));
         }
         listed.into_iter().for_each(|vertex| words[vertex as usize / 64] |= 1 << (vertex % 64));
-        Ok(Level::Marked(words))
+        Ok(VertexSet::Bitmap(words))
     }
 
     fn checked<'v>(&self, vertices: &'v [u32]) -> Result<&'v [u32]> {
@@ -72,7 +72,7 @@ impl MeshMerge<'_> {
     }
 }
 
-impl Merge for MeshMerge<'_> {
+impl Exchange for MeshExchange<'_> {
     fn own(&self) -> &Bitmap {
         &self.ranges.own
     }
@@ -81,31 +81,33 @@ impl Merge for MeshMerge<'_> {
         self.mesh.all_finish(has_finished)
     }
 
-    fn poll(&self, answer: u64) -> Result<Vec<u64>> {
+    fn all_gather(&self, answer: u64) -> Result<Vec<u64>> {
         self.mesh.all_gather(answer)
     }
 
-    fn deliver(&self, bids: Vec<Bid>, outlook: Outlook) -> Result<(Vec<Bid>, Outlook)> {
+    fn send_to_owners(&self, messages: Vec<Message>, status: Status) -> Result<(Vec<Message>, Status)> {
         let mut outgoing = vec![Vec::new(); self.mesh.nodes()];
-        bids.into_iter().for_each(|bid| outgoing[self.ranges.owner(bid.target)].push(bid));
-        let arrived =
-            self.mesh.all_to_all(outgoing.into_iter().map(|bids| (Buffer::from(bids), outlook)).collect())?;
-        let bids = Vec::from_iter(arrived.iter().map(|(bids, _)| &bids[..])).concat();
-        let is_sound = |bid: &Bid| (bid.target.max(bid.source) as usize) < self.ranges.ids.len();
+        messages.into_iter().for_each(|message| outgoing[self.ranges.owner(message.target)].push(message));
+        let arrived = self
+            .mesh
+            .all_to_all(outgoing.into_iter().map(|messages| (Buffer::from(messages), status)).collect())?;
+        let messages = Vec::from_iter(arrived.iter().map(|(messages, _)| &messages[..])).concat();
+        let is_sound =
+            |message: &Message| (message.target.max(message.source) as usize) < self.ranges.ids.len();
         let least =
-            |part: fn(&Outlook) -> Option<u64>| arrived.iter().filter_map(|(_, theirs)| part(theirs)).min();
+            |part: fn(&Status) -> Option<u64>| arrived.iter().filter_map(|(_, theirs)| part(theirs)).min();
         let edges = arrived.iter().map(|(_, theirs)| theirs.edges).fold(0, u64::saturating_add);
         let nearest =
-            Outlook { bucket: least(|theirs| theirs.bucket), horizon: least(|theirs| theirs.horizon), edges };
-        if bids.iter().all(is_sound) { Ok((bids, nearest)) } else { Err(malformed()) }
+            Status { bucket: least(|theirs| theirs.bucket), bound: least(|theirs| theirs.bound), edges };
+        if messages.iter().all(is_sound) { Ok((messages, nearest)) } else { Err(malformed()) }
     }
 
-    fn to_owners(&self, found: Level) -> Result<Level> {
+    fn to_owners(&self, found: VertexSet) -> Result<VertexSet> {
         let arrived = self.mesh.all_to_all(self.cut(found, 0..self.mesh.nodes()))?;
         self.unite(arrived.into_iter().map(|cut| (self.mesh.index, cut)).collect())
     }
 
-    fn to_all(&self, own: Level, edges: u64) -> Result<(Level, u64)> {
+    fn to_all(&self, own: VertexSet, edges: u64) -> Result<(VertexSet, u64)> {
         let own = self.cut(own, self.mesh.index..self.mesh.index + 1).remove(0);
         let (cuts, edges): (Vec<Cut>, Vec<u64>) = self.mesh.all_gather((own, edges))?.into_iter().unzip();
         Ok((
@@ -114,11 +116,11 @@ impl Merge for MeshMerge<'_> {
         ))
     }
 
-    fn splice(&self, array: &mut [u32]) -> Result<()> {
+    fn gather_owned(&self, array: &mut [u32]) -> Result<()> {
         self.mesh.splice(array, self.ranges.ranges.iter().cloned())
     }
 
-    fn swap(&self, vertices: Vec<u32>) -> Result<Vec<u32>> {
+    fn broadcast(&self, vertices: Vec<u32>) -> Result<Vec<u32>> {
         let mut lists = self.mesh.all_gather(Buffer::from(vertices))?;
         lists.remove(self.mesh.index);
         Ok(lists.iter().map(|list| self.checked(list)).collect::<Result<Vec<_>>>()?.concat())

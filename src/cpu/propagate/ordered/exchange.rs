@@ -12,30 +12,30 @@ use super::Ordered;
 use super::queue::{FEWEST_TO_SORT, Queue};
 use super::relax::Relaxer;
 use crate::error::{Error, Result};
-use crate::kernel::propagate::{Bid, Merge, Outlook};
+use crate::kernel::propagate::{Exchange, Message, Status};
 use crate::parallel::Tasks;
 
-const BIDS_PER_TASK: usize = 1 << 10;
+const MESSAGES_PER_TASK: usize = 1 << 10;
 
 impl Ordered<'_> {
     /// Gives the earliest bucket of any machine, all of whose vertices are then with their owners.
-    pub(super) fn merge(
+    pub(super) fn exchange(
         &mut self,
-        merge: &dyn Merge,
+        peers: &dyn Exchange,
         next: Option<u64>,
         pool: &mut SpinPool,
     ) -> Result<Option<u64>> {
-        let mut bids = Vec::new();
-        self.frontier.parts().for_each(|(_, queue)| self.relaxer.give_bids(queue, &mut bids));
+        let mut messages = Vec::new();
+        self.frontier.parts().for_each(|(_, queue)| self.relaxer.collect_messages(queue, &mut messages));
         let edges = std::mem::take(&mut self.span.unreported_edges);
-        let (bids, nearest) =
-            merge.deliver(bids, Outlook { bucket: next, horizon: self.relaxer.bound, edges })?;
+        let (messages, nearest) =
+            peers.send_to_owners(messages, Status { bucket: next, bound: self.relaxer.bound, edges })?;
         self.span.count(nearest.edges);
-        self.relaxer.bound = nearest.horizon;
-        self.bound.iter_mut().for_each(|bound| bound.key = nearest.horizon);
-        let tasks = Tasks::new(bids.len(), BIDS_PER_TASK);
-        self.frontier.each(pool, bids.len() >= FEWEST_TO_SORT, |_, _, queue| {
-            tasks.claims().for_each(|task| self.relaxer.take_bids(&bids[task], queue));
+        self.relaxer.bound = nearest.bound;
+        self.bound.iter_mut().for_each(|bound| bound.key = nearest.bound);
+        let tasks = Tasks::new(messages.len(), MESSAGES_PER_TASK);
+        self.frontier.each(pool, messages.len() >= FEWEST_TO_SORT, |_, _, queue| {
+            tasks.claims().for_each(|task| self.relaxer.apply_messages(&messages[task], queue));
         });
         Ok(nearest.bucket)
     }
@@ -53,13 +53,13 @@ impl Ordered<'_> {
 
     /// Brings the other machines' vertices up to date for a pull. A better key that has yet to be
     /// sent to its owner stays.
-    pub(super) fn learn_keys(&self, merge: &dyn Merge) -> Result<()> {
+    pub(super) fn gather_keys(&self, peers: &dyn Exchange) -> Result<()> {
         let Keys::Narrow(keys) = self.relaxer.values.keys() else {
             return Err(Error::internal("wide keys were shared"));
         };
         let mut owners =
             tabulate(self.cpu.simd, keys.len(), |range| keys[range].iter().map(|key| key.load(Relaxed)))?;
-        merge.splice(&mut owners)?;
+        peers.gather_owned(&mut owners)?;
         keys.iter().zip(owners).for_each(|(key, theirs)| key.store(key.load(Relaxed).min(theirs), Relaxed));
         Ok(())
     }
@@ -81,13 +81,13 @@ impl Relaxer<'_> {
         self.values.parents.as_ref().map_or(0, |parents| parents.chosen[vertex as usize].load(Relaxed))
     }
 
-    fn give_bids(&self, queue: &mut Queue, bids: &mut Vec<Bid>) {
+    fn collect_messages(&self, queue: &mut Queue, messages: &mut Vec<Message>) {
         let (foreign, keys) =
             (queue.buckets.extract_earliest(|entry| self.is_foreign(entry.vertex)), self.values.keys());
-        for entries in foreign.chunks(BIDS_PER_TASK) {
+        for entries in foreign.chunks(MESSAGES_PER_TASK) {
             entries.iter().for_each(|entry| keys.prefetch(entry.vertex));
             let targets = entries.iter().filter(|&&entry| self.is_current(entry)).map(|entry| entry.vertex);
-            bids.extend(targets.map(|target| Bid {
+            messages.extend(targets.map(|target| Message {
                 key: keys.get(target),
                 target,
                 source: self.parent(target),
@@ -95,9 +95,10 @@ impl Relaxer<'_> {
         }
     }
 
-    fn take_bids(&self, bids: &[Bid], queue: &mut Queue) {
-        let (targets, keys): (Vec<u32>, Vec<u64>) = bids.iter().map(|bid| (bid.target, bid.key)).unzip();
-        let mut all: Vec<u32> = (0..bids.len() as u32).collect();
-        self.improve(&mut all, &targets, &keys, |at| bids[at].source, &mut queue.buckets);
+    fn apply_messages(&self, messages: &[Message], queue: &mut Queue) {
+        let (targets, keys): (Vec<u32>, Vec<u64>) =
+            messages.iter().map(|message| (message.target, message.key)).unzip();
+        let mut all: Vec<u32> = (0..messages.len() as u32).collect();
+        self.improve(&mut all, &targets, &keys, |at| messages[at].source, &mut queue.buckets);
     }
 }

@@ -1,43 +1,39 @@
 //! Joins the machines' forests in three exchanges, however long the paths.
 
+use std::ops::Range;
+
 use super::super::arrays::{shared, unshared};
 use super::{Components, VERTICES_PER_CHUNK};
 use crate::error::Result;
-use crate::kernel::propagate::{CommonRoots, Merge};
+use crate::kernel::propagate::{CommonRoots, Exchange};
+use crate::parallel;
 
 impl Components<'_> {
-    pub(super) fn share_forest(&mut self, merge: &dyn Merge) -> Result<CommonRoots> {
-        self.with_parents(|parents| CommonRoots::splice(merge, parents))
+    pub(super) fn share_forest(&mut self, peers: &dyn Exchange) -> Result<CommonRoots> {
+        self.with_parents(|parents| CommonRoots::new(peers, parents))
     }
 
     /// An edge may be skipped at both its ends only if their owners agree on the giant component.
-    pub(super) fn share_giant(&mut self, merge: &dyn Merge) -> Result<()> {
-        let least = merge.poll(self.giant.map_or(u64::MAX, u64::from))?.into_iter().min();
+    pub(super) fn share_giant(&mut self, peers: &dyn Exchange) -> Result<()> {
+        let least = peers.all_gather(self.giant.map_or(u64::MAX, u64::from))?.into_iter().min();
         self.giant = least.filter(|&giant| giant < self.parents.len() as u64).map(|giant| giant as u32);
         Ok(())
     }
 
     /// Leaves every machine with the whole partition, as any member may have a component's best seed.
-    pub(super) fn share_links(&mut self, merge: &dyn Merge, roots: CommonRoots) -> Result<()> {
-        for [a, b] in self.with_parents(|parents| roots.swap_links(merge, parents))? {
+    pub(super) fn share_links(&mut self, peers: &dyn Exchange, roots: CommonRoots) -> Result<()> {
+        for [a, b] in self.with_parents(|parents| roots.exchange_links(peers, parents))? {
             self.forest().link(a, b);
         }
         let giant = self.giant.map(|giant| self.forest().root(giant));
-        let (linked_chunks, outsiders) = self.with_parents(|parents| {
-            let linked_chunks = flatten(parents);
-            let chunks = parents.chunks(VERTICES_PER_CHUNK).zip((0..).step_by(VERTICES_PER_CHUNK));
-            let outsiders =
-                chunks.zip(&linked_chunks).filter(|(_, is_linked)| **is_linked).map(|((roots, first), _)| {
-                    (first..)
-                        .zip(roots)
-                        .filter(|&(_, &root)| Some(root) != giant)
-                        .map(|(vertex, _)| vertex)
-                        .collect()
-                });
-            let outsiders = outsiders.collect();
-            (linked_chunks, outsiders)
-        });
-        (self.linked_chunks, self.outsiders) = (Some(linked_chunks), outsiders);
+        let linked_chunks = self.with_parents(flatten);
+        let chunks = parallel::pieces(0..self.parents.len(), VERTICES_PER_CHUNK).zip(&linked_chunks);
+        let is_outside = |&vertex: &u32| Some(self.forest().parent(vertex)) != giant;
+        let outsiders =
+            |chunk: Range<usize>| (chunk.start as u32..chunk.end as u32).filter(is_outside).collect();
+        self.outsiders =
+            chunks.filter(|(_, is_linked)| **is_linked).map(|(chunk, _)| outsiders(chunk)).collect();
+        self.linked_chunks = Some(linked_chunks);
         Ok(())
     }
 

@@ -6,35 +6,35 @@ use super::bitmaps::edges_of_words;
 use super::{Levels, Step};
 use crate::cpu::edge_batch::EdgeView;
 use crate::error::Result;
-use crate::kernel::propagate::{Bid, Level, Merge, Outlook};
+use crate::kernel::propagate::{Exchange, Message, Status, VertexSet};
 
 impl Levels<'_> {
     /// Leaves all machines with the same frontier and visited set, so that they take the same next step.
-    pub(super) fn merge(&mut self, merge: &dyn Merge, step: Step, was_small: bool) -> Result<()> {
+    pub(super) fn exchange(&mut self, peers: &dyn Exchange, step: Step, was_small: bool) -> Result<()> {
         let has_parents = !self.search.parents.is_empty();
         if was_small && !has_parents {
-            return self.merge_small(merge);
+            return self.exchange_small(peers);
         }
         let mut found = match self.bitmap.take() {
-            Some(words) => Level::Marked(words),
-            None => Level::Listed(self.frontier.lists().flatten().copied().collect()),
+            Some(words) => VertexSet::Bitmap(words),
+            None => VertexSet::Listed(self.frontier.lists().flatten().copied().collect()),
         };
         // A pull finds only this machine's own vertices.
         if step != Step::Pull {
             found =
-                if has_parents { self.to_owners_with_parents(merge, found) } else { merge.to_owners(found) }?;
+                if has_parents { self.to_owners_with_parents(peers, found) } else { peers.to_owners(found) }?;
         }
         let edges = self.edges_of(&found);
-        let (level, edges) = merge.to_all(found, edges)?;
+        let (level, edges) = peers.to_all(found, edges)?;
         self.enter(level);
         self.edges = edges;
         Ok(())
     }
 
     /// A small level is broadcast directly, since an exchange then costs more in latency than in bytes.
-    fn merge_small(&mut self, merge: &dyn Merge) -> Result<()> {
+    fn exchange_small(&mut self, peers: &dyn Exchange) -> Result<()> {
         let mut level: Vec<u32> = self.frontier.lists().flatten().copied().collect();
-        let theirs = merge.swap(level.clone())?;
+        let theirs = peers.broadcast(level.clone())?;
         let found = (level.len() + theirs.len()) as u64;
         level.extend(theirs.into_iter().filter(|&vertex| self.search.claim_alone(vertex)));
         // Only its owner knows a vertex's degree. Owners are asked only if that could change the next step.
@@ -42,32 +42,38 @@ impl Levels<'_> {
         self.edges = if self.is_small(found.saturating_mul(graph.facts.max_degree * views.len() as u64)) {
             found * EdgeView::mean_degree(views, graph)
         } else {
-            total(merge, self.edges_of_list(&level))?
+            total(peers, self.edges_of_list(&level))?
         };
         self.is_settled = found == 0;
         self.set_list(level);
         Ok(())
     }
 
-    fn to_owners_with_parents(&self, merge: &dyn Merge, found: Level) -> Result<Level> {
+    fn to_owners_with_parents(&self, peers: &dyn Exchange, found: VertexSet) -> Result<VertexSet> {
         let (mut own, foreign): (Vec<u32>, Vec<u32>) =
-            found.into_list().into_iter().partition(|&vertex| merge.own().contains(vertex as usize));
-        let bid =
-            |target: u32| Bid { key: 0, target, source: self.search.parents[target as usize].load(Relaxed) };
-        for bid in merge.deliver(foreign.into_iter().map(bid).collect(), Outlook::default())?.0 {
-            if self.search.claim_alone(bid.target) {
-                self.search.set_parent(bid.target, bid.source);
-                own.push(bid.target);
+            found.into_list().into_iter().partition(|&vertex| peers.own().contains(vertex as usize));
+        let message = |target: u32| Message {
+            key: 0,
+            target,
+            source: self.search.parents[target as usize].load(Relaxed),
+        };
+        for message in peers.send_to_owners(foreign.into_iter().map(message).collect(), Status::default())?.0
+        {
+            if self.search.claim_alone(message.target) {
+                self.search.set_parent(message.target, message.source);
+                own.push(message.target);
             }
         }
-        Ok(Level::Listed(own))
+        Ok(VertexSet::Listed(own))
     }
 
-    fn edges_of(&self, level: &Level) -> u64 {
+    fn edges_of(&self, level: &VertexSet) -> u64 {
         let views = &self.search.outgoing;
         match level {
-            Level::Marked(words) => edges_of_words(views, 0, words, self.search.job.edges.graph.vertices()),
-            Level::Listed(vertices) => self.edges_of_list(vertices),
+            VertexSet::Bitmap(words) => {
+                edges_of_words(views, 0, words, self.search.job.edges.graph.vertices())
+            }
+            VertexSet::Listed(vertices) => self.edges_of_list(vertices),
         }
     }
 
@@ -76,14 +82,14 @@ impl Levels<'_> {
     }
 
     /// Marks as visited the vertices that only other machines found, and makes the whole level the frontier.
-    fn enter(&mut self, level: Level) {
+    fn enter(&mut self, level: VertexSet) {
         match level {
-            Level::Listed(vertices) => {
+            VertexSet::Listed(vertices) => {
                 vertices.iter().for_each(|&vertex| _ = self.search.claim_alone(vertex));
                 self.is_settled = vertices.is_empty();
                 self.set_list(vertices);
             }
-            Level::Marked(words) => {
+            VertexSet::Bitmap(words) => {
                 self.search.pack_to_bits();
                 self.set_bitmap(words.clone());
                 self.is_settled = words.iter().all(|&word| word == 0);
@@ -94,6 +100,6 @@ impl Levels<'_> {
 }
 
 /// The sum of all machines' edges.
-pub(super) fn total(merge: &dyn Merge, edges: u64) -> Result<u64> {
-    Ok(merge.poll(edges)?.into_iter().fold(0, u64::saturating_add))
+pub(super) fn total(peers: &dyn Exchange, edges: u64) -> Result<u64> {
+    Ok(peers.all_gather(edges)?.into_iter().fold(0, u64::saturating_add))
 }

@@ -10,7 +10,7 @@ use crate::storage::Bitmap;
 
 /// Collective operations: all machines make the same calls in the same order. Once one of them has stopped
 /// early and called [`all_finish`](Self::all_finish), the call that the others are making fails.
-pub(crate) trait Merge {
+pub(crate) trait Exchange {
     /// The vertices whose rows this machine has.
     fn own(&self) -> &Bitmap;
 
@@ -19,28 +19,28 @@ pub(crate) trait Merge {
     fn all_finish(&self, has_finished: Result<bool>) -> Result<bool>;
 
     /// Every machine's `value`.
-    fn poll(&self, answer: u64) -> Result<Vec<u64>>;
+    fn all_gather(&self, value: u64) -> Result<Vec<u64>>;
 
     /// Sends each message to the owner of its target. Gives those that arrive, and the combined status.
-    fn deliver(&self, bids: Vec<Bid>, outlook: Outlook) -> Result<(Vec<Bid>, Outlook)>;
+    fn send_to_owners(&self, messages: Vec<Message>, status: Status) -> Result<(Vec<Message>, Status)>;
 
     /// This machine's vertices among those that any has found.
-    fn to_owners(&self, found: Level) -> Result<Level>;
+    fn to_owners(&self, found: VertexSet) -> Result<VertexSet>;
 
     /// The union of all machines' `own` vertices, and the sum of their `edges`.
-    fn to_all(&self, own: Level, edges: u64) -> Result<(Level, u64)>;
+    fn to_all(&self, own: VertexSet, edges: u64) -> Result<(VertexSet, u64)>;
 
     /// Replaces each entry of a vertex array by that of the vertex's owner.
-    fn splice(&self, array: &mut [u32]) -> Result<()>;
+    fn gather_owned(&self, array: &mut [u32]) -> Result<()>;
 
     /// Sends `vertices` to every other machine, and gives their lists, concatenated.
-    fn swap(&self, vertices: Vec<u32>) -> Result<Vec<u32>>;
+    fn broadcast(&self, vertices: Vec<u32>) -> Result<Vec<u32>>;
 }
 
 /// A relaxation of another machine's vertex. The key is in the back end's own encoding, and the least wins.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Bid {
+pub(crate) struct Message {
     pub key: u64,
     pub target: u32,
     /// The parent that goes with the key, if parents are kept.
@@ -50,27 +50,27 @@ pub(crate) struct Bid {
 /// A machine's progress. Machines combine it by taking the least bucket and bound, and adding the edges.
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Outlook {
+pub(crate) struct Status {
     /// The first bucket that is not empty.
     pub bucket: Option<u64>,
     /// The key beyond which relaxations have been pruned.
-    pub horizon: Option<u64>,
+    pub bound: Option<u64>,
     /// The edges relaxed since the last exchange.
     pub edges: u64,
 }
 
 /// A set of vertices.
-pub(crate) enum Level {
+pub(crate) enum VertexSet {
     Listed(Vec<u32>),
     /// The words of a bitmap.
-    Marked(Vec<u64>),
+    Bitmap(Vec<u64>),
 }
 
-impl Level {
+impl VertexSet {
     pub fn into_list(self) -> Vec<u32> {
         match self {
             Self::Listed(vertices) => vertices,
-            Self::Marked(words) => Bitmap { words: words.into() }.members(),
+            Self::Bitmap(words) => Bitmap { words: words.into() }.members(),
         }
     }
 }
@@ -81,18 +81,18 @@ pub(crate) struct CommonRoots(Vec<u64>);
 
 impl CommonRoots {
     /// Gives every vertex the parent that its owner has chosen.
-    pub fn splice(merge: &dyn Merge, parents: &mut [u32]) -> Result<Self> {
-        merge.splice(parents)?;
+    pub fn new(peers: &dyn Exchange, parents: &mut [u32]) -> Result<Self> {
+        peers.gather_owned(parents)?;
         parents.iter_mut().zip(0..).for_each(|(parent, vertex)| *parent = vertex.min(*parent));
         Ok(Self(roots(parents).collect()))
     }
 
     /// The links that the other machines have made since, in return for those in `parents`.
-    pub fn swap_links(self, merge: &dyn Merge, parents: &[u32]) -> Result<Vec<[u32; 2]>> {
+    pub fn exchange_links(self, peers: &dyn Exchange, parents: &[u32]) -> Result<Vec<[u32; 2]>> {
         let linked = self.0.into_iter().zip(roots(parents)).map(|(before, now)| before & !now);
-        let linked = Level::Marked(linked.collect()).into_list();
+        let linked = VertexSet::Bitmap(linked.collect()).into_list();
         let ends =
-            merge.swap(linked.into_iter().flat_map(|root| [root, parents[root as usize]]).collect())?;
+            peers.broadcast(linked.into_iter().flat_map(|root| [root, parents[root as usize]]).collect())?;
         Ok(ends.as_chunks().0.to_vec())
     }
 }
