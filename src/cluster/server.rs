@@ -1,5 +1,4 @@
-//! A worker's port: it starts a session for each client, and connects the workers of a session to one
-//! another.
+//! A worker's port: it starts a session for each client, and connects that session's workers.
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
