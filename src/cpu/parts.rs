@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::parallel::{self, ROWS_PER_TASK, pieces};
 use crate::storage::{Segments, large_vec, zeroed_vec};
 
@@ -75,13 +76,14 @@ pub(super) fn concat<P: Send, T: Zeroable + Send>(
     items
 }
 
-/// An array with the item of each index.
-pub(super) fn tabulate<T: Zeroable + Copy + Send>(
+/// An array whose items come from `items`, a range at a time.
+pub(super) fn tabulate<T: Zeroable + Copy + Send, I: Iterator<Item = T>>(
+    simd: Simd,
     len: usize,
-    item: impl Fn(usize) -> T + Sync,
+    items: impl Fn(Range<usize>) -> I + Sync,
 ) -> Result<Vec<T>> {
-    let write = |part: Range<usize>, slots: &mut [T]| {
-        slots.iter_mut().zip(part).for_each(|(slot, index)| *slot = item(index));
+    let write = |range: Range<usize>, slots: &mut [T]| {
+        vectorize!(simd, || slots.iter_mut().zip(items(range)).for_each(|(slot, item)| *slot = item));
         Ok(())
     };
     Ok(fill(&even(len), &write)?.0)

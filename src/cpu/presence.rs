@@ -6,7 +6,7 @@ use super::parts::{self, WORD, words_of};
 use super::selection::Selection;
 use crate::error::Result;
 use crate::kernel::Presence;
-use crate::kernel::simd::{CACHE_LINE, prefetch_stream};
+use crate::kernel::simd::{CACHE_LINE, Simd, prefetch_stream};
 use crate::storage::Bitmap;
 
 /// Replaces a full bitmap by [`Presence::All`], so that later steps need not read it.
@@ -64,6 +64,6 @@ pub(super) fn combined(vertices: usize, required: &[&Presence], excluded: &[&Pre
             .chain(required.iter().map(word))
             .fold(word(&None), |a, b| a & b)
     };
-    let words = parts::tabulate(vertices.div_ceil(WORD), word_at)?;
+    let words = parts::tabulate(Simd::chosen(), vertices.div_ceil(WORD), |part| part.map(word_at))?;
     Ok(of(Bitmap { words: words.into() }, vertices))
 }

@@ -115,7 +115,7 @@ fn pairs<'a>(
     row: impl Fn(usize) -> Row<'a> + Sync,
     limits: &Limits,
 ) -> Result<Pairs> {
-    let lengths = parts::tabulate(vertices, |vertex| row(vertex).len() as u32)?;
+    let lengths = parts::tabulate(cpu.simd, vertices, |part| part.map(|vertex| row(vertex).len() as u32))?;
     let rows = Segments::from_lengths(lengths.into_iter().map(|length| length as usize));
     check_addressable(rows.extent().end)?;
     let _lease = limits.lease(rows.extent().end * PAIR_BYTES)?;

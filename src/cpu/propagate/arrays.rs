@@ -1,33 +1,17 @@
 //! Vertex arrays and bitmaps that threads share.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use bytemuck::Pod;
-
-use crate::cpu::parts;
+use crate::cpu::parts::tabulate;
 use crate::error::Result;
-use crate::kernel::simd::{Simd, vectorize};
+use crate::kernel::simd::Simd;
 use crate::kernel::{Array, coded};
 use crate::storage::Dictionary;
 
 /// Enough vertices that a plain pass over them outweighs the cost of a task.
 pub(super) const VERTICES_PER_TASK: usize = 1 << 16;
 pub(super) const WORDS_PER_TASK: usize = VERTICES_PER_TASK / 64;
-
-/// An array whose items come from `items`, a range at a time.
-pub(super) fn tabulate<T: Pod + Send, I: Iterator<Item = T>>(
-    simd: Simd,
-    len: usize,
-    items: impl Fn(Range<usize>) -> I + Sync,
-) -> Result<Vec<T>> {
-    let fill = |range: Range<usize>, slots: &mut [T]| {
-        vectorize!(simd, || slots.iter_mut().zip(items(range)).for_each(|(slot, item)| *slot = item));
-        Ok(())
-    };
-    Ok(parts::fill(&parts::even(len), &fill)?.0)
-}
 
 pub(super) fn filled(simd: Simd, len: usize, item: u32) -> Result<Vec<AtomicU32>> {
     tabulate(simd, len, |range| range.map(move |_| item)).map(shared)

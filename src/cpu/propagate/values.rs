@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::arrays::{
-    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, filled, mask_of_first, parent_array, positions,
-    tabulate, unshared,
+    SharedBitmap, VERTICES_PER_TASK, WORDS_PER_TASK, filled, mask_of_first, parent_array, positions, unshared,
 };
 use super::codec::{KeyCodec, Kind};
 use super::parents::Parents;
+use crate::cpu::parts::tabulate;
 use crate::cpu::presence;
 use crate::error::Result;
 use crate::kernel::propagate::Seeds;

@@ -146,8 +146,8 @@ impl Cpu {
             _ => return Err(Error::internal(format!("no product takes {fold:?} of vertices"))),
         );
         let ranks = numbers::<i64>(&done.value.columns[0].slice(0..ids.len())?)?;
-        let code = |vertex: usize| ids.ascending().get(ranks[vertex] as usize).copied().unwrap_or_default();
-        let codes = parts::tabulate(ids.len(), code)?;
+        let code = |&rank: &i64| ids.ascending().get(rank as usize).copied().unwrap_or_default();
+        let codes = parts::tabulate(self.simd, ids.len(), |part| ranks[part].iter().map(code))?;
         done.value.columns = vec![coded(codes, ids, Type::String).into()];
         if let Some(initial) = initial {
             done.value = self.merge(&done.value, initial, std::slice::from_ref(fold))?;

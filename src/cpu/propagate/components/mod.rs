@@ -9,13 +9,14 @@ mod labels;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::arrays::{compact, positions, shared, tabulate};
+use super::arrays::{compact, positions, shared};
 use super::codec::KeyCodec;
 use super::expand::{EdgeRef, Expander, Row};
 use super::failures::Failures;
 use crate::cpu::Cpu;
 use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::cpu::forest::Forest;
+use crate::cpu::parts::tabulate;
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{Exchange, Job, Progress, Propagation, Stop};

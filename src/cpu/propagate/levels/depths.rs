@@ -2,7 +2,7 @@
 
 use bytemuck::cast_vec;
 
-use super::super::arrays::tabulate;
+use crate::cpu::parts::tabulate;
 use crate::error::Result;
 use crate::kernel::propagate::Depths;
 use crate::kernel::simd::Simd;

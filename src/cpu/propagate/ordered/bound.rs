@@ -60,13 +60,8 @@ impl DistanceBound {
         self.key = nearest.filter(|&key| key != relaxer.values.codec.worst());
     }
 
-    /// Accounts for serial rounds up to `bucket`, which are too small to forecast from.
-    pub fn pass(&mut self, bucket: u64, edges: u64) {
-        self.forecast(bucket, edges);
-    }
-
     /// Extrapolates explosive growth to the bucket that will have reached nearly all vertices. Answers once.
-    fn forecast(&mut self, bucket: u64, edges: u64) -> Option<u64> {
+    pub fn forecast(&mut self, bucket: u64, edges: u64) -> Option<u64> {
         let [first, second] = GROWTH_BETWEEN.map(|share| self.edges / share);
         let before = self.pushed;
         self.pushed += edges;

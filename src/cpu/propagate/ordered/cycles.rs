@@ -1,36 +1,24 @@
 //! Negative-cycle detection: finds a cycle among the parents, and tells whether its gain is real.
 
-use super::Ordered;
+use super::queue::Entry;
 use super::relax::Relaxer;
 use crate::cpu::edge_batch::EdgeView;
-use crate::error::Result;
-use crate::kernel::propagate::{Among, Cycles, Exchange, Gain, Method};
-
-impl Ordered<'_> {
-    /// The edges of such a cycle, as source and target.
-    pub(super) fn cycle(
-        &mut self,
-        among: Among,
-        peers: Option<&dyn Exchange>,
-    ) -> Result<Option<Vec<[u32; 2]>>> {
-        if let (Some(peers), Some(parents)) = (peers, &mut self.relaxer.values.parents) {
-            parents.gather_improvers(peers)?;
-        }
-        let relaxer = &self.relaxer;
-        let entries = self.frontier.parts().flat_map(|(_, queue)| queue.buckets.present());
-        let starts: Vec<u32> = match among {
-            Among::Pending => {
-                entries.filter(|&&entry| relaxer.is_current(entry)).map(|entry| entry.vertex).collect()
-            }
-            Among::All => (0..relaxer.job.edges.graph.vertices() as u32).collect(),
-        };
-        Ok(relaxer.values.parents.as_ref().and_then(|parents| parents.cycle_through(&starts)))
-    }
-}
+use crate::kernel::propagate::{Among, Cycles, Gain, Method};
 
 impl Relaxer<'_> {
+    /// Looks for a cycle through a vertex of the queues, or through any vertex.
+    pub fn find_cycle<'q>(&self, among: Among, queued: impl Iterator<Item = &'q Entry>) -> Option<Gain> {
+        let starts: Vec<u32> = match among {
+            Among::Pending => {
+                queued.filter(|&&entry| self.is_current(entry)).map(|entry| entry.vertex).collect()
+            }
+            Among::All => (0..self.job.edges.graph.vertices() as u32).collect(),
+        };
+        Some(self.gain(&self.values.parents.as_ref()?.cycle_through(&starts)?))
+    }
+
     /// With rounding, a gain is proven only for a plain sum of weights whose rows are on this machine.
-    pub fn gain(&self, cycle: &[[u32; 2]]) -> Gain {
+    fn gain(&self, cycle: &[[u32; 2]]) -> Gain {
         let is_exact = matches!(self.job.method, Method::Frontier { cycles: Cycles::Diverge, .. });
         // Every step errs upwards, and a weight stands for any number that rounds to it.
         let add = |sum: f64, &[source, target]: &[u32; 2]| {

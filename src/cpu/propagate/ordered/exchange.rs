@@ -5,12 +5,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::super::arrays::tabulate;
 use super::super::spin_pool::SpinPool;
 use super::super::values::Keys;
 use super::Ordered;
 use super::queue::{FEWEST_TO_SORT, Queue};
 use super::relax::Relaxer;
+use crate::cpu::parts::tabulate;
 use crate::error::{Error, Result};
 use crate::kernel::propagate::{Exchange, Message, Status};
 use crate::parallel::Tasks;

@@ -164,7 +164,12 @@ impl Propagation for Ordered<'_> {
     }
 
     fn find_cycle(&mut self, among: Among, peers: Option<&dyn Exchange>) -> Result<Option<Gain>> {
-        Ok(self.cycle(among, peers)?.map(|edges| self.relaxer.gain(&edges)))
+        if let (Some(peers), Some(parents)) = (peers, &mut self.relaxer.values.parents) {
+            parents.gather_improvers(peers)?;
+        }
+        Ok(self
+            .relaxer
+            .find_cycle(among, self.frontier.parts().flat_map(|(_, queue)| queue.buckets.present())))
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {

@@ -37,7 +37,8 @@ impl Ordered<'_> {
             (taken, pushed, last) = (taken + 1, pushed + edges as u64, bucket);
         }
         if let Some(bound) = self.bound.as_mut().filter(|_| taken > 0) {
-            bound.pass(last, pushed);
+            // These rounds count towards the growth rate, but are too small to set a bound.
+            bound.forecast(last, pushed);
         }
         taken
     }
