@@ -150,8 +150,8 @@ pub(crate) fn batch_bytes(batch: &Batch) -> usize {
 pub(crate) fn column_bytes(column: &Column) -> usize {
     match column {
         Column::Bool(items) => items.len(),
-        Column::Coded(coded) if matches!(coded.codes, Codes::Run(_)) => 0,
-        Column::Int(_) | Column::Float(_) | Column::Coded(_) => 4 * column.len(),
+        Column::Dictionary(coded) if matches!(coded.codes, Codes::Run(_)) => 0,
+        Column::Int(_) | Column::Float(_) | Column::Dictionary(_) => 4 * column.len(),
         Column::Long(_) | Column::Double(_) => 8 * column.len(),
         Column::String(items) | Column::Bytes(items) => 8 * items.len() + items.segments.extent().len(),
         Column::List(lists, items) => 8 * lists.len() + column_bytes(&items.slice(lists.extent())),

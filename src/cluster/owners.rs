@@ -69,6 +69,6 @@ fn hashes(column: &Column) -> Vec<u64> {
             let (items, first) = (hashes(&items.slice(lists.extent())), lists.extent().start);
             lists.ranges().map(|list| list.fold(0, |hash, at| mix(hash ^ items[at - first]))).collect()
         }
-        Column::Coded(_) => hashes(&column.decoded()),
+        Column::Dictionary(_) => hashes(&column.decoded()),
     }
 }

@@ -111,7 +111,7 @@ impl Ranges {
     /// The entry of a vertex without a row may hold anything. This clamps it to a valid dictionary code,
     /// since the receiver checks every entry.
     pub fn with_valid_codes(&self, array: Column) -> Column {
-        let Column::Coded(coded) = &array else { return array };
+        let Column::Dictionary(coded) = &array else { return array };
         let (codes, last) = (coded.codes.listed(), self.ids.len().saturating_sub(1) as u32);
         if self.ids.holds(&codes) {
             return array;

@@ -129,7 +129,7 @@ impl<H: Hasher> Fingerprint<H> {
             Column::Double(items) => self.add(bytemuck::cast_slice::<_, u8>(items)),
             Column::String(items) | Column::Bytes(items) => items.iter().for_each(|item| self.add(item)),
             Column::List(lists, items) => lists.ranges().for_each(|list| self.add_column(&items.slice(list))),
-            Column::Coded(_) => self.add_column(&column.decoded()),
+            Column::Dictionary(_) => self.add_column(&column.decoded()),
         }
     }
 

@@ -88,7 +88,7 @@ impl Selection {
             Self::None => return Ok(None),
         };
         let read = expr.variables();
-        let reads_codes = read.iter().any(|&variable| matches!(variables[variable], Column::Coded(_)));
+        let reads_codes = read.iter().any(|&variable| matches!(variables[variable], Column::Dictionary(_)));
         if count * SPARSE >= rows && !reads_codes && !expr.can_fail() {
             return eval::evaluate(expr, variables, rows).map(Some);
         }

@@ -88,7 +88,7 @@ impl<M: Monoid> Band<M> {
 
 /// The column, made safe to decode.
 fn with_valid_codes(column: Column, selected: &[bool]) -> Column {
-    let Column::Coded(coded) = &column else { return column };
+    let Column::Dictionary(coded) = &column else { return column };
     let codes = coded.codes.listed();
     coded.with_codes(Codes::Listed(
         codes.iter().zip(selected).map(|(&code, &selected)| code * u32::from(selected)).collect(),

@@ -4,7 +4,7 @@ use super::{Relation, Shape};
 use crate::cpu::StrongComponents;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::storage::{Batch, Coded, Codes, Column, Dictionary, Graph};
+use crate::storage::{Batch, Codes, Column, Dictionary, DictionaryColumn, Graph};
 
 /// The work of an [`Op::Cycles`](crate::plan::Op::Cycles).
 pub(super) fn run(edges: &Relation, limits: &Limits) -> Result<Batch> {
@@ -30,7 +30,7 @@ pub(super) fn run(edges: &Relation, limits: &Limits) -> Result<Batch> {
     }
     let coded = |codes: Vec<u32>| {
         let (codes, dictionary) = (Codes::Listed(codes.into()), graph.ids.clone());
-        Column::Coded(Coded { codes, dictionary, ty: edges.schema()[0].clone() })
+        Column::Dictionary(DictionaryColumn { codes, dictionary, ty: edges.schema()[0].clone() })
     };
     Ok(Batch::new([vertices, names].map(coded).into()))
 }

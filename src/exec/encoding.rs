@@ -4,7 +4,7 @@
 
 use super::{Relation, Shape};
 use crate::error::Result;
-use crate::storage::{Coded, Codes, Column, Dictionary, Type};
+use crate::storage::{Codes, Column, Dictionary, DictionaryColumn, Type};
 
 /// In a smaller table the texts cost less than the rest of a pass.
 const LEAST_ROWS: usize = 256;
@@ -21,7 +21,7 @@ pub(super) fn with_encoded_text(relation: Relation) -> Result<Relation> {
         let ((dictionary, codes), mut batch) = (Dictionary::encode(&texts)?, batch.clone());
         for (column, codes) in batch.columns.iter_mut().filter(|column| is_text(column)).zip(codes) {
             let (codes, dictionary) = (Codes::Listed(codes), dictionary.clone());
-            *column = Column::Coded(Coded { codes, dictionary, ty: Type::String });
+            *column = Column::Dictionary(DictionaryColumn { codes, dictionary, ty: Type::String });
         }
         Ok(batch.into())
     })

@@ -9,7 +9,7 @@ use crate::kernel::Vertices;
 use crate::limits::{Limits, batch_bytes};
 use crate::parallel::lock;
 use crate::plan::Reduction;
-use crate::storage::{Batch, Coded, Codes, Column, Graph, Type, Value};
+use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
 #[derive(Clone)]
@@ -187,7 +187,8 @@ impl From<Batch> for Relation {
 
 fn vertex_rows(table: &Vertices, others: &Batch, schema: &[Type]) -> Result<Batch> {
     let (codes, values) = table.gather()?;
-    let keys = Column::Coded(Coded { codes, dictionary: table.ids.clone(), ty: schema[0].clone() });
+    let keys =
+        Column::Dictionary(DictionaryColumn { codes, dictionary: table.ids.clone(), ty: schema[0].clone() });
     let rows = Batch::new(std::iter::once(keys).chain(values).collect());
     Batch::concat(schema, &[rows.with_types(schema), others.clone()])
 }
@@ -196,7 +197,11 @@ fn edge_rows(graph: &Graph, schema: &[Type]) -> Result<Batch> {
     let csr = graph.outgoing.csr.get()?;
     let sources = csr.rows_of(0..csr.neighbors.len());
     let ends = [sources.into(), csr.neighbors.clone()].into_iter().zip(schema).map(|(codes, ty)| {
-        Column::Coded(Coded { codes: Codes::Listed(codes), dictionary: graph.ids.clone(), ty: ty.clone() })
+        Column::Dictionary(DictionaryColumn {
+            codes: Codes::Listed(codes),
+            dictionary: graph.ids.clone(),
+            ty: ty.clone(),
+        })
     });
     let mut columns: Vec<Column> = ends.collect();
     if let Some(ty) = schema.get(2) {
@@ -218,7 +223,7 @@ impl Column {
     /// A kernel's vertices have the type of the dictionary. This gives them the program's.
     pub fn with_type(self, ty: &Type) -> Self {
         match self {
-            Self::Coded(coded) => Self::Coded(Coded { ty: ty.clone(), ..coded }),
+            Self::Dictionary(coded) => Self::Dictionary(DictionaryColumn { ty: ty.clone(), ..coded }),
             plain => plain,
         }
     }

@@ -10,7 +10,7 @@ use crate::kernel::eval;
 use crate::limits::{Limits, check_addressable};
 use crate::parallel::{self, ROWS_PER_TASK};
 use crate::plan::{Expr, Function};
-use crate::storage::{Batch, Coded, Codes, Column, Number, large_vec};
+use crate::storage::{Batch, Codes, Column, DictionaryColumn, Number, large_vec};
 
 /// Rows enough to bound the first few of many, and few enough to sort in no time.
 const SAMPLE_ROWS: usize = 1 << 15;
@@ -164,7 +164,7 @@ impl<'a> Key<'a> {
                 Column::Long(items) => items[at].sort_key(),
                 Column::Float(items) => return items[at].directed_key(self.flip),
                 Column::Double(items) => return items[at].directed_key(self.flip),
-                Column::Coded(Coded { codes, dictionary, .. }) => match codes {
+                Column::Dictionary(DictionaryColumn { codes, dictionary, .. }) => match codes {
                     Codes::Run(run) => dictionary.ranks()[run.start as usize + at].into(),
                     Codes::Listed(codes) => dictionary.ranks()[codes[at] as usize].into(),
                 },

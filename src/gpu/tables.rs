@@ -61,7 +61,7 @@ pub(super) fn is_on_device(table: &Vertices) -> bool {
 }
 
 pub(super) fn kind_of(column: &Column) -> Attempt<Kind> {
-    if let Column::Coded(_) = column { Ok(Kind::Vertex) } else { Kind::of(&column.ty()) }
+    if let Column::Dictionary(_) = column { Ok(Kind::Vertex) } else { Kind::of(&column.ty()) }
 }
 
 /// Code for one vertex's entry in a column of the table bound as `name`.
@@ -186,7 +186,7 @@ impl Context {
             Column::Long(items) => memory.upload(scalar, items)?,
             Column::Float(items) => memory.upload(scalar, items)?,
             Column::Double(items) => memory.upload(scalar, items)?,
-            Column::Coded(coded) => memory.upload(scalar, &coded.codes.listed())?,
+            Column::Dictionary(coded) => memory.upload(scalar, &coded.codes.listed())?,
             _ => return decline("only numbers, booleans and ids can be uploaded"),
         }))
     }

@@ -34,14 +34,17 @@ impl BatchBuilder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::storage::{Coded, Codes, Dictionary, Value};
+    use crate::storage::{Codes, Dictionary, DictionaryColumn, Value};
 
     #[test]
     fn slices_of_any_encoding_join_to_the_whole_whatever_the_guess() {
         let texts = Column::String((0..90_000).map(|row| (row % 1000).to_string()).collect());
         let (dictionary, mut codes) = Dictionary::encode(std::slice::from_ref(&texts)).unwrap();
-        let coded =
-            Column::Coded(Coded { codes: Codes::Listed(codes.remove(0)), dictionary, ty: Type::String });
+        let coded = Column::Dictionary(DictionaryColumn {
+            codes: Codes::Listed(codes.remove(0)),
+            dictionary,
+            ty: Type::String,
+        });
         let lists: Vec<_> = (0..90_000)
             .map(|row| Value::List(Type::Int, vec![row.into(); row as usize % 3].into()))
             .collect();
@@ -54,7 +57,7 @@ mod tests {
             builder.append(&[rest.slice(7..80_000), first.slice(80_000..80_001)], progress).unwrap();
             builder.append(&[rest.slice(80_001..90_000)], 1.0).unwrap();
             let whole = builder.finish();
-            assert!(matches!(whole.columns[..], [Column::Coded(_), Column::String(_), _]));
+            assert!(matches!(whole.columns[..], [Column::Dictionary(_), Column::String(_), _]));
             assert_eq!(whole.rows, rest.rows);
             assert!((0..whole.rows).step_by(7).all(|row| whole.row(row) == rest.row(row)));
         }

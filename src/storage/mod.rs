@@ -25,7 +25,7 @@ pub(crate) use batch::Batch;
 pub(crate) use batch_builder::BatchBuilder;
 pub(crate) use bitmap::Bitmap;
 pub(crate) use buffer::{Buffer, large_vec, zeroed_vec};
-pub(crate) use column::{Coded, Codes, Column, Number, positions, with_number};
+pub(crate) use column::{Codes, Column, DictionaryColumn, Number, positions, with_number};
 pub(crate) use column_spool::ColumnSpool;
 pub(crate) use deferred::Deferred;
 pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights, map_weights};

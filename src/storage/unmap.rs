@@ -25,7 +25,7 @@ impl Column {
                 bytes: bytes.slice(segments.extent()).copied(),
             }),
             Self::List(lists, items) => Self::List(lists.clone(), Arc::new(items.unmapped())),
-            Self::Coded(coded) => match &coded.codes {
+            Self::Dictionary(coded) => match &coded.codes {
                 Codes::Listed(codes) => coded.with_codes(Codes::Listed(codes.unmapped())),
                 Codes::Run(_) => self.clone(),
             },

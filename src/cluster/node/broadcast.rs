@@ -59,7 +59,7 @@ impl Node<'_> {
 
     /// Every owner's entries of an array of numbers or vertices.
     fn whole_array(&self, array: &Array, ranges: &Ranges) -> Result<Column> {
-        let Column::Coded(coded) = array.slice(0..0)? else {
+        let Column::Dictionary(coded) = array.slice(0..0)? else {
             return with_number!(
                 array.ty(),
                 T => self.spliced(array, ranges, |column| T::items(column).cloned()).map(T::column),

@@ -10,7 +10,9 @@ use super::malformed;
 use crate::cluster::ranges::Ranges;
 use crate::error::Result;
 use crate::limits::check_addressable;
-use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Segments, Strings, Type, zeroed_vec};
+use crate::storage::{
+    Batch, Buffer, Codes, Column, Dictionary, DictionaryColumn, Segments, Strings, Type, zeroed_vec,
+};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cluster) struct PackedRows {
@@ -31,7 +33,7 @@ pub(in crate::cluster) enum PackedColumn {
     Bytes(Buffer<u32>, Buffer<u8>),
     List(Buffer<u32>, Box<Self>),
     /// Dictionary-encoded vertices. Both ends have the dictionary.
-    Coded(Buffer<u32>),
+    Dictionary(Buffer<u32>),
 }
 
 impl PackedRows {
@@ -77,10 +79,12 @@ impl PackedColumn {
             Column::List(lists, items) => {
                 Self::List(lengths(lists), Box::new(Self::of(&items.slice(lists.extent()), graph)))
             }
-            Column::Coded(coded) if graph.is_some_and(|graph| Arc::ptr_eq(&graph.ids, &coded.dictionary)) => {
-                Self::Coded(coded.codes.listed())
+            Column::Dictionary(coded)
+                if graph.is_some_and(|graph| Arc::ptr_eq(&graph.ids, &coded.dictionary)) =>
+            {
+                Self::Dictionary(coded.codes.listed())
             }
-            Column::Coded(_) => Self::of(&column.decoded(), graph),
+            Column::Dictionary(_) => Self::of(&column.decoded(), graph),
         }
     }
 
@@ -111,11 +115,15 @@ impl PackedColumn {
                 Some(Column::List(lists, Arc::new(items)))
             }
             (Self::List(..), _) => None,
-            (Self::Coded(codes), _) => {
+            (Self::Dictionary(codes), _) => {
                 let ids =
                     graph.map(|graph| graph.ids.clone()).filter(|ids| ids.holds(&codes) && ids.can_code(ty));
                 ids.map(|dictionary| {
-                    Column::Coded(Coded { codes: Codes::Listed(codes), dictionary, ty: ty.clone() })
+                    Column::Dictionary(DictionaryColumn {
+                        codes: Codes::Listed(codes),
+                        dictionary,
+                        ty: ty.clone(),
+                    })
                 })
             }
         };

@@ -10,7 +10,7 @@ use crate::cluster::ranges::Ranges;
 use crate::error::Result;
 use crate::exec::{Passes, Relation, Shape};
 use crate::kernel::{Array, Vertices};
-use crate::storage::{Batch, Buffer, Coded, Codes, Column, Type};
+use crate::storage::{Batch, Buffer, Codes, Column, DictionaryColumn, Type};
 
 /// Arrays are sent if at least one vertex in this many has a row.
 const DENSE_SHARE: usize = 4;
@@ -38,7 +38,7 @@ pub(in crate::cluster) enum WireFormat {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(in crate::cluster) enum ArrayFormat {
     Plain,
-    Coded,
+    DictionaryColumn,
     /// Each vertex's value is its own id, so a broadcast need send nothing.
     OwnIds,
 }
@@ -51,10 +51,12 @@ impl WireFormat {
             {
                 let form = |array: &Array| {
                     Ok(match array.slice(0..0)? {
-                        Column::Coded(Coded { codes: Codes::Run(run), .. }) if run.start == 0 => {
+                        Column::Dictionary(DictionaryColumn { codes: Codes::Run(run), .. })
+                            if run.start == 0 =>
+                        {
                             ArrayFormat::OwnIds
                         }
-                        Column::Coded(_) => ArrayFormat::Coded,
+                        Column::Dictionary(_) => ArrayFormat::DictionaryColumn,
                         _ => ArrayFormat::Plain,
                     })
                 };

@@ -67,7 +67,7 @@ impl KeyCodec {
         };
         let flip = self.flip;
         let keys = match (self.kind, values) {
-            (Kind::Rank, Column::Coded(values)) if Arc::ptr_eq(&values.dictionary, &self.ids) => {
+            (Kind::Rank, Column::Dictionary(values)) if Arc::ptr_eq(&values.dictionary, &self.ids) => {
                 let ranks = &self.ids.ranks()[..];
                 let key = |code: u32| u64::from(ranks[code as usize]) ^ flip;
                 Some(match &values.codes {

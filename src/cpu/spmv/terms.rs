@@ -37,7 +37,7 @@ impl<M: Monoid> Terms<M> {
 /// Replaces string ids by their ranks. Other values are unchanged.
 fn ranked(values: Column) -> Column {
     match &values {
-        Column::Coded(names) if names.ty == Type::String => {
+        Column::Dictionary(names) if names.ty == Type::String => {
             let ranks = names.dictionary.ranks();
             Column::Long(names.codes.listed().iter().map(|&code| ranks[code as usize].into()).collect())
         }

@@ -243,7 +243,7 @@ fn write_keys<K: Key>(labels: &Column, keys: &mut [K]) -> Result<()> {
     }
     match labels {
         Column::Bool(flags) => write(flags, keys, u64::from),
-        Column::Coded(coded) => {
+        Column::Dictionary(coded) => {
             let ranks = coded.dictionary.ranks();
             write(&coded.codes.listed(), keys, |code| {
                 ranks.get(code as usize).map_or(0, |&rank| rank.into())

@@ -19,7 +19,7 @@ fn check(graphs: &[Graph], labels: &Vertices) {
         panic!("wrong shape")
     };
 
-    let [Column::Coded(targets), label, Column::Long(count)] = &counts.columns[..] else {
+    let [Column::Dictionary(targets), label, Column::Long(count)] = &counts.columns[..] else {
         panic!("wrong columns")
     };
     let targets = targets.codes.listed();

@@ -99,7 +99,9 @@ impl EdgeOperands<'_> {
             Some(EdgeInput::Weight) | None => return Ok(false),
         };
         let values = table.as_ref().map(|table| table.columns[column].slice(0..0)).transpose()?;
-        Ok(matches!(values, Some(Column::Coded(names)) if Arc::ptr_eq(&names.dictionary, &self.graph.ids)))
+        Ok(
+            matches!(values, Some(Column::Dictionary(names)) if Arc::ptr_eq(&names.dictionary, &self.graph.ids)),
+        )
     }
 
     pub fn edges(&self) -> Edges<'_> {

@@ -38,7 +38,7 @@ impl Codec {
     }
 
     pub fn dictionary_of(column: &Column) -> Option<Arc<Dictionary>> {
-        if let Column::Coded(coded) = column { Some(coded.dictionary.clone()) } else { None }
+        if let Column::Dictionary(coded) = column { Some(coded.dictionary.clone()) } else { None }
     }
 
     pub fn encode(&self, column: &Column) -> Result<Vec<i64>> {
@@ -106,7 +106,7 @@ pub(super) fn ordered_words(column: &Column) -> Result<Vec<i64>> {
         Column::Long(items) => items.to_vec(),
         Column::Float(items) => convert(items, |item| float_word(item.into())),
         Column::Double(items) => convert(items, float_word),
-        Column::Coded(_) => ordered_words(&column.decoded())?,
+        Column::Dictionary(_) => ordered_words(&column.decoded())?,
         other => return Err(Error::internal(format!("a {} column in place of a number", other.ty()))),
     })
 }

@@ -7,7 +7,7 @@ use super::codec::{convert, ordered_column, ordered_words};
 use crate::error::Result;
 use crate::limits::{Lease, check_addressable};
 use crate::storage::{
-    Buffer, Coded, Codes, Column, Dictionary, KeyTable, Segments, Strings, StringsBuilder, Type,
+    Buffer, Codes, Column, Dictionary, DictionaryColumn, KeyTable, Segments, Strings, StringsBuilder, Type,
 };
 
 /// A value in the dictionary has its code. Others are numbered after those, as they are met.
@@ -47,7 +47,7 @@ impl Numbering {
     pub(super) fn encode(&self, column: &Column, unknown: Unknown) -> Result<Vec<i64>> {
         let codes = match (&self.dictionary, column) {
             (None, _) => return self.number_others(column, unknown),
-            (Some(own), Column::Coded(coded)) if Arc::ptr_eq(own, &coded.dictionary) => {
+            (Some(own), Column::Dictionary(coded)) if Arc::ptr_eq(own, &coded.dictionary) => {
                 return Ok(convert(&coded.codes.listed(), i64::from));
             }
             (Some(own), _) => own.find(column),
@@ -104,7 +104,7 @@ impl Numbering {
         };
         let Some(dictionary) = &self.dictionary else { return Ok(others(&mut words.iter())) };
         let vertices = |codes: Buffer<u32>| {
-            Column::Coded(Coded {
+            Column::Dictionary(DictionaryColumn {
                 codes: Codes::Listed(codes),
                 dictionary: dictionary.clone(),
                 ty: self.ty.clone(),

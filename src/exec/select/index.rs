@@ -10,7 +10,7 @@ use crate::exec::{Relation, Shape};
 use crate::kernel::eval;
 use crate::limits::{Limits, check_addressable, column_bytes};
 use crate::plan::Expr;
-use crate::storage::{Batch, Coded, Codes, Column, Csr, Deferred, Graph, Type};
+use crate::storage::{Batch, Codes, Column, Csr, Deferred, DictionaryColumn, Graph, Type};
 
 /// Expressions of a relation's columns, nearly always the plain columns. None can fail.
 pub(super) type Keys = Arc<[Expr]>;
@@ -71,8 +71,11 @@ impl Index {
         let entries = csr.neighbors.len();
         check_addressable(entries)?;
         let codes = Codes::Listed(csr.neighbors.clone());
-        let neighbors =
-            Column::Coded(Coded { codes, dictionary: graph.ids.clone(), ty: schema[1 - end].clone() });
+        let neighbors = Column::Dictionary(DictionaryColumn {
+            codes,
+            dictionary: graph.ids.clone(),
+            ty: schema[1 - end].clone(),
+        });
         let key = Deferred::new(|| Err(Error::internal("the key of a graph's index was read")));
         let mut columns = vec![Deferred::ready(neighbors)];
         columns.insert(end, key);

@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus as Random;
 use super::{Environment, Relation, Shape, execute};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Plan, Select, Step};
-use crate::storage::{Batch, Coded, Codes, Column, Dictionary, Graph, Type, Value};
+use crate::storage::{Batch, Codes, Column, Dictionary, DictionaryColumn, Graph, Type, Value};
 
 type Row = Vec<Value>;
 
@@ -21,11 +21,11 @@ type Row = Vec<Value>;
 enum Encoding {
     Plain,
     /// By a dictionary of the table's own, so that codes mean nothing elsewhere.
-    Coded,
+    DictionaryColumn,
     Graph,
 }
 
-const ENCODINGS: [Encoding; 3] = [Encoding::Plain, Encoding::Coded, Encoding::Graph];
+const ENCODINGS: [Encoding; 3] = [Encoding::Plain, Encoding::DictionaryColumn, Encoding::Graph];
 
 /// Adds a table, and gives the plan that reads it.
 fn table(environment: &mut Environment, relation: impl Into<Relation>) -> Plan {
@@ -49,9 +49,9 @@ fn encoded(mut batch: Batch, encoding: Encoding) -> Relation {
     let (ids, codes) = Dictionary::encode(&batch.columns[..2]).unwrap();
     match encoding {
         Encoding::Plain => batch.into(),
-        Encoding::Coded => {
+        Encoding::DictionaryColumn => {
             for (column, codes) in batch.columns.iter_mut().zip(codes) {
-                *column = Column::Coded(Coded {
+                *column = Column::Dictionary(DictionaryColumn {
                     codes: Codes::Listed(codes),
                     dictionary: ids.clone(),
                     ty: Type::Int,

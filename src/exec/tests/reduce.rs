@@ -112,7 +112,7 @@ fn plain_and_coded_parts_fall_into_the_same_groups() {
     let part = |(encoding, below)| {
         table(&mut environment, encoded(random_ints(&mut random, 20, 2, below), encoding))
     };
-    let parts = [(Encoding::Coded, 6), (Encoding::Plain, 12), (Encoding::Graph, 9)].map(part);
+    let parts = [(Encoding::DictionaryColumn, 6), (Encoding::Plain, 12), (Encoding::Graph, 9)].map(part);
     for fold in [Fold::best(Extreme::Max), Fold::Sum] {
         let union = Plan::union(vec![Type::Int; 2], parts.to_vec());
         assert_agrees(&union.reduce(Reduction { keys: 1, folds: vec![fold] }), &environment);

@@ -132,7 +132,7 @@ fn a_search_for_inequalities_loses_no_match() {
             let mut batch = random_ints(&mut random, 400, 3, 90);
             batch.columns[0] = ints((0..400).map(|row| row % 2));
             if ty == Type::Int {
-                return table(&mut environment, encoded(batch, Encoding::Coded));
+                return table(&mut environment, encoded(batch, Encoding::DictionaryColumn));
             }
             let value = |n: usize| ODD[..odd_values].get(n).copied().unwrap_or(n as f64 / 2.0);
             let mut column =

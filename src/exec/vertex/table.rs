@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::attempt::{Attempt, OrDecline, require, settle};
 use crate::exec::{Relation, Shape};
 use crate::kernel::Vertices;
-use crate::storage::{Batch, Buffer, Coded, Codes, Column, Dictionary, Type};
+use crate::storage::{Batch, Buffer, Codes, Column, Dictionary, DictionaryColumn, Type};
 
 /// A relation keyed by its first column, cut in two by whether a dictionary has the key.
 #[derive(Clone)]
@@ -78,10 +78,10 @@ impl VertexRows {
 /// The column as numbers, bools, or vertices of `ids`.
 fn as_array(column: &Column, ids: &Arc<Dictionary>) -> Option<Column> {
     match (column, column.ty()) {
-        (Column::Coded(coded), _) if Arc::ptr_eq(&coded.dictionary, ids) => Some(column.clone()),
+        (Column::Dictionary(coded), _) if Arc::ptr_eq(&coded.dictionary, ids) => Some(column.clone()),
         (_, Type::String) if ids.ty() == Type::String => {
             let codes = Some(ids.find(column)).filter(|codes| !codes.contains(&Dictionary::MISSING))?;
-            Some(Column::Coded(Coded {
+            Some(Column::Dictionary(DictionaryColumn {
                 codes: Codes::Listed(codes),
                 dictionary: ids.clone(),
                 ty: Type::String,

@@ -227,7 +227,7 @@ pub(super) fn to_array(column: &Column, ty: &Type) -> Result<ArrayRef> {
             let field = Arc::new(Field::new_list_field(items.data_type().clone(), false));
             Arc::new(LargeListArray::try_new(field, offsets(lists), items, None).map_err(Error::internal)?)
         }
-        (Column::Coded(_), _) => to_array(&column.decoded(), ty)?,
+        (Column::Dictionary(_), _) => to_array(&column.decoded(), ty)?,
         _ => return Err(Error::data(format!("Arrow has no type for {ty}"))),
     })
 }

@@ -8,7 +8,7 @@ use crate::gpu::device::DeviceArray;
 use crate::gpu::tables::kind_of;
 use crate::gpu::wgsl::{Kind, Operand, Scalar, Shader, Words};
 use crate::kernel::propagate::Seeds;
-use crate::storage::{Coded, Codes, Column};
+use crate::storage::{Codes, Column, DictionaryColumn};
 
 pub(super) struct DeviceSeeds {
     pub len: usize,
@@ -30,7 +30,9 @@ impl DeviceSeeds {
             Codes::Listed(codes) => List::Stored(context.memory.upload(Scalar::U32, codes)?.into()),
         };
         let list = |values: &Column| match values {
-            Column::Coded(Coded { codes: Codes::Run(run), .. }) => Ok((List::From(run.start), Kind::Vertex)),
+            Column::Dictionary(DictionaryColumn { codes: Codes::Run(run), .. }) => {
+                Ok((List::From(run.start), Kind::Vertex))
+            }
             _ => Attempt::Ok((List::Stored(context.upload_column(values)?), kind_of(values)?)),
         };
         Ok(Self { len: codes.len(), vertices, values: values.as_ref().map(list).transpose()? })

@@ -36,7 +36,7 @@ impl Evaluator<'_> {
 /// `yes` where the flag is set, and `no` elsewhere.
 pub(super) fn blend(flags: &[bool], yes: &Column, no: &Column) -> Result<Column> {
     let blended = match (yes, no) {
-        (Column::Coded(yes), Column::Coded(no)) if Arc::ptr_eq(&yes.dictionary, &no.dictionary) => {
+        (Column::Dictionary(yes), Column::Dictionary(no)) if Arc::ptr_eq(&yes.dictionary, &no.dictionary) => {
             Some(yes.with_codes(Codes::Listed(
                 vectorized::blend(flags, &yes.codes.listed(), &no.codes.listed()).into(),
             )))

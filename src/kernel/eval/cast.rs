@@ -4,14 +4,14 @@ use super::vectorized::{self, Checked};
 use super::{compare, mistyped};
 use crate::error::{Error, Result};
 use crate::plan::Function;
-use crate::storage::{Coded, Column, Number, Type};
+use crate::storage::{Column, DictionaryColumn, Number, Type};
 
 pub(super) fn cast(column: &Column, to: &Type) -> Result<Column> {
     match (column, to) {
         _ if column.ty() == *to => Ok(column.clone()),
         (Column::List(..), Type::List(item)) => column.map_items(|items| cast(items, item)),
-        (Column::Coded(coded), _) if holds_every_id(coded, to) => {
-            Ok(Column::Coded(Coded { ty: to.clone(), ..coded.clone() }))
+        (Column::Dictionary(coded), _) if holds_every_id(coded, to) => {
+            Ok(Column::Dictionary(DictionaryColumn { ty: to.clone(), ..coded.clone() }))
         }
         _ => convert(&column.decoded(), to)?.map_err(|row| {
             Error::evaluation(format!("overflow: {} does not fit the type {to}", column.value(row)))
@@ -43,7 +43,7 @@ pub(super) fn cast_exactly(column: &Column, to: &Type) -> Result<Column> {
     }
 }
 
-fn holds_every_id(coded: &Coded, ty: &Type) -> bool {
+fn holds_every_id(coded: &DictionaryColumn, ty: &Type) -> bool {
     match (coded.dictionary.extremes(), ty) {
         (Column::Long(_), Type::Long) => true,
         (Column::Long(ends), Type::Int) => ends.iter().all(|&end| i32::try_from(end).is_ok()),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{branch, mistyped, value_at, vectorized};
 use crate::error::Result;
 use crate::plan::Function;
-use crate::storage::{Buffer, Coded, Codes, Column, Number, Value, with_number};
+use crate::storage::{Buffer, Codes, Column, DictionaryColumn, Number, Value, with_number};
 
 /// The two tests that all comparisons come down to.
 #[derive(Clone, Copy)]
@@ -93,21 +93,21 @@ impl Test {
     /// Compares codes for equality and ranks for order, if both sides have them.
     fn vertices(self, a: &Column, b: &Column) -> Option<Vec<bool>> {
         let by_code = self.order == Ordering::Equal;
-        let keys = |coded: &Coded| if by_code { coded.codes.listed() } else { ranks(coded) };
+        let keys = |coded: &DictionaryColumn| if by_code { coded.codes.listed() } else { ranks(coded) };
         match (a, b) {
-            (Column::Coded(a), Column::Coded(b)) if Arc::ptr_eq(&a.dictionary, &b.dictionary) => {
+            (Column::Dictionary(a), Column::Dictionary(b)) if Arc::ptr_eq(&a.dictionary, &b.dictionary) => {
                 Some(self.numbers(&keys(a), &keys(b)))
             }
-            (Column::Coded(coded), id) | (id, Column::Coded(coded)) if by_code && id.len() == 1 => {
+            (Column::Dictionary(coded), id) | (id, Column::Dictionary(coded)) if by_code && id.len() == 1 => {
                 let code = ranks_of(coded, &id.value(0))
                     .next()
                     .map(|rank| coded.dictionary.ascending()[rank as usize]);
                 Some(self.numbers(&keys(coded), &[code.unwrap_or(u32::MAX)]))
             }
-            (Column::Coded(coded), id) if id.len() == 1 => {
+            (Column::Dictionary(coded), id) if id.len() == 1 => {
                 Some(self.numbers(&keys(coded), &[ranks_of(coded, &id.value(0)).start]))
             }
-            (id, Column::Coded(coded)) if id.len() == 1 => {
+            (id, Column::Dictionary(coded)) if id.len() == 1 => {
                 let opposite = Self { negated: !self.negated, ..self };
                 Some(opposite.numbers(&keys(coded), &[ranks_of(coded, &id.value(0)).end]))
             }
@@ -116,7 +116,7 @@ impl Test {
     }
 }
 
-fn ranks(coded: &Coded) -> Buffer<u32> {
+fn ranks(coded: &DictionaryColumn) -> Buffer<u32> {
     let ranks = coded.dictionary.ranks();
     match &coded.codes {
         Codes::Run(run) => ranks.slice(run.start as usize..run.end as usize),
@@ -129,7 +129,7 @@ fn ranks(coded: &Coded) -> Buffer<u32> {
 }
 
 /// The rank of `id`, or an empty range where it would be.
-fn ranks_of(coded: &Coded, id: &Value) -> Range<u32> {
+fn ranks_of(coded: &DictionaryColumn, id: &Value) -> Range<u32> {
     let id = id.as_i64().map_or_else(|| id.clone(), Value::Long);
     let ids = &coded.dictionary;
     if let Some((least, id)) = ids.consecutive_from().zip(id.as_i64()) {

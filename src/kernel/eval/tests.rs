@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::*;
 use crate::plan::Function::*;
 use crate::plan::{NamedFunction, Signature, UserFunction};
-use crate::storage::{Coded, Codes, Dictionary, Series, Type};
+use crate::storage::{Codes, Dictionary, DictionaryColumn, Series, Type};
 
 fn column<T>(items: impl IntoIterator<Item = T>) -> Column
 where
@@ -114,9 +114,12 @@ fn nan_equals_itself_and_loses_to_every_number() {
 fn coded(ids: [Column; 2]) -> Vec<Column> {
     let ty = ids[0].ty();
     let (dictionary, codes) = Dictionary::encode(&ids).unwrap();
-    let encode =
-        |codes| Coded { codes: Codes::Listed(codes), dictionary: dictionary.clone(), ty: ty.clone() };
-    codes.into_iter().map(encode).map(Column::Coded).collect()
+    let encode = |codes| DictionaryColumn {
+        codes: Codes::Listed(codes),
+        dictionary: dictionary.clone(),
+        ty: ty.clone(),
+    };
+    codes.into_iter().map(encode).map(Column::Dictionary).collect()
 }
 
 #[test]
@@ -127,7 +130,7 @@ fn vertices_compare_by_id() {
         [[5, 10, 15, 30, 31].map(|id| column([id])), ["", "a", "b", "é", "ü"].map(|id| column([id]))];
     for (vertices, constants) in [numbers, names].iter().zip(constants) {
         assert_compares_as_values(&vertices[0], &vertices[1]);
-        assert!(matches!(run(Least, vertices, vertices[0].ty()), Ok(Column::Coded(_))));
+        assert!(matches!(run(Least, vertices, vertices[0].ty()), Ok(Column::Dictionary(_))));
         for constant in constants {
             assert_compares_as_values(&vertices[0], &constant);
             assert_compares_as_values(&constant, &vertices[0]);

@@ -61,7 +61,7 @@ fn write_field(column: &Column, row: usize, tuple: &mut Vec<u8>) {
         Column::Double(items) => tuple.extend(items[row].to_ne_bytes()),
         Column::String(items) | Column::Bytes(items) => tuple.extend(items.bytes(row)),
         Column::List(lists, items) => lists.range(row).for_each(|item| write_field(items, item, tuple)),
-        Column::Coded(_) => {
+        Column::Dictionary(_) => {
             tuple.truncate(start - LENGTH_BYTES);
             return write_field(&column.slice(row..row + 1).decoded(), 0, tuple);
         }

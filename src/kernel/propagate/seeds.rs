@@ -38,7 +38,7 @@ impl Seeds {
             Self::Listed { values, .. } => values.clone(),
             Self::Table(table) => table.columns.first().map(|values| values.slice(0..0)).transpose()?,
         };
-        Ok(matches!(values, Some(Column::Coded(_))))
+        Ok(matches!(values, Some(Column::Dictionary(_))))
     }
 
     /// The same seeds with plain values.
@@ -52,7 +52,7 @@ impl Seeds {
 
     pub(super) fn describe(&self, vertices: usize) -> Result<SeedValues> {
         let values = match self.rows()?.1 {
-            None | Some(Column::Coded(_)) => {
+            None | Some(Column::Dictionary(_)) => {
                 return Ok(SeedValues {
                     range: Interval { low: 0.0, high: vertices as f64 },
                     whole: true,

@@ -11,7 +11,7 @@ pub(crate) use resident::DeviceCopy;
 pub(crate) use resident::Resident;
 
 use crate::error::Result;
-use crate::storage::{Bitmap, Buffer, Coded, Codes, Column, Dictionary, Type, Value};
+use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, DictionaryColumn, Type, Value};
 
 /// At most one row for each vertex. Every array has an entry for every vertex. Those of absent vertices are
 /// arbitrary, and must never cause an error or be decoded.
@@ -38,7 +38,7 @@ pub(crate) enum Array {
 
 /// A dictionary-encoded column of vertices, whose ids have type `ty`.
 pub(crate) fn coded(codes: impl Into<Buffer<u32>>, ids: &Arc<Dictionary>, ty: Type) -> Column {
-    Column::Coded(Coded { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty })
+    Column::Dictionary(DictionaryColumn { codes: Codes::Listed(codes.into()), dictionary: ids.clone(), ty })
 }
 
 impl Vertices {
@@ -106,7 +106,12 @@ impl From<Bitmap> for Presence {
 impl Array {
     /// Each vertex's own id, of type `ty`.
     pub fn of_ids(ids: &Arc<Dictionary>, ty: Type) -> Self {
-        Column::Coded(Coded { codes: Codes::Run(0..ids.len() as u32), dictionary: ids.clone(), ty }).into()
+        Column::Dictionary(DictionaryColumn {
+            codes: Codes::Run(0..ids.len() as u32),
+            dictionary: ids.clone(),
+            ty,
+        })
+        .into()
     }
 
     pub fn ty(&self) -> Type {

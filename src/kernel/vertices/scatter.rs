@@ -15,7 +15,7 @@ impl Vertices {
     pub fn scatter(ids: Arc<Dictionary>, codes: &[u32], columns: &[Column]) -> Option<Self> {
         let vertices = ids.len();
         let fits = |column: &Column| match column {
-            Column::Coded(coded) => Arc::ptr_eq(&coded.dictionary, &ids),
+            Column::Dictionary(coded) => Arc::ptr_eq(&coded.dictionary, &ids),
             Column::Bool(_) => true,
             plain => plain.ty().is_number(),
         };
@@ -62,7 +62,7 @@ impl Vertices {
     /// A placeholder column of the same kind as `like`, for vertices that are all absent.
     fn filler(like: &Column, vertices: usize) -> Column {
         match like {
-            Column::Coded(coded) => coded.with_codes(Codes::Run(0..vertices as u32)),
+            Column::Dictionary(coded) => coded.with_codes(Codes::Run(0..vertices as u32)),
             plain => with_number!(
                 plain.ty(),
                 T => T::column(zeroed_vec::<T>(vertices)),

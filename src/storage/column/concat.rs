@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Coded, Codes, Column};
+use super::{Codes, Column, DictionaryColumn};
 use crate::error::{Error, Result};
 use crate::storage::buffer::append_pieces;
 use crate::storage::types::Physical;
@@ -37,7 +37,7 @@ enum Items {
     Text(Vec<u64>, Vec<u8>),
     List(Vec<u64>, Box<ColumnBuilder>),
     /// While all parts share a dictionary: the first part, and the codes of all.
-    Codes(Coded, Vec<u32>),
+    Codes(DictionaryColumn, Vec<u32>),
 }
 
 impl ColumnBuilder {
@@ -57,7 +57,7 @@ impl ColumnBuilder {
     /// `progress` estimates what fraction of the final column is there after these parts, to reserve capacity.
     pub fn append(&mut self, parts: &[&Column], progress: f64) -> Result<()> {
         let parts: Vec<&Column> = parts.iter().copied().filter(|part| part.len() > 0).collect();
-        if let (0, Some(Column::Coded(first))) = (self.len, parts.first()) {
+        if let (0, Some(Column::Dictionary(first))) = (self.len, parts.first()) {
             self.items = Items::Codes(first.clone(), Vec::new());
         }
         self.len += parts.iter().map(|part| part.len()).sum::<usize>();
@@ -128,9 +128,11 @@ impl ColumnBuilder {
     }
 }
 
-fn codes_like(first: &Coded, part: &Column) -> Option<Buffer<u32>> {
+fn codes_like(first: &DictionaryColumn, part: &Column) -> Option<Buffer<u32>> {
     match part {
-        Column::Coded(part) if Arc::ptr_eq(&part.dictionary, &first.dictionary) => Some(part.codes.listed()),
+        Column::Dictionary(part) if Arc::ptr_eq(&part.dictionary, &first.dictionary) => {
+            Some(part.codes.listed())
+        }
         _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Typed columns.
 
-mod coded;
 mod concat;
+mod dictionary;
 mod number;
 
 use std::ops::Range;
@@ -9,15 +9,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(crate) use coded::{Coded, Codes};
 pub(super) use concat::ColumnBuilder;
+pub(crate) use dictionary::{Codes, DictionaryColumn};
 pub(crate) use number::{Number, with_number};
 
 use super::buffer::ITEMS_PER_TASK;
 use super::types::Physical;
 use super::{Buffer, Segments, Strings, Type, Value, large_vec};
 
-/// Values of one physical type. [`Coded`] is the dictionary encoding of `int`, `long` or `String`, not a type.
+/// Values of one physical type. A [`DictionaryColumn`] is an encoding of `int`, `long` or `String`, not a type.
 #[derive(Clone, Debug)]
 pub(crate) enum Column {
     Bool(Buffer<bool>),
@@ -28,7 +28,7 @@ pub(crate) enum Column {
     String(Strings),
     Bytes(Strings),
     List(Segments, Arc<Column>),
-    Coded(Coded),
+    Dictionary(DictionaryColumn),
 }
 
 impl Column {
@@ -83,7 +83,7 @@ impl Column {
             Self::String(_) => Type::String,
             Self::Bytes(_) => Type::Bytes,
             Self::List(_, items) => items.ty().list(),
-            Self::Coded(coded) => coded.ty.clone(),
+            Self::Dictionary(coded) => coded.ty.clone(),
         }
     }
 
@@ -96,7 +96,7 @@ impl Column {
             Self::Double(items) => items.len(),
             Self::String(items) | Self::Bytes(items) => items.len(),
             Self::List(lists, _) => lists.len(),
-            Self::Coded(coded) => coded.codes.len(),
+            Self::Dictionary(coded) => coded.codes.len(),
         }
     }
 
@@ -113,7 +113,7 @@ impl Column {
             Self::List(lists, items) => {
                 Value::List(items.ty(), lists.range(row).map(|at| items.value(at)).collect())
             }
-            Self::Coded(_) => self.slice(row..row + 1).decoded().value(0),
+            Self::Dictionary(_) => self.slice(row..row + 1).decoded().value(0),
         }
     }
 
@@ -127,7 +127,7 @@ impl Column {
             Self::String(items) => Self::String(items.slice(rows)),
             Self::Bytes(items) => Self::Bytes(items.slice(rows)),
             Self::List(lists, items) => Self::List(lists.slice(rows), items.clone()),
-            Self::Coded(coded) => coded.with_codes(coded.codes.slice(rows)),
+            Self::Dictionary(coded) => coded.with_codes(coded.codes.slice(rows)),
         }
     }
 
@@ -148,7 +148,7 @@ impl Column {
                 ranges.into_iter().for_each(|range| positions.extend(range.start as u32..range.end as u32));
                 Self::List(taken, Arc::new(items.take(&positions)))
             }
-            Self::Coded(coded) => coded.with_codes(Codes::Listed(match &coded.codes {
+            Self::Dictionary(coded) => coded.with_codes(Codes::Listed(match &coded.codes {
                 Codes::Run(run) => gather(rows, |row| run.start + row as u32),
                 Codes::Listed(codes) => pick(codes, rows),
             })),
@@ -169,7 +169,7 @@ impl Column {
     /// The same values, without dictionary encoding.
     pub fn decoded(&self) -> Self {
         match self {
-            Self::Coded(coded) => coded.decode(),
+            Self::Dictionary(coded) => coded.decode(),
             plain => plain.clone(),
         }
     }

@@ -117,7 +117,7 @@ impl Dictionary {
     /// One dictionary for all the `int`, `long` or `String` columns, and their codes in it.
     /// Columns that are all encoded by one dictionary keep it, with any ids they do not use.
     pub fn encode(columns: &[Column]) -> Result<(Arc<Self>, Vec<Buffer<u32>>)> {
-        if let Some(Column::Coded(first)) = columns.first()
+        if let Some(Column::Dictionary(first)) = columns.first()
             && let Some(codes) = columns.iter().map(|column| first.dictionary.own_codes(column)).collect()
         {
             return Ok((first.dictionary.clone(), codes));
@@ -231,7 +231,7 @@ impl Dictionary {
 
     fn own_codes(&self, column: &Column) -> Option<Buffer<u32>> {
         match column {
-            Column::Coded(coded) if std::ptr::eq(&*coded.dictionary, self) => Some(coded.codes.listed()),
+            Column::Dictionary(coded) if std::ptr::eq(&*coded.dictionary, self) => Some(coded.codes.listed()),
             _ => None,
         }
     }

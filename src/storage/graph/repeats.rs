@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Graph;
 use crate::error::Result;
-use crate::storage::{Batch, Buffer, Coded, Codes, Column, Deferred, Type};
+use crate::storage::{Batch, Buffer, Codes, Column, Deferred, DictionaryColumn, Type};
 
 /// The repeats of a graph's input, until the user says what they mean.
 #[derive(Clone)]
@@ -87,7 +87,7 @@ impl Graph {
         }
         let coded = |(codes, ty): (Vec<u32>, &Type)| {
             let codes = Codes::Listed(codes.into());
-            Column::Coded(Coded { codes, dictionary: self.ids.clone(), ty: ty.clone() })
+            Column::Dictionary(DictionaryColumn { codes, dictionary: self.ids.clone(), ty: ty.clone() })
         };
         let ranges: Vec<_> = runs.iter().map(RepeatRun::entries).collect();
         let repeated = 0..ranges.iter().map(Range::len).sum();

@@ -16,7 +16,7 @@ use crate::kernel::propagate::{Domain, Job, Seeds};
 use crate::kernel::simd::Simd;
 use crate::kernel::{Presence, Vertices, coded};
 use crate::plan::Extreme;
-use crate::storage::{Bitmap, Coded, Codes, Column};
+use crate::storage::{Bitmap, Codes, Column, DictionaryColumn};
 
 pub(super) fn labelled(
     simd: Simd,
@@ -67,7 +67,7 @@ fn are_own_ids(job: Job) -> Result<bool> {
     let may_be = matches!(job.domain, Domain::Ids(_))
         && !matches!(job.seeds, Seeds::Table(Vertices { present: Presence::Marked(_), .. }));
     Ok(may_be
-        && matches!(job.seeds.rows()?, (seeded, Some(Column::Coded(Coded { codes, .. }))) if is_everyone(&seeded) && is_everyone(&codes)))
+        && matches!(job.seeds.rows()?, (seeded, Some(Column::Dictionary(DictionaryColumn { codes, .. }))) if is_everyone(&seeded) && is_everyone(&codes)))
 }
 
 /// Overwrites each vertex's parent with the member of its component that has the least key.

@@ -8,7 +8,7 @@ use crate::storage::{Buffer, Dictionary, Type};
 
 /// Ids as positions in a dictionary. Equal codes mean equal ids, but codes are not ordered.
 #[derive(Clone, Debug)]
-pub(crate) struct Coded {
+pub(crate) struct DictionaryColumn {
     pub codes: Codes,
     pub dictionary: Arc<Dictionary>,
     /// The dictionary's own type, or `int` if that holds every id.
@@ -45,10 +45,10 @@ impl Codes {
     }
 }
 
-impl Coded {
+impl DictionaryColumn {
     /// Other vertices of the same dictionary.
     pub fn with_codes(&self, codes: Codes) -> Column {
-        Column::Coded(Self { codes, dictionary: self.dictionary.clone(), ty: self.ty.clone() })
+        Column::Dictionary(Self { codes, dictionary: self.dictionary.clone(), ty: self.ty.clone() })
     }
 
     pub(super) fn decode(&self) -> Column {
