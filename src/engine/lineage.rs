@@ -27,16 +27,8 @@ pub(super) enum Place<'a> {
 #[derive(Default)]
 pub(super) struct Lineage<'a>(HashMap<Place<'a>, Vec<Place<'a>>>);
 
-pub(super) struct Reached<'a> {
-    places: HashSet<Place<'a>>,
-    pub first_count: Option<&'a Plan>,
-}
-
-impl<'a> Reached<'a> {
-    pub fn has(&self, place: Place<'a>) -> bool {
-        self.places.contains(&place)
-    }
-}
+/// Every place that is reached, or else the first node at which a count is.
+pub(super) type Reached<'a> = Result<HashSet<Place<'a>>, &'a Plan>;
 
 impl<'a> Lineage<'a> {
     pub fn of(nodes: &'a [Plan]) -> Self {
@@ -48,7 +40,7 @@ impl<'a> Lineage<'a> {
         lineage
     }
 
-    /// All that is reached from `pending`, up to the first count.
+    /// Where the places in `pending` lead.
     pub fn follow(&self, pending: Vec<Place<'a>>) -> Reached<'a> {
         self.follow_through(pending, |_| false)
     }
@@ -62,13 +54,13 @@ impl<'a> Lineage<'a> {
         let mut places = HashSet::new();
         while let Some(place) = pending.pop() {
             match place {
-                Place::Count(node) => return Reached { places, first_count: Some(node) },
+                Place::Count(node) => return Err(node),
                 Place::Distinct(node) if holds_repeats(node) => pending.push(Place::Rows(node)),
                 _ if places.insert(place) => pending.extend(self.0.get(&place).into_iter().flatten()),
                 _ => {}
             }
         }
-        Reached { places, first_count: None }
+        Ok(places)
     }
 
     fn add(&mut self, from: Place<'a>, to: Place<'a>) {
@@ -89,20 +81,10 @@ impl<'a> Lineage<'a> {
             (Op::Reduce(reduction), inputs) if reduction.folds.is_empty() => (inputs, Place::Distinct(node)),
             (Op::Reduce(reduction), _) if reduction.is_idempotent() => return,
             (Op::Fixpoint { .. } | Op::Cycles, _) => return,
+            // The rows of a loop's relations are linked together with their columns.
+            (Op::Loop { .. }, _) => return,
             (Op::Reduce(_) | Op::Top { .. } | Op::Window(_) | Op::Accumulate(_) | Op::Random(_), inputs) => {
                 (&inputs[..1], Place::Count(node))
-            }
-            (&Op::Loop { scope }, inputs) => {
-                for (input, index) in inputs.iter().zip((0..inputs.len() / 2).cycle()) {
-                    self.add(Place::Rows(input), Place::CarriedRows(scope, index));
-                }
-                return;
-            }
-            (&Op::Variable { scope, index }, _) => {
-                return self.add(Place::CarriedRows(scope, index), Place::Rows(node));
-            }
-            (&Op::Output(index), [owner]) if let Op::Loop { scope } = owner.op => {
-                return self.add(Place::CarriedRows(scope, index), Place::Rows(node));
             }
             (&Op::Output(index), [owner]) if let Op::Fixpoint { reductions, .. } = &owner.op => {
                 let seeds =
@@ -127,6 +109,7 @@ impl<'a> Lineage<'a> {
             }
             (&Op::Loop { scope }, inputs) => {
                 for (input, index) in inputs.iter().zip((0..inputs.len() / 2).cycle()) {
+                    self.add(Place::Rows(input), Place::CarriedRows(scope, index));
                     self.add_input(input, |at| Some(Place::Carried(scope, index, at)));
                 }
             }
@@ -173,6 +156,7 @@ impl<'a> Lineage<'a> {
     }
 
     fn add_carried(&mut self, scope: Scope, index: usize, reader: &'a Plan) {
+        self.add(Place::CarriedRows(scope, index), Place::Rows(reader));
         for at in 0..reader.schema.len() {
             self.add(Place::Carried(scope, index, at), Place::Column(reader, at));
         }

@@ -21,11 +21,10 @@ impl Engine {
 fn reads_weights(roots: &[Plan]) -> bool {
     let nodes = Plan::post_order(roots);
     let weights = nodes.iter().filter(|node| node.op == Op::Edges && node.schema.len() > Op::WEIGHT_COLUMN);
-    let reached =
-        Lineage::of(&nodes).follow(weights.map(|edges| Place::Column(edges, Op::WEIGHT_COLUMN)).collect());
-    let has_weights = |plan| columns_of(plan).any(|column| reached.has(column));
-    let observes_weights = |node| observed(node).into_iter().any(|place| reached.has(place));
-    reached.first_count.is_some() || roots.iter().any(has_weights) || nodes.iter().any(observes_weights)
+    let sources = weights.map(|edges| Place::Column(edges, Op::WEIGHT_COLUMN)).collect();
+    let Ok(reached) = Lineage::of(&nodes).follow(sources) else { return true };
+    let mut used = roots.iter().flat_map(columns_of).chain(nodes.iter().flat_map(observed));
+    used.any(|place| reached.contains(&place))
 }
 
 fn columns_of(plan: &Plan) -> impl Iterator<Item = Place<'_>> {

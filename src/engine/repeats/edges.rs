@@ -23,7 +23,7 @@ impl Engine {
         let lineage = Lineage::of(&nodes);
         let is_idle = |bag| {
             let reached = lineage.follow(vec![Place::Rows(bag)]);
-            reached.first_count.is_none() && !roots.iter().any(|root| reached.has(Place::Rows(root)))
+            reached.is_ok_and(|reached| !roots.iter().any(|root| reached.contains(&Place::Rows(root))))
         };
         let mut pruned: HashMap<&Plan, Plan> = HashMap::new();
         for node in &nodes {

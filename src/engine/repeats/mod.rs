@@ -13,7 +13,7 @@ use hashbrown::HashSet;
 
 use super::Engine;
 use super::lineage::{Lineage, Place};
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result};
 use crate::formats::Graph;
 use crate::message::message;
 use crate::plan::{Merges, Op, Plan};
@@ -40,12 +40,12 @@ impl Engine {
             return Ok(vec![Merges::new(); roots.len()]);
         }
         let reached = Lineage::of(&nodes).follow(sources);
-        if let Some(sum) = reached.first_count {
-            return Err(refusal("adds up weights", None, span_of(sum)));
-        }
-        let merges =
-            |root: &Plan| (0..root.schema.len()).filter(|&at| reached.has(Place::Column(root, at))).collect();
-        Ok(roots.iter().map(merges).collect())
+        let reached = reached.map_err(|sum| refusal("adds up weights", None, sum))?;
+        let is_merged = |root, at| reached.contains(&Place::Column(root, at));
+        Ok(roots
+            .iter()
+            .map(|root| (0..root.schema.len()).filter(|&at| is_merged(root, at)).collect())
+            .collect())
     }
 
     /// The nodes that read the weighted edges as a set, if the graph had repeats.
@@ -58,12 +58,8 @@ impl Engine {
     }
 }
 
-fn span_of(node: &Plan) -> Option<&Span> {
-    node.origin.as_ref()?.span.as_ref()
-}
-
-/// `action` is what a program does with the rows of `table`, or else with the graph's.
-fn refusal(action: &str, table: Option<&str>, span: Option<&Span>) -> Error {
+/// `action` is what `node` does with the rows of `table`, or else with the graph's.
+fn refusal(action: &str, table: Option<&str>, node: &Plan) -> Error {
     let help = match table {
         Some(table) => message!(
             "declare {table} as a `multiset`, or load it with {}, to count every row; \
@@ -81,5 +77,5 @@ fn refusal(action: &str, table: Option<&str>, span: Option<&Span>) -> Error {
     let input = table.unwrap_or("the graph");
     let error =
         Error::data(format!("this {action} of {input}, whose input had repeated rows")).with_help(help);
-    span.into_iter().fold(error, Error::at)
+    node.origin.iter().flat_map(|origin| &origin.span).fold(error, Error::at)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::edges::unambiguous_repeats;
-use super::{refusal, span_of};
+use super::refusal;
 use crate::engine::Engine;
 use crate::engine::compile::Plans;
 use crate::engine::lineage::{Lineage, Place};
@@ -44,14 +44,12 @@ impl Engine {
         let tables = Vec::from_iter(plans.program.kept().map(|(table, _)| (table, false)).chain(queried));
         let lineage = Lineage::of(&nodes);
         for Source { table: name, nodes, repeats } in sources {
-            let refuse = |action, node| refusal(action, repeats.and(Some(name)), span_of(node));
+            let refuse = |action, node| refusal(action, repeats.and(Some(name)), node);
             let reached = lineage
-                .follow_through(nodes.iter().copied().map(Place::Rows).collect(), |set| is_own(set, name));
-            if let Some(count) = reached.first_count {
-                return Err(refuse("counts or adds up rows", count));
-            }
+                .follow_through(nodes.iter().copied().map(Place::Rows).collect(), |set| is_own(set, name))
+                .map_err(|count| refuse("counts or adds up rows", count))?;
             for ((&(table, is_query), root), held) in tables.iter().zip(&plans.as_written).zip(&mut held) {
-                if !reached.has(Place::Rows(root)) {
+                if !reached.contains(&Place::Rows(root)) {
                     continue;
                 }
                 if table.multiset {
