@@ -81,7 +81,7 @@ impl Table {
             rows.clone()
         } else {
             let columns = Input::from(rows.to_series(&self.types()));
-            columns.read_as(std::any::type_name::<T>(), &names, &types, &Default::default())?
+            columns.read(std::any::type_name::<T>(), Some((&names, &types)), None, &Default::default())?.1
         };
         Ok(List::of_rows(rows, self.merges.clone(), self.files().clone()))
     }

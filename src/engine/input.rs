@@ -7,7 +7,6 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::formats::{self, Frame, Graph, Missing, ReadFiles, ReadOptions, Repeats, TableReader};
 use crate::monitor::Monitor;
-use crate::rules;
 use crate::storage::{Batch, Series, Type};
 
 /// Rows for a declared table: from a path, a [`Series`] for each column, a [`Frame`] or a [`Graph`].
@@ -16,12 +15,12 @@ use crate::storage::{Batch, Series, Type};
 /// them is then refused, until [`with_repeats`](Self::with_repeats) says what is meant.
 #[derive(Clone, Debug)]
 pub struct Input {
-    source: Source,
+    pub(super) source: Source,
     options: ReadOptions,
 }
 
 #[derive(Clone)]
-enum Source {
+pub(super) enum Source {
     File(PathBuf),
     Frame(Arc<dyn Frame>),
     Edges(Graph),
@@ -47,10 +46,6 @@ impl Input {
         self
     }
 
-    pub(super) fn path(&self) -> Option<&Path> {
-        if let Source::File(path) = &self.source { Some(path) } else { None }
-    }
-
     pub(super) fn files(&self) -> ReadFiles {
         match &self.source {
             Source::File(path) => ReadFiles::of([path]),
@@ -59,44 +54,22 @@ impl Input {
         }
     }
 
-    pub(super) fn as_frame(&self) -> Option<&dyn Frame> {
-        if let Source::Frame(frame) = &self.source { Some(&**frame) } else { None }
-    }
-
-    pub(super) fn keeps_repeats(&self) -> bool {
-        self.options.repeats == Some(Repeats::Sum)
-    }
-
-    pub(super) fn settles_repeats(&self) -> bool {
-        self.options.repeats.is_some()
-    }
-
-    /// A bag of rows in the table's types.
-    pub(super) fn read(&self, table: &rules::Table, monitor: &Monitor) -> Result<Batch> {
-        self.read_as(&table.name, &table.names(), &table.types(), monitor)
-    }
-
-    pub(super) fn read_as(
-        &self,
-        table: &str,
-        names: &[String],
-        types: &[Type],
-        monitor: &Monitor,
-    ) -> Result<Batch> {
-        Ok(self.scan(table, Some((names, types)), None, monitor)?.1)
+    /// What the user has said that equal rows mean.
+    pub(super) fn repeats(&self) -> Option<Repeats> {
+        self.options.repeats
     }
 
     /// The names and a bag of rows: in the `schema`, or else as the header has them and in their own
     /// types. The empty fields of a text file go to `missing`.
-    pub(super) fn scan<'a>(
+    pub(super) fn read(
         &self,
         table: &str,
         schema: Option<(&[String], &[Type])>,
-        missing: impl Into<Option<&'a Missing>>,
+        missing: Option<&Missing>,
         monitor: &Monitor,
     ) -> Result<(Vec<String>, Batch)> {
         let (names, types) = schema.unzip();
-        let (names, options, missing) = (names.unwrap_or_default(), &self.options, missing.into());
+        let (names, options) = (names.unwrap_or_default(), &self.options);
         match &self.source {
             Source::File(path) => {
                 TableReader { names, types, options, missing, allows_nan: false }.read(path, monitor)

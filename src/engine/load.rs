@@ -1,7 +1,7 @@
 //! Reads the inputs of a declared table, and sets their repeats aside.
 
 use super::repeats::Loaded;
-use super::{Engine, Program};
+use super::{Engine, Input, Program};
 use crate::error::{Result, counted};
 use crate::exec::{self, Environment};
 use crate::plan::{Plan, Reduction};
@@ -18,10 +18,11 @@ impl Engine {
         program: &Program,
         environment: &mut Environment,
     ) -> Result<Loaded> {
-        let (table, types) = (&load.table, load.table.types());
+        let (table, names, types) = (&load.table, load.table.names(), load.table.types());
         let mut inputs = program.inputs_of(&table.name);
-        let parts: Vec<Batch> =
-            inputs.clone().map(|input| input.read(table, self.monitor())).collect::<Result<_>>()?;
+        let read =
+            |input: &Input| Ok(input.read(&table.name, Some((&names, &types)), None, self.monitor())?.1);
+        let parts: Vec<Batch> = inputs.clone().map(read).collect::<Result<_>>()?;
         let stored = self.stored.get(&table.stored_as).filter(|_| table.is_stored());
         let mut repeats = Vec::from_iter(stored.and_then(|stored| stored.repeats.clone()));
         let rows = if table.multiset {
@@ -31,7 +32,7 @@ impl Engine {
             let earlier = stored.map(|_| self.distinct_rows(table));
             let earlier = earlier.transpose()?.unwrap_or_else(|| Batch::empty(&types));
             let (set, merged) = merge(&bag, &earlier, environment)?;
-            let is_settled = table.is_edge_pairs() || inputs.all(|input| input.settles_repeats());
+            let is_settled = table.is_edge_pairs() || inputs.all(|input| input.repeats().is_some());
             if merged > 0 {
                 let kept = if is_settled { "" } else { ", and kept count" };
                 self.monitor().note(&format!(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Input;
 use crate::algorithms::{self, Algorithm};
 use crate::error::{ErrorKind, Result, Source};
-use crate::formats::{Location, read_program};
+use crate::formats::{Location, Repeats, read_program};
 use crate::monitor::Monitor;
 use crate::myrial;
 use crate::rules::{self, Outline};
@@ -166,7 +166,7 @@ impl Program {
     pub(super) fn loads(&self) -> Vec<(Arc<str>, bool)> {
         let mut loads = std::collections::BTreeMap::new();
         for (table, input) in &self.inputs {
-            *loads.entry(table.clone()).or_default() |= input.keeps_repeats();
+            *loads.entry(table.clone()).or_default() |= input.repeats() == Some(Repeats::Sum);
         }
         loads.into_iter().collect()
     }

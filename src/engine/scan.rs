@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::input::Source;
 use super::{Engine, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{self, ColumnFile, Frame, Missing, ReadFiles, Store};
@@ -99,21 +100,19 @@ impl<'a> Catalog<'a> {
 
     fn read_inputs(&self, name: &str, first: &super::Input, others: &[&super::Input]) -> Result<Found<'a>> {
         let monitor = self.engine.monitor();
-        if others.is_empty() {
-            if let Some(file) = first.path().map(|path| ColumnFile::open(path, false)).transpose()?.flatten()
-            {
+        match (&first.source, others) {
+            (Source::File(path), []) if let Some(file) = ColumnFile::open(path, false)? => {
                 return self.read_file(file, first.files());
             }
-            if let Some(frame) = first.as_frame().filter(|frame| frame.width() > 0) {
-                return self.read_frame(frame, name);
-            }
+            (Source::Frame(frame), []) if frame.width() > 0 => return self.read_frame(&**frame, name),
+            _ => (),
         }
         let missing = Vec::from_iter((0..=others.len()).map(|_| Missing::default()));
-        let (names, rows) = first.scan(name, None, &missing[0], monitor)?;
+        let (names, rows) = first.read(name, None, Some(&missing[0]), monitor)?;
         let types = rows.types();
         let (mut parts, mut files) = (vec![rows], first.files());
         for (input, missing) in others.iter().zip(&missing[1..]) {
-            parts.push(input.scan(name, Some((&names, &types)), missing, monitor)?.1);
+            parts.push(input.read(name, Some((&names, &types)), Some(missing), monitor)?.1);
             files.add(&input.files());
         }
         let checked =
@@ -131,16 +130,19 @@ impl<'a> Catalog<'a> {
             if name.is_empty() {
                 continue;
             }
-            let alone = Alone([name.clone()], frame.column(at));
-            let ty = [alone.1.as_ref().map_or(Type::String, Series::ty)];
-            let rows = formats::read_frame(&alone, table, &alone.0, Some(&ty), self.engine.monitor());
-            let column = deferred(rows.map(|(_, rows)| only(rows)))?;
-            if let (Err(_), Err(fault)) = (&alone.1, &column) {
+            let series = frame
+                .column(at)
+                .map_err(|error| error.in_context(format_args!("column `{name}` of {table}")));
+            let series = deferred(series)?;
+            if let Err(fault) = &series {
                 self.log.borrow_mut().untyped.push(fault.message().into());
             }
-            names.push(name);
+            let (name, ty) = ([name], [series.as_ref().map_or(Type::String, Series::ty)]);
+            let check =
+                |series| formats::read_frame(&vec![series], table, &name, Some(&ty), self.engine.monitor());
+            columns.push(deferred(series.and_then(check).map(|(_, rows)| only(rows)))?);
+            names.extend(name);
             types.extend(ty);
-            columns.push(column);
         }
         let lengths = Vec::from_iter(columns.iter().flatten().map(Column::len));
         if let Some([a, b]) = lengths.array_windows().find(|[a, b]| a != b) {
@@ -167,23 +169,6 @@ impl<'a> Catalog<'a> {
 
 fn in_memory(columns: Vec<Result<Column>>, rows: Option<usize>, files: ReadFiles) -> Content {
     Content::Columns { columns, rows, merges: Merges::new(), files }
-}
-
-/// One column of a frame, as a frame.
-struct Alone([String; 1], Result<Series>);
-
-impl Frame for Alone {
-    fn names(&self) -> Option<&[String]> {
-        Some(&self.0)
-    }
-
-    fn width(&self) -> usize {
-        1
-    }
-
-    fn column(&self, _: usize) -> Result<Series> {
-        self.1.clone()
-    }
 }
 
 /// A fault of one column is an error only for a program that uses that column.
