@@ -73,7 +73,8 @@ impl Engine {
         environment
             .tables
             .extend(program.facts.iter().map(|(scan, rows)| (scan.clone(), rows.clone().into())));
-        let loads = program.loads.iter().map(|load| self.read_load(load, given, &mut environment));
+        let loads =
+            program.loads.iter().map(|load| Ok((load, self.read_load(load, given, &mut environment)?)));
         let loads: Vec<_> = loads.collect::<Result<_>>()?;
         plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment, &mut merges))?;
         self.check_weights(&plans.as_written)?;

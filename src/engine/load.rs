@@ -1,6 +1,5 @@
 //! Reads the inputs of a declared table, and sets their repeats aside.
 
-use super::repeats::Loaded;
 use super::{Engine, Input, Program};
 use crate::error::{Result, counted};
 use crate::exec::{self, Environment};
@@ -10,6 +9,7 @@ use crate::storage::{Batch, Column, Value};
 
 impl Engine {
     /// Gives `environment` all inputs of one table, without repeats unless it is a multiset.
+    /// Returns all the repeats that the table now holds aside.
     ///
     /// A choice of what repeats mean is one for the table, so it also settles those of earlier loads.
     pub(super) fn read_load(
@@ -17,7 +17,7 @@ impl Engine {
         load: &Load,
         program: &Program,
         environment: &mut Environment,
-    ) -> Result<Loaded> {
+    ) -> Result<Option<Batch>> {
         let (table, names, types) = (&load.table, load.table.names(), load.table.types());
         let mut inputs = program.inputs_of(&table.name);
         let read =
@@ -49,8 +49,7 @@ impl Engine {
             set
         };
         environment.tables.insert(load.scan.clone(), rows.into());
-        let repeats = (!repeats.is_empty()).then(|| Batch::concat(&types, &repeats)).transpose()?;
-        Ok(Loaded { table: table.name.clone(), scan: load.scan.clone(), repeats })
+        (!repeats.is_empty()).then(|| Batch::concat(&types, &repeats)).transpose()
     }
 
     /// The rows of a table of the catalog, as rules see them.

@@ -17,7 +17,6 @@ use crate::error::{Error, Result};
 use crate::formats::Graph;
 use crate::message::message;
 use crate::plan::{Merges, Op, Plan};
-pub(super) use tables::Loaded;
 
 /// By the name under which a plan scans them, for the tables that are not the engine's.
 pub(super) type ScannedMerges = std::collections::HashMap<Arc<str>, Merges>;

@@ -1,7 +1,5 @@
 //! The repeats that a plain table holds aside, from its load on.
 
-use std::sync::Arc;
-
 use super::edges::unambiguous_repeats;
 use super::refusal;
 use crate::engine::Engine;
@@ -10,15 +8,8 @@ use crate::engine::lineage::{Lineage, Place};
 use crate::error::Result;
 use crate::exec;
 use crate::plan::{Op, Plan};
+use crate::rules::Load;
 use crate::storage::{Batch, Series, Type};
-
-/// What a load leaves beside the rows that its plan scans.
-pub(in crate::engine) struct Loaded {
-    pub table: Arc<str>,
-    pub scan: Arc<str>,
-    /// All that the table now holds aside, those of earlier loads included.
-    pub repeats: Option<Batch>,
-}
 
 /// Nodes that read a table without its repeats.
 struct Source<'a> {
@@ -30,10 +21,11 @@ struct Source<'a> {
 
 impl Engine {
     /// The repeats that each root of a program holds aside, unless they would change its results.
+    /// Each of the `loads` comes with those of its table.
     pub(in crate::engine) fn follow_repeats(
         &self,
         plans: &Plans,
-        loads: &[Loaded],
+        loads: &[(&Load, Option<Batch>)],
     ) -> Result<Vec<Option<Batch>>> {
         let (nodes, mut held) = (Plan::post_order(&plans.as_written), vec![None; plans.as_written.len()]);
         let sources = self.sources(&nodes, loads);
@@ -74,14 +66,14 @@ impl Engine {
         Ok(held)
     }
 
-    fn sources<'a>(&'a self, nodes: &'a [Plan], loads: &'a [Loaded]) -> Vec<Source<'a>> {
+    fn sources<'a>(&'a self, nodes: &'a [Plan], loads: &'a [(&Load, Option<Batch>)]) -> Vec<Source<'a>> {
         let of_table = |node: &'a Plan| {
             let Op::Scan { name, .. } = &node.op else { return None };
             let table = node.origin.as_ref().map_or(name, |origin| &origin.table);
             let stored = self.stored.get(name);
-            let is_loaded = |load: &&Loaded| load.scan == *name || stored.is_some() && load.table == *table;
-            let (table, repeats) = match loads.iter().find(is_loaded) {
-                Some(load) => (&load.table, &load.repeats),
+            let is_loaded = |load: &Load| load.scan == *name || stored.is_some() && load.table.name == *table;
+            let (table, repeats) = match loads.iter().find(|(load, _)| is_loaded(load)) {
+                Some((load, repeats)) => (&load.table.name, repeats),
                 None => (table, &stored?.repeats),
             };
             Some(Source { table, nodes: vec![node], repeats: Some(repeats.as_ref()?) })
