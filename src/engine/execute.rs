@@ -116,9 +116,9 @@ impl Engine {
         let (mut tables, files, stats, _) = self.evaluate(compiled)?;
         let (plans, program, started) = (&compiled.plans, &compiled.plans.program, Instant::now());
         let answers = tables.split_off(tables.len() - program.queries.len());
-        let answer = |(query, Stored { rows, merges, repeats, .. }): (&rules::Query, Stored)| {
+        let answer = |(query, Stored { rows, merges, repeats, files, .. }): (&rules::Query, Stored)| {
             let rows = self.restore_repeats(rows.batch()?, repeats.as_ref())?;
-            Table::new(&query.table, rows, merges, &self.threads).map(|table| table.read_from(files.clone()))
+            Table::new(&query.table, (rows, merges, files), &self.threads)
         };
         let mut report = Report {
             answers: program.queries.iter().zip(answers).map(answer).collect::<Result<_>>()?,
@@ -175,7 +175,7 @@ impl Engine {
     }
 
     /// The rows of a table of the catalog, in the columns that users see, and with their repeats.
-    pub(super) fn present(&self, table: &rules::Table) -> Result<(Batch, Merges)> {
+    pub(super) fn present(&self, table: &rules::Table) -> Result<(Batch, Merges, ReadFiles)> {
         let mut bag = table.clone();
         bag.multiset |= !table.is_edge_pairs();
         let roots = Plan::erased(&[table.present(&bag.stored_rows(self.matrix())?)]);
@@ -184,7 +184,8 @@ impl Engine {
         let rows = exec::execute(&roots, &environment)?.relations;
         let repeats = self.stored.get(&table.name).and_then(|stored| stored.repeats.as_ref());
         let rows = self.restore_repeats(rows[0].batch()?, repeats)?;
-        Ok((rows, self.follow_merges(&roots, &ScannedMerges::new())?.remove(0)))
+        let merges = self.follow_merges(&roots, &ScannedMerges::new())?.remove(0);
+        Ok((rows, merges, self.files_behind_plans(&roots)))
     }
 
     /// It has no parameters yet, and of the engine's tables those that `roots` scan.

@@ -7,7 +7,6 @@ use crate::error::Result;
 use crate::explain::Files;
 use crate::formats::{self, Graph, ReadFiles};
 use crate::plan::{Expr, Function, Plan, Step};
-use crate::rules;
 use crate::storage::Value;
 
 impl Engine {
@@ -69,12 +68,6 @@ impl Engine {
     pub(super) fn files_behind_plans(&self, roots: &[Plan]) -> ReadFiles {
         let tables = self.scanned_tables(roots).map(|(name, _)| &self.stored[name].files);
         tables.chain(self.graph.iter().map(|graph| graph.files())).chain([&self.protected]).collect()
-    }
-
-    pub(super) fn files_behind_table(&self, table: &rules::Table) -> ReadFiles {
-        let mut files = self.files_behind_plans(&[]);
-        self.stored.get(&table.stored_as).into_iter().for_each(|own| files.add(&own.files));
-        files
     }
 
     /// The program's text, its inputs and the graph.

@@ -232,11 +232,7 @@ impl Engine {
     /// A table's rows as they are now. Later runs do not change them.
     pub fn table(&self, name: &str) -> Result<Table> {
         let declared = self.catalog.get(name).ok_or_else(|| no_such_table(name, self.tables()))?;
-        self.on_threads(|| {
-            let (rows, merges) = self.present(declared)?;
-            Table::new(declared, rows, merges, &self.threads)
-                .map(|table| table.read_from(self.files_behind_table(declared)))
-        })
+        self.on_threads(|| Table::new(declared, self.present(declared)?, &self.threads))
     }
 
     /// The names of the tables, in order.

@@ -84,10 +84,9 @@ impl<'a> Catalog<'a> {
             ("Node", Some(graph), _) => Some(Found::Nodes(graph)),
             (_, _, Some(table)) => {
                 table.require_current()?;
-                let (rows, merges) = engine.present(table)?;
+                let (rows, merges, files) = engine.present(table)?;
                 let columns = rows.unmapped().columns.into_iter().map(Ok).collect();
-                let content =
-                    Content::Columns { columns, rows: None, merges, files: engine.files_behind_table(table) };
+                let content = Content::Columns { columns, rows: None, merges, files };
                 Some(Found::Table(Input { names: table.names(), types: table.types(), content }))
             }
             _ => {

@@ -33,8 +33,7 @@ pub struct Table {
 impl Table {
     pub(super) fn new(
         declared: &rules::Table,
-        rows: Batch,
-        merges: Merges,
+        (rows, merges, files): (Batch, Merges, ReadFiles),
         threads: &Arc<Threads>,
     ) -> Result<Self> {
         let rows = match declared.sort_by {
@@ -42,19 +41,8 @@ impl Table {
             None => rows,
         }
         .unmapped();
-        Ok(Self {
-            name: declared.name.clone(),
-            columns: declared.names(),
-            types: declared.types(),
-            rows,
-            merges,
-            files: ReadFiles::default(),
-            threads: threads.clone(),
-        })
-    }
-
-    pub(super) fn read_from(self, files: ReadFiles) -> Self {
-        Self { files, ..self }
+        let (name, columns, types) = (declared.name.clone(), declared.names(), declared.types());
+        Ok(Self { name, columns, types, rows, merges, files, threads: threads.clone() })
     }
 
     /// The table's name.
