@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::program::{Request, Wanted};
-use super::reuse::Reuse;
+use super::reuse::TableVersion;
 use super::script::Script;
 use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
@@ -84,7 +84,12 @@ pub(super) struct Plans {
     pub as_written: Vec<Plan>,
     pub script: Option<Script>,
     pub rewrites: Vec<String>,
-    pub reuse: Reuse,
+    /// The stored tables that the plans read.
+    pub scanned: Vec<TableVersion>,
+    /// Those that they count on to be the same in the next run.
+    pub invariant: Vec<Arc<str>>,
+    /// The number of runs before they were compiled.
+    pub runs_before: u64,
 }
 
 /// What plans were compiled from.
@@ -122,10 +127,10 @@ impl Engine {
         let (program, started) = (program.into(), Instant::now());
         let recent = &self.plans.recent;
         let earlier = recent.iter().find(|plans| plans.basis.request == program.request);
-        let invariant = earlier.map(|plans| self.unchanged_tables(&plans.reuse)).unwrap_or_default();
+        let invariant = earlier.map(|plans| self.unchanged_tables(plans)).unwrap_or_default();
         let cached = recent.iter().position(|plans| self.can_reuse(plans, &program));
         let plans = match cached.map(|at| &recent[at]) {
-            Some(plans) if invariant.is_empty() || !plans.reuse.invariant.is_empty() => plans.clone(),
+            Some(plans) if invariant.is_empty() || !plans.invariant.is_empty() => plans.clone(),
             _ => {
                 let plans = Arc::new(self.on_threads(|| self.plan(&program, invariant))?);
                 if plans.script.is_none() && plans.program.used_files.is_empty() {
@@ -148,7 +153,8 @@ impl Engine {
                 .catalog_reads
                 .iter()
                 .all(|(name, table)| self.catalog.get(name) == table.as_ref())
-            && plans.script.as_ref().is_none_or(|script| script.runs_before == self.runs)
+            // Any run may change what MyriaL scanned as it was compiled.
+            && (plans.script.is_none() || plans.runs_before == self.runs)
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
 
@@ -168,8 +174,9 @@ impl Engine {
         let as_written: Vec<Plan> = roots.iter().map(|root| Plan::clone(root)).collect();
         let (optimized, rewrites) = self.rewrite(&as_written, &invariant);
         roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
-        let reuse = self.reuse(&as_written, invariant);
-        Ok(Plans { basis, program, as_written, script, rewrites, reuse })
+        let scanned =
+            self.scanned_tables(&as_written).map(|(name, rows)| (name.clone(), rows.identity())).collect();
+        Ok(Plans { basis, program, as_written, script, rewrites, scanned, invariant, runs_before: self.runs })
     }
 
     fn translate_rules(&self, Basis { request, loads, .. }: &Basis) -> Result<rules::Compiled> {

@@ -69,7 +69,7 @@ impl Engine {
         let (program, started) = (&plans.program, Instant::now());
         let (mut environment, mut merges) = (self.environment(&plans.as_written), ScannedMerges::new());
         environment.parameters = program.parameters.bind(&self.arguments, self.matrix())?;
-        environment.invariant = plans.reuse.invariant.clone();
+        environment.invariant = plans.invariant.clone();
         environment
             .tables
             .extend(program.facts.iter().map(|(scan, rows)| (scan.clone(), rows.clone().into())));
@@ -128,14 +128,14 @@ impl Engine {
         let mut transaction = Transaction::after_reading(files);
         if let Some(script) = &plans.script {
             for (outcome, stored) in program.tables.iter().zip(&mut tables) {
-                stored.overwritten = script.given.get(&*outcome.table.name).cloned();
+                stored.overwritten = script.log.given.get(&*outcome.table.name).cloned();
             }
             let started = Instant::now();
             self.check_graph()?;
             self.carry_out(script, &program.tables, &tables, &mut report.answers, &mut transaction)?;
             report.stats.write_seconds = started.elapsed().as_secs_f64();
-            report.stats.load_seconds += script.scan_seconds;
-            report.stats.compile_seconds -= script.scan_seconds;
+            report.stats.load_seconds += script.log.seconds;
+            report.stats.compile_seconds -= script.log.seconds;
         }
         Ok((tables, report, transaction))
     }

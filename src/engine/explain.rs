@@ -64,7 +64,7 @@ impl Engine {
         let plans = &compiled.plans;
         let roots: Vec<Root> = plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
         let environment =
-            Environment { invariant: plans.reuse.invariant.clone(), ..self.environment(&plans.as_written) };
+            Environment { invariant: plans.invariant.clone(), ..self.environment(&plans.as_written) };
         let files = self.files_to_explain(&compiled, outputs);
         self.describe(&roots, &environment, &files, &plans.rewrites, profile.as_ref(), options)
     }

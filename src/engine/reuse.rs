@@ -9,23 +9,14 @@ use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
 use super::Engine;
+use super::compile::Plans;
 use crate::plan::{Op, Plan};
 use crate::rules;
 
-/// What plans knew of the stored tables that they read.
-pub(super) struct Reuse {
-    /// The tables that they count on to be the same in the next run.
-    pub invariant: Vec<Arc<str>>,
-    tables: Vec<(Arc<str>, Weak<dyn Any + Send + Sync>)>,
-    runs_before: u64,
-}
+/// Tells later whether a stored table still has the same rows, without keeping them alive.
+pub(super) type TableVersion = (Arc<str>, Weak<dyn Any + Send + Sync>);
 
 impl Engine {
-    pub(super) fn reuse(&self, roots: &[Plan], invariant: Vec<Arc<str>>) -> Reuse {
-        let tables = self.scanned_tables(roots).map(|(name, rows)| (name.clone(), rows.identity())).collect();
-        Reuse { invariant, tables, runs_before: self.runs }
-    }
-
     /// The stored tables that a program only reads, if it makes one pass from another and has a
     /// parameter to count them by. Such a program will come again.
     pub(super) fn tables_read_by_a_pass(&self, program: &rules::Compiled) -> Vec<Arc<str>> {
@@ -48,17 +39,13 @@ impl Engine {
     }
 
     /// The tables of earlier plans that no run since has changed, if there has been one.
-    pub(super) fn unchanged_tables(&self, earlier: &Reuse) -> Vec<Arc<str>> {
+    pub(super) fn unchanged_tables(&self, earlier: &Plans) -> Vec<Arc<str>> {
         if earlier.runs_before == self.runs || !self.hardware.keeps_tables() {
             return Vec::new();
         }
-        let is_unchanged =
-            |name, then| self.stored.get(name).is_some_and(|now| now.rows.identity().ptr_eq(then));
-        earlier
-            .tables
-            .iter()
-            .filter(|(name, then)| is_unchanged(name, then))
-            .map(|(name, _)| name.clone())
-            .collect()
+        let is_unchanged = |(name, then): &&TableVersion| {
+            self.stored.get(name).is_some_and(|now| now.rows.identity().ptr_eq(then))
+        };
+        earlier.scanned.iter().filter(is_unchanged).map(|(name, _)| name.clone()).collect()
     }
 }

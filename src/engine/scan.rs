@@ -28,6 +28,7 @@ pub(super) struct ScanLog {
     pub names: Vec<String>,
     /// What a cell was given, in case it stores over it.
     pub given: HashMap<String, Scanned>,
+    /// The part of compiling that read relations, which is how their types are known.
     pub seconds: f64,
     /// Why each unreadable column of a frame was typed as text, to explain a type error.
     pub untyped: Vec<String>,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::program::Wanted;
 use super::repeats::ScannedMerges;
-use super::scan::{self, Catalog, ScanLog, Scanned};
+use super::scan::{self, Catalog, ScanLog};
 use super::{Engine, Program, Stored, Table};
 use crate::error::{Error, Result};
 use crate::formats::{ReadFiles, Store, Transaction};
@@ -26,12 +26,7 @@ pub(super) struct Script {
     actions: Vec<Action>,
     /// For text that builds on the engine's variables, what they are afterwards.
     pub session: Option<myrial::Session>,
-    /// What it scanned, if it is a cell.
-    pub given: std::collections::HashMap<String, Scanned>,
-    /// The number of runs before it was compiled. Any later one may change what it scans.
-    pub runs_before: u64,
-    /// The part of compiling that read relations, which is how their types are known.
-    pub scan_seconds: f64,
+    pub log: ScanLog,
 }
 
 impl Engine {
@@ -45,12 +40,12 @@ impl Engine {
         let catalog = Catalog { engine: self, program, log: Default::default() };
         let compiled =
             myrial::compile(request.source(), session, request.cell().map(|cell| &cell.id), &catalog);
-        let ScanLog { names, given, seconds: scan_seconds, untyped } = catalog.log.take();
-        for fault in untyped.iter().filter(|_| compiled.is_err()) {
+        let log = catalog.log.take();
+        for fault in log.untyped.iter().filter(|_| compiled.is_err()) {
             self.monitor().note(&format!("{fault}; that column was taken for text"));
         }
         let myrial::Compiled { effects, inputs, session } = compiled?;
-        check_request(program, &effects, &names)?;
+        check_request(program, &effects, &log.names)?;
 
         let mut compiled = rules::Compiled::default();
         let roots: Vec<Plan> = effects.iter().map(|effect| effect.relation.plan.clone()).collect();
@@ -67,10 +62,7 @@ impl Engine {
             }
         }
         let session = (!request.fresh_scope).then_some(session);
-        Ok((
-            compiled,
-            Script { inputs, scanned, actions, session, given, runs_before: self.runs, scan_seconds },
-        ))
+        Ok((compiled, Script { inputs, scanned, actions, session, log }))
     }
 
     /// Adds the stored relations and the exports to `transaction`, and leaves only the dumps among `answers`.
