@@ -61,20 +61,7 @@ fn counted(number: u64, one: &str, many: &str) -> String {
 impl Stats {
     /// What the command's `--stats` writes.
     pub fn to_json(&self) -> String {
-        let operators = self.operators.iter();
-        let report = json!({
-            "load_seconds": self.load_seconds,
-            "compile_seconds": self.compile_seconds,
-            "run_seconds": self.run_seconds,
-            "upload_seconds": self.upload_seconds,
-            "read_back_seconds": self.read_back_seconds,
-            "write_seconds": self.write_seconds,
-            "traffic": {"bytes": self.traffic.bytes, "rounds": self.traffic.rounds, "seconds": self.traffic.seconds},
-            "operators": Vec::from_iter(operators.map(|ran| {
-                json!({"name": ran.name, "backend": ran.backend, "rows": ran.rows, "seconds": ran.seconds})
-            })),
-        });
-        format!("{report:#}\n")
+        format!("{:#}\n", json!(self))
     }
 }
 

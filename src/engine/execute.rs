@@ -162,14 +162,12 @@ impl Engine {
         relations.iter().try_for_each(fetch)?;
         let copied = self.hardware.copy_seconds();
         let stats = Stats {
-            load_seconds: 0.0,
-            compile_seconds: 0.0,
             run_seconds: started.elapsed().as_secs_f64(),
             upload_seconds: copied.0 - copied_before.0,
             read_back_seconds: copied.1 - copied_before.1,
-            write_seconds: 0.0,
             traffic,
             operators: profile.operators(),
+            ..Stats::default()
         };
         Ok((relations, stats, profile))
     }

@@ -16,7 +16,7 @@ pub struct Report {
 }
 
 /// The timings of one run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// Reading the program's inputs.

@@ -8,7 +8,7 @@ use crate::attempt::Decline;
 use crate::plan::Plan;
 
 /// The work of one operator or kernel, summed over all the passes of any loop around it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct OperatorStats {
     /// What ran, and for which table.
@@ -22,8 +22,7 @@ pub struct OperatorStats {
 }
 
 /// What the nodes of a cluster sent one another during a run. All zero on a single machine.
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Traffic {
     /// From all nodes together, without the graph and the results.
