@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::exec::{self, Environment, Profile};
 use crate::explain::{Explanation, Files, Format};
 use crate::optimize::{Known, Root, Site};
-use crate::plan::{Kernel, Op, Plan};
+use crate::plan::{Op, Plan};
 use crate::setters::setters;
 
 /// How a plan is shown, and how much of it. A [`Format`] converts to the least.
@@ -103,20 +103,16 @@ impl Engine {
         #[cfg(feature = "cluster")]
         lines.extend(self.hardware.cluster.iter().map(|cluster| cluster.placement(plan)));
         if let Op::Kernel(kernel, _) = &plan.op {
-            let methods = exec::kernels::methods(kernel, self.matrix().map(|graph| &graph.facts));
-            let (backend, wgsl) = self.backend_and_wgsl(kernel);
+            let facts = self.matrix().map(|graph| &graph.facts);
+            let methods = exec::kernels::methods(kernel, facts);
+            #[cfg(feature = "gpu")]
+            let on_gpu = self.hardware.gpu.as_ref().map(|gpu| gpu.explain(kernel, facts));
+            #[cfg(not(feature = "gpu"))]
+            let on_gpu = None;
+            let (backend, wgsl) = on_gpu.unwrap_or(("cpu".to_owned(), None));
             lines.push(format!("method: {methods}; back end: {backend}"));
             lines.extend(wgsl.filter(|_| with_wgsl));
         }
         lines
-    }
-
-    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
-    fn backend_and_wgsl(&self, kernel: &Kernel) -> (String, Option<String>) {
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = &self.hardware.gpu {
-            return gpu.explain(kernel, self.matrix().map(|graph| &graph.facts));
-        }
-        ("cpu".to_owned(), None)
     }
 }
