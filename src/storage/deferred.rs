@@ -24,6 +24,15 @@ impl<T> Deferred<T> {
         Self::new(move || Ok(value.clone()))
     }
 
+    /// A part of this value, which is still worked out only once.
+    pub(super) fn part<U: Clone + 'static>(&self, pick: fn(&T) -> &U) -> Deferred<U>
+    where
+        T: Send + Sync + 'static,
+    {
+        let whole = self.clone();
+        Deferred::new(move || whole.get().map(pick).cloned())
+    }
+
     pub fn is_known(&self) -> bool {
         self.0.value.get().is_some()
     }

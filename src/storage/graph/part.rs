@@ -1,15 +1,11 @@
 //! Some of a larger graph's rows, as a graph of their own.
 
-use std::collections::HashMap;
 use std::ops::Add;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{
-    Csr, Dictionary, Facts, Graph, RepeatedEdges, SectionReader, SectionWriter, Side, Tiles, Weights,
-};
-use crate::error::{Error, Result};
+use super::{Csr, Dictionary, Facts, Graph, RepeatedEdges, Side, Tiles, Weights};
 use crate::storage::{Buffer, Deferred, Segments, Type, large_vec};
 
 impl Graph {
@@ -19,9 +15,7 @@ impl Graph {
         let facts = Facts { entries: csr.neighbors.len() as u64, symmetric: false, ..*whole };
         let weights = Deferred::ready(weights);
         let plain = Side::new(Deferred::ready(csr.clone()), weights.clone(), None);
-        let tiles = BuiltTiles::of(csr.clone(), weights.clone());
-        let tiled = Side::new(plain.csr.clone(), weights.clone(), Some(Arc::new(tiles)));
-        let outgoing = Arc::new(Side { first_neighbors: plain.first_neighbors, ..tiled });
+        let outgoing = Arc::new(if Tiles::pay(&csr) { plain.with_built_tiles() } else { plain });
 
         let (dictionary, ty) = (ids.clone(), if whole.whole_weights { Type::Long } else { Type::Double });
         let transposed = Deferred::new(move || {
@@ -65,57 +59,5 @@ impl Segments {
             Ok(_) => Self::Narrow(offsets(count, rows, lengths)),
             Err(_) => Self::Wide(offsets(count, rows, lengths)),
         }
-    }
-}
-
-/// The sections that a file would have, in memory.
-struct BuiltTiles {
-    vertices: usize,
-    entries: usize,
-    sections: Deferred<HashMap<String, Buffer<u8>>>,
-}
-
-/// Each section gets room for the most it could need, which costs nothing until it is touched.
-struct Sections {
-    room: usize,
-    written: HashMap<String, Vec<u8>>,
-}
-
-impl BuiltTiles {
-    fn of(csr: Csr, weights: Deferred<Weights>) -> Self {
-        let (vertices, entries) = (csr.rows.len(), csr.neighbors.len());
-        let sections = Deferred::new(move || {
-            let mut sections = Sections { room: entries * size_of::<f64>(), written: HashMap::new() };
-            if Tiles::pay(&csr) {
-                Tiles::store(&csr, weights.get()?, &mut sections)?;
-            }
-            Ok(sections.written.into_iter().map(|(name, bytes)| (name, bytes.into())).collect())
-        });
-        Self { vertices, entries, sections }
-    }
-}
-
-impl SectionWriter for Sections {
-    fn append(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.written.entry(name.into()).or_insert_with(|| large_vec(self.room)).extend_from_slice(bytes);
-        Ok(())
-    }
-}
-
-impl SectionReader for BuiltTiles {
-    fn vertices(&self) -> usize {
-        self.vertices
-    }
-
-    fn entries(&self) -> usize {
-        self.entries
-    }
-
-    fn bytes(&self, name: &str) -> Result<Option<Buffer<u8>>> {
-        Ok(self.sections.get()?.get(name).cloned())
-    }
-
-    fn damaged(&self, name: &str) -> Error {
-        Error::internal(format!("the layout `{name}` was built wrong"))
     }
 }

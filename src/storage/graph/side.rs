@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::{Csr, Tiles, Weights};
+use super::{Csr, Tiles, WeightKind, Weights};
 use crate::error::{Error, Result};
 use crate::parallel::{ROWS_PER_TASK, pieces};
 use crate::storage::{Buffer, Deferred, large_vec};
 
 /// The edges as seen from one of their ends.
+#[derive(Clone)]
 pub(crate) struct Side {
     pub csr: Deferred<Csr>,
     /// In step with `csr.neighbors`.
     pub weights: Deferred<Weights>,
     /// The start of each row, or `u32::MAX` for an empty one.
     pub first_neighbors: Deferred<Buffer<u32>>,
-    /// Only from a file, since building them takes longer than many matrix products save.
+    /// Not built unless asked for, since building them takes longer than many matrix products save.
     pub tiles: Deferred<Option<Tiles>>,
     /// In step with the columns of `tiles`.
     pub tile_weights: Deferred<Option<Weights>>,
@@ -29,14 +29,23 @@ impl Side {
     /// A side whose layouts come from `file` if it has them, and are derived otherwise.
     pub fn new(csr: Deferred<Csr>, weights: Deferred<Weights>, file: Option<Arc<dyn SectionReader>>) -> Self {
         let (rows, source) = (csr.clone(), file.clone());
-        let first_neighbors = Deferred::new(move || match stored(&source, FirstNeighbors::load)? {
-            Some(firsts) => Ok(firsts),
-            None => rows.get().map(|csr| FirstNeighbors::of(csr, 0..csr.rows.len()).into()),
-        });
+        let first_neighbors =
+            Deferred::new(move || match stored(&source, FirstNeighbors::SECTION, FirstNeighbors::parse)? {
+                Some(firsts) => Ok(firsts),
+                None => rows.get().map(|csr| FirstNeighbors::of(csr, 0..csr.rows.len()).into()),
+            });
         let (source, plain) = (file.clone(), weights.clone());
-        let tile_weights =
-            Deferred::new(move || stored(&source, |file| Tiles::load_weights(file, plain.get()?.kind())));
-        let tiles = Deferred::new(move || stored(&file, Tiles::load));
+        let tile_weights = Deferred::new(move || match plain.get()?.kind() {
+            WeightKind::Unit => Ok(Some(Weights::Unit)),
+            kind => stored(&source, Tiles::WEIGHTS_SECTION, |bytes, file| {
+                Tiles::parse_weights(bytes, kind, file.entries())
+            }),
+        });
+        let tiles = Deferred::new(move || {
+            stored(&file, Tiles::RECORDS_SECTION, |bytes, file| {
+                Tiles::parse(bytes.regroup()?, file.vertices(), file.entries())
+            })
+        });
         Self { csr, weights, first_neighbors, tiles, tile_weights, needs_sorting: false }
     }
 
@@ -56,13 +65,19 @@ impl Side {
 
     /// The same rows and layouts, every weight being 1.
     pub(super) fn unweighted(&self) -> Self {
+        let (weights, tile_weights) = (Deferred::ready(Weights::Unit), Deferred::ready(Some(Weights::Unit)));
+        Self { weights, tile_weights, ..self.clone() }
+    }
+
+    /// The same rows, with tiles that are built in memory when first used.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    pub(super) fn with_built_tiles(&self) -> Self {
+        let (csr, weights) = (self.csr.clone(), self.weights.clone());
+        let built = Deferred::new(move || Ok(Some(Tiles::build(csr.get()?, weights.get()?)?).unzip()));
         Self {
-            csr: self.csr.clone(),
-            weights: Deferred::ready(Weights::Unit),
-            first_neighbors: self.first_neighbors.clone(),
-            tiles: self.tiles.clone(),
-            tile_weights: Deferred::ready(Some(Weights::Unit)),
-            needs_sorting: self.needs_sorting,
+            tiles: built.part(|built| &built.0),
+            tile_weights: built.part(|built| &built.1),
+            ..self.clone()
         }
     }
 }
@@ -87,18 +102,15 @@ pub(crate) trait SectionReader: Send + Sync {
     fn damaged(&self, name: &str) -> Error;
 }
 
-impl dyn SectionReader + '_ {
-    pub fn items<T: Pod + Send + Sync>(&self, name: &str) -> Result<Option<Buffer<T>>> {
-        self.bytes(name)?.map(|bytes| bytes.regroup().ok_or_else(|| self.damaged(name))).transpose()
-    }
-}
-
-/// A layout as `load` finds it in the file, or `None` if there is no file or no such section.
+/// The layout in the section `name`, or `None` if there is no file or no such section.
+/// The file is damaged if `parse` refuses it.
 fn stored<T>(
     file: &Option<Arc<dyn SectionReader>>,
-    load: impl FnOnce(&dyn SectionReader) -> Result<Option<T>>,
+    name: &str,
+    parse: impl FnOnce(&Buffer<u8>, &dyn SectionReader) -> Option<T>,
 ) -> Result<Option<T>> {
-    file.as_deref().map_or(Ok(None), load)
+    let Some(file) = file.as_deref() else { return Ok(None) };
+    file.bytes(name)?.map(|bytes| parse(&bytes, file).ok_or_else(|| file.damaged(name))).transpose()
 }
 
 /// Each row's first neighbour, in an array of its own. In degree order that is the row's biggest hub,
@@ -121,13 +133,10 @@ impl FirstNeighbors {
             .try_for_each(|rows| file.append(Self::SECTION, bytemuck::cast_slice(&Self::of(csr, rows))))
     }
 
-    fn load(file: &dyn SectionReader) -> Result<Option<Buffer<u32>>> {
-        let Some(firsts) = file.items::<u32>(Self::SECTION)? else { return Ok(None) };
+    fn parse(bytes: &Buffer<u8>, file: &dyn SectionReader) -> Option<Buffer<u32>> {
+        let firsts = bytes.regroup::<u32>()?;
         let greatest = |firsts: &[u32]| firsts.iter().map(|first| first.wrapping_add(1)).max();
         let end = firsts.par_chunks(ROWS_PER_TASK).filter_map(greatest).max().unwrap_or(0);
-        if firsts.len() != file.vertices() || end as usize > file.vertices() {
-            return Err(file.damaged(Self::SECTION));
-        }
-        Ok(Some(firsts))
+        (firsts.len() == file.vertices() && end as usize <= file.vertices()).then_some(firsts)
     }
 }

@@ -17,8 +17,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{SectionReader, WeightKind, Weights};
-use crate::error::Result;
+use super::{WeightKind, Weights};
 use crate::parallel::pieces;
 use crate::storage::Buffer;
 
@@ -73,8 +72,6 @@ impl Records<'_> {
     }
 }
 
-const RECORDS_SECTION: &str = "tiles";
-const WEIGHTS_SECTION: &str = "tile-weights";
 const HEADER: usize = 4;
 /// Bands start at multiples of this, so that no two share a word of a bitmap.
 const ROW_UNIT: usize = 64;
@@ -104,6 +101,8 @@ impl Tiles {
     /// The columns of a tile, and the most rows of a band.
     pub const SIDE: usize = 1 << 16;
     pub const WIDTHS: [usize; 10] = [1, 2, 3, 4, 5, 6, 7, 8, 16, 32];
+    pub(super) const RECORDS_SECTION: &str = "tiles";
+    pub(super) const WEIGHTS_SECTION: &str = "tile-weights";
 
     /// The records of the groups that start within `entries`, with their tile and its share of the
     /// entries. So ranges that make up a band give each of its records once.
@@ -129,20 +128,13 @@ impl Tiles {
         }
     }
 
-    pub(super) fn load(file: &dyn SectionReader) -> Result<Option<Self>> {
-        let Some(stream) = file.items(RECORDS_SECTION)? else { return Ok(None) };
-        let tiles = Self::index(stream, file.entries()).filter(|tiles| tiles.fit(file.vertices()));
-        tiles.map(Some).ok_or_else(|| file.damaged(RECORDS_SECTION))
+    /// `None` unless the records fit a matrix of this size.
+    pub(super) fn parse(stream: Buffer<u16>, vertices: usize, entries: usize) -> Option<Self> {
+        Self::index(stream, entries).filter(|tiles| tiles.fit(vertices))
     }
 
-    pub(super) fn load_weights(file: &dyn SectionReader, kind: WeightKind) -> Result<Option<Weights>> {
-        if kind == WeightKind::Unit {
-            return Ok(Some(Weights::Unit));
-        }
-        let Some(bytes) = file.bytes(WEIGHTS_SECTION)? else { return Ok(None) };
-        let weights =
-            Weights::from_bytes(kind, &bytes).filter(|_| bytes.len() == file.entries() * kind.width());
-        weights.map(Some).ok_or_else(|| file.damaged(WEIGHTS_SECTION))
+    pub(super) fn parse_weights(bytes: &Buffer<u8>, kind: WeightKind, entries: usize) -> Option<Weights> {
+        Weights::from_bytes(kind, bytes).filter(|_| bytes.len() == entries * kind.width())
     }
 
     /// Reads the headers, or gives `None` unless they describe exactly this many entries.

@@ -1,13 +1,13 @@
-//! Writes [`Tiles`] a band at a time, by a counting sort of its records.
+//! Builds [`Tiles`] a band at a time, by a counting sort of its records.
 
 use std::ops::Range;
 
-use super::{HEADER, RECORDS_SECTION, ROW_UNIT, Tiles, WEIGHTS_SECTION};
-use crate::error::Result;
+use super::{HEADER, ROW_UNIT, Tiles};
+use crate::error::{Error, Result};
 use crate::parallel;
 use crate::storage::graph::SectionWriter;
 use crate::storage::graph::weights::each_kind;
-use crate::storage::{Csr, Weights};
+use crate::storage::{Buffer, Csr, Weights, large_vec, map_weights};
 
 /// Ends a band of long rows early. With `BANDS_AT_ONCE`, this bounds the memory for writing.
 const BAND_ENTRIES: usize = 5 << 19;
@@ -45,35 +45,53 @@ impl Tiles {
         weights: &Weights,
         file: &mut dyn SectionWriter,
     ) -> Result<()> {
-        let vertices = csr.rows.len();
-        let rows_from = |start: usize| {
-            let limit = vertices.min(start + Self::SIDE);
-            let is_full = |&end: &usize| csr.rows.offset(end) - csr.rows.offset(start) >= BAND_ENTRIES;
-            (start < vertices).then(|| start..(start..limit).step_by(ROW_UNIT).find(is_full).unwrap_or(limit))
-        };
-        let rows: Vec<_> = std::iter::successors(rows_from(0), |rows| rows_from(rows.end)).collect();
-        let bands: Vec<Band> = parallel::map(rows, |rows| Band::count(csr, rows));
-
-        write(&bands, RECORDS_SECTION, file, Band::records)?;
-        each_kind!(weights, items => write(&bands, WEIGHTS_SECTION, file, |band| band.weights(items)),
+        let bands = Band::cut(csr);
+        encoded(&bands, Band::records)
+            .try_for_each(|part| file.append(Self::RECORDS_SECTION, bytemuck::cast_slice(&part)))?;
+        each_kind!(weights, items => encoded(&bands, |band| band.weights(items))
+            .try_for_each(|part| file.append(Self::WEIGHTS_SECTION, bytemuck::cast_slice(&part))),
             Unit => Ok(()))
+    }
+
+    /// What [`store`](Self::store) would write, in memory.
+    pub(in crate::storage::graph) fn build(csr: &Csr, weights: &Weights) -> Result<(Self, Weights)> {
+        let (bands, entries) = (Band::cut(csr), csr.neighbors.len());
+        // This is more room than the records need, which costs nothing until it is touched.
+        let stream = joined(encoded(&bands, Band::records), 4 * entries);
+        let tiles = Self::parse(stream, csr.rows.len(), entries);
+        let weights =
+            map_weights!(weights, items => joined(encoded(&bands, |band| band.weights(items)), entries));
+        Ok((tiles.ok_or_else(|| Error::internal("tiles were built wrong"))?, weights))
     }
 }
 
-fn write<'a, T: bytemuck::Pod + Send>(
+/// Each band's part of a section. A few are made at a time, in parallel.
+fn encoded<'a, T: Send>(
     bands: &[Band<'a>],
-    section: &str,
-    file: &mut dyn SectionWriter,
     encode: impl Fn(&Band<'a>) -> Vec<T> + Sync,
-) -> Result<()> {
-    for wave in bands.chunks(rayon::current_num_threads().min(BANDS_AT_ONCE)) {
-        let encoded = parallel::map(wave, &encode);
-        encoded.iter().try_for_each(|items| file.append(section, bytemuck::cast_slice(items)))?;
-    }
-    Ok(())
+) -> impl Iterator<Item = Vec<T>> {
+    let waves = bands.chunks(rayon::current_num_threads().min(BANDS_AT_ONCE));
+    waves.flat_map(move |wave| parallel::map(wave, &encode))
+}
+
+fn joined<T: Send + Sync + 'static>(parts: impl Iterator<Item = Vec<T>>, capacity: usize) -> Buffer<T> {
+    let mut items = large_vec(capacity);
+    parts.for_each(|part| items.extend(part));
+    items.into()
 }
 
 impl<'a> Band<'a> {
+    fn cut(csr: &'a Csr) -> Vec<Self> {
+        let vertices = csr.rows.len();
+        let rows_from = |start: usize| {
+            let limit = vertices.min(start + Tiles::SIDE);
+            let is_full = |&end: &usize| csr.rows.offset(end) - csr.rows.offset(start) >= BAND_ENTRIES;
+            (start < vertices).then(|| start..(start..limit).step_by(ROW_UNIT).find(is_full).unwrap_or(limit))
+        };
+        let rows = std::iter::successors(rows_from(0), |rows| rows_from(rows.end));
+        parallel::map(rows, |rows| Self::count(csr, rows))
+    }
+
     fn count(csr: &'a Csr, rows: Range<usize>) -> Self {
         let mut bucket_sizes = vec![0; csr.rows.len().div_ceil(Tiles::SIDE) * KINDS];
         let band = Self { csr, rows, bucket_sizes: Vec::new() };
