@@ -109,7 +109,7 @@ impl Graph {
     /// Rows that are known to be their own transpose.
     pub(super) fn symmetric(ids: Arc<Dictionary>, rows: SortedRows) -> Self {
         let facts = Facts { symmetric: true, ..rows.facts() };
-        let side = Arc::new(Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None));
+        let side = Arc::new(Side::ready(rows.csr, rows.weights));
         Self { ids, facts, outgoing: side.clone(), incoming: side, repeats: rows.repeats }
     }
 
@@ -126,31 +126,34 @@ impl Graph {
         }
         let mut facts = rows.facts();
         facts.max_degree = facts.max_degree.max(counts.iter().copied().max().unwrap_or(0).into());
-        let (csr, weights, profile) = (rows.csr.clone(), rows.weights.clone(), rows.profile);
-        let transposed = Deferred::new(move || {
-            let duplicates = Duplicates::Keep;
-            Sorter { counts: &counts, profile, both_ways: false, duplicates, workspace: &workspace }
-                .sort(blocks_of(&csr, &weights, EdgeBlock::reversed), None)
-        });
-        let shared = transposed.clone();
-        let mut incoming = Side::new(
-            Deferred::new(move || Ok(shared.get()?.csr.clone())),
-            match rows.weights {
-                Weights::Unit => Deferred::ready(Weights::Unit),
-                _ => Deferred::new(move || Ok(transposed.get()?.weights.clone())),
-            },
-            None,
-        );
-        incoming.needs_sorting = true;
-        let outgoing = Side::new(Deferred::ready(rows.csr), Deferred::ready(rows.weights), None);
-        Ok(Self {
-            ids,
-            facts,
-            outgoing: Arc::new(outgoing),
-            incoming: Arc::new(incoming),
-            repeats: rows.repeats,
-        })
+        let SortedRows { csr, weights, profile, repeats, .. } = rows;
+        let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
+        let incoming = Arc::new(transposed_side(csr, weights, Some((counts, profile)), workspace));
+        Ok(Self { ids, facts, outgoing, incoming, repeats })
     }
+}
+
+/// The other side of a matrix, which is sorted when it is first used. `known` spares it a pass to find
+/// the length of each column and the profile of the weights.
+pub(super) fn transposed_side(
+    csr: Csr,
+    weights: Weights,
+    known: Option<(Vec<u32>, Profile)>,
+    workspace: Arc<Workspace>,
+) -> Side {
+    let is_unit = weights.kind() == WeightKind::Unit;
+    let rows = Deferred::new(move || {
+        let &(ref counts, profile) = match &known {
+            Some(known) => known,
+            None => {
+                &(occurrences(csr.rows.len(), &csr.neighbors), profile_of(&weights, csr.neighbors.len())?)
+            }
+        };
+        Sorter { counts, profile, both_ways: false, duplicates: Duplicates::Keep, workspace: &workspace }
+            .sort(blocks_of(&csr, &weights, EdgeBlock::reversed), None)
+    });
+    let weights = if is_unit { Deferred::ready(Weights::Unit) } else { rows.part(|rows| &rows.weights) };
+    Side { needs_sorting: true, ..Side::new(rows.part(|rows| &rows.csr), weights, None) }
 }
 
 fn is_symmetric(rows: &SortedRows) -> Result<bool> {

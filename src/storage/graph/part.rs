@@ -5,31 +5,18 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::derive::transposed_side;
 use super::{Csr, Dictionary, Facts, Graph, RepeatedEdges, Side, Tiles, Weights};
-use crate::storage::{Buffer, Deferred, Segments, Type, large_vec};
+use crate::storage::{Buffer, Segments, Workspace, large_vec};
 
 impl Graph {
     /// The graph with these rows, of one that has the facts `whole`. Its tiles and its transpose
     /// are built when first used.
     pub fn part(ids: Arc<Dictionary>, csr: Csr, weights: Weights, whole: &Facts) -> Self {
         let facts = Facts { entries: csr.neighbors.len() as u64, symmetric: false, ..*whole };
-        let weights = Deferred::ready(weights);
-        let plain = Side::new(Deferred::ready(csr.clone()), weights.clone(), None);
+        let plain = Side::ready(csr.clone(), weights.clone());
         let outgoing = Arc::new(if Tiles::pay(&csr) { plain.with_built_tiles() } else { plain });
-
-        let (dictionary, ty) = (ids.clone(), if whole.whole_weights { Type::Long } else { Type::Double });
-        let transposed = Deferred::new(move || {
-            let (entries, weights) = (0..csr.neighbors.len(), weights.get()?);
-            let weights = (!matches!(weights, Weights::Unit)).then(|| weights.column(entries.clone(), &ty));
-            Self::from_codes(dictionary.clone(), &csr.neighbors, &csr.rows_of(entries), weights.as_ref())
-        });
-        let same = transposed.clone();
-        let incoming = Side::new(
-            Deferred::new(move || transposed.get()?.outgoing.csr.get().cloned()),
-            Deferred::new(move || same.get()?.outgoing.weights.get().cloned()),
-            None,
-        );
-        let incoming = Arc::new(Side { needs_sorting: true, ..incoming });
+        let incoming = Arc::new(transposed_side(csr, weights, None, Workspace::unbounded().into()));
         Self { ids, facts, outgoing, incoming, repeats: RepeatedEdges::None }
     }
 

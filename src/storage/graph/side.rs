@@ -49,6 +49,10 @@ impl Side {
         Self { csr, weights, first_neighbors, tiles, tile_weights, needs_sorting: false }
     }
 
+    pub(super) fn ready(csr: Csr, weights: Weights) -> Self {
+        Self::new(Deferred::ready(csr), Deferred::ready(weights), None)
+    }
+
     /// Whether the rows are stored or already built, so that using them costs little.
     pub fn is_at_hand(&self) -> bool {
         !self.needs_sorting || self.csr.is_known()
