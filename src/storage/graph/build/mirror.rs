@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use foldhash::quality::RandomState;
 
-use super::{EdgeBlock, EdgeCounts, Keying, PendingBlock};
+use super::{EdgeBlock, EdgeCounts, Keying};
 
 /// The hashes of the edges that ascend, less those of the edges that descend. It is 0 if each edge is
 /// matched by its reverse. The hash is keyed at random, so any other input gives 0 with a chance near 2^-64.
@@ -16,11 +16,6 @@ pub(in crate::storage::graph) struct Balance {
 }
 
 impl Balance {
-    /// The same block, which is added by the thread that takes it.
-    pub fn watch<'a>(&'a self, block: PendingBlock<'a>) -> PendingBlock<'a> {
-        Box::new(move || block().inspect(|block| self.add(block)))
-    }
-
     pub fn add(&self, EdgeBlock { sources, targets, weights }: &EdgeBlock) {
         let mut keys = Vec::new();
         Keying::of(weights.kind()).encode(weights, sources.len(), &mut keys);

@@ -203,10 +203,8 @@ impl GraphBuilder {
             let sorter =
                 Sorter { counts: &degrees, profile, both_ways: true, duplicates, workspace: &workspace };
             let unweighted =
-                |block: PendingBlock<'_>| block().map(|block| EdgeBlock { weights: Weights::Unit, ..block });
-            let blocks = spool.clone().into_blocks(&rank_of).into_iter();
-            let blocks = blocks.map(|block| Box::new(move || unweighted(block)) as PendingBlock).collect();
-            Ok(sorter.sort(blocks, None)?.csr)
+                |block: EdgeBlock| EdgeBlock { weights: Weights::Unit, ..block.renumbered(&rank_of) };
+            Ok(sorter.sort(spool.clone().into_blocks(&unweighted), None)?.csr)
         };
         let order = order::choose(&Evidence { degrees: &degrees, sample: &sample, rows: Some(&first_pass) })?;
         drop((degrees, rank_of));
@@ -223,11 +221,12 @@ impl GraphBuilder {
         let may_be_mirrored =
             undirected && duplicates == Duplicates::Count && profile.kind() == WeightKind::Unit;
         let balance = may_be_mirrored.then(Balance::default);
-        let mut blocks = spool.into_blocks(&renumbered);
-        if let Some(balance) = &balance {
-            blocks = blocks.into_iter().map(|block| balance.watch(block)).collect();
-        }
-        let rows = sorter.sort(blocks, neighbors)?;
+        let renumber = |block: EdgeBlock| {
+            let block = block.renumbered(&renumbered);
+            balance.iter().for_each(|balance| balance.add(&block));
+            block
+        };
+        let rows = sorter.sort(spool.into_blocks(&renumber), neighbors)?;
         let tally = rows.tally;
         let is_mirrored = balance.as_ref().is_some_and(|balance| balance.is_mirrored(tally));
         let graph =

@@ -26,6 +26,12 @@ impl EdgeBlock {
     pub fn reversed(self) -> Self {
         Self { sources: self.targets, targets: self.sources, weights: self.weights }
     }
+
+    /// Replaces each vertex `v` by `numbers[v]`.
+    pub(super) fn renumbered(self, numbers: &[u32]) -> Self {
+        let codes = |codes: &[u32]| codes.iter().map(|&code| numbers[code as usize]).collect();
+        Self { sources: codes(&self.sources), targets: codes(&self.targets), weights: self.weights }
+    }
 }
 
 /// Blocks in memory while the workspace allows it, and on disk from then on.
@@ -70,17 +76,11 @@ impl Spool {
         self.spilled_bytes
     }
 
-    /// The blocks, with each vertex `v` replaced by `renumbered[v]`.
-    pub fn into_blocks(self, renumbered: &[u32]) -> Vec<PendingBlock<'_>> {
-        let codes = |codes: &[u32]| codes.iter().map(|&code| renumbered[code as usize]).collect();
-        let renumber = move |EdgeBlock { sources, targets, weights }| EdgeBlock {
-            sources: codes(&sources),
-            targets: codes(&targets),
-            weights,
-        };
+    /// The blocks, each as `change` leaves it on the thread that takes it.
+    pub fn into_blocks(self, change: &(dyn Fn(EdgeBlock) -> EdgeBlock + Sync)) -> Vec<PendingBlock<'_>> {
         let held =
-            self.held.into_iter().map(|block| Box::new(move || block.unpack().map(renumber)) as PendingBlock);
-        held.chain(self.spilled.into_iter().map(|page| Box::new(move || page.read().map(renumber)) as _))
+            self.held.into_iter().map(|block| Box::new(move || block.unpack().map(change)) as PendingBlock);
+        held.chain(self.spilled.into_iter().map(|page| Box::new(move || page.read().map(change)) as _))
             .collect()
     }
 }
