@@ -108,22 +108,14 @@ impl Workspace {
         Ok(ArrayWriter { len: 0, backing: Backing::Memory { words: Vec::new(), most_bytes: bytes as usize } })
     }
 
-    /// Moves a finished array to disk, unless there is memory to spare.
+    /// Moves a finished array to disk, unless there is memory to spare. Either way it no longer depends
+    /// on a file that something else can change.
     pub(super) fn park<T: Pod + Send + Sync>(&self, items: Buffer<T>) -> Result<Buffer<T>> {
         if self.claim(size_of_val(&*items) as u64) {
-            return Ok(items);
+            return Ok(items.unmapped());
         }
-        self.spill(&items)
-    }
-
-    /// A copy that nothing else can change: on disk, unless there is memory to spare.
-    pub(super) fn copy<T: Pod + Send + Sync>(&self, items: &Buffer<T>) -> Result<Buffer<T>> {
-        if self.claim(size_of_val(&**items) as u64) { Ok(items.copied()) } else { self.spill(items) }
-    }
-
-    fn spill<T: Pod + Send + Sync>(&self, items: &[T]) -> Result<Buffer<T>> {
         let mut array = ArrayWriter::at_end_of(self.spill_file()?, self.folder.clone())?;
-        array.append(items)?;
+        array.append(&items)?;
         array.finish()
     }
 }

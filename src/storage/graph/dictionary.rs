@@ -83,20 +83,12 @@ impl Dictionary {
         Self { ids: ids.into(), ascending, ranks: ranks.into(), consecutive_from, index: OnceLock::new() }
     }
 
-    /// The same ids and codes, in arrays of its own.
+    /// The same ids and codes, in arrays that are no part of a mapped file.
     pub fn copied(&self, workspace: &Workspace) -> Result<Self> {
-        let ids = match self.ids() {
-            Column::String(Strings { segments, bytes }) => Column::String(Strings {
-                segments: Segments::Wide(workspace.copy(&segments.wide())?),
-                bytes: workspace.copy(bytes)?,
-            }),
-            Column::Long(ids) => Column::Long(workspace.copy(ids)?),
-            other => other.clone(),
-        };
         Ok(Self {
-            ids: ids.into(),
-            ascending: workspace.copy(&self.ascending)?,
-            ranks: workspace.copy(self.ranks())?.into(),
+            ids: park_ids(self.ids().clone(), workspace)?.into(),
+            ascending: workspace.park(self.ascending.clone())?,
+            ranks: workspace.park(self.ranks().clone())?.into(),
             consecutive_from: self.consecutive_from,
             index: OnceLock::new(),
         })
@@ -286,8 +278,8 @@ pub(super) fn inverse(permutation: &[u32]) -> Vec<u32> {
 pub(super) fn park_ids(ids: Column, workspace: &Workspace) -> Result<Column> {
     Ok(match ids {
         Column::Long(ids) => Column::Long(workspace.park(ids)?),
-        Column::String(Strings { segments: Segments::Wide(offsets), bytes }) => Column::String(Strings {
-            segments: Segments::Wide(workspace.park(offsets)?),
+        Column::String(Strings { segments, bytes }) => Column::String(Strings {
+            segments: Segments::Wide(workspace.park(segments.wide())?),
             bytes: workspace.park(bytes)?,
         }),
         other => other,
