@@ -75,12 +75,12 @@ impl KeyTable {
         }
     }
 
-    /// Calls `found` with the index and code of each key. `new_code` numbers the unknown ones.
+    /// Calls `found` with the index and code of each key. The unknown ones are numbered from `next` on.
     pub fn intern<K: AsRef<[u8]>>(
         &mut self,
         keys: usize,
         key: impl Fn(usize) -> K,
-        mut new_code: impl FnMut() -> u32,
+        next: &mut u32,
         mut found: impl FnMut(usize, u32),
     ) {
         for group in pieces(0..keys, GROUP) {
@@ -90,16 +90,13 @@ impl KeyTable {
             for (index, hash) in group.clone().zip(self.warm(group.map(&key))) {
                 let key = key(index);
                 let code = self.probe(key.as_ref(), hash);
-                found(
-                    index,
-                    code.unwrap_or_else(|empty| self.insert_at(empty, key.as_ref(), hash, new_code())),
-                );
+                found(index, code.unwrap_or_else(|empty| self.insert_at(empty, key.as_ref(), hash, next)));
             }
         }
     }
 
-    pub fn insert(&mut self, key: &[u8], code: u32) {
-        self.intern(1, |_| key, || code, |_, _| ());
+    pub fn insert(&mut self, key: &[u8], mut code: u32) {
+        self.intern(1, |_| key, &mut code, |_, _| ());
     }
 
     #[inline]
@@ -144,7 +141,8 @@ impl KeyTable {
     }
 
     #[cold]
-    fn insert_at(&mut self, index: usize, key: &[u8], hash: u64, code: u32) -> u32 {
+    fn insert_at(&mut self, index: usize, key: &[u8], hash: u64, next: &mut u32) -> u32 {
+        let code = std::mem::replace(next, *next + 1);
         reserve_large(&mut self.arena, HEADER + key.len());
         self.arena.extend_from_slice(bytemuck::bytes_of(&[key.len() as u32, code]));
         self.slots[index] = hash & !PLACE | self.arena.len() as u64;

@@ -80,12 +80,8 @@ impl Numbering {
             let Interner { numbers, places } = &mut *others;
             check_addressable(places.len() + rows.len())?;
             let mut next = places.len() as u32;
-            let new_number = || {
-                next += 1;
-                next - 1
-            };
             let spelling = |at: usize| spellings.bytes(rows[at]);
-            numbers.intern(rows.len(), spelling, new_number, |at, number| words[rows[at]] = word(number));
+            numbers.intern(rows.len(), spelling, &mut next, |at, number| words[rows[at]] = word(number));
             places.extend(numbers.places_after(places.last().copied()));
             // All of it grows by doubling.
             self.lease.cover(2 * (numbers.bytes() + size_of_val(&places[..])))?;

@@ -156,11 +156,11 @@ impl Field {
 
 /// Fails with the position of the first repeat.
 fn positions_of(texts: &Strings) -> Result<KeyTable, usize> {
-    let (mut table, mut codes, mut repeat) = (KeyTable::new(), 0.., None);
+    let (mut table, mut repeat) = (KeyTable::new(), None);
     table.intern(
         texts.len(),
         |at| texts.bytes(at),
-        || codes.next().unwrap_or_default(),
+        &mut 0,
         |at, code| repeat = repeat.or((code as usize != at).then_some(at)),
     );
     repeat.map_or(Ok(table), Err)

@@ -69,8 +69,7 @@ impl Interner {
         let mut codes: Vec<u32> = ids.iter().enumerate().map(direct_code).collect();
         self.len = len;
         let key = |index: usize| ids[outside[index]].to_ne_bytes();
-        self.hashed
-            .intern(outside.len(), key, counter(&mut self.len), |index, code| codes[outside[index]] = code);
+        self.hashed.intern(outside.len(), key, &mut self.len, |index, code| codes[outside[index]] = code);
         codes
     }
 
@@ -110,12 +109,7 @@ impl Interner {
         }
         ids.numbered_by_run(|ids| {
             let mut codes = Vec::with_capacity(ids.len());
-            self.hashed.intern(
-                ids.len(),
-                |row| ids.bytes(row),
-                counter(&mut self.len),
-                |_, code| codes.push(code),
-            );
+            self.hashed.intern(ids.len(), |row| ids.bytes(row), &mut self.len, |_, code| codes.push(code));
             Ok(codes)
         })
     }
@@ -139,11 +133,6 @@ impl Interner {
         codes.extend(above.iter().map(|&(_, code)| code));
         (Column::Long(ids.into()), codes)
     }
-}
-
-/// Hands out `next` and the numbers after it.
-fn counter(next: &mut u32) -> impl FnMut() -> u32 {
-    || std::mem::replace(next, *next + 1)
 }
 
 fn integers_of(table: &KeyTable) -> impl Iterator<Item = (i64, u32)> {
