@@ -7,12 +7,36 @@ use crate::limits::{Limits, batch_bytes};
 use crate::plan::Merges;
 use crate::storage::Batch;
 
-/// Where the parts of a value are among the columns of a result.
-pub(super) enum Layout {
-    Column(usize),
-    Record(Vec<Layout>),
-    List(Box<Level>),
+/// A value as a tree of records, with an `S` for each scalar and an `L` for each list.
+#[derive(Clone)]
+pub(super) enum Nested<S, L> {
+    Scalar(S),
+    Record(Vec<Self>),
+    List(L),
 }
+
+impl<S: Clone, L> Nested<S, L> {
+    /// The scalars that are in no list, in order.
+    pub fn scalars(&self) -> Vec<S> {
+        match self {
+            Self::Scalar(value) => vec![value.clone()],
+            Self::Record(fields) => fields.iter().flat_map(Self::scalars).collect(),
+            Self::List(_) => Vec::new(),
+        }
+    }
+
+    /// The lists that are in no other, in order.
+    pub fn lists(&self) -> Vec<&L> {
+        match self {
+            Self::Scalar(_) => Vec::new(),
+            Self::Record(fields) => fields.iter().flat_map(Self::lists).collect(),
+            Self::List(list) => vec![list],
+        }
+    }
+}
+
+/// Where the parts of a value are among the columns of a result.
+pub(super) type Layout = Nested<usize, Box<Level>>;
 
 /// All the lists at one place in a value. Each is a segment of one result.
 pub(super) struct Level {
@@ -34,7 +58,7 @@ impl Layout {
         limits: &Limits,
     ) -> Result<Columns> {
         Ok(Columns(match self {
-            Self::Column(column) => Tree::Scalar(rows.columns[*column].decoded()),
+            Self::Scalar(column) => Tree::Scalar(rows.columns[*column].decoded()),
             Self::Record(fields) => {
                 let nest = |field: &Self| field.nest(rows, copies, results, limits);
                 Tree::Record(fields.iter().map(nest).collect::<Result<_>>()?)
@@ -43,33 +67,16 @@ impl Layout {
         }))
     }
 
-    /// Adds the merges of the items of each list, depth first, given those of each result.
-    pub fn add_merges(&self, results: &[Merges], lists: &mut Vec<Merges>) {
-        for leaf in self.leaves() {
-            let Self::List(level) = leaf else { continue };
-            let columns = level.item.leaves().into_iter().filter_map(|leaf| match leaf {
-                Self::Column(column) => Some(results[level.result].contains(&(level.link.len() + column))),
-                _ => None,
-            });
-            lists.push(columns.enumerate().filter_map(|(field, merged)| merged.then_some(field)).collect());
-            level.item.add_merges(results, lists);
+    /// The merges of the items of each list, depth first, given those of each result.
+    pub fn item_merges(&self, results: &[Merges]) -> Vec<Merges> {
+        let mut lists = Vec::new();
+        for level in self.lists() {
+            let (columns, merged) = (level.item.scalars(), &results[level.result]);
+            let is_merged = |&field: &usize| merged.contains(&(level.link.len() + columns[field]));
+            lists.push((0..columns.len()).filter(is_merged).collect());
+            lists.extend(level.item.item_merges(results));
         }
-    }
-
-    /// The columns and lists that are in no list, in order.
-    fn leaves(&self) -> Vec<&Self> {
-        match self {
-            Self::Record(fields) => fields.iter().flat_map(Self::leaves).collect(),
-            leaf => vec![leaf],
-        }
-    }
-
-    fn for_each_column(&self, visit: &mut dyn FnMut(usize)) {
-        match self {
-            Self::Column(column) => visit(*column),
-            Self::Record(fields) => fields.iter().for_each(|field| field.for_each_column(visit)),
-            Self::List(level) => level.link.iter().copied().for_each(visit),
-        }
+        lists
     }
 }
 
@@ -80,10 +87,13 @@ impl Level {
         let segmented = Segmented::new(&all.project(0..segment), &items, &self.order, None, limits)?;
         let spans = segmented.locate(&owners.project(self.link.iter().copied()))?;
         let mut arranged = Batch { rows: items.rows, ..Batch::empty(&items.types()) };
-        self.item.for_each_column(&mut |at| arranged.columns[at] = segmented.arrange(&items.columns[at]));
+        let links = self.item.lists().into_iter().flat_map(|inner| inner.link.clone());
+        for at in self.item.scalars().into_iter().chain(links) {
+            arranged.columns[at] = segmented.arrange(&items.columns[at]);
+        }
 
         // A list that many items share is held once here, but copied for each in the Rust value.
-        let has_list = self.item.leaves().iter().any(|leaf| matches!(leaf, Layout::List(_)));
+        let has_list = !self.item.lists().is_empty();
         let item_bytes =
             batch_bytes(&arranged) / items.rows.max(1) + usize::from(has_list) * size_of::<Vec<u8>>();
         let held = spans.iter().zip(copies).map(|(span, copies)| copies.saturating_mul(span.len()));

@@ -50,9 +50,7 @@ impl Flattened {
 
     /// From the merges of each root, those of the items of each list in the value, depth first.
     pub fn item_merges(&self, roots: &[Merges]) -> Vec<Merges> {
-        let mut lists = Vec::new();
-        self.value.add_merges(roots, &mut lists);
-        lists
+        self.value.item_merges(roots)
     }
 
     /// The query's value, from those of the roots.
@@ -120,7 +118,7 @@ impl Flattener<'_> {
 
     fn lay_out(&mut self, name: &str, value: &Value, outputs: &mut Outputs, roots: &mut Vec<Root>) -> Layout {
         match value {
-            Value::Scalar(value) => Layout::Column(outputs.place(value)),
+            Value::Scalar(value) => Layout::Scalar(outputs.place(value)),
             Value::Record(fields) => {
                 let field = |(at, field)| self.lay_out(&format!("{name}.{at}"), field, outputs, roots);
                 Layout::Record(fields.iter().enumerate().map(field).collect())

@@ -8,15 +8,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::clause::Clause;
 use crate::collections::columns::Shape;
+use crate::collections::nest::Nested;
 use crate::plan::{Expr, Plan};
 use crate::storage::Type;
 
-#[derive(Clone)]
-pub(super) enum Value {
-    Scalar(Expr),
-    Record(Vec<Value>),
-    List(Rc<Comprehension>),
-}
+pub(super) type Value = Nested<Expr, Rc<Comprehension>>;
 
 /// A list with an item for each way to satisfy the clauses.
 #[derive(Clone)]
@@ -121,24 +117,6 @@ impl Value {
         if let Self::Record(fields) = self { fields.into_iter().nth(index) } else { None }
     }
 
-    /// The scalars that are in no list, in order.
-    pub fn scalars(&self) -> Vec<Expr> {
-        match self {
-            Self::Scalar(value) => vec![value.clone()],
-            Self::Record(fields) => fields.iter().flat_map(Self::scalars).collect(),
-            Self::List(_) => Vec::new(),
-        }
-    }
-
-    /// The lists that are in no other, in order.
-    pub fn lists(&self) -> Vec<&Comprehension> {
-        match self {
-            Self::Scalar(_) => Vec::new(),
-            Self::Record(fields) => fields.iter().flat_map(Self::lists).collect(),
-            Self::List(list) => vec![list],
-        }
-    }
-
     /// Changes each of the [`scalars`](Self::scalars).
     pub fn map_scalars(&self, change: &mut dyn FnMut(&Expr) -> Expr) -> Self {
         match self {
@@ -200,7 +178,7 @@ impl Comprehension {
     pub fn free_variables(&self) -> BTreeSet<usize> {
         let mut read: BTreeSet<usize> = self.clauses.iter().flat_map(Clause::reads).collect();
         read.extend(self.keys().chain(&self.item.scalars()).flat_map(Expr::variables));
-        read.extend(self.item.lists().into_iter().flat_map(Self::free_variables));
+        read.extend(self.item.lists().into_iter().flat_map(|inner| inner.free_variables()));
         self.locals().iter().for_each(|local| _ = read.remove(local));
         read
     }
