@@ -227,40 +227,23 @@ impl Scalar<String> {
     }
 }
 
-/// An operator whose left side is a scalar, or a reference to one.
+/// A unary or binary operator whose first operand is a scalar, or a reference to one.
 macro_rules! operator {
-    ($name:ident::$method:ident for [$($generics:tt)*] $ty:ty, |$left:ident, $right:ident| $body:expr) => {
-        impl<R: Query<$ty>, $($generics)*> ops::$name<R> for &Scalar<$ty> {
+    ($name:ident::$method:ident for [$($generics:tt)*] $ty:ty, |$left:ident $(, $right:ident: $R:ident)?| $body:expr) => {
+        impl<$($R: Query<$ty>,)? $($generics)*> ops::$name$(<$R>)? for &Scalar<$ty> {
             type Output = Scalar<$ty>;
 
-            fn $method(self, $right: R) -> Scalar<$ty> {
+            fn $method(self $(, $right: $R)?) -> Scalar<$ty> {
                 let $left = self;
                 $body
             }
         }
 
-        impl<R: Query<$ty>, $($generics)*> ops::$name<R> for Scalar<$ty> {
+        impl<$($R: Query<$ty>,)? $($generics)*> ops::$name$(<$R>)? for Scalar<$ty> {
             type Output = Self;
 
-            fn $method(self, right: R) -> Self {
-                ops::$name::$method(&self, right)
-            }
-        }
-    };
-    ($name:ident::$method:ident for [$($generics:tt)*] $ty:ty, $function:ident) => {
-        impl<$($generics)*> ops::$name for &Scalar<$ty> {
-            type Output = Scalar<$ty>;
-
-            fn $method(self) -> Scalar<$ty> {
-                self.unary(Function::$function)
-            }
-        }
-
-        impl<$($generics)*> ops::$name for Scalar<$ty> {
-            type Output = Self;
-
-            fn $method(self) -> Self {
-                self.unary(Function::$function)
+            fn $method(self $(, $right: $R)?) -> Self {
+                ops::$name::$method(&self $(, $right)?)
             }
         }
     };
@@ -269,7 +252,7 @@ macro_rules! operator {
 /// Arithmetic, which also takes a plain number on its left.
 macro_rules! arithmetic {
     ($($name:ident::$method:ident is $function:ident),*) => {$(
-        operator!($name::$method for [T: Numeric] T, |left, right| left.binary(Function::$function, right));
+        operator!($name::$method for [T: Numeric] T, |left, right: R| left.binary(Function::$function, right));
         arithmetic!($name::$method from i32, i64, f32, f64);
     )*};
     ($name:ident::$method:ident from $($native:ty),*) => {$(
@@ -284,8 +267,8 @@ macro_rules! arithmetic {
 }
 
 arithmetic!(Add::add is Add, Sub::sub is Subtract, Mul::mul is Multiply, Div::div is Divide, Rem::rem is Remainder);
-operator!(Neg::neg for [T: Numeric] T, Negate);
-operator!(Add::add for [] String, |left, right| left.binary(Function::Concatenate, right));
-operator!(BitAnd::bitand for [] bool, |left, right| left.if_else::<bool>(right, false));
-operator!(BitOr::bitor for [] bool, |left, right| left.if_else::<bool>(true, right));
-operator!(Not::not for [] bool, Not);
+operator!(Neg::neg for [T: Numeric] T, |value| value.unary(Function::Negate));
+operator!(Add::add for [] String, |left, right: R| left.binary(Function::Concatenate, right));
+operator!(BitAnd::bitand for [] bool, |left, right: R| left.if_else::<bool>(right, false));
+operator!(BitOr::bitor for [] bool, |left, right: R| left.if_else::<bool>(true, right));
+operator!(Not::not for [] bool, |value| value.unary(Function::Not));
