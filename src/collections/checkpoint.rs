@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::data::Flat;
 use super::fingerprint::fingerprint;
 use super::list::List;
-use super::source::Source;
 use super::term::{Kind, Term};
 use crate::error::Result;
 use crate::storage::Graph;
@@ -43,10 +42,11 @@ impl Checkpoint {
         Ok(self.folder.join(format!("{fingerprint:016x}.{ending}")))
     }
 
-    /// The file's rows, if it is there and has not expired.
-    pub(super) fn saved(&self, file: &Path) -> Option<Source> {
-        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-        self.lifetime.is_none_or(|lifetime| age < lifetime).then(|| Source::Saved(file.to_owned()))
+    /// Whether the file is there and has not expired.
+    pub(super) fn is_saved(&self, file: &Path) -> bool {
+        let age =
+            file.metadata().and_then(|found| found.modified()).map(|at| at.elapsed().unwrap_or_default());
+        age.is_ok_and(|age| self.lifetime.is_none_or(|lifetime| age < lifetime))
     }
 }
 

@@ -6,11 +6,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::collections::source::Source;
 use crate::collections::term::{Kind, Term};
 use crate::error::{Error, Result};
 use crate::optimize::Log;
@@ -25,14 +23,8 @@ pub(super) struct Scopes {
     /// The scope that an input of a term opens, by the term's serial number.
     opened: HashMap<(u64, usize), usize>,
     shared: HashSet<u64>,
-    checkpoints: HashMap<u64, Saved>,
-}
-
-/// The state of a checkpoint's file.
-pub(super) enum Saved {
-    /// The checkpoint's input is then in no scope.
-    Already(Arc<Source>),
-    NotYet(PathBuf),
+    /// The file of each checkpoint, and whether it is saved. If so, the checkpoint's input is in no scope.
+    pub checkpoints: HashMap<u64, (PathBuf, bool)>,
 }
 
 #[derive(Default)]
@@ -63,12 +55,12 @@ impl Scopes {
             this.scopes[scope].terms.push(term.clone());
             if let Kind::Checkpoint(checkpoint, _) = &term.kind {
                 let file = checkpoint.file(&term, graph)?;
-                if let Some(source) = checkpoint.saved(&file) {
+                let is_saved = checkpoint.is_saved(&file);
+                this.checkpoints.insert(term.serial, (file, is_saved));
+                if is_saved {
                     log.record("load_checkpoint", None);
-                    this.checkpoints.insert(term.serial, Saved::Already(Arc::new(source)));
                     continue;
                 }
-                this.checkpoints.insert(term.serial, Saved::NotYet(file));
             }
             for (index, input) in term.inputs.iter().enumerate() {
                 let mut used_in = this.scope_of_input(&term, index, scope)?;
@@ -94,10 +86,6 @@ impl Scopes {
 
     pub fn is_shared(&self, term: &Term) -> bool {
         self.shared.contains(&term.serial)
-    }
-
-    pub fn checkpoint(&self, term: &Term) -> Option<&Saved> {
-        self.checkpoints.get(&term.serial)
     }
 
     fn scope_of_input(&mut self, term: &Term, index: usize, parent: usize) -> Result<usize> {

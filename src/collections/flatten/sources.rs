@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::clause::{Atom, Clause};
 use super::scalars::field;
-use super::scopes::Saved;
 use super::value::{Comprehension, Value};
 use super::{Flattener, mistyped};
 use crate::collections::columns::Shape;
@@ -76,15 +75,14 @@ impl Flattener<'_> {
     }
 
     pub(super) fn checkpoint(&mut self, term: &Term, item: Shape) -> Result<Value> {
-        match self.scopes.checkpoint(term).ok_or_else(mistyped)? {
-            Saved::Already(source) => Ok(self.source(source, item).into()),
-            Saved::NotYet(file) => {
-                let list = self.list(term, 0)?;
-                let list = Value::from(self.materialize(list));
-                self.checkpoints.push((file.clone(), item, list.clone()));
-                Ok(list)
-            }
+        let (file, is_saved) = self.scopes.checkpoints.get(&term.serial).cloned().ok_or_else(mistyped)?;
+        if is_saved {
+            return Ok(self.source(&Arc::new(Source::Saved(file)), item).into());
         }
+        let list = self.list(term, 0)?;
+        let list = Value::from(self.materialize(list));
+        self.checkpoints.push((file, item, list.clone()));
+        Ok(list)
     }
 
     pub(super) fn vertices(&mut self, id: &Type) -> Result<Comprehension> {
