@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Function, Op, Origin, Plan, Select, Step};
+use super::{Accumulation, Expr, Function, Op, Origin, Plan, Select, Step};
 use crate::error::Span;
 use crate::storage::Type;
 
@@ -37,6 +37,13 @@ impl Plan {
     /// A node with no inputs: a scan, a view of the graph, or a variable of a loop or fixpoint.
     pub fn leaf(op: Op, schema: Vec<Type>, origin: Origin) -> Self {
         Self::new(op, Vec::new(), schema).with_origin(Some(origin))
+    }
+
+    /// The keys of these rows, and then the state that `machine` reaches.
+    pub fn accumulate(&self, machine: Accumulation) -> Self {
+        let keys = self.schema[..machine.keys].iter().cloned();
+        let schema = keys.chain(machine.initial.iter().map(Expr::ty)).collect();
+        Self::new(Op::Accumulate(machine), vec![self.clone()], schema)
     }
 
     /// The rows that are also in `set`, which has the same columns and no repeats.

@@ -7,7 +7,7 @@ use super::materialize::Carried;
 use super::value::{Comprehension, Value};
 use crate::collections::term::{Kind, Term};
 use crate::error::{Error, Result};
-use crate::plan::{Accumulation, Expr, Extreme, Fold, Function, Op, Over, Plan, Reduction};
+use crate::plan::{Accumulation, Expr, Extreme, Fold, Function, Over, Plan, Reduction};
 use crate::storage::Type;
 
 /// The closure of a `reduce` has to be one expression for each field.
@@ -93,9 +93,7 @@ impl Flattener<'_> {
         let accumulate = |rows: Plan, over: Over, outputs: &[usize]| {
             let initial = update.iter().map(|value| Expr::blank(&value.ty())).collect();
             let machine = Accumulation { keys: segment.len(), over, initial, update: update.clone() };
-            let schema = states.iter().map(|&variable| self.variables.ty(variable)).collect();
-            let atom =
-                Atom::new(Plan::new(Op::Accumulate(machine), vec![rows], schema), Vec::new(), states.clone());
+            let atom = Atom::new(rows.accumulate(machine), Vec::new(), states.clone());
             self.select(&[Clause::Each(atom)], &self.variables.exprs(&[&segment, &state, outputs].concat()))
         };
         let pieces =

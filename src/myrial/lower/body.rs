@@ -7,7 +7,7 @@ use super::aggregate::Aggregate;
 use super::{Lowering, columns};
 use crate::error::Result;
 use crate::myrial::Relation;
-use crate::plan::{Accumulation, Draw, Expr, Function, Op, Plan, Select, Step};
+use crate::plan::{Accumulation, Draw, Expr, Function, Plan, Select, Step};
 use crate::storage::Type;
 use crate::syntax::Name;
 
@@ -168,7 +168,7 @@ impl Lowering<'_> {
             let rows = Plan::select(body.select(atoms, std::mem::take(&mut steps), output), inputs);
             let extended = match stage {
                 Stage::Apply { machine, state, .. } => {
-                    let rows = accumulate(&rows, Accumulation { keys: bound.len(), ..machine.clone() });
+                    let rows = rows.accumulate(Accumulation { keys: bound.len(), ..machine.clone() });
                     bound.extend(state.clone());
                     rows
                 }
@@ -182,10 +182,4 @@ impl Lowering<'_> {
         }
         Plan::select(body.select(atoms, steps, output), inputs)
     }
-}
-
-pub(super) fn accumulate(rows: &Plan, machine: Accumulation) -> Plan {
-    let keys = rows.schema[..machine.keys].iter().cloned();
-    let schema = keys.chain(machine.initial.iter().map(Expr::ty)).collect();
-    Plan::new(Op::Accumulate(machine), vec![rows.clone()], schema)
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Lowering;
 use super::aggregate::{Aggregate, Method};
-use super::body::{Body, Source, Stage, accumulate};
+use super::body::{Body, Source, Stage};
 use super::definition::Machine;
 use super::query::Emitted;
 use super::term::constant;
@@ -137,7 +137,7 @@ impl Lowering<'_> {
     }
 
     fn run(&self, machine: &Machine, rows: &Plan, keys: usize) -> Plan {
-        let states = accumulate(rows, Accumulation { keys, ..machine.accumulation.clone() });
+        let states = rows.accumulate(Accumulation { keys, ..machine.accumulation.clone() });
         let results = machine.results.iter().map(|result| result.renumber(|item| keys + item));
         let output = (0..keys).map(|key| states.column(key)).chain(results).collect();
         states.with_origin(self.origin.clone()).map(output)
