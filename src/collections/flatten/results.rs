@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::Flattener;
 use super::sources::Input;
 use super::value::{Comprehension, Value};
@@ -88,17 +90,7 @@ impl Flattened {
 }
 
 /// The columns of one result, after its segment.
-#[derive(Default)]
-struct Outputs(Vec<Expr>);
-
-impl Outputs {
-    fn place(&mut self, value: &Expr) -> usize {
-        self.0.iter().position(|known| known == value).unwrap_or_else(|| {
-            self.0.push(value.clone());
-            self.0.len() - 1
-        })
-    }
-}
+type Outputs = IndexSet<Expr>;
 
 impl Flattener<'_> {
     pub(super) fn finish(mut self, value: &Value) -> Flattened {
@@ -109,8 +101,8 @@ impl Flattener<'_> {
                 (file, item, self.lay_out(&format!("checkpoint{number}"), &list, &mut outputs, &mut roots))
             });
         let checkpoints = checkpoints.collect();
-        let scalars = (!outputs.0.is_empty()).then(|| {
-            roots.push(Root::new("result", self.select(&[], &outputs.0)));
+        let scalars = (!outputs.is_empty()).then(|| {
+            roots.push(Root::new("result", self.select(&[], &Vec::from_iter(outputs))));
             roots.len() - 1
         });
         Flattened { roots, inputs: self.inputs, scalars, value, checkpoints }
@@ -118,7 +110,7 @@ impl Flattener<'_> {
 
     fn lay_out(&mut self, name: &str, value: &Value, outputs: &mut Outputs, roots: &mut Vec<Root>) -> Layout {
         match value {
-            Value::Scalar(value) => Layout::Scalar(outputs.place(value)),
+            Value::Scalar(value) => Layout::Scalar(outputs.insert_full(value.clone()).0),
             Value::Record(fields) => {
                 let field = |(at, field)| self.lay_out(&format!("{name}.{at}"), field, outputs, roots);
                 Layout::Record(fields.iter().enumerate().map(field).collect())
@@ -142,14 +134,16 @@ impl Flattener<'_> {
             list = self.materialize(list);
         }
         let mut outputs = Outputs::default();
-        let order = list.order.iter().map(|(key, descends)| (outputs.place(key), *descends)).collect();
+        let order =
+            list.order.into_iter().map(|(key, descends)| (outputs.insert_full(key).0, descends)).collect();
         self.context.enter(list.clauses);
         let item = self.lay_out(name, &list.item, &mut outputs, roots);
-        let clauses = self.context.leave();
-        let segment = self.segment(&clauses, &outputs.0);
-        let rows = self.rows(&segment, &clauses, &outputs.0, false);
+        let (clauses, outputs) = (self.context.leave(), Vec::from_iter(outputs));
+        let segment = self.segment(&clauses, &outputs);
+        let rows = self.rows(&segment, &clauses, &outputs, false);
         roots.push(Root { is_nested: !segment.is_empty(), ..Root::new(name, rows) });
-        let link = self.variables.exprs(&segment).iter().map(|variable| outer.place(variable)).collect();
+        let link =
+            segment.iter().map(|&variable| outer.insert_full(self.variables.expr(variable)).0).collect();
         Level { link, result: roots.len() - 1, order, item }
     }
 }

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
+
 use super::Lowering;
 use super::aggregate::{Aggregate, Method};
 use super::body::{Body, Source, Stage};
@@ -158,13 +160,10 @@ fn is_constant(body: &Body, variable: usize) -> bool {
 fn keys_of(body: &Body, outputs: &[Emitted]) -> Vec<Expr> {
     let plain = outputs.iter().map(|output| output.value.clone()).filter(|value| !body.reads_results(value));
     let unboxed = body.sources.iter().filter(|source| source.is_unboxed);
-    let mut keys = Vec::new();
-    for key in plain.chain(body.values(unboxed.flat_map(|source| source.columns.clone()))) {
-        if !keys.contains(&key) && !key.variables().into_iter().all(|variable| is_constant(body, variable)) {
-            keys.push(key);
-        }
-    }
-    keys
+    let mut keys: IndexSet<Expr> =
+        plain.chain(body.values(unboxed.flat_map(|it| it.columns.clone()))).collect();
+    keys.retain(|key| !key.variables().into_iter().all(|variable| is_constant(body, variable)));
+    Vec::from_iter(keys)
 }
 
 /// The rows of `plan`, or if it has none, one row of `output`.

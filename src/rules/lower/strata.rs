@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+
 use crate::cpu::StrongComponents;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -14,20 +16,18 @@ pub(super) type Definition<'a> = Vec<&'a Rule>;
 
 /// Groups of relations that depend on each other, each group after all those that it reads.
 pub(super) fn stratify(rules: &[Rule]) -> Result<Vec<Vec<Definition<'_>>>> {
-    let (mut index, mut passes, mut definitions) =
-        (HashMap::new(), HashMap::<_, Vec<_>>::new(), Vec::<Definition>::new());
+    let (mut definitions, mut passes) = (IndexMap::<_, Definition>::new(), HashMap::<_, Vec<_>>::new());
     for rule in rules {
-        let position = *index.entry(rule.head.key()).or_insert(definitions.len());
-        if position == definitions.len() {
-            definitions.push(Vec::new());
-            passes.entry(rule.head.table).or_default().push(position);
-        }
-        definitions[position].push(rule);
+        definitions.entry(rule.head.key()).or_default().push(rule);
+    }
+    for (position, (table, _)) in definitions.keys().enumerate() {
+        passes.entry(*table).or_default().push(position);
     }
     let reads = |position: usize| {
         definitions[position].iter().flat_map(|rule| rule.body.relations()).map(|(_, read)| read)
     };
-    let surely = |position| reads(position).filter_map(|read| index.get(&read.key()).copied()).collect();
+    let surely =
+        |position| reads(position).filter_map(|read| definitions.get_index_of(&read.key())).collect();
     // Pass `$last` may turn out to be pass 0. Such a possible dependency orders strata, but never merges
     // them.
     let perhaps = |position| {
