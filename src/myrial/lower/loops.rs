@@ -1,27 +1,26 @@
 //! `do .. while`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::term::{choose, constant, failure, require_boolean, spell_all};
 use super::{Lowering, origin};
 use crate::error::Result;
 use crate::myrial::Relation;
-use crate::myrial::syntax::ast::{self, Assignment, Name};
+use crate::myrial::syntax::ast::{self, Loop, Name};
 use crate::plan::{Expr, Extreme, Fold, Function, Op, Origin, Plan, Reduction, Scope};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
 type Variables = HashMap<Arc<str>, Relation>;
 
-/// A loop's body and condition, and the variables that it assigns.
-struct Loop<'a> {
-    body: &'a [Assignment],
-    condition: &'a ast::Relation,
-    assigned: Vec<&'a Name>,
-}
+impl Loop {
+    /// The variables that the body assigns, each where it first does.
+    fn assigned(&self) -> impl Iterator<Item = &Name> {
+        let mut seen = HashSet::new();
+        self.body.iter().map(|assignment| &assignment.variable).filter(move |&name| seen.insert(&name.text))
+    }
 
-impl Loop<'_> {
     fn condition_origin(&self) -> Origin {
         Origin::new("while", Some(self.condition.span.clone()))
     }
@@ -31,25 +30,13 @@ impl Loop<'_> {
 type State = Vec<Option<Plan>>;
 
 impl Lowering<'_> {
-    pub(super) fn do_while(
-        &mut self,
-        keyword: &Name,
-        body: &[Assignment],
-        condition: &ast::Relation,
-    ) -> Result<()> {
-        let mut assigned: Vec<&Name> = Vec::new();
-        for Assignment { variable, .. } in body {
-            if assigned.iter().all(|known| known.text != variable.text) {
-                assigned.push(variable);
-            }
-        }
-        let syntax = Loop { body, condition, assigned };
+    pub(super) fn do_while(&mut self, syntax: &Loop) -> Result<()> {
+        let assigned = Vec::from_iter(syntax.assigned());
         let before = self.session.variables.clone();
         let earlier = |name: &&Name| before.get(&name.text).map(|relation| relation.plan.clone());
-        let mut first: State =
-            [Some(going_on())].into_iter().chain(syntax.assigned.iter().map(earlier)).collect();
+        let mut first: State = [Some(going_on())].into_iter().chain(assigned.iter().map(earlier)).collect();
 
-        let (mut scope, mut next) = self.any_pass(&syntax, &before, &first)?;
+        let (mut scope, mut next) = self.any_pass(syntax, &before, &first)?;
         // A value that no pass reads is dead, since the first pass always replaces it.
         let read = Plan::post_order(&next);
         for (index, first) in first.iter_mut().enumerate().skip(1) {
@@ -58,11 +45,11 @@ impl Lowering<'_> {
         if mismatch(&first, &next).is_some() {
             // The first pass changes a type, so it runs ahead of the loop, on the types it was given.
             self.session.variables = before.clone();
-            first = self.one_pass(&syntax)?.into_iter().map(Some).collect();
+            first = self.one_pass(syntax)?.into_iter().map(Some).collect();
             loop {
-                (scope, next) = self.any_pass(&syntax, &before, &first)?;
+                (scope, next) = self.any_pass(syntax, &before, &first)?;
                 let Some((index, plan)) = mismatch(&first, &next) else { break };
-                first[index] = Some(widened(plan, &next[index].schema, syntax.assigned[index - 1])?);
+                first[index] = Some(widened(plan, &next[index].schema, assigned[index - 1])?);
             }
         }
 
@@ -70,8 +57,8 @@ impl Lowering<'_> {
         let first =
             first.map(|(first, next)| first.unwrap_or_else(|| Plan::union(next.schema.clone(), Vec::new())));
         let whole = Plan::new(Op::Loop { scope }, first.chain(next.iter().cloned()).collect(), Vec::new());
-        let whole = whole.with_origin(Some(origin(keyword)));
-        for (index, name) in (1..).zip(&syntax.assigned) {
+        let whole = whole.with_origin(Some(origin(&syntax.keyword)));
+        for (index, name) in (1..).zip(assigned) {
             let last = Plan::new(Op::Output(index), vec![whole.clone()], next[index].schema.clone());
             if let Some(relation) = self.session.variables.get_mut(&name.text) {
                 relation.plan = last.with_origin(Some(origin(name).with_columns(&relation.names)));
@@ -87,7 +74,7 @@ impl Lowering<'_> {
             Plan::leaf(Op::Variable { scope, index }, first.schema.clone(), origin)
         };
         self.session.variables = before.clone();
-        for ((index, name), first) in (1..).zip(&syntax.assigned).zip(&first[1..]) {
+        for ((index, name), first) in (1..).zip(syntax.assigned()).zip(&first[1..]) {
             if let Some((relation, first)) = self.session.variables.get_mut(&name.text).zip(first.as_ref()) {
                 relation.plan = variable(index, first, origin(name).with_columns(&relation.names));
                 relation.is_single = false;
@@ -103,8 +90,8 @@ impl Lowering<'_> {
     fn one_pass(&mut self, syntax: &Loop) -> Result<Vec<Plan>> {
         syntax.body.iter().try_for_each(|assignment| self.assign(assignment))?;
         self.origin = Some(syntax.condition_origin());
-        let goes_on = self.goes_on(syntax.condition)?.with_origin(self.origin.clone());
-        let last = syntax.assigned.iter().map(|name| Ok(self.variable(name)?.plan.clone()));
+        let goes_on = self.goes_on(&syntax.condition)?.with_origin(self.origin.clone());
+        let last = syntax.assigned().map(|name| Ok(self.variable(name)?.plan.clone()));
         [Ok(goes_on)].into_iter().chain(last).collect()
     }
 

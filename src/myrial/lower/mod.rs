@@ -58,7 +58,7 @@ impl Lowering<'_> {
             Statement::Assign(assignment) => self.assign(assignment),
             Statement::Define(name, definition) => self.session.definitions.define(name, definition),
             Statement::Decompose(names) => self.session.definitions.decompose(names),
-            Statement::While { keyword, body, condition } => self.do_while(keyword, body, condition),
+            Statement::While(syntax) => self.do_while(syntax),
             Statement::Converge(keyword, rules) => self.converge(keyword, rules),
             Statement::Effect { action, variable, name, placement } => {
                 let (relation, Name { text: name, span }) = (self.variable(variable)?.clone(), name.clone());

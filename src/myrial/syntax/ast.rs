@@ -23,14 +23,16 @@ pub enum Statement {
         /// The columns that a store is partitioned by.
         placement: Vec<Name>,
     },
-    While {
-        /// The `do`.
-        keyword: Name,
-        body: Vec<Assignment>,
-        condition: Relation,
-    },
+    While(Loop),
     /// The `do`, and the rules.
     Converge(Name, Vec<Rule>),
+}
+
+pub struct Loop {
+    /// The `do`.
+    pub keyword: Name,
+    pub body: Vec<Assignment>,
+    pub condition: Relation,
 }
 
 pub struct Assignment {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Parser;
-use super::ast::{Assignment, Definition, Expr, Form, Name, Operator, Output, Rule, State, Statement};
+use super::ast::{Assignment, Definition, Expr, Form, Loop, Name, Operator, Output, Rule, State, Statement};
 use super::token::Token;
 use crate::error::{Result, Source, counted};
 use crate::formats::Location;
@@ -121,7 +121,7 @@ impl Parser {
         }
         if rules.is_empty() {
             self.expect("while", "`until convergence` is for rules, which have a `<-`")?;
-            return Ok(Statement::While { keyword, body, condition: self.relation()? });
+            return Ok(Statement::While(Loop { keyword, body, condition: self.relation()? }));
         }
         ["until", "convergence"].iter().try_for_each(|word| self.expect(word, RULE_EXAMPLE))?;
         // These words choose a schedule, which does not change the result.
