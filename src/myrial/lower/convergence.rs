@@ -7,7 +7,7 @@ use super::body::Body;
 use super::branches::{branches, mentions, stated_names};
 use super::loops::going_on;
 use super::operator::require_types;
-use super::query::name_values;
+use super::query::{Emitted, name_values};
 use super::scalar::{Place, Scalars};
 use super::term::{constant, missing_from, substitute};
 use super::{Lowering, columns, origin};
@@ -24,7 +24,7 @@ struct Head {
     body_types: Vec<Type>,
     held: Vec<Expr>,
     reduction: Reduction,
-    /// For each column that users see, where it is held.
+    /// For each held column, its place among those that users see.
     places: Vec<usize>,
     names: Vec<String>,
 }
@@ -62,7 +62,8 @@ impl Lowering<'_> {
     fn publish(&mut self, rule: &Rule, head: &Head, mut plan: Plan) {
         if !head.places.is_sorted() {
             let origin = origin(&rule.variable).with_columns(&head.names);
-            plan = plan.project(head.places.clone()).with_origin(Some(origin));
+            let held = |shown| head.places.iter().position(|&place| place == shown);
+            plan = plan.project((0..head.places.len()).filter_map(held)).with_origin(Some(origin));
         }
         let relation = Relation { plan, names: head.names.clone(), is_single: false };
         self.session.variables.insert(rule.variable.text.clone(), relation);
@@ -89,7 +90,8 @@ impl Lowering<'_> {
                 columns::unique(body.names.into_iter().map(|name| stated.next().flatten().or(Some(name))));
             let head = self.head(&rules[at].head, body)?;
             let op = Op::Variable { scope, index: first_index + at };
-            let origin = origin(&rules[at].variable).with_columns(head.held_names());
+            let origin =
+                origin(&rules[at].variable).with_columns(head.places.iter().map(|&it| &head.names[it]));
             let variable = Plan::leaf(op, head.held.iter().map(Expr::ty).collect(), origin);
             self.publish(&rules[at], &head, variable.clone());
             members[at] = Some(Member { head, variable, seeds: Vec::new(), steps: Vec::new() });
@@ -111,38 +113,30 @@ impl Lowering<'_> {
         let (body_types, mut body) = (rows.plan.schema.clone(), Body::default());
         body.list_source("".into(), rows);
         let mut scalars = Scalars::new(self, &mut body, Place::Head);
-        // Each column with its name, and whether it is folded.
-        let (mut shown, mut folds) = (Vec::new(), Vec::new());
+        let (mut shown, mut folds, mut folded) = (Vec::new(), Vec::new(), 0..0);
         for output in outputs {
             match scalars.head_aggregate(output)?.filter(|_| folds.is_empty()) {
                 Some((fold, columns)) => {
-                    folds.push(fold);
-                    shown.extend(columns.into_iter().map(|(value, name)| (value, name, true)));
+                    (folds, folded) = (vec![fold], shown.len()..shown.len() + columns.len());
+                    shown.extend(columns);
                 }
-                None => {
-                    shown.extend(scalars.output(output)?.into_iter().map(|key| (key.value, key.name, false)))
-                }
+                None => shown.extend(scalars.output(output)?),
             }
         }
-        let mut order: Vec<usize> = (0..shown.len()).collect();
-        order.sort_by_key(|&column| shown[column].2);
+        let places = Vec::from_iter((0..folded.start).chain(folded.end..shown.len()).chain(folded.clone()));
         Ok(Head {
             body_types,
-            held: order.iter().map(|&column| shown[column].0.clone()).collect(),
-            reduction: Reduction { keys: shown.iter().filter(|column| !column.2).count(), folds },
-            places: (0..shown.len())
-                .filter_map(|column| order.iter().position(|&held| held == column))
-                .collect(),
-            names: columns::unique(shown.into_iter().map(|column| column.1)),
+            held: places.iter().map(|&column| shown[column].value.clone()).collect(),
+            reduction: Reduction { keys: shown.len() - folded.len(), folds },
+            places,
+            names: columns::unique(shown.into_iter().map(|column| column.name)),
         })
     }
 }
 
-type NamedValues = Vec<(Expr, Option<String>)>;
-
 impl Scalars<'_> {
     /// The fold and its columns, if the output is an aggregate that a head may have.
-    fn head_aggregate(&mut self, output: &Output) -> Result<Option<(Fold, NamedValues)>> {
+    fn head_aggregate(&mut self, output: &Output) -> Result<Option<(Fold, Vec<Emitted>)>> {
         let Output::Value(ast::Expr { form: Form::Builtin(function, arguments), span, .. }, names) = output
         else {
             return Ok(None);
@@ -157,19 +151,14 @@ impl Scalars<'_> {
             _ => return Ok(None),
         };
         let mut columns = name_values(values, names, None, span)?;
-        for (value, name) in columns.iter_mut().filter(|_| names.is_empty() && &*function.text == "lexmin") {
-            *name = value.as_variable().map(|column| self.body.names[column].clone());
+        for column in columns.iter_mut().filter(|_| names.is_empty() && &*function.text == "lexmin") {
+            column.name = column.value.as_variable().map(|variable| self.body.names[variable].clone());
         }
         Ok(Some((fold, columns)))
     }
 }
 
 impl Head {
-    fn held_names(&self) -> impl Iterator<Item = &String> {
-        let column = |held| self.places.iter().position(|&place| place == held);
-        (0..self.held.len()).filter_map(column).map(|column| &self.names[column])
-    }
-
     /// A branch's rows as they are held. A query stays one node.
     fn over(&self, rows: &Plan) -> Plan {
         let Some(select) = rows.as_select() else { return rows.map(self.held.clone()) };

@@ -1,6 +1,7 @@
 //! The operators on whole relations.
 
 use super::body::Body;
+use super::scalar::Place;
 use super::term::{count, missing_from, spell_all};
 use super::{Lowering, builtin, columns, source};
 use crate::error::{Result, Span};
@@ -29,7 +30,7 @@ impl Lowering<'_> {
             Operator::Scan(name) => self.scan(name)?,
             Operator::Load { location, schema, options } => self.load(location, schema, options)?,
             Operator::Empty(schema) => source::empty(schema),
-            Operator::Literal(outputs) => self.literal(outputs)?,
+            Operator::Literal(outputs) => self.emit(Body::default(), outputs, Place::Literal)?,
             Operator::Query(query) => self.query(query)?,
             Operator::Algebra(operator, operands) => self.algebra(operator, operands, &syntax.span)?,
             Operator::Sample(stored, draw) => {

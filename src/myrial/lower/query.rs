@@ -20,10 +20,6 @@ pub(super) struct Emitted {
 }
 
 impl Lowering<'_> {
-    pub(super) fn literal(&self, outputs: &[Output]) -> Result<Relation> {
-        self.emit(Body::default(), outputs, Place::Literal)
-    }
-
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
         if let Some((_, alias)) = query.sources.get(LONGEST_BODY) {
             let message = format!("this query has more than {LONGEST_BODY} sources");
@@ -54,7 +50,7 @@ impl Lowering<'_> {
         Ok(relation.with_rows(|rows| top(rows, order, *limit)))
     }
 
-    fn emit(&self, mut body: Body, outputs: &[Output], place: Place) -> Result<Relation> {
+    pub(super) fn emit(&self, mut body: Body, outputs: &[Output], place: Place) -> Result<Relation> {
         let mut scalars = Scalars::new(self, &mut body, place);
         let emitted: Vec<Vec<Emitted>> =
             outputs.iter().map(|output| scalars.output(output)).collect::<Result<_>>()?;
@@ -73,15 +69,14 @@ impl Lowering<'_> {
 
 impl Scalars<'_> {
     pub(super) fn output(&mut self, output: &Output) -> Result<Vec<Emitted>> {
-        let (columns, span) = match output {
-            Output::All(alias, span) => (self.all(alias.as_ref(), span)?, span),
-            Output::Value(syntax, names) => (self.named(syntax, names)?, &syntax.span),
-        };
-        Ok(columns.into_iter().map(|(value, name)| Emitted { value, name, span: span.clone() }).collect())
+        match output {
+            Output::All(alias, span) => self.all(alias.as_ref(), span),
+            Output::Value(syntax, names) => self.named(syntax, names),
+        }
     }
 
     /// `*` or `alias.*`.
-    fn all(&self, alias: Option<&Name>, span: &Span) -> Result<Vec<(Expr, Option<String>)>> {
+    fn all(&self, alias: Option<&Name>, span: &Span) -> Result<Vec<Emitted>> {
         let source = alias.map(|alias| self.source(alias)).transpose()?.map(|at| &self.body.sources[at]);
         let (first, names) =
             source.map_or((0, &self.body.names), |it| (it.columns.start, &it.relation.names));
@@ -92,10 +87,11 @@ impl Scalars<'_> {
                 "write `*name` to unbox a variable",
             ));
         }
-        Ok((first..).zip(names).map(|(at, name)| (self.body.variable(at), Some(name.clone()))).collect())
+        let names = names.iter().cloned().map(Some);
+        Ok(emitted(self.body.values(first..first + names.len()), names, span))
     }
 
-    fn named(&mut self, syntax: &ast::Expr, names: &[Name]) -> Result<Vec<(Expr, Option<String>)>> {
+    fn named(&mut self, syntax: &ast::Expr, names: &[Name]) -> Result<Vec<Emitted>> {
         let values = self.values(syntax, &[])?;
         let own_name = match &syntax.form {
             Form::Column(None, name) if self.is_defined(name) => None,
@@ -112,9 +108,9 @@ pub(super) fn name_values(
     names: &[Name],
     own_name: Option<String>,
     span: &Span,
-) -> Result<Vec<(Expr, Option<String>)>> {
+) -> Result<Vec<Emitted>> {
     if names.is_empty() {
-        return Ok(values.into_iter().map(|value| (value, own_name.clone())).collect());
+        return Ok(emitted(values, std::iter::repeat(own_name), span));
     }
     if names.len() != values.len() {
         let message = format!(
@@ -124,5 +120,9 @@ pub(super) fn name_values(
         );
         return Err(refuse(span, message, "name each column, as in `as [a, b]`"));
     }
-    Ok(values.into_iter().zip(names.iter().map(|name| Some(name.text.to_string()))).collect())
+    Ok(emitted(values, names.iter().map(|name| Some(name.text.to_string())), span))
+}
+
+fn emitted(values: Vec<Expr>, names: impl Iterator<Item = Option<String>>, span: &Span) -> Vec<Emitted> {
+    values.into_iter().zip(names).map(|(value, name)| Emitted { value, name, span: span.clone() }).collect()
 }
