@@ -66,10 +66,6 @@ impl Body {
         variables.into_iter().map(|variable| self.variable(variable)).collect()
     }
 
-    pub fn listed_columns(&self) -> Vec<Expr> {
-        self.values(0..self.names.len())
-    }
-
     /// Adds a source of the `from` clause.
     pub fn list_source(&mut self, alias: Arc<str>, relation: Relation) {
         self.names = columns::unique(self.names.iter().chain(&relation.names).cloned().map(Some));
@@ -143,17 +139,14 @@ impl Source {
 }
 
 impl Lowering<'_> {
-    /// `output` for each match of the sources that passes the stages.
-    pub(super) fn matches(&self, body: &Body, output: Vec<Expr>) -> Plan {
-        self.matches_of(body, body.sources.iter(), output)
-    }
-
-    pub(super) fn matches_of<'a>(
+    /// `output` for each match that passes the stages, of the sources that `is_joined` accepts.
+    pub(super) fn matches(
         &self,
         body: &Body,
-        sources: impl Iterator<Item = &'a Source>,
+        is_joined: impl Fn(&Source) -> bool,
         output: Vec<Expr>,
     ) -> Plan {
+        let sources = body.sources.iter().filter(|source| is_joined(source));
         let (mut atoms, mut inputs): (Vec<_>, Vec<_>) = sources.map(Source::atom).unzip();
         let mut steps = Vec::new();
         for stage in &body.stages {

@@ -3,12 +3,10 @@
 //! The folds are one reduction, and any other aggregate is a relation of its own. These parts
 //! have the keys as their first columns, and are joined on them.
 
-use std::ops::Range;
-
 use indexmap::IndexSet;
 
 use super::Lowering;
-use super::aggregate::{Aggregate, Method};
+use super::aggregate::Method;
 use super::body::{Body, Source, Stage};
 use super::definition::Machine;
 use super::query::Emitted;
@@ -66,17 +64,18 @@ impl Lowering<'_> {
         let exprs = || columns.iter().chain(body.stages.iter().flat_map(Stage::exprs));
         let is_read =
             |source: &Source| exprs().flat_map(Expr::variables).any(|read| source.columns.contains(&read));
-        let sources = body.sources.iter().filter(|source| !is_constant_row(source) || is_read(source));
-        let rows = self.matches_of(body, sources, columns.clone()).with_origin(self.origin.clone());
+        let is_joined = |source: &Source| !is_constant_row(source) || is_read(source);
+        let rows = self.matches(body, is_joined, columns.clone()).with_origin(self.origin.clone());
 
-        let (mut parts, mut folded, mut next) = (Vec::new(), Vec::new(), width);
+        let (mut parts, mut next) = (Vec::new(), width);
+        let mut folded: (Vec<Fold>, Vec<usize>, Vec<Expr>, Vec<usize>) = Default::default();
         for (aggregate, results) in &body.aggregates {
             let own = next..next + aggregate.arguments.len();
             next = own.end;
             let own_rows = || rows.project((0..width).chain(own.clone()));
             let plan = match &aggregate.method {
                 Method::Fold(fold) => {
-                    folded.push((fold.clone(), own.start, aggregate, results.clone()));
+                    folded.extend([(fold.clone(), own.start, aggregate.if_empty[0].clone(), results.start)]);
                     continue;
                 }
                 Method::Variance => self.variance(&own_rows(), width),
@@ -87,34 +86,23 @@ impl Lowering<'_> {
             let plan = if is_total { or_else(plan, aggregate.if_empty.clone()) } else { plan };
             parts.push(Part { plan, results: results.clone().collect() });
         }
-        if !folded.is_empty() {
-            parts.insert(0, self.folds(&rows, width, &folded, is_total));
+        let (folds, columns, if_empty, results) = folded;
+        if !folds.is_empty() {
+            let rows = rows.project((0..width).chain(columns));
+            let plan = self.folds(rows, &Reduction { keys: width, folds }, is_total.then_some(if_empty));
+            parts.insert(0, Part { plan, results });
         }
         parts
     }
 
-    /// Each fold comes with its column of `rows`, its aggregate and its result.
-    fn folds(
-        &self,
-        rows: &Plan,
-        keys: usize,
-        folded: &[(Fold, usize, &Aggregate, Range<usize>)],
-        is_total: bool,
-    ) -> Part {
-        let rows = rows.project((0..keys).chain(folded.iter().map(|(_, column, ..)| *column)));
-        let folds: Vec<Fold> = folded.iter().map(|(fold, ..)| fold.clone()).collect();
-        let if_empty: Vec<Expr> =
-            folded.iter().flat_map(|(_, _, aggregate, _)| aggregate.if_empty.clone()).collect();
-        let are_identities = folds.iter().zip(&if_empty).all(|(fold, value)| fold.is_identity(value));
-        let reduce = |rows: &Plan| rows.reduce(Reduction { keys, folds }).with_origin(self.origin.clone());
-        let plan = match (is_total, are_identities) {
-            (false, _) => reduce(&rows),
-            (true, true) => {
-                reduce(&Plan::union(rows.schema.clone(), vec![rows.clone(), Plan::row(if_empty)]))
-            }
-            (true, false) => or_else(reduce(&rows), if_empty),
-        };
-        Part { plan, results: folded.iter().map(|(.., results)| results.start).collect() }
+    /// Reduces `rows`. If there are none, the result is `if_empty`.
+    fn folds(&self, rows: Plan, reduction: &Reduction, if_empty: Option<Vec<Expr>>) -> Plan {
+        let reduce = |rows: Plan| rows.reduce(reduction.clone()).with_origin(self.origin.clone());
+        let Some(if_empty) = if_empty else { return reduce(rows) };
+        match reduction.folds.iter().zip(&if_empty).all(|(fold, value)| fold.is_identity(value)) {
+            true => reduce(Plan::union(rows.schema.clone(), vec![rows, Plan::row(if_empty)])),
+            false => or_else(reduce(rows), if_empty),
+        }
     }
 
     /// Finds each mean first: the mean square less the squared mean can lose every digit.

@@ -71,7 +71,8 @@ impl Lowering<'_> {
             let sides = [body.column_of(0, left)?.0, body.column_of(1, right)?.0];
             body.filter(&builtin::call("=", &sides, span)?);
         }
-        Ok(Relation { plan: self.matches(&body, body.listed_columns()), names: body.names, is_single: false })
+        let plan = self.matches(&body, |_| true, body.values(0..body.names.len()));
+        Ok(Relation { plan, names: body.names, is_single: false })
     }
 }
 

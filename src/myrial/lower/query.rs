@@ -56,14 +56,11 @@ impl Lowering<'_> {
             outputs.iter().map(|output| scalars.output(output)).collect::<Result<_>>()?;
         let emitted: Vec<Emitted> = emitted.into_iter().flatten().collect();
         let names = columns::unique(emitted.iter().map(|column| column.name.clone()));
-        let (plan, is_single) = match body.aggregates.is_empty() {
-            true => (
-                self.matches(&body, emitted.into_iter().map(|column| column.value).collect()),
-                body.is_single(),
-            ),
-            false => self.grouped(body, emitted)?,
-        };
-        Ok(Relation { plan, names, is_single })
+        if !body.aggregates.is_empty() {
+            return self.grouped(body, emitted).map(|(plan, is_single)| Relation { plan, names, is_single });
+        }
+        let plan = self.matches(&body, |_| true, emitted.into_iter().map(|column| column.value).collect());
+        Ok(Relation { plan, names, is_single: body.is_single() })
     }
 }
 
