@@ -138,13 +138,8 @@ impl Scalars<'_> {
 
     /// Types a `uda` or an `apply` for arguments like these.
     pub(super) fn machine(&mut self, definition: &Definition, arguments: &[Expr]) -> Result<Machine> {
+        let state = definition.state.as_ref().ok_or_else(|| Error::internal("a def has no state"))?;
         let place = std::mem::replace(&mut self.place, Place::Machine);
-        let machine = definition.state.as_ref().map(|state| self.typed(definition, state, arguments));
-        self.place = place;
-        machine.unwrap_or_else(|| Err(Error::internal("a def has no state")))
-    }
-
-    fn typed(&mut self, definition: &Definition, state: &State, arguments: &[Expr]) -> Result<Machine> {
         let numbered =
             |values: &[Expr]| (0..).zip(values).map(|(at, value)| Expr::Variable(at, value.ty())).collect();
         let names = [&definition.parameters[..], &state.names].concat();
@@ -174,6 +169,7 @@ impl Scalars<'_> {
         };
         let update = update.into_iter().enumerate().map(fitted).collect::<Result<_>>()?;
         let results = self.each(&definition.results, &bind(&state.names, numbered(&initial)))?;
+        self.place = place;
         Ok(Machine { accumulation: Accumulation { keys: 0, over: Over::Groups, initial, update }, results })
     }
 }

@@ -52,7 +52,7 @@ impl Lowering<'_> {
                 return Ok(Relation { plan: count(first), names: columns::unique([None]), is_single: true });
             }
             Algebra::Concatenate => Plan::union(first.schema.clone(), plans),
-            Algebra::Union | Algebra::Distinct => Plan::union(first.schema.clone(), plans).distinct(),
+            Algebra::Union => Plan::union(first.schema.clone(), plans).distinct(),
             Algebra::Intersect => first.distinct().semi_join(&plans[1].distinct()),
             Algebra::Diff => missing_from(first, &plans[1], first.columns()).distinct(),
             Algebra::Limit(limit) => top(first, Vec::new(), *limit),

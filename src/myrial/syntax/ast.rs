@@ -84,7 +84,7 @@ pub type Schema = Vec<(Name, Type)>;
 pub enum Algebra {
     /// `+` and `unionall`.
     Concatenate,
-    Distinct,
+    /// `union`, and with one operand `distinct`.
     Union,
     Intersect,
     Diff,

@@ -105,7 +105,7 @@ impl Parser {
             "load" => return self.load(help),
             "empty" => return self.schema().map(Operator::Empty),
             "unionall" => (self.separated(Self::relation)?, Algebra::Concatenate),
-            "distinct" => (vec![self.relation()?], Algebra::Distinct),
+            "distinct" => (vec![self.relation()?], Algebra::Union),
             "countall" => (vec![self.relation()?], Algebra::CountAll),
             "limit" => (vec![before_comma(self)?], Algebra::Limit(self.count()?)),
             "union" => (pair(self)?, Algebra::Union),

@@ -87,19 +87,12 @@ pub(super) fn unquote(literal: &str) -> Vec<u8> {
     let mut rest = &literal.as_bytes()[1 + usize::from(is_blob)..literal.len() - 1];
     let mut bytes = Vec::new();
     while let Some((&first, after)) = rest.split_first() {
-        match escape(after).filter(|_| first == b'\\') {
-            Some((code, length)) => {
-                match is_blob {
-                    true => bytes.push(code),
-                    false => bytes.extend(char::from(code).encode_utf8(&mut [0; 2]).bytes()),
-                }
-                rest = &after[length..];
-            }
-            None => {
-                bytes.push(first);
-                rest = after;
-            }
+        let (code, escape_length) = escape(after).filter(|_| first == b'\\').unwrap_or((first, 0));
+        match is_blob || escape_length == 0 {
+            true => bytes.push(code),
+            false => bytes.extend(char::from(code).encode_utf8(&mut [0; 2]).bytes()),
         }
+        rest = &after[escape_length..];
     }
     bytes
 }
