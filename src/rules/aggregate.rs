@@ -33,7 +33,8 @@ impl Aggregate {
             Kind::ArgMin { .. } => {
                 ("argmin", vec![Fold::Best { extreme: Extreme::Min, tie_breakers: 1, witnesses: 0 }])
             }
-            _ => ("add", vec![Fold::Sketch(kind.sketch()?.0)]),
+            Kind::Sketch(sketch, _) => ("add", vec![Fold::Sketch(*sketch)]),
+            _ => return None,
         };
         Some(Self { keys, folds, name: name.into() })
     }
@@ -146,8 +147,7 @@ pub(super) fn accumulator_for(declared: &Kind, arguments: &[Term]) -> Option<Kin
         // An accumulator's name leaves out its inner types.
         (_, [copied]) if copied.kind.to_string() == declared.to_string() => copied.kind.clone(),
         (Kind::Count(_), [item]) => Kind::Count(roomy(item.kind.simple()?)),
-        (Kind::ApproxSet(_), [item]) => Kind::ApproxSet(roomy(item.kind.simple()?)),
-        (Kind::ApproxCount(_), [item]) => Kind::ApproxCount(roomy(item.kind.simple()?)),
+        (Kind::Sketch(sketch, _), [item]) => Kind::Sketch(*sketch, roomy(item.kind.simple()?)),
         (Kind::ArgMin { .. }, [id, score]) if orderable(&id.kind) && orderable(&score.kind) => {
             Kind::ArgMin { score: roomy(score.kind.simple()?), id: Box::new(id.kind.clone()) }
         }
@@ -167,9 +167,8 @@ pub(super) fn contribution(kind: &Kind, arguments: &[Term]) -> Option<Vec<Expr>>
             Some(vec![as_type(score, ty)?, id.widened(id_kind)?.expr()])
         }
         (Kind::Count(ty), [item]) => wrapped(Function::List, as_type(item, ty)?, ty.clone().list()),
-        (_, [item]) => {
-            let (sketch, ty) = kind.sketch()?;
-            wrapped(Function::SketchOf(sketch), as_type(item, ty)?, Type::Bytes)
+        (Kind::Sketch(sketch, ty), [item]) => {
+            wrapped(Function::SketchOf(*sketch), as_type(item, ty)?, Type::Bytes)
         }
         _ => None,
     }

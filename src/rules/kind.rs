@@ -22,10 +22,8 @@ pub(super) enum Kind {
     },
     /// The distinct values, as a list.
     Count(Type),
-    /// A Bloom filter of values of this type.
-    ApproxSet(Type),
-    /// A distinct-count sketch of values of this type.
-    ApproxCount(Type),
+    /// A Bloom filter, or a distinct-count sketch, of values of this type.
+    Sketch(Sketch, Type),
     /// The results of a user function, packed as bytes.
     Tuple(Vec<Type>),
 }
@@ -37,7 +35,7 @@ impl Kind {
             Self::Avg(sum) => vec![sum.clone(), Type::Long],
             Self::ArgMin { score, id } => [vec![score.clone()], id.layout()].concat(),
             Self::Count(item) => vec![item.clone().list()],
-            Self::ApproxSet(_) | Self::ApproxCount(_) | Self::Tuple(_) => vec![Type::Bytes],
+            Self::Sketch(..) | Self::Tuple(_) => vec![Type::Bytes],
         }
     }
 
@@ -63,21 +61,14 @@ impl Kind {
         }
     }
 
-    pub fn sketch(&self) -> Option<(Sketch, &Type)> {
-        match self {
-            Self::ApproxSet(item) => Some((Sketch::Members, item)),
-            Self::ApproxCount(item) => Some((Sketch::Count, item)),
-            _ => None,
-        }
-    }
-
     /// The narrowest kind that values of both fit. A plain type is preferred to `vertex`.
     pub fn widest(&self, other: &Self) -> Option<Self> {
         Some(match (self, other) {
             _ if self == other => self.clone(),
             (Self::Count(a), Self::Count(b)) => Self::Count(a.widest(b)?),
-            (Self::ApproxSet(a), Self::ApproxSet(b)) => Self::ApproxSet(a.widest(b)?),
-            (Self::ApproxCount(a), Self::ApproxCount(b)) => Self::ApproxCount(a.widest(b)?),
+            (Self::Sketch(own, a), Self::Sketch(other, b)) if own == other => {
+                Self::Sketch(*own, a.widest(b)?)
+            }
             (Self::ArgMin { score: a, id }, Self::ArgMin { score: b, id: other_id }) => {
                 Self::ArgMin { score: a.widest(b)?, id: Box::new(id.widest(other_id)?) }
             }
@@ -95,8 +86,8 @@ impl fmt::Display for Kind {
             Self::Avg(_) => "Avg",
             Self::ArgMin { .. } => "ArgMin",
             Self::Count(_) => "Count",
-            Self::ApproxSet(_) => "ApproxSet",
-            Self::ApproxCount(_) => "ApproxCount",
+            Self::Sketch(Sketch::Members, _) => "ApproxSet",
+            Self::Sketch(Sketch::Count, _) => "ApproxCount",
             Self::Tuple(_) => "a tuple",
         })
     }

@@ -30,10 +30,10 @@ impl Term {
             Kind::Avg(_) => Self::plain(Mean::of(self.expr(), self.parts[1].clone())),
             Kind::ArgMin { id, .. } => Self { kind: (**id).clone(), parts: self.parts[1..].to_vec() },
             Kind::Count(_) => Self::plain(derived(Function::Length, Type::Int)),
-            kind => {
-                let estimate = derived(Function::SketchEstimate(kind.sketch()?.0), Type::Long);
-                Self::plain(estimate.cast(&Type::Int, None))
+            Kind::Sketch(sketch, _) => {
+                Self::plain(derived(Function::SketchEstimate(*sketch), Type::Long).cast(&Type::Int, None))
             }
+            _ => return None,
         })
     }
 

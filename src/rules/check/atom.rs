@@ -7,7 +7,7 @@ use super::body::Body;
 use super::order::Task;
 use super::{Pass, PassKey, Read, Relation, Source, constant_int};
 use crate::error::Result;
-use crate::plan::{Expr, Function, Step};
+use crate::plan::{Expr, Function, Sketch, Step};
 use crate::rules::kind::{Kind, incomparable};
 use crate::rules::syntax::ast::{self, Literal};
 use crate::rules::table::Table;
@@ -69,7 +69,7 @@ impl<'a, 'c> Body<'a, 'c> {
     ) -> Result<Vec<Term>> {
         let mut matched = Vec::new();
         for (kind, argument) in columns {
-            let is_set = matches!(kind, Kind::ApproxSet(_));
+            let is_set = matches!(kind, Kind::Sketch(Sketch::Members, _));
             let name = argument.as_variable().filter(|_| !is_set);
             let variables = match name.and_then(|name| joined.get_mut(name)) {
                 Some((known, variables)) => {

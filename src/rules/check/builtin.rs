@@ -68,7 +68,7 @@ const BUILT_IN: &[(&str, Typing)] = &[
     ("contains(set, value)", |call| {
         let [set, value] = call.arguments()?;
         let set = call.body.term(set, None)?;
-        call.require(matches!(set.kind, Kind::ApproxSet(_)))?;
+        call.require(matches!(set.kind, Kind::Sketch(plan::Sketch::Members, _)))?;
         call.body.contains(&set, value).map(Term::plain)
     }),
     ("Math.abs(x)", |call| Ok(widening(Abs, &call.numbers::<1>()?, call.span))),

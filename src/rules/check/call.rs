@@ -29,8 +29,8 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn contains(&mut self, set: &Term, value: &ast::Expr) -> Result<Expr> {
-        let item = set.kind.sketch().map_or(Type::Long, |(_, item)| item.clone());
-        Ok(Expr::condition(Function::SketchContains, [set.expr(), self.typed(value, &item)?]))
+        let item = if let Kind::Sketch(_, item) = &set.kind { item } else { &Type::Long };
+        Ok(Expr::condition(Function::SketchContains, [set.expr(), self.typed(value, item)?]))
     }
 
     fn user_function(

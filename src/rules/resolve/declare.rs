@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::message::message;
+use crate::plan::Sketch;
 use crate::rules::aggregate::Aggregate;
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Declaration, Name};
@@ -68,8 +69,8 @@ fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
         ("Avg", _) => Kind::Avg(shaped(Type::Double)),
         ("ArgMin", false) => Kind::ArgMin { score: Type::Double, id: Box::new(Kind::Plain(Type::Int)) },
         ("Count", false) => Kind::Count(Type::Long),
-        ("ApproxSet", false) => Kind::ApproxSet(Type::Long),
-        ("ApproxCount", false) => Kind::ApproxCount(Type::Long),
+        ("ApproxSet", false) => Kind::Sketch(Sketch::Members, Type::Long),
+        ("ApproxCount", false) => Kind::Sketch(Sketch::Count, Type::Long),
         ("vertex", false) => Kind::Vertex(graph.map(|graph| graph.ids.ty()).ok_or_else(|| {
             let help = message!("`vertex` is the type of a graph's ids: name a graph, as in {}", Graph);
             refuse(&name.span, "this program needs a graph", help)
