@@ -31,7 +31,7 @@ pub(crate) fn outline(text: &str) -> Outline {
             _ => continue,
         };
     }
-    let is_statement = kinds.iter().any(|kind| matches!(kind, Token::If | Token::Query | Token::Dot));
+    let is_statement = words.iter().any(|&word| matches!(word, ":-" | "?-" | "."));
     Outline {
         parameters: parameters.difference(&counters).map(|&name| name.to_owned()).collect(),
         functions: functions.into_iter().map(str::to_owned).collect(),

@@ -24,20 +24,9 @@ pub(super) enum Token {
     #[regex(r#"u?""#, rest_of_string)]
     String,
     #[token("not")]
-    #[token("!")]
-    Not,
     #[token("mod")]
-    Mod,
-    #[token(":-")]
-    If,
-    #[token("?-")]
-    Query,
-    #[token(".")]
-    Dot,
-    #[token("..")]
-    Through,
-    #[regex(r"[=!<>]=")]
-    #[regex(r"[<>=+\-*/,;:()\[\]{}]")]
+    #[regex(r"[=!<>]=|[:?]-|\.\.")]
+    #[regex(r"[<>=!+\-*/.,;:()\[\]{}]")]
     Symbol,
     /// Never given to the parser, except as the end of the text.
     #[token("//", line_comment)]
