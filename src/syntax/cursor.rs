@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::lexing::{Fault, Lexeme, refusal, tokens};
+use super::lexing::{Fault, Lexeme, refusal};
 use super::refuse;
 use crate::error::{Error, Result, Source, Span};
 use crate::limits::check_program_size;
@@ -28,20 +28,23 @@ pub(crate) struct Cursor<T> {
 impl<T: Lexeme> Cursor<T> {
     pub fn new(source: &Arc<Source>) -> Result<Self> {
         check_program_size(source.text.len())?;
-        Self::lex(source)
-            .map_err(|(fault, bytes)| refusal::<T>(&fault, &Span { source: source.clone(), bytes }))
-    }
-
-    fn lex(source: &Arc<Source>) -> Result<Self, (Fault, Range<usize>)> {
-        Ok(Self { source: source.clone(), tokens: tokens(&source.text)?, position: 0, depth: 0 })
+        let mut tokens = Vec::new();
+        for (token, bytes) in T::lexer(&source.text).spanned() {
+            let refused =
+                |fault| refusal::<T>(&fault, &Span { source: source.clone(), bytes: bytes.clone() });
+            tokens.push((token.map_err(refused)?, bytes));
+        }
+        let end = tokens.last().map_or(0, |(_, bytes)| bytes.end);
+        tokens.push((T::END, end..end));
+        Ok(Self { source: source.clone(), tokens, position: 0, depth: 0 })
     }
 
     /// Whether `text` stops inside a comment or what `parse` reads, so that more could complete it.
     pub fn runs_out<R>(text: &str, parse: impl FnOnce(&mut Self) -> Result<R>) -> bool {
         check_program_size(text.len()).is_ok()
-            && match Self::lex(&Arc::new(Source { name: String::new(), text: text.into() })) {
+            && match Self::new(&Arc::new(Source { name: String::new(), text: text.into() })) {
                 Ok(mut cursor) => parse(&mut cursor).is_err() && cursor.is_at_end(),
-                Err((fault, _)) => fault == Fault::OpenComment,
+                Err(_) => T::lexer(text).find_map(|token| token.err()) == Some(Fault::OpenComment),
             }
     }
 
@@ -65,12 +68,6 @@ impl<T: Lexeme> Cursor<T> {
     pub fn span_from(&self, start: usize) -> Span {
         let bytes = self.entry(start).1.start..self.entry(self.position.max(start + 1) - 1).1.end;
         Span { source: self.source.clone(), bytes }
-    }
-
-    /// The same tokens as [`span_from`](Self::span_from), without comments or layout.
-    pub fn spelling_from(&self, start: usize) -> String {
-        let words = (start..self.position).map(|at| &self.source.text[self.entry(at).1.clone()]);
-        words.collect::<Vec<_>>().join(" ")
     }
 
     pub fn take(&mut self) -> Name {

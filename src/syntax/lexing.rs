@@ -1,6 +1,4 @@
-//! From text to tokens, and the comments and strings that the languages spell alike.
-
-use std::ops::Range;
+//! What a lexer must provide, its faults, and the comments and strings that the languages spell alike.
 
 use logos::{FilterResult, Lexer, Logos};
 
@@ -30,17 +28,6 @@ pub(crate) enum Fault {
     OpenComment,
     /// With its quote.
     OpenString(char),
-}
-
-/// The tokens of a text and their bytes, or the first fault and its bytes.
-pub(super) fn tokens<T: Lexeme>(text: &str) -> Result<Vec<(T, Range<usize>)>, (Fault, Range<usize>)> {
-    let mut tokens = Vec::new();
-    for (token, bytes) in T::lexer(text).spanned() {
-        tokens.push((token.map_err(|fault| (fault, bytes.clone()))?, bytes));
-    }
-    let end = tokens.last().map_or(0, |(_, bytes)| bytes.end);
-    tokens.push((T::END, end..end));
-    Ok(tokens)
 }
 
 pub(super) fn refusal<T: Lexeme>(fault: &Fault, span: &Span) -> Error {

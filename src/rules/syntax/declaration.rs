@@ -1,9 +1,9 @@
 //! Parses table declarations.
 
-use super::Parser;
 use super::ast::{Column, Declaration, Name};
 use super::token::Token;
-use crate::error::Result;
+use super::{Parser, words};
+use crate::error::{Result, Span};
 use crate::limits::check_width;
 use crate::syntax::{refuse, require_distinct, suggestion};
 
@@ -38,7 +38,8 @@ impl Parser {
         if self.token(0) == Token::Name && (self.text(1) != "(" || self.text(0) == "groupby") {
             self.separated(|parser| parser.option(&mut declaration))?;
         }
-        declaration.spelling = self.spelling_from(start);
+        let Span { source, bytes } = self.span_from(start);
+        declaration.spelling = words(&source.text[bytes]);
         self.end_of_statement("`.`")?;
         Ok(declaration)
     }
