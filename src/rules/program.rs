@@ -65,16 +65,10 @@ pub(super) struct Loop {
 }
 
 impl Names {
-    pub fn table(&self, name: &Name) -> Result<TableId> {
-        self.tables
-            .get(&name.text)
-            .copied()
-            .ok_or_else(|| undeclared(name, self.tables.keys().map(|known| &**known)))
-    }
-
     /// The table of an atom that has an argument for each of its columns.
     pub fn table_of(&self, atom: &ast::Atom, tables: &[Table]) -> Result<TableId> {
-        let id = self.table(&atom.table)?;
+        let known = self.tables.keys().map(|known| &**known);
+        let id = *self.tables.get(&atom.table.text).ok_or_else(|| undeclared(&atom.table, known))?;
         let Table { name, columns, .. } = &tables[id];
         if atom.arguments.len() != columns.len() {
             let (declared, given) =

@@ -216,17 +216,6 @@ impl Table {
         aggregate.map(Aggregate::reduction).or_else(distinct)
     }
 
-    /// Records that a rule at `span` aggregates the table, or a pass of it.
-    pub(super) fn set_aggregate(
-        &mut self,
-        pass: Option<i128>,
-        aggregate: &Aggregate,
-        span: &Span,
-    ) -> Result<()> {
-        let known = self.aggregates.entry(pass).or_insert_with(|| aggregate.clone()).clone();
-        self.require_same(&known, aggregate, span)
-    }
-
     pub(super) fn require_same(&self, known: &Aggregate, other: &Aggregate, span: &Span) -> Result<()> {
         if known.reduction() == other.reduction() {
             return Ok(());

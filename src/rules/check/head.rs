@@ -102,27 +102,21 @@ pub(in crate::rules) fn infer_accumulators(items: &[Item], tables: &mut [Table],
     let rules = Item::flatten(items).into_iter().flat_map(Item::rules);
     let rules: Vec<&program::Rule> = rules.filter(|rule| is_open(&tables[rule.table])).collect();
     for _ in &rules {
-        let mut inferred = BTreeMap::<TableId, Kind>::new();
+        let mut inferred = BTreeMap::<(TableId, usize), Kind>::new();
         for rule in &rules {
             let mut context =
                 Context { environment, tables, names: &rule.names, parameters: &mut Parameters::default() };
             let Ok((_, table, values)) = head_values(&mut Body::new(&mut context), &rule.syntax) else {
                 continue;
             };
-            let kind = table.accumulator().zip(values.last());
-            if let Some(kind) =
-                kind.and_then(|(position, values)| accumulator_for(&table.columns[position].kind, values))
-            {
-                let known = inferred.entry(rule.table).or_insert(kind.clone());
-                *known = known.widest(&kind).unwrap_or(known.clone());
-            }
+            let Some((position, values)) = table.accumulator().zip(values.last()) else { continue };
+            let Some(kind) = accumulator_for(&table.columns[position].kind, values) else { continue };
+            let known = inferred.entry((rule.table, position)).or_insert(kind.clone());
+            *known = known.widest(&kind).unwrap_or(known.clone());
         }
         let mut changed = false;
-        for (id, kind) in inferred {
-            let table = &mut tables[id];
-            if let Some(position) = table.accumulator() {
-                changed |= std::mem::replace(&mut table.columns[position].kind, kind.clone()) != kind;
-            }
+        for ((id, position), kind) in inferred {
+            changed |= std::mem::replace(&mut tables[id].columns[position].kind, kind.clone()) != kind;
         }
         if !changed {
             break;

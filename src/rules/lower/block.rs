@@ -109,7 +109,7 @@ impl Lowering<'_> {
         let variable = |index: usize| {
             (targets[index].relation.key(), node(Op::Variable { scope, index }, Vec::new(), index))
         };
-        let recursion = Recursion { scope, variables: (0..targets.len()).map(variable).collect() };
+        let recursion: Recursion = (0..targets.len()).map(variable).collect();
         let mut inputs =
             targets.iter().map(|target| self.seeds(target, stratum)).collect::<Result<Vec<_>>>()?;
         for (target, layout) in targets.iter().zip(&layouts) {

@@ -18,7 +18,7 @@ use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
 use super::{Compiled, Environment, Query};
 use crate::error::Result;
-use crate::plan::{Expr, Function, Op, Origin, Plan, Scope, Step};
+use crate::plan::{Expr, Function, Op, Origin, Plan, Step};
 
 struct Lowering<'a> {
     environment: Environment<'a>,
@@ -40,10 +40,7 @@ struct Lowering<'a> {
 type RelationKey<'a> = (TableId, Option<&'a PassKey>);
 
 /// The relations of the fixpoint that is being built, as its steps read them.
-struct Recursion<'a> {
-    scope: Scope,
-    variables: HashMap<RelationKey<'a>, Plan>,
-}
+type Recursion<'a> = HashMap<RelationKey<'a>, Plan>;
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
     let Program { mut tables, items, named, messages, compiled } = program;
@@ -119,22 +116,21 @@ impl Lowering<'_> {
         let mut select = conjunction.select.clone();
         let mut inputs = Vec::new();
         for (read, variables) in conjunction.inputs.iter().zip(conjunction.select.input_variables()) {
-            let input = match &read.source {
-                Source::Counter(counter) => self.counters[counter].clone(),
-                Source::Passes(table) => self.stored(*table)?,
-                Source::Relation(relation) => {
-                    match recursion.and_then(|recursion| recursion.variables.get(&relation.key())) {
-                        Some(variable) => variable.clone(),
-                        None => self.read(relation, &read.span)?.unwrap_or_else(|| self.no_rows(relation)),
+            let (input, is_recursive) = match &read.source {
+                Source::Counter(counter) => (self.counters[counter].clone(), false),
+                Source::Passes(table) => (self.stored(*table)?, false),
+                Source::Relation(relation) => match recursion.and_then(|it| it.get(&relation.key())) {
+                    Some(variable) => (variable.clone(), true),
+                    None => {
+                        (self.read(relation, &read.span)?.unwrap_or_else(|| self.no_rows(relation)), false)
                     }
-                }
+                },
             };
             let wanted = |(column, variable): (usize, &Option<usize>)| match *variable {
                 Some(variable) => input.column(column).cast(&select.variables[variable], None),
                 None => input.column(column),
             };
             let widened: Vec<_> = variables.iter().enumerate().map(wanted).collect();
-            let is_recursive = matches!(input.op, Op::Variable { scope, .. } if recursion.is_some_and(|it| it.scope == scope));
             if is_recursive {
                 // A step must read the fixpoint's relation itself, so its narrow columns are compared instead.
                 for column in (0..widened.len()).filter(|&column| widened[column].as_variable().is_none()) {

@@ -178,7 +178,8 @@ impl Resolver<'_> {
         // A plain rule contributes to an aggregate wherever that is written, so it must be known first.
         let aggregate = Aggregate::of_head(&syntax.head, table, self.environment.functions)?;
         if let (Some(aggregate), None) = (aggregate, table.pass) {
-            table.set_aggregate(None, &aggregate, &syntax.head.span)?;
+            let known = table.aggregates.entry(None).or_insert_with(|| aggregate.clone()).clone();
+            table.require_same(&known, &aggregate, &syntax.head.span)?;
         }
         file.last = Some(id);
         Ok(Rule { table: id, syntax, names: file.names.clone() })
