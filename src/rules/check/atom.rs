@@ -30,16 +30,15 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok((Relation { table: id, pass }, table))
     }
 
-    /// Joins the positive atoms, and gives the tests and assignments that remain, in the order written.
-    pub(super) fn match_atoms(&mut self, literals: &'a [Literal]) -> Result<Vec<Task<'a>>> {
-        let (mut joined, mut tasks) = (Joined::new(), Vec::new());
+    /// Joins the positive atoms, and then does the other literals.
+    pub(super) fn add(&mut self, literals: &'a [Literal]) -> Result<()> {
         for literal in literals {
             match literal {
                 Literal::Atom(atom) => {
                     let (relation, table) = self.relation(atom)?;
                     let kinds = table.row_columns().map(|column| &column.kind);
                     let read = Read { source: Source::Relation(relation), span: atom.span.clone() };
-                    self.join(read, kinds.zip(table.without_pass(&atom.arguments)), &mut joined, &mut tasks)?;
+                    self.join(read, kinds.zip(table.without_pass(&atom.arguments)))?;
                     continue;
                 }
                 Literal::Negated(atom) => {
@@ -52,11 +51,9 @@ impl<'a, 'c> Body<'a, 'c> {
                 }
                 _ => {}
             }
-            tasks.push(Task::Literal(literal));
+            self.tasks.push(Task::Literal(literal));
         }
-        self.bind_joined(joined);
-        self.bind_sets(&mut tasks);
-        Ok(tasks)
+        self.solve()
     }
 
     /// Adds one atom, and gives its columns.
@@ -64,14 +61,12 @@ impl<'a, 'c> Body<'a, 'c> {
         &mut self,
         read: Read,
         columns: impl Iterator<Item = (&'k Kind, &'a ast::Expr)>,
-        joined: &mut Joined<'a>,
-        tasks: &mut Vec<Task<'a>>,
     ) -> Result<Vec<Term>> {
         let mut matched = Vec::new();
         for (kind, argument) in columns {
             let is_set = matches!(kind, Kind::Sketch(Sketch::Members, _));
             let name = argument.as_variable().filter(|_| !is_set);
-            let variables = match name.and_then(|name| joined.get_mut(name)) {
+            let variables = match name.and_then(|name| self.joined.get_mut(name)) {
                 Some((known, variables)) => {
                     let wide = known.simple().zip(kind.simple());
                     let wide = wide.and_then(|(_, ty)| self.select.variables[variables[0]].widest(ty));
@@ -83,10 +78,10 @@ impl<'a, 'c> Body<'a, 'c> {
                 None => kind.layout().into_iter().map(|ty| self.select.new_variable(ty)).collect(),
             };
             match name {
-                Some(name) => _ = joined.entry(name).or_insert_with(|| (kind.clone(), variables.clone())),
+                Some(name) => _ = self.joined.entry(name).or_insert((kind.clone(), variables.clone())),
                 None if argument.is_wildcard() => {}
-                None if is_set => tasks.push(Task::Member(self.column(kind, &variables), argument)),
-                None => tasks.push(Task::Match(self.column(kind, &variables), argument)),
+                None if is_set => self.tasks.push(Task::Member(self.column(kind, &variables), argument)),
+                None => self.tasks.push(Task::Match(self.column(kind, &variables), argument)),
             }
             matched.push((kind, variables));
         }
@@ -104,14 +99,13 @@ impl<'a, 'c> Body<'a, 'c> {
         Term { kind: kind.clone(), parts: variables.iter().zip(kind.layout()).map(part).collect() }
     }
 
-    pub(super) fn bind_joined(&mut self, joined: Joined<'a>) {
-        for (name, (kind, variables)) in joined {
+    /// Binds the variables of the atoms, and does the tasks.
+    pub(super) fn solve(&mut self) -> Result<()> {
+        for (name, (kind, variables)) in std::mem::take(&mut self.joined) {
             self.bind(name, self.column(&kind, &variables));
         }
-    }
-
-    /// A variable in an approximate set's column stands for the set, unless something else binds it.
-    pub(super) fn bind_sets(&mut self, tasks: &mut Vec<Task<'a>>) {
+        // A variable in an approximate set's column stands for the set, unless something else binds it.
+        let mut tasks = std::mem::take(&mut self.tasks);
         let targets = |task: &Task<'a>| match *task {
             Task::Literal(Literal::Assignment(target, _)) => std::slice::from_ref(target),
             Task::Literal(Literal::Unpacking(targets, _)) => targets,
@@ -129,6 +123,7 @@ impl<'a, 'c> Body<'a, 'c> {
             }
             _ => true,
         });
+        self.perform_in_order(tasks)
     }
 
     pub(super) fn negate(&mut self, atom: &'a ast::Atom) -> Result<()> {

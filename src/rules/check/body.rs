@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::atom::Joined;
 use super::order::Task;
 use super::{Conjunction, Context, Read, Source};
 use crate::error::{Result, Span};
@@ -21,6 +22,9 @@ pub(super) struct Body<'a, 'c> {
     pub atoms: Vec<Read>,
     /// Each with its input, if it is a negation.
     steps: Vec<(Step, Option<Read>)>,
+    pub joined: Joined<'a>,
+    /// The tests and assignments that wait for all atoms to be joined, in the order written.
+    pub tasks: Vec<Task<'a>>,
     pub bound: HashMap<&'a str, Term>,
     /// What the program calls each variable of the select.
     names: HashMap<usize, Arc<str>>,
@@ -32,19 +36,14 @@ pub(super) struct Body<'a, 'c> {
 
 impl<'a, 'c> Body<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>) -> Self {
-        let (select, atoms, steps, bound, names, expected, counters) = Default::default();
-        Self { context, select, atoms, steps, bound, names, expected, counters }
+        let (select, atoms, steps, joined, tasks, bound, names, expected, counters) = Default::default();
+        Self { context, select, atoms, steps, joined, tasks, bound, names, expected, counters }
     }
 
     pub fn expect(&mut self, argument: &'a ast::Expr, kind: &Kind) {
         if let Some(name) = argument.as_variable() {
             self.expected.entry(name).or_insert_with(|| kind.clone());
         }
-    }
-
-    pub fn add(&mut self, literals: &'a [Literal]) -> Result<()> {
-        let tasks = self.match_atoms(literals)?;
-        self.perform_in_order(tasks)
     }
 
     pub fn finish(self, output: Vec<Expr>) -> Conjunction {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::atom::Joined;
 use super::body::Body;
 use super::call::require_count;
 use super::{Conjunction, Context, Read, Relation, Rule, Source};
@@ -75,12 +74,9 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
         if open_pass.is_some() { Source::Passes(id) } else { Source::Relation(body.relation(atom)?.0) };
     let int = Kind::Plain(Type::Int);
     let row = table.row_columns().map(|column| &column.kind).zip(table.without_pass(&atom.arguments));
-    let (mut joined, mut tasks) = (Joined::new(), Vec::new());
     let columns = open_pass.map(|pass| (&int, pass)).into_iter().chain(row);
-    let terms = body.join(Read { source, span: atom.span.clone() }, columns, &mut joined, &mut tasks)?;
-    body.bind_joined(joined);
-    body.bind_sets(&mut tasks);
-    body.perform_in_order(tasks)?;
+    let terms = body.join(Read { source, span: atom.span.clone() }, columns)?;
+    body.solve()?;
     let mut output: Vec<Expr> = terms.iter().map(Term::shown).collect();
     if let Some((position, pass)) = table.pass.zip(pass) {
         let number = if open_pass.is_some() {
