@@ -56,9 +56,16 @@ pub fn lazy<T: Data>(value: impl Query<T>) -> Q<T> {
     T::from_term(value.into_term())
 }
 
-/// Lets a wrapper of a [`Term`], and a reference to one, stand for `$data`.
+/// Declares a wrapper of a [`Term`], and lets it and a reference to it stand for `$data`.
 macro_rules! query_for {
-    ($wrapper:ident: $data:ty) => {
+    ($(#[$docs:meta])* pub struct $wrapper:ident<T>: $data:ty) => {
+        $(#[$docs])*
+        #[must_use = "a query does nothing until an engine collects it"]
+        pub struct $wrapper<T> {
+            pub(super) term: Term,
+            data: std::marker::PhantomData<fn() -> T>,
+        }
+
         impl<T> Clone for $wrapper<T> {
             fn clone(&self) -> Self {
                 Self::of(self.term.clone())

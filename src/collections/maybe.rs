@@ -1,21 +1,15 @@
 //! Queries for a value that may be missing: a flag, and a value that is blank unless the flag is set.
 
-use std::marker::PhantomData;
-
 use super::columns::{Columns, Shape};
 use super::data::{Data, Flat, Q, Query, query_for};
 use super::list::List;
 use super::scalar::Scalar;
 use super::term::{Kind, Term};
 
-/// An `Option` that is yet to be computed.
-#[must_use = "a query does nothing until an engine collects it"]
-pub struct Maybe<T> {
-    term: Term,
-    data: PhantomData<fn() -> T>,
+query_for! {
+    /// An `Option` that is yet to be computed.
+    pub struct Maybe<T>: Option<T>
 }
-
-query_for!(Maybe: Option<T>);
 
 impl<T: Data> Data for Option<T> {
     type Lazy = Maybe<T>;

@@ -1,6 +1,5 @@
 //! Queries for one number, string or truth value.
 
-use std::marker::PhantomData;
 use std::ops;
 
 use super::columns::{Columns, Shape, Tree};
@@ -10,17 +9,13 @@ use super::term::{Kind, Term};
 use crate::plan::Function;
 use crate::storage::{Column, Type};
 
-/// A number, string or truth value that is yet to be computed.
-///
-/// Numbers have `+ - * / %` and `-`, strings `+`, and truth values `& | !`. The right side of `&` and
-/// `|` is evaluated only where it decides. Integer overflow and division by zero are errors.
-#[must_use = "a query does nothing until an engine collects it"]
-pub struct Scalar<T> {
-    term: Term,
-    data: PhantomData<fn() -> T>,
+query_for! {
+    /// A number, string or truth value that is yet to be computed.
+    ///
+    /// Numbers have `+ - * / %` and `-`, strings `+`, and truth values `& | !`. The right side of `&` and
+    /// `|` is evaluated only where it decides. Integer overflow and division by zero are errors.
+    pub struct Scalar<T>: T
 }
-
-query_for!(Scalar: T);
 
 /// A type whose query is a [`Scalar`]: `bool`, `String` or a number.
 pub trait Atomic: Flat<Lazy = Scalar<Self>> {

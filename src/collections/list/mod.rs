@@ -5,8 +5,6 @@ mod keyed;
 mod order;
 mod position;
 
-use std::marker::PhantomData;
-
 use super::columns::{Columns, Shape, Tree};
 use super::data::{Data, Flat, Q, Query, lazy, query_for};
 use super::maybe::Maybe;
@@ -14,16 +12,12 @@ use super::scalar::{Atomic, Scalar};
 use super::term::{Kind, Term};
 use crate::plan::Function;
 
-/// An ordered list that is yet to be computed. Cloning copies nothing.
-///
-/// Each method gives another query, and calls its closure once, at once, on a query for an item.
-#[must_use = "a query does nothing until an engine collects it"]
-pub struct List<T> {
-    pub(super) term: Term,
-    data: PhantomData<fn() -> T>,
+query_for! {
+    /// An ordered list that is yet to be computed. Cloning copies nothing.
+    ///
+    /// Each method gives another query, and calls its closure once, at once, on a query for an item.
+    pub struct List<T>: Vec<T>
 }
-
-query_for!(List: Vec<T>);
 
 impl<T: Data> Data for Vec<T> {
     type Lazy = List<T>;
