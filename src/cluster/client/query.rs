@@ -77,7 +77,8 @@ impl<'a> Query<'a> {
                 return Ok(Ok(Outcome { relations, profile, traffic }));
             };
             let mut records = Vec::new();
-            let result = match Fragment::run_node(plan, relations, self.environment, &mut records) {
+            let fragment = Fragment::new(plan.op.clone(), plan, relations);
+            let result = match fragment.run(self.environment, &mut records) {
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 result => result.map_err(|error| own_failure = Some(error)).ok(),
             };

@@ -42,12 +42,12 @@ impl Partition {
 }
 
 impl Node<'_> {
-    /// This worker's partition of `input`. One that is loop-invariant for `user` is shared by all passes.
-    pub(super) fn part(&self, context: &mut dyn Context, input: &Plan, user: &Plan) -> Result<Rc<Partition>> {
-        let rows = context.evaluate(input)?;
-        self.part_of(rows, context, input, user)
+    /// This worker's partition of each input of `plan`.
+    pub(super) fn parts(&self, context: &mut dyn Context, plan: &Plan) -> Result<Vec<Rc<Partition>>> {
+        plan.inputs.iter().map(|input| self.part_of(context.evaluate(input)?, context, input, plan)).collect()
     }
 
+    /// The `rows` of `input` as a partition. One that is loop-invariant for `user` is shared by all passes.
     pub(super) fn part_of(
         &self,
         rows: Relation,

@@ -10,9 +10,9 @@ use super::layout::Route;
 use super::{Destination, Fragment, Node, Partition};
 use crate::cluster::wire::nth_slice;
 use crate::error::Result;
-use crate::exec::{Context, LocalJoin, Relation};
+use crate::exec::{LocalJoin, Relation};
 use crate::limits::batch_bytes;
-use crate::plan::{Expr, Op, Plan, Select, Step};
+use crate::plan::{Expr, Op, Plan, Reduction, Select, Step};
 use crate::storage::{Batch, Type};
 
 /// What the reader of a join makes of a row that comes more than once.
@@ -29,16 +29,8 @@ struct Cut {
 }
 
 impl Node<'_> {
-    pub(super) fn select(&self, context: &mut dyn Context, plan: &Plan, select: &Select) -> Result<Relation> {
-        self.collect(plan, select, &self.parts(context, plan)?, Repeats::Counted)
-    }
-
-    pub(super) fn parts(&self, context: &mut dyn Context, plan: &Plan) -> Result<Vec<Rc<Partition>>> {
-        plan.inputs.iter().map(|input| self.part(context, input, plan)).collect()
-    }
-
     /// This worker's partition of a join's result, with the schema and origin of `like`.
-    fn collect(
+    pub(super) fn collect(
         &self,
         like: &Plan,
         select: &Select,
@@ -51,16 +43,17 @@ impl Node<'_> {
         let lease = self.limits.empty_lease();
         self.join(select, parts, repeats, &mut |select, inputs| {
             results.last().map_or(Ok(()), |rows: &Relation| lease.grow(batch_bytes(&rows.batch()?)))?;
-            let mut fragment = Fragment::default();
-            let join = fragment.join(like, select, inputs);
-            let join = if merges_repeats { join.distinct() } else { join };
-            self.run(&fragment, &join).map(|rows| results.push(rows))
+            let mut join = Fragment::new(Op::Select(select.clone()), like, inputs);
+            if merges_repeats {
+                join = Fragment::new(Op::Reduce(Reduction::distinct(like.schema.len())), like, [join]);
+            }
+            self.run(join).map(|rows| results.push(rows))
         })?;
         if let [only] = &results[..] {
             return Ok(only.clone());
         }
-        Ok(Batch::concat(&like.schema, &results.iter().map(Relation::batch).collect::<Result<Vec<_>>>()?)?
-            .into())
+        let batches = results.iter().map(Relation::batch).collect::<Result<Vec<_>>>()?;
+        Ok(Batch::concat(&like.schema, &batches)?.into())
     }
 
     /// Calls `local_join` so that, over all calls on all workers, each match is found once.

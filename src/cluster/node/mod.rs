@@ -174,12 +174,12 @@ impl Node<'_> {
         self.ranges().map_or(0, |ranges| ranges.ids.len()).max(rows as usize)
     }
 
-    fn run(&self, fragment: &Fragment, plan: &Plan) -> Result<Relation> {
-        fragment.run(plan, self.local, &mut self.records.borrow_mut())
+    fn run(&self, fragment: Fragment) -> Result<Relation> {
+        fragment.run(self.local, &mut self.records.borrow_mut())
     }
 
     fn run_node(&self, plan: &Plan, inputs: Vec<Relation>) -> Result<Relation> {
-        Fragment::run_node(plan, inputs, self.local, &mut self.records.borrow_mut())
+        self.run(Fragment::new(plan.op.clone(), plan, inputs))
     }
 
     /// Declines or fails on every worker, if it has on one.

@@ -29,7 +29,9 @@ impl Distributed for Node<'_> {
                     Vertices { present: ranges.own.clone().into(), ..Vertices::all(ranges.ids.clone()) };
                 Relation::vertices(own, plan.schema.clone())
             }
-            (Op::Select(select), _) => self.select(context, plan, select)?,
+            (Op::Select(select), _) => {
+                self.collect(plan, select, &self.parts(context, plan)?, Repeats::Counted)?
+            }
             (Op::Reduce(reduction), _) => self.reduce(context, plan, reduction)?,
             (Op::Check { .. }, _) => self.run_node(plan, inputs()?)?,
             (Op::Window(window), _) => self.window(plan, window, inputs()?.remove(0))?,
