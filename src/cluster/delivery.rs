@@ -9,12 +9,12 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 use super::ranges::Ranges;
-use super::shard::{OwnRows, Shard};
+use super::shard::Shard;
 use super::wire::{Digest, PackedColumn, PackedTable, decode, encode, malformed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Relation;
 use crate::free_memory::free_memory;
-use crate::storage::graph::{Ids, WeightKind};
+use crate::storage::graph::{Ids, WeightKind, map_weights};
 use crate::storage::{
     BatchBuilder, Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec,
 };
@@ -111,44 +111,27 @@ impl LocalGraph {
             Dictionary::from_order(ids, receive_array(vertices as usize, receive)?).ok_or_else(malformed)?;
         let ranges = Arc::new(Ranges::new(Arc::new(ids), grains, nodes, Some(node))?);
         let unweighted = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..facts };
-        let side = || {
-            let csr = receive_csr(&ranges, node, receive)?;
-            Ok::<OwnRows, Error>(Graph::part(ranges.ids.clone(), csr, Weights::Unit, &unweighted).into())
-        };
-        let outgoing = side()?;
-        let incoming = if facts.symmetric { outgoing.clone() } else { side()? };
-        Ok(Self {
-            digest,
-            ranges,
-            facts,
-            pairs: Shard { facts: unweighted, outgoing, incoming },
-            weighted: None,
-        })
+        let part = |csr| Graph::part(ranges.ids.clone(), csr, Weights::Unit, &unweighted);
+        let outgoing = part(receive_csr(&ranges, node, receive)?);
+        let incoming =
+            if facts.symmetric { outgoing.clone() } else { part(receive_csr(&ranges, node, receive)?) };
+        let pairs = Shard::new(unweighted, outgoing, incoming);
+        Ok(Self { digest, ranges, facts, pairs, weighted: None })
     }
 
     /// Takes what [`send_weights`] sends.
     pub fn receive_weights(&mut self, digest: Option<Digest>, receive: Receiver) -> Result<()> {
-        let side = |rows: &OwnRows| {
+        let weighted = self.pairs.reweighed(self.facts.clone(), |rows| {
             let kind = receive()?.first().and_then(|&kind| WeightKind::ALL.get(usize::from(kind)));
-            let (kind, csr) = (*kind.ok_or_else(malformed)?, rows.graph.outgoing.csr.get()?.clone());
-            let entries = csr.neighbors.len();
-            let weights = match kind {
-                WeightKind::Unit => return Ok::<_, Error>(rows.clone()),
-                WeightKind::U8 => Weights::U8(receive_array(entries, receive)?),
-                WeightKind::U16 => Weights::U16(receive_array(entries, receive)?),
-                WeightKind::I32 => Weights::I32(receive_array(entries, receive)?),
-                WeightKind::I64 => Weights::I64(receive_array(entries, receive)?),
-                WeightKind::F32 => Weights::F32(receive_array(entries, receive)?),
-                WeightKind::F64 => Weights::F64(receive_array(entries, receive)?),
-            };
-            Ok(OwnRows {
-                graph: Graph::part(rows.graph.ids.clone(), csr, weights, &self.facts),
-                ..rows.clone()
+            let empty =
+                kind.and_then(|&kind| Weights::from_bytes(kind, &Buffer::default())).ok_or_else(malformed)?;
+            let csr = rows.outgoing.csr.get()?;
+            Ok(match map_weights!(empty, _items => receive_array(csr.neighbors.len(), receive)?) {
+                Weights::Unit => rows.clone(),
+                weights => Graph::part(rows.ids.clone(), csr.clone(), weights, &self.facts),
             })
-        };
-        let outgoing = side(&self.pairs.outgoing)?;
-        let incoming = if self.facts.symmetric { outgoing.clone() } else { side(&self.pairs.incoming)? };
-        self.weighted = Some((digest, Shard { facts: self.facts.clone(), outgoing, incoming }));
+        })?;
+        self.weighted = Some((digest, weighted));
         Ok(())
     }
 

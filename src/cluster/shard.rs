@@ -11,51 +11,51 @@ const ROWS_PER_TASK: usize = 1 << 12;
 pub(super) struct Shard {
     /// Of the whole matrix.
     pub facts: Facts,
-    pub outgoing: OwnRows,
-    /// Reversed, so that these too are rows of the worker's own vertices.
-    pub incoming: OwnRows,
-}
-
-#[derive(Clone)]
-pub(super) struct OwnRows {
     /// An ordinary graph over all vertices, in which other workers' rows are empty.
-    pub graph: Graph,
-    /// The vertices whose rows are not empty.
-    pub filled: Deferred<Bitmap>,
-}
-
-impl From<Graph> for OwnRows {
-    fn from(graph: Graph) -> Self {
-        let csr = graph.outgoing.csr.clone();
-        let filled = Deferred::new(move || {
-            let rows = &csr.get()?.rows;
-            let filled = (0..rows.len() as u32).filter(|&row| !rows.range(row as usize).is_empty());
-            Ok(Bitmap::of(rows.len(), filled))
-        });
-        Self { graph, filled }
-    }
+    pub outgoing: Graph,
+    /// Reversed, so that these too are rows of the worker's own vertices.
+    pub incoming: Graph,
+    /// The vertices that have an outgoing edge here, and those that have an incoming one.
+    pub sources: Deferred<Bitmap>,
+    targets: Deferred<Bitmap>,
 }
 
 impl Shard {
+    pub fn new(facts: Facts, outgoing: Graph, incoming: Graph) -> Self {
+        let [sources, targets] = [&outgoing, &incoming].map(|graph| {
+            let csr = graph.outgoing.csr.clone();
+            Deferred::new(move || {
+                let rows = &csr.get()?.rows;
+                let filled = (0..rows.len() as u32).filter(|&row| !rows.range(row as usize).is_empty());
+                Ok(Bitmap::of(rows.len(), filled))
+            })
+        });
+        Self { facts, outgoing, incoming, sources, targets }
+    }
+
     pub fn transposed(self) -> Self {
-        Self { facts: self.facts, outgoing: self.incoming, incoming: self.outgoing }
+        let Self { facts, outgoing, incoming, sources, targets } = self;
+        Self { facts, outgoing: incoming, incoming: outgoing, sources: targets, targets: sources }
+    }
+
+    /// The same pairs with other weights, which `reweigh` gives to each distinct side in turn.
+    pub fn reweighed(&self, facts: Facts, reweigh: impl Fn(&Graph) -> Result<Graph>) -> Result<Self> {
+        let outgoing = reweigh(&self.outgoing)?;
+        let incoming = if facts.symmetric { outgoing.clone() } else { reweigh(&self.incoming)? };
+        Ok(Self { facts, outgoing, incoming, ..self.clone() })
     }
 
     /// The distinct pairs. With parallel edges, the count of entries becomes an upper bound.
     pub fn without_weights(&self) -> Result<Self> {
-        let strip =
-            |rows: &OwnRows| rows.graph.without_weights().map(|graph| OwnRows { graph, ..rows.clone() });
-        let outgoing = strip(&self.outgoing)?;
-        let incoming = if self.facts.symmetric { outgoing.clone() } else { strip(&self.incoming)? };
         let facts =
             Facts { weight_range: (1.0, 1.0), whole_weights: true, parallel_edges: false, ..self.facts };
-        Ok(Self { facts, outgoing, incoming })
+        self.reweighed(facts, Graph::without_weights)
     }
 
     /// For a matrix of distinct pairs: each own vertex's neighbours in either direction, once each.
     pub fn rows_both_ways(&self) -> Result<Graph> {
-        let graph = &self.outgoing.graph;
-        let sides = [graph.outgoing.csr.get()?, self.incoming.graph.outgoing.csr.get()?];
+        let graph = &self.outgoing;
+        let sides = [graph.outgoing.csr.get()?, self.incoming.outgoing.csr.get()?];
         let tasks = || parallel::pieces(0..graph.vertices(), ROWS_PER_TASK);
         let rows_of = |vertex: usize| sides.map(|csr| csr.row(vertex));
         let length = |vertex| {
@@ -84,8 +84,7 @@ impl Shard {
 
     /// Both sides as one graph with the facts of the whole, for a kernel that knows it has a part.
     pub fn both_sides(&self) -> Graph {
-        let (outgoing, incoming) = (&self.outgoing.graph, self.incoming.graph.outgoing.clone());
-        Graph { facts: self.facts.clone(), incoming, ..outgoing.clone() }
+        Graph { facts: self.facts.clone(), incoming: self.incoming.outgoing.clone(), ..self.outgoing.clone() }
     }
 }
 

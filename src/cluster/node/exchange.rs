@@ -61,8 +61,7 @@ impl Node<'_> {
         }
         let part = Partition::new(rows, is_invariant);
         if let Some(shard) = self.held_matrix(input)? {
-            let by_target =
-                Relation::new(Shape::Graph(shard.incoming.graph.transposed()), input.schema.clone());
+            let by_target = Relation::new(Shape::Graph(shard.incoming.transposed()), input.schema.clone());
             part.moved.replace(vec![
                 (Destination::OwnerOf(0), part.rows.clone()),
                 (Destination::OwnerOf(1), by_target),

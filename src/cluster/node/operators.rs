@@ -21,7 +21,7 @@ impl Distributed for Node<'_> {
             return Ok(self.ask_client(node, plan, &inputs()?)?);
         }
         if let Some(shard) = self.held_matrix(plan)? {
-            return Ok(Relation::new(Shape::Graph(shard.outgoing.graph), plan.schema.clone()));
+            return Ok(Relation::new(Shape::Graph(shard.outgoing), plan.schema.clone()));
         }
         Ok(match (&plan.op, self.ranges()) {
             (Op::Nodes, Some(ranges)) => {

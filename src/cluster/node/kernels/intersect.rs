@@ -108,7 +108,7 @@ impl Node<'_> {
         search: &mut Search,
     ) -> Result<()> {
         let side = |edge: usize, is_target: bool| {
-            if is_target { &shards[edge].incoming.graph } else { &shards[edge].outgoing.graph }
+            if is_target { &shards[edge].incoming } else { &shards[edge].outgoing }
         };
         let at_anchor =
             |edge: usize| directed(side(edge, edges[edge][0] != anchor).clone(), edges[edge][0] != anchor);

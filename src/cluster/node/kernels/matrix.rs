@@ -66,7 +66,7 @@ impl Node<'_> {
         let max_degree = outgoing.facts.max_degree.max(incoming.facts.max_degree);
         let parts = self.mesh.all_gather(Facts { symmetric, max_degree, ..outgoing.facts.clone() })?;
         let facts = parts.into_iter().reduce(combined).unwrap_or_else(|| outgoing.facts.clone());
-        Ok(Shard { facts, outgoing: outgoing.into(), incoming: incoming.into() })
+        Ok(Shard::new(facts, outgoing, incoming))
     }
 
     /// The edges whose `end` is this worker's, as rows of that end.

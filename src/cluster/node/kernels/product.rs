@@ -20,8 +20,8 @@ impl Node<'_> {
         // Only a product that is repeated pays for tiles.
         let uses_tiles = is_spmv && context.physical()[plan].varies;
         let edges_in = |Shard { incoming, .. }: &Shard| match uses_tiles {
-            true => incoming.graph.transposed(),
-            false => incoming.graph.without_tiles().transposed(),
+            true => incoming.transposed(),
+            false => incoming.without_tiles().transposed(),
         };
         let mut operands =
             self.operands(context, plan, shards.iter().map(edges_in).collect(), |role| match role {
@@ -45,7 +45,7 @@ impl Node<'_> {
         if let Shape::Vertices { table, others } = sources.shape()
             && let Some(present) = table.present.bitmap()?
         {
-            let senders = shard.outgoing.filled.get()?.words.iter();
+            let senders = shard.sources.get()?.words.iter();
             is_idle = senders.zip(present.words.iter()).all(|(senders, present)| senders & !present == 0);
             let table = Vertices { present: Presence::All, ..table.clone() };
             unmasked =
