@@ -1,6 +1,5 @@
 //! Columns in a form that can be sent. Arrays travel as their bytes.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -150,22 +149,9 @@ impl<T: Pod> Serialize for Buffer<T> {
 
 impl<'de, T: Pod + Send + Sync> Deserialize<'de> for Buffer<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(Items(PhantomData))
-    }
-}
-
-struct Items<T>(PhantomData<T>);
-
-impl<T: Pod + Send + Sync> de::Visitor<'_> for Items<T> {
-    type Value = Buffer<T>;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("the bytes of an array")
-    }
-
-    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Buffer<T>, E> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
         if !bytes.len().is_multiple_of(size_of::<T>()) {
-            return Err(E::invalid_length(bytes.len(), &self));
+            return Err(de::Error::invalid_length(bytes.len(), &"the bytes of an array"));
         }
         let mut items: Vec<T> = zeroed_vec(bytes.len() / size_of::<T>());
         bytemuck::cast_slice_mut(&mut items).copy_from_slice(bytes);
