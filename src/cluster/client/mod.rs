@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use self::graph::SentGraph;
 use self::query::Query;
 use self::session::Session;
-use super::wire::{PackedPlan, Request, Settings, Sources, encode, is_distributable};
+use super::wire::{PackedPlan, Request, Settings, encode, is_distributable, restore_source};
 use super::{Cluster, describe};
 use crate::error::Result;
 use crate::exec::{self, Environment, Outcome};
@@ -75,7 +75,7 @@ impl Client {
         // Narrowest first, so that a short range inside a long one is still split among all workers.
         declared.sort_by_key(|range| (range.end().abs_diff(*range.start()), *range.start()));
         declared.dedup();
-        let restore = |error| Sources::of(&nodes).restore(error);
+        let restore = |error| restore_source(&nodes, error);
         let ranges = open.sent.as_ref().map(|sent| &sent.ranges);
         let query = Query { session: &open.session, ranges, roots, nodes: &nodes, environment };
         let outcome =

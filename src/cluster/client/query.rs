@@ -10,7 +10,7 @@ use crate::cluster::node::Fragment;
 use crate::cluster::owners::Owners;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::{
-    PackedPlan, PackedTable, Reply, Request, Sources, encode, malformed, needs_client,
+    PackedPlan, PackedTable, Reply, Request, encode, malformed, needs_client, restore_source,
 };
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Environment, Outcome, Profile, Record, Traffic};
@@ -61,9 +61,7 @@ impl<'a> Query<'a> {
                         traffic.rounds = own.rounds;
                     }
                     Reply::Failed(error) => {
-                        return Ok(
-                            Err(own_failure.unwrap_or_else(|| Sources::of(self.nodes).restore(error))),
-                        );
+                        return Ok(Err(own_failure.unwrap_or_else(|| restore_source(self.nodes, error))));
                     }
                     Reply::Ready | Reply::Missing | Reply::Note(_) | Reply::Broken(_) => {
                         return Err(malformed());

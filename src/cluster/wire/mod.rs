@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::encoding::{decode, encode};
-pub(super) use self::plan::{PackedPlan, Sources, UnpackedPlan, is_distributable, needs_client};
+pub(super) use self::plan::{PackedPlan, UnpackedPlan, is_distributable, needs_client, restore_source};
 pub(super) use self::rows::{PackedColumn, PackedRows};
 pub(super) use self::table::{ArrayFormat, PackedTable, WireFormat, nth_slice};
 use crate::error::Error;

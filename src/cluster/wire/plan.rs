@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::malformed;
 use crate::error::{Error, Result, Source, Span};
-use crate::plan::{Expr, Fold, Function, NamedFunction, Node, Op, Origin, Plan, Scope, Step};
+use crate::plan::{Call, Expr, Fold, Function, NamedFunction, Node, Op, Origin, Plan, Scope, Step};
 use crate::storage::Type;
 
 /// Each node comes after its inputs, and names them by position.
@@ -86,7 +86,8 @@ impl PackedPlan {
     }
 }
 
-fn for_each_call(op: &Op, visit: &mut dyn FnMut(&crate::plan::Call)) {
+/// Every call in the expressions of an operator.
+fn calls(op: &Op) -> Vec<Arc<Call>> {
     let exprs: Vec<&Expr> = match op {
         Op::Select(select) => select.steps.iter().filter_map(Step::expr).chain(&select.output).collect(),
         Op::Check { condition, .. } => vec![condition],
@@ -95,66 +96,52 @@ fn for_each_call(op: &Op, visit: &mut dyn FnMut(&crate::plan::Call)) {
         }
         _ => Vec::new(),
     };
+    let mut calls = Vec::new();
     for expr in exprs {
         expr.walk(&mut |part| {
             if let Expr::Call(call) = part {
-                visit(call);
+                calls.push(call.clone());
             }
         });
     }
+    calls
 }
 
 fn reads_files(op: &Op) -> bool {
-    let mut reads = false;
-    for_each_call(op, &mut |call| reads |= call.function == Function::ReadLines);
-    reads
+    calls(op).iter().any(|call| call.function == Function::ReadLines)
+}
+
+fn span_of(plan: &Plan) -> Option<Span> {
+    plan.origin.as_ref()?.span.clone()
 }
 
 fn refuse_user_functions(plan: &Plan) -> Result<()> {
-    let mut found = None;
-    for_each_call(&plan.op, &mut |call| {
-        if let Function::User(function) = &call.function {
-            found = Some((function.name.clone(), call.span.clone()));
-        }
-    });
-    if let Op::Reduce(reduction) = &plan.op {
-        for fold in &reduction.folds {
-            if let Fold::User(function) = fold {
-                found = Some((
-                    function.name.clone(),
-                    plan.origin.as_ref().and_then(|origin| origin.span.clone()),
-                ));
-            }
+    let refuse = |NamedFunction { name, .. }: &NamedFunction, span: Option<Span>| {
+        let message = format!("the function ${name} lives in this process, so a cluster cannot call it");
+        let error = span.iter().fold(Error::program(message), Error::at);
+        Err(error.with_help("write it as rules, or run without a cluster"))
+    };
+    let folds = if let Op::Reduce(reduction) = &plan.op { &reduction.folds[..] } else { &[] };
+    for fold in folds {
+        if let Fold::User(function) = fold {
+            return refuse(function, span_of(plan));
         }
     }
-    let Some((name, span)) = found else { return Ok(()) };
-    let error =
-        Error::program(format!("the function ${name} lives in this process, so a cluster cannot call it"));
-    Err(span.iter().fold(error, Error::at).with_help("write it as rules, or run without a cluster"))
+    calls(&plan.op).iter().try_for_each(|call| match &call.function {
+        Function::User(function) => refuse(function, call.span.clone()),
+        _ => Ok(()),
+    })
 }
 
-/// The texts of a plan's programs. Workers know a text only by a name made from its address.
-pub(in crate::cluster) struct Sources(HashMap<String, Arc<Source>>);
-
-impl Sources {
-    pub fn of(nodes: &[Plan]) -> Self {
-        let mut sources = HashMap::new();
-        let mut add = |span: &Option<Span>| {
-            sources.extend(span.iter().map(|span| (alias(&span.source), span.source.clone())));
-        };
-        for plan in nodes {
-            plan.origin.iter().for_each(|origin| add(&origin.span));
-            for_each_call(&plan.op, &mut |call| add(&call.span));
-        }
-        Self(sources)
-    }
-
-    /// Makes a worker's error point into the real text.
-    pub fn restore(&self, error: Error) -> Error {
-        error.map_span(|span| Some(Span { source: self.0.get(&span.source.name)?.clone(), ..span }))
-    }
+/// Makes a worker's error point into the real text of one of `nodes`.
+pub(in crate::cluster) fn restore_source(nodes: &[Plan], error: Error) -> Error {
+    let of_calls = nodes.iter().flat_map(|plan| calls(&plan.op)).filter_map(|call| call.span.clone());
+    let spans = nodes.iter().filter_map(span_of).chain(of_calls);
+    let sources: HashMap<_, _> = spans.map(|span| (alias(&span.source), span.source)).collect();
+    error.map_span(|span| Some(Span { source: sources.get(&span.source.name)?.clone(), ..span }))
 }
 
+/// Workers know a text only by a name made from its address.
 fn alias(source: &Arc<Source>) -> String {
     if source.text.is_empty() { source.name.clone() } else { format!("{source:p}") }
 }
