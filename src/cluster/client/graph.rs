@@ -22,29 +22,28 @@ pub(super) struct SentGraph {
     has_weights: bool,
 }
 
-impl SentGraph {
+impl Session {
     /// Sends the workers as much of the graph as the plan's `nodes` read.
-    pub fn update(sent: &mut Option<Self>, session: &Session, graph: &Graph, nodes: &[Plan]) -> Result<()> {
+    pub fn send_graph(&mut self, graph: &Graph, nodes: &[Plan]) -> Result<()> {
         if !nodes.iter().any(|plan| matches!(plan.op, Op::Nodes | Op::Edges)) {
             return Ok(());
         }
-        let sent = match sent {
+        let mut sent = match self.graph.take() {
             Some(sent) if Arc::ptr_eq(&sent.edges, &graph.outgoing) => sent,
             _ => {
-                let ranges = Ranges::assign(graph, session.nodes())?;
-                send_if_missing(session, Request::Graph, &|node, send| {
-                    send_rows(graph, &ranges, node, send)
-                })?;
-                sent.insert(Self { ranges, edges: graph.outgoing.clone(), has_weights: false })
+                let ranges = Ranges::assign(graph, self.nodes())?;
+                send_if_missing(self, Request::Graph, &|node, send| send_rows(graph, &ranges, node, send))?;
+                SentGraph { ranges, edges: graph.outgoing.clone(), has_weights: false }
             }
         };
         if !sent.has_weights && nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2) {
             sides(graph).try_for_each(|side| side.weights.get().map(drop))?;
-            send_if_missing(session, Request::Weights, &|node, send| {
+            send_if_missing(self, Request::Weights, &|node, send| {
                 send_weights(graph, &sent.ranges, node, send)
             })?;
             sent.has_weights = true;
         }
+        self.graph = Some(sent);
         Ok(())
     }
 }

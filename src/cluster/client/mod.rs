@@ -10,7 +10,6 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use self::graph::SentGraph;
 use self::query::Query;
 use self::session::Session;
 use super::wire::{PackedPlan, Request, Settings, encode, is_distributable, restore_source};
@@ -23,12 +22,7 @@ use crate::plan::Plan;
 pub(crate) struct Client {
     cluster: Cluster,
     settings: Settings,
-    open: Mutex<Option<Open>>,
-}
-
-struct Open {
-    session: Session,
-    sent: Option<SentGraph>,
+    session: Mutex<Option<Session>>,
 }
 
 impl Client {
@@ -38,7 +32,7 @@ impl Client {
             let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
             settings.threads = NonZeroUsize::new((cores / *nodes).max(1));
         }
-        Self { cluster, settings, open: Mutex::default() }
+        Self { cluster, settings, session: Mutex::default() }
     }
 
     /// Where a node of a plan runs, and what is sent for it.
@@ -61,34 +55,31 @@ impl Client {
             environment.monitor.note("a recursive rule reads files, so this program runs on the client");
             return exec::execute(roots, environment);
         }
-        let mut kept = lock(&self.open);
-        let mut open = match kept.take().filter(|open| open.session.check().is_ok()) {
-            Some(open) => open,
-            None => Open {
-                session: Session::open(&self.cluster, &self.settings, &environment.monitor)?,
-                sent: None,
-            },
+        let mut kept = lock(&self.session);
+        let mut session = match kept.take().filter(|session| session.check().is_ok()) {
+            Some(session) => session,
+            None => Session::open(&self.cluster, &self.settings, &environment.monitor)?,
         };
         if let Some(graph) = &environment.graph {
-            SentGraph::update(&mut open.sent, &open.session, graph, &nodes)?;
+            session.send_graph(graph, &nodes)?;
         }
         // Narrowest first, so that a short range inside a long one is still split among all workers.
         declared.sort_by_key(|range| (range.end().abs_diff(*range.start()), *range.start()));
         declared.dedup();
         let restore = |error| restore_source(&nodes, error);
-        let ranges = open.sent.as_ref().map(|sent| &sent.ranges);
-        let query = Query { session: &open.session, ranges, roots, nodes: &nodes, environment };
+        let ranges = session.graph.as_ref().map(|sent| &sent.ranges);
+        let query = Query { session: &session, ranges, roots, nodes: &nodes, environment };
         let outcome =
             query.start(plan, declared).and_then(|replies| query.finish(replies)).map_err(restore)?;
-        *kept = Some(open);
+        *kept = Some(session);
         outcome
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
-        if let Some(open) = unlocked(&mut self.open).take().filter(|open| open.session.is_remote) {
-            let _ = open.session.ask(|_| encode(&Request::Leave));
+        if let Some(session) = unlocked(&mut self.session).take().filter(|session| session.is_remote) {
+            let _ = session.ask(|_| encode(&Request::Leave));
         }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use super::graph::SentGraph;
 use super::processes::Processes;
 use crate::cluster::net::{self, ClusterKey, Connection, random_id};
 use crate::cluster::wire::{Hello, Reply, Request, Settings, WorkerId, decode, encode};
@@ -23,6 +24,7 @@ pub(super) struct Session {
     pub monitor: Monitor,
     /// The workers outlive the session.
     pub is_remote: bool,
+    pub graph: Option<SentGraph>,
     _processes: Processes,
 }
 
@@ -50,6 +52,7 @@ impl Session {
             replies: replies.into(),
             monitor: monitor.clone(),
             is_remote: matches!(cluster, Cluster::Remote { .. }),
+            graph: None,
             _processes: processes,
         };
         let session = random_id()?;
