@@ -37,6 +37,8 @@ struct Shared {
     socket: TcpStream,
     cipher: StatelessTransportState,
     outbound: Mutex<Records>,
+    /// Held while a message is sent, so that those of several threads do not interleave.
+    sending: Mutex<()>,
     inbound: Mutex<Inbound>,
     /// When and how it first failed.
     fault: OnceLock<(Instant, String)>,
@@ -64,8 +66,8 @@ impl Connection {
             records: records(),
             unread: io::Cursor::default(),
         };
-        let (outbound, inbound) = (Mutex::new(records()), Mutex::new(inbound));
-        let shared = Arc::new(Shared { socket, cipher, outbound, inbound, fault: OnceLock::new() });
+        let (outbound, inbound, sending) = (Mutex::new(records()), Mutex::new(inbound), Mutex::new(()));
+        let shared = Arc::new(Shared { socket, cipher, outbound, sending, inbound, fault: OnceLock::new() });
         let heart = Arc::downgrade(&shared);
         std::thread::Builder::new().name("heartbeat".into()).spawn(move || {
             std::thread::sleep(HEARTBEAT);
@@ -98,9 +100,10 @@ impl Link {
         &self.0.socket
     }
 
-    pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
-        self.write_all(&(message.len() as u64).to_le_bytes())?;
-        self.write_all(message)
+    pub fn send(&self, message: &[u8]) -> io::Result<()> {
+        let (_turn, mut stream) = (lock(&self.0.sending), self.clone());
+        stream.write_all(&(message.len() as u64).to_le_bytes())?;
+        stream.write_all(message)
     }
 
     pub fn receive(&mut self) -> io::Result<Vec<u8>> {

@@ -1,7 +1,7 @@
 //! A worker's link to its client.
 
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, Mutex};
 
 use crate::cluster::failure;
 use crate::cluster::net::{Connection, Link};
@@ -14,39 +14,27 @@ use crate::parallel::lock;
 const QUEUED_MESSAGES: usize = 2;
 
 pub(in crate::cluster) struct Control {
-    _connection: Connection,
-    replies: Replies,
+    connection: Connection,
     inbox: Mutex<Receiver<Vec<u8>>>,
     /// Cancelled once the client is gone, which stops whatever is running for it.
     pub monitor: Monitor,
 }
 
-/// Notes come from any thread, and must not cut into a reply.
-#[derive(Clone)]
-struct Replies(Arc<Mutex<Link>>);
-
-impl Replies {
-    fn send(&self, reply: &Reply) -> Result<()> {
-        Ok(lock(&self.0).send(&encode(reply)?)?)
-    }
-}
-
-impl Observer for Replies {
+impl Observer for Link {
     fn note(&self, message: &str) {
-        let _ = self.send(&Reply::Note(message.into()));
+        let _ = encode(&Reply::Note(message.into())).map(|note| self.send(&note));
     }
 }
 
 impl Control {
     pub fn new(connection: Connection) -> Result<Self> {
-        let replies = Replies(Arc::new(connection.link().into()));
-        let ((deliver, inbox), monitor) = (sync_channel(QUEUED_MESSAGES), Monitor::new(replies.clone()));
+        let ((deliver, inbox), monitor) = (sync_channel(QUEUED_MESSAGES), Monitor::new(connection.link()));
         let (mut link, work) = (connection.link(), monitor.clone());
         std::thread::Builder::new().name("requests".into()).spawn(move || {
             while link.receive().is_ok_and(|message| deliver.send(message).is_ok()) {}
             work.cancel();
         })?;
-        Ok(Self { _connection: connection, replies, inbox: inbox.into(), monitor })
+        Ok(Self { connection, inbox: inbox.into(), monitor })
     }
 
     pub fn receive(&self) -> Result<Vec<u8>> {
@@ -54,7 +42,7 @@ impl Control {
     }
 
     pub fn send(&self, reply: &Reply) -> Result<()> {
-        self.replies.send(reply)
+        Ok(self.connection.link().send(&encode(reply)?)?)
     }
 
     /// Tells the client why the session is over, and waits for it to leave.
