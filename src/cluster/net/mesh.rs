@@ -36,7 +36,7 @@ pub(in crate::cluster) struct Mesh {
     pub index: usize,
     /// What errors call this worker.
     pub name: String,
-    nodes: usize,
+    pub nodes: usize,
     dataflow: RefCell<Dataflow>,
     traffic: Cell<Traffic>,
     /// The error with which some worker has left the current query.
@@ -57,10 +57,6 @@ impl Mesh {
         Ok(Self { index, name, nodes, dataflow, traffic: Cell::default(), aborted: RefCell::default() })
     }
 
-    pub fn nodes(&self) -> usize {
-        self.nodes
-    }
-
     /// What this worker has sent since the last call.
     pub fn take_traffic(&self) -> Traffic {
         self.traffic.take()
@@ -75,7 +71,7 @@ impl Mesh {
 
     /// Every worker's message, in their order.
     pub fn all_gather<T: Serialize + DeserializeOwned>(&self, message: T) -> Result<Vec<T>> {
-        let outgoing = vec![encode(&message)?.into(); self.nodes() - 1];
+        let outgoing = vec![encode(&message)?.into(); self.nodes - 1];
         self.exchange(message, outgoing)
     }
 
@@ -113,11 +109,6 @@ impl Mesh {
         if unfilled.iter().all(|spans| spans.is_empty()) { Ok(()) } else { Err(malformed()) }
     }
 
-    /// Whether every worker says yes.
-    pub fn all(&self, answer: bool) -> Result<bool> {
-        Ok(!self.all_gather(answer)?.contains(&false))
-    }
-
     /// Fails on every worker, with one error, if any of them has failed.
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
         self.share(outcome, FAILURE)
@@ -143,7 +134,7 @@ impl Mesh {
         let messages = match &outcome {
             Ok(_) => Vec::new(),
             Err(error) if is_agreed(error) => return outcome,
-            Err(error) => vec![encode(error)?.into(); self.nodes() - 1],
+            Err(error) => vec![encode(error)?.into(); self.nodes - 1],
         };
         let own = outcome.as_ref().err().map(|error| (kind, error));
         let out_of_step = &mut |_, _, _: &[u8]| Err(Error::internal("the workers fell out of step"));
@@ -152,7 +143,7 @@ impl Mesh {
     }
 
     fn exchange<T: DeserializeOwned>(&self, own: T, outgoing: Vec<Buffer<u8>>) -> Result<Vec<T>> {
-        let mut incoming = vec![Vec::new(); self.nodes()];
+        let mut incoming = vec![Vec::new(); self.nodes];
         let receive = &mut |sender: usize, label, bytes: &[u8]| append(&mut incoming[sender], label, bytes);
         self.round(&mut self.waves(DATA, &outgoing), receive, None)?;
         drop(outgoing);
@@ -163,7 +154,7 @@ impl Mesh {
     }
 
     fn others(&self) -> impl Iterator<Item = usize> {
-        (0..self.nodes()).filter(|&peer| peer != self.index)
+        (0..self.nodes).filter(|&peer| peer != self.index)
     }
 
     /// Cuts up a message for each other worker.
@@ -190,7 +181,7 @@ impl Mesh {
         let (started, mut traffic) = (Instant::now(), self.traffic.get());
         let mut waves =
             waves.inspect(|wave| traffic.bytes += wave.iter().map(|block| block.2.len() as u64).sum::<u64>());
-        let (mut errors, mut outcome) = (vec![(DATA, Vec::new()); self.nodes()], Ok(()));
+        let (mut errors, mut outcome) = (vec![(DATA, Vec::new()); self.nodes], Ok(()));
         self.dataflow.borrow_mut().round(&mut waves, &mut |sender, label, bytes| {
             let taken = match errors.get_mut(sender) {
                 Some(_) if label.kind == DATA => receive(sender, label, bytes),

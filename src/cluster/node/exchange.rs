@@ -107,7 +107,7 @@ impl Node<'_> {
     /// and those that arrive.
     pub(super) fn shuffle(&self, part: &Relation, to: Destination) -> Result<(Relation, Batch)> {
         let (here, schema) = (self.mesh.index, part.schema());
-        let mut shares = vec![Batch::empty(schema); self.mesh.nodes()];
+        let mut shares = vec![Batch::empty(schema); self.mesh.nodes];
         let mut kept = part.clone();
         if !self.is_surely_placed(part, to)? {
             let batch = part.batch()?;
@@ -132,7 +132,7 @@ impl Node<'_> {
     }
 
     pub(super) fn rows_by_node(&self, batch: &Batch, to: Destination) -> Vec<Vec<u32>> {
-        let nodes = self.mesh.nodes();
+        let nodes = self.mesh.nodes;
         if let Destination::OwnerOf(column) = to {
             return Owners { vertices: self.ranges(), declared: &self.declared, nodes }
                 .split(&batch.columns[column]);

@@ -39,7 +39,7 @@ impl Node<'_> {
         let (misplaced, costs) = rest.split_at(parts.len());
 
         // A block may be as large as what a worker has of the largest input anyway.
-        let block = self.small_rows().max(sizes.iter().max().map_or(0, |rows| rows / self.mesh.nodes()));
+        let block = self.small_rows().max(sizes.iter().max().map_or(0, |rows| rows / self.mesh.nodes));
         let route = |(input, &to): (usize, &Destination)| {
             let is_broadcast = to == Destination::Everywhere && parts[input].moved(to).is_none();
             Route {
@@ -61,7 +61,7 @@ impl Node<'_> {
         if to == Destination::Here || self.is_surely_placed(part, to)? {
             return Ok(0);
         } else if to == Destination::Everywhere {
-            return Ok(part.len()? * (self.mesh.nodes() - 1));
+            return Ok(part.len()? * (self.mesh.nodes - 1));
         }
         let batch = part.batch()?;
         let sample: Vec<u32> = (0..batch.rows as u32).step_by((batch.rows / SAMPLE).max(1)).collect();

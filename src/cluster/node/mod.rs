@@ -90,8 +90,7 @@ pub(super) fn serve(
                 graph = cache.find(digest);
                 if graph.is_none() {
                     control.send(&Reply::Missing)?;
-                    graph =
-                        Some(LocalGraph::receive(digest, mesh.index, mesh.nodes(), receive).map_err(name)?);
+                    graph = Some(LocalGraph::receive(digest, mesh.index, mesh.nodes, receive).map_err(name)?);
                 }
                 Reply::Ready
             }
@@ -129,7 +128,7 @@ pub(super) fn serve(
                     graph: graph.as_ref(),
                     declared,
                     local: &local,
-                    limits: Limits::new(control.monitor.clone(), memory),
+                    limits: local.limits(),
                     on_client: HashMap::new(),
                     invariants,
                     held,
@@ -170,7 +169,7 @@ impl Node<'_> {
         let rows = self
             .local
             .memory
-            .map_or(MOST, |bytes| (bytes / MEMORY_PER_ROW).clamp(self.mesh.nodes() as u64, MOST));
+            .map_or(MOST, |bytes| (bytes / MEMORY_PER_ROW).clamp(self.mesh.nodes as u64, MOST));
         self.ranges().map_or(0, |ranges| ranges.ids.len()).max(rows as usize)
     }
 

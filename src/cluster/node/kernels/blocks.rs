@@ -41,8 +41,7 @@ impl Node<'_> {
             }
         }
         let entries = self.totals(entries)?;
-        let full =
-            self.small_rows().max(entries.iter().sum::<usize>() / (BLOCKS_PER_NODE * self.mesh.nodes()));
+        let full = self.small_rows().max(entries.iter().sum::<usize>() / (BLOCKS_PER_NODE * self.mesh.nodes));
         let (mut blocks, mut start, mut load) = (Vec::new(), 0, 0);
         for (end, count) in (1..).zip(&entries) {
             load += count;

@@ -86,7 +86,7 @@ impl Exchange for MeshExchange<'_> {
     }
 
     fn send_to_owners(&self, messages: Vec<Message>, status: Status) -> Result<(Vec<Message>, Status)> {
-        let mut outgoing = vec![Vec::new(); self.mesh.nodes()];
+        let mut outgoing = vec![Vec::new(); self.mesh.nodes];
         messages.into_iter().for_each(|message| outgoing[self.ranges.owner(message.target)].push(message));
         let arrived = self
             .mesh
@@ -103,7 +103,7 @@ impl Exchange for MeshExchange<'_> {
     }
 
     fn to_owners(&self, found: VertexSet) -> Result<VertexSet> {
-        let arrived = self.mesh.all_to_all(self.cut(found, 0..self.mesh.nodes()))?;
+        let arrived = self.mesh.all_to_all(self.cut(found, 0..self.mesh.nodes))?;
         self.unite(arrived.into_iter().map(|cut| (self.mesh.index, cut)).collect())
     }
 

@@ -51,6 +51,6 @@ impl Node<'_> {
             unmasked =
                 Relation::new(Shape::Vertices { table, others: others.clone() }, sources.schema().to_vec());
         }
-        Ok(if self.mesh.all(is_idle)? { unmasked } else { sources })
+        Ok(if self.mesh.all_gather(is_idle)?.contains(&false) { sources } else { unmasked })
     }
 }
