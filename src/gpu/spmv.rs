@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::device::DeviceArray;
 use super::rows::TASK_EDGES;
-use super::tables::{column_operand, print_table_word};
+use super::tables::{column_operand, print_table_word, table_of};
 use super::vertex_map::common_words;
 use super::wgsl::{GROUP, Scalar, Shader, Term, Words, template};
 use super::{Context, Gpu, Work, Workload};
@@ -117,16 +117,13 @@ fn multiply(
 
     let mut shader = words.shader();
     shader.reads("totals", &totals);
+    let mut word = "totals(vertex)";
     if let Some(initial) = initial {
-        shader.code(
-            "fn vertex_word(vertex: u32) -> Word { return combine(totals(vertex), initial_word(vertex)); }",
-        );
+        word = "combine(totals(vertex), initial_word(vertex))";
         print_table_word(&mut shader, "initial", initial, 0, words)?;
         context.bind_table(&mut shader, "initial", initial)?;
-    } else {
-        shader.code("fn vertex_word(vertex: u32) -> Word { return totals(vertex); }");
     }
     let has_every_row = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
-    let ty = edges.term.value.as_ref().map(Expr::ty);
-    context.store_words(shader, words, ty, &edges.graph.ids, has_every_row)
+    let stored = context.store_words(shader, words, word, &edges.graph.ids, has_every_row)?;
+    Ok(table_of(&edges.graph.ids, stored, words, edges.term.value.as_ref().map(Expr::ty)))
 }

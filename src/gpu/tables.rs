@@ -49,6 +49,17 @@ pub(super) fn device_presence(bitmap: Arc<DeviceArray>) -> Presence {
     Presence::Marked(Resident::from_device(Arc::new(DeviceBitmap(bitmap))))
 }
 
+/// The table with these vertices and values. It has a column if `words` has values.
+pub(super) fn table_of(
+    ids: &Arc<Dictionary>,
+    (present, values): (Presence, Arc<DeviceArray>),
+    words: Words,
+    ty: Option<Type>,
+) -> Vertices {
+    let column = words.kind().zip(ty).map(|(kind, ty)| device_column(values, kind, ty, ids));
+    Vertices { ids: ids.clone(), present, columns: Vec::from_iter(column) }
+}
+
 /// The 32-bit words of a [`Bitmap`] over the vertices.
 pub(super) fn bitmap_words(ids: &Dictionary) -> usize {
     2 * ids.len().div_ceil(64)
@@ -115,33 +126,22 @@ impl Context {
         Ok(is_needed.then(|| device_presence(bitmap)))
     }
 
-    /// The table that the shader's `vertex_word` describes. It has a column if `words` has values.
+    /// Runs `word`, an expression of `vertex`. Gives the vertices that have a word, and their values.
     pub(super) fn store_words(
         &self,
         mut shader: Shader,
         words: Words,
-        ty: Option<Type>,
-        ids: &Arc<Dictionary>,
-        has_every_row: bool,
-    ) -> Attempt<Vertices> {
-        let present = self.bind_presence(&mut shader, ids, !has_every_row)?.unwrap_or(Presence::All);
-        let values = self.store_values(shader, words, ids)?;
-        let column = words.kind().zip(ty).map(|(kind, ty)| device_column(values, kind, ty, ids));
-        Ok(Vertices { ids: ids.clone(), present, columns: Vec::from_iter(column) })
-    }
-
-    /// The values of the shader's `vertex_word`. It needs [`bind_presence`](Self::bind_presence) first.
-    pub(super) fn store_values(
-        &self,
-        mut shader: Shader,
-        words: Words,
+        word: &str,
         ids: &Dictionary,
-    ) -> Attempt<Arc<DeviceArray>> {
+        has_every_row: bool,
+    ) -> Attempt<(Presence, Arc<DeviceArray>)> {
+        let present = self.bind_presence(&mut shader, ids, !has_every_row)?.unwrap_or(Presence::All);
+        shader.code(&format!("fn vertex_word(vertex: u32) -> Word {{ return {word}; }}"));
         shader.code(template!("store"));
         let values = self.memory.scratch(words.item(), ids.len())?;
         shader.writes("values", &values);
         self.run(shader, ids, &[("store_words", ids.len())])?;
-        Ok(values)
+        Ok((present, values))
     }
 
     /// Gives the shader those of `{name}_present`, `{name}_0`, `{name}_1`... that it calls.

@@ -1,6 +1,6 @@
 //! Maps, folds and merges of vertex tables.
 
-use super::tables::{column_operand, device_column, is_on_device, print_table_word};
+use super::tables::{column_operand, device_column, is_on_device, print_table_word, table_of};
 use super::wgsl::{Kind, MOST_GROUPS, Operand, Printer, Scalar, Shader, Words, presence_test, template};
 use super::{Context, Gpu, Work};
 use crate::attempt::Attempt;
@@ -62,15 +62,13 @@ fn merge_column(
         None => Words::Presence,
     };
     let mut shader = words.shader();
-    shader.code(
-        "fn vertex_word(vertex: u32) -> Word { return combine(left_word(vertex), right_word(vertex)); }",
-    );
     for (name, table) in [("left", left), ("right", right)] {
         print_table_word(&mut shader, name, table, column, words)?;
         context.bind_table(&mut shader, name, table)?;
     }
     let has_every_row = [left, right].iter().any(|table| matches!(table.present, Presence::All));
-    context.store_words(shader, words, ty, &left.ids, has_every_row)
+    let word = "combine(left_word(vertex), right_word(vertex))";
+    Ok(table_of(&left.ids, context.store_words(shader, words, word, &left.ids, has_every_row)?, words, ty))
 }
 
 /// The tables of a map, which a shader knows as `table0`, `table1`... and `absent0`...

@@ -1,11 +1,8 @@
 //! Delta-stepping, and Bellman-Ford as the case of one bucket that holds all pending vertices.
 
-use std::sync::Arc;
-
 use super::traversal::{Schedule, Traversal};
 use super::{DeviceJob, Output};
 use crate::attempt::Attempt;
-use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Buckets, Method};
 
@@ -38,14 +35,14 @@ fn contribution(src: u32, dst: u32, edge: u32, state: Word) -> Word {{
     Ok(shader)
 }
 
-pub(super) fn start(problem: &DeviceJob, words: Words) -> Attempt<(Traversal, Output)> {
-    let (memory, graph) = (&problem.context.memory, &problem.graph);
+pub(super) fn start(problem: &DeviceJob) -> Attempt<(Traversal, Output)> {
+    let (memory, graph, words) = (&problem.context.memory, &problem.graph, problem.words);
     let best_first = matches!(problem.job.method, Method::Buckets(_));
     let mut shader = print(&problem.term, words, problem.job.method)?;
     shader.define("BEST_FIRST", best_first);
     shader.define("BINS", format_args!("{BINS}u"));
     shader.size("round_edges", (graph.facts.entries as usize / ROUNDS_PER_SWEEP).max(FEWEST_ROUND_EDGES));
-    problem.bind(&mut shader, words)?;
+    problem.bind(&mut shader)?;
 
     let (state, window) = (memory.scratch(words.word(), graph.vertices())?, memory.scratch(words.word(), 2)?);
     shader.updates("words", &state);
@@ -56,17 +53,4 @@ pub(super) fn start(problem: &DeviceJob, words: Words) -> Attempt<(Traversal, Ou
     let schedule = if best_first { Schedule::BestFirst } else { Schedule::Push };
     let set_up = [("reset", graph.vertices()), ("place_seeds", problem.seeds.len)];
     Ok((Traversal::start(problem, shader, schedule, &set_up)?, Output::Words(state)))
-}
-
-/// The values of the final words.
-pub(super) fn decode(
-    problem: &DeviceJob,
-    words: Words,
-    state: &Arc<DeviceArray>,
-) -> Attempt<Arc<DeviceArray>> {
-    let mut shader = words.shader();
-    shader.code("fn vertex_word(vertex: u32) -> Word { return words(vertex); }");
-    shader.reads("words", state);
-    problem.context.bind_presence(&mut shader, &problem.graph.ids, false)?;
-    problem.context.store_values(shader, words, &problem.graph.ids)
 }

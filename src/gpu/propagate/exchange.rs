@@ -20,10 +20,10 @@ fn apply_message(src: u32, dst: u32, word: Word) { if !is_reached(dst) { claim(s
 impl Rounds<'_> {
     /// Settled if no machine has a vertex pending.
     pub(super) fn exchange(&self, peers: &dyn Exchange) -> Attempt<Progress> {
-        let (messages, is_pending) = self.gpu.recover(self.collect_messages(peers.own()))?;
+        let (messages, is_pending) = self.problem.gpu.recover(self.collect_messages(peers.own()))?;
         let status = Status { bucket: is_pending.then_some(0), ..Status::default() };
         let (messages, status) = peers.send_to_owners(messages, status)?;
-        self.gpu.recover(self.apply_messages(&messages, peers.own()))?;
+        self.problem.gpu.recover(self.apply_messages(&messages, peers.own()))?;
         Ok(if status.bucket.is_some() { Progress::Pending } else { Progress::Settled })
     }
 
@@ -51,11 +51,8 @@ impl Rounds<'_> {
         if messages.is_empty() {
             return Ok(());
         }
-        Ok(self
-            .problem
-            .context
-            .memory
-            .run(&[self.compile(messages, own)?.0.each("apply_messages", messages.len())])?)
+        let (program, _) = self.compile(messages, own)?;
+        Ok(self.problem.context.memory.run(&[program.each("apply_messages", messages.len())])?)
     }
 
     /// The traversal's own shader, with `messages.wgsl` on a copy of `messages`.

@@ -9,7 +9,6 @@ use crate::error::Error;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Method, Progress};
-use crate::monitor::Monitor;
 use crate::plan::EdgeInput;
 
 /// How many rounds a search for parents runs between checks for cancellation.
@@ -24,16 +23,15 @@ pub(super) fn print(term: &Term, words: Words) -> Attempt<Shader> {
 
 pub(super) fn start(
     problem: &DeviceJob,
-    words: Words,
     final_values: Option<&Arc<DeviceArray>>,
 ) -> Attempt<(Traversal, Output)> {
     let DeviceJob { context, graph, job, .. } = problem;
     let (memory, keeps_parents) = (&context.memory, job.propagate.parent.is_some());
-    let mut shader = print(&problem.term, words)?;
+    let mut shader = print(&problem.term, problem.words)?;
     shader.code(template!("pack_bits"));
     shader.define("VALUES_ARE_FINAL", final_values.is_some());
     shader.define("KEEPS_PARENTS", keeps_parents);
-    problem.bind(&mut shader, words)?;
+    problem.bind(&mut shader)?;
 
     // A pull does not know which weight goes with its edge, and is not worth a transpose.
     let (lightest, heaviest) = graph.facts.weight_range;
@@ -47,7 +45,8 @@ pub(super) fn start(
     };
     context.bind_rows(&mut shader, "incoming_", incoming.csr.get()?)?;
 
-    let values = final_values.cloned().map_or_else(|| memory.scratch(words.item(), graph.vertices()), Ok)?;
+    let values =
+        final_values.cloned().map_or_else(|| memory.scratch(problem.words.item(), graph.vertices()), Ok)?;
     let parents = memory.scratch(Scalar::U32, if keeps_parents { graph.vertices() } else { 0 })?;
     shader.writes("values", &values);
     shader.writes("parents", &parents);
@@ -55,20 +54,14 @@ pub(super) fn start(
     Ok((traversal, Output::Values { values, parents: keeps_parents.then_some(parents) }))
 }
 
-pub(super) fn find_parents(
-    problem: &DeviceJob,
-    words: Words,
-    values: &Arc<DeviceArray>,
-    monitor: &Monitor,
-) -> Attempt<Arc<DeviceArray>> {
-    let (mut traversal, Output::Values { parents: Some(parents), .. }) = start(problem, words, Some(values))?
-    else {
-        return Err(Error::internal("a search for parents cached none").into());
+pub(super) fn find_parents(problem: &DeviceJob, values: &Arc<DeviceArray>) -> Attempt<Arc<DeviceArray>> {
+    let (mut traversal, Output::Values { parents: Some(parents), .. }) = start(problem, Some(values))? else {
+        return Err(Error::internal("a search for parents kept none").into());
     };
     while traversal.advance(problem.context, ROUNDS_PER_CHECK)?.or_decline("a value is out of range")?
         == Progress::Pending
     {
-        monitor.check()?;
+        problem.gpu.monitor.check()?;
     }
     Ok(parents)
 }

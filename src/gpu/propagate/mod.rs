@@ -13,7 +13,7 @@ use self::seeds::DeviceSeeds;
 use self::traversal::Traversal;
 use self::union_find::Components;
 use super::device::DeviceArray;
-use super::tables::{device_column, device_presence};
+use super::tables::{device_column, device_presence, table_of};
 use super::wgsl::{Kind, Shader, Term, Words, template};
 use super::{Context, Gpu, Work, Workload};
 use crate::attempt::{Attempt, require};
@@ -30,9 +30,11 @@ const MOST_FRONTIER_ROUNDS: u64 = 256;
 
 /// A job, with the device's copies of what every method needs.
 struct DeviceJob<'a> {
+    gpu: &'a Gpu,
     context: &'a Context,
     job: Job<'a>,
     term: Term<'a>,
+    words: Words,
     /// Symmetrized if the job follows edges both ways.
     graph: Graph,
     seeds: DeviceSeeds,
@@ -45,9 +47,7 @@ enum Output {
 }
 
 struct Rounds<'a> {
-    gpu: &'a Gpu,
     problem: DeviceJob<'a>,
-    words: Words,
     traversal: Traversal,
     output: Output,
 }
@@ -70,9 +70,9 @@ impl Gpu {
         require(!job.bounds.may_fail(), "the term may fail on an edge that no round tries")?;
         let words = words(job.propagate, job.domain, job.method)?;
         let seeds = DeviceSeeds::upload(context, job.seeds)?;
-        let mut problem = DeviceJob { context, job, term, graph: graph.clone(), seeds };
+        let mut problem = DeviceJob { gpu: self, context, job, term, words, graph: graph.clone(), seeds };
         if *job.method == Method::UnionFind && term.is_total() {
-            return Ok(Box::new(Components::start(self, problem, words)?));
+            return Ok(Box::new(Components::start(problem)?));
         }
         let searches_for_parents = job.propagate.parent.is_some() && !matches!(job.method, Method::Levels(_));
         require(
@@ -83,10 +83,10 @@ impl Gpu {
             problem.graph = graph.symmetrized()?;
         }
         let (traversal, output) = match job.method {
-            Method::Levels(_) => levels::start(&problem, words, None)?,
-            _ => buckets::start(&problem, words)?,
+            Method::Levels(_) => levels::start(&problem, None)?,
+            _ => buckets::start(&problem)?,
         };
-        Ok(Box::new(Rounds { gpu: self, problem, words, traversal, output }))
+        Ok(Box::new(Rounds { problem, traversal, output }))
     }
 }
 
@@ -138,9 +138,9 @@ fn words(propagate: &Propagate, domain: &Domain, method: &Method) -> Attempt<Wor
 
 impl DeviceJob<'_> {
     /// Gives a traversal's shader the seeds, the outgoing edges and all that the term reads.
-    fn bind(&self, shader: &mut Shader, words: Words) -> Attempt<()> {
+    fn bind(&self, shader: &mut Shader) -> Attempt<()> {
         self.context.memory.device.abilities.admit(shader.text())?;
-        self.seeds.bind(shader, words)?;
+        self.seeds.bind(shader, self.words)?;
         self.context.bind_rows(shader, "", self.graph.outgoing.csr.get()?)?;
         self.context.bind_weights(shader, &self.graph.outgoing)?;
         self.context.bind_ends(shader, &self.term)
@@ -149,12 +149,12 @@ impl DeviceJob<'_> {
 
 impl Rounds<'_> {
     fn run(&mut self, rounds: u64) -> Result<Progress, Stop> {
-        let Some(progress) = self.gpu.recover(self.traversal.advance(self.problem.context, rounds))? else {
-            require(matches!(self.words, Words::LeastWhole(_)), "a value is out of range")?;
+        let DeviceJob { gpu, context, words, job, .. } = self.problem;
+        let Some(progress) = gpu.recover(self.traversal.advance(context, rounds))? else {
+            require(matches!(words, Words::LeastWhole(_)), "a value is out of range")?;
             return Err(Stop::OutOfRange);
         };
-        let may_diverge =
-            progress == Progress::Pending && matches!(self.problem.job.method, Method::Frontier { .. });
+        let may_diverge = progress == Progress::Pending && matches!(job.method, Method::Frontier { .. });
         require(!may_diverge || self.traversal.rounds < MOST_FRONTIER_ROUNDS, "the values may never settle")?;
         Ok(progress)
     }
@@ -163,22 +163,19 @@ impl Rounds<'_> {
         let (problem, ids) = (&self.problem, &self.problem.graph.ids);
         let (values, parents) = match &self.output {
             Output::Values { values, parents } => (values.clone(), parents.clone()),
-            Output::Words(words) => {
-                let values = buckets::decode(problem, self.words, words)?;
-                let wants_parents = problem.job.propagate.parent.is_some();
-                let parents = wants_parents
-                    .then(|| levels::find_parents(problem, self.words, &values, &self.gpu.monitor));
+            Output::Words(state) => {
+                let mut shader = problem.words.shader();
+                shader.reads("words", state);
+                let (_, values) =
+                    problem.context.store_words(shader, problem.words, "words(vertex)", ids, true)?;
+                let parents = problem.job.propagate.parent.map(|_| levels::find_parents(problem, &values));
                 (values, parents.transpose()?)
             }
         };
-        let value = self
-            .words
-            .kind()
-            .zip(problem.job.domain.ty().cloned())
-            .map(|(kind, ty)| device_column(values, kind, ty, ids));
-        let parent = parents.map(|parents| device_column(parents, Kind::Vertex, ids.ty(), ids));
         let present = device_presence(self.traversal.reached.clone());
-        Ok(Vertices { ids: ids.clone(), present, columns: value.into_iter().chain(parent).collect() })
+        let mut table = table_of(ids, (present, values), problem.words, problem.job.domain.ty().cloned());
+        table.columns.extend(parents.map(|parents| device_column(parents, Kind::Vertex, ids.ty(), ids)));
+        Ok(table)
     }
 }
 
@@ -196,6 +193,6 @@ impl Propagation for Rounds<'_> {
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
-        Ok(self.gpu.recover(self.table())?)
+        Ok(self.problem.gpu.recover(self.table())?)
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::DeviceJob;
 use crate::attempt::{Attempt, Exit};
 use crate::error::Result;
-use crate::gpu::Gpu;
 use crate::gpu::device::DeviceArray;
-use crate::gpu::wgsl::{Scalar, Shader, Words, template};
+use crate::gpu::tables::table_of;
+use crate::gpu::wgsl::{Scalar, Shader, template};
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{CommonRoots, Exchange, Progress, Propagation, Stop};
 
@@ -20,9 +20,7 @@ fn join_links(thread: Thread) {
 
 /// Linking is undirected, so the out-edges are enough.
 pub(super) struct Components<'a> {
-    gpu: &'a Gpu,
     problem: DeviceJob<'a>,
-    words: Words,
     /// Each vertex's parent, and in the end its root.
     leaders: Arc<DeviceArray>,
     largest: Arc<DeviceArray>,
@@ -30,10 +28,10 @@ pub(super) struct Components<'a> {
 
 impl<'a> Components<'a> {
     /// Links each vertex to its first neighbour.
-    pub fn start(gpu: &'a Gpu, problem: DeviceJob<'a>, words: Words) -> Attempt<Self> {
+    pub fn start(problem: DeviceJob<'a>) -> Attempt<Self> {
         let scratch = |len| problem.context.memory.scratch(Scalar::U32, len);
         let (leaders, largest) = (scratch(problem.graph.vertices())?, scratch(1)?);
-        let components = Self { gpu, problem, words, leaders, largest };
+        let components = Self { problem, leaders, largest };
         components.run(components.shader(), &["link_first_edges"])?;
         Ok(components)
     }
@@ -59,16 +57,16 @@ impl<'a> Components<'a> {
 
     /// Runs `sampling`, which finds the largest tree, and then links all that lies outside that.
     fn link(&self, sampling: &[&'static str]) -> Attempt<()> {
-        let (DeviceJob { context, graph, .. }, mut shader) = (&self.problem, self.shader());
+        let (DeviceJob { gpu, context, graph, .. }, mut shader) = (&self.problem, self.shader());
         self.run(shader.clone(), sampling)?;
         shader.code(template!("each_edge"));
-        context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, &self.gpu.monitor)?;
+        context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, &gpu.monitor)?;
         self.run(self.shader(), &["flatten"])
     }
 
     /// Machines that start from one forest, and sample no further, all find the same largest tree.
     fn link_with(&mut self, peers: &dyn Exchange) -> Attempt<()> {
-        let (gpu, parents) = (self.gpu, self.leaders.read_back().map_err(Exit::from));
+        let (gpu, parents) = (self.problem.gpu, self.leaders.read_back().map_err(Exit::from));
         let mut parents = gpu.recover(parents)?;
         let roots = CommonRoots::new(peers, &mut parents)?;
         let parents = gpu.recover(self.link_from(&parents))?;
@@ -90,28 +88,23 @@ impl<'a> Components<'a> {
     }
 
     fn labelled(&self) -> Attempt<Vertices> {
-        let Self { problem, words, leaders, .. } = self;
-        let (context, ids) = (problem.context, &problem.graph.ids);
+        let Self { problem, leaders, .. } = self;
+        let (context, words, ids) = (problem.context, problem.words, &problem.graph.ids);
         let best = context.memory.scratch(words.word(), ids.len())?;
 
         let mut shader = words.shader();
         shader.code(template!("best_seeds"));
-        problem.seeds.bind(&mut shader, *words)?;
+        problem.seeds.bind(&mut shader, words)?;
         shader.reads("leaders", leaders);
         shader.updates("words", &best);
         context.run(shader, ids, &[("reset", ids.len()), ("place_seeds", problem.seeds.len)])?;
 
         let mut shader = words.shader();
-        shader.code("fn vertex_word(vertex: u32) -> Word { return words(leaders(vertex)); }");
         shader.reads("leaders", leaders);
         shader.reads("words", &best);
-        context.store_words(
-            shader,
-            *words,
-            problem.job.domain.ty().cloned(),
-            ids,
-            problem.seeds.len == ids.len(),
-        )
+        let has_every_row = problem.seeds.len == ids.len();
+        let stored = context.store_words(shader, words, "words(leaders(vertex))", ids, has_every_row)?;
+        Ok(table_of(ids, stored, words, problem.job.domain.ty().cloned()))
     }
 }
 
@@ -119,12 +112,14 @@ impl Propagation for Components<'_> {
     fn advance(&mut self, _rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
         match peers {
             Some(peers) => self.link_with(peers)?,
-            None => self.gpu.recover(self.link(&["link_sampled_edges", "flatten", "find_largest"]))?,
+            None => {
+                self.problem.gpu.recover(self.link(&["link_sampled_edges", "flatten", "find_largest"]))?
+            }
         }
         Ok(Progress::Settled)
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
-        Ok(self.gpu.recover(self.labelled())?)
+        Ok(self.problem.gpu.recover(self.labelled())?)
     }
 }
