@@ -4,8 +4,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{GROUP, Scalar, Shader, template};
@@ -22,16 +20,8 @@ const ROWS_PER_THREAD: usize = 1 << 16;
 /// Desktop systems reset a device that is busy with one dispatch for seconds.
 const TASKS_PER_DISPATCH: usize = 1 << 15;
 
-/// As in `rows.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Task {
-    first_row: u32,
-    end_row: u32,
-    first_edge: u32,
-    end_edge: u32,
-    lanes: u32,
-}
+/// The `Task` of `rows.wgsl`, word for word.
+type Task = [u32; 5];
 
 /// The tasks of one matrix. The slices of hubs come first.
 pub(super) struct Tasks {
@@ -42,12 +32,8 @@ pub(super) struct Tasks {
     pub slices: usize,
 }
 
-impl Task {
-    fn new(rows: Range<usize>, edges: Range<usize>, lanes: usize) -> Self {
-        let [first_row, end_row, first_edge, end_edge, lanes] =
-            [rows.start, rows.end, edges.start, edges.end, lanes].map(|number| number as u32);
-        Self { first_row, end_row, first_edge, end_edge, lanes }
-    }
+fn task(rows: Range<usize>, edges: Range<usize>, lanes: usize) -> Task {
+    [rows.start, rows.end, edges.start, edges.end, lanes].map(|number| number as u32)
 }
 
 impl Context {
@@ -92,7 +78,7 @@ impl Context {
         let (hubs, runs): (Vec<_>, Vec<_>) = grouped.into_iter().unzip();
         let (mut tasks, mut hub_starts) = (Vec::new(), vec![0u32]);
         for hub in hubs.into_iter().flatten() {
-            let slice = |edges| Task::new(hub..hub + 1, edges, GROUP);
+            let slice = |edges| task(hub..hub + 1, edges, GROUP);
             tasks.extend(pieces(rows.range(hub), TASK_EDGES).map(slice));
             hub_starts.push(tasks.len() as u32);
         }
@@ -124,7 +110,7 @@ fn group_rows(rows: &Segments, range: Range<usize>) -> (Vec<usize>, Vec<Task>) {
         if end == first {
             hubs.push(first);
         } else {
-            tasks.push(Task::new(first..end, rows.offset(first)..rows.offset(end), lanes));
+            tasks.push(task(first..end, rows.offset(first)..rows.offset(end), lanes));
         }
         first = end.max(first + 1);
     }

@@ -17,8 +17,6 @@ struct DeviceColumn {
     ids: Arc<Dictionary>,
 }
 
-struct DeviceBitmap(Arc<DeviceArray>);
-
 impl DeviceCopy<Column> for DeviceColumn {
     fn read_back(&self) -> Result<Column> {
         let array = &self.array;
@@ -33,9 +31,9 @@ impl DeviceCopy<Column> for DeviceColumn {
     }
 }
 
-impl DeviceCopy<Bitmap> for DeviceBitmap {
+impl DeviceCopy<Bitmap> for DeviceArray {
     fn read_back(&self) -> Result<Bitmap> {
-        Ok(Bitmap { words: self.0.read_back()?.into() })
+        Ok(Bitmap { words: Self::read_back(self)?.into() })
     }
 }
 
@@ -46,7 +44,7 @@ pub(super) fn device_column(array: Arc<DeviceArray>, kind: Kind, ty: Type, ids: 
 }
 
 pub(super) fn device_presence(bitmap: Arc<DeviceArray>) -> Presence {
-    Presence::Marked(Resident::from_device(Arc::new(DeviceBitmap(bitmap))))
+    Presence::Marked(Resident::from_device(bitmap))
 }
 
 /// The table with these vertices and values. It has a column if `words` has values.
@@ -68,7 +66,7 @@ pub(super) fn bitmap_words(ids: &Dictionary) -> usize {
 pub(super) fn is_on_device(table: &Vertices) -> bool {
     let is_there = |array: &Array| matches!(array, Array::Stored(_, column) if column.device::<DeviceColumn>().is_some());
     table.columns.iter().any(is_there)
-        || matches!(&table.present, Presence::Marked(bitmap) if bitmap.device::<DeviceBitmap>().is_some())
+        || matches!(&table.present, Presence::Marked(bitmap) if bitmap.device::<DeviceArray>().is_some())
 }
 
 pub(super) fn kind_of(column: &Column) -> Attempt<Kind> {
@@ -150,9 +148,8 @@ impl Context {
         if let Presence::Marked(bitmap) = &table.present
             && shader.calls(&present)
         {
-            let upload =
-                |host: &Bitmap| Ok(DeviceBitmap(self.memory.upload(Scalar::U32, &host.words)?.into()));
-            shader.reads(&present, &on_device(bitmap, upload)?.0);
+            let upload = |host: &Bitmap| Ok(self.memory.upload(Scalar::U32, &host.words)?);
+            shader.reads(&present, &on_device(bitmap, upload)?);
         }
         for (index, array) in table.columns.iter().enumerate() {
             let name = format!("{name}_{index}");

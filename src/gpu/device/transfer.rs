@@ -69,11 +69,12 @@ impl Memory {
         let pieces: Vec<Piece> =
             arrays.iter().flat_map(|array| &array.parts).map(|part| (part, 0, part.size())).collect();
         let mut words = vec![0u32; pieces.iter().map(|piece| piece.2 as usize / size_of::<u32>()).sum()];
-        self.request(&pieces)?.receive(bytemuck::cast_slice_mut(&mut words))?;
+        self.request(&pieces)?(bytemuck::cast_slice_mut(&mut words))?;
         Ok(words)
     }
 
-    fn request(&self, pieces: &[Piece]) -> Result<Request<'_>> {
+    /// Starts copying the pieces to the host. The function that it gives waits, and takes the bytes.
+    fn request(&self, pieces: &[Piece]) -> Result<impl FnOnce(&mut [u8]) -> Result<()> + use<'_>> {
         let staging = self.spare(pieces.iter().map(|piece| piece.2).sum(), READ_USAGE)?;
         let (sender, mapped) = mpsc::channel();
         let submission = self.device.submit(|encoder| {
@@ -86,30 +87,17 @@ impl Memory {
                 sender.send(outcome.is_ok()).unwrap_or_default();
             });
         })?;
-        Ok(Request { memory: self, staging, submission, mapped })
-    }
-}
-
-/// Bytes on their way to the host.
-struct Request<'a> {
-    memory: &'a Memory,
-    staging: wgpu::Buffer,
-    submission: wgpu::SubmissionIndex,
-    mapped: mpsc::Receiver<bool>,
-}
-
-impl Request<'_> {
-    fn receive(self, bytes: &mut [u8]) -> Result<()> {
-        let device = &self.memory.device;
-        device.wait(Some(self.submission))?;
-        let view = (self.mapped.recv() == Ok(true)).then(|| self.staging.get_mapped_range(..).ok());
-        let Some(view) = view.flatten() else { return Err(failure("the GPU's memory cannot be read")) };
-        let tasks = bytes.chunks_mut(BYTES_PER_TASK).zip(view.chunks(BYTES_PER_TASK));
-        parallel::for_each(tasks, |(to, from)| to.copy_from_slice(&from[..to.len()]));
-        drop(view);
-        device.guard(|| self.staging.unmap())?;
-        self.memory.recycle([self.staging]);
-        Ok(())
+        Ok(move |bytes: &mut [u8]| {
+            self.device.wait(Some(submission))?;
+            let view = (mapped.recv() == Ok(true)).then(|| staging.get_mapped_range(..).ok());
+            let Some(view) = view.flatten() else { return Err(failure("the GPU's memory cannot be read")) };
+            let tasks = bytes.chunks_mut(BYTES_PER_TASK).zip(view.chunks(BYTES_PER_TASK));
+            parallel::for_each(tasks, |(to, from)| to.copy_from_slice(&from[..to.len()]));
+            drop(view);
+            self.device.guard(|| staging.unmap())?;
+            self.recycle([staging]);
+            Ok(())
+        })
     }
 }
 
@@ -124,14 +112,14 @@ impl DeviceArray {
         let mut in_flight = None;
         for (part, bytes) in self.parts.iter().zip(bytes.chunks_mut(self.memory.part_bytes as usize)) {
             for (index, piece) in bytes.chunks_mut(PIECE_BYTES).enumerate() {
-                let request =
+                let receive =
                     self.memory.request(&[(part, (index * PIECE_BYTES) as u64, piece.len() as u64)])?;
-                if let Some((request, piece)) = in_flight.replace((request, piece)) {
-                    request.receive(piece)?;
+                if let Some((receive, piece)) = in_flight.replace((receive, piece)) {
+                    receive(piece)?;
                 }
             }
         }
-        in_flight.map_or(Ok(()), |(request, piece)| request.receive(piece))?;
+        in_flight.map_or(Ok(()), |(receive, piece)| receive(piece))?;
         lock(&self.memory.transfers).read_back_seconds += start.elapsed().as_secs_f64();
         Ok(items)
     }
