@@ -30,7 +30,7 @@ impl Gpu {
             Kernel::Spmv(product) => {
                 let (_, shader) =
                     spmv::print(&Term::without_data(&product.term), product.fold.as_ref(), None)?;
-                (Some(Workload::Product), [shader.text(), template!("spmv")].concat())
+                (Some(Workload::Product), [&shader.text, template!("spmv")].concat())
             }
             Kernel::Intersect(pattern) => {
                 intersect::admit_key(pattern.group_by.len())?;

@@ -112,7 +112,7 @@ fn multiply(
     initial: Option<&Vertices>,
 ) -> Attempt<Vertices> {
     let (words, shader) = print(&Term::of(edges), fold, initial)?;
-    context.memory.device.abilities.admit(shader.text())?;
+    context.memory.device.abilities.admit(&shader.text)?;
     let totals = fold_rows(context, edges, words, shader)?;
 
     let mut shader = words.shader();

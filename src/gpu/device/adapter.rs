@@ -54,10 +54,6 @@ impl Candidate {
     pub fn open(&self) -> Result<Arc<Device>> {
         self.device.get_or_init(|| Device::open(&self.adapter)).clone()
     }
-
-    pub fn kind(&self) -> DeviceType {
-        self.adapter.get_info().device_type
-    }
 }
 
 /// Fails in a child of the process that loaded the drivers. It has their state but not their

@@ -46,33 +46,30 @@ pub(super) struct Device {
 
 impl Device {
     pub fn best() -> Result<Arc<Self>> {
-        Self::any(Candidate::open)
+        Self::choose(Eligible::Any)?.ok_or_else(|| failure("no GPU was found").with_help(driver_help()))
     }
 
     /// The best device, opened anew.
     #[cfg(test)]
     pub(super) fn open_best() -> Result<Arc<Self>> {
-        Self::any(|candidate| Self::open(&candidate.adapter))
+        let working = adapter::candidates()?.iter().find(|candidate| candidate.open().is_ok());
+        working.map_or_else(Self::best, |candidate| Self::open(&candidate.adapter))
     }
 
     /// The best discrete GPU that works. `None` if the machine has none.
     pub fn discrete() -> Result<Option<Arc<Self>>> {
-        Self::choose(Eligible::Discrete, Candidate::open)
+        Self::choose(Eligible::Discrete)
     }
 
-    fn any(open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Arc<Self>> {
-        Self::choose(Eligible::Any, open)?.ok_or_else(|| failure("no GPU was found").with_help(driver_help()))
-    }
-
-    fn choose(wanted: Eligible, open: fn(&Candidate) -> Result<Arc<Self>>) -> Result<Option<Arc<Self>>> {
+    fn choose(wanted: Eligible) -> Result<Option<Arc<Self>>> {
         let open = |candidate: &Candidate| {
             let name = candidate.adapter.get_info().name;
-            open(candidate).map_err(|error| {
+            candidate.open().map_err(|error| {
                 failure(format!("{name} cannot be used: {}", error.message())).with_help(driver_help())
             })
         };
-        let candidates = adapter::candidates()?.iter().map(|candidate| (candidate.kind(), candidate));
-        first_to_open(candidates, wanted, open).transpose()
+        let with_kind = |candidate: &'static Candidate| (candidate.adapter.get_info().device_type, candidate);
+        first_to_open(adapter::candidates()?.iter().map(with_kind), wanted, open).transpose()
     }
 
     fn open(adapter: &wgpu::Adapter) -> Result<Arc<Self>> {

@@ -53,7 +53,7 @@ impl Program {
         let uniform_bytes = shader.uniform_bytes();
         let uniforms =
             memory.fresh(uniform_bytes.len() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?;
-        let parts = shader.bindings().iter().flat_map(|binding| &binding.array.parts);
+        let parts = shader.bindings.iter().flat_map(|binding| &binding.array.parts);
         let entries: Vec<_> = (std::iter::once(&uniforms).chain(parts).zip(0..))
             .map(|(buffer, binding)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
             .collect();
@@ -98,7 +98,7 @@ impl Device {
         if let Some(module) = lock(&self.modules).get(&source) {
             return Ok(module.clone());
         }
-        let storage = shader.bindings().iter().flat_map(|binding| {
+        let storage = shader.bindings.iter().flat_map(|binding| {
             let ty = BufferBindingType::Storage { read_only: binding.access == Access::Read };
             std::iter::repeat_n(ty, binding.array.part_count())
         });

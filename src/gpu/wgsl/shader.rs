@@ -28,10 +28,10 @@ pub(in crate::gpu) struct Abilities {
 
 #[derive(Clone, Default)]
 pub(in crate::gpu) struct Shader {
-    text: String,
+    pub text: String,
     /// The name, type and bits of each field of `uniforms`.
     uniforms: Vec<(String, Scalar, u64)>,
-    bindings: Vec<Binding>,
+    pub bindings: Vec<Binding>,
     /// Some `ensure` in the code might fail.
     pub may_fail: bool,
 }
@@ -65,10 +65,6 @@ impl Shader {
     pub fn code(&mut self, code: &str) {
         self.text.push_str(code.trim_end());
         self.text.push_str("\n\n");
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
     }
 
     /// Declares a constant that is part of the source text.
@@ -115,10 +111,6 @@ impl Shader {
 
     fn bind(&mut self, name: &str, array: &Arc<DeviceArray>, access: Access) {
         self.bindings.push(Binding { name: name.to_owned(), array: array.clone(), access });
-    }
-
-    pub fn bindings(&self) -> &[Binding] {
-        &self.bindings
     }
 
     /// Whether the code so far calls this function.
