@@ -22,28 +22,14 @@ impl Link {
     }
 }
 
-/// The rules, in the specification's order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rule {
-    IsTree = 1,
-    TreeEdgesAreTight,
-    NoEdgeIsShorter,
-    SpansComponent,
-    TreeEdgesExist,
-}
+/// A rule of the specification, and how a vertex breaks it.
+type Rule = &'static str;
 
-impl std::fmt::Display for Rule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let breach = match self {
-            Self::IsTree => "its parents do not lead to the root",
-            Self::TreeEdgesAreTight => "its distance is not its parent's plus their edge's",
-            Self::NoEdgeIsShorter => "an edge gives it a shorter distance",
-            Self::SpansComponent => "it is in the root's component but not in the tree",
-            Self::TreeEdgesExist => "no edge joins it to its parent",
-        };
-        write!(f, "rule {}: {breach}", *self as u8)
-    }
-}
+const IS_TREE: Rule = "rule 1: its parents do not lead to the root";
+const TREE_EDGES_ARE_TIGHT: Rule = "rule 2: its distance is not its parent's plus their edge's";
+const NO_EDGE_IS_SHORTER: Rule = "rule 3: an edge gives it a shorter distance";
+const SPANS_COMPONENT: Rule = "rule 4: it is in the root's component but not in the tree";
+const TREE_EDGES_EXIST: Rule = "rule 5: no edge joins it to its parent";
 
 /// What the tuples have shown of a vertex's edge to its parent.
 const EXISTS: u8 = 1;
@@ -57,17 +43,17 @@ pub(super) fn validate(
     root: usize,
     links: &[Link],
 ) -> Result<u64, (Rule, usize)> {
-    check_is_tree(root, links).map_err(|vertex| (Rule::IsTree, vertex))?;
+    check_is_tree(root, links).map_err(|vertex| (IS_TREE, vertex))?;
     if links[root].distance != 0.0 {
-        return Err((Rule::TreeEdgesAreTight, root));
+        return Err((TREE_EDGES_ARE_TIGHT, root));
     }
     let evidence: Vec<AtomicU8> = links.par_iter().map(|_| AtomicU8::new(0)).collect();
     let check_direction = |from: usize, to: usize, length: f32| {
         let candidate = links[from].distance + length;
         match links[to] {
             _ if !links[from].is_reached() => return Ok(()),
-            link if !link.is_reached() => return Err((Rule::SpansComponent, to)),
-            link if link.distance > candidate => return Err((Rule::NoEdgeIsShorter, to)),
+            link if !link.is_reached() => return Err((SPANS_COMPONENT, to)),
+            link if link.distance > candidate => return Err((NO_EDGE_IS_SHORTER, to)),
             link if link.parent as usize == from => {
                 evidence[to]
                     .fetch_or(if link.distance == candidate { EXISTS | IS_TIGHT } else { EXISTS }, Relaxed);
@@ -88,8 +74,8 @@ pub(super) fn validate(
         .try_reduce(|| 0, |a, b| Ok(a + b))?;
     let unsupported = |vertex: usize| match evidence[vertex].load(Relaxed) {
         _ if vertex == root || !links[vertex].is_reached() => None,
-        0 => Some((Rule::TreeEdgesExist, vertex)),
-        EXISTS => Some((Rule::TreeEdgesAreTight, vertex)),
+        0 => Some((TREE_EDGES_EXIST, vertex)),
+        EXISTS => Some((TREE_EDGES_ARE_TIGHT, vertex)),
         _ => None,
     };
     (0..links.len()).into_par_iter().find_map_first(unsupported).map_or(Ok(edges), Err)
@@ -138,30 +124,30 @@ mod tests {
 
     #[test]
     fn parents_must_lead_to_the_root() {
-        assert_eq!(outcome(false, &[(0, 0.0), (2, 1.0), (1, 2.0), (0, 1.0)]), Err(Rule::IsTree));
-        assert_eq!(outcome(false, &[(1, 0.0), (0, 1.0), (1, 2.0), (0, 1.0)]), Err(Rule::IsTree));
-        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (77, 2.0), (0, 1.0)]), Err(Rule::IsTree));
+        assert_eq!(outcome(false, &[(0, 0.0), (2, 1.0), (1, 2.0), (0, 1.0)]), Err(IS_TREE));
+        assert_eq!(outcome(false, &[(1, 0.0), (0, 1.0), (1, 2.0), (0, 1.0)]), Err(IS_TREE));
+        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (77, 2.0), (0, 1.0)]), Err(IS_TREE));
     }
 
     #[test]
     fn a_tree_edge_must_account_for_the_distance() {
-        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (1, 1.0), (0, 1.0)]), Err(Rule::TreeEdgesAreTight));
-        assert_eq!(outcome(true, &[(0, 0.0), (0, 0.25), (1, 0.5), (0, 0.625)]), Err(Rule::TreeEdgesAreTight));
+        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (1, 1.0), (0, 1.0)]), Err(TREE_EDGES_ARE_TIGHT));
+        assert_eq!(outcome(true, &[(0, 0.0), (0, 0.25), (1, 0.5), (0, 0.625)]), Err(TREE_EDGES_ARE_TIGHT));
     }
 
     #[test]
     fn no_edge_may_be_a_short_cut() {
-        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (1, 2.0), (2, 3.0)]), Err(Rule::NoEdgeIsShorter));
-        assert_eq!(outcome(true, &[(0, 0.0), (0, 0.25), (1, 0.5), (0, 0.75)]), Err(Rule::NoEdgeIsShorter));
+        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (1, 2.0), (2, 3.0)]), Err(NO_EDGE_IS_SHORTER));
+        assert_eq!(outcome(true, &[(0, 0.0), (0, 0.25), (1, 0.5), (0, 0.75)]), Err(NO_EDGE_IS_SHORTER));
     }
 
     #[test]
     fn the_tree_must_span_the_component() {
-        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (1, 2.0)]), Err(Rule::SpansComponent));
+        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (1, 2.0)]), Err(SPANS_COMPONENT));
     }
 
     #[test]
     fn a_parent_must_be_a_neighbour() {
-        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (0, 1.0), (0, 1.0)]), Err(Rule::TreeEdgesExist));
+        assert_eq!(outcome(false, &[(0, 0.0), (0, 1.0), (0, 1.0), (0, 1.0)]), Err(TREE_EDGES_EXIST));
     }
 }
