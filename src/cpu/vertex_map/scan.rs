@@ -23,14 +23,8 @@ pub(super) struct Scan<'a> {
     variables: Vec<Array>,
 }
 
-/// An expression with its inputs on the host.
-struct Batches<'a> {
-    cpu: &'a Cpu,
-    expr: Expr,
-    present: Option<&'a Bitmap>,
-    /// Those that `expr` does not read are left out.
-    variables: Vec<Option<&'a Array>>,
-}
+/// Gives a result for a batch, from its rows, those of them that are present, and the variables.
+type OfBatch<'a, R> = dyn Fn(Range<usize>, Selection, &[Column]) -> Result<R> + Sync + 'a;
 
 impl<'a> Scan<'a> {
     pub fn new(cpu: &'a Cpu, map: &VertexMap) -> Result<Self> {
@@ -42,7 +36,7 @@ impl<'a> Scan<'a> {
         let variables = [Array::of_ids(&ids, map.id_type.clone())].into_iter().chain(columns).collect();
         let mut scan = Self { cpu, ids, present, variables };
         if let Some(filter) = &map.filter {
-            scan.present = scan.passing(filter)?;
+            scan.present = scan.passing(&scan.with_constants(filter))?;
         }
         Ok(scan)
     }
@@ -67,39 +61,15 @@ impl<'a> Scan<'a> {
             _ if expr.variables().is_empty() && !self.is_empty()? => {
                 eval::constant(&expr).map(Array::Constant)
             }
-            _ => {
-                let (batches, parts) = (self.batches(&expr)?, self.parts());
-                with_number!(expr.ty(), T => batches.numbers::<T>(&parts), _ => batches.any_values(&parts))
-                    .map(Array::from)
-            }
+            _ => with_number!(expr.ty(), T => self.numbers::<T>(&expr), _ => self.any_values(&expr))
+                .map(Array::from),
         }
     }
 
     /// Folds `expr` over the vertices, of which there must be one.
     pub fn fold(&self, expr: &Expr, fold: &Fold) -> Result<Value> {
-        let (batches, parts) = (self.batches(expr)?, self.parts());
-        with_monoid!(fold, expr.ty(), M => batches.total::<M>(&parts), _ => batches.best(&parts, fold))
-    }
-
-    fn passing(&self, filter: &Expr) -> Result<Presence> {
-        let batches = self.batches(filter)?;
-        let words = parallel::try_map(self.parts(), |part| {
-            let mut words = vec![0; words_of(&part).len()];
-            batches.for_each(part.clone(), &mut |rows, selected, variables| {
-                let passed = selected.filter(&batches.expr, variables, rows.len())?;
-                passed.set_bits(
-                    &mut words[words_of(&(rows.start - part.start..rows.end - part.start))],
-                    rows.len(),
-                );
-                Ok(())
-            })?;
-            Ok(words)
-        })?;
-        Ok(presence::of(Bitmap { words: words.concat().into() }, self.ids.len()))
-    }
-
-    fn parts(&self) -> Vec<Range<usize>> {
-        parts::even(self.ids.len())
+        let expr = &self.with_constants(expr);
+        with_monoid!(fold, expr.ty(), M => self.total::<M>(expr), _ => self.best(expr, fold))
     }
 
     fn with_constants(&self, expr: &Expr) -> Expr {
@@ -109,54 +79,56 @@ impl<'a> Scan<'a> {
         })
     }
 
-    fn batches(&self, expr: &Expr) -> Result<Batches<'_>> {
-        let expr = self.with_constants(expr);
-        let mut variables = vec![None; self.variables.len()];
-        for variable in expr.variables() {
-            self.variables[variable].fetch()?;
-            variables[variable] = Some(&self.variables[variable]);
-        }
-        Ok(Batches { cpu: self.cpu, expr, present: self.present.bitmap()?, variables })
+    /// The tasks of a parallel pass. First brings what `expr` reads to the host, which no task may do.
+    fn parts(&self, expr: &Expr) -> Result<Vec<Range<usize>>> {
+        self.present.bitmap()?;
+        expr.variables().into_iter().try_for_each(|variable| self.variables[variable].fetch())?;
+        Ok(parts::even(self.ids.len()))
     }
-}
 
-/// Takes the rows of a batch, those of them that are present, and the variables.
-type Visit<'a> = dyn FnMut(Range<usize>, Selection, &[Column]) -> Result<()> + 'a;
-
-/// Takes the rows of a batch, those of them that are present, and a value for each.
-type VisitValues<'a> = dyn FnMut(Range<usize>, Selection, Column) -> Result<()> + 'a;
-
-impl Batches<'_> {
-    /// Visits each batch of `part` that has a present vertex.
-    fn for_each(&self, part: Range<usize>, visit: &mut Visit) -> Result<()> {
+    /// Visits each batch of `part`. Only the variables of `expr` are filled in, if a vertex is present.
+    fn batches<R>(
+        &self,
+        expr: &Expr,
+        part: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, Selection, &[Column]) -> Result<R>,
+    ) -> Result<Vec<R>> {
         self.cpu.monitor.check()?;
+        let (present, read) = (self.present.bitmap()?, expr.variables());
         let mut variables = vec![Column::empty(&Type::Bool); self.variables.len()];
-        for rows in pieces(part, eval::BATCH) {
-            let selected = presence::selected(self.present, &rows);
-            if matches!(selected, Selection::None) {
-                continue;
-            }
-            for (variable, array) in variables.iter_mut().zip(&self.variables) {
-                if let Some(array) = array {
-                    *variable = array.slice(rows.clone())?;
+        let batch = |rows: Range<usize>| {
+            let selected = presence::selected(present, &rows);
+            if !matches!(selected, Selection::None) {
+                for &variable in &read {
+                    variables[variable] = self.variables[variable].slice(rows.clone())?;
                 }
             }
-            visit(rows, selected, &variables)?;
-        }
-        Ok(())
+            visit(rows, selected, &variables)
+        };
+        pieces(part, eval::BATCH).map(batch).collect()
     }
 
-    fn for_each_value(&self, part: Range<usize>, visit: &mut VisitValues) -> Result<()> {
-        self.for_each(part, &mut |rows, selected, variables| {
-            let values = selected.evaluate(&self.expr, variables, rows.len())?;
-            values.map_or(Ok(()), |values| visit(rows, selected, values))
-        })
+    /// The result of each batch of each part.
+    fn map<R: Send>(&self, expr: &Expr, of_batch: &OfBatch<R>) -> Result<Vec<Vec<R>>> {
+        parallel::try_map(self.parts(expr)?, |part| self.batches(expr, part, of_batch))
     }
 
-    fn numbers<T: Number>(&self, parts: &[Range<usize>]) -> Result<Column> {
-        let (items, _) = parts::fill(parts, &|part, items: &mut [T]| {
-            self.for_each_value(part.clone(), &mut |rows, _, values| {
-                items[rows.start - part.start..rows.end - part.start].copy_from_slice(&numbers(&values)?);
+    fn passing(&self, filter: &Expr) -> Result<Presence> {
+        let words = self.map(filter, &|rows, selected, variables| {
+            let mut words = vec![0; words_of(&rows).len()];
+            selected.filter(filter, variables, rows.len())?.set_bits(&mut words, rows.len());
+            Ok(words)
+        })?;
+        let words: Vec<Vec<u64>> = words.into_iter().flatten().collect();
+        Ok(presence::of(Bitmap { words: words.concat().into() }, self.ids.len()))
+    }
+
+    fn numbers<T: Number>(&self, expr: &Expr) -> Result<Column> {
+        let (items, _) = parts::fill(&self.parts(expr)?, &|part, items: &mut [T]| {
+            self.batches(expr, part.clone(), |rows, selected, variables| {
+                if let Some(values) = selected.evaluate(expr, variables, rows.len())? {
+                    items[rows.start - part.start..][..rows.len()].copy_from_slice(&numbers(&values)?);
+                }
                 Ok(())
             })
         })?;
@@ -164,74 +136,51 @@ impl Batches<'_> {
     }
 
     /// For booleans and ids. A batch with no present vertex is filled with a value from another.
-    fn any_values(&self, parts: &[Range<usize>]) -> Result<Column> {
-        let ty = self.expr.ty();
-        let vertices = parts.last().map_or(0, |last| last.end);
-        let mut batches = vec![None; vertices.div_ceil(eval::BATCH)];
-        for (rows, values) in self.collect(parts, &|_, values| Ok(values))? {
-            batches[rows.start / eval::BATCH] = Some(values);
-        }
-        let filler = match batches.iter().flatten().next() {
+    fn any_values(&self, expr: &Expr) -> Result<Column> {
+        let batches =
+            self.map(expr, &|rows, selected, variables| selected.evaluate(expr, variables, rows.len()))?;
+        let filler = match batches.iter().flatten().flatten().next() {
             Some(values) => values.take(&vec![0; eval::BATCH]),
-            None if ty == Type::String => Column::repeat(&"".into(), eval::BATCH),
+            None if expr.ty() == Type::String => Column::repeat(&"".into(), eval::BATCH),
             None => Column::repeat(&false.into(), eval::BATCH),
         };
-        let or_filler = |(rows, values): (Range<usize>, Option<Column>)| {
-            values.unwrap_or_else(|| filler.slice(0..rows.len()))
-        };
-        let batches: Vec<Column> = pieces(0..vertices, eval::BATCH).zip(batches).map(or_filler).collect();
-        Column::concat(&ty, &batches.iter().collect::<Vec<_>>())
+        let batches: Vec<Column> = pieces(0..self.ids.len(), eval::BATCH)
+            .zip(batches.into_iter().flatten())
+            .map(|(rows, values)| values.unwrap_or_else(|| filler.slice(0..rows.len())))
+            .collect();
+        Column::concat(&expr.ty(), &batches.iter().collect::<Vec<_>>())
     }
 
-    fn total<M: Monoid>(&self, parts: &[Range<usize>]) -> Result<Value> {
-        let totals = parallel::try_map(parts.iter().cloned(), |part| {
-            let mut total = M::identity();
-            self.for_each_value(part, &mut |_, selected, values| {
-                let items = numbers(&values)?;
-                let batch = vectorize!(self.cpu.simd, || match &selected {
-                    Selection::Some(flags, _) => M::fold(&M::neutralized(&items, flags)),
-                    _ => M::fold(&items),
-                });
-                total = M::combine(total, batch);
-                Ok(())
-            })?;
-            Ok(total)
+    fn total<M: Monoid>(&self, expr: &Expr) -> Result<Value> {
+        let totals = self.map(expr, &|rows, selected, variables| {
+            let Some(values) = selected.evaluate(expr, variables, rows.len())? else {
+                return Ok(M::identity());
+            };
+            let items = numbers(&values)?;
+            Ok(vectorize!(self.cpu.simd, || match &selected {
+                Selection::Some(flags, _) => M::fold(&M::neutralized(&items, flags)),
+                _ => M::fold(&items),
+            }))
         })?;
-        let total = totals.into_iter().fold(M::identity(), M::combine);
+        let combined = |totals: Vec<M::Total>| totals.into_iter().fold(M::identity(), M::combine);
+        let total = combined(totals.into_iter().map(combined).collect());
         M::narrow(total).map(Into::into).ok_or_else(sum::overflow::<M::Item>)
     }
 
     /// For booleans and ids, by a tournament.
-    fn best(&self, parts: &[Range<usize>], fold: &Fold) -> Result<Value> {
-        let winner = |mut values: Column| {
+    fn best(&self, expr: &Expr, fold: &Fold) -> Result<Value> {
+        let winner = |mut values: Column| -> Result<Column> {
             while let rows @ 2.. = values.len() {
                 let half = rows.div_ceil(2);
                 values = better(fold, values.slice(0..half), values.slice(rows - half..rows))?;
             }
             Ok(values)
         };
-        let winners = self.collect(parts, &|selected, values| match selected.positions() {
-            Some(positions) => winner(values.take(&positions)),
-            None => winner(values),
+        let winners = self.map(expr, &|rows, selected, variables| {
+            let Some(values) = selected.evaluate(expr, variables, rows.len())? else { return Ok(None) };
+            winner(selected.positions().map(|present| values.take(&present)).unwrap_or(values)).map(Some)
         })?;
-        let winners: Vec<&Column> = winners.iter().map(|(_, values)| values).collect();
-        Ok(winner(Column::concat(&self.expr.ty(), &winners)?)?.value(0))
-    }
-
-    /// Applies `change` to the values of each batch that has a present vertex.
-    fn collect(
-        &self,
-        parts: &[Range<usize>],
-        change: &(dyn Fn(Selection, Column) -> Result<Column> + Sync),
-    ) -> Result<Vec<(Range<usize>, Column)>> {
-        let batches = parallel::try_map(parts.iter().cloned(), |part| {
-            let mut batches = Vec::new();
-            self.for_each_value(part, &mut |rows, selected, values| {
-                batches.push((rows, change(selected, values)?));
-                Ok(())
-            })?;
-            Ok(batches)
-        })?;
-        Ok(batches.concat())
+        let winners: Vec<&Column> = winners.iter().flatten().flatten().collect();
+        Ok(winner(Column::concat(&expr.ty(), &winners)?)?.value(0))
     }
 }
