@@ -1,7 +1,6 @@
 //! Sums, minima and maxima of the numeric types, as types that inner loops are compiled for.
 
 use crate::error::{Error, Result};
-use crate::kernel::sum::Summand;
 use crate::storage::{Buffer, Column, Number};
 
 /// A fold whose totals may be combined in any order.
@@ -91,10 +90,10 @@ pub(super) struct Min<T>(T);
 pub(super) struct Max<T>(T);
 
 macro_rules! sum {
-    ($item:ty $(, $more:item)*) => {
+    ($item:ty, $wide:ty, |$total:ident| $narrow:expr $(, $more:item)*) => {
         impl Monoid for Sum<$item> {
             type Item = $item;
-            type Total = <$item as Summand>::Wide;
+            type Total = $wide;
 
             const NEUTRAL: $item = 0 as $item;
 
@@ -109,13 +108,13 @@ macro_rules! sum {
             }
 
             #[inline(always)]
-            fn narrow(total: Self::Total) -> Option<$item> {
-                Summand::narrow(total)
+            fn narrow($total: $wide) -> Option<$item> {
+                $narrow
             }
 
             #[inline(always)]
             fn repeat(item: $item, count: usize) -> Self::Total {
-                item.times(count)
+                Self::lift(item) * count as $wide
             }
 
             $($more)*
@@ -123,10 +122,13 @@ macro_rules! sum {
     };
 }
 
-sum!(i32);
-sum!(i64);
+// An integer total has room for 2^32 items.
+sum!(i32, i64, |total| total.try_into().ok());
+sum!(i64, i128, |total| total.try_into().ok());
 sum!(
     f64,
+    f64,
+    |total| Some(total),
     #[inline(always)]
     fn scale(item: f64, factor: f64) -> Option<f64> {
         Some(item * factor)
@@ -134,6 +136,8 @@ sum!(
 );
 sum!(
     f32,
+    f64,
+    |total| Some(total as f32),
     #[inline(always)]
     fn scale(item: f32, factor: f32) -> Option<f32> {
         Some(item * factor)

@@ -4,23 +4,15 @@
 //! integer sum overflow, and hardly shows in a float. Shaders have no wider type: they decline at a
 //! partial sum that overflows, and the CPU then judges the total.
 
-use std::ops::{Add, AddAssign};
+use std::ops::AddAssign;
 
 use crate::error::{Error, Result};
 use crate::storage::{Number, Type};
 
 /// A type of number that can be summed.
 pub(crate) trait Summand: Number {
-    /// The kernels' total, which vectorises. It has room for 2^32 terms.
-    type Wide: Copy + PartialOrd + From<Self> + Add<Output = Self::Wide> + Send + Sync;
-    /// The vector operators' total, which has room for any join and compensates for rounding.
+    /// It has room for any join, and compensates for rounding. The kernels' loops have a narrower one.
     type Total: Copy + Default + AddAssign + Send + Sync;
-
-    /// `None` if the total overflows this type.
-    fn narrow(total: Self::Wide) -> Option<Self>;
-
-    /// The total of `count` copies.
-    fn times(self, count: usize) -> Self::Wide;
 
     fn add_to(self, total: &mut Self::Total);
 
@@ -51,20 +43,9 @@ pub(crate) fn finish_all<T: Summand>(totals: &[T::Total]) -> Result<Vec<T>> {
 }
 
 macro_rules! integers {
-    ($($term:ty => $wide:ty),+) => {$(
+    ($($term:ty),+) => {$(
         impl Summand for $term {
-            type Wide = $wide;
             type Total = i128;
-
-            #[inline(always)]
-            fn narrow(total: $wide) -> Option<Self> {
-                total.try_into().ok()
-            }
-
-            #[inline(always)]
-            fn times(self, count: usize) -> $wide {
-                <$wide>::from(self) * count as $wide
-            }
 
             #[inline(always)]
             fn add_to(self, total: &mut i128) {
@@ -81,18 +62,7 @@ macro_rules! integers {
 macro_rules! floats {
     ($($term:ty),+) => {$(
         impl Summand for $term {
-            type Wide = f64;
             type Total = Compensated;
-
-            #[inline(always)]
-            fn narrow(total: f64) -> Option<Self> {
-                Some(total as Self)
-            }
-
-            #[inline(always)]
-            fn times(self, count: usize) -> f64 {
-                f64::from(self) * count as f64
-            }
 
             #[inline(always)]
             fn add_to(self, total: &mut Compensated) {
@@ -112,7 +82,7 @@ macro_rules! floats {
     )+};
 }
 
-integers!(i32 => i64, i64 => i128);
+integers!(i32, i64);
 floats!(f32, f64);
 
 /// A sum of floats, and the exact rounding errors of its additions (two-sum) added up beside it.
