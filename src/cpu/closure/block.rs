@@ -21,13 +21,6 @@ struct Entry {
     words: u32,
 }
 
-/// Where a row lies among several blocks.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
-pub(super) struct Place {
-    pub block: u32,
-    pub entry: u32,
-}
-
 impl Block {
     pub fn new(vertices: usize, expected_rows: usize, limits: &Limits) -> Self {
         let longest_list = row::longest_list(vertices);
@@ -88,12 +81,5 @@ impl Block {
                 Row::Dense(&self.items[start..][..words as usize], len as usize)
             }
         }
-    }
-}
-
-impl Place {
-    #[inline(always)]
-    pub fn row(self, blocks: &[Block]) -> Row<'_> {
-        blocks[self.block as usize].row(self.entry as usize)
     }
 }

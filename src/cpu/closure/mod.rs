@@ -5,11 +5,11 @@
 
 mod block;
 mod components;
-mod delta;
 mod reach;
 mod rounds;
 mod row;
 mod set;
+mod sparse_rows;
 mod system;
 #[cfg(test)]
 mod tests;

@@ -5,8 +5,9 @@
 
 use rayon::prelude::*;
 
-use super::block::{Block, Place};
+use super::block::Block;
 use super::row::Row;
+use super::sparse_rows::SparseRows;
 use super::union::Union;
 use super::{Matrices, Operands, Pairs, pairs, split};
 use crate::cpu::{Cpu, StrongComponents};
@@ -19,8 +20,6 @@ use crate::storage::Csr;
 
 /// A block that has grown this large is closed, so that no reallocation copies much.
 const BLOCK_BYTES: usize = 1 << 20;
-/// The place of an empty set.
-const NOWHERE: Place = Place { block: u32::MAX, entry: 0 };
 
 struct Sets<'a> {
     cpu: &'a Cpu,
@@ -28,8 +27,8 @@ struct Sets<'a> {
     steps: Vec<&'a Csr>,
     seeds: Vec<&'a Csr>,
     components: StrongComponents,
-    blocks: Vec<Block>,
-    places: Vec<Place>,
+    /// The set of each finished component.
+    reached: SparseRows,
     /// One to gather a component's set, and one to gather its successors.
     unions: Pool<[Union; 2]>,
 }
@@ -71,37 +70,23 @@ impl Reach {
         let components = StrongComponents::new(matrices.vertices, &steps, limits)?;
         let mut by_height: Vec<(u32, u32)> = components.heights.iter().copied().zip(0..).collect();
         by_height.par_sort_by_key(|&(height, _)| height);
-        let places = vec![NOWHERE; by_height.len()];
-        let mut sets =
-            Sets { cpu, limits, steps, seeds, components, blocks: Vec::new(), places, unions: Pool::new() };
+        let reached = SparseRows::new(by_height.len());
+        let mut sets = Sets { cpu, limits, steps, seeds, components, reached, unions: Pool::new() };
         // Components of one height are independent. The previous height's mean set size estimates their cost.
         let mut mean_size = 0;
         for level in by_height.chunk_by(|a, b| a.0 == b.0) {
             let compute = |part| sets.compute(&level[part]);
             let blocks = parallel::try_map(split(level.len(), level.len() * (1 + mean_size / 16)), compute)?;
             mean_size = blocks.iter().flatten().map(Block::pairs).sum::<usize>() / level.len();
-            blocks.into_iter().flatten().for_each(|block| sets.keep(block));
+            blocks.into_iter().flatten().for_each(|block| sets.reached.push(block));
         }
-        let [sources, targets] =
-            pairs(cpu, matrices.vertices, |vertex| sets.of(sets.components.of_vertex[vertex]), limits)?;
+        let row = |vertex: usize| sets.reached.row(sets.components.of_vertex[vertex]);
+        let [sources, targets] = pairs(cpu, matrices.vertices, row, limits)?;
         Ok(if self.transposed { [targets, sources] } else { [sources, targets] })
     }
 }
 
 impl Sets<'_> {
-    #[inline(always)]
-    fn of(&self, component: u32) -> Row<'_> {
-        let place = self.places[component as usize];
-        if place.block == NOWHERE.block { Row::EMPTY } else { place.row(&self.blocks) }
-    }
-
-    fn keep(&mut self, block: Block) {
-        for (entry, component) in (0..).zip(block.keys()) {
-            self.places[component as usize] = Place { block: self.blocks.len() as u32, entry };
-        }
-        self.blocks.push(block);
-    }
-
     /// The sets of some components, given as `(height, component)`. Empty blocks are left out.
     fn compute(&self, components: &[(u32, u32)]) -> Result<Vec<Block>> {
         let vertices = self.components.of_vertex.len();
@@ -143,7 +128,7 @@ impl Sets<'_> {
             |below| {
                 below.for_each(
                     #[inline(always)]
-                    |other| set.add(self.of(other)),
+                    |other| set.add(self.reached.row(other)),
                 )
             },
         );

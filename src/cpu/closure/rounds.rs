@@ -3,10 +3,10 @@
 //! A step finds the rows that can grow, and each of those then pulls from the rows that it depends on. So
 //! every row has one writer, and a round costs nothing for the rows that do not change.
 
-use super::block::{Block, Place};
-use super::delta::Delta;
+use super::block::Block;
 use super::row::Row;
 use super::set::Set;
+use super::sparse_rows::SparseRows;
 use super::system::{Equation, System, Term};
 use super::union::Union;
 use super::{Matrices, Pairs, pairs, split};
@@ -36,8 +36,8 @@ struct Solver<'a> {
 struct Relation {
     /// A set for each row. Empty if only the relation's delta is read.
     sets: Vec<Set>,
-    delta: Delta,
-    has_stepped: bool,
+    /// The pairs that its latest step added, by ascending row.
+    delta: SparseRows,
 }
 
 /// The pairs of each of the system's results.
@@ -45,17 +45,17 @@ pub(super) fn solve(cpu: &Cpu, system: &System, matrices: &Matrices, limits: &Li
     let (vertices, given, lease) = (matrices.vertices, &matrices.given[..], limits.empty_lease());
     let relation = |equation: &Equation| {
         let sets = if matches!(equation, Equation::Union { keeps_pairs: false, .. }) { 0 } else { vertices };
-        lease.grow(sets * size_of::<Set>() + vertices * size_of::<Place>())?;
+        lease.grow(sets * size_of::<Set>() + vertices * SparseRows::BYTES_PER_KEY)?;
         let mut empty = large_vec(sets);
         empty.resize_with(sets, || Set::EMPTY);
-        Ok(Relation { sets: empty, delta: Delta::new(vertices), has_stepped: false })
+        Ok(Relation { sets: empty, delta: SparseRows::new(vertices) })
     };
     let relations = system.equations.iter().map(relation).collect::<Result<_>>()?;
     let mut solver = Solver { cpu, system, limits, vertices, given, relations, unions: Pool::new(), lease };
     let mut idle_steps = 0;
-    for &relation in system.order.iter().cycle() {
+    for (step, &relation) in system.order.iter().cycle().enumerate() {
         limits.check()?;
-        idle_steps = if solver.step(relation)? { 0 } else { idle_steps + 1 };
+        idle_steps = if solver.step(relation, step < system.order.len())? { 0 } else { idle_steps + 1 };
         if idle_steps == system.order.len() {
             break;
         }
@@ -67,20 +67,20 @@ pub(super) fn solve(cpu: &Cpu, system: &System, matrices: &Matrices, limits: &Li
 impl Solver<'_> {
     /// Derives a relation's next delta from its operands' deltas, and tells whether it has any pairs.
     /// Each relation must step once between two steps of any other, as only the latest delta is kept.
-    fn step(&mut self, relation: usize) -> Result<bool> {
+    fn step(&mut self, relation: usize, is_first: bool) -> Result<bool> {
         let mut blocks = match &self.system.equations[relation] {
             Equation::Union { terms, distinct_ends, .. } => {
-                self.candidates(terms, *distinct_ends, !self.relations[relation].has_stepped)?
+                self.candidates(terms, *distinct_ends, is_first)?
             }
             Equation::Transpose(original) => self.relations[*original].delta.transposed(self.limits)?,
         };
         if !self.relations[relation].sets.is_empty() {
             blocks = self.insert_new(relation, blocks)?;
         }
-        let Relation { delta, has_stepped, .. } = &mut self.relations[relation];
-        delta.replace(blocks);
-        *has_stepped = true;
-        Ok(!delta.rows().is_empty())
+        let delta = &mut self.relations[relation].delta;
+        delta.clear();
+        blocks.into_iter().for_each(|block| delta.push(block));
+        Ok(!delta.keys.is_empty())
     }
 
     fn with_union<R>(&self, task: impl FnOnce(&mut Union) -> R) -> R {
@@ -97,9 +97,9 @@ impl Solver<'_> {
 
     /// The delta of a derived matrix, unless it is empty.
     #[inline(always)]
-    fn delta(&self, matrix: Matrix) -> Option<&Delta> {
+    fn delta(&self, matrix: Matrix) -> Option<&SparseRows> {
         let Matrix::Derived(relation) = matrix else { return None };
-        Some(&self.relations[relation].delta).filter(|delta| !delta.rows().is_empty())
+        Some(&self.relations[relation].delta).filter(|delta| !delta.keys.is_empty())
     }
 
     /// The pairs that the terms derive from their operands' deltas. The relation may have some already.
@@ -111,7 +111,7 @@ impl Solver<'_> {
             let right_delta = term.right.and_then(|right| self.delta(right));
             pulls.extend(left_delta.map(|delta| Pull::LeftDelta(delta, term.right)));
             pulls.extend(right_delta.map(|delta| Pull::RightDelta(term, delta)));
-            entries += left_delta.into_iter().chain(right_delta).map(Delta::pairs).sum::<usize>();
+            entries += left_delta.into_iter().chain(right_delta).map(SparseRows::pairs).sum::<usize>();
             if let (true, Matrix::Given(left), None | Some(Matrix::Given(_))) =
                 (is_first, term.left, term.right)
             {
@@ -158,8 +158,8 @@ impl Solver<'_> {
             Pull::Seed(left, _) => {
                 (0..left.rows.len() as u32).filter(|&row| !left.row(row as usize).is_empty()).collect()
             }
-            Pull::LeftDelta(delta, _) => delta.rows().to_vec(),
-            Pull::RightDelta(term, delta) => term.reverse_path.iter().fold(delta.rows().to_vec(), &mut image),
+            Pull::LeftDelta(delta, _) => delta.keys.clone(),
+            Pull::RightDelta(term, delta) => term.reverse_path.iter().fold(delta.keys.clone(), &mut image),
         };
         let mut lists: Vec<Vec<u32>> = pulls.iter().map(affected).collect();
         if lists.len() > 1 {
@@ -177,7 +177,7 @@ impl Solver<'_> {
             Pull::LeftDelta(delta, right) => (delta.row(vertex), right),
             Pull::RightDelta(term, delta) => {
                 return self.row(term.left, vertex).for_each_in(
-                    delta.bitmap(),
+                    &delta.bitmap,
                     #[inline(always)]
                     |middle| union.add(delta.row(middle)),
                 );
@@ -241,7 +241,7 @@ enum Pull<'a> {
     /// A term of given matrices has all its pairs at the first step.
     Seed(&'a Csr, Option<Matrix>),
     /// The left operand's delta, joined with the whole right operand.
-    LeftDelta(&'a Delta, Option<Matrix>),
+    LeftDelta(&'a SparseRows, Option<Matrix>),
     /// The whole left operand, joined with the right operand's delta.
-    RightDelta(&'a Term, &'a Delta),
+    RightDelta(&'a Term, &'a SparseRows),
 }

@@ -1,8 +1,8 @@
-//! A relation's delta: the pairs that its latest semi-naive step added.
+//! Sets of vertices by key, of which few need exist: a relation's delta, or what each component reaches.
 
 use std::ops::Range;
 
-use super::block::{Block, Place};
+use super::block::Block;
 use super::row::{self, Row};
 use super::{PAIR_BYTES, split};
 use crate::error::Result;
@@ -10,40 +10,41 @@ use crate::limits::Limits;
 use crate::parallel;
 use crate::storage::zeroed_vec;
 
-pub(super) struct Delta {
-    /// Keys ascend within each block, and from one block to the next.
+pub(super) struct SparseRows {
     blocks: Vec<Block>,
-    /// The non-empty rows, as a list and as a bitmap. Only their `places` are valid.
-    rows: Vec<u32>,
-    bitmap: Vec<u32>,
-    places: Vec<Place>,
+    /// The keys of the non-empty rows, as a list and as a bitmap. Only their `places` are valid.
+    pub keys: Vec<u32>,
+    pub bitmap: Vec<u32>,
+    /// Each row's block, and its entry there.
+    places: Vec<[u32; 2]>,
 }
 
-impl Delta {
-    pub fn new(vertices: usize) -> Self {
-        let bitmap = row::empty_bitmap(vertices);
-        Self { blocks: Vec::new(), rows: Vec::new(), bitmap, places: zeroed_vec(vertices) }
-    }
+impl SparseRows {
+    pub const BYTES_PER_KEY: usize = size_of::<[u32; 2]>();
 
-    pub fn replace(&mut self, blocks: Vec<Block>) {
-        row::clear(&mut self.bitmap, &self.rows);
-        self.rows.clear();
-        for (block, rows) in (0..).zip(&blocks) {
-            self.rows.extend(rows.keys());
-            for (entry, key) in (0..).zip(rows.keys()) {
-                self.places[key as usize] = Place { block, entry };
-                row::insert(&mut self.bitmap, key);
-            }
+    pub fn new(keys: usize) -> Self {
+        Self {
+            blocks: Vec::new(),
+            keys: Vec::new(),
+            bitmap: row::empty_bitmap(keys),
+            places: zeroed_vec(keys),
         }
-        self.blocks = blocks;
     }
 
-    pub fn rows(&self) -> &[u32] {
-        &self.rows
+    pub fn clear(&mut self) {
+        row::clear(&mut self.bitmap, &self.keys);
+        self.keys.clear();
+        self.blocks.clear();
     }
 
-    pub fn bitmap(&self) -> &[u32] {
-        &self.bitmap
+    /// Adds a block of rows whose keys are new.
+    pub fn push(&mut self, block: Block) {
+        self.keys.extend(block.keys());
+        for (entry, key) in (0..).zip(block.keys()) {
+            self.places[key as usize] = [self.blocks.len() as u32, entry];
+            row::insert(&mut self.bitmap, key);
+        }
+        self.blocks.push(block);
     }
 
     pub fn pairs(&self) -> usize {
@@ -51,12 +52,12 @@ impl Delta {
     }
 
     #[inline(always)]
-    pub fn row(&self, vertex: u32) -> Row<'_> {
-        if row::contains(&self.bitmap, vertex) {
-            self.places[vertex as usize].row(&self.blocks)
-        } else {
-            Row::EMPTY
+    pub fn row(&self, key: u32) -> Row<'_> {
+        if !row::contains(&self.bitmap, key) {
+            return Row::EMPTY;
         }
+        let [block, entry] = self.places[key as usize];
+        self.blocks[block as usize].row(entry as usize)
     }
 
     /// The same pairs reversed: partitioned by range of target, and then sorted within each range.
