@@ -33,23 +33,7 @@ pub(crate) enum Tallied {
     Counts(Batch),
 }
 
-/// An integer that stands for a label.
-trait Key: Pod + Default + Ord + Into<u64> + Send + Sync {
-    fn truncated(key: u64) -> Self;
-}
-
-impl Key for u32 {
-    fn truncated(key: u64) -> Self {
-        key as Self
-    }
-}
-
-impl Key for u64 {
-    fn truncated(key: u64) -> Self {
-        key
-    }
-}
-
+/// `K` is an integer, wide enough to stand for a label.
 struct LabelCounter<'a, K> {
     cpu: &'a Cpu,
     matrices: Vec<&'a Csr>,
@@ -86,7 +70,7 @@ impl Kernels {
     }
 }
 
-impl<'a, K: Key> LabelCounter<'a, K> {
+impl<'a, K: Pod + Default + Ord + Into<u64> + TryFrom<u64> + Send + Sync> LabelCounter<'a, K> {
     fn new(cpu: &'a Cpu, graphs: &'a [Graph], table: &'a Vertices, labels: &'a Array) -> Result<Self> {
         let (keys, _) =
             parts::fill(&parts::even(table.ids.len()), &|part, keys| write_keys(&labels.slice(part)?, keys))?;
@@ -237,21 +221,20 @@ impl<'a, K: Key> LabelCounter<'a, K> {
 }
 
 /// The arbitrary labels of absent vertices get arbitrary keys.
-fn write_keys<K: Key>(labels: &Column, keys: &mut [K]) -> Result<()> {
-    fn write<T: Copy, K: Key>(labels: &[T], keys: &mut [K], key_of: impl Fn(T) -> u64) {
-        keys.iter_mut().zip(labels).for_each(|(key, &label)| *key = K::truncated(key_of(label)));
+fn write_keys<K: Default + TryFrom<u64>>(labels: &Column, keys: &mut [K]) -> Result<()> {
+    fn write<K: Default + TryFrom<u64>>(keys: &mut [K], wide: impl Iterator<Item = u64>) {
+        keys.iter_mut().zip(wide).for_each(|(key, wide)| *key = K::try_from(wide).unwrap_or_default());
     }
     match labels {
-        Column::Bool(flags) => write(flags, keys, u64::from),
+        Column::Bool(flags) => write(keys, flags.iter().map(|&flag| flag.into())),
         Column::Dictionary(coded) => {
             let ranks = coded.dictionary.ranks();
-            write(&coded.codes.listed(), keys, |code| {
-                ranks.get(code as usize).map_or(0, |&rank| rank.into())
-            });
+            let rank = |&code: &u32| ranks.get(code as usize).map_or(0, |&rank| u64::from(rank));
+            write(keys, coded.codes.listed().iter().map(rank));
         }
         _ => with_number!(
             labels.ty(),
-            T => write(&numbers::<T>(labels)?, keys, T::sort_key),
+            T => write(keys, numbers::<T>(labels)?.iter().copied().map(T::sort_key)),
             _ => return Err(Error::internal(format!("a tally of {} labels", labels.ty()))),
         ),
     }
