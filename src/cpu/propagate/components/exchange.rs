@@ -9,10 +9,6 @@ use crate::kernel::propagate::{CommonRoots, Exchange};
 use crate::parallel;
 
 impl Components<'_> {
-    pub(super) fn share_forest(&mut self, peers: &dyn Exchange) -> Result<CommonRoots> {
-        self.with_parents(|parents| CommonRoots::new(peers, parents))
-    }
-
     /// An edge may be skipped at both its ends only if their owners agree on the giant component.
     pub(super) fn share_giant(&mut self, peers: &dyn Exchange) -> Result<()> {
         let least = peers.all_gather(self.giant.map_or(u64::MAX, u64::from))?.into_iter().min();
@@ -37,7 +33,7 @@ impl Components<'_> {
         Ok(())
     }
 
-    fn with_parents<R>(&mut self, work: impl FnOnce(&mut [u32]) -> R) -> R {
+    pub(super) fn with_parents<R>(&mut self, work: impl FnOnce(&mut [u32]) -> R) -> R {
         let mut parents = unshared(std::mem::take(&mut self.parents));
         let outcome = work(&mut parents);
         self.parents = shared(parents);

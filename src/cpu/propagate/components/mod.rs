@@ -19,7 +19,7 @@ use crate::cpu::forest::Forest;
 use crate::cpu::parts::tabulate;
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{Exchange, Job, Progress, Propagation, Stop};
+use crate::kernel::propagate::{CommonRoots, Exchange, Job, Progress, Propagation, Stop};
 use crate::parallel;
 
 const VERTICES_PER_CHUNK: usize = 1 << 10;
@@ -42,18 +42,11 @@ pub(super) struct Components<'a> {
     is_filtered: bool,
     parents: Vec<AtomicU32>,
     giant: Option<u32>,
+    /// In the end, each vertex is here, or in the giant component, or both, or in a chunk with no edges.
     outsiders: Vec<Vec<u32>>,
     /// On a cluster, whether each chunk has a vertex that is not a singleton. The local rows cannot tell.
     linked_chunks: Option<Vec<bool>>,
     failures: Failures,
-}
-
-/// Each vertex is in the giant component, or among the outsiders, or both, or in a chunk with no edges.
-struct Partition<'a> {
-    giant: Option<u32>,
-    outsiders: Vec<Vec<u32>>,
-    /// Whether no vertex of a chunk has an edge.
-    has_no_edges: &'a (dyn Fn(&Range<usize>) -> bool + Sync),
 }
 
 /// A thread's buffers, and the vertices that it has found outside the giant component.
@@ -232,7 +225,8 @@ impl Propagation for Components<'_> {
         if self.is_filtered {
             self.for_chunks(1, &|chunk, scratch| self.link_first_filtered(chunk, scratch))?;
         }
-        let roots = peers.map(|peers| self.share_forest(peers)).transpose()?;
+        let roots =
+            peers.map(|peers| self.with_parents(|parents| CommonRoots::new(peers, parents))).transpose()?;
         if self.has_both_ends {
             self.for_chunks(SAMPLED_CHUNKS, &|chunk, scratch| self.link_sample(chunk, scratch))?;
             self.giant = self.find_giant();
@@ -250,16 +244,8 @@ impl Propagation for Components<'_> {
         Ok(Progress::Settled)
     }
 
-    fn finish(self: Box<Self>) -> Result<Vertices, Stop> {
-        let Self {
-            cpu, job, views, has_both_ends, parents, giant, outsiders, linked_chunks, failures, ..
-        } = *self;
-        let has_no_edges = &|chunk: &Range<usize>| match &linked_chunks {
-            Some(linked) => !linked[chunk.start / VERTICES_PER_CHUNK],
-            None => has_both_ends && views.iter().all(|view| view.has_no_edges(chunk)),
-        };
-        let labelled =
-            labels::labelled(cpu.simd, job, parents, &Partition { giant, outsiders, has_no_edges })?;
-        failures.check_result(cpu, job, labelled)
+    fn finish(mut self: Box<Self>) -> Result<Vertices, Stop> {
+        let labelled = self.labelled()?;
+        self.failures.check_result(self.cpu, self.job, labelled)
     }
 }
