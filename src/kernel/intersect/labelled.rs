@@ -34,13 +34,8 @@ pub(crate) struct LabelledTriangles {
     pub credited: Option<[u8; 3]>,
 }
 
-/// An assignment that puts variable `earlier` before `later` needs their edge to have a label, or to lack it.
-struct Requirement {
-    earlier: usize,
-    later: usize,
-    bit: usize,
-    is_set: bool,
-}
+/// For each variable and each one at a later corner: the labels that their edge must lack, and must have.
+type Requirements = [[[u8; 2]; 3]; 3];
 
 impl LabelledTriangles {
     pub(super) fn recognize(pattern: &Intersect, graphs: &[Graph]) -> Option<Self> {
@@ -51,22 +46,14 @@ impl LabelledTriangles {
             && is_complete(pattern)
             && graphs.iter().all(|graph| graph.facts.entries <= cover.facts.entries)
             && has_distinct_corners(pattern, graphs);
-        let (labels, requirements) = fits.then(|| requirements(pattern, graphs, &cover))?;
-        (labels.len() <= MOST_LABELS).then_some(())?;
+        let (labels, requirements) = fits.then(|| requirements(pattern, graphs, &cover))??;
         let allowed = [(0, 1), (0, 2), (1, 2)].map(|(first, second)| {
-            let mut allowed = [0; 1 << MOST_LABELS];
-            for (bits, allowed) in allowed.iter_mut().enumerate().take(1 << labels.len()) {
-                *allowed = assignments(|assignment| {
-                    let on_edge = |requirement: &&Requirement| {
-                        [requirement.earlier, requirement.later] == [assignment[first], assignment[second]]
-                    };
-                    requirements
-                        .iter()
-                        .filter(on_edge)
-                        .all(|requirement| (bits >> requirement.bit & 1 == 1) == requirement.is_set)
-                });
-            }
-            allowed
+            std::array::from_fn(|bits| {
+                assignments(|assignment| {
+                    let [lacks, has] = requirements[assignment[first]][assignment[second]];
+                    bits as u8 & lacks == 0 && bits as u8 & has == has
+                })
+            })
         });
         let credited =
             |&key: &usize| [0, 1, 2].map(|corner| assignments(|assignment| assignment[corner] == key));
@@ -88,27 +75,26 @@ fn has_distinct_corners(pattern: &Intersect, graphs: &[Graph]) -> bool {
         && pairs(3).all(|(a, b)| apart.contains(&[a, b]) || apart.contains(&[b, a]))
 }
 
-fn requirements(pattern: &Intersect, graphs: &[Graph], cover: &Graph) -> (Vec<Label>, Vec<Requirement>) {
-    let (mut sides, mut requirements) = (Vec::new(), Vec::new());
+/// `None` if there are too many labels.
+fn requirements(pattern: &Intersect, graphs: &[Graph], cover: &Graph) -> Option<(Vec<Label>, Requirements)> {
+    let (mut sides, mut requirements) = (Vec::new(), Requirements::default());
+    let mut require = |earlier: usize, later: usize, label: usize, is_set: bool| {
+        (label < MOST_LABELS).then(|| requirements[earlier][later][usize::from(is_set)] |= 1 << label)
+    };
     for (&[source, target], graph) in pattern.edges.iter().zip(graphs) {
         for (earlier, later, side) in [(source, target, &graph.outgoing), (target, source, &graph.incoming)] {
             if !Arc::ptr_eq(side, &cover.outgoing) {
-                requirements.push(Requirement {
-                    earlier,
-                    later,
-                    bit: side.number_among(&mut sides),
-                    is_set: true,
-                });
+                require(earlier, later, side.number_among(&mut sides), true)?;
             }
         }
     }
-    let (bit, on_rows) = (sides.len(), requirements.len());
+    let mut on_ids = None;
     for constraint in &pattern.constraints {
         if let Constraint::Less(low, high) = *constraint {
-            requirements.push(Requirement { earlier: high, later: low, bit, is_set: true });
-            requirements.push(Requirement { earlier: low, later: high, bit, is_set: false });
+            require(high, low, sides.len(), true)?;
+            require(low, high, sides.len(), false)?;
+            on_ids = Some(Label::IdFalls);
         }
     }
-    let on_ids = (requirements.len() > on_rows).then_some(Label::IdFalls);
-    (sides.into_iter().map(Label::InRow).chain(on_ids).collect(), requirements)
+    Some((sides.into_iter().map(Label::InRow).chain(on_ids).collect(), requirements))
 }
