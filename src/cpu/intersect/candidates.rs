@@ -4,6 +4,7 @@
 //! variable moves on, so inner loops redo only the last stage.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use super::marks::Marks;
 use crate::kernel::intersect::{Test, Variable};
@@ -18,8 +19,8 @@ pub(super) struct Context<'a> {
     pub simd: Simd,
     pub sides: Vec<&'a Csr>,
     pub ranks: &'a [u32],
-    /// Empty unless some variable has no edge to an earlier one.
-    pub all_vertices: Vec<u32>,
+    /// The candidates of a variable that has no edge to an earlier one.
+    pub all_vertices: OnceLock<Vec<u32>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -179,7 +180,10 @@ impl<'a> Set<'a> {
             (&Restriction::Reflexive(test), Some(previous)) => {
                 self.keep(previous.members(), |candidate| context.passes(candidate, test, candidate));
             }
-            _ => self.borrowed = Some(&context.all_vertices),
+            _ => {
+                let list = || (0..context.ranks.len() as u32).collect();
+                self.borrowed = Some(context.all_vertices.get_or_init(list));
+            }
         }
     }
 

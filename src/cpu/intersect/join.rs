@@ -1,6 +1,7 @@
 //! Runs the searches of a worst-case optimal join, depth first.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::candidates::{Binding, Candidates, Context};
 use super::counts::{Adder, VertexCounts};
@@ -18,19 +19,11 @@ const EDGES_PER_TASK: usize = 1 << 11;
 
 pub(super) fn run(cpu: &Cpu, join: &Join, limits: &Limits) -> Result<Matches> {
     let vertices = join.ids.len();
-    let is_untied = |search: &Search| {
-        let mut later = search.variables.iter().enumerate().skip(1);
-        later.any(|(depth, variable)| variable.rows(depth).next().is_none())
-    };
     let context = Context {
         simd: cpu.simd,
         sides: join.sides.iter().map(|side| side.csr.get()).collect::<Result<_>>()?,
         ranks: join.ids.ranks(),
-        all_vertices: if join.searches.iter().any(is_untied) {
-            (0..vertices as u32).collect()
-        } else {
-            Vec::new()
-        },
+        all_vertices: OnceLock::new(),
     };
     let by_vertex = (join.key_width == 1).then(|| VertexCounts::new(vertices));
     let (mut total, mut groups) = (0, Vec::new());

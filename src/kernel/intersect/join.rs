@@ -101,32 +101,26 @@ impl Join {
     ) {
         let depth = places(order);
         let mut tests = vec![Vec::new(); order.len()];
-        let mut require = |a: usize, b: usize, of_a: &mut dyn FnMut(bool) -> Test| {
-            let a_is_later = depth[a] > depth[b];
-            tests[depth[a].max(depth[b])].push((depth[a].min(depth[b]), of_a(a_is_later)));
-        };
+        // A test goes to the later of its two variables.
+        let mut require =
+            |a: usize, b: usize, test| tests[depth[a].max(depth[b])].push((depth[a].min(depth[b]), test));
+        let is_later = |a: usize, b: usize| depth[a] > depth[b];
         for (&[source, target], graph) in pattern.edges.iter().zip(graphs) {
-            require(source, target, &mut |source_is_later| {
-                let side = if source_is_later { &graph.incoming } else { &graph.outgoing };
-                Test::InRow(side.number_among(&mut self.sides))
-            });
+            let side = if is_later(source, target) { &graph.incoming } else { &graph.outgoing };
+            require(source, target, Test::InRow(side.number_among(&mut self.sides)));
             if let Some(height) = descending.filter(|_| source != target).map(places) {
                 let (high, low) =
                     if height[source] < height[target] { (source, target) } else { (target, source) };
                 let or_equal = graph.facts.self_loops && low < high;
-                require(low, high, &mut |low_is_later| {
-                    if low_is_later { Test::StoredBelow { or_equal } } else { Test::StoredAbove { or_equal } }
-                });
+                let (below, above) = (Test::StoredBelow { or_equal }, Test::StoredAbove { or_equal });
+                require(low, high, if is_later(low, high) { below } else { above });
             }
         }
         for constraint in &pattern.constraints {
             match *constraint {
-                Constraint::NotEqual(a, b) => require(a, b, &mut |_| Test::Differs),
-                Constraint::Less(low, high) => {
-                    require(low, high, &mut |low_is_later| {
-                        if low_is_later { Test::IdBelow } else { Test::IdAbove }
-                    });
-                }
+                Constraint::NotEqual(a, b) => require(a, b, Test::Differs),
+                Constraint::Less(low, high) if is_later(low, high) => require(low, high, Test::IdBelow),
+                Constraint::Less(low, high) => require(low, high, Test::IdAbove),
             }
         }
         let variables: Vec<Variable> = tests.into_iter().map(Variable::new).collect();
