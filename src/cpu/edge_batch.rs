@@ -110,7 +110,7 @@ impl<'a> EdgeView<'a> {
             Direction::Push => (&graph.outgoing, sources, targets),
         };
         let mut types = vec![None; term.inputs.len()];
-        for expr in term.filter.iter().chain(&term.value) {
+        for expr in term.expressions() {
             expr.walk(&mut |expr| {
                 if let Expr::Variable(variable, ty) = expr {
                     types[*variable] = Some(ty.clone());

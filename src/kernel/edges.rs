@@ -28,9 +28,13 @@ impl<'a> Edges<'a> {
 }
 
 impl EdgeTerm {
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.filter.iter().chain(&self.value)
+    }
+
     /// The inputs that the filter or the value reads.
     pub(crate) fn inputs_read(&self) -> impl Iterator<Item = EdgeInput> {
-        self.filter.iter().chain(&self.value).flat_map(Expr::variables).map(|variable| self.inputs[variable])
+        self.expressions().flat_map(Expr::variables).map(|variable| self.inputs[variable])
     }
 
     pub(crate) fn reads(&self, input: EdgeInput) -> bool {

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::kernel::coded;
 use crate::kernel::propagate::{Buckets, Domain, Interval, Job, Method};
 use crate::plan::Extreme;
-use crate::storage::{Codes, Column, Dictionary, Number, Type, with_number};
+use crate::storage::{Column, Dictionary, Number, Type, with_number};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -65,18 +65,11 @@ impl KeyCodec {
         let Some(values) = values.filter(|_| self.kind != Kind::Nothing && rows > 0) else {
             return Ok(vec![0; rows]);
         };
-        let flip = self.flip;
         let keys = match (self.kind, values) {
             (Kind::Rank, Column::Dictionary(values)) if Arc::ptr_eq(&values.dictionary, &self.ids) => {
                 let ranks = &self.ids.ranks()[..];
-                let key = |code: u32| u64::from(ranks[code as usize]) ^ flip;
-                Some(match &values.codes {
-                    Codes::Run(codes) => ranks[codes.start as usize..codes.end as usize]
-                        .iter()
-                        .map(|&rank| u64::from(rank) ^ flip)
-                        .collect(),
-                    Codes::Listed(codes) => codes.iter().copied().map(key).collect(),
-                })
+                let key = |&code: &u32| u64::from(ranks[code as usize]) ^ self.flip;
+                Some(values.codes.listed().iter().map(key).collect())
             }
             (Kind::Rank, _) => None,
             (Kind::Whole, _) => with_number!(&self.ty, T => keys(values, |value: T| value as u64), _ => None),

@@ -39,9 +39,8 @@ impl Shape {
         };
         let (array, factor) = factors.into_iter().find_map(|(a, b)| Some((source_column(edges, a)?, b)))?;
         let term = EdgeTerm { value: Some(factor.clone()), ..edges.term.clone() };
-        let is_of_source =
-            |variable: usize| matches!(term.inputs[variable], EdgeInput::Source(_) | EdgeInput::SourceId);
-        let reads_source = term.filter.iter().chain([factor]).flat_map(Expr::variables).any(is_of_source);
+        let reads_source =
+            term.inputs_read().any(|input| matches!(input, EdgeInput::Source(_) | EdgeInput::SourceId));
         (value.ty().is_float() && !reads_source).then(|| Self::Scaled(array.clone(), term))
     }
 }
@@ -71,8 +70,7 @@ pub(super) fn have_no_edges(graph: &Graph, word: &(dyn Fn(Range<usize>) -> u64 +
                 .take_while(|vertex| vertices.contains(vertex))
                 .all(|vertex| are_empty(vertex..vertex + 1))
     };
-    let clear =
-        parallel::try_map(parts::even(rows.len()), |part| Ok(parallel::pieces(part, WORD).all(is_clear)))?;
+    let clear = parallel::map(parts::even(rows.len()), |part| parallel::pieces(part, WORD).all(is_clear));
     Ok(!clear.contains(&false))
 }
 
@@ -85,8 +83,7 @@ pub(super) fn wants_few_edges(edges: &Edges) -> Result<bool> {
         let present = targets.words[vertices.start / WORD].count_ones() as usize;
         (rows.offset(vertices.end) - rows.offset(vertices.start)) * present / vertices.len()
     };
-    let wanted = parallel::try_map(parts::even(rows.len()), |part| {
-        Ok(parallel::pieces(part, WORD).map(estimate).sum::<usize>())
-    })?;
+    let of_part = |part| parallel::pieces(part, WORD).map(estimate).sum::<usize>();
+    let wanted = parallel::map(parts::even(rows.len()), of_part);
     Ok(wanted.iter().sum::<usize>() * TILE_SPEEDUP < rows.extent().len())
 }

@@ -2,7 +2,7 @@
 
 use super::{Bounds, Exchange, Method, Seeds};
 use crate::attempt::{Attempt, Decline, Exit};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::{Edges, Vertices};
 use crate::plan::Propagate;
 use crate::storage::{Bitmap, Graph, Type};
@@ -58,7 +58,7 @@ pub(crate) trait Propagation {
 
     /// Looks for a cycle among the edges that last improved each value, such as a negative cycle. It is
     /// called only for a [`Method::Frontier`] whose term only adds.
-    fn find_cycle(&mut self, _among: Among, _merge: Option<&dyn Exchange>) -> Result<Option<Gain>> {
+    fn find_cycle(&mut self, _among: Among, _peers: Option<&dyn Exchange>) -> Result<Option<Gain>> {
         Ok(None)
     }
 
@@ -101,14 +101,8 @@ pub(crate) enum Stop {
     Undecided(Decline),
 }
 
-impl From<Exit> for Stop {
-    fn from(exit: Exit) -> Self {
-        Self::Exit(exit)
-    }
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Exit(error.into())
+impl<E: Into<Exit>> From<E> for Stop {
+    fn from(exit: E) -> Self {
+        Self::Exit(exit.into())
     }
 }

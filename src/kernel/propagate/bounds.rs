@@ -16,16 +16,13 @@ pub(crate) struct Bounds<'a> {
 impl<'a> Bounds<'a> {
     /// Before any data is read, only the weights are known.
     pub fn from_facts(term: &'a EdgeTerm, facts: &Facts) -> Self {
-        let range = |input: &EdgeInput| match input {
-            EdgeInput::Weight => Interval::of_weights(facts),
-            _ => Interval::ANY,
-        };
-        Self { term, ranges: term.inputs.iter().map(range).collect() }
+        let unknown = Self { term, ranges: vec![Interval::ANY; term.inputs.len()] };
+        unknown.with(EdgeInput::Weight, Interval::of_weights(facts))
     }
 
     pub fn measured(edges: &Edges<'a>) -> Result<Self> {
         let mut bounds = Self::from_facts(edges.term, &edges.graph.facts);
-        for variable in bounds.expressions().flat_map(Expr::variables) {
+        for variable in edges.term.expressions().flat_map(Expr::variables) {
             bounds.ranges[variable] = match edges.term.inputs[variable] {
                 EdgeInput::State | EdgeInput::Weight => continue,
                 EdgeInput::SourceId | EdgeInput::TargetId => Interval::of_column(&edges.graph.ids.extremes()),
@@ -41,11 +38,10 @@ impl<'a> Bounds<'a> {
         Interval::of(expr, &|variable| self.ranges[variable])
     }
 
-    /// The same term over the edges of one weight.
-    pub fn at_weight(&self, weight: f64) -> Self {
-        let range =
-            |(input, &range)| if input == &EdgeInput::Weight { Interval::point(weight) } else { range };
-        Self { term: self.term, ranges: self.term.inputs.iter().zip(&self.ranges).map(range).collect() }
+    /// The same term, with another range for one input.
+    pub fn with(&self, input: EdgeInput, range: Interval) -> Self {
+        let choose = |(&other, &old): (&EdgeInput, &Interval)| if other == input { range } else { old };
+        Self { term: self.term, ranges: self.term.inputs.iter().zip(&self.ranges).map(choose).collect() }
     }
 
     /// What edges with these weights contribute from these states, or `None` if none passes the filter.
@@ -63,19 +59,14 @@ impl<'a> Bounds<'a> {
     /// Whether an edge could fail other than by carrying its source's value out of range.
     pub fn may_fail(&self) -> bool {
         use Function::*;
-        let from_zero = |variable: usize| match self.term.inputs[variable] {
-            EdgeInput::State => Interval::point(0.0),
-            _ => self.ranges[variable],
-        };
+        let from_zero = self.with(EdgeInput::State, Interval::point(0.0));
         let is_safe = |part: &Expr, call: &Call| match (&call.function, &call.arguments[..]) {
-            (Add | Subtract | Multiply | Negate | Abs | Cast, _) => {
-                Interval::of(part, &from_zero).fits(&call.ty)
-            }
+            (Add | Subtract | Multiply | Negate | Abs | Cast, _) => from_zero.of(part).fits(&call.ty),
             (Divide | Remainder | FloorDivide | FloorRemainder, [_, divisor]) => self.of(divisor).low > 0.0,
             _ => false,
         };
         let mut may_fail = false;
-        for expr in self.expressions() {
+        for expr in self.term.expressions() {
             expr.walk(&mut |part| {
                 may_fail |= matches!(part, Expr::Call(call) if call.can_fail() && !is_safe(part, call))
             });
@@ -85,10 +76,6 @@ impl<'a> Bounds<'a> {
 
     pub fn is_read_by(&self, expr: &Expr, input: EdgeInput) -> bool {
         expr.variables().iter().any(|&variable| self.term.inputs[variable] == input)
-    }
-
-    fn expressions(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
-        self.term.filter.iter().chain(&self.term.value)
     }
 }
 

@@ -174,7 +174,8 @@ impl Evidence<'_> {
         let width_for = |step: f64| step * EDGES_INSIDE_A_BUCKET / degree;
         // If most steps are zero, the others set the scale.
         let typical = |of: &dyn Fn(&Bounds) -> Interval, size: fn(f64) -> f64| {
-            let ranges = [of(&self.bounds.at_weight(self.median_weight)), of(self.bounds)];
+            let at_median = self.bounds.with(EdgeInput::Weight, Interval::point(self.median_weight));
+            let ranges = [of(&at_median), of(self.bounds)];
             let sizes = ranges.map(|range| size(range.low.midpoint(range.high)).abs());
             sizes.into_iter().find(|size| size.is_normal())
         };

@@ -11,6 +11,7 @@ pub(crate) trait DeviceCopy<T>: Any + Send + Sync {
 }
 
 /// An immutable value that crosses to the other side at most once. Clones share both copies.
+#[derive(Clone)]
 pub(crate) struct Resident<T>(Arc<Copies<T>>);
 
 struct Copies<T> {
@@ -53,11 +54,5 @@ impl<T: 'static> Resident<T> {
     #[cfg(feature = "gpu")]
     pub fn remember(&self, copy: Arc<dyn DeviceCopy<T>>) {
         self.0.device.get_or_init(|| copy);
-    }
-}
-
-impl<T> Clone for Resident<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
     }
 }
