@@ -96,11 +96,11 @@ impl<'a> Neighborhood<'a> {
     /// The cliques of `size` members, at least two. Each adds one to `by_member` for each of them.
     pub fn count_cliques(&self, size: usize, by_member: Option<&mut [u64]>) -> Result<u64> {
         let mut sets = vec![Line::default(); self.stride * (size - 1)];
-        let (all_vertices, scratch) = sets.split_at_mut(self.stride);
-        let words: &mut [u64] = bytemuck::cast_slice_mut(all_vertices);
+        let (all_members, scratch) = sets.split_at_mut(self.stride);
+        let words: &mut [u64] = bytemuck::cast_slice_mut(all_members);
         words[..self.members / 64].fill(u64::MAX);
         words[self.members / 64] = (1 << (self.members % 64)) - 1;
-        self.cliques_among(all_vertices, size, scratch, by_member)
+        self.cliques_among(all_members, size, scratch, by_member)
     }
 
     fn cliques_among(

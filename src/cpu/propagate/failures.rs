@@ -129,7 +129,7 @@ impl Failures {
             parallel::with_state(vertices, ROWS_PER_CHUNK, &|| Expander::new(cpu.simd), &check_rows)?;
         }
         match is_undecided.into_inner() {
-            true => Err(Stop::Undecided(Decline("a value overflows on its view to another worker".into()))),
+            true => Err(Stop::Undecided(Decline("a value overflows on its way to another worker".into()))),
             false => Ok(result),
         }
     }

@@ -1,7 +1,7 @@
 //! A worker pool whose threads spin between rounds.
 //!
 //! A road network takes thousands of rounds of a few microseconds each, which is less than a thread takes to
-//! wake. So workers borrowed from rayon all_gather for the next round, and go back to rayon when none comes. The
+//! wake. So workers borrowed from rayon poll for the next round, and go back to rayon when none comes. The
 //! leader does the part of any worker that is late, so a busy machine slows a round but cannot block it.
 
 use std::ptr;

@@ -2,7 +2,7 @@
 //!
 //! The driver reads the term's algebra and the graph's facts, picks a [`Method`], and has a back
 //! end run its rounds in batches. Between batches it looks for cancellation and divergence.
-//! On a cluster, every machine does so on its own rows, with a [`Exchange`] between the rounds.
+//! On a cluster, every machine does so on its own rows, with an [`Exchange`] between the rounds.
 
 mod backend;
 mod bounds;
