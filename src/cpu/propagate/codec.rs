@@ -153,10 +153,7 @@ impl KeyCodec {
             _ if best == f64::INFINITY && self.is_flipped() => return 0,
             Kind::Nothing => 0,
             Kind::Whole | Kind::Rank => (best as u32).into(),
-            Kind::Int => (best as i32).sort_key(),
-            Kind::Long => (best as i64).sort_key(),
-            Kind::Float => (best as f32).sort_key(),
-            Kind::Double => best.sort_key(),
+            _ => with_number!(&self.ty, T => (best as T).sort_key(), _ => best.sort_key()),
         };
         key ^ self.flip
     }

@@ -3,7 +3,7 @@
 use super::chain::{Chain, is_monotone_filter, without_casts};
 use super::{Bounds, Buckets, Cycles, Depths, Interval, Method, Scale, WholeSums};
 use crate::plan::{EdgeInput, Expr, Extreme, Function, Parent, Propagate};
-use crate::storage::{Facts, Type, Value};
+use crate::storage::{Facts, Type, Value, with_number};
 
 /// A bucket spans this many typical steps over the degree, so that about as many of a vertex's
 /// edges stay inside it. More makes fewer rounds, and more vertices that are taken twice.
@@ -140,12 +140,7 @@ impl Evidence<'_> {
             }
             _ => self.is_identity(value),
         };
-        let step = match ty {
-            Type::Int => Value::Int(shift.low as i32),
-            Type::Long => Value::Long(shift.low as i64),
-            Type::Float => Value::Float(shift.low as f32),
-            _ => Value::Double(shift.low),
-        };
+        let step = with_number!(&ty, T => (shift.low as T).into(), _ => Value::Double(shift.low));
         let is_constant = chain.only_shifts() && shift.low == shift.high && shift.is_finite();
         (is_constant && adds_in_one_step).then_some(Depths { first, step })
     }
