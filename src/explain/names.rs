@@ -43,8 +43,10 @@ impl<'a> Naming<'a> {
 
     fn infer(&self, node: &Plan) -> Vec<Name> {
         let given = node.origin.as_ref().map(|origin| &origin.columns);
-        // A rewrite that drops columns leaves the origin as it was.
-        if let Some(names) = given.filter(|names| names.len() == node.schema.len()) {
+        // A rewrite that drops columns leaves the origin as it was. Of edges, only the last is dropped.
+        if let Some(names) = given
+            .filter(|names| names.len() == node.schema.len() || (node.op == Op::Edges && names.len() > 0))
+        {
             return listed(names, node.schema.len());
         }
         let of_input = |index: usize| node.inputs.get(index).map(|input| self.columns[input].clone());

@@ -64,14 +64,14 @@ pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) 
         let inputs: Vec<Plan> = node.inputs.iter().map(|input| rewritten[input].clone()).collect();
         let rebuilt = if inputs == node.inputs { node.clone() } else { node.with_inputs(inputs) };
         let result = match strategy.apply(&rebuilt, &attributes) {
-            Some(result) if result.origin.is_none() && node.origin.is_some() && !result.inputs.is_empty() => {
+            Some(result) if is_better_named(node, &result) && !result.inputs.is_empty() => {
                 result.with_origin(node.origin.clone())
             }
             result => result.unwrap_or(rebuilt),
         };
         let known: &mut Plan = distinct.entry(Content(result.clone())).or_insert_with(|| result.clone());
         // An input that takes its only user's place takes its table's name too.
-        if known.origin.is_none() && result.origin.is_some() && attributes.has_one_use(known) {
+        if is_better_named(&result, known) && attributes.has_one_use(known) {
             *known = result;
         }
         let result = known.clone();
@@ -92,6 +92,16 @@ pub(super) fn bottom_up(roots: &[Plan], known: Known, strategy: &impl Strategy) 
         rewritten.insert(node, result);
     }
     roots.iter().map(|root| rewritten[root].clone()).collect()
+}
+
+/// Whether `plan` has an origin that `other` lacks, or adds the names of the columns to it.
+fn is_better_named(plan: &Plan, other: &Plan) -> bool {
+    match (&plan.origin, &other.origin) {
+        (Some(own), Some(other)) => {
+            own.table == other.table && own.columns.len() > 0 && other.columns.len() == 0
+        }
+        (own, _) => own.is_some(),
+    }
 }
 
 /// A node, as equal to any other that computes the same from the same inputs.

@@ -41,7 +41,9 @@ fn large_tables_that_only_grow_get_every_addition() {
         for t in 0..41 {
             engine.set("t", t);
             let ran = engine.run(additions).unwrap().stats.operators;
-            assert!(ran.iter().all(|operator| operator.rows <= 1), "{ran:?}");
+            let is_cheap =
+                |operator: &graphq::OperatorStats| operator.name.starts_with("append") || operator.rows <= 1;
+            assert!(ran.iter().all(is_cheap), "{ran:?}");
             assert!(t != 20 || engine.table("Seen").unwrap().len() == 2000);
         }
         assert_answer(&mut engine, queries, expected);

@@ -17,6 +17,7 @@ fn without_weights(branch: &Plan, attributes: &Attributes) -> Option<Plan> {
     })?;
     let atom = &mut query.atoms[index];
     atom.variables.pop();
-    atom.input = Plan::new(Op::Edges, Vec::new(), atom.input.schema[..2].to_vec());
+    atom.input = Plan::new(Op::Edges, Vec::new(), atom.input.schema[..2].to_vec())
+        .with_origin(atom.input.origin.clone());
     Some(query.into_plan(attributes))
 }
