@@ -34,7 +34,8 @@ fn a_node_runs_once_for_each_pass_of_the_loops_that_it_reads() {
     let outcome = execute(&[total], &Environment::default()).unwrap();
     let (results, stats) = (outcome.relations, outcome.profile.operators());
     assert_eq!(results[0].single_row(), Some(vec![Value::Int(1 + 8 * (1 + 2 + 3))]));
-    let rows = |table| stats.iter().find(|entry| entry.name == format!("select {table}")).unwrap().rows;
+    let rows =
+        |table| stats.iter().filter(|entry| entry.name.ends_with(table)).map(|entry| entry.rows).sum::<u64>();
     assert_eq!(["Fixed", "Outer", "Inner"].map(rows), [1, 3, 12]);
 }
 
