@@ -30,7 +30,7 @@ impl ColumnFile {
         if !Location::resolve(path).iter().any(is_columnar) {
             return Ok(None);
         }
-        let (dataset, types) = survey(path).map_err(|error| error.in_file(path))?;
+        let (dataset, types) = survey(path, &Monitor::default()).map_err(|error| error.in_file(path))?;
         Ok(Some(Self { path: path.into(), allows_nan, names: dataset.names().to_vec(), types }))
     }
 
@@ -40,12 +40,8 @@ impl ColumnFile {
     }
 
     fn read_rows(&self, wanted: &[usize], monitor: &Monitor) -> Result<Batch> {
-        let dataset = Dataset::open(parts::open(&self.path, &Monitor::default())?, monitor)?;
-        let is_as_before = |&at: &usize| {
-            dataset.names().get(at) == Some(&self.names[at])
-                && dataset.type_of(at).unwrap_or(Type::String) == self.types[at]
-        };
-        if !wanted.iter().all(is_as_before) {
+        let (dataset, types) = survey(&self.path, monitor)?;
+        if dataset.names() != self.names || types != self.types {
             return Err(Error::data("the file changed while it was being read"));
         }
         let types: Vec<Type> = wanted.iter().map(|&at| dataset.type_of(at)).collect::<Result<_>>()?;
@@ -57,9 +53,8 @@ impl ColumnFile {
     }
 }
 
-fn survey(path: &Path) -> Result<(Dataset, Vec<Type>)> {
-    let quiet = Monitor::default();
-    let dataset = Dataset::open(parts::open(path, &quiet)?, &quiet)?;
+fn survey(path: &Path, monitor: &Monitor) -> Result<(Dataset, Vec<Type>)> {
+    let dataset = Dataset::open(parts::open(path, &Monitor::default())?, monitor)?;
     let columns = 0..dataset.names().len();
     check_width(columns.len())?;
     let types = columns.map(|at| dataset.type_of(at).unwrap_or(Type::String)).collect();

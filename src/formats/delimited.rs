@@ -7,9 +7,7 @@ use memchr::{memchr, memchr2};
 
 use super::gather::gather_chunks;
 use super::source::name_of;
-use super::text::{
-    Cells, Chunk, Dialect, FastParser, Kind, NumberStyle, Separator, Text, endless, line_after, may_grow,
-};
+use super::text::{Cells, Chunk, Dialect, FastParser, Kind, NumberStyle, Separator, Text, line_after};
 use crate::error::{Error, Result};
 use crate::limits::MOST_COLUMNS;
 use crate::monitor::Monitor;
@@ -63,8 +61,7 @@ impl Delimited {
     pub fn read(&self, path: &Path, used: &[usize], monitor: &Monitor) -> Result<Batch> {
         let mut text = Text::open(path, monitor)?;
         text.skip_lines(self.skip)?;
-        let mut lines = text.chunks(None);
-        let mut chunks = std::iter::from_fn(|| self.whole_rows(&mut lines).transpose()).peekable();
+        let mut chunks = text.chunks_by(|lines| self.open_row(lines).unwrap_or(lines.len())).peekable();
         let mut first = Row::default();
         if let Some(Ok(chunk)) = chunks.peek() {
             self.row(&chunk.text, 0, &mut first);
@@ -78,33 +75,10 @@ impl Delimited {
         gather_chunks(&mut chunks, &parse, &self.types).map_err(|error| error.in_file(name_of(path)))
     }
 
-    /// The next chunk, joined with those after it while it ends inside a field.
-    fn whole_rows(&self, lines: &mut impl Iterator<Item = Result<Chunk>>) -> Result<Option<Chunk>> {
-        let Some(mut chunk) = lines.next().transpose()? else { return Ok(None) };
-        let mut checked = 0;
-        while let Some(open_row) = self.open_row(&chunk.text, checked) {
-            if !may_grow(chunk.text.len() - open_row) {
-                return Err(chunk.locate(endless("row", chunk.text.len() - open_row), open_row));
-            }
-            // Doubling the row keeps the search linear where a quote is never closed.
-            let (before, wanted) = (chunk.text.len(), 2 * chunk.text.len() - open_row);
-            while chunk.text.len() < wanted
-                && let Some(more) = lines.next().transpose()?
-            {
-                chunk.text.extend(more.text);
-            }
-            if chunk.text.len() == before {
-                break;
-            }
-            checked = open_row;
-        }
-        Ok(Some(chunk))
-    }
-
-    /// Where a row starts that the text does not finish, looking from the row at `at`.
-    fn open_row(&self, text: &[u8], mut at: usize) -> Option<usize> {
-        memchr2(self.quote, self.escape.unwrap_or(self.quote), &text[at..])?;
-        let mut row = Row::default();
+    /// Where a row starts that the text does not finish.
+    fn open_row(&self, text: &[u8]) -> Option<usize> {
+        memchr2(self.quote, self.escape.unwrap_or(self.quote), text)?;
+        let (mut at, mut row) = (0, Row::default());
         while at < text.len() {
             let Some(next) = self.row(text, at, &mut row) else { return Some(at) };
             at = next;

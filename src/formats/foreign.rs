@@ -61,12 +61,12 @@ const TEXT: &[Foreign] = &[
 ];
 
 /// Refuses what cannot be text.
-pub(super) fn refuse_binary(start: &[u8], name: &Path) -> Result<()> {
+pub(super) fn refuse_binary(name: &Path, start: &[u8]) -> Result<()> {
     refuse(BINARY, start, name)
 }
 
 /// Refuses text whose rows are not edges.
-pub(super) fn refuse_text(start: &[u8], name: &Path) -> Result<()> {
+pub(super) fn refuse_text(name: &Path, start: &[u8]) -> Result<()> {
     // N-Triples has no banner.
     let first = lines(start).find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
     if first.starts_with(b"<") && first.trim_ascii_end().ends_with(b" .") {

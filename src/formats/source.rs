@@ -110,7 +110,7 @@ impl Source {
         if Archive::of(&start) == Some(Archive::Tar) {
             return unpack(Archive::Tar, seekable(regular, stream, monitor)?);
         }
-        foreign::refuse_binary(&start, &name)?;
+        foreign::refuse_binary(&name, &start)?;
         Ok(Self::Text(Text::new(name.into(), stream, monitor.clone())))
     }
 }

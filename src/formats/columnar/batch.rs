@@ -7,13 +7,12 @@ use arrow_array::{Array, ArrayRef, Int64Array};
 use super::dataset::{Member, Origin};
 use crate::error::Result;
 use crate::formats::arrow;
+use crate::formats::batches::small_slices;
 use crate::formats::cast::naming_row;
 use crate::formats::messages::no_nulls;
 use crate::formats::text::{Cells, Kind};
 use crate::limits::afford;
 use crate::storage::{Column, Type};
-
-const SLICE_BYTES: usize = 1 << 20;
 
 pub(super) struct FileBatch<'a> {
     pub member: &'a Member,
@@ -58,18 +57,8 @@ impl FileBatch<'_> {
         Self { member: self.member, arrays, within_file: first + rows.start..first + rows.end }
     }
 
-    /// Halves the rows until each slice is small, or is one row.
-    pub fn slices(self) -> impl Iterator<Item = Result<Self>> + Send {
-        let mut waiting = vec![self];
-        std::iter::from_fn(move || {
-            loop {
-                let rows = waiting.pop()?;
-                let (count, bytes) = (rows.within_file.len(), rows.copied_bytes());
-                if bytes <= SLICE_BYTES || count == 1 {
-                    return Some(afford(bytes).map(|()| rows));
-                }
-                waiting.extend([rows.slice(count / 2..count), rows.slice(0..count / 2)]);
-            }
-        })
+    pub fn slices(&self) -> impl Iterator<Item = Result<Self>> + Send {
+        let ranges = small_slices(self.within_file.len(), |rows| self.slice(rows).copied_bytes());
+        ranges.map(|rows| self.slice(rows)).map(|slice| afford(slice.copied_bytes()).map(|()| slice))
     }
 }

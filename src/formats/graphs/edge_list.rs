@@ -12,7 +12,7 @@ use crate::formats::text::{Layout, NumberStyle, Preamble, Text, TextWriter, fill
 use crate::formats::{ReadContext, ReadOptions};
 use crate::message::message;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Value};
+use crate::storage::{Batch, Column, Strings, Value};
 
 pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
     let options = context.options;
@@ -34,8 +34,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
         AtomicUsize::new(0),
     );
     let is_settled = |names: &[String]| mentions.load(Relaxed) > 2 || names[0] == names[1];
-    let mut first_row = None;
-    let (mut ids, mut rows, name) = (IdWatch::Unseen, 0, text.name.clone());
+    let (mut has_names, mut first_row, mut rows, name) = (false, None, 0, text.name.clone());
     in_order(
         text.chunks(Some(layout.dialect)),
         |chunk| {
@@ -50,11 +49,12 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
             if rows == 0 && ends[0].len() > 0 {
                 first_row = ends[0].value(0).as_i64().zip(ends[1].value(0).as_i64());
             }
-            rows += ends[0].len();
-            if let Some(odd) = ids.first_name_among_integers(&ends) {
+            if !has_names && let Some(odd) = stray_name(&ends, rows == 0) {
                 let note = format!("all ids are read as text, as `{odd}` is not a plain 64-bit integer");
                 context.monitor().note_on(&name, note);
             }
+            has_names |= ends.iter().any(|column| matches!(column, Column::String(_)));
+            rows += ends[0].len();
             loader.builder.add_edges(edges)
         },
     )?;
@@ -147,33 +147,13 @@ fn count_mentions(ends: &[Column], names: &[String]) -> usize {
     ends.iter().map(in_column).sum()
 }
 
-/// Watches for the stray name that turns a file's integer ids into text.
-#[derive(PartialEq)]
-enum IdWatch {
-    Unseen,
-    Integers,
-    Names,
-}
-
-impl IdWatch {
-    fn first_name_among_integers(&mut self, ends: &[Column]) -> Option<String> {
-        if *self == Self::Names || ends[0].len() == 0 {
-            return None;
-        }
-        let name_at = |row: usize| {
-            ends.iter().find_map(|column| match column {
-                Column::String(ids) if plain_integer(ids.bytes(row)).is_none() => {
-                    Some(ids.text(row).to_owned())
-                }
-                _ => None,
-            })
-        };
-        let starts_with_name =
-            *self == Self::Unseen && name_at(0).is_some_and(|name| !NumberStyle::any_reads(name.as_bytes()));
-        let has_names = ends.iter().any(|column| matches!(column, Column::String(_)));
-        *self = if has_names { Self::Names } else { Self::Integers };
-        (has_names && !starts_with_name).then(|| (0..ends[0].len()).find_map(name_at))?
-    }
+/// The first name in a batch of ends, which turns all ids into text, unless the file starts with a word.
+fn stray_name(ends: &[Column], is_first_batch: bool) -> Option<&str> {
+    let texts = ends.iter().filter_map(|it| if let Column::String(ids) = it { Some(ids) } else { None });
+    let first_name =
+        |ids| Strings::iter(ids).position(|id| plain_integer(id).is_none()).map(|row| (row, ids));
+    let (row, ids) = texts.filter_map(first_name).min_by_key(|&(row, _)| row)?;
+    (row > 0 || !is_first_batch || NumberStyle::any_reads(ids.bytes(0))).then(|| ids.text(row))
 }
 
 pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Result<()> {

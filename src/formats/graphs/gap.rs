@@ -8,11 +8,7 @@ use crate::storage::{Column, Type};
 /// The format cannot say that a graph is undirected, so the `listing` has each such edge both ways.
 pub(super) fn write(listing: &Listing, mut writer: TextWriter, weighted: bool) -> Result<()> {
     let refuse = |message: &str, help: &str| Err(Error::data(message).with_help(help));
-    let is_number = |rank: usize| {
-        let id = listing.ids_at([rank as u32]).value(0).as_i64();
-        id.is_some_and(|id| (0..i32::MAX.into()).contains(&id))
-    };
-    if listing.ids.len().checked_sub(1).is_some_and(|last| !is_number(0) || !is_number(last)) {
+    if !listing.ids_lie_in(0..i32::MAX.into()) {
         return refuse(
             "this format's ids are integers from 0 to 2^31 - 2",
             "write .mtx, which renumbers them, or .tsv",

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::formats::Graph;
-use crate::formats::batches::{BATCH_ROWS, batch_ranges};
+use crate::formats::batches::{BATCH_ROWS, batch_ranges, small_slices};
 use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::graph::RepeatRun;
@@ -13,7 +13,6 @@ use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
 
 /// A batch of rows whose ids may take more than this is cut into smaller ones.
 const MOST_ID_BYTES: usize = 8 << 20;
-const SPLIT_ID_BYTES: usize = 1 << 20;
 
 pub(in crate::formats) struct Listing<'a> {
     pub graph: &'a Graph,
@@ -114,7 +113,14 @@ impl<'a> Listing<'a> {
         let rows = move |rank: usize| self.rows_among(self.csr.rows.range(code(rank)));
         self.source_parts().flat_map(move |part| match (part, names) {
             (Ok(part), Some(names)) if part.clone().map(rows).sum::<usize>() * longest > MOST_ID_BYTES => {
-                self.ranked(part).split(|rank| names.bytes(code(rank as usize)).len())
+                let Ranked { sources, targets, weights } = self.ranked(part);
+                let len = |rank: u32| names.bytes(code(rank as usize)).len();
+                let bytes = |rows: Range<usize>| rows.map(|row| len(sources[row]) + len(targets[row])).sum();
+                let slice = |rows: Range<usize>| {
+                    let [sources, targets] = [&sources, &targets].map(|ends| ends[rows.clone()].to_vec());
+                    Ranked { sources, targets, weights: weights.as_ref().map(|all| all.slice(rows)) }
+                };
+                small_slices(sources.len(), bytes).map(slice).map(EdgePart::Sorted).map(Ok).collect()
             }
             (part, _) => vec![part.map(EdgePart::Sources)],
         })
@@ -157,12 +163,11 @@ impl<'a> Listing<'a> {
         Batch::new([self.ids_at(sources), self.ids_at(targets)].into_iter().chain(weights).collect())
     }
 
-    /// With the vertices numbered from 1 in the order of their ids.
-    pub(super) fn with_numbers(&self, part: Range<usize>) -> Batch {
-        let Ranked { sources, targets, weights } = self.ranked(part);
-        let numbers =
-            |ranks: Vec<u32>| Column::Long(ranks.into_iter().map(|rank| i64::from(rank) + 1).collect());
-        Batch::new([numbers(sources), numbers(targets)].into_iter().chain(weights).collect())
+    /// Whether the ids are integers in this range.
+    pub(super) fn ids_lie_in(&self, range: Range<i64>) -> bool {
+        let is_in =
+            |&code: &u32| self.ids.ids().value(code as usize).as_i64().is_some_and(|id| range.contains(&id));
+        self.ids.ascending().first().into_iter().chain(self.ids.ascending().last()).all(is_in)
     }
 
     pub(super) fn ids_at(&self, ranks: impl IntoIterator<Item = u32>) -> Column {
@@ -187,22 +192,5 @@ impl<'a> Listing<'a> {
             self.monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
         }
         self.monitor.check()
-    }
-}
-
-impl Ranked {
-    /// Cuts the edges into parts with few bytes of ids, given the length of the id at each rank.
-    fn split(self, id_bytes: impl Fn(u32) -> usize) -> Vec<Result<EdgePart>> {
-        let (mut parts, mut start, mut bytes) = (Vec::new(), 0, 0);
-        for end in 1..=self.sources.len() {
-            bytes += id_bytes(self.sources[end - 1]) + id_bytes(self.targets[end - 1]);
-            if bytes >= SPLIT_ID_BYTES || end == self.sources.len() {
-                let [sources, targets] = [&self.sources, &self.targets].map(|ends| ends[start..end].to_vec());
-                let weights = self.weights.as_ref().map(|weights| weights.slice(start..end));
-                parts.push(Ok(EdgePart::Sorted(Self { sources, targets, weights })));
-                (start, bytes) = (end, 0);
-            }
-        }
-        parts
     }
 }

@@ -17,7 +17,6 @@ pub(super) use attributed::json::JsonTable;
 use attributed::{Gexf, Graphml, dot, gml, json, multiline, pajek, xml};
 pub(super) use listing::Listing;
 pub(super) use recognise::format_of;
-use recognise::graph_format_of;
 
 use super::TextFormat::{Dimacs, Metis, Mtx};
 use super::csr::CsrWriter;
@@ -25,7 +24,7 @@ use super::ending::Ending;
 use super::loader::Loader;
 use super::output::Output;
 use super::text::{Text, TextWriter};
-use super::{Graph, ReadContext, ReadOptions, TextFormat, columnar, parts};
+use super::{Graph, ReadContext, ReadOptions, TextFormat, columnar, foreign, parts};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
@@ -34,7 +33,11 @@ type Reader = fn(Text, ReadContext) -> Result<Loader>;
 
 /// Reads a text in the format that the options name, or else the one that it shows.
 pub(super) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
-    let format = context.options.format.map_or_else(|| graph_format_of(&mut text), Ok)?;
+    let format = context.options.format.map_or_else(|| format_of(&mut text), Ok)?;
+    // Rows that may make a table, such as RDF's triples, are refused as edges.
+    if format == TextFormat::Edges && context.options.format.is_none() {
+        foreign::refuse_text(&text.name.clone(), text.head()?)?;
+    }
     let (read, has_columns): (Reader, _) = match format {
         TextFormat::Edges => (edge_list::read, true),
         Mtx => (matrix_market::read, false),

@@ -1,6 +1,7 @@
 //! What the formats share that declare their size and number their vertices from 1.
 
 use super::Listing;
+use super::listing::Ranked;
 use crate::error::{Error, Result};
 use crate::formats::loader::Loader;
 use crate::formats::messages::CUT_SHORT;
@@ -82,9 +83,7 @@ impl Declared {
 
 /// Keeps the ids in comments that start with `mark`, unless they are the vertices' numbers.
 pub(super) fn write_ids(listing: &Listing, writer: &mut TextWriter, mark: &str) -> Result<()> {
-    let vertices = listing.ids.len();
-    let is_numbered = |rank: usize| listing.ids_at([rank as u32]).value(0) == Value::Long(rank as i64 + 1);
-    if vertices == 0 || is_numbered(0) && is_numbered(vertices - 1) {
+    if listing.ids_lie_in(1..listing.ids.len() as i64 + 1) {
         return Ok(());
     }
     listing.monitor.note("this format numbers vertices from 1: they are renumbered in order, and its comments give each one's id");
@@ -106,7 +105,9 @@ pub(super) fn write_rows(
     arrange: impl Fn(&mut Batch) + Sync,
 ) -> Result<()> {
     writer.rows(listing.source_parts(), |part| {
-        let mut rows = listing.with_numbers(part);
+        let Ranked { sources, targets, weights } = listing.ranked(part);
+        let numbers = |ranks: Vec<u32>| Column::Long(ranks.iter().map(|&rank| i64::from(rank) + 1).collect());
+        let mut rows = Batch::new([sources, targets].map(numbers).into_iter().chain(weights).collect());
         arrange(&mut rows);
         rows
     })

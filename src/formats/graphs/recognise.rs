@@ -5,9 +5,9 @@ use std::path::Path;
 use super::attributed::{dot, gml, json, pajek, xml};
 use super::{adjacency, dimacs, matrix_market};
 use crate::error::Result;
+use crate::formats::TextFormat;
 use crate::formats::ending::Ending;
 use crate::formats::text::{Text, filled_lines};
-use crate::formats::{TextFormat, foreign};
 
 /// [`Edges`](TextFormat::Edges) stands for any rows of text.
 pub(in crate::formats) fn format_of(text: &mut Text) -> Result<TextFormat> {
@@ -17,15 +17,6 @@ pub(in crate::formats) fn format_of(text: &mut Text) -> Result<TextFormat> {
         Some(TextFormat::Adjlist) if adjacency::is_multiline(text.head()?) => TextFormat::MultilineAdjlist,
         found => found.unwrap_or(TextFormat::Edges),
     })
-}
-
-/// The same for a graph. Rows that may make a table, such as RDF's triples, are refused as edges.
-pub(super) fn graph_format_of(text: &mut Text) -> Result<TextFormat> {
-    let (format, name) = (format_of(text)?, text.name.clone());
-    if format == TextFormat::Edges {
-        foreign::refuse_text(text.head()?, &name)?;
-    }
-    Ok(format)
 }
 
 fn by_content(head: &[u8], name: &Path) -> Result<Option<TextFormat>> {

@@ -112,7 +112,7 @@ impl Text {
 
     /// The next line without its end, which stays unread.
     pub fn peek_line(&mut self) -> Result<Option<&[u8]>> {
-        let len = self.whole_rows(1, None)?;
+        let len = self.whole_rows(1, &<[u8]>::len)?;
         Ok(lines(&self.buffer[self.start..][..len]).next())
     }
 
@@ -140,7 +140,7 @@ impl Text {
 
     /// The next lines, which stay unread.
     pub fn peek_chunk(&mut self) -> Result<Chunk> {
-        let len = self.whole_rows(CHUNK_BYTES, None)?;
+        let len = self.whole_rows(CHUNK_BYTES, &<[u8]>::len)?;
         Ok(self.chunk(self.buffer[self.start..][..len].to_vec()))
     }
 
@@ -175,17 +175,25 @@ impl Text {
 
     /// The rest of the text. With a dialect, a quoted line end does not end a row.
     pub fn chunks(&mut self, dialect: Option<Dialect>) -> impl Iterator<Item = Result<Chunk>> + Send {
-        std::iter::from_fn(move || self.take_chunk(dialect).transpose())
+        self.chunks_by(move |lines| dialect.map_or(lines.len(), |dialect| dialect.whole_rows(lines)))
     }
 
-    fn take_chunk(&mut self, dialect: Option<Dialect>) -> Result<Option<Chunk>> {
-        let mut len = self.whole_rows(CHUNK_BYTES, dialect)?;
+    /// The same, where `row_bytes` tells how many bytes of some whole lines are whole rows.
+    pub fn chunks_by(
+        &mut self,
+        row_bytes: impl Fn(&[u8]) -> usize + Send,
+    ) -> impl Iterator<Item = Result<Chunk>> + Send {
+        std::iter::from_fn(move || self.take_chunk(&row_bytes).transpose())
+    }
+
+    fn take_chunk(&mut self, row_bytes: &dyn Fn(&[u8]) -> usize) -> Result<Option<Chunk>> {
+        let mut len = self.whole_rows(CHUNK_BYTES, row_bytes)?;
         while len == 0
             && let Some(chain) = &mut self.chain
             && let Some(next) = chain.next(&self.monitor)?
         {
             *self = Self { chain: self.chain.take(), ..next };
-            len = self.whole_rows(CHUNK_BYTES, dialect)?;
+            len = self.whole_rows(CHUNK_BYTES, row_bytes)?;
         }
         self.buffer.drain(..std::mem::take(&mut self.start));
         let rest = self.buffer.split_off(len);
@@ -202,14 +210,14 @@ impl Text {
 
     /// Reads until about `wanted` bytes are at hand, and tells how many of them are whole rows.
     /// That is zero only at the end of the text.
-    fn whole_rows(&mut self, mut wanted: usize, dialect: Option<Dialect>) -> Result<usize> {
+    fn whole_rows(&mut self, mut wanted: usize, row_bytes: &dyn Fn(&[u8]) -> usize) -> Result<usize> {
         loop {
             self.peek_bytes(wanted)?;
             let unread = self.peeked();
             // A final CR may be the first half of a CRLF.
             let settled = unread.strip_suffix(b"\r").unwrap_or(unread);
             let lines = memrchr2(b'\n', b'\r', settled).map_or(0, |last| last + 1);
-            match dialect.map_or(lines, |dialect| dialect.whole_rows(&unread[..lines])) {
+            match row_bytes(&unread[..lines]) {
                 _ if self.ended => return Ok(unread.len()),
                 0 if may_grow(unread.len()) => wanted = 2 * unread.len(),
                 0 => return Err(self.locate(endless("row", unread.len()))),
