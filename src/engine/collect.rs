@@ -96,16 +96,14 @@ impl<T: Data> Prepared<'_, T> {
 
     /// The plan in stages, with the kind of each join, and the files that it reads and writes.
     pub fn explain(&self, options: impl Into<ExplainOptions>) -> Result<String> {
-        let Job { engine, query, roots, rewrites, .. } = &self.job;
+        let job @ Job { engine, query, roots, rewrites, .. } = &self.job;
         let files = Files {
-            reads: self.job.files().names(),
+            reads: job.files().names(),
             reads_computed_names: false,
             writes: query.checkpoint_files(),
         };
-        let options = options.into();
-        let run = || self.job.evaluate().map(|(.., profile)| profile);
-        let profile = options.analyze.then(|| engine.despite_a_lost_device(run)).transpose()?;
-        engine.describe(roots, &engine.environment(&[]), &files, rewrites, profile.as_ref(), options)
+        let run = || job.evaluate().map(|(.., profile)| profile);
+        engine.describe(roots, &engine.environment(&[]), &files, rewrites, run, options.into())
     }
 
     /// The name of each rewrite that has fired, in order.

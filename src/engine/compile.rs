@@ -14,6 +14,9 @@ use crate::optimize::{self, Known, Log};
 use crate::plan::Plan;
 use crate::rules;
 
+/// More statements than a caller's loop is likely to cycle through.
+const CACHED_PLANS: usize = 64;
+
 /// A program that is ready for [`Engine::execute`], any number of times and with any parameter values.
 ///
 /// If the engine's graph, functions or declarations change, or a parameter's type does, it is
@@ -107,11 +110,6 @@ pub(super) struct PlanCache {
     era: Arc<()>,
 }
 
-impl PlanCache {
-    /// More statements than a caller's loop is likely to cycle through.
-    const CAPACITY: usize = 64;
-}
-
 impl Plans {
     /// Each plan with its name: the rows to keep, the queries, and then the checks.
     pub fn roots(&self) -> impl Iterator<Item = (&str, &Plan)> {
@@ -134,7 +132,7 @@ impl Engine {
             _ => {
                 let plans = Arc::new(self.on_threads(|| self.plan(&program, invariant))?);
                 if plans.script.is_none() && plans.program.used_files.is_empty() {
-                    self.plans.recent.remove(cached.unwrap_or(PlanCache::CAPACITY - 1));
+                    self.plans.recent.remove(cached.unwrap_or(CACHED_PLANS - 1));
                     self.plans.recent.push_front(plans.clone());
                 }
                 plans

@@ -60,24 +60,25 @@ impl Engine {
             compiled.plans = Arc::new(self.on_threads(|| self.plan(&compiled.program, Vec::new()))?);
         }
         let run = || self.evaluate(&compiled).map(|(.., profile)| profile);
-        let profile = options.analyze.then(|| self.despite_a_lost_device(run)).transpose()?;
         let plans = &compiled.plans;
         let roots: Vec<Root> = plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
         let environment =
             Environment { invariant: plans.invariant.clone(), ..self.environment(&plans.as_written) };
         let files = self.files_to_explain(&compiled, outputs);
-        self.describe(&roots, &environment, &files, &plans.rewrites, profile.as_ref(), options)
+        self.describe(&roots, &environment, &files, &plans.rewrites, run, options)
     }
 
+    /// `run` is called only if the `options` ask to analyze.
     pub(super) fn describe(
         &self,
         results: &[Root],
         environment: &Environment,
         files: &Files,
         rewrites: &[String],
-        profile: Option<&Profile>,
+        run: impl Fn() -> Result<Profile> + Send,
         options: ExplainOptions,
     ) -> Result<String> {
+        let profile = options.analyze.then(|| self.despite_a_lost_device(run)).transpose()?;
         let roots: Vec<Plan> = results.iter().map(|root| root.plan.clone()).collect();
         self.on_threads(|| {
             // Each worker of a cluster runs its share of a node as a fragment.
@@ -92,7 +93,7 @@ impl Engine {
                 placement: &|plan| self.placement(plan, options.wgsl).join("\n"),
                 files,
                 rewrites: options.rewrites.then_some(rewrites),
-                profile,
+                profile: profile.as_ref(),
             };
             Ok(explanation.render(options.format))
         })

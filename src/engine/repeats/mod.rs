@@ -40,11 +40,10 @@ impl Engine {
         }
         let reached = Lineage::of(&nodes).follow(sources);
         let reached = reached.map_err(|sum| refusal("adds up weights", None, sum))?;
-        let is_merged = |root, at| reached.contains(&Place::Column(root, at));
-        Ok(roots
-            .iter()
-            .map(|root| (0..root.schema.len()).filter(|&at| is_merged(root, at)).collect())
-            .collect())
+        let merges = |root: &Plan| {
+            (0..root.schema.len()).filter(|&at| reached.contains(&Place::Column(root, at))).collect()
+        };
+        Ok(roots.iter().map(merges).collect())
     }
 
     /// The nodes that read the weighted edges as a set, if the graph had repeats.
