@@ -1,5 +1,6 @@
 //! A batch of one file's rows, on its way from arrays to columns.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef, Int64Array};
@@ -16,14 +17,14 @@ use crate::storage::{Column, Type};
 
 pub(super) struct FileBatch<'a> {
     pub member: &'a Member,
-    /// One for each column that is read. A partition column or a range index has none.
-    pub arrays: Vec<Option<ArrayRef>>,
+    /// The decoded columns, by their positions in the file.
+    pub arrays: BTreeMap<usize, ArrayRef>,
     pub within_file: Range<usize>,
 }
 
 impl FileBatch<'_> {
-    /// The column of the array at `index`, or else of what the file has instead.
-    pub fn column(&self, index: usize, origin: &Origin, kind: &Kind) -> Result<Column> {
+    /// The column at a position in the dataset.
+    pub fn column(&self, position: usize, kind: &Kind) -> Result<Column> {
         let rows = self.within_file.clone();
         let convert = |array: &dyn Array| match kind {
             Kind::Id => arrow::to_ids(array),
@@ -31,29 +32,31 @@ impl FileBatch<'_> {
             Kind::OptionalText => arrow::to_typed(array, &Type::String),
             _ => arrow::to_column(array),
         };
-        match (origin, &self.arrays[index]) {
-            (Origin::Stored(_, found), Some(array))
-                if array.logical_null_count() > 0 || arrow::type_of(found).is_some() =>
-            {
-                naming_row(rows.start, array.len(), |rows| convert(&array.slice(rows.start, rows.len())))
-            }
-            (Origin::Stored(_, found), _) => Err(arrow::lacking(found)),
-            (Origin::Range(index), _) => convert(&Int64Array::from_iter_values(index.values(rows))),
-            (Origin::Partition(Some(value)), _) => {
+        match self.member.origin(position)? {
+            Origin::Stored(at, found) => match &self.arrays[at] {
+                array if array.logical_null_count() == 0 && arrow::type_of(found).is_none() => {
+                    Err(arrow::lacking(found))
+                }
+                array => {
+                    naming_row(rows.start, array.len(), |rows| convert(&array.slice(rows.start, rows.len())))
+                }
+            },
+            Origin::Range(index) => convert(&Int64Array::from_iter_values(index.values(rows))),
+            Origin::Partition(Some(value)) => {
                 Ok(Column::repeat(&Cells::single(kind, value)?.value(0), rows.len()))
             }
-            (Origin::Partition(None), _) => Err(no_nulls("a value is missing")),
+            Origin::Partition(None) => Err(no_nulls("a value is missing")),
         }
     }
 
     pub fn copied_bytes(&self) -> usize {
-        self.arrays.iter().flatten().map(|array| arrow::copied_bytes(array)).sum()
+        self.arrays.values().map(|array| arrow::copied_bytes(array)).sum()
     }
 
     fn slice(&self, rows: Range<usize>) -> Self {
-        let slice = |array: &ArrayRef| array.slice(rows.start, rows.len());
         let first = self.within_file.start;
-        let arrays = self.arrays.iter().map(|array| array.as_ref().map(slice)).collect();
+        let arrays =
+            self.arrays.iter().map(|(&at, array)| (at, array.slice(rows.start, rows.len()))).collect();
         Self { member: self.member, arrays, within_file: first + rows.start..first + rows.end }
     }
 

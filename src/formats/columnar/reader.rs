@@ -1,5 +1,6 @@
 //! Reading the chosen columns of a dataset, in parallel and within a few batches of memory.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::batch::FileBatch;
@@ -68,12 +69,9 @@ impl Dataset {
         let members = self.members.iter().filter(|_| !positions.is_empty());
         let work_on = |batch: FileBatch| {
             self.monitor.check()?;
-            let column = |(index, &at): (usize, &usize)| {
-                let origin = batch.member.origin(at);
-                let column = origin.and_then(|origin| batch.column(index, origin, &kinds[index]));
-                column.map_err(|error| error.in_column(&self.names[at]))
-            };
-            let outcome = positions.iter().enumerate().map(column).collect::<Result<_>>().and_then(&work);
+            let column =
+                |(&at, kind)| batch.column(at, kind).map_err(|error| error.in_column(&self.names[at]));
+            let outcome = positions.iter().zip(kinds).map(column).collect::<Result<_>>().and_then(&work);
             Ok((batch.within_file.len(), outcome.map_err(|error| error.in_file(&batch.member.part.name))?))
         };
         let (mut done, total) = (0, self.rows());
@@ -105,16 +103,12 @@ fn pieces<'a>(
         Ok(&Origin::Stored(at, _)) => Some(at),
         _ => None,
     };
-    let mut decoded: Vec<usize> = positions.iter().filter_map(stored).collect();
-    decoded.sort_unstable();
-    decoded.dedup();
-    let place = |at| decoded.partition_point(|&before| before < at);
-    let places: Vec<Option<usize>> = positions.iter().map(|at| stored(at).map(place)).collect();
+    let decoded: BTreeSet<usize> = positions.iter().filter_map(stored).collect();
     let mut pieces: Result<Pieces> = match decoded.is_empty() {
         true => {
             Ok(Box::new(batch_ranges(member.rows).map(|rows| Ok(Piece::decoded(rows.len(), Vec::new())))))
         }
-        false => member.contents().and_then(|contents| contents.pieces(decoded)),
+        false => member.contents().and_then(|contents| contents.pieces(decoded.iter().copied().collect())),
     };
     let (mut end, in_file) = (0, move |error: Error| error.in_file(&member.part.name));
     let mut next = move || {
@@ -124,11 +118,10 @@ fn pieces<'a>(
             let message = format!("this file declares {} rows, but has {end}", member.rows);
             return if end == member.rows { Ok(None) } else { Err(Error::data(message)) };
         };
-        let (within_file, places) = (end..end + rows, places.clone());
+        let (within_file, decoded) = (end..end + rows, decoded.clone());
         end += rows;
         Ok(Some(move || {
-            let arrays = decode().map_err(in_file)?;
-            let arrays = places.iter().map(|place| place.map(|place| arrays[place].clone())).collect();
+            let arrays = decoded.into_iter().zip(decode().map_err(in_file)?).collect();
             Ok(FileBatch { member, arrays, within_file })
         }))
     };
