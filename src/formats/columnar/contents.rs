@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_schema::SchemaRef;
@@ -15,13 +16,15 @@ use crate::formats::parts::Part;
 /// The most values that are decoded at once.
 pub(super) const BATCH_VALUES: usize = 1 << 19;
 
-pub(super) trait Contents: Send + Sync {
+pub(super) struct Contents {
     /// With the file's metadata.
-    fn schema(&self) -> SchemaRef;
-
+    pub schema: SchemaRef,
     /// What the file declares, which may be untrue.
-    fn rows(&self) -> usize;
+    pub rows: usize,
+    pub decoder: Arc<dyn Decoder>,
+}
 
+pub(super) trait Decoder: Send + Sync {
     /// Gives up to so many of the first rows of the column at a position, unless they cannot be read.
     fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_>;
 
@@ -44,13 +47,11 @@ impl Piece {
 }
 
 /// The first bytes tell the format. If they are damaged, the name does.
-pub(super) fn open(part: &Part) -> Result<Box<dyn Contents>> {
+pub(super) fn open(part: &Part) -> Result<Contents> {
     let (mut file, mut start): (File, _) = (part.open()?, Vec::new());
     file.rewind()?;
     file.by_ref().take(8).read_to_end(&mut start)?;
     let is_named_arrow = matches!(Ending::of(&part.name), Ending::Arrow | Ending::ArrowStream);
-    if ipc::is_start(&start) || is_named_arrow && !start.starts_with(b"PAR1") {
-        return Ok(Box::new(IpcFile::open(file, &start)?));
-    }
-    Ok(Box::new(ParquetFile::open(file)?))
+    let is_arrow = ipc::is_start(&start) || is_named_arrow && !start.starts_with(b"PAR1");
+    if is_arrow { IpcFile::open(file, &start) } else { ParquetFile::open(file) }
 }

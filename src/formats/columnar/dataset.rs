@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_schema::{DataType, SchemaRef};
 use hashbrown::HashMap;
 
-use super::contents::{self, Contents};
+use super::contents::{self, Contents, Decoder};
 use super::{UNDIRECTED, pandas};
 use crate::error::{Error, Result};
 use crate::formats::arrow;
@@ -31,7 +31,7 @@ pub(super) struct Member {
     origins: Vec<Option<Origin>>,
     pub schema: SchemaRef,
     /// A lone file stays open. Others are opened again, as thousands would exhaust the file descriptors.
-    contents: Option<Arc<dyn Contents>>,
+    decoder: Option<Arc<dyn Decoder>>,
 }
 
 /// Where a file has the values of a column.
@@ -54,9 +54,9 @@ impl Dataset {
         let is_lone = parts.len() == 1;
         let open = |part: Part| {
             monitor.check()?;
-            let contents = contents::open(&part).map_err(|error| error.in_file(&part.name))?;
-            let (schema, rows) = (contents.schema(), contents.rows());
-            Ok(Member { part, rows, origins: Vec::new(), schema, contents: is_lone.then(|| contents.into()) })
+            let Contents { schema, rows, decoder } =
+                contents::open(&part).map_err(|error| error.in_file(&part.name))?;
+            Ok(Member { part, rows, origins: Vec::new(), schema, decoder: is_lone.then_some(decoder) })
         };
         let mut members: Vec<Member> = parts.into_iter().map(open).collect::<Result<_>>()?;
         // Writers give a part without rows any types, or no columns at all.
@@ -139,11 +139,11 @@ impl Member {
         origin.ok_or_else(|| Error::data("other files have it, and this one does not"))
     }
 
-    pub fn contents(&self) -> Result<Arc<dyn Contents>> {
-        let contents = self.contents.clone().map_or_else(|| contents::open(&self.part).map(Arc::from), Ok)?;
-        if contents.schema() != self.schema || contents.rows() != self.rows {
-            return Err(Error::data("the file changed while it was being read"));
-        }
-        Ok(contents)
+    pub fn decoder(&self) -> Result<Arc<dyn Decoder>> {
+        let reopen = || match contents::open(&self.part)? {
+            Contents { schema, rows, decoder } if schema == self.schema && rows == self.rows => Ok(decoder),
+            _ => Err(Error::data("the file changed while it was being read")),
+        };
+        self.decoder.clone().map_or_else(reopen, Ok)
     }
 }

@@ -21,8 +21,8 @@ impl Dataset {
             return Err(unclear_ends(Some(names)));
         }
         let chosen = {
-            let contents = first.contents().map_err(|error| error.in_file(&first.part.name))?;
-            let head = contents.head(Preview::ROWS);
+            let decoder = first.decoder().map_err(|error| error.in_file(&first.part.name))?;
+            let head = decoder.head(Preview::ROWS);
             EdgeColumns::choose(options, Some(names), names.len(), &|at| preview(first, at, &head))?
         };
         chosen.describe(options, Some(names), names.len()).inspect(|it| self.monitor.note_on(name, it));

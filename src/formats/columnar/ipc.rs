@@ -3,12 +3,13 @@
 use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_schema::ArrowError;
 
-use super::contents::{BATCH_VALUES, Contents, Piece, Pieces};
+use super::contents::{BATCH_VALUES, Contents, Decoder, Piece, Pieces};
 use super::seam::{joined, refuse_joined};
 use crate::error::{Error, Result};
 use crate::formats::messages::CUT_SHORT;
@@ -24,8 +25,6 @@ const OLD_FEATHER: &[u8] = b"FEA1";
 pub(super) struct IpcFile {
     file: File,
     is_stream: bool,
-    schema: SchemaRef,
-    rows: usize,
 }
 
 /// The sizes that messages declare. The library trusts them, so they are checked first.
@@ -42,7 +41,7 @@ pub(super) fn is_start(start: &[u8]) -> bool {
 }
 
 impl IpcFile {
-    pub fn open(file: File, start: &[u8]) -> Result<Self> {
+    pub fn open(file: File, start: &[u8]) -> Result<Contents> {
         if start.starts_with(OLD_FEATHER) {
             return Err(Error::data("this file is in version 1 of Feather, which graphq does not read")
                 .with_help("save it again as Feather or Parquet"));
@@ -55,25 +54,24 @@ impl IpcFile {
         afford(survey.largest_batch.saturating_mul(2).saturating_add(survey.dictionary_bytes)).map_err(
             |error| error.with_help(message!("raise {}, or save the file in smaller record batches", Memory)),
         )?;
-        Ok(Self { schema: batches(&file, is_stream, None)?.schema(), rows: survey.rows, file, is_stream })
+        let (rows, file) = (survey.rows, Self { file, is_stream });
+        Ok(Contents { schema: file.batches(None)?.schema(), rows, decoder: Arc::new(file) })
+    }
+
+    fn batches(&self, positions: Option<Vec<usize>>) -> Result<Box<dyn RecordBatchReader + Send>> {
+        let mut bytes = BufReader::new(self.file.try_clone()?);
+        bytes.rewind()?;
+        Ok(match self.is_stream {
+            true => Box::new(StreamReader::try_new(bytes, positions).map_err(unreadable)?),
+            false => Box::new(FileReader::try_new(bytes, positions).map_err(unreadable)?),
+        })
     }
 }
 
-impl Contents for IpcFile {
-    fn schema(&self) -> SchemaRef {
-        self.schema.clone()
-    }
-
-    fn rows(&self) -> usize {
-        self.rows
-    }
-
+impl Decoder for IpcFile {
     fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_> {
         let first = LazyCell::new(|| {
-            batches(&self.file, self.is_stream, None)
-                .ok()?
-                .map_while(Result::ok)
-                .find(|batch| batch.num_rows() > 0)
+            self.batches(None).ok()?.map_while(Result::ok).find(|batch| batch.num_rows() > 0)
         });
         Box::new(move |at| first.as_ref().map(|batch| batch.column(at).slice(0, rows.min(batch.num_rows()))))
     }
@@ -81,29 +79,15 @@ impl Contents for IpcFile {
     fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
         let most_rows = (BATCH_VALUES / positions.len()).max(1);
         let cut = move |batch: Result<RecordBatch, ArrowError>| -> Pieces {
-            let batch = match batch {
-                Ok(batch) => batch,
-                Err(error) => return Box::new(std::iter::once(Err(unreadable(error)))),
-            };
-            Box::new(pieces(0..batch.num_rows(), most_rows).map(move |rows| {
-                Ok(Piece::decoded(rows.len(), batch.slice(rows.start, rows.len()).columns().to_vec()))
-            }))
+            match batch {
+                Ok(batch) => Box::new(pieces(0..batch.num_rows(), most_rows).map(move |rows| {
+                    Ok(Piece::decoded(rows.len(), batch.slice(rows.start, rows.len()).columns().to_vec()))
+                })),
+                Err(error) => Box::new(std::iter::once(Err(unreadable(error)))),
+            }
         };
-        Ok(Box::new(batches(&self.file, self.is_stream, Some(positions))?.flat_map(cut)))
+        Ok(Box::new(self.batches(Some(positions))?.flat_map(cut)))
     }
-}
-
-fn batches(
-    file: &File,
-    is_stream: bool,
-    positions: Option<Vec<usize>>,
-) -> Result<Box<dyn RecordBatchReader + Send>> {
-    let mut bytes = BufReader::new(file.try_clone()?);
-    bytes.rewind()?;
-    Ok(match is_stream {
-        true => Box::new(StreamReader::try_new(bytes, positions).map_err(unreadable)?),
-        false => Box::new(FileReader::try_new(bytes, positions).map_err(unreadable)?),
-    })
 }
 
 impl Survey<'_> {

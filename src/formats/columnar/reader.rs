@@ -108,7 +108,7 @@ fn pieces<'a>(
         true => {
             Ok(Box::new(batch_ranges(member.rows).map(|rows| Ok(Piece::decoded(rows.len(), Vec::new())))))
         }
-        false => member.contents().and_then(|contents| contents.pieces(decoded.iter().copied().collect())),
+        false => member.decoder().and_then(|decoder| decoder.pieces(decoded.iter().copied().collect())),
     };
     let (mut end, in_file) = (0, move |error: Error| error.in_file(&member.part.name));
     let mut next = move || {

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Once};
 
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::{Metadata, Schema, SchemaRef};
+use arrow_schema::{Metadata, Schema};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
@@ -17,7 +17,7 @@ use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 use super::shared_file::SharedFile;
 use crate::error::{Error, Result};
-use crate::formats::columnar::contents::{BATCH_VALUES, Contents, Piece, Pieces};
+use crate::formats::columnar::contents::{BATCH_VALUES, Contents, Decoder, Piece, Pieces};
 use crate::formats::columnar::seam::refuse_joined;
 use crate::parallel;
 
@@ -38,7 +38,7 @@ struct Projection {
 }
 
 impl ParquetFile {
-    pub fn open(file: File) -> Result<Self> {
+    pub fn open(file: File) -> Result<Contents> {
         // Without the writer's Arrow schema, strings and lists come in one encoding each.
         // As views, strings from a dictionary can be measured before they are copied out.
         let options = ArrowReaderOptions::new()
@@ -48,10 +48,19 @@ impl ParquetFile {
         let metadata = ArrowReaderMetadata::load(&file, options).map_err(unreadable)?;
         let gap = footer_start(&file)?.saturating_sub(described_end(metadata.metadata())?);
         refuse_joined(&file, gap, b"PAR1PAR1\x15")?;
-        Ok(Self { file: SharedFile::new(file), metadata })
+        let footer = metadata.metadata().file_metadata();
+        let pairs = footer.key_value_metadata().into_iter().flatten();
+        let pairs = pairs.fold(Metadata::default(), |all, pair| {
+            all.with(&pair.key, pair.value.clone().unwrap_or_default())
+        });
+        Ok(Contents {
+            schema: Arc::new(Schema::new_with_metadata(metadata.schema().fields().clone(), pairs)),
+            rows: footer.num_rows() as usize,
+            decoder: Arc::new(Self { file: SharedFile::new(file), metadata }),
+        })
     }
 
-    fn decoder(&self, group: usize, positions: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
+    fn reader(&self, group: usize, positions: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
         let Self { file, metadata } = self;
         ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
             .with_row_groups(vec![group])
@@ -62,23 +71,11 @@ impl ParquetFile {
     }
 }
 
-impl Contents for ParquetFile {
-    fn schema(&self) -> SchemaRef {
-        let pairs = self.metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-        let metadata = pairs.fold(Metadata::default(), |all, pair| {
-            all.with(&pair.key, pair.value.clone().unwrap_or_default())
-        });
-        Arc::new(Schema::new_with_metadata(self.metadata.schema().fields().clone(), metadata))
-    }
-
-    fn rows(&self) -> usize {
-        self.metadata.metadata().file_metadata().num_rows() as usize
-    }
-
+impl Decoder for ParquetFile {
     fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_> {
         let group = self.metadata.metadata().row_groups().iter().position(|group| group.num_rows() > 0);
         Box::new(move |at| {
-            Some(next_batch(&mut self.decoder(group?, &[at], rows).ok()?).ok()??.column(0).clone())
+            Some(next_batch(&mut self.reader(group?, &[at], rows).ok()?).ok()??.column(0).clone())
         })
     }
 
@@ -124,7 +121,7 @@ impl Projection {
         let (rows, columns) = (self.batch_rows(group), self.positions.len());
         let width = columns.div_ceil(BANDS_PER_THREAD * rayon::current_num_threads());
         let mut bands: Result<Vec<_>> =
-            self.positions.chunks(width).map(|band| self.source.decoder(group, band, rows)).collect();
+            self.positions.chunks(width).map(|band| self.source.reader(group, band, rows)).collect();
         let mut next = move || {
             let bands = bands.as_mut().map_err(|error| error.clone())?;
             let batches = parallel::try_map(bands, next_batch)?;
