@@ -136,11 +136,8 @@ pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
         DataType::List(_) => lists(array.as_list::<i32>())?,
         DataType::LargeList(_) => lists(array.as_list::<i64>())?,
         DataType::FixedSizeList(_, width) => {
-            let lengths = std::iter::repeat_n(width.as_usize(), array.len());
-            Column::List(
-                Segments::from_lengths(lengths),
-                to_column(array.as_fixed_size_list().values())?.into(),
-            )
+            let items = to_column(array.as_fixed_size_list().values())?;
+            Column::List(Segments::even(array.len(), width.as_usize()), items.into())
         }
         DataType::Dictionary(..) => decoded(array, to_column)?,
         other => return Err(lacking(other)),

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use arrow_schema::{Field, SchemaRef};
+use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, compute_leaves};
+use parquet::arrow::arrow_writer::compute_leaves;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
@@ -41,8 +41,13 @@ pub(in crate::formats::columnar) fn write<A: Send>(
             let batches: Vec<Batch> = group.into_iter().map(&rows).collect();
             // No type of graphq's has more than one leaf.
             let columns = writers.create_column_writers(index).map_err(unwritable)?.into_iter().enumerate();
-            parallel::try_map(columns, |(at, writer)| {
-                encode(writer, schema.field(at), &types[at], at, &batches)
+            parallel::try_map(columns, |(at, mut writer)| {
+                for batch in &batches {
+                    let array = arrow::to_array(&batch.columns[at], &types[at])?;
+                    let leaves = compute_leaves(schema.field(at), &array).map_err(unwritable)?;
+                    leaves.iter().try_for_each(|leaf| writer.write(leaf)).map_err(unwritable)?;
+                }
+                writer.close().map_err(unwritable)
             })
         },
         |chunks| {
@@ -62,20 +67,6 @@ fn properties(schema: &SchemaRef) -> WriterProperties {
         .set_dictionary_page_size_limit(DICTIONARY_BYTES)
         .set_key_value_metadata(Some(pairs.collect()))
         .build()
-}
-
-fn encode(
-    mut writer: ArrowColumnWriter,
-    field: &Field,
-    ty: &Type,
-    at: usize,
-    batches: &[Batch],
-) -> Result<ArrowColumnChunk> {
-    for batch in batches {
-        let leaves = compute_leaves(field, &arrow::to_array(&batch.columns[at], ty)?).map_err(unwritable)?;
-        leaves.iter().try_for_each(|leaf| writer.write(leaf)).map_err(unwritable)?;
-    }
-    writer.close().map_err(unwritable)
 }
 
 fn unwritable(error: ParquetError) -> Error {
