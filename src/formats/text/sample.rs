@@ -91,12 +91,7 @@ pub(super) fn numeric_positions(rows: &[Row], width: usize) -> Vec<usize> {
 
 /// The commonest number and how often it occurs. Of equals, the first wins.
 pub(super) fn commonest(numbers: impl Iterator<Item = usize>) -> (usize, usize) {
-    let mut counts: Vec<(usize, usize)> = Vec::new();
-    for number in numbers {
-        match counts.iter_mut().find(|(seen, _)| *seen == number) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((number, 1)),
-        }
-    }
-    counts.into_iter().min_by_key(|&(_, count)| Reverse(count)).unwrap_or((0, 0))
+    let numbers = Vec::from_iter(numbers);
+    let counted = |&number: &usize| (number, numbers.iter().filter(|&&other| other == number).count());
+    numbers.iter().map(counted).min_by_key(|&(_, count)| Reverse(count)).unwrap_or((0, 0))
 }
