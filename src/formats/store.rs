@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::output::temporary_names;
 use super::{ColumnFile, Transaction, write_table};
 use crate::error::{Error, Result, counted};
@@ -21,12 +23,8 @@ impl Store<'_> {
     /// Every character that could mean something to a file system is escaped, so the file is in
     /// the folder, and no two names share one.
     pub fn file_of(self, relation: &str) -> PathBuf {
-        let spell = |byte: u8| match byte {
-            b':' => ".".to_owned(),
-            b'_' | b'-' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        self.0.join(relation.bytes().map(spell).collect::<String>() + ENDING)
+        const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b':');
+        self.0.join(utf8_percent_encode(relation, ESCAPED).to_string().replace(':', ".") + ENDING)
     }
 
     pub fn open(self, relation: &str) -> Result<Option<ColumnFile>> {
