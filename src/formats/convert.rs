@@ -5,7 +5,7 @@ use std::path::Path;
 use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::load::{self, Loaded};
-use super::output::{Output, check_outputs, spill_folder};
+use super::output::{check_outputs, spill_folder, write_seekable};
 use super::{GraphInfo, ReadContext, ReadFiles, ReadOptions};
 use crate::error::Result;
 use crate::monitor::Monitor;
@@ -37,8 +37,8 @@ pub(super) fn build_file(
     ReadContext::spilling_to(spill_folder(path)?, options, monitor, |context| match load(context)? {
         Loaded::Unsorted(loader) if ending == Ending::Csr => {
             context.workspace.require_disk(loader.builder.disk_to_finish())?;
-            Output::write_with(path, |output| {
-                let writer = CsrWriter::new(output.seekable()?, monitor)?;
+            write_seekable(path, |file| {
+                let writer = CsrWriter::new(file, monitor)?;
                 let graph = loader.finish(Some(writer.neighbors(path)?))?;
                 writer.finish(&graph).map(|()| graph.info())
             })

@@ -1,10 +1,10 @@
 //! Writing a file so that it is either whole or untouched.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::NamedTempFile;
 
 use super::ReadFiles;
 use super::location::Location;
@@ -12,84 +12,58 @@ use super::read_files::place_of;
 use super::source::is_standard_stream;
 use crate::error::{Error, ErrorKind, Result};
 
-/// A temporary file that takes its target's place once it is complete, and is
-/// deleted otherwise. A pipe or a device cannot be replaced, so it is written directly.
-pub(super) struct Output {
-    /// `None` for standard output.
-    file: Option<File>,
-    replacement: Option<(TempPath, PathBuf)>,
+/// Writes an output from start to end. A pipe or a device cannot be replaced, so it is written directly.
+pub(super) fn write_output(
+    path: &Path,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+) -> Result<()> {
+    let write = || match replaced_by(path)? {
+        Some(target) => replace(&target, |mut file| fill(&mut file)),
+        None if is_standard_stream(path) => fill(&mut stdout()).and_then(|()| Ok(stdout().flush()?)),
+        None => fill(&mut File::options().append(true).open(local(path)?)?),
+    };
+    write().map_err(|error| error.in_file(path))
 }
 
-impl Output {
-    fn create(path: &Path) -> Result<Self> {
-        if is_standard_stream(path) {
-            return Ok(Self { file: None, replacement: None });
-        }
-        let Some(target) = replaced_by(path)? else {
-            return Ok(Self {
-                file: Some(File::options().append(true).open(local(path)?)?),
-                replacement: None,
-            });
-        };
-        let mut options = File::options();
-        options.read(true).write(true).create_new(true);
-        let (file, temporary) =
-            temporary_names().make_in(folder_of(&target), |path| options.open(path))?.into_parts();
-        if let Ok(old) = target.metadata() {
-            file.set_permissions(old.permissions())?;
-        }
-        Ok(Self { file: Some(file), replacement: Some((temporary, target)) })
-    }
-
-    /// The file, for a format that is not written from start to end.
-    pub fn seekable(&self) -> Result<File> {
-        match (&self.file, &self.replacement) {
-            (Some(file), Some(_)) => Ok(file.try_clone()?),
-            _ => Err(Error::data("this format can only be written to a regular file")),
-        }
-    }
-
-    fn commit(mut self) -> Result<()> {
-        self.flush()?;
-        if let (Some(file), Some((temporary, target))) = (self.file, self.replacement) {
-            file.sync_all()?;
-            temporary.persist(target).map_err(|failure| failure.error)?;
-        }
-        Ok(())
-    }
-
-    /// Creates, fills and commits.
-    pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let write = || {
-            let mut output = Self::create(path)?;
-            let outcome = fill(&mut output)?;
-            output.commit().map(|()| outcome)
-        };
-        write().map_err(|error| error.in_file(path))
-    }
+/// The same for a format that is not written from start to end.
+pub(super) fn write_seekable<T>(path: &Path, fill: impl FnOnce(File) -> Result<T>) -> Result<T> {
+    let refusal = || Error::data("this format can only be written to a regular file");
+    let write = || replace(&replaced_by(path)?.ok_or_else(refusal)?, fill);
+    write().map_err(|error| error.in_file(path))
 }
 
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.file.as_mut().map_or_else(|| std::io::stdout().write(bytes), |file| file.write(bytes))
-    }
+/// Fills a temporary file, which takes the place of `target` once it is complete and is deleted otherwise.
+fn replace<T>(target: &Path, fill: impl FnOnce(File) -> Result<T>) -> Result<T> {
+    let temporary = temporary_for(target)?;
+    let outcome = fill(temporary.as_file().try_clone()?)?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(target).map_err(|failure| failure.error)?;
+    Ok(outcome)
+}
 
-    fn flush(&mut self) -> std::io::Result<()> {
-        self.file.as_mut().map_or_else(|| std::io::stdout().flush(), File::flush)
+/// An empty file beside `target`, with the permissions that it has or would get.
+fn temporary_for(target: &Path) -> Result<NamedTempFile> {
+    let temporary = temporary_names().make_in(folder_of(target), |path| File::create_new(path))?;
+    if let Ok(old) = target.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
     }
+    Ok(temporary)
 }
 
 /// Writes a file as graphq writes its own: whole or not at all. `-` is standard output.
 pub fn write_file(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
-    Output::write_with(path.as_ref(), |output| Ok(output.write_all(contents.as_ref())?))
+    write_output(path.as_ref(), |output| Ok(output.write_all(contents.as_ref())?))
 }
 
 /// The file that an output takes the place of, or `None` if it is written directly.
 pub(super) fn replaced_by(output: &Path) -> Result<Option<PathBuf>> {
     let path = local(output)?;
-    // Opening a folder fails, with the system's own words for it.
-    if is_stream(path) || path.is_dir() {
+    if is_stream(path) {
         return Ok(None);
+    }
+    // Opening a folder fails, with the system's own words for it.
+    if path.is_dir() {
+        File::options().append(true).open(path)?;
     }
     // A rename would ignore the permissions.
     if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
@@ -139,12 +113,8 @@ pub(crate) fn check_outputs(read: &ReadFiles, outputs: &[&Path], stored: &[PathB
     outputs.iter().try_for_each(|&output| {
         read.check_output(output)?;
         let mut check = || {
-            if is_stream(local(output)?) {
-                return Ok(());
-            }
-            let Output { replacement: Some((_, target)), .. } = Output::create(output)? else {
-                return Ok(());
-            };
+            let Some(target) = replaced_by(output)? else { return Ok(()) };
+            temporary_for(&target)?;
             if taken.contains(&target) {
                 let error = Error::new(ErrorKind::Io, "this run already writes that file");
                 return Err(error.with_help("write to another name"));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::batches::batch_ranges;
 use super::ending::Ending;
-use super::output::Output;
+use super::output::write_output;
 use super::text::TextWriter;
 use super::{Graph, ReadOptions, columnar};
 use crate::error::{Error, Result};
@@ -21,12 +21,10 @@ pub(crate) fn write_table(path: &Path, schema: Schema, rows: &Batch, monitor: &M
         Ending::Csr | Ending::Graph(_) | Ending::GraphalyticsEdges | Ending::Gap { .. } => {
             graph_of(schema.1, rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }
-        ending if ending.is_columnar() => Output::write_with(path, |output| {
+        ending if ending.is_columnar() => write_output(path, |output| {
             columnar::write(output, ending, schema, None, parts(rows, monitor), |part| part)
         }),
-        _ => Output::write_with(path, |sink| {
-            write_text(TextWriter::to_file(sink, path), schema, rows, monitor)
-        }),
+        _ => write_output(path, |sink| write_text(TextWriter::to_file(sink, path), schema, rows, monitor)),
     }
 }
 

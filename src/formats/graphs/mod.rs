@@ -22,7 +22,7 @@ use super::TextFormat::{Dimacs, Metis, Mtx};
 use super::csr::CsrWriter;
 use super::ending::Ending;
 use super::loader::Loader;
-use super::output::Output;
+use super::output::{write_output, write_seekable};
 use super::text::{Text, TextWriter};
 use super::{Graph, ReadContext, ReadOptions, TextFormat, columnar, foreign, parts};
 use crate::error::{Error, Result};
@@ -77,13 +77,15 @@ pub(super) fn refuse_columns(options: &ReadOptions) -> Result<()> {
 pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()> {
     let ending = Ending::of_output(path)?;
     graph.check_unchanged()?;
-    Output::write_with(path, |output| {
-        match ending {
-            Ending::Csr => CsrWriter::new(output.seekable()?, monitor)?.finish(graph)?,
-            _ => write_listed(graph, ending, TextWriter::to_file(output, path), monitor)?,
+    let unchanged = |()| graph.check_unchanged();
+    match ending {
+        Ending::Csr => {
+            write_seekable(path, |file| CsrWriter::new(file, monitor)?.finish(graph).and_then(unchanged))
         }
-        graph.check_unchanged()
-    })
+        _ => write_output(path, |sink| {
+            write_listed(graph, ending, TextWriter::to_file(sink, path), monitor).and_then(unchanged)
+        }),
+    }
 }
 
 fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Monitor) -> Result<()> {
