@@ -16,7 +16,7 @@ fn plan(engine: &mut Engine, program: impl Into<Program>, options: ExplainOption
     engine.explain(&compiled, options).unwrap()
 }
 
-fn operators(engine: &mut Engine, program: impl Into<Program>, analyze: bool) -> Vec<Json> {
+pub fn operators(engine: &mut Engine, program: impl Into<Program>, analyze: bool) -> Vec<Json> {
     let plan = plan(engine, program, ExplainOptions::from(Format::Json).with_analyze(analyze));
     serde_json::from_str::<Json>(&plan).unwrap()["operators"].as_array().unwrap().clone()
 }
@@ -41,7 +41,7 @@ fn with_inputs(algorithm: Algorithm) -> Program {
 }
 
 /// Whether a node of a plan foretells a name in `--stats`, such as `spmv (rows) Rank`.
-fn foretells(node: &Json, ran: &str) -> bool {
+pub fn foretells(node: &Json, ran: &str) -> bool {
     let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
     let own = ran.strip_suffix(&format!(" {}", text(&node["table"]))).unwrap_or(ran);
     let guarded = node["guarded"].as_array().unwrap().iter().map(|choice| text(&choice["operator"]));
@@ -49,7 +49,8 @@ fn foretells(node: &Json, ran: &str) -> bool {
     let with_method = own.strip_suffix(')').and_then(|own| own.split_once(" ("));
     names.iter().any(|name| name == own)
         || with_method.is_some_and(|(kernel, method)| {
-            node["name"] == kernel && text(&node["placement"]).contains(method)
+            node["name"] == kernel
+                && [method, "chosen once"].iter().any(|it| text(&node["placement"]).contains(it))
         })
 }
 

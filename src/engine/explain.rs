@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::exec::{self, Environment, Profile};
 use crate::explain::{Explanation, Files, Format};
 use crate::optimize::{Known, Root, Site};
-use crate::plan::{Op, Plan};
+use crate::plan::{Op, Plan, Role};
 use crate::setters::setters;
 
 /// How a plan is shown, and how much of it. A [`Format`] converts to the least.
@@ -104,8 +104,13 @@ impl Engine {
         #[cfg(feature = "cluster")]
         lines.extend(self.hardware.cluster.iter().map(|cluster| cluster.placement(plan)));
         if let Op::Kernel(kernel, _) = &plan.op {
+            let is_graph =
+                |edges: &Plan| edges.as_edge_view().map_or(edges, |(base, _)| base).op == Op::Edges;
             let facts = self.matrix().map(|graph| &graph.facts);
-            let methods = exec::kernels::methods(kernel, facts);
+            let methods = exec::kernels::methods(
+                kernel,
+                facts.filter(|_| plan.operands_as(Role::Matrix).all(is_graph)),
+            );
             #[cfg(feature = "gpu")]
             let on_gpu = self.hardware.gpu.as_ref().map(|gpu| gpu.explain(kernel, facts));
             #[cfg(not(feature = "gpu"))]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use graphq::{Engine, ErrorKind, Program, Table, Type, Value};
 
+use crate::explain;
 use crate::rules::graphs::{Ids, Sample, Weights};
 use crate::rules::naive::{Datum, Naive, Row};
 use crate::rules::support::engines;
@@ -87,13 +88,26 @@ impl Comparison {
     pub fn results(&mut self, program: &str, sample: &Sample) -> Vec<(&'static str, Option<Table>)> {
         let run = |(backend, engine): &mut (&'static str, Engine)| {
             engine.drop_tables();
-            let report = match engine.run(Program::detect(program).keeping_result()) {
+            let given = Program::detect(program).keeping_result();
+            let plan = (*backend == "cpu").then(|| explain::operators(engine, given.clone(), false));
+            let report = match engine.run(given) {
                 Ok(report) => report,
                 Err(error) if error.kind() == ErrorKind::Evaluation => return (*backend, None),
                 Err(error) => panic!("{backend} on {}: {error}\n{program}", sample.description),
             };
-            if *backend == "cpu" {
-                self.ran.extend(report.stats.operators.into_iter().map(|operator| operator.name));
+            for (plan, ran) in
+                plan.iter().flat_map(|plan| report.stats.operators.iter().map(move |ran| (plan, ran)))
+            {
+                // A search's method also depends on its seeds.
+                let is_search = |node: &serde_json::Value| {
+                    node["name"] == "propagate" && ran.name.starts_with("propagate")
+                };
+                assert!(
+                    plan.iter().any(|node| is_search(node) || explain::foretells(node, &ran.name)),
+                    "{}\n{program}",
+                    ran.name
+                );
+                self.ran.extend(Some(ran.name.clone()));
             }
             (
                 *backend,

@@ -68,15 +68,18 @@ impl Operands<'_> {
     }
 }
 
-/// The methods that a kernel may come to, for `explain`. `facts` are those of the bound graph.
-pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> &'static str {
+/// The methods that a kernel may come to, for `explain`. `facts` are those of its matrix, if that is the bound graph.
+pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> String {
     match (kernel, facts) {
         (Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _), Some(facts)) => {
-            kernel::propagate::method(rule, facts).name()
+            return format!(
+                "{}, unless the seeds or tables call for another",
+                kernel::propagate::method(rule, facts).name()
+            );
         }
         (Kernel::Propagate(_) | Kernel::PropagateEach(..), None) => "chosen once the edges are known",
         (Kernel::Spmv(_), _) => {
-            "count, rows, row batches, tiles, scaled tiles or tile batches by the matrix, or pull on a GPU"
+            "count, rows, row batches, tiles, scaled tiles or tile batches, or pull on a GPU"
         }
         (Kernel::Tally(_), _) => "votes",
         (Kernel::Intersect(_), _) => {
@@ -84,4 +87,5 @@ pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> &'static str {
         }
         (Kernel::Closure(_), _) => "strong components for plain reachability, and otherwise semi-naive",
     }
+    .to_owned()
 }

@@ -70,7 +70,7 @@ fn every_fold_obeys_the_laws_that_it_declares() {
                 Growth::Toward(Extreme::Min) => Some(&after) == pair.iter().min(),
                 Growth::Toward(Extreme::Max) => Some(&after) == pair.iter().max(),
                 Growth::Additive => apply(Function::Add, &pair) == after,
-                Growth::Superset => of(&[&[after.clone()], some]) == after,
+                Growth::Superset => of(&[std::slice::from_ref(&after), some]) == after,
                 Growth::Unknown => true,
             },
         ];
