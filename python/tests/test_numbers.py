@@ -212,5 +212,5 @@ def test_nan_is_sorted_last_both_ways() -> None:
 
 
 def test_a_factorization_that_reaches_nan_is_refused() -> None:
-    with pytest.raises(graphq.EvaluationError):
+    with pytest.raises(graphq.ProgramError, match="do not settle"):
         graphq.run("collaborative-filtering", [(1, 2, math.inf), (1, 3, 1.0)], iterations=50)

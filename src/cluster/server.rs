@@ -60,7 +60,7 @@ impl Server {
                 if Arc::strong_count(&handshakes) <= MOST_HANDSHAKES {
                     let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                         if let Err(error) = self.answer(socket, handshake) {
-                            monitor.note(&format!("refused {caller}: {}", error.message()));
+                            monitor.note(format!("refused {caller}: {}", error.message()));
                         }
                     });
                 }

@@ -96,7 +96,7 @@ impl Engine {
         let (mut results, stats, profile) = self.run_plans(&roots, key_ranges, &environment)?;
         for notes in results.drain(..program.checks.len()) {
             let notes = notes.batch()?;
-            (0..notes.rows).for_each(|row| self.monitor().note(&notes.columns[0].value(row).to_string()));
+            (0..notes.rows).for_each(|row| self.monitor().note(notes.columns[0].value(row).to_string()));
         }
         files.add(&self.threads.read_log.take());
         let stored = |((rows, merges), repeats)| Stored {

@@ -35,7 +35,7 @@ impl Engine {
             let is_settled = table.is_edge_pairs() || inputs.all(|input| input.repeats().is_some());
             if merged > 0 {
                 let kept = if is_settled { "" } else { ", and kept count" };
-                self.monitor().note(&format!(
+                self.monitor().note(format!(
                     "{}: merged {}{kept}",
                     table.name,
                     counted(merged, "repeated row")

@@ -42,7 +42,7 @@ impl Engine {
             myrial::compile(request.source(), session, request.cell().map(|cell| &cell.id), &catalog);
         let log = catalog.log.take();
         for fault in log.untyped.iter().filter(|_| compiled.is_err()) {
-            self.monitor().note(&format!("{fault}; that column was taken for text"));
+            self.monitor().note(format!("{fault}; that column was taken for text"));
         }
         let myrial::Compiled { effects, inputs, session } = compiled?;
         check_request(program, &effects, &log.names)?;

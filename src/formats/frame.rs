@@ -143,7 +143,7 @@ impl FrameReader<'_> {
         }
         let preview = |at| Preview(self.frame.first_values(at, Preview::ROWS));
         let chosen = EdgeColumns::choose(options, header, width, &preview)?;
-        chosen.describe(options, header, width).inspect(|it| self.monitor.note(&format!("the edges: {it}")));
+        chosen.describe(options, header, width).inspect(|it| self.monitor.note(format!("the edges: {it}")));
         Ok(chosen)
     }
 

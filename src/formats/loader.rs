@@ -111,7 +111,7 @@ impl Loader {
             graph.repeats = RepeatedEdges::None;
         }
         if let Some(unlisted @ 1..) = listed.map(|listed| graph.vertices() - listed) {
-            monitor.note(&format!("the vertex list lacks {unlisted} of the graph's vertices; they are kept"));
+            monitor.note(format!("the vertex list lacks {unlisted} of the graph's vertices; they are kept"));
         }
         // An undirected edge was counted at both its ends, unless it is a loop.
         let merged = match duplicates {
@@ -124,7 +124,7 @@ impl Loader {
             let verb = if summed { "summed" } else { "merged" };
             let kept =
                 if matches!(graph.repeats, RepeatedEdges::Counted(_)) { ", and kept count" } else { "" };
-            monitor.note(&format!("{verb} {}{kept}", counted(merged as usize, "repeated edge")));
+            monitor.note(format!("{verb} {}{kept}", counted(merged as usize, "repeated edge")));
         }
         provenance.weighted |= summed && merged > 0;
         provenance.repeats += merged;

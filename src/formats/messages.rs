@@ -16,7 +16,7 @@ impl Error {
 
 impl Monitor {
     pub(super) fn note_on(&self, file: &Path, message: impl Display) {
-        self.note(&format!("{}: {message}", file.display()));
+        self.note(format!("{}: {message}", file.display()));
     }
 }
 

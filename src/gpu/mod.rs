@@ -97,7 +97,7 @@ impl Gpu {
     }
 
     fn leave_to_cpu(&self, reason: &Error) {
-        self.monitor.note(&format!("{}; going on with the CPU", reason.message()));
+        self.monitor.note(format!("{}; going on with the CPU", reason.message()));
     }
 }
 

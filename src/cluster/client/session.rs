@@ -92,7 +92,7 @@ impl Session {
             match inbox.recv_timeout(POLL) {
                 Ok((_, Ok(Reply::Broken(error)) | Err(error))) => return Err(error),
                 Ok((node, Ok(Reply::Note(note)))) => {
-                    self.monitor.note(&format!("{}: {note}", self.workers[node].name))
+                    self.monitor.note(format!("{}: {note}", self.workers[node].name))
                 }
                 Ok((node, Ok(reply))) => replies.push((node, reply)),
                 Err(_) => self.check()?,

@@ -93,7 +93,7 @@ impl<'a> Wanted<'a> {
     pub fn choose(self, header: &[String], what: impl Display, monitor: &Monitor) -> Result<Vec<usize>> {
         let positions = self.under_header(header)?;
         if let Some(choice) = self.describe(Some(header), header.len(), &positions, None) {
-            monitor.note(&format!("{what}: {choice}"));
+            monitor.note(format!("{what}: {choice}"));
         }
         Ok(positions)
     }
