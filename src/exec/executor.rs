@@ -208,9 +208,11 @@ impl Executor<'_> {
         let limits = self.limits;
         Ok(match (operator, &plan.op, self.cluster) {
             (Operator::Kernel, Op::Kernel(kernel, _), Some(cluster)) => {
-                ran(cluster.kernel(self, plan, kernel)?)
+                on_kernel(cluster.kernel(self, plan, kernel)?)
             }
-            (Operator::Kernel, Op::Kernel(kernel, _), None) => ran(kernels::evaluate(self, plan, kernel)?),
+            (Operator::Kernel, Op::Kernel(kernel, _), None) => {
+                on_kernel(kernels::evaluate(self, plan, kernel)?)
+            }
             (Operator::Distributed, _, Some(cluster)) => forwarded(cluster.evaluate(self, plan)?),
             (Operator::SingleRow, ..) => on_cpu(single_row::evaluate(self, plan)?),
             (Operator::Append { table }, ..) => on_cpu(append::evaluate(self, plan, table)?),
@@ -365,8 +367,7 @@ impl Executor<'_> {
     }
 }
 
-const ON_CPU: Event =
-    Event::Ran { method: std::borrow::Cow::Borrowed(""), on_gpu: false, gpu_declined: None };
+const ON_CPU: Event = Event::Ran { method: None, on_gpu: false, gpu_declined: None };
 
 fn on_cpu(rows: impl Into<Relation>) -> Made {
     (vec![rows.into()], ON_CPU)
@@ -377,10 +378,11 @@ fn forwarded(rows: Relation) -> Made {
 }
 
 /// An operator on vertex arrays has its method in its name.
-fn on_arrays(call: Ran<Relation>) -> Made {
-    ran(Ran { method: "", ..call })
+fn on_arrays(Ran { value, backend, declined, .. }: Ran<Relation>) -> Made {
+    (vec![value], Event::Ran { method: None, on_gpu: backend == "gpu", gpu_declined: declined })
 }
 
-fn ran(Ran { value, method, backend, declined }: Ran<Relation>) -> Made {
-    (vec![value], Event::Ran { method: method.into(), on_gpu: backend == "gpu", gpu_declined: declined })
+fn on_kernel(Ran { value, method, backend, declined }: Ran<Relation>) -> Made {
+    let method = (!method.is_empty()).then_some(method.into());
+    (vec![value], Event::Ran { method, on_gpu: backend == "gpu", gpu_declined: declined })
 }

@@ -49,8 +49,8 @@ pub(crate) struct Record {
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Event {
     Ran {
-        /// Empty if the operator has only one.
-        method: Cow<'static, str>,
+        /// `None` if the operator has only one.
+        method: Option<Cow<'static, str>>,
         on_gpu: bool,
         gpu_declined: Option<Decline>,
     },
@@ -70,7 +70,7 @@ impl Record {
     /// The operator, and its method if it has several.
     pub fn label(&self) -> String {
         match &self.event {
-            Event::Ran { method, .. } if !method.is_empty() => format!("{} ({method})", self.operator),
+            Event::Ran { method: Some(method), .. } => format!("{} ({method})", self.operator),
             _ => self.operator.to_string(),
         }
     }

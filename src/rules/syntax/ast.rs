@@ -18,7 +18,7 @@ pub enum Statement {
     Use(Use),
     /// The bodies of an `error` or a `note`, as rules whose head keeps the least message.
     Message(Severity, Vec<Rule>),
-    Loop(Loop),
+    Loop(Box<Loop>),
 }
 
 pub struct Use {

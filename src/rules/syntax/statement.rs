@@ -136,7 +136,7 @@ impl Parser {
         if !self.accept(".") && until.is_some() {
             self.end_of_statement("`,` or `.`")?;
         }
-        Ok(Statement::Loop(Loop { counter, bounds, body, until }))
+        Ok(Statement::Loop(Box::new(Loop { counter, bounds, body, until })))
     }
 
     fn rules(&mut self, head: Atom) -> Result<Vec<Rule>> {
