@@ -159,7 +159,7 @@ impl Resolver<'_> {
                 }
                 Statement::Use(used) => sequence.end_block().extend(self.used(&used, file)?),
                 Statement::Loop(syntax) => {
-                    let item = self.for_loop(syntax, file)?;
+                    let item = self.for_loop(*syntax, file)?;
                     file.fill_once(sequence.end_block());
                     sequence.items.push(item);
                 }
