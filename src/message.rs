@@ -70,6 +70,7 @@ pub(crate) enum Setting {
     /// The budget for building a graph, in MiB.
     BuildMemory,
     Memory,
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
     Backend,
     /// The value is a parameter's name.
     Parameter,

@@ -111,11 +111,7 @@ impl Engine {
                 kernel,
                 facts.filter(|_| plan.operands_as(Role::Matrix).all(is_graph)),
             );
-            #[cfg(feature = "gpu")]
-            let on_gpu = self.hardware.gpu.as_ref().map(|gpu| gpu.explain(kernel, facts));
-            #[cfg(not(feature = "gpu"))]
-            let on_gpu = None;
-            let (backend, wgsl) = on_gpu.unwrap_or(("cpu".to_owned(), None));
+            let (backend, wgsl) = self.hardware.place(kernel, facts);
             lines.push(format!("method: {methods}; back end: {backend}"));
             lines.extend(wgsl.filter(|_| with_wgsl));
         }

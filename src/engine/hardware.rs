@@ -10,7 +10,8 @@ use crate::exec::{self, Environment, Outcome};
 use crate::gpu::Gpu;
 use crate::kernel::Kernels;
 use crate::monitor::Monitor;
-use crate::plan::Plan;
+use crate::plan::{Kernel, Plan};
+use crate::storage::Facts;
 
 pub(super) struct Hardware {
     pub memory: Option<u64>,
@@ -82,6 +83,16 @@ impl Hardware {
             return cluster.execute(roots, key_ranges, environment);
         }
         exec::execute(roots, environment)
+    }
+
+    /// The back end that a kernel would run on, and its shader if that may be a GPU.
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
+    pub fn place(&self, kernel: &Kernel, facts: Option<&Facts>) -> (String, Option<String>) {
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = &self.gpu {
+            return gpu.explain(kernel, facts);
+        }
+        ("cpu".to_owned(), None)
     }
 
     /// The time so far spent on copies to a GPU, and on copies back.

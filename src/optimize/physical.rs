@@ -22,6 +22,7 @@ pub(crate) struct Target<'a> {
 pub(crate) enum Site<'a> {
     OneMachine,
     /// A cluster, with a test for the nodes that move rows between its workers.
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
     Cluster(&'a dyn Fn(&Plan) -> bool),
     /// One worker's local step of a cluster's node. Its result is read at once.
     Fragment,

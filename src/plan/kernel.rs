@@ -68,6 +68,7 @@ impl Kernel {
     }
 
     /// What it computes along each edge, if that is an expression.
+    #[cfg(feature = "cluster")]
     pub fn term(&self) -> Option<&EdgeTerm> {
         match self {
             Self::Propagate(Propagate { term, .. })
