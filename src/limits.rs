@@ -19,6 +19,8 @@ const ALWAYS_FREE: usize = 16 << 20;
 pub(crate) const MOST_COLUMNS: usize = 10_000;
 /// Ordering a join takes quadratic time, and recurses through its assignments.
 pub(crate) const LONGEST_BODY: usize = 500;
+/// Each `or` that joins or binds multiplies the joins that a body becomes.
+pub(crate) const MOST_BRANCHES: usize = 256;
 /// A program's syntax takes a hundred times the memory of its text.
 pub(crate) const LONGEST_PROGRAM: usize = 16 << 20;
 

@@ -17,12 +17,17 @@ pub(crate) trait Operands: Sized {
     fn operands(&self) -> &[Tree<Self>];
 }
 
+impl<F: Operands> Tree<F> {
+    pub fn new(form: F, span: Span) -> Result<Self> {
+        let height = 1 + form.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
+        check_depth(height, &span).map(|()| Self { form, span, height })
+    }
+}
+
 impl<T: Lexeme> Cursor<T> {
     /// The expression from the token at `start` to the last one taken.
     pub fn node<F: Operands>(&self, start: usize, form: F) -> Result<Tree<F>> {
-        let height = 1 + form.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
-        let span = self.span_from(start);
-        check_depth(height, &span).map(|()| Tree { form, span, height })
+        Tree::new(form, self.span_from(start))
     }
 }
 

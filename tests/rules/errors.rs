@@ -92,6 +92,18 @@ fn types() {
 }
 
 #[test]
+fn alternatives() {
+    assert_faults(&[
+        ("T(a, «b») :- E(a, b) or E(a, _).", "`b` is never", "bind it"),
+        ("T(a, b) :- E(a, b), !(a < 1, «E(b, a)»).", "part of a condition", "rule of its own"),
+        ("T(a, b) :- E(a, b), a < 1 or «b == $range(0, 2)».", "several matches", "variable first"),
+        ("T(1, $inc(1)) :- «x» = 1 or x = 1.5.", "int in one alternative and double", "one type"),
+        ("T(1, $inc(1)) :- M(k, m), E(k, _) or «m».value > 1.", "cannot share `m`", "outside the `or`"),
+        ("T(a, b) :- E(a, b), a < 1 or !«T(b, a)».", "through the negation", "finished table"),
+    ]);
+}
+
+#[test]
 fn aggregates() {
     assert_faults(&[
         ("T(a, «$Math.abs»(b)) :- E(a, b).", "not an aggregate", "in the body"),
@@ -148,4 +160,10 @@ fn absurd_nesting_is_refused_promptly() {
     assert_refused(&mut engine, format!("T({}int a", "(".repeat(20_000)), "levels deep");
     assert_refused(&mut engine, "for t in range(1) { ".repeat(20_000), "levels deep");
     assert_refused(&mut engine, format!("T(int a). T(1) :- {} T(1).", "1 < 2, ".repeat(20_000)), "parts");
+    assert_refused(
+        &mut engine,
+        format!("T(int a). T(1) :- {} T(1).", "T(1) or T(2), ".repeat(99)),
+        "ways to choose",
+    );
+    assert_refused(&mut engine, format!("T(int a). T(1) :- {}", "(T(1) or ".repeat(20_000)), "levels deep");
 }

@@ -1,6 +1,7 @@
 //! The rule language through the public engine, and random programs in both languages.
 
 mod bundled;
+mod constructs;
 mod dense;
 mod differential;
 mod errors;

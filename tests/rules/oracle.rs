@@ -57,7 +57,7 @@ fn is_close(found: &Row, expected: &Row, types: &[Type]) -> bool {
 }
 
 #[cfg(all(feature = "cli", feature = "cluster"))]
-fn cluster() -> Option<(&'static str, Engine)> {
+pub fn cluster() -> Option<(&'static str, Engine)> {
     let cluster = graphq::Cluster::Local {
         nodes: 3.try_into().ok()?,
         command: vec![env!("CARGO_BIN_EXE_graphq").into()],
@@ -67,7 +67,7 @@ fn cluster() -> Option<(&'static str, Engine)> {
 }
 
 #[cfg(not(all(feature = "cli", feature = "cluster")))]
-fn cluster() -> Option<(&'static str, Engine)> {
+pub fn cluster() -> Option<(&'static str, Engine)> {
     None
 }
 

@@ -31,8 +31,8 @@ impl<'a, 'c> Body<'a, 'c> {
     }
 
     /// Joins the positive atoms, and then does the other literals.
-    pub(super) fn add(&mut self, literals: &'a [Literal]) -> Result<()> {
-        for literal in literals {
+    pub(super) fn add(&mut self, literals: &[&'a Literal]) -> Result<()> {
+        for &literal in literals {
             match literal {
                 Literal::Atom(atom) => {
                     let (relation, table) = self.relation(atom)?;

@@ -81,7 +81,7 @@ impl<'a, 'c> Body<'a, 'c> {
 
     fn literal(&mut self, literal: &'a Literal) -> Result<()> {
         match literal {
-            Literal::Atom(_) => Ok(()),
+            Literal::Atom(_) | Literal::Or(..) => Ok(()),
             Literal::Negated(atom) => self.negate(atom),
             Literal::Assignment(target, value) | Literal::Assignment(value, target)
                 if self.is_free(target) =>
@@ -94,12 +94,8 @@ impl<'a, 'c> Body<'a, 'c> {
             Literal::Comparison(function, left, right) => self.comparison(function.clone(), left, right),
             Literal::Unpacking(targets, packed) => self.unpack(targets, packed),
             Literal::Condition(call, holds) => {
-                let term = self.term(call, None)?;
-                if term.kind != Kind::Plain(Type::Bool) {
-                    let message = format!("this gives {}, which is not a condition", term.kind);
-                    return Err(refuse(&call.span, message, "assign it to a variable, or compare it"));
-                }
-                let test = if *holds { term.expr() } else { Expr::condition(Function::Not, [term.expr()]) };
+                let truth = self.truth(call)?;
+                let test = if *holds { truth } else { Expr::condition(Function::Not, [truth]) };
                 self.test(Step::Filter(test), None);
                 Ok(())
             }
@@ -146,9 +142,7 @@ impl<'a, 'c> Body<'a, 'c> {
 
     fn comparison(&mut self, function: Function, left: &'a ast::Expr, right: &'a ast::Expr) -> Result<()> {
         let [left_term, right_term] = self.pair(left, right)?;
-        let bytes =
-            left.span.bytes.start.min(right.span.bytes.start)..left.span.bytes.end.max(right.span.bytes.end);
-        self.compare(function, &left_term, &right_term, &Span { bytes, ..left.span.clone() })
+        self.compare(function, &left_term, &right_term, &left.span_with(right))
     }
 
     fn compare(&mut self, function: Function, left: &Term, right: &Term, span: &Span) -> Result<()> {
@@ -192,6 +186,17 @@ impl<'a, 'c> Body<'a, 'c> {
         let variable = self.select.new_variable(item.clone());
         self.steps.push((Step::Unnest(variable, list), None));
         self.select.variable(variable)
+    }
+
+    /// Checks a value that only some matches compute, and that so cannot make matches of its own.
+    pub fn lazily<T>(&mut self, span: &Span, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let steps = self.steps.len();
+        let value = check(self)?;
+        if self.steps.len() > steps {
+            let help = "give it a variable first, as in `i = $range(0, 9)`";
+            return Err(refuse(span, "a function with several matches cannot be called here", help));
+        }
+        Ok(value)
     }
 
     /// A loop's counter is a relation of one row, joined in by the bodies that use its value.

@@ -44,7 +44,33 @@ impl Body<'_, '_> {
                 term => return Err(not_a_number(&term.kind, &operand.span)),
             },
             Form::Arithmetic(function, operands) => self.arithmetic(function.clone(), operands, span)?,
+            Form::Logic(function, operands) => {
+                self.lazily(span, |body| body.logic(function, operands, span))?
+            }
         })
+    }
+
+    pub(super) fn truth(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let term = self.term(expr, None)?;
+        if term.kind != Kind::Plain(Type::Bool) {
+            let message = format!("this gives {}, which is not a condition", term.kind);
+            return Err(refuse(&expr.span, message, "assign it to a variable, or compare it"));
+        }
+        Ok(term.expr())
+    }
+
+    fn logic(&mut self, function: &Function, operands: &[ast::Expr], span: &Span) -> Result<Term> {
+        let operands: Vec<Expr> = match (function, operands) {
+            (
+                Function::Equal | Function::NotEqual | Function::Less | Function::LessOrEqual,
+                [left, right],
+            ) => {
+                let [left, right] = self.pair(left, right)?;
+                Term::comparable(&left, &right, span)?.1.into()
+            }
+            _ => operands.iter().map(|operand| self.truth(operand)).collect::<Result<_>>()?,
+        };
+        Ok(Term::plain(Expr::condition(function.clone(), operands)))
     }
 
     /// Two values that are to be compared, so that a parameter can be read like the other.

@@ -11,17 +11,29 @@ use crate::rules::Environment;
 use crate::rules::aggregate::{Aggregate, accumulator_for, contribution};
 use crate::rules::kind::{Kind, advice};
 use crate::rules::parameter::Parameters;
-use crate::rules::program::{self, Item, TableId};
-use crate::rules::syntax::ast::{self, Form};
+use crate::rules::program::{Item, TableId};
+use crate::rules::syntax::ast::{self, Form, Literal};
 use crate::rules::table::Table;
 use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::refuse;
 
-pub(in crate::rules) fn rule(rule: &ast::Rule, context: &mut Context) -> Result<Rule> {
-    let functions = context.environment.functions;
-    let mut body = Body::new(context);
-    let (head, table, values) = head_values(&mut body, rule)?;
+/// A rule for each branch of the body. `position` is its place in its block.
+pub(in crate::rules) fn rule(rule: &ast::Rule, position: usize, context: &mut Context) -> Result<Vec<Rule>> {
+    let branches = ast::branches(&rule.body);
+    let branch_of = (branches.len() > 1).then_some(position);
+    let check = |literals: &Vec<_>| Ok(Rule { branch_of, ..complete(Body::new(context), rule, literals)? });
+    branches.iter().map(check).collect()
+}
+
+/// Adds `literals` and the rule's head to a body.
+pub(super) fn complete<'a>(
+    mut body: Body<'a, '_>,
+    rule: &'a ast::Rule,
+    literals: &[&'a Literal],
+) -> Result<Rule> {
+    let functions = body.context.environment.functions;
+    let (head, table, values) = head_values(&mut body, rule, literals)?;
     let mut output = Vec::new();
     for ((column, argument), values) in
         table.row_columns().zip(table.without_pass(&rule.head.arguments)).zip(values)
@@ -36,13 +48,14 @@ pub(in crate::rules) fn rule(rule: &ast::Rule, context: &mut Context) -> Result<
         })?);
     }
     let aggregate = Aggregate::of_head(&rule.head, table, functions)?;
-    Ok(Rule { head, aggregate, body: body.finish(output), span: rule.span.clone() })
+    Ok(Rule { head, aggregate, body: body.finish(output), branch_of: None, span: rule.span.clone() })
 }
 
 /// Checks a rule's body, and gives for each column of the row the value, or the aggregate's arguments.
-fn head_values<'a, 'c>(
+pub(super) fn head_values<'a, 'c>(
     body: &mut Body<'a, 'c>,
     rule: &'a ast::Rule,
+    literals: &[&'a Literal],
 ) -> Result<(Relation, &'c Table, Vec<Vec<Term>>)> {
     let (head, table) = body.relation(&rule.head)?;
     let mut columns = Vec::new();
@@ -57,7 +70,7 @@ fn head_values<'a, 'c>(
         body.expect(&values[0], &column.kind);
         columns.push((values, &column.kind));
     }
-    body.add(&rule.body)?;
+    body.add(literals)?;
     let terms =
         |(values, kind): (&[ast::Expr], _)| values.iter().map(|value| body.term(value, Some(kind))).collect();
     Ok((head, table, columns.into_iter().map(terms).collect::<Result<_>>()?))
@@ -96,13 +109,17 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
 pub(in crate::rules) fn infer_accumulators(items: &[Item], tables: &mut [Table], environment: Environment) {
     let is_open = |table: &Table| !table.is_stored() && table.accumulator().is_some();
     let rules = Item::flatten(items).into_iter().flat_map(Item::rules);
-    let rules: Vec<&program::Rule> = rules.filter(|rule| is_open(&tables[rule.table])).collect();
+    let rules = rules.filter(|rule| is_open(&tables[rule.table]));
+    let rules = Vec::from_iter(
+        rules.flat_map(|rule| ast::branches(&rule.syntax.body).into_iter().map(move |it| (rule, it))),
+    );
     for _ in &rules {
         let mut inferred = BTreeMap::<(TableId, usize), Kind>::new();
-        for rule in &rules {
+        for (rule, literals) in &rules {
             let mut context =
                 Context { environment, tables, names: &rule.names, parameters: &mut Parameters::default() };
-            let Ok((_, table, values)) = head_values(&mut Body::new(&mut context), &rule.syntax) else {
+            let Ok((_, table, values)) = head_values(&mut Body::new(&mut context), &rule.syntax, literals)
+            else {
                 continue;
             };
             let Some((position, values)) = table.accumulator().zip(values.last()) else { continue };

@@ -1,5 +1,6 @@
-//! Type checking, which turns each rule body into one conjunctive query.
+//! Type checking, which turns each rule body into a conjunctive query for each of its branches.
 
+mod alternatives;
 mod atom;
 mod body;
 mod builtin;
@@ -9,6 +10,7 @@ mod head;
 mod order;
 mod pass;
 
+pub(super) use alternatives::counting_once;
 pub(crate) use call::is_built_in;
 pub(super) use head::{infer_accumulators, query, rule};
 pub(super) use pass::{Base, Pass, PassKey};
@@ -50,6 +52,8 @@ pub(super) enum Source {
     /// All kept passes of a table, with their numbers.
     Passes(TableId),
     Counter(CounterId),
+    /// The distinct rows of these joins, which have the same types.
+    Distinct(Vec<Conjunction>),
 }
 
 /// A table, or one pass of a table that has an `iter` column.
@@ -63,6 +67,8 @@ pub(super) struct Rule {
     pub head: Relation,
     pub aggregate: Option<Aggregate>,
     pub body: Conjunction,
+    /// If this is one of several branches of a rule, that rule's position in its block.
+    pub branch_of: Option<usize>,
     pub span: Span,
 }
 
@@ -77,7 +83,7 @@ impl Conjunction {
     pub fn relations(&self) -> impl Iterator<Item = (usize, &Relation)> {
         self.inputs.iter().enumerate().filter_map(|(input, read)| match &read.source {
             Source::Relation(relation) => Some((input, relation)),
-            Source::Passes(_) | Source::Counter(_) => None,
+            Source::Passes(_) | Source::Counter(_) | Source::Distinct(_) => None,
         })
     }
 
@@ -107,8 +113,8 @@ pub(super) fn constant_int(number: &ast::Expr, role: &str, context: &mut Context
     Ok(row)
 }
 
-/// A row for each match of an `until` body.
-pub(super) fn matches(literals: &[ast::Literal], context: &mut Context) -> Result<Conjunction> {
+/// A row for each match of a branch of an `until` body.
+pub(super) fn matches(literals: &[&ast::Literal], context: &mut Context) -> Result<Conjunction> {
     let mut body = Body::new(context);
     body.add(literals)?;
     Ok(body.finish(vec![Expr::Constant(Value::Int(1))]))

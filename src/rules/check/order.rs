@@ -19,13 +19,7 @@ impl<'a> Task<'a> {
     /// The targets that it binds and the expressions that it reads. `a = b` has two modes, one for each side.
     fn modes(&self) -> Vec<(&'a [Expr], Vec<&'a Expr>)> {
         match *self {
-            Self::Match(_, read) | Self::Member(_, read) | Self::Literal(Literal::Condition(read, _)) => {
-                vec![(&[], vec![read])]
-            }
-            Self::Literal(Literal::Atom(atom) | Literal::Negated(atom)) => {
-                vec![(&[], atom.arguments.iter().collect())]
-            }
-            Self::Literal(Literal::Comparison(_, left, right)) => vec![(&[], vec![left, right])],
+            Self::Match(_, read) | Self::Member(_, read) => vec![(&[], vec![read])],
             Self::Literal(Literal::Unpacking(targets, packed)) => vec![(targets, vec![packed])],
             Self::Literal(Literal::Assignment(left, right)) => {
                 let binding = |(target, value): (&'a Expr, &'a Expr)| {
@@ -34,6 +28,7 @@ impl<'a> Task<'a> {
                 let modes: Vec<_> = [(left, right), (right, left)].into_iter().filter_map(binding).collect();
                 if modes.is_empty() { vec![(&[], vec![left, right])] } else { modes }
             }
+            Self::Literal(test) => vec![(&[], test.expressions())],
         }
     }
 
@@ -65,7 +60,7 @@ impl<'a> Body<'a, '_> {
                 let cause = blocked.min_by_key(|(name, _)| tasks.iter().any(|task| task.binds(name)));
                 return Err(cause.map_or_else(
                     || Error::internal("a stuck body"),
-                    |(name, span)| self.not_bound(name, span),
+                    |(name, mention)| self.not_bound(name, &mention.span),
                 ));
             }
             progress.iter_mut().filter(|it| **it == Progress::Tried).for_each(|it| *it = Progress::Waiting);
@@ -93,7 +88,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
-    fn unbound(&self, reads: &[&'a Expr]) -> Vec<(&'a str, &'a Span)> {
+    fn unbound(&self, reads: &[&'a Expr]) -> Vec<(&'a str, &'a Expr)> {
         let variables = reads.iter().flat_map(|read| read.variables());
         variables.filter(|(name, _)| !self.bound.contains_key(name)).collect()
     }

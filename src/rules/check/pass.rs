@@ -48,7 +48,7 @@ impl Base {
             Form::Call(name, _) | Form::Field(_, name) => format!("{}()", name.text),
             Form::Constant(value) => format!("{value:?}"),
             Form::Cast(ty, _) => format!("({ty})"),
-            Form::Arithmetic(function, _) => format!("{function:?}"),
+            Form::Arithmetic(function, _) | Form::Logic(function, _) => format!("{function:?}"),
             Form::Wildcard => "_".into(),
         };
         Self::Other(label, expr.form.operands().iter().map(|operand| Self::of(operand, names)).collect())

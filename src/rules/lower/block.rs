@@ -15,6 +15,8 @@ use crate::syntax::refuse;
 struct Target<'a> {
     relation: &'a Relation,
     rules: &'a [&'a Rule],
+    /// The block's rules as they were written.
+    block: &'a [program::Rule],
     aggregate: Option<Aggregate>,
     origin: Origin,
 }
@@ -23,11 +25,15 @@ struct Target<'a> {
 type Stratum<'a> = HashMap<RelationKey<'a>, &'a Target<'a>>;
 
 impl Lowering<'_> {
-    pub(super) fn block(&mut self, rules: &[program::Rule]) -> Result<()> {
-        let check = |rule: &program::Rule| check::rule(&rule.syntax, &mut self.context(&rule.names));
-        let rules = rules.iter().map(check).collect::<Result<Vec<_>>>()?;
+    pub(super) fn block(&mut self, block: &[program::Rule]) -> Result<()> {
+        let check = |(position, rule): (usize, &program::Rule)| {
+            check::rule(&rule.syntax, position, &mut self.context(&rule.names))
+        };
+        let checked = block.iter().enumerate().map(check).collect::<Result<Vec<_>>>()?;
+        let rules = Vec::from_iter(checked.into_iter().flatten());
         for stratum in stratify(&rules)? {
-            let targets = stratum.iter().map(|rules| self.target(rules)).collect::<Result<Vec<_>>>()?;
+            let targets =
+                stratum.iter().map(|rules| self.target(rules, block)).collect::<Result<Vec<_>>>()?;
             let stratum: Stratum = targets.iter().map(|target| (target.relation.key(), target)).collect();
             let plans = match &targets[..] {
                 [only] if only.rules.iter().all(|rule| !is_recursive(rule, &stratum)) => {
@@ -43,7 +49,7 @@ impl Lowering<'_> {
         written.into_iter().try_for_each(|table| self.stored(table).map(drop))
     }
 
-    fn target<'a>(&mut self, rules: &'a Definition<'a>) -> Result<Target<'a>> {
+    fn target<'a>(&mut self, rules: &'a Definition<'a>, block: &'a [program::Rule]) -> Result<Target<'a>> {
         let (relation, span) = (&rules[0].head, &rules[0].span);
         let table = &mut self.tables[relation.table];
         // A pass is a relation of its own. One with a literal number can be recognised in later blocks.
@@ -59,7 +65,7 @@ impl Lowering<'_> {
             table.aggregates.insert(literal, aggregate.clone());
         }
         let origin = table.row_origin(span);
-        Ok(Target { relation, rules, aggregate, origin })
+        Ok(Target { relation, rules, block, aggregate, origin })
     }
 
     /// The rows that a relation already has, and those of its rules that `stratum` does not feed.
@@ -68,11 +74,25 @@ impl Lowering<'_> {
         let mut parts = Vec::from_iter(earlier.filter(|_| !self.replaces(target.relation)));
         let mut rules =
             Vec::from_iter(target.rules.iter().copied().filter(|rule| !is_recursive(rule, stratum)));
+        if self.counts_matches(target) {
+            let branches = rules.extract_if(.., |rule| rule.branch_of.is_some());
+            for position in BTreeSet::from_iter(branches.filter_map(|rule| rule.branch_of)) {
+                let written = &target.block[position];
+                let whole = check::counting_once(&written.syntax, &mut self.context(&written.names))?;
+                parts.push(self.rule(&whole, None)?);
+            }
+        }
         parts.extend(self.take_facts(target.relation.table, &mut rules));
         for rule in rules {
             parts.push(self.rule(rule, None)?);
         }
         Ok(Plan::union(self.tables[target.relation.table].row_layout(), parts))
+    }
+
+    /// Whether finding a match twice would change the relation.
+    fn counts_matches(&self, target: &Target) -> bool {
+        let reduction = self.tables[target.relation.table].reduction(target.aggregate.as_ref());
+        reduction.is_none_or(|reduction| !reduction.is_idempotent())
     }
 
     fn rule(&mut self, rule: &Rule, recursion: Option<&Recursion>) -> Result<Plan> {

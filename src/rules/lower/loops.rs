@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::plan::{Expr, Function, Op, Origin, Plan, Scope, Select, Step};
 use crate::rules::check::{self, Base, PassKey};
 use crate::rules::program::{Item, Loop, TableId};
+use crate::rules::syntax::ast::branches;
 use crate::storage::{Type, Value};
 
 /// A loop's variables are its condition, its counter, and then the tables that it writes.
@@ -47,8 +48,9 @@ impl Lowering<'_> {
         adopt(self, &|index| Op::Variable { scope, index }, &[]);
         self.items(&syntax.body)?;
         let until = syntax.until.as_ref().map(|literals| {
-            let matches = check::matches(literals, &mut self.context(&syntax.names_after))?;
-            self.plan(&matches, Origin { table: "until".into(), ..whole.clone() }, None)
+            let check = |branch: &Vec<_>| check::matches(branch, &mut self.context(&syntax.names_after));
+            let matches = branches(literals).iter().map(check).collect::<Result<Vec<_>>>()?;
+            self.union(&matches, &Origin { table: "until".into(), ..whole.clone() })
         });
         let until = until.transpose()?;
         let counter = &self.counters[&syntax.counter];

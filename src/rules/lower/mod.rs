@@ -18,7 +18,7 @@ use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
 use super::{Compiled, Environment, Query};
 use crate::error::Result;
-use crate::plan::{Expr, Function, Op, Origin, Plan, Step};
+use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction, Step};
 
 struct Lowering<'a> {
     environment: Environment<'a>,
@@ -118,6 +118,10 @@ impl Lowering<'_> {
         for (read, variables) in conjunction.inputs.iter().zip(conjunction.select.input_variables()) {
             let (input, is_recursive) = match &read.source {
                 Source::Counter(counter) => (self.counters[counter].clone(), false),
+                Source::Distinct(joins) => {
+                    let rows = self.union(joins, &Origin::new("or", Some(read.span.clone())))?;
+                    (rows.reduce(Reduction { keys: rows.schema.len(), folds: Vec::new() }), false)
+                }
                 Source::Passes(table) => (self.stored(*table)?, false),
                 Source::Relation(relation) => match recursion.and_then(|it| it.get(&relation.key())) {
                     Some(variable) => (variable.clone(), true),
@@ -151,6 +155,13 @@ impl Lowering<'_> {
         let fixed = counters.flat_map(|(_, atom)| atom.clone()).collect();
         let running = self.counters.values().filter(|counter| matches!(counter.op, Op::Variable { .. }));
         Ok(Plan::calling(select, inputs, fixed, running.cloned().collect(), origin))
+    }
+
+    /// The rows of one or more joins.
+    fn union(&mut self, joins: &[Conjunction], origin: &Origin) -> Result<Plan> {
+        let parts =
+            joins.iter().map(|join| self.plan(join, origin.clone(), None)).collect::<Result<Vec<_>>>()?;
+        Ok(Plan::union(parts[0].schema.clone(), parts))
     }
 
     fn no_rows(&self, relation: &Relation) -> Plan {

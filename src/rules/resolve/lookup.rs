@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{File, Resolver};
 use crate::error::Result;
 use crate::rules::program::{TableId, undeclared};
-use crate::rules::syntax::ast::{Literal, Name};
+use crate::rules::syntax::ast::{Literal, Name, branches};
 
 impl Resolver<'_> {
     /// The catalog's table of that name, whatever the program has done with the name since.
@@ -39,7 +39,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn require_atoms(&mut self, body: &[Literal], file: &mut File) -> Result<()> {
-        body.iter().try_for_each(|literal| match literal {
+        branches(body).into_iter().flatten().try_for_each(|literal| match literal {
             Literal::Atom(atom) | Literal::Negated(atom) => self.require(&atom.table, file).map(drop),
             _ => Ok(()),
         })

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::rules::savepoint::Role;
-use crate::rules::syntax::ast::{Atom, Expr, Form, Literal, Statement};
+use crate::rules::syntax::ast::{Atom, Expr, Form, Literal, Statement, branches};
 use crate::syntax::Operands;
 
 #[derive(Default)]
@@ -44,7 +44,8 @@ impl Survey {
                     if rule.body.is_empty() {
                         writes.has_fact = true;
                     } else {
-                        writes.bodies.push(rule.body.iter().filter_map(joined_table).collect());
+                        let joined = |branch: Vec<_>| branch.into_iter().filter_map(joined_table).collect();
+                        writes.bodies.extend(branches(&rule.body).into_iter().map(joined));
                     }
                     let columns =
                         (0..arguments.len()).filter(|&at| reads_parameter(&arguments[at], counters));

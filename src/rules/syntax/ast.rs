@@ -82,8 +82,38 @@ pub enum Literal {
     /// Variables or `_`, and the array or tuple that they take apart.
     Unpacking(Vec<Expr>, Expr),
     Comparison(Function, Expr, Expr),
-    /// A call, and the truth value that it must have.
+    /// A call or a [`Form::Logic`], and the truth value that it must have.
     Condition(Expr, bool),
+    /// Alternatives. In a finished body some join or bind, since an `or` of tests is a condition.
+    Or(Vec<Vec<Literal>>, Span),
+}
+
+impl Literal {
+    /// Its outermost expressions, and those of its alternatives.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Atom(atom) | Self::Negated(atom) => atom.arguments.iter().collect(),
+            Self::Assignment(left, right) | Self::Comparison(_, left, right) => vec![left, right],
+            Self::Unpacking(targets, packed) => targets.iter().chain([packed]).collect(),
+            Self::Condition(condition, _) => vec![condition],
+            Self::Or(alternatives, _) => alternatives.iter().flatten().flat_map(Self::expressions).collect(),
+        }
+    }
+}
+
+/// A body in disjunctive normal form: its literals for each way to choose among its alternatives.
+pub fn branches(body: &[Literal]) -> Vec<Vec<&Literal>> {
+    let mut all = vec![Vec::new()];
+    for literal in body {
+        if let Literal::Or(alternatives, _) = literal {
+            let ends = Vec::from_iter(alternatives.iter().flat_map(|alternative| branches(alternative)));
+            all =
+                all.iter().flat_map(|start| ends.iter().map(move |end| [&start[..], end].concat())).collect();
+        } else {
+            all.iter_mut().for_each(|branch| branch.push(literal));
+        }
+    }
+    all
 }
 
 pub type Expr = Tree<Form>;
@@ -99,13 +129,15 @@ pub enum Form {
     Cast(Type, Box<Expr>),
     /// With one operand or two.
     Arithmetic(Function, Vec<Expr>),
+    /// A comparison, or `And`, `Or` or `Not` of conditions.
+    Logic(Function, Vec<Expr>),
 }
 
 impl Operands for Form {
     fn operands(&self) -> &[Expr] {
         match self {
             Self::Wildcard | Self::Variable(_) | Self::Constant(_) | Self::Dollar(_) => &[],
-            Self::Call(_, operands) | Self::Arithmetic(_, operands) => operands,
+            Self::Call(_, operands) | Self::Arithmetic(_, operands) | Self::Logic(_, operands) => operands,
             Self::Field(operand, _) | Self::Cast(_, operand) => std::slice::from_ref(operand),
         }
     }
@@ -120,10 +152,16 @@ impl Expr {
         matches!(self.form, Form::Wildcard)
     }
 
+    /// The text that holds both.
+    pub fn span_with(&self, other: &Self) -> Span {
+        let (a, b) = (&self.span.bytes, &other.span.bytes);
+        Span { bytes: a.start.min(b.start)..a.end.max(b.end), ..self.span.clone() }
+    }
+
     /// Each mention of a variable, from left to right.
-    pub fn variables(&self) -> Vec<(&str, &Span)> {
+    pub fn variables(&self) -> Vec<(&str, &Self)> {
         match self.as_variable() {
-            Some(name) => vec![(name, &self.span)],
+            Some(name) => vec![(name, self)],
             None => self.form.operands().iter().flat_map(Self::variables).collect(),
         }
     }

@@ -1,6 +1,7 @@
 //! From text to a syntax tree.
 
 pub(super) mod ast;
+mod body;
 mod declaration;
 mod expression;
 mod outline;

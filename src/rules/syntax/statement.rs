@@ -1,15 +1,14 @@
-//! Parses statements and rule bodies.
+//! Parses statements.
 
 use std::sync::Arc;
 
 use super::Parser;
-use super::ast::{Atom, Form, Literal, Loop, Name, Rule, Severity, Statement, Use};
+use super::ast::{Atom, Form, Loop, Name, Rule, Severity, Statement, Use};
 use super::token::{Token, UNLIMITED};
 use crate::error::{Result, Source};
-use crate::limits::LONGEST_BODY;
-use crate::syntax::{comparison, refuse};
+use crate::syntax::refuse;
 
-const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
+pub(super) const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
 const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }`";
 
 pub(in crate::rules) fn parse(source: &Arc<Source>) -> Result<Vec<Statement>> {
@@ -155,63 +154,11 @@ impl Parser {
         Ok(rules)
     }
 
-    fn body(&mut self) -> Result<Vec<Literal>> {
-        let mut literals = vec![self.literal()?];
-        while self.accept(",") {
-            if literals.len() == LONGEST_BODY {
-                let message = format!("this body has more than {LONGEST_BODY} parts");
-                return Err(refuse(&self.span(), message, "split it with a helper table"));
-            }
-            literals.push(self.literal()?);
-        }
-        Ok(literals)
-    }
-
-    fn literal(&mut self) -> Result<Literal> {
-        if self.accept("!") || self.accept("not") {
-            return Ok(match self.token(0) {
-                Token::DollarName => Literal::Condition(self.expression()?, false),
-                _ => Literal::Negated(self.atom()?),
-            });
-        }
-        if self.is_at_atom() {
-            return Ok(Literal::Atom(self.atom()?));
-        }
-        if self.token(1) == Token::Name && self.text(2) == "," && self.accept("(") {
-            return self.unpacking();
-        }
-        let left = self.expression()?;
-        if self.accept("=") {
-            return Ok(Literal::Assignment(left, self.expression()?));
-        }
-        let (comparison, is_reversed) = match comparison(self.text(0)) {
-            Some(comparison) => comparison,
-            None if matches!(left.form, Form::Call(..)) => return Ok(Literal::Condition(left, true)),
-            None => return Err(self.unexpected("`=` or a comparison", RULE_EXAMPLE)),
-        };
-        self.position += 1;
-        let right = self.expression()?;
-        let (left, right) = if is_reversed { (right, left) } else { (left, right) };
-        Ok(Literal::Comparison(comparison, left, right))
-    }
-
-    fn unpacking(&mut self) -> Result<Literal> {
-        let help = "an unpacking looks like `(a, b) = $split(line)`";
-        let targets = self.list(")", Self::expression)?;
-        if let Some(other) =
-            targets.iter().find(|target| target.as_variable().is_none() && !target.is_wildcard())
-        {
-            return Err(refuse(&other.span, "only variables can be unpacked into", help));
-        }
-        self.expect("=", help)?;
-        Ok(Literal::Unpacking(targets, self.expression()?))
-    }
-
-    fn is_at_atom(&self) -> bool {
+    pub(super) fn is_at_atom(&self) -> bool {
         self.token(0) == Token::Name && matches!(self.text(1), "(" | "[")
     }
 
-    fn atom(&mut self) -> Result<Atom> {
+    pub(super) fn atom(&mut self) -> Result<Atom> {
         let start = self.position;
         let help = "an atom looks like `Edge(a, b)`";
         let table = self.name("a table's name", help)?;
@@ -234,7 +181,14 @@ mod tests {
 
     #[test]
     fn text_is_unfinished_only_if_more_could_complete_it() {
-        for text in ["T(int a", "T(a) :- U(a),", "T(a) :- U(a)", "for t in range(3) { T(1).", "/* a"] {
+        for text in [
+            "T(int a",
+            "T(a) :- U(a),",
+            "T(a) :- U(a)",
+            "for t in range(3) { T(1).",
+            "/* a",
+            "T(a) :- (U(a) or",
+        ] {
             assert!(is_unfinished(text), "{text}");
         }
         for text in ["", "// a", "T(int a).", "T(a) :- , U(a)", "T(\"a", "for t in range(3) { }"] {

@@ -45,7 +45,7 @@ impl Lexeme for Token {
             "%" => "write `a mod b` for a remainder, and `//` for a comment",
             "'" | "“" | "”" => "strings go between straight double quotes",
             "&" => "separate conditions with commas",
-            "|" => "write each alternative as a body of its own, after `; :-`",
+            "|" => "write `or` between alternatives",
             "$" => "a name must follow `$` directly",
             _ => return None,
         })

@@ -107,6 +107,32 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Alternatives that test, or that join `tables`, and that may all bind one new variable.
+    pub fn either(&mut self, tables: [&Table; 2]) {
+        let (outer, mut parts) = (self.variables.clone(), std::mem::take(&mut self.parts));
+        let (ty, only_tests) = (self.pick(self.numbers), self.random.random_bool(0.3));
+        let shared = (!only_tests && self.random.random()).then(|| self.private());
+        let alternatives = tables.map(|table| {
+            self.variables = outer.iter().filter(|it| !it.0.ends_with(".value")).cloned().collect();
+            match self.random.random_range(0..4) {
+                0 | 1 if !only_tests => self.join(table, None),
+                2 if !only_tests => self.exclude(table),
+                _ => self.filter(),
+            }
+            if let Some(name) = &shared {
+                let value = self.expression(ty, 1);
+                self.parts.push(format!("{name} = ({ty}) ({value})"));
+            }
+            std::mem::take(&mut self.parts).join(", ")
+        });
+        self.variables = outer;
+        if alternatives.iter().all(|alternative| !alternative.is_empty()) {
+            parts.push(format!("(({}))", alternatives.join(") or (")));
+            self.variables.extend(shared.map(|name| (name, ty)));
+        }
+        self.parts = parts;
+    }
+
     /// Several matches, or a division that only a test keeps from failing.
     pub fn compute(&mut self) {
         let ty = self.numbers[0];

@@ -151,9 +151,13 @@ impl Generator<'_> {
             body.join(table, None);
         }
         for _ in 0..body.pick(&[0, 0, 0, 1, 1, 2]) {
-            match (body.random.random_range(0..6), other(&mut body)) {
+            match (body.random.random_range(0..8), other(&mut body)) {
                 (0, _) => body.compute(),
                 (1 | 2, table) => body.exclude(table),
+                (3 | 4, table) => {
+                    let tables = [table, other(&mut body)];
+                    body.either(tables);
+                }
                 _ => body.filter(),
             }
         }

@@ -121,12 +121,9 @@ impl Naive {
     fn needs(&self, relation: &Relation, rules: &[&Rule]) -> BTreeSet<Relation> {
         let (mut needed, mut pending) = (BTreeSet::new(), vec![relation.clone()]);
         while let Some(next) = pending.pop() {
-            for literal in
-                rules.iter().filter(|rule| self.relation(&rule.head) == next).flat_map(|rule| &rule.body)
-            {
-                if let Literal::Present(atom) | Literal::Absent(atom) = literal
-                    && needed.insert(self.relation(atom))
-                {
+            let bodies = rules.iter().filter(|rule| self.relation(&rule.head) == next);
+            for atom in bodies.flat_map(|rule| &rule.body).flat_map(Literal::atoms) {
+                if needed.insert(self.relation(atom)) {
                     pending.push(self.relation(atom));
                 }
             }
@@ -215,7 +212,12 @@ impl Naive {
         rows.chunk_by(|a, b| a[..keys] == b[..keys]).map(finish).collect()
     }
 
-    fn solve<'a>(&self, body: &'a [Literal], bindings: &mut Bindings<'a>, found: &mut dyn FnMut(&Bindings)) {
+    fn solve<'a>(
+        &self,
+        body: &'a [Literal],
+        bindings: &mut Bindings<'a>,
+        found: &mut dyn FnMut(&Bindings<'a>),
+    ) {
         let Some((literal, rest)) = body.split_first() else { return found(bindings) };
         let before = bindings.len();
         match literal {
@@ -234,6 +236,20 @@ impl Naive {
                     .any(|row| self.matches(&atom.arguments, row, bindings))
                 {
                     self.solve(rest, bindings, found);
+                }
+            }
+            Literal::Or(alternatives) => {
+                let mut distinct = BTreeSet::new();
+                for alternative in alternatives {
+                    self.solve(alternative, bindings, &mut |all| {
+                        let shared = all[before..].iter().filter(|(name, _)| literal.binds(name));
+                        distinct.insert(BTreeMap::from_iter(shared.cloned()));
+                    });
+                }
+                for shared in distinct {
+                    bindings.extend(shared);
+                    self.solve(rest, bindings, found);
+                    bindings.truncate(before);
                 }
             }
             Literal::Relation(Expr::Name(name), _, Expr::Apply(function, ends)) if function == "$range" => {

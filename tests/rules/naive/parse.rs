@@ -22,6 +22,28 @@ pub enum Literal {
     Present(Atom),
     Absent(Atom),
     Relation(Expr, String, Expr),
+    Or(Vec<Vec<Literal>>),
+}
+
+impl Literal {
+    pub fn atoms(&self) -> Vec<&Atom> {
+        match self {
+            Self::Present(atom) | Self::Absent(atom) => vec![atom],
+            Self::Relation(..) => Vec::new(),
+            Self::Or(alternatives) => alternatives.iter().flatten().flat_map(Self::atoms).collect(),
+        }
+    }
+
+    /// Whether it gives the variable a value, if that has none yet.
+    pub fn binds(&self, variable: &str) -> bool {
+        let is_it = |expr: &Expr| matches!(expr, Expr::Name(name) if name == variable);
+        match self {
+            Self::Present(atom) => atom.arguments.iter().any(is_it),
+            Self::Absent(_) => false,
+            Self::Relation(left, ..) => is_it(left),
+            Self::Or(alternatives) => alternatives.iter().all(|all| all.iter().any(|it| it.binds(variable))),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -155,14 +177,31 @@ impl Words {
         Atom { table: self.next(), arguments: self.parenthesized(Self::sum) }
     }
 
+    /// Alternatives are read only in the form `((a, b) or (c))`.
     fn literal(&mut self) -> Literal {
-        if self.accept("!") {
+        if self.is_at_alternatives() {
+            self.expect("(");
+            let mut alternatives = vec![self.parenthesized(Self::literal)];
+            while self.next() == "or" {
+                alternatives.push(self.parenthesized(Self::literal));
+            }
+            Literal::Or(alternatives)
+        } else if self.accept("!") {
             Literal::Absent(self.atom())
         } else if self.peek(0).starts_with(char::is_uppercase) {
             Literal::Present(self.atom())
         } else {
             Literal::Relation(self.sum(), self.next(), self.sum())
         }
+    }
+
+    fn is_at_alternatives(&self) -> bool {
+        let mut depth = 0;
+        let mut inside = self.0.iter().rev().map_while(|word| {
+            depth += i32::from(word == "(") - i32::from(word == ")");
+            (depth > 0).then_some((depth, word))
+        });
+        inside.any(|(depth, word)| depth == 1 && word == "or")
     }
 
     fn chain(&mut self, operators: &[&str], operand: fn(&mut Self) -> Expr) -> Expr {

@@ -1,0 +1,65 @@
+//! Alternatives, operators and functions at their edges, on every back end and on a cluster.
+
+use crate::rules::oracle::cluster;
+use crate::rules::support::{answer, engines, graph};
+
+const TABLES: &str = "Node(vertex v). Edge(long a, long b). N(int n). N(n) :- n = $range(0, 4).";
+
+/// Each program has its rows, or after `!` some words of its error.
+#[track_caller]
+fn check(cases: &[(impl AsRef<str>, &str)]) {
+    for (backend, mut engine) in engines().into_iter().chain(cluster()) {
+        engine.bind_graph(graph(&[(1, 2), (2, 1), (2, 3), (3, 3)]));
+        for (program, expected) in cases {
+            let program = program.as_ref();
+            engine.drop_tables();
+            match (answer(&mut engine, format!("{TABLES} {program}")), expected.strip_prefix('!')) {
+                (Ok(rows), _) => assert_eq!(rows, *expected, "{backend}: {program}"),
+                (Err(error), words) => {
+                    assert!(
+                        words.is_some_and(|it| error.message().contains(it)),
+                        "{backend}: {program}\n{error}"
+                    )
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_match_counts_once_however_many_alternatives_hold() {
+    check(&[
+        ("T(int n). T($inc(1)) :- N(n), n < 3 or n > 0.", "4"),
+        ("T(long a, int n). T(a, $inc(1)) :- Edge(a, b) or Edge(b, a).", "1 1; 2 2; 3 2"),
+        ("T(int n). T($inc(1)) :- Edge(a, _), Edge(a, c) or Edge(_, a).", "4"),
+        ("T(int n). T($inc(1)) :- N(_), Edge(1, _) or Edge(2, _).", "4"),
+        ("T(long n). T($sum(x)) :- x = 1 or x = 1L or x = 2.", "3"),
+        ("T(int n). T(x) :- x = 5 or x = 5. T($sum(x)) :- N(x).", "11"),
+        ("M(int n) multiset. M(1). M(1). T(int n) multiset. T(n) :- M(n), N(n) or !Edge(n, n).", "1; 1"),
+        ("T(int n). T($inc(1)) :- (N(a), a < 2) or a = 1, N(b) and b < a or b = 0.", "2"),
+        ("T(Avg m). T($avg(x)) :- N(x) or x = 3.", "1.5"),
+        (
+            "P(int t:iter, int n). for t in range(2) { P($t, $inc(1)) :- N(n) and n <= $t or n = 0. } ?- P(1, n).",
+            "1 2",
+        ),
+    ]);
+}
+
+#[test]
+fn alternatives_guard_recurse_and_end_loops() {
+    check(&[
+        ("T(int n). T(n) :- N(n), n = 0 or 6 / n = 2.", "0; 3"),
+        ("T(int n). T(n) :- N(n), 6 / n == 2 or n == 0.", "!division by zero"),
+        ("T(int n). T(n) :- N(n), !(n == 1 or (n > 2, n < 9)), ((n + 1) * 2 > 0).", "0; 2"),
+        ("T(long v). T(v) :- v = 3 or (T(u), Edge(u, v) or Edge(v, u)).", "1; 2; 3"),
+        (
+            "T(long v, int d). T(v, $min(d)) :- (v = 1, d = 0) or (T(u, e), Edge(u, v), d = e + 1).",
+            "1 0; 2 1; 3 2",
+        ),
+        ("T(int t). for t in range(9) { T($t). } until Edge($t, $t) or $t > 5.", "0; 1; 2; 3"),
+        (
+            "or(int or, int and). or(or, and) :- N(or), and = or, (long) or < 1 or and > 2 and N(and).",
+            "0 0; 3 3",
+        ),
+    ]);
+}
