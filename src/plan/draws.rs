@@ -6,9 +6,11 @@
 use super::{Expr, Function, Op, Origin, Plan, Select, Step};
 
 impl Expr {
-    /// A draw is never part of a larger expression.
+    /// A draw is never part of a larger expression, but for a conditional one, which then counts as the draw.
     pub fn is_draw(&self) -> bool {
-        matches!(self.as_call(), Some((Function::User(function), _)) if function.is_draw)
+        let mut draws = false;
+        self.walk(&mut |part| draws |= matches!(part.as_call(), Some((Function::User(it), _)) if it.is_draw));
+        draws
     }
 
     pub fn calls_user(&self) -> bool {
@@ -101,7 +103,7 @@ impl Separation {
         let mut separation = Self { select, fixed };
         for step in steps {
             let step = step.map_expr(|expr| match step {
-                Step::Unnest(..) => separation.marked(expr),
+                Step::Unnest(..) => separation.marked(expr, false),
                 _ => separation.without_draws(expr),
             });
             if let Step::Bind(variable, value) = &step
@@ -119,10 +121,13 @@ impl Separation {
         expr.variables().iter().all(|variable| self.fixed.contains(variable))
     }
 
-    /// With no draw inside it, and marked if it is one itself.
-    fn marked(&mut self, expr: &Expr) -> Expr {
+    /// With its draws marked. Those inside it get steps of their own, unless it `is_conditional` whether they are made.
+    fn marked(&mut self, expr: &Expr, is_conditional: bool) -> Expr {
         let Expr::Call(call) = expr else { return expr.clone() };
-        let arguments = Vec::from_iter(call.arguments.iter().map(|argument| self.without_draws(argument)));
+        let keeps = is_conditional || matches!(call.function, Function::If | Function::And | Function::Or);
+        let argument =
+            |argument| if keeps { self.marked(argument, true) } else { self.without_draws(argument) };
+        let arguments = Vec::from_iter(call.arguments.iter().map(argument));
         let function = match &call.function {
             Function::User(function) if arguments.iter().all(|argument| self.is_fixed(argument)) => {
                 Function::User(function.as_draw())
@@ -133,7 +138,7 @@ impl Separation {
     }
 
     fn without_draws(&mut self, expr: &Expr) -> Expr {
-        let expr = self.marked(expr);
+        let expr = self.marked(expr, false);
         if !expr.is_draw() {
             return expr;
         }

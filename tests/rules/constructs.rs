@@ -63,3 +63,22 @@ fn alternatives_guard_recurse_and_end_loops() {
         ),
     ]);
 }
+
+#[test]
+fn only_the_chosen_branch_can_fail() {
+    check(&[
+        ("T(int n). T(if n == 0 then -1 else 6 / n) :- N(n).", "-1; 2; 3; 6"),
+        ("T(int n). T(x) :- N(n), x = if n < 9 then 1 else 1 / 0.", "1"),
+        ("T(int n). T(x) :- N(n), x = if n < 3 then 1 else 1 / 0.", "!division by zero"),
+        (
+            "T(long a, long s). T(a, $sum(x)) :- Edge(a, b), x = if a != 1 then 6 / (b - 2) else 7.",
+            "1 7; 2 0; 3 6",
+        ),
+        ("T(double x). T(x) :- N(n), x = 1 + if -n < -2 or !(n > 0) then 0.5 else n * 2.", "1.5; 3.0; 5.0"),
+        ("T(vertex v). T(w) :- Node(u), Node(v), u != v, w = if (u < v) then u else v.", "1; 2"),
+        (
+            "if(int if, int then). if(if, then) :- N(then), then < 1, if = then + 1, else = if - then, else = if.",
+            "1 0",
+        ),
+    ]);
+}

@@ -104,6 +104,16 @@ fn alternatives() {
 }
 
 #[test]
+fn conditionals() {
+    assert_faults(&[
+        ("T(a, b) :- E(a, _), b = if a < 1 then 2«».", "expected `else`", "if a < b then a else b"),
+        ("T(a, b) :- E(a, _), b = «if a < 1 then 2 else \"x\"».", "both int and String", "$toInt"),
+        ("T(a, b) :- E(a, _), b = if «E(a, a)» then 1 else 2.", "part of a condition", "rule of its own"),
+        ("T(a, b) :- E(a, _), b = «if a < 1 then $range(0, 2) else 2».", "several matches", "variable first"),
+    ]);
+}
+
+#[test]
 fn aggregates() {
     assert_faults(&[
         ("T(a, «$Math.abs»(b)) :- E(a, b).", "not an aggregate", "in the body"),

@@ -1,5 +1,7 @@
 //! What the constructs of the language mean, beyond the reference's own examples.
 
+use std::sync::atomic::{AtomicI64, Ordering};
+
 use graphq::algorithms::{KMEANS, SSSP};
 use graphq::{Engine, Program, Series, Signature, Type, UserFunction};
 
@@ -252,6 +254,32 @@ fn user_functions_compute_unpack_and_aggregate() {
     assert_answer(&mut engine, "T(long p, long s). T(p, s) :- (p, s) = $both($times(2, 3), 4).", "24 10");
     assert_answer(&mut engine, "F(long f). F($times(n)) :- n = $range(1, 6).", "120");
     assert_refused(&mut engine, "F($times(n)) :- F(n).", "recursive through `$times`");
+}
+
+/// Gives 0, 1, 2 and so on.
+struct Next(AtomicI64);
+
+impl UserFunction for Next {
+    fn signature(&self) -> Signature {
+        Signature::new(Vec::new(), vec![Type::Long])
+    }
+
+    fn call(&self, _arguments: &[Series], rows: usize) -> graphq::Result<Vec<Series>> {
+        Ok(vec![(0..rows).map(|_| self.0.fetch_add(1, Ordering::Relaxed)).collect()])
+    }
+}
+
+#[test]
+fn a_user_function_is_called_only_where_its_branch_is_chosen() {
+    let mut engine = Engine::new();
+    engine.register("next", Next(AtomicI64::new(0)));
+    assert_answer(
+        &mut engine,
+        "T(long x). T(x) :- n = $range(0, 4), x = if n > 1 then $next() else -1.",
+        "-1; 0; 1",
+    );
+    assert_answer(&mut engine, "U(int n). U(n) :- n = $range(0, 4), n < 3 or $next() == 2.", "0; 1; 2; 3");
+    assert_refused(&mut engine, "V(long x). V($sum(x)) :- x = $next(), T(x) or U(x).", "cannot be counted");
 }
 
 #[test]

@@ -44,6 +44,9 @@ impl Body<'_, '_> {
                 term => return Err(not_a_number(&term.kind, &operand.span)),
             },
             Form::Arithmetic(function, operands) => self.arithmetic(function.clone(), operands, span)?,
+            Form::Logic(Function::If, operands) => {
+                self.lazily(span, |body| body.conditional(operands, expected, span))?
+            }
             Form::Logic(function, operands) => {
                 self.lazily(span, |body| body.logic(function, operands, span))?
             }
@@ -57,6 +60,19 @@ impl Body<'_, '_> {
             return Err(refuse(&expr.span, message, "assign it to a variable, or compare it"));
         }
         Ok(term.expr())
+    }
+
+    fn conditional(&mut self, operands: &[ast::Expr], expected: Option<&Kind>, span: &Span) -> Result<Term> {
+        let condition = self.truth(&operands[0])?;
+        let [yes, no] = match expected {
+            Some(_) => [self.term(&operands[1], expected)?, self.term(&operands[2], expected)?],
+            None => self.pair(&operands[1], &operands[2])?,
+        };
+        let (kind, [yes, no]) = Term::comparable(&yes, &no, span).map_err(|_| {
+            refuse(span, format!("this gives both {} and {}", yes.kind, no.kind), advice(&no.kind, &yes.kind))
+        })?;
+        let ty = yes.ty();
+        Ok(Term { kind, parts: vec![Expr::call(Function::If, vec![condition, yes, no], ty, None)] })
     }
 
     fn logic(&mut self, function: &Function, operands: &[ast::Expr], span: &Span) -> Result<Term> {

@@ -129,7 +129,7 @@ pub enum Form {
     Cast(Type, Box<Expr>),
     /// With one operand or two.
     Arithmetic(Function, Vec<Expr>),
-    /// A comparison, or `And`, `Or` or `Not` of conditions.
+    /// A comparison, `And`, `Or` or `Not` of conditions, or `If` with a condition and two values.
     Logic(Function, Vec<Expr>),
 }
 

@@ -16,6 +16,7 @@ impl Parser {
     pub(super) fn is_at_declaration(&self) -> bool {
         let first = (2..).find(|&ahead| self.text(ahead) != "(").unwrap_or_default();
         self.token(first) == Token::Name
+            && self.text(first) != "if"
             && (self.token(first + 1) == Token::Name || self.text(first + 1) == "[")
     }
 

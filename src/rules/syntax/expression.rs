@@ -63,10 +63,39 @@ impl Parser {
         }
         let form = match self.token(0) {
             Token::DollarName if self.text(0) != UNLIMITED => self.dollar()?,
+            Token::Name if self.is_at_conditional() => self.conditional()?,
             Token::Name => self.variable()?,
             _ => Form::Constant(self.constant("a value")?),
         };
         self.node(start, form)
+    }
+
+    /// `if` may also name a variable, which no operand can follow. In `if - 1`, only a later `then` tells.
+    fn is_at_conditional(&self) -> bool {
+        let has_then = || {
+            let mut rest =
+                self.outside_parentheses().take_while(|&at| !matches!(self.text(at), "," | "." | ")"));
+            rest.any(|at| {
+                self.text(at) == "then" && (self.token(at - 1) != Token::Symbol || self.text(at - 1) == ")")
+            })
+        };
+        self.text(0) == "if"
+            && match (self.token(1), self.text(1)) {
+                (_, "-" | "or" | "and") => has_then(),
+                (Token::Symbol, symbol) => matches!(symbol, "(" | "!" | "not"),
+                (_, "then" | "else") | (Token::Field | Token::End, _) => false,
+                _ => true,
+            }
+    }
+
+    fn conditional(&mut self) -> Result<Form> {
+        let help = "a conditional looks like `if a < b then a else b`";
+        self.position += 1;
+        let condition = self.condition(Self::disjunction)?;
+        self.expect("then", help)?;
+        let yes = self.expression()?;
+        self.expect("else", help)?;
+        Ok(Form::Logic(Function::If, vec![condition, yes, self.expression()?]))
     }
 
     fn variable(&mut self) -> Result<Form> {

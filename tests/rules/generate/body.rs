@@ -178,6 +178,16 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// The naive evaluator does not widen the branches, so they are cast.
+    fn conditional(&mut self, ty: Ty, a: &str, b: &str) -> String {
+        let [x, y] = [(); 2].map(|()| self.expression(Ty::Long, 0));
+        match ty {
+            Ty::Text => format!("(if {x} < {y} then {a} else {b})"),
+            _ if self.random.random() => format!("(if {x} <= {y} then ({ty}) {a} else ({ty}) {b})"),
+            _ => format!("(if {x} == 0 then ({ty}) {a} else ({ty}) ({y} / {x}))"),
+        }
+    }
+
     /// A value that widens to `ty`.
     pub fn expression(&mut self, ty: Ty, depth: usize) -> String {
         if ty == Ty::Vertex || depth == 0 || self.random.random_bool(0.35) {
@@ -185,6 +195,9 @@ impl<'a> Body<'a> {
             return known.filter(|_| self.random.random_bool(0.85)).unwrap_or_else(|| self.constant(ty));
         }
         let [a, b] = [(); 2].map(|()| self.expression(ty, depth - 1));
+        if self.random.random_bool(0.1) {
+            return self.conditional(ty, &a, &b);
+        }
         if ty == Ty::Text {
             let number = self.expression(Ty::Long, 0);
             return format!("({a} + {})", if self.random.random() { b } else { number });

@@ -301,6 +301,12 @@ impl Naive {
             Expr::Name(name) => {
                 self.lookup(name, bindings).unwrap_or_else(|| panic!("{name} is unbound")).clone()
             }
+            Expr::If(parts) => {
+                let (condition, yes, no) = &**parts;
+                let mut holds = false;
+                self.solve(std::slice::from_ref(condition), &mut bindings.clone(), &mut |_| holds = true);
+                self.value(if holds { yes } else { no }, bindings)
+            }
             Expr::Apply(function, arguments) => {
                 let argument = |argument| self.measured(self.value(argument, bindings));
                 self.measured(Datum::apply(function, &arguments.iter().map(argument).collect::<Vec<_>>()))

@@ -9,6 +9,7 @@ pub enum Expr {
     Name(String),
     /// An operator, a cast or a function.
     Apply(String, Vec<Expr>),
+    If(Box<(Literal, Expr, Expr)>),
 }
 
 #[derive(Clone, Debug)]
@@ -224,7 +225,10 @@ impl Words {
             return self.parenthesized(Self::sum).remove(0);
         }
         let word = self.next();
-        if word == "-" {
+        if word == "if" {
+            let (condition, _then, yes, _else) = (self.literal(), self.next(), self.sum(), self.next());
+            Expr::If(Box::new((condition, yes, self.sum())))
+        } else if word == "-" {
             Expr::Apply(word, vec![Expr::Constant(Datum::Whole(0)), self.factor()])
         } else if word.starts_with(|first: char| first.is_ascii_digit()) {
             let whole = word.trim_end_matches('L').parse().map(Datum::Whole);
