@@ -207,7 +207,7 @@ impl Engine {
         self.arguments.remove(name);
     }
 
-    /// Whether `$name` is one of the language's own functions or aggregates.
+    /// Whether `$name` is one of the language's own functions or aggregates, and no registered function can replace it.
     pub fn is_built_in(name: &str) -> bool {
         rules::is_built_in(name)
     }

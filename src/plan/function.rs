@@ -24,6 +24,18 @@ pub(crate) enum Function {
     FloorRemainder,
     Negate,
     Abs,
+    /// Of integers, as are the other bit operations. None of them fails.
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// Bits that leave the type are lost, however far a shift goes. A negative count shifts the other way.
+    ShiftLeft,
+    /// Fills with the sign.
+    ShiftRight,
+    /// Fills with zeros.
+    ShiftRightUnsigned,
+    /// The number of ones, as an int.
+    BitCount,
     /// It passes over NaN where there is a number, as `Greatest` does.
     Least,
     Greatest,

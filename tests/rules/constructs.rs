@@ -82,3 +82,30 @@ fn only_the_chosen_branch_can_fail() {
         ),
     ]);
 }
+
+/// Each expression has its value as text.
+#[track_caller]
+fn check_values(cases: &[(&str, &str)]) {
+    let program = |value| format!("T(String s). T(s) :- s = $toStr({value}).");
+    check(&Vec::from_iter(cases.iter().map(|&(value, expected)| (program(value), expected))));
+}
+
+#[test]
+fn every_shift_has_a_result() {
+    check_values(&[
+        ("1 | 6 ^ 3 & 5 << 1 - 1", "7"),
+        ("~5", "-6"),
+        ("-1 & 4294967296L", "4294967296"),
+        ("1 << 31", "-2147483648"),
+        ("1 << 32", "0"),
+        ("1 << 4294967296L", "0"),
+        ("1L << 32", "4294967296"),
+        ("-8 >> 99", "-1"),
+        ("-8 >>> 28", "15"),
+        ("-8L >>> 64", "0"),
+        ("-8 << -2", "-2"),
+        ("3 >>> -2", "12"),
+        ("-1L << -9223372036854775808L", "-1"),
+        ("$bitCount(-1) + $bitCount(-1L)", "96"),
+    ]);
+}

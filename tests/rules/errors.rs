@@ -114,6 +114,14 @@ fn conditionals() {
 }
 
 #[test]
+fn bits() {
+    assert_faults(&[
+        ("T(a, b) :- E(a, _), b = «1.5» ^ a.", "expected an integer, found double", "$Math.pow"),
+        ("T(a, b) :- E(a, b), a < 1 «||» b < 1.", "unexpected `||`", "`or`"),
+    ]);
+}
+
+#[test]
 fn aggregates() {
     assert_faults(&[
         ("T(a, «$Math.abs»(b)) :- E(a, b).", "not an aggregate", "in the body"),

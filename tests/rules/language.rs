@@ -252,6 +252,8 @@ fn user_functions_compute_unpack_and_aggregate() {
     engine.register("times", Multiply { both: false });
     engine.register("both", Multiply { both: true });
     assert_answer(&mut engine, "T(long p, long s). T(p, s) :- (p, s) = $both($times(2, 3), 4).", "24 10");
+    engine.register("bitCount", Multiply { both: false });
+    assert_answer(&mut engine, "U(long p). U(p) :- p = $bitCount(2, 3).", "6");
     assert_answer(&mut engine, "F(long f). F($times(n)) :- n = $range(1, 6).", "120");
     assert_refused(&mut engine, "F($times(n)) :- F(n).", "recursive through `$times`");
 }

@@ -4,6 +4,7 @@
 //! never spread out, and a function of constants, other than a draw, is computed once for the batch.
 
 mod arithmetic;
+mod bits;
 mod branch;
 mod cast;
 mod compare;
@@ -109,6 +110,9 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
     match (function, arguments) {
         (Add | Subtract | Multiply | Divide | Remainder | FloorDivide | FloorRemainder, [a, b]) => {
             arithmetic::binary(function, a, b)
+        }
+        (BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned | BitCount, _) => {
+            bits::apply(function, &Vec::from_iter(arguments.iter().map(Column::decoded)))
         }
         (Negate | Abs, [a]) => arithmetic::sign(function, a),
         (Sqrt | Exp | Log | Pow | Math(_), _) => arithmetic::math(function, arguments),

@@ -71,6 +71,10 @@ const BUILT_IN: &[(&str, Typing)] = &[
         call.require(matches!(set.kind, Kind::Sketch(plan::Sketch::Members, _)))?;
         call.body.contains(&set, value).map(Term::plain)
     }),
+    ("bitCount(integer)", |call| {
+        let [bits] = call.checked(|body, argument| body.integer(argument))?;
+        Ok(call.make(BitCount, [bits], Int))
+    }),
     ("Math.abs(x)", |call| Ok(widening(Abs, &call.numbers::<1>()?, call.span))),
     ("Math.min(a, b)", |call| Ok(widening(Least, &call.numbers::<2>()?, call.span))),
     ("Math.max(a, b)", |call| Ok(widening(Greatest, &call.numbers::<2>()?, call.span))),

@@ -11,21 +11,28 @@ use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::{nearest, refuse};
 
+/// The built-in functions whose names a registered one may take.
+const REPLACEABLE: &[&str] = &["bitCount"];
+
 fn is_aggregate(name: &str) -> bool {
     name == "any" || aggregate::BUILT_IN.contains(&name)
 }
 
 /// Whether `$name` means something whatever is registered.
 pub(crate) fn is_built_in(name: &str) -> bool {
-    is_aggregate(name) || builtin::names().any(|known| known == name)
+    is_aggregate(name) || is_reserved(name)
+}
+
+fn is_reserved(name: &str) -> bool {
+    !REPLACEABLE.contains(&name) && builtin::names().any(|known| known == name)
 }
 
 impl Body<'_, '_> {
     pub(super) fn call(&mut self, name: &Name, arguments: &[ast::Expr], span: &Span) -> Result<Term> {
-        builtin::call(self, &name.text, arguments, span).unwrap_or_else(|| {
-            let function = self.context.environment.functions.get(&name.text);
-            self.user_function(function.ok_or_else(|| self.unknown(name))?, name, arguments, span)
-        })
+        match self.context.environment.functions.get(&name.text) {
+            Some(function) if !is_reserved(&name.text) => self.user_function(function, name, arguments, span),
+            _ => builtin::call(self, &name.text, arguments, span).unwrap_or_else(|| Err(self.unknown(name))),
+        }
     }
 
     pub(super) fn contains(&mut self, set: &Term, value: &ast::Expr) -> Result<Expr> {

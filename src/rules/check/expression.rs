@@ -43,6 +43,16 @@ impl Body<'_, '_> {
                 }
                 term => return Err(not_a_number(&term.kind, &operand.span)),
             },
+            Form::Arithmetic(
+                function @ (Function::BitAnd | Function::BitOr | Function::BitXor),
+                operands,
+            ) => {
+                widening(function.clone(), &[self.integer(&operands[0])?, self.integer(&operands[1])?], span)
+            }
+            Form::Arithmetic(
+                function @ (Function::ShiftLeft | Function::ShiftRight | Function::ShiftRightUnsigned),
+                operands,
+            ) => shift(function.clone(), self.integer(&operands[0])?, self.integer(&operands[1])?, span),
             Form::Arithmetic(function, operands) => self.arithmetic(function.clone(), operands, span)?,
             Form::Logic(Function::If, operands) => {
                 self.lazily(span, |body| body.conditional(operands, expected, span))?
@@ -104,6 +114,15 @@ impl Body<'_, '_> {
         as_number(&self.term(expr, None)?, &expr.span)
     }
 
+    pub(super) fn integer(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let number = self.number(expr)?;
+        if !number.ty().is_integer() {
+            let message = format!("expected an integer, found {}", number.ty());
+            return Err(refuse(&expr.span, message, "cast it: `(long) x`; a power is `$Math.pow(x, y)`"));
+        }
+        Ok(number)
+    }
+
     /// A value of this type, or one that widens to it.
     pub(super) fn typed(&mut self, expr: &ast::Expr, ty: &Type) -> Result<Expr> {
         self.term(expr, Some(&Kind::Plain(ty.clone())))?.as_type(ty, &expr.span)
@@ -123,6 +142,17 @@ impl Body<'_, '_> {
 
 pub(super) fn widening(function: Function, operands: &[Expr], span: &Span) -> Term {
     Term::plain(Expr::widening(function, operands, span))
+}
+
+/// It has the type of `value`, so a long count is first brought within what an int holds.
+fn shift(function: Function, value: Expr, mut count: Expr, span: &Span) -> Term {
+    if !count.ty().widens_to(&value.ty()) {
+        for (bound, limit) in [(Function::Least, i32::MAX), (Function::Greatest, i32::MIN)] {
+            count = Expr::widening(bound, &[count, Expr::Constant(limit.into())], span);
+        }
+    }
+    let count = count.cast(&value.ty(), None);
+    widening(function, &[value, count], span)
 }
 
 fn as_number(term: &Term, span: &Span) -> Result<Expr> {

@@ -9,7 +9,11 @@ use crate::storage::{Type, Value};
 use crate::syntax::refuse;
 
 /// The loosest first.
-const PRECEDENCE: [&[(&str, Function)]; 2] = [
+const PRECEDENCE: [&[(&str, Function)]; 6] = [
+    &[("|", Function::BitOr)],
+    &[("^", Function::BitXor)],
+    &[("&", Function::BitAnd)],
+    &[("<<", Function::ShiftLeft), (">>", Function::ShiftRight), (">>>", Function::ShiftRightUnsigned)],
     &[("+", Function::Add), ("-", Function::Subtract)],
     &[("*", Function::Multiply), ("/", Function::Divide), ("mod", Function::Remainder)],
 ];
@@ -23,15 +27,22 @@ impl Parser {
         self.operations(0)
     }
 
-    fn operations(&mut self, level: usize) -> Result<Expr> {
-        let Some(operators) = PRECEDENCE.get(level) else { return self.nested(Self::unary) };
+    /// Operands, and the operators between them from the level `loosest` on.
+    fn operations(&mut self, loosest: usize) -> Result<Expr> {
         let start = self.position;
-        let mut left = self.operations(level + 1)?;
-        while let Some((_, function)) = operators.iter().find(|(symbol, _)| self.accept(symbol)) {
+        let mut left = self.nested(Self::unary)?;
+        while let Some((level, function)) = self.operator(loosest) {
             let right = self.operations(level + 1)?;
-            left = self.node(start, Form::Arithmetic(function.clone(), vec![left, right]))?;
+            left = self.node(start, Form::Arithmetic(function, vec![left, right]))?;
         }
         Ok(left)
+    }
+
+    fn operator(&mut self, loosest: usize) -> Option<(usize, Function)> {
+        PRECEDENCE.iter().enumerate().skip(loosest).find_map(|(level, operators)| {
+            let (_, function) = operators.iter().find(|(symbol, _)| self.accept(symbol))?;
+            Some((level, function.clone()))
+        })
     }
 
     fn unary(&mut self) -> Result<Expr> {
@@ -39,6 +50,10 @@ impl Parser {
         if self.token(1) != Token::Number && self.accept("-") {
             let operand = self.nested(Self::unary)?;
             return self.node(start, Form::Arithmetic(Function::Negate, vec![operand]));
+        }
+        if self.accept("~") {
+            let operands = vec![self.nested(Self::unary)?, self.node(start, Form::Constant((-1).into()))?];
+            return self.node(start, Form::Arithmetic(Function::BitXor, operands));
         }
         if let ("(", Some(ty), ")") = (self.text(0), cast_type(self.text(1)), self.text(2)) {
             self.position += 3;
@@ -82,7 +97,7 @@ impl Parser {
         self.text(0) == "if"
             && match (self.token(1), self.text(1)) {
                 (_, "-" | "or" | "and") => has_then(),
-                (Token::Symbol, symbol) => matches!(symbol, "(" | "!" | "not"),
+                (Token::Symbol, symbol) => matches!(symbol, "(" | "!" | "not" | "~"),
                 (_, "then" | "else") | (Token::Field | Token::End, _) => false,
                 _ => true,
             }

@@ -26,7 +26,9 @@ pub(super) enum Token {
     #[token("not")]
     #[token("mod")]
     #[regex(r"[=!<>]=|[:?]-|\.\.")]
-    #[regex(r"[<>=!+\-*/.,;:()\[\]{}]")]
+    #[regex(r"<<|>>>?")]
+    #[regex(r"[<>=!+\-*/.,;:()\[\]{}&|^~]")]
+    #[regex(r"&&|\|\|", |_| false)]
     Symbol,
     /// Never given to the parser, except as the end of the text.
     #[token("//", line_comment)]
@@ -44,8 +46,8 @@ impl Lexeme for Token {
         Some(match stray {
             "%" => "write `a mod b` for a remainder, and `//` for a comment",
             "'" | "“" | "”" => "strings go between straight double quotes",
-            "&" => "separate conditions with commas",
-            "|" => "write `or` between alternatives",
+            "&&" => "separate conditions with commas",
+            "||" => "write `or` between alternatives",
             "$" => "a name must follow `$` directly",
             _ => return None,
         })

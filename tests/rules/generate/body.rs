@@ -203,7 +203,7 @@ impl<'a> Body<'a> {
             return format!("({a} + {})", if self.random.random() { b } else { number });
         }
         let any = self.pick(self.numbers);
-        match self.random.random_range(0..12) {
+        match self.random.random_range(0..15) {
             0..3 => format!("({a} + {b})"),
             3 => format!("({a} - {b})"),
             4 | 5 => format!("({a} * {b})"),
@@ -212,6 +212,13 @@ impl<'a> Body<'a> {
             7 | 8 => format!("{}({a}, {b})", self.pick(&["$min", "$max"])),
             9 => format!("$Math.abs({a} - 3)"),
             10 => format!("(-{a})"),
+            11 | 12 if ty <= Ty::Long => match self.random.random_range(0..6) {
+                0 | 1 => format!("({a} {} {b})", self.pick(&["&", "|", "^"])),
+                2 => format!("(~{a})"),
+                3 => format!("(({ty}) {a} {})", self.pick(&["<< 2", ">> 1", ">> 70"])),
+                4 => format!("((int) ((long) {a} >>> 61))"),
+                _ => format!("$bitCount((long) {a})"),
+            },
             _ => format!("(({ty}) {})", self.expression(any, depth - 1)),
         }
     }

@@ -93,7 +93,8 @@ fn word_length(text: &[u8]) -> usize {
     match text {
         _ if is_word(0) => (1..text.len()).find(|&at| !goes_on(at)).unwrap_or(text.len()),
         [b'"', rest @ ..] => rest.iter().position(|&byte| byte == b'"').unwrap() + 2,
-        [b':', b'-', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
+        [b'>', b'>', b'>', ..] => 3,
+        [b'<', b'<', ..] | [b'>', b'>', ..] | [b':', b'-', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
         _ => 1,
     }
 }
@@ -213,8 +214,11 @@ impl Words {
         left
     }
 
+    /// Bit operators need parentheses around them.
     fn sum(&mut self) -> Expr {
-        self.chain(&["+", "-"], |words| words.chain(&["*", "/", "mod"], Self::factor))
+        self.chain(&["+", "-", "&", "|", "^", "<<", ">>", ">>>"], |words| {
+            words.chain(&["*", "/", "mod"], Self::factor)
+        })
     }
 
     fn factor(&mut self) -> Expr {
@@ -228,6 +232,8 @@ impl Words {
         if word == "if" {
             let (condition, _then, yes, _else) = (self.literal(), self.next(), self.sum(), self.next());
             Expr::If(Box::new((condition, yes, self.sum())))
+        } else if word == "~" {
+            Expr::Apply(word, vec![self.factor()])
         } else if word == "-" {
             Expr::Apply(word, vec![Expr::Constant(Datum::Whole(0)), self.factor()])
         } else if word.starts_with(|first: char| first.is_ascii_digit()) {
