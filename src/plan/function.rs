@@ -86,6 +86,17 @@ pub(crate) enum Function {
     Slice,
     /// Whether a string fits a pattern, in which `%` is any text and `_` any character.
     Like,
+    /// Whether the first string starts with the second.
+    StartsWith,
+    EndsWith,
+    /// Where the second string first occurs in the first, as an int that counts characters, or -1.
+    Find,
+    /// The first string, with the third in place of each occurrence of the second.
+    Replace,
+    /// A string without the white space at its ends.
+    Trim,
+    Lowercase,
+    Uppercase,
     /// A string or bytes, to the first 64 bits of its MD5 digest, as a long.
     Md5,
     /// A path to the list of that file's lines.

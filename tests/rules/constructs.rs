@@ -109,3 +109,22 @@ fn every_shift_has_a_result() {
         ("$bitCount(-1) + $bitCount(-1L)", "96"),
     ]);
 }
+
+#[test]
+fn string_functions_count_code_points() {
+    check_values(&[
+        (
+            r#"$Str.substring("añb😀c", 1, 4) + $Str.substring("abc", 2) + $Str.substring("abc", -1, 1)"#,
+            "ñb😀ca",
+        ),
+        (r#"$Str.indexOf("ñ😀c", "c") + "," + $Str.indexOf("a", "b") + "," + $Str.length("ñ")"#, "2,-1,1"),
+        (r#"$Str.replace("aaa", "aa", "b") + $Str.replace("xy", "", "-")"#, "ba-x-y-"),
+        (r#"$Str.toUpperCase($Str.trim("\t é ")) + $Str.toLowerCase("É")"#, "Éé"),
+        (r#"$Str.splitIter("a,b", ",") + $itemAt($Str.split("c d", " "), 1)"#, "ad; bd"),
+        (
+            r#"if $Str.like("abc", "_b%") and $Str.contains("ab", "a") and !$Str.startsWith("ab", "b") then 1 else 0"#,
+            "1",
+        ),
+        (r#"$Str.substring("abc")"#, "!cannot take"),
+    ]);
+}

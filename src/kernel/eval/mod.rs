@@ -132,7 +132,11 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
             }
             _ => Err(mistyped(function, arguments)),
         },
-        (FormatRounded | Slice | Md5, _) => spelling::apply(function, &full()?),
+        (
+            FormatRounded | Slice | Md5 | StartsWith | EndsWith | Find | Replace | Trim | Lowercase
+            | Uppercase,
+            _,
+        ) => spelling::apply(function, &full()?),
         (Require(domain), [a @ Column::Double(items)]) => {
             arithmetic::require(*domain, items).map(|()| a.clone())
         }

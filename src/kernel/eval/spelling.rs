@@ -6,6 +6,7 @@ use md5::{Digest, Md5};
 
 use super::mistyped;
 use crate::error::Result;
+use crate::limits::afford;
 use crate::plan::Function;
 use crate::storage::{Column, Strings};
 
@@ -21,6 +22,32 @@ pub(super) fn apply(function: &Function, arguments: &[Column]) -> Result<Column>
         (Function::Slice, [Column::Bytes(blobs), Column::Long(from), Column::Long(to)]) => {
             Column::Bytes(slices(blobs, |row, blob| bytes(blob, from[row], to[row])))
         }
+        (Function::StartsWith, [Column::String(texts), Column::String(parts)]) => {
+            Column::Bool(each(texts).zip(each(parts)).map(|(text, part)| text.starts_with(part)).collect())
+        }
+        (Function::EndsWith, [Column::String(texts), Column::String(parts)]) => {
+            Column::Bool(each(texts).zip(each(parts)).map(|(text, part)| text.ends_with(part)).collect())
+        }
+        (Function::Find, [Column::String(texts), Column::String(parts)]) => {
+            let find = |(text, part): (&str, &str)| {
+                text.find(part).map_or(-1, |at| text[..at].chars().count() as i32)
+            };
+            Column::Int(each(texts).zip(each(parts)).map(find).collect())
+        }
+        (Function::Replace, [Column::String(texts), Column::String(old), Column::String(new)]) => {
+            let rows = || each(texts).zip(each(old)).zip(each(new));
+            afford(
+                rows().map(|((text, old), new)| text.len() + text.matches(old).count() * new.len()).sum(),
+            )?;
+            Column::String(rows().map(|((text, old), new)| text.replace(old, new)).collect())
+        }
+        (Function::Trim, [Column::String(texts)]) => Column::String(each(texts).map(str::trim).collect()),
+        (Function::Lowercase, [Column::String(texts)]) => {
+            Column::String(each(texts).map(str::to_lowercase).collect())
+        }
+        (Function::Uppercase, [Column::String(texts)]) => {
+            Column::String(each(texts).map(str::to_uppercase).collect())
+        }
         (Function::Md5, [Column::String(texts) | Column::Bytes(texts)]) => {
             let top = |text| (u128::from_be_bytes(Md5::digest(text).into()) >> 64) as i64;
             Column::Long(texts.iter().map(top).collect())
@@ -30,6 +57,10 @@ pub(super) fn apply(function: &Function, arguments: &[Column]) -> Result<Column>
         }
         _ => return Err(mistyped(function, arguments)),
     })
+}
+
+fn each(texts: &Strings) -> impl Iterator<Item = &str> {
+    (0..texts.len()).map(|row| texts.text(row))
 }
 
 /// The part of each entry that `part` picks.

@@ -8,7 +8,7 @@ use crate::plan::{self, Expr};
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast;
 use crate::rules::term::{Term, spell};
-use crate::storage::Type::{self, Double, Float, Int, Long};
+use crate::storage::Type::{self, Bool, Double, Float, Int, Long};
 use crate::syntax::refuse;
 
 const TEXT: Type = Type::String;
@@ -75,6 +75,26 @@ const BUILT_IN: &[(&str, Typing)] = &[
         let [bits] = call.checked(|body, argument| body.integer(argument))?;
         Ok(call.make(BitCount, [bits], Int))
     }),
+    ("Str.split(text[, delimiter][, pieces])", |call| call.split()),
+    ("Str.splitIter(text[, delimiter])", |call| call.split().and_then(|pieces| call.each(&pieces))),
+    ("Str.length(text)", |call| call.fixed(Length, &[TEXT], Int)),
+    ("Str.substring(text, start[, end])", |call| {
+        let mut arguments = call.typed(&[TEXT, Long, Long][..call.arguments.len().clamp(2, 3)])?;
+        arguments.resize(3, Expr::Constant(i64::MAX.into()));
+        Ok(call.make(Slice, arguments, TEXT))
+    }),
+    ("Str.indexOf(text, part)", |call| call.fixed(Find, &[TEXT, TEXT], Int)),
+    ("Str.contains(text, part)", |call| {
+        let position = call.fixed(Find, &[TEXT, TEXT], Int)?.expr();
+        Ok(call.make(LessOrEqual, [Expr::blank(&Int), position], Bool))
+    }),
+    ("Str.startsWith(text, part)", |call| call.fixed(StartsWith, &[TEXT, TEXT], Bool)),
+    ("Str.endsWith(text, part)", |call| call.fixed(EndsWith, &[TEXT, TEXT], Bool)),
+    ("Str.like(text, pattern)", |call| call.fixed(Like, &[TEXT, TEXT], Bool)),
+    ("Str.replace(text, old, new)", |call| call.fixed(Replace, &[TEXT, TEXT, TEXT], TEXT)),
+    ("Str.trim(text)", |call| call.fixed(Trim, &[TEXT], TEXT)),
+    ("Str.toLowerCase(text)", |call| call.fixed(Lowercase, &[TEXT], TEXT)),
+    ("Str.toUpperCase(text)", |call| call.fixed(Uppercase, &[TEXT], TEXT)),
     ("Math.abs(x)", |call| Ok(widening(Abs, &call.numbers::<1>()?, call.span))),
     ("Math.min(a, b)", |call| Ok(widening(Least, &call.numbers::<2>()?, call.span))),
     ("Math.max(a, b)", |call| Ok(widening(Greatest, &call.numbers::<2>()?, call.span))),

@@ -25,7 +25,8 @@ pub(crate) fn outline(text: &str) -> Outline {
     for (at, kind) in kinds.iter().enumerate() {
         match (kind, &words[at..]) {
             (Token::Name, ["for", counter, "in", ..]) => counters.insert(*counter),
-            (Token::DollarName, ["$Math", _, "(", ..] | [UNLIMITED, ..]) => continue,
+            (Token::DollarName, [UNLIMITED, ..]) => continue,
+            (Token::DollarName, [_, _, "(", ..]) if kinds[at + 1] == Token::Field => continue,
             (Token::DollarName, [name, "(", ..]) => functions.insert(&name[1..]),
             (Token::DollarName, [name, ..]) => parameters.insert(&name[1..]),
             _ => continue,

@@ -200,7 +200,13 @@ impl<'a> Body<'a> {
         }
         if ty == Ty::Text {
             let number = self.expression(Ty::Long, 0);
-            return format!("({a} + {})", if self.random.random() { b } else { number });
+            return match self.random.random_range(0..7) {
+                0 => format!("$Str.toUpperCase({a})"),
+                1 => format!("$Str.substring({a}, {number})"),
+                2 => format!("$Str.replace({a}, \"a\", {b})"),
+                3 => format!("({a} + $Str.indexOf({b}, \"1\"))"),
+                _ => format!("({a} + {})", if self.random.random() { b } else { number }),
+            };
         }
         let any = self.pick(self.numbers);
         match self.random.random_range(0..15) {

@@ -62,6 +62,16 @@ impl Datum {
             (">>", [Whole(a), Whole(b)]) => Whole(a >> b.min(&63)),
             (">>>", [Whole(a), Whole(b)]) => Whole((*a as u64 >> b) as i64),
             ("$bitCount", [Whole(a)]) => Whole(a.count_ones().into()),
+            ("$Str.toUpperCase", [Text(a)]) => Text(a.to_uppercase()),
+            ("$Str.substring", [Text(a), Whole(start)]) => {
+                Text(a.chars().skip(*start.max(&0) as usize).collect())
+            }
+            ("$Str.replace", [Text(a), Text(old), Text(new)]) => {
+                Text(Vec::from_iter(a.split(&**old)).join(new))
+            }
+            ("$Str.indexOf", [Text(a), Text(part)]) => {
+                Whole(a.split_once(&**part).map_or(-1, |(before, _)| before.chars().count() as i64))
+            }
             ("+", [a, b]) => Real(a.real() + b.real()),
             ("-", [a, b]) => Real(a.real() - b.real()),
             ("*", [a, b]) => Real(a.real() * b.real()),
