@@ -99,6 +99,8 @@ pub(crate) enum Function {
     Uppercase,
     /// A string or bytes, to the first 64 bits of its MD5 digest, as a long.
     Md5,
+    /// Longs, doubles and strings to a long that is not negative. Users rely on its values never changing.
+    Hash,
     /// A path to the list of that file's lines.
     ReadLines,
     /// The list of its arguments.

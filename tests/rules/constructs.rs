@@ -128,3 +128,20 @@ fn string_functions_count_code_points() {
         (r#"$Str.substring("abc")"#, "!cannot take"),
     ]);
 }
+
+#[test]
+fn hashes_depend_on_values_alone() {
+    // XXH64 of "a" with the seed 0 is d24ec4f1a98c6e5b.
+    check_values(&[(r#"$hash("a")"#, "7577133169179506477"), ("$random()", "!cannot take")]);
+    check(&[
+        (
+            "T(int n). T(n) :- N(n), Node(v), v == n, $hash(v, 0.5f) == $hash(n, 0.5), $hash(n) == $hash((long) n).",
+            "1; 2; 3",
+        ),
+        (
+            "T(int n). T(1) :- $hash(0.0, 0.0 / 0) == $hash(-0.0, -(0.0 / 0)), $hash(1, 2) != $hash(2, 1).",
+            "1",
+        ),
+        (r#"T(int n). T(1) :- $hash("a", "b") != $hash("ab", "")."#, "1"),
+    ]);
+}

@@ -8,6 +8,7 @@ mod bits;
 mod branch;
 mod cast;
 mod compare;
+mod hash;
 mod like;
 mod lists;
 mod spelling;
@@ -137,6 +138,7 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
             | Uppercase,
             _,
         ) => spelling::apply(function, &full()?),
+        (Hash, _) => hash::hash(&full()?, rows),
         (Require(domain), [a @ Column::Double(items)]) => {
             arithmetic::require(*domain, items).map(|()| a.clone())
         }

@@ -75,6 +75,8 @@ const BUILT_IN: &[(&str, Typing)] = &[
         let [bits] = call.checked(|body, argument| body.integer(argument))?;
         Ok(call.make(BitCount, [bits], Int))
     }),
+    ("hash(value, ..)", |call| call.hash()),
+    ("random(seed, key, ..)", |call| call.random()),
     ("Str.split(text[, delimiter][, pieces])", |call| call.split()),
     ("Str.splitIter(text[, delimiter])", |call| call.split().and_then(|pieces| call.each(&pieces))),
     ("Str.length(text)", |call| call.fixed(Length, &[TEXT], Int)),
@@ -215,6 +217,29 @@ impl<'s> Call<'s, '_, '_> {
         }
         self.require(arguments.len() <= 3 && arguments.get(2).is_none_or(|pieces| pieces.ty() == Int))?;
         Ok(self.make(Split, arguments, TEXT.list()))
+    }
+
+    /// Numbers are widened first, so that their width does not matter.
+    fn hash(&mut self) -> Result<Term> {
+        let mut values = Vec::new();
+        for argument in self.arguments {
+            let value = self.body.term(argument, None)?;
+            values.push(match value.kind.simple() {
+                Some(Int | Long) => value.expr().cast(&Long, None),
+                Some(Float | Double) => value.expr().cast(&Double, None),
+                Some(Type::String) => value.expr(),
+                _ => return Err(self.misuse()),
+            });
+        }
+        self.require(!values.is_empty()).map(|()| self.make(Hash, values, Long))
+    }
+
+    /// As many of a hash's 63 bits as a double holds, as a fraction.
+    fn random(&mut self) -> Result<Term> {
+        const DIGITS: i64 = f64::MANTISSA_DIGITS as i64;
+        let hash = self.hash()?.expr();
+        let top = self.make(ShiftRight, [hash, Expr::Constant((63 - DIGITS).into())], Long).expr();
+        Ok(widening(Divide, &[top, Expr::Constant(((1_i64 << DIGITS) as f64).into())], self.span))
     }
 
     /// Unlike `$Math.min`, this takes text and vertices too.

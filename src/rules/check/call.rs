@@ -11,8 +11,8 @@ use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::{nearest, refuse};
 
-/// The built-in functions whose names a registered one may take.
-const REPLACEABLE: &[&str] = &["bitCount"];
+/// The built-in functions, and families of them, whose names a registered one may take.
+const REPLACEABLE: &[&str] = &["bitCount", "hash", "random", "Str"];
 
 fn is_aggregate(name: &str) -> bool {
     name == "any" || aggregate::BUILT_IN.contains(&name)
@@ -24,7 +24,8 @@ pub(crate) fn is_built_in(name: &str) -> bool {
 }
 
 fn is_reserved(name: &str) -> bool {
-    !REPLACEABLE.contains(&name) && builtin::names().any(|known| known == name)
+    let family = name.split_once('.').map_or(name, |(family, _)| family);
+    !REPLACEABLE.contains(&family) && builtin::names().any(|known| known == name)
 }
 
 impl Body<'_, '_> {
@@ -76,9 +77,11 @@ impl Body<'_, '_> {
     fn unknown(&self, name: &Name) -> Error {
         let (message, help) = match &*name.text {
             name if is_aggregate(name) => ("is an aggregate", "it belongs in a rule's head".into()),
-            "nextId" | "id" | "choice" | "Math.random" => {
-                ("is not supported", "a function must give the same result for the same arguments".into())
-            }
+            "nextId" | "id" | "choice" | "Math.random" => (
+                "is not supported",
+                "a function must give the same result for the same arguments, as `$random(seed, key)` does"
+                    .into(),
+            ),
             _ => {
                 let built_in = Vec::from_iter(builtin::names());
                 let registered = self.context.environment.functions.keys().map(|known| &**known);

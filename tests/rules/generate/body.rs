@@ -225,6 +225,13 @@ impl<'a> Body<'a> {
                 4 => format!("((int) ((long) {a} >>> 61))"),
                 _ => format!("$bitCount((long) {a})"),
             },
+            13 => {
+                let key = self.known(|it| !it.is_number() || it <= Ty::Long).unwrap_or("1".into());
+                match self.random.random() {
+                    true => format!("((int) ($hash({key}, 3) mod 5))"),
+                    false => format!("(if $random(7, {key}) < 0.5 then 1 else 2)"),
+                }
+            }
             _ => format!("(({ty}) {})", self.expression(any, depth - 1)),
         }
     }

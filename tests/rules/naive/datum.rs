@@ -72,11 +72,22 @@ impl Datum {
             ("$Str.indexOf", [Text(a), Text(part)]) => {
                 Whole(a.split_once(&**part).map_or(-1, |(before, _)| before.chars().count() as i64))
             }
+            ("$hash", _) => Whole((arguments.iter().fold(0, |seed, value| value.hash(seed)) >> 1) as i64),
+            ("$random", _) => {
+                Real((arguments.iter().fold(0, |seed, value| value.hash(seed)) >> 11) as f64 / 2f64.powi(53))
+            }
             ("+", [a, b]) => Real(a.real() + b.real()),
             ("-", [a, b]) => Real(a.real() - b.real()),
             ("*", [a, b]) => Real(a.real() * b.real()),
             ("/", [a, b]) => Real(a.real() / b.real()),
             _ => panic!("the naive evaluator lacks {function}"),
+        }
+    }
+
+    fn hash(&self, seed: u64) -> u64 {
+        match self {
+            Self::Whole(value) => twox_hash::XxHash64::oneshot(seed, &value.to_le_bytes()),
+            other => twox_hash::XxHash64::oneshot(seed, other.to_string().as_bytes()),
         }
     }
 

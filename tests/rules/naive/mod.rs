@@ -308,8 +308,13 @@ impl Naive {
                 self.value(if holds { yes } else { no }, bindings)
             }
             Expr::Apply(function, arguments) => {
-                let argument = |argument| self.measured(self.value(argument, bindings));
-                self.measured(Datum::apply(function, &arguments.iter().map(argument).collect::<Vec<_>>()))
+                // A hash has many digits, but is never rounded.
+                let measured = |expr: &Expr, value| match expr {
+                    Expr::Apply(name, _) if name == "$hash" || name == "$random" => value,
+                    _ => self.measured(value),
+                };
+                let argument = |argument| measured(argument, self.value(argument, bindings));
+                measured(expr, Datum::apply(function, &arguments.iter().map(argument).collect::<Vec<_>>()))
             }
         }
     }
