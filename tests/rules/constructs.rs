@@ -145,3 +145,14 @@ fn hashes_depend_on_values_alone() {
         (r#"T(int n). T(1) :- $hash("a", "b") != $hash("ab", "")."#, "1"),
     ]);
 }
+
+#[test]
+fn a_wildcard_in_a_head_fills_the_range() {
+    check(&[
+        ("T[int a: -1..0]((long b:1..2, String s:64)). T(_, _, \"x\").", "-1 1 x; -1 2 x; 0 1 x; 0 2 x"),
+        ("T(int a:0..$N-1, int n:8). T(_, $inc(1)) :- N(n), Edge(n, _) or n = 1.", "0 3; 1 3; 2 3"),
+        ("T(int a:0..1, int t:iter, float x). T(_, 0, 0.5f). ?- T(a, 0, x).", "0 0 0.5; 1 0 0.5"),
+        ("T(long a:9223372036854775807..9223372036854775807). T(_).", "9223372036854775807"),
+        ("T(long a:0..9000000000). T(_).", "!array items"),
+    ]);
+}

@@ -71,6 +71,7 @@ fn names() {
         ("T(a, b) :- E(a, _), b = c + 1, c = «d» * 2.", "`d` is never", "bind it"),
         ("T(a, b) :- a = «b» + 1, b = a + 1.", "`b` is never", "bind it"),
         ("for t in range(2) { T(1, «t»). }", "`t` is never", "`$t`"),
+        ("T(«_», 1).", "`a` has no range", "int a:0..99"),
         ("T(1, «$limit»).", "`limit` has no value", "Engine::set(\"limit\", VALUE)"),
         ("S(s) :- s = «$tostr»(1).", "not a function", "`toStr`"),
         ("T(a, b) :- E(a, _), b = «$nextId»().", "not supported", "same result"),

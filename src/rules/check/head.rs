@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use super::body::Body;
 use super::call::require_count;
 use super::{Conjunction, Context, Read, Relation, Rule, Source};
-use crate::error::Result;
-use crate::plan::Expr;
+use crate::error::{Result, Span};
+use crate::plan::{Expr, Function};
 use crate::rules::Environment;
 use crate::rules::aggregate::{Aggregate, accumulator_for, contribution};
 use crate::rules::kind::{Kind, advice};
 use crate::rules::parameter::Parameters;
 use crate::rules::program::{Item, TableId};
 use crate::rules::syntax::ast::{self, Form, Literal};
-use crate::rules::table::Table;
+use crate::rules::table::{Column, Table};
 use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::refuse;
@@ -68,12 +68,32 @@ pub(super) fn head_values<'a, 'c>(
             _ => std::slice::from_ref(argument),
         };
         body.expect(&values[0], &column.kind);
-        columns.push((values, &column.kind));
+        columns.push((values, column, argument.is_wildcard()));
     }
     body.add(literals)?;
-    let terms =
-        |(values, kind): (&[ast::Expr], _)| values.iter().map(|value| body.term(value, Some(kind))).collect();
+    let terms = |(values, column, is_open): (&[ast::Expr], &Column, bool)| match is_open {
+        true => Ok(vec![whole_range(body, column, &values[0].span)?]),
+        false => values.iter().map(|value| body.term(value, Some(&column.kind))).collect(),
+    };
     Ok((head, table, columns.into_iter().map(terms).collect::<Result<_>>()?))
+}
+
+/// What `_` means in a head: a match for each value in the column's range.
+fn whole_range(body: &mut Body, column: &Column, span: &Span) -> Result<Term> {
+    let Some((range, ty)) = column.range.as_ref().zip(column.kind.simple()) else {
+        let message = format!("`_` has no value, as the column `{}` has no range to fill", column.name);
+        return Err(refuse(
+            span,
+            message,
+            "name a variable and bind it in the body, or declare a range like `int a:0..99`",
+        ));
+    };
+    // Offsets from the start, since the end may be the greatest long.
+    let count = i64::try_from(i128::from(*range.end()) - i128::from(*range.start()) + 1).unwrap_or(i64::MAX);
+    let [zero, count, start] = [0, count, *range.start()].map(|number| Expr::Constant(number.into()));
+    let offsets = Expr::call(Function::Range, vec![zero, count], Type::Long.list(), Some(span.clone()));
+    let value = Expr::widening(Function::Add, &[body.each(offsets, &Type::Long), start], span);
+    Ok(Term { kind: column.kind.clone(), parts: vec![value.cast(ty, Some(span))] })
 }
 
 /// The rows that match a `?-`, in the columns that users see. Its pass number may be a variable.

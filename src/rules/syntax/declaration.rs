@@ -84,9 +84,15 @@ impl Parser {
                 column.is_pass = true;
             } else if self.token(0) == Token::Number && self.text(1) == "bit" {
                 self.position += 2;
+            } else if self.text(0).parse::<u64>().is_ok() && matches!(self.text(1), "," | ")" | "]" | ":") {
+                // A size hint.
+                self.position += 1;
             } else if starts_level {
                 let low = self.expression()?;
-                self.expect("..", "a column's option is `:iter` or a range such as `:0..99`")?;
+                self.expect(
+                    "..",
+                    "a column's option is `:iter`, a range such as `:0..99`, or a size such as `:128`",
+                )?;
                 column.range = Some([low, self.expression()?]);
             } else {
                 let message = "only the first column of a nesting level can have a range";

@@ -97,13 +97,14 @@ pub fn program(random: &mut Random, sample: &Sample, narrow: bool) -> String {
     let lines = tables.iter().map(|table| table.declaration() + ".").collect();
     let mut generator = Generator { random, numbers, tables, lines };
     for _ in 0..generator.random.random_range(1..=4) {
-        match generator.random.random_range(0..13) {
+        match generator.random.random_range(0..14) {
             0 => generator.both_ways(),
             1 | 2 => generator.plain(),
             3..6 => generator.aggregate(true),
             6 => generator.recursive_sets(),
             7..10 => generator.recursive_extremes(),
             10 | 11 => generator.passes(),
+            12 => generator.filled(),
             _ => generator.repeated(),
         }
     }
@@ -198,6 +199,15 @@ impl Generator<'_> {
         let (table, options) = (self.table(columns), self.pick(&["", "", " multiset"]));
         self.declare(&table, options);
         self.rules(&table, table.columns.len() - 1, "", None);
+        self.tables.push(table);
+    }
+
+    /// A sum for each value of a declared range.
+    fn filled(&mut self) {
+        let (key, ty) = (self.numbers[0], self.number());
+        let table = self.table(vec![key, ty]);
+        self.lines.push(format!("{}({key} c0:1..3, {ty} c1:128).", table.name));
+        self.rule(&table, |_| (), |body, ()| vec!["_".into(), format!("$sum({})", body.variable(ty, true))]);
         self.tables.push(table);
     }
 

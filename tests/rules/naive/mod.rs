@@ -161,9 +161,16 @@ impl Naive {
                 Some((_, values)) => values.iter().rev().map(|value| self.value(value, bindings)).collect(),
                 None => vec![self.value(argument, bindings)],
             };
-            self.solve(body, &mut Vec::new(), &mut |bindings| {
-                rows.push(head.arguments.iter().flat_map(|argument| column(argument, bindings)).collect());
-            });
+            // An atom never looks `_` up, so only the head sees its value.
+            let [low, high] = self.declarations[&head.table].range.unwrap_or_default();
+            let fills = matches!(&head.arguments[0], Expr::Name(name) if name == "_");
+            for value in low..=if fills { high } else { low } {
+                self.solve(body, &mut vec![("_", Datum::Whole(value))], &mut |bindings| {
+                    rows.push(
+                        head.arguments.iter().flat_map(|argument| column(argument, bindings)).collect(),
+                    );
+                });
+            }
         }
         let mut changed = false;
         for (relation, (rows, heads)) in grown {

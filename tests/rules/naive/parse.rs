@@ -58,6 +58,8 @@ pub struct Declaration {
     pub types: Vec<String>,
     pub pass: Option<usize>,
     pub multiset: bool,
+    /// Of the first column.
+    pub range: Option<[i64; 2]>,
 }
 
 #[derive(Debug)]
@@ -165,12 +167,19 @@ impl Words {
     }
 
     fn declaration(&mut self) -> Declaration {
-        let columns = self
-            .parenthesized(|words| (words.next(), words.next(), words.accept(":") && words.accept("iter")));
+        let mut range = None;
+        let columns = self.parenthesized(|words| {
+            let (ty, name, option) = (words.next(), words.next(), words.accept(":").then(|| words.next()));
+            if words.accept(".") && words.accept(".") {
+                range = Some([option.as_ref().unwrap(), &words.next()].map(|end| end.parse().unwrap()));
+            }
+            (ty, name, option.is_some_and(|option| option == "iter"))
+        });
         let pass = columns.iter().position(|(_, _, is_pass)| *is_pass);
         Declaration {
             types: columns.into_iter().map(|(ty, ..)| ty).collect(),
             pass,
+            range,
             multiset: self.accept("multiset"),
         }
     }
