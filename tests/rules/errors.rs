@@ -41,6 +41,7 @@ fn syntax() {
         ("S(l) :- l = «read»(\"f\").", "not a value", "`$read(..)`"),
         ("T(a, b) :- E(a, b); «E»(b, a).", "expected `:-`", "; :-"),
         ("for «t» in range(3) { T(1, 2).", "never ends", "}"),
+        ("for t { T(1, 2). }«» T(2, 3).", "expected `until`", "without a range"),
         ("for t in range(3) { «drop» T. }", "inside a loop", "move it"),
     ]);
 }

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::ast::{Expr, Form, Name};
-use super::token::{Token, UNLIMITED, number, unquote};
+use super::token::{MOST_PASSES, Token, UNLIMITED, number, unquote};
 use crate::error::Result;
 use crate::plan::Function;
 use crate::storage::{Type, Value};
@@ -143,8 +143,7 @@ impl Parser {
     /// A string, a number with its sign, or `$unlimited`.
     pub(super) fn constant(&mut self, expected: &str) -> Result<Value> {
         if self.accept(UNLIMITED) {
-            // A loop's last pass can then still write `$t+1`, even if it counts from 1.
-            return Ok(Value::Int(i32::MAX - 1));
+            return Ok(Value::Int(MOST_PASSES));
         }
         let sign = if self.token(1) == Token::Number && self.accept("-") { "-" } else { "" };
         let value = match self.token(0) {

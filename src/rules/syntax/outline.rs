@@ -24,7 +24,7 @@ pub(crate) fn outline(text: &str) -> Outline {
     let (mut parameters, mut functions, mut counters) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for (at, kind) in kinds.iter().enumerate() {
         match (kind, &words[at..]) {
-            (Token::Name, ["for", counter, "in", ..]) => counters.insert(*counter),
+            (Token::Name, ["for", counter, "in" | "{", ..]) => counters.insert(*counter),
             (Token::DollarName, [UNLIMITED, ..]) => continue,
             (Token::DollarName, [_, _, "(", ..]) if kinds[at + 1] == Token::Field => continue,
             (Token::DollarName, [name, "(", ..]) => functions.insert(&name[1..]),

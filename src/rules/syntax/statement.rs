@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Parser;
-use super::ast::{Atom, Form, Loop, Name, Rule, Severity, Statement, Use};
-use super::token::{Token, UNLIMITED};
+use super::ast::{Atom, Expr, Form, Loop, Name, Rule, Severity, Statement, Use};
+use super::token::{MOST_PASSES, Token, UNLIMITED};
 use crate::error::{Result, Source};
 use crate::syntax::refuse;
 
@@ -112,14 +112,9 @@ impl Parser {
     fn for_loop(&mut self) -> Result<Statement> {
         self.position += 1;
         let counter = self.name("a counter's name", LOOP_EXAMPLE)?;
-        ["in", "range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
-        let position = self.position;
-        let bound = self.expression()?;
-        let bounds = match self.accept(",") {
-            true => [bound, self.expression()?],
-            false => [self.node(position, Form::Constant(0.into()))?, bound],
-        };
-        [")", "{"].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
+        let is_unbounded = self.text(0) == "{";
+        let bounds = self.bounds(is_unbounded)?;
+        self.expect("{", LOOP_EXAMPLE)?;
         let mut body = Vec::new();
         while !self.accept("}") {
             if self.is_at_end() {
@@ -132,10 +127,28 @@ impl Parser {
             self.statement(&mut body)?;
         }
         let until = self.accept("until").then(|| self.body()).transpose()?;
+        if is_unbounded && until.is_none() {
+            return Err(
+                self.missing("`until`", "a loop without a range looks like `for t { .. } until Done(_).`")
+            );
+        }
         if !self.accept(".") && until.is_some() {
             self.end_of_statement("`,` or `.`")?;
         }
         Ok(Statement::Loop(Box::new(Loop { counter, bounds, body, until })))
+    }
+
+    /// A loop's first pass, and the one after its last.
+    fn bounds(&mut self, is_unbounded: bool) -> Result<[Expr; 2]> {
+        let constant =
+            |parser: &Self, value: i32| parser.node(parser.position - 1, Form::Constant(value.into()));
+        if is_unbounded {
+            return Ok([constant(self, 0)?, constant(self, MOST_PASSES)?]);
+        }
+        ["in", "range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
+        let bound = self.expression()?;
+        let bounds = if self.accept(",") { [bound, self.expression()?] } else { [constant(self, 0)?, bound] };
+        self.expect(")", LOOP_EXAMPLE).map(|()| bounds)
     }
 
     fn rules(&mut self, head: Atom) -> Result<Vec<Rule>> {

@@ -7,6 +7,8 @@ use crate::syntax::{Fault, Lexeme, block_comment, line_comment, rest_of_string};
 
 /// A count that no loop reaches, as the default of a cap that the user need not set.
 pub(super) const UNLIMITED: &str = "$unlimited";
+/// Its value. A loop's last pass can then still write `$t+1`, even if it counts from 1.
+pub(super) const MOST_PASSES: i32 = i32::MAX - 1;
 
 /// Most keywords are names here, so that `in` or `range` can also name a column.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]

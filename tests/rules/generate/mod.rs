@@ -330,13 +330,18 @@ impl Generator<'_> {
         self.declare(&table, "");
         self.rules(&table.at("0"), keys, aggregate, None);
         let passes = self.random.random_range(0..4);
-        self.lines.push(format!("for t in range({passes}) {{"));
+        let is_unbounded = self.random.random_bool(0.2);
+        self.lines.push(if is_unbounded { "for t {".into() } else { format!("for t in range({passes}) {{") });
         self.rules(&table.at("$t+1"), keys, aggregate, Some(&table));
         let mut until = Body::new(self.random, self.numbers);
         until.join(&table.at("$t+1"), None);
         until.filter();
-        let until = format!("}} until {}.", until.finish());
-        self.lines.push(if self.random.random_bool(0.3) { until } else { "}".into() });
+        let until = until.finish();
+        self.lines.push(match self.random.random_bool(0.3) {
+            _ if is_unbounded => format!("}} until (({until}) or ($t >= {passes}))."),
+            true => format!("}} until {until}."),
+            false => "}".into(),
+        });
 
         let last = self.table(columns);
         let arguments: Vec<String> = (0..=keys).map(|at| format!("x{at}")).collect();

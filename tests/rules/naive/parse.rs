@@ -144,8 +144,14 @@ impl Words {
             } else if self.accept("error") || self.accept("note") {
                 while self.next() != "." {}
             } else if self.accept("for") {
-                let (counter, _in, _range) = (self.next(), self.next(), self.next());
-                let (bounds, _brace) = (self.parenthesized(Self::sum), self.next());
+                let counter = self.next();
+                let is_bounded = self.accept("in") && self.accept("range");
+                let bounds = if is_bounded {
+                    self.parenthesized(Self::sum)
+                } else {
+                    vec![Expr::Name("$unlimited".into())]
+                };
+                self.expect("{");
                 let body = self.statements();
                 let until = self.accept("until").then(|| self.separated(Self::literal));
                 statements.push(Statement::Loop { counter, bounds, body, until });
