@@ -10,7 +10,7 @@ use crate::storage::Type;
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Function {
     /// On integers, overflow is an error here and in the other arithmetic. Lists of one length
-    /// combine item by item, and a number as the second argument applies to every item.
+    /// combine item by item, and a number on either side applies to every item.
     Add,
     Subtract,
     Multiply,

@@ -156,3 +156,27 @@ fn a_wildcard_in_a_head_fills_the_range() {
         ("T(long a:0..9000000000). T(_).", "!array items"),
     ]);
 }
+
+#[test]
+fn arithmetic_on_arrays_is_item_by_item() {
+    check_values(&[
+        ("-$iarray(1, 2) * $larray(3, 4) mod 5", "[-3, -3]"),
+        ("6 / $iarray(4, -1) + 0.5f", "[1.5, -5.5]"),
+        ("1 - $darray()", "[]"),
+        ("$iarray(1, 2) + $iarray(1)", "!lengths 2 and 1"),
+        ("1 / $iarray(1, 0)", "!division by zero in 1 / 0"),
+        ("$iarray(2147483647) + 1", "!overflow"),
+        (r#"$sarray("a") * 2"#, "!expected a number"),
+    ]);
+    let vectors = "V(long v, double[] x). V(v, x) :- Edge(v, _), x = $darray(v, 1). T(long v, double[] x).";
+    check(&[
+        (
+            format!("{vectors} T(b, $sum(0.5 * x * b / a)) :- V(a, x), Edge(a, b)."),
+            "1 [0.5, 0.25]; 2 [1.0, 1.0]; 3 [3.0, 1.25]",
+        ),
+        (
+            format!("{vectors} T(a, if a < 2 then a - x else x) :- V(a, x), a < 3."),
+            "1 [0.0, 0.0]; 2 [2.0, 1.0]",
+        ),
+    ]);
+}

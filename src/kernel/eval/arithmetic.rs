@@ -10,6 +10,9 @@ pub(super) fn binary(function: &Function, a: &Column, b: &Column) -> Result<Colu
     if matches!(a, Column::List(..)) {
         return lists::zip_items(a, b, |a, b| binary(function, a, b));
     }
+    if matches!(b, Column::List(..)) {
+        return lists::zip_items(b, a, |b, a| binary(function, a, b));
+    }
     let (a, b) = (&a.decoded(), &b.decoded());
     let results = with_number!(a.ty(), T => {
         T::items(a).zip(T::items(b)).and_then(|(a, b)| Some(T::binary(function, a, b)?.map(T::column)))

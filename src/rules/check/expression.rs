@@ -135,6 +135,9 @@ impl Body<'_, '_> {
             let text = Expr::call(Function::Concatenate, pieces, Type::String, Some(span.clone()));
             return Ok(Term::plain(text));
         }
+        if terms.iter().any(|term| term.item_type().is_some()) {
+            return item_by_item(function, &terms, operands, span);
+        }
         let numbers = terms.iter().zip(operands).map(|(term, operand)| as_number(term, &operand.span));
         Ok(widening(function, &numbers.collect::<Result<Vec<_>>>()?, span))
     }
@@ -142,6 +145,26 @@ impl Body<'_, '_> {
 
 pub(super) fn widening(function: Function, operands: &[Expr], span: &Span) -> Term {
     Term::plain(Expr::widening(function, operands, span))
+}
+
+/// Arithmetic on arrays of numbers, and perhaps a number. The items widen as numbers do.
+fn item_by_item(function: Function, terms: &[Term], operands: &[ast::Expr], span: &Span) -> Result<Term> {
+    let mut item = Type::Int;
+    for (term, operand) in terms.iter().zip(operands) {
+        if !term.kind.is_summable() {
+            return Err(not_a_number(&term.kind, &operand.span));
+        }
+        item = item.widest(&term.item_type().unwrap_or_else(|| term.expr().ty())).unwrap_or(item);
+    }
+    let array = item.clone().list();
+    let widened =
+        |term: &Term| term.expr().cast(if term.item_type().is_some() { &array } else { &item }, None);
+    Ok(Term::plain(Expr::call(
+        function,
+        terms.iter().map(widened).collect(),
+        array.clone(),
+        Some(span.clone()),
+    )))
 }
 
 /// It has the type of `value`, so a long count is first brought within what an int holds.

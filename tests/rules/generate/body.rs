@@ -209,7 +209,7 @@ impl<'a> Body<'a> {
             };
         }
         let any = self.pick(self.numbers);
-        match self.random.random_range(0..15) {
+        match self.random.random_range(0..16) {
             0..3 => format!("({a} + {b})"),
             3 => format!("({a} - {b})"),
             4 | 5 => format!("({a} * {b})"),
@@ -225,6 +225,13 @@ impl<'a> Body<'a> {
                 4 => format!("((int) ((long) {a} >>> 61))"),
                 _ => format!("$bitCount((long) {a})"),
             },
+            14 => {
+                // Both items of each result have the same size, as the naive evaluator measures only one.
+                let array = format!("${}array({a}, {a})", &ty.to_string()[..1]);
+                let operands = self.pick(&[[&array, &b], [&b, &array], [&array, &array]]);
+                let operator = self.pick(&[" + ", " - ", " * "]);
+                format!("$itemAt({}{operator}{}, {})", operands[0], operands[1], self.pick(&[0, 1]))
+            }
             13 => {
                 let key = self.known(|it| !it.is_number() || it <= Ty::Long).unwrap_or("1".into());
                 match self.random.random() {

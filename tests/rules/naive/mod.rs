@@ -308,6 +308,10 @@ impl Naive {
             Expr::Name(name) => {
                 self.lookup(name, bindings).unwrap_or_else(|| panic!("{name} is unbound")).clone()
             }
+            Expr::Apply(function, arguments) if function == "$itemAt" => {
+                let position = self.value(&arguments[1], bindings).real() as usize;
+                self.value(&item(&arguments[0], position), bindings)
+            }
             Expr::If(parts) => {
                 let (condition, yes, no) = &**parts;
                 let mut holds = false;
@@ -331,5 +335,18 @@ fn aggregate(argument: &Expr) -> Option<(&str, &[Expr])> {
     match argument {
         Expr::Apply(name, arguments) if name.starts_with('$') => Some((name, arguments)),
         _ => None,
+    }
+}
+
+/// The expression for one item of some arithmetic on arrays.
+fn item(array: &Expr, position: usize) -> Expr {
+    let Expr::Apply(function, arguments) = array else { return array.clone() };
+    match function.as_str() {
+        "$iarray" | "$larray" => arguments[position].clone(),
+        "$farray" | "$darray" => Expr::Apply("double".into(), vec![arguments[position].clone()]),
+        "+" | "-" | "*" => {
+            Expr::Apply(function.clone(), arguments.iter().map(|it| item(it, position)).collect())
+        }
+        _ => array.clone(),
     }
 }
