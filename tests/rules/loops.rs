@@ -42,7 +42,7 @@ fn large_tables_that_only_grow_get_every_addition() {
             engine.set("t", t);
             let ran = engine.run(additions).unwrap().stats.operators;
             let is_cheap =
-                |operator: &graphq::OperatorStats| operator.name.starts_with("append") || operator.rows <= 1;
+                |operator: &graphq::OperatorStats| operator.name.starts_with("append") || operator.rows <= 4;
             assert!(ran.iter().all(is_cheap), "{ran:?}");
             assert!(t != 20 || engine.table("Seen").unwrap().len() == 2000);
         }

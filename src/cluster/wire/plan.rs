@@ -143,7 +143,7 @@ pub(in crate::cluster) fn restore_source(nodes: &[Plan], error: Error) -> Error 
 
 /// Workers know a text only by a name made from its address.
 fn alias(source: &Arc<Source>) -> String {
-    if source.text.is_empty() { source.name.clone() } else { format!("{source:p}") }
+    if source.text.is_empty() { source.name.clone() } else { format!("{:p}", Arc::as_ptr(source)) }
 }
 
 impl Serialize for Span {
