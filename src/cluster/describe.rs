@@ -22,6 +22,7 @@ fn exchange(plan: &Plan) -> Option<&'static str> {
         Op::Reduce(_) => "combine, then shuffle by the first column",
         Op::Window(window) if window.segment == 0 => "gather on the first node",
         Op::Window(_) => "shuffle by the first column",
+        Op::Recursion { .. } => "gather on the first node",
         Op::Fixpoint { .. } => {
             "each round, join and then shuffle by the first column; none if the tables are small"
         }

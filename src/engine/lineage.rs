@@ -81,12 +81,17 @@ impl<'a> Lineage<'a> {
             (Op::Reduce(reduction), inputs) if reduction.folds.is_empty() => (inputs, Place::Distinct(node)),
             (Op::Reduce(reduction), _) if reduction.is_idempotent() => return,
             (Op::Fixpoint { .. } | Op::Cycles, _) => return,
+            (Op::Recursion { reductions, .. }, inputs) => {
+                let counted =
+                    inputs.iter().zip(reductions.iter().cycle()).filter(|(_, it)| !it.is_idempotent());
+                return counted.for_each(|(input, _)| self.add(Place::Rows(input), Place::Count(node)));
+            }
             // The rows of a loop's relations are linked together with their columns.
             (Op::Loop { .. }, _) => return,
             (Op::Reduce(_) | Op::Top { .. } | Op::Window(_) | Op::Accumulate(_) | Op::Random(_), inputs) => {
                 (&inputs[..1], Place::Count(node))
             }
-            (&Op::Output(index), [owner]) if let Op::Fixpoint { reductions, .. } = &owner.op => {
+            (&Op::Output(index), [owner]) if let Some((_, reductions)) = owner.op.recursion() => {
                 let seeds =
                     if reductions[index].folds.is_empty() { &owner.inputs[index..=index] } else { &[] };
                 (seeds, Place::Distinct(node))
@@ -100,7 +105,9 @@ impl<'a> Lineage<'a> {
         let own = |column| Some(Place::Column(node, column));
         match (&node.op, &node.inputs[..]) {
             (Op::Select(select), _) => self.add_select(node, select),
-            (Op::Reduce(reduction), [input]) => self.add_reduction(node, reduction, input),
+            (Op::Reduce(reduction), [input]) => {
+                self.add_reduction(node, reduction, input, |at| Place::Column(node, at))
+            }
             (Op::Accumulate(machine), [input]) => {
                 self.add_input(
                     input,
@@ -113,16 +120,13 @@ impl<'a> Lineage<'a> {
                     self.add_input(input, |at| Some(Place::Carried(scope, index, at)));
                 }
             }
-            (Op::Fixpoint { scope, reductions }, inputs) => {
+            (op, inputs) if let Some((scope, reductions)) = op.recursion() => {
                 for (input, (index, reduction)) in inputs.iter().zip(reductions.iter().enumerate().cycle()) {
-                    let carried = |at| (at < reduction.keys).then_some(Place::Carried(*scope, index, at));
-                    self.add_input(input, carried);
+                    self.add_reduction(node, reduction, input, |at| Place::Carried(scope, index, at));
                 }
             }
             (&Op::Variable { scope, index }, _) => self.add_carried(scope, index, node),
-            (&Op::Output(index), [owner])
-                if let Op::Loop { scope } | Op::Fixpoint { scope, .. } = owner.op =>
-            {
+            (&Op::Output(index), [owner]) if let Some(scope) = owner.op.binds() => {
                 self.add_carried(scope, index, node);
             }
             (Op::ReadPass, [table, _]) => self.add_input(table, |at| own(at.checked_sub(1)?)),
@@ -148,8 +152,14 @@ impl<'a> Lineage<'a> {
     }
 
     /// Repeats make no difference to a minimum or a set, so values stop at those.
-    fn add_reduction(&mut self, node: &'a Plan, reduction: &Reduction, input: &'a Plan) {
-        self.add_input(input, |at| (at < reduction.keys).then_some(Place::Column(node, at)));
+    fn add_reduction(
+        &mut self,
+        node: &'a Plan,
+        reduction: &Reduction,
+        input: &'a Plan,
+        key: impl Fn(usize) -> Place<'a>,
+    ) {
+        self.add_input(input, |at| (at < reduction.keys).then(|| key(at)));
         for (_, column) in reduction.placed_folds().filter(|(fold, _)| !fold.is_idempotent()) {
             self.add(Place::Column(input, column), Place::Count(node));
         }

@@ -154,7 +154,8 @@ impl Executor<'_> {
             return Ok(known.get(index).cloned());
         }
         let relations = with_stack(|| self.compute(plan)).map_err(blame(&plan.origin))?;
-        let is_new = matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_) | Op::Fixpoint { .. });
+        let is_new =
+            matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_)) || plan.op.recursion().is_some();
         let bytes = relations.iter().filter(|_| is_new).map(Relation::own_bytes);
         let lease = self.limits.lease(bytes.sum()).map_err(blame(&plan.origin))?;
         let result = relations.get(index).cloned();
@@ -267,6 +268,11 @@ impl Executor<'_> {
             Op::Cycles => on_cpu(cycles::run(&self.evaluate(&plan.inputs[0])?, limits)?),
             Op::Fixpoint { scope, reductions } => {
                 (fixpoint::evaluate(self, plan, *scope, reductions)?, ON_CPU)
+            }
+            Op::Recursion { scope, reductions, tables, growth } => {
+                let (relations, method) =
+                    fixpoint::evaluate_recursion(self, plan, (*scope, reductions), tables, *growth)?;
+                (relations, Event::Ran { method: Some(method.into()), on_gpu: false, gpu_declined: None })
             }
             Op::Loop { scope } => (self.repeat(plan, *scope)?, Event::Forwarded),
             Op::Variable { .. } => forwarded(self.evaluate(plan)?),

@@ -47,10 +47,15 @@ pub(super) fn describe(plan: &Plan, naming: &Naming, binders: &Binders) -> Strin
         Op::Cycles => format!("of {inputs}"),
         Op::Check { condition: Expr::Constant(_), .. } => format!("{inputs}: draws for each match"),
         Op::Check { condition, .. } => format!("{inputs}: {}", condition.spelled(columns)),
-        Op::Fixpoint { reductions, .. } => {
+        Op::Fixpoint { reductions, .. } | Op::Recursion { reductions, .. } => {
             let groupings =
                 reductions.iter().zip(firsts).map(|(it, seed)| grouping(it, &naming.columns(seed)));
-            format!("from {} by {}: {}", names(firsts), names(nexts), list(groupings))
+            let method = match plan.op {
+                Op::Recursion { growth: Some(_), .. } => "; as growing sums, or else in dependency order",
+                Op::Recursion { .. } => "; in dependency order",
+                _ => "",
+            };
+            format!("from {} by {}: {}{method}", names(firsts), names(nexts), list(groupings))
         }
         Op::Loop { .. } => {
             format!("while {}, and then {}, has a row", names(&firsts[..1]), names(&nexts[..1]))

@@ -135,7 +135,7 @@ fn consumers<'p>(nodes: &[&'p Plan], physical: &PhysicalPlan) -> HashMap<&'p Pla
     let mut consumers = HashMap::new();
     for &node in nodes.iter().rev() {
         let consumer = match node.op {
-            Op::Reduce(_) | Op::Fixpoint { .. } => node,
+            Op::Reduce(_) | Op::Fixpoint { .. } | Op::Recursion { .. } => node,
             Op::Union if consumers.contains_key(node) => consumers[node],
             _ => continue,
         };
@@ -155,7 +155,7 @@ fn fallback(node: &Plan, shown: &HashSet<Plan>, physical: &PhysicalPlan) -> Vec<
     while let Some(step) = pending.pop() {
         pending
             .extend(step.inputs.iter().rev().filter(|&input| !shown.contains(input) && seen.insert(input)));
-        let is_work = matches!(step.op, Op::Select(_) | Op::Reduce(_) | Op::Fixpoint { .. });
+        let is_work = matches!(step.op, Op::Select(_) | Op::Reduce(_)) || step.op.recursion().is_some();
         let other = table(step).filter(|other| Some(other) != table(node).as_ref());
         for name in
             operators(step, physical).map(|it| it.name(&step.op)).chain(is_work.then(|| step.op.name()))

@@ -34,5 +34,5 @@ pub(super) fn stages<'a>(
 
 fn groups(node: &Plan) -> bool {
     matches!(node.op, Op::Reduce(_) | Op::Window(_) | Op::Top { .. } | Op::Accumulate(_))
-        || matches!(node.op, Op::Fixpoint { .. } | Op::Loop { .. } | Op::Kernel(..))
+        || matches!(node.op, Op::Fixpoint { .. } | Op::Recursion { .. } | Op::Loop { .. } | Op::Kernel(..))
 }

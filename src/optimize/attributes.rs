@@ -50,12 +50,10 @@ impl<'a> Attributes<'a> {
         for used in nodes.iter().flat_map(|node| &node.inputs).chain(roots) {
             *uses.entry(used.clone()).or_default() += 1;
         }
-        let fixpoint =
-            |node: &Plan| if let Op::Fixpoint { scope, .. } = node.op { Some(scope) } else { None };
         Self {
             known,
             uses,
-            fixpoints: nodes.iter().filter_map(fixpoint).collect(),
+            fixpoints: nodes.iter().filter_map(|node| Some(node.op.recursion()?.0)).collect(),
             properties: RefCell::default(),
         }
     }
@@ -131,9 +129,9 @@ impl<'a> Attributes<'a> {
                 }
                 None => keyed(reduction.keys),
             },
-            Op::Output(index) => match &plan.inputs[0].op {
-                Op::Fixpoint { reductions, .. } => keyed(reductions[*index].keys),
-                _ => Properties::default(),
+            Op::Output(index) => match plan.inputs[0].op.recursion() {
+                Some((_, reductions)) => keyed(reductions[*index].keys),
+                None => Properties::default(),
             },
             Op::Window(Window { segment, measure: Measure::Position { .. }, .. }) => Properties {
                 key: Some((0..*segment).chain([plan.schema.len() - 1]).collect()),

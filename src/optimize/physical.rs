@@ -75,8 +75,7 @@ fn with_users(roots: &[Plan], nodes: &[Plan], invariant: &[Arc<str>]) -> Physica
 }
 
 fn choose<'p>(nodes: &'p [Plan], physical: &PhysicalPlan, target: Target) -> Vec<(&'p Plan, Choice)> {
-    let fixpoint = |plan: &Plan| if let Op::Fixpoint { scope, .. } = plan.op { Some(scope) } else { None };
-    let recursions: HashSet<Scope> = nodes.iter().filter_map(fixpoint).collect();
+    let recursions: HashSet<Scope> = nodes.iter().filter_map(|plan| Some(plan.op.recursion()?.0)).collect();
     // A fixpoint runs its own steps.
     let runs = |plan: &&Plan| !physical[*plan].scopes.iter().any(|scope| recursions.contains(scope));
     let nodes: Vec<&Plan> = nodes.iter().filter(runs).collect();

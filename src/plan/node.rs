@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Accumulation, Expr, Kernel, Names, Random, Reduction, Role, Select, Step, Window};
+use super::{Accumulation, Expr, Extreme, Kernel, Names, Random, Reduction, Role, Select, Step, Window};
 use crate::error::{Error, ErrorKind, Span};
 use crate::storage::Type;
 
@@ -88,6 +88,17 @@ pub(crate) enum Op {
         scope: Scope,
         reductions: Vec<Reduction>,
     },
+    /// Like a fixpoint, but with any reductions, and steps that may negate the variables. Each key is computed
+    /// once, from the final rows of those that it reads, and one that depends on itself is an error.
+    Recursion {
+        scope: Scope,
+        reductions: Vec<Reduction>,
+        /// The names of the relations. Any after those are the front end's own.
+        tables: Vec<Arc<str>>,
+        /// If given, the aggregates are sums, and no match is lost or changed as they move this way. So
+        /// while no term moves one back, a cycle has a meaning too: the least fixpoint.
+        growth: Option<Extreme>,
+    },
     /// While variable 0 has a row, replaces all variables at once by their next values.
     /// The inputs are a first value for each variable, then a next value for each.
     Loop {
@@ -125,9 +136,19 @@ impl Op {
     /// Where [`Op::Edges`] has the weight.
     pub const WEIGHT_COLUMN: usize = 2;
 
-    /// The scope of its variables, if it is a loop or a fixpoint.
+    /// The scope of its variables, if it is a loop or a recursion.
     pub fn binds(&self) -> Option<Scope> {
-        if let Self::Fixpoint { scope, .. } | Self::Loop { scope } = self { Some(*scope) } else { None }
+        if let Self::Loop { scope } = self { Some(*scope) } else { Some(self.recursion()?.0) }
+    }
+
+    /// The scope and the reductions of either kind of recursion.
+    pub fn recursion(&self) -> Option<(Scope, &[Reduction])> {
+        match self {
+            Self::Fixpoint { scope, reductions } | Self::Recursion { scope, reductions, .. } => {
+                Some((*scope, reductions))
+            }
+            _ => None,
+        }
     }
 
     /// What `explain` and statistics call it.
@@ -145,6 +166,7 @@ impl Op {
             Self::Random(_) => "random",
             Self::Check { .. } => "check",
             Self::Fixpoint { .. } => "fixpoint",
+            Self::Recursion { .. } => "recursion",
             Self::Loop { .. } => "loop",
             Self::Variable { .. } => "variable",
             Self::Output(_) => "output",

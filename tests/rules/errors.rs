@@ -101,7 +101,6 @@ fn alternatives() {
         ("T(a, b) :- E(a, b), a < 1 or «b == $range(0, 2)».", "several matches", "variable first"),
         ("T(1, $inc(1)) :- «x» = 1 or x = 1.5.", "int in one alternative and double", "one type"),
         ("T(1, $inc(1)) :- M(k, m), E(k, _) or «m».value > 1.", "cannot share `m`", "outside the `or`"),
-        ("T(a, b) :- E(a, b), a < 1 or !«T(b, a)».", "through the negation", "finished table"),
     ]);
 }
 
@@ -138,9 +137,6 @@ fn aggregates() {
 #[test]
 fn recursion() {
     assert_faults(&[
-        ("T(a, b) :- E(a, b), !«T(b, a)».", "`T` is recursive through the negation", "finished table"),
-        ("T(b, $sum(n)) :- «T(a, n)», E(a, b).", "`T` is recursive through `$sum`", "`for` loop"),
-        ("P(1, $inc(1)) :- «P(1, _)».", "recursive through `$inc`", "`iter`"),
         ("T(a, $min(d)) :- E(a, d). E(a, d) :- «T(a, e)», d = e + 1.", "later improves", "`$min`"),
         ("U(int a) multiset. U(b) :- «U(a)», E(a, b).", "multiset `U` is recursive", "remove"),
     ]);

@@ -255,7 +255,7 @@ fn user_functions_compute_unpack_and_aggregate() {
     engine.register("bitCount", Multiply { both: false });
     assert_answer(&mut engine, "U(long p). U(p) :- p = $bitCount(2, 3).", "6");
     assert_answer(&mut engine, "F(long f). F($times(n)) :- n = $range(1, 6).", "120");
-    assert_refused(&mut engine, "F($times(n)) :- F(n).", "recursive through `$times`");
+    assert_refused(&mut engine, "F($times(n)) :- F(n).", "F(_) reads F(_)");
 }
 
 /// Gives 0, 1, 2 and so on.

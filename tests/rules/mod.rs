@@ -15,6 +15,7 @@ mod myrial;
 mod naive;
 mod names;
 mod oracle;
+mod recursion;
 mod reruns;
 mod spellings;
 mod support;

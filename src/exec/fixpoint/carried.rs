@@ -20,13 +20,13 @@ fn follow(first: usize, members: &[Member], rules: &[Rule]) -> Option<Vec<usize>
             let carried = rule.select.output[columns[head]?].as_variable()?;
             // A rule that reads no member would add its rows to every part.
             let _ = rule.recursive_atoms().next()?;
-            for (atom, member) in rule.recursive_atoms() {
-                let keys = &rule.select.atoms[atom][..members[member].reduction.keys];
+            for (member, variables) in rule.reads() {
+                let keys = &variables[..members[member].reduction.keys];
                 match columns[member] {
-                    Some(column) if keys[column] == carried => {}
+                    Some(column) if keys[column] == Some(carried) => {}
                     Some(_) => return None,
                     None => {
-                        columns[member] = Some(keys.iter().position(|&variable| variable == carried)?);
+                        columns[member] = Some(keys.iter().position(|&key| key == Some(carried))?);
                         pending.push(member);
                     }
                 }

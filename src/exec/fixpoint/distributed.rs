@@ -63,7 +63,10 @@ fn set_seeds(members: &mut [Member], seeds: impl Fn(usize, &Member) -> Result<Re
     Ok(())
 }
 
-fn with_tables(rules: &[Rule], moved: impl Fn(&Relation) -> Result<Relation>) -> Result<Vec<Rule>> {
+pub(super) fn with_tables(
+    rules: &[Rule],
+    moved: impl Fn(&Relation) -> Result<Relation>,
+) -> Result<Vec<Rule>> {
     let mut rules = rules.to_vec();
     for operand in rules.iter_mut().flat_map(|rule| &mut rule.operands) {
         if let Operand::Fixed(part) = operand {
@@ -76,9 +79,7 @@ fn with_tables(rules: &[Rule], moved: impl Fn(&Relation) -> Result<Relation>) ->
 impl Rule {
     /// Each operand, unless it is a member.
     fn tables(&self) -> Vec<Option<Relation>> {
-        let table =
-            |operand: &Operand| if let Operand::Fixed(rows) = operand { Some(rows.clone()) } else { None };
-        self.operands.iter().map(table).collect()
+        self.operands.iter().map(|operand| operand.table().cloned()).collect()
     }
 
     /// Its join over all machines' parts, which takes those of its members.

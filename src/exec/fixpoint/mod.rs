@@ -6,6 +6,8 @@
 mod carried;
 mod distributed;
 mod divergence;
+mod growing;
+mod ordered;
 mod overflow;
 mod rounding;
 mod rounds;
@@ -18,11 +20,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use self::distributed::run_distributed;
 use self::overflow::Guarded;
 use self::rounds::{Rounds, Sharing};
-pub(super) use self::setup::evaluate;
+pub(super) use self::setup::{evaluate, evaluate_recursion};
 use self::sums::Sums;
 use super::check::check;
 use super::keys::Codec;
-use super::partition::Partition;
+use super::partition::{Outcome, Partition};
 use super::reduce::{self, Layout, Shards};
 use super::runs::Merger;
 use super::select::{self, Input, Pipeline};
@@ -38,6 +40,8 @@ struct Member<'a> {
     reduction: &'a Reduction,
     schema: &'a [Type],
     seeds: Vec<Source>,
+    /// If its rows are running totals, what picks the latest row of a key.
+    latest: Option<Reduction>,
     origin: Option<Origin>,
 }
 
@@ -56,6 +60,12 @@ struct Rule {
 enum Operand {
     Fixed(Relation),
     Member(usize),
+}
+
+impl Operand {
+    fn table(&self) -> Option<&Relation> {
+        if let Self::Fixed(rows) = self { Some(rows) } else { None }
+    }
 }
 
 /// The rules, planned once for all rounds and all parts.
@@ -141,6 +151,13 @@ impl Rule {
         })
     }
 
+    /// Each member that is joined or negated, and the variable that each of its columns is matched with.
+    fn reads(&self) -> impl Iterator<Item = (usize, Vec<Option<usize>>)> {
+        self.operands.iter().zip(self.select.input_variables()).filter_map(|(operand, variables)| {
+            if let Operand::Member(member) = *operand { Some((member, variables)) } else { None }
+        })
+    }
+
     fn emit(&self, rows: &Batch, head: &Shards) -> Result<()> {
         self.checks.iter().try_for_each(|(condition, message)| check(condition, message, rows))?;
         head.insert(rows)
@@ -155,15 +172,20 @@ impl Rule {
     }
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    fn empty(reduction: &'a Reduction, schema: &'a [Type], origin: &Option<Origin>) -> Self {
+        Self { reduction, schema, seeds: Vec::new(), latest: None, origin: origin.clone() }
+    }
+
     /// The columns on which a later row replaces an earlier one, if any row can be replaced.
     fn key(&self) -> Option<usize> {
         (!self.reduction.folds.is_empty()).then_some(self.reduction.keys)
     }
 
     /// For the deltas of its rounds, which repeat a key only to replace its row.
-    fn merger<'a>(&'a self, limits: &'a Limits) -> Merger<'a> {
-        Merger { reduction: self.key().map(|_| self.reduction), schema: self.schema, limits }
+    fn merger(&'a self, limits: &'a Limits) -> Merger<'a> {
+        let reduction = self.key().map(|_| self.latest.as_ref().unwrap_or(self.reduction));
+        Merger { reduction, schema: self.schema, limits }
     }
 }
 
@@ -175,7 +197,8 @@ impl<'a> Program<'a> {
         only_shifts_values: bool,
         limits: &'a Limits,
     ) -> Result<Self> {
-        let mut folds = members.iter().flat_map(|member| &member.reduction.folds);
+        let others = members.iter().filter(|member| member.latest.is_none());
+        let mut folds = others.flat_map(|member| &member.reduction.folds);
         let mut negated = rules.iter().flat_map(|rule| &rule.operands[rule.select.atoms.len()..]);
         if folds.any(|fold| fold.extreme().is_none())
             || negated.any(|input| matches!(input, Operand::Member(_)))
@@ -189,17 +212,18 @@ impl<'a> Program<'a> {
         for rule in rules {
             let inputs = rule.inputs(|_, member| Input { runs: &[], key: members[member].key() });
             let atoms: Vec<_> = rule.recursive_atoms().collect();
+            let as_set = members[rule.head].reduction.is_idempotent();
             if atoms.is_empty() {
                 variants.push(Variant {
                     rule,
                     delta: None,
-                    pipeline: Pipeline::plan(&rule.select, &inputs, true, limits)?,
+                    pipeline: Pipeline::plan(&rule.select, &inputs, as_set, limits)?,
                 });
             }
             for &(atom, member) in &atoms {
                 readers[member].push(variants.len());
                 is_read_whole[member] |= atoms.len() > 1;
-                let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, true, limits)?;
+                let pipeline = Pipeline::plan_from(atom, &rule.select, &inputs, as_set, limits)?;
                 variants.push(Variant { rule, delta: Some((atom, member)), pipeline });
             }
         }
@@ -220,23 +244,13 @@ impl<'a> Program<'a> {
     }
 
     fn solve(&self, rules: &[Rule], seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Vec<Relation>> {
-        let Self { members, limits, .. } = *self;
-        let partitions = carried::candidates(members, rules)
-            .filter(|_| peers.is_none())
-            .map(|columns| Partition::new(seeds, &columns, limits));
-        let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        let results = match partitions.max_by_key(Partition::values) {
-            None => Rounds::new(self, Sharing::Alone, 0).solve(seeds, peers)?.results,
-            Some(partition) => {
-                self.prepare()?;
-                let solve = |seeds: &[Batch], expected| {
-                    Rounds::new(self, Sharing::AmongParts, expected).solve(seeds, None)
-                };
-                let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
-                partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
-            }
-        };
-        Ok(results.into_iter().map(Relation::from).collect())
+        if peers.is_some() {
+            let results = Rounds::new(self, Sharing::Alone, 0).solve(seeds, peers)?.results;
+            return Ok(results.into_iter().map(Relation::from).collect());
+        }
+        in_parts(self.members, rules, seeds, self, |_| true, &|seeds, sharing, expected| {
+            Rounds::new(self, sharing, expected).solve(seeds, None)
+        })
     }
 
     fn prepare(&self) -> Result<()> {
@@ -244,6 +258,33 @@ impl<'a> Program<'a> {
             pipeline.prepare(&rule.inputs(|_, _| Input { runs: &[], key: None }), self.limits)
         })
     }
+}
+
+/// Solves a recursion a part at a time, if it carries a column along that `may_cut` accepts, and otherwise whole.
+/// `solve` runs `program`, and is given a part's seeds and the rows to expect.
+fn in_parts(
+    members: &[Member],
+    rules: &[Rule],
+    seeds: &[Batch],
+    program: &Program,
+    may_cut: impl Fn(&[usize]) -> bool,
+    solve: &(dyn Fn(&[Batch], Sharing, usize) -> Result<Outcome> + Sync),
+) -> Result<Vec<Relation>> {
+    let limits = program.limits;
+    let partitions = carried::candidates(members, rules)
+        .filter(|columns| may_cut(columns))
+        .map(|columns| Partition::new(seeds, &columns, limits));
+    let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+    let results = match partitions.max_by_key(Partition::values) {
+        None => solve(seeds, Sharing::Alone, 0)?.results,
+        Some(partition) => {
+            program.prepare()?;
+            let solve = |seeds: &[Batch], expected| solve(seeds, Sharing::AmongParts, expected);
+            let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
+            partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
+        }
+    };
+    Ok(results.into_iter().map(Relation::from).collect())
 }
 
 /// For each column of each member, a dictionary that its seeds or its rules code it by.

@@ -76,12 +76,8 @@ fn solve_by_bounds(system: System, sums: &Sums) -> Result<Vec<Relation>> {
         schemas.push([&member.schema[..keys], &[Type::Double], &member.schema[keys..]].concat());
         seeds.push(bounded);
     }
-    let member = |(at, member): (usize, &Member)| Member {
-        reduction: &reductions[at],
-        schema: &schemas[at],
-        seeds: Vec::new(),
-        origin: member.origin.clone(),
-    };
+    let member =
+        |(at, member): (usize, &Member)| Member::empty(&reductions[at], &schemas[at], &member.origin);
     let members = Vec::from_iter(system.members.iter().enumerate().map(member));
     let outward = if sums.extreme == Extreme::Min { "nextUp" } else { "nextDown" };
     let outward = Math::named(outward).ok_or_else(|| Error::internal(outward))?;

@@ -1,10 +1,14 @@
-//! From a [`Op::Fixpoint`] node to its members and rules.
+//! From a [`Op::Fixpoint`] or [`Op::Recursion`] node to its members and rules.
 
-use super::{Member, Operand, Rule, run, run_distributed};
+use std::sync::Arc;
+
+use super::distributed::with_tables;
+use super::ordered::{self, Wording};
+use super::{Member, Operand, Rule, growing, run, run_distributed};
 use crate::error::Result;
 use crate::exec::source::Source;
 use crate::exec::{Context, Relation};
-use crate::plan::{Op, Origin, Plan, Reduction, Scope, Select};
+use crate::plan::{Extreme, Op, Origin, Plan, Reduction, Scope, Select};
 
 struct Setup<'a, 'e> {
     context: &'a mut dyn Context<'e>,
@@ -20,19 +24,62 @@ pub(in crate::exec) fn evaluate(
     scope: Scope,
     reductions: &[Reduction],
 ) -> Result<Vec<Relation>> {
+    let (members, rules) = members_and_rules(context, plan, scope, reductions)?;
+    match context.peers() {
+        Some(peers) => run_distributed(members, rules, peers, context.limits()),
+        None => run(&members, &rules, None, context.limits()),
+    }
+}
+
+/// The same for a [`Op::Recursion`], with the name of the method. On a cluster, the first machine does it all.
+pub(in crate::exec) fn evaluate_recursion(
+    context: &mut dyn Context,
+    plan: &Plan,
+    (scope, reductions): (Scope, &[Reduction]),
+    tables: &[Arc<str>],
+    growth: Option<Extreme>,
+) -> Result<(Vec<Relation>, &'static str)> {
+    let (mut members, rules) = members_and_rules(context, plan, scope, reductions)?;
+    let (peers, limits) = (context.peers(), context.limits());
+    let gathered = |part: &Relation| peers.map_or_else(|| Ok(part.clone()), |peers| peers.gather(part));
+    let seeds = members.iter_mut().map(|member| {
+        gathered(&Source::collect_all(&std::mem::take(&mut member.seeds), member.schema, limits)?.into())?
+            .batch()
+    });
+    let (seeds, rules) = (seeds.collect::<Result<Vec<_>>>()?, with_tables(&rules, gathered)?);
+    let (growing, ordered) = ("growing sums", "dependency order");
+    if peers.is_some_and(|peers| !peers.is_first()) {
+        let nothing = members.iter().map(|member| Relation::empty(member.schema)).collect();
+        return Ok((nothing, if growth.is_some() { growing } else { ordered }));
+    }
+    let help = match growth
+        .map(|toward| growing::run(&members, &rules, &seeds, toward, limits))
+        .transpose()?
+    {
+        Some(Ok(results)) => return Ok((results, growing)),
+        Some(Err(complaint)) => complaint,
+        None => "break the cycle with a condition on keys, or repeat the rules in a `for` loop; a sum may \
+                 lie on a cycle if it is read only through a bound, such as `total >= 3`"
+            .to_owned(),
+    };
+    Ok((ordered::run(&members, &rules, &seeds, Wording { tables, help: &help }, limits)?, ordered))
+}
+
+fn members_and_rules<'a>(
+    context: &mut dyn Context,
+    plan: &'a Plan,
+    scope: Scope,
+    reductions: &'a [Reduction],
+) -> Result<(Vec<Member<'a>>, Vec<Rule>)> {
     let (seeds, steps) = plan.inputs.split_at(reductions.len());
     let (mut setup, mut members) = (Setup { context, plan, scope, rules: Vec::new() }, Vec::new());
     for (head, ((seed, step), reduction)) in seeds.iter().zip(steps).zip(reductions).enumerate() {
         let origin = [step, seed, plan].into_iter().find_map(|plan| plan.origin.clone());
         let mut seeds = setup.context.sources_to_reduce(seed, plan, reduction)?;
         setup.add_bodies(head, reduction, step, &origin, &mut seeds)?;
-        members.push(Member { reduction, schema: &seed.schema, seeds, origin });
+        members.push(Member { seeds, ..Member::empty(reduction, &seed.schema, &origin) });
     }
-    let Setup { context, rules, .. } = setup;
-    match context.peers() {
-        Some(peers) => run_distributed(members, rules, peers, context.limits()),
-        None => run(&members, &rules, None, context.limits()),
-    }
+    Ok((members, setup.rules))
 }
 
 impl Setup<'_, '_> {

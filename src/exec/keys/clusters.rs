@@ -6,7 +6,7 @@ use super::Directory;
 use crate::error::Result;
 use crate::limits::{Lease, Limits, check_addressable};
 use crate::parallel;
-use crate::storage::{Batch, Buffer, Column, zeroed_vec};
+use crate::storage::{Batch, Buffer, Column, counting_sort_into, zeroed_vec};
 
 /// A band's counters fit in the first-level cache.
 const KEYS_PER_BAND: usize = 1 << 13;
@@ -44,7 +44,7 @@ impl Clusters {
         } else {
             let mut order = zeroed_vec(keys.rows);
             match keys.rows < ROWS_WORTH_BANDS {
-                true => sort(|| rows().zip(0..), 0, &mut offsets[1..], &mut order),
+                true => counting_sort_into(|| rows().zip(0..), 0, &mut offsets[1..], &mut order),
                 false => sort_in_bands(&numbers, &mut offsets[1..], &mut order),
             }
             Some(order.into())
@@ -90,26 +90,6 @@ impl Clusters {
     }
 }
 
-/// A counting sort of pairs of a key and a row. `ends` gets where each key's rows end, given
-/// that `order` starts at the place `first`.
-fn sort<I: Iterator<Item = (u32, u32)>>(
-    pairs: impl Fn() -> I,
-    first: u32,
-    ends: &mut [u32],
-    order: &mut [u32],
-) {
-    pairs().for_each(|(key, _)| ends[key as usize] += 1);
-    let mut start = first;
-    for end in ends.iter_mut() {
-        start += std::mem::replace(end, start);
-    }
-    pairs().for_each(|(key, row)| {
-        let end = &mut ends[key as usize];
-        order[(*end - first) as usize] = row;
-        *end += 1;
-    });
-}
-
 /// Partitions the rows into bands of consecutive keys, and sorts each band in cache.
 fn sort_in_bands(numbers: &[Vec<u32>], ends: &mut [u32], mut order: &mut [u32]) {
     let width = KEYS_PER_BAND.max(ends.len().div_ceil(MOST_BANDS)).next_power_of_two();
@@ -135,6 +115,6 @@ fn sort_in_bands(numbers: &[Vec<u32>], ends: &mut [u32], mut order: &mut [u32]) 
     };
     let shares = ends.chunks_mut(width).zip((0..bands).map(share));
     parallel::for_each(shares.enumerate(), |(band, (ends, (first, order)))| {
-        sort(|| dealt.iter().flat_map(|bands| &bands[band]).copied(), first, ends, order);
+        counting_sort_into(|| dealt.iter().flat_map(|bands| &bands[band]).copied(), first, ends, order);
     });
 }

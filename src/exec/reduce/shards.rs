@@ -76,10 +76,8 @@ impl<'a> Shards<'a> {
     /// The delta, which is the rows that are new or better since the last call: as words, by shard, and decoded.
     pub fn take_changes(&self) -> Result<(Vec<Words>, Option<Batch>)> {
         const ROWS_WORTH_SHARING: usize = 1 << 14;
-        let take = |table: &Mutex<Table>| {
-            let words = Some(lock(table)).filter(|table| table.changes() > 0)?.take_changes();
-            Some(words.decode(&self.layout.codecs).map(|batch| (words, batch)))
-        };
+        let take =
+            |table: &Mutex<Table>| Some(Some(lock(table)).filter(|it| it.changes() > 0)?.take_changes());
         let changes = || self.tables.iter().map(|table| lock(table).changes()).sum::<usize>();
         let (words, mut parts): (Vec<Words>, Vec<Batch>) =
             match self.tables.len() > 1 && changes() >= ROWS_WORTH_SHARING {

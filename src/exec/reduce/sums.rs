@@ -34,6 +34,10 @@ impl<T: Summand> Totals for Sums<T> {
     fn column(&mut self) -> Result<Column> {
         finish_all::<T>(&self.0).map(T::column)
     }
+
+    fn so_far(&self, groups: &mut dyn Iterator<Item = u32>) -> Result<Column> {
+        finish_all::<T>(&Vec::from_iter(groups.map(|group| self.0[group as usize]))).map(T::column)
+    }
 }
 
 /// Lists add item by item. A group's totals are as many as the items of its first list.

@@ -57,6 +57,9 @@ impl<'a> Table<'a> {
         let groups = self.insert_words(words)?;
         let mut pairs = self.totals.iter_mut().zip(addends);
         pairs.try_for_each(|(totals, values)| totals.add(self.groups.len(), &groups, values))?;
+        if !self.totals.is_empty() {
+            self.note_improved(&groups);
+        }
         self.cover()
     }
 
@@ -71,18 +74,23 @@ impl<'a> Table<'a> {
     /// Updates the minima and maxima, and gives the group of each row.
     fn insert_words(&mut self, rows: &Words) -> Result<Vec<u32>> {
         let inserted = self.groups.insert(self.layout.keys(rows), rows.rows)?;
-        for (columns, winners) in &mut self.winners {
+        for at in 0..self.winners.len() {
+            let (columns, winners) = &mut self.winners[at];
             let (rows, codecs) = (&rows.columns[columns.clone()], &self.layout.codecs[columns.clone()]);
             winners.add_groups(rows, &inserted.first_rows);
             let improved = winners.update(&inserted.groups, rows, codecs);
-            for group in improved.into_iter().take_while(|_| self.reported > 0) {
-                if let Some(flag @ false) = self.is_improved.get_mut(group as usize) {
-                    *flag = true;
-                    self.improved.push(group);
-                }
-            }
+            self.note_improved(&improved);
         }
         Ok(inserted.groups)
+    }
+
+    fn note_improved(&mut self, groups: &[u32]) {
+        for &group in groups.iter().take_while(|_| self.reported > 0) {
+            if let Some(flag @ false) = self.is_improved.get_mut(group as usize) {
+                *flag = true;
+                self.improved.push(group);
+            }
+        }
     }
 
     /// Each group's value in each of the compared columns.
@@ -104,8 +112,9 @@ impl<'a> Table<'a> {
         self.groups.len() - self.reported + self.improved.len()
     }
 
-    /// The delta: the rows that are new or better since the last call. There must be no totals.
-    pub fn take_changes(&mut self) -> Words {
+    /// The delta: the rows that are new or better since the last call, as words and decoded. Totals must
+    /// be the last columns.
+    pub fn take_changes(&mut self) -> Result<(Words, Batch)> {
         let rows = self.changes();
         let changed = |words: &Vec<i64>| {
             let mut changed = Vec::with_capacity(rows);
@@ -113,15 +122,21 @@ impl<'a> Table<'a> {
             changed.extend(&words[self.reported..]);
             changed
         };
-        let columns = self.words().map(changed).collect();
+        let words = Words { rows, columns: self.words().map(changed).collect() };
+        let mut batch = words.decode(&self.layout.codecs)?;
+        for totals in &self.totals {
+            let mut groups =
+                self.improved.iter().copied().chain(self.reported as u32..self.groups.len() as u32);
+            batch.columns.push(totals.so_far(&mut groups)?);
+        }
         self.forget_changes();
-        Words { rows, columns }
+        Ok((words, batch))
     }
 
     pub fn forget_changes(&mut self) {
         self.improved.drain(..).for_each(|group| self.is_improved[group as usize] = false);
         self.reported = self.groups.len();
-        if !self.winners.is_empty() {
+        if !self.layout.reduction.folds.is_empty() {
             self.is_improved.resize(self.reported, false);
         }
     }

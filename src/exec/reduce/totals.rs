@@ -19,6 +19,11 @@ pub(super) trait Totals: Any + Send + Sync {
     fn merge(&mut self, len: usize, groups: &[u32], other: &dyn Totals, sources: &[u32]) -> Result<()>;
 
     fn column(&mut self) -> Result<Column>;
+
+    /// The totals so far of some groups, if a recursion can read those.
+    fn so_far(&self, _groups: &mut dyn Iterator<Item = u32>) -> Result<Column> {
+        Err(mistyped())
+    }
 }
 
 /// Makes empty totals for a column of a type. `None` if the fold does not apply to it.

@@ -20,12 +20,19 @@ use crate::syntax::refuse;
 /// Variables by name, each with a mention of it and its kind.
 type Shared<'a> = IndexMap<&'a str, (&'a ast::Expr, Kind)>;
 
-/// One join for the whole of a rule that has several branches.
-pub(in crate::rules) fn counting_once(rule: &ast::Rule, context: &mut Context) -> Result<Rule> {
+/// One join for the whole of a rule that has several branches. In a recursion the list has the head's key
+/// too, so that no key depends on the matches of another.
+pub(in crate::rules) fn counting_once(
+    rule: &ast::Rule,
+    is_recursive: bool,
+    context: &mut Context,
+) -> Result<Rule> {
     let (choices, rest): (Vec<_>, Vec<_>) = rule.body.iter().partition(|it| matches!(it, Literal::Or(..)));
     let Some(Literal::Or(_, span)) = choices.first() else { return Err(Error::internal("no alternatives")) };
     let branches = ast::branches(&rule.body);
-    let shared = shared_variables(rule, &choices, &branches, context)?;
+    let key = rule.head.arguments.iter().filter(|it| is_recursive && !matches!(it.form, ast::Form::Call(..)));
+    let listed = Vec::from_iter(choices.iter().flat_map(|it| it.expressions()).chain(key));
+    let shared = shared_variables(rule, &listed, &branches, context)?;
     let values = |literals: &Vec<_>| {
         let mut body = Body::new(context);
         head_values(&mut body, rule, literals)?;
@@ -48,10 +55,10 @@ pub(in crate::rules) fn counting_once(rule: &ast::Rule, context: &mut Context) -
     require_repeatable(&whole.body, span).map(|()| whole)
 }
 
-/// The variables of `choices` that every branch binds.
+/// The variables of `listed` that every branch binds.
 fn shared_variables<'a>(
     rule: &'a ast::Rule,
-    choices: &[&'a Literal],
+    listed: &[&'a ast::Expr],
     branches: &[Vec<&'a Literal>],
     context: &mut Context,
 ) -> Result<Shared<'a>> {
@@ -63,7 +70,7 @@ fn shared_variables<'a>(
         scopes.push(HashMap::<_, _>::from_iter(kinds));
     }
     let mut shared = Shared::new();
-    for (name, mention) in choices.iter().flat_map(|it| it.expressions()).flat_map(ast::Expr::variables) {
+    for (name, mention) in listed.iter().copied().flat_map(ast::Expr::variables) {
         let kinds: Option<Vec<&Kind>> = scopes.iter().map(|bound| bound.get(name)).collect();
         if let Some(kinds) = kinds {
             let common = |a: Kind, b: &&Kind| common_kind(&a, b, name, &mention.span);

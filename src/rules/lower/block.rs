@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::recursion::Members;
 use super::strata::{Definition, stratify};
 use super::{Lowering, Recursion, RelationKey};
 use crate::error::Result;
@@ -72,21 +73,41 @@ impl Lowering<'_> {
     fn seeds(&mut self, target: &Target, stratum: &Stratum) -> Result<Plan> {
         let earlier = self.read(target.relation, &target.rules[0].span)?;
         let mut parts = Vec::from_iter(earlier.filter(|_| !self.replaces(target.relation)));
-        let mut rules =
-            Vec::from_iter(target.rules.iter().copied().filter(|rule| !is_recursive(rule, stratum)));
-        if self.counts_matches(target) {
-            let branches = rules.extract_if(.., |rule| rule.branch_of.is_some());
-            for position in BTreeSet::from_iter(branches.filter_map(|rule| rule.branch_of)) {
-                let written = &target.block[position];
-                let whole = check::counting_once(&written.syntax, &mut self.context(&written.names))?;
-                parts.push(self.rule(&whole, None)?);
-            }
+        let (mut rules, whole) = self.bodies(target, stratum, false)?;
+        for rule in &whole {
+            parts.push(self.rule(rule, None)?);
         }
         parts.extend(self.take_facts(target.relation.table, &mut rules));
         for rule in rules {
             parts.push(self.rule(rule, None)?);
         }
         Ok(Plan::union(self.tables[target.relation.table].row_layout(), parts))
+    }
+
+    /// A relation's recursive rules, or else its others. Where matches are counted, the branches of an `or`
+    /// become one rule again, and those come second.
+    fn bodies<'a>(
+        &mut self,
+        target: &Target<'a>,
+        stratum: &Stratum,
+        recursive: bool,
+    ) -> Result<(Vec<&'a Rule>, Vec<Rule>)> {
+        let counts_matches = self.counts_matches(target);
+        let (branches, mut rules): (Vec<&Rule>, Vec<_>) =
+            target.rules.iter().partition(|rule| counts_matches && rule.branch_of.is_some());
+        rules.retain(|rule| is_recursive(rule, stratum) == recursive);
+        let mut whole = Vec::new();
+        for branches in branches.chunk_by(|a, b| a.branch_of == b.branch_of) {
+            if branches.iter().any(|rule| is_recursive(rule, stratum)) == recursive {
+                let written = &target.block[branches[0].branch_of.unwrap_or_default()];
+                whole.push(check::counting_once(
+                    &written.syntax,
+                    recursive,
+                    &mut self.context(&written.names),
+                )?);
+            }
+        }
+        Ok((rules, whole))
     }
 
     /// Whether finding a match twice would change the relation.
@@ -118,8 +139,14 @@ impl Lowering<'_> {
     }
 
     fn fixpoint(&mut self, targets: &[Target], stratum: &Stratum) -> Result<Vec<Plan>> {
-        let reductions =
-            targets.iter().map(|target| self.recursive_reduction(target, stratum)).collect::<Result<_>>()?;
+        let is_monotone = targets.iter().all(|target| {
+            let negates = |rule: &&Rule| {
+                recursive_reads(rule, stratum).any(|(at, _)| at >= rule.body.select.atoms.len())
+            };
+            target.aggregate.as_ref().is_none_or(Aggregate::is_extreme) && !target.rules.iter().any(negates)
+        });
+        let reduction = |target| self.recursive_reduction(target, stratum, is_monotone);
+        let reductions = targets.iter().map(reduction).collect::<Result<_>>()?;
         let scope = Scope::fresh();
         let layouts: Vec<_> =
             targets.iter().map(|target| self.tables[target.relation.table].row_layout()).collect();
@@ -130,18 +157,21 @@ impl Lowering<'_> {
             (targets[index].relation.key(), node(Op::Variable { scope, index }, Vec::new(), index))
         };
         let recursion: Recursion = (0..targets.len()).map(variable).collect();
-        let mut inputs =
-            targets.iter().map(|target| self.seeds(target, stratum)).collect::<Result<Vec<_>>>()?;
+        let seeds = targets.iter().map(|target| self.seeds(target, stratum)).collect::<Result<Vec<_>>>()?;
+        let mut steps = Vec::new();
         for (target, layout) in targets.iter().zip(&layouts) {
-            let recursive = target.rules.iter().filter(|rule| is_recursive(rule, stratum));
-            let steps = recursive.map(|rule| self.step(rule, target, &recursion)).collect::<Result<_>>()?;
-            inputs.push(Plan::union(layout.clone(), steps));
+            let (rules, whole) = self.bodies(target, stratum, true)?;
+            let bodies = rules.into_iter().chain(&whole).map(|rule| self.step(rule, target, &recursion));
+            steps.push(Plan::union(layout.clone(), bodies.collect::<Result<_>>()?));
         }
-        let names: Vec<&str> =
-            targets.iter().map(|target| &*self.tables[target.relation.table].name).collect();
+        let names =
+            Vec::from_iter(targets.iter().map(|target| self.tables[target.relation.table].name.clone()));
         let origin = Origin::new(names.join(", "), Some(targets[0].rules[0].span.clone()));
-        let fixpoint =
-            Plan::new(Op::Fixpoint { scope, reductions }, inputs, Vec::new()).with_origin(Some(origin));
+        let fixpoint = match is_monotone {
+            true => Plan::new(Op::Fixpoint { scope, reductions }, [seeds, steps].concat(), Vec::new()),
+            false => Members { scope, reductions, seeds, steps }.into_plan(names),
+        };
+        let fixpoint = fixpoint.with_origin(Some(origin));
         Ok((0..targets.len()).map(|index| node(Op::Output(index), vec![fixpoint.clone()], index)).collect())
     }
 
@@ -159,7 +189,12 @@ impl Lowering<'_> {
     }
 
     /// How a recursive relation merges rows, unless its result would depend on the order of work.
-    fn recursive_reduction(&self, target: &Target, stratum: &Stratum) -> Result<Reduction> {
+    fn recursive_reduction(
+        &self,
+        target: &Target,
+        stratum: &Stratum,
+        is_monotone: bool,
+    ) -> Result<Reduction> {
         let table = &self.tables[target.relation.table];
         let name = &table.name;
         let mut span = &target.rules[0].span;
@@ -167,16 +202,8 @@ impl Lowering<'_> {
             for (input, read) in recursive_reads(rule, stratum) {
                 span = &rule.body.inputs[input].span;
                 let other = &self.tables[read.relation.table].name;
-                if input >= rule.body.select.atoms.len() {
-                    let message = format!("`{name}` is recursive through the negation of `{other}`");
-                    return Err(refuse(
-                        span,
-                        message,
-                        "negate a finished table, or the previous pass in a `for` loop",
-                    ));
-                }
                 if let (None, Some(aggregate)) = (&target.aggregate, &read.aggregate)
-                    && aggregate.is_extreme()
+                    && is_monotone
                     && rule.body.outputs_read(input, aggregate.keys)
                 {
                     let message =
@@ -184,12 +211,6 @@ impl Lowering<'_> {
                     return Err(refuse(span, message, format!("give `{name}` a `${}` too", aggregate.name)));
                 }
             }
-        }
-        if let Some(aggregate) = target.aggregate.as_ref().filter(|aggregate| !aggregate.is_extreme()) {
-            let message = format!("`{name}` is recursive through `${}`", aggregate.name);
-            let help =
-                "only `$min` and `$max` can recurse; for others, use a `for` loop and an `iter` column";
-            return Err(refuse(span, message, help));
         }
         table.reduction(target.aggregate.as_ref()).ok_or_else(|| {
             refuse(

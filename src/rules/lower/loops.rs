@@ -50,7 +50,7 @@ impl Lowering<'_> {
         let until = syntax.until.as_ref().map(|literals| {
             let check = |branch: &Vec<_>| check::matches(branch, &mut self.context(&syntax.names_after));
             let matches = branches(literals).iter().map(check).collect::<Result<Vec<_>>>()?;
-            self.union(&matches, &Origin { table: "until".into(), ..whole.clone() })
+            self.union(&matches, &Origin { table: "until".into(), ..whole.clone() }, None)
         });
         let until = until.transpose()?;
         let counter = &self.counters[&syntax.counter];

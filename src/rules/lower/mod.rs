@@ -5,6 +5,7 @@ mod checks;
 mod fill;
 mod loops;
 mod outcome;
+mod recursion;
 mod state;
 mod strata;
 
@@ -119,12 +120,12 @@ impl Lowering<'_> {
             let (input, is_recursive) = match &read.source {
                 Source::Counter(counter) => (self.counters[counter].clone(), false),
                 Source::Distinct(joins) => {
-                    let rows = self.union(joins, &Origin::new("or", Some(read.span.clone())))?;
+                    let rows = self.union(joins, &Origin::new("or", Some(read.span.clone())), recursion)?;
                     (rows.reduce(Reduction { keys: rows.schema.len(), folds: Vec::new() }), false)
                 }
                 Source::Passes(table) => (self.stored(*table)?, false),
                 Source::Relation(relation) => match recursion.and_then(|it| it.get(&relation.key())) {
-                    Some(variable) => (variable.clone(), true),
+                    Some(variable) => (variable.clone(), inputs.len() < select.atoms.len()),
                     None => {
                         (self.read(relation, &read.span)?.unwrap_or_else(|| self.no_rows(relation)), false)
                     }
@@ -158,9 +159,16 @@ impl Lowering<'_> {
     }
 
     /// The rows of one or more joins.
-    fn union(&mut self, joins: &[Conjunction], origin: &Origin) -> Result<Plan> {
-        let parts =
-            joins.iter().map(|join| self.plan(join, origin.clone(), None)).collect::<Result<Vec<_>>>()?;
+    fn union(
+        &mut self,
+        joins: &[Conjunction],
+        origin: &Origin,
+        recursion: Option<&Recursion>,
+    ) -> Result<Plan> {
+        let parts = joins
+            .iter()
+            .map(|join| self.plan(join, origin.clone(), recursion))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Plan::union(parts[0].schema.clone(), parts))
     }
 

@@ -33,7 +33,16 @@ pub(super) enum Sharing {
     AmongParts,
 }
 
+/// How large a part with this many rows and rounds was, where 1 is the size that runs best.
+pub(super) fn load(rows: usize, rounds: usize) -> f64 {
+    rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * rounds) as f64
+}
+
 impl Sharing {
+    pub fn threads(self) -> Threads {
+        if self == Self::Alone { Threads::All } else { Threads::One }
+    }
+
     fn delta_worth_sharding(self) -> usize {
         if self == Self::Alone { 1 << 13 } else { 1 << 19 }
     }
@@ -47,6 +56,7 @@ pub(super) struct Rounds<'a> {
     /// The members that have a delta or may gain one, ascending. A round looks at no other.
     active: Vec<usize>,
     round: usize,
+    most_rounds: usize,
 }
 
 struct State<'a> {
@@ -70,9 +80,22 @@ impl<'a> Rounds<'a> {
             runs: Vec::new(),
             lease: program.limits.empty_lease(),
         };
-        let threads = if sharing == Sharing::Alone { Threads::All } else { Threads::One };
+        let threads = sharing.threads();
         let states: Vec<State> = program.layouts.iter().map(state).collect();
-        Self { program, sharing, threads, active: (0..states.len()).collect(), states, round: 0 }
+        Self {
+            program,
+            sharing,
+            threads,
+            active: (0..states.len()).collect(),
+            states,
+            round: 0,
+            most_rounds: usize::MAX,
+        }
+    }
+
+    /// Stops after some rounds, with the rows found so far.
+    pub fn at_most(self, most_rounds: usize) -> Self {
+        Self { most_rounds, ..self }
     }
 
     pub fn solve(mut self, seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Outcome> {
@@ -83,7 +106,7 @@ impl<'a> Rounds<'a> {
         }
         let mut watch = Watch::new(self.program.only_shifts_values);
         let mut distributed = peers.map(|peers| DistributedRounds::new(self.program, peers));
-        loop {
+        while self.round < self.most_rounds {
             for at in 0..self.active.len() {
                 let member = self.active[at];
                 self.advance(member).map_err(blame(&members[member].origin))?;
@@ -107,7 +130,7 @@ impl<'a> Rounds<'a> {
         let results =
             self.states.into_iter().map(|state| state.shards.finish()).collect::<Result<Vec<_>>>()?;
         let rows: usize = results.iter().map(|result| result.rows).sum();
-        Ok(Outcome { load: rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * self.round) as f64, results })
+        Ok(Outcome { load: load(rows, self.round), results })
     }
 
     fn watch(&mut self, watch: &mut Watch, peers: Option<&dyn Peers>) -> Result<()> {
@@ -175,7 +198,8 @@ impl<'a> Rounds<'a> {
         let limits = self.program.limits;
         let is_large = |delta: &Relation| delta.len().is_ok_and(|rows| rows >= DELTA_WORTH_PLANNING);
         let is_open = rule.recursive_atoms().count() > 1 && latest.iter().all(is_large);
-        let fitted = is_open.then(|| Pipeline::plan(&rule.select, &inputs, true, limits)).transpose()?;
+        let as_set = self.program.members[rule.head].reduction.is_idempotent();
+        let fitted = is_open.then(|| Pipeline::plan(&rule.select, &inputs, as_set, limits)).transpose()?;
         let head = &self.states[rule.head].shards;
         fitted
             .as_ref()
