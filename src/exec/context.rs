@@ -1,12 +1,14 @@
 //! What an operator may ask of the executor that runs it.
 
+use std::any::Any;
 use std::sync::Arc;
 
+use super::select::Prepared;
 use super::source::Source;
 use super::{Environment, Peers, Relation, encoding};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::plan::{PhysicalPlan, Plan, Reduction};
+use crate::plan::{PhysicalPlan, Plan, Reduction, Scope, Select};
 use crate::storage::Dictionary;
 
 pub(crate) trait Context<'a> {
@@ -24,6 +26,12 @@ pub(crate) trait Context<'a> {
     /// The same for an operator on vertex arrays over `ids`, which the result may then be already.
     fn evaluate_over(&mut self, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation>;
 
+    /// One pass of the loop `scope`: the values of `next`, when its variables have `values`.
+    fn evaluate_pass(&mut self, scope: Scope, values: Vec<Relation>, next: &[Plan]) -> Result<Vec<Relation>>;
+
+    /// What the operator of `plan` keeps from one pass to the next.
+    fn state(&mut self, plan: &Plan) -> &mut Option<Box<dyn Any>>;
+
     /// The rows of `plan`, with the joins that only `user` reads left to run as it consumes them.
     fn sources(&mut self, plan: &Plan, user: &Plan) -> Result<Vec<Source>>;
 
@@ -35,6 +43,16 @@ pub(crate) trait Context<'a> {
 
     fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
         plans.iter().map(|plan| self.evaluate(plan)).collect()
+    }
+
+    /// The `select` of `plan`, with its parameters bound.
+    fn prepared(&mut self, plan: &Plan, select: &Select) -> Result<Prepared> {
+        if let Some(known) = self.state(plan).as_ref().and_then(|state| state.downcast_ref::<Prepared>()) {
+            return Ok(known.clone());
+        }
+        let prepared = Prepared::from(self.environment().bind_select(select)?);
+        *self.state(plan) = Some(Box::new(prepared.clone()));
+        Ok(prepared)
     }
 
     /// Whether `user` is in a loop that does not change its `input`.

@@ -1,5 +1,6 @@
 //! Evaluates the nodes of a plan on demand, each with the operator that the physical plan chose.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -7,10 +8,12 @@ use hashbrown::HashMap;
 
 use super::distributed::Distributed;
 use super::memo::Memo;
+use super::select::Prepared;
 use super::source::Source;
 use super::{
     Context, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate, append, check,
-    cycles, dense, fixpoint, kernels, passes, random, reduce, select, single_row, sort, vertex, window,
+    cycles, dense, fixpoint, kernels, loops, passes, random, reduce, select, single_row, sort, vertex,
+    window,
 };
 use crate::attempt::{Attempt, settle};
 use crate::error::{Error, Result};
@@ -57,9 +60,9 @@ fn run(
     cluster: Option<&dyn Distributed>,
 ) -> Result<Outcome> {
     let (physical, limits) = (&environment.physical_plan(roots, site), &environment.limits());
-    let (memo, variables, profile) = (Memo::new(physical), HashMap::new(), Profile::default());
+    let (memo, (variables, states, profile, nested)) = (Memo::new(physical), Default::default());
     let mut executor =
-        Executor { environment, limits, physical, cluster, memo, variables, profile, nested: Duration::ZERO };
+        Executor { environment, limits, physical, cluster, memo, variables, states, profile, nested };
     let relations = executor.evaluate_all(roots)?;
     Ok(Outcome { relations, profile: executor.profile, traffic: Traffic::default() })
 }
@@ -72,6 +75,7 @@ struct Executor<'a> {
     memo: Memo<'a>,
     /// The current values of the running loops.
     variables: HashMap<Scope, Vec<Relation>>,
+    states: HashMap<Plan, Option<Box<dyn Any>>>,
     profile: Profile,
     /// The time that the running operator has spent on its inputs.
     nested: Duration,
@@ -115,11 +119,24 @@ impl<'a> Context<'a> for Executor<'a> {
         let operator =
             [Operator::VertexMap, Operator::VertexMerge].into_iter().find(|&it| node.choice.has(it));
         if let Some(operator) = operator.filter(|_| node.varies)
-            && let Some(mut relations) = self.attempt(plan, operator, Some(ids), &mut None)?
+            && self.memo.get(plan).is_none()
+            && let Some(relations) = self.attempt(plan, operator, Some(ids), &mut None)?
         {
-            return Ok(relations.remove(0));
+            self.memo.insert(plan, relations, self.limits.empty_lease());
         }
         self.evaluate(plan)
+    }
+
+    fn evaluate_pass(&mut self, scope: Scope, values: Vec<Relation>, next: &[Plan]) -> Result<Vec<Relation>> {
+        self.variables.insert(scope, values);
+        let outcome = self.evaluate_all(next);
+        self.memo.end_pass(scope);
+        self.variables.remove(&scope);
+        outcome
+    }
+
+    fn state(&mut self, plan: &Plan) -> &mut Option<Box<dyn Any>> {
+        self.states.entry_ref(plan).or_default()
     }
 
     fn sources(&mut self, plan: &Plan, user: &Plan) -> Result<Vec<Source>> {
@@ -250,7 +267,7 @@ impl Executor<'_> {
             Op::Edges => forwarded(Relation::edges(environment.graph()?, plan.schema.clone())?),
             Op::Select(select) => {
                 let (select, inputs) = self.bind_join(plan, select)?;
-                on_cpu(select::collect(&select, &inputs, limits)?)
+                on_cpu(select.collect(&inputs, limits)?)
             }
             Op::Union => forwarded(self.union(plan)?),
             Op::Reduce(reduction) => {
@@ -274,7 +291,7 @@ impl Executor<'_> {
                     fixpoint::evaluate_recursion(self, plan, (*scope, reductions), tables, *growth)?;
                 (relations, Event::Ran { method: Some(method.into()), on_gpu: false, gpu_declined: None })
             }
-            Op::Loop { scope } => (self.repeat(plan, *scope)?, Event::Forwarded),
+            Op::Loop { scope } => (loops::evaluate(self, plan, *scope)?, Event::Forwarded),
             Op::Variable { .. } => forwarded(self.evaluate(plan)?),
             Op::Output(index) => (Vec::from_iter(self.result(&plan.inputs[0], *index)?), Event::Forwarded),
             Op::ReadPass => {
@@ -325,8 +342,8 @@ impl Executor<'_> {
     }
 
     /// A select with its parameters bound and its predicates pushed down, and its inputs.
-    fn bind_join(&mut self, plan: &Plan, select: &Select) -> Result<(Select, Vec<Relation>)> {
-        let mut select = self.environment.bind_select(select)?;
+    fn bind_join(&mut self, plan: &Plan, select: &Select) -> Result<(Prepared, Vec<Relation>)> {
+        let mut select = self.prepared(plan, select)?;
         let inputs = plan.inputs.iter().map(|input| self.join_input(input, plan));
         let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
         select::push_down_predicates(&mut select, &mut inputs, self.limits)?;
@@ -339,7 +356,7 @@ impl Executor<'_> {
             return relations[0].batch().map(Source::Rows);
         }
         let (select, inputs) = self.bind_join(plan, select)?;
-        Ok(Source::Query { select, inputs, origin: plan.origin.clone() })
+        Ok(Source::Query { select: Select::clone(&select), inputs, origin: plan.origin.clone() })
     }
 
     fn union(&mut self, plan: &Plan) -> Result<Relation> {
@@ -350,26 +367,6 @@ impl Executor<'_> {
         }
         let sources = parts.iter().map(|part| part.batch().map(Source::Rows)).collect::<Result<Vec<_>>>()?;
         Ok(Source::collect_all(&sources, &plan.schema, self.limits)?.into())
-    }
-
-    fn repeat(&mut self, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
-        let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
-        let mut values = self.evaluate_all(first)?;
-        let peers = self.peers();
-        let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
-        while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
-            self.limits.check()?;
-            self.variables.insert(scope, values);
-            let outcome = self.evaluate_all(next);
-            self.memo.end_pass(scope);
-            self.variables.remove(&scope);
-            values = outcome?;
-        }
-        let merged = |value: Relation| match value.shape() {
-            Shape::Runs(_) => value.batch().map(Relation::from),
-            _ => Ok(value),
-        };
-        values.into_iter().map(merged).collect()
     }
 }
 

@@ -16,6 +16,7 @@ mod executor;
 mod fixpoint;
 pub(crate) mod kernels;
 mod keys;
+mod loops;
 mod memo;
 mod partition;
 mod passes;

@@ -13,6 +13,7 @@ mod index;
 mod matches;
 mod output;
 mod planner;
+mod prepared;
 mod pushdown;
 mod query;
 mod sorted;
@@ -21,6 +22,7 @@ mod stage;
 use std::sync::Arc;
 
 pub(super) use flow::Threads;
+pub(super) use prepared::Prepared;
 pub(super) use pushdown::push_down_predicates;
 pub(super) use stage::Pipeline;
 

@@ -1,7 +1,7 @@
 //! Predicate pushdown: filtering a table before it is joined, so that only the rows which pass are indexed.
 
-use super::estimate;
 use super::query::conjuncts;
+use super::{Prepared, estimate};
 use crate::error::Result;
 use crate::exec::{Relation, Shape};
 use crate::kernel::eval;
@@ -15,7 +15,7 @@ const MOST_KEPT: f64 = 0.3;
 /// Replaces each large table that a filter of its own cuts down by its rows that pass. A filter
 /// that comes again, as in a loop, is left: an index on the whole table then serves every pass.
 pub(crate) fn push_down_predicates(
-    select: &mut Select,
+    select: &mut Prepared,
     inputs: &mut [Relation],
     limits: &Limits,
 ) -> Result<()> {
@@ -30,8 +30,11 @@ pub(crate) fn push_down_predicates(
             Shape::Rows(_) => LEAST_ROWS,
             _ => continue,
         };
+        if input.len()? < least_rows {
+            continue;
+        }
         let Some(condition) = own_condition(select, atom) else { continue };
-        if input.len()? < least_rows || !estimate::request_index(input, &[condition.clone()].into())? {
+        if !estimate::request_index(input, &[condition.clone()].into())? {
             continue;
         }
         let sample = estimate::sample(&input.batch()?);
@@ -39,12 +42,13 @@ pub(crate) fn push_down_predicates(
         if kept > MOST_KEPT * sample.rows as f64 {
             continue;
         }
-        select.steps = other_steps(select, atom);
-        let columns = needed_columns(select, atom);
+        let mut rest = Select { steps: other_steps(select, atom), ..Select::clone(select) };
+        let columns = needed_columns(&rest, atom);
         let output = columns.iter().map(|&column| Expr::Variable(column, input.schema()[column].clone()));
         let filter = Select::over(input.schema(), vec![Step::Filter(condition)], output.collect());
         *input = super::collect(&filter, std::slice::from_ref(input), limits)?.into();
-        select.atoms[atom] = columns.iter().map(|&column| select.atoms[atom][column]).collect();
+        rest.atoms[atom] = columns.iter().map(|&column| select.atoms[atom][column]).collect();
+        *select = rest.into();
     }
     Ok(())
 }
