@@ -31,6 +31,9 @@ pub(crate) enum Fold {
     Best { extreme: Extreme, tie_breakers: usize, witnesses: usize },
     /// Of sets, each held as a sorted list without repeats.
     Union,
+    /// Of lists: all their items, sorted. Each further column is a list of sort keys, one for each item, and
+    /// comes with whether it descends. The items themselves break ties.
+    List { descending: Vec<bool> },
     /// Of approximate sets, as [`Function::SketchOf`](super::Function::SketchOf) makes them.
     Sketch(Sketch),
     /// `f(stored, next)` over a group's rows, in order. It need not be associative.
@@ -169,12 +172,17 @@ impl Fold {
             Self::Sketch(Sketch::Count) => set("sketch", Regrouping::Exact),
             // Each part sizes a Bloom filter of its own.
             Self::Sketch(Sketch::Members) => set("sketch", Regrouping::Inexact),
+            Self::List { .. } => Properties { regrouping: Regrouping::Exact, ..opaque("list") },
             Self::User(_) => opaque("user"),
         }
     }
 
     pub fn width(&self) -> usize {
-        if let Self::Best { tie_breakers, witnesses, .. } = self { 1 + tie_breakers + witnesses } else { 1 }
+        match self {
+            Self::Best { tie_breakers, witnesses, .. } => 1 + tie_breakers + witnesses,
+            Self::List { descending } => 1 + descending.len(),
+            _ => 1,
+        }
     }
 
     pub fn tie_breakers(&self) -> usize {

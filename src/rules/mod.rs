@@ -1,7 +1,7 @@
 //! The rule language, a dialect of SociaLite: from text to a plan.
 //!
-//! `syntax` parses, `resolve` declares tables and cuts the rules into blocks, `check` types each
-//! body as one join, and `lower` stratifies the blocks and connects the joins.
+//! `syntax` parses, `resolve` declares tables and cuts the rules into blocks, `subquery` rewrites the
+//! aggregates in bodies as rules, `check` types each body as one join, and `lower` stratifies the blocks and connects the joins.
 
 mod aggregate;
 mod check;
@@ -12,6 +12,7 @@ mod parameter;
 mod program;
 mod resolve;
 mod savepoint;
+mod subquery;
 mod syntax;
 mod table;
 mod term;
@@ -123,5 +124,7 @@ pub(crate) struct Load {
 
 /// Compiles a program. An empty one with `loads` adds rows to tables of the catalog.
 pub(crate) fn compile(source: Source, environment: Environment) -> Result<Compiled> {
-    lower::lower(resolve::resolve(source, environment)?, environment)
+    let mut program = resolve::resolve(source, environment)?;
+    subquery::expand(&mut program.items, &mut program.tables, environment)?;
+    lower::lower(program, environment)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Environment;
 use super::kind::Kind;
-use super::program::Names;
+use super::program::{Names, TableId};
 use super::syntax::number;
 use super::term::Term;
 use crate::error::{Error, Result, Span};
@@ -28,6 +28,16 @@ pub(crate) type Arguments = HashMap<Arc<str>, Argument>;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Parameters(BTreeMap<Arc<str>, Vec<Slot>>);
 
+/// How a `use` sets a parameter. Any value that it knows is among the defaults.
+#[derive(Clone)]
+pub(super) struct Passed {
+    /// The parameter whose value it takes, unless it is a constant.
+    pub from: Option<Arc<str>>,
+    /// Whether that has no default, so that the used program's must not stand in.
+    pub is_required: bool,
+    pub span: Span,
+}
+
 /// One way in which a parameter is read. Two used programs may give one name two defaults.
 #[derive(Clone, Debug)]
 pub(super) struct Slot {
@@ -39,6 +49,11 @@ pub(super) struct Slot {
     expected: Option<Kind>,
     /// Its value at compile time, if it ends a column's range.
     fixed: Option<Value>,
+    /// Whether a `use` gave its value, so that the caller cannot.
+    is_constant: bool,
+    is_required: bool,
+    /// The table that must hold it, if it is a vertex of a graph that a `use` gave.
+    vertices: Option<TableId>,
     span: Span,
 }
 
@@ -62,9 +77,10 @@ impl Argument {
             (Kind::Vertex(Type::String), _) | (Kind::Plain(Type::String), Self::Text(_)) => {
                 Some(self.spelling().into())
             }
-            (Kind::Vertex(_), _) => {
+            (Kind::Vertex(ty), _) => {
                 let spelling = self.spelling();
-                spelling.parse().ok().filter(|id: &i64| id.to_string() == spelling).map(Value::Long)
+                Value::Long(spelling.parse().ok().filter(|id: &i64| id.to_string() == spelling)?)
+                    .converted(ty)
             }
             // People also write `.5`, which is no literal of the language.
             (Kind::Plain(ty), Self::Text(text)) if ty.is_float() && number(text).is_none() => {
@@ -78,7 +94,17 @@ impl Argument {
 impl Parameters {
     /// The names that the program reads or gives a default.
     pub fn names(&self) -> Vec<Arc<str>> {
-        self.0.keys().cloned().collect()
+        let can_be_set = |slots: &[Slot]| slots.is_empty() || slots.iter().any(|slot| !slot.is_constant);
+        self.0.iter().filter(|(_, slots)| can_be_set(slots)).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Each value that must be in a table of vertices, with that table and its place.
+    pub(super) fn given_vertices(&self) -> Vec<(Expr, TableId, Span)> {
+        self.0
+            .values()
+            .flatten()
+            .filter_map(|it| Some((it.term().expr(), it.vertices?, it.span.clone())))
+            .collect()
     }
 
     /// The value of each [`Expr::Parameter`] in the plans.
@@ -93,7 +119,7 @@ impl Parameters {
     /// Whether compiling with these arguments would give the same plans.
     pub fn fits(&self, arguments: &Arguments, graph: Option<&Graph>) -> bool {
         self.0.values().flatten().all(|slot| {
-            let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), arguments.get(&slot.name));
+            let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), slot.argument(arguments));
             kind.as_ref() == Some(&slot.kind)
                 && (slot.fixed.is_none() || slot.value(arguments, graph).is_ok())
         })
@@ -113,15 +139,24 @@ impl Parameters {
         span: &Span,
         environment: Environment,
     ) -> Result<&mut Slot> {
-        let vertices = environment.graph.filter(|_| &**name == "N").map(|graph| graph.vertices() as i64);
-        let vertices = vertices.map(|count| i32::try_from(count).map_or(Value::Long(count), Value::Int));
-        let default = names.defaults.get(name).cloned().or(vertices);
+        let (default, passed) = (default(name, names, environment), names.passed.get(name));
+        let (is_constant, is_required) =
+            passed.map_or((false, false), |it| (it.from.is_none(), it.is_required));
+        let (name, span) = passed.map_or((name, span), |it| (it.from.as_ref().unwrap_or(name), &it.span));
         let expected =
             expected.filter(|kind| matches!(kind, Kind::Vertex(_) | Kind::Plain(Type::String))).cloned();
-        let kind = kind(expected.as_ref(), default.as_ref(), environment.arguments.get(name));
+        let kind = kind(
+            expected.as_ref(),
+            default.as_ref(),
+            environment.arguments.get(name).filter(|_| !is_constant),
+        );
         let kind = kind.ok_or_else(|| missing(name, span))?;
         let slots = self.0.entry(name.clone()).or_default();
-        let same = |slot: &Slot| (&slot.expected, &slot.default) == (&expected, &default);
+        let vertices = names.vertices.filter(|_| matches!(kind, Kind::Vertex(_)));
+        let same = |slot: &Slot| {
+            (&slot.expected, &slot.default, slot.vertices) == (&expected, &default, vertices)
+                && (slot.is_constant, slot.is_required) == (is_constant, is_required)
+        };
         let index = slots.iter().position(same).unwrap_or(slots.len());
         if index == slots.len() {
             let key = format!("{name}{}", "'".repeat(index)).into();
@@ -132,6 +167,9 @@ impl Parameters {
                 default,
                 expected,
                 fixed: None,
+                is_constant,
+                is_required,
+                vertices,
                 span: span.clone(),
             });
         }
@@ -152,18 +190,23 @@ impl Slot {
         Ok(self.fixed.insert(value).clone())
     }
 
+    fn argument<'a>(&self, arguments: &'a Arguments) -> Option<&'a Argument> {
+        arguments.get(&self.name).filter(|_| !self.is_constant)
+    }
+
     fn value(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<Value> {
         let Self { name, kind, span, .. } = self;
-        let argument = arguments.get(name).cloned().or_else(|| self.default.clone().map(Argument::Value));
-        let argument = argument.ok_or_else(|| missing(name, span))?;
+        let default = || self.default.clone().filter(|_| !self.is_required).map(Argument::Value);
+        let argument =
+            self.argument(arguments).cloned().or_else(default).ok_or_else(|| missing(name, span))?;
         let (value, spelling) = (argument.as_kind(kind), argument.spelling());
         if let Kind::Vertex(_) = kind {
-            return value.filter(|id| graph.is_some_and(|graph| graph.ids.code_of(id).is_some())).ok_or_else(
-                || {
-                    let help = format!("set `{name}` to an id as the graph's file spells it");
-                    refuse(span, format!("the graph has no vertex `{spelling}`"), help)
-                },
-            );
+            let is_known =
+                |id: &Value| self.vertices.is_some() || graph.is_some_and(|it| it.ids.code_of(id).is_some());
+            return value.filter(is_known).ok_or_else(|| {
+                let help = format!("set `{name}` to an id as the graph's file spells it");
+                refuse(span, format!("the graph has no vertex `{spelling}`"), help)
+            });
         }
         // NaN would pass every test of a parameter's range.
         let Some(value) = value.filter(|value| !value.as_f64().is_some_and(f64::is_nan)) else {
@@ -176,6 +219,13 @@ impl Slot {
         }
         Ok(value)
     }
+}
+
+/// The value of a parameter that the caller does not set.
+pub(super) fn default(name: &str, names: &Names, environment: Environment) -> Option<Value> {
+    let vertices = environment.graph.filter(|_| name == "N").map(|graph| graph.vertices() as i64);
+    let vertices = vertices.map(|count| i32::try_from(count).map_or(Value::Long(count), Value::Int));
+    names.defaults.get(name).cloned().or(vertices)
 }
 
 fn kind(expected: Option<&Kind>, default: Option<&Value>, argument: Option<&Argument>) -> Option<Kind> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::parameter::Passed;
 use super::syntax::ast::{self, Name};
 use super::table::Table;
 use crate::error::{Error, Result, counted};
@@ -20,8 +21,18 @@ pub(super) type CounterId = usize;
 pub(super) struct Names {
     /// Each rule keeps the names of its place, so copies share what they have in common.
     pub tables: rpds::RedBlackTreeMapSync<Arc<str>, TableId>,
+    /// The tables that the compiler has made for this place.
+    pub helpers: rpds::RedBlackTreeMapSync<Arc<str>, TableId>,
     pub counters: BTreeMap<Arc<str>, CounterId>,
     pub defaults: BTreeMap<Arc<str>, Value>,
+    /// The parameters that a `use` has set.
+    pub passed: BTreeMap<Arc<str>, Passed>,
+    /// Each `$name` that is the number of a table's rows.
+    pub sizes: BTreeMap<Arc<str>, TableId>,
+    /// The vertices, if a `use` gave the program a graph of its own.
+    pub vertices: Option<TableId>,
+    /// For each loop over rows around this place, the atom that binds its variables.
+    pub rows: Vec<ast::Atom>,
 }
 
 pub(super) enum Item {
@@ -36,6 +47,23 @@ pub(super) enum Item {
     Import {
         from: TableId,
         to: TableId,
+    },
+    /// Gives a table the rows of another that is stored alike.
+    Copy {
+        from: TableId,
+        to: TableId,
+    },
+    /// Fills `nodes` for a program that is given `edges`, and perhaps the vertices that are `listed`.
+    Vertices {
+        nodes: TableId,
+        edges: TableId,
+        listed: Option<TableId>,
+    },
+    /// Puts the rows of `new` in place of those that agree with them on the first `keys` columns.
+    Replace {
+        table: TableId,
+        new: TableId,
+        keys: usize,
     },
     /// In place of an import of `Node`: checks that it still holds exactly the graph's vertices.
     RequireVertices(TableId),
@@ -65,10 +93,19 @@ pub(super) struct Loop {
 }
 
 impl Names {
+    /// Adds a table, under a name that no program can spell.
+    pub fn add_helper(&mut self, table: Table, tables: &mut Vec<Table>) -> Name {
+        let name = Name { text: format!("#{}", tables.len()).into(), span: table.span.clone() };
+        self.helpers.insert_mut(name.text.clone(), tables.len());
+        tables.push(table);
+        name
+    }
+
     /// The table of an atom that has an argument for each of its columns.
     pub fn table_of(&self, atom: &ast::Atom, tables: &[Table]) -> Result<TableId> {
         let known = self.tables.keys().map(|known| &**known);
-        let id = *self.tables.get(&atom.table.text).ok_or_else(|| undeclared(&atom.table, known))?;
+        let id = self.tables.get(&atom.table.text).or(self.helpers.get(&atom.table.text));
+        let id = *id.ok_or_else(|| undeclared(&atom.table, known))?;
         let Table { name, columns, .. } = &tables[id];
         if atom.arguments.len() != columns.len() {
             let (declared, given) =

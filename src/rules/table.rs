@@ -9,6 +9,7 @@ use super::aggregate::Aggregate;
 use super::graph_view;
 use super::kind::Kind;
 use super::savepoint::Savepoint;
+use super::syntax::ast;
 use super::term::Term;
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction};
@@ -40,6 +41,37 @@ pub(crate) struct Table {
     pub(super) predates_graph: bool,
     /// The aggregate of the whole table under `None`, or those of passes with literal numbers.
     pub(super) aggregates: BTreeMap<Option<i128>, Aggregate>,
+    pub(super) purpose: Purpose,
+}
+
+/// Why a table is there.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Purpose {
+    Declared,
+    /// `Edge` or `Node`, in a program that a `use` gives its graph.
+    Given,
+    /// The new rows of a `$replace`.
+    Replacement,
+    /// A part of a subquery, as are the rest. Their types are inferred.
+    Helper,
+    /// That of a `$list`, with whether each column after the list descends.
+    List(Vec<bool>),
+    /// Its last column numbers the rows that agree on the first `groups`, in order of the others.
+    Ranking {
+        groups: usize,
+        descending: Vec<bool>,
+    },
+}
+
+impl Purpose {
+    pub fn is_inferred(&self) -> bool {
+        matches!(self, Self::Helper | Self::List(_) | Self::Ranking { .. })
+    }
+
+    /// Whether the table serves one statement, and so starts each pass of a loop empty.
+    pub fn is_temporary(&self) -> bool {
+        !matches!(self, Self::Declared | Self::Given)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,7 +137,21 @@ impl Table {
             savepoints: Vec::new(),
             predates_graph: false,
             aggregates: BTreeMap::new(),
+            purpose: Purpose::Declared,
         }
+    }
+
+    /// No such table is a view of the graph, whatever its name.
+    pub(super) fn serving(self, purpose: Purpose) -> Self {
+        Self { purpose, contents: Contents::Empty, ..self }
+    }
+
+    /// A table for this head, whose types are still to be inferred.
+    pub(super) fn helper(name: &str, head: &[ast::Expr], purpose: Purpose, span: &Span) -> Self {
+        let columns =
+            head.iter().map(|it| Column::plain(it.as_variable().unwrap_or("value"), Type::Int)).collect();
+        let multiset = matches!(purpose, Purpose::Ranking { .. });
+        Self { multiset, ..Self::new(name.into(), columns, span.clone()).serving(purpose) }
     }
 
     /// A stored multiset, for a result of MyriaL or of a collection query.
@@ -178,7 +224,7 @@ impl Table {
         &*self.name == "Edge" && self.columns.len() == Op::WEIGHT_COLUMN && !self.multiset
     }
 
-    /// The position of the column that holds an accumulator.
+    /// The position of the first column that holds an accumulator.
     pub(super) fn accumulator(&self) -> Option<usize> {
         self.columns.iter().position(|column| column.kind.simple().is_none())
     }
@@ -214,6 +260,19 @@ impl Table {
     pub(super) fn reduction(&self, aggregate: Option<&Aggregate>) -> Option<Reduction> {
         let distinct = || (!self.multiset).then(|| Reduction::distinct(self.row_layout().len()));
         aggregate.map(Aggregate::reduction).or_else(distinct)
+    }
+
+    /// Refuses a table with an accumulator, and after it a column that nothing says how to fold.
+    pub(super) fn require_folds(&self) -> Result<()> {
+        let is_settled = self.aggregates.contains_key(&None) || self.purpose.is_inferred();
+        let Some(first) = self.accumulator().filter(|_| !is_settled) else { return Ok(()) };
+        let message =
+            format!("a column follows the accumulator `{}`, and has no aggregate", self.columns[first].name);
+        Err(refuse(
+            &self.span,
+            message,
+            "give it one in a head, or move it to the left, where it is part of the key",
+        ))
     }
 
     pub(super) fn require_same(&self, known: &Aggregate, other: &Aggregate, span: &Span) -> Result<()> {
@@ -268,13 +327,13 @@ impl Table {
         mut rows: Plan,
         is_exempt: impl Fn(usize, &RangeInclusive<i64>) -> bool,
     ) -> Plan {
-        // Only the last column can have hidden parts, so the others keep their positions.
-        let first = rows.schema.len() - self.row_layout().len();
+        let mut next = rows.schema.len() - self.row_layout().len();
         for (position, column) in self.row_columns().enumerate() {
+            next += column.kind.layout().len();
             let Some(range) = column.range.as_ref().filter(|range| !is_exempt(position, range)) else {
                 continue;
             };
-            let value = rows.column(first + position).cast(&Type::Long, None);
+            let value = rows.column(next - 1).cast(&Type::Long, None);
             let [low, high] = [range.start(), range.end()].map(|&bound| Expr::Constant(Value::Long(bound)));
             let bounds = [[low, value.clone()], [value, high]]
                 .map(|pair| Expr::condition(Function::LessOrEqual, pair));

@@ -78,6 +78,14 @@ impl Term {
         }
     }
 
+    /// The array of just this value, unless it is an array or an accumulator.
+    pub fn in_array(self) -> Self {
+        match self.kind.simple() {
+            None | Some(Type::List(_)) => self,
+            Some(ty) => Self::plain(Expr::call(Function::List, vec![self.expr()], ty.clone().list(), None)),
+        }
+    }
+
     /// An item of this array. One of an `Avg[]` is an `Avg`, with the array's count.
     pub fn with_item(&self, item: Expr) -> Self {
         let kind = if let Kind::Avg(_) = self.kind { Kind::Avg(item.ty()) } else { Kind::Plain(item.ty()) };

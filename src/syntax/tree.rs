@@ -6,6 +6,7 @@ use crate::error::{Result, Span};
 use crate::plan::Function;
 
 /// An expression, in one language's forms.
+#[derive(Clone)]
 pub(crate) struct Tree<F> {
     pub form: F,
     pub span: Span,

@@ -7,7 +7,7 @@ const TABLES: &str = "Node(vertex v). Edge(long a, long b). N(int n). N(n) :- n 
 
 /// Each program has its rows, or after `!` some words of its error.
 #[track_caller]
-fn check(cases: &[(impl AsRef<str>, &str)]) {
+pub fn check(cases: &[(impl AsRef<str>, &str)]) {
     for (backend, mut engine) in engines().into_iter().chain(cluster()) {
         engine.bind_graph(graph(&[(1, 2), (2, 1), (2, 3), (3, 3)]));
         for (program, expected) in cases {

@@ -23,7 +23,7 @@ fn assert_fault(engine: &mut Engine, marked: &str, message: &str, help: &str) {
     assert!(shown.split_once("help:").is_some_and(|(_, advice)| advice.contains(help)), "{shown}");
 }
 
-fn assert_faults(faults: &[(&str, &str, &str)]) {
+pub fn assert_faults(faults: &[(&str, &str, &str)]) {
     let mut engine = Engine::new();
     faults.iter().for_each(|(marked, message, help)| assert_fault(&mut engine, marked, message, help));
 }
@@ -54,7 +54,6 @@ fn declarations() {
         ("U(int a, int «a»).", "also called `a`", "of its own"),
         ("U(int a, int b:«0»..9).", "first column", "start a level"),
         ("U(double «a»:iter).", "must be an int", "int pass:iter"),
-        ("U(Avg a, int «b»).", "follow an accumulator", "to the left"),
         ("U(int node) indexby «nod».", "no column `nod`", "`node`"),
         ("«T»(int a, long b).", "declared differently", "drop T."),
         ("U(«vertex» v).", "needs a graph", "bind_graph"),
@@ -128,7 +127,6 @@ fn aggregates() {
         ("T(a, «$Math.abs»(b)) :- E(a, b).", "not an aggregate", "in the body"),
         ("T(a, «$avg»(b)) :- E(a, b).", "cannot fill a column of type int", "Avg"),
         ("T($sum(a), «b») :- E(a, b).", "no column can follow `$sum`", "to the left"),
-        ("T($min(a), «$max(b)») :- E(a, b).", "at most one aggregate", "of its own"),
         ("T(a, «$any»(b)) :- E(a, b).", "must follow", "$min(d)"),
         ("T(a, $min(b)) :- E(a, b). «T(a, $max(b))» :- E(a, b).", "different aggregate", "same aggregate"),
     ]);

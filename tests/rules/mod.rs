@@ -18,5 +18,8 @@ mod oracle;
 mod recursion;
 mod reruns;
 mod spellings;
+mod steps;
+mod subqueries;
 mod support;
 mod traps;
+mod uses;

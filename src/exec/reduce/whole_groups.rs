@@ -1,4 +1,4 @@
-//! The folds that need all of a group's values at once: those of sets, Bloom filters and user functions.
+//! The folds that need all of a group's values at once: those of sets, lists, Bloom filters and user functions.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use super::layout::{Layout, is_streaming};
 use super::table::Table;
 use crate::error::{Error, Result};
 use crate::exec::keys::{Clusters, Codec, Sharding};
+use crate::exec::sort::{Key, sort_entries};
 use crate::exec::tasks::in_pieces;
 use crate::kernel::eval::BATCH;
 use crate::kernel::sketch;
@@ -42,6 +43,9 @@ fn fold_lists(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limit
         _ if is_streaming(fold) => return fold_in_table(fold, groups, columns, limits),
         (Fold::User(function), values) => fold_with(function, groups, values, limits)?,
         (Fold::Union, Column::List(lists, items)) => unite(groups, lists, items, limits)?,
+        (Fold::List { descending }, Column::List(lists, _)) => {
+            return Ok(collect(groups, lists, columns, descending));
+        }
         (Fold::Sketch(kind), Column::Bytes(sketches)) => {
             let merged =
                 groups.ranges().map(|group| sketch::merge(*kind, group.map(|row| sketches.bytes(row))));
@@ -95,6 +99,23 @@ fn fold_with(
     let mut places = vec![0; groups.len()];
     (0..).zip(&longest_first).for_each(|(place, &group)| places[group as usize] = place);
     Ok(Column::concat(&values.ty(), &finished.iter().rev().collect::<Vec<_>>())?.take(&places))
+}
+
+/// Each of `columns` has lists of the same lengths as `lists`.
+fn collect(groups: &Segments, lists: &Segments, columns: &[Column], descending: &[bool]) -> Vec<Column> {
+    let flattened = |column: &Column| match column {
+        Column::List(lists, items) => items.slice(lists.extent()),
+        other => other.clone(),
+    };
+    let items = Batch::new(columns.iter().map(flattened).collect());
+    let order = Vec::from_iter((1..).zip(descending.iter().copied()).chain([(0, false)]));
+    let joined =
+        Segments::from_lengths(groups.ranges().map(|it| lists.offset(it.end) - lists.offset(it.start)));
+    let (keys, mut entries) =
+        (Key::all(&items, &order), Vec::from_iter((0..items.rows as u32).map(|at| (0, at))));
+    joined.ranges().for_each(|list| sort_entries(&mut entries[list], &keys));
+    let sorted = items.take(&Vec::from_iter(entries.iter().map(|&(_, item)| item)));
+    sorted.columns.into_iter().map(|items| Column::List(joined.clone(), Arc::new(items))).collect()
 }
 
 fn unite(groups: &Segments, lists: &Segments, items: &Column, limits: &Limits) -> Result<Column> {

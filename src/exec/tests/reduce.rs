@@ -47,6 +47,7 @@ fn every_fold_obeys_the_laws_that_it_declares() {
         (Fold::best(Extreme::Min), &number),
         (Fold::best(Extreme::Max), &number),
         (Fold::Union, &set),
+        (Fold::List { descending: Vec::new() }, &set),
         (Fold::Sketch(Sketch::Count), &sketched),
         (Fold::Sketch(Sketch::Members), &sketched),
     ];

@@ -9,7 +9,6 @@ use super::{Conjunction, Context, Read, Source};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function, Select, Step};
 use crate::rules::kind::Kind;
-use crate::rules::program::CounterId;
 use crate::rules::syntax::ast::{self, Literal};
 use crate::rules::term::Term;
 use crate::storage::Type;
@@ -31,7 +30,8 @@ pub(super) struct Body<'a, 'c> {
     /// The kind of the column that a variable fills, so that `v = $source` can read the parameter as a
     /// vertex.
     expected: HashMap<&'a str, Kind>,
-    counters: HashMap<CounterId, usize>,
+    /// The variable of each counter and size that it reads, by name.
+    counters: HashMap<Arc<str>, usize>,
 }
 
 impl<'a, 'c> Body<'a, 'c> {
@@ -199,13 +199,13 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok(value)
     }
 
-    /// A loop's counter is a relation of one row, joined in by the bodies that use its value.
-    pub fn counter(&mut self, counter: CounterId, name: &str, span: &Span) -> Expr {
-        let variable = *self.counters.entry(counter).or_insert_with(|| {
+    /// A loop's counter, or a table's size, is a relation of one row, joined in by the bodies that use its value.
+    pub fn counter(&mut self, source: Source, name: &str, span: &Span) -> Expr {
+        let variable = *self.counters.entry(name.into()).or_insert_with(|| {
             let variable = self.select.new_variable(Type::Int);
             self.names.insert(variable, format!("${name}").into());
             self.select.atoms.push(vec![variable]);
-            self.atoms.push(Read { source: Source::Counter(counter), span: span.clone() });
+            self.atoms.push(Read { source, span: span.clone() });
             variable
         });
         self.select.variable(variable)

@@ -76,7 +76,11 @@ impl Body<'_, '_> {
 
     fn unknown(&self, name: &Name) -> Error {
         let (message, help) = match &*name.text {
-            name if is_aggregate(name) => ("is an aggregate", "it belongs in a rule's head".into()),
+            "replace" => ("is not a function", "it belongs in a rule's head".into()),
+            name if is_aggregate(name) || matches!(name, "list" | "rank") => (
+                "is an aggregate",
+                format!("put it in a rule's head, or give it a body: `${name}(x : T(x))`"),
+            ),
             "nextId" | "id" | "choice" | "Math.random" => (
                 "is not supported",
                 "a function must give the same result for the same arguments, as `$random(seed, key)` does"

@@ -1,10 +1,12 @@
 //! Types expressions as Java does.
 
+use super::Source;
 use super::body::Body;
 use crate::error::{Error, Result, Span};
 use crate::plan::{Expr, Function};
 use crate::rules::kind::{Kind, advice};
 use crate::rules::syntax::ast::{self, Form};
+use crate::rules::table::Purpose;
 use crate::rules::term::{Term, spell};
 use crate::storage::Type;
 use crate::syntax::refuse;
@@ -21,13 +23,33 @@ impl Body<'_, '_> {
                 self.bound.get(&**name).cloned().ok_or_else(|| self.not_bound(name, span))?
             }
             Form::Constant(value) => Term::plain(Expr::Constant(value.clone())),
-            Form::Dollar(name) => match self.context.names.counters.get(name) {
-                Some(&counter) => Term::plain(self.counter(counter, name, span)),
-                None => {
-                    let context = &mut self.context;
-                    context.parameters.slot(name, context.names, expected, span, context.environment)?.term()
+            Form::Dollar(name) if let Some(&counter) = self.context.names.counters.get(name) => {
+                Term::plain(self.counter(Source::Counter(counter), name, span))
+            }
+            Form::Dollar(name) if let Some(&table) = self.context.names.sizes.get(name) => {
+                Term::plain(self.counter(Source::Size(table), name, span))
+            }
+            Form::Dollar(name) => {
+                let context = &mut self.context;
+                context.parameters.slot(name, context.names, expected, span, context.environment)?.term()
+            }
+            Form::Subquery(query) => {
+                let message =
+                    format!("`${}` with a body can only be in a rule or an `until`", query.name.text);
+                return Err(refuse(
+                    span,
+                    message,
+                    "compute it in a rule; a loop can stop at it with `until`",
+                ));
+            }
+            &Form::Blank(table, column) => {
+                let table = &self.context.tables[table];
+                let kind = table.columns[column].kind.clone();
+                if table.purpose == Purpose::Helper && matches!(kind, Kind::Plain(Type::List(_))) {
+                    return Err(refuse(span, "a sum of no arrays has no length", "add arrays up in a head"));
                 }
-            },
+                Term { parts: kind.layout().iter().map(Expr::blank).collect(), kind }
+            }
             Form::Call(name, arguments) => self.call(name, arguments, span)?,
             Form::Field(operand, field) => {
                 let operand = self.term(operand, None)?;

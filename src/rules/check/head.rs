@@ -1,17 +1,13 @@
 //! Whole rules and queries: a body, and the columns that come out of it.
 
-use std::collections::BTreeMap;
-
 use super::body::Body;
 use super::call::require_count;
 use super::{Conjunction, Context, Read, Relation, Rule, Source};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function};
-use crate::rules::Environment;
-use crate::rules::aggregate::{Aggregate, accumulator_for, contribution};
+use crate::rules::aggregate::{Aggregate, called, collects, contribution};
 use crate::rules::kind::{Kind, advice};
-use crate::rules::parameter::Parameters;
-use crate::rules::program::{Item, TableId};
+use crate::rules::program::TableId;
 use crate::rules::syntax::ast::{self, Form, Literal};
 use crate::rules::table::{Column, Table};
 use crate::rules::term::Term;
@@ -68,12 +64,14 @@ pub(super) fn head_values<'a, 'c>(
             _ => std::slice::from_ref(argument),
         };
         body.expect(&values[0], &column.kind);
-        columns.push((values, column, argument.is_wildcard()));
+        columns.push((values, column, argument));
     }
     body.add(literals)?;
-    let terms = |(values, column, is_open): (&[ast::Expr], &Column, bool)| match is_open {
-        true => Ok(vec![whole_range(body, column, &values[0].span)?]),
-        false => values.iter().map(|value| body.term(value, Some(&column.kind))).collect(),
+    let functions = body.context.environment.functions;
+    let terms = |(values, column, argument): (&[ast::Expr], &Column, &ast::Expr)| match called(argument) {
+        _ if argument.is_wildcard() => Ok(vec![whole_range(body, column, &argument.span)?]),
+        Some(name) if collects(name, table, functions) => Ok(vec![body.term(&values[0], None)?.in_array()]),
+        _ => values.iter().map(|value| body.term(value, Some(&column.kind))).collect(),
     };
     Ok((head, table, columns.into_iter().map(terms).collect::<Result<_>>()?))
 }
@@ -120,39 +118,4 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
         output.insert(position, number);
     }
     Ok((id, body.finish(output)))
-}
-
-/// Gives each accumulator that holds nothing yet the inner types that its rules call for.
-///
-/// A rule may read one accumulator to fill another, so this repeats until nothing changes. It
-/// passes over faulty rules, which are reported when they are checked with the final types.
-pub(in crate::rules) fn infer_accumulators(items: &[Item], tables: &mut [Table], environment: Environment) {
-    let is_open = |table: &Table| !table.is_stored() && table.accumulator().is_some();
-    let rules = Item::flatten(items).into_iter().flat_map(Item::rules);
-    let rules = rules.filter(|rule| is_open(&tables[rule.table]));
-    let rules = Vec::from_iter(
-        rules.flat_map(|rule| ast::branches(&rule.syntax.body).into_iter().map(move |it| (rule, it))),
-    );
-    for _ in &rules {
-        let mut inferred = BTreeMap::<(TableId, usize), Kind>::new();
-        for (rule, literals) in &rules {
-            let mut context =
-                Context { environment, tables, names: &rule.names, parameters: &mut Parameters::default() };
-            let Ok((_, table, values)) = head_values(&mut Body::new(&mut context), &rule.syntax, literals)
-            else {
-                continue;
-            };
-            let Some((position, values)) = table.accumulator().zip(values.last()) else { continue };
-            let Some(kind) = accumulator_for(&table.columns[position].kind, values) else { continue };
-            let known = inferred.entry((rule.table, position)).or_insert(kind.clone());
-            *known = known.widest(&kind).unwrap_or(known.clone());
-        }
-        let mut changed = false;
-        for ((id, position), kind) in inferred {
-            changed |= std::mem::replace(&mut tables[id].columns[position].kind, kind.clone()) != kind;
-        }
-        if !changed {
-            break;
-        }
-    }
 }

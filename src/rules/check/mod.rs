@@ -7,12 +7,14 @@ mod builtin;
 mod call;
 mod expression;
 mod head;
+mod infer;
 mod order;
 mod pass;
 
 pub(super) use alternatives::counting_once;
 pub(crate) use call::is_built_in;
-pub(super) use head::{infer_accumulators, query, rule};
+pub(super) use head::{query, rule};
+pub(super) use infer::infer_types;
 pub(super) use pass::{Base, Pass, PassKey};
 
 use self::body::Body;
@@ -52,6 +54,8 @@ pub(super) enum Source {
     /// All kept passes of a table, with their numbers.
     Passes(TableId),
     Counter(CounterId),
+    /// One row, with the number of a finished table's.
+    Size(TableId),
     /// The distinct rows of these joins, which have the same types.
     Distinct(Vec<Conjunction>),
 }
@@ -83,7 +87,7 @@ impl Conjunction {
     pub fn relations(&self) -> impl Iterator<Item = (usize, &Relation)> {
         self.inputs.iter().enumerate().filter_map(|(input, read)| match &read.source {
             Source::Relation(relation) => Some((input, relation)),
-            Source::Passes(_) | Source::Counter(_) | Source::Distinct(_) => None,
+            Source::Passes(_) | Source::Counter(_) | Source::Size(_) | Source::Distinct(_) => None,
         })
     }
 

@@ -5,7 +5,7 @@ use crate::error::{Result, Span};
 use crate::plan::{Expr, Extreme, Fold, Function, Plan, Reduction, Select, Step};
 use crate::rules::graph_view;
 use crate::rules::program::TableId;
-use crate::rules::table::{Column, Table};
+use crate::rules::table::{Column, Purpose, Table};
 use crate::rules::term::spell;
 use crate::storage::Type;
 
@@ -18,8 +18,8 @@ impl Lowering<'_> {
         let message =
             "`Node` must be the graph's vertices for a program that uses the graph, and differs in ";
         self.compiled.checks.extend([
-            require_among(&rows, 0, &vertices, message, table),
-            require_among(&vertices, 0, &rows, message, table),
+            require_among(&rows, 0, &vertices, message, &table.span),
+            require_among(&vertices, 0, &rows, message, &table.span),
         ]);
         Ok(())
     }
@@ -31,7 +31,10 @@ impl Lowering<'_> {
             let is_view_now = |id: &TableId| self.tables[*id].is_view() && !self.written.contains(id);
             let named = (0..self.tables.len())
                 .filter(|id| self.states.contains_key(id) && *self.tables[*id].name == *name);
-            Vec::from_iter(named.filter(|id| is_view_now(id) == is_view))
+            Vec::from_iter(
+                named
+                    .filter(|id| is_view_now(id) == is_view && self.tables[*id].purpose == Purpose::Declared),
+            )
         };
         if read("Node", true).is_empty() && !self.compiled.parameters.names().contains(&"N".into()) {
             return Ok(());
@@ -48,7 +51,7 @@ impl Lowering<'_> {
                     table.span.clone(),
                 );
                 let vertices = graph_view::rows(&node, graph)?;
-                self.compiled.checks.push(require_among(&rows, position, &vertices, message, table));
+                self.compiled.checks.push(require_among(&rows, position, &vertices, message, &table.span));
             }
         }
         Ok(())
@@ -56,12 +59,12 @@ impl Lowering<'_> {
 }
 
 /// Fails on the least value in a column of `rows` that `set` lacks.
-fn require_among(rows: &Plan, column: usize, set: &Plan, message: &str, table: &Table) -> Plan {
+pub(super) fn require_among(rows: &Plan, column: usize, set: &Plan, message: &str, span: &Span) -> Plan {
     let pieces = vec![Expr::Constant(message.into()), spell(rows.column(column))];
     let text = Expr::call(Function::Concatenate, pieces, Type::String, None);
     let strays = Select::over(&rows.schema, vec![Step::Absent(vec![Some(column)])], vec![text]);
     let messages = Plan::select(strays, vec![rows.clone(), set.clone()]);
-    refusal(&messages.reduce(Reduction { keys: 0, folds: vec![Fold::best(Extreme::Min)] }), &table.span)
+    refusal(&messages.reduce(Reduction { keys: 0, folds: vec![Fold::best(Extreme::Min)] }), span)
 }
 
 /// Fails with the message in `messages`, if there is one.

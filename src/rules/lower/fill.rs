@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Lowering;
+use super::given::properties;
 use super::state::TableState;
 use crate::error::{Result, counted};
 use crate::plan::{Expr, Op, Plan, Reduction};
@@ -11,7 +12,7 @@ use crate::rules::aggregate::contribution;
 use crate::rules::check::{Conjunction, Rule};
 use crate::rules::kind::Kind;
 use crate::rules::program::TableId;
-use crate::rules::table::Table;
+use crate::rules::table::{Purpose, Table};
 use crate::rules::term::{Term, spell};
 use crate::storage::{Batch, Column, Type, Value};
 use crate::syntax::refuse;
@@ -45,6 +46,17 @@ impl Lowering<'_> {
             self.environment.graph.is_some_and(|graph| graph.facts.weight_range == (1.0, 1.0));
         // As on the graph itself, a program may leave the weights out, or read 1 where there are none.
         match (&*table.name, source.columns.len(), table.columns.len()) {
+            _ if table.purpose == Purpose::Given => {
+                rows = properties(source, &rows, table).ok_or_else(|| {
+                    let message =
+                        format!("`{}` lacks a column that this `{}` needs", source.name, table.name);
+                    refuse(
+                        &table.span,
+                        message,
+                        "after the ids and the weight, columns are found by their names",
+                    )
+                })?;
+            }
             ("Edge", 3, 2) => rows = rows.project(0..2),
             ("Edge", 2, 3) if has_unit_weights => {
                 rows = rows.map([rows.columns(), vec![Expr::Constant(Value::Int(1))]].concat());
@@ -54,10 +66,10 @@ impl Lowering<'_> {
         if rows.schema.len() != table.columns.len() {
             let message = format!(
                 "the existing table `{}` has {}",
-                table.name,
+                source.name,
                 counted(source.columns.len(), "column")
             );
-            let help = format!("give it the columns that this program declares, or `drop {}.`", table.name);
+            let help = format!("give it the columns that this program declares, or `drop {}.`", source.name);
             return Err(refuse(&table.span, message, help));
         }
         self.fill(to, &rows)?;
@@ -85,9 +97,10 @@ impl Lowering<'_> {
     }
 
     /// Adds rows that are in the columns that users see.
-    fn fill(&mut self, id: TableId, given: &Plan) -> Result<()> {
+    pub(super) fn fill(&mut self, id: TableId, given: &Plan) -> Result<()> {
         let earlier = if self.state(id)?.is_empty() { None } else { Some(self.stored(id)?) };
         let table = &self.tables[id];
+        table.require_folds()?;
         let positions: Vec<usize> = (0..table.columns.len()).collect();
         let mut output = Vec::new();
         for &position in table.pass.iter().chain(table.without_pass(&positions)) {
@@ -111,7 +124,14 @@ impl Lowering<'_> {
             output.iter().map(|column| column.as_variable()).eq(positions.iter().copied().map(Some));
         let added = if is_unchanged { given.clone() } else { given.map(output) };
         let mut rows = Plan::union(table.stored_layout(), earlier.into_iter().chain([added]).collect());
-        if let Some(Reduction { keys, folds }) = table.reduction(table.aggregates.get(&None)) {
+        // Each row that is given as a weighted edge counts, even if it differs from another in no column that is read.
+        let is_bag = table.purpose == Purpose::Given
+            && &*table.name == "Edge"
+            && table.columns.len() > Op::WEIGHT_COLUMN
+            && table.aggregates.is_empty();
+        if let Some(Reduction { keys, folds }) =
+            table.reduction(table.aggregates.get(&None)).filter(|_| !is_bag)
+        {
             rows = rows.reduce(Reduction { keys: keys + usize::from(table.pass.is_some()), folds });
         }
         let rows = table.check_ranges(table.named(&rows), |_, _| false);

@@ -26,7 +26,8 @@ impl Lowering<'_> {
         };
         let start = bound(&syntax.bounds[0], counting.clone())?;
         let end = bound(&syntax.bounds[1], whole.clone().with_columns(["end"]))?;
-        let written = written_tables(&syntax.body);
+        let mut written = written_tables(&syntax.body);
+        written.retain(|&id| !self.tables[id].purpose.is_temporary());
         let newest =
             written.iter().map(|&id| self.newest_before_a_pass(id, syntax)).collect::<Result<Vec<_>>>()?;
         let mut inputs = vec![goes_on(&start, &end, None), start];
@@ -89,10 +90,11 @@ impl Lowering<'_> {
 
 fn written_tables(items: &[Item]) -> BTreeSet<TableId> {
     let items = Item::flatten(items);
-    let cleared = items
-        .iter()
-        .filter_map(|item| if let Item::Clear { table, .. } = item { Some(*table) } else { None });
-    items.iter().flat_map(|item| item.rules()).map(|rule| rule.table).chain(cleared).collect()
+    let changed = items.iter().filter_map(|item| match item {
+        Item::Clear { table, .. } | Item::Replace { table, .. } => Some(*table),
+        _ => None,
+    });
+    items.iter().flat_map(|item| item.rules()).map(|rule| rule.table).chain(changed).collect()
 }
 
 /// A row if the counter is below the end, and `until` has no match.

@@ -3,6 +3,8 @@
 mod block;
 mod checks;
 mod fill;
+mod given;
+mod helpers;
 mod loops;
 mod outcome;
 mod recursion;
@@ -45,7 +47,7 @@ type Recursion<'a> = HashMap<RelationKey<'a>, Plan>;
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
     let Program { mut tables, items, named, messages, compiled } = program;
-    check::infer_accumulators(&items, &mut tables, environment);
+    check::infer_types(&items, &mut tables, environment);
     let (states, written, counters, savepoints, replaced_passes) = Default::default();
     let mut lowering = Lowering {
         environment,
@@ -61,6 +63,7 @@ pub(super) fn lower(program: Program, environment: Environment) -> Result<Compil
     lowering.items(&items)?;
     lowering.note_unfilled();
     lowering.require_edges_within_graph()?;
+    lowering.require_given_vertices()?;
     for id in Vec::from_iter(lowering.messages.keys().copied()) {
         let messages = lowering.stored(id)?;
         lowering.compiled.checks.push(messages);
@@ -82,6 +85,11 @@ impl Lowering<'_> {
             Item::Load { table, first_savepoint } => self.load(*table, *first_savepoint),
             Item::RequireVertices(table) => self.require_vertices(*table),
             Item::Import { from, to } => self.import(*from, *to),
+            Item::Copy { from, to } => {
+                self.stored(*from).map(|rows| self.replace(*to, TableState::new(rows, None)))
+            }
+            Item::Vertices { nodes, edges, listed } => self.vertices(*nodes, *edges, *listed),
+            Item::Replace { table, new, keys } => self.replace_values(*table, *new, *keys),
             Item::Clear { table, was } => {
                 let loaded = self.savepoints.remove(was).unwrap_or_default();
                 self.savepoints.insert(*table, loaded);
@@ -119,6 +127,7 @@ impl Lowering<'_> {
         for (read, variables) in conjunction.inputs.iter().zip(conjunction.select.input_variables()) {
             let (input, is_recursive) = match &read.source {
                 Source::Counter(counter) => (self.counters[counter].clone(), false),
+                Source::Size(table) => (self.size(*table)?, false),
                 Source::Distinct(joins) => {
                     let rows = self.union(joins, &Origin::new("or", Some(read.span.clone())), recursion)?;
                     (rows.reduce(Reduction { keys: rows.schema.len(), folds: Vec::new() }), false)
@@ -152,7 +161,7 @@ impl Lowering<'_> {
             .inputs
             .iter()
             .zip(&select.atoms)
-            .filter(|(read, _)| matches!(read.source, Source::Counter(_)));
+            .filter(|(read, _)| matches!(read.source, Source::Counter(_) | Source::Size(_)));
         let fixed = counters.flat_map(|(_, atom)| atom.clone()).collect();
         let running = self.counters.values().filter(|counter| matches!(counter.op, Op::Variable { .. }));
         Ok(Plan::calling(select, inputs, fixed, running.cloned().collect(), origin))

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use super::Lowering;
 use super::checks::refusal;
+use super::helpers::ranked;
 use crate::error::{Result, Span};
 use crate::plan::{Op, Origin, Plan};
 use crate::rules::check::{Pass, PassKey, Relation};
 use crate::rules::program::{CounterId, TableId};
 use crate::rules::syntax::ast::Severity;
-use crate::rules::table::Contents;
+use crate::rules::table::{Contents, Purpose};
 
 #[derive(Default)]
 pub(super) struct TableState {
@@ -107,8 +108,10 @@ impl Lowering<'_> {
     /// Replaces a relation's rows by a plan that already includes the earlier ones.
     pub(super) fn write(&mut self, relation: &Relation, plan: Plan, span: &Span) -> Result<()> {
         let id = relation.table;
-        let plan = match self.messages.get(&id) {
-            Some(Severity::Error) => refusal(&plan, span),
+        self.tables[id].require_folds()?;
+        let plan = match (self.messages.get(&id), &self.tables[id].purpose) {
+            (Some(Severity::Error), _) => refusal(&plan, span),
+            (_, Purpose::Ranking { groups, descending }) => ranked(&plan, *groups, descending),
             _ => self.tables[id].check_ranges(plan, |_, _| false),
         };
         let Some(pass) = &relation.pass else {

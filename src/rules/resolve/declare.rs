@@ -7,16 +7,16 @@ use crate::rules::aggregate::Aggregate;
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Declaration, Name};
 use crate::rules::table::{Column, Table};
-use crate::storage::{Graph, Type};
+use crate::storage::Type;
 use crate::syntax::{refuse, suggestion};
 
 /// The names of the column types that only rules have.
 const OWN_TYPES: [&str; 6] = ["vertex", "Avg", "ArgMin", "Count", "ApproxSet", "ApproxCount"];
 
-/// `bound` gives the value of one end of a range.
+/// `id` is the type of the graph's ids, and `bound` gives the value of one end of a range.
 pub(super) fn declare(
     declaration: &Declaration,
-    graph: Option<&Graph>,
+    id: Option<&Type>,
     mut bound: impl FnMut(&ast::Expr) -> Result<i64>,
 ) -> Result<Table> {
     let mut table = Table {
@@ -26,14 +26,12 @@ pub(super) fn declare(
         ..Table::new(declaration.name.text.clone(), Vec::new(), declaration.name.span.clone())
     };
     for column in &declaration.columns {
-        let kind = kind(&column.ty, graph)?;
+        let kind = kind(&column.ty, id)?;
         if let Some((message, help)) = fault(&table, column, &kind) {
             return Err(refuse(&column.name.span, message, help));
         }
         if column.is_pass {
             table.pass = Some(table.columns.len());
-        } else if let Some(aggregate) = Aggregate::of_accumulator(&kind, table.row_columns().count()) {
-            table.aggregates.insert(None, aggregate);
         }
         let range = match &column.range {
             Some([low, high]) => Some(bound(low)?..=bound(high)?),
@@ -41,6 +39,7 @@ pub(super) fn declare(
         };
         table.columns.push(Column { name: column.name.text.clone(), kind, range });
     }
+    table.aggregates.extend(Aggregate::implied(&table).map(|implied| (None, implied)));
     Ok(table)
 }
 
@@ -52,14 +51,12 @@ fn fault(table: &Table, column: &ast::Column, kind: &Kind) -> Option<(&'static s
         ("an `iter` column must be an int, without a range", "declare it like `int pass:iter`")
     } else if column.range.is_some() && !kind.simple().is_some_and(Type::is_integer) {
         ("only a column of integers can have a range", "remove the range")
-    } else if !column.is_pass && !table.aggregates.is_empty() {
-        ("no column can follow an accumulator", "move it to the left, where it is part of the group's key")
     } else {
         return None;
     })
 }
 
-fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
+fn kind(name: &Name, id: Option<&Type>) -> Result<Kind> {
     let (item, is_array) = name.text.strip_suffix("[]").map_or((&*name.text, false), |item| (item, true));
     let shaped = |ty: Type| if is_array { ty.list() } else { ty };
     let plain = || Type::SCALARS.iter().filter(|ty| !matches!(ty, Type::Bool | Type::Bytes));
@@ -71,14 +68,17 @@ fn kind(name: &Name, graph: Option<&Graph>) -> Result<Kind> {
         ("Count", false) => Kind::Count(Type::Long),
         ("ApproxSet", false) => Kind::Sketch(Sketch::Members, Type::Long),
         ("ApproxCount", false) => Kind::Sketch(Sketch::Count, Type::Long),
-        ("vertex", false) => Kind::Vertex(graph.map(|graph| graph.ids.ty()).ok_or_else(|| {
-            let help = message!("`vertex` is the type of a graph's ids: name a graph, as in {}", Graph);
-            refuse(&name.span, "this program needs a graph", help)
-        })?),
+        ("vertex", _) => {
+            let id = id.cloned().ok_or_else(|| {
+                let help = message!("`vertex` is the type of a graph's ids: name a graph, as in {}", Graph);
+                refuse(&name.span, "this program needs a graph", help)
+            })?;
+            if is_array { Kind::Plain(id.list()) } else { Kind::Vertex(id) }
+        }
         _ => {
             let plain = Vec::from_iter(plain().map(Type::to_string));
             let help = match is_array {
-                true => "an array holds numbers, strings or Avg".into(),
+                true => "an array holds numbers, strings, vertices or Avg".into(),
                 false => suggestion(item, plain.iter().map(|name| &**name).chain(OWN_TYPES), "the types are"),
             };
             return Err(refuse(&name.span, format!("`{}` is not a column type", name.text), help));

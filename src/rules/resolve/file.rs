@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::arguments::require_known;
 use super::survey::Survey;
 use super::{File, Resolver};
 use crate::error::{Error, Result, Source};
@@ -10,7 +11,7 @@ use crate::formats::read_program;
 use crate::rules::VIEWS;
 use crate::rules::program::{Item, Names, TableId};
 use crate::rules::syntax::ast::{Name, Statement, Use};
-use crate::rules::syntax::parse;
+use crate::rules::syntax::{outline, parse};
 use crate::rules::table::{Contents, Table};
 use crate::syntax::{refuse, require_distinct};
 
@@ -35,6 +36,8 @@ impl Resolver<'_> {
         inputs.sort_unstable();
         // A changed `Edge` or `Node` holds in every scope, so a file passes it on even without declaring it.
         inputs.extend(VIEWS.into_iter().filter(|name| is_view(name)).map(Arc::from));
+        // What a `use` names comes first.
+        inputs.retain(|name| !file.imports.contains_key(name));
         for name in inputs {
             let imported = import(self, &name).filter(|&id| !self.is_graph_view(id));
             file.imports.extend(imported.map(|id| (name, id)));
@@ -46,12 +49,9 @@ impl Resolver<'_> {
     /// A default holds for the whole file. One in the program that uses the file overrides its value, but not
     /// its type.
     fn defaults(&mut self, statements: &[Statement], file: &mut File) -> Result<()> {
-        let declared = statements.iter().filter_map(|statement| match statement {
-            Statement::Parameter(name, value) => Some((name, value)),
-            _ => None,
-        });
+        let declared = statements.iter().filter_map(Statement::as_default);
         require_distinct(declared.clone().map(|(name, _)| name), "parameter")?;
-        let defaults = &mut Arc::make_mut(&mut file.names).defaults;
+        let Names { defaults, passed, .. } = Arc::make_mut(&mut file.names);
         for (Name { text: name, span }, own) in declared {
             let given = defaults.get(name).unwrap_or(own);
             let value = given.converted(&own.ty()).ok_or_else(|| {
@@ -60,7 +60,8 @@ impl Resolver<'_> {
                 refuse(span, message, "change its default in the program that uses this one")
             })?;
             defaults.insert(name.clone(), value);
-            self.compiled.parameters.declare(name);
+            let caller = passed.get(name).map_or(Some(name), |passed| passed.from.as_ref());
+            caller.into_iter().for_each(|name| self.compiled.parameters.declare(name));
         }
         Ok(())
     }
@@ -83,19 +84,33 @@ impl Resolver<'_> {
             let message = format!("too many programs are used on the way to `{}`", name.text);
             return Err(refuse(&name.span, message, "a program cannot use itself, even through others"));
         }
-        let names = Arc::new(Names { defaults: file.names.defaults.clone(), ..Names::default() });
-        let mut inner = File { names, depth: file.depth + 1, ..File::default() };
+        let (Names { defaults, passed, .. }, source) = (Names::clone(&file.names), Arc::new(source));
+        let names = Arc::new(Names { defaults, passed, ..Names::default() });
+        let (mut inner, statements) =
+            (File { names, depth: file.depth + 1, ..File::default() }, parse(&source)?);
+        let first_parameter = self.used_parameters.len();
+        self.used_parameters.extend(outline(&source.text).parameters);
+        self.used_parameters
+            .extend(statements.iter().filter_map(Statement::as_default).map(|it| it.0.text.to_string()));
+        self.pass_arguments(used, &statements, file, &mut inner)?;
+        let (vertices, id_kind) = self.give_graph(&name.span, file, &mut inner)?.unzip();
         let import = |resolver: &mut Self, name: &Arc<str>| {
             resolver
                 .find(name, file)
                 .or_else(|| file.imports.get(name).copied().filter(|_| VIEWS.contains(&&**name)))
         };
-        let mut items = self.file(parse(&Arc::new(source))?, &mut inner, import)?;
+        let mut items = Vec::from_iter(vertices);
+        items.extend(self.file(statements, &mut inner, import)?);
+        for (parameter, _) in used.arguments.iter().filter(|(_, value)| value.as_variable().is_none()) {
+            let known = self.used_parameters[first_parameter..].iter().map(String::as_str);
+            require_known(parameter, "parameter", known.filter(|&it| it != "N").collect(), used)?;
+        }
         items.retain(|item| !matches!(item, Item::Query(..)));
         let Some(result) = inner.last else {
             let help = "`use` brings in the table of a program's last rule";
             return Err(refuse(&name.span, format!("`{}` has no rule", name.text), help));
         };
+        let result = id_kind.map_or(result, |kind| self.with_ids(result, &kind, &mut items));
         self.bring_in(result, used, file)?;
         Ok(items)
     }
@@ -107,7 +122,9 @@ impl Resolver<'_> {
         }
         let name = self.tables[result].name.clone();
         // A result called `Edge` or `Node` was computed from the outer one, and so may replace it.
-        let is_graph = used.alias.is_none() && self.environment.graph.is_some() && VIEWS.contains(&&*name);
+        let has_graph = self.environment.graph.is_some() || file.names.vertices.is_some();
+        let is_given = used.arguments.iter().any(|(name, _)| &*name.text == "Edge");
+        let is_graph = used.alias.is_none() && has_graph && !is_given && VIEWS.contains(&&*name);
         let earlier = self.inherit(&name, file).or_else(|| file.names.tables.get(&name).copied());
         let is_needed = |id: TableId| {
             self.written.contains(&id)

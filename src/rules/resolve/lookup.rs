@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{File, Resolver};
 use crate::error::Result;
 use crate::rules::program::{TableId, undeclared};
-use crate::rules::syntax::ast::{Literal, Name, branches};
+use crate::rules::syntax::ast::{Atom, Name};
 
 impl Resolver<'_> {
     /// The catalog's table of that name, whatever the program has done with the name since.
@@ -38,11 +38,12 @@ impl Resolver<'_> {
         self.find(&name.text, file).ok_or_else(|| undeclared(name, self.known_names(file)))
     }
 
-    pub(super) fn require_atoms(&mut self, body: &[Literal], file: &mut File) -> Result<()> {
-        branches(body).into_iter().flatten().try_for_each(|literal| match literal {
-            Literal::Atom(atom) | Literal::Negated(atom) => self.require(&atom.table, file).map(drop),
-            _ => Ok(()),
-        })
+    pub(super) fn require_all<'a>(
+        &mut self,
+        atoms: impl IntoIterator<Item = &'a Atom>,
+        file: &mut File,
+    ) -> Result<()> {
+        atoms.into_iter().try_for_each(|atom| self.require(&atom.table, file).map(drop))
     }
 
     /// All the names that [`find`](Self::find) would find, for a message.

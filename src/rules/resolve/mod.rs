@@ -1,8 +1,10 @@
 //! Walks the statements: declares tables, expands `use`, and cuts the rules into blocks.
 
+mod arguments;
 mod declare;
 mod file;
 mod lookup;
+mod replace;
 mod rerun;
 mod survey;
 mod table;
@@ -13,8 +15,9 @@ use std::sync::Arc;
 use self::survey::Survey;
 use super::aggregate::Aggregate;
 use super::program::{CounterId, Item, Loop, Names, Rule, TableId};
-use super::syntax::ast::{self, Severity, Statement};
-use super::syntax::parse;
+use super::subquery::row_tables;
+use super::syntax::ast::{self, Literal, ROW_NUMBER, Severity, Statement};
+use super::syntax::{atoms_in, parse};
 use super::table::{Column, Table};
 use super::{Compiled, Environment};
 use crate::error::{Error, Result, Source};
@@ -41,6 +44,8 @@ struct Resolver<'a> {
     pending_loads: Vec<(Arc<str>, bool)>,
     counters: CounterId,
     uses: usize,
+    /// Those of the programs used so far, in order.
+    used_parameters: Vec<String>,
     /// What the program itself declares and writes, without the programs that it uses.
     survey: Survey,
     /// The tables that a statement so far has written.
@@ -103,6 +108,7 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
         pending_loads: environment.loads.to_vec(),
         counters: 0,
         uses: 0,
+        used_parameters: Vec::new(),
         survey: Survey::of(&statements),
         written: HashSet::new(),
         messages: BTreeMap::new(),
@@ -136,12 +142,26 @@ pub(super) fn resolve(source: Source, environment: Environment) -> Result<Progra
 impl Resolver<'_> {
     fn statements(&mut self, statements: Vec<Statement>, file: &mut File) -> Result<Vec<Item>> {
         let mut sequence = Sequence::default();
-        for statement in statements {
+        let mut statements = statements.into_iter().peekable();
+        while let Some(statement) = statements.next() {
             match statement {
+                Statement::Then => _ = sequence.end_block(),
                 Statement::Parameter(..) => {}
                 Statement::Declaration(declaration) => {
                     let fill = self.declare(&declaration, file)?;
                     file.fills.extend(fill);
+                }
+                Statement::Rule(rule)
+                    if let Some(keys) = rule.head.replaced_column()
+                        && !self.environment.functions.contains_key("replace") =>
+                {
+                    let mut rules = vec![rule];
+                    while let Some(Statement::Rule(other)) = statements.next_if(
+                        |next| matches!(next, Statement::Rule(it) if Arc::ptr_eq(&it.head, &rules[0].head)),
+                    ) {
+                        rules.push(other);
+                    }
+                    sequence.end_block().extend(self.replacement(rules, keys, file)?);
                 }
                 Statement::Rule(rule) => sequence.rules.push(self.rule(rule, file)?),
                 Statement::Message(severity, rules) => {
@@ -159,9 +179,9 @@ impl Resolver<'_> {
                 }
                 Statement::Use(used) => sequence.end_block().extend(self.used(&used, file)?),
                 Statement::Loop(syntax) => {
-                    let item = self.for_loop(*syntax, file)?;
+                    let items = self.for_loop(*syntax, file)?;
                     file.fill_once(sequence.end_block());
-                    sequence.items.push(item);
+                    sequence.items.extend(items);
                 }
             }
             file.fill_once(&mut sequence.items);
@@ -171,13 +191,17 @@ impl Resolver<'_> {
 
     fn rule(&mut self, syntax: ast::Rule, file: &mut File) -> Result<Rule> {
         self.require(&syntax.head.table, file)?;
-        self.require_atoms(&syntax.body, file)?;
+        self.require_all(syntax.atoms(), file)?;
         let id = file.names.table_of(&syntax.head, &self.tables)?;
         self.before_write(id);
         let table = &mut self.tables[id];
         // A plain rule contributes to an aggregate wherever that is written, so it must be known first.
         let aggregate = Aggregate::of_head(&syntax.head, table, self.environment.functions)?;
-        if let (Some(aggregate), None) = (aggregate, table.pass) {
+        if let Some(aggregate) = aggregate.filter(|_| table.pass.is_none() || table.accumulator().is_some()) {
+            // What accumulators imply holds only until a head says more.
+            if table.aggregates.get(&None) == Aggregate::implied(table).as_ref() {
+                table.aggregates.remove(&None);
+            }
             let known = table.aggregates.entry(None).or_insert_with(|| aggregate.clone()).clone();
             table.require_same(&known, &aggregate, &syntax.head.span)?;
         }
@@ -197,23 +221,33 @@ impl Resolver<'_> {
         rules
     }
 
-    fn for_loop(&mut self, syntax: ast::Loop, file: &mut File) -> Result<Item> {
-        let ast::Loop { counter: name, bounds, body, until } = syntax;
-        if file.open_loops.contains(&name.text) {
+    /// The loop, after the block that finds its rows if it has any.
+    fn for_loop(&mut self, syntax: ast::Loop, file: &mut File) -> Result<Vec<Item>> {
+        let ast::Loop { counter: name, bounds, rows, body, until } = syntax;
+        if file.open_loops.contains(&name.text) && &*name.text != ROW_NUMBER {
             let message = format!("an outer loop already counts `{}`", name.text);
             return Err(refuse(&name.span, message, "use another name"));
         }
-        let (counter, names_before) = (self.counters, file.names.clone());
+        if let Some(rows) = &rows {
+            let keys = rows.order.iter().flat_map(|(key, _)| atoms_in(key));
+            self.require_all(rows.body.iter().flat_map(Literal::atoms).chain(keys), file)?;
+        }
+        let (counter, mut names_before) = (self.counters, file.names.clone());
         self.counters += 1;
         Arc::make_mut(&mut file.names).counters.insert(name.text.clone(), counter);
         let counters = file.names.counters.clone();
+        let rules =
+            rows.map(|it| row_tables(it, &name.text, [&mut names_before, &mut file.names], &mut self.tables));
+        let (all_rows, row) =
+            rules.map(|[all, one]| (Item::Block(vec![all]), Item::Block(vec![one]))).unzip();
         file.open_loops.push(name.text.clone());
-        let body = self.statements(body, file)?;
+        let body = row.into_iter().chain(self.statements(body, file)?).collect();
         file.open_loops.pop();
-        self.require_atoms(until.as_deref().unwrap_or_default(), file)?;
-        let names_after = file.names.clone();
+        self.require_all(until.iter().flatten().flat_map(Literal::atoms), file)?;
+        let (names_after, names) = (file.names.clone(), Arc::make_mut(&mut file.names));
         // The counter of an inner loop has no value if this one never runs.
-        Arc::make_mut(&mut file.names).counters = counters;
-        Ok(Item::Loop(Box::new(Loop { counter, name, bounds, names_before, body, until, names_after })))
+        (names.counters, names.rows) = (counters, names_before.rows.clone());
+        let whole = Loop { counter, name, bounds, names_before, body, until, names_after };
+        Ok(all_rows.into_iter().chain([Item::Loop(whole.into())]).collect())
     }
 }

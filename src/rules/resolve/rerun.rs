@@ -26,7 +26,7 @@ impl Resolver<'_> {
         let table = &mut self.tables[id];
         let repeats_facts = *role == Role::Facts
             && !changes_otherwise
-            && writes.is_some_and(|writes| writes.parameter_columns.is_empty())
+            && writes.is_some_and(|writes| writes.parameter_columns.is_empty() && !writes.replaces)
             && table.savepoints.iter().any(|savepoint| savepoint.writer == writer);
         // Adding the same facts to a set again changes nothing, so later cells' rows need not be undone.
         if repeats_facts && !table.multiset && table.aggregates.is_empty() {

@@ -18,6 +18,8 @@ pub(super) struct Survey {
 #[derive(Default)]
 pub(super) struct Writes {
     has_fact: bool,
+    /// Whether a `$replace` writes it. That is no definition, and like a fact builds on what is there.
+    pub replaces: bool,
     /// The tables that each body joins.
     bodies: Vec<Vec<Arc<str>>>,
     /// The columns whose values in a head depend on a parameter.
@@ -41,7 +43,9 @@ impl Survey {
                 Statement::Rule(rule) => {
                     let Atom { table, arguments, .. } = &*rule.head;
                     let writes = self.written.entry(table.text.clone()).or_default();
-                    if rule.body.is_empty() {
+                    if rule.head.replaced_column().is_some() {
+                        writes.replaces = true;
+                    } else if rule.body.is_empty() && rule.atoms().next().is_none() {
                         writes.has_fact = true;
                     } else {
                         let joined = |branch: Vec<_>| branch.into_iter().filter_map(joined_table).collect();

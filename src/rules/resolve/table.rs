@@ -3,10 +3,12 @@
 use super::declare::declare;
 use super::{File, Resolver};
 use crate::error::{Error, Result};
+use crate::rules::VIEWS;
+use crate::rules::aggregate::Aggregate;
 use crate::rules::program::{Item, Names, TableId};
 use crate::rules::savepoint::Writer;
 use crate::rules::syntax::ast::{self, Form, Name};
-use crate::rules::table::{Contents, Table};
+use crate::rules::table::{Contents, Purpose, Table};
 use crate::storage::Value;
 use crate::syntax::refuse;
 
@@ -24,7 +26,11 @@ impl Resolver<'_> {
         file: &mut File,
     ) -> Result<Option<Item>> {
         let name = &declaration.name.text;
-        let table = declare(declaration, self.environment.graph, |bound| self.bound(bound, &file.names))?;
+        let given_id = file.names.vertices.map(|nodes| self.tables[nodes].row_layout().remove(0));
+        let is_given = given_id.is_some() && VIEWS.contains(&&**name);
+        let id_type = given_id.or(self.environment.graph.map(|graph| graph.ids.ty()));
+        let table = declare(declaration, id_type.as_ref(), |bound| self.bound(bound, &file.names))?;
+        let table = if is_given { table.serving(Purpose::Given) } else { table };
         let is_new = !file.names.tables.contains_key(name);
         let id = if let Some(earlier) = self.inherit(name, file) {
             self.redefine(earlier);
@@ -40,7 +46,7 @@ impl Resolver<'_> {
             return self.load(id, self.tables[id].savepoints.len());
         }
         let Some(&from) = file.imports.get(name).filter(|_| is_new) else { return Ok(None) };
-        if self.environment.graph.is_some() && &**name == "Node" {
+        if self.environment.graph.is_some() && &**name == "Node" && !is_given {
             return Ok(Some(Item::RequireVertices(from)));
         }
         if self.is_graph_view(id) {
@@ -110,6 +116,13 @@ impl Resolver<'_> {
         let (base, offset) = bound.split_offset();
         let base = match base.map(|base| (&base.form, &base.span)) {
             None => Some(Value::Int(0)),
+            Some((Form::Dollar(name), span)) if names.sizes.contains_key(name) => {
+                return Err(refuse(
+                    span,
+                    "a range cannot end at the size of a given graph",
+                    "remove the range",
+                ));
+            }
             Some((Form::Dollar(name), span)) => {
                 let slot = self.compiled.parameters.slot(name, names, None, span, self.environment)?;
                 Some(slot.fix(self.environment)?)
@@ -129,8 +142,7 @@ impl Resolver<'_> {
             return Ok(Item::Clear { table: was, was });
         }
         let mut table = self.tables[was].clone();
-        let accumulates = table.accumulator().is_some();
-        table.aggregates.retain(|pass, _| accumulates && pass.is_none());
+        table.aggregates = Aggregate::implied(&table).map(|implied| (None, implied)).into_iter().collect();
         table.contents = Contents::Empty;
         let restarts = self.restarts(&name.text);
         table.savepoints.retain(|_| restarts);

@@ -19,12 +19,22 @@ pub enum Statement {
     /// The bodies of an `error` or a `note`, as rules whose head keeps the least message.
     Message(Severity, Vec<Rule>),
     Loop(Box<Loop>),
+    /// Ends a block.
+    Then,
+}
+
+impl Statement {
+    pub fn as_default(&self) -> Option<(&Name, &Value)> {
+        if let Self::Parameter(name, value) = self { Some((name, value)) } else { None }
+    }
 }
 
 pub struct Use {
     /// A path, or else the name of a bundled program.
     pub program: Name,
     pub is_file: bool,
+    /// Its tables and parameters, and what each is given.
+    pub arguments: Vec<(Name, Expr)>,
     /// What to call its result.
     pub alias: Option<Name>,
 }
@@ -61,19 +71,38 @@ pub struct Rule {
     pub span: Span,
 }
 
+/// The counter of a loop over rows that names none, and that loop's bound. No program can spell them.
+pub const ROW_NUMBER: &str = "(row)";
+pub const ROW_COUNT: &str = "(rows)";
+
 pub struct Loop {
     pub counter: Name,
     pub bounds: [Expr; 2],
+    /// The matches that it goes through, if it has no range.
+    pub rows: Option<Subquery>,
     pub body: Vec<Statement>,
     pub until: Option<Vec<Literal>>,
 }
 
+/// A call with a body of its own: `$name(values sortby order : body)` or `$rank(order per groups : body)`.
+#[derive(Clone)]
+pub struct Subquery {
+    pub name: Name,
+    pub values: Vec<Expr>,
+    /// Each with whether it descends.
+    pub order: Vec<(Expr, bool)>,
+    pub groups: Vec<Expr>,
+    pub body: Vec<Literal>,
+}
+
+#[derive(Clone)]
 pub struct Atom {
     pub table: Name,
     pub arguments: Vec<Expr>,
     pub span: Span,
 }
 
+#[derive(Clone)]
 pub enum Literal {
     Atom(Atom),
     Negated(Atom),
@@ -118,6 +147,7 @@ pub fn branches(body: &[Literal]) -> Vec<Vec<&Literal>> {
 
 pub type Expr = Tree<Form>;
 
+#[derive(Clone)]
 pub enum Form {
     Wildcard,
     Variable(Arc<str>),
@@ -131,12 +161,17 @@ pub enum Form {
     Arithmetic(Function, Vec<Expr>),
     /// A comparison, `And`, `Or` or `Not` of conditions, or `If` with a condition and two values.
     Logic(Function, Vec<Expr>),
+    /// Its expressions are in a scope of their own, and so are no operands.
+    Subquery(Arc<Subquery>),
+    /// Zero or empty, in the type of a helper table's column. Only the compiler writes it.
+    Blank(usize, usize),
 }
 
 impl Operands for Form {
     fn operands(&self) -> &[Expr] {
         match self {
             Self::Wildcard | Self::Variable(_) | Self::Constant(_) | Self::Dollar(_) => &[],
+            Self::Subquery(_) | Self::Blank(..) => &[],
             Self::Call(_, operands) | Self::Arithmetic(_, operands) | Self::Logic(_, operands) => operands,
             Self::Field(operand, _) | Self::Cast(_, operand) => std::slice::from_ref(operand),
         }

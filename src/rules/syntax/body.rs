@@ -16,14 +16,7 @@ impl Parser {
     pub(super) fn body(&mut self) -> Result<Vec<Literal>> {
         let start = self.position;
         let body = with_conditions(self.conjunction()?, &HashSet::new())?;
-        let message = match size(&body) {
-            (parts, _) if parts > LONGEST_BODY => format!("this body has more than {LONGEST_BODY} parts"),
-            (_, branches) if branches > MOST_BRANCHES => {
-                format!("this body has more than {MOST_BRANCHES} ways to choose among its alternatives")
-            }
-            _ => return Ok(body),
-        };
-        Err(refuse(&self.span_from(start), message, "split it with a helper table"))
+        require_small(&body, &self.span_from(start)).map(|()| body)
     }
 
     /// The literals that `parse` reads, as one truth value.
@@ -66,7 +59,7 @@ impl Parser {
     fn is_at_group(&self) -> bool {
         let is_one_word = self.text(2) == ")";
         let ends_literal = |ahead| {
-            self.token(ahead) == Token::Name || matches!(self.text(ahead), "," | "." | ";" | ")" | "}")
+            self.token(ahead) == Token::Name || matches!(self.text(ahead), "," | "." | ";" | ")" | "{" | "}")
         };
         self.text(0) == "("
             && !is_one_word
@@ -134,6 +127,17 @@ impl Parser {
     }
 }
 
+pub(in crate::rules) fn require_small(body: &[Literal], span: &Span) -> Result<()> {
+    let message = match size(body) {
+        (parts, _) if parts > LONGEST_BODY => format!("this body has more than {LONGEST_BODY} parts"),
+        (_, branches) if branches > MOST_BRANCHES => {
+            format!("this body has more than {MOST_BRANCHES} ways to choose among its alternatives")
+        }
+        _ => return Ok(()),
+    };
+    Err(refuse(span, message, "split it with a helper table"))
+}
+
 /// The number of literals, and of [branches](super::ast::branches).
 fn size(body: &[Literal]) -> (usize, usize) {
     let of_literal = |literal: &Literal| match literal {
@@ -179,6 +183,7 @@ fn is_bound(expr: &Expr, bound: &HashSet<Arc<str>>) -> bool {
 
 fn is_test(literal: &Literal, bound: &HashSet<Arc<str>>) -> bool {
     match literal {
+        _ if literal.expressions().into_iter().any(Expr::has_subquery) => false,
         Literal::Comparison(..) | Literal::Condition(..) => true,
         Literal::Assignment(left, right) => {
             [left, right].iter().all(|side| side.as_variable().is_none_or(|name| bound.contains(name)))

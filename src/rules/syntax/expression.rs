@@ -133,10 +133,10 @@ impl Parser {
             name.push_str(&self.take().text);
         }
         let name = Name { text: name.into(), span: self.span_from(start) };
-        Ok(if self.accept("(") {
-            Form::Call(name, self.list(")", Self::expression)?)
-        } else {
-            Form::Dollar(name.text)
+        Ok(match self.accept("(") {
+            true if self.is_at_subquery() => Form::Subquery(self.subquery(name)?.into()),
+            true => Form::Call(name, self.list(")", Self::expression)?),
+            false => Form::Dollar(name.text),
         })
     }
 

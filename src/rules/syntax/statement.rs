@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::Parser;
-use super::ast::{Atom, Expr, Form, Loop, Name, Rule, Severity, Statement, Use};
+use super::ast::{Atom, Expr, Form, Loop, Name, ROW_COUNT, ROW_NUMBER, Rule, Severity, Statement, Use};
 use super::token::{MOST_PASSES, Token, UNLIMITED};
 use crate::error::{Result, Source};
 use crate::syntax::refuse;
 
 pub(super) const RULE_EXAMPLE: &str = "a rule looks like `Two(a, c) :- Edge(a, b), Edge(b, c), a != c.`";
-const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }`";
+const LOOP_EXAMPLE: &str = "a loop looks like `for t in range(10) { .. }` or `for Job(id, cost) { .. }`";
 
 pub(in crate::rules) fn parse(source: &Arc<Source>) -> Result<Vec<Statement>> {
     Parser::new(source)?.program()
@@ -48,6 +48,10 @@ impl Parser {
             statements.push(match self.text(0) {
                 "error" => self.message(Severity::Error)?,
                 "note" => self.message(Severity::Note)?,
+                "then" if !matches!(self.text(1), "" | "}") => {
+                    self.position += 1;
+                    Statement::Then
+                }
                 "for" => self.nested(Self::for_loop)?,
                 _ => self.command()?,
             });
@@ -105,15 +109,36 @@ impl Parser {
             words.push(self.name("a program", help)?.text.to_string());
         }
         let program = Name { text: words.join("-").into(), span: self.span_from(start) };
+        let argument = |parser: &mut Self| {
+            let help = "arguments look like `use pagerank(Edge = Flights, damping = 0.9).`";
+            let name = parser.name("a table or a parameter", help)?;
+            parser.expect("=", help)?;
+            Ok((name, parser.expression()?))
+        };
+        let arguments = if self.accept("(") { self.list(")", argument)? } else { Vec::new() };
         let alias = self.accept("as").then(|| self.name("a table's name", help)).transpose()?;
-        Ok(Statement::Use(Use { program, is_file, alias }))
+        Ok(Statement::Use(Use { program, is_file, arguments, alias }))
     }
 
     fn for_loop(&mut self) -> Result<Statement> {
-        self.position += 1;
-        let counter = self.name("a counter's name", LOOP_EXAMPLE)?;
+        let mut counter = Name { text: ROW_NUMBER.into(), ..self.take() };
+        if !self.is_at_atom() {
+            counter = self.name("a counter's name", LOOP_EXAMPLE)?;
+            if self.text(0) != "{" {
+                self.expect("in", LOOP_EXAMPLE)?;
+                self.is_at_atom()
+                    .then_some(())
+                    .ok_or_else(|| self.unexpected("a range or an atom", LOOP_EXAMPLE))?;
+            }
+        }
         let is_unbounded = self.text(0) == "{";
-        let bounds = self.bounds(is_unbounded)?;
+        let rows = (!is_unbounded && self.text(0) != "range").then(|| self.rows()).transpose()?;
+        let from_zero = |end| [Form::Constant(0.into()), end].map(|form| Expr::made(form, &counter.span));
+        let bounds = match rows {
+            Some(_) => from_zero(Form::Dollar(ROW_COUNT.into())),
+            None if is_unbounded => from_zero(Form::Constant(MOST_PASSES.into())),
+            None => self.range()?,
+        };
         self.expect("{", LOOP_EXAMPLE)?;
         let mut body = Vec::new();
         while !self.accept("}") {
@@ -135,19 +160,15 @@ impl Parser {
         if !self.accept(".") && until.is_some() {
             self.end_of_statement("`,` or `.`")?;
         }
-        Ok(Statement::Loop(Box::new(Loop { counter, bounds, body, until })))
+        Ok(Statement::Loop(Box::new(Loop { counter, bounds, rows, body, until })))
     }
 
     /// A loop's first pass, and the one after its last.
-    fn bounds(&mut self, is_unbounded: bool) -> Result<[Expr; 2]> {
-        let constant =
-            |parser: &Self, value: i32| parser.node(parser.position - 1, Form::Constant(value.into()));
-        if is_unbounded {
-            return Ok([constant(self, 0)?, constant(self, MOST_PASSES)?]);
-        }
-        ["in", "range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
+    fn range(&mut self) -> Result<[Expr; 2]> {
+        ["range", "("].into_iter().try_for_each(|word| self.expect(word, LOOP_EXAMPLE))?;
         let bound = self.expression()?;
-        let bounds = if self.accept(",") { [bound, self.expression()?] } else { [constant(self, 0)?, bound] };
+        let zero = Expr::made(Form::Constant(0.into()), &bound.span);
+        let bounds = if self.accept(",") { [bound, self.expression()?] } else { [zero, bound] };
         self.expect(")", LOOP_EXAMPLE).map(|()| bounds)
     }
 

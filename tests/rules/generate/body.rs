@@ -133,6 +133,76 @@ impl<'a> Body<'a> {
         self.parts = parts;
     }
 
+    /// An aggregate of `table`, whose keys are any variables that it shares with the parts before.
+    pub fn aggregate(&mut self, table: &Table) {
+        let (outer, parts) = (self.variables.clone(), std::mem::take(&mut self.parts));
+        self.join(table, None);
+        (0..self.pick(&[0, 0, 1, 2])).for_each(|_| self.filter());
+        let ty = self.pick(self.numbers);
+        let (value, key) = (format!("({ty}) ({})", self.expression(ty, 1)), self.sort_key());
+        let inner = std::mem::replace(&mut self.parts, parts).join(", ");
+        self.variables = outer;
+        let (call, ty) = match self.random.random_range(0..8) {
+            0 | 1 => (format!("$count({inner})"), self.numbers[0]),
+            2 => (format!("$count({value} : {inner})"), self.numbers[0]),
+            3 => (format!("$avg({value} : {inner})"), Ty::Double),
+            4 => {
+                let (list, at) = (self.private(), self.pick(&[0, 1]));
+                self.parts
+                    .push(format!("{list} = $list({value} sortby {key} : {inner}), $len({list}) > {at}"));
+                (format!("$itemAt({list}, {at})"), ty)
+            }
+            _ => (format!("{}({value} : {inner})", self.pick(&["$sum", "$sum", "$min", "$max"])), ty),
+        };
+        self.named(call, ty);
+    }
+
+    /// Binds a variable of this very type.
+    fn named(&mut self, call: String, ty: Ty) -> String {
+        let (result, name) = (self.private(), self.fresh(ty));
+        self.parts.push(format!("{result} = {call}, {name} = ({ty}) {result}"));
+        name
+    }
+
+    fn sort_key(&mut self) -> String {
+        self.known(|_| true).unwrap_or("1".into()) + self.pick(&["", " desc"])
+    }
+
+    /// The first few rows of `table` in each group, joined to the parts before by a comparison.
+    pub fn rank(&mut self, table: &Table) {
+        if table.state.is_some() {
+            return;
+        }
+        let (outer, parts) = (std::mem::take(&mut self.variables), std::mem::take(&mut self.parts));
+        self.join(table, None);
+        let group = self.known(|_| true).filter(|_| self.random.random_bool(0.7));
+        let (key, group) = (self.sort_key(), group.map(|group| format!(" per {group}")).unwrap_or_default());
+        let inner = std::mem::replace(&mut self.parts, parts).join(", ");
+        let own = std::mem::replace(&mut self.variables, outer);
+        // The naive evaluator breaks ties by every variable, so each is used outside.
+        let links = Vec::from_iter(own.iter().enumerate().map(|(at, (name, ty))| {
+            format!("{name} == {}", self.known(|it| at == 0 && it == *ty).unwrap_or(name.clone()))
+        }));
+        let rank = self.named(format!("$rank({key}{group} : {inner})"), self.numbers[0]);
+        let test = self.pick(&["<= 1", "<= 2", "< 4", "== 2", "> 0"]);
+        self.parts.extend(links.into_iter().chain([format!("{rank} {test}")]));
+        self.variables.extend(own);
+    }
+
+    /// What follows `in` in a loop over some rows of `table`, and the variables that it binds.
+    pub fn rows(mut self, table: &Table) -> (String, Vec<(String, Ty)>) {
+        self.names = 100;
+        self.join(table, None);
+        self.filter();
+        let order = if self.random.random() { format!(" sortby {}", self.sort_key()) } else { String::new() };
+        (self.parts.join(", ") + &order, self.variables)
+    }
+
+    /// Takes these variables to be bound.
+    pub fn assume(&mut self, variables: &[(String, Ty)]) {
+        self.variables.extend_from_slice(variables);
+    }
+
     /// Several matches, or a division that only a test keeps from failing.
     pub fn compute(&mut self) {
         let ty = self.numbers[0];

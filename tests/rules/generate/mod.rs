@@ -1,6 +1,7 @@
 //! Random valid programs: a few tables, each defined from the graph and those before it.
 
 mod body;
+mod steps;
 
 use std::fmt::{self, Display};
 
@@ -97,7 +98,7 @@ pub fn program(random: &mut Random, sample: &Sample, narrow: bool) -> String {
     let lines = tables.iter().map(|table| table.declaration() + ".").collect();
     let mut generator = Generator { random, numbers, tables, lines };
     for _ in 0..generator.random.random_range(1..=4) {
-        match generator.random.random_range(0..14) {
+        match generator.random.random_range(0..19) {
             0 => generator.both_ways(),
             1 | 2 => generator.plain(),
             3..6 => generator.aggregate(true),
@@ -105,6 +106,11 @@ pub fn program(random: &mut Random, sample: &Sample, narrow: bool) -> String {
             7..10 => generator.recursive_extremes(),
             10 | 11 => generator.passes(),
             12 => generator.filled(),
+            13 => generator.several_aggregates(),
+            14 => generator.collected(),
+            15 => generator.replaced(),
+            16 => generator.in_steps(),
+            17 => generator.used(),
             _ => generator.repeated(),
         }
     }
@@ -152,13 +158,15 @@ impl Generator<'_> {
             body.join(table, None);
         }
         for _ in 0..body.pick(&[0, 0, 0, 1, 1, 2]) {
-            match (body.random.random_range(0..8), other(&mut body)) {
+            match (body.random.random_range(0..12), other(&mut body)) {
                 (0, _) => body.compute(),
                 (1 | 2, table) => body.exclude(table),
                 (3 | 4, table) => {
                     let tables = [table, other(&mut body)];
                     body.either(tables);
                 }
+                (5..8, table) => body.aggregate(table),
+                (8, table) => body.rank(table),
                 _ => body.filter(),
             }
         }

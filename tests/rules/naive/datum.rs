@@ -7,6 +7,7 @@ pub enum Datum {
     Whole(i64),
     Real(f64),
     Text(String),
+    List(Vec<Datum>),
 }
 
 impl Datum {
@@ -14,13 +15,13 @@ impl Datum {
         match self {
             Self::Whole(value) => *value as f64,
             Self::Real(value) => *value,
-            Self::Text(text) => panic!("{text} is not a number"),
+            other => panic!("{other} is not a number"),
         }
     }
 
     /// The binary digits that a number takes as a count of 256ths, or all of them if it is none.
     pub fn digits(&self) -> u32 {
-        if let Self::Text(_) = self {
+        if let Self::Text(_) | Self::List(_) = self {
             return 0;
         }
         let units = self.real().abs() * 256.0;
@@ -61,6 +62,8 @@ impl Datum {
             ("<<", [Whole(a), Whole(b)]) => Whole(a.saturating_mul(1 << b)),
             (">>", [Whole(a), Whole(b)]) => Whole(a >> b.min(&63)),
             (">>>", [Whole(a), Whole(b)]) => Whole((*a as u64 >> b) as i64),
+            ("$len", [Self::List(items)]) => Whole(items.len() as i64),
+            ("$itemAt", [Self::List(items), Whole(position)]) => items[*position as usize].clone(),
             ("$bitCount", [Whole(a)]) => Whole(a.count_ones().into()),
             ("$Str.toUpperCase", [Text(a)]) => Text(a.to_uppercase()),
             ("$Str.substring", [Text(a), Whole(start)]) => {
@@ -109,6 +112,7 @@ impl Ord for Datum {
         match (self, other) {
             (Self::Whole(a), Self::Whole(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::List(a), Self::List(b)) => a.cmp(b),
             // Adding zero makes the two zeros one.
             _ => (self.real() + 0.0).total_cmp(&(other.real() + 0.0)),
         }
@@ -135,6 +139,7 @@ impl std::fmt::Display for Datum {
             Self::Whole(value) => value.fmt(f),
             Self::Real(value) => value.fmt(f),
             Self::Text(text) => text.fmt(f),
+            Self::List(items) => write!(f, "{items:?}"),
         }
     }
 }

@@ -4,6 +4,7 @@
 //! It reads a body from left to right, so a test program binds each variable before it uses it.
 
 mod datum;
+mod nested;
 mod parse;
 
 use std::cell::Cell;
@@ -23,6 +24,7 @@ type Bindings<'a> = Vec<(&'a str, Datum)>;
 /// The test graphs are small enough that only an endless recursion gets this far.
 const MOST_ROUNDS: usize = 120;
 
+/// A recursion does not end, or a key is given two new values.
 #[derive(Debug)]
 pub struct Diverges;
 
@@ -30,6 +32,7 @@ pub struct Diverges;
 pub struct Naive {
     declarations: BTreeMap<String, Declaration>,
     relations: BTreeMap<Relation, Vec<Row>>,
+    /// With the variables of any loop over rows.
     parameters: BTreeMap<String, Datum>,
     graph: BTreeMap<&'static str, Vec<Row>>,
     /// The most [`Datum::digits`] of any number computed, which tells the types that would be exact.
@@ -63,7 +66,20 @@ impl Naive {
         let mut block = Vec::new();
         for statement in statements {
             match statement {
-                Statement::Rule(rule) => block.push(rule),
+                Statement::Rule(rule)
+                    if rule.head.arguments.iter().filter_map(aggregate).all(|it| it.0 != "$replace") =>
+                {
+                    block.push(rule)
+                }
+                Statement::Rule(_) | Statement::Then | Statement::Use { .. } | Statement::Rows { .. } => {
+                    self.block(std::mem::take(&mut block))?;
+                    match statement {
+                        Statement::Rule(rule) => self.replace(rule)?,
+                        Statement::Use { program, edges, alias } => self.use_on(program, edges, alias)?,
+                        Statement::Rows { counter, rows, body } => self.for_rows(counter, rows, body)?,
+                        _ => {}
+                    }
+                }
                 Statement::Declare(name, declaration) => self.declare(name, declaration),
                 Statement::Default(name, value) => {
                     let value = self.value(value, &Vec::new());
@@ -190,33 +206,39 @@ impl Naive {
         };
         let mut rows: Vec<Row> = rows.into_iter().map(typed).collect();
         rows.sort();
-        let mut arguments = heads.iter().flat_map(|head| head.arguments.iter().enumerate());
-        let Some((keys, name)) = arguments.find_map(|(at, argument)| Some((at, aggregate(argument)?.0)))
-        else {
+        let calls = |head: &&Atom| {
+            let call = |(at, argument)| Some((at, aggregate(argument)?.0.to_owned()));
+            Vec::from_iter(head.arguments.iter().enumerate().filter_map(call))
+        };
+        let Some(calls) = heads.iter().map(calls).find(|calls| !calls.is_empty()) else {
             rows.dedup_by(|a, b| !multiset && a == b);
             return rows;
         };
-        let fold = |mut kept: Row, row: Row| {
-            match name {
-                "$sum" | "$inc" | "$avg" => {
-                    kept[keys] = self.measured(Datum::apply("+", &[kept[keys].clone(), row[keys].clone()]))
-                }
-                "$max" if row[keys] > kept[keys] => kept = row,
-                _ => {}
-            }
-            kept
-        };
         let finish = |group: &[Row]| {
-            let mut row = group.iter().cloned().reduce(fold).unwrap();
-            match name {
-                "$avg" => row[keys] = Datum::Real(row[keys].real() / group.len() as f64),
-                "$count" => row[keys] = Datum::Whole(group.chunk_by(Row::eq).count() as i64),
-                "$argmin" => _ = row.remove(keys),
-                _ => {}
+            let mut row = group[0][..calls[0].0].to_vec();
+            for (index, (start, name)) in calls.iter().enumerate() {
+                let end = calls.get(index + 1).map_or(group[0].len(), |next| next.0);
+                row.extend(self.folded(name, group.iter().map(|row| row[*start..end].to_vec()).collect()));
             }
             row
         };
-        rows.chunk_by(|a, b| a[..keys] == b[..keys]).map(finish).collect()
+        rows.chunk_by(|a, b| a[..calls[0].0] == b[..calls[0].0]).map(finish).collect()
+    }
+
+    /// One aggregate of a group. Each of `rows` is a value, and what comes with it.
+    fn folded(&self, name: &str, mut rows: Vec<Row>) -> Row {
+        rows.sort();
+        let values = rows.iter().map(|row| row[0].clone());
+        let sum = || values.clone().reduce(|a, b| self.measured(Datum::apply("+", &[a, b]))).unwrap();
+        match name {
+            "$sum" | "$inc" => vec![sum()],
+            "$avg" => vec![Datum::Real(sum().real() / rows.len() as f64)],
+            "$count" => vec![Datum::Whole(rows.chunk_by(Row::eq).count() as i64)],
+            "$list" => vec![Datum::List(values.collect())],
+            "$argmin" => rows[0][1..].to_vec(),
+            "$max" => rows.chunk_by(|a, b| a[0] == b[0]).next_back().unwrap()[0].clone(),
+            _ => rows[0].clone(),
+        }
     }
 
     fn solve<'a>(
@@ -228,6 +250,21 @@ impl Naive {
         let Some((literal, rest)) = body.split_first() else { return found(bindings) };
         let before = bindings.len();
         match literal {
+            _ if let Some((result, call)) = literal.call() => {
+                let results = match call.name.as_str() {
+                    "$rank" => {
+                        self.ranked(call).into_iter().map(|(all, rank)| (all, Datum::Whole(rank))).collect()
+                    }
+                    _ => Vec::from_iter(self.aggregated(call, bindings).map(|value| (Vec::new(), value))),
+                };
+                for (own, value) in results {
+                    bindings.extend(own);
+                    if self.matches(std::slice::from_ref(result), &[value], bindings) {
+                        self.solve(rest, bindings, found);
+                    }
+                    bindings.truncate(before);
+                }
+            }
             Literal::Present(atom) => {
                 for row in self.rows(&self.relation(atom)) {
                     if self.matches(&atom.arguments, row, bindings) {
@@ -298,7 +335,11 @@ impl Naive {
     fn lookup<'a>(&'a self, name: &str, bindings: &'a Bindings) -> Option<&'a Datum> {
         match name.as_bytes()[0] {
             b'$' => Some(&self.parameters[name]),
-            _ => bindings.iter().find(|(bound, _)| *bound == name).map(|(_, value)| value),
+            _ => bindings
+                .iter()
+                .find(|(bound, _)| *bound == name)
+                .map(|(_, value)| value)
+                .or(self.parameters.get(name)),
         }
     }
 
@@ -308,10 +349,13 @@ impl Naive {
             Expr::Name(name) => {
                 self.lookup(name, bindings).unwrap_or_else(|| panic!("{name} is unbound")).clone()
             }
-            Expr::Apply(function, arguments) if function == "$itemAt" => {
+            Expr::Apply(function, arguments)
+                if function == "$itemAt" && !matches!(arguments[0], Expr::Name(_)) =>
+            {
                 let position = self.value(&arguments[1], bindings).real() as usize;
                 self.value(&item(&arguments[0], position), bindings)
             }
+            Expr::Call(call) => panic!("{} must be assigned to a variable", call.name),
             Expr::If(parts) => {
                 let (condition, yes, no) = &**parts;
                 let mut holds = false;

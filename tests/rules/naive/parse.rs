@@ -10,6 +10,18 @@ pub enum Expr {
     /// An operator, a cast or a function.
     Apply(String, Vec<Expr>),
     If(Box<(Literal, Expr, Expr)>),
+    Call(Box<Call>),
+}
+
+/// An aggregate or a rank, with its own body.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    pub name: String,
+    pub values: Vec<Expr>,
+    /// Each with whether it descends.
+    pub order: Vec<(Expr, bool)>,
+    pub groups: Vec<Expr>,
+    pub body: Vec<Literal>,
 }
 
 #[derive(Clone, Debug)]
@@ -30,7 +42,9 @@ impl Literal {
     pub fn atoms(&self) -> Vec<&Atom> {
         match self {
             Self::Present(atom) | Self::Absent(atom) => vec![atom],
-            Self::Relation(..) => Vec::new(),
+            Self::Relation(..) => {
+                self.call().iter().flat_map(|it| &it.1.body).flat_map(Self::atoms).collect()
+            }
             Self::Or(alternatives) => alternatives.iter().flatten().flat_map(Self::atoms).collect(),
         }
     }
@@ -68,6 +82,9 @@ pub enum Statement {
     Default(String, Expr),
     Rule(Rule),
     Loop { counter: String, bounds: Vec<Expr>, body: Vec<Statement>, until: Option<Vec<Literal>> },
+    Rows { counter: String, rows: Call, body: Vec<Statement> },
+    Then,
+    Use { program: String, edges: String, alias: String },
 }
 
 /// The words that are left, last first.
@@ -143,6 +160,20 @@ impl Words {
                 statements.push(Statement::Default(name, self.sum()));
             } else if self.accept("error") || self.accept("note") {
                 while self.next() != "." {}
+            } else if self.accept("then") {
+                statements.push(Statement::Then);
+            } else if self.accept("use") {
+                let [program, _, _, _, edges, _, _, alias] = [(); 8].map(|()| self.next());
+                statements.push(Statement::Use { program, edges, alias });
+            } else if self.peek(0) == "for"
+                && self.peek(3).starts_with(char::is_uppercase)
+                && self.peek(2) == "in"
+            {
+                let ([_, counter, _], body) = ([(); 3].map(|()| self.next()), self.separated(Self::literal));
+                let order = if self.accept("sortby") { self.separated(Self::key) } else { Vec::new() };
+                self.expect("{");
+                let rows = Call { order, body, ..Call::default() };
+                statements.push(Statement::Rows { counter, rows, body: self.statements() });
             } else if self.accept("for") {
                 let counter = self.next();
                 let is_bounded = self.accept("in") && self.accept("range");
@@ -175,7 +206,8 @@ impl Words {
     fn declaration(&mut self) -> Declaration {
         let mut range = None;
         let columns = self.parenthesized(|words| {
-            let (ty, name, option) = (words.next(), words.next(), words.accept(":").then(|| words.next()));
+            let ty = words.next() + if words.accept("[") && words.accept("]") { "[]" } else { "" };
+            let (name, option) = (words.next(), words.accept(":").then(|| words.next()));
             if words.accept(".") && words.accept(".") {
                 range = Some([option.as_ref().unwrap(), &words.next()].map(|end| end.parse().unwrap()));
             }
@@ -196,7 +228,7 @@ impl Words {
 
     /// Alternatives are read only in the form `((a, b) or (c))`.
     fn literal(&mut self) -> Literal {
-        if self.is_at_alternatives() {
+        if self.is_enclosed("or") {
             self.expect("(");
             let mut alternatives = vec![self.parenthesized(Self::literal)];
             while self.next() == "or" {
@@ -212,13 +244,41 @@ impl Words {
         }
     }
 
-    fn is_at_alternatives(&self) -> bool {
+    /// Whether a parenthesis starts here that holds this word, outside any other.
+    fn is_enclosed(&self, wanted: &str) -> bool {
         let mut depth = 0;
         let mut inside = self.0.iter().rev().map_while(|word| {
             depth += i32::from(word == "(") - i32::from(word == ")");
             (depth > 0).then_some((depth, word))
         });
-        inside.any(|(depth, word)| depth == 1 && word == "or")
+        inside.any(|(depth, word)| depth == 1 && word == wanted)
+    }
+
+    /// Whether a call's parenthesis starts with an atom, or holds a colon.
+    fn is_at_body(&self) -> bool {
+        self.peek(1).starts_with(char::is_uppercase) || self.is_enclosed(":")
+    }
+
+    fn call(&mut self, name: String) -> Call {
+        let (mut call, has_colon) = (Call { name, ..Call::default() }, self.is_enclosed(":"));
+        self.expect("(");
+        if has_colon && call.name != "$rank" {
+            call.values = self.separated(Self::sum);
+        }
+        if call.name == "$rank" || self.accept("sortby") {
+            call.order = self.separated(Self::key);
+        }
+        if self.accept("per") {
+            call.groups = self.separated(Self::sum);
+        }
+        self.accept(":");
+        call.body = self.separated(Self::literal);
+        self.expect(")");
+        call
+    }
+
+    fn key(&mut self) -> (Expr, bool) {
+        (self.sum(), self.accept("desc"))
     }
 
     fn chain(&mut self, operators: &[&str], operand: fn(&mut Self) -> Expr) -> Expr {
@@ -256,6 +316,8 @@ impl Words {
             Expr::Constant(whole.unwrap_or_else(|_| Datum::Real(word.trim_end_matches('f').parse().unwrap())))
         } else if word.starts_with('"') {
             Expr::Constant(Datum::Text(word.trim_matches('"').into()))
+        } else if word.starts_with('$') && self.peek(0) == "(" && self.is_at_body() {
+            Expr::Call(self.call(word).into())
         } else if word.starts_with('$') && self.peek(0) == "(" {
             Expr::Apply(word, self.parenthesized(Self::sum))
         } else {

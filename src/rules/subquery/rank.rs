@@ -1,0 +1,89 @@
+//! `$rank`, and the loops that go through a body's matches in the order of one.
+
+use std::sync::Arc;
+
+use super::scope::{bound_by, mentioned};
+use super::{Expansion, Stand, expressions, in_variable};
+use crate::error::Result;
+use crate::plan::Function;
+use crate::rules::program::{Names, Rule};
+use crate::rules::syntax::ast::{self, Atom, Expr, Form, Literal, ROW_COUNT, Subquery};
+use crate::rules::table::{Purpose, Table};
+use crate::syntax::refuse;
+
+impl Expansion<'_> {
+    /// The helper has a row for each match: its group, its sort keys, the variables that the rule shares, and
+    /// its rank. All but the last order the rows, so those that tie are equal.
+    pub(super) fn rank(&mut self, query: &Subquery, head: &[Expr], body: &[Literal]) -> Result<Stand> {
+        if let Some(atom) = query.body.iter().flat_map(Literal::atoms).find(|atom| self.is_recursive(atom)) {
+            let message = format!("`{}` is recursive through `$rank`", atom.table.text);
+            return Err(refuse(
+                &atom.span,
+                message,
+                "rank a finished table, or the previous pass in a `for` loop",
+            ));
+        }
+        let count = |name: &str, all: Vec<&Expr>| {
+            all.into_iter().flat_map(Expr::parts).filter(|part| part.as_variable() == Some(name)).count()
+        };
+        let is_shared = |variable: &&Expr| {
+            let name = variable.as_variable().unwrap_or_default();
+            count(name, expressions(head, body).collect()) > count(name, query.expressions())
+        };
+        let (span, mut inner) = (&query.name.span, query.body.clone());
+        let keys = query.groups.iter().chain(query.order.iter().map(|(key, _)| key));
+        let mut columns = Vec::from_iter(keys.map(|key| in_variable(key, &mut inner)));
+        let shared = mentioned(bound_by(&query.body).into_iter().filter(is_shared));
+        for (name, &variable) in &shared {
+            if columns.iter().all(|column| column.as_variable() != Some(name)) {
+                columns.push(variable.clone());
+            }
+        }
+        let groups = query.groups.len();
+        let mut descending = Vec::from_iter(query.order.iter().map(|&(_, descends)| descends));
+        descending.resize(columns.len() - groups, false);
+        let read = |column: &Expr| match column.as_variable() {
+            Some(name) if shared.contains_key(name) => column.clone(),
+            _ => Expr::made(Form::Wildcard, span),
+        };
+        let rank = Expr::variable(&format!("rank#{}", self.tables.len()), span);
+        let arguments = columns.iter().map(read).chain([rank.clone()]).collect();
+        columns.push(Expr::made(Form::Constant(0.into()), span));
+        let table = self.declare("$rank", &columns, Purpose::Ranking { groups, descending }, span);
+        self.define(&table, columns, inner)?;
+        Ok((rank.form, vec![Literal::Atom(Atom::made(&table, arguments))]))
+    }
+}
+
+/// The rules of a loop over rows: one that ranks them all, and one that picks that of a pass.
+///
+/// `before` gains the number of rows, and `inside`, which has the loop's `counter`, gains their variables.
+pub(in crate::rules) fn row_tables(
+    query: Subquery,
+    counter: &Arc<str>,
+    [before, inside]: [&mut Arc<Names>; 2],
+    tables: &mut Vec<Table>,
+) -> [Rule; 2] {
+    let span = &query.name.span.clone();
+    // The state of an aggregate can be neither sorted nor joined.
+    let fields = query.expressions().into_iter().flat_map(Expr::parts);
+    let states = mentioned(fields.filter(|part| matches!(part.form, Form::Field(..))));
+    let is_value = |variable: &&Expr| variable.as_variable().is_some_and(|name| !states.contains_key(name));
+    let row = Vec::from_iter(bound_by(&query.body).into_iter().filter(is_value).cloned());
+    let with = |last: Form| [&row[..], &[Expr::made(last, span)]].concat();
+    let mut rule = |names: &mut Arc<Names>, name, head: Vec<Expr>, body| {
+        let name = Arc::make_mut(names).add_helper(Table::helper(name, &head, Purpose::Helper, span), tables);
+        let syntax = ast::Rule { head: Atom::made(&name, head).into(), body, span: span.clone() };
+        Rule { table: tables.len() - 1, syntax, names: names.clone() }
+    };
+    let all = rule(before, "rows", with(Form::Subquery(query.into())), Vec::new());
+    Arc::make_mut(before).sizes.insert(ROW_COUNT.into(), all.table);
+    Arc::make_mut(inside).helpers.insert_mut(all.syntax.head.table.text.clone(), all.table);
+    let next = [Form::Dollar(counter.clone()), Form::Constant(1.into())].map(|form| Expr::made(form, span));
+    let ranked = Atom::made(&all.syntax.head.table, with(Form::Arithmetic(Function::Add, next.into())));
+    // A relation needs a column, even if there are no variables.
+    let head = if row.is_empty() { with(Form::Constant(0.into())) } else { row.clone() };
+    let one = rule(inside, "row", head, vec![Literal::Atom(ranked)]);
+    Arc::make_mut(inside).rows.push(Atom::clone(&one.syntax.head));
+    [all, one]
+}
