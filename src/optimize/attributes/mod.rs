@@ -1,5 +1,7 @@
 //! What is known about a node's rows, worked out on demand and cached for one pass.
 
+mod loop_keys;
+
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -7,6 +9,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use self::loop_keys::LoopKeys;
 use super::query::Query;
 use super::symmetry::symmetrized;
 use crate::plan::{Expr, Function, Measure, Op, Plan, Scope, Step, Window};
@@ -25,6 +28,7 @@ pub(super) struct Attributes<'a> {
     known: Known<'a>,
     uses: HashMap<Plan, usize>,
     fixpoints: HashSet<Scope>,
+    loop_keys: LoopKeys,
     properties: RefCell<HashMap<Plan, Rc<Properties>>>,
 }
 
@@ -50,12 +54,21 @@ impl<'a> Attributes<'a> {
         for used in nodes.iter().flat_map(|node| &node.inputs).chain(roots) {
             *uses.entry(used.clone()).or_default() += 1;
         }
-        Self {
+        let mut this = Self {
             known,
             uses,
             fixpoints: nodes.iter().filter_map(|node| Some(node.op.recursion()?.0)).collect(),
+            loop_keys: LoopKeys::new(),
             properties: RefCell::default(),
-        }
+        };
+        loop_keys::infer(nodes, &mut this);
+        this
+    }
+
+    /// Forgets all that followed from other keys.
+    fn assume(&mut self, keys: LoopKeys) {
+        self.loop_keys = keys;
+        self.properties.get_mut().clear();
     }
 
     /// Notes that the users of `old` now use `new`. Called on inputs first, it also keeps
@@ -105,7 +118,12 @@ impl<'a> Attributes<'a> {
     fn of_rows(&self, plan: &Plan) -> Properties {
         let keyed =
             |columns: usize| Properties { key: Some((0..columns).collect()), ..Properties::default() };
+        let with_key = |key| Properties { key, ..Properties::default() };
+        let variable = |scope, index| with_key(self.loop_keys.get(&(scope, index)).cloned().flatten());
         match &plan.op {
+            Op::Variable { scope, index } => variable(*scope, *index),
+            Op::Output(index) if let Op::Loop { scope } = plan.inputs[0].op => variable(scope, *index),
+            Op::ReadPass | Op::WritePass => with_key(loop_keys::of_pass(plan, self)),
             Op::Scan { key: Some(key), .. } => keyed(*key),
             Op::Nodes | Op::Cycles => keyed(1),
             Op::Edges => {
