@@ -103,6 +103,6 @@ fn layout(table: &Relation) -> Layout {
         Shape::Passes(passes) => {
             passes.kept.iter().map(|(_, pass)| layout(pass)).fold(Layout::default(), Layout::or)
         }
-        Shape::Rows(_) | Shape::Runs(_) => Layout::default(),
+        Shape::Rows(_) | Shape::Journal(_) => Layout::default(),
     }
 }

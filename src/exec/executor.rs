@@ -12,8 +12,8 @@ use super::select::Prepared;
 use super::source::Source;
 use super::{
     Context, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate, append, check,
-    cycles, dense, fixpoint, kernels, loops, passes, random, reduce, select, single_row, sort, vertex,
-    window,
+    cycles, dense, fixpoint, kernels, loops, passes, random, reduce, remove, scalars, select, single_row,
+    sort, vertex, window,
 };
 use crate::attempt::{Attempt, settle};
 use crate::error::{Error, Result};
@@ -234,6 +234,7 @@ impl Executor<'_> {
             (Operator::Distributed, _, Some(cluster)) => forwarded(cluster.evaluate(self, plan)?),
             (Operator::SingleRow, ..) => on_cpu(single_row::evaluate(self, plan)?),
             (Operator::Append { table }, ..) => on_cpu(append::evaluate(self, plan, table)?),
+            (Operator::Remove, ..) => on_cpu(remove::evaluate(self, plan)?),
             (Operator::GraphView, ..) => forwarded(kernels::matrix::view(self, plan)?),
             (Operator::GraphDistinct, ..) => on_cpu(kernels::matrix::distinct(self, plan)?),
             (Operator::VertexMap, ..) => on_arrays(vertex::map(self, plan, ids)?),
@@ -346,6 +347,7 @@ impl Executor<'_> {
         let mut select = self.prepared(plan, select)?;
         let inputs = plan.inputs.iter().map(|input| self.join_input(input, plan));
         let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
+        scalars::narrow(self, plan, &mut inputs)?;
         select::push_down_predicates(&mut select, &mut inputs, self.limits)?;
         Ok((select, inputs))
     }

@@ -14,9 +14,11 @@ pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan, scope: Scope) -> 
         context.limits().check()?;
         values = context.evaluate_pass(scope, values, next)?;
     }
-    let merged = |value: Relation| match value.shape() {
-        Shape::Runs(_) => value.batch().map(Relation::from),
+    // A loop around this one goes on changing the same tables.
+    let is_nested = !context.physical()[plan].scopes.is_empty();
+    let settled = |value: Relation| match value.shape() {
+        Shape::Journal(_) if !is_nested => value.batch().map(Relation::from),
         _ => Ok(value),
     };
-    values.into_iter().map(merged).collect()
+    values.into_iter().map(settled).collect()
 }

@@ -4,11 +4,11 @@ use std::any::Any;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, Weak};
 
+use super::journal::Journal;
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::limits::{Limits, batch_bytes};
+use crate::limits::batch_bytes;
 use crate::parallel::lock;
-use crate::plan::Reduction;
 use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
@@ -32,16 +32,7 @@ pub(crate) enum Shape {
     /// Source, target and, if the schema has a third column, weight.
     Graph(Graph),
     Passes(Passes),
-    Runs(Runs),
-}
-
-/// A table that has been appended to, as runs that are merged when it is first read.
-pub(crate) struct Runs {
-    pub runs: Vec<Relation>,
-    /// What the runs are merged under, unless the table is a bag.
-    pub reduction: Option<Reduction>,
-    pub limits: Limits,
-    pub merge: fn(&Self, &[Type]) -> Result<Batch>,
+    Journal(Journal),
 }
 
 /// A table whose first column is a pass number, as one relation for each pass.
@@ -88,23 +79,23 @@ impl Relation {
     /// The number of rows. It can fail only where they have yet to be counted.
     pub fn len(&self) -> Result<usize> {
         Ok(match self.shape() {
-            Shape::Vertices { table, others } => table.count()? + others.rows,
+            Shape::Vertices { table, others } => self.cached((), || table.count())? + others.rows,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len()).sum::<Result<_>>()?,
-            Shape::Runs(_) => self.batch()?.rows,
-            Shape::Rows(_) | Shape::Graph(_) => self.len_estimate(),
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Journal(_) => self.len_estimate(),
         })
     }
 
-    /// The number of rows, or a bound on it where counting would take a read-back or a merge.
+    /// The number of rows, or a bound on it where counting would take a read-back.
     pub fn len_estimate(&self) -> usize {
         match self.shape() {
             Shape::Rows(batch) => batch.rows,
             Shape::Vertices { table, others } => {
-                table.count_if_on_host().unwrap_or(table.ids.len()) + others.rows
+                let count = || table.count_if_on_host().and_then(|count| self.cached((), || Ok(count)).ok());
+                self.known(&()).or_else(count).unwrap_or(table.ids.len()) + others.rows
             }
             Shape::Graph(graph) => graph.facts.entries as usize,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len_estimate()).sum(),
-            Shape::Runs(runs) => runs.runs.iter().map(Self::len_estimate).sum(),
+            Shape::Journal(journal) => journal.len(),
         }
     }
 
@@ -112,7 +103,7 @@ impl Relation {
     pub(super) fn own_bytes(&self) -> usize {
         match self.shape() {
             Shape::Rows(batch) => batch_bytes(batch),
-            Shape::Runs(runs) => runs.runs.iter().map(Self::own_bytes).sum(),
+            Shape::Journal(journal) => batch_bytes(&journal.added),
             _ => 0,
         }
     }
@@ -133,7 +124,7 @@ impl Relation {
             Shape::Vertices { table, others } => self.cached((), || vertex_rows(table, others, schema)),
             Shape::Graph(graph) => self.cached((), || edge_rows(graph, schema)),
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
-            Shape::Runs(runs) => self.cached((), || (runs.merge)(runs, schema)),
+            Shape::Journal(journal) => self.cached((), || Ok(journal.rows())),
         }
     }
 
@@ -147,13 +138,22 @@ impl Relation {
                 let kept = kept.iter().map(|(pass, rows)| Ok((*pass, rows.unmapped()?)));
                 Shape::Passes(Passes { kept: kept.collect::<Result<_>>()?, discarded: discarded.clone() })
             }
-            Shape::Rows(_) | Shape::Graph(_) | Shape::Runs(_) => Shape::Rows(self.batch()?.unmapped()),
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Journal(_) => Shape::Rows(self.batch()?.unmapped()),
         };
         Ok(Self::new(shape, self.schema().to_vec()))
     }
 
-    pub fn batch_if_built(&self) -> Option<Batch> {
-        self.known(&())
+    /// Its rows, and perhaps some that it once had, for what needs only their encoding or a sample.
+    pub(super) fn like_its_rows(&self) -> Result<Batch> {
+        if let Shape::Journal(journal) = self.shape() { Ok(journal.added.clone()) } else { self.batch() }
+    }
+
+    /// The same rows, as a table to change in place.
+    pub(super) fn journal(&self) -> Result<Journal> {
+        match self.shape() {
+            Shape::Journal(journal) => Ok(journal.clone()),
+            _ => Ok(Journal::new(self.batch()?, None)),
+        }
     }
 
     fn known<K: PartialEq + 'static, V: Clone + 'static>(&self, key: &K) -> Option<V> {

@@ -21,13 +21,21 @@ pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan) -> Attempt<Batch>
         };
         atom.iter().zip(columns).for_each(|(&variable, column)| variables[variable] = column.clone());
     }
+    let mut negated = context.evaluate_all(&body.inputs[select.atoms.len()..])?.into_iter();
     let value_of = |expr: &Expr, variables: &[Column]| -> Result<Column> {
         let mut has_parameter = false;
         expr.walk(&mut |part| has_parameter |= matches!(part, Expr::Parameter(..)));
         let bound = has_parameter.then(|| context.environment().bind(expr)).transpose()?;
         eval::evaluate(bound.as_ref().unwrap_or(expr), variables, 1)
     };
-    for (step, expr) in select.steps.iter().filter_map(|step| Some((step, step.expr()?))) {
+    for step in &select.steps {
+        let Some(expr) = step.expr() else {
+            // The negation has only wildcards.
+            match negated.next().map(|input| input.len()).transpose()? {
+                Some(0) => continue,
+                _ => return Ok(Batch::empty(&plan.schema)),
+            }
+        };
         match (step.binds(), speculate(value_of(expr, &variables))?) {
             (Some(variable), value) => variables[variable] = value,
             (None, Column::Bool(passes)) if passes[0] => {}

@@ -47,6 +47,16 @@ impl Source {
         matches!(self, Self::Rows(batch) if batch.rows == 0)
     }
 
+    pub(super) fn rows_estimate(&self, limits: &Limits) -> Result<f64> {
+        match self {
+            Self::Rows(batch) => Ok(batch.rows as f64),
+            Self::Query { select, inputs, .. } => {
+                Ok(Pipeline::plan(select, &Vec::from_iter(inputs.iter().map(Input::fixed)), false, limits)?
+                    .rows)
+            }
+        }
+    }
+
     /// The rows of all `sources`, in order.
     pub fn collect_all(sources: &[Self], schema: &[Type], limits: &Limits) -> Result<Batch> {
         let lease = limits.empty_lease();

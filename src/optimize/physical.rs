@@ -60,7 +60,6 @@ fn with_users(roots: &[Plan], nodes: &[Plan], invariant: &[Arc<str>]) -> Physica
         for input in &plan.inputs {
             known.entry_ref(input).and_modify(|input| {
                 input.users += 1;
-                input.is_kept |= matches!(plan.op, Op::Loop { .. });
                 // What a loop of the plan's own reads is invariant in it, even within the caller's loop.
                 input.varies &= scopes.is_empty() || !input.scopes.is_empty();
             });
@@ -69,7 +68,7 @@ fn with_users(roots: &[Plan], nodes: &[Plan], invariant: &[Arc<str>]) -> Physica
         known.insert(plan.clone(), PhysicalNode { scopes, varies, ..PhysicalNode::default() });
     }
     for root in roots {
-        known.entry_ref(root).and_modify(|root| (root.users, root.is_kept) = (root.users + 1, true));
+        known.entry_ref(root).and_modify(|root| (root.users, root.is_result) = (root.users + 1, true));
     }
     PhysicalPlan { nodes: known }
 }

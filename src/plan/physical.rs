@@ -20,8 +20,7 @@ pub(crate) struct PhysicalNode {
     pub scopes: BTreeSet<Scope>,
     /// How many nodes and results read it.
     pub users: usize,
-    /// Whether it is a result of the plan, or an input of a loop.
-    pub is_kept: bool,
+    pub is_result: bool,
     /// Whether it is computed anew in each pass of a loop, which may be the caller's own.
     pub varies: bool,
 }
@@ -43,8 +42,10 @@ pub(crate) enum Operator {
     Kernel,
     /// Evaluates a select, or the reduction of one, with no join order and no hash table.
     SingleRow,
-    /// Keeps a union's other inputs beside the input `table`, which is then not rebuilt.
+    /// Adds a union's other inputs to the input `table` in place, and to its indexes.
     Append { table: usize },
+    /// Takes the rows that a select negates out of its table in place, and out of its indexes.
+    Remove,
     /// A graph with its ends swapped or its weights dropped, which shares its arrays.
     GraphView,
     /// The distinct edges of a graph, or of a graph and its transpose.
@@ -107,6 +108,7 @@ impl Operator {
             Self::SingleRow if matches!(op, Op::Select(_)) => "select (single row)",
             Self::SingleRow => "reduce (single row)",
             Self::Append { .. } => "append",
+            Self::Remove => "remove",
             Self::GraphView => "graph (view)",
             Self::GraphDistinct => "graph (distinct)",
             Self::VertexMap => "vertex (map)",
@@ -124,7 +126,7 @@ impl Operator {
             (Self::Kernel, Op::Kernel(kernel, _)) => kernel.guard(),
             (Self::Kernel | Self::Distributed, _) => "the workers have what it reads",
             (Self::SingleRow, _) => "each input has a row",
-            (Self::Append { .. }, _) => "the table is large",
+            (Self::Append { .. } | Self::Remove, _) => "a large table changes little",
             (Self::GraphView | Self::GraphDistinct, _) => "the rows are held as a graph",
             (Self::VertexMap | Self::VertexFold | Self::VertexMerge, _) => "the inputs fit vertex arrays",
             (Self::Dense, _) => "the tables are dense matrices",

@@ -17,6 +17,22 @@ impl Plan {
         let (base, columns) = self.as_projection()?;
         matches!(columns[..], [0, 1] | [1, 0] | [0, 1, 2] | [1, 0, 2]).then(|| (base, columns[0] == 1))
     }
+
+    /// If this node is its first input without the rows that match another: for each other input, the
+    /// pairs of a column of the first and one of its own that have to agree.
+    pub fn as_difference(&self) -> Option<Vec<Vec<(usize, usize)>>> {
+        let select = self.as_select().filter(|select| !select.steps.is_empty() && !select.has_equi_join())?;
+        let [atom] = &select.atoms[..] else { return None };
+        select.output.iter().map(Expr::as_variable).eq(atom.iter().copied().map(Some)).then_some(())?;
+        let keys = |step: &Step| {
+            let Step::Absent(terms) = step else { return None };
+            let pair = |(column, term): (usize, &Option<usize>)| {
+                Some((atom.iter().position(|&variable| Some(variable) == *term)?, column))
+            };
+            Some(Vec::from_iter(terms.iter().enumerate().filter_map(pair))).filter(|keys| !keys.is_empty())
+        };
+        select.steps.iter().map(keys).collect()
+    }
 }
 
 impl Select {

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
@@ -26,6 +27,25 @@ pub(crate) struct Buffer<T> {
 unsafe impl<T: Sync> Send for Buffer<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Buffer<T> {}
+
+/// Memory that is filled from its start, for the buffers that [`Buffer::extended`] makes.
+struct Room<T> {
+    memory: Vec<T>,
+    /// No buffer covers anything from here on.
+    free: AtomicPtr<T>,
+}
+
+impl<T> Room<T> {
+    /// Reserves `count` items, if `items` end where the free part starts.
+    fn claim(&self, items: &[T], count: usize) -> Option<NonNull<T>> {
+        let end = items.as_ptr_range().end;
+        let spare =
+            (self.memory.as_ptr().wrapping_add(self.memory.capacity()).addr() - end.addr()) / size_of::<T>();
+        let advance =
+            |free: *mut T| (free.cast_const() == end && count <= spare).then(|| free.wrapping_add(count));
+        NonNull::new(self.free.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?)
+    }
+}
 
 impl<T> Buffer<T> {
     /// The slice that `owner` lends, which is asked for once.
@@ -54,6 +74,27 @@ impl<T: Copy + Send + Sync + 'static> Buffer<T> {
         let mut items = Vec::new();
         append_pieces(&mut items, &[self], 1.0, |_, item| item);
         items.into()
+    }
+
+    /// These items and then `more`, in amortized time for `more` alone. The result shares this buffer's
+    /// memory if nothing has been put after it yet.
+    pub fn extended(&self, more: &[T]) -> Self {
+        let len = self.len() + more.len();
+        if let Some(place) =
+            self.owner.downcast_ref::<Room<T>>().and_then(|room| room.claim(self, more.len()))
+        {
+            // SAFETY: the claim is this call's alone, no buffer covers it, and it starts where this one ends.
+            let items = unsafe {
+                place.copy_from_nonoverlapping(NonNull::from(more).cast(), more.len());
+                NonNull::slice_from_raw_parts(place.sub(self.len()), len)
+            };
+            return Self { items, owner: self.owner.clone() };
+        }
+        let mut memory = large_vec(room_for(len, 0.5));
+        write_pieces(&mut memory, &[self, more], &|_, item| item);
+        let start = memory.as_mut_ptr();
+        let items = NonNull::slice_from_raw_parts(NonNull::new(start).unwrap_or(NonNull::dangling()), len);
+        Self { items, owner: Arc::new(Room { memory, free: start.wrapping_add(len).into() }) }
     }
 
     /// A copy if the items are part of a file.

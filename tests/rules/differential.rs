@@ -20,7 +20,7 @@ fn seed() -> u64 {
 }
 
 /// Each program starts with `//!` and the operator that it must reach on some graph.
-fn programs(file: &str) -> Vec<(&str, &str)> {
+pub fn programs(file: &str) -> Vec<(&str, &str)> {
     file.split("//!")
         .skip(1)
         .map(|part| part.split_once('\n').unwrap())
@@ -64,7 +64,7 @@ fn closure() {
 }
 
 #[test]
-fn programs_that_no_kernel_takes() {
+pub fn programs_that_no_kernel_takes() {
     compare(&programs(include_str!("programs/general.dl")));
 }
 

@@ -20,6 +20,27 @@ pub(super) use directory::Directory;
 pub(super) use groups::{ABSENT, CACHED_BYTES, Groups};
 pub(super) use sharding::Sharding;
 
+use crate::error::Result;
+use crate::kernel::eval::BATCH;
+use crate::limits::Limits;
+use crate::parallel::{ROWS_PER_TASK, pieces};
+use crate::storage::Column;
+
+/// Whether a quick test shows that no value repeats. It does not try a long column that it would have to hash.
+pub(super) fn is_unique(column: &Column, limits: &Limits) -> Result<bool> {
+    if column.len() > ROWS_PER_TASK && Codec::dictionary_of(column).is_none() {
+        return Ok(false);
+    }
+    let (codec, mut seen) = (Codec::like(column, limits), Groups::new(1, 0, column.len()).without_numbers());
+    for piece in pieces(0..column.len(), BATCH) {
+        seen.insert(&[codec.encode(&column.slice(piece.clone()))?], piece.len())?;
+        if seen.len() < piece.end {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 /// Spreads every bit of `word` over the high half of the result.
 #[inline(always)]
 pub(super) fn scramble(word: u64) -> u64 {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Input;
-use super::index::{Index, Keys, key_columns};
+use super::index::{Index, Keys, key_columns, own_index};
 use crate::error::Result;
 use crate::exec::keys::{Clusters, scramble};
 use crate::exec::{Relation, Shape};
@@ -52,6 +52,9 @@ fn fan_out_of_run(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<f
             Ok(graph.facts.entries as f64 / graph.vertices().max(1) as f64)
         }
         Shape::Graph(_) => Ok(0.5),
+        Shape::Vertices { table, .. } if own_index(relation, keys).is_some() => {
+            Ok(relation.len()? as f64 / table.ids.len().max(1) as f64)
+        }
         _ if relation.len()? <= FEW_ROWS => Ok(1.0),
         _ => relation.cached(keys.clone(), || sampled_fan_out(relation, keys, limits)),
     }
@@ -60,7 +63,7 @@ fn fan_out_of_run(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<f
 /// Two rows drawn at random share a key with a chance that gives the size of a typical row's
 /// group. That counts a hub for what it costs, as the mean size would not.
 fn sampled_fan_out(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<f64> {
-    let batch = relation.batch()?;
+    let batch = relation.like_its_rows()?;
     let sample = sample(&batch);
     let clusters = Clusters::of(&key_columns(&sample, keys, limits)?, limits)?;
     let pairs = |rows: f64| rows * (rows - 1.0);

@@ -156,6 +156,7 @@ impl Flow<'_> {
             let current = newer.map(|(key, newer)| move |at: &[u32]| self.unreplaced(rows, at, key, newer));
             let (mut matches, mut last) = (Matches { spans, values, selection: Selection::All }, 0);
             match (&current, stages.get(1).map(|stage| &stage.action)) {
+                _ if let Some(listed) = rows.listed() => matches.selection = Selection::Listed(listed),
                 (Some(current), _) => matches.selection = Selection::Picked(current),
                 (None, Some(Action::Filter(condition))) if matches.are_long_for(condition, frame) => {
                     (matches.selection, last) = (Selection::Passing(condition), 1);

@@ -3,14 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::estimate::request_index;
 use crate::error::{Error, Result};
+use crate::exec::journal::Postings;
 use crate::exec::keys::{Clusters, Codec};
 use crate::exec::tasks::in_pieces;
 use crate::exec::{Relation, Shape};
-use crate::kernel::eval;
+use crate::kernel::{Array, Vertices, eval};
 use crate::limits::{Limits, check_addressable, column_bytes};
 use crate::plan::Expr;
-use crate::storage::{Batch, Codes, Column, Csr, Deferred, DictionaryColumn, Graph, Type};
+use crate::storage::{Batch, Bitmap, Codes, Column, Csr, Deferred, DictionaryColumn, Graph, Type, positions};
 
 /// Expressions of a relation's columns, nearly always the plain columns. None can fail.
 pub(super) type Keys = Arc<[Expr]>;
@@ -27,12 +29,28 @@ enum Locator {
     Clusters(Arc<Clusters>),
     /// A graph is its own index: by one end, and within that end's sorted row by the other.
     Adjacency(Csr, Codec),
+    /// So are vertex arrays, by their vertex. Any further keys are compared with these columns.
+    Arrays {
+        present: Option<Bitmap>,
+        vertices: usize,
+        codec: Codec,
+        compared: Vec<usize>,
+        limits: Limits,
+    },
+    Journal(Arc<Postings>),
 }
 
 impl Index {
     /// Built on first use, and kept for as long as the relation is.
     pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
+        if let (Shape::Journal(journal), Some(keys)) = (relation.shape(), own_index(relation, keys)) {
+            let columns = journal.added.columns.iter().cloned().map(Deferred::ready).collect();
+            return Ok(Arc::new(Self { locator: Locator::Journal(journal.index(&keys, limits)?), columns }));
+        }
         let build = || match (relation.shape(), graph_end(keys)) {
+            (Shape::Vertices { table, .. }, _) if let Some(keys) = own_index(relation, keys) => {
+                Self::of_arrays(table, &keys[1..], relation.schema(), limits)
+            }
             (Shape::Graph(graph), Some(end)) => Self::of_graph(graph, end, relation.schema(), limits),
             _ => Self::of_rows(&relation.batch()?, keys, limits),
         };
@@ -45,7 +63,9 @@ impl Index {
 
     /// Whether [`of`](Self::of) has next to nothing to build.
     pub fn is_free(relation: &Relation, keys: &[Expr]) -> bool {
-        keys.is_empty() || (matches!(relation.shape(), Shape::Graph(_)) && graph_end(keys).is_some())
+        keys.is_empty()
+            || (matches!(relation.shape(), Shape::Graph(_)) && graph_end(keys).is_some())
+            || own_index(relation, keys).is_some()
     }
 
     fn of_rows(batch: &Batch, keys: &[Expr], limits: &Limits) -> Result<Self> {
@@ -86,17 +106,37 @@ impl Index {
         Ok(Self { locator: Locator::Adjacency(csr, codec), columns })
     }
 
+    fn of_arrays(table: &Vertices, compared: &[usize], schema: &[Type], limits: &Limits) -> Result<Self> {
+        table.fetch()?;
+        let (vertices, ids) = (table.ids.len(), Array::of_ids(&table.ids, schema[0].clone()));
+        let column = |(array, ty): (&Array, &Type)| {
+            let (array, ty) = (array.clone(), ty.clone());
+            Deferred::new(move || Ok(array.slice(0..vertices)?.with_type(&ty)))
+        };
+        let columns = [&ids].into_iter().chain(&table.columns).zip(schema).map(column).collect();
+        let (present, codec) =
+            (table.present.bitmap()?.cloned(), Codec::new(&schema[0], Some(table.ids.clone()), limits));
+        let locator =
+            Locator::Arrays { present, vertices, codec, compared: compared.to_vec(), limits: limits.clone() };
+        Ok(Self { locator, columns })
+    }
+
+    /// If there is such a list, [`locate`](Self::locate) gives spans of it, and it has the positions.
+    pub fn listed(&self) -> Option<&[u32]> {
+        if let Locator::Journal(postings) = &self.locator { postings.listed() } else { None }
+    }
+
     /// A column of the relation, in the order that [`locate`](Self::locate) refers to.
     pub fn column(&self, column: usize) -> Result<&Column> {
         self.columns[column].get()
     }
 
-    /// Where the rows of each key start, and then where the last end. A graph has none.
+    /// Where the rows of each key start, and then where the last end. Only plain rows have them.
     pub fn boundaries(&self) -> Vec<u32> {
         match &self.locator {
             Locator::All(rows) => vec![0, *rows],
             Locator::Clusters(clusters) => clusters.boundaries(),
-            Locator::Adjacency(..) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -109,6 +149,29 @@ impl Index {
         match &self.locator {
             Locator::All(all) => Ok(vec![0..*all; rows]),
             Locator::Clusters(clusters) => Ok(clusters.spans(clusters.directory.find(keys, rows)?)),
+            Locator::Journal(postings) => postings.locate(keys, rows),
+            Locator::Arrays { present, vertices, codec, compared, limits } => {
+                let span = |vertex: i64| {
+                    let at = vertex as usize;
+                    let is_found =
+                        at < *vertices && present.as_ref().is_none_or(|present| present.contains(at));
+                    vertex as u32..(vertex as u32).wrapping_add(is_found.into())
+                };
+                let vertices = keys.next().map(|column| codec.look_up(column)).transpose()?;
+                let mut spans: Vec<Range<u32>> = vertices.unwrap_or_default().into_iter().map(span).collect();
+                for (&column, wanted) in compared.iter().zip(keys) {
+                    let found = positions(&spans, |span| !span.is_empty());
+                    let own = self
+                        .column(column)?
+                        .take(&Vec::from_iter(found.iter().map(|&row| spans[row as usize].start)));
+                    let codec = Codec::like(&own, limits);
+                    let (own, wanted) = (codec.encode(&own)?, codec.look_up(wanted)?);
+                    for (row, own) in found.into_iter().map(|row| row as usize).zip(own) {
+                        spans[row].end -= u32::from(own != wanted[row]);
+                    }
+                }
+                Ok(spans)
+            }
             Locator::Adjacency(csr, codec) => {
                 let mut vertices = || keys.next().map(|column| codec.look_up(column)).transpose();
                 let row = |vertex: i64| if vertex < 0 { 0..0 } else { csr.rows.range(vertex as usize) };
@@ -123,6 +186,35 @@ impl Index {
             }
         }
     }
+}
+
+/// The rows that have these values in these columns, from an index. `None` the first time that they are asked
+/// for, since one scan costs less.
+pub(in crate::exec) fn rows_with(
+    relation: &Relation,
+    values: &[(usize, &Column)],
+    limits: &Limits,
+) -> Result<Option<Batch>> {
+    let keys: Keys =
+        values.iter().map(|&(column, _)| Expr::Variable(column, relation.schema()[column].clone())).collect();
+    if Index::is_free(relation, &keys) || request_index(relation, &keys)? {
+        return Ok(None);
+    }
+    let index = Index::of(relation, &keys, limits)?;
+    let span = index.locate(values.iter().map(|(_, value)| *value), 1)?.remove(0);
+    let column = |column| Ok(index.column(column)?.slice(span.start as usize..span.end as usize));
+    Ok(Some(Batch::new((0..relation.schema().len()).map(column).collect::<Result<_>>()?)))
+}
+
+/// The columns of `keys`, if the relation is held in a way that finds rows by them.
+pub(super) fn own_index(relation: &Relation, keys: &[Expr]) -> Option<Vec<usize>> {
+    let fits = match (relation.shape(), keys.first()?) {
+        (Shape::Vertices { others, .. }, first) => others.rows == 0 && first.as_variable() == Some(0),
+        // A table that may never change is indexed sooner by all threads at once.
+        (Shape::Journal(journal), _) => !journal.is_first,
+        _ => false,
+    };
+    fits.then(|| keys.iter().map(Expr::as_variable).collect())?
 }
 
 /// The entries of a sorted row that name `neighbor`.

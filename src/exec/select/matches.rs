@@ -28,6 +28,8 @@ pub(super) enum Selection<'a> {
     All,
     /// Those that this picks from a list of them.
     Picked(&'a (dyn Fn(&[u32]) -> Result<Vec<u32>> + Sync)),
+    /// All, but each stands for the position that this list has there.
+    Listed(&'a [u32]),
     /// Those that meet a condition.
     Passing(&'a Expr),
 }
@@ -120,6 +122,11 @@ impl Matches<'_> {
         }
         let pairs = match self.selection {
             Selection::All => expansion.pairs(piece),
+            Selection::Listed(listed) => {
+                let mut pairs = expansion.pairs(piece);
+                pairs.positions.iter_mut().for_each(|at| *at = listed[*at as usize]);
+                pairs
+            }
             Selection::Picked(picked) => {
                 let pairs = expansion.pairs(piece);
                 let held = picked(&pairs.positions)?;

@@ -22,6 +22,7 @@ mod stage;
 use std::sync::Arc;
 
 pub(super) use flow::Threads;
+pub(super) use index::rows_with;
 pub(super) use prepared::Prepared;
 pub(super) use pushdown::push_down_predicates;
 pub(super) use stage::Pipeline;
@@ -79,7 +80,11 @@ fn keeps_its_rows(select: &Select) -> bool {
 pub(super) fn dictionary(relation: &Relation, column: usize) -> Result<Option<Arc<Dictionary>>> {
     Ok(match relation.shape() {
         Shape::Graph(graph) => (column < 2).then(|| graph.ids.clone()),
-        _ => Codec::dictionary_of(&relation.batch()?.columns[column]),
+        Shape::Vertices { table, others } if others.rows == 0 => match column.checked_sub(1) {
+            Some(array) => Codec::dictionary_of(&table.columns[array].slice(0..0)?),
+            None => Some(table.ids.clone()),
+        },
+        _ => Codec::dictionary_of(&relation.like_its_rows()?.columns[column]),
     })
 }
 

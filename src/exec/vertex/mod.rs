@@ -7,4 +7,4 @@ mod table;
 
 pub(super) use query::map;
 pub(super) use reduce::{fold, ids_among, merge};
-pub(super) use table::{VertexRows, VertexTable};
+pub(super) use table::{VertexRows, VertexTable, are_few};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::table::{VertexTable, ids_of};
+use super::table::{VertexTable, are_few, ids_of};
 use crate::attempt::{Attempt, OrDecline, require, speculate};
-use crate::exec::{Context, Relation, select};
+use crate::exec::{Context, Relation, scalars, select};
 use crate::kernel::{Ran, VertexMap};
 use crate::plan::{Expr, Function, Plan, Select, Step};
 use crate::storage::{Batch, Dictionary};
@@ -37,9 +37,21 @@ impl VertexQuery {
             plan.as_select().filter(|select| select.may_be_vertex_join()).or_decline(NOT_ON_ONE_VERTEX)?;
         let (inputs, environment) = (context.evaluate_all(&plan.inputs)?, context.environment());
         let joined = &inputs[..select.atoms.len()];
+        let may_be_sparse = ids.is_none() && context.physical()[plan].varies;
         let ids =
             ids.or_else(|| joined.iter().find_map(ids_of)).or_decline("no input is held as vertex arrays")?;
         let vertex = joined_vertex(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
+        if may_be_sparse {
+            let mut narrowed = inputs.clone();
+            scalars::narrow(context, plan, &mut narrowed)?;
+            let is_sparse = |(atom, input): (&Vec<usize>, &Relation)| {
+                atom.first() == Some(&vertex) && ids_of(input).is_none() && are_few(input.len_estimate(), ids)
+            };
+            require(
+                !select.atoms.iter().zip(&narrowed).any(is_sparse),
+                "an input has few rows, so a join is quicker",
+            )?;
+        }
         let mut terms = Terms { meanings: vec![None; select.variables.len()], filters: Vec::new() };
         let id_type = select.variables[vertex].clone();
         terms.meanings[vertex] = Some(Expr::Variable(0, id_type.clone()));

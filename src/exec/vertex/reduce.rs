@@ -7,7 +7,7 @@ use super::query::VertexQuery;
 use super::table::{VertexTable, ids_of};
 use crate::attempt::{Attempt, OrDecline, require, settle, speculate};
 use crate::error::Result;
-use crate::exec::{Context, Relation, reduce};
+use crate::exec::{Context, Relation, Shape, reduce};
 use crate::kernel::{Ran, eval};
 use crate::plan::{Extreme, Fold, Kernel, Op, Operator, Plan, Reduction};
 use crate::storage::{Batch, Column, Dictionary, Type};
@@ -69,7 +69,7 @@ pub(in crate::exec) fn merge(
         // A pass that is about to be written comes first, and has nothing to merge.
         if is_plain && index + 1 < bodies.len() && rows.len()? == 0 {
             continue;
-        } else if is_plain {
+        } else if is_plain && !is_keyed(&rows, &ids)? {
             let reduced =
                 || reduce::run(reduction, &rows.batch()?, context.environment()).map(Relation::from);
             rows = speculate(rows.cached(reduction.clone(), reduced))?;
@@ -99,6 +99,12 @@ pub(in crate::exec) fn merge(
     };
     let rows = VertexTable { known: merged.value.clone(), others }.into_relation(&plan.schema);
     Ok(merged.giving(rows))
+}
+
+/// Whether a table that has been changed in place has one row for each key, all of which are vertices.
+fn is_keyed(table: &Relation, ids: &Arc<Dictionary>) -> Result<bool> {
+    let is_journal = matches!(table.shape(), Shape::Journal(_));
+    Ok(is_journal && settle(VertexTable::of(table, ids))?.is_ok_and(|arrays| arrays.others.rows == 0))
 }
 
 /// The dictionary of a body that comes out as arrays. No other select is run to find that out.

@@ -30,6 +30,12 @@ impl PartialEq for KeyedBy {
     }
 }
 
+/// Whether so few rows are handled sooner one by one than in a pass over arrays.
+pub(in crate::exec) fn are_few(rows: usize, ids: &Dictionary) -> bool {
+    const VERTICES_PER_ROW: usize = 32;
+    rows * VERTICES_PER_ROW < ids.len()
+}
+
 /// The dictionary of a relation that is held as vertex arrays.
 pub(super) fn ids_of(relation: &Relation) -> Option<&Arc<Dictionary>> {
     if let Shape::Vertices { table, .. } = relation.shape() { Some(&table.ids) } else { None }

@@ -2,6 +2,7 @@
 
 mod concat;
 mod dictionary;
+mod extend;
 mod number;
 
 use std::ops::Range;

@@ -1,5 +1,7 @@
 //! Loops and recursions of many passes, each of which touches few rows.
 
+mod passes;
+
 use crate::rules::support::{assert_answer, engines, graph, weighted};
 
 #[test]

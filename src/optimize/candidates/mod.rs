@@ -1,7 +1,10 @@
 //! The guarded operators that a node's shape allows, and the layouts that their results may have.
 
+mod in_place;
+
 use hashbrown::HashMap;
 
+use self::in_place::{Changes, in_place};
 use super::physical::{Site, Target};
 use crate::plan::{DenseSplit, Fold, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Step};
 use crate::storage::Type;
@@ -32,6 +35,7 @@ pub(super) struct Candidates<'a> {
     physical: &'a PhysicalPlan,
     target: Target<'a>,
     layouts: HashMap<&'a Plan, Layout>,
+    changes: Changes<'a>,
     /// Of each variable of each loop.
     variables: HashMap<(Scope, usize), Layout>,
 }
@@ -39,7 +43,9 @@ pub(super) struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     /// `nodes` has each after its inputs. A loop's variables start as empty, and widen until they are stable.
     pub fn new(nodes: &[&'a Plan], physical: &'a PhysicalPlan, target: Target<'a>) -> Self {
-        let mut this = Self { physical, target, layouts: HashMap::new(), variables: HashMap::new() };
+        let changes =
+            if let Site::Fragment = target.site { Changes::new() } else { in_place(nodes, physical) };
+        let mut this = Self { physical, target, changes, layouts: HashMap::new(), variables: HashMap::new() };
         let mut has_widened = true;
         while std::mem::take(&mut has_widened) {
             for &plan in nodes {
@@ -60,7 +66,7 @@ impl<'a> Candidates<'a> {
     /// In the order that they are tried.
     pub fn of(&self, plan: &Plan, is_wanted_as_arrays: bool) -> Vec<Operator> {
         let mut operators = Vec::from_iter(self.is_single_row(plan).then_some(Operator::SingleRow));
-        operators.extend(self.append(plan));
+        operators.extend(self.changes.get(plan));
         if self.target.has_kernels {
             operators.extend(self.on_graphs(plan));
             operators.extend(self.on_vertices(plan, is_wanted_as_arrays));
@@ -129,21 +135,8 @@ impl<'a> Candidates<'a> {
         body.as_select().is_some_and(|select| {
             self.layout(body).is_scalar
                 && !select.has_equi_join()
-                && select.steps.iter().all(|step| matches!(step, Step::Filter(_) | Step::Bind(..)))
+                && select.negations().all(|(_, terms)| terms.iter().all(Option::is_none))
         })
-    }
-
-    /// For a node that adds to a stored table or a loop's variable, if nothing reads either yet.
-    fn append(&self, plan: &Plan) -> Option<Operator> {
-        let union = match &plan.op {
-            Op::Reduce(reduction) if reduction.is_associative(&plan.schema) => &plan.inputs[0],
-            _ => plan,
-        };
-        let is_table = |part: &Plan| matches!(part.op, Op::Scan { .. } | Op::Variable { .. });
-        let table = union.inputs.iter().position(is_table).filter(|_| union.op == Op::Union)?;
-        let is_unread = [&union.inputs[table], union, plan].iter().all(|node| self.physical[node].users == 1);
-        (is_unread && self.physical[plan].is_kept && !matches!(self.target.site, Site::Fragment))
-            .then_some(Operator::Append { table })
     }
 
     fn on_graphs(&self, plan: &Plan) -> Option<Operator> {
