@@ -109,26 +109,26 @@ impl<'a> EdgeView<'a> {
             Direction::Pull => (&graph.incoming, targets, sources),
             Direction::Push => (&graph.outgoing, sources, targets),
         };
-        let mut types = vec![None; term.inputs.len()];
-        for expr in term.expressions() {
+        source.into_iter().chain(target).try_for_each(Vertices::fetch)?;
+        let (csr, weights, types) = (side.csr.get()?, &Weights::Unit, vec![None; term.inputs.len()]);
+        Self { edges: *edges, direction, side, csr, weights, types, present_rows, present_neighbors }
+            .also_reading(term.expressions())
+    }
+
+    /// Supplies the [variables](Self::variables) of these expressions too.
+    pub fn also_reading<'e>(mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Self> {
+        for expr in exprs {
             expr.walk(&mut |expr| {
                 if let Expr::Variable(variable, ty) = expr {
-                    types[*variable] = Some(ty.clone());
+                    self.types[*variable] = Some(ty.clone());
                 }
             });
         }
-        source.into_iter().chain(target).try_for_each(Vertices::fetch)?;
-        let weights = if term.reads(EdgeInput::Weight) { side.weights.get()? } else { &Weights::Unit };
-        Ok(Self {
-            edges: *edges,
-            direction,
-            side,
-            csr: side.csr.get()?,
-            weights,
-            types,
-            present_rows,
-            present_neighbors,
-        })
+        let mut inputs = self.edges.term.inputs.iter().zip(&self.types);
+        if inputs.any(|input| matches!(input, (EdgeInput::Weight | EdgeInput::Column(_), Some(_)))) {
+            self.weights = self.side.weights.get()?;
+        }
+        Ok(self)
     }
 
     /// For a caller that only batches rows that are present.
@@ -145,9 +145,11 @@ impl<'a> EdgeView<'a> {
     pub fn reads_rows(&self) -> bool {
         let (source_is_row, target_is_row) = self.oriented(true, false);
         let is_of_row = |input| match input {
-            EdgeInput::State | EdgeInput::SourceId | EdgeInput::Source(_) => source_is_row,
+            EdgeInput::State | EdgeInput::Carried(_) | EdgeInput::SourceId | EdgeInput::Source(_) => {
+                source_is_row
+            }
             EdgeInput::TargetId | EdgeInput::Target(_) => target_is_row,
-            EdgeInput::Weight => false,
+            EdgeInput::Weight | EdgeInput::Column(_) => false,
         };
         self.present_rows.is_some() || self.edges.term.inputs_read().any(is_of_row)
     }
@@ -159,13 +161,22 @@ impl<'a> EdgeView<'a> {
 
     /// `state` gives [`EdgeInput::State`] for each edge, if the term reads it.
     pub fn evaluate(&self, list: &EdgeList, state: Option<&dyn Fn() -> Column>) -> Result<PerEdge> {
-        let &EdgeList { len, ref rows, ref neighbors, ref weights } = list;
-        let Edges { graph, term, source, target } = self.edges;
-        let mut passed = self.with_present_ends(rows, neighbors);
+        let mut passed = self.with_present_ends(&list.rows, &list.neighbors);
         if matches!(passed, Selection::None) {
             return Ok(PerEdge { passed, values: None });
         }
+        let (term, variables) = (self.edges.term, self.variables(list, state)?);
+        if let Some(filter) = &term.filter {
+            passed = passed.filter(filter, &variables, list.len)?;
+        }
+        let values = term.value.as_ref().map(|value| passed.evaluate(value, &variables, list.len));
+        Ok(PerEdge { values: values.transpose()?.flatten(), passed })
+    }
 
+    /// A column for each of the term's inputs. It is empty for one that is carried, or is not read.
+    pub fn variables(&self, list: &EdgeList, state: Option<&dyn Fn() -> Column>) -> Result<Vec<Column>> {
+        let &EdgeList { len, ref rows, ref neighbors, ref weights } = list;
+        let Edges { graph, term, source, target } = self.edges;
         let (sources, targets) = self.oriented(rows, neighbors);
         let ids = |codes: &Buffer<u32>, ty: &Type| Ok(coded(codes.clone(), &graph.ids, ty.clone()));
         let field = |table: Option<&Vertices>, column: usize, ends: &[u32]| {
@@ -173,24 +184,21 @@ impl<'a> EdgeView<'a> {
             array.ok_or_else(|| Error::internal("an edge term reads a missing column"))?.take(ends)
         };
         let variable = |(input, ty): (&EdgeInput, &Option<Type>)| match (*input, ty) {
-            (_, None) => Ok(Column::empty(&Type::Bool)),
+            (_, None) | (EdgeInput::Carried(_), _) => Ok(Column::empty(&Type::Bool)),
             (EdgeInput::State, _) => {
                 state.map(|state| state()).ok_or_else(|| Error::internal("a product has no state"))
             }
             (EdgeInput::Weight, Some(ty)) => Ok(weights.column(0..len, ty)),
+            (EdgeInput::Column(column), _) => match weights.column(0..len, &Type::Int) {
+                Column::Int(rows) => Ok(graph.columns[column].0.take(bytemuck::cast_slice(&rows))),
+                _ => Err(Error::internal("an edge has no row")),
+            },
             (EdgeInput::SourceId, Some(ty)) => ids(sources, ty),
             (EdgeInput::TargetId, Some(ty)) => ids(targets, ty),
             (EdgeInput::Source(column), _) => field(source, column, sources),
             (EdgeInput::Target(column), _) => field(target, column, targets),
         };
-        let variables: Vec<Column> =
-            term.inputs.iter().zip(&self.types).map(variable).collect::<Result<_>>()?;
-
-        if let Some(filter) = &term.filter {
-            passed = passed.filter(filter, &variables, len)?;
-        }
-        let values = term.value.as_ref().map(|value| passed.evaluate(value, &variables, len));
-        Ok(PerEdge { values: values.transpose()?.flatten(), passed })
+        term.inputs.iter().zip(&self.types).map(variable).collect()
     }
 
     fn with_present_ends(&self, rows: &[u32], neighbors: &[u32]) -> Selection {

@@ -111,8 +111,14 @@ impl Engine {
                 kernel,
                 facts.filter(|_| plan.operands_as(Role::Matrix).all(is_graph)),
             );
+            let stops_early = plan.operands().any(|(role, _)| role.is_demand());
+            let first = if stops_early {
+                "Dijkstra or bidirectional Dijkstra while the search is small, and then "
+            } else {
+                ""
+            };
             let (backend, wgsl) = self.hardware.place(kernel, facts);
-            lines.push(format!("method: {methods}; back end: {backend}"));
+            lines.push(format!("method: {first}{methods}; back end: {backend}"));
             lines.extend(wgsl.filter(|_| with_wgsl));
         }
         lines

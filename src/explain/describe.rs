@@ -68,7 +68,13 @@ pub(super) fn describe(plan: &Plan, naming: &Naming, binders: &Binders) -> Strin
         }),
         Op::Output(_) => format!("of {inputs}"),
         Op::Kernel(kernel, _) => {
-            let tables = [("sources", Role::Sources), ("targets", Role::Targets), ("seeds", Role::Seeds)];
+            let tables = [
+                ("sources", Role::Sources),
+                ("targets", Role::Targets),
+                ("seeds", Role::Seeds),
+                ("stops at the vertices", Role::Wanted),
+                ("stops past the value", Role::Limit),
+            ];
             let tables = tables.into_iter().flat_map(|(word, role)| {
                 plan.operands_as(role).map(move |table| format!("{word} {}", naming.node(table)))
             });
@@ -124,7 +130,11 @@ fn kernel_work(plan: &Plan, kernel: &Kernel, naming: &Naming) -> String {
     match kernel {
         Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _) => {
             let ways = if rule.both_ways { ", both ways" } else { "" };
-            let parent = if rule.parent.is_some() { ", with parents" } else { "" };
+            let parent = match &naming.columns(plan)[plan.schema.len() - rule.carried.columns.len()..] {
+                _ if rule.parent.is_some() => ", with parents".to_owned(),
+                [] => String::new(),
+                carried => format!(", then {} along tight edges", carried.join(" and ")),
+            };
             let each = if matches!(kernel, Kernel::Propagate(_)) { "" } else { ", for each origin" };
             let term = edge_term(plan, &rule.term, Some(&Fold::best(rule.extreme)), naming);
             format!("{term} {over}{ways}{parent}{each}")
@@ -150,6 +160,8 @@ fn edge_term(plan: &Plan, term: &EdgeTerm, fold: Option<&Fold>, naming: &Naming)
                 let keys = if matches!(plan.op, Op::Kernel(Kernel::PropagateEach(..), _)) { 2 } else { 1 };
                 ("source", naming.columns(plan).swap_remove(keys))
             }
+            EdgeInput::Carried(at) => ("source", naming.columns(plan).swap_remove(2 + at)),
+            EdgeInput::Column(at) => ("edge", column(Role::Matrix, Op::WEIGHT_COLUMN + at)),
             EdgeInput::Weight => ("edge", column(Role::Matrix, Op::WEIGHT_COLUMN)),
             EdgeInput::Source(at) => ("source", column(Role::Sources, 1 + at)),
             EdgeInput::Target(at) => ("target", column(Role::Targets, 1 + at)),

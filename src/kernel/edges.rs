@@ -2,7 +2,7 @@
 
 use super::Vertices;
 use crate::error::Result;
-use crate::plan::{EdgeInput, EdgeTerm, Expr};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Function};
 use crate::storage::{Bitmap, Graph};
 
 /// A matrix joined with a vertex table at either end. An edge counts only if its ends are present
@@ -35,6 +35,20 @@ impl EdgeTerm {
     /// The inputs that the filter or the value reads.
     pub(crate) fn inputs_read(&self) -> impl Iterator<Item = EdgeInput> {
         self.expressions().flat_map(Expr::variables).map(|variable| self.inputs[variable])
+    }
+
+    /// Whether the value is the state plus the weight, of which no fraction is cut off.
+    pub(crate) fn adds_weight(&self) -> bool {
+        let is =
+            |expr: &Expr, input| expr.as_variable().is_some_and(|variable| self.inputs[variable] == input);
+        let is_weight = |expr: &Expr| match expr.as_call() {
+            Some((Function::Cast, [weight])) if expr.ty().is_float() || weight.ty().is_integer() => {
+                is(weight, EdgeInput::Weight)
+            }
+            _ => is(expr, EdgeInput::Weight),
+        };
+        let adds = |a, b| is(a, EdgeInput::State) && is_weight(b);
+        matches!(self.value.as_ref().and_then(Expr::as_call), Some((Function::Add, [a, b])) if adds(a, b) || adds(b, a))
     }
 
     pub(crate) fn reads(&self, input: EdgeInput) -> bool {

@@ -12,7 +12,8 @@ pub(super) struct EdgeBody {
     pub matrix: Part,
     pub source: Part,
     pub target: Part,
-    pub weight: Option<usize>,
+    /// The variables of the matrix that the term reads, other than its ends.
+    columns: Vec<usize>,
     /// Conditions that no one part can decide.
     pub filters: Vec<Expr>,
 }
@@ -57,9 +58,13 @@ impl EdgeBody {
         attributes: &Attributes,
     ) -> Result<Self, Miss> {
         let target =
-            query.output.first().and_then(Expr::as_variable).ok_or("the key is not a plain variable")?;
+            query.output.first().and_then(Expr::as_variable).ok_or(
+                "the key is computed; put each step from key to key in a table of edges, and join that",
+            )?;
         if query.clauses.iter().any(|clause| clause.step.binds().is_some()) {
-            return Err("the body generates values, or its expression is very large");
+            return Err(
+                "the body generates values, or its expression is very large; compute them in a table before this rule",
+            );
         }
         let mut atoms: Vec<&Atom> =
             query.atoms.iter().filter(|atom| atom.variables.contains(&target)).collect();
@@ -81,7 +86,7 @@ impl EdgeBody {
                 .min_by_key(|&variable| query.matches_of(variable) == 1)
                 .filter(|_| columns.contains(&target))
         });
-        let source = source.filter(|_| is_id_type(ty)).ok_or("no atom links the key to another id")?;
+        let source = source.filter(|_| is_id_type(ty)).ok_or("no one atom of a body leads to the key from another id; join its steps into a table of edges first")?;
         let mut body = Self::share_atoms(query, source, target, attributes)?;
         body.share_clauses(query, attributes)?;
         Ok(body)
@@ -103,7 +108,9 @@ impl EdgeBody {
             match [source, target].map(|end| atom.variables.contains(&end)) {
                 [true, true] => parts[0].atoms.push(atom.clone()),
                 _ if attributes.of(&atom.input).graph_edges => {
-                    return Err("the body follows more than one edge");
+                    return Err(
+                        "the body follows more than one edge; give each edge a rule of its own, or join them into one table first",
+                    );
                 }
                 [true, false] => parts[1].atoms.push(atom.clone()),
                 [false, true] => parts[2].atoms.push(atom.clone()),
@@ -117,17 +124,19 @@ impl EdgeBody {
                 .iter()
                 .position(touches)
                 .or_else(|| [1, 2].into_iter().find(|&end| !parts[end].atoms.is_empty()));
-            parts[owner.ok_or("a table is joined to neither end of the edge")?].atoms.push(atom.clone());
+            parts[owner.ok_or("a table is joined to neither end of the edge; make its value a parameter, or a column of a table by vertex")?].atoms.push(atom.clone());
         }
         let is_shared =
             |variable: usize| parts.iter().filter(|part| part.matches_of(variable) > 0).count() > 1;
         if (0..query.variables.len())
             .any(|variable| variable != source && variable != target && is_shared(variable))
         {
-            return Err("the tables at the two ends are also joined to each other");
+            return Err(
+                "the tables at the two ends share a variable; select the edges whose ends agree into a table first",
+            );
         }
         let [matrix, source, target] = parts;
-        Ok(Self { matrix, source, target, weight: None, filters: Vec::new() })
+        Ok(Self { matrix, source, target, columns: Vec::new(), filters: Vec::new() })
     }
 
     fn share_clauses(&mut self, query: &Query, attributes: &Attributes) -> Result<(), Miss> {
@@ -152,7 +161,11 @@ impl EdgeBody {
             match clause.as_filter() {
                 Some(condition) if is_graph || !is_local => self.filters.push(condition.clone()),
                 _ if is_local => self.matrix.clauses.push(clause.clone()),
-                _ => return Err("a negation reads both ends of the edge"),
+                _ => {
+                    return Err(
+                        "a negation reads the tables at both ends of the edge; select the edges that pass into a table first",
+                    );
+                }
             }
         }
         Ok(())
@@ -167,63 +180,84 @@ impl EdgeBody {
     /// Turns `value` and the filters into a term, moving what depends on one end into its table.
     /// `state` is the variable that a propagation supplies.
     pub fn into_operands(
-        mut self,
+        self,
         value: Option<&Expr>,
         state: Option<usize>,
         attributes: &Attributes,
     ) -> Result<EdgeOperands, Miss> {
+        let (operands, _) =
+            self.into_wide_operands(value.map_or(&[], std::slice::from_ref), state.as_slice(), attributes);
+        let has_columns = operands.term.inputs.iter().any(|input| matches!(input, EdgeInput::Column(_)));
+        if has_columns {
+            Err(
+                "the body reads more of the edge than one number; compute that number in a table of edges first",
+            )
+        } else {
+            Ok(operands)
+        }
+    }
+
+    /// The same for a value and the columns after it, which are given back. `states` has a variable for each.
+    pub fn into_wide_operands(
+        mut self,
+        outputs: &[Expr],
+        states: &[usize],
+        attributes: &Attributes,
+    ) -> (EdgeOperands, Vec<Expr>) {
         let filter = Expr::all(std::mem::take(&mut self.filters));
         let mut inputs = Vec::new();
-        let mut fits = true;
         let mut over_inputs = |expr: &Expr| {
             expr.replace(&mut |part| {
-                let input = self.input_for(part, state)?;
-                fits &= input.is_ok();
-                Some(Expr::Variable(position_or_push(&mut inputs, input.ok()?), part.ty()))
+                Some(Expr::Variable(position_or_push(&mut inputs, self.input_for(part, states)?), part.ty()))
             })
         };
-        let (filter, value) = (filter.as_ref().map(&mut over_inputs), value.map(&mut over_inputs));
-        if !fits {
-            return Err("the body reads more of the edge than one number");
+        let filter = filter.as_ref().map(&mut over_inputs);
+        let mut outputs = outputs.iter().map(over_inputs);
+        let (value, carried) = (outputs.next(), outputs.collect());
+        if matches!(self.columns[..], [only] if self.matrix.variables[only].is_number()) {
+            inputs
+                .iter_mut()
+                .filter(|it| **it == EdgeInput::Column(0))
+                .for_each(|it| *it = EdgeInput::Weight);
         }
-        self.matrix.output.extend(self.weight.map(|weight| self.matrix.variable(weight)));
+        let columns = Vec::from_iter(self.columns.iter().map(|&column| self.matrix.variable(column)));
+        self.matrix.output.extend(columns);
         let table = |end: Part| (!end.atoms.is_empty()).then(|| end.into_plan(attributes));
-        Ok(EdgeOperands {
+        let operands = EdgeOperands {
             matrix: self.matrix.into_plan(attributes),
             source: table(self.source),
             target: table(self.target),
             term: EdgeTerm { inputs, filter, value },
-        })
+        };
+        (operands, carried)
     }
 
     /// The kernel input that stands for the whole of `expr`, if one can.
-    fn input_for(&mut self, expr: &Expr, state: Option<usize>) -> Option<Result<EdgeInput, ()>> {
+    fn input_for(&mut self, expr: &Expr, states: &[usize]) -> Option<EdgeInput> {
         let reads = expr.variables();
         let single = expr.as_variable();
         if reads.is_empty() {
             return None;
         }
-        if single.is_some() && single == state {
-            return Some(Ok(EdgeInput::State));
+        if let Some(column) = states.iter().position(|&state| Some(state) == single) {
+            return Some(column.checked_sub(1).map_or(EdgeInput::State, EdgeInput::Carried));
         }
         // A propagation reaches only some vertices, and the others must raise no error.
         let can_hoist =
-            single.is_some() || (expr.ty().is_fixed_width() && !(state.is_some() && expr.can_fail()));
+            single.is_some() || (expr.ty().is_fixed_width() && (states.is_empty() || !expr.can_fail()));
         let ends = [
             (&mut self.source, EdgeInput::SourceId, EdgeInput::Source as fn(_) -> _),
             (&mut self.target, EdgeInput::TargetId, EdgeInput::Target),
         ];
         for (end, id, column) in ends {
             if end.output[0] == *expr {
-                return Some(Ok(id));
+                return Some(id);
             }
             if can_hoist && !end.atoms.is_empty() && reads.iter().all(|&variable| end.binds(variable)) {
-                return Some(Ok(column(position_or_push(&mut end.output, expr.clone()) - 1)));
+                return Some(column(position_or_push(&mut end.output, expr.clone()) - 1));
             }
         }
-        let variable = single?;
-        let is_the_weight = expr.ty().is_number() && *self.weight.get_or_insert(variable) == variable;
-        Some(if is_the_weight { Ok(EdgeInput::Weight) } else { Err(()) })
+        Some(EdgeInput::Column(position_or_push(&mut self.columns, single?)))
     }
 }
 
@@ -249,7 +283,9 @@ impl EdgeBody {
             if condition.can_fail()
                 || !condition.variables().iter().all(|&variable| self.matrix.binds(variable))
             {
-                return Err("a condition reads more than the edge");
+                return Err(
+                    "a condition reads more than the edge; select the edges that pass into a table first",
+                );
             }
             self.matrix.clauses.push(Step::Filter(condition).into());
         }

@@ -10,7 +10,9 @@ mod count_branches;
 mod edge_body;
 mod joins;
 mod log;
+mod merge_bodies;
 mod physical;
+mod push_down_demand;
 mod query;
 mod reachability;
 mod recognize_closure;
@@ -55,7 +57,7 @@ impl Root {
     }
 }
 
-/// Why a node reaches no kernel, in words for `explain`.
+/// Why a node reaches no kernel and, after a semicolon, what to change, in words for `explain`.
 type Miss = &'static str;
 
 /// `None` if the node is not of the kind that the kernel replaces.
@@ -87,7 +89,8 @@ pub(crate) fn optimize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
     let joins =
         first_of!(log; recognize_intersect::list_cycles, recognize_degree_test::recognize_degree_test);
-    bottom_up(&bottom_up(&roots, known, &aggregate_kernels(log)), known, &joins)
+    let roots = bottom_up(&bottom_up(&roots, known, &aggregate_kernels(log)), known, &joins);
+    push_down_demand::push_down_demand(&roots, known, log)
 }
 
 pub(crate) fn normalize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {

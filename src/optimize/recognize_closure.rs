@@ -8,7 +8,7 @@ use super::{Miss, Recognized, as_matrices, kernel_node};
 use crate::plan::{Chain, Closure, Expr, Function, Kernel, Link, Matrix, Node, Op, Plan, Reduction, Scope};
 use crate::storage::{Type, Value};
 
-const NOT_A_CHAIN: Miss = "a body is not a chain of pairs from one column of its head to the other";
+const NOT_A_CHAIN: Miss = "a body is not a chain of pairs from one column of its head to the other; join its other atoms into a table of pairs first";
 
 /// If there are several relations, the kernel computes them
 /// as the passes of one table, and `plan` becomes the reading of its pass.
@@ -63,7 +63,9 @@ impl Reader<'_> {
         let (seeds, steps) = fixpoint.inputs.split_at(fixpoint.inputs.len() / 2);
         let mut types = seeds.iter().flat_map(|seed| &seed.schema);
         if !types.next().is_some_and(|first| is_id_type(first) && types.all(|ty| ty == first)) {
-            return Err("the columns of the recursion are not ids of one type");
+            return Err(
+                "the two columns are not ids of one type; if one is a distance, put it second and under `$min`",
+            );
         }
         let mut relations = Vec::new();
         for (seed, step) in seeds.iter().zip(steps) {
@@ -82,7 +84,11 @@ impl Reader<'_> {
             chains.iter_mut().flat_map(|chain| &mut chain.links).for_each(|link| self.straighten(link));
             relations.push(chains);
         }
-        if self.given.is_empty() { Err("the recursion has no seed") } else { Ok(Closure { relations }) }
+        if self.given.is_empty() {
+            Err("the recursion has no seed; add a body that does not read it")
+        } else {
+            Ok(Closure { relations })
+        }
     }
 
     fn chain(&mut self, mut query: Query, cuts_at_joins: bool) -> Result<Chain, Miss> {
@@ -90,7 +96,9 @@ impl Reader<'_> {
             return Err(NOT_A_CHAIN);
         };
         if query.exprs().any(Expr::can_fail) {
-            return Err("a body computes something that can fail");
+            return Err(
+                "a body computes something that can fail; compute it in a table before the recursion",
+            );
         }
         let parts_ends = |clause: &mut Clause| matches!(clause.as_comparison(), Some((Function::NotEqual, a, b)) if [a, b] == [start, end] || [b, a] == [start, end]);
         let distinct_ends = query.clauses.extract_if(.., parts_ends).count() > 0;
@@ -122,7 +130,9 @@ impl Reader<'_> {
                     || matrix.clauses.iter().any(|clause| clause.step.binds() == Some(*variable))
             };
             if !piece.variables.iter().all(is_bound) {
-                return Err("a condition reads a column that only the recursion gives");
+                return Err(
+                    "a condition reads a column that only the recursion gives; test it on the edges, or after the recursion",
+                );
             }
             let is_join = matrix.atoms.len() > 1;
             edges.push((ends, self.given(matrix, is_join)));

@@ -2,21 +2,24 @@
 
 use super::attributes::Attributes;
 use super::edge_body::{EdgeBody, EdgeOperands, inlined};
+use super::merge_bodies::merge_bodies;
 use super::query::Query;
 use super::symmetry::{is_mirror_of, symmetrized};
 use super::{Miss, Recognized, kernel_node};
 use crate::plan::{
-    EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope,
+    Carried, EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope,
 };
 
-const NOT_BY_VERTEX: Miss = "the table is not one value for each vertex";
+const NOT_BY_VERTEX: Miss = "the table has several rows for a vertex; put `$min` or `$max` on the column after the vertex, unless all are needed";
 
 pub(super) fn recognize_propagate(plan: &Plan, attributes: &Attributes) -> Recognized {
     let fixpoint = plan.inputs.first().filter(|_| matches!(plan.op, Op::Output(_)))?;
     let Op::Fixpoint { scope, reductions } = &fixpoint.op else { return None };
     Some(match (&reductions[..], &fixpoint.inputs[..]) {
         ([reduction], [seed, step]) => propagate(plan, *scope, reduction, seed, step, attributes),
-        _ => Err("several tables are recursive together"),
+        _ => {
+            Err("several tables are recursive together; write the bodies of the others into one table's rule")
+        }
     })
 }
 
@@ -38,27 +41,31 @@ fn propagate(
         _ => None,
     };
     let (origin, bodies) = searches.ok_or(NOT_BY_VERTEX)?;
-    let (extreme, parent) = match reduction.folds[..] {
-        [] if origin.is_none() => (Extreme::Min, None),
-        [Fold::Best { extreme, tie_breakers, witnesses }] => match (tie_breakers, witnesses) {
-            (0, 0) => (extreme, None),
-            (1, 0) => (extreme, Some(Parent::Least)),
-            (0, 1) => (extreme, Some(Parent::Any)),
-            _ => return Err("more than one column follows the aggregate"),
-        },
+    let (extreme, tie_breakers) = match reduction.folds[..] {
+        [] if origin.is_none() => (Extreme::Min, 0),
+        [Fold::Best { extreme, tie_breakers, .. }] => (extreme, tie_breakers),
         _ => return Err(NOT_BY_VERTEX),
     };
-    let bodies = bodies.into_iter().map(|body| edge_step(body, scope, extreme, attributes));
-    let (mut operands, mut both_ways) = match &bodies.collect::<Result<Vec<_>, _>>()?[..] {
-        [only] => (only.clone(), false),
-        [forward, backward] if are_mirrored(forward, backward, attributes) => (forward.clone(), true),
-        _ => return Err("the recursion has several different bodies"),
+    let along = |body: &Query| edge_step(body.clone(), scope, extreme, tie_breakers, attributes);
+    let (mut operands, mut kernel) = match &bodies.iter().map(along).collect::<Result<Vec<_>, _>>()?[..] {
+        [] => return Err("no body reads the table; write it as a plain rule"),
+        [only] => only.clone(),
+        [(forward, kernel), (backward, other)]
+            if kernel == other && are_mirrored(forward, backward, attributes) =>
+        {
+            (forward.clone(), Propagate { both_ways: true, ..kernel.clone() })
+        }
+        _ => along(&merge_bodies(&bodies, scope, extreme, attributes))?,
     };
+    if origin.is_some() && !kernel.carried.columns.is_empty() {
+        return Err(
+            "a search from each origin carries more than a parent; compute the other columns after it",
+        );
+    }
     if let Some(half) = half_of(&operands.matrix, attributes) {
-        (operands.matrix, both_ways) = (half, true);
+        (operands.matrix, kernel.both_ways) = (half, true);
     }
     let inputs = operands.with_roles(Some(seed.reduce(reduction.clone()).with_origin(plan.origin.clone())));
-    let kernel = Propagate { term: operands.term, extreme, both_ways, parent };
     let kernel = match origin {
         Some(column) => Kernel::PropagateEach(kernel, column),
         None => Kernel::Propagate(kernel),
@@ -80,11 +87,14 @@ fn edge_step(
     mut query: Query,
     scope: Scope,
     extreme: Extreme,
+    tie_breakers: usize,
     attributes: &Attributes,
-) -> Result<EdgeOperands, Miss> {
+) -> Result<(EdgeOperands, Propagate), Miss> {
     let is_recursive = |input: &Plan| attributes.of(input).scopes.contains(&scope);
     let recursive: Vec<_> = query.atoms.extract_if(.., |atom| is_recursive(&atom.input)).collect();
-    let [atom] = &recursive[..] else { return Err("a body reads the table more than once") };
+    let [atom] = &recursive[..] else {
+        return Err("a body reads the table more than once; extend it by one edge at a time instead");
+    };
     let (source, state) = (atom.variables[0], atom.variables.get(1).copied());
     let is_alone = |variable: usize| {
         query.matches_of(variable) == 0
@@ -96,13 +106,28 @@ fn edge_step(
     if !matches!(atom.input.op, Op::Variable { .. })
         || state.is_some_and(|state| !is_alone(state) || is_negated(state))
     {
-        return Err("the propagated value is used as a join key");
+        return Err(
+            "the propagated value is a join key; compare it in a condition instead, or join after the recursion",
+        );
     }
-    if let Some(&parent) = atom.variables.get(2)
-        && (!is_alone(parent) || query.reads(parent) || query.output[2].as_variable() != Some(source))
-    {
-        return Err("the column after the aggregate is not the edge's source");
+    let carried = atom.variables.get(2..).unwrap_or_default();
+    let steers = |variable: &usize| {
+        let mut reads = query.clauses.iter().flat_map(|clause| clause.step.reads());
+        !is_alone(*variable)
+            || reads.any(|read| read == *variable)
+            || query.output[..2].iter().any(|output| output.variables().contains(variable))
+    };
+    if carried.iter().any(steers) {
+        return Err(
+            "the value or a condition reads a column after the aggregate; if that column only reports on the best path, test it after the recursion",
+        );
     }
+    if query.output.iter().skip(2).any(fails_other_than_by_overflow) {
+        return Err(
+            "a column after the aggregate can fail, as by a division; carry its operands, and compute it after the recursion",
+        );
+    }
+    let has_parent = matches!(&query.output[..], [_, _, only] if only.as_variable() == Some(source));
     let mut body = EdgeBody::split(&query, |variable| variable == source, attributes)?;
     let value = query.output.get(1);
     if query.output.len() < 3 && ignores_self_loops(value, state, extreme) {
@@ -111,7 +136,23 @@ fn edge_step(
         body.filters.retain(|filter| !is_loop_test(filter));
     }
     // With no value there is no state, but hoisting must still raise no error.
-    body.into_operands(value, state.or(Some(usize::MAX)), attributes)
+    let states = if state.is_some() { &atom.variables[1..] } else { &[usize::MAX] };
+    let outputs = &query.output[1..query.output.len() - usize::from(has_parent)];
+    let (operands, columns) = body.into_wide_operands(outputs, states, attributes);
+    let parent = has_parent.then_some(if tie_breakers == 0 { Parent::Any } else { Parent::Least });
+    let carried = Carried { tie_breakers: tie_breakers.min(columns.len()), columns };
+    let kernel = Propagate { term: operands.term.clone(), extreme, both_ways: false, parent, carried };
+    Ok((operands, kernel))
+}
+
+/// The kernel computes such a column only for the matches that win, and would miss a failure in the others.
+fn fails_other_than_by_overflow(column: &Expr) -> bool {
+    use Function::*;
+    let mut fails = false;
+    column.walk(&mut |part| {
+        fails |= matches!(part, Expr::Call(call) if call.can_fail() && !matches!(call.function, Add | Subtract | Multiply));
+    });
+    fails
 }
 
 /// Whether going round a self loop cannot improve a value, so that no test for one is needed.
@@ -131,10 +172,7 @@ fn are_mirrored(forward: &EdgeOperands, backward: &EdgeOperands, attributes: &At
     let has_tables = [forward, backward].iter().any(|body| body.source.is_some() || body.target.is_some());
     let reads_ids =
         forward.term.inputs.iter().any(|input| matches!(input, EdgeInput::SourceId | EdgeInput::TargetId));
-    forward.term == backward.term
-        && !has_tables
-        && !reads_ids
-        && is_mirror_of(&forward.matrix, &backward.matrix, attributes)
+    !has_tables && !reads_ids && is_mirror_of(&forward.matrix, &backward.matrix, attributes)
 }
 
 /// One direction of a symmetrized matrix, which the kernel follows both ways without a copy.

@@ -25,9 +25,11 @@ fn spmv(plan: &Plan, reduction: &Reduction, attributes: &Attributes) -> Result<P
     let fold = reduction.folds.first();
     if fold.is_some_and(|fold| !fold.is_elementary() || matches!(plan.schema[1], Type::Bytes | Type::List(_)))
     {
-        return Err("the aggregate is not a sum, minimum or maximum of one value");
+        return Err(
+            "the aggregate is not a sum, minimum or maximum of one value; if one of those will do, take it alone and join the rest to it",
+        );
     }
-    let mut miss = "no body joins an edge";
+    let mut miss = "no body joins an edge; a kernel needs an atom that leads to the key from another id";
     let (mut products, mut others) = (Vec::new(), Vec::new());
     for body in plan.inputs[0].branches() {
         match product(body, fold, attributes) {
@@ -81,14 +83,16 @@ pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) 
     if edges.is_graph(attributes) || ((is_invariant || is_reused) && !edges.source.atoms.is_empty()) {
         Ok(edges)
     } else {
-        Err("its matrix would be built for a single use")
+        Err(
+            "its matrix would be built for a single use, and a join is quicker; bind those edges as the graph if they are used often",
+        )
     }
 }
 
 /// Several aggregates, such as the sum and the count of a mean, as a join of one kernel each.
 fn one_for_each_fold(plan: &Plan, folds: &[Fold], attributes: &Attributes) -> Result<Plan, Miss> {
     if folds.iter().any(|fold| fold.width() > 1) {
-        return Err("columns follow the aggregate");
+        return Err("columns follow the aggregate; take the aggregate alone, and join the rest to it");
     }
     let mut joined = Query { atoms: Vec::new(), ..Query::reading(plan) };
     for (column, fold) in (1..).zip(folds) {

@@ -50,5 +50,5 @@ fn why_no_kernel(plan: &Plan, attributes: &Attributes) -> Option<Miss> {
         .iter()
         .find_map(|(_, recognize)| recognize(plan, attributes))
         .filter(|_| is_worth_a_word)?;
-    Some(reason.err().unwrap_or("specialization is off"))
+    Some(reason.err().unwrap_or("specialization is off; turn it on"))
 }

@@ -14,11 +14,11 @@ pub(crate) enum Kernel {
     Closure(Closure),
 }
 
-/// What an operand is to a kernel. Only matrices may be several, and a table may be left out.
+/// What an operand is to a kernel. Only matrices and demands may be several, and a table may be left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Role {
-    /// Source, target and perhaps weight.
+    /// Source, target and perhaps weight. That of a propagation may have any columns instead of a weight.
     Matrix,
     /// A vertex table joined at the source of each edge.
     Sources,
@@ -26,6 +26,16 @@ pub(crate) enum Role {
     Targets,
     /// The rows that the result starts from.
     Seeds,
+    /// Vertices whose rows are read. A search with any such demand may leave out other rows, or not finish them.
+    Wanted,
+    /// Numbers, of which the worst is the last value that is read.
+    Limit,
+}
+
+impl Role {
+    pub fn is_demand(self) -> bool {
+        matches!(self, Self::Wanted | Self::Limit)
+    }
 }
 
 impl Kernel {
@@ -96,7 +106,11 @@ pub(crate) struct EdgeTerm {
 pub(crate) enum EdgeInput {
     /// The value that a propagation holds for the source.
     State,
+    /// One of the [`Carried`] columns of the source.
+    Carried(usize),
     Weight,
+    /// A column after the two ends, in a matrix that has more than a weight.
+    Column(usize),
     SourceId,
     TargetId,
     /// A column of the vertex table joined at the source.
@@ -114,6 +128,18 @@ pub(crate) struct Propagate {
     /// Edges are also followed backwards.
     pub both_ways: bool,
     pub parent: Option<Parent>,
+    /// Empty if there is a parent.
+    pub carried: Carried,
+}
+
+/// The columns that come with a propagated value. Neither the term's value nor its filter reads them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Carried {
+    /// What an edge gives for each, from the term's inputs.
+    pub columns: Vec<Expr>,
+    /// As in [`Fold::Best`].
+    pub tie_breakers: usize,
 }
 
 /// Which source is recorded beside a propagated value.

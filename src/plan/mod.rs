@@ -28,7 +28,7 @@ mod window;
 pub(crate) use dense::{Axes, DenseSplit};
 pub(crate) use expr::{Call, Expr};
 pub(crate) use function::{Domain, Function, Sketch};
-pub(crate) use kernel::{Chain, Closure, Link, Matrix};
+pub(crate) use kernel::{Carried, Chain, Closure, Link, Matrix};
 pub(crate) use kernel::{
     Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Role, Spmv, Tally,
 };

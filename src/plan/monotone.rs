@@ -47,7 +47,9 @@ impl Call {
         Some(match (&self.function, position) {
             (Add, _) | (Subtract, 0) => Slope::Unit,
             (Cast, _) if self.ty.is_float() || self.arguments[0].ty() == Type::Int => Slope::Unit,
-            (Cast | CastExactly | Least | Greatest | And | Or, _) | (Less | LessOrEqual, 1) => Slope::Rising,
+            (Cast | CastExactly | Least | Greatest | And | Or, _) | (Less | LessOrEqual, 1) | (If, 1 | 2) => {
+                Slope::Rising
+            }
             (Subtract | Negate | Not | Less | LessOrEqual, _) => Slope::Falling,
             (Multiply, _) if least(&self.arguments[1 - position]) >= 0.0 => Slope::Rising,
             (Divide, 0) if least(&self.arguments[1]) > 0.0 => Slope::Rising,

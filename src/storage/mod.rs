@@ -30,7 +30,7 @@ pub(crate) use column::{Codes, Column, DictionaryColumn, Number, positions, with
 pub(crate) use column_spool::ColumnSpool;
 pub(crate) use counting_sort::{counting_sort, counting_sort_into};
 pub(crate) use deferred::Deferred;
-pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights, map_weights};
+pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights, each_kind, map_weights};
 pub(crate) use key_table::KeyTable;
 pub(crate) use segments::Segments;
 pub use series::{Primitive, Series};

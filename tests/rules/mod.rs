@@ -17,6 +17,7 @@ mod names;
 mod oracle;
 mod recursion;
 mod reruns;
+mod searches;
 mod spellings;
 mod steps;
 mod subqueries;

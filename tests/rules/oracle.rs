@@ -76,6 +76,11 @@ impl Comparison {
         Self { engines: engines().into_iter().chain(cluster()).collect(), ran: BTreeSet::new() }
     }
 
+    /// Drops the GPU and the cluster, which are slow.
+    pub fn keep_to_the_cpu(&mut self) {
+        self.engines.truncate(2);
+    }
+
     pub fn bind(&mut self, sample: &Sample) {
         let graph = sample.graph();
         for (_, engine) in &mut self.engines {

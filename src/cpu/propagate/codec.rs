@@ -159,6 +159,20 @@ impl KeyCodec {
     }
 }
 
+/// The [cost](Job::cost) of each number.
+pub(super) fn costs(job: Job, values: &Column) -> Vec<f64> {
+    let values = values.decoded();
+    with_number!(values.ty(), T => {
+        T::items(&values).map_or_else(Vec::new, |items| items.iter().map(|&item| job.cost(item as f64)).collect())
+    }, _ => Vec::new())
+}
+
+/// The job's values that have these costs.
+pub(super) fn values(job: Job, costs: impl Iterator<Item = f64>) -> Column {
+    let ty = job.domain.ty().unwrap_or(&Type::Bool);
+    with_number!(ty, T => T::column(Vec::from_iter(costs.map(|cost| (job.cost(cost) + 0.0) as T))), _ => Column::empty(ty))
+}
+
 fn keys<T: Number>(values: &Column, key: impl Fn(T) -> u64) -> Option<Vec<u64>> {
     Some(T::items(&values.decoded())?.iter().copied().map(key).collect())
 }

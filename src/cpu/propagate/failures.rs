@@ -50,6 +50,11 @@ impl Failures {
         self.overflowed.store(true, Relaxed);
     }
 
+    /// If so, the search must run to its end, as only that tells whether the overflow is an error.
+    pub fn has_overflowed(&self) -> bool {
+        self.overflowed.load(Relaxed)
+    }
+
     pub fn check(&self) -> Result<()> {
         self.fatal.get().cloned().map_or(Ok(()), Err)
     }
@@ -98,7 +103,7 @@ impl Failures {
     pub fn check_result(&self, cpu: &Cpu, job: Job, result: Vertices) -> Result<Vertices, Stop> {
         self.check()?;
         let saw_every_edge = job.method.is_synchronous();
-        if saw_every_edge || !(self.are_fatal || self.overflowed.load(Relaxed)) {
+        if saw_every_edge || !(self.are_fatal || self.has_overflowed()) {
             return Ok(result);
         }
         let (vertices, reached, is_undecided) =

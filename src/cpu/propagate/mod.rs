@@ -5,12 +5,14 @@
 //! misses overlap. A filter or an unusual term is one more pass, on the few edges that are left.
 
 mod arrays;
+mod carry;
 mod codec;
 mod components;
 mod expand;
 mod failures;
 mod frontier;
 mod levels;
+mod local;
 mod ordered;
 mod parents;
 mod spin_pool;

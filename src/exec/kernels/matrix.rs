@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use crate::attempt::{Attempt, Decline, OrDecline, decline};
+use crate::attempt::{Attempt, Decline, OrDecline, decline, require, settle};
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Context, Relation, Shape, encoding};
+use crate::kernel::propagate::Interval;
 use crate::plan::{Kernel, Op, Plan, Role};
-use crate::storage::{Buffer, Dictionary, Graph, Type};
+use crate::storage::{Batch, Buffer, Column, Dictionary, Graph, Type};
 
 /// A matrix as columns of another relation. Its two directions share what is built.
 struct Projection<'p> {
     base: &'p Plan,
-    /// The two ends in ascending order, then perhaps the weight.
+    /// The two ends in ascending order, then any other columns.
     columns: Vec<usize>,
     is_reversed: bool,
 }
@@ -81,13 +82,29 @@ fn build(base: &Relation, columns: &[usize]) -> Result<Result<Graph, Decline>> {
         base.clone()
     };
     let rows = rows.batch()?;
-    let (ids, codes) = Dictionary::encode(&[0, 1].map(|end| rows.columns[columns[end]].clone()))?;
-    match Graph::from_codes(ids, &codes[0], &codes[1], columns.get(2).map(|&column| &rows.columns[column])) {
+    let (ends, others) =
+        (rows.project(columns[..2].iter().copied()), rows.project(columns[2..].iter().copied()));
+    if others.columns.len() > 1 || others.columns.iter().any(|column| !column.ty().is_number()) {
+        return settle(build_with_columns(&ends, others.columns));
+    }
+    let (ids, codes) = Dictionary::encode(&ends.columns)?;
+    match Graph::from_codes(ids, &codes[0], &codes[1], others.columns.first()) {
         Err(refusal) if refusal.kind() == ErrorKind::Data => {
             Ok(Err(Decline(refusal.message().to_owned().into())))
         }
         built => built.map(Ok),
     }
+}
+
+/// A search may read only a few of these edges, so the matrix is built in the quickest way.
+fn build_with_columns(ends: &Batch, columns: Vec<Column>) -> Attempt<Graph> {
+    require(ends.rows <= i32::MAX as usize, "its edges are too many to number")?;
+    let (ids, codes) = Dictionary::encode_by_offset(&ends.columns)?;
+    let ranged = |column: Column| {
+        let Interval { low, high } = Interval::of_column(&column);
+        (column, (low, high))
+    };
+    Ok(Graph::with_columns(ids, &codes[0], &codes[1], columns.into_iter().map(ranged).collect()))
 }
 
 /// Several two-column relations as matrices over one dictionary.

@@ -4,6 +4,7 @@
 //! one path, and so does the GPU.
 
 mod closure;
+mod demand;
 pub(super) mod matrix;
 mod operands;
 mod propagate;

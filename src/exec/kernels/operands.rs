@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::demand::Wanted;
 use crate::attempt::{Attempt, require, speculate};
 use crate::error::Result;
 use crate::exec::vertex::VertexTable;
@@ -16,6 +17,8 @@ pub(crate) struct Operands<'a> {
     /// At least one, all over the same dictionary.
     pub matrices: Vec<Graph>,
     pub tables: Vec<(Role, Relation)>,
+    /// What is read of the result, if not all.
+    pub wanted: Option<Wanted>,
     /// Of the result.
     pub schema: &'a [Type],
     pub environment: &'a Environment,
@@ -45,7 +48,7 @@ impl<'a> Operands<'a> {
         fetch: &mut Fetch,
     ) -> Attempt<Self> {
         let mut tables = Vec::new();
-        for (role, table) in plan.operands().filter(|(role, _)| *role != Role::Matrix) {
+        for (role, table) in plan.operands().filter(|(role, _)| *role != Role::Matrix && !role.is_demand()) {
             // What was hoisted into an end's table may fail for a vertex that no edge reaches, but
             // a failure of the tables that it reads is the program's.
             let rows = if role != Role::Seeds && table.as_select().is_some() {
@@ -56,8 +59,10 @@ impl<'a> Operands<'a> {
             };
             tables.push((role, rows));
         }
+        let wanted =
+            if context.peers().is_none() { Wanted::of(context, plan, &matrices[0].ids)? } else { None };
         let (environment, limits) = (context.environment(), context.limits());
-        Ok(Self { matrices, tables, schema: &plan.schema, environment, limits, exchange: None })
+        Ok(Self { matrices, tables, wanted, schema: &plan.schema, environment, limits, exchange: None })
     }
 
     pub(super) fn ids(&self) -> &Arc<Dictionary> {
@@ -96,7 +101,9 @@ impl EdgeOperands<'_> {
             Some(EdgeInput::State | EdgeInput::SourceId | EdgeInput::TargetId) => return Ok(true),
             Some(&EdgeInput::Source(column)) => (&self.ends[0], column),
             Some(&EdgeInput::Target(column)) => (&self.ends[1], column),
-            Some(EdgeInput::Weight) | None => return Ok(false),
+            Some(EdgeInput::Weight | EdgeInput::Column(_) | EdgeInput::Carried(_)) | None => {
+                return Ok(false);
+            }
         };
         let values = table.as_ref().map(|table| table.columns[column].slice(0..0)).transpose()?;
         Ok(

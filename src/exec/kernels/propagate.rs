@@ -1,14 +1,20 @@
 //! From a `propagate` node to its kernel.
 
+use hashbrown::HashMap;
+
+use super::demand::Wanted;
 use super::operands::{EdgeOperands, Operands};
 use crate::attempt::{Attempt, OrDecline};
 use crate::error::Result;
 use crate::exec::vertex::{VertexRows, VertexTable};
 use crate::exec::{Relation, Shape};
-use crate::kernel::propagate::Seeds;
+use crate::kernel::propagate::{Demand, Job, Seeds, with_job};
 use crate::kernel::{Array, Ran, Vertices};
-use crate::plan::{Parent, Propagate, Role};
-use crate::storage::{Column, Dictionary, Number, Type, Value, with_number};
+use crate::plan::{Carried, Extreme, Parent, Propagate, Role};
+use crate::storage::{Batch, Column, Dictionary, Number, Type, Value, positions, with_number};
+
+/// With fewer rows than one for so many vertices, ids are decoded. Readers then set up nothing for each vertex.
+const VERTICES_PER_CODED_ROW: usize = 64;
 
 pub(super) fn run(operands: &Operands, kernel: &Propagate) -> Attempt<Ran<Relation>> {
     let seeds = operands.table(Role::Seeds).or_decline("it has no seeds")?;
@@ -22,7 +28,9 @@ pub(super) fn from_seeds(
     kernel: &Propagate,
     seed_rows: &Relation,
 ) -> Attempt<Ran<Relation>> {
-    let (ids, schema) = (operands.ids(), seed_rows.schema());
+    let (ids, schema, all_seeds) = (operands.ids(), seed_rows.schema(), seed_rows);
+    let carries = !kernel.carried.columns.is_empty();
+    let seed_rows = if carries { &Relation::from(seed_rows.batch()?.project(0..2)) } else { seed_rows };
     let mut foreign = Vec::new();
     let (seeds, others) = match seed_rows.shape() {
         Shape::Vertices { table, others }
@@ -37,13 +45,63 @@ pub(super) fn from_seeds(
             (Seeds::Listed { vertices: rows.vertices, values: rows.columns.into_iter().next() }, rows.others)
         }
     };
-    let bound = Propagate { term: edges.term.clone(), ..kernel.clone() };
-    let ran = operands.environment.kernels()?.propagate(&edges.edges(), &bound, seeds, operands.exchange)?;
-    let mut known = ran.value.clone();
-    if !foreign.is_empty() {
-        known.columns[1] = ForeignParent::restore(&foreign, &known, kernel, &schema[2])?;
+    let columns = kernel.carried.columns.iter().map(|column| operands.environment.bind(column));
+    let carried = Carried { columns: columns.collect::<Result<_>>()?, ..kernel.carried };
+    let (bound, kernels) =
+        (Propagate { term: edges.term.clone(), carried, ..*kernel }, operands.environment.kernels()?);
+    let mut wanted = operands.wanted.clone();
+    if let Some(Wanted { vertices, .. }) = wanted.as_mut().filter(|_| kernel.parent.is_some()) {
+        // A reader that follows parents may go on from a seed to any vertex.
+        vertices.extend(foreign.iter().filter_map(|seed| ids.code_of(&seed.parent)));
+        vertices.extend(ids.find(&others.columns[2]).iter().filter(|&&parent| parent != Dictionary::MISSING));
     }
-    Ok(ran.giving(VertexTable { known, others }.into_relation(schema)))
+    with_job(&edges.edges(), &bound, seeds, operands.exchange, |job| {
+        let job = Job { demand: wanted.as_ref().map_or(Ok(None), |wanted| demand(wanted, job))?, ..job };
+        if !carries && let Some(near) = kernels.propagate_locally(job)? {
+            let mut rows = near.value.clone();
+            if !foreign.is_empty() {
+                rows.columns[2] = ForeignParent::restore_in_rows(&foreign, &rows, kernel, ids, &schema[2]);
+            }
+            return Ok(near.giving(with_others(rows, others, ids, schema)?));
+        }
+        let ran = kernels.solve(job, operands.exchange)?;
+        let mut known = ran.value.clone();
+        if carries {
+            let (seeds, width) = (all_seeds.batch()?, schema.len());
+            let vertices = ids.find(&seeds.columns[0]);
+            let [inside, outside] =
+                [true, false].map(|is| positions(vertices.iter(), |&it| (it != Dictionary::MISSING) == is));
+            let vertices = Vec::from_iter(inside.iter().map(|&row| vertices[row as usize]));
+            let rows = kernels.carry(
+                job,
+                &known,
+                (&vertices, seeds.project(1..width).take(&inside)),
+                operands.limits,
+            )?;
+            return Ok(ran.giving(with_others(rows, seeds.take(&outside), ids, schema)?));
+        }
+        if !foreign.is_empty() {
+            known.columns[1] = ForeignParent::restore_in_arrays(&foreign, &known, kernel, &schema[2])?;
+        }
+        Ok(ran.giving(VertexTable { known, others }.into_relation(schema)))
+    })
+}
+
+/// `None` if a row could improve after the search has passed it, or an edge further on could fail.
+fn demand<'a>(wanted: &'a Wanted, job: Job) -> Result<Option<Demand<'a>>> {
+    let is_least = job.propagate.extreme == Extreme::Min;
+    let limits = wanted.limits.iter().map(|range| if is_least { range.high } else { -range.low });
+    let demand = Demand { vertices: &wanted.vertices, limit: limits.fold(f64::NEG_INFINITY, f64::max) };
+    Ok(job.steps()?.never_improve.then_some(demand))
+}
+
+/// The kernel's rows, and the seeds that are no vertices.
+fn with_others(rows: Batch, others: Batch, ids: &Dictionary, schema: &[Type]) -> Result<Relation> {
+    let mut rows = rows.with_types(schema);
+    if rows.rows < ids.len() / VERTICES_PER_CODED_ROW {
+        rows.columns = rows.columns.iter().map(Column::decoded).collect();
+    }
+    Ok(Batch::concat(schema, &[rows, others])?.into())
 }
 
 /// A seed whose rule gives it a parent other than itself, such as -1. The kernel knows only vertices.
@@ -72,31 +130,47 @@ impl ForeignParent {
         (foreign.is_empty() || schema[2].is_integer()).then_some(foreign)
     }
 
-    /// The kernel's parents, with those of the seeds that nothing improved.
-    fn restore(seeds: &[Self], result: &Vertices, kernel: &Propagate, ty: &Type) -> Result<Array> {
+    fn restore_in_arrays(seeds: &[Self], result: &Vertices, kernel: &Propagate, ty: &Type) -> Result<Array> {
         let present = result.present.bitmap()?;
         // The entries of absent vertices may not be decoded, so they borrow a seed's.
         let is_present = |vertex: &u32| present.is_none_or(|present| present.contains(*vertex as usize));
         let rows: Vec<u32> = (0..result.ids.len() as u32)
             .map(|vertex| Some(vertex).filter(is_present).unwrap_or(seeds[0].vertex))
             .collect();
-        let parents = result.columns[1].take(&rows)?.with_type(ty).decoded();
-        let values = result.columns[0].take(&seeds.iter().map(|seed| seed.vertex).collect::<Vec<_>>())?;
-        let unimproved = seeds
-            .iter()
-            .enumerate()
-            .filter(|(row, seed)| values.value(*row) == seed.value)
-            .map(|(_, seed)| seed);
-        let restored: Column = with_number!(ty, T => {
+        let (values, parents) = (result.columns[0].slice(0..rows.len())?, result.columns[1].take(&rows)?);
+        let seeds = seeds.iter().map(|seed| (seed, seed.vertex as usize));
+        Ok(Self::restore(seeds, &values, parents.with_type(ty), kernel).into())
+    }
+
+    fn restore_in_rows(
+        seeds: &[Self],
+        rows: &Batch,
+        kernel: &Propagate,
+        ids: &Dictionary,
+        ty: &Type,
+    ) -> Column {
+        let places: HashMap<u32, usize> = ids.find(&rows.columns[0]).iter().copied().zip(0..).collect();
+        let seeds = seeds.iter().filter_map(|seed| Some((seed, *places.get(&seed.vertex)?)));
+        Self::restore(seeds, &rows.columns[1], rows.columns[2].clone().with_type(ty), kernel)
+    }
+
+    /// The kernel's parents, with those of the seeds that nothing improved. Each seed comes with its row.
+    fn restore<'a>(
+        seeds: impl Iterator<Item = (&'a Self, usize)>,
+        values: &Column,
+        parents: Column,
+        kernel: &Propagate,
+    ) -> Column {
+        let (parents, unimproved) =
+            (parents.decoded(), seeds.filter(|(seed, row)| values.value(*row) == seed.value));
+        with_number!(parents.ty(), T => {
             let mut parents = T::items(&parents).map(|parents| parents.to_vec()).unwrap_or_default();
-            for (seed, given) in unimproved.filter_map(|seed| Some((seed, T::of(&seed.parent)?))) {
-                let parent = &mut parents[seed.vertex as usize];
-                if kernel.parent == Some(Parent::Any) || given < *parent {
-                    *parent = given;
+            for (row, given) in unimproved.filter_map(|(seed, row)| Some((row, T::of(&seed.parent)?))) {
+                if kernel.parent == Some(Parent::Any) || given < parents[row] {
+                    parents[row] = given;
                 }
             }
             T::column(parents)
-        }, _ => parents);
-        Ok(restored.into())
+        }, _ => parents)
     }
 }

@@ -17,7 +17,7 @@ const SOURCE: u32 = 3;
 fn rule(ty: &Type, extreme: Extreme, value: impl Fn(&Expr, &Expr) -> Expr) -> Propagate {
     let value = Some(value(&Expr::Variable(0, ty.clone()), &Expr::Variable(1, ty.clone())));
     let term = EdgeTerm { inputs: vec![EdgeInput::State, EdgeInput::Weight], filter: None, value };
-    Propagate { term, extreme, both_ways: false, parent: None }
+    Propagate { term, extreme, both_ways: false, parent: None, carried: Default::default() }
 }
 
 fn depths() -> Propagate {

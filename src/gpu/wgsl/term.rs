@@ -1,7 +1,7 @@
 //! Prints what an edge contributes.
 
 use super::{Kind, Operand, Printer, Shader, Words};
-use crate::attempt::Attempt;
+use crate::attempt::{Attempt, decline};
 use crate::gpu::tables::column_operand;
 use crate::kernel::{Edges, Presence, Vertices};
 use crate::plan::{EdgeInput, EdgeTerm};
@@ -65,6 +65,9 @@ impl<'a> Term<'a> {
             }
             EdgeInput::Weight => {
                 Kind::of(ty).map(|kind| Operand::Code(format!("{kind}(weight(edge))"), kind))
+            }
+            EdgeInput::Column(_) | EdgeInput::Carried(_) => {
+                decline("shaders read only the weight of an edge")
             }
             EdgeInput::SourceId => Ok(Operand::Code("src".into(), Kind::Vertex)),
             EdgeInput::TargetId => Ok(Operand::Code("dst".into(), Kind::Vertex)),

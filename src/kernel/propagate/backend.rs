@@ -1,6 +1,6 @@
 //! What a back end does for a propagation: it holds the state and runs rounds.
 
-use super::{Bounds, Exchange, Method, Seeds};
+use super::{Bounds, Demand, Exchange, Method, Seeds};
 use crate::attempt::{Attempt, Decline, Exit};
 use crate::error::Result;
 use crate::kernel::{Edges, Vertices};
@@ -22,6 +22,8 @@ pub(crate) struct Job<'a> {
     pub bounds: &'a Bounds<'a>,
     /// On a cluster, this machine's vertices. The graph has only their rows, but the whole graph's facts.
     pub own: Option<&'a Bitmap>,
+    /// Only if no step improves a value. A back end that ignores it gives all the rows.
+    pub demand: Option<Demand<'a>>,
 }
 
 /// The values that vertices take.

@@ -24,7 +24,11 @@ impl<'a> Bounds<'a> {
         let mut bounds = Self::from_facts(edges.term, &edges.graph.facts);
         for variable in edges.term.expressions().flat_map(Expr::variables) {
             bounds.ranges[variable] = match edges.term.inputs[variable] {
-                EdgeInput::State | EdgeInput::Weight => continue,
+                EdgeInput::State | EdgeInput::Carried(_) | EdgeInput::Weight => continue,
+                EdgeInput::Column(column) => {
+                    let (low, high) = edges.graph.columns[column].1;
+                    Interval { low, high }
+                }
                 EdgeInput::SourceId | EdgeInput::TargetId => Interval::of_column(&edges.graph.ids.extremes()),
                 EdgeInput::Source(column) => column_range(edges.source, column)?,
                 EdgeInput::Target(column) => column_range(edges.target, column)?,

@@ -22,8 +22,24 @@ pub(super) struct Link<'a> {
 }
 
 impl<'a> Chain<'a> {
+    /// The chain of each value that `expr` may pick, if it is the best of some, or the edge decides among them.
+    pub fn branches(expr: &'a Expr, bounds: &Bounds) -> Option<Vec<Self>> {
+        let reads_state = |expr: &Expr| bounds.is_read_by(expr, EdgeInput::State);
+        let branches = match expr.as_call() {
+            Some((Function::If, [condition, branches @ ..])) if !reads_state(condition) => branches,
+            Some((Function::Least | Function::Greatest, branches)) if branches.iter().all(reads_state) => {
+                branches
+            }
+            _ => return Some(vec![Self::of(expr, bounds)?]),
+        };
+        branches.iter().try_fold(Vec::new(), |mut chains, branch| {
+            chains.extend(Self::branches(branch, bounds)?);
+            Some(chains)
+        })
+    }
+
     /// `None` unless `expr` reads the state exactly once, in a way known to keep its order.
-    pub fn of(mut expr: &'a Expr, bounds: &Bounds) -> Option<Self> {
+    fn of(mut expr: &'a Expr, bounds: &Bounds) -> Option<Self> {
         let reads_state = |expr: &Expr| bounds.is_read_by(expr, EdgeInput::State);
         let mut chain = Self { links: Vec::new(), types: Vec::new(), truncates: false };
         while let Expr::Call(call) = expr {
@@ -65,6 +81,11 @@ impl<'a> Chain<'a> {
             .filter_map(|link| link.shift(bounds))
             .reduce(Interval::plus)
             .unwrap_or(Interval::point(0.0))
+    }
+
+    /// The sizes of all the operands, added up.
+    pub fn magnitude(&self, bounds: &Bounds) -> f64 {
+        self.links.iter().map(|link| bounds.of(link.operand).magnitude()).sum()
     }
 
     /// All that it is multiplied by.

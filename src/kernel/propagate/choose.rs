@@ -47,43 +47,38 @@ impl Evidence<'_> {
         let Propagate { term, extreme, .. } = self.propagate;
         let unproven = Method::Frontier { synchronous: true, cycles: Cycles::Unknown };
         let Some(value) = &term.value else { return unproven };
-        let Some(chain) = Chain::of(value, self.bounds) else { return unproven };
-        let never_improves = chain.never_improves(*extreme, seeds.range, self.bounds);
+        let is_monotone = term.filter.iter().all(|filter| is_monotone_filter(filter, *extreme, self.bounds));
+        let Some(chains) = Chain::branches(value, self.bounds) else {
+            // The state only opens edges, as in a timetable. Their values are few, so any order ends.
+            let reads_state = |expr: &Expr| self.bounds.is_read_by(expr, EdgeInput::State);
+            let opens_edges = !reads_state(value) && term.filter.iter().any(reads_state) && is_monotone;
+            let Interval { low, high } = self.bounds.of(value);
+            let (width, step) = ((high - low) / BUCKETS_OVER_CLAMPS, (high - low) / 2.0);
+            let buckets = Method::Buckets(Buckets { width, step, scale: Scale::Linear, whole_sums: None });
+            return if opens_edges && width.is_normal() { buckets } else { unproven };
+        };
+        let never_improves =
+            chains.iter().all(|chain| chain.never_improves(*extreme, seeds.range, self.bounds));
+        let only = if let [only] = &chains[..] { Some(only) } else { None };
         // Levels are synchronous rounds, so their filter need not be monotone.
-        let depths = self.depths(value, &chain, seeds).filter(|_| never_improves);
+        let depths = only.and_then(|chain| self.depths(value, chain, seeds)).filter(|_| never_improves);
         if let Some(levels) = depths.and_then(|depths| self.levels(Some(depths))) {
             return levels;
         }
-        if !term.filter.iter().all(|filter| is_monotone_filter(filter, *extreme, self.bounds)) {
+        if !is_monotone {
             return unproven;
         }
         if never_improves {
-            return Method::Buckets(self.buckets(value, &chain, seeds));
+            let whole_sums = only.and_then(|chain| self.whole_sums(chain, seeds));
+            return Method::Buckets(self.buckets(value, &chains[0], seeds, whole_sums));
         }
-        let cycles = match !chain.truncates && chain.only_shifts() {
-            true if self.adds_exactly(&chain, seeds) => Cycles::Diverge,
+        let is_exact = |chain| adds_exactly(chain, seeds, self.bounds, self.vertices, self.facts);
+        let cycles = match chains.iter().all(|chain| !chain.truncates && chain.only_shifts()) {
+            true if chains.iter().all(is_exact) => Cycles::Diverge,
             true => Cycles::MayRound,
             false => Cycles::Unknown,
         };
         Method::Frontier { synchronous: false, cycles }
-    }
-
-    /// Whether no sum along a path without a cycle is rounded.
-    fn adds_exactly(&self, chain: &Chain, seeds: &SeedValues) -> bool {
-        if !chain.types.iter().any(Type::is_float) {
-            return true;
-        }
-        let digits =
-            if chain.types.contains(&Type::Float) { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
-        let is_whole = |operand: &Expr| match without_casts(operand) {
-            Expr::Constant(value) => value.as_f64().is_some_and(|number| number.fract() == 0.0),
-            operand if self.is_input(operand, EdgeInput::Weight) => self.facts.whole_weights,
-            operand => operand.ty().is_integer(),
-        };
-        let step: f64 = chain.links.iter().map(|link| self.bounds.of(link.operand).magnitude()).sum();
-        seeds.whole
-            && chain.links.iter().all(|link| is_whole(link.operand))
-            && seeds.range.magnitude() + step * self.vertices as f64 <= (1u64 << digits) as f64
     }
 
     /// Whether values are only ever compared with one another, so that ranks can stand for them.
@@ -161,8 +156,13 @@ impl Evidence<'_> {
         is_exact.then_some(WholeSums { limit })
     }
 
-    fn buckets(&self, value: &Expr, chain: &Chain, seeds: &SeedValues) -> Buckets {
-        let whole_sums = self.whole_sums(chain, seeds);
+    fn buckets(
+        &self,
+        value: &Expr,
+        chain: &Chain,
+        seeds: &SeedValues,
+        whole_sums: Option<WholeSums>,
+    ) -> Buckets {
         // Most edges start at hubs, so the mean degree alone would be too low.
         let mean_degree = self.facts.entries as f64 / self.vertices.max(1) as f64;
         let degree = (mean_degree * self.facts.max_degree as f64).sqrt().max(1.0);
@@ -192,6 +192,28 @@ impl Evidence<'_> {
         let width = if value.ty().is_float() && whole_sums.is_none() { width } else { width.max(1.0) };
         Buckets { width, step, scale: Scale::Linear, whole_sums }
     }
+}
+
+/// Whether no sum along a path without a cycle is rounded.
+pub(super) fn adds_exactly(
+    chain: &Chain,
+    seeds: &SeedValues,
+    bounds: &Bounds,
+    vertices: usize,
+    facts: &Facts,
+) -> bool {
+    if !chain.types.iter().any(Type::is_float) {
+        return true;
+    }
+    let digits = if chain.types.contains(&Type::Float) { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    let is_whole = |operand: &Expr| match without_casts(operand) {
+        Expr::Constant(value) => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+        Expr::Variable(input, _) if bounds.term.inputs[*input] == EdgeInput::Weight => facts.whole_weights,
+        operand => operand.ty().is_integer(),
+    };
+    seeds.whole
+        && chain.links.iter().all(|link| is_whole(link.operand))
+        && seeds.range.magnitude() + chain.magnitude(bounds) * vertices as f64 <= (1u64 << digits) as f64
 }
 
 fn rounds_to_float(expr: &Expr) -> bool {

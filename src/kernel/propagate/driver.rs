@@ -30,54 +30,57 @@ pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     evidence.method_for_any_seeds().unwrap_or_else(|| evidence.method(&seed))
 }
 
+/// Chooses the method of a propagation, and passes the job to `run`.
+pub(crate) fn with_job<T>(
+    edges: &Edges,
+    propagate: &Propagate,
+    seeds: Seeds,
+    peers: Option<&dyn Exchange>,
+    run: impl FnOnce(Job) -> Attempt<T>,
+) -> Attempt<T> {
+    let (graph, bounds) = (edges.graph, &Bounds::measured(edges)?);
+    let evidence = Evidence {
+        propagate,
+        bounds,
+        facts: &graph.facts,
+        vertices: graph.vertices(),
+        median_weight: if edges.term.reads(EdgeInput::Weight) { median_weight(graph, peers)? } else { 1.0 },
+        ends_alike: ends_alike(edges)?,
+    };
+    let domain = &match &propagate.term.value {
+        None => Domain::Reached,
+        Some(value) if !value.ty().is_number() => Domain::Ids(value.ty()),
+        Some(value) if evidence.only_compares(value) && seeds.are_ids()? => Domain::Ids(value.ty()),
+        Some(value) => Domain::Numbers(value.ty()),
+    };
+    let seeds = &if let Domain::Numbers(_) = domain { seeds.decoded()? } else { seeds };
+    let method = &match evidence.method_for_any_seeds() {
+        Some(method) => method,
+        None => evidence.method(&seeds.describe(graph.vertices())?),
+    };
+    let transposed = graph.transposed();
+    let backwards = (propagate.both_ways && !graph.facts.symmetric).then_some(&transposed);
+    let job = Job {
+        edges: *edges,
+        backwards,
+        propagate,
+        seeds,
+        domain,
+        method,
+        bounds,
+        own: peers.map(Exchange::own),
+        demand: None,
+    };
+    run(job)
+}
+
 impl Kernels {
     /// The vertices that the seeds reach, with their value if any, and then their parent if any. A seed that
     /// nothing improves is its own parent. Declines if the end is [undecided](Stop::Undecided).
     ///
     /// On a cluster, the result is right only for this machine's own vertices.
-    pub fn propagate(
-        &self,
-        edges: &Edges,
-        propagate: &Propagate,
-        seeds: Seeds,
-        peers: Option<&dyn Exchange>,
-    ) -> Attempt<Ran<Vertices>> {
-        let (graph, bounds) = (edges.graph, &Bounds::measured(edges)?);
-        let evidence = Evidence {
-            propagate,
-            bounds,
-            facts: &graph.facts,
-            vertices: graph.vertices(),
-            median_weight: if edges.term.reads(EdgeInput::Weight) {
-                median_weight(graph, peers)?
-            } else {
-                1.0
-            },
-            ends_alike: ends_alike(edges)?,
-        };
-        let domain = &match &propagate.term.value {
-            None => Domain::Reached,
-            Some(value) if !value.ty().is_number() => Domain::Ids(value.ty()),
-            Some(value) if evidence.only_compares(value) && seeds.are_ids()? => Domain::Ids(value.ty()),
-            Some(value) => Domain::Numbers(value.ty()),
-        };
-        let seeds = &if let Domain::Numbers(_) = domain { seeds.decoded()? } else { seeds };
-        let method = &match evidence.method_for_any_seeds() {
-            Some(method) => method,
-            None => evidence.method(&seeds.describe(graph.vertices())?),
-        };
-        let transposed = graph.transposed();
-        let backwards = (propagate.both_ways && !graph.facts.symmetric).then_some(&transposed);
-        let job = Job {
-            edges: *edges,
-            backwards,
-            propagate,
-            seeds,
-            domain,
-            method,
-            bounds,
-            own: peers.map(Exchange::own),
-        };
+    pub fn solve(&self, job: Job, peers: Option<&dyn Exchange>) -> Attempt<Ran<Vertices>> {
+        let Job { seeds, method, .. } = job;
         if seeds.is_empty()? {
             let empty = no_rows(job).or_decline("its values cannot be held in an array")?;
             return Ok(
@@ -102,6 +105,18 @@ impl Kernels {
             Ok(Done { value, method: method.name() })
         })?;
         Ok(Ran { value: value?, method, backend, declined })
+    }
+
+    /// Sets a job up, and solves it.
+    #[cfg(test)]
+    pub fn propagate(
+        &self,
+        edges: &Edges,
+        propagate: &Propagate,
+        seeds: Seeds,
+        peers: Option<&dyn Exchange>,
+    ) -> Attempt<Ran<Vertices>> {
+        with_job(edges, propagate, seeds, peers, |job| self.solve(job, peers))
     }
 
     fn run_on(

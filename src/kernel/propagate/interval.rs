@@ -1,8 +1,5 @@
 //! Interval arithmetic: where an expression's value lies, given where its variables lie.
 
-use rayon::prelude::*;
-
-use crate::parallel::ROWS_PER_TASK;
 use crate::plan::{Expr, Function};
 use crate::storage::{Column, Facts, Number, Type, Value, with_number};
 
@@ -38,15 +35,13 @@ impl Interval {
     }
 
     pub fn of_column(column: &Column) -> Self {
-        let column = column.decoded();
+        let column = if column.ty().is_number() { column.decoded() } else { return Self::ANY };
         with_number!(column.ty(), T => T::items(&column).map_or(Self::ANY, |items| Self::of_items(items)), _ => Self::ANY)
     }
 
     fn of_items<T: Number>(items: &[T]) -> Self {
-        let items = || items.par_iter().with_min_len(ROWS_PER_TASK);
-        let ends = [items().min_by_key(|item| item.sort_key()), items().max_by_key(|item| item.sort_key())];
-        let [low, high] = ends.map(|end| end.map_or(Self::ANY, |&end| Self::of_value(&end.into())));
-        low.hull(high)
+        T::extremes(items)
+            .map_or(Self::ANY, |[low, high]| Self::of_value(&low.into()).hull(Self::of_value(&high.into())))
     }
 
     /// Where `expr` lies if it succeeds, or would lie if its integers could not overflow.

@@ -8,6 +8,7 @@ mod backend;
 mod bounds;
 mod chain;
 mod choose;
+mod demand;
 mod driver;
 mod exchange;
 mod interval;
@@ -16,7 +17,8 @@ mod seeds;
 
 pub(crate) use backend::{Among, Domain, Gain, Job, Progress, PropagateSteps, Propagation, Stop};
 pub(crate) use bounds::Bounds;
-pub(crate) use driver::method;
+pub(crate) use demand::{Demand, Sums};
+pub(crate) use driver::{method, with_job};
 pub(crate) use exchange::{CommonRoots, Exchange, Message, Status, VertexSet};
 pub(crate) use interval::Interval;
 pub(crate) use method::{

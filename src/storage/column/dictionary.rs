@@ -30,6 +30,14 @@ impl Codes {
         }
     }
 
+    #[inline]
+    pub fn get(&self, row: usize) -> u32 {
+        match self {
+            Self::Run(run) => run.start + row as u32,
+            Self::Listed(codes) => codes[row],
+        }
+    }
+
     pub fn slice(&self, rows: Range<usize>) -> Self {
         match self {
             Self::Run(run) => Self::Run(run.start + rows.start as u32..run.start + rows.end as u32),

@@ -1,8 +1,12 @@
 //! Generic code over the four numeric types.
 
+use std::cmp::{max_by_key, min_by_key};
+
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 use super::Column;
+use crate::parallel::ROWS_PER_TASK;
 use crate::storage::{Buffer, Value};
 
 /// The Rust type behind a numeric column.
@@ -18,6 +22,14 @@ pub(crate) trait Number:
 
     /// An integer, no wider than `Self`, that orders and equates as [`Value`] does.
     fn sort_key(self) -> u64;
+
+    /// The least item and the greatest, in that order.
+    fn extremes(items: &[Self]) -> Option<[Self; 2]> {
+        let key = |item: &Self| item.sort_key();
+        let widest = |[a, b]: [Self; 2], [c, d]: [Self; 2]| [min_by_key(a, c, key), max_by_key(b, d, key)];
+        let of_part = |items: &[Self]| items.iter().map(|&item| [item; 2]).reduce(widest);
+        items.par_chunks(ROWS_PER_TASK).filter_map(of_part).reduce_with(widest)
+    }
 
     /// The sort key with the bits of `flip` inverted: all for a descending order, or else none.
     /// NaN is last in both, and short of all ones.

@@ -8,7 +8,8 @@ use crate::storage::{Buffer, Segments, zeroed_vec};
 const ENTRIES_PER_TASK: usize = 1 << 16;
 
 /// Compressed sparse rows. Invariant: a row for each vertex, offsets from 0 that stay inside
-/// `neighbors`, and each neighbour a vertex. Rows are sorted by stored number, then by weight.
+/// `neighbors`, and each neighbour a vertex. Rows are sorted by stored number, then by weight,
+/// unless the graph has [`columns`](super::Graph::columns).
 #[derive(Clone, Debug)]
 pub(crate) struct Csr {
     pub rows: Segments,

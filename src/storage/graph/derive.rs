@@ -9,7 +9,7 @@ use super::profile::Profile;
 use super::{Csr, Dictionary, Facts, Graph, RepeatedEdges, Side, WeightKind, Weights};
 use crate::error::Result;
 use crate::parallel::{self, pieces};
-use crate::storage::{Column, Deferred, Type, Workspace, zeroed_vec};
+use crate::storage::{Column, Deferred, Segments, Type, Workspace, zeroed_vec};
 
 impl Graph {
     /// The bag of edges from `sources[i]` to `targets[i]`. A NaN weight is an error.
@@ -41,6 +41,40 @@ impl Graph {
         Self::directed(ids, rows, Arc::new(workspace))
     }
 
+    /// The bag of edges from `sources[i]` to `targets[i]`, each with row `i` of `columns`. There are fewer than 2^31.
+    ///
+    /// They are only grouped by source, which takes a fraction of the time of a sort.
+    pub fn with_columns(
+        ids: Arc<Dictionary>,
+        sources: &[u32],
+        targets: &[u32],
+        columns: Vec<(Column, (f64, f64))>,
+    ) -> Self {
+        let (degrees, in_degrees) =
+            rayon::join(|| occurrences(ids.len(), sources), || occurrences(ids.len(), targets));
+        let rows = Segments::from_lengths(degrees.iter().map(|&degree| degree as usize));
+        let mut ends = Vec::from_iter(rows.ranges().map(|row| row.start as u32));
+        let (mut neighbors, mut numbers) = (zeroed_vec(sources.len()), zeroed_vec(sources.len()));
+        for ((&source, &target), number) in sources.iter().zip(targets).zip(0i32..) {
+            let end = &mut ends[source as usize];
+            (neighbors[*end as usize], numbers[*end as usize]) = (target, number);
+            *end += 1;
+        }
+        let facts = Facts {
+            entries: sources.len() as u64,
+            symmetric: false,
+            self_loops: true,
+            parallel_edges: true,
+            weight_range: (0.0, sources.len() as f64),
+            whole_weights: true,
+            max_degree: degrees.iter().chain(&in_degrees).copied().max().unwrap_or(0).into(),
+        };
+        let (csr, weights) = (Csr { rows, neighbors: neighbors.into() }, Weights::I32(numbers.into()));
+        let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
+        let incoming = Arc::new(transposed_side(csr, weights, None, Arc::new(Workspace::unbounded())));
+        Self { ids, facts, outgoing, incoming, repeats: RepeatedEdges::None, columns }
+    }
+
     /// The distinct pairs, each of weight 1: a view, unless there are parallel edges.
     pub fn without_weights(&self) -> Result<Self> {
         if self.facts.parallel_edges {
@@ -53,7 +87,14 @@ impl Graph {
         let incoming =
             if self.facts.symmetric { outgoing.clone() } else { Arc::new(self.incoming.unweighted()) };
         let facts = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..self.facts.clone() };
-        Ok(Self { ids: self.ids.clone(), facts, outgoing, incoming, repeats: RepeatedEdges::None })
+        Ok(Self {
+            ids: self.ids.clone(),
+            facts,
+            outgoing,
+            incoming,
+            repeats: RepeatedEdges::None,
+            columns: Vec::new(),
+        })
     }
 
     /// The distinct edges, each both ways.
@@ -110,7 +151,14 @@ impl Graph {
     pub(super) fn symmetric(ids: Arc<Dictionary>, rows: SortedRows) -> Self {
         let facts = Facts { symmetric: true, ..rows.facts() };
         let side = Arc::new(Side::ready(rows.csr, rows.weights));
-        Self { ids, facts, outgoing: side.clone(), incoming: side, repeats: rows.repeats }
+        Self {
+            ids,
+            facts,
+            outgoing: side.clone(),
+            incoming: side,
+            repeats: rows.repeats,
+            columns: Vec::new(),
+        }
     }
 
     /// Any rows. Their transpose waits until it is used.
@@ -129,7 +177,7 @@ impl Graph {
         let SortedRows { csr, weights, profile, repeats, .. } = rows;
         let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
         let incoming = Arc::new(transposed_side(csr, weights, Some((counts, profile)), workspace));
-        Ok(Self { ids, facts, outgoing, incoming, repeats })
+        Ok(Self { ids, facts, outgoing, incoming, repeats, columns: Vec::new() })
     }
 }
 

@@ -11,7 +11,7 @@ use super::interner::Interner;
 use super::order::{self, Evidence};
 use crate::error::Result;
 use crate::parallel::ROWS_PER_TASK;
-use crate::storage::{Buffer, Column, Segments, Strings, Type, Value, Workspace, zeroed_vec};
+use crate::storage::{Buffer, Column, Number, Segments, Strings, Type, Value, Workspace, zeroed_vec};
 
 /// Binary search is cheaper than building an index for up to one id in this many.
 const SEARCH_RATIO: usize = 32;
@@ -131,6 +131,30 @@ impl Dictionary {
                 .for_each(|code| *code = renumbered[*code as usize]);
         }
         Ok((Arc::new(dictionary), coded.into_iter().map(Buffer::from).collect()))
+    }
+
+    /// The same, but integers of a narrow range are coded by their offset in it, with no lookup and no reordering.
+    /// The dictionary then has that whole range.
+    pub fn encode_by_offset(columns: &[Column]) -> Result<(Arc<Self>, Vec<Buffer<u32>>)> {
+        let range = |column: &Column| match column {
+            Column::Int(ids) => i32::extremes(ids).map(|ends| ends.map(i64::from)),
+            Column::Long(ids) => i64::extremes(ids),
+            _ => None,
+        };
+        let ends = columns
+            .iter()
+            .map(range)
+            .collect::<Option<Vec<_>>>()
+            .and_then(|ends| i64::extremes(ends.as_flattened()));
+        let most = columns.iter().map(Column::len).sum::<usize>().min(i32::MAX as usize) as u64;
+        let Some([least, greatest]) = ends.filter(|[least, greatest]| greatest.abs_diff(*least) < most)
+        else {
+            return Self::encode(columns);
+        };
+        let dictionary =
+            Self::arrange(Column::Long((least..=greatest).collect()), None, &Workspace::unbounded())?;
+        let codes = columns.iter().map(|column| dictionary.find(column)).collect();
+        Ok((Arc::new(dictionary), codes))
     }
 
     /// The code of each provisional code, given the provisional code of each rank.

@@ -26,9 +26,10 @@ pub(crate) use dictionary::Ids;
 pub(crate) use repeats::{RepeatRun, RepeatedEdges};
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};
-pub(crate) use weights::{WeightKind, Weights, map_weights};
+pub(crate) use weights::{WeightKind, Weights, each_kind, map_weights};
 
 use crate::error::{Error, Result};
+use crate::storage::Column;
 
 /// A bag of edges over the vertices of one dictionary: a user's graph, or a derived relation.
 #[derive(Clone)]
@@ -41,6 +42,9 @@ pub(crate) struct Graph {
     pub incoming: Arc<Side>,
     /// Kernels never read these, and a graph that is made from this one has none.
     pub repeats: RepeatedEdges,
+    /// If its edges have more than a weight. What stands as the weight of an edge is then its row in these.
+    /// Each comes with a range that holds its numbers.
+    pub columns: Vec<(Column, (f64, f64))>,
 }
 
 /// What is known of a graph without reading its edges.

@@ -17,7 +17,7 @@ impl Graph {
         let plain = Side::ready(csr.clone(), weights.clone());
         let outgoing = Arc::new(if Tiles::pay(&csr) { plain.with_built_tiles() } else { plain });
         let incoming = Arc::new(transposed_side(csr, weights, None, Workspace::unbounded().into()));
-        Self { ids, facts, outgoing, incoming, repeats: RepeatedEdges::None }
+        Self { ids, facts, outgoing, incoming, repeats: RepeatedEdges::None, columns: Vec::new() }
     }
 
     /// The same graph, for a caller that would not use its outgoing tiles enough to pay for them.

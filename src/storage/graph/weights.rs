@@ -64,7 +64,7 @@ macro_rules! each_kind {
     };
 }
 
-pub(super) use each_kind;
+pub(crate) use each_kind;
 
 /// Weights of the same kind, whose buffer `$body` makes from `$items`.
 macro_rules! map_weights {

@@ -1,7 +1,7 @@
 //! Propagation: every worker runs the kernel on its own rows, from all the seeds.
 
 use super::exchange::MeshExchange;
-use crate::attempt::Attempt;
+use crate::attempt::{Attempt, require};
 use crate::cluster::node::{Destination, Node};
 use crate::cluster::ranges::Ranges;
 use crate::cluster::shard::Shard;
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::exec::kernels::Operands;
 use crate::exec::{Context, Relation, Shape};
 use crate::kernel::{Ran, Vertices};
-use crate::plan::{Kernel, Plan};
+use crate::plan::{EdgeInput, Kernel, Plan};
 use crate::storage::{Batch, Bitmap};
 
 impl Node<'_> {
@@ -20,6 +20,15 @@ impl Node<'_> {
         kernel: &Kernel,
         ranges: &Ranges,
     ) -> Attempt<Ran<Relation>> {
+        let is_wide = |input: &EdgeInput| matches!(input, EdgeInput::Column(_));
+        require(
+            plan.schema.len() < 3 || matches!(kernel, Kernel::Propagate(rule) if rule.parent.is_some()),
+            "workers carry only a parent beside a value",
+        )?;
+        require(
+            !kernel.term().is_some_and(|term| term.inputs.iter().any(is_wide)),
+            "workers keep only the weight of an edge",
+        )?;
         let matrices = self.matrices(context, plan)?.iter().map(Shard::both_sides).collect();
         let operands = self.operands(context, plan, matrices, |_| Destination::Everywhere)?;
         let exchange = MeshExchange { mesh: self.mesh, ranges };

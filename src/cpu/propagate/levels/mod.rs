@@ -140,6 +140,13 @@ impl<'a> Levels<'a> {
             }
             self.search.mark = depths.mark();
         }
+        if let Some(mut demand) = self.search.job.demand {
+            let (search, value) = (&mut self.search, self.depths.as_ref().and_then(|it| it.value().as_f64()));
+            let is_met =
+                demand.is_met(search.job.cost(value.unwrap_or(0.0)), |vertex| !search.is_unvisited(vertex));
+            self.is_settled |= is_met && !search.failures.has_overflowed();
+            search.job.demand = Some(demand);
+        }
         !self.is_settled
     }
 

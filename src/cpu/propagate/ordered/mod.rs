@@ -112,6 +112,18 @@ impl<'a> Ordered<'a> {
         }
     }
 
+    /// Whether all the rows that are read are better than any that the frontier, or a pruned edge, can lead to.
+    fn meets_demand(&mut self) -> bool {
+        let Relaxer { job, values, bound, failures, .. } = &mut self.relaxer;
+        let Some(mut demand) = job.demand.filter(|_| !failures.has_overflowed()) else { return false };
+        let frontier = self.frontier.lists().flatten().map(|entry| values.key(entry.vertex));
+        let Some(least) = frontier.chain(*bound).min() else { return false };
+        let is_met =
+            demand.is_met(job.cost(values.codec.approximate(least)), |vertex| values.key(vertex) < least);
+        job.demand = Some(demand);
+        is_met
+    }
+
     fn push_bucket(&mut self, bucket: u64, pool: &mut SpinPool) -> Result<()> {
         let graph = self.relaxer.job.edges.graph;
         let edges = self.frontier.edges(&self.relaxer.views, graph, |entry| entry.vertex);
@@ -146,7 +158,7 @@ impl Propagation for Ordered<'_> {
         with_spin_pool(|pool| {
             while rounds > 0 {
                 rounds -= 1 + self.run_serially(rounds - 1);
-                let bucket = self.take_bucket(pool, peers)?;
+                let bucket = self.take_bucket(pool, peers)?.filter(|_| !self.meets_demand());
                 if let Some(bucket) = bucket {
                     self.push_bucket(bucket, pool)?;
                 }

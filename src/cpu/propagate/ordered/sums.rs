@@ -3,20 +3,12 @@
 use super::super::codec::{KeyCodec, Kind};
 use super::super::expand::EdgeRef;
 use crate::kernel::propagate::Job;
-use crate::plan::{EdgeInput, Expr, Function};
 use crate::storage::{Type, Weights};
 
 /// Whether [`add_weights`] computes the job's term.
 pub(super) fn is_plain_sum(job: Job, codec: &KeyCodec) -> bool {
-    let term = &job.propagate.term;
-    let is = |expr: &Expr, input| expr.as_variable().is_some_and(|variable| term.inputs[variable] == input);
-    let is_weight = |expr: &Expr| match expr.as_call() {
-        Some((Function::Cast, [weight])) => is(weight, EdgeInput::Weight),
-        _ => is(expr, EdgeInput::Weight),
-    };
-    let adds = |a, b| is(a, EdgeInput::State) && is_weight(b);
-    let is_sum = matches!(term.value.as_ref().and_then(Expr::as_call), Some((Function::Add, [a, b])) if adds(a, b) || adds(b, a));
-    codec.kind == Kind::Whole || is_sum && matches!(codec.ty, Type::Float | Type::Double)
+    codec.kind == Kind::Whole
+        || job.propagate.term.adds_weight() && matches!(codec.ty, Type::Float | Type::Double)
 }
 
 /// Adds the weight of each edge to its key.

@@ -144,7 +144,8 @@ impl TestGraph {
         let (source, target) = (case.tables.0.then_some(tolls), case.tables.1.then_some(tolls));
         let edges = Edges { graph: &self.graph, source, target, term: &term };
         let Case { extreme, both_ways, parent, .. } = *case;
-        let propagate = Propagate { term: term.clone(), extreme, both_ways, parent };
+        let propagate =
+            Propagate { term: term.clone(), extreme, both_ways, parent, carried: Default::default() };
 
         let kernels = every_cpu().nth(self.runs.replace(self.runs.get() + 1) % every_cpu().count()).unwrap();
         let seeds = self.seeds(case);
