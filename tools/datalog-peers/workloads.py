@@ -1,7 +1,8 @@
 """Seeded inputs for the programs that measure.py times.
 
 A dense input is one random graph, whose answer holds a large share of all possible rows. A sparse
-one is many small graphs under shuffled ids, whose answer holds a tiny share.
+one is many small graphs under shuffled ids, whose answer holds a tiny share. In a linked one, a few
+edges join those graphs.
 """
 
 from collections.abc import Callable
@@ -56,6 +57,13 @@ def pointers(variables: Islands, indirect: float) -> Tables:
     return {table: variables.edges(share) for table, share in shares.items()}
 
 
+def linked_pointers(variables: Islands, indirect: float, links: int) -> Tables:
+    """Some assignments cross from one group to another, as calls between functions do."""
+    tables = pointers(variables, indirect)
+    calls = variables.named(*variables.random.integers(len(variables.ids), size=(2, links)))
+    return tables | {"assign": np.concatenate([tables["assign"], calls])}
+
+
 def procedures(statements: Islands, variables: int) -> Tables:
     """Straight lines of code with random jumps, where each statement writes one variable."""
     places = np.arange(len(statements.ids))
@@ -71,6 +79,7 @@ WORKLOADS = [
     Workload("same_generation", "sparse", lambda r: {"edge": Islands(r, 2_000, 100).trees()}),
     Workload("same_generation", "dense", lambda r: {"edge": Islands(r, 1, 2_500).edges(2)}),
     Workload("points_to", "sparse", lambda r: pointers(Islands(r, 5_000, 50), 0.15)),
+    Workload("points_to", "linked", lambda r: linked_pointers(Islands(r, 5_000, 50), 0.15, 5_000)),
     Workload("points_to", "dense", lambda r: pointers(Islands(r, 1, 2_500), 0.03)),
     Workload("all_distances", "sparse", lambda r: {"road": Islands(r, 600, 64).marked_edges(3, 100)}),
     Workload("all_distances", "dense", lambda r: {"road": Islands(r, 1, 1_600).marked_edges(3, 100)}),
