@@ -60,10 +60,11 @@ pub(crate) trait Context<'a> {
         self.physical()[user].varies && !self.physical()[input].varies
     }
 
-    /// An input of a join. If every pass reads it, its text is dictionary-encoded once.
+    /// An input of a join. If every pass reads it, or several atoms do, its text is dictionary-encoded once.
     fn join_input(&mut self, input: &Plan, join: &Plan) -> Result<Relation> {
         let rows = self.evaluate(input)?;
-        let is_worth_encoding = self.is_invariant(input, join) && self.peers().is_none();
+        let atoms = join.inputs.iter().filter(|other| *other == input).count();
+        let is_worth_encoding = (atoms > 2 || self.is_invariant(input, join)) && self.peers().is_none();
         if is_worth_encoding { encoding::with_encoded_text(rows) } else { Ok(rows) }
     }
 }

@@ -1,6 +1,6 @@
-//! Dictionary encoding for the text of a table that a loop or a recursion reads in every pass.
+//! Dictionary encoding for the text of a table that is joined again and again, as in each pass of a loop.
 //!
-//! What is derived from the table keeps the codes, so no later pass hashes or copies a string.
+//! What is derived from the table keeps the codes, so no later join hashes or copies a string.
 
 use super::{Relation, Shape};
 use crate::error::Result;

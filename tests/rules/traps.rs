@@ -2,6 +2,8 @@
 
 use graphq::algorithms::{BFS, COMPONENTS, PAGERANK, SSSP};
 use graphq::{Engine, Graph};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::rules::support::{assert_answer, assert_refused, engines, graph, weighted};
 
@@ -114,4 +116,35 @@ fn a_parameter_cannot_be_nan() {
         engine.set("damping", f32::NAN);
         assert_refused(engine, PAGERANK, "cannot hold `NaN`");
     });
+}
+
+#[test]
+fn a_chain_of_comparisons_loses_no_match() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
+    let mut draw = |_| [8, 8, 600].map(|count| random.random_range(0..count));
+    let mut calls: Vec<[i32; 3]> = (0..1500).map(&mut draw).collect();
+    calls.sort_unstable();
+    calls.dedup();
+    for (comparison, least_gap) in [("<", 1), ("<=", 0)] {
+        let after = |last: [i32; 3], first: [i32; 3]| {
+            calls.iter().filter(move |next| {
+                next[0] == last[1] && (last[2] + least_gap..=first[2] + 9).contains(&next[2])
+            })
+        };
+        let relays = |&first| after(first, first).flat_map(move |&second| after(second, first)).count();
+        let expected: usize = calls.iter().map(relays).sum();
+        for (_, mut engine) in engines() {
+            let names = |end: usize| calls.iter().map(|call| format!("line {}", call[end])).collect();
+            let times = Vec::from_iter(calls.iter().map(|call| call[2]));
+            engine.run("Call(String from, String to, int at).").unwrap();
+            engine.load("Call", [names(0), names(1), times.into()]).unwrap();
+            let program = format!(
+                "Relays(long n).
+                 Relays($inc(1)) :- Call(_, b, s), Call(b, c, t), Call(c, _, u),
+                                    s {comparison} t, t {comparison} u, s + 9 >= u.
+                 ?- Relays(n)."
+            );
+            assert_answer(&mut engine, program, &expected.to_string());
+        }
+    }
 }

@@ -57,9 +57,10 @@ def pointers(variables: Islands, indirect: float) -> Tables:
     return {table: variables.edges(share) for table, share in shares.items()}
 
 
-def linked_pointers(variables: Islands, indirect: float, links: int) -> Tables:
+def linked_pointers(variables: Islands, links: int) -> Tables:
     """Some assignments cross from one group to another, as calls between functions do."""
-    tables = pointers(variables, indirect)
+    shares = {"address": 0.4, "assign": 0.7, "load": 0.1, "store": 0.1}
+    tables = {table: variables.edges(share) for table, share in shares.items()}
     calls = variables.named(*variables.random.integers(len(variables.ids), size=(2, links)))
     return tables | {"assign": np.concatenate([tables["assign"], calls])}
 
@@ -79,7 +80,7 @@ WORKLOADS = [
     Workload("same_generation", "sparse", lambda r: {"edge": Islands(r, 2_000, 100).trees()}),
     Workload("same_generation", "dense", lambda r: {"edge": Islands(r, 1, 2_500).edges(2)}),
     Workload("points_to", "sparse", lambda r: pointers(Islands(r, 5_000, 50), 0.15)),
-    Workload("points_to", "linked", lambda r: linked_pointers(Islands(r, 5_000, 50), 0.15, 5_000)),
+    Workload("points_to", "linked", lambda r: linked_pointers(Islands(r, 20_000, 20), 30_000)),
     Workload("points_to", "dense", lambda r: pointers(Islands(r, 1, 2_500), 0.03)),
     Workload("all_distances", "sparse", lambda r: {"road": Islands(r, 600, 64).marked_edges(3, 100)}),
     Workload("all_distances", "dense", lambda r: {"road": Islands(r, 1, 1_600).marked_edges(3, 100)}),

@@ -6,7 +6,7 @@ use super::query::Query;
 use super::{Input, estimate};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::plan::Step;
+use crate::plan::{Expr, Step};
 
 /// Sorting a row, and searching for one end of a span, in rows passed through a stage.
 const SORTING_COST: f64 = 24.0;
@@ -51,14 +51,15 @@ impl Candidate<'_> {
 
     /// Those of a key that is bounded at both ends come first.
     fn bounds(&self) -> Vec<Bound> {
-        let (atom, mut found) = (&self.query.atoms[self.atom], Vec::new());
-        for &step in self.steps {
-            let Step::Filter(condition) = &self.query.steps[step].step else { continue };
-            let condition = self.query.spelled_out(condition, self.known);
-            if condition.variables().iter().all(|variable| self.known[*variable] || atom.contains(variable)) {
-                found.extend(bounds::implied_by(&condition, atom, self.known));
-            }
-        }
+        let atom = &self.query.atoms[self.atom];
+        let conditions = self.steps.iter().filter_map(|&step| match &self.query.steps[step].step {
+            Step::Filter(condition) => Some(self.query.spelled_out(condition, self.known)),
+            _ => None,
+        });
+        let is_at_hand =
+            |expr: &Expr| expr.variables().iter().all(|own| self.known[*own] || atom.contains(own));
+        let conditions = bounds::chained(conditions.collect(), is_at_hand).into_iter().filter(is_at_hand);
+        let mut found = Vec::from_iter(conditions.flat_map(|it| bounds::implied_by(&it, atom, self.known)));
         found.retain(|bound| !self.keys.contains(&bound.endpoint.key));
         let closes = |a: &Bound, b: &Bound| {
             a.endpoint.key == b.endpoint.key && a.endpoint.is_upper != b.endpoint.is_upper

@@ -31,6 +31,34 @@ impl Bound {
     }
 }
 
+/// `conditions`, and what follows by transitivity through each side that is not at hand yet. So
+/// `a < b, b < c, c < a + 7` confines `b` to a band before any `c` is known.
+pub(super) fn chained(mut conditions: Vec<Expr>, is_at_hand: impl Fn(&Expr) -> bool) -> Vec<Expr> {
+    use Function::{Less, LessOrEqual};
+    let sides = |condition: &Expr| match condition.as_call() {
+        Some((function @ (Less | LessOrEqual), [low, high])) if !condition.is_draw() => {
+            Some((low.clone(), *function == Less, high.clone()))
+        }
+        _ => None,
+    };
+    let mut pending = Vec::from_iter(conditions.iter().filter_map(sides));
+    while let Some(middle) = pending.iter().map(|(_, _, high)| high).find(|high| !is_at_hand(high)).cloned() {
+        let below = Vec::from_iter(pending.extract_if(.., |(_, _, high)| *high == middle));
+        let above = Vec::from_iter(pending.extract_if(.., |(low, _, _)| *low == middle));
+        for (low, is_strict, _) in below.iter().filter(|(low, ..)| *low != middle) {
+            for (_, also_strict, high) in &above {
+                let link = (low.clone(), *is_strict || *also_strict, high.clone());
+                if !pending.contains(&link) {
+                    let function = if link.1 { Less } else { LessOrEqual };
+                    conditions.push(Expr::condition(function, [low.clone(), high.clone()]));
+                    pending.push(link);
+                }
+            }
+        }
+    }
+    conditions
+}
+
 /// What `condition` implies for the atom with the variables `atom`. It reads only those, and `known` ones.
 pub(super) fn implied_by(condition: &Expr, atom: &[usize], known: &[bool]) -> Vec<Bound> {
     use Function::*;
