@@ -160,6 +160,7 @@ impl KeyCodec {
 }
 
 /// The [cost](Job::cost) of each number.
+#[allow(clippy::unnecessary_cast, reason = "one of the types is a double already")]
 pub(super) fn costs(job: Job, values: &Column) -> Vec<f64> {
     let values = values.decoded();
     with_number!(values.ty(), T => {

@@ -260,15 +260,17 @@ impl<'a> Program<'a> {
     }
 }
 
+/// Runs a recursion, given a part's seeds and the rows to expect.
+type Solve<'a> = dyn Fn(&[Batch], Sharing, usize) -> Result<Outcome> + Sync + 'a;
+
 /// Solves a recursion a part at a time, if it carries a column along that `may_cut` accepts, and otherwise whole.
-/// `solve` runs `program`, and is given a part's seeds and the rows to expect.
 fn in_parts(
     members: &[Member],
     rules: &[Rule],
     seeds: &[Batch],
     program: &Program,
     may_cut: impl Fn(&[usize]) -> bool,
-    solve: &(dyn Fn(&[Batch], Sharing, usize) -> Result<Outcome> + Sync),
+    solve: &Solve,
 ) -> Result<Vec<Relation>> {
     let limits = program.limits;
     let partitions = carried::candidates(members, rules)

@@ -22,9 +22,11 @@ pub(crate) struct Prepared(Arc<(Select, Mutex<Orders>)>);
 #[derive(Default)]
 struct Orders {
     planned: usize,
-    /// By whether repeats may be left out, and by the logarithm of each atom's size.
-    kept: Vec<((bool, Vec<u32>), Arc<Pipeline>)>,
+    kept: Vec<(Situation, Arc<Pipeline>)>,
 }
+
+/// Whether repeats may be left out, and the logarithm of each atom's size.
+type Situation = (bool, Vec<u32>);
 
 impl Prepared {
     /// As [`Pipeline::plan`], or an earlier order if its inputs were about as large.

@@ -64,6 +64,7 @@ impl<'a> Tightness<'a> {
         parallel::try_map(parts, |sources| cpu.monitor.check().and_then(|()| self.part(view, sources)))
     }
 
+    #[allow(clippy::unnecessary_cast, reason = "one of the types is a double already")]
     fn part(&self, view: &EdgeView, sources: Range<usize>) -> Result<TightRows> {
         let (edges, neighbors) = (self.job.edges, &view.csr.neighbors[..]);
         let adds_weight = edges.term.adds_weight() && self.job.propagate.extreme == Extreme::Min;
