@@ -125,6 +125,6 @@ pub(crate) struct Load {
 /// Compiles a program. An empty one with `loads` adds rows to tables of the catalog.
 pub(crate) fn compile(source: Source, environment: Environment) -> Result<Compiled> {
     let mut program = resolve::resolve(source, environment)?;
-    subquery::expand(&mut program.items, &mut program.tables, environment)?;
+    subquery::expand(&mut program, environment)?;
     lower::lower(program, environment)
 }

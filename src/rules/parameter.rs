@@ -47,7 +47,7 @@ pub(super) struct Slot {
     kind: Kind,
     default: Option<Value>,
     expected: Option<Kind>,
-    /// Its value at compile time, if it ends a column's range.
+    /// Its value at compile time, if it ends a column's range or bounds a rank.
     fixed: Option<Value>,
     /// Whether a `use` gave its value, so that the caller cannot.
     is_constant: bool,
@@ -214,7 +214,7 @@ impl Slot {
             return Err(refuse(span, message, format!("set `{name}` to a value of type {kind}")));
         };
         if self.fixed.as_ref().is_some_and(|fixed| *fixed != value) {
-            let message = format!("the parameter `{name}` bounds a column, and has changed");
+            let message = format!("the parameter `{name}` bounds a column or a rank, and has changed");
             return Err(refuse(span, message, "compile the program again"));
         }
         Ok(value)

@@ -93,6 +93,10 @@ pub(super) struct Loop {
 }
 
 impl Names {
+    pub fn is_parameter(&self, name: &str) -> bool {
+        !self.counters.contains_key(name) && !self.sizes.contains_key(name)
+    }
+
     /// Adds a table, under a name that no program can spell.
     pub fn add_helper(&mut self, table: Table, tables: &mut Vec<Table>) -> Name {
         let name = Name { text: format!("#{}", tables.len()).into(), span: table.span.clone() };

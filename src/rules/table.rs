@@ -57,9 +57,11 @@ pub(super) enum Purpose {
     /// That of a `$list`, with whether each column after the list descends.
     List(Vec<bool>),
     /// Its last column numbers the rows that agree on the first `groups`, in order of the others.
+    /// Those after the first `limit` may be left out.
     Ranking {
         groups: usize,
         descending: Vec<bool>,
+        limit: Option<usize>,
     },
 }
 

@@ -166,6 +166,7 @@ fn absurd_nesting_is_refused_promptly() {
         deep("- ", ""),
         deep("(int) ", ""),
         deep("$f(", ")"),
+        deep("$count(T(", "))"),
         deep("1 + ", ""),
         deep("", ".value"),
     ] {

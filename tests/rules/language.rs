@@ -272,6 +272,23 @@ impl UserFunction for Next {
 }
 
 #[test]
+fn user_functions_keep_their_calls_and_names_beside_subqueries() {
+    let (mut engine, tables) = (Engine::new(), "N(long n). N(2). N(3). T(long n).");
+    engine.register("next", Next(AtomicI64::new(2)));
+    assert_answer(&mut engine, format!("{tables} T(k + c) :- k = $next(), c = $count(N(k))."), "3");
+    assert_refused(
+        &mut engine,
+        format!("{tables} T(c) :- k = $next(), c = $count(N(n), n < k)."),
+        "in a table",
+    );
+    for name in ["list", "replace", "times"] {
+        engine.register(name, Multiply { both: false });
+        assert_answer(&mut engine, format!("{tables} T(${name}(n)) :- N(n)."), "6");
+    }
+    assert_answer(&mut engine, format!("{tables} T($times(n : N(n)))."), "6");
+}
+
+#[test]
 fn a_user_function_is_called_only_where_its_branch_is_chosen() {
     let mut engine = Engine::new();
     engine.register("next", Next(AtomicI64::new(0)));

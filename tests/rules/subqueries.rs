@@ -29,6 +29,8 @@ fn an_aggregate_has_a_value_for_each_match_of_the_rest() {
         ("T(int n). T(if $count(Edge(n, _)) == 0 then -1 else n) :- N(n), n < 2.", "-1; 1"),
         ("M(Avg m). M($avg(n)) :- N(n). T(int n). T(c) :- M(m), c = $count(N(n), n > m.value).", "2"),
         ("W(double w). W(1.0). T(int n). T(n / 2) :- N(n), $count(W(n)) > 0.", "0"),
+        ("T(long b, int c). T(b, $count(Edge(b, _))) :- $rank(b : Edge(_, b), Edge(b, 2)) == 1.", "1 1"),
+        ("T(int n, int c). T(n, $count(Edge(n, _))) :- $rank(n : N(n)) <= 2.", "0 0; 1 1"),
         ("T(ArgMin v). T($argmin(v, d)) :- Node(v), d = -$count(Edge(v, _)).", "2"),
     ]);
 }
@@ -55,6 +57,13 @@ fn aggregates_work_in_recursions_and_loops() {
             "1 0; 2 1; 3 3",
         ),
         ("T(int t, int c). for t in range(3) { T($t, $count(N(n), n > $t)). }", "0 3; 1 2; 2 1"),
+        ("S(int n, long s). S(n, s) :- N(n), s = 1 + $sum(x : S(m, x), N(m), m < n).", "0 1; 1 2; 2 4; 3 8"),
+        ("A(long v). A(1). A(v) :- Node(v), $count(Edge(u, v), A(u)) >= 1.", "1; 2; 3"),
+        ("C(long v, int n). C(v, n) :- Node(v), n = $count(Edge(v, u), C(u, k), k < 1).", "!cycle"),
+        (
+            "L(int n, int[] l, int c). L(0, l, 1) :- l = $iarray(7). L(n, $list(x), $inc(1)) :- L(m, _, c), N(n), m < n, x = c - m.",
+            "0 [7] 1; 1 [1] 1; 2 [0, 1] 2; 3 [0, 0, 1] 3",
+        ),
         ("S(int n). for t { S($t). } until $sum(n : S(n)) > 5.", "0; 1; 2; 3"),
         (
             "P(int t:iter, int n). P(0, 1). for t in range(3) { P($t+1, n) :- n = $sum(x : P($t, x)) * 2. } ?- P(3, n).",
@@ -78,6 +87,20 @@ fn ranks_break_ties_by_the_shared_variables() {
         ("T(int n). T(n) :- $rank($count(Edge(n, _)) desc : N(n)) == 1.", "2"),
         ("T(int n). T(n) :- $rank(0.0 / (n - 3) desc : N(n)) == 4.", "3"),
     ]);
+}
+
+#[test]
+fn a_bound_on_a_rank_limits_the_sort_and_follows_its_parameter() {
+    let mut engine = Engine::new();
+    let program =
+        "N(int n). T(int n). N(n) :- n = $range(0, 9). T(n) :- r = $rank(n desc : N(n)), N(n - 1), r <= $k.";
+    for (k, rows) in [(2, "7; 8"), (3, "6; 7; 8"), (0, "")] {
+        engine.set("k", k);
+        let report = engine.run(program).unwrap();
+        let window = report.stats.operators.iter().find(|ran| ran.name.starts_with("window")).unwrap();
+        assert_eq!(window.rows, k.max(1) as u64);
+        assert_eq!(answer(&mut engine, program).unwrap(), rows);
+    }
 }
 
 #[test]

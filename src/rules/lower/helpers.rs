@@ -58,10 +58,10 @@ fn one_for_each_key(rows: &Plan, keys: usize, table: &Table) -> Plan {
 }
 
 /// The rows with their rank, from 1, in place of their last column.
-pub(super) fn ranked(rows: &Plan, groups: usize, descending: &[bool]) -> Plan {
+pub(super) fn ranked(rows: &Plan, groups: usize, descending: &[bool], limit: Option<usize>) -> Plan {
     let width = rows.schema.len() - 1;
     let order = (groups..).zip(descending.iter().copied()).collect();
-    let numbered = rows.project(0..width).numbered(groups, order, None).with_origin(rows.origin.clone());
+    let numbered = rows.project(0..width).numbered(groups, order, limit).with_origin(rows.origin.clone());
     let rank = Expr::call(Function::Add, vec![numbered.column(width), Fold::ONE], Type::Long, None);
     let mut output = numbered.columns();
     output[width] = rank.cast(&Type::Int, None);

@@ -111,7 +111,7 @@ impl Lowering<'_> {
         self.tables[id].require_folds()?;
         let plan = match (self.messages.get(&id), &self.tables[id].purpose) {
             (Some(Severity::Error), _) => refusal(&plan, span),
-            (_, Purpose::Ranking { groups, descending }) => ranked(&plan, *groups, descending),
+            (_, Purpose::Ranking { groups, descending, limit }) => ranked(&plan, *groups, descending, *limit),
             _ => self.tables[id].check_ranges(plan, |_, _| false),
         };
         let Some(pass) = &relation.pass else {

@@ -54,7 +54,7 @@ impl Resolver<'_> {
             Form::Constant(constant) => {
                 (Some(constant.clone()), Passed { from: None, is_required: false, span })
             }
-            Form::Dollar(from) if !outer.counters.contains_key(from) && !outer.sizes.contains_key(from) => {
+            Form::Dollar(from) if outer.is_parameter(from) => {
                 let given = default(from, outer, self.environment);
                 let direct = Passed { from: Some(from.clone()), is_required: given.is_none(), span };
                 (given, outer.passed.get(from).cloned().unwrap_or(direct))

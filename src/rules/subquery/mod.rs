@@ -3,6 +3,7 @@
 //! What follows sees only plain rules, so strata, recursion and kernels treat both spellings alike.
 
 mod aggregate;
+mod domain;
 mod rank;
 mod scope;
 
@@ -11,10 +12,13 @@ use std::sync::Arc;
 
 pub(super) use rank::row_tables;
 
+use self::domain::Place;
 use self::scope::mentioned;
 use super::Environment;
 use super::check::PassKey;
+use super::parameter::Parameters;
 use super::program::{Item, Names, Rule, TableId};
+use super::resolve::Program;
 use super::syntax::ast::{self, Atom, Expr, Form, Literal, Name, Subquery};
 use super::syntax::require_small;
 use super::table::{Purpose, Table};
@@ -24,97 +28,89 @@ use crate::syntax::{Operands, refuse};
 /// A table, or one of its passes.
 type Relation = (TableId, Option<PassKey>);
 
-/// The rewriting of one rule.
-struct Expansion<'a> {
-    environment: Environment<'a>,
-    tables: &'a mut Vec<Table>,
-    /// The rule's own, and those of its helpers.
-    names: Names,
-    /// The relations that depend on the rule.
-    recursive: HashSet<Relation>,
-    helpers: Vec<(TableId, ast::Rule)>,
-}
-
 /// What takes a subquery's place: a value, and the literals that bind it.
 type Stand = (Form, Vec<Literal>);
 
-pub(super) fn expand(items: &mut [Item], tables: &mut Vec<Table>, environment: Environment) -> Result<()> {
-    for item in items {
-        match item {
-            Item::Block(rules) => block(rules, tables, environment)?,
-            Item::Loop(inner) => {
-                expand(&mut inner.body, tables, environment)?;
-                let Some(until) = &mut inner.until else { continue };
-                let mut expansion = Expansion::new(&inner.names_after, HashSet::new(), tables, environment);
-                expansion.rewrite(&mut [], until, &inner.name.span)?;
-                let helpers = expansion.finish(&mut inner.names_after);
-                inner.body.push(Item::Block(helpers));
+struct Expansion<'a> {
+    environment: Environment<'a>,
+    tables: &'a mut Vec<Table>,
+    parameters: &'a mut Parameters,
+    /// Those of the present rule, and of its helpers.
+    names: Names,
+    /// The relations that depend on that rule.
+    recursive: HashSet<Relation>,
+    /// Its helpers' rules, each after those that it reads.
+    rules: Vec<(TableId, ast::Rule)>,
+    /// The helpers that hold subqueries' results, each with the body that it ranks, if any.
+    results: HashMap<Arc<str>, Vec<Literal>>,
+}
+
+pub(super) fn expand(program: &mut Program, environment: Environment) -> Result<()> {
+    let (tables, parameters) = (&mut program.tables, &mut program.compiled.parameters);
+    let (names, recursive, rules, results) = Default::default();
+    Expansion { environment, tables, parameters, names, recursive, rules, results }.items(&mut program.items)
+}
+
+impl Expansion<'_> {
+    fn items(&mut self, items: &mut [Item]) -> Result<()> {
+        for item in items {
+            match item {
+                Item::Block(rules) => self.block(rules)?,
+                Item::Loop(inner) => {
+                    self.items(&mut inner.body)?;
+                    let Some(until) = &mut inner.until else { continue };
+                    let helpers = self.rule(&mut [], until, &mut inner.names_after, &inner.name.span)?;
+                    inner.body.push(Item::Block(helpers));
+                }
+                _ => {}
             }
-            _ => {}
         }
+        Ok(())
     }
-    Ok(())
-}
 
-fn block(rules: &mut Vec<Rule>, tables: &mut Vec<Table>, environment: Environment) -> Result<()> {
-    let is_plain = |Rule { syntax, names, .. }: &Rule| {
-        names.rows.is_empty() && !expressions(&syntax.head.arguments, &syntax.body).any(Expr::has_subquery)
-    };
-    if rules.iter().all(is_plain) {
-        return Ok(());
-    }
-    let mut readers = HashMap::<Relation, Vec<Relation>>::new();
-    for Rule { syntax, names, .. } in rules.iter() {
-        for atom in syntax.atoms() {
-            readers.entry(relation(atom, names, tables)?).or_default().push(relation(
-                &syntax.head,
-                names,
-                tables,
-            )?);
+    fn block(&mut self, rules: &mut Vec<Rule>) -> Result<()> {
+        let is_plain = |Rule { syntax, names, .. }: &Rule| {
+            names.rows.is_empty()
+                && !expressions(&syntax.head.arguments, &syntax.body).any(Expr::has_subquery)
+        };
+        if rules.iter().all(is_plain) {
+            return Ok(());
         }
-    }
-    for mut rule in std::mem::take(rules) {
-        if !is_plain(&rule) {
-            let (mut recursive, mut pending) =
-                (HashSet::new(), vec![relation(&rule.syntax.head, &rule.names, tables)?]);
-            while let Some(next) = pending.pop() {
-                let found = readers.get(&next).filter(|_| !recursive.contains(&next));
-                pending.extend(found.into_iter().flatten().cloned());
-                recursive.insert(next);
+        let mut readers = HashMap::<Relation, Vec<Relation>>::new();
+        for Rule { syntax, names, .. } in rules.iter() {
+            let written = relation(&syntax.head, names, self.tables)?;
+            for atom in syntax.atoms() {
+                readers.entry(relation(atom, names, self.tables)?).or_default().push(written.clone());
             }
-            let mut expansion = Expansion::new(&rule.names, recursive, tables, environment);
-            let ast::Rule { head, body, span } = &mut rule.syntax;
-            expansion.rewrite(&mut Arc::make_mut(head).arguments, body, span)?;
-            rules.extend(expansion.finish(&mut rule.names));
         }
-        rules.push(rule);
-    }
-    Ok(())
-}
-
-fn relation(atom: &Atom, names: &Names, tables: &[Table]) -> Result<Relation> {
-    let id = names.table_of(atom, tables)?;
-    Ok((id, tables[id].pass.map(|position| PassKey::of(&atom.arguments[position], names))))
-}
-
-fn expressions<'a>(head: &'a [Expr], body: &'a [Literal]) -> impl Iterator<Item = &'a Expr> {
-    head.iter().chain(body.iter().flat_map(Literal::expressions))
-}
-
-impl<'a> Expansion<'a> {
-    fn new(
-        names: &Names,
-        recursive: HashSet<Relation>,
-        tables: &'a mut Vec<Table>,
-        environment: Environment<'a>,
-    ) -> Self {
-        Self { environment, tables, names: names.clone(), recursive, helpers: Vec::new() }
+        for mut rule in std::mem::take(rules) {
+            if !is_plain(&rule) {
+                let ast::Rule { head, body, span } = &mut rule.syntax;
+                let mut pending = vec![relation(head, &rule.names, self.tables)?];
+                while let Some(next) = pending.pop() {
+                    let found = readers.get(&next).filter(|_| self.recursive.insert(next.clone()));
+                    pending.extend(found.into_iter().flatten().cloned());
+                }
+                rules.extend(self.rule(&mut Arc::make_mut(head).arguments, body, &mut rule.names, span)?);
+            }
+            rules.push(rule);
+        }
+        Ok(())
     }
 
-    /// The helpers' rules, each after those that it reads. `names` gains their tables.
-    fn finish(self, names: &mut Arc<Names>) -> Vec<Rule> {
-        *names = Arc::new(self.names);
-        self.helpers.into_iter().map(|(table, syntax)| Rule { table, syntax, names: names.clone() }).collect()
+    /// Rewrites one of the program's rules, and gives those of its helpers. `names` gains their tables.
+    fn rule(
+        &mut self,
+        head: &mut [Expr],
+        body: &mut Vec<Literal>,
+        names: &mut Arc<Names>,
+        span: &Span,
+    ) -> Result<Vec<Rule>> {
+        self.names = Names::clone(names);
+        self.rewrite(head, body, span)?;
+        self.recursive.clear();
+        *names = Arc::new(self.names.clone());
+        Ok(self.rules.drain(..).map(|(table, syntax)| Rule { table, syntax, names: names.clone() }).collect())
     }
 
     fn rewrite(&mut self, head: &mut [Expr], body: &mut Vec<Literal>, span: &Span) -> Result<()> {
@@ -123,18 +119,14 @@ impl<'a> Expansion<'a> {
             let mut pending = Vec::new();
             expressions(head, body).try_for_each(|expr| outermost(expr, false, &mut pending))?;
             // A rank needs nothing from the rest, and binds what an aggregate may need.
-            pending.sort_by_key(|query| !query.is_rank());
-            let Some(query) = pending.iter().find(|it| it.is_rank() || aggregate::is_ready(it, head, body))
-            else {
-                return pending.first().map_or(Ok(()), |query| Err(self.unready(query, head, body)));
+            let rank = pending.iter().find(|query| &*query.name.text == "rank");
+            let ready = || pending.iter().find(|query| Place::of(query, head, body).is_ok());
+            let Some(query) = rank.or_else(ready).or(pending.first()) else { return Ok(()) };
+            let (value, mut literals) = match rank {
+                Some(_) => self.rank(query, head, body)?,
+                None => self.aggregate(query, &Place::of(query, head, body)?)?,
             };
-            let (value, mut literals) = if query.is_rank() {
-                self.rank(query, head, body)?
-            } else {
-                self.aggregate(query, head, body)?
-            };
-            let mut value =
-                |expr: &Expr| expr.as_subquery().filter(|it| Arc::ptr_eq(it, query)).map(|_| value.clone());
+            let mut value = |expr: &Expr| expr.is(query).then(|| value.clone());
             head.iter_mut().for_each(|argument| _ = argument.replace(&mut value));
             substitute(body, &mut value, &mut literals);
             body.append(&mut literals);
@@ -154,12 +146,12 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    fn relation(&self, atom: &Atom) -> Option<Relation> {
-        relation(atom, &self.names, self.tables).ok()
+    fn relation(&self, atom: &Atom) -> Result<Relation> {
+        relation(atom, &self.names, self.tables)
     }
 
     fn is_recursive(&self, atom: &Atom) -> bool {
-        self.relation(atom).is_some_and(|read| self.recursive.contains(&read))
+        self.relation(atom).is_ok_and(|read| self.recursive.contains(&read))
     }
 
     /// Declares a helper table, with a column for each argument of a head.
@@ -174,21 +166,26 @@ impl<'a> Expansion<'a> {
         if rule.atoms().any(|atom| self.is_recursive(atom)) {
             self.recursive.insert((id, None));
         }
-        self.helpers.push((id, rule));
+        self.rules.push((id, rule));
         Ok(())
     }
+}
+
+fn relation(atom: &Atom, names: &Names, tables: &[Table]) -> Result<Relation> {
+    let id = names.table_of(atom, tables)?;
+    Ok((id, tables[id].pass.map(|position| PassKey::of(&atom.arguments[position], names))))
+}
+
+fn expressions<'a>(head: &'a [Expr], body: &'a [Literal]) -> impl Iterator<Item = &'a Expr> {
+    head.iter().chain(body.iter().flat_map(Literal::expressions))
 }
 
 /// Lists the subqueries that no other holds.
 fn outermost(expr: &Expr, is_conditional: bool, found: &mut Vec<Arc<Subquery>>) -> Result<()> {
     if let Some(query) = expr.as_subquery() {
         if is_conditional && !query.has_zero() {
-            let message = format!(
-                "`${}` may have no match, so it cannot be in a condition or an `if`",
-                query.name.text
-            );
-            let help =
-                "give it a variable first; for a default, write `x = $min(y : T(y)) or (!T(_), x = 0)`";
+            let message = format!("`${}` may have no match, so it cannot be in a condition", query.name.text);
+            let help = "give it a variable first, as in `x = $min(y : T(y)) or (!T(_), x = 0)`";
             return Err(refuse(&expr.span, message, help));
         }
         found.push(query.clone());

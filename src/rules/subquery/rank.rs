@@ -17,11 +17,8 @@ impl Expansion<'_> {
     pub(super) fn rank(&mut self, query: &Subquery, head: &[Expr], body: &[Literal]) -> Result<Stand> {
         if let Some(atom) = query.body.iter().flat_map(Literal::atoms).find(|atom| self.is_recursive(atom)) {
             let message = format!("`{}` is recursive through `$rank`", atom.table.text);
-            return Err(refuse(
-                &atom.span,
-                message,
-                "rank a finished table, or the previous pass in a `for` loop",
-            ));
+            let help = "rank a finished table, or the previous pass in a `for` loop";
+            return Err(refuse(&atom.span, message, help));
         }
         let count = |name: &str, all: Vec<&Expr>| {
             all.into_iter().flat_map(Expr::parts).filter(|part| part.as_variable() == Some(name)).count()
@@ -49,9 +46,38 @@ impl Expansion<'_> {
         let rank = Expr::variable(&format!("rank#{}", self.tables.len()), span);
         let arguments = columns.iter().map(read).chain([rank.clone()]).collect();
         columns.push(Expr::made(Form::Constant(0.into()), span));
-        let table = self.declare("$rank", &columns, Purpose::Ranking { groups, descending }, span);
+        let purpose = Purpose::Ranking { groups, descending, limit: self.limit(query, body)? };
+        let table = self.declare("$rank", &columns, purpose, span);
         self.define(&table, columns, inner)?;
+        self.results.insert(table.text.clone(), query.body.clone());
         Ok((rank.form, vec![Literal::Atom(Atom::made(&table, arguments))]))
+    }
+
+    /// How many of a group's rows are enough, if the body bounds their rank by a constant or a parameter.
+    fn limit(&mut self, query: &Subquery, body: &[Literal]) -> Result<Option<usize>> {
+        let holder = body.iter().find_map(|literal| match literal {
+            Literal::Assignment(variable, value) if value.is(query) => variable.as_variable(),
+            _ => None,
+        });
+        let is_rank = |value: &Expr| value.is(query) || holder.is_some() && value.as_variable() == holder;
+        let bound = body.iter().find_map(|literal| match literal {
+            Literal::Comparison(Function::Less | Function::LessOrEqual | Function::Equal, rank, bound)
+                if is_rank(rank) =>
+            {
+                Some(bound)
+            }
+            _ => None,
+        });
+        let Some(Expr { form, span, .. }) = bound else { return Ok(None) };
+        let value = match form {
+            Form::Constant(value) => value.clone(),
+            Form::Dollar(name) if self.names.is_parameter(name) => self
+                .parameters
+                .slot(name, &self.names, None, span, self.environment)?
+                .fix(self.environment)?,
+            _ => return Ok(None),
+        };
+        Ok(value.as_i64().and_then(|limit| limit.max(1).try_into().ok()))
     }
 }
 

@@ -29,6 +29,10 @@ impl Expr {
         if let Form::Subquery(query) = &self.form { Some(query) } else { None }
     }
 
+    pub fn is(&self, query: &Subquery) -> bool {
+        self.as_subquery().is_some_and(|own| std::ptr::eq(&**own, query))
+    }
+
     pub fn has_subquery(&self) -> bool {
         self.as_subquery().is_some() || self.form.operands().iter().any(Self::has_subquery)
     }
