@@ -46,10 +46,10 @@ pub fn foretells(node: &Json, ran: &str) -> bool {
     let own = ran.strip_suffix(&format!(" {}", text(&node["table"]))).unwrap_or(ran);
     let guarded = node["guarded"].as_array().unwrap().iter().map(|choice| text(&choice["operator"]));
     let names = Vec::from_iter(guarded.chain(node["fallback"].as_array().unwrap().iter().map(text)));
-    let with_method = own.strip_suffix(')').and_then(|own| own.split_once(" ("));
+    let with_method = own.strip_suffix(')').and_then(|own| own.rsplit_once(" ("));
     names.iter().any(|name| name == own)
         || with_method.is_some_and(|(kernel, method)| {
-            node["name"] == kernel
+            (node["name"] == kernel || names.iter().any(|name| name == kernel))
                 && [method, "chosen once"].iter().any(|it| text(&node["placement"]).contains(it))
         })
 }

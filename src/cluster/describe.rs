@@ -29,9 +29,7 @@ fn exchange(plan: &Plan) -> Option<&'static str> {
         Op::Kernel(Kernel::Propagate(_), _) => {
             "broadcast the seeds; each round, the frontier to its owners as a list or a bitmap"
         }
-        Op::Kernel(Kernel::Spmv(_) | Kernel::Tally(_), _) => {
-            "broadcast the sources' values, if any; edges stay"
-        }
+        Op::Kernel(Kernel::Spmv(_), _) => "broadcast the sources' values, if any; edges stay",
         Op::Kernel(Kernel::Intersect(_), _) => "broadcast the rows in blocks, then add up the counts",
         Op::Kernel(..) => "those of its fallback, as this kernel does not run on a cluster",
         _ => return None,

@@ -6,21 +6,23 @@ mod edge_batch;
 pub(crate) mod fixtures;
 mod forest;
 mod intersect;
+pub(crate) mod lanes;
+mod level_sizes;
 mod monoid;
 mod parts;
 mod presence;
 mod propagate;
+mod scatter;
 mod selection;
 mod spmv;
 mod strong_components;
-mod tally;
+mod topological;
 mod totals;
 mod vertex_map;
 
 use std::sync::Arc;
 
 pub(crate) use self::strong_components::StrongComponents;
-pub(crate) use self::tally::Tallied;
 use crate::error::Result;
 use crate::kernel::simd::Simd;
 use crate::kernel::{Backend, Done, Kernels, Ran};

@@ -1,6 +1,7 @@
 //! Sums, minima and maxima of the numeric types, as types that inner loops are compiled for.
 
 use crate::error::{Error, Result};
+use crate::kernel::sum;
 use crate::storage::{Buffer, Column, Number};
 
 /// A fold whose totals may be combined in any order.
@@ -11,6 +12,11 @@ pub(super) trait Monoid: 'static {
 
     /// The item that changes no total.
     const NEUTRAL: Self::Item;
+
+    /// Whether [`scale`](Self::scale) applies.
+    const SCALES: bool = false;
+    /// Whether a total is no wider than its items, and rounds.
+    const LOSES: bool = false;
 
     fn lift(item: Self::Item) -> Self::Total;
 
@@ -26,6 +32,17 @@ pub(super) trait Monoid: 'static {
     #[inline(always)]
     fn scale(_item: Self::Item, _factor: Self::Item) -> Option<Self::Item> {
         None
+    }
+
+    /// Combines a term into a total. If that [`LOSES`](Self::LOSES) anything, `lost` gains it.
+    #[inline(always)]
+    fn add_exactly(total: &mut Self::Total, _lost: &mut Self::Total, term: Self::Total) {
+        *total = Self::combine(*total, term);
+    }
+
+    #[inline(always)]
+    fn with_lost(total: Self::Total, _lost: Self::Total) -> Self::Total {
+        total
     }
 
     #[inline(always)]
@@ -129,6 +146,16 @@ sum!(
     f64,
     f64,
     |total| Some(total),
+    const SCALES: bool = true;,
+    const LOSES: bool = true;,
+    #[inline(always)]
+    fn add_exactly(total: &mut f64, lost: &mut f64, term: f64) {
+        sum::add_exactly(total, lost, term);
+    },
+    #[inline(always)]
+    fn with_lost(total: f64, lost: f64) -> f64 {
+        sum::with_lost(total, lost)
+    },
     #[inline(always)]
     fn scale(item: f64, factor: f64) -> Option<f64> {
         Some(item * factor)
@@ -138,6 +165,7 @@ sum!(
     f32,
     f64,
     |total| Some(total as f32),
+    const SCALES: bool = true;,
     #[inline(always)]
     fn scale(item: f32, factor: f32) -> Option<f32> {
         Some(item * factor)

@@ -100,6 +100,7 @@ fn layout(table: &Relation) -> Layout {
     match table.shape() {
         Shape::Vertices { .. } => Layout { may_be_arrays: true, ..Layout::default() },
         Shape::Graph(_) => Layout { may_be_graph: true, ..Layout::default() },
+        Shape::Lanes(_) => Layout { may_be_lanes: true, ..Layout::default() },
         Shape::Passes(passes) => {
             passes.kept.iter().map(|(_, pass)| layout(pass)).fold(Layout::default(), Layout::or)
         }

@@ -4,23 +4,25 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::distributed::Distributed;
+use super::lanes::KeptMatches;
 use super::memo::Memo;
+use super::rows::Report;
 use super::select::Prepared;
 use super::source::Source;
 use super::{
     Context, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate, append, check,
-    cycles, dense, fixpoint, kernels, loops, passes, random, reduce, remove, scalars, select, single_row,
-    sort, vertex, window,
+    cycles, fixpoint, kernels, lanes, loops, passes, random, reduce, remove, rows, scalars, select,
+    single_row, sort, vertex, window,
 };
-use crate::attempt::{Attempt, settle};
+use crate::attempt::{Attempt, OrDecline, settle};
 use crate::error::{Error, Result};
 use crate::kernel::{Ran, Vertices};
 use crate::limits::{Limits, with_stack};
 use crate::optimize::Site;
-use crate::plan::{Choice, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Select, blame};
+use crate::plan::{Choice, Member, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Select, blame};
 use crate::storage::{Batch, Dictionary};
 
 /// What a run gives, and how it came by it.
@@ -61,8 +63,19 @@ fn run(
 ) -> Result<Outcome> {
     let (physical, limits) = (&environment.physical_plan(roots, site), &environment.limits());
     let (memo, (variables, states, profile, nested)) = (Memo::new(physical), Default::default());
-    let mut executor =
-        Executor { environment, limits, physical, cluster, memo, variables, states, profile, nested };
+    let mut executor = Executor {
+        matches: KeptMatches::default(),
+        declined: HashSet::new(),
+        environment,
+        limits,
+        physical,
+        cluster,
+        memo,
+        variables,
+        states,
+        profile,
+        nested,
+    };
     let relations = executor.evaluate_all(roots)?;
     Ok(Outcome { relations, profile: executor.profile, traffic: Traffic::default() })
 }
@@ -76,6 +89,9 @@ struct Executor<'a> {
     /// The current values of the running loops.
     variables: HashMap<Scope, Vec<Relation>>,
     states: HashMap<Plan, Option<Box<dyn Any>>>,
+    matches: KeptMatches,
+    /// The producers of the regions that have declined in this pass.
+    declined: HashSet<Plan>,
     profile: Profile,
     /// The time that the running operator has spent on its inputs.
     nested: Duration,
@@ -118,7 +134,7 @@ impl<'a> Context<'a> for Executor<'a> {
         let node = &self.physical[plan];
         let operator =
             [Operator::VertexMap, Operator::VertexMerge].into_iter().find(|&it| node.choice.has(it));
-        if let Some(operator) = operator.filter(|_| node.varies)
+        if let Some(operator) = operator.filter(|_| node.varies && node.region.is_none())
             && self.memo.get(plan).is_none()
             && let Some(relations) = self.attempt(plan, operator, Some(ids), &mut None)?
         {
@@ -131,6 +147,7 @@ impl<'a> Context<'a> for Executor<'a> {
         self.variables.insert(scope, values);
         let outcome = self.evaluate_all(next);
         self.memo.end_pass(scope);
+        self.declined.retain(|producer| !self.physical[producer].scopes.contains(&scope));
         self.variables.remove(&scope);
         outcome
     }
@@ -141,7 +158,7 @@ impl<'a> Context<'a> for Executor<'a> {
 
     fn sources(&mut self, plan: &Plan, user: &Plan) -> Result<Vec<Source>> {
         match &plan.op {
-            Op::Union if self.can_pipeline(plan, user) => {
+            Op::Union if self.can_pipeline(plan, user) && !self.may_run_in_region(plan) => {
                 let parts = plan.inputs.iter().map(|part| with_stack(|| self.sources(part, user)));
                 Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
             }
@@ -199,6 +216,9 @@ impl Executor<'_> {
         pipelined: &mut Pipelined,
     ) -> Result<Option<Vec<Relation>>> {
         let Choice::Guarded { operator, fallback } = choice else { return Ok(None) };
+        if *operator == Operator::RowByRow && !self.may_run_in_region(plan) {
+            return self.run_guarded(plan, fallback, pipelined);
+        }
         match self.attempt(plan, *operator, None, pipelined)? {
             None => self.run_guarded(plan, fallback, pipelined),
             relations => Ok(relations),
@@ -244,8 +264,21 @@ impl Executor<'_> {
             (Operator::VertexMerge, Op::Reduce(reduction), _) => {
                 on_arrays(vertex::merge(self, plan, reduction, ids)?)
             }
-            (Operator::Dense, Op::Reduce(reduction), _) => {
-                on_cpu(dense::sum(reduction, &plan.schema, self.reduced_rows(plan, pipelined)?, limits)?)
+            (Operator::VertexScatter, Op::Reduce(reduction), _) => {
+                let environment = self.environment;
+                on_cpu(vertex::scatter(
+                    reduction,
+                    &plan.schema,
+                    self.reduced_rows(plan, pipelined)?,
+                    environment,
+                    limits,
+                )?)
+            }
+            (Operator::RowByRow, ..) => self.run_region(plan)?,
+            (Operator::Incremental, ..) => on_cpu(kernels::incremental::count(self, plan)?),
+            (Operator::Lanes, ..) => {
+                let (branches, repeats) = (lanes::branches(self, plan)?, self.physical[plan].varies);
+                on_cpu(lanes::evaluate(plan, &branches, &mut self.matches, repeats, limits)?)
             }
             (Operator::PartitionedReduce, Op::Reduce(reduction), _) => on_cpu(reduce::partitioned(
                 reduction,
@@ -255,6 +288,39 @@ impl Executor<'_> {
             )?),
             _ => return Err(Error::internal(format!("{operator:?} cannot run a {}", plan.op.name())).into()),
         })
+    }
+
+    /// Whether `plan` is an output of a region that has not declined.
+    fn may_run_in_region(&self, plan: &Plan) -> bool {
+        self.physical[plan].region.as_ref().is_some_and(|region| {
+            let is_output = region.place_of(plan).is_some_and(|place| region.members[place].is_output);
+            is_output && !self.declined.contains(&region.members[0].plan)
+        })
+    }
+
+    /// Runs the region of `plan`, and keeps its other outputs.
+    fn run_region(&mut self, plan: &Plan) -> Attempt<Made> {
+        let region = self.physical[plan].region.as_ref().or_decline("it is in no region")?;
+        let reports = rows::run(self, region)
+            .inspect_err(|_| self.declined.extend([region.members[0].plan.clone()]))?;
+        let mut own = None;
+        for (Member { plan: member, .. }, Report { relation, rows, seconds, kernel }) in
+            region.members.iter().zip(reports)
+        {
+            let event = kernel.map_or(ON_CPU, kernel_event);
+            if member == plan {
+                own = Some((Vec::from_iter(relation), event));
+                continue;
+            }
+            let operator = Operator::RowByRow.name(&member.op).into();
+            self.profile.add(member, Record { operator, event, calls: 1, rows: rows as u64, seconds });
+            self.nested += Duration::from_secs_f64(seconds);
+            if let Some(relation) = relation {
+                let lease = self.limits.lease(relation.own_bytes())?;
+                self.memo.insert(member, vec![relation], lease);
+            }
+        }
+        own.or_decline("it is in no region")
     }
 
     fn run_vector(&mut self, plan: &Plan, pipelined: &mut Pipelined) -> Result<Made> {
@@ -358,7 +424,7 @@ impl Executor<'_> {
             return relations[0].batch().map(Source::Rows);
         }
         let (select, inputs) = self.bind_join(plan, select)?;
-        Ok(Source::Query { select: Select::clone(&select), inputs, origin: plan.origin.clone() })
+        Ok(Source::Query { select, inputs, origin: plan.origin.clone() })
     }
 
     fn union(&mut self, plan: &Plan) -> Result<Relation> {
@@ -387,7 +453,11 @@ fn on_arrays(Ran { value, backend, declined, .. }: Ran<Relation>) -> Made {
     (vec![value], Event::Ran { method: None, on_gpu: backend == "gpu", gpu_declined: declined })
 }
 
-fn on_kernel(Ran { value, method, backend, declined }: Ran<Relation>) -> Made {
+fn on_kernel(ran: Ran<Relation>) -> Made {
+    (vec![ran.value.clone()], kernel_event(ran.giving(())))
+}
+
+fn kernel_event(Ran { method, backend, declined, .. }: Ran<()>) -> Event {
     let method = (!method.is_empty()).then_some(method.into());
-    (vec![value], Event::Ran { method, on_gpu: backend == "gpu", gpu_declined: declined })
+    Event::Ran { method, on_gpu: backend == "gpu", gpu_declined: declined }
 }

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, Weak};
 use super::journal::Journal;
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::limits::batch_bytes;
+use crate::limits::{afford, batch_bytes, column_bytes};
 use crate::parallel::lock;
-use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Type, Value};
+use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Lanes, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
 #[derive(Clone)]
@@ -31,6 +31,7 @@ pub(crate) enum Shape {
     },
     /// Source, target and, if the schema has a third column, weight.
     Graph(Graph),
+    Lanes(Arc<Lanes>),
     Passes(Passes),
     Journal(Journal),
 }
@@ -81,7 +82,7 @@ impl Relation {
         Ok(match self.shape() {
             Shape::Vertices { table, others } => self.cached((), || table.count())? + others.rows,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len()).sum::<Result<_>>()?,
-            Shape::Rows(_) | Shape::Graph(_) | Shape::Journal(_) => self.len_estimate(),
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Lanes(_) | Shape::Journal(_) => self.len_estimate(),
         })
     }
 
@@ -94,6 +95,7 @@ impl Relation {
                 self.known(&()).or_else(count).unwrap_or(table.ids.len()) + others.rows
             }
             Shape::Graph(graph) => graph.facts.entries as usize,
+            Shape::Lanes(lanes) => lanes.len,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len_estimate()).sum(),
             Shape::Journal(journal) => journal.len(),
         }
@@ -103,6 +105,9 @@ impl Relation {
     pub(super) fn own_bytes(&self) -> usize {
         match self.shape() {
             Shape::Rows(batch) => batch_bytes(batch),
+            Shape::Lanes(lanes) => {
+                batch_bytes(&lanes.keys) + lanes.values.iter().map(column_bytes).sum::<usize>()
+            }
             Shape::Journal(journal) => batch_bytes(&journal.added),
             _ => 0,
         }
@@ -123,6 +128,9 @@ impl Relation {
             Shape::Rows(batch) => Ok(batch.clone()),
             Shape::Vertices { table, others } => self.cached((), || vertex_rows(table, others, schema)),
             Shape::Graph(graph) => self.cached((), || edge_rows(graph, schema)),
+            Shape::Lanes(lanes) => {
+                self.cached((), || afford(8 * lanes.len * schema.len()).map(|()| lanes.flattened()))
+            }
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
             Shape::Journal(journal) => self.cached((), || Ok(journal.rows())),
         }
@@ -134,6 +142,7 @@ impl Relation {
             Shape::Vertices { table, others } => {
                 Shape::Vertices { table: table.clone(), others: others.unmapped() }
             }
+            Shape::Lanes(lanes) => Shape::Lanes(Arc::new(lanes.unmapped())),
             Shape::Passes(Passes { kept, discarded }) => {
                 let kept = kept.iter().map(|(pass, rows)| Ok((*pass, rows.unmapped()?)));
                 Shape::Passes(Passes { kept: kept.collect::<Result<_>>()?, discarded: discarded.clone() })

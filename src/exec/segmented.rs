@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::keys::Clusters;
-use super::sort::{Key, Order, sort_entries};
+use super::sort::{Key, Order, keep_first, sort_entries};
 use crate::error::Result;
 use crate::limits::{Lease, Limits};
 use crate::parallel::{self, ROWS_PER_TASK};
@@ -44,7 +44,7 @@ impl Segmented {
                 } else if sorted_prefix(second, order) == second.len() {
                     kept.extend(merged(first, second, order).take(limit));
                 } else {
-                    keep_first(segment, order, limit, &mut entries);
+                    keep_first_of(segment, order, limit, &mut entries);
                     sort_entries(&mut entries, &keys);
                     kept.extend(entries.iter().map(|&(_, row)| row));
                 }
@@ -128,37 +128,18 @@ fn merged<'a>(
     })
 }
 
-/// Makes `entries` the first `limit` of `rows`, in any order. Most rows cost one comparison.
-fn keep_first(rows: &[u32], order: Order, limit: usize, entries: &mut Vec<(u64, u32)>) {
-    entries.clear();
-    if limit >= rows.len() {
-        return entries.extend(rows.iter().map(|&row| (0, row)));
-    }
-    let cut = |entries: &mut Vec<(u64, u32)>| {
-        let first_out = entries.select_nth_unstable_by(limit, |a, b| order.compare(a.1, b.1)).1.1;
-        entries.truncate(limit);
-        first_out
-    };
+/// As [`keep_first`], on all threads if the rows are many.
+fn keep_first_of(rows: &[u32], order: Order, limit: usize, entries: &mut Vec<(u64, u32)>) {
     let piece = ROWS_PER_TASK.max(limit.saturating_mul(16));
-    if rows.len() > 2 * piece {
-        let winners = parallel::map(rows.chunks(piece), |rows| {
-            let mut entries = Vec::new();
-            keep_first(rows, order, limit, &mut entries);
-            entries
-        });
-        *entries = winners.concat();
-    } else {
-        let mut bound = None;
-        for &row in rows {
-            if bound.is_none_or(|bound| order.compare(row, bound).is_lt()) {
-                entries.push((0, row));
-                if entries.len() > 2 * limit + 4 {
-                    bound = Some(cut(entries));
-                }
-            }
-        }
+    let keep =
+        |rows: &[u32], entries: &mut _| keep_first(rows.iter().map(|&row| (0, row)), order, limit, entries);
+    if rows.len() / 2 <= piece {
+        return keep(rows, entries);
     }
-    if entries.len() > limit {
-        cut(entries);
-    }
+    let winners = parallel::map(rows.chunks(piece), |rows| {
+        let mut entries = Vec::new();
+        keep(rows, &mut entries);
+        entries
+    });
+    keep_first(winners.into_iter().flatten(), order, limit, entries);
 }

@@ -69,6 +69,35 @@ pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Ve
     Ok(entries.iter().map(|&(_, row)| row).collect())
 }
 
+/// Makes `entries` the first `limit` of `rows`, in any order. Most rows cost one comparison.
+/// Each row comes after a word, and `order` decides only between rows with the same word.
+pub(super) fn keep_first(
+    rows: impl Iterator<Item = (u64, u32)>,
+    order: Order,
+    limit: usize,
+    entries: &mut Vec<(u64, u32)>,
+) {
+    let compare = |a: &(u64, u32), b: &(u64, u32)| a.0.cmp(&b.0).then_with(|| order.compare(a.1, b.1));
+    let cut = |entries: &mut Vec<(u64, u32)>| {
+        let first_out = *entries.select_nth_unstable_by(limit, compare).1;
+        entries.truncate(limit);
+        first_out
+    };
+    let (mut bound, most) = (None, limit.saturating_mul(2).saturating_add(4));
+    entries.clear();
+    for entry in rows {
+        if bound.is_none_or(|bound| compare(&entry, &bound).is_lt()) {
+            entries.push(entry);
+            if entries.len() > most {
+                bound = Some(cut(entries));
+            }
+        }
+    }
+    if entries.len() > limit {
+        cut(entries);
+    }
+}
+
 /// Sorts the rows in `entries`. The word beside each is scratch space.
 pub(super) fn sort_entries(entries: &mut [(u64, u32)], keys: &[Key]) {
     arrange(entries, keys, 0, MOST_LEVELS);
@@ -176,6 +205,25 @@ impl<'a> Key<'a> {
                 }
                 Column::List(..) => 0,
             }
+    }
+
+    /// Whether the first digit alone orders a column's values.
+    pub fn has_one_digit(column: &Column) -> bool {
+        !matches!(column, Column::String(_) | Column::Bytes(_) | Column::List(..))
+    }
+
+    /// Of each row.
+    pub fn first_digits(&self) -> Vec<u64> {
+        match self.column {
+            Column::Int(items) => items.iter().map(|item| item.sort_key() ^ self.flip).collect(),
+            Column::Long(items) => items.iter().map(|item| item.sort_key() ^ self.flip).collect(),
+            Column::Double(items) => items.iter().map(|item| item.directed_key(self.flip)).collect(),
+            Column::Dictionary(DictionaryColumn { codes: Codes::Listed(codes), dictionary, .. }) => {
+                let ranks = &dictionary.ranks()[..];
+                codes.iter().map(|&code| u64::from(ranks[code as usize]) ^ self.flip).collect()
+            }
+            column => (0..column.len() as u32).map(|row| self.digit(row, 0)).collect(),
+        }
     }
 
     fn goes_on_after(&self, digit: u64) -> bool {

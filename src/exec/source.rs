@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::Relation;
 use super::keys::Codec;
-use super::select::{self, Input, Pipeline, Threads};
+use super::select::{self, Input, Pipeline, Prepared, Threads};
 use super::tasks::in_pieces;
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
 use crate::limits::{Limits, batch_bytes};
-use crate::plan::{Origin, Select, blame};
+use crate::plan::{Origin, blame};
 use crate::storage::{Batch, Dictionary, Type};
 
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub(crate) enum Source {
     Rows(Batch),
     /// A join that runs as its rows are consumed.
     Query {
-        select: Select,
+        select: Prepared,
         inputs: Vec<Relation>,
         origin: Option<Origin>,
     },
@@ -37,8 +37,8 @@ impl Source {
             }
             Self::Query { select, inputs, origin } => {
                 let inputs: Vec<Input> = inputs.iter().map(Input::fixed).collect();
-                let run = |pipeline: Pipeline| pipeline.stream(&inputs, Threads::All, limits, consume);
-                Pipeline::plan(select, &inputs, as_set, limits).and_then(run).map_err(blame(origin))
+                let run = |pipeline: Arc<Pipeline>| pipeline.stream(&inputs, Threads::All, limits, consume);
+                select.pipeline(&inputs, as_set, limits).and_then(run).map_err(blame(origin))
             }
         }
     }
@@ -51,8 +51,7 @@ impl Source {
         match self {
             Self::Rows(batch) => Ok(batch.rows as f64),
             Self::Query { select, inputs, .. } => {
-                Ok(Pipeline::plan(select, &Vec::from_iter(inputs.iter().map(Input::fixed)), false, limits)?
-                    .rows)
+                Ok(select.pipeline(&Vec::from_iter(inputs.iter().map(Input::fixed)), false, limits)?.rows)
             }
         }
     }
@@ -64,7 +63,7 @@ impl Source {
             let batch = match source {
                 Self::Rows(batch) => batch.clone(),
                 Self::Query { select, inputs, origin } => {
-                    select::collect(select, inputs, limits).map_err(blame(origin))?
+                    select.collect(inputs, limits).map_err(blame(origin))?
                 }
             };
             lease.grow(batch_bytes(&batch))?;

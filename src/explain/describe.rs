@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::names::Naming;
 use crate::plan::{
     Chain, Closure, Constraint, EdgeInput, EdgeTerm, Expr, Fold, Intersect, Kernel, Link, Matrix, Measure,
-    Op, Plan, Reduction, Role, Scope, Select, Step, Window,
+    Op, Plan, Reduction, Role, Scope, Select, Step, Topological, Window,
 };
 
 /// The loop or fixpoint of each scope.
@@ -142,8 +142,12 @@ fn kernel_work(plan: &Plan, kernel: &Kernel, naming: &Naming) -> String {
         Kernel::Spmv(product) => {
             format!("{} {over}", edge_term(plan, &product.term, product.fold.as_ref(), naming))
         }
-        Kernel::Tally(tally) if tally.winner_only => format!("the commonest label {over}"),
-        Kernel::Tally(_) => format!("a count of each label {over}"),
+        Kernel::Topological(Topological { term, fold, origins }) => {
+            let each = if origins.is_empty() { "" } else { ", for each origin" };
+            format!("{} {over}{each}", edge_term(plan, term, Some(fold), naming))
+        }
+        Kernel::Levels(_) => format!("a count of the vertices at each depth {over}, for each origin"),
+        Kernel::Relabel => format!("{} with ids in stored order", list(&matrices)),
         Kernel::Closure(closure) => equations(plan, closure, &matrices),
         Kernel::Intersect(pattern) => matches(pattern, &matrices),
     }
@@ -157,7 +161,11 @@ fn edge_term(plan: &Plan, term: &EdgeTerm, fold: Option<&Fold>, naming: &Naming)
             EdgeInput::SourceId => return "source".to_owned(),
             EdgeInput::TargetId => return "target".to_owned(),
             EdgeInput::State => {
-                let keys = if matches!(plan.op, Op::Kernel(Kernel::PropagateEach(..), _)) { 2 } else { 1 };
+                let keys = if matches!(&plan.op, Op::Kernel(kernel, _) if !kernel.origins().is_empty()) {
+                    2
+                } else {
+                    1
+                };
                 ("source", naming.columns(plan).swap_remove(keys))
             }
             EdgeInput::Carried(at) => ("source", naming.columns(plan).swap_remove(2 + at)),

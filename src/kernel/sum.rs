@@ -95,16 +95,27 @@ pub(crate) struct Compensated {
 impl Compensated {
     #[inline(always)]
     fn add(&mut self, term: f64) {
-        let sum = self.sum + term;
-        let taken = sum - self.sum;
-        self.lost += (self.sum - (sum - taken)) + (term - taken);
-        self.sum = sum;
+        add_exactly(&mut self.sum, &mut self.lost, term);
     }
 
-    /// Beside an infinite sum, `lost` is NaN and means nothing.
     fn value(self) -> f64 {
-        if self.lost.is_finite() { self.sum + self.lost } else { self.sum }
+        with_lost(self.sum, self.lost)
     }
+}
+
+/// Adds a term to `sum`, and what rounding takes from that to `lost`.
+#[inline(always)]
+pub(crate) fn add_exactly(sum: &mut f64, lost: &mut f64, term: f64) {
+    let rounded = *sum + term;
+    let taken = rounded - *sum;
+    *lost += (*sum - (rounded - taken)) + (term - taken);
+    *sum = rounded;
+}
+
+/// Beside an infinite sum, `lost` is NaN and means nothing.
+#[inline(always)]
+pub(crate) fn with_lost(sum: f64, lost: f64) -> f64 {
+    if lost.is_finite() { sum + lost } else { sum }
 }
 
 impl AddAssign for Compensated {

@@ -3,7 +3,7 @@
 use super::Miss;
 use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Op, Plan, Role, Step};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Op, Plan, Role};
 use crate::storage::Type;
 
 /// A body whose first output column is the target of an edge.
@@ -273,23 +273,6 @@ impl Query {
             self.atoms.push(Atom { input, variables: self.output[0].variables() });
         }
         self.clauses.push(clause.clone());
-    }
-}
-
-impl EdgeBody {
-    /// Builds the matrix filtered, for a kernel that takes no filter. Fails if one reads more.
-    pub fn filter_matrix(&mut self) -> Result<(), Miss> {
-        for condition in self.filters.drain(..) {
-            if condition.can_fail()
-                || !condition.variables().iter().all(|&variable| self.matrix.binds(variable))
-            {
-                return Err(
-                    "a condition reads more than the edge; select the edges that pass into a table first",
-                );
-            }
-            self.matrix.clauses.push(Step::Filter(condition).into());
-        }
-        Ok(())
     }
 }
 

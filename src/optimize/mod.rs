@@ -7,7 +7,10 @@
 mod attributes;
 mod candidates;
 mod count_branches;
+mod count_levels;
+mod count_twins;
 mod edge_body;
+mod group_by_end;
 mod joins;
 mod log;
 mod merge_bodies;
@@ -21,10 +24,12 @@ mod recognize_intersect;
 mod recognize_propagate;
 mod recognize_spmv;
 mod recognize_sweep;
-mod recognize_tally;
+mod recognize_topological;
+mod regions;
 mod regroup_product;
 mod remarks;
 mod rewrites;
+mod stored_order;
 mod strategy;
 mod symmetry;
 
@@ -70,7 +75,7 @@ const RECOGNIZERS: &[(&str, Recognizer)] = &[
     ("recognize_closure", recognize_closure::recognize_closure),
     ("recognize_propagate", recognize_propagate::recognize_propagate),
     ("recognize_spmv", recognize_spmv::recognize_spmv),
-    ("recognize_tally", recognize_tally::recognize_tally),
+    ("recognize_topological", recognize_topological::recognize_topological),
 ];
 
 /// The result has a root for each of `roots`.
@@ -86,6 +91,10 @@ pub(crate) fn optimize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
     if shortened != roots {
         roots = normalize(&shortened, known, log);
     }
+    // These leave kernels in the plan, which normalizing must not see.
+    let without_pairs =
+        first_of!(log; count_twins::count_twins, count_levels::count_levels, group_by_end::group_by_end);
+    let roots = bottom_up(&roots, known, &without_pairs);
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
     let joins =
         first_of!(log; recognize_intersect::list_cycles, recognize_degree_test::recognize_degree_test);
@@ -106,9 +115,7 @@ fn aggregate_kernels(log: &Log) -> impl Strategy {
             recognize(plan, attributes)?.ok().inspect(|_| log.record(name, Some(plan)))
         })
     };
-    first_of!(log; recognize_intersect::count_cycles)
-        .or(recognize)
-        .or(first_of!(log; recognize_tally::keep_tally_winners))
+    first_of!(log; recognize_intersect::count_cycles).or(recognize)
 }
 
 /// A kernel that computes what `general` does, from `operands`.

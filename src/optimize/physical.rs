@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::candidates::{Candidates, Layout};
+use super::regions::add_regions;
 use crate::plan::{Choice, Op, Operator, PhysicalNode, PhysicalPlan, Plan, Role, Scope};
 
 /// Where a plan is to run, and what it will find there.
@@ -45,6 +46,9 @@ pub(crate) fn plan_physical(roots: &[Plan], target: Target) -> PhysicalPlan {
     for (plan, choice) in choices {
         physical.nodes.entry_ref(plan).and_modify(|node| node.choice = choice);
     }
+    if target.has_kernels && !matches!(target.site, Site::Cluster(_)) {
+        add_regions(&mut physical, roots, &nodes);
+    }
     physical
 }
 
@@ -83,8 +87,19 @@ fn choose<'p>(nodes: &'p [Plan], physical: &PhysicalPlan, target: Target) -> Vec
     // A kernel's table that changes with each pass is computed on arrays even from plain rows, so that
     // their keys are looked up only once.
     let mut wanted_as_arrays: HashSet<&Plan> = HashSet::new();
+    // A select that is pipelined into a reduction runs on lanes only as part of that.
+    let mut reduced: HashSet<&Plan> = HashSet::new();
     let choose = |&plan: &&'p Plan| {
-        let operators = candidates.of(plan, wanted_as_arrays.contains(plan) && physical[plan].varies);
+        let mut operators = candidates.of(plan, wanted_as_arrays.contains(plan) && physical[plan].varies);
+        operators.retain(|&operator| operator != Operator::Lanes || !reduced.contains(plan));
+        if let Op::Reduce(_) = plan.op {
+            reduced.extend(
+                plan.inputs[0]
+                    .branches()
+                    .iter()
+                    .filter(|it| it.as_select().is_some() && physical.can_pipeline(it, plan)),
+            );
+        }
         wanted_as_arrays.extend(plan.operands().filter(|(role, _)| *role != Role::Matrix).map(|(_, at)| at));
         if operators.contains(&Operator::VertexMerge) {
             wanted_as_arrays.extend(plan.inputs[0].branches());

@@ -74,7 +74,7 @@ fn product(body: &Plan, fold: Option<&Fold>, attributes: &Attributes) -> Result<
 }
 
 /// Splits a body, unless its matrix would be built for one use: a plain join is faster then.
-pub(super) fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) -> Result<EdgeBody, Miss> {
+fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) -> Result<EdgeBody, Miss> {
     let edges = EdgeBody::split(query, |_| true, attributes)?;
     let passes = attributes.of(body).scopes.len();
     let is_invariant = edges.matrix.atoms.iter().all(|atom| attributes.of(&atom.input).scopes.len() < passes);

@@ -2,50 +2,26 @@
 //! once for each vertex. Like the order of a sum, this changes only the rounding.
 
 use super::query::Query;
-use crate::plan::{Expr, Function};
+use crate::plan::{Expr, Factor, Function};
 use crate::storage::Type;
 
-/// [`Function::Multiply`] or [`Function::Divide`], and by what.
-type Factor<'a> = (Function, &'a Expr);
-
 pub(super) fn source_factors_first(value: &Expr, source: &Query) -> Expr {
-    let mut factors = Vec::new();
-    collect(value, &mut factors);
-    let (mut at_source, others): (Vec<Factor>, Vec<Factor>) = factors
+    let (mut at_source, others): (Vec<Factor>, Vec<Factor>) = value
+        .factors()
         .into_iter()
         .partition(|(_, factor)| factor.variables().iter().all(|&variable| source.binds(variable)));
     at_source.sort_by_key(|(function, _)| *function == Function::Divide);
     let [(Function::Multiply, first), rest @ ..] = &at_source[..] else { return value.clone() };
-    let hoisted = product((*first).clone(), rest);
-    if others.is_empty() || source.atoms.is_empty() || product(hoisted.clone(), &others) == *value {
+    let hoisted = (*first).clone().times(rest);
+    if others.is_empty() || source.atoms.is_empty() || hoisted.clone().times(&others) == *value {
         return value.clone();
     }
     let reads_source = !hoisted.variables().is_empty();
     match rest {
-        [] => product(hoisted, &others),
-        _ if reads_source => product(in_range(hoisted, &at_source), &others),
+        [] => hoisted.times(&others),
+        _ if reads_source => in_range(hoisted, &at_source).times(&others),
         _ => value.clone(),
     }
-}
-
-fn collect<'a>(expr: &'a Expr, factors: &mut Vec<Factor<'a>>) {
-    match expr.as_call() {
-        Some((Function::Multiply, [left, right])) => {
-            [left, right].into_iter().for_each(|side| collect(side, factors))
-        }
-        Some((Function::Divide, [left, right])) => {
-            collect(left, factors);
-            factors.push((Function::Divide, right));
-        }
-        _ => factors.push((Function::Multiply, expr)),
-    }
-}
-
-fn product(first: Expr, factors: &[Factor]) -> Expr {
-    let ty = first.ty();
-    factors.iter().fold(first, |product, (function, factor)| {
-        Expr::call(function.clone(), vec![product, (*factor).clone()], ty.clone(), None)
-    })
 }
 
 /// The product of `factors`, which fails if it has overflowed or underflowed. The written order may

@@ -9,7 +9,10 @@ pub(crate) enum Kernel {
     /// One propagation for each value of a column, which the recursion carries along.
     PropagateEach(Propagate, usize),
     Spmv(Spmv),
-    Tally(Tally),
+    Topological(Topological),
+    Levels(Levels),
+    /// The same undirected graph, with its ids dealt out again so that they ascend in stored order.
+    Relabel,
     Intersect(Intersect),
     Closure(Closure),
 }
@@ -42,7 +45,10 @@ impl Kernel {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Propagate(_) | Self::PropagateEach(..) => "propagate",
-            Self::Spmv(_) | Self::Tally(_) => "spmv",
+            Self::Spmv(_) => "spmv",
+            Self::Topological(_) => "topological",
+            Self::Levels(_) => "levels",
+            Self::Relabel => "relabel",
             Self::Intersect(_) => "intersect",
             Self::Closure(_) => "closure",
         }
@@ -51,10 +57,15 @@ impl Kernel {
     /// What must hold of the data, as a clause for `explain`.
     pub fn guard(&self) -> &'static str {
         match self {
-            Self::Propagate(_) | Self::Tally(_) => "the operands fit a matrix and vertex arrays",
+            Self::Propagate(_) => "the operands fit a matrix and vertex arrays",
+            Self::Topological(_) => {
+                "the operands fit a matrix and vertex arrays, and the edges have no cycle"
+            }
             Self::PropagateEach(..) => "the operands fit a matrix and vertex arrays, and the searches go far",
             Self::Spmv(_) => "the operands fit a matrix and vertex arrays, and many edges take part",
-            Self::Intersect(_) | Self::Closure(_) => "the operands fit matrices",
+            Self::Intersect(_) | Self::Closure(_) | Self::Levels(_) | Self::Relabel => {
+                "the operands fit matrices"
+            }
         }
     }
 
@@ -62,16 +73,27 @@ impl Kernel {
     pub fn gives_arrays(&self) -> bool {
         match self {
             Self::Propagate(_) | Self::Spmv(_) => true,
-            Self::Tally(tally) => tally.winner_only,
+            Self::Topological(solve) => solve.origins.is_empty(),
             Self::Intersect(pattern) => pattern.group_by.len() == 1,
-            Self::PropagateEach(..) | Self::Closure(_) => false,
+            Self::PropagateEach(..) | Self::Closure(_) | Self::Levels(_) | Self::Relabel => false,
+        }
+    }
+
+    /// If it runs once for each origin, the column of that in each table that has one. The seeds come first, and
+    /// the result has the origin where they do.
+    pub fn origins(&self) -> Vec<(Role, usize)> {
+        match self {
+            Self::PropagateEach(_, column) => vec![(Role::Seeds, *column)],
+            Self::Levels(_) => vec![(Role::Seeds, 0)],
+            Self::Topological(solve) => solve.origins.clone(),
+            _ => Vec::new(),
         }
     }
 
     /// Whether a repeated edge cannot change its result.
     pub fn ignores_repeats(&self) -> bool {
         match self {
-            Self::Propagate(_) | Self::PropagateEach(..) => true,
+            Self::Propagate(_) | Self::PropagateEach(..) | Self::Levels(_) => true,
             Self::Spmv(product) => product.fold.as_ref().is_none_or(Fold::is_idempotent),
             _ => false,
         }
@@ -161,12 +183,26 @@ pub(crate) struct Spmv {
     pub fold: Option<Fold>,
 }
 
-/// For each target, how many of its edges, in one or more matrices, bring each label.
+/// `x[target] = seed ⊕ term(x[source], edge)`, over edges that have no cycle.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Tally {
-    /// Keeps only each target's most frequent label, the least on a tie.
-    pub winner_only: bool,
+pub(crate) struct Topological {
+    pub term: EdgeTerm,
+    /// A sum, or a bare minimum or maximum.
+    pub fold: Fold,
+    /// As [`Kernel::origins`] gives them.
+    pub origins: Vec<(Role, usize)>,
+}
+
+/// Breadth-first searches whose seeds are an origin and a vertex. Gives origin, depth, and a count of the vertices there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Levels {
+    /// The depth of the seeds, and what each edge adds.
+    pub first: i32,
+    pub step: i32,
+    /// What must hold of a depth, as variable 0, for a search to go on from it.
+    pub filter: Option<Expr>,
 }
 
 /// A join of matrices on vertex variables, whose shape has a cycle.

@@ -4,10 +4,11 @@
 //! the data, and a fallback that runs if the guard fails.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Op, Plan, Scope};
+use super::{Kernel, Op, Plan, Region, Scope};
 
 pub(crate) struct PhysicalPlan {
     pub nodes: HashMap<Plan, PhysicalNode>,
@@ -23,6 +24,8 @@ pub(crate) struct PhysicalNode {
     pub is_result: bool,
     /// Whether it is computed anew in each pass of a loop, which may be the caller's own.
     pub varies: bool,
+    /// The nodes that it runs with, under [`Operator::RowByRow`].
+    pub region: Option<Arc<Region>>,
 }
 
 #[derive(Default)]
@@ -56,8 +59,14 @@ pub(crate) enum Operator {
     VertexFold,
     /// Reduces tables that each have one row for a vertex.
     VertexMerge,
-    /// A sum over a join of dense tables, as arithmetic on rows of matrices.
-    Dense,
+    /// Folds rows into an array, by a key that is a vertex.
+    VertexScatter,
+    /// A select or a reduction on tables with a vector for each key, as arithmetic on rows of matrices.
+    Lanes,
+    /// Runs the node's [`Region`] for a block of keys at a time.
+    RowByRow,
+    /// Keeps a count of neighbours from the last pass, and follows only the edges of the sources that came or went.
+    Incremental,
     /// Partitions one input of a join by a group key, and finishes each partition's groups in cache.
     PartitionedReduce,
     /// A worker's share of the node, with the exchanges that it needs.
@@ -114,7 +123,19 @@ impl Operator {
             Self::VertexMap => "vertex (map)",
             Self::VertexFold => "vertex (fold)",
             Self::VertexMerge => "vertex (merge)",
-            Self::Dense => "dense",
+            Self::VertexScatter => "vertex (scatter)",
+            Self::Lanes => "lanes",
+            Self::RowByRow => match op {
+                Op::Select(_) => "select (row by row)",
+                Op::Union => "union (row by row)",
+                Op::Reduce(_) => "reduce (row by row)",
+                Op::Window(_) => "window (row by row)",
+                Op::Top { .. } => "top (row by row)",
+                Op::Kernel(Kernel::Levels(_), _) => "levels (source by source)",
+                Op::Kernel(Kernel::Topological(_), _) => "topological (source by source)",
+                _ => "propagate (source by source)",
+            },
+            Self::Incremental => "spmv (incremental)",
             Self::PartitionedReduce => "reduce (partitioned)",
             Self::Distributed => "exchange",
         }
@@ -129,7 +150,10 @@ impl Operator {
             (Self::Append { .. } | Self::Remove, _) => "a large table changes little",
             (Self::GraphView | Self::GraphDistinct, _) => "the rows are held as a graph",
             (Self::VertexMap | Self::VertexFold | Self::VertexMerge, _) => "the inputs fit vertex arrays",
-            (Self::Dense, _) => "the tables are dense matrices",
+            (Self::VertexScatter, _) => "there are many rows, and the key is a vertex",
+            (Self::RowByRow, _) => "there are many rows, and those of one key fit in memory",
+            (Self::Incremental, _) => "few sources have come or gone since the last pass",
+            (Self::Lanes, _) => "a large table has a vector for each key",
             (Self::PartitionedReduce, _) => "the join is large, and fans out from a key",
         }
     }

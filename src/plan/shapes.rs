@@ -1,6 +1,6 @@
 //! Shapes of nodes that both the optimizer and the operators ask about.
 
-use super::{Expr, Extreme, Plan, Reduction, Select, Step};
+use super::{Expr, Extreme, Fold, Plan, Reduction, Select, Step};
 use crate::storage::Type;
 
 impl Plan {
@@ -42,6 +42,11 @@ impl Select {
         self.atoms.iter().flatten().any(|&variable| std::mem::replace(&mut is_seen[variable], true))
     }
 
+    /// The variable of an atom that an output column copies.
+    pub fn key_at(&self, column: usize) -> Option<usize> {
+        self.output[column].as_variable().filter(|key| self.atoms.iter().any(|atom| atom.contains(key)))
+    }
+
     /// Whether its steps could run in a pass over vertex arrays.
     pub fn may_be_vertex_join(&self) -> bool {
         // Assignments are written out, and each can double the size of an expression.
@@ -80,6 +85,11 @@ impl Reduction {
     pub fn has_one_group_in(&self, body: &Plan) -> bool {
         body.as_select()
             .is_some_and(|select| select.output[..self.keys].iter().all(|key| key.variables().is_empty()))
+    }
+
+    /// Whether it has no fold, or else one sum of numbers.
+    pub fn is_plain_sum(&self, schema: &[Type]) -> bool {
+        self.folds.is_empty() || (self.folds == [Fold::Sum] && schema[self.keys].is_number())
     }
 
     /// The extreme and the tie-breakers of a lone minimum or maximum that a few other columns follow.

@@ -64,6 +64,11 @@ fn closure() {
 }
 
 #[test]
+fn regions_agree() {
+    compare(&programs(include_str!("programs/rows.dl")));
+}
+
+#[test]
 pub fn programs_that_no_kernel_takes() {
     compare(&programs(include_str!("programs/general.dl")));
 }
@@ -73,7 +78,7 @@ const BUNDLED: [(&str, algorithms::Algorithm); 12] = [
     ("propagate (delta-stepping)", algorithms::SSSP),
     ("propagate (sampled union-find)", algorithms::COMPONENTS),
     ("spmv", algorithms::PAGERANK),
-    ("spmv (votes)", algorithms::LABEL_PROPAGATION),
+    ("reduce (row by row)", algorithms::LABEL_PROPAGATION),
     ("intersect (cliques)", algorithms::TRIANGLES),
     ("intersect", algorithms::CLUSTERING),
     ("spmv", algorithms::WEIGHTED_PAGERANK),

@@ -275,7 +275,7 @@ impl UserFunction for Next {
 fn user_functions_keep_their_calls_and_names_beside_subqueries() {
     let (mut engine, tables) = (Engine::new(), "N(long n). N(2). N(3). T(long n).");
     engine.register("next", Next(AtomicI64::new(2)));
-    assert_answer(&mut engine, format!("{tables} T(k + c) :- k = $next(), c = $count(N(k))."), "3");
+    assert_refused(&mut engine, format!("{tables} T(k + c) :- k = $next(), c = $count(N(k))."), "in a table");
     assert_refused(
         &mut engine,
         format!("{tables} T(c) :- k = $next(), c = $count(N(n), n < k)."),

@@ -2,11 +2,11 @@
 
 mod bundled;
 mod constructs;
-mod dense;
 mod differential;
 mod errors;
 mod generate;
 mod graphs;
+mod lanes;
 mod language;
 mod loops;
 mod manual;
@@ -17,6 +17,7 @@ mod names;
 mod oracle;
 mod recursion;
 mod reruns;
+mod rows;
 mod searches;
 mod spellings;
 mod steps;

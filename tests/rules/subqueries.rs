@@ -59,7 +59,10 @@ fn aggregates_work_in_recursions_and_loops() {
         ("T(int t, int c). for t in range(3) { T($t, $count(N(n), n > $t)). }", "0 3; 1 2; 2 1"),
         ("S(int n, long s). S(n, s) :- N(n), s = 1 + $sum(x : S(m, x), N(m), m < n).", "0 1; 1 2; 2 4; 3 8"),
         ("A(long v). A(1). A(v) :- Node(v), $count(Edge(u, v), A(u)) >= 1.", "1; 2; 3"),
-        ("C(long v, int n). C(v, n) :- Node(v), n = $count(Edge(v, u), C(u, k), k < 1).", "!cycle"),
+        (
+            "C(long v, int n). C(v, n) :- Node(v), n = $count(Edge(v, u), C(u, k), k < 1).",
+            "!depends on itself",
+        ),
         (
             "L(int n, int[] l, int c). L(0, l, 1) :- l = $iarray(7). L(n, $list(x), $inc(1)) :- L(m, _, c), N(n), m < n, x = c - m.",
             "0 [7] 1; 1 [1] 1; 2 [0, 1] 2; 3 [0, 0, 1] 3",

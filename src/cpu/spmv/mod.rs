@@ -81,7 +81,11 @@ impl Cpu {
         // If every vertex has an initial row, nothing need track which rows the edges reach.
         let reaches_all = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
         let shape = Shape::of(edges);
-        let suits_tiles = !matches!(shape, Shape::Constant(_)) && !wants_few_edges(edges)?;
+        let EdgeTerm { filter, value, .. } = edges.term;
+        let one_is_enough = fold.is_idempotent()
+            && matches!(value, Some(Expr::Constant(_)))
+            && !filter.iter().any(Expr::can_fail);
+        let suits_tiles = !matches!(shape, Shape::Constant(_)) && !one_is_enough && !wants_few_edges(edges)?;
         let tiles = if suits_tiles { edges.graph.incoming.tiles.get()? } else { &None };
         let Product { method, layout, add, finish } = match (tiles, &shape) {
             (_, Shape::Constant(value)) => rows::count(edges, value, fold.is_idempotent())?,
@@ -92,7 +96,7 @@ impl Cpu {
                 product
             }
             (_, Shape::Column(array)) if edges.present_sources()?.is_none() => rows::column(edges, array)?,
-            _ => rows::batches(self.simd, edges)?,
+            _ => rows::batches(self.simd, edges, one_is_enough)?,
         };
         let (present, totals) = self.totals::<M>(&layout.bands(), &|band| {
             let (work, grain) = layout.work(&band.rows);

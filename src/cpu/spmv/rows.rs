@@ -25,10 +25,15 @@ impl<'a> TargetRows<'a> {
         Ok(Self { csr: edges.graph.incoming.csr.get()?, targets: edges.present_targets()? })
     }
 
-    /// The rows of one word of the bitmap that have entries within `work`, with those entries.
+    /// The `wanted` rows of one word of the bitmap that have entries within `work`, with those entries.
     #[inline(always)]
-    fn of_word(&self, index: usize, work: &Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let present = presence::word(self.targets, index, self.csr.rows.len());
+    fn among(
+        &self,
+        index: usize,
+        wanted: u64,
+        work: &Range<usize>,
+    ) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let present = wanted & presence::word(self.targets, index, self.csr.rows.len());
         Bitmap::ones(present).filter_map(move |bit| {
             let row = index * WORD + bit as usize;
             let entries = self.csr.rows.range(row);
@@ -49,7 +54,7 @@ impl<'a> TargetRows<'a> {
         let words = band.reached.iter_mut().zip(band.totals.chunks_mut(WORD));
         for (index, (reached, totals)) in parts::words_of(&band.rows).zip(words) {
             let mut word = 0;
-            for (row, entries) in self.of_word(index, &work) {
+            for (row, entries) in self.among(index, !0, &work) {
                 if let Some(total) = total(&neighbors[entries]) {
                     totals[row % WORD] = M::combine(totals[row % WORD], total);
                     word |= 1 << (row % WORD);
@@ -110,23 +115,37 @@ pub(super) fn column<'a, M: Monoid>(edges: &Edges<'a>, array: &Array) -> Result<
 
 /// Any term. Gathering a batch apart from folding it keeps many loads in flight, as no branch
 /// on the length of a row comes between them.
-pub(super) fn batches<'a, M: Monoid>(simd: Simd, edges: &Edges<'a>) -> Result<Product<'a, M>> {
+///
+/// If one edge that passes is enough, each row is read in growing pieces, until it has one.
+pub(super) fn batches<'a, M: Monoid>(
+    simd: Simd,
+    edges: &Edges<'a>,
+    one_is_enough: bool,
+) -> Result<Product<'a, M>> {
     let (rows, view) = (TargetRows::new(edges)?, EdgeView::new(edges, Direction::Pull)?.given_present_rows());
+    let cuts: &[usize] = if one_is_enough { &[0, 4, 16, 128, usize::MAX] } else { &[0, usize::MAX] };
     Ok(Product::new("row batches", Layout::Rows(&rows.csr.rows), move |band, work| {
         let mut batch = EdgeBatch::default();
-        for index in parts::words_of(&band.rows) {
-            for (row, mut entries) in rows.of_word(index, &work) {
-                while !entries.is_empty() {
-                    let end = entries.end.min(entries.start + eval::BATCH - batch.len());
-                    batch.push(row as u32, entries.start..end);
-                    entries.start = end;
-                    if batch.is_full() {
-                        drain(simd, &view, &mut batch, band)?;
+        for &[from, to] in cuts.array_windows() {
+            for (word, index) in parts::words_of(&band.rows).enumerate() {
+                let finished = if from > 0 { band.reached[word] } else { 0 };
+                for (row, all) in rows.among(index, !finished, &work) {
+                    let mut entries = all.start + from.min(all.len())..all.start + to.min(all.len());
+                    while !entries.is_empty() {
+                        let end = entries.end.min(entries.start + eval::BATCH - batch.len());
+                        batch.push(row as u32, entries.start..end);
+                        entries.start = end;
+                        if batch.is_full() {
+                            drain(simd, &view, &mut batch, band)?;
+                        }
                     }
                 }
             }
+            if batch.len() > 0 {
+                drain(simd, &view, &mut batch, band)?;
+            }
         }
-        if batch.len() > 0 { drain(simd, &view, &mut batch, band) } else { Ok(()) }
+        Ok(())
     }))
 }
 

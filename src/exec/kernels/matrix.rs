@@ -52,7 +52,7 @@ pub(super) fn operands(context: &mut dyn Context, plan: &Plan, kernel: &Kernel) 
 }
 
 /// The relation as source, target and perhaps weight.
-fn of(context: &mut dyn Context, plan: &Plan) -> Attempt<Graph> {
+pub(in crate::exec) fn of(context: &mut dyn Context, plan: &Plan) -> Attempt<Graph> {
     let projection = Projection::of(plan);
     let base = context.evaluate(projection.base)?;
     let graph = match projection.view_of(&base) {

@@ -5,20 +5,24 @@
 
 mod closure;
 mod demand;
+pub(super) mod incremental;
+mod levels;
 pub(super) mod matrix;
 mod operands;
 mod propagate;
 mod propagate_each;
+mod searches;
 mod sparse;
 mod spmv;
+mod topological;
 
 pub(crate) use self::operands::Operands;
+pub(super) use self::searches::Searches;
 #[cfg(feature = "cluster")]
 pub(crate) use self::sparse::require_dense_frontier;
 use super::vertex::VertexTable;
-use super::{Context, Relation};
-use crate::attempt::{Attempt, OrDecline, require, settle};
-use crate::cpu::Tallied;
+use super::{Context, Relation, Shape};
+use crate::attempt::{Attempt, require, settle};
 use crate::kernel::{self, Ran};
 use crate::plan::{Kernel, Plan, Role};
 use crate::storage::Facts;
@@ -35,7 +39,8 @@ pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan, kernel: &Kernel) 
         Ok(match (role, kernel, seeds.take_if(|_| role == Role::Seeds)) {
             (.., Some(seeds)) => seeds,
             // A search has too few seeds to be worth arrays.
-            (Role::Seeds, Kernel::Propagate(_) | Kernel::PropagateEach(..), _) => context.evaluate(table)?,
+            (Role::Seeds, Kernel::Propagate(_), _) => context.evaluate(table)?,
+            _ if kernel.origins().iter().any(|(own, _)| *own == role) => context.evaluate(table)?,
             _ => context.evaluate_over(table, &ids)?,
         })
     })?;
@@ -47,15 +52,15 @@ impl Operands<'_> {
         let (kernels, schema) = (self.environment.kernels()?, self.schema);
         match kernel {
             Kernel::Propagate(rule) => propagate::run(self, rule),
-            Kernel::PropagateEach(rule, origin) => propagate_each::run(self, rule, *origin),
+            Kernel::PropagateEach(rule, origin) => propagate_each::run(self, rule, *origin, &mut None),
             Kernel::Spmv(product) => spmv::run(self, product),
             Kernel::Closure(closure) => closure::run(self, closure),
-            Kernel::Tally(tally) => {
-                let labels = self.arrays(Role::Sources)?.or_decline("it has no labels")?;
-                Ok(kernels.tally(&self.matrices, &labels.known, tally)?.map(|tallied| match tallied {
-                    Tallied::Winners(winners) => Relation::vertices(winners, schema.to_vec()),
-                    Tallied::Counts(counts) => counts.with_types(schema).into(),
-                }))
+            Kernel::Topological(solve) if solve.origins.is_empty() => topological::run(self, solve),
+            Kernel::Topological(solve) => topological::for_each_origin(self, solve),
+            Kernel::Levels(levels) => levels::run(self, levels),
+            Kernel::Relabel => {
+                let graph = self.matrices[0].relabeled()?;
+                Ok(Ran::on_cpu(Relation::new(Shape::Graph(graph), schema.to_vec())))
             }
             Kernel::Intersect(pattern) => {
                 require(self.matrices.iter().all(|graph| !graph.facts.parallel_edges), "a pair repeats")?;
@@ -73,16 +78,21 @@ impl Operands<'_> {
 pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> String {
     match (kernel, facts) {
         (Kernel::Propagate(rule) | Kernel::PropagateEach(rule, _), Some(facts)) => {
-            return format!(
-                "{}, unless the seeds or tables call for another",
-                kernel::propagate::method(rule, facts).name()
-            );
+            let method = kernel::propagate::method(rule, facts);
+            let first = if method.seeks_cycles() && !facts.symmetric {
+                "by counting or by levels if the edges have no cycle, and otherwise "
+            } else {
+                ""
+            };
+            return format!("{first}{}, unless the seeds or tables call for another", method.name());
         }
         (Kernel::Propagate(_) | Kernel::PropagateEach(..), None) => "chosen once the edges are known",
         (Kernel::Spmv(_), _) => {
             "count, rows, row batches, tiles, scaled tiles or tile batches, or pull on a GPU"
         }
-        (Kernel::Tally(_), _) => "votes",
+        (Kernel::Topological(_), _) => "by levels if a condition gives them, and otherwise by counting",
+        (Kernel::Levels(_), _) => "a bit for each source, or one source at a time",
+        (Kernel::Relabel, _) => "a view",
         (Kernel::Intersect(_), _) => {
             "cliques, edge support or labelled triangles where symmetry allows, and otherwise generic join"
         }

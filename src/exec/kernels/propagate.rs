@@ -4,13 +4,13 @@ use hashbrown::HashMap;
 
 use super::demand::Wanted;
 use super::operands::{EdgeOperands, Operands};
-use crate::attempt::{Attempt, OrDecline};
+use crate::attempt::{Attempt, OrDecline, require, settle};
 use crate::error::Result;
 use crate::exec::vertex::{VertexRows, VertexTable};
 use crate::exec::{Relation, Shape};
 use crate::kernel::propagate::{Demand, Job, Seeds, with_job};
 use crate::kernel::{Array, Ran, Vertices};
-use crate::plan::{Carried, Extreme, Parent, Propagate, Role};
+use crate::plan::{Carried, Extreme, Fold, Parent, Propagate, Role};
 use crate::storage::{Batch, Column, Dictionary, Number, Type, Value, positions, with_number};
 
 /// With fewer rows than one for so many vertices, ids are decoded. Readers then set up nothing for each vertex.
@@ -64,6 +64,9 @@ pub(super) fn from_seeds(
             }
             return Ok(near.giving(with_others(rows, others, ids, schema)?));
         }
+        if let Ok(ran) = settle(if_acyclic(operands, job, all_seeds))? {
+            return Ok(ran.map(|known| VertexTable { known, others }.into_relation(schema)));
+        }
         let ran = kernels.solve(job, operands.exchange)?;
         let mut known = ran.value.clone();
         if carries {
@@ -85,6 +88,17 @@ pub(super) fn from_seeds(
         }
         Ok(ran.giving(VertexTable { known, others }.into_relation(schema)))
     })
+}
+
+/// Bellman-Ford may take a vertex once for each level. Where the edges have no cycle, once is enough.
+fn if_acyclic(operands: &Operands, job: Job, seeds: &Relation) -> Attempt<Ran<Vertices>> {
+    let (Propagate { extreme, both_ways, .. }, kernels) = (job.propagate, operands.environment.kernels()?);
+    let may_be_acyclic = !both_ways && !job.edges.graph.facts.symmetric;
+    let is_alone = operands.exchange.is_none() && kernels.accelerator.is_none();
+    let is_plain = seeds.schema().len() == 2 && job.method.seeks_cycles();
+    require(may_be_acyclic && is_alone && is_plain, "another method suits it")?;
+    let seeds = VertexTable::of(seeds, operands.ids())?.known;
+    kernels.topological(&job.edges, &Fold::best(*extreme), &seeds, operands.limits)
 }
 
 /// `None` if a row could improve after the search has passed it, or an edge further on could fail.

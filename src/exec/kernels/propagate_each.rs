@@ -17,13 +17,19 @@ const ROWS_PER_RUN: usize = 256;
 /// The runs that may fall short of that before the vector operators take over.
 const RUNS_ON_CREDIT: usize = 4;
 
-pub(super) fn run(operands: &Operands, kernel: &Propagate, origin: usize) -> Attempt<Ran<Relation>> {
+/// `credit` carries over to a later call for other origins, and starts as `None`.
+pub(super) fn run(
+    operands: &Operands,
+    kernel: &Propagate,
+    origin: usize,
+    credit: &mut Option<usize>,
+) -> Attempt<Ran<Relation>> {
     let edges = operands.along_edges(&kernel.term)?;
     let mut seeds = operands.table(Role::Seeds).or_decline("it has no seeds")?.batch()?;
     let origins = seeds.columns.remove(origin);
     let clusters = Clusters::of(&Batch::new(vec![origins.clone()]), operands.limits)?;
     let price = operands.ids().len() / VERTICES_PER_ROW + ROWS_PER_RUN;
-    let (lease, mut credit) = (operands.limits.empty_lease(), RUNS_ON_CREDIT * price);
+    let (lease, credit) = (operands.limits.empty_lease(), credit.get_or_insert(RUNS_ON_CREDIT * price));
     let (mut parts, mut last) = (Vec::new(), Ran::on_cpu(()));
     for &[start, end] in clusters.boundaries().array_windows() {
         let rows = clusters.rows(start as usize..end as usize);
@@ -33,7 +39,7 @@ pub(super) fn run(operands: &Operands, kernel: &Propagate, origin: usize) -> Att
         part.columns.insert(origin, origins.take(&vec![rows[0]; part.rows]));
         // Joining the parts will copy them.
         lease.grow(2 * batch_bytes(&part))?;
-        (credit, last) = (left + part.rows, reached.giving(()));
+        (*credit, last) = (left + part.rows, reached.giving(()));
         parts.push(part);
     }
     Ok(last.giving(Batch::concat(operands.schema, &parts)?.into()))

@@ -88,7 +88,7 @@ fn rows_on_host(table: &Relation) -> Option<u64> {
     let rows = match table.shape() {
         Shape::Rows(_) | Shape::Journal(_) => table.len_estimate(),
         Shape::Vertices { table, others } => table.count_if_on_host()? + others.rows,
-        Shape::Graph(_) | Shape::Passes(_) => return None,
+        Shape::Graph(_) | Shape::Lanes(_) | Shape::Passes(_) => return None,
     };
     Some(rows as u64)
 }

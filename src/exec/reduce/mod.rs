@@ -69,7 +69,7 @@ fn needs_whole_groups(reduction: &Reduction) -> bool {
     !reduction.folds.iter().all(is_streaming)
 }
 
-struct Reducer<'a> {
+pub(super) struct Reducer<'a> {
     layout: &'a Layout,
     /// One for each thread of the pool, and one for the caller.
     own: Vec<Mutex<Option<Table<'a>>>>,
@@ -77,12 +77,12 @@ struct Reducer<'a> {
 }
 
 impl<'a> Reducer<'a> {
-    fn new(layout: &'a Layout) -> Self {
+    pub fn new(layout: &'a Layout) -> Self {
         let own = (0..=rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
         Self { layout, own, shared: OnceLock::new() }
     }
 
-    fn add(&self, batch: &Batch) -> Result<()> {
+    pub fn add(&self, batch: &Batch) -> Result<()> {
         if let Some(shared) = self.shared.get() {
             return shared.insert(batch);
         }
@@ -96,7 +96,7 @@ impl<'a> Reducer<'a> {
         Ok(())
     }
 
-    fn finish(self) -> Result<Batch> {
+    pub fn finish(self) -> Result<Batch> {
         const GROUPS_WORTH_SHARDING: usize = 1 << 16;
         let mut own: Vec<Table> =
             self.own.into_iter().filter_map(|own| own.into_inner().ok().flatten()).collect();

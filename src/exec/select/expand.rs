@@ -10,7 +10,7 @@ use crate::storage::positions;
 const CHUNK: usize = 8;
 
 /// The pairs of a row and a position in that row's span, in order, cut into even pieces.
-pub(super) struct Expansion<'a> {
+pub(in crate::exec) struct Expansion<'a> {
     spans: &'a [Range<u32>],
     /// How many pairs the rows up to and including each have.
     ends: OnceLock<Vec<u64>>,
@@ -21,7 +21,7 @@ pub(super) struct Expansion<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Pairs {
+pub(in crate::exec) struct Pairs {
     pub rows: Vec<u32>,
     pub positions: Vec<u32>,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::estimate::request_index;
 use crate::error::{Error, Result};
 use crate::exec::journal::Postings;
-use crate::exec::keys::{Clusters, Codec};
+use crate::exec::keys::{Clusters, Codec, is_unique};
 use crate::exec::tasks::in_pieces;
 use crate::exec::{Relation, Shape};
 use crate::kernel::{Array, Vertices, eval};
@@ -15,12 +15,14 @@ use crate::plan::Expr;
 use crate::storage::{Batch, Bitmap, Codes, Column, Csr, Deferred, DictionaryColumn, Graph, Type, positions};
 
 /// Expressions of a relation's columns, nearly always the plain columns. None can fail.
-pub(super) type Keys = Arc<[Expr]>;
+pub(in crate::exec) type Keys = Arc<[Expr]>;
 
 /// The build side of a join: a relation arranged so that the rows of each key are consecutive.
-pub(super) struct Index {
+pub(in crate::exec) struct Index {
     locator: Locator,
     columns: Vec<Deferred<Column>>,
+    /// Where the first key alone finds one row at most, the columns that the other keys are compared with.
+    compared: Vec<(usize, Codec)>,
 }
 
 enum Locator {
@@ -29,15 +31,11 @@ enum Locator {
     Clusters(Arc<Clusters>),
     /// A graph is its own index: by one end, and within that end's sorted row by the other.
     Adjacency(Csr, Codec),
-    /// So are vertex arrays, by their vertex. Any further keys are compared with these columns.
-    Arrays {
-        present: Option<Bitmap>,
-        vertices: usize,
-        codec: Codec,
-        compared: Vec<usize>,
-        limits: Limits,
-    },
+    /// So are arrays of this many vertices.
+    Arrays(usize, Option<Bitmap>, Codec),
     Journal(Arc<Postings>),
+    /// The last key is a row's position among those that have the others.
+    Positions(Arc<Clusters>),
 }
 
 impl Index {
@@ -45,11 +43,11 @@ impl Index {
     pub fn of(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<Arc<Self>> {
         if let (Shape::Journal(journal), Some(keys)) = (relation.shape(), own_index(relation, keys)) {
             let columns = journal.added.columns.iter().cloned().map(Deferred::ready).collect();
-            return Ok(Arc::new(Self { locator: Locator::Journal(journal.index(&keys, limits)?), columns }));
+            return Ok(Arc::new(Self::new(Locator::Journal(journal.index(&keys, limits)?), columns)));
         }
         let build = || match (relation.shape(), graph_end(keys)) {
             (Shape::Vertices { table, .. }, _) if let Some(keys) = own_index(relation, keys) => {
-                Self::of_arrays(table, &keys[1..], relation.schema(), limits)
+                Self::of_arrays(table, relation.schema(), limits)?.comparing(&keys[1..], limits)
             }
             (Shape::Graph(graph), Some(end)) => Self::of_graph(graph, end, relation.schema(), limits),
             _ => Self::of_rows(&relation.batch()?, keys, limits),
@@ -68,21 +66,39 @@ impl Index {
             || own_index(relation, keys).is_some()
     }
 
+    fn new(locator: Locator, columns: Vec<Deferred<Column>>) -> Self {
+        Self { locator, columns, compared: Vec::new() }
+    }
+
+    fn comparing(self, columns: &[usize], limits: &Limits) -> Result<Self> {
+        let compared = columns.iter().map(|&column| Ok((column, Codec::like(self.column(column)?, limits))));
+        Ok(Self { compared: compared.collect::<Result<_>>()?, ..self })
+    }
+
     fn of_rows(batch: &Batch, keys: &[Expr], limits: &Limits) -> Result<Self> {
         if keys.is_empty() {
             check_addressable(batch.rows)?;
             let columns = batch.columns.iter().cloned().map(Deferred::ready).collect();
-            return Ok(Self { locator: Locator::All(batch.rows as u32), columns });
+            return Ok(Self::new(Locator::All(batch.rows as u32), columns));
         }
-        let clusters = Arc::new(Clusters::of(&key_columns(batch, keys, limits)?, limits)?);
+        // One vertex is found in an array, where a pair would be hashed.
+        if let Some([first, others @ ..]) = plain_columns(keys).as_deref()
+            && !others.is_empty()
+            && matches!(batch.columns[*first], Column::Dictionary(_))
+            && is_unique(&batch.columns[*first], limits)?
+        {
+            return Self::of_rows(batch, &keys[..1], limits)?.comparing(others, limits);
+        }
+        let keys = key_columns(batch, keys, limits)?;
+        let segments = numbered_segments(&keys, limits)?;
+        let locator = if segments.is_some() { Locator::Positions } else { Locator::Clusters };
+        let clusters = Arc::new(segments.map_or_else(|| Clusters::of(&keys, limits), Ok)?);
         let arranged = |column: &Column| {
             let (column, clusters, lease) = (column.clone(), clusters.clone(), limits.empty_lease());
             Deferred::new(move || lease.cover(column_bytes(&column)).map(|()| clusters.arrange(&column)))
         };
-        Ok(Self {
-            columns: batch.columns.iter().map(arranged).collect(),
-            locator: Locator::Clusters(clusters),
-        })
+        let columns = batch.columns.iter().map(arranged).collect();
+        Ok(Self::new(locator(clusters), columns))
     }
 
     fn of_graph(graph: &Graph, end: usize, schema: &[Type], limits: &Limits) -> Result<Self> {
@@ -103,10 +119,10 @@ impl Index {
             columns.push(Deferred::new(move || Ok(side.weights.get()?.column(0..entries, &ty))));
         }
         let codec = Codec::new(&schema[end], Some(graph.ids.clone()), limits);
-        Ok(Self { locator: Locator::Adjacency(csr, codec), columns })
+        Ok(Self::new(Locator::Adjacency(csr, codec), columns))
     }
 
-    fn of_arrays(table: &Vertices, compared: &[usize], schema: &[Type], limits: &Limits) -> Result<Self> {
+    fn of_arrays(table: &Vertices, schema: &[Type], limits: &Limits) -> Result<Self> {
         table.fetch()?;
         let (vertices, ids) = (table.ids.len(), Array::of_ids(&table.ids, schema[0].clone()));
         let column = |(array, ty): (&Array, &Type)| {
@@ -114,11 +130,8 @@ impl Index {
             Deferred::new(move || Ok(array.slice(0..vertices)?.with_type(&ty)))
         };
         let columns = [&ids].into_iter().chain(&table.columns).zip(schema).map(column).collect();
-        let (present, codec) =
-            (table.present.bitmap()?.cloned(), Codec::new(&schema[0], Some(table.ids.clone()), limits));
-        let locator =
-            Locator::Arrays { present, vertices, codec, compared: compared.to_vec(), limits: limits.clone() };
-        Ok(Self { locator, columns })
+        let codec = Codec::new(&schema[0], Some(table.ids.clone()), limits);
+        Ok(Self::new(Locator::Arrays(vertices, table.present.bitmap()?.cloned(), codec), columns))
     }
 
     /// If there is such a list, [`locate`](Self::locate) gives spans of it, and it has the positions.
@@ -136,6 +149,7 @@ impl Index {
         match &self.locator {
             Locator::All(rows) => vec![0, *rows],
             Locator::Clusters(clusters) => clusters.boundaries(),
+            Locator::Positions(segments) => (0..=segments.offsets[segments.offsets.len() - 1]).collect(),
             _ => Vec::new(),
         }
     }
@@ -146,11 +160,39 @@ impl Index {
         mut keys: impl Iterator<Item = &'a Column>,
         rows: usize,
     ) -> Result<Vec<Range<u32>>> {
-        match &self.locator {
-            Locator::All(all) => Ok(vec![0..*all; rows]),
-            Locator::Clusters(clusters) => Ok(clusters.spans(clusters.directory.find(keys, rows)?)),
-            Locator::Journal(postings) => postings.locate(keys, rows),
-            Locator::Arrays { present, vertices, codec, compared, limits } => {
+        let mut spans = self.locator.locate(&mut keys, rows)?;
+        for ((column, codec), wanted) in self.compared.iter().zip(keys) {
+            let found = positions(&spans, |span| !span.is_empty());
+            let places = Vec::from_iter(found.iter().map(|&row| spans[row as usize].start));
+            let (own, wanted) = (codec.encode(&self.column(*column)?.take(&places))?, codec.look_up(wanted)?);
+            for (row, own) in found.into_iter().map(|row| row as usize).zip(own) {
+                spans[row].end -= u32::from(own != wanted[row]);
+            }
+        }
+        Ok(spans)
+    }
+}
+
+impl Locator {
+    /// Takes as many of `keys` as it was built on.
+    fn locate(&self, keys: &mut dyn Iterator<Item = &Column>, rows: usize) -> Result<Vec<Range<u32>>> {
+        match self {
+            Self::All(all) => Ok(vec![0..*all; rows]),
+            Self::Clusters(clusters) => Ok(clusters.spans(clusters.directory.find(keys, rows)?)),
+            Self::Journal(postings) => postings.locate(keys, rows),
+            Self::Positions(segments) => {
+                let mut keys = Vec::from_iter(keys);
+                let Some(Column::Long(positions)) = keys.pop().map(Column::decoded) else {
+                    return Err(Error::internal("a position is not a long"));
+                };
+                let mut spans = segments.spans(segments.directory.find(keys.into_iter(), rows)?);
+                for (span, &position) in spans.iter_mut().zip(&positions[..]) {
+                    let start = span.start + (position as u64).min(span.len() as u64) as u32;
+                    *span = start..span.end.min(start.saturating_add(1));
+                }
+                Ok(spans)
+            }
+            Self::Arrays(vertices, present, codec) => {
                 let span = |vertex: i64| {
                     let at = vertex as usize;
                     let is_found =
@@ -158,21 +200,9 @@ impl Index {
                     vertex as u32..(vertex as u32).wrapping_add(is_found.into())
                 };
                 let vertices = keys.next().map(|column| codec.look_up(column)).transpose()?;
-                let mut spans: Vec<Range<u32>> = vertices.unwrap_or_default().into_iter().map(span).collect();
-                for (&column, wanted) in compared.iter().zip(keys) {
-                    let found = positions(&spans, |span| !span.is_empty());
-                    let own = self
-                        .column(column)?
-                        .take(&Vec::from_iter(found.iter().map(|&row| spans[row as usize].start)));
-                    let codec = Codec::like(&own, limits);
-                    let (own, wanted) = (codec.encode(&own)?, codec.look_up(wanted)?);
-                    for (row, own) in found.into_iter().map(|row| row as usize).zip(own) {
-                        spans[row].end -= u32::from(own != wanted[row]);
-                    }
-                }
-                Ok(spans)
+                Ok(vertices.unwrap_or_default().into_iter().map(span).collect())
             }
-            Locator::Adjacency(csr, codec) => {
+            Self::Adjacency(csr, codec) => {
                 let mut vertices = || keys.next().map(|column| codec.look_up(column)).transpose();
                 let row = |vertex: i64| if vertex < 0 { 0..0 } else { csr.rows.range(vertex as usize) };
                 let narrow = |span: Range<usize>| span.start as u32..span.end as u32;
@@ -214,7 +244,23 @@ pub(super) fn own_index(relation: &Relation, keys: &[Expr]) -> Option<Vec<usize>
         (Shape::Journal(journal), _) => !journal.is_first,
         _ => false,
     };
-    fits.then(|| keys.iter().map(Expr::as_variable).collect())?
+    fits.then(|| plain_columns(keys))?
+}
+
+/// The rows by all keys but the last, if that numbers the rows of each from 0, as a window does.
+fn numbered_segments(keys: &Batch, limits: &Limits) -> Result<Option<Clusters>> {
+    let [_, .., Column::Long(positions)] = &keys.columns[..] else { return Ok(None) };
+    if !positions.array_windows().all(|&[a, b]| b == 0 || b.wrapping_sub(1) == a) {
+        return Ok(None);
+    }
+    let segments = Clusters::of(&keys.project(0..keys.columns.len() - 1), limits)?;
+    let expected = segments.offsets.array_windows().flat_map(|&[start, end]| 0..i64::from(end - start));
+    let arranged = segments.arrange(&keys.columns[keys.columns.len() - 1]);
+    Ok(matches!(arranged, Column::Long(own) if own.iter().copied().eq(expected)).then_some(segments))
+}
+
+fn plain_columns(keys: &[Expr]) -> Option<Vec<usize>> {
+    keys.iter().map(Expr::as_variable).collect()
 }
 
 /// The entries of a sorted row that name `neighbor`.

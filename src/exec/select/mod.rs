@@ -21,8 +21,9 @@ mod stage;
 
 use std::sync::Arc;
 
+pub(super) use expand::Expansion;
 pub(super) use flow::Threads;
-pub(super) use index::rows_with;
+pub(super) use index::{Index, Keys, rows_with};
 pub(super) use prepared::Prepared;
 pub(super) use pushdown::push_down_predicates;
 pub(super) use stage::Pipeline;

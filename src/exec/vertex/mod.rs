@@ -3,8 +3,10 @@
 mod argmin;
 mod query;
 mod reduce;
+mod scatter;
 mod table;
 
 pub(super) use query::map;
 pub(super) use reduce::{fold, ids_among, merge};
+pub(super) use scatter::scatter;
 pub(super) use table::{VertexRows, VertexTable, are_few};

@@ -199,21 +199,43 @@ impl<'a> Attributes<'a> {
     fn determines_match(&self, query: &Query, columns: &[usize]) -> bool {
         let mut known: HashSet<usize> =
             columns.iter().filter_map(|&column| query.output[column].as_variable()).collect();
-        for clause in &query.clauses {
-            match &clause.step {
-                Step::Unnest(..) => return false,
-                Step::Filter(condition) => known.extend(pinned_variable(condition)),
-                _ => {}
-            }
+        if query.clauses.iter().any(|clause| matches!(clause.step, Step::Unnest(..))) {
+            return false;
         }
         let mut open: Vec<_> = query.atoms.iter().collect();
-        while let Some(index) = open
-            .iter()
-            .position(|atom| self.is_keyed_by(&atom.input, |column| known.contains(&atom.variables[column])))
-        {
-            known.extend(&open.swap_remove(index).variables);
+        loop {
+            let before = known.len() + query.atoms.len() - open.len();
+            for clause in &query.clauses {
+                known.extend(determined(&clause.step, &known));
+            }
+            open.retain(|atom| {
+                let is_found =
+                    self.is_keyed_by(&atom.input, |column| known.contains(&atom.variables[column]));
+                known.extend(atom.variables.iter().filter(|_| is_found));
+                !is_found
+            });
+            if open.is_empty() || before == known.len() + query.atoms.len() - open.len() {
+                break;
+            }
         }
         open.is_empty()
+    }
+}
+
+/// The variable to which a step gives one value, once the `known` ones have theirs.
+fn determined(step: &Step, known: &HashSet<usize>) -> Option<usize> {
+    let is_known =
+        |value: &Expr| !value.calls_user() && value.variables().iter().all(|it| known.contains(it));
+    match (step, step.expr()?.as_call()) {
+        (Step::Bind(variable, value), _) => is_known(value).then_some(*variable),
+        (Step::Filter(_), Some((Function::Equal, [a, b]))) => {
+            // Zero equals minus zero, and a row may hold either.
+            let is_exact = |own: &Expr, value: &Expr| !own.ty().is_float() || value.variables().is_empty();
+            [(a, b), (b, a)].into_iter().find_map(|(own, value)| {
+                own.as_variable().filter(|_| is_known(value) && is_exact(own, value))
+            })
+        }
+        _ => None,
     }
 }
 

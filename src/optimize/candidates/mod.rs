@@ -5,8 +5,12 @@ mod in_place;
 use hashbrown::HashMap;
 
 use self::in_place::{Changes, in_place};
+use super::edge_body::is_id_type;
 use super::physical::{Site, Target};
-use crate::plan::{DenseSplit, Fold, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Step};
+use crate::plan::{
+    Expr, Fold, Kernel, LaneQuery, LaneWork, Op, Operator, PhysicalPlan, Plan, Reduction, Role, Scope, Spmv,
+    Step,
+};
 use crate::storage::Type;
 
 /// How a relation may be held, other than as plain rows. For an `iter` table, how its passes may be.
@@ -14,18 +18,21 @@ use crate::storage::Type;
 pub(crate) struct Layout {
     pub may_be_arrays: bool,
     pub may_be_graph: bool,
+    pub may_be_lanes: bool,
     /// It surely has at most one row.
     pub is_scalar: bool,
 }
 
 impl Layout {
-    const EMPTY: Self = Self { may_be_arrays: false, may_be_graph: false, is_scalar: true };
+    const EMPTY: Self =
+        Self { may_be_arrays: false, may_be_graph: false, may_be_lanes: false, is_scalar: true };
 
     /// Of a relation that may be either.
     pub fn or(self, other: Self) -> Self {
         Self {
             may_be_arrays: self.may_be_arrays || other.may_be_arrays,
             may_be_graph: self.may_be_graph || other.may_be_graph,
+            may_be_lanes: self.may_be_lanes || other.may_be_lanes,
             is_scalar: self.is_scalar && other.is_scalar,
         }
     }
@@ -69,8 +76,10 @@ impl<'a> Candidates<'a> {
         operators.extend(self.changes.get(plan));
         if self.target.has_kernels {
             operators.extend(self.on_graphs(plan));
+            operators.extend(self.is_on_lanes(plan).then_some(Operator::Lanes));
             operators.extend(self.on_vertices(plan, is_wanted_as_arrays));
-            operators.extend(is_dense_sum(plan).then_some(Operator::Dense));
+            operators.extend(self.may_scatter(plan).then_some(Operator::VertexScatter));
+            operators.extend(self.is_a_repeated_count(plan).then_some(Operator::Incremental));
             operators.extend(matches!(plan.op, Op::Kernel(..)).then_some(Operator::Kernel));
         }
         operators.extend(is_partitionable(plan).then_some(Operator::PartitionedReduce));
@@ -88,8 +97,10 @@ impl<'a> Candidates<'a> {
     fn infer(&self, plan: &Plan) -> Layout {
         let input = |index: usize| self.layout(&plan.inputs[index]);
         let computed = |is_scalar| Layout {
-            may_be_arrays: self.on_vertices(plan, false).any(|operator| operator != Operator::VertexFold),
+            may_be_arrays: self.on_vertices(plan, false).any(|operator| operator != Operator::VertexFold)
+                || self.may_be_by_vertex(plan),
             may_be_graph: self.on_graphs(plan).is_some(),
+            may_be_lanes: plan.schema.len() > 2 && self.is_on_lanes(plan),
             is_scalar,
         };
         match &plan.op {
@@ -151,6 +162,59 @@ impl<'a> Candidates<'a> {
         }
     }
 
+    /// Whether it reduces by one key, over a join that reads the graph or its vertices.
+    fn may_be_by_vertex(&self, plan: &Plan) -> bool {
+        let has_vertices = |input: &Plan| self.layout(input).may_be_arrays || self.layout(input).may_be_graph;
+        let reads_vertices = |body: &Plan| body.as_select().is_some() && body.inputs.iter().any(has_vertices);
+        matches!(plan.op, Op::Reduce(Reduction { keys: 1, .. }))
+            && !matches!(self.target.site, Site::Fragment)
+            && is_id_type(&plan.schema[0])
+            && plan.inputs[0].branches().iter().any(reads_vertices)
+    }
+
+    fn may_scatter(&self, plan: &Plan) -> bool {
+        let is_plain = |folds: &[Fold]| folds.len() <= 1 && folds.iter().all(Fold::is_elementary);
+        matches!(&plan.op, Op::Reduce(reduction) if is_plain(&reduction.folds))
+            && self.may_be_by_vertex(plan)
+            && plan.schema[1..].iter().all(Type::is_number)
+    }
+
+    /// Whether each pass of a loop counts, over the same edges, the neighbours that are in some table.
+    fn is_a_repeated_count(&self, plan: &Plan) -> bool {
+        let Op::Kernel(Kernel::Spmv(Spmv { term, fold }), _) = &plan.op else { return false };
+        let varies = |role| plan.operands_as(role).any(|operand| !self.physical[operand].scopes.is_empty());
+        let is_one = |value: &Expr| matches!(value, Expr::Constant(one) if one.as_f64() == Some(1.0));
+        varies(Role::Sources)
+            && !varies(Role::Matrix)
+            && term.filter.is_none()
+            && term.value.iter().all(is_one)
+            && fold.iter().all(|fold| fold.properties().is_invertible)
+    }
+
+    /// Lanes start where a range or a product gives each key a vector, or a join folds vectors. What reads them keeps them.
+    fn is_on_lanes(&self, plan: &Plan) -> bool {
+        let suits = |body: &Plan, work| {
+            let Some(select) = body.as_select() else { return self.layout(body).may_be_lanes };
+            LaneQuery::of(select, work).is_some_and(|query| {
+                let has_lanes = query.generator.is_some()
+                    || body.inputs[..select.atoms.len()].iter().any(|input| self.layout(input).may_be_lanes);
+                let is_product = |lane| {
+                    query.is_product(lane)
+                        && query.atoms_with(lane).all(|(atom, _)| !self.layout(&body.inputs[atom]).is_scalar)
+                };
+                query.lanes().into_iter().any(|lane| has_lanes || is_product(lane))
+                    || query.joins_vectors(|atom| self.layout(&body.inputs[atom]).may_be_graph)
+            })
+        };
+        match &plan.op {
+            Op::Select(_) => suits(plan, LaneWork::Map),
+            Op::Reduce(reduction) => LaneWork::of(reduction, &plan.schema)
+                .is_some_and(|work| plan.inputs[0].branches().iter().any(|body| suits(body, work))),
+            Op::Kernel(Kernel::Spmv(_), _) => self.is_on_lanes(&plan.inputs[0]),
+            _ => false,
+        }
+    }
+
     fn on_vertices(&self, plan: &Plan, is_wanted: bool) -> impl Iterator<Item = Operator> + use<> {
         let joins_arrays = |body: &Plan| {
             body.as_select().is_some_and(|select| {
@@ -183,16 +247,6 @@ impl<'a> Candidates<'a> {
             .into_iter()
             .filter_map(|(applies, operator)| applies.then_some(operator))
     }
-}
-
-fn is_dense_sum(plan: &Plan) -> bool {
-    let Op::Reduce(reduction) = &plan.op else { return false };
-    let values = &plan.schema[reduction.keys..];
-    let mut bodies = plan.inputs[0].branches().iter().filter_map(Plan::as_select);
-    reduction.folds.iter().all(|fold| *fold == Fold::Sum)
-        && values.iter().all(Type::is_number)
-        && values.contains(&Type::Double)
-        && bodies.any(|select| !DenseSplit::all(select, reduction.keys).is_empty())
 }
 
 /// One key has no more groups than its atom has rows, so it is worth partitions only if each group is large.

@@ -11,12 +11,15 @@ mod flatten_unions;
 mod forward_pass;
 mod fuse_groupings;
 mod lift_filters;
+mod limit_positions;
+mod look_up_position;
 mod loop_conditions;
 mod loop_to_fixpoint;
 mod merge_selects;
 mod prune_columns;
 mod prune_loops;
 mod push_down_constants;
+mod rank_by_position;
 mod remove_reduce;
 mod remove_repeated_branches;
 mod simplify_select;
@@ -42,6 +45,9 @@ pub(super) fn local(log: &Log) -> impl Strategy {
         remove_reduce::remove_reduce,
         fuse_groupings::fuse_groupings,
         drop_positions::drop_positions,
+        rank_by_position::rank_by_position,
+        limit_positions::limit_positions,
+        look_up_position::look_up_position,
         drop_repeated_source::drop_idle_defaults,
         drop_repeated_source::drop_rejoined_source,
         drop_weights::drop_weights,

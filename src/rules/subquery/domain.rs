@@ -81,7 +81,9 @@ impl Expansion<'_> {
             .bodies(&is_needed, &|value| is_repeatable(value) && is_safe(value))
             .or_else(|_| place.bodies(&is_finished, &is_repeatable));
         let inside = mentioned(bound_by(&query.body));
-        if finished.is_err() && place.keys.keys().all(|key| inside.contains_key(key)) {
+        // The zero would come from an alternative, and each of those calls the function again.
+        let may_repeat = !query.has_zero() || place.bodies(&|_| true, &is_repeatable).is_ok();
+        if finished.is_err() && may_repeat && place.keys.keys().all(|key| inside.contains_key(key)) {
             return Ok(Domain::Unknown);
         }
         let bodies = finished.or_else(|_| place.bodies(&|_| true, &is_repeatable)).map_err(|key| {

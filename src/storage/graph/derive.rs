@@ -97,6 +97,13 @@ impl Graph {
         })
     }
 
+    /// The same shape, with the least id on the first vertex, and so on.
+    pub fn relabeled(&self) -> Result<Self> {
+        let sorted = self.ids.ids().take(self.ids.ascending());
+        let ids = Arc::new(Dictionary::arrange(sorted, None, &Workspace::unbounded())?);
+        Ok(Self { ids, repeats: RepeatedEdges::None, ..self.clone() })
+    }
+
     /// The distinct edges, each both ways.
     pub fn symmetrized(&self) -> Result<Self> {
         if self.facts.symmetric && !self.facts.parallel_edges {

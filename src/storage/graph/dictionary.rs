@@ -283,6 +283,9 @@ impl Dictionary {
 }
 
 fn each_row(rows: usize, code: impl Fn(usize) -> u32 + Sync + Send) -> Buffer<u32> {
+    if rows <= ROWS_PER_TASK {
+        return (0..rows).map(code).collect();
+    }
     (0..rows).into_par_iter().with_min_len(ROWS_PER_TASK).map(code).collect::<Vec<_>>().into()
 }
 

@@ -1,5 +1,6 @@
 //! Recursion through sums, other aggregates and negation, on every back end and on a cluster.
 
+mod kernel;
 mod random;
 
 use crate::common::examples::examples;

@@ -26,7 +26,7 @@ impl Node<'_> {
     ) -> Attempt<Ran<Relation>> {
         let ranges = self.ranges().or_decline("the workers hold no graph")?;
         match kernel {
-            Kernel::Spmv(_) | Kernel::Tally(_) => self.product(context, plan, kernel),
+            Kernel::Spmv(_) => self.product(context, plan, kernel),
             Kernel::Propagate(_) => self.propagate(context, plan, kernel, ranges),
             Kernel::Intersect(pattern) => self.intersect(context, plan, pattern, ranges),
             _ => decline("this kernel does not run on a cluster"),

@@ -16,9 +16,9 @@ impl Node<'_> {
         plan: &Plan,
         kernel: &Kernel,
     ) -> Attempt<Ran<Relation>> {
-        let (shards, is_spmv) = (self.matrices(context, plan)?, matches!(kernel, Kernel::Spmv(_)));
+        let shards = self.matrices(context, plan)?;
         // Only a product that is repeated pays for tiles.
-        let uses_tiles = is_spmv && context.physical()[plan].varies;
+        let uses_tiles = context.physical()[plan].varies;
         let edges_in = |Shard { incoming, .. }: &Shard| match uses_tiles {
             true => incoming.transposed(),
             false => incoming.without_tiles().transposed(),
@@ -28,14 +28,10 @@ impl Node<'_> {
                 Role::Sources => Destination::Everywhere,
                 _ => Destination::OwnerOf(0),
             })?;
-        let mut guard = Ok(());
-        if is_spmv {
-            for (_, sources) in operands.tables.iter_mut().filter(|(role, _)| *role == Role::Sources) {
-                *sources = self.without_idle_mask(sources.clone(), &shards[0])?;
-            }
-            guard = require_dense_frontier(&operands);
+        for (_, sources) in operands.tables.iter_mut().filter(|(role, _)| *role == Role::Sources) {
+            *sources = self.without_idle_mask(sources.clone(), &shards[0])?;
         }
-        speculate(self.agree_on(guard.and_then(|()| operands.run(kernel))))
+        speculate(self.agree_on(require_dense_frontier(&operands).and_then(|()| operands.run(kernel))))
     }
 
     /// Makes every source present if the absent ones have no edges. The product would find that

@@ -1,0 +1,150 @@
+//! Where rows enter a region, and so which keys it has.
+
+use std::sync::Arc;
+
+use super::block::Block;
+use super::join::Join;
+use super::order::Operand;
+use crate::attempt::{Attempt, require, settle};
+use crate::error::Result;
+use crate::exec::kernels::matrix;
+use crate::exec::partition::ROWS_PER_PART;
+use crate::exec::select::{Input, Pipeline, dictionary};
+use crate::exec::{Context, Relation, Shape};
+use crate::limits::Limits;
+use crate::plan::{Expr, Function, Plan, Select, Step};
+use crate::storage::{Dictionary, Type};
+
+/// A pass over all vertices is worth making for one in this many.
+const SPARSEST: usize = 16;
+/// Numbering the ids of a table pays if the join gives this many rows for each of its own.
+const LEAST_FAN_OUT: f64 = 4.0;
+/// Starting from the key may cost this many times the best order.
+const MOST_EXTRA_COST: f64 = 4.0;
+
+/// A select over whole tables, which is run for a block of values of one variable at a time.
+pub(super) struct Leaf {
+    pub select: Select,
+    pub inputs: Vec<Relation>,
+    key: usize,
+}
+
+/// A dictionary that has every key of a region, and one for the vertex arrays that it reads.
+pub(super) struct Dictionaries {
+    pub keys: Arc<Dictionary>,
+    pub vertices: Arc<Dictionary>,
+}
+
+impl Leaf {
+    /// The rows of a table, by one of its columns.
+    pub fn of_table(table: Relation, key: usize) -> Self {
+        let columns = table.schema().iter().cloned().enumerate().map(|(at, ty)| Expr::Variable(at, ty));
+        Self { select: Select::over(table.schema(), Vec::new(), columns.collect()), inputs: vec![table], key }
+    }
+
+    /// The rows of `body`, a branch of the input of `user`, by one of its columns.
+    pub fn of_body(context: &mut dyn Context, body: &Plan, user: &Plan, column: usize) -> Attempt<Self> {
+        let own = body.as_select().filter(|_| context.physical().is_own_body(body, user));
+        let Some((select, key)) = own.and_then(|select| Some((select, select.key_at(column)?))) else {
+            return Ok(Self::of_table(context.evaluate(body)?, column));
+        };
+        let select = context.environment().bind_select(select)?;
+        let mut leaf = Self { select, inputs: context.evaluate_all(&body.inputs)?, key };
+        if leaf.reads_all_vertices()? {
+            return Ok(leaf);
+        }
+        let (inputs, limits) = (Vec::from_iter(leaf.inputs.iter().map(Input::fixed)), context.limits());
+        let best = Pipeline::plan(&leaf.select, &inputs, false, limits)?;
+        require(best.rows >= ROWS_PER_PART as f64, "the join is small")?;
+        let own = Pipeline::plan_from(leaf.start().0, &leaf.select, &inputs, false, limits)?;
+        require(own.cost <= MOST_EXTRA_COST * best.cost, "the join is quicker from another table")?;
+        let largest = (0..leaf.select.atoms.len()).max_by_key(|&atom| leaf.inputs[atom].len_estimate());
+        let (table, plan) =
+            largest.map_or((&leaf.inputs[0], body), |at| (&leaf.inputs[at], &body.inputs[at]));
+        if first_dictionary(table)?.is_none() {
+            let fans_out = best.rows >= LEAST_FAN_OUT * table.len()? as f64;
+            require(fans_out || context.is_invariant(plan, body), "the join does not fan out")?;
+            let is_matrix = matches!(&plan.schema[..], [a, b] | [a, b, Type::Int | Type::Long | Type::Double] if a == b && (a.is_integer() || *a == Type::String));
+            if is_matrix && let Ok(graph) = settle(matrix::of(context, plan))? {
+                let graph = Relation::new(Shape::Graph(graph), plan.schema.clone());
+                let same = leaf.inputs.iter_mut().zip(&body.inputs).filter(|(_, input)| *input == plan);
+                same.for_each(|(table, _)| *table = graph.clone());
+            }
+        }
+        Ok(leaf)
+    }
+
+    /// Whether it does more than copy a table.
+    pub fn is_join(&self) -> bool {
+        self.inputs.len() > 1 || matches!(self.inputs[0].shape(), Shape::Graph(_))
+    }
+
+    /// Whether no order of the join could skip most of the graph.
+    fn reads_all_vertices(&self) -> Result<bool> {
+        let pins = |step: &Step| matches!(step.expr().and_then(Expr::as_call), Some((Function::Equal, sides)) if sides.iter().any(|side| side.as_variable().is_some()));
+        for (atom, table) in self.select.atoms.iter().zip(&self.inputs) {
+            let is_joined = |variable: &usize| {
+                self.select.atoms.concat().iter().filter(|&other| other == variable).count() > 1
+            };
+            let is_whole = match (table.shape(), table.len()?) {
+                (Shape::Graph(_), _) => true,
+                (_, 1) if !atom.iter().any(is_joined) => true,
+                (_, rows) => first_dictionary(table)?
+                    .is_some_and(|ids| (ids.len() / SPARSEST..=ids.len()).contains(&rows)),
+            };
+            if !is_whole {
+                return Ok(false);
+            }
+        }
+        Ok(!self.select.steps.iter().any(pins))
+    }
+
+    /// Each atom that has the key, and its column.
+    fn keyed_atoms(&self) -> impl Iterator<Item = (usize, usize)> {
+        let atoms = self.select.atoms.iter().enumerate();
+        atoms.filter_map(|(atom, variables)| Some((atom, variables.iter().position(|&it| it == self.key)?)))
+    }
+
+    /// The smallest of those.
+    fn start(&self) -> (usize, usize) {
+        self.keyed_atoms().min_by_key(|&(atom, _)| self.inputs[atom].len_estimate()).unwrap_or_default()
+    }
+
+    pub fn into_join(mut self, ids: &Arc<Dictionary>, limits: &Limits) -> Result<Join> {
+        self.select.atoms.insert(0, vec![self.key]);
+        let tables = self.inputs.into_iter().map(Operand::Fixed);
+        Join::new(self.select, [Operand::Block(Block::KEYS)].into_iter().chain(tables).collect(), ids, limits)
+    }
+}
+
+impl Dictionaries {
+    /// The graph's own for both, if the keys are a good share of its vertices.
+    pub fn of(leaves: &[&Leaf]) -> Result<Self> {
+        let tables =
+            leaves.iter().flat_map(|leaf| leaf.keyed_atoms().map(|(atom, at)| (&leaf.inputs[atom], at)));
+        let largest = tables.max_by_key(|(table, _)| table.len_estimate());
+        let starts = Vec::from_iter(leaves.iter().map(|leaf| (&leaf.inputs[leaf.start().0], leaf.start().1)));
+        let rows: usize = starts.iter().map(|(table, _)| table.len_estimate()).sum();
+        let ids = largest.map(|(table, column)| dictionary(table, column)).transpose()?.flatten();
+        let ids = ids.filter(|ids| ids.len() <= SPARSEST * rows);
+        if let Some(ids) = &ids
+            && starts
+                .iter()
+                .try_fold(true, |all, &(table, at)| has_all(ids, table, at).map(|has| all && has))?
+        {
+            return Ok(Self { keys: ids.clone(), vertices: ids.clone() });
+        }
+        let columns = starts.iter().map(|(table, at)| Ok(table.batch()?.columns[*at].decoded()));
+        let (keys, _) = Dictionary::encode(&columns.collect::<Result<Vec<_>>>()?)?;
+        Ok(Self { vertices: ids.unwrap_or_else(|| keys.clone()), keys })
+    }
+}
+
+fn first_dictionary(table: &Relation) -> Result<Option<Arc<Dictionary>>> {
+    if table.schema().is_empty() { Ok(None) } else { dictionary(table, 0) }
+}
+
+fn has_all(ids: &Arc<Dictionary>, table: &Relation, column: usize) -> Result<bool> {
+    Ok(dictionary(table, column)?.is_some_and(|own| Arc::ptr_eq(&own, ids))
+        || !ids.find(&table.batch()?.columns[column]).contains(&Dictionary::MISSING))
+}
