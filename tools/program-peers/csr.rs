@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
 #[derive(Clone)]
 pub struct Csr {
     offsets: Vec<usize>,
@@ -68,6 +71,12 @@ impl Csr {
     /// `count` vertices, evenly spaced.
     pub fn sample(&self, count: usize) -> Vec<u32> {
         self.vertices().step_by((self.len() / count).max(1)).take(count).collect()
+    }
+
+    /// About one vertex in `odds`, at random.
+    pub fn one_in(&self, odds: u32) -> Vec<u32> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+        self.vertices().filter(|_| random.random_ratio(1, odds)).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Textbook code for each program. It uses all threads where a parallel loop is enough for that.
 
 mod communities;
+mod contagion;
 mod greedy;
 mod orders;
 mod pairs;
@@ -45,4 +46,14 @@ pub const CASES: &[Case] = &[
     ("within-hops", "Near", 18, paths::within_hops),
     ("random-walks", "Walk", 16, tables::random_walks),
     ("payment-rings", "Cyc", 18, tables::payment_rings),
+    ("critical-path", "Slack", 18, orders::critical_path),
+    ("subtree-sizes", "Size", 18, orders::subtree_sizes),
+    ("winning-positions", "Won", 18, orders::winning_positions),
+    ("threshold-cascade", "Adopted", 18, contagion::threshold_cascade),
+    ("epidemic", "Caught", 18, contagion::epidemic),
+    ("audience-sizes", "Audience", 16, sources::audience_sizes),
+    ("adamic-adar", "Best", 14, pairs::adamic_adar),
+    ("label-spreading", "Label", 16, vectors::label_spreading),
+    ("nearest-depot", "Served", 18, paths::nearest_depot),
+    ("shops-in-range", "Nearby", 18, paths::shops_in_range),
 ];

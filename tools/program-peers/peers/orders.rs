@@ -118,3 +118,59 @@ pub fn company_control(graph: Csr) -> Workload {
         listed(pairs, |(owner, firm)| row![owner, firm])
     })
 }
+
+pub fn critical_path(graph: Csr) -> Workload {
+    let graph = graph.acyclic();
+    let transposed = graph.transposed();
+    Workload::new(graph, move |graph| {
+        let (mut earliest, mut order) = (vec![0.0_f64; graph.len()], Vec::new());
+        in_topological_order(graph, &transposed, |u, v, days| {
+            order.extend((order.last() != Some(&u)).then_some(u));
+            earliest[v] = earliest[v].max(earliest[u] + days);
+        });
+        let finish = earliest.iter().copied().fold(0.0, f64::max);
+        let mut latest = vec![finish; graph.len()];
+        for &u in order.iter().rev() {
+            latest[u] =
+                graph.weighted(u as u32).map(|(v, days)| latest[v as usize] - days).fold(finish, f64::min);
+        }
+        latest.iter_mut().zip(earliest).for_each(|(late, early)| *late -= early);
+        by_vertex(latest, |v, slack| Some(row![v, slack]))
+    })
+}
+
+pub fn winning_positions(graph: Csr) -> Workload {
+    let moves = graph.acyclic();
+    let backward = moves.transposed();
+    Workload::new(moves, move |moves| {
+        let mut is_won = vec![false; moves.len()];
+        in_topological_order(&backward, moves, |to, from, _| is_won[from] |= !is_won[to]);
+        by_vertex(is_won, |v, is_won| is_won.then(|| row![v]))
+    })
+}
+
+pub fn subtree_sizes(graph: Csr) -> Workload {
+    Workload::from_hub(graph, |graph, source| {
+        let (mut order, mut parents, mut level) = (vec![source], vec![UNREACHED; graph.len()], 0..1);
+        parents[source as usize] = source;
+        while !level.is_empty() {
+            // A tie goes to the least parent, so that one must come first.
+            order[level.clone()].sort_unstable();
+            for place in level.clone() {
+                let u = order[place];
+                for &v in graph.neighbors(u) {
+                    if parents[v as usize] == UNREACHED {
+                        parents[v as usize] = u;
+                        order.push(v);
+                    }
+                }
+            }
+            level = level.end..order.len();
+        }
+        let mut sizes = Vec::from_iter(parents.iter().map(|&parent| (parent != UNREACHED) as u32));
+        for &v in order[1..].iter().rev() {
+            sizes[parents[v as usize] as usize] += sizes[v as usize];
+        }
+        by_vertex(sizes, |v, size| (size > 0).then(|| row![v, size]))
+    })
+}

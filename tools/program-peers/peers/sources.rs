@@ -1,11 +1,13 @@
-//! Breadth-first searches from many sources, with a bit for each.
+//! Breadth-first searches from many sources.
 
 use rayon::prelude::*;
 
 use crate::csr::Csr;
 use crate::workload::{Workload, listed, row};
 
-/// Searches from up to 64 sources. `reach` gets each depth above 0, with the sources that reach a vertex at it.
+/// Searches from up to 64 sources, with a bit for each.
+///
+/// `reach` gets each depth above 0, with the sources that reach a vertex at it.
 fn search(graph: &Csr, sources: &[u32], mut reach: impl FnMut(u32, u64)) {
     let (mut seen, mut arriving) = (vec![0_u64; graph.len()], vec![0_u64; graph.len()]);
     let mut frontier = Vec::from_iter(sources.iter().enumerate().map(|(bit, &source)| (source, 1 << bit)));
@@ -59,4 +61,31 @@ pub fn diameter(graph: Csr) -> Workload {
         };
         listed(Vec::from_iter(graph.vertices()).par_chunks(64).map(farthest).max(), |hops| row![hops])
     })
+}
+
+/// One search at a time, since searches that stop so soon may share few edges.
+pub fn audience_sizes(graph: Csr) -> Workload {
+    let seeds = graph.sample(512);
+    let rows = seeds.clone().into_iter().map(|seed| seed.to_string());
+    let peer = move |graph: &Csr| {
+        let count = |seen_by: &mut Vec<u32>, &seed: &u32| {
+            let (mut frontier, mut size) = (vec![seed], 1);
+            seen_by[seed as usize] = seed;
+            for _ in 0..3 {
+                for u in std::mem::take(&mut frontier) {
+                    for &v in graph.neighbors(u) {
+                        if seen_by[v as usize] != seed {
+                            seen_by[v as usize] = seed;
+                            frontier.push(v);
+                        }
+                    }
+                }
+                size += frontier.len();
+            }
+            (seed, size)
+        };
+        let sizes = seeds.par_iter().with_min_len(32).map_init(|| vec![u32::MAX; graph.len()], count);
+        listed(sizes.collect::<Vec<_>>(), |(seed, size)| row![seed, size])
+    };
+    Workload::new(graph, peer).with_table("Seed(long seed)", rows)
 }

@@ -97,3 +97,39 @@ pub fn many_pageranks(graph: Csr) -> Workload {
     };
     Workload::new(graph, peer).with_table("Seed(long seed)", rows).within(1e-3)
 }
+
+pub fn label_spreading(graph: Csr) -> Workload {
+    const CLASSES: usize = 8;
+    let known = Vec::from_iter(graph.one_in(20).into_iter().zip((0..CLASSES).cycle()));
+    let rows = known.clone().into_iter().map(|(v, class)| format!("{v},{class}"));
+    let peer = move |graph: &Csr| {
+        let (mut beliefs, mut is_known) = (vec![[0.0; CLASSES]; graph.len()], vec![false; graph.len()]);
+        for &(v, class) in &known {
+            (beliefs[v as usize][class], is_known[v as usize]) = (1.0, true);
+        }
+        for _ in 0..10 {
+            let mean = |v: u32| {
+                if is_known[v as usize] {
+                    return beliefs[v as usize];
+                }
+                let (mut sums, mut total) = ([0.0; CLASSES], 0.0);
+                for (u, weight) in graph.weighted(v) {
+                    sums.iter_mut().zip(&beliefs[u as usize]).for_each(|(sum, share)| *sum += weight * share);
+                    total += weight;
+                }
+                sums.map(|sum| sum / total)
+            };
+            beliefs = graph.vertices().into_par_iter().map(mean).collect();
+        }
+        let likeliest = |shares: &[f64; CLASSES]| {
+            shares
+                .iter()
+                .copied()
+                .zip(0..)
+                .fold((0.0, 0), |best, next| if next.0 > best.0 { next } else { best })
+        };
+        let labels = beliefs.par_iter().map(likeliest).collect();
+        by_vertex(labels, |v, (share, class)| (share > 0.0).then(|| row![v, share, class]))
+    };
+    Workload::new(graph, peer).with_table("Known(long at, int class)", rows)
+}
