@@ -55,7 +55,7 @@ pub use formats::{
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};
 pub use message::Interface;
-pub use monitor::{Monitor, Observer};
+pub use monitor::{Monitor, Observer, UNKNOWN_TOTAL};
 pub use plan::{Signature, UserFunction};
 pub use rules::Outline;
 pub use storage::{Primitive, Series, Type, Value};

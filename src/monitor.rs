@@ -7,6 +7,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Interface, Message};
 use crate::terminal::printable;
 
+/// The `total` of a task that cannot tell how long it is, such as a loop.
+pub const UNKNOWN_TOTAL: u64 = u64::MAX;
+
 /// Receives notes and progress, from any thread. The library itself prints nothing.
 pub trait Observer: Send + Sync {
     /// Something the user should know, such as which columns were chosen.

@@ -81,7 +81,7 @@ impl Job {
         let mut names = HashSet::new();
         self.param.iter().find(|(name, _)| !names.insert(name)).map_or(Ok(()), |(name, _)| {
             let error = Error::new(ErrorKind::Program, format!("--param sets `{name}` twice"));
-            Err(error.with_help("a parameter has one value; give several through a table, with --input"))
+            Err(error.with_help("a parameter has one value; separate several sources with commas, or give a table with --input"))
         })
     }
 

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::{Interface, Observer, printable};
+use crate::{Interface, Observer, UNKNOWN_TOTAL, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A task that ends sooner is never drawn.
@@ -41,7 +41,7 @@ impl Observer for Terminal {
             let task =
                 current.get_or_insert_with(|| Task { name: name.into(), started: Instant::now(), bar: None });
             if task.started.elapsed() >= PATIENCE {
-                let bar = task.bar.get_or_insert_with(|| new_bar(name));
+                let bar = task.bar.get_or_insert_with(|| new_bar(name, total));
                 bar.set_length(total);
                 bar.set_position(done);
             }
@@ -54,8 +54,11 @@ fn task() -> MutexGuard<'static, Option<Task>> {
 }
 
 /// A bar that takes itself off the screen when dropped.
-fn new_bar(name: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
+fn new_bar(name: &str, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(match total {
+        UNKNOWN_TOTAL => "{msg} {human_pos}, after {elapsed}",
+        _ => "{msg} {wide_bar} {percent:>3}%, {eta} left",
+    });
     ProgressBar::no_length()
         .with_style(style.unwrap_or(ProgressStyle::default_bar()))
         .with_message(name.to_owned())

@@ -177,6 +177,35 @@ sum!(
     }
 );
 
+/// A sum of numbers that are held as their logarithms.
+pub(super) struct LogSum;
+
+impl Monoid for LogSum {
+    type Item = f64;
+    type Total = f64;
+    const NEUTRAL: f64 = f64::NEG_INFINITY;
+
+    fn lift(item: f64) -> f64 {
+        item
+    }
+
+    fn combine(a: f64, b: f64) -> f64 {
+        if a == Self::NEUTRAL { b } else { sum::log_sum(&[a, b]) }
+    }
+
+    fn narrow(total: f64) -> Option<f64> {
+        Some(total)
+    }
+
+    fn repeat(item: f64, count: usize) -> f64 {
+        item + (count as f64).ln()
+    }
+
+    fn fold(items: &[f64]) -> f64 {
+        sum::log_sum(items)
+    }
+}
+
 macro_rules! extreme {
     ($monoid:ident, $($item:ty = $neutral:expr),+; |$a:ident, $b:ident| $second_wins:expr) => {$(
         impl Monoid for $monoid<$item> {

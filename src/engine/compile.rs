@@ -64,8 +64,7 @@ impl Compiled {
         let Some(name) = names.into_iter().find(|name| !known.iter().any(|known| known == name)) else {
             return Ok(());
         };
-        // `$N` can be set, but comes from the graph.
-        known.retain(|name| name != "N");
+        known.retain(|name| !rules::OF_GRAPH.contains(&name.as_str()));
         let help = match known[..] {
             [] => "it has no parameters".to_owned(),
             _ => format!("its parameters are {}", known.join(", ")),
@@ -181,6 +180,7 @@ impl Engine {
         let environment = rules::Environment {
             catalog: &self.catalog,
             graph: self.matrix(),
+            is_directed: self.graph.as_ref().is_none_or(|graph| graph.is_directed()),
             arguments: &self.arguments,
             functions: &self.functions,
             bundled: |name| algorithms::find(name).map(|algorithm| algorithm.text),

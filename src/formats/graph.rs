@@ -124,6 +124,10 @@ impl Graph {
         Self::from_frame(&columns, None, options, monitor)
     }
 
+    pub(crate) fn is_directed(&self) -> bool {
+        self.provenance.directed
+    }
+
     /// The undirected graph of (source, target, weight) columns, keeping each pair's lightest edge.
     pub(crate) fn from_lightest_edges(columns: &[Column], monitor: &Monitor) -> Result<Self> {
         ReadContext::run(&ReadOptions::default(), monitor, |context| {

@@ -112,6 +112,17 @@ pub(crate) fn add_exactly(sum: &mut f64, lost: &mut f64, term: f64) {
     *sum = rounded;
 }
 
+/// The logarithm of the sum of the exponentials. The terms are scaled by the greatest, so none overflows.
+#[inline(always)]
+pub(crate) fn log_sum(logs: &[f64]) -> f64 {
+    if let [only] = logs {
+        return *only;
+    }
+    let greatest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let scaled = |&log: &f64| if log == greatest { 1.0 } else { (log - greatest).exp() };
+    greatest + logs.iter().map(scaled).sum::<f64>().ln()
+}
+
 /// Beside an infinite sum, `lost` is NaN and means nothing.
 #[inline(always)]
 pub(crate) fn with_lost(sum: f64, lost: f64) -> f64 {

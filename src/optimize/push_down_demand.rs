@@ -24,6 +24,8 @@ pub(super) fn push_down_demand(roots: &[Plan], known: Known, log: &Log) -> Vec<P
         if let Op::Fixpoint { scope, .. } = node.op {
             fixpoints.insert(scope, node.clone());
         }
+        // To read its fallback would be to search again.
+        searched.extend(as_search(&node).map(|_| node.inputs[0].clone()));
         if as_search(&node).is_some() || node.inputs.iter().any(|input| searched.contains(input)) {
             searched.insert(node);
         }

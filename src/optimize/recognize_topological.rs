@@ -5,7 +5,7 @@ use super::edge_body::{EdgeBody, inlined};
 use super::query::Query;
 use super::rewrites::remove_reduce;
 use super::{Miss, Recognized, kernel_node};
-use crate::plan::{Kernel, Op, Plan, Reduction, Role, Scope, Topological};
+use crate::plan::{Fold, Kernel, Op, Plan, Reduction, Role, Scope, Topological};
 
 const NOT_BY_VERTEX: Miss =
     "the table is not a sum of one number for each vertex, or for each origin and vertex";
@@ -27,8 +27,9 @@ fn topological(
     [seed, step]: [&Plan; 2],
     attributes: &Attributes,
 ) -> Result<Plan, Miss> {
+    let is_known = |fold: &Fold| fold.is_elementary() || *fold == Fold::LogSum;
     let fold = match (&reduction.folds[..], reduction.keys) {
-        ([fold], keys @ (1 | 2)) if fold.is_elementary() && plan.schema[keys].is_number() => fold.clone(),
+        ([fold], keys @ (1 | 2)) if is_known(fold) && plan.schema[keys].is_number() => fold.clone(),
         _ => return Err(NOT_BY_VERTEX),
     };
     let body = step.as_select().map(|_| inlined(step));

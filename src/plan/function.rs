@@ -111,6 +111,10 @@ pub(crate) enum Function {
     Range,
     /// A list to one of bytes, each of which packs two [`Field`](Self::Field)s: a long position and an item.
     Enumerate,
+    /// A list with one more item at its end.
+    Append,
+    /// Whether a list has an item that equals a value.
+    Contains,
     /// A list and an int position, counted from 0.
     Item,
     /// The items of a list, or the characters of a string, as an int.

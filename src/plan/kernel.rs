@@ -188,7 +188,7 @@ pub(crate) struct Spmv {
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Topological {
     pub term: EdgeTerm,
-    /// A sum, or a bare minimum or maximum.
+    /// A sum, also of logarithms, or a bare minimum or maximum.
     pub fold: Fold,
     /// As [`Kernel::origins`] gives them.
     pub origins: Vec<(Role, usize)>,

@@ -24,6 +24,8 @@ pub(crate) struct Reduction {
 pub(crate) enum Fold {
     /// Of numbers, or item by item of lists. Overflow is judged on the total.
     Sum,
+    /// Of doubles: the logarithm of the sum of their exponentials.
+    LogSum,
     /// The least or greatest of one column, and the columns that come with the winning row.
     /// Ties go to the row whose `tie_breakers` are least, whichever the extreme. The `witnesses`
     /// after those come from any winner, and in a fixpoint from one that strictly improved.
@@ -160,6 +162,7 @@ impl Fold {
                 regrouping: Regrouping::Arithmetic,
                 ..opaque("sum")
             },
+            Self::LogSum => Properties { keeps_a_lone_row: true, ..opaque("logsumexp") },
             Self::Best { extreme, .. } => Properties {
                 operator: Some(if extreme == Extreme::Min { Function::Least } else { Function::Greatest }),
                 is_idempotent: true,

@@ -101,6 +101,7 @@ fn named_folds(
         ("min", _) => (orderable(kind).then_some(best(Extreme::Min, rest)?), "a number or string"),
         ("max", _) => (orderable(kind).then_some(best(Extreme::Max, rest)?), "a number or string"),
         ("sum" | "inc", _) => (kind.is_summable().then_some(Fold::Sum), "a number or array of numbers"),
+        ("logsumexp", None) => ((*kind == Kind::Plain(Type::Double)).then_some(Fold::LogSum), "double"),
         ("avg", _) => (None, "Avg or Avg[]"),
         ("count", _) => (None, "Count"),
         ("argmin", _) => (None, "ArgMin"),
@@ -165,7 +166,7 @@ fn not_an_aggregate(name: &Name) -> Error {
         return refuse(&name.span, "`$any` must follow `$min` or `$max`", "write `T(v, $min(d), $any(p))`");
     }
     let help = format!(
-        "a call in a head is one of ${}, $list, $replace; call any other function in the body, as `x = ${}(..)`",
+        "a call in a head is one of ${}, $list, $logsumexp, $replace; call any other function in the body, as `x = ${}(..)`",
         BUILT_IN.join(", $"),
         name.text
     );

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 pub(crate) use check::is_built_in;
 pub(crate) use graph_view::VIEWS;
-pub(crate) use parameter::{Argument, Arguments, Parameters};
+pub(crate) use parameter::{Argument, Arguments, OF_GRAPH, Parameters};
 pub(crate) use savepoint::Cell;
 pub use syntax::Outline;
 pub(crate) use syntax::{is_unfinished, outline, words};
@@ -42,6 +42,8 @@ pub(crate) struct Environment<'a> {
     pub catalog: &'a Catalog,
     /// Only its size, its range of ids and the type of its weights are read.
     pub graph: Option<&'a Graph>,
+    /// False if the graph was read as undirected.
+    pub is_directed: bool,
     /// A parameter with no default takes its type from here.
     pub arguments: &'a Arguments,
     pub functions: &'a HashMap<Arc<str>, NamedFunction>,

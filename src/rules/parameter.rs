@@ -14,6 +14,9 @@ use crate::plan::Expr;
 use crate::storage::{Graph, Type, Value};
 use crate::syntax::refuse;
 
+/// The parameters whose defaults come from the graph.
+pub(crate) const OF_GRAPH: [&str; 2] = ["N", "directed"];
+
 /// What the caller gave for a parameter.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Argument {
@@ -72,6 +75,18 @@ impl Argument {
         }
     }
 
+    /// The ids that it lists, unless it is one. Commas separate those of a word that is no vertex.
+    fn ids(&self, graph: Option<&Graph>) -> Option<Vec<Self>> {
+        let is_vertex = |text: &str| graph.is_some_and(|graph| graph.ids.code_of(&text.into()).is_some());
+        match self {
+            Self::Value(Value::List(_, items)) => Some(items.iter().cloned().map(Self::Value).collect()),
+            Self::Text(text) if text.contains(',') && !is_vertex(text) => {
+                Some(text.split(',').map(|id| Self::Text(id.into())).collect())
+            }
+            _ => None,
+        }
+    }
+
     fn as_kind(&self, kind: &Kind) -> Option<Value> {
         match (kind, self) {
             (Kind::Vertex(Type::String), _) | (Kind::Plain(Type::String), Self::Text(_)) => {
@@ -119,7 +134,7 @@ impl Parameters {
     /// Whether compiling with these arguments would give the same plans.
     pub fn fits(&self, arguments: &Arguments, graph: Option<&Graph>) -> bool {
         self.0.values().flatten().all(|slot| {
-            let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), slot.argument(arguments));
+            let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), slot.argument(arguments), graph);
             kind.as_ref() == Some(&slot.kind)
                 && (slot.fixed.is_none() || slot.value(arguments, graph).is_ok())
         })
@@ -130,7 +145,7 @@ impl Parameters {
     }
 
     /// The slot for a mention of a parameter. `expected` is what its place calls for, of which only a
-    /// vertex or a string changes how it is read.
+    /// vertex or a string changes how it is read. Where a list of vertices is expected, one will do too.
     pub(super) fn slot(
         &mut self,
         name: &Arc<str>,
@@ -149,6 +164,7 @@ impl Parameters {
             expected.as_ref(),
             default.as_ref(),
             environment.arguments.get(name).filter(|_| !is_constant),
+            environment.graph,
         );
         let kind = kind.ok_or_else(|| missing(name, span))?;
         let slots = self.0.entry(name.clone()).or_default();
@@ -199,15 +215,23 @@ impl Slot {
         let default = || self.default.clone().filter(|_| !self.is_required).map(Argument::Value);
         let argument =
             self.argument(arguments).cloned().or_else(default).ok_or_else(|| missing(name, span))?;
-        let (value, spelling) = (argument.as_kind(kind), argument.spelling());
-        if let Kind::Vertex(_) = kind {
+        let vertex = |id: &Argument, ty: &Type| {
             let is_known =
                 |id: &Value| self.vertices.is_some() || graph.is_some_and(|it| it.ids.code_of(id).is_some());
-            return value.filter(is_known).ok_or_else(|| {
+            id.as_kind(&Kind::Vertex(ty.clone())).filter(is_known).ok_or_else(|| {
                 let help = format!("set `{name}` to an id as the graph's file spells it");
-                refuse(span, format!("the graph has no vertex `{spelling}`"), help)
-            });
+                refuse(span, format!("the graph has no vertex `{}`", id.spelling()), help)
+            })
+        };
+        match kind {
+            Kind::Vertex(Type::List(ty)) => {
+                let ids = argument.ids(graph).unwrap_or_else(|| vec![argument]);
+                return Ok(Value::List((**ty).clone(), ids.iter().map(|id| vertex(id, ty)).collect::<Result<_>>()?));
+            }
+            Kind::Vertex(ty) => return vertex(&argument, ty),
+            _ => {}
         }
+        let (value, spelling) = (argument.as_kind(kind), argument.spelling());
         // NaN would pass every test of a parameter's range.
         let Some(value) = value.filter(|value| !value.as_f64().is_some_and(f64::is_nan)) else {
             let message = format!("the parameter `{name}` has type {kind}, which cannot hold `{spelling}`");
@@ -223,14 +247,26 @@ impl Slot {
 
 /// The value of a parameter that the caller does not set.
 pub(super) fn default(name: &str, names: &Names, environment: Environment) -> Option<Value> {
-    let vertices = environment.graph.filter(|_| name == "N").map(|graph| graph.vertices() as i64);
-    let vertices = vertices.map(|count| i32::try_from(count).map_or(Value::Long(count), Value::Int));
-    names.defaults.get(name).cloned().or(vertices)
+    let of_graph = match name {
+        "N" => environment.graph.map(|graph| graph.vertices() as i64),
+        "directed" => Some((names.has_own_edges || environment.is_directed).into()),
+        _ => None,
+    };
+    let of_graph = of_graph.map(|number| i32::try_from(number).map_or(Value::Long(number), Value::Int));
+    names.defaults.get(name).cloned().or(of_graph)
 }
 
-fn kind(expected: Option<&Kind>, default: Option<&Value>, argument: Option<&Argument>) -> Option<Kind> {
+fn kind(
+    expected: Option<&Kind>,
+    default: Option<&Value>,
+    argument: Option<&Argument>,
+    graph: Option<&Graph>,
+) -> Option<Kind> {
     Some(match (expected, default, argument) {
         (_, None, None) => return None,
+        (Some(Kind::Vertex(Type::List(ty))), ..) if argument.is_none_or(|it| it.ids(graph).is_none()) => {
+            Kind::Vertex((**ty).clone())
+        }
         (Some(vertex @ Kind::Vertex(_)), ..) => vertex.clone(),
         (_, Some(default), _) => Kind::Plain(default.ty()),
         (Some(string), _, Some(Argument::Text(_))) => string.clone(),

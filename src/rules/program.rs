@@ -31,6 +31,8 @@ pub(super) struct Names {
     pub sizes: BTreeMap<Arc<str>, TableId>,
     /// The vertices, if a `use` gave the program a graph of its own.
     pub vertices: Option<TableId>,
+    /// Whether `Edge` is given or written by rules, and so is not just the graph's.
+    pub has_own_edges: bool,
     /// For each loop over rows around this place, the atom that binds its variables.
     pub rows: Vec<ast::Atom>,
 }

@@ -12,7 +12,7 @@ use std::ops::Range;
 use self::formula::{Arithmetic, Formula};
 use self::in_edges::{InEdges, Reader};
 use self::order::Levels;
-use super::monoid::{Monoid, numbers, with_monoid};
+use super::monoid::{LogSum, Monoid, numbers, with_monoid};
 use super::presence;
 use super::selection::Selection;
 use crate::attempt::{Attempt, OrDecline, decline, speculate};
@@ -54,7 +54,10 @@ impl Kernels {
             fold,
             formula.ty(),
             M => speculate(sweep.run::<M>(&order, seeds))?,
-            _ => return decline("its values are not numbers"),
+            _ => match fold {
+                Fold::LogSum => speculate(sweep.run::<LogSum>(&order, seeds))?,
+                _ => return decline("its values are not numbers"),
+            },
         );
         Ok(self.on_cpu(|_| Ok(Done { value, method }))?)
     }

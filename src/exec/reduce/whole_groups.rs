@@ -1,4 +1,4 @@
-//! The folds that need all of a group's values at once: those of sets, lists, Bloom filters and user functions.
+//! The folds that need all of a group's values at once: those of logarithms, sets, lists, Bloom filters and user functions.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::exec::keys::{Clusters, Codec, Sharding};
 use crate::exec::sort::{Key, sort_entries};
 use crate::exec::tasks::in_pieces;
 use crate::kernel::eval::BATCH;
-use crate::kernel::sketch;
+use crate::kernel::{sketch, sum};
 use crate::limits::{Limits, batch_bytes, column_bytes};
 use crate::plan::{Fold, NamedFunction, Reduction};
 use crate::storage::{Batch, Column, Segments};
@@ -42,6 +42,9 @@ fn fold_lists(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limit
     Ok(vec![match (fold, &columns[0]) {
         _ if is_streaming(fold) => return fold_in_table(fold, groups, columns, limits),
         (Fold::User(function), values) => fold_with(function, groups, values, limits)?,
+        (Fold::LogSum, Column::Double(logs)) => {
+            Column::Double(groups.ranges().map(|group| sum::log_sum(&logs[group])).collect())
+        }
         (Fold::Union, Column::List(lists, items)) => unite(groups, lists, items, limits)?,
         (Fold::List { descending }, Column::List(lists, _)) => {
             return Ok(collect(groups, lists, columns, descending));

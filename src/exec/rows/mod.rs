@@ -74,6 +74,7 @@ pub(super) fn run(context: &mut dyn Context, region: &Region) -> Attempt<Vec<Rep
         environment: context.environment(),
         limits: context.limits(),
         threads: if tasks[0].searches().is_some() { 1 } else { rayon::current_num_threads() },
+        shows_progress: !context.physical()[producer].varies,
         unclaimed: Mutex::new(0..dictionaries.keys.len() as u32),
         sinks: layouts.iter().map(|layout| (layout, OnceLock::new())).collect(),
         stored: Mutex::default(),
@@ -111,6 +112,8 @@ struct Run<'a> {
     environment: &'a Environment,
     limits: &'a Limits,
     threads: usize,
+    /// In a loop, the passes are shown instead.
+    shows_progress: bool,
     unclaimed: Mutex<Range<u32>>,
     /// For each member that folds all blocks. Its first rows tell how its columns are coded.
     sinks: Vec<(&'a OnceLock<Layout>, OnceLock<Reducer<'a>>)>,
@@ -189,6 +192,9 @@ impl Run<'_> {
         let size = size.min(unclaimed.len().div_ceil(2 * self.threads - 1));
         let keys = unclaimed.start..unclaimed.start + size as u32;
         unclaimed.start = keys.end;
+        if self.shows_progress {
+            self.environment.monitor.progress("computing", keys.start.into(), unclaimed.end.into());
+        }
         (size > 0).then_some(keys)
     }
 

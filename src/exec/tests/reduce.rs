@@ -46,6 +46,7 @@ fn every_fold_obeys_the_laws_that_it_declares() {
         (Fold::Sum, &number),
         (Fold::best(Extreme::Min), &number),
         (Fold::best(Extreme::Max), &number),
+        (Fold::LogSum, &|n| Value::from(n as f64 / 8.0)),
         (Fold::Union, &set),
         (Fold::List { descending: Vec::new() }, &set),
         (Fold::Sketch(Sketch::Count), &sketched),

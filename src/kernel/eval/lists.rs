@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::compare::compare;
+use super::vectorized::flags;
 use super::{mistyped, spread};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::afford;
@@ -32,6 +34,22 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
         }
         (Function::Range, [Column::Int(starts), Column::Int(ends)], _) => ranges(starts, ends),
         (Function::Range, [Column::Long(starts), Column::Long(ends)], _) => ranges(starts, ends),
+        (Function::Append, [Column::List(lists, items), values], Type::List(item)) => {
+            let longer = segments((0..rows).map(|row| lists.range(row).len() + 1))?;
+            let (first, old) = (lists.offset(0), items.slice(lists.extent()));
+            let places = lists.ranges().zip(old.len()..).flat_map(|(list, added)| {
+                (list.start - first..list.end - first).chain([added]).map(|place| place as u32)
+            });
+            let items = Column::concat(item, &[&old, values])?.take(&Vec::from_iter(places));
+            Ok(Column::List(longer, Arc::new(items)))
+        }
+        (Function::Contains, [Column::List(lists, items), values], _) => {
+            let (first, items) = (lists.offset(0), items.slice(lists.extent()));
+            let equal = compare(&Function::Equal, &items, &values.take(&owners(lists)))?;
+            let equal = flags(&equal)?;
+            let is_in = |list: std::ops::Range<usize>| equal[list.start - first..list.end - first].contains(&true);
+            Ok(Column::Bool(lists.ranges().map(is_in).collect()))
+        }
         (Function::Item, [Column::List(lists, items), Column::Int(indexes)], _) => {
             let first = lists.offset(0);
             let place = |(list, &index): (std::ops::Range<usize>, &i32)| match usize::try_from(index) {

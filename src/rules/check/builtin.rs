@@ -38,6 +38,13 @@ const BUILT_IN: &[(&str, Typing)] = &[
     ("farray(float, ..)", |call| call.array(Float)),
     ("darray(double, ..)", |call| call.array(Double)),
     ("sarray(text, ..)", |call| call.array(TEXT)),
+    ("array(value, ..)", |call| {
+        let items = call.arguments.iter().map(|it| call.body.term(it, None)).collect::<Result<Vec<_>>>()?;
+        let kind = items.iter().map(|item| Some(item.kind.clone())).reduce(|a, b| a?.widest(&b?)).flatten();
+        let ty = kind.as_ref().and_then(Kind::simple).filter(|it| it.is_orderable());
+        let ty = ty.ok_or_else(|| call.misuse())?.clone();
+        Ok(call.make(List, Vec::from_iter(items.iter().map(|it| it.expr().cast(&ty, None))), ty.list()))
+    }),
     ("arraynew(length, value)", |call| {
         let [length, value] = call.arguments()?;
         let (length, value) = (call.body.typed(length, &Int)?, call.body.term(value, None)?);
@@ -48,6 +55,12 @@ const BUILT_IN: &[(&str, Typing)] = &[
         let [array, position] = call.arguments()?;
         let array = call.body.term(array, None)?;
         array.item(call.body.typed(position, &Int)?, call.span).ok_or_else(|| call.misuse())
+    }),
+    ("append(array, value)", |call| {
+        let [array, value] = call.arguments()?;
+        let array = call.body.term(array, None)?;
+        let item = call.item_for(&array, value)?;
+        Ok(call.make(Append, [array.expr(), item], array.expr().ty()))
     }),
     ("len(array)", |call| {
         let [list] = call.terms()?;
@@ -65,11 +78,14 @@ const BUILT_IN: &[(&str, Typing)] = &[
         call.require(a.kind.is_summable() && b.kind.is_summable() && a.kind.widest(&b.kind).is_some())?;
         Ok(widening(Add, &[a.expr(), b.expr()], call.span))
     }),
-    ("contains(set, value)", |call| {
+    ("contains(array or set, value)", |call| {
         let [set, value] = call.arguments()?;
         let set = call.body.term(set, None)?;
-        call.require(matches!(set.kind, Kind::Sketch(plan::Sketch::Members, _)))?;
-        call.body.contains(&set, value).map(Term::plain)
+        if matches!(set.kind, Kind::Sketch(plan::Sketch::Members, _)) {
+            return call.body.contains(&set, value).map(Term::plain);
+        }
+        let item = call.item_for(&set, value)?;
+        Ok(call.make(Contains, [set.expr(), item], Bool))
     }),
     ("bitCount(integer)", |call| {
         let [bits] = call.checked(|body, argument| body.integer(argument))?;
@@ -193,6 +209,12 @@ impl<'s> Call<'s, '_, '_> {
     fn each(&mut self, array: &Term) -> Result<Term> {
         let item = array.item_type().ok_or_else(|| self.misuse())?;
         Ok(array.with_item(self.body.each(array.expr(), &item)))
+    }
+
+    /// A value in the type of an array's items.
+    fn item_for(&mut self, array: &Term, value: &ast::Expr) -> Result<Expr> {
+        let Kind::Plain(Type::List(item)) = &array.kind else { return Err(self.misuse()) };
+        self.body.typed(value, item)
     }
 
     fn array(&mut self, item: Type) -> Result<Term> {

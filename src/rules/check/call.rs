@@ -12,7 +12,7 @@ use crate::storage::Type;
 use crate::syntax::{nearest, refuse};
 
 /// The built-in functions, and families of them, whose names a registered one may take.
-const REPLACEABLE: &[&str] = &["bitCount", "hash", "random", "Str"];
+const REPLACEABLE: &[&str] = &["append", "array", "bitCount", "hash", "random", "Str"];
 
 fn is_aggregate(name: &str) -> bool {
     name == "any" || aggregate::BUILT_IN.contains(&name)
@@ -77,7 +77,7 @@ impl Body<'_, '_> {
     fn unknown(&self, name: &Name) -> Error {
         let (message, help) = match &*name.text {
             "replace" => ("is not a function", "it belongs in a rule's head".into()),
-            name if is_aggregate(name) || matches!(name, "list" | "rank") => (
+            name if is_aggregate(name) || matches!(name, "list" | "logsumexp" | "rank") => (
                 "is an aggregate",
                 format!("put it in a rule's head, or give it a body: `${name}(x : T(x))`"),
             ),

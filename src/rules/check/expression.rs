@@ -50,6 +50,14 @@ impl Body<'_, '_> {
                 }
                 Term { parts: kind.layout().iter().map(Expr::blank).collect(), kind }
             }
+            Form::Call(name, arguments)
+                if let ("iterate", [only], Some(Kind::Vertex(ty))) = (&*name.text, &arguments[..], expected)
+                    && matches!(&only.form, Form::Dollar(name) if self.context.names.is_parameter(name)) =>
+            {
+                let given = self.term(only, Some(&Kind::Vertex(ty.clone().list())))?.expr();
+                let id = if given.ty() == *ty { given } else { self.each(given, ty) };
+                Term { kind: Kind::Vertex(ty.clone()), parts: vec![id] }
+            }
             Form::Call(name, arguments) => self.call(name, arguments, span)?,
             Form::Field(operand, field) => {
                 let operand = self.term(operand, None)?;

@@ -3,9 +3,10 @@
 use super::Lowering;
 use super::checks::require_among;
 use crate::error::Result;
-use crate::plan::{Expr, Op, Plan};
+use crate::plan::{Expr, Op, Plan, Select, Step};
 use crate::rules::program::TableId;
 use crate::rules::table::{Purpose, Table};
+use crate::storage::Type;
 
 impl Lowering<'_> {
     /// Fills `nodes` with the ends of the edges, or else with the `listed` vertices, which must hold those.
@@ -25,7 +26,12 @@ impl Lowering<'_> {
     pub(super) fn require_given_vertices(&mut self) -> Result<()> {
         for (value, nodes, span) in self.compiled.parameters.given_vertices() {
             let (vertices, message) = (self.stored(nodes)?, "the given graph has no vertex ");
-            self.compiled.checks.push(require_among(&Plan::row(vec![value]), 0, &vertices, message, &span));
+            let mut ids = Select { output: vec![value.clone()], ..Select::default() };
+            if let Type::List(id) = value.ty() {
+                let variable = ids.new_variable(Type::clone(&id));
+                (ids.steps, ids.output) = (vec![Step::Unnest(variable, value)], vec![ids.variable(variable)]);
+            }
+            self.compiled.checks.push(require_among(&Plan::select(ids, Vec::new()), 0, &vertices, message, &span));
         }
         Ok(())
     }

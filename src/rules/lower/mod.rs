@@ -30,6 +30,8 @@ struct Lowering<'a> {
     /// The state of each table that has been read or written.
     states: HashMap<TableId, TableState>,
     written: BTreeSet<TableId>,
+    /// The tables that a body tests for having no rows, which is then no mistake.
+    optional: BTreeSet<TableId>,
     /// One row for each loop: its counter, in the current pass or after the last.
     counters: HashMap<CounterId, Plan>,
     /// The table of each `error` and `note`.
@@ -48,13 +50,14 @@ type Recursion<'a> = HashMap<RelationKey<'a>, Plan>;
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
     let Program { mut tables, items, named, messages, compiled } = program;
     check::infer_types(&items, &mut tables, environment);
-    let (states, written, counters, savepoints, replaced_passes) = Default::default();
+    let (states, written, optional, counters, savepoints, replaced_passes) = Default::default();
     let mut lowering = Lowering {
         environment,
         tables,
         compiled,
         states,
         written,
+        optional,
         counters,
         messages,
         savepoints,
@@ -136,6 +139,9 @@ impl Lowering<'_> {
                 Source::Relation(relation) => match recursion.and_then(|it| it.get(&relation.key())) {
                     Some(variable) => (variable.clone(), inputs.len() < select.atoms.len()),
                     None => {
+                        if inputs.len() >= select.atoms.len() && variables.iter().all(Option::is_none) {
+                            self.optional.insert(relation.table);
+                        }
                         (self.read(relation, &read.span)?.unwrap_or_else(|| self.no_rows(relation)), false)
                     }
                 },
@@ -190,7 +196,8 @@ impl Lowering<'_> {
     fn note_unfilled(&mut self) {
         for (id, table) in self.tables.iter().enumerate() {
             let is_empty = self.states.get(&id).is_some_and(TableState::is_empty);
-            if is_empty && table.contents == Contents::Unwritten && !self.written.contains(&id) {
+            let is_meant = self.written.contains(&id) || self.optional.contains(&id) && !table.is_view();
+            if is_empty && table.contents == Contents::Unwritten && !is_meant {
                 self.compiled
                     .notes
                     .push(format!("{} is empty: no graph, input or rule fills it", table.name));

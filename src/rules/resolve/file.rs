@@ -42,6 +42,8 @@ impl Resolver<'_> {
             let imported = import(self, &name).filter(|&id| !self.is_graph_view(id));
             file.imports.extend(imported.map(|id| (name, id)));
         }
+        Arc::make_mut(&mut file.names).has_own_edges =
+            file.imports.contains_key("Edge") || written.contains_key("Edge");
         self.defaults(&statements, file)?;
         self.statements(statements, file)
     }

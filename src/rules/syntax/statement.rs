@@ -44,6 +44,10 @@ impl Parser {
         } else if self.is_at_atom() {
             let head = self.atom()?;
             statements.extend(self.rules(head)?.into_iter().map(Statement::Rule));
+        } else if self.accept("clear") {
+            let tables = self.separated(|this| this.name("a table's name", "`clear T.` empties the table T"))?;
+            statements.extend(tables.into_iter().map(Statement::Clear));
+            self.end_of_statement("`.`")?;
         } else {
             statements.push(match self.text(0) {
                 "error" => self.message(Severity::Error)?,
@@ -73,8 +77,6 @@ impl Parser {
     fn command(&mut self) -> Result<Statement> {
         let statement = if self.accept("?-") {
             Statement::Query(self.atom()?)
-        } else if self.accept("clear") {
-            Statement::Clear(self.name("a table's name", "`clear T.` empties the table T")?)
         } else if self.accept("drop") {
             Statement::Drop(self.name("a table's name", "`drop T.` forgets the table T")?)
         } else if self.accept("param") {
