@@ -27,13 +27,19 @@ def read(path: Path) -> tuple[Any, Any, Any]:
     return offsets, pairs[0::2], pairs[1::2]
 
 
+def networkit_graph(vertices: int, sources: Any, targets: Any, weights: Any | None, directed: bool) -> Any:
+    graph = import_module("networkit").Graph(vertices, weighted=weights is not None, directed=directed)
+    ends = (sources.astype(np.uint64), targets.astype(np.uint64))
+    graph.addEdges(ends if weights is None else (weights.astype(np.float64), ends))
+    return graph
+
+
 def networkit(offsets: Any, neighbors: Any, weights: Any | None) -> Kernels:
     nk = import_module("networkit")
     rows = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     once = rows < neighbors
-    ends = (rows[once].astype(np.uint64), neighbors[once].astype(np.uint64))
-    graph = nk.Graph(len(offsets) - 1, weighted=weights is not None)
-    graph.addEdges(ends if weights is None else (weights[once].astype(np.float64), ends))
+    kept = None if weights is None else weights[once]
+    graph = networkit_graph(len(offsets) - 1, rows[once], neighbors[once], kept, directed=False)
 
     def pagerank(_: int) -> object:
         ranks = nk.centrality.PageRank(graph, damp=DAMPING, tol=0)
