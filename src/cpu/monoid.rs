@@ -182,27 +182,27 @@ pub(super) struct LogSum;
 
 impl Monoid for LogSum {
     type Item = f64;
-    type Total = f64;
+    type Total = sum::Scaled;
     const NEUTRAL: f64 = f64::NEG_INFINITY;
 
-    fn lift(item: f64) -> f64 {
-        item
+    fn lift(item: f64) -> sum::Scaled {
+        Self::repeat(item, 1)
     }
 
-    fn combine(a: f64, b: f64) -> f64 {
-        if a == Self::NEUTRAL { b } else { sum::log_sum(&[a, b]) }
+    fn combine(a: sum::Scaled, b: sum::Scaled) -> sum::Scaled {
+        a.plus(b)
     }
 
-    fn narrow(total: f64) -> Option<f64> {
-        Some(total)
+    fn narrow(total: sum::Scaled) -> Option<f64> {
+        Some(total.log())
     }
 
-    fn repeat(item: f64, count: usize) -> f64 {
-        item + (count as f64).ln()
+    fn repeat(item: f64, count: usize) -> sum::Scaled {
+        sum::Scaled { exponent: item, factor: count as f64 }
     }
 
-    fn fold(items: &[f64]) -> f64 {
-        sum::log_sum(items)
+    fn fold(items: &[f64]) -> sum::Scaled {
+        sum::Scaled::total(items)
     }
 }
 

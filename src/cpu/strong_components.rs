@@ -34,6 +34,11 @@ impl StrongComponents {
 
     /// The components of the union of `matrices`.
     pub fn new(vertices: usize, matrices: &[&Csr], limits: &Limits) -> Result<Self> {
+        Self::beside(&[], vertices, matrices, limits)
+    }
+
+    /// The same, where one component is `known`. That comes first, so the order and the heights mean nothing.
+    pub fn beside(known: &[u32], vertices: usize, matrices: &[&Csr], limits: &Limits) -> Result<Self> {
         let members = Vec::with_capacity(vertices);
         let mut found =
             Self { of_vertex: vec![UNSEEN; vertices], heights: Vec::new(), members, starts: vec![0] };
@@ -41,6 +46,10 @@ impl StrongComponents {
         let mut open = Vec::new();
         let mut positions = vec![UNSEEN; vertices];
         let mut path: Vec<Frame> = Vec::new();
+        if !known.is_empty() {
+            known.iter().for_each(|&vertex| positions[vertex as usize] = 0);
+            found.push(known.iter().copied(), 0);
+        }
         for root in 0..vertices as u32 {
             let mut entering = Some(root).filter(|&root| positions[root as usize] == UNSEEN);
             loop {

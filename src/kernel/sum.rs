@@ -112,15 +112,42 @@ pub(crate) fn add_exactly(sum: &mut f64, lost: &mut f64, term: f64) {
     *sum = rounded;
 }
 
-/// The logarithm of the sum of the exponentials. The terms are scaled by the greatest, so none overflows.
-#[inline(always)]
-pub(crate) fn log_sum(logs: &[f64]) -> f64 {
-    if let [only] = logs {
-        return *only;
+/// `factor` times e to the `exponent`: a sum of numbers that are given by their logarithms.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) struct Scaled {
+    pub exponent: f64,
+    pub factor: f64,
+}
+
+impl Scaled {
+    /// The terms are scaled by the greatest, so none overflows.
+    #[inline(always)]
+    pub fn total(logs: &[f64]) -> Self {
+        let exponent = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let scaled = |&log: &f64| Self { exponent: log, factor: 1.0 }.at(exponent);
+        Self { exponent, factor: logs.iter().map(scaled).sum() }
     }
-    let greatest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let scaled = |&log: &f64| if log == greatest { 1.0 } else { (log - greatest).exp() };
-    greatest + logs.iter().map(scaled).sum::<f64>().ln()
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        let exponent = self.exponent.max(other.exponent);
+        Self { exponent, factor: self.at(exponent) + other.at(exponent) }
+    }
+
+    #[inline(always)]
+    pub fn log(self) -> f64 {
+        if self.factor == 1.0 { self.exponent } else { self.exponent + self.factor.ln() }
+    }
+
+    /// The factor that goes with an exponent which is no less than its own.
+    #[inline(always)]
+    fn at(self, exponent: f64) -> f64 {
+        match self.exponent {
+            own if own == exponent => self.factor,
+            f64::NEG_INFINITY => 0.0,
+            own => self.factor * (own - exponent).exp(),
+        }
+    }
 }
 
 /// Beside an infinite sum, `lost` is NaN and means nothing.

@@ -3,7 +3,7 @@
 use super::Miss;
 use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Op, Plan, Role};
+use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Op, Plan, Role, Step};
 use crate::storage::Type;
 
 /// A body whose first output column is the target of an edge.
@@ -50,6 +50,27 @@ pub(super) fn inlined(body: &Plan) -> Query {
     query
 }
 
+/// Where tables at the two ends share a variable, gives each its own, and tests each edge for their being equal.
+fn with_ends_apart(query: &Query, source: usize, target: usize) -> Query {
+    let is_at = |atom: &Atom, own, other| atom.variables.contains(&own) && !atom.variables.contains(&other);
+    let mut apart = query.clone();
+    for shared in (0..query.variables.len()).filter(|&it| it != source && it != target) {
+        let has =
+            |own, other| query.atoms.iter().any(|it| is_at(it, own, other) && it.variables.contains(&shared));
+        if has(source, target) && has(target, source) {
+            let copy = apart.new_variable(query.variables[shared].clone());
+            let at_target = apart.atoms.iter_mut().filter(|atom| is_at(atom, target, source));
+            at_target
+                .flat_map(|atom| &mut atom.variables)
+                .filter(|it| **it == shared)
+                .for_each(|it| *it = copy);
+            let agree = Expr::condition(Function::Equal, [apart.variable(shared), apart.variable(copy)]);
+            apart.clauses.insert(0, Step::Filter(agree).into());
+        }
+    }
+    apart
+}
+
 impl EdgeBody {
     /// Finds the edge from a variable that `is_source` accepts to the first output column.
     pub fn split(
@@ -87,6 +108,7 @@ impl EdgeBody {
                 .filter(|_| columns.contains(&target))
         });
         let source = source.filter(|_| is_id_type(ty)).ok_or("no one atom of a body leads to the key from another id; join its steps into a table of edges first")?;
+        let query = &with_ends_apart(query, source, target);
         let mut body = Self::share_atoms(query, source, target, attributes)?;
         body.share_clauses(query, attributes)?;
         Ok(body)
@@ -132,7 +154,7 @@ impl EdgeBody {
             .any(|variable| variable != source && variable != target && is_shared(variable))
         {
             return Err(
-                "the tables at the two ends share a variable; select the edges whose ends agree into a table first",
+                "a table at an end shares a variable with the edge; select the edges that agree into a table first",
             );
         }
         let [matrix, source, target] = parts;

@@ -32,6 +32,7 @@ mod rewrites;
 mod stored_order;
 mod strategy;
 mod symmetry;
+mod total_by_end;
 
 pub(crate) use attributes::Known;
 pub(crate) use candidates::Layout;
@@ -92,8 +93,13 @@ pub(crate) fn optimize(roots: &[Plan], known: Known, log: &Log) -> Vec<Plan> {
         roots = normalize(&shortened, known, log);
     }
     // These leave kernels in the plan, which normalizing must not see.
-    let without_pairs =
-        first_of!(log; count_twins::count_twins, count_levels::count_levels, group_by_end::group_by_end);
+    let without_pairs = first_of! {
+        log;
+        count_twins::count_twins,
+        count_levels::count_levels,
+        group_by_end::group_by_end,
+        total_by_end::total_by_end,
+    };
     let roots = bottom_up(&roots, known, &without_pairs);
     // An aggregate has to see its bodies whole, so what is left of the joins comes second.
     let joins =

@@ -76,8 +76,8 @@ fn product(body: &Plan, fold: Option<&Fold>, attributes: &Attributes) -> Result<
 /// Splits a body, unless its matrix would be built for one use: a plain join is faster then.
 fn split_reused(body: &Plan, query: &Query, attributes: &Attributes) -> Result<EdgeBody, Miss> {
     let edges = EdgeBody::split(query, |_| true, attributes)?;
-    let passes = attributes.of(body).scopes.len();
-    let is_invariant = edges.matrix.atoms.iter().all(|atom| attributes.of(&atom.input).scopes.len() < passes);
+    let innermost = |plan: &Plan| attributes.of(plan).scopes.last().copied();
+    let is_invariant = edges.matrix.atoms.iter().all(|atom| innermost(&atom.input) < innermost(body));
     let is_reused = matches!(&edges.matrix.atoms[..], [only] if attributes.outlives_the_run(&only.input))
         && edges.matrix.clauses.is_empty();
     if edges.is_graph(attributes) || ((is_invariant || is_reused) && !edges.source.atoms.is_empty()) {

@@ -105,7 +105,14 @@ impl Finder<'_> {
         };
         self.bodies(node).any(|(body, select)| {
             let has_key = |atom: &[usize]| select.key_at(key).is_some_and(|key| atom[..2].contains(&key));
-            select.atoms.iter().zip(&body.inputs).any(|(atom, input)| is_graph(input) && has_key(atom))
+            // A loop may start from the graph, and go on with smaller ones.
+            let may_be_graph = |atom: &[usize], input: &Plan| {
+                let is_joined =
+                    |end: &usize| select.atoms.iter().filter(|it| it.first() == Some(end)).count() > 1;
+                input.op == Op::ReadPass && atom.len() > 1 && is_joined(&atom[0]) && is_joined(&atom[1])
+            };
+            let mut atoms = select.atoms.iter().zip(&body.inputs);
+            atoms.any(|(atom, input)| (is_graph(input) || may_be_graph(atom, input)) && has_key(atom))
         })
     }
 

@@ -48,7 +48,7 @@ pub(crate) fn blame(origin: &Option<Origin>) -> impl Fn(Error) -> Error {
     }
 }
 
-/// Ties each [`Op::Variable`] to its fixpoint or loop.
+/// Ties each [`Op::Variable`] to its fixpoint or loop. An inner one is greater than those around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Scope(u64);

@@ -226,7 +226,10 @@ impl Slot {
         match kind {
             Kind::Vertex(Type::List(ty)) => {
                 let ids = argument.ids(graph).unwrap_or_else(|| vec![argument]);
-                return Ok(Value::List((**ty).clone(), ids.iter().map(|id| vertex(id, ty)).collect::<Result<_>>()?));
+                return Ok(Value::List(
+                    (**ty).clone(),
+                    ids.iter().map(|id| vertex(id, ty)).collect::<Result<_>>()?,
+                ));
             }
             Kind::Vertex(ty) => return vertex(&argument, ty),
             _ => {}

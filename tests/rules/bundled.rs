@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use graphq::algorithms::*;
-use graphq::{Engine, Program, Series};
+use graphq::{Engine, Graph, Program, ReadOptions, Series};
 
 use crate::rules::graphs::{Ids, Sample, Shape, Weights, small_samples};
 use crate::rules::naive::{Datum, Naive};
 use crate::rules::oracle::{Comparison, rows};
-use crate::rules::support::{assert_answer, engines, weighted};
+use crate::rules::support::{assert_answer, assert_refused, engines, graph, weighted};
 
 #[test]
 fn paths_form_a_tree_of_shortest_paths() {
@@ -58,6 +58,52 @@ fn a_route_is_listed_in_order() {
         engine.set("target", 3);
         assert_answer(&mut engine, ROUTE, "");
     }
+}
+
+#[test]
+fn a_search_takes_several_sources() {
+    for (_, mut engine) in engines() {
+        engine.bind_graph(graph(&[("a", "b"), ("b", "c"), ("c", "a,c"), ("d", "a")]));
+        for (sources, depths) in [("a,b", "a 0; a,c 2; b 0; c 1"), ("a,c", "a,c 0"), ("c,c", "a,c 1; c 0")] {
+            engine.set_text("source", sources);
+            assert_answer(&mut engine, BFS, depths);
+        }
+        engine.set_text("source", "a,z");
+        assert_refused(&mut engine, BFS, "the graph has no vertex `z`");
+        let given = "T(String a, String b). T(\"a\", \"b\"). use bfs(Edge = T).";
+        assert_refused(&mut engine, given, "the given graph has no vertex z");
+    }
+}
+
+#[test]
+fn an_undirected_graph_counts_each_path_once() {
+    let (sources, targets) = (Series::from(vec![1, 2, 2, 3]), Series::from(vec![2, 1, 3, 2]));
+    let mut engine = Engine::new();
+    for (is_undirected, scores) in [(false, "1 0; 2 2; 3 0"), (true, "1 0; 2 1; 3 0")] {
+        let options = ReadOptions::default().with_undirected(is_undirected);
+        engine
+            .bind_graph(Graph::from_edges(&sources, &targets, None, &options, &Default::default()).unwrap());
+        let rounded = "T(vertex v, long n). T(v, n) :- Betweenness(v, x), n = $Math.round(x).";
+        assert_answer(&mut engine, format!("use betweenness. {rounded}"), scores);
+        let one_way = "L(vertex a, vertex b). Edge(vertex a, vertex b). L(a, b) :- Edge(a, b), a < b.";
+        assert_answer(
+            &mut engine,
+            format!("{one_way} use betweenness(Edge = L). {rounded}"),
+            "1 0; 2 1; 3 0",
+        );
+    }
+}
+
+#[test]
+fn searches_that_are_joined_each_run_once() {
+    let mut engine = Engine::new();
+    engine.bind_graph(graph(&[(1, 2), (2, 3)]));
+    let program = "Node(vertex v). Edge(vertex a, vertex b). A(vertex v, int n). B(vertex v, int n). T(vertex v, int n).
+        A(v, $max(n)) :- Node(v), n = 0; :- A(u, m), Edge(u, v), n = m + 1.
+        B(u, $max(n)) :- Node(u), n = 0; :- B(v, m), Edge(u, v), n = m + 1.
+        T(v, a + b) :- A(v, a), B(v, b).";
+    let report = engine.run(Program::from(program).keeping_result()).unwrap();
+    assert!(!report.stats.to_json().contains("fixpoint"), "{}", report.stats.to_json());
 }
 
 #[test]
@@ -137,7 +183,8 @@ fn collaborative_filtering_fits_opposite_tastes() {
 fn the_manual_lists_every_program() {
     let listed: BTreeSet<&str> = include_str!("../../docs/algorithms.md")
         .lines()
-        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .filter_map(|line| line.strip_prefix("| `")?.split("` |").next())
+        .flat_map(|names| names.split("`, `"))
         .collect();
     assert_eq!(listed, ALL.iter().map(|algorithm| algorithm.name).collect());
 }

@@ -180,3 +180,35 @@ fn arithmetic_on_arrays_is_item_by_item() {
         ),
     ]);
 }
+
+#[test]
+fn arrays_grow_and_are_searched() {
+    check(&[
+        ("T(long[] a). T(a) :- N(n), n < 2, a = $append($array(n, 5L), 7).", "[0, 5, 7]; [1, 5, 7]"),
+        ("T(int n). T(n) :- N(n), $contains($array(3, 1), n).", "1; 3"),
+        ("T(int n). T(n) :- N(n), !$contains($arraynew(n, 1), 1).", "0"),
+        (r#"T(int n). T(n) :- N(n), $contains($append($sarray("0"), "2"), $toStr(n))."#, "0; 2"),
+        ("T(int[] a). T(a) :- a = $append($array(1), 0.5).", "!expected int"),
+        (r#"T(int[] a). T(a) :- a = $array(1, "x")."#, "!cannot take these arguments"),
+    ]);
+}
+
+#[test]
+fn logarithms_add_up_without_overflow() {
+    let total = |terms: &str| {
+        format!(
+            "L(double x). T(long n). L($logsumexp(x)) :- {terms}. T(n) :- L(x), n = $Math.round(1000 * x)."
+        )
+    };
+    check(&[
+        (total("N(_), x = 5000"), "5001386"),
+        (total("N(n), x = -5000.0 * n - 900"), "-900000"),
+        (total("N(n), x = $Math.log(n)"), "1792"),
+        ("T(int x). T($logsumexp(n)) :- N(n).".into(), "!cannot fill a column of type int"),
+    ]);
+}
+
+#[test]
+fn several_tables_are_cleared_at_once() {
+    check(&[("T(int n). T(9). clear N, T. T(n) :- N(n); :- n = 1.", "1")]);
+}

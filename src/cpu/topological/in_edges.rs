@@ -1,8 +1,11 @@
 //! The edges into some vertices, with all that can be known of them before their sources are finished.
 
+use std::ops::Range;
+
 use super::order::Levels;
 use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView};
 use crate::error::Result;
+use crate::kernel::simd::prefetch;
 use crate::kernel::{Edges, eval};
 use crate::plan::{EdgeTerm, Expr};
 use crate::storage::{Bitmap, Buffer, Column, Csr, Type, Weights, map_weights};
@@ -55,18 +58,11 @@ impl<'a> Reader<'a> {
 
     /// With the value of each of `operands` on each edge.
     pub fn read<'t>(&self, targets: &'t [u32], operands: &[Expr]) -> Result<InEdges<'t>> {
-        let (Csr { rows, neighbors }, mut count) = (self.csr(), 0);
-        let (neighbors, row) = (&neighbors[..], |&target: &u32| rows.range(target as usize));
-        let (mut offsets, mut entries) = (vec![0], vec![0; targets.iter().map(|it| row(it).len()).sum()]);
-        for target in targets {
-            let allows = self.levels.map(|levels| levels.allowed_at(*target));
-            for (entry, &source) in row(target).zip(&neighbors[row(target)]) {
-                entries[count] = entry;
-                count += usize::from(allows.as_ref().is_none_or(|allows| allows(source)));
-            }
-            offsets.push(count);
+        if self.test.is_none() && operands.is_empty() {
+            let (offsets, sources) = self.allowed(targets, |_, source| source);
+            return Ok(InEdges { targets, offsets, sources: sources.into(), operands: Vec::new() });
         }
-        entries.truncate(count);
+        let (mut offsets, mut entries) = self.allowed(targets, |entry, _| entry);
         if let Some(test) = &self.test
             && let Some(kept) =
                 test.evaluate(&list(test, targets, &offsets, &entries), None)?.passed.positions()
@@ -87,6 +83,36 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(InEdges { targets, offsets, sources: list.neighbors, operands: values })
+    }
+
+    /// What `keep` makes of the place and the source of each edge that the levels allow, and where each target's start.
+    fn allowed<T: Copy + Default>(
+        &self,
+        targets: &[u32],
+        keep: impl Fn(usize, u32) -> T,
+    ) -> (Vec<usize>, Vec<T>) {
+        let Csr { rows, neighbors } = self.csr();
+        let neighbors = &neighbors[..];
+        // A wave's rows lie far apart, so all are asked for before any is read.
+        let rows = Vec::from_iter(targets.iter().map(|&target| rows.range(target as usize)));
+        rows.iter().for_each(|row| prefetch(neighbors.as_ptr().wrapping_add(row.start)));
+        let mut kept = vec![T::default(); rows.iter().map(Range::len).sum()];
+        let (mut offsets, mut count) = (Vec::with_capacity(targets.len() + 1), 0);
+        offsets.push(0);
+        for (&target, row) in targets.iter().zip(rows) {
+            let edges = row.clone().zip(&neighbors[row]);
+            let mut add = |entry, source, is_allowed: bool| {
+                kept[count] = keep(entry, source);
+                count += usize::from(is_allowed);
+            };
+            match self.levels.map(|levels| levels.allowed_at(target)) {
+                Some(allows) => edges.for_each(|(entry, &source)| add(entry, source, allows(source))),
+                None => edges.for_each(|(entry, &source)| add(entry, source, true)),
+            }
+            offsets.push(count);
+        }
+        kept.truncate(count);
+        (offsets, kept)
     }
 
     /// Cuts vertices into runs that are each about a batch of work.

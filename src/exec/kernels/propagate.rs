@@ -6,12 +6,12 @@ use super::demand::Wanted;
 use super::operands::{EdgeOperands, Operands};
 use crate::attempt::{Attempt, OrDecline, require, settle};
 use crate::error::Result;
-use crate::exec::vertex::{VertexRows, VertexTable};
+use crate::exec::vertex::{VertexRows, VertexTable, are_few};
 use crate::exec::{Relation, Shape};
 use crate::kernel::propagate::{Demand, Job, Seeds, with_job};
 use crate::kernel::{Array, Ran, Vertices};
 use crate::plan::{Carried, Extreme, Fold, Parent, Propagate, Role};
-use crate::storage::{Batch, Column, Dictionary, Number, Type, Value, positions, with_number};
+use crate::storage::{Batch, Column, Dictionary, Graph, Number, Type, Value, positions, with_number};
 
 /// With fewer rows than one for so many vertices, ids are decoded. Readers then set up nothing for each vertex.
 const VERTICES_PER_CODED_ROW: usize = 64;
@@ -90,12 +90,15 @@ pub(super) fn from_seeds(
     })
 }
 
-/// Bellman-Ford may take a vertex once for each level. Where the edges have no cycle, once is enough.
+/// Bellman-Ford, or a search from all over a tree, may take a vertex once for each level.
+/// Where the edges have no cycle, once is enough.
 fn if_acyclic(operands: &Operands, job: Job, seeds: &Relation) -> Attempt<Ran<Vertices>> {
     let (Propagate { extreme, both_ways, .. }, kernels) = (job.propagate, operands.environment.kernels()?);
     let may_be_acyclic = !both_ways && !job.edges.graph.facts.symmetric;
     let is_alone = operands.exchange.is_none() && kernels.accelerator.is_none();
-    let is_plain = seeds.schema().len() == 2 && job.method.seeks_cycles();
+    let Graph { facts, ids, .. } = job.edges.graph;
+    let floods_a_forest = facts.entries < ids.len() as u64 && !are_few(seeds.len_estimate(), ids);
+    let is_plain = seeds.schema().len() == 2 && (job.method.seeks_cycles() || floods_a_forest);
     require(may_be_acyclic && is_alone && is_plain, "another method suits it")?;
     let seeds = VertexTable::of(seeds, operands.ids())?.known;
     kernels.topological(&job.edges, &Fold::best(*extreme), &seeds, operands.limits)

@@ -26,13 +26,14 @@ struct End {
 /// A run for each vertex that has a match. `None` unless the join has that shape, and many edges take part.
 pub(super) fn runs(join: &KeyJoin, limits: &Limits) -> Result<Option<Runs>> {
     let KeyJoin { select, inputs, listed } = join;
+    let (inputs, negated) = inputs.split_at(select.atoms.len());
     let Some((Shape::Graph(graph), &[near, far, ref weight @ ..])) =
         inputs.last().map(|input| input.shape()).zip(select.atoms.last().map(|atom| &atom[..]))
     else {
         return Ok(None);
     };
     let is_plain = near != far && weight.iter().all(|weight| ![near, far].contains(weight));
-    if !(is_plain && select.steps.is_empty() && select.output == [select.variable(near)]) {
+    if !(is_plain && select.steps.len() == negated.len() && select.output == [select.variable(near)]) {
         return Ok(None);
     }
     check_addressable(graph.facts.entries as usize)?;
@@ -56,7 +57,17 @@ pub(super) fn runs(join: &KeyJoin, limits: &Limits) -> Result<Option<Runs>> {
         let has_row = |vertex| ends.iter().all(|end| end.is_far != is_far || end.rows[vertex] != ABSENT);
         Vec::from_iter((0..graph.vertices()).map(has_row))
     };
-    let (csr, is_target, is_source) = (graph.outgoing.csr.get()?, reaches(false), reaches(true));
+    let (csr, mut is_target, mut is_source) = (graph.outgoing.csr.get()?, reaches(false), reaches(true));
+    for ((_, terms), table) in select.negations().zip(negated) {
+        let takes_part = match terms.split_first() {
+            Some((&Some(end), rest)) if rest.iter().all(Option::is_none) && end == near => &mut is_target,
+            Some((&Some(end), rest)) if rest.iter().all(Option::is_none) && end == far => &mut is_source,
+            _ => return Ok(None),
+        };
+        for &vertex in graph.ids.find(&table.batch()?.columns[0]).iter() {
+            takes_part.get_mut(vertex as usize).into_iter().for_each(|flag| *flag = false);
+        }
+    }
     let neighbors = &csr.neighbors[..];
 
     let task = |vertices: Range<usize>| {

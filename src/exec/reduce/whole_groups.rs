@@ -43,7 +43,7 @@ fn fold_lists(fold: &Fold, groups: &Segments, columns: &[Column], limits: &Limit
         _ if is_streaming(fold) => return fold_in_table(fold, groups, columns, limits),
         (Fold::User(function), values) => fold_with(function, groups, values, limits)?,
         (Fold::LogSum, Column::Double(logs)) => {
-            Column::Double(groups.ranges().map(|group| sum::log_sum(&logs[group])).collect())
+            Column::Double(groups.ranges().map(|group| sum::Scaled::total(&logs[group]).log()).collect())
         }
         (Fold::Union, Column::List(lists, items)) => unite(groups, lists, items, limits)?,
         (Fold::List { descending }, Column::List(lists, _)) => {

@@ -34,8 +34,8 @@ enum Locator {
     /// So are arrays of this many vertices.
     Arrays(usize, Option<Bitmap>, Codec),
     Journal(Arc<Postings>),
-    /// The last key is a row's position among those that have the others.
-    Positions(Arc<Clusters>),
+    /// The last key is a row's position among those that have the others, counted from this number.
+    Positions(Arc<Clusters>, i64),
 }
 
 impl Index {
@@ -90,8 +90,11 @@ impl Index {
             return Self::of_rows(batch, &keys[..1], limits)?.comparing(others, limits);
         }
         let keys = key_columns(batch, keys, limits)?;
-        let segments = numbered_segments(&keys, limits)?;
-        let locator = if segments.is_some() { Locator::Positions } else { Locator::Clusters };
+        let (segments, first) = numbered_segments(&keys, limits)?.unzip();
+        let locator = |clusters| match first {
+            Some(first) => Locator::Positions(clusters, first),
+            None => Locator::Clusters(clusters),
+        };
         let clusters = Arc::new(segments.map_or_else(|| Clusters::of(&keys, limits), Ok)?);
         let arranged = |column: &Column| {
             let (column, clusters, lease) = (column.clone(), clusters.clone(), limits.empty_lease());
@@ -149,7 +152,7 @@ impl Index {
         match &self.locator {
             Locator::All(rows) => vec![0, *rows],
             Locator::Clusters(clusters) => clusters.boundaries(),
-            Locator::Positions(segments) => (0..=segments.offsets[segments.offsets.len() - 1]).collect(),
+            Locator::Positions(segments, _) => (0..=segments.offsets[segments.offsets.len() - 1]).collect(),
             _ => Vec::new(),
         }
     }
@@ -180,14 +183,15 @@ impl Locator {
             Self::All(all) => Ok(vec![0..*all; rows]),
             Self::Clusters(clusters) => Ok(clusters.spans(clusters.directory.find(keys, rows)?)),
             Self::Journal(postings) => postings.locate(keys, rows),
-            Self::Positions(segments) => {
+            Self::Positions(segments, first) => {
                 let mut keys = Vec::from_iter(keys);
                 let Some(Column::Long(positions)) = keys.pop().map(Column::decoded) else {
                     return Err(Error::internal("a position is not a long"));
                 };
                 let mut spans = segments.spans(segments.directory.find(keys.into_iter(), rows)?);
                 for (span, &position) in spans.iter_mut().zip(&positions[..]) {
-                    let start = span.start + (position as u64).min(span.len() as u64) as u32;
+                    let start =
+                        span.start + (position.wrapping_sub(*first) as u64).min(span.len() as u64) as u32;
                     *span = start..span.end.min(start.saturating_add(1));
                 }
                 Ok(spans)
@@ -247,16 +251,19 @@ pub(super) fn own_index(relation: &Relation, keys: &[Expr]) -> Option<Vec<usize>
     fits.then(|| plain_columns(keys))?
 }
 
-/// The rows by all keys but the last, if that numbers the rows of each from 0, as a window does.
-fn numbered_segments(keys: &Batch, limits: &Limits) -> Result<Option<Clusters>> {
-    let [_, .., Column::Long(positions)] = &keys.columns[..] else { return Ok(None) };
-    if !positions.array_windows().all(|&[a, b]| b == 0 || b.wrapping_sub(1) == a) {
+/// The rows by all keys but the last, if that numbers the rows of each as a window or a rank does, and the first number.
+fn numbered_segments(keys: &Batch, limits: &Limits) -> Result<Option<(Clusters, i64)>> {
+    let [_, .., numbers @ Column::Long(positions)] = &keys.columns[..] else { return Ok(None) };
+    let Some(&first @ (0 | 1)) = positions.first() else { return Ok(None) };
+    if !positions.array_windows().all(|&[a, b]| b == first || b.wrapping_sub(1) == a) {
         return Ok(None);
     }
     let segments = Clusters::of(&keys.project(0..keys.columns.len() - 1), limits)?;
-    let expected = segments.offsets.array_windows().flat_map(|&[start, end]| 0..i64::from(end - start));
-    let arranged = segments.arrange(&keys.columns[keys.columns.len() - 1]);
-    Ok(matches!(arranged, Column::Long(own) if own.iter().copied().eq(expected)).then_some(segments))
+    let expected =
+        segments.offsets.array_windows().flat_map(|&[start, end]| first..first + i64::from(end - start));
+    let is_numbered =
+        matches!(segments.arrange(numbers), Column::Long(own) if own.iter().copied().eq(expected));
+    Ok(is_numbered.then_some((segments, first)))
 }
 
 fn plain_columns(keys: &[Expr]) -> Option<Vec<usize>> {

@@ -2,16 +2,17 @@
 
 use twox_hash::XxHash64;
 
-use super::mistyped;
+use super::{mistyped, spread};
 use crate::error::Result;
 use crate::plan::Function;
 use crate::storage::Column;
 
-/// Each argument is hashed with the hash of those before it as the seed. They are plain, with a value for each row.
-pub(super) fn hash(arguments: &[Column], rows: usize) -> Result<Column> {
-    let mut hashes = vec![0; rows];
+/// Each argument is hashed with the hash of those before it as the seed. Leading constants are hashed once.
+pub(super) fn hash(arguments: &[Column]) -> Result<Column> {
+    let mut hashes = vec![0];
     for argument in arguments {
-        match argument {
+        hashes.resize(hashes.len().max(argument.len()), hashes[0]);
+        match spread(argument.decoded(), hashes.len())? {
             Column::Long(items) => absorb(&mut hashes, items.iter().map(|item| item.to_le_bytes())),
             Column::Double(items) => absorb(&mut hashes, items.iter().map(|&item| bits(item).to_le_bytes())),
             Column::String(texts) => absorb(&mut hashes, texts.iter()),

@@ -47,7 +47,8 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
             let (first, items) = (lists.offset(0), items.slice(lists.extent()));
             let equal = compare(&Function::Equal, &items, &values.take(&owners(lists)))?;
             let equal = flags(&equal)?;
-            let is_in = |list: std::ops::Range<usize>| equal[list.start - first..list.end - first].contains(&true);
+            let is_in =
+                |list: std::ops::Range<usize>| equal[list.start - first..list.end - first].contains(&true);
             Ok(Column::Bool(lists.ranges().map(is_in).collect()))
         }
         (Function::Item, [Column::List(lists, items), Column::Int(indexes)], _) => {

@@ -138,7 +138,7 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
             | Uppercase,
             _,
         ) => spelling::apply(function, &full()?),
-        (Hash, _) => hash::hash(&full()?, rows),
+        (Hash, _) => hash::hash(arguments),
         (Require(domain), [a @ Column::Double(items)]) => {
             arithmetic::require(*domain, items).map(|()| a.clone())
         }

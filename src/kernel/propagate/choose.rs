@@ -21,6 +21,8 @@ pub(super) struct Evidence<'a> {
     pub median_weight: f64,
     /// The vertex tables admit the same vertices at both ends of an edge.
     pub ends_alike: bool,
+    /// Each input that is the same array at the source as another is at the target.
+    pub twins: &'a [[EdgeInput; 2]],
 }
 
 /// What the choice needs of the seeds' values, or of their ranks if they are ids.
@@ -100,19 +102,30 @@ impl Evidence<'_> {
         let filter = &self.propagate.term.filter;
         (self.facts.symmetric || self.propagate.both_ways)
             && self.ends_alike
-            && filter.iter().all(|filter| self.ignores_direction(filter))
+            && filter.iter().all(|filter| self.are_mirrored(filter, filter))
     }
 
-    fn ignores_direction(&self, filter: &Expr) -> bool {
-        let are_ends = |a, b| self.is_input(a, EdgeInput::SourceId) && self.is_input(b, EdgeInput::TargetId);
-        match filter.as_call() {
-            Some((Function::Equal | Function::NotEqual | Function::Add, [a, b]))
-                if are_ends(a, b) || are_ends(b, a) =>
-            {
-                true
+    /// Whether `a` is on each edge what `b` is on its reverse.
+    fn are_mirrored(&self, a: &Expr, b: &Expr) -> bool {
+        use Function::*;
+        let input = |expr: &Expr| Some(self.propagate.term.inputs[expr.as_variable()?]);
+        match (input(a).zip(input(b)), a.as_call().zip(b.as_call())) {
+            _ if a.ty() != b.ty() => false,
+            (Some((EdgeInput::Weight, EdgeInput::Weight)), _) => true,
+            (Some((a, b)), _) => {
+                let mut twins = self.twins.iter().chain([&[EdgeInput::SourceId, EdgeInput::TargetId]]);
+                twins.any(|twins| *twins == [a, b] || *twins == [b, a])
             }
-            Some((_, arguments)) => arguments.iter().all(|argument| self.ignores_direction(argument)),
-            None => filter.as_variable().is_none() || self.is_input(filter, EdgeInput::Weight),
+            (_, Some(((function, own), (other, theirs))))
+                if function == other && own.len() == theirs.len() =>
+            {
+                let agree = |(a, b)| self.are_mirrored(a, b);
+                let commutes = matches!(function, Equal | NotEqual | Add | Multiply)
+                    || matches!(function, And | Or) && !a.can_fail();
+                own.iter().zip(theirs).all(agree)
+                    || commutes && own.iter().zip(theirs.iter().rev()).all(agree)
+            }
+            _ => a == b && a.variables().is_empty(),
         }
     }
 

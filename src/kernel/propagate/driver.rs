@@ -20,7 +20,8 @@ const WEIGHT_SAMPLES: usize = 63;
 /// The method that a propagation from one seed would take.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
-    let evidence = Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true };
+    let evidence =
+        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, twins: &[] };
     let one = |value: &Expr| with_number!(value.ty(), T => Some((1 as T).into()), _ => None);
     let seed = SeedValues {
         range: Interval::point(1.0),
@@ -46,6 +47,8 @@ pub(crate) fn with_job<T>(
         vertices: graph.vertices(),
         median_weight: if edges.term.reads(EdgeInput::Weight) { median_weight(graph, peers)? } else { 1.0 },
         ends_alike: ends_alike(edges)?,
+        // All machines must choose alike, and only some may share an array.
+        twins: &if peers.is_none() { twins(edges) } else { Vec::new() },
     };
     let domain = &match &propagate.term.value {
         None => Domain::Reached,
@@ -238,4 +241,15 @@ fn median_weight(graph: &Graph, peers: Option<&dyn Exchange>) -> Result<f64> {
 fn ends_alike(edges: &Edges) -> Result<bool> {
     let [sources, targets] = [edges.present_sources()?, edges.present_targets()?];
     Ok(sources.map(|present| &*present.words) == targets.map(|present| &*present.words))
+}
+
+fn twins(edges: &Edges) -> Vec<[EdgeInput; 2]> {
+    let [sources, targets] =
+        [edges.source, edges.target].map(|end| end.map_or(&[][..], |table| &table.columns));
+    let pairs = (0..sources.len()).flat_map(|source| (0..targets.len()).map(move |target| (source, target)));
+    let are_same = |&(source, target): &(usize, usize)| sources[source].is_shared_with(&targets[target]);
+    pairs
+        .filter(are_same)
+        .map(|(source, target)| [EdgeInput::Source(source), EdgeInput::Target(target)])
+        .collect()
 }

@@ -121,6 +121,11 @@ impl Array {
         }
     }
 
+    /// Whether both are one stored array.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Stored(_, own), Self::Stored(_, other)) if own.is(other))
+    }
+
     /// Reads the array back if it is only on a device.
     pub fn fetch(&self) -> Result<()> {
         self.slice(0..0).map(drop)

@@ -39,6 +39,10 @@ impl<T: 'static> Resident<T> {
         Ok(self.0.host.get_or_init(|| value))
     }
 
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn is_on_host(&self) -> bool {
         self.0.host.get().is_some()
     }

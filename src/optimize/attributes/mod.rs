@@ -10,7 +10,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use self::loop_keys::LoopKeys;
-use super::query::Query;
+use super::query::{Atom, Query};
 use super::symmetry::symmetrized;
 use crate::plan::{Expr, Function, Measure, Op, Plan, Scope, Step, Window};
 use crate::storage::Facts;
@@ -145,6 +145,9 @@ impl<'a> Attributes<'a> {
                         ..keyed(reduction.keys)
                     }
                 }
+                None if self.is_keyed_by(&plan.inputs[0], |column| column < reduction.keys) => {
+                    with_key(self.of(&plan.inputs[0]).key.clone())
+                }
                 None => keyed(reduction.keys),
             },
             Op::Output(index) => match plan.inputs[0].op.recursion() {
@@ -168,6 +171,7 @@ impl<'a> Attributes<'a> {
             }
             Op::Check { .. } | Op::Kernel(..) => Properties::clone(&self.of(&plan.inputs[0])),
             Op::Select(_) => self.of_select(plan),
+            Op::Union => with_key(self.key_of_disjoint(&plan.inputs)),
             _ => Properties::default(),
         }
     }
@@ -178,6 +182,29 @@ impl<'a> Attributes<'a> {
             Some((input, _)) => Properties { key, ..Properties::clone(&self.of(input)) },
             None => Properties { key, ..Properties::default() },
         }
+    }
+
+    /// Of a union of two, if one has only rows whose first column the other lacks, as `$replace` makes.
+    fn key_of_disjoint(&self, parts: &[Plan]) -> Option<Vec<usize>> {
+        let [a, b] = parts else { return None };
+        let is_first = |query: &Query, variable: Option<usize>| {
+            variable.is_some() && query.output.first().and_then(Expr::as_variable) == variable
+        };
+        let excludes = |own: &Plan, other: &Plan| {
+            let (own, rows) = (Query::of(own), Query::of(other));
+            own.clauses.iter().any(|clause| match (&clause.step, &clause.input) {
+                (Step::Absent(terms), Some(input)) if let [first, rest @ ..] = &terms[..] => {
+                    let gives_first =
+                        |atom: &Atom| atom.input == *input && is_first(&rows, Some(atom.variables[0]));
+                    is_first(&own, *first)
+                        && rest.iter().all(Option::is_none)
+                        && (input == other || rows.atoms.iter().any(gives_first))
+                }
+                _ => false,
+            })
+        };
+        let are_keyed = parts.iter().all(|part| self.is_keyed_by(part, |column| column == 0));
+        (are_keyed && (excludes(a, b) || excludes(b, a))).then(|| vec![0])
     }
 
     /// Starts from all output columns, and drops each that the others can do without.

@@ -51,7 +51,8 @@ impl Body<'_, '_> {
                 Term { parts: kind.layout().iter().map(Expr::blank).collect(), kind }
             }
             Form::Call(name, arguments)
-                if let ("iterate", [only], Some(Kind::Vertex(ty))) = (&*name.text, &arguments[..], expected)
+                if let ("iterate", [only], Some(Kind::Vertex(ty))) =
+                    (&*name.text, &arguments[..], expected)
                     && matches!(&only.form, Form::Dollar(name) if self.context.names.is_parameter(name)) =>
             {
                 let given = self.term(only, Some(&Kind::Vertex(ty.clone().list())))?.expr();

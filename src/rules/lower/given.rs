@@ -31,7 +31,13 @@ impl Lowering<'_> {
                 let variable = ids.new_variable(Type::clone(&id));
                 (ids.steps, ids.output) = (vec![Step::Unnest(variable, value)], vec![ids.variable(variable)]);
             }
-            self.compiled.checks.push(require_among(&Plan::select(ids, Vec::new()), 0, &vertices, message, &span));
+            self.compiled.checks.push(require_among(
+                &Plan::select(ids, Vec::new()),
+                0,
+                &vertices,
+                message,
+                &span,
+            ));
         }
         Ok(())
     }

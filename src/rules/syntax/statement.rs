@@ -45,7 +45,8 @@ impl Parser {
             let head = self.atom()?;
             statements.extend(self.rules(head)?.into_iter().map(Statement::Rule));
         } else if self.accept("clear") {
-            let tables = self.separated(|this| this.name("a table's name", "`clear T.` empties the table T"))?;
+            let tables =
+                self.separated(|this| this.name("a table's name", "`clear T.` empties the table T"))?;
             statements.extend(tables.into_iter().map(Statement::Clear));
             self.end_of_statement("`.`")?;
         } else {
