@@ -9,9 +9,9 @@ use crate::rules::{self, OF_GRAPH, VIEWS};
 pub struct Interface {
     /// Whether it reads `Edge` or `Node`.
     pub needs_graph: bool,
-    /// The vertices in the order of their first mention, then those with a default as they are declared.
+    /// The vertices by name, then those with a default as they are declared.
     pub parameters: Vec<Parameter>,
-    /// The other tables that it declares and never writes.
+    /// The other tables that it reads and never writes.
     pub inputs: Vec<Declaration>,
     /// The table of its last rule.
     pub result: Declaration,
@@ -60,8 +60,13 @@ impl Algorithm {
         words.split(|&word| matches!(word, "." | "{" | "}")).for_each(|statement| reader.read(statement));
         let Reader { own: mut interface, written, .. } = reader;
         interface.needs_graph |= interface.inputs.iter().any(|table| VIEWS.contains(&&*table.name));
-        interface.inputs.retain(|table| !VIEWS.contains(&&*table.name) && !written.contains(&table.name));
-        interface.parameters.sort_by_key(|parameter| parameter.default.is_some());
+        let is_unused = |name: &str| words.iter().filter(|&&word| word == name).count() == 1;
+        let is_input =
+            |name: &String| !VIEWS.contains(&&**name) && !written.contains(name) && !is_unused(name);
+        interface.inputs.retain(|table| is_input(&table.name));
+        interface
+            .parameters
+            .sort_by_key(|it| (it.default.is_some(), it.default.is_none().then(|| it.name.clone())));
         interface
     }
 }
@@ -109,13 +114,9 @@ impl Reader {
         let Some(used) = find(&name).map(|used| used.interface()) else { return };
         let is_given = |name: &str| words.windows(2).any(|pair| pair == [name, "="]);
         self.own.needs_graph |= used.needs_graph && !is_given("Edge");
-        let own = std::mem::take(&mut self.own.parameters);
-        let is_new = |it: &Parameter| own.iter().all(|own| own.name != it.name || own.default.is_none());
-        let shared = used.parameters.into_iter().filter(|it| !is_given(&it.name) && is_new(it));
-        let (vertices, settings): (Vec<_>, Vec<_>) = shared.partition(|it| it.default.is_none());
-        for parameter in vertices.into_iter().chain(own.iter().cloned()).chain(settings) {
+        for parameter in used.parameters.into_iter().filter(|it| !is_given(&it.name)) {
             match self.own.parameters.iter_mut().find(|known| known.name == parameter.name) {
-                Some(known) if parameter.default.is_some() => *known = parameter,
+                Some(known) if known.default.is_none() && parameter.default.is_some() => *known = parameter,
                 Some(known) => known.takes_list &= parameter.takes_list,
                 None => self.own.parameters.push(parameter),
             }
@@ -189,7 +190,7 @@ mod tests {
         let found = interface(
             "param k = 2.5.  // how many\n\
              Must(String id, (int[] all)). May(vertex v). Out(vertex v, double[] x) sortby v. Step(int n).\n\
-             error \"none\" :- !Must(_, _).\n\
+             error \"none\" :- !Must(_, _).  Unused(int n).\n\
              for t in range(3) { Step($t). } until Step(2).\n\
              then Out(v, x) :- v = $iterate($from), !May(_), x = $darray($k, $N), v != $to.",
         );
