@@ -65,6 +65,40 @@ fn a_printed_algorithm_runs_as_a_file() {
 }
 
 #[test]
+fn algorithms_are_listed_by_question_with_their_parameters_and_cost() {
+    let list = Folder::new().output("algorithms");
+    let group =
+        list.split("\n\n").find(|group| group.starts_with("Which vertices belong together?")).unwrap();
+    for part in ["\nleiden ", "parameters: resolution=1.0", "inputs: Community(vertex, community)", "cost: "]
+    {
+        assert!(group.contains(part), "{part} is not in {group}");
+    }
+    assert!(list.contains("inputs: Source(vertex), optionally Target(vertex)"));
+    assert!(list.contains("parameters: source, damping=0.85, iterations=unlimited"));
+}
+
+#[test]
+fn the_list_of_algorithms_agrees_with_the_compiler() {
+    let folder = Folder::new();
+    let listed: Vec<Json> = serde_json::from_str(&folder.output("algorithms --json")).unwrap();
+    assert_eq!(listed.len(), graphq::algorithms::ALL.len());
+    let mut engine = graphq::Engine::new();
+    engine.read_graph("datasets/karate.txt", &graphq::ReadOptions::default()).unwrap();
+    for entry in listed {
+        let (name, parameters) = (entry["name"].as_str().unwrap(), entry["parameters"].as_array().unwrap());
+        let mut names = Vec::from_iter(parameters.iter().map(|it| it["name"].as_str().unwrap()));
+        for (name, _) in names.iter().zip(parameters).filter(|(_, it)| it["default"].is_null()) {
+            engine.set(name, 1);
+        }
+        let mut known = engine.compile(graphq::algorithms::find(name).unwrap()).unwrap().parameters();
+        known.retain(|name| name != "N" && name != "directed");
+        names.sort_unstable();
+        assert_eq!(names, known, "{name}");
+        assert!(entry["cost"].is_string() && entry["result"]["columns"][0].is_array(), "{entry}");
+    }
+}
+
+#[test]
 fn a_wrong_program_is_shown_with_a_caret() {
     let folder = Folder::new().with("syntax.dl", "A(int x).\nA(x) :- x = (1.\n");
     folder.refuses("run syntax.dl", 1, &["syntax.dl:2", "A(x) :- x = (1.", "^"]);
@@ -185,6 +219,16 @@ fn bench_validates_every_kernel() {
         }
     }
     assert!(folder.output("bench names.txt --kernels sssp").contains("validated (unit weights)"));
+}
+
+#[test]
+fn bench_validates_the_further_kernels_when_asked() {
+    let folder = Folder::new().with("names.txt", "a b\nb c\nc a\nc d\nd d\ne f\nf e\n");
+    let kernels = "betweenness,core-numbers,louvain,leiden,spanning-forest,strong-components";
+    for graph in ["--scale 7", "roads.txt", "names.txt", "names.txt --undirected"] {
+        let table = folder.output(&format!("bench {graph} --trials 1 --kernels pagerank,{kernels}"));
+        assert_eq!(table.matches("validated").count(), 7, "{table}");
+    }
 }
 
 #[test]

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::sample::Sample;
-use super::validate::{Validator, Verdict};
+use super::validate::{Draw, Validator, Verdict};
 use super::{Kernel, sources, time_limit};
+use crate::algorithms;
 use crate::engine::{Compiled, Engine, Program, Stats, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::storage::{Graph, Value};
@@ -16,7 +17,7 @@ pub struct Settings {
     pub trials: usize,
     /// The time for one kernel's runs, validation aside. A run that is not done by then is stopped.
     pub time_limit: Duration,
-    /// Picks the sources of BFS and SSSP.
+    /// Picks the sources of BFS, SSSP and betweenness, and seeds what else is random.
     pub seed: u64,
 }
 
@@ -104,10 +105,9 @@ fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measur
         true => engine.on_threads(|| sources::choose(&graph, trials, settings.seed))?,
         false => Vec::new(),
     };
-    engine.set("damping", Kernel::DAMPING);
-    engine.set("iterations", Kernel::PASSES);
-    engine.set("tolerance", 0.0);
-    let mut validator = Validator::new(kernel, &graph, &monitor);
+    set_parameters(engine, kernel, settings.seed);
+    let draw = if kernel == Kernel::Betweenness { draw(engine, &graph)? } else { Draw::default() };
+    let mut validator = Validator::new(kernel, &graph, &draw, &monitor);
     let mut time_left = settings.time_limit;
     for run in 0..=trials {
         monitor.progress(kernel.name(), run as u64, trials as u64 + 1);
@@ -131,6 +131,27 @@ fn run_trials(engine: &mut Engine, settings: &Settings, measurement: &mut Measur
         measurement.trials.push(trial);
     }
     Ok(Outcome::Validated)
+}
+
+fn set_parameters(engine: &mut Engine, kernel: Kernel, seed: u64) {
+    engine.set("seed", (seed % (1 << 31)) as i32);
+    engine.set("samples", Kernel::SAMPLES);
+    let of_pagerank: [(&str, Value); 3] = [
+        ("damping", Kernel::DAMPING.into()),
+        ("iterations", Kernel::PASSES.into()),
+        ("tolerance", 0.0.into()),
+    ];
+    for (name, value) in of_pagerank {
+        if kernel == Kernel::PageRank { engine.set(name, value) } else { engine.unset(name) }
+    }
+}
+
+/// The sources that betweenness will draw.
+fn draw(engine: &mut Engine, graph: &Graph) -> Result<Draw> {
+    let (compiled, _) = prepare(engine, algorithms::SAMPLE, graph, None)?;
+    let (_, _, sample) = time(engine, &compiled)?;
+    let is_undirected = engine.graph().is_some_and(|graph| !graph.is_directed());
+    Ok(Draw { sources: graph.ids.find(&sample.batch().columns[0]).to_vec(), is_undirected })
 }
 
 pub(super) fn bound_graph(engine: &Engine) -> Result<Graph> {

@@ -15,7 +15,7 @@ use super::read_flags::ReadFlags;
 use super::show::{duration, three_digits};
 use super::{print, progress};
 
-/// Time and validate five bundled programs on a graph
+/// Time and validate bundled programs on a graph
 #[derive(clap::Args)]
 pub struct Bench {
     /// A graph in any supported format; .csr is fastest [default: a generated Kronecker graph]
@@ -23,7 +23,7 @@ pub struct Bench {
     /// Generate 2^N vertices
     #[arg(long, value_name = "N", default_value_t = 18, conflicts_with = "graph")]
     scale: u32,
-    /// The programs to time [default: all]
+    /// The programs to time [default: bfs,sssp,pagerank,components,triangles]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = kernel())]
     kernels: Vec<Kernel>,
     /// Timed runs of each, after one warm-up
@@ -32,7 +32,7 @@ pub struct Bench {
     /// Stop a kernel whose runs have taken this long
     #[arg(long, value_name = "TIME", default_value = "10m")]
     time_limit: humantime::Duration,
-    /// Picks the sources of BFS and SSSP
+    /// Picks the sources of searches, and seeds what else is random
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
     seed: u64,
     /// Print every trial as JSON, and the table on standard error
@@ -65,7 +65,7 @@ impl Bench {
 
         let settings = Settings { trials: self.trials.get(), time_limit: *self.time_limit, seed: self.seed };
         let mut measurements = Vec::new();
-        for &kernel in if self.kernels.is_empty() { &Kernel::ALL[..] } else { &self.kernels } {
+        for &kernel in if self.kernels.is_empty() { &Kernel::DEFAULT[..] } else { &self.kernels } {
             let measurement = bench::measure(&mut engine, kernel, &settings)?;
             progress::clear();
             self.show(self.summary(&measurement, &graph))?;
@@ -136,7 +136,7 @@ impl Bench {
 }
 
 fn row(kernel: &str, backend: &str, figures: [String; 4], result: &str) -> String {
-    format!("{kernel:<12}{backend:<4}{}  {result}", figures.map(|figure| format!("{figure:>10}")).concat())
+    format!("{kernel:<19}{backend:<4}{}  {result}", figures.map(|figure| format!("{figure:>10}")).concat())
 }
 
 fn rate(per_second: f64) -> String {
@@ -148,7 +148,7 @@ fn rate(per_second: f64) -> String {
 }
 
 fn has_unit_weights(measurement: &Measurement, graph: &GraphInfo) -> bool {
-    measurement.kernel == Kernel::Sssp && !graph.weighted
+    measurement.kernel.reads_weights() && !graph.weighted
 }
 
 fn to_json(measurement: &Measurement, graph: &GraphInfo) -> Json {

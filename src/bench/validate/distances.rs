@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
+use super::edges::Edges;
 use super::{Verdict, edges_in, vertices};
 use crate::error::Result;
 use crate::monitor::Monitor;
-use crate::storage::{Csr, Graph, Side, Weights};
+use crate::storage::Graph;
 
 /// `distances` has NaN for the vertices that were not reached.
 pub(super) fn check(
@@ -67,24 +68,4 @@ fn traceable(outgoing: &Edges, source: usize, distances: &[f64]) -> usize {
         }
     }
     count
-}
-
-struct Edges<'a> {
-    csr: &'a Csr,
-    weights: &'a Weights,
-}
-
-impl<'a> Edges<'a> {
-    fn of(side: &'a Side, weighted: bool) -> Result<Self> {
-        Ok(Self {
-            csr: side.csr.get()?,
-            weights: if weighted { side.weights.get()? } else { &Weights::Unit },
-        })
-    }
-
-    /// Each neighbour of `vertex`, with the edge's weight.
-    fn at(&self, vertex: usize) -> impl Iterator<Item = (usize, f64)> {
-        let edge = |entry| (self.csr.neighbors[entry] as usize, self.weights.get_f64(entry));
-        self.csr.rows.range(vertex).map(edge)
-    }
 }

@@ -1,16 +1,24 @@
 //! Checks of the kernels' results, by plainer methods than theirs.
 //!
-//! A search is checked in one pass over the edges. The other kernels have one right answer,
-//! which is worked out once and compared with every trial's.
+//! A search is checked in one pass over the edges. For each other kernel a reference is worked out
+//! once, and every trial is held to it.
 
+mod betweenness;
+mod communities;
 mod components;
+mod cores;
 mod distances;
+mod edges;
 mod pagerank;
+mod spanning_forest;
+mod strong_components;
 #[cfg(test)]
 mod tests;
 mod triangles;
 
 use rayon::prelude::*;
+
+pub(super) use betweenness::Draw;
 
 use super::Kernel;
 use crate::error::{Error, Result};
@@ -27,59 +35,88 @@ pub(super) struct Validator<'a> {
     kernel: Kernel,
     graph: &'a Graph,
     monitor: &'a Monitor,
-    /// For a kernel with no source: a number for each vertex, or the one count.
-    expected: Option<Vec<f64>>,
+    draw: &'a Draw,
+    reference: Option<Reference>,
+}
+
+struct Reference {
+    /// A number for each vertex, the one count, a forest's weights or a modularity.
+    numbers: Vec<f64>,
+    /// The entries that the work covers.
+    entries: u64,
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(kernel: Kernel, graph: &'a Graph, monitor: &'a Monitor) -> Self {
-        Self { kernel, graph, monitor, expected: None }
+    pub fn new(kernel: Kernel, graph: &'a Graph, draw: &'a Draw, monitor: &'a Monitor) -> Self {
+        Self { kernel, graph, monitor, draw, reference: None }
     }
 
     pub fn check(&mut self, result: &Batch, source: Option<u32>) -> Result<Verdict> {
         let Self { kernel, graph, monitor, .. } = *self;
         let numbers = |column| numbers(&graph.ids, column, kernel);
         let found = match &result.columns[..] {
-            [vertices, values] => by_vertex(&graph.ids, vertices, numbers(values)?),
             [count] => Some(numbers(count)?),
+            [vertices, values] => by_vertex(&graph.ids, vertices, numbers(values)?),
+            [sources, targets, weights] => {
+                let (sources, targets) = (graph.ids.find(sources), graph.ids.find(targets));
+                let rows = sources.iter().zip(targets.iter()).zip(numbers(weights)?);
+                let found = Vec::from_iter(rows.map(|((&source, &target), weight)| (source, target, weight)));
+                return self.judge(|lightest| spanning_forest::fault(graph, &found, lightest));
+            }
             _ => return Err(Error::internal("a benchmark's result has an unexpected shape")),
         };
-        match (found, source) {
-            (None, _) => Ok(Verdict::Wrong("a vertex is unknown or has two rows".into())),
-            (Some(found), Some(source)) => {
+        match (found, source, kernel) {
+            (None, ..) => Ok(Verdict::Wrong("a vertex is unknown or has two rows".into())),
+            (Some(found), Some(source), _) => {
                 distances::check(graph, kernel == Kernel::Sssp, source, &found, monitor)
             }
-            (Some(found), None) => Ok(compare(kernel, graph, &found, self.expected()?)),
+            (Some(found), _, Kernel::Louvain | Kernel::Leiden) => {
+                self.judge(|best| communities::fault(graph, &found, kernel == Kernel::Leiden, best[0]))
+            }
+            (Some(found), ..) => self.judge(|expected| Ok(difference(kernel, graph, &found, expected))),
         }
     }
 
-    fn expected(&mut self) -> Result<&[f64]> {
-        let Self { kernel, graph, monitor, .. } = *self;
-        Ok(match &mut self.expected {
-            Some(expected) => expected,
-            unknown => unknown.insert(match kernel {
-                Kernel::PageRank => pagerank::ranks(graph, monitor)?,
-                Kernel::Components => components::least_members(graph, monitor)?,
-                _ => vec![triangles::count(graph, monitor)? as f64],
-            }),
-        })
+    /// `fault` is given the reference's numbers.
+    fn judge(&mut self, fault: impl FnOnce(&[f64]) -> Result<Option<String>>) -> Result<Verdict> {
+        let reference = self.reference.take().map_or_else(|| self.work_out(), Ok)?;
+        let Reference { numbers, entries } = self.reference.insert(reference);
+        Ok(fault(numbers)?.map_or(Verdict::Right { edges: edges_in(self.graph, *entries) }, Verdict::Wrong))
+    }
+
+    fn work_out(&self) -> Result<Reference> {
+        let Self { kernel, graph, monitor, draw, .. } = *self;
+        let all = graph.facts.entries;
+        let (numbers, entries) = match kernel {
+            Kernel::Bfs | Kernel::Sssp => return Err(Error::internal("a search has no source")),
+            Kernel::PageRank => (pagerank::ranks(graph, monitor)?, all * Kernel::PASSES as u64),
+            Kernel::Components => (components::least_members(graph, monitor)?, all),
+            Kernel::Triangles => (vec![triangles::count(graph, monitor)? as f64], all),
+            Kernel::StrongComponents => (strong_components::least_members(graph, monitor)?, all),
+            Kernel::CoreNumbers => (cores::numbers(graph, monitor)?, all),
+            Kernel::SpanningForest => (spanning_forest::weights(graph, monitor)?, all),
+            Kernel::Betweenness => betweenness::scores(graph, draw, monitor)?,
+            Kernel::Louvain | Kernel::Leiden => (vec![communities::attainable(graph, monitor)?], all),
+        };
+        Ok(Reference { numbers, entries })
     }
 }
 
-fn compare(kernel: Kernel, graph: &Graph, found: &[f64], expected: &[f64]) -> Verdict {
+fn difference(kernel: Kernel, graph: &Graph, found: &[f64], expected: &[f64]) -> Option<String> {
     if found.len() != expected.len() {
-        return Verdict::Wrong(format!("there are {} rows", found.len()));
+        return Some(format!("there are {} rows", found.len()));
     }
-    let (tolerance, passes) =
-        if kernel == Kernel::PageRank { (pagerank::TOLERANCE, Kernel::PASSES) } else { (0.0, 1) };
-    let agree = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * expected;
-    let Some(at) = found.iter().zip(expected).position(|pair| !agree(pair)) else {
-        return Verdict::Right { edges: edges_in(graph, graph.facts.entries) * passes as u64 };
+    let allowed = |expected: f64| match kernel {
+        Kernel::PageRank => pagerank::TOLERANCE * expected,
+        Kernel::Betweenness => betweenness::TOLERANCE * expected.max(1.0),
+        _ => 0.0,
     };
+    let agree = |(found, &expected): (&f64, &f64)| (found - expected).abs() <= allowed(expected);
+    let at = found.iter().zip(expected).position(|pair| !agree(pair))?;
     let (id, found, expected) = (|vertex| graph.ids.ids().value(vertex), found[at], expected[at]);
-    Verdict::Wrong(match kernel {
+    Some(match kernel {
         Kernel::Triangles => format!("the count is {found}, not {expected}"),
-        Kernel::Components => {
+        _ if kernel.gives_vertices() => {
             format!("vertex {} is not in the component of {}", id(at), id(expected as usize))
         }
         _ => format!("vertex {} has {found}, not {expected}", id(at)),
@@ -89,7 +126,7 @@ fn compare(kernel: Kernel, graph: &Graph, found: &[f64], expected: &[f64]) -> Ve
 /// A result's values as doubles. Those that are vertices become their stored numbers.
 fn numbers(ids: &Dictionary, values: &Column, kernel: Kernel) -> Result<Vec<f64>> {
     Ok(match values {
-        _ if kernel == Kernel::Components => ids.find(values).par_iter().map(|&code| code.into()).collect(),
+        _ if kernel.gives_vertices() => ids.find(values).par_iter().map(|&code| code.into()).collect(),
         Column::Int(items) => items.par_iter().map(|&item| item.into()).collect(),
         Column::Long(items) => items.par_iter().map(|&item| item as f64).collect(),
         Column::Float(items) => items.par_iter().map(|&item| item.into()).collect(),
