@@ -5,6 +5,8 @@
 [('a', 0), ('b', 1), ('c', 2)]
 """
 
+from . import _bundled
+from ._bundled import *  # noqa: F403
 from ._engine import Engine, Report
 from ._errors import (
     ClusterError,
@@ -51,3 +53,4 @@ __all__ = [
     "run",
     "set_default_engine",
 ]
+__all__ += _bundled.__all__

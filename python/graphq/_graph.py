@@ -136,11 +136,17 @@ class Graph:
         return {id_: node for node, id_ in self._ids.items()}
 
     def _as_parameter(self, value: object) -> object:
-        """A node that is no number or string, such as a tuple, stands for its id."""
+        """A node that is no number or string, such as a tuple, stands for its id. So do nodes in a list."""
+        if isinstance(value, list) and not all(isinstance(item, int | float) for item in value):
+            return [self._id(item) for item in value]
+        return value if isinstance(value, int | float | str) else self._id(value)
+
+    def _id(self, node: object) -> object:
+        """Anything that is no node of the networkx graph stays as it is."""
         try:
-            return value if isinstance(value, int | float | str) else self._ids.get(value, value)
+            return self._ids.get(node, node)
         except TypeError:
-            return value
+            return node
 
     def save(self, path: Path) -> None:
         """Writes the format that the path's ending names. A `.csr` file opens again at once."""

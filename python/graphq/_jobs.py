@@ -9,6 +9,7 @@ from ._columns import first_values, readable
 from ._frames import Frame
 from ._functions import Function
 from ._native import Job
+from ._progress import Progress
 
 _Result = TypeVar("_Result")
 
@@ -17,12 +18,16 @@ def finish(
     job: Job[_Result], frames: Mapping[str, Frame] = {}, functions: Mapping[str, Function] = {}
 ) -> _Result:
     """Serves a job until it ends. Ctrl-C stops it, and so does any other `BaseException`."""
+    progress = Progress()
     try:
         while request := job.next_request():
             try:
                 match request:
                     case ("note", text):
+                        progress.clear()
                         note(text)
+                    case ("progress", task, done, total):
+                        progress.show(task, done, total)
                     case ("column", name, position):
                         job.reply([readable(frames[name].column(position))])
                     case ("first", name, position, rows):
@@ -37,6 +42,8 @@ def finish(
     except BaseException:
         job.cancel()
         raise
+    finally:
+        progress.clear()
     return job.result()
 
 

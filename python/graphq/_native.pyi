@@ -24,6 +24,7 @@ _Keywords: TypeAlias = Mapping[str, object]
 _Header: TypeAlias = tuple[list[str] | None, int, Table | None]
 _Request: TypeAlias = (
     tuple[Literal["note"], str]
+    | tuple[Literal["progress"], str, int, int | None]
     | tuple[Literal["column"], str, int]
     | tuple[Literal["first"], str, int, int]
     | tuple[Literal["call"], str, list[Series], int]

@@ -7,9 +7,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use graphq::{Error, ErrorKind, Interface, Monitor, Observer, Result};
+use graphq::{Error, ErrorKind, Interface, Monitor, Observer, Result, UNKNOWN_TOTAL};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -19,6 +19,9 @@ use crate::series::Series;
 
 /// How long a signal waits for its handler.
 const SIGNAL_DELAY: Duration = Duration::from_millis(20);
+
+/// Python hears of progress no more often.
+const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 /// As much as a main thread has, since plans are deep.
 const STACK_BYTES: usize = 8 << 20;
@@ -42,10 +45,16 @@ enum Message {
 
 /// The way to the thread that started the latest job.
 #[derive(Clone, Default)]
-pub struct Caller(Arc<Mutex<Option<Sender<Message>>>>);
+pub struct Caller {
+    sender: Arc<Mutex<Option<Sender<Message>>>>,
+    progress: Progress,
+}
+
+/// The latest report that Python has not seen. It is fetched and not sent, since work reports often.
+type Progress = Arc<Mutex<Option<(String, u64, Option<u64>)>>>;
 
 impl Caller {
-    /// A monitor whose notes come here.
+    /// A monitor whose notes and progress come here.
     pub fn monitor(&self) -> Monitor {
         Monitor::new(self.clone())
     }
@@ -60,7 +69,8 @@ impl Caller {
         T: for<'py> IntoPyObject<'py> + Send + Sync + 'static,
     {
         let (sender, messages) = channel();
-        *lock(&self.0) = Some(sender.clone());
+        *lock(&self.sender) = Some(sender.clone());
+        *lock(&self.progress) = None;
         // A Ctrl-C that came too late to stop the last job must not stop this one.
         monitor.resume();
         std::thread::Builder::new().name("graphq".into()).stack_size(STACK_BYTES).spawn(move || {
@@ -69,7 +79,15 @@ impl Caller {
             let outcome: Outcome = result.map(|value| Box::new(|py: Python<'_>| value.into_py_any(py)) as _);
             drop(sender.send(Message::Done(outcome)));
         })?;
-        Ok(Job { monitor: monitor.clone(), messages: Mutex::new(messages), asker: None, outcome: None })
+        let (monitor, progress) = (monitor.clone(), self.progress.clone());
+        Ok(Job {
+            monitor,
+            progress,
+            progress_seen: Instant::now(),
+            messages: Mutex::new(messages),
+            asker: None,
+            outcome: None,
+        })
     }
 
     /// Waits for the answer.
@@ -79,7 +97,7 @@ impl Caller {
 
     fn post(&self, request: Request) -> Receiver<Reply> {
         let (asker, reply) = channel();
-        if let Some(caller) = &*lock(&self.0) {
+        if let Some(caller) = &*lock(&self.sender) {
             // If nobody listens, the asker is dropped, and so `reply` tells.
             drop(caller.send(Message::Request(request, asker)));
         }
@@ -92,6 +110,10 @@ impl Observer for Caller {
         self.post(Request::Note(message.to_owned()));
     }
 
+    fn progress(&self, task: &str, done: u64, total: u64) {
+        *lock(&self.progress) = Some((task.to_owned(), done, Some(total).filter(|&it| it != UNKNOWN_TOTAL)));
+    }
+
     fn interface(&self) -> Interface {
         Interface::Python
     }
@@ -101,6 +123,8 @@ impl Observer for Caller {
 #[pyclass(module = "graphq._native")]
 pub struct Job {
     monitor: Monitor,
+    progress: Progress,
+    progress_seen: Instant,
     messages: Mutex<Receiver<Message>>,
     /// Of the latest request, and what may be done with the memory of its answer.
     asker: Option<(Sender<Reply>, Memory)>,
@@ -112,6 +136,12 @@ impl Job {
     /// Waits without the interpreter's lock. Raises what a signal handler raises.
     fn next_request(&mut self, py: Python<'_>) -> PyResult<Option<Py<PyAny>>> {
         while self.outcome.is_none() {
+            if self.progress_seen.elapsed() >= PROGRESS_PERIOD
+                && let Some((task, done, total)) = lock(&self.progress).take()
+            {
+                self.progress_seen = Instant::now();
+                return ("progress", task, done, total).into_py_any(py).map(Some);
+            }
             let Some((request, asker)) = self.wait(py)? else { continue };
             let memory = if let Request::Column { memory, .. } = request { memory } else { Memory::Copy };
             self.asker = Some((asker, memory));
