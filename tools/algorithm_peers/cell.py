@@ -78,7 +78,10 @@ class Schedule:
             for index, (contender, result) in enumerate(zip(contenders, results, strict=True)):
                 rivals = [each.time for each in results if each.role == result.role and each.seconds]
                 reach = max(OUT_OF_REACH * min(rivals, default=math.inf), SHORTEST_REACH)
-                if number and not (result.seconds and result.time <= reach and costs[index] <= self.patience):
+                # One slow turn must not rule out a specialist.
+                owed = number == 1 and result.role in ("specialist", "control")
+                in_reach = result.time <= reach and costs[index] <= self.patience
+                if number and not (result.seconds and (owed or in_reach)):
                     continue
                 started = time.perf_counter()
                 self.take_turn(contender, result, Turn(number, self.limit_within(reach, result.role, number)))

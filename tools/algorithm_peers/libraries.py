@@ -4,6 +4,7 @@ This process builds a library's graph, and forks for each trial. So a trial can 
 nothing in the graph for the next one.
 """
 
+import ctypes
 import os
 import signal
 import time
@@ -264,6 +265,8 @@ class Library:
         try:
             warnings.simplefilter("ignore")
             self.use_threads(case.threads)
+            # Memory that was freed but kept would hide what the job takes.
+            ctypes.CDLL(None).malloc_trim(0)
             os.write(pipe, b"started\n")
             started = time.perf_counter()
             result = timed()

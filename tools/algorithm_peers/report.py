@@ -32,6 +32,9 @@ def speedup(cell: Cell, role: Role) -> Bar | None:
     ours, theirs = cell.best("graphq"), cell.best(role)
     if not (ours and theirs and (ours.seconds or theirs.seconds)) or ours.failure or theirs.failure:
         return None
+    if not theirs.time:
+        # It was quicker than its clock can show.
+        return None
     ratio = theirs.time / ours.time
     bound = "< " if not ours.seconds else "> " if not theirs.seconds else ""
     digits = f"{ratio:.2g}" if ratio < 0.995 else f"{ratio:.1f}" if ratio < 10 else f"{ratio:,.0f}"
@@ -84,7 +87,9 @@ def verdict(cells: list[Cell], role: Role) -> str:
     entered, bars = [cell for cell in cells if cell.best(role)], speedups(cells, role)
     unrated = f" {len(entered) - len(bars)} more have no ratio." * (len(entered) > len(bars))
     losses = sum(bar.ratio < 1 for bar in bars)
-    counts = f"over {len(bars)} cells, of which graphq loses {losses}.{unrated}"
+    stopped = sum(bar.note.startswith("<") for bar in bars)
+    bound = f" graphq was stopped in {stopped}, so the mean is too high." * bool(stopped)
+    counts = f"over {len(bars)} cells, of which graphq loses {losses}.{bound}{unrated}"
     return f"- {HEADINGS[role]}: the geometric mean is **{mean(bars)}** {counts}\n"
 
 

@@ -36,7 +36,7 @@ class Specialist:
             # Some of them write logs where they run, or in the folder above.
             inner = Path(folder, "run")
             inner.mkdir()
-            with Command(command, inner, **threads) as process:
+            with Command(command, inner, OMP_PROC_BIND="true", **threads) as process:
                 trial = process.trial(self.loaded, self.steps, self.answer, turn)
         return replace(trial, seconds=trial.seconds * self.factor(case))
 
