@@ -303,7 +303,7 @@ def betweenness(graph: object, *, samples: int = 0, seed: int = 0, **options: Un
     Args:
         graph: A `Graph`, or what makes one.
         samples: How many vertices to draw; 0 takes them all.
-        seed: Of the draw.
+        seed: The seed of the draw.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -323,7 +323,7 @@ def weighted_betweenness(
     Args:
         graph: A `Graph`, or what makes one.
         samples: How many vertices to draw; 0 takes them all.
-        seed: Of the draw.
+        seed: The seed of the draw.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -345,7 +345,7 @@ def edge_betweenness(
     Args:
         graph: A `Graph`, or what makes one.
         samples: How many vertices to draw; 0 takes them all.
-        seed: Of the draw.
+        seed: The seed of the draw.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -366,7 +366,7 @@ def closeness(graph: object, *, samples: int = 0, seed: int = 0, **options: Unpa
     Args:
         graph: A `Graph`, or what makes one.
         samples: How many sources to draw; 0 takes them all.
-        seed: Of the draw.
+        seed: The seed of the draw.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -468,7 +468,7 @@ def louvain(
     Args:
         graph: A `Graph`, or what makes one.
         resolution: Higher gives smaller communities.
-        seed: Of the order in which vertices move.
+        seed: The seed of the order in which vertices move.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -479,7 +479,12 @@ def louvain(
 
 
 def leiden(
-    graph: object, *, resolution: float = 1.0, seed: int = 0, **options: Unpack[EngineOptions]
+    graph: object,
+    *,
+    resolution: float = 1.0,
+    rounds: int = 2,
+    seed: int = 0,
+    **options: Unpack[EngineOptions],
 ) -> Table:
     """Connected communities of high modularity, each named by its least id.
 
@@ -491,14 +496,15 @@ def leiden(
     Args:
         graph: A `Graph`, or what makes one.
         resolution: Higher gives smaller communities.
-        seed: Of the order in which vertices move.
+        rounds: How often to run the method, each time from the last result.
+        seed: The seed of the order in which vertices move.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
         The table `Community(vertex, community)`.
     """
     run = Run("leiden", graph, options)
-    return run.result({}, resolution=resolution, seed=seed)
+    return run.result({}, resolution=resolution, rounds=rounds, seed=seed)
 
 
 def label_propagation(
@@ -705,7 +711,7 @@ def truss_numbers(graph: object, **options: Unpack[EngineOptions]) -> Table:
 
     It ignores direction and self loops.
 
-    Cost: each triangle up to three times, and the remaining edges once for each wave that is peeled.
+    Cost: each triangle up to three times, and the remaining edges once for each truss number.
 
     Args:
         graph: A `Graph`, or what makes one.
@@ -762,7 +768,7 @@ def coloring(graph: object, *, seed: int = 0, **options: Unpack[EngineOptions]) 
 
     Args:
         graph: A `Graph`, or what makes one.
-        seed: Of the order.
+        seed: The seed of the order.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -781,7 +787,7 @@ def independent_set(graph: object, *, seed: int = 0, **options: Unpack[EngineOpt
 
     Args:
         graph: A `Graph`, or what makes one.
-        seed: Of the order.
+        seed: The seed of the order.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -801,7 +807,7 @@ def matching(graph: object, *, seed: int = 0, **options: Unpack[EngineOptions]) 
 
     Args:
         graph: A `Graph`, or what makes one.
-        seed: Of the order.
+        seed: The seed of the order.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -873,7 +879,7 @@ def random_walks(
         walks: How many start at each vertex.
         p: A step back is 1 / p times as likely as one to a successor of the last vertex.
         q: Any other step is 1 / q times as likely.
-        seed: Of the steps.
+        seed: The seed of the steps.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
@@ -909,7 +915,7 @@ def sample(graph: object, *, samples: int = 0, seed: int = 0, **options: Unpack[
     Args:
         graph: A `Graph`, or what makes one.
         samples: How many vertices to draw; 0 takes them all.
-        seed: Of the draw.
+        seed: The seed of the draw.
         options: Those of `Engine`, such as `threads`.
 
     Returns:

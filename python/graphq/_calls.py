@@ -75,14 +75,7 @@ class Run:
                 labels = [(vertex, label) for label, members in enumerate(labels) for vertex in members]
             elif not all(isinstance(pair, tuple) and len(pair) == 2 for pair in labels):
                 raise DataError("give a dict from vertex to label, a list of sets of vertices, or a table")
-        # The rules name a group by a vertex, so its first member stands for a label.
-        first: dict[object, object] = {}
-        rows = [(self._id(vertex), label) for vertex, label in labels]
-        for vertex, label in rows:
-            if label is None or label != label:
-                raise DataError(f"the label of {vertex!r} is {label}")
-            first.setdefault(label, vertex)
-        return [(vertex, first[label]) for vertex, label in rows]
+        return _named_by_members((self._id(vertex), label) for vertex, label in labels)
 
     def _is_one(self, vertices: Any) -> bool:
         if isinstance(vertices, tuple | frozenset):
@@ -94,6 +87,19 @@ class Run:
     def _id(self, vertex: object) -> object:
         graph = self._engine.graph
         return vertex if graph is None else graph._id(vertex)
+
+
+def _named_by_members(labels: Iterable[tuple[object, object]]) -> list[tuple[object, object]]:
+    """The rules name a group by a vertex, so its first member stands for each label."""
+    first: dict[object, object] = {}
+    seen: dict[object, object] = {}
+    for vertex, label in labels:
+        if label is None or is_a(label, "pandas.api.typing", "NAType") or label != label:
+            raise DataError(f"the label of {vertex!r} is {label}")
+        if seen.setdefault(vertex, label) != label:
+            raise DataError(f"the vertex {vertex} is in several groups")
+        first.setdefault(label, vertex)
+    return [(vertex, first[label]) for vertex, label in seen.items()]
 
 
 def _columns(table: Any, names: Sequence[str]) -> list[Any]:

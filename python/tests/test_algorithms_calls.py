@@ -117,6 +117,7 @@ def test_communities_come_in_any_form(tmp_path):
         ([{"a", "b"}, {"b", "c", "d"}], "b is in several"),
         ({"a": 0, "b": 0, "c": 1, "d": None}, "label of 'd' is None"),
         ({"a": 0, "b": 0, "c": 1, "d": 1, "z": 1}, "z"),
+        (pd.Series([0, 0, 1, None], list("abcd"), "Int64"), "label of 'd' is <NA>"),
         ([0, 0, 1, 1], "give a dict"),
         (pd.DataFrame({"a": [1], "b": [2], "c": [3]}), "expected the columns vertex, community"),
     ],
@@ -141,7 +142,7 @@ REFUSED = {
     "katz": {"alpha": -0.1, "beta": 0.0, "iterations": 0, "tolerance": 0.0},
     "hits": {"iterations": -1, "tolerance": -1.0},
     "louvain": {"resolution": -1.0, "seed": 0.5},
-    "leiden": {"resolution": -1.0, "seed": "a"},
+    "leiden": {"resolution": -1.0, "rounds": 0, "seed": "a"},
     "modularity": {"resolution": -1.0},
     "similarity": {"measure": "dice", "top": 0},
     "random_walks": {"length": -1, "walks": 0, "p": 0.0, "q": -1.0},
@@ -184,7 +185,10 @@ def test_progress_is_shown_on_a_terminal_and_then_wiped():
     with open(screen, "rb", buffering=0) as shown:
         subprocess.run([sys.executable, "-c", SLOW_LOOP], stderr=terminal, check=True, timeout=120)
         os.write(terminal, b"end")
+        text = b""
+        while not text.endswith(b"end"):
+            text += shown.read(4096)
         os.close(terminal)
-        lines = [line for line in shown.read(4096).split(b"\r") if line]
+    lines = [line for line in text.split(b"\r") if line]
     assert lines[0].startswith(b"graphq: pass ") and lines[-2].isspace()
     assert python("-c", SLOW_LOOP).stderr == ""
