@@ -36,6 +36,10 @@ fn with_inputs(algorithm: Algorithm) -> Program {
         algorithms::LOGISTIC_REGRESSION => {
             Program::from(algorithm).with_input("Sample", features).with_input("Label", labels)
         }
+        algorithms::MODULARITY => {
+            let halves = [Series::from_iter(0..40), (0..40).map(|vertex| vertex / 20).collect()];
+            Program::from(algorithm).with_input("Community", halves)
+        }
         _ => algorithm.into(),
     }
 }

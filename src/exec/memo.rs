@@ -33,7 +33,7 @@ impl<'a> Memo<'a> {
         self.values.insert(plan.clone(), (value, lease));
         let scopes = &self.physical[plan].scopes;
         scopes.iter().for_each(|scope| self.passes.entry(*scope).or_default().push(plan.clone()));
-        if scopes.is_empty() {
+        if scopes.is_empty() && !self.physical[plan].is_hoisted {
             self.finish(plan);
         }
     }

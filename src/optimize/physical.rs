@@ -68,6 +68,9 @@ fn with_users(roots: &[Plan], nodes: &[Plan], invariant: &[Arc<str>]) -> Physica
                 input.varies &= scopes.is_empty() || !input.scopes.is_empty();
             });
         }
+        for (_, operand) in plan.operands().filter(|(_, operand)| operand.as_select().is_some()) {
+            known.entry_ref(operand).and_modify(|operand| operand.is_hoisted = true);
+        }
         let varies = !scopes.is_empty() || !(invariant.is_empty() || is_invariant);
         known.insert(plan.clone(), PhysicalNode { scopes, varies, ..PhysicalNode::default() });
     }

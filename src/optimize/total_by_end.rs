@@ -16,7 +16,7 @@ pub(super) fn total_by_end(plan: &Plan, attributes: &Attributes) -> Option<Plan>
         (reduction.is_associative(&plan.schema) || query.output[0].variables().is_empty()).then_some(())?;
         let is_joined = |variable: &usize| query.matches_of(*variable) > 1;
         let ends = query.atoms.iter().filter_map(|atom| atom.variables.first_chunk());
-        ends.filter(|ends: &&[usize; 2]| ends.iter().all(is_joined)).find_map(|&[_, target]| {
+        ends.filter(|ends: &&[usize; 2]| ends.iter().all(is_joined)).find_map(|&[target, _]| {
             let output = vec![query.variable(target), query.output[0].clone()];
             let origin = plan.origin.clone().map(|origin| Origin::new(origin.table, origin.span));
             let rows = Query { output, ..query.clone() }.into_plan(attributes);

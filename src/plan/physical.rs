@@ -22,6 +22,8 @@ pub(crate) struct PhysicalNode {
     /// How many nodes and results read it.
     pub users: usize,
     pub is_result: bool,
+    /// Whether it is a select that a kernel reads. The kernel also asks for that one's inputs.
+    pub is_hoisted: bool,
     /// Whether it is computed anew in each pass of a loop, which may be the caller's own.
     pub varies: bool,
     /// The nodes that it runs with, under [`Operator::RowByRow`].

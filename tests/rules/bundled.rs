@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use graphq::algorithms::*;
-use graphq::{Engine, Graph, Program, ReadOptions, Series};
+use graphq::{Engine, ExplainOptions, Graph, Program, ReadOptions, Series};
 
 use crate::rules::graphs::{Ids, Sample, Shape, Weights, small_samples};
 use crate::rules::naive::{Datum, Naive};
@@ -187,4 +187,14 @@ fn the_manual_lists_every_program() {
         .flat_map(|names| names.split("`, `"))
         .collect();
     assert_eq!(listed, ALL.iter().map(|algorithm| algorithm.name).collect());
+}
+
+#[test]
+fn a_table_at_both_ends_of_an_edge_is_computed_once() {
+    let mut engine = Engine::new();
+    engine.bind_graph(graph(&[(1, 2), (2, 3), (3, 1), (3, 4)]));
+    let options = ExplainOptions::default().with_analyze(true);
+    let compiled = engine.compile(BICONNECTED_COMPONENTS).unwrap();
+    let plan = engine.explain(&compiled, options).unwrap().to_string();
+    assert!(plan.contains("ran propagate") && !plan.contains(" times"), "{plan}");
 }

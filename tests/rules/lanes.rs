@@ -152,7 +152,7 @@ fn vectors_spread_over_graphs_from_pass_to_pass() {
         "Seed(vertex s). Seed(s) :- Node(s), $hash(s) mod 12 == 0.
          D(int t:iter, vertex s, vertex v, double d). D(0, s, s, 0.0) :- Seed(s).
          for t in range(12) { D($t+1, s, v, $min(d)) :- D($t, s, v, d); :- D($t, s, u, e), Edge(u, v, w), d = e + w. }
-         R(vertex s, vertex v, double d). R(s, v, d) :- D($t, s, v, d).",
+         R(vertex s, double d). R(s, $sum(d)) :- D($t, s, _, d).",
     ];
     let (mut comparison, declared) =
         (Comparison::new(), "Node(vertex v). Edge(vertex a, vertex b, double w). ");
@@ -202,8 +202,8 @@ fn arrays_and_sketches_are_rows_of_lanes() {
 #[test]
 fn a_matrix_that_outgrows_the_budget_is_left_to_the_rows() {
     let program = "A(int p, int f, double x). Link(int p, int q). R(int p, int f, double x).
-        A(p, f, x) :- p = $range(0, 200), f = $range(0, 500), x = 1.0 * p, p < 20 or f == 0 or f == 1.
-        Link(p, q) :- p = $range(0, 20000), q = 20 + p mod 180.
+        A(p, f, x) :- p = $range(0, 200), f = $range(0, 64), x = 1.0 * p, p < 20 or f == 0 or f == 1.
+        Link(p, q) :- p = $range(0, 80000), q = 20 + p mod 180.
         R(p, f, $sum(x)) :- Link(p, q), A(q, f, x).";
     let run = |options: Options| {
         let mut engine = Engine::with_options(options).unwrap();

@@ -32,6 +32,24 @@ fn searches_share_their_edges_unless_the_graph_is_long() {
 }
 
 #[test]
+fn three_recursions_carry_one_source() {
+    let betweenness = "
+        Node(vertex v). Edge(vertex a, vertex b).
+        Hops(vertex s, vertex v, int d). Ways(vertex s, vertex v, double n). Load(vertex s, vertex v, double x). Through(vertex v, double x).
+        Hops(s, v, $min(d)) :- Node(s), v = s, d = 0; :- Hops(s, u, e), Edge(u, v), d = e + 1.
+        Ways(s, v, $sum(n)) :- Node(s), v = s, n = 1.0; :- Ways(s, u, n), Edge(u, v), Hops(s, u, d), Hops(s, v, e), e == d + 1.
+        Load(s, u, $sum(x)) :- Hops(s, u, _), x = 0.0;
+            :- Load(s, v, y), Edge(u, v), Hops(s, u, d), Hops(s, v, e), e == d + 1, Ways(s, u, p), Ways(s, v, q), x = p / q * (1 + y).
+        Through(v, $sum(x)) :- Load(s, v, x), s != v.";
+    let mut comparison = Comparison::new();
+    for (shape, ids) in [(Shape::Undirected, Ids::Small), (Shape::Sparse, Ids::Text)] {
+        let sample = Sample::new(shape, Weights::Absent, ids, 60, 5);
+        comparison.bind(&sample);
+        assert_runs(&mut comparison, betweenness, &sample, "topological (source by source)");
+    }
+}
+
+#[test]
 fn tables_that_are_no_graph_are_numbered_first() {
     let (mut comparison, sample) =
         (Comparison::new(), Sample::new(Shape::Path, Weights::Absent, Ids::Small, 4, 1));

@@ -15,7 +15,7 @@ const VERTICES_PER_ROW: usize = 64;
 /// and this many rows more.
 const ROWS_PER_RUN: usize = 256;
 /// The runs that may fall short of that before the vector operators take over.
-const RUNS_ON_CREDIT: usize = 4;
+const RUNS_ON_CREDIT: usize = 64;
 
 /// `credit` carries over to a later call for other origins, and starts as `None`.
 pub(super) fn run(

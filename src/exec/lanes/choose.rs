@@ -18,6 +18,9 @@ use crate::storage::{Axes, Column, Type};
 pub(super) const LEAST_ROWS: usize = 512;
 /// Where lanes are folded together, or a sparse kernel is at hand, a matrix has to be this full.
 const SPARSEST_FOLDED: usize = 2;
+/// A row of more lanes than this spans many cache lines, so its empty cells cost as much as its full ones.
+const WIDEST_SPARSE: usize = 64;
+const SPARSEST_WIDE: usize = 3;
 /// Making lanes of a row costs about as much as passing this many through a stage of a join.
 const PIVOT_COST: f64 = 3.0;
 /// Each candidate that is tried costs a sample of a table.
@@ -118,6 +121,7 @@ impl Bound<'_> {
             held => held,
         };
         let suits = |Matrix { lanes, .. }: &Matrix| {
+            let sparsest = if lanes.width() > WIDEST_SPARSE { sparsest.min(SPARSEST_WIDE) } else { sparsest };
             WIDTHS.contains(&lanes.width()) && lanes.len * sparsest >= lanes.cells()
         };
         Ok(matrix.filter(suits))

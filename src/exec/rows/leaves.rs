@@ -50,28 +50,51 @@ impl Leaf {
         };
         let select = context.environment().bind_select(select)?;
         let mut leaf = Self { select, inputs: context.evaluate_all(&body.inputs)?, key };
+        let largest = (0..leaf.select.atoms.len()).max_by_key(|&atom| leaf.inputs[atom].len_estimate());
+        let (table, plan) =
+            largest.map_or((leaf.inputs[0].clone(), body), |at| (leaf.inputs[at].clone(), &body.inputs[at]));
+        let ids = first_dictionary(&table)?;
+        // Edges that other nodes read too, or other passes, are worth arranging once.
+        let is_reused = context.is_invariant(plan, body) || context.physical()[plan].users > 1;
+        let has_many = |ids: &Arc<Dictionary>| table.len_estimate() > ids.len();
+        if is_reused
+            && matches!(table.shape(), Shape::Rows(_))
+            && ids.as_ref().is_some_and(has_many)
+            && dictionary(&table, table.schema().len().min(2) - 1)?.is_some()
+        {
+            leaf.read_as_matrix(context, body, plan)?;
+        }
         if leaf.reads_all_vertices()? {
             return Ok(leaf);
         }
         let (inputs, limits) = (Vec::from_iter(leaf.inputs.iter().map(Input::fixed)), context.limits());
         let best = Pipeline::plan(&leaf.select, &inputs, false, limits)?;
-        require(best.rows >= ROWS_PER_PART as f64, "the join is small")?;
+        let rows = best.rows.max(best.cost / leaf.select.atoms.len() as f64);
+        require(rows >= ROWS_PER_PART as f64, "the join is small")?;
         let own = Pipeline::plan_from(leaf.start().0, &leaf.select, &inputs, false, limits)?;
         require(own.cost <= MOST_EXTRA_COST * best.cost, "the join is quicker from another table")?;
-        let largest = (0..leaf.select.atoms.len()).max_by_key(|&atom| leaf.inputs[atom].len_estimate());
-        let (table, plan) =
-            largest.map_or((&leaf.inputs[0], body), |at| (&leaf.inputs[at], &body.inputs[at]));
-        if first_dictionary(table)?.is_none() {
+        if ids.is_none() {
             let fans_out = best.rows >= LEAST_FAN_OUT * table.len()? as f64;
             require(fans_out || context.is_invariant(plan, body), "the join does not fan out")?;
-            let is_matrix = matches!(&plan.schema[..], [a, b] | [a, b, Type::Int | Type::Long | Type::Double] if a == b && (a.is_integer() || *a == Type::String));
-            if is_matrix && let Ok(graph) = settle(matrix::of(context, plan))? {
-                let graph = Relation::new(Shape::Graph(graph), plan.schema.clone());
-                let same = leaf.inputs.iter_mut().zip(&body.inputs).filter(|(_, input)| *input == plan);
-                same.for_each(|(table, _)| *table = graph.clone());
-            }
+            leaf.read_as_matrix(context, body, plan)?;
         }
         Ok(leaf)
+    }
+
+    /// Holds the input `plan` of `body` as a graph, if it has the columns of one.
+    fn read_as_matrix(&mut self, context: &mut dyn Context, body: &Plan, plan: &Plan) -> Result<()> {
+        let is_matrix = match &plan.schema[..] {
+            [a, b] | [a, b, Type::Int | Type::Long | Type::Double] => {
+                a == b && (a.is_integer() || *a == Type::String)
+            }
+            _ => false,
+        };
+        if is_matrix && let Ok(graph) = settle(matrix::of(context, plan))? {
+            let graph = Relation::new(Shape::Graph(graph), plan.schema.clone());
+            let same = self.inputs.iter_mut().zip(&body.inputs).filter(|(_, input)| *input == plan);
+            same.for_each(|(table, _)| *table = graph.clone());
+        }
+        Ok(())
     }
 
     /// Whether it does more than copy a table.

@@ -1,6 +1,7 @@
 //! Selects and reductions on vertex arrays, which run on whichever device holds the arrays.
 
 mod argmin;
+mod links;
 mod query;
 mod reduce;
 mod scatter;

@@ -1,12 +1,13 @@
-//! A select that joins its inputs on one vertex, as a pass over their arrays.
+//! A select that joins its inputs on one vertex, or on those that its rows name, as a pass over their arrays.
 
 use std::sync::Arc;
 
+use super::links::{Link, links};
 use super::table::{VertexTable, are_few, ids_of};
 use crate::attempt::{Attempt, OrDecline, require, speculate};
 use crate::exec::{Context, Relation, scalars, select};
-use crate::kernel::{Ran, VertexMap};
-use crate::plan::{Expr, Function, Plan, Select, Step};
+use crate::kernel::{Ran, VertexMap, Vertices};
+use crate::plan::{Expr, Function, Plan, Step};
 use crate::storage::{Batch, Dictionary};
 
 const NOT_ON_ONE_VERTEX: &str = "its inputs are not all joined on one vertex";
@@ -40,7 +41,7 @@ impl VertexQuery {
         let may_be_sparse = ids.is_none() && context.physical()[plan].varies;
         let ids =
             ids.or_else(|| joined.iter().find_map(ids_of)).or_decline("no input is held as vertex arrays")?;
-        let vertex = joined_vertex(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
+        let (vertex, links) = links(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
         if may_be_sparse {
             let mut narrowed = inputs.clone();
             scalars::narrow(context, plan, &mut narrowed)?;
@@ -61,26 +62,40 @@ impl VertexQuery {
         let mut other_inputs = inputs.clone();
         let mut has_others = true;
         let mut columns = 1..;
-        for (index, input) in inputs.iter().enumerate() {
-            let atom = select.atoms.get(index);
-            if let Some(atom) = atom.filter(|atom| atom.first() != Some(&vertex)) {
-                let row = input.single_row().into_iter().flatten();
-                atom.iter()
-                    .zip(row)
-                    .for_each(|(&variable, value)| terms.define(variable, Expr::Constant(value)));
-                continue;
-            }
-            let VertexTable { known, others } = VertexTable::of(input, ids)?;
+        let mut tables: Vec<Option<Vertices>> = vec![None; inputs.len()];
+        for (index, link) in links {
+            let (input, atom) = (&inputs[index], select.atoms.get(index));
+            let known = match link {
+                Link::Row => {
+                    let row = atom.into_iter().flatten().zip(input.single_row().into_iter().flatten());
+                    row.for_each(|(&variable, value)| terms.define(variable, Expr::Constant(value)));
+                    continue;
+                }
+                Link::Own => {
+                    let VertexTable { known, others } = VertexTable::of(input, ids)?;
+                    has_others &= atom.is_none() || others.rows > 0;
+                    other_inputs[index] = others.into();
+                    known
+                }
+                Link::Through { input: pointers, column } => {
+                    let pointers = tables[pointers].as_ref().or_decline(NOT_ON_ONE_VERTEX)?;
+                    require(environment.kernels()?.accelerator.is_none(), "its tables are on the GPU")?;
+                    require(!are_few(pointers.count()?, ids), "an input has few rows, so a join is quicker")?;
+                    VertexTable::of(input, ids)?
+                        .known
+                        .through(pointers, column)?
+                        .or_decline(NOT_ON_ONE_VERTEX)?
+                }
+            };
+            tables[index] = Some(known.clone());
             if let Some(atom) = atom {
                 for (&variable, column) in atom[1..].iter().zip(&mut columns) {
                     terms.define(variable, Expr::Variable(column, select.variables[variable].clone()));
                 }
-                has_others &= others.rows > 0;
                 map.tables.push(known);
             } else {
                 map.absent.push(known);
             }
-            other_inputs[index] = others.into();
         }
         for step in &select.steps {
             match step {
@@ -102,17 +117,6 @@ impl VertexQuery {
         };
         Ok(Self { map, others })
     }
-}
-
-/// The variable that keys every input, apart from one-row tables that do not have it.
-fn joined_vertex(select: &Select, joined: &[Relation]) -> Option<usize> {
-    let atoms = || select.atoms.iter().zip(joined);
-    let vertex = *atoms().find(|(_, input)| input.single_row().is_none())?.0.first()?;
-    let atoms_fit = atoms().all(|(atom, input)| {
-        atom.first() == Some(&vertex) || (input.single_row().is_some() && !atom.contains(&vertex))
-    });
-    let is_on_another = |step: &Step| matches!(step, Step::Absent(terms) if terms[0] != Some(vertex));
-    (atoms_fit && !select.steps.iter().any(is_on_another)).then_some(vertex)
 }
 
 /// What each of a select's variables means in a [`VertexMap`].

@@ -17,11 +17,15 @@ const LONGEST_BATCH: u64 = 1 << 12;
 const EXTRA_ROUNDS: u64 = 1 << 12;
 const WEIGHT_SAMPLES: usize = 63;
 
-/// The method that a propagation from one seed would take.
+/// The method that a propagation from one seed would take, with one table at both ends of the edges.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
+    let twin = |input: &EdgeInput| {
+        if let EdgeInput::Source(at) = *input { Some([*input, EdgeInput::Target(at)]) } else { None }
+    };
+    let twins = &Vec::from_iter(propagate.term.inputs.iter().filter_map(twin));
     let evidence =
-        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, twins: &[] };
+        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, twins };
     let one = |value: &Expr| with_number!(value.ty(), T => Some((1 as T).into()), _ => None);
     let seed = SeedValues {
         range: Interval::point(1.0),

@@ -2,6 +2,7 @@
 
 mod resident;
 mod scatter;
+mod through;
 
 use std::ops::Range;
 use std::sync::Arc;

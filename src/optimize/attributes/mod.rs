@@ -87,6 +87,11 @@ impl<'a> Attributes<'a> {
         self.properties.get_mut().remove(plan);
     }
 
+    /// Of the bound graph.
+    pub fn facts(&self) -> Option<&Facts> {
+        self.known.facts
+    }
+
     pub fn has_one_use(&self, plan: &Plan) -> bool {
         self.uses.get(plan) == Some(&1)
     }

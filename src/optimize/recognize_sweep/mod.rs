@@ -26,7 +26,9 @@ pub(super) fn recognize_sweep(plan: &Plan, attributes: &Attributes) -> Option<Pl
         let is_free = body.as_select()?.atoms.len() > 1 && attributes.has_one_use(body);
         let query = is_free.then(|| inlined(body))?;
         // The graph's rows are sorted already, and its joins have kernels.
-        if query.atoms.iter().any(|atom| attributes.of(&atom.input).graph_edges) {
+        // Against single rows, a comparison is no more than a filter.
+        let tables = query.atoms.iter().filter(|atom| !attributes.is_keyed_by(&atom.input, |_| false));
+        if query.atoms.iter().any(|atom| attributes.of(&atom.input).graph_edges) || tables.count() < 2 {
             return None;
         }
         let sweep = |query: &Query, is_whole: bool| {

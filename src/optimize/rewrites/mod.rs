@@ -22,6 +22,7 @@ mod push_down_constants;
 mod rank_by_position;
 mod remove_reduce;
 mod remove_repeated_branches;
+mod rule_out_weights;
 mod simplify_select;
 mod split_disjunction;
 mod use_strong_components;
@@ -39,6 +40,7 @@ pub(super) fn local(log: &Log) -> impl Strategy {
     first_of! {
         log;
         simplify_select::simplify_select,
+        rule_out_weights::rule_out_weights,
         merge_selects::merge_selects,
         flatten_unions::flatten_unions,
         remove_repeated_branches::remove_repeated_branches,

@@ -64,6 +64,7 @@ impl Datum {
             (">>>", [Whole(a), Whole(b)]) => Whole((*a as u64 >> b) as i64),
             ("$len", [Self::List(items)]) => Whole(items.len() as i64),
             ("$itemAt", [Self::List(items), Whole(position)]) => items[*position as usize].clone(),
+            ("$iterate", [vertex]) => vertex.clone(),
             ("$bitCount", [Whole(a)]) => Whole(a.count_ones().into()),
             ("$Str.toUpperCase", [Text(a)]) => Text(a.to_uppercase()),
             ("$Str.substring", [Text(a), Whole(start)]) => {
