@@ -225,7 +225,7 @@ fn bench_validates_every_kernel() {
 fn bench_validates_the_further_kernels_when_asked() {
     let folder = Folder::new().with("names.txt", "a b\nb c\nc a\nc d\nd d\ne f\nf e\n");
     let kernels = "betweenness,core-numbers,louvain,leiden,spanning-forest,strong-components";
-    for graph in ["--scale 7", "roads.txt", "names.txt", "names.txt --undirected"] {
+    for graph in ["--scale 7", "roads.txt", "names.txt", "names.txt --undirected --repeats merge"] {
         let table = folder.output(&format!("bench {graph} --trials 1 --kernels pagerank,{kernels}"));
         assert_eq!(table.matches("validated").count(), 7, "{table}");
     }
