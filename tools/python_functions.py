@@ -43,6 +43,7 @@ class Argument(NamedTuple):
 
 def of_parameter(parameter: Json) -> Argument:
     name, default, meaning = parameter["name"], parameter["default"], parameter["meaning"]
+    meaning = f"the {name} {meaning}" if meaning.startswith("of ") else meaning
     if default is None and parameter["takes_list"]:
         return Argument(name, "Vertices", None, "A vertex, or several.", f"run.ids({name})")
     if default is None:
