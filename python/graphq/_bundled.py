@@ -405,7 +405,7 @@ def katz(
     *,
     alpha: float = 0.1,
     beta: float = 1.0,
-    iterations: int = 10000,
+    iterations: int | None = None,
     tolerance: float = 1e-10,
     **options: Unpack[EngineOptions],
 ) -> Table:
@@ -421,7 +421,7 @@ def katz(
         graph: A `Graph`, or what makes one.
         alpha: What each edge of a walk multiplies its count by.
         beta: The count of a walk with no edge.
-        iterations: The most passes.
+        iterations: The most passes. `None` sets no limit.
         tolerance: The length of a term, beside that of the total, at which to stop.
         options: Those of `Engine`, such as `threads`.
 
