@@ -54,7 +54,9 @@ pub fn foretells(node: &Json, ran: &str) -> bool {
     names.iter().any(|name| name == own)
         || with_method.is_some_and(|(kernel, method)| {
             (node["name"] == kernel || names.iter().any(|name| name == kernel))
-                && [method, "chosen once"].iter().any(|it| text(&node["placement"]).contains(it))
+                && [method, "chosen once"]
+                    .iter()
+                    .any(|it| (text(&node["placement"]) + &text(&node["detail"])).contains(it))
         })
 }
 
@@ -67,11 +69,9 @@ fn every_operator_that_runs_for_a_bundled_program_is_in_its_plan() {
         for &algorithm in algorithms::ALL {
             let options = Options::default().with_specialize(specialize);
             let mut engine = Engine::with_options(options).unwrap();
-            engine.bind_graph(graph(if algorithm == algorithms::COLLABORATIVE_FILTERING {
-                &ratings
-            } else {
-                edges
-            }));
+            let is_acyclic =
+                [algorithms::COLLABORATIVE_FILTERING, algorithms::TOPOLOGICAL_ORDER].contains(&algorithm);
+            engine.bind_graph(graph(if is_acyclic { &ratings } else { edges }));
             [("source", 0), ("target", 9), ("a", 0), ("b", 1), ("iterations", 3)]
                 .into_iter()
                 .for_each(|(name, value)| engine.set(name, value));

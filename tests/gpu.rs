@@ -57,7 +57,7 @@ fn explain_shows_the_rule_in_its_shader_or_the_reason_for_the_cpu() {
     let explain = |line: &str| stdout_of(graphq(line).arg(graph.path()));
     let plan = explain("explain --backend gpu --wgsl --param source=1 bfs");
     assert!(plan.contains("back end: gpu") && plan.contains("add_i32(state, uniforms."), "{plan}");
-    let plan = explain("explain --backend gpu label-propagation");
+    let plan = explain("explain --backend gpu betweenness");
     assert!(plan.contains("back end: cpu (this kernel has no shader)"), "{plan}");
 }
 

@@ -195,6 +195,25 @@ def diameter(graph: object, **options: Unpack[EngineOptions]) -> Table:
     return run.result({})
 
 
+def cycles(graph: object, *, length: int = 4, **options: Unpack[EngineOptions]) -> Table:
+    """The cycles that repeat no vertex, up to a length, each from its least vertex and numbered from 0.
+
+    In an undirected graph each is listed one way round, and going back along an edge is none.
+
+    Cost: in proportion to the paths of up to `length` - 1 edges, which may be very many.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        length: The most edges in a cycle.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Cycle(cycle, step, vertex)`.
+    """
+    run = Run("cycles", graph, options)
+    return run.result({}, length=length)
+
+
 def degrees(graph: object, **options: Unpack[EngineOptions]) -> Table:
     """The number of distinct edges out of and into each vertex.
 
@@ -456,6 +475,38 @@ def hits(
     return run.result({}, iterations=iterations, tolerance=tolerance)
 
 
+def components(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """Weakly connected components, each named by its least id.
+
+    Cost: at most a pass over the edges.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Component(vertex, component)`.
+    """
+    run = Run("components", graph, options)
+    return run.result({})
+
+
+def strong_components(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """Strongly connected components, each named by its least id.
+
+    Cost: a pass over the edges.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Component(vertex, component)`.
+    """
+    run = Run("strong-components", graph, options)
+    return run.result({})
+
+
 def louvain(
     graph: object, *, resolution: float = 1.0, seed: int = 0, **options: Unpack[EngineOptions]
 ) -> Table:
@@ -552,35 +603,132 @@ def modularity(
     )
 
 
-def components(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """Weakly connected components, each named by its least id.
+def similarity(
+    graph: object, *, measure: str = "jaccard", top: int = 10, **options: Unpack[EngineOptions]
+) -> Table:
+    """For each vertex, the others whose successors are most like its own.
 
-    Cost: at most a pass over the edges.
+    Only those that share a successor are listed. A tie goes to the least id.
+
+    Cost: the sum of the squares of the in-degrees. The pairs are not stored.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        measure: `jaccard`, `cosine` or `adamic-adar`.
+        top: The most rows for a vertex.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Similar(vertex, other, score)`.
+    """
+    run = Run("similarity", graph, options)
+    return run.result({}, measure=measure, top=top)
+
+
+def mutual_neighbors(graph: object, a: Vertex, b: Vertex, **options: Unpack[EngineOptions]) -> Table:
+    """The other vertices that are joined to both `a` and `b`, in either direction.
+
+    Cost: the two degrees.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        a: A vertex.
+        b: A vertex.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Mutual(vertex)`.
+    """
+    run = Run("mutual-neighbors", graph, options)
+    return run.result({}, a=a, b=b)
+
+
+def summary(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """The size and shape of the graph, in a dozen numbers.
+
+    Components, triangles and transitivity ignore direction. A measure that is undefined, as 0 / 0 is, is NaN.
+
+    Cost: that of `triangles`.
 
     Args:
         graph: A `Graph`, or what makes one.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
-        The table `Component(vertex, component)`.
+        The table `Summary(measure, value)`.
     """
-    run = Run("components", graph, options)
+    run = Run("summary", graph, options)
     return run.result({})
 
 
-def strong_components(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """Strongly connected components, each named by its least id.
+def triangles(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """The number of triangles, ignoring direction and self loops.
 
-    Cost: a pass over the edges.
+    Cost: at most the edges to the power 1.5, and far less on most graphs.
 
     Args:
         graph: A `Graph`, or what makes one.
         options: Those of `Engine`, such as `threads`.
 
     Returns:
-        The table `Component(vertex, component)`.
+        The table `Triangles(count)`.
     """
-    run = Run("strong-components", graph, options)
+    run = Run("triangles", graph, options)
+    return run.result({})
+
+
+def core_numbers(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """The greatest k for which a vertex lies in a subgraph whose degrees are all at least k.
+
+    It ignores direction and self loops.
+
+    Cost: each edge once, and the remaining vertices once for each wave that is peeled.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Core(vertex, core)`.
+    """
+    run = Run("core-numbers", graph, options)
+    return run.result({})
+
+
+def truss_numbers(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """The greatest k for which an edge lies in a subgraph whose edges are each in at least k - 2 of its
+    triangles.
+
+    It ignores direction and self loops.
+
+    Cost: each triangle up to three times, and the remaining edges once for each truss number.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Truss(source, target, truss)`.
+    """
+    run = Run("truss-numbers", graph, options)
+    return run.result({})
+
+
+def spanning_forest(graph: object, **options: Unpack[EngineOptions]) -> Table:
+    """A tree for each component, of the least total weight.
+
+    It ignores direction. Of edges that tie, it prefers those with the least ends.
+
+    Cost: a pass over the edges each time that the trees at least halve in number.
+
+    Args:
+        graph: A `Graph`, or what makes one.
+        options: Those of `Engine`, such as `threads`.
+
+    Returns:
+        The table `Forest(source, target, weight)`.
+    """
+    run = Run("spanning-forest", graph, options)
     return run.result({})
 
 
@@ -637,40 +785,6 @@ def articulation_points(graph: object, **options: Unpack[EngineOptions]) -> Tabl
     return run.result({})
 
 
-def spanning_forest(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """A tree for each component, of the least total weight.
-
-    It ignores direction. Of edges that tie, it prefers those with the least ends.
-
-    Cost: a pass over the edges each time that the trees at least halve in number.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Forest(source, target, weight)`.
-    """
-    run = Run("spanning-forest", graph, options)
-    return run.result({})
-
-
-def triangles(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """The number of triangles, ignoring direction and self loops.
-
-    Cost: at most the edges to the power 1.5, and far less on most graphs.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Triangles(count)`.
-    """
-    run = Run("triangles", graph, options)
-    return run.result({})
-
-
 def clustering(graph: object, **options: Unpack[EngineOptions]) -> Table:
     """For each vertex, the share of ordered pairs of its neighbours that an edge joins.
 
@@ -684,43 +798,6 @@ def clustering(graph: object, **options: Unpack[EngineOptions]) -> Table:
         The table `Clustering(vertex, coefficient)`.
     """
     run = Run("clustering", graph, options)
-    return run.result({})
-
-
-def core_numbers(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """The greatest k for which a vertex lies in a subgraph whose degrees are all at least k.
-
-    It ignores direction and self loops.
-
-    Cost: each edge once, and the remaining vertices once for each wave that is peeled.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Core(vertex, core)`.
-    """
-    run = Run("core-numbers", graph, options)
-    return run.result({})
-
-
-def truss_numbers(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """The greatest k for which an edge lies in a subgraph whose edges are each in at least k - 2 of its
-    triangles.
-
-    It ignores direction and self loops.
-
-    Cost: each triangle up to three times, and the remaining edges once for each truss number.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Truss(source, target, truss)`.
-    """
-    run = Run("truss-numbers", graph, options)
     return run.result({})
 
 
@@ -738,25 +815,6 @@ def topological_order(graph: object, **options: Unpack[EngineOptions]) -> Table:
     """
     run = Run("topological-order", graph, options)
     return run.result({})
-
-
-def cycles(graph: object, *, length: int = 4, **options: Unpack[EngineOptions]) -> Table:
-    """The cycles that repeat no vertex, up to a length, each from its least vertex and numbered from 0.
-
-    In an undirected graph each is listed one way round, and going back along an edge is none.
-
-    Cost: in proportion to the paths of up to `length` - 1 edges, which may be very many.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        length: The most edges in a cycle.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Cycle(cycle, step, vertex)`.
-    """
-    run = Run("cycles", graph, options)
-    return run.result({}, length=length)
 
 
 def coloring(graph: object, *, seed: int = 0, **options: Unpack[EngineOptions]) -> Table:
@@ -817,46 +875,6 @@ def matching(graph: object, *, seed: int = 0, **options: Unpack[EngineOptions]) 
     return run.result({}, seed=seed)
 
 
-def similarity(
-    graph: object, *, measure: str = "jaccard", top: int = 10, **options: Unpack[EngineOptions]
-) -> Table:
-    """For each vertex, the others whose successors are most like its own.
-
-    Only those that share a successor are listed. A tie goes to the least id.
-
-    Cost: the sum of the squares of the in-degrees. The pairs are not stored.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        measure: `jaccard`, `cosine` or `adamic-adar`.
-        top: The most rows for a vertex.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Similar(vertex, other, score)`.
-    """
-    run = Run("similarity", graph, options)
-    return run.result({}, measure=measure, top=top)
-
-
-def mutual_neighbors(graph: object, a: Vertex, b: Vertex, **options: Unpack[EngineOptions]) -> Table:
-    """The other vertices that are joined to both `a` and `b`, in either direction.
-
-    Cost: the two degrees.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        a: A vertex.
-        b: A vertex.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Mutual(vertex)`.
-    """
-    run = Run("mutual-neighbors", graph, options)
-    return run.result({}, a=a, b=b)
-
-
 def random_walks(
     graph: object,
     *,
@@ -887,24 +905,6 @@ def random_walks(
     """
     run = Run("random-walks", graph, options)
     return run.result({}, length=length, walks=walks, p=p, q=q, seed=seed)
-
-
-def summary(graph: object, **options: Unpack[EngineOptions]) -> Table:
-    """The size and shape of the graph, in a dozen numbers.
-
-    Components, triangles and transitivity ignore direction. A measure that is undefined, as 0 / 0 is, is NaN.
-
-    Cost: that of `triangles`.
-
-    Args:
-        graph: A `Graph`, or what makes one.
-        options: Those of `Engine`, such as `threads`.
-
-    Returns:
-        The table `Summary(measure, value)`.
-    """
-    run = Run("summary", graph, options)
-    return run.result({})
 
 
 def sample(graph: object, *, samples: int = 0, seed: int = 0, **options: Unpack[EngineOptions]) -> Table:

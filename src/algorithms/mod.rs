@@ -1,8 +1,6 @@
 //! The bundled programs. They are ordinary rule files: the engine treats them as it does a user's.
 
-mod interface;
-
-pub use interface::{Declaration, Interface, Parameter};
+pub use crate::rules::{Declaration, Interface, Parameter};
 
 /// A bundled rule program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +40,11 @@ impl Algorithm {
         self.heading().find_map(|line| line.strip_prefix(COST))
     }
 
+    /// Its parameters, inputs and result.
+    pub fn interface(&self) -> Interface {
+        Interface::of(self.text, |name| find(name).map(|used| used.text)).unwrap_or_default()
+    }
+
     /// The lines of the comment that opens its rules.
     fn heading(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.text.lines().map_while(|line| line.strip_prefix("// "))
@@ -65,7 +68,7 @@ macro_rules! bundle {
 }
 
 bundle! {
-    "How far is it, and by which way?" {
+    "How do I get from here to there?" {
         BFS = "bfs",
         SSSP = "sssp",
         PATHS = "paths",
@@ -73,8 +76,9 @@ bundle! {
         ROUTES = "routes",
         DISTANCES = "distances",
         DIAMETER = "diameter",
+        CYCLES = "cycles",
     }
-    "Which vertices and edges matter most?" {
+    "Which vertices matter most?" {
         DEGREES = "degrees",
         PAGERANK = "pagerank",
         WEIGHTED_PAGERANK = "weighted-pagerank",
@@ -88,41 +92,32 @@ bundle! {
         HITS = "hits",
     }
     "Which vertices belong together?" {
+        COMPONENTS = "components",
+        STRONG_COMPONENTS = "strong-components",
         LOUVAIN = "louvain",
         LEIDEN = "leiden",
         LABEL_PROPAGATION = "label-propagation",
         MODULARITY = "modularity",
+        SIMILARITY = "similarity",
+        MUTUAL_NEIGHBORS = "mutual-neighbors",
     }
     "What holds the graph together?" {
-        COMPONENTS = "components",
-        STRONG_COMPONENTS = "strong-components",
+        SUMMARY = "summary",
+        TRIANGLES = "triangles",
+        CORE_NUMBERS = "core-numbers",
+        TRUSS_NUMBERS = "truss-numbers",
+        SPANNING_FOREST = "spanning-forest",
         BICONNECTED_COMPONENTS = "biconnected-components",
         BRIDGES = "bridges",
         ARTICULATION_POINTS = "articulation-points",
-        SPANNING_FOREST = "spanning-forest",
-    }
-    "Where is it dense?" {
-        TRIANGLES = "triangles",
         CLUSTERING = "clustering",
-        CORE_NUMBERS = "core-numbers",
-        TRUSS_NUMBERS = "truss-numbers",
     }
-    "What comes first, and what goes round?" {
+    "How do I order, choose or sample?" {
         TOPOLOGICAL_ORDER = "topological-order",
-        CYCLES = "cycles",
-    }
-    "What can be chosen without a conflict?" {
         COLORING = "coloring",
         INDEPENDENT_SET = "independent-set",
         MATCHING = "matching",
-    }
-    "Which vertices are alike?" {
-        SIMILARITY = "similarity",
-        MUTUAL_NEIGHBORS = "mutual-neighbors",
         RANDOM_WALKS = "random-walks",
-    }
-    "What is the graph like?" {
-        SUMMARY = "summary",
         SAMPLE = "sample",
     }
     "What model fits the data?" {
@@ -135,4 +130,44 @@ bundle! {
 /// The bundled program of that name.
 pub fn find(name: &str) -> Option<Algorithm> {
     ALL.iter().find(|algorithm| algorithm.name == name).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn interface(text: &'static str) -> Interface {
+        Algorithm { name: "mine", text }.interface()
+    }
+
+    fn names(interface: &Interface) -> Vec<&str> {
+        interface.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
+    }
+
+    #[test]
+    fn inputs_are_the_tables_that_no_rule_writes() {
+        let found = interface(
+            "param k = 2.5.  // how many\n\
+             Must(String id, (int[] all)). May(vertex v). Out(vertex v, double[] x) sortby v. Step(int n).\n\
+             error \"none\" :- !Must(_, _).\n\
+             for t in range(3) { Step($t). } until Step(2).\n\
+             then Out(v, x) :- v = $iterate($from), !May(_), x = $darray($k, $N), v != $to.",
+        );
+        let inputs = Vec::from_iter(found.inputs.iter().map(|table| (table.to_string(), table.is_optional)));
+        assert_eq!(inputs, [("Must(id, all)".into(), false), ("May(v)".into(), true)]);
+        assert_eq!(found.result.columns, [("vertex".into(), "v".into()), ("double[]".into(), "x".into())]);
+        assert_eq!((names(&found), found.needs_graph), (vec!["from", "to", "k"], false));
+        let [from, to, k] = &found.parameters[..] else { panic!() };
+        assert_eq!((from.takes_list, to.takes_list), (true, false));
+        assert_eq!((k.default.as_deref(), &*k.meaning), (Some("2.5"), "how many"));
+    }
+
+    #[test]
+    fn a_used_program_shares_what_it_is_not_given() {
+        let found = interface("param tolerance = 0.5.\nuse personalized-pagerank(damping = 0.9) as Near.");
+        assert_eq!(names(&found), ["source", "tolerance", "iterations"]);
+        assert_eq!(found.parameters[1].default.as_deref(), Some("0.5"));
+        assert_eq!((found.result.to_string(), found.needs_graph), ("Near(vertex, rank)".into(), true));
+        assert_eq!(interface("use kmeans.").inputs[0].name, "Point");
+    }
 }

@@ -37,15 +37,11 @@ pub(super) struct Outcome {
 impl<'a> Partition<'a> {
     /// `None` if the columns have too few values to share out.
     pub fn new(tables: &'a [Batch], columns: &[usize], limits: &Limits) -> Result<Option<Self>> {
-        let is_fine = |this: &Self| this.values() >= VALUES_PER_THREAD * rayon::current_num_threads();
-        Ok(Some(Self::of(tables, columns, limits)?).filter(is_fine))
-    }
-
-    pub fn of(tables: &'a [Batch], columns: &[usize], limits: &Limits) -> Result<Self> {
         let values: Vec<&Column> =
             tables.iter().zip(columns).map(|(table, &at)| &table.columns[at]).collect();
         let clusters = Clusters::of(&Batch::new(vec![Column::concat(&values[0].ty(), &values)?]), limits)?;
-        Ok(Self { tables, boundaries: clusters.boundaries(), clusters })
+        let this = Self { tables, boundaries: clusters.boundaries(), clusters };
+        Ok((this.values() >= VALUES_PER_THREAD * rayon::current_num_threads()).then_some(this))
     }
 
     pub fn values(&self) -> usize {

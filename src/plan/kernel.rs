@@ -1,6 +1,6 @@
 //! What each kernel is asked to compute, apart from any data or hardware.
 
-use super::{Expr, Extreme, Fold, Names};
+use super::{Expr, Extreme, Fold, Function, Names};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
@@ -121,6 +121,16 @@ pub(crate) struct EdgeTerm {
     pub filter: Option<Expr>,
     /// A number or a vertex id, or `None` if only reaching the target matters.
     pub value: Option<Expr>,
+}
+
+impl EdgeTerm {
+    pub fn only_drops_self_loops(&self) -> bool {
+        let Some((Function::NotEqual, [a, b])) = self.filter.as_ref().and_then(Expr::as_call) else {
+            return false;
+        };
+        let ends = [a, b].map(|end| end.as_variable().map(|variable| self.inputs[variable]));
+        ends.contains(&Some(EdgeInput::SourceId)) && ends.contains(&Some(EdgeInput::TargetId))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

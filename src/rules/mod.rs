@@ -6,6 +6,7 @@
 mod aggregate;
 mod check;
 mod graph_view;
+mod interface;
 mod kind;
 mod lower;
 mod parameter;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 pub(crate) use check::is_built_in;
 pub(crate) use graph_view::VIEWS;
+pub use interface::{Declaration, Interface, Parameter};
 pub(crate) use parameter::{Argument, Arguments, OF_GRAPH, Parameters};
 pub(crate) use savepoint::Cell;
 pub use syntax::Outline;

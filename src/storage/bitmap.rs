@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::Buffer;
+use crate::parallel;
 
 /// Bit `i % 64` of word `i / 64` tells whether `i` is in the set. Unused bits are zero.
 #[derive(Clone, Debug)]
@@ -35,10 +36,18 @@ impl Bitmap {
 
     /// The members in ascending order.
     pub fn members(&self) -> Vec<u32> {
-        let words = self.words.par_iter().enumerate().with_min_len(Self::WORDS_PER_TASK);
-        words
-            .flat_map_iter(|(index, &word)| Self::ones(word).map(move |bit| index as u32 * 64 + bit))
-            .collect()
+        let of_task = |(task, words): (usize, &[u64])| {
+            let mut members = Vec::with_capacity(words.iter().map(|word| word.count_ones() as usize).sum());
+            for (&word, index) in words.iter().zip((task * Self::WORDS_PER_TASK) as u32..) {
+                match word {
+                    u64::MAX => members.extend((0..64).map(|bit| index * 64 + bit)),
+                    _ => members.extend(Self::ones(word).map(|bit| index * 64 + bit)),
+                }
+            }
+            members
+        };
+        let mut parts = parallel::map(self.words.chunks(Self::WORDS_PER_TASK).enumerate(), of_task);
+        if parts.len() == 1 { parts.remove(0) } else { parts.concat() }
     }
 
     /// The positions of a word's set bits, lowest first.

@@ -18,6 +18,7 @@ const PASSES_PER_CATCH_UP: usize = 4;
 
 struct Counts {
     graph: Graph,
+    skips_loops: bool,
     /// The bitmap of the sources that are counted.
     sources: Vec<u64>,
     /// Shared with the last result, which the end of its pass usually lets go.
@@ -40,7 +41,7 @@ pub(in crate::exec) fn count(context: &mut dyn Context, plan: &Plan) -> Attempt<
     let state = context.state(plan);
     let is_current = |kept: &Counts| Arc::ptr_eq(&kept.graph.outgoing, &graph.outgoing);
     if !state.as_ref().and_then(|state| state.downcast_ref()).is_some_and(is_current) {
-        *state = Some(Box::new(Counts::of_all(&graph, limits)?));
+        *state = Some(Box::new(Counts::of_all(&graph, product.term.only_drops_self_loops(), limits)?));
     }
     let kept: &mut Counts =
         state.as_mut().and_then(|state| state.downcast_mut()).or_decline("it has no state")?;
@@ -96,13 +97,18 @@ fn words(present: &Presence) -> Attempt<Option<&[u64]>> {
 
 impl Counts {
     /// With every vertex as a source.
-    fn of_all(graph: &Graph, limits: &Limits) -> Attempt<Self> {
-        let vertices = graph.vertices();
+    fn of_all(graph: &Graph, skips_loops: bool, limits: &Limits) -> Attempt<Self> {
+        let (vertices, csr) = (graph.vertices(), graph.incoming.csr.get()?);
+        let count = |vertex: usize| match skips_loops {
+            true => csr.row(vertex).iter().filter(|&&source| source as usize != vertex).count(),
+            false => csr.row(vertex).len(),
+        };
         Ok(Self {
             _lease: limits.lease(9 * vertices)?,
             graph: graph.clone(),
+            skips_loops,
             sources: (0..vertices.div_ceil(64)).map(|word| all(word, vertices)).collect(),
-            counts: graph.incoming.csr.get()?.rows.ranges().map(|row| row.len() as i32).collect(),
+            counts: (0..vertices).map(|vertex| count(vertex) as i32).collect(),
             wasted: 0,
         })
     }
@@ -129,7 +135,9 @@ impl Counts {
                 let (word, bit) = (&mut self.sources[vertex / 64], 1 << (vertex % 64));
                 *word ^= bit;
                 let step = if *word & bit == 0 { -1 } else { 1 };
+                let own = counts[vertex];
                 csr.row(vertex).iter().for_each(|&target| counts[target as usize] += step);
+                counts[vertex] = if self.skips_loops { own } else { counts[vertex] };
             }
         }
         self.wasted = 0;

@@ -42,6 +42,12 @@ impl VertexQuery {
         let ids =
             ids.or_else(|| joined.iter().find_map(ids_of)).or_decline("no input is held as vertex arrays")?;
         let (vertex, links) = links(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
+        for (_, link) in &links {
+            // Other numbers would be looked up for nothing.
+            if let Link::Through { input, .. } = link {
+                require(select::dictionary(&inputs[*input], 0)?.is_some(), NOT_ON_ONE_VERTEX)?;
+            }
+        }
         if may_be_sparse {
             let mut narrowed = inputs.clone();
             scalars::narrow(context, plan, &mut narrowed)?;

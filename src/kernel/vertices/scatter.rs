@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{Array, Presence, Vertices};
-use crate::parallel::ROWS_PER_TASK;
+use crate::parallel::{self, ROWS_PER_TASK};
 use crate::storage::{Bitmap, Codes, Column, Dictionary, Number, large_vec, with_number, zeroed_vec};
 
 impl Vertices {
@@ -27,24 +27,13 @@ impl Vertices {
             return Some(Self { columns, ..Self::all(ids) });
         }
 
-        // Each vertex's row, counted from 1. A repeated code leaves fewer vertices than rows.
-        let mut slots = large_vec(vertices);
-        slots
-            .par_extend((0..vertices).into_par_iter().with_min_len(ROWS_PER_TASK).map(|_| AtomicU32::new(0)));
-        codes.par_iter().enumerate().with_min_len(ROWS_PER_TASK).try_for_each(|(row, &code)| {
-            slots.get(code as usize).map(|slot| slot.store(row as u32 + 1, Relaxed))
-        })?;
-        let word = |slots: &[AtomicU32]| {
-            slots.iter().rfold(0, |word, slot| word << 1 | u64::from(slot.load(Relaxed) != 0))
-        };
-        let words: Vec<u64> = slots.par_chunks(64).with_min_len(ROWS_PER_TASK / 64).map(word).collect();
+        let ascends = codes.is_sorted() && codes.last().is_none_or(|&last| (last as usize) < vertices);
+        let (rows, words) = if ascends { rows_of_sorted(codes, vertices) } else { rows_of(codes, vertices)? };
+        // A repeated code leaves fewer vertices than rows.
         let present = Bitmap { words: words.into() };
         if present.count() != codes.len() {
             return None;
         }
-
-        let row_of = |slot: AtomicU32| slot.into_inner().saturating_sub(1);
-        let rows: Vec<u32> = slots.into_par_iter().with_min_len(ROWS_PER_TASK).map(row_of).collect();
         let array = |column: &Column| match column.len() {
             0 => Array::from(Self::filler(column, vertices)),
             _ => Array::from(column.take(&rows)),
@@ -70,4 +59,37 @@ impl Vertices {
             ),
         }
     }
+}
+
+/// Each vertex's row, or 0, and the words of the bitmap of those that have one. `None` if a code is out of range.
+fn rows_of(codes: &[u32], vertices: usize) -> Option<(Vec<u32>, Vec<u64>)> {
+    // Rows are counted from 1 here.
+    let mut slots = large_vec(vertices);
+    slots.par_extend((0..vertices).into_par_iter().with_min_len(ROWS_PER_TASK).map(|_| AtomicU32::new(0)));
+    codes.par_iter().enumerate().with_min_len(ROWS_PER_TASK).try_for_each(|(row, &code)| {
+        slots.get(code as usize).map(|slot| slot.store(row as u32 + 1, Relaxed))
+    })?;
+    let word = |slots: &[AtomicU32]| {
+        slots.iter().rfold(0, |word, slot| word << 1 | u64::from(slot.load(Relaxed) != 0))
+    };
+    let words = slots.par_chunks(64).with_min_len(ROWS_PER_TASK / 64).map(word).collect();
+    let row_of = |slot: AtomicU32| slot.into_inner().saturating_sub(1);
+    Some((slots.into_par_iter().with_min_len(ROWS_PER_TASK).map(row_of).collect(), words))
+}
+
+/// The same in one pass, where a range of vertices has a range of rows.
+fn rows_of_sorted(codes: &[u32], vertices: usize) -> (Vec<u32>, Vec<u64>) {
+    let (mut rows, mut words) = (zeroed_vec::<u32>(vertices), zeroed_vec::<u64>(vertices.div_ceil(64)));
+    let tasks = rows.chunks_mut(ROWS_PER_TASK).zip(words.chunks_mut(ROWS_PER_TASK / 64)).enumerate();
+    parallel::for_each(tasks, |(task, (rows, words))| {
+        let first = task * ROWS_PER_TASK;
+        let [start, end] =
+            [first, first + rows.len()].map(|at| codes.partition_point(|&it| (it as usize) < at));
+        for (&code, row) in codes[start..end].iter().zip(start as u32..) {
+            let at = code as usize - first;
+            rows[at] = row;
+            words[at / 64] |= 1 << (at % 64);
+        }
+    });
+    (rows, words)
 }

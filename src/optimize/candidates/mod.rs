@@ -186,7 +186,7 @@ impl<'a> Candidates<'a> {
         let is_one = |value: &Expr| matches!(value, Expr::Constant(one) if one.as_f64() == Some(1.0));
         varies(Role::Sources)
             && !varies(Role::Matrix)
-            && term.filter.is_none()
+            && (term.filter.is_none() || term.only_drops_self_loops())
             && term.value.iter().all(is_one)
             && fold.iter().all(|fold| fold.properties().is_invertible)
     }
