@@ -105,4 +105,8 @@ impl Backend for Gpu {
     fn name(&self) -> &'static str {
         "gpu"
     }
+
+    fn is_open(&self) -> bool {
+        self.opened().is_some() && self.retired.get().is_none()
+    }
 }

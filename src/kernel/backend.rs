@@ -17,6 +17,11 @@ pub(crate) trait Backend:
 {
     /// What statistics call it.
     fn name(&self) -> &'static str;
+
+    /// False while it is only on call, and has no device.
+    fn is_open(&self) -> bool {
+        true
+    }
 }
 
 /// A result, and the method that gave it.
@@ -67,6 +72,11 @@ impl Kernels {
     #[cfg(feature = "gpu")]
     pub fn with_accelerator(self, accelerator: Arc<dyn Backend>) -> Self {
         Self { accelerator: Some(accelerator), ..self }
+    }
+
+    /// Whether tables may be on a device, so that a method of the host's would have to read them back.
+    pub fn has_open_device(&self) -> bool {
+        self.accelerator.as_ref().is_some_and(|accelerator| accelerator.is_open())
     }
 
     /// Runs `call` on the accelerator, and on the host if there is none or it declines.

@@ -198,3 +198,14 @@ fn a_table_at_both_ends_of_an_edge_is_computed_once() {
     let plan = engine.explain(&compiled, options).unwrap().to_string();
     assert!(plan.contains("ran propagate") && !plan.contains(" times"), "{plan}");
 }
+
+#[test]
+fn the_default_back_end_has_the_methods_of_the_cpu() {
+    let mut engine = Engine::new();
+    engine
+        .bind_graph(graph(&Vec::from_iter((0..200).flat_map(|vertex| [(vertex, vertex + 1), (vertex, 7)]))));
+    for (algorithm, method) in [(CORE_NUMBERS, "spmv (incremental)"), (BRIDGES, "propagate (by counting)")] {
+        let ran = engine.run(algorithm).unwrap().stats.to_json();
+        assert!(ran.contains(method), "{ran}");
+    }
+}

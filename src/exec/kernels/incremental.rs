@@ -31,7 +31,7 @@ struct Counts {
 pub(in crate::exec) fn count(context: &mut dyn Context, plan: &Plan) -> Attempt<Relation> {
     let Op::Kernel(kernel @ Kernel::Spmv(product), _) = &plan.op else { return decline("it is no product") };
     let (kernels, limits) = (context.environment().kernels()?, context.limits());
-    require(kernels.accelerator.is_none(), "its tables are on the GPU")?;
+    require(!kernels.has_open_device(), "its tables are on the GPU")?;
     let graph = matrix::operands(context, plan, kernel)?.remove(0);
     require(graph.facts.max_degree <= i32::MAX as u64, "a count may overflow")?;
     let ids = &graph.ids;

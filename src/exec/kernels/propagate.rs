@@ -95,7 +95,7 @@ pub(super) fn from_seeds(
 fn if_acyclic(operands: &Operands, job: Job, seeds: &Relation) -> Attempt<Ran<Vertices>> {
     let (Propagate { extreme, both_ways, .. }, kernels) = (job.propagate, operands.environment.kernels()?);
     let may_be_acyclic = !both_ways && !job.edges.graph.facts.symmetric;
-    let is_alone = operands.exchange.is_none() && kernels.accelerator.is_none();
+    let is_alone = operands.exchange.is_none() && !kernels.has_open_device();
     let Graph { facts, ids, .. } = job.edges.graph;
     let floods_a_forest = facts.entries < ids.len() as u64 && !are_few(seeds.len_estimate(), ids);
     let is_plain = seeds.schema().len() == 2 && (job.method.seeks_cycles() || floods_a_forest);

@@ -85,7 +85,7 @@ impl VertexQuery {
                 }
                 Link::Through { input: pointers, column } => {
                     let pointers = tables[pointers].as_ref().or_decline(NOT_ON_ONE_VERTEX)?;
-                    require(environment.kernels()?.accelerator.is_none(), "its tables are on the GPU")?;
+                    require(!environment.kernels()?.has_open_device(), "its tables are on the GPU")?;
                     require(!are_few(pointers.count()?, ids), "an input has few rows, so a join is quicker")?;
                     VertexTable::of(input, ids)?
                         .known
