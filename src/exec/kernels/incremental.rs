@@ -41,7 +41,8 @@ pub(in crate::exec) fn count(context: &mut dyn Context, plan: &Plan) -> Attempt<
     let state = context.state(plan);
     let is_current = |kept: &Counts| Arc::ptr_eq(&kept.graph.outgoing, &graph.outgoing);
     if !state.as_ref().and_then(|state| state.downcast_ref()).is_some_and(is_current) {
-        *state = Some(Box::new(Counts::of_all(&graph, product.term.only_drops_self_loops(), limits)?));
+        let skips_loops = graph.facts.self_loops && product.term.only_drops_self_loops();
+        *state = Some(Box::new(Counts::of_all(&graph, skips_loops, limits)?));
     }
     let kept: &mut Counts =
         state.as_mut().and_then(|state| state.downcast_mut()).or_decline("it has no state")?;
