@@ -65,6 +65,22 @@ impl Series {
         Ok((lists.ranges().map(|list| list.len()).collect(), items.slice(lists.extent())))
     }
 
+    /// An optional column, from whether each row has a value, and the values of those that do.
+    pub fn from_present(present: &[bool], values: Self) -> Result<Self> {
+        let ty = values.ty();
+        if ty.is_optional() || present.iter().filter(|&&has| has).count() != values.len() {
+            return Err(Error::data("there must be one value, not optional, for each row that has one"));
+        }
+        Ok(Self(Column::optional(present.iter().copied(), values.0), ty.optional()))
+    }
+
+    /// Whether each row has a value, and the values of those that do. `None` unless the type is optional.
+    pub fn to_present(&self) -> Option<(Vec<bool>, Self)> {
+        let Self(Column::List(lists, items), Type::Optional(item)) = self else { return None };
+        let present = lists.ranges().map(|list| !list.is_empty()).collect();
+        Some((present, Self(items.slice(lists.extent()), Type::clone(item))))
+    }
+
     /// Those of `rows` that there are.
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let end = rows.end.min(self.len());
@@ -126,9 +142,11 @@ impl Series {
 }
 
 fn is_of_type(value: &Value, ty: &Type) -> bool {
+    let found = value.ty();
+    let fits = found == *ty || found == *ty.required();
     match value {
-        Value::List(item, items) => value.ty() == *ty && items.iter().all(|value| is_of_type(value, item)),
-        _ => value.ty() == *ty,
+        Value::List(item, items) => fits && items.iter().all(|value| is_of_type(value, item)),
+        _ => fits,
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::Value;
+use super::{Value, decimal, time};
 use crate::error::Error;
 
 /// The type of a column.
@@ -31,6 +31,17 @@ pub enum Type {
     Bytes,
     /// A list of any length.
     List(Arc<Type>),
+    /// A day of the calendar.
+    Date,
+    /// A time to the microsecond. With a zone (`UTC`, `Europe/Paris` or `+01:00`) it is a moment, and without
+    /// one it is what a clock showed.
+    Timestamp(Option<Arc<str>>),
+    /// A length of time, to the microsecond.
+    Duration,
+    /// An exact number of up to 18 digits, of which this many follow the point.
+    Decimal(u8),
+    /// A value of this type, or null.
+    Optional(Arc<Type>),
 }
 
 /// How a column stores its values. They equate and sort as the logical values do.
@@ -47,9 +58,20 @@ pub(super) enum Physical<'a> {
 }
 
 impl Type {
-    /// Every type but the lists.
-    pub(crate) const SCALARS: &[Self] =
-        &[Self::Bool, Self::Int, Self::Long, Self::Float, Self::Double, Self::String, Self::Bytes];
+    /// Every type that one word names.
+    pub(crate) const SCALARS: &[Self] = &[
+        Self::Bool,
+        Self::Int,
+        Self::Long,
+        Self::Float,
+        Self::Double,
+        Self::String,
+        Self::Bytes,
+        Self::Date,
+        Self::Timestamp(None),
+        Self::Duration,
+        Self::Decimal(0),
+    ];
 
     /// The type's name, its physical form, and the next type that it widens to without a cast.
     fn definition(&self) -> (&'static str, Physical<'_>, Option<&'static Self>) {
@@ -62,7 +84,28 @@ impl Type {
             Self::String => ("String", Physical::String, None),
             Self::Bytes => ("bytes", Physical::Bytes, None),
             Self::List(item) => ("[]", Physical::List(item), None),
+            Self::Date => ("date", Physical::Int, None),
+            Self::Timestamp(_) => ("timestamp", Physical::Long, None),
+            Self::Duration => ("duration", Physical::Long, None),
+            Self::Decimal(_) => ("decimal", Physical::Long, None),
+            // A null is the empty list, so operators copy, sort and group it with no code of their own.
+            Self::Optional(item) => ("?", Physical::List(item), None),
         }
+    }
+
+    /// The type that holds this one's values, and null.
+    pub fn optional(self) -> Self {
+        if self.is_optional() { self } else { Self::Optional(Arc::new(self)) }
+    }
+
+    /// Whether a value may be null.
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Self::Optional(_))
+    }
+
+    /// The type of the values that are not null.
+    pub fn required(&self) -> &Self {
+        if let Self::Optional(item) = self { item } else { self }
     }
 
     /// The type of lists of this type.
@@ -90,7 +133,10 @@ impl Type {
 
     /// Whether erasing it changes nothing.
     pub(crate) fn is_physical(&self) -> bool {
-        if let Self::List(item) = self { item.is_physical() } else { self.erased() == *self }
+        match self {
+            Self::List(item) => item.is_physical(),
+            _ => self.erased() == *self,
+        }
     }
 
     /// Whether this is `other`, or converts to it without a cast, as from int to long, float and double.
@@ -151,11 +197,26 @@ impl Type {
                 let items = list_items(text.strip_prefix('[')?.strip_suffix(']')?);
                 Value::List(Self::clone(item), items.map(|text| item.parse(text)).collect::<Option<_>>()?)
             }
+            // The parser would also take a timestamp, and drop its time.
+            Self::Date if text.contains(['T', 't', ' ']) => return None,
+            Self::Date => Value::Date(time::days_of(text.parse().ok()?)),
+            Self::Timestamp(zone) => {
+                let (micros, has_offset) = time::parse_timestamp(text)?;
+                (has_offset == zone.is_some()).then(|| Value::Timestamp(micros, zone.clone()))?
+            }
+            Self::Duration => Value::Duration(time::micros_of(text.parse().ok()?)?),
+            Self::Decimal(scale) => {
+                let number = rust_decimal::Decimal::from_str_exact(text).ok()?;
+                Value::Decimal(decimal::units_of(number, *scale)?, *scale)
+            }
+            Self::Optional(item) if text == "null" => Value::Null(Self::clone(item)),
+            Self::Optional(item) => item.parse(text)?,
         })
     }
 }
 
-/// The text form of output files: floats round-trip, text is bare, bytes are hexadecimal, and lists are JSON.
+/// The text form of output files: floats round-trip, text is bare, bytes are hexadecimal, lists are JSON,
+/// and times are ISO 8601.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -173,6 +234,11 @@ impl fmt::Display for Value {
                 };
                 write!(f, "[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
             }
+            Self::Date(days) => time::write_date(*days, f),
+            Self::Timestamp(micros, zone) => time::write_timestamp(*micros, zone.as_deref(), f),
+            Self::Duration(micros) => jiff::SignedDuration::from_micros(*micros).fmt(f),
+            Self::Decimal(units, scale) => decimal::decimal_of(*units, *scale).fmt(f),
+            Self::Null(_) => f.write_str("null"),
         }
     }
 }
@@ -196,10 +262,35 @@ fn list_items(text: &str) -> impl Iterator<Item = &str> {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Self::List(item) = self {
-            item.fmt(f)?;
+        let name = self.definition().0;
+        match self {
+            Self::List(item) | Self::Optional(item) => write!(f, "{item}{name}"),
+            Self::Timestamp(Some(zone)) => write!(f, "{name}({zone})"),
+            Self::Decimal(scale @ 1..) => write!(f, "{name}({scale})"),
+            _ => f.write_str(name),
         }
-        f.write_str(self.definition().0)
+    }
+}
+
+impl Type {
+    fn named(name: &str) -> Option<Self> {
+        if let Some(item) = name.strip_suffix('?') {
+            return Self::named(item).map(Self::optional);
+        }
+        if let Some(item) = name.strip_suffix("[]") {
+            return Self::scalar_named(item).map(Self::list);
+        }
+        Self::scalar_named(name)
+    }
+
+    fn scalar_named(name: &str) -> Option<Self> {
+        match name.strip_suffix(')').and_then(|open| open.split_once('(')) {
+            Some(("timestamp", zone)) => time::zone_named(zone).map(|_| Self::Timestamp(Some(zone.into()))),
+            Some(("decimal", scale)) => {
+                scale.parse().ok().filter(|&scale| scale <= decimal::MAX_SCALE).map(Self::Decimal)
+            }
+            _ => Self::SCALARS.iter().find(|ty| ty.definition().0 == name).cloned(),
+        }
     }
 }
 
@@ -208,11 +299,10 @@ impl FromStr for Type {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let mut known = Self::SCALARS.iter().flat_map(|ty| [ty.clone(), ty.clone().list()]);
-        known.find(|ty| ty.to_string() == name).ok_or_else(|| {
+        Self::named(name).ok_or_else(|| {
             let scalars = Vec::from_iter(Self::SCALARS.iter().map(Self::to_string)).join(", ");
             Error::program(format!("`{name}` is not a type"))
-                .with_help(format!("use {scalars}, or a list like int[]"))
+                .with_help(format!("use {scalars}, a list like int[], or an optional type like int?"))
         })
     }
 }

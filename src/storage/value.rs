@@ -29,6 +29,16 @@ pub enum Value {
     Bytes(Arc<[u8]>),
     /// A [`Type::List`]: the type of its items, and the items.
     List(Type, Arc<[Value]>),
+    /// A [`Type::Date`]: the days since 1970 began.
+    Date(i32),
+    /// A [`Type::Timestamp`]: the microseconds since 1970 began, in UTC if there is a zone.
+    Timestamp(i64, Option<Arc<str>>),
+    /// A [`Type::Duration`], in microseconds.
+    Duration(i64),
+    /// A [`Type::Decimal`]: its digits, and how many of them follow the point.
+    Decimal(i64, u8),
+    /// The lack of a value of this type, in a [`Type::Optional`] column. The column's other values are plain.
+    Null(Type),
 }
 
 impl Value {
@@ -55,6 +65,18 @@ impl Value {
             }
             Self::Bool(_) | Self::Int(_) | Self::Long(_) | Self::Float(_) | Self::Double(_) => self.clone(),
             Self::String(_) | Self::Bytes(_) | Self::List(..) => self.clone(),
+            Self::Date(days) => Self::Int(*days),
+            Self::Timestamp(count, _) | Self::Duration(count) | Self::Decimal(count, _) => Self::Long(*count),
+            Self::Null(ty) => Self::List(ty.erased(), [].into()),
+        }
+    }
+
+    /// The value as a column of type `ty` stores it, which may be an optional one.
+    pub(crate) fn stored_as(&self, ty: &Type) -> Self {
+        match (self, ty) {
+            (Self::Null(_), _) => self.erased(),
+            (_, Type::Optional(item)) => Self::List(item.erased(), [self.erased()].into()),
+            _ => self.erased(),
         }
     }
 
@@ -64,6 +86,13 @@ impl Value {
             (Self::List(_, items), Type::List(item)) if !item.is_physical() => {
                 Self::List(Type::clone(item), items.iter().map(|stored| stored.clone().typed(item)).collect())
             }
+            (Self::List(_, items), Type::Optional(item)) => items
+                .first()
+                .map_or_else(|| Self::Null(Type::clone(item)), |stored| stored.clone().typed(item)),
+            (Self::Int(days), Type::Date) => Self::Date(days),
+            (Self::Long(micros), Type::Timestamp(zone)) => Self::Timestamp(micros, zone.clone()),
+            (Self::Long(micros), Type::Duration) => Self::Duration(micros),
+            (Self::Long(units), Type::Decimal(scale)) => Self::Decimal(units, *scale),
             (physical, _) => physical,
         }
     }
@@ -79,6 +108,11 @@ impl Value {
             Self::String(_) => Type::String,
             Self::Bytes(_) => Type::Bytes,
             Self::List(item, _) => item.clone().list(),
+            Self::Date(_) => Type::Date,
+            Self::Timestamp(_, zone) => Type::Timestamp(zone.clone()),
+            Self::Duration(_) => Type::Duration,
+            Self::Decimal(_, scale) => Type::Decimal(*scale),
+            Self::Null(ty) => ty.clone().optional(),
         }
     }
 
@@ -158,6 +192,7 @@ impl Hash for Value {
             Self::String(value) => value.hash(state),
             Self::Bytes(value) => value.hash(state),
             Self::List(_, items) => items.hash(state),
+            logical => logical.erased().hash(state),
         }
     }
 }

@@ -40,7 +40,10 @@ impl Column {
     /// Builds a column a value at a time, for small data. Every value must have type `ty`.
     pub fn from_values<'a>(ty: &Type, values: impl Iterator<Item = &'a Value>) -> Self {
         if !ty.is_physical() {
-            return Self::from_values(&ty.erased(), Vec::from_iter(values.map(Value::erased)).iter());
+            return Self::from_values(
+                &ty.erased(),
+                Vec::from_iter(values.map(|value| value.stored_as(ty))).iter(),
+            );
         }
         macro_rules! only {
             ($pattern:pat => $item:expr) => {
@@ -61,6 +64,11 @@ impl Column {
                 Self::List(Segments::from_lengths(lists.iter().map(|list| list.len())), Arc::new(items))
             }
         }
+    }
+
+    /// Stores an [optional](Type::Optional) column. `values` has one for each row that is present.
+    pub fn optional(present: impl Iterator<Item = bool>, values: Self) -> Self {
+        Self::List(Segments::from_lengths(present.map(usize::from)), Arc::new(values))
     }
 
     pub fn repeat(value: &Value, rows: usize) -> Self {
