@@ -94,7 +94,7 @@ impl Reader {
         for statement in statements {
             match statement {
                 Statement::Declaration(ast::Declaration { name, columns, .. }) => {
-                    let columns = columns.iter().map(|it| (it.ty.text.to_string(), it.name.text.to_string()));
+                    let columns = columns.iter().map(|it| (it.ty.to_string(), it.name.text.to_string()));
                     let (name, columns) = (name.text.to_string(), columns.collect());
                     self.own.declare(Declaration { name, columns, is_optional: false });
                 }

@@ -53,6 +53,15 @@ impl Kind {
         if let Self::Plain(ty) | Self::Vertex(ty) = self { Some(ty) } else { None }
     }
 
+    /// The kind that also holds null. An accumulator has none.
+    pub fn optional(self) -> Self {
+        match self {
+            Self::Plain(ty) => Self::Plain(ty.optional()),
+            Self::Vertex(ty) => Self::Vertex(ty.optional()),
+            accumulator => accumulator,
+        }
+    }
+
     pub fn is_summable(&self) -> bool {
         match self {
             Self::Plain(Type::List(item)) => item.is_number(),
@@ -81,6 +90,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Plain(ty) => return ty.fmt(f),
+            Self::Vertex(Type::Optional(_)) => "vertex?",
             Self::Vertex(_) => "vertex",
             Self::Avg(Type::List(_)) => "Avg[]",
             Self::Avg(_) => "Avg",

@@ -81,11 +81,13 @@ pub(super) struct Column {
     pub name: Arc<str>,
     pub kind: Kind,
     pub range: Option<RangeInclusive<i64>>,
+    /// Whether it is declared as a `decimal` with no scale or a `timestamp` with no zone, which its data settles.
+    pub is_bare: bool,
 }
 
 impl Column {
     pub fn plain(name: &str, ty: Type) -> Self {
-        Self { name: name.into(), kind: Kind::Plain(ty), range: None }
+        Self { name: name.into(), kind: Kind::Plain(ty), range: None, is_bare: false }
     }
 }
 
@@ -113,7 +115,7 @@ impl PartialEq for Table {
 /// Its declaration, less the hints.
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |(position, Column { name, kind, range }): (usize, &Column)| match range {
+        let spell = |(position, Column { name, kind, range, .. }): (usize, &Column)| match range {
             Some(range) => format!("{kind} {name}:{}..{}", range.start(), range.end()),
             None if self.pass == Some(position) => format!("{kind} {name}:iter"),
             None => format!("{kind} {name}"),

@@ -118,8 +118,10 @@ impl Resolver<'_> {
                         and none may be an `iter` table";
             return Err(refuse(span, message, help));
         };
-        let (id, nodes) =
-            (Column { name: "id".into(), kind: Kind::Vertex(ty), range: None }, self.tables.len());
+        let (id, nodes) = (
+            Column { name: "id".into(), kind: Kind::Vertex(ty), range: None, is_bare: false },
+            self.tables.len(),
+        );
         self.tables.push(Table::new("Node".into(), vec![id], span.clone()).serving(Purpose::Given));
         inner.imports.insert("Node".into(), listed.unwrap_or(nodes));
         inner.set_vertices(nodes);

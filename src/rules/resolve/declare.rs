@@ -5,7 +5,7 @@ use crate::message::message;
 use crate::plan::Sketch;
 use crate::rules::aggregate::Aggregate;
 use crate::rules::kind::Kind;
-use crate::rules::syntax::ast::{self, Declaration, Name};
+use crate::rules::syntax::ast::{self, ColumnType, Declaration};
 use crate::rules::table::{Column, Table};
 use crate::storage::Type;
 use crate::syntax::{refuse, suggestion};
@@ -37,7 +37,9 @@ pub(super) fn declare(
             Some([low, high]) => Some(bound(low)?..=bound(high)?),
             None => None,
         };
-        table.columns.push(Column { name: column.name.text.clone(), kind, range });
+        let is_bare =
+            column.ty.explicit.is_none() && matches!(&*column.ty.name.text, "decimal" | "timestamp");
+        table.columns.push(Column { name: column.name.text.clone(), kind, range, is_bare });
     }
     table.aggregates.extend(Aggregate::implied(&table).map(|implied| (None, implied)));
     Ok(table)
@@ -49,18 +51,30 @@ fn fault(table: &Table, column: &ast::Column, kind: &Kind) -> Option<(&'static s
         ("a table can have only one `iter` column", "remove one `:iter`")
     } else if column.is_pass && (*kind != Kind::Plain(Type::Int) || column.range.is_some()) {
         ("an `iter` column must be an int, without a range", "declare it like `int pass:iter`")
+    } else if column.range.is_some() && column.ty.is_optional {
+        ("an optional column cannot have a range", "remove the range, or the `?`")
     } else if column.range.is_some() && !kind.simple().is_some_and(Type::is_integer) {
         ("only a column of integers can have a range", "remove the range")
+    } else if column.ty.is_optional && kind.simple().is_none() {
+        ("an accumulator cannot be optional", "remove the `?`: its aggregate skips nulls")
     } else {
         return None;
     })
 }
 
-fn kind(name: &Name, id: Option<&Type>) -> Result<Kind> {
+fn kind(ty: &ColumnType, id: Option<&Type>) -> Result<Kind> {
+    let kind = kind_of_values(ty, id)?;
+    Ok(if ty.is_optional { kind.optional() } else { kind })
+}
+
+fn kind_of_values(ColumnType { name, explicit, .. }: &ColumnType, id: Option<&Type>) -> Result<Kind> {
     let (item, is_array) = name.text.strip_suffix("[]").map_or((&*name.text, false), |item| (item, true));
     let shaped = |ty: Type| if is_array { ty.list() } else { ty };
-    let plain = || Type::SCALARS.iter().filter(|ty| !matches!(ty, Type::Bool | Type::Bytes));
+    let plain = || Type::SCALARS.iter().filter(|ty| **ty != Type::Bytes);
     Ok(match (item, is_array) {
+        _ if let Some(ty) = explicit.as_ref().filter(|_| !item.ends_with("[]")) => {
+            Kind::Plain(shaped(ty.clone()))
+        }
         _ if let Some(ty) = plain().find(|ty| ty.to_string() == item) => Kind::Plain(shaped(ty.clone())),
         ("Utf8", _) => Kind::Plain(shaped(Type::String)),
         ("Avg", _) => Kind::Avg(shaped(Type::Double)),

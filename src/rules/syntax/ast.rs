@@ -56,11 +56,18 @@ pub struct Declaration {
 }
 
 pub struct Column {
-    /// With `[]` after it for an array.
-    pub ty: Name,
+    pub ty: ColumnType,
     pub name: Name,
     pub range: Option<[Expr; 2]>,
     pub is_pass: bool,
+}
+
+pub struct ColumnType {
+    /// With `[]` after it for an array.
+    pub name: Name,
+    /// The type of a value or an item, if it has a scale or a zone in parentheses.
+    pub explicit: Option<Type>,
+    pub is_optional: bool,
 }
 
 /// A head with one body. `; :-` gives several rules that share a head.

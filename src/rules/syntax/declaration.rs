@@ -1,6 +1,6 @@
 //! Parses table declarations.
 
-use super::ast::{Column, Declaration, Name};
+use super::ast::{Column, Declaration};
 use super::token::Token;
 use super::{Parser, words};
 use crate::error::{Result, Span};
@@ -15,9 +15,7 @@ impl Parser {
     /// Whether a type and a name follow the table's name, where a head would have an expression.
     pub(super) fn is_at_declaration(&self) -> bool {
         let first = (2..).find(|&ahead| self.text(ahead) != "(").unwrap_or_default();
-        self.token(first) == Token::Name
-            && self.text(first) != "if"
-            && (self.token(first + 1) == Token::Name || self.text(first + 1) == "[")
+        self.token(first) == Token::Name && self.text(first) != "if" && self.is_at_column(first)
     }
 
     pub(super) fn declaration(&mut self) -> Result<Declaration> {
@@ -62,13 +60,7 @@ impl Parser {
     }
 
     fn column(&mut self, starts_level: bool, is_nested: bool) -> Result<Column> {
-        let start = self.position;
-        let mut ty = self.name("a column's type", EXAMPLE)?.text.to_string();
-        while self.accept("[") {
-            self.expect("]", "an array type looks like `double[]`")?;
-            ty.push_str("[]");
-        }
-        let ty = Name { text: ty.into(), span: self.span_from(start) };
+        let ty = self.column_type(EXAMPLE)?;
         let name = self.name("a column's name", EXAMPLE)?;
         let mut column = Column { ty, name, range: None, is_pass: false };
         while self.accept(":") {

@@ -2,6 +2,7 @@
 
 pub(super) mod ast;
 mod body;
+mod column_type;
 mod declaration;
 mod expression;
 mod outline;

@@ -29,7 +29,7 @@ pub(super) enum Token {
     #[token("mod")]
     #[regex(r"[=!<>]=|[:?]-|\.\.")]
     #[regex(r"<<|>>>?")]
-    #[regex(r"[<>=!+\-*/.,;:()\[\]{}&|^~]")]
+    #[regex(r"[<>=!+\-*/.,;:()\[\]{}&|^~?]")]
     #[regex(r"&&|\|\|", |_| false)]
     Symbol,
     /// Never given to the parser, except as the end of the text.
