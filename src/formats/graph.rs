@@ -10,8 +10,8 @@ use super::{ReadContext, ReadFiles, ReadOptions};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
-use crate::storage::graph::{RepeatRun, RepeatedEdges};
-use crate::storage::{self, Column, Series, Type};
+use crate::storage::graph::{Property, RepeatRun, RepeatedEdges};
+use crate::storage::{self, Column, Series, Type, Workspace};
 
 /// A graph that programs can run on. Cloning copies nothing.
 #[derive(Clone)]
@@ -35,6 +35,7 @@ pub(super) struct Provenance {
     pub repeats: u64,
     /// A column of numbers that the input had, where none was chosen as the weight.
     pub unread_column: Option<Arc<str>>,
+    pub bipartite: bool,
 }
 
 /// The size and kind of a graph.
@@ -63,12 +64,23 @@ pub struct GraphInfo {
     pub id_type: Type,
     /// The input rows that repeated another, or were summed into one.
     pub repeats: u64,
+    /// Whether sources and targets were read as two kinds of vertex.
+    pub bipartite: bool,
+    /// What the input called the weight, if it had a name.
+    pub weight_name: Option<String>,
+    /// The name and type of each property of the edges, but for the weight.
+    pub edge_properties: Vec<(String, Type)>,
+    /// The same for the vertices.
+    pub vertex_properties: Vec<(String, Type)>,
 }
 
 impl Graph {
     /// The same graph under [`Repeats::Merge`](super::Repeats::Merge).
     pub(crate) fn without_repeats(mut self) -> Self {
         self.matrix.repeats = RepeatedEdges::None;
+        if let Some(table) = self.matrix.properties.edges.as_mut().filter(|table| !table.is_merged) {
+            *table = table.merged(&Workspace::unbounded().into()).into();
+        }
         self
     }
 
@@ -146,8 +158,9 @@ impl Graph {
 
     /// The size and kind of the graph.
     pub fn info(&self) -> GraphInfo {
-        let Provenance { directed, weighted, pairs, loops, repeats, .. } = self.provenance;
-        let facts = &self.matrix.facts;
+        let Provenance { directed, weighted, pairs, loops, repeats, bipartite, .. } = self.provenance;
+        let (facts, properties) = (&self.matrix.facts, &self.matrix.properties);
+        let described = |property: &Property| (property.name.to_string(), property.ty.clone());
         GraphInfo {
             vertices: self.matrix.vertices() as u64,
             edges: if directed { pairs } else { pairs.midpoint(loops) },
@@ -160,6 +173,10 @@ impl Graph {
             weight_range: facts.weight_range,
             id_type: self.matrix.ids.ty(),
             repeats,
+            bipartite,
+            weight_name: properties.weight_name.as_deref().map(String::from),
+            edge_properties: properties.of_edges().map(described).collect(),
+            vertex_properties: properties.vertices.iter().map(described).collect(),
         }
     }
 

@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::batches::batch_ranges;
 use super::columnar::Dataset;
 use super::columns::Wanted;
 use super::graph::Provenance;
+use super::properties::{EdgeFields, Field, VertexRows};
 use super::source::{Source, name_of};
 use super::text::Layout;
 use super::{Graph, ReadContext, ReadFiles, ReadOptions, Repeats, TextFormat, graphs};
 use crate::error::{Error, Result, counted};
-use crate::monitor::Monitor;
 use crate::pipeline::in_order;
-use crate::storage::graph::{Built, Duplicates, EdgeBatch, GraphBuilder, RepeatedEdges};
-use crate::storage::{ArrayWriter, Column};
+use crate::storage::graph::{
+    Built, Duplicates, EdgeBatch, EdgeTable, GraphBuilder, NumberedRows, Properties, Property, RepeatedEdges,
+};
+use crate::storage::{self, ArrayWriter, Column, Series, Workspace};
 
 pub(super) struct Loader {
     pub builder: GraphBuilder,
@@ -25,7 +28,12 @@ pub(super) struct Loader {
     duplicates: Duplicates,
     /// The size of the vertex list, if there is one.
     listed: Option<usize>,
-    monitor: Monitor,
+    edge_fields: EdgeFields,
+    /// The last one is being filled.
+    vertex_tables: Vec<VertexRows>,
+    /// Whether repeats go without a note.
+    is_quiet: bool,
+    workspace: Arc<Workspace>,
 }
 
 impl Loader {
@@ -52,13 +60,56 @@ impl Loader {
     fn empty(context: ReadContext, undirected: bool, weighted: bool, duplicates: Duplicates) -> Self {
         let builder = GraphBuilder::new(context.workspace.clone(), undirected, duplicates);
         let provenance = Provenance { directed: !undirected, weighted, ..Provenance::default() };
-        let monitor = context.monitor().clone();
-        Self { builder, provenance, lacks_counts: false, duplicates, listed: None, monitor }
+        Self {
+            builder,
+            provenance,
+            lacks_counts: false,
+            duplicates,
+            listed: None,
+            edge_fields: EdgeFields::default(),
+            vertex_tables: Vec::new(),
+            is_quiet: false,
+            workspace: context.workspace.clone(),
+        }
+    }
+
+    /// For edges whose repeats the user has heard of.
+    pub fn quiet(self) -> Self {
+        Self { is_quiet: true, ..self }
+    }
+
+    /// Takes over what a graph knew of its input, for edges that come from that graph.
+    pub fn inherit(&mut self, graph: &Graph) {
+        self.provenance.bipartite |= graph.provenance.bipartite;
+        self.provenance.unread_column =
+            graph.provenance.unread_column.clone().filter(|_| !self.provenance.weighted);
+    }
+
+    /// Says what other columns each batch of edges will have.
+    pub fn keep(&mut self, fields: EdgeFields) -> Result<()> {
+        if !fields.fields.is_empty() {
+            self.builder.keep_rows(&fields.given_types())?;
+        }
+        self.edge_fields = fields;
+        Ok(())
+    }
+
+    /// Starts a table of vertices with these properties, which replace any of the same names.
+    pub fn start_vertices(&mut self, fields: Vec<Field>) -> Result<()> {
+        self.vertex_tables.push(VertexRows::new(fields, &self.workspace)?);
+        Ok(())
+    }
+
+    /// Adds rows to that table.
+    pub fn add_listed(&mut self, ids: &Column, columns: &[Series]) -> Result<()> {
+        self.builder.add_vertices(ids)?;
+        self.vertex_tables.last_mut().map_or(Ok(()), |table| table.push(ids, columns))
     }
 
     fn read_vertices(&mut self, path: &Path, options: &ReadOptions) -> Result<()> {
+        let monitor = &self.workspace.monitor;
         let add = |columns: Vec<Column>| self.builder.add_vertices(&columns[0]);
-        match Source::open(path, &self.monitor)? {
+        match Source::open(path, monitor)? {
             Source::Text(mut text) => {
                 if graphs::format_of(&mut text)? != TextFormat::Edges {
                     return Err(Error::data("this is in a graph's format, and is no list of ids")
@@ -69,7 +120,7 @@ impl Loader {
                 let parse = |chunk| layout.parse(&chunk, &layout.id_kinds, None);
                 in_order(text.chunks(Some(layout.dialect)), parse, add)
             }
-            Source::Columnar(parts) => Dataset::open(parts, &self.monitor)?.read_vertices(path, add),
+            Source::Columnar(parts) => Dataset::open(parts, monitor)?.read_vertices(path, add),
             Source::Csr(_) => Err(Error::data("a vertex list must be text, Parquet or Arrow")),
         }
     }
@@ -102,8 +153,9 @@ impl Loader {
 
     /// Sorts the edges. The outgoing neighbours go to `neighbors`, if given.
     pub fn finish(self, neighbors: Option<ArrayWriter>) -> Result<Graph> {
-        let Self { builder, mut provenance, lacks_counts, duplicates, listed, monitor } = self;
-        let Built { mut graph, tally, is_mirrored } = builder.finish(neighbors)?;
+        let Self { builder, mut provenance, lacks_counts, duplicates, listed, workspace, .. } = self;
+        let (monitor, Built { mut graph, tally, is_mirrored, rows }) =
+            (&workspace.monitor, builder.finish(neighbors)?);
         if lacks_counts {
             graph.repeats = RepeatedEdges::Uncounted;
         } else if is_mirrored && !provenance.weighted {
@@ -113,24 +165,48 @@ impl Loader {
         if let Some(unlisted @ 1..) = listed.map(|listed| graph.vertices() - listed) {
             monitor.note(format!("the vertex list lacks {unlisted} of the graph's vertices; they are kept"));
         }
-        // An undirected edge was counted at both its ends, unless it is a loop.
-        let merged = match duplicates {
-            Duplicates::Lightest => 0,
-            _ if provenance.directed => tally.merged,
-            _ => tally.merged.midpoint(tally.merged_loops),
-        };
+        let merged =
+            if duplicates == Duplicates::Lightest { 0 } else { tally.merged_edges(provenance.directed) };
         let summed = duplicates == Duplicates::Sum;
-        if merged > 0 {
+        if merged > 0 && !self.is_quiet {
             let verb = if summed { "summed" } else { "merged" };
             let kept =
                 if matches!(graph.repeats, RepeatedEdges::Counted(_)) { ", and kept count" } else { "" };
             monitor.note(format!("{verb} {}{kept}", counted(merged as usize, "repeated edge")));
         }
+        let table = |rows: NumberedRows| {
+            let table = self.edge_fields.table(rows, provenance.weighted, &workspace)?;
+            match duplicates {
+                Duplicates::Count if !is_mirrored || provenance.weighted => Ok(table),
+                _ if merged == 0 => Ok(EdgeTable { is_merged: true, ..table }),
+                Duplicates::Sum => table.summed(&graph, &workspace),
+                _ => Ok(table.merged(&workspace)),
+            }
+        };
+        if rows.is_none() && !self.edge_fields.fields.is_empty() {
+            monitor
+                .note("the edges' properties are left out: a graph that has any holds fewer than 2^31 edges");
+        }
+        graph.properties = Properties {
+            edges: rows.map(table).transpose()?.map(Arc::new),
+            vertices: vertex_properties(self.vertex_tables, &graph)?.into(),
+            weight_name: self.edge_fields.weight_name.filter(|_| provenance.weighted),
+        };
         provenance.weighted |= summed && merged > 0;
         provenance.repeats += merged;
         (provenance.pairs, provenance.loops) = (tally.pairs, tally.loops);
         Ok(Graph { matrix: graph, provenance, files: ReadFiles::default(), stamp: None })
     }
+}
+
+fn vertex_properties(tables: Vec<VertexRows>, graph: &storage::Graph) -> Result<Vec<Property>> {
+    let mut all: Vec<Property> = Vec::new();
+    for table in tables {
+        let later = table.finish(&graph.ids, |ids| Ok(graph.ids.find(ids).to_vec()))?;
+        all.retain(|earlier| later.iter().all(|property| property.name != earlier.name));
+        all.extend(later);
+    }
+    Ok(all)
 }
 
 /// Columns of sources, targets and perhaps weights.

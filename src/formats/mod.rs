@@ -34,6 +34,7 @@ mod options;
 mod output;
 mod parts;
 mod program;
+mod properties;
 mod read_files;
 #[cfg(feature = "s3")]
 mod s3;
@@ -65,6 +66,7 @@ pub use options::{DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::check_outputs;
 pub use output::write_file;
 pub(crate) use program::read_program;
+pub use properties::NamedColumns;
 pub use read_files::ReadFiles;
 pub(crate) use read_files::ReadLog;
 pub(crate) use store::Store;

@@ -120,6 +120,14 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+impl Buffer<u8> {
+    /// `None` unless each byte is 0 or 1. They must not lie in a file that another program can change.
+    pub(super) fn as_bools(&self) -> Option<Buffer<bool>> {
+        let items: &[bool] = bytemuck::checked::try_cast_slice(self).ok()?;
+        Some(Buffer { items: NonNull::from(items), owner: self.owner.clone() })
+    }
+}
+
 impl<T> Deref for Buffer<T> {
     type Target = [T];
 

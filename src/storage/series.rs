@@ -28,6 +28,11 @@ impl Series {
         }
     }
 
+    /// The same for a column that is known to be plain, which is not looked at.
+    pub(crate) fn stored(column: Column, ty: Type) -> Self {
+        Self(column, ty)
+    }
+
     /// A column in its physical type.
     pub(crate) fn of(column: &Column) -> Self {
         Self::new(column, column.ty())

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Codes, Column, Lanes, Strings};
+use super::{Batch, Codes, Column, Lanes, Segments, Strings};
 
 impl Batch {
     /// The same rows, with a copy of each array that is part of a file.
@@ -21,22 +21,39 @@ impl Lanes {
 }
 
 impl Column {
-    fn unmapped(&self) -> Self {
+    pub fn unmapped(&self) -> Self {
         match self {
             Self::Int(items) => Self::Int(items.unmapped()),
             Self::Long(items) => Self::Long(items.unmapped()),
             Self::Float(items) => Self::Float(items.unmapped()),
             Self::Double(items) => Self::Double(items.unmapped()),
-            Self::String(Strings { segments, bytes }) if bytes.is_mapped() => Self::String(Strings {
-                segments: segments.rebased(),
-                bytes: bytes.slice(segments.extent()).copied(),
-            }),
-            Self::List(lists, items) => Self::List(lists.clone(), Arc::new(items.unmapped())),
+            Self::String(texts) => Self::String(texts.unmapped()),
+            Self::Bytes(texts) => Self::Bytes(texts.unmapped()),
+            Self::List(lists, items) => Self::List(lists.unmapped(), Arc::new(items.unmapped())),
             Self::Dictionary(coded) => match &coded.codes {
                 Codes::Listed(codes) => coded.with_codes(Codes::Listed(codes.unmapped())),
                 Codes::Run(_) => self.clone(),
             },
-            Self::Bool(_) | Self::String(_) | Self::Bytes(_) => self.clone(),
+            Self::Bool(_) => self.clone(),
+        }
+    }
+}
+
+impl Strings {
+    fn unmapped(&self) -> Self {
+        let Self { segments, bytes } = self;
+        match bytes.is_mapped() {
+            true => Self { segments: segments.rebased(), bytes: bytes.slice(segments.extent()).copied() },
+            false => Self { segments: segments.unmapped(), bytes: bytes.clone() },
+        }
+    }
+}
+
+impl Segments {
+    fn unmapped(&self) -> Self {
+        match self {
+            Self::Narrow(offsets) => Self::Narrow(offsets.unmapped()),
+            Self::Wide(offsets) => Self::Wide(offsets.unmapped()),
         }
     }
 }

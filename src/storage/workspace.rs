@@ -146,6 +146,24 @@ impl ArrayWriter {
         Ok(Self { len: 0, backing: Backing::File { file, start, name } })
     }
 
+    /// An array whose length is not known, to be filled by [`grow`](Self::grow).
+    pub(super) fn growing() -> Self {
+        Self { len: 0, backing: Backing::Memory { words: Vec::new(), most_bytes: 0 } }
+    }
+
+    /// Appends, and moves the whole array to disk if the budget has no room for that.
+    pub(super) fn grow<T: Pod>(&mut self, items: &[T], workspace: &Workspace) -> Result<()> {
+        if let Backing::Memory { words, .. } = &self.backing
+            && !workspace.claim(size_of_val(items) as u64)
+        {
+            let mut spilled = Self::at_end_of(workspace.spill_file()?, workspace.folder.clone())?;
+            spilled.append(&bytemuck::cast_slice::<_, u8>(words)[..self.len])?;
+            workspace.release(self.len as u64);
+            *self = spilled;
+        }
+        self.append(items)
+    }
+
     pub(super) fn append<T: Pod>(&mut self, items: &[T]) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(items);
         match &mut self.backing {

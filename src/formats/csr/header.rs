@@ -18,6 +18,7 @@ const DIRECTED: u32 = 1;
 const WEIGHTED: u32 = 1 << 1;
 const SYMMETRIC: u32 = 1 << 2;
 const UNDECIDED_REPEATS: u32 = 1 << 3;
+const BIPARTITE: u32 = 1 << 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -101,7 +102,8 @@ impl Header {
             flags: flag(provenance.directed, DIRECTED)
                 | flag(provenance.weighted, WEIGHTED)
                 | flag(facts.symmetric, SYMMETRIC)
-                | flag(!graph.repeats.is_none(), UNDECIDED_REPEATS),
+                | flag(!graph.repeats.is_none(), UNDECIDED_REPEATS)
+                | flag(provenance.bipartite, BIPARTITE),
             ..Self::zeroed()
         };
         let table =
@@ -191,6 +193,7 @@ impl Header {
             loops: self.loops,
             repeats: self.repeats,
             unread_column,
+            bipartite: self.flags & BIPARTITE != 0,
         }
     }
 }

@@ -34,7 +34,15 @@ pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     let incoming = if facts.symmetric { outgoing.clone() } else { sections(INCOMING).side(&facts, kind)? };
     let ids = Arc::new(sections("").dictionary()?);
     let repeats = sections(OUTGOING).repeats();
-    let matrix = storage::Graph { ids, facts, outgoing, incoming, repeats, columns: Vec::new() };
+    let matrix = storage::Graph {
+        ids,
+        facts,
+        outgoing,
+        incoming,
+        repeats,
+        properties: Default::default(),
+        columns: Vec::new(),
+    };
     let unread = sections("").bytes(UNREAD_COLUMN)?.map(|name| String::from_utf8_lossy(&name).into());
     let provenance = header.provenance(unread);
     Ok(Graph { matrix, provenance, files: ReadFiles::default(), stamp: Some(stamp.into()) })

@@ -1,14 +1,16 @@
 //! A graph's edges in the order of their ids, whatever the stored order. A repeated edge is listed
 //! as often as the input had it.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use crate::error::Result;
 use crate::formats::Graph;
 use crate::formats::batches::{BATCH_ROWS, batch_ranges, small_slices};
+use crate::formats::properties::{EDGE_ROLES, distinct_names};
 use crate::message::message;
 use crate::monitor::Monitor;
-use crate::storage::graph::RepeatRun;
+use crate::storage::graph::{Property, RepeatRun};
 use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
 
 /// A batch of rows whose ids may take more than this is cut into smaller ones.
@@ -23,8 +25,11 @@ pub(in crate::formats) struct Listing<'a> {
     once: bool,
     pub monitor: &'a Monitor,
     csr: &'a Csr,
-    weights: &'a Weights,
+    weights: Weights,
+    weight_type: Type,
     repeats: &'a [RepeatRun],
+    /// Each with its values, which are in step with `csr`.
+    properties: Vec<(&'a Property, &'a Column)>,
 }
 
 /// Edges as the ranks of their ends' ids.
@@ -32,6 +37,7 @@ pub(in crate::formats) struct Ranked {
     pub sources: Vec<u32>,
     pub targets: Vec<u32>,
     pub weights: Option<Column>,
+    pub properties: Vec<Column>,
 }
 
 /// What one batch of rows is made from.
@@ -42,24 +48,48 @@ pub(in crate::formats) enum EdgePart {
 }
 
 impl<'a> Listing<'a> {
+    /// The ends and weights alone, as the matrix has them.
     pub fn new(graph: &'a Graph, once: bool, monitor: &'a Monitor) -> Result<Self> {
-        let (matrix, weighted) = (graph.matrix(), graph.info().weighted);
-        let (csr, weights) = (matrix.outgoing.csr.get()?, matrix.outgoing.weights.get()?);
-        let repeats = matrix.repeats.runs()?;
-        Ok(Self { graph, ids: &matrix.ids, weighted, once, monitor, csr, weights, repeats })
+        let (matrix, weighted) = (graph.matrix(), graph.provenance.weighted);
+        let (csr, weights) = (matrix.outgoing.csr.get()?, matrix.outgoing.weights.get()?.clone());
+        let (repeats, weight_type, properties) = (matrix.repeats.runs()?, widened(&weights), Vec::new());
+        Ok(Self {
+            graph,
+            ids: &matrix.ids,
+            weighted,
+            once,
+            monitor,
+            csr,
+            weights,
+            weight_type,
+            repeats,
+            properties,
+        })
     }
 
+    /// With the properties too.
+    pub fn of_rows(graph: &'a Graph, once: bool, monitor: &'a Monitor) -> Result<Self> {
+        let plain = Self::new(graph, once, monitor)?;
+        let Some(table) = &graph.matrix().properties.edges else { return Ok(plain) };
+        let weight = table.weight.map(|at| &table.columns[at]);
+        let weights =
+            weight.map_or(Ok(Weights::Unit), |weight| Weights::of(&weight.series()?.presence().1))?;
+        let exact = weight.map(|weight| weight.ty.required().clone()).filter(|ty| !ty.is_number());
+        let properties = table.others().map(|it| Ok((it, it.values.get()?))).collect::<Result<_>>()?;
+        let weight_type = exact.unwrap_or_else(|| widened(&weights));
+        Ok(Self { csr: table.rows.get()?, weights, weight_type, repeats: &[], properties, ..plain })
+    }
+
+    /// Those of the ends and of any weight, and then those of the properties.
     pub fn names(&self) -> Vec<String> {
-        ["source", "target", "weight"].into_iter().take(self.types().len()).map(String::from).collect()
+        let roles = EDGE_ROLES[..2 + usize::from(self.weighted)].iter().map(|&role| role.into());
+        roles.chain(distinct_names(&EDGE_ROLES, self.properties.iter().map(|(it, _)| &*it.name))).collect()
     }
 
     pub fn types(&self) -> Vec<Type> {
-        [self.ids.ty(), self.ids.ty()].into_iter().chain(self.weighted.then(|| self.weight_type())).collect()
-    }
-
-    /// A `float` is widened, as its shortest spelling would read back as another `double`.
-    fn weight_type(&self) -> Type {
-        if self.weights.kind().is_integer() { Type::Long } else { Type::Double }
+        let roles =
+            [self.ids.ty(), self.ids.ty()].into_iter().chain(self.weighted.then(|| self.weight_type.clone()));
+        roles.chain(self.properties.iter().map(|(property, _)| property.ty.clone())).collect()
     }
 
     /// How many edges are listed.
@@ -113,12 +143,18 @@ impl<'a> Listing<'a> {
         let rows = move |rank: usize| self.rows_among(self.csr.rows.range(code(rank)));
         self.source_parts().flat_map(move |part| match (part, names) {
             (Ok(part), Some(names)) if part.clone().map(rows).sum::<usize>() * longest > MOST_ID_BYTES => {
-                let Ranked { sources, targets, weights } = self.ranked(part);
+                let Ranked { sources, targets, weights, properties } = self.ranked(part);
                 let len = |rank: u32| names.bytes(code(rank as usize)).len();
                 let bytes = |rows: Range<usize>| rows.map(|row| len(sources[row]) + len(targets[row])).sum();
                 let slice = |rows: Range<usize>| {
                     let [sources, targets] = [&sources, &targets].map(|ends| ends[rows.clone()].to_vec());
-                    Ranked { sources, targets, weights: weights.as_ref().map(|all| all.slice(rows)) }
+                    let properties = properties.iter().map(|all| all.slice(rows.clone())).collect();
+                    Ranked {
+                        sources,
+                        targets,
+                        weights: weights.as_ref().map(|all| all.slice(rows)),
+                        properties,
+                    }
                 };
                 small_slices(sources.len(), bytes).map(slice).map(EdgePart::Sorted).map(Ok).collect()
             }
@@ -127,7 +163,7 @@ impl<'a> Listing<'a> {
     }
 
     pub(super) fn ranked(&self, part: Range<usize>) -> Ranked {
-        let (ranks, ty) = (self.ids.ranks(), self.weight_type());
+        let (ranks, ty) = (self.ids.ranks(), self.weight_type.erased());
         let (mut edges, mut rows, mut seen) = (Vec::<(u32, u32, u32)>::new(), Vec::new(), 0);
         for source in part.start as u32..part.end as u32 {
             let (row, first) =
@@ -146,7 +182,12 @@ impl<'a> Listing<'a> {
             rows.push(row);
         }
         let places = || edges.iter().map(|edge| edge.2).collect::<Vec<_>>();
+        let entries = LazyCell::new(|| {
+            let entries = Vec::from_iter(rows.iter().flat_map(|row| row.start as u32..row.end as u32));
+            Vec::from_iter(edges.iter().map(|edge| entries[edge.2 as usize]))
+        });
         Ranked {
+            properties: self.properties.iter().map(|(_, values)| values.take(&entries)).collect(),
             sources: edges.iter().map(|edge| edge.0).collect(),
             targets: edges.iter().map(|edge| edge.1).collect(),
             weights: self
@@ -156,11 +197,17 @@ impl<'a> Listing<'a> {
     }
 
     pub fn with_ids(&self, part: EdgePart) -> Batch {
-        let Ranked { sources, targets, weights } = match part {
+        let Ranked { sources, targets, weights, properties } = match part {
             EdgePart::Sources(ranks) => self.ranked(ranks),
             EdgePart::Sorted(edges) => edges,
         };
-        Batch::new([self.ids_at(sources), self.ids_at(targets)].into_iter().chain(weights).collect())
+        Batch::new(
+            [self.ids_at(sources), self.ids_at(targets)]
+                .into_iter()
+                .chain(weights)
+                .chain(properties)
+                .collect(),
+        )
     }
 
     /// Whether the ids are integers in this range.
@@ -173,6 +220,14 @@ impl<'a> Listing<'a> {
     pub(super) fn ids_at(&self, ranks: impl IntoIterator<Item = u32>) -> Column {
         let codes: Vec<u32> = ranks.into_iter().map(|rank| self.ids.ascending()[rank as usize]).collect();
         self.ids.ids().take(&codes)
+    }
+
+    /// The id and then the properties of each of these vertices, as [`Graph::vertex_names`] calls them.
+    pub(super) fn vertices_at(&self, ranks: Range<u32>) -> Result<Batch> {
+        let codes = &self.ids.ascending()[ranks.start as usize..ranks.end as usize];
+        let properties = self.graph.matrix().properties.vertices.iter().map(|it| it.values.get());
+        let columns = [Ok(self.ids.ids())].into_iter().chain(properties).map(|all| Ok(all?.take(codes)));
+        columns.collect::<Result<_>>().map(Batch::new)
     }
 
     /// Ranges of ranks that cover the vertices.
@@ -193,4 +248,9 @@ impl<'a> Listing<'a> {
         }
         self.monitor.check()
     }
+}
+
+/// A `float` is widened, as its shortest spelling would read back as another `double`.
+fn widened(weights: &Weights) -> Type {
+    if weights.kind().is_integer() { Type::Long } else { Type::Double }
 }

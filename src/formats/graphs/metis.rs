@@ -180,7 +180,7 @@ pub(super) fn write(listing: &Listing, mut writer: TextWriter) -> Result<()> {
         if info.weighted { " 1" } else { "" }
     ))?;
     writer.pieces(listing.source_parts(), |part| {
-        let Ranked { sources, targets, weights } = listing.ranked(part.clone());
+        let Ranked { sources, targets, weights, .. } = listing.ranked(part.clone());
         let (mut text, mut edges) = (Vec::new(), (0..sources.len()).peekable());
         for source in part {
             let mut gap = "";

@@ -105,7 +105,7 @@ pub(super) fn write_rows(
     arrange: impl Fn(&mut Batch) + Sync,
 ) -> Result<()> {
     writer.rows(listing.source_parts(), |part| {
-        let Ranked { sources, targets, weights } = listing.ranked(part);
+        let Ranked { sources, targets, weights, .. } = listing.ranked(part);
         let numbers = |ranks: Vec<u32>| Column::Long(ranks.iter().map(|&rank| i64::from(rank) + 1).collect());
         let mut rows = Batch::new([sources, targets].map(numbers).into_iter().chain(weights).collect());
         arrange(&mut rows);

@@ -1,5 +1,6 @@
 //! Typed columns.
 
+mod compare;
 mod concat;
 mod dictionary;
 mod extend;

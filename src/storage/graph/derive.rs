@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::build::{BLOCK_EDGES, Balance, Duplicates, EdgeBlock, PendingBlock, SortedRows, Sorter};
+use super::build::{BLOCK_EDGES, Balance, Built, Duplicates, EdgeBlock, PendingBlock, SortedRows, Sorter};
 use super::dictionary::count_into;
 use super::profile::Profile;
-use super::{Csr, Dictionary, Facts, Graph, RepeatedEdges, Side, WeightKind, Weights};
+use super::{Csr, Dictionary, Facts, Graph, Properties, RepeatedEdges, Side, WeightKind, Weights};
 use crate::error::Result;
 use crate::parallel::{self, pieces};
 use crate::storage::{Column, Deferred, Segments, Type, Workspace, zeroed_vec};
@@ -72,7 +72,41 @@ impl Graph {
         let (csr, weights) = (Csr { rows, neighbors: neighbors.into() }, Weights::I32(numbers.into()));
         let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
         let incoming = Arc::new(transposed_side(csr, weights, None, Arc::new(Workspace::unbounded())));
-        Self { ids, facts, outgoing, incoming, repeats: RepeatedEdges::None, columns }
+        Self {
+            ids,
+            facts,
+            outgoing,
+            incoming,
+            repeats: RepeatedEdges::None,
+            properties: Properties::default(),
+            columns,
+        }
+    }
+
+    /// The graph of the entries of `rows`, over the same vertices and with other weights.
+    pub fn reweighed(
+        &self,
+        (rows, weights): (&Csr, &Column),
+        undirected: bool,
+        duplicates: Duplicates,
+        workspace: &Arc<Workspace>,
+    ) -> Result<Built> {
+        let weights = &Weights::of(weights)?;
+        let counts = &Vec::from_iter(rows.rows.ranges().map(|row| row.len() as u32));
+        let profile = profile_of(weights, rows.neighbors.len())?;
+        let narrow = |block: EdgeBlock| EdgeBlock {
+            weights: block.weights.convert(block.sources.len(), profile.kind()),
+            ..block
+        };
+        let sorter = Sorter { counts, profile, both_ways: false, duplicates, workspace };
+        let sorted = sorter.sort(blocks_of(rows, weights, &narrow), None)?;
+        let (ids, tally) = (self.ids.clone(), sorted.tally);
+        let graph = if undirected {
+            Self::symmetric(ids, sorted)
+        } else {
+            Self::directed(ids, sorted, workspace.clone())?
+        };
+        Ok(Built { graph, tally, is_mirrored: false, rows: None })
     }
 
     /// The distinct pairs, each of weight 1: a view, unless there are parallel edges.
@@ -93,6 +127,7 @@ impl Graph {
             outgoing,
             incoming,
             repeats: RepeatedEdges::None,
+            properties: Properties::default(),
             columns: Vec::new(),
         })
     }
@@ -101,7 +136,7 @@ impl Graph {
     pub fn relabeled(&self) -> Result<Self> {
         let sorted = self.ids.ids().take(self.ids.ascending());
         let ids = Arc::new(Dictionary::arrange(sorted, None, &Workspace::unbounded())?);
-        Ok(Self { ids, repeats: RepeatedEdges::None, ..self.clone() })
+        Ok(Self { ids, repeats: RepeatedEdges::None, properties: Properties::default(), ..self.clone() })
     }
 
     /// The distinct edges, each both ways.
@@ -147,7 +182,7 @@ impl Graph {
             duplicates: Duplicates::Merge,
             workspace: &workspace,
         };
-        let rows = sorter.sort(blocks_of(csr, weights, |block| block), None)?;
+        let rows = sorter.sort(blocks_of(csr, weights, &|block| block), None)?;
         if both_ways || self.facts.symmetric {
             return Ok(Self::symmetric(self.ids.clone(), rows));
         }
@@ -164,6 +199,7 @@ impl Graph {
             outgoing: side.clone(),
             incoming: side,
             repeats: rows.repeats,
+            properties: Properties::default(),
             columns: Vec::new(),
         }
     }
@@ -184,7 +220,15 @@ impl Graph {
         let SortedRows { csr, weights, profile, repeats, .. } = rows;
         let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
         let incoming = Arc::new(transposed_side(csr, weights, Some((counts, profile)), workspace));
-        Ok(Self { ids, facts, outgoing, incoming, repeats, columns: Vec::new() })
+        Ok(Self {
+            ids,
+            facts,
+            outgoing,
+            incoming,
+            repeats,
+            properties: Properties::default(),
+            columns: Vec::new(),
+        })
     }
 }
 
@@ -205,7 +249,7 @@ pub(super) fn transposed_side(
             }
         };
         Sorter { counts, profile, both_ways: false, duplicates: Duplicates::Keep, workspace: &workspace }
-            .sort(blocks_of(&csr, &weights, EdgeBlock::reversed), None)
+            .sort(blocks_of(&csr, &weights, &EdgeBlock::reversed), None)
     });
     let weights = if is_unit { Deferred::ready(Weights::Unit) } else { rows.part(|rows| &rows.weights) };
     Side { needs_sorting: true, ..Side::new(rows.part(|rows| &rows.csr), weights, None) }
@@ -213,7 +257,7 @@ pub(super) fn transposed_side(
 
 fn is_symmetric(rows: &SortedRows) -> Result<bool> {
     let balance = Balance::default();
-    let blocks = blocks_of(&rows.csr, &rows.weights, |block| block);
+    let blocks = blocks_of(&rows.csr, &rows.weights, &|block| block);
     parallel::try_map(blocks, |block| block().map(|block| balance.add(&block)))?;
     Ok(balance.is_zero())
 }
@@ -234,7 +278,7 @@ fn profile_of(weights: &Weights, len: usize) -> Result<Profile> {
 fn blocks_of<'a>(
     csr: &'a Csr,
     weights: &'a Weights,
-    turn: fn(EdgeBlock) -> EdgeBlock,
+    turn: &'a (dyn Fn(EdgeBlock) -> EdgeBlock + Sync),
 ) -> Vec<PendingBlock<'a>> {
     let block = |range: Range<usize>| -> PendingBlock {
         Box::new(move || {

@@ -4,11 +4,13 @@ mod build;
 mod csr;
 mod derive;
 mod dictionary;
+mod edge_table;
 mod interner;
 mod order;
 #[cfg(feature = "cluster")]
 mod part;
 mod profile;
+mod properties;
 mod repeats;
 mod side;
 #[cfg(test)]
@@ -18,11 +20,13 @@ mod weights;
 
 use std::sync::Arc;
 
-pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder};
+pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, NumberedRows};
 pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
 #[cfg(feature = "cluster")]
 pub(crate) use dictionary::Ids;
+pub(crate) use edge_table::{EdgeTable, first_entries};
+pub(crate) use properties::{Properties, Property};
 pub(crate) use repeats::{RepeatRun, RepeatedEdges};
 pub(crate) use side::{SectionReader, SectionWriter, Side};
 pub(crate) use tiles::{Records, Tiles, with_width};
@@ -42,6 +46,8 @@ pub(crate) struct Graph {
     pub incoming: Arc<Side>,
     /// Kernels never read these, and a graph that is made from this one has none.
     pub repeats: RepeatedEdges,
+    /// Nor has it these, which a run is given only if its program names them.
+    pub properties: Properties,
     /// If its edges have more than a weight. What stands as the weight of an edge is then its row in these.
     /// Each comes with a range that holds its numbers.
     pub columns: Vec<(Column, (f64, f64))>,
@@ -75,7 +81,13 @@ impl Graph {
     /// The same edges reversed, as a view.
     pub fn transposed(&self) -> Self {
         let (outgoing, incoming) = (self.incoming.clone(), self.outgoing.clone());
-        Self { outgoing, incoming, repeats: RepeatedEdges::None, ..self.clone() }
+        Self {
+            outgoing,
+            incoming,
+            repeats: RepeatedEdges::None,
+            properties: Properties::default(),
+            ..self.clone()
+        }
     }
 }
 

@@ -93,7 +93,7 @@ macro_rules! cast {
 
 impl Weights {
     /// A numeric column as it is, without narrowing.
-    pub(super) fn of(column: &Column) -> Result<Self> {
+    pub fn of(column: &Column) -> Result<Self> {
         match column.decoded() {
             Column::Int(items) => Ok(Self::I32(items)),
             Column::Long(items) => Ok(Self::I64(items)),

@@ -7,6 +7,7 @@
 mod bucket;
 mod entry;
 mod mirror;
+mod numbered;
 mod packed;
 mod rows;
 mod scatter;
@@ -17,6 +18,8 @@ use std::sync::Arc;
 
 use entry::Keying;
 pub(super) use mirror::Balance;
+pub(crate) use numbered::NumberedRows;
+use numbered::RowSpool;
 use rows::EdgeCounts;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;
@@ -30,10 +33,10 @@ use super::dictionary::{count_into, inverse, park_ids};
 use super::interner::{Census, Interner};
 use super::order::{self, Evidence};
 use super::profile::Profile;
-use super::{Dictionary, Graph, WeightKind, Weights};
+use super::{Dictionary, EdgeTable, Graph, WeightKind, Weights};
 use crate::error::Result;
 use crate::storage::buffer::reserve_large;
-use crate::storage::{ArrayWriter, Column, Workspace};
+use crate::storage::{ArrayWriter, Column, Series, Type, Workspace};
 
 /// The peak of per-vertex state, where ids are consecutive integers.
 const NUMBERED_VERTEX_BYTES: u64 = 21;
@@ -49,6 +52,7 @@ pub(crate) struct EdgeBatch {
     targets: Column,
     weights: Weights,
     profile: Profile,
+    columns: Vec<Series>,
 }
 
 impl EdgeBatch {
@@ -56,7 +60,18 @@ impl EdgeBatch {
     pub fn new(sources: Column, targets: Column, weights: Option<&Column>) -> Result<Self> {
         let weights = weights.map_or(Ok(Weights::Unit), Weights::of)?;
         let profile = if sources.len() == 0 { Profile::EMPTY } else { weights.profile()? };
-        Ok(Self { weights: weights.convert(sources.len(), profile.kind()), sources, targets, profile })
+        Ok(Self {
+            weights: weights.convert(sources.len(), profile.kind()),
+            sources,
+            targets,
+            profile,
+            columns: Vec::new(),
+        })
+    }
+
+    /// With the other columns that the builder [keeps](GraphBuilder::keep_rows).
+    pub fn with_columns(self, columns: Vec<Series>) -> Self {
+        Self { columns, ..self }
     }
 }
 
@@ -65,6 +80,8 @@ pub(crate) struct Built {
     pub tally: EdgeCounts,
     /// The input is undirected, without weights, and lists each edge just once from each of its ends.
     pub is_mirrored: bool,
+    /// If they were kept, and are not [too many](EdgeTable::MOST_ENTRIES).
+    pub rows: Option<NumberedRows>,
 }
 
 pub(crate) struct GraphBuilder {
@@ -77,6 +94,7 @@ pub(crate) struct GraphBuilder {
     /// By provisional number: the entries of each row, and, if directed, of each column.
     counts: [Vec<u32>; 2],
     spool: Spool,
+    rows: Option<RowSpool>,
     profile: Profile,
     edges: u64,
     /// Every `stride`th edge.
@@ -99,11 +117,18 @@ impl GraphBuilder {
             census: None,
             counts: Default::default(),
             spool: Spool::default(),
+            rows: None,
             profile: Profile::EMPTY,
             edges: 0,
             sample: Vec::new(),
             stride: 1,
         }
+    }
+
+    /// Keeps each row of the input, with other columns of these types. This comes before any edge.
+    pub fn keep_rows(&mut self, types: &[Type]) -> Result<()> {
+        self.rows = Some(RowSpool::new(types, &self.workspace)?);
+        Ok(())
     }
 
     /// The distinct ids so far.
@@ -128,7 +153,12 @@ impl GraphBuilder {
         count_into(&mut self.counts[0], &sources);
         count_into(&mut self.counts[usize::from(!self.undirected)], &targets);
         self.extend_sample(&sources, &targets);
+        let first_row = self.edges;
         self.edges += sources.len() as u64;
+        self.rows.take_if(|_| self.edges << u8::from(self.undirected) > EdgeTable::MOST_ENTRIES);
+        if let Some(rows) = &mut self.rows {
+            rows.push(first_row as i32, &batch.columns, &self.workspace)?;
+        }
         self.profile = self.profile.merge(batch.profile);
         let block = EdgeBlock { sources: sources.into(), targets: targets.into(), weights: batch.weights };
         self.spool.push(&block, &self.workspace)
@@ -218,6 +248,9 @@ impl GraphBuilder {
 
         let sorter =
             Sorter { counts: &counts, profile, both_ways: undirected, duplicates, workspace: &workspace };
+        let renumber = |block: EdgeBlock| block.renumbered(&renumbered);
+        let numbered = self.rows.map(|rows| rows.finish(|| spool.clone().into_blocks(&renumber), &sorter));
+        let numbered = numbered.transpose()?;
         let may_be_mirrored =
             undirected && duplicates == Duplicates::Count && profile.kind() == WeightKind::Unit;
         let balance = may_be_mirrored.then(Balance::default);
@@ -231,6 +264,6 @@ impl GraphBuilder {
         let is_mirrored = balance.as_ref().is_some_and(|balance| balance.is_mirrored(tally));
         let graph =
             if undirected { Graph::symmetric(ids, rows) } else { Graph::directed(ids, rows, workspace)? };
-        Ok(Built { graph, tally, is_mirrored })
+        Ok(Built { graph, tally, is_mirrored, rows: numbered })
     }
 }

@@ -21,6 +21,13 @@ pub(crate) struct EdgeCounts {
     pub merged_loops: u64,
 }
 
+impl EdgeCounts {
+    /// The merged rows of the input. An undirected edge was counted at both its ends, unless it is a loop.
+    pub fn merged_edges(self, directed: bool) -> u64 {
+        if directed { self.merged } else { self.merged.midpoint(self.merged_loops) }
+    }
+}
+
 /// A sorted matrix.
 pub(in crate::storage::graph) struct SortedRows {
     pub csr: Csr,
