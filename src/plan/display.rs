@@ -40,12 +40,14 @@ impl Expr {
             Self::Call(call) => call,
         };
         let operator = call.function.operator();
-        let argument =
-            |expr: &Self| match expr.as_call().and_then(|(function, _)| function.operator()).and(operator) {
-                Some(_) => format!("({})", expr.spelled(variables)),
-                None => expr.spelled(variables),
-            };
-        let arguments: Vec<String> = call.arguments.iter().map(argument).collect();
+        let argument = |(position, expr): (usize, &Self)| match expr {
+            Self::Constant(value) => Self::Constant(call.shown(position, value.clone())).spelled(variables),
+            Self::Call(inner) if inner.function.operator().and(operator).is_some() => {
+                format!("({})", expr.spelled(variables))
+            }
+            _ => expr.spelled(variables),
+        };
+        let arguments: Vec<String> = call.arguments.iter().enumerate().map(argument).collect();
         match operator {
             Some(operator) => arguments.join(&format!(" {operator} ")),
             None => format!("{}({})", call.name(), arguments.join(", ")),
@@ -58,6 +60,11 @@ impl Call {
     pub fn name(&self) -> String {
         match &self.function {
             Function::Cast | Function::CastExactly | Function::Parse => self.ty.to_string(),
+            Function::ParseAs(ty, _) => ty.to_string(),
+            Function::RoundToScale(_) => self.shown_type().to_string(),
+            Function::FormatAs(_) => "format".to_owned(),
+            Function::FormatWith(_, pattern) => format!("format[{pattern:?}]"),
+            Function::Calendar(function) => function.name(),
             Function::Fail(_) => "fail".to_owned(),
             Function::Math(function) => function.name().to_owned(),
             Function::User(function) => format!("${}", function.name),

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Accumulation, Expr, Function, Node, Op, Plan, Select};
+use super::{Accumulation, Call, Expr, Function, Node, Op, Plan, Select};
 use crate::storage::Type;
 
 impl Plan {
@@ -36,25 +36,27 @@ fn op(op: &Op) -> Op {
 }
 
 /// A function that shows values to the user is told their logical types.
-fn expr(logical: &Expr) -> Expr {
-    match logical {
+fn expr(typed: &Expr) -> Expr {
+    match typed {
         Expr::Variable(variable, ty) => Expr::Variable(*variable, ty.erased()),
         Expr::Constant(value) => Expr::Constant(value.erased()),
         Expr::Parameter(name, ty) => Expr::Parameter(name.clone(), ty.erased()),
         Expr::Call(call) => {
+            let types = Vec::from_iter(call.arguments.iter().map(Expr::ty).chain([call.ty.clone()]));
+            let logical = (!types.iter().all(Type::is_physical)).then(|| types.into());
             let function = match (&call.function, &call.arguments[..]) {
-                (Function::Format, [value]) if !value.ty().is_physical() => Function::FormatAs(value.ty()),
+                (Function::Retype, [value]) => return expr(value),
+                (Function::Cast | Function::CastExactly, [value]) if logical.is_some() => {
+                    return expr(&value.clone().lowered_cast(&call.ty, call.span.as_ref()));
+                }
+                (Function::Format, [value]) if logical.is_some() => Function::FormatAs(value.ty()),
                 (Function::User(user), arguments) => {
                     Function::User(user.taking(arguments.iter().map(Expr::ty)))
                 }
                 (other, _) => other.clone(),
             };
-            Expr::call(
-                function,
-                call.arguments.iter().map(expr).collect(),
-                call.ty.erased(),
-                call.span.clone(),
-            )
+            let (arguments, span) = (call.arguments.iter().map(expr).collect(), call.span.clone());
+            Expr::Call(Call { function, arguments, ty: call.ty.erased(), span, logical }.into())
         }
     }
 }

@@ -27,6 +27,31 @@ pub(crate) struct Call {
     pub ty: Type,
     /// Where a failure is reported. It takes no part in equality.
     pub span: Option<Span>,
+    /// The types of the arguments and then of the result, if erasure changed any. They serve only messages.
+    pub logical: Option<Arc<[Type]>>,
+}
+
+impl Call {
+    pub fn with_arguments(&self, arguments: Vec<Expr>) -> Self {
+        let Self { function, ty, span, logical, .. } = self;
+        Self {
+            function: function.clone(),
+            arguments,
+            ty: ty.clone(),
+            span: span.clone(),
+            logical: logical.clone(),
+        }
+    }
+
+    /// A stored value as users know it, if it is that of the argument at `position`.
+    pub fn shown(&self, position: usize, stored: Value) -> Value {
+        self.logical.iter().filter_map(|types| types.get(position)).fold(stored, Value::typed)
+    }
+
+    /// The type of the result, as users know it.
+    pub fn shown_type(&self) -> &Type {
+        self.logical.as_ref().and_then(|types| types.last()).unwrap_or(&self.ty)
+    }
 }
 
 impl PartialEq for Call {
@@ -45,7 +70,7 @@ impl Hash for Call {
 
 impl Expr {
     pub fn call(function: Function, arguments: Vec<Self>, ty: Type, span: Option<Span>) -> Self {
-        Self::Call(Arc::new(Call { function, arguments, ty, span }))
+        Self::Call(Arc::new(Call { function, arguments, ty, span, logical: None }))
     }
 
     /// A call that gives a truth value.
@@ -68,7 +93,7 @@ impl Expr {
         conditions.into_iter().reduce(|left, right| Self::condition(Function::And, [left, right]))
     }
 
-    /// Converts a number, or a list of them. `span` is where a value that does not fit is reported.
+    /// Converts a number, a list of them, or a time. `span` is where a value that does not fit is reported.
     pub fn cast(self, ty: &Type, span: Option<&Span>) -> Self {
         match (&self, self.as_call()) {
             _ if self.ty() == *ty => self,
@@ -142,7 +167,7 @@ impl Expr {
             (Some(replaced), _) => replaced,
             (None, Self::Call(call)) => {
                 let arguments = call.arguments.iter().map(|argument| argument.replace(replacement)).collect();
-                Self::call(call.function.clone(), arguments, call.ty.clone(), call.span.clone())
+                Self::Call(call.with_arguments(arguments).into())
             }
             (None, leaf) => leaf.clone(),
         }

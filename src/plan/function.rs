@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Call, Expr, Math, NamedFunction};
+use super::{Calendar, Call, Expr, Math, NamedFunction};
 use crate::storage::Type;
 
 /// A function of one row. Unless a variant says otherwise, its arguments share one type.
@@ -22,6 +22,8 @@ pub(crate) enum Function {
     FloorDivide,
     /// Has the divisor's sign.
     FloorRemainder,
+    /// Of longs, by a positive one, rounding half away from zero.
+    RoundDivide,
     Negate,
     Abs,
     /// Of integers, as are the other bit operations. None of them fails.
@@ -40,10 +42,15 @@ pub(crate) enum Function {
     Least,
     Greatest,
     /// Between numbers, or lists of them, to the call's type. Cuts toward zero, and fails if the
-    /// value does not fit.
+    /// value does not fit. Erasure lowers one that has a time or a decimal on either side.
     Cast,
     /// A [`Cast`](Self::Cast) that also fails if it would round.
     CastExactly,
+    /// The stored value as it is, in another logical type. Erasure removes it.
+    Retype,
+    /// A double to the units of the nearest decimal with so many places.
+    RoundToScale(u8),
+    Calendar(Calendar),
     /// As for [`Value`](crate::Value), NaN equals itself.
     Equal,
     NotEqual,
@@ -75,6 +82,10 @@ pub(crate) enum Function {
     Split,
     /// A string to the call's number type.
     Parse,
+    /// A string to a time or a decimal, which a pattern of `strftime` may describe.
+    ParseAs(Type, Option<Arc<str>>),
+    /// A time of this type to a string, by such a pattern.
+    FormatWith(Type, Arc<str>),
     /// Any value to a string, spelled as in output files.
     Format,
     /// The same for a value of this logical type, once it is erased.
@@ -154,6 +165,7 @@ impl Call {
         match self.function {
             Divide | Remainder | FloorDivide | FloorRemainder if self.has_safe_divisor() => false,
             Add | Subtract | Multiply | Divide | Remainder | Negate | Abs => !self.ty.is_float(),
+            Cast if matches!(self.ty, Type::Decimal(_)) => true,
             Cast => self
                 .arguments
                 .iter()
@@ -162,7 +174,10 @@ impl Call {
             FloorDivide | FloorRemainder | Split | Parse | ReadLines | Repeat | Range | Item | User(_) => {
                 true
             }
-            Require(_) | Fail(_) | Refuse => true,
+            Require(_) | Fail(_) | Refuse | RoundToScale(_) | ParseAs(..) | FormatWith(..) => true,
+            Calendar(ref function) => {
+                !matches!(function, super::Calendar::ClockIn(_) | super::Calendar::FloorIn(..))
+            }
             _ => false,
         }
     }

@@ -15,6 +15,7 @@ pub(crate) enum MathCode {
 use MathCode::{Binary, Ternary, Unary};
 
 const FUNCTIONS: &[(&str, MathCode)] = &[
+    ("rint", Unary(f64::round_ties_even)),
     ("IEEEremainder", Binary(ieee_remainder)),
     ("acos", Unary(f64::acos)),
     ("asin", Unary(f64::asin)),
@@ -34,7 +35,6 @@ const FUNCTIONS: &[(&str, MathCode)] = &[
     ("nextAfter", Binary(next_after)),
     ("nextDown", Unary(f64::next_down)),
     ("nextUp", Unary(f64::next_up)),
-    ("rint", Unary(f64::round_ties_even)),
     ("round", Unary(round_ties_up)),
     ("signum", Unary(|x| if x == 0.0 { x } else { x.signum() })),
     ("sin", Unary(f64::sin)),
@@ -47,6 +47,9 @@ const FUNCTIONS: &[(&str, MathCode)] = &[
 ];
 
 impl Math {
+    /// `rint`, which is first in the table.
+    pub const NEAREST: Self = Self(0);
+
     pub fn all() -> impl Iterator<Item = Self> {
         (0..FUNCTIONS.len()).map(Self)
     }

@@ -12,6 +12,7 @@ mod function;
 mod kernel;
 mod lanes;
 mod limit;
+mod logical;
 mod math;
 mod merges;
 mod monotone;
@@ -35,6 +36,7 @@ pub(crate) use kernel::{
     Constraint, EdgeInput, EdgeTerm, Intersect, Kernel, Parent, Propagate, Role, Spmv, Topological,
 };
 pub(crate) use lanes::{LaneQuery, LaneWork};
+pub(crate) use logical::{Calendar, LogicalFunction};
 pub(crate) use math::{Math, MathCode};
 pub(crate) use merges::Merges;
 pub(crate) use monotone::{Shift, Slope, Trend};

@@ -98,9 +98,11 @@ fn named_folds(
     functions: &Functions,
 ) -> Result<Vec<Fold>> {
     let (fold, needs) = match (&*name.text, functions.get(&name.text)) {
-        ("min", _) => (orderable(kind).then_some(best(Extreme::Min, rest)?), "a number or string"),
-        ("max", _) => (orderable(kind).then_some(best(Extreme::Max, rest)?), "a number or string"),
-        ("sum" | "inc", _) => (kind.is_summable().then_some(Fold::Sum), "a number or array of numbers"),
+        ("min", _) => (orderable(kind).then_some(best(Extreme::Min, rest)?), "a number, time or string"),
+        ("max", _) => (orderable(kind).then_some(best(Extreme::Max, rest)?), "a number, time or string"),
+        ("sum" | "inc", _) => {
+            (kind.is_summable().then_some(Fold::Sum), "a number, duration or array of numbers")
+        }
         ("logsumexp", None) => ((*kind == Kind::Plain(Type::Double)).then_some(Fold::LogSum), "double"),
         ("avg", _) => (None, "Avg or Avg[]"),
         ("count", _) => (None, "Count"),
@@ -182,11 +184,18 @@ fn roomy(ty: &Type) -> Type {
     }
 }
 
+fn mean_of(item: &Term) -> Kind {
+    Kind::Avg(
+        item.kind.simple().map(Type::required).filter(|ty| ty.is_counted()).cloned().unwrap_or(Type::Double),
+    )
+}
+
 /// The accumulator like `declared` that suits these arguments of its aggregate.
 pub(super) fn accumulator_for(declared: &Kind, arguments: &[Term]) -> Option<Kind> {
     Some(match (declared, arguments) {
         // An accumulator's name leaves out its inner types.
         (_, [copied]) if copied.kind.to_string() == declared.to_string() => copied.kind.clone(),
+        (Kind::Avg(of), [item]) if !matches!(of, Type::List(_)) => mean_of(item),
         (Kind::Count(_), [item]) => Kind::Count(roomy(item.kind.simple()?)),
         (Kind::Sketch(sketch, _), [item]) => Kind::Sketch(*sketch, roomy(item.kind.simple()?)),
         (Kind::ArgMin { .. }, [id, score]) if orderable(&id.kind) && orderable(&score.kind) => {
@@ -200,7 +209,9 @@ pub(super) fn accumulator_for(declared: &Kind, arguments: &[Term]) -> Option<Kin
 pub(super) fn kind_for(name: Option<&Name>, arguments: &[Term]) -> Option<Kind> {
     let (first, double) = (arguments.first()?, Type::Double);
     match name.map(|name| &*name.text) {
-        Some("avg") => Some(Kind::Avg(if first.item_type().is_some() { double.list() } else { double })),
+        Some("avg") => {
+            Some(if first.item_type().is_some() { Kind::Avg(double.list()) } else { mean_of(first) })
+        }
         Some("count") => accumulator_for(&Kind::Count(Type::Long), arguments),
         Some("argmin") => {
             accumulator_for(&Kind::ArgMin { score: double, id: first.kind.clone().into() }, arguments)
@@ -216,7 +227,7 @@ pub(super) fn contribution(kind: &Kind, arguments: &[Term]) -> Option<Vec<Expr>>
     match (kind, arguments) {
         (_, [copied]) if copied.kind == *kind => Some(copied.parts.clone()),
         (Kind::Plain(_) | Kind::Vertex(_), [value]) => Some(value.widened(kind)?.parts),
-        (Kind::Avg(sum), [value]) => Some(Mean::terms(as_type(value, sum)?).into()),
+        (Kind::Avg(sum), [value]) => Some(Mean::terms(Mean::summand(as_type(value, sum)?)).into()),
         (Kind::ArgMin { score: ty, id: id_kind }, [id, score]) => {
             Some(vec![as_type(score, ty)?, id.widened(id_kind)?.expr()])
         }

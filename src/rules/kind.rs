@@ -13,7 +13,7 @@ pub(super) enum Kind {
     Plain(Type),
     /// An id of the graph, which has no arithmetic.
     Vertex(Type),
-    /// The sum of doubles, or of lists of them, and how many there were.
+    /// The sum of doubles, lists of them, times or decimals, and how many there were.
     Avg(Type),
     /// The least score, and its id.
     ArgMin {
@@ -32,7 +32,7 @@ impl Kind {
     pub fn layout(&self) -> Vec<Type> {
         match self {
             Self::Plain(ty) | Self::Vertex(ty) => vec![ty.clone()],
-            Self::Avg(sum) => vec![sum.clone(), Type::Long],
+            Self::Avg(of) => vec![if of.is_counted() { Type::Double } else { of.clone() }, Type::Long],
             Self::ArgMin { score, id } => [vec![score.clone()], id.layout()].concat(),
             Self::Count(item) => vec![item.clone().list()],
             Self::Sketch(..) | Self::Tuple(_) => vec![Type::Bytes],
@@ -65,7 +65,7 @@ impl Kind {
     pub fn is_summable(&self) -> bool {
         match self {
             Self::Plain(Type::List(item)) => item.is_number(),
-            Self::Plain(ty) => ty.is_number(),
+            Self::Plain(ty) => ty.is_additive(),
             _ => false,
         }
     }
@@ -74,6 +74,7 @@ impl Kind {
     pub fn widest(&self, other: &Self) -> Option<Self> {
         Some(match (self, other) {
             _ if self == other => self.clone(),
+            (Self::Avg(a), Self::Avg(b)) => Self::Avg(a.widest(b)?),
             (Self::Count(a), Self::Count(b)) => Self::Count(a.widest(b)?),
             (Self::Sketch(own, a), Self::Sketch(other, b)) if own == other => {
                 Self::Sketch(*own, a.widest(b)?)
@@ -117,7 +118,8 @@ pub(super) fn advice(found: &Kind, wanted: &Kind) -> String {
         (Kind::Vertex(id), _, Some(ty)) if id.is_number() && ty.is_number() => {
             format!("a vertex is a name, with no arithmetic; `({ty}) v` gives its id as a number")
         }
-        (_, Some(from), Some(to)) if from.is_number() && to.is_number() => {
+        (_, Some(from), Some(to)) if let Some(advice) = from.advice(to) => advice,
+        (_, Some(from), Some(to)) if from.is_numeric() && to.is_number() => {
             format!("narrowing needs a cast: `({to}) x`")
         }
         (_, Some(Type::String), Some(to)) if to.is_number() => {

@@ -13,6 +13,7 @@ mod parameter;
 mod program;
 mod resolve;
 mod savepoint;
+mod settle;
 mod subquery;
 mod syntax;
 mod table;

@@ -87,6 +87,14 @@ impl Argument {
         }
     }
 
+    /// As it is read beside a time, a decimal or a bool, if it can be.
+    fn like(&self, ty: &Type) -> Option<Value> {
+        match self {
+            Self::Text(text) => Value::read_like(text, ty),
+            Self::Value(value) => value.given_like(ty),
+        }
+    }
+
     fn as_kind(&self, kind: &Kind) -> Option<Value> {
         match (kind, self) {
             (Kind::Vertex(Type::String), _) | (Kind::Plain(Type::String), Self::Text(_)) => {
@@ -97,6 +105,7 @@ impl Argument {
                 Value::Long(spelling.parse().ok().filter(|id: &i64| id.to_string() == spelling)?)
                     .converted(ty)
             }
+            (Kind::Plain(ty), _) if let Some(value) = self.like(ty) => value.converted(ty),
             // People also write `.5`, which is no literal of the language.
             (Kind::Plain(ty), Self::Text(text)) if ty.is_float() && number(text).is_none() => {
                 Value::Double(text.parse().ok().filter(|real: &f64| real.is_finite())?).converted(ty)
@@ -144,8 +153,8 @@ impl Parameters {
         self.0.entry(name.clone()).or_default();
     }
 
-    /// The slot for a mention of a parameter. `expected` is what its place calls for, of which only a
-    /// vertex or a string changes how it is read. Where a list of vertices is expected, one will do too.
+    /// The slot for a mention of a parameter. `expected` is what its place calls for, of which a
+    /// number changes nothing. Where a list of vertices is expected, one will do too.
     pub(super) fn slot(
         &mut self,
         name: &Arc<str>,
@@ -158,8 +167,11 @@ impl Parameters {
         let (is_constant, is_required) =
             passed.map_or((false, false), |it| (it.from.is_none(), it.is_required));
         let (name, span) = passed.map_or((name, span), |it| (it.from.as_ref().unwrap_or(name), &it.span));
-        let expected =
-            expected.filter(|kind| matches!(kind, Kind::Vertex(_) | Kind::Plain(Type::String))).cloned();
+        let matters = |kind: &&Kind| match kind {
+            Kind::Plain(ty) => matches!(ty, Type::String | Type::Bool) || ty.is_counted(),
+            other => matches!(other, Kind::Vertex(_)),
+        };
+        let expected = expected.filter(matters).cloned();
         let kind = kind(
             expected.as_ref(),
             default.as_ref(),
@@ -238,7 +250,11 @@ impl Slot {
         // NaN would pass every test of a parameter's range.
         let Some(value) = value.filter(|value| !value.as_f64().is_some_and(f64::is_nan)) else {
             let message = format!("the parameter `{name}` has type {kind}, which cannot hold `{spelling}`");
-            return Err(refuse(span, message, format!("set `{name}` to a value of type {kind}")));
+            let help = match kind {
+                Kind::Plain(ty) if ty.is_counted() || *ty == Type::Bool => ty.example(&spelling).into(),
+                _ => format!("set `{name}` to a value of type {kind}"),
+            };
+            return Err(refuse(span, message, help));
         };
         if self.fixed.as_ref().is_some_and(|fixed| *fixed != value) {
             let message = format!("the parameter `{name}` bounds a column or a rank, and has changed");
@@ -271,10 +287,22 @@ fn kind(
             Kind::Vertex((**ty).clone())
         }
         (Some(vertex @ Kind::Vertex(_)), ..) => vertex.clone(),
+        (Some(Kind::Plain(like)), ..) if let Some(ty) = read_like(like, default, argument) => Kind::Plain(ty),
         (_, Some(default), _) => Kind::Plain(default.ty()),
-        (Some(string), _, Some(Argument::Text(_))) => string.clone(),
+        (Some(string @ Kind::Plain(Type::String)), _, Some(Argument::Text(_))) => string.clone(),
         (_, _, Some(argument)) => Kind::Plain(argument.as_literal().ty()),
     })
+}
+
+/// The type of a parameter that stands beside a time, a decimal or a bool, if that decides it.
+fn read_like(like: &Type, default: Option<&Value>, argument: Option<&Argument>) -> Option<Type> {
+    let default = default.cloned().map(Argument::Value);
+    let own = |given: &Argument| match given {
+        Argument::Value(value) if like.is_counted() && value.ty().is_counted() => Some(value.ty()),
+        _ => given.like(like).as_ref().map(Value::ty),
+    };
+    // With the default's type, an argument that cannot be read is refused by name.
+    argument.and_then(own).or_else(|| default.as_ref().and_then(own))
 }
 
 fn missing(name: &str, span: &Span) -> Error {

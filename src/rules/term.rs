@@ -27,7 +27,7 @@ impl Term {
     pub fn value(&self) -> Option<Self> {
         let derived = |function, ty| Expr::call(function, vec![self.expr()], ty, None);
         Some(match &self.kind {
-            Kind::Avg(_) => Self::plain(Mean::of(self.expr(), self.parts[1].clone())),
+            Kind::Avg(of) => Self::plain(Mean::of_type(of, self.expr(), self.parts[1].clone())),
             Kind::ArgMin { id, .. } => Self { kind: (**id).clone(), parts: self.parts[1..].to_vec() },
             Kind::Count(_) => Self::plain(derived(Function::Length, Type::Int)),
             Kind::Sketch(sketch, _) => {

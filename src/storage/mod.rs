@@ -16,6 +16,7 @@ mod deferred;
 pub(crate) mod graph;
 mod key_table;
 mod lanes;
+mod literal;
 mod runs;
 mod segments;
 mod series;

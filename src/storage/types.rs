@@ -140,17 +140,31 @@ impl Type {
     }
 
     /// Whether this is `other`, or converts to it without a cast, as from int to long, float and double.
-    /// Lists widen as their items do.
+    /// Integers also widen to decimals, those to more places and to double, and dates to timestamps.
+    /// Lists of plain numbers widen as their items do.
     pub(crate) fn widens_to(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::List(item), Self::List(other)) => item.widens_to(other),
+            (Self::List(item), Self::List(other)) if item.is_physical() && other.is_physical() => {
+                item.widens_to(other)
+            }
+            (Self::Int | Self::Long, Self::Decimal(_)) | (Self::Decimal(_), Self::Double) => true,
+            (Self::Decimal(scale), Self::Decimal(other)) => scale <= other,
+            (Self::Date, Self::Timestamp(_)) | (Self::Timestamp(Some(_)), Self::Timestamp(Some(_))) => true,
             _ => self == other || self.definition().2.is_some_and(|wider| wider.widens_to(other)),
         }
     }
 
-    /// The one of the two that the other widens to.
+    /// The narrowest type that both widen to. Two zones meet in UTC.
     pub(crate) fn widest(&self, other: &Self) -> Option<Self> {
-        [other, self].into_iter().find(|ty| self.widens_to(ty) && other.widens_to(ty)).cloned()
+        match (self, other) {
+            (Self::Timestamp(Some(a)), Self::Timestamp(Some(b))) if a != b => {
+                Some(Self::Timestamp(Some(time::UTC.into())))
+            }
+            _ => [other, self, &Self::Double]
+                .into_iter()
+                .find(|ty| self.widens_to(ty) && other.widens_to(ty))
+                .cloned(),
+        }
     }
 
     pub(crate) fn is_integer(&self) -> bool {
@@ -164,6 +178,26 @@ impl Type {
     /// Whether this is an int, a long, a float or a double.
     pub fn is_number(&self) -> bool {
         self.is_integer() || self.is_float()
+    }
+
+    /// Whether this is a number or a decimal.
+    pub(crate) fn is_numeric(&self) -> bool {
+        self.is_number() || matches!(self, Self::Decimal(_))
+    }
+
+    /// Whether values can be added up: numbers, decimals and durations.
+    pub(crate) fn is_additive(&self) -> bool {
+        self.is_numeric() || *self == Self::Duration
+    }
+
+    /// Whether this is a date or a timestamp.
+    pub(crate) fn is_time(&self) -> bool {
+        matches!(self, Self::Date | Self::Timestamp(_))
+    }
+
+    /// Whether a value is stored as a count of some unit, as times, durations and decimals are.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.is_time() || matches!(self, Self::Duration | Self::Decimal(_))
     }
 
     /// Whether every value takes the same room, as numbers and booleans do.
@@ -204,7 +238,7 @@ impl Type {
                 let (micros, has_offset) = time::parse_timestamp(text)?;
                 (has_offset == zone.is_some()).then(|| Value::Timestamp(micros, zone.clone()))?
             }
-            Self::Duration => Value::Duration(time::micros_of(text.parse().ok()?)?),
+            Self::Duration => Value::Duration(time::parse_duration(text)?),
             Self::Decimal(scale) => {
                 let number = rust_decimal::Decimal::from_str_exact(text).ok()?;
                 Value::Decimal(decimal::units_of(number, *scale)?, *scale)
@@ -216,7 +250,7 @@ impl Type {
 }
 
 /// The text form of output files: floats round-trip, text is bare, bytes are hexadecimal, lists are JSON,
-/// and times are ISO 8601.
+/// times are ISO 8601, and durations are like `36:30:00`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -236,7 +270,7 @@ impl fmt::Display for Value {
             }
             Self::Date(days) => time::write_date(*days, f),
             Self::Timestamp(micros, zone) => time::write_timestamp(*micros, zone.as_deref(), f),
-            Self::Duration(micros) => jiff::SignedDuration::from_micros(*micros).fmt(f),
+            Self::Duration(micros) => time::write_duration(*micros, f),
             Self::Decimal(units, scale) => decimal::decimal_of(*units, *scale).fmt(f),
             Self::Null(_) => f.write_str("null"),
         }

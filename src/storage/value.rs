@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::types::Physical;
-use super::{Number, Type};
+use super::{Number, Type, decimal, time};
 
 /// One value, such as a parameter. Values have a total order, in which the two zeros are
 /// equal and NaN is greatest. Those of different types go by the types' names.
@@ -125,10 +125,11 @@ impl Value {
         }
     }
 
-    /// A number as another type. Only a float may be rounded.
+    /// A number or a time as another type. Only a float may be rounded.
     pub(crate) fn converted(&self, ty: &Type) -> Option<Self> {
         match (ty, self.as_i64()) {
             _ if self.ty() == *ty => Some(self.clone()),
+            _ if self.ty().is_counted() || ty.is_counted() => self.counted_as(ty),
             (Type::Int, whole) => whole?.try_into().ok().map(Self::Int),
             (Type::Long, whole) => whole.map(Self::Long),
             (Type::Float, Some(whole)) => Some(Self::Float(whole as f32)),
@@ -138,6 +139,27 @@ impl Value {
             (Type::Double, _) => self.as_f64().map(Self::Double),
             _ => None,
         }
+    }
+
+    fn counted_as(&self, ty: &Type) -> Option<Self> {
+        let stored = match (self, ty) {
+            (Self::Int(_) | Self::Long(_), &Type::Decimal(scale)) => {
+                self.as_i64()?.checked_mul(decimal::one(scale))
+            }
+            (&Self::Decimal(units, own), &Type::Decimal(scale)) => {
+                decimal::units_of(decimal::decimal_of(units, own), scale)
+            }
+            (&Self::Decimal(units, scale), Type::Double) => {
+                return Some(Self::Double(units as f64 / decimal::one(scale) as f64));
+            }
+            (&Self::Date(days), Type::Timestamp(None)) => i64::from(days).checked_mul(time::DAY),
+            (&Self::Date(days), Type::Timestamp(Some(zone))) => {
+                time::start_of_day_in(&time::zone_named(zone)?, days)
+            }
+            (&Self::Timestamp(moment, Some(_)), Type::Timestamp(Some(_))) => Some(moment),
+            _ => None,
+        };
+        Some(Self::Long(stored?).typed(ty))
     }
 
     /// Any number, rounded if it is a long beyond 2^53.

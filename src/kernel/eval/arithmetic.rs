@@ -3,49 +3,58 @@
 use super::vectorized::{self, Checked};
 use super::{lists, mistyped, value_at};
 use crate::error::{Error, Result};
-use crate::plan::{Domain, Function, MathCode};
+use crate::plan::{Call, Domain, Function, MathCode};
 use crate::storage::{Column, Number, Type, with_number};
 
-pub(super) fn binary(function: &Function, a: &Column, b: &Column) -> Result<Column> {
+pub(super) fn binary(call: &Call, a: &Column, b: &Column) -> Result<Column> {
+    let function = &call.function;
     if matches!(a, Column::List(..)) {
-        return lists::zip_items(a, b, |a, b| binary(function, a, b));
+        return lists::zip_items(a, b, |a, b| binary(call, a, b));
     }
     if matches!(b, Column::List(..)) {
-        return lists::zip_items(b, a, |b, a| binary(function, a, b));
+        return lists::zip_items(b, a, |b, a| binary(call, a, b));
     }
     let (a, b) = (&a.decoded(), &b.decoded());
     let results = with_number!(a.ty(), T => {
         T::items(a).zip(T::items(b)).and_then(|(a, b)| Some(T::binary(function, a, b)?.map(T::column)))
     }, _ => None);
     results.ok_or_else(|| mistyped(function, [a, b]))?.map_err(|row| {
-        let (a, b) = (value_at(a, row), value_at(b, row));
+        let (a, b) = (call.shown(0, value_at(a, row)), call.shown(1, value_at(b, row)));
         let otherwise = if *function == Function::FloorDivide { "/" } else { "mod" };
         let operation = format!("{a} {} {b}", function.operator().unwrap_or(otherwise));
-        match b.as_i64() {
+        match b.erased().as_i64() {
             Some(0) => Error::evaluation(format!("division by zero in {operation}"))
                 .with_help("test the divisor first, or cast it to double"),
-            _ => overflow(&operation, &a.ty()),
+            _ => overflow(&operation, call),
         }
     })
 }
 
 /// [`Function::Negate`] or [`Function::Abs`].
-pub(super) fn sign(function: &Function, operand: &Column) -> Result<Column> {
+pub(super) fn sign(call: &Call, operand: &Column) -> Result<Column> {
+    let function = &call.function;
     if matches!(operand, Column::List(..)) {
-        return operand.map_items(|items| sign(function, items));
+        return operand.map_items(|items| sign(call, items));
     }
     let operand = &operand.decoded();
     let negate = *function == Function::Negate;
     let results = with_number!(operand.ty(), T => T::items(operand).map(|a| T::sign(negate, a).map(T::column)), _ => None);
     results
         .ok_or_else(|| mistyped(function, [operand]))?
-        .map_err(|row| overflow(&format!("-({})", operand.value(row)), &operand.ty()))
+        .map_err(|row| overflow(&format!("-({})", call.shown(0, operand.value(row))), call))
 }
 
-fn overflow(operation: &str, ty: &Type) -> Error {
+fn overflow(operation: &str, call: &Call) -> Error {
+    let ty = if let Type::List(item) = call.shown_type() { item } else { call.shown_type() };
+    let error = Error::evaluation(format!("overflow: {operation} does not fit the type {ty}"));
     let wider = if *ty == Type::Int { Type::Long } else { Type::Double };
-    Error::evaluation(format!("overflow: {operation} does not fit the type {ty}"))
-        .with_help(format!("compute in {wider}: declare the column so, or cast an operand"))
+    match ty {
+        Type::Decimal(_) => {
+            error.with_help("a decimal has 18 digits in all: keep fewer places, or compute in double")
+        }
+        _ if ty.is_counted() => error,
+        _ => error.with_help(format!("compute in {wider}: declare the column so, or cast an operand")),
+    }
 }
 
 pub(super) fn math(function: &Function, arguments: &[Column]) -> Result<Column> {
@@ -115,6 +124,11 @@ macro_rules! integer_arithmetic {
                     Function::FloorDivide => vectorized::try_zip(a, b, |a, b| {
                         let (quotient, failed) = divide(a, b);
                         (quotient - Self::from(rounded_up(a, b)), failed)
+                    }),
+                    Function::RoundDivide => vectorized::try_zip(a, b, |a, b| {
+                        let ((quotient, failed), rest) = (divide(a, b), remainder(a, b).unsigned_abs());
+                        let is_half_or_more = rest != 0 && rest >= b.unsigned_abs() - rest;
+                        (quotient + a.signum() * Self::from(is_half_or_more), failed)
                     }),
                     Function::FloorRemainder => vectorized::try_zip(a, b, |a, b| {
                         (remainder(a, b) + if rounded_up(a, b) { b } else { 0 }, b == 0)

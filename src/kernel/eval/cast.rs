@@ -4,7 +4,7 @@ use super::vectorized::{self, Checked};
 use super::{compare, mistyped};
 use crate::error::{Error, Result};
 use crate::plan::Function;
-use crate::storage::{Column, DictionaryColumn, Number, Type};
+use crate::storage::{Column, DictionaryColumn, Number, Type, decimal};
 
 pub(super) fn cast(column: &Column, to: &Type) -> Result<Column> {
     match (column, to) {
@@ -41,6 +41,15 @@ pub(super) fn cast_exactly(column: &Column, to: &Type) -> Result<Column> {
         }
         None => Ok(converted),
     }
+}
+
+pub(super) fn round_to_scale(numbers: &[f64], scale: u8) -> Result<Column> {
+    let units = |&number: &f64| {
+        decimal::rounded(number, scale).ok_or_else(|| {
+            Error::evaluation(format!("overflow: {number:?} does not fit the type {}", Type::Decimal(scale)))
+        })
+    };
+    numbers.iter().map(units).collect::<Result<_>>().map(Column::Long)
 }
 
 fn holds_every_id(coded: &DictionaryColumn, ty: &Type) -> bool {

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod bits;
 mod branch;
+mod calendar;
 mod cast;
 mod compare;
 mod hash;
@@ -109,13 +110,14 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
     let full =
         || arguments.iter().map(|argument| spread(argument.decoded(), rows)).collect::<Result<Vec<_>>>();
     match (function, arguments) {
-        (Add | Subtract | Multiply | Divide | Remainder | FloorDivide | FloorRemainder, [a, b]) => {
-            arithmetic::binary(function, a, b)
-        }
+        (
+            Add | Subtract | Multiply | Divide | Remainder | FloorDivide | FloorRemainder | RoundDivide,
+            [a, b],
+        ) => arithmetic::binary(call, a, b),
         (BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned | BitCount, _) => {
             bits::apply(function, &Vec::from_iter(arguments.iter().map(Column::decoded)))
         }
-        (Negate | Abs, [a]) => arithmetic::sign(function, a),
+        (Negate | Abs, [a]) => arithmetic::sign(call, a),
         (Sqrt | Exp | Log | Pow | Math(_), _) => arithmetic::math(function, arguments),
         (Least | Greatest, [first, rest @ ..]) => {
             rest.iter().try_fold(first.clone(), |best, next| compare::extreme(function, &best, next))
@@ -124,6 +126,12 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         (Not, [a]) => Ok(Column::Bool(vectorized::map(vectorized::flags(a)?, |flag| !flag).into())),
         (Cast, [a]) => cast::cast(a, ty),
         (CastExactly, [a]) => cast::cast_exactly(a, ty),
+        (&RoundToScale(scale), [Column::Double(numbers)]) => cast::round_to_scale(numbers, scale),
+        (Calendar(function), [a]) => calendar::apply(function, a),
+        (FormatWith(ty, pattern), [times]) => calendar::format(times, ty, pattern),
+        (ParseAs(ty, pattern), [texts]) if let Column::String(texts) = texts.decoded() => {
+            calendar::parse(&texts, ty, pattern.as_deref())
+        }
         (Concatenate | Split | Parse | Format | FormatAs(_) | ReadLines, _) => {
             text::apply(call, &full()?, rows)
         }

@@ -1,10 +1,10 @@
 //! The built-in functions of a body. A new one is a row of [`BUILT_IN`].
 
 use super::body::Body;
-use super::expression::widening;
+use super::expression::{as_number, widening};
 use crate::error::{Error, Result, Span};
 use crate::plan::Function::{self, *};
-use crate::plan::{self, Expr};
+use crate::plan::{self, Expr, LogicalFunction};
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast;
 use crate::rules::term::{Term, spell};
@@ -16,7 +16,8 @@ const TEXT: Type = Type::String;
 /// Checks the arguments of a call, and gives its value.
 type Typing = fn(&mut Call) -> Result<Term>;
 
-/// Each function, by how it is called. The rest of `$Math` is the table of [`plan::Math`].
+/// Each function, by how it is called. The rest of `$Math` is the table of [`plan::Math`], and those of times
+/// and decimals are [`LogicalFunction`]s.
 const BUILT_IN: &[(&str, Typing)] = &[
     ("read(path)", |call| call.fixed(ReadLines, &[TEXT], TEXT.list()).and_then(|lines| call.each(&lines))),
     ("range(start, end)", |call| call.range()),
@@ -113,9 +114,13 @@ const BUILT_IN: &[(&str, Typing)] = &[
     ("Str.trim(text)", |call| call.fixed(Trim, &[TEXT], TEXT)),
     ("Str.toLowerCase(text)", |call| call.fixed(Lowercase, &[TEXT], TEXT)),
     ("Str.toUpperCase(text)", |call| call.fixed(Uppercase, &[TEXT], TEXT)),
-    ("Math.abs(x)", |call| Ok(widening(Abs, &call.numbers::<1>()?, call.span))),
-    ("Math.min(a, b)", |call| Ok(widening(Least, &call.numbers::<2>()?, call.span))),
-    ("Math.max(a, b)", |call| Ok(widening(Greatest, &call.numbers::<2>()?, call.span))),
+    ("Math.abs(x)", |call| {
+        let [value] = call.terms()?;
+        call.require(matches!(&value.kind, Kind::Plain(ty) if ty.is_additive()))?;
+        Ok(widening(Abs, &[value.expr()], call.span))
+    }),
+    ("Math.min(a, b)", |call| call.extreme_number(Least)),
+    ("Math.max(a, b)", |call| call.extreme_number(Greatest)),
     ("Math.floorDiv(a, b)", |call| Ok(widening(FloorDivide, &call.integers()?, call.span))),
     ("Math.floorMod(a, b)", |call| Ok(widening(FloorRemainder, &call.integers()?, call.span))),
     ("Math.sqrt(x)", |call| call.fixed(Sqrt, &[Double], Double)),
@@ -126,7 +131,8 @@ const BUILT_IN: &[(&str, Typing)] = &[
 
 pub(super) fn names() -> impl Iterator<Item = String> {
     let math = plan::Math::all().map(|math| format!("Math.{}", math.name()));
-    BUILT_IN.iter().map(|(usage, _)| name_in(usage).into()).chain(math)
+    let logical = LogicalFunction::all().map(LogicalFunction::name);
+    BUILT_IN.iter().map(|(usage, _)| name_in(usage)).chain(logical).map(String::from).chain(math)
 }
 
 fn name_in(usage: &str) -> &str {
@@ -143,9 +149,21 @@ pub(super) fn call(
     if let Some(&(usage, typing)) = BUILT_IN.iter().find(|(usage, _)| name_in(usage) == name) {
         return Some(typing(&mut Call { body, usage, arguments, span }));
     }
+    if let Some(function) = LogicalFunction::named(name) {
+        return Some(logical(body, function, arguments, span));
+    }
     let math = plan::Math::named(name.strip_prefix("Math.")?)?;
     let usage = &format!("{name}({})", ["x", "y", "z"][..math.arity()].join(", "));
     Some(Call { body, usage, arguments, span }.math(math))
+}
+
+fn logical(body: &mut Body, function: LogicalFunction, arguments: &[ast::Expr], span: &Span) -> Result<Term> {
+    let mut like = function.reads().map(Kind::Plain);
+    let values = arguments.iter().map(|argument| match body.term(argument, like.take().as_ref())? {
+        Term { kind: Kind::Plain(_), mut parts } => Ok(parts.remove(0)),
+        other => other.as_type(&Double, &argument.span),
+    });
+    function.call(&values.collect::<Result<Vec<_>>>()?, "$", span).map(Term::plain)
 }
 
 struct Call<'s, 'a, 'c> {
@@ -241,14 +259,17 @@ impl<'s> Call<'s, '_, '_> {
         Ok(self.make(Split, arguments, TEXT.list()))
     }
 
-    /// Numbers are widened first, so that their width does not matter.
+    /// Numbers are widened first, so that their width does not matter, nor does a decimal's scale.
     fn hash(&mut self) -> Result<Term> {
         let mut values = Vec::new();
         for argument in self.arguments {
             let value = self.body.term(argument, None)?;
             values.push(match value.kind.simple() {
-                Some(Int | Long) => value.expr().cast(&Long, None),
-                Some(Float | Double) => value.expr().cast(&Double, None),
+                Some(Int | Long | Bool) => value.expr().cast(&Long, None),
+                Some(Type::Date | Type::Timestamp(_) | Type::Duration) => {
+                    value.expr().count().cast(&Long, None)
+                }
+                Some(Float | Double | Type::Decimal(_)) => value.expr().cast(&Double, None),
                 Some(Type::String) => value.expr(),
                 _ => return Err(self.misuse()),
             });
@@ -272,6 +293,15 @@ impl<'s> Call<'s, '_, '_> {
         Ok(Term { kind, ..widening(function, &operands, self.span) })
     }
 
+    fn extreme_number(&mut self, function: Function) -> Result<Term> {
+        let [left, right] = self.arguments()?;
+        let terms = self.body.operands(&function, self.arguments, None)?;
+        if !terms.iter().all(|term| matches!(&term.kind, Kind::Plain(ty) if ty.is_counted())) {
+            as_number(&terms[0], &left.span).and_then(|_| as_number(&terms[1], &right.span))?;
+        }
+        Ok(widening(function, &Term::comparable(&terms[0], &terms[1], self.span)?.1, self.span))
+    }
+
     fn math(&mut self, math: plan::Math) -> Result<Term> {
         if math.name() != "round" {
             return self.fixed(Math(math), &vec![Double; math.arity()], Double);
@@ -280,6 +310,9 @@ impl<'s> Call<'s, '_, '_> {
         let whole = match value.ty() {
             Float => Int,
             Double => Long,
+            Type::Decimal(_) => {
+                return Ok(Term::plain(value.cast(&Type::Decimal(0), Some(self.span)).count()));
+            }
             // A double would lose digits of a long.
             _ => return Ok(Term::plain(value)),
         };

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::builtin;
 use crate::error::{Error, Result, Span, counted};
-use crate::plan::{Expr, Function, NamedFunction};
+use crate::plan::{Expr, Function, LogicalFunction, NamedFunction};
 use crate::rules::aggregate;
 use crate::rules::kind::Kind;
 use crate::rules::syntax::ast::{self, Name};
@@ -11,7 +11,8 @@ use crate::rules::term::Term;
 use crate::storage::Type;
 use crate::syntax::{nearest, refuse};
 
-/// The built-in functions, and families of them, whose names a registered one may take.
+/// The built-in functions, and families of them, whose names a registered one may take. So may it those of
+/// times and decimals.
 const REPLACEABLE: &[&str] = &["append", "array", "bitCount", "hash", "random", "Str"];
 
 fn is_aggregate(name: &str) -> bool {
@@ -25,7 +26,9 @@ pub(crate) fn is_built_in(name: &str) -> bool {
 
 fn is_reserved(name: &str) -> bool {
     let family = name.split_once('.').map_or(name, |(family, _)| family);
-    !REPLACEABLE.contains(&family) && builtin::names().any(|known| known == name)
+    !REPLACEABLE.contains(&family)
+        && LogicalFunction::named(name).is_none()
+        && builtin::names().any(|known| known == name)
 }
 
 impl Body<'_, '_> {

@@ -12,7 +12,7 @@ use crate::storage::Type;
 use crate::syntax::refuse;
 
 impl Body<'_, '_> {
-    /// `expected` tells only how to read a parameter. The caller still checks the type.
+    /// `expected` tells only how to read a literal or a parameter. The caller still checks the type.
     pub(super) fn term(&mut self, expr: &ast::Expr, expected: Option<&Kind>) -> Result<Term> {
         let span = &expr.span;
         Ok(match &expr.form {
@@ -22,7 +22,10 @@ impl Body<'_, '_> {
             Form::Variable(name) => {
                 self.bound.get(&**name).cloned().ok_or_else(|| self.not_bound(name, span))?
             }
-            Form::Constant(value) => Term::plain(Expr::Constant(value.clone())),
+            Form::Constant(value) => Term::plain(match (Expr::Constant(value.clone()), expected) {
+                (literal, Some(Kind::Plain(like))) => literal.read_like(like, span)?,
+                (literal, _) => literal,
+            }),
             Form::Dollar(name) if let Some(&counter) = self.context.names.counters.get(name) => {
                 Term::plain(self.counter(Source::Counter(counter), name, span))
             }
@@ -68,12 +71,7 @@ impl Body<'_, '_> {
                     refuse(&field.span, format!("{} has no field `{}`", operand.kind, field.text), help)
                 })?
             }
-            Form::Cast(ty, operand) => match self.term(operand, None)? {
-                term if term.kind.simple().is_some_and(Type::is_number) => {
-                    Term::plain(term.expr().cast(ty, Some(span)))
-                }
-                term => return Err(not_a_number(&term.kind, &operand.span)),
-            },
+            Form::Cast(ty, operand) => self.cast(ty, operand, span)?,
             Form::Arithmetic(
                 function @ (Function::BitAnd | Function::BitOr | Function::BitXor),
                 operands,
@@ -84,7 +82,9 @@ impl Body<'_, '_> {
                 function @ (Function::ShiftLeft | Function::ShiftRight | Function::ShiftRightUnsigned),
                 operands,
             ) => shift(function.clone(), self.integer(&operands[0])?, self.integer(&operands[1])?, span),
-            Form::Arithmetic(function, operands) => self.arithmetic(function.clone(), operands, span)?,
+            Form::Arithmetic(function, operands) => {
+                self.arithmetic(function.clone(), operands, expected, span)?
+            }
             Form::Logic(Function::If, operands) => {
                 self.lazily(span, |body| body.conditional(operands, expected, span))?
             }
@@ -94,8 +94,20 @@ impl Body<'_, '_> {
         })
     }
 
+    fn cast(&mut self, ty: &Type, operand: &ast::Expr, span: &Span) -> Result<Term> {
+        let term = self.term(operand, Some(&Kind::Plain(ty.clone())).filter(|_| ty.is_counted()))?;
+        match term.kind.simple() {
+            Some(from)
+                if from.is_numeric() || from.is_counted() || *from == Type::Bool || ty.is_counted() =>
+            {
+                term.expr().converted(ty, span).map(Term::plain)
+            }
+            _ => Err(not_a_number(&term.kind, &operand.span)),
+        }
+    }
+
     pub(super) fn truth(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        let term = self.term(expr, None)?;
+        let term = self.term(expr, Some(&Kind::Plain(Type::Bool)))?;
         if term.kind != Kind::Plain(Type::Bool) {
             let message = format!("this gives {}, which is not a condition", term.kind);
             return Err(refuse(&expr.span, message, "assign it to a variable, or compare it"));
@@ -130,17 +142,6 @@ impl Body<'_, '_> {
         Ok(Term::plain(Expr::condition(function.clone(), operands)))
     }
 
-    /// Two values that are to be compared, so that a parameter can be read like the other.
-    pub(super) fn pair(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<[Term; 2]> {
-        if let Form::Dollar(_) = left.form {
-            let right = self.term(right, None)?;
-            return Ok([self.term(left, Some(&right.kind))?, right]);
-        }
-        let left = self.term(left, None)?;
-        let right = self.term(right, Some(&left.kind))?;
-        Ok([left, right])
-    }
-
     pub(super) fn number(&mut self, expr: &ast::Expr) -> Result<Expr> {
         as_number(&self.term(expr, None)?, &expr.span)
     }
@@ -159,8 +160,14 @@ impl Body<'_, '_> {
         self.term(expr, Some(&Kind::Plain(ty.clone())))?.as_type(ty, &expr.span)
     }
 
-    fn arithmetic(&mut self, function: Function, operands: &[ast::Expr], span: &Span) -> Result<Term> {
-        let terms = operands.iter().map(|operand| self.term(operand, None)).collect::<Result<Vec<_>>>()?;
+    fn arithmetic(
+        &mut self,
+        function: Function,
+        operands: &[ast::Expr],
+        expected: Option<&Kind>,
+        span: &Span,
+    ) -> Result<Term> {
+        let terms = self.operands(&function, operands, expected)?;
         if function == Function::Add && terms.iter().any(|term| term.kind == Kind::Plain(Type::String)) {
             let pieces = terms.iter().map(|term| spell(term.shown())).collect();
             let text = Expr::call(Function::Concatenate, pieces, Type::String, Some(span.clone()));
@@ -168,6 +175,12 @@ impl Body<'_, '_> {
         }
         if terms.iter().any(|term| term.item_type().is_some()) {
             return item_by_item(function, &terms, operands, span);
+        }
+        if terms.iter().all(|term| matches!(term.kind, Kind::Plain(_))) {
+            let values = Vec::from_iter(terms.iter().map(Term::expr));
+            if let Some(value) = Expr::logical_arithmetic(&function, &values, span) {
+                return value.map(Term::plain);
+            }
         }
         let numbers = terms.iter().zip(operands).map(|(term, operand)| as_number(term, &operand.span));
         Ok(widening(function, &numbers.collect::<Result<Vec<_>>>()?, span))
@@ -182,7 +195,7 @@ pub(super) fn widening(function: Function, operands: &[Expr], span: &Span) -> Te
 fn item_by_item(function: Function, terms: &[Term], operands: &[ast::Expr], span: &Span) -> Result<Term> {
     let mut item = Type::Int;
     for (term, operand) in terms.iter().zip(operands) {
-        if !term.kind.is_summable() {
+        if !term.kind.is_summable() || term.expr().ty().is_counted() {
             return Err(not_a_number(&term.kind, &operand.span));
         }
         item = item.widest(&term.item_type().unwrap_or_else(|| term.expr().ty())).unwrap_or(item);
@@ -209,9 +222,9 @@ fn shift(function: Function, value: Expr, mut count: Expr, span: &Span) -> Term 
     widening(function, &[value, count], span)
 }
 
-fn as_number(term: &Term, span: &Span) -> Result<Expr> {
+pub(super) fn as_number(term: &Term, span: &Span) -> Result<Expr> {
     match &term.kind {
-        Kind::Plain(ty) if ty.is_number() => Ok(term.expr()),
+        Kind::Plain(ty) if ty.is_numeric() => Ok(term.expr()),
         other => Err(not_a_number(other, span)),
     }
 }

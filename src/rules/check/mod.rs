@@ -8,6 +8,7 @@ mod call;
 mod expression;
 mod head;
 mod infer;
+mod literals;
 mod order;
 mod pass;
 

@@ -160,7 +160,8 @@ impl Resolver<'_> {
 /// id type.
 fn require_alike(known: &Table, table: &Table) -> Result<()> {
     let mut columns = known.columns.iter().zip(&table.columns);
-    let means_the_same = columns.all(|(a, b)| a.range == b.range && a.kind.simple() == b.kind.simple());
+    let means_the_same =
+        columns.all(|(a, b)| a.range == b.range && (b.is_bare || a.kind.simple() == b.kind.simple()));
     let message = match known.spelling == table.spelling {
         true if means_the_same => return Ok(()),
         true => "already has rows, under another range or for another graph",

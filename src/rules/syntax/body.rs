@@ -57,7 +57,8 @@ impl Parser {
 
     /// Whether a parenthesis holds literals. One that starts an expression is a cast, or has an operator after it.
     fn is_at_group(&self) -> bool {
-        let is_one_word = self.text(2) == ")";
+        let is_one_word =
+            self.text(2) == ")" || matches!((self.text(1), self.text(2)), ("decimal" | "timestamp", "("));
         let ends_literal = |ahead| {
             self.token(ahead) == Token::Name || matches!(self.text(ahead), "," | "." | ";" | ")" | "{" | "}")
         };
@@ -85,11 +86,19 @@ impl Parser {
         self.text(0) == "(" && self.token(1) == Token::Name && self.text(2) == ","
     }
 
+    /// Whether the next token is a whole literal, as a variable that holds a bool can be.
+    fn is_before_end_of_literal(&self) -> bool {
+        matches!(self.text(1), "," | "." | ";" | ")" | "or" | "and" | "then")
+    }
+
     fn literal(&mut self) -> Result<Literal> {
         if self.accept("!") || self.accept("not") {
             return Ok(match self.token(0) {
                 _ if self.is_at_group() => Literal::Condition(self.condition(Self::group)?, false),
                 Token::DollarName => Literal::Condition(self.expression()?, false),
+                Token::Name if self.is_before_end_of_literal() => {
+                    Literal::Condition(self.expression()?, false)
+                }
                 _ => Literal::Negated(self.atom()?),
             });
         }
@@ -98,6 +107,9 @@ impl Parser {
         }
         if self.is_at_unpacking() && self.accept("(") {
             return self.unpacking();
+        }
+        if self.token(0) == Token::Name && self.is_before_end_of_literal() {
+            return Ok(Literal::Condition(self.expression()?, true));
         }
         let left = self.expression()?;
         if self.accept("=") {

@@ -55,8 +55,7 @@ impl Parser {
             let operands = vec![self.nested(Self::unary)?, self.node(start, Form::Constant((-1).into()))?];
             return self.node(start, Form::Arithmetic(Function::BitXor, operands));
         }
-        if let ("(", Some(ty), ")") = (self.text(0), cast_type(self.text(1)), self.text(2)) {
-            self.position += 3;
+        if let Some(ty) = self.cast()? {
             let operand = self.nested(Self::unary)?;
             return self.node(start, Form::Cast(ty, Box::new(operand)));
         }
@@ -69,6 +68,36 @@ impl Parser {
         Ok(operand)
     }
 
+    /// The type of a cast that starts here. `date` and the like may also name variables, so an operand must follow.
+    fn cast(&mut self) -> Result<Option<Type>> {
+        if self.text(0) != "(" {
+            return Ok(None);
+        }
+        let has_operand = match self.token(3) {
+            Token::Symbol => self.text(3) == "(",
+            Token::Name => {
+                !matches!(self.text(3), "or" | "and" | "then" | "else" | "desc" | "asc" | "order" | "by")
+            }
+            token => !matches!(token, Token::Field | Token::End),
+        };
+        let ty = match (self.text(1), self.text(2)) {
+            ("decimal" | "timestamp", "(") => {
+                self.position += 1;
+                let help = "a cast looks like `(decimal(2)) x`";
+                let ty = self.column_type(help)?.explicit;
+                return self.expect(")", help).map(|()| ty);
+            }
+            ("decimal", ")") if has_operand => {
+                let help = "say how many digits follow the point, as in `(decimal(2)) x`";
+                return Err(refuse(&self.span(), "a cast to a decimal needs its scale", help));
+            }
+            (name @ ("date" | "timestamp" | "duration"), ")") if has_operand => name.parse().ok(),
+            (name, ")") => cast_type(name),
+            _ => None,
+        };
+        Ok(ty.inspect(|_| self.position += 3))
+    }
+
     fn primary(&mut self) -> Result<Expr> {
         let start = self.position;
         if self.accept("(") {
@@ -79,7 +108,7 @@ impl Parser {
         let form = match self.token(0) {
             Token::DollarName if self.text(0) != UNLIMITED => self.dollar()?,
             Token::Name if self.is_at_conditional() => self.conditional()?,
-            Token::Name => self.variable()?,
+            Token::Name if !matches!(self.text(0), "true" | "false") => self.variable()?,
             _ => Form::Constant(self.constant("a value")?),
         };
         self.node(start, form)
@@ -140,10 +169,20 @@ impl Parser {
         })
     }
 
-    /// A string, a number with its sign, or `$unlimited`.
+    /// A string, a number with its sign, `true`, `false`, `$unlimited`, or a duration like `$days(7)`.
     pub(super) fn constant(&mut self, expected: &str) -> Result<Value> {
         if self.accept(UNLIMITED) {
             return Ok(Value::Int(MOST_PASSES));
+        }
+        if let Some(truth) = [true, false].into_iter().find(|truth| self.accept(&truth.to_string())) {
+            return Ok(truth.into());
+        }
+        if let ("$days" | "$hours" | "$minutes" | "$seconds", "(", ")") =
+            (self.text(0), self.text(1), self.text(3))
+            && let Some(duration) = Type::Duration.parse(&format!("{} {}", self.text(2), &self.text(0)[1..]))
+        {
+            self.position += 4;
+            return Ok(duration);
         }
         let sign = if self.token(1) == Token::Number && self.accept("-") { "-" } else { "" };
         let value = match self.token(0) {
