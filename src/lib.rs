@@ -49,8 +49,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
 pub use explain::Format;
 pub use formats::{
-    DecimalMark, Family, Frame, Generator, Graph, GraphInfo, NamedColumns, ReadFiles, ReadOptions, Repeats,
-    TextFormat, Transaction, convert, write_file,
+    DateOrder, DecimalMark, Family, Frame, Generator, Graph, GraphInfo, NamedColumns, ReadFiles, ReadOptions,
+    Repeats, TextFormat, Transaction, convert, write_file,
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};

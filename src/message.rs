@@ -60,6 +60,7 @@ pub(crate) enum Setting {
     Header,
     Separator,
     Decimal,
+    DateOrder,
     Comments,
     Repeats,
     Undirected,
@@ -106,6 +107,7 @@ impl Setting {
             Self::Header => ["--header", "ReadOptions::with_header", "header"],
             Self::Separator => ["--separator", "ReadOptions::with_separator", "separator"],
             Self::Decimal => ["--decimal", "ReadOptions::with_decimal", "decimal"],
+            Self::DateOrder => ["--date-order", "ReadOptions::with_date_order", "date_order"],
             Self::Comments => ["--comments", "ReadOptions::with_comments", "comments"],
             Self::Repeats => ["--repeats", "ReadOptions::with_repeats", "repeats"],
             Self::Undirected => ["--undirected", "ReadOptions::with_undirected(true)", "undirected=True"],
@@ -129,6 +131,7 @@ impl Setting {
         let variant = |of: &str| [bare.clone(), format!("{of}::{capitalized}"), quoted.clone()];
         match self {
             Self::Decimal => variant("DecimalMark"),
+            Self::DateOrder => variant("DateOrder"),
             Self::Repeats => variant("Repeats"),
             Self::Format => variant("TextFormat"),
             Self::Backend => variant("Backend"),

@@ -30,12 +30,13 @@ GraphFormat: TypeAlias = Literal[
 
 
 class ReadOptions(TypedDict, total=False):
-    """The command's flags of the same names. All but `repeats` are about text files."""
+    """The command's flags of the same names. All but `repeats` and `date_order` are about text files."""
 
     repeats: Literal["merge", "sum"] | None
     header: bool | None
     separator: str | None
     decimal: Literal["point", "comma"] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
     comments: str | None
 
 
@@ -45,7 +46,11 @@ def checked(source: object, options: ReadOptions, **more: object) -> dict[str, o
         raise TypeError(f"unexpected keyword argument {keyword!r}")
     given = {"repeats": None, **options, **more}
     for keyword, value in given.items():
-        if keyword != "repeats" and value is not None and not isinstance(source, str | PathLike):
+        if (
+            keyword not in ("repeats", "date_order")
+            and value is not None
+            and not isinstance(source, str | PathLike)
+        ):
             raise UsageError(f"`{keyword}` applies only to a file")
     return given
 

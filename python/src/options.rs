@@ -63,6 +63,8 @@ pub struct Reading {
     #[pyo3(default)]
     decimal: Option<String>,
     #[pyo3(default)]
+    date_order: Option<String>,
+    #[pyo3(default)]
     comments: Option<String>,
     repeats: Option<String>,
     #[pyo3(default)]
@@ -81,6 +83,7 @@ impl Reading {
         options.header = self.header;
         options.separator = self.separator;
         options.decimal = choice("decimal", self.decimal)?;
+        options.date_order = choice("date_order", self.date_order)?;
         options.comments = self.comments;
         options.repeats = choice("repeats", self.repeats)?;
         options.undirected = self.undirected;

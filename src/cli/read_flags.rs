@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{DecimalMark, Error, ErrorKind, ReadOptions, Repeats, TextFormat};
+use crate::{DateOrder, DecimalMark, Error, ErrorKind, ReadOptions, Repeats, TextFormat};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading files")]
@@ -19,6 +19,9 @@ pub struct ReadFlags {
     /// The decimal mark of numbers
     #[arg(long, value_name = "MARK")]
     decimal: Option<DecimalMark>,
+    /// The order of day, month and year in dates such as 01/02/2024
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
     /// The characters that each start a comment line, or "" for none
     #[arg(long, value_name = "CHARACTERS")]
     comments: Option<String>,
@@ -48,6 +51,7 @@ impl ReadFlags {
             header: (self.header || self.no_header).then_some(self.header),
             separator: self.separator,
             decimal: self.decimal,
+            date_order: self.date_order,
             comments: self.comments.clone(),
             repeats: self.repeats,
             undirected: self.undirected,
@@ -71,6 +75,7 @@ impl ReadFlags {
             ("no-header", self.no_header),
             ("separator", self.separator.is_some()),
             ("decimal", self.decimal.is_some()),
+            ("date-order", self.date_order.is_some()),
             ("comments", self.comments.is_some()),
             ("repeats", self.repeats.is_some()),
         ];

@@ -51,7 +51,7 @@ impl Source {
         let rows = match self {
             Self::Tables(tables, ..) => return Ok(tables.clone()),
             Self::File(path, options) => {
-                TableReader::new(&names, Some(&types), options).read(path, monitor)?.1
+                TableReader::new(&names, Some(&types), options).read(path, monitor)?.in_types(&types)?
             }
             Self::Saved(path) => {
                 let options = ReadOptions {
@@ -60,7 +60,7 @@ impl Source {
                     ..Default::default()
                 };
                 let reader = TableReader::new(&names, Some(&types), &options);
-                TableReader { allows_nan: true, ..reader }.read(path, monitor)?.1
+                TableReader { allows_nan: true, ..reader }.read(path, monitor)?.in_types(&types)?
             }
             Self::Lines(path) => Batch::new(vec![formats::read_lines(path)?]),
         };

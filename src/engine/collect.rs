@@ -81,7 +81,9 @@ impl Table {
             rows.clone()
         } else {
             let columns = Input::from(rows.to_series(&self.types()));
-            columns.read(std::any::type_name::<T>(), Some((&names, &types)), None, &Default::default())?.1
+            columns
+                .read(std::any::type_name::<T>(), Some((&names, &types)), None, &Default::default())?
+                .in_types(&types)?
         };
         Ok(List::of_rows(rows, self.merges.clone(), self.files().clone()))
     }

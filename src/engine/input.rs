@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::formats::{self, Frame, Graph, Missing, ReadFiles, ReadOptions, Repeats, TableReader};
+use crate::formats::{
+    self, DateOrder, Frame, Graph, Missing, ReadFiles, ReadOptions, Repeats, TableReader, TypedRows,
+};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Series, Type};
+use crate::storage::{Series, Type};
 
 /// Rows for a declared table: from a path, a [`Series`] for each column, a [`Frame`] or a [`Graph`].
 ///
@@ -46,6 +48,12 @@ impl Input {
         self
     }
 
+    /// The order of the numbers in dates that are given as text.
+    pub fn with_date_order(mut self, order: DateOrder) -> Self {
+        self.options.date_order = Some(order);
+        self
+    }
+
     pub(super) fn files(&self) -> ReadFiles {
         match &self.source {
             Source::File(path) => ReadFiles::of([path]),
@@ -59,7 +67,7 @@ impl Input {
         self.options.repeats
     }
 
-    /// The names and a bag of rows: in the `schema`, or else as the header has them and in their own
+    /// A bag of rows: in the `schema`, or else as the header has them and in their own
     /// types. The empty fields of a text file go to `missing`.
     pub(super) fn read(
         &self,
@@ -67,14 +75,16 @@ impl Input {
         schema: Option<(&[String], &[Type])>,
         missing: Option<&Missing>,
         monitor: &Monitor,
-    ) -> Result<(Vec<String>, Batch)> {
+    ) -> Result<TypedRows> {
         let (names, types) = schema.unzip();
         let (names, options) = (names.unwrap_or_default(), &self.options);
         match &self.source {
             Source::File(path) => {
                 TableReader { names, types, options, missing, allows_nan: false }.read(path, monitor)
             }
-            Source::Frame(frame) => formats::read_frame(&**frame, table, names, types, monitor),
+            Source::Frame(frame) => {
+                formats::read_frame(&**frame, table, names, types, options.date_order, monitor)
+            }
             Source::Edges(graph) => formats::list_edges(graph, types, monitor),
         }
     }

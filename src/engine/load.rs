@@ -20,8 +20,9 @@ impl Engine {
     ) -> Result<Option<Batch>> {
         let (table, names, types) = (&load.table, load.table.names(), load.table.types());
         let mut inputs = program.inputs_of(&table.name);
-        let read =
-            |input: &Input| Ok(input.read(&table.name, Some((&names, &types)), None, self.monitor())?.1);
+        let read = |input: &Input| {
+            input.read(&table.name, Some((&names, &types)), None, self.monitor())?.in_types(&types)
+        };
         let parts: Vec<Batch> = inputs.clone().map(read).collect::<Result<_>>()?;
         let stored = self.stored.get(&table.stored_as).filter(|_| table.is_stored());
         let mut repeats = Vec::from_iter(stored.and_then(|stored| stored.repeats.clone()));

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::input::Source;
 use super::{Engine, Program};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{self, ColumnFile, Frame, Missing, ReadFiles, Store};
+use crate::formats::{self, ColumnFile, Frame, Missing, ReadFiles, Store, TypedRows};
 use crate::kernel::eval;
 use crate::monitor::Monitor;
 use crate::myrial::{self, Content, Found, Input};
@@ -108,11 +108,10 @@ impl<'a> Catalog<'a> {
             _ => (),
         }
         let missing = Vec::from_iter((0..=others.len()).map(|_| Missing::default()));
-        let (names, rows) = first.read(name, None, Some(&missing[0]), monitor)?;
-        let types = rows.types();
+        let TypedRows { names, types, rows } = first.read(name, None, Some(&missing[0]), monitor)?;
         let (mut parts, mut files) = (vec![rows], first.files());
         for (input, missing) in others.iter().zip(&missing[1..]) {
-            parts.push(input.read(name, Some((&names, &types)), Some(missing), monitor)?.1);
+            parts.push(input.read(name, Some((&names, &types)), Some(missing), monitor)?.in_types(&types)?);
             files.add(&input.files());
         }
         let checked =
@@ -132,15 +131,17 @@ impl<'a> Catalog<'a> {
             }
             let series = frame
                 .column(at)
+                .map(|column| column.without_nan())
                 .map_err(|error| error.in_context(format_args!("column `{name}` of {table}")));
             let series = deferred(series)?;
             if let Err(fault) = &series {
                 self.log.borrow_mut().untyped.push(fault.message().into());
             }
             let (name, ty) = ([name], [series.as_ref().map_or(Type::String, Series::ty)]);
-            let check =
-                |series| formats::read_frame(&vec![series], table, &name, Some(&ty), self.engine.monitor());
-            columns.push(deferred(series.and_then(check).map(|(_, rows)| only(rows)))?);
+            let check = |series| {
+                formats::read_frame(&vec![series], table, &name, Some(&ty), None, self.engine.monitor())
+            };
+            columns.push(deferred(series.and_then(check).map(|table| only(table.rows)))?);
             names.extend(name);
             types.extend(ty);
         }

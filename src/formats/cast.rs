@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::messages::no_nulls;
+use super::messages::missing;
 use crate::error::{Error, Result};
-use crate::storage::{Batch, Buffer, Column, Strings, Type};
+use crate::storage::{Buffer, Column, Series, Strings, Type};
 
 /// The column as type `ty`. No value changes, except that a `double` rounds to a `float`.
 pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
@@ -36,11 +36,15 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
         (Column::Long(items), Type::Double) => {
             Column::Double(each(&items, ty, |item| Some(item as f64).filter(|&real| same(real, item)))?)
         }
+        (Column::Long(items), Type::Bool) => {
+            Column::Bool(each(&items, ty, |item| matches!(item, 0 | 1).then_some(item == 1))?)
+        }
         (Column::Long(items), Type::String) => Column::String(Strings::spelling(&items)),
         (Column::Double(items), Type::Float) => Column::Float(each(&items, ty, |item| {
             Some(item as f32).filter(|narrow| narrow.is_finite() == item.is_finite())
         })?),
-        (Column::Double(items), Type::Int | Type::Long) => {
+        (Column::Double(items), Type::Int | Type::Long | Type::Bool) => {
+            refuse_nan(Column::Double(items.clone()))?;
             let whole =
                 |item: f64| Some(item as i64).filter(|&whole| item.fract() == 0.0 && same(item, whole));
             cast(&Column::Long(each(&items, ty, whole)?), ty)?
@@ -54,6 +58,10 @@ pub(super) fn cast(column: &Column, ty: &Type) -> Result<Column> {
 pub(super) fn wider(a: Type, b: Type) -> Type {
     match (a, b) {
         (_, Type::String) => Type::String,
+        (Type::Decimal(a), Type::Decimal(b)) => Type::Decimal(a.max(b)),
+        (exact @ Type::Decimal(_), other) | (other, exact @ Type::Decimal(_)) if other.is_number() => {
+            if other.is_float() { Type::Double } else { exact }
+        }
         (a, b) if a == b || !a.is_number() || !b.is_number() => a,
         (a, b) if a.is_float() || b.is_float() => Type::Double,
         _ => Type::Long,
@@ -69,7 +77,7 @@ pub(super) fn concat(parts: &[Column]) -> Result<Column> {
 
 /// In an input, NaN stands for a missing value.
 pub(super) fn refuse_nan(column: Column) -> Result<Column> {
-    let nan = || no_nulls("a value is NaN");
+    let nan = || missing("a value is NaN");
     match &column {
         Column::List(lists, items) => refuse_nan(items.slice(lists.extent())).map(|_| column.clone()),
         Column::Float(items) if items.iter().any(|item| item.is_nan()) => Err(nan()),
@@ -78,21 +86,30 @@ pub(super) fn refuse_nan(column: Column) -> Result<Column> {
     }
 }
 
-/// The same for a table, naming the column and the row.
-pub(super) fn refuse_nan_rows(names: &[String], table: &Batch) -> Result<()> {
-    names.iter().zip(&table.columns).try_for_each(|(name, column)| {
-        let checked = naming_row(0, table.rows, |rows| refuse_nan(column.slice(rows)));
-        checked.map(drop).map_err(|error| error.in_column(name))
-    })
+/// The same for a column of a table, where NaN is null if it may be. An error names the row.
+pub(super) fn without_nan(column: Series) -> Result<Series> {
+    if column.ty().is_optional() {
+        return Ok(column.without_nan());
+    }
+    naming_row(0, column.len(), |rows| refuse_nan(column.0.slice(rows))).map(|_| column)
 }
 
-/// Converts `rows` rows at once. If that fails, bisection finds the first bad row, and the error gives
-/// its number, counted from `first_row`.
-pub(super) fn naming_row<T>(
-    first_row: usize,
-    rows: usize,
-    convert: impl Fn(Range<usize>) -> Result<T>,
-) -> Result<T> {
+/// Why a column cannot be converted, and at which row, unless the error itself says so.
+pub(super) struct Misfit {
+    pub row: Option<usize>,
+    pub error: Error,
+}
+
+impl Misfit {
+    /// The error, with its row counted from `first_row`.
+    pub fn in_row(self, first_row: usize) -> Error {
+        let Some(row) = self.row else { return self.error };
+        self.error.in_context(format_args!("row {}", first_row + row))
+    }
+}
+
+/// Converts `rows` rows at once. If that fails, bisection finds the first bad row.
+pub(super) fn first_misfit<T>(rows: usize, convert: impl Fn(Range<usize>) -> Result<T>) -> Result<T, Misfit> {
     convert(0..rows).map_err(|error| {
         let mut suspects = 0..rows;
         while suspects.len() > 1 {
@@ -100,7 +117,16 @@ pub(super) fn naming_row<T>(
             let is_early = convert(suspects.start..middle).is_err();
             suspects = if is_early { suspects.start..middle } else { middle..suspects.end };
         }
-        let row = first_row + suspects.start;
-        convert(suspects).err().map_or(error, |error| error.in_context(format_args!("row {row}")))
+        let row = Some(suspects.start);
+        convert(suspects).err().map_or(Misfit { row: None, error }, |error| Misfit { row, error })
     })
+}
+
+/// The same, where the error gives the row's number, counted from `first_row`.
+pub(super) fn naming_row<T>(
+    first_row: usize,
+    rows: usize,
+    convert: impl Fn(Range<usize>) -> Result<T>,
+) -> Result<T> {
+    first_misfit(rows, convert).map_err(|misfit| misfit.in_row(first_row))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cast::refuse_nan_rows;
+use super::cast::without_nan;
 use super::columnar::Dataset;
 use super::ending::Ending;
 use super::location::Location;
@@ -20,6 +20,10 @@ pub(crate) struct ColumnFile {
     pub names: Vec<String>,
     /// A type that graphq lacks is listed as text, and is refused only if the column is read.
     pub types: Vec<Type>,
+    /// For each such column, the refusal.
+    faults: Vec<Option<Error>>,
+    /// What the schema alone said, which tells cheaply if it has changed.
+    stated: Vec<Option<Type>>,
 }
 
 impl ColumnFile {
@@ -30,8 +34,21 @@ impl ColumnFile {
         if !Location::resolve(path).iter().any(is_columnar) {
             return Ok(None);
         }
-        let (dataset, types) = survey(path, &Monitor::default()).map_err(|error| error.in_file(path))?;
-        Ok(Some(Self { path: path.into(), allows_nan, names: dataset.names().to_vec(), types }))
+        let survey = || {
+            let dataset = open(path, &Monitor::default())?;
+            let found = dataset.types_of(&Vec::from_iter(0..dataset.names().len()))?;
+            let types = found.iter().map(|ty| ty.clone().unwrap_or(Type::String)).collect();
+            let (names, faults) = (dataset.names().to_vec(), found.into_iter().map(Result::err).collect());
+            Ok(Some(Self {
+                path: path.into(),
+                allows_nan,
+                names,
+                types,
+                faults,
+                stated: stated_types(&dataset),
+            }))
+        };
+        survey().map_err(|error: Error| error.in_file(path))
     }
 
     /// The columns at these positions.
@@ -40,23 +57,21 @@ impl ColumnFile {
     }
 
     fn read_rows(&self, wanted: &[usize], monitor: &Monitor) -> Result<Batch> {
-        let (dataset, types) = survey(&self.path, monitor)?;
-        if dataset.names() != self.names || types != self.types {
+        let dataset = open(&self.path, monitor)?;
+        if dataset.names() != self.names || stated_types(&dataset) != self.stated {
             return Err(Error::data("the file changed while it was being read"));
         }
-        let types: Vec<Type> = wanted.iter().map(|&at| dataset.type_of(at)).collect::<Result<_>>()?;
-        let (names, rows) = dataset.read_columns(wanted, Some(&types))?;
-        if !self.allows_nan {
-            refuse_nan_rows(&names, &rows)?;
-        }
-        Ok(rows)
+        let ty = |&at: &usize| self.faults[at].clone().map_or(Ok(self.types[at].clone()), Err);
+        let table = dataset.read_columns(wanted, wanted.iter().map(ty).collect::<Result<_>>()?)?;
+        Ok(if self.allows_nan { table } else { table.map(|_, column| without_nan(column))? }.rows)
     }
 }
 
-fn survey(path: &Path, monitor: &Monitor) -> Result<(Dataset, Vec<Type>)> {
+fn open(path: &Path, monitor: &Monitor) -> Result<Dataset> {
     let dataset = Dataset::open(parts::open(path, &Monitor::default())?, monitor)?;
-    let columns = 0..dataset.names().len();
-    check_width(columns.len())?;
-    let types = columns.map(|at| dataset.type_of(at).unwrap_or(Type::String)).collect();
-    Ok((dataset, types))
+    check_width(dataset.names().len()).map(|()| dataset)
+}
+
+fn stated_types(dataset: &Dataset) -> Vec<Option<Type>> {
+    (0..dataset.names().len()).map(|at| dataset.stated_type(at).ok()).collect()
 }

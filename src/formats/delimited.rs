@@ -5,13 +5,16 @@ use std::path::Path;
 
 use memchr::{memchr, memchr2};
 
-use super::gather::gather_chunks;
+use super::gather::gather_cells;
 use super::source::name_of;
-use super::text::{Cells, Chunk, Dialect, FastParser, Kind, NumberStyle, Separator, Text, line_after};
+use super::text::{
+    Cells, Chunk, Dialect, FastParser, Kind, NumberStyle, Separator, Settlement, Text, line_after,
+};
+use super::{DateOrder, TypedRows};
 use crate::error::{Error, Result};
 use crate::limits::MOST_COLUMNS;
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Batch, Type};
 
 /// `None` for an empty field without quotes, which is a missing value.
 type Field<'a> = Option<Cow<'a, [u8]>>;
@@ -48,17 +51,33 @@ pub(crate) struct Delimited {
     pub quote: u8,
     /// Makes the next character text.
     pub escape: Option<u8>,
+    pub date_order: Option<DateOrder>,
 }
 
 impl Delimited {
     /// Comma-separated, with no header.
     pub fn new(names: Vec<String>, types: Vec<Type>) -> Self {
-        Self { names, types, skip: 0, delimiter: b',', quote: b'"', escape: None }
+        Self { names, types, skip: 0, delimiter: b',', quote: b'"', escape: None, date_order: None }
     }
 
     /// Fields after those of the schema are dropped, if every row has as many.
     /// Columns other than the `used`, which ascend, may lack values.
     pub fn read(&self, path: &Path, used: &[usize], monitor: &Monitor) -> Result<Batch> {
+        self.read_settled(path, used, monitor)?
+            .in_types(&self.types)
+            .map_err(|error| error.in_file(name_of(path)))
+    }
+
+    /// Gives each bare `decimal` or `timestamp` its scale or its zone, which takes a pass over the file.
+    /// Returns all the types.
+    pub fn settle(&mut self, path: &Path, monitor: &Monitor) -> Result<Vec<Type>> {
+        if self.types.iter().any(|ty| matches!(ty.required(), Type::Decimal(0) | Type::Timestamp(None))) {
+            self.types = self.read_settled(path, &[], monitor)?.types;
+        }
+        Ok(self.types.clone())
+    }
+
+    fn read_settled(&self, path: &Path, used: &[usize], monitor: &Monitor) -> Result<TypedRows> {
         let mut text = Text::open(path, monitor)?;
         text.skip_lines(self.skip)?;
         let mut chunks = text.chunks_by(|lines| self.open_row(lines).unwrap_or(lines.len())).peekable();
@@ -67,12 +86,31 @@ impl Delimited {
             self.row(&chunk.text, 0, &mut first);
         }
         let first_row = first.extent;
-        let kinds = Kind::all_typed(&self.types);
+        // In text, only an empty field is null.
+        let kind = |ty: &Type| match ty.required() {
+            Type::String if ty.is_optional() => Kind::Gapped(Kind::Typed(Type::String).into()),
+            _ => Kind::Typed(ty.clone()),
+        };
+        let kinds = Vec::from_iter(self.types.iter().map(kind));
         let unused = Vec::from_iter((0..kinds.len()).filter(|column| used.binary_search(column).is_err()));
         let expected = &Expected { kinds, unused, first_row };
         let parse =
             |chunk: &Chunk| self.parse_fast(chunk, expected).map_or_else(|| self.parse(chunk, expected), Ok);
-        gather_chunks(&mut chunks, &parse, &self.types).map_err(|error| error.in_file(name_of(path)))
+        let mut settlements =
+            Vec::from_iter(self.types.iter().map(|ty| Settlement::new(ty, self.date_order)));
+        gather_cells(
+            &mut chunks,
+            &parse,
+            &|chunk, cell, error| self.locate(chunk, cell, error),
+            &mut settlements,
+        )
+        .and_then(|rows| TypedRows::settled(self.names.clone(), &rows, &mut settlements))
+        .map_err(|error| error.in_file(name_of(path)))
+    }
+
+    fn locate(&self, chunk: &Chunk, (row, column): (usize, usize), error: Error) -> Error {
+        let start = (0..row).try_fold(0, |at, _| self.row(&chunk.text, at, &mut Row::default()));
+        chunk.locate(error.in_column(&self.names[column]), start.unwrap_or(0))
     }
 
     /// Where a row starts that the text does not finish.
@@ -90,7 +128,7 @@ impl Delimited {
         &self,
         chunk: &Chunk,
         Expected { kinds, unused, first_row }: &Expected,
-    ) -> Option<Vec<Column>> {
+    ) -> Option<Vec<Cells>> {
         let escapes = self.escape.is_some_and(|escape| memchr(escape, &chunk.text).is_some());
         if self.quote != b'"' || escapes || first_row.fields > MOST_COLUMNS {
             return None;
@@ -110,20 +148,20 @@ impl Delimited {
         .parse(&chunk.text, kinds)
     }
 
-    fn parse(&self, chunk: &Chunk, expected: &Expected) -> Result<Vec<Column>> {
+    fn parse(&self, chunk: &Chunk, expected: &Expected) -> Result<Vec<Cells>> {
         let mut columns: Vec<Cells> = expected.kinds.iter().map(Cells::new).collect();
         let (mut at, mut row) = (0, Row::default());
         while at < chunk.text.len() {
             let unclosed =
                 || chunk.locate(Error::data("a quote or an escape in this row is never closed"), at);
             let next = self.row(&chunk.text, at, &mut row).ok_or_else(unclosed)?;
-            if matches!(chunk.text[at], b'\n' | b'\r') {
+            if matches!(chunk.text[at], b'\n' | b'\r') && !matches!(&*self.types, [Type::Optional(_)]) {
                 row.fields.clear();
             }
             self.push(&row, expected, &mut columns).map_err(|error| chunk.locate(error, at))?;
             at = next;
         }
-        Ok(columns.into_iter().map(Cells::finish).collect())
+        Ok(columns)
     }
 
     fn push(&self, Row { fields, extent }: &Row, expected: &Expected, columns: &mut [Cells]) -> Result<()> {
@@ -139,11 +177,12 @@ impl Delimited {
             return Err(Error::data(message).with_help("put a field that holds the delimiter in quotes"));
         }
         for (column, ((field, cells), kind)) in fields.iter().zip(columns).zip(kinds).enumerate() {
-            let is_text = self.types[column] == Type::String;
+            let is_text = *self.types[column].required() == Type::String;
             let field = field.as_deref().map(|field| if is_text { field } else { field.trim_ascii() });
             let in_column = |error: Error| error.in_column(&self.names[column]);
             match field.filter(|field| !field.is_empty() || kind.may_be_empty()) {
                 Some(field) => cells.push(field, NumberStyle::PLAIN).map_err(in_column)?,
+                None if cells.is_optional() => cells.push_null(),
                 None if unused.binary_search(&column).is_ok() => cells.push_blank(),
                 None => return Err(in_column(kind.missing())),
             }

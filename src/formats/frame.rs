@@ -1,9 +1,9 @@
 //! Columns in memory, which are chosen and checked as those of a file are.
 
-use super::cast::{cast, naming_row, refuse_nan};
+use super::cast::{naming_row, refuse_nan, without_nan};
 use super::columns::{EdgeColumns, Preview, Wanted};
 use super::text::Kind;
-use super::{Graph, ReadContext, ReadFiles, ReadOptions, ids};
+use super::{DateOrder, Graph, ReadContext, ReadFiles, ReadOptions, TypedRows, ids};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Series, Type};
@@ -26,6 +26,13 @@ pub trait Frame: Send + Sync {
 
     /// The column at a position from 0.
     fn column(&self, position: usize) -> Result<Series>;
+
+    /// The same for a column that is to become of type `ty`, which may hold values that the column's
+    /// own type would not. What it gives is [cast](Series::cast) to `ty`.
+    fn column_for(&self, position: usize, ty: &Type) -> Result<Series> {
+        let _ = ty;
+        self.column(position)
+    }
 
     /// The same as vertex ids, for a frame whose integers may be too large for a `long`: those are text.
     fn ids(&self, position: usize) -> Result<Series> {
@@ -51,17 +58,6 @@ impl Frame for Vec<Series> {
 
     fn column(&self, position: usize) -> Result<Series> {
         self.get(position).cloned().ok_or_else(|| Error::data("there is no such column"))
-    }
-}
-
-impl Series {
-    /// The values as type `ty`. None may change, except that a `double` rounds to a `float`.
-    pub fn cast(&self, ty: &Type) -> Result<Self> {
-        match self.ty() {
-            own if own == *ty => Ok(self.clone()),
-            own if own.is_physical() => Ok(Self::new(&cast(&self.0, ty)?, ty.clone())),
-            own => Err(Error::data(format!("a {own} column cannot be read as {ty}"))),
-        }
     }
 }
 
@@ -101,15 +97,24 @@ pub(crate) fn read_frame(
     table: &str,
     names: &[String],
     types: Option<&[Type]>,
+    order: Option<DateOrder>,
     monitor: &Monitor,
-) -> Result<(Vec<String>, Batch)> {
+) -> Result<TypedRows> {
     let reader = FrameReader { frame, what: table, monitor };
-    match types {
-        Some(types) if frame.width() == 0 => Ok((names.to_vec(), Batch::empty(types))),
-        Some(types) => reader.read(Wanted::Table(names), &Kind::all_typed(types)),
-        None if frame.width() == 0 => Err(Error::data(format!("{table} has no columns"))),
-        None => reader.read(Wanted::Everything, &[]),
-    }
+    let wanted = match types {
+        Some(types) if frame.width() == 0 => {
+            return Ok(TypedRows { names: names.to_vec(), types: types.to_vec(), rows: Batch::empty(types) });
+        }
+        Some(_) => Wanted::Table(names),
+        None if frame.width() == 0 => return Err(Error::data(format!("{table} has no columns"))),
+        None => Wanted::Everything,
+    };
+    reader.read_each(wanted, reader.choose(wanted)?, |role, position| {
+        without_nan(match types.map(|types| &types[role]) {
+            Some(ty) => frame.column_for(position, ty)?.settled(ty, order)?,
+            None => frame.column(position)?.without_nan(),
+        })
+    })
 }
 
 struct FrameReader<'a> {
@@ -151,30 +156,46 @@ impl FrameReader<'_> {
         self.read_at(wanted, self.choose(wanted)?, kinds)
     }
 
-    /// The names and values of the columns at `positions`. Those beyond the `kinds` keep their own types.
+    /// The names and values of a graph's columns. Those beyond the `kinds` keep their own physical types.
     fn read_at(&self, wanted: Wanted, positions: Vec<usize>, kinds: &[Kind]) -> Result<(Vec<String>, Batch)> {
+        let read = |role: usize, position: usize| {
+            let is_id = kinds.get(role) == Some(&Kind::Id);
+            let all = if is_id { self.frame.ids(position) } else { self.frame.column(position) }?;
+            let ty = match all.ty().required() {
+                Type::Decimal(_) if is_id => Type::Long,
+                Type::Decimal(_) => Type::Double,
+                ty if ty.is_physical() => ty.clone(),
+                ty => return Err(Error::data(format!("values of type {ty} can be neither ids nor weights"))),
+            };
+            let fit = |part: Series| {
+                let column = refuse_nan(part.cast(&ty)?.0)?;
+                if is_id { ids::of(column) } else { Ok(column) }
+            };
+            naming_row(0, all.len(), |rows| fit(all.slice(rows))).map(|column| Series::of(&column))
+        };
+        self.read_each(wanted, positions, read).map(|table| (table.names, table.rows))
+    }
+
+    /// `read` gives the column for a role, from its position.
+    fn read_each(
+        &self,
+        wanted: Wanted,
+        positions: Vec<usize>,
+        read: impl Fn(usize, usize) -> Result<Series>,
+    ) -> Result<TypedRows> {
         let Self { frame, what, monitor } = *self;
         let (roles, mut names, mut columns) = (wanted.roles(), Vec::new(), Vec::new());
         for (role, position) in positions.into_iter().enumerate().filter(|_| frame.width() > 0) {
             monitor.check()?;
             let name = frame.names().map_or(roles.get(role), |header| header.get(position));
             let name = name.cloned().unwrap_or_else(|| format!("_COLUMN{position}_"));
-            let kind = kinds.get(role);
-            // Without a declared type, no logical type is kept, so the cast refuses one.
-            let fit = |part: Series| {
-                refuse_nan(part.0.clone())?;
-                let ty = if let Some(Kind::Typed(ty)) = kind { ty } else { &part.ty().erased() };
-                if kind == Some(&Kind::Id) { ids::of(part.cast(ty)?.0) } else { Ok(part.cast(ty)?.0) }
-            };
-            let column = if kind == Some(&Kind::Id) { frame.ids(position) } else { frame.column(position) };
-            let fitted = column.and_then(|all| naming_row(0, all.len(), |rows| fit(all.slice(rows))));
             let in_column = |error: Error| error.in_context(format_args!("column `{name}` of {what}"));
-            columns.push(fitted.map_err(in_column)?);
+            columns.push(read(role, position).map_err(in_column)?);
             names.push(name);
         }
         if let Some([a, b]) = columns.array_windows().find(|[a, b]| a.len() != b.len()) {
             return Err(Error::data(format!("the columns for {what} have {} and {} rows", a.len(), b.len())));
         }
-        Ok((names, Batch::new(columns)))
+        Ok(TypedRows::new(names, columns))
     }
 }

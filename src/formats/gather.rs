@@ -1,7 +1,7 @@
 //! Joining the batches of a reader into one table.
 
-use super::text::Chunk;
-use crate::error::Result;
+use super::text::{Cells, Chunk, Part, Settlement};
+use crate::error::{Error, Result};
 use crate::limits::{Lease, batch_bytes};
 use crate::pipeline::in_order;
 use crate::storage::{Batch, BatchBuilder, Column, Type};
@@ -72,5 +72,26 @@ pub(super) fn gather_chunks(
         |chunk| Ok((parse(&chunk)?, chunk.progress)),
         |(columns, share)| table.push_share(columns, share),
     )?;
+    table.finish()
+}
+
+/// The same for columns that have yet to be settled, each by its own [`Settlement`]. `locate` gives an
+/// error the place of a chunk's row and column.
+pub(super) fn gather_cells(
+    chunks: &mut (dyn Iterator<Item = Result<Chunk>> + Send),
+    parse: &(dyn Fn(&Chunk) -> Result<Vec<Cells>> + Sync),
+    locate: &(dyn Fn(&Chunk, (usize, usize), Error) -> Error + Sync),
+    settlements: &mut [Settlement],
+) -> Result<Batch> {
+    let types = Vec::from_iter(settlements.iter().map(|settlement| settlement.ty.clone()));
+    let mut table = TableBuilder::new(&types);
+    let parts = |chunk: Chunk| Ok((Vec::from_iter(parse(&chunk)?.into_iter().map(Cells::into_part)), chunk));
+    in_order(chunks, parts, |(parts, chunk)| {
+        let add = |(column, (part, settlement)): (usize, (Part, &mut Settlement))| {
+            settlement.add(part, &|row, error| locate(&chunk, (row, column), error))
+        };
+        let columns = parts.into_iter().zip(&mut *settlements).enumerate().map(add).collect::<Result<_>>()?;
+        table.push_share(columns, chunk.progress)
+    })?;
     table.finish()
 }

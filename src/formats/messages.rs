@@ -8,6 +8,9 @@ use crate::monitor::Monitor;
 
 pub(super) const CUT_SHORT: &str = "is the file cut short?";
 
+pub(super) const OPTIONAL_HELP: &str =
+    "drop such rows, fill them in, or put a `?` after the column's type in its table's declaration";
+
 impl Error {
     pub(super) fn in_column(self, name: &str) -> Self {
         self.in_context(format_args!("column `{name}`"))
@@ -20,9 +23,9 @@ impl Monitor {
     }
 }
 
-/// Refuses a missing value. `fault` says how it shows.
-pub(super) fn no_nulls(fault: impl Display) -> Error {
-    Error::data(format!("{fault}, and graphq has no nulls")).with_help("drop such rows, or fill them in")
+/// Refuses a missing value in a column that is not optional. `fault` says how it shows.
+pub(super) fn missing(fault: impl Display) -> Error {
+    Error::data(format!("{fault}, and the column is not optional")).with_help(OPTIONAL_HELP)
 }
 
 /// A syntax error. Nothing is `found` at the end of the file.

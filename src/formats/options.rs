@@ -14,6 +14,8 @@ pub struct ReadOptions {
     pub separator: Option<char>,
     /// The decimal mark. The other mark may then group thousands.
     pub decimal: Option<DecimalMark>,
+    /// The order of the numbers in dates such as `01/02/2024`, where no other row of their column shows it.
+    pub date_order: Option<DateOrder>,
     /// The ASCII characters that each start a comment line. With none, no line is a comment.
     pub comments: Option<String>,
     /// What repeated rows mean.
@@ -35,6 +37,7 @@ impl ReadOptions {
         with_header(header: bool);
         with_separator(separator: char);
         with_decimal(decimal: DecimalMark);
+        with_date_order(date_order: DateOrder);
         with_comments(comments: &str) => comments.to_owned();
         with_repeats(repeats: Repeats);
         with_undirected(undirected: bool);
@@ -65,6 +68,19 @@ pub enum DecimalMark {
     Point,
     /// 1.234,5
     Comma,
+}
+
+/// The order of the day, the month and the year. A date that starts with a year of four digits needs none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// 31/01/2024
+    Dmy,
+    /// 01/31/2024
+    Mdy,
+    /// 24/01/31
+    Ymd,
 }
 
 /// A way to write a graph as text.

@@ -2,19 +2,57 @@
 
 use std::path::Path;
 
-use super::cast::{cast, refuse_nan_rows};
+use super::cast::{cast, without_nan};
 use super::columnar::Dataset;
 use super::columns::Wanted;
 use super::gather::TableBuilder;
 use super::graphs::{self, JsonTable, Listing};
 use super::load;
 use super::source::{Source, name_of};
+use super::text::Settlement;
 use super::{Graph, Missing, ReadContext, ReadOptions, Repeats, TextFormat, text_table};
 use crate::error::{Error, Result};
 use crate::limits::thread_budget;
 use crate::monitor::Monitor;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Batch, Column, Series, Type};
+
+/// What a reader gives.
+pub(crate) struct TypedRows {
+    pub names: Vec<String>,
+    /// Those that were asked for, where a bare `decimal` or `timestamp` has taken the scale or the zone of
+    /// its values. If none were, the data's own, which are optional only where a value is missing.
+    pub types: Vec<Type>,
+    pub rows: Batch,
+}
+
+impl TypedRows {
+    pub(super) fn new(names: Vec<String>, columns: Vec<Series>) -> Self {
+        let (types, columns) = columns.into_iter().map(|column| (column.ty(), column.0)).unzip();
+        Self { names, types, rows: Batch::new(columns) }
+    }
+
+    /// Of rows that were parsed from text.
+    pub(super) fn settled(names: Vec<String>, rows: &Batch, settlements: &mut [Settlement]) -> Result<Self> {
+        let columns =
+            rows.columns.iter().zip(settlements).map(|(column, settlement)| settlement.finish(column));
+        Ok(Self::new(names, columns.collect::<Result<_>>()?))
+    }
+
+    /// The rows in just these types, for a caller that cannot take the settled ones.
+    pub fn in_types(self, types: &[Type]) -> Result<Batch> {
+        Ok(if self.types == types { self } else { self.map(|at, column| column.cast(&types[at]))? }.rows)
+    }
+
+    /// With each column changed. An error names its column.
+    pub(super) fn map(self, change: impl Fn(usize, Series) -> Result<Series>) -> Result<Self> {
+        let columns = self.rows.to_series(&self.types).into_iter().zip(&self.names).enumerate();
+        let columns =
+            columns.map(|(at, (column, name))| change(at, column).map_err(|error| error.in_column(name)));
+        let columns = columns.collect::<Result<_>>()?;
+        Ok(Self::new(self.names, columns))
+    }
+}
 
 /// Reads a table from a file in any format. Repeated rows stay.
 #[derive(Clone, Copy)]
@@ -39,19 +77,18 @@ impl<'a> TableReader<'a> {
         if self.names.is_empty() { Wanted::Everything } else { Wanted::Table(self.names) }
     }
 
-    /// The names of the columns, and the rows.
-    pub fn read(self, path: &Path, monitor: &Monitor) -> Result<(Vec<String>, Batch)> {
+    pub fn read(self, path: &Path, monitor: &Monitor) -> Result<TypedRows> {
         let name = name_of(path);
-        let read = self.read_source(Source::open(path, monitor)?, &name, monitor);
-        let (found, rows) = read.map_err(|error| error.in_file(&name))?;
-        let names = if self.names.is_empty() { found } else { self.names.to_vec() };
-        if !self.allows_nan {
-            refuse_nan_rows(&names, &rows).map_err(|error| error.in_file(name))?;
-        }
-        Ok((names, rows))
+        let read = self.read_source(Source::open(path, monitor)?, &name, monitor).and_then(|mut table| {
+            if !self.names.is_empty() {
+                table.names = self.names.to_vec();
+            }
+            if self.allows_nan { Ok(table) } else { table.map(|_, column| without_nan(column)) }
+        });
+        read.map_err(|error| error.in_file(&name))
     }
 
-    fn read_source(self, source: Source, name: &Path, monitor: &Monitor) -> Result<(Vec<String>, Batch)> {
+    fn read_source(self, source: Source, name: &Path, monitor: &Monitor) -> Result<TypedRows> {
         let Self { types, options, .. } = self;
         // A table has a row for each repeat. Only a `.csr` file may lack those, and so need the choice.
         let (source, repeats) = match source {
@@ -60,7 +97,7 @@ impl<'a> TableReader<'a> {
             Source::Text(mut text) => match graphs::format_of(&mut text)? {
                 TextFormat::Edges => return text_table::read(text, self),
                 TextFormat::Json if let Some(table) = JsonTable::find(&mut text, self.wanted())? => {
-                    return table.read(text, self.wanted(), types);
+                    return table.read(text, self.wanted(), types, options.date_order);
                 }
                 _ => (Source::Text(text), None),
             },
@@ -73,12 +110,8 @@ impl<'a> TableReader<'a> {
     }
 }
 
-/// The names and rows of the table of a graph's edges, in `types` if given.
-pub(crate) fn list_edges(
-    graph: &Graph,
-    types: Option<&[Type]>,
-    monitor: &Monitor,
-) -> Result<(Vec<String>, Batch)> {
+/// The table of a graph's edges, in `types` if given.
+pub(crate) fn list_edges(graph: &Graph, types: Option<&[Type]>, monitor: &Monitor) -> Result<TypedRows> {
     graph.check_unchanged()?;
     let mut listing = Listing::new(graph, false, monitor)?;
     match types.map(<[Type]>::len) {
@@ -92,13 +125,18 @@ pub(crate) fn list_edges(
         graph.require_chosen_weights()?;
     }
     let (names, found, edges) = (listing.names(), listing.types(), listing.len() as usize);
-    let types = types.unwrap_or(&found);
-    let mut table = TableBuilder::new(types);
-    let rows = |part| fit(&listing.with_ids(part).columns, &names, types);
+    let wanted = types.unwrap_or(&found);
+    // A part alone cannot settle a scale.
+    let types = Vec::from_iter(
+        wanted.iter().zip(&found).map(|(ty, own)| if ty.is_physical() { ty } else { own }).cloned(),
+    );
+    let mut table = TableBuilder::new(&types);
+    let rows = |part| fit(&listing.with_ids(part).columns, &names, &types);
     in_order(listing.parts(), rows, |columns| table.push(columns, edges))?;
     let rows = table.finish()?.unmapped();
     graph.check_unchanged()?;
-    Ok((names, rows))
+    let table = TypedRows { names, types, rows };
+    if table.types == wanted { Ok(table) } else { table.map(|at, column| column.settled(&wanted[at], None)) }
 }
 
 fn fit(columns: &[Column], names: &[String], types: &[Type]) -> Result<Vec<Column>> {

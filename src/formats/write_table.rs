@@ -39,14 +39,10 @@ pub(crate) fn write_tsv(
     Ok(sink.flush()?)
 }
 
-fn write_text(mut writer: TextWriter, (names, types): Schema, rows: &Batch, monitor: &Monitor) -> Result<()> {
+fn write_text(writer: TextWriter, (names, types): Schema, rows: &Batch, monitor: &Monitor) -> Result<()> {
+    let mut writer = writer.with_types(types, &rows.columns);
     writer.header(names)?;
-    writer.rows(parts(rows, monitor), |mut part| {
-        for (column, ty) in part.columns.iter_mut().zip(types).filter(|(_, ty)| !ty.is_physical()) {
-            *column = column.formatted(ty);
-        }
-        part
-    })
+    writer.rows(parts(rows, monitor), |part| part)
 }
 
 fn parts(rows: &Batch, monitor: &Monitor) -> impl Iterator<Item = Result<Batch>> + Send {

@@ -2,44 +2,72 @@
 
 mod exact;
 mod size;
+mod times;
+mod types;
+mod write;
 
-use std::panic::AssertUnwindSafe;
-use std::ptr::NonNull;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::*;
-use arrow_buffer::{ArrowNativeType, OffsetBuffer, ScalarBuffer};
-use arrow_schema::{DataType, Field};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow_schema::DataType;
 
 pub(super) use self::size::copied_bytes;
-use super::cast::{cast, concat, naming_row};
+pub(super) use self::times::has_months;
+pub(super) use self::types::{Survey, is_padded, needs_whole, type_of};
+pub(super) use self::write::to_array;
+use super::cast::{cast, concat, naming_row, wider};
 use super::ids::{self, uuid};
-use super::messages::no_nulls;
+use super::messages::missing;
 use crate::error::{Error, Result};
 use crate::limits::afford;
 use crate::storage::{Buffer, Column, Segments, Series, Strings, StringsBuilder, Type};
 
 impl Series {
-    /// The arrays end to end. Small and unsigned integers are widened, a decimal is a `long` or else
-    /// rounds to a `double`, a UUID is text, and a null is refused.
+    /// The arrays end to end, in a type that is optional if they have a null. Small and unsigned integers are
+    /// widened, a UUID is text, and a decimal type without a fraction gives a `long`.
     pub fn from_arrow(chunks: &[ArrayRef]) -> Result<Self> {
-        end_to_end(chunks, to_column).map(|column| Self::of(&column))
+        Self::of_chunks(chunks, None)
+    }
+
+    /// What [`Frame::column_for`](crate::Frame::column_for) gives for these arrays.
+    pub fn from_arrow_for(chunks: &[ArrayRef], ty: &Type) -> Result<Self> {
+        Self::of_chunks(chunks, Some(ty))
+    }
+
+    fn of_chunks(chunks: &[ArrayRef], wanted: Option<&Type>) -> Result<Self> {
+        // An empty array need not have a type that graphq has.
+        let own = |chunk: &ArrayRef| match type_of(chunk.data_type()) {
+            None if chunk.is_empty() => None,
+            found => Some(found.ok_or_else(|| lacking(chunk.data_type()))),
+        };
+        let own = chunks.iter().filter_map(own).collect::<Result<Vec<_>>>()?.into_iter().reduce(wider);
+        let ty = match (own.unwrap_or(Type::Long), wanted) {
+            (own, Some(wanted)) if !needs_whole(&own, wanted) => wanted.clone(),
+            (own, _) => {
+                let mut survey = Survey::default();
+                chunks.iter().try_for_each(|chunk| survey.add(chunk))?;
+                survey.applied_to(own, wanted)
+            }
+        };
+        let parts = each_chunk(chunks, |array| to_typed(array, &ty))?;
+        Ok(Self::new(&Column::concat(&ty, &Vec::from_iter(&parts))?, ty))
     }
 
     /// The same for vertex ids. If some integer does not fit a `long`, all are text.
     pub fn ids_from_arrow(chunks: &[ArrayRef]) -> Result<Self> {
-        end_to_end(chunks, to_ids).map(|column| Self::of(&column))
+        concat(&each_chunk(chunks, to_ids)?).map(|column| Self::of(&column))
     }
 
     /// What [`Frame::first_values`](crate::Frame::first_values) gives for these arrays.
     pub fn first_values_from_arrow(chunks: &[ArrayRef], rows: usize) -> Vec<String> {
-        /// Dates and times are never read, but the choice of columns must see that they are dates.
+        /// The choice of columns must see that times of any kind are no weights.
         const ANY_DAY: &str = "1970-01-01";
         let spelled = |value: ArrayRef| match to_column(&value).or_else(|_| to_ids(&value)) {
+            _ if value.data_type().is_temporal() => ANY_DAY.into(),
             Ok(column) => column.value(0).to_string(),
-            Err(_) if value.data_type().is_temporal() => ANY_DAY.into(),
             Err(_) => String::new(),
         };
         let values = chunks.iter().flat_map(|chunk| (0..chunk.len()).map(|row| chunk.slice(row, 1)));
@@ -52,7 +80,7 @@ impl Series {
     }
 }
 
-fn end_to_end(chunks: &[ArrayRef], convert: fn(&dyn Array) -> Result<Column>) -> Result<Column> {
+fn each_chunk(chunks: &[ArrayRef], convert: impl Fn(&dyn Array) -> Result<Column>) -> Result<Vec<Column>> {
     afford(chunks.iter().map(|chunk| copied_bytes(chunk)).sum())?;
     let (mut parts, mut first_row) = (Vec::new(), 0);
     for chunk in chunks {
@@ -63,12 +91,7 @@ fn end_to_end(chunks: &[ArrayRef], convert: fn(&dyn Array) -> Result<Column>) ->
         }
         first_row += chunk.len();
     }
-    concat(&parts)
-}
-
-/// The type that holds an Arrow type's values, if there is one.
-pub(super) fn type_of(data_type: &DataType) -> Option<Type> {
-    to_column(&new_empty_array(data_type)).ok().map(|column| column.ty())
+    Ok(parts)
 }
 
 /// The values as vertex ids: integers, or else text.
@@ -77,30 +100,75 @@ pub(super) fn to_ids(array: &dyn Array) -> Result<Column> {
     match array.data_type() {
         DataType::Dictionary(..) => decoded(array, to_ids),
         wide if exact::is_wide(wide) => exact::longs(array).or_else(|_| exact::digits(array)),
+        time if time.is_temporal() => Err(Error::data("vertex ids must be integers or text, not times")),
         _ => ids::of(to_column(array)?),
     }
 }
 
 /// The values as type `ty`, which may hold some that the array's usual type would not.
 pub(super) fn to_typed(array: &dyn Array, ty: &Type) -> Result<Column> {
+    if let Type::Optional(item) = ty {
+        let (rows, values) = present(array, !item.is_float())?;
+        let values = to_typed(&values, item)?;
+        return Ok(match rows {
+            Some(rows) => Column::optional(rows.iter(), values),
+            None => Column::List(Segments::even(array.len(), 1), values.into()),
+        });
+    }
     refuse_nulls(array)?;
     match (array.data_type(), ty) {
-        (DataType::Dictionary(..), Type::String) => decoded(array, |entries| to_typed(entries, ty)),
+        _ if array.is_empty() => Ok(Column::empty(ty)),
+        (DataType::Dictionary(_, values), _)
+            if *ty == Type::String || values.is_temporal() || !ty.is_physical() =>
+        {
+            decoded(array, |entries| to_typed(entries, ty))
+        }
         (wide, Type::Long) if exact::is_wide(wide) => exact::longs(array),
         (wide, Type::String) if exact::is_wide(wide) => exact::digits(array),
+        (wide, &Type::Decimal(scale)) if exact::is_wide(wide) => exact::units(array, scale),
         (DataType::FixedSizeBinary(_), Type::Bytes) => Ok(fixed_bytes(array)),
-        _ => cast(&to_column(array)?, ty),
+        (_, Type::List(item)) if let Some((lists, items)) = lists(array) => {
+            Ok(Column::List(lists, Arc::new(to_typed(&items, item)?)))
+        }
+        _ if ty.is_number()
+            && let Some(counts) = times::counts(array) =>
+        {
+            cast(&counts, ty)
+        }
+        (time, _) if time.is_temporal() => Ok(times::values(array)?.cast(ty)?.0),
+        _ => Ok(Series::of(&to_column(array)?).cast(ty)?.0),
     }
 }
 
+/// Which rows have a value, unless all do, and those values. With `without_nan`, NaN is none.
+fn present(array: &dyn Array, without_nan: bool) -> Result<(Option<BooleanBuffer>, ArrayRef)> {
+    let numbers = match array.data_type() {
+        DataType::Float32 if without_nan => {
+            Some(array.as_primitive::<Float32Type>().values().iter().map(|item| !item.is_nan()).collect())
+        }
+        DataType::Float64 if without_nan => {
+            Some(array.as_primitive::<Float64Type>().values().iter().map(|item| !item.is_nan()).collect())
+        }
+        _ => None,
+    };
+    let rows = NullBuffer::union(array.logical_nulls().as_ref(), numbers.as_ref());
+    let Some(rows) = rows.filter(|rows| rows.null_count() > 0).map(NullBuffer::into_inner) else {
+        return Ok((None, array.slice(0, array.len())));
+    };
+    let values = arrow_select::filter::filter(array, &BooleanArray::new(rows.clone(), None));
+    Ok((Some(rows), values.map_err(Error::internal)?))
+}
+
 fn refuse_nulls(array: &dyn Array) -> Result<()> {
-    if array.logical_null_count() == 0 { Ok(()) } else { Err(no_nulls("a value is missing")) }
+    if array.logical_null_count() == 0 { Ok(()) } else { Err(missing("a value is missing")) }
 }
 
 pub(super) fn lacking(data_type: &DataType) -> Error {
     Error::data(format!("graphq lacks the type {data_type}"))
 }
 
+/// The values in a physical type, as a weight takes them: a decimal is a long or a double, and a duration
+/// is a count of its own unit.
 pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
     refuse_nulls(array)?;
     Ok(match array.data_type() {
@@ -133,12 +201,8 @@ pub(super) fn to_column(array: &dyn Array) -> Result<Column> {
             Column::String(array.as_fixed_size_binary().iter().flatten().map(uuid).collect())
         }
         DataType::FixedSizeBinary(_) => fixed_bytes(array),
-        DataType::List(_) => lists(array.as_list::<i32>())?,
-        DataType::LargeList(_) => lists(array.as_list::<i64>())?,
-        DataType::FixedSizeList(_, width) => {
-            let items = to_column(array.as_fixed_size_list().values())?;
-            Column::List(Segments::even(array.len(), width.as_usize()), items.into())
-        }
+        DataType::Duration(_) if let Some(counts) = times::counts(array) => counts,
+        _ if let Some((lists, items)) = lists(array) => Column::List(lists, Arc::new(to_column(&items)?)),
         DataType::Dictionary(..) => decoded(array, to_column)?,
         other => return Err(lacking(other)),
     })
@@ -163,8 +227,9 @@ fn decoded(array: &dyn Array, convert: impl Fn(&dyn Array) -> Result<Column>) ->
     let codes: Vec<u32> = coded.normalized_keys().into_iter().map(|code| code as u32).collect();
     if let Some(entries) = coded.values().as_string_view_opt() {
         // Converting views copies them, and a dictionary may be far longer than a batch.
-        let texts: Strings = codes.iter().map(|&code| entries.value(code as usize)).collect();
-        return Ok(Column::String(texts));
+        return convert(&LargeStringArray::from_iter_values(
+            codes.iter().map(|&code| entries.value(code as usize)),
+        ));
     }
     if let Ok(entries) = convert(coded.values()) {
         return Ok(entries.take(&codes));
@@ -194,43 +259,17 @@ fn viewed<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Strings {
     strings.finish()
 }
 
-fn lists<O: OffsetSizeTrait>(array: &GenericListArray<O>) -> Result<Column> {
-    let segments = Segments::from_lengths(array.offsets().lengths());
-    Ok(Column::List(segments, Arc::new(to_column(&size::items(array))?)))
-}
-
-/// The array of the values of type `ty` that `column` stores.
-pub(super) fn to_array(column: &Column, ty: &Type) -> Result<ArrayRef> {
-    let offsets = |lists: &Segments| OffsetBuffer::from_lengths(lists.ranges().map(|list| list.len()));
-    let text = |items: &Strings| shared(&items.bytes.slice(items.segments.extent())).into_inner();
-    Ok(match (column, ty) {
-        (Column::Bool(items), Type::Bool) => {
-            Arc::new(BooleanArray::new(items.iter().copied().collect(), None))
+/// The lists and all their items, if the values are lists.
+fn lists(array: &dyn Array) -> Option<(Segments, ArrayRef)> {
+    fn of<O: OffsetSizeTrait>(lists: &GenericListArray<O>) -> (Segments, ArrayRef) {
+        (Segments::from_lengths(lists.offsets().lengths()), size::items(lists))
+    }
+    match array.data_type() {
+        DataType::List(_) => Some(of(array.as_list::<i32>())),
+        DataType::LargeList(_) => Some(of(array.as_list::<i64>())),
+        DataType::FixedSizeList(_, width) => {
+            Some((Segments::even(array.len(), width.as_usize()), array.as_fixed_size_list().values().clone()))
         }
-        (Column::Int(items), Type::Int) => Arc::new(Int32Array::new(shared(items), None)),
-        (Column::Long(items), Type::Long) => Arc::new(Int64Array::new(shared(items), None)),
-        (Column::Float(items), Type::Float) => Arc::new(Float32Array::new(shared(items), None)),
-        (Column::Double(items), Type::Double) => Arc::new(Float64Array::new(shared(items), None)),
-        (Column::String(items), Type::String) => Arc::new(
-            LargeStringArray::try_new(offsets(&items.segments), text(items), None)
-                .map_err(Error::internal)?,
-        ),
-        (Column::Bytes(items), Type::Bytes) => Arc::new(
-            LargeBinaryArray::try_new(offsets(&items.segments), text(items), None)
-                .map_err(Error::internal)?,
-        ),
-        (Column::List(lists, items), Type::List(item)) => {
-            let items = to_array(&items.slice(lists.extent()), item)?;
-            let field = Arc::new(Field::new_list_field(items.data_type().clone(), false));
-            Arc::new(LargeListArray::try_new(field, offsets(lists), items, None).map_err(Error::internal)?)
-        }
-        (Column::Dictionary(_), _) => to_array(&column.decoded(), ty)?,
-        _ => return Err(Error::data(format!("Arrow has no type for {ty}"))),
-    })
-}
-
-fn shared<T: ArrowNativeType>(items: &Buffer<T>) -> ScalarBuffer<T> {
-    let (start, owner) = (NonNull::from(&**items).cast(), Arc::new(AssertUnwindSafe(items.clone())));
-    // SAFETY: `owner` keeps these bytes alive, and nothing writes to a buffer.
-    unsafe { arrow_buffer::Buffer::from_custom_allocation(start, size_of_val(&**items), owner) }.into()
+        _ => None,
+    }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::ending::Ending;
 use super::loader::Loader;
 use super::parts::Part;
-use super::{Graph, ReadContext, TableReader};
+use super::{Graph, ReadContext, TableReader, TypedRows};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Column, Type};
@@ -22,15 +22,19 @@ impl Dataset {
         match *self {}
     }
 
-    pub fn type_of(&self, _: usize) -> Result<Type> {
+    pub fn types_of(&self, _: &[usize]) -> Result<Vec<Result<Type>>> {
         match *self {}
     }
 
-    pub fn read_table(&self, _: &Path, _: TableReader) -> Result<(Vec<String>, Batch)> {
+    pub fn stated_type(&self, _: usize) -> Result<Type> {
         match *self {}
     }
 
-    pub fn read_columns(&self, _: &[usize], _: Option<&[Type]>) -> Result<(Vec<String>, Batch)> {
+    pub fn read_table(&self, _: &Path, _: TableReader) -> Result<TypedRows> {
+        match *self {}
+    }
+
+    pub fn read_columns(&self, _: &[usize], _: Vec<Type>) -> Result<TypedRows> {
         match *self {}
     }
 

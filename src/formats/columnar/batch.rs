@@ -10,10 +10,11 @@ use crate::error::Result;
 use crate::formats::arrow;
 use crate::formats::batches::small_slices;
 use crate::formats::cast::naming_row;
-use crate::formats::messages::no_nulls;
+use crate::formats::messages::missing;
+use crate::formats::retype::is_parsed;
 use crate::formats::text::{Cells, Kind};
 use crate::limits::afford;
-use crate::storage::{Column, Type};
+use crate::storage::{Column, Series, Type};
 
 pub(super) struct FileBatch<'a> {
     pub member: &'a Member,
@@ -42,10 +43,7 @@ impl FileBatch<'_> {
                 }
             },
             Origin::Range(index) => convert(&Int64Array::from_iter_values(index.values(rows))),
-            Origin::Partition(Some(value)) => {
-                Ok(Column::repeat(&Cells::single(kind, value)?.value(0), rows.len()))
-            }
-            Origin::Partition(None) => Err(no_nulls("a value is missing")),
+            Origin::Partition(value) => Ok(partition(value.as_deref(), kind)?.take(&vec![0; rows.len()])),
         }
     }
 
@@ -63,5 +61,19 @@ impl FileBatch<'_> {
     pub fn slices(&self) -> impl Iterator<Item = Result<Self>> + Send {
         let ranges = small_slices(self.within_file.len(), |rows| self.slice(rows).copied_bytes());
         ranges.map(|rows| self.slice(rows)).map(|slice| afford(slice.copied_bytes()).map(|()| slice))
+    }
+}
+
+/// The column of one row that the name of a folder gives.
+fn partition(value: Option<&str>, kind: &Kind) -> Result<Column> {
+    match (value, kind) {
+        (Some(value), Kind::Typed(ty)) if is_parsed(ty.required()) => {
+            Ok(Series::from(vec![value]).cast(ty)?.0)
+        }
+        (Some(value), _) => Cells::single(kind, value),
+        (None, Kind::Typed(Type::Optional(item))) => {
+            Ok(Column::optional([false].into_iter(), Column::empty(item)))
+        }
+        (None, _) => Err(missing("a value is missing")),
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Contents {
     pub schema: SchemaRef,
     /// What the file declares, which may be untrue.
     pub rows: usize,
+    /// For each column, whether it has a null, if the file says.
+    pub has_nulls: Vec<Option<bool>>,
     pub decoder: Arc<dyn Decoder>,
 }
 

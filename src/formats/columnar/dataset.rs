@@ -8,12 +8,8 @@ use hashbrown::HashMap;
 use super::contents::{self, Contents, Decoder};
 use super::{UNDIRECTED, pandas};
 use crate::error::{Error, Result};
-use crate::formats::arrow;
-use crate::formats::cast::wider;
 use crate::formats::parts::Part;
-use crate::formats::text::{Guess, NumberStyle};
 use crate::monitor::Monitor;
-use crate::storage::Type;
 
 pub(in crate::formats) struct Dataset {
     pub(super) members: Vec<Member>,
@@ -30,6 +26,8 @@ pub(super) struct Member {
     /// By position in the dataset. A file may lack columns that others have.
     origins: Vec<Option<Origin>>,
     pub schema: SchemaRef,
+    /// By position in the file, where it says.
+    pub has_nulls: Vec<Option<bool>>,
     /// A lone file stays open. Others are opened again, as thousands would exhaust the file descriptors.
     decoder: Option<Arc<dyn Decoder>>,
 }
@@ -54,9 +52,16 @@ impl Dataset {
         let is_lone = parts.len() == 1;
         let open = |part: Part| {
             monitor.check()?;
-            let Contents { schema, rows, decoder } =
+            let Contents { schema, rows, has_nulls, decoder } =
                 contents::open(&part).map_err(|error| error.in_file(&part.name))?;
-            Ok(Member { part, rows, origins: Vec::new(), schema, decoder: is_lone.then_some(decoder) })
+            Ok(Member {
+                part,
+                rows,
+                origins: Vec::new(),
+                schema,
+                has_nulls,
+                decoder: is_lone.then_some(decoder),
+            })
         };
         let mut members: Vec<Member> = parts.into_iter().map(open).collect::<Result<_>>()?;
         // Writers give a part without rows any types, or no columns at all.
@@ -86,37 +91,6 @@ impl Dataset {
     pub fn names(&self) -> &[String] {
         &self.names
     }
-
-    /// The type that holds a column's values in every file.
-    pub fn type_of(&self, position: usize) -> Result<Type> {
-        let mut widest: Option<Type> = None;
-        let in_column = |error: Error| error.in_column(&self.names[position]);
-        for member in &self.members {
-            let ty = match member.origin(position) {
-                Ok(Origin::Stored(_, found)) => arrow::type_of(found).ok_or_else(|| arrow::lacking(found)),
-                Ok(Origin::Range(_)) => Ok(Type::Long),
-                Ok(Origin::Partition(_)) => return Ok(self.partition_type(position)),
-                Err(error) => Err(error),
-            };
-            let widened = ty.and_then(|ty| match widest {
-                Some(before) if before != ty && !(before.is_number() && ty.is_number()) => {
-                    Err(Error::data(format!("its type is {ty} here, and {before} in the files before")))
-                }
-                before => Ok(wider(before.unwrap_or(ty.clone()), ty)),
-            });
-            widest = Some(widened.map_err(|error| in_column(error).in_file(&member.part.name))?);
-        }
-        Ok(widest.unwrap_or(Type::Long))
-    }
-
-    /// The narrowest that holds the values in the names of folders, as for a column of text.
-    fn partition_type(&self, position: usize) -> Type {
-        let guess = |member: &Member| match member.origin(position) {
-            Ok(Origin::Partition(Some(value))) => Guess::of(value.as_bytes(), NumberStyle::PLAIN),
-            _ => Guess::Nothing,
-        };
-        self.members.iter().map(guess).fold(Guess::Nothing, Guess::max).ty()
-    }
 }
 
 impl Header {
@@ -141,7 +115,9 @@ impl Member {
 
     pub fn decoder(&self) -> Result<Arc<dyn Decoder>> {
         let reopen = || match contents::open(&self.part)? {
-            Contents { schema, rows, decoder } if schema == self.schema && rows == self.rows => Ok(decoder),
+            Contents { schema, rows, decoder, .. } if schema == self.schema && rows == self.rows => {
+                Ok(decoder)
+            }
             _ => Err(Error::data("the file changed while it was being read")),
         };
         self.decoder.clone().map_or_else(reopen, Ok)

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use arrow_array::ArrayRef;
+use arrow_schema::DataType;
 
 use super::UNREAD_COLUMN;
 use super::dataset::{Dataset, Member, Origin};
@@ -46,6 +47,11 @@ fn preview(member: &Member, position: usize, head: &dyn Fn(usize) -> Option<Arra
     Preview(match member.origin(position) {
         Ok(Origin::Stored(at, found)) if found.is_temporal() || arrow::type_of(found).is_some() => {
             let array = head(*at).filter(|array| arrow::copied_bytes(array) <= MOST_BYTES);
+            // A duration can be a weight, as a count of its unit.
+            let counts = |array: ArrayRef| {
+                arrow::to_column(&array).and_then(|it| Series::of(&it).to_arrow()).unwrap_or(array)
+            };
+            let array = if matches!(found, DataType::Duration(_)) { array.map(counts) } else { array };
             array.map(|array| Series::first_values_from_arrow(&[array], Preview::ROWS)).unwrap_or_default()
         }
         Ok(Origin::Range(index)) => index.values(rows).map(|value| value.to_string()).collect(),

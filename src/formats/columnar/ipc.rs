@@ -34,6 +34,7 @@ struct Survey<'a> {
     rows: usize,
     dictionary_bytes: usize,
     largest_batch: usize,
+    has_nulls: bool,
 }
 
 pub(super) fn is_start(start: &[u8]) -> bool {
@@ -48,14 +49,17 @@ impl IpcFile {
         }
         let is_stream = !start.starts_with(FILE_MAGIC);
         let length = file.metadata()?.len();
-        let mut survey = Survey { file: &file, length, rows: 0, dictionary_bytes: 0, largest_batch: 0 };
+        let mut survey =
+            Survey { file: &file, length, rows: 0, dictionary_bytes: 0, largest_batch: 0, has_nulls: false };
         if is_stream { survey.add_stream() } else { survey.add_file() }?;
         // A batch is decoded whole, while the rows of the one before it are still in use.
         afford(survey.largest_batch.saturating_mul(2).saturating_add(survey.dictionary_bytes)).map_err(
             |error| error.with_help(message!("raise {}, or save the file in smaller record batches", Memory)),
         )?;
-        let (rows, file) = (survey.rows, Self { file, is_stream });
-        Ok(Contents { schema: file.batches(None)?.schema(), rows, decoder: Arc::new(file) })
+        let (rows, has_nulls, file) = (survey.rows, survey.has_nulls, Self { file, is_stream });
+        let schema = file.batches(None)?.schema();
+        let has_nulls = vec![(!has_nulls).then_some(false); schema.fields().len()];
+        Ok(Contents { schema, rows, has_nulls, decoder: Arc::new(file) })
     }
 
     fn batches(&self, positions: Option<Vec<usize>>) -> Result<Box<dyn RecordBatchReader + Send>> {
@@ -135,6 +139,9 @@ impl Survey<'_> {
         let message = arrow_ipc::root_as_message(&header).map_err(unreadable)?;
         let body_length = message.bodyLength() as u64;
         let end = self.end_of(body, body_length)?;
+        let batch = message.header_as_record_batch().or_else(|| message.header_as_dictionary_batch()?.data());
+        self.has_nulls |=
+            batch.and_then(|it| it.nodes()).into_iter().flatten().any(|node| node.null_count() != 0);
         if let Some(batch) = message.header_as_record_batch() {
             self.rows = self.rows.saturating_add(batch.length() as usize);
             self.largest_batch = self.largest_batch.max(self.decoded_bytes(batch, body, body_length)?);

@@ -9,6 +9,7 @@ mod pandas;
 mod parquet;
 mod reader;
 mod seam;
+mod types;
 mod write;
 
 pub(super) use dataset::Dataset;
@@ -18,3 +19,5 @@ pub(super) use write::write;
 const UNDIRECTED: &str = "graphq.undirected";
 /// The key for the name of a column of numbers that a graph's input had, where no weight was chosen.
 const UNREAD_COLUMN: &str = "graphq.unread-column";
+/// The key that marks a file whose fields are nullable only if they are optional, and whose decimals have their own scale.
+const EXACT_TYPES: &str = "graphq.exact-types";

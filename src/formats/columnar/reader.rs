@@ -7,13 +7,14 @@ use super::batch::FileBatch;
 use super::contents::{Piece, Pieces};
 use super::dataset::{Dataset, Member, Origin};
 use crate::error::{Error, Result};
-use crate::formats::TableReader;
+use crate::formats::arrow::Survey;
 use crate::formats::batches::batch_ranges;
 use crate::formats::columns::Wanted;
 use crate::formats::gather::TableBuilder;
 use crate::formats::text::Kind;
+use crate::formats::{TableReader, TypedRows};
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Column, Type};
 
 /// A dictionary-encoded batch that would decode to more text than this is not converted ahead of its
 /// turn. The consumer converts it, a slice at a time.
@@ -21,8 +22,15 @@ const MOST_COPIED: usize = 8 << 20;
 
 impl Dataset {
     /// Only the wanted columns are read, so the others may be of any type.
-    pub fn read_table(&self, name: &Path, reader: TableReader) -> Result<(Vec<String>, Batch)> {
-        self.read_columns(&self.choose(reader.wanted(), name)?, reader.types)
+    pub fn read_table(&self, name: &Path, reader: TableReader) -> Result<TypedRows> {
+        let positions = self.choose(reader.wanted(), name)?;
+        let Some(wanted) = reader.types else {
+            return self
+                .read_columns(&positions, self.types_of(&positions)?.into_iter().collect::<Result<_>>()?);
+        };
+        let types = positions.iter().zip(wanted).map(|(&at, ty)| self.type_towards(at, ty));
+        self.read_columns(&positions, types.collect::<Result<_>>()?)?
+            .map(|at, column| column.settled(&wanted[at], reader.options.date_order))
     }
 
     /// Gives `add` batches of one column of vertex ids.
@@ -34,14 +42,31 @@ impl Dataset {
         self.read(&self.choose(Wanted::Vertices, name)?, &[Kind::Id], Ok, add)
     }
 
-    /// The names and the rows of the columns at `positions`, in `types` or else in their own.
-    pub fn read_columns(&self, positions: &[usize], types: Option<&[Type]>) -> Result<(Vec<String>, Batch)> {
-        // Only physical types can be told from the rows, so a column of any other is then refused.
-        let own_types = || positions.iter().map(|&at| self.type_of(at).map(|ty| ty.erased())).collect();
-        let types = types.map_or_else(own_types, |types| Ok(types.to_vec()))?;
+    /// The columns at `positions`, in just these types.
+    pub fn read_columns(&self, positions: &[usize], types: Vec<Type>) -> Result<TypedRows> {
         let (mut table, rows) = (TableBuilder::new(&types), self.rows());
         self.read(positions, &Kind::all_typed(&types), Ok, |columns| table.push(columns, rows))?;
-        Ok((positions.iter().map(|&at| self.names[at].clone()).collect(), table.finish()?))
+        let (names, rows) = (positions.iter().map(|&at| self.names[at].clone()).collect(), table.finish()?);
+        Ok(TypedRows { names, types, rows })
+    }
+
+    /// Goes through the values of the columns at `positions`, and keeps none.
+    pub(super) fn survey(&self, positions: &[usize]) -> Result<Vec<Survey>> {
+        let mut surveys = vec![Survey::default(); positions.len()];
+        let members = self.members.iter().filter(|_| !positions.is_empty());
+        in_order(
+            members.flat_map(|member| pieces(member, positions)),
+            |decode| decode(),
+            |batch| {
+                for (survey, &position) in surveys.iter_mut().zip(positions) {
+                    if let Ok(Origin::Stored(at, _)) = batch.member.origin(position) {
+                        survey.add(&batch.arrays[at])?;
+                    }
+                }
+                self.monitor.check()
+            },
+        )?;
+        Ok(surveys)
     }
 
     fn choose(&self, wanted: Wanted, name: &Path) -> Result<Vec<usize>> {

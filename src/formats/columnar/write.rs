@@ -7,7 +7,7 @@ use arrow_array::{RecordBatch, RecordBatchWriter};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 
-use super::{UNDIRECTED, UNREAD_COLUMN, parquet};
+use super::{EXACT_TYPES, UNDIRECTED, UNREAD_COLUMN, parquet};
 use crate::error::{Error, Result};
 use crate::formats::ending::Ending;
 use crate::formats::{Graph, arrow};
@@ -23,10 +23,13 @@ pub(in crate::formats) fn write<A: Send>(
     parts: impl Iterator<Item = Result<A>> + Send,
     rows: impl Fn(A) -> Batch + Sync,
 ) -> Result<()> {
-    let field = |(name, ty)| {
-        Ok(Field::new(name, arrow::to_array(&Column::empty(ty), ty)?.data_type().clone(), false))
+    let field = |(name, ty): (&String, &Type)| {
+        Ok(Field::new(name, arrow::to_array(&Column::empty(ty), ty)?.data_type().clone(), ty.is_optional()))
     };
     let mut schema = Schema::new(names.iter().zip(types).map(field).collect::<Result<Vec<_>>>()?);
+    if !types.iter().all(Type::is_physical) {
+        schema.metadata.insert(EXACT_TYPES, "true");
+    }
     if graph.is_some_and(|graph| !graph.info().directed) {
         schema.metadata.insert(UNDIRECTED, "true");
     }

@@ -11,7 +11,9 @@ fn names(list: &str) -> Vec<String> {
 }
 
 fn read_table(path: &Path, columns: &str, types: Option<&[Type]>) -> Result<Batch> {
-    Ok(TableReader::new(&names(columns), types, &ReadOptions::default()).read(path, &Monitor::default())?.1)
+    Ok(TableReader::new(&names(columns), types, &ReadOptions::default())
+        .read(path, &Monitor::default())?
+        .rows)
 }
 
 /// The rows, their fields joined by `|`.

@@ -3,73 +3,26 @@
 use fast_float2::FastFloat;
 
 use super::guess::is_code;
+use super::kind::Kind;
 use super::numbers::{NumberStyle, plain_integer};
-use super::{ids, scan};
+use super::settle::{Findings, Part};
+use super::times::Times;
+use super::{durations, ids, scan};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark;
-use crate::formats::messages::{no_nulls, shown};
+use crate::formats::decimals::{Decimals, Exact};
+use crate::formats::messages::{missing, shown};
 use crate::storage::{Column, StringsBuilder, Type, Value};
-
-/// What a column of a file holds.
-#[derive(Clone, PartialEq)]
-pub(in crate::formats) enum Kind {
-    /// Labels: `long` if all are plainly spelled integers, and `String` otherwise.
-    Id,
-    /// The same, where the first rows have only integers. Outside quotes, `NA` is then a missing value,
-    /// and with `floats`, `2.0` is 2.
-    IntegerId {
-        floats: bool,
-    },
-    /// Vertex numbers from 1 to this.
-    Index(i64),
-    /// Numbers: `long` if all are integers, and `double` otherwise.
-    Weight,
-    /// A `long` in its canonical spelling: `7`, but not `007` or `+7`.
-    Plain,
-    /// A `double` that is not spelled like a code, such as `007`.
-    Measure,
-    /// Text that may be left out, and is then empty.
-    OptionalText,
-    Typed(Type),
-}
-
-impl Kind {
-    pub fn all_typed(types: &[Type]) -> Vec<Self> {
-        types.iter().cloned().map(Self::Typed).collect()
-    }
-
-    /// Whether `""` is a value of this kind. Outside quotes, an empty field never is.
-    pub fn may_be_empty(&self) -> bool {
-        matches!(self, Self::Typed(Type::String | Type::Bytes))
-    }
-
-    /// The refusal of a field that has no value.
-    pub fn missing(&self) -> Error {
-        if !self.may_be_empty() {
-            return NumberStyle::PLAIN.refusal(b"", &self.described());
-        }
-        no_nulls("the field is empty")
-            .with_help("drop such rows, fill them in, or write `\"\"` where the value is empty text")
-    }
-
-    /// What a field must be, for a message.
-    fn described(&self) -> String {
-        match self {
-            Self::Id | Self::IntegerId { .. } => "a vertex".into(),
-            Self::Index(greatest) => format!("a vertex from 1 to {greatest}"),
-            Self::Weight | Self::Plain | Self::Measure => "a plain number".into(),
-            Self::OptionalText => "text".into(),
-            Self::Typed(Type::Int) => "an int (a whole number of 32 bits)".into(),
-            Self::Typed(Type::Long) => "a long (a whole number of 64 bits)".into(),
-            Self::Typed(ty) => format!("of type {ty}"),
-        }
-    }
-}
 
 /// A column that is being read.
 pub(in crate::formats) struct Cells {
+    /// That of the values, apart from any nulls.
     kind: Kind,
     items: Items,
+    /// In an optional column, the rows that have no item.
+    nulls: Option<Vec<usize>>,
+    /// Whether `NA` and the like stand for a null. In text they only may, so their positions are kept.
+    marks: Option<Vec<usize>>,
     /// The integers that the kind allows.
     range: (i64, i64),
     /// For [`Kind::IntegerId`], its `floats`. The `kind` is then [`Kind::Id`].
@@ -83,7 +36,26 @@ enum Items {
     Float(Vec<f32>),
     Double(Vec<f64>),
     Text(StringsBuilder),
+    Bool(Vec<bool>),
+    Decimal(Decimals),
+    Times(Box<Times>),
+    Duration(Vec<i64>),
     Other(Vec<Value>, Type),
+}
+
+impl Items {
+    fn len(&self) -> usize {
+        match self {
+            Self::Long(items) | Self::Duration(items) => items.len(),
+            Self::Float(items) => items.len(),
+            Self::Double(items) => items.len(),
+            Self::Text(texts) => texts.len(),
+            Self::Bool(items) => items.len(),
+            Self::Decimal(numbers) => numbers.units.len(),
+            Self::Times(times) => times.counts.len(),
+            Self::Other(values, _) => values.len(),
+        }
+    }
 }
 
 impl Cells {
@@ -100,6 +72,13 @@ impl Cells {
     /// With room for `rows`, and for `bytes` if they are text.
     pub(super) fn with_room(kind: &Kind, rows: usize, bytes: usize) -> Self {
         let items = match kind {
+            Kind::Gapped(kind) => {
+                return Self { nulls: Some(Vec::new()), ..Self::with_room(kind, rows, bytes) };
+            }
+            Kind::Typed(Type::Optional(ty)) => {
+                let kind = Kind::Gapped(Kind::Typed(Type::clone(ty)).into());
+                return Self { marks: Some(Vec::new()), ..Self::with_room(&kind, rows, bytes) };
+            }
             Kind::Id
             | Kind::IntegerId { .. }
             | Kind::Index(_)
@@ -111,6 +90,12 @@ impl Cells {
             Kind::OptionalText | Kind::Typed(Type::String) => {
                 Items::Text(StringsBuilder::with_capacity(rows, bytes))
             }
+            Kind::Typed(Type::Bool) => Items::Bool(Vec::with_capacity(rows)),
+            &Kind::Typed(Type::Decimal(scale)) => Items::Decimal(Decimals::with_capacity(rows, scale)),
+            Kind::Typed(ty @ (Type::Date | Type::Timestamp(_))) => {
+                Items::Times(Times::with_capacity(rows, ty).into())
+            }
+            Kind::Typed(Type::Duration) => Items::Duration(Vec::with_capacity(rows)),
             Kind::Typed(ty) => Items::Other(Vec::with_capacity(rows), ty.clone()),
         };
         let range = match kind {
@@ -118,10 +103,11 @@ impl Cells {
             Kind::Typed(Type::Int) => (i32::MIN.into(), i32::MAX.into()),
             _ => (i64::MIN, i64::MAX),
         };
-        match *kind {
-            Kind::IntegerId { floats } => Self { kind: Kind::Id, items, range, integer_ids: Some(floats) },
-            _ => Self { kind: kind.clone(), items, range, integer_ids: None },
-        }
+        let (kind, integer_ids) = match *kind {
+            Kind::IntegerId { floats } => (Kind::Id, Some(floats)),
+            _ => (kind.clone(), None),
+        };
+        Self { kind, items, nulls: None, marks: None, range, integer_ids }
     }
 
     /// Adds the number at `at` and tells where it stops, if it is simply spelled and the text or one of
@@ -166,6 +152,10 @@ impl Cells {
             _ if numbers.mark != DecimalMark::Point => None,
             Items::Float(items) => push_finite(items, text, at, is_field),
             Items::Double(items) => push_finite(items, text, at, is_field),
+            Items::Decimal(all) => {
+                let (units, places, end) = scan::decimal(text, at).filter(|&(.., end)| is_field(end))?;
+                all.push(Exact { unscaled: units.into(), scale: places as i32 }).ok().map(|()| end)
+            }
             _ => None,
         }
     }
@@ -199,21 +189,56 @@ impl Cells {
     /// Whether quotes matter, so that a field without them must go to [`push_bare`](Self::push_bare).
     #[inline(always)]
     pub(super) fn minds_quotes(&self) -> bool {
-        self.integer_ids.is_some()
+        self.integer_ids.is_some() || self.marks.is_some()
     }
 
     /// Adds a field that was not in quotes.
     pub fn push_bare(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
+        if let (Some(marks), Items::Text(texts)) = (&mut self.marks, &self.items)
+            && ids::is_missing_word(field)
+        {
+            marks.push(texts.len());
+        }
         match self.integer_ids.map_or(Ok(None), |floats| ids::respelled(field, floats))? {
             Some(id) => self.push(itoa::Buffer::new().format(id).as_bytes(), numbers),
             None => self.push(field, numbers),
         }
     }
 
+    #[inline]
+    pub fn is_optional(&self) -> bool {
+        self.nulls.is_some()
+    }
+
+    /// For a column that [is optional](Self::is_optional).
+    #[inline]
+    pub fn push_null(&mut self) {
+        let row = self.rows();
+        self.nulls.iter_mut().for_each(|nulls| nulls.push(row));
+    }
+
+    /// Adds an empty field that was not in quotes, if the kind has a value for that.
+    #[inline]
+    pub fn push_gap(&mut self) -> bool {
+        match self.kind {
+            _ if self.is_optional() => self.push_null(),
+            Kind::OptionalText => self.push_blank(),
+            _ => return false,
+        }
+        true
+    }
+
+    fn rows(&self) -> usize {
+        self.items.len() + self.nulls.as_ref().map_or(0, Vec::len)
+    }
+
     /// Adds a stand-in for a missing value, in a column that will not be used.
     pub fn push_blank(&mut self) {
         match &mut self.items {
-            Items::Long(items) => items.push(0),
+            Items::Long(items) | Items::Duration(items) => items.push(0),
+            Items::Bool(items) => items.push(false),
+            Items::Decimal(numbers) => numbers.units.push(0),
+            Items::Times(times) => times.counts.push(0),
             Items::Float(items) => items.push(0.0),
             Items::Double(items) => items.push(0.0),
             Items::Text(texts) => texts.push(""),
@@ -221,7 +246,23 @@ impl Cells {
         }
     }
 
+    #[inline]
     fn parse(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
+        let is_gap = |has_marks: bool| field.is_empty() || has_marks && ids::is_missing_mark(field);
+        if self.is_optional() && !self.kind.may_be_empty() && is_gap(self.marks.is_some()) {
+            self.push_null();
+            return Ok(());
+        }
+        self.parse_value(field, numbers).map_err(|error| match self.kind {
+            Kind::Typed(_) if field.is_empty() => self.kind.missing(),
+            Kind::Typed(_) if is_gap(true) => {
+                missing(format_args!("`{}` stands for a missing value", shown(field)))
+            }
+            _ => error,
+        })
+    }
+
+    fn parse_value(&mut self, field: &[u8], numbers: NumberStyle) -> Result<()> {
         let refusal = || numbers.refusal(field, &self.kind.described());
         match (&mut self.items, &self.kind) {
             (Items::Long(items), kind) => {
@@ -243,13 +284,23 @@ impl Cells {
                     Kind::Weight => Items::Double(items.iter().map(|&weight| weight as f64).collect()),
                     _ => return Err(refusal()),
                 };
-                return self.parse(field, numbers);
+                return self.parse_value(field, numbers);
             }
             (Items::Text(_), Kind::Id) if field.is_empty() => return Err(refusal()),
             (Items::Text(texts), _) => texts.push(field),
             (Items::Double(_), Kind::Measure) if is_code(field) => return Err(refusal()),
             (Items::Double(items), _) => items.push(numbers.real(field)?),
             (Items::Float(items), _) => items.push(numbers.real(field)?),
+            (Items::Bool(items), _) => items.push(truth(field).ok_or_else(refusal)?),
+            (Items::Decimal(all), _) => all.push(numbers.exact(field).ok_or_else(refusal)?)?,
+            (Items::Times(times), _) => {
+                times.push(field, times.counts.len() + self.nulls.as_ref().map_or(0, Vec::len))?;
+            }
+            (Items::Duration(items), _) => {
+                let refusal =
+                    || refusal().with_help("write it like 01:30:00, `2 days 01:30:00`, `1h 30m` or PT1H30M");
+                items.push(durations::parse(field).ok_or_else(refusal)?);
+            }
             (Items::Other(values, ty), _) => {
                 values.push(str::from_utf8(field).ok().and_then(|text| ty.parse(text)).ok_or_else(refusal)?);
             }
@@ -257,18 +308,51 @@ impl Cells {
         Ok(())
     }
 
+    /// For a kind that needs no [`Settlement`](super::Settlement): any but times, bare decimals and optional text.
     pub fn finish(self) -> Column {
-        match self.items {
-            Items::Long(items) if self.kind == Kind::Typed(Type::Int) => {
+        self.into_part().0
+    }
+
+    pub fn into_part(self) -> Part {
+        let (rows, values) = (self.rows(), self.items.len());
+        let marks = self.marks.unwrap_or_default();
+        let mut findings = Findings { values, has_nulls: values < rows, marks, ..Findings::default() };
+        let integers = |items: Vec<i64>| match self.kind {
+            Kind::Typed(Type::Int | Type::Date) => {
                 Column::Int(items.iter().map(|&item| item as i32).collect())
             }
-            Items::Long(items) => Column::Long(items.into()),
+            _ => Column::Long(items.into()),
+        };
+        let column = match self.items {
+            Items::Long(items) | Items::Duration(items) => integers(items),
             Items::Float(items) => Column::Float(items.into()),
             Items::Double(items) => Column::Double(items.into()),
             Items::Text(texts) => Column::String(texts.finish()),
+            Items::Bool(items) => Column::Bool(items.into()),
+            Items::Decimal(numbers) => {
+                findings.scale = numbers.scale;
+                integers(numbers.units)
+            }
+            Items::Times(times) => {
+                findings.times = Some(times.evidence);
+                integers(times.counts)
+            }
             Items::Other(values, ty) => Column::from_values(&ty, values.iter()),
-        }
+        };
+        let Some(nulls) = self.nulls else { return Part(column, findings) };
+        let mut present = vec![true; rows];
+        nulls.into_iter().for_each(|row| present[row] = false);
+        Part(Column::optional(present.into_iter(), column), findings)
     }
+}
+
+#[inline]
+fn truth(field: &[u8]) -> Option<bool> {
+    const SPELLINGS: [[&str; 2]; 7] =
+        [["true", "false"], ["1", "0"], ["t", "f"], ["yes", "no"], ["y", "n"], ["on", "off"], ["1.0", "0.0"]];
+    let position =
+        SPELLINGS.as_flattened().iter().position(|word| field.eq_ignore_ascii_case(word.as_bytes()));
+    position.map(|at| at % 2 == 0)
 }
 
 /// Adds the finite number at `at`, if it `is_field` up to its end, and tells where that is.

@@ -9,7 +9,7 @@ use super::header;
 use super::layout::Layout;
 use super::preamble::Preamble;
 use super::records::Separator;
-use super::sample::preview;
+use super::sample::{holds_numbers, preview};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
 use crate::formats::columns::{EdgeColumns, Wanted};
@@ -37,7 +37,7 @@ impl<'a> Layout<'a> {
 
         let is_numeric = |&(column, &at): &(usize, &usize)| match (wanted, types) {
             (Wanted::Vertices, _) => false,
-            (_, Some(types)) => types[column].is_number(),
+            (_, Some(types)) => holds_numbers(&types[column]),
             (_, None) => rows.last().is_some_and(|row| row.is_number(at)),
         };
         let numeric = Vec::from_iter(positions.iter().enumerate().filter(is_numeric).map(|(_, &at)| at));

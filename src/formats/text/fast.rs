@@ -3,11 +3,11 @@
 //! Fields are split and parsed in one pass. It takes a chunk whole or not at all, and reports no errors:
 //! whatever it declines goes to a general parser, which gives the same columns for whatever it accepts.
 
-use super::cells::{Cells, Kind};
+use super::cells::Cells;
+use super::kind::Kind;
 use super::numbers::NumberStyle;
 use super::records::{Dialect, Separator, trim, unquote};
 use super::scan::find;
-use crate::storage::Column;
 
 /// What every row must be like.
 pub(in crate::formats) struct FastParser<'a> {
@@ -35,7 +35,7 @@ struct Slot<'a> {
 }
 
 impl FastParser<'_> {
-    pub fn parse(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Column>> {
+    pub fn parse(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Cells>> {
         let separator = self.dialect.separator;
         let [one, other] = separator.bytes();
         if !(separator.is_unmistakable() || separator == Separator::NONE && self.width == 1) {
@@ -76,7 +76,7 @@ impl FastParser<'_> {
                 _ => return None,
             };
         }
-        self.positions.iter().map(|&at| slots[at].cells.take().map(Cells::finish)).collect()
+        self.positions.iter().map(|&at| slots[at].cells.take()).collect()
     }
 
     fn slots(&self, text: &[u8], kinds: &[Kind]) -> Option<Vec<Slot<'_>>> {
@@ -143,8 +143,8 @@ impl Cursor<'_> {
         }
         match &mut slot.cells {
             None => (),
-            Some(cells) if field.is_empty() && slot.is_unused => cells.push_blank(),
-            Some(_) if end == at => return None,
+            Some(cells) if field.is_empty() && slot.is_unused && !cells.is_optional() => cells.push_blank(),
+            Some(cells) if end == at => cells.push_gap().then_some(())?,
             Some(cells) if cells.minds_quotes() && !is_quoted => {
                 cells.push_bare(field, self.parser.numbers).ok()?
             }

@@ -1,12 +1,21 @@
 //! The type of a column that has none declared.
 
-use super::cells::Kind;
+use super::kind::Kind;
 use super::numbers::{NumberStyle, plain_integer};
 use crate::storage::Type;
 
 /// The narrowest type that holds the fields seen so far.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::formats) enum Guess {
+#[derive(Clone, Copy, Default)]
+pub(in crate::formats) struct Guess {
+    width: Width,
+    has_gaps: bool,
+    /// Whether a field is `""`, which is a value only as text.
+    has_empty_text: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Width {
+    #[default]
     Nothing,
     Long,
     Double,
@@ -15,31 +24,58 @@ pub(in crate::formats) enum Guess {
 
 impl Guess {
     pub fn of(field: &[u8], numbers: NumberStyle) -> Self {
+        let mut guess = Self::default();
+        guess.add(field, true, numbers);
+        guess
+    }
+
+    pub fn add(&mut self, field: &[u8], is_quoted: bool, numbers: NumberStyle) {
         match field {
-            [] => Self::Nothing,
-            _ if plain_integer(field).is_some() => Self::Long,
-            _ if is_code(field) => Self::String,
-            _ if numbers.reads(field) || NumberStyle::any_reads(field) => Self::Double,
-            _ => Self::String,
+            [] if is_quoted => self.has_empty_text = true,
+            [] => self.has_gaps = true,
+            _ if self.width == Width::String => (),
+            _ if plain_integer(field).is_some() => self.width = self.width.max(Width::Long),
+            _ if !is_code(field) && (numbers.reads(field) || NumberStyle::any_reads(field)) => {
+                self.width = Width::Double
+            }
+            _ => self.width = Width::String,
+        }
+    }
+
+    /// For the fields of both.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            width: self.width.max(other.width),
+            has_gaps: self.has_gaps || other.has_gaps,
+            has_empty_text: self.has_empty_text || other.has_empty_text,
         }
     }
 
     /// The kind that fails to parse any field that would need a wider type.
-    pub fn kind(self) -> Option<Kind> {
-        match self {
-            Self::Nothing => None,
-            Self::Long => Some(Kind::Plain),
-            Self::Double => Some(Kind::Measure),
-            Self::String => Some(Kind::Typed(Type::String)),
+    pub fn strict_kind(self) -> Option<Kind> {
+        match self.width {
+            Width::Nothing => None,
+            Width::Long => Some(self.gapped(Kind::Plain)),
+            Width::Double => Some(self.gapped(Kind::Measure)),
+            Width::String => Some(self.kind()),
         }
     }
 
+    pub fn kind(self) -> Kind {
+        self.gapped(Kind::Typed(self.ty().required().clone()))
+    }
+
     pub fn ty(self) -> Type {
-        match self {
-            Self::Long => Type::Long,
-            Self::Double => Type::Double,
-            Self::Nothing | Self::String => Type::String,
-        }
+        let ty = match self.width {
+            Width::Long => Type::Long,
+            Width::Double => Type::Double,
+            Width::Nothing | Width::String => Type::String,
+        };
+        if self.has_gaps || self.has_empty_text && ty != Type::String { ty.optional() } else { ty }
+    }
+
+    fn gapped(self, kind: Kind) -> Kind {
+        if self.ty().is_optional() { Kind::Gapped(kind.into()) } else { kind }
     }
 }
 

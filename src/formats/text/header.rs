@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::ids::is_missing_mark;
-use super::sample::{Row, commonest, numeric_positions, preview};
+use super::sample::{Row, commonest, holds_numbers, numeric_positions, preview};
 use crate::formats::columns::{Wanted, same_name};
 use crate::formats::ending::{Ending, plain_extension};
 use crate::storage::Type;
@@ -52,7 +52,7 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
     let last_rows = &rows[(rows.len() / 2).min(DEEPEST)..];
     let width = commonest(last_rows.iter().map(|row| row.fields.len())).0;
     let numeric: Vec<usize> = match types {
-        Some(types) if types.len() == width => (0..width).filter(|&at| types[at].is_number()).collect(),
+        Some(types) if types.len() == width => (0..width).filter(|&at| holds_numbers(&types[at])).collect(),
         _ => numeric_positions(last_rows, width),
     };
     let is_wordy = |row: &Row| {
@@ -87,6 +87,14 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
     };
     let first_full = candidates.find(|&index| is_shaped(&rows[index]) && !names_groups(index));
     let is_edge = |index: usize| matches!(wanted, Wanted::Edges) && width == 2 && reappears(rows, index);
+    // An index has no name. Any other number that is missing makes a row of data no header.
+    let is_index =
+        |at: usize| at == 0 && types.is_none_or(|types| types.first().is_none_or(|ty| !ty.is_optional()));
+    let lacks_numbers = |row: &Row| {
+        numeric
+            .iter()
+            .all(|&at| row.field(at).is_empty() && !is_index(at) || is_missing_mark(row.field(at).as_bytes()))
+    };
     match (named, first_full) {
         // Words such as `from` and `to` may be vertices, but a header has no number above numbers.
         (Some(0), _)
@@ -98,7 +106,9 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
             (0, Heading::Unclear)
         }
         (Some(index), _) => (index, Heading::Header),
-        (_, Some(index)) if is_wordy(&rows[index]) && !is_edge(index) => (index, Heading::Header),
+        (_, Some(index)) if is_wordy(&rows[index]) && !is_edge(index) && !lacks_numbers(&rows[index]) => {
+            (index, Heading::Header)
+        }
         _ if numbers_columns(&rows[0], &numeric) || numeric.is_empty() && heads_dates(rows) => {
             (0, Heading::Header)
         }
@@ -189,7 +199,7 @@ fn may_be_header(rows: &[Row], file: &File) -> bool {
     let is_plain_list = first.fields.len() == 1
         && Ending::of(file.name) != Ending::Csv
         && !Wanted::Vertices.is_named_by(&first.fields);
-    let is_text = file.types.is_none_or(|types| types.iter().all(|ty| *ty == Type::String));
+    let is_text = file.types.is_none_or(|types| types.iter().all(|ty| *ty.required() == Type::String));
     names.iter().zip(&first.fields).any(is_declared)
         || is_text
             && !has_number

@@ -1,6 +1,6 @@
 //! Integer ids, as tables that also hold floats and gaps spell them.
 
-use super::cells::Kind;
+use super::kind::Kind;
 use super::numbers::plain_integer;
 use super::sample::Row;
 use crate::error::{Error, Result};
@@ -10,7 +10,15 @@ use crate::formats::messages::shown;
 /// What R, pandas, spreadsheets and databases write where they have no value.
 pub(in crate::formats) fn is_missing_mark(field: &[u8]) -> bool {
     const MARKS: [&str; 11] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "null", "None", "\\N", "?", "-"];
-    MARKS.iter().any(|mark| field.eq_ignore_ascii_case(mark.as_bytes()))
+    field.len() <= 4 && MARKS.iter().any(|mark| field.eq_ignore_ascii_case(mark.as_bytes()))
+}
+
+/// Those that can stand for a null in a column of text, where `Nat` and `-` are more likely values.
+pub(super) fn is_missing_word(field: &[u8]) -> bool {
+    matches!(
+        field,
+        b"NA" | b"N/A" | b"n/a" | b"#N/A" | b"<NA>" | b"NaN" | b"nan" | b"null" | b"NULL" | b"None" | b"\\N"
+    )
 }
 
 /// A whole number that was printed as a float: `2.0`, R's `1e+05` or NumPy's `2.000000e+00`.

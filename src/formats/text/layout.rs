@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::binary::refuse_binary;
-use super::cells::{Cells, Kind};
+use super::cells::Cells;
 use super::chunks::{Chunk, Text};
 use super::fast::FastParser;
 use super::guess::Guess;
+use super::kind::Kind;
 use super::missing::Missing;
 use super::numbers::NumberStyle;
 use super::records::{Dialect, Records, Separator};
@@ -34,6 +35,26 @@ pub(in crate::formats) struct Layout<'a> {
     pub id_kinds: Vec<Kind>,
     pub(super) comment_check: Option<CommentCheck>,
     pub(super) has_skipped_row: AtomicBool,
+}
+
+/// What a row with only empty fields is.
+#[derive(Clone, Copy, PartialEq)]
+enum BlankRows {
+    Skipped,
+    /// A row if some field is in quotes.
+    Text,
+    /// A row also if it has the file's width.
+    Null,
+}
+
+impl BlankRows {
+    fn of(kinds: &[Kind]) -> Self {
+        match kinds {
+            _ if kinds.iter().all(|kind| matches!(kind, Kind::Typed(ty) if ty.is_optional())) => Self::Null,
+            _ if kinds.iter().all(|kind| kind.may_be_empty() || kind.is_optional()) => Self::Text,
+            _ => Self::Skipped,
+        }
+    }
 }
 
 impl<'a> Layout<'a> {
@@ -81,26 +102,36 @@ impl<'a> Layout<'a> {
 
     /// A missing value is refused, unless there is `missing` to record it.
     pub fn parse(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Column>> {
+        Ok(self.parse_cells(chunk, kinds, missing)?.into_iter().map(Cells::finish).collect())
+    }
+
+    /// The same, for columns that have yet to be settled.
+    pub fn parse_cells(
+        &self,
+        chunk: &Chunk,
+        kinds: &[Kind],
+        missing: Option<&Missing>,
+    ) -> Result<Vec<Cells>> {
         refuse_binary(chunk, self.dialect)?;
         let unused = missing.map(|missing| missing.above(chunk)).unwrap_or_default();
         let fast = FastParser { unused: &unused, ..self.fast_parser() }.parse(&chunk.text, kinds);
         fast.map_or_else(|| self.parse_any(chunk, kinds, missing), Ok)
     }
 
-    fn parse_any(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Column>> {
+    fn parse_any(&self, chunk: &Chunk, kinds: &[Kind], missing: Option<&Missing>) -> Result<Vec<Cells>> {
         let mut columns: Vec<Cells> = kinds.iter().map(Cells::new).collect();
         let mut is_recorded = vec![false; kinds.len()];
-        self.for_each_row(chunk, usize::MAX, kinds.iter().all(Kind::may_be_empty), |row| {
+        self.for_each_row(chunk, usize::MAX, BlankRows::of(kinds), |row| {
             for (column, (&at, kind)) in self.positions.iter().zip(kinds).enumerate() {
-                let (cells, field) = (&mut columns[column], &row.fields[at]);
+                let (cells, field) = (&mut columns[column], row.fields.get(at).map_or(&[][..], |it| it));
                 let in_column = |error| self.in_column(error, at, kind, field);
-                if !field.is_empty()
-                    || *kind == Kind::OptionalText
-                    || kind.may_be_empty() && row.is_quoted(at)
-                {
+                if !field.is_empty() || kind.may_be_empty() && row.is_quoted(at) {
                     let is_bare = cells.minds_quotes() && !row.is_quoted(at);
                     let push = if is_bare { Cells::push_bare } else { Cells::push };
                     push(cells, field, self.numbers).map_err(in_column)?;
+                    continue;
+                }
+                if cells.push_gap() {
                     continue;
                 }
                 let missing = missing.ok_or_else(|| in_column(kind.missing()))?;
@@ -111,18 +142,16 @@ impl<'a> Layout<'a> {
             }
             Ok(())
         })?;
-        Ok(columns.into_iter().map(Cells::finish).collect())
+        Ok(columns)
     }
 
     /// The type that each column needs, in so many `rows` at the start of a chunk.
     pub fn guess(&self, chunk: &Chunk, rows: usize) -> Result<Vec<Guess>> {
         refuse_binary(chunk, self.dialect)?;
-        let mut guesses = vec![Guess::Nothing; self.positions.len()];
-        self.for_each_row(chunk, rows, false, |row| {
-            for (guess, &at) in
-                guesses.iter_mut().zip(&self.positions).filter(|(guess, _)| **guess != Guess::String)
-            {
-                *guess = Guess::of(&row.fields[at], self.numbers).max(*guess);
+        let mut guesses = vec![Guess::default(); self.positions.len()];
+        self.for_each_row(chunk, rows, BlankRows::Skipped, |row| {
+            for (guess, &at) in guesses.iter_mut().zip(&self.positions) {
+                guess.add(&row.fields[at], row.is_quoted(at), self.numbers);
             }
             Ok(())
         })?;
@@ -130,9 +159,25 @@ impl<'a> Layout<'a> {
     }
 
     /// Gives `error` the place of a chunk's row, counted from 0.
-    pub fn locate_row(&self, chunk: &Chunk, mut row: u64, error: Error) -> Error {
+    pub fn locate_row(&self, chunk: &Chunk, row: u64, error: Error) -> Error {
+        self.locate_among(chunk, BlankRows::Skipped, row, error)
+    }
+
+    /// The same for a cell of the columns that have these `kinds`.
+    pub fn locate_cell(
+        &self,
+        chunk: &Chunk,
+        kinds: &[Kind],
+        (row, column): (usize, usize),
+        error: Error,
+    ) -> Error {
+        let error = self.in_column(error, self.positions[column], &kinds[column], b"");
+        self.locate_among(chunk, BlankRows::of(kinds), row as u64, error)
+    }
+
+    fn locate_among(&self, chunk: &Chunk, blanks: BlankRows, mut row: u64, error: Error) -> Error {
         let count_down = |_: &Records| row.checked_sub(1).map(|left| row = left).ok_or_else(|| error.clone());
-        self.for_each_row(chunk, usize::MAX, false, count_down).err().unwrap_or(error)
+        self.for_each_row(chunk, usize::MAX, blanks, count_down).err().unwrap_or(error)
     }
 
     fn fast_parser(&self) -> FastParser<'_> {
@@ -155,14 +200,13 @@ impl<'a> Layout<'a> {
         if self.width == usize::MAX { self.needed() } else { self.width }
     }
 
-    /// Visits the first `rows` that are not blank, each with all the fields that are read.
-    /// With `all_text`, empty fields in quotes make a row.
+    /// Visits the first `rows`, each with all the fields that are read, unless it is a lone null.
     #[inline]
     fn for_each_row(
         &self,
         chunk: &Chunk,
         mut rows: usize,
-        all_text: bool,
+        blanks: BlankRows,
         mut visit: impl FnMut(&Records) -> Result<()>,
     ) -> Result<()> {
         let needed = self.needed();
@@ -176,13 +220,16 @@ impl<'a> Layout<'a> {
                 if !has_row {
                     break;
                 }
-                if !records.is_blank() || all_text && records.has_quotes() {
+                if !records.is_blank() || blanks != BlankRows::Skipped && records.has_quotes() {
                     self.check_row(&records, needed)?;
-                    visit(&records)?;
-                    rows -= 1;
-                } else if self.width == 1 {
-                    self.has_skipped_row.store(true, Relaxed);
+                } else if blanks != BlankRows::Null || records.fields.len().max(1) != self.width {
+                    if self.width == 1 {
+                        self.has_skipped_row.store(true, Relaxed);
+                    }
+                    continue;
                 }
+                visit(&records)?;
+                rows -= 1;
             }
             Ok(())
         };
@@ -218,6 +265,10 @@ mod tests {
                 Kind::Weight,
                 Kind::Plain,
                 Kind::Measure,
+                Kind::OptionalText,
+                Kind::Typed(Type::Decimal(0)),
+                Kind::Typed(Type::Long.optional()),
+                Kind::Typed(Type::String.optional()),
             ],
         ]
         .concat();
@@ -245,11 +296,8 @@ mod tests {
             let stream = Stream::of_pipe(std::io::Cursor::new(text.clone())).unwrap();
             let chunk =
                 Text::new(std::path::Path::new("a").into(), stream, Default::default()).peek_chunk().unwrap();
-            assert_eq!(
-                format!("{:?}", layout.parse_any(&chunk, &kinds, None)),
-                format!("Ok({fast:?})"),
-                "{text:?}"
-            );
+            let shown = |all: Vec<Cells>| format!("{:?}", Vec::from_iter(all.into_iter().map(Cells::finish)));
+            assert_eq!(layout.parse_any(&chunk, &kinds, None).map(shown).ok(), Some(shown(fast)), "{text:?}");
             accepted += 1;
         }
         assert!(accepted > 1000, "{accepted}");

@@ -34,8 +34,4 @@ impl Missing {
             firsts.insert(column, (line, chunk.locate(refusal, offset)));
         }
     }
-
-    pub(in crate::formats) fn clear(&self) {
-        lock(&self.firsts).clear();
-    }
 }

@@ -7,6 +7,7 @@ use fast_float2::FastFloat;
 use super::records::{Separator, trim};
 use crate::error::{Error, Result};
 use crate::formats::DecimalMark::{self, Comma, Point};
+use crate::formats::decimals::Exact;
 use crate::formats::messages::shown;
 use crate::message::{Message, message};
 
@@ -127,6 +128,10 @@ impl NumberStyle {
             Some(value) => Ok(value),
             None => Err(self.refusal(field, "a number")),
         }
+    }
+
+    pub fn exact(self, field: &[u8]) -> Option<Exact> {
+        Exact::parse(&self.standard(field)?)
     }
 
     /// Says that the field is not `what` it should be.

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::cells::Kind;
 use super::chunks::{Chunk, line_after};
 use super::comments::{RowShape, unclear_comment};
 use super::ids::is_missing_mark;
+use super::kind::Kind;
 use super::layout::Layout;
 use super::numbers::NumberStyle;
 use super::records::Records;

@@ -6,6 +6,7 @@ use super::ids::is_missing_mark;
 use super::numbers::NumberStyle;
 use super::records::{Dialect, Records, Separator};
 use crate::formats::columns::Preview;
+use crate::storage::Type;
 
 pub(super) const COMMENT_MARKS: &[u8] = b"#%";
 
@@ -76,6 +77,11 @@ impl Sample {
 
 pub(super) fn preview(rows: &[Row], at: usize) -> Preview {
     Preview(rows.iter().map(|row| row.field(at).into()).collect())
+}
+
+/// Whether the values of a declared type are spelled as numbers.
+pub(super) fn holds_numbers(ty: &Type) -> bool {
+    ty.required().is_number() || matches!(ty.required(), Type::Decimal(_))
 }
 
 /// The positions at which nearly all rows have a number, if they have a value.

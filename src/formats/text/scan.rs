@@ -28,6 +28,18 @@ pub(super) fn integer(text: &[u8], at: usize) -> Option<(i64, usize)> {
     }
 }
 
+/// The digits at `at` around a point, if they are at most 18: their value, how many follow the point, and where they end.
+#[inline]
+pub(super) fn decimal(text: &[u8], at: usize) -> Option<(i64, usize, usize)> {
+    let is_negative = text.get(at) == Some(&b'-');
+    let start = at + usize::from(is_negative);
+    let (whole, point) = natural(text, start)?;
+    let (fraction, places) =
+        if text.get(point) == Some(&b'.') { leading_digits(word_at(text, point + 1)) } else { (0, 0) };
+    let size = (point - start + places <= 18).then(|| whole * 10_i64.pow(places as u32) + fraction as i64)?;
+    Some((if is_negative { -size } else { size }, places, point + places + usize::from(places > 0)))
+}
+
 #[inline(always)]
 fn natural(text: &[u8], at: usize) -> Option<(i64, usize)> {
     const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];

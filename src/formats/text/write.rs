@@ -4,15 +4,16 @@ use std::io::Write;
 use std::path::Path;
 
 use super::binary::refuse_unreadable;
-use super::ids::is_mistakable;
+use super::ids::{is_missing_word, is_mistakable};
 use super::records::trim;
 use super::sample::DELIMITERS;
 use super::scan::find;
+use super::spell::Spelling;
 use crate::error::Result;
 use crate::formats::ending::{Compression, Ending};
 use crate::formats::source::is_standard_stream;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column};
+use crate::storage::{Batch, Column, Segments, Type};
 
 /// Formats and compresses pieces of text in parallel. Each is a gzip member or a zstd frame
 /// of its own, which readers of both formats join.
@@ -22,6 +23,8 @@ pub(in crate::formats) struct TextWriter<'a> {
     compression: Option<Compression>,
     /// The header, which a row of data must not be mistaken for. `None` for standard output.
     header: Option<Vec<String>>,
+    /// For each column, unless all have physical types.
+    spellings: Vec<Spelling>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,12 +46,21 @@ impl<'a> TextWriter<'a> {
             style: Style { separator: ending.separator(), is_guessed, has_ids: false },
             compression: Compression::of(path),
             header: (!is_standard_stream(path)).then(Vec::new),
+            spellings: Vec::new(),
         }
     }
 
     /// For rows of vertices, whose names must not pass for missing values, for numbers, or for another format.
     pub fn of_ids(self) -> Self {
         Self { style: Style { has_ids: true, ..self.style }, ..self }
+    }
+
+    /// For rows of these logical types. `columns` have all the values that will be written, in any order.
+    pub fn with_types(self, types: &[Type], columns: &[Column]) -> Self {
+        Self {
+            spellings: types.iter().zip(columns).map(|(ty, column)| Spelling::of(ty, column)).collect(),
+            ..self
+        }
     }
 
     pub fn text(&mut self, text: impl Into<Vec<u8>>) -> Result<()> {
@@ -58,7 +70,7 @@ impl<'a> TextWriter<'a> {
     pub fn header(&mut self, names: &[String]) -> Result<()> {
         let columns = names.iter().map(|name| Column::String([name].iter().collect())).collect();
         self.header.iter_mut().for_each(|header| names.clone_into(header));
-        self.text(format_rows(&Batch { rows: 1, columns }, self.style, &[])?)
+        self.text(format_rows(&Batch { rows: 1, columns }, self.style, &[], &[])?)
     }
 
     /// Writes the rows that `rows` makes of each part.
@@ -68,7 +80,8 @@ impl<'a> TextWriter<'a> {
         rows: impl Fn(A) -> Batch + Sync,
     ) -> Result<()> {
         let (style, header) = (self.style, self.header.clone().unwrap_or_default());
-        self.pieces(parts, |part| format_rows(&rows(part), style, &header))
+        let spellings = self.spellings.clone();
+        self.pieces(parts, |part| format_rows(&rows(part), style, &header, &spellings))
     }
 
     /// Writes the text that `format` makes of each part.
@@ -122,32 +135,60 @@ fn compress(text: Vec<u8>, compression: Option<Compression>) -> Result<Vec<u8>> 
     })
 }
 
-fn format_rows(batch: &Batch, style: Style, header: &[String]) -> Result<Vec<u8>> {
+fn format_rows(batch: &Batch, style: Style, header: &[String], spellings: &[Spelling]) -> Result<Vec<u8>> {
     const TYPICAL_FIELD: usize = 10;
     let columns: Vec<Column> = batch.columns.iter().map(Column::decoded).collect();
+    let spellings =
+        Vec::from_iter((0..columns.len()).map(|at| spellings.get(at).filter(|it| !it.ty.is_physical())));
+    // The values of an optional column, and which rows have them.
+    let split = |(column, spelling): (&Column, &Option<&Spelling>)| match (column, spelling) {
+        (Column::List(rows, values), Some(it)) if it.ty.is_optional() => {
+            (values.slice(rows.extent()).decoded(), Some(rows.rebased()))
+        }
+        _ => (column.clone(), None),
+    };
+    let values = Vec::from_iter(columns.iter().zip(&spellings).map(split));
     let mut text = Vec::with_capacity(batch.rows * columns.len() * TYPICAL_FIELD);
     let (separator, special) = (style.separator, &style.special_bytes(columns.len()));
     let (mut integer, mut real) = (itoa::Buffer::new(), ryu::Buffer::new());
+    let position =
+        |rows: &Option<Segments>, row: usize| rows.as_ref().map_or(Some(row), |rows| rows.range(row).next());
     let spells_header = |row: usize| {
-        let is_name = |(column, name): (&Column, &String)| matches!(column, Column::String(items) if items.bytes(row) == name.as_bytes());
-        header.len() > 1 && columns.iter().zip(header).all(is_name)
+        let is_name = |((column, rows), name): (&(Column, _), &String)| matches!((column, position(rows, row)), (Column::String(items), Some(at)) if items.bytes(at) == name.as_bytes());
+        header.len() > 1 && values.iter().zip(header).all(is_name)
     };
     for row in 0..batch.rows {
-        for (index, column) in columns.iter().enumerate() {
+        for (index, (column, rows)) in values.iter().enumerate() {
             if index > 0 {
                 text.push(separator);
             }
-            match column {
-                Column::Int(items) => text.extend_from_slice(integer.format(items[row]).as_bytes()),
-                Column::Long(items) => text.extend_from_slice(integer.format(items[row]).as_bytes()),
-                Column::Float(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
-                Column::Double(items) => text.extend_from_slice(real.format(items[row]).as_bytes()),
-                Column::String(items) => {
-                    let field = items.bytes(row);
-                    let is_misread = style.is_misread(field, index) || index == 0 && spells_header(row);
+            let Some(at) = position(rows, row) else {
+                // Between blanks, an empty field would not show.
+                text.extend_from_slice(if separator == b' ' { b"NA" } else { b"" });
+                continue;
+            };
+            match (column, spellings[index].filter(|it| !it.ty.required().is_physical())) {
+                (Column::Int(items), None) => text.extend_from_slice(integer.format(items[at]).as_bytes()),
+                (Column::Long(items), None) => text.extend_from_slice(integer.format(items[at]).as_bytes()),
+                (Column::Int(items), Some(spelling)) => spelling.push(&mut text, items[at].into()),
+                (Column::Long(items), Some(spelling)) => spelling.push(&mut text, items[at]),
+                (Column::Float(items), _) => text.extend_from_slice(real.format(items[at]).as_bytes()),
+                (Column::Double(items), _) => text.extend_from_slice(real.format(items[at]).as_bytes()),
+                (Column::Bool(items), _) => {
+                    text.extend_from_slice(if items[at] { b"true" } else { b"false" })
+                }
+                (Column::String(items), _) => {
+                    let field = items.bytes(at);
+                    let is_misread = style.is_misread(field, index)
+                        || rows.is_some() && is_missing_word(field)
+                        || index == 0 && spells_header(row);
                     push_field(&mut text, field, special, is_misread)?;
                 }
-                other => push_field(&mut text, other.value(row).to_string().as_bytes(), special, false)?,
+                (other, spelling) => {
+                    let value = spelling
+                        .map_or_else(|| other.value(at), |it| other.value(at).typed(it.ty.required()));
+                    push_field(&mut text, value.to_string().as_bytes(), special, false)?;
+                }
             }
         }
         text.push(b'\n');

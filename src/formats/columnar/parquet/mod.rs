@@ -2,6 +2,7 @@
 
 mod read;
 mod shared_file;
+mod times;
 mod write;
 
 pub(super) use read::ParquetFile;

@@ -6,8 +6,10 @@ use std::io::{Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Once};
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::IntervalYearMonthType;
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::{Metadata, Schema};
+use arrow_schema::{DataType, Metadata, Schema};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
@@ -16,7 +18,9 @@ use parquet::basic::Encoding;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 use super::shared_file::SharedFile;
+use super::times;
 use crate::error::{Error, Result};
+use crate::formats::arrow::has_months;
 use crate::formats::columnar::contents::{BATCH_VALUES, Contents, Decoder, Piece, Pieces};
 use crate::formats::columnar::seam::refuse_joined;
 use crate::parallel;
@@ -45,7 +49,7 @@ impl ParquetFile {
             .with_skip_arrow_metadata(true)
             .with_arrow_string_type(Some(ArrowStringType::Utf8View))
             .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
-        let metadata = ArrowReaderMetadata::load(&file, options).map_err(unreadable)?;
+        let metadata = times::restored(ArrowReaderMetadata::load(&file, options).map_err(unreadable)?);
         let gap = footer_start(&file)?.saturating_sub(described_end(metadata.metadata())?);
         refuse_joined(&file, gap, b"PAR1PAR1\x15")?;
         let footer = metadata.metadata().file_metadata();
@@ -56,8 +60,34 @@ impl ParquetFile {
         Ok(Contents {
             schema: Arc::new(Schema::new_with_metadata(metadata.schema().fields().clone(), pairs)),
             rows: footer.num_rows() as usize,
+            has_nulls: has_nulls(&metadata),
             decoder: Arc::new(Self { file: SharedFile::new(file), metadata }),
         })
+    }
+
+    fn refuse_months(&self, position: usize) -> Result<()> {
+        let field = self.metadata.schema().field(position);
+        if !matches!(field.data_type(), DataType::Interval(_)) {
+            return Ok(());
+        }
+        let metadata =
+            times::in_months(&self.metadata).ok_or_else(|| unreadable("an interval hides its months"))?;
+        let months = Self { file: self.file.clone(), metadata };
+        for group in 0..self.metadata.metadata().num_row_groups() {
+            let mut reader = months.reader(group, &[position], BATCH_VALUES)?;
+            while let Some(batch) = next_batch(&mut reader)? {
+                if batch
+                    .column(0)
+                    .as_primitive::<IntervalYearMonthType>()
+                    .iter()
+                    .flatten()
+                    .any(|count| count != 0)
+                {
+                    return Err(has_months().in_column(field.name()));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn reader(&self, group: usize, positions: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
@@ -80,6 +110,7 @@ impl Decoder for ParquetFile {
     }
 
     fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
+        positions.iter().try_for_each(|&position| self.refuse_months(position))?;
         let projection = Arc::new(Projection { source: self.clone(), positions });
         let groups = 0..self.metadata.metadata().num_row_groups();
         Ok(Box::new(groups.flat_map(move |group| projection.clone().pieces(group))))
@@ -167,6 +198,24 @@ fn decoded_bytes(chunk: &ColumnChunkMetaData) -> usize {
         None => values.saturating_mul(LONG_TEXT),
     };
     pages.max(values.saturating_mul(width)).max(text)
+}
+
+/// What the statistics tell of each column. Those of a list count its items too.
+fn has_nulls(metadata: &ArrowReaderMetadata) -> Vec<Option<bool>> {
+    let (fields, leaves) = (metadata.schema().fields(), metadata.parquet_schema());
+    let mut all = vec![Some(false); fields.len()];
+    for group in metadata.metadata().row_groups().iter().filter(|group| group.num_rows() > 0) {
+        for (leaf, chunk) in group.columns().iter().enumerate().take(leaves.num_columns()) {
+            let at = leaves.get_column_root_idx(leaf);
+            let Some((known, field)) = all.get_mut(at).zip(fields.get(at)) else { continue };
+            match chunk.statistics().and_then(|statistics| statistics.null_count_opt()) {
+                Some(0) => (),
+                Some(_) if !field.data_type().is_nested() => *known = Some(true),
+                _ => *known = known.filter(|&has_nulls| has_nulls),
+            }
+        }
+    }
+    all
 }
 
 /// A file ends with its footer, the footer's length and the magic word.

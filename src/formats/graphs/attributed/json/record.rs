@@ -72,7 +72,7 @@ impl<'a> Record<'a> {
     }
 
     /// The first of the records that start `text`, with or without commas between them.
-    fn sample(mut text: &'a [u8]) -> Vec<Self> {
+    pub fn sample(mut text: &'a [u8]) -> Vec<Self> {
         let next = || {
             let (record, len) = Self::first(text).ok()??;
             text = text[len..].trim_ascii_start();
