@@ -11,6 +11,8 @@ pub enum Shape {
     Scalar(&'static Type),
     /// The name and shape of each field. A tuple's names are empty.
     Record(&'static [(&'static str, Shape)]),
+    /// A record of a flag, and a value that is blank unless the flag is set.
+    Optional(&'static [(&'static str, Shape)]),
     /// The shape of the items.
     List(&'static Shape),
 }
@@ -18,18 +20,24 @@ pub enum Shape {
 impl Shape {
     /// The name and type of each column that is in no list. A nested field is `outer_inner`.
     pub(crate) fn fields(self) -> (Vec<String>, Vec<Type>) {
-        fn visit(shape: Shape, name: &str, fields: &mut Vec<(String, Type)>) {
+        self.named_columns(false)
+    }
+
+    /// With `has_nulls`, an option of a scalar is one optional column.
+    pub(super) fn named_columns(self, has_nulls: bool) -> (Vec<String>, Vec<Type>) {
+        fn visit(shape: Shape, name: &str, has_nulls: bool, fields: &mut Vec<(String, Type)>) {
+            let mut add = |ty: Type| {
+                fields.push((if name.is_empty() { format!("c{}", fields.len()) } else { name.into() }, ty))
+            };
             match shape {
-                Shape::Scalar(ty) if name.is_empty() => {
-                    fields.push((format!("c{}", fields.len()), ty.clone()))
-                }
-                Shape::Scalar(ty) => fields.push((name.to_owned(), ty.clone())),
-                Shape::Record(parts) => {
+                Shape::Scalar(ty) => add(ty.clone()),
+                Shape::Optional(&[_, (_, Shape::Scalar(ty))]) if has_nulls => add(ty.clone().optional()),
+                Shape::Record(parts) | Shape::Optional(parts) => {
                     for (position, &(part, shape)) in parts.iter().enumerate() {
                         match (name, part.trim_start_matches("r#")) {
-                            ("", part) => visit(shape, part, fields),
-                            (_, "") => visit(shape, &format!("{name}_{position}"), fields),
-                            (_, part) => visit(shape, &format!("{name}_{part}"), fields),
+                            ("", part) => visit(shape, part, has_nulls, fields),
+                            (_, "") => visit(shape, &format!("{name}_{position}"), has_nulls, fields),
+                            (_, part) => visit(shape, &format!("{name}_{part}"), has_nulls, fields),
                         }
                     }
                 }
@@ -37,7 +45,7 @@ impl Shape {
             }
         }
         let mut fields = Vec::new();
-        visit(self, "", &mut fields);
+        visit(self, "", has_nulls, &mut fields);
         fields.into_iter().unzip()
     }
 }
@@ -74,7 +82,7 @@ impl Columns {
     pub(super) fn of_flat(shape: Shape, columns: &mut impl Iterator<Item = Column>) -> Option<Self> {
         Some(match shape {
             Shape::Scalar(_) => Self(Tree::Scalar(columns.next()?)),
-            Shape::Record(fields) => Self::record(
+            Shape::Record(fields) | Shape::Optional(fields) => Self::record(
                 fields.iter().map(|&(_, field)| Self::of_flat(field, columns)).collect::<Option<_>>()?,
             ),
             Shape::List(_) => return None,

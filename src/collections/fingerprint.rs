@@ -87,7 +87,7 @@ impl<H: Hasher> Fingerprint<H> {
                 self.unwatched = captures.then_some("what a plain closure captures").or(self.unwatched);
             }
             Kind::Source(source, item) => {
-                self.add(item.fields());
+                self.add(item.table_columns());
                 match &**source {
                     Source::Tables(tables, ..) => {
                         tables

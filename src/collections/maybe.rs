@@ -14,7 +14,7 @@ query_for! {
 impl<T: Data> Data for Option<T> {
     type Lazy = Maybe<T>;
 
-    const SHAPE: Shape = Shape::Record(&[("", bool::SHAPE), ("", T::SHAPE)]);
+    const SHAPE: Shape = Shape::Optional(&[("", bool::SHAPE), ("", T::SHAPE)]);
 
     fn from_term(term: Term) -> Maybe<T> {
         Maybe::of(term)

@@ -30,6 +30,7 @@ mod graph;
 mod list;
 mod maybe;
 mod nest;
+mod nulls;
 mod opaque;
 mod record;
 mod scalar;

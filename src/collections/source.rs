@@ -51,7 +51,9 @@ impl Source {
         let rows = match self {
             Self::Tables(tables, ..) => return Ok(tables.clone()),
             Self::File(path, options) => {
-                TableReader::new(&names, Some(&types), options).read(path, monitor)?.in_types(&types)?
+                let (names, types) = item.table_columns();
+                let table = TableReader::new(&names, Some(&types), options).read(path, monitor)?;
+                item.rows_of_table(&table.in_types(&types)?)?
             }
             Self::Saved(path) => {
                 let options = ReadOptions {

@@ -58,8 +58,9 @@ impl Engine {
     /// A record's fields name the columns, and otherwise they are `c0`, `c1` and so on.
     pub fn store<T: Flat>(&mut self, name: &str, list: impl Query<Vec<T>>) -> Result<()> {
         let job = self.prepare(list)?.job;
-        let (rows, merges) = (job.run()?.0.into_items().into(), job.item_merges().pop().unwrap_or_default());
-        let ((names, types), files) = (T::SHAPE.fields(), job.files());
+        let rows = T::SHAPE.table_of_rows(&job.run()?.0.into_items())?.into();
+        let merges = T::SHAPE.merges_for_table(&job.item_merges().pop().unwrap_or_default());
+        let ((names, types), files) = (T::SHAPE.table_columns(), job.files());
         let span = Span {
             source: Arc::new(Source { name: "store".into(), text: name.into() }),
             bytes: 0..name.len(),
@@ -76,7 +77,10 @@ impl Table {
     /// The rows as a list for [collection queries](crate::collections), with a column for each field
     /// of `T` in turn. Columns of the right type are shared, and other numbers converted.
     pub fn list<T: Flat>(&self) -> Result<List<T>> {
-        let (rows, (names, types)) = (self.batch(), T::SHAPE.fields());
+        // An option may also be a column of flags, and then one of values.
+        let has_flags = self.types().len() == T::SHAPE.fields().1.len();
+        let (names, types) = if has_flags { T::SHAPE.fields() } else { T::SHAPE.table_columns() };
+        let rows = self.batch();
         let rows = if self.types() == types {
             rows.clone()
         } else {
@@ -85,7 +89,11 @@ impl Table {
                 .read(std::any::type_name::<T>(), Some((&names, &types)), None, &Default::default())?
                 .in_types(&types)?
         };
-        Ok(List::of_rows(rows, self.merges.clone(), self.files().clone()))
+        let (rows, merges) = match has_flags {
+            true => (rows, self.merges.clone()),
+            false => (T::SHAPE.rows_of_table(&rows)?, T::SHAPE.merges_of_table(&self.merges)),
+        };
+        Ok(List::of_rows(rows, merges, self.files().clone()))
     }
 }
 

@@ -69,6 +69,16 @@ impl FromValue for Value {
     }
 }
 
+impl<T: FromValue> FromValue for Option<T> {
+    fn accepts(ty: &Type) -> bool {
+        T::accepts(ty.required())
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        if let Value::Null(_) = value { Some(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
 impl<T: FromValue> FromValue for Vec<T> {
     fn accepts(ty: &Type) -> bool {
         matches!(ty, Type::List(item) if T::accepts(item))

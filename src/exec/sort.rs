@@ -57,7 +57,11 @@ pub(crate) fn sorted(batch: &Batch, keys: &[(usize, bool)], limit: Option<usize>
 pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Vec<u32>> {
     let rows = keys.first().map_or(0, |(column, _)| column.len());
     check_addressable(rows)?;
-    let keys: Vec<Key> = keys.iter().map(|&(column, descending)| Key::new(column, descending)).collect();
+    let mut flat = Vec::new();
+    for &(column, descending) in keys {
+        flat.extend(flattened(column)?.into_iter().map(|column| (column, descending)));
+    }
+    let keys: Vec<Key> = flat.iter().map(|(column, descending)| Key::new(column, *descending)).collect();
     let mut entries = large_vec(rows);
     entries.extend((0..rows as u32).map(|row| (0, row)));
     if let Some(limit) = limit.filter(|&limit| limit < rows) {
@@ -67,6 +71,19 @@ pub(super) fn order(keys: &[(&Column, bool)], limit: Option<usize>) -> Result<Ve
     }
     sort_entries(&mut entries, &keys);
     Ok(entries.iter().map(|&(_, row)| row).collect())
+}
+
+/// Columns that order rows as this one does. Lists of at most one item, as optional values are, become two
+/// that have digits.
+fn flattened(column: &Column) -> Result<Vec<Column>> {
+    match column {
+        Column::List(lists, items) if lists.ranges().all(|list| list.len() <= 1) => {
+            let optional = Expr::Variable(0, items.ty().optional());
+            let evaluate = |part| eval::evaluate(part, std::slice::from_ref(column), column.len());
+            [optional.is_present(), optional.unwrapped()].iter().map(evaluate).collect()
+        }
+        _ => Ok(vec![column.clone()]),
+    }
 }
 
 /// Makes `entries` the first `limit` of `rows`, in any order. Most rows cost one comparison.
@@ -236,7 +253,11 @@ impl<'a> Key<'a> {
             if self.flip == 0 { (a as usize, b as usize) } else { (b as usize, a as usize) };
         match self.column {
             Column::String(items) | Column::Bytes(items) => items.bytes(first).cmp(items.bytes(second)),
-            Column::List(..) => self.column.value(first).cmp(&self.column.value(second)),
+            Column::List(lists, items) => {
+                let (a, b, items) = (lists.range(first), lists.range(second), Key::new(items, false));
+                let mut pairs = a.clone().zip(b.clone()).map(|(a, b)| items.compare(a as u32, b as u32));
+                pairs.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+            }
             _ => self.digit(a, 0).cmp(&self.digit(b, 0)),
         }
     }

@@ -5,6 +5,7 @@
 
 mod builtin;
 mod lower;
+mod null;
 mod syntax;
 mod term;
 

@@ -130,6 +130,10 @@ pub(crate) enum Function {
     Item,
     /// The items of a list, or the characters of a string, as an int.
     Length,
+    /// Whether an optional value is not null. [`List`](Self::List) makes one.
+    IsPresent,
+    /// An optional's value. It never fails, and for a null is any value of the type.
+    Unwrap,
     /// Any value to a sketch, in bytes, of the set that holds only that value.
     SketchOf(Sketch),
     /// A [`Sketch::Members`] and a value: false only if the value was never added.

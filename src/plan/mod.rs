@@ -18,6 +18,7 @@ mod merges;
 mod monotone;
 mod names;
 mod node;
+mod optional;
 mod paths;
 mod physical;
 mod product;

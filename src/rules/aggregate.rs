@@ -50,7 +50,9 @@ impl Aggregate {
         for run in columns[keys..].chunk_by(|_, next| is_carried(next)) {
             let ((kind, argument), rest) = (run[0], Vec::from_iter(run[1..].iter().map(|column| column.1)));
             let (name, own) = match (called(argument), own_folds(kind)) {
-                (Some(name), _) => (&*name.text, named_folds(name, kind, &rest, table, functions)?),
+                (Some(name), _) => {
+                    (&*name.text, named_folds(name, &kind.required(), &rest, table, functions)?)
+                }
                 (None, own) => own.ok_or_else(|| Error::internal("a column with no fold"))?,
             };
             if let Some(extra) =

@@ -62,6 +62,25 @@ impl Kind {
         }
     }
 
+    pub fn is_optional(&self) -> bool {
+        self.simple().is_some_and(Type::is_optional)
+    }
+
+    /// The kind of the values that are not null.
+    pub fn required(&self) -> Self {
+        match self {
+            Self::Plain(ty) => Self::Plain(ty.required().clone()),
+            Self::Vertex(ty) => Self::Vertex(ty.required().clone()),
+            accumulator => accumulator.clone(),
+        }
+    }
+
+    /// As [`widest`](Self::widest), for a column that stores both and so is optional if either is.
+    pub fn holding(&self, other: &Self) -> Option<Self> {
+        let values = self.required().widest(&other.required())?;
+        Some(if self.is_optional() || other.is_optional() { values.optional() } else { values })
+    }
+
     pub fn is_summable(&self) -> bool {
         match self {
             Self::Plain(Type::List(item)) => item.is_number(),

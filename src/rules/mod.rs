@@ -1,9 +1,11 @@
 //! The rule language, a dialect of SociaLite: from text to a plan.
 //!
-//! `syntax` parses, `resolve` declares tables and cuts the rules into blocks, `subquery` rewrites the
-//! aggregates in bodies as rules, `check` types each body as one join, and `lower` stratifies the blocks and connects the joins.
+//! `syntax` parses, `resolve` declares tables and cuts the rules into blocks, `carry` finds the variables that
+//! may pass a null on, `subquery` rewrites the aggregates in bodies as rules, `check` types each body as one
+//! join, and `lower` stratifies the blocks and connects the joins.
 
 mod aggregate;
+mod carry;
 mod check;
 mod graph_view;
 mod interface;
@@ -130,6 +132,7 @@ pub(crate) struct Load {
 /// Compiles a program. An empty one with `loads` adds rows to tables of the catalog.
 pub(crate) fn compile(source: Source, environment: Environment) -> Result<Compiled> {
     let mut program = resolve::resolve(source, environment)?;
+    carry::mark(&mut program.items, &program.tables);
     subquery::expand(&mut program, environment)?;
     lower::lower(program, environment)
 }

@@ -44,10 +44,16 @@ impl Term {
 
     /// The same value as an ordinary `kind`, if that needs no cast.
     pub fn widened(&self, kind: &Kind) -> Option<Self> {
-        let (from, to) = (self.kind.simple()?, kind.simple()?);
+        let (from, to) = (self.kind.simple()?.required(), kind.simple()?.required());
         let is_arithmetic = matches!(self.kind, Kind::Vertex(_)) && from != to;
-        let fits = !is_arithmetic && from.widens_to(to);
-        fits.then(|| Self { kind: kind.clone(), parts: vec![self.expr().cast(to, None)] })
+        let fits = !is_arithmetic && from.widens_to(to) && (kind.is_optional() || !self.kind.is_optional());
+        fits.then(|| Self { kind: kind.clone(), parts: vec![self.stored_as(kind)] })
+    }
+
+    /// An ordinary value as a column of `kind` holds it.
+    pub fn stored_as(&self, kind: &Kind) -> Expr {
+        let value = self.expr().cast_values(&kind.required().layout()[0]);
+        if kind.is_optional() { value.wrapped() } else { value }
     }
 
     pub fn as_type(&self, ty: &Type, span: &Span) -> Result<Expr> {

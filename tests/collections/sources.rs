@@ -32,6 +32,21 @@ fn a_file_is_read_in_order_and_by_its_header() {
 }
 
 #[test]
+fn an_option_is_an_optional_column() {
+    let (mut engine, fees) = (engine(), vec![(Some(4_i64), 1.5), (None, 2.5), (Some(7), 0.5)]);
+    engine.store("Fee", fees.clone()).unwrap();
+    assert_eq!(engine.run("?- Fee(null, x).").unwrap().answers[0].len(), 1);
+    let list = engine.table("Fee").unwrap().list::<(Option<i64>, f64)>().unwrap();
+    assert_eq!(engine.collect(&list).unwrap(), fees);
+    assert_eq!(engine.collect(list.filter(|(fee, _)| fee.is_none()).len()).unwrap(), 1);
+    engine.store("Flagged", vec![(true, 4_i64), (false, 0)]).unwrap();
+    assert_eq!(
+        engine.collect(engine.table("Flagged").unwrap().list::<Option<i64>>().unwrap()).unwrap(),
+        [Some(4), None]
+    );
+}
+
+#[test]
 fn lists_and_rules_feed_each_other() {
     let mut engine = engine();
     let paid = |who: &str, amount| Payment { who: who.into(), amount };

@@ -5,4 +5,5 @@ mod errors;
 mod files;
 mod language;
 mod loops;
+mod nulls;
 mod support;

@@ -14,6 +14,7 @@ mod messages;
 mod myrial;
 mod naive;
 mod names;
+mod nulls;
 mod oracle;
 mod recursion;
 mod reruns;

@@ -37,6 +37,7 @@ fn naive(sample: &Sample) -> Naive {
 
 pub fn rows(table: &Table) -> Vec<Row> {
     let datum = |value: Value| match (value.as_i64(), value.as_f64()) {
+        _ if matches!(value, Value::Null(_)) => Datum::Null,
         (Some(whole), _) => Datum::Whole(whole),
         (_, Some(real)) => Datum::Real(real),
         _ => Datum::Text(value.to_string()),
@@ -52,7 +53,12 @@ fn is_close(found: &Row, expected: &Row, types: &[Type]) -> bool {
     found.iter().zip(expected).zip(types).all(|((found, expected), ty)| {
         let within =
             |share: f64| (found.real() - expected.real()).abs() <= share * expected.real().abs() + 1e-12;
-        found == expected || *ty == Type::Float && within(1e-5) || *ty == Type::Double && within(1e-9)
+        match ty.required() {
+            _ if found == expected || [found, expected].contains(&&Datum::Null) => found == expected,
+            Type::Float => within(1e-5),
+            Type::Double => within(1e-9),
+            _ => false,
+        }
     })
 }
 

@@ -23,8 +23,9 @@ pub(super) struct Input {
 
 impl Flattener<'_> {
     pub(super) fn source(&mut self, source: &Arc<Source>, item: Shape) -> Comprehension {
-        let is_same =
-            |known: &Input| known.source.is_same_file(source) && known.item.fields() == item.fields();
+        let is_same = |known: &Input| {
+            known.source.is_same_file(source) && known.item.table_columns() == item.table_columns()
+        };
         let known = self.inputs.iter().position(is_same);
         let mut tables = Vec::new();
         let list =

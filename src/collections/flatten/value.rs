@@ -94,7 +94,7 @@ impl Value {
     /// A value of some shape. `leaf` makes each scalar and each list, in order.
     pub fn of_shape(shape: Shape, leaf: &mut dyn FnMut(Shape) -> Self) -> Self {
         match shape {
-            Shape::Record(fields) => {
+            Shape::Record(fields) | Shape::Optional(fields) => {
                 Self::Record(fields.iter().map(|&(_, field)| Self::of_shape(field, leaf)).collect())
             }
             other => leaf(other),
@@ -104,7 +104,7 @@ impl Value {
     pub fn blank(shape: Shape) -> Self {
         match shape {
             Shape::Scalar(ty) => Self::Scalar(Expr::blank(ty)),
-            Shape::Record(_) => Self::of_shape(shape, &mut Self::blank),
+            Shape::Record(_) | Shape::Optional(_) => Self::of_shape(shape, &mut Self::blank),
             Shape::List(item) => Comprehension::once(Self::blank(*item)).behind(vec![Clause::never()]).into(),
         }
     }

@@ -1,6 +1,7 @@
 //! Dictionary encoding of keys that are not numbers: vertices, strings and lists.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use super::codec::{convert, ordered_column, ordered_words};
@@ -26,6 +27,8 @@ pub(super) enum Unknown {
 }
 
 const UNKNOWN: i64 = -1;
+/// The bytes that spell a number.
+const WORD: usize = size_of::<i64>();
 
 /// Distinct values, each spelled as bytes.
 struct Interner {
@@ -150,24 +153,28 @@ impl Interner {
     }
 }
 
-/// Each value as bytes that are equal only for equal values. A list's items follow their lengths.
+/// Each value as bytes that are equal only for equal values. In a list, only text and lists need a length.
 fn spell(column: &Column) -> Result<Strings> {
     Ok(match column.decoded() {
         Column::String(items) | Column::Bytes(items) => items,
+        Column::List(lists, items) if items.ty().is_fixed_width() => {
+            let segments = Segments::from_lengths(lists.ranges().map(|list| WORD * list.len()));
+            Strings { segments, ..spell(&items.slice(lists.extent()))? }
+        }
         Column::List(lists, items) => {
             let (first, items) = (lists.offset(0), spell(&items.slice(lists.extent()))?);
-            let (mut spellings, mut bytes) = (StringsBuilder::default(), Vec::new());
-            for list in lists.ranges() {
-                bytes.clear();
-                for item in list.map(|at| items.bytes(at - first)) {
-                    bytes.extend(item.len().to_le_bytes());
-                    bytes.extend(item);
-                }
-                spellings.push(&bytes);
-            }
-            spellings.finish()
+            let mut bytes = Vec::with_capacity(items.all_bytes().len() + items.len());
+            let write_list = |list: Range<usize>| {
+                let start = bytes.len();
+                list.for_each(|at| write_item(items.bytes(at - first), &mut bytes));
+                bytes.len() - start
+            };
+            Strings { segments: Segments::from_lengths(lists.ranges().map(write_list)), bytes: bytes.into() }
         }
-        numbers => ordered_words(&numbers)?.into_iter().map(i64::to_le_bytes).collect(),
+        numbers => {
+            let words = convert(&ordered_words(&numbers)?, i64::to_le_bytes);
+            Strings { segments: Segments::even(words.len(), WORD), bytes: words.into_flattened().into() }
+        }
     })
 }
 
@@ -175,12 +182,15 @@ fn unspell(ty: &Type, spellings: Strings) -> Column {
     match ty {
         Type::String => Column::String(spellings),
         Type::Bytes => Column::Bytes(spellings),
+        Type::List(item) if item.is_fixed_width() => {
+            let lists = Segments::from_lengths(spellings.iter().map(|list| list.len() / WORD));
+            Column::List(lists, Arc::new(unspell(item, spellings)))
+        }
         Type::List(item) => {
             let mut items = StringsBuilder::default();
             let read_list = |mut rest: &[u8]| {
                 let before = items.len();
-                while let Some((length, after)) = rest.split_first_chunk() {
-                    let (item, after) = after.split_at(usize::from_le_bytes(*length));
+                while let Some((item, after)) = read_item(rest) {
                     items.push(item);
                     rest = after;
                 }
@@ -193,5 +203,25 @@ fn unspell(ty: &Type, spellings: Strings) -> Column {
             let words = spellings.bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes);
             ordered_column(ty, &words.collect::<Vec<_>>())
         }
+    }
+}
+
+/// An item follows its length: one byte, or else [`u8::MAX`] and a word.
+fn write_item(item: &[u8], bytes: &mut Vec<u8>) {
+    let short = u8::try_from(item.len()).unwrap_or(u8::MAX);
+    bytes.push(short);
+    if short == u8::MAX {
+        bytes.extend(item.len().to_le_bytes());
+    }
+    bytes.extend_from_slice(item);
+}
+
+/// The first item, and the rest.
+fn read_item(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    match bytes.split_first()? {
+        (&u8::MAX, rest) => {
+            rest.split_first_chunk().map(|(long, rest)| rest.split_at(usize::from_le_bytes(*long)))
+        }
+        (&short, rest) => Some(rest.split_at(short.into())),
     }
 }

@@ -8,7 +8,7 @@ use super::{mistyped, spread};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::afford;
 use crate::plan::{Call, Function};
-use crate::storage::{Column, Number, Segments, Type, with_number};
+use crate::storage::{Column, Number, Segments, Type, Value, with_number};
 
 /// The most items in the lists of one batch. More is most likely a mistake in the program.
 const MOST_ITEMS: usize = 1 << 28;
@@ -16,6 +16,11 @@ const MOST_ITEMS: usize = 1 << 28;
 /// `arguments` are plain, with a value for each row.
 pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Column> {
     match (&call.function, arguments, &call.ty) {
+        (Function::IsPresent, [Column::List(lists, _)], _) => {
+            Ok(Column::Bool(lists.ranges().map(|list| !list.is_empty()).collect()))
+        }
+        (Function::Unwrap, [Column::List(lists, items)], ty) => Ok(unwrap(lists, items, ty)),
+        (Function::List, [items], _) => Ok(Column::List(Segments::even(rows, 1), Arc::new(items.clone()))),
         (Function::List, _, Type::List(item)) => {
             Ok(Column::List(Segments::even(rows, arguments.len()), Arc::new(by_row(item, arguments, rows)?)))
         }
@@ -73,6 +78,21 @@ pub(super) fn apply(call: &Call, arguments: &[Column], rows: usize) -> Result<Co
             Ok(Column::Int((0..rows).map(|row| texts.text(row).chars().count() as i32).collect()))
         }
         _ => Err(mistyped(&call.function, arguments)),
+    }
+}
+
+/// All nulls take the first value, which keeps any dictionary encoding. Where there is no null, nothing is copied.
+fn unwrap(optionals: &Segments, values: &Column, ty: &Type) -> Column {
+    let (extent, rows) = (optionals.extent(), optionals.len());
+    let values = values.slice(extent.clone());
+    match values.len() {
+        present if present == rows => values,
+        0 => Column::repeat(&Value::blank(ty), rows),
+        _ => {
+            let place =
+                |list: std::ops::Range<usize>| ((list.start - extent.start) * list.len().min(1)) as u32;
+            values.take(&Vec::from_iter(optionals.ranges().map(place)))
+        }
     }
 }
 

@@ -152,7 +152,9 @@ fn apply(call: &Call, arguments: &[Column]) -> Result<Column> {
         }
         (Fail(message), []) => Err(Error::evaluation(&**message)),
         (Refuse, [messages]) => Err(Error::refusal(messages.value(0).to_string())),
-        (List | Repeat | Range | Append | Contains | Item | Length, _) => lists::apply(call, &full()?, rows),
+        (List | Repeat | Range | Append | Contains | Item | Length | IsPresent | Unwrap, _) => {
+            lists::apply(call, &full()?, rows)
+        }
         (SketchOf(_), [value]) => Ok(Column::Bytes(sketch::of(&value.decoded()))),
         (SketchContains, [Column::Bytes(sketches), values]) => {
             Ok(Column::Bool(sketch::contains(sketches, &spread(values.decoded(), rows)?)?.into()))

@@ -4,7 +4,7 @@ use super::body::Stage;
 use super::builtin::require_numbers;
 use super::definition::Machine;
 use super::scalar::Scalars;
-use super::term::{failure, substitute};
+use super::term::{constant, failure, substitute};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Extreme, Fold, Function, Mean, Over, Step};
 use crate::storage::Type;
@@ -15,6 +15,8 @@ pub(super) struct Aggregate {
     pub arguments: Vec<Expr>,
     /// The results where there is no key and no row.
     pub if_empty: Vec<Expr>,
+    /// If it takes only some rows, the condition on them. A key with none of those has blank results.
+    pub only_where: Option<Expr>,
 }
 
 pub(super) enum Method {
@@ -28,8 +30,17 @@ pub(super) enum Method {
 impl Scalars<'_> {
     pub(super) fn aggregate(&mut self, name: &Name, arguments: Vec<Expr>, span: &Span) -> Result<Expr> {
         self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
+        if let [value] = &arguments[..]
+            && value.ty().is_optional()
+        {
+            if &*name.text == "count" {
+                return Ok(self.total(Fold::COUNT, value.is_present().cast(&Type::Long, None)));
+            }
+            let of_values = |this: &mut Self, values| Ok(vec![this.aggregate(name, values, span)?]);
+            return Ok(self.skipping_nulls(arguments, of_values)?.remove(0));
+        }
         let (Some(value), "sum" | "min" | "max" | "avg" | "stdev") = (arguments.first(), &*name.text) else {
-            // Naming a column makes it one that the program uses, which may then hold no null.
+            // Naming a column makes it one that the program uses, which must then be readable.
             for column in arguments.iter().flat_map(Expr::variables) {
                 let value = self.body.variable(column);
                 let copy = self.body.new_variables([value.ty()]).start;
@@ -54,6 +65,22 @@ impl Scalars<'_> {
         })
     }
 
+    /// An aggregate of the rows in which no argument is null. Its results are null where there is no such row.
+    pub(super) fn skipping_nulls(
+        &mut self,
+        arguments: Vec<Expr>,
+        aggregate: impl FnOnce(&mut Self, Vec<Expr>) -> Result<Vec<Expr>>,
+    ) -> Result<Vec<Expr>> {
+        self.body.only_where = Expr::all(Expr::presence(&arguments));
+        let results = aggregate(self, arguments.iter().map(Expr::unwrapped).collect())?;
+        if self.body.only_where.is_none() {
+            return Ok(results);
+        }
+        let has_rows = Expr::condition(Function::Less, [constant(0_i64), self.total(Fold::COUNT, Fold::ONE)]);
+        self.body.only_where = None;
+        Ok(results.into_iter().map(|result| result.only_if(has_rows.clone())).collect())
+    }
+
     /// A sum or a count, which is 0 for no rows.
     fn total(&mut self, fold: Fold, value: Expr) -> Expr {
         let if_empty = Expr::blank(&value.ty());
@@ -65,6 +92,7 @@ impl Scalars<'_> {
         let same = self.body.aggregates.iter().find(|(known, _)| {
             matches!(&known.method, Method::Fold(known) if *known == fold)
                 && (&known.arguments, &known.if_empty) == (&arguments, &if_empty)
+                && known.only_where == self.body.only_where
         });
         match same {
             Some((_, results)) => self.body.variable(results.start),
@@ -74,7 +102,8 @@ impl Scalars<'_> {
 
     fn add(&mut self, method: Method, arguments: Vec<Expr>, if_empty: Vec<Expr>) -> Vec<Expr> {
         let results = self.body.new_variables(if_empty.iter().map(Expr::ty));
-        self.body.aggregates.push((Aggregate { method, arguments, if_empty }, results.clone()));
+        let only_where = self.body.only_where.clone();
+        self.body.aggregates.push((Aggregate { method, arguments, if_empty, only_where }, results.clone()));
         self.body.values(results)
     }
 

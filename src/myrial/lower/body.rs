@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::aggregate::Aggregate;
-use super::{Lowering, columns};
+use super::{Lowering, columns, null};
 use crate::error::Result;
 use crate::myrial::Relation;
 use crate::plan::{Accumulation, Draw, Expr, Function, Plan, Select, Step};
@@ -21,6 +21,8 @@ pub(super) struct Body {
     pub stages: Vec<Stage>,
     /// Each with the variables of its results.
     pub aggregates: Vec<(Aggregate, Range<usize>)>,
+    /// The condition on the rows of the aggregate that is being added.
+    pub only_where: Option<Expr>,
 }
 
 pub(super) struct Source {
@@ -114,6 +116,25 @@ impl Body {
     pub fn is_single(&self) -> bool {
         self.sources.iter().all(|source| source.relation.is_single)
             && !self.stages.iter().any(|stage| matches!(stage, Stage::Step(_)))
+    }
+
+    /// Keeps the matches of the listed sources where a condition holds. A column whose nulls that rules out
+    /// is no longer optional, so that a join on it is an ordinary one.
+    pub fn restricted(mut self, condition: impl Fn(&mut Self) -> Result<Expr>) -> Result<Self> {
+        let mut test = condition(&mut self)?;
+        let present = null::present_under(&test);
+        if !present.is_empty() {
+            for Source { alias, mut relation, columns, .. } in
+                std::mem::take(&mut self).sources.into_iter().filter(|it| !it.is_unboxed)
+            {
+                let own = present.iter().filter(|it| columns.contains(it)).map(|it| it - columns.start);
+                relation.plan = relation.plan.without_nulls(own);
+                self.list_source(alias, relation);
+            }
+            test = condition(&mut self)?;
+        }
+        self.filter(&test);
+        Ok(self)
     }
 
     pub fn filter(&mut self, condition: &Expr) {

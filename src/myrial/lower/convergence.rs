@@ -10,7 +10,7 @@ use super::operator::require_types;
 use super::query::{Emitted, name_values};
 use super::scalar::{Place, Scalars};
 use super::term::{constant, missing_from, substitute};
-use super::{Lowering, columns, origin};
+use super::{Lowering, columns, null, origin};
 use crate::error::Result;
 use crate::myrial::syntax::ast::{self, Form, Output, Rule};
 use crate::myrial::{Relation, reaches};
@@ -100,7 +100,7 @@ impl Lowering<'_> {
         for (rule, member) in rules.iter().zip(&mut members) {
             self.origin = Some(origin(&rule.variable));
             for branch in branches(&rule.body) {
-                let rows = self.relation(branch)?.plan;
+                let rows = null::optional_as(&self.relation(branch)?.plan, &member.head.body_types);
                 require_types(&member.head.body_types, &rows.schema, &branch.span)?;
                 let held = member.head.over(&rows).with_origin(member.variable.origin.clone());
                 if is_recursive(&held, scope) { &mut member.steps } else { &mut member.seeds }.push(held);
@@ -150,6 +150,10 @@ impl Scalars<'_> {
             }
             _ => return Ok(None),
         };
+        if values.iter().any(|value| value.ty().is_optional()) {
+            let message = format!("the `{}` of a rule cannot take a null", function.text);
+            return Err(refuse(span, message, "leave the nulls out with `where x is not null`"));
+        }
         let mut columns = name_values(values, names, None, span)?;
         for column in columns.iter_mut().filter(|_| names.is_empty() && &*function.text == "lexmin") {
             column.name = column.value.as_variable().map(|variable| self.body.names[variable].clone());

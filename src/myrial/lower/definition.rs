@@ -32,6 +32,11 @@ impl Definitions {
         self.all.get(&name.text).is_some_and(|known| known.parameters.is_empty() && known.state.is_none())
     }
 
+    /// Whether `name` is this word, which is not reserved, and no definition has taken it.
+    pub(super) fn is_free_word(&self, name: &Name, word: &str) -> bool {
+        name.text.eq_ignore_ascii_case(word) && !self.all.contains_key(&name.text)
+    }
+
     fn find(&self, Name { text, span }: &Name) -> Result<&Arc<Definition>> {
         self.all.get(text).ok_or_else(|| {
             let help = nearest(text, self.all.keys().map(|known| &**known))
@@ -76,7 +81,9 @@ impl Definitions {
     /// The only free names are `locals` and earlier definitions.
     fn check(&self, expr: &ast::Expr, locals: &[Name]) -> Result<()> {
         match &expr.form {
-            Form::Constant(_) | Form::Unbox(..) => {}
+            Form::Constant(_) | Form::Unbox(..) | Form::IsNull(..) => {}
+            Form::Column(None, name) if self.is_free_word(name, "null") => {}
+            Form::Call(name, _) if self.is_free_word(name, "coalesce") => {}
             Form::Column(None, name)
                 if self.is_constant(name) || locals.iter().any(|local| local.text == name.text) => {}
             Form::Column(alias, column) => {
@@ -124,11 +131,13 @@ impl Scalars<'_> {
             };
         };
         self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
-        let machine = self.machine(definition, &arguments)?;
         if state.is_aggregate {
-            return self.user_aggregate(name, machine, arguments);
+            return self.skipping_nulls(arguments, |this, values| {
+                let machine = this.machine(definition, &values)?;
+                this.user_aggregate(name, machine, values)
+            });
         }
-        let Machine { accumulation, results } = machine;
+        let Machine { accumulation, results } = self.machine(definition, &arguments)?;
         let state = self.body.new_variables(accumulation.initial.iter().map(Expr::ty));
         let items = self.body.values(state.clone());
         let machine = Accumulation { over: Over::Rows, ..accumulation };

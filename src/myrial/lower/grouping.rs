@@ -6,11 +6,11 @@
 use indexmap::IndexSet;
 
 use super::Lowering;
-use super::aggregate::Method;
+use super::aggregate::{Aggregate, Method};
 use super::body::{Body, Source, Stage};
 use super::definition::Machine;
 use super::query::Emitted;
-use super::term::constant;
+use super::term::{choose, constant};
 use crate::error::Result;
 use crate::plan::{Accumulation, Expr, Fold, Function, Mean, Plan, Reduction, Select, Step};
 use crate::storage::Type;
@@ -59,19 +59,48 @@ impl Lowering<'_> {
     /// `is_total` asks for a row even if there is no match.
     fn parts(&self, body: &Body, keys: Vec<Expr>, is_total: bool) -> Vec<Part> {
         let width = keys.len();
-        let arguments = body.aggregates.iter().flat_map(|(aggregate, _)| aggregate.arguments.clone());
-        let columns: Vec<Expr> = keys.into_iter().chain(arguments).collect();
+        let arguments = body.aggregates.iter().flat_map(|(aggregate, _)| guarded_arguments(aggregate));
+        let conditions =
+            IndexSet::<_>::from_iter(body.aggregates.iter().filter_map(|(it, _)| it.only_where.clone()));
+        let columns: Vec<Expr> =
+            keys.into_iter().chain(arguments).chain(conditions.iter().cloned()).collect();
         let exprs = || columns.iter().chain(body.stages.iter().flat_map(Stage::exprs));
         let is_read =
             |source: &Source| exprs().flat_map(Expr::variables).any(|read| source.columns.contains(&read));
         let is_joined = |source: &Source| !is_constant_row(source) || is_read(source);
         let rows = self.matches(body, is_joined, columns.clone()).with_origin(self.origin.clone());
+        let mut parts = self.parts_over(&rows, body, width, None, is_total);
+        for (condition, column) in conditions.iter().zip(columns.len() - conditions.len()..) {
+            let holds = rows.column(column);
+            let [taken, skipped] =
+                [holds.clone(), Expr::condition(Function::Not, [holds])].map(|it| rows.filter(it));
+            for Part { plan, results } in self.parts_over(&taken, body, width, Some(condition), false) {
+                let blanks = Vec::from_iter(plan.schema[width..].iter().map(Expr::blank));
+                let plan =
+                    if is_total { or_else(plan, blanks) } else { with_every_key(plan, &skipped, blanks) };
+                parts.push(Part { plan, results });
+            }
+        }
+        parts
+    }
 
+    /// Those of the aggregates with this condition. `rows` has `width` keys, and then all aggregates' arguments.
+    fn parts_over(
+        &self,
+        rows: &Plan,
+        body: &Body,
+        width: usize,
+        only_where: Option<&Expr>,
+        is_total: bool,
+    ) -> Vec<Part> {
         let (mut parts, mut next) = (Vec::new(), width);
         let mut folded: (Vec<Fold>, Vec<usize>, Vec<Expr>, Vec<usize>) = Default::default();
         for (aggregate, results) in &body.aggregates {
             let own = next..next + aggregate.arguments.len();
             next = own.end;
+            if aggregate.only_where.as_ref() != only_where {
+                continue;
+            }
             let own_rows = || rows.project((0..width).chain(own.clone()));
             let plan = match &aggregate.method {
                 Method::Fold(fold) => {
@@ -152,6 +181,25 @@ fn keys_of(body: &Body, outputs: &[Emitted]) -> Vec<Expr> {
         plain.chain(body.values(unboxed.flat_map(|it| it.columns.clone()))).collect();
     keys.retain(|key| !key.variables().into_iter().all(|variable| is_constant(body, variable)));
     Vec::from_iter(keys)
+}
+
+/// An aggregate's arguments, none of which fails in a row that it skips.
+fn guarded_arguments(aggregate: &Aggregate) -> impl Iterator<Item = Expr> {
+    aggregate.arguments.iter().map(|value| match &aggregate.only_where {
+        Some(condition) if value.can_fail() => {
+            choose(condition.clone(), value.clone(), Expr::blank(&value.ty()))
+        }
+        _ => value.clone(),
+    })
+}
+
+/// Adds to `results` a row of `blanks` for each key that only `rows` has.
+fn with_every_key(results: Plan, rows: &Plan, blanks: Vec<Expr>) -> Plan {
+    let keys = results.schema.len() - blanks.len();
+    let is_new = Step::Absent((0..results.schema.len()).map(|at| (at < keys).then_some(at)).collect());
+    let select = Select::over(&rows.schema, vec![is_new], [&rows.columns()[..keys], &blanks].concat());
+    let added = Plan::select(select, vec![rows.clone(), results.clone()]).distinct();
+    Plan::union(results.schema.clone(), vec![results, added])
 }
 
 /// The rows of `plan`, or if it has none, one row of `output`.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::term::{choose, constant, failure, require_boolean, spell_all};
-use super::{Lowering, origin};
+use super::{Lowering, null, origin};
 use crate::error::Result;
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Loop, Name};
@@ -83,7 +83,10 @@ impl Lowering<'_> {
         self.pass = Some(variable(0, &going_on(), syntax.condition_origin()));
         let next = self.one_pass(syntax)?;
         self.pass = None;
-        Ok((scope, next))
+        let like_first = |(next, first): (&Plan, &Option<Plan>)| {
+            first.as_ref().map_or_else(|| next.clone(), |first| null::optional_as(next, &first.schema))
+        };
+        Ok((scope, next.iter().zip(first).map(like_first).collect()))
     }
 
     /// The state after the body.
@@ -97,6 +100,8 @@ impl Lowering<'_> {
 
     fn goes_on(&mut self, syntax: &ast::Relation) -> Result<Plan> {
         let Relation { plan, is_single, .. } = self.relation(syntax)?;
+        let plan =
+            if plan.schema[0].is_optional() { plan.map(vec![null::is_true(&plan.column(0))]) } else { plan };
         require_boolean(&plan.schema[0], "the first column of a loop's condition", &syntax.span)?;
         let holding = if is_single {
             plan.filter(plan.column(0))
@@ -123,14 +128,15 @@ fn mismatch<'a>(first: &'a State, next: &[Plan]) -> Option<(usize, &'a Plan)> {
     (1..next.len()).find_map(|index| Some((index, differs(index)?)))
 }
 
-/// Casts a variable's int columns that a later pass makes floats. Any other change of type is refused.
+/// Casts a variable's int columns that a later pass makes floats, and lets in the nulls that one gives. Any other change of type is refused.
 fn widened(plan: &Plan, types: &[Type], variable: &Name) -> Result<Plan> {
     let widen = |(column, ty): (usize, &Type)| {
-        let fits = plan.schema[column] == *ty || (&plan.schema[column], ty) == (&Type::Long, &Type::Double);
-        fits.then(|| plan.column(column).cast(ty, None))
+        let (from, to) = (plan.schema[column].required(), ty.required());
+        (from == to || (from, to) == (&Type::Long, &Type::Double))
+            .then(|| plan.column(column).cast_values(to))
     };
     let columns: Option<Vec<Expr>> = types.iter().enumerate().map(widen).collect();
-    columns.map(|columns| plan.map(columns)).ok_or_else(|| {
+    columns.map(|columns| null::optional_as(&plan.map(columns), types)).ok_or_else(|| {
         let (name, from, to) = (&variable.text, spell_all(&plan.schema), spell_all(types));
         let message = format!("the types of `{name}` still change after the first pass, from {from} to {to}");
         refuse(&variable.span, message, "give it its final types before the loop")

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub(super) use definition::Definitions;
 
 use super::syntax::ast::{Assignment, Name, Statement};
-use super::{Action, Catalog, Effect, Relation, Session, builtin, term};
+use super::{Action, Catalog, Effect, Relation, Session, builtin, null, term};
 use crate::error::{Result, counted};
 use crate::plan::{Origin, Plan};
 use crate::syntax::{nearest, refuse, require_distinct};

@@ -2,13 +2,13 @@
 
 use super::body::Body;
 use super::scalar::Place;
-use super::term::{count, missing_from, spell_all};
-use super::{Lowering, builtin, columns, source};
+use super::term::{constant, count, missing_from, spell_all};
+use super::{Lowering, columns, null, source};
 use crate::error::{Result, Span};
 use crate::limits::check_width;
 use crate::myrial::Relation;
 use crate::myrial::syntax::ast::{self, Algebra, Name, Operator};
-use crate::plan::{Op, Plan};
+use crate::plan::{Expr, Op, Plan};
 use crate::storage::Type;
 use crate::syntax::refuse;
 
@@ -42,7 +42,8 @@ impl Lowering<'_> {
     fn algebra(&mut self, operator: &Algebra, syntax: &[ast::Relation], span: &Span) -> Result<Relation> {
         let operands = syntax.iter().map(|operand| self.relation(operand)).collect::<Result<Vec<_>>>()?;
         let plans = Vec::from_iter(operands.iter().map(|operand| operand.plan.clone()));
-        let first = &operands[0].plan;
+        let plans = if matches!(operator, Algebra::Join(_)) { plans } else { optional_alike(plans) };
+        let first = &plans[0].clone();
         for (plan, syntax) in plans.iter().zip(syntax).filter(|_| !matches!(operator, Algebra::Join(_))) {
             require_types(&first.schema, &plan.schema, &syntax.span)?;
         }
@@ -67,10 +68,14 @@ impl Lowering<'_> {
         }
         let mut body = Body::default();
         sides.into_iter().for_each(|side| body.list_source("".into(), side));
-        for (left, right) in keys[0].iter().zip(&keys[1]) {
-            let sides = [body.column_of(0, left)?.0, body.column_of(1, right)?.0];
-            body.filter(&builtin::call("=", &sides, span)?);
-        }
+        let body = body.restricted(|body| {
+            let equal = |(left, right)| {
+                let sides = [body.column_of(0, left)?.0, body.column_of(1, right)?.0];
+                Ok(null::is_true(&null::call("=", &sides, span)?))
+            };
+            let all = keys[0].iter().zip(&keys[1]).map(equal).collect::<Result<Vec<_>>>()?;
+            Ok(Expr::all(all).unwrap_or_else(|| constant(true)))
+        })?;
         let plan = self.matches(&body, |_| true, body.values(0..body.names.len()));
         Ok(Relation { plan, names: body.names, is_single: false })
     }
@@ -83,8 +88,26 @@ impl Relation {
     }
 }
 
+/// Nulls come last, whichever way a key runs.
 pub(super) fn top(rows: &Plan, order: Vec<(usize, bool)>, limit: usize) -> Plan {
-    Plan::new(Op::Top { order, limit }, vec![rows.clone()], rows.schema.clone())
+    let first =
+        |rows: &Plan, order| Plan::new(Op::Top { order, limit }, vec![rows.clone()], rows.schema.clone());
+    let (mut columns, mut keys) = (rows.columns(), Vec::new());
+    for (column, descends) in order {
+        if rows.schema[column].is_optional() {
+            keys.push((columns.len(), false));
+            columns.push(rows.column(column).is_null());
+        }
+        keys.push((column, descends));
+    }
+    let width = rows.schema.len();
+    if columns.len() == width { first(rows, keys) } else { first(&rows.map(columns), keys).project(0..width) }
+}
+
+/// Makes a column optional in all of `plans` if it is in any.
+fn optional_alike(plans: Vec<Plan>) -> Vec<Plan> {
+    let first = plans.iter().fold(plans[0].clone(), |first, other| null::optional_as(&first, &other.schema));
+    plans.iter().map(|plan| null::optional_as(plan, &first.schema)).collect()
 }
 
 pub(super) fn require_types(first: &[Type], other: &[Type], span: &Span) -> Result<()> {
@@ -93,5 +116,9 @@ pub(super) fn require_types(first: &[Type], other: &[Type], span: &Span) -> Resu
     }
     let message =
         format!("this has the columns {}, where {} are expected", spell_all(other), spell_all(first));
-    Err(refuse(span, message, "columns are matched by position, and an int needs `float(x)` to meet a float"))
+    let help = match first.iter().map(Type::required).eq(other.iter().map(Type::required)) {
+        true => "leave the nulls out with `where x is not null`, or replace them with `coalesce`",
+        false => "columns are matched by position, and an int needs `float(x)` to meet a float",
+    };
+    Err(refuse(span, message, help))
 }

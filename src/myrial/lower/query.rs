@@ -4,7 +4,7 @@ use super::body::Body;
 use super::operator::top;
 use super::scalar::{Place, Scalars};
 use super::term::require_boolean;
-use super::{Lowering, columns};
+use super::{Lowering, columns, null};
 use crate::error::{Result, Span, counted};
 use crate::limits::{LONGEST_BODY, check_width};
 use crate::myrial::Relation;
@@ -32,9 +32,11 @@ impl Lowering<'_> {
             check_width(body.names.len()).map_err(|error| error.at(&alias.span))?;
         }
         if let Some(syntax) = &query.condition {
-            let condition = Scalars::new(self, &mut body, Place::Condition).value(syntax, &[])?;
-            require_boolean(&condition.ty(), "a condition", &syntax.span)?;
-            body.filter(&condition);
+            body = body.restricted(|body| {
+                let condition =
+                    null::is_true(&Scalars::new(self, body, Place::Condition).value(syntax, &[])?);
+                require_boolean(&condition.ty(), "a condition", &syntax.span).map(|()| condition)
+            })?;
         }
         let mut relation = self.emit(body, &query.outputs, Place::Output)?;
         let Some((keys, limit)) = &query.top else {
@@ -91,7 +93,7 @@ impl Scalars<'_> {
     fn named(&mut self, syntax: &ast::Expr, names: &[Name]) -> Result<Vec<Emitted>> {
         let values = self.values(syntax, &[])?;
         let own_name = match &syntax.form {
-            Form::Column(None, name) if self.is_defined(name) => None,
+            Form::Column(None, name) if self.is_defined(name) || self.is_null(name) => None,
             Form::Column(..) | Form::Unbox(..) => Some(self.column(syntax)?.1),
             _ => None,
         };

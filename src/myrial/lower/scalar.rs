@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::body::{Body, Stage};
 use super::term::constant;
-use super::{Lowering, columns};
+use super::{Lowering, columns, null};
 use crate::error::{Result, Span, counted};
 use crate::myrial::builtin::{self, Meaning};
 use crate::myrial::syntax::ast::{self, Form, Name};
@@ -83,7 +83,13 @@ impl<'a> Scalars<'a> {
                 value.clone()
             }
             Form::Column(None, name) if self.is_defined(name) => return self.call(name, Vec::new(), span),
+            Form::Column(None, name) if self.is_null(name) => null::literal(),
             Form::Column(..) | Form::Unbox(..) => self.column(syntax)?.0,
+            Form::IsNull(operand, true) => self.value(operand, locals)?.is_null(),
+            Form::IsNull(operand, false) => self.value(operand, locals)?.is_present(),
+            Form::Call(name, values) if self.lowering.session.definitions.is_free_word(name, "coalesce") => {
+                null::coalesce(&self.each(values, locals)?, span)?
+            }
             Form::Call(name, arguments) => {
                 let arguments = self.each(arguments, locals)?;
                 return self.call(name, arguments, span);
@@ -98,6 +104,12 @@ impl<'a> Scalars<'a> {
     /// Whether a bare name is a `const`, which hides a column.
     pub fn is_defined(&self, name: &Name) -> bool {
         self.lowering.session.definitions.is_constant(name)
+    }
+
+    /// Whether a bare name is the literal `null`, which a column of that name hides.
+    pub fn is_null(&self, name: &Name) -> bool {
+        self.lowering.session.definitions.is_free_word(name, "null")
+            && !self.body.names.iter().any(|it| **it == *name.text)
     }
 
     /// The column that a reference or an unboxing stands for, and its name.
@@ -170,7 +182,7 @@ impl<'a> Scalars<'a> {
                 ))
             }
             _ => {
-                let value = builtin::call(&name.text, &arguments, span)?;
+                let value = null::call(&name.text, &arguments, span)?;
                 let Type::List(item) = value.ty() else { return Ok(value) };
                 self.require_rows(&arguments, &format!("`{}`", name.text), span)?;
                 let each = self.body.new_variables([Type::clone(&item)]).start;

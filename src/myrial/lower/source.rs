@@ -49,9 +49,9 @@ impl Lowering<'_> {
             return Err(refuse(&stored.span, message, "give its file a header"));
         }
         let Relation { mut plan, names, .. } = self.input(stored, input);
-        let widened = |(column, ty): (usize, &Type)| match ty {
-            Type::Int => Ok(plan.column(column).cast(&Type::Long, None)),
-            Type::Float => Ok(plan.column(column).cast(&Type::Double, None)),
+        let widened = |(column, ty): (usize, &Type)| match ty.required() {
+            Type::Int => Ok(plan.column(column).cast_values(&Type::Long)),
+            Type::Float => Ok(plan.column(column).cast_values(&Type::Double)),
             Type::List(_) => {
                 let message = format!("the column `{}` of `{}` holds lists", names[column], stored.text);
                 Err(refuse(&stored.span, message, "MyriaL has no lists; flatten them with a rule first"))

@@ -124,10 +124,16 @@ pub enum Form {
     /// An operator, a `case` or a built-in function, named in lower case.
     Builtin(Name, Vec<Expr>),
     Call(Name, Vec<Expr>),
+    /// `is null`, or with `false`, `is not null`.
+    IsNull(Box<Expr>, bool),
 }
 
 impl Operands for Form {
     fn operands(&self) -> &[Expr] {
-        if let Self::Builtin(_, operands) | Self::Call(_, operands) = self { operands } else { &[] }
+        match self {
+            Self::Builtin(_, operands) | Self::Call(_, operands) => operands,
+            Self::IsNull(operand, _) => std::slice::from_ref(operand),
+            Self::Constant(_) | Self::Column(..) | Self::Unbox(..) => &[],
+        }
     }
 }

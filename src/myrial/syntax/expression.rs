@@ -39,6 +39,11 @@ impl Parser {
             let (operator, right) = (self.lower_case(), self.operations(level + 1)?);
             left = self.node(start, Form::Builtin(operator, vec![left, right]))?;
         }
+        if operators.contains(&"like") && self.accept("is") {
+            let is_null = !self.accept("not");
+            self.expect("null", "write `x is null` or `x is not null`")?;
+            left = self.node(start, Form::IsNull(Box::new(left), is_null))?;
+        }
         if self.is(0, "<-") {
             return Err(self.unexpected("an operator", "put a space between `<` and a minus sign"));
         }

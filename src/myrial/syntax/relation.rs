@@ -196,7 +196,8 @@ impl Parser {
             parser.expect(":", "a column looks like `name:int`")?;
             let ty = TYPES.into_iter().find(|(word, _)| parser.accept(word));
             let help = "the types are int, float, string, boolean and blob";
-            Ok((name, ty.ok_or_else(|| parser.unexpected("a type", help))?.1))
+            let (_, ty) = ty.ok_or_else(|| parser.unexpected("a type", help))?;
+            Ok((name, if parser.accept("?") { ty.optional() } else { ty }))
         })?;
         require_distinct(schema.iter().map(|(name, _)| name), "column").map(|()| schema)
     }

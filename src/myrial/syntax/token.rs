@@ -30,7 +30,7 @@ pub(super) enum Token {
     #[regex(r#"b["']"#, rest_of_string)]
     Blob,
     #[regex(r"[=!<>]=|<>|<-|//|≤|≥|≠")]
-    #[regex(r"[<>=+\-*/%,;:.()\[\]{}]")]
+    #[regex(r"[<>=+\-*/%,;:.()\[\]{}?]")]
     Symbol,
     /// Never given to the parser, except as the end of the text.
     #[token("--", line_comment)]

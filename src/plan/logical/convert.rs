@@ -68,12 +68,7 @@ impl Expr {
             (_, &Decimal(scale)) if from.is_float() => {
                 at.call(Function::RoundToScale(scale), [self.cast(&Double, None)], ty)
             }
-            (Optional(old), Optional(new)) => {
-                let length = at.call(Function::Length, [self.clone()], &Int);
-                let is_null = Self::condition(Function::Equal, [length, Self::blank(&Int)]);
-                let value = at.call(Function::Item, [self, Self::blank(&Int)], old).cast(new, span);
-                at.call(Function::If, [is_null, Self::blank(ty), at.call(Function::List, [value], ty)], ty)
-            }
+            (Optional(_), Optional(new)) => self.unwrapped().cast(new, span).unless_null(&[self]),
             _ => at.call(Function::Fail(format!("cannot convert {from} to {ty}").into()), [], ty),
         }
     }

@@ -36,21 +36,18 @@ pub(in crate::rules) fn counting_once(
     let values = |literals: &Vec<_>| {
         let mut body = Body::new(context);
         head_values(&mut body, rule, literals)?;
-        let column =
-            |(name, (_, kind)): (&&str, &(_, Kind))| body.bound[name].expr().cast(&kind.layout()[0], None);
+        let column = |(name, (_, kind)): (&&str, &(_, Kind))| body.bound[name].stored_as(kind);
         // A relation needs a column, even if there are no variables.
         let output =
             shared.iter().map(column).chain(shared.is_empty().then(|| Expr::blank(&Type::Int))).collect();
         Ok(body.finish(output))
     };
     let source = Source::Distinct(branches.iter().map(values).collect::<Result<_>>()?);
-    let filler = (ast::Expr::new(ast::Form::Wildcard, span.clone())?, Kind::Plain(Type::Int));
-    let columns = shared.values().map(|(mention, kind)| (kind, *mention));
+    let filler = ast::Expr::new(ast::Form::Wildcard, span.clone())?;
+    let mut columns = Vec::from_iter(shared.values().map(|(mention, kind)| (kind.clone(), *mention)));
+    columns.extend(shared.is_empty().then_some((Kind::Plain(Type::Int), &filler)));
     let mut body = Body::new(context);
-    body.join(
-        Read { source, span: span.clone() },
-        columns.chain(shared.is_empty().then_some((&filler.1, &filler.0))),
-    )?;
+    body.join(Read { source, span: span.clone() }, &columns)?;
     let whole = complete(body, rule, &rest)?;
     require_repeatable(&whole.body, span).map(|()| whole)
 }
@@ -82,11 +79,11 @@ fn shared_variables<'a>(
 
 /// An int does not widen to a float here, as that would change the arithmetic of the rest of the body.
 fn common_kind(a: &Kind, b: &Kind, name: &str, span: &Span) -> Result<Kind> {
-    let Some((x, y)) = a.simple().zip(b.simple()) else {
+    let Some((x, y)) = a.simple().map(Type::required).zip(b.simple().map(Type::required)) else {
         let message = format!("alternatives whose matches are counted cannot share `{name}`, which is {a}");
         return Err(refuse(span, message, "read its value into a variable outside the `or`"));
     };
-    a.widest(b).filter(|_| x == y || x.is_integer() && y.is_integer()).ok_or_else(|| {
+    a.holding(b).filter(|_| x == y || x.is_integer() && y.is_integer()).ok_or_else(|| {
         let message = format!("`{name}` is {a} in one alternative and {b} in another");
         refuse(span, message, "give it one type, with a cast or a literal such as `1.0`")
     })

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::body::Body;
 use super::order::Task;
-use super::{Pass, PassKey, Read, Relation, Source, constant_int};
+use super::{Pass, PassKey, Read, Relation, Source, constant_int, null};
 use crate::error::Result;
 use crate::plan::{Expr, Function, Sketch, Step};
 use crate::rules::kind::{Kind, incomparable};
 use crate::rules::syntax::ast::{self, Literal};
-use crate::rules::table::Table;
+use crate::rules::table::{Column, Table};
 use crate::rules::term::Term;
 use crate::syntax::refuse;
 
@@ -36,9 +36,8 @@ impl<'a, 'c> Body<'a, 'c> {
             match literal {
                 Literal::Atom(atom) => {
                     let (relation, table) = self.relation(atom)?;
-                    let kinds = table.row_columns().map(|column| &column.kind);
                     let read = Read { source: Source::Relation(relation), span: atom.span.clone() };
-                    self.join(read, kinds.zip(table.without_pass(&atom.arguments)))?;
+                    self.join(read, &matched(table, atom, |at| atom.carried.contains(&at))?)?;
                     continue;
                 }
                 Literal::Negated(atom) => {
@@ -57,13 +56,9 @@ impl<'a, 'c> Body<'a, 'c> {
     }
 
     /// Adds one atom, and gives its columns.
-    pub(super) fn join<'k>(
-        &mut self,
-        read: Read,
-        columns: impl Iterator<Item = (&'k Kind, &'a ast::Expr)>,
-    ) -> Result<Vec<Term>> {
+    pub(super) fn join(&mut self, read: Read, columns: &[(Kind, &'a ast::Expr)]) -> Result<Vec<Term>> {
         let mut matched = Vec::new();
-        for (kind, argument) in columns {
+        for &(ref kind, argument) in columns {
             let is_set = matches!(kind, Kind::Sketch(Sketch::Members, _));
             let name = argument.as_variable().filter(|_| !is_set);
             let variables = match name.and_then(|name| self.joined.get_mut(name)) {
@@ -80,6 +75,9 @@ impl<'a, 'c> Body<'a, 'c> {
             match name {
                 Some(name) => _ = self.joined.entry(name).or_insert((kind.clone(), variables.clone())),
                 None if argument.is_wildcard() => {}
+                None if argument.is_null() => {
+                    self.test(Step::Filter(self.select.variable(variables[0]).is_null()), None);
+                }
                 None if is_set => self.tasks.push(Task::Member(self.column(kind, &variables), argument)),
                 None => self.tasks.push(Task::Match(self.column(kind, &variables), argument)),
             }
@@ -134,13 +132,18 @@ impl<'a, 'c> Body<'a, 'c> {
                 variables.extend(column.kind.layout().iter().map(|_| None));
                 continue;
             }
-            let Some(ty) = column.kind.simple() else {
+            if argument.is_null() {
+                variables.push(Some(self.variable_for(null::in_column(column, &argument.span)?.expr())));
+                continue;
+            }
+            let kind = column.kind.required();
+            let Some(ty) = kind.simple() else {
                 let help = "write `_` here; test an approximate set with `T(k, s), !$contains(s, x)`";
                 return Err(refuse(&argument.span, format!("a negation cannot match {}", column.kind), help));
             };
-            let stored = Term { kind: column.kind.clone(), parts: vec![Expr::Variable(0, ty.clone())] };
+            let stored = Term { kind: kind.clone(), parts: vec![Expr::Variable(0, ty.clone())] };
             let (_, [_, value]) =
-                Term::comparable(&stored, &self.term(argument, Some(&column.kind))?, &argument.span)?;
+                Term::comparable(&stored, &self.term(argument, Some(&kind))?, &argument.span)?;
             variables.push(Some(self.variable_for(value)));
         }
         self.test(
@@ -149,6 +152,23 @@ impl<'a, 'c> Body<'a, 'c> {
         );
         Ok(())
     }
+}
+
+/// Each argument for a table's row, and the kind of what it matches. That is optional only for `_`, `null` and
+/// the variables at the positions that `is_carried` accepts.
+pub(super) fn matched<'a>(
+    table: &Table,
+    atom: &'a ast::Atom,
+    is_carried: impl Fn(usize) -> bool,
+) -> Result<Vec<(Kind, &'a ast::Expr)>> {
+    let columns =
+        table.columns.iter().zip(&atom.arguments).enumerate().filter(|&(at, _)| table.pass != Some(at));
+    let kind = |at, column: &Column, argument: &ast::Expr| match argument {
+        _ if argument.is_null() => null::in_column(column, &argument.span).map(|null| null.kind),
+        _ if argument.is_wildcard() || is_carried(at) => Ok(column.kind.clone()),
+        _ => Ok(column.kind.required()),
+    };
+    columns.map(|(at, (column, argument))| Ok((kind(at, column, argument)?, argument))).collect()
 }
 
 /// The kind of a value that is in columns of both kinds.

@@ -42,7 +42,7 @@ impl<'a, 'c> Body<'a, 'c> {
 
     pub fn expect(&mut self, argument: &'a ast::Expr, kind: &Kind) {
         if let Some(name) = argument.as_variable() {
-            self.expected.entry(name).or_insert_with(|| kind.clone());
+            self.expected.entry(name).or_insert_with(|| kind.required());
         }
     }
 

@@ -57,7 +57,7 @@ impl Body<'_, '_> {
             Some(types) => {
                 require_count(name, arguments, types.len(), span)?;
                 let passed = |(argument, ty): (&ast::Expr, &Type)| {
-                    let term = self.term(argument, Some(&Kind::Plain(ty.clone())))?;
+                    let term = self.term(argument, Some(&Kind::Plain(ty.required().clone())))?;
                     term.value().unwrap_or(term).as_type(ty, &argument.span)
                 };
                 arguments.iter().zip(types).map(passed).collect::<Result<_>>()?
@@ -74,7 +74,10 @@ impl Body<'_, '_> {
             several => Kind::Tuple(several.to_vec()),
         };
         let result = if signature.generator { self.each(call, &kind.layout()[0]) } else { call };
-        Ok(Term { kind, parts: vec![result] })
+        // A variable never holds a null, so a call that gives one has no match.
+        let result =
+            if kind.is_optional() { self.each(result, &kind.required().layout()[0]) } else { result };
+        Ok(Term { kind: kind.required(), parts: vec![result] })
     }
 
     fn unknown(&self, name: &Name) -> Error {

@@ -19,6 +19,7 @@ impl Body<'_, '_> {
             Form::Wildcard => {
                 return Err(refuse(span, "`_` has no value", "name a variable, and bind it in the body"));
             }
+            Form::Null => return Err(super::null::not_a_value(span)),
             Form::Variable(name) => {
                 self.bound.get(&**name).cloned().ok_or_else(|| self.not_bound(name, span))?
             }

@@ -1,11 +1,13 @@
 //! Whole rules and queries: a body, and the columns that come out of it.
 
+use super::atom::matched;
 use super::body::Body;
 use super::call::require_count;
-use super::{Conjunction, Context, Read, Relation, Rule, Source};
+use super::{Conjunction, Context, Read, Relation, Rule, Source, null};
 use crate::error::{Result, Span};
 use crate::plan::{Expr, Function};
 use crate::rules::aggregate::{Aggregate, called, collects, contribution};
+use crate::rules::carry::{mentions, stored};
 use crate::rules::kind::{Kind, advice};
 use crate::rules::program::TableId;
 use crate::rules::syntax::ast::{self, Form, Literal};
@@ -40,7 +42,7 @@ pub(super) fn complete<'a>(
                 "column `{}` of `{}` has type {}, but is given {found}",
                 column.name, table.name, column.kind
             );
-            refuse(&argument.span, message, advice(&values[0].kind, &column.kind))
+            refuse(&argument.span, message, advice(&values[0].kind.required(), &column.kind.required()))
         })?);
     }
     let aggregate = Aggregate::of_head(&rule.head, table, functions)?;
@@ -70,8 +72,9 @@ pub(super) fn head_values<'a, 'c>(
     let functions = body.context.environment.functions;
     let terms = |(values, column, argument): (&[ast::Expr], &Column, &ast::Expr)| match called(argument) {
         _ if argument.is_wildcard() => Ok(vec![whole_range(body, column, &argument.span)?]),
+        _ if stored(argument).is_null() => Ok(vec![null::in_column(column, &stored(argument).span)?]),
         Some(name) if collects(name, table, functions) => Ok(vec![body.term(&values[0], None)?.in_array()]),
-        _ => values.iter().map(|value| body.term(value, Some(&column.kind))).collect(),
+        _ => values.iter().map(|value| body.term(value, Some(&column.kind.required()))).collect(),
     };
     Ok((head, table, columns.into_iter().map(terms).collect::<Result<_>>()?))
 }
@@ -103,10 +106,11 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
     let open_pass = pass.filter(|pass| body.is_free(pass));
     let source =
         if open_pass.is_some() { Source::Passes(id) } else { Source::Relation(body.relation(atom)?.0) };
-    let int = Kind::Plain(Type::Int);
-    let row = table.row_columns().map(|column| &column.kind).zip(table.without_pass(&atom.arguments));
-    let columns = open_pass.map(|pass| (&int, pass)).into_iter().chain(row);
-    let terms = body.join(Read { source, span: atom.span.clone() }, columns)?;
+    let is_only_shown =
+        |at: usize| atom.arguments[at].as_variable().is_some_and(|name| mentions(name, &atom.arguments) == 1);
+    let mut columns = Vec::from_iter(open_pass.map(|pass| (Kind::Plain(Type::Int), pass)));
+    columns.extend(matched(table, atom, is_only_shown)?);
+    let terms = body.join(Read { source, span: atom.span.clone() }, &columns)?;
     body.solve()?;
     let mut output: Vec<Expr> = terms.iter().map(Term::shown).collect();
     if let Some((position, pass)) = table.pass.zip(pass) {
@@ -117,5 +121,7 @@ pub(in crate::rules) fn query(atom: &ast::Atom, context: &mut Context) -> Result
         };
         output.insert(position, number);
     }
-    Ok((id, body.finish(output)))
+    let shown =
+        |(value, column): (Expr, &Column)| if column.kind.is_optional() { value.wrapped() } else { value };
+    Ok((id, body.finish(output.into_iter().zip(&table.columns).map(shown).collect())))
 }

@@ -59,7 +59,7 @@ pub(in crate::rules) fn infer_types(items: &[Item], tables: &mut [Table], enviro
                 };
                 let Some(kind) = kind else { continue };
                 let known = inferred.entry((rule.table, position)).or_insert(kind.clone());
-                *known = known.widest(&kind).unwrap_or(known.clone());
+                *known = known.holding(&kind).unwrap_or(known.clone());
                 // A helper comes before its readers, so a chain of them takes just one round.
                 if table.purpose.is_inferred() {
                     column.kind = known.clone();

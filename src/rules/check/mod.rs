@@ -9,6 +9,7 @@ mod expression;
 mod head;
 mod infer;
 mod literals;
+mod null;
 mod order;
 mod pass;
 
@@ -39,7 +40,7 @@ pub(super) struct Context<'a> {
 }
 
 /// A join whose inputs are named, and not yet planned. An input's columns may be narrower than
-/// the variables that they are matched with.
+/// the variables that they are matched with. Where only the column is optional, its nulls match nothing.
 pub(super) struct Conjunction {
     pub select: Select,
     pub inputs: Vec<Read>,

@@ -49,7 +49,7 @@ impl Base {
             Form::Constant(value) => format!("{value:?}"),
             Form::Cast(ty, _) => format!("({ty})"),
             Form::Arithmetic(function, _) | Form::Logic(function, _) => format!("{function:?}"),
-            Form::Wildcard | Form::Subquery(_) | Form::Blank(..) => "_".into(),
+            Form::Wildcard | Form::Null | Form::Subquery(_) | Form::Blank(..) => "_".into(),
         };
         Self::Other(label, expr.form.operands().iter().map(|operand| Self::of(operand, names)).collect())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::aggregate::{folds_nulls, reduce};
 use super::recursion::Members;
 use super::strata::{Definition, stratify};
 use super::{Lowering, Recursion, RelationKey};
@@ -134,7 +135,7 @@ impl Lowering<'_> {
         let rows = self.seeds(target, stratum)?;
         let reduction = self.tables[target.relation.table].reduction(target.aggregate.as_ref());
         Ok(reduction
-            .map_or(rows.clone(), |reduction| rows.reduce(reduction))
+            .map_or(rows.clone(), |reduction| reduce(&rows, reduction))
             .with_origin(Some(target.origin.clone())))
     }
 
@@ -211,6 +212,14 @@ impl Lowering<'_> {
                     return Err(refuse(span, message, format!("give `{name}` a `${}` too", aggregate.name)));
                 }
             }
+        }
+        if target.aggregate.as_ref().is_some_and(|it| folds_nulls(&it.reduction(), &table.row_layout())) {
+            let message = format!("`{name}` is recursive, and aggregates an optional column");
+            return Err(refuse(
+                span,
+                message,
+                "remove that column's `?`: a key with no value then has no row",
+            ));
         }
         table.reduction(target.aggregate.as_ref()).ok_or_else(|| {
             refuse(

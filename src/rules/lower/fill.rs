@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Lowering;
+use super::aggregate::reduce;
 use super::given::properties;
 use super::state::TableState;
 use crate::error::{Result, counted};
@@ -101,13 +102,16 @@ impl Lowering<'_> {
         let earlier = if self.state(id)?.is_empty() { None } else { Some(self.stored(id)?) };
         let table = &self.tables[id];
         table.require_folds()?;
+        let given = &refusing_nulls(given, table);
         let positions: Vec<usize> = (0..table.columns.len()).collect();
         let mut output = Vec::new();
         for &position in table.pass.iter().chain(table.without_pass(&positions)) {
             let (column, value) = (&table.columns[position], given.column(position));
             // Ids that a program takes as strings may be given as integers.
-            let is_id = column.kind == Kind::Plain(Type::String) && value.ty().is_integer();
-            let value = Term::plain(if is_id { spell(value) } else { value });
+            let is_id =
+                column.kind.required() == Kind::Plain(Type::String) && value.ty().required().is_integer();
+            let value =
+                Term::plain(if is_id { spell(value.unwrapped()).unless_null(&[value]) } else { value });
             output.extend(contribution(&column.kind, std::slice::from_ref(&value)).ok_or_else(|| {
                 let message = format!(
                     "`{} {}` in `{}` cannot be filled from {}",
@@ -132,12 +136,27 @@ impl Lowering<'_> {
         if let Some(Reduction { keys, folds }) =
             table.reduction(table.aggregates.get(&None)).filter(|_| !is_bag)
         {
-            rows = rows.reduce(Reduction { keys: keys + usize::from(table.pass.is_some()), folds });
+            rows = reduce(&rows, Reduction { keys: keys + usize::from(table.pass.is_some()), folds });
         }
         let rows = table.check_ranges(table.named(&rows), |_, _| false);
         self.replace(id, TableState::new(rows, None));
         Ok(())
     }
+}
+
+/// The rows that are given to a table, which must have a value in each column that is not optional.
+fn refusing_nulls(given: &Plan, table: &Table) -> Plan {
+    let mut rows = given.clone();
+    for (at, column) in table.columns.iter().enumerate() {
+        if given.schema[at].is_optional() && !column.kind.is_optional() {
+            let message = format!(
+                "`{}` is given a null for `{}`; declare that column as `{}?`, or leave such rows out with a rule",
+                table.name, column.name, column.kind
+            );
+            rows = rows.with_origin(Some(table.shown_origin(&table.span))).refusing_nulls(at, &message);
+        }
+    }
+    rows
 }
 
 fn is_fact(Conjunction { select, inputs }: &Conjunction) -> bool {
@@ -147,5 +166,5 @@ fn is_fact(Conjunction { select, inputs }: &Conjunction) -> bool {
 }
 
 fn constant(expr: &Expr) -> Option<&Value> {
-    if let Expr::Constant(value) = expr { Some(value) } else { None }
+    if let Expr::Constant(value) = expr.as_wrapped().unwrap_or(expr) { Some(value) } else { None }
 }

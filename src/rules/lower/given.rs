@@ -12,6 +12,7 @@ impl Lowering<'_> {
     /// Fills `nodes` with the ends of the edges, or else with the `listed` vertices, which must hold those.
     pub(super) fn vertices(&mut self, nodes: TableId, edges: TableId, listed: Option<TableId>) -> Result<()> {
         let (edges, schema) = (self.stored(edges)?, self.tables[nodes].row_layout());
+        let edges = edges.without_nulls(0..2);
         let end = |at| edges.map(vec![edges.column(at).cast(&schema[0], None)]);
         let ends = Plan::union(schema.clone(), vec![end(0), end(1)]);
         let Some(listed) = listed else { return self.fill(nodes, &ends) };

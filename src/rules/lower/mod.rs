@@ -1,10 +1,12 @@
 //! From a resolved program to plans. Each write gives a table a new plan, made from its last one.
 
+mod aggregate;
 mod block;
 mod checks;
 mod fill;
 mod given;
 mod helpers;
+mod inputs;
 mod loops;
 mod outcome;
 mod recursion;
@@ -13,6 +15,7 @@ mod strata;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use self::inputs::{converted, match_in_place};
 use self::state::TableState;
 use super::check::{self, Conjunction, Context, PassKey, Relation, Source};
 use super::program::{CounterId, Item, Names, TableId};
@@ -21,7 +24,7 @@ use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
 use super::{Compiled, Environment, Query};
 use crate::error::Result;
-use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction, Step};
+use crate::plan::{Op, Origin, Plan, Reduction};
 
 struct Lowering<'a> {
     environment: Environment<'a>,
@@ -146,22 +149,10 @@ impl Lowering<'_> {
                     }
                 },
             };
-            let wanted = |(column, variable): (usize, &Option<usize>)| match *variable {
-                Some(variable) => input.column(column).cast(&select.variables[variable], None),
-                None => input.column(column),
-            };
-            let widened: Vec<_> = variables.iter().enumerate().map(wanted).collect();
             if is_recursive {
-                // A step must read the fixpoint's relation itself, so its narrow columns are compared instead.
-                for column in (0..widened.len()).filter(|&column| widened[column].as_variable().is_none()) {
-                    let narrow = select.new_variable(input.schema[column].clone());
-                    let wide = std::mem::replace(&mut select.atoms[inputs.len()][column], narrow);
-                    let operands = [select.variable(wide), widened[column].renumber(|_| narrow)];
-                    select.steps.insert(0, Step::Filter(Expr::condition(Function::Equal, operands)));
-                }
+                match_in_place(&mut select, inputs.len(), &input.schema);
             }
-            let is_as_wanted = is_recursive || widened.iter().all(|column| column.as_variable().is_some());
-            inputs.push(if is_as_wanted { input } else { input.map(widened) });
+            inputs.push(if is_recursive { input } else { converted(&input, &variables, &select.variables) });
         }
         let counters = conjunction
             .inputs

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Lowering;
+use super::aggregate::reduce;
 use super::checks::refusal;
 use super::helpers::ranked;
 use crate::error::{Result, Span};
@@ -56,7 +57,7 @@ impl Lowering<'_> {
             if let (Some(aggregate), None) = (table.aggregates.get(&None), table.pass)
                 && table.contents != (Contents::Stored { key: table.key() })
             {
-                stored = stored.map(|rows| table.named(&rows.reduce(aggregate.reduction())));
+                stored = stored.map(|rows| table.named(&reduce(&rows, aggregate.reduction())));
             }
             self.states.insert(id, TableState { stored, ..TableState::default() });
         }

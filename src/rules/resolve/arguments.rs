@@ -137,7 +137,9 @@ impl Resolver<'_> {
         let (mut table, copy) =
             (Table { purpose: Purpose::Declared, ..self.tables[result].clone() }, self.tables.len());
         let vertices = table.columns.iter_mut().filter(|column| matches!(column.kind, Kind::Vertex(_)));
-        vertices.for_each(|column| column.kind = kind.clone());
+        for column in vertices {
+            column.kind = if column.kind.is_optional() { kind.clone().optional() } else { kind.clone() };
+        }
         self.tables.push(table);
         self.written.insert(copy);
         items.push(Item::Copy { from: result, to: copy });
@@ -165,6 +167,6 @@ pub(super) fn require_known(name: &Name, what: &str, known: BTreeSet<&str>, used
 
 /// The kind of a column, if it can name vertices.
 fn id_kind(table: &Table, position: usize) -> Option<Kind> {
-    let kind = &table.columns.get(position).filter(|_| table.pass.is_none())?.kind;
+    let kind = table.columns.get(position).filter(|_| table.pass.is_none())?.kind.required();
     kind.simple().filter(|ty| ty.is_integer() || **ty == Type::String).map(|_| kind.clone())
 }

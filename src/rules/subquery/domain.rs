@@ -112,6 +112,12 @@ impl Expansion<'_> {
         let agrees = |(own, other): (&Expr, &Expr)| {
             own.as_variable().is_none_or(|it| !place.keys.contains_key(it) || other.as_variable() == Some(it))
         };
+        // The scan passes over a row with a null in a column that it names.
+        let mut columns =
+            self.relation(atom).into_iter().flat_map(|(id, _)| &self.tables[id].columns).zip(&atom.arguments);
+        if columns.any(|(column, argument)| column.kind.is_optional() && !argument.is_wildcard()) {
+            return false;
+        }
         let is_witness = |literal: &Literal| {
             matches!(literal, Literal::Atom(other) if self.relation(other).ok() == self.relation(atom).ok()
                 && atom.arguments.iter().zip(&other.arguments).all(agrees))

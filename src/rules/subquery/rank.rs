@@ -6,6 +6,7 @@ use super::scope::{bound_by, mentioned};
 use super::{Expansion, Stand, expressions, in_variable};
 use crate::error::Result;
 use crate::plan::Function;
+use crate::rules::carry::mentions;
 use crate::rules::program::{Names, Rule};
 use crate::rules::syntax::ast::{self, Atom, Expr, Form, Literal, ROW_COUNT, Subquery};
 use crate::rules::table::{Purpose, Table};
@@ -20,12 +21,9 @@ impl Expansion<'_> {
             let help = "rank a finished table, or the previous pass in a `for` loop";
             return Err(refuse(&atom.span, message, help));
         }
-        let count = |name: &str, all: Vec<&Expr>| {
-            all.into_iter().flat_map(Expr::parts).filter(|part| part.as_variable() == Some(name)).count()
-        };
         let is_shared = |variable: &&Expr| {
             let name = variable.as_variable().unwrap_or_default();
-            count(name, expressions(head, body).collect()) > count(name, query.expressions())
+            mentions(name, expressions(head, body)) > mentions(name, query.expressions())
         };
         let (span, mut inner) = (&query.name.span, query.body.clone());
         let keys = query.groups.iter().chain(query.order.iter().map(|(key, _)| key));
@@ -45,12 +43,18 @@ impl Expansion<'_> {
         };
         let rank = Expr::variable(&format!("rank#{}", self.tables.len()), span);
         let arguments = columns.iter().map(read).chain([rank.clone()]).collect();
+        let atoms = Vec::from_iter(query.body.iter().flat_map(Literal::atoms));
+        let passed =
+            mentioned(atoms.iter().flat_map(|atom| atom.carried.iter().map(|&at| &atom.arguments[at])));
+        let is_carried =
+            |&at: &usize| columns[at].as_variable().is_some_and(|name| passed.contains_key(name));
+        let carried = (0..columns.len()).filter(is_carried).collect();
         columns.push(Expr::made(Form::Constant(0.into()), span));
         let purpose = Purpose::Ranking { groups, descending, limit: self.limit(query, body)? };
         let table = self.declare("$rank", &columns, purpose, span);
         self.define(&table, columns, inner)?;
         self.results.insert(table.text.clone(), query.body.clone());
-        Ok((rank.form, vec![Literal::Atom(Atom::made(&table, arguments))]))
+        Ok((rank.form, vec![Literal::Atom(Atom { carried, ..Atom::made(&table, arguments) })]))
     }
 
     /// How many of a group's rows are enough, if the body bounds their rank by a constant or a parameter.

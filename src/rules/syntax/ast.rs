@@ -106,6 +106,8 @@ pub struct Subquery {
 pub struct Atom {
     pub table: Name,
     pub arguments: Vec<Expr>,
+    /// The positions of the variables that only pass their column's value on, and so also match a null.
+    pub carried: Vec<usize>,
     pub span: Span,
 }
 
@@ -157,6 +159,8 @@ pub type Expr = Tree<Form>;
 #[derive(Clone)]
 pub enum Form {
     Wildcard,
+    /// No value: it may only stand for a whole argument of an atom or a head.
+    Null,
     Variable(Arc<str>),
     Constant(Value),
     /// `$name`: a loop's counter, or else a parameter.
@@ -178,7 +182,7 @@ impl Operands for Form {
     fn operands(&self) -> &[Expr] {
         match self {
             Self::Wildcard | Self::Variable(_) | Self::Constant(_) | Self::Dollar(_) => &[],
-            Self::Subquery(_) | Self::Blank(..) => &[],
+            Self::Null | Self::Subquery(_) | Self::Blank(..) => &[],
             Self::Call(_, operands) | Self::Arithmetic(_, operands) | Self::Logic(_, operands) => operands,
             Self::Field(operand, _) | Self::Cast(_, operand) => std::slice::from_ref(operand),
         }
@@ -192,6 +196,10 @@ impl Expr {
 
     pub fn is_wildcard(&self) -> bool {
         matches!(self.form, Form::Wildcard)
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.form, Form::Null)
     }
 
     /// The text that holds both.

@@ -152,7 +152,11 @@ impl Parser {
             let help = format!("a cast looks like `({text}) x`");
             return Err(refuse(&span, format!("`{text}` is a type, not a variable"), help));
         }
-        Ok(if &*text == "_" { Form::Wildcard } else { Form::Variable(text) })
+        Ok(match &*text {
+            "_" => Form::Wildcard,
+            "null" => Form::Null,
+            _ => Form::Variable(text),
+        })
     }
 
     fn dollar(&mut self) -> Result<Form> {

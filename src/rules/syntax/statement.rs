@@ -71,7 +71,7 @@ impl Parser {
         let least = Form::Call(Name { text: "min".into(), span: text.span.clone() }, vec![text]);
         // No declaration can have a name with a space in it.
         let table = Name { text: format!("{} message", keyword.text).into(), ..keyword };
-        let head = Atom { table, arguments: vec![self.node(start, least)?], span: self.span_from(start) };
+        let head = Atom { span: self.span_from(start), ..Atom::made(&table, vec![self.node(start, least)?]) };
         Ok(Statement::Message(severity, self.rules(head)?))
     }
 
@@ -208,7 +208,7 @@ impl Parser {
             self.expect("(", help)?;
             arguments.extend(self.list(")", Self::expression)?);
         }
-        Ok(Atom { table, arguments, span: self.span_from(start) })
+        Ok(Atom { table, arguments, carried: Vec::new(), span: self.span_from(start) })
     }
 }
 

@@ -63,7 +63,7 @@ impl Subquery {
 
 impl Atom {
     pub fn made(table: &Name, arguments: Vec<Expr>) -> Self {
-        Self { table: table.clone(), arguments, span: table.span.clone() }
+        Self { table: table.clone(), arguments, carried: Vec::new(), span: table.span.clone() }
     }
 }
 

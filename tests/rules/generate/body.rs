@@ -73,6 +73,7 @@ impl<'a> Body<'a> {
                     name
                 }
                 (_, Some(known)) => known,
+                _ if let Some(null) = self.null(table, at) => null,
                 _ if self.random.random_bool(0.02) => self.constant(ty),
                 _ if self.random.random_bool(0.1) => "_".into(),
                 _ => {
@@ -87,12 +88,17 @@ impl<'a> Body<'a> {
         self.parts.push(table.atom(&arguments));
     }
 
+    /// Now and then, if the column is optional.
+    pub fn null(&mut self, table: &Table, column: usize) -> Option<String> {
+        (table.is_optional(column) && self.random.random_bool(0.15)).then(|| "null".into())
+    }
+
     pub fn exclude(&mut self, table: &Table) {
-        let mut argument = |&ty: &Ty| {
+        let mut argument = |(at, &ty): (usize, &Ty)| {
             let known = self.known(|it| it.joins(ty)).filter(|_| ty == Ty::Vertex || self.random.random());
-            known.unwrap_or("_".into())
+            known.or_else(|| self.null(table, at)).unwrap_or("_".into())
         };
-        let arguments: Vec<String> = table.columns.iter().map(&mut argument).collect();
+        let arguments: Vec<String> = table.columns.iter().enumerate().map(&mut argument).collect();
         if table.state.is_none() && arguments.iter().any(|argument| argument != "_") {
             self.parts.push(format!("!{}", table.atom(&arguments)));
         }

@@ -1,6 +1,7 @@
 //! Random valid programs: a few tables, each defined from the graph and those before it.
 
 mod body;
+mod nulls;
 mod steps;
 
 use std::fmt::{self, Display};
@@ -42,6 +43,8 @@ impl Display for Ty {
 struct Table {
     name: String,
     columns: Vec<Ty>,
+    /// Of each column. Those beyond its end are not.
+    optional: Vec<bool>,
     /// The declared type of the last column, if that is the state of an aggregate.
     state: Option<&'static str>,
     /// The pass that atoms name, if it has an `iter` column.
@@ -50,7 +53,7 @@ struct Table {
 
 impl Table {
     fn new(name: impl Into<String>, columns: Vec<Ty>) -> Self {
-        Self { name: name.into(), columns, state: None, pass: None }
+        Self { name: name.into(), columns, optional: Vec::new(), state: None, pass: None }
     }
 
     fn atom(&self, arguments: &[String]) -> String {
@@ -65,6 +68,7 @@ impl Table {
     fn declaration(&self) -> String {
         let column = |(at, ty): (usize, &Ty)| match self.state {
             Some(state) if at + 1 == self.columns.len() => format!("{state} c{at}"),
+            _ if self.is_optional(at) => format!("{ty}? c{at}"),
             _ => format!("{ty} c{at}"),
         };
         let columns: Vec<String> = self.columns.iter().enumerate().map(column).collect();
@@ -75,13 +79,14 @@ impl Table {
 struct Generator<'a> {
     random: &'a mut Random,
     numbers: &'static [Ty],
+    has_nulls: bool,
     /// Those that are complete, starting with `Node` and `Edge`.
     tables: Vec<Table>,
     lines: Vec<String>,
 }
 
 /// A program that suits the graph. A `narrow` one may use 32-bit numbers.
-pub fn program(random: &mut Random, sample: &Sample, narrow: bool) -> String {
+pub fn program(random: &mut Random, sample: &Sample, narrow: bool, has_nulls: bool) -> String {
     let numbers: &[Ty] =
         if narrow { &[Ty::Int, Ty::Long, Ty::Float, Ty::Double] } else { &[Ty::Long, Ty::Double] };
     let holds_weights = |ty: &&Ty| **ty > Ty::Long || sample.weights != Weights::Fractional;
@@ -96,7 +101,10 @@ pub fn program(random: &mut Random, sample: &Sample, narrow: bool) -> String {
     let edge = [id, id, weight][..if random.random_bool(0.7) { 3 } else { 2 }].to_vec();
     let tables = vec![Table::new("Node", vec![Ty::Vertex]), Table::new("Edge", edge)];
     let lines = tables.iter().map(|table| table.declaration() + ".").collect();
-    let mut generator = Generator { random, numbers, tables, lines };
+    let mut generator = Generator { random, numbers, has_nulls, tables, lines };
+    if has_nulls {
+        generator.with_gaps();
+    }
     for _ in 0..generator.random.random_range(1..=4) {
         match generator.random.random_range(0..19) {
             0 => generator.both_ways(),
@@ -131,7 +139,11 @@ impl Generator<'_> {
         (0..self.pick(counts)).map(|_| self.pick(&[id, id, id, id, id, id, id, number, Ty::Text])).collect()
     }
 
-    fn table(&self, columns: Vec<Ty>) -> Table {
+    fn table(&mut self, columns: Vec<Ty>) -> Table {
+        self.with_optional(self.table_without_nulls(columns))
+    }
+
+    fn table_without_nulls(&self, columns: Vec<Ty>) -> Table {
         Table::new(format!("T{}", self.lines.len()), columns)
     }
 
@@ -213,7 +225,7 @@ impl Generator<'_> {
     /// A sum for each value of a declared range.
     fn filled(&mut self) {
         let (key, ty) = (self.numbers[0], self.number());
-        let table = self.table(vec![key, ty]);
+        let table = self.table_without_nulls(vec![key, ty]);
         self.lines.push(format!("{}({key} c0:1..3, {ty} c1:128).", table.name));
         self.rule(&table, |_| (), |body, ()| vec!["_".into(), format!("$sum({})", body.variable(ty, true))]);
         self.tables.push(table);
@@ -243,7 +255,8 @@ impl Generator<'_> {
     /// One table, or two that may read each other, with their first rows.
     fn members(&mut self, columns: &[Ty], keys: usize, aggregate: &str) -> Vec<Table> {
         let member = |_| {
-            let table = self.table(columns.to_vec());
+            let mut table = self.table(columns.to_vec());
+            table.optional[keys] &= aggregate.is_empty();
             self.declare(&table, "");
             if self.random.random() {
                 self.rules(&table, keys, aggregate, None);
@@ -368,8 +381,8 @@ fn head(
     value: impl FnOnce(&mut Body) -> String,
 ) -> Vec<String> {
     let mut arguments = Vec::new();
-    for (_, &ty) in table.columns.iter().enumerate().filter(|&(at, _)| at != keys) {
-        arguments.push(body.key(ty, &arguments));
+    for (at, &ty) in table.columns.iter().enumerate().filter(|&(at, _)| at != keys) {
+        arguments.push(body.null(table, at).unwrap_or_else(|| body.key(ty, &arguments)));
     }
     let value = value(body);
     arguments.insert(keys, if aggregate.is_empty() { value } else { format!("{aggregate}({value})") });

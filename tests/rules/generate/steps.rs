@@ -39,7 +39,7 @@ impl Generator<'_> {
     /// A list for each key, and then a row for each of its items.
     pub(super) fn collected(&mut self) {
         let (key, item) = (self.keys(&[1])[0], self.keys(&[1])[0]);
-        let lists = self.table(vec![key, item]);
+        let lists = self.table_without_nulls(vec![key, item]);
         self.lines.push(format!("{}({key} c0, {item}[] c1).", lists.name));
         self.rules(&lists, 1, "$list", None);
         let table = self.table(vec![key, self.numbers[0], item]);
@@ -95,7 +95,7 @@ impl Generator<'_> {
 
     pub(super) fn used(&mut self) {
         let id = self.pick(&[self.tables[1].columns[0], Ty::Vertex, self.numbers[0], Ty::Text]);
-        let edges = self.table(vec![id, id]);
+        let edges = self.table_without_nulls(vec![id, id]);
         self.declare(&edges, "");
         self.rules(&edges, 1, "", None);
         let results = [
@@ -104,7 +104,7 @@ impl Generator<'_> {
             ("triangles", vec![Ty::Long]),
         ];
         let (program, columns) = &results[self.random.random_range(0..results.len())];
-        let result = self.table(columns.clone());
+        let result = self.table_without_nulls(columns.clone());
         self.lines.push(format!("use {program}(Edge = {}) as {}.", edges.name, result.name));
         self.last_of(result);
     }
@@ -112,7 +112,8 @@ impl Generator<'_> {
     /// Copies a table, with its numbers in types that the program uses, so that it is the last rule's.
     fn last_of(&mut self, table: Table) {
         let widened = |&ty: &Ty| if ty == Ty::Int { self.numbers[0] } else { ty };
-        let copy = self.table(table.columns.iter().map(widened).collect());
+        let columns = table.columns.iter().map(widened).collect();
+        let copy = self.table(columns);
         let arguments = Vec::from_iter((0..table.columns.len()).map(|at| format!("x{at}")));
         self.declare(&copy, "");
         self.lines.push(format!("{} :- {}.", copy.atom(&arguments), table.atom(&arguments)));

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 #[derive(Clone, Debug)]
 pub enum Datum {
+    Null,
     Whole(i64),
     Real(f64),
     Text(String),
@@ -21,7 +22,7 @@ impl Datum {
 
     /// The binary digits that a number takes as a count of 256ths, or all of them if it is none.
     pub fn digits(&self) -> u32 {
-        if let Self::Text(_) | Self::List(_) = self {
+        if let Self::Null | Self::Text(_) | Self::List(_) = self {
             return 0;
         }
         let units = self.real().abs() * 256.0;
@@ -29,7 +30,8 @@ impl Datum {
     }
 
     pub fn converted(&self, ty: &str) -> Self {
-        match (ty, self) {
+        match (ty.trim_end_matches('?'), self) {
+            (_, Self::Null) => Self::Null,
             ("float" | "double" | "Avg", _) => Self::Real(self.real()),
             ("int" | "long", Self::Real(value)) => Self::Whole(*value as i64),
             _ => self.clone(),
@@ -111,6 +113,7 @@ impl Datum {
 impl Ord for Datum {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
+            (Self::Null, _) | (_, Self::Null) => matches!(other, Self::Null).cmp(&matches!(self, Self::Null)),
             (Self::Whole(a), Self::Whole(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
@@ -137,6 +140,7 @@ impl Eq for Datum {}
 impl std::fmt::Display for Datum {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
+            Self::Null => f.write_str("null"),
             Self::Whole(value) => value.fmt(f),
             Self::Real(value) => value.fmt(f),
             Self::Text(text) => text.fmt(f),

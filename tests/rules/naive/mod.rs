@@ -5,6 +5,7 @@
 
 mod datum;
 mod nested;
+mod nulls;
 mod parse;
 
 use std::cell::Cell;
@@ -167,7 +168,8 @@ impl Naive {
     /// Runs all rules at once on the rows as they stand, and tells whether any changed.
     fn round(&mut self, rules: &[&Rule]) -> bool {
         let mut grown = BTreeMap::<Relation, (Vec<Row>, Vec<&Atom>)>::new();
-        for Rule { head, body } in rules {
+        for rule in rules {
+            let (head, body) = (&rule.head, &self.passing_nulls(rule));
             let relation = self.relation(head);
             let (rows, heads) =
                 grown.entry(relation.clone()).or_insert((self.rows(&relation).to_vec(), Vec::new()));
@@ -228,6 +230,10 @@ impl Naive {
     /// One aggregate of a group. Each of `rows` is a value, and what comes with it.
     fn folded(&self, name: &str, mut rows: Vec<Row>) -> Row {
         rows.sort();
+        if rows.iter().all(|row| row[0] == Datum::Null) {
+            return rows.remove(0);
+        }
+        rows.retain(|row| row[0] != Datum::Null);
         let values = rows.iter().map(|row| row[0].clone());
         let sum = || values.clone().reduce(|a, b| self.measured(Datum::apply("+", &[a, b]))).unwrap();
         match name {
@@ -321,7 +327,8 @@ impl Naive {
     fn matches<'a>(&self, arguments: &'a [Expr], row: &[Datum], bindings: &mut Bindings<'a>) -> bool {
         arguments.iter().zip(row).all(|(argument, value)| match argument {
             Expr::Name(name) if name == "_" => true,
-            Expr::Name(name) => match self.lookup(name, bindings) {
+            Expr::Name(_) if *value == Datum::Null => false,
+            Expr::Name(name) | Expr::Passing(name) => match self.lookup(name, bindings) {
                 Some(bound) => bound == value,
                 None => {
                     bindings.push((name, value.clone()));
@@ -346,7 +353,7 @@ impl Naive {
     fn value(&self, expr: &Expr, bindings: &Bindings) -> Datum {
         match expr {
             Expr::Constant(value) => value.clone(),
-            Expr::Name(name) => {
+            Expr::Name(name) | Expr::Passing(name) => {
                 self.lookup(name, bindings).unwrap_or_else(|| panic!("{name} is unbound")).clone()
             }
             Expr::Apply(function, arguments)

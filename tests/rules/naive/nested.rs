@@ -64,7 +64,8 @@ impl Naive {
         Ok(())
     }
 
-    pub(super) fn replace(&mut self, Rule { head, body }: &Rule) -> Result<(), Diverges> {
+    pub(super) fn replace(&mut self, rule: &Rule) -> Result<(), Diverges> {
+        let (head, body) = (&rule.head, &self.passing_nulls(rule));
         let keys = head.arguments.iter().position(|argument| aggregate(argument).is_some()).unwrap();
         let mut new = Vec::new();
         self.solve(body, &mut Vec::new(), &mut |all| {

@@ -7,6 +7,8 @@ pub enum Expr {
     Constant(Datum),
     /// A variable, `_`, or `$name`.
     Name(String),
+    /// A variable that also matches a null.
+    Passing(String),
     /// An operator, a cast or a function.
     Apply(String, Vec<Expr>),
     If(Box<(Literal, Expr, Expr)>),
@@ -207,6 +209,7 @@ impl Words {
         let mut range = None;
         let columns = self.parenthesized(|words| {
             let ty = words.next() + if words.accept("[") && words.accept("]") { "[]" } else { "" };
+            let ty = ty + if words.accept("?") { "?" } else { "" };
             let (name, option) = (words.next(), words.accept(":").then(|| words.next()));
             if words.accept(".") && words.accept(".") {
                 range = Some([option.as_ref().unwrap(), &words.next()].map(|end| end.parse().unwrap()));
@@ -307,6 +310,8 @@ impl Words {
         if word == "if" {
             let (condition, _then, yes, _else) = (self.literal(), self.next(), self.sum(), self.next());
             Expr::If(Box::new((condition, yes, self.sum())))
+        } else if word == "null" {
+            Expr::Constant(Datum::Null)
         } else if word == "~" {
             Expr::Apply(word, vec![self.factor()])
         } else if word == "-" {

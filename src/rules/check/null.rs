@@ -1,0 +1,26 @@
+//! The literal `null`, which is no value: it says that a row has none in a column.
+
+use crate::error::{Error, Result, Span};
+use crate::plan::Expr;
+use crate::rules::table::Column;
+use crate::rules::term::Term;
+use crate::syntax::refuse;
+
+/// What a `null` at `span` stands for in this column.
+pub(super) fn in_column(column: &Column, span: &Span) -> Result<Term> {
+    let Column { name, kind, .. } = column;
+    let help = match kind.simple() {
+        Some(ty) if ty.is_optional() => return Ok(Term { kind: kind.clone(), parts: vec![Expr::null(ty)] }),
+        Some(_) => {
+            format!("declare it as `{kind}? {name}`; if this is meant as a variable, give it another name")
+        }
+        None => "an aggregate skips nulls, so leave this row out".into(),
+    };
+    Err(refuse(span, format!("the column `{name}` is not optional, so it cannot be null"), help))
+}
+
+pub(super) fn not_a_value(span: &Span) -> Error {
+    let help = "`T(a, null)` matches the rows with no value there, `T(a, x)` those with one, and a head can be \
+                `T(a, null)`; no variable can be called `null`";
+    refuse(span, "`null` is not a value, and no variable ever holds it", help)
+}
