@@ -57,7 +57,7 @@ def of_parameter(parameter: Json) -> Argument:
 
 
 def of_input(table: Json) -> Argument:
-    name = plural(table["name"].lower())
+    name = "start" if table["name"] == "Start" else plural(table["name"].lower())
     default = "None" if table["is_optional"] else None
     columns = ", ".join(f'"{column}"' for _, column in table["columns"])
     match [kind for kind, _ in table["columns"]]:
@@ -65,6 +65,9 @@ def of_input(table: Json) -> Argument:
             meaning = "A vertex, several, or a table of them."
             annotation = "Vertices | None" if default else "Vertices"
             return Argument(name, annotation, default, meaning, f"run.vertex_rows({name}, {columns})")
+        case ["vertex", "float" | "double"]:
+            meaning = f"A dict from vertex to number, or a table like `{atom(table)}`."
+            return Argument(name, "object", default, meaning, f"run.number_rows({name})")
         case ["vertex", _]:
             meaning = (
                 f"A dict from vertex to label, a list of sets of vertices, or a table like `{atom(table)}`."

@@ -232,6 +232,7 @@ def degrees(graph: object, **options: Unpack[EngineOptions]) -> Table:
 
 def pagerank(
     graph: object,
+    start: object = None,
     *,
     damping: float = 0.85,
     iterations: int | None = None,
@@ -240,10 +241,13 @@ def pagerank(
 ) -> Table:
     """PageRank over distinct edges, with the rank of dangling vertices spread evenly.
 
+    `Start` may give ranks to start from, such as those from before a few edges changed.
+
     Cost: a pass over the edges for each of a few dozen steps.
 
     Args:
         graph: A `Graph`, or what makes one.
+        start: A dict from vertex to number, or a table like `Start(vertex, rank)`.
         damping: The chance of following an edge.
         iterations: The most passes. `None` sets no limit.
         tolerance: The summed change in one pass at which to stop; 0 runs every pass.
@@ -253,7 +257,9 @@ def pagerank(
         The table `Rank(vertex, rank)`.
     """
     run = Run("pagerank", graph, options)
-    return run.result({}, damping=damping, iterations=iterations, tolerance=tolerance)
+    return run.result(
+        {"Start": run.number_rows(start)}, damping=damping, iterations=iterations, tolerance=tolerance
+    )
 
 
 def weighted_pagerank(

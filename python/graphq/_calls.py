@@ -61,6 +61,12 @@ class Run:
             raise DataError("the collection of vertices is empty")
         return ids
 
+    def number_rows(self, numbers: Any) -> object:
+        """Rows of a vertex and its number, from a mapping. Anything else is rows already."""
+        if isinstance(numbers, Mapping) or is_a(numbers, "pandas", "Series"):
+            return [(self._id(vertex), float(number)) for vertex, number in numbers.items()]
+        return numbers
+
     def group_rows(self, groups: Any, *names: str) -> object:
         """Rows of a vertex and its group, from labels of any type or from the groups' members."""
         if isinstance(groups, Mapping) or is_a(groups, "pandas", "Series"):

@@ -164,6 +164,7 @@ impl Engine {
             let mut program = self.translate_rules(&basis)?;
             self.keep_wanted(&mut program, &basis.request)?;
             self.spare_loaded_rows(&mut program, &basis)?;
+            drop_absent_inputs(&mut program);
             (program, None)
         };
         let invariant = if invariant.is_empty() { self.tables_read_by_a_pass(&program) } else { invariant };
@@ -244,4 +245,13 @@ impl Engine {
             (Known { facts: self.matrix().map(|graph| &graph.facts), invariant }, Log::default());
         (rewrite(&Plan::erased(&Self::without_idle_repeats(roots)), known, &log), log.into_entries())
     }
+}
+
+/// The checks on such inputs go too.
+fn drop_absent_inputs(program: &mut rules::Compiled) {
+    let roots = Vec::from_iter(program.plans_mut().map(|root| root.clone()));
+    let (results, checks) = roots.split_at(roots.len() - program.checks.len());
+    let simpler = optimize::drop_absent_inputs(results, checks);
+    program.plans_mut().zip(simpler).for_each(|(root, simpler)| *root = simpler);
+    program.checks.retain(|check| !check.branches().is_empty());
 }

@@ -9,6 +9,7 @@ mod candidates;
 mod count_branches;
 mod count_levels;
 mod count_twins;
+mod drop_absent_inputs;
 mod edge_body;
 mod group_by_end;
 mod joins;
@@ -36,6 +37,7 @@ mod total_by_end;
 
 pub(crate) use attributes::Known;
 pub(crate) use candidates::Layout;
+pub(crate) use drop_absent_inputs::drop_absent_inputs;
 pub(crate) use log::Log;
 pub(crate) use physical::{Site, Target, plan_physical};
 pub(crate) use remarks::{Remarks, remarks};
