@@ -192,7 +192,7 @@ def test_a_weight_that_a_format_cannot_hold_is_refused(tmp_path: Path, name: str
 
 
 @pytest.mark.parametrize(
-    "ending", ["net", "NET.gz", "gv", "sif", "edgelist", "orc", "npz", "tar.gz", "arrow.gz"]
+    "ending", ["net", "NET.gz", "cyjs", "sif", "edgelist", "orc", "npz", "tar.gz", "arrow.gz"]
 )
 def test_an_ending_of_another_format_is_refused(tmp_path: Path, ending: str) -> None:
     with pytest.raises(graphq.DataError, match="does not write this format"):

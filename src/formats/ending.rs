@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::TextFormat::{self, Dimacs, Metis, Mtx};
+use super::TextFormat::{self, Dimacs, Dot, Gexf, Gml, Graphml, Json, Metis, Mtx};
 use crate::error::{Error, Result};
 
 /// The endings of formats that graphq does not write, by kind: graphs, tables, arrays, archives and documents.
@@ -55,13 +55,13 @@ impl Ending {
             "mtx" => Self::Graph(Mtx),
             "gr" => Self::Graph(Dimacs),
             "graph" | "metis" => Self::Graph(Metis),
-            "graphml" => Self::Graph(TextFormat::Graphml),
-            "gexf" => Self::Graph(TextFormat::Gexf),
-            "gml" => Self::Graph(TextFormat::Gml),
+            "graphml" => Self::Graph(Graphml),
+            "gexf" => Self::Graph(Gexf),
+            "gml" => Self::Graph(Gml),
             // Not `.net`: Pajek's files show themselves, and others of that name are edge lists.
             "paj" => Self::Graph(TextFormat::Pajek),
-            "dot" | "gv" => Self::Graph(TextFormat::Dot),
-            "json" | "jsonl" | "ndjson" | "cyjs" => Self::Graph(TextFormat::Json),
+            "dot" | "gv" => Self::Graph(Dot),
+            "json" | "jsonl" | "ndjson" | "cyjs" => Self::Graph(Json),
             "adjlist" => Self::Graph(TextFormat::Adjlist),
             "multiline_adjlist" => Self::Graph(TextFormat::MultilineAdjlist),
             "sif" => Self::Graph(TextFormat::Sif),
@@ -83,12 +83,21 @@ impl Ending {
         let ending = Self::of(path);
         let is_binary = ending == Self::Csr || ending.is_columnar();
         let is_only_read = ONLY_DECOMPRESSED.contains(&extension(path).as_str())
-            || matches!(ending, Self::Graph(format) if !matches!(format, Mtx | Dimacs | Metis));
+            || match ending {
+                Self::Graph(Json) => plain_extension(path) != "json",
+                Self::Graph(format) => !matches!(format, Mtx | Dimacs | Metis) && !ending.has_attributes(),
+                _ => false,
+            };
         if ending == Self::Foreign || is_only_read || is_binary && Compression::of(path).is_some() {
-            let help = "end the name in .csr, .parquet or .arrow, or in .tsv, .csv, .e, .mtx, .gr or .graph, with or without .gz or .zst";
+            let help = "end the name in .csr, .parquet or .arrow, or in .tsv, .csv, .e, .mtx, .gr, .graph, .graphml, .gexf, .gml, .dot or .json, with or without .gz or .zst";
             return Err(Error::data("graphq does not write this format").in_file(path).with_help(help));
         }
         Ok(ending)
+    }
+
+    /// Whether a graph is written with the properties of both its vertices and its edges, as text.
+    pub fn has_attributes(self) -> bool {
+        matches!(self, Self::Graph(Graphml | Gexf | Gml | Dot | Json))
     }
 
     pub fn is_columnar(self) -> bool {

@@ -291,7 +291,7 @@ fn a_wrong_flag_is_refused_before_any_work() {
         .with("stores.myl", "x = [1 as a]; store(x, X); dump(x);")
         .with("table.dl", "T(int a, int b). ?- T(a, b).");
     folder.refuses("run fails.dl --sort b", 1, &["no column `b`"]);
-    folder.refuses("run fails.dl --output T=t.json", 1, &["does not write this format"]);
+    folder.refuses("run fails.dl --output T=t.jsonl", 1, &["does not write this format"]);
     folder.refuses("run stores.myl --sort b", 1, &["no column `b`"]);
     folder.refuses("run table.dl --input T=roads.txt --columns 2,1", 1, &["--columns applies to no file"]);
     folder.refuses("bench --undirected", 1, &["--undirected applies to no file"]);

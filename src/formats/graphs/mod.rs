@@ -4,6 +4,7 @@ mod adjacency;
 mod attributed;
 mod dimacs;
 mod edge_list;
+mod export;
 mod gap;
 mod listing;
 mod matrix_market;
@@ -82,6 +83,9 @@ pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()>
         Ending::Csr => {
             write_seekable(path, |file| CsrWriter::new(file, monitor)?.finish(graph).and_then(unchanged))
         }
+        Ending::Graph(format) if ending.has_attributes() => write_output(path, |sink| {
+            export::write(format, graph, TextWriter::to_file(sink, path), monitor).and_then(unchanged)
+        }),
         _ => write_output(path, |sink| {
             write_listed(graph, ending, TextWriter::to_file(sink, path), monitor).and_then(unchanged)
         }),

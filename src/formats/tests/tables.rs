@@ -115,7 +115,7 @@ fn an_output_goes_where_its_name_says_or_is_refused() {
     write(format!("file://{}", local("a.e"))).unwrap();
     assert_eq!(std::fs::read_to_string(folder.path("a.e")).unwrap(), "1 1\n");
     assert_refused(write("s3://bucket/a.tsv".into()), &["not written"]);
-    assert_refused(write(local("a.json.gz")), &["does not write"]);
+    assert_refused(write(local("a.jsonl.gz")), &["does not write"]);
 }
 
 #[test]
