@@ -35,7 +35,7 @@ def parse(source: str, filename: str) -> ast.Module:
             raise SyntaxError("this backtick is never closed", place)
         # A syntax tree counts columns in bytes.
         calls[line, len(before.encode())] = _call(match["rules"], filename, line, len(before) + 1)
-        return f"({re.sub(rb'.', b' ', match['rules'].encode()).decode()})"
+        return _empty_tuple(match["rules"])
 
     class Calls(ast.NodeTransformer):
         def generic_visit(self, node: ast.AST) -> ast.AST:
@@ -53,6 +53,17 @@ def parse(source: str, filename: str) -> ast.Module:
         place = (filename, line, column + 1, source.split("\n")[line - 1])
         raise SyntaxError("backticks can only stand where an expression can", place)
     return module
+
+
+def blanked(source: str) -> str | None:
+    """Plain Python of the same shape, or `None` if a backtick is still open."""
+    if any(piece["stray"] for piece in _PIECES.finditer(source)):
+        return None
+    return _PIECES.sub(lambda it: it[0] if it["rules"] is None else _empty_tuple(it["rules"]), source)
+
+
+def _empty_tuple(rules: str) -> str:
+    return f"({re.sub(rb'.', b' ', rules.encode()).decode()})"
 
 
 def _call(text: str, filename: str, line: int, column: int) -> str:

@@ -35,7 +35,8 @@ def main(arguments: list[str]) -> None:
         sys.exit(1)
 
 
-def _execute(path: str, variables: dict[str, Any]) -> None:
+def allow_imports() -> None:
+    """Lets the modules that are imported from now on have backticks."""
     loaders = [
         (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
         (_Loader, machinery.SOURCE_SUFFIXES),
@@ -43,6 +44,10 @@ def _execute(path: str, variables: dict[str, Any]) -> None:
     ]
     sys.path_hooks.insert(0, machinery.FileFinder.path_hook(*loaders))
     sys.path_importer_cache.clear()
+
+
+def _execute(path: str, variables: dict[str, Any]) -> None:
+    allow_imports()
     variables |= {"__file__": path, "returns": returns}
     exec(_compile(path), variables)
 

@@ -23,6 +23,7 @@ class Table:
     def __init__(self, native: _native.Table) -> None:
         self._native = native
         self._decoded: dict[str, _native.Series] | None = None
+        self._cursor: Iterator[tuple[Any, ...]] | None = None
 
     @property
     def name(self) -> str:
@@ -47,6 +48,12 @@ class Table:
             zip(*(column.slice(start, start + _BATCH_ROWS).tolist() for column in columns), strict=True)
             for start in range(0, len(self), _BATCH_ROWS)
         )
+
+    def next(self) -> tuple[Any, ...]:
+        """The first row, then the second and so on, and then `StopIteration`. A loop still sees them all."""
+        if self._cursor is None:
+            self._cursor = iter(self)
+        return next(self._cursor)
 
     @overload
     def __getitem__(self, key: int) -> tuple[Any, ...]: ...
@@ -121,6 +128,12 @@ class Table:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets any package that speaks Arrow read the table."""
         return _native.arrow_stream(list(self._series.items()))
+
+    def __getstate__(self) -> tuple[str, list[str], bytes]:
+        return self.name, self.types, _native.packed_columns(list(self._series.items()))
+
+    def __setstate__(self, state: tuple[str, list[str], bytes]) -> None:
+        Table.__init__(self, _native.unpacked_table(*state))
 
     def __repr__(self) -> str:
         return self._native.preview(_SHOWN_ROWS)

@@ -7,6 +7,7 @@ mod error;
 mod graph;
 mod job;
 mod options;
+mod pickle;
 mod program;
 mod series;
 mod table;
@@ -27,6 +28,7 @@ mod _native {
         engine::{Engine, Report},
         graph::Graph,
         job::Job,
+        pickle::{packed_columns, unpacked_table},
         program::{algorithms, outline},
         series::Series,
         table::Table,

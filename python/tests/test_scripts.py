@@ -1,5 +1,8 @@
 """Backtick scripts and IPython."""
 
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -78,6 +81,48 @@ def test_a_script_can_spawn_processes(script: Script) -> None:
                 print(pool.map(square, [2, 3]))
     """)
     assert finished.stdout == "[[(2, 4)], [(3, 9)]]\n", finished.stderr
+
+
+def test_next_takes_one_row_at_a_time(script: Script) -> None:
+    finished = script("""
+        `T(int x) sortby x. T(x) :- x = $range(1, 3).`
+        print(`T(2)`.next())
+        rows = `T(x)`.sorted()
+        print(rows.next(), rows.next(), list(rows))
+        rows.next()
+    """)
+    assert finished.stdout == "(2,)\n(1,) (2,) [(1,), (2,)]\n" and "StopIteration" in finished.stderr
+
+
+def test_the_prompt_takes_backticks_and_outlives_errors() -> None:
+    typed = """limit = 3
+`Square(int n, int square).
+
+ Square(n, s) :- n = $range(0, $limit), s = n * n.`
+`Typo(x)`
+x = = `Square(n, s)`
+for n, square in `Square(n, 4)`:
+    print("found", n)
+
+`Square(1, s)`.next()
+"""
+    command = [sys.executable, "-m", "graphq"]
+    finished = subprocess.run(command, input=typed, capture_output=True, text=True, timeout=120)
+    assert finished.stdout.replace(">>> ", "").replace("... ", "") == "found 2\n(1, 1)\n"
+    assert "error: the table `Typo`" in finished.stderr and "x = = `Square(n, s)`" in finished.stderr
+    assert "_prompt.py" not in finished.stderr and finished.returncode == 0
+
+
+def test_a_notebook_shows_progress_and_then_empties_it(
+    shell: InteractiveShell, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    shown = []
+    monkeypatch.setattr(shell, "kernel", object(), raising=False)
+    monkeypatch.setattr(shell.display_pub, "publish", lambda data, **message: shown.append((data, message)))
+    rules = "T(int pass:iter, int x). T(0, 0). for t in range(9) { T($t+1, y) :- T($t, x), y = $f(x). }"
+    graphq.run(rules, f=graphq.returns(int)(lambda x: time.sleep(0.1) or x + 1))
+    assert shown[0][0]["text/plain"].startswith("graphq: pass ") and shown[-1][0] == {}
+    assert len({message["transient"]["display_id"] for _, message in shown}) == 1
 
 
 def test_the_magic_runs_a_cell_on_the_notebooks_variables(shell: InteractiveShell) -> None:

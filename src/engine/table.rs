@@ -26,7 +26,7 @@ pub struct Table {
     types: Vec<Type>,
     rows: Batch,
     pub(super) merges: Merges,
-    files: ReadFiles,
+    pub(super) files: ReadFiles,
     threads: Arc<Threads>,
 }
 
@@ -43,6 +43,23 @@ impl Table {
         .unmapped();
         let (name, columns, types) = (declared.name.clone(), declared.names(), declared.types());
         Ok(Self { name, columns, types, rows, merges, files, threads: threads.clone() })
+    }
+
+    /// A table of these columns, which belongs to no engine.
+    pub fn from_columns(name: &str, columns: impl IntoIterator<Item = (String, Series)>) -> Result<Self> {
+        let (columns, series): (Vec<String>, Vec<Series>) = columns.into_iter().unzip();
+        if series.array_windows().any(|[a, b]| a.len() != b.len()) {
+            return Err(Error::data(format!("the columns of {name} differ in length")));
+        }
+        Ok(Self {
+            name: name.into(),
+            columns,
+            types: series.iter().map(Series::ty).collect(),
+            rows: Batch::new(series.into_iter().map(|series| series.0).collect()),
+            merges: Merges::default(),
+            files: ReadFiles::default(),
+            threads: Arc::new(Threads::new(None, None, Monitor::default())),
+        })
     }
 
     /// The table's name.
