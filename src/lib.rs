@@ -12,6 +12,7 @@ pub mod cli;
 mod cluster;
 pub mod collections;
 mod cpu;
+mod draw;
 mod engine;
 mod error;
 mod exec;
@@ -39,6 +40,7 @@ mod terminal;
 pub use cluster::{Cluster, ClusterKey};
 #[cfg(all(feature = "cluster", fuzzing))]
 pub use cluster::{examine_message, sound_messages};
+pub use draw::{Attribute, DrawOptions, Picture, Scale, View};
 #[cfg(feature = "cluster")]
 pub use engine::Worker;
 pub use engine::{

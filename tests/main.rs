@@ -6,6 +6,7 @@ mod cluster;
 mod collections;
 mod common;
 mod convert;
+mod draw;
 mod explain;
 mod gpu;
 mod hostile;

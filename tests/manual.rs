@@ -2,7 +2,8 @@
 //!
 //! A page's `sh` blocks run in order, as one script, in a folder that holds `datasets/` and `examples/`.
 //! A block marked `file=NAME` is written there first. One marked `no_run` needs something from outside,
-//! so only its `graphq` arguments and the paths of its tools are checked.
+//! so only its `graphq` arguments and the paths of its tools are checked. One marked `output` is what the
+//! `sh` block before it prints, but for spacing, and `...` there stands for any text.
 #![cfg(all(unix, feature = "cli", feature = "cluster", feature = "gpu", feature = "parquet"))]
 
 use std::fs;
@@ -69,9 +70,16 @@ impl Page {
     }
 
     fn script(&self) -> String {
-        let runs = self.blocks.iter().filter(|block| block.marks == ["sh"]);
-        runs.map(|block| block.text.as_str()).collect()
+        let runs = self.blocks.iter().enumerate().filter(|(_, block)| block.marks == ["sh"]);
+        runs.map(|(at, block)| format!("{{\n{}}} > ~/.output-{at}\n", block.text)).collect()
     }
+}
+
+fn is_shown_as(printed: &str, shown: &str) -> bool {
+    let spaced = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ");
+    let [printed, shown] = [printed, shown].map(|text| Vec::from_iter(text.lines().map(spaced)).join("\n"));
+    let pattern = Vec::from_iter(shown.split("...").map(glob::Pattern::escape)).join("*");
+    glob::Pattern::new(&pattern).unwrap().matches(&printed)
 }
 
 /// As GitHub spells a heading in a link.
@@ -113,6 +121,15 @@ fn run(page: &Page) {
         .output()
         .unwrap();
     assert!(output.status.success(), "{}:\n{}", page.path.display(), String::from_utf8_lossy(&output.stderr));
+    for (at, shown) in page.blocks.iter().enumerate().filter(|(_, block)| block.marks == ["text", "output"]) {
+        let printed = fs::read_to_string(folder.path().join(format!(".output-{}", at - 1))).unwrap();
+        assert!(
+            is_shown_as(&printed, &shown.text),
+            "{}:\n{}is not\n{printed}",
+            page.path.display(),
+            shown.text
+        );
+    }
 }
 
 #[test]

@@ -25,6 +25,7 @@ from ._graph import Graph
 from ._magic import load_ipython_extension
 from ._native import VERSION
 from ._one_shot import algorithms, explain, run
+from ._picture import Picture
 from ._scope import default_engine, set_default_engine
 from ._table import Table
 
@@ -41,6 +42,7 @@ __all__ = [
     "Graph",
     "InternalError",
     "MemoryLimitError",
+    "Picture",
     "ProgramError",
     "Report",
     "Table",

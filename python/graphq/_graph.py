@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
-from . import _native
+from . import _native, _picture
 from ._columns import is_a
 from ._errors import DataError, UsageError
 from ._frames import frame_of, is_sparse
@@ -131,7 +131,7 @@ class Graph:
 
     @property
     def info(self) -> dict[str, Any]:
-        """What `graphq info --json` prints: `vertices`, `edges`, `directed`, `weighted` and more."""
+        """What `graphq info --json` prints, but for the degrees: `vertices`, `edges` and more."""
         import json
 
         return dict(json.loads(self._native.info()))
@@ -152,6 +152,8 @@ class Graph:
             return self._ids.get(node, node)
         except TypeError:
             return node
+
+    draw = _picture.draw
 
     def save(self, path: Path) -> None:
         """Writes the format that the path's ending names. A `.csr` file opens again at once."""

@@ -61,7 +61,7 @@ impl Graph {
 }
 
 /// Rayon's global threads would be gone after a fork, so the work gets its own.
-fn on_own_engine<T>(
+pub fn on_own_engine<T>(
     caller: &Caller,
     settings: Settings,
     work: impl FnOnce(&mut graphq::Engine) -> Result<T> + Send + 'static,

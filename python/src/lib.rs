@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod data;
+mod draw;
 mod engine;
 mod error;
 mod graph;
@@ -25,6 +26,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         data::{Chunks, arrow_columns, arrow_stream},
+        draw::Picture,
         engine::{Engine, Report},
         graph::Graph,
         job::Job,

@@ -95,7 +95,7 @@ impl Reading {
 }
 
 /// A word that the flag of the same name takes.
-fn choice<T: ValueEnum>(keyword: &str, word: Option<String>) -> PyResult<Option<T>> {
+pub fn choice<T: ValueEnum>(keyword: &str, word: Option<String>) -> PyResult<Option<T>> {
     let refuse = |word: &str| {
         let known = T::value_variants().iter().filter_map(T::to_possible_value);
         let known: Vec<String> = known.map(|value| format!("{:?}", value.get_name())).collect();

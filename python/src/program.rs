@@ -88,7 +88,7 @@ fn input(caller: &Caller, table: String, rows: Rows<'_>, reading: Reading) -> Py
     Ok((table, repeats.into_iter().fold(input, Input::with_repeats)))
 }
 
-fn parameter((name, object): &(String, Bound<'_, PyAny>)) -> PyResult<(String, Value)> {
+pub fn parameter((name, object): &(String, Bound<'_, PyAny>)) -> PyResult<(String, Value)> {
     let refuse = |reason| raise(Error::new(ErrorKind::Program, format!("the parameter `{name}`: {reason}")));
     Ok((name.clone(), value_of(object).map_err(refuse)?))
 }

@@ -1,12 +1,12 @@
 //! What `run` and `explain` share: a program, its graph, its inputs and the tables asked for.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::{Compiled, Engine, Error, ErrorKind, Input, Monitor, Program, Result, SortKey};
+use crate::{Compiled, Engine, Input, Monitor, Program, Result, SortKey};
 
 use super::engine_flags::{EngineFlags, StoreFlag};
+use super::parameter_flags::{ParameterFlags, assignment};
 use super::read_flags::ReadFlags;
 
 #[derive(clap::Args)]
@@ -15,9 +15,8 @@ pub struct Job {
     program: PathBuf,
     /// The graph behind Edge, Node and $N, in any supported format
     graph: Option<PathBuf>,
-    /// Set $NAME
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment::<String>)]
-    param: Vec<(String, String)>,
+    #[command(flatten)]
+    parameters: ParameterFlags,
     /// Fill a table from a file, or give MyriaL a relation to scan
     #[arg(long, value_name = "TABLE=FILE", value_parser = assignment::<PathBuf>)]
     input: Vec<(String, PathBuf)>,
@@ -54,17 +53,16 @@ pub struct Prepared {
 impl Job {
     pub fn prepare(&self, monitor: &Monitor) -> Result<Prepared> {
         let program = self.program()?;
-        self.refuse_repeated_parameters()?;
         self.read.refuse_unused(self.graph.is_some(), !self.input.is_empty())?;
         let mut engine = self.engine.engine(self.store.folder(), monitor)?;
+        self.parameters.set(&mut engine)?;
         let started = Instant::now();
         if let Some(graph) = &self.graph {
             engine.map_graph(graph, &self.read.options())?;
         }
         let graph_seconds = started.elapsed().as_secs_f64();
-        self.param.iter().for_each(|(name, value)| engine.set_text(name, value));
         let compiled = engine.compile(program)?;
-        compiled.require_parameters(self.param.iter().map(|(name, _)| name.as_str()))?;
+        compiled.require_parameters(self.parameters.names())?;
         compiled.check_sort_keys(&self.sort)?;
         let outputs: Vec<&Path> = self.output.iter().map(|(_, path)| path.as_path()).collect();
         let printed = (self.output.is_empty() || !self.print.is_empty()).then_some(Path::new("-"));
@@ -77,14 +75,6 @@ impl Job {
         self.output.iter().map(|(_, path)| path.as_path()).chain(self.stats.as_deref()).collect()
     }
 
-    fn refuse_repeated_parameters(&self) -> Result<()> {
-        let mut names = HashSet::new();
-        self.param.iter().find(|(name, _)| !names.insert(name)).map_or(Ok(()), |(name, _)| {
-            let error = Error::new(ErrorKind::Program, format!("--param sets `{name}` twice"));
-            Err(error.with_help("a parameter has one value; separate several sources with commas, or give a table with --input"))
-        })
-    }
-
     fn program(&self) -> Result<Program> {
         let add = |program: Program, (table, path): &(String, PathBuf)| {
             program.with_input(table, Input::file(path, self.read.options()))
@@ -92,13 +82,6 @@ impl Job {
         let program = self.input.iter().fold(Program::find(&self.program)?, add);
         let asked: Vec<&String> = self.output.iter().map(|(table, _)| table).chain(&self.print).collect();
         Ok(if asked.is_empty() { program.keeping_result() } else { program.keeping(asked) })
-    }
-}
-
-fn assignment<T: From<String>>(text: &str) -> Result<(String, T), String> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned().into())),
-        _ => Err("expected a name, then `=`, then its value".into()),
     }
 }
 

@@ -5,8 +5,11 @@ mod algorithms;
 mod bench;
 mod completions;
 mod convert;
+mod datasets;
+mod degrees;
 #[cfg(feature = "gpu")]
 mod devices;
+mod draw;
 mod engine_flags;
 mod explain;
 mod generate;
@@ -14,6 +17,7 @@ mod graph500;
 mod info;
 mod job;
 mod memory;
+mod parameter_flags;
 mod progress;
 mod read_flags;
 mod run;
@@ -45,7 +49,9 @@ enum Command {
     Algorithms(algorithms::Algorithms),
     Convert(convert::Convert),
     Info(info::Info),
+    Draw(draw::Draw),
     Generate(generate::Generate),
+    Datasets(datasets::Datasets),
     Bench(bench::Bench),
     Graph500(graph500::Graph500),
     #[cfg(feature = "gpu")]
@@ -103,7 +109,9 @@ impl Command {
             Self::Algorithms(command) => command.run(),
             Self::Convert(command) => command.run(monitor),
             Self::Info(command) => command.run(monitor),
+            Self::Draw(command) => command.run(monitor),
             Self::Generate(command) => command.run(monitor),
+            Self::Datasets(command) => command.run(),
             Self::Bench(command) => command.run(monitor),
             Self::Graph500(command) => command.run(monitor),
             Self::Completions(command) => command.run(),

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::{Stats, Table};
 use crate::error::Result;
 use crate::formats::GraphInfo;
-use crate::storage::Value;
+use crate::storage::{Type, Value};
 use crate::terminal::printable;
 
 const CELL_CHARACTERS: usize = 60;
@@ -66,12 +66,15 @@ impl Stats {
 }
 
 impl GraphInfo {
-    /// What `graphq info --json` prints.
+    /// What `graphq info --json` prints, but for the degrees.
     pub fn to_json(&self) -> String {
         format!("{:#}", Json::from_iter(self.fields()))
     }
 
-    fn fields(&self) -> [(&'static str, Json); 12] {
+    fn fields(&self) -> [(&'static str, Json); 16] {
+        let properties = |all: &[(String, Type)]| {
+            all.iter().map(|(name, ty)| json!({ "name": name, "type": ty.to_string() })).collect()
+        };
         [
             ("vertices", json!(self.vertices)),
             ("edges", json!(self.edges)),
@@ -85,8 +88,23 @@ impl GraphInfo {
             ("max_weight", json!(self.weight_range.1)),
             ("id_type", json!(self.id_type.to_string())),
             ("repeats", json!(self.repeats)),
+            ("bipartite", json!(self.bipartite)),
+            ("weight_name", json!(self.weight_name)),
+            ("vertex_properties", properties(&self.vertex_properties)),
+            ("edge_properties", properties(&self.edge_properties)),
         ]
     }
+}
+
+/// A field of [`GraphInfo`] as text. Properties read as a rule declares them.
+fn plain(value: &Json) -> Option<String> {
+    Some(match value {
+        Json::Null => return None,
+        Json::String(text) => text.clone(),
+        Json::Array(items) => Vec::from_iter(items.iter().filter_map(plain)).join(", "),
+        Json::Object(_) => format!("{} {}", plain(&value["type"])?, plain(&value["name"])?),
+        number => number.to_string(),
+    })
 }
 
 /// The size and kind in a line, or with `{:#}` a line for each field.
@@ -94,8 +112,8 @@ impl fmt::Display for GraphInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if f.alternate() {
             let line =
-                |(name, value): (_, Json)| format!("{name:<16}{}", value.to_string().trim_matches('"'));
-            return f.write_str(&self.fields().map(line).join("\n"));
+                |(name, value)| Some(format!("{name:<20}{}", plain(&value).filter(|it| !it.is_empty())?));
+            return f.write_str(&Vec::from_iter(self.fields().into_iter().filter_map(line)).join("\n"));
         }
         let direction = if self.directed { "directed" } else { "undirected" };
         let weights = if self.weighted { "weighted" } else { "unweighted" };

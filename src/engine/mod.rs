@@ -1,5 +1,6 @@
 //! The public [`Engine`]: tables that persist, and the road from a program's text to its results.
 
+mod aside;
 mod collect;
 mod compile;
 #[cfg(feature = "cli")]
