@@ -179,6 +179,10 @@ impl Parameters {
             environment.graph,
         );
         let kind = kind.ok_or_else(|| missing(name, span))?;
+        if kind.is_optional() {
+            let help = "a variable never holds a null: give it a value, or write `null` in the atom";
+            return Err(refuse(span, format!("the parameter `{name}` is null"), help));
+        }
         let slots = self.0.entry(name.clone()).or_default();
         let vertices = names.vertices.filter(|_| matches!(kind, Kind::Vertex(_)));
         let same = |slot: &Slot| {

@@ -4,6 +4,7 @@
 mod answers;
 mod failures;
 mod placement;
+mod types;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

@@ -150,20 +150,28 @@ fn a_bad_row_is_named_by_its_line_unless_the_load_is_dead() {
 }
 
 #[test]
-fn an_empty_field_is_refused_only_in_a_column_that_is_used() {
+fn an_empty_field_is_null_unless_a_schema_forbids_it_in_a_column_that_is_used() {
     let folder = tempfile::tempdir().unwrap();
     // Several chunks, of which the first has no empty field.
     let text = format!("k,n,s,t\n{}{}", "1,2,a,\"\"\n".repeat(40_000), "1,,,b\n".repeat(100_000));
     let load = loading(&folder, &text, "schema(k:int, n:int, s:string, t:string), skip=1");
-    for source in ["x = scan(T);", &load] {
+    let optional = load.replace("n:int, s:string", "n:int?, s:string?");
+    for source in ["x = scan(T);", &optional, &load] {
         let run = |query: &str| {
             let mut program = Program::myrial(&format!("{source} r = {query}; dump(r);"));
-            if source != load {
+            if source.contains("scan(T)") {
                 program = program.with_input("T", folder.path().join("in.csv"));
             }
             Engine::new().run(program).map(|report| spelled(&report.answers[0]))
         };
         assert_eq!(run("select len(t), count(k) from x").unwrap(), "0 40000; 1 100000");
+        if source != load {
+            assert_eq!(
+                run("select s, count(*), count(n + 1) from x").unwrap(),
+                "a 40000 40000; null 100000 0"
+            );
+            continue;
+        }
         for (query, column) in [
             ("select s from x", "`s`"),
             ("select count(s) from x", "`s`"),

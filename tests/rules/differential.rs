@@ -235,10 +235,10 @@ fn on_any_graph(programs: u64, compare: fn(&mut Comparison, &Sample, &mut Random
     assert!(["propagate", "spmv"].iter().all(|kernel| ran.iter().any(|name| name.starts_with(kernel))));
 }
 
-fn compare_rules(comparison: &mut Comparison, sample: &Sample, random: &mut Random, has_nulls: bool) -> bool {
+fn compare_rules(comparison: &mut Comparison, sample: &Sample, random: &mut Random, all_types: bool) -> bool {
     let narrow = sample.weights != Weights::Large && random.random();
     let digits = if narrow { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
-    comparison.with_naive_if_exact(&generate::program(random, sample, narrow, has_nulls), sample, digits)
+    comparison.with_naive_if_exact(&generate::program(random, sample, narrow, all_types), sample, digits)
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn random_programs_of_rules() {
 }
 
 #[test]
-fn random_programs_with_nulls() {
+fn random_programs_with_nulls_times_and_decimals() {
     on_any_graph(200, |comparison, sample, random| compare_rules(comparison, sample, random, true));
 }
 

@@ -210,6 +210,13 @@ fn rust_reads_a_null_only_as_an_option() {
 }
 
 #[test]
+fn a_parameter_cannot_be_null() {
+    let mut engine = Engine::new();
+    engine.set("fee", Value::Null(Type::Long));
+    assert_refused(&mut engine, "T(long? fee). T($fee).", "`fee` is null");
+}
+
+#[test]
 fn a_misplaced_null_is_refused_with_the_right_spelling() {
     assert_faults(&[
         ("T(1, «null»).", "`b` is not optional", "`int? b`"),

@@ -38,6 +38,10 @@ fn naive(sample: &Sample) -> Naive {
 pub fn rows(table: &Table) -> Vec<Row> {
     let datum = |value: Value| match (value.as_i64(), value.as_f64()) {
         _ if matches!(value, Value::Null(_)) => Datum::Null,
+        _ if matches!(value, Value::Date(_) | Value::Timestamp(..)) => {
+            Datum::Time(value.to_string().parse().unwrap())
+        }
+        _ if let Value::Decimal(cents, 2) = value => Datum::Cents(cents),
         (Some(whole), _) => Datum::Whole(whole),
         (_, Some(real)) => Datum::Real(real),
         _ => Datum::Text(value.to_string()),

@@ -13,11 +13,12 @@ pub struct Body<'a> {
     variables: Vec<(String, Ty)>,
     parts: Vec<String>,
     names: usize,
+    is_recursive: bool,
 }
 
 impl<'a> Body<'a> {
     pub fn new(random: &'a mut Random, numbers: &'a [Ty]) -> Self {
-        Self { random, numbers, variables: Vec::new(), parts: Vec::new(), names: 0 }
+        Self { random, numbers, variables: Vec::new(), parts: Vec::new(), names: 0, is_recursive: false }
     }
 
     pub fn finish(self) -> String {
@@ -88,6 +89,12 @@ impl<'a> Body<'a> {
         self.parts.push(table.atom(&arguments));
     }
 
+    /// Joins a table of the rule's own recursion.
+    pub fn join_recursion(&mut self, table: &Table, fixed: Option<(usize, &str)>) {
+        self.is_recursive = true;
+        self.join(table, fixed);
+    }
+
     /// Now and then, if the column is optional.
     pub fn null(&mut self, table: &Table, column: usize) -> Option<String> {
         (table.is_optional(column) && self.random.random_bool(0.15)).then(|| "null".into())
@@ -143,6 +150,11 @@ impl<'a> Body<'a> {
     pub fn aggregate(&mut self, table: &Table) {
         let (outer, parts) = (self.variables.clone(), std::mem::take(&mut self.parts));
         self.join(table, None);
+        if self.is_recursive {
+            // A key that only the recursion binds would put the aggregate on a cycle.
+            let words = Vec::from_iter(self.parts[0].split(['(', ',', ' ', ')']));
+            self.variables.retain(|(name, _)| words.contains(&name.trim_end_matches(".value")));
+        }
         (0..self.pick(&[0, 0, 1, 2])).for_each(|_| self.filter());
         let ty = self.pick(self.numbers);
         let (value, key) = (format!("({ty}) ({})", self.expression(ty, 1)), self.sort_key());
@@ -229,7 +241,7 @@ impl<'a> Body<'a> {
         let name = self.fresh(ty);
         self.parts.push(match ty {
             Ty::Vertex if value == "$source" && self.random.random() => format!("Node({name})"),
-            Ty::Vertex | Ty::Text => format!("{name} = {value}"),
+            _ if !ty.is_number() => format!("{name} = {value}"),
             _ => format!("{name} = ({ty}) ({value})"),
         });
         name
@@ -246,6 +258,7 @@ impl<'a> Body<'a> {
         let whole = self.pick(&[0, 1, 1, 2, 3, 5]);
         match ty {
             Ty::Vertex => "$source".into(),
+            Ty::Date | Ty::Timestamp | Ty::Decimal => self.counted_constant(ty),
             Ty::Text => format!("\"{}\"", self.pick(&["", "a", "b", "é", "a1"])),
             Ty::Int => whole.to_string(),
             Ty::Long => format!("{whole}L"),
@@ -258,7 +271,7 @@ impl<'a> Body<'a> {
     fn conditional(&mut self, ty: Ty, a: &str, b: &str) -> String {
         let [x, y] = [(); 2].map(|()| self.expression(Ty::Long, 0));
         match ty {
-            Ty::Text => format!("(if {x} < {y} then {a} else {b})"),
+            _ if !ty.is_number() => format!("(if {x} < {y} then {a} else {b})"),
             _ if self.random.random() => format!("(if {x} <= {y} then ({ty}) {a} else ({ty}) {b})"),
             _ => format!("(if {x} == 0 then ({ty}) {a} else ({ty}) ({y} / {x}))"),
         }
@@ -283,6 +296,13 @@ impl<'a> Body<'a> {
                 3 => format!("({a} + $Str.indexOf({b}, \"1\"))"),
                 _ => format!("({a} + {})", if self.random.random() { b } else { number }),
             };
+        }
+        if !ty.is_number() {
+            return self.counted_operation(ty, &a, &b);
+        }
+        let counted = self.variables.iter().rfind(|it| Ty::COUNTED.contains(&it.1)).cloned();
+        if let Some((name, ty)) = counted.filter(|_| self.random.random_bool(0.3)) {
+            return self.counted_part(&name, ty);
         }
         let any = self.pick(self.numbers);
         match self.random.random_range(0..16) {
@@ -309,7 +329,9 @@ impl<'a> Body<'a> {
                 format!("$itemAt({}{operator}{}, {})", operands[0], operands[1], self.pick(&[0, 1]))
             }
             13 => {
-                let key = self.known(|it| !it.is_number() || it <= Ty::Long).unwrap_or("1".into());
+                let key = self
+                    .known(|it| matches!(it, Ty::Int | Ty::Long | Ty::Text | Ty::Vertex))
+                    .unwrap_or("1".into());
                 match self.random.random() {
                     true => format!("((int) ($hash({key}, 3) mod 5))"),
                     false => format!("(if $random(7, {key}) < 0.5 then 1 else 2)"),

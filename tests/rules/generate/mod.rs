@@ -3,6 +3,7 @@
 mod body;
 mod nulls;
 mod steps;
+mod times;
 
 use std::fmt::{self, Display};
 
@@ -21,6 +22,9 @@ enum Ty {
     Double,
     Text,
     Vertex,
+    Date,
+    Timestamp,
+    Decimal,
 }
 
 impl Ty {
@@ -35,7 +39,10 @@ impl Ty {
 
 impl Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["int", "long", "float", "double", "String", "vertex"][*self as usize])
+        f.write_str(
+            ["int", "long", "float", "double", "String", "vertex", "date", "timestamp", "decimal(2)"]
+                [*self as usize],
+        )
     }
 }
 
@@ -79,14 +86,15 @@ impl Table {
 struct Generator<'a> {
     random: &'a mut Random,
     numbers: &'static [Ty],
-    has_nulls: bool,
+    /// Whether it also uses nulls, times and decimals.
+    all_types: bool,
     /// Those that are complete, starting with `Node` and `Edge`.
     tables: Vec<Table>,
     lines: Vec<String>,
 }
 
 /// A program that suits the graph. A `narrow` one may use 32-bit numbers.
-pub fn program(random: &mut Random, sample: &Sample, narrow: bool, has_nulls: bool) -> String {
+pub fn program(random: &mut Random, sample: &Sample, narrow: bool, all_types: bool) -> String {
     let numbers: &[Ty] =
         if narrow { &[Ty::Int, Ty::Long, Ty::Float, Ty::Double] } else { &[Ty::Long, Ty::Double] };
     let holds_weights = |ty: &&Ty| **ty > Ty::Long || sample.weights != Weights::Fractional;
@@ -101,8 +109,9 @@ pub fn program(random: &mut Random, sample: &Sample, narrow: bool, has_nulls: bo
     let edge = [id, id, weight][..if random.random_bool(0.7) { 3 } else { 2 }].to_vec();
     let tables = vec![Table::new("Node", vec![Ty::Vertex]), Table::new("Edge", edge)];
     let lines = tables.iter().map(|table| table.declaration() + ".").collect();
-    let mut generator = Generator { random, numbers, has_nulls, tables, lines };
-    if has_nulls {
+    let mut generator = Generator { random, numbers, all_types, tables, lines };
+    if all_types {
+        generator.with_times();
         generator.with_gaps();
     }
     for _ in 0..generator.random.random_range(1..=4) {
@@ -136,7 +145,9 @@ impl Generator<'_> {
 
     fn keys(&mut self, counts: &[usize]) -> Vec<Ty> {
         let (id, number) = (self.tables[1].columns[0], self.number());
-        (0..self.pick(counts)).map(|_| self.pick(&[id, id, id, id, id, id, id, number, Ty::Text])).collect()
+        let mut types = vec![id, id, id, id, id, id, id, number, Ty::Text];
+        types.extend(Ty::COUNTED.into_iter().filter(|_| self.all_types));
+        (0..self.pick(counts)).map(|_| self.pick(&types)).collect()
     }
 
     fn table(&mut self, columns: Vec<Ty>) -> Table {
@@ -235,6 +246,8 @@ impl Generator<'_> {
         let (mut columns, number) = (self.keys(&[0, 1, 1, 1, 2]), self.number());
         let (keys, ordered) = (columns.len(), self.pick(&[number, number, Ty::Vertex, Ty::Text]));
         let (aggregate, ty, state) = match self.random.random_range(0..if may_keep_state { 11 } else { 8 }) {
+            0 if self.all_types => ("$sum", Ty::Decimal, None),
+            5 if self.all_types => (self.pick(&["$min", "$max"]), self.pick(&Ty::COUNTED), None),
             0..3 => ("$sum", number, None),
             3 | 4 => ("$inc", self.numbers[0], None),
             5..8 => (self.pick(&["$min", "$max"]), ordered, None),
@@ -277,7 +290,7 @@ impl Generator<'_> {
         for (at, table) in members.iter().enumerate() {
             let read = self.pick(&[&members[at], &members[members.len() - 1 - at]]);
             let atoms = self.pick(&[1, 1, 1, 2]);
-            let start = |body: &mut Body| (0..atoms).for_each(|_| body.join(read, None));
+            let start = |body: &mut Body| (0..atoms).for_each(|_| body.join_recursion(read, None));
             self.rule(table, start, |body, ()| head(body, table, 0, "", |body| body.key(columns[0], &[])));
         }
         self.tables.extend(members);
@@ -298,7 +311,7 @@ impl Generator<'_> {
             let start = |body: &mut Body| {
                 let (old, arguments) = (body.private(), Table::new(&read.name, columns[..=keys].to_vec()));
                 let rest = ", _".repeat(columns.len() - keys - 1);
-                body.join(&arguments, Some((keys, &format!("{old}{rest}"))));
+                body.join_recursion(&arguments, Some((keys, &format!("{old}{rest}"))));
                 old
             };
             self.rule(table, start, |body, old| {

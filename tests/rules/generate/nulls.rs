@@ -2,12 +2,12 @@
 
 use rand::RngExt;
 
-use super::{Generator, Table};
+use super::{Generator, Table, Ty};
 
 impl Generator<'_> {
     /// Makes some of a table's columns optional, if the program has nulls.
     pub(super) fn with_optional(&mut self, table: Table) -> Table {
-        let optional = table.columns.iter().map(|_| self.has_nulls && self.random.random_bool(0.7)).collect();
+        let optional = table.columns.iter().map(|_| self.all_types && self.random.random_bool(0.7)).collect();
         Table { optional, ..table }
     }
 
@@ -25,6 +25,20 @@ impl Generator<'_> {
             let head = table.atom(&Vec::from_iter(names.iter().map(argument)));
             self.lines.push(format!("{head} :- {edge}, {share} == $hash(a, b) mod 4."));
         }
+        self.tables.push(table);
+    }
+
+    /// A time and an amount for each vertex, of which some are null.
+    pub(super) fn with_times(&mut self) {
+        let table = self.table(vec![Ty::Vertex, Ty::Date, Ty::Timestamp, Ty::Decimal]);
+        self.declare(&table, "");
+        let values = "n = (int) ($hash(v) mod 9), d = (date) \"2024-02-25\" + $days(n), \
+                      at = (timestamp) d + $hours(7 * n), x = $toDecimal(\"0.35\", 2) * n";
+        let or_null =
+            |(at, name): (usize, &str)| if table.is_optional(at) { "null" } else { name }.to_owned();
+        let gaps = Vec::from_iter(["v", "d", "at", "x"].into_iter().enumerate().map(or_null));
+        self.lines.push(format!("{}(v, d, at, x) :- Node(v), {values}, n < 7.", table.name));
+        self.lines.push(format!("{} :- Node(v), {values}, n > 5.", table.atom(&gaps)));
         self.tables.push(table);
     }
 }

@@ -2,11 +2,19 @@
 
 use std::cmp::Ordering;
 
+use jiff::ToSpan;
+use jiff::civil::DateTime;
+
 #[derive(Clone, Debug)]
 pub enum Datum {
     Null,
     Whole(i64),
     Real(f64),
+    /// A timestamp, or the start of a date.
+    Time(DateTime),
+    Hours(i64),
+    /// A decimal with two places.
+    Cents(i64),
     Text(String),
     List(Vec<Datum>),
 }
@@ -22,10 +30,11 @@ impl Datum {
 
     /// The binary digits that a number takes as a count of 256ths, or all of them if it is none.
     pub fn digits(&self) -> u32 {
-        if let Self::Null | Self::Text(_) | Self::List(_) = self {
-            return 0;
-        }
-        let units = self.real().abs() * 256.0;
+        let units = match self {
+            Self::Whole(_) | Self::Real(_) => self.real().abs() * 256.0,
+            Self::Cents(cents) => cents.abs() as f64 * 256.0,
+            _ => return 0,
+        };
         if units.fract() == 0.0 { u64::BITS - (units as u64).leading_zeros() } else { u64::BITS }
     }
 
@@ -34,12 +43,15 @@ impl Datum {
             (_, Self::Null) => Self::Null,
             ("float" | "double" | "Avg", _) => Self::Real(self.real()),
             ("int" | "long", Self::Real(value)) => Self::Whole(*value as i64),
+            ("int", Self::Cents(cents)) => Self::Whole(cents / 100),
+            ("date" | "timestamp", Self::Text(text)) => Self::Time(text.parse().unwrap()),
+            ("date", Self::Time(time)) => Self::Time(time.start_of_day()),
             _ => self.clone(),
         }
     }
 
     pub fn apply(function: &str, arguments: &[Self]) -> Self {
-        use Datum::{Real, Text, Whole};
+        use Datum::{Cents, Hours, Real, Text, Time, Whole};
         match (function, arguments) {
             ("$min" | "$max", [Whole(_), Real(_)] | [Real(_), Whole(_)]) => {
                 Self::apply(function, &[Real(arguments[0].real()), Real(arguments[1].real())])
@@ -50,7 +62,18 @@ impl Datum {
             ("$Math.abs", [a]) => Real(a.real().abs()),
             ("$Math.pow", [a, b]) => Real(a.real().powf(b.real())),
             ("$Math.sqrt", [a]) => Real(a.real().sqrt()),
-            ("int" | "long" | "float" | "double", [a]) => a.converted(function),
+            ("int" | "long" | "float" | "double" | "date" | "timestamp", [a]) => a.converted(function),
+            ("$days", [Whole(days)]) => Hours(24 * days),
+            ("$hours", [Whole(hours)]) => Hours(*hours),
+            ("+", [Time(time), Hours(hours)]) => Time(*time + hours.hours()),
+            ("-", [Time(time), Hours(hours)]) => Time(*time - hours.hours()),
+            ("$day", [Time(time)]) => Whole(time.day().into()),
+            ("$month", [Time(time)]) => Whole(time.month().into()),
+            ("$weekday", [Time(time)]) => Whole(time.weekday().to_monday_one_offset().into()),
+            ("$toDecimal", [Text(text), _]) => Cents(text.replace('.', "").parse().unwrap()),
+            ("+", [Cents(a), Cents(b)]) => Cents(a.saturating_add(*b)),
+            ("-", [Cents(a), Cents(b)]) => Cents(a.saturating_sub(*b)),
+            ("*", [Cents(a), Whole(b)]) => Cents(a.saturating_mul(*b)),
             ("+", [Whole(a), Whole(b)]) => Whole(a.saturating_add(*b)),
             ("+", [Text(a), b]) => Text(format!("{a}{b}")),
             ("-", [Whole(a), Whole(b)]) => Whole(a.saturating_sub(*b)),
@@ -114,7 +137,8 @@ impl Ord for Datum {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Null, _) | (_, Self::Null) => matches!(other, Self::Null).cmp(&matches!(self, Self::Null)),
-            (Self::Whole(a), Self::Whole(b)) => a.cmp(b),
+            (Self::Whole(a), Self::Whole(b)) | (Self::Cents(a), Self::Cents(b)) => a.cmp(b),
+            (Self::Time(a), Self::Time(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
             // Adding zero makes the two zeros one.
@@ -140,11 +164,10 @@ impl Eq for Datum {}
 impl std::fmt::Display for Datum {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Null => f.write_str("null"),
             Self::Whole(value) => value.fmt(f),
             Self::Real(value) => value.fmt(f),
             Self::Text(text) => text.fmt(f),
-            Self::List(items) => write!(f, "{items:?}"),
+            other => write!(f, "{other:?}"),
         }
     }
 }

@@ -120,7 +120,20 @@ fn word_length(text: &[u8]) -> usize {
     }
 }
 
-const TYPES: [&str; 9] = ["int", "long", "float", "double", "String", "vertex", "Avg", "Count", "ArgMin"];
+const TYPES: [&str; 12] = [
+    "date",
+    "timestamp",
+    "decimal",
+    "int",
+    "long",
+    "float",
+    "double",
+    "String",
+    "vertex",
+    "Avg",
+    "Count",
+    "ArgMin",
+];
 
 impl Words {
     fn peek(&self, ahead: usize) -> &str {
@@ -208,7 +221,11 @@ impl Words {
     fn declaration(&mut self) -> Declaration {
         let mut range = None;
         let columns = self.parenthesized(|words| {
-            let ty = words.next() + if words.accept("[") && words.accept("]") { "[]" } else { "" };
+            let ty = words.next();
+            if ty == "decimal" {
+                words.parenthesized(Self::next);
+            }
+            let ty = ty + if words.accept("[") && words.accept("]") { "[]" } else { "" };
             let ty = ty + if words.accept("?") { "?" } else { "" };
             let (name, option) = (words.next(), words.accept(":").then(|| words.next()));
             if words.accept(".") && words.accept(".") {
