@@ -12,7 +12,7 @@ use crate::formats::{self, ColumnFile, Frame, Missing, ReadFiles, Store, TypedRo
 use crate::kernel::eval;
 use crate::monitor::Monitor;
 use crate::myrial::{self, Content, Found, Input};
-use crate::plan::{Expr, Merges};
+use crate::plan::{Expr, Merges, NamedFunction};
 use crate::storage::{Batch, Column, Series, Type};
 
 /// A name is looked for among the inputs, the engine's tables, the graph's views and the store.
@@ -46,6 +46,10 @@ impl myrial::Catalog for Catalog<'_> {
         log.names.push(name.into());
         log.seconds += started.elapsed().as_secs_f64();
         Ok(found)
+    }
+
+    fn function(&self, name: &str) -> Option<NamedFunction> {
+        self.engine.functions.get(name).cloned()
     }
 
     fn names(&self) -> Vec<String> {

@@ -1,12 +1,14 @@
 //! The operators and the built-in functions. A new one is a row of [`BUILT_IN`], which also reserves its name.
+//! Those of times and decimals are [`LogicalFunction`]s, whose names a program may take for its own.
 
 use std::ops::RangeInclusive;
 
 use self::Meaning::{Aggregate, OfRow, Random, Unsupported};
+use super::syntax::ast;
 use super::term::{choose, constant, require_boolean, spell, spell_all};
 use crate::error::{Error, Result, Span, counted};
 use crate::plan::Function::{self, *};
-use crate::plan::{self, Domain, Expr};
+use crate::plan::{self, Domain, Expr, LogicalFunction};
 use crate::storage::Type::{self, Bool, Bytes, Double, Long};
 use crate::storage::Value;
 use crate::syntax::{Name, comparison, refuse};
@@ -37,7 +39,11 @@ const BUILT_IN: &[(&str, RangeInclusive<usize>, Meaning)] = &[
     ("+", 2..=2, OfRow(|call| call.arithmetic(Add))),
     ("-", 1..=2, OfRow(|call| call.arithmetic(if call.arguments.len() == 1 { Negate } else { Subtract }))),
     ("*", 2..=2, OfRow(|call| call.arithmetic(Multiply))),
-    ("/", 2..=2, OfRow(|call| call.of_floats(Divide, Some(Domain::Divisor)))),
+    (
+        "/",
+        2..=2,
+        OfRow(|call| call.logical(&Divide).unwrap_or_else(|| call.of_floats(Divide, Some(Domain::Divisor)))),
+    ),
     ("//", 2..=2, OfRow(|call| call.whole(FloorDivide, Divide))),
     ("%", 2..=2, OfRow(|call| call.whole(FloorRemainder, FloorRemainder))),
     ("abs", 1..=1, OfRow(|call| call.arithmetic(Abs))),
@@ -47,6 +53,7 @@ const BUILT_IN: &[(&str, RangeInclusive<usize>, Meaning)] = &[
     ("ceil floor sin cos tan", 1..=1, OfRow(|call| call.math())),
     ("safediv", 2..=3, OfRow(|call| call.safe_division())),
     ("int float string boolean md5", 1..=1, OfRow(|call| call.conversion())),
+    ("year month day", 1..=1, OfRow(|call| call.date_part())),
     ("like", 2..=2, OfRow(|call| call.fixed(Like, &[TEXT, TEXT], Bool))),
     ("len", 1..=1, OfRow(|call| Ok(call.fixed(Length, &[TEXT], Type::Int)?.cast(&Long, None)))),
     ("concat", 2..=2, OfRow(|call| call.fixed(Concatenate, &[TEXT, TEXT], TEXT))),
@@ -61,7 +68,7 @@ const BUILT_IN: &[(&str, RangeInclusive<usize>, Meaning)] = &[
     ("countall", 0..=0, Aggregate),
     ("count", 0..=1, Aggregate),
     ("sum min max avg stdev", 1..=1, Aggregate),
-    ("lexmin year month day sequence ngram bitset blob", 0..=ANY, Unsupported),
+    ("lexmin sequence ngram bitset blob", 0..=ANY, Unsupported),
 ];
 
 fn find(name: &str) -> Option<(&'static RangeInclusive<usize>, &'static Meaning)> {
@@ -71,6 +78,40 @@ fn find(name: &str) -> Option<(&'static RangeInclusive<usize>, &'static Meaning)
 
 pub(super) fn is_built_in(name: &str) -> bool {
     find(name).is_some()
+}
+
+/// The function of times or decimals of this name, in any letter case. `date` is short for `toDate`, and so on.
+pub(super) fn logical_function(name: &str) -> Option<LogicalFunction> {
+    let is_named = |known: &str| {
+        known.strip_prefix("to").into_iter().chain([known]).any(|it| it.eq_ignore_ascii_case(name))
+    };
+    LogicalFunction::all().find(|function| is_named(function.name()))
+}
+
+/// Reads each literal among an operator's arguments like a time or a decimal that stands beside it.
+pub(super) fn read_literals(arguments: &mut [Expr], syntax: &[ast::Expr]) -> Result<()> {
+    let Some(like) = arguments.iter().map(|it| it.ty().required().clone()).find(Type::is_counted) else {
+        return Ok(());
+    };
+    for (argument, syntax) in arguments.iter_mut().zip(syntax) {
+        *argument = match argument.clone().read_like(&like, &syntax.span)? {
+            // The value of a `const` is not spelled here.
+            Expr::Constant(value) => Expr::Constant(value.given_like(&like).unwrap_or(value)),
+            other => other,
+        };
+    }
+    Ok(())
+}
+
+/// Values in the type that holds them all, if one is a time or a decimal.
+pub(super) fn alike(values: Vec<Expr>, span: &Span) -> Vec<Expr> {
+    let present = Vec::from_iter(values.iter().map(Expr::unwrapped));
+    let widest = Expr::widest(&present).filter(|_| present.iter().any(|value| value.ty().is_counted()));
+    let Some(ty) = widest else { return values };
+    let widened = |value: Expr| {
+        if value.ty().is_optional() { value.cast_values(&ty) } else { value.cast(&ty, Some(span)) }
+    };
+    values.into_iter().map(widened).collect()
 }
 
 /// What a call means, if it has the right number of arguments.
@@ -115,8 +156,8 @@ pub(super) fn widen_choices(name: &Name, arguments: &mut [Expr]) {
 
 /// The value of a function of one row, once its number of arguments has been checked.
 pub(super) fn call(name: &str, arguments: &[Expr], span: &Span) -> Result<Expr> {
-    let Some((_, OfRow(value))) = find(name) else { return Err(Error::internal(name)) };
-    value(&Call { name, arguments, span })
+    let call = Call { name, arguments, span };
+    if let Some((_, OfRow(value))) = find(name) { value(&call) } else { call.named_logical(arguments) }
 }
 
 pub(super) struct Call<'a> {
@@ -144,7 +185,7 @@ impl Call<'_> {
     }
 
     fn numbers(&self) -> Result<&Self> {
-        if self.types().iter().all(Type::is_number) { Ok(self) } else { Err(self.mistyped("numbers")) }
+        if self.types().iter().all(Type::is_numeric) { Ok(self) } else { Err(self.mistyped("numbers")) }
     }
 
     fn exactly(&self, types: &[Type]) -> Result<&[Expr]> {
@@ -157,7 +198,30 @@ impl Call<'_> {
     }
 
     fn arithmetic(&self, function: Function) -> Result<Expr> {
-        Ok(Expr::widening(function, self.numbers()?.arguments, self.span))
+        self.logical(&function)
+            .unwrap_or_else(|| Ok(Expr::widening(function, self.numbers()?.arguments, self.span)))
+    }
+
+    fn logical(&self, function: &Function) -> Option<Result<Expr>> {
+        Expr::logical_arithmetic(function, self.arguments, Some(self.span))
+    }
+
+    fn named_logical(&self, arguments: &[Expr]) -> Result<Expr> {
+        let function = logical_function(self.name).ok_or_else(|| Error::internal(self.name))?;
+        let value = function.call(arguments, "", Some(self.span))?;
+        Ok(if value.ty() == Type::Int { value.cast(&Long, None) } else { value })
+    }
+
+    /// It also takes text that starts with a date, as a scan of a text file gives.
+    fn date_part(&self) -> Result<Expr> {
+        const DATE_LENGTH: i64 = "2024-03-01".len() as i64;
+        let mut time = self.arguments[0].clone();
+        if time.ty() == TEXT {
+            time = self
+                .make(Slice, [time, constant(0_i64), constant(DATE_LENGTH)], TEXT)
+                .converted(&Type::Date, Some(self.span))?;
+        }
+        self.named_logical(&[time])
     }
 
     /// It fails unless the last argument lies in the `domain`.
@@ -192,9 +256,11 @@ impl Call<'_> {
 
     fn comparison(&self) -> Result<Expr> {
         let (function, is_reversed) = comparison(self.name).ok_or_else(|| Error::internal(self.name))?;
-        let ty = Expr::widest(self.arguments);
-        let mut sides =
-            self.all_as(&ty.ok_or_else(|| self.mistyped("two numbers, or two values of one type"))?);
+        let ty = Expr::widest(self.arguments).ok_or_else(|| {
+            let error = self.mistyped("two numbers, or two values of one type");
+            self.arguments[1].ty().advice(&self.arguments[0].ty()).into_iter().fold(error, Error::with_help)
+        })?;
+        let mut sides = self.all_as(&ty);
         if is_reversed {
             sides.reverse();
         }
@@ -202,17 +268,20 @@ impl Call<'_> {
     }
 
     fn extreme(&self, function: Function) -> Result<Expr> {
-        let ty = self.arguments[0].ty();
-        if self.types().iter().any(|other| *other != ty) {
+        let values = alike(self.arguments.into(), self.span);
+        let ty = values[0].ty();
+        if values.iter().any(|other| other.ty() != ty) {
             return Err(self.mistyped("values of exactly one type"));
         }
-        Ok(self.make(function, self.arguments, ty))
+        Ok(self.make(function, values, ty))
     }
 
     fn case(&self) -> Result<Expr> {
         let (branches, otherwise) = self.arguments.as_chunks::<2>();
         branches.iter().rev().try_fold(otherwise[0].clone(), |otherwise, [condition, value]| {
             require_boolean(&condition.ty(), "what follows `when`", self.span)?;
+            let sides = alike(vec![value.clone(), otherwise], self.span);
+            let (value, otherwise) = (&sides[0], sides[1].clone());
             if value.ty() != otherwise.ty() {
                 let message =
                     format!("this gives both {} and {}", spell(&value.ty()), spell(&otherwise.ty()));
@@ -229,6 +298,9 @@ impl Call<'_> {
             ("md5", _) => self.make(Md5, [spelled(value)], Long),
             (_, Bytes) => return Err(self.mistyped("a number, a string or a boolean")),
             ("string", _) => spelled(value),
+            (_, ty) if ty.is_counted() && !ty.is_numeric() => {
+                return Err(self.mistyped("a number, a string or a boolean"));
+            }
             ("boolean", Bool) => value,
             ("boolean", TEXT) => Expr::condition(NotEqual, [value, constant("")]),
             ("boolean", ty) => Expr::condition(NotEqual, [value, Expr::blank(&ty)]),
@@ -253,6 +325,7 @@ fn spelled(value: Expr) -> Expr {
     match value.ty() {
         Bool => choose(value, constant("True"), constant("False")),
         Long => Expr::call(Format, vec![value], TEXT, None),
+        ty if ty.is_counted() => Expr::call(Format, vec![value], TEXT, None),
         Double => Expr::call(FormatRounded, vec![value], TEXT, None),
         _ => value,
     }

@@ -18,7 +18,7 @@ pub(crate) use syntax::{is_myrial, is_unfinished};
 
 use crate::error::{Result, Source, Span};
 use crate::formats::{ColumnFile, Delimited, Graph, ReadFiles};
-use crate::plan::{Merges, Op, Plan};
+use crate::plan::{Merges, NamedFunction, Op, Plan};
 use crate::storage::{Column, Type};
 
 /// A plan, and what is known of its result.
@@ -67,12 +67,14 @@ pub(crate) enum Content {
     Parquet(ColumnFile, ReadFiles),
 }
 
-/// Where `scan` looks.
+/// Where `scan` looks, and where registered functions are found.
 pub(crate) trait Catalog {
     fn find(&self, name: &str) -> Result<Option<Found<'_>>>;
 
     /// The names that [`find`](Self::find) knows, for a message.
     fn names(&self) -> Vec<String>;
+
+    fn function(&self, name: &str) -> Option<NamedFunction>;
 }
 
 pub(crate) enum Found<'a> {

@@ -12,6 +12,7 @@ pub(super) fn spell(ty: &Type) -> String {
         Type::Float | Type::Double => "float",
         Type::Bytes => "blob",
         Type::List(_) => "list",
+        Type::Timestamp(_) => return ty.to_string(),
         Type::Optional(item) => return spell(item) + "?",
         other => return other.to_string().to_lowercase(),
     })

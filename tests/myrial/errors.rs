@@ -51,7 +51,7 @@ fn bad_names_and_types() {
         ("x = ['a' + 'b'];", "takes numbers"),
         ("x = [greatest(1, 2.0)];", "exactly one type"),
         ("x = [case when true then 1 else 1.0 end];", "both int and float"),
-        ("x = [year(1)];", "`year` is not supported"),
+        ("x = [ngram(1)];", "`ngram` is not supported"),
         ("x = load('hdfs://a/b', csv(schema(a:int)));", "`hdfs://` is not supported"),
         ("x = load('a', csv(schema(a:int), delimeter=';'));", "did you mean `delimiter`"),
         ("export(e, 's3://a/b');", "not written"),

@@ -53,12 +53,21 @@ impl Scalars<'_> {
         if let Some(fold) = extremes.find(|fold| fold.properties().name == &*name.text) {
             return Ok(self.fold(fold, value.clone(), undefined(value.ty())));
         }
-        require_numbers(name, &arguments, span)?;
-        let (float, if_empty) = (value.clone().cast(&Type::Double, None), undefined(Type::Double));
+        let (ty, if_empty) = (value.ty(), undefined(Type::Double));
+        if !matches!(
+            (&*name.text, &ty),
+            ("sum" | "avg", Type::Duration) | ("avg", Type::Date | Type::Timestamp(_))
+        ) {
+            require_numbers(name, &arguments, span)?;
+        }
         Ok(match &*name.text {
             "sum" => self.total(Fold::Sum, value.clone()),
-            "avg" => Mean::of(self.fold(Fold::Sum, float, if_empty), self.total(Fold::COUNT, Fold::ONE)),
+            "avg" => {
+                let sum = self.fold(Fold::Sum, Mean::summand(value.clone()), if_empty);
+                Mean::of_type(&ty, sum, self.total(Fold::COUNT, Fold::ONE))
+            }
             _ => {
+                let float = value.clone().cast(&Type::Double, None);
                 let variance = self.add(Method::Variance, vec![float], vec![if_empty]);
                 Expr::call(Function::Sqrt, variance, Type::Double, None)
             }

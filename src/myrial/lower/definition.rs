@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::body::Stage;
 use super::builtin;
+use super::foreign::is_foreign;
 use super::scalar::{Place, Scalars};
 use super::term::{spell, substitute};
 use crate::error::{Error, Result, Span, counted};
+use crate::myrial::Catalog;
 use crate::myrial::syntax::ast::{self, Definition, Form, Name, State};
 use crate::plan::{Accumulation, Expr, Over};
-use crate::storage::Type;
 use crate::syntax::{Operands, nearest, refuse, require_distinct};
 
 #[derive(Clone, Default)]
@@ -37,10 +38,16 @@ impl Definitions {
         name.text.eq_ignore_ascii_case(word) && !self.all.contains_key(&name.text)
     }
 
+    /// Whether a call is of a function from outside the program, whose name no definition has taken.
+    pub(super) fn is_foreign(&self, name: &Name, catalog: &dyn Catalog) -> bool {
+        !self.all.contains_key(&name.text) && is_foreign(&name.text, catalog)
+    }
+
     fn find(&self, Name { text, span }: &Name) -> Result<&Arc<Definition>> {
         self.all.get(text).ok_or_else(|| {
-            let help = nearest(text, self.all.keys().map(|known| &**known))
-                .unwrap_or_else(|| "define it above, with `def`, `uda` or `apply`".into());
+            let help = nearest(text, self.all.keys().map(|known| &**known)).unwrap_or_else(|| {
+                "define it above, with `def`, `uda` or `apply`, or register it with the engine".into()
+            });
             refuse(span, format!("there is no function `{text}`"), help)
         })
     }
@@ -57,10 +64,16 @@ impl Definitions {
         Ok(definition)
     }
 
-    pub(super) fn define(&mut self, name: &Name, definition: &Arc<Definition>) -> Result<()> {
+    pub(super) fn define(
+        &mut self,
+        name: &Name,
+        definition: &Arc<Definition>,
+        catalog: &dyn Catalog,
+    ) -> Result<()> {
         let Definition { parameters, state, results } = &**definition;
-        let check =
-            |exprs: &[ast::Expr], locals: &[Name]| exprs.iter().try_for_each(|expr| self.check(expr, locals));
+        let check = |exprs: &[ast::Expr], locals: &[Name]| {
+            exprs.iter().try_for_each(|expr| self.check(expr, locals, catalog))
+        };
         require_distinct(
             parameters.iter().chain(state.iter().flat_map(|state| &state.names)),
             "parameter or item",
@@ -79,11 +92,11 @@ impl Definitions {
     }
 
     /// The only free names are `locals` and earlier definitions.
-    fn check(&self, expr: &ast::Expr, locals: &[Name]) -> Result<()> {
+    fn check(&self, expr: &ast::Expr, locals: &[Name], catalog: &dyn Catalog) -> Result<()> {
         match &expr.form {
             Form::Constant(_) | Form::Unbox(..) | Form::IsNull(..) => {}
             Form::Column(None, name) if self.is_free_word(name, "null") => {}
-            Form::Call(name, _) if self.is_free_word(name, "coalesce") => {}
+            Form::Call(name, _) if self.is_free_word(name, "coalesce") || self.is_foreign(name, catalog) => {}
             Form::Column(None, name)
                 if self.is_constant(name) || locals.iter().any(|local| local.text == name.text) => {}
             Form::Column(alias, column) => {
@@ -95,7 +108,7 @@ impl Definitions {
             Form::Builtin(name, arguments) => _ = builtin::resolve(name, arguments.len(), &expr.span)?,
             Form::Call(name, arguments) => _ = self.callee(name, arguments.len(), &expr.span)?,
         }
-        expr.form.operands().iter().try_for_each(|operand| self.check(operand, locals))
+        expr.form.operands().iter().try_for_each(|operand| self.check(operand, locals, catalog))
     }
 
     pub(super) fn decompose(&mut self, names: &[Name; 3]) -> Result<()> {
@@ -153,19 +166,19 @@ impl Scalars<'_> {
             |values: &[Expr]| (0..).zip(values).map(|(at, value)| Expr::Variable(at, value.ty())).collect();
         let names = [&definition.parameters[..], &state.names].concat();
         let mut initial = self.each(&state.initial, &[])?;
-        // An int item that is given a float becomes a float, which may make other updates floats too.
+        // An int item that is given a float or a decimal becomes one, which may widen other updates too.
         let update = loop {
             let update =
                 self.each(&state.update, &bind(&names, numbered(&[arguments, &initial].concat())))?;
-            let widens =
-                |&item: &usize| (initial[item].ty(), update[item].ty()) == (Type::Long, Type::Double);
+            let widens = |&item: &usize| {
+                let (held, given) = (initial[item].ty(), update[item].ty());
+                held != given && held.is_numeric() && held.widens_to(&given)
+            };
             let Some(item) = (0..update.len()).find(widens) else { break update };
-            initial[item] = initial[item].clone().cast(&Type::Double, None);
+            initial[item] = initial[item].clone().cast(&update[item].ty(), None);
         };
         let fitted = |(item, update): (usize, Expr)| match (initial[item].ty(), update.ty()) {
-            (held, given) if held == given || (held.is_number() && given.is_number()) => {
-                Ok(update.cast(&held, None))
-            }
+            (held, given) if given.widens_to(&held) => Ok(update.cast(&held, None)),
             (held, given) => {
                 let message = format!(
                     "`{}` is {}, but is given {}",

@@ -6,6 +6,7 @@ mod branches;
 mod columns;
 mod convergence;
 mod definition;
+mod foreign;
 mod grouping;
 mod loops;
 mod operator;
@@ -56,7 +57,9 @@ impl Lowering<'_> {
     fn statement(&mut self, statement: &Statement) -> Result<()> {
         match statement {
             Statement::Assign(assignment) => self.assign(assignment),
-            Statement::Define(name, definition) => self.session.definitions.define(name, definition),
+            Statement::Define(name, definition) => {
+                self.session.definitions.define(name, definition, self.catalog)
+            }
             Statement::Decompose(names) => self.session.definitions.decompose(names),
             Statement::While(syntax) => self.do_while(syntax),
             Statement::Converge(keyword, rules) => self.converge(keyword, rules),

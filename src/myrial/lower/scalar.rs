@@ -59,6 +59,12 @@ impl<'a> Scalars<'a> {
         syntax.iter().map(|part| self.value(part, locals)).collect()
     }
 
+    /// The same for values that meet, of which a literal is read like a time or a decimal among the others.
+    fn operands(&mut self, syntax: &[ast::Expr], locals: &Locals) -> Result<Vec<Expr>> {
+        let mut values = self.each(syntax, locals)?;
+        builtin::read_literals(&mut values, syntax).map(|()| values)
+    }
+
     /// A call of a definition may give several.
     pub fn values(&mut self, syntax: &ast::Expr, locals: &Locals) -> Result<Vec<Expr>> {
         let too_large =
@@ -88,14 +94,19 @@ impl<'a> Scalars<'a> {
             Form::IsNull(operand, true) => self.value(operand, locals)?.is_null(),
             Form::IsNull(operand, false) => self.value(operand, locals)?.is_present(),
             Form::Call(name, values) if self.lowering.session.definitions.is_free_word(name, "coalesce") => {
-                null::coalesce(&self.each(values, locals)?, span)?
+                null::coalesce(&builtin::alike(self.operands(values, locals)?, span), span)?
+            }
+            Form::Call(name, arguments)
+                if self.lowering.session.definitions.is_foreign(name, self.lowering.catalog) =>
+            {
+                return self.foreign(name, arguments, locals, span);
             }
             Form::Call(name, arguments) => {
                 let arguments = self.each(arguments, locals)?;
                 return self.call(name, arguments, span);
             }
             Form::Builtin(name, arguments) => {
-                let arguments = self.each(arguments, locals)?;
+                let arguments = self.operands(arguments, locals)?;
                 self.builtin(name, arguments, span)?
             }
         }])

@@ -8,12 +8,16 @@ use crate::plan::Draw;
 use crate::storage::{Type, Value};
 use crate::syntax::{refuse, require_distinct};
 
-const TYPES: [(&str, Type); 5] = [
+const TYPES: [(&str, Type); 9] = [
     ("int", Type::Long),
     ("float", Type::Double),
     ("string", Type::String),
     ("boolean", Type::Bool),
     ("blob", Type::Bytes),
+    ("date", Type::Date),
+    ("timestamp", Type::Timestamp(None)),
+    ("duration", Type::Duration),
+    ("decimal", Type::Decimal(0)),
 ];
 
 /// Each operator that is written as a call, by an example of its use.
@@ -195,11 +199,21 @@ impl Parser {
             let name = parser.identifier("a column's name")?;
             parser.expect(":", "a column looks like `name:int`")?;
             let ty = TYPES.into_iter().find(|(word, _)| parser.accept(word));
-            let help = "the types are int, float, string, boolean and blob";
+            let help =
+                "the types are int, float, string, boolean, blob, date, timestamp, duration and decimal";
             let (_, ty) = ty.ok_or_else(|| parser.unexpected("a type", help))?;
+            let ty = if ty.is_counted() && parser.accept("(") { parser.scale_or_zone(&ty)? } else { ty };
             Ok((name, if parser.accept("?") { ty.optional() } else { ty }))
         })?;
         require_distinct(schema.iter().map(|(name, _)| name), "column").map(|()| schema)
+    }
+
+    /// The rest of `decimal(2)` or `timestamp("UTC")`.
+    fn scale_or_zone(&mut self, bare: &Type) -> Result<Type> {
+        let (help, span) = ("write it like `decimal(2)` or `timestamp(\"UTC\")`", self.span());
+        let name = format!("{bare}({})", self.constant()?);
+        self.expect(")", help)?;
+        name.parse().map_err(|_| refuse(&span, format!("`{name}` is not a type"), help))
     }
 
     fn select(&mut self) -> Result<Query> {

@@ -10,8 +10,12 @@ use crate::storage::{Value, time};
 
 impl Expr {
     /// Arithmetic with an operand that is a time, a duration or a decimal. `None` if it has no such operand.
-    pub fn logical_arithmetic(function: &Function, operands: &[Self], span: &Span) -> Option<Result<Self>> {
-        let (at, types) = (At(Some(span)), Vec::from_iter(operands.iter().map(Self::ty)));
+    pub fn logical_arithmetic(
+        function: &Function,
+        operands: &[Self],
+        span: Option<&Span>,
+    ) -> Option<Result<Self>> {
+        let (at, types) = (At(span), Vec::from_iter(operands.iter().map(Self::ty)));
         types.iter().any(Type::is_counted).then(|| match (function, operands) {
             (Negate | Abs, [value]) if value.ty().is_additive() => {
                 Ok(at.call(function.clone(), operands, &value.ty()))

@@ -30,15 +30,15 @@ impl Expr {
 
     /// A conversion that a program asks for. Text is parsed, and a decimal is rounded half away from zero.
     /// A bare `timestamp` keeps the value's zone.
-    pub fn converted(self, ty: &Type, span: &Span) -> Result<Self> {
-        let (at, from) = (At(Some(span)), self.ty());
+    pub fn converted(self, ty: &Type, span: Option<&Span>) -> Result<Self> {
+        let (at, from) = (At(span), self.ty());
         Ok(match (&from, ty) {
             _ if from == *ty => self,
             (Type::String, _) if ty.is_counted() => return at.parsed(self, ty, None),
             (Timestamp(_), Timestamp(None)) => self,
-            (Date | Timestamp(_), Date | Timestamp(_)) => self.cast(ty, Some(span)),
-            (Bool, _) if ty.is_number() => self.cast(ty, Some(span)),
-            _ if from.is_numeric() && ty.is_numeric() => self.cast(ty, Some(span)),
+            (Date | Timestamp(_), Date | Timestamp(_)) => self.cast(ty, span),
+            (Bool, _) if ty.is_number() => self.cast(ty, span),
+            _ if from.is_numeric() && ty.is_numeric() => self.cast(ty, span),
             _ => {
                 let help = from.advice(ty).unwrap_or_else(|| format!("use a value of type {ty}"));
                 return Err(at.refuse(format!("cannot convert {from} to {ty}"), help));

@@ -36,9 +36,9 @@ const FUNCTIONS: &[(&str, Typing)] = &[
     ("clock(time)", |call| Ok(call.at.clock(call.time(1)?))),
     ("toDate(text or time[, \"%d.%m.%Y\"])", |call| call.to_time(Date)),
     ("toTimestamp(text or date[, \"%d.%m.%Y %H:%M\"][, zone])", |call| call.to_time(Timestamp(None))),
-    ("toDuration(text)", |call| call.first(1)?.converted(&Duration, call.span)),
+    ("toDuration(text)", |call| call.first(1)?.converted(&Duration, call.at.0)),
     ("toDecimal(text or number, places)", |call| {
-        call.first(2)?.converted(&Decimal(call.places()?), call.span)
+        call.first(2)?.converted(&Decimal(call.places()?), call.at.0)
     }),
 ];
 
@@ -80,8 +80,8 @@ impl LogicalFunction {
     }
 
     /// The value of a call. `sigil` is what the language writes before a function's name.
-    pub fn call(self, arguments: &[Expr], sigil: &str, span: &Span) -> Result<Expr> {
-        self.0.1(&Call { function: self, arguments, sigil, span, at: At(Some(span)) })
+    pub fn call(self, arguments: &[Expr], sigil: &str, span: Option<&Span>) -> Result<Expr> {
+        self.0.1(&Call { function: self, arguments, sigil, at: At(span) })
     }
 }
 
@@ -89,7 +89,6 @@ struct Call<'a> {
     function: LogicalFunction,
     arguments: &'a [Expr],
     sigil: &'a str,
-    span: &'a Span,
     at: At<'a>,
 }
 
@@ -182,7 +181,7 @@ impl Call<'_> {
     fn round(&self) -> Result<Expr> {
         let count = self.arguments.len().clamp(1, 2);
         let number = self.first_of(count, Type::is_numeric)?;
-        Ok(number.cast(&Decimal(if count == 2 { self.places()? } else { 0 }), Some(self.span)))
+        Ok(number.cast(&Decimal(if count == 2 { self.places()? } else { 0 }), self.at.0))
     }
 
     fn format(&self) -> Result<Expr> {
@@ -202,7 +201,7 @@ impl Call<'_> {
                 _ => return Err(self.misuse()),
             }
         }
-        let Some(pattern) = pattern else { return value.converted(&ty, self.span) };
+        let Some(pattern) = pattern else { return value.converted(&ty, self.at.0) };
         if ty == Timestamp(None) && time::Pattern::has_zone(&pattern) {
             ty = Timestamp(Some(time::UTC.into()));
         }

@@ -163,7 +163,7 @@ fn logical(body: &mut Body, function: LogicalFunction, arguments: &[ast::Expr], 
         Term { kind: Kind::Plain(_), mut parts } => Ok(parts.remove(0)),
         other => other.as_type(&Double, &argument.span),
     });
-    function.call(&values.collect::<Result<Vec<_>>>()?, "$", span).map(Term::plain)
+    function.call(&values.collect::<Result<Vec<_>>>()?, "$", Some(span)).map(Term::plain)
 }
 
 struct Call<'s, 'a, 'c> {

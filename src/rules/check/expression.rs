@@ -101,7 +101,7 @@ impl Body<'_, '_> {
             Some(from)
                 if from.is_numeric() || from.is_counted() || *from == Type::Bool || ty.is_counted() =>
             {
-                term.expr().converted(ty, span).map(Term::plain)
+                term.expr().converted(ty, Some(span)).map(Term::plain)
             }
             _ => Err(not_a_number(&term.kind, &operand.span)),
         }
@@ -179,7 +179,7 @@ impl Body<'_, '_> {
         }
         if terms.iter().all(|term| matches!(term.kind, Kind::Plain(_))) {
             let values = Vec::from_iter(terms.iter().map(Term::expr));
-            if let Some(value) = Expr::logical_arithmetic(&function, &values, span) {
+            if let Some(value) = Expr::logical_arithmetic(&function, &values, Some(span)) {
                 return value.map(Term::plain);
             }
         }
