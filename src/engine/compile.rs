@@ -1,5 +1,6 @@
 //! From a program to optimized plans, which are kept for as long as they fit the engine.
 
+use std::cell::RefCell;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
@@ -7,6 +8,7 @@ use std::time::Instant;
 use super::program::{Request, Wanted};
 use super::reuse::TableVersion;
 use super::script::Script;
+use super::settle::EarlyInputs;
 use super::{Engine, Program, SortKey, no_such_table, table};
 use crate::algorithms;
 use crate::error::{Error, Result};
@@ -85,6 +87,7 @@ pub(super) struct Plans {
     /// Those plans as they were before, in the order of [`roots`](Self::roots).
     pub as_written: Vec<Plan>,
     pub script: Option<Script>,
+    pub early: EarlyInputs,
     pub rewrites: Vec<String>,
     /// The stored tables that the plans read.
     pub scanned: Vec<TableVersion>,
@@ -110,6 +113,11 @@ pub(super) struct PlanCache {
 }
 
 impl Plans {
+    /// Whether they hold rows that were read as they were compiled, which any run may change.
+    fn hold_inputs(&self) -> bool {
+        self.script.is_some() || !self.early.is_empty()
+    }
+
     /// Each plan with its name: the rows to keep, the queries, and then the checks.
     pub fn roots(&self) -> impl Iterator<Item = (&str, &Plan)> {
         let kept = self.program.kept().map(|(table, rows)| (&*table.stored_as, rows));
@@ -129,8 +137,13 @@ impl Engine {
         let plans = match cached.map(|at| &recent[at]) {
             Some(plans) if invariant.is_empty() || !plans.invariant.is_empty() => plans.clone(),
             _ => {
-                let plans = Arc::new(self.on_threads(|| self.plan(&program, invariant))?);
-                if plans.script.is_none() && plans.program.used_files.is_empty() {
+                let mut plans =
+                    self.on_threads(|| self.plan(&program, invariant.clone(), EarlyInputs::default()))?;
+                if self.widen_stored(&plans.program.loads, &plans.early)? {
+                    plans = self.on_threads(|| self.plan(&program, invariant, plans.early))?;
+                }
+                let plans = Arc::new(plans);
+                if !plans.hold_inputs() && plans.program.used_files.is_empty() {
                     self.plans.recent.remove(cached.unwrap_or(CACHED_PLANS - 1));
                     self.plans.recent.push_front(plans.clone());
                 }
@@ -150,18 +163,24 @@ impl Engine {
                 .catalog_reads
                 .iter()
                 .all(|(name, table)| self.catalog.get(name) == table.as_ref())
-            // Any run may change what MyriaL scanned as it was compiled.
-            && (plans.script.is_none() || plans.runs_before == self.runs)
+            && (!plans.hold_inputs() || plans.runs_before == self.runs)
             && plans.program.parameters.fits(&self.arguments, self.matrix())
     }
 
-    pub(super) fn plan(&self, program: &Program, invariant: Vec<Arc<str>>) -> Result<Plans> {
+    pub(super) fn plan(
+        &self,
+        program: &Program,
+        invariant: Vec<Arc<str>>,
+        early: EarlyInputs,
+    ) -> Result<Plans> {
+        let early = RefCell::new(early);
         let basis =
             Basis { request: program.request.clone(), loads: program.loads(), era: self.plans.era.clone() };
         let (mut program, script) = if program.is_myrial() {
             self.translate_myrial(program).map(|(program, script)| (program, Some(script)))?
         } else {
-            let mut program = self.translate_rules(&basis)?;
+            let mut program =
+                self.translate_rules(&basis, &|table| self.input_types(table, program, &early))?;
             self.keep_wanted(&mut program, &basis.request)?;
             self.spare_loaded_rows(&mut program, &basis)?;
             drop_absent_inputs(&mut program);
@@ -174,10 +193,24 @@ impl Engine {
         roots.into_iter().zip(optimized).for_each(|(root, optimized)| *root = optimized);
         let scanned =
             self.scanned_tables(&as_written).map(|(name, rows)| (name.clone(), rows.identity())).collect();
-        Ok(Plans { basis, program, as_written, script, rewrites, scanned, invariant, runs_before: self.runs })
+        Ok(Plans {
+            basis,
+            program,
+            as_written,
+            script,
+            early: early.into_inner(),
+            rewrites,
+            scanned,
+            invariant,
+            runs_before: self.runs,
+        })
     }
 
-    fn translate_rules(&self, Basis { request, loads, .. }: &Basis) -> Result<rules::Compiled> {
+    fn translate_rules(
+        &self,
+        Basis { request, loads, .. }: &Basis,
+        input_types: rules::InputTypes,
+    ) -> Result<rules::Compiled> {
         let environment = rules::Environment {
             catalog: &self.catalog,
             graph: self.matrix(),
@@ -186,6 +219,7 @@ impl Engine {
             functions: &self.functions,
             bundled: |name| algorithms::find(name).map(|algorithm| algorithm.text),
             loads,
+            input_types,
             fresh_scope: request.fresh_scope,
             cell: request.cell(),
         };

@@ -73,8 +73,10 @@ impl Engine {
         environment
             .tables
             .extend(program.facts.iter().map(|(scan, rows)| (scan.clone(), rows.clone().into())));
-        let loads =
-            program.loads.iter().map(|load| Ok((load, self.read_load(load, given, &mut environment)?)));
+        let loads = program
+            .loads
+            .iter()
+            .map(|load| Ok((load, self.read_load(load, given, &plans.early, &mut environment)?)));
         let loads: Vec<_> = loads.collect::<Result<_>>()?;
         plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment, &mut merges))?;
         self.check_weights(&plans.as_written)?;
@@ -108,7 +110,9 @@ impl Engine {
         };
         let tables = Vec::from_iter(results.into_iter().zip(merges).zip(repeats).map(stored));
         let run_seconds = started.elapsed().as_secs_f64() - load_seconds;
-        Ok((tables, files, Stats { load_seconds, compile_seconds: *seconds, run_seconds, ..stats }, profile))
+        let (load_seconds, compile_seconds) =
+            (load_seconds + plans.early.seconds, (seconds - plans.early.seconds).max(0.0));
+        Ok((tables, files, Stats { load_seconds, compile_seconds, run_seconds, ..stats }, profile))
     }
 
     /// Each table that the program writes, in its order, its report, and the files that it writes.

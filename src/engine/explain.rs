@@ -57,7 +57,8 @@ impl Engine {
     ) -> Result<String> {
         let (options, mut compiled) = (options.into(), compiled.clone());
         if !self.can_reuse(&compiled.plans, &compiled.program) {
-            compiled.plans = Arc::new(self.on_threads(|| self.plan(&compiled.program, Vec::new()))?);
+            compiled.plans =
+                Arc::new(self.on_threads(|| self.plan(&compiled.program, Vec::new(), Default::default()))?);
         }
         let run = || self.evaluate(&compiled).map(|(.., profile)| profile);
         let plans = &compiled.plans;

@@ -1,6 +1,7 @@
 //! Reads the inputs of a declared table, and sets their repeats aside.
 
-use super::{Engine, Input, Program};
+use super::settle::EarlyInputs;
+use super::{Engine, Program};
 use crate::error::{Result, counted};
 use crate::exec::{self, Environment};
 use crate::plan::{Plan, Reduction};
@@ -16,14 +17,12 @@ impl Engine {
         &self,
         load: &Load,
         program: &Program,
+        early: &EarlyInputs,
         environment: &mut Environment,
     ) -> Result<Option<Batch>> {
-        let (table, names, types) = (&load.table, load.table.names(), load.table.types());
+        let (table, types) = (&load.table, load.table.types());
         let mut inputs = program.inputs_of(&table.name);
-        let read = |input: &Input| {
-            input.read(&table.name, Some((&names, &types)), None, self.monitor())?.in_types(&types)
-        };
-        let parts: Vec<Batch> = inputs.clone().map(read).collect::<Result<_>>()?;
+        let parts = self.input_rows(table, program, early)?;
         let stored = self.stored.get(&table.stored_as).filter(|_| table.is_stored());
         let mut repeats = Vec::from_iter(stored.and_then(|stored| stored.repeats.clone()));
         let rows = if table.multiset {

@@ -18,6 +18,7 @@ use crate::pipeline::in_order;
 use crate::storage::{Batch, Column, Series, Type};
 
 /// What a reader gives.
+#[derive(Clone)]
 pub(crate) struct TypedRows {
     pub names: Vec<String>,
     /// Those that were asked for, where a bare `decimal` or `timestamp` has taken the scale or the zone of

@@ -36,10 +36,13 @@ pub(crate) use table::Table;
 
 use crate::error::{Result, Source};
 use crate::plan::{NamedFunction, Plan};
-use crate::storage::{Batch, Graph};
+use crate::storage::{Batch, Graph, Type};
 
 /// The tables that earlier programs left, by name.
 pub(crate) type Catalog = BTreeMap<Arc<str>, Table>;
+
+/// Reads the inputs of a table that has a bare column, and gives the types of each.
+pub(crate) type InputTypes<'a> = &'a dyn Fn(&Table) -> Result<Vec<Vec<Type>>>;
 
 /// All that a program is compiled against.
 #[derive(Clone, Copy)]
@@ -56,6 +59,7 @@ pub(crate) struct Environment<'a> {
     pub bundled: fn(&str) -> Option<&'static str>,
     /// Tables that receive rows from outside before any rule runs, and whether each becomes a multiset.
     pub loads: &'a [(Arc<str>, bool)],
+    pub input_types: InputTypes<'a>,
     /// Whether the program starts from no declarations. A table that it declares and never
     /// writes then reads the catalog's table of that name.
     pub fresh_scope: bool,

@@ -1,8 +1,10 @@
 //! A bare `decimal` takes its scale, and a bare `timestamp` its zone, from what fills the column.
 
+use super::Environment;
 use super::kind::Kind;
 use super::program::Item;
 use super::table::{Column, Purpose, Table};
+use crate::error::Result;
 use crate::storage::{Type, time};
 
 impl Column {
@@ -42,12 +44,52 @@ impl Table {
         }
     }
 
+    /// The types to ask a reader for. It finds the scale of each bare decimal afresh.
+    pub fn types_to_read(&self) -> Vec<Type> {
+        fn unscaled(ty: &Type) -> Type {
+            match ty {
+                Type::Optional(item) => unscaled(item).optional(),
+                Type::List(item) => unscaled(item).list(),
+                Type::Decimal(_) => Type::Decimal(0),
+                _ => ty.clone(),
+            }
+        }
+        self.types()
+            .into_iter()
+            .zip(&self.columns)
+            .map(|(ty, column)| if column.is_bare { unscaled(&ty) } else { ty })
+            .collect()
+    }
+
+    /// The table as it must be to take inputs of these types, if they have more places than it stores.
+    pub fn with_places_for(&self, inputs: &[Vec<Type>]) -> Option<Self> {
+        let mut wider = self.clone();
+        for found in inputs {
+            let columns = wider.columns.iter_mut().zip(found);
+            columns.filter(|(_, ty)| ty.required().is_numeric()).for_each(|(column, ty)| column.settle(ty));
+        }
+        wider.savepoints.iter_mut().for_each(|savepoint| savepoint.table.columns.clone_from(&wider.columns));
+        (wider.columns != self.columns).then_some(wider)
+    }
+
     /// Gives the savepoints that are still empty the table's own types, as loaded rows go to both.
     pub(super) fn settle_savepoints(&mut self) {
         for savepoint in self.savepoints.iter_mut().filter(|savepoint| savepoint.table.is_unsettled()) {
             savepoint.table.columns.clone_from(&self.columns);
         }
     }
+}
+
+/// Settles each table from the rows that are loaded into it.
+pub(super) fn from_inputs(items: &[Item], tables: &mut [Table], environment: Environment) -> Result<()> {
+    for item in Item::flatten(items) {
+        if let &Item::Load { table, .. } = item
+            && tables[table].columns.iter().any(|column| column.is_bare)
+        {
+            (environment.input_types)(&tables[table])?.iter().for_each(|found| tables[table].settle(found));
+        }
+    }
+    Ok(())
 }
 
 /// Settles the table that an item fills with the rows of another.

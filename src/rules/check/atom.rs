@@ -174,7 +174,7 @@ pub(super) fn matched<'a>(
 /// The kind of a value that is in columns of both kinds.
 fn narrower(a: &Kind, b: &Kind) -> Kind {
     match (a.simple(), b.simple()) {
-        (Some(x), Some(y)) if x != y && x.is_integer() && y.is_integer() => {
+        (Some(x), Some(y)) if !x.is_float() && !y.is_float() && x.widens_to(y) != y.widens_to(x) => {
             Kind::Plain(if x.widens_to(y) { x } else { y }.clone())
         }
         _ => a.widest(b).unwrap_or_else(|| a.clone()),

@@ -33,6 +33,14 @@ fn pliancy(expr: &Expr) -> Pliancy {
     }
 }
 
+/// Whether a value such as `n * 1.10` came out as a double before any decimal was in sight, and can be checked again.
+fn may_be_decimal(expr: &Expr, term: &Term) -> bool {
+    let mut has_decimal = false;
+    term.expr().walk(&mut |part| has_decimal |= part.ty().is_counted());
+    let calls = expr.parts().iter().any(|part| matches!(part.form, Form::Call(..)));
+    term.kind == Kind::Plain(Type::Double) && pliancy(expr) > Pliancy::None && !has_decimal && !calls
+}
+
 impl Body<'_, '_> {
     /// Checks the firmer of two expressions first, and gives its kind to `check` with the other.
     fn in_turn(
@@ -40,13 +48,14 @@ impl Body<'_, '_> {
         [left, right]: [&Expr; 2],
         check: impl Fn(&mut Self, &Expr, Option<&Kind>) -> Result<Term>,
     ) -> Result<[Term; 2]> {
-        if pliancy(left) > pliancy(right) || pliancy(left) == Pliancy::Parameter {
-            let right = check(self, right, None)?;
-            return Ok([check(self, left, Some(&right.kind))?, right]);
+        let is_swapped = pliancy(left) > pliancy(right) || pliancy(left) == Pliancy::Parameter;
+        let [firmer, other] = if is_swapped { [right, left] } else { [left, right] };
+        let mut first = check(self, firmer, None)?;
+        let second = check(self, other, Some(&first.kind))?;
+        if matches!(second.kind, Kind::Plain(Type::Decimal(_))) && may_be_decimal(firmer, &first) {
+            first = check(self, firmer, Some(&second.kind))?;
         }
-        let left = check(self, left, None)?;
-        let right = check(self, right, Some(&left.kind))?;
-        Ok([left, right])
+        Ok(if is_swapped { [second, first] } else { [first, second] })
     }
 
     /// Two values that are to be compared.

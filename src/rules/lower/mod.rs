@@ -22,7 +22,7 @@ use super::program::{CounterId, Item, Names, TableId};
 use super::resolve::Program;
 use super::syntax::ast::Severity;
 use super::table::{Contents, Table};
-use super::{Compiled, Environment, Query};
+use super::{Compiled, Environment, Query, settle};
 use crate::error::Result;
 use crate::plan::{Op, Origin, Plan, Reduction};
 
@@ -52,6 +52,7 @@ type Recursion<'a> = HashMap<RelationKey<'a>, Plan>;
 
 pub(super) fn lower(program: Program, environment: Environment) -> Result<Compiled> {
     let Program { mut tables, items, named, messages, compiled } = program;
+    settle::from_inputs(&items, &mut tables, environment)?;
     check::infer_types(&items, &mut tables, environment);
     let (states, written, optional, counters, savepoints, replaced_passes) = Default::default();
     let mut lowering = Lowering {

@@ -86,7 +86,7 @@ impl Parser {
         self.text(0) == "(" && self.token(1) == Token::Name && self.text(2) == ","
     }
 
-    /// Whether the next token is a whole literal, as a variable that holds a bool can be.
+    /// Whether the next token is a whole literal, as a variable or a parameter that holds a bool can be.
     fn is_before_end_of_literal(&self) -> bool {
         matches!(self.text(1), "," | "." | ";" | ")" | "or" | "and" | "then")
     }
@@ -108,7 +108,7 @@ impl Parser {
         if self.is_at_unpacking() && self.accept("(") {
             return self.unpacking();
         }
-        if self.token(0) == Token::Name && self.is_before_end_of_literal() {
+        if matches!(self.token(0), Token::Name | Token::DollarName) && self.is_before_end_of_literal() {
             return Ok(Literal::Condition(self.expression()?, true));
         }
         let left = self.expression()?;
