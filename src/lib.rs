@@ -56,10 +56,14 @@ pub use formats::{
 };
 #[cfg(feature = "gpu")]
 pub use gpu::{DeviceInfo, devices};
+/// The crate of the dates, timestamps and durations that rows are made from and read as.
+pub use jiff;
 pub use message::Interface;
 pub use monitor::{Monitor, Observer, UNKNOWN_TOTAL};
 pub use plan::{Signature, UserFunction};
 pub use rules::Outline;
+/// The type that decimals are made from and read as.
+pub use rust_decimal::Decimal;
 pub use storage::{Primitive, Series, Type, Value};
 pub use terminal::printable;
 

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use crate::error::{Error, Result};
 use crate::storage::{Batch, Column, Type};
 
 /// The structure of a [`Data`](super::Data) type.
 #[derive(Clone, Copy)]
 pub enum Shape {
     /// One column.
-    Scalar(&'static Type),
+    Scalar(fn() -> Type),
     /// The name and shape of each field. A tuple's names are empty.
     Record(&'static [(&'static str, Shape)]),
     /// A record of a flag, and a value that is blank unless the flag is set.
@@ -30,8 +31,8 @@ impl Shape {
                 fields.push((if name.is_empty() { format!("c{}", fields.len()) } else { name.into() }, ty))
             };
             match shape {
-                Shape::Scalar(ty) => add(ty.clone()),
-                Shape::Optional(&[_, (_, Shape::Scalar(ty))]) if has_nulls => add(ty.clone().optional()),
+                Shape::Scalar(ty) => add(ty()),
+                Shape::Optional(&[_, (_, Shape::Scalar(ty))]) if has_nulls => add(ty().optional()),
                 Shape::Record(parts) | Shape::Optional(parts) => {
                     for (position, &(part, shape)) in parts.iter().enumerate() {
                         match (name, part.trim_start_matches("r#")) {
@@ -55,6 +56,8 @@ pub struct Columns(pub(super) Tree);
 
 pub(super) enum Tree {
     Scalar(Column),
+    /// Values of which one is more than its type can hold.
+    Unfit(Error),
     Record(Vec<Columns>),
     /// Where each list lies among the items. Lists of a result may share their items.
     List(Vec<Range<usize>>, Box<Columns>),
@@ -89,12 +92,27 @@ impl Columns {
         })
     }
 
+    /// The same values, unless one could not be written.
+    pub(super) fn checked(self) -> Result<Self> {
+        self.fault().cloned().map_or(Ok(self), Err)
+    }
+
+    fn fault(&self) -> Option<&Error> {
+        match &self.0 {
+            Tree::Scalar(_) => None,
+            Tree::Unfit(error) => Some(error),
+            Tree::Record(fields) => fields.iter().find_map(Self::fault),
+            Tree::List(_, items) => items.fault(),
+        }
+    }
+
     /// The columns that are in no list, and the lists that are in no other, each in order.
     pub(super) fn split(self) -> (Vec<Column>, Vec<Lists>) {
         let (mut scalars, mut lists, mut pending) = (Vec::new(), Vec::new(), vec![self]);
         while let Some(Self(tree)) = pending.pop() {
             match tree {
                 Tree::Scalar(column) => scalars.push(column),
+                Tree::Unfit(_) => {}
                 Tree::Record(fields) => pending.extend(fields.into_iter().rev()),
                 Tree::List(spans, items) => lists.push((spans, *items)),
             }

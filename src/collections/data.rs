@@ -10,7 +10,7 @@ pub type Q<T> = <T as Data>::Lazy;
 /// `Vec` of such types.
 #[diagnostic::on_unimplemented(
     message = "a query cannot hold `{Self}`",
-    note = "it holds bool, i32, i64, f32, f64, String, structs declared in `record!`, \
+    note = "it holds bool, i32, i64, f32, f64, String, jiff's times, Fixed decimals, structs declared in `record!`, \
             and tuples, options and vectors of those"
 )]
 pub trait Data: Sized + 'static {

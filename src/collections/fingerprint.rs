@@ -75,6 +75,7 @@ impl<H: Hasher> Fingerprint<H> {
             // Unlike its hash, a value's spelling tells the two zeros apart.
             Kind::Constant(value) => self.add(format!("{value:?}")),
             Kind::Call(function, ty) => self.add((function, ty)),
+            Kind::Logical(name, ty) => self.add((name, ty)),
             Kind::Field(index) => self.add(index),
             Kind::Sort { descending } => self.add(descending),
             Kind::Edges { weighted, .. } => self.add(weighted),
@@ -100,6 +101,7 @@ impl<H: Hasher> Fingerprint<H> {
                         self.add_file(path);
                     }
                     Source::Lines(path) | Source::Saved(path) => self.add_file(path),
+                    Source::Unfit(error) => self.add(error.message()),
                 }
             }
             _ => {}

@@ -14,17 +14,17 @@ impl Id for String {}
 
 /// The vertices, ascending.
 pub fn vertices<V: Id>() -> List<V> {
-    List::of(Kind::Vertices(V::TYPE).of([]))
+    List::of(Kind::Vertices(V::ty()).of([]))
 }
 
 /// Each edge's source, target and weight, ascending. An undirected edge is there both ways.
 pub fn edges<V: Id>() -> List<(V, V, f64)> {
-    List::of(Kind::Edges { id: V::TYPE, weighted: true }.of([]))
+    List::of(Kind::Edges { id: V::ty(), weighted: true }.of([]))
 }
 
 /// The distinct targets of a vertex's edges, ascending.
 pub fn neighbors<V: Id>(vertex: impl Query<V>) -> List<V> {
-    let pairs = List::<(V, V)>::of(Kind::Edges { id: V::TYPE, weighted: false }.of([]));
+    let pairs = List::<(V, V)>::of(Kind::Edges { id: V::ty(), weighted: false }.of([]));
     pairs.values_of(lazy(vertex))
 }
 

@@ -16,6 +16,7 @@
 //! | Value | Its query, [`Q<T>`] |
 //! |---|---|
 //! | `bool`, `i32`, `i64`, `f32`, `f64`, `String` | [`Scalar<T>`] |
+//! | A [`Time`], a `SignedDuration`, a [`Fixed`] decimal | [`Scalar<T>`] |
 //! | `Vec<T>` | [`List<T>`] |
 //! | `Option<T>` | [`Maybe<T>`] |
 //! | A tuple | A tuple of queries |
@@ -36,6 +37,7 @@ mod record;
 mod scalar;
 mod source;
 mod term;
+mod times;
 mod tuple;
 
 pub use checkpoint::Checkpoint;
@@ -44,7 +46,8 @@ pub use graph::{Id, adjacency, edges, neighbors, out_edges, vertices};
 pub use list::List;
 pub use maybe::Maybe;
 pub use opaque::apply;
-pub use scalar::{Atomic, Numeric, Scalar};
+pub use scalar::{Additive, Atomic, Numeric, Scalar};
+pub use times::{Fixed, Time};
 
 #[doc(inline)]
 pub use crate::__record as record;

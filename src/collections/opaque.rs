@@ -78,9 +78,14 @@ impl<T: Flat, I: IntoIterator<Item: Flat>, F: Fn(T) -> I + Send + Sync> UserFunc
             results.extend((self.function)(T::read(&arguments, row).ok_or_else(mistyped)?));
             lengths.push(results.len() - before);
         }
-        let results =
-            I::Item::write(results.iter().map(Some)).split().0.into_iter().map(|column| Series::of(&column));
+        let results = I::Item::write(results.iter().map(Some))
+            .checked()?
+            .split()
+            .0
+            .into_iter()
+            .zip(I::Item::SHAPE.fields().1);
         results
+            .map(|(column, ty)| Series::new(&column, ty))
             .map(|items| if self.generator { Series::from_lists(&lengths, items) } else { Ok(items) })
             .collect()
     }

@@ -17,25 +17,28 @@ query_for! {
     pub struct Scalar<T>: T
 }
 
-/// A type whose query is a [`Scalar`]: `bool`, `String` or a number.
+/// A type whose query is a [`Scalar`]: `bool`, `String`, a number, a time, a duration or a decimal.
 pub trait Atomic: Flat<Lazy = Scalar<Self>> {
     #[doc(hidden)]
-    const TYPE: Type;
+    fn ty() -> Type;
 }
+
+/// A type that has a sum: a number, a duration or a decimal.
+pub trait Additive: Atomic + Query<Self> {}
 
 /// `i32`, `i64`, `f32` or `f64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number",
     note = "numbers are i32, i64, f32 and f64"
 )]
-pub trait Numeric: Atomic + Query<Self> + From<u8> {}
+pub trait Numeric: Additive + From<u8> {}
 
 macro_rules! atomic {
     ($($native:ty: $variant:ident, |$value:ident| $written:expr, |$items:ident, $row:ident| $read:expr;)*) => {$(
         impl Data for $native {
             type Lazy = Scalar<Self>;
 
-            const SHAPE: Shape = Shape::Scalar(&Type::$variant);
+            const SHAPE: Shape = Shape::Scalar(Self::ty);
 
             fn from_term(term: Term) -> Scalar<Self> {
                 Scalar::of(term)
@@ -55,7 +58,9 @@ macro_rules! atomic {
         impl Flat for $native {}
 
         impl Atomic for $native {
-            const TYPE: Type = Type::$variant;
+            fn ty() -> Type {
+                Type::$variant
+            }
         }
 
         impl Query<$native> for $native {
@@ -75,6 +80,10 @@ atomic! {
     String: String, |value| value.as_bytes(), |items, row| (row < items.len()).then(|| items.text(row).to_owned());
 }
 
+impl Additive for i32 {}
+impl Additive for i64 {}
+impl Additive for f32 {}
+impl Additive for f64 {}
 impl Numeric for i32 {}
 impl Numeric for i64 {}
 impl Numeric for f32 {}
@@ -86,8 +95,8 @@ impl Query<String> for &str {
     }
 }
 
-fn call<T: Atomic>(function: Function, arguments: impl Into<Vec<Term>>) -> Scalar<T> {
-    Scalar::of(Kind::Call(function, T::TYPE).of(arguments))
+pub(super) fn call<T: Atomic>(function: Function, arguments: impl Into<Vec<Term>>) -> Scalar<T> {
+    Scalar::of(Kind::Call(function, T::ty()).of(arguments))
 }
 
 /// Whether two values agree in every field.
@@ -153,9 +162,11 @@ impl<T: Atomic> Scalar<T> {
 impl<T: Numeric> Scalar<T> {
     /// The number in another type, cut toward zero. It is an error if it does not fit.
     pub fn cast<U: Numeric>(&self) -> Scalar<U> {
-        if T::TYPE == U::TYPE { Scalar::of(self.term.clone()) } else { self.unary(Function::Cast) }
+        if T::ty() == U::ty() { Scalar::of(self.term.clone()) } else { self.unary(Function::Cast) }
     }
+}
 
+impl<T: Additive> Scalar<T> {
     /// The absolute value.
     pub fn abs(&self) -> Self {
         self.unary(Function::Abs)
@@ -246,8 +257,8 @@ macro_rules! operator {
 
 /// Arithmetic, which also takes a plain number on its left.
 macro_rules! arithmetic {
-    ($($name:ident::$method:ident is $function:ident),*) => {$(
-        operator!($name::$method for [T: Numeric] T, |left, right: R| left.binary(Function::$function, right));
+    ($($name:ident::$method:ident is $function:ident for $bound:ident),*) => {$(
+        operator!($name::$method for [T: $bound] T, |left, right: R| left.binary(Function::$function, right));
         arithmetic!($name::$method from i32, i64, f32, f64);
     )*};
     ($name:ident::$method:ident from $($native:ty),*) => {$(
@@ -261,8 +272,14 @@ macro_rules! arithmetic {
     )*};
 }
 
-arithmetic!(Add::add is Add, Sub::sub is Subtract, Mul::mul is Multiply, Div::div is Divide, Rem::rem is Remainder);
-operator!(Neg::neg for [T: Numeric] T, |value| value.unary(Function::Negate));
+arithmetic!(
+    Add::add is Add for Additive,
+    Sub::sub is Subtract for Additive,
+    Mul::mul is Multiply for Numeric,
+    Div::div is Divide for Numeric,
+    Rem::rem is Remainder for Numeric
+);
+operator!(Neg::neg for [T: Additive] T, |value| value.unary(Function::Negate));
 operator!(Add::add for [] String, |left, right: R| left.binary(Function::Concatenate, right));
 operator!(BitAnd::bitand for [] bool, |left, right: R| left.if_else::<bool>(right, false));
 operator!(BitOr::bitor for [] bool, |left, right: R| left.if_else::<bool>(true, right));

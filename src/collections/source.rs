@@ -7,7 +7,7 @@ use super::columns::{Columns, Shape};
 use super::data::{Data, Flat};
 use super::list::List;
 use super::term::Kind;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::{self, DecimalMark, ReadFiles, ReadOptions, TableReader};
 use crate::monitor::Monitor;
 use crate::plan::Merges;
@@ -22,6 +22,8 @@ pub(super) enum Source {
     Lines(PathBuf),
     /// The file of a checkpoint.
     Saved(PathBuf),
+    /// Items of which one is more than its type can hold.
+    Unfit(Error),
 }
 
 impl Source {
@@ -64,6 +66,7 @@ impl Source {
                 let reader = TableReader::new(&names, Some(&types), &options);
                 TableReader { allows_nan: true, ..reader }.read(path, monitor)?.in_types(&types)?
             }
+            Self::Unfit(error) => return Err(error.clone()),
             Self::Lines(path) => Batch::new(vec![formats::read_lines(path)?]),
         };
         Ok(vec![numbered(rows)])
@@ -82,6 +85,7 @@ impl Source {
             Self::Tables(.., files) => files.clone(),
             Self::File(path, _) | Self::Lines(path) => ReadFiles::of([path]),
             Self::Saved(path) => ReadFiles::of_stored(path),
+            Self::Unfit(_) => ReadFiles::default(),
         }
     }
 
@@ -113,7 +117,10 @@ impl<T: Data> From<&[T]> for List<T> {
 
 impl<T: Data> List<T> {
     pub(crate) fn of_items(items: &[T], merges: Vec<Merges>, files: ReadFiles) -> Self {
-        Source::of(T::write(items.iter().map(Some)), items.len(), merges, files).into_list()
+        let columns = T::write(items.iter().map(Some)).checked();
+        columns
+            .map_or_else(Source::Unfit, |columns| Source::of(columns, items.len(), merges, files))
+            .into_list()
     }
 }
 

@@ -30,6 +30,8 @@ pub(super) enum Kind {
     /// Zeros and empty lists: what an option holds when it holds nothing.
     Blank(Shape),
     Call(Function, Type),
+    /// A [`LogicalFunction`](crate::plan::LogicalFunction) by its name, whose value is given this type.
+    Logical(&'static str, Type),
     /// A Rust closure, on the scalars of its input. A generator gives a list of the shape.
     Apply {
         function: NamedFunction,

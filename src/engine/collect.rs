@@ -136,7 +136,9 @@ impl<'e> Job<'e> {
         })?;
         engine.check_weights(&plans(&query.roots))?;
         let merges = engine.follow_merges(&plans(&query.roots), &query.input_merges())?;
-        let (roots, compile_seconds) = (query.roots.clone(), started.elapsed().as_secs_f64());
+        let mut roots = query.roots.clone();
+        roots.iter_mut().zip(Plan::erased(&plans(&query.roots))).for_each(|(root, plan)| root.plan = plan);
+        let compile_seconds = started.elapsed().as_secs_f64();
         Ok(Self { engine, query, roots, merges, rewrites, compile_seconds })
     }
 

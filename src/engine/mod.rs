@@ -20,9 +20,11 @@ mod reuse;
 mod rows;
 mod scan;
 mod script;
+mod settle;
 mod sort_key;
 mod table;
 mod threads;
+mod time_rows;
 mod weights;
 #[cfg(feature = "cluster")]
 mod worker;

@@ -80,7 +80,7 @@ impl Environment {
         let is_constant = arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)))
             && !matches!(call.ty, Type::List(_))
             && !matches!(call.function, Function::User(_));
-        let bound = Expr::call(call.function.clone(), arguments, call.ty.clone(), call.span.clone());
+        let bound = Expr::Call(call.with_arguments(arguments).into());
         Ok(is_constant.then(|| eval::constant(&bound).ok()).flatten().map_or(bound, Expr::Constant))
     }
 

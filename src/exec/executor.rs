@@ -342,7 +342,13 @@ impl Executor<'_> {
             }
             Op::Check { condition, message } => {
                 let input = self.evaluate(&plan.inputs[0])?;
-                check::run(&environment.bind(condition)?, message, &input.batch()?, limits)?;
+                check::run(
+                    &environment.bind(condition)?,
+                    message,
+                    &input.batch()?,
+                    plan.shown_types(),
+                    limits,
+                )?;
                 forwarded(input)
             }
             Op::Top { order, limit } => on_cpu(sort::top(&self.input_rows(plan)?, order, *limit, limits)?),

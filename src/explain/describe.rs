@@ -17,7 +17,7 @@ pub(super) fn describe(plan: &Plan, naming: &Naming, binders: &Binders) -> Strin
     let (inputs, (firsts, nexts)) = (names(&plan.inputs), plan.inputs.split_at(plan.inputs.len() / 2));
     let columns = &plan.inputs.first().map(|input| naming.columns(input)).unwrap_or_default();
     match &plan.op {
-        Op::Scan { name, .. } => format!("{name}({})", list(&plan.schema)),
+        Op::Scan { name, .. } => format!("{name}({})", list(plan.shown_types())),
         Op::Nodes | Op::Edges => format!("({})", list(&plan.schema)),
         Op::Select(select) => rule(plan, select, naming),
         Op::Reduce(reduction) => format!("{inputs}: {}", grouping(reduction, &naming.columns(plan))),
@@ -109,7 +109,11 @@ fn rule(plan: &Plan, select: &Select, naming: &Naming) -> String {
             format!("!{}({})", inputs.next().unwrap_or_default(), list(terms))
         }
     }));
-    let head = format!("({})", list(select.output.iter().map(|value| value.spelled(variables))));
+    let output = select.output.iter().zip(plan.shown_types()).map(|(value, ty)| match value {
+        Expr::Constant(stored) => Expr::Constant(stored.clone().typed(ty)).spelled(variables),
+        _ => value.spelled(variables),
+    });
+    let head = format!("({})", list(output));
     if body.is_empty() { head } else { format!("{head} :- {}", list(body)) }
 }
 

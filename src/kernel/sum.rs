@@ -28,9 +28,11 @@ pub(crate) trait Summand: Number {
 /// The error for a sum that does not fit `T`.
 pub(crate) fn overflow<T: Number>() -> Error {
     let ty = T::default().into().ty();
-    let wider = if ty == Type::Int { Type::Long } else { Type::Double };
-    Error::evaluation(format!("overflow: a sum does not fit the type {ty}"))
-        .with_help(format!("give the column the type {wider}"))
+    let help = match ty {
+        Type::Int => "give the column the type long",
+        _ => "give the column the type double; decimals and durations are also added up as longs",
+    };
+    Error::evaluation(format!("overflow: a sum does not fit the type {ty}")).with_help(help)
 }
 
 /// Each total as a `T`.

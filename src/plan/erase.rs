@@ -11,11 +11,28 @@ impl Plan {
         let mut erased: HashMap<Self, Self> = HashMap::new();
         for plan in Self::post_order(roots) {
             let inputs = plan.inputs.iter().map(|input| erased[input].clone()).collect();
-            let node = Node { op: op(&plan.op), inputs, schema: types(&plan.schema), ..Node::clone(&plan) };
+            let mut node =
+                Node { op: op(&plan.op), inputs, schema: types(&plan.schema), ..Node::clone(&plan) };
+            if let Some(origin) = node.origin.as_mut().filter(|_| node.schema != plan.schema) {
+                origin.types = Some(plan.schema[..].into());
+            }
             let is_same = (&node.op, &node.inputs, &node.schema) == (&plan.op, &plan.inputs, &plan.schema);
             erased.insert(plan.clone(), if is_same { plan } else { node.into() });
         }
         roots.iter().map(|root| erased[root].clone()).collect()
+    }
+
+    /// The types of its columns as users know them, unless a rewrite has changed the columns since erasure.
+    pub fn shown_types(&self) -> &[Type] {
+        let logical = self.origin.as_ref().and_then(|origin| origin.types.as_deref());
+        logical.filter(|logical| types(logical) == self.schema).unwrap_or(&self.schema)
+    }
+}
+
+impl Expr {
+    /// The same expression in physical types.
+    pub fn erased(&self) -> Self {
+        expr(self)
     }
 }
 
@@ -43,19 +60,20 @@ fn expr(typed: &Expr) -> Expr {
         Expr::Parameter(name, ty) => Expr::Parameter(name.clone(), ty.erased()),
         Expr::Call(call) => {
             let types = Vec::from_iter(call.arguments.iter().map(Expr::ty).chain([call.ty.clone()]));
-            let logical = (!types.iter().all(Type::is_physical)).then(|| types.into());
+            let is_logical = !types.iter().all(Type::is_physical);
             let function = match (&call.function, &call.arguments[..]) {
                 (Function::Retype, [value]) => return expr(value),
-                (Function::Cast | Function::CastExactly, [value]) if logical.is_some() => {
+                (Function::Cast | Function::CastExactly, [value]) if is_logical => {
                     return expr(&value.clone().lowered_cast(&call.ty, call.span.as_ref()));
                 }
-                (Function::Format, [value]) if logical.is_some() => Function::FormatAs(value.ty()),
-                (Function::User(user), arguments) => {
+                (Function::Format, [value]) if is_logical => Function::FormatAs(value.ty()),
+                (Function::User(user), arguments) if call.logical.is_none() => {
                     Function::User(user.taking(arguments.iter().map(Expr::ty)))
                 }
                 (other, _) => other.clone(),
             };
             let (arguments, span) = (call.arguments.iter().map(expr).collect(), call.span.clone());
+            let logical = if is_logical { Some(types.into()) } else { call.logical.clone() };
             Expr::Call(Call { function, arguments, ty: call.ty.erased(), span, logical }.into())
         }
     }

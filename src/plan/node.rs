@@ -30,11 +30,13 @@ pub(crate) struct Origin {
     pub span: Option<Span>,
     /// Of the node's columns.
     pub columns: Names,
+    /// The logical types of the columns, if erasure changed any.
+    pub types: Option<Arc<[Type]>>,
 }
 
 impl Origin {
     pub fn new(table: impl Into<Arc<str>>, span: Option<Span>) -> Self {
-        Self { table: table.into(), span, columns: Names::default() }
+        Self { table: table.into(), span, columns: Names::default(), types: None }
     }
 }
 

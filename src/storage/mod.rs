@@ -17,6 +17,7 @@ pub(crate) mod graph;
 mod key_table;
 mod lanes;
 mod literal;
+mod native;
 mod runs;
 mod segments;
 mod series;

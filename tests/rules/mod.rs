@@ -25,4 +25,5 @@ mod steps;
 mod subqueries;
 mod support;
 mod traps;
+mod types;
 mod uses;

@@ -26,7 +26,7 @@ impl Flattener<'_> {
 
     fn sum(&mut self, list: &Comprehension) -> Value {
         let terms = list.item.scalars();
-        let can_overflow = terms.iter().any(|term| term.ty().is_integer() && *term != Fold::ONE);
+        let can_overflow = terms.iter().any(|term| !term.ty().is_float() && *term != Fold::ONE);
         let segment = self.segment(&list.clauses, &terms);
         let rows = self.rows(&segment, &list.clauses, &terms, can_overflow);
         let totals = self.variables.fresh_for(&rows.schema[segment.len()..]);

@@ -38,7 +38,7 @@ use super::columns::Shape;
 use super::term::{Kind, Term};
 use crate::error::{Error, Result};
 use crate::optimize::Log;
-use crate::plan::Expr;
+use crate::plan::{Expr, LogicalFunction};
 use crate::storage::Graph;
 
 /// Compiles a query. `log` hears of each simplification.
@@ -122,7 +122,13 @@ impl Flattener<'_> {
             Kind::Blank(shape) => Value::blank(*shape),
             Kind::Call(function, ty) => {
                 let arguments = inputs.map(|index| self.scalar(term, index)).collect::<Result<_>>()?;
-                Value::Scalar(self.call(function.clone(), arguments, ty.clone()))
+                Value::Scalar(self.operation(function, arguments, ty)?)
+            }
+            Kind::Logical(name, ty) => {
+                let arguments: Vec<Expr> =
+                    inputs.map(|index| self.scalar(term, index)).collect::<Result<_>>()?;
+                let value = LogicalFunction::named(name).ok_or_else(mistyped)?.call(&arguments, "", None)?;
+                Value::Scalar(self.simplified(value.cast(ty, None)))
             }
             Kind::Apply { function, result, .. } => {
                 self.apply(function, &self.value(&term.inputs[0])?, *result)

@@ -27,14 +27,30 @@ impl Flattener<'_> {
         if let (Function::Not, [condition]) = (&function, &arguments[..]) {
             return self.not(condition);
         }
-        let is_constant = arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)));
-        let call = Expr::call(function, arguments, ty, None);
+        self.simplified(Expr::call(function, arguments, ty, None))
+    }
+
+    /// A call that a query makes, which may be arithmetic on times or decimals.
+    pub(super) fn operation(&mut self, function: &Function, arguments: Vec<Expr>, ty: &Type) -> Result<Expr> {
+        let is_arithmetic =
+            matches!(function, Function::Add | Function::Subtract | Function::Multiply | Function::Divide);
+        Ok(match Expr::logical_arithmetic(function, &arguments, None).filter(|_| is_arithmetic) {
+            Some(value) => self.simplified(value?.cast(ty, None)),
+            None => self.call(function.clone(), arguments, ty.clone()),
+        })
+    }
+
+    /// Computes a call of constants, and names a large one.
+    pub(super) fn simplified(&mut self, call: Expr) -> Expr {
+        let is_constant = call.as_call().is_some_and(|(_, arguments)| {
+            arguments.iter().all(|argument| matches!(argument, Expr::Constant(_)))
+        });
         if is_constant
             && !matches!(call.ty(), Type::List(_))
-            && let Ok(value) = eval::constant(&call)
+            && let Ok(value) = eval::constant(&call.erased())
         {
             self.log.record("fold_constants", None);
-            return Expr::Constant(value);
+            return Expr::Constant(value.typed(&call.ty()));
         }
         if call.size() > LARGEST_EXPR { self.name(call) } else { call }
     }

@@ -103,7 +103,7 @@ impl Value {
 
     pub fn blank(shape: Shape) -> Self {
         match shape {
-            Shape::Scalar(ty) => Self::Scalar(Expr::blank(ty)),
+            Shape::Scalar(ty) => Self::Scalar(Expr::blank(&ty())),
             Shape::Record(_) | Shape::Optional(_) => Self::of_shape(shape, &mut Self::blank),
             Shape::List(item) => Comprehension::once(Self::blank(*item)).behind(vec![Clause::never()]).into(),
         }

@@ -3,7 +3,7 @@
 use super::List;
 use crate::collections::data::{Data, Flat, Q, Query, lazy};
 use crate::collections::maybe::Maybe;
-use crate::collections::scalar::{Numeric, Scalar, equal};
+use crate::collections::scalar::{Additive, Numeric, Scalar, equal};
 use crate::collections::term::{Kind, Term};
 
 impl<T: Data> List<T> {
@@ -79,12 +79,14 @@ impl<T: Flat> List<T> {
     }
 }
 
-impl<T: Numeric> List<T> {
+impl<T: Additive> List<T> {
     /// The sum, or 0 for no item. Floats are added in no fixed order.
     pub fn sum(&self) -> Scalar<T> {
         Scalar::of(Kind::Sum.of([self.term.clone()]))
     }
+}
 
+impl<T: Numeric> List<T> {
     /// The product, or 1 for no item.
     pub fn product(&self) -> Scalar<T> {
         self.reduce(|left, right| left * right).unwrap_or(T::from(1))

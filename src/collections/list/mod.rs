@@ -130,7 +130,7 @@ impl<T: Flat> List<T> {
 impl<T: Atomic> List<T> {
     /// The items of the array that a function gives.
     pub(super) fn of_array(function: Function, arguments: [Term; 2]) -> Self {
-        Self::of(Kind::Items(T::TYPE).of([Kind::Call(function, T::TYPE.list()).of(arguments)]))
+        Self::of(Kind::Items(T::ty()).of([Kind::Call(function, T::ty().list()).of(arguments)]))
     }
 }
 

@@ -159,7 +159,8 @@ impl Rule {
     }
 
     fn emit(&self, rows: &Batch, head: &Shards) -> Result<()> {
-        self.checks.iter().try_for_each(|(condition, message)| check(condition, message, rows))?;
+        let types = self.origin.as_ref().and_then(|origin| origin.types.as_deref()).unwrap_or_default();
+        self.checks.iter().try_for_each(|(condition, message)| check(condition, message, rows, types))?;
         head.insert(rows)
     }
 

@@ -183,11 +183,16 @@ impl Dependencies {
 
         let spell = |(member, key): &(usize, Vec<Value>)| {
             let mut key = key.iter();
-            let column = |&is_early: &bool| match is_early.then(|| key.next()).flatten() {
+            let own_rules = ordered.rules.iter().filter(|rule| rule.keys.head == *member);
+            let are_early = ordered.columns.are_early(*member);
+            let mut types = own_rules.filter_map(|rule| rule.keys.origin.as_ref()?.types.as_deref());
+            let types = types.find(|types| types.len() == are_early.len()).unwrap_or_default();
+            let column = |(at, &is_early): (usize, &bool)| match is_early.then(|| key.next()).flatten() {
                 Some(Value::String(text)) => format!("{text:?}"),
-                value => value.map_or("_".to_owned(), Value::to_string),
+                Some(stored) => types.get(at).into_iter().fold(stored.clone(), Value::typed).to_string(),
+                None => "_".to_owned(),
             };
-            let columns = Vec::from_iter(ordered.columns.are_early(*member).iter().map(column));
+            let columns = Vec::from_iter(are_early.iter().enumerate().map(column));
             format!("{}({})", tables[*member], columns.join(", "))
         };
         let mut shown = Vec::from_iter(cycle.iter().take(KEYS_SHOWN).map(spell));
