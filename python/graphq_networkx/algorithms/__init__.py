@@ -1,0 +1,1 @@
+"""networkx's functions, with its names and parameters. Their documentation is networkx's too."""
