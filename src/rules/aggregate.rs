@@ -145,7 +145,7 @@ pub(super) fn called(argument: &ast::Expr) -> Option<&Name> {
 }
 
 fn orderable(kind: &Kind) -> bool {
-    kind.simple().is_some_and(Type::is_orderable)
+    kind.simple().is_some_and(|ty| ty.is_orderable() || *ty == Type::Bool)
 }
 
 fn combines(function: &NamedFunction, kind: &Kind) -> bool {

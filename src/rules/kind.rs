@@ -124,7 +124,13 @@ impl fmt::Display for Kind {
 }
 
 pub(super) fn incomparable(left: &Kind, right: &Kind, span: &Span) -> Error {
-    let help = if left.simple().is_some() { advice(right, left) } else { advice(left, right) };
+    let is_text_beside_time =
+        left.simple() == Some(&Type::String) && right.simple().is_some_and(Type::is_counted);
+    let help = if left.simple().is_some() && !is_text_beside_time {
+        advice(right, left)
+    } else {
+        advice(left, right)
+    };
     refuse(span, format!("cannot compare {left} with {right}"), help)
 }
 

@@ -173,6 +173,13 @@ fn a_bool_is_a_condition_and_the_new_type_names_are_still_variables() {
         R(duration, off) :- F(date, on), on or date == 2, !(on and date > 2), duration = (date) - 1,
                             off = if !on then true else false.";
     assert_answer(&mut Engine::new(), program, "0 false; 1 true");
+    let values = "N(int n). N(1). N(2). N(3). Is(int n, bool big, bool middle, bool small). Any(bool big, bool all).
+        Is(n, big, (n > 1 and n < 3), small) :- N(n), big = n > 2, small = !big.
+        Any($max(big), $min(big)) :- Is(_, big, _, _).
+        Reached(int n, bool big). Reached(n, $max(big)) :- Is(n, big, _, _); :- Reached(m, big), N(n), n == m - 1.
+        ?- Is(n, a, b, c). ?- Any(a, b). ?- Reached(1, b).";
+    let rows = "1 false false true; 2 false true true; 3 true false false | true false | 1 true";
+    engines().into_iter().for_each(|(_, mut engine)| assert_answer(&mut engine, values, rows));
 }
 
 #[test]
@@ -210,6 +217,7 @@ fn bare_columns_are_settled_by_their_rules() {
         "A(decimal x). B(decimal x). C(decimal x). C(x * 0.5) :- B(x). B(x) :- A(x). A(1.5). A(2.25).";
     assert_answer(&mut engine, format!("{chain} ?- C(x)."), "0.750; 1.125");
     assert_refused(&mut engine, "A(0.125).", "has type decimal(2), but is given decimal(3)");
+    assert_answer(&mut engine, "L(decimal[] all). L(l) :- l = $list(x : A(x)).", "[1.50, 2.25]");
     let replaced =
         "K(int k, decimal x). K(1, 1.5). K(2, 2). K(k, $replace(x * 0.25)) :- k = 1, x = (decimal(1)) 1.5.";
     assert_answer(&mut engine, replaced, "1 0.375; 2 2.000");

@@ -66,9 +66,10 @@ impl Type {
                 format!("the function `round` keeps some places, such as {scale}")
             }
             (Decimal(_) | Float | Double, Decimal(_)) => "the function `round` makes a decimal of it".into(),
-            (String, Date | Timestamp(_) | Duration | Decimal(_)) => {
-                "the functions `toDate`, `toTimestamp`, `toDuration` and `toDecimal` read text".into()
-            }
+            (String, _) if wanted.is_counted() => format!(
+                "{}; the functions `toDate`, `toTimestamp`, `toDuration` and `toDecimal` read other text",
+                wanted.example("")
+            ),
             (number, Duration) | (Duration, number) if number.is_numeric() => {
                 "the functions `days`, `hours`, `minutes` and `seconds` make a duration, and dividing by one \
                  gives a number"

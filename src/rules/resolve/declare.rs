@@ -37,8 +37,8 @@ pub(super) fn declare(
             Some([low, high]) => Some(bound(low)?..=bound(high)?),
             None => None,
         };
-        let is_bare =
-            column.ty.explicit.is_none() && matches!(&*column.ty.name.text, "decimal" | "timestamp");
+        let is_bare = column.ty.explicit.is_none()
+            && matches!(column.ty.name.text.trim_end_matches("[]"), "decimal" | "timestamp");
         table.columns.push(Column { name: column.name.text.clone(), kind, range, is_bare });
     }
     table.aggregates.extend(Aggregate::implied(&table).map(|implied| (None, implied)));

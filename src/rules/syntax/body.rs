@@ -86,6 +86,19 @@ impl Parser {
         self.text(0) == "(" && self.token(1) == Token::Name && self.text(2) == ","
     }
 
+    /// Whether what starts here is a comparison or a negation, and so a condition that is used as a value.
+    pub(super) fn is_at_comparison(&self) -> bool {
+        let ends = |at| {
+            matches!(
+                self.text(at),
+                "," | "." | ";" | ")" | "{" | "}" | ":" | "=" | "if" | "or" | "and" | "then"
+            )
+        };
+        let mut tokens = self.outside_parentheses().take_while(|&at| !ends(at));
+        matches!(self.text(0), "!" | "not")
+            || tokens.any(|at| self.token(at) == Token::Symbol && comparison(self.text(at)).is_some())
+    }
+
     /// Whether the next token is a whole literal, as a variable or a parameter that holds a bool can be.
     fn is_before_end_of_literal(&self) -> bool {
         matches!(self.text(1), "," | "." | ";" | ")" | "or" | "and" | "then")
@@ -113,7 +126,12 @@ impl Parser {
         }
         let left = self.expression()?;
         if self.accept("=") {
-            return Ok(Literal::Assignment(left, self.expression()?));
+            let value = if self.is_at_comparison() {
+                self.condition(|parser| Ok(vec![parser.nested(Self::literal)?]))?
+            } else {
+                self.expression()?
+            };
+            return Ok(Literal::Assignment(left, value));
         }
         let (comparison, is_reversed) = match comparison(self.text(0)) {
             Some(comparison) => comparison,

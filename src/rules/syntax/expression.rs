@@ -101,7 +101,8 @@ impl Parser {
     fn primary(&mut self) -> Result<Expr> {
         let start = self.position;
         if self.accept("(") {
-            let inner = self.expression()?;
+            let inner =
+                if self.is_at_comparison() { self.condition(Self::disjunction)? } else { self.expression()? };
             self.expect(")", "close the parenthesis")?;
             return Ok(Expr { span: self.span_from(start), ..inner });
         }
