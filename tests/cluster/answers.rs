@@ -156,6 +156,25 @@ fn every_method_of_propagation_is_shared() {
     assert!(rivals.agree(EDGES, overflow).is_none());
 }
 
+#[test]
+fn times_and_decimals_travel() {
+    let mut rivals = Rivals::new(Options::default().with_memory(1 << 20));
+    rivals.bind(&graph(600, 1300, false));
+    let paid = r#"Paid(long a, long b, timestamp at, decimal amount, bool is_large).
+        Paid(a, b, at, amount, is_large) :- Edge(a, b, w), amount = w * 0.25, is_large = if w > 4 then true else false,
+            at = $inZone((timestamp) "2024-03-01T00:00Z" + $hours(a + b), "Europe/Paris")."#;
+    for rules in [
+        r#"R(date week, bool is_large, decimal total, duration span, Avg mean, String last).
+           R(week, large, $sum(x), $max(at - "2024-01-01"), $avg(x), $max(text)) :-
+               Paid(_, _, at, x, large), week = (date) $truncate(at, "week"), text = $format(at, "%H %Z") + x."#,
+        r#"R(long v, timestamp at).
+           R(v, $min(at)) :- v = 3, at = "2024-03-01"; :- R(u, since), Paid(u, v, at, _, _), since <= at."#,
+        "R(long a, decimal x). R(a, x) :- Paid(a, _, _, x, true), Edge(a, _, x).",
+    ] {
+        assert!(rivals.agree(&format!("{WEIGHTED} {paid}"), rules).is_some(), "{rules}");
+    }
+}
+
 #[cfg(feature = "gpu")]
 #[test]
 fn workers_use_their_gpus() {

@@ -10,3 +10,4 @@ mod random;
 mod rewriting;
 mod sources;
 mod support;
+mod times;

@@ -7,3 +7,4 @@ mod language;
 mod loops;
 mod nulls;
 mod support;
+mod types;
