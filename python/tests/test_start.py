@@ -1,4 +1,4 @@
-"""PageRank from an earlier result."""
+"""PageRank and Leiden from an earlier result."""
 
 import networkx as nx
 import pandas as pd
@@ -45,3 +45,21 @@ def test_the_plan_has_no_trace_of_a_start_that_is_left_out():
     assert "Guess" in graphq.explain("pagerank", BEFORE, inputs={"Start": [(1, 1.0)]})
     plan = graphq.explain("pagerank", BEFORE)
     assert not any(table in plan for table in ("Start", "Given", "Guess"))
+
+
+def test_leiden_keeps_the_communities_that_it_starts_from_where_none_are_better():
+    ring = nx.cycle_graph(24)
+    for shift in range(3):
+        start = {vertex: f"arc {(vertex + shift) % 24 // 4}" for vertex in ring}
+        least = {vertex: min(v for v in ring if start[v] == start[vertex]) for vertex in ring}
+        assert dict(graphq.leiden(ring, start=start)) == least
+
+
+def test_leiden_starts_from_a_result_after_the_graph_has_changed():
+    before = nx.ring_of_cliques(5, 5)
+    earlier = graphq.leiden(before)
+    after = before.copy()
+    after.remove_node(0)
+    after.remove_edges_from(list(after.edges(7)))
+    after.add_edges_from((25, vertex) for vertex in range(10, 15))
+    assert dict(graphq.leiden(after, start=earlier, rounds=1)) == dict(graphq.leiden(after))

@@ -117,15 +117,14 @@ impl Finder<'_> {
     }
 
     fn merit(&self, region: &Region) -> impl Ord + use<> {
-        let Member { plan, key, is_output } = &region.members[0];
+        let Member { plan, key, is_output, .. } = &region.members[0];
         let keyed = region.members.iter().filter(|member| member.key.is_some()).count();
         (!is_output, keyed, key.is_some_and(|key| self.follows_edges(plan, key)))
     }
 
     fn grow(&self, first: usize, key: usize) -> Region {
         let (producer, scopes) = (&self.nodes[first], |node: &Plan| &self.physical[node].scopes);
-        let mut region =
-            Region { members: vec![Member { plan: producer.clone(), key: Some(key), is_output: false }] };
+        let mut region = Region { members: vec![Member::new(producer, Some(key))] };
         let users = |node: &Plan| self.users.get(node).into_iter().flatten().copied();
         let mut waiting: HashSet<&Plan> = users(producer).collect();
         // The nodes that need the whole of some member, and so come after the region.
@@ -154,6 +153,12 @@ impl Finder<'_> {
             let plan = &region.members[at].plan;
             region.members[at].is_output = self.roots.contains(plan) || users(plan).any(is_outside);
         }
+        // Totals by pair that the next pass reads, as of a contracted graph, take less room and need no index so.
+        let is_carried = users(producer).any(|user| user.op == Op::WritePass);
+        let by_pair =
+            matches!(&producer.op, Op::Reduce(it) if it.keys == 2 && it.is_plain_sum(&producer.schema));
+        region.members[0].is_matrix =
+            key == 0 && is_carried && by_pair && producer.schema[0] == producer.schema[1];
         region
     }
 }
@@ -167,11 +172,7 @@ fn member(node: &Plan, region: &Region) -> Option<Member> {
             read(operand).is_none_or(|it| it.key.is_some_and(|key| origins.contains(&(role, key))))
         };
         let key = Some(origins.first()?.1);
-        return node.operands().all(is_by_origin).then(|| Member {
-            plan: node.clone(),
-            key,
-            is_output: false,
-        });
+        return node.operands().all(is_by_origin).then(|| Member::new(node, key));
     }
     let inputs = Vec::from_iter(node.inputs.iter().filter_map(read));
     // One row for each key is little to store, and has operators of its own.
@@ -199,5 +200,5 @@ fn member(node: &Plan, region: &Region) -> Option<Member> {
         Op::Top { .. } => None,
         _ => return None,
     };
-    Some(Member { plan: node.clone(), key, is_output: false })
+    Some(Member::new(node, key))
 }

@@ -15,6 +15,8 @@ pub(crate) struct Member {
     pub key: Option<usize>,
     /// Whether a node outside the region reads it.
     pub is_output: bool,
+    /// Whether it is stored as a matrix, if its first two columns turn out to be vertices.
+    pub is_matrix: bool,
 }
 
 impl Region {
@@ -24,6 +26,10 @@ impl Region {
 }
 
 impl Member {
+    pub fn new(plan: &Plan, key: Option<usize>) -> Self {
+        Self { plan: plan.clone(), key, is_output: false, is_matrix: false }
+    }
+
     /// Whether it folds the rows of all blocks together, and so ends only when they have.
     pub fn is_sink(&self) -> bool {
         self.key.is_none() && matches!(self.plan.op, Op::Reduce(_) | Op::Top { .. })

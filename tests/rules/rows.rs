@@ -66,6 +66,30 @@ fn tables_that_are_no_graph_are_numbered_first() {
     }
 }
 
+#[test]
+fn a_contracted_graph_goes_to_the_next_pass_as_a_matrix() {
+    let contraction = "
+        Node(vertex v). Edge(vertex a, vertex b, double w). Tie(int t:iter, vertex a, vertex b, double w).
+        Parent(vertex v, vertex p). Last(vertex a, vertex b, double w).
+        Parent(v, $min(p)) :- Node(v), p = v; :- Edge(v, p, _), $hash(v, p) mod 3 == 0.
+        Tie(0, a, b, w) :- Edge(a, b, w).
+        for t in range(3) { Tie($t+1, a, b, $sum(w)) :- Tie($t, u, v, w), Parent(u, a), Parent(v, b). }
+        Last(a, b, w) :- Tie(3, a, b, w).";
+    let mut comparison = Comparison::new();
+    for (weights, ids) in [
+        (Weights::Absent, Ids::Small),
+        (Weights::Whole, Ids::Text),
+        (Weights::Fractional, Ids::Small),
+        (Weights::SomeNegative, Ids::Beyond32Bits),
+        (Weights::MostlyZero, Ids::Small),
+        (Weights::Large, Ids::Small),
+    ] {
+        let sample = Sample::new(Shape::Undirected, weights, ids, 500, 7);
+        comparison.bind(&sample);
+        assert_runs(&mut comparison, contraction, &sample, "reduce (row by row) (stored as a matrix)");
+    }
+}
+
 /// A ring, and a hub that is joined to all of it.
 fn wheel(spokes: i64) -> graphq::Graph {
     let edges = (1..=spokes).flat_map(|v| [(0, v), (v, v % spokes + 1)]);

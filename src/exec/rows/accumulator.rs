@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use std::ops::{Mul, Range};
 
 use crate::error::Result;
+use crate::kernel::simd::{Simd, vectorize};
 use crate::kernel::sum::{Summand, overflow};
 use crate::limits::{Lease, Limits, check_addressable};
 use crate::storage::{Buffer, Column, zeroed_vec};
@@ -73,6 +74,27 @@ impl Accumulator {
         })
     }
 
+    /// Like [`sum`](Self::sum), for inner terms that are [counts](as_counts). A cell then holds the total itself.
+    pub fn add_counts(&mut self, body: &Matches, counts: &[u32], limits: &Limits) -> Result<Totals<i32>> {
+        let (cells, touched) = (&mut self.cells[..], &mut self.touched[..]);
+        by_key(std::slice::from_ref(body), limits, |outer, result| {
+            let mut len = 0;
+            for span in &body.spans[outer[0].clone()] {
+                let span = span.start as usize..span.end as usize;
+                for (&group, &count) in body.groups[span.clone()].iter().zip(&counts[span]) {
+                    let total = &mut cells[group as usize];
+                    touched[len] = group;
+                    len += usize::from(*total == 0);
+                    *total += count;
+                }
+            }
+            let total = |&group: &u32| std::mem::take(&mut cells[group as usize]) as i32;
+            result.totals.extend(touched[..len].iter().map(total));
+            result.groups.extend(&touched[..len]);
+            Ok(())
+        })
+    }
+
     /// The sum of each group's terms. A cell holds its group's place among the key's, counted from 1.
     pub fn sum<T: Summand + Mul<Output = T>>(
         &mut self,
@@ -110,6 +132,20 @@ impl Accumulator {
             Ok(())
         })
     }
+}
+
+/// The terms as integers, if they are positive whole numbers whose total fits an int, as most weights are.
+pub(super) fn as_counts(terms: &Column) -> Option<Vec<u32>> {
+    let Column::Double(terms) = terms else { return None };
+    // Adding this leaves a small whole number in the low bits, with no conversion that would stop vectorization.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    vectorize!(Simd::chosen(), || {
+        let counts = Vec::from_iter(terms.iter().map(|term| (term + SHIFT).to_bits() as u32));
+        let is_exact =
+            |all, (&term, &count): (&f64, &u32)| all & (count as i32 > 0) & (f64::from(count as i32) == term);
+        let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();
+        (terms.iter().zip(&counts).fold(true, is_exact) && total <= i32::MAX as u64).then_some(counts)
+    })
 }
 
 /// Has `finish` add the groups and totals of each key, given its outer rows in each body.

@@ -71,7 +71,7 @@ impl Join {
             {
                 let index = Index::of(relation, &lookup.keys, limits)?;
                 if let Stage::Expand(_, binds) = &stage {
-                    binds.iter().try_for_each(|&(column, _)| index.column(column).map(drop))?;
+                    binds.iter().try_for_each(|&(column, _)| index.slice(column, 0..0).map(drop))?;
                 }
             }
             let reads = stage.reads();
@@ -163,9 +163,9 @@ impl Join {
                 let is_slice =
                     index.listed().is_none() && spans.array_windows().all(|[a, b]| a.end == b.start);
                 for &(column, variable) in binds {
-                    frame.variables[variable] = match (index.column(column)?, spans[0].start as usize) {
-                        (column, first) if is_slice => column.slice(first..first + matches),
-                        (column, _) => take_affordably(column, &pairs.positions)?,
+                    frame.variables[variable] = match spans[0].start as usize {
+                        first if is_slice => index.slice(column, first..first + matches)?,
+                        _ => index.take(column, &pairs.positions)?,
                     };
                 }
             }
@@ -205,9 +205,15 @@ impl Frame {
         let codes = table.ids.find(vertices);
         let rows = match present.map(|present| &present.words[..]) {
             None => positions(&codes[..], |&code| code != Dictionary::MISSING),
-            Some(words) => positions(&codes[..], move |&code| {
-                words.get(code as usize / 64).is_some_and(|word| word >> (code % 64) & 1 == 1)
-            }),
+            Some(words) => {
+                let has_row = move |&code: &u32| {
+                    words.get(code as usize / 64).is_some_and(|word| word >> (code % 64) & 1 == 1)
+                };
+                if codes.iter().all(has_row) {
+                    return Ok(Codes::Listed(codes));
+                }
+                positions(&codes[..], has_row)
+            }
         };
         self.keep(live, &rows)?;
         let kept = || rows.iter().map(|&row| codes[row as usize]).collect();

@@ -27,6 +27,8 @@ pub(super) struct Leaf {
     pub select: Select,
     pub inputs: Vec<Relation>,
     key: usize,
+    /// The rows that its join is expected to handle, or 0 if that was not estimated.
+    rows: usize,
 }
 
 /// A dictionary that has every key of a region, and one for the vertex arrays that it reads.
@@ -39,7 +41,12 @@ impl Leaf {
     /// The rows of a table, by one of its columns.
     pub fn of_table(table: Relation, key: usize) -> Self {
         let columns = table.schema().iter().cloned().enumerate().map(|(at, ty)| Expr::Variable(at, ty));
-        Self { select: Select::over(table.schema(), Vec::new(), columns.collect()), inputs: vec![table], key }
+        Self {
+            select: Select::over(table.schema(), Vec::new(), columns.collect()),
+            inputs: vec![table],
+            key,
+            rows: 0,
+        }
     }
 
     /// The rows of `body`, a branch of the input of `user`, by one of its columns.
@@ -49,7 +56,7 @@ impl Leaf {
             return Ok(Self::of_table(context.evaluate(body)?, column));
         };
         let select = context.environment().bind_select(select)?;
-        let mut leaf = Self { select, inputs: context.evaluate_all(&body.inputs)?, key };
+        let mut leaf = Self { select, inputs: context.evaluate_all(&body.inputs)?, key, rows: 0 };
         let largest = (0..leaf.select.atoms.len()).max_by_key(|&atom| leaf.inputs[atom].len_estimate());
         let (table, plan) =
             largest.map_or((leaf.inputs[0].clone(), body), |at| (leaf.inputs[at].clone(), &body.inputs[at]));
@@ -71,6 +78,7 @@ impl Leaf {
         let best = Pipeline::plan(&leaf.select, &inputs, false, limits)?;
         let rows = best.rows.max(best.cost / leaf.select.atoms.len() as f64);
         require(rows >= ROWS_PER_PART as f64, "the join is small")?;
+        leaf.rows = rows as usize;
         let own = Pipeline::plan_from(leaf.start().0, &leaf.select, &inputs, false, limits)?;
         require(own.cost <= MOST_EXTRA_COST * best.cost, "the join is quicker from another table")?;
         if ids.is_none() {
@@ -141,7 +149,7 @@ impl Leaf {
 }
 
 impl Dictionaries {
-    /// The graph's own for both, if the keys are a good share of its vertices.
+    /// The graph's own for both, if the keys, or the rows that they bring, are a good share of its vertices.
     pub fn of(leaves: &[&Leaf]) -> Result<Self> {
         let tables =
             leaves.iter().flat_map(|leaf| leaf.keyed_atoms().map(|(atom, at)| (&leaf.inputs[atom], at)));
@@ -149,7 +157,8 @@ impl Dictionaries {
         let starts = Vec::from_iter(leaves.iter().map(|leaf| (&leaf.inputs[leaf.start().0], leaf.start().1)));
         let rows: usize = starts.iter().map(|(table, _)| table.len_estimate()).sum();
         let ids = largest.map(|(table, column)| dictionary(table, column)).transpose()?.flatten();
-        let ids = ids.filter(|ids| ids.len() <= SPARSEST * rows);
+        let joined = leaves.iter().map(|leaf| leaf.rows).max().unwrap_or(0);
+        let ids = ids.filter(|ids| ids.len() <= SPARSEST.saturating_mul(rows.max(joined)));
         if let Some(ids) = &ids
             && starts
                 .iter()

@@ -11,6 +11,7 @@ mod leaves;
 mod order;
 mod product;
 mod split;
+mod store;
 mod task;
 
 use std::ops::Range;
@@ -20,16 +21,17 @@ use std::time::Instant;
 use self::accumulator::Accumulator;
 use self::block::Block;
 use self::leaves::Dictionaries;
+use self::store::Store;
 use self::task::{Entry, Task};
 use super::kernels::Searches;
 use super::reduce::{Layout, Reducer};
 use super::source::Source;
 use super::vertex::{VertexTable, are_few};
-use super::{Context, Environment, Relation, lanes, select, sort};
+use super::{Context, Environment, Relation, Shape, lanes, select, sort};
 use crate::attempt::{Attempt, Exit, decline, require, settle, speculate};
 use crate::error::{ErrorKind, Result};
 use crate::kernel::{Array, Ran};
-use crate::limits::{Lease, Limits, batch_bytes};
+use crate::limits::Limits;
 use crate::parallel::{self, lock};
 use crate::plan::{Member, Op, Operator, Region};
 use crate::storage::Batch;
@@ -50,7 +52,7 @@ pub(super) struct Report {
     pub relation: Option<Relation>,
     pub rows: usize,
     pub seconds: f64,
-    /// If it is a kernel, how that ran.
+    /// How it ran, if it is a kernel or made a matrix.
     pub kernel: Option<Ran<()>>,
 }
 
@@ -67,6 +69,7 @@ pub(super) fn run(context: &mut dyn Context, region: &Region) -> Attempt<Vec<Rep
     let task = |(member, entry)| Task::new(context, region, member, entry, &dictionaries);
     let tasks = region.members.iter().zip(entries).map(task).collect::<Result<Vec<_>>>()?;
     let layouts = Vec::from_iter(tasks.iter().map(|_| OnceLock::new()));
+    let store = |member| Store::new(member, &dictionaries.keys, context.limits().empty_lease());
     let run = Run {
         region,
         tasks: &tasks,
@@ -77,8 +80,7 @@ pub(super) fn run(context: &mut dyn Context, region: &Region) -> Attempt<Vec<Rep
         shows_progress: !context.physical()[producer].varies,
         unclaimed: Mutex::new(0..dictionaries.keys.len() as u32),
         sinks: layouts.iter().map(|layout| (layout, OnceLock::new())).collect(),
-        stored: Mutex::default(),
-        lease: context.limits().empty_lease(),
+        stores: region.members.iter().map(store).collect(),
     };
     let mut reports = speculate(run.finish())?;
     // The readers of a table with a row for each vertex expect arrays.
@@ -99,7 +101,9 @@ pub(super) fn run(context: &mut dyn Context, region: &Region) -> Attempt<Vec<Rep
         }
     }
     for (report, task) in reports.iter_mut().zip(&tasks) {
-        report.kernel = task.searches().and_then(Searches::last_run);
+        let is_matrix = matches!(report.relation.as_ref().map(Relation::shape), Some(Shape::Graph(_)));
+        let as_matrix = is_matrix.then(|| Ran { method: "stored as a matrix", ..Ran::on_cpu(()) });
+        report.kernel = task.searches().and_then(Searches::last_run).or(as_matrix);
     }
     Ok(reports)
 }
@@ -117,9 +121,8 @@ struct Run<'a> {
     unclaimed: Mutex<Range<u32>>,
     /// For each member that folds all blocks. Its first rows tell how its columns are coded.
     sinks: Vec<(&'a OnceLock<Layout>, OnceLock<Reducer<'a>>)>,
-    /// The parts of the other outputs, each after its member's place and its block's first key.
-    stored: Mutex<Vec<((usize, u32), Batch)>>,
-    lease: Lease,
+    /// For the other outputs.
+    stores: Vec<Store<'a>>,
 }
 
 impl Run<'_> {
@@ -137,18 +140,19 @@ impl Run<'_> {
                 report.seconds += own.seconds / threads as f64;
             }
         }
-        let mut stored = std::mem::take(&mut *lock(&self.stored));
-        stored.sort_by_key(|(at, _)| *at);
-        for (place, (member, (_, sink))) in self.region.members.iter().zip(self.sinks).enumerate() {
-            let parts = stored.iter().filter(|((own, _), _)| *own == place).map(|(_, part)| part.clone());
-            let rows = Batch::concat(&member.plan.schema, &Vec::from_iter(parts))?;
-            let rows = match (sink.into_inner(), &member.plan.op) {
-                (Some(reducer), _) => reducer.finish()?,
-                (_, Op::Top { order, limit }) => sort::top(&rows, order, *limit, self.limits)?,
-                _ if member.is_output => rows,
+        let outputs = self.sinks.into_iter().zip(self.stores);
+        for ((member, report), ((_, sink), store)) in
+            self.region.members.iter().zip(&mut reports).zip(outputs)
+        {
+            let rows: Relation = match (sink.into_inner(), &member.plan.op) {
+                (Some(reducer), _) => reducer.finish()?.into(),
+                (_, Op::Top { order, limit }) => {
+                    sort::top(&store.finish()?.batch()?, order, *limit, self.limits)?.into()
+                }
+                _ if member.is_output => store.finish()?,
                 _ => continue,
             };
-            (reports[place].rows, reports[place].relation) = (rows.rows, Some(rows.into()));
+            (report.rows, report.relation) = (rows.len_estimate(), Some(rows));
         }
         Ok(reports)
     }
@@ -223,7 +227,7 @@ impl Run<'_> {
     }
 
     /// Folds or stores the outputs of a finished block.
-    fn hand_on(&self, block: Block, reports: &mut [Report]) -> Result<()> {
+    fn hand_on(&self, block: Block, reports: &mut [Report]) -> Attempt<()> {
         for (place, parts) in block.values.into_iter().skip(Block::KEYS + 1).enumerate() {
             let (member, (layout, reducer), started) =
                 (&self.region.members[place], &self.sinks[place], Instant::now());
@@ -241,9 +245,7 @@ impl Run<'_> {
                         _ => reducer.add(&part)?,
                     }
                 } else if member.is_output {
-                    // Joining the parts will copy them.
-                    self.lease.grow(2 * batch_bytes(&part))?;
-                    lock(&self.stored).push(((place, block.keys.start), part));
+                    self.stores[place].add(block.keys.start, part)?;
                 }
             }
             reports[place].seconds += started.elapsed().as_secs_f64();

@@ -188,8 +188,15 @@ impl<'a> Order<'a> {
                 .is_some_and(|(function, _)| *function != Function::NotEqual);
             is_bound && !step.reads().iter().all(|read| variables.contains(read))
         };
+        // A table with a row for each vertex is better read by its key, if another atom can give that.
+        let gives_key = |&other: &usize| {
+            let others = &self.select.atoms[other];
+            other != atom && others.contains(&variables[0]) && !others.iter().all(is_new)
+        };
+        let can_wait = self.atoms.iter().any(gives_key) && arrays(relation, ids)?.is_some();
         let searches = !matches!(relation.shape(), Shape::Graph(_)) && filters.iter().any(is_theta);
-        Ok((!closes_a_cycle && !searches).then(|| ((3, rows), Stage::Expand(lookup, binds))))
+        Ok((!closes_a_cycle && !searches)
+            .then(|| ((3 + u8::from(can_wait), rows), Stage::Expand(lookup, binds))))
     }
 }
 

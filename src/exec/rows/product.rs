@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::accumulator::{Accumulator, Matches, Totals};
+use super::accumulator::{Accumulator, Matches, Totals, as_counts};
 use super::block::{Block, runs};
 use super::join::Join;
 use super::leaves::{Dictionaries, Leaf};
@@ -71,7 +71,11 @@ impl Product<'_> {
             bodies.push(Matches { keys, spans, groups, terms });
         }
         accumulator.make_room(ids.as_ref().map_or(numbers.len(), |ids| ids.len()))?;
-        self.fold(&bodies, block, accumulator, |groups| match &ids {
+        let counts = match &bodies[..] {
+            [Matches { terms: [_, Some(terms)], .. }] if self.count.is_none() => as_counts(terms),
+            _ => None,
+        };
+        self.fold(&bodies, counts, block, accumulator, |groups| match &ids {
             Some(ids) => Ok(vec![coded(groups, ids, self.schema[others[0]].clone())]),
             None => Ok(Words::gather(numbers.keys(), &groups).decode(&codecs)?.columns),
         })
@@ -99,21 +103,29 @@ impl Product<'_> {
         let terms = [outer.columns.get(2).map(Column::decoded), inner.factors.clone()];
         accumulator.make_room(inner.groups.dictionary.len())?;
         let columns = |groups: Vec<u32>| Ok(vec![inner.groups.with_codes(Codes::Listed(groups.into()))]);
-        let totals = self.fold(&[Matches { keys, spans, groups, terms }], block, accumulator, columns)?;
+        let totals =
+            self.fold(&[Matches { keys, spans, groups, terms }], None, block, accumulator, columns)?;
         block.held(totals.rows);
         let Some(after) = &inner.after else { return Ok(totals) };
         block.values.push(vec![totals]);
         after.run(block).inspect(|_| drop(block.values.pop()))
     }
 
+    /// `counts` stand for the inner terms of the only body.
     fn fold(
         &self,
         bodies: &[Matches],
+        counts: Option<Vec<u32>>,
         block: &Block,
         accumulator: &mut Accumulator,
         columns: impl FnOnce(Vec<u32>) -> Result<Vec<Column>>,
     ) -> Result<Batch> {
         let (keys, groups, totals) = match (self.count, self.schema.get(self.reduction.keys)) {
+            _ if let Some(counts) = counts => {
+                let Totals { keys, groups, totals } =
+                    accumulator.add_counts(&bodies[0], &counts, &block.limits)?;
+                (keys, groups, Some(Column::Double(totals.iter().map(|&total| total.into()).collect())))
+            }
             (None, Some(ty)) => with_number!(ty, T => {
                 let Totals { keys, groups, totals } = accumulator.sum::<T>(bodies, &block.limits)?;
                 (keys, groups, Some(T::column(totals)))

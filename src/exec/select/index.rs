@@ -10,9 +10,11 @@ use crate::exec::keys::{Clusters, Codec, is_unique};
 use crate::exec::tasks::in_pieces;
 use crate::exec::{Relation, Shape};
 use crate::kernel::{Array, Vertices, eval};
-use crate::limits::{Limits, check_addressable, column_bytes};
-use crate::plan::Expr;
-use crate::storage::{Batch, Bitmap, Codes, Column, Csr, Deferred, DictionaryColumn, Graph, Type, positions};
+use crate::limits::{Limits, check_addressable, column_bytes, take_affordably};
+use crate::plan::{Expr, Op};
+use crate::storage::{
+    Batch, Bitmap, Codes, Column, Csr, Deferred, DictionaryColumn, Graph, Type, Weights, positions,
+};
 
 /// Expressions of a relation's columns, nearly always the plain columns. None can fail.
 pub(in crate::exec) type Keys = Arc<[Expr]>;
@@ -21,6 +23,8 @@ pub(in crate::exec) type Keys = Arc<[Expr]>;
 pub(in crate::exec) struct Index {
     locator: Locator,
     columns: Vec<Deferred<Column>>,
+    /// A graph's third column as it is stored, which is often far narrower than its type.
+    weights: Option<(Deferred<Weights>, Type)>,
     /// Where the first key alone finds one row at most, the columns that the other keys are compared with.
     compared: Vec<(usize, Codec)>,
 }
@@ -67,7 +71,7 @@ impl Index {
     }
 
     fn new(locator: Locator, columns: Vec<Deferred<Column>>) -> Self {
-        Self { locator, columns, compared: Vec::new() }
+        Self { locator, columns, weights: None, compared: Vec::new() }
     }
 
     fn comparing(self, columns: &[usize], limits: &Limits) -> Result<Self> {
@@ -118,11 +122,12 @@ impl Index {
         let key = Deferred::new(|| Err(Error::internal("the key of a graph's index was read")));
         let mut columns = vec![Deferred::ready(neighbors)];
         columns.insert(end, key);
-        if let Some(ty) = schema.get(2).cloned() {
-            columns.push(Deferred::new(move || Ok(side.weights.get()?.column(0..entries, &ty))));
+        let weights = schema.get(2).map(|ty| (side.weights.clone(), ty.clone()));
+        if let Some((weights, ty)) = weights.clone() {
+            columns.push(Deferred::new(move || Ok(weights.get()?.column(0..entries, &ty))));
         }
         let codec = Codec::new(&schema[end], Some(graph.ids.clone()), limits);
-        Ok(Self::new(Locator::Adjacency(csr, codec), columns))
+        Ok(Self { weights, ..Self::new(Locator::Adjacency(csr, codec), columns) })
     }
 
     fn of_arrays(table: &Vertices, schema: &[Type], limits: &Limits) -> Result<Self> {
@@ -145,6 +150,24 @@ impl Index {
     /// A column of the relation, in the order that [`locate`](Self::locate) refers to.
     pub fn column(&self, column: usize) -> Result<&Column> {
         self.columns[column].get()
+    }
+
+    /// Consecutive rows of a [`column`](Self::column). Only those of a graph's weights are widened.
+    pub fn slice(&self, column: usize, rows: Range<usize>) -> Result<Column> {
+        match &self.weights {
+            Some((weights, ty)) if column == Op::WEIGHT_COLUMN => Ok(weights.get()?.column(rows, ty)),
+            _ => Ok(self.column(column)?.slice(rows)),
+        }
+    }
+
+    /// The same for any rows.
+    pub fn take(&self, column: usize, rows: &[u32]) -> Result<Column> {
+        match &self.weights {
+            Some((weights, ty)) if column == Op::WEIGHT_COLUMN => {
+                Ok(weights.get()?.take(rows).column(0..rows.len(), ty))
+            }
+            _ => take_affordably(self.column(column)?, rows),
+        }
     }
 
     /// Where the rows of each key start, and then where the last end. Only plain rows have them.

@@ -20,7 +20,7 @@ mod weights;
 
 use std::sync::Arc;
 
-pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, NumberedRows};
+pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, NumberedRows, RowBlock};
 pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
 #[cfg(feature = "cluster")]

@@ -142,6 +142,10 @@ impl Weights {
         map_weights!(self, items => items.slice(range))
     }
 
+    pub fn take(&self, entries: &[u32]) -> Self {
+        map_weights!(self, items => entries.iter().map(|&entry| items[entry as usize]).collect())
+    }
+
     /// The weights in these ranges, end to end.
     pub fn gather(&self, ranges: &[Range<usize>]) -> Self {
         map_weights!(self, items => Vec::from_iter(ranges.iter().map(|range| &items[range.clone()])).concat().into())

@@ -9,6 +9,7 @@ mod entry;
 mod mirror;
 mod numbered;
 mod packed;
+mod row_blocks;
 mod rows;
 mod scatter;
 mod sorter;
@@ -20,6 +21,7 @@ use entry::Keying;
 pub(super) use mirror::Balance;
 pub(crate) use numbered::NumberedRows;
 use numbered::RowSpool;
+pub(crate) use row_blocks::RowBlock;
 use rows::EdgeCounts;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;

@@ -160,6 +160,11 @@ impl RowsWriter {
         self.weights.append(piece.weights.bytes())
     }
 
+    /// Appends rows that have no entries.
+    pub fn skip(&mut self, rows: usize) -> Result<()> {
+        self.offsets.append(&vec![0; rows])
+    }
+
     /// Without a `profile`, as after summing, the weights are examined and narrowed here.
     pub fn finish(self, profile: Option<Profile>, workspace: &Workspace) -> Result<SortedRows> {
         let csr = Csr { rows: self.offsets.finish()?, neighbors: self.neighbors.finish()? };
