@@ -537,6 +537,7 @@ def louvain(
 
 def leiden(
     graph: object,
+    start: object = None,
     *,
     resolution: float = 1.0,
     rounds: int = 2,
@@ -546,12 +547,14 @@ def leiden(
     """Connected communities of high modularity, each named by its least id.
 
     It ignores direction and self loops. Unlike Louvain's method, it can still move a part of a community
-    later.
+    later. `Start` may give communities to start from, such as those from before a few edges changed.
 
     Cost: a few dozen passes over the edges.
 
     Args:
         graph: A `Graph`, or what makes one.
+        start: A dict from vertex to label, a list of sets of vertices, or a table like `Start(vertex,
+            community)`.
         resolution: Higher gives smaller communities.
         rounds: How often to run the method, each time from the last result.
         seed: The seed of the order in which vertices move.
@@ -561,7 +564,12 @@ def leiden(
         The table `Community(vertex, community)`.
     """
     run = Run("leiden", graph, options)
-    return run.result({}, resolution=resolution, rounds=rounds, seed=seed)
+    return run.result(
+        {"Start": run.group_rows(start, "vertex", "community")},
+        resolution=resolution,
+        rounds=rounds,
+        seed=seed,
+    )
 
 
 def label_propagation(
