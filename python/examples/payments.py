@@ -24,7 +24,7 @@ QUESTIONS = {
         Total(long payer, date month, long payments, decimal amount, decimal largest).
 
         Total(payer, month, $inc(1), $sum(amount), $max(amount)) :-
-            Payment(payer, at, amount), month = (date) $truncate(at, "month").
+            Payment(payer, at, amount), month = $truncate((date) at, "month").
     """,
     # Groups of three or more accounts that shared devices link, each named by its least account.
     # A payment with no device links nothing, as a null never joins.
@@ -50,7 +50,7 @@ QUESTIONS = {
 
         Cycle(a, b, c, t1, t3 - t1, sent - back) :-
             Payment(a, b, t1, sent), Payment(b, c, t2, _), Payment(c, a, t3, back),
-            t1 < t2, t2 < t3, t3 <= t1 + $days(7), back <= sent, back >= 0.5 * sent.
+            t1 < t2, t2 <= t1 + $days(7), t2 < t3, t3 <= t1 + $days(7), back <= sent, back >= 0.5 * sent.
     """,
     # Where a flagged payment may have gone: by up to three payments in turn, all within a week of it.
     "reach": """
