@@ -45,7 +45,7 @@ pub use draw::{Attribute, DrawOptions, Picture, Scale, View};
 pub use engine::Worker;
 pub use engine::{
     Backend, Compiled, Engine, ExplainOptions, FromRow, FromValue, Input, Options, Prepared, Program, Report,
-    SortKey, Stats, Table, parse_size,
+    Side, SortKey, Stats, Table, parse_size,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{OperatorStats, Traffic};
@@ -74,6 +74,10 @@ struct LibraryGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/collections.md")]
 struct CollectionsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/derived-graphs.md")]
+struct DerivedGraphsGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from . import _native, _picture
 from ._columns import is_a
+from ._derive import DerivedGraphs
 from ._errors import DataError, UsageError
 from ._frames import frame_of, is_sparse
 from ._jobs import finish
@@ -55,7 +56,7 @@ def checked(source: object, options: ReadOptions, **more: object) -> dict[str, o
     return given
 
 
-class Graph:
+class Graph(DerivedGraphs):
     """An immutable graph, which any number of engines and threads can share.
 
     `edges` is the path of a graph file, a networkx graph, a SciPy sparse adjacency matrix, or any
@@ -158,6 +159,17 @@ class Graph:
     def save(self, path: Path) -> None:
         """Writes the format that the path's ending names. A `.csr` file opens again at once."""
         finish(self._native.save(path, self._settings))
+
+    def __getstate__(self) -> tuple[bytes, Any, dict[Any, Any]]:
+        from ._pickle import packed
+
+        return packed(self._native, self._settings), self._settings, self._ids
+
+    def __setstate__(self, state: tuple[bytes, Any, dict[Any, Any]]) -> None:
+        from ._pickle import unpacked
+
+        contents, self._settings, self._ids = state
+        self._native = unpacked(contents, self._settings)
 
     def __repr__(self) -> str:
         return f"<graphq.Graph: {self._native.summary()}>"

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod data;
+mod derive;
 mod draw;
 mod engine;
 mod error;
@@ -26,6 +27,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         data::{Chunks, arrow_columns, arrow_stream},
+        derive::Derive,
         draw::Picture,
         engine::{Engine, Report},
         graph::Graph,

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 
 use crate::error::{misuse, raise};
 
-#[derive(FromPyObject)]
+#[derive(Clone, FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Settings {
     #[pyo3(default)]

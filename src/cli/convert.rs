@@ -14,7 +14,8 @@ pub struct Convert {
     /// A graph in any format, a folder or quoted pattern of its parts, or - for standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// The file to write, in the format of its ending: .csr, .tsv, .csv, .parquet, .arrow, .mtx, .gr, .graph
+    /// The file to write, in the format of its ending: .csr, .tsv, .csv, .parquet, .arrow, .mtx, .gr, .graph,
+    /// .graphml, .gexf, .gml, .dot, .json
     #[arg(value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]

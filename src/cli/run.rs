@@ -34,7 +34,10 @@ impl Run {
         if saved.is_empty() && printed.is_empty() && !compiled.program().is_myrial() {
             progress::say("note: the program has no rule or query; --print TABLE shows a table");
         }
-        saved.iter().zip(output).try_for_each(|(table, (_, path))| table.save_in(&mut files, path))?;
+        saved
+            .iter()
+            .zip(output)
+            .try_for_each(|(table, (_, path))| engine.save_in(table, &mut files, path))?;
         despite_closed_pipe(show::tables(&printed, self.job.limit))?;
         stats.write_seconds += started.elapsed().as_secs_f64();
         self.job.stats.iter().try_for_each(|path| files.write(path, stats.to_json()))?;

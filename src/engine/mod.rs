@@ -1,8 +1,10 @@
 //! The public [`Engine`]: tables that persist, and the road from a program's text to its results.
 
 mod aside;
+mod attach;
 mod collect;
 mod compile;
+mod derive;
 #[cfg(feature = "cli")]
 mod display;
 mod execute;
@@ -35,6 +37,7 @@ use std::sync::Arc;
 
 pub use collect::Prepared;
 pub use compile::Compiled;
+pub use derive::Side;
 pub use explain::ExplainOptions;
 pub use input::Input;
 pub use options::{Backend, Options, parse_size};

@@ -7,7 +7,7 @@ use super::batches::batch_ranges;
 use super::ending::Ending;
 use super::output::write_output;
 use super::text::TextWriter;
-use super::{Graph, ReadOptions, columnar};
+use super::{Graph, NamedColumns, ReadOptions, columnar};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Type};
@@ -18,6 +18,10 @@ type Schema<'a> = (&'a [String], &'a [Type]);
 /// Writes a table in the format that the path's ending names: tab-separated, unless it names another.
 pub(crate) fn write_table(path: &Path, schema: Schema, rows: &Batch, monitor: &Monitor) -> Result<()> {
     match Ending::of_output(path)? {
+        ending if ending.has_attributes() => {
+            let table = NamedColumns { names: schema.0.into(), columns: rows.to_series(schema.1) };
+            Graph::of_pairs(&table, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
+        }
         Ending::Csr | Ending::Graph(_) | Ending::GraphalyticsEdges | Ending::Gap { .. } => {
             graph_of(schema.1, rows, monitor).map_err(|error| error.in_file(path))?.write(path, monitor)
         }

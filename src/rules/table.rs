@@ -169,6 +169,11 @@ impl Table {
         Self { spelling: table.to_string(), ..table }
     }
 
+    /// Whether it has a `vertex` column of this name.
+    pub fn has_vertices_in(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| *column.name == *name && matches!(column.kind, Kind::Vertex(_)))
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.to_string()).collect()
     }

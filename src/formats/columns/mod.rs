@@ -12,7 +12,7 @@ pub(super) use edges::EdgeColumns;
 #[cfg(feature = "parquet")]
 pub(super) use names::is_unnamed_index;
 use names::only;
-pub(super) use names::{has_edge_role, is_attribute, same_name};
+pub(super) use names::{has_edge_role, is_attribute, same_name, usual_ends};
 pub(super) use preview::Preview;
 use roles::Candidates;
 #[cfg(feature = "parquet")]

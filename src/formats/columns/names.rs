@@ -141,7 +141,7 @@ pub(super) fn vertex_columns(header: &[String]) -> Vec<usize> {
 }
 
 /// The source and the target, if each has one of the usual names.
-pub(super) fn usual_ends(header: &[String]) -> Result<Option<[usize; 2]>> {
+pub(in crate::formats) fn usual_ends(header: &[String]) -> Result<Option<[usize; 2]>> {
     let (sources, targets) = (matching(header, SOURCE), matching(header, TARGET));
     if sources.is_empty() || targets.is_empty() {
         return Ok(None);

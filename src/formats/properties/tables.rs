@@ -35,7 +35,7 @@ impl NamedColumns {
         self.columns.get(self.names.iter().position(|own| own == name)?)
     }
 
-    fn check(&self, what: &str, least: usize) -> Result<()> {
+    pub(in crate::formats) fn check(&self, what: &str, least: usize) -> Result<()> {
         let fault = match self.columns.iter().find(|column| column.len() != self.rows()) {
             Some(column) => format!("columns of {} and {} rows", self.rows(), column.len()),
             None if self.names.len() != self.columns.len() => "not one name for each column".into(),
@@ -45,7 +45,7 @@ impl NamedColumns {
         Err(Error::data(format!("the {what} have {fault}")))
     }
 
-    fn ids(&self, at: usize) -> Result<Column> {
+    pub(in crate::formats) fn ids(&self, at: usize) -> Result<Column> {
         let (series, in_column) = (&self.columns[at], |error: Error| error.in_column(&self.names[at]));
         match series.ty() {
             ty if ty.is_physical() => ids::of(series.0.clone()),

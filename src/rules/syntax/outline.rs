@@ -45,6 +45,11 @@ pub(crate) fn words(text: &str) -> String {
     Token::lexer(text).spanned().flat_map(|(_, bytes)| [&text[bytes], " "]).collect()
 }
 
+/// Whether the text has this name, outside its strings and comments.
+pub(crate) fn mentions(text: &str, name: &str) -> bool {
+    Token::lexer(text).spanned().any(|(token, bytes)| token == Ok(Token::Name) && text[bytes] == *name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
