@@ -3,10 +3,11 @@
 
 What graphq lacks falls back to networkx, so this also counts the tests in which graphq answered a call.
 A few tests call one function on thousands of tiny graphs, each of which compiles its own plan. So after
-`--calls` of them, networkx takes the rest.
+`--calls` of them, which a parametrized test's cases share, networkx takes the rest.
 """
 
 import argparse
+import math
 import multiprocessing
 import os
 import sys
@@ -37,12 +38,13 @@ class Worker:
     """A pytest plugin that takes one test module at a time, and counts."""
 
     def __init__(self, most_calls: int) -> None:
+        self.most_calls = self.allowed = most_calls
         self.counts: Counter[str] = Counter()
         self.answered: Counter[str] = Counter()
         self.functions: set[str] = set()
         can_run = interface.can_run
         interface.can_run = lambda name, args, kwargs: (
-            not 0 < most_calls <= self.answered[name] and can_run(name, args, kwargs)
+            not 0 < self.allowed <= self.answered[name] and can_run(name, args, kwargs)
         )
         for name in FUNCTIONS:
             setattr(interface, name, self.watched(name, getattr(interface, name)))
@@ -67,7 +69,9 @@ class Worker:
             return None
         modules = [list(items) for _, items in groupby(session.items, lambda item: item.path)]
         while (number := claim()) < len(modules):
+            cases = Counter(item.nodeid.partition("[")[0] for item in modules[number])
             for item, following in pairwise([*modules[number], None]):
+                self.allowed = math.ceil(self.most_calls / cases[item.nodeid.partition("[")[0]])
                 self.answered.clear()
                 session.ihook.pytest_runtest_protocol(item=item, nextitem=following)
                 self.counts["reached"] += bool(self.answered)
@@ -96,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to pytest.")
     parser.add_argument("paths", nargs="*", default=["."], help="within networkx/algorithms; by default all")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8))
-    parser.add_argument("--calls", type=int, default=50, help="of one function in one test; 0 for no limit")
+    parser.add_argument("--calls", type=int, default=100, help="of one function in one test; 0 for no limit")
     options, others = parser.parse_known_args()
     if "graphq" not in nx.config.backends:
         sys.exit("networkx does not find graphq's entry points; install the package, as tools/test does")
