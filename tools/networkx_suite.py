@@ -14,7 +14,6 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -93,6 +92,7 @@ def work(arguments: list[str], most_calls: int) -> tuple[int, Counter[str], set[
     # This project's own settings, such as warnings as errors, are not for networkx's tests.
     settings = ["-c", os.devnull, f"--rootdir={PACKAGE}", f"--confcutdir={PACKAGE}", "-p", "no:cacheprovider"]
     status = pytest.main([*settings, "-qq", "--disable-warnings", "--tb=short", *arguments], [worker])
+    sys.stdout.flush()
     return status, worker.counts, worker.functions
 
 
@@ -105,10 +105,10 @@ def main() -> None:
     if "graphq" not in nx.config.backends:
         sys.exit("networkx does not find graphq's entry points; install the package, as tools/test does")
     arguments, started = [*others, *(str(PACKAGE / "algorithms" / it) for it in options.paths)], time.time()
-    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
-        statuses, counts, functions = zip(
-            *pool.map(work, [arguments] * options.jobs, [options.calls] * options.jobs), strict=True
-        )
+    # Leaving this block ends the workers, even after Ctrl-C.
+    with multiprocessing.get_context("fork").Pool(options.jobs) as pool:
+        outcomes = pool.starmap(work, [(arguments, options.calls)] * options.jobs, chunksize=1)
+    statuses, counts, functions = zip(*outcomes, strict=True)
     total: Counter[str] = sum(counts, Counter())
     failed, used = total["failed"] + total["error"], len(set().union(*functions))
     print(
