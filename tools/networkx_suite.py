@@ -14,7 +14,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from itertools import groupby, pairwise
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ class Worker:
         modules = [list(items) for _, items in groupby(session.items, lambda item: item.path)]
         while (number := claim()) < len(modules):
             cases = Counter(item.nodeid.partition("[")[0] for item in modules[number])
-            for item, following in pairwise([*modules[number], None]):
+            for item, following in zip_longest(modules[number], modules[number][1:]):
                 self.allowed = math.ceil(self.most_calls / cases[item.nodeid.partition("[")[0]])
                 self.answered.clear()
                 session.ihook.pytest_runtest_protocol(item=item, nextitem=following)
