@@ -1,4 +1,4 @@
-//! Nulls follow SQL. The expected rows are those that DuckDB gives.
+//! Nulls follow SQL.
 
 use crate::common::examples::examples;
 use crate::myrial::support::{assert_fails, dumps, engine, gives};

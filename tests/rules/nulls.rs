@@ -166,6 +166,17 @@ fn many_facts_keep_their_nulls() {
 }
 
 #[test]
+fn a_bare_optional_decimal_takes_its_scale_from_its_values() {
+    let fees = [Value::Null(Type::Decimal(2)), Value::Decimal(150, 2)];
+    let fees = Series::from_values(&Type::Decimal(2).optional(), &fees).unwrap();
+    let text = "T(decimal? fee). Same(decimal? fee). Finer(decimal? fee). Rounded(double? fee).
+        Same(f) :- T(f).  Finer(null).  Finer(0.125).  Finer(f) :- T(f).  Rounded(f) :- T(f).
+        ?- Same(f).  ?- Finer(f).  ?- Rounded(f).  ?- T(1.5).";
+    let expected = "1.50; null | 0.125; 1.500; null | 1.5; null | 1.50";
+    assert_answer(&mut Engine::new(), Program::from(text).with_input("T", vec![fees]), expected);
+}
+
+#[test]
 fn a_used_program_refuses_the_nulls_that_it_cannot_take() {
     let program = |last| {
         format!("R(String a, String? b). R(\"x\", \"y\"). R(\"y\", {last}). use components(Edge = R).")
@@ -226,6 +237,8 @@ fn a_misplaced_null_is_refused_with_the_right_spelling() {
         ("T(a, b) :- E(a, b), b == «null».", "not a value", "`T(a, null)`"),
         ("T(a, b) :- E(a, _), b = «null».", "not a value", "`T(a, null)`"),
         ("T(a, $sum(«null»)) :- E(a, _).", "not a value", "`T(a, null)`"),
+        ("T(a, b) :- E(a, b), b «is» not null.", "no `is null`", "`T(a, null)`"),
+        ("U(int? a). T(1, 2) :- U(«NULL»).", "would be a variable", "write `null`"),
         ("U(Avg? «a»).", "cannot be optional", "remove the `?`"),
         ("U(int? «a»:0..9).", "cannot have a range", "the `?`"),
         ("U(«int?»[] a).", "items cannot be optional", "`double[]?`"),

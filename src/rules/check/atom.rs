@@ -165,6 +165,7 @@ pub(super) fn matched<'a>(
         table.columns.iter().zip(&atom.arguments).enumerate().filter(|&(at, _)| table.pass != Some(at));
     let kind = |at, column: &Column, argument: &ast::Expr| match argument {
         _ if argument.is_null() => null::in_column(column, &argument.span).map(|null| null.kind),
+        _ if let Some(error) = null::misspelled(argument).filter(|_| column.kind.is_optional()) => Err(error),
         _ if argument.is_wildcard() || is_carried(at) => Ok(column.kind.clone()),
         _ => Ok(column.kind.required()),
     };

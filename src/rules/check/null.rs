@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, Span};
 use crate::plan::Expr;
+use crate::rules::syntax::ast;
 use crate::rules::table::Column;
 use crate::rules::term::Term;
 use crate::syntax::refuse;
@@ -17,6 +18,18 @@ pub(super) fn in_column(column: &Column, span: &Span) -> Result<Term> {
         None => "an aggregate skips nulls, so leave this row out".into(),
     };
     Err(refuse(span, format!("the column `{name}` is not optional, so it cannot be null"), help))
+}
+
+/// Another language's word for null would be a variable here, and so would match just the other rows.
+pub(super) fn misspelled(argument: &ast::Expr) -> Option<Error> {
+    let name =
+        argument.as_variable().filter(|name| matches!(*name, "NULL" | "Null" | "None" | "nil" | "NA"))?;
+    let help = "write `null` for a missing value, or give the variable another name";
+    Some(refuse(
+        &argument.span,
+        format!("`{name}` would be a variable, and match the rows that have a value"),
+        help,
+    ))
 }
 
 pub(super) fn not_a_value(span: &Span) -> Error {

@@ -150,7 +150,7 @@ fn refusing_nulls(given: &Plan, table: &Table) -> Plan {
     for (at, column) in table.columns.iter().enumerate() {
         if given.schema[at].is_optional() && !column.kind.is_optional() {
             let message = format!(
-                "`{}` is given a null for `{}`; declare that column as `{}?`, or leave such rows out with a rule",
+                "`{}` is given a null for `{}`, which is not declared as `{}?`",
                 table.name, column.name, column.kind
             );
             rows = rows.with_origin(Some(table.shown_origin(&table.span))).refusing_nulls(at, &message);

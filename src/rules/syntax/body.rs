@@ -136,6 +136,10 @@ impl Parser {
         let (comparison, is_reversed) = match comparison(self.text(0)) {
             Some(comparison) => comparison,
             None if matches!(left.form, Form::Call(..)) => return Ok(Literal::Condition(left, true)),
+            None if self.text(0).eq_ignore_ascii_case("is") => {
+                let help = "`T(a, null)` matches the rows with no value there, and `T(a, x)` those with one";
+                return Err(refuse(&self.span(), "rules have no `is null`", help));
+            }
             None => return Err(self.unexpected("`=` or a comparison", RULE_EXAMPLE)),
         };
         self.position += 1;
