@@ -156,6 +156,25 @@ fn nulls_in_recursions_and_loops() {
 }
 
 #[test]
+fn extreme_values_and_arrays_are_keys_like_any_other() {
+    let longs =
+        "T(long? x). T(null). T(-1). T(0). T(1). T(9223372036854775807). T(-9223372036854775807). T(1).";
+    let arrays =
+        "T(int[] x). T(x) :- x = $iarray(1, 2) or x = $iarray(1) or x = $iarray(2) or x = $arraynew(0, 0).";
+    give(&[
+        (longs, "-9223372036854775807; -1; 0; 1; 9223372036854775807; null"),
+        (&format!("{longs} U(int k, long? x). U($min(0), x) :- T(x)."), "0 null"),
+        (&format!("{longs} U(int k, long? x). U($min(0), y) :- T(x), y = x."), "0 -9223372036854775807"),
+        (arrays, "[]; [1]; [1, 2]; [2]"),
+        (
+            &format!("{arrays} U(int[] x). U(x) :- n = $range(1, 4), x = $iarray(1, n), !T(x)."),
+            "[1, 1]; [1, 3]",
+        ),
+        (&format!("{arrays} U(int k, int[] x). U($min(0), x) :- T(x), $contains(x, 2)."), "0 [1, 2]"),
+    ]);
+}
+
+#[test]
 fn many_facts_keep_their_nulls() {
     let facts =
         String::from_iter((0..40).map(|n| format!("T({n}, {}).\n", if n % 4 == 0 { "null" } else { "2" })));

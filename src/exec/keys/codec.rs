@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::gather;
 use super::numbering::{Numbering, Unknown};
+use super::short_lists::ShortLists;
 use crate::error::{Error, Result};
 use crate::kernel::simd::{Simd, vectorize};
 use crate::limits::Limits;
@@ -22,6 +23,7 @@ pub(crate) enum Codec {
     /// Of numbers and booleans, whose words also order as they do.
     Ordered(Type),
     Numbered(Box<Numbering>),
+    ShortLists(Box<ShortLists>),
 }
 
 impl Codec {
@@ -29,6 +31,11 @@ impl Codec {
     pub fn new(ty: &Type, dictionary: Option<Arc<Dictionary>>, limits: &Limits) -> Self {
         match dictionary {
             None if ty.is_number() || *ty == Type::Bool => Self::Ordered(ty.clone()),
+            None if let Type::List(item) = ty
+                && (item.is_integer() || **item == Type::Bool) =>
+            {
+                Self::ShortLists(Box::new(ShortLists::new(Type::clone(item), limits.empty_lease())))
+            }
             _ => Self::Numbered(Box::new(Numbering::new(ty.clone(), dictionary, limits.empty_lease()))),
         }
     }
@@ -45,6 +52,7 @@ impl Codec {
         match self {
             Self::Ordered(_) => ordered_words(column),
             Self::Numbered(numbering) => numbering.encode(column, Unknown::Add),
+            Self::ShortLists(lists) => lists.encode(column, Unknown::Add),
         }
     }
 
@@ -53,6 +61,7 @@ impl Codec {
         match self {
             Self::Ordered(_) => ordered_words(column),
             Self::Numbered(numbering) => numbering.encode(column, Unknown::Mark),
+            Self::ShortLists(lists) => lists.encode(column, Unknown::Mark),
         }
     }
 
@@ -60,6 +69,7 @@ impl Codec {
         match self {
             Self::Ordered(ty) => Ok(ordered_column(ty, words)),
             Self::Numbered(numbering) => numbering.decode(words),
+            Self::ShortLists(lists) => lists.decode(words),
         }
     }
 
@@ -73,6 +83,7 @@ impl Codec {
         let numbered = if let Self::Numbered(numbering) = self { Some(numbering.order()) } else { None };
         move |a, b| match &numbered {
             Some(order) if a != b => order(a as usize, b as usize),
+            None if let Self::ShortLists(lists) = self => lists.compare(a, b),
             _ => a.cmp(&b),
         }
     }

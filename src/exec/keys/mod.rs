@@ -12,6 +12,7 @@ mod numbering;
 mod packing;
 mod ranks;
 mod sharding;
+mod short_lists;
 mod slots;
 
 pub(super) use clusters::Clusters;
