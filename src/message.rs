@@ -67,6 +67,8 @@ pub(crate) enum Setting {
     Vertices,
     /// Names, positions from 1, or [`PLACEHOLDERS`], between commas.
     Columns,
+    Weight,
+    Bipartite,
     Format,
     /// The budget for building a graph, in MiB.
     BuildMemory,
@@ -113,6 +115,8 @@ impl Setting {
             Self::Undirected => ["--undirected", "ReadOptions::with_undirected(true)", "undirected=True"],
             Self::Vertices => ["--vertices", "ReadOptions::with_vertices", "vertices"],
             Self::Columns => ["--columns", "ReadOptions::with_columns", "columns"],
+            Self::Weight => ["--weight", "ReadOptions::with_weight", "weight"],
+            Self::Bipartite => ["--bipartite", "ReadOptions::with_bipartite(true)", "bipartite=True"],
             Self::Format => ["--input-format", "ReadOptions::with_format", "format"],
             Self::BuildMemory => ["graphq convert --memory", "ReadOptions::with_memory", "memory"],
             Self::Memory => ["--memory", "Options::with_memory", "memory"],

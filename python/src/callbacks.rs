@@ -87,6 +87,15 @@ impl Frame for PythonFrame {
         self.data(position)?.into_ids()
     }
 
+    /// Python spells the values of a column that is not Arrow's. It gives an empty text for a missing one.
+    fn texts(&self, position: usize, rows: usize) -> Option<Series> {
+        let request = Request::FirstValues { frame: self.name.clone(), position, rows };
+        let Data::Values(Ok(texts)) = self.caller.ask(request).ok()?.pop()? else { return None };
+        let present = Vec::from_iter(texts.as_strings().ok()?.map(|text| !text.is_empty()));
+        Series::from_present(&present, texts.as_strings().ok()?.filter(|text| !text.is_empty()).collect())
+            .ok()
+    }
+
     fn first_values(&self, position: usize, rows: usize) -> Vec<String> {
         let reply = self.caller.ask(Request::FirstValues { frame: self.name.clone(), position, rows });
         reply.ok().and_then(|mut reply| reply.pop()).map(|data| data.first_values(rows)).unwrap_or_default()

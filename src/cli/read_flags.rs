@@ -31,12 +31,21 @@ pub struct ReadFlags {
     /// Each edge of the graph goes both ways
     #[arg(long)]
     undirected: bool,
-    /// A list of the graph's vertices, so that those without edges are kept
+    /// A list of the graph's vertices, with any properties; those without edges are then kept
     #[arg(long, value_name = "FILE")]
     vertices: Option<PathBuf>,
     /// The graph's columns, by name or by position from 1
     #[arg(long, value_name = "SRC,DST[,WEIGHT]", value_parser = parse_columns)]
     columns: Option<Columns>,
+    /// The column or property that is the graph's weight
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    /// The only properties that the graph keeps, or "" for none
+    #[arg(long, value_name = "NAME,...")]
+    properties: Option<String>,
+    /// Sources and targets are different vertices, called left:ID and right:ID
+    #[arg(long)]
+    bipartite: bool,
     /// The graph's format, if its name and first lines do not show it
     #[arg(long, value_name = "FORMAT")]
     input_format: Option<TextFormat>,
@@ -57,6 +66,12 @@ impl ReadFlags {
             undirected: self.undirected,
             vertices: self.vertices.clone(),
             columns: self.columns.clone().map(|Columns(names)| names),
+            weight: self.weight.clone(),
+            properties: self
+                .properties
+                .as_deref()
+                .map(|names| names.split_terminator(',').map(String::from).collect()),
+            bipartite: self.bipartite,
             format: self.input_format,
             memory: None,
         }
@@ -68,6 +83,9 @@ impl ReadFlags {
             ("undirected", self.undirected),
             ("vertices", self.vertices.is_some()),
             ("columns", self.columns.is_some()),
+            ("weight", self.weight.is_some()),
+            ("properties", self.properties.is_some()),
+            ("bipartite", self.bipartite),
             ("input-format", self.input_format.is_some()),
         ];
         let for_any = [

@@ -53,7 +53,7 @@ impl Direction {
     }
 }
 
-/// The directed edges for (source, target, weight) columns, given each row's `direction`.
+/// The directed edges for columns that start with the source and the target, given each row's `direction`.
 /// An undirected edge becomes two, unless it is a loop.
 pub(super) fn orient(edges: &[Column], direction: impl Fn(usize) -> Direction) -> Result<Vec<Column>> {
     let (len, ends) = (edges[0].len(), concat(&edges[..2])?);
@@ -67,6 +67,6 @@ pub(super) fn orient(edges: &[Column], direction: impl Fn(usize) -> Direction) -
         let forward = forward.iter().map(|row| (forward_offset + row) as u32);
         Vec::from_iter(forward.chain(backward.iter().map(|row| (backward_offset + row) as u32)))
     };
-    let weights = edges.get(2).map(|weights| weights.take(&rows(0, 0)));
-    Ok([ends.take(&rows(0, len)), ends.take(&rows(len, 0))].into_iter().chain(weights).collect())
+    let others = edges[2..].iter().map(|column| column.take(&rows(0, 0)));
+    Ok([ends.take(&rows(0, len)), ends.take(&rows(len, 0))].into_iter().chain(others).collect())
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::csr::Stamp;
 use super::load;
-use super::loader::Loader;
+use super::loader::{Loader, edges_of};
 use super::{ReadContext, ReadFiles, ReadOptions};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
 use crate::storage::graph::{Property, RepeatRun, RepeatedEdges};
-use crate::storage::{self, Column, Series, Type, Workspace};
+use crate::storage::{self, Column, Series, Type};
 
 /// A graph that programs can run on. Cloning copies nothing.
 #[derive(Clone)]
@@ -78,8 +78,8 @@ impl Graph {
     /// The same graph under [`Repeats::Merge`](super::Repeats::Merge).
     pub(crate) fn without_repeats(mut self) -> Self {
         self.matrix.repeats = RepeatedEdges::None;
-        if let Some(table) = self.matrix.properties.edges.as_mut().filter(|table| !table.is_merged) {
-            *table = table.merged(&Workspace::unbounded().into()).into();
+        if let Some(table) = &mut self.matrix.properties.edges {
+            Arc::make_mut(table).is_merged = true;
         }
         self
     }
@@ -91,8 +91,8 @@ impl Graph {
             "this reads weights, and the numbers in the input's column `{column}` were not chosen as such"
         );
         Err(Error::data(message).with_help(message!(
-            "read or convert the original with {}, or with {} to weigh each row 1",
-            Columns = format!("SRC,DST,{column}"),
+            "choose them with {}, or read the original with {} to weigh each row 1",
+            Weight = column,
             Columns = "SRC,DST"
         )))
     }
@@ -144,7 +144,7 @@ impl Graph {
     pub(crate) fn from_lightest_edges(columns: &[Column], monitor: &Monitor) -> Result<Self> {
         ReadContext::run(&ReadOptions::default(), monitor, |context| {
             let mut loader = Loader::of_draws(context, columns.len() > 2);
-            loader.add_columns(columns)?;
+            loader.add_columns(columns, |rows| edges_of(&rows))?;
             loader.finish(None)
         })
     }

@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use super::batches::batch_ranges;
 use super::columnar::Dataset;
-use super::columns::Wanted;
 use super::graph::Provenance;
-use super::properties::{EdgeFields, Field, VertexRows};
+use super::properties::{EdgeFields, Fields, VertexRows};
 use super::source::{Source, name_of};
 use super::text::Layout;
-use super::{Graph, ReadContext, ReadFiles, ReadOptions, Repeats, TextFormat, graphs};
+use super::{Graph, ReadContext, ReadFiles, ReadOptions, Repeats, TextFormat, bipartite, graphs};
 use crate::error::{Error, Result, counted};
+use crate::message::message;
 use crate::pipeline::in_order;
 use crate::storage::graph::{
     Built, Duplicates, EdgeBatch, EdgeTable, GraphBuilder, NumberedRows, Properties, Property, RepeatedEdges,
 };
-use crate::storage::{self, ArrayWriter, Column, Series, Workspace};
+use crate::storage::{ArrayWriter, Column, Dictionary, Workspace};
 
 pub(super) struct Loader {
     pub builder: GraphBuilder,
@@ -25,10 +25,12 @@ pub(super) struct Loader {
     pub provenance: Provenance,
     /// Whether the edges come from a `.csr` file that had repeats, and did not count them.
     pub lacks_counts: bool,
+    /// Whether the ids of sources and of targets have yet to be made different.
+    pub separates_sides: bool,
+    pub edge_fields: EdgeFields,
     duplicates: Duplicates,
     /// The size of the vertex list, if there is one.
     listed: Option<usize>,
-    edge_fields: EdgeFields,
     /// The last one is being filled.
     vertex_tables: Vec<VertexRows>,
     /// Whether repeats go without a note.
@@ -39,15 +41,17 @@ pub(super) struct Loader {
 impl Loader {
     /// Reads the vertex list, if the options name one. `undirected` is what the file says.
     pub fn new(context: ReadContext, undirected: bool, weighted: bool) -> Result<Self> {
-        let duplicates = match context.options.repeats {
+        let options = context.options;
+        let duplicates = match options.repeats {
             None => Duplicates::Count,
             Some(Repeats::Merge) => Duplicates::Merge,
             Some(Repeats::Sum) => Duplicates::Sum,
         };
-        let mut loader = Self::empty(context, undirected || context.options.undirected, weighted, duplicates);
-        if let Some(path) = &context.options.vertices {
-            loader.read_vertices(path, context.options).map_err(|error| error.in_file(name_of(path)))?;
-            loader.listed = Some(loader.builder.vertices());
+        let mut loader = Self::empty(context, undirected || options.undirected, weighted, duplicates);
+        (loader.separates_sides, loader.provenance.bipartite) = (options.bipartite, options.bipartite);
+        if let Some(path) = &options.vertices {
+            loader.read_vertices(path, options).map_err(|error| error.in_file(name_of(path)))?;
+            loader.listed = Some(loader.builder.vertices()).filter(|_| !options.bipartite);
         }
         Ok(loader)
     }
@@ -58,15 +62,14 @@ impl Loader {
     }
 
     fn empty(context: ReadContext, undirected: bool, weighted: bool, duplicates: Duplicates) -> Self {
-        let builder = GraphBuilder::new(context.workspace.clone(), undirected, duplicates);
-        let provenance = Provenance { directed: !undirected, weighted, ..Provenance::default() };
         Self {
-            builder,
-            provenance,
+            builder: GraphBuilder::new(context.workspace.clone(), undirected, duplicates),
+            provenance: Provenance { directed: !undirected, weighted, ..Provenance::default() },
             lacks_counts: false,
+            separates_sides: false,
+            edge_fields: EdgeFields::default(),
             duplicates,
             listed: None,
-            edge_fields: EdgeFields::default(),
             vertex_tables: Vec::new(),
             is_quiet: false,
             workspace: context.workspace.clone(),
@@ -87,42 +90,52 @@ impl Loader {
 
     /// Says what other columns each batch of edges will have.
     pub fn keep(&mut self, fields: EdgeFields) -> Result<()> {
-        if !fields.fields.is_empty() {
-            self.builder.keep_rows(&fields.given_types())?;
+        if !fields.others.is_empty() {
+            self.builder.keep_rows(&fields.others.types())?;
         }
         self.edge_fields = fields;
         Ok(())
     }
 
-    /// Starts a table of vertices with these properties, which replace any of the same names.
-    pub fn start_vertices(&mut self, fields: Vec<Field>) -> Result<()> {
-        self.vertex_tables.push(VertexRows::new(fields, &self.workspace)?);
+    /// Starts a table of vertices. Of two properties with one name, that of the earlier table is kept.
+    pub fn start_vertices(&mut self, fields: Fields) -> Result<&mut VertexRows> {
+        let table = VertexRows::new(fields, self.separates_sides, &self.workspace)?;
+        Ok(self.vertex_tables.push_mut(table))
+    }
+
+    /// Adds rows to that table: ids, and a column for each of its fields.
+    pub fn add_listed(&mut self, columns: &[Column]) -> Result<()> {
+        for rows in batch_ranges(columns[0].len()) {
+            let columns = Vec::from_iter(columns.iter().map(|column| column.slice(rows.clone())));
+            let known = if self.separates_sides { &bipartite::with_side(&columns[0])? } else { &columns[0] };
+            self.builder.add_vertices(known)?;
+            self.vertex_tables.last_mut().map_or(Ok(()), |table| table.push(&columns))?;
+        }
         Ok(())
     }
 
-    /// Adds rows to that table.
-    pub fn add_listed(&mut self, ids: &Column, columns: &[Series]) -> Result<()> {
-        self.builder.add_vertices(ids)?;
-        self.vertex_tables.last_mut().map_or(Ok(()), |table| table.push(ids, columns))
-    }
-
     fn read_vertices(&mut self, path: &Path, options: &ReadOptions) -> Result<()> {
-        let monitor = &self.workspace.monitor;
-        let add = |columns: Vec<Column>| self.builder.add_vertices(&columns[0]);
-        match Source::open(path, monitor)? {
+        let monitor = self.workspace.monitor.clone();
+        match Source::open(path, &monitor)? {
             Source::Text(mut text) => {
                 if graphs::format_of(&mut text)? != TextFormat::Edges {
                     return Err(Error::data("this is in a graph's format, and is no list of ids")
                         .with_help("write one id to a row"));
                 }
-                let options = ReadOptions { comments: options.comments.clone(), ..ReadOptions::default() };
-                let layout = Layout::detect(&mut text, Wanted::Vertices, None, &options)?;
-                let parse = |chunk| layout.parse(&chunk, &layout.id_kinds, None);
-                in_order(text.chunks(Some(layout.dialect)), parse, add)
+                let options = &ReadOptions { header: None, separator: None, ..options.clone() };
+                let (layout, fields) = Layout::detect_vertices(&mut text, options)?;
+                let kinds = [layout.id_kinds.clone(), fields.kinds()].concat();
+                self.start_vertices(fields)?;
+                let parse = |chunk| layout.parse(&chunk, &kinds, None);
+                in_order(text.chunks(Some(layout.dialect)), parse, |columns| self.add_listed(&columns))
             }
-            Source::Columnar(parts) => Dataset::open(parts, monitor)?.read_vertices(path, add),
+            Source::Columnar(parts) => Dataset::open(parts, &monitor)?.read_vertices(path, options, self),
             Source::Csr(_) => Err(Error::data("a vertex list must be text, Parquet or Arrow")),
         }
+    }
+
+    pub fn add(&mut self, edges: EdgeBatch) -> Result<()> {
+        self.builder.add_edges(if self.separates_sides { edges.map_ends(bipartite::on_side)? } else { edges })
     }
 
     /// Makes each part into edges, in parallel.
@@ -131,66 +144,82 @@ impl Loader {
         parts: impl Iterator<Item = Result<A>> + Send,
         edges: impl Fn(A) -> Result<EdgeBatch> + Sync,
     ) -> Result<()> {
-        in_order(parts, edges, |batch| self.builder.add_edges(batch))
+        in_order(parts, edges, |batch| self.add(batch))
     }
 
-    pub fn add_columns(&mut self, columns: &[Column]) -> Result<()> {
-        let slices =
-            |rows: Range<usize>| columns.iter().map(|column| column.slice(rows.clone())).collect::<Vec<_>>();
-        self.add_edges(batch_ranges(columns[0].len()).map(Ok), |rows| edges_of(&slices(rows)))
+    /// `edges` takes some rows of all the `columns`.
+    pub fn add_columns(
+        &mut self,
+        columns: &[Column],
+        edges: impl Fn(Vec<Column>) -> Result<EdgeBatch> + Sync,
+    ) -> Result<()> {
+        let slices = |rows: Range<usize>| columns.iter().map(|column| column.slice(rows.clone())).collect();
+        self.add_edges(batch_ranges(columns[0].len()).map(Ok), |rows| edges(slices(rows)))
     }
 
-    pub fn add_vertices(&mut self, ids: &Column) -> Result<()> {
-        batch_ranges(ids.len()).try_for_each(|rows| self.builder.add_vertices(&ids.slice(rows)))
+    /// Adds vertices that are sources, or with `side` 1 targets, if those are kept apart.
+    pub fn add_vertices(&mut self, ids: &Column, side: usize) -> Result<()> {
+        self.builder.add_vertices(&if self.separates_sides {
+            bipartite::on_side(ids, side)?
+        } else {
+            ids.clone()
+        })
     }
 
-    /// Adds `count` vertices with consecutive ids.
-    pub fn add_numbered_vertices(&mut self, first: i64, count: usize) -> Result<()> {
+    /// Adds `count` vertices with consecutive ids. Without a `side`, they may be both sources and targets.
+    pub fn add_numbered_vertices(&mut self, first: i64, count: usize, side: Option<usize>) -> Result<()> {
+        if self.separates_sides && side.is_none() {
+            return Err(Error::data(message!(
+                "this file numbers all its vertices alike, so {} does not apply",
+                Bipartite
+            )));
+        }
         batch_ranges(count).try_for_each(|rows| {
-            self.builder.add_vertices(&Column::Long(rows.map(|row| first + row as i64).collect()))
+            self.add_vertices(&Column::Long(rows.map(|row| first + row as i64).collect()), side.unwrap_or(0))
         })
     }
 
     /// Sorts the edges. The outgoing neighbours go to `neighbors`, if given.
     pub fn finish(self, neighbors: Option<ArrayWriter>) -> Result<Graph> {
-        let Self { builder, mut provenance, lacks_counts, duplicates, listed, workspace, .. } = self;
+        let Self { builder, mut provenance, edge_fields, duplicates, workspace, .. } = self;
         let (monitor, Built { mut graph, tally, is_mirrored, rows }) =
             (&workspace.monitor, builder.finish(neighbors)?);
-        if lacks_counts {
+        // Listing each undirected edge from both its ends is a convention, and repeats nothing.
+        let is_mirrored = is_mirrored && !provenance.weighted;
+        if self.lacks_counts {
             graph.repeats = RepeatedEdges::Uncounted;
-        } else if is_mirrored && !provenance.weighted {
-            // Listing each undirected edge from both its ends is a convention, and repeats nothing.
+        } else if is_mirrored {
             graph.repeats = RepeatedEdges::None;
         }
-        if let Some(unlisted @ 1..) = listed.map(|listed| graph.vertices() - listed) {
+        if let Some(unlisted @ 1..) = self.listed.map(|listed| graph.vertices() - listed) {
             monitor.note(format!("the vertex list lacks {unlisted} of the graph's vertices; they are kept"));
         }
         let merged =
             if duplicates == Duplicates::Lightest { 0 } else { tally.merged_edges(provenance.directed) };
         let summed = duplicates == Duplicates::Sum;
-        if merged > 0 && !self.is_quiet {
+        let table = |rows: NumberedRows| {
+            let is_merged = duplicates != Duplicates::Count || is_mirrored;
+            let table = EdgeTable { is_merged, ..edge_fields.table(rows, provenance.weighted, &workspace)? };
+            if summed && merged > 0 { table.summed(&graph, &workspace) } else { Ok(table) }
+        };
+        let edges = rows.map(table).transpose()?.map(Arc::new);
+        if edges.is_none() && !edge_fields.others.is_empty() {
+            monitor
+                .note("the edges' properties are left out: a graph that has any holds fewer than 2^31 edges");
+        }
+        // Rows that have properties are all kept, whatever the matrix merges.
+        if merged > 0 && !self.is_quiet && (edges.is_none() || summed) {
             let verb = if summed { "summed" } else { "merged" };
             let kept =
                 if matches!(graph.repeats, RepeatedEdges::Counted(_)) { ", and kept count" } else { "" };
             monitor.note(format!("{verb} {}{kept}", counted(merged as usize, "repeated edge")));
         }
-        let table = |rows: NumberedRows| {
-            let table = self.edge_fields.table(rows, provenance.weighted, &workspace)?;
-            match duplicates {
-                Duplicates::Count if !is_mirrored || provenance.weighted => Ok(table),
-                _ if merged == 0 => Ok(EdgeTable { is_merged: true, ..table }),
-                Duplicates::Sum => table.summed(&graph, &workspace),
-                _ => Ok(table.merged(&workspace)),
-            }
-        };
-        if rows.is_none() && !self.edge_fields.fields.is_empty() {
-            monitor
-                .note("the edges' properties are left out: a graph that has any holds fewer than 2^31 edges");
-        }
+        let skipped = self.vertex_tables.iter().flat_map(|table| table.fields.skipped.clone()).collect();
         graph.properties = Properties {
-            edges: rows.map(table).transpose()?.map(Arc::new),
-            vertices: vertex_properties(self.vertex_tables, &graph)?.into(),
-            weight_name: self.edge_fields.weight_name.filter(|_| provenance.weighted),
+            edges,
+            vertices: vertex_properties(self.vertex_tables, &graph.ids, self.separates_sides)?.into(),
+            weight_name: edge_fields.weight_name.filter(|_| provenance.weighted),
+            skipped: [edge_fields.others.skipped.into(), skipped],
         };
         provenance.weighted |= summed && merged > 0;
         provenance.repeats += merged;
@@ -199,11 +228,15 @@ impl Loader {
     }
 }
 
-fn vertex_properties(tables: Vec<VertexRows>, graph: &storage::Graph) -> Result<Vec<Property>> {
-    let mut all: Vec<Property> = Vec::new();
+fn vertex_properties(tables: Vec<VertexRows>, ids: &Dictionary, has_sides: bool) -> Result<Vec<Property>> {
+    let mut all = Vec::from_iter(has_sides.then(|| bipartite::sides(ids)).transpose()?);
     for table in tables {
-        let later = table.finish(&graph.ids, |ids| Ok(graph.ids.find(ids).to_vec()))?;
-        all.retain(|earlier| later.iter().all(|property| property.name != earlier.name));
+        let has_values = !table.fields.is_empty();
+        let find = |listed: &Column| {
+            if has_sides { bipartite::find(ids, listed, has_values) } else { Ok(ids.find(listed).to_vec()) }
+        };
+        let mut later = table.finish(ids, find)?;
+        later.retain(|property| all.iter().all(|earlier| property.name != earlier.name));
         all.extend(later);
     }
     Ok(all)

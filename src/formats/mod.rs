@@ -4,6 +4,7 @@ mod archive;
 #[cfg(feature = "parquet")]
 mod arrow;
 mod batches;
+mod bipartite;
 mod cast;
 mod column_file;
 #[cfg(feature = "parquet")]
@@ -71,6 +72,7 @@ pub use options::{DateOrder, DecimalMark, ReadOptions, Repeats, TextFormat};
 pub(crate) use output::check_outputs;
 pub use output::write_file;
 pub(crate) use program::read_program;
+pub(crate) use properties::Named;
 pub use properties::NamedColumns;
 pub use read_files::ReadFiles;
 pub(crate) use read_files::ReadLog;

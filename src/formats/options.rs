@@ -22,10 +22,16 @@ pub struct ReadOptions {
     pub repeats: Option<Repeats>,
     /// For a graph: each edge goes both ways.
     pub undirected: bool,
-    /// For a graph: a file that lists vertices, so that those without edges are kept.
+    /// For a graph: a file that lists vertices, with any properties. Those without edges are then kept.
     pub vertices: Option<PathBuf>,
     /// For a graph: its source, target and perhaps weight columns, by name or by position from 1.
     pub columns: Option<Vec<String>>,
+    /// For a graph: the column or property that is the weight.
+    pub weight: Option<String>,
+    /// For a graph: the only properties to keep. By default it keeps all.
+    pub properties: Option<Vec<String>>,
+    /// For a graph: sources and targets are different vertices, with ids such as `left:7` and `right:7`.
+    pub bipartite: bool,
     /// For a graph: its format, where the name and the first lines do not show it.
     pub format: Option<TextFormat>,
     /// For a graph: the bytes of memory that building it may use. The rest spills to disk.
@@ -43,6 +49,9 @@ impl ReadOptions {
         with_undirected(undirected: bool);
         with_vertices(vertices: impl Into<PathBuf>) => vertices.into();
         with_columns(columns: impl IntoIterator<Item: Into<String>>) => Vec::from_iter(columns.into_iter().map(Into::into));
+        with_weight(weight: &str) => weight.to_owned();
+        with_properties(properties: impl IntoIterator<Item: Into<String>>) => Vec::from_iter(properties.into_iter().map(Into::into));
+        with_bipartite(bipartite: bool);
         with_format(format: TextFormat);
         with_memory(memory: u64);
     }

@@ -168,11 +168,6 @@ impl Series {
         }
     }
 
-    /// The column that stores these values as `ty`, which is their own type or the optional form of that.
-    pub(crate) fn stored_as(self, ty: &Type) -> Column {
-        if self.ty() == *ty { self.0 } else { Column::List(Segments::even(self.len(), 1), self.0.into()) }
-    }
-
     /// These rows in this order, with a null for each [`Dictionary::MISSING`].
     pub(crate) fn take(&self, rows: &[u32]) -> Self {
         if !rows.contains(&Dictionary::MISSING) {

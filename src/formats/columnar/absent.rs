@@ -6,10 +6,10 @@ use std::path::Path;
 use super::ending::Ending;
 use super::loader::Loader;
 use super::parts::Part;
-use super::{Graph, ReadContext, TableReader, TypedRows};
+use super::{Graph, ReadContext, ReadOptions, TableReader, TypedRows};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Batch, Column, Type};
+use crate::storage::{Batch, Type};
 
 pub(super) enum Dataset {}
 
@@ -38,7 +38,7 @@ impl Dataset {
         match *self {}
     }
 
-    pub fn read_vertices(&self, _: &Path, _: impl FnMut(Vec<Column>) -> Result<()>) -> Result<()> {
+    pub fn read_vertices(&self, _: &Path, _: &ReadOptions, _: &mut Loader) -> Result<()> {
         match *self {}
     }
 

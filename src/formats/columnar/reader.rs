@@ -33,15 +33,6 @@ impl Dataset {
             .map(|at, column| column.settled(&wanted[at], reader.options.date_order))
     }
 
-    /// Gives `add` batches of one column of vertex ids.
-    pub fn read_vertices(
-        &self,
-        name: &Path,
-        add: impl FnMut(Vec<Column>) -> Result<()> + Send,
-    ) -> Result<()> {
-        self.read(&self.choose(Wanted::Vertices, name)?, &[Kind::Id], Ok, add)
-    }
-
     /// The columns at `positions`, in just these types.
     pub fn read_columns(&self, positions: &[usize], types: Vec<Type>) -> Result<TypedRows> {
         let (mut table, rows) = (TableBuilder::new(&types), self.rows());

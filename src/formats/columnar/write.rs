@@ -7,7 +7,7 @@ use arrow_array::{RecordBatch, RecordBatchWriter};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 
-use super::{EXACT_TYPES, UNDIRECTED, UNREAD_COLUMN, parquet};
+use super::{EXACT_TYPES, UNDIRECTED, UNREAD_COLUMN, UNWEIGHTED, WEIGHT_NAME, parquet};
 use crate::error::{Error, Result};
 use crate::formats::ending::Ending;
 use crate::formats::{Graph, arrow};
@@ -35,6 +35,14 @@ pub(in crate::formats) fn write<A: Send>(
     }
     if let Some(name) = graph.and_then(|graph| graph.provenance.unread_column.as_ref()) {
         schema.metadata.insert(UNREAD_COLUMN, name.to_string());
+    }
+    if graph.is_some_and(|graph| !graph.provenance.weighted) && names.len() > 2 {
+        schema.metadata.insert(UNWEIGHTED, "true");
+    }
+    if let Some(name) = graph.and_then(|graph| graph.matrix.properties.weight_name.as_deref())
+        && !names.iter().any(|column| column == name)
+    {
+        schema.metadata.insert(WEIGHT_NAME, name);
     }
     let schema = Arc::new(schema);
     match ending {

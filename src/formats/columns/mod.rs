@@ -92,7 +92,7 @@ impl<'a> Wanted<'a> {
     /// The positions to read under the header of `what`, with a note of the choice.
     pub fn choose(self, header: &[String], what: impl Display, monitor: &Monitor) -> Result<Vec<usize>> {
         let positions = self.under_header(header)?;
-        if let Some(choice) = self.describe(Some(header), header.len(), &positions, None) {
+        if let Some(choice) = self.describe(Some(header), header.len(), &positions, &|_| false) {
             monitor.note(format!("{what}: {choice}"));
         }
         Ok(positions)
@@ -132,22 +132,20 @@ impl<'a> Wanted<'a> {
     }
 
     /// Tells the user what was chosen, unless the header already says just that.
-    /// The column of directions needs no mention.
+    /// A column that is kept in another way needs no mention.
     pub fn describe(
         self,
         header: Option<&[String]>,
         width: usize,
         positions: &[usize],
-        direction: Option<usize>,
+        is_kept: &dyn Fn(usize) -> bool,
     ) -> Option<String> {
         let label = |at: usize| {
             header.map_or_else(|| format!("column {}", at + 1), |header| format!("`{}`", header[at]))
         };
         let roles = Some(self.roles()).filter(|roles| !roles.is_empty())?;
         let is_ignored = |at: &usize| {
-            !positions.contains(at)
-                && Some(*at) != direction
-                && header.is_none_or(|header| !header[*at].is_empty())
+            !positions.contains(at) && !is_kept(*at) && header.is_none_or(|header| !header[*at].is_empty())
         };
         let ignored: Vec<String> = (0..width).filter(is_ignored).map(label).collect();
         let as_named =
@@ -162,6 +160,20 @@ impl<'a> Wanted<'a> {
             if ignored.is_empty() { String::new() } else { format!("; ignoring {}", abridged(&ignored)) };
         Some(format!("reading {}{rest}", read.join(", ")))
     }
+}
+
+/// The position and name of each column but those that are `taken`, and an index that has no name.
+pub(super) fn other_columns(
+    header: Option<&[String]>,
+    width: usize,
+    taken: &[usize],
+) -> Vec<(usize, String)> {
+    let name = |at: usize| header.map_or_else(|| format!("column{}", at + 1), |header| header[at].clone());
+    (0..width)
+        .filter(|at| !taken.contains(at))
+        .map(|at| (at, name(at)))
+        .filter(|(_, name)| !names::is_blank(name))
+        .collect()
 }
 
 /// The columns for a table's `names`, among those that are `named` otherwise.

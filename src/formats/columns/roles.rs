@@ -13,8 +13,10 @@ use crate::message::message;
 pub(super) struct Candidates<'a> {
     pub header: Option<&'a [String]>,
     pub width: usize,
-    previews: Vec<OnceCell<Preview>>,
-    preview: &'a dyn Fn(usize) -> Preview,
+    /// The weight, if the user has named it.
+    pub weight: Option<usize>,
+    pub(super) previews: Vec<OnceCell<Preview>>,
+    pub(super) preview: &'a dyn Fn(usize) -> Preview,
 }
 
 /// The source and the target, and any weight.
@@ -22,7 +24,7 @@ type Roles = ([usize; 2], Option<usize>);
 
 impl<'a> Candidates<'a> {
     pub fn new(header: Option<&'a [String]>, width: usize, preview: &'a dyn Fn(usize) -> Preview) -> Self {
-        Self { header, width, previews: (0..width).map(|_| OnceCell::new()).collect(), preview }
+        Self { header, width, weight: None, previews: (0..width).map(|_| OnceCell::new()).collect(), preview }
     }
 
     pub fn preview(&self, at: usize) -> &Preview {
@@ -95,11 +97,11 @@ impl<'a> Candidates<'a> {
             .find(|&at| self.preview(at).is_numeric() && !is_label(at))
     }
 
-    /// All but an index, directions, and empty columns at the left of a spreadsheet.
+    /// All but an index, directions, a weight that is named, and empty columns at the left of a spreadsheet.
     fn data_columns(&self) -> Vec<usize> {
         let is_empty = |at: &usize| at + 2 < self.width && self.preview(*at).is_blank();
         let direction = self.direction();
-        let others = (0..self.width).filter(|&at| Some(at) != direction);
+        let others = (0..self.width).filter(|&at| Some(at) != direction && Some(at) != self.weight);
         match self.header {
             Some(header) => others.filter(|&at| !names::is_blank(&header[at])).collect(),
             None => others.skip_while(is_empty).collect(),
@@ -185,6 +187,9 @@ impl<'a> Candidates<'a> {
     }
 
     fn named_weight(&self, header: &[String], ends: [usize; 2]) -> Result<Option<usize>> {
+        if self.weight.is_some() {
+            return Ok(self.weight);
+        }
         let mut others = header.to_vec();
         ends.into_iter().for_each(|end| others[end].clear());
         Ok(names::usual_weight(&others)?.or_else(|| match names::longer_weights(&others)[..] {

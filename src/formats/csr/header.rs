@@ -73,6 +73,10 @@ impl Section {
         section
     }
 
+    pub fn fits(&self, file_bytes: u64) -> bool {
+        self.offset.is_multiple_of(ALIGNMENT) && self.offset.saturating_add(self.bytes) <= file_bytes
+    }
+
     pub fn is_named(&self, name: &str) -> bool {
         self.name == Self::new(name, 0).name
     }
@@ -146,13 +150,9 @@ impl Header {
             let (vertices, entries) = (header.vertices, header.entries);
             return Err(damaged(format_args!("it is too short for {vertices} vertices and {entries} edges")));
         }
-        let fits = |section: &Section| {
-            section.offset.is_multiple_of(ALIGNMENT)
-                && section.offset.saturating_add(section.bytes) <= header.file_bytes
-        };
         let [least, greatest] = header.weight_range;
         let counts = [header.loops, header.pairs, header.entries];
-        if !(header.sections.iter().all(fits)
+        if !(header.sections.iter().all(|section| section.fits(header.file_bytes))
             && counts.is_sorted()
             && header.max_degree <= header.entries
             && least <= greatest)

@@ -1,6 +1,7 @@
 //! The `.csr` file: a graph as it lies in memory. `docs/csr-format.md` is its specification.
 
 mod header;
+mod properties;
 mod read;
 mod stamp;
 #[cfg(test)]
@@ -21,10 +22,14 @@ const ID_TEXT: &str = "id-text";
 const ASCENDING: &str = "ascending";
 const RANKS: &str = "ranks";
 const UNREAD_COLUMN: &str = "unread-column";
+const PROPERTIES: &str = "properties";
+/// More rows of the section table, for the sections of the properties.
+const MORE_SECTIONS: &str = "more-sections";
 
 /// A side's sections are named by one of these and one of the names after them.
 const OUTGOING: &str = "out/";
 const INCOMING: &str = "in/";
+const ROWS: &str = "rows/";
 const OFFSETS: &str = "offsets";
 const NEIGHBORS: &str = "neighbors";
 const WEIGHTS: &str = "weights";

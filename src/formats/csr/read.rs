@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::header::{Header, Section, damaged};
 use super::{
-    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS, Stamp,
-    UNREAD_COLUMN, WEIGHTS, checksum,
+    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, MORE_SECTIONS, NEIGHBORS, OFFSETS, OUTGOING, RANKS,
+    REPEATS, Stamp, UNREAD_COLUMN, WEIGHTS, checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::{Graph, ReadFiles};
@@ -27,33 +27,34 @@ pub(in crate::formats) fn open(file: &File, name: &Path) -> Result<Graph> {
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::HugePage);
     let header = Arc::new(Header::decode(&map)?);
-    let sections =
-        |prefix| Arc::new(Sections { map: map.clone(), header: header.clone(), name: name.into(), prefix });
-    let (facts, kind) = (header.facts()?, header.weight_kind()?);
+    let (facts, kind, entries) = (header.facts()?, header.weight_kind()?, header.entries as usize);
+    let table = header.sections.into();
+    let file = Arc::new(
+        Sections { map, header: header.clone(), table, name: name.into(), prefix: "", entries }
+            .with_more()?,
+    );
+    let sections = |prefix| file.under(prefix, entries);
     let outgoing = sections(OUTGOING).side(&facts, kind)?;
     let incoming = if facts.symmetric { outgoing.clone() } else { sections(INCOMING).side(&facts, kind)? };
-    let ids = Arc::new(sections("").dictionary()?);
-    let repeats = sections(OUTGOING).repeats();
-    let matrix = storage::Graph {
-        ids,
-        facts,
-        outgoing,
-        incoming,
-        repeats,
-        properties: Default::default(),
-        columns: Vec::new(),
-    };
-    let unread = sections("").bytes(UNREAD_COLUMN)?.map(|name| String::from_utf8_lossy(&name).into());
+    let (ids, repeats) = (Arc::new(file.dictionary()?), sections(OUTGOING).repeats());
+    let properties = file.properties(&outgoing.csr, facts.max_degree)?;
+    let matrix = storage::Graph { ids, facts, outgoing, incoming, repeats, properties, columns: Vec::new() };
+    let unread = file.bytes(UNREAD_COLUMN)?.map(|name| String::from_utf8_lossy(&name).into());
     let provenance = header.provenance(unread);
     Ok(Graph { matrix, provenance, files: ReadFiles::default(), stamp: Some(stamp.into()) })
 }
 
 /// The sections whose names start with `prefix`.
-struct Sections {
+#[derive(Clone)]
+pub(super) struct Sections {
     map: Arc<Mmap>,
     header: Arc<Header>,
+    /// The header's sections, and those that it has no room for.
+    table: Arc<[Section]>,
     name: PathBuf,
     prefix: &'static str,
+    /// Those of the rows under the prefix.
+    entries: usize,
 }
 
 impl SectionReader for Sections {
@@ -62,7 +63,7 @@ impl SectionReader for Sections {
     }
 
     fn entries(&self) -> usize {
-        self.header.entries as usize
+        self.entries
     }
 
     fn bytes(&self, name: &str) -> Result<Option<Buffer<u8>>> {
@@ -76,9 +77,20 @@ impl SectionReader for Sections {
 }
 
 impl Sections {
+    fn with_more(self) -> Result<Self> {
+        let Some(bytes) = self.bytes(MORE_SECTIONS)? else { return Ok(self) };
+        let fit = |more: &Buffer<Section>| more.iter().all(|section| section.fits(self.header.file_bytes));
+        let more = bytes.regroup().filter(fit).ok_or_else(|| self.damaged(MORE_SECTIONS))?;
+        Ok(Self { table: self.table.iter().chain(&*more).copied().collect(), ..self })
+    }
+
+    pub(super) fn under(&self, prefix: &'static str, entries: usize) -> Arc<Self> {
+        Arc::new(Self { prefix, entries, ..self.clone() })
+    }
+
     fn find(&self, name: &str) -> Option<&Section> {
         let name = format!("{}{name}", self.prefix);
-        self.header.sections.iter().find(|section| section.is_named(&name))
+        self.table.iter().find(|section| section.is_named(&name))
     }
 
     fn unverified(&self, name: &str) -> Result<Buffer<u8>> {
@@ -88,7 +100,7 @@ impl Sections {
         self.find(name).and_then(view).ok_or_else(|| self.damaged(name))
     }
 
-    fn verified<T: Send>(
+    pub(super) fn verified<T: Send>(
         &self,
         name: &str,
         inspect: impl Fn(usize, &[u8]) -> T + Sync,
@@ -104,12 +116,12 @@ impl Sections {
         bytes.regroup().filter(|items| items.len() == len).ok_or_else(|| self.damaged(name))
     }
 
-    fn require(&self, name: &str, is_sound: bool) -> Result<()> {
+    pub(super) fn require(&self, name: &str, is_sound: bool) -> Result<()> {
         if is_sound { Ok(()) } else { Err(self.damaged(name)) }
     }
 
-    /// Offsets, of either width, that cut `items` into a list for each vertex.
-    fn segments(&self, name: &str, items: usize, longest: u64) -> Result<Segments> {
+    /// Offsets from 0, of either width, for so many `lists`.
+    pub(super) fn offsets(&self, name: &str, lists: usize, longest: u64) -> Result<Segments> {
         fn is_sound<T: Copy + Into<u64> + Sync>(offsets: &[T], longest: u64) -> bool {
             let steps_fit = |(starts, ends): (&[T], &[T])| {
                 let step =
@@ -118,16 +130,32 @@ impl Sections {
             };
             offsets.par_chunks(ROWS_PER_TASK).zip(offsets[1..].par_chunks(ROWS_PER_TASK)).all(steps_fit)
         }
-        let len = self.vertices() + 1;
-        let (is_sound, segments) = if self.unverified(name)?.len() == 4 * len {
+        let len = lists.saturating_add(1);
+        let (is_sound, segments) = if self.unverified(name)?.len() == len.saturating_mul(4) {
             let offsets = self.array(name, len)?;
             (is_sound(&offsets, longest), Segments::Narrow(offsets))
         } else {
             let offsets = self.array(name, len)?;
             (is_sound(&offsets, longest), Segments::Wide(offsets))
         };
-        self.require(name, is_sound && segments.extent() == (0..items))?;
+        self.require(name, is_sound && segments.offset(0) == 0)?;
         Ok(segments)
+    }
+
+    /// `len` byte strings, from a section of offsets and one of bytes.
+    pub(super) fn strings(&self, offsets: &str, contents: &str, len: usize) -> Result<Strings> {
+        let (bytes, _) = self.verified(contents, |_, _| ())?;
+        let segments = self.offsets(offsets, len, bytes.len() as u64)?;
+        self.require(offsets, segments.extent().end == bytes.len())?;
+        Ok(Strings { segments, bytes })
+    }
+
+    /// The same, where each must be UTF-8.
+    pub(super) fn texts(&self, offsets: &str, contents: &str, len: usize) -> Result<Strings> {
+        let texts = self.strings(offsets, contents, len)?;
+        let is_text = |text: &str| texts.segments.ranges().all(|item| text.is_char_boundary(item.start));
+        self.require(contents, str::from_utf8(&texts.bytes).is_ok_and(is_text))?;
+        Ok(texts)
     }
 
     fn dictionary(&self) -> Result<Dictionary> {
@@ -135,11 +163,7 @@ impl Sections {
         let ids = if self.find(IDS).is_some() {
             Column::Long(self.array(IDS, vertices)?)
         } else {
-            let (bytes, _) = self.verified(ID_TEXT, |_, _| ())?;
-            let segments = self.segments(ID_OFFSETS, bytes.len(), bytes.len() as u64)?;
-            let is_text = |text: &str| segments.ranges().all(|id| text.is_char_boundary(id.start));
-            self.require(ID_TEXT, str::from_utf8(&bytes).is_ok_and(is_text))?;
-            Column::String(Strings { segments, bytes })
+            Column::String(self.texts(ID_OFFSETS, ID_TEXT, vertices)?)
         };
         Dictionary::from_parts(ids, self.array(ASCENDING, vertices)?, self.array(RANKS, vertices)?)
             .ok_or_else(|| self.damaged(RANKS))
@@ -173,8 +197,10 @@ impl Sections {
         Ok(runs)
     }
 
-    fn csr(&self, longest: u64) -> Result<Csr> {
-        let rows = self.segments(OFFSETS, self.entries(), longest)?;
+    pub(super) fn csr(&self, longest: u64) -> Result<Csr> {
+        let rows = self.offsets(OFFSETS, self.vertices(), longest)?;
+        self.require(OFFSETS, rows.extent().end == self.entries)?;
+        self.require(NEIGHBORS, self.unverified(NEIGHBORS)?.len() == 4 * self.entries)?;
         let neighbors = self.unverified(NEIGHBORS)?.regroup().ok_or_else(|| self.damaged(NEIGHBORS))?;
         let csr = Csr { rows, neighbors };
         let (_, findings) =

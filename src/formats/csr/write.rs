@@ -8,8 +8,8 @@ use bytemuck::cast_slice;
 
 use super::header::{ALIGNMENT, HEADER_BYTES, Header, Section};
 use super::{
-    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, NEIGHBORS, OFFSETS, OUTGOING, RANKS, REPEATS,
-    UNREAD_COLUMN, WEIGHTS, checksum,
+    ASCENDING, ID_OFFSETS, ID_TEXT, IDS, INCOMING, MORE_SECTIONS, NEIGHBORS, OFFSETS, OUTGOING, RANKS,
+    REPEATS, UNREAD_COLUMN, WEIGHTS, checksum,
 };
 use crate::error::{Error, Result};
 use crate::formats::Graph;
@@ -75,6 +75,12 @@ impl CsrWriter {
             self.append(UNREAD_COLUMN, name.as_bytes())?;
         }
 
+        let plain = self.sections.len();
+        self.properties(matrix)?;
+        if let more @ [_, ..] = &self.sections.split_off(plain)[..] {
+            self.append(MORE_SECTIONS, cast_slice(more))?;
+        }
+
         let header = Header::encode(matrix, &graph.provenance, &self.sections, self.file.stream_position()?)?;
         self.file.rewind()?;
         Ok(self.file.write_all(bytemuck::bytes_of(&header))?)
@@ -111,7 +117,7 @@ impl SectionWriter for CsrWriter {
     }
 }
 
-fn bytes_of(segments: &Segments) -> &[u8] {
+pub(super) fn bytes_of(segments: &Segments) -> &[u8] {
     match segments {
         Segments::Narrow(offsets) => cast_slice(offsets),
         Segments::Wide(offsets) => cast_slice(offsets),

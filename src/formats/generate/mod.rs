@@ -85,7 +85,7 @@ impl Generator {
                 .workspace
                 .require_disk((draws as u64).saturating_mul(8 + 2 * u64::from(self.weighted)))?;
         }
-        loader.add_numbered_vertices(0, vertices)?;
+        loader.add_numbered_vertices(0, vertices, None)?;
         let parts = batch_ranges(draws)
             .inspect(|part| context.monitor().progress("generating", part.end as u64, draws as u64));
         let kronecker = Kronecker::new(self.scale, self.seed);

@@ -123,8 +123,8 @@ fn only_separator(head: &[u8]) -> Result<u8> {
 fn read(mut text: Text, syntax: Syntax, context: ReadContext) -> Result<Loader> {
     let mut loader = Loader::new(context, false, false)?;
     let add = |(vertices, edges)| {
-        loader.builder.add_vertices(&vertices)?;
-        loader.builder.add_edges(edges)
+        loader.add_vertices(&vertices, 0)?;
+        loader.add(edges)
     };
     in_order(text.chunks(None), |chunk| syntax.parse(&chunk), add)?;
     Ok(loader)

@@ -5,14 +5,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::Listing;
 use super::attributed::networkx;
 use crate::error::{Error, Result};
+use crate::formats::columns::same_name;
 use crate::formats::direction::{DIRECTION_COLUMN, UNDIRECTED};
 use crate::formats::ending::Ending;
-use crate::formats::loader::{Loader, edges_of};
+use crate::formats::loader::Loader;
+use crate::formats::properties::distinct_names;
 use crate::formats::text::{Layout, NumberStyle, Preamble, Text, TextWriter, filled_lines, plain_integer};
 use crate::formats::{ReadContext, ReadOptions};
 use crate::message::message;
 use crate::pipeline::in_order;
-use crate::storage::{Batch, Column, Strings, Value};
+use crate::storage::{Column, Strings, Type, Value};
 
 pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
     let options = context.options;
@@ -43,7 +45,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
                 mentions.fetch_add(count_mentions(&columns[..2], names), Relaxed);
             }
             let ends = columns[..2].to_vec();
-            Ok((edges_of(&chosen.edges(columns)?)?, ends))
+            Ok((chosen.batch(columns)?, ends))
         },
         |(edges, ends)| {
             if rows == 0 && ends[0].len() > 0 {
@@ -55,7 +57,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
             }
             has_names |= ends.iter().any(|column| matches!(column, Column::String(_)));
             rows += ends[0].len();
-            loader.builder.add_edges(edges)
+            loader.add(edges)
         },
     )?;
     if let Some(declared) = declared_edges(&comments).filter(|&declared| rows < declared) {
@@ -80,14 +82,11 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
 fn says_undirected(comment: &str, options: &ReadOptions) -> Result<bool> {
     let first = comment.to_lowercase();
     match first.split(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty()) {
+        Some("bip") if options.bipartite => Ok(first.starts_with('%')),
         Some("bip") if first.starts_with('%') && options.format.is_none() => Err(Error::data(
             "this KONECT graph is bipartite: the same number means two vertices in its two columns",
         )
-        .with_help(message!(
-            "give one column's ids a prefix, and read that with {} and {}",
-            Format = "edges",
-            Undirected
-        ))),
+        .with_help(message!("keep them apart with {}", Bipartite))),
         Some("sym") => Ok(first.starts_with('%')),
         word => Ok(word == Some("undirected")),
     }
@@ -157,7 +156,8 @@ fn stray_name(ends: &[Column], is_first_batch: bool) -> Option<&str> {
 }
 
 pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Result<()> {
-    let (mut writer, mut names) = (writer.of_ids(), listing.names());
+    let (mut writer, mut names) =
+        (writer.of_ids().with_types(&listing.types(), &listing.values()), listing.names());
     listing.note_isolated()?;
     let mut direction = None;
     match ending {
@@ -169,6 +169,11 @@ pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Re
         }
         // Readers of tables know no comments, and Gephi knows this column. It needs at least one row.
         Ending::Csv | Ending::Tsv if listing.len() > 0 => {
+            let is_taken = |name: &String| {
+                if same_name(name, DIRECTION_COLUMN) { format!("{name}_2") } else { name.clone() }
+            };
+            names =
+                distinct_names(&[], Vec::from_iter(names.iter().map(is_taken)).iter().map(String::as_str));
             names.push(DIRECTION_COLUMN.into());
             direction = Some(Value::from(UNDIRECTED));
         }
@@ -185,10 +190,16 @@ pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Re
 }
 
 pub(super) fn write_vertices(listing: &Listing, writer: TextWriter) -> Result<()> {
-    let mut writer = writer.of_ids();
+    let properties = &listing.graph.matrix().properties.vertices;
+    let types =
+        Vec::from_iter([listing.ids.ty()].into_iter().chain(properties.iter().map(|it| it.ty.clone())));
+    let values = [Ok(listing.ids.ids())].into_iter().chain(properties.iter().map(|it| it.values.get()));
+    let values: Vec<Column> = values.map(|column| column.cloned()).collect::<Result<_>>()?;
+    let mut writer = writer.of_ids().with_types(&types, &values);
     // Without a header, a first name such as `id` would be taken for one.
-    if matches!(listing.ids.ids(), Column::String(_)) {
-        writer.header(&["id".to_owned()])?;
+    if types != [Type::Long] {
+        writer.header(&listing.graph.vertex_names())?;
     }
-    writer.rows(listing.vertex_parts(), |ranks| Batch::new(vec![listing.ids_at(ranks)]))
+    let rows = |ranks: Result<_>| listing.vertices_at(ranks?);
+    writer.rows(listing.vertex_parts().map(rows), |rows| rows)
 }

@@ -10,6 +10,7 @@ use crate::formats::batches::{BATCH_ROWS, batch_ranges, small_slices};
 use crate::formats::properties::{EDGE_ROLES, distinct_names};
 use crate::message::message;
 use crate::monitor::Monitor;
+use crate::parallel;
 use crate::storage::graph::{Property, RepeatRun};
 use crate::storage::{Batch, Column, Csr, Dictionary, Type, Weights};
 
@@ -30,6 +31,8 @@ pub(in crate::formats) struct Listing<'a> {
     repeats: &'a [RepeatRun],
     /// Each with its values, which are in step with `csr`.
     properties: Vec<(&'a Property, &'a Column)>,
+    /// If equal rows are listed once, every column but the ends.
+    merged_by: Option<Vec<Column>>,
 }
 
 /// Edges as the ranks of their ends' ids.
@@ -64,6 +67,7 @@ impl<'a> Listing<'a> {
             weight_type,
             repeats,
             properties,
+            merged_by: None,
         })
     }
 
@@ -77,7 +81,11 @@ impl<'a> Listing<'a> {
         let exact = weight.map(|weight| weight.ty.required().clone()).filter(|ty| !ty.is_number());
         let properties = table.others().map(|it| Ok((it, it.values.get()?))).collect::<Result<_>>()?;
         let weight_type = exact.unwrap_or_else(|| widened(&weights));
-        Ok(Self { csr: table.rows.get()?, weights, weight_type, repeats: &[], properties, ..plain })
+        let (csr, all) =
+            (table.rows.get()?, || table.columns.iter().map(|it| it.values.get().cloned()).collect());
+        let may_repeat = table.is_merged && csr.neighbors.len() > plain.csr.neighbors.len();
+        let merged_by = may_repeat.then(all).transpose()?;
+        Ok(Self { csr, weights, weight_type, repeats: &[], properties, merged_by, ..plain })
     }
 
     /// Those of the ends and of any weight, and then those of the properties.
@@ -92,8 +100,27 @@ impl<'a> Listing<'a> {
         roles.chain(self.properties.iter().map(|(property, _)| property.ty.clone())).collect()
     }
 
+    /// For each column whose type is not physical, all its values. The others are empty.
+    pub fn values(&self) -> Vec<Column> {
+        let exact = (!self.weight_type.is_number())
+            .then(|| self.weights.column(0..self.csr.neighbors.len(), &Type::Long));
+        let roles = [None, None].into_iter().chain(self.weighted.then_some(exact));
+        let roles = roles.map(|values| values.unwrap_or_else(|| Column::empty(&Type::Long)));
+        roles.chain(self.properties.iter().map(|&(_, values)| values.clone())).collect()
+    }
+
     /// How many edges are listed.
     pub fn len(&self) -> u64 {
+        if let Some(columns) = &self.merged_by {
+            let is_listed = |entry: &&u32| {
+                !self.once
+                    || self.csr.rows.list_at(**entry as usize)
+                        <= self.csr.neighbors[**entry as usize] as usize
+            };
+            let count =
+                |rows| self.csr.first_entries_of(rows, columns).iter().filter(is_listed).count() as u64;
+            return parallel::map(self.csr.tasks(), count).into_iter().sum();
+        }
         let rows = self.csr.neighbors.len() as u64 + RepeatRun::total(self.repeats);
         let loops = |vertex: usize| {
             let before = |bound: usize| self.csr.row(vertex).partition_point(|&to| (to as usize) < bound);
@@ -177,6 +204,14 @@ impl<'a> Listing<'a> {
                     edges.extend(std::iter::repeat_n((source, target, seen + place), repeats));
                 }
             }
+            if let Some(columns) = &self.merged_by {
+                let vertex = self.ids.ascending()[source as usize] as usize;
+                let (firsts, all) =
+                    (self.csr.first_entries_of(vertex..vertex + 1, columns), edges.split_off(first));
+                let is_first =
+                    |place: u32| firsts.binary_search(&(row.start as u32 + (place - seen))).is_ok();
+                edges.extend(all.into_iter().filter(|edge| is_first(edge.2)));
+            }
             edges[first..].sort_unstable();
             seen += row.len() as u32;
             rows.push(row);
@@ -245,6 +280,9 @@ impl<'a> Listing<'a> {
         let isolated = has_edge.iter().filter(|&&has_edge| !has_edge).count();
         if isolated > 0 {
             self.monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
+        }
+        if !self.graph.matrix().properties.vertices.is_empty() {
+            self.monitor.note(message!("a list of edges leaves out the properties of the vertices; an output ending in .v has them, for {}", Vertices));
         }
         self.monitor.check()
     }

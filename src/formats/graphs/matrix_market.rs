@@ -7,6 +7,7 @@ use crate::formats::ReadContext;
 use crate::formats::cast::concat;
 use crate::formats::loader::{Loader, edges_of};
 use crate::formats::text::{Layout, Text, TextWriter, lines};
+use crate::message::message;
 use crate::storage::graph::EdgeBatch;
 use crate::storage::{Column, Type};
 
@@ -28,10 +29,19 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     let (weighted, symmetry) = header(&next_words(&mut text, b"")?).map_err(|error| text.locate(error))?;
     let refuse = |text: &Text, message: &str| Err(text.locate(Error::data(message)));
     let declared = match &size_line(&mut text, weighted)?[..] {
+        [rows, columns, entries] if context.options.bipartite && symmetry == Symmetry::General => {
+            let Ok(columns) = columns.parse() else {
+                return refuse(&text, &format!("`{columns}` is not a count"));
+            };
+            let mut declared = Declared::read(&mut text, rows, entries)?;
+            declared.columns = Some(columns);
+            declared
+        }
         [rows, columns, entries] if rows == columns => Declared::read(&mut text, rows, entries)?,
         [rows, columns, _] => {
             let message = format!("a graph's matrix is square, but this one is {rows} by {columns}");
-            return refuse(&text, &message);
+            let help = message!("if its rows and columns are two kinds of vertex, use {}", Bipartite);
+            return Err(text.locate(Error::data(message).with_help(help)));
         }
         _ => return refuse(&text, "this line should give the numbers of rows, columns and entries"),
     };

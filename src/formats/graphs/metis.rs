@@ -73,7 +73,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
         |(edges, part)| {
             (totals.entries, totals.loops) = (totals.entries + part.entries, totals.loops + part.loops);
             totals.imbalance = totals.imbalance.wrapping_add(part.imbalance);
-            loader.builder.add_edges(edges)
+            loader.add(edges)
         },
     )?;
 
@@ -92,7 +92,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
             "some edge is not listed at both its ends with one weight, as METIS requires",
         ));
     }
-    loader.add_numbered_vertices(1, declared.vertices as usize)?;
+    loader.add_numbered_vertices(1, declared.vertices as usize, None)?;
     Ok(loader)
 }
 

@@ -14,6 +14,8 @@ use crate::storage::{Batch, Column, Value};
 pub(super) struct Declared {
     pub vertices: u64,
     pub edges: u64,
+    /// The columns of a matrix whose rows, the `vertices`, are other vertices.
+    pub columns: Option<u64>,
     line: u64,
 }
 
@@ -33,7 +35,8 @@ impl Declared {
         let count = |word: &str| {
             word.parse::<u64>().map_err(|_| text.locate(Error::data(format!("`{word}` is not a count"))))
         };
-        let declared = Self { vertices: count(vertices)?, edges: count(edges)?, line: text.line() };
+        let declared =
+            Self { vertices: count(vertices)?, edges: count(edges)?, columns: None, line: text.line() };
         check_vertex_count(declared.vertices).map_err(|error| text.locate(error))?;
         if let Some(size) = text.size().filter(|&size| size < declared.edges) {
             return Err(declared
@@ -58,9 +61,12 @@ impl Declared {
         mut loader: Loader,
         edges: impl Fn(&[Column]) -> Result<EdgeBatch> + Sync,
     ) -> Result<Loader> {
-        loader.builder.expect_vertices(self.vertices)?;
-        let index = Kind::Index(self.vertices as i64);
-        let kinds = &[index.clone(), index, Kind::Weight][..layout.positions.len()];
+        let vertices = self.vertices.saturating_add(self.columns.unwrap_or(0));
+        check_vertex_count(vertices)?;
+        loader.builder.expect_vertices(vertices)?;
+        let [sources, targets] =
+            [self.vertices, self.columns.unwrap_or(self.vertices)].map(|it| Kind::Index(it as i64));
+        let kinds = &[sources, targets, Kind::Weight][..layout.positions.len()];
         let (mut rows, most, line) = (0, self.edges, self.line);
         let parse = |chunk| {
             let columns = layout.parse(&chunk, kinds, None)?;
@@ -72,12 +78,16 @@ impl Declared {
                 return Err(layout.locate_row(&chunk, most - rows, Error::data(message)));
             }
             rows += len;
-            loader.builder.add_edges(batch)
+            loader.add(batch)
         })?;
         if rows < self.edges {
             return Err(self.broken(&text, format!("{} edges, but the file has {rows}", self.edges)));
         }
-        loader.add_numbered_vertices(1, self.vertices as usize).map(|()| loader)
+        loader.add_numbered_vertices(1, self.vertices as usize, self.columns.and(Some(0)))?;
+        self.columns
+            .iter()
+            .try_for_each(|&columns| loader.add_numbered_vertices(1, columns as usize, Some(1)))?;
+        Ok(loader)
     }
 }
 

@@ -1,19 +1,16 @@
 //! A graph as a table of edges and a table of vertices, and back.
 
-use std::ops::Range;
-
-use super::{EDGE_ROLES, EdgeFields, Field, VERTEX_ID, VertexRows, distinct_names};
+use super::{EDGE_ROLES, EdgeFields, Field, Fields, VERTEX_ID, VertexRows, distinct_names};
 use crate::error::{Error, Result};
-use crate::formats::batches::batch_ranges;
 use crate::formats::cast::cast;
 use crate::formats::gather::TableBuilder;
 use crate::formats::graphs::Listing;
-use crate::formats::loader::{Loader, edges_of};
+use crate::formats::loader::Loader;
 use crate::formats::{Frame, Graph, ReadContext, ReadOptions, Repeats, ids};
 use crate::monitor::Monitor;
 use crate::pipeline::in_order;
 use crate::storage::graph::Property;
-use crate::storage::{Column, Dictionary, Series, Type};
+use crate::storage::{Column, Dictionary, Series};
 
 /// Columns of one length, each with its name: the [edges](Graph::edges) or the [vertices](Graph::vertices) of a graph.
 #[derive(Clone, Debug, Default)]
@@ -57,24 +54,12 @@ impl NamedColumns {
         .map_err(in_column)
     }
 
-    /// The columns from `first` on, as properties.
-    fn fields(&self, first: usize) -> Vec<Field> {
-        self.names
-            .iter()
-            .zip(&self.columns)
-            .skip(first)
-            .map(|(name, it)| Field::typed(name, &it.ty()))
-            .collect()
-    }
-
-    fn slices(&self, first: usize, rows: &Range<usize>) -> Vec<Series> {
-        self.columns[first..].iter().map(|column| column.slice(rows.clone())).collect()
-    }
-
-    /// Gives `add` the ids and the properties of a table of vertices, in batches.
-    fn add_vertices(&self, mut add: impl FnMut(&Column, &[Series]) -> Result<()>) -> Result<()> {
-        let ids = self.ids(0)?;
-        batch_ranges(self.rows()).try_for_each(|rows| add(&ids.slice(rows.clone()), &self.slices(1, &rows)))
+    /// The ids and then the other columns of a table of vertices, and what those are.
+    fn as_vertices(&self) -> Result<(Vec<Column>, Fields)> {
+        self.check("vertices", 1)?;
+        let others = || self.names.iter().zip(&self.columns).enumerate().skip(1);
+        let columns = [self.ids(0)?].into_iter().chain(others().map(|(_, (_, it))| it.0.clone())).collect();
+        Ok((columns, others().map(|(at, (name, it))| (at, Field::typed(name, &it.ty()))).collect()))
     }
 }
 
@@ -171,27 +156,25 @@ impl Graph {
         monitor: &Monitor,
     ) -> Result<Self> {
         edges.check("edges", 2)?;
-        let weights = edges.columns.get(2).filter(|_| edges.names[2] == EDGE_ROLES[2]);
-        let is_exact = weights.is_some_and(|weights| matches!(weights.ty().required(), Type::Decimal(_)));
-        let numbers =
-            weights.map(|weights| weights.as_weights().map_err(|error| error.in_column(EDGE_ROLES[2])));
-        let roles = [edges.ids(0), edges.ids(1)].into_iter().chain(numbers).collect::<Result<Vec<_>>>()?;
-        let first = roles.len() - usize::from(is_exact);
+        let weighted = edges.names.get(2).is_some_and(|name| name == EDGE_ROLES[2]);
+        let mut types = Vec::from_iter(edges.columns.iter().map(Series::ty));
+        let mut columns = Vec::from_iter(edges.columns.iter().map(|column| column.0.clone()));
+        (columns[0], columns[1]) = (edges.ids(0)?, edges.ids(1)?);
+        if weighted {
+            edges.columns[2].as_weights().map_err(|error| error.in_column(EDGE_ROLES[2]))?;
+            (columns[2], types[2]) = (edges.columns[2].presence().1, types[2].required().clone());
+        }
         let weight_name = like.and_then(|like| like.matrix.properties.weight_name.clone());
-        let fields = EdgeFields { fields: edges.fields(first), starts_with_weight: is_exact, weight_name };
+        let fields = EdgeFields::of_table(&edges.names, &types, weighted, weight_name);
         ReadContext::run(options, monitor, |context| {
-            let mut loader = Loader::new(context, false, weights.is_some())?.quiet();
+            let mut loader = Loader::new(context, false, weighted)?.quiet();
             like.inspect(|like| loader.inherit(like));
-            loader.keep(fields)?;
-            if let Some(vertices) = vertices {
-                vertices.check("vertices", 1)?;
-                loader.start_vertices(vertices.fields(1))?;
-                vertices.add_vertices(|ids, columns| loader.add_listed(ids, columns))?;
+            loader.keep(fields.clone())?;
+            if let Some((columns, fields)) = vertices.map(NamedColumns::as_vertices).transpose()? {
+                loader.start_vertices(fields)?;
+                loader.add_listed(&columns)?;
             }
-            loader.add_edges(batch_ranges(edges.rows()).map(Ok), |rows| {
-                let roles = Vec::from_iter(roles.iter().map(|column| column.slice(rows.clone())));
-                Ok(edges_of(&roles)?.with_columns(edges.slices(first, &rows)))
-            })?;
+            loader.add_columns(&columns, |rows| fields.batch_of_table(&rows, weighted))?;
             loader.finish(None)
         })
     }
@@ -199,8 +182,7 @@ impl Graph {
     /// The same edges, shared, where the vertices have the properties in this table and no others. Its first
     /// column holds ids of the graph. A vertex that it lacks gets nulls.
     pub fn with_vertex_table(&self, vertices: &NamedColumns) -> Result<Self> {
-        vertices.check("vertices", 1)?;
-        let dictionary = &self.matrix.ids;
+        let ((columns, fields), dictionary) = (vertices.as_vertices()?, &self.matrix.ids);
         let find = |ids: &Column| {
             let codes = dictionary.find(ids);
             match codes.iter().position(|&code| code == Dictionary::MISSING) {
@@ -208,7 +190,7 @@ impl Graph {
                 None => Ok(codes.to_vec()),
             }
         };
-        let mut listed = find(&cast(&vertices.ids(0)?, &dictionary.ty())?)?;
+        let mut listed = find(&cast(&columns[0], &dictionary.ty())?)?;
         listed.sort_unstable();
         if let Some([vertex, _]) = listed.array_windows().find(|[a, b]| a == b) {
             return Err(Error::data(format!(
@@ -217,8 +199,8 @@ impl Graph {
             )));
         }
         let properties = ReadContext::run(&ReadOptions::default(), &Monitor::default(), |context| {
-            let mut rows = VertexRows::new(vertices.fields(1), context.workspace)?;
-            vertices.add_vertices(|ids, columns| rows.push(ids, columns))?;
+            let mut rows = VertexRows::new(fields, false, context.workspace)?;
+            rows.push(&columns)?;
             rows.finish(dictionary, find)
         })?;
         let mut graph = self.clone();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{EDGE_ROLES, listed, position_of};
+use super::{EDGE_ROLES, position_of};
 use crate::error::{Error, Result};
 use crate::formats::graph::Provenance;
 use crate::formats::{Graph, ReadContext, ReadOptions};
@@ -19,7 +19,7 @@ impl Graph {
     pub(in crate::formats) fn weighed_by(&self, name: &str, context: ReadContext) -> Result<Self> {
         let Properties { edges, weight_name, .. } = &self.matrix.properties;
         let names = edges.iter().flat_map(|table| &table.columns).map(|column| &*column.name);
-        let (table, at) = match edges.as_deref().zip(position_of(names.clone(), name)) {
+        let (table, at) = match edges.as_deref().zip(position_of(names, name)) {
             Some((table, at)) if table.weight != Some(at) => (table, at),
             Some(_) => return Ok(self.clone()),
             None => {
@@ -30,7 +30,7 @@ impl Graph {
                     return Ok(self.clone());
                 }
                 let error = Error::data(format!("there is no property `{name}` to be the weight"));
-                return Err(error.with_help(listed("edges", names)));
+                return Err(error.with_help(self.matrix.properties.listed(true)));
             }
         };
         let column = &table.columns[at];

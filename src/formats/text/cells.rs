@@ -87,7 +87,7 @@ impl Cells {
             | Kind::Typed(Type::Int | Type::Long) => Items::Long(Vec::with_capacity(rows)),
             Kind::Typed(Type::Float) => Items::Float(Vec::with_capacity(rows)),
             Kind::Measure | Kind::Typed(Type::Double) => Items::Double(Vec::with_capacity(rows)),
-            Kind::OptionalText | Kind::Typed(Type::String) => {
+            Kind::OptionalText | Kind::Verbatim | Kind::Typed(Type::String) => {
                 Items::Text(StringsBuilder::with_capacity(rows, bytes))
             }
             Kind::Typed(Type::Bool) => Items::Bool(Vec::with_capacity(rows)),
@@ -222,7 +222,7 @@ impl Cells {
     pub fn push_gap(&mut self) -> bool {
         match self.kind {
             _ if self.is_optional() => self.push_null(),
-            Kind::OptionalText => self.push_blank(),
+            Kind::OptionalText | Kind::Verbatim => self.push_blank(),
             _ => return false,
         }
         true

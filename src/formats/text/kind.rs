@@ -23,6 +23,8 @@ pub(in crate::formats) enum Kind {
     Measure,
     /// Text that may be left out, and is then empty.
     OptionalText,
+    /// The same for any bytes, in a field that a row may also end before.
+    Verbatim,
     /// In an optional type, an empty field is null, and so is a mark such as `NA`.
     Typed(Type),
     /// Values of this kind, or empty fields, which are null.
@@ -63,7 +65,7 @@ impl Kind {
             Self::Id | Self::IntegerId { .. } => "a vertex".into(),
             Self::Index(greatest) => format!("a vertex from 1 to {greatest}"),
             Self::Weight | Self::Plain | Self::Measure => "a plain number".into(),
-            Self::OptionalText => "text".into(),
+            Self::OptionalText | Self::Verbatim => "text".into(),
             Self::Typed(Type::Int) => "an int (a whole number of 32 bits)".into(),
             Self::Typed(Type::Long) => "a long (a whole number of 64 bits)".into(),
             Self::Typed(ty) => format!("of type {ty}"),

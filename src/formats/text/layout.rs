@@ -21,6 +21,8 @@ pub(in crate::formats) struct Layout<'a> {
     pub dialect: Dialect<'a>,
     /// The field that each column is read from.
     pub positions: Vec<usize>,
+    /// How many of the last of those hold properties, which a row may lack.
+    pub(super) properties: usize,
     /// The fields of a row. Any beyond them must be empty.
     pub(super) width: usize,
     pub(super) header: Option<Vec<String>>,
@@ -64,6 +66,7 @@ impl<'a> Layout<'a> {
         Self {
             dialect: Dialect { separator: Separator::Blanks, comment_marks },
             positions: (first..first + columns).collect(),
+            properties: 0,
             width: first + columns,
             header: None,
             is_header_quoted: false,
@@ -193,7 +196,7 @@ impl<'a> Layout<'a> {
 
     /// The fields that a row must have.
     fn needed(&self) -> usize {
-        self.positions.iter().max().map_or(0, |last| last + 1)
+        self.positions.iter().rev().skip(self.properties).max().map_or(0, |last| last + 1)
     }
 
     pub(super) fn usual_width(&self) -> usize {

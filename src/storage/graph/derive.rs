@@ -9,7 +9,7 @@ use super::profile::Profile;
 use super::{Csr, Dictionary, Facts, Graph, Properties, RepeatedEdges, Side, WeightKind, Weights};
 use crate::error::Result;
 use crate::parallel::{self, pieces};
-use crate::storage::{Column, Deferred, Segments, Type, Workspace, zeroed_vec};
+use crate::storage::{Column, Deferred, Segments, Series, Type, Workspace, zeroed_vec};
 
 impl Graph {
     /// The bag of edges from `sources[i]` to `targets[i]`. A NaN weight is an error.
@@ -147,6 +147,12 @@ impl Graph {
         self.distinct(self.outgoing.weights.get()?, !self.facts.symmetric)
     }
 
+    /// The weight of each outgoing entry.
+    pub fn weights(&self) -> Result<Series> {
+        let entries = 0..self.facts.entries as usize;
+        Ok(Series::of(&self.outgoing.weights.get()?.column(entries, &self.weight_type())))
+    }
+
     /// `long` or `double`, whichever holds every weight.
     pub fn weight_type(&self) -> Type {
         if self.facts.whole_weights { Type::Long } else { Type::Double }
@@ -269,7 +275,7 @@ fn occurrences(vertices: usize, codes: &[u32]) -> Vec<u32> {
     counts
 }
 
-fn profile_of(weights: &Weights, len: usize) -> Result<Profile> {
+pub(super) fn profile_of(weights: &Weights, len: usize) -> Result<Profile> {
     let profiles = parallel::try_map(pieces(0..len, BLOCK_EDGES), |range| weights.slice(range).profile())?;
     Ok(profiles.into_iter().fold(Profile::EMPTY, Profile::merge))
 }

@@ -2,11 +2,10 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::{Csr, Property};
 use crate::error::Result;
-use crate::parallel::{ROWS_PER_TASK, pieces};
+use crate::parallel::{self, ROWS_PER_TASK};
 use crate::pipeline::in_order;
 use crate::storage::{ArrayWriter, Buffer, Column, Deferred, Segments, Workspace};
 
@@ -19,7 +18,7 @@ pub(crate) struct EdgeTable {
     pub columns: Vec<Property>,
     /// Which column is the weight.
     pub weight: Option<usize>,
-    /// Whether the user has said that equal rows count once.
+    /// Whether equal rows count once. They are still here, as finding them would read every column.
     pub is_merged: bool,
 }
 
@@ -32,29 +31,12 @@ impl EdgeTable {
         self.columns.iter().enumerate().filter(|&(at, _)| Some(at) != self.weight).map(|(_, column)| column)
     }
 
-    /// Without the rows that equal an earlier one in every column. The work waits until the table is read.
-    pub fn merged(&self, workspace: &Arc<Workspace>) -> Self {
-        let (table, shared) = (self.clone(), workspace.clone());
-        let kept = Deferred::new(move || {
-            let columns = table.columns.iter().map(|column| column.values.get().cloned());
-            first_entries(table.rows.get()?, &columns.collect::<Result<Vec<_>>>()?, &shared)
-        });
-        Self { is_merged: true, ..self.filtered(kept, workspace) }
-    }
-
-    /// Only the entries that are `kept`, which ascend.
-    pub fn filtered(&self, kept: Deferred<Buffer<u32>>, workspace: &Arc<Workspace>) -> Self {
-        let filter = |column: &Property| {
-            let (all, kept, workspace) = (column.clone(), kept.clone(), workspace.clone());
-            let values = Deferred::new(move || {
-                Ok(all.series()?.gathered(kept.get()?, &workspace)?.stored_as(&all.ty))
-            });
-            Property { values, ..column.clone() }
-        };
-        let (columns, all, workspace) =
-            (self.columns.iter().map(filter).collect(), self.rows.clone(), workspace.clone());
-        let rows = Deferred::new(move || all.get()?.filtered(kept.get()?, &workspace));
-        Self { rows, columns, ..*self }
+    /// Only these entries, which ascend.
+    pub fn filtered(&self, entries: &[u32], workspace: &Workspace) -> Result<Self> {
+        let filter =
+            |it: &Property| Ok(Property::new(it.name.clone(), it.series()?.gathered(entries, workspace)?));
+        let rows = Deferred::ready(self.rows.get()?.filtered(entries, workspace)?);
+        Ok(Self { rows, columns: self.columns.iter().map(filter).collect::<Result<_>>()?, ..*self })
     }
 }
 
@@ -65,6 +47,46 @@ impl Csr {
         rows.flat_map(|row| self.row(row).chunk_by(|a, b| a == b)).map(move |run| {
             end += run.len();
             end - run.len()..end
+        })
+    }
+
+    /// In order, the entries of some rows that differ from all earlier ones in an end or in one of the `columns`.
+    pub fn first_entries_of(&self, rows: Range<usize>, columns: &[Column]) -> Vec<u32> {
+        let order = |&a: &u32, &b: &u32| {
+            let mut orders = columns.iter().map(|column| column.compare(a as usize, b as usize));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        };
+        let (mut firsts, mut run) = (Vec::new(), Vec::new());
+        for pair in self.pairs(rows) {
+            run.extend(pair.start as u32..pair.end as u32);
+            run.sort_by(order);
+            run.dedup_by(|a, b| order(a, b).is_eq());
+            run.sort_unstable();
+            firsts.append(&mut run);
+        }
+        firsts
+    }
+
+    /// The same for all rows.
+    pub fn first_entries(&self, columns: &[Column]) -> Vec<u32> {
+        parallel::map(self.tasks(), |rows| self.first_entries_of(rows, columns)).concat()
+    }
+
+    /// The same within a budget.
+    pub fn first_entries_within(&self, columns: &[Column], workspace: &Workspace) -> Result<Buffer<u32>> {
+        let (mut all, firsts) = (ArrayWriter::growing(), |rows| Ok(self.first_entries_of(rows, columns)));
+        let tasks = self.tasks().map(|rows| workspace.monitor.check().map(|()| rows));
+        in_order(tasks, firsts, |firsts| all.grow(&firsts, workspace))?;
+        all.finish()
+    }
+
+    /// Ranges that cover the rows, each with few entries or with one row.
+    pub fn tasks(&self) -> impl Iterator<Item = Range<usize>> + Send {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let goal = (start < self.rows.len()).then(|| self.rows.offset(start) + ROWS_PER_TASK)?;
+            let end = self.rows.list_at(goal).clamp(start + 1, self.rows.len());
+            Some(std::mem::replace(&mut start, end)..end)
         })
     }
 
@@ -83,28 +105,4 @@ impl Csr {
         let offsets = workspace.park((0..=self.rows.len()).map(offset).collect())?;
         Ok(Self { rows: Segments::Narrow(offsets), neighbors: neighbors.finish()? })
     }
-}
-
-/// In order, the entries that differ from all earlier ones in an end or in one of the `columns`.
-pub(crate) fn first_entries(csr: &Csr, columns: &[Column], workspace: &Workspace) -> Result<Buffer<u32>> {
-    const ROWS: usize = 1 << 10;
-    let order = |&a: &u32, &b: &u32| {
-        let mut orders = columns.iter().map(|column| column.compare(a as usize, b as usize));
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    };
-    let firsts = |rows| {
-        let (mut firsts, mut run) = (Vec::new(), Vec::new());
-        for pair in csr.pairs(rows) {
-            run.extend(pair.start as u32..pair.end as u32);
-            run.sort_by(order);
-            run.dedup_by(|a, b| order(a, b).is_eq());
-            run.sort_unstable();
-            firsts.append(&mut run);
-        }
-        Ok(firsts)
-    };
-    let mut all = ArrayWriter::growing();
-    let parts = pieces(0..csr.rows.len(), ROWS).map(|rows| workspace.monitor.check().map(|()| rows));
-    in_order(parts, firsts, |firsts| all.grow(&firsts, workspace))?;
-    all.finish()
 }

@@ -5,6 +5,7 @@ mod csr;
 mod derive;
 mod dictionary;
 mod edge_table;
+mod entries;
 mod interner;
 mod order;
 #[cfg(feature = "cluster")]
@@ -25,7 +26,8 @@ pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
 #[cfg(feature = "cluster")]
 pub(crate) use dictionary::Ids;
-pub(crate) use edge_table::{EdgeTable, first_entries};
+pub(crate) use edge_table::EdgeTable;
+pub(crate) use entries::Entries;
 pub(crate) use properties::{Properties, Property};
 pub(crate) use repeats::{RepeatRun, RepeatedEdges};
 pub(crate) use side::{SectionReader, SectionWriter, Side};

@@ -23,6 +23,8 @@ pub(crate) struct Properties {
     pub vertices: Arc<[Property]>,
     /// What the input called the weight.
     pub weight_name: Option<Arc<str>>,
+    /// For messages, the names of those that the reader was told to leave out: of edges, and of vertices.
+    pub skipped: [Arc<[String]>; 2],
 }
 
 impl Property {

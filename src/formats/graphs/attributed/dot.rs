@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::draft::Draft;
 use super::edges::check_attributes;
+use super::properties::Form;
 use super::tokens::{Language, Token, Tokens, tokens_of};
 use super::vertices::Field;
 use super::words::Words;
@@ -126,6 +127,7 @@ impl Parser<'_> {
             self.tokens.advance()?;
             self.operand(depth, true)?;
         }
+        let defaults = self.attributes.len();
         self.attribute_lists()?;
         match &self.operands[first..] {
             [_] if is_subgraph => (),
@@ -134,13 +136,16 @@ impl Parser<'_> {
                     self.draft.vertices.push(self.mentions.get(at), line)?;
                     let name = self.attributes.pairs().find(|&(key, _)| self.is_igraph && key == b"name");
                     name.map_or(Ok(()), |(_, name)| self.draft.vertices.set(Field::Name, name))?;
+                    for (key, value) in self.attributes.pairs_from(defaults) {
+                        self.draft.vertices.set_attribute(key, value, Form::Bare)?;
+                    }
                 }
             }
             chain => {
                 for (sources, targets) in chain.iter().zip(&chain[1..]) {
                     for ends in sources.clone().flat_map(|at| targets.clone().map(move |to| [at, to])) {
                         for (key, value) in self.attributes.pairs() {
-                            self.draft.edges.set(key, value, line)?;
+                            self.draft.edges.set(key, value, Form::Bare, line)?;
                         }
                         self.draft.push(ends.map(|at| self.mentions.get(at)), Direction::Unstated, line)?;
                     }

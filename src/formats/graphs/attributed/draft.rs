@@ -1,13 +1,14 @@
 //! A graph that is being parsed, whose direction, weight and vertex names are settled at the end of its file.
 
 use super::edges::{Attribute, Edges, SparseAttribute, check_attributes};
+use super::properties::Declarations;
 use super::second_graph;
 use super::spool::{EdgeSpool, SpooledEdges};
 use super::vertices::{Naming, Vertices};
 use crate::error::{Error, Result, counted};
-use crate::formats::columns::{EdgeColumns, Preview, same_name};
+use crate::formats::columns::{EdgeColumns, Preview, Wanted, same_name};
 use crate::formats::direction::{DIRECTION_COLUMN, Direction, orient};
-use crate::formats::loader::{Loader, edges_of};
+use crate::formats::loader::Loader;
 use crate::formats::text::{Cells, Chunk, Kind, Text};
 use crate::formats::{ReadContext, ReadOptions, Repeats};
 use crate::message::message;
@@ -26,6 +27,7 @@ pub(in crate::formats::graphs) struct Draft<'a> {
     pub(super) edges: Edges,
     /// The edges' ends and attributes, which are chosen among as the columns of a header are.
     header: Vec<Attribute>,
+    pub(super) properties: Declarations,
     /// The positions of the source and target in the header.
     ends: [usize; 2],
     /// How many of the spooled edges have each [`Direction`].
@@ -43,6 +45,7 @@ impl<'a> Draft<'a> {
             vertices: Vertices::new(text, context.workspace.clone()),
             edges: Edges::new(text.name.clone()),
             header: vec![Attribute::named(b"source"), Attribute::named(b"target")],
+            properties: Declarations::default(),
             ends: [0, 1],
             directions: [0; _],
             spool: EdgeSpool::new(context.workspace.clone()),
@@ -65,6 +68,7 @@ impl<'a> Draft<'a> {
     pub fn set_default(&mut self, name: &str, value: &str, line: u64) -> Result<()> {
         let at = self.position_of(name.as_bytes())?;
         self.header[at].default = Some((value.trim().to_owned(), line));
+        self.properties.named(name)?.default = Some(value.into());
         Ok(())
     }
 
@@ -101,8 +105,8 @@ impl<'a> Draft<'a> {
         self.append(batch)
     }
 
-    /// Spools a batch, with those of its attributes that may still be the weight.
-    fn append(&mut self, Edges { ends, lines, directions, attributes, .. }: Edges) -> Result<()> {
+    /// Spools a batch, with its properties, and those of its attributes that may still be the weight.
+    fn append(&mut self, Edges { ends, lines, directions, attributes, properties, .. }: Edges) -> Result<()> {
         self.context.monitor().check()?;
         for (total, direction) in self.directions.iter_mut().zip(0..) {
             *total += directions.iter().filter(|&&other| other == direction).count() as u64;
@@ -124,7 +128,14 @@ impl<'a> Draft<'a> {
                 columns.extend([Column::Int(rows.into()), values.finish()]);
             }
         }
-        self.spool.push(columns, numeric)
+        let mut kept = Vec::new();
+        for (at, sparse) in self.properties.add(properties)? {
+            if self.properties.is_kept(at, self.context.options) {
+                kept.push(at);
+                columns.extend(sparse);
+            }
+        }
+        self.spool.push(columns, [numeric, kept])
     }
 
     /// The position of an attribute in the header, to which it is added if it is new.
@@ -176,20 +187,25 @@ impl<'a> Draft<'a> {
             let some = counted(undirected as usize, "undirected edge");
             self.note(format_args!("the graph is directed, with an edge each way for its {some}"));
         }
-        drop(self.vertices);
+        let (listed, vertex_fields) = self.vertices.into_table(&naming, self.context)?;
 
         let repeats = self.context.options.repeats.or(self.is_strict.then_some(Repeats::Merge));
         let options = &ReadOptions { repeats, ..self.context.options.clone() };
         let mut loader = chosen.loader(ReadContext { options, ..self.context }, is_undirected)?;
-        loader.builder.add_vertices(&naming.ids)?;
+        loader.start_vertices(vertex_fields)?.may_override = true;
+        loader.add_listed(&listed)?;
+        drop(listed);
+        let kept = chosen.fields().positions();
         loader.add_edges(self.spool.read(weight)?, |batch: SpooledEdges| {
             let locate = |error: Error, row: usize| error.at_line(&self.edges.file, batch.lines[row] as u64);
             let ids = batch.ends.iter().map(|ends| naming.ids_of(ends, locate));
             let weights = default_weight.iter().map(|default| batch.weights_or(default));
-            let mut edges = ids.chain(weights).collect::<Result<Vec<_>>>()?;
+            let others =
+                kept.iter().map(|&at| self.properties.column(at, batch.lines.len(), batch.property(at)));
+            let mut edges = ids.chain(weights).chain(others).collect::<Result<Vec<_>>>()?;
             edges.swap(0, usize::from(is_reversed));
             let direction = |row: usize| settled[batch.directions[row] as usize];
-            edges_of(&if is_mixed { orient(&edges, direction)? } else { edges })
+            chosen.batch(if is_mixed { orient(&edges, direction)? } else { edges })
         })?;
         Ok(loader)
     }
@@ -210,7 +226,7 @@ impl<'a> Draft<'a> {
             true => Preview::default(),
             false => Preview(self.header[at].preview.clone()),
         };
-        let chosen = EdgeColumns::choose(self.context.options, Some(&names), names.len(), &preview)?;
+        let mut chosen = EdgeColumns::choose(self.context.options, Some(&names), names.len(), &preview)?;
         let is_end: Vec<bool> = chosen.roles().iter().map(|at| self.ends.contains(at)).collect();
         if !matches!(is_end[..], [true, true] | [true, true, false]) || chosen.roles()[0] == chosen.roles()[1]
         {
@@ -219,7 +235,14 @@ impl<'a> Draft<'a> {
                 message!("choose a weight with {}", Columns = format!("{source},{target},WEIGHT")),
             ));
         }
-        chosen.describe(self.context.options, Some(&names), names.len()).inspect(|choice| self.note(choice));
+        let weight = chosen.roles().get(2).map(|&at| &names[at]);
+        let fields =
+            self.properties.fields(self.context, |_, name| weight.is_some_and(|weight| weight == name))?;
+        chosen.keep(fields, self.context.options, Some(&names), None);
+        let wanted = Wanted::edges(self.context.options.columns.as_deref())?;
+        wanted
+            .describe(Some(&names), names.len(), &chosen.roles(), &|_| true)
+            .inspect(|choice| self.note(choice));
         Ok(chosen)
     }
 

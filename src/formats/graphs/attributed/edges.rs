@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::properties::{Form, Values};
 use crate::error::{Error, Result};
 use crate::formats::batches::BATCH_ROWS;
 use crate::formats::direction::Direction;
@@ -12,7 +13,7 @@ use crate::formats::text::{Cells, Kind, NumberStyle};
 const MOST_ATTRIBUTES: usize = 1000;
 /// The values that show whether an attribute is numeric.
 const PREVIEWED: usize = 32;
-/// Long ids end a batch early.
+/// Long ids and values end a batch early.
 const BATCH_BYTES: usize = 1 << 20;
 /// Attributes that number the edges.
 const IDENTIFIERS: [&str; 6] = ["id", "key", "index", "suid", "edge id", "networkx_key"];
@@ -26,6 +27,8 @@ pub(super) struct Edges {
     /// Each as a position in [`Direction::ALL`].
     pub directions: Vec<i32>,
     pub attributes: Vec<SparseAttribute>,
+    /// Every attribute again, as text.
+    pub properties: Values,
     closed: usize,
     bytes: usize,
 }
@@ -61,7 +64,16 @@ impl Attribute {
 impl Edges {
     pub fn new(file: Arc<Path>) -> Self {
         let ends = [&Kind::Id; 2].map(Cells::new);
-        Self { file, ends, lines: vec![], directions: vec![], attributes: vec![], closed: 0, bytes: 0 }
+        Self {
+            file,
+            ends,
+            lines: vec![],
+            directions: vec![],
+            attributes: vec![],
+            properties: Values::default(),
+            closed: 0,
+            bytes: 0,
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -70,7 +82,8 @@ impl Edges {
 
     /// Gives the edge that will be closed next an attribute.
     #[inline]
-    pub fn set(&mut self, name: &[u8], value: &[u8], line: u64) -> Result<()> {
+    pub fn set(&mut self, name: &[u8], value: &[u8], form: Form, line: u64) -> Result<()> {
+        self.set_property(name, value, form)?;
         let (at, row, value) = (self.position_of(name)?, self.closed as i32, value.trim_ascii());
         let SparseAttribute { summary, is_identifier: false, rows, values } = &mut self.attributes[at] else {
             return Ok(());
@@ -89,6 +102,13 @@ impl Edges {
             Err(error) => summary.fault = Some(error.at_line(&self.file, line)),
         }
         Ok(())
+    }
+
+    /// The same for one that cannot be the weight.
+    #[inline]
+    pub fn set_property(&mut self, name: &[u8], value: &[u8], form: Form) -> Result<()> {
+        self.bytes += value.len();
+        self.properties.set(self.closed, name, value, form)
     }
 
     fn position_of(&mut self, name: &[u8]) -> Result<usize> {

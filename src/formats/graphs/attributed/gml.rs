@@ -1,6 +1,7 @@
 //! GML: nested lists of keys and values, as in `graph [ node [ id 0 ] edge [ source 0 target 0 ] ]`.
 
 use super::draft::Draft;
+use super::properties::Form;
 use super::tokens::{Language, Token, Tokens, tokens_of};
 use super::vertices::Field;
 use super::without_references;
@@ -81,14 +82,20 @@ impl Parser<'_> {
     }
 
     fn node_item(&mut self) -> Result<()> {
-        let field = match &*self.key {
-            _ if !self.is_scalar() => return self.skip_value(),
-            b"id" => Field::Id,
-            b"label" => Field::Label,
-            b"name" => Field::Name,
-            _ => return self.skip_value(),
-        };
-        self.draft.vertices.set(field, &without_references(self.tokens.text()))?;
+        if !self.is_scalar() {
+            return self.skip_value();
+        }
+        let (value, form, vertices) =
+            (without_references(self.tokens.text()), self.form(), &mut self.draft.vertices);
+        match &*self.key {
+            b"id" => vertices.set(Field::Id, &value)?,
+            b"label" => vertices.set(Field::Label, &value)?,
+            b"name" => vertices.set(Field::Name, &value)?,
+            _ => (),
+        }
+        if self.key != b"id" {
+            vertices.set_attribute(&self.key, &value, form)?;
+        }
         self.tokens.advance()
     }
 
@@ -102,7 +109,7 @@ impl Parser<'_> {
                 b"source" => without_references(value)[..].clone_into(&mut parser.ends[0]),
                 b"target" => without_references(value)[..].clone_into(&mut parser.ends[1]),
                 b"directed" => direction = Direction::of(parser.flag()?),
-                key => parser.draft.edges.set(key, value, line)?,
+                key => parser.draft.edges.set(key, &without_references(value), parser.form(), line)?,
             }
             parser.skip_value()
         })?;
@@ -141,6 +148,10 @@ impl Parser<'_> {
 
     fn is_scalar(&self) -> bool {
         matches!(self.tokens.token, Token::Word | Token::Quoted)
+    }
+
+    fn form(&self) -> Form {
+        if self.tokens.token == Token::Quoted { Form::Quoted } else { Form::Bare }
     }
 
     fn flag(&mut self) -> Result<bool> {

@@ -1,6 +1,7 @@
 //! GraphML. The vertices and edges of nested graphs belong to the outer one.
 
 use super::draft::Draft;
+use super::properties::Form;
 use super::vertices::Field;
 use super::xml::{Element, Keys, Visitor, direction};
 use crate::error::{Error, Result};
@@ -12,8 +13,9 @@ pub(in crate::formats::graphs) struct Graphml {
     keys: Keys,
     /// The name of the attribute that is being declared or given a value.
     attribute: String,
-    /// Whether the last key that was declared applies to edges.
+    /// Whether the last key that was declared applies to edges, and whether to vertices.
     is_edge_key: bool,
+    is_node_key: bool,
     /// The default direction of each open graph.
     graphs: Vec<Direction>,
     is_in_node: bool,
@@ -50,13 +52,20 @@ impl Visitor for Graphml {
                 draft.vertices.push(id.as_bytes(), element.line)?;
             }
             "key" => {
-                let [id, name, domain] = element.values(["id", "attr.name", "for"])?;
+                let [id, name, domain, ty] = element.values(["id", "attr.name", "for", "attr.type"])?;
                 self.attribute = name.or(id.clone()).unwrap_or_default().into();
                 self.is_from_cytoscape |= self.attribute == "SUID";
                 self.is_edge_key = matches!(domain.as_deref(), None | Some("edge" | "all"));
+                self.is_node_key = matches!(domain.as_deref(), None | Some("node" | "all"));
+                if self.is_edge_key {
+                    draft.properties.named(&self.attribute)?.declare(ty.as_deref());
+                }
+                if self.is_node_key {
+                    draft.vertices.properties.named(&self.attribute)?.declare(ty.as_deref());
+                }
                 self.keys.declare(&id.unwrap_or_default(), &self.attribute)?;
             }
-            "default" => return Ok(self.is_edge_key && !draft.has_graph),
+            "default" => return Ok(!draft.has_graph),
             "graph" => {
                 let [default] = element.values(["edgedefault"])?;
                 let default = direction("edgedefault", default)?;
@@ -79,13 +88,25 @@ impl Visitor for Graphml {
             ("edge", _) => draft.close_edge()?,
             ("node", _) => self.is_in_node = false,
             ("graph", _) => _ = self.graphs.pop(),
-            ("default", Some((text, line))) => draft.set_default(&self.attribute, text, line)?,
-            (_, Some((text, line))) => match &*self.attribute {
-                name if draft.edges.is_open() => draft.edges.set(name.as_bytes(), text.as_bytes(), line)?,
-                "name" if self.is_in_node => draft.vertices.set(Field::Name, text.as_bytes())?,
-                "label" if self.is_in_node => draft.vertices.set(Field::Label, text.as_bytes())?,
-                _ => (),
-            },
+            ("default", Some((text, line))) => {
+                if self.is_edge_key {
+                    draft.set_default(&self.attribute, text, line)?;
+                }
+                if self.is_node_key {
+                    draft.vertices.properties.named(&self.attribute)?.default = Some(text.into());
+                }
+            }
+            (_, Some((text, line))) if draft.edges.is_open() => {
+                draft.edges.set(self.attribute.as_bytes(), text.as_bytes(), Form::Bare, line)?;
+            }
+            (_, Some((text, _))) if self.is_in_node => {
+                match &*self.attribute {
+                    "name" => draft.vertices.set(Field::Name, text.as_bytes())?,
+                    "label" => draft.vertices.set(Field::Label, text.as_bytes())?,
+                    _ => (),
+                }
+                draft.vertices.set_attribute(self.attribute.as_bytes(), text.as_bytes(), Form::Bare)?;
+            }
             _ => (),
         }
         Ok(())

@@ -14,6 +14,7 @@ pub(super) mod json;
 pub(super) mod multiline;
 pub(super) mod networkx;
 pub(super) mod pajek;
+mod properties;
 mod spool;
 mod tokens;
 mod vertices;

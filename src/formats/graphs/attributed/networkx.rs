@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::edges::Edges;
+use super::properties::Form;
 use crate::error::{Error, Result};
 use crate::formats::ReadContext;
 use crate::formats::direction::{DIRECTION_COLUMN, Direction};
@@ -72,11 +73,18 @@ pub(super) fn set_attributes(dictionary: &str, line: u64, edges: &mut Edges) -> 
     for item in split_outside_brackets(inside, ',', QUOTES).filter(|item| !item.is_empty()) {
         let key = split_outside_brackets(item, ':', QUOTES).next().unwrap_or_default();
         let value = item[key.len()..].trim_start().strip_prefix(':').ok_or_else(malformed)?;
+        let form = match value.trim() {
+            "None" => Form::Null,
+            text if text.starts_with(['\'', '"']) || text.starts_with("np.str_") => Form::Quoted,
+            _ => Form::Bare,
+        };
         let [key, value] = [key, value.trim()].map(|text| unwrapped(text).as_bytes());
         if key.eq_ignore_ascii_case(DIRECTION_COLUMN.as_bytes()) {
             direction = Direction::of_word(value);
         }
-        edges.set(key, value, line)?;
+        if direction == Direction::Unstated || !key.eq_ignore_ascii_case(DIRECTION_COLUMN.as_bytes()) {
+            edges.set(key, value, form, line)?;
+        }
     }
     Ok(direction)
 }

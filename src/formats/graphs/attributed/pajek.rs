@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::draft::Draft;
+use super::properties::Form;
 use super::vertices::Field;
 use super::{second_graph, without_references};
 use crate::error::{Error, Result};
@@ -81,7 +82,7 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     }
     let mut loader = draft.finish(|draft| draft.vertices.as_written())?;
     loader.builder.expect_vertices(size as u64)?;
-    loader.add_numbered_vertices(1, size)?;
+    loader.add_numbered_vertices(1, size, None)?;
     Ok(loader)
 }
 
@@ -94,13 +95,37 @@ impl Parser<'_> {
             Section::Start | Section::Other => (),
             Section::Vertices => {
                 self.draft.vertices.push(self.vertex(first)?, number)?;
-                self.draft.vertices.set(Field::Label, &without_references(label(&line[first.len()..])?))?;
+                let (label, rest) = next_text(&line[first.len()..])?;
+                let (label, vertices) = (without_references(label), &mut self.draft.vertices);
+                vertices.set(Field::Label, &label)?;
+                vertices.set_attribute(
+                    b"label",
+                    &label,
+                    if label.is_empty() { Form::Null } else { Form::Quoted },
+                )?;
+                let texts = texts(rest);
+                let placed = texts
+                    .iter()
+                    .take(3)
+                    .take_while(|text| fast_float2::parse::<f64, _>(text).is_ok())
+                    .count();
+                let coordinates =
+                    [b"x", b"y", b"z"].into_iter().zip(&texts[..placed]).map(|(axis, &at)| [&axis[..], at]);
+                coordinates
+                    .chain(parameters(&texts[placed..]))
+                    .try_for_each(|[name, value]| vertices.set_attribute(name, value, Form::Bare))?;
             }
             Section::Pairs(direction) => {
                 let target =
                     words.next().ok_or_else(|| Error::data("this line should be `FROM TO [WEIGHT]`"))?;
-                if let Some(weight) = words.next().filter(|word| is_weight(word)) {
-                    self.draft.edges.set(b"weight", weight, number)?;
+                let mut words = words.peekable();
+                if let Some(weight) = words.next_if(|word| is_weight(word)) {
+                    self.draft.edges.set(b"weight", weight, Form::Bare, number)?;
+                }
+                if let Some(start) = words.next().and_then(|word| line.element_offset(&word[0])) {
+                    parameters(&texts(&line[start..])).try_for_each(|[name, value]| {
+                        self.draft.edges.set_property(name, value, Form::Bare)
+                    })?;
                 }
                 self.draft.push([self.vertex(first)?, self.vertex(target)?], direction, number)?;
             }
@@ -183,7 +208,7 @@ impl Parser<'_> {
         if fast_float2::parse(word) == Ok(0.0) {
             return Ok(());
         }
-        self.draft.edges.set(b"weight", word, number)?;
+        self.draft.edges.set(b"weight", word, Form::Bare, number)?;
         let (mut source, mut target) = (itoa::Buffer::new(), itoa::Buffer::new());
         let ends = [source.format(row + 1), target.format(column + 1)].map(str::as_bytes);
         self.draft.push(ends, Direction::of(self.first_side.is_none()), number)
@@ -205,17 +230,35 @@ fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
-/// The label that starts `rest`. networkx leaves the quotes within one as they are.
-fn label(rest: &[u8]) -> Result<&[u8]> {
-    let Some(quoted) = rest.trim_ascii_start().strip_prefix(b"\"") else {
-        return Ok(words(rest).next().unwrap_or_default());
+/// The word or the text in quotes that starts `rest`, and what follows. networkx leaves the quotes within
+/// one as they are.
+fn next_text(rest: &[u8]) -> Result<(&[u8], &[u8])> {
+    let rest = rest.trim_ascii_start();
+    let Some(quoted) = rest.strip_prefix(b"\"") else {
+        return Ok(rest.split_at(words(rest).next().map_or(0, <[u8]>::len)));
     };
     let quotes = || memchr::memchr_iter(b'"', quoted);
     let closes = |&(before, at): &(usize, usize)| {
         before % 2 == 0 && quoted.get(at + 1).is_none_or(u8::is_ascii_whitespace)
     };
     let end = quotes().enumerate().find(closes).map(|(_, at)| at).or_else(|| quotes().next_back());
-    end.map(|end| &quoted[..end]).ok_or_else(|| Error::data("this label's quote is never closed"))
+    end.map(|end| (&quoted[..end], &quoted[end + 1..]))
+        .ok_or_else(|| Error::data("this label's quote is never closed"))
+}
+
+/// All of them, up to any whose quote is never closed.
+fn texts(mut rest: &[u8]) -> Vec<&[u8]> {
+    let next = || {
+        let (text, after) = next_text(rest).ok().filter(|_| !rest.trim_ascii().is_empty())?;
+        rest = after;
+        Some(text)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// The names and values that end a line. A shape or a span of time may come before them.
+fn parameters<'a>(texts: &[&'a [u8]]) -> impl Iterator<Item = [&'a [u8]; 2]> {
+    texts.as_rchunks().1.iter().copied().filter(|[name, _]| name.first().is_some_and(u8::is_ascii_alphabetic))
 }
 
 /// In a weight's place may stand a drawing's parameter, such as `c Blue`, or a span of time.

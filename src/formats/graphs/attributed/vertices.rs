@@ -3,12 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::properties::{Declarations, Form, Values};
 use crate::error::{Error, Result};
+use crate::formats::ReadContext;
+use crate::formats::cast::cast;
 use crate::formats::messages::shown;
+use crate::formats::properties::Fields;
 use crate::formats::text::{Text, checked_id, plain_integer};
 use crate::limits::take_affordably;
 use crate::storage::graph::check_vertex_count;
-use crate::storage::{Column, KeyTable, Strings, StringsBuilder, Workspace};
+use crate::storage::{Column, KeyTable, Strings, StringsBuilder, Type, Workspace};
 
 /// The memory for a vertex or one of its fields, besides three copies of the text itself.
 const OVERHEAD_BYTES: u64 = 24;
@@ -28,6 +32,8 @@ pub(super) struct Vertices {
     /// Each [`Field`] of the vertices, up to the first that lacks it.
     fields: [StringsBuilder; 3],
     is_used: [bool; 3],
+    values: Values,
+    pub properties: Declarations,
     bytes: u64,
     /// The bytes that the budget is known to cover.
     afforded: u64,
@@ -43,7 +49,17 @@ pub(super) struct Naming {
 impl Vertices {
     pub fn new(text: &Text, workspace: Arc<Workspace>) -> Self {
         let (name, fields, is_used) = (text.name.clone(), Default::default(), [false; 3]);
-        Self { name, workspace, lines: Vec::new(), fields, is_used, bytes: 0, afforded: 0 }
+        Self {
+            name,
+            workspace,
+            lines: Vec::new(),
+            fields,
+            is_used,
+            values: Values::default(),
+            properties: Declarations::default(),
+            bytes: 0,
+            afforded: 0,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -71,6 +87,29 @@ impl Vertices {
             texts.push(text);
         }
         self.hold(text.len())
+    }
+
+    /// Gives the last vertex an attribute. A `label` or a `name` may also become its id.
+    pub fn set_attribute(&mut self, name: &[u8], value: &[u8], form: Form) -> Result<()> {
+        let Some(row) = self.len().checked_sub(1) else { return Ok(()) };
+        self.values.set(row, name, value, form)?;
+        self.hold(value.len())
+    }
+
+    /// The ids and then the properties, and what those are. A label that only spells the id is none.
+    pub fn into_table(mut self, naming: &Naming, context: ReadContext) -> Result<(Vec<Column>, Fields)> {
+        let len = self.len();
+        let sparse = self.properties.add(self.values)?;
+        let sparse =
+            |position: usize| sparse.iter().find(|&&(at, _)| at == position).map(|(_, sparse)| sparse);
+        let spells_ids = |at: usize| match (sparse(at), cast(&naming.ids, &Type::String)) {
+            (Some([_, Column::String(texts)]), Ok(Column::String(ids))) => texts.iter().eq(ids.iter()),
+            _ => false,
+        };
+        let fields =
+            self.properties.fields(context, |at, name| matches!(name, "label" | "name") && spells_ids(at))?;
+        let others = fields.positions().into_iter().map(|at| self.properties.column(at, len, sparse(at)));
+        Ok(([Ok(naming.ids.clone())].into_iter().chain(others).collect::<Result<_>>()?, fields))
     }
 
     fn hold(&mut self, text_bytes: usize) -> Result<()> {

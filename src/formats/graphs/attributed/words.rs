@@ -34,8 +34,13 @@ impl Words {
 
     /// Of keys and values in turn, each key with its last value.
     pub fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.pairs_from(0)
+    }
+
+    /// The same, after the first `start` words.
+    pub fn pairs_from(&self, start: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
         let keys_from = |at: usize| (at..self.len()).step_by(2);
         let is_last = move |&at: &usize| keys_from(at + 2).all(|later| self.get(later) != self.get(at));
-        keys_from(0).filter(is_last).map(|at| (self.get(at), self.get(at + 1)))
+        keys_from(start).filter(is_last).map(|at| (self.get(at), self.get(at + 1)))
     }
 }

@@ -71,6 +71,11 @@ impl EdgeBatch {
         })
     }
 
+    /// With the ids that `change` gives for the sources, as end 0, and for the targets, as end 1.
+    pub fn map_ends(self, change: impl Fn(&Column, usize) -> Result<Column>) -> Result<Self> {
+        Ok(Self { sources: change(&self.sources, 0)?, targets: change(&self.targets, 1)?, ..self })
+    }
+
     /// With the other columns that the builder [keeps](GraphBuilder::keep_rows).
     pub fn with_columns(self, columns: Vec<Series>) -> Self {
         Self { columns, ..self }

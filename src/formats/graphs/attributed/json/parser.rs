@@ -1,6 +1,6 @@
 //! Node-link data, as networkx, d3, Cytoscape, graphology and the JSON Graph Format lay it out.
 
-use super::record::{Ends, Record, id};
+use super::record::{Ends, Record, form_of, id, text};
 use super::template::Template;
 use super::values::Values;
 use crate::error::{Error, Result};
@@ -104,8 +104,8 @@ impl<'a> Parser<'a> {
     fn add_vertex(&mut self, record: &Record, key: Option<&str>, line: u64) -> Result<()> {
         self.has_cytoscape_ids |= record.get("SUID").is_some();
         self.draft.vertices.declare(line)?;
-        let own =
-            ["id", "key", "Id", "ID"].iter().find_map(|key| record.get(key)).map(|value| id(value, true));
+        let id_key = ["id", "key", "Id", "ID"].into_iter().find(|key| record.get(key).is_some());
+        let own = id_key.and_then(|key| record.get(key)).map(|value| id(value, true));
         if let Some(id) = key.map(|key| Ok(key.into())).or(own) {
             self.draft.vertices.set(Field::Id, id?.as_bytes())?;
         }
@@ -113,6 +113,9 @@ impl<'a> Parser<'a> {
             if let Some(Ok(value)) = record.get(key).map(|value| id(value, false)) {
                 self.draft.vertices.set(field, value.as_bytes())?;
             }
+        }
+        for (name, value) in record.0.iter().filter(|(name, _)| id_key != Some(name)) {
+            self.draft.vertices.set_attribute(name.as_bytes(), text(value)?.as_bytes(), form_of(value))?;
         }
         Ok(())
     }

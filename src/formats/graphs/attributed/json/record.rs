@@ -13,6 +13,7 @@ use crate::formats::columns::{EdgeColumns, Preview, Wanted};
 use crate::formats::direction::Direction;
 use crate::formats::graphs::attributed::draft::Draft;
 use crate::formats::graphs::attributed::edges::{Edges, check_attributes};
+use crate::formats::graphs::attributed::properties::Form;
 use crate::formats::messages::shown;
 use crate::formats::text::NumberStyle;
 
@@ -165,7 +166,7 @@ impl Ends {
                 Role::Source if source.is_none() => source = Some(value),
                 Role::Target if target.is_none() => target = Some(value),
                 Role::Direction if let Some(own) = direction_of(key, value) => direction = own,
-                _ => edges.set(key.as_bytes(), text(value)?.as_bytes(), line)?,
+                _ => edges.set(key.as_bytes(), text(value)?.as_bytes(), form_of(value), line)?,
             }
         }
         let end = |value: Option<_>, key: &str| match value {
@@ -185,6 +186,14 @@ fn direction_of(key: &str, value: &str) -> Option<Direction> {
         _ => ["directed", "undirected"],
     };
     words.into_iter().position(is).map(|at| Direction::of(at == 0))
+}
+
+pub(super) fn form_of(value: &str) -> Form {
+    match value {
+        "null" => Form::Null,
+        _ if value.starts_with(['"', '[', '{']) => Form::Quoted,
+        _ => Form::Bare,
+    }
 }
 
 /// What a string holds, or any other value as it is spelled.

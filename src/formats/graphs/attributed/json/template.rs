@@ -6,6 +6,7 @@ use super::record::{Ends, Record, Role};
 use crate::error::Result;
 use crate::formats::direction::Direction;
 use crate::formats::graphs::attributed::edges::Edges;
+use crate::formats::graphs::attributed::properties::Form;
 
 const MOST_VALUES: usize = 12;
 
@@ -39,20 +40,23 @@ impl Template {
     /// Opens the edge that starts `text` and tells its length, if it fits.
     #[inline]
     pub fn open_edge(&self, text: &[u8], line: u64, edges: &mut Edges) -> Result<Option<usize>> {
-        let mut values: [&[u8]; MOST_VALUES] = [b""; _];
+        let mut values: [(&[u8], Form); MOST_VALUES] = [(b"", Form::Bare); _];
         let Some(rest) = self.split(text, &mut values) else { return Ok(None) };
         for (at, (_, key)) in self.fields.iter().enumerate().filter(|(at, _)| !self.ends.contains(at)) {
-            edges.set(key.as_bytes(), values[at], line)?;
+            let (value, form) = values[at];
+            edges.set(key.as_bytes(), value, form, line)?;
         }
-        edges.open(self.ends.map(|at| values[at]), Direction::Unstated, line)?;
+        edges.open(self.ends.map(|at| values[at].0), Direction::Unstated, line)?;
         Ok(Some(text.len() - rest.len()))
     }
 
     /// Finds the values, and gives what follows the edge.
     #[inline]
-    fn split<'a>(&self, mut text: &'a [u8], values: &mut [&'a [u8]]) -> Option<&'a [u8]> {
+    fn split<'a>(&self, mut text: &'a [u8], values: &mut [(&'a [u8], Form)]) -> Option<&'a [u8]> {
         for (at, ((before, _), value)) in self.fields.iter().zip(values).enumerate() {
-            (*value, text) = simple_value(text.strip_prefix(&**before)?, self.ends.contains(&at))?;
+            let start = text.strip_prefix(&**before)?;
+            (value.0, text) = simple_value(start, self.ends.contains(&at))?;
+            value.1 = if start[0] == b'"' { Form::Quoted } else { Form::Bare };
         }
         text.strip_prefix(&*self.tail)
     }

@@ -1,9 +1,10 @@
 //! Columns in memory, which are chosen and checked as those of a file are.
 
-use super::cast::{naming_row, refuse_nan, without_nan};
-use super::columns::{EdgeColumns, Preview, Wanted};
-use super::text::Kind;
-use super::{DateOrder, Graph, ReadContext, ReadFiles, ReadOptions, TypedRows, ids};
+mod graph;
+
+use super::cast::without_nan;
+use super::columns::Wanted;
+use super::{DateOrder, ReadFiles, TypedRows};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::storage::{Batch, Series, Type};
@@ -39,6 +40,11 @@ pub trait Frame: Send + Sync {
         self.column(position)
     }
 
+    /// All `rows` of a column as text, for one whose values have no one type. A graph keeps that as a property.
+    fn texts(&self, _position: usize, _rows: usize) -> Option<Series> {
+        None
+    }
+
     /// Up to `rows` values from the start of a column, as a text file would spell them, and empty where
     /// missing. They help to tell a graph's columns. One that cannot be read has none.
     fn first_values(&self, position: usize, rows: usize) -> Vec<String> {
@@ -58,36 +64,6 @@ impl Frame for Vec<Series> {
 
     fn column(&self, position: usize) -> Result<Series> {
         self.get(position).cloned().ok_or_else(|| Error::data("there is no such column"))
-    }
-}
-
-impl Graph {
-    /// The graph with an edge for each row of `edges`, and also the `vertices`, which need have none.
-    /// Of the options, those about the text of a file do not apply.
-    pub fn from_frame(
-        edges: &dyn Frame,
-        vertices: Option<&dyn Frame>,
-        options: &ReadOptions,
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        let mut files = edges.files();
-        vertices.iter().for_each(|vertices| files.add(&vertices.files()));
-        let edges = FrameReader { frame: edges, what: "the edges", monitor };
-        let wanted = Wanted::edges(options.columns.as_deref())?;
-        let chosen = edges.choose_edges(wanted, options)?;
-        let (_, edges) = edges.read_at(wanted, chosen.positions(), &[Kind::Id, Kind::Id])?;
-        let vertices = vertices.map(|frame| FrameReader { frame, what: "the vertices", monitor });
-        let vertices = vertices.map(|list| list.read(Wanted::Vertices, &[Kind::Id])).transpose()?;
-        ReadContext::run(options, monitor, |context| {
-            let mut loader = chosen.loader(context, false)?;
-            if let Some([ids]) = vertices.as_ref().map(|(_, list)| &list.columns[..]) {
-                loader.add_vertices(ids)?;
-            }
-            if edges.rows > 0 {
-                loader.add_columns(&chosen.edges(edges.columns)?)?;
-            }
-            Ok(Self { files, ..loader.finish(None)? })
-        })
     }
 }
 
@@ -139,41 +115,6 @@ impl FrameReader<'_> {
             _ => return wanted.by_position(0, width),
         };
         Err(Error::data(format!("{refusal}, not {width}")))
-    }
-
-    fn choose_edges(&self, wanted: Wanted, options: &ReadOptions) -> Result<EdgeColumns> {
-        let (header, width) = (self.frame.names(), self.frame.width());
-        if header.is_none() || width == 0 {
-            return Ok(EdgeColumns::at(&self.choose(wanted)?));
-        }
-        let preview = |at| Preview(self.frame.first_values(at, Preview::ROWS));
-        let chosen = EdgeColumns::choose(options, header, width, &preview)?;
-        chosen.describe(options, header, width).inspect(|it| self.monitor.note(format!("the edges: {it}")));
-        Ok(chosen)
-    }
-
-    fn read(&self, wanted: Wanted, kinds: &[Kind]) -> Result<(Vec<String>, Batch)> {
-        self.read_at(wanted, self.choose(wanted)?, kinds)
-    }
-
-    /// The names and values of a graph's columns. Those beyond the `kinds` keep their own physical types.
-    fn read_at(&self, wanted: Wanted, positions: Vec<usize>, kinds: &[Kind]) -> Result<(Vec<String>, Batch)> {
-        let read = |role: usize, position: usize| {
-            let is_id = kinds.get(role) == Some(&Kind::Id);
-            let all = if is_id { self.frame.ids(position) } else { self.frame.column(position) }?;
-            let ty = match all.ty().required() {
-                Type::Decimal(_) if is_id => Type::Long,
-                Type::Decimal(_) => Type::Double,
-                ty if ty.is_physical() => ty.clone(),
-                ty => return Err(Error::data(format!("values of type {ty} can be neither ids nor weights"))),
-            };
-            let fit = |part: Series| {
-                let column = refuse_nan(part.cast(&ty)?.0)?;
-                if is_id { ids::of(column) } else { Ok(column) }
-            };
-            naming_row(0, all.len(), |rows| fit(all.slice(rows))).map(|column| Series::of(&column))
-        };
-        self.read_each(wanted, positions, read).map(|table| (table.names, table.rows))
     }
 
     /// `read` gives the column for a role, from its position.
