@@ -14,5 +14,6 @@ mod layers;
 mod library;
 mod manual;
 mod myrial;
+mod properties;
 mod rules;
 mod s3;

@@ -1,5 +1,7 @@
 """A networkx graph as frames."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -9,26 +11,66 @@ from ._frames import Frame
 from ._jobs import note
 
 _LONGS = range(-(2**63), 2**63)
+_DIRECTIONS = ("directed", "undirected")
 
 
 def is_networkx(source: object) -> bool:
     return is_a(source, "networkx", "Graph")
 
 
-def edges_of(graph: Any, ids: dict[Any, Any], weight: str | None) -> Frame:
-    """As in networkx, an edge without the attribute `weight` weighs 1."""
+def edges_of(graph: Any, ids: dict[Any, Any], weight: str | None) -> tuple[Frame, bool]:
+    """The ends, any weight and the other attributes, and whether there is a weight.
+
+    As in networkx, an edge without the attribute `weight` weighs 1.
+    """
     sources, targets, attributes = [], [], []
     # Keeping a tuple for each edge would have the garbage collector walk the graph again and again.
     for source, target, own in graph.edges(data=True):
         sources.append(ids[source])
         targets.append(ids[target])
         attributes.append(own)
-    columns = {"source": sources, "target": targets}
-    if any(weight in own for own in attributes):
-        columns["weight"] = [own.get(weight, 1) for own in attributes]
+    keys, columns = _keys_of(attributes), [("source", sources), ("target", targets)]
+    is_weighted = weight is not None and weight in keys
+    if is_weighted:
+        keys.remove(weight)
+        columns.append((str(weight), [own.get(weight, 1) for own in attributes]))
     elif attributes and weight not in (None, "weight"):
         raise UsageError(f"no edge has the attribute {weight!r}")
-    return Frame.of_columns(list(columns.values()), columns)
+    # The library would take Gephi's column for the direction of each edge, which the graph has settled.
+    keys = [key for key in keys if not _repeats_direction(key, attributes)]
+    return _frame(columns, keys, attributes), is_weighted
+
+
+def vertices_of(graph: Any, ids: dict[Any, Any]) -> Frame:
+    attributes = [own for _, own in graph.nodes(data=True)]
+    return _frame([("id", list(ids.values()))], _keys_of(attributes), attributes)
+
+
+def _keys_of(attributes: Iterable[Mapping[Any, Any]]) -> list[Any]:
+    return list(dict.fromkeys(chain.from_iterable(attributes)))
+
+
+def _repeats_direction(key: object, attributes: Sequence[Mapping[Any, Any]]) -> bool:
+    return str(key).lower() == "type" and all(
+        str(own.get(key, "directed")).lower() in _DIRECTIONS for own in attributes
+    )
+
+
+def _frame(
+    leading: Sequence[tuple[str, list[Any]]], keys: list[Any], attributes: Sequence[Mapping[Any, Any]]
+) -> Frame:
+    """An attribute's values are gathered only if the graph keeps it."""
+
+    def column(at: int) -> list[Any]:
+        if at < len(leading):
+            return leading[at][1]
+        key = keys[at - len(leading)]
+        return [own.get(key) for own in attributes]
+
+    names = [name for name, _ in leading]
+    # A second column called `id` would leave the library in doubt.
+    names += [f"{key}_2" if str(key).lower() == names[0] else str(key) for key in keys]
+    return Frame(names, len(names), column)
 
 
 def ids_of(nodes: list[Any]) -> dict[Any, Any]:

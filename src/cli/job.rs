@@ -58,7 +58,9 @@ impl Job {
         self.parameters.set(&mut engine)?;
         let started = Instant::now();
         if let Some(graph) = &self.graph {
-            engine.map_graph(graph, &self.read.options())?;
+            let (mut options, outputs) = (self.read.options(), self.files_to_write());
+            options.properties = options.properties.or_else(|| program.properties(&outputs));
+            engine.map_graph(graph, &options)?;
         }
         let graph_seconds = started.elapsed().as_secs_f64();
         let compiled = engine.compile(program)?;

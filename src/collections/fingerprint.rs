@@ -15,6 +15,7 @@ use super::source::Source;
 use super::term::{Kind, Term};
 use crate::error::{Error, Result};
 use crate::formats::Location;
+use crate::formats::Named;
 use crate::storage::{Column, Graph};
 
 /// Fails if the value depends on something that cannot be hashed, unless a version stands for that.
@@ -31,10 +32,12 @@ pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&Graph>
         hash.add(term.inputs.iter().map(|input| places[&input.serial]).collect::<Vec<_>>());
         hash.add_kind(&term.kind);
     }
-    let reads_the_graph =
-        terms.values().any(|term| matches!(term.kind, Kind::Vertices(_) | Kind::Edges { .. }));
+    let reads_the_graph = terms
+        .values()
+        .any(|term| matches!(term.kind, Kind::Vertices(_) | Kind::Edges { .. } | Kind::Properties { .. }));
     if let Some(graph) = graph.filter(|_| reads_the_graph) {
         hash.add_graph(graph)?;
+        terms.values().try_for_each(|term| hash.add_properties(&term.kind, graph))?;
     }
     match hash.unwatched.filter(|_| !has_version) {
         None => Ok(hash.state.finish()),
@@ -79,6 +82,7 @@ impl<H: Hasher> Fingerprint<H> {
             Kind::Field(index) => self.add(index),
             Kind::Sort { descending } => self.add(descending),
             Kind::Edges { weighted, .. } => self.add(weighted),
+            Kind::Properties { of_edges, names, item, .. } => self.add((of_edges, names, item.fields())),
             Kind::Checkpoint(checkpoint, item) => self.add((&checkpoint.version, item.fields())),
             Kind::Apply { code, captures, .. } => {
                 self.add(code);
@@ -133,6 +137,24 @@ impl<H: Hasher> Fingerprint<H> {
             Column::List(lists, items) => lists.ranges().for_each(|list| self.add_column(&items.slice(list))),
             Column::Dictionary(_) => self.add_column(&column.decoded()),
         }
+    }
+
+    fn add_properties(&mut self, kind: &Kind, graph: &Graph) -> Result<()> {
+        let Kind::Properties { of_edges, names, .. } = kind else { return Ok(()) };
+        for name in names {
+            if let Some(Named::Property(property)) = graph.properties.find(*of_edges, name) {
+                self.add(property.ty.to_string());
+                self.add_column(property.values.get()?);
+            }
+        }
+        if let Some(table) = graph.properties.edges.as_ref().filter(|_| *of_edges) {
+            self.add((&table.rows.get()?.neighbors[..], table.is_merged));
+            table
+                .weight
+                .iter()
+                .try_for_each(|&at| table.columns[at].values.get().map(|it| self.add_column(it)))?;
+        }
+        Ok(())
     }
 
     fn add_graph(&mut self, graph: &Graph) -> Result<()> {

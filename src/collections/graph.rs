@@ -1,6 +1,6 @@
 //! The engine's graph, as lists. They are views, and copy nothing.
 
-use super::data::{Query, lazy};
+use super::data::{Flat, Query, lazy};
 use super::list::List;
 use super::scalar::Atomic;
 use super::term::Kind;
@@ -20,6 +20,26 @@ pub fn vertices<V: Id>() -> List<V> {
 /// Each edge's source, target and weight, ascending. An undirected edge is there both ways.
 pub fn edges<V: Id>() -> List<(V, V, f64)> {
     List::of(Kind::Edges { id: V::ty(), weighted: true }.of([]))
+}
+
+/// Each row of the graph's input, ascending: its source, its target, and the properties of these `names`.
+/// `P` has a field for each, which is an `Option` if an edge may lack it.
+pub fn edges_with<V: Id, P: Flat>(names: &[&str]) -> List<(V, V, P)> {
+    List::of(properties::<V, P>(true, names).of([]))
+}
+
+/// The same for the vertices.
+pub fn vertices_with<V: Id, P: Flat>(names: &[&str]) -> List<(V, P)> {
+    List::of(properties::<V, P>(false, names).of([]))
+}
+
+fn properties<V: Id, P: Flat>(of_edges: bool, names: &[&str]) -> Kind {
+    Kind::Properties {
+        of_edges,
+        id: V::ty(),
+        names: names.iter().map(|&name| name.into()).collect(),
+        item: P::SHAPE,
+    }
 }
 
 /// The distinct targets of a vertex's edges, ascending.

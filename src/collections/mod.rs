@@ -42,7 +42,7 @@ mod tuple;
 
 pub use checkpoint::Checkpoint;
 pub use data::{Data, Flat, Q, Query, lazy};
-pub use graph::{Id, adjacency, edges, neighbors, out_edges, vertices};
+pub use graph::{Id, adjacency, edges, edges_with, neighbors, out_edges, vertices, vertices_with};
 pub use list::List;
 pub use maybe::Maybe;
 pub use opaque::apply;

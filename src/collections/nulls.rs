@@ -14,9 +14,14 @@ impl Shape {
 
     /// A table's rows, in the columns that a query has for them.
     pub(crate) fn rows_of_table(self, table: &Batch) -> Result<Batch> {
+        evaluated(&self.fields_of_table(0), table)
+    }
+
+    /// Those columns, from a table's that start at `first`.
+    pub(super) fn fields_of_table(self, first: usize) -> Vec<Expr> {
         let mut fields = Vec::new();
         for (at, ty) in self.table_columns().1.iter().enumerate() {
-            let column = Expr::Variable(at, ty.clone());
+            let column = Expr::Variable(first + at, ty.clone());
             if ty.is_optional() {
                 let choice = vec![column.is_present(), column.unwrapped(), Expr::blank(ty.required())];
                 fields.extend([
@@ -27,7 +32,7 @@ impl Shape {
                 fields.push(column);
             }
         }
-        evaluated(&fields, table)
+        fields
     }
 
     /// The inverse of [`rows_of_table`](Self::rows_of_table).

@@ -55,6 +55,13 @@ pub(super) enum Kind {
         id: Type,
         weighted: bool,
     },
+    /// The edges or the vertices, each with an item of its properties.
+    Properties {
+        of_edges: bool,
+        id: Type,
+        names: Vec<String>,
+        item: Shape,
+    },
     /// The items of a scalar that is an array.
     Items(Type),
     Once,

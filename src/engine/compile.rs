@@ -110,6 +110,7 @@ pub(super) struct PlanCache {
     recent: VecDeque<Arc<Plans>>,
     /// Its address tells this cache's plans from those of any other.
     era: Arc<()>,
+    pub properties: super::repeats::PropertyTables,
 }
 
 impl Plans {

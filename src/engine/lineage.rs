@@ -45,7 +45,13 @@ impl<'a> Lineage<'a> {
         self.follow_through(pending, |_| false)
     }
 
-    /// The same, where rows also keep their repeats in the sets that `holds_repeats` accepts.
+    /// Whether repeats among the rows of `node` reach neither a count nor one of the `roots`.
+    pub fn ignores_repeats(&self, node: &'a Plan, roots: &'a [Plan]) -> bool {
+        let reached = self.follow(vec![Place::Rows(node)]);
+        reached.is_ok_and(|reached| !roots.iter().any(|root| reached.contains(&Place::Rows(root))))
+    }
+
+    /// Like [`follow`](Self::follow), where rows also keep their repeats in the sets that `holds_repeats` accepts.
     pub fn follow_through(
         &self,
         mut pending: Vec<Place<'a>>,

@@ -1,12 +1,13 @@
 //! What to run: a program's text, its inputs, and the tables to keep.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Input;
 use crate::algorithms::{self, Algorithm};
 use crate::error::{ErrorKind, Result, Source};
-use crate::formats::{Location, Repeats, read_program};
+use crate::formats::{Ending, Location, Repeats, read_program};
 use crate::monitor::Monitor;
 use crate::myrial;
 use crate::rules::{self, Outline};
@@ -129,6 +130,21 @@ impl Program {
     /// The names that the text leaves to its caller. MyriaL leaves none.
     pub fn outline(&self) -> Outline {
         if self.is_myrial() { Outline::default() } else { rules::outline(&self.request.text) }
+    }
+
+    /// Names that include every property of the graph that this reads, so that a graph which serves nothing else
+    /// need [keep](crate::ReadOptions::properties) no others. `None` if the text does not tell, or if one of the
+    /// `outputs` is to hold the graph.
+    pub fn properties(&self, outputs: &[&Path]) -> Option<Vec<String>> {
+        let text = &self.request.text;
+        if outputs.iter().any(|path| Ending::of(path).has_attributes()) {
+            return None;
+        }
+        if !self.is_myrial() {
+            return rules::Interface::properties(text, |name| algorithms::find(name).map(|it| it.text));
+        }
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        Some(Vec::from_iter(words.filter(|word| !word.is_empty()).map(String::from).collect::<BTreeSet<_>>()))
     }
 
     /// Adds rows to one of the program's tables before any rule runs, or gives MyriaL a

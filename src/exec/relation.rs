@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::limits::{afford, batch_bytes, column_bytes};
 use crate::parallel::lock;
+use crate::storage::graph::Entries;
 use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Lanes, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
@@ -62,6 +63,18 @@ impl Relation {
     pub fn edges(graph: &Graph, schema: Vec<Type>) -> Result<Self> {
         let graph = if schema.len() == 2 { graph.without_weights()? } else { graph.clone() };
         Ok(Self::new(Shape::Graph(graph), schema))
+    }
+
+    /// Rows whose first two columns are the ends of these entries, in their order.
+    pub fn of_entries(rows: Batch, entries: Entries) -> Self {
+        let relation = Self::from(rows);
+        lock(&relation.0.cache).push(Box::new(((), entries)));
+        relation
+    }
+
+    /// What [`of_entries`](Self::of_entries) was given.
+    pub(super) fn entries(&self) -> Option<Entries> {
+        self.known(&())
     }
 
     /// Tells this relation from any other, without keeping its rows alive.

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::names::Naming;
 use crate::plan::{
     Chain, Closure, Constraint, EdgeInput, EdgeTerm, Expr, Fold, Intersect, Kernel, Link, Matrix, Measure,
-    Op, Plan, Reduction, Role, Scope, Select, Step, Topological, Window,
+    Op, Plan, PropertyScan, Reduction, Role, Scope, Select, Step, Topological, Window,
 };
 
 /// The loop or fixpoint of each scope.
@@ -17,6 +17,9 @@ pub(super) fn describe(plan: &Plan, naming: &Naming, binders: &Binders) -> Strin
     let (inputs, (firsts, nexts)) = (names(&plan.inputs), plan.inputs.split_at(plan.inputs.len() / 2));
     let columns = &plan.inputs.first().map(|input| naming.columns(input)).unwrap_or_default();
     match &plan.op {
+        Op::Scan { .. } if let Some(scan) = PropertyScan::of(plan) => {
+            format!("{}({})", scan.rows, list(plan.shown_types()))
+        }
         Op::Scan { name, .. } => format!("{name}({})", list(plan.shown_types())),
         Op::Nodes | Op::Edges => format!("({})", list(&plan.schema)),
         Op::Select(select) => rule(plan, select, naming),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::csr::Stamp;
 use super::load;
 use super::loader::{Loader, edges_of};
-use super::{ReadContext, ReadFiles, ReadOptions};
+use super::{DateOrder, ReadContext, ReadFiles, ReadOptions};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
@@ -36,6 +36,8 @@ pub(super) struct Provenance {
     /// A column of numbers that the input had, where none was chosen as the weight.
     pub unread_column: Option<Arc<str>>,
     pub bipartite: bool,
+    /// For text that a program reads as dates. A file does not keep this.
+    pub date_order: Option<DateOrder>,
 }
 
 /// The size and kind of a graph.

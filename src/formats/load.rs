@@ -52,9 +52,10 @@ pub(super) fn read_source(source: Source, name: &Path, context: ReadContext) -> 
 }
 
 /// A stored graph as it is, or built again if the options change it.
-fn reread(graph: Graph, context: ReadContext) -> Result<Loaded> {
+fn reread(mut graph: Graph, context: ReadContext) -> Result<Loaded> {
     let options = context.options;
     graphs::refuse_columns(options)?;
+    graph.provenance.date_order = options.date_order;
     let graph = if options.repeats == Some(Repeats::Merge) { graph.without_repeats() } else { graph };
     let graph = options.weight.iter().try_fold(graph, |graph, name| graph.weighed_by(name, context))?;
     let (graph, summing) = (graph.keeping(options), options.repeats == Some(Repeats::Sum));

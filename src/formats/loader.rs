@@ -49,6 +49,7 @@ impl Loader {
         };
         let mut loader = Self::empty(context, undirected || options.undirected, weighted, duplicates);
         (loader.separates_sides, loader.provenance.bipartite) = (options.bipartite, options.bipartite);
+        loader.provenance.date_order = options.date_order;
         if let Some(path) = &options.vertices {
             loader.read_vertices(path, options).map_err(|error| error.in_file(name_of(path)))?;
             loader.listed = Some(loader.builder.vertices()).filter(|_| !options.bipartite);
@@ -83,6 +84,7 @@ impl Loader {
 
     /// Takes over what a graph knew of its input, for edges that come from that graph.
     pub fn inherit(&mut self, graph: &Graph) {
+        self.provenance.date_order = self.provenance.date_order.or(graph.provenance.date_order);
         self.provenance.bipartite |= graph.provenance.bipartite;
         self.provenance.unread_column =
             graph.provenance.unread_column.clone().filter(|_| !self.provenance.weighted);

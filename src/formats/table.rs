@@ -105,7 +105,14 @@ impl<'a> TableReader<'a> {
         };
         // The file can only hold a graph, whose edges are the rows.
         let (separator, comments, memory) = (options.separator, options.comments.clone(), thread_budget());
-        let options = ReadOptions { repeats, separator, comments, memory, ..ReadOptions::default() };
+        let options = ReadOptions {
+            repeats,
+            separator,
+            comments,
+            memory,
+            properties: Some(Vec::new()),
+            ..ReadOptions::default()
+        };
         let load = |context: ReadContext| load::read_source(source, name, context)?.into_graph();
         list_edges(&ReadContext::run(&options, monitor, load)?, types, monitor)
     }

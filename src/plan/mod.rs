@@ -22,6 +22,7 @@ mod optional;
 mod paths;
 mod physical;
 mod product;
+mod property_scan;
 mod reduce;
 mod region;
 mod select;
@@ -45,6 +46,7 @@ pub(crate) use names::Names;
 pub(crate) use node::{Node, Op, Origin, Plan, Scope, blame};
 pub(crate) use physical::{Choice, Operator, PhysicalNode, PhysicalPlan};
 pub(crate) use product::Factor;
+pub(crate) use property_scan::{GraphColumn, GraphRows, PropertyScan};
 pub(crate) use reduce::{Extreme, Fold, Mean, Reduction};
 #[cfg(test)]
 pub(crate) use reduce::{Growth, Regrouping};

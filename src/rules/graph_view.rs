@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use super::table::{Column, Table};
 use super::term::spell;
 use crate::error::Result;
-use crate::plan::{Op, Origin, Plan};
+use crate::formats::Named;
+use crate::plan::{GraphColumn, GraphRows, Op, Origin, Plan, PropertyScan};
 use crate::storage::{Graph, Type};
 use crate::syntax::refuse;
 
@@ -27,46 +28,93 @@ impl Table {
         let message = format!("`{}` holds rows from before this graph was bound", self.name);
         Err(refuse(&self.span, message, format!("`drop {}.` lets the name stand for the graph", self.name)))
     }
+
+    /// Gives each bare column of this view the scale or the zone of what it reads. Faults show when that is read.
+    pub(super) fn settle_view(&mut self, graph: &Graph) {
+        for position in 0..self.columns.len() {
+            if let Column { is_bare: true, kind, .. } = &self.columns[position]
+                && let (Ok(Some(named)), Some(bare)) = (self.reads(position, graph), kind.simple())
+                && let Ok(found) = graph.settled_type(named, bare)
+            {
+                self.columns[position].settle(&found);
+            }
+        }
+    }
+
+    /// What a column of this view holds, unless that is an id: the property of its name, or else the weight.
+    fn reads<'a>(&self, position: usize, graph: &'a Graph) -> Result<Option<Named<'a>>> {
+        let (Column { name, kind, .. }, of_edges) = (&self.columns[position], &*self.name == "Edge");
+        let may_be_weight = of_edges
+            && position == Op::WEIGHT_COLUMN
+            && kind.simple().is_some_and(|ty| ty.required().is_weight());
+        match graph.properties.find(of_edges, name).or(may_be_weight.then_some(Named::Weight)) {
+            _ if position <= usize::from(of_edges) => Ok(None),
+            None => {
+                let message =
+                    format!("`{}` is a view of the graph, which has no property `{name}`", self.name);
+                Err(refuse(&self.span, message, graph.properties.listed(of_edges)))
+            }
+            named => Ok(named),
+        }
+    }
 }
 
 pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
-    let (op, example) = match (&*table.name, table.columns.len(), table.pass) {
-        ("Node", 1, None) => (Some(Op::Nodes), ""),
-        ("Edge", 2 | 3, None) => (Some(Op::Edges), ""),
-        ("Node", ..) => (None, "`Node(vertex id).`"),
-        _ => (None, "`Edge(vertex a, vertex b).` or `Edge(vertex a, vertex b, double weight).`"),
+    let (op, ends, example) = match &*table.name {
+        "Node" => (Op::Nodes, 1, "`Node(vertex id).`"),
+        _ => (Op::Edges, 2, "`Edge(vertex a, vertex b).` or `Edge(vertex a, vertex b, double weight).`"),
     };
-    let Some(op) = op else {
+    if table.columns.len() < ends
+        || table.pass.is_some()
+        || table.columns[ends..].iter().any(|it| it.kind.simple().is_none())
+    {
         let message = format!("`{}` is a view of the graph, and these columns do not fit it", table.name);
         return Err(refuse(&table.span, message, format!("declare {example} or use another name")));
+    }
+    let misfit = |column: &Column, what: &str, help: &str| {
+        let (name, kind) = (&column.name, &column.kind);
+        let message = format!("`{kind} {name}` in `{}` cannot hold every {what} of the graph", table.name);
+        refuse(&table.span, message, help)
     };
-    let source_type = |(position, column): (usize, &Column)| {
-        let (found, what, help) = match position {
-            Op::WEIGHT_COLUMN => (weight_type(column, graph)?, "weight", "declare it as `double`, or `long`"),
-            _ => (id_type(column, graph), "vertex id", "declare it as `vertex`"),
-        };
-        found.ok_or_else(|| {
-            let (name, kind) = (&column.name, &column.kind);
-            let message =
-                format!("`{kind} {name}` in `{}` cannot hold every {what} of the graph", table.name);
-            refuse(&table.span, message, help)
-        })
+    let id =
+        |column| id_type(column, graph).ok_or_else(|| misfit(column, "vertex id", "declare it as `vertex`"));
+    let mut schema = table.columns[..ends].iter().map(id).collect::<Result<Vec<_>>>()?;
+    let column = |named: Option<Named>| match named {
+        None => GraphColumn::Id,
+        Some(Named::Weight) => GraphColumn::Weight,
+        Some(Named::Property(property)) => GraphColumn::Property(property.name.to_string()),
     };
-    let schema = table.columns.iter().enumerate().map(source_type).collect::<Result<_>>()?;
+    let read =
+        (0..table.columns.len()).map(|at| table.reads(at, graph).map(column)).collect::<Result<Vec<_>>>()?;
+    schema.extend(table.row_layout().split_off(ends));
     let origin = table.row_origin(&table.span);
-    let mut rows = match op {
-        Op::Edges if table.multiset => every_row(schema, graph, origin),
-        _ => Plan::leaf(op, schema, origin),
+    let mut rows = match (&read[ends..], &schema[ends..]) {
+        ([GraphColumn::Weight], [ty]) if ty.is_number() && !graph.holds_weights_as(ty)? => {
+            return Err(misfit(&table.columns[ends], "weight", "declare it as `double`, or `long`"));
+        }
+        ([] | [GraphColumn::Weight], types) if types.iter().all(Type::is_number) => match op {
+            Op::Edges if table.multiset => every_row(schema, graph, origin),
+            _ => Plan::leaf(op, schema, origin),
+        },
+        _ => {
+            let rows = match op {
+                Op::Nodes => GraphRows::Vertices,
+                _ if table.multiset => GraphRows::EveryEdge,
+                _ => GraphRows::DistinctEdges,
+            };
+            PropertyScan::new(rows, read.into_iter().zip(schema)).plan(origin)
+        }
     };
     let declared = table.row_layout();
     if rows.schema != declared {
         let convert = |(position, ty): (usize, &Type)| match ty {
+            _ if position >= ends => rows.column(position),
             Type::String => spell(rows.column(position)),
             _ => rows.column(position).cast(ty, None),
         };
         rows = rows.map(declared.iter().enumerate().map(convert).collect());
     }
-    let is_proved = |position, range: &_| position != Op::WEIGHT_COLUMN && ids_are_within(graph, range);
+    let is_proved = |position, range: &_| position < ends && ids_are_within(graph, range);
     Ok(table.check_ranges(table.named(&rows), is_proved))
 }
 
@@ -82,11 +130,6 @@ fn every_row(mut schema: Vec<Type>, graph: &Graph, origin: Origin) -> Plan {
     } else {
         Plan::edges_with_repeats(schema, origin)
     }
-}
-
-fn weight_type(column: &Column, graph: &Graph) -> Result<Option<Type>> {
-    let Some(ty) = column.kind.simple().filter(|ty| ty.is_number()) else { return Ok(None) };
-    Ok(graph.holds_weights_as(ty)?.then(|| ty.clone()))
 }
 
 /// The type in which to read ids for a column, if it can hold them all exactly.

@@ -71,6 +71,11 @@ impl Interface {
         Ok(own)
     }
 
+    /// The columns of `Edge` and `Node` that a program may read as properties. `None` if its text does not tell.
+    pub(crate) fn properties(text: &str, bundled: Bundled) -> Option<Vec<String>> {
+        properties_in(&parse(&Arc::new(Source { name: String::new(), text: text.into() })).ok()?, bundled)
+    }
+
     fn table(&mut self, name: &str) -> Option<&mut Declaration> {
         self.inputs.iter_mut().find(|table| table.name == name)
     }
@@ -80,6 +85,23 @@ impl Interface {
             self.inputs.push(table);
         }
     }
+}
+
+fn properties_in(statements: &[Statement], bundled: Bundled) -> Option<Vec<String>> {
+    let is_plain_weight =
+        |column: &ast::Column| &*column.name.text == "weight" && &*column.ty.name.text != "decimal";
+    let named = statements.iter().map(|statement| match statement {
+        Statement::Declaration(ast::Declaration { name, columns, .. }) if VIEWS.contains(&&*name.text) => {
+            let ids = if &*name.text == "Edge" { 2 } else { 1 };
+            let others = columns.iter().skip(ids).filter(|column| ids == 1 || !is_plain_weight(column));
+            Some(others.map(|column| column.name.text.to_string()).collect())
+        }
+        Statement::Use(Use { is_file: true, .. }) => None,
+        Statement::Use(used) => Interface::properties(bundled(&used.program.text)?, bundled),
+        Statement::Loop(inner) => properties_in(&inner.body, bundled),
+        _ => Some(Vec::new()),
+    });
+    named.collect::<Option<Vec<_>>>().map(|names| names.concat())
 }
 
 struct Reader {

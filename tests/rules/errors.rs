@@ -148,7 +148,7 @@ fn the_graph() {
     let faults = [
         ("«Edge»(int a, int b).", "`int a` in `Edge` cannot hold every vertex id", "`vertex`"),
         ("«Edge»(long a, long b, int w).", "cannot hold every weight", "`double`"),
-        ("«Node»(long a, long b).", "view of the graph", "Node(vertex id)"),
+        ("«Node»(long a, long b).", "no property `b`", "have no properties"),
         ("Node(vertex v). U(long x). U(x) :- Node(v), x = «v» + 1.", "found vertex", "(double) v"),
         ("U(vertex v). U(v) :- v = «$source».", "no vertex `2`", "`source`"),
     ];

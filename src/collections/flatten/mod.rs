@@ -149,6 +149,9 @@ impl Flattener<'_> {
             Kind::Source(source, shape) => self.source(source, *shape).into(),
             Kind::Vertices(id) => self.vertices(id)?.into(),
             Kind::Edges { id, weighted } => self.edges(id, *weighted)?.into(),
+            Kind::Properties { of_edges, id, names, item } => {
+                self.properties(*of_edges, id, names, *item)?.into()
+            }
             Kind::Items(ty) => {
                 let array = self.scalar(term, 0)?;
                 self.items(array, ty).into()

@@ -11,7 +11,8 @@ use crate::collections::columns::Shape;
 use crate::collections::source::Source;
 use crate::collections::term::Term;
 use crate::error::{Error, Result};
-use crate::plan::{Expr, Function, Op, Origin, Plan};
+use crate::formats::Named;
+use crate::plan::{Expr, Function, GraphColumn, GraphRows, Op, Origin, Plan, PropertyScan};
 use crate::storage::{Graph, Type};
 
 /// A source, and the name under which the plan scans each of its tables.
@@ -107,6 +108,42 @@ impl Flattener<'_> {
         // The number that tells an edge's repeats apart orders them, and is no part of the item.
         let list = self.ascending(Plan::edges_with_repeats(schema.chain([Type::Long]).collect(), origin));
         let fields = list.keys().take(Op::WEIGHT_COLUMN + 1).cloned().map(Value::Scalar).collect();
+        Ok(Comprehension { item: Value::Record(fields), ..list })
+    }
+
+    pub(super) fn properties(
+        &mut self,
+        of_edges: bool,
+        id: &Type,
+        names: &[String],
+        item: Shape,
+    ) -> Result<Comprehension> {
+        let (graph, types, ids) = (self.graph_with(id)?, item.table_columns().1, 1 + usize::from(of_edges));
+        if names.len() != types.len() {
+            return Err(Error::program(format!(
+                "{} names are given for {} fields",
+                names.len(),
+                types.len()
+            )));
+        }
+        let column = |(name, ty): (&String, Type)| match graph.properties.find(of_edges, name) {
+            Some(Named::Weight) => Ok((GraphColumn::Weight, ty)),
+            Some(Named::Property(property)) => Ok((GraphColumn::Property(property.name.to_string()), ty)),
+            None => Err(Error::program(format!("the graph has no property `{name}`"))
+                .with_help(graph.properties.listed(of_edges))),
+        };
+        let mut columns = vec![(GraphColumn::Id, id.clone()); ids];
+        columns.extend(names.iter().zip(types).map(column).collect::<Result<Vec<_>>>()?);
+        // The number that tells equal edges apart orders them, and is no part of the item.
+        columns.extend(of_edges.then_some((GraphColumn::Position, Type::Long)));
+        let (rows, name) =
+            if of_edges { (GraphRows::EveryEdge, "Edge") } else { (GraphRows::Vertices, "Node") };
+        let scan = PropertyScan::new(rows, columns).plan(Origin::new(name, None));
+        let (all, fields) = (scan.columns(), item.fields_of_table(ids));
+        let list = self.ascending(scan.map([&all[..ids], &fields, &all[ids + names.len()..]].concat()));
+        let mut keys = Vec::from_iter(list.keys().cloned());
+        let properties = Value::blank(item).with_scalars(keys.split_off(ids));
+        let fields = keys.into_iter().map(Value::Scalar).chain([properties]).collect();
         Ok(Comprehension { item: Value::Record(fields), ..list })
     }
 

@@ -3,32 +3,40 @@
 use hashbrown::HashMap;
 
 use crate::engine::Engine;
-use crate::engine::lineage::{Lineage, Place};
+use crate::engine::lineage::Lineage;
 use crate::error::{Error, Result};
 use crate::exec::Environment;
 use crate::formats::Graph;
 use crate::message::message;
-use crate::plan::{Op, Plan};
+use crate::plan::{GraphRows, Op, Plan, PropertyScan};
 use crate::storage::graph::RepeatRun;
 use crate::storage::{Batch, Type};
 
 impl Engine {
     /// Drops each scan of repeated edges whose duplicates reach neither a count nor a result. A shortest path
-    /// then reads the plain graph, and still gets its kernel.
+    /// then reads the plain graph, and still gets its kernel. Nor are such duplicates looked for among properties.
     pub(in crate::engine) fn without_idle_repeats(roots: &[Plan]) -> Vec<Plan> {
         let nodes = Plan::post_order(roots);
-        if !nodes.iter().any(Plan::scans_repeated_edges) {
+        if !nodes.iter().any(|node| node.scans_repeated_edges() || PropertyScan::of(node).is_some()) {
             return roots.to_vec();
         }
         let lineage = Lineage::of(&nodes);
-        let is_idle = |bag| {
-            let reached = lineage.follow(vec![Place::Rows(bag)]);
-            reached.is_ok_and(|reached| !roots.iter().any(|root| reached.contains(&Place::Rows(root))))
-        };
+        let is_idle = |bag| lineage.ignores_repeats(bag, roots);
+        // In a join of a table with itself, repeats would multiply the work.
+        let is_read_once =
+            |scan| nodes.iter().flat_map(|node| &node.inputs).filter(|&it| it == scan).count() == 1;
         let mut pruned: HashMap<&Plan, Plan> = HashMap::new();
         for node in &nodes {
             let plan = match node.as_edges_with_repeats() {
                 Some([edges, _]) if is_idle(node) => edges.with_origin(node.origin.clone()),
+                _ if let (Some(mut scan), Some(origin)) = (PropertyScan::of(node), &node.origin)
+                    && scan.rows != GraphRows::Vertices
+                    && is_idle(node)
+                    && is_read_once(node) =>
+                {
+                    scan.rows = GraphRows::AnyEdges;
+                    scan.plan(origin.clone())
+                }
                 _ => node.with_inputs(node.inputs.iter().map(|input| pruned[input].clone()).collect()),
             };
             pruned.insert(node, plan);
@@ -36,12 +44,13 @@ impl Engine {
         roots.iter().map(|root| pruned[root].clone()).collect()
     }
 
-    /// Adds the tables of repeated edges that `roots` scan.
+    /// Adds the tables of repeated edges that `roots` scan, and those of properties.
     pub(in crate::engine) fn supply_repeats(
         &self,
         roots: &[Plan],
         environment: &mut Environment,
     ) -> Result<()> {
+        self.supply_properties(roots, environment)?;
         if !self.graph.as_ref().is_some_and(Graph::had_repeats) {
             return Ok(());
         }

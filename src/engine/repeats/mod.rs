@@ -5,11 +5,13 @@
 //! would change is refused. Every other reader takes a bag, and gets the repeats back.
 
 mod edges;
+mod properties;
 mod tables;
 
 use std::sync::Arc;
 
 use hashbrown::HashSet;
+pub(super) use properties::PropertyTables;
 
 use super::Engine;
 use super::lineage::{Lineage, Place};

@@ -7,7 +7,7 @@ use crate::engine::compile::Plans;
 use crate::engine::lineage::{Lineage, Place};
 use crate::error::Result;
 use crate::exec;
-use crate::plan::{Op, Plan};
+use crate::plan::{GraphRows, Op, Plan, PropertyScan};
 use crate::rules::Load;
 use crate::storage::{Batch, Series, Type};
 
@@ -29,14 +29,28 @@ impl Engine {
     ) -> Result<Vec<Option<Batch>>> {
         let (nodes, mut held) = (Plan::post_order(&plans.as_written), vec![None; plans.as_written.len()]);
         let sources = self.sources(&nodes, loads);
-        if sources.is_empty() {
+        let is_edge_set =
+            |node: &&Plan| PropertyScan::of(node).is_some_and(|it| it.rows == GraphRows::DistinctEdges);
+        let edge_sets = Vec::from_iter(nodes.iter().filter(is_edge_set));
+        if sources.is_empty() && edge_sets.is_empty() {
             return Ok(held);
         }
         let queried = plans.program.queries.iter().map(|query| (&query.table, true));
         let tables = Vec::from_iter(plans.program.kept().map(|(table, _)| (table, false)).chain(queried));
         let lineage = Lineage::of(&nodes);
-        for Source { table: name, nodes, repeats } in sources {
-            let refuse = |action, node| refusal(action, repeats.and(Some(name)), node);
+        let mut of_properties = Vec::new();
+        for set in edge_sets.into_iter().filter(|set| !lineage.ignores_repeats(set, &plans.as_written)) {
+            of_properties
+                .extend(self.scan_properties(set)?.and_then(|it| it.repeats).map(|rows| (set, rows)));
+        }
+        let of_properties = of_properties.iter().map(|(set, rows)| Source {
+            table: "Edge",
+            nodes: vec![set],
+            repeats: Some(rows),
+        });
+        for Source { table: name, nodes, repeats } in sources.into_iter().chain(of_properties) {
+            let is_graph = repeats.is_none() || PropertyScan::of(nodes[0]).is_some();
+            let refuse = |action, node| refusal(action, (!is_graph).then_some(name), node);
             let reached = lineage
                 .follow_through(nodes.iter().copied().map(Place::Rows).collect(), |set| is_own(set, name))
                 .map_err(|count| refuse("counts or adds up rows", count))?;

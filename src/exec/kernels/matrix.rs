@@ -6,6 +6,7 @@ use crate::attempt::{Attempt, Decline, OrDecline, decline, require, settle};
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Context, Relation, Shape, encoding};
 use crate::kernel::propagate::Interval;
+use crate::parallel;
 use crate::plan::{Kernel, Op, Plan, Role};
 use crate::storage::{Batch, Buffer, Column, Dictionary, Graph, Type};
 
@@ -74,6 +75,17 @@ pub(super) fn with_any_repeats(context: &mut dyn Context, plan: &Plan) -> Attemp
 }
 
 fn build(base: &Relation, columns: &[usize]) -> Result<Result<Graph, Decline>> {
+    if let (Some(entries), [0, 1, others @ ..]) = (base.entries(), columns) {
+        match &base.batch()?.project(others.iter().copied()).columns[..] {
+            [] => (),
+            [weights] if weights.ty().is_number() => {
+                if let Some(graph) = entries.weighed(weights)? {
+                    return Ok(Ok(graph));
+                }
+            }
+            others => return Ok(Ok(entries.with_columns(parallel::map(others.to_vec(), ranged)))),
+        }
+    }
     // Joins on the table then encode its text as the matrix does.
     let texts = (0..base.schema().len()).filter(|&column| base.schema()[column] == Type::String);
     let rows = if texts.eq(columns[..2].iter().copied()) {
@@ -100,11 +112,12 @@ fn build(base: &Relation, columns: &[usize]) -> Result<Result<Graph, Decline>> {
 fn build_with_columns(ends: &Batch, columns: Vec<Column>) -> Attempt<Graph> {
     require(ends.rows <= i32::MAX as usize, "its edges are too many to number")?;
     let (ids, codes) = Dictionary::encode_by_offset(&ends.columns)?;
-    let ranged = |column: Column| {
-        let Interval { low, high } = Interval::of_column(&column);
-        (column, (low, high))
-    };
     Ok(Graph::with_columns(ids, &codes[0], &codes[1], columns.into_iter().map(ranged).collect()))
+}
+
+fn ranged(column: Column) -> (Column, (f64, f64)) {
+    let Interval { low, high } = Interval::of_column(&column);
+    (column, (low, high))
 }
 
 /// Several two-column relations as matrices over one dictionary.

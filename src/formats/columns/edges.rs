@@ -122,8 +122,10 @@ impl EdgeColumns {
     /// Tells the user what was chosen, unless the header already says just that.
     pub fn describe(&self, options: &ReadOptions, header: Option<&[String]>, width: usize) -> Option<String> {
         let wanted = Wanted::edges(options.columns.as_deref()).ok()?;
-        let is_kept = |at: usize| Some(at) == self.direction || self.fields().accounts_for(at);
-        wanted.describe(header, width, &self.roles(), &is_kept)
+        let is_kept =
+            |at: usize| [self.direction, self.weight].contains(&Some(at)) || self.fields().accounts_for(at);
+        let roles = if options.weight.is_some() { self.ends.into() } else { self.roles() };
+        wanted.describe(header, width, &roles, &is_kept)
     }
 
     /// `undirected` is what the file says outside its columns.

@@ -194,6 +194,7 @@ impl Header {
             repeats: self.repeats,
             unread_column,
             bipartite: self.flags & BIPARTITE != 0,
+            date_order: None,
         }
     }
 }

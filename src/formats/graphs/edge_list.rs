@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::Listing;
 use super::attributed::networkx;
 use crate::error::{Error, Result};
-use crate::formats::columns::same_name;
+use crate::formats::columns::{EdgeColumns, Preview, same_name};
 use crate::formats::direction::{DIRECTION_COLUMN, UNDIRECTED};
 use crate::formats::ending::Ending;
 use crate::formats::loader::Loader;
@@ -159,6 +159,16 @@ pub(super) fn write(listing: &Listing, writer: TextWriter, ending: Ending) -> Re
     let (mut writer, mut names) =
         (writer.of_ids().with_types(&listing.types(), &listing.values()), listing.names());
     listing.note_isolated()?;
+    let guessed = EdgeColumns::choose(&ReadOptions::default(), Some(&names), names.len(), &|_| {
+        Preview(vec!["1".into()])
+    });
+    if let Some(&at) = guessed.map(|it| it.roles()).unwrap_or_default().get(2).filter(|_| !listing.weighted) {
+        let name = &names[at];
+        listing.monitor.note(message!(
+            "`{name}` is no weight here, and may be read back as one without {}",
+            Columns = "source,target"
+        ));
+    }
     let mut direction = None;
     match ending {
         _ if listing.graph.info().directed => (),

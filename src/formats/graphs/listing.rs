@@ -271,6 +271,24 @@ impl<'a> Listing<'a> {
         batch_ranges(self.ids.len()).map(ranks)
     }
 
+    /// Tells the user of the columns that the graph's input had, and this listing lacks.
+    pub(super) fn note_left_out(&self) {
+        let (properties, listed) = (&self.graph.matrix().properties, self.names());
+        if let Some(column) =
+            self.graph.provenance.unread_column.as_deref().filter(|&it| !listed.iter().any(|name| name == it))
+        {
+            self.monitor.note(message!(
+                "the column `{column}` is left out; to keep it as the weight, name it with {}",
+                Weight
+            ));
+        } else if self.properties.is_empty() && properties.of_edges().next().is_some() {
+            self.monitor.note("this format leaves out the properties of the edges");
+        }
+        if !properties.vertices.is_empty() {
+            self.monitor.note(message!("this format leaves out the properties of the vertices; an output ending in .v has them, for {}", Vertices));
+        }
+    }
+
     /// Tells the user of the vertices that a list of edges leaves out.
     pub(super) fn note_isolated(&self) -> Result<()> {
         let mut has_edge: Vec<bool> = self.csr.rows.ranges().map(|row| !row.is_empty()).collect();
@@ -280,9 +298,6 @@ impl<'a> Listing<'a> {
         let isolated = has_edge.iter().filter(|&&has_edge| !has_edge).count();
         if isolated > 0 {
             self.monitor.note(message!("a list of edges leaves out the vertices without any, here {isolated}; an output ending in .v lists all, for {}", Vertices));
-        }
-        if !self.graph.matrix().properties.vertices.is_empty() {
-            self.monitor.note(message!("a list of edges leaves out the properties of the vertices; an output ending in .v has them, for {}", Vertices));
         }
         self.monitor.check()
     }

@@ -94,12 +94,14 @@ pub(super) fn write(graph: &Graph, path: &Path, monitor: &Monitor) -> Result<()>
 
 fn write_listed(graph: &Graph, ending: Ending, writer: TextWriter, monitor: &Monitor) -> Result<()> {
     let lists_both_ways = matches!(ending, Ending::Graph(Dimacs | Metis) | Ending::Gap { .. });
-    let listing = &Listing::new(graph, !graph.info().directed && !lists_both_ways, monitor)?;
-    if let Some(column) = &graph.provenance.unread_column {
-        monitor.note(message!(
-            "the column `{column}` is left out; to keep it as the weight, name it with {}",
-            Columns
-        ));
+    let has_columns = !matches!(
+        ending,
+        Ending::Graph(_) | Ending::Gap { .. } | Ending::GraphalyticsEdges | Ending::GraphalyticsVertices
+    );
+    let list = if has_columns { Listing::of_rows } else { Listing::new };
+    let listing = &list(graph, !graph.info().directed && !lists_both_ways, monitor)?;
+    if ending != Ending::GraphalyticsVertices {
+        listing.note_left_out();
     }
     match ending {
         Ending::Graph(Mtx) => matrix_market::write(listing, writer),

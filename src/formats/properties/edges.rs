@@ -74,7 +74,7 @@ impl EdgeTable {
         if !lost.is_empty() {
             workspace
                 .monitor
-                .note(format!("the summed edges differ in {}, which is left out", abridged(&lost)));
+                .note(format!("leaving out {}, in which the summed edges differ", abridged(&lost)));
         }
         let weight = self.weight.map(|at| &self.columns[at]);
         let totals = match weight {

@@ -132,8 +132,8 @@ fn fitted(found: &Series, ty: &Type) -> Result<Option<Series>> {
     }
 }
 
-/// Where a file declares booleans, it may write them as 0 and 1.
-fn truths(found: &Series) -> Option<Series> {
+/// The booleans that are written as 0 and 1, if these are all such.
+pub(super) fn truths(found: &Series) -> Option<Series> {
     let Column::Long(numbers) = found.presence().1 else { return None };
     let truths = |_: &Column, _: &Type| Column::Bool(numbers.iter().map(|&number| number == 1).collect());
     numbers.iter().all(|number| matches!(number, 0 | 1)).then(|| map_present(found, Type::Bool, truths))

@@ -67,6 +67,14 @@ impl Properties {
     }
 }
 
+impl Property {
+    /// Whether a word is its name, or as near as a word can be to a name that has spaces or punctuation.
+    pub(crate) fn is_called(&self, word: &str) -> bool {
+        let is_word = self.name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        if is_word { *self.name == *word } else { same_name(&self.name, word) }
+    }
+}
+
 impl Type {
     /// Whether edges can weigh values of this type.
     pub(crate) fn is_weight(&self) -> bool {

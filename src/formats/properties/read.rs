@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::EDGE_ROLES;
+use super::field::truths;
+use super::{EDGE_ROLES, Named};
 use crate::error::{Error, Result};
-use crate::formats::Graph;
+use crate::formats::{DateOrder, Graph};
 use crate::storage::graph::{EdgeTable, Property, RepeatRun};
-use crate::storage::{Column, Csr, Deferred, Series, Type, Workspace};
+use crate::storage::{self, Column, Csr, Deferred, Series, Type, Value, Workspace};
 
 impl Graph {
     /// The distinct (source, target) pairs, an undirected edge counting twice.
@@ -15,7 +16,7 @@ impl Graph {
     }
 
     /// Every row of the input. A graph without properties has them in its matrix and its counts of repeats.
-    pub(crate) fn edge_table(&self) -> Result<Arc<EdgeTable>> {
+    pub(crate) fn input_rows(&self) -> Result<Arc<EdgeTable>> {
         if let Some(table) = &self.matrix.properties.edges {
             return Ok(table.clone());
         }
@@ -46,9 +47,11 @@ impl Graph {
         edges: Option<&Csr>,
     ) -> Result<Column> {
         let (values, name) = (property.series()?, &property.name);
-        let (Some(lists), _) = values.presence() else { return cast(&values, ty, name) };
-        let Some(row) = lists.ranges().position(|list| list.is_empty()).filter(|_| !ty.is_optional()) else {
-            return cast(&values, ty, name);
+        let first_null =
+            values.presence().0.and_then(|lists| lists.ranges().position(|list| list.is_empty()));
+        let Some(row) = first_null.filter(|_| !ty.is_optional()) else {
+            let typed = convert(&values, ty, self.provenance.date_order);
+            return Ok(typed.map_err(|error| error.in_context(format_args!("property `{name}`")))?.0);
         };
         let id = |vertex: usize| self.matrix.ids.ids().value(vertex);
         let owner = match edges {
@@ -62,8 +65,51 @@ impl Graph {
     }
 }
 
-fn cast(values: &Series, ty: &Type, name: &str) -> Result<Column> {
-    Ok(values.cast(ty).map_err(|error| error.in_context(format_args!("property `{name}`")))?.0)
+/// A cast that also undoes what typing a column of text has done, where nothing was lost by that.
+fn convert(values: &Series, ty: &Type, order: Option<DateOrder>) -> Result<Series> {
+    let typed = match (values.ty().required(), ty.required()) {
+        (Type::String, Type::Date | Type::Timestamp(_)) if order.is_some() => values.settled(ty, order)?,
+        (Type::Int | Type::Long, Type::Bool) => {
+            let numbers = values.cast(&Type::Long.optional())?;
+            truths(&numbers).ok_or_else(|| Error::data("only 0 and 1 are of type bool"))?
+        }
+        _ => values.clone(),
+    };
+    let typed = typed.cast(ty)?;
+    if let (Type::Double, Type::Decimal(_), Column::Long(units)) =
+        (values.ty().required(), ty.required(), typed.presence().1)
+        && let Some(&units) = units.iter().find(|&&units| significant_digits(units) > f64::DIGITS)
+    {
+        let number = Value::Long(units).typed(ty.required());
+        return Err(Error::data(format!(
+            "{number} was held as a double, which may have rounded so many digits"
+        ))
+        .with_help("declare a `double`, or give the graph a column of decimals"));
+    }
+    Ok(typed)
+}
+
+fn significant_digits(number: i64) -> u32 {
+    let zeros = (1..19).take_while(|&zeros| number % 10_i64.pow(zeros) == 0).count() as u32;
+    number.unsigned_abs().checked_ilog10().map_or(0, |last| last + 1 - zeros)
+}
+
+impl storage::Graph {
+    /// What a `bare` decimal or timestamp becomes, to hold the values of the weight or of a property.
+    pub(crate) fn settled_type(&self, named: Named, bare: &Type) -> Result<Type> {
+        let table = self.properties.edges.as_deref();
+        let property = match named {
+            Named::Property(property) => Some(property),
+            Named::Weight => table.and_then(|table| table.columns.get(table.weight?)),
+        };
+        match property {
+            Some(property) if !property.ty.required().is_physical() => Ok(property.ty.clone()),
+            _ => Ok(property
+                .map_or_else(|| self.weights(), Property::series)?
+                .settled(&bare.clone().optional(), None)?
+                .ty()),
+        }
+    }
 }
 
 impl EdgeTable {

@@ -8,8 +8,10 @@ use crate::error::{Error, Result};
 use crate::formats::{Delimited, Graph, Location};
 use crate::message::message;
 use crate::myrial::syntax::ast::{Name, Schema};
+use crate::myrial::syntax::names_in;
 use crate::myrial::{Content, Found, Input, Relation};
-use crate::plan::{Draw, Op, Plan, Random, Scope};
+use crate::plan::{Draw, GraphColumn, GraphRows, Op, Plan, PropertyScan, Random, Scope};
+use crate::storage::graph::Property;
 use crate::storage::{Type, Value};
 use crate::syntax::{refuse, suggestion};
 
@@ -19,7 +21,7 @@ impl Lowering<'_> {
             let relation = match self.catalog.find(&name.text).map_err(|error| error.at(&name.span))? {
                 Some(Found::Table(input)) => self.widened(name, input)?,
                 Some(Found::Edges(graph)) => edges(name, graph),
-                Some(Found::Nodes(graph)) => view(name, Op::Nodes, vec![graph.info().id_type]),
+                Some(Found::Nodes(graph)) => vertices(name, graph),
                 None => return Err(self.not_stored(name)),
             };
             self.scanned.insert(name.text.clone(), relation);
@@ -125,21 +127,63 @@ pub(super) fn empty(schema: &Schema) -> Relation {
 }
 
 fn edges(name: &Name, graph: &Graph) -> Relation {
-    let info = graph.info();
-    let mut schema = vec![info.id_type; 2];
-    if info.weighted {
-        schema.push(graph.matrix().weight_type());
-    }
-    let mut edges = view(name, Op::Edges, schema.clone());
-    if info.weighted && graph.had_repeats() {
-        edges.plan = Plan::edges_with_repeats(schema, origin(name).with_columns(&edges.names));
+    let (info, matrix) = (graph.info(), graph.matrix());
+    let mut columns = vec![(GraphColumn::Id, info.id_type); 2];
+    columns.extend(info.weighted.then(|| (GraphColumn::Weight, matrix.weight_type())));
+    let properties = matrix.properties.edges.iter().flat_map(|table| &table.columns);
+    let mut edges = view(name, Op::Edges, columns, properties);
+    if edges.plan.op == Op::Edges && info.weighted && graph.had_repeats() {
+        edges.plan =
+            Plan::edges_with_repeats(edges.plan.schema.clone(), origin(name).with_columns(&edges.names));
     }
     edges
 }
 
-fn view(name: &Name, op: Op, schema: Vec<Type>) -> Relation {
-    let names = op.view_columns()[..schema.len()].iter().map(ToString::to_string).collect();
-    leaf(name, op, names, schema)
+fn vertices(name: &Name, graph: &Graph) -> Relation {
+    let matrix = graph.matrix();
+    view(name, Op::Nodes, vec![(GraphColumn::Id, matrix.ids.ty())], matrix.properties.vertices.iter())
+}
+
+/// The `columns`, and those of the `properties` that the program mentions. So one that names none sees the
+/// plain graph, and gets its kernels.
+fn view<'a>(
+    name: &Name,
+    op: Op,
+    mut columns: Vec<(GraphColumn, Type)>,
+    properties: impl Iterator<Item = &'a Property>,
+) -> Relation {
+    let mut names = Vec::from_iter(op.view_columns()[..columns.len()].iter().map(ToString::to_string));
+    let (plain, words) = (columns.len(), Vec::from_iter(names_in(&name.span.source.text)));
+    for property in properties {
+        if let Some(word) = words.iter().copied().find(|word| property.is_called(word))
+            && !op.view_columns().contains(&word)
+            && let Some(ty) = widened(&property.ty)
+        {
+            names.push(word.into());
+            columns.push((GraphColumn::Property(property.name.to_string()), ty));
+        }
+    }
+    let names = columns::unique(names.into_iter().map(Some));
+    let origin = origin(name).with_columns(&names);
+    let plan = match op {
+        _ if columns.len() == plain => {
+            Plan::leaf(op, columns.into_iter().map(|(_, ty)| ty).collect(), origin)
+        }
+        Op::Nodes => PropertyScan::new(GraphRows::Vertices, columns).plan(origin),
+        _ => PropertyScan::new(GraphRows::EveryEdge, columns).plan(origin),
+    };
+    Relation { plan, names, is_single: false }
+}
+
+/// MyriaL's numbers have 64 bits, and it has no lists.
+fn widened(ty: &Type) -> Option<Type> {
+    match ty {
+        Type::Optional(item) => widened(item).map(Type::optional),
+        Type::Int => Some(Type::Long),
+        Type::Float => Some(Type::Double),
+        Type::List(_) => None,
+        _ => Some(ty.clone()),
+    }
 }
 
 fn leaf(name: &Name, op: Op, names: Vec<String>, schema: Vec<Type>) -> Relation {

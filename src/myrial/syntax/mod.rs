@@ -9,5 +9,6 @@ mod token;
 pub(crate) use statement::is_unfinished;
 pub(super) use statement::parse;
 pub(crate) use token::is_myrial;
+pub(super) use token::names_in;
 
 type Parser = crate::syntax::Cursor<token::Token>;

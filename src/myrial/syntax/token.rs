@@ -64,6 +64,13 @@ impl Lexeme for Token {
     }
 }
 
+/// The words of a text that may name columns.
+pub(in crate::myrial) fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let words =
+        Token::lexer(text).spanned().filter(|(token, _)| matches!(token, Ok(Token::Name | Token::Function)));
+    words.filter(|(_, bytes)| !text[bytes.end..].trim_start().starts_with('(')).map(|(_, bytes)| &text[bytes])
+}
+
 /// Whether text starts as MyriaL does, and as rules cannot.
 pub(crate) fn is_myrial(text: &str) -> bool {
     let tokens = Token::lexer(text).spanned().map_while(|(token, bytes)| Some((token.ok()?, &text[bytes])));

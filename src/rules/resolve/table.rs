@@ -30,7 +30,10 @@ impl Resolver<'_> {
         let is_given = given_id.is_some() && VIEWS.contains(&&**name);
         let id_type = given_id.or(self.environment.graph.map(|graph| graph.ids.ty()));
         let table = declare(declaration, id_type.as_ref(), |bound| self.bound(bound, &file.names))?;
-        let table = if is_given { table.serving(Purpose::Given) } else { table };
+        let mut table = if is_given { table.serving(Purpose::Given) } else { table };
+        if let Some(graph) = self.environment.graph.filter(|_| !is_given && table.is_view()) {
+            table.settle_view(graph);
+        }
         let is_new = !file.names.tables.contains_key(name);
         let id = if let Some(earlier) = self.inherit(name, file) {
             self.redefine(earlier);

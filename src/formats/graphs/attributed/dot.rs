@@ -32,6 +32,8 @@ struct Parser<'a> {
     draft: Draft<'a>,
     /// igraph numbers its vertices, gives their names as attributes, and escapes backslashes.
     is_igraph: bool,
+    /// graphq escapes backslashes too.
+    escapes: bool,
     /// The id that was read last.
     id: Vec<u8>,
     /// The vertices that the open statements have mentioned.
@@ -44,8 +46,10 @@ struct Parser<'a> {
 }
 
 pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
+    let is_igraph = text.head()?.starts_with(b"/* Created by igraph");
     let mut parser = Parser {
-        is_igraph: text.head()?.starts_with(b"/* Created by igraph"),
+        is_igraph,
+        escapes: is_igraph || text.head()?.starts_with(b"/* Created by graphq"),
         draft: Draft::new(&text, true, context),
         tokens: Tokens::new(text, Language::Dot)?,
         id: Vec::new(),
@@ -224,7 +228,7 @@ impl Parser<'_> {
             let token = self.tokens.token;
             match token {
                 Token::Word | Token::Html => self.id.extend_from_slice(self.tokens.text()),
-                Token::Quoted => unescape(self.tokens.text(), self.is_igraph, &mut self.id),
+                Token::Quoted => unescape(self.tokens.text(), self.escapes, &mut self.id),
                 _ => return Err(self.tokens.unexpected("a name")),
             }
             self.tokens.advance()?;
@@ -240,15 +244,15 @@ impl Parser<'_> {
     }
 }
 
-/// DOT escapes only quotes and line ends. Other backslashes stay.
-fn unescape(mut text: &[u8], is_igraph: bool, plain: &mut Vec<u8>) {
+/// DOT escapes only quotes and line ends. Other backslashes stay, unless the writer `escapes` those too.
+fn unescape(mut text: &[u8], escapes: bool, plain: &mut Vec<u8>) {
     while let Some(at) = memchr::memchr(b'\\', text) {
         let (meaning, len): (&[u8], _) = match text[at + 1..] {
             [b'"', ..] => (b"\"", 2),
             [b'\r', b'\n', ..] => (b"", 3),
             [b'\n' | b'\r', ..] => (b"", 2),
-            [b'\\', ..] => (if is_igraph { b"\\" } else { b"\\\\" }, 2),
-            [b'n', ..] if is_igraph => (b"\n", 2),
+            [b'\\', ..] => (if escapes { b"\\" } else { b"\\\\" }, 2),
+            [b'n', ..] if escapes => (b"\n", 2),
             _ => (b"\\", 1),
         };
         plain.extend(text[..at].iter().chain(meaning));

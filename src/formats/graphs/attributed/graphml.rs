@@ -23,6 +23,8 @@ pub(in crate::formats::graphs) struct Graphml {
     has_own_ids: bool,
     /// Cytoscape makes its ids up too.
     is_from_cytoscape: bool,
+    /// graphq never does, whatever they look like.
+    is_from_graphq: bool,
 }
 
 impl Visitor for Graphml {
@@ -67,7 +69,8 @@ impl Visitor for Graphml {
             }
             "default" => return Ok(!draft.has_graph),
             "graph" => {
-                let [default] = element.values(["edgedefault"])?;
+                let [default, id] = element.values(["edgedefault", "id"])?;
+                self.is_from_graphq |= id.is_some_and(|id| id == "graphq");
                 let default = direction("edgedefault", default)?;
                 if self.graphs.is_empty() {
                     draft.start_graph()?;
@@ -113,7 +116,7 @@ impl Visitor for Graphml {
     }
 
     fn finish(self, draft: Draft) -> Result<Loader> {
-        let is_relabelled = !self.has_own_ids || self.is_from_cytoscape;
+        let is_relabelled = !self.is_from_graphq && (!self.has_own_ids || self.is_from_cytoscape);
         let fields: &[_] = if is_relabelled { &[Field::Name, Field::Label] } else { &[] };
         draft.finish(|draft| draft.vertices.relabelled(fields))
     }
