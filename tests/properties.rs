@@ -102,9 +102,9 @@ fn programs_read_what_they_name_from_any_file_and_on_a_cluster() {
 fn a_column_that_does_not_fit_its_property_is_refused() {
     for (columns, words) in [
         ("timestamp when", &["no property `when`", "amount", "device"][..]),
-        ("double w, long miles", &["no property `miles`"]),
-        ("String device", &["from ann to bob has no `device`", "String?"]),
-        ("long at", &["property `at`", "timestamp"]),
+        ("double w, long miles", &["no property `miles`"][..]),
+        ("String device", &["from ann to bob has no `device`", "String?"][..]),
+        ("long at", &["property `at`", "timestamp"][..]),
     ] {
         let atom = format!("Edge(a, b, {})", ["x", "y"][..columns.split(',').count()].join(", "));
         let folder = payments().with("a.dl", format!("Edge(vertex a, vertex b, {columns}). ?- {atom}."));
@@ -195,7 +195,7 @@ fn attributes_become_properties_in_each_format() {
         ("a.net", pajek, "long"),
     ] {
         let [edges, vertices] = tables(&Folder::new().with(name, text), name);
-        assert_eq!(edges[2..], [&format!("{ty} kind: 8 7"), "long? lanes: 2 null"], "{name}");
+        assert_eq!(edges[2..], [format!("{ty} kind: 8 7").as_str(), "long? lanes: 2 null"], "{name}");
         assert_eq!(vertices, ["String id: a b", "bool? big: true null"], "{name}");
     }
 }
@@ -231,8 +231,13 @@ fn earliest_arrival_is_one_search_over_the_stored_columns() {
     const STOPS: usize = 300;
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(1);
     let mut trip = |from: usize| {
-        let departs = random.random_range(0..600);
-        (from, (from + random.random_range(1..6)) % STOPS, departs, departs + random.random_range(0..5))
+        let departs = random.random_range(0..600_u32);
+        (
+            from,
+            (from + random.random_range(1..6_usize)) % STOPS,
+            departs,
+            departs + random.random_range(0..5_u32),
+        )
     };
     let trips = Vec::from_iter((0..60 * STOPS).map(|at| trip(at % STOPS)));
     let mut earliest = vec![u32::MAX; STOPS];
@@ -307,9 +312,9 @@ fn frozen_files_open_with_all_their_properties() {
 fn damage_gives_an_error_or_the_right_properties() {
     let (sound, folder) = (std::fs::read(format!("{FROZEN}/properties.csr")).unwrap(), Folder::new());
     let (path, mut refused) = (folder.0.path().join("a.csr"), 0);
-    let read = || {
+    let read = || -> graphq::Result<_> {
         let graph = Graph::open(&path)?;
-        graphq::Result::Ok([spelled(&graph.edges(&Monitor::default())?), spelled(&graph.vertices()?)])
+        Ok([spelled(&graph.edges(&Monitor::default())?), spelled(&graph.vertices()?)])
     };
     for at in (4096..sound.len()).step_by(5) {
         let mut flipped = sound.clone();
@@ -334,7 +339,7 @@ fn tables_make_a_graph_that_queries_read() {
     let edges =
         NamedColumns::from_iter(["source", "target", "weight", "hops", "note"].into_iter().zip(columns));
     let vertices =
-        NamedColumns::from_iter([("id", vec![3i64, 9].into()), ("score", vec![0.5, f64::NAN].into())]);
+        NamedColumns::from_iter([("id", Series::from(vec![3i64, 9])), ("score", vec![0.5, f64::NAN].into())]);
     let graph = Graph::from_tables(&edges, Some(&vertices), true, &monitor).unwrap();
     let listed = graph.edges(&monitor).unwrap();
     assert_eq!(spelled(&listed)[2..4], ["decimal(2) weight: 0.10 0.10 0.25", "int hops: 7 7 8"]);
@@ -343,7 +348,7 @@ fn tables_make_a_graph_that_queries_read() {
     assert_eq!(graph.with_weight("hops", &monitor).unwrap().info().weight_range, (7.0, 8.0));
     let plain =
         Graph::from_frame(&edges, None, &ReadOptions::default().with_properties(["note"]), &monitor).unwrap();
-    assert_eq!(plain.info().edge_properties, [("note".into(), Type::String.optional())]);
+    assert_eq!(plain.info().edge_properties, [("note".to_owned(), Type::String.optional())]);
 
     let mut engine = Engine::new();
     engine.bind_graph(graph);

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypedDict
 from ._columns import is_a
 from ._engine import Backend, Call, Engine
 from ._errors import DataError
+from ._graph import Graph
 from ._table import Table
 
 Vertex: TypeAlias = Hashable
@@ -34,6 +35,9 @@ class Run:
     def __init__(self, program: str, graph: object, options: EngineOptions) -> None:
         for keyword in options.keys() - EngineOptions.__optional_keys__:
             raise TypeError(f"{program.replace('-', '_')}() got an unexpected keyword argument {keyword!r}")
+        if graph is not None and not isinstance(graph, Graph):
+            limits: dict[str, Any] = {keyword: options.get(keyword) for keyword in ("threads", "memory")}
+            graph = Graph(graph, properties=(), **limits)
         self._program, self._engine = program, Engine(graph, **options)
 
     def result(self, inputs: Mapping[str, object], /, **parameters: object) -> Table:

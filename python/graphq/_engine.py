@@ -229,7 +229,7 @@ class Engine:
         for table, rows in (call.inputs or {}).items():
             reading = checked(rows, call.options)
             if is_networkx(rows):
-                rows = Graph(rows, repeats=call.options.get("repeats"), **self._limits)
+                rows = Graph(rows, properties=(), repeats=call.options.get("repeats"), **self._limits)
             if isinstance(rows, Graph):
                 rows = rows._native
             elif not isinstance(rows, str | PathLike):

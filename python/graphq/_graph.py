@@ -8,9 +8,9 @@ from . import _native, _picture
 from ._columns import is_a
 from ._derive import DerivedGraphs
 from ._errors import DataError, UsageError
-from ._frames import frame_of, is_sparse
+from ._frames import Frame, frame_of, is_sparse
 from ._jobs import finish
-from ._networkx import edges_of, ids_of, is_networkx
+from ._networkx import edges_of, ids_of, is_networkx, vertices_of
 
 Path: TypeAlias = str | PathLike[str]
 GraphFormat: TypeAlias = Literal[
@@ -60,13 +60,16 @@ class Graph(DerivedGraphs):
     """An immutable graph, which any number of engines and threads can share.
 
     `edges` is the path of a graph file, a networkx graph, a SciPy sparse adjacency matrix, or any
-    table that `Engine.load` takes, with a source, a target and perhaps a weight in each row.
+    table that `Engine.load` takes, with a source, a target and perhaps a weight in each row. Other columns
+    and attributes become properties, which programs read by name.
 
     Args:
-        vertices: More ids, as a path or a column, so that vertices without edges are kept.
+        vertices: Ids and any properties, as a path, a column or a table. Those without edges are then kept.
         undirected: Each edge goes both ways.
         columns: The source, target and perhaps weight, by name or by position from 0.
-        weight: The attribute of a networkx graph's edges to read, or `None` for no weights.
+        weight: The column or attribute that is the weight. For a networkx graph, `None` is for no weights.
+        properties: The only ones to keep. By default, all.
+        bipartite: Sources and targets are different vertices, with ids such as `"left:7"` and `"right:7"`.
         format: That of a file whose name and first lines do not show it.
         threads: How many build the graph. By default, one for each core.
         memory: What building it may use, in bytes or like `"8G"`. The rest spills to disk.
@@ -80,6 +83,8 @@ class Graph(DerivedGraphs):
         undirected: bool = False,
         columns: Sequence[str | int] | None = None,
         weight: str | None = "weight",
+        properties: Sequence[str] | None = None,
+        bipartite: bool = False,
         format: GraphFormat | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
@@ -87,15 +92,19 @@ class Graph(DerivedGraphs):
     ) -> None:
         self._settings = {"threads": threads, "memory": None if memory is None else str(memory)}
         self._ids: dict[Any, Any] = {}
-        reading = {**checked(edges, options, format=format), "undirected": undirected}
+        reading = {**checked(edges, options, format=format), "undirected": undirected, "bipartite": bipartite}
+        if isinstance(properties, str):
+            raise UsageError("`properties` is a sequence, with an item for each property")
+        reading["properties"] = properties if properties is None else list(properties)
         if isinstance(vertices, str | PathLike):
             reading["vertices"], vertices = vertices, None
-        if weight != "weight" and not is_networkx(edges):
-            raise UsageError("`weight` is for networkx graphs; choose a table's with `columns`")
+        if weight is None and not is_networkx(edges):
+            raise UsageError("`weight=None` is for networkx graphs; give `columns` a table's two ends alone")
         if isinstance(edges, str | PathLike):
             if vertices is not None:
                 raise UsageError("if the edges are in a file, the vertices must be too")
             reading["columns"] = _selectors(columns, [])
+            reading["weight"] = None if weight == "weight" else weight
             self._native: _native.Graph = finish(_native.Graph.read(edges, reading, self._settings))
         else:
             self._native = self._build(edges, vertices, columns, weight, reading)
@@ -112,14 +121,23 @@ class Graph(DerivedGraphs):
             raise UsageError(f"a {type(source).__name__} already says what its vertices are")
         if is_networkx(source):
             self._ids = ids_of(list(source))
-            edges, vertices = edges_of(source, self._ids, weight), list(self._ids.values())
+            (edges, is_weighted), vertices = (
+                edges_of(source, self._ids, weight),
+                vertices_of(source, self._ids),
+            )
+            if columns is None:
+                columns, reading["weight"] = (0, 1), "3" if is_weighted else None
             reading["undirected"] = reading["undirected"] or not source.is_directed()
         elif columns is None and _is_labelled_matrix(source):
             raise DataError("this is an adjacency matrix, not a list of edges; give a row for each edge")
         else:
             edges = frame_of(source)
-            vertices = _rows_of(source) if is_sparse(source) else vertices
-        frames = {"edges": edges} if vertices is None else {"edges": edges, "vertices": frame_of(vertices)}
+            vertices = _ends_of(source, bool(reading["bipartite"])) if is_sparse(source) else vertices
+            if weight not in (None, "weight"):
+                [reading["weight"]] = _selectors([str(weight)], edges.names or []) or []
+        frames = {"edges": edges}
+        if vertices is not None:
+            frames["vertices"] = vertices if isinstance(vertices, Frame) else frame_of(vertices)
         reading["columns"] = _selectors(columns, edges.names or [])
         listed = frames["vertices"].header if "vertices" in frames else None
         return finish(_native.Graph.build(edges.header, listed, reading, self._settings), frames)
@@ -181,12 +199,17 @@ def _is_labelled_matrix(table: Any) -> bool:
     return is_labelled and not table.empty and bool(table.index.equals(table.columns))
 
 
-def _rows_of(matrix: Any) -> object:
+def _ends_of(matrix: Any, is_bipartite: bool) -> object:
     import numpy
 
     rows, columns = matrix.shape
+    if is_bipartite:
+        return [f"left:{row}" for row in range(rows)] + [f"right:{column}" for column in range(columns)]
     if rows != columns:
-        raise DataError(f"an adjacency matrix is square, not {rows} by {columns}")
+        raise DataError(
+            f"an adjacency matrix is square, not {rows} by {columns}; "
+            "if its rows and columns are two kinds of vertex, use `bipartite=True`"
+        )
     return numpy.arange(rows)
 
 

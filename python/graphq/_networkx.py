@@ -36,8 +36,6 @@ def edges_of(graph: Any, ids: dict[Any, Any], weight: str | None) -> tuple[Frame
         columns.append((str(weight), [own.get(weight, 1) for own in attributes]))
     elif attributes and weight not in (None, "weight"):
         raise UsageError(f"no edge has the attribute {weight!r}")
-    # The library would take Gephi's column for the direction of each edge, which the graph has settled.
-    keys = [key for key in keys if not _repeats_direction(key, attributes)]
     return _frame(columns, keys, attributes), is_weighted
 
 
@@ -50,9 +48,11 @@ def _keys_of(attributes: Iterable[Mapping[Any, Any]]) -> list[Any]:
     return list(dict.fromkeys(chain.from_iterable(attributes)))
 
 
-def _repeats_direction(key: object, attributes: Sequence[Mapping[Any, Any]]) -> bool:
-    return str(key).lower() == "type" and all(
-        str(own.get(key, "directed")).lower() in _DIRECTIONS for own in attributes
+def _would_mislead(key: object, attributes: Sequence[Mapping[Any, Any]]) -> bool:
+    """Whether the library would take a column of this name for the ids, or for the edges' directions."""
+    name = str(key).lower()
+    return name == "id" or (
+        name == "type" and any(str(own.get(key)).lower() in _DIRECTIONS for own in attributes)
     )
 
 
@@ -68,8 +68,7 @@ def _frame(
         return [own.get(key) for own in attributes]
 
     names = [name for name, _ in leading]
-    # A second column called `id` would leave the library in doubt.
-    names += [f"{key}_2" if str(key).lower() == names[0] else str(key) for key in keys]
+    names += [f"{key}_2" if _would_mislead(key, attributes) else str(key) for key in keys]
     return Frame(names, len(names), column)
 
 

@@ -74,6 +74,12 @@ pub struct Reading {
     #[pyo3(default)]
     columns: Option<Vec<String>>,
     #[pyo3(default)]
+    weight: Option<String>,
+    #[pyo3(default)]
+    properties: Option<Vec<String>>,
+    #[pyo3(default)]
+    bipartite: bool,
+    #[pyo3(default)]
     format: Option<String>,
 }
 
@@ -89,6 +95,9 @@ impl Reading {
         options.undirected = self.undirected;
         options.vertices = self.vertices;
         options.columns = self.columns;
+        options.weight = self.weight;
+        options.properties = self.properties;
+        options.bipartite = self.bipartite;
         options.format = choice("format", self.format)?;
         Ok(options)
     }
