@@ -329,6 +329,27 @@ fn programs_take_parameters_and_columns_and_leave_the_tables() {
 }
 
 #[test]
+fn properties_give_colours_sizes_and_labels() {
+    let towns = "id,name,side,people,founded\n1,Ely,east,400,1200-01-01\n2,,west,100,1400-01-01\n3,March,east,,1600-01-01\n";
+    let folder = Folder::new().with("g.csv", "source,target\n1,2\n2,3\n").with("towns.csv", towns);
+    let svg = drawn(&folder, "g.csv --vertices towns.csv --color side --size people --label name");
+    assert!(svg.fill("1") == svg.fill("3") && svg.fill("1") != svg.fill("2"));
+    assert!((svg.discs()["1"].number("r") - 2.0 * svg.discs()["2"].number("r")).abs() < 0.2);
+    assert_eq!(svg.texts("labels"), ["Ely", "2", "March"]);
+    let svg = drawn(&folder, "g.csv --vertices towns.csv --color founded");
+    assert_eq!(svg.texts("legend")[1..4], ["Colour: founded", "1200-01-01", "1600-01-01"]);
+    folder.refuses("draw g.csv - --vertices towns.csv --color sid", 1, &["have name, side, people, founded"]);
+    assert!(
+        folder
+            .output("info g.csv --vertices towns.csv")
+            .contains("String? name, String side, long? people, date founded")
+    );
+
+    let svg = drawn(&folder, "g.csv --bipartite");
+    assert!(svg.fill("left:1") == svg.fill("left:2") && svg.fill("left:2") != svg.fill("right:2"));
+}
+
+#[test]
 fn mistakes_are_refused() {
     let folder = Folder::new().with("g.svg", "1 2\n");
     for (arguments, words) in [

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value as Json, json};
 
-use crate::{Engine, Monitor, Options, Result};
+use crate::{Backend, Engine, Monitor, Options, Result};
 
 use super::read_flags::ReadFlags;
 use super::{degrees, print};
@@ -23,7 +23,9 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let mut engine = Engine::with_options(Options::default().with_monitor(monitor.clone()))?;
+        let mut engine = Engine::with_options(
+            Options::default().with_backend(Backend::Cpu).with_monitor(monitor.clone()),
+        )?;
         let info = engine.map_graph(&self.graph, &self.read.options())?.info();
         let distributions = degrees::distributions(&mut engine, info.directed)?;
         if self.json {

@@ -23,6 +23,7 @@ const MOST_DETAILS: usize = 12;
 pub struct Attributes<'a> {
     engine: &'a mut Engine,
     graph: &'a Graph,
+    properties: Vec<Values>,
     /// The result of each program that has run, by its name.
     results: Vec<(String, Table)>,
     /// Those of the programs that have run.
@@ -32,8 +33,14 @@ pub struct Attributes<'a> {
 }
 
 impl<'a> Attributes<'a> {
-    pub fn new(engine: &'a mut Engine, graph: &'a Graph) -> Self {
-        Self { engine, graph, results: Vec::new(), parameters: BTreeSet::new(), files: graph.files().clone() }
+    pub fn new(engine: &'a mut Engine, graph: &'a Graph) -> Result<Self> {
+        let properties = engine.on_threads(|| {
+            let table = graph.vertices()?;
+            let columns = table.names.into_iter().zip(table.columns).skip(1);
+            Ok(columns.map(|(name, series)| Values::of_all(name, &graph.matrix().ids, series)).collect())
+        })?;
+        let files = graph.files().clone();
+        Ok(Self { engine, graph, properties, results: Vec::new(), parameters: BTreeSet::new(), files })
     }
 
     pub fn values(&mut self, attribute: &Attribute) -> Result<Values> {
@@ -49,22 +56,16 @@ impl<'a> Attributes<'a> {
         self.of_table(&table, None, None)
     }
 
-    pub fn details(&self) -> Result<Vec<Values>> {
-        let properties = self.graph.info().vertex_properties;
-        properties.iter().take(MOST_DETAILS).filter_map(|(name, _)| self.property(name).transpose()).collect()
+    pub fn details(&self) -> Vec<Values> {
+        self.properties.iter().take(MOST_DETAILS).cloned().collect()
     }
 
-    fn property(&self, name: &str) -> Result<Option<Values>> {
-        if self.graph.info().vertex_properties.iter().all(|(own, _)| own != name) {
-            return Ok(None);
-        }
-        let table = self.engine.on_threads(|| self.graph.vertices())?;
-        let column = table.names.iter().zip(&table.columns).skip(1).find(|(own, _)| *own == name);
-        column.map(|(_, values)| self.matched(name, &table.columns[0], values.clone())).transpose()
+    pub fn property(&self, name: &str) -> Option<Values> {
+        self.properties.iter().find(|values| values.name == name).cloned()
     }
 
     fn named(&mut self, name: &str) -> Result<Values> {
-        if let Some(values) = self.property(name)? {
+        if let Some(values) = self.property(name) {
             return Ok(values);
         }
         let is_program = |name: &str| algorithms::find(name).is_some() || name.ends_with(".dl");
@@ -110,8 +111,7 @@ impl<'a> Attributes<'a> {
     }
 
     fn unknown(&self, name: &str) -> Error {
-        let properties =
-            Vec::from_iter(self.graph.info().vertex_properties.into_iter().map(|(name, _)| name));
+        let properties = Vec::from_iter(self.properties.iter().map(|values| &*values.name));
         let own = match properties[..] {
             [] => "the vertices have no properties".into(),
             _ => format!("the vertices have {}", properties.join(", ")),

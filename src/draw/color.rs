@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::scene::{Scale, Scene, Variable};
 use super::text::{counted, thousands};
@@ -21,7 +21,7 @@ const GRADIENT: [u32; 5] = [0xfde725, 0x5ec962, 0x21918c, 0x3b528b, 0x440154];
 const PALE: [u32; 5] = [0xbbccee, 0xccddaa, 0xffcccc, 0xcceeff, 0xeeeebb];
 
 const PLAIN: Color = Color(0x56b4e9);
-const OTHER: Color = Color(0xd9d9d9);
+pub const OTHER: Color = Color(0xd9d9d9);
 const MISSING: Color = Color(0xffffff);
 
 /// Where the greatest number is this many times the median, a linear scale would paint most vertices alike.
@@ -81,7 +81,9 @@ impl Coloring {
         for ((value, members), color) in groups.iter().zip(CATEGORIES.map(Color)) {
             members.iter().for_each(|&vertex| colors[vertex] = color);
             // The least id of a community tells a reader nothing, and its leading members do.
-            let leaders = members.iter().take(3).map(|&vertex| &*scene.vertices[vertex].label);
+            let labels =
+                IndexSet::<_>::from_iter(members.iter().map(|&vertex| &*scene.vertices[vertex].label));
+            let leaders = labels.into_iter().take(3);
             let text = if variable.is_named_by_member {
                 Vec::from_iter(leaders).join(", ")
             } else {
@@ -91,7 +93,7 @@ impl Coloring {
         }
         if !rest.is_empty() {
             for (members, &pale) in rest.values().zip(PALE.iter().cycle()) {
-                let color = if members.len() > 1 { Color(pale) } else { OTHER };
+                let color = if members.len() > 1 || scene.is_summary { Color(pale) } else { OTHER };
                 members.iter().for_each(|&vertex| colors[vertex] = color);
             }
             let text = counted(rest.len() as u64, "other, pale", "others, pale");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::color::Coloring;
+use super::color::{self, Coloring};
 use super::geometry::{Point, Rectangle};
 use super::labels::{self, Label};
 use super::layout;
@@ -43,7 +43,7 @@ impl Figure {
         let order = by_prominence(&scene);
         let coloring = Coloring::of(&scene, &order);
         // Each category's leader comes first, so that small categories are named too.
-        let (mut candidates, mut seen) = (order.clone(), BTreeSet::new());
+        let (mut candidates, mut seen) = (order.clone(), BTreeSet::from([color::OTHER]));
         if coloring.range.is_none() {
             let (leaders, rest): (_, Vec<_>) =
                 order.iter().partition(|&&it| seen.insert(coloring.colors[it]));

@@ -6,7 +6,7 @@ use super::scene::{Datum, Scale, Variable};
 use super::text::rounded;
 use crate::error::{Error, Result};
 use crate::storage::graph::Dictionary;
-use crate::storage::{Series, Type, Value};
+use crate::storage::{Buffer, Series, Type, Value};
 
 /// Whole numbers in a column of such a name tell groups apart, and measure nothing.
 const GROUPS: [&str; 8] = ["community", "component", "label", "color", "cluster", "group", "class", "block"];
@@ -23,7 +23,7 @@ pub struct Values {
     pub column: String,
     series: Series,
     /// Each vertex's row of `series`.
-    rows: Vec<u32>,
+    rows: Buffer<u32>,
 }
 
 impl Values {
@@ -56,7 +56,12 @@ impl Values {
                 ids.ty()
             )));
         }
-        Ok(Self { name: name.into(), column: name.into(), series, rows })
+        Ok(Self { name: name.into(), column: name.into(), series, rows: rows.into() })
+    }
+
+    /// From a value for each vertex, in the order of their ids.
+    pub fn of_all(name: String, ids: &Dictionary, series: Series) -> Self {
+        Self { column: name.clone(), name, series, rows: ids.ranks().clone() }
     }
 
     /// Whether each vertex is one of `vertices`.

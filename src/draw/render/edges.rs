@@ -7,7 +7,7 @@ use super::EDGE;
 use crate::draw::color::Color;
 use crate::draw::figure::Figure;
 use crate::draw::geometry::Point;
-use crate::draw::scene::{Link, Scene};
+use crate::draw::scene::Link;
 
 /// Among more lines than this, neither arrowheads nor widths can be made out.
 const FEW_LINKS: usize = 1500;
@@ -17,7 +17,8 @@ const THICKEST: f64 = 7.0;
 
 /// How the links of a scene are stroked.
 pub struct Strokes {
-    opacity: f64,
+    /// The longer all the lines are together, the fainter each.
+    pub opacity: f64,
     usual_width: f64,
     /// What a category's colour is mixed with: thin lines must show, and a mass of them must not hide its vertices.
     tint: Color,
@@ -29,13 +30,15 @@ pub struct Strokes {
 }
 
 impl Strokes {
-    pub fn of(scene: &Scene) -> Self {
+    pub fn of(Figure { scene, points, .. }: &Figure) -> Self {
+        let ink: f64 =
+            scene.links.iter().map(|link| (points[link.source] - points[link.target]).length()).sum();
         let (count, weights) = (scene.links.len(), || scene.links.iter().map(|link| link.weight));
         let (least, greatest) = (weights().fold(f64::INFINITY, f64::min), weights().fold(0.0, f64::max));
         let has_widths = scene.width.is_some() && count <= FEW_LINKS && 0.0 <= least && least < greatest;
         let has_direction = scene.links.iter().any(|link| !link.is_mutual);
         Self {
-            opacity: (22.0 / (count as f64).sqrt()).clamp(0.06, 0.55),
+            opacity: (170.0 / ink.sqrt()).clamp(0.05, 0.65),
             usual_width: if count <= FEW_LINKS { 1.2 } else { 0.7 },
             tint: if count <= FEW_LINKS { EDGE } else { Color(0xffffff) },
             weights: (has_widths && greatest.is_finite()).then_some((least, greatest)),
@@ -56,7 +59,7 @@ pub struct Edges<'a>(pub &'a Figure);
 impl fmt::Display for Edges<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Figure { scene, points, sizing, coloring, .. } = self.0;
-        let strokes = Strokes::of(scene);
+        let strokes = Strokes::of(self.0);
         // A path does not darken where it crosses itself. One for each vertex lets dense parts show.
         let (mut paths, mut heads) = (BTreeMap::<_, String>::new(), BTreeMap::<_, String>::new());
         for &Link { source, target, is_mutual, weight } in &scene.links {

@@ -24,7 +24,7 @@ pub struct Legend {
 
 impl Legend {
     pub fn of(figure: &Figure) -> Result<Self, fmt::Error> {
-        let (mut legend, scene, strokes) = (Self::default(), &figure.scene, Strokes::of(&figure.scene));
+        let (mut legend, scene, strokes) = (Self::default(), &figure.scene, Strokes::of(figure));
         if let Some(title) = &scene.title {
             legend.paragraph(title, 18.0, r#"font-weight="bold""#)?;
         }
@@ -41,7 +41,10 @@ impl Legend {
             legend.heading("Width", name)?;
             for weight in [greatest, least] {
                 let (y, width) = (legend.height + LINE / 2.0, strokes.width(weight));
-                let stroke = format!(r#"stroke="{EDGE}" stroke-opacity="0.55" stroke-width="{width:.1}""#);
+                let stroke = format!(
+                    r#"stroke="{EDGE}" stroke-opacity="{:.2}" stroke-width="{width:.1}""#,
+                    strokes.opacity
+                );
                 writeln!(legend.markup, r#"<path d="M0 {y:.1}h40" {stroke}/>"#)?;
                 legend.row(50.0, &rounded(weight), "", LINE)?;
             }

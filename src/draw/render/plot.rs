@@ -28,9 +28,7 @@ impl fmt::Display for Plot<'_> {
             let (Point { x, y }, radius, color) =
                 (points[vertex], sizing.radii[vertex], coloring.colors[vertex]);
             write!(f, r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" fill="{color}""#)?;
-            if scene.focus == Some(vertex) {
-                write!(f, r#" stroke-opacity="1" stroke-width="3""#)?;
-            } else if is_crowded && !self.is_scripted && labels.iter().any(|label| label.vertex == vertex) {
+            if is_crowded && !self.is_scripted && labels.iter().any(|label| label.vertex == vertex) {
                 // This tells which of the discs beside a label it names.
                 write!(f, r#" stroke-opacity="1" stroke-width="1.2""#)?;
             }
@@ -40,6 +38,11 @@ impl fmt::Display for Plot<'_> {
             }
         }
         writeln!(f, "</g>")?;
+        if let Some(vertex) = scene.focus {
+            let (Point { x, y }, radius) = (points[vertex], sizing.radii[vertex] + 4.0);
+            let ring = format_args!(r#"fill="none" stroke="{INK}" stroke-width="2""#);
+            writeln!(f, r#"<circle class="focus" cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" {ring}/>"#)?;
+        }
         if self.is_scripted {
             return Ok(());
         }

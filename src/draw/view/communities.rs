@@ -10,7 +10,11 @@ use crate::draw::scene::{Datum, Link, Scale, Scene, Variable, Vertex};
 use crate::draw::text::{counted, rounded, thousands};
 use crate::draw::values::{Values, number};
 
+const FEW_COMMUNITIES: usize = 20;
 const MOST_COMMUNITIES: usize = 150;
+
+/// A community this many times smaller than the largest is a speck. Real graphs have thousands, which would fill the page.
+const SPECK: usize = 50;
 
 /// Nearly every two large communities share some edge, so each keeps only this many of its heaviest links.
 const LINKS_EACH: usize = 4;
@@ -27,7 +31,8 @@ pub fn scene(graph: &Adjacency, partition: &Values, most: usize, encodings: &Enc
 
     let communities = counted(groups.len() as u64, "community", "communities");
     let mut caption = vec![format!("A graph of {}, drawn as its {communities}.", size_of(graph))];
-    let most = most.min(MOST_COMMUNITIES);
+    let notable = groups.partition_point(|members| members.len() * SPECK >= groups[0].len());
+    let most = most.min(notable.clamp(FEW_COMMUNITIES, MOST_COMMUNITIES));
     if groups.len() > most {
         groups.truncate(most);
         let held = counted(groups.iter().map(|members| members.len() as u64).sum(), "vertex", "vertices");

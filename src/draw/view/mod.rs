@@ -40,6 +40,7 @@ impl Encodings {
             _ => {}
         }
 
+        let color = color.or_else(|| attributes.property("bipartite").filter(|_| graph.info().bipartite));
         let is_summary = match options.view {
             View::Whole => graph.matrix().vertices() > options.max_vertices.get(),
             View::Communities => true,
@@ -50,7 +51,7 @@ impl Encodings {
         let colors_by_community = own_partition.is_some();
         let (partition, details) = match own_partition {
             None if is_summary => (Some(attributes.communities()?), Vec::new()),
-            None => (None, attributes.details()?),
+            None => (None, attributes.details()),
             own => (own, Vec::new()),
         };
         Ok(Self { color, scale: options.scale, size, label, details, partition, colors_by_community })
