@@ -54,7 +54,15 @@ fn checked<T: Copy, U: Number>(items: &[T], function: impl Fn(T) -> Option<U>) -
 }
 
 fn of_dates(days: &[i32], function: impl Fn(Date) -> Option<i32>) -> Result<Column> {
-    checked(days, |day| function(time::date_of(day)?)).map_err(beyond_calendar)
+    let of_day = |day| function(time::date_of(day)?);
+    // Rows usually far outnumber the days that they span.
+    let (first, last) = days.iter().fold((i32::MAX, i32::MIN), |(first, last), &day| (first.min(day), last.max(day)));
+    if (last.abs_diff(first) as usize) < days.len() / 2
+        && let Some(table) = (first..=last).map(of_day).collect::<Option<Vec<i32>>>()
+    {
+        return Ok(Column::Int(days.iter().map(|day| table[(day - first) as usize]).collect()));
+    }
+    checked(days, of_day).map_err(beyond_calendar)
 }
 
 fn beyond_calendar(day: i32) -> Error {

@@ -84,6 +84,7 @@ impl Test {
                 let order = |row: usize| a.bytes(row.min(a.len() - 1)).cmp(b.bytes(row.min(b.len() - 1)));
                 Some(rows.map(order).map(passes).collect())
             }
+            (Column::Bool(a), Column::Bool(b)) => Some(self.numbers(a, b)),
             _ => with_number!(a.ty(), T => Some(self.numbers(T::items(a)?, T::items(b)?)), _ => {
                 Some(rows.map(|row| passes(value_at(a, row).cmp(&value_at(b, row)))).collect())
             }),
