@@ -4,11 +4,11 @@ use super::{Environment, Relation, Shape};
 use crate::attempt::{Attempt, OrDecline, require, settle};
 use crate::cpu::StrongComponents;
 use crate::error::Result;
-use crate::kernel::Edges;
 use crate::kernel::propagate::{Seeds, with_job};
+use crate::kernel::{Edges, coded};
 use crate::limits::Limits;
 use crate::plan::{Carried, EdgeTerm, Extreme, Propagate};
-use crate::storage::{Batch, Bitmap, Codes, Column, Dictionary, DictionaryColumn, Graph};
+use crate::storage::{Batch, Bitmap, Dictionary, Graph};
 
 /// The work of an [`Op::Cycles`](crate::plan::Op::Cycles).
 pub(super) fn run(edges: &Relation, environment: &Environment, limits: &Limits) -> Result<Batch> {
@@ -33,11 +33,7 @@ pub(super) fn run(edges: &Relation, environment: &Environment, limits: &Limits) 
             names.resize(vertices.len(), least);
         }
     }
-    let coded = |codes: Vec<u32>| {
-        let (codes, dictionary) = (Codes::Listed(codes.into()), graph.ids.clone());
-        Column::Dictionary(DictionaryColumn { codes, dictionary, ty: edges.schema()[0].clone() })
-    };
-    Ok(Batch::new([vertices, names].map(coded).into()))
+    Ok(Batch::new([vertices, names].map(|codes| coded(codes, &graph.ids, edges.schema()[0].clone())).into()))
 }
 
 /// The component of the vertex with most edges, which usually has most of them all. It is what a search forwards

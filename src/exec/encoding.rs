@@ -4,7 +4,8 @@
 
 use super::{Relation, Shape};
 use crate::error::Result;
-use crate::storage::{Codes, Column, Dictionary, DictionaryColumn, Type};
+use crate::kernel::coded;
+use crate::storage::{Column, Dictionary, Type};
 
 /// In a smaller table the texts cost less than the rest of a pass.
 const LEAST_ROWS: usize = 256;
@@ -20,8 +21,7 @@ pub(super) fn with_encoded_text(relation: Relation) -> Result<Relation> {
         let texts: Vec<Column> = batch.columns.iter().filter(|column| is_text(column)).cloned().collect();
         let ((dictionary, codes), mut batch) = (Dictionary::encode(&texts)?, batch.clone());
         for (column, codes) in batch.columns.iter_mut().filter(|column| is_text(column)).zip(codes) {
-            let (codes, dictionary) = (Codes::Listed(codes), dictionary.clone());
-            *column = Column::Dictionary(DictionaryColumn { codes, dictionary, ty: Type::String });
+            *column = coded(codes, &dictionary, Type::String);
         }
         Ok(batch.into())
     })

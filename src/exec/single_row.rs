@@ -23,8 +23,7 @@ pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan) -> Attempt<Batch>
     }
     let mut negated = context.evaluate_all(&body.inputs[select.atoms.len()..])?.into_iter();
     let value_of = |expr: &Expr, variables: &[Column]| -> Result<Column> {
-        let mut has_parameter = false;
-        expr.walk(&mut |part| has_parameter |= matches!(part, Expr::Parameter(..)));
+        let has_parameter = expr.contains(&|part| matches!(part, Expr::Parameter(..)));
         let bound = has_parameter.then(|| context.environment().bind(expr)).transpose()?;
         eval::evaluate(bound.as_ref().unwrap_or(expr), variables, 1)
     };

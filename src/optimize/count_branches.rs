@@ -39,7 +39,7 @@ fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &At
 
 /// An edge, and an end of it that nothing else needs. Nor may anything need its weight.
 fn leaf(query: &Query) -> Option<(usize, usize)> {
-    let is_free = |&variable: &usize| query.matches_of(variable) == 1 && !query.reads(variable);
+    let is_free = |&variable: &usize| query.ignores(variable);
     query.atoms.iter().enumerate().find_map(|(place, atom)| {
         let (ends, weight) = atom.variables.split_at(2);
         Some((place, ends.iter().rposition(is_free).filter(|_| weight.iter().all(is_free))?))

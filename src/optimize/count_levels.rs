@@ -4,7 +4,7 @@ use super::attributes::Attributes;
 use super::edge_body::{inlined, is_id_type};
 use super::query::{Atom, Query};
 use super::{as_matrices, count_as, kernel_node, map_bodies};
-use crate::plan::{Expr, Extreme, Fold, Function, Kernel, Levels, Op, Origin, Plan, Reduction, Role, Scope};
+use crate::plan::{Expr, Extreme, Fold, Function, Kernel, Levels, Op, Plan, Reduction, Role, Scope};
 
 pub(super) fn count_levels(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
@@ -14,9 +14,7 @@ pub(super) fn count_levels(plan: &Plan, attributes: &Attributes) -> Option<Plan>
         let mut searches = (0..query.atoms.len()).flat_map(|atom| [(atom, 0), (atom, 1)]);
         let (atom, origin, (input, levels)) = searches.find_map(|(atom, origin)| {
             let Atom { input, variables } = &query.atoms[atom];
-            variables
-                .get(1 - origin)
-                .filter(|&&vertex| query.matches_of(vertex) == 1 && !query.reads(vertex))?;
+            variables.get(1 - origin).filter(|&&vertex| query.ignores(vertex))?;
             Some((atom, origin, levels_of(input, origin, attributes)?))
         })?;
         let count = query.new_variable(input.schema[2].clone());
@@ -64,11 +62,7 @@ fn levels_of(table: &Plan, origin: usize, attributes: &Attributes) -> Option<(Pl
     let (edges, steps): (Vec<_>, Vec<_>) = steps.collect::<Option<Vec<_>>>()?.into_iter().unzip();
     let (step, filter) = same(steps.into_iter().map(Some))?;
     let levels = Levels { first, step, filter };
-    let name = table
-        .origin
-        .as_ref()
-        .or(fixpoint.origin.as_ref())
-        .map(|it| Origin::new(it.table.clone(), it.span.clone()));
+    let name = table.origin_of_step().or_else(|| fixpoint.origin_of_step());
     let counts =
         table.map(vec![table.column(origin), table.column(2), Fold::ONE]).reduce(Reduction::count(2));
     let edges = Plan::union(edges.first()?.schema.clone(), edges);

@@ -7,8 +7,8 @@ use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
 use super::stored_order::in_stored_order;
 use super::{map_bodies, repeat_terms};
-use crate::plan::{Expr, Fold, Function, Op, Origin, Plan, Reduction, Step};
-use crate::storage::{Type, Value};
+use crate::plan::{Expr, Fold, Function, Op, Plan, Reduction, Step};
+use crate::storage::{Type, Value, sorted_set};
 
 pub(super) fn count_twins(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction) = &plan.op else { return None };
@@ -54,10 +54,8 @@ fn by_wedges(
         clauses: rest.clauses.extract_if(.., |clause| clause.step.reads().contains(&twin)).collect(),
         ..query.emptied()
     });
-    let mut ends =
-        Vec::from_iter(wedge.atoms.iter().flat_map(|atom| &atom.variables).copied().filter(|&end| end != b));
-    ends.sort_unstable();
-    ends.dedup();
+    let ends =
+        sorted_set(wedge.atoms.iter().flat_map(|atom| &atom.variables).copied().filter(|&end| end != b));
     let [a, c] = ends[..] else { return None };
     other.unify(b, d);
     // What is below the lesser twin is below the greater, and the other way round.
@@ -90,7 +88,7 @@ fn by_wedges(
         wedge.clauses.iter().any(|clause| clause.as_comparison() == Some((&Function::Less, c, b)));
     let ends = if is_bounded_by_c { [c, a] } else { [a, c] };
     wedge.output = vec![query.variable(ends[0]), query.variable(ends[1]), Fold::ONE];
-    let origin = plan.origin.clone().map(|origin| Origin::new(origin.table, origin.span));
+    let origin = plan.origin_of_step();
     let input = wedge.into_plan(attributes).reduce(Reduction::count(2)).with_origin(origin);
     let paths = rest.new_variable(Type::Long);
     rest.atoms.insert(0, Atom { input, variables: vec![ends[0], ends[1], paths] });

@@ -4,7 +4,7 @@ use super::Miss;
 use super::attributes::Attributes;
 use super::query::{Atom, Clause, Query};
 use crate::plan::{EdgeInput, EdgeTerm, Expr, Function, Op, Plan, Role, Step};
-use crate::storage::Type;
+use crate::storage::{Type, position_or_push};
 
 /// A body whose first output column is the target of an edge.
 #[derive(Clone, PartialEq)]
@@ -296,11 +296,4 @@ impl Query {
         }
         self.clauses.push(clause.clone());
     }
-}
-
-fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().position(|other| *other == item).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
 }

@@ -3,7 +3,7 @@
 use super::attributes::Attributes;
 use super::map_bodies;
 use super::query::{Atom, Query};
-use crate::plan::{Fold, Op, Origin, Plan, Reduction};
+use crate::plan::{Fold, Op, Plan, Reduction};
 
 pub(super) fn group_by_end(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction @ Reduction { keys: 1, .. }) = &plan.op else { return None };
@@ -24,7 +24,7 @@ pub(super) fn group_by_end(plan: &Plan, attributes: &Attributes) -> Option<Plan>
         query.output.push(query.variable(class));
         let width = plan.schema.len();
         let folds = vec![Fold::Best { extreme, tie_breakers, witnesses: width - 1 - tie_breakers }];
-        let origin = plan.origin.clone().map(|origin| Origin::new(origin.table, origin.span));
+        let origin = plan.origin_of_step();
         let best = query.into_plan(attributes).reduce(Reduction { keys: 1, folds }).with_origin(origin);
         Some(best.project([width].into_iter().chain(1..width)))
     })

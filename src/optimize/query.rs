@@ -185,6 +185,11 @@ impl Query {
             || self.output.iter().any(|expr| expr.variables().contains(&variable))
     }
 
+    /// Whether one column of an atom holds the variable, and nothing reads it.
+    pub fn ignores(&self, variable: usize) -> bool {
+        self.matches_of(variable) == 1 && !self.reads(variable)
+    }
+
     /// The input and its columns, if all this does is pick columns.
     pub fn as_projection(&self) -> Option<(&Plan, Vec<usize>)> {
         let ([atom], []) = (&self.atoms[..], &self.clauses[..]) else { return None };

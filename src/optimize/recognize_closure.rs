@@ -6,7 +6,7 @@ use super::query::{Atom, Clause, Query};
 use super::symmetry::{is_symmetric, mirrored};
 use super::{Miss, Recognized, as_matrices, kernel_node};
 use crate::plan::{Chain, Closure, Expr, Function, Kernel, Link, Matrix, Node, Op, Plan, Reduction, Scope};
-use crate::storage::{Type, Value};
+use crate::storage::{Type, Value, sorted_set};
 
 const NOT_A_CHAIN: Miss = "a body is not a chain of pairs from one column of its head to the other; join its other atoms into a table of pairs first";
 
@@ -209,11 +209,7 @@ fn pieces(query: &Query, joints: &[usize]) -> Vec<Piece> {
 impl Piece {
     /// The joints that it touches, ascending.
     fn joints(&self, joints: &[usize]) -> Vec<usize> {
-        let mut touched: Vec<usize> =
-            joints.iter().copied().filter(|joint| self.variables.contains(joint)).collect();
-        touched.sort_unstable();
-        touched.dedup();
-        touched
+        sorted_set(joints.iter().copied().filter(|joint| self.variables.contains(joint)))
     }
 }
 

@@ -7,7 +7,8 @@ use super::query::Query;
 use super::symmetry::{is_mirror_of, symmetrized};
 use super::{Miss, Recognized, kernel_node};
 use crate::plan::{
-    Carried, EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction, Scope,
+    Call, Carried, EdgeInput, Expr, Extreme, Fold, Function, Kernel, Op, Parent, Plan, Propagate, Reduction,
+    Scope,
 };
 
 const NOT_BY_VERTEX: Miss = "the table has several rows for a vertex; put `$min` or `$max` on the column after the vertex, unless all are needed";
@@ -148,11 +149,8 @@ fn edge_step(
 /// The kernel computes such a column only for the matches that win, and would miss a failure in the others.
 fn fails_other_than_by_overflow(column: &Expr) -> bool {
     use Function::*;
-    let mut fails = false;
-    column.walk(&mut |part| {
-        fails |= matches!(part, Expr::Call(call) if call.can_fail() && !matches!(call.function, Add | Subtract | Multiply));
-    });
-    fails
+    let fails = |call: &Call| call.can_fail() && !matches!(call.function, Add | Subtract | Multiply);
+    column.contains(&|part| matches!(part, Expr::Call(call) if fails(call)))
 }
 
 /// Whether going round a self loop cannot improve a value, so that no test for one is needed.

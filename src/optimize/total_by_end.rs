@@ -5,7 +5,7 @@ use super::edge_body::inlined;
 use super::map_bodies;
 use super::query::Query;
 use super::recognize_spmv::recognize_spmv;
-use crate::plan::{Op, Origin, Plan, Reduction};
+use crate::plan::{Op, Plan, Reduction};
 
 pub(super) fn total_by_end(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
     let Op::Reduce(reduction @ Reduction { keys: 0, folds }) = &plan.op else { return None };
@@ -18,7 +18,7 @@ pub(super) fn total_by_end(plan: &Plan, attributes: &Attributes) -> Option<Plan>
         let ends = query.atoms.iter().filter_map(|atom| atom.variables.first_chunk());
         ends.filter(|ends: &&[usize; 2]| ends.iter().all(is_joined)).find_map(|&[target, _]| {
             let output = vec![query.variable(target), query.output[0].clone()];
-            let origin = plan.origin.clone().map(|origin| Origin::new(origin.table, origin.span));
+            let origin = plan.origin_of_step();
             let rows = Query { output, ..query.clone() }.into_plan(attributes);
             let by_end = rows.reduce(Reduction { keys: 1, folds: folds.clone() }).with_origin(origin);
             recognize_spmv(&by_end, attributes)?.ok().map(|_| by_end.project([1]))

@@ -34,6 +34,11 @@ impl Op {
 }
 
 impl Plan {
+    /// The origin for a step on the way to this node: the same table and rule, without the names of its columns.
+    pub fn origin_of_step(&self) -> Option<Origin> {
+        self.origin.as_ref().map(|origin| Origin::new(origin.table.clone(), origin.span.clone()))
+    }
+
     /// A node with no inputs: a scan, a view of the graph, or a variable of a loop or fixpoint.
     pub fn leaf(op: Op, schema: Vec<Type>, origin: Origin) -> Self {
         Self::new(op, Vec::new(), schema).with_origin(Some(origin))

@@ -8,15 +8,11 @@ use super::{Expr, Function, Op, Origin, Plan, Select, Step};
 impl Expr {
     /// A draw is never part of a larger expression, but for a conditional one, which then counts as the draw.
     pub fn is_draw(&self) -> bool {
-        let mut draws = false;
-        self.walk(&mut |part| draws |= matches!(part.as_call(), Some((Function::User(it), _)) if it.is_draw));
-        draws
+        self.contains(&|part| matches!(part.as_call(), Some((Function::User(it), _)) if it.is_draw))
     }
 
     pub fn calls_user(&self) -> bool {
-        let mut calls = false;
-        self.walk(&mut |part| calls |= matches!(part.as_call(), Some((Function::User(_), _))));
-        calls
+        self.contains(&|part| matches!(part.as_call(), Some((Function::User(_), _))))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Function;
 use crate::error::Span;
-use crate::storage::{Type, Value};
+use crate::storage::{Type, Value, sorted_set};
 
 /// A value computed from one row. Front ends insert every conversion as a [`Function::Cast`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -145,6 +145,12 @@ impl Expr {
         }
     }
 
+    /// Whether this expression or one inside it passes `test`.
+    pub fn contains(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self)
+            || self.as_call().is_some_and(|(_, arguments)| arguments.iter().any(|it| it.contains(test)))
+    }
+
     /// The number of calls and leaves.
     pub fn size(&self) -> usize {
         let mut size = 0;
@@ -156,9 +162,7 @@ impl Expr {
     pub fn variables(&self) -> Vec<usize> {
         let mut variables = Vec::new();
         self.walk(&mut |expr| variables.extend(expr.as_variable()));
-        variables.sort_unstable();
-        variables.dedup();
-        variables
+        sorted_set(variables)
     }
 
     /// Replaces each outermost subexpression for which `replacement` has an answer.
@@ -179,8 +183,6 @@ impl Expr {
 
     /// Whether some row could make this an error, so that it may not run ahead of its guards.
     pub fn can_fail(&self) -> bool {
-        let mut can_fail = false;
-        self.walk(&mut |expr| can_fail |= matches!(expr, Self::Call(call) if call.can_fail()));
-        can_fail
+        self.contains(&|expr| matches!(expr, Self::Call(call) if call.can_fail()))
     }
 }

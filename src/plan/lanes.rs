@@ -1,7 +1,7 @@
 //! The ways to read a query as one on [`Lanes`](crate::storage::Lanes), by its shape alone.
 
 use super::{Expr, Fold, Function, Reduction, Select, Sketch, Step};
-use crate::storage::{Axes, Type};
+use crate::storage::{Axes, Type, sorted_set};
 
 /// Writing out assignments can double an expression with each.
 const LARGEST_EXPRESSION: usize = 200;
@@ -91,10 +91,8 @@ impl LaneQuery {
                 && !self.is_negated(lane)
                 && if *work == LaneWork::Map { is_placed } else { in_keys == usize::from(is_placed) }
         };
-        let mut variables = generator.as_ref().map_or_else(|| select.atoms.concat(), |(lane, _)| vec![*lane]);
-        variables.sort_unstable();
-        variables.dedup();
-        variables.into_iter().filter(can_name).collect()
+        let variables = generator.as_ref().map_or_else(|| select.atoms.concat(), |(lane, _)| vec![*lane]);
+        sorted_set(variables).into_iter().filter(can_name).collect()
     }
 
     /// The output column that is the lanes' variable. With none, the lanes are folded together.

@@ -8,10 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use super::malformed;
 use crate::cluster::ranges::Ranges;
 use crate::error::Result;
+use crate::kernel::coded;
 use crate::limits::check_addressable;
-use crate::storage::{
-    Batch, Buffer, Codes, Column, Dictionary, DictionaryColumn, Segments, Strings, Type, zeroed_vec,
-};
+use crate::storage::{Batch, Buffer, Column, Dictionary, Segments, Strings, Type, zeroed_vec};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cluster) struct PackedRows {
@@ -117,13 +116,7 @@ impl PackedColumn {
             (Self::Dictionary(codes), _) => {
                 let ids =
                     graph.map(|graph| graph.ids.clone()).filter(|ids| ids.holds(&codes) && ids.can_code(ty));
-                ids.map(|dictionary| {
-                    Column::Dictionary(DictionaryColumn {
-                        codes: Codes::Listed(codes),
-                        dictionary,
-                        ty: ty.clone(),
-                    })
-                })
+                ids.map(|ids| coded(codes, &ids, ty.clone()))
             }
         };
         column.filter(|column| column.ty() == *ty && column.len() == rows).ok_or_else(malformed)

@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::exec::Relation;
 use crate::limits::Limits;
 use crate::plan::{Expr, Extreme, Fold, Function, Reduction, Select, Step};
-use crate::storage::{Batch, Type};
+use crate::storage::{Batch, Type, sorted_set};
 
 /// The rows of each member, or else the words for a term that would move its sum the other way.
 pub(super) fn run(
@@ -67,9 +67,7 @@ fn take_gate(rule: &mut Rule, members: &[Member], gate: usize) -> Option<Rule> {
         }
         !is_bound
     });
-    columns.retain(|variable| !totals.contains(variable));
-    columns.sort_unstable();
-    columns.dedup();
+    let mut columns = sorted_set(columns.into_iter().filter(|variable| !totals.contains(variable)));
     // A relation needs a column, even if there are no variables.
     let values = columns.iter().map(|&variable| whole.select.variable(variable));
     let output = Vec::from_iter(values.chain(columns.is_empty().then(|| Expr::blank(&Type::Int))));

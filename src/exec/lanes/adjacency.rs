@@ -7,8 +7,9 @@ use crate::error::Result;
 use crate::exec::Shape;
 use crate::exec::keys::ABSENT;
 use crate::exec::tasks::in_pieces;
+use crate::kernel::coded;
 use crate::limits::{Limits, check_addressable};
-use crate::storage::{Batch, Codes, Column, DictionaryColumn};
+use crate::storage::Batch;
 
 /// Every edge is looked at, so the tables should have at least one in this many vertices.
 const SPARSEST: usize = 32;
@@ -102,8 +103,6 @@ pub(super) fn runs(join: &KeyJoin, limits: &Limits) -> Result<Option<Runs>> {
         offsets.push(offsets[offsets.len() - 1] + len as u32);
     }
     let rows = |list: usize| Vec::from_iter(tasks.iter().map(|(_, lists)| &lists[list][..])).concat().into();
-    let (codes, ty) = (Codes::Listed(vertices.into()), select.variables[near].clone());
-    let keys =
-        Batch::new(vec![Column::Dictionary(DictionaryColumn { codes, dictionary: graph.ids.clone(), ty })]);
+    let keys = Batch::new(vec![coded(vertices, &graph.ids, select.variables[near].clone())]);
     Ok(Some(Runs { keys, offsets: Some(offsets), rows: (0..listed.len()).map(rows).collect() }))
 }

@@ -11,9 +11,10 @@ use super::adjacency;
 use super::key_join::{KeyJoin, Runs};
 use crate::error::Result;
 use crate::exec::keys::{Clusters, Codec};
+use crate::kernel::coded;
 use crate::limits::{Lease, Limits, batch_bytes, check_addressable};
 use crate::plan::Plan;
-use crate::storage::{Batch, Buffer, Codes, Column, Dictionary, DictionaryColumn};
+use crate::storage::{Batch, Buffer, Dictionary};
 
 /// The matches of several joins, by group.
 pub(super) struct Matches {
@@ -99,9 +100,7 @@ fn all_keys(runs: &[Runs]) -> Result<Batch> {
         for keys in &mut keys {
             let codes = dictionary.find(&keys.columns[column]);
             if !codes.contains(&Dictionary::MISSING) {
-                let (codes, dictionary) = (Codes::Listed(codes), dictionary.clone());
-                keys.columns[column] =
-                    Column::Dictionary(DictionaryColumn { codes, dictionary, ty: ty.clone() });
+                keys.columns[column] = coded(codes, &dictionary, ty.clone());
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::kernel::eval;
 use crate::limits::{Lease, Limits, column_bytes};
 use crate::plan::{Expr, Function};
-use crate::storage::{Buffer, Column, Type};
+use crate::storage::{Buffer, Column, Type, position_or_push};
 
 /// A body's matches, and the lanes of each.
 #[derive(Clone, Copy)]
@@ -97,10 +97,7 @@ impl<'a> Term<'a> {
         let expr = expr.replace(&mut |part| {
             let is_part = !part.variables().is_empty()
                 && (part.as_variable().is_some() || !scope.is_wide(part) || is_hoisted(part));
-            if is_part && !found.contains(part) {
-                found.push(part.clone());
-            }
-            found.iter().position(|known| known == part).map(|at| Expr::Variable(at, part.ty()))
+            is_part.then(|| Expr::Variable(position_or_push(&mut found, part.clone()), part.ty()))
         });
         let part = |part: &Expr| {
             let (own, operands) = scope.apart(part)?;
@@ -154,8 +151,7 @@ impl<'a> Term<'a> {
 /// Arithmetic on arrays as the same on their items. `None` if it does anything else with one, or with a sketch.
 pub(super) fn on_items(expr: &Expr) -> Option<Expr> {
     use Function::*;
-    let mut has_vector = false;
-    expr.walk(&mut |part| has_vector |= matches!(part, Expr::Variable(_, Type::List(_) | Type::Bytes)));
+    let has_vector = expr.contains(&|part| matches!(part, Expr::Variable(_, Type::List(_) | Type::Bytes)));
     match (expr, expr.ty()) {
         (Expr::Variable(variable, _), Type::List(item)) => {
             Some(Expr::Variable(*variable, Type::clone(&item)))

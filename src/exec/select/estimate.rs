@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::exec::keys::{Clusters, scramble};
 use crate::exec::{Relation, Shape};
 use crate::limits::{Limits, batch_bytes};
-use crate::storage::Batch;
+use crate::storage::{Batch, sorted_set};
 
 /// Indexing a row costs about as much as passing this many through a stage.
 const INDEXING_COST: f64 = 4.0;
@@ -74,10 +74,7 @@ fn sampled_fan_out(relation: &Relation, keys: &Keys, limits: &Limits) -> Result<
 /// Enough distinct rows to have several pairs for each row of `batch`.
 pub(super) fn sample(batch: &Batch) -> Batch {
     let draw = |seed| (((scramble(seed) >> 32) * batch.rows as u64) >> 32) as u32;
-    let mut rows: Vec<u32> = (0..4 * batch.rows.isqrt() as u64).map(draw).collect();
-    rows.sort_unstable();
-    rows.dedup();
-    batch.take(&rows)
+    batch.take(&sorted_set((0..4 * batch.rows.isqrt() as u64).map(draw)))
 }
 
 /// The share of building an index that one query should bear. It falls each time that the index

@@ -14,6 +14,7 @@ use super::stage::{Action, Binding, Join, Liveness, Lookup, Pipeline, Stage};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Expr, Select, Step};
+use crate::storage::sorted_set;
 
 /// Only the smallest atoms are tried first, so that a long body is still planned quickly.
 const MOST_STARTS: usize = 8;
@@ -70,9 +71,7 @@ impl Pipeline {
 
     fn new(select: &Select, query: &Query, order: Order, inputs: &[Input], as_set: bool) -> Self {
         let Order { mut stages, cost, rows } = order;
-        let mut output: Vec<usize> = select.output.iter().flat_map(Expr::variables).collect();
-        output.sort_unstable();
-        output.dedup();
+        let output = sorted_set(select.output.iter().flat_map(Expr::variables));
         Liveness { inputs, output: output.clone(), as_set }.trim(&mut stages, output);
         Self { variables: query.variables, stages, output: select.output.clone(), cost, rows }
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::attempt::{Attempt, OrDecline, require, settle};
 use crate::exec::{Relation, Shape};
-use crate::kernel::Vertices;
-use crate::storage::{Batch, Buffer, Codes, Column, Dictionary, DictionaryColumn, Type};
+use crate::kernel::{Vertices, coded};
+use crate::storage::{Batch, Buffer, Column, Dictionary, Type};
 
 /// A relation keyed by its first column, cut in two by whether a dictionary has the key.
 #[derive(Clone)]
@@ -87,11 +87,7 @@ fn as_array(column: &Column, ids: &Arc<Dictionary>) -> Option<Column> {
         (Column::Dictionary(coded), _) if Arc::ptr_eq(&coded.dictionary, ids) => Some(column.clone()),
         (_, Type::String) if ids.ty() == Type::String => {
             let codes = Some(ids.find(column)).filter(|codes| !codes.contains(&Dictionary::MISSING))?;
-            Some(Column::Dictionary(DictionaryColumn {
-                codes: Codes::Listed(codes),
-                dictionary: ids.clone(),
-                ty: Type::String,
-            }))
+            Some(coded(codes, ids, Type::String))
         }
         (_, ty) => (ty == Type::Bool || ty.is_number()).then(|| column.decoded()),
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::is_complete;
 use crate::plan::{Constraint, Intersect};
-use crate::storage::{Dictionary, Graph, Side};
+use crate::storage::{Dictionary, Graph, Side, sorted_set};
 
 /// Beyond this many variables, there are too many stored orders to search one by one.
 const MOST_SPLIT: usize = 4;
@@ -143,10 +143,8 @@ impl Side {
 }
 
 impl Variable {
-    fn new(mut tests: Vec<(usize, Test)>) -> Self {
-        tests.sort_unstable();
-        tests.dedup();
-        Self { tests }
+    fn new(tests: Vec<(usize, Test)>) -> Self {
+        Self { tests: sorted_set(tests) }
     }
 
     /// The depth and matrix of each earlier vertex whose row must hold this variable, which is at `depth`.

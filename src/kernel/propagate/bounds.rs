@@ -69,13 +69,9 @@ impl<'a> Bounds<'a> {
             (Divide | Remainder | FloorDivide | FloorRemainder, [_, divisor]) => self.of(divisor).low > 0.0,
             _ => false,
         };
-        let mut may_fail = false;
-        for expr in self.term.expressions() {
-            expr.walk(&mut |part| {
-                may_fail |= matches!(part, Expr::Call(call) if call.can_fail() && !is_safe(part, call))
-            });
-        }
-        may_fail
+        let may_fail =
+            |part: &Expr| matches!(part, Expr::Call(call) if call.can_fail() && !is_safe(part, call));
+        self.term.expressions().any(|expr| expr.contains(&may_fail))
     }
 
     pub fn is_read_by(&self, expr: &Expr, input: EdgeInput) -> bool {

@@ -155,7 +155,8 @@ impl Evidence<'_> {
 
     fn whole_sums(&self, chain: &Chain, seeds: &SeedValues) -> Option<WholeSums> {
         let [link] = &chain.links[..] else { return None };
-        let limit = if chain.types.contains(&Type::Float) || rounds_to_float(link.operand) {
+        let rounds_to_float = link.operand.contains(&|part| part.ty() == Type::Float);
+        let limit = if chain.types.contains(&Type::Float) || rounds_to_float {
             1 << f32::MANTISSA_DIGITS
         } else {
             i32::MAX as u32
@@ -227,10 +228,4 @@ pub(super) fn adds_exactly(
     seeds.whole
         && chain.links.iter().all(|link| is_whole(link.operand))
         && seeds.range.magnitude() + chain.magnitude(bounds) * vertices as f64 <= (1u64 << digits) as f64
-}
-
-fn rounds_to_float(expr: &Expr) -> bool {
-    let mut rounds = false;
-    expr.walk(&mut |part| rounds |= part.ty() == Type::Float);
-    rounds
 }

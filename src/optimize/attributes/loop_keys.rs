@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::Attributes;
 use crate::plan::{Op, Plan, Scope};
+use crate::storage::sorted_set;
 
 /// Each round passes a wrong guess on by one variable.
 const MOST_ROUNDS: usize = 8;
@@ -54,8 +55,5 @@ fn key(plan: &Plan, attributes: &Attributes) -> Key {
 }
 
 fn of_either(a: Key, b: Key) -> Key {
-    let mut columns = [a?, b?].concat();
-    columns.sort_unstable();
-    columns.dedup();
-    Some(columns)
+    Some(sorted_set([a?, b?].concat()))
 }

@@ -30,7 +30,7 @@ pub(super) fn move_into_edges(rest: &mut Query, edges: &mut [Atom], attributes: 
     // A table with at most one row for a vertex, of which nothing else is used, only tests that vertex.
     let is_member_test = |atom: &mut Atom| {
         let Some((vertex, others)) = atom.variables.split_at_checked(1) else { return false };
-        others.iter().all(|&other| whole.matches_of(other) == 1 && !whole.reads(other))
+        others.iter().all(|&other| whole.ignores(other))
             && attributes.is_keyed_by(&atom.input, |column| column == 0)
             && fits(vertex, Some(&atom.input))
     };

@@ -7,8 +7,8 @@ use super::edge_body::is_id_type;
 use super::query::{Atom, Query};
 use super::rewrites::remove_reduce;
 use super::{as_matrices, kernel_node, map_bodies, repeat_terms};
-use crate::plan::{Constraint, Expr, Function, Intersect, Kernel, Op, Origin, Plan, Reduction};
-use crate::storage::{Type, Value};
+use crate::plan::{Constraint, Expr, Function, Intersect, Kernel, Op, Plan, Reduction};
+use crate::storage::{Type, Value, sorted_set};
 
 /// Under an aggregate, the matches need only be counted.
 pub(super) fn count_cycles(plan: &Plan, attributes: &Attributes) -> Option<Plan> {
@@ -35,9 +35,7 @@ fn counted_body(plan: &Plan, body: &Plan, reduction: &Reduction, attributes: &At
 /// each row of that kernel stands for.
 fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes) -> Option<(Query, Expr)> {
     let mut cyclic = take_cyclic_atoms(&mut query, attributes)?;
-    let mut vertices: Vec<usize> = cyclic.iter().flat_map(|atom| &atom.variables[..2]).copied().collect();
-    vertices.sort_unstable();
-    vertices.dedup();
+    let vertices = sorted_set(cyclic.iter().flat_map(|atom| &atom.variables[..2]).copied());
     let number = |variable: usize| vertices.binary_search(&variable).ok();
     let constraint = |comparison: (&Function, usize, usize)| match comparison {
         (Function::Less, left, right) if left != right => {
@@ -86,7 +84,7 @@ fn intersect(plan: &Plan, mut query: Query, lists: bool, attributes: &Attributes
     let matrices = cyclic
         .iter()
         .map(|atom| if atom.variables.len() == 2 { atom.input.clone() } else { atom.input.project([0, 1]) });
-    let origin = plan.origin.clone().map(|origin| Origin::new(origin.table, origin.span));
+    let origin = plan.origin_of_step();
     let input =
         kernel_node(Kernel::Intersect(description), &general.with_origin(origin), as_matrices(matrices));
     let count = query.new_variable(Type::Long);
@@ -105,7 +103,7 @@ fn take_cyclic_atoms(query: &mut Query, attributes: &Attributes) -> Option<Vec<A
         source != target
             && query.variables[source] == query.variables[target]
             && is_id_type(&query.variables[source])
-            && rest.iter().all(|&other| query.matches_of(other) == 1 && !query.reads(other))
+            && rest.iter().all(|&other| query.ignores(other))
             && attributes.is_keyed_by(&atom.input, |column| column < 2)
             && !is_function
             && !attributes.is_recursive(&atom.input)

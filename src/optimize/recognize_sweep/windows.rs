@@ -4,6 +4,7 @@ use super::{Bound, Split};
 use crate::optimize::attributes::Attributes;
 use crate::optimize::query::{Atom, Clause, Query};
 use crate::plan::{Expr, Extreme, Fold, Function, Measure, Op, Plan, Probes, Reduction, Step, Window};
+use crate::storage::position_or_push;
 
 impl Bound {
     fn holds(&self, of_probe: Expr, of_build: Expr) -> Clause {
@@ -113,13 +114,7 @@ impl Split {
         let (bound, segment) = (&self.bounds[0], self.equal.len());
         let mut output: Vec<Expr> =
             self.equal.iter().map(|[of_probe, _]| of_probe).chain([&bound.of_probe]).cloned().collect();
-        let place = |value: &Expr| {
-            output.iter().position(|known| known == value).unwrap_or_else(|| {
-                output.push(value.clone());
-                output.len() - 1
-            })
-        };
-        let places = carried.iter().map(place).collect();
+        let places = carried.iter().map(|value| position_or_push(&mut output, value.clone())).collect();
         let rows =
             Query { output: [output, terms].concat(), ..Bound::comparable(&self.probe, &bound.of_probe) }
                 .into_plan(attributes);

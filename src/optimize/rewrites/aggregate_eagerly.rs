@@ -17,12 +17,11 @@ fn reduced(body: &Plan, reduction: &Reduction, attributes: &Attributes) -> Optio
     body.as_select().filter(|select| select.atoms.len() > 1)?;
     let mut query = Query::of(body);
     let value = query.output.pop()?;
-    let member =
-        value.as_variable().filter(|&member| query.matches_of(member) == 1 && !query.reads(member))?;
+    let member = value.as_variable().filter(|&member| query.ignores(member))?;
     let at = query.atoms.iter().position(|atom| atom.variables.contains(&member))?;
     let Atom { input, variables } = query.atoms[at].clone();
     let column = variables.iter().position(|&variable| variable == member)?;
-    let is_needed = |&other: &usize| query.matches_of(variables[other]) > 1 || query.reads(variables[other]);
+    let is_needed = |&other: &usize| !query.ignores(variables[other]);
     let mut columns: Vec<usize> = (0..variables.len()).filter(is_needed).collect();
     query.atoms.remove(at);
     let is_symmetric = attributes.of(&input).symmetric;

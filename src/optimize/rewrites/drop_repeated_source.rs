@@ -23,9 +23,7 @@ pub(super) fn drop_rejoined_source(plan: &Plan, attributes: &Attributes) -> Opti
     let mut query = Query::of(plan);
     let window = query.atoms.get(window)?;
     let is_implied = |atom: &Atom| {
-        let is_used = |&column: &usize| {
-            query.matches_of(atom.variables[column]) > 1 || query.reads(atom.variables[column])
-        };
+        let is_used = |&column: &usize| !query.ignores(atom.variables[column]);
         let used: Vec<usize> = (0..atom.variables.len()).filter(is_used).collect();
         let place =
             |&column: &usize| window.variables.iter().position(|&other| other == atom.variables[column]);

@@ -13,7 +13,7 @@ pub(super) fn drop_weights(plan: &Plan, attributes: &Attributes) -> Option<Plan>
 fn without_weights(branch: &Plan, attributes: &Attributes) -> Option<Plan> {
     let mut query = Query::of(branch);
     let index = query.atoms.iter().position(|atom| {
-        atom.input.op == Op::Edges && matches!(atom.variables[..], [_, _, weight] if query.matches_of(weight) == 1 && !query.reads(weight))
+        atom.input.op == Op::Edges && matches!(atom.variables[..], [_, _, weight] if query.ignores(weight))
     })?;
     let atom = &mut query.atoms[index];
     atom.variables.pop();

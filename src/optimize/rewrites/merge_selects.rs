@@ -54,9 +54,7 @@ fn is_matched(query: &Query, value: &Expr) -> bool {
 
 /// Whether it makes no text or list, and so is cheap to repeat for each user.
 fn is_numeric(expr: &Expr) -> bool {
-    let mut numeric = true;
-    expr.walk(&mut |part| numeric &= part.as_call().is_none() || part.ty().is_fixed_width());
-    numeric
+    !expr.contains(&|part| part.as_call().is_some() && !part.ty().is_fixed_width())
 }
 
 fn merge(mut outer: Query, index: usize) -> Query {

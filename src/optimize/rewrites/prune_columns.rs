@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 use crate::optimize::Log;
 use crate::optimize::query::Query;
 use crate::plan::{Fold, Measure, Op, Plan, Reduction, Select, Window};
+use crate::storage::sorted_set;
 
 /// Columns of a node as it was, ascending.
 type Columns = Vec<usize>;
@@ -23,11 +24,7 @@ pub(crate) fn scanned_columns(roots: &[Plan]) -> HashMap<Arc<str>, Columns> {
             }
         }
     }
-    for columns in scanned.values_mut() {
-        columns.sort_unstable();
-        columns.dedup();
-    }
-    scanned
+    scanned.into_iter().map(|(name, columns)| (name, sorted_set(columns))).collect()
 }
 
 /// That of each of `nodes`, which are those under `roots` in post order.
@@ -35,10 +32,7 @@ fn demands(roots: &[Plan], nodes: &[Plan]) -> Vec<Demand> {
     let mut read: HashMap<&Plan, Columns> = roots.iter().map(|root| (root, all(root))).collect();
     let mut demands = Vec::with_capacity(nodes.len());
     for node in nodes.iter().rev() {
-        let mut wanted = read.remove(node).unwrap_or_default();
-        wanted.sort_unstable();
-        wanted.dedup();
-        let demand = Demand::of(node, wanted);
+        let demand = Demand::of(node, sorted_set(read.remove(node).unwrap_or_default()));
         for (input, columns) in node.inputs.iter().zip(&demand.inputs) {
             read.entry(input).or_default().extend(columns);
         }

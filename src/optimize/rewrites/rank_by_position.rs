@@ -3,7 +3,7 @@
 use crate::optimize::attributes::Attributes;
 use crate::optimize::count_as;
 use crate::optimize::query::{Atom, Query};
-use crate::plan::{Expr, Fold, Function, Op, Origin, Plan, Step};
+use crate::plan::{Expr, Fold, Function, Op, Plan, Step};
 use crate::storage::{Type, Value};
 
 /// Rewrites the select that reads the ranks, since the window also has the columns that it may join them with.
@@ -43,8 +43,7 @@ pub(super) fn rank_by_position(plan: &Plan, attributes: &Attributes) -> Option<P
     let ranked = |rows: Plan| {
         let order = order.iter().map(|&(column, descends)| (place_of(column), descends)).collect();
         let input = rows.project(columns.iter().copied()).numbered(segment.len(), order, None);
-        let origin =
-            counts.origin.as_ref().map(|origin| Origin::new(origin.table.clone(), origin.span.clone()));
+        let origin = counts.origin_of_step();
         let variables = columns.iter().map(|&column| row[column]).chain([position]).collect();
         let mut query = query.clone();
         query.atoms.insert(0, Atom { input: input.with_origin(origin), variables });

@@ -7,7 +7,7 @@ use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::malformed;
 use crate::error::Result;
 use crate::kernel::propagate::{Exchange, Message, Status, VertexSet};
-use crate::storage::{Bitmap, Buffer};
+use crate::storage::{Bitmap, Buffer, sorted_set};
 
 /// The vertices that a bitmap has in the room of one that is listed.
 const BITS_PER_LISTED: usize = u32::BITS as usize;
@@ -59,9 +59,7 @@ impl MeshExchange<'_> {
             }
         }
         if words.is_empty() {
-            listed.sort_unstable();
-            listed.dedup();
-            return Ok(VertexSet::Listed(listed));
+            return Ok(VertexSet::Listed(sorted_set(listed)));
         }
         listed.into_iter().for_each(|vertex| words[vertex as usize / 64] |= 1 << (vertex % 64));
         Ok(VertexSet::Bitmap(words))

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::exec::select::{Input, Pipeline};
 use crate::limits::Limits;
 use crate::plan::{Expr, Select, Step};
-use crate::storage::Type;
+use crate::storage::{Type, sorted_set};
 
 pub(super) struct Split {
     /// The early half, as a rule from keys to keys.
@@ -106,8 +106,7 @@ impl Split {
                 && early.variables[variable]
                 && second.steps.iter().all(|step| step.binds() != Some(variable))
         });
-        passed.sort_unstable();
-        passed.dedup();
+        let passed = sorted_set(passed);
         let mut matches = first.clone();
         matches.output.extend(read_keys.into_iter().chain(passed.iter().map(|&at| select.variable(at))));
         second.atoms.insert(0, [numbers, passed, gathered].concat());

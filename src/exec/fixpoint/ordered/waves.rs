@@ -12,7 +12,7 @@ use crate::exec::source::Source;
 use crate::exec::{Relation, reduce};
 use crate::limits::{Lease, afford, check_addressable};
 use crate::plan::{Reduction, blame};
-use crate::storage::{Batch, Column, Type, positions};
+use crate::storage::{Batch, Column, Type, positions, sorted_set};
 
 /// The finished rows of one member, with those of each key together.
 struct Finished {
@@ -101,9 +101,7 @@ impl Waves<'_> {
                     matches = matches.take(&positions(keys, |&key| self.rows[key as usize].is_empty()));
                 }
                 Use::RowAbsent => {
-                    let mut keys = Vec::from_iter(keys.iter().map(|&key| key as i32));
-                    keys.sort_unstable();
-                    keys.dedup();
+                    let keys = sorted_set(keys.iter().map(|&key| key as i32));
                     let keys = Batch::new(vec![Column::Int(keys.into())]);
                     negated.push(Relation::from(self.with_rows(keys, 0, member)?));
                 }
