@@ -142,6 +142,14 @@ impl<'a> EdgeView<'a> {
         EdgeList { len: batch.len, rows, neighbors: select(&self.csr.neighbors, &batch.spans), weights }
     }
 
+    /// The edges at scattered `entries`, given the row of each.
+    pub fn pick(&self, rows: Buffer<u32>, entries: impl ExactSizeIterator<Item = usize> + Clone) -> EdgeList {
+        let (len, neighbors) = (entries.len(), &self.csr.neighbors[..]);
+        let neighbors = entries.clone().map(|entry| neighbors[entry]).collect();
+        let weights = map_weights!(self.weights, weights => entries.map(|entry| weights[entry]).collect());
+        EdgeList { len, rows, neighbors, weights }
+    }
+
     pub fn reads_rows(&self) -> bool {
         let (source_is_row, target_is_row) = self.oriented(true, false);
         let is_of_row = |input| match input {

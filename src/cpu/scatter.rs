@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::monoid::{Monoid, numbers, with_monoid};
 use super::presence;
+use super::totals::{Totals, narrow};
 use crate::attempt::{Attempt, decline};
 use crate::error::Result;
 use crate::kernel::{Kernels, Vertices, sum};
@@ -46,36 +47,16 @@ impl Kernels {
 
 struct Arrays<M: Monoid> {
     ids: Arc<Dictionary>,
-    copies: Vec<Mutex<Option<Totals<M>>>>,
+    copies: Vec<Mutex<Option<Reached<M>>>>,
     _lease: Lease,
 }
 
-struct Totals<M: Monoid> {
-    totals: Vec<M::Total>,
-    /// Empty unless [`Monoid::LOSES`].
-    lost: Vec<M::Total>,
-    reached: Vec<u64>,
-}
+/// The total of each vertex, and a bit for each that got a term.
+type Reached<M> = (Totals<M>, Vec<u64>);
 
-impl<M: Monoid> Totals<M> {
-    fn new(vertices: usize) -> Self {
-        let lost = vec![M::identity(); if M::LOSES { vertices } else { 0 }];
-        Self { totals: vec![M::identity(); vertices], lost, reached: vec![0; vertices.div_ceil(64)] }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, vertex: usize, term: M::Total) {
-        match M::LOSES {
-            true => M::add_exactly(&mut self.totals[vertex], &mut self.lost[vertex], term),
-            false => self.totals[vertex] = M::combine(self.totals[vertex], term),
-        }
-    }
-
-    fn absorb(mut self, other: Self) -> Self {
-        other.totals.into_iter().enumerate().for_each(|(vertex, total)| self.add(vertex, total));
-        self.lost.iter_mut().zip(other.lost).for_each(|(own, lost)| *own = M::combine(*own, lost));
-        self.reached.iter_mut().zip(other.reached).for_each(|(own, word)| *own |= word);
-        self
+impl<M: Monoid> Arrays<M> {
+    fn blank(&self) -> Reached<M> {
+        (Totals::new(self.ids.len()), vec![0; self.ids.len().div_ceil(64)])
     }
 }
 
@@ -84,28 +65,24 @@ impl<M: Monoid> Scattered for Arrays<M> {
         let terms = numbers::<M::Item>(terms)?;
         let mut own =
             lock(&self.copies[rayon::current_thread_index().unwrap_or_default() % self.copies.len()]);
-        let totals = own.get_or_insert_with(|| Totals::new(self.ids.len()));
+        let (totals, reached) = own.get_or_insert_with(|| self.blank());
         for (&vertex, &term) in vertices.iter().zip(&terms[..]) {
             totals.add(vertex as usize, M::lift(term));
-            totals.reached[vertex as usize / 64] |= 1 << (vertex % 64);
+            reached[vertex as usize / 64] |= 1 << (vertex % 64);
         }
         Ok(())
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices> {
-        let (vertices, copies) = (self.ids.len(), self.copies.iter().filter_map(|copy| lock(copy).take()));
-        let Totals::<M> { mut totals, lost, reached } =
-            copies.reduce(Totals::absorb).unwrap_or_else(|| Totals::new(vertices));
-        totals.iter_mut().zip(lost).for_each(|(total, lost)| *total = M::with_lost(*total, lost));
-        let mut fits = true;
-        let narrow = |total| {
-            let item = M::narrow(total);
-            fits &= item.is_some();
-            item.unwrap_or_default()
-        };
-        let values = M::Item::column(Vec::from_iter(totals.into_iter().map(narrow)));
-        let present = presence::of(Bitmap { words: reached.into() }, vertices);
-        let table = Vertices { ids: self.ids.clone(), present, columns: vec![values.into()] };
-        if fits { Ok(table) } else { Err(sum::overflow::<M::Item>()) }
+        let mut copies = self.copies.iter().filter_map(|copy| lock(copy).take());
+        let (mut totals, mut reached) = copies.next().unwrap_or_else(|| self.blank());
+        for (more, words) in copies {
+            totals = totals.merged(more);
+            reached.iter_mut().zip(words).for_each(|(own, word)| *own |= word);
+        }
+        let mut items = vec![M::Item::default(); self.ids.len()];
+        narrow::<M>(&totals.finish(), &mut items).then_some(()).ok_or_else(sum::overflow::<M::Item>)?;
+        let present = presence::of(Bitmap { words: reached.into() }, items.len());
+        Ok(Vertices { present, ..Vertices::of_all(&self.ids, M::Item::column(items)) })
     }
 }

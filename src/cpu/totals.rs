@@ -1,4 +1,4 @@
-//! Running totals for a band of consecutive vertices, and their way into a vertex table.
+//! Running totals, and the way of those for a band of consecutive vertices into a vertex table.
 
 use std::ops::Range;
 
@@ -72,18 +72,52 @@ impl<M: Monoid> Band<M> {
         });
         Ok(())
     }
+}
 
-    /// Whether every total fitted.
-    #[inline(always)]
-    fn narrow_into(&self, items: &mut [M::Item]) -> bool {
-        let mut fitted = true;
-        for (item, &total) in items.iter_mut().zip(&self.totals) {
-            let narrowed = M::narrow(total);
-            fitted &= narrowed.is_some();
-            *item = narrowed.unwrap_or_default();
-        }
-        fitted
+/// Totals beside what rounding took from each.
+pub(super) struct Totals<M: Monoid> {
+    pub totals: Vec<M::Total>,
+    /// Empty unless [`Monoid::LOSES`].
+    pub lost: Vec<M::Total>,
+}
+
+impl<M: Monoid> Totals<M> {
+    pub fn new(len: usize) -> Self {
+        Self { totals: vec![M::identity(); len], lost: vec![M::identity(); if M::LOSES { len } else { 0 }] }
     }
+
+    #[inline(always)]
+    pub fn add(&mut self, at: usize, term: M::Total) {
+        match M::LOSES {
+            true => M::add_exactly(&mut self.totals[at], &mut self.lost[at], term),
+            false => self.totals[at] = M::combine(self.totals[at], term),
+        }
+    }
+
+    pub fn merged(mut self, other: Self) -> Self {
+        other.totals.into_iter().enumerate().for_each(|(at, total)| self.add(at, total));
+        self.lost.iter_mut().zip(other.lost).for_each(|(lost, more)| *lost = M::combine(*lost, more));
+        self
+    }
+
+    /// The totals, with what rounding took put back.
+    #[inline(always)]
+    pub fn finish(mut self) -> Vec<M::Total> {
+        self.totals.iter_mut().zip(self.lost).for_each(|(total, lost)| *total = M::with_lost(*total, lost));
+        self.totals
+    }
+}
+
+/// Stores totals as items, and tells whether they all fit.
+#[inline(always)]
+pub(super) fn narrow<M: Monoid>(totals: &[M::Total], items: &mut [M::Item]) -> bool {
+    let mut fits = true;
+    for (item, &total) in items.iter_mut().zip(totals) {
+        let narrowed = M::narrow(total);
+        fits &= narrowed.is_some();
+        *item = narrowed.unwrap_or_default();
+    }
+    fits
 }
 
 /// The column, made safe to decode.
@@ -106,7 +140,7 @@ impl Cpu {
             self.monitor.check()?;
             let mut band = Band::new(rows);
             accumulate(&mut band)?;
-            let fitted = vectorize!(self.simd, || band.narrow_into(items));
+            let fitted = vectorize!(self.simd, || narrow::<M>(&band.totals, items));
             fitted.then_some(band.reached).ok_or_else(sum::overflow::<M::Item>)
         })?;
         let reached = Bitmap { words: reached.concat().into() };

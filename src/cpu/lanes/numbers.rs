@@ -9,6 +9,7 @@ use std::array::from_fn;
 
 use super::{AHEAD, LaneFold, Terms, mistyped, prefetch_all};
 use crate::cpu::monoid::Monoid;
+use crate::cpu::totals::{Totals, narrow};
 use crate::error::Result;
 use crate::kernel::simd::{Simd, vectorize};
 use crate::kernel::sum::overflow;
@@ -39,9 +40,9 @@ pub(super) fn fold<M: Monoid>(job: &LaneFold) -> Result<Column> {
             Ok(totals)
         };
         let totals = parallel::try_map(0..shares, share)?.into_iter().reduce(Totals::merged);
-        let Totals { mut totals, lost } = totals.ok_or_else(mistyped)?;
+        let totals = totals.ok_or_else(mistyped)?;
         let fits = vectorize!(Simd::chosen(), || {
-            totals.iter_mut().zip(lost).for_each(|(total, lost)| *total = M::with_lost(*total, lost));
+            let totals = totals.finish();
             if stride == kept {
                 return narrow::<M>(&totals, results);
             }
@@ -59,40 +60,6 @@ pub(super) fn fold<M: Monoid>(job: &LaneFold) -> Result<Column> {
 
 /// Adds terms of some width to the totals of a tile.
 type Add<M> = fn(&mut Totals<M>, usize, &Terms) -> Result<()>;
-
-struct Totals<M: Monoid> {
-    totals: Vec<M::Total>,
-    /// Empty unless the monoid loses anything.
-    lost: Vec<M::Total>,
-}
-
-impl<M: Monoid> Totals<M> {
-    fn new(len: usize) -> Self {
-        Self { totals: vec![M::identity(); len], lost: vec![M::identity(); if M::LOSES { len } else { 0 }] }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, at: usize, term: M::Total) {
-        M::add_exactly(&mut self.totals[at], self.lost.get_mut(at).unwrap_or(&mut M::identity()), term);
-    }
-
-    fn merged(mut self, other: Self) -> Self {
-        other.totals.into_iter().enumerate().for_each(|(at, total)| self.add(at, total));
-        self.lost.iter_mut().zip(other.lost).for_each(|(lost, more)| *lost = M::combine(*lost, more));
-        self
-    }
-}
-
-/// Tells whether all the totals fit.
-#[inline(always)]
-fn narrow<M: Monoid>(totals: &[M::Total], results: &mut [M::Item]) -> bool {
-    let mut fits = true;
-    for (result, &total) in results.iter_mut().zip(totals) {
-        let narrowed = M::narrow(total);
-        (*result, fits) = (narrowed.unwrap_or_default(), fits & narrowed.is_some());
-    }
-    fits
-}
 
 fn add_across<M: Monoid>(totals: &mut Totals<M>, width: usize, terms: &Terms) -> Result<()> {
     let matrix = &M::Item::items(terms.matrix).ok_or_else(mistyped)?[..];

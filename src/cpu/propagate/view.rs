@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::expand::{EdgeRef, Row};
-use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView, PerEdge};
+use crate::cpu::edge_batch::{Direction, EdgeView, PerEdge};
 use crate::error::Result;
 use crate::kernel::Edges;
 use crate::kernel::propagate::Job;
 use crate::kernel::simd::prefetch;
-use crate::storage::{Buffer, Column, Graph, Segments, Weights, map_weights};
+use crate::storage::{Buffer, Column, Graph, Segments};
 
 /// The CSR offsets. They are `Copy`, so that a loop can keep them in registers.
 #[derive(Clone, Copy)]
@@ -124,15 +124,8 @@ impl<'a> EdgeView<'a> {
         edges: &[EdgeRef],
         states: States,
     ) -> Result<Contributions> {
-        fn gather<T: Copy + Send + Sync + 'static>(items: &[T], edges: &[EdgeRef]) -> Buffer<T> {
-            edges.iter().map(|edge| items[edge.entry()]).collect()
-        }
-        let list = EdgeList {
-            len: edges.len(),
-            rows: edges.iter().map(|edge| rows[edge.row()].vertex).collect(),
-            neighbors: gather(&self.csr.neighbors, edges),
-            weights: map_weights!(self.weights, weights => gather(weights, edges)),
-        };
+        let rows = edges.iter().map(|edge| rows[edge.row()].vertex).collect();
+        let list = self.pick(rows, edges.iter().map(|edge| edge.entry()));
         let PerEdge { passed, values } = self.evaluate(&list, Some(&|| states(edges)))?;
         let passed = passed.positions().unwrap_or_else(|| (0..edges.len() as u32).collect());
         let (sources, targets) = self.oriented(list.rows, list.neighbors);

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernel::simd::prefetch;
 use crate::kernel::{Edges, eval};
 use crate::plan::{EdgeTerm, Expr};
-use crate::storage::{Bitmap, Buffer, Column, Csr, Type, Weights, map_weights};
+use crate::storage::{Bitmap, Buffer, Column, Csr, Type};
 
 /// A vertex costs about as much as this many edges.
 const EDGES_PER_VERTEX: usize = 4;
@@ -127,13 +127,9 @@ impl<'a> Reader<'a> {
 }
 
 fn list(view: &EdgeView, targets: &[u32], offsets: &[usize], entries: &[usize]) -> EdgeList {
-    fn pick<T: Copy + Send + Sync + 'static>(items: &[T], entries: &[usize]) -> Buffer<T> {
-        entries.iter().map(|&entry| items[entry]).collect()
-    }
     let mut rows = Vec::new();
     if view.reads_rows() {
         targets.iter().zip(&offsets[1..]).for_each(|(&target, &end)| rows.resize(end, target));
     }
-    let weights = map_weights!(view.weights, weights => pick(weights, entries));
-    EdgeList { len: entries.len(), rows: rows.into(), neighbors: pick(&view.csr.neighbors, entries), weights }
+    view.pick(rows.into(), entries.iter().copied())
 }

@@ -12,13 +12,13 @@ use tight::{TightRows, Tightness};
 use super::codec::costs;
 use crate::attempt::{Attempt, OrDecline, require, speculate};
 use crate::cpu::Cpu;
-use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView};
+use crate::cpu::edge_batch::{Direction, EdgeView};
 use crate::error::Result;
 use crate::kernel::propagate::Job;
 use crate::kernel::{Kernels, Vertices, coded, eval};
 use crate::limits::{Lease, Limits, batch_bytes, check_addressable};
 use crate::plan::{EdgeInput, Expr, Extreme};
-use crate::storage::{Batch, Column, Type, Weights, map_weights, positions, zeroed_vec};
+use crate::storage::{Batch, Column, Type, positions, zeroed_vec};
 
 /// After this many rounds their rows are joined, as a long path has a round for each vertex.
 const ROUNDS_PER_RUN: usize = 256;
@@ -110,12 +110,7 @@ fn follow(
             entries.push(entry);
         }
     }
-    let list = EdgeList {
-        len: rows.len(),
-        rows: rows.iter().map(|&row| sources[row as usize]).collect(),
-        neighbors: entries.iter().map(|&entry| view.csr.neighbors[entry]).collect(),
-        weights: map_weights!(view.weights, weights => entries.iter().map(|&entry| weights[entry]).collect()),
-    };
+    let list = view.pick(rows.iter().map(|&row| sources[row as usize]).collect(), entries.iter().copied());
     let (term, mut variables) =
         (job.edges.term, view.variables(&list, Some(&|| delta.columns[0].take(&rows)))?);
     for (variable, input) in variables.iter_mut().zip(&term.inputs) {
