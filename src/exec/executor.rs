@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::kernel::{Ran, Vertices};
 use crate::limits::{Limits, with_stack};
 use crate::optimize::Site;
-use crate::plan::{Choice, Member, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Select, blame};
+use crate::plan::{Member, Op, Operator, PhysicalPlan, Plan, Reduction, Scope, Select, blame};
 use crate::storage::{Batch, Dictionary};
 
 /// What a run gives, and how it came by it.
@@ -35,30 +35,14 @@ pub(crate) struct Outcome {
 
 /// The value of each of `roots`.
 pub(crate) fn execute(roots: &[Plan], environment: &Environment) -> Result<Outcome> {
-    run(roots, environment, Site::OneMachine, None)
+    execute_at(Site::OneMachine, roots, environment, None)
 }
 
-/// This worker's partition of each of `roots`. `is_distributed` tells the nodes that `cluster` runs.
-#[cfg(feature = "cluster")]
-pub(crate) fn execute_distributed(
-    roots: &[Plan],
-    environment: &Environment,
-    cluster: &dyn Distributed,
-    is_distributed: &dyn Fn(&Plan) -> bool,
-) -> Result<Outcome> {
-    run(roots, environment, Site::Cluster(is_distributed), Some(cluster))
-}
-
-/// A local step of a cluster's node.
-#[cfg(feature = "cluster")]
-pub(crate) fn execute_fragment(root: &Plan, environment: &Environment) -> Result<Outcome> {
-    run(std::slice::from_ref(root), environment, Site::Fragment, None)
-}
-
-fn run(
-    roots: &[Plan],
-    environment: &Environment,
+/// The same at any site. With a `cluster`, it gives this worker's partition of each.
+pub(crate) fn execute_at(
     site: Site,
+    roots: &[Plan],
+    environment: &Environment,
     cluster: Option<&dyn Distributed>,
 ) -> Result<Outcome> {
     let (physical, limits) = (&environment.physical_plan(roots, site), &environment.limits());
@@ -200,7 +184,7 @@ impl Executor<'_> {
     fn compute(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
         self.limits.check()?;
         let mut pipelined = None;
-        if let Some(relations) = self.run_guarded(plan, &self.physical[plan].choice, &mut pipelined)? {
+        if let Some(relations) = self.run_guarded(plan, &mut pipelined)? {
             return Ok(relations);
         }
         let name = if let Op::Kernel(..) = plan.op { "fallback" } else { plan.op.name() };
@@ -208,21 +192,16 @@ impl Executor<'_> {
         Ok(made.unwrap_or_default())
     }
 
-    /// Runs a choice, unless it falls back as far as the vector operator.
-    fn run_guarded(
-        &mut self,
-        plan: &Plan,
-        choice: &Choice,
-        pipelined: &mut Pipelined,
-    ) -> Result<Option<Vec<Relation>>> {
-        let Choice::Guarded { operator, fallback } = choice else { return Ok(None) };
-        if *operator == Operator::RowByRow && !self.may_run_in_region(plan) {
-            return self.run_guarded(plan, fallback, pipelined);
+    /// Tries the node's guarded operators in turn. `None` if they all decline.
+    fn run_guarded(&mut self, plan: &Plan, pipelined: &mut Pipelined) -> Result<Option<Vec<Relation>>> {
+        for operator in self.physical[plan].choice.operators() {
+            if (operator != Operator::RowByRow || self.may_run_in_region(plan))
+                && let Some(relations) = self.attempt(plan, operator, None, pipelined)?
+            {
+                return Ok(Some(relations));
+            }
         }
-        match self.attempt(plan, *operator, None, pipelined)? {
-            None => self.run_guarded(plan, fallback, pipelined),
-            relations => Ok(relations),
-        }
+        Ok(None)
     }
 
     /// Runs one guarded operator, and records its reason if it declines.
@@ -265,14 +244,8 @@ impl Executor<'_> {
                 on_arrays(vertex::merge(self, plan, reduction, ids)?)
             }
             (Operator::VertexScatter, Op::Reduce(reduction), _) => {
-                let environment = self.environment;
-                on_cpu(vertex::scatter(
-                    reduction,
-                    &plan.schema,
-                    self.reduced_rows(plan, pipelined)?,
-                    environment,
-                    limits,
-                )?)
+                let (environment, rows) = (self.environment, self.reduced_rows(plan, pipelined)?);
+                on_cpu(vertex::scatter(reduction, &plan.schema, rows, environment, limits)?)
             }
             (Operator::RowByRow, ..) => self.run_region(plan)?,
             (Operator::Incremental, ..) => on_cpu(kernels::incremental::count(self, plan)?),
@@ -280,12 +253,10 @@ impl Executor<'_> {
                 let (branches, repeats) = (lanes::branches(self, plan)?, self.physical[plan].varies);
                 on_cpu(lanes::evaluate(plan, &branches, &mut self.matches, repeats, limits)?)
             }
-            (Operator::PartitionedReduce, Op::Reduce(reduction), _) => on_cpu(reduce::partitioned(
-                reduction,
-                &plan.schema,
-                self.reduced_rows(plan, pipelined)?,
-                limits,
-            )?),
+            (Operator::PartitionedReduce, Op::Reduce(reduction), _) => {
+                let rows = self.reduced_rows(plan, pipelined)?;
+                on_cpu(reduce::partitioned(reduction, &plan.schema, rows, limits)?)
+            }
             _ => return Err(Error::internal(format!("{operator:?} cannot run a {}", plan.op.name())).into()),
         })
     }
@@ -426,7 +397,7 @@ impl Executor<'_> {
 
     /// A select that its user runs, unless a guarded operator takes it.
     fn pipeline(&mut self, plan: &Plan, select: &Select) -> Result<Source> {
-        if let Some(relations) = self.run_guarded(plan, &self.physical[plan].choice, &mut None)? {
+        if let Some(relations) = self.run_guarded(plan, &mut None)? {
             return relations[0].batch().map(Source::Rows);
         }
         let (select, inputs) = self.bind_join(plan, select)?;

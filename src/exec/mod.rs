@@ -44,16 +44,12 @@ mod window;
 pub(crate) use context::Context;
 pub(crate) use environment::Environment;
 pub(crate) use executor::{Outcome, execute};
-pub(crate) use peers::{DistributedJoin, Peers};
+pub(crate) use peers::{Destination, DistributedJoin, Peers};
 pub(crate) use profile::{Event, Profile, Record};
 pub use profile::{OperatorStats, Traffic};
 pub(crate) use relation::{Relation, Shape};
 pub(crate) use segmented::Segmented;
 #[cfg(feature = "cluster")]
 pub(crate) use {
-    distributed::Distributed,
-    executor::{execute_distributed, execute_fragment},
-    passes::passes,
-    peers::LocalJoin,
-    relation::Passes,
+    distributed::Distributed, executor::execute_at, passes::passes, peers::LocalJoin, relation::Passes,
 };

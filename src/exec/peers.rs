@@ -11,6 +11,26 @@ pub(crate) type LocalJoin<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> 
 /// Given this machine's partitions of the inputs that change, exchanges rows so that each match is found on one machine.
 pub(crate) type DistributedJoin<'a> = dyn Fn(Vec<Relation>, &mut LocalJoin) -> Result<()> + 'a;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+pub(crate) enum Destination {
+    /// No exchange.
+    Here,
+    /// A shuffle by this column.
+    OwnerOf(usize),
+    /// A gather to the first worker.
+    First,
+    /// A broadcast.
+    Everywhere,
+}
+
+impl Destination {
+    /// The exchange that brings the rows of each group together, always on the same machine.
+    pub fn of_groups(reduction: &Reduction) -> Self {
+        if reduction.keys == 0 { Self::First } else { Self::OwnerOf(0) }
+    }
+}
+
 /// All machines make the same calls in the same order.
 pub(crate) trait Peers {
     /// The sum of all machines' counts.
@@ -27,17 +47,8 @@ pub(crate) trait Peers {
     /// Fails everywhere if `outcome` is a failure anywhere.
     fn agree(&self, outcome: Result<()>) -> Result<()>;
 
-    /// The rows of all partitions.
-    fn replicate(&self, part: &Relation) -> Result<Relation>;
-
-    /// New partitions, in which rows that agree on `column` are together.
-    fn shard(&self, part: &Relation, column: usize) -> Result<Relation>;
-
-    /// New partitions, of which the first has all the rows.
-    fn gather(&self, part: &Relation) -> Result<Relation>;
-
-    /// New partitions, in which the rows of a group are together, and always on the same machine.
-    fn group(&self, part: &Relation, reduction: &Reduction) -> Result<Relation>;
+    /// Sends each row to its destination, and gives those that are here afterwards.
+    fn send(&self, part: &Relation, to: Destination) -> Result<Relation>;
 
     /// `fixed` has the inputs that never change, and so move only once. Repeats of a row may be lost.
     fn prepare_join<'a>(

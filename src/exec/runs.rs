@@ -39,10 +39,7 @@ impl Merger<'_> {
     }
 
     pub fn merge(self, runs: &[Relation]) -> Result<Batch> {
-        self.combine(&runs.iter().map(|run| run.batch().map(Source::Rows)).collect::<Result<Vec<_>>>()?)
-    }
-
-    pub fn combine(self, sources: &[Source]) -> Result<Batch> {
+        let sources = &runs.iter().map(|run| run.batch().map(Source::Rows)).collect::<Result<Vec<_>>>()?;
         match self.reduction {
             Some(reduction) => reduce::reduce(reduction, self.schema, sources, self.limits),
             None => Source::collect_all(sources, self.schema, self.limits),

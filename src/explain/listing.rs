@@ -11,7 +11,7 @@ use super::stages::stages;
 use crate::error::{Source, Span};
 use crate::exec::{Event, Record};
 use crate::optimize::{Remarks, remarks};
-use crate::plan::{Op, Operator, PhysicalPlan, Plan};
+use crate::plan::{Op, PhysicalPlan, Plan};
 
 pub(super) struct Listing<'a> {
     /// Numbered from 1.
@@ -86,9 +86,11 @@ impl<'a> Listing<'a> {
             inputs: inputs(node).iter().map(|input| naming.numbers[input]).collect(),
             detail: describe(node, &naming, &binders),
             remarks: remarks.get(node).cloned().unwrap_or_default(),
-            guarded: Vec::from_iter(
-                operators(node, plan.physical).map(|it| (it.name(&node.op), it.guard(&node.op))),
-            ),
+            guarded: plan.physical[node]
+                .choice
+                .operators()
+                .map(|it| (it.name(&node.op), it.guard(&node.op)))
+                .collect(),
             fallback: fallback(node, &shown, plan.physical),
             pipelined_into: consumers
                 .get(node)
@@ -103,10 +105,6 @@ impl<'a> Listing<'a> {
             results: plan.results.iter().map(|root| (&*root.name, naming.numbers[&root.plan])).collect(),
         }
     }
-}
-
-fn operators<'p>(node: &Plan, physical: &'p PhysicalPlan) -> impl Iterator<Item = Operator> + use<'p> {
-    physical[node].choice.operators()
 }
 
 /// Each loop or fixpoint with its body after it. A node comes with the innermost that it varies with, and its depth.
@@ -157,9 +155,8 @@ fn fallback(node: &Plan, shown: &HashSet<Plan>, physical: &PhysicalPlan) -> Vec<
             .extend(step.inputs.iter().rev().filter(|&input| !shown.contains(input) && seen.insert(input)));
         let is_work = matches!(step.op, Op::Select(_) | Op::Reduce(_)) || step.op.recursion().is_some();
         let other = table(step).filter(|other| Some(other) != table(node).as_ref());
-        for name in
-            operators(step, physical).map(|it| it.name(&step.op)).chain(is_work.then(|| step.op.name()))
-        {
+        let guarded = physical[step].choice.operators().map(|it| it.name(&step.op));
+        for name in guarded.chain(is_work.then(|| step.op.name())) {
             let name = other.as_ref().map_or_else(|| name.to_owned(), |table| format!("{name} {table}"));
             if !names.contains(&name) {
                 names.push(name);

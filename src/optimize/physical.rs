@@ -39,7 +39,7 @@ pub(crate) fn plan_physical(roots: &[Plan], target: Target) -> PhysicalPlan {
                 _ => Operator::Distributed,
             };
             let nodes = nodes.iter().filter(|plan| is_distributed(plan));
-            nodes.map(|plan| (plan, Choice::Vector.after(operator(plan)))).collect()
+            nodes.map(|plan| (plan, Choice(vec![operator(plan)]))).collect()
         }
         Site::OneMachine | Site::Fragment => choose(&nodes, &physical, target),
     };
@@ -107,7 +107,7 @@ fn choose<'p>(nodes: &'p [Plan], physical: &PhysicalPlan, target: Target) -> Vec
         if operators.contains(&Operator::VertexMerge) {
             wanted_as_arrays.extend(plan.inputs[0].branches());
         }
-        (plan, operators.into_iter().rfold(Choice::Vector, Choice::after))
+        (plan, Choice(operators))
     };
     nodes.iter().rev().map(choose).collect()
 }

@@ -30,15 +30,9 @@ pub(crate) struct PhysicalNode {
     pub region: Option<Arc<Region>>,
 }
 
+/// The guarded operators of a node, each before its fallback. The vector operator runs if they all decline.
 #[derive(Default)]
-pub(crate) enum Choice {
-    #[default]
-    Vector,
-    Guarded {
-        operator: Operator,
-        fallback: Box<Choice>,
-    },
-}
+pub(crate) struct Choice(pub Vec<Operator>);
 
 /// An operator that may decline. [`guard`](Self::guard) says when it does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,22 +86,17 @@ impl std::ops::Index<&Plan> for PhysicalPlan {
 
 impl Choice {
     /// Tries `operator` before this.
-    pub fn after(self, operator: Operator) -> Self {
-        Self::Guarded { operator, fallback: Box::new(self) }
+    pub fn after(mut self, operator: Operator) -> Self {
+        self.0.insert(0, operator);
+        self
     }
 
-    /// Its guarded operators, each before its fallback.
     pub fn operators(&self) -> impl Iterator<Item = Operator> {
-        let mut rest = self;
-        std::iter::from_fn(move || {
-            let Self::Guarded { operator, fallback } = rest else { return None };
-            rest = fallback;
-            Some(*operator)
-        })
+        self.0.iter().copied()
     }
 
     pub fn has(&self, operator: Operator) -> bool {
-        self.operators().any(|own| own == operator)
+        self.0.contains(&operator)
     }
 }
 

@@ -7,21 +7,9 @@ use super::Node;
 use crate::cluster::owners::Owners;
 use crate::cluster::wire::{PackedRows, PackedTable, WireFormat, malformed};
 use crate::error::Result;
-use crate::exec::{Context, Relation, Shape};
+use crate::exec::{Context, Destination, Peers, Relation, Shape};
 use crate::plan::Plan;
 use crate::storage::Batch;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Destination {
-    /// No exchange.
-    Here,
-    /// A shuffle by this column.
-    OwnerOf(usize),
-    /// A gather to the first worker.
-    First,
-    /// A broadcast.
-    Everywhere,
-}
 
 /// This worker's partition of a relation.
 pub(super) struct Partition {
@@ -81,17 +69,6 @@ impl Node<'_> {
         let rows = self.send(&part.rows, to)?;
         part.moved.borrow_mut().extend(part.is_invariant.then(|| (to, rows.clone())));
         Ok(rows)
-    }
-
-    pub(super) fn send(&self, part: &Relation, to: Destination) -> Result<Relation> {
-        match to {
-            Destination::Here => Ok(part.clone()),
-            Destination::Everywhere => self.broadcast(part),
-            _ => match self.shuffle(part, to)? {
-                (kept, arrived) if arrived.rows == 0 => Ok(kept),
-                (kept, arrived) => Ok(Batch::concat(part.schema(), &[kept.batch()?, arrived])?.into()),
-            },
-        }
     }
 
     /// The sum over all workers of each count.

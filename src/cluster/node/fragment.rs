@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::Result;
 use crate::exec::{self, Environment, Event, Record, Relation};
+use crate::optimize::Site;
 use crate::plan::{Op, Plan};
 
 #[derive(Clone)]
@@ -36,7 +37,8 @@ impl Fragment {
 
     /// Adds to `records` the operators that did work or declined.
     pub fn run(self, outer: &Environment, records: &mut Vec<Record>) -> Result<Relation> {
-        let mut outcome = exec::execute_fragment(&self.plan, &outer.with_tables(self.tables))?;
+        let environment = outer.with_tables(self.tables);
+        let mut outcome = exec::execute_at(Site::Fragment, &[self.plan], &environment, None)?;
         let own = outcome.profile.into_records().into_iter().map(|(_, record)| record);
         records.extend(own.filter(|record| record.event != Event::Forwarded));
         Ok(outcome.relations.remove(0))

@@ -10,7 +10,7 @@ use super::layout::Route;
 use super::{Destination, Fragment, Node, Partition};
 use crate::cluster::wire::nth_slice;
 use crate::error::Result;
-use crate::exec::{LocalJoin, Relation};
+use crate::exec::{LocalJoin, Peers, Relation};
 use crate::limits::batch_bytes;
 use crate::plan::{Expr, Op, Plan, Reduction, Select, Step};
 use crate::storage::{Batch, Type};

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub(super) use self::control::Control;
-use self::exchange::{Destination, Partition};
+use self::exchange::Partition;
 pub(super) use self::fragment::Fragment;
 use super::delivery::{LocalGraph, receive_table};
 use super::graph_cache::GraphCache;
@@ -35,10 +35,11 @@ use super::shard::Shard;
 use super::wire::{PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
 use crate::attempt::{Attempt, Decline, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{self, Environment, Record, Relation};
+use crate::exec::{self, Destination, Environment, Record, Relation};
 use crate::kernel::Kernels;
 use crate::limits::Limits;
 use crate::monitor::Monitor;
+use crate::optimize::Site;
 use crate::plan::Plan;
 
 /// Runs a session on the threads, and with the kernels, that its settings ask for.
@@ -151,7 +152,8 @@ impl Node<'_> {
         let UnpackedPlan { nodes, roots, on_client } = plan.unpack()?;
         self.on_client = on_client;
         let environment = self.local.with_tables(tables);
-        let outcome = exec::execute_distributed(&roots, &environment, &self, &|plan| self.distributes(plan))?;
+        let is_distributed = |plan: &Plan| self.distributes(plan);
+        let outcome = exec::execute_at(Site::Cluster(&is_distributed), &roots, &environment, Some(&self))?;
         let roots = self.pack(&outcome.relations)?;
         let records = |(place, node)| outcome.profile.of(node).map(move |record| (place, record.clone()));
         let records = nodes.iter().enumerate().flat_map(records).collect();

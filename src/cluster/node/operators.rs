@@ -1,7 +1,6 @@
 //! Each operator, over the parts of its inputs.
 
 use super::join::Repeats;
-use super::reduce::destination_of;
 use super::{Destination, Node, Partition};
 use crate::attempt::{Attempt, decline};
 use crate::cluster::wire::{PackedTable, Reply, decode};
@@ -10,6 +9,7 @@ use crate::exec::{self, Context, Distributed, DistributedJoin, Peers, Record, Re
 use crate::kernel::{Ran, Vertices};
 use crate::limits::Limits;
 use crate::plan::{Kernel, Measure, Op, Plan, Reduction, Select, Window};
+use crate::storage::Batch;
 
 /// What work on small tables may take for each of their rows, before it counts as large.
 const BYTES_PER_SMALL_ROW: u64 = 256;
@@ -37,7 +37,7 @@ impl Distributed for Node<'_> {
             (Op::Window(window), _) => self.window(plan, window, inputs()?.remove(0))?,
             (Op::ReadPass | Op::WritePass, _) => {
                 let mut inputs = inputs()?;
-                inputs[1] = self.replicate(&inputs[1])?;
+                inputs[1] = self.send(&inputs[1], Destination::Everywhere)?;
                 if plan.op == Op::WritePass {
                     inputs[0] = self.with_all_passes(context, &inputs[0])?;
                 }
@@ -90,20 +90,15 @@ impl Peers for Node<'_> {
         self.mesh.agree(outcome)
     }
 
-    fn replicate(&self, part: &Relation) -> Result<Relation> {
-        self.send(part, Destination::Everywhere)
-    }
-
-    fn shard(&self, part: &Relation, column: usize) -> Result<Relation> {
-        self.send(part, Destination::OwnerOf(column))
-    }
-
-    fn gather(&self, part: &Relation) -> Result<Relation> {
-        self.send(part, Destination::First)
-    }
-
-    fn group(&self, part: &Relation, reduction: &Reduction) -> Result<Relation> {
-        self.send(part, destination_of(reduction))
+    fn send(&self, part: &Relation, to: Destination) -> Result<Relation> {
+        match to {
+            Destination::Here => Ok(part.clone()),
+            Destination::Everywhere => self.broadcast(part),
+            _ => match self.shuffle(part, to)? {
+                (kept, arrived) if arrived.rows == 0 => Ok(kept),
+                (kept, arrived) => Ok(Batch::concat(part.schema(), &[kept.batch()?, arrived])?.into()),
+            },
+        }
     }
 
     fn prepare_join<'a>(

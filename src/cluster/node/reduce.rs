@@ -8,11 +8,6 @@ use crate::exec::{Context, Relation};
 use crate::plan::{Fold, Op, Plan, Reduction};
 use crate::storage::Batch;
 
-/// The exchange that brings the rows of each group together.
-pub(super) fn destination_of(reduction: &Reduction) -> Destination {
-    if reduction.keys == 0 { Destination::First } else { Destination::OwnerOf(0) }
-}
-
 impl Node<'_> {
     pub(super) fn reduce(
         &self,
@@ -21,7 +16,7 @@ impl Node<'_> {
         reduction: &Reduction,
     ) -> Result<Relation> {
         let (part, is_combined) = self.combine_input(context, plan, plan, reduction)?;
-        let (kept, arrived) = self.shuffle(&part, destination_of(reduction))?;
+        let (kept, arrived) = self.shuffle(&part, Destination::of_groups(reduction))?;
         if is_combined && arrived.rows == 0 {
             return Ok(kept);
         }

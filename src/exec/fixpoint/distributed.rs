@@ -6,6 +6,7 @@
 
 use super::{Member, Operand, Rule, carried, run};
 use crate::error::{ErrorKind, Result};
+use crate::exec::Destination::{self, Everywhere, First, OwnerOf};
 use crate::exec::source::Source;
 use crate::exec::{DistributedJoin, Peers, Relation};
 use crate::limits::Limits;
@@ -28,17 +29,19 @@ pub(super) fn run_distributed(
     let columns = carried::candidates(&members, &rules).next().filter(|_| seed_rows >= SEEDS_WORTH_SHARDING);
 
     if let Some(columns) = columns.filter(|_| are_small) {
-        set_seeds(&mut members, |index, _| peers.shard(&seeds[index], columns[index]))?;
-        return run(&members, &with_tables(&rules, |part| peers.replicate(part))?, None, limits);
+        set_seeds(&mut members, |index, _| peers.send(&seeds[index], OwnerOf(columns[index])))?;
+        return run(&members, &with_tables(&rules, |part| peers.send(part, Everywhere))?, None, limits);
     }
     if are_small && peers.is_small(seed_rows) {
-        set_seeds(&mut members, |index, _| peers.gather(&seeds[index]))?;
-        let rules = with_tables(&rules, |part| peers.gather(part))?;
+        set_seeds(&mut members, |index, _| peers.send(&seeds[index], First))?;
+        let rules = with_tables(&rules, |part| peers.send(part, First))?;
         if let Some(results) = run_on_first(&members, &rules, peers)? {
             return Ok(results);
         }
     }
-    set_seeds(&mut members, |index, member| peers.group(&seeds[index], member.reduction))?;
+    set_seeds(&mut members, |index, member| {
+        peers.send(&seeds[index], Destination::of_groups(member.reduction))
+    })?;
     drop(seeds);
     run(&members, &rules, Some(peers), limits)
 }

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use super::sums::Sums;
-use super::{Member, Rule};
 use crate::error::{Error, Result};
 use crate::exec::Peers;
 use crate::exec::keys::Words;
@@ -81,9 +79,4 @@ fn have_improved(parts: &mut Vec<Words>, member: &Shards) -> bool {
         parts.pop_if(|part| part.rows == 0);
     }
     true
-}
-
-/// Whether improving a value that a rule reads always improves the one it gives by as much.
-pub(super) fn only_shifts_values(members: &[Member], rules: &[Rule]) -> bool {
-    Sums::of(members, rules).is_some()
 }

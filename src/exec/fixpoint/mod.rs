@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::distributed::run_distributed;
 use self::overflow::Guarded;
-use self::rounds::{Rounds, Sharing};
+use self::rounds::Rounds;
 pub(super) use self::setup::{evaluate, evaluate_recursion};
 use self::sums::Sums;
 use super::check::check;
@@ -27,7 +27,7 @@ use super::keys::Codec;
 use super::partition::{Outcome, Partition};
 use super::reduce::{self, Layout, Shards};
 use super::runs::Merger;
-use super::select::{self, Input, Pipeline};
+use super::select::{self, Input, Pipeline, Threads};
 use super::source::Source;
 use super::{Peers, Relation};
 use crate::error::{Error, ErrorKind, Result};
@@ -102,7 +102,8 @@ fn run(
         reduce::reduce(member.reduction, member.schema, &member.seeds, limits).map_err(blame(&member.origin))
     };
     let seeds = members.iter().map(reduced).collect::<Result<Vec<_>>>()?;
-    let only_shifts_values = divergence::only_shifts_values(members, rules);
+    // Then improving a value that a rule reads always improves the one it gives by as much.
+    let only_shifts_values = Sums::of(members, rules).is_some();
     let system = System { members, rules, seeds: &seeds, only_shifts_values, peers, limits };
     match Sums::that_may_drift(system)? {
         Some(sums) => rounding::solve(system, &sums),
@@ -246,11 +247,11 @@ impl<'a> Program<'a> {
 
     fn solve(&self, rules: &[Rule], seeds: &[Batch], peers: Option<&dyn Peers>) -> Result<Vec<Relation>> {
         if peers.is_some() {
-            let results = Rounds::new(self, Sharing::Alone, 0).solve(seeds, peers)?.results;
+            let results = Rounds::new(self, Threads::All, 0).solve(seeds, peers)?.results;
             return Ok(results.into_iter().map(Relation::from).collect());
         }
-        in_parts(self.members, rules, seeds, self, |_| true, &|seeds, sharing, expected| {
-            Rounds::new(self, sharing, expected).solve(seeds, None)
+        in_parts(self.members, rules, seeds, self, |_| true, &|seeds, threads, expected| {
+            Rounds::new(self, threads, expected).solve(seeds, None)
         })
     }
 
@@ -261,8 +262,8 @@ impl<'a> Program<'a> {
     }
 }
 
-/// Runs a recursion, given a part's seeds and the rows to expect.
-type Solve<'a> = dyn Fn(&[Batch], Sharing, usize) -> Result<Outcome> + Sync + 'a;
+/// Runs a recursion, given a part's seeds, the threads that are free for it and the rows to expect.
+type Solve<'a> = dyn Fn(&[Batch], Threads, usize) -> Result<Outcome> + Sync + 'a;
 
 /// Solves a recursion a part at a time, if it carries a column along that `may_cut` accepts, and otherwise whole.
 fn in_parts(
@@ -279,10 +280,10 @@ fn in_parts(
         .map(|columns| Partition::new(seeds, &columns, limits));
     let partitions = partitions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
     let results = match partitions.max_by_key(Partition::values) {
-        None => solve(seeds, Sharing::Alone, 0)?.results,
+        None => solve(seeds, Threads::All, 0)?.results,
         Some(partition) => {
             program.prepare()?;
-            let solve = |seeds: &[Batch], expected| solve(seeds, Sharing::AmongParts, expected);
+            let solve = |seeds: &[Batch], expected| solve(seeds, Threads::One, expected);
             let schemas: Vec<&[Type]> = members.iter().map(|member| member.schema).collect();
             partition.map(&schemas, limits, solve).map_err(blame(&members[0].origin))?
         }

@@ -7,7 +7,7 @@ use super::ordered::{self, Wording};
 use super::{Member, Operand, Rule, growing, run, run_distributed};
 use crate::error::Result;
 use crate::exec::source::Source;
-use crate::exec::{Context, Relation};
+use crate::exec::{Context, Destination, Relation};
 use crate::plan::{Extreme, Op, Origin, Plan, Reduction, Scope, Select};
 
 struct Setup<'a, 'e> {
@@ -41,7 +41,9 @@ pub(in crate::exec) fn evaluate_recursion(
 ) -> Result<(Vec<Relation>, &'static str)> {
     let (mut members, rules) = members_and_rules(context, plan, scope, reductions)?;
     let (peers, limits) = (context.peers(), context.limits());
-    let gathered = |part: &Relation| peers.map_or_else(|| Ok(part.clone()), |peers| peers.gather(part));
+    let gathered = |part: &Relation| {
+        peers.map_or_else(|| Ok(part.clone()), |peers| peers.send(part, Destination::First))
+    };
     let seeds = members.iter_mut().map(|member| {
         gathered(&Source::collect_all(&std::mem::take(&mut member.seeds), member.schema, limits)?.into())?
             .batch()

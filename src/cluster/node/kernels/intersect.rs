@@ -8,11 +8,10 @@ use std::ops::Range;
 use super::blocks::Streamed;
 use crate::attempt::{Attempt, require, speculate};
 use crate::cluster::node::Node;
-use crate::cluster::node::reduce::destination_of;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::shard::Shard;
 use crate::error::{Error, Result};
-use crate::exec::{Context, Relation};
+use crate::exec::{Context, Destination, Relation};
 use crate::kernel::intersect::Clique;
 use crate::kernel::{Kernels, Ran};
 use crate::limits::Limits;
@@ -65,7 +64,7 @@ impl Node<'_> {
         speculate(self.mesh.agree(searched))?;
         fresh.push(counts.batch()?);
         let counts = Batch::concat(&plan.schema, &std::mem::take(&mut fresh))?;
-        let (kept, arrived) = self.shuffle(&counts.into(), destination_of(&sum))?;
+        let (kept, arrived) = self.shuffle(&counts.into(), Destination::of_groups(&sum))?;
         Ok(last.giving(self.merge_partials(plan, &sum, kept, arrived)?))
     }
 

@@ -5,7 +5,7 @@ use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
 use crate::cluster::views::{is_pairs_both_ways, view_of_edges};
 use crate::error::Result;
-use crate::exec::{Context, Relation};
+use crate::exec::{Context, Peers, Relation};
 use crate::plan::{Op, Plan, Role};
 use crate::storage::{Dictionary, Facts, Graph};
 

@@ -80,13 +80,13 @@ pub(super) fn run(
     let is_early = |carried: &[usize]| {
         carried.iter().enumerate().all(|(member, &at)| ordered.columns.are_early(member)[at])
     };
-    in_parts(members, rules, seeds, &program, is_early, &|seeds, sharing, expected| {
+    in_parts(members, rules, seeds, &program, is_early, &|seeds, threads, expected| {
         let (seed_keys, mut rounds, mut known) = (ordered.keys_of(seeds), most_rounds, 0);
         loop {
             let keys =
-                Rounds::new(&program, sharing, expected).at_most(rounds).solve(&seed_keys, None)?.results;
-            let graph = Dependencies::new(&ordered, seeds, &seed_keys, keys, sharing.threads())?;
-            match waves::run(&ordered, &graph, sharing.threads())? {
+                Rounds::new(&program, threads, expected).at_most(rounds).solve(&seed_keys, None)?.results;
+            let graph = Dependencies::new(&ordered, seeds, &seed_keys, keys, threads)?;
+            match waves::run(&ordered, &graph, threads)? {
                 Some(results) => return Ok(Outcome { load: load(graph.keys(), graph.waves), results }),
                 None if graph.keys() > known => (rounds, known) = (rounds.saturating_mul(2), graph.keys()),
                 None => {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::exec::keys::Sharding;
 use crate::exec::reduce::Shards;
 use crate::exec::select::{Input, Pipeline, Threads};
-use crate::exec::{DistributedJoin, Peers, Relation};
+use crate::exec::{Destination, DistributedJoin, Peers, Relation};
 use crate::plan::blame;
 
 pub(super) struct DistributedRounds<'a> {
@@ -48,10 +48,8 @@ impl<'a> DistributedRounds<'a> {
         // The others hear of a failure in their next exchange, which at the latest is the one below.
         derived.or_else(|error| self.peers.agree(Err(error)))?;
         for (index, (derived_rows, member)) in derived_rows.into_iter().zip(*members).enumerate() {
-            rounds.insert(
-                index,
-                &self.peers.group(&derived_rows.finish()?.into(), member.reduction)?.batch()?,
-            )?;
+            let to = Destination::of_groups(member.reduction);
+            rounds.insert(index, &self.peers.send(&derived_rows.finish()?.into(), to)?.batch()?)?;
         }
         Ok(())
     }

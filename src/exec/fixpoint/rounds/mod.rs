@@ -25,33 +25,16 @@ use crate::storage::Batch;
 const ROWS_PER_ROUND: usize = 400;
 const DELTA_WORTH_PLANNING: usize = 2048;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sharing {
-    /// All threads are free to help.
-    Alone,
-    /// They have parts of their own, so only a huge part asks for them.
-    AmongParts,
-}
-
 /// How large a part with this many rows and rounds was, where 1 is the size that runs best.
 pub(super) fn load(rows: usize, rounds: usize) -> f64 {
     rows as f64 / ROWS_PER_PART.max(ROWS_PER_ROUND * rounds) as f64
 }
 
-impl Sharing {
-    pub fn threads(self) -> Threads {
-        if self == Self::Alone { Threads::All } else { Threads::One }
-    }
-
-    fn delta_worth_sharding(self) -> usize {
-        if self == Self::Alone { 1 << 13 } else { 1 << 19 }
-    }
-}
-
 pub(super) struct Rounds<'a> {
     program: &'a Program<'a>,
-    sharing: Sharing,
+    /// With one, the others have parts of their own, so only a huge part asks for them.
     threads: Threads,
+    delta_worth_sharding: usize,
     states: Vec<State<'a>>,
     /// The members that have a delta or may gain one, ascending. A round looks at no other.
     active: Vec<usize>,
@@ -71,21 +54,19 @@ struct State<'a> {
 }
 
 impl<'a> Rounds<'a> {
-    pub fn new(program: &'a Program, sharing: Sharing, expected_rows: usize) -> Self {
-        let shards = |layout| Shards::new(layout, Sharding::NONE, expected_rows);
+    pub fn new(program: &'a Program, threads: Threads, expected_rows: usize) -> Self {
         let state = |layout| State {
-            shards: shards(layout),
+            shards: Shards::new(layout, Sharding::NONE, expected_rows),
             delta: None,
             words: Vec::new(),
             runs: Vec::new(),
             lease: program.limits.empty_lease(),
         };
-        let threads = sharing.threads();
         let states: Vec<State> = program.layouts.iter().map(state).collect();
         Self {
             program,
-            sharing,
             threads,
+            delta_worth_sharding: if threads == Threads::All { 1 << 13 } else { 1 << 19 },
             active: (0..states.len()).collect(),
             states,
             round: 0,
@@ -229,7 +210,7 @@ impl<'a> Rounds<'a> {
     fn shard_if_worthwhile(&mut self, member: usize, delta: usize) -> Result<()> {
         let shards = &mut self.states[member].shards;
         if let [only] = shards.tables()
-            && delta >= self.sharing.delta_worth_sharding()
+            && delta >= self.delta_worth_sharding
             && Sharding::for_threads() != Sharding::NONE
         {
             let sharded = Shards::new(shards.layout(), Sharding::for_threads(), delta);
