@@ -9,7 +9,7 @@ use crate::exec::{Context, Relation, Shape};
 use crate::kernel::{Array, Presence, VertexMap, Vertices};
 use crate::limits::{Lease, Limits};
 use crate::plan::{Expr, Function, Kernel, Op, Plan, Role};
-use crate::storage::{Batch, Bitmap, Buffer, Column, Dictionary, Graph, Type, Value};
+use crate::storage::{Batch, Bitmap, Buffer, Column, Csr, Dictionary, Graph, Type, Value};
 
 /// `spmv` reads this many edges on each thread in the time that it takes to follow one here.
 const EDGES_PER_FOLLOWED_EDGE: usize = 2;
@@ -100,16 +100,13 @@ impl Counts {
     /// With every vertex as a source.
     fn of_all(graph: &Graph, skips_loops: bool, limits: &Limits) -> Attempt<Self> {
         let (vertices, csr) = (graph.vertices(), graph.incoming.csr.get()?);
-        let count = |vertex: usize| match skips_loops {
-            true => csr.row(vertex).iter().filter(|&&source| source as usize != vertex).count(),
-            false => csr.row(vertex).len(),
-        };
+        let count = |vertex: usize| csr.row(vertex).len() as i32 - skipped_loops(skips_loops, csr, vertex);
         Ok(Self {
             _lease: limits.lease(9 * vertices)?,
             graph: graph.clone(),
             skips_loops,
             sources: (0..vertices.div_ceil(64)).map(|word| all(word, vertices)).collect(),
-            counts: (0..vertices).map(|vertex| count(vertex) as i32).collect(),
+            counts: (0..vertices).map(count).collect(),
             wasted: 0,
         })
     }
@@ -136,14 +133,19 @@ impl Counts {
                 let (word, bit) = (&mut self.sources[vertex / 64], 1 << (vertex % 64));
                 *word ^= bit;
                 let step = if *word & bit == 0 { -1 } else { 1 };
-                let own = counts[vertex];
                 csr.row(vertex).iter().for_each(|&target| counts[target as usize] += step);
-                counts[vertex] = if self.skips_loops { own } else { counts[vertex] };
+                counts[vertex] -= step * skipped_loops(self.skips_loops, csr, vertex);
             }
         }
         self.wasted = 0;
         Ok(())
     }
+}
+
+/// The edges in a vertex's row that do not count. Both sides of a graph give the same number.
+fn skipped_loops(skips_loops: bool, csr: &Csr, vertex: usize) -> i32 {
+    let row = if skips_loops { csr.row(vertex) } else { &[] };
+    row.iter().filter(|&&other| other as usize == vertex).count() as i32
 }
 
 /// One word of the bitmap of all vertices.

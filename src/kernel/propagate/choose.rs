@@ -22,7 +22,7 @@ pub(super) struct Evidence<'a> {
     /// The vertex tables admit the same vertices at both ends of an edge.
     pub ends_alike: bool,
     /// Each input that is the same array at the source as another is at the target.
-    pub twins: &'a [[EdgeInput; 2]],
+    pub mirrors: &'a [[EdgeInput; 2]],
 }
 
 /// What the choice needs of the seeds' values, or of their ranks if they are ids.
@@ -113,8 +113,8 @@ impl Evidence<'_> {
             _ if a.ty() != b.ty() => false,
             (Some((EdgeInput::Weight, EdgeInput::Weight)), _) => true,
             (Some((a, b)), _) => {
-                let mut twins = self.twins.iter().chain([&[EdgeInput::SourceId, EdgeInput::TargetId]]);
-                twins.any(|twins| *twins == [a, b] || *twins == [b, a])
+                let mut pairs = self.mirrors.iter().chain([&[EdgeInput::SourceId, EdgeInput::TargetId]]);
+                pairs.any(|pair| *pair == [a, b] || *pair == [b, a])
             }
             (_, Some(((function, own), (other, theirs))))
                 if function == other && own.len() == theirs.len() =>

@@ -20,12 +20,12 @@ const WEIGHT_SAMPLES: usize = 63;
 /// The method that a propagation from one seed would take, with one table at both ends of the edges.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
-    let twin = |input: &EdgeInput| {
+    let mirror = |input: &EdgeInput| {
         if let EdgeInput::Source(at) = *input { Some([*input, EdgeInput::Target(at)]) } else { None }
     };
-    let twins = &Vec::from_iter(propagate.term.inputs.iter().filter_map(twin));
+    let mirrors = &Vec::from_iter(propagate.term.inputs.iter().filter_map(mirror));
     let evidence =
-        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, twins };
+        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, mirrors };
     let one = |value: &Expr| with_number!(value.ty(), T => Some((1 as T).into()), _ => None);
     let seed = SeedValues {
         range: Interval::point(1.0),
@@ -52,7 +52,7 @@ pub(crate) fn with_job<T>(
         median_weight: if edges.term.reads(EdgeInput::Weight) { median_weight(graph, peers)? } else { 1.0 },
         ends_alike: ends_alike(edges)?,
         // All machines must choose alike, and only some may share an array.
-        twins: &if peers.is_none() { twins(edges) } else { Vec::new() },
+        mirrors: &if peers.is_none() { mirrors(edges) } else { Vec::new() },
     };
     let domain = &match &propagate.term.value {
         None => Domain::Reached,
@@ -247,7 +247,7 @@ fn ends_alike(edges: &Edges) -> Result<bool> {
     Ok(sources.map(|present| &*present.words) == targets.map(|present| &*present.words))
 }
 
-fn twins(edges: &Edges) -> Vec<[EdgeInput; 2]> {
+fn mirrors(edges: &Edges) -> Vec<[EdgeInput; 2]> {
     let [sources, targets] =
         [edges.source, edges.target].map(|end| end.map_or(&[][..], |table| &table.columns));
     let pairs = (0..sources.len()).flat_map(|source| (0..targets.len()).map(move |target| (source, target)));
