@@ -5,13 +5,13 @@ use crate::attempt::{Attempt, OrDecline, require, settle};
 use crate::cpu::StrongComponents;
 use crate::error::Result;
 use crate::kernel::propagate::{Seeds, with_job};
-use crate::kernel::{Edges, coded};
+use crate::kernel::{Edges, Ran, coded};
 use crate::limits::Limits;
 use crate::plan::{Carried, EdgeTerm, Extreme, Propagate};
 use crate::storage::{Batch, Bitmap, Dictionary, Graph};
 
-/// The work of an [`Op::Cycles`](crate::plan::Op::Cycles).
-pub(super) fn run(edges: &Relation, environment: &Environment, limits: &Limits) -> Result<Batch> {
+/// The work of an [`Op::Cycles`](crate::plan::Op::Cycles), and its method if it searched around a hub.
+pub(super) fn run(edges: &Relation, environment: &Environment, limits: &Limits) -> Result<Ran<Relation>> {
     let graph = match edges.shape() {
         Shape::Graph(graph) => graph.clone(),
         _ => {
@@ -33,7 +33,9 @@ pub(super) fn run(edges: &Relation, environment: &Environment, limits: &Limits) 
             names.resize(vertices.len(), least);
         }
     }
-    Ok(Batch::new([vertices, names].map(|codes| coded(codes, &graph.ids, edges.schema()[0].clone())).into()))
+    let rows =
+        Batch::new([vertices, names].map(|codes| coded(codes, &graph.ids, edges.schema()[0].clone())).into());
+    Ok(Ran { method: if giant.is_empty() { "" } else { "around a hub" }, ..Ran::on_cpu(rows.into()) })
 }
 
 /// The component of the vertex with most edges, which usually has most of them all. It is what a search forwards

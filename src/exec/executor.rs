@@ -326,7 +326,7 @@ impl Executor<'_> {
             Op::Window(frame) => on_cpu(window::run(frame, &self.input_rows(plan)?, limits)?),
             Op::Accumulate(machine) => on_cpu(accumulate::run(machine, &self.input_rows(plan)?, limits)?),
             Op::Random(chance) => on_cpu(random::run(&chance.draw, self.input_rows(plan)?, limits)?),
-            Op::Cycles => on_cpu(cycles::run(&self.evaluate(&plan.inputs[0])?, environment, limits)?),
+            Op::Cycles => on_kernel(cycles::run(&self.evaluate(&plan.inputs[0])?, environment, limits)?),
             Op::Fixpoint { scope, reductions } => {
                 (fixpoint::evaluate(self, plan, *scope, reductions)?, ON_CPU)
             }

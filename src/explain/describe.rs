@@ -47,7 +47,7 @@ pub(super) fn describe(plan: &Plan, naming: &Naming, binders: &Binders) -> Strin
                 spelled(&machine.update)
             )
         }
-        Op::Cycles => format!("of {inputs}"),
+        Op::Cycles => format!("of {inputs}, around a hub first if the transpose is at hand"),
         Op::Check { condition: Expr::Constant(_), .. } => format!("{inputs}: draws for each match"),
         Op::Check { condition, .. } => format!("{inputs}: {}", condition.spelled(columns)),
         Op::Fixpoint { reductions, .. } | Op::Recursion { reductions, .. } => {

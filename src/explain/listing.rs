@@ -89,7 +89,7 @@ impl<'a> Listing<'a> {
             guarded: plan.physical[node]
                 .choice
                 .operators()
-                .map(|it| (it.name(&node.op), it.guard(&node.op)))
+                .map(|it| (it.name(&node.op), it.guard(node)))
                 .collect(),
             fallback: fallback(node, &shown, plan.physical),
             pipelined_into: consumers

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Kernel, Op, Plan, Region, Scope};
+use super::{Kernel, Op, Plan, Region, Scope, Select};
 
 pub(crate) struct PhysicalPlan {
     pub nodes: HashMap<Plan, PhysicalNode>,
@@ -133,13 +133,19 @@ impl Operator {
     }
 
     /// What must hold of the data, as a clause for `explain`.
-    pub fn guard(self, op: &Op) -> &'static str {
-        match (self, op) {
+    pub fn guard(self, plan: &Plan) -> &'static str {
+        let bodies =
+            if self == Self::VertexFold { plan.inputs[0].branches() } else { std::slice::from_ref(plan) };
+        let looks_up = bodies.iter().filter_map(Plan::as_select).any(Select::joins_through_a_column);
+        match (self, &plan.op) {
             (Self::Kernel, Op::Kernel(kernel, _)) => kernel.guard(),
             (Self::Kernel | Self::Distributed, _) => "the workers have what it reads",
             (Self::SingleRow, _) => "each input has a row",
             (Self::Append { .. } | Self::Remove, _) => "a large table changes little",
             (Self::GraphView | Self::GraphDistinct, _) => "the rows are held as a graph",
+            (Self::VertexMap | Self::VertexFold, _) if looks_up => {
+                "the inputs fit vertex arrays, with lookups through a column of vertices"
+            }
             (Self::VertexMap | Self::VertexFold | Self::VertexMerge, _) => "the inputs fit vertex arrays",
             (Self::VertexScatter, _) => "there are many rows, and the key is a vertex",
             (Self::RowByRow, _) => "there are many rows, and those of one key fit in memory",

@@ -62,6 +62,12 @@ impl Select {
         self.steps.iter().all(fits) && assignments <= MOST_ASSIGNMENTS && !self.has_draws()
     }
 
+    /// Whether an input's key is in a later column of an atom, as a parent or a community is.
+    pub fn joins_through_a_column(&self) -> bool {
+        let mut keys = self.input_variables().filter_map(|variables| *variables.first()?);
+        keys.any(|key| self.atoms.iter().any(|atom| atom.iter().position(|&it| it == key) > Some(0)))
+    }
+
     /// Whether its first column is the first column of an atom, and the others could be vertex arrays.
     pub fn is_keyed_by_an_atom(&self) -> bool {
         let Some((Some(key), values)) =
