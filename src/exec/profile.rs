@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use hashbrown::HashMap;
+use indexmap::IndexMap;
 
 use crate::attempt::Decline;
 use crate::plan::Plan;
@@ -111,18 +112,16 @@ impl Profile {
 
     /// The operators that did work, with an entry for each name and back end.
     pub fn operators(&self) -> Vec<OperatorStats> {
-        let (mut entries, mut places) = (Vec::new(), HashMap::new());
+        let mut entries = IndexMap::new();
         for (plan, record) in &self.records {
             let Some(backend) = record.backend() else { continue };
             let mut name = record.label();
             name.extend(plan.origin.iter().flat_map(|origin| [" ", &origin.table]));
-            let place = *places.entry((name, backend)).or_insert_with_key(|(name, _)| {
-                entries.push(OperatorStats { name: name.clone(), backend, rows: 0, seconds: 0.0 });
-                entries.len() - 1
-            });
-            entries[place].rows += record.rows;
-            entries[place].seconds += record.seconds;
+            let blank = OperatorStats { name: name.clone(), backend, rows: 0, seconds: 0.0 };
+            let entry = entries.entry((name, backend)).or_insert(blank);
+            entry.rows += record.rows;
+            entry.seconds += record.seconds;
         }
-        entries
+        entries.into_values().collect()
     }
 }

@@ -28,13 +28,7 @@ fn aligned(mut body: Query, scope: Scope, attributes: &Attributes) -> Query {
         let properties = attributes.of(&atom.input);
         (!properties.scopes.contains(&scope), !properties.graph_edges)
     });
-    let matched = body.atoms.iter().flat_map(|atom| &atom.variables).map(|&variable| body.variable(variable));
-    let matched = Vec::from_iter(matched);
-    let added = 1..1 + matched.len();
-    body.output.splice(1..1, matched);
-    let mut body = body.canonical(attributes);
-    body.output.drain(added);
-    body
+    body.canonical_by_keys(1, attributes)
 }
 
 fn over_one_join(bodies: &[Query], extreme: Extreme) -> Option<Query> {

@@ -174,6 +174,18 @@ impl Query {
         self.clauses.iter().filter_map(|clause| clause.step.expr()).chain(&self.output)
     }
 
+    /// The [`canonical`](Self::canonical) form in which the outputs after the first `keys` do not affect how the
+    /// atoms' variables are numbered.
+    pub fn canonical_by_keys(mut self, keys: usize, attributes: &Attributes) -> Self {
+        let matched = self.atoms.iter().flat_map(|atom| &atom.variables).map(|&at| self.variable(at));
+        let matched = Vec::from_iter(matched);
+        let added = keys..keys + matched.len();
+        self.output.splice(keys..keys, matched);
+        let mut query = self.canonical(attributes);
+        query.output.drain(added);
+        query
+    }
+
     /// How many atom columns hold the variable.
     pub fn matches_of(&self, variable: usize) -> usize {
         self.atoms.iter().flat_map(|atom| &atom.variables).filter(|&&other| other == variable).count()

@@ -53,7 +53,7 @@ impl Plan {
 
     /// The rows that are also in `set`, which has the same columns and no repeats.
     pub fn semi_join(&self, set: &Self) -> Self {
-        let mut both = Select::over(&self.schema, Vec::new(), self.columns());
+        let mut both = Select::identity(&self.schema);
         both.atoms.push(both.atoms[0].clone());
         Self::select(both, vec![self.clone(), set.clone()])
     }

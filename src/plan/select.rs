@@ -41,6 +41,12 @@ impl Select {
         Self { variables: schema.to_vec(), atoms, steps, output, names: Names::default() }
     }
 
+    /// Gives the rows of one input as they are.
+    pub fn identity(schema: &[Type]) -> Self {
+        let columns = schema.iter().enumerate().map(|(at, ty)| Expr::Variable(at, ty.clone()));
+        Self::over(schema, Vec::new(), columns.collect())
+    }
+
     pub fn variable(&self, variable: usize) -> Expr {
         Expr::Variable(variable, self.variables[variable].clone())
     }

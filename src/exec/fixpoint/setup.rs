@@ -119,7 +119,7 @@ impl Setup<'_, '_> {
     fn join_of(&mut self, body: &Plan) -> Result<(Select, Vec<Operand>)> {
         let (select, inputs) = match body.as_select() {
             Some(select) => (self.context.environment().bind_select(select)?, &body.inputs[..]),
-            None => (Select::over(&body.schema, Vec::new(), body.columns()), std::slice::from_ref(body)),
+            None => (Select::identity(&body.schema), std::slice::from_ref(body)),
         };
         let operands = inputs.iter().map(|input| match input.op {
             Op::Variable { scope, index } if scope == self.scope => Ok(Operand::Member(index)),

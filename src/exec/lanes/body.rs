@@ -147,16 +147,9 @@ impl Body {
 
     /// The body that gives a matrix as it is.
     pub fn copying(matrix: Matrix, work: LaneWork, limits: &Limits) -> Result<Option<Self>> {
-        let select = Select::over(matrix.relation.schema(), Vec::new(), columns_of(&matrix.relation));
+        let query = LaneQuery { select: Select::identity(matrix.relation.schema()), work, generator: None };
         let (lane, labels) = (Some(matrix.lanes.axes.lane), matrix.lanes.labels.clone());
-        Self::new(
-            &LaneQuery { select, work, generator: None },
-            vec![Table::Along(matrix)],
-            lane,
-            labels,
-            None,
-            limits,
-        )
+        Self::new(&query, vec![Table::Along(matrix)], lane, labels, None, limits)
     }
 
     pub fn width(&self) -> usize {
@@ -256,13 +249,9 @@ impl Body {
         if steps.is_empty() {
             return Ok(table.clone());
         }
-        let filter = Select::over(table.schema(), steps, columns_of(table));
+        let filter = Select { steps, ..Select::identity(table.schema()) };
         table.cached(filter.clone(), || {
             Ok(select::collect(&filter, std::slice::from_ref(table), limits)?.into())
         })
     }
-}
-
-fn columns_of(table: &Relation) -> Vec<Expr> {
-    table.schema().iter().cloned().enumerate().map(|(at, ty)| Expr::Variable(at, ty)).collect()
 }

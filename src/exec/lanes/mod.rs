@@ -53,7 +53,7 @@ pub(super) fn branches(context: &mut dyn Context, plan: &Plan) -> Result<Vec<Bra
             Some(select) if part == plan || context.can_pipeline(part, plan) => {
                 (context.environment().bind_select(select)?, &part.inputs[..])
             }
-            _ => (Select::over(&part.schema, Vec::new(), part.columns()), std::slice::from_ref(part)),
+            _ => (Select::identity(&part.schema), std::slice::from_ref(part)),
         };
         let is_reused = inputs.iter().map(|input| context.is_invariant(input, plan)).collect();
         let inputs = inputs.iter().map(|input| context.join_input(input, plan)).collect::<Result<_>>()?;

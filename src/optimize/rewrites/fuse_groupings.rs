@@ -54,13 +54,7 @@ fn fuse(first: &Atom, second: &Atom, attributes: &Attributes) -> Option<Atom> {
 
 /// A body that gives only the keys, and the terms to fold, which do not affect how it is numbered.
 fn split(branch: &Plan, keys: usize, attributes: &Attributes) -> (Query, Vec<Expr>) {
-    let mut body = Query::of(branch);
-    let matched: Vec<Expr> =
-        body.atoms.iter().flat_map(|atom| &atom.variables).map(|&at| body.variable(at)).collect();
-    let terms_start = keys + matched.len();
-    body.output.splice(keys..keys, matched);
-    let mut body = body.canonical(attributes);
-    let terms = body.output.split_off(terms_start);
-    body.output.truncate(keys);
+    let mut body = Query::of(branch).canonical_by_keys(keys, attributes);
+    let terms = body.output.split_off(keys);
     (body, terms)
 }
