@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce, update_wrapper
 from itertools import repeat
-from types import FunctionType
-from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin
+from types import FunctionType, NoneType, UnionType
+from typing import Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from ._columns import readable, to_numpy
 from ._errors import EvaluationError, UsageError
@@ -24,6 +24,9 @@ _RULE_TYPES = {
     "int64": "long",
     "float32": "float",
     "float64": "double",
+    "date": "date",
+    "datetime": "timestamp",
+    "timedelta": "duration",
 }
 
 
@@ -40,8 +43,8 @@ def returns(*types: object, batch: bool = False, generator: bool = False) -> Cal
     same result for the same arguments.
 
     Args:
-        types: One for each value that it returns: `int`, `float`, `str`, `list[float]` and the like,
-            a NumPy type, or a type of the rules as a string, such as `"long"`.
+        types: One for each value that it returns: `int`, `float`, `str`, `date`, `list[float]`,
+            `int | None` and the like, a NumPy type, or a type of the rules as a string, such as `"long"`.
         batch: It takes and returns NumPy arrays, with an item for each of many rows.
         generator: It returns an iterable, with an item for each match. `yield` implies this.
     """
@@ -69,6 +72,10 @@ def _rule_type(ty: object) -> str:
         return ty
     if get_origin(ty) is list and get_args(ty):
         return f"{_rule_type(get_args(ty)[0])}[]"
+    if get_origin(ty) in (Union, UnionType) and len(kinds := set(get_args(ty)) - {NoneType}) == 1:
+        return f"{_rule_type(kinds.pop())}?"
+    if isinstance(ty, type) and ty.__name__ == "Decimal":
+        raise UsageError('give the places of a decimal result, as in `@returns("decimal(2)")`')
     if isinstance(ty, type) and ty.__name__ in _RULE_TYPES:
         return _RULE_TYPES[ty.__name__]
     raise UsageError(f"a function can return int, float, str, or a list such as list[int], but not {ty!r}")

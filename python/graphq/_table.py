@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any, overload
 
 from . import _native
-from ._columns import to_cells, to_numpy
+from ._columns import to_cells, to_numpy, to_pandas
 from ._errors import UsageError
 from ._jobs import finish
 
@@ -100,7 +100,7 @@ class Table:
         """A `pandas.DataFrame`, which is a copy and may be changed."""
         import pandas
 
-        return pandas.DataFrame({name: to_cells(series) for name, series in self._series.items()})
+        return pandas.DataFrame({name: to_pandas(series) for name, series in self._series.items()})
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table` that shares this one's numbers and text."""

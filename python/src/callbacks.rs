@@ -83,6 +83,10 @@ impl Frame for PythonFrame {
         self.data(position)?.into_series(true)
     }
 
+    fn column_for(&self, position: usize, ty: &Type) -> Result<Series> {
+        self.data(position)?.into_series_for(ty)
+    }
+
     fn ids(&self, position: usize) -> Result<Series> {
         self.data(position)?.into_ids()
     }

@@ -13,6 +13,7 @@ mod pickle;
 mod program;
 mod series;
 mod table;
+mod times;
 
 /// It keeps freed vertex arrays for the next pass, where the system's allocator faults them in again.
 #[global_allocator]

@@ -74,7 +74,7 @@ impl Call<'_> {
 
 fn input(caller: &Caller, table: String, rows: Rows<'_>, reading: Reading) -> PyResult<(String, Input)> {
     let options = reading.options()?;
-    let repeats = options.repeats;
+    let (repeats, date_order) = (options.repeats, options.date_order);
     let input = match rows {
         Rows::Frame(header) => Input::frame(PythonFrame {
             caller: caller.clone(),
@@ -85,6 +85,7 @@ fn input(caller: &Caller, table: String, rows: Rows<'_>, reading: Reading) -> Py
         Rows::Graph(graph) => graph.get().0.clone().into(),
         Rows::File(path) => Input::file(path, options),
     };
+    let input = date_order.into_iter().fold(input, Input::with_date_order);
     Ok((table, repeats.into_iter().fold(input, Input::with_repeats)))
 }
 

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
 
 use crate::error::{bad_data, raise};
+use crate::times;
 
 #[pyclass(frozen, module = "graphq._native")]
 pub struct Series(pub graphq::Series);
@@ -42,6 +43,32 @@ impl Series {
                 let lists = self.0.as_lists().map_err(raise)?.map(|list| Self(list).tolist(py));
                 PyList::new(py, lists.collect::<PyResult<Vec<_>>>()?)
             }
+            Type::Date => {
+                let dates = numbers::<i32>(&self.0.counts())?
+                    .iter()
+                    .map(|&days| times::date(py, days))
+                    .collect::<PyResult<Vec<_>>>();
+                PyList::new(py, dates?)
+            }
+            Type::Timestamp(zone) => {
+                PyList::new(py, times::timestamps(py, numbers(&self.0.counts())?, zone.as_deref())?)
+            }
+            Type::Duration => {
+                let deltas = numbers::<i64>(&self.0.counts())?
+                    .iter()
+                    .map(|&micros| times::duration(py, micros))
+                    .collect::<PyResult<Vec<_>>>();
+                PyList::new(py, deltas?)
+            }
+            Type::Decimal(_) => {
+                let class = py.import("decimal")?.getattr("Decimal")?;
+                let decimals = self.0.values().map(|value| class.call1((value.to_string(),)));
+                PyList::new(py, decimals.collect::<PyResult<Vec<_>>>()?)
+            }
+            _ if let Some((present, values)) = self.0.to_present() => {
+                let mut values = Self(values).tolist(py)?.into_iter();
+                PyList::new(py, present.into_iter().map(|is_there| is_there.then(|| values.next())))
+            }
             other => Err(raise(bad_data(format!("Python has no type for {other}")))),
         }
     }
@@ -49,6 +76,22 @@ impl Series {
     /// The length of each list, and all their items end to end.
     fn flattened(&self) -> PyResult<(Vec<usize>, Self)> {
         self.0.to_lists().map(|(lengths, items)| (lengths, Self(items))).map_err(raise)
+    }
+
+    /// Whether each row has a value, and the values of those that do. `None` unless the type is optional.
+    fn present(&self) -> Option<(Self, Self)> {
+        self.0.to_present().map(|(present, values)| (Self(present.into()), Self(values)))
+    }
+
+    /// The days or the microseconds that times are stored as.
+    fn counts(&self) -> Self {
+        Self(self.0.counts())
+    }
+
+    /// The `tzinfo` of timestamps that have one.
+    fn zone<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Type::Timestamp(Some(name)) = self.0.ty().required().clone() else { return Ok(None) };
+        times::zone_of(py, &name).map(Some)
     }
 
     /// Lets NumPy read numbers in place. Its array keeps this object, and so the memory, alive.
@@ -73,10 +116,14 @@ impl Series {
 
 impl Series {
     fn numbers<T: Primitive>(&self) -> PyResult<&[T]> {
-        self.0.as_slice().map_err(raise)
+        numbers(&self.0)
     }
 
     fn address<T: Primitive>(&self) -> PyResult<usize> {
         Ok(self.numbers::<T>()?.as_ptr().expose_provenance())
     }
+}
+
+fn numbers<T: Primitive>(series: &graphq::Series) -> PyResult<&[T]> {
+    series.as_slice().map_err(raise)
 }

@@ -142,7 +142,7 @@ def test_columns_go_by_name_and_otherwise_by_position(rows: object) -> None:
         ("long", pa.chunked_array([[1], [2, None, None]])),
         ("long", pl.Series([1, 2, None])),
         ("float", [1.0, 2.0, 1e300]),
-        ("double", [1, 2, Decimal("0.1")]),
+        ("double", [1.5, 2, Decimal("0.1")]),
         ("double", [1, 2, np.complex128(1j)]),
         ("double", np.array([1, 2, np.nan, np.nan])),
         ("double[]", [[1, 2, 3], [], [4, None]]),
@@ -174,9 +174,9 @@ def holding_itself() -> list[object]:
         ({"b": [1], "c": [2]}, "the table has a, b"),
         ({"a": "12", "b": "34"}, "not of type str"),
         ({"a": [holding_itself()], "b": [1]}, "no type for"),
-        ({"a": np.array([0], "datetime64[ns]"), "b": [1]}, "no type for"),
-        ({"a": np.array([0], "timedelta64[ns]"), "b": [1]}, "no type for"),
-        ({"a": pa.array([0], pa.date32()), "b": [1]}, "Date32"),
+        ({"a": np.array([0], "datetime64[ns]"), "b": [1]}, "timestamp column cannot be read as int"),
+        ({"a": np.array([0], "timedelta64[ns]"), "b": [1]}, "duration column cannot be read as int"),
+        ({"a": pa.array([0], pa.date32()), "b": [1]}, "date column cannot be read as int"),
         ({"a": pa.array([b"\xff"]).view(pa.string()), "b": [1]}, "UTF"),
         (pa.StructArray.from_arrays([[1], [2]], ["a", "b"], mask=pa.array([True])), "row 0"),
         ({1: 2, 3: 4}, "items"),
@@ -298,7 +298,7 @@ def test_a_graphs_columns_can_be_chosen() -> None:
 
 
 def test_myrial_minds_only_the_columns_that_it_uses(caplog: pytest.LogCaptureFixture) -> None:
-    frame = pd.DataFrame({"note": [None, 3], "when": pd.to_datetime([0, 1]), "n": [4, 5]}, dtype=object)
+    frame = pd.DataFrame({"note": [{}, 3], "when": pd.to_datetime([0, 1]), "n": [4, 5]}, dtype=object)
 
     def query(output: str) -> graphq.Table:
         return graphq.run(f"s = select {output} from scan(T) t; dump(s);", inputs={"T": frame})
@@ -308,4 +308,4 @@ def test_myrial_minds_only_the_columns_that_it_uses(caplog: pytest.LogCaptureFix
         query("note")
     with pytest.raises(graphq.ProgramError):
         query("sum(note)")
-    assert "has no nulls; that column was taken for text" in caplog.text
+    assert "has no type for {}; that column was taken for text" in caplog.text

@@ -182,7 +182,7 @@ def test_each_kind_of_failure_has_its_class(engine: graphq.Engine, tmp_path: Pat
         graphq.Engine(memory="1M").run("T(long x). T(0). T(y) :- T(x), y = 2 * x + $range(0, 2).")
     with pytest.raises(graphq.ProgramError, match="no parameter `dumping`"):
         graphq.run("pagerank", KARATE, dumping=0.5)
-    with pytest.raises(graphq.ProgramError, match="the parameter `damping`: the value is None"):
+    with pytest.raises(graphq.ProgramError, match="the parameter `damping`: it is None"):
         graphq.run("pagerank", KARATE, damping=None)
     with pytest.raises(graphq.ProgramError, match="there is no table `T`"):
         engine.table("T")

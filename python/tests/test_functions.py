@@ -103,7 +103,7 @@ def test_an_exception_comes_back_with_its_traceback(engine: graphq.Engine, kind:
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (returns(int)(lambda n: None), r"the result of \$f: the value is None"),
+        (returns(int)(lambda n: None), r"the result of \$f: a value is missing"),
         (returns(int)(lambda n: 0.5), "0.5 does not fit"),
         (returns(int)(lambda n: 2**40), "does not fit the type int"),
         (returns(int)(lambda n: "1"), "cannot be read as int"),

@@ -1,4 +1,4 @@
-"""A missing value is refused wherever its column is used, and nowhere else."""
+"""A missing value is refused in a column that is used and not optional, and nowhere else."""
 
 from pathlib import Path
 
@@ -34,20 +34,24 @@ def uses(request: pytest.FixtureRequest, tmp_path: Path) -> tuple[object, str]:
     return tables[request.param], "row 1"
 
 
+def test_a_column_that_is_not_optional_may_lack_no_value(uses: tuple[object, str]) -> None:
+    table, place = uses
+    with pytest.raises(graphq.DataError, match=r"`device`(.|\n)*`\?`") as refusal:
+        graphq.run("T(String payer, String device). ?- T(a, d).", inputs={"T": table})
+    assert place in str(refusal.value)
+
+
 @pytest.mark.parametrize(
     "program",
     [
-        "T(String payer, String device). ?- T(a, d).",
-        "x = select a.payer from scan(T) a, scan(T) b where a.device = b.device; dump(x);",
+        "T(String payer, String? device). N(int n). N($inc(1)) :- T(_, d), T(_, d).",
+        "x = select count(*) from scan(T) a, scan(T) b where a.device = b.device; dump(x);",
         "x = select count(device) from scan(T) t; dump(x);",
         "y = select device as d from scan(T) t; x = select count(d) from y; dump(x);",
     ],
 )
-def test_a_used_column_may_lack_no_value(uses: tuple[object, str], program: str) -> None:
-    table, place = uses
-    with pytest.raises(graphq.DataError, match="`device`") as refusal:
-        graphq.run(program, inputs={"T": table})
-    assert place in str(refusal.value)
+def test_a_null_neither_joins_nor_counts(uses: tuple[object, str], program: str) -> None:
+    assert list(graphq.run(program, inputs={"T": uses[0]})) == [(1,)]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ impl Table {
         grid.add_rows(self.preview_cells(limit)?);
         for (column, ty) in grid.column_iter_mut().zip(self.types()) {
             column.set_padding((0, 2));
-            if ty.is_number() {
+            if ty.required().is_number() || matches!(ty.required(), Type::Decimal(_)) {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
@@ -35,7 +35,7 @@ impl Table {
 
     /// The text of each value in that preview.
     pub fn preview_cells(&self, limit: usize) -> Result<Vec<Vec<String>>> {
-        Ok(self.head(limit).rows::<Vec<Value>>()?.map(|row| row.iter().map(cell).collect()).collect())
+        Ok(self.head(limit).rows::<Vec<Value>>()?.map(|row| row.iter().map(value_cell).collect()).collect())
     }
 }
 
@@ -43,6 +43,14 @@ impl Table {
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.name(), counted(self.len() as u64, "row", "rows"))
+    }
+}
+
+/// Text that spells a null is in quotes, to tell it from one.
+fn value_cell(value: &Value) -> String {
+    match value {
+        Value::String(text) if &**text == "null" => format!("{text:?}"),
+        _ => cell(value),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::formats::{ReadFiles, Transaction};
 use crate::kernel::eval::BATCH;
 use crate::monitor::Monitor;
 use crate::plan::Merges;
-use crate::storage::{Batch, Series, Type};
+use crate::storage::{Batch, Column, Series, Type};
 use crate::{formats, rules};
 
 /// Rows that never change. Cloning copies nothing.
@@ -37,7 +37,7 @@ impl Table {
         threads: &Arc<Threads>,
     ) -> Result<Self> {
         let rows = match declared.sort_by {
-            Some(key) => sort::sorted(&rows, &[key], None)?,
+            Some(key) => sorted(&rows, &declared.types(), &[key], None)?,
             None => rows,
         }
         .unmapped();
@@ -127,11 +127,11 @@ impl Table {
         }))
     }
 
-    /// The rows in order of `keys`, and only the first `limit` of them. The other columns break ties.
+    /// The rows in order of `keys`, and only the first `limit` of them. Nulls come last, and the other columns break ties.
     pub fn sorted(&self, keys: &[SortKey], limit: Option<usize>) -> Result<Self> {
         let key = |key: &SortKey| Ok((self.position(&key.column)?, key.descending));
         let keys: Vec<(usize, bool)> = keys.iter().map(key).collect::<Result<_>>()?;
-        Ok(Self { rows: self.threads.run(|| sort::sorted(&self.rows, &keys, limit))?, ..self.clone() })
+        Ok(Self { rows: self.threads.run(|| sorted(&self.rows, &self.types, &keys, limit))?, ..self.clone() })
     }
 
     /// The first `limit` rows.
@@ -173,6 +173,19 @@ impl Table {
     fn position(&self, column: &str) -> Result<usize> {
         position(&self.name, &self.columns, column)
     }
+}
+
+/// Each key is a column and whether it descends. Either way, its nulls come last.
+fn sorted(rows: &Batch, types: &[Type], keys: &[(usize, bool)], limit: Option<usize>) -> Result<Batch> {
+    let (mut extended, mut all_keys) = (rows.clone(), Vec::new());
+    for &(at, descending) in keys {
+        if let (Column::List(values, _), Type::Optional(_)) = (&rows.columns[at], &types[at]) {
+            all_keys.push((extended.columns.len(), false));
+            extended.columns.push(Column::Bool(values.ranges().map(|value| value.is_empty()).collect()));
+        }
+        all_keys.push((at, descending));
+    }
+    Ok(sort::sorted(&extended, &all_keys, limit)?.project(0..rows.columns.len()))
 }
 
 pub(super) fn position(table: &str, columns: &[String], column: &str) -> Result<usize> {

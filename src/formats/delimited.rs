@@ -6,7 +6,7 @@ use std::path::Path;
 use memchr::{memchr, memchr2};
 
 use super::gather::gather_cells;
-use super::source::name_of;
+use super::source::{is_standard_stream, name_of};
 use super::text::{
     Cells, Chunk, Dialect, FastParser, Kind, NumberStyle, Separator, Settlement, Text, line_after,
 };
@@ -69,10 +69,13 @@ impl Delimited {
     }
 
     /// Gives each bare `decimal` or `timestamp` its scale or its zone, which takes a pass over the file.
-    /// Returns all the types.
-    pub fn settle(&mut self, path: &Path, monitor: &Monitor) -> Result<Vec<Type>> {
-        if self.types.iter().any(|ty| matches!(ty.required(), Type::Decimal(0) | Type::Timestamp(None))) {
-            self.types = self.read_settled(path, &[], monitor)?.types;
+    /// A pipe gives its rows only once, so for one they stay bare. Returns all the types.
+    pub fn settle(&mut self, path: &Path) -> Result<Vec<Type>> {
+        let is_pipe =
+            is_standard_stream(path) || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+        let is_bare = |ty: &Type| matches!(ty.required(), Type::Decimal(0) | Type::Timestamp(None));
+        if !is_pipe && self.types.iter().any(is_bare) {
+            self.types = self.read_settled(path, &[], &Monitor::default())?.types;
         }
         Ok(self.types.clone())
     }
@@ -110,7 +113,9 @@ impl Delimited {
 
     fn locate(&self, chunk: &Chunk, (row, column): (usize, usize), error: Error) -> Error {
         let start = (0..row).try_fold(0, |at, _| self.row(&chunk.text, at, &mut Row::default()));
-        chunk.locate(error.in_column(&self.names[column]), start.unwrap_or(0))
+        // Such an error is about dates, and the reader's usual options do not reach this file.
+        let help = "write them like 2024-01-31, all with an offset or none, or add `date_order=\"dmy\"` or `\"mdy\"` to `csv(...)`";
+        chunk.locate(error.in_column(&self.names[column]).with_help(help), start.unwrap_or(0))
     }
 
     /// Where a row starts that the text does not finish.

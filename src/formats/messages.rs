@@ -9,7 +9,7 @@ use crate::monitor::Monitor;
 pub(super) const CUT_SHORT: &str = "is the file cut short?";
 
 pub(super) const OPTIONAL_HELP: &str =
-    "drop such rows, fill them in, or put a `?` after the column's type in its table's declaration";
+    "drop such rows, or fill them in; in a table's declaration, a `?` after the type allows them";
 
 impl Error {
     pub(super) fn in_column(self, name: &str) -> Self {

@@ -5,8 +5,9 @@ use super::cast::{Misfit, cast, first_misfit};
 use super::decimals::{Decimals, Exact, rescale};
 use super::messages::missing;
 use super::optional::Presence;
-use super::text::{DAY, parse_texts};
+use super::text::parse_texts;
 use crate::error::{Error, Result};
+use crate::storage::time::DAY;
 use crate::storage::{Column, Series, Type, Value};
 
 impl Series {

@@ -55,7 +55,7 @@ fn read_as(
     reader: TableReader,
 ) -> Result<Read> {
     let mut settlements =
-        Vec::from_iter(types.iter().map(|ty| Settlement::new(ty, reader.options.date_order)));
+        Vec::from_iter(types.iter().map(|ty| Settlement::new(ty, reader.options.date_order).within(layout)));
     let parse = |chunk: &Chunk| layout.parse_cells(chunk, kinds, reader.missing);
     let locate = |chunk: &Chunk, cell, error: Error| layout.locate_cell(chunk, kinds, cell, error);
     let rows = gather_cells(chunks, &parse, &locate, &mut settlements)?;

@@ -6,7 +6,7 @@ mod exact;
 mod values;
 
 use arrow_array::ArrayRef;
-use graphq::{Result, Series};
+use graphq::{Result, Series, Type};
 use pyo3::prelude::*;
 
 pub use self::arrow::{Chunks, arrow_columns, arrow_stream};
@@ -36,9 +36,22 @@ impl Data {
             return Ok(Self::Arrow(vec![array]));
         }
         let values = column.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+        // As arrays, they can still become any type that holds them.
+        let first = values.iter().find(|value| !values::is_missing(value));
+        if let Some(array) = first.is_some_and(exact::is_exact).then(|| exact::array_of(&values)).flatten() {
+            return Ok(Self::Arrow(vec![array]));
+        }
         let series = values::series_of(&values);
         let exact = series.is_err().then(|| exact::array_of(&values)).flatten();
         Ok(exact.map_or(Self::Values(series), |array| Self::Arrow(vec![array])))
+    }
+
+    /// What [`Frame::column_for`](graphq::Frame::column_for) gives.
+    pub fn into_series_for(self, ty: &Type) -> Result<Series> {
+        match self {
+            Self::Arrow(chunks) => Series::from_arrow_for(validated(&chunks)?, ty),
+            values => values.into_series(true),
+        }
     }
 
     pub fn into_ids(self) -> Result<Series> {

@@ -3,7 +3,10 @@
 use graphq::{Series, Type, Value};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyFloat, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
+
+use super::exact;
+use crate::times;
 
 /// Lists nest no deeper, so one that holds itself is refused.
 const DEEPEST: usize = 8;
@@ -20,20 +23,50 @@ pub struct Misfit {
 
 /// Integers come in the narrower type that holds them, as literals do.
 pub fn value_of(object: &Object<'_>) -> Result<Value, String> {
+    if is_missing(object) {
+        return Err(format!("it is {}, but must have a value", quote(object)));
+    }
     let series = series_of(std::slice::from_ref(object)).map_err(|misfit| misfit.reason)?;
     let narrow = match series.ty() {
         Type::Long => series.cast(&Type::Int).ok(),
         ty if ty == Type::Long.list() => series.cast(&Type::Int.list()).ok(),
         _ => None,
     };
-    match narrow.unwrap_or(series).values().next() {
-        Some(value) if !value.as_f64().is_some_and(f64::is_nan) => Ok(value),
-        _ => Err(missing(object)),
-    }
+    narrow.unwrap_or(series).values().next().ok_or_else(|| "it has no value".into())
 }
 
+/// The type is optional if a value is missing. Among floats, NaN stays one of them.
 pub(super) fn series_of(values: &[Object<'_>]) -> Result<Series, Misfit> {
-    nested(values, DEEPEST)
+    let has_gaps =
+        values.first().is_some_and(|first| !first.is_instance_of::<PyFloat>() && is_missing(first));
+    let outcome = if has_gaps { None } else { Some(nested(values, DEEPEST)) };
+    if let Some(Ok(series)) = outcome {
+        return Ok(series);
+    }
+    let present = Vec::from_iter(values.iter().map(|value| !is_missing(value)));
+    if let Some(refusal) = outcome.filter(|_| !present.contains(&false)) {
+        return refusal;
+    }
+    let rows = Vec::from_iter((0..values.len()).filter(|&row| present[row]));
+    let series = nested(&Vec::from_iter(rows.iter().map(|&row| values[row].clone())), DEEPEST);
+    let series = series.map_err(|misfit| Misfit { row: rows[misfit.row], ..misfit })?;
+    Series::from_present(&present, series).map_err(refused)
+}
+
+/// `None`, or any of the ways in which NumPy, pandas and `decimal` say that there is no value.
+pub(super) fn is_missing(value: &Object<'_>) -> bool {
+    if let Ok(float) = value.cast::<PyFloat>() {
+        return float.value().is_nan();
+    }
+    if value.is_none() || value.is_instance_of::<PyString>() || value.is_instance_of::<PyInt>() {
+        return value.is_none();
+    }
+    let Ok(class) = value.get_type().name() else { return false };
+    match class.to_str().unwrap_or_default() {
+        "NAType" | "NaTType" | "MaskedConstant" => true,
+        "datetime64" | "timedelta64" | "float32" | "float16" | "Decimal" => value.ne(value).unwrap_or(true),
+        _ => false,
+    }
 }
 
 fn nested(values: &[Object<'_>], depth: usize) -> Result<Series, Misfit> {
@@ -44,12 +77,44 @@ fn nested(values: &[Object<'_>], depth: usize) -> Result<Series, Misfit> {
         let bytes = |value: &Object<'_>| Some(Value::Bytes(value.cast::<PyBytes>().ok()?.as_bytes().into()));
         let all: Vec<Value> = each(values, "bytes", bytes)?;
         Series::from_values(&Type::Bytes, &all).map_err(refused)
+    } else if times::is_time(first) {
+        moments(values)
+    } else if let Some(array) = exact::is_exact(first).then(|| exact::array_of(values)).flatten() {
+        let ty = if array.data_type().is_decimal() { Type::Decimal(0) } else { Type::String };
+        Series::from_arrow_for(&[array], &ty).map_err(refused)
     } else if depth > 0 && items_of(first).is_some() {
         lists(values, depth)
     } else {
         let bools = || values.iter().map(|value| value.extract::<bool>().ok()).collect::<Option<_>>();
         let longs = || values.iter().map(|value| value.extract::<i64>().ok()).collect::<Option<_>>();
         bools().or_else(longs).map_or_else(|| each(values, "numbers", exact_double), Ok)
+    }
+}
+
+/// Times of one type. Those of several zones are given in UTC.
+fn moments(objects: &[Object<'_>]) -> Result<Series, Misfit> {
+    let mut values: Vec<Value> =
+        each(objects, "times", times::value_of).map_err(|misfit| match &objects[misfit.row] {
+            odd if times::is_time(odd) && !is_missing(odd) => {
+                Misfit { reason: format!("{} is not a whole number of microseconds", quote(odd)), ..misfit }
+            }
+            _ => misfit,
+        })?;
+    let first = values[0].ty();
+    if values.iter().any(|value| value.ty() != first) {
+        for value in &mut values {
+            if let Value::Timestamp(_, Some(zone)) = value {
+                *zone = times::UTC.into();
+            }
+        }
+    }
+    let ty = values[0].ty();
+    match values.iter().position(|value| value.ty() != ty) {
+        Some(row) => Err(Misfit {
+            row,
+            reason: format!("a column of type {first} cannot hold {}", quote(&objects[row])),
+        }),
+        None => Series::from_values(&ty, &values).map_err(refused),
     }
 }
 
@@ -89,21 +154,14 @@ fn each<'a, 'py, T, C: FromIterator<T>>(
     convert: impl Fn(&'a Object<'py>) -> Option<T>,
 ) -> Result<C, Misfit> {
     let misfit = |row: usize| {
-        // A column of strings that starts with NaN is taken for numbers, but the fault is the NaN's.
-        let is_nan = |value: &Object<'_>| value.cast::<PyFloat>().is_ok_and(|float| float.value().is_nan());
-        match values[..=row].iter().position(|value| value.is_none() || is_nan(value)) {
-            Some(row) => Misfit { row, reason: missing(&values[row]) },
-            None if row == 0 => {
-                Misfit { row, reason: format!("graphq has no type for {}", quote(&values[0])) }
-            }
-            None => Misfit { row, reason: format!("a column of {kind} cannot hold {}", quote(&values[row])) },
-        }
+        let reason = match &values[row] {
+            value if is_missing(value) => format!("a list cannot hold {}", quote(value)),
+            value if row == 0 => format!("graphq has no type for {}", quote(value)),
+            value => format!("a column of {kind} cannot hold {}", quote(value)),
+        };
+        Misfit { row, reason }
     };
     values.iter().enumerate().map(|(row, value)| convert(value).ok_or_else(|| misfit(row))).collect()
-}
-
-fn missing(value: &Object<'_>) -> String {
-    format!("the value is {}, and graphq has no nulls", quote(value))
 }
 
 fn quote(value: &Object<'_>) -> String {

@@ -130,11 +130,7 @@ pub(super) fn to_typed(array: &dyn Array, ty: &Type) -> Result<Column> {
         (_, Type::List(item)) if let Some((lists, items)) = lists(array) => {
             Ok(Column::List(lists, Arc::new(to_typed(&items, item)?)))
         }
-        _ if ty.is_number()
-            && let Some(counts) = times::counts(array) =>
-        {
-            cast(&counts, ty)
-        }
+        (_, Type::Long) if let Some(counts) = times::counts(array) => cast(&counts, ty),
         (time, _) if time.is_temporal() => Ok(times::values(array)?.cast(ty)?.0),
         _ => Ok(Series::of(&to_column(array)?).cast(ty)?.0),
     }

@@ -8,8 +8,8 @@ use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 
 use super::lacking;
 use crate::error::{Error, Result};
-use crate::formats::text::DAY;
-use crate::storage::{Buffer, Column, Series, Type, time};
+use crate::storage::time::{self, DAY};
+use crate::storage::{Buffer, Column, Series, Type};
 
 /// The first day of the year -9999, and the last of 9999.
 const DAYS: std::ops::RangeInclusive<i64> = -4_371_587..=2_932_896;

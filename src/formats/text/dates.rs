@@ -2,10 +2,7 @@
 
 use jiff::civil::Date;
 
-use crate::storage::time;
-
-pub(super) const SECOND: i64 = 1_000_000;
-pub(in crate::formats) const DAY: i64 = 86_400 * SECOND;
+use crate::storage::time::{self, DAY, SECOND};
 
 const MONTHS: [&str; 12] = [
     "january",

@@ -55,8 +55,12 @@ impl<'a> Layout<'a> {
         let choice = wanted.describe(header.as_deref(), *width, &positions, &|at| fields.accounts_for(at));
         choice.inspect(|choice| text.note(choice));
 
+        // Decimals are padded, so plain integers in another column do not speak against `1.500`.
+        let has_decimals = types.into_iter().flatten().any(|ty| matches!(ty.required(), Type::Decimal(_)));
+        let is_unmarked = |at: usize| rows.iter().all(|row| !row.field(at).contains(['.', ',']));
         let is_numeric = |&(column, &at): &(usize, &usize)| match (wanted, types) {
             (Wanted::Vertices, _) => false,
+            (_, Some(types)) if has_decimals && types[column].required().is_integer() => !is_unmarked(at),
             (_, Some(types)) => holds_numbers(&types[column]),
             (_, None) => rows.last().is_some_and(|row| row.is_number(at)),
         };

@@ -1,9 +1,7 @@
 //! Lengths of time, as ISO 8601, clocks, Python, pandas, Polars and databases write them.
 
-use jiff::{Span, SpanRelativeTo};
-
-use super::dates::{DAY, SECOND, Scanner};
-use crate::storage::time;
+use super::dates::Scanner;
+use crate::storage::time::{self, DAY, SECOND};
 
 /// The microseconds. Months and years have no fixed length, and `1:30` may be hours or minutes.
 pub(super) fn parse(field: &[u8]) -> Option<i64> {
@@ -33,6 +31,5 @@ fn of_clock(mut rest: Scanner) -> Option<i64> {
 fn of_units(text: &str) -> Option<i64> {
     // Polars gives each part of a negative duration a sign.
     let is_negative = text.contains(' ') && text.split(' ').all(|part| part.starts_with('-'));
-    let span: Span = if is_negative { text.replace(" -", " ").parse() } else { text.parse() }.ok()?;
-    time::micros_of(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?)
+    if is_negative { time::parse_duration(&text.replace(" -", " ")) } else { time::parse_duration(text) }
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use super::cells::Cells;
 use super::ids::is_missing_mark;
+use super::kind::Kind;
 use super::sample::{Row, commonest, holds_numbers, numeric_positions, preview};
 use crate::formats::columns::{Wanted, same_name};
 use crate::formats::ending::{Ending, plain_extension};
@@ -109,6 +111,7 @@ pub(super) fn find(rows: &mut [Row], file: &File, follows_comment: bool) -> (usi
         (_, Some(index)) if is_wordy(&rows[index]) && !is_edge(index) && !lacks_numbers(&rows[index]) => {
             (index, Heading::Header)
         }
+        _ if types.is_some_and(|types| heads_values(rows, types)) => (0, Heading::Header),
         _ if numbers_columns(&rows[0], &numeric) || numeric.is_empty() && heads_dates(rows) => {
             (0, Heading::Header)
         }
@@ -171,6 +174,19 @@ fn numbers_columns(row: &Row, numeric: &[usize]) -> bool {
 fn heads_dates(rows: &[Row]) -> bool {
     let is_word = |field: &str| field.starts_with(char::is_alphabetic) && !is_missing_mark(field.as_bytes());
     (0..rows[0].fields.len()).any(|at| is_word(rows[0].field(at)) && preview(&rows[1..], at).is_dates())
+}
+
+/// Whether the first row has a word that is no value in each column of a type other than text, and the second has none.
+fn heads_values(rows: &[Row], types: &[Type]) -> bool {
+    let [first, second, ..] = rows else { return false };
+    let is_word = |row: &Row, at: usize| {
+        let (field, kind) = (row.field(at), Kind::Typed(types[at].clone().optional()));
+        field.starts_with(char::is_alphabetic) && Cells::single(&kind, field).is_err()
+    };
+    let typed = Vec::from_iter((0..types.len()).filter(|&at| *types[at].required() != Type::String));
+    first.fields.len() == types.len()
+        && !typed.is_empty()
+        && typed.iter().all(|&at| is_word(first, at) && !is_word(second, at))
 }
 
 /// Whether one of a row's first two names is a vertex further down.

@@ -34,7 +34,6 @@ pub(super) use cells::{Cells, as_text, checked_id, utf8};
 pub(super) use chain::FileChain;
 pub(super) use chunks::{Chunk, Text, endless, filled_lines, line_after, lines, may_grow};
 pub(super) use comments::unclear_comment;
-pub(super) use dates::DAY;
 pub(super) use fast::FastParser;
 pub(super) use guess::Guess;
 pub(super) use ids::{is_missing_mark, whole_id};

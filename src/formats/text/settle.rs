@@ -3,12 +3,13 @@
 
 use std::ops::Range;
 
-use super::dates::DAY;
+use super::layout::Layout;
 use super::times::{Evidence, Verdict};
 use crate::error::{Error, Result};
 use crate::formats::DateOrder;
 use crate::formats::decimals::rescale;
 use crate::formats::optional::Presence;
+use crate::storage::time::{DAY, UTC};
 use crate::storage::{Column, Series, Type};
 
 /// What one part of a column has shown.
@@ -31,6 +32,8 @@ pub(in crate::formats) struct Settlement {
     scales: Vec<(Range<usize>, u8)>,
     times: Verdict,
     marks: Vec<usize>,
+    /// Whether the file's writer quotes all text, and so may have spelled a null `""`.
+    quotes_all: bool,
     /// How a mark in a column of text was taken, once it is finished.
     pub note: Option<String>,
 }
@@ -38,7 +41,21 @@ pub(in crate::formats) struct Settlement {
 impl Settlement {
     pub fn new(ty: &Type, order: Option<DateOrder>) -> Self {
         let (scales, times, marks) = (Vec::new(), Verdict::new(order), Vec::new());
-        Self { ty: ty.clone(), values: 0, has_nulls: false, scales, times, marks, note: None }
+        Self {
+            ty: ty.clone(),
+            values: 0,
+            has_nulls: false,
+            scales,
+            times,
+            marks,
+            quotes_all: false,
+            note: None,
+        }
+    }
+
+    /// For a column of a file with this layout.
+    pub fn within(self, layout: &Layout) -> Self {
+        Self { quotes_all: layout.is_header_quoted, ..self }
     }
 
     /// Takes in the next part, and gives its column so far. `locate` gives an error the place of one of its rows.
@@ -61,7 +78,7 @@ impl Settlement {
         let (presence, values) = Presence::of(&whole);
         let scale = self.scales.iter().map(|(_, scale)| *scale).max();
         let ty = match (values.ty(), scale) {
-            (Type::Timestamp(None), _) if self.times.is_zoned() => Type::Timestamp(Some("UTC".into())),
+            (Type::Timestamp(None), _) if self.times.is_zoned() => Type::Timestamp(Some(UTC.into())),
             (_, Some(scale)) => Type::Decimal(scale),
             (ty, None) => ty,
         };
@@ -69,6 +86,15 @@ impl Settlement {
         let values = match &values.0 {
             Column::String(texts) if let Some(&first) = self.marks.first() => {
                 return Ok(self.with_marks(&whole, texts.text(first)));
+            }
+            Column::String(texts)
+                if self.quotes_all
+                    && self.ty.is_optional()
+                    && !self.has_nulls
+                    && texts.iter().any(<[u8]>::is_empty) =>
+            {
+                self.note = Some("`\"\"` is read as a missing value, as the file quotes all text".into());
+                return Ok(whole.with_nulls(|_, position| texts.bytes(position).is_empty()));
             }
             Column::Int(counts) if !days.is_empty() => {
                 let mut counts = counts.to_vec();

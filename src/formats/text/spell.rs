@@ -4,8 +4,8 @@ use std::io::Write;
 
 use jiff::tz::TimeZone;
 
-use super::dates::{DAY, SECOND};
-use crate::storage::{Column, Type, Value, time};
+use crate::storage::time::{self, DAY, SECOND};
+use crate::storage::{Column, Type, Value};
 
 /// How the values of one column are written.
 #[derive(Clone)]

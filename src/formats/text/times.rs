@@ -1,11 +1,12 @@
 //! A column of dates or timestamps, whose fields must agree on the order of their numbers and on having a zone.
 
-use super::dates::{DAY, Day, Moment};
+use super::dates::{Day, Moment};
 use crate::error::{Error, Result};
 use crate::formats::DateOrder;
 use crate::formats::messages::shown;
 use crate::message::{Message, message};
 use crate::storage::Type;
+use crate::storage::time::DAY;
 
 /// For each [`DateOrder`], whether it can be the column's.
 type Orders = [bool; 3];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Lowering, columns, origin};
 use crate::error::{Error, Result};
-use crate::formats::{Delimited, Graph, Location};
+use crate::formats::{DateOrder, Delimited, Graph, Location};
 use crate::message::message;
 use crate::myrial::syntax::ast::{Name, Schema};
 use crate::myrial::syntax::names_in;
@@ -98,19 +98,30 @@ impl Lowering<'_> {
                 "delimiter" => format.delimiter = character()?,
                 "quote" => format.quote = character()?,
                 "escape" => format.escape = Some(character()?),
+                "date_order" => {
+                    let orders = [("dmy", DateOrder::Dmy), ("mdy", DateOrder::Mdy), ("ymd", DateOrder::Ymd)];
+                    let found = orders.into_iter().find(|(name, _)| *value == Value::from(*name));
+                    let unknown =
+                        || refuse(span, "this is no order of dates", "write \"dmy\", \"mdy\" or \"ymd\"");
+                    format.date_order = Some(found.ok_or_else(unknown)?.1);
+                }
                 "skip" => {
                     let lines = value.as_i64().and_then(|lines| lines.try_into().ok());
                     format.skip =
                         lines.ok_or_else(|| refuse(span, "`skip` must count lines", "write `skip=1`"))?;
                 }
                 _ => {
-                    let help = suggestion(text, ["skip", "delimiter", "quote", "escape"], "the options are");
+                    let help = suggestion(
+                        text,
+                        ["skip", "delimiter", "quote", "escape", "date_order"],
+                        "the options are",
+                    );
                     return Err(refuse(span, format!("there is no option `{text}`"), help));
                 }
             }
         }
-        let content = Content::Text(path.into(), format);
-        Ok(self.input(location, Input { names, types: plan.schema.clone(), content }))
+        let types = format.settle(path)?;
+        Ok(self.input(location, Input { names, types, content: Content::Text(path.into(), format) }))
     }
 
     pub(super) fn draw(&self, draw: Draw, rows: Plan) -> Plan {
