@@ -221,7 +221,7 @@ fn many_facts_are_one_table() {
 }
 
 #[test]
-fn myrial_minds_only_the_columns_of_a_frame_that_it_uses() {
+fn myrial_takes_nan_in_a_frame_for_null() {
     let mut engine = Engine::new();
     let frame = [vec![f64::NAN, 1.0].into(), vec![4, 5].into()];
     engine.run(Program::myrial("t = scan(T);").with_input("T", frame)).unwrap();
@@ -230,7 +230,7 @@ fn myrial_minds_only_the_columns_of_a_frame_that_it_uses() {
         Ok::<_, Error>(report.answers[0].column("_COLUMN0_")?.as_slice::<i64>()?[0])
     };
     assert_eq!([total("sum($1)").unwrap(), total("count(*)").unwrap()], [9, 2]);
-    assert!(total("sum($0)").unwrap_err().message().contains("row 0: a value is NaN"));
+    assert_eq!(total("count($0)").unwrap(), 1);
 }
 
 /// A user function of ints.
