@@ -7,6 +7,7 @@ from threading import RLock
 from typing import Any, Literal, NamedTuple, TypeVar, Unpack
 
 from . import _native
+from ._columns import is_a
 from ._command import launcher
 from ._errors import ProgramError, UsageError
 from ._frames import Frame, frame_of
@@ -228,7 +229,7 @@ class Engine:
         inputs = []
         for table, rows in (call.inputs or {}).items():
             reading = checked(rows, call.options)
-            if is_networkx(rows):
+            if is_networkx(rows) or is_a(rows, "igraph", "Graph"):
                 rows = Graph(rows, properties=(), repeats=call.options.get("repeats"), **self._limits)
             if isinstance(rows, Graph):
                 rows = rows._native

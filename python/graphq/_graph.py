@@ -9,6 +9,7 @@ from ._columns import is_a
 from ._derive import DerivedGraphs
 from ._errors import DataError, UsageError
 from ._frames import Frame, frame_of, is_sparse
+from ._igraph import IgraphView
 from ._jobs import finish
 from ._networkx import edges_of, ids_of, is_networkx, vertices_of
 
@@ -59,7 +60,7 @@ def checked(source: object, options: ReadOptions, **more: object) -> dict[str, o
 class Graph(DerivedGraphs):
     """An immutable graph, which any number of engines and threads can share.
 
-    `edges` is the path of a graph file, a networkx graph, a SciPy sparse adjacency matrix, or any
+    `edges` is the path of a graph file, a networkx or igraph graph, a SciPy sparse adjacency matrix, or any
     table that `Engine.load` takes, with a source, a target and perhaps a weight in each row. Other columns
     and attributes become properties, which programs read by name.
 
@@ -90,6 +91,7 @@ class Graph(DerivedGraphs):
         memory: int | str | None = None,
         **options: Unpack[ReadOptions],
     ) -> None:
+        edges = IgraphView(edges) if is_a(edges, "igraph", "Graph") else edges
         self._settings = {"threads": threads, "memory": None if memory is None else str(memory)}
         self._ids: dict[Any, Any] = {}
         reading = {**checked(edges, options, format=format), "undirected": undirected, "bipartite": bipartite}

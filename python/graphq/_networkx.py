@@ -8,6 +8,7 @@ from typing import Any
 from ._columns import is_a
 from ._errors import DataError, UsageError
 from ._frames import Frame
+from ._igraph import IgraphView
 from ._jobs import note
 
 _LONGS = range(-(2**63), 2**63)
@@ -15,7 +16,7 @@ _DIRECTIONS = ("directed", "undirected")
 
 
 def is_networkx(source: object) -> bool:
-    return is_a(source, "networkx", "Graph")
+    return is_a(source, "networkx", "Graph") or isinstance(source, IgraphView)
 
 
 def edges_of(graph: Any, ids: dict[Any, Any], weight: str | None) -> tuple[Frame, bool]:

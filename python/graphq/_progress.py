@@ -46,7 +46,7 @@ class Progress:
 
         contents, self._shown = {"text/plain": line} if line else {}, line
         if self._display is None:
-            self._display = DisplayHandle()
+            self._display = DisplayHandle()  # type: ignore[no-untyped-call]
             self._display.display(contents, raw=True)
         else:
             self._display.update(contents, raw=True)

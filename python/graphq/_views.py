@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from itertools import repeat
 from typing import Any
 
-from . import _native
 from ._errors import DataError, UsageError
 from ._jobs import finish
+from ._native import Derive, Graph, Series
 from ._table import Table
 
 
 class GraphViews(ABC):
     """The methods of `Graph` that give its contents."""
 
-    _native: "_native.Graph"
+    _native: Graph
     _settings: Mapping[str, object]
     # The id of each node, if the graph was made from a networkx graph.
     _ids: dict[Any, Any]
@@ -97,10 +97,10 @@ class GraphViews(ABC):
             entries = numpy.append(entries, entries[back])
         return coo_array((entries, (sources, targets)), shape=(info["vertices"],) * 2).tocsr()
 
-    def _derive(self) -> "_native.Derive":
-        return _native.Derive(self._native, self._settings)
+    def _derive(self) -> Derive:
+        return Derive(self._native, self._settings)
 
-    def _positions(self, edges: Table) -> "list[_native.Series]":
+    def _positions(self, edges: Table) -> list[Series]:
         return [finish(self._derive().positions(edges._series[end])) for end in ("source", "target")]
 
     def _edge_attributes(self, edges: Table) -> dict[str, list[Any]]:

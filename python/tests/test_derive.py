@@ -199,7 +199,7 @@ def test_what_is_derived_cannot_replace_its_file(tmp_path):
 
 def test_graphs_and_tables_pickle(ours, theirs):
     copy = pickle.loads(pickle.dumps(ours))
-    assert copy.info == ours.info and dict(graphq.bfs(copy, 3)) == dict(graphq.bfs(ours, 3))
+    assert repr(copy) == repr(ours) and dict(graphq.bfs(copy, 3)) == dict(graphq.bfs(ours, 3))
     assert_same(copy, theirs)
     rules = """T(String? s, int? n, decimal(2) d, timestamp(UTC) t, date day, double[] xs, float f) sortby f.
                T(null, 1, 1.50, "2024-01-01T10:00:00Z", "2024-02-29", xs, f)

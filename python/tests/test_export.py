@@ -15,6 +15,9 @@ from conftest import python
 
 import graphq
 
+# pydot uses names that its parser has deprecated.
+pytestmark = pytest.mark.filterwarnings("ignore::pyparsing.warnings.PyparsingDeprecationWarning")
+
 ENDINGS = ["graphml", "gexf", "gml", "dot", "json"]
 TEXTS = [
     "007",
@@ -104,7 +107,8 @@ def test_igraph_reads_back(tmp_path, ending):
     def given(attributes):
         return {key: value for key, value in attributes.items() if value != "" and value == value}
 
-    ids = found.vs["id" if ending == "graphml" else "label"]
+    # In the value of an XML attribute, igraph's parser leaves an ampersand as a reference.
+    ids = [id_.replace("&#38;", "&") for id_ in found.vs["id" if ending == "graphml" else "label"]]
     assert found.is_directed() and ids == sorted(original)
     for vertex, id_ in zip(found.vs, ids, strict=True):
         assert given(vertex.attributes()).items() >= original.nodes[id_].items()
@@ -134,7 +138,8 @@ def test_a_property_never_takes_the_place_of_an_id_or_an_edge(path, caplog):
     vertices = {"vertex": ["n0", "n1"], "id": [7, 7], "label": [1, 2], "name": ["x", "y"], "in °C": [3, 4]}
     graph = graphq.Graph([("n0", "n1")] * 2, undirected=True).with_vertex_properties(vertices)
     graph.with_edge_properties({"source": ["n0"], "target": ["n1"], "key": [1], "directed": [1]}).save(path)
-    for found in (read(path), graphq.Graph(path).to_networkx()):
+    # pydot fails on any vertex with the attribute `name`.
+    for found in [graphq.Graph(path).to_networkx()] + ([] if path.suffix == ".dot" else [read(path)]):
         assert list(found.edges()) == [("n0", "n1")] * 2 and not found.is_directed()
         assert sorted(map(str, found.nodes["n1"].values())) == ["2", "4", "7", "y"]
     assert "the property `key` is written as `key_`" in caplog.text

@@ -18,7 +18,12 @@ impl NamedColumns {
     /// The column of a frame that holds vertices, and then any others that are `wanted`.
     pub(super) fn keyed_by_vertex(frame: &dyn Frame, wanted: bool) -> Result<Self> {
         let names = frame.names().filter(|names| !names.is_empty());
-        let key = names.map_or(Ok(vec![0]), |names| Wanted::Vertices.under_header(names))?;
+        // A result calls its key `vertex`, and may have any other column.
+        let key = match names.map(|names| (names, names.iter().position(|name| name == "vertex"))) {
+            Some((_, Some(at))) => vec![at],
+            Some((names, None)) => Wanted::Vertices.under_header(names)?,
+            None => vec![0],
+        };
         Self::keyed(frame, &key, wanted)
     }
 

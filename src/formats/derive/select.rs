@@ -7,8 +7,8 @@ use crate::monitor::Monitor;
 use crate::storage::positions;
 
 impl Graph {
-    /// These vertices, and the edges between them. The ids are the frame's only column, or its column `id`
-    /// or `vertex`, or else its first.
+    /// These vertices, and the edges between them. The ids are the frame's only column, or its column `vertex`
+    /// or `id`, or else its first.
     pub fn subgraph(&self, vertices: &dyn Frame, monitor: &Monitor) -> Result<Self> {
         let is_kept = self.marked(&NamedColumns::keyed_by_vertex(vertices, false)?, &[0])?;
         let edges = self.edges(monitor)?;
