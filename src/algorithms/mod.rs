@@ -1,6 +1,6 @@
 //! The bundled programs. They are ordinary rule files: the engine treats them as it does a user's.
 
-pub use crate::rules::{Declaration, Interface, Parameter};
+pub use crate::rules::{Declaration, Parameter, Synopsis};
 
 /// A bundled rule program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,8 +41,8 @@ impl Algorithm {
     }
 
     /// Its parameters, inputs and result.
-    pub fn interface(&self) -> Interface {
-        Interface::of(self.text, |name| find(name).map(|used| used.text)).unwrap_or_default()
+    pub fn interface(&self) -> Synopsis {
+        Synopsis::of(self.text, |name| find(name).map(|used| used.text)).unwrap_or_default()
     }
 
     /// The lines of the comment that opens its rules.
@@ -136,11 +136,11 @@ pub fn find(name: &str) -> Option<Algorithm> {
 mod tests {
     use super::*;
 
-    fn interface(text: &'static str) -> Interface {
+    fn interface(text: &'static str) -> Synopsis {
         Algorithm { name: "mine", text }.interface()
     }
 
-    fn names(interface: &Interface) -> Vec<&str> {
+    fn names(interface: &Synopsis) -> Vec<&str> {
         interface.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
     }
 

@@ -1,6 +1,6 @@
 //! `graphq algorithms`.
 
-use crate::algorithms::{self, Algorithm, Group, Interface, Parameter};
+use crate::algorithms::{self, Algorithm, Group, Parameter, Synopsis};
 use crate::{Error, ErrorKind, Result};
 use serde_json::{Value as Json, json};
 
@@ -49,7 +49,7 @@ fn list() -> Result<()> {
 }
 
 fn details(algorithm: &Algorithm) -> [(&'static str, String); 3] {
-    let Interface { parameters, inputs, .. } = algorithm.interface();
+    let Synopsis { parameters, inputs, .. } = algorithm.interface();
     let parameter = |Parameter { name, default, .. }: &Parameter| match default {
         Some(default) => format!("{name}={}", literal(default)),
         None => name.clone(),
@@ -72,7 +72,7 @@ fn literal(default: &str) -> &str {
 }
 
 fn to_json(group: &Group, algorithm: &Algorithm) -> Json {
-    let Interface { needs_graph, parameters, inputs, result } = algorithm.interface();
+    let Synopsis { needs_graph, parameters, inputs, result } = algorithm.interface();
     json!({
         "name": algorithm.name, "question": group.question, "summary": algorithm.summary(),
         "description": algorithm.description(), "cost": algorithm.cost(), "needs_graph": needs_graph,

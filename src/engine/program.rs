@@ -141,7 +141,7 @@ impl Program {
             return None;
         }
         if !self.is_myrial() {
-            return rules::Interface::properties(text, |name| algorithms::find(name).map(|it| it.text));
+            return rules::Synopsis::properties(text, |name| algorithms::find(name).map(|it| it.text));
         }
         let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         Some(Vec::from_iter(words.filter(|word| !word.is_empty()).map(String::from).collect::<BTreeSet<_>>()))

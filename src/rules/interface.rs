@@ -10,7 +10,7 @@ use crate::error::{Result, Source};
 /// What a program takes and gives. That includes what it shares with the programs that it uses.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
-pub struct Interface {
+pub struct Synopsis {
     /// Whether it reads `Edge` or `Node`.
     pub needs_graph: bool,
     /// The vertices by name, then those with a default as they are declared.
@@ -57,7 +57,7 @@ impl std::fmt::Display for Declaration {
 /// Finds the text of the program that a `use` names.
 type Bundled = fn(&str) -> Option<&'static str>;
 
-impl Interface {
+impl Synopsis {
     pub(crate) fn of(text: &str, bundled: Bundled) -> Result<Self> {
         let statements = parse(&Arc::new(Source { name: String::new(), text: text.into() }))?;
         let mut reader = Reader { own: Self::default(), written: Vec::new(), bundled };
@@ -97,7 +97,7 @@ fn properties_in(statements: &[Statement], bundled: Bundled) -> Option<Vec<Strin
             Some(others.map(|column| column.name.text.to_string()).collect())
         }
         Statement::Use(Use { is_file: true, .. }) => None,
-        Statement::Use(used) => Interface::properties(bundled(&used.program.text)?, bundled),
+        Statement::Use(used) => Synopsis::properties(bundled(&used.program.text)?, bundled),
         Statement::Loop(inner) => properties_in(&inner.body, bundled),
         _ => Some(Vec::new()),
     });
@@ -106,7 +106,7 @@ fn properties_in(statements: &[Statement], bundled: Bundled) -> Option<Vec<Strin
 
 struct Reader {
     /// Its inputs are as yet all the tables.
-    own: Interface,
+    own: Synopsis,
     written: Vec<String>,
     bundled: Bundled,
 }
@@ -147,7 +147,7 @@ impl Reader {
     /// Takes on all of a used program that the `use` does not give it.
     fn share(&mut self, Use { program, arguments, alias, .. }: &Use) -> Result<()> {
         let Some(text) = (self.bundled)(&program.text) else { return Ok(()) };
-        let Interface { needs_graph, parameters, inputs, mut result } = Interface::of(text, self.bundled)?;
+        let Synopsis { needs_graph, parameters, inputs, mut result } = Synopsis::of(text, self.bundled)?;
         let is_given = |name: &str| arguments.iter().any(|(given, _)| *given.text == *name);
         self.own.needs_graph |= needs_graph && !is_given("Edge");
         for parameter in parameters.into_iter().filter(|it| !is_given(&it.name)) {

@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 pub(crate) use check::is_built_in;
 pub(crate) use graph_view::VIEWS;
-pub use interface::{Declaration, Interface, Parameter};
+pub use interface::{Declaration, Parameter, Synopsis};
 pub(crate) use parameter::{Argument, Arguments, OF_GRAPH, Parameters};
 pub(crate) use savepoint::Cell;
 pub use syntax::Outline;
