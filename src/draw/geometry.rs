@@ -68,7 +68,7 @@ impl Div<f64> for Point {
     type Output = Self;
 
     fn div(self, divisor: f64) -> Self {
-        self * divisor.recip()
+        Self { x: self.x / divisor, y: self.y / divisor }
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Input {
 pub(super) enum Source {
     File(PathBuf),
     Frame(Arc<dyn Frame>),
-    Edges(Graph),
+    Edges(Box<Graph>),
 }
 
 impl Input {
@@ -43,7 +43,7 @@ impl Input {
     pub fn with_repeats(mut self, repeats: Repeats) -> Self {
         self.options.repeats = Some(repeats);
         if let (Source::Edges(graph), Repeats::Merge) = (&self.source, repeats) {
-            self.source = Source::Edges(graph.clone().without_repeats());
+            self.source = Source::Edges(Graph::clone(graph).without_repeats().into());
         }
         self
     }
@@ -103,7 +103,7 @@ impl fmt::Debug for Source {
 /// Its edges, an undirected one both ways, for a table of two or three columns.
 impl From<Graph> for Input {
     fn from(graph: Graph) -> Self {
-        Self { source: Source::Edges(graph), options: ReadOptions::default() }
+        Self { source: Source::Edges(graph.into()), options: ReadOptions::default() }
     }
 }
 

@@ -75,12 +75,14 @@ pub(super) fn gather_chunks(
     table.finish()
 }
 
-/// The same for columns that have yet to be settled, each by its own [`Settlement`]. `locate` gives an
-/// error the place of a chunk's row and column.
+/// Gives an error the place of a chunk's row and column.
+type Locate<'a> = dyn Fn(&Chunk, (usize, usize), Error) -> Error + Sync + 'a;
+
+/// Like [`gather`], for columns that have yet to be settled, each by its own [`Settlement`].
 pub(super) fn gather_cells(
     chunks: &mut (dyn Iterator<Item = Result<Chunk>> + Send),
     parse: &(dyn Fn(&Chunk) -> Result<Vec<Cells>> + Sync),
-    locate: &(dyn Fn(&Chunk, (usize, usize), Error) -> Error + Sync),
+    locate: &Locate,
     settlements: &mut [Settlement],
 ) -> Result<Batch> {
     let types = Vec::from_iter(settlements.iter().map(|settlement| settlement.ty.clone()));

@@ -15,14 +15,14 @@ use crate::storage::graph::RepeatedEdges;
 
 /// An input that has been read to its end.
 pub(super) enum Loaded {
-    Stored(Graph),
+    Stored(Box<Graph>),
     Unsorted(Box<Loader>),
 }
 
 impl Loaded {
     pub fn into_graph(self) -> Result<Graph> {
         match self {
-            Self::Stored(graph) => Ok(graph),
+            Self::Stored(graph) => Ok(*graph),
             Self::Unsorted(loader) => loader.finish(None),
         }
     }
@@ -71,7 +71,7 @@ fn reread(mut graph: Graph, context: ReadContext) -> Result<Loaded> {
     let changes = options.undirected && provenance.directed
         || summing && (graph.had_repeats() || graph.matrix().facts.parallel_edges);
     if !changes && !separates && options.vertices.is_none() {
-        return Ok(Loaded::Stored(graph));
+        return Ok(Loaded::Stored(graph.into()));
     }
     let lacks_counts = matches!(graph.matrix().repeats, RepeatedEdges::Uncounted);
     let graph = if lacks_counts { graph.without_repeats() } else { graph };

@@ -22,6 +22,7 @@ fn random_value(random: &mut Random, ty: &Type) -> Value {
                 (0..choice / 2).map(|_| random_value(random, item)).collect();
             Value::List(Type::clone(item), items.into_iter().collect())
         }
+        logical => random_value(random, &logical.erased()).typed(logical),
     }
 }
 

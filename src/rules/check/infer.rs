@@ -84,8 +84,7 @@ pub(in crate::rules) fn infer_types(items: &[Item], tables: &mut [Table], enviro
 
 /// A recursion that starts from a literal time has no zone, until it takes that of the times that it joins.
 fn guess_zones(rule: &Rule, tables: &mut [Table]) {
-    let read =
-        Vec::from_iter(rule.syntax.atoms().into_iter().filter_map(|it| rule.names.table_of(it, tables).ok()));
+    let read = Vec::from_iter(rule.syntax.atoms().filter_map(|it| rule.names.table_of(it, tables).ok()));
     let mut types = read.iter().flat_map(|&id| &tables[id].columns).filter_map(|column| column.kind.simple());
     let zoned = types.find(|ty| matches!(ty.required(), Type::Timestamp(Some(_)))).cloned();
     if let Some(zoned) = zoned.filter(|_| read.contains(&rule.table)) {
