@@ -78,7 +78,7 @@ pub(super) fn gather_chunks(
 /// Gives an error the place of a chunk's row and column.
 type Locate<'a> = dyn Fn(&Chunk, (usize, usize), Error) -> Error + Sync + 'a;
 
-/// Like [`gather`], for columns that have yet to be settled, each by its own [`Settlement`].
+/// Like [`gather_chunks`], for columns that have yet to be settled, each by its own [`Settlement`].
 pub(super) fn gather_cells(
     chunks: &mut (dyn Iterator<Item = Result<Chunk>> + Send),
     parse: &(dyn Fn(&Chunk) -> Result<Vec<Cells>> + Sync),
