@@ -93,6 +93,8 @@ def test_a_wrong_condition_is_refused(ours):
         ours.filter_edges("toll > 0, wieght > 9")
     with pytest.raises(graphq.ProgramError, match="their columns are source, target, weight, toll"):
         ours.filter_edges("wieght = 9")
+    with pytest.raises(graphq.ProgramError, match="no column `wieght`"):
+        ours.filter_edges("toll > 0, wieght = 9")
     with pytest.raises(graphq.ProgramError, match="no parameter `most`"):
         ours.filter_edges("weight > 9", most=1)
     with pytest.raises(graphq.DataError, match="the mask has 2 items"):

@@ -150,6 +150,14 @@ impl<'a> EdgeView<'a> {
         EdgeList { len, rows, neighbors, weights }
     }
 
+    /// The term's value on the edges at `entries`, if it is just one of their columns.
+    pub fn stored_values(&self, entries: impl Iterator<Item = usize>) -> Option<Column> {
+        let Edges { graph, term, .. } = self.edges;
+        let input = term.inputs[term.value.as_ref()?.as_variable()?];
+        let (EdgeInput::Column(column), Weights::I32(rows)) = (input, self.weights) else { return None };
+        Some(graph.columns[column].0.take(&Vec::from_iter(entries.map(|entry| rows[entry] as u32))))
+    }
+
     pub fn reads_rows(&self) -> bool {
         let (source_is_row, target_is_row) = self.oriented(true, false);
         let is_of_row = |input| match input {

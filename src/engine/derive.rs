@@ -55,8 +55,13 @@ impl Graph {
                 read.columns.push(values);
             }
         }
-        if read.names.len() == 1 {
-            let error = Error::program("the condition names no column of the edges");
+        // A misspelt column before a `=` would be a new variable, and the condition would always hold.
+        let unknown = rules::idle_assignments(condition).into_iter().find(|&name| read.get(name).is_none());
+        if unknown.is_some() || read.names.len() == 1 {
+            let error = Error::program(match unknown {
+                Some(name) => format!("the edges have no column `{name}`"),
+                None => "the condition names no column of the edges".into(),
+            });
             return Err(error.with_help(format!("their columns are {}", edges.names.join(", "))));
         }
         let declared = read.columns.iter().enumerate().map(|(at, values)| format!("{} c{at}", values.ty()));

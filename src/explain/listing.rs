@@ -11,7 +11,7 @@ use super::stages::stages;
 use crate::error::{Source, Span};
 use crate::exec::{Event, Record};
 use crate::optimize::{Remarks, remarks};
-use crate::plan::{Op, PhysicalPlan, Plan};
+use crate::plan::{Member, Op, PhysicalPlan, Plan};
 
 pub(super) struct Listing<'a> {
     /// Numbered from 1.
@@ -96,7 +96,7 @@ impl<'a> Listing<'a> {
                 .get(node)
                 .filter(|_| node.op != Op::Union)
                 .map(|&consumer| naming.numbers[consumer]),
-            placement: (plan.placement)(node),
+            placement: placement(node, plan),
             records: records(node).into_iter().map(|record| worded(node, record)).collect(),
         };
         let entries = listed.iter().map(entry).collect();
@@ -105,6 +105,14 @@ impl<'a> Listing<'a> {
             results: plan.results.iter().map(|root| (&*root.name, naming.numbers[&root.plan])).collect(),
         }
     }
+}
+
+fn placement(node: &Plan, plan: &Explanation) -> String {
+    let mut members = plan.physical[node].region.iter().flat_map(|region| &region.members);
+    let is_matrix = members.any(|member| member.is_matrix && member.plan == *node);
+    let layout = is_matrix.then(|| format!("{} if its keys are vertices", Member::AS_MATRIX));
+    let lines = [(plan.placement)(node)].into_iter().chain(layout);
+    Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n")
 }
 
 /// Each loop or fixpoint with its body after it. A node comes with the innermost that it varies with, and its depth.

@@ -68,7 +68,7 @@ pub struct GraphInfo {
     pub repeats: u64,
     /// Whether sources and targets were read as two kinds of vertex.
     pub bipartite: bool,
-    /// What the input called the weight, if it had a name.
+    /// What the input called the weight, if not `weight`.
     pub weight_name: Option<String>,
     /// The name and type of each property of the edges, but for the weight.
     pub edge_properties: Vec<(String, Type)>,
@@ -176,7 +176,7 @@ impl Graph {
             id_type: self.matrix.ids.ty(),
             repeats,
             bipartite,
-            weight_name: properties.weight_name.as_deref().map(String::from),
+            weight_name: properties.own_weight_name(),
             edge_properties: properties.of_edges().map(described).collect(),
             vertex_properties: properties.vertices.iter().map(described).collect(),
         }

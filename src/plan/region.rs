@@ -26,6 +26,9 @@ impl Region {
 }
 
 impl Member {
+    /// How plans and statistics tell of [`is_matrix`](Self::is_matrix).
+    pub const AS_MATRIX: &str = "stored as a matrix";
+
     pub fn new(plan: &Plan, key: Option<usize>) -> Self {
         Self { plan: plan.clone(), key, is_output: false, is_matrix: false }
     }

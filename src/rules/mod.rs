@@ -31,7 +31,7 @@ pub use interface::{Declaration, Parameter, Synopsis};
 pub(crate) use parameter::{Argument, Arguments, OF_GRAPH, Parameters};
 pub(crate) use savepoint::Cell;
 pub use syntax::Outline;
-pub(crate) use syntax::{is_unfinished, mentions, outline, words};
+pub(crate) use syntax::{idle_assignments, is_unfinished, mentions, outline, words};
 pub(crate) use table::Table;
 
 use crate::error::{Result, Source};

@@ -6,8 +6,10 @@ use crate::cluster::Workers;
 
 const ROWS: i32 = 600;
 
-/// The type as a declaration spells it, and its n-th value.
-const TYPES: [(&str, fn(i32) -> Value); 10] = [
+/// A type as a declaration spells it, and its n-th value.
+type Sample = (&'static str, fn(i32) -> Value);
+
+const TYPES: [Sample; 10] = [
     ("bool", |n| (n % 2 == 0).into()),
     ("int", |n| (n - 50).into()),
     ("double", |n| (f64::from(n) / 4.0).into()),

@@ -69,11 +69,11 @@ fn tables_that_are_no_graph_are_numbered_first() {
 #[test]
 fn a_contracted_graph_goes_to_the_next_pass_as_a_matrix() {
     let contraction = "
-        Node(vertex v). Edge(vertex a, vertex b, double w). Tie(int t:iter, vertex a, vertex b, double w).
-        Parent(vertex v, vertex p). Last(vertex a, vertex b, double w).
-        Parent(v, $min(p)) :- Node(v), p = v; :- Edge(v, p, _), $hash(v, p) mod 3 == 0.
+        Edge(vertex a, vertex b, double w). Tie(int t:iter, vertex a, vertex b, double w).
+        Parent(vertex v, long h, vertex p). Last(vertex a, vertex b, double w).
+        Parent(v, $min(h), p) :- Edge(v, p, _), h = $hash(v, p).
         Tie(0, a, b, w) :- Edge(a, b, w).
-        for t in range(3) { Tie($t+1, a, b, $sum(w)) :- Tie($t, u, v, w), Parent(u, a), Parent(v, b). }
+        for t in range(3) { Tie($t+1, a, b, $sum(w)) :- Tie($t, u, v, w), Parent(u, _, a), Parent(v, _, b). }
         Last(a, b, w) :- Tie(3, a, b, w).";
     let mut comparison = Comparison::new();
     for (weights, ids) in [

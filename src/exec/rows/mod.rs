@@ -102,7 +102,7 @@ pub(super) fn run(context: &mut dyn Context, region: &Region) -> Attempt<Vec<Rep
     }
     for (report, task) in reports.iter_mut().zip(&tasks) {
         let is_matrix = matches!(report.relation.as_ref().map(Relation::shape), Some(Shape::Graph(_)));
-        let as_matrix = is_matrix.then(|| Ran { method: "stored as a matrix", ..Ran::on_cpu(()) });
+        let as_matrix = is_matrix.then(|| Ran { method: Member::AS_MATRIX, ..Ran::on_cpu(()) });
         report.kernel = task.searches().and_then(Searches::last_run).or(as_matrix);
     }
     Ok(reports)

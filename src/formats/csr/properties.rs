@@ -8,7 +8,6 @@ use super::read::Sections;
 use super::write::{CsrWriter, bytes_of};
 use super::{NEIGHBORS, OFFSETS, PROPERTIES, ROWS};
 use crate::error::{Error, Result};
-use crate::formats::properties::EDGE_ROLES;
 use crate::storage::graph::{EdgeTable, Properties, Property, SectionReader, SectionWriter};
 use crate::storage::{self, Column, Csr, Deferred, Type};
 
@@ -42,8 +41,8 @@ struct Described {
 impl CsrWriter {
     /// Writes nothing for a graph that has no properties, and calls its weight `weight`.
     pub(super) fn properties(&mut self, graph: &storage::Graph) -> Result<()> {
-        let Properties { edges, vertices, weight_name, .. } = &graph.properties;
-        let weight_name = weight_name.as_deref().filter(|&name| name != EDGE_ROLES[2]).map(String::from);
+        let Properties { edges, vertices, .. } = &graph.properties;
+        let weight_name = graph.properties.own_weight_name();
         if edges.is_none() && vertices.is_empty() && weight_name.is_none() {
             return Ok(());
         }

@@ -35,6 +35,11 @@ pub(crate) enum Named<'a> {
 }
 
 impl Properties {
+    /// What the input called the weight, if not `weight`.
+    pub(in crate::formats) fn own_weight_name(&self) -> Option<String> {
+        self.weight_name.as_deref().filter(|&name| name != EDGE_ROLES[2]).map(String::from)
+    }
+
     /// The property of this very name, or else the only one whose name differs from it in nothing but letter
     /// case and punctuation. `weight` is always the weight.
     pub(crate) fn find(&self, of_edges: bool, name: &str) -> Option<Named<'_>> {

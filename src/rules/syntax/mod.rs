@@ -13,7 +13,7 @@ mod walk;
 
 pub(super) use body::require_small;
 pub use outline::Outline;
-pub(crate) use outline::{mentions, outline, words};
+pub(crate) use outline::{idle_assignments, mentions, outline, words};
 pub(crate) use statement::is_unfinished;
 pub(super) use statement::parse;
 pub(super) use token::number;

@@ -50,6 +50,13 @@ pub(crate) fn mentions(text: &str, name: &str) -> bool {
     Token::lexer(text).spanned().any(|(token, bytes)| token == Ok(Token::Name) && text[bytes] == *name)
 }
 
+/// Each name that stands before a `=`, and nowhere else.
+pub(crate) fn idle_assignments(text: &str) -> Vec<&str> {
+    let words = Vec::from_iter(Token::lexer(text).spanned().map(|(_, bytes)| &text[bytes]));
+    let assigned = words.array_windows().filter(|[_, next]| *next == "=").map(|[name, _]| *name);
+    assigned.filter(|name| words.iter().filter(|word| *word == name).count() == 1).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -141,6 +141,12 @@ impl<'a> Relaxer<'a> {
             add_weights(codec, view.weights, edges, sums);
             let bound = self.bound.unwrap_or(u64::MAX);
             keys.positions(targets, sums, selected, move |key, sum| sum + margin <= key.min(bound))
+        } else if !self.job.method.is_synchronous()
+            && let Some(values) = view.stored_values(edges.iter().map(|edge| edge.entry()))
+            && let Ok(candidates) = codec.encode(Some(&values), edges.len())
+        {
+            // Few edges would improve their target, and only those need their filter tested.
+            keys.positions(targets, &candidates, selected, |key, candidate| candidate <= key)
         } else {
             // A floor of 0 is unknown, or hides candidates that overflow for the better.
             let threshold = if floor == 0 { 0 } else { floor.saturating_add(margin).min(codec.worst()) };
