@@ -352,9 +352,9 @@ fn tables_make_a_graph_that_queries_read() {
 
     let mut engine = Engine::new();
     engine.bind_graph(graph);
-    let found = engine.collect(&edges_with::<i64, (i64, Option<String>)>(["hops", "note"])).unwrap();
+    let found = engine.collect(edges_with::<i64, (i64, Option<String>)>(&["hops", "note"])).unwrap();
     let noted = (1, 2, (7, Some("x".to_owned())));
     assert_eq!(found, [noted.clone(), noted, (1, 3, (8, None))]);
-    let scores = engine.collect(&vertices_with::<i64, Option<f64>>(["score"])).unwrap();
+    let scores = engine.collect(vertices_with::<i64, Option<f64>>(&["score"])).unwrap();
     assert_eq!(scores, [(1, None), (2, None), (3, Some(0.5)), (9, None)]);
 }

@@ -205,6 +205,10 @@ def test_parquet_from_spark_and_duckdb(tmp_path: Path) -> None:
         pa.table(numbered([never])), path, use_deprecated_int96_timestamps=True, store_schema=False
     )
     assert column("timestamp", path) == ("timestamp", [never])
+    fine = pa.table({"n": [0], "x": pa.array([1_700_000_000_000_000_001], pa.timestamp("ns"))})
+    pq.write_table(fine, path, use_deprecated_int96_timestamps=True, store_schema=False)
+    with pytest.raises(graphq.DataError, match="part of a microsecond"):
+        column("timestamp", path)
     duckdb.sql(f"copy (select 0 n, interval '1 day 2 hours' x) to '{path}'")
     assert column("duration", path) == ("duration", [timedelta(hours=26)])
     duckdb.sql(f"copy (select 0 n, interval '1 month' x) to '{path}'")

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Once};
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::IntervalYearMonthType;
+use arrow_array::types::{IntervalYearMonthType, TimestampMicrosecondType, TimestampNanosecondType};
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Metadata, Schema};
 use parquet::arrow::arrow_reader::{
@@ -90,6 +90,31 @@ impl ParquetFile {
         Ok(())
     }
 
+    /// The library cuts a 96-bit timestamp to microseconds, or wraps its nanoseconds round. The two tell if it lost any.
+    fn refuse_nanoseconds(&self, position: usize) -> Result<()> {
+        if !times::legacy_columns(&self.metadata).contains(&position) {
+            return Ok(());
+        }
+        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+        let metadata = ArrowReaderMetadata::try_new(self.metadata.metadata().clone(), options);
+        let finer = Self { file: self.file.clone(), metadata: metadata.map_err(unreadable)? };
+        for group in 0..self.metadata.metadata().num_row_groups() {
+            let mut coarse = self.reader(group, &[position], BATCH_VALUES)?;
+            let mut fine = finer.reader(group, &[position], BATCH_VALUES)?;
+            while let Some((coarse, fine)) = next_batch(&mut coarse)?.zip(next_batch(&mut fine)?) {
+                let micros = items(coarse.column(0)).as_primitive_opt::<TimestampMicrosecondType>();
+                let nanos = items(fine.column(0)).as_primitive_opt::<TimestampNanosecondType>();
+                let mut pairs = micros.into_iter().flatten().zip(nanos.into_iter().flatten());
+                if pairs.any(|(micros, nanos)| micros.map(|it| it.wrapping_mul(1000)) != nanos) {
+                    let error = Error::data("a time has a part of a microsecond");
+                    let name = self.metadata.schema().field(position).name();
+                    return Err(error.with_help("round the column to microseconds").in_column(name));
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn reader(&self, group: usize, positions: &[usize], rows: usize) -> Result<ParquetRecordBatchReader> {
         let Self { file, metadata } = self;
         ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
@@ -111,6 +136,7 @@ impl Decoder for ParquetFile {
 
     fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
         positions.iter().try_for_each(|&position| self.refuse_months(position))?;
+        positions.iter().try_for_each(|&position| self.refuse_nanoseconds(position))?;
         let projection = Arc::new(Projection { source: self.clone(), positions });
         let groups = 0..self.metadata.metadata().num_row_groups();
         Ok(Box::new(groups.flat_map(move |group| projection.clone().pieces(group))))
@@ -165,6 +191,11 @@ impl Projection {
         };
         std::iter::from_fn(move || next().transpose())
     }
+}
+
+/// The values within any lists.
+fn items(array: &ArrayRef) -> &ArrayRef {
+    array.as_list_opt::<i32>().map_or(array, |lists| items(lists.values()))
 }
 
 /// The library panics on some damaged pages. After an error, a decoder is not used again.

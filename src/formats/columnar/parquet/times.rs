@@ -11,10 +11,7 @@ use parquet::basic::Type as Stored;
 
 /// With the zones and durations of the Arrow schema that the writer left in the footer.
 pub(super) fn restored(metadata: ArrowReaderMetadata) -> ArrowReaderMetadata {
-    let (written, leaves) = (written_schema(&metadata), metadata.parquet_schema());
-    let legacy =
-        (0..leaves.num_columns()).filter(|&leaf| leaves.column(leaf).physical_type() == Stored::INT96);
-    let legacy = Vec::from_iter(legacy.map(|leaf| leaves.get_column_root_idx(leaf)));
+    let (written, legacy) = (written_schema(&metadata), legacy_columns(&metadata));
     let restore = |at: usize, field: &Field| {
         let hint = written
             .as_ref()
@@ -27,6 +24,14 @@ pub(super) fn restored(metadata: ArrowReaderMetadata) -> ArrowReaderMetadata {
         )
     };
     retyped(&metadata, restore).unwrap_or(metadata)
+}
+
+/// The columns of Spark's and Hive's 96-bit timestamps.
+pub(super) fn legacy_columns(metadata: &ArrowReaderMetadata) -> Vec<usize> {
+    let leaves = metadata.parquet_schema();
+    let legacy =
+        (0..leaves.num_columns()).filter(|&leaf| leaves.column(leaf).physical_type() == Stored::INT96);
+    legacy.map(|leaf| leaves.get_column_root_idx(leaf)).collect()
 }
 
 /// The library gives an interval's months or the rest of it, but not both. This gives the months.
