@@ -7,7 +7,10 @@ use crate::error::{Error, Result};
 use crate::kernel::simd::{CACHE_LINE, prefetch};
 use crate::kernel::{Edges, Vertices, coded, eval};
 use crate::plan::{EdgeInput, Expr};
-use crate::storage::{Bitmap, Buffer, Column, Csr, Side, Type, Weights, map_weights};
+use crate::storage::{Bitmap, Buffer, Column, Csr, Number, Side, Type, Weights, map_weights, with_number};
+
+/// Beyond this many cache lines of a row, the hardware fetches ahead by itself.
+const LINES_AHEAD: usize = 3;
 
 /// Whether a kernel reads each vertex's in-edges or its out-edges.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,6 +159,17 @@ impl<'a> EdgeView<'a> {
         let input = term.inputs[term.value.as_ref()?.as_variable()?];
         let (EdgeInput::Column(column), Weights::I32(rows)) = (input, self.weights) else { return None };
         Some(graph.columns[column].0.take(&Vec::from_iter(entries.map(|entry| rows[entry] as u32))))
+    }
+
+    /// Starts loading the edges' columns for these entries, as far as they lie in the entries' order.
+    pub fn prefetch_columns(&self, entries: impl Iterator<Item = Range<usize>> + Clone) {
+        for (column, _) in &self.edges.graph.columns {
+            with_number!(column.ty(), T => {
+                let items = T::items(column).map_or(&[][..], |items| items);
+                let spans = entries.clone().filter_map(|span| items.get(span));
+                spans.flat_map(|span| span.iter().step_by(CACHE_LINE / size_of::<T>()).take(LINES_AHEAD)).for_each(|item| prefetch(item));
+            }, _ => ());
+        }
     }
 
     pub fn reads_rows(&self) -> bool {

@@ -260,6 +260,7 @@ impl Push for Relaxer<'_> {
             }),
             Window::Open => {
                 view.prefetch_rows(rows);
+                view.prefetch_columns(rows.iter().map(|row| row.start..row.end));
                 expander.all(rows, &mut |edges| self.relax(view, rows, edges, floor, queue));
             }
         }
