@@ -162,7 +162,9 @@ fn every_written_format_reads_back() {
             graph.write(&path, &monitor).unwrap();
             let again = Graph::open(&path).unwrap();
             assert_eq!(edges(&again), edges(&graph), "{ending}");
-            assert!(again.info() == graph.info() || *ending == "gr", "{ending}");
+            // Text calls every weight `weight`.
+            let [own, read] = [&graph, &again].map(|it| crate::GraphInfo { weight_name: None, ..it.info() });
+            assert!(own == read || *ending == "gr", "{ending}");
         }
     }
 }
@@ -170,11 +172,15 @@ fn every_written_format_reads_back() {
 #[test]
 fn a_vertex_list_keeps_isolated_vertices() {
     let folder = Folder::new();
-    for list in ["1\n2\n9\n", "Name,Id\nann,1\nbob,9\n", "1 ann\n2 bob\n9 cy\n"] {
+    for (list, written) in [
+        ("1\n2\n9\n", "1\n2\n9\n"),
+        ("Name,Id\nann,1\nbob,9\n", "id\tName\n1\tann\n2\t\n9\tbob\n"),
+        ("1 ann\n2 bob\n9 cy\n", "id\tcolumn2\n1\tann\n2\tbob\n9\tcy\n"),
+    ] {
         let options = ReadOptions { vertices: Some(folder.file("a.v", list)), ..ReadOptions::default() };
         let graph = read("a.e", "1 2\n", &options).unwrap();
         graph.write(folder.path("b.v"), &Monitor::default()).unwrap();
-        assert_eq!(std::fs::read_to_string(folder.path("b.v")).unwrap(), "1\n2\n9\n");
+        assert_eq!(std::fs::read_to_string(folder.path("b.v")).unwrap(), written);
     }
 }
 

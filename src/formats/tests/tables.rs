@@ -18,10 +18,11 @@ fn read_table(path: &Path, columns: &str, types: Option<&[Type]>) -> Result<Batc
 
 /// The rows, their fields joined by `|`.
 fn read(file: &str, text: &str, columns: &str, types: Option<&[Type]>) -> Result<Vec<String>> {
-    let rows = read_table(&Folder::new().file(file, text), columns, types)?;
-    Ok((0..rows.rows)
-        .map(|row| rows.row(row).iter().map(Value::to_string).collect::<Vec<_>>().join("|"))
-        .collect())
+    let table = TableReader::new(&names(columns), types, &ReadOptions::default())
+        .read(&Folder::new().file(file, text), &Monitor::default())?;
+    let field = |(value, ty): (Value, &Type)| value.typed(ty).to_string();
+    let fields = |row| Vec::from_iter(table.rows.row(row).into_iter().zip(&table.types).map(field));
+    Ok((0..table.rows.rows).map(|row| fields(row).join("|")).collect())
 }
 
 #[test]
@@ -67,7 +68,7 @@ fn signed_codes_stay_text() {
 fn types_are_inferred_from_all_rows() {
     let rows = read("a.csv", "n,x,zip,name\n1,2,02134,7\n-3,2.5,10001,ann\n", "", None).unwrap();
     assert_eq!(rows, ["1|2.0|02134|7", "-3|2.5|10001|ann"]);
-    assert_refused(read("a.csv", "n,x\n1,2\n2,\n", "", None), &["a.csv:3", "empty"]);
+    assert_eq!(read("a.csv", "n,x\n1,2\n2,\n", "", None).unwrap(), ["1|2", "2|null"]);
 }
 
 #[test]
@@ -174,8 +175,8 @@ fn a_parquet_column_is_refused_only_if_it_is_used() {
     writer.close().unwrap();
     let read = |name| read_table(&folder.path("a"), name, Some(&[Type::Double]));
     assert_eq!(read("full").unwrap().row(1), [4.0.into()]);
-    assert_refused(read("day"), &["`day`", "Date32"]);
-    assert_refused(read("gaps"), &["`gaps`", "nulls"]);
+    assert_refused(read("day"), &["`day`", "a date column cannot be read as double"]);
+    assert_refused(read("gaps"), &["`gaps`", "?"]);
 }
 
 #[test]
@@ -198,7 +199,7 @@ fn a_late_row_widens_a_column_without_changing_the_earlier_ones() {
     assert_eq!(ends("0.5,2,y").unwrap(), "601 0.0|1.5|x 0.5|2.0|y");
     assert_eq!(ends("007,n/a,y").unwrap(), "601 0|1.50|xx 007|n/a|y");
     assert_eq!(ends("7,007,y").unwrap(), "601 0|1.50|xx 7|007|y");
-    assert_refused(ends("7,,y"), &["a.csv:604", "empty"]);
+    assert_eq!(ends("7,,y").unwrap(), "601 0|1.5|xxx 7|null|y");
 }
 
 #[test]

@@ -56,7 +56,8 @@ fn checked<T: Copy, U: Number>(items: &[T], function: impl Fn(T) -> Option<U>) -
 fn of_dates(days: &[i32], function: impl Fn(Date) -> Option<i32>) -> Result<Column> {
     let of_day = |day| function(time::date_of(day)?);
     // Rows usually far outnumber the days that they span.
-    let (first, last) = days.iter().fold((i32::MAX, i32::MIN), |(first, last), &day| (first.min(day), last.max(day)));
+    let (first, last) =
+        days.iter().fold((i32::MAX, i32::MIN), |(first, last), &day| (first.min(day), last.max(day)));
     if (last.abs_diff(first) as usize) < days.len() / 2
         && let Some(table) = (first..=last).map(of_day).collect::<Option<Vec<i32>>>()
     {
