@@ -191,7 +191,7 @@ fn lines_are_read_as_they_are() {
 fn a_late_row_widens_a_column_without_changing_the_earlier_ones() {
     let padding = "x".repeat(1000);
     let start: String = (0..600).map(|row| format!("{row},1.50,{padding}\n")).collect();
-    let ends = |last: &str| {
+    let ends = |last: &str| -> Result<String> {
         let rows = read("a.csv", &format!("Title\n\nn,x,pad\n{start}{last}\n"), "", None)?;
         Ok(format!("{} {:.9} {}", rows.len(), rows[0], rows[600]))
     };

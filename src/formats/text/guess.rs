@@ -23,6 +23,7 @@ enum Width {
 }
 
 impl Guess {
+    #[cfg(feature = "parquet")]
     pub fn of(field: &[u8], numbers: NumberStyle) -> Self {
         let mut guess = Self::default();
         guess.add(field, true, numbers);
