@@ -275,10 +275,10 @@ impl Executor<'_> {
         let reports = rows::run(self, region)
             .inspect_err(|_| self.declined.extend([region.members[0].plan.clone()]))?;
         let mut own = None;
-        for (Member { plan: member, .. }, Report { relation, rows, seconds, kernel }) in
+        for (Member { plan: member, .. }, Report { relation, rows, seconds, ran }) in
             region.members.iter().zip(reports)
         {
-            let event = kernel.map_or(ON_CPU, kernel_event);
+            let event = ran.map_or(ON_CPU, kernel_event);
             if member == plan {
                 own = Some((Vec::from_iter(relation), event));
                 continue;

@@ -40,13 +40,7 @@ pub(super) struct Dictionaries {
 impl Leaf {
     /// The rows of a table, by one of its columns.
     pub fn of_table(table: Relation, key: usize) -> Self {
-        let columns = table.schema().iter().cloned().enumerate().map(|(at, ty)| Expr::Variable(at, ty));
-        Self {
-            select: Select::over(table.schema(), Vec::new(), columns.collect()),
-            inputs: vec![table],
-            key,
-            rows: 0,
-        }
+        Self { select: Select::identity(table.schema()), inputs: vec![table], key, rows: 0 }
     }
 
     /// The rows of `body`, a branch of the input of `user`, by one of its columns.

@@ -53,7 +53,7 @@ pub(super) struct Report {
     pub rows: usize,
     pub seconds: f64,
     /// How it ran, if it is a kernel or made a matrix.
-    pub kernel: Option<Ran<()>>,
+    pub ran: Option<Ran<()>>,
 }
 
 /// A report on each member.
@@ -103,7 +103,7 @@ pub(super) fn run(context: &mut dyn Context, region: &Region) -> Attempt<Vec<Rep
     for (report, task) in reports.iter_mut().zip(&tasks) {
         let is_matrix = matches!(report.relation.as_ref().map(Relation::shape), Some(Shape::Graph(_)));
         let as_matrix = is_matrix.then(|| Ran { method: Member::AS_MATRIX, ..Ran::on_cpu(()) });
-        report.kernel = task.searches().and_then(Searches::last_run).or(as_matrix);
+        report.ran = task.searches().and_then(Searches::last_run).or(as_matrix);
     }
     Ok(reports)
 }

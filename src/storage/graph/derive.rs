@@ -72,15 +72,7 @@ impl Graph {
         let (csr, weights) = (Csr { rows, neighbors: neighbors.into() }, Weights::I32(numbers.into()));
         let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
         let incoming = Arc::new(transposed_side(csr, weights, None, Arc::new(Workspace::unbounded())));
-        Self {
-            ids,
-            facts,
-            outgoing,
-            incoming,
-            repeats: RepeatedEdges::None,
-            properties: Properties::default(),
-            columns,
-        }
+        Self { columns, ..Self::of_sides(ids, facts, outgoing, incoming) }
     }
 
     /// The graph of the entries of `rows`, over the same vertices and with other weights.
@@ -121,15 +113,7 @@ impl Graph {
         let incoming =
             if self.facts.symmetric { outgoing.clone() } else { Arc::new(self.incoming.unweighted()) };
         let facts = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..self.facts.clone() };
-        Ok(Self {
-            ids: self.ids.clone(),
-            facts,
-            outgoing,
-            incoming,
-            repeats: RepeatedEdges::None,
-            properties: Properties::default(),
-            columns: Vec::new(),
-        })
+        Ok(Self::of_sides(self.ids.clone(), facts, outgoing, incoming))
     }
 
     /// The same shape, with the least id on the first vertex, and so on.
@@ -199,15 +183,7 @@ impl Graph {
     pub(super) fn symmetric(ids: Arc<Dictionary>, rows: SortedRows) -> Self {
         let facts = Facts { symmetric: true, ..rows.facts() };
         let side = Arc::new(Side::ready(rows.csr, rows.weights));
-        Self {
-            ids,
-            facts,
-            outgoing: side.clone(),
-            incoming: side,
-            repeats: rows.repeats,
-            properties: Properties::default(),
-            columns: Vec::new(),
-        }
+        Self { repeats: rows.repeats, ..Self::of_sides(ids, facts, side.clone(), side) }
     }
 
     /// Any rows. Their transpose waits until it is used.
@@ -226,15 +202,7 @@ impl Graph {
         let SortedRows { csr, weights, profile, repeats, .. } = rows;
         let outgoing = Arc::new(Side::ready(csr.clone(), weights.clone()));
         let incoming = Arc::new(transposed_side(csr, weights, Some((counts, profile)), workspace));
-        Ok(Self {
-            ids,
-            facts,
-            outgoing,
-            incoming,
-            repeats,
-            properties: Properties::default(),
-            columns: Vec::new(),
-        })
+        Ok(Self { repeats, ..Self::of_sides(ids, facts, outgoing, incoming) })
     }
 }
 

@@ -76,6 +76,12 @@ pub(crate) struct Facts {
 }
 
 impl Graph {
+    /// A bare matrix, with no repeats, properties or columns.
+    fn of_sides(ids: Arc<Dictionary>, facts: Facts, outgoing: Arc<Side>, incoming: Arc<Side>) -> Self {
+        let (repeats, properties) = (RepeatedEdges::None, Properties::default());
+        Self { ids, facts, outgoing, incoming, repeats, properties, columns: Vec::new() }
+    }
+
     pub fn vertices(&self) -> usize {
         self.ids.len()
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::derive::transposed_side;
-use super::{Csr, Dictionary, Facts, Graph, Properties, RepeatedEdges, Side, Tiles, Weights};
+use super::{Csr, Dictionary, Facts, Graph, Side, Tiles, Weights};
 use crate::storage::{Buffer, Segments, Workspace, large_vec};
 
 impl Graph {
@@ -17,15 +17,7 @@ impl Graph {
         let plain = Side::ready(csr.clone(), weights.clone());
         let outgoing = Arc::new(if Tiles::pay(&csr) { plain.with_built_tiles() } else { plain });
         let incoming = Arc::new(transposed_side(csr, weights, None, Workspace::unbounded().into()));
-        Self {
-            ids,
-            facts,
-            outgoing,
-            incoming,
-            repeats: RepeatedEdges::None,
-            properties: Properties::default(),
-            columns: Vec::new(),
-        }
+        Self::of_sides(ids, facts, outgoing, incoming)
     }
 
     /// The same graph, for a caller that would not use its outgoing tiles enough to pay for them.
