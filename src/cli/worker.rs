@@ -2,6 +2,7 @@
 
 use std::ffi::{OsString, c_long};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -25,7 +26,10 @@ pub struct Worker {
     /// Where to listen; port 0 takes any that is free
     #[arg(long, value_name = "HOST:PORT")]
     listen: String,
-    /// End when standard input closes, as the workers of --nodes do
+    /// Let jobs read and write within this folder or s3:// prefix; may be repeated [default: nowhere]
+    #[arg(long, value_name = "LOCATION")]
+    allow: Vec<PathBuf>,
+    /// End when standard input closes, and let the client allow locations, as the workers of --nodes do
     #[arg(long, hide = true)]
     pub attached: bool,
 }
@@ -33,9 +37,11 @@ pub struct Worker {
 impl Worker {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let worker = crate::Worker::bind(&self.listen, ClusterKey::from_environment()?)?;
+        let mut worker = self.allow.iter().try_fold(worker, crate::Worker::allow)?;
         mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, LARGEST_POOLED_KIB);
         std::thread::Builder::new().name("purge".into()).spawn(return_free_memory)?;
         if self.attached {
+            worker = worker.trusting_clients();
             std::thread::Builder::new().spawn(|| {
                 let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
                 std::process::exit(0)

@@ -14,6 +14,7 @@ use super::node::{self, Control, Host};
 use super::wire::{Hello, Reply, Request, Settings, WorkerId, decode, encode, malformed};
 use super::{failure, node_name};
 use crate::error::Result;
+use crate::formats::Allowed;
 use crate::monitor::Monitor;
 use crate::parallel::lock;
 
@@ -26,6 +27,7 @@ pub(crate) struct Server {
     key: ClusterKey,
     host: Host,
     cache: GraphCache,
+    pub allowed: Allowed,
     /// The sessions that are waiting for their peers to call.
     waiting: Mutex<HashMap<WorkerId, Sender<(usize, Connection)>>>,
 }
@@ -39,7 +41,8 @@ impl Server {
         let places: Vec<SocketAddr> = address.to_socket_addrs().map_err(cannot_listen)?.collect();
         key.check_guards(&places)?;
         let listener = TcpListener::bind(&places[..]).map_err(cannot_listen)?;
-        Ok(Self { listener, key, host, cache: GraphCache::default(), waiting: Mutex::default() })
+        let (cache, allowed, waiting) = Default::default();
+        Ok(Self { listener, key, host, cache, allowed, waiting })
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
@@ -121,7 +124,8 @@ impl Server {
             let mesh =
                 Mesh::new(id.index, name.clone(), peers.into_values().collect(), control.monitor.clone())?;
             // The links stay open until the client leaves, so that no peer blames this worker.
-            let Err(error) = node::serve(&mesh, control, &self.cache, kernels, settings.memory);
+            let Err(error) =
+                node::serve(&mesh, control, &self.cache, self.allowed.clone(), kernels, settings.memory);
             control.give_up(error);
             Ok(())
         });

@@ -1,6 +1,7 @@
 //! The server side of a cluster, and the client that an engine's options ask for.
 
 use std::net::SocketAddr;
+use std::path::Path;
 
 use super::threads::Threads;
 use super::{Backend, Hardware, Options};
@@ -29,6 +30,19 @@ impl Worker {
             Threads::new(threads, memory, monitor.clone()).run(|| session(kernels))
         });
         server.map(Self)
+    }
+
+    /// Lets jobs read and write within a folder, or `s3://BUCKET/PREFIX`. By default they can do so nowhere.
+    pub fn allow(mut self, location: impl AsRef<Path>) -> Result<Self> {
+        self.0.allowed.add(location.as_ref())?;
+        Ok(self)
+    }
+
+    /// Lets each client allow the locations of its own job. This is for the workers of [`Cluster::Local`](crate::Cluster::Local),
+    /// whose key only the process that started them knows.
+    pub fn trusting_clients(mut self) -> Self {
+        self.0.allowed.takes_grants = true;
+        self
     }
 
     /// Where it listens.

@@ -16,19 +16,23 @@ pub(crate) enum Location<'a> {
 impl<'a> Location<'a> {
     /// Refuses a scheme other than `file` and `s3`.
     pub fn of(path: &'a Path) -> Result<Self> {
+        match Self::of_folder(path)? {
+            Self::S3 { key: "", .. } => Err(no_object()),
+            location => Ok(location),
+        }
+    }
+
+    /// The same, but a whole bucket is a location too.
+    pub fn of_folder(path: &'a Path) -> Result<Self> {
         let is_scheme =
             |word: &str| word.len() > 1 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
         let url =
             path.to_str().and_then(|text| text.split_once("://")).filter(|(scheme, _)| is_scheme(scheme));
         let Some((scheme, rest)) = url else { return Ok(Self::Local(path)) };
-        match (&*scheme.to_ascii_lowercase(), rest.split_once('/')) {
+        match (&*scheme.to_ascii_lowercase(), rest.split_once('/').unwrap_or((rest, ""))) {
             ("file", _) => Ok(Self::Local(Path::new(rest))),
-            ("s3", Some((bucket, key))) if is_bucket(bucket) && !key.is_empty() => {
-                Ok(Self::S3 { bucket, key })
-            }
-            ("s3", _) => {
-                Err(Error::new(ErrorKind::Io, "this names no object").with_help("write s3://BUCKET/KEY"))
-            }
+            ("s3", (bucket, key)) if is_bucket(bucket) => Ok(Self::S3 { bucket, key }),
+            ("s3", _) => Err(no_object()),
             _ => Err(Error::new(ErrorKind::Io, format!("`{scheme}://` is not supported"))
                 .with_help("use a local path, `file://` or `s3://`")),
         }
@@ -39,6 +43,21 @@ impl<'a> Location<'a> {
         let Ok(Self::Local(path)) = Self::of(path) else { return Vec::new() };
         let files = parts::local_files(path).unwrap_or_else(|| vec![path.into()]);
         files.iter().filter_map(|file| file.canonicalize().ok()).collect()
+    }
+
+    /// The name by which another process finds a location: absolute, and with no `..`. Other links are kept,
+    /// as another machine may resolve them differently.
+    #[cfg(feature = "cluster")]
+    pub fn portable(path: &'a Path) -> Result<PathBuf> {
+        let portable = || {
+            let Self::Local(local) = Self::of_folder(path)? else { return Ok(path.into()) };
+            let absolute = std::path::absolute(local)?;
+            let Some(above) = absolute.ancestors().find(|above| above.ends_with("..")) else {
+                return Ok(absolute);
+            };
+            Ok(above.canonicalize()?.iter().chain(absolute.iter().skip(above.iter().count())).collect())
+        };
+        portable().map_err(|error: Error| error.in_file(path))
     }
 
     pub fn open(self, monitor: &Monitor) -> Result<File> {
@@ -58,6 +77,10 @@ impl<'a> Location<'a> {
                 .with_help("write a local file, and upload that")),
         }
     }
+}
+
+fn no_object() -> Error {
+    Error::new(ErrorKind::Io, "this names no object").with_help("write s3://BUCKET/KEY")
 }
 
 /// A bucket's name goes into an address, where another character could send the credentials elsewhere.

@@ -1,5 +1,7 @@
 //! Files: readers, writers, the `.csr` format and graph generators.
 
+#[cfg(feature = "cluster")]
+mod allowed;
 mod archive;
 #[cfg(feature = "parquet")]
 mod arrow;
@@ -22,6 +24,8 @@ mod delimited;
 mod derive;
 mod direction;
 mod ending;
+#[cfg(feature = "cluster")]
+mod folder;
 mod foreign;
 mod frame;
 mod gather;
@@ -56,12 +60,16 @@ mod text_table;
 mod transaction;
 mod write_table;
 
+#[cfg(feature = "cluster")]
+pub(crate) use allowed::Allowed;
 pub(crate) use column_file::ColumnFile;
 use context::ReadContext;
 pub use convert::convert;
 pub(crate) use delimited::Delimited;
 pub(crate) use derive::named_ends;
 pub(crate) use ending::Ending;
+#[cfg(feature = "cluster")]
+pub(crate) use folder::Folder;
 pub use frame::Frame;
 pub(crate) use frame::read_frame;
 pub use generate::{Family, Generator};

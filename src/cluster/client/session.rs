@@ -1,5 +1,6 @@
 //! The client's links to its workers.
 
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -10,6 +11,7 @@ use crate::cluster::net::{self, ClusterKey, Connection, random_id};
 use crate::cluster::wire::{Hello, Reply, Request, Settings, WorkerId, decode, encode};
 use crate::cluster::{Cluster, failure, node_name};
 use crate::error::{Error, Result};
+use crate::formats::Location;
 use crate::monitor::Monitor;
 use crate::parallel::{self, lock};
 
@@ -66,6 +68,15 @@ impl Session {
 
     pub fn nodes(&self) -> usize {
         self.workers.len()
+    }
+
+    /// The name by which the workers know a location. The inner error says that one may not use it.
+    pub fn allow(&self, location: &Path) -> Result<Result<PathBuf>> {
+        let location = Location::portable(location)?;
+        let mut replies = self.ask(|_| encode(&Request::Allow(location.clone())))?.into_iter();
+        let refusal =
+            replies.find_map(|reply| if let Reply::Failed(error) = reply { Some(error) } else { None });
+        Ok(refusal.map_or(Ok(location), Err))
     }
 
     /// Fails if a worker is lost, or the caller has cancelled.

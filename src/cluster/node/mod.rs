@@ -36,6 +36,7 @@ use super::wire::{PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, ma
 use crate::attempt::{Attempt, Decline, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Destination, Environment, Record, Relation};
+use crate::formats::Allowed;
 use crate::kernel::Kernels;
 use crate::limits::Limits;
 use crate::monitor::Monitor;
@@ -50,6 +51,7 @@ type Tables = std::collections::HashMap<Arc<str>, Relation>;
 struct Node<'a> {
     mesh: &'a Mesh,
     control: &'a Control,
+    allowed: &'a Allowed,
     graph: Option<&'a LocalGraph>,
     declared: Vec<RangeInclusive<i64>>,
     /// For the work on this worker's rows.
@@ -72,6 +74,7 @@ pub(super) fn serve(
     mesh: &Mesh,
     control: &Control,
     cache: &GraphCache,
+    mut allowed: Allowed,
     kernels: Option<Kernels>,
     memory: Option<u64>,
 ) -> Result<Infallible> {
@@ -86,6 +89,10 @@ pub(super) fn serve(
         let request = decode(&control.receive()?)?;
         let reply = match request {
             Request::Connect => return Err(malformed()),
+            Request::Allow(location) => match allowed.request(&location) {
+                Ok(()) => Reply::Ready,
+                Err(error) => Reply::Failed(error.in_context(&mesh.name)),
+            },
             Request::Graph(digest) => {
                 drop(graph.take());
                 graph = cache.find(digest);
@@ -126,6 +133,7 @@ pub(super) fn serve(
                 let node = Node {
                     mesh,
                     control,
+                    allowed: &allowed,
                     graph: graph.as_ref(),
                     declared,
                     local: &local,

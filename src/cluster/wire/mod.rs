@@ -7,6 +7,7 @@ mod table;
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,8 @@ pub(super) type Digest = [u8; 32];
 pub(super) enum Request {
     /// Every worker knows its id, so they can now connect to one another.
     Connect,
+    /// Asks whether the worker may use a location. One that the client has started takes it as a grant.
+    Allow(PathBuf),
     /// Names the dictionary and the worker's rows, which follow if it answers [`Reply::Missing`].
     Graph(Option<Digest>),
     /// The same for the weights of those rows.

@@ -32,6 +32,16 @@ impl Bucket {
         match *self {}
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn upload(&self, _: &Path, _: File) -> Result<()> {
+        match *self {}
+    }
+
+    #[cfg(feature = "cluster")]
+    pub fn remove(&self, _: &Path) -> Result<()> {
+        match *self {}
+    }
+
     pub fn download_all(&self, _: &[Entry], _: impl Fn(usize) -> io::Result<File>) -> Result<()> {
         match *self {}
     }

@@ -2,6 +2,8 @@
 
 mod client;
 mod failure;
+#[cfg(feature = "cluster")]
+mod write;
 
 use std::cell::RefCell;
 use std::fs::File;

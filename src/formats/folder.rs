@@ -1,0 +1,87 @@
+//! A folder of files that graphq names, on a disk or in S3.
+
+use std::fs::File;
+use std::io::ErrorKind::NotFound;
+use std::path::{Component, Path, PathBuf};
+
+use super::Transaction;
+use super::allowed::Resolved;
+use super::s3::Bucket;
+use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
+
+/// Only [`Allowed`](super::Allowed) makes one. It follows no link, so it reaches nothing outside itself.
+pub(crate) struct Folder {
+    /// What messages call it.
+    name: PathBuf,
+    /// On the disk, or within the bucket.
+    path: PathBuf,
+    bucket: Option<Bucket>,
+}
+
+impl Folder {
+    pub(super) fn new(name: &Path, Resolved { bucket, path }: Resolved, monitor: &Monitor) -> Result<Self> {
+        let bucket = bucket.map(|bucket| Bucket::connect(&bucket, monitor)).transpose()?;
+        Ok(Self { name: name.into(), path, bucket })
+    }
+
+    /// The names of its files and folders, in order. A folder that does not exist has none.
+    pub fn list(&self) -> Result<Vec<String>> {
+        let list = || -> Result<Vec<PathBuf>> {
+            match &self.bucket {
+                Some(bucket) => Ok(bucket.entries(&self.path)?.into_iter().map(|entry| entry.path).collect()),
+                None if !self.path.try_exists()? => Ok(Vec::new()),
+                None => self.path.read_dir()?.map(|entry| Ok(entry?.path())).collect(),
+            }
+        };
+        let paths = list().map_err(|error| error.in_file(&self.name))?;
+        let mut names =
+            Vec::from_iter(paths.iter().filter_map(|it| Some(it.file_name()?.to_string_lossy().into())));
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    /// Opens a file, or a temporary copy of an object.
+    pub fn open(&self, name: &str) -> Result<File> {
+        self.with_file(name, |path| match &self.bucket {
+            Some(bucket) => bucket.download(bucket.find(&path.to_string_lossy())??),
+            None if path.symlink_metadata()?.is_file() => Ok(File::open(path)?),
+            None => Err(Error::new(ErrorKind::Io, "this is not a regular file")),
+        })
+    }
+
+    /// Adds or replaces a file, whole or not at all. `write` makes it at a path that ends in `name`.
+    pub fn write(&self, name: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        self.with_file(name, |path| match &self.bucket {
+            Some(bucket) => {
+                let staging = tempfile::tempdir()?;
+                let copy = staging.path().join(name);
+                write(&copy).map_err(|error| error.renaming(&copy, &self.name.join(name)))?;
+                bucket.upload(path, File::open(copy)?)
+            }
+            None => {
+                std::fs::create_dir_all(&self.path)?;
+                let mut transaction = Transaction::default();
+                transaction.store(path, write)?;
+                transaction.commit()
+            }
+        })
+    }
+
+    /// Removes a file, if it is there.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        self.with_file(name, |path| match &self.bucket {
+            Some(bucket) => bucket.remove(path),
+            None => Ok(std::fs::remove_file(path)
+                .or_else(|it| if it.kind() == NotFound { Ok(()) } else { Err(it) })?),
+        })
+    }
+
+    fn with_file<T>(&self, name: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let outcome = match Vec::from_iter(Path::new(name).components())[..] {
+            [Component::Normal(name)] => work(&self.path.join(name)),
+            _ => Err(Error::new(ErrorKind::Io, "this is not the name of a file in the folder")),
+        };
+        outcome.map_err(|error| error.in_file(self.name.join(name)))
+    }
+}
