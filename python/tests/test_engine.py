@@ -135,14 +135,15 @@ def test_every_back_end_gives_the_same_rows() -> None:
 
 def test_a_cluster_needs_its_key() -> None:
     command = [str(COMMAND), "worker", "--listen", "127.0.0.1:0"]
-    environment = {**os.environ, "GRAPHQ_CLUSTER_KEY": "right"}
+    right, wrong = "5f" * 32, "7e" * 32
+    environment = {**os.environ, "GRAPHQ_CLUSTER_KEY": right}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as worker:
         try:
             assert worker.stdout
             address = worker.stdout.readline().split()[-1]
-            assert list(graphq.Engine(KARATE, cluster=[address], key="right").query("triangles")) == [(45,)]
+            assert list(graphq.Engine(KARATE, cluster=[address], key=right).query("triangles")) == [(45,)]
             with pytest.raises(graphq.ClusterError):
-                graphq.Engine(KARATE, cluster=address, key="wrong").run("triangles")
+                graphq.Engine(KARATE, cluster=address, key=wrong).run("triangles")
         finally:
             worker.kill()
 

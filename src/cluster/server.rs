@@ -52,6 +52,9 @@ impl Server {
     /// Gives each caller a thread. `monitor` hears of those that are refused.
     pub fn serve(&self, monitor: &Monitor) -> ! {
         net::silence_timely();
+        if let Some(warning) = self.address().ok().and_then(|address| self.key.warning(address)) {
+            monitor.note(warning);
+        }
         let handshakes = Arc::new(());
         std::thread::scope(|scope| {
             loop {

@@ -28,6 +28,8 @@ pub struct OperatorStats {
 pub struct Traffic {
     /// From all nodes together, without the graph and the results.
     pub bytes: u64,
+    /// The most of those bytes that one node received.
+    pub most_received: u64,
     /// The times that all nodes waited for one another.
     pub rounds: u64,
     /// What a node spent in those rounds, on average.

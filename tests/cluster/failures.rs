@@ -61,8 +61,18 @@ fn a_key_is_needed_and_must_match() {
     );
     let workers = Workers::start(2);
     assert_fails(workers.run("", &workers.addresses, &["triangles"]), &[ClusterKey::VARIABLE]);
-    assert_fails(workers.run("another", &workers.addresses, &["triangles"]), &["node 1", "different key"]);
+    assert_fails(
+        workers.run(&"7e".repeat(32), &workers.addresses, &["triangles"]),
+        &["node 1", "different key"],
+    );
     workers.assert_serving(2);
+}
+
+#[test]
+fn a_passphrase_serves_as_a_key() {
+    let passphrase = "sixteen or more bytes";
+    let workers = Workers::start_with(1, passphrase, &[]);
+    assert_eq!(workers.run(passphrase, &workers.addresses, &["triangles"]).finish().unwrap(), "count\n200\n");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use graphq::{Cluster, ClusterKey, Engine, Options, Table};
 use tempfile::TempDir;
 
-const KEY: &str = "a secret for these tests";
+const KEY: &str = "5c0e7d1ab2f94c38a6d0e41f7b83c92d1e6f05a47c8b39d2f0a1b6c5d4e3f281";
 const FOR_EVER: [&str; 5] = ["pagerank", "--param", "iterations=2000000000", "--param", "tolerance=0"];
 
 /// Killed when dropped, so that a failing test leaves nothing behind.
@@ -74,7 +74,11 @@ struct Workers {
 
 impl Workers {
     fn start(count: usize) -> Self {
-        let start = |_| Process::start(graphq(KEY).args(["worker", "--listen", "127.0.0.1:0"]));
+        Self::start_with(count, KEY, &[])
+    }
+
+    fn start_with(count: usize, key: &str, flags: &[&str]) -> Self {
+        let start = |_| Process::start(graphq(key).args(["worker", "--listen", "127.0.0.1:0"]).args(flags));
         let mut processes: Vec<Process> = (0..count).map(start).collect();
         let address = |process: &mut Process| {
             let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();

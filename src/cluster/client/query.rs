@@ -57,6 +57,7 @@ impl<'a> Query<'a> {
                         parts.push(roots);
                         self.add_up(&mut profile, records, parts.len() == 1)?;
                         traffic.bytes += own.bytes;
+                        traffic.most_received = traffic.most_received.max(own.most_received);
                         traffic.seconds += own.seconds / self.session.nodes() as f64;
                         traffic.rounds = own.rounds;
                     }

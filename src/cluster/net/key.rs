@@ -9,8 +9,8 @@ use ring::rand::SystemRandom;
 use crate::cluster::failure;
 use crate::error::Result;
 
-/// Slows down guessing from a recorded handshake, and costs a few milliseconds.
-const STRETCHING: NonZeroU32 = NonZeroU32::MIN.saturating_add(9_999);
+/// Rounds of PBKDF2. They add 20 bits to the work of guessing a passphrase from a recorded handshake.
+const STRETCHING: NonZeroU32 = NonZeroU32::new(1 << 20).expect("it is not zero");
 /// Whoever can reach a worker can try keys, and whoever records a handshake can do so at leisure.
 const SHORTEST_EXPOSED: usize = 16;
 const ADVICE: &str = "such as the output of `openssl rand -hex 32`";
@@ -20,14 +20,16 @@ const ADVICE: &str = "such as the output of `openssl rand -hex 32`";
 pub struct ClusterKey {
     bytes: [u8; 32],
     is_short: bool,
+    is_passphrase: bool,
 }
 
 impl ClusterKey {
     /// The environment variable that holds the secret.
     pub const VARIABLE: &str = "GRAPHQ_CLUSTER_KEY";
 
-    /// The key for a secret, which should be long and random. An empty one is refused, and so is
-    /// one of under 16 bytes by a worker that other machines can reach.
+    /// The key for a secret, which should be 256 random bits as 64 hexadecimal digits. Anything else is a
+    /// passphrase, and takes a moment to stretch. An empty one is refused, and so is one of under 16 bytes by
+    /// a worker that other machines can reach.
     pub fn new(secret: impl AsRef<[u8]>) -> Result<Self> {
         let secret = secret.as_ref().trim_ascii();
         if secret.is_empty() {
@@ -39,7 +41,7 @@ impl ClusterKey {
         let is_whole = secret.len() >= 2 * bytes.len() && secret.iter().all(u8::is_ascii_hexdigit);
         let rounds = if is_whole { NonZeroU32::MIN } else { STRETCHING };
         pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, b"graphq cluster key", secret, &mut bytes);
-        Ok(Self { bytes, is_short: secret.len() < SHORTEST_EXPOSED })
+        Ok(Self { bytes, is_short: secret.len() < SHORTEST_EXPOSED, is_passphrase: !is_whole })
     }
 
     /// The key for the secret in [`VARIABLE`](Self::VARIABLE).
@@ -57,12 +59,16 @@ impl ClusterKey {
             None => Ok(()),
             Some(open) => {
                 Err(failure(format!("the key is too short for {open}, which other machines can reach"))
-                    .with_help(format!(
-                        "set {} to {SHORTEST_EXPOSED} or more random characters, {ADVICE}",
-                        Self::VARIABLE
-                    )))
+                    .with_help(format!("set {} to 64 random hexadecimal digits, {ADVICE}", Self::VARIABLE)))
             }
         }
+    }
+
+    /// What to tell the operator of a worker at `address`, if strangers there could guess the key.
+    pub(in crate::cluster) fn warning(&self, address: SocketAddr) -> Option<String> {
+        (self.is_passphrase && !address.ip().is_loopback()).then(|| {
+            format!("the key is a passphrase, which may be guessed; use 64 hexadecimal digits, {ADVICE}")
+        })
     }
 }
 
@@ -83,5 +89,7 @@ mod tests {
             ["secret", "sixteen or more bytes"].map(|secret| ClusterKey::new(secret).unwrap());
         assert!(short.check_guards(&[local]).is_ok() && long.check_guards(&[any]).is_ok());
         assert!(short.check_guards(&[local, any]).unwrap_err().message().contains("too short"));
+        assert!(long.warning(any).is_some() && long.warning(local).is_none());
+        assert!(ClusterKey::new("5f".repeat(32)).unwrap().warning(any).is_none());
     }
 }

@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::io::{IoSliceMut, Read};
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
 use serde::Serialize;
@@ -31,6 +31,8 @@ const HALT: u64 = 1;
 const FAILURE: u64 = 2;
 /// An error that ends the query.
 const ABORT: u64 = 3;
+/// Not a message: the first worker's alarm has rung.
+const ALARM: u64 = u64::MAX;
 
 pub(in crate::cluster) struct Mesh {
     pub index: usize,
@@ -41,6 +43,15 @@ pub(in crate::cluster) struct Mesh {
     traffic: Cell<Traffic>,
     /// The error with which some worker has left the current query.
     aborted: RefCell<Option<Error>>,
+    alarm: Cell<Alarm>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Alarm {
+    #[default]
+    Off,
+    At(Instant),
+    Rung,
 }
 
 /// Takes the next piece of a worker's data.
@@ -54,10 +65,23 @@ impl Mesh {
     /// `peers` lead to all the other workers, in order. Rounds must run on the calling thread.
     pub fn new(index: usize, name: String, peers: Vec<Connection>, monitor: Monitor) -> Result<Self> {
         let (nodes, dataflow) = (peers.len() + 1, Dataflow::new(index, peers, monitor)?.into());
-        Ok(Self { index, name, nodes, dataflow, traffic: Cell::default(), aborted: RefCell::default() })
+        let (traffic, aborted, alarm) = Default::default();
+        Ok(Self { index, name, nodes, dataflow, traffic, aborted, alarm })
     }
 
-    /// What this worker has sent since the last call.
+    /// Has the alarm ring in the first round that starts after `delay`, or never. All workers set it between
+    /// the same two rounds.
+    pub fn set_alarm(&self, delay: Option<Duration>) {
+        let time = delay.filter(|_| self.index == 0).and_then(|delay| Instant::now().checked_add(delay));
+        self.alarm.set(time.map_or(Alarm::Off, Alarm::At));
+    }
+
+    /// The same on every worker, since only the first has a clock, and its word goes with a round.
+    pub fn has_rung(&self) -> bool {
+        self.alarm.get() == Alarm::Rung
+    }
+
+    /// What this worker has sent and received since the last call.
     pub fn take_traffic(&self) -> Traffic {
         self.traffic.take()
     }
@@ -179,11 +203,17 @@ impl Mesh {
     ) -> Result<()> {
         self.aborted.borrow().clone().map_or(Ok(()), Err)?;
         let (started, mut traffic) = (Instant::now(), self.traffic.get());
-        let mut waves =
-            waves.inspect(|wave| traffic.bytes += wave.iter().map(|block| block.2.len() as u64).sum::<u64>());
+        let ring = matches!(self.alarm.get(), Alarm::At(time) if time <= started).then(|| {
+            self.alarm.set(Alarm::Rung);
+            self.others().map(|peer| (peer, Label { kind: ALARM, total: 0 }, Buffer::default())).collect()
+        });
+        let mut waves = (ring.into_iter().chain(waves))
+            .inspect(|wave| traffic.bytes += wave.iter().map(|block| block.2.len() as u64).sum::<u64>());
         let (mut errors, mut outcome) = (vec![(DATA, Vec::new()); self.nodes], Ok(()));
         self.dataflow.borrow_mut().round(&mut waves, &mut |sender, label, bytes| {
+            traffic.most_received += bytes.len() as u64;
             let taken = match errors.get_mut(sender) {
+                Some(_) if label.kind == ALARM => return self.alarm.set(Alarm::Rung),
                 Some(_) if label.kind == DATA => receive(sender, label, bytes),
                 Some((kind, message)) => append(message, label, bytes).map(|()| *kind = label.kind),
                 None => Err(malformed()),
