@@ -13,15 +13,12 @@ var<private> least_seen = NOTHING;
 // Bin `b` counts the edges of the vertices whose distance from the least word has `b` bits.
 var<workgroup> tile_bins: array<atomic<u32>, BINS>;
 
-// cached_words and cached_window read the same arrays through the cache. They may be out of date
-// within a step, but then only too high, which costs a needless atomic operation at worst.
-
 fn is_due(vertex: u32) -> bool {
     if !BEST_FIRST {
         return true;
     }
-    let word = cached_words(vertex);
-    if word > cached_window(THRESHOLD) {
+    let word = words(vertex);
+    if word > window(THRESHOLD) {
         least_seen = min(least_seen, word);
         return false;
     }
@@ -29,15 +26,13 @@ fn is_due(vertex: u32) -> bool {
 }
 
 fn finish_thread() {
-    if least_seen < cached_window(LEAST_PENDING) {
-        if least_seen < window(LEAST_PENDING) {
-            window_min(LEAST_PENDING, least_seen);
-        }
+    if least_seen != NOTHING && least_seen < window(LEAST_PENDING) {
+        window_min(LEAST_PENDING, least_seen);
     }
 }
 
 fn relax(dst: u32, word: Word) {
-    if word < cached_words(dst) {
+    if word < words(dst) {
         if word < words_min(dst, word) {
             pending_or(dst / 32u, bit_of(dst));
             least_seen = min(least_seen, word);
@@ -51,7 +46,7 @@ fn reset(thread: Thread) {
         set_window(LEAST_PENDING, NOTHING);
     }
     for (var vertex = first_index(thread); vertex < uniforms.vertices; vertex += STRIDE) {
-        set_cached_words(vertex, NOTHING);
+        set_words(vertex, NOTHING);
     }
 }
 
@@ -64,7 +59,7 @@ fn place_seeds(thread: Thread) {
 }
 
 fn follow(share: Share) {
-    let state = state_of(cached_words(share.row));
+    let state = state_of(words(share.row));
     let start = offsets(share.row) + share.skipped;
     let end = min(offsets(share.row + 1u), start + SLICE);
     for (var edge = start + share.lane; edge < end; edge += share.lanes) {
@@ -83,12 +78,12 @@ fn histogram(thread: Thread) {
     if thread.lane < BINS {
         atomicStore(&tile_bins[thread.lane], 0u);
     }
-    let least = cached_window(LEAST_PENDING);
-    for (var first = thread.group.x * TILE; first < uniforms.vertices; first += MOST_GROUPS * TILE) {
+    let least = window(LEAST_PENDING);
+    for (var first = group_index(thread) * TILE; first < uniforms.vertices; first += MOST_GROUPS * TILE) {
         load_tile(first, thread.lane);
         for (var at = thread.lane; at < TILE; at += GROUP) {
             if has_bit(tile[at / 32u], at) {
-                atomicAdd(&tile_bins[bit_length(cached_words(first + at) - least)], degree(first + at));
+                atomicAdd(&tile_bins[bit_length(words(first + at) - least)], degree(first + at));
             }
         }
     }

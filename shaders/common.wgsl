@@ -7,14 +7,19 @@
 
 struct Thread {
     @builtin(local_invocation_index) lane: u32,
-    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(workgroup_id) group_in_turn: vec3<u32>,
 }
 
 // A dispatch has at most MOST_GROUPS groups, so threads step through longer arrays.
 const STRIDE = MOST_GROUPS * GROUP;
 
+// The host may cut a long dispatch into turns, to which the groups are dealt like cards.
+fn group_index(thread: Thread) -> u32 {
+    return thread.group_in_turn.x * uniforms.turns + uniforms.turn;
+}
+
 fn first_index(thread: Thread) -> u32 {
-    return thread.group.x * GROUP + thread.lane;
+    return group_index(thread) * GROUP + thread.lane;
 }
 
 fn groups_for(items: u32, per_group: u32) -> u32 {

@@ -2,7 +2,7 @@
 
 @compute @workgroup_size(GROUP)
 fn each_edge(thread: Thread) {
-    let task = task_at(uniforms.first_task + thread.group.x);
+    let task = task_at(group_index(thread));
     for (var row = task.first_row + thread.lane / task.lanes; row < task.end_row; row += GROUP / task.lanes) {
         if is_wanted(row) {
             let edges = edges_of(task, row);

@@ -8,7 +8,7 @@ fn fold_vertices(thread: Thread) {
     }
     total = fold_lanes(total, thread.lane, GROUP);
     if thread.lane == 0u {
-        set_partials(thread.group.x, total);
+        set_partials(group_index(thread), total);
     }
 }
 

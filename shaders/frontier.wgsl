@@ -20,7 +20,7 @@ fn degree(vertex: u32) -> u32 {
 fn load_tile(first: u32, lane: u32) {
     var bits = 0u;
     if first + lane * 32u < uniforms.vertices {
-        bits = cached_pending(first / 32u + lane);
+        bits = pending(first / 32u + lane);
     }
     workgroupBarrier();
     tile[lane] = bits;
@@ -107,7 +107,7 @@ fn collect(thread: Thread) {
     if thread.lane <= FRONTIER_EDGES {
         atomicStore(&tile_counts[thread.lane], 0u);
     }
-    for (var first = thread.group.x * TILE; first < uniforms.vertices; first += MOST_GROUPS * TILE) {
+    for (var first = group_index(thread) * TILE; first < uniforms.vertices; first += MOST_GROUPS * TILE) {
         atomicStore(&due[thread.lane], 0u);
         atomicStore(&short_rows[thread.lane], 0u);
         atomicStore(&medium_rows[thread.lane], 0u);
@@ -151,7 +151,7 @@ fn share_of(group: u32, lane: u32) -> Share {
 @compute @workgroup_size(GROUP)
 fn expand(thread: Thread) {
     let groups = expansion_groups();
-    for (var group = thread.group.x; group < groups; group += MOST_GROUPS) {
+    for (var group = group_index(thread); group < groups; group += MOST_GROUPS) {
         let share = share_of(group, thread.lane);
         if share.lanes > 0u {
             follow(share);

@@ -34,8 +34,8 @@ fn record(src: u32, dst: u32, word: Word) {
 }
 
 fn claim(src: u32, dst: u32, word: Word) {
-    // Most claims on a hub's word come too late, and the cache can often tell.
-    if accepts(dst, word) && !has_bit(cached_pending(dst / 32u), dst) {
+    // Most claims on a hub's word come too late, and a load is cheaper than an update.
+    if accepts(dst, word) && !has_bit(pending(dst / 32u), dst) {
         if !has_bit(pending_or(dst / 32u, bit_of(dst)), dst) {
             record(src, dst, word);
         }
@@ -112,7 +112,7 @@ fn pull_into(dst: u32) -> bool {
 
 @compute @workgroup_size(GROUP)
 fn pull(thread: Thread) {
-    for (var first = thread.group.x * GROUP; first < uniforms.vertices; first += STRIDE) {
+    for (var first = group_index(thread) * GROUP; first < uniforms.vertices; first += STRIDE) {
         let dst = first + thread.lane;
         var found = false;
         if dst < uniforms.vertices {

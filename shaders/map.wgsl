@@ -2,7 +2,7 @@
 
 @compute @workgroup_size(GROUP)
 fn map_vertices(thread: Thread) {
-    for (var first = thread.group.x * GROUP; first < uniforms.vertices; first += STRIDE) {
+    for (var first = group_index(thread) * GROUP; first < uniforms.vertices; first += STRIDE) {
         let vertex = first + thread.lane;
         var admitted = false;
         if vertex < uniforms.vertices {

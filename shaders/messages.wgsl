@@ -18,8 +18,8 @@ fn collect_messages(thread: Thread) {
 @compute @workgroup_size(GROUP)
 fn pass_over_foreign(thread: Thread) {
     for (var at = first_index(thread); at < groups_for(uniforms.vertices, 32u); at += STRIDE) {
-        set_reached(at, reached(at) | (cached_pending(at) & ~own(at)));
-        set_cached_pending(at, cached_pending(at) & own(at));
+        set_reached(at, reached(at) | (pending(at) & ~own(at)));
+        set_pending(at, pending(at) & own(at));
     }
 }
 

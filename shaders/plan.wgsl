@@ -7,7 +7,7 @@ fn take_count(place: u32) -> u32 {
 }
 
 fn launch(place: u32, groups: u32) {
-    set_commands(place, min(groups, MOST_GROUPS));
+    set_commands(place, groups_for(min(groups, MOST_GROUPS), uniforms.round_turns));
     set_commands(place + 1u, 1u);
     set_commands(place + 2u, 1u);
 }

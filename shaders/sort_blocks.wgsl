@@ -73,7 +73,7 @@ fn slot_of(edge: u32, start: Boundary, end: Boundary) -> u32 {
 
 @compute @workgroup_size(GROUP)
 fn sort_blocks(thread: Thread) {
-    for (var block = thread.group.x; block < uniforms.blocks; block += MOST_GROUPS) {
+    for (var block = group_index(thread); block < uniforms.blocks; block += MOST_GROUPS) {
         let start = start_of(block);
         let end = start_of(block + 1u);
         fill_cells(0u, thread.lane, GROUP);

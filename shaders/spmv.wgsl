@@ -25,7 +25,7 @@ fn fold_edges(row: u32, edges: Span, lane: u32, lanes: u32) -> Word {
 
 @compute @workgroup_size(GROUP)
 fn fold_rows(thread: Thread) {
-    for (var index = thread.group.x; index < uniforms.tasks; index += MOST_GROUPS) {
+    for (var index = group_index(thread); index < uniforms.tasks; index += MOST_GROUPS) {
         let task = task_at(index);
         let lane = thread.lane % task.lanes;
         for (var first = task.first_row; first < task.end_row; first += GROUP / task.lanes) {
@@ -49,7 +49,7 @@ fn fold_rows(thread: Thread) {
 // The slices of hub `h` are tasks hubs(h) to hubs(h + 1).
 @compute @workgroup_size(GROUP)
 fn fold_hubs(thread: Thread) {
-    for (var hub = thread.group.x; hub < uniforms.hubs; hub += MOST_GROUPS) {
+    for (var hub = group_index(thread); hub < uniforms.hubs; hub += MOST_GROUPS) {
         let total = fold_partials(hubs(hub), hubs(hub + 1u), thread.lane);
         if thread.lane == 0u {
             set_totals(task_at(hubs(hub)).first_row, total);

@@ -33,7 +33,7 @@ fn fold_window(first_src: u32, start: u32, end: u32, lane: u32) {
 
 @compute @workgroup_size(BLOCK_LANES)
 fn fold_blocks(thread: Thread) {
-    for (var block = thread.group.x; block < uniforms.blocks; block += MOST_GROUPS) {
+    for (var block = group_index(thread); block < uniforms.blocks; block += MOST_GROUPS) {
         fill_cells(NOTHING, thread.lane, BLOCK_LANES);
         for (var window = 0u; window < uniforms.windows; window++) {
             let place = window_place(block, window);
@@ -61,7 +61,7 @@ fn fold_slots(thread: Thread) {
 
 @compute @workgroup_size(GROUP)
 fn fold_slots_of_hubs(thread: Thread) {
-    for (var hub = thread.group.x; hub < uniforms.hubs; hub += MOST_GROUPS) {
+    for (var hub = group_index(thread); hub < uniforms.hubs; hub += MOST_GROUPS) {
         let row = task_at(hubs(hub)).first_row;
         let total = fold_partials(first_slot(row), first_slot(row + 1u), thread.lane);
         if thread.lane == 0u {

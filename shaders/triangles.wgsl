@@ -162,7 +162,7 @@ fn count_long_rows(task: Task, lane: u32) {
 
 @compute @workgroup_size(GROUP)
 fn count_triangles(thread: Thread) {
-    let task = task_at(uniforms.first_task + thread.group.x);
+    let task = task_at(group_index(thread));
     if task.lanes < MARKED_LANES {
         count_short_rows(task, thread.lane);
     } else {

@@ -3,7 +3,7 @@
 // largest component, whose other edges then need no visit.
 //
 // A vertex's leader is never a greater vertex, so leaders form a forest whatever the schedule.
-// cached_leaders reads the same array through the cache: an old leader is still an ancestor.
+// A leader that another thread has since replaced is still an ancestor.
 
 const SAMPLED_EDGES = 2u;
 
@@ -14,16 +14,16 @@ fn link_first_edges(thread: Thread) {
         if offsets(vertex) < offsets(vertex + 1u) {
             leader = min(vertex, neighbors(offsets(vertex)));
         }
-        set_cached_leaders(vertex, leader);
+        set_leaders(vertex, leader);
     }
 }
 
 // Halves the path on its way.
 fn find_root(start: u32) -> u32 {
     var vertex = start;
-    var leader = cached_leaders(vertex);
+    var leader = leaders(vertex);
     while leader != vertex {
-        let next = cached_leaders(leader);
+        let next = leaders(leader);
         if next != leader {
             leaders_min(vertex, next);
         }
@@ -58,7 +58,7 @@ fn link_sampled_edges(thread: Thread) {
 fn flatten(thread: Thread) {
     for (var vertex = first_index(thread); vertex < uniforms.vertices; vertex += STRIDE) {
         let root = find_root(vertex);
-        if root != cached_leaders(vertex) {
+        if root != leaders(vertex) {
             leaders_min(vertex, root);
         }
     }
@@ -70,7 +70,7 @@ var<workgroup> winner: atomic<u32>;
 // The commonest leader among evenly spaced vertices.
 @compute @workgroup_size(GROUP)
 fn find_largest(thread: Thread) {
-    let own = cached_leaders(thread.lane * (uniforms.vertices / GROUP));
+    let own = leaders(thread.lane * (uniforms.vertices / GROUP));
     samples[thread.lane] = own;
     atomicStore(&winner, 0u);
     workgroupBarrier();
@@ -87,5 +87,5 @@ fn find_largest(thread: Thread) {
 
 // In a symmetric matrix, an edge that leaves the largest component is also in the other end's row.
 fn is_wanted(row: u32) -> bool {
-    return !SYMMETRIC || cached_leaders(row) != largest(0u);
+    return !SYMMETRIC || leaders(row) != largest(0u);
 }

@@ -27,6 +27,8 @@ mod message;
 mod monitor;
 mod myrial;
 mod optimize;
+#[cfg(any(feature = "gpu", feature = "parquet"))]
+mod panics;
 mod parallel;
 mod pipeline;
 mod plan;

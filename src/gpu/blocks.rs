@@ -16,6 +16,8 @@ const SLOT_EDGES: usize = 128;
 const MOST_LANES: u32 = 512;
 const SLOT_BITS: u32 = 12;
 const WINDOW: usize = 1 << (u32::BITS - SLOT_BITS);
+/// For each edge: two passes, and a search among the rows of its block, which are in cache.
+const SORT_STEPS: u64 = 4;
 
 pub(super) struct Blocks {
     entries: Arc<DeviceArray>,
@@ -67,7 +69,10 @@ impl Context {
             shader.code(template!("sort_blocks"));
             shader.writes("entries", &blocks.entries);
             shader.writes("windows", &blocks.windows);
-            self.memory.run(&[self.compile(shader, ids)?.striding("sort_blocks", len)])?;
+            self.memory.run(&[self
+                .compile(shader, ids)?
+                .striding("sort_blocks", len)
+                .costing(SORT_STEPS * edges as u64)])?;
             Ok(Some(blocks))
         })
     }

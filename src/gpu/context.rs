@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::device::{Device, DeviceArray, Memory, Program};
+use super::device::{DeviceArray, Memory, Program};
 use super::wgsl::{Scalar, Shader};
 use crate::attempt::{Attempt, decline, require};
 use crate::parallel::lock;
@@ -29,9 +29,8 @@ struct Cached {
 }
 
 impl Context {
-    /// Arrays are split at `binding_bytes`, or at the device's own limit if that is lower.
-    pub fn new(device: Arc<Device>, binding_bytes: u64) -> Self {
-        Self { memory: Memory::new(device, binding_bytes), cached: Mutex::default() }
+    pub fn new(memory: Memory) -> Self {
+        Self { memory: Arc::new(memory), cached: Mutex::default() }
     }
 
     /// Frees all that no table refers to.
@@ -134,6 +133,18 @@ impl Context {
         let program = self.compile(shader, ids)?;
         self.memory.run(&Vec::from_iter(entries.iter().map(|&(entry, items)| program.each(entry, items))))?;
         program.check()
+    }
+
+    /// Runs an entry point that uses `resumable.wgsl` to its end, on as many threads as
+    /// [`Memory::resumable_threads`] gave. Declines if an `ensure` fails.
+    pub fn run_resumable(
+        &self,
+        shader: Shader,
+        entry: &'static str,
+        threads: usize,
+        ids: &Dictionary,
+    ) -> Attempt<()> {
+        self.memory.run_resumable(shader, entry, threads, |shader| self.compile(shader, ids))
     }
 
     /// Gives the shader `uniforms.vertices` and the parts of the dictionary that it calls for.

@@ -21,8 +21,8 @@ mod wgsl;
 use std::sync::{Arc, OnceLock};
 
 use self::context::Context;
-use self::device::Device;
 pub(crate) use self::device::Transfers;
+use self::device::{Device, Memory};
 pub use self::device::{DeviceInfo, devices};
 use self::policy::{Policy, Work, Workload};
 use crate::attempt::{Attempt, Exit, OrDecline, decline, require};
@@ -46,7 +46,7 @@ pub(crate) struct Gpu {
 impl Gpu {
     /// Runs all that it can on the best device, even a software driver.
     pub fn required(monitor: Monitor) -> Result<Arc<Self>> {
-        Ok(Self::on(Context::new(Device::best()?, u64::MAX), monitor))
+        Ok(Self::on(Context::new(Memory::new(Device::best()?, u64::MAX, monitor.clone())), monitor))
     }
 
     /// Opens nothing until a call comes that a discrete GPU should win, upload included.
@@ -74,7 +74,7 @@ impl Gpu {
         require(self.retired.get().is_none(), "the GPU was lost or ran out of memory earlier")?;
         let open = || {
             let device = Device::discrete().inspect_err(|error| self.leave_to_cpu(error)).ok()??;
-            Some(Context::new(device, u64::MAX))
+            Some(Context::new(Memory::new(device, u64::MAX, self.monitor.clone())))
         };
         self.recover(run(self.context.get_or_init(open).as_ref().or_decline(NO_DEVICE)?))
     }

@@ -8,7 +8,6 @@ use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{GROUP, Scalar, Shader, template};
 use crate::attempt::Attempt;
-use crate::monitor::Monitor;
 use crate::parallel::{self, pieces};
 use crate::storage::{Csr, Dictionary, Segments};
 
@@ -17,8 +16,6 @@ pub(super) const TASK_EDGES: usize = 8192;
 /// The most rows of a task, times the lanes of each.
 const TASK_LANES: usize = 8 * GROUP;
 const ROWS_PER_THREAD: usize = 1 << 16;
-/// Desktop systems reset a device that is busy with one dispatch for seconds.
-const TASKS_PER_DISPATCH: usize = 1 << 15;
 
 /// The `Task` of `rows.wgsl`, word for word.
 type Task = [u32; 5];
@@ -49,28 +46,19 @@ impl Context {
         Ok(tasks)
     }
 
-    /// Runs `entry` on a group for each task of a matrix. The shader is told `uniforms.first_task`.
+    /// Runs `entry` on a group for each task of a matrix. They take `cost` steps in all, at most.
     pub(super) fn run_tasks(
         &self,
         mut shader: Shader,
         entry: &'static str,
         csr: &Csr,
         ids: &Dictionary,
-        monitor: &Monitor,
+        cost: u64,
     ) -> Attempt<()> {
         self.bind_rows(&mut shader, "", csr)?;
         let tasks = self.bind_tasks(&mut shader, csr)?;
-        for dispatch in pieces(0..tasks.len, TASKS_PER_DISPATCH) {
-            let mut shader = shader.clone();
-            shader.size("first_task", dispatch.start);
-            let program = self.compile(shader, ids)?;
-            if dispatch.start > 0 {
-                self.memory.device.wait(None)?;
-            }
-            monitor.check()?;
-            self.memory.run(&[program.on_groups(entry, dispatch.len())])?;
-        }
-        Ok(())
+        let program = self.compile(shader, ids)?;
+        Ok(self.memory.run(&[program.on_groups(entry, tasks.len).costing(cost)])?)
     }
 
     fn upload_tasks(&self, rows: &Segments) -> Attempt<Tasks> {

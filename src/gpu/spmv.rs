@@ -99,7 +99,8 @@ fn fold_rows(
     };
     shader.writes("partials", &memory.scratch(words.word(), partials)?);
     let program = context.compile(shader, ids)?;
-    let folds = steps.into_iter().map(|(entry, groups)| program.striding(entry, groups));
+    let mut folds = Vec::from_iter(steps.into_iter().map(|(entry, groups)| program.striding(entry, groups)));
+    folds[0] = folds[0].costing(edges.graph.facts.entries + ids.len() as u64);
     memory.run(&Vec::from_iter(std::iter::once(program.each("hoist", hoisted)).chain(folds)))?;
     program.check()?;
     Ok(totals)

@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
+use super::dispatch::Backlog;
 use super::{Device, Transfers, adapter};
 use crate::error::Result;
 use crate::gpu::wgsl::Scalar;
+use crate::monitor::Monitor;
 use crate::parallel::lock;
 
 /// How many freed buffers are kept for reuse: more than a pass of a loop needs.
@@ -18,7 +20,7 @@ const ARRAY_USAGE: BufferUsages = BufferUsages::STORAGE
     .union(BufferUsages::COPY_DST)
     .union(BufferUsages::INDIRECT);
 
-/// Allocates on one device.
+/// One engine's use of a device: it allocates there, and queues work.
 pub(in crate::gpu) struct Memory {
     pub device: Arc<Device>,
     /// A multiple of every scalar's size.
@@ -26,6 +28,10 @@ pub(in crate::gpu) struct Memory {
     /// Oldest first. The queue runs in order, so a buffer may be reused as soon as it is dropped.
     spares: Mutex<VecDeque<wgpu::Buffer>>,
     pub(super) transfers: Mutex<Transfers>,
+    pub(super) backlog: Mutex<Backlog>,
+    /// The most steps of a submission, if that is not to be measured.
+    pub(super) fixed_allowance: Option<u64>,
+    pub(super) monitor: Monitor,
 }
 
 pub(in crate::gpu) struct DeviceArray {
@@ -38,9 +44,20 @@ pub(in crate::gpu) struct DeviceArray {
 }
 
 impl Memory {
-    pub fn new(device: Arc<Device>, binding_bytes: u64) -> Arc<Self> {
+    /// Arrays are split at `binding_bytes`, or at the device's own limit if that is lower.
+    pub fn new(device: Arc<Device>, binding_bytes: u64, monitor: Monitor) -> Self {
         let part_bytes = binding_bytes.min(adapter::binding_bytes(&device.raw.limits())) / 256 * 256;
-        Arc::new(Self { device, part_bytes, spares: Mutex::default(), transfers: Mutex::default() })
+        let (spares, transfers, backlog) = Default::default();
+        Self { device, part_bytes, spares, transfers, backlog, fixed_allowance: None, monitor }
+    }
+
+    pub fn with_allowance(self, steps: u64) -> Self {
+        Self { fixed_allowance: Some(steps), ..self }
+    }
+
+    #[cfg(test)]
+    pub fn submissions(&self) -> u64 {
+        lock(&self.backlog).submissions
     }
 
     /// An array whose contents are unspecified at first.

@@ -2,13 +2,14 @@
 
 mod adapter;
 mod choice;
+mod dispatch;
 mod memory;
 mod probe;
 mod program;
+mod speed;
 mod transfer;
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use pollster::block_on;
@@ -24,6 +25,7 @@ use super::wgsl::Abilities;
 use crate::attempt::{Decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Message, message};
+use crate::panics::catch_silently;
 
 const WANTED: Features = Features::SHADER_F64
     .union(Features::SHADER_INT64)
@@ -40,6 +42,7 @@ pub(super) struct Device {
     queue: wgpu::Queue,
     pub abilities: Abilities,
     lost: Arc<OnceLock<String>>,
+    steps_per_second: Arc<OnceLock<f64>>,
     /// By source text.
     modules: Mutex<HashMap<String, Arc<program::Module>>>,
 }
@@ -94,7 +97,14 @@ impl Device {
             wide_atomics: features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
             subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
         };
-        let claimed = Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() });
+        let claimed = Arc::new(Self {
+            raw,
+            queue,
+            abilities,
+            lost,
+            steps_per_second: Arc::default(),
+            modules: Mutex::default(),
+        });
         let abilities =
             settle(probe::true_abilities(&claimed))?.map_err(|Decline(reason)| failure(reason))?;
         Ok(claimed.with(abilities))
@@ -103,7 +113,8 @@ impl Device {
     /// The same device, restricted to these abilities.
     pub fn with(&self, abilities: Abilities) -> Arc<Self> {
         let (raw, queue, lost) = (self.raw.clone(), self.queue.clone(), self.lost.clone());
-        Arc::new(Self { raw, queue, abilities, lost, modules: Mutex::default() })
+        let steps_per_second = self.steps_per_second.clone();
+        Arc::new(Self { raw, queue, abilities, lost, steps_per_second, modules: Mutex::default() })
     }
 
     pub fn most_bindings(&self) -> usize {
@@ -124,21 +135,27 @@ impl Device {
         self.raw.destroy();
     }
 
+    /// What wgpu does when a poll finds that the driver has reset the device.
+    #[cfg(test)]
+    pub fn fail_in_a_poll(&self) -> Result<()> {
+        self.guard(|| panic!("Error in Device::poll"))
+    }
+
     /// Turns what wgpu reports during `work` into an error.
     fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         adapter::require_own_drivers()?;
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.raw.push_error_scope(filter));
         // wgpu panics if the device is lost while it is being polled.
-        let value = catch_unwind(AssertUnwindSafe(work));
+        let value = catch_silently(work);
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| block_on(scope.pop())).collect();
         // A lost device fails validation, and reports its loss only when polled.
         let poll = || self.raw.poll(wgpu::PollType::wait_indefinitely());
-        if value.is_err() || (!errors.is_empty() && catch_unwind(AssertUnwindSafe(poll)).is_err()) {
+        if value.is_none() || (!errors.is_empty() && catch_silently(poll).is_none()) {
             self.lost.get_or_init(|| "its driver failed".into());
         }
         match (value, self.lost.get(), errors.first()) {
-            (Ok(value), None, None) => Ok(value),
+            (Some(value), None, None) => Ok(value),
             (_, None, Some(wgpu::Error::OutOfMemory { .. })) => {
                 Err(Error::new(ErrorKind::Memory, "the GPU is out of memory"))
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Device, Memory, Program};
 use crate::attempt::{Attempt, require};
 use crate::gpu::wgsl::{Abilities, Scalar, Shader, template};
+use crate::monitor::Monitor;
 use crate::storage::Value;
 
 /// Old Mesa drivers leave a loop after 65,535 steps.
@@ -12,7 +13,8 @@ const STEPS: u32 = 70_000;
 
 /// The claimed abilities, less those that give wrong results.
 pub(super) fn true_abilities(device: &Arc<Device>) -> Attempt<Abilities> {
-    let (memory, claimed) = (Memory::new(device.clone(), u64::MAX), device.abilities);
+    let (memory, claimed) =
+        (Arc::new(Memory::new(device.clone(), u64::MAX, Monitor::default())), device.abilities);
     let mut shader = Shader::default();
     shader.code(template!("probe"));
     shader.size("steps", STEPS as usize);

@@ -1,4 +1,4 @@
-//! Compiling shaders, and running their entry points.
+//! Compiling shaders, and binding them to their arrays.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -8,7 +8,7 @@ use wgpu::{BufferBindingType, BufferUsages};
 use super::{Device, DeviceArray, Memory};
 use crate::attempt::{Attempt, require};
 use crate::error::{Error, Result};
-use crate::gpu::wgsl::{Access, GROUP, MOST_GROUPS, Scalar, Shader};
+use crate::gpu::wgsl::{Access, Scalar, Shader};
 use crate::parallel::lock;
 
 /// A compiled source text. Constants are uniforms, so every pass of a loop shares one.
@@ -21,25 +21,12 @@ pub(super) struct Module {
 /// A shader bound to its arrays and uniforms.
 pub(in crate::gpu) struct Program {
     module: Arc<Module>,
-    bind_group: wgpu::BindGroup,
+    pub(super) bind_group: wgpu::BindGroup,
+    uniforms: wgpu::Buffer,
     /// A word that is set if an `ensure` fails, unless none can.
     pub failure: Option<Arc<DeviceArray>>,
     /// Keeps the arrays from being reused.
     _shader: Shader,
-}
-
-/// One dispatch of an entry point.
-#[derive(Clone, Copy)]
-pub(in crate::gpu) struct Step<'a> {
-    program: &'a Program,
-    entry: &'static str,
-    groups: Groups<'a>,
-}
-
-#[derive(Clone, Copy)]
-enum Groups<'a> {
-    Fixed(usize),
-    Stored(&'a DeviceArray, usize),
 }
 
 impl Program {
@@ -49,6 +36,7 @@ impl Program {
         if let Some(failure) = &failure {
             shader.updates("failure", failure);
         }
+        refuse_aliases(&shader)?;
         let module = device.module(&shader)?;
         let uniform_bytes = shader.uniform_bytes();
         let uniforms =
@@ -63,32 +51,22 @@ impl Program {
             device.queue.write_buffer(&uniforms, 0, &uniform_bytes);
             device.raw.create_bind_group(&descriptor)
         })?;
-        Ok(Self { module, bind_group, failure, _shader: shader })
-    }
-
-    pub fn on_groups(&self, entry: &'static str, groups: usize) -> Step<'_> {
-        Step { program: self, entry, groups: Groups::Fixed(groups) }
-    }
-
-    /// For an entry point with a grid-stride loop over the work of this many groups.
-    pub fn striding(&self, entry: &'static str, groups: usize) -> Step<'_> {
-        self.on_groups(entry, groups.min(MOST_GROUPS))
-    }
-
-    /// For an entry point with a grid-stride loop over `items`, a thread for each.
-    pub fn each(&self, entry: &'static str, items: usize) -> Step<'_> {
-        self.striding(entry, items.div_ceil(GROUP))
-    }
-
-    /// An indirect dispatch, whose size is the three words of `array` from position `at`.
-    pub fn indirect<'a>(&'a self, entry: &'static str, array: &'a DeviceArray, at: usize) -> Step<'a> {
-        Step { program: self, entry, groups: Groups::Stored(array, at) }
+        Ok(Self { module, bind_group, uniforms, failure, _shader: shader })
     }
 
     /// Declines if an `ensure` has failed. It waits for the device only if one could.
     pub fn check(&self) -> Attempt<()> {
         let Some(failure) = &self.failure else { return Ok(()) };
         require(failure.memory.peek(&[failure])? == [0], "a value is out of range")
+    }
+
+    pub(super) fn pipeline(&self, device: &Device, entry: &'static str) -> Result<wgpu::ComputePipeline> {
+        device.pipeline(&self.module, entry)
+    }
+
+    /// It holds from the next submission on.
+    pub(super) fn set_turn(&self, device: &Device, turn: usize, turns: usize) -> Result<()> {
+        device.guard(|| device.queue.write_buffer(&self.uniforms, 0, &Shader::turn_bytes(turn, turns)))
     }
 }
 
@@ -159,30 +137,17 @@ impl Device {
     }
 }
 
-impl Memory {
-    /// Queues the steps, and does not wait for them. Each sees all that the last one wrote.
-    pub fn run(&self, steps: &[Step]) -> Result<()> {
-        let pipeline = |step: &Step| self.device.pipeline(&step.program.module, step.entry);
-        let pipelines = steps.iter().map(pipeline).collect::<Result<Vec<_>>>()?;
-        let record = |encoder: &mut wgpu::CommandEncoder| {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            for (step, pipeline) in steps.iter().zip(&pipelines) {
-                pass.set_pipeline(pipeline);
-                pass.set_bind_group(0, &step.program.bind_group, &[]);
-                match step.groups {
-                    Groups::Fixed(groups) => pass.dispatch_workgroups(groups as u32, 1, 1),
-                    Groups::Stored(array, at) => {
-                        pass.dispatch_workgroups_indirect(&array.parts[0], (at * size_of::<u32>()) as u64);
-                    }
-                }
+/// WebGPU forbids binding an array twice if either binding writes. wgpu lets two writers through.
+fn refuse_aliases(shader: &Shader) -> Result<()> {
+    for (at, first) in shader.bindings.iter().enumerate() {
+        for second in shader.bindings[at + 1..].iter().filter(|it| Arc::ptr_eq(&it.array, &first.array)) {
+            if (first.access, second.access) != (Access::Read, Access::Read) {
+                let (first, second) = (&first.name, &second.name);
+                return Err(Error::internal(format_args!(
+                    "`{first}` and `{second}` are one array, which a shader writes"
+                )));
             }
-        };
-        self.device.submit(record).map(drop)
+        }
     }
-
-    /// Queues filling the arrays with zeros.
-    pub fn clear(&self, arrays: &[&Arc<DeviceArray>]) -> Result<()> {
-        let parts = arrays.iter().flat_map(|array| &array.parts);
-        self.device.submit(|encoder| parts.for_each(|part| encoder.clear_buffer(part, 0, None))).map(drop)
-    }
+    Ok(())
 }

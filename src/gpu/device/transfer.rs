@@ -41,6 +41,7 @@ impl Memory {
         let mut in_flight = None;
         for (part, bytes) in array.parts.iter().zip(bytes.chunks(self.part_bytes as usize)) {
             for (index, piece) in bytes.chunks(PIECE_BYTES).enumerate() {
+                self.monitor.check()?;
                 self.device.guard(|| self.stage(part, (index * PIECE_BYTES) as u64, piece))?;
                 if piece.len() >= BYTES_PER_TASK
                     && let Some(previous) = in_flight.replace(self.device.submit(|_| ())?)

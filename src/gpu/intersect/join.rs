@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::Counts;
 use crate::attempt::{Attempt, OrDecline, require};
 use crate::gpu::Context;
-use crate::gpu::wgsl::template;
+use crate::gpu::wgsl::{Scalar, template};
 use crate::kernel::intersect::{Search, Test, Variable};
-use crate::monitor::Monitor;
 use crate::storage::{Dictionary, Side};
 
 const DISCONNECTED: &str = "the pattern is not one connected piece of three or more vertices";
@@ -33,17 +32,21 @@ pub(super) fn run(
     sides: &[Arc<Side>],
     search: &Search,
     counts: &Counts,
-    monitor: &Monitor,
 ) -> Attempt<()> {
     let mut shader = counts.shader();
     shader.code(&print(search, sides.len())?);
     shader.code(template!("join"));
-    shader.code(template!("each_edge"));
     for (number, side) in sides.iter().enumerate() {
         context.bind_rows(&mut shader, &format!("side{number}_"), side.csr.get()?)?;
     }
     let (_, first_side) = search.variables[1].rows(1).next().or_decline(DISCONNECTED)?;
-    context.run_tasks(shader, "each_edge", sides[first_side].csr.get()?, ids, monitor)
+    let edges = sides[first_side].csr.get()?.neighbors.len();
+    let threads = context.memory.resumable_threads(edges);
+    let saved_words = 2 + 4 * search.variables.len();
+    shader.define("FIRST_SIDE", format_args!("{first_side}u"));
+    shader.size("edges", edges);
+    shader.writes("saved", &context.memory.zeros(Scalar::U32, saved_words * threads)?);
+    context.run_resumable(shader, "search", threads, ids)
 }
 
 fn print(search: &Search, sides: usize) -> Attempt<String> {

@@ -11,11 +11,16 @@ use crate::attempt::{Attempt, require};
 use crate::kernel::IntersectSteps;
 use crate::kernel::intersect::{Join, Matches};
 use crate::limits::Limits;
-use crate::storage::{Dictionary, Graph};
+use crate::parallel::{self, ROWS_PER_TASK, pieces};
+use crate::storage::{Csr, Dictionary, Graph};
 
 const TOTAL_SLOTS: usize = 1024;
 /// With the hashed marks, these fit the 16 KiB of shared memory that every device has.
 const EXACT_MARKS: usize = 96 << 10;
+/// Probes read a row in order, so this many cost one step.
+const PROBES_PER_STEP: u64 = 4;
+/// The longest merge that an edge of a short row starts, apart from its neighbour's row.
+const MERGE_PROBES: u64 = 32;
 
 /// Counts on the device: one for each vertex, or slots that add up to a total.
 struct Counts {
@@ -31,7 +36,7 @@ impl IntersectSteps for Gpu {
             let (ids, counts) = (&graph.ids, Counts::new(context, &graph.ids, by_vertex)?);
             if size > 3 {
                 let (search, sides) = (join::clique_search(size, by_vertex), [graph.outgoing.clone()]);
-                join::run(context, ids, &sides, &search, &counts, &self.monitor)?;
+                join::run(context, ids, &sides, &search, &counts)?;
                 return counts.read_back();
             }
             let (mut shader, csr) = (counts.shader(), graph.outgoing.csr.get()?);
@@ -40,7 +45,7 @@ impl IntersectSteps for Gpu {
             shader.define("EXACT_MARKS", format_args!("{EXACT_MARKS}u"));
             // Few triangles have their lowest vertex beyond the first quarter.
             shader.size("exact_marks", EXACT_MARKS.min(ids.len() / 4));
-            context.run_tasks(shader, "count_triangles", csr, ids, &self.monitor)?;
+            context.run_tasks(shader, "count_triangles", csr, ids, triangle_cost(context, csr)?)?;
             counts.read_back()
         })
     }
@@ -50,11 +55,23 @@ impl IntersectSteps for Gpu {
         self.attempt(Work::Unknown, |context| {
             let counts = Counts::new(context, &join.ids, join.key_width == 1)?;
             for search in &join.searches {
-                join::run(context, &join.ids, &join.sides, search, &counts, &self.monitor)?;
+                join::run(context, &join.ids, &join.sides, search, &counts)?;
             }
             counts.read_back()
         })
     }
+}
+
+/// A vertex's lower neighbours each probe the part of its row that is below them.
+fn triangle_cost(context: &Context, csr: &Csr) -> Attempt<u64> {
+    struct Cost(u64);
+    let probes = |row: usize| {
+        let degree = csr.rows.range(row).len() as u64;
+        degree.min(row as u64).pow(2) / 2 + MERGE_PROBES * degree
+    };
+    let sums =
+        || parallel::map(pieces(0..csr.rows.len(), ROWS_PER_TASK), |rows| rows.map(probes).sum::<u64>());
+    Ok(context.cached(&csr.neighbors, || Ok(Cost(sums().into_iter().sum::<u64>() / PROBES_PER_STEP)))?.0)
 }
 
 pub(super) fn admit_key(key_width: usize) -> Attempt<()> {

@@ -46,9 +46,7 @@ pub(super) fn start(problem: &DeviceJob) -> Attempt<(Traversal, Output)> {
 
     let (state, window) = (memory.scratch(words.word(), graph.vertices())?, memory.scratch(words.word(), 2)?);
     shader.updates("words", &state);
-    shader.writes("cached_words", &state);
     shader.updates("window", &window);
-    shader.writes("cached_window", &window);
     shader.updates("bins", &memory.zeros(Scalar::U32, BINS)?);
     let schedule = if best_first { Schedule::BestFirst } else { Schedule::Push };
     let set_up = [("reset", graph.vertices()), ("place_seeds", problem.seeds.len)];

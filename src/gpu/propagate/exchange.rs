@@ -9,7 +9,7 @@ use crate::gpu::wgsl::{Scalar, template};
 use crate::kernel::propagate::{Exchange, Message, Progress, Status, VertexSet};
 use crate::storage::Bitmap;
 
-const OF_WORDS: &str = "fn word_of(vertex: u32) -> Word { return cached_words(vertex); }
+const OF_WORDS: &str = "fn word_of(vertex: u32) -> Word { return words(vertex); }
 fn parent_of(vertex: u32) -> u32 { return 0u; }
 fn apply_message(src: u32, dst: u32, word: Word) { relax(dst, word); }";
 

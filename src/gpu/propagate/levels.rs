@@ -8,11 +8,8 @@ use crate::attempt::{Attempt, OrDecline};
 use crate::error::Error;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
-use crate::kernel::propagate::{Method, Progress};
+use crate::kernel::propagate::Method;
 use crate::plan::EdgeInput;
-
-/// How many rounds a search for parents runs between checks for cancellation.
-const ROUNDS_PER_CHECK: u64 = 256;
 
 pub(super) fn print(term: &Term, words: Words) -> Attempt<Shader> {
     let mut shader = words.shader();
@@ -58,10 +55,8 @@ pub(super) fn find_parents(problem: &DeviceJob, values: &Arc<DeviceArray>) -> At
     let (mut traversal, Output::Values { parents: Some(parents), .. }) = start(problem, Some(values))? else {
         return Err(Error::internal("a search for parents kept none").into());
     };
-    while traversal.advance(problem.context, ROUNDS_PER_CHECK)?.or_decline("a value is out of range")?
-        == Progress::Pending
-    {
-        problem.gpu.monitor.check()?;
-    }
+    // Each round but the last reaches a vertex.
+    let rounds = problem.graph.vertices() as u64 + 1;
+    traversal.advance(problem.context, rounds)?.or_decline("a value is out of range")?;
     Ok(parents)
 }

@@ -50,6 +50,8 @@ pub(super) struct Traversal {
     commands: Arc<DeviceArray>,
     schedule: Schedule,
     vertices: usize,
+    /// The most steps of a push or a pull.
+    round_cost: u64,
     /// A bit for each vertex that has been in a frontier.
     pub reached: Arc<DeviceArray>,
     /// A bit for each vertex that waits for the next frontier.
@@ -80,7 +82,6 @@ impl Traversal {
         shader.reads("commands", &commands);
         shader.updates("counts", &counts);
         shader.updates("pending", &pending);
-        shader.writes("cached_pending", &pending);
         shader.writes("reached", &reached);
         shader.writes("queue", &memory.scratch(Scalar::U32, ids.len())?);
         shader.writes("slices", &memory.scratch(Scalar::U32, 2 * (edges / MEDIUM_ROW + edges / SLICE))?);
@@ -96,6 +97,8 @@ impl Traversal {
         {
             shader.define(name, format_args!("{place}u"));
         }
+        let round_cost = (edges + ids.len()) as u64;
+        shader.size("round_turns", memory.turns(round_cost));
         shader.size("edges", edges);
         shader.size(
             "pull_edge_share",
@@ -111,6 +114,7 @@ impl Traversal {
             commands,
             schedule,
             vertices: ids.len(),
+            round_cost,
             reached,
             pending,
             rounds: 0,
@@ -142,17 +146,17 @@ impl Traversal {
     /// Rounds after the last one find nothing pending, and launch no groups.
     fn queue_rounds(&self, context: &Context, rounds: usize) -> Result<()> {
         let Self { worker, planner, commands, .. } = self;
-        let tiles = self.vertices.div_ceil(TILE);
+        let scan = |entry| worker.striding(entry, self.vertices.div_ceil(TILE)).costing(self.vertices as u64);
+        let follow = |entry, size| worker.indirect(entry, commands, size).costing(self.round_cost);
         let mut round = Vec::new();
         if let Schedule::BestFirst = self.schedule {
-            round.extend([worker.striding("histogram", tiles), worker.on_groups("choose_threshold", 1)]);
+            round.extend([scan("histogram"), worker.on_groups("choose_threshold", 1)]);
         }
-        round.extend([worker.striding("collect", tiles), planner.on_groups("plan_round", 1)]);
+        round.extend([scan("collect"), planner.on_groups("plan_round", 1)]);
         if let Schedule::PushOrPull = self.schedule {
-            round
-                .extend([worker.indirect("pull", commands, PULL), planner.on_groups("plan_rest_of_pull", 1)]);
+            round.extend([follow("pull", PULL), planner.on_groups("plan_rest_of_pull", 1)]);
         }
-        round.push(worker.indirect("expand", commands, EXPANSION));
+        round.push(follow("expand", EXPANSION));
         // The device starts on the first rounds while the host records the next.
         round
             .repeat(rounds)

@@ -11,6 +11,9 @@ use crate::gpu::wgsl::{Scalar, Shader, template};
 use crate::kernel::Vertices;
 use crate::kernel::propagate::{CommonRoots, Exchange, Progress, Propagation, Stop};
 
+/// About the reads of one link, as trees stay shallow.
+const LINK_STEPS: u64 = 4;
+
 const JOIN_LINKS: &str = "@compute @workgroup_size(GROUP)
 fn join_links(thread: Thread) {
     for (var link = first_index(thread); link < uniforms.links; link += STRIDE) {
@@ -42,7 +45,6 @@ impl<'a> Components<'a> {
         shader.code(template!("union_find"));
         shader.define("SYMMETRIC", self.problem.graph.facts.symmetric);
         shader.updates("leaders", &self.leaders);
-        shader.writes("cached_leaders", &self.leaders);
         shader.writes("largest", &self.largest);
         shader
     }
@@ -51,16 +53,21 @@ impl<'a> Components<'a> {
     fn run(&self, mut shader: Shader, entries: &[&'static str]) -> Attempt<()> {
         let DeviceJob { context, graph, .. } = &self.problem;
         context.bind_rows(&mut shader, "", graph.outgoing.csr.get()?)?;
-        let with_items = |&entry| (entry, if entry == "find_largest" { 1 } else { graph.vertices() });
-        context.run(shader, &graph.ids, &Vec::from_iter(entries.iter().map(with_items)))
+        let (program, vertices) = (context.compile(shader, &graph.ids)?, graph.vertices());
+        let step = |&entry| match entry {
+            "find_largest" => program.on_groups(entry, 1),
+            _ => program.each(entry, vertices).costing(LINK_STEPS * vertices as u64),
+        };
+        Ok(context.memory.run(&Vec::from_iter(entries.iter().map(step)))?)
     }
 
     /// Runs `sampling`, which finds the largest tree, and then links all that lies outside that.
     fn link(&self, sampling: &[&'static str]) -> Attempt<()> {
-        let (DeviceJob { gpu, context, graph, .. }, mut shader) = (&self.problem, self.shader());
+        let (DeviceJob { context, graph, .. }, mut shader) = (&self.problem, self.shader());
         self.run(shader.clone(), sampling)?;
         shader.code(template!("each_edge"));
-        context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, &gpu.monitor)?;
+        let cost = LINK_STEPS * graph.facts.entries;
+        context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, cost)?;
         self.run(self.shader(), &["flatten"])
     }
 

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::wgsl::Abilities;
-use super::{Context, Device, Gpu};
+use super::{Context, Device, Gpu, Memory};
 use crate::cpu::fixtures::cpu;
 use crate::error::Result;
 use crate::kernel::{Kernels, Ran};
@@ -31,7 +31,8 @@ fn or_skip(device: Result<Arc<Device>>) -> Option<Arc<Device>> {
 }
 
 fn kernels_on(device: Arc<Device>, binding_bytes: u64) -> Kernels {
-    cpu().with_accelerator(Gpu::on(Context::new(device, binding_bytes), Monitor::default()))
+    let memory = Memory::new(device, binding_bytes, Monitor::default());
+    cpu().with_accelerator(Gpu::on(Context::new(memory), Monitor::default()))
 }
 
 /// The best device as it is.

@@ -118,8 +118,13 @@ impl Shader {
         calls(&self.text, function)
     }
 
+    /// The start of `uniforms`, which tells a dispatch which of how many turns it is.
+    pub fn turn_bytes(turn: usize, turns: usize) -> Vec<u8> {
+        [turn as u32, turns as u32].map(u32::to_le_bytes).concat()
+    }
+
     pub fn uniform_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        let mut bytes = Self::turn_bytes(0, 1);
         for (_, scalar, bits) in &self.uniforms {
             bytes.resize(bytes.len().next_multiple_of(scalar.bytes()), 0);
             bytes.extend(&bits.to_le_bytes()[..scalar.bytes()]);
@@ -139,7 +144,8 @@ impl Shader {
         let fields: String =
             self.uniforms.iter().map(|(name, scalar, _)| format!("    {name}: {scalar},\n")).collect();
         let mut declarations = format!(
-            "struct Uniforms {{\n{fields}}}\n@group(0) @binding(0) var<uniform> uniforms: Uniforms;\n"
+            "struct Uniforms {{\n    turn: u32,\n    turns: u32,\n{fields}}}\n\
+             @group(0) @binding(0) var<uniform> uniforms: Uniforms;\n"
         );
         let mut next_binding = 1;
         for binding in &self.bindings {

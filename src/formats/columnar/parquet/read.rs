@@ -1,10 +1,8 @@
 //! Decoding Parquet in parallel: small row groups side by side, and a large one by bands of columns.
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{IntervalYearMonthType, TimestampMicrosecondType, TimestampNanosecondType};
@@ -23,6 +21,7 @@ use crate::error::{Error, Result};
 use crate::formats::arrow::has_months;
 use crate::formats::columnar::contents::{BATCH_VALUES, Contents, Decoder, Piece, Pieces};
 use crate::formats::columnar::seam::refuse_joined;
+use crate::panics::catch_silently;
 use crate::parallel;
 
 /// About the most bytes that are decoded at once.
@@ -200,21 +199,8 @@ fn items(array: &ArrayRef) -> &ArrayRef {
 
 /// The library panics on some damaged pages. After an error, a decoder is not used again.
 fn next_batch(decoder: &mut ParquetRecordBatchReader) -> Result<Option<RecordBatch>> {
-    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
-    static SILENCE: Once = Once::new();
-    // Such a panic becomes an error, so it is not printed. Any other is reported as before.
-    SILENCE.call_once(|| {
-        let report = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            if !IS_DECODING.get() {
-                report(panic)
-            }
-        }));
-    });
-    IS_DECODING.set(true);
-    let batch = catch_unwind(AssertUnwindSafe(|| decoder.next()));
-    IS_DECODING.set(false);
-    batch.map_err(|_| unreadable("a page is damaged"))?.transpose().map_err(unreadable)
+    let batch = catch_silently(|| decoder.next()).ok_or_else(|| unreadable("a page is damaged"))?;
+    batch.transpose().map_err(unreadable)
 }
 
 /// About what a chunk takes as an array. With run-length or delta encoding, its pages are far smaller.
