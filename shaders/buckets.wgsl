@@ -1,5 +1,6 @@
 // Delta-stepping and Bellman-Ford: relaxes edges until no value changes. A better value is a lesser word.
-// The rule supplies contribution(src, dst, edge, state), and the seeds.
+// The rule supplies contribution(src, dst, edge, state), and the seeds. relax(dst, word) and finish_thread()
+// depend on the device.
 //
 // A round takes the pending vertices up to a threshold. With BEST_FIRST, `histogram` and
 // `choose_threshold` set it so that the round has just enough edges to fill the device: fewer
@@ -23,21 +24,6 @@ fn is_due(vertex: u32) -> bool {
         return false;
     }
     return true;
-}
-
-fn finish_thread() {
-    if least_seen != NOTHING && least_seen < window(LEAST_PENDING) {
-        window_min(LEAST_PENDING, least_seen);
-    }
-}
-
-fn relax(dst: u32, word: Word) {
-    if word < words(dst) {
-        if word < words_min(dst, word) {
-            pending_or(dst / 32u, bit_of(dst));
-            least_seen = min(least_seen, word);
-        }
-    }
 }
 
 @compute @workgroup_size(GROUP)

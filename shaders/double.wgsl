@@ -1,4 +1,4 @@
-// Arithmetic on doubles. The probe has checked that the device divides them exactly.
+// Arithmetic on doubles. The probe has checked that the device divides them and takes roots exactly.
 
 fn add_f64(a: f64, b: f64) -> f64 {
     return a + b;
@@ -9,9 +9,13 @@ fn subtract_f64(a: f64, b: f64) -> f64 {
 }
 
 fn multiply_f64(a: f64, b: f64) -> f64 {
-    return a * b;
+    return rounded_f64(a * b);
 }
 
 fn divide_f64(a: f64, b: f64) -> f64 {
     return a / b;
+}
+
+fn sqrt_f64(a: f64) -> f64 {
+    return sqrt(a);
 }

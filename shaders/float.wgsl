@@ -30,3 +30,8 @@ fn negate_NUMBER(a: NUMBER) -> NUMBER {
 fn abs_NUMBER(a: NUMBER) -> NUMBER {
     return bitcast<NUMBER>(bitcast<BITS>(a) & ~SIGN_BIT);
 }
+
+// The driver cannot see that this changes nothing, so it cannot fuse a product with a later addition.
+fn rounded_NUMBER(a: NUMBER) -> NUMBER {
+    return bitcast<NUMBER>(bitcast<BITS>(a) | BITS(uniforms.zero));
+}

@@ -1,5 +1,5 @@
-// Arithmetic on floats. Devices may take a subnormal float for zero, and divide only approximately,
-// so whatever that could change is worked out in the widest float that the device has.
+// Arithmetic on floats. Devices may take a subnormal float for zero, and divide and take roots only
+// approximately, so whatever that could change is worked out in the widest float that the device has.
 
 // Below 2^-100, or NaN.
 fn is_doubtful(result: f32) -> bool {
@@ -22,9 +22,13 @@ fn multiply_f32(a: f32, b: f32) -> f32 {
     if is_doubtful(a * b) {
         return narrow_to_f32(widen_f32(a) * widen_f32(b));
     }
-    return a * b;
+    return rounded_f32(a * b);
 }
 
 fn divide_f32(a: f32, b: f32) -> f32 {
     return narrow_to_f32(widen_f32(a) / widen_f32(b));
+}
+
+fn sqrt_f32(a: f32) -> f32 {
+    return narrow_to_f32(sqrt(widen_f32(a)));
 }

@@ -3,6 +3,7 @@
 mod adapter;
 mod choice;
 mod dispatch;
+mod features;
 mod memory;
 mod probe;
 mod program;
@@ -13,11 +14,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use pollster::block_on;
-use wgpu::{ErrorFilter, Features};
+use wgpu::ErrorFilter;
 
 use self::adapter::Candidate;
 pub use self::adapter::{DeviceInfo, devices};
 use self::choice::{Eligible, first_to_open};
+pub(super) use self::dispatch::Step;
 pub(super) use self::memory::{DeviceArray, Memory};
 pub(super) use self::program::Program;
 pub(crate) use self::transfer::Transfers;
@@ -26,11 +28,6 @@ use crate::attempt::{Decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Message, message};
 use crate::panics::catch_silently;
-
-const WANTED: Features = Features::SHADER_F64
-    .union(Features::SHADER_INT64)
-    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
-    .union(Features::SUBGROUP);
 
 fn driver_help() -> Message {
     message!("install a Vulkan, Metal or DirectX 12 driver, or use {}", Backend = "cpu")
@@ -76,8 +73,7 @@ impl Device {
     }
 
     fn open(adapter: &wgpu::Adapter) -> Result<Arc<Self>> {
-        let info = adapter.get_info();
-        let features = adapter.features() & WANTED;
+        let (features, abilities) = features::claimed(adapter)?;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: features,
             required_limits: adapter.limits(),
@@ -91,12 +87,6 @@ impl Device {
         raw.set_device_lost_callback(move |_, message| drop(on_loss.set(message)));
         raw.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
 
-        let abilities = Abilities {
-            longs: features.contains(Features::SHADER_INT64),
-            doubles: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
-            wide_atomics: features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
-            subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
-        };
         let claimed = Arc::new(Self {
             raw,
             queue,

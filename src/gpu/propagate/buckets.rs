@@ -1,5 +1,6 @@
 //! Delta-stepping, and Bellman-Ford as the case of one bucket that holds all pending vertices.
 
+use super::minimum::Minimum;
 use super::traversal::{Schedule, Traversal};
 use super::{DeviceJob, Output};
 use crate::attempt::Attempt;
@@ -45,10 +46,18 @@ pub(super) fn start(problem: &DeviceJob) -> Attempt<(Traversal, Output)> {
     problem.bind(&mut shader)?;
 
     let (state, window) = (memory.scratch(words.word(), graph.vertices())?, memory.scratch(words.word(), 2)?);
-    shader.updates("words", &state);
-    shader.updates("window", &window);
+    let (minimum, mut set_up) = (Minimum::prepare(memory, words, &mut shader)?, vec!["reset"]);
+    if minimum == Minimum::Atomic {
+        shader.code(template!("relax"));
+        shader.updates("words", &state);
+    } else {
+        shader.code(template!("relax_by_halves"));
+        shader.writes("words", &state);
+        minimum.bind(&mut shader, "offers", &memory.scratch(words.word(), graph.vertices())?);
+        set_up.push("reset_offers");
+    }
+    minimum.bind(&mut shader, "window", &window);
     shader.updates("bins", &memory.zeros(Scalar::U32, BINS)?);
     let schedule = if best_first { Schedule::BestFirst } else { Schedule::Push };
-    let set_up = [("reset", graph.vertices()), ("place_seeds", problem.seeds.len)];
-    Ok((Traversal::start(problem, shader, schedule, &set_up)?, Output::Words(state)))
+    Ok((Traversal::start(problem, shader, schedule, minimum, &set_up)?, Output::Words(state)))
 }

@@ -52,7 +52,8 @@ impl Rounds<'_> {
             return Ok(());
         }
         let (program, _) = self.compile(messages, own)?;
-        Ok(self.problem.context.memory.run(&[program.each("apply_messages", messages.len())])?)
+        let steps = self.traversal.relaxation(&program, program.each("apply_messages", messages.len()));
+        Ok(self.problem.context.memory.run(&steps)?)
     }
 
     /// The traversal's own shader, with `messages.wgsl` on a copy of `messages`.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::minimum::Minimum;
 use super::traversal::{Schedule, Traversal};
 use super::{DeviceJob, Output};
 use crate::attempt::{Attempt, OrDecline};
@@ -47,7 +48,7 @@ pub(super) fn start(
     let parents = memory.scratch(Scalar::U32, if keeps_parents { graph.vertices() } else { 0 })?;
     shader.writes("values", &values);
     shader.writes("parents", &parents);
-    let traversal = Traversal::start(problem, shader, schedule, &[("place_seeds", problem.seeds.len)])?;
+    let traversal = Traversal::start(problem, shader, schedule, Minimum::Atomic, &[])?;
     Ok((traversal, Output::Values { values, parents: keeps_parents.then_some(parents) }))
 }
 

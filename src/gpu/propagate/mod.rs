@@ -3,6 +3,7 @@
 mod buckets;
 mod exchange;
 mod levels;
+mod minimum;
 mod seeds;
 mod traversal;
 mod union_find;

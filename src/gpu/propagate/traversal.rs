@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::DeviceJob;
+use super::minimum::Minimum;
 use crate::attempt::{Attempt, require};
 use crate::error::Result;
 use crate::gpu::Context;
-use crate::gpu::device::{DeviceArray, Program};
+use crate::gpu::device::{DeviceArray, Program, Step};
 use crate::gpu::tables::bitmap_words;
 use crate::gpu::wgsl::{GROUP, Scalar, Shader, template};
 use crate::kernel::propagate::{PULL_EDGE_SHARE, Progress};
@@ -49,6 +50,7 @@ pub(super) struct Traversal {
     planner: Program,
     commands: Arc<DeviceArray>,
     schedule: Schedule,
+    minimum: Minimum,
     vertices: usize,
     /// The most steps of a push or a pull.
     round_cost: u64,
@@ -60,13 +62,14 @@ pub(super) struct Traversal {
 }
 
 impl Traversal {
-    /// Completes a method's shader with `frontier.wgsl`, and runs its entry points `set_up`, each over the
-    /// given number of items.
+    /// Completes a method's shader with `frontier.wgsl`, runs its entry points `set_up` over the
+    /// vertices, and places the seeds.
     pub fn start(
         problem: &DeviceJob,
         mut shader: Shader,
         schedule: Schedule,
-        set_up: &[(&'static str, usize)],
+        minimum: Minimum,
+        set_up: &[&'static str],
     ) -> Attempt<Self> {
         let (context, ids) = (problem.context, &problem.graph.ids);
         let (memory, edges) = (&context.memory, problem.graph.facts.entries as usize);
@@ -86,7 +89,9 @@ impl Traversal {
         shader.writes("queue", &memory.scratch(Scalar::U32, ids.len())?);
         shader.writes("slices", &memory.scratch(Scalar::U32, 2 * (edges / MEDIUM_ROW + edges / SLICE))?);
         let (worker, code) = (context.compile(shader.clone(), ids)?, shader);
-        memory.run(&Vec::from_iter(set_up.iter().map(|&(entry, items)| worker.each(entry, items))))?;
+        let mut steps = Vec::from_iter(set_up.iter().map(|entry| worker.each(entry, ids.len())));
+        steps.extend(minimum.relaxation(&worker, worker.each("place_seeds", problem.seeds.len), ids.len()));
+        memory.run(&steps)?;
 
         // A dispatch cannot take its size from an array that it may write, so this is a separate shader.
         let mut shader = Shader::default();
@@ -113,6 +118,7 @@ impl Traversal {
             planner,
             commands,
             schedule,
+            minimum,
             vertices: ids.len(),
             round_cost,
             reached,
@@ -143,6 +149,11 @@ impl Traversal {
         Ok(Some(Progress::Pending))
     }
 
+    /// What to run for a step that may give vertices better values. `program` extends [`shader`](Self::shader).
+    pub fn relaxation<'a>(&self, program: &'a Program, step: Step<'a>) -> Vec<Step<'a>> {
+        self.minimum.relaxation(program, step, self.vertices)
+    }
+
     /// Rounds after the last one find nothing pending, and launch no groups.
     fn queue_rounds(&self, context: &Context, rounds: usize) -> Result<()> {
         let Self { worker, planner, commands, .. } = self;
@@ -150,13 +161,14 @@ impl Traversal {
         let follow = |entry, size| worker.indirect(entry, commands, size).costing(self.round_cost);
         let mut round = Vec::new();
         if let Schedule::BestFirst = self.schedule {
+            round.extend(self.minimum.least_pending(worker, self.vertices));
             round.extend([scan("histogram"), worker.on_groups("choose_threshold", 1)]);
         }
         round.extend([scan("collect"), planner.on_groups("plan_round", 1)]);
         if let Schedule::PushOrPull = self.schedule {
             round.extend([follow("pull", PULL), planner.on_groups("plan_rest_of_pull", 1)]);
         }
-        round.push(follow("expand", EXPANSION));
+        round.extend(self.relaxation(worker, follow("expand", EXPANSION)));
         // The device starts on the first rounds while the host records the next.
         round
             .repeat(rounds)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::DeviceJob;
+use super::minimum::Minimum;
 use crate::attempt::{Attempt, Exit};
 use crate::error::Result;
 use crate::gpu::device::DeviceArray;
@@ -103,8 +104,13 @@ impl<'a> Components<'a> {
         shader.code(template!("best_seeds"));
         problem.seeds.bind(&mut shader, words)?;
         shader.reads("leaders", leaders);
-        shader.updates("words", &best);
-        context.run(shader, ids, &[("reset", ids.len()), ("place_seeds", problem.seeds.len)])?;
+        let minimum = Minimum::prepare(&context.memory, words, &mut shader)?;
+        minimum.bind(&mut shader, "words", &best);
+        let program = context.compile(shader, ids)?;
+        let mut steps = vec![program.each("reset", ids.len())];
+        steps.extend(minimum.passes(&program, program.each("place_seeds", problem.seeds.len)));
+        context.memory.run(&steps)?;
+        program.check()?;
 
         let mut shader = words.shader();
         shader.reads("leaders", leaders);

@@ -46,6 +46,12 @@ fn cramped_gpu() -> Option<Kernels> {
     Some(kernels_on(device.with(Abilities { subgroup: 1, ..device.abilities }), TINY_BINDING))
 }
 
+/// The same device without 64-bit atomics, and with tiny bindings.
+fn gpu_without_wide_atomics() -> Option<Kernels> {
+    let device = or_skip(Device::best())?;
+    Some(kernels_on(device.with(Abilities { wide_atomics: false, ..device.abilities }), TINY_BINDING))
+}
+
 /// Asserts that `call` runs on `backend`, and that `view` of its result is what the CPU's gives.
 #[track_caller]
 fn assert_agrees<T, V: PartialEq + std::fmt::Debug>(

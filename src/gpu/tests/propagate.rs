@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{assert_agrees, cramped_gpu, gpu};
+use super::{assert_agrees, cramped_gpu, gpu, gpu_without_wide_atomics};
 use crate::attempt::settle;
 use crate::cpu::fixtures::{RowsByVertex, World, call, cpu, graph_of, number, rows};
 use crate::error::Result;
@@ -95,6 +95,27 @@ fn buckets_agree_on_split_arrays() {
         &from_source(0.25.into()),
         "delta-stepping",
     );
+}
+
+#[test]
+fn wide_values_are_lowered_by_halves() {
+    let Some(gpu) = gpu_without_wide_atomics() else { return };
+    let mut world = World::new(2500, &Type::Long);
+    let graph = &world.graph(9000, 3000).symmetrized().unwrap();
+    let scaled = |factor: Value| {
+        rule(&factor.ty(), Extreme::Min, |state, weight| {
+            call(Function::Add, [state, &call(Function::Multiply, [weight, &Expr::Constant(factor.clone())])])
+        })
+    };
+    // Values differ in their low halves alone, or have halves that sort in opposite ways.
+    for (seed, factor) in [(1e9.into(), 0.1.into()), (Value::Long(-(1 << 33)), Value::Long((1 << 31) - 7))] {
+        check(&gpu, graph, &scaled(factor), &from_source(seed), "delta-stepping");
+    }
+    let longest = Propagate { extreme: Extreme::Max, ..distances(&Type::Long) };
+    check(&gpu, &path(40), &longest, &from_source(Value::Long((1 << 32) - 9)), "Bellman-Ford");
+    let least = Propagate { both_ways: true, ..rule(&Type::Long, Extreme::Min, |state, _| state.clone()) };
+    let seeds = Seeds::Table(world.numbers(&Type::Long, 0.3));
+    check(&gpu, &world.graph(1500, 0), &least, &seeds, "sampled union-find");
 }
 
 #[test]

@@ -5,11 +5,20 @@ use std::sync::Arc;
 use super::shader::calls;
 use crate::gpu::device::DeviceArray;
 
+const LOAD_HALVES: &str = "return (u64(atomicLoad(&PLACE.high)) << 32u) | u64(atomicLoad(&PLACE.low));";
+const STORE_HALVES: &str =
+    "atomicStore(&PLACE.high, u32(item >> 32u)); atomicStore(&PLACE.low, u32(item)); return;";
+const LOWER_A_HALF: &str = "let high = u32(item >> 32u); \
+    if is_first_pass() { atomicMin(&PLACE.high, high); } \
+    else if high == atomicLoad(&PLACE.high) { atomicMin(&PLACE.low, u32(item)); } return;";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::gpu) enum Access {
     Read,
     Write,
     Atomic,
+    /// 64-bit words, with the minimum of `halves.wgsl`.
+    Halves,
 }
 
 #[derive(Clone)]
@@ -27,6 +36,7 @@ impl Binding {
             Access::Read => ("read", scalar.to_string()),
             Access::Write => ("read_write", scalar.to_string()),
             Access::Atomic => ("read_write", format!("atomic<{scalar}>")),
+            Access::Halves => ("read_write", "AtomicHalves".to_owned()),
         };
         let mut text = String::new();
         for part in 0..self.array.part_count() {
@@ -42,6 +52,12 @@ impl Binding {
             }
         };
         let (get, set) = ("(at: u32) -> ITEM", "(at: u32, item: ITEM)");
+        if self.access == Access::Halves {
+            define(name.clone(), get, LOAD_HALVES);
+            define(format!("set_{name}"), set, STORE_HALVES);
+            define(format!("{name}_min"), set, LOWER_A_HALF);
+            return text;
+        }
         if self.access != Access::Atomic {
             define(name.clone(), get, "return PLACE;");
             define(format!("set_{name}"), set, "PLACE = item; return;");

@@ -41,10 +41,15 @@ impl Abilities {
         let named = [
             (self.longs, "long"),
             (self.doubles, "double"),
-            (self.wide_atomics, "64-bit atomics"),
+            (self.has_wide_atomics(), "64-bit atomics"),
             (self.subgroup > 1, "subgroups"),
         ];
         named.into_iter().filter_map(|(has, name)| has.then_some(name)).collect()
+    }
+
+    /// Any shader with 64-bit words may also compute in doubles.
+    pub fn has_wide_atomics(self) -> bool {
+        self.wide_atomics && self.doubles
     }
 
     /// Declines code that needs more.
@@ -53,7 +58,7 @@ impl Abilities {
             (self.doubles, "f64", "doubles"),
             (self.longs, "i64", "longs"),
             (self.longs, "u64", "longs"),
-            (self.wide_atomics, "atomic<u64>", "64-bit atomics"),
+            (self.has_wide_atomics(), "atomic<u64>", "64-bit atomics"),
         ];
         let lacking = needs.into_iter().find(|&(has, token, _)| !has && contains(code, token));
         lacking.map_or(Ok(()), |(_, _, what)| decline(format!("the device has no exact {what}")))
@@ -109,7 +114,7 @@ impl Shader {
         self.bind(name, array, Access::Atomic);
     }
 
-    fn bind(&mut self, name: &str, array: &Arc<DeviceArray>, access: Access) {
+    pub fn bind(&mut self, name: &str, array: &Arc<DeviceArray>, access: Access) {
         self.bindings.push(Binding { name: name.to_owned(), array: array.clone(), access });
     }
 
@@ -129,7 +134,8 @@ impl Shader {
             bytes.resize(bytes.len().next_multiple_of(scalar.bytes()), 0);
             bytes.extend(&bits.to_le_bytes()[..scalar.bytes()]);
         }
-        bytes.resize(bytes.len().next_multiple_of(16), 0);
+        // The padding starts with `uniforms.zero`.
+        bytes.resize((bytes.len() + size_of::<u32>()).next_multiple_of(16), 0);
         bytes
     }
 
@@ -144,7 +150,7 @@ impl Shader {
         let fields: String =
             self.uniforms.iter().map(|(name, scalar, _)| format!("    {name}: {scalar},\n")).collect();
         let mut declarations = format!(
-            "struct Uniforms {{\n    turn: u32,\n    turns: u32,\n{fields}}}\n\
+            "struct Uniforms {{\n    turn: u32,\n    turns: u32,\n{fields}    zero: u32,\n}}\n\
              @group(0) @binding(0) var<uniform> uniforms: Uniforms;\n"
         );
         let mut next_binding = 1;
