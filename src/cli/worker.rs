@@ -17,7 +17,12 @@ const LARGEST_POOLED_KIB: c_long = 8 << 10;
 pub(super) static LAUNCHER: OnceLock<Vec<OsString>> = OnceLock::new();
 
 fn own_command() -> Result<Vec<OsString>> {
-    LAUNCHER.get().cloned().map_or_else(|| Ok(vec![std::env::current_exe()?.into()]), Ok)
+    // The name that it was started by may be that of a wrapper, such as an emulator's.
+    let started_as = std::env::args_os().next().map(PathBuf::from);
+    let program = || {
+        started_as.filter(|path| path.is_absolute() && path.is_file()).map_or_else(std::env::current_exe, Ok)
+    };
+    LAUNCHER.get().cloned().map_or_else(|| Ok(vec![program()?.into()]), Ok)
 }
 
 /// Serve as a node of a cluster, with the shared key in GRAPHQ_CLUSTER_KEY
