@@ -1,8 +1,9 @@
 //! One plan on several machines.
 //!
 //! Every worker runs the whole plan on its partition of each relation, and they exchange rows in rounds of
-//! all-to-all messages. Each row lives on exactly one worker. The client partitions the graph and the tables,
-//! runs the operators that need files or all rows in order, and gathers the results.
+//! all-to-all messages. Each row lives on exactly one worker, except that all compute the relations of a few
+//! rows. The client partitions the graph and the tables, runs the operators that need files or all rows in
+//! order, and gathers the results.
 
 mod client;
 mod delivery;
@@ -13,6 +14,7 @@ mod graph_cache;
 mod net;
 mod node;
 mod owners;
+mod partitioning;
 mod ranges;
 mod server;
 mod shard;

@@ -84,6 +84,14 @@ impl Engine {
         self.on_threads(|| {
             // Each worker of a cluster runs its share of a node as a fragment.
             let site = if self.hardware.keeps_tables() { Site::OneMachine } else { Site::Fragment };
+            #[cfg(feature = "cluster")]
+            let on_cluster = self.hardware.cluster.as_ref().map(|cluster| cluster.placement(&roots));
+            #[cfg(not(feature = "cluster"))]
+            let on_cluster = None::<fn(&Plan) -> String>;
+            let placement = &|plan: &Plan| {
+                let lines = on_cluster.iter().map(|placement| placement(plan));
+                Vec::from_iter(lines.chain(self.placement(plan, options.wgsl))).join("\n")
+            };
             let explanation = Explanation {
                 results,
                 physical: &environment.physical_plan(&roots, site),
@@ -91,7 +99,7 @@ impl Engine {
                     facts: self.matrix().map(|graph| &graph.facts),
                     invariant: &environment.invariant,
                 },
-                placement: &|plan| self.placement(plan, options.wgsl).join("\n"),
+                placement,
                 files,
                 rewrites: options.rewrites.then_some(rewrites),
                 profile: profile.as_ref(),
@@ -102,8 +110,6 @@ impl Engine {
 
     fn placement(&self, plan: &Plan, with_wgsl: bool) -> Vec<String> {
         let mut lines = Vec::new();
-        #[cfg(feature = "cluster")]
-        lines.extend(self.hardware.cluster.iter().map(|cluster| cluster.placement(plan)));
         if let Op::Kernel(kernel, _) = &plan.op {
             let is_graph =
                 |edges: &Plan| edges.as_edge_view().map_or(edges, |(base, _)| base).op == Op::Edges;

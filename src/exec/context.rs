@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::select::Prepared;
 use super::source::Source;
-use super::{Environment, Peers, Relation, encoding};
+use super::{Destination, Environment, Peers, Relation, encoding};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{PhysicalPlan, Plan, Reduction, Scope, Select};
@@ -21,13 +21,19 @@ pub(crate) trait Context<'a> {
     /// The other machines that run the same plan, if there are any.
     fn peers(&self) -> Option<&'a dyn Peers>;
 
-    fn evaluate(&mut self, plan: &Plan) -> Result<Relation>;
+    /// On a cluster, this machine's partition.
+    fn evaluate(&mut self, plan: &Plan) -> Result<Relation> {
+        self.evaluate_at(plan, Destination::Here)
+    }
+
+    /// The same, with the rows moved to `to` if there are other machines.
+    fn evaluate_at(&mut self, plan: &Plan, to: Destination) -> Result<Relation>;
 
     /// The same for an operator on vertex arrays over `ids`, which the result may then be already.
     fn evaluate_over(&mut self, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation>;
 
-    /// One pass of the loop `scope`: the values of `next`, when its variables have `values`.
-    fn evaluate_pass(&mut self, scope: Scope, values: Vec<Relation>, next: &[Plan]) -> Result<Vec<Relation>>;
+    /// One pass of the loop `plan`: the next values of its variables, given their `values`.
+    fn evaluate_pass(&mut self, plan: &Plan, scope: Scope, values: Vec<Relation>) -> Result<Vec<Relation>>;
 
     /// What the operator of `plan` keeps from one pass to the next.
     fn state(&mut self, plan: &Plan) -> &mut Option<Box<dyn Any>>;
@@ -43,6 +49,17 @@ pub(crate) trait Context<'a> {
 
     fn evaluate_all(&mut self, plans: &[Plan]) -> Result<Vec<Relation>> {
         plans.iter().map(|plan| self.evaluate(plan)).collect()
+    }
+
+    /// As [`Peers::place_of`].
+    fn place_of(&self, plan: &Plan, index: usize) -> Destination {
+        self.peers().map_or(Destination::Here, |peers| peers.place_of(plan, index))
+    }
+
+    /// A value for each variable of the loop `plan`, at that variable's place.
+    fn evaluate_variables(&mut self, plan: &Plan, values: &[Plan]) -> Result<Vec<Relation>> {
+        let value = |(index, value)| self.evaluate_at(value, self.place_of(plan, index));
+        values.iter().enumerate().map(value).collect()
     }
 
     /// The `select` of `plan`, with its parameters bound.

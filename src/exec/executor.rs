@@ -13,9 +13,9 @@ use super::rows::Report;
 use super::select::Prepared;
 use super::source::Source;
 use super::{
-    Context, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate, append, check,
-    cycles, fixpoint, kernels, lanes, loops, passes, random, reduce, remove, rows, scalars, select,
-    single_row, sort, vertex, window,
+    Context, Destination, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate,
+    append, check, cycles, fixpoint, kernels, lanes, loops, passes, random, reduce, remove, rows, scalars,
+    select, single_row, sort, vertex, window,
 };
 use crate::attempt::{Attempt, OrDecline, settle};
 use crate::error::{Error, Result};
@@ -104,14 +104,18 @@ impl<'a> Context<'a> for Executor<'a> {
         self.cluster.map(|cluster| cluster as _)
     }
 
-    fn evaluate(&mut self, plan: &Plan) -> Result<Relation> {
-        match plan.op {
+    fn evaluate_at(&mut self, plan: &Plan, to: Destination) -> Result<Relation> {
+        let rows = match plan.op {
             Op::Variable { scope, index } => {
                 self.variables.get(&scope).and_then(|values| values.get(index)).cloned()
             }
             _ => self.result(plan, 0)?,
         }
-        .ok_or_else(|| Error::internal(format!("{:?} has no value", plan.op)))
+        .ok_or_else(|| Error::internal(format!("{:?} has no value", plan.op)))?;
+        match self.cluster {
+            Some(cluster) => cluster.relocate(&rows, cluster.place_of(plan, 0), to),
+            None => Ok(rows),
+        }
     }
 
     fn evaluate_over(&mut self, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation> {
@@ -127,9 +131,9 @@ impl<'a> Context<'a> for Executor<'a> {
         self.evaluate(plan)
     }
 
-    fn evaluate_pass(&mut self, scope: Scope, values: Vec<Relation>, next: &[Plan]) -> Result<Vec<Relation>> {
+    fn evaluate_pass(&mut self, plan: &Plan, scope: Scope, values: Vec<Relation>) -> Result<Vec<Relation>> {
         self.variables.insert(scope, values);
-        let outcome = self.evaluate_all(next);
+        let outcome = self.evaluate_variables(plan, &plan.inputs[plan.inputs.len() / 2..]);
         self.memo.end_pass(scope);
         self.declined.retain(|producer| !self.physical[producer].scopes.contains(&scope));
         self.variables.remove(&scope);
@@ -346,7 +350,7 @@ impl Executor<'_> {
                 let inputs = self.evaluate_all(&plan.inputs)?;
                 forwarded(passes::write(&inputs[0], &inputs[1], inputs[2].clone(), limits)?)
             }
-            Op::Kernel(..) => forwarded(self.evaluate(&plan.inputs[0])?),
+            Op::Kernel(..) => forwarded(self.evaluate_at(&plan.inputs[0], self.place_of(plan, 0))?),
         })
     }
 
@@ -405,7 +409,9 @@ impl Executor<'_> {
     }
 
     fn union(&mut self, plan: &Plan) -> Result<Relation> {
-        let mut parts = self.evaluate_all(&plan.inputs)?;
+        let place = self.place_of(plan, 0);
+        let parts = plan.inputs.iter().map(|part| self.evaluate_at(part, place));
+        let mut parts = parts.collect::<Result<Vec<_>>>()?;
         parts.retain(|part| !matches!(part.shape(), Shape::Rows(batch) if batch.rows == 0));
         if let [only] = &parts[..] {
             return Ok(only.clone());

@@ -7,17 +7,16 @@ use crate::plan::{Plan, Scope};
 
 /// The final value of each variable.
 pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
-    let (first, next) = plan.inputs.split_at(plan.inputs.len() / 2);
-    let mut values = context.evaluate_all(first)?;
+    let mut values = context.evaluate_variables(plan, &plan.inputs[..plan.inputs.len() / 2])?;
     let peers = context.peers();
-    let total = |rows| peers.map_or(Ok(rows), |peers| peers.total(rows));
+    let goes_on = |passes, rows| peers.map_or(Ok(rows > 0), |peers| peers.goes_on(plan, passes, rows));
     let (is_nested, mut passes) = (!context.physical()[plan].scopes.is_empty(), 0);
     let monitor = Some(&context.environment().monitor).filter(|_| !is_nested);
-    while total(values.first().map_or(Ok(0), Relation::len)?)? > 0 {
+    while goes_on(passes, values.first().map_or(Ok(0), Relation::len)?)? {
         context.limits().check()?;
         passes += 1;
         monitor.inspect(|monitor| monitor.progress("pass", passes, UNKNOWN_TOTAL));
-        values = context.evaluate_pass(scope, values, next)?;
+        values = context.evaluate_pass(plan, scope, values)?;
     }
     monitor.inspect(|monitor| monitor.progress("pass", passes, passes));
     // A loop around this one goes on changing the same tables.

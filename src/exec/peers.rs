@@ -3,7 +3,7 @@
 use super::Relation;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::plan::{Reduction, Select};
+use crate::plan::{Plan, Reduction, Select};
 
 /// Runs a join on the rows that exchanges have brought here. It may be only the later steps of the join.
 pub(crate) type LocalJoin<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> + 'a;
@@ -14,7 +14,7 @@ pub(crate) type DistributedJoin<'a> = dyn Fn(Vec<Relation>, &mut LocalJoin) -> R
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub(crate) enum Destination {
-    /// No exchange.
+    /// No exchange: each row is on some one machine.
     Here,
     /// A shuffle by this column.
     OwnerOf(usize),
@@ -49,6 +49,16 @@ pub(crate) trait Peers {
 
     /// Sends each row to its destination, and gives those that are here afterwards.
     fn send(&self, part: &Relation, to: Destination) -> Result<Relation>;
+
+    /// Where the rows of a node are held, or those of the variable `index` of a loop. All machines know
+    /// that from the plan.
+    fn place_of(&self, plan: &Plan, index: usize) -> Destination;
+
+    /// Like [`send`](Self::send), for rows that are known to be at `from`, and so may need no exchange.
+    fn relocate(&self, rows: &Relation, from: Destination, to: Destination) -> Result<Relation>;
+
+    /// Whether a loop that has run some `passes` goes on, given this machine's rows of its condition.
+    fn goes_on(&self, plan: &Plan, passes: u64, condition_rows: usize) -> Result<bool>;
 
     /// `fixed` has the inputs that never change, and so move only once. Repeats of a row may be lost.
     fn prepare_join<'a>(

@@ -42,6 +42,13 @@ impl Select {
         self.atoms.iter().flatten().any(|&variable| std::mem::replace(&mut is_seen[variable], true))
     }
 
+    /// Whether an input is negated with no variable, so that all that matters is whether it has a row.
+    #[cfg(feature = "cluster")]
+    pub fn only_tests_for_a_row(&self, input: usize) -> bool {
+        let negation = input.checked_sub(self.atoms.len()).and_then(|nth| self.negations().nth(nth));
+        negation.is_some_and(|(_, terms)| terms.iter().all(Option::is_none))
+    }
+
     /// The variable of an atom that an output column copies.
     pub fn key_at(&self, column: usize) -> Option<usize> {
         self.output[column].as_variable().filter(|key| self.atoms.iter().any(|atom| atom.contains(key)))

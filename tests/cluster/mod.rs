@@ -4,6 +4,7 @@
 mod answers;
 mod failures;
 mod placement;
+mod rounds;
 mod types;
 
 use std::io::{BufRead, BufReader};

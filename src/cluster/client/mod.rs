@@ -35,9 +35,9 @@ impl Client {
         Self { cluster, settings, session: Mutex::default() }
     }
 
-    /// Where a node of a plan runs, and what is sent for it.
-    pub fn placement(&self, plan: &Plan) -> String {
-        describe::placement(plan, self.cluster.nodes())
+    /// Tells where each node under `roots` runs, and what is sent for it.
+    pub fn placement(&self, roots: &[Plan]) -> impl Fn(&Plan) -> String + use<> {
+        describe::placement(roots, self.cluster.nodes())
     }
 
     /// `declared` has the ranges of the tables' first columns.

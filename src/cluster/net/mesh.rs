@@ -86,6 +86,11 @@ impl Mesh {
         self.traffic.take()
     }
 
+    /// The rounds since the traffic was last taken.
+    pub fn rounds(&self) -> u64 {
+        self.traffic.get().rounds
+    }
+
     /// Sends message `i` to worker `i`, and gives what each sent here.
     pub fn all_to_all<T: Serialize + DeserializeOwned>(&self, mut messages: Vec<T>) -> Result<Vec<T>> {
         let own = messages.remove(self.index);

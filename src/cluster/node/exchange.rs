@@ -1,6 +1,6 @@
 //! Exchanges: shuffling, gathering and broadcasting rows.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::Node;
@@ -17,15 +17,30 @@ pub(super) struct Partition {
     /// A loop reads it unchanged in every pass, so the result of each exchange is cached.
     pub is_invariant: bool,
     moved: RefCell<Vec<(Destination, Relation)>>,
+    witness: OnceCell<Rc<Self>>,
 }
 
 impl Partition {
     pub fn new(rows: Relation, is_invariant: bool) -> Rc<Self> {
-        Rc::new(Self { rows, is_invariant, moved: RefCell::default() })
+        Rc::new(Self { rows, is_invariant, moved: RefCell::default(), witness: OnceCell::new() })
     }
 
     pub fn moved(&self, to: Destination) -> Option<Relation> {
         self.moved.borrow().iter().find(|(place, _)| *place == to).map(|(_, rows)| rows.clone())
+    }
+
+    pub fn is_replicated(&self) -> bool {
+        self.moved(Destination::Everywhere).is_some()
+    }
+
+    /// A row from each worker that has any, which is enough to tell whether the relation is empty.
+    pub fn witness(self: &Rc<Self>) -> Result<Rc<Self>> {
+        if let Some(known) = self.witness.get().or(self.is_replicated().then_some(self)) {
+            return Ok(known.clone());
+        }
+        let rows = self.rows.batch()?;
+        let witness = Self::new(rows.slice(0..rows.rows.min(1)).into(), self.is_invariant);
+        Ok(self.witness.get_or_init(|| witness).clone())
     }
 }
 
@@ -39,7 +54,7 @@ impl Node<'_> {
     pub(super) fn part_of(
         &self,
         rows: Relation,
-        context: &dyn Context,
+        context: &mut dyn Context,
         input: &Plan,
         user: &Plan,
     ) -> Result<Rc<Partition>> {
@@ -48,12 +63,13 @@ impl Node<'_> {
             return Ok(part.clone());
         }
         let part = Partition::new(rows, is_invariant);
+        let place = self.place_of(input, 0);
+        if place != Destination::Here {
+            part.moved.borrow_mut().push((place, context.evaluate_at(input, place)?));
+        }
         if let Some(shard) = self.held_matrix(input)? {
             let by_target = Relation::new(Shape::Graph(shard.incoming.transposed()), input.schema.clone());
-            part.moved.replace(vec![
-                (Destination::OwnerOf(0), part.rows.clone()),
-                (Destination::OwnerOf(1), by_target),
-            ]);
+            part.moved.borrow_mut().push((Destination::OwnerOf(1), by_target));
         }
         if is_invariant {
             self.invariants.borrow_mut().insert(input.clone(), part.clone());
@@ -66,7 +82,10 @@ impl Node<'_> {
         if let Some(known) = part.moved(to) {
             return Ok(known);
         }
-        let rows = self.send(&part.rows, to)?;
+        let rows = match part.moved(Destination::Everywhere).filter(|_| to != Destination::Here) {
+            Some(whole) => self.relocated(&whole, Destination::Everywhere, to)?,
+            None => self.send(&part.rows, to)?,
+        };
         part.moved.borrow_mut().extend(part.is_invariant.then(|| (to, rows.clone())));
         Ok(rows)
     }

@@ -10,7 +10,7 @@ use super::layout::Route;
 use super::{Destination, Fragment, Node, Partition};
 use crate::cluster::wire::nth_slice;
 use crate::error::Result;
-use crate::exec::{LocalJoin, Peers, Relation};
+use crate::exec::{Context, LocalJoin, Peers, Relation};
 use crate::limits::batch_bytes;
 use crate::plan::{Expr, Op, Plan, Reduction, Select, Step};
 use crate::storage::{Batch, Type};
@@ -29,6 +29,18 @@ struct Cut {
 }
 
 impl Node<'_> {
+    /// The inputs of this worker's share of the join `plan`, if the plan alone tells where they have to be.
+    pub(super) fn colocated_inputs(
+        &self,
+        context: &mut dyn Context,
+        plan: &Plan,
+        select: &Select,
+    ) -> Result<Option<Vec<Relation>>> {
+        let Some(places) = self.partitionings.colocation(plan, select) else { return Ok(None) };
+        let parts = shrink_existence_tests(select, &self.parts(context, plan)?)?;
+        parts.iter().zip(places).map(|(part, place)| self.fetch(part, place).map(Some)).collect()
+    }
+
     /// This worker's partition of a join's result, with the schema and origin of `like`.
     pub(super) fn collect(
         &self,
@@ -157,14 +169,9 @@ impl Node<'_> {
     }
 }
 
-/// A negation with no variable only asks whether its table has a row, so one from each worker will do.
 fn shrink_existence_tests(select: &Select, parts: &[Rc<Partition>]) -> Result<Vec<Rc<Partition>>> {
-    let mut parts = parts.to_vec();
-    for (part, (_, terms)) in parts[select.atoms.len()..].iter_mut().zip(select.negations()) {
-        if terms.iter().all(Option::is_none) {
-            let rows = part.rows.batch()?;
-            *part = Partition::new(rows.slice(0..rows.rows.min(1)).into(), false);
-        }
-    }
-    Ok(parts)
+    let shrunk = |(input, part): (usize, &Rc<Partition>)| {
+        if select.only_tests_for_a_row(input) { part.witness() } else { Ok(part.clone()) }
+    };
+    parts.iter().enumerate().map(shrunk).collect()
 }

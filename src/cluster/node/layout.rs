@@ -28,7 +28,8 @@ impl Node<'_> {
     pub(super) fn choose_layout(&self, select: &Select, parts: &[Rc<Partition>]) -> Result<Vec<Route>> {
         let layouts = layouts(select, parts.len());
         let cost = |(part, &to): (&Rc<Partition>, &Destination)| {
-            let rows = if part.moved(to).is_some() { 0 } else { self.rows_to_send(&part.rows, to)? };
+            let is_free = part.is_replicated() || part.moved(to).is_some();
+            let rows = if is_free { 0 } else { self.rows_to_send(&part.rows, to)? };
             Ok(rows * part.rows.schema().len() * if part.is_invariant { 1 } else { EXPECTED_PASSES })
         };
         let sizes = parts.iter().map(|part| part.rows.len());

@@ -15,8 +15,9 @@ mod kernels;
 mod layout;
 mod operators;
 mod reduce;
+mod relocate;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -30,6 +31,7 @@ pub(super) use self::fragment::Fragment;
 use super::delivery::{LocalGraph, receive_table};
 use super::graph_cache::GraphCache;
 use super::net::{Mesh, is_agreed};
+use super::partitioning::Partitionings;
 use super::ranges::Ranges;
 use super::shard::Shard;
 use super::wire::{PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
@@ -60,6 +62,9 @@ struct Node<'a> {
     limits: Limits,
     /// The number by which the client knows each node that it runs.
     on_client: HashMap<Plan, usize>,
+    partitionings: Partitionings,
+    /// The rounds so far, when a loop last tested its condition.
+    rounds_at_last_pass: Cell<u64>,
     /// Loop-invariant inputs, which are exchanged only once.
     invariants: RefCell<HashMap<Plan, Rc<Partition>>>,
     /// The matrices that the graph's rows give as they lie, and those for which rows were moved.
@@ -139,6 +144,8 @@ pub(super) fn serve(
                     local: &local,
                     limits: local.limits(),
                     on_client: HashMap::new(),
+                    partitionings: Partitionings::default(),
+                    rounds_at_last_pass: Cell::default(),
                     invariants,
                     held,
                     built,
@@ -158,12 +165,19 @@ impl Node<'_> {
     fn query(mut self, plan: PackedPlan, tables: Tables) -> Result<Reply> {
         self.mesh.take_traffic();
         let UnpackedPlan { nodes, roots, on_client } = plan.unpack()?;
+        self.partitionings = Partitionings::new(&nodes, |plan| on_client.contains_key(plan));
         self.on_client = on_client;
         let environment = self.local.with_tables(tables);
         let is_distributed = |plan: &Plan| self.distributes(plan);
         let outcome = exec::execute_at(Site::Cluster(&is_distributed), &roots, &environment, Some(&self))?;
         let roots = self.pack(&outcome.relations)?;
-        let records = |(place, node)| outcome.profile.of(node).map(move |record| (place, record.clone()));
+        let records = |(place, node)| {
+            let is_copy =
+                self.mesh.index > 0 && self.partitionings.place_of(node, 0) == Destination::Everywhere;
+            let counted =
+                move |own: &Record| Record { rows: if is_copy { 0 } else { own.rows }, ..own.clone() };
+            outcome.profile.of(node).map(move |record| (place, counted(record)))
+        };
         let records = nodes.iter().enumerate().flat_map(records).collect();
         Ok(Reply::Done { roots, records, traffic: self.mesh.take_traffic() })
     }

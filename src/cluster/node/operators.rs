@@ -3,6 +3,7 @@
 use super::join::Repeats;
 use super::{Destination, Node, Partition};
 use crate::attempt::{Attempt, decline};
+use crate::cluster::failure;
 use crate::cluster::wire::{PackedTable, Reply, decode};
 use crate::error::{Error, Result};
 use crate::exec::{self, Context, Distributed, DistributedJoin, Peers, Record, Relation, Shape};
@@ -16,10 +17,10 @@ const BYTES_PER_SMALL_ROW: u64 = 256;
 
 impl Distributed for Node<'_> {
     fn evaluate(&self, context: &mut dyn Context, plan: &Plan) -> Attempt<Relation> {
-        let mut inputs = || context.evaluate_all(&plan.inputs);
         if let Some(&node) = self.on_client.get(plan) {
-            return Ok(self.ask_client(node, plan, &inputs()?)?);
+            return Ok(self.ask_client(node, plan, &context.evaluate_all(&plan.inputs)?)?);
         }
+        let place = self.place_of(plan, 0);
         if let Some(shard) = self.held_matrix(plan)? {
             return Ok(Relation::new(Shape::Graph(shard.outgoing), plan.schema.clone()));
         }
@@ -29,20 +30,21 @@ impl Distributed for Node<'_> {
                     Vertices { present: ranges.own.clone().into(), ..Vertices::all(ranges.ids.clone()) };
                 Relation::vertices(own, plan.schema.clone())
             }
-            (Op::Select(select), _) => {
-                self.collect(plan, select, &self.parts(context, plan)?, Repeats::Counted)?
-            }
+            (Op::Select(select), _) => match self.colocated_inputs(context, plan, select)? {
+                Some(inputs) => self.run_node(plan, inputs)?,
+                None => self.collect(plan, select, &self.parts(context, plan)?, Repeats::Counted)?,
+            },
             (Op::Reduce(reduction), _) => self.reduce(context, plan, reduction)?,
-            (Op::Check { .. }, _) => self.run_node(plan, inputs()?)?,
-            (Op::Window(window), _) => self.window(plan, window, inputs()?.remove(0))?,
-            (Op::ReadPass | Op::WritePass, _) => {
-                let mut inputs = inputs()?;
-                inputs[1] = self.send(&inputs[1], Destination::Everywhere)?;
-                if plan.op == Op::WritePass {
-                    inputs[0] = self.with_all_passes(context, &inputs[0])?;
-                }
-                self.run_node(plan, inputs)?
+            (Op::Check { .. }, _) => {
+                self.run_node(plan, vec![context.evaluate_at(&plan.inputs[0], place)?])?
             }
+            (Op::Window(window), _) => self.window(context, plan, window)?,
+            (Op::ReadPass, _) => {
+                let table = context.evaluate_at(&plan.inputs[0], self.place_of(&plan.inputs[0], 0))?;
+                let number = context.evaluate_at(&plan.inputs[1], Destination::Everywhere)?;
+                self.run_node(plan, vec![table, number])?
+            }
+            (Op::WritePass, _) => self.write_pass(context, plan, place)?,
             _ => return decline("the workers hold no graph"),
         })
     }
@@ -101,6 +103,30 @@ impl Peers for Node<'_> {
         }
     }
 
+    fn place_of(&self, plan: &Plan, index: usize) -> Destination {
+        self.partitionings.place_of(plan, index)
+    }
+
+    fn relocate(&self, rows: &Relation, from: Destination, to: Destination) -> Result<Relation> {
+        self.relocated(rows, from, to)
+    }
+
+    fn goes_on(&self, plan: &Plan, passes: u64, condition_rows: usize) -> Result<bool> {
+        if self.place_of(plan, 0) != Destination::Everywhere {
+            return Ok(self.total(condition_rows)? > 0);
+        }
+        // Every pass takes a round, or a failure elsewhere might never be heard of. So does the end, in case
+        // the machines' mathematical libraries round differently.
+        let own = (passes, condition_rows > 0);
+        if (!own.1 || (passes > 0 && self.mesh.rounds() == self.rounds_at_last_pass.get()))
+            && self.mesh.all_gather(own)?.iter().any(|theirs| *theirs != own)
+        {
+            return Err(failure("the workers disagree on when a loop ends"));
+        }
+        self.rounds_at_last_pass.set(self.mesh.rounds());
+        Ok(own.1)
+    }
+
     fn prepare_join<'a>(
         &'a self,
         select: &'a Select,
@@ -124,7 +150,12 @@ impl Node<'_> {
         self.on_client.contains_key(plan) || !(is_local || plan.op.binds().is_some())
     }
 
-    fn window(&self, plan: &Plan, window: &Window, mut part: Relation) -> Result<Relation> {
+    fn window(&self, context: &mut dyn Context, plan: &Plan, window: &Window) -> Result<Relation> {
+        let mut part = context.evaluate(&plan.inputs[0])?;
+        if matches!(self.place_of(&plan.inputs[0], 0), Destination::OwnerOf(column) if column < window.segment)
+        {
+            return self.run_node(plan, vec![part]);
+        }
         if let Measure::Position { limit: Some(_) } = window.measure {
             // A row that is past the limit here is past it among all rows too.
             let mut leading = self.run_node(plan, vec![part])?.batch()?;
@@ -133,6 +164,20 @@ impl Node<'_> {
         }
         let to = if window.segment == 0 { Destination::First } else { Destination::OwnerOf(0) };
         self.run_node(plan, vec![self.send(&part, to)?])
+    }
+
+    fn write_pass(&self, context: &mut dyn Context, plan: &Plan, place: Destination) -> Result<Relation> {
+        let mut table = context.evaluate_at(&plan.inputs[0], place)?;
+        let number = context.evaluate_at(&plan.inputs[1], Destination::Everywhere)?;
+        let within_pass = match place {
+            Destination::OwnerOf(column) => Destination::OwnerOf(column - 1),
+            _ => place,
+        };
+        let rows = context.evaluate_at(&plan.inputs[2], within_pass)?;
+        if !self.partitionings.has_common_passes(&plan.inputs[0]) {
+            table = self.with_all_passes(context, &table)?;
+        }
+        self.run_node(plan, vec![table, number, rows])
     }
 
     /// Adds the passes that have no row here, so that all workers discard the same ones.
