@@ -50,7 +50,7 @@ pub use engine::{
     Side, SortKey, Stats, Table, parse_size,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use exec::{OperatorStats, Traffic};
+pub use exec::{OperatorStats, Recovery, Traffic};
 pub use explain::Format;
 pub use formats::{
     DateOrder, DecimalMark, Family, Frame, Generator, Graph, GraphInfo, NamedColumns, ReadFiles, ReadOptions,

@@ -84,6 +84,9 @@ class Engine:
         nodes: Run on this many worker processes on this machine.
         cluster: Run on these workers, each `HOST:PORT`.
         key: The cluster's shared key. By default, that in `GRAPHQ_CLUSTER_KEY`.
+        checkpoint: A folder that the workers share, or an `s3://` prefix. Loops save their state
+            there, and a run goes on after it loses a worker.
+        checkpoint_every: The time between checkpoints, in seconds. By default, five minutes.
     """
 
     def __init__(
@@ -98,6 +101,8 @@ class Engine:
         nodes: int | None = None,
         cluster: str | Sequence[str] | None = None,
         key: str | None = None,
+        checkpoint: Path | None = None,
+        checkpoint_every: float | None = None,
     ) -> None:
         settings = {
             "backend": backend,
@@ -109,6 +114,8 @@ class Engine:
             "command": launcher() if nodes else [],
             "cluster": cluster.split(",") if isinstance(cluster, str) else cluster,
             "key": key,
+            "checkpoint": checkpoint,
+            "checkpoint_every": checkpoint_every,
         }
         self._native = _native.Engine(settings)
         self._limits: dict[str, Any] = {"threads": threads, "memory": memory}

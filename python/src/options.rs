@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use graphq::{Cluster, ClusterKey, Monitor, Options, ReadOptions, parse_size};
@@ -30,6 +31,11 @@ pub struct Settings {
     cluster: Option<Vec<String>>,
     #[pyo3(default)]
     key: Option<String>,
+    #[pyo3(default)]
+    checkpoint: Option<PathBuf>,
+    /// In seconds.
+    #[pyo3(default)]
+    checkpoint_every: Option<f64>,
 }
 
 impl Settings {
@@ -48,7 +54,16 @@ impl Settings {
         options.backend = choice("backend", self.backend)?.unwrap_or_default();
         options.threads = count("threads", self.threads)?;
         options.memory = memory.map_err(|advice| misuse(format!("`memory`: {advice}")))?;
-        options.cluster = cluster;
+        match (&cluster, &self.checkpoint, self.checkpoint_every) {
+            (None, Some(_), _) => return Err(misuse("`checkpoint` needs `nodes` or `cluster`")),
+            (_, None, Some(_)) => return Err(misuse("`checkpoint_every` needs `checkpoint`")),
+            (.., Some(seconds)) => {
+                let refuse = |_| misuse(format!("`checkpoint_every` cannot be {seconds} seconds"));
+                options.checkpoint_every = Duration::try_from_secs_f64(seconds).map_err(refuse)?;
+            }
+            (.., None) => {}
+        }
+        (options.cluster, options.checkpoint) = (cluster, self.checkpoint);
         Ok(options.with_monitor(monitor))
     }
 }

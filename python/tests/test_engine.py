@@ -133,6 +133,16 @@ def test_every_back_end_gives_the_same_rows() -> None:
         assert sorted(graphq.Engine(graph, **options).query("sssp", source=0)) == expected
 
 
+def test_loops_checkpoint_on_a_cluster(tmp_path: Path) -> None:
+    engine = graphq.Engine(KARATE, nodes=2, checkpoint=tmp_path, checkpoint_every=0)
+    assert engine.run("pagerank", iterations=4, tolerance=0.0).stats["recovery"]["checkpoints"] == 3
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(graphq.UsageError, match="needs `nodes` or `cluster`"):
+        graphq.Engine(checkpoint=tmp_path)
+    with pytest.raises(graphq.UsageError, match="cannot be -1 seconds"):
+        graphq.Engine(nodes=2, checkpoint=tmp_path, checkpoint_every=-1)
+
+
 def test_a_cluster_needs_its_key() -> None:
     command = [str(COMMAND), "worker", "--listen", "127.0.0.1:0"]
     right, wrong = "5f" * 32, "7e" * 32

@@ -36,6 +36,10 @@ impl EngineFlags {
             monitor: monitor.clone(),
             #[cfg(feature = "cluster")]
             cluster: self.nodes.cluster()?,
+            #[cfg(feature = "cluster")]
+            checkpoint: self.nodes.checkpoint.clone(),
+            #[cfg(feature = "cluster")]
+            checkpoint_every: self.nodes.checkpoint_every(),
         })
     }
 }

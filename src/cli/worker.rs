@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::{Cluster, ClusterKey, Monitor, Result};
+use crate::{Cluster, ClusterKey, Monitor, Options, Result};
 
 use super::print;
 
@@ -68,14 +68,24 @@ fn return_free_memory() {
 #[derive(clap::Args)]
 pub struct ClusterFlags {
     /// Run on this many worker processes on this machine; --threads and --memory are then for each
-    #[arg(long, value_name = "N", conflicts_with = "cluster")]
+    #[arg(long, value_name = "N", group = "workers")]
     nodes: Option<NonZeroUsize>,
     /// Run on these workers, with the shared key in GRAPHQ_CLUSTER_KEY
-    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
+    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',', group = "workers")]
     cluster: Vec<String>,
+    /// Save loops in this shared folder or s3:// prefix, and go on if a worker is lost
+    #[arg(long, value_name = "LOCATION", requires = "workers")]
+    pub checkpoint: Option<PathBuf>,
+    /// The time between checkpoints, such as 30s [default: 5m]
+    #[arg(long, value_name = "TIME", requires = "checkpoint")]
+    checkpoint_every: Option<humantime::Duration>,
 }
 
 impl ClusterFlags {
+    pub fn checkpoint_every(&self) -> Duration {
+        self.checkpoint_every.map_or(Options::default().checkpoint_every, Into::into)
+    }
+
     pub fn cluster(&self) -> Result<Option<Cluster>> {
         Ok(match (self.nodes, self.cluster.clone()) {
             (Some(nodes), _) => Some(Cluster::Local { nodes, command: own_command()? }),

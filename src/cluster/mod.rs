@@ -24,7 +24,7 @@ mod wire;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-pub(crate) use client::Client;
+pub(crate) use client::{CheckpointPolicy, Client};
 #[cfg(fuzzing)]
 pub use examine::{examine_message, sound_messages};
 pub use net::ClusterKey;

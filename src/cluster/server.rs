@@ -114,7 +114,8 @@ impl Server {
             for (index, address) in addresses[..id.index].iter().enumerate() {
                 let connection = net::connect(address, &name_of(index)?, &self.key)?;
                 let hello = Hello::Peer { id: WorkerId { index, ..id }, from: id.index };
-                connection.link().send(&encode(&hello)?)?;
+                let lost = |error| failure(format!("lost {}: {error}", connection.name));
+                connection.link().send(&encode(&hello)?).map_err(lost)?;
                 peers.insert(index, connection);
             }
             while peers.len() + 1 < addresses.len() {

@@ -161,7 +161,7 @@ impl Engine {
         environment: &exec::Environment,
     ) -> Result<(Vec<Relation>, Stats, Profile)> {
         let (started, copied_before) = (Instant::now(), self.hardware.copy_seconds());
-        let exec::Outcome { relations, profile, traffic } =
+        let exec::Outcome { relations, profile, traffic, recovery } =
             self.hardware.execute(roots, key_ranges, environment)?;
         relations.iter().try_for_each(fetch)?;
         let copied = self.hardware.copy_seconds();
@@ -170,6 +170,7 @@ impl Engine {
             upload_seconds: copied.0 - copied_before.0,
             read_back_seconds: copied.1 - copied_before.1,
             traffic,
+            recovery,
             operators: profile.operators(),
             ..Stats::default()
         };

@@ -29,6 +29,11 @@ impl Hardware {
             // Only the workers need the GPU.
             #[cfg(feature = "cluster")]
             _ if options.cluster.is_some() => Ok(Self::automatic(options)),
+            #[cfg(feature = "cluster")]
+            _ if options.checkpoint.is_some() => {
+                Err(crate::Error::new(crate::ErrorKind::Cluster, "only a cluster takes checkpoints")
+                    .with_help("give the nodes to run on too, or leave out the checkpoint location"))
+            }
             Backend::Auto | Backend::Cpu => Ok(Self::automatic(options)),
             #[cfg(feature = "gpu")]
             Backend::Gpu => {

@@ -2,6 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+#[cfg(feature = "cluster")]
+use std::time::Duration;
 
 use crate::monitor::Monitor;
 use crate::setters::setters;
@@ -26,6 +28,13 @@ pub struct Options {
     /// Workers to run on. The back end, threads and memory above are then those of each.
     #[cfg(feature = "cluster")]
     pub cluster: Option<crate::Cluster>,
+    /// A folder that the workers share, or an `s3://` prefix. With one, loops save their state there, and a
+    /// run goes on after it loses a worker.
+    #[cfg(feature = "cluster")]
+    pub checkpoint: Option<PathBuf>,
+    /// The time from one checkpoint to the next, by default five minutes.
+    #[cfg(feature = "cluster")]
+    pub checkpoint_every: Duration,
 }
 
 impl Options {
@@ -39,6 +48,10 @@ impl Options {
         with_monitor(monitor: Monitor);
         #[cfg(feature = "cluster")]
         with_cluster(cluster: crate::Cluster);
+        #[cfg(feature = "cluster")]
+        with_checkpoint(checkpoint: impl Into<PathBuf>) => Some(checkpoint.into());
+        #[cfg(feature = "cluster")]
+        with_checkpoint_every(checkpoint_every: Duration);
     }
 }
 
@@ -53,6 +66,10 @@ impl Default for Options {
             monitor: Monitor::default(),
             #[cfg(feature = "cluster")]
             cluster: None,
+            #[cfg(feature = "cluster")]
+            checkpoint: None,
+            #[cfg(feature = "cluster")]
+            checkpoint_every: Duration::from_secs(5 * 60),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a run gives back, beside the tables that it leaves in the engine.
 
 use super::Table;
-use crate::exec::{OperatorStats, Traffic};
+use crate::exec::{OperatorStats, Recovery, Traffic};
 
 /// The outcome of one run.
 #[derive(Clone, Debug)]
@@ -33,6 +33,8 @@ pub struct Stats {
     pub write_seconds: f64,
     /// The part of the run that moved data between the nodes of a cluster.
     pub traffic: Traffic,
+    /// Checkpoints and lost workers. After a loss, `traffic` and `operators` cover only the work since.
+    pub recovery: Recovery,
     /// Each operator and kernel that ran.
     pub operators: Vec<OperatorStats>,
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::threads::Threads;
 use super::{Backend, Hardware, Options};
-use crate::cluster::{Client, ClusterKey, Server, Settings};
+use crate::cluster::{CheckpointPolicy, Client, ClusterKey, Server, Settings};
 use crate::error::Result;
 use crate::monitor::Monitor;
 
@@ -59,5 +59,7 @@ impl Worker {
 pub(super) fn client_of(options: &Options) -> Option<Client> {
     let &Options { threads, memory, specialize, backend, .. } = options;
     let gpu = (backend != Backend::Auto).then_some(backend == Backend::Gpu);
-    Some(Client::new(options.cluster.clone()?, Settings { threads, memory, specialize, gpu }))
+    let interval = options.checkpoint_every;
+    let checkpoints = options.checkpoint.clone().map(|location| CheckpointPolicy { location, interval });
+    Some(Client::new(options.cluster.clone()?, Settings { threads, memory, specialize, gpu }, checkpoints))
 }

@@ -32,6 +32,9 @@ pub(crate) trait Context<'a> {
     /// The same for an operator on vertex arrays over `ids`, which the result may then be already.
     fn evaluate_over(&mut self, plan: &Plan, ids: &Arc<Dictionary>) -> Result<Relation>;
 
+    /// What the variables of the loop `plan` start from: their first values, or those of a checkpoint.
+    fn begin_loop(&mut self, plan: &Plan) -> Result<Vec<Relation>>;
+
     /// One pass of the loop `plan`: the next values of its variables, given their `values`.
     fn evaluate_pass(&mut self, plan: &Plan, scope: Scope, values: Vec<Relation>) -> Result<Vec<Relation>>;
 

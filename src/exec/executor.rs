@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::checkpoints::{Checkpoints, Resumption};
 use super::distributed::Distributed;
 use super::lanes::KeptMatches;
-use super::memo::Memo;
+use super::memo::{Memo, new_bytes};
 use super::rows::Report;
 use super::select::Prepared;
 use super::source::Source;
 use super::{
-    Context, Destination, Environment, Event, Peers, Profile, Record, Relation, Shape, Traffic, accumulate,
-    append, check, cycles, fixpoint, kernels, lanes, loops, passes, random, reduce, remove, rows, scalars,
-    select, single_row, sort, vertex, window,
+    Context, Destination, Environment, Event, Peers, Profile, Record, Recovery, Relation, Shape, Traffic,
+    accumulate, append, check, cycles, fixpoint, kernels, lanes, loops, passes, random, reduce, remove, rows,
+    scalars, select, single_row, sort, vertex, window,
 };
 use crate::attempt::{Attempt, OrDecline, settle};
 use crate::error::{Error, Result};
@@ -31,6 +32,7 @@ pub(crate) struct Outcome {
     pub relations: Vec<Relation>,
     pub profile: Profile,
     pub traffic: Traffic,
+    pub recovery: Recovery,
 }
 
 /// The value of each of `roots`.
@@ -45,8 +47,20 @@ pub(crate) fn execute_at(
     environment: &Environment,
     cluster: Option<&dyn Distributed>,
 ) -> Result<Outcome> {
+    resume_at(site, roots, environment, cluster, None)
+}
+
+/// The same from the latest of any `checkpoints`, to which its loops add.
+pub(crate) fn resume_at(
+    site: Site,
+    roots: &[Plan],
+    environment: &Environment,
+    cluster: Option<&dyn Distributed>,
+    checkpoints: Option<&dyn Checkpoints>,
+) -> Result<Outcome> {
     let (physical, limits) = (&environment.physical_plan(roots, site), &environment.limits());
-    let (memo, (variables, states, profile, nested)) = (Memo::new(physical), Default::default());
+    let (mut memo, (variables, states, profile, nested)) = (Memo::new(physical), Default::default());
+    let resumption = checkpoints.map(|it| Resumption::start(it, physical, &mut memo, limits)).transpose()?;
     let mut executor = Executor {
         matches: KeptMatches::default(),
         declined: HashSet::new(),
@@ -55,13 +69,14 @@ pub(crate) fn execute_at(
         physical,
         cluster,
         memo,
+        resumption,
         variables,
         states,
         profile,
         nested,
     };
     let relations = executor.evaluate_all(roots)?;
-    Ok(Outcome { relations, profile: executor.profile, traffic: Traffic::default() })
+    Ok(Outcome { relations, profile: executor.profile, ..Outcome::default() })
 }
 
 struct Executor<'a> {
@@ -70,6 +85,7 @@ struct Executor<'a> {
     physical: &'a PhysicalPlan,
     cluster: Option<&'a dyn Distributed>,
     memo: Memo<'a>,
+    resumption: Option<Resumption<'a>>,
     /// The current values of the running loops.
     variables: HashMap<Scope, Vec<Relation>>,
     states: HashMap<Plan, Option<Box<dyn Any>>>,
@@ -131,10 +147,18 @@ impl<'a> Context<'a> for Executor<'a> {
         self.evaluate(plan)
     }
 
+    fn begin_loop(&mut self, plan: &Plan) -> Result<Vec<Relation>> {
+        let restored = self.resumption.as_mut().and_then(|resumption| resumption.begin_loop(plan));
+        restored.map_or_else(|| self.evaluate_variables(plan, &plan.inputs[..plan.inputs.len() / 2]), Ok)
+    }
+
     fn evaluate_pass(&mut self, plan: &Plan, scope: Scope, values: Vec<Relation>) -> Result<Vec<Relation>> {
         self.variables.insert(scope, values);
-        let outcome = self.evaluate_variables(plan, &plan.inputs[plan.inputs.len() / 2..]);
+        let begun = self.resumption.as_mut().map_or(Ok(()), |it| it.begin_pass(&self.variables, &self.memo));
+        let outcome =
+            begun.and_then(|()| self.evaluate_variables(plan, &plan.inputs[plan.inputs.len() / 2..]));
         self.memo.end_pass(scope);
+        self.resumption.iter_mut().for_each(|resumption| resumption.end_pass(scope, &mut self.memo));
         self.declined.retain(|producer| !self.physical[producer].scopes.contains(&scope));
         self.variables.remove(&scope);
         outcome
@@ -176,10 +200,7 @@ impl Executor<'_> {
             return Ok(known.get(index).cloned());
         }
         let relations = with_stack(|| self.compute(plan)).map_err(blame(&plan.origin))?;
-        let is_new =
-            matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_)) || plan.op.recursion().is_some();
-        let bytes = relations.iter().filter(|_| is_new).map(Relation::own_bytes);
-        let lease = self.limits.lease(bytes.sum()).map_err(blame(&plan.origin))?;
+        let lease = self.limits.lease(new_bytes(plan, &relations)).map_err(blame(&plan.origin))?;
         let result = relations.get(index).cloned();
         self.memo.insert(plan, relations, lease);
         Ok(result)

@@ -7,7 +7,7 @@ use crate::plan::{Plan, Scope};
 
 /// The final value of each variable.
 pub(super) fn evaluate(context: &mut dyn Context, plan: &Plan, scope: Scope) -> Result<Vec<Relation>> {
-    let mut values = context.evaluate_variables(plan, &plan.inputs[..plan.inputs.len() / 2])?;
+    let mut values = context.begin_loop(plan)?;
     let peers = context.peers();
     let goes_on = |passes, rows| peers.map_or(Ok(rows > 0), |peers| peers.goes_on(plan, passes, rows));
     let (is_nested, mut passes) = (!context.physical()[plan].scopes.is_empty(), 0);

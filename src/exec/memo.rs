@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Relation;
 use crate::limits::Lease;
-use crate::plan::{PhysicalPlan, Plan, Scope};
+use crate::plan::{Op, PhysicalPlan, Plan, Scope};
 
 pub(super) struct Memo<'a> {
     physical: &'a PhysicalPlan,
@@ -19,6 +19,13 @@ pub(super) struct Memo<'a> {
     passes: HashMap<Scope, Vec<Plan>>,
 }
 
+/// What the value of `plan` adds to the memory in use. Some nodes only pass on their inputs' rows.
+pub(super) fn new_bytes(plan: &Plan, value: &[Relation]) -> usize {
+    let is_new =
+        matches!(plan.op, Op::Select(_) | Op::Union | Op::Reduce(_)) || plan.op.recursion().is_some();
+    value.iter().filter(|_| is_new).map(Relation::own_bytes).sum()
+}
+
 impl<'a> Memo<'a> {
     pub fn new(physical: &'a PhysicalPlan) -> Self {
         let (values, finished, finished_users, passes) = Default::default();
@@ -27,6 +34,10 @@ impl<'a> Memo<'a> {
 
     pub fn get(&self, plan: &Plan) -> Option<&[Relation]> {
         Some(&self.values.get(plan)?.0)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = (&Plan, &[Relation])> {
+        self.values.iter().map(|(plan, (relations, _))| (plan, &relations[..]))
     }
 
     pub fn insert(&mut self, plan: &Plan, value: Vec<Relation>, lease: Lease) {

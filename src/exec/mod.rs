@@ -6,6 +6,7 @@
 mod accumulate;
 mod append;
 mod check;
+mod checkpoints;
 mod context;
 mod cycles;
 mod distributed;
@@ -46,10 +47,15 @@ pub(crate) use environment::Environment;
 pub(crate) use executor::{Outcome, execute};
 pub(crate) use peers::{Destination, DistributedJoin, Peers};
 pub(crate) use profile::{Event, Profile, Record};
-pub use profile::{OperatorStats, Traffic};
+pub use profile::{OperatorStats, Recovery, Traffic};
 pub(crate) use relation::{Relation, Shape};
 pub(crate) use segmented::Segmented;
 #[cfg(feature = "cluster")]
 pub(crate) use {
-    distributed::Distributed, executor::execute_at, passes::passes, peers::LocalJoin, relation::Passes,
+    checkpoints::{Checkpoints, Snapshot},
+    distributed::Distributed,
+    executor::{execute_at, resume_at},
+    passes::passes,
+    peers::LocalJoin,
+    relation::Passes,
 };

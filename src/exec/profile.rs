@@ -36,6 +36,18 @@ pub struct Traffic {
     pub seconds: f64,
 }
 
+/// What a run on a cluster did to outlast the loss of a worker. All zero without checkpoints.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[non_exhaustive]
+pub struct Recovery {
+    /// The checkpoints that all nodes completed.
+    pub checkpoints: u64,
+    /// Written by all nodes together.
+    pub checkpoint_bytes: u64,
+    /// The times that the run lost workers and went on.
+    pub losses: u64,
+}
+
 /// The calls of one operator, for one node, that ended alike.
 #[derive(Clone)]
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]

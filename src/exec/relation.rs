@@ -23,6 +23,7 @@ struct Inner {
     cache: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Shape {
     Rows(Batch),
     /// Keyed by its first column. `others` has the rows whose key the dictionary lacks.
@@ -147,6 +148,12 @@ impl Relation {
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
             Shape::Journal(journal) => self.cached((), || Ok(journal.rows())),
         }
+    }
+
+    /// The same for a caller that reads them once, so that they are not kept.
+    #[cfg(feature = "cluster")]
+    pub fn batch_once(&self) -> Result<Batch> {
+        Self::new(self.shape().clone(), self.schema().to_vec()).batch()
     }
 
     /// The same rows, which need no mapped file.

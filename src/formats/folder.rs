@@ -72,9 +72,16 @@ impl Folder {
     pub fn remove(&self, name: &str) -> Result<()> {
         self.with_file(name, |path| match &self.bucket {
             Some(bucket) => bucket.remove(path),
-            None => Ok(std::fs::remove_file(path)
-                .or_else(|it| if it.kind() == NotFound { Ok(()) } else { Err(it) })?),
+            None => unless_missing(std::fs::remove_file(path)),
         })
+    }
+
+    /// Removes the folder and all that is in it, if it is there.
+    pub fn remove_all(&self) -> Result<()> {
+        if self.bucket.is_some() {
+            return self.list()?.iter().try_for_each(|name| self.remove(name));
+        }
+        unless_missing(std::fs::remove_dir_all(&self.path)).map_err(|error| error.in_file(&self.name))
     }
 
     fn with_file<T>(&self, name: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
@@ -84,4 +91,8 @@ impl Folder {
         };
         outcome.map_err(|error| error.in_file(self.name.join(name)))
     }
+}
+
+fn unless_missing(removal: std::io::Result<()>) -> Result<()> {
+    Ok(removal.or_else(|error| if error.kind() == NotFound { Ok(()) } else { Err(error) })?)
 }

@@ -2,6 +2,7 @@
 #![cfg(all(feature = "cli", feature = "cluster", target_os = "linux"))]
 
 mod answers;
+mod checkpoints;
 mod failures;
 mod placement;
 mod rounds;
@@ -67,6 +68,13 @@ fn graphq(key: &str) -> Command {
     command
 }
 
+/// The process, and its address.
+fn start_worker(command: &mut Command) -> (Process, String) {
+    let mut process = Process::start(command);
+    let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    (process, line.strip_prefix("listening on ").unwrap().to_owned())
+}
+
 struct Workers {
     processes: Vec<Process>,
     addresses: Vec<String>,
@@ -79,13 +87,8 @@ impl Workers {
     }
 
     fn start_with(count: usize, key: &str, flags: &[&str]) -> Self {
-        let start = |_| Process::start(graphq(key).args(["worker", "--listen", "127.0.0.1:0"]).args(flags));
-        let mut processes: Vec<Process> = (0..count).map(start).collect();
-        let address = |process: &mut Process| {
-            let line = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-            line.strip_prefix("listening on ").unwrap().to_owned()
-        };
-        let (addresses, folder) = (processes.iter_mut().map(address).collect(), TempDir::new().unwrap());
+        let start = |_| start_worker(graphq(key).args(["worker", "--listen", "127.0.0.1:0"]).args(flags));
+        let ((processes, addresses), folder) = ((0..count).map(start).unzip(), TempDir::new().unwrap());
         let wheel: String = (1..=200).map(|rim| format!("0 {rim}\n{rim} {}\n", rim % 200 + 1)).collect();
         std::fs::write(folder.path().join("wheel.txt"), wheel).unwrap();
         Self { processes, addresses, folder }

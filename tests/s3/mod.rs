@@ -140,6 +140,21 @@ fn a_folder_or_a_pattern_is_one_input() {
 }
 
 #[test]
+#[cfg(feature = "cluster")]
+fn checkpoints_are_saved_and_removed() {
+    let Some(bucket) = Bucket::find() else { return };
+    std::fs::write(bucket.folder.path().join("graph.txt"), "1 2\n2 3\n3 1\n1 3\n").unwrap();
+    bucket.output(
+        "run pagerank graph.txt --param iterations=4 --backend cpu --nodes 2 --stats stats.json \
+         --checkpoint s3://graphq/saved --checkpoint-every 0s",
+    );
+    let stats = std::fs::read_to_string(bucket.folder.path().join("stats.json")).unwrap();
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&stats).unwrap()["recovery"]["checkpoints"], 3);
+    // Some servers keep an empty folder, and others do not.
+    bucket.refuses("info s3://graphq/saved", "there is no ");
+}
+
+#[test]
 fn failures_name_the_object() {
     let Some(bucket) = Bucket::find() else { return };
     bucket.put("bad.txt", "1 2\n2 3\n3\n");

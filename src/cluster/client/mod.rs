@@ -3,36 +3,44 @@
 mod graph;
 mod processes;
 mod query;
+mod recovery;
 mod session;
 mod tables;
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use self::query::Query;
-use self::session::Session;
+pub(crate) use self::recovery::CheckpointPolicy;
+use self::recovery::Job;
+use self::session::{Quorum, Session};
 use super::wire::{PackedPlan, Request, Settings, encode, is_distributable, restore_source};
 use super::{Cluster, describe};
 use crate::error::Result;
 use crate::exec::{self, Environment, Outcome};
+use crate::monitor::Monitor;
 use crate::parallel::{lock, unlocked};
 use crate::plan::Plan;
 
 pub(crate) struct Client {
     cluster: Cluster,
     settings: Settings,
+    checkpoints: Option<CheckpointPolicy>,
     session: Mutex<Option<Session>>,
+    /// Until then, a worker that cannot be reached may be a wrong address rather than a loss.
+    has_connected: AtomicBool,
 }
 
 impl Client {
     /// Connects to nothing yet. Local workers share this machine's cores, unless told otherwise.
-    pub fn new(cluster: Cluster, mut settings: Settings) -> Self {
+    pub fn new(cluster: Cluster, mut settings: Settings, checkpoints: Option<CheckpointPolicy>) -> Self {
         if let (Cluster::Local { nodes, .. }, None) = (&cluster, settings.threads) {
             let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
             settings.threads = NonZeroUsize::new((cores / *nodes).max(1));
         }
-        Self { cluster, settings, session: Mutex::default() }
+        Self { cluster, settings, checkpoints, session: Mutex::default(), has_connected: false.into() }
     }
 
     /// Tells where each node under `roots` runs, and what is sent for it.
@@ -55,24 +63,58 @@ impl Client {
             environment.monitor.note("a recursive rule reads files, so this program runs on the client");
             return exec::execute(roots, environment);
         }
-        let mut kept = lock(&self.session);
-        let mut session = match kept.take().filter(|session| session.check().is_ok()) {
-            Some(session) => session,
-            None => Session::open(&self.cluster, &self.settings, &environment.monitor)?,
-        };
-        if let Some(graph) = &environment.graph {
-            session.send_graph(graph, &nodes)?;
-        }
         // Narrowest first, so that a short range inside a long one is still split among all workers.
         declared.sort_by_key(|range| (range.end().abs_diff(*range.start()), *range.start()));
         declared.dedup();
-        let restore = |error| restore_source(&nodes, error);
-        let ranges = session.graph.as_ref().map(|sent| &sent.ranges);
-        let query = Query { session: &session, ranges, roots, nodes: &nodes, environment };
-        let outcome =
-            query.start(plan, declared).and_then(|replies| query.finish(replies)).map_err(restore)?;
-        *kept = Some(session);
-        outcome
+        self.in_session(&environment.monitor, |session, mut job| {
+            job.iter_mut().try_for_each(|job| job.begin(session, &nodes))?;
+            if let Some(graph) = &environment.graph {
+                session.send_graph(graph, &nodes)?;
+            }
+            let ranges = session.graph.as_ref().map(|sent| &sent.ranges);
+            let query = Query { session, ranges, roots, nodes: &nodes, environment };
+            (query.start(plan.clone(), declared.clone()).and_then(|replies| query.finish(replies, job)))
+                .map_err(|error| restore_source(&nodes, error))
+        })
+    }
+
+    /// Runs `attempt`, whose outer error ends the session. With checkpoints, it runs again in a new session
+    /// after each loss.
+    fn in_session(
+        &self,
+        monitor: &Monitor,
+        attempt: impl Fn(&mut Session, Option<&mut Job>) -> Result<Result<Outcome>>,
+    ) -> Result<Outcome> {
+        let mut kept = lock(&self.session);
+        let mut run = |job: Option<&mut Job>| -> Result<Result<Outcome>> {
+            let sound = kept.take().filter(|session| session.check().is_ok());
+            let mut session = sound.map_or_else(|| self.open(monitor), Ok)?;
+            let outcome = attempt(&mut session, job)?;
+            *kept = Some(session);
+            Ok(outcome)
+        };
+        let Some(policy) = &self.checkpoints else { return run(None)? };
+        let mut job = Job::new(policy, monitor)?;
+        let outcome = loop {
+            match run(Some(&mut job)) {
+                Err(error) if self.has_connected.load(Relaxed) => {
+                    if let Err(error) = job.survive(error) {
+                        break Err(error);
+                    }
+                }
+                outcome => break outcome.flatten(),
+            }
+        };
+        *kept = job.end(kept.take());
+        outcome.map(|outcome| Outcome { recovery: job.stats, ..outcome })
+    }
+
+    fn open(&self, monitor: &Monitor) -> Result<Session> {
+        let is_recovering = self.checkpoints.is_some() && self.has_connected.load(Relaxed);
+        let quorum = if is_recovering { Quorum::Any } else { Quorum::All };
+        let session = Session::open(&self.cluster, quorum, &self.settings, monitor)?;
+        self.has_connected.store(true, Relaxed);
+        Ok(session)
     }
 }
 

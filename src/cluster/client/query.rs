@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use hashbrown::HashSet;
 
+use super::recovery::Job;
 use super::session::Session;
 use super::tables;
 use crate::cluster::node::Fragment;
@@ -43,9 +44,13 @@ impl<'a> Query<'a> {
 
     /// Runs the nodes that the workers ask for, until they are done. The outer error ends the
     /// session, and the inner one only the query.
-    pub fn finish(&self, mut replies: Vec<Reply>) -> Result<Result<Outcome>> {
+    pub fn finish(&self, mut replies: Vec<Reply>, mut job: Option<&mut Job>) -> Result<Result<Outcome>> {
         let (mut profile, mut traffic, mut own_failure) = (Profile::default(), Traffic::default(), None);
         loop {
+            if let (Some(Reply::Saved(_)), Some(job)) = (replies.first(), &mut job) {
+                replies = job.commit(self.session, replies)?;
+                continue;
+            }
             let (mut parts, mut asked) = (Vec::new(), None);
             for reply in replies {
                 match reply {
@@ -64,7 +69,7 @@ impl<'a> Query<'a> {
                     Reply::Failed(error) => {
                         return Ok(Err(own_failure.unwrap_or_else(|| restore_source(self.nodes, error))));
                     }
-                    Reply::Ready | Reply::Missing | Reply::Note(_) | Reply::Broken(_) => {
+                    Reply::Ready | Reply::Missing | Reply::Note(_) | Reply::Saved(_) | Reply::Broken(_) => {
                         return Err(malformed());
                     }
                 }
@@ -73,7 +78,7 @@ impl<'a> Query<'a> {
             let relations =
                 PackedTable::gather_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.ranges)?;
             let Some(plan) = asked else {
-                return Ok(Ok(Outcome { relations, profile, traffic }));
+                return Ok(Ok(Outcome { relations, profile, traffic, ..Outcome::default() }));
             };
             let mut records = Vec::new();
             let fragment = Fragment::new(plan.op.clone(), plan, relations);

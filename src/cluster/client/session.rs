@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::graph::SentGraph;
 use super::processes::Processes;
@@ -19,6 +19,16 @@ const POLL: Duration = Duration::from_millis(50);
 /// Every two workers have a link, and each link has its threads.
 const MOST_NODES: usize = 256;
 
+/// How long a lost worker has to come back at its address, as one that a supervisor restarts does.
+const RESTART_GRACE: Duration = Duration::from_secs(2);
+
+/// Which of a cluster's workers must answer.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quorum {
+    All,
+    Any,
+}
+
 /// Dropping it without a [`Request::Leave`] frees all that the workers hold for this client.
 pub(super) struct Session {
     workers: Vec<Connection>,
@@ -31,7 +41,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn open(cluster: &Cluster, settings: &Settings, monitor: &Monitor) -> Result<Self> {
+    pub fn open(cluster: &Cluster, quorum: Quorum, settings: &Settings, monitor: &Monitor) -> Result<Self> {
         if !(1..=MOST_NODES).contains(&cluster.nodes()) {
             return Err(failure(format!(
                 "a cluster has from 1 to {MOST_NODES} nodes, not {}",
@@ -42,7 +52,8 @@ impl Session {
             Cluster::Local { nodes, command } => Processes::start(command, nodes.get())?,
             Cluster::Remote { addresses, key } => (Processes::default(), addresses.clone(), key.clone()),
         };
-        let (workers, (deliver, replies)) = (connect_all(&addresses, &key)?, channel());
+        let (addresses, workers) = assemble(addresses, &key, quorum, monitor)?;
+        let (deliver, replies) = channel();
         for (index, connection) in workers.iter().enumerate() {
             let (mut link, deliver) = (connection.link(), deliver.clone());
             std::thread::Builder::new().name("replies".into()).spawn(move || {
@@ -114,15 +125,49 @@ impl Session {
     }
 }
 
-/// All at once, so that several silent workers cost one timeout.
-fn connect_all(addresses: &[String], key: &ClusterKey) -> Result<Vec<Connection>> {
-    let connect = |index: usize| net::connect(&addresses[index], &node_name(index, &addresses[index]), key);
+/// The workers that answer, and their addresses.
+fn assemble(
+    addresses: Vec<String>,
+    key: &ClusterKey,
+    quorum: Quorum,
+    monitor: &Monitor,
+) -> Result<(Vec<String>, Vec<Connection>)> {
+    let patience = if quorum == Quorum::Any { RESTART_GRACE } else { Duration::ZERO };
+    let calls = connect_all(&addresses, key, Instant::now() + patience, monitor)?;
+    monitor.check()?;
+    let is_enough = quorum == Quorum::Any && calls.iter().any(Result::is_ok);
+    let mut present = Vec::new();
+    for (address, call) in addresses.into_iter().zip(calls) {
+        match call {
+            Ok(mut connection) => {
+                // The workers number one another by their places in this session.
+                connection.name = node_name(present.len(), &address);
+                present.push((address, connection));
+            }
+            Err(error) if is_enough => monitor.note(format!("{}; going on without it", error.message())),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(present.into_iter().unzip())
+}
+
+/// Calls each worker until it answers or the `deadline` has passed. All at once, so that several silent
+/// workers cost one timeout.
+fn connect_all(
+    addresses: &[String],
+    key: &ClusterKey,
+    deadline: Instant,
+    monitor: &Monitor,
+) -> Result<Vec<Result<Connection>>> {
+    let connect = |index: usize| loop {
+        match net::connect(&addresses[index], &node_name(index, &addresses[index]), key) {
+            Err(_) if Instant::now() < deadline && monitor.check().is_ok() => std::thread::sleep(4 * POLL),
+            outcome => break outcome,
+        }
+    };
     std::thread::scope(|scope| {
         let call = |index| std::thread::Builder::new().spawn_scoped(scope, move || connect(index));
         let calls = (0..addresses.len()).map(call).collect::<Result<Vec<_>, _>>()?;
-        calls
-            .into_iter()
-            .map(|call| call.join().map_err(|_| Error::internal("a handshake failed"))?)
-            .collect()
+        calls.into_iter().map(|call| call.join().map_err(|_| Error::internal("a handshake failed"))).collect()
     })
 }

@@ -7,6 +7,7 @@
 //! worker alone holds. That is what keeps the workers in step.
 
 mod broadcast;
+mod checkpoints;
 mod control;
 mod exchange;
 mod fragment;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use self::checkpoints::Checkpointer;
 pub(super) use self::control::Control;
 use self::exchange::Partition;
 pub(super) use self::fragment::Fragment;
@@ -34,7 +36,7 @@ use super::net::{Mesh, is_agreed};
 use super::partitioning::Partitionings;
 use super::ranges::Ranges;
 use super::shard::Shard;
-use super::wire::{PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
+use super::wire::{Checkpointing, PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
 use crate::attempt::{Attempt, Decline, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Destination, Environment, Record, Relation};
@@ -84,6 +86,7 @@ pub(super) fn serve(
     memory: Option<u64>,
 ) -> Result<Infallible> {
     let (mut graph, mut tables) = (None::<LocalGraph>, Tables::new());
+    let mut checkpointing = None;
     let receive = &|| control.receive();
     let name = |error: Error| match error.kind() {
         ErrorKind::Memory | ErrorKind::Device if !is_agreed(&error) => error.in_context(&mesh.name),
@@ -121,6 +124,14 @@ pub(super) fn serve(
                 tables.insert(table, receive_table(&schema, pieces, ranges, receive).map_err(name)?);
                 continue;
             }
+            Request::Checkpoint(settings) => {
+                checkpointing = Some(settings);
+                continue;
+            }
+            Request::Discard(folder) => {
+                let removed = allowed.folder(&folder.path(), &control.monitor).and_then(|it| it.remove_all());
+                removed.map_or_else(Reply::Failed, |()| Reply::Ready)
+            }
             Request::Leave => {
                 graph.take().into_iter().for_each(|graph| cache.keep(graph));
                 Reply::Ready
@@ -151,7 +162,8 @@ pub(super) fn serve(
                     built,
                     records,
                 };
-                match mesh.conclude(node.query(plan, std::mem::take(&mut tables)).map_err(name)) {
+                let outcome = node.query(plan, std::mem::take(&mut tables), checkpointing.take());
+                match mesh.conclude(outcome.map_err(name)) {
                     Err(error) if is_agreed(&error) => Reply::Failed(error),
                     outcome => outcome?,
                 }
@@ -162,14 +174,21 @@ pub(super) fn serve(
 }
 
 impl Node<'_> {
-    fn query(mut self, plan: PackedPlan, tables: Tables) -> Result<Reply> {
+    fn query(
+        mut self,
+        plan: PackedPlan,
+        tables: Tables,
+        checkpointing: Option<Checkpointing>,
+    ) -> Result<Reply> {
         self.mesh.take_traffic();
         let UnpackedPlan { nodes, roots, on_client } = plan.unpack()?;
         self.partitionings = Partitionings::new(&nodes, |plan| on_client.contains_key(plan));
         self.on_client = on_client;
         let environment = self.local.with_tables(tables);
         let is_distributed = |plan: &Plan| self.distributes(plan);
-        let outcome = exec::execute_at(Site::Cluster(&is_distributed), &roots, &environment, Some(&self))?;
+        let checkpointer = checkpointing.map(|it| Checkpointer::new(&self, &nodes, it)).transpose()?;
+        let (site, checkpoints) = (Site::Cluster(&is_distributed), checkpointer.as_ref().map(|it| it as _));
+        let outcome = exec::resume_at(site, &roots, &environment, Some(&self), checkpoints)?;
         let roots = self.pack(&outcome.relations)?;
         let records = |(place, node)| {
             let is_copy =

@@ -1,5 +1,6 @@
 //! What the client and the workers say to one another.
 
+mod checkpoint;
 mod encoding;
 mod plan;
 mod rows;
@@ -12,6 +13,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::checkpoint::{
+    Checkpointing, Entry, FileId, JobFolder, Manifest, Piece, SavedPart, TableOutline, Verdict,
+};
 pub(super) use self::encoding::{decode, encode};
 pub(super) use self::plan::{PackedPlan, UnpackedPlan, is_distributable, needs_client, restore_source};
 pub(super) use self::rows::{PackedColumn, PackedRows};
@@ -72,6 +76,10 @@ pub(super) enum Request {
         parameters: Vec<(Arc<str>, Value)>,
         declared: Vec<RangeInclusive<i64>>,
     },
+    /// Has the next query take checkpoints. There is no reply.
+    Checkpoint(Checkpointing),
+    /// Removes the checkpoints of a query that has ended.
+    Discard(JobFolder),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +94,8 @@ pub(super) enum Reply {
         node: usize,
         inputs: Vec<PackedTable>,
     },
+    /// This worker's part of a checkpoint. The client answers with a [`Verdict`].
+    Saved(SavedPart),
     Done {
         roots: Vec<PackedTable>,
         /// Each with the position of its node.
