@@ -1,87 +1,65 @@
 //! Sends a worker its partition of the graph or of a table, in pieces that are copied into place as they
 //! arrive.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
+use super::assignment::Assignment;
+use super::local_graph::LocalGraph;
 use super::ranges::Ranges;
-use super::shard::Shard;
+use super::shard::{Mirrors, NumberedRows, Numbering, Numbers, Renumbered, Shard};
 use super::wire::{Digest, PackedColumn, PackedTable, decode, encode, malformed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Relation;
 use crate::free_memory::free_memory;
-use crate::storage::graph::{Ids, WeightKind, map_weights};
-use crate::storage::{
-    BatchBuilder, Buffer, Csr, Dictionary, Facts, Graph, Segments, Side, Type, Weights, zeroed_vec,
-};
+use crate::storage::graph::{WeightKind, map_weights};
+use crate::storage::{BatchBuilder, Buffer, Dictionary, Facts, Graph, Side, Type, Weights, zeroed_vec};
 
 /// Small enough to stay in cache, and for a worker's allocator to reuse its memory for the next.
 pub(super) const PIECE_BYTES: usize = 1 << 18;
+const PIECE_ENTRIES: usize = PIECE_BYTES / size_of::<u32>();
 
 pub(super) type Sender<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 type Receiver<'a> = &'a dyn Fn() -> Result<Vec<u8>>;
 
-/// What a worker holds of a graph. Clones share it.
-#[derive(Clone)]
-pub(super) struct LocalGraph {
-    pub digest: Option<Digest>,
-    pub ranges: Arc<Ranges>,
-    facts: Facts,
-    /// The worker's rows, as if every weight were 1.
-    pairs: Shard,
-    /// The same rows, once a program has read their weights.
-    pub weighted: Option<(Option<Digest>, Shard)>,
-}
-
 /// Comes before the arrays.
 #[derive(Serialize, Deserialize)]
 struct GraphHeader {
-    /// The worker's place, and the number of workers.
-    place: (usize, usize),
+    node: usize,
+    /// How many vertices each worker owns.
+    counts: Vec<u32>,
     facts: Facts,
-    vertices: u32,
-    ids: PackedIds,
-    grains: Buffer<u16>,
+    ranges: Ranges,
+    ids: PackedColumn,
 }
 
-#[derive(Serialize, Deserialize)]
-enum PackedIds {
-    From(i64),
-    Listed(Type, PackedColumn),
-}
-
-/// Sends the dictionary and one worker's rows.
-pub(super) fn send_rows(graph: &Graph, ranges: &Ranges, node: usize, send: Sender) -> Result<()> {
-    let listed = || PackedIds::Listed(graph.ids.ty(), PackedColumn::of(graph.ids.ids(), None));
+/// Sends one worker's vertices and their rows.
+pub(super) fn send_rows(graph: &Graph, assignment: &Assignment, node: usize, send: Sender) -> Result<()> {
     send(&encode(&GraphHeader {
-        place: (node, ranges.nodes),
+        node,
+        counts: assignment.members.iter().map(|members| members.len() as u32).collect(),
         facts: graph.facts.clone(),
-        vertices: graph.vertices() as u32,
-        ids: graph.ids.consecutive_from().map_or_else(listed, PackedIds::From),
-        grains: ranges.grains.clone(),
+        ranges: assignment.ranges.clone(),
+        ids: PackedColumn::of(&graph.ids.ids().take(&assignment.members[node])),
     })?)?;
-    send_array(graph.ids.ascending(), send)?;
     for side in sides(graph) {
-        let csr = side.csr.get()?;
-        for rows in ranges.of(node) {
-            send_array(&Vec::from_iter(rows.map(|row| csr.rows.range(row).len() as u32)), send)?;
-        }
-        own_entries(csr, ranges, node).try_for_each(|entries| send_array(&csr.neighbors[entries], send))?;
+        let rows = own_rows(side, assignment, node)?;
+        send_array(&rows.lengths(), send)?;
+        rows.pieces(PIECE_ENTRIES).try_for_each(|piece| send_array(&piece.neighbors(), send))?;
     }
     Ok(())
 }
 
 /// Sends the weights of one worker's rows.
-pub(super) fn send_weights(graph: &Graph, ranges: &Ranges, node: usize, send: Sender) -> Result<()> {
+pub(super) fn send_weights(graph: &Graph, assignment: &Assignment, node: usize, send: Sender) -> Result<()> {
     for side in sides(graph) {
-        let weights = side.weights.get()?;
+        let (weights, mut pieces) =
+            (side.weights.get()?, own_rows(side, assignment, node)?.pieces(PIECE_ENTRIES));
         send(&[weights.kind() as u8])?;
-        own_entries(side.csr.get()?, ranges, node)
-            .try_for_each(|entries| send_array(weights.slice(entries).bytes(), send))?;
+        pieces.try_for_each(|piece| send_array(piece.weights(weights).bytes(), send))?;
     }
     Ok(())
 }
@@ -90,8 +68,8 @@ pub(super) fn sides(graph: &Graph) -> impl Iterator<Item = &Side> {
     std::iter::once(&*graph.outgoing).chain((!graph.facts.symmetric).then_some(&*graph.incoming))
 }
 
-fn own_entries(csr: &Csr, ranges: &Ranges, node: usize) -> impl Iterator<Item = Range<usize>> {
-    ranges.of(node).map(|rows| csr.rows.offset(rows.start)..csr.rows.offset(rows.end))
+fn own_rows<'a>(side: &'a Side, assignment: &'a Assignment, node: usize) -> Result<Renumbered<'a>> {
+    Ok(Renumbered { csr: side.csr.get()?, rows: &assignment.members[node], numbers: &assignment.numbers })
 }
 
 fn send_array<T: Pod>(items: &[T], send: Sender) -> Result<()> {
@@ -101,22 +79,24 @@ fn send_array<T: Pod>(items: &[T], send: Sender) -> Result<()> {
 impl LocalGraph {
     /// Takes what [`send_rows`] sends to worker `node` of `nodes`.
     pub fn receive(digest: Option<Digest>, node: usize, nodes: usize, receive: Receiver) -> Result<Self> {
-        let GraphHeader { place, facts, vertices, ids, grains } = decode(&receive()?)?;
-        let ids = match ids {
-            _ if place != (node, nodes) => return Err(malformed()),
-            PackedIds::From(least) => Ids::From(least),
-            PackedIds::Listed(ty, ids) => Ids::Listed(ids.unpack(&ty, vertices as usize, None)?),
-        };
+        let GraphHeader { node: addressee, counts, facts, ranges, ids } = decode(&receive()?)?;
+        if addressee != node || counts.len() != nodes {
+            return Err(malformed());
+        }
+        ranges.check(nodes)?;
         let ids =
-            Dictionary::from_order(ids, receive_array(vertices as usize, receive)?).ok_or_else(malformed)?;
-        let ranges = Arc::new(Ranges::new(Arc::new(ids), grains, nodes, Some(node))?);
+            Dictionary::of_distinct(ids.unpack(&ranges.ty, counts[node] as usize)?).ok_or_else(malformed)?;
+        let side = |_| {
+            let lengths: Vec<u32> = receive_array(ids.len(), receive)?;
+            let neighbors = receive_array(lengths.iter().map(|&length| length as usize).sum(), receive)?;
+            Ok((NumberedRows { lengths, neighbors }, Weights::Unit))
+        };
+        let sides = (0..if facts.symmetric { 1 } else { 2 }).map(side).collect::<Result<Vec<_>>>()?;
+        let neighbors = Vec::from_iter(sides.iter().map(|(rows, _)| &rows.neighbors[..]));
+        let numbering = Numbering::new(Numbers::new(counts)?, node, &neighbors)?;
         let unweighted = Facts { weight_range: (1.0, 1.0), whole_weights: true, ..facts };
-        let part = |csr| Graph::part(ranges.ids.clone(), csr, Weights::Unit, &unweighted);
-        let outgoing = part(receive_csr(&ranges, node, receive)?);
-        let incoming =
-            if facts.symmetric { outgoing.clone() } else { part(receive_csr(&ranges, node, receive)?) };
-        let pairs = Shard::new(unweighted, outgoing, incoming);
-        Ok(Self { digest, ranges, facts, pairs, weighted: None })
+        let pairs = Shard::of_rows(unweighted, Mirrors::new(Arc::new(numbering), Arc::new(ids)), sides)?;
+        Ok(Self { digest, ranges: Arc::new(ranges), client_has_ids: true, facts, pairs, weighted: None })
     }
 
     /// Takes what [`send_weights`] sends.
@@ -126,7 +106,7 @@ impl LocalGraph {
             let empty =
                 kind.and_then(|&kind| Weights::from_bytes(kind, &Buffer::default())).ok_or_else(malformed)?;
             let csr = rows.outgoing.csr.get()?;
-            Ok(match map_weights!(empty, _items => receive_array(csr.neighbors.len(), receive)?) {
+            Ok(match map_weights!(empty, _items => receive_array(csr.neighbors.len(), receive)?.into()) {
                 Weights::Unit => rows.clone(),
                 weights => Graph::part(rows.ids.clone(), csr.clone(), weights, &self.facts),
             })
@@ -134,25 +114,11 @@ impl LocalGraph {
         self.weighted = Some((digest, weighted));
         Ok(())
     }
-
-    /// The worker's rows of [`Op::Edges`](crate::plan::Op::Edges) with this many columns.
-    pub fn edges(&self, columns: usize) -> Result<Shard> {
-        match &self.weighted {
-            _ if columns == 2 => self.pairs.without_weights(),
-            Some((_, weighted)) => Ok(weighted.clone()),
-            None => Err(malformed()),
-        }
-    }
 }
 
 /// Takes the pieces of a table, each a [`PackedTable`].
-pub(super) fn receive_table(
-    schema: &[Type],
-    pieces: usize,
-    ranges: Option<&Ranges>,
-    receive: Receiver,
-) -> Result<Relation> {
-    let piece = || PackedTable::gather(vec![decode(&receive()?)?], schema, ranges);
+pub(super) fn receive_table(schema: &[Type], pieces: usize, receive: Receiver) -> Result<Relation> {
+    let piece = || PackedTable::gather(vec![decode(&receive()?)?], schema, None);
     if pieces == 1 {
         return piece();
     }
@@ -161,14 +127,7 @@ pub(super) fn receive_table(
     Ok(rows.finish().into())
 }
 
-fn receive_csr(ranges: &Ranges, node: usize, receive: Receiver) -> Result<Csr> {
-    let lengths: Buffer<u32> = receive_array(ranges.count(node), receive)?;
-    let rows = Segments::of_some_rows(ranges.ids.len(), ranges.of(node).flatten(), &lengths);
-    let neighbors = receive_array(rows.extent().end, receive)?;
-    if ranges.ids.holds(&neighbors) { Ok(Csr { rows, neighbors }) } else { Err(malformed()) }
-}
-
-fn receive_array<T: Pod + Send + Sync>(len: usize, receive: Receiver) -> Result<Buffer<T>> {
+fn receive_array<T: Pod>(len: usize, receive: Receiver) -> Result<Vec<T>> {
     let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
     if bytes > PIECE_BYTES as u64 && bytes > free_memory() {
         let message =
@@ -181,5 +140,5 @@ fn receive_array<T: Pod + Send + Sync>(len: usize, receive: Receiver) -> Result<
         let piece = receive()?;
         rest.split_off_mut(..piece.len()).ok_or_else(malformed)?.copy_from_slice(&piece);
     }
-    Ok(items.into())
+    Ok(items)
 }

@@ -36,10 +36,10 @@ fn exchange(plan: &Plan, known: &Partitionings) -> Option<&'static str> {
             "each round, join and then shuffle by the first column; none if the tables are small"
         }
         Op::Kernel(Kernel::Propagate(_), _) => {
-            "broadcast the seeds; each round, the frontier to its owners as a list or a bitmap"
+            "each round, the frontier between its owners and their mirrors, as a list or a bitmap"
         }
-        Op::Kernel(Kernel::Spmv(_), _) => "broadcast the sources' values, if any; edges stay",
-        Op::Kernel(Kernel::Intersect(_), _) => "broadcast the rows in blocks, then add up the counts",
+        Op::Kernel(Kernel::Spmv(_), _) => "the sources' values, if any, to their mirrors; edges stay",
+        Op::Kernel(Kernel::Intersect(_), _) => "the rows to their mirrors, in blocks; then add up the counts",
         Op::Kernel(..) => "those of its fallback, as this kernel does not run on a cluster",
         _ => return None,
     })

@@ -1,20 +1,17 @@
 //! Every way in which bytes from another machine are read, as one function for a fuzzer to call.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
-use super::delivery::{LocalGraph, send_rows, send_weights};
-use super::ranges::Ranges;
+use super::assignment::Assignment;
+use super::delivery::{send_rows, send_weights};
+use super::local_graph::LocalGraph;
 use super::wire::{
     Digest, Hello, PackedPlan, PackedRows, PackedTable, Reply, Request, UnpackedPlan, decode, encode,
     malformed,
 };
 use crate::error::Result;
 use crate::plan::{Expr, Op, Plan};
-use crate::storage::graph::Ids;
 use crate::storage::{Batch, Column, Dictionary, Graph, Type, Value};
-
-const VERTICES: u32 = 5;
 
 /// Reads `bytes` as the kind of message that their first names. Any error will do, but no panic.
 pub fn examine_message(bytes: &[u8]) -> Result<()> {
@@ -34,9 +31,7 @@ fn request(request: Request) -> Result<()> {
 }
 
 fn table(parts: Vec<PackedTable>, schema: &[Type]) -> Result<()> {
-    let ids = Dictionary::from_order(Ids::From(0), (0..VERTICES).collect()).ok_or_else(malformed)?;
-    let ranges = Ranges::new(Arc::new(ids), vec![0; VERTICES as usize].into(), 1, Some(0))?;
-    let rows = PackedTable::gather(parts, schema, Some(&ranges))?.batch()?;
+    let rows = PackedTable::gather(parts, schema, Some(&Assignment::new(&small_graph()?, 1)?))?.batch()?;
     rows.columns.iter().for_each(|column| (0..column.len()).for_each(|row| drop(column.value(row))));
     Ok(())
 }
@@ -49,14 +44,18 @@ pub(super) fn received_graph(digest: Option<Digest>, messages: Vec<Vec<u8>>) -> 
     Ok(graph)
 }
 
-/// The messages that bring a small graph to a lone worker.
-pub(super) fn sent_graph() -> Result<Vec<Vec<u8>>> {
+fn small_graph() -> Result<Graph> {
     let (ids, codes) =
         Dictionary::encode(&[vec![1, 5, 5], vec![5, 7, 9]].map(|ends| Column::Long(ends.into())))?;
-    let graph = Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into())))?;
-    let (ranges, mut pieces) = (Ranges::assign(&graph, 1)?, Vec::new());
+    Graph::from_codes(ids, &codes[0], &codes[1], Some(&Column::Int(vec![2, 3, 4].into())))
+}
+
+/// The messages that bring a small graph to a lone worker.
+pub(super) fn sent_graph() -> Result<Vec<Vec<u8>>> {
+    let graph = small_graph()?;
+    let (assignment, mut pieces) = (Assignment::new(&graph, 1)?, Vec::new());
     for send in [send_rows, send_weights] {
-        send(&graph, &ranges, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))?;
+        send(&graph, &assignment, 0, &mut |bytes| Ok(bytes.to_vec()).map(|piece| pieces.push(piece)))?;
     }
     Ok(pieces)
 }
@@ -65,7 +64,7 @@ pub(super) fn sent_graph() -> Result<Vec<Vec<u8>>> {
 pub fn sound_messages() -> Result<Vec<Vec<u8>>> {
     let list = Value::List(Type::String, vec!["é".into(), "b".into()].into());
     let rows = Batch::new(vec![Column::repeat(&list, 2), Column::Long(vec![3, 4].into())]);
-    let part = || PackedTable::Rows(PackedRows::of(&rows, None));
+    let part = || PackedTable::Rows(PackedRows::of(&rows));
     let scan = Plan::new(Op::Scan { name: "T".into(), key: None }, Vec::new(), rows.types());
     let roots = [scan.map(vec![Expr::Constant(list.clone())])];
     let plan = PackedPlan::of(&roots, &Plan::post_order(&roots))?;
@@ -96,10 +95,10 @@ mod tests {
 
     #[test]
     fn a_table_whose_form_does_not_suit_its_first_column_is_refused() {
-        let nothing = |ty| PackedRows::of(&Batch::empty(&[ty]), None);
+        let nothing = |ty| PackedRows::of(&Batch::empty(&[ty]));
         let passes = PackedTable::Passes(Vec::new(), Default::default());
         let arrays =
-            PackedTable::Arrays { present: vec![1].into(), columns: Vec::new(), others: nothing(Type::Bool) };
+            PackedTable::Vertices { present: None, columns: Vec::new(), others: nothing(Type::Bool) };
         for part in [passes, arrays] {
             assert_eq!(table(vec![part], &[Type::Bool]).unwrap_err().message(), malformed().message());
         }
@@ -111,8 +110,8 @@ mod tests {
         let pass = (0i32, rows, u32::MAX - 1, no_columns);
         let message = encode(&(3u8, vec![Type::Int], vec![(passes, vec![pass], none_discarded)])).unwrap();
         assert_eq!(examine_message(&message).unwrap_err().message(), malformed().message());
-        let bare = PackedRows::of(&Batch { rows: 3, columns: Vec::new() }, None);
-        assert_eq!(bare.unpack(&[], None).unwrap().rows, 3);
+        let bare = PackedRows::of(&Batch { rows: 3, columns: Vec::new() });
+        assert_eq!(bare.unpack(&[]).unwrap().rows, 3);
     }
 
     #[test]

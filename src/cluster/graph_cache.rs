@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::delivery::LocalGraph;
+use super::local_graph::LocalGraph;
 use super::wire::Digest;
 use crate::parallel::lock;
 
@@ -26,7 +26,7 @@ impl GraphCache {
     pub fn find(&self, digest: Option<Digest>) -> Option<LocalGraph> {
         let mut kept = lock(&self.0);
         kept.take_if(|kept| digest.is_none() || kept.graph.digest != digest);
-        kept.as_ref().map(|kept| kept.graph.clone())
+        kept.as_ref().map(|kept| kept.graph.unconnected())
     }
 
     pub fn keep(&self, graph: LocalGraph) {

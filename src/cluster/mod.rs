@@ -5,12 +5,14 @@
 //! rows. The client partitions the graph and the tables, runs the operators that need files or all rows in
 //! order, and gathers the results.
 
+mod assignment;
 mod client;
 mod delivery;
 mod describe;
 #[cfg(any(test, fuzzing))]
 mod examine;
 mod graph_cache;
+mod local_graph;
 mod net;
 mod node;
 mod owners;

@@ -4,9 +4,9 @@
 use std::ops::RangeInclusive;
 
 use super::ranges::Ranges;
-use crate::storage::{Column, Dictionary};
+use crate::storage::Column;
 
-/// A vertex goes by the graph's ranges, an integer by a declared range, and all else by its hash.
+/// A value among the graph's ids goes by its ranges, an integer by a declared range, and all else by its hash.
 #[derive(Clone, Copy)]
 pub(super) struct Owners<'a> {
     pub vertices: Option<&'a Ranges>,
@@ -18,17 +18,15 @@ pub(super) struct Owners<'a> {
 impl Owners<'_> {
     /// The rows that belong to each worker.
     pub fn split(self, column: &Column) -> Vec<Vec<u32>> {
-        let codes = self.vertices.map(|ranges| (ranges, ranges.ids.find(column)));
-        let are_vertices = codes.as_ref().is_some_and(|(_, codes)| !codes.contains(&Dictionary::MISSING));
-        let others = if are_vertices { Vec::new() } else { self.of_values(&column.decoded()) };
-        let mut rows = vec![Vec::new(); self.nodes];
-        for row in 0..column.len() {
-            let owner = match &codes {
-                Some((ranges, codes)) if codes[row] != Dictionary::MISSING => ranges.owner(codes[row]),
-                _ => others[row].into(),
-            };
-            rows[owner].push(row as u32);
+        let column = column.decoded();
+        let mut owners =
+            self.vertices.map_or_else(|| vec![Ranges::NONE; column.len()], |it| it.owners(&column));
+        if owners.contains(&Ranges::NONE) {
+            let others = owners.iter_mut().zip(self.of_values(&column));
+            others.filter(|(owner, _)| **owner == Ranges::NONE).for_each(|(owner, other)| *owner = other);
         }
+        let mut rows = vec![Vec::new(); self.nodes];
+        owners.into_iter().zip(0..).for_each(|(owner, row)| rows[usize::from(owner)].push(row));
         rows
     }
 
@@ -53,7 +51,7 @@ impl Owners<'_> {
 }
 
 /// Equal values have equal hashes, on every machine.
-fn hashes(column: &Column) -> Vec<u64> {
+pub(super) fn hashes(column: &Column) -> Vec<u64> {
     let mix = |word: u64| (word ^ word >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let of_float = |item: f64| if item.is_nan() { 0 } else { mix((item + 0.0).to_bits()) };
     match column {

@@ -281,7 +281,7 @@ impl Partitionings {
 /// If the kernel declines, its fallback's rows are moved to the same place.
 fn of_kernel(kernel: &Kernel) -> Partitioning {
     match kernel {
-        Kernel::Spmv(_) => ByOwner(0),
+        Kernel::Spmv(_) | Kernel::Propagate(_) => ByOwner(0),
         Kernel::Intersect(pattern) if !pattern.group_by.is_empty() => ByOwner(0),
         _ => Arbitrary,
     }

@@ -22,6 +22,8 @@ mod vertex_map;
 
 use std::sync::Arc;
 
+#[cfg(feature = "cluster")]
+pub(crate) use self::propagate::Groups;
 pub(crate) use self::strong_components::StrongComponents;
 use crate::error::Result;
 use crate::kernel::simd::Simd;

@@ -58,4 +58,5 @@ pub(crate) use {
     passes::passes,
     peers::LocalJoin,
     relation::Passes,
+    vertex::VertexTable,
 };

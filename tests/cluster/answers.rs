@@ -44,7 +44,7 @@ const PROPAGATIONS: [(&str, &str, &str, bool); 9] = [
         EDGES,
         "R(long v, long c). R(v, $min(c)) :- Node(v), c = v; :- R(u, c), Edge(u, v); :- R(u, c), Edge(v, u).",
         "union-find",
-        true,
+        false,
     ),
     (
         WEIGHTED,
@@ -154,6 +154,49 @@ fn every_method_of_propagation_is_shared() {
     let overflow =
         "R(long v, int d). R(v, $min(d)) :- v = 3, d = 2147483645; :- R(u, e), Edge(u, v), d = e + 1.";
     assert!(rivals.agree(EDGES, overflow).is_none());
+}
+
+/// The ids decide which worker owns what, and how many of a worker's neighbours are mirrors.
+#[test]
+fn ids_of_any_kind_and_order_give_the_same_answers() {
+    let mut rivals = Rivals::new(Options::default().with_backend(Backend::Cpu));
+    let scattered = |vertex: i64| (vertex * 7919 % 1009 - 500) << 40;
+    let paths = Vec::from_iter((0..700).filter(|step| step % 97 != 96).map(|step| (step, step + 1)));
+    let star = Vec::from_iter((1..300).flat_map(|leaf| [(0, leaf), (leaf, leaf / 2)]));
+    for edges in [paths, star, vec![(0, 1)], vec![(0, 0)]] {
+        for is_text in [false, true] {
+            let ids = |end: fn(&(i64, i64)) -> i64| -> Series {
+                let ids = edges.iter().map(end).map(scattered);
+                if is_text { ids.map(|id| format!("v{id}")).collect() } else { ids.collect() }
+            };
+            let (sources, targets) = (ids(|edge| edge.0), ids(|edge| edge.1));
+            let graph = Graph::from_edges(&sources, &targets, None, &Default::default(), &Monitor::default());
+            rivals.bind(&graph.unwrap());
+            let first = if is_text { format!("\"v{}\"", scattered(0)) } else { format!("{}L", scattered(0)) };
+            let search = format!(
+                "R(vertex v, int d, vertex p).
+                 R(v, $min(d), u) :- v = {first}, u = v, d = 0; :- R(u, e, _), Edge(u, v), d = e + 1."
+            );
+            let programs = [
+                (&search[..], "propagate"),
+                (
+                    "R(vertex v, vertex c).
+                     R(v, $max(c)) :- Node(v), c = v; :- R(u, c), Edge(u, v); :- R(u, c), Edge(v, u).",
+                    "propagate",
+                ),
+                ("R(vertex v, vertex least). R(v, $min(u)) :- Edge(u, v).", "spmv"),
+                (
+                    "D(vertex v, int d). D(u, $inc(1)) :- Edge(u, _).
+                     R(vertex v, int total). R(v, $sum(d)) :- D(u, d), Edge(u, v), u <= v; :- Node(v), d = 1.",
+                    "spmv",
+                ),
+            ];
+            for (rules, kernel) in programs {
+                let report = rivals.agree("Edge(vertex a, vertex b). Node(vertex v).", rules).expect(rules);
+                assert!(report.stats.operators.iter().any(|ran| ran.name.starts_with(kernel)), "{rules}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -24,6 +24,7 @@ fn a_pass_takes_the_rounds_of_its_products_and_one_for_each_total() {
     let workers = Workers::start(3);
     let mut engine = engine(&workers);
     let product = rounds_of_a_pass(&mut engine, include_str!("../programs/pagerank/slides.dl"));
+    assert!(product <= 2, "{product}");
     let helpers = rounds_of_a_pass(&mut engine, include_str!("../programs/pagerank/helper-tables.dl"));
     assert_eq!(helpers, product + 1);
     assert!(rounds_of_a_pass(&mut engine, include_str!("../programs/pagerank/hits.dl")) <= product + 1);

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use ring::digest::{Context, SHA256};
 
 use super::session::Session;
+use crate::cluster::assignment::Assignment;
 use crate::cluster::delivery::{Sender, send_rows, send_weights, sides};
-use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::{Digest, Reply, Request, encode};
 use crate::error::Result;
 use crate::parallel::{self, lock};
@@ -17,7 +17,7 @@ const TASK: &str = "sending the graph";
 
 /// The graph that the workers have.
 pub(super) struct SentGraph {
-    pub ranges: Ranges,
+    pub assignment: Assignment,
     edges: Arc<Side>,
     has_weights: bool,
 }
@@ -31,15 +31,17 @@ impl Session {
         let mut sent = match self.graph.take() {
             Some(sent) if Arc::ptr_eq(&sent.edges, &graph.outgoing) => sent,
             _ => {
-                let ranges = Ranges::assign(graph, self.nodes())?;
-                send_if_missing(self, Request::Graph, &|node, send| send_rows(graph, &ranges, node, send))?;
-                SentGraph { ranges, edges: graph.outgoing.clone(), has_weights: false }
+                let assignment = Assignment::new(graph, self.nodes())?;
+                send_if_missing(self, Request::Graph, &|node, send| {
+                    send_rows(graph, &assignment, node, send)
+                })?;
+                SentGraph { assignment, edges: graph.outgoing.clone(), has_weights: false }
             }
         };
         if !sent.has_weights && nodes.iter().any(|plan| plan.op == Op::Edges && plan.schema.len() > 2) {
             sides(graph).try_for_each(|side| side.weights.get().map(drop))?;
             send_if_missing(self, Request::Weights, &|node, send| {
-                send_weights(graph, &sent.ranges, node, send)
+                send_weights(graph, &sent.assignment, node, send)
             })?;
             sent.has_weights = true;
         }

@@ -71,8 +71,9 @@ impl Client {
             if let Some(graph) = &environment.graph {
                 session.send_graph(graph, &nodes)?;
             }
-            let ranges = session.graph.as_ref().map(|sent| &sent.ranges);
-            let query = Query { session, ranges, roots, nodes: &nodes, environment };
+            let dealt = session.graph.as_ref().map(|sent| &sent.assignment);
+            let ranges = dealt.map(|dealt| &dealt.ranges);
+            let query = Query { session, ranges, dealt, roots, nodes: &nodes, environment };
             (query.start(plan.clone(), declared.clone()).and_then(|replies| query.finish(replies, job)))
                 .map_err(|error| restore_source(&nodes, error))
         })

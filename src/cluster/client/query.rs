@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use super::recovery::Job;
 use super::session::Session;
 use super::tables;
+use crate::cluster::assignment::Assignment;
 use crate::cluster::node::Fragment;
 use crate::cluster::owners::Owners;
 use crate::cluster::ranges::Ranges;
@@ -20,6 +21,8 @@ use crate::plan::{Op, Plan};
 pub(super) struct Query<'a> {
     pub session: &'a Session,
     pub ranges: Option<&'a Ranges>,
+    /// The workers' vertices, if they came from this client.
+    pub dealt: Option<&'a Assignment>,
     pub roots: &'a [Plan],
     /// Those under the roots, in post order.
     pub nodes: &'a [Plan],
@@ -76,7 +79,7 @@ impl<'a> Query<'a> {
             }
             let wanted = asked.map_or(self.roots, |plan| &plan.inputs);
             let relations =
-                PackedTable::gather_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.ranges)?;
+                PackedTable::gather_each(parts, wanted.iter().map(|plan| &plan.schema[..]), self.dealt)?;
             let Some(plan) = asked else {
                 return Ok(Ok(Outcome { relations, profile, traffic, ..Outcome::default() }));
             };
@@ -87,7 +90,7 @@ impl<'a> Query<'a> {
                 result => result.map_err(|error| own_failure = Some(error)).ok(),
             };
             records.into_iter().for_each(|record| profile.add(plan, record));
-            let slice = |rows, node| PackedTable::slice(rows, node, self.session.nodes(), self.ranges);
+            let slice = |rows, node| PackedTable::slice(rows, node, self.session.nodes());
             replies = self
                 .session
                 .ask(|node| encode(&result.as_ref().map(|rows| slice(rows, node)).transpose()?))?;

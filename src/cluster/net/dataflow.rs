@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::net::Shutdown;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use timely::Accountable;
@@ -38,6 +39,16 @@ use crate::storage::Buffer;
 /// The low bits of a timestamp, which count waves.
 const WAVE_BITS: u32 = 24;
 const CANCELLATION_POLL: Duration = Duration::from_millis(100);
+
+/// What one of timely's buffers takes. Each link has a few, so they shrink as the links multiply.
+fn buffer_bytes(nodes: usize) -> usize {
+    ((2 << 20) / nodes.next_power_of_two()).clamp(64 << 10, 1 << 20)
+}
+
+/// Two blocks, the most that a link has in flight, fit one buffer with their headers.
+pub(super) fn block_bytes(nodes: usize) -> usize {
+    buffer_bytes(nodes) / 32 * 15
+}
 
 /// The kind and size of the message that a block belongs to.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -79,7 +90,9 @@ struct Inbox {
 impl Dataflow {
     /// `connections` lead to all the other workers, in order. Rounds must run on the calling thread.
     pub fn new(index: usize, connections: Vec<Connection>, monitor: Monitor) -> Result<Self> {
-        let hooks = Hooks::default();
+        let (mut hooks, bytes) = (Hooks::default(), buffer_bytes(connections.len() + 1));
+        // timely asks for a MiB, and makes do with any buffer that holds the longest message.
+        hooks.refill.logic = Arc::new(move |_| Box::new(vec![0u8; bytes]));
         let process = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let mut links: Vec<_> = connections.iter().map(|peer| Some(peer.link())).collect();
         links.insert(index, None);

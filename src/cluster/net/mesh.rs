@@ -4,24 +4,18 @@
 //! the next round instead, so that all of them stop at the same place.
 
 use std::cell::{Cell, RefCell};
-use std::io::{IoSliceMut, Read};
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use bytemuck::Pod;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Connection;
-use super::dataflow::{Dataflow, Label, Wave};
+use super::dataflow::{Dataflow, Label, Wave, block_bytes};
 use crate::cluster::wire::{decode, encode, malformed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Traffic;
 use crate::monitor::Monitor;
 use crate::storage::Buffer;
-
-/// Two of these, the most that a link has in flight, fit one of timely's buffers.
-const BLOCK_BYTES: usize = 480 << 10;
 
 /// The kinds of message, by rising severity.
 const DATA: u64 = 0;
@@ -104,38 +98,34 @@ impl Mesh {
         self.exchange(message, outgoing)
     }
 
-    /// An all-gather in place: fills in the spans of `array` that other workers own, straight from the blocks
-    /// that arrive. The spans follow one another from the start of the array.
-    pub fn splice<T: Pod>(
+    /// The most that a piece of a [`stream`](Self::stream) may take.
+    pub fn block_bytes(&self) -> usize {
+        block_bytes(self.nodes)
+    }
+
+    /// An all-to-all in which only a few pieces are held at a time. `next` gives the next piece for a worker,
+    /// this one included, and `take` gets each that arrives, with its sender.
+    pub fn stream<T: Serialize + DeserializeOwned>(
         &self,
-        array: &mut [T],
-        spans: impl Iterator<Item = (Range<usize>, usize)>,
+        next: &mut dyn FnMut(usize) -> Result<Option<T>>,
+        take: &mut dyn FnMut(usize, T) -> Result<()>,
     ) -> Result<()> {
-        let mut rest: &mut [u8] = bytemuck::cast_slice_mut(array);
-        let mut by_owner = Vec::from_iter((0..self.nodes).map(|_| Vec::new()));
-        for (span, owner) in spans {
-            let span = rest.split_off_mut(..span.len() * size_of::<T>()).ok_or_else(malformed)?;
-            // On some systems a slice for I/O has a 32-bit length.
-            by_owner[owner].extend(span.chunks_mut(u32::MAX as usize).map(IoSliceMut::new));
+        while let Some(piece) = next(self.index)? {
+            take(self.index, piece)?;
         }
-        let mut unfilled = Vec::from_iter(by_owner.iter_mut().map(Vec::as_mut_slice));
-        let mut unsent = std::mem::take(&mut unfilled[self.index]);
-        let mut waves = std::iter::from_fn(|| {
-            let mut block = Vec::new();
-            for span in unsent.iter() {
-                block.extend_from_slice(&span[..span.len().min(BLOCK_BYTES - block.len())]);
+        let mut block = |peer: usize| match next(peer)?.map(|piece| encode(&piece)).transpose()? {
+            Some(bytes) if bytes.len() > self.block_bytes() => {
+                Err(Error::internal("a piece outgrew its block"))
             }
-            IoSliceMut::advance_slices(&mut unsent, block.len());
-            let block = Some(Buffer::from(block)).filter(|block| !block.is_empty())?;
-            Some(self.others().map(|peer| (peer, Label::default(), block.clone())).collect())
-        });
-        let receive = &mut |sender: usize, _, mut bytes: &[u8]| {
-            let taken = bytes.read_vectored(unfilled[sender])?;
-            IoSliceMut::advance_slices(&mut unfilled[sender], taken);
-            if bytes.is_empty() { Ok(()) } else { Err(malformed()) }
+            bytes => Ok(bytes.map(|bytes| (peer, Label::default(), Buffer::from(bytes)))),
         };
-        self.round(&mut waves, receive, None)?;
-        if unfilled.iter().all(|spans| spans.is_empty()) { Ok(()) } else { Err(malformed()) }
+        let mut outcome = Ok(());
+        let mut waves = std::iter::from_fn(|| {
+            let wave = self.others().filter_map(|peer| block(peer).transpose()).collect::<Result<Wave>>();
+            wave.map_err(|error| outcome = Err(error)).ok().filter(|wave| !wave.is_empty())
+        });
+        self.round(&mut waves, &mut |sender, _, bytes| take(sender, decode(bytes)?), None)?;
+        outcome
     }
 
     /// Fails on every worker, with one error, if any of them has failed.
@@ -189,11 +179,11 @@ impl Mesh {
     /// Cuts up a message for each other worker.
     fn waves<'a>(&'a self, kind: u64, messages: &'a [Buffer<u8>]) -> impl Iterator<Item = Wave> + 'a {
         let longest = messages.iter().map(|message| message.len()).max().unwrap_or(0);
-        (0..longest).step_by(BLOCK_BYTES).map(move |start| {
+        (0..longest).step_by(self.block_bytes()).map(move |start| {
             let unfinished = self.others().zip(messages).filter(|(_, message)| start < message.len());
             let block = |(peer, message): (usize, &Buffer<u8>)| {
                 let label = Label { kind, total: message.len() as u64 };
-                (peer, label, message.slice(start..message.len().min(start + BLOCK_BYTES)))
+                (peer, label, message.slice(start..message.len().min(start + self.block_bytes())))
             };
             unfinished.map(block).collect()
         })

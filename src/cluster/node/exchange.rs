@@ -2,10 +2,12 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Node;
+use crate::cluster::local_graph::LocalGraph;
 use crate::cluster::owners::Owners;
-use crate::cluster::wire::{PackedRows, PackedTable, WireFormat, malformed};
+use crate::cluster::wire::{PackedRows, PackedTable};
 use crate::error::Result;
 use crate::exec::{Context, Destination, Peers, Relation, Shape};
 use crate::plan::Plan;
@@ -113,18 +115,24 @@ impl Node<'_> {
                 kept = std::mem::replace(&mut shares[here], Batch::empty(schema)).into();
             }
         }
-        let outgoing = shares.into_iter().map(|share| PackedRows::of(&share, self.ranges())).collect();
-        Ok((kept, PackedRows::unpack_all(self.mesh.all_to_all(outgoing)?, schema, self.ranges())?))
+        let outgoing = shares.into_iter().map(|share| PackedRows::of(&share)).collect();
+        Ok((kept, PackedRows::unpack_all(self.mesh.all_to_all(outgoing)?, schema)?))
     }
 
     /// Whether it is plain from the shape alone that no row has to leave.
     pub(super) fn is_surely_placed(&self, part: &Relation, to: Destination) -> Result<bool> {
-        Ok(match (part.shape(), to, self.ranges()) {
-            (Shape::Vertices { table, others }, Destination::OwnerOf(0), Some(ranges)) => {
-                others.rows == 0 && ranges.holds(self.mesh.index, table)?
+        Ok(match (part.shape(), to, self.graph) {
+            (Shape::Vertices { table, others }, Destination::OwnerOf(0), Some(graph)) => {
+                others.rows == 0 && Arc::ptr_eq(&table.ids, graph.ids())
             }
             _ => to == Destination::First && self.mesh.index == 0,
         })
+    }
+
+    /// All workers' rows, in their order.
+    pub(super) fn broadcast(&self, part: &Relation) -> Result<Relation> {
+        Ok(PackedRows::unpack_all(self.mesh.all_gather(PackedRows::of(&part.batch()?))?, part.schema())?
+            .into())
     }
 
     pub(super) fn rows_by_node(&self, batch: &Batch, to: Destination) -> Vec<Vec<u32>> {
@@ -140,18 +148,7 @@ impl Node<'_> {
 
     /// Packs this worker's parts for the client.
     pub(super) fn pack(&self, parts: &[Relation]) -> Result<Vec<PackedTable>> {
-        let pack = |(part, form): (&Relation, WireFormat)| {
-            PackedTable::of(part, &form, self.ranges(), self.mesh.index)
-        };
-        parts.iter().zip(self.forms(parts)?).map(pack).collect()
-    }
-
-    /// For each part, a form that suits all workers.
-    fn forms(&self, parts: &[Relation]) -> Result<Vec<WireFormat>> {
-        let form = |part| WireFormat::of(part, self.ranges(), self.mesh.index);
-        let common =
-            |a: Vec<WireFormat>, b: Vec<WireFormat>| a.into_iter().zip(b).map(|(a, b)| a.common(b)).collect();
-        let forms = self.mesh.all_gather(parts.iter().map(form).collect::<Result<Vec<_>>>()?)?;
-        forms.into_iter().reduce(common).filter(|forms| forms.len() == parts.len()).ok_or_else(malformed)
+        let own_ids = self.graph.filter(|graph| graph.client_has_ids).map(LocalGraph::ids);
+        parts.iter().map(|part| PackedTable::of(part, own_ids)).collect()
     }
 }

@@ -6,7 +6,6 @@
 //! Whether a round takes place may depend on the plan and on earlier rounds, but never on what one
 //! worker alone holds. That is what keeps the workers in step.
 
-mod broadcast;
 mod checkpoints;
 mod control;
 mod exchange;
@@ -30,8 +29,9 @@ use self::checkpoints::Checkpointer;
 pub(super) use self::control::Control;
 use self::exchange::Partition;
 pub(super) use self::fragment::Fragment;
-use super::delivery::{LocalGraph, receive_table};
+use super::delivery::receive_table;
 use super::graph_cache::GraphCache;
+use super::local_graph::LocalGraph;
 use super::net::{Mesh, is_agreed};
 use super::partitioning::Partitionings;
 use super::ranges::Ranges;
@@ -120,8 +120,7 @@ pub(super) fn serve(
                 Reply::Ready
             }
             Request::Table { name: table, schema, pieces } => {
-                let ranges = graph.as_ref().map(|graph| &*graph.ranges);
-                tables.insert(table, receive_table(&schema, pieces, ranges, receive).map_err(name)?);
+                tables.insert(table, receive_table(&schema, pieces, receive).map_err(name)?);
                 continue;
             }
             Request::Checkpoint(settings) => {
@@ -209,11 +208,8 @@ impl Node<'_> {
     fn small_rows(&self) -> usize {
         const MOST: u64 = 1 << 18;
         const MEMORY_PER_ROW: u64 = 1 << 10;
-        let rows = self
-            .local
-            .memory
-            .map_or(MOST, |bytes| (bytes / MEMORY_PER_ROW).clamp(self.mesh.nodes as u64, MOST));
-        self.ranges().map_or(0, |ranges| ranges.ids.len()).max(rows as usize)
+        let rows = |bytes: u64| (bytes / MEMORY_PER_ROW).clamp(self.mesh.nodes as u64, MOST);
+        self.local.memory.map_or(MOST, rows) as usize
     }
 
     fn run(&self, fragment: Fragment) -> Result<Relation> {

@@ -24,11 +24,9 @@ impl Distributed for Node<'_> {
         if let Some(shard) = self.held_matrix(plan)? {
             return Ok(Relation::new(Shape::Graph(shard.outgoing), plan.schema.clone()));
         }
-        Ok(match (&plan.op, self.ranges()) {
-            (Op::Nodes, Some(ranges)) => {
-                let own =
-                    Vertices { present: ranges.own.clone().into(), ..Vertices::all(ranges.ids.clone()) };
-                Relation::vertices(own, plan.schema.clone())
+        Ok(match (&plan.op, self.graph) {
+            (Op::Nodes, Some(graph)) => {
+                Relation::vertices(Vertices::all(graph.ids().clone()), plan.schema.clone())
             }
             (Op::Select(select), _) => match self.colocated_inputs(context, plan, select)? {
                 Some(inputs) => self.run_node(plan, inputs)?,
@@ -198,6 +196,6 @@ impl Node<'_> {
         self.control.send(&Reply::Evaluate { node, inputs })?;
         let part: Option<PackedTable> = decode(&self.control.receive()?)?;
         let part = part.ok_or_else(|| Error::data("an operator failed on the client"))?;
-        PackedTable::gather(vec![part], &plan.schema, self.ranges())
+        PackedTable::gather(vec![part], &plan.schema, None)
     }
 }

@@ -19,7 +19,7 @@ pub(super) use self::checkpoint::{
 pub(super) use self::encoding::{decode, encode};
 pub(super) use self::plan::{PackedPlan, UnpackedPlan, is_distributable, needs_client, restore_source};
 pub(super) use self::rows::{PackedColumn, PackedRows};
-pub(super) use self::table::{ArrayFormat, PackedTable, WireFormat, nth_slice};
+pub(super) use self::table::{PackedTable, nth_slice};
 use crate::error::Error;
 use crate::exec::{Record, Traffic};
 use crate::storage::{Type, Value};
@@ -59,7 +59,7 @@ pub(super) enum Request {
     Connect,
     /// Asks whether the worker may use a location. One that the client has started takes it as a grant.
     Allow(PathBuf),
-    /// Names the dictionary and the worker's rows, which follow if it answers [`Reply::Missing`].
+    /// Names the worker's vertices and their rows, which follow if it answers [`Reply::Missing`].
     Graph(Option<Digest>),
     /// The same for the weights of those rows.
     Weights(Option<Digest>),

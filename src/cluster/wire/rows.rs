@@ -6,11 +6,9 @@ use bytemuck::Pod;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::malformed;
-use crate::cluster::ranges::Ranges;
 use crate::error::Result;
-use crate::kernel::coded;
 use crate::limits::check_addressable;
-use crate::storage::{Batch, Buffer, Column, Dictionary, Segments, Strings, Type, zeroed_vec};
+use crate::storage::{Batch, Buffer, Column, Segments, Strings, Type, zeroed_vec};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cluster) struct PackedRows {
@@ -30,31 +28,31 @@ pub(in crate::cluster) enum PackedColumn {
     String(Buffer<u32>, Buffer<u8>),
     Bytes(Buffer<u32>, Buffer<u8>),
     List(Buffer<u32>, Box<Self>),
-    /// Dictionary-encoded vertices. Both ends have the dictionary.
-    Dictionary(Buffer<u32>),
+    /// Longs that all fit an int, as most ids do.
+    NarrowLong(Buffer<i32>),
 }
 
 impl PackedRows {
-    pub fn of(batch: &Batch, graph: Option<&Ranges>) -> Self {
+    pub fn of(batch: &Batch) -> Self {
         let filler = batch.columns.is_empty().then(|| PackedColumn::Bool(vec![false; batch.rows]));
-        let columns = batch.columns.iter().map(|column| PackedColumn::of(column, graph)).chain(filler);
+        let columns = batch.columns.iter().map(|column| PackedColumn::of(column)).chain(filler);
         Self { rows: batch.rows, columns: columns.collect() }
     }
 
     /// The rows of all `parts`, in order.
-    pub fn unpack_all(parts: Vec<Self>, schema: &[Type], graph: Option<&Ranges>) -> Result<Batch> {
-        let parts = parts.into_iter().map(|part| part.unpack(schema, graph));
+    pub fn unpack_all(parts: Vec<Self>, schema: &[Type]) -> Result<Batch> {
+        let parts = parts.into_iter().map(|part| part.unpack(schema));
         Batch::concat(schema, &parts.collect::<Result<Vec<_>>>()?)
     }
 
-    pub fn unpack(self, schema: &[Type], graph: Option<&Ranges>) -> Result<Batch> {
+    pub fn unpack(self, schema: &[Type]) -> Result<Batch> {
         if schema.is_empty() {
-            return Ok(Batch { columns: Vec::new(), ..self.unpack(&[Type::Bool], graph)? });
+            return Ok(Batch { columns: Vec::new(), ..self.unpack(&[Type::Bool])? });
         } else if self.columns.len() != schema.len() {
             return Err(malformed());
         }
         check_addressable(self.rows)?;
-        let column = |(column, ty): (PackedColumn, &Type)| column.unpack(ty, self.rows, graph);
+        let column = |(column, ty): (PackedColumn, &Type)| column.unpack(ty, self.rows);
         Ok(Batch {
             rows: self.rows,
             columns: self.columns.into_iter().zip(schema).map(column).collect::<Result<_>>()?,
@@ -63,31 +61,31 @@ impl PackedRows {
 }
 
 impl PackedColumn {
-    pub fn of(column: &Column, graph: Option<&Ranges>) -> Self {
+    pub fn of(column: &Column) -> Self {
         let lengths = |lists: &Segments| lists.ranges().map(|list| list.len() as u32).collect();
         let contents = |items: &Strings| items.bytes.slice(items.segments.extent());
         match column {
             Column::Bool(items) => Self::Bool(items.to_vec()),
             Column::Int(items) => Self::Int(items.clone()),
+            Column::Long(items)
+                if items.iter().fold(true, |fits, &item| fits & (item == item as i32 as i64)) =>
+            {
+                Self::NarrowLong(items.iter().map(|&item| item as i32).collect())
+            }
             Column::Long(items) => Self::Long(items.clone()),
             Column::Float(items) => Self::Float(items.clone()),
             Column::Double(items) => Self::Double(items.clone()),
             Column::String(items) => Self::String(lengths(&items.segments), contents(items)),
             Column::Bytes(items) => Self::Bytes(lengths(&items.segments), contents(items)),
             Column::List(lists, items) => {
-                Self::List(lengths(lists), Box::new(Self::of(&items.slice(lists.extent()), graph)))
+                Self::List(lengths(lists), Box::new(Self::of(&items.slice(lists.extent()))))
             }
-            Column::Dictionary(coded)
-                if graph.is_some_and(|graph| Arc::ptr_eq(&graph.ids, &coded.dictionary)) =>
-            {
-                Self::Dictionary(coded.codes.listed())
-            }
-            Column::Dictionary(_) => Self::of(&column.decoded(), graph),
+            Column::Dictionary(_) => Self::of(&column.decoded()),
         }
     }
 
     /// Fails unless it is a sound column of this type and length.
-    pub fn unpack(self, ty: &Type, rows: usize, graph: Option<&Ranges>) -> Result<Column> {
+    pub fn unpack(self, ty: &Type, rows: usize) -> Result<Column> {
         let segments = |lengths: Buffer<u32>| Segments::from_lengths(lengths.iter().map(|&len| len as usize));
         let strings = |segments: Segments, bytes: Buffer<u8>| {
             (segments.extent().end == bytes.len()).then_some(Strings { segments, bytes })
@@ -101,6 +99,9 @@ impl PackedColumn {
             (Self::Bool(items), _) => Some(Column::Bool(items.into())),
             (Self::Int(items), _) => Some(Column::Int(items)),
             (Self::Long(items), _) => Some(Column::Long(items)),
+            (Self::NarrowLong(items), _) => {
+                Some(Column::Long(items.iter().map(|&item| item.into()).collect()))
+            }
             (Self::Float(items), _) => Some(Column::Float(items)),
             (Self::Double(items), _) => Some(Column::Double(items)),
             (Self::String(lengths, bytes), _) => {
@@ -109,28 +110,12 @@ impl PackedColumn {
             (Self::Bytes(lengths, bytes), _) => strings(segments(lengths), bytes).map(Column::Bytes),
             (Self::List(lengths, items), Type::List(item)) => {
                 let lists = segments(lengths);
-                let items = items.unpack(item, lists.extent().end, graph)?;
+                let items = items.unpack(item, lists.extent().end)?;
                 Some(Column::List(lists, Arc::new(items)))
             }
             (Self::List(..), _) => None,
-            (Self::Dictionary(codes), _) => {
-                let ids =
-                    graph.map(|graph| graph.ids.clone()).filter(|ids| ids.holds(&codes) && ids.can_code(ty));
-                ids.map(|ids| coded(codes, &ids, ty.clone()))
-            }
         };
         column.filter(|column| column.ty() == *ty && column.len() == rows).ok_or_else(malformed)
-    }
-}
-
-impl Dictionary {
-    /// Whether every code is a vertex.
-    pub(in crate::cluster) fn holds(&self, codes: &[u32]) -> bool {
-        codes.is_empty() || (codes.iter().fold(0, |most, &code| code.max(most)) as usize) < self.len()
-    }
-
-    pub(super) fn can_code(&self, ty: &Type) -> bool {
-        *ty == self.ty() || ty.is_integer() && self.ty().is_integer()
     }
 }
 

@@ -6,184 +6,131 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{PackedColumn, PackedRows, malformed};
-use crate::cluster::ranges::Ranges;
+use crate::cluster::assignment::Assignment;
 use crate::error::Result;
 use crate::exec::{Passes, Relation, Shape};
-use crate::kernel::{Array, Vertices};
-use crate::storage::{Batch, Buffer, Codes, Column, DictionaryColumn, Type};
-
-/// Arrays are sent if at least one vertex in this many has a row.
-const DENSE_SHARE: usize = 4;
+use crate::kernel::coded;
+use crate::storage::{Batch, Bitmap, Buffer, Dictionary, Type};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cluster) enum PackedTable {
     Rows(PackedRows),
-    /// A vertex table over the worker's ranges, with no keys to send or look up.
-    Arrays {
-        present: Buffer<u64>,
+    /// A table of the worker's vertices, with no keys to send or look up.
+    Vertices {
+        /// The codes that have a row, unless all have.
+        present: Option<Buffer<u64>>,
         columns: Vec<PackedColumn>,
         others: PackedRows,
     },
     Passes(Vec<(i32, Self)>, Option<RangeInclusive<i32>>),
 }
 
-/// The most compact way to send a partition. Workers that differ fall back to rows.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(in crate::cluster) enum WireFormat {
-    Rows,
-    Arrays(Vec<ArrayFormat>),
-    Passes(Vec<(i32, Self)>),
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(in crate::cluster) enum ArrayFormat {
-    Plain,
-    DictionaryColumn,
-    /// Each vertex's value is its own id, so a broadcast need send nothing.
-    OwnIds,
-}
-
-impl WireFormat {
-    pub fn of(part: &Relation, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
-        Ok(match (part.shape(), ranges) {
-            (Shape::Vertices { table, .. }, Some(ranges))
-                if ranges.holds(node, table)? && table.count()? * DENSE_SHARE >= ranges.count(node) =>
-            {
-                let form = |array: &Array| {
-                    Ok(match array.slice(0..0)? {
-                        Column::Dictionary(DictionaryColumn { codes: Codes::Run(run), .. })
-                            if run.start == 0 =>
-                        {
-                            ArrayFormat::OwnIds
-                        }
-                        Column::Dictionary(_) => ArrayFormat::DictionaryColumn,
-                        _ => ArrayFormat::Plain,
-                    })
-                };
-                Self::Arrays(table.columns.iter().map(form).collect::<Result<_>>()?)
-            }
-            (Shape::Passes(passes), _) => {
-                let pass = |(number, rows): &(i32, Relation)| Ok((*number, Self::of(rows, ranges, node)?));
-                Self::Passes(passes.kept.iter().map(pass).collect::<Result<_>>()?)
-            }
-            _ => Self::Rows,
-        })
-    }
-
-    /// A form that suits both parts.
-    pub fn common(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Passes(ours), Self::Passes(theirs))
-                if ours.iter().map(|pass| pass.0).eq(theirs.iter().map(|pass| pass.0)) =>
-            {
-                Self::Passes(ours.into_iter().zip(theirs).map(|(a, b)| (a.0, a.1.common(b.1))).collect())
-            }
-            (ours, theirs) if ours == theirs => ours,
-            _ => Self::Rows,
-        }
-    }
-}
-
 impl PackedTable {
-    pub fn of(part: &Relation, form: &WireFormat, ranges: Option<&Ranges>, node: usize) -> Result<Self> {
-        Ok(match (form, part.shape(), ranges) {
-            (WireFormat::Arrays(_), Shape::Vertices { table, others }, Some(ranges)) => {
-                let column = |array: &Array| {
-                    Ok(PackedColumn::of(&ranges.with_valid_codes(ranges.cut(node, array)?), Some(ranges)))
-                };
-                Self::Arrays {
-                    present: ranges.cut_bits(node, table.present.bitmap()?.map(|present| &*present.words)),
-                    columns: table.columns.iter().map(column).collect::<Result<_>>()?,
-                    others: PackedRows::of(others, Some(ranges)),
+    /// `own_ids` are this worker's vertices, if the receiver knows them by their codes.
+    pub fn of(part: &Relation, own_ids: Option<&Arc<Dictionary>>) -> Result<Self> {
+        Ok(match part.shape() {
+            Shape::Vertices { table, others } if own_ids.is_some_and(|ids| Arc::ptr_eq(ids, &table.ids)) => {
+                Self::Vertices {
+                    present: table.present.bitmap()?.map(|present| present.words.clone()),
+                    columns: table.gather()?.1.iter().map(PackedColumn::of).collect(),
+                    others: PackedRows::of(others),
                 }
             }
-            (WireFormat::Passes(forms), Shape::Passes(passes), _) => {
-                let kept = passes.kept.iter().zip(forms);
-                let kept = kept
-                    .map(|((number, rows), (_, form))| Ok((*number, Self::of(rows, form, ranges, node)?)));
-                Self::Passes(kept.collect::<Result<_>>()?, passes.discarded.clone())
-            }
-            _ => Self::Rows(PackedRows::of(&part.batch()?, ranges)),
+            Shape::Passes(passes) => Self::of_passes(passes, &|rows| Self::of(rows, own_ids))?,
+            _ => Self::Rows(PackedRows::of(&part.batch()?)),
         })
     }
 
     /// One of `nodes` consecutive slices, so that a later gathering restores the order.
-    pub fn slice(whole: &Relation, node: usize, nodes: usize, ranges: Option<&Ranges>) -> Result<Self> {
-        if let Shape::Passes(Passes { kept, discarded }) = whole.shape() {
-            let kept =
-                kept.iter().map(|(number, rows)| Ok((*number, Self::slice(rows, node, nodes, ranges)?)));
-            return Ok(Self::Passes(kept.collect::<Result<_>>()?, discarded.clone()));
+    pub fn slice(whole: &Relation, node: usize, nodes: usize) -> Result<Self> {
+        match whole.shape() {
+            Shape::Passes(passes) => Self::of_passes(passes, &|rows| Self::slice(rows, node, nodes)),
+            _ => Ok(Self::Rows(PackedRows::of(&nth_slice(&whole.batch()?, node, nodes)))),
         }
-        Ok(Self::Rows(PackedRows::of(&nth_slice(&whole.batch()?, node, nodes), ranges)))
     }
 
-    /// The relation that has all the rows of `parts`, which share a form.
-    pub fn gather(parts: Vec<Self>, schema: &[Type], ranges: Option<&Ranges>) -> Result<Relation> {
-        let (mut rows, mut bits, mut arrays) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut passes, mut outline) = (Vec::new(), None);
-        for part in parts {
-            match part {
-                Self::Rows(packed) => rows.push(packed),
-                Self::Arrays { present, columns, others } => {
-                    bits.push(present);
-                    arrays.push(columns);
-                    rows.push(others);
-                }
-                Self::Passes(kept, discarded) => {
-                    let (numbers, tables): (Vec<i32>, Vec<Self>) = kept.into_iter().unzip();
-                    outline = Some((numbers, discarded));
-                    passes.push(tables);
-                }
-            }
-        }
-        let shape = if let Some((numbers, discarded)) = outline {
-            let [Type::Int, rest @ ..] = schema else { return Err(malformed()) };
-            let pass = |(number, parts)| Ok((number, Self::gather(parts, rest, ranges)?));
-            let kept = numbers.into_iter().zip(transposed(passes)).map(pass).collect::<Result<_>>()?;
-            Shape::Passes(Passes { kept, discarded })
-        } else if bits.is_empty() {
-            Shape::Rows(PackedRows::unpack_all(rows, schema, ranges)?)
-        } else {
-            let is_whole = |ranges: &&Ranges| {
-                arrays.len() == ranges.nodes
-                    && arrays.iter().all(|columns| columns.len() + 1 == schema.len())
-                    && ranges.ids.can_code(&schema[0])
-            };
-            let ranges = ranges.filter(is_whole).ok_or_else(malformed)?;
-            let column = |(parts, ty): (Vec<PackedColumn>, &Type)| {
-                let unpack =
-                    |(node, part): (usize, PackedColumn)| part.unpack(ty, ranges.count(node), Some(ranges));
-                ranges
-                    .splice(&parts.into_iter().enumerate().map(unpack).collect::<Result<Vec<_>>>()?)
-                    .map(Array::from)
-            };
-            let columns = transposed(arrays).zip(&schema[1..]).map(column).collect::<Result<_>>()?;
-            let table = Vertices { ids: Arc::clone(&ranges.ids), present: ranges.presence(&bits), columns };
-            Shape::Vertices { table, others: PackedRows::unpack_all(rows, schema, Some(ranges))? }
-        };
-        Ok(Relation::new(shape, schema.to_vec()))
+    fn of_passes(passes: &Passes, pack: &dyn Fn(&Relation) -> Result<Self>) -> Result<Self> {
+        let kept = passes.kept.iter().map(|(number, rows)| Ok((*number, pack(rows)?)));
+        Ok(Self::Passes(kept.collect::<Result<_>>()?, passes.discarded.clone()))
+    }
+
+    /// The relation that has all the rows of `parts`, which are in the workers' order.
+    pub fn gather(parts: Vec<Self>, schema: &[Type], dealt: Option<&Assignment>) -> Result<Relation> {
+        let unpack = |(node, part): (usize, Self)| part.unpack(schema, dealt.map(|dealt| (dealt, node)));
+        united(&parts.into_iter().enumerate().map(unpack).collect::<Result<Vec<_>>>()?, schema)
     }
 
     /// Gathers several relations, given each worker's parts of them all.
     pub fn gather_each<'a>(
         parts: Vec<Vec<Self>>,
         schemas: impl Iterator<Item = &'a [Type]>,
-        ranges: Option<&Ranges>,
+        dealt: Option<&Assignment>,
     ) -> Result<Vec<Relation>> {
-        transposed(parts).zip(schemas).map(|(parts, schema)| Self::gather(parts, schema, ranges)).collect()
+        let mut parts: Vec<_> = parts.into_iter().map(Vec::into_iter).collect();
+        let gather = |schema| {
+            let parts = parts.iter_mut().map(Iterator::next).collect::<Option<_>>();
+            Self::gather(parts.ok_or_else(malformed)?, schema, dealt)
+        };
+        schemas.map(gather).collect()
     }
+
+    fn unpack(self, schema: &[Type], sender: Option<(&Assignment, usize)>) -> Result<Relation> {
+        match (self, schema, sender) {
+            (Self::Rows(rows), ..) => Ok(rows.unpack(schema)?.into()),
+            (Self::Passes(kept, discarded), [Type::Int, rest @ ..], _) => {
+                let kept = kept.into_iter().map(|(number, rows)| Ok((number, rows.unpack(rest, sender)?)));
+                let passes = Passes { kept: kept.collect::<Result<_>>()?, discarded };
+                Ok(Relation::new(Shape::Passes(passes), schema.to_vec()))
+            }
+            (Self::Vertices { present, columns, others }, [key, rest @ ..], Some((dealt, node)))
+                if rest.len() == columns.len()
+                    && (*key == dealt.ids.ty() || key.is_integer() && dealt.ids.ty().is_integer()) =>
+            {
+                let own = dealt.members.get(node).ok_or_else(malformed)?;
+                let vertices = match present {
+                    Some(words) => {
+                        let mut codes = Bitmap { words }.members();
+                        for code in &mut codes {
+                            *code = *own.get(*code as usize).ok_or_else(malformed)?;
+                        }
+                        codes.into()
+                    }
+                    None => own.clone(),
+                };
+                let keys = coded(vertices, &dealt.ids, key.clone());
+                let values = columns.into_iter().zip(rest).map(|(column, ty)| column.unpack(ty, keys.len()));
+                let rows = Batch::new([Ok(keys.clone())].into_iter().chain(values).collect::<Result<_>>()?);
+                Ok(Batch::concat(schema, &[rows, others.unpack(schema)?])?.into())
+            }
+            _ => Err(malformed()),
+        }
+    }
+}
+
+/// All the rows of `parts`, pass by pass if they all have the same passes.
+fn united(parts: &[Relation], schema: &[Type]) -> Result<Relation> {
+    let passes = |part| if let Shape::Passes(passes) = Relation::shape(part) { Some(passes) } else { None };
+    let numbers = |passes: &Passes| Vec::from_iter(passes.kept.iter().map(|(number, _)| *number));
+    if let Some(all) = parts.iter().map(passes).collect::<Option<Vec<_>>>()
+        && let Some(first) = all.first().filter(|first| all.iter().all(|it| numbers(it) == numbers(first)))
+    {
+        let pass = |(index, number): (usize, i32)| {
+            Ok((
+                number,
+                united(&Vec::from_iter(all.iter().map(|it| it.kept[index].1.clone())), &schema[1..])?,
+            ))
+        };
+        let kept = numbers(first).into_iter().enumerate().map(pass).collect::<Result<_>>()?;
+        return Ok(Relation::new(
+            Shape::Passes(Passes { kept, discarded: first.discarded.clone() }),
+            schema.to_vec(),
+        ));
+    }
+    Ok(Batch::concat(schema, &parts.iter().map(Relation::batch).collect::<Result<Vec<_>>>()?)?.into())
 }
 
 /// One of `count` consecutive slices of about the same length.
 pub(in crate::cluster) fn nth_slice(batch: &Batch, index: usize, count: usize) -> Batch {
     let start = |index: usize| (batch.rows * index).div_ceil(count);
     batch.slice(start(index)..start(index + 1))
-}
-
-/// The first items of all the lists, then their second items, and so on.
-fn transposed<T>(lists: Vec<Vec<T>>) -> impl Iterator<Item = Vec<T>> {
-    let mut lists: Vec<_> = lists.into_iter().map(Vec::into_iter).collect();
-    std::iter::from_fn(move || {
-        lists.iter_mut().map(Iterator::next).collect::<Option<Vec<T>>>().filter(|items| !items.is_empty())
-    })
 }

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::expand::{Expander, Row};
 use super::spin_pool::SpinPool;
 use crate::cpu::edge_batch::EdgeView;
+use crate::kernel::propagate::Job;
 use crate::kernel::simd::Simd;
 use crate::parallel::{lock, unlocked};
-use crate::storage::Graph;
 
 /// The vertices that a thread takes at once.
 pub(super) const ROWS_PER_CHUNK: usize = 256;
@@ -98,10 +98,10 @@ impl<T: Send + Sync, S: Send> Frontier<T, S> {
     }
 
     /// About how many edges the frontier has.
-    pub fn edges(&self, views: &[EdgeView], graph: &Graph, vertex: impl Fn(&T) -> u32) -> u64 {
+    pub fn edges(&self, views: &[EdgeView], job: Job, vertex: impl Fn(&T) -> u32) -> u64 {
         let len = self.len() as u64;
-        let mean_degree = EdgeView::mean_degree(views, graph);
-        if graph.facts.symmetric && graph.facts.max_degree <= EVEN_DEGREES * mean_degree {
+        let (facts, mean_degree) = (&job.edges.graph.facts, EdgeView::mean_degree(views, job));
+        if facts.symmetric && facts.max_degree <= EVEN_DEGREES * mean_degree {
             return len * mean_degree;
         }
         let stride = len.div_ceil(DEGREE_SAMPLES).max(1);

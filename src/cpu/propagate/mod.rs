@@ -21,6 +21,8 @@ mod tests;
 mod values;
 mod view;
 
+#[cfg(feature = "cluster")]
+pub(crate) use self::components::Groups;
 use super::Cpu;
 use crate::attempt::Attempt;
 use crate::kernel::propagate::{Job, Method, PropagateSteps, Propagation};

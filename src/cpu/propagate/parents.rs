@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::arrays::{filled, shared, unshared};
+use super::arrays::filled;
 use super::spin_pool::pause;
 use crate::error::Result;
 use crate::kernel::propagate::{Exchange, Job};
@@ -72,38 +72,51 @@ impl Parents {
         outcome.is_lt()
     }
 
-    /// Takes each vertex's improver from its owner, since a cycle may cross any number of machines.
-    pub fn gather_improvers(&mut self, peers: &dyn Exchange) -> Result<()> {
-        let Some(mut improvers) = self.improvers.take().map(unshared) else { return Ok(()) };
-        peers.gather_owned(&mut improvers)?;
-        let vertices = improvers.len();
-        improvers.iter_mut().filter(|improver| **improver as usize >= vertices).for_each(|none| *none = NONE);
-        self.improvers = Some(shared(improvers));
-        Ok(())
-    }
-
-    /// The edges of a cycle of improvers on which one of `vertices` lies. It visits each ancestor once.
+    /// The edges of a cycle of improvers on which one of `vertices` lies.
     pub fn cycle_through(&self, vertices: &[u32]) -> Option<Vec<[u32; 2]>> {
         let improvers = self.improvers.as_ref()?;
-        let improver = |vertex: u32| improvers[vertex as usize].load(Relaxed);
-        // The start of the walk that visited each vertex.
-        let mut walks = vec![NONE; improvers.len()];
-        let mut on_cycle = vec![false; improvers.len()];
-        for &start in vertices {
-            let mut vertex = start;
-            while vertex != NONE && walks[vertex as usize] == NONE {
-                walks[vertex as usize] = start;
-                vertex = improver(vertex);
-            }
-            while vertex != NONE && walks[vertex as usize] == start && !on_cycle[vertex as usize] {
-                on_cycle[vertex as usize] = true;
-                vertex = improver(vertex);
-            }
-        }
-        let first = *vertices.iter().find(|&&vertex| on_cycle[vertex as usize])?;
-        let ancestors = std::iter::successors(Some(first), |&vertex| {
-            Some(improver(vertex)).filter(|&next| next != first)
-        });
-        Some(ancestors.map(|vertex| [improver(vertex), vertex]).collect())
+        cycle_through(vertices, improvers.len(), |vertex| improvers[vertex as usize].load(Relaxed))
     }
+
+    /// The same among all machines' improvers, since a cycle may cross any number of them. An end that this
+    /// machine lacks is no vertex.
+    pub fn shared_cycle_through(
+        &self,
+        vertices: &[u32],
+        peers: &dyn Exchange,
+    ) -> Result<Option<Vec<[u32; 2]>>> {
+        let Some(improvers) = &self.improvers else { return Ok(None) };
+        let links = peers.own().members().into_iter().map(|it| [it, improvers[it as usize].load(Relaxed)]);
+        let links =
+            peers.numbers(Vec::from_iter(links.filter(|[_, improver]| *improver != NONE)).as_flattened());
+        let (links, starts) = (peers.all_pairs(links.as_chunks().0.to_vec())?, peers.numbers(vertices));
+        let last = links.as_flattened().iter().chain(&starts).max();
+        let mut all = vec![NONE; last.map_or(0, |&last| last as usize + 1)];
+        links.into_iter().for_each(|[vertex, improver]| all[vertex as usize] = improver);
+        let cycle = cycle_through(&starts, all.len(), |vertex| all[vertex as usize]);
+        let local = |edge: [u32; 2]| edge.map(|number| peers.vertex(number).unwrap_or(NONE));
+        Ok(cycle.map(|edges| edges.into_iter().map(local).collect()))
+    }
+}
+
+/// It visits each ancestor of the `starts` once.
+fn cycle_through(starts: &[u32], vertices: usize, improver: impl Fn(u32) -> u32) -> Option<Vec<[u32; 2]>> {
+    // The start of the walk that visited each vertex.
+    let mut walks = vec![NONE; vertices];
+    let mut on_cycle = vec![false; vertices];
+    for &start in starts {
+        let mut vertex = start;
+        while vertex != NONE && walks[vertex as usize] == NONE {
+            walks[vertex as usize] = start;
+            vertex = improver(vertex);
+        }
+        while vertex != NONE && walks[vertex as usize] == start && !on_cycle[vertex as usize] {
+            on_cycle[vertex as usize] = true;
+            vertex = improver(vertex);
+        }
+    }
+    let first = *starts.iter().find(|&&vertex| on_cycle[vertex as usize])?;
+    let ancestors =
+        std::iter::successors(Some(first), |&vertex| Some(improver(vertex)).filter(|&next| next != first));
+    Some(ancestors.map(|vertex| [improver(vertex), vertex]).collect())
 }

@@ -77,8 +77,8 @@ impl<'a> EdgeView<'a> {
     }
 
     /// The mean of that over the whole graph, rounded up.
-    pub fn mean_degree(views: &[Self], graph: &Graph) -> u64 {
-        graph.facts.entries.div_ceil(graph.vertices() as u64) * views.len() as u64
+    pub fn mean_degree(views: &[Self], job: Job) -> u64 {
+        job.edges.graph.facts.entries.div_ceil(job.vertices as u64) * views.len() as u64
     }
 
     #[inline(always)]

@@ -21,6 +21,26 @@ pub(super) fn run(operands: &Operands, kernel: &Propagate) -> Attempt<Ran<Relati
     from_seeds(operands, &operands.along_edges(&kernel.term)?, kernel, seeds)
 }
 
+#[cfg(feature = "cluster")]
+impl Operands<'_> {
+    /// On a cluster, the components, if all machines find that each just takes the value of its best seed.
+    pub fn components(&self, kernel: &Propagate) -> Attempt<Option<Ran<crate::cpu::Groups>>> {
+        let is_state = |variable: usize| kernel.term.inputs[variable] == crate::plan::EdgeInput::State;
+        let copies = kernel.term.value.as_ref().and_then(|value| value.as_variable()).is_some_and(is_state);
+        let Some(peers) = self.exchange.filter(|_| copies) else { return Ok(None) };
+        let edges = self.along_edges(&kernel.term)?;
+        let bound = Propagate { term: edges.term.clone(), ..kernel.clone() };
+        let no_seeds = Seeds::Listed { vertices: Default::default(), values: None };
+        with_job(&edges.edges(), &bound, no_seeds, Some(peers), |job| {
+            if *job.method != crate::kernel::propagate::Method::UnionFind {
+                return Ok(None);
+            }
+            require(!job.bounds.may_fail(), "the filter may fail on an edge that no worker tries")?;
+            Ok(Some(self.environment.kernels()?.shared_components(job, peers)?))
+        })
+    }
+}
+
 /// The result has the columns of the seeds.
 pub(super) fn from_seeds(
     operands: &Operands,

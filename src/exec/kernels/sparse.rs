@@ -42,13 +42,21 @@ pub(super) fn test_frontier(context: &mut dyn Context, plan: &Plan) -> Attempt<O
     Ok(None)
 }
 
-/// The same test, on operands that are at hand.
+/// The same test, for `sources` that have `edges` of a worker's `entries`. They are counted only if they are few.
 #[cfg(feature = "cluster")]
-pub(crate) fn require_dense_frontier(operands: &super::operands::Operands) -> Attempt<()> {
-    let graph = &operands.matrices[0];
-    let spare = operands.table(Role::Sources).map(|sources| spare_rows(sources, graph, &graph.outgoing));
-    let spare = spare.transpose()?.flatten();
-    require(spare.is_none_or(|spare| has_at_least(operands.table(Role::Seeds), spare)), SPARSE)
+pub(crate) fn require_dense_frontier(
+    (sources, edges): (u64, &dyn Fn() -> Result<u64>),
+    seeds: Option<&Relation>,
+    entries: u64,
+) -> Attempt<()> {
+    let most = most_joined(entries);
+    let work = if sources < most { sources + edges()? } else { most };
+    require(work >= most || has_at_least(seeds, most - work), SPARSE)
+}
+
+/// The edges that a join follows in the time that the kernel reads `entries`.
+fn most_joined(entries: u64) -> u64 {
+    entries.saturating_sub(EDGES_PER_JOIN) / EDGES_PER_JOINED_EDGE
 }
 
 /// Seeds that are on a device count as many.
@@ -71,8 +79,7 @@ fn keyed_inputs(context: &mut dyn Context, end: &Plan) -> Result<Vec<Relation>> 
 
 /// If a join from the keys of `table` is quicker than the kernel, how many seeds would use up its lead.
 fn spare_rows(table: &Relation, graph: &Graph, side: &Side) -> Result<Option<u64>> {
-    let whole = graph.facts.entries + graph.vertices() as u64;
-    let most = whole.saturating_sub(EDGES_PER_JOIN) / EDGES_PER_JOINED_EDGE;
+    let most = most_joined(graph.facts.entries + graph.vertices() as u64);
     let Some(rows) = rows_on_host(table).filter(|&rows| rows < most) else { return Ok(None) };
     let keys = &table.batch()?.columns[0];
     if keys.ty().is_integer() != graph.ids.ty().is_integer() {

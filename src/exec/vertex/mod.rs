@@ -10,4 +10,5 @@ mod table;
 pub(super) use query::map;
 pub(super) use reduce::{fold, ids_among, merge};
 pub(super) use scatter::scatter;
-pub(super) use table::{VertexRows, VertexTable, are_few};
+pub(crate) use table::VertexTable;
+pub(super) use table::{VertexRows, are_few};

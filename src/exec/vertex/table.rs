@@ -9,7 +9,7 @@ use crate::storage::{Batch, Buffer, Column, Dictionary, Type};
 
 /// A relation keyed by its first column, cut in two by whether a dictionary has the key.
 #[derive(Clone)]
-pub(in crate::exec) struct VertexTable {
+pub(crate) struct VertexTable {
     pub known: Vertices,
     pub others: Batch,
 }

@@ -4,23 +4,16 @@ use std::sync::Arc;
 
 use super::DeviceJob;
 use super::minimum::Minimum;
-use crate::attempt::{Attempt, Exit};
+use crate::attempt::Attempt;
 use crate::error::Result;
 use crate::gpu::device::DeviceArray;
 use crate::gpu::tables::table_of;
 use crate::gpu::wgsl::{Scalar, Shader, template};
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{CommonRoots, Exchange, Progress, Propagation, Stop};
+use crate::kernel::propagate::{Exchange, Progress, Propagation, Stop};
 
 /// About the reads of one link, as trees stay shallow.
 const LINK_STEPS: u64 = 4;
-
-const JOIN_LINKS: &str = "@compute @workgroup_size(GROUP)
-fn join_links(thread: Thread) {
-    for (var link = first_index(thread); link < uniforms.links; link += STRIDE) {
-        visit(links(2u * link), links(2u * link + 1u));
-    }
-}";
 
 /// Linking is undirected, so the out-edges are enough.
 pub(super) struct Components<'a> {
@@ -62,37 +55,14 @@ impl<'a> Components<'a> {
         Ok(context.memory.run(&Vec::from_iter(entries.iter().map(step)))?)
     }
 
-    /// Runs `sampling`, which finds the largest tree, and then links all that lies outside that.
-    fn link(&self, sampling: &[&'static str]) -> Attempt<()> {
+    /// Finds the largest tree from a sample of edges, and then links all that lies outside that.
+    fn link(&self) -> Attempt<()> {
         let (DeviceJob { context, graph, .. }, mut shader) = (&self.problem, self.shader());
-        self.run(shader.clone(), sampling)?;
+        self.run(shader.clone(), &["link_sampled_edges", "flatten", "find_largest"])?;
         shader.code(template!("each_edge"));
         let cost = LINK_STEPS * graph.facts.entries;
         context.run_tasks(shader, "each_edge", graph.outgoing.csr.get()?, &graph.ids, cost)?;
         self.run(self.shader(), &["flatten"])
-    }
-
-    /// Machines that start from one forest, and sample no further, all find the same largest tree.
-    fn link_with(&mut self, peers: &dyn Exchange) -> Attempt<()> {
-        let (gpu, parents) = (self.problem.gpu, self.leaders.read_back().map_err(Exit::from));
-        let mut parents = gpu.recover(parents)?;
-        let roots = CommonRoots::new(peers, &mut parents)?;
-        let parents = gpu.recover(self.link_from(&parents))?;
-        gpu.recover(self.join(&roots.exchange_links(peers, &parents)?))
-    }
-
-    fn link_from(&mut self, parents: &[u32]) -> Attempt<Vec<u32>> {
-        self.leaders = self.problem.context.memory.upload(Scalar::U32, parents)?.into();
-        self.link(&["flatten", "find_largest"])?;
-        Ok(self.leaders.read_back()?)
-    }
-
-    fn join(&self, links: &[[u32; 2]]) -> Attempt<()> {
-        let (memory, mut shader) = (&self.problem.context.memory, self.shader());
-        shader.code(JOIN_LINKS);
-        shader.size("links", links.len());
-        shader.reads("links", &memory.upload(Scalar::U32, links)?.into());
-        self.run(shader, &["join_links", "flatten"])
     }
 
     fn labelled(&self) -> Attempt<Vertices> {
@@ -122,13 +92,8 @@ impl<'a> Components<'a> {
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
-        match peers {
-            Some(peers) => self.link_with(peers)?,
-            None => {
-                self.problem.gpu.recover(self.link(&["link_sampled_edges", "flatten", "find_largest"]))?
-            }
-        }
+    fn advance(&mut self, _rounds: u64, _peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
+        self.problem.gpu.recover(self.link())?;
         Ok(Progress::Settled)
     }
 

@@ -15,13 +15,15 @@ pub(crate) struct Job<'a> {
     /// source is always the end that passes its value on.
     pub backwards: Option<&'a Graph>,
     pub propagate: &'a Propagate,
-    /// Never empty. Their values are plain numbers, or dictionary codes if the domain is [`Domain::Ids`].
+    /// Never empty, except on a cluster. Their values are plain numbers, or dictionary codes if the domain is [`Domain::Ids`].
     pub seeds: &'a Seeds,
     pub domain: &'a Domain,
     pub method: &'a Method,
     pub bounds: &'a Bounds<'a>,
     /// On a cluster, this machine's vertices. The graph has only their rows, but the whole graph's facts.
     pub own: Option<&'a Bitmap>,
+    /// How many vertices the whole graph has.
+    pub vertices: usize,
     /// Only if no step improves a value. A back end that ignores it gives all the rows.
     pub demand: Option<Demand<'a>>,
 }

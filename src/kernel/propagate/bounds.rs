@@ -10,7 +10,7 @@ use crate::storage::Facts;
 #[derive(Clone)]
 pub(crate) struct Bounds<'a> {
     pub term: &'a EdgeTerm,
-    ranges: Vec<Interval>,
+    pub(super) ranges: Vec<Interval>,
 }
 
 impl<'a> Bounds<'a> {

@@ -22,15 +22,24 @@ pub(super) struct Evidence<'a> {
     /// The vertex tables admit the same vertices at both ends of an edge.
     pub ends_alike: bool,
     /// Each input that is the same array at the source as another is at the target.
-    pub mirrors: &'a [[EdgeInput; 2]],
+    pub twins: &'a [[EdgeInput; 2]],
 }
 
 /// What the choice needs of the seeds' values, or of their ranks if they are ids.
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct SeedValues {
     pub range: Interval,
     pub whole: bool,
     /// Their value, if all have the same one.
     pub shared: Option<Value>,
+}
+
+impl SeedValues {
+    /// Of both sets of seeds together.
+    pub fn merged(self, other: Self) -> Self {
+        let shared = self.shared.filter(|value| Some(value) == other.shared.as_ref());
+        Self { range: self.range.hull(other.range), whole: self.whole && other.whole, shared }
+    }
 }
 
 impl Evidence<'_> {
@@ -113,7 +122,7 @@ impl Evidence<'_> {
             _ if a.ty() != b.ty() => false,
             (Some((EdgeInput::Weight, EdgeInput::Weight)), _) => true,
             (Some((a, b)), _) => {
-                let mut pairs = self.mirrors.iter().chain([&[EdgeInput::SourceId, EdgeInput::TargetId]]);
+                let mut pairs = self.twins.iter().chain([&[EdgeInput::SourceId, EdgeInput::TargetId]]);
                 pairs.any(|pair| *pair == [a, b] || *pair == [b, a])
             }
             (_, Some(((function, own), (other, theirs))))

@@ -2,7 +2,8 @@
 
 use super::choose::{Evidence, SeedValues};
 use super::{
-    Among, Bounds, Buckets, Cycles, Domain, Exchange, Gain, Interval, Job, Method, Progress, Seeds, Stop,
+    Among, Bounds, Buckets, Cycles, Domain, Exchange, Findings, Gain, Interval, Job, Method, Progress, Seeds,
+    Stop,
 };
 use crate::attempt::{Attempt, Decline, Exit, OrDecline, decline, require};
 use crate::error::{Error, Result};
@@ -20,12 +21,12 @@ const WEIGHT_SAMPLES: usize = 63;
 /// The method that a propagation from one seed would take, with one table at both ends of the edges.
 pub(crate) fn method(propagate: &Propagate, facts: &Facts) -> Method {
     let bounds = &Bounds::from_facts(&propagate.term, facts);
-    let mirror = |input: &EdgeInput| {
+    let twin = |input: &EdgeInput| {
         if let EdgeInput::Source(at) = *input { Some([*input, EdgeInput::Target(at)]) } else { None }
     };
-    let mirrors = &Vec::from_iter(propagate.term.inputs.iter().filter_map(mirror));
+    let twins = &Vec::from_iter(propagate.term.inputs.iter().filter_map(twin));
     let evidence =
-        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, mirrors };
+        Evidence { propagate, bounds, facts, vertices: 1, median_weight: 1.0, ends_alike: true, twins };
     let one = |value: &Expr| with_number!(value.ty(), T => Some((1 as T).into()), _ => None);
     let seed = SeedValues {
         range: Interval::point(1.0),
@@ -43,16 +44,27 @@ pub(crate) fn with_job<T>(
     peers: Option<&dyn Exchange>,
     run: impl FnOnce(Job) -> Attempt<T>,
 ) -> Attempt<T> {
-    let (graph, bounds) = (edges.graph, &Bounds::measured(edges)?);
+    let (graph, mut bounds) = (edges.graph, Bounds::measured(edges)?);
+    let mut findings = Findings {
+        ranges: bounds.ranges.clone(),
+        ends_alike: ends_alike(edges)?,
+        median_weight: if edges.term.reads(EdgeInput::Weight) { median_weight(graph)? } else { None },
+        seeds: None,
+    };
+    if let Some(peers) = peers {
+        findings.seeds = (!seeds.is_empty()?).then(|| seeds.describe(graph.vertices())).transpose()?;
+        findings = merged(peers.all_findings(findings)?, &mut bounds);
+    }
+    let (bounds, vertices) = (&bounds, peers.map_or(graph.vertices(), Exchange::vertices));
     let evidence = Evidence {
         propagate,
         bounds,
         facts: &graph.facts,
-        vertices: graph.vertices(),
-        median_weight: if edges.term.reads(EdgeInput::Weight) { median_weight(graph, peers)? } else { 1.0 },
-        ends_alike: ends_alike(edges)?,
+        vertices,
+        median_weight: findings.median_weight.unwrap_or(1.0),
+        ends_alike: findings.ends_alike,
         // All machines must choose alike, and only some may share an array.
-        mirrors: &if peers.is_none() { mirrors(edges) } else { Vec::new() },
+        twins: &if peers.is_none() { twins(edges) } else { Vec::new() },
     };
     let domain = &match &propagate.term.value {
         None => Domain::Reached,
@@ -63,7 +75,7 @@ pub(crate) fn with_job<T>(
     let seeds = &if let Domain::Numbers(_) = domain { seeds.decoded()? } else { seeds };
     let method = &match evidence.method_for_any_seeds() {
         Some(method) => method,
-        None => evidence.method(&seeds.describe(graph.vertices())?),
+        None => evidence.method(&findings.seeds.map_or_else(|| seeds.describe(vertices), Ok)?),
     };
     let transposed = graph.transposed();
     let backwards = (propagate.both_ways && !graph.facts.symmetric).then_some(&transposed);
@@ -76,6 +88,7 @@ pub(crate) fn with_job<T>(
         method,
         bounds,
         own: peers.map(Exchange::own),
+        vertices,
         demand: None,
     };
     run(job)
@@ -85,10 +98,10 @@ impl Kernels {
     /// The vertices that the seeds reach, with their value if any, and then their parent if any. A seed that
     /// nothing improves is its own parent. Declines if the end is [undecided](Stop::Undecided).
     ///
-    /// On a cluster, the result is right only for this machine's own vertices.
+    /// On a cluster, the result is right only for this machine's own vertices, and the method is not union-find.
     pub fn solve(&self, job: Job, peers: Option<&dyn Exchange>) -> Attempt<Ran<Vertices>> {
         let Job { seeds, method, .. } = job;
-        if seeds.is_empty()? {
+        if peers.is_none() && seeds.is_empty()? {
             let empty = no_rows(job).or_decline("its values cannot be held in an array")?;
             return Ok(
                 self.on_host("there are no seeds", || Ok(Done { value: empty, method: method.name() }))?
@@ -149,7 +162,7 @@ impl Kernels {
         peers: Option<&dyn Exchange>,
     ) -> Result<Vertices, Stop> {
         let mut propagation = backend.start_propagation(job)?;
-        let vertices = job.edges.graph.vertices() as u64;
+        let vertices = job.vertices as u64;
         let cycles = if let Method::Frontier { cycles, .. } = *job.method { Some(cycles) } else { None };
         let (mut rounds, mut next_check) = (0, FIRST_BATCH);
         loop {
@@ -225,21 +238,36 @@ fn no_rows(job: Job) -> Option<Vertices> {
     Vertices::scatter(ids.clone(), &[], &value.into_iter().chain(parent).collect::<Vec<_>>())
 }
 
+/// What all machines' findings come to. It widens the `bounds` to theirs.
+fn merged(all: Vec<Findings>, bounds: &mut Bounds) -> Findings {
+    for theirs in &all {
+        bounds.ranges.iter_mut().zip(&theirs.ranges).for_each(|(own, theirs)| *own = own.hull(*theirs));
+    }
+    let no_seeds = SeedValues { range: Interval::point(0.0), whole: true, shared: None };
+    Findings {
+        ranges: bounds.ranges.clone(),
+        ends_alike: all.iter().all(|theirs| theirs.ends_alike),
+        median_weight: median(all.iter().filter_map(|theirs| theirs.median_weight).collect()),
+        seeds: all
+            .into_iter()
+            .filter_map(|theirs| theirs.seeds)
+            .reduce(SeedValues::merged)
+            .or(Some(no_seeds)),
+    }
+}
+
 /// The median of a sample. Using the range would let one outlier set the bucket width.
-fn median_weight(graph: &Graph, peers: Option<&dyn Exchange>) -> Result<f64> {
-    let median = |mut sample: Vec<f64>| {
-        sample.sort_unstable_by(f64::total_cmp);
-        sample.get(sample.len() / 2).copied()
-    };
+fn median_weight(graph: &Graph) -> Result<Option<f64>> {
     let (weights, entries) = (graph.outgoing.weights.get()?, graph.outgoing.csr.get()?.neighbors.len());
     let samples = WEIGHT_SAMPLES.min(entries);
-    let own = median(
+    Ok(median(
         (0..samples).map(|sample| weights.get_f64(entries * (2 * sample + 1) / (2 * samples))).collect(),
-    );
-    let Some(peers) = peers else { return Ok(own.unwrap_or(1.0)) };
-    // A machine with no edges sends NaN, which is ignored.
-    let all = peers.all_gather(own.unwrap_or(f64::NAN).to_bits())?.into_iter().map(f64::from_bits);
-    Ok(median(all.filter(|weight| !weight.is_nan()).collect()).unwrap_or(1.0))
+    ))
+}
+
+fn median(mut sample: Vec<f64>) -> Option<f64> {
+    sample.sort_unstable_by(f64::total_cmp);
+    sample.get(sample.len() / 2).copied()
 }
 
 fn ends_alike(edges: &Edges) -> Result<bool> {
@@ -247,7 +275,7 @@ fn ends_alike(edges: &Edges) -> Result<bool> {
     Ok(sources.map(|present| &*present.words) == targets.map(|present| &*present.words))
 }
 
-fn mirrors(edges: &Edges) -> Vec<[EdgeInput; 2]> {
+fn twins(edges: &Edges) -> Vec<[EdgeInput; 2]> {
     let [sources, targets] =
         [edges.source, edges.target].map(|end| end.map_or(&[][..], |table| &table.columns));
     let pairs = (0..sources.len()).flat_map(|source| (0..targets.len()).map(move |target| (source, target)));

@@ -1,18 +1,30 @@
 //! The communication between the machines of a cluster that share a propagation.
 //!
-//! Each machine has the rows of its own vertices, all the seeds, and a slot for every vertex's value. It runs
-//! a step on its rows as a single machine would, and then exchanges what the step found.
+//! Each machine has the rows and the seeds of its own vertices. It also has a slot for each *mirror*: another
+//! machine's vertex that those rows touch. It runs a step on its rows as a single machine would, and then
+//! exchanges what the step found.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Interval;
+use super::choose::SeedValues;
 use crate::error::Result;
-use crate::storage::Bitmap;
+use crate::storage::{Bitmap, Buffer};
 
-/// Collective operations: all machines make the same calls in the same order. Once one of them has stopped
-/// early and called [`all_finish`](Self::all_finish), the call that the others are making fails.
+/// Those that can fail are collective: all machines make the same calls in the same order. Once one of them has
+/// stopped early and called [`all_finish`](Self::all_finish), the call that the others are making fails.
 pub(crate) trait Exchange {
     /// The vertices whose rows this machine has.
     fn own(&self) -> &Bitmap;
+
+    /// How many the whole graph has.
+    fn vertices(&self) -> usize;
+
+    /// What all machines call these vertices. The order is kept, and vertex 0 is number 0 everywhere.
+    fn numbers(&self, vertices: &[u32]) -> Vec<u32>;
+
+    /// The own vertex or mirror that has this number.
+    fn vertex(&self, number: u32) -> Option<u32>;
 
     /// Whether all machines have finished, given whether this one has, or the failure that ended
     /// its work. A failure of any machine's own is a failure everywhere.
@@ -21,20 +33,43 @@ pub(crate) trait Exchange {
     /// Every machine's `value`.
     fn all_gather(&self, value: u64) -> Result<Vec<u64>>;
 
+    /// Every machine's findings.
+    fn all_findings(&self, own: Findings) -> Result<Vec<Findings>>;
+
+    /// All machines' pairs of numbers.
+    fn all_pairs(&self, own: Vec<[u32; 2]>) -> Result<Vec<[u32; 2]>>;
+
     /// Sends each message to the owner of its target. Gives those that arrive, and the combined status.
     fn send_to_owners(&self, messages: Vec<Message>, status: Status) -> Result<(Vec<Message>, Status)>;
 
     /// This machine's vertices among those that any has found.
     fn to_owners(&self, found: VertexSet) -> Result<VertexSet>;
 
-    /// The union of all machines' `own` vertices, and the sum of their `edges`.
-    fn to_all(&self, own: VertexSet, edges: u64) -> Result<(VertexSet, u64)>;
+    /// The `own` vertices and the mirrors of those that other machines give, with the sum of all their `sizes`.
+    fn to_mirrors(&self, own: VertexSet, size: LevelSize) -> Result<(VertexSet, LevelSize)>;
 
-    /// Replaces each entry of a vertex array by that of the vertex's owner.
-    fn gather_owned(&self, array: &mut [u32]) -> Result<()>;
+    /// In one round, the vertices here that other machines have `found`, and how many all have found.
+    fn announce(&self, found: &[u32]) -> Result<(Vec<u32>, u64)>;
 
-    /// Sends `vertices` to every other machine, and gives their lists, concatenated.
-    fn broadcast(&self, vertices: Vec<u32>) -> Result<Vec<u32>>;
+    /// The array with each mirror's entry taken from its owner.
+    fn owners_entries(&self, array: &[u32]) -> Result<Buffer<u32>>;
+}
+
+/// What one machine knows that bears on the choice of a method.
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Findings {
+    /// Of each variable of the term.
+    pub(super) ranges: Vec<Interval>,
+    pub(super) ends_alike: bool,
+    pub(super) median_weight: Option<f64>,
+    pub(super) seeds: Option<SeedValues>,
+}
+
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct LevelSize {
+    pub vertices: u64,
+    pub edges: u64,
 }
 
 /// A relaxation of another machine's vertex. The key is in the back end's own encoding, and the least wins.
@@ -43,7 +78,7 @@ pub(crate) trait Exchange {
 pub(crate) struct Message {
     pub key: u64,
     pub target: u32,
-    /// The parent that goes with the key, if parents are kept.
+    /// The parent that goes with the key, or 0 if parents are not kept.
     pub source: u32,
 }
 
@@ -67,42 +102,17 @@ pub(crate) enum VertexSet {
 }
 
 impl VertexSet {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Listed(vertices) => vertices.len(),
+            Self::Bitmap(words) => words.iter().map(|word| word.count_ones() as usize).sum(),
+        }
+    }
+
     pub fn into_list(self) -> Vec<u32> {
         match self {
             Self::Listed(vertices) => vertices,
             Self::Bitmap(words) => Bitmap { words: words.into() }.members(),
         }
     }
-}
-
-/// The roots of a forest from which all machines start a union-find, so that only the few links
-/// made after that have to travel. A vertex's parent is never a greater vertex.
-pub(crate) struct CommonRoots(Vec<u64>);
-
-impl CommonRoots {
-    /// Gives every vertex the parent that its owner has chosen.
-    pub fn new(peers: &dyn Exchange, parents: &mut [u32]) -> Result<Self> {
-        peers.gather_owned(parents)?;
-        parents.iter_mut().zip(0..).for_each(|(parent, vertex)| *parent = vertex.min(*parent));
-        Ok(Self(roots(parents).collect()))
-    }
-
-    /// The links that the other machines have made since, in return for those in `parents`.
-    pub fn exchange_links(self, peers: &dyn Exchange, parents: &[u32]) -> Result<Vec<[u32; 2]>> {
-        let linked = self.0.into_iter().zip(roots(parents)).map(|(before, now)| before & !now);
-        let linked = VertexSet::Bitmap(linked.collect()).into_list();
-        let ends =
-            peers.broadcast(linked.into_iter().flat_map(|root| [root, parents[root as usize]]).collect())?;
-        Ok(ends.as_chunks().0.to_vec())
-    }
-}
-
-/// The words of a bitmap of the vertices that are their own parents.
-fn roots(parents: &[u32]) -> impl Iterator<Item = u64> {
-    parents.chunks(64).zip((0u32..).step_by(64)).map(|(parents, first)| {
-        parents
-            .iter()
-            .zip(0..64)
-            .fold(0, |word, (&parent, bit)| word | u64::from(parent == first + bit) << bit)
-    })
 }

@@ -9,6 +9,7 @@ const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 /// The numbers from `low` to `high`, or truth values as 0 and 1. An interval that ends at
 /// infinity may hold NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Interval {
     pub low: f64,
     pub high: f64,
@@ -136,7 +137,7 @@ impl Interval {
         Self { low: f64::from(surely), high: f64::from(!surely_not) }
     }
 
-    fn hull(self, other: Self) -> Self {
+    pub(super) fn hull(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 

@@ -19,7 +19,7 @@ pub(crate) use backend::{Among, Domain, Gain, Job, Progress, PropagateSteps, Pro
 pub(crate) use bounds::Bounds;
 pub(crate) use demand::{Demand, Sums};
 pub(crate) use driver::{method, with_job};
-pub(crate) use exchange::{CommonRoots, Exchange, Message, Status, VertexSet};
+pub(crate) use exchange::{Exchange, Findings, LevelSize, Message, Status, VertexSet};
 pub(crate) use interval::Interval;
 pub(crate) use method::{
     Buckets, Cycles, Depths, Method, PULL_EDGE_SHARE, PUSH_VERTEX_SHARE, Scale, WholeSums,

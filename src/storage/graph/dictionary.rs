@@ -19,21 +19,13 @@ const SEARCH_RATIO: usize = 32;
 /// Distinct ids, numbered by position.
 #[derive(Debug)]
 pub(crate) struct Dictionary {
+    len: usize,
     ids: OnceLock<Column>,
-    ascending: Buffer<u32>,
+    ascending: OnceLock<Buffer<u32>>,
     ranks: OnceLock<Buffer<u32>>,
-    /// The least id, if the ids are consecutive integers. `ascending` then determines the other
-    /// arrays, and a cluster's worker derives those only if a program reads them.
+    /// The least id, if the ids are consecutive integers.
     consecutive_from: Option<i64>,
     index: OnceLock<(RandomState, HashTable<u32>)>,
-}
-
-/// What a worker needs, beside the order of the vertices, to rebuild a dictionary.
-#[cfg(feature = "cluster")]
-pub(crate) enum Ids {
-    /// Consecutive integers from this one.
-    From(i64),
-    Listed(Column),
 }
 
 impl Dictionary {
@@ -49,45 +41,46 @@ impl Dictionary {
         sound.then(|| Self::new(ids, ascending, ranks))
     }
 
-    /// From `ascending` alone, or with the ids if they are not consecutive. `None` unless they fit.
+    /// Numbers `long` or `String` ids by their positions. `None` if one repeats.
     #[cfg(feature = "cluster")]
-    pub fn from_order(ids: Ids, ascending: Buffer<u32>) -> Option<Self> {
-        let len = ascending.len();
-        let in_range = ascending.iter().all(|&code| (code as usize) < len);
-        let is_permutation =
-            in_range && crate::storage::Bitmap::of(len, ascending.iter().copied()).count() == len;
-        let (ids, consecutive_from) = match ids {
-            Ids::From(least) => {
-                (OnceLock::new(), Some(least.checked_add(len.saturating_sub(1) as i64).and(Some(least))?))
-            }
-            Ids::Listed(ids @ (Column::Long(_) | Column::String(_))) if ids.len() == len => {
-                (ids.into(), None)
-            }
-            Ids::Listed(_) => return None,
-        };
-        is_permutation.then(|| Self {
-            ids,
-            ascending,
-            ranks: OnceLock::new(),
-            consecutive_from,
-            index: OnceLock::new(),
-        })
+    pub fn of_distinct(ids: Column) -> Option<Self> {
+        let mut ascending = Vec::from_iter(0..ids.len() as u32);
+        match &ids {
+            Column::Long(ids) => ascending.par_sort_unstable_by_key(|&code| ids[code as usize]),
+            Column::String(ids) => ascending.par_sort_unstable_by_key(|&code| ids.bytes(code as usize)),
+            _ => return None,
+        }
+        let are_distinct = ascending.is_sorted_by(|&a, &b| ids.compare(a as usize, b as usize).is_lt());
+        are_distinct.then(|| Self::with_ranks(ids, ascending.into(), OnceLock::new()))
+    }
+
+    /// Each code is its own id. This takes no memory until the ids are read.
+    #[cfg(feature = "cluster")]
+    pub fn counting(len: usize) -> Self {
+        let (ids, ascending, ranks, index) = Default::default();
+        Self { len, ids, ascending, ranks, consecutive_from: Some(0), index }
     }
 
     fn new(ids: Column, ascending: Buffer<u32>, ranks: Buffer<u32>) -> Self {
+        Self::with_ranks(ids, ascending, ranks.into())
+    }
+
+    fn with_ranks(ids: Column, ascending: Buffer<u32>, ranks: OnceLock<Buffer<u32>>) -> Self {
         let id = |code: Option<&u32>| ids.value(*code? as usize).as_i64();
         let ends = id(ascending.first()).zip(id(ascending.last()));
         let consecutive =
             ends.filter(|(least, greatest)| greatest.checked_sub(*least) == Some(ids.len() as i64 - 1));
         let consecutive_from = consecutive.map(|(least, _)| least);
-        Self { ids: ids.into(), ascending, ranks: ranks.into(), consecutive_from, index: OnceLock::new() }
+        let (len, index) = (ids.len(), OnceLock::new());
+        Self { len, ids: ids.into(), ascending: ascending.into(), ranks, consecutive_from, index }
     }
 
     /// The same ids and codes, in arrays that are no part of a mapped file.
     pub fn copied(&self, workspace: &Workspace) -> Result<Self> {
         Ok(Self {
+            len: self.len,
             ids: park_ids(self.ids().clone(), workspace)?.into(),
-            ascending: workspace.park(self.ascending.clone())?,
+            ascending: workspace.park(self.ascending().clone())?.into(),
             ranks: workspace.park(self.ranks().clone())?.into(),
             consecutive_from: self.consecutive_from,
             index: OnceLock::new(),
@@ -162,13 +155,13 @@ impl Dictionary {
         let mut codes = zeroed_vec(by_rank.len());
         by_rank
             .iter()
-            .zip(&*self.ascending)
+            .zip(&**self.ascending())
             .for_each(|(&provisional, &code)| codes[provisional as usize] = code);
         codes
     }
 
     pub fn len(&self) -> usize {
-        self.ascending.len()
+        self.len
     }
 
     /// `long` or `String`.
@@ -183,7 +176,7 @@ impl Dictionary {
 
     /// The id that has this many below it.
     fn id_of_rank(&self, rank: usize) -> Value {
-        let listed = || self.ids().value(self.ascending[rank] as usize);
+        let listed = || self.ids().value(self.ascending()[rank] as usize);
         self.consecutive_from.map_or_else(listed, |least| Value::Long(least + rank as i64))
     }
 
@@ -202,12 +195,12 @@ impl Dictionary {
 
     /// The vertices, from the least id to the greatest.
     pub fn ascending(&self) -> &Buffer<u32> {
-        &self.ascending
+        self.ascending.get_or_init(|| (0..self.len as u32).collect())
     }
 
     /// Each vertex's place in [`ascending`](Self::ascending), so ranks compare as ids do.
     pub fn ranks(&self) -> &Buffer<u32> {
-        self.ranks.get_or_init(|| inverse(&self.ascending).into())
+        self.ranks.get_or_init(|| inverse(self.ascending()).into())
     }
 
     pub fn code_of(&self, id: &Value) -> Option<u32> {
@@ -219,11 +212,11 @@ impl Dictionary {
         if let Some(codes) = self.own_codes(column) {
             return codes;
         }
-        let column = column.decoded();
+        let (column, ascending) = (column.decoded(), &self.ascending()[..]);
         if let Some(least) = self.consecutive_from {
             let code = |id: i64| {
                 let rank = id.checked_sub(least).and_then(|rank| usize::try_from(rank).ok());
-                rank.and_then(|rank| self.ascending.get(rank)).copied().unwrap_or(Self::MISSING)
+                rank.and_then(|rank| ascending.get(rank)).copied().unwrap_or(Self::MISSING)
             };
             return match &column {
                 Column::Int(wanted) => each_row(wanted.len(), |row| code(wanted[row].into())),
@@ -266,15 +259,14 @@ impl Dictionary {
             }
             (hasher, table)
         };
+        let ascending = self.ascending();
         let many = rows > self.len() / SEARCH_RATIO;
         let index = if many { Some(self.index.get_or_init(build_index)) } else { self.index.get() };
         let code = |row| {
             let wanted = wanted(row);
             let found = match index {
                 Some((hasher, table)) => table.find(hasher.hash_one(&wanted), |code| id(code) == wanted),
-                None => {
-                    self.ascending.binary_search_by_key(&wanted, id).ok().map(|rank| &self.ascending[rank])
-                }
+                None => ascending.binary_search_by_key(&wanted, id).ok().map(|rank| &ascending[rank]),
             };
             found.copied().unwrap_or(Self::MISSING)
         };

@@ -24,8 +24,6 @@ use std::sync::Arc;
 pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, NumberedRows, RowBlock};
 pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
-#[cfg(feature = "cluster")]
-pub(crate) use dictionary::Ids;
 pub(crate) use edge_table::EdgeTable;
 pub(crate) use entries::Entries;
 pub(crate) use properties::{Properties, Property};

@@ -35,7 +35,7 @@ impl<'a> Writer<'a> {
     }
 
     fn add_piece(&mut self, batch: &Batch) -> Result<Piece> {
-        let (packed, start) = (encode(&PackedRows::of(batch, None))?, self.buffer.len() as u64);
+        let (packed, start) = (encode(&PackedRows::of(batch))?, self.buffer.len() as u64);
         let (bytes, checksum) = (start..start + packed.len() as u64, crc32fast::hash(&packed));
         let piece = Piece { file: self.next, bytes, rows: batch.rows as u64, checksum };
         self.buffer.extend(packed);
@@ -81,6 +81,6 @@ impl<'a> Reader<'a> {
         if crc32fast::hash(&packed) != piece.checksum {
             return Err(Error::data(format!("`{name}` has changed since it was written")));
         }
-        decode::<PackedRows>(&packed)?.unpack(schema, None)
+        decode::<PackedRows>(&packed)?.unpack(schema)
     }
 }

@@ -1,15 +1,18 @@
-//! Passing the rows of a sharded matrix by every worker, a bounded block at a time.
+//! Passing the rows of a sharded matrix to the workers that mirror their vertices, a bounded block at a time.
 
 use std::ops::Range;
 
 use crate::cluster::node::Node;
-use crate::cluster::ranges::Ranges;
+use crate::cluster::shard::{Mirrors, WORD};
 use crate::cluster::wire::malformed;
 use crate::error::Result;
-use crate::storage::{Csr, Facts, Graph, Segments, Weights, zeroed_vec};
+use crate::parallel::pieces;
+use crate::storage::{Bitmap, Buffer, Csr, Facts, Graph, Segments, Weights};
 
 /// A block has about this part of what one worker holds.
 const BLOCKS_PER_NODE: usize = 2;
+/// The places at which a block may end.
+const STRIPES: usize = 1 << 12;
 
 /// A worker's rows of one side of a matrix.
 #[derive(Clone, Copy)]
@@ -29,55 +32,79 @@ impl Streamed<'_> {
 }
 
 impl Node<'_> {
-    /// Cuts the list of all ranges into blocks, by their entries in `sides`.
-    pub(super) fn blocks(&self, sides: &[Streamed], ranges: &Ranges) -> Result<Vec<Range<usize>>> {
-        let mut entries = vec![0; ranges.ranges.len()];
+    /// Cuts the words of all workers' codes into blocks, by their entries in `sides`.
+    pub(super) fn blocks(&self, sides: &[Streamed], mirrors: &Mirrors) -> Result<Vec<Range<usize>>> {
+        let (numbering, words) = (&mirrors.numbering, mirrors.numbering.numbers.words_each());
+        let stripes = Vec::from_iter(pieces(0..words, words.div_ceil(STRIPES)));
+        let mut entries = vec![0; stripes.len()];
         for side in sides {
             let csr = side.graph.outgoing.csr.get()?;
-            for (entries, (rows, _)) in
-                entries.iter_mut().zip(&ranges.ranges).filter(|(_, range)| range.1 == self.mesh.index)
-            {
-                *entries += rows.clone().map(|row| side.row(csr, row).len()).sum::<usize>();
+            for (entries, stripe) in entries.iter_mut().zip(&stripes) {
+                let own = stripe.clone().flat_map(|word| numbering.run(numbering.node, word).vertices());
+                *entries += own.map(|vertex| side.row(csr, vertex).len()).sum::<usize>();
             }
         }
         let entries = self.totals(entries)?;
         let full = self.small_rows().max(entries.iter().sum::<usize>() / (BLOCKS_PER_NODE * self.mesh.nodes));
         let (mut blocks, mut start, mut load) = (Vec::new(), 0, 0);
-        for (end, count) in (1..).zip(&entries) {
+        for (stripe, count) in stripes.iter().zip(entries) {
             load += count;
-            if load >= full || end == entries.len() {
-                blocks.push(start..end);
-                (start, load) = (end, 0);
+            if load >= full || stripe.end == words {
+                blocks.push(start..stripe.end);
+                (start, load) = (stripe.end, 0);
             }
         }
         Ok(blocks)
     }
 
-    /// The graph that has a block's rows from all their owners, and no others.
-    pub(super) fn fetch_block(&self, side: Streamed, block: Range<usize>, ranges: &Ranges) -> Result<Graph> {
-        let (csr, spans) = (side.graph.outgoing.csr.get()?, &ranges.ranges[block]);
-        let first = spans.first().map_or(0, |(rows, _)| rows.start);
-        let own =
-            || spans.iter().filter(|(_, owner)| *owner == self.mesh.index).flat_map(|(rows, _)| rows.clone());
-        let mut lengths = vec![0; spans.last().map_or(first, |(rows, _)| rows.end) - first];
-        own().for_each(|row| lengths[row - first] = side.row(csr, row).len() as u32);
-        self.mesh.splice(&mut lengths, spans.iter().cloned())?;
+    /// The graph that has the rows of a block's local vertices, with their local neighbours, and no others.
+    pub(super) fn fetch_block(
+        &self,
+        side: Streamed,
+        block: Range<usize>,
+        mirrors: &Mirrors,
+    ) -> Result<Graph> {
+        let (csr, numbering, here) = (side.graph.outgoing.csr.get()?, &mirrors.numbering, self.mesh.index);
+        numbering.expect_lookups(csr.neighbors.len());
+        let rows_for = |(peer, exported): (usize, &Buffer<u64>)| {
+            let (mut lengths, mut neighbors) = (Vec::new(), Vec::new());
+            for word in block.clone().filter(|_| peer != here) {
+                for code in Bitmap::ones(exported[word]).map(|bit| (word * WORD) as u32 + bit) {
+                    let row = side.row(csr, numbering.own_vertex(code) as usize);
+                    lengths.push(row.len() as u32);
+                    neighbors.extend(row.iter().map(|&neighbor| numbering.number(neighbor)));
+                }
+            }
+            (Buffer::from(lengths), Buffer::from(neighbors))
+        };
+        let arrived =
+            self.mesh.all_to_all(mirrors.exports(self.mesh)?.iter().enumerate().map(rows_for).collect())?;
+        let _room =
+            self.limits.lease(arrived.iter().map(|(_, neighbors)| 2 * size_of_val(&**neighbors)).sum())?;
 
-        let rows = Segments::of_some_rows(ranges.ids.len(), first.., &lengths);
-        let _room = self.limits.lease(rows.extent().end.saturating_mul(size_of::<u32>()))?;
-        let mut neighbors = zeroed_vec(rows.extent().end);
-        for row in own() {
-            let entries = rows.range(row);
-            neighbors[entries.clone()].copy_from_slice(&csr.row(row)[..entries.len()]);
+        let mut unread =
+            Vec::from_iter(arrived.iter().map(|(lengths, neighbors)| (&lengths[..], &neighbors[..])));
+        let (mut lengths, mut neighbors) = (Vec::new(), Vec::new());
+        for (word, owner) in
+            block.clone().flat_map(|word| (0..self.mesh.nodes).map(move |owner| (word, owner)))
+        {
+            for vertex in numbering.run(owner, word).vertices() {
+                let start = neighbors.len();
+                if owner == here {
+                    neighbors.extend_from_slice(side.row(csr, vertex));
+                } else {
+                    let (lengths, numbers) = &mut unread[owner];
+                    let row =
+                        lengths.split_off_first().and_then(|&length| numbers.split_off(..length as usize));
+                    neighbors
+                        .extend(row.ok_or_else(malformed)?.iter().filter_map(|&it| numbering.vertex(it)));
+                }
+                lengths.push((neighbors.len() - start) as u32);
+            }
         }
-        let entries =
-            spans.iter().map(|(span, owner)| (rows.offset(span.start)..rows.offset(span.end), *owner));
-        self.mesh.splice(&mut neighbors, entries)?;
-        if !ranges.ids.holds(&neighbors) {
-            return Err(malformed());
-        }
+        let rows = Segments::of_some_rows(numbering.len(), numbering.run(0, block.start).first.., &lengths);
         Ok(Graph::part(
-            ranges.ids.clone(),
+            side.graph.ids.clone(),
             Csr { rows, neighbors: neighbors.into() },
             Weights::Unit,
             side.facts,

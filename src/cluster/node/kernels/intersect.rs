@@ -1,15 +1,15 @@
 //! Cyclic joins. A worker finds the matches whose anchor, the variable with most edges, is its own.
 //!
-//! It has the rows for the edges at the anchor. The other edges are covered by as few variables as
+//! It has the rows for the edges at the anchor, so the other variables are among its mirrors. The other edges are covered by as few variables as
 //! will do, and the rows of each of those pass by in blocks.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::blocks::Streamed;
-use crate::attempt::{Attempt, require, speculate};
+use crate::attempt::{Attempt, OrDecline, require, speculate};
 use crate::cluster::node::Node;
-use crate::cluster::ranges::Ranges;
-use crate::cluster::shard::Shard;
+use crate::cluster::shard::{Mirrors, Shard};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Destination, Relation};
 use crate::kernel::intersect::Clique;
@@ -34,10 +34,19 @@ impl Node<'_> {
         context: &mut dyn Context,
         plan: &Plan,
         pattern: &Intersect,
-        ranges: &Ranges,
     ) -> Attempt<Ran<Relation>> {
-        let (shards, kernels, limits) =
+        let anchor = anchor(pattern).or_decline("no variable is joined to all the others")?;
+        let (mut shards, kernels, limits) =
             (self.matrices(context, plan)?, self.local.kernels()?, context.limits());
+        let mirrors = shards[0].mirrors.clone();
+        require(
+            shards.iter().all(|it| Arc::ptr_eq(&it.mirrors, &mirrors)),
+            "its matrices have different mirrors",
+        )?;
+        let clique = clique(pattern, &shards, plan);
+        if clique.as_ref().is_none_or(|clique| clique.by_vertex) {
+            shards = shards.iter().map(|shard| shard.named(self.mesh)).collect::<Result<_>>()?;
+        }
         require(shards.iter().all(|shard| !shard.facts.parallel_edges), "a pair repeats")?;
         let sum = Reduction::count(pattern.group_by.len());
         let (mut counts, mut fresh, mut last) = (Relation::empty(&plan.schema), Vec::new(), Ran::on_cpu(()));
@@ -50,16 +59,11 @@ impl Node<'_> {
             }
             Ok(())
         };
-        let searched = match clique(pattern, &shards, plan) {
-            Some(clique) => self.search_cliques(clique, &shards[0], kernels, ranges, limits, add),
-            None => {
-                let edges_at =
-                    |variable: &usize| pattern.edges.iter().filter(|edge| edge.contains(variable)).count();
-                let anchor = (0..pattern.variables).rev().max_by_key(edges_at).unwrap_or(0);
-                self.search_blocks(&pattern.edges, &shards, (anchor, false), ranges, &mut |graphs| {
-                    add(kernels.intersect(pattern, graphs, limits)?)
-                })
-            }
+        let searched = match clique {
+            Some(clique) => self.search_cliques(clique, &shards[0], kernels, limits, add),
+            None => self.search_blocks(&pattern.edges, &shards, (anchor, false), &mut |graphs| {
+                add(kernels.intersect(pattern, graphs, limits)?)
+            }),
         };
         speculate(self.mesh.agree(searched))?;
         fresh.push(counts.batch()?);
@@ -74,7 +78,6 @@ impl Node<'_> {
         Clique { size, by_vertex, matches_each }: Clique,
         shard: &Shard,
         kernels: &Kernels,
-        ranges: &Ranges,
         limits: &Limits,
         add: &mut dyn FnMut(Ran<Batch>) -> Result<()>,
     ) -> Result<()> {
@@ -82,12 +85,12 @@ impl Node<'_> {
         let shards = vec![shard.clone(); edges.len()];
         let mut add = |ran: Ran<Batch>| add(Ran { value: scaled(ran.value, matches_each)?, ..ran });
         if size == 3 && !by_vertex {
-            return self.search_blocks(&edges, &shards, (0, true), ranges, &mut |graphs| {
+            return self.search_blocks(&edges, &shards, (0, true), &mut |graphs| {
                 add(kernels.triangles_through(&graphs[0], &graphs[2], limits)?)
             });
         }
         // The join reads the whole row of the second highest vertex, so that is the one that is here.
-        self.search_blocks(&edges, &shards, (1, true), ranges, &mut |graphs| {
+        self.search_blocks(&edges, &shards, (1, true), &mut |graphs| {
             (0..if by_vertex { size } else { 1 }).try_for_each(|key| {
                 let (edges, group_by) = (edges.clone(), Vec::from_iter(by_vertex.then_some(key)));
                 let ordered = Intersect { variables: size, edges, group_by, ..Intersect::default() };
@@ -103,7 +106,6 @@ impl Node<'_> {
         edges: &[[usize; 2]],
         shards: &[Shard],
         (anchor, descends): (usize, bool),
-        ranges: &Ranges,
         search: &mut Search,
     ) -> Result<()> {
         let side = |edge: usize, is_target: bool| {
@@ -128,16 +130,21 @@ impl Node<'_> {
                 only_lower: descends,
             };
             let sides: Vec<_> = edges.iter().map(streamed).collect();
-            passes.push(Pass { blocks: self.blocks(&sides, ranges)?, edges, sides });
+            passes.push(Pass { blocks: self.blocks(&sides, &shards[0].mirrors)?, edges, sides });
         }
-        self.search_passes(&(0..edges.len()).map(at_anchor).collect::<Vec<_>>(), &passes, ranges, search)
+        self.search_passes(
+            &(0..edges.len()).map(at_anchor).collect::<Vec<_>>(),
+            &passes,
+            &shards[0].mirrors,
+            search,
+        )
     }
 
     fn search_passes(
         &self,
         graphs: &[Graph],
         passes: &[Pass],
-        ranges: &Ranges,
+        mirrors: &Mirrors,
         search: &mut Search,
     ) -> Result<()> {
         let Some((Pass { edges, sides, blocks }, inner)) = passes.split_first() else {
@@ -146,12 +153,21 @@ impl Node<'_> {
         for block in blocks {
             let mut graphs = graphs.to_vec();
             for (&(edge, is_target), &side) in edges.iter().zip(sides) {
-                graphs[edge] = directed(self.fetch_block(side, block.clone(), ranges)?, is_target);
+                graphs[edge] = directed(self.fetch_block(side, block.clone(), mirrors)?, is_target);
             }
-            self.search_passes(&graphs, inner, ranges, search)?;
+            self.search_passes(&graphs, inner, mirrors, search)?;
         }
         Ok(())
     }
+}
+
+/// Of the variables that have an edge to each of the others, the one with most edges.
+fn anchor(pattern: &Intersect) -> Option<usize> {
+    let edges_at = |variable: usize| pattern.edges.iter().filter(move |edge| edge.contains(&variable));
+    let reaches_all = |&variable: &usize| {
+        (0..pattern.variables).all(|other| edges_at(variable).any(|edge| edge.contains(&other)))
+    };
+    (0..pattern.variables).rev().filter(reaches_all).max_by_key(|&variable| edges_at(variable).count())
 }
 
 /// The edges from source to target, given the rows of one end.

@@ -7,7 +7,7 @@ use crate::cluster::views::{is_pairs_both_ways, view_of_edges};
 use crate::error::Result;
 use crate::exec::{Context, Peers, Relation};
 use crate::plan::{Op, Plan, Role};
-use crate::storage::{Dictionary, Facts, Graph};
+use crate::storage::{Dictionary, Facts, Graph, Type};
 
 impl Node<'_> {
     /// The matrices of a kernel node.
@@ -16,8 +16,15 @@ impl Node<'_> {
     }
 
     fn matrix(&self, context: &mut dyn Context, plan: &Plan) -> Result<Result<Shard, Decline>> {
-        if let Some(held) = self.held_matrix(plan)? {
+        if let Some(held) = self.held_rows(plan)? {
             return Ok(Ok(held));
+        } else if let Some((base, is_reversed)) =
+            plan.as_edge_view().filter(|(base, _)| base.schema.len() == plan.schema.len())
+        {
+            // The two then have the same mirrors.
+            return Ok(self
+                .matrix(context, base)?
+                .map(|rows| if is_reversed { rows.transposed() } else { rows }));
         } else if let Some(known) = self.built.borrow().get(plan) {
             return Ok(known.clone());
         }
@@ -29,8 +36,12 @@ impl Node<'_> {
     }
 
     /// The bound graph, or what each worker can make of it from its own rows: its transpose, and
-    /// its pairs both ways.
+    /// its pairs both ways. It has the vertices' ids.
     pub(in crate::cluster::node) fn held_matrix(&self, plan: &Plan) -> Result<Option<Shard>> {
+        self.held_rows(plan)?.map(|shard| shard.named(self.mesh)).transpose()
+    }
+
+    fn held_rows(&self, plan: &Plan) -> Result<Option<Shard>> {
         let Some(graph) = self.graph.filter(|_| matches!(plan.schema.len(), 2 | 3)) else { return Ok(None) };
         if let Some(known) = self.held.borrow().get(plan) {
             return Ok(Some(known.clone()));
@@ -38,11 +49,12 @@ impl Node<'_> {
         let shard = match (&plan.op, view_of_edges(plan)) {
             (Op::Edges, _) => Some(graph.edges(plan.schema.len())?),
             (_, Some((edges, is_reversed))) => {
-                self.held_matrix(edges)?.map(|shard| if is_reversed { shard.transposed() } else { shard })
+                self.held_rows(edges)?.map(|shard| if is_reversed { shard.transposed() } else { shard })
             }
             _ if is_pairs_both_ways(plan) => {
                 let rows = graph.edges(2)?.rows_both_ways()?;
-                Some(self.shard_of(rows.clone(), rows, true)?)
+                let facts = self.whole_facts(Facts { symmetric: true, ..rows.facts.clone() })?;
+                Some(Shard::new(facts, graph.pairs.mirrors.clone(), rows.clone(), rows))
             }
             _ => None,
         };
@@ -51,32 +63,37 @@ impl Node<'_> {
     }
 
     fn build_matrix(&self, edges: &Relation) -> Attempt<Shard> {
+        let graph = self.graph.or_decline("the workers hold no graph")?;
         let outgoing = self.agree_on(self.own_rows(edges, 0))?;
         let incoming = self.agree_on(self.own_rows(edges, 1))?;
-        let (ours, theirs) = (outgoing.outgoing.csr.get()?, incoming.outgoing.csr.get()?);
-        let symmetric = *ours.neighbors == *theirs.neighbors
-            && ours.rows.ranges().eq(theirs.rows.ranges())
-            && outgoing.outgoing.weights.get()?.bytes() == incoming.outgoing.weights.get()?.bytes()
+        let (sides, known) = ([&outgoing, &incoming], Some(&graph.pairs.mirrors));
+        let max_degree = outgoing.facts.max_degree.max(incoming.facts.max_degree);
+        let facts = self.whole_facts(Facts { symmetric: false, max_degree, ..outgoing.facts.clone() })?;
+        let shard = Shard::assemble(self.mesh, graph.owned(), facts, &sides, known)?;
+        let shard = shard.or_decline("an edge's end is not a vertex of the graph")?;
+
+        let [ours, theirs] = [&shard.outgoing.outgoing, &shard.incoming.outgoing];
+        let symmetric = *ours.csr.get()?.neighbors == *theirs.csr.get()?.neighbors
+            && ours.csr.get()?.rows.ranges().eq(theirs.csr.get()?.rows.ranges())
+            && ours.weights.get()?.bytes() == theirs.weights.get()?.bytes()
             && outgoing.facts.weight_range == incoming.facts.weight_range;
-        Ok(self.shard_of(outgoing, incoming, symmetric)?)
+        let symmetric = !self.mesh.all_gather(symmetric)?.contains(&false);
+        Ok(Shard { facts: Facts { symmetric, ..shard.facts.clone() }, ..shard })
     }
 
-    /// Learns the facts of the whole from all workers' rows, which here may be `symmetric`.
-    fn shard_of(&self, outgoing: Graph, incoming: Graph, symmetric: bool) -> Result<Shard> {
-        let max_degree = outgoing.facts.max_degree.max(incoming.facts.max_degree);
-        let parts = self.mesh.all_gather(Facts { symmetric, max_degree, ..outgoing.facts.clone() })?;
-        let facts = parts.into_iter().reduce(combined).unwrap_or_else(|| outgoing.facts.clone());
-        Ok(Shard::new(facts, outgoing, incoming))
+    /// The facts of a whole matrix, from those of each worker's rows.
+    fn whole_facts(&self, own: Facts) -> Result<Facts> {
+        Ok(self.mesh.all_gather(own.clone())?.into_iter().reduce(combined).unwrap_or(own))
     }
 
     /// The edges whose `end` is this worker's, as rows of that end.
     fn own_rows(&self, edges: &Relation, end: usize) -> Attempt<Graph> {
-        let ids = &self.ranges().or_decline("the workers hold no graph")?.ids;
         let edges = self.send(edges, Destination::OwnerOf(end))?.batch()?;
-        let [rows, neighbors] = [end, 1 - end].map(|column| ids.find(&edges.columns[column]));
-        let are_vertices = !rows.contains(&Dictionary::MISSING) && !neighbors.contains(&Dictionary::MISSING);
-        require(are_vertices, "an edge's end is not a vertex of the graph")?;
-        Graph::from_codes(ids.clone(), &rows, &neighbors, edges.columns.get(2))
+        let has_ids =
+            |ty: &Type| self.ranges().is_some_and(|it| *ty == it.ty || ty.is_integer() && it.ty.is_integer());
+        require(edges.types()[..2].iter().all(has_ids), "an edge's end is not a vertex of the graph")?;
+        let (ids, codes) = Dictionary::encode(&[end, 1 - end].map(|column| edges.columns[column].clone()))?;
+        Graph::from_codes(ids, &codes[0], &codes[1], edges.columns.get(2))
             .or_else(|refusal| decline(refusal.message().to_owned()))
     }
 }

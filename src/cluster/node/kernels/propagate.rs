@@ -1,16 +1,15 @@
-//! Propagation: every worker runs the kernel on its own rows, from all the seeds.
+//! Propagation: every worker runs the kernel on its own rows, from its own seeds.
 
 use super::exchange::MeshExchange;
-use crate::attempt::{Attempt, require};
-use crate::cluster::node::{Destination, Node};
-use crate::cluster::ranges::Ranges;
+use crate::attempt::{Attempt, OrDecline, require, speculate};
+use crate::cluster::node::Node;
 use crate::cluster::shard::Shard;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::exec::kernels::Operands;
-use crate::exec::{Context, Relation, Shape};
-use crate::kernel::{Ran, Vertices};
-use crate::plan::{EdgeInput, Kernel, Plan};
-use crate::storage::{Batch, Bitmap};
+use crate::exec::{Context, Relation};
+use crate::kernel::{Ran, Vertices, coded};
+use crate::plan::{Kernel, Plan, Propagate, Role};
+use crate::storage::{Batch, Column, Dictionary, Type, positions};
 
 impl Node<'_> {
     pub(super) fn propagate(
@@ -18,38 +17,69 @@ impl Node<'_> {
         context: &mut dyn Context,
         plan: &Plan,
         kernel: &Kernel,
-        ranges: &Ranges,
+        rule: &Propagate,
     ) -> Attempt<Ran<Relation>> {
-        let is_wide = |input: &EdgeInput| matches!(input, EdgeInput::Column(_));
         require(
-            plan.schema.len() < 3 || matches!(kernel, Kernel::Propagate(rule) if rule.parent.is_some()),
+            plan.schema.len() < 3 || rule.parent.is_some(),
             "workers carry only a parent beside a value",
         )?;
-        require(
-            !kernel.term().is_some_and(|term| term.inputs.iter().any(is_wide)),
-            "workers keep only the weight of an edge",
-        )?;
-        let matrices = self.matrices(context, plan)?.iter().map(Shard::both_sides).collect();
-        let operands = self.operands(context, plan, matrices, |_| Destination::Everywhere)?;
-        let exchange = MeshExchange { mesh: self.mesh, ranges };
-        let ran = self.agree_on(Operands { exchange: Some(&exchange), ..operands }.run(kernel))?;
-        let own = self.own_rows_of(&ran.value, ranges)?;
-        Ok(ran.giving(own))
+        let shard = self.matrix_for(context, plan, &rule.term)?;
+        let shard = &if rule.parent.is_some() { shard.named(self.mesh)? } else { shard };
+        let exchange = MeshExchange::new(self.mesh, &shard.mirrors)?;
+        let seeds = self.seeds(context, plan)?.or_decline("it has no seeds")?;
+        let has_ends = plan.operands().any(|(role, _)| matches!(role, Role::Sources | Role::Targets));
+        let ends =
+            if has_ends { speculate(self.agree_on(self.ends(context, plan, shard)))? } else { Vec::new() };
+        let operands = self.operands(context, plan, shard.both_sides(), ends);
+        self.agree_on(self.search(
+            Operands { exchange: Some(&exchange), ..operands },
+            kernel,
+            rule,
+            shard,
+            &seeds,
+        ))
     }
 
-    /// Only its owner has a vertex's final value. Seeds that are no vertices stay with the first worker.
-    fn own_rows_of(&self, known: &Relation, ranges: &Ranges) -> Result<Relation> {
-        let Shape::Vertices { table, others } = known.shape() else {
-            return Err(Error::internal("a propagation gave no vertex table"));
-        };
-        let own = |present: &Bitmap| Bitmap {
-            words: present.words.iter().zip(&*ranges.own.words).map(|(a, b)| a & b).collect(),
-        };
-        let table = Vertices {
-            present: table.present.bitmap()?.map_or_else(|| ranges.own.clone(), own).into(),
-            ..table.clone()
-        };
-        let others = if self.mesh.index == 0 { others.clone() } else { Batch::empty(known.schema()) };
-        Ok(Relation::new(Shape::Vertices { table, others }, known.schema().to_vec()))
+    /// The tables at the ends of the edges.
+    fn ends(&self, context: &mut dyn Context, plan: &Plan, shard: &Shard) -> Attempt<Vec<(Role, Vertices)>> {
+        let mut ends = Vec::new();
+        for role in [Role::Sources, Role::Targets] {
+            if let Some(rows) = self.own_table(context, plan, role)? {
+                let own = shard.own_arrays(&rows)?.known;
+                ends.push((role, shard.mirrors.mirrored(self.mesh, &own, &shard.outgoing.ids)?));
+            }
+        }
+        Ok(ends)
     }
+
+    fn search(
+        &self,
+        mut operands: Operands,
+        kernel: &Kernel,
+        rule: &Propagate,
+        shard: &Shard,
+        seeds: &Relation,
+    ) -> Attempt<Ran<Relation>> {
+        if let Some(Ran { value: groups, method, backend, declined }) = operands.components(rule)? {
+            let value = self.labelled(groups, seeds, rule.extreme, shard)?;
+            return Ok(Ran { value, method, backend, declined });
+        }
+        require(operands.schema.get(1) != Some(&Type::String), "workers send no text along the edges")?;
+        let (local, others) = local_seeds(seeds, shard)?;
+        operands.tables.push((Role::Seeds, local.into()));
+        let ran = operands.run(kernel)?;
+        let own = shard.own_rows(&ran.value, others, operands.schema)?;
+        Ok(ran.giving(own))
+    }
+}
+
+/// The seeds that are vertices, with local keys and plain values, and those that are not.
+fn local_seeds(seeds: &Relation, shard: &Shard) -> Result<(Batch, Batch)> {
+    let (rows, ids, mirrors) = (seeds.batch()?, &shard.outgoing.ids, &shard.mirrors);
+    let codes = mirrors.own_ids.find(&rows.columns[0]);
+    let [known, others] =
+        [true, false].map(|is| positions(codes.iter(), |&code| (code != Dictionary::MISSING) == is));
+    let keys = Vec::from_iter(known.iter().map(|&row| mirrors.numbering.own_vertex(codes[row as usize])));
+    let values = rows.columns[1..].iter().map(|column| Column::decoded(&column.take(&known)));
+    Ok((Batch::new([coded(keys, ids, ids.ty())].into_iter().chain(values).collect()), rows.take(&others)))
 }

@@ -93,10 +93,7 @@ impl Components<'_> {
 
     /// Whether no vertex of a chunk has an edge.
     fn has_no_edges(&self, chunk: Range<usize>) -> bool {
-        match &self.linked_chunks {
-            Some(linked) => !linked[chunk.start / VERTICES_PER_CHUNK],
-            None => self.has_both_ends && self.views.iter().all(|view| view.has_no_edges(&chunk)),
-        }
+        self.has_both_ends && self.views.iter().all(|view| view.has_no_edges(&chunk))
     }
 }
 

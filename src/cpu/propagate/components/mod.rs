@@ -3,12 +3,15 @@
 //! Each vertex starts linked to its first neighbour, and a sample of edges joins those trees into the giant
 //! component. Only the vertices outside that then need to read their edges.
 
+#[cfg(feature = "cluster")]
 mod exchange;
 mod labels;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+#[cfg(feature = "cluster")]
+pub(crate) use self::exchange::Groups;
 use super::arrays::{compact, positions, shared};
 use super::codec::KeyCodec;
 use super::expand::{EdgeRef, Expander, Row};
@@ -19,7 +22,7 @@ use crate::cpu::forest::Forest;
 use crate::cpu::parts::tabulate;
 use crate::error::Result;
 use crate::kernel::Vertices;
-use crate::kernel::propagate::{CommonRoots, Exchange, Job, Progress, Propagation, Stop};
+use crate::kernel::propagate::{Exchange, Job, Progress, Propagation, Stop};
 use crate::parallel;
 
 const VERTICES_PER_CHUNK: usize = 1 << 10;
@@ -44,8 +47,6 @@ pub(super) struct Components<'a> {
     giant: Option<u32>,
     /// In the end, each vertex is here, or in the giant component, or both, or in a chunk with no edges.
     outsiders: Vec<Vec<u32>>,
-    /// On a cluster, whether each chunk has a vertex that is not a singleton. The local rows cannot tell.
-    linked_chunks: Option<Vec<bool>>,
     failures: Failures,
 }
 
@@ -71,7 +72,7 @@ impl<'a> Components<'a> {
         let parents = if is_filtered {
             tabulate(cpu.simd, graph.vertices(), own)
         } else if job.own.is_some() && !graph.outgoing.first_neighbors.is_known() {
-            // `first_neighbors` would have an entry for every other machine's vertex too.
+            // `first_neighbors` would have an entry for every mirror too.
             let csr = views[0].csr;
             let parent =
                 |vertex: u32| csr.row(vertex as usize).first().map_or(vertex, |&first| first.min(vertex));
@@ -91,7 +92,6 @@ impl<'a> Components<'a> {
             parents,
             giant: None,
             outsiders: Vec::new(),
-            linked_chunks: None,
             failures,
         })
     }
@@ -221,26 +221,20 @@ impl<'a> Components<'a> {
 }
 
 impl Propagation for Components<'_> {
-    fn advance(&mut self, _rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
+    fn advance(&mut self, _rounds: u64, _peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
         if self.is_filtered {
             self.for_chunks(1, &|chunk, scratch| self.link_first_filtered(chunk, scratch))?;
         }
-        let roots =
-            peers.map(|peers| self.with_parents(|parents| CommonRoots::new(peers, parents))).transpose()?;
         if self.has_both_ends {
             self.for_chunks(SAMPLED_CHUNKS, &|chunk, scratch| self.link_sample(chunk, scratch))?;
             self.giant = self.find_giant();
         }
-        peers.map_or(Ok(()), |peers| self.share_giant(peers))?;
         self.outsiders = self.for_chunks(1, &|chunk, scratch| match self.giant {
             Some(giant) => self.link_outside(giant, chunk, scratch),
             None => self.link_all(chunk, scratch),
         })?;
         // Labelling is quicker with a giant too.
         self.giant = self.giant.or_else(|| self.find_giant());
-        if let Some((peers, roots)) = peers.zip(roots) {
-            self.share_links(peers, roots)?;
-        }
         Ok(Progress::Settled)
     }
 

@@ -6,10 +6,11 @@ use super::bitmaps::edges_of_words;
 use super::{Levels, Step};
 use crate::cpu::edge_batch::EdgeView;
 use crate::error::Result;
-use crate::kernel::propagate::{Exchange, Message, Status, VertexSet};
+use crate::kernel::propagate::{Exchange, LevelSize, Message, Status, VertexSet};
 
 impl Levels<'_> {
-    /// Leaves all machines with the same frontier and visited set, so that they take the same next step.
+    /// Leaves each mirror as its owner has it, and all machines with the same sizes, so that they take the same next step.
+    /// A pull finds only this machine's own vertices, as the seeds are.
     pub(super) fn exchange(&mut self, peers: &dyn Exchange, step: Step, was_small: bool) -> Result<()> {
         let has_parents = !self.search.parents.is_empty();
         if was_small && !has_parents {
@@ -19,30 +20,29 @@ impl Levels<'_> {
             Some(words) => VertexSet::Bitmap(words),
             None => VertexSet::Listed(self.frontier.lists().flatten().copied().collect()),
         };
-        // A pull finds only this machine's own vertices.
         if step != Step::Pull {
             found =
                 if has_parents { self.to_owners_with_parents(peers, found) } else { peers.to_owners(found) }?;
         }
-        let edges = self.edges_of(&found);
-        let (level, edges) = peers.to_all(found, edges)?;
+        let size = LevelSize { vertices: found.len() as u64, edges: self.edges_of(&found) };
+        let (level, size) = peers.to_mirrors(found, size)?;
         self.enter(level);
-        self.edges = edges;
+        (self.edges, self.is_settled) = (size.edges, size.vertices == 0);
         Ok(())
     }
 
-    /// A small level is broadcast directly, since an exchange then costs more in latency than in bytes.
+    /// A small level goes straight to all who may have it, since an exchange then costs more in latency than in bytes.
     fn exchange_small(&mut self, peers: &dyn Exchange) -> Result<()> {
         let mut level: Vec<u32> = self.frontier.lists().flatten().copied().collect();
-        let theirs = peers.broadcast(level.clone())?;
-        let found = (level.len() + theirs.len()) as u64;
+        let (theirs, found) = peers.announce(&level)?;
         level.extend(theirs.into_iter().filter(|&vertex| self.search.claim_alone(vertex)));
         // Only its owner knows a vertex's degree. Owners are asked only if that could change the next step.
-        let (views, graph) = (&self.search.outgoing, self.search.job.edges.graph);
-        self.edges = if self.is_small(found.saturating_mul(graph.facts.max_degree * views.len() as u64)) {
-            found * EdgeView::mean_degree(views, graph)
+        let (views, job) = (&self.search.outgoing, self.search.job);
+        let most_edges = found.saturating_mul(job.edges.graph.facts.max_degree * views.len() as u64);
+        self.edges = if self.is_small(most_edges) {
+            found * EdgeView::mean_degree(views, job)
         } else {
-            total(peers, self.edges_of_list(&level))?
+            peers.all_gather(self.edges_of_list(&level))?.into_iter().fold(0, u64::saturating_add)
         };
         self.is_settled = found == 0;
         self.set_list(level);
@@ -86,20 +86,13 @@ impl Levels<'_> {
         match level {
             VertexSet::Listed(vertices) => {
                 vertices.iter().for_each(|&vertex| _ = self.search.claim_alone(vertex));
-                self.is_settled = vertices.is_empty();
                 self.set_list(vertices);
             }
             VertexSet::Bitmap(words) => {
                 self.search.pack_to_bits();
                 self.set_bitmap(words.clone());
-                self.is_settled = words.iter().all(|&word| word == 0);
                 self.bitmap = Some(words);
             }
         }
     }
-}
-
-/// The sum of all machines' edges.
-pub(super) fn total(peers: &dyn Exchange, edges: u64) -> Result<u64> {
-    Ok(peers.all_gather(edges)?.into_iter().fold(0, u64::saturating_add))
 }

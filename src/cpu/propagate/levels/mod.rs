@@ -84,7 +84,7 @@ impl<'a> Levels<'a> {
         }
         let mut frontier = Frontier::new(cpu.simd, Found::default);
         frontier.parts().take(1).for_each(|(frontier, _)| frontier.extend_from_slice(&seeds));
-        let edges = frontier.edges(&search.outgoing, graph, |&vertex| vertex);
+        let edges = frontier.edges(&search.outgoing, job, |&vertex| vertex);
         let unexplored = graph.facts.entries * search.outgoing.len() as u64;
         Ok(Self {
             cpu,
@@ -103,7 +103,7 @@ impl<'a> Levels<'a> {
 
     /// Whether a level with this many edges is pushed to lists, on any number of threads.
     fn is_small(&self, edges: u64) -> bool {
-        edges < self.search.job.edges.graph.vertices() as u64 / PUSH_VERTEX_SHARE
+        edges < self.search.job.vertices as u64 / PUSH_VERTEX_SHARE
     }
 
     fn next_step(&self) -> Step {
@@ -161,8 +161,7 @@ impl<'a> Levels<'a> {
             frontier.clear();
             std::mem::swap(frontier, &mut found.listed);
         }
-        self.edges =
-            self.frontier.edges(&self.search.outgoing, self.search.job.edges.graph, |&vertex| vertex);
+        self.edges = self.frontier.edges(&self.search.outgoing, self.search.job, |&vertex| vertex);
         self.small_levels += 1;
         self.is_settled = self.frontier.len() == 0;
     }
@@ -171,7 +170,7 @@ impl<'a> Levels<'a> {
 impl Propagation for Levels<'_> {
     fn advance(&mut self, mut rounds: u64, peers: Option<&dyn Exchange>) -> Result<Progress, Stop> {
         if let (Some(peers), false) = (peers, std::mem::replace(&mut self.has_started, true)) {
-            self.edges = exchange::total(peers, self.edges)?;
+            self.exchange(peers, Step::Pull, false)?;
         }
         while rounds > 0 && !self.is_settled {
             let step = self.next_step();

@@ -8,8 +8,7 @@ use super::super::codec::KeyCodec;
 use super::super::values::Values;
 use super::relax::Relaxer;
 use crate::cpu::edge_batch::EdgeView;
-use crate::kernel::propagate::{Bounds, Buckets, Interval};
-use crate::storage::Graph;
+use crate::kernel::propagate::{Bounds, Buckets, Interval, Job};
 
 const SAMPLES: usize = 512;
 /// With fewer samples than this left, little work is left to save.
@@ -42,8 +41,8 @@ pub(super) struct DistanceBound {
 }
 
 impl DistanceBound {
-    pub fn new(buckets: &Buckets, graph: &Graph, views: &[EdgeView]) -> Self {
-        let degree = graph.facts.entries as f64 * views.len() as f64 / graph.vertices() as f64;
+    pub fn new(buckets: &Buckets, job: Job, views: &[EdgeView]) -> Self {
+        let degree = job.edges.graph.facts.entries as f64 * views.len() as f64 / job.vertices as f64;
         let stride = 2.0 * buckets.step / buckets.width / degree;
         let edges = views.iter().map(|view| view.csr.neighbors.len() as u64).sum();
         Self { key: None, samples: None, stride, edges, pushed: 0, early: None }

@@ -3,18 +3,29 @@
 use super::queue::Entry;
 use super::relax::Relaxer;
 use crate::cpu::edge_batch::EdgeView;
-use crate::kernel::propagate::{Among, Cycles, Gain, Method};
+use crate::error::Result;
+use crate::kernel::propagate::{Among, Cycles, Exchange, Gain, Method};
 
 impl Relaxer<'_> {
     /// Looks for a cycle through a vertex of the queues, or through any vertex.
-    pub fn find_cycle<'q>(&self, among: Among, queued: impl Iterator<Item = &'q Entry>) -> Option<Gain> {
+    pub fn find_cycle<'q>(
+        &self,
+        among: Among,
+        queued: impl Iterator<Item = &'q Entry>,
+        peers: Option<&dyn Exchange>,
+    ) -> Result<Option<Gain>> {
         let starts: Vec<u32> = match among {
             Among::Pending => {
                 queued.filter(|&&entry| self.is_current(entry)).map(|entry| entry.vertex).collect()
             }
             Among::All => (0..self.job.edges.graph.vertices() as u32).collect(),
         };
-        Some(self.gain(&self.values.parents.as_ref()?.cycle_through(&starts)?))
+        let Some(parents) = &self.values.parents else { return Ok(None) };
+        let cycle = match peers {
+            Some(peers) => parents.shared_cycle_through(&starts, peers)?,
+            None => parents.cycle_through(&starts),
+        };
+        Ok(cycle.map(|cycle| self.gain(&cycle)))
     }
 
     /// With rounding, a gain is proven only for a plain sum of weights whose rows are on this machine.
@@ -31,6 +42,9 @@ impl Relaxer<'_> {
 
     /// How much worse the step from `source` to `target` makes a value, at most.
     fn loss(&self, source: u32, target: u32) -> Option<f64> {
+        if source as usize >= self.job.edges.graph.vertices() {
+            return None;
+        }
         let sign = if self.values.codec.is_flipped() { -1.0 } else { 1.0 };
         let losses = |view: &EdgeView| {
             let entries =

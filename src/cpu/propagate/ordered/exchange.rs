@@ -51,16 +51,18 @@ impl Ordered<'_> {
         true
     }
 
-    /// Brings the other machines' vertices up to date for a pull. A better key that has yet to be
+    /// Brings the mirrors up to date for a pull. A better key that has yet to be
     /// sent to its owner stays.
     pub(super) fn gather_keys(&self, peers: &dyn Exchange) -> Result<()> {
         let Keys::Narrow(keys) = self.relaxer.values.keys() else {
             return Err(Error::internal("wide keys were shared"));
         };
-        let mut owners =
+        let known =
             tabulate(self.cpu.simd, keys.len(), |range| keys[range].iter().map(|key| key.load(Relaxed)))?;
-        peers.gather_owned(&mut owners)?;
-        keys.iter().zip(owners).for_each(|(key, theirs)| key.store(key.load(Relaxed).min(theirs), Relaxed));
+        let owners = peers.owners_entries(&known)?;
+        keys.iter()
+            .zip(&*owners)
+            .for_each(|(key, &theirs)| key.store(key.load(Relaxed).min(theirs), Relaxed));
         Ok(())
     }
 }

@@ -67,7 +67,7 @@ impl<'a> Ordered<'a> {
             job.own.is_none() || relaxer.is_plain_sum && !values.codec.is_wide() && !values.ties_matter();
         let bound = match job.method {
             Method::Buckets(buckets) if EdgeView::can_pull(job) && knows_keys => {
-                Some(DistanceBound::new(buckets, job.edges.graph, &relaxer.views))
+                Some(DistanceBound::new(buckets, job, &relaxer.views))
             }
             _ => None,
         };
@@ -125,8 +125,7 @@ impl<'a> Ordered<'a> {
     }
 
     fn push_bucket(&mut self, bucket: u64, pool: &mut SpinPool) -> Result<()> {
-        let graph = self.relaxer.job.edges.graph;
-        let edges = self.frontier.edges(&self.relaxer.views, graph, |entry| entry.vertex);
+        let edges = self.frontier.edges(&self.relaxer.views, self.relaxer.job, |entry| entry.vertex);
         if let Some(bound) = &mut self.bound {
             bound.update(bucket, edges, &self.relaxer);
             self.relaxer.bound = bound.key;
@@ -176,12 +175,8 @@ impl Propagation for Ordered<'_> {
     }
 
     fn find_cycle(&mut self, among: Among, peers: Option<&dyn Exchange>) -> Result<Option<Gain>> {
-        if let (Some(peers), Some(parents)) = (peers, &mut self.relaxer.values.parents) {
-            parents.gather_improvers(peers)?;
-        }
-        Ok(self
-            .relaxer
-            .find_cycle(among, self.frontier.parts().flat_map(|(_, queue)| queue.buckets.present())))
+        let queued = self.frontier.parts().flat_map(|(_, queue)| queue.buckets.present());
+        self.relaxer.find_cycle(among, queued, peers)
     }
 
     fn finish(self: Box<Self>) -> Result<Vertices, Stop> {

@@ -1,8 +1,22 @@
-//! One worker's rows of a matrix.
+//! One worker's rows of a matrix, over its own vertices and their mirrors.
 
+mod assemble;
+mod mirrors;
+mod numbering;
+mod rows;
+mod tables;
+
+use std::sync::Arc;
+
+pub(super) use self::assemble::Owned;
+pub(super) use self::mirrors::Mirrors;
+pub(super) use self::numbering::{Numbering, Numbers, WORD, add_bits, deposit_bits, extract_bits, read_bits};
+pub(super) use self::rows::{NumberedRows, Renumbered};
+use super::net::Mesh;
+use super::wire::malformed;
 use crate::error::Result;
 use crate::parallel;
-use crate::storage::{Bitmap, Csr, Deferred, Facts, Graph, Segments, Weights, zeroed_vec};
+use crate::storage::{Bitmap, Csr, Deferred, Dictionary, Facts, Graph, Segments, Weights, zeroed_vec};
 
 const ROWS_PER_TASK: usize = 1 << 12;
 
@@ -11,31 +25,56 @@ const ROWS_PER_TASK: usize = 1 << 12;
 pub(super) struct Shard {
     /// Of the whole matrix.
     pub facts: Facts,
-    /// An ordinary graph over all vertices, in which other workers' rows are empty.
+    pub mirrors: Arc<Mirrors>,
+    /// An ordinary graph over the local vertices, in which the mirrors' rows are empty.
     pub outgoing: Graph,
     /// Reversed, so that these too are rows of the worker's own vertices.
     pub incoming: Graph,
-    /// The vertices that have an outgoing edge here, and those that have an incoming one.
+    /// The local vertices that an incoming edge comes from, and those that an outgoing one leads to.
     pub sources: Deferred<Bitmap>,
-    targets: Deferred<Bitmap>,
+    pub targets: Deferred<Bitmap>,
 }
 
 impl Shard {
-    pub fn new(facts: Facts, outgoing: Graph, incoming: Graph) -> Self {
-        let [sources, targets] = [&outgoing, &incoming].map(|graph| {
+    pub fn new(facts: Facts, mirrors: Arc<Mirrors>, outgoing: Graph, incoming: Graph) -> Self {
+        let [sources, targets] = [&incoming, &outgoing].map(|graph| {
             let csr = graph.outgoing.csr.clone();
             Deferred::new(move || {
-                let rows = &csr.get()?.rows;
-                let filled = (0..rows.len() as u32).filter(|&row| !rows.range(row as usize).is_empty());
-                Ok(Bitmap::of(rows.len(), filled))
+                csr.get().map(|csr| Bitmap::of(csr.rows.len(), csr.neighbors.iter().copied()))
             })
         });
-        Self { facts, outgoing, incoming, sources, targets }
+        Self { facts, mirrors, outgoing, incoming, sources, targets }
+    }
+
+    /// From the outgoing rows, and then the incoming ones unless they are the same.
+    pub fn of_rows(facts: Facts, mirrors: Arc<Mirrors>, sides: Vec<(NumberedRows, Weights)>) -> Result<Self> {
+        let part = |(rows, weights): (NumberedRows, Weights)| {
+            Ok(Graph::part(mirrors.anonymous.clone(), rows.localized(&mirrors.numbering)?, weights, &facts))
+        };
+        let sides = sides.into_iter().map(part).collect::<Result<Vec<_>>>()?;
+        let (outgoing, incoming) = sides.first().zip(sides.last()).ok_or_else(malformed)?;
+        Ok(Self::new(facts, mirrors, outgoing.clone(), incoming.clone()))
+    }
+
+    /// The same rows with the vertices' ids, which a shard otherwise lacks. All workers must call this.
+    pub fn named(&self, mesh: &Mesh) -> Result<Self> {
+        Ok(self.over(self.mirrors.ids(mesh)?))
+    }
+
+    /// The same rows for other peers, who have yet to say what they mirror.
+    pub fn unconnected(&self, mirrors: &Arc<Mirrors>) -> Self {
+        Self { mirrors: mirrors.clone(), ..self.over(&mirrors.anonymous) }
+    }
+
+    fn over(&self, ids: &Arc<Dictionary>) -> Self {
+        let [outgoing, incoming] =
+            [&self.outgoing, &self.incoming].map(|side| Graph { ids: ids.clone(), ..side.clone() });
+        Self { outgoing, incoming, ..self.clone() }
     }
 
     pub fn transposed(self) -> Self {
-        let Self { facts, outgoing, incoming, sources, targets } = self;
-        Self { facts, outgoing: incoming, incoming: outgoing, sources: targets, targets: sources }
+        let Self { facts, mirrors, outgoing, incoming, sources, targets } = self;
+        Self { facts, mirrors, outgoing: incoming, incoming: outgoing, sources: targets, targets: sources }
     }
 
     /// The same pairs with other weights, which `reweigh` gives to each distinct side in turn.
