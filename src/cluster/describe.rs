@@ -40,6 +40,9 @@ fn exchange(plan: &Plan, known: &Partitionings) -> Option<&'static str> {
         }
         Op::Kernel(Kernel::Spmv(_), _) => "the sources' values, if any, to their mirrors; edges stay",
         Op::Kernel(Kernel::Intersect(_), _) => "the rows to their mirrors, in blocks; then add up the counts",
+        Op::Kernel(Kernel::Closure(_), _) => {
+            "if it follows paths along few edges, broadcast those and shuffle the seeds; else those of its fallback"
+        }
         Op::Kernel(..) => "those of its fallback, as this kernel does not run on a cluster",
         _ => return None,
     })
@@ -51,7 +54,8 @@ fn of_join(plan: &Plan, select: &Select, known: &Partitionings) -> Option<&'stat
             (0, 0) | (1, 1) => None,
             (0, _) => Some("broadcast the inputs"),
             _ => Some(
-                "shuffle the inputs by a shared variable or broadcast them, in blocks if large, whichever sends less",
+                "shuffle the inputs by a shared variable, and broadcast small ones; for large ones, \
+                 a lookup by key, a join in steps, a hypercube shuffle or blocks, whichever sends least",
             ),
         };
     };

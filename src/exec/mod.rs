@@ -33,6 +33,7 @@ mod runs;
 mod scalars;
 mod segmented;
 mod select;
+mod sharded;
 mod single_row;
 pub(crate) mod sort;
 mod source;
@@ -45,16 +46,18 @@ mod window;
 pub(crate) use context::Context;
 pub(crate) use environment::Environment;
 pub(crate) use executor::{Outcome, execute};
-pub(crate) use peers::{Destination, DistributedJoin, Peers};
+pub(crate) use peers::{Destination, Peers, Repeats};
 pub(crate) use profile::{Event, Profile, Record};
 pub use profile::{OperatorStats, Recovery, Traffic};
 pub(crate) use relation::{Relation, Shape};
 pub(crate) use segmented::Segmented;
+pub(crate) use sharded::Partition;
 #[cfg(feature = "cluster")]
 pub(crate) use {
     checkpoints::{Checkpoints, Snapshot},
     distributed::Distributed,
     executor::{execute_at, resume_at},
+    keys::scramble,
     passes::passes,
     peers::LocalJoin,
     relation::Passes,

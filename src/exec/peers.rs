@@ -1,6 +1,8 @@
 //! The collective operations of a cluster, in which each relation is only this machine's partition.
 
-use super::Relation;
+use std::rc::Rc;
+
+use super::{Partition, Relation};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Plan, Reduction, Select};
@@ -8,8 +10,18 @@ use crate::plan::{Plan, Reduction, Select};
 /// Runs a join on the rows that exchanges have brought here. It may be only the later steps of the join.
 pub(crate) type LocalJoin<'a> = dyn FnMut(&Select, Vec<Relation>) -> Result<()> + 'a;
 
-/// Given this machine's partitions of the inputs that change, exchanges rows so that each match is found on one machine.
-pub(crate) type DistributedJoin<'a> = dyn Fn(Vec<Relation>, &mut LocalJoin) -> Result<()> + 'a;
+/// What the reader of a join makes of a row that comes more than once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Repeats {
+    Counted,
+    Ignored,
+}
+
+impl Repeats {
+    pub fn under(reduction: &Reduction) -> Self {
+        if reduction.is_idempotent() { Self::Ignored } else { Self::Counted }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
@@ -33,8 +45,12 @@ impl Destination {
 
 /// All machines make the same calls in the same order.
 pub(crate) trait Peers {
-    /// The sum of all machines' counts.
-    fn total(&self, count: usize) -> Result<usize>;
+    /// The sum over all machines of each count.
+    fn totals(&self, counts: Vec<usize>) -> Result<Vec<usize>>;
+
+    fn total(&self, count: usize) -> Result<usize> {
+        Ok(self.totals(vec![count])?[0])
+    }
 
     fn is_first(&self) -> bool;
 
@@ -60,10 +76,15 @@ pub(crate) trait Peers {
     /// Whether a loop that has run some `passes` goes on, given this machine's rows of its condition.
     fn goes_on(&self, plan: &Plan, passes: u64, condition_rows: usize) -> Result<bool>;
 
-    /// `fixed` has the inputs that never change, and so move only once. Repeats of a row may be lost.
-    fn prepare_join<'a>(
-        &'a self,
-        select: &'a Select,
-        fixed: Vec<Option<Relation>>,
-    ) -> Box<DistributedJoin<'a>>;
+    /// The same as [`send`](Self::send), with no exchange if the rows came before.
+    fn fetch(&self, part: &Partition, to: Destination) -> Result<Relation>;
+
+    /// Calls `local_join` so that, over all calls on all machines, each match is found once.
+    fn join(
+        &self,
+        select: &Select,
+        parts: &[Rc<Partition>],
+        repeats: Repeats,
+        local_join: &mut LocalJoin,
+    ) -> Result<()>;
 }

@@ -173,7 +173,7 @@ impl Relation {
     }
 
     /// Its rows, and perhaps some that it once had, for what needs only their encoding or a sample.
-    pub(super) fn like_its_rows(&self) -> Result<Batch> {
+    pub fn like_its_rows(&self) -> Result<Batch> {
         if let Shape::Journal(journal) = self.shape() { Ok(journal.added.clone()) } else { self.batch() }
     }
 

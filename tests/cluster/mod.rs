@@ -4,6 +4,7 @@
 mod answers;
 mod checkpoints;
 mod failures;
+mod joins;
 mod placement;
 mod rounds;
 mod types;

@@ -1,6 +1,5 @@
 //! Exchanges: shuffling, gathering and broadcasting rows.
 
-use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -9,42 +8,9 @@ use crate::cluster::local_graph::LocalGraph;
 use crate::cluster::owners::Owners;
 use crate::cluster::wire::{PackedRows, PackedTable};
 use crate::error::Result;
-use crate::exec::{Context, Destination, Peers, Relation, Shape};
+use crate::exec::{Context, Destination, Partition, Peers, Relation, Shape};
 use crate::plan::Plan;
-use crate::storage::Batch;
-
-/// This worker's partition of a relation.
-pub(super) struct Partition {
-    pub rows: Relation,
-    /// A loop reads it unchanged in every pass, so the result of each exchange is cached.
-    pub is_invariant: bool,
-    moved: RefCell<Vec<(Destination, Relation)>>,
-    witness: OnceCell<Rc<Self>>,
-}
-
-impl Partition {
-    pub fn new(rows: Relation, is_invariant: bool) -> Rc<Self> {
-        Rc::new(Self { rows, is_invariant, moved: RefCell::default(), witness: OnceCell::new() })
-    }
-
-    pub fn moved(&self, to: Destination) -> Option<Relation> {
-        self.moved.borrow().iter().find(|(place, _)| *place == to).map(|(_, rows)| rows.clone())
-    }
-
-    pub fn is_replicated(&self) -> bool {
-        self.moved(Destination::Everywhere).is_some()
-    }
-
-    /// A row from each worker that has any, which is enough to tell whether the relation is empty.
-    pub fn witness(self: &Rc<Self>) -> Result<Rc<Self>> {
-        if let Some(known) = self.witness.get().or(self.is_replicated().then_some(self)) {
-            return Ok(known.clone());
-        }
-        let rows = self.rows.batch()?;
-        let witness = Self::new(rows.slice(0..rows.rows.min(1)).into(), self.is_invariant);
-        Ok(self.witness.get_or_init(|| witness).clone())
-    }
-}
+use crate::storage::{Batch, Type};
 
 impl Node<'_> {
     /// This worker's partition of each input of `plan`.
@@ -67,11 +33,11 @@ impl Node<'_> {
         let part = Partition::new(rows, is_invariant);
         let place = self.place_of(input, 0);
         if place != Destination::Here {
-            part.moved.borrow_mut().push((place, context.evaluate_at(input, place)?));
+            part.keep_moved(place, context.evaluate_at(input, place)?);
         }
         if let Some(shard) = self.held_matrix(input)? {
             let by_target = Relation::new(Shape::Graph(shard.incoming.transposed()), input.schema.clone());
-            part.moved.borrow_mut().push((Destination::OwnerOf(1), by_target));
+            part.keep_moved(Destination::OwnerOf(1), by_target);
         }
         if is_invariant {
             self.invariants.borrow_mut().insert(input.clone(), part.clone());
@@ -88,7 +54,7 @@ impl Node<'_> {
             Some(whole) => self.relocated(&whole, Destination::Everywhere, to)?,
             None => self.send(&part.rows, to)?,
         };
-        part.moved.borrow_mut().extend(part.is_invariant.then(|| (to, rows.clone())));
+        part.keep_moved(to, rows.clone());
         Ok(rows)
     }
 
@@ -115,8 +81,13 @@ impl Node<'_> {
                 kept = std::mem::replace(&mut shares[here], Batch::empty(schema)).into();
             }
         }
+        Ok((kept, Batch::concat(schema, &self.deliver(shares, schema)?)?))
+    }
+
+    /// Sends each worker its share of some rows, and gives what each sent here.
+    pub(super) fn deliver(&self, shares: Vec<Batch>, schema: &[Type]) -> Result<Vec<Batch>> {
         let outgoing = shares.into_iter().map(|share| PackedRows::of(&share)).collect();
-        Ok((kept, PackedRows::unpack_all(self.mesh.all_to_all(outgoing)?, schema)?))
+        self.mesh.all_to_all(outgoing)?.into_iter().map(|share| share.unpack(schema)).collect()
     }
 
     /// Whether it is plain from the shape alone that no row has to leave.

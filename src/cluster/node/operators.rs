@@ -1,12 +1,14 @@
 //! Each operator, over the parts of its inputs.
 
+use std::rc::Rc;
+
 use super::join::Repeats;
 use super::{Destination, Node, Partition};
 use crate::attempt::{Attempt, decline};
 use crate::cluster::failure;
 use crate::cluster::wire::{PackedTable, Reply, decode};
 use crate::error::{Error, Result};
-use crate::exec::{self, Context, Distributed, DistributedJoin, Peers, Record, Relation, Shape};
+use crate::exec::{self, Context, Distributed, LocalJoin, Peers, Record, Relation, Shape};
 use crate::kernel::{Ran, Vertices};
 use crate::limits::Limits;
 use crate::plan::{Kernel, Measure, Op, Plan, Reduction, Select, Window};
@@ -68,8 +70,8 @@ impl Distributed for Node<'_> {
 }
 
 impl Peers for Node<'_> {
-    fn total(&self, count: usize) -> Result<usize> {
-        Ok(self.totals(vec![count])?[0])
+    fn totals(&self, counts: Vec<usize>) -> Result<Vec<usize>> {
+        Node::totals(self, counts)
     }
 
     fn is_first(&self) -> bool {
@@ -125,19 +127,18 @@ impl Peers for Node<'_> {
         Ok(own.1)
     }
 
-    fn prepare_join<'a>(
-        &'a self,
-        select: &'a Select,
-        fixed: Vec<Option<Relation>>,
-    ) -> Box<DistributedJoin<'a>> {
-        let fixed: Vec<_> =
-            fixed.into_iter().map(|rows| rows.map(|rows| Partition::new(rows, true))).collect();
-        Box::new(move |changing, local_join| {
-            let mut changing = changing.into_iter().map(|rows| Partition::new(rows, false));
-            let parts: Vec<_> =
-                fixed.iter().filter_map(|part| part.clone().or_else(|| changing.next())).collect();
-            self.join(select, &parts, Repeats::Ignored, local_join)
-        })
+    fn fetch(&self, part: &Partition, to: Destination) -> Result<Relation> {
+        Node::fetch(self, part, to)
+    }
+
+    fn join(
+        &self,
+        select: &Select,
+        parts: &[Rc<Partition>],
+        repeats: Repeats,
+        local_join: &mut LocalJoin,
+    ) -> Result<()> {
+        self.run_join(select, parts, repeats, local_join)
     }
 }
 

@@ -97,7 +97,7 @@ impl Node<'_> {
                 }
                 // Of a join that comes in blocks, all but the last are combined as they come.
                 let mut latest = None;
-                let repeats = if reduction.is_idempotent() { Repeats::Ignored } else { Repeats::Counted };
+                let repeats = Repeats::under(reduction);
                 self.join(select, &self.parts(context, plan)?, repeats, &mut |select, inputs| {
                     let mut rows = Fragment::new(Op::Select(select.clone()), plan, inputs);
                     if let Some(earlier) = latest.take() {

@@ -8,7 +8,7 @@ use super::{Member, Operand, Rule, carried, run};
 use crate::error::{ErrorKind, Result};
 use crate::exec::Destination::{self, Everywhere, First, OwnerOf};
 use crate::exec::source::Source;
-use crate::exec::{DistributedJoin, Peers, Relation};
+use crate::exec::{Peers, Relation};
 use crate::limits::Limits;
 
 /// With fewer seeds, such as a single source, most machines would have nothing to do.
@@ -24,8 +24,8 @@ pub(super) fn run_distributed(
         |member: &Member| Source::collect_all(&member.seeds, member.schema, limits).map(Relation::from);
     let seeds = members.iter().map(seeds).collect::<Result<Vec<_>>>()?;
     let seed_rows = peers.total(seeds.iter().map(Relation::len).sum::<Result<_>>()?)?;
-    let tables = rules.iter().flat_map(|rule| rule.tables().into_iter().flatten());
-    let are_small = peers.is_small(peers.total(tables.map(|table| table.len()).sum::<Result<_>>()?)?);
+    let tables = rules.iter().flat_map(Rule::tables);
+    let are_small = peers.is_small(peers.total(tables.map(Relation::len).sum::<Result<_>>()?)?);
     let columns = carried::candidates(&members, &rules).next().filter(|_| seed_rows >= SEEDS_WORTH_SHARDING);
 
     if let Some(columns) = columns.filter(|_| are_small) {
@@ -80,13 +80,8 @@ pub(super) fn with_tables(
 }
 
 impl Rule {
-    /// Each operand, unless it is a member.
-    fn tables(&self) -> Vec<Option<Relation>> {
-        self.operands.iter().map(|operand| operand.table().cloned()).collect()
-    }
-
-    /// Its join over all machines' parts, which takes those of its members.
-    pub(super) fn distributed_join<'a>(&'a self, peers: &'a dyn Peers) -> Box<DistributedJoin<'a>> {
-        peers.prepare_join(&self.select, self.tables())
+    /// The operands that are no members.
+    pub(super) fn tables(&self) -> impl Iterator<Item = &Relation> {
+        self.operands.iter().filter_map(Operand::table)
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Member, Operand, Rule};
 use crate::error::Result;
-use crate::exec::{Peers, Relation, select};
+use crate::exec::{Partition, Peers, Relation, Repeats, select};
 use crate::limits::Limits;
 use crate::plan::{Expr, Extreme, Function, Select, Step, blame};
 use crate::storage::{Type, Value};
@@ -37,12 +37,15 @@ impl Guarded {
             let judge = &mut |select: &Select, inputs: Vec<Relation>| {
                 select::collect(select, &inputs, limits).map(drop).map_err(blame(&rule.origin))
             };
-            let inputs = rule.operands.iter().filter_map(|operand| match operand {
-                Operand::Fixed(relation) => peers.is_none().then(|| relation.clone()),
-                Operand::Member(member) => Some(results[*member].clone()),
+            let inputs = rule.operands.iter().map(|operand| match operand {
+                Operand::Fixed(relation) => relation.clone(),
+                Operand::Member(member) => results[*member].clone(),
             });
             match peers {
-                Some(peers) => rule.distributed_join(peers)(inputs.collect(), judge),
+                Some(peers) => {
+                    let parts = Vec::from_iter(inputs.map(|rows| Partition::new(rows, false)));
+                    peers.join(&rule.select, &parts, Repeats::Ignored, judge)
+                }
                 None => judge(&rule.select, inputs.collect()),
             }
         })

@@ -44,7 +44,7 @@ pub(super) fn is_unique(column: &Column, limits: &Limits) -> Result<bool> {
 
 /// Spreads every bit of `word` over the high half of the result.
 #[inline(always)]
-pub(super) fn scramble(word: u64) -> u64 {
+pub(crate) fn scramble(word: u64) -> u64 {
     let product = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (product ^ product >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }

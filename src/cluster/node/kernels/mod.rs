@@ -3,6 +3,7 @@
 //! Every function here declines on all workers alike. A kernel with no form here runs its fallback.
 
 mod blocks;
+mod closure;
 mod components;
 mod exchange;
 mod intersect;
@@ -24,6 +25,9 @@ impl Node<'_> {
         plan: &Plan,
         kernel: &Kernel,
     ) -> Attempt<Ran<Relation>> {
+        if let Kernel::Closure(closure) = kernel {
+            return self.closure(context, plan, closure);
+        }
         let has_vertices = self.graph.is_some_and(|graph| graph.owned().numbers.counts[0] > 0);
         require(has_vertices, "the workers hold no graph")?;
         match kernel {

@@ -1,6 +1,7 @@
 //! The rounds of one fixpoint, or of one part of it.
 
 mod distributed;
+mod versions;
 
 use std::sync::atomic::Ordering;
 
@@ -90,7 +91,8 @@ impl<'a> Rounds<'a> {
         while self.round < self.most_rounds {
             for at in 0..self.active.len() {
                 let member = self.active[at];
-                self.advance(member).map_err(blame(&members[member].origin))?;
+                let keeps_runs = self.program.is_read_whole[member] && peers.is_none();
+                self.advance(member, keeps_runs).map_err(blame(&members[member].origin))?;
             }
             let changed = match &mut distributed {
                 Some(distributed) => distributed.first_changed(&self)?,
@@ -189,8 +191,8 @@ impl<'a> Rounds<'a> {
     }
 
     /// Makes what a member has gained its delta for the next round.
-    fn advance(&mut self, member: usize) -> Result<()> {
-        let Program { members, is_read_whole, limits, .. } = self.program;
+    fn advance(&mut self, member: usize, keeps_runs: bool) -> Result<()> {
+        let Program { members, limits, .. } = self.program;
         let state = &mut self.states[member];
         state.delta = None;
         let (words, batch) = state.shards.take_changes()?;
@@ -198,7 +200,7 @@ impl<'a> Rounds<'a> {
         if let Some(batch) = batch {
             let rows = batch.rows;
             let delta = state.delta.insert(batch.into());
-            if is_read_whole[member] {
+            if keeps_runs {
                 members[member].merger(limits).push(&mut state.runs, delta.clone())?;
                 state.lease.cover(state.runs.iter().map(Relation::own_bytes).sum())?;
             }
