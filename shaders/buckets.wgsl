@@ -46,9 +46,8 @@ fn place_seeds(thread: Thread) {
 
 fn follow(share: Share) {
     let state = state_of(words(share.row));
-    let start = offsets(share.row) + share.skipped;
-    let end = min(offsets(share.row + 1u), start + SLICE);
-    for (var edge = start + share.lane; edge < end; edge += share.lanes) {
+    let edges = stretch_of(share);
+    for (var edge = edges.start; edge < edges.end; edge += share.lanes) {
         let dst = neighbors(edge);
         relax(dst, contribution(share.row, dst, edge, state));
     }

@@ -1,6 +1,5 @@
-// The rounds that levels and buckets share. `collect` moves the vertices that is_due(vertex) from
-// the `pending` bitmap to `reached` and queues their rows, and `expand` calls
-// follow(share) on those rows. Each ends with finish_thread().
+// The start of every round of a traversal. `collect` moves the vertices that is_due(vertex) from the
+// `pending` bitmap to `reached`, queues their rows, and ends with finish_thread().
 
 // A group looks at a tile of GROUP words of the bitmap, with a lane for each bit of a word.
 const TILE = GROUP * 32u;
@@ -14,6 +13,13 @@ var<workgroup> queue_starts: array<u32, 5>;
 
 fn degree(vertex: u32) -> u32 {
     return offsets(vertex + 1u) - offsets(vertex);
+}
+
+// Many edges may lead to one vertex, and a load is cheaper than an atomic operation.
+fn wake(vertex: u32) {
+    if !has_bit(pending(vertex / 32u), vertex) {
+        pending_or(vertex / 32u, bit_of(vertex));
+    }
 }
 
 // The whole group must call it together.
@@ -148,14 +154,13 @@ fn share_of(group: u32, lane: u32) -> Share {
     return Share();
 }
 
-@compute @workgroup_size(GROUP)
-fn expand(thread: Thread) {
-    let groups = expansion_groups();
-    for (var group = group_index(thread); group < groups; group += MOST_GROUPS) {
-        let share = share_of(group, thread.lane);
-        if share.lanes > 0u {
-            follow(share);
-        }
-    }
-    finish_thread();
+// The edges from `start` to `end` in steps of `share.lanes` are a lane's.
+struct Stretch {
+    start: u32,
+    end: u32,
+}
+
+fn stretch_of(share: Share) -> Stretch {
+    let first = offsets(share.row) + share.skipped;
+    return Stretch(first + share.lane, min(offsets(share.row + 1u), first + SLICE));
 }

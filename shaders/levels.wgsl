@@ -51,9 +51,8 @@ fn place_seeds(thread: Thread) {
 
 fn push_share(share: Share) {
     let state = values(share.row);
-    let start = offsets(share.row) + share.skipped;
-    let end = min(offsets(share.row + 1u), start + SLICE);
-    for (var edge = start + share.lane; edge < end; edge += share.lanes) {
+    let edges = stretch_of(share);
+    for (var edge = edges.start; edge < edges.end; edge += share.lanes) {
         let dst = neighbors(edge);
         if !is_reached(dst) {
             claim(share.row, dst, contribution(share.row, dst, edge, state));

@@ -1,5 +1,11 @@
-//! The GPU back end, as the command line shows it.
+//! The GPU back end, as its users see it.
 #![cfg(all(feature = "cli", feature = "gpu"))]
+
+mod lanes;
+mod order;
+mod pair;
+mod passes;
+mod sources;
 
 use std::io::Write;
 use std::process::Command;
@@ -57,8 +63,8 @@ fn explain_shows_the_rule_in_its_shader_or_the_reason_for_the_cpu() {
     let explain = |line: &str| stdout_of(graphq(line).arg(graph.path()));
     let plan = explain("explain --backend gpu --wgsl --param source=1 bfs");
     assert!(plan.contains("back end: gpu") && plan.contains("add_i32(state, uniforms."), "{plan}");
-    let plan = explain("explain --backend gpu betweenness");
-    assert!(plan.contains("back end: cpu (this kernel has no shader)"), "{plan}");
+    let plan = explain("explain --backend gpu --wgsl betweenness");
+    assert!(plan.contains("add_logs_f64(") && !plan.contains("back end: cpu"), "{plan}");
 }
 
 #[test]

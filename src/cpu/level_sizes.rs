@@ -5,16 +5,19 @@
 
 use std::ops::Range;
 
+use super::Cpu;
+use crate::attempt::Attempt;
 use crate::error::Result;
+use crate::kernel::level_sizes::{LevelSteps, Searches, Sizes, TOGETHER};
 use crate::kernel::simd::vectorize;
-use crate::kernel::{Done, Kernels, Ran};
+use crate::kernel::{Done, Kernels};
 use crate::limits::Limits;
 use crate::parallel;
-use crate::storage::{Bitmap, Csr, Graph, zeroed_vec};
+use crate::storage::{Bitmap, Csr, zeroed_vec};
 
 /// A bit for each search.
-type Lanes = [u64; 4];
-const NONE: Lanes = [0; 4];
+type Lanes = [u64; Kernels::SEARCHES_AT_ONCE / 64];
+const NONE: Lanes = [0; _];
 
 /// Searches that have come this far give up running together,
 const FAR: usize = 32;
@@ -23,62 +26,43 @@ const LEAST_SHARING: usize = 4;
 /// A round pulls if its frontier has more than one in this many of the edges.
 const PULL_SHARE: usize = 6;
 
-/// The vertices at each depth of each search.
-type Sizes = Vec<Vec<u32>>;
-
-impl Kernels {
-    /// The searches that one thread runs together.
-    pub const SEARCHES_AT_ONCE: usize = 8 * size_of::<Lanes>();
-
-    /// Each search starts from some distinct vertices, and has at most `levels` levels.
-    pub fn level_sizes(
-        &self,
-        graph: &Graph,
-        seeds: &[&[u32]],
-        levels: usize,
-        limits: &Limits,
-    ) -> Result<Ran<Sizes>> {
-        self.on_cpu(|cpu| {
-            let pulls = graph.incoming.is_at_hand() || seeds.len() >= Self::SEARCHES_AT_ONCE;
-            let (outgoing, incoming) =
-                (graph.outgoing.csr.get()?, pulls.then(|| graph.incoming.csr.get()).transpose()?);
-            let (threads, vertices) = (rayon::current_num_threads(), graph.vertices());
-            let per_task = seeds.len().div_ceil(threads).clamp(1, Self::SEARCHES_AT_ONCE);
-            let lease = limits.empty_lease();
-            let new = || {
-                (
-                    Searcher { outgoing, incoming, levels, limits, arrays: None, marks: Vec::new() },
-                    Vec::new(),
-                    false,
-                )
-            };
-            let work = |(searcher, done, was_alone): &mut (Searcher, Vec<_>, bool), tasks: Range<usize>| {
-                let seeds = &seeds[tasks.clone()];
-                // Running together only saves time, so it gives way if memory is short.
-                let room = limits.lease(vertices * 3 * (size_of::<Lanes>() + size_of::<u32>()));
-                let together = room
-                    .is_ok()
-                    .then(|| vectorize!(cpu.simd, || searcher.together(seeds)))
-                    .transpose()?
-                    .flatten();
-                *was_alone |= together.is_none();
-                let sizes =
-                    together.map_or_else(|| seeds.iter().map(|seeds| searcher.alone(seeds)).collect(), Ok)?;
-                drop(room);
-                lease
-                    .grow(sizes.iter().map(|levels| size_of_val(&levels[..])).sum())
-                    .map(|()| done.push((tasks.start, sizes)))
-            };
-            let states = parallel::with_state(seeds.len(), per_task, &new, &work)?;
-            let method = if states.iter().any(|state| state.2) {
-                "one source at a time"
-            } else {
-                "a bit for each source"
-            };
-            let mut done = Vec::from_iter(states.into_iter().flat_map(|state| state.1));
-            done.sort_unstable_by_key(|(first, _)| *first);
-            Ok(Done { value: done.into_iter().flat_map(|(_, sizes)| sizes).collect(), method })
-        })
+impl LevelSteps for Cpu {
+    fn level_sizes(&self, &Searches { graph, seeds, levels, limits }: &Searches) -> Attempt<Done<Sizes>> {
+        let pulls = graph.incoming.is_at_hand() || seeds.len() >= Kernels::SEARCHES_AT_ONCE;
+        let (outgoing, incoming) =
+            (graph.outgoing.csr.get()?, pulls.then(|| graph.incoming.csr.get()).transpose()?);
+        let (threads, vertices) = (rayon::current_num_threads(), graph.vertices());
+        let per_task = seeds.len().div_ceil(threads).clamp(1, Kernels::SEARCHES_AT_ONCE);
+        let lease = limits.empty_lease();
+        let new = || {
+            (
+                Searcher { outgoing, incoming, levels, limits, arrays: None, marks: Vec::new() },
+                Vec::new(),
+                false,
+            )
+        };
+        let work = |(searcher, done, was_alone): &mut (Searcher, Vec<_>, bool), tasks: Range<usize>| {
+            let seeds = &seeds[tasks.clone()];
+            // Running together only saves time, so it gives way if memory is short.
+            let room = limits.lease(vertices * 3 * (size_of::<Lanes>() + size_of::<u32>()));
+            let together = room
+                .is_ok()
+                .then(|| vectorize!(self.simd, || searcher.together(seeds)))
+                .transpose()?
+                .flatten();
+            *was_alone |= together.is_none();
+            let sizes =
+                together.map_or_else(|| seeds.iter().map(|seeds| searcher.alone(seeds)).collect(), Ok)?;
+            drop(room);
+            lease
+                .grow(sizes.iter().map(|levels| size_of_val(&levels[..])).sum())
+                .map(|()| done.push((tasks.start, sizes)))
+        };
+        let states = parallel::with_state(seeds.len(), per_task, &new, &work)?;
+        let method = if states.iter().any(|state| state.2) { "one source at a time" } else { TOGETHER };
+        let mut done = Vec::from_iter(states.into_iter().flat_map(|state| state.1));
+        done.sort_unstable_by_key(|(first, _)| *first);
+        Ok(Done { value: done.into_iter().flat_map(|(_, sizes)| sizes).collect(), method })
     }
 }
 

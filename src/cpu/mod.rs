@@ -1,15 +1,17 @@
 //! The kernels' steps on the CPU: parallel over rayon's pool, and vectorised within each task.
 
 mod closure;
+mod counts;
 mod edge_batch;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod forest;
 mod intersect;
-pub(crate) mod lanes;
+mod lanes;
 mod level_sizes;
 mod monoid;
 mod parts;
+mod pointers;
 mod presence;
 mod propagate;
 mod scatter;

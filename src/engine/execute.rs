@@ -216,6 +216,7 @@ fn fetch(relation: &Relation) -> Result<()> {
     match relation.shape() {
         Shape::Vertices { table, .. } => table.fetch(),
         Shape::Passes(passes) => passes.kept.iter().try_for_each(|(_, pass)| fetch(pass)),
-        Shape::Rows(_) | Shape::Graph(_) | Shape::Lanes(_) | Shape::Journal(_) => Ok(()),
+        Shape::Lanes(lanes) => lanes.fetch(),
+        Shape::Rows(_) | Shape::Graph(_) | Shape::Journal(_) => Ok(()),
     }
 }

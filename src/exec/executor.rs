@@ -15,8 +15,8 @@ use super::select::Prepared;
 use super::source::Source;
 use super::{
     Context, Destination, Environment, Event, Peers, Profile, Record, Recovery, Relation, Shape, Traffic,
-    accumulate, append, check, cycles, fixpoint, kernels, lanes, loops, passes, random, reduce, remove, rows,
-    scalars, select, single_row, sort, vertex, window,
+    accumulate, append, check, cycles, fixpoint, kernels, lanes, loops, origins, passes, random, reduce,
+    remove, rows, scalars, select, single_row, sort, vertex, window,
 };
 use crate::attempt::{Attempt, OrDecline, settle};
 use crate::error::{Error, Result};
@@ -273,10 +273,11 @@ impl Executor<'_> {
                 on_cpu(vertex::scatter(reduction, &plan.schema, rows, environment, limits)?)
             }
             (Operator::RowByRow, ..) => self.run_region(plan)?,
-            (Operator::Incremental, ..) => on_cpu(kernels::incremental::count(self, plan)?),
+            (Operator::Incremental, ..) => on_arrays(kernels::incremental::count(self, plan)?),
             (Operator::Lanes, ..) => {
                 let (branches, repeats) = (lanes::branches(self, plan)?, self.physical[plan].varies);
-                on_cpu(lanes::evaluate(plan, &branches, &mut self.matches, repeats, limits)?)
+                let kernels = self.environment.kernels()?;
+                on_arrays(lanes::evaluate(plan, &branches, &mut self.matches, repeats, kernels, limits)?)
             }
             (Operator::PartitionedReduce, Op::Reduce(reduction), _) => {
                 let rows = self.reduced_rows(plan, pipelined)?;
@@ -297,7 +298,8 @@ impl Executor<'_> {
     /// Runs the region of `plan`, and keeps its other outputs.
     fn run_region(&mut self, plan: &Plan) -> Attempt<Made> {
         let region = self.physical[plan].region.as_ref().or_decline("it is in no region")?;
-        let reports = rows::run(self, region)
+        let reports = settle(origins::run(self, region))?
+            .or_else(|_| rows::run(self, region))
             .inspect_err(|_| self.declined.extend([region.members[0].plan.clone()]))?;
         let mut own = None;
         for (Member { plan: member, .. }, Report { relation, rows, seconds, ran }) in

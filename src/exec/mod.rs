@@ -20,6 +20,7 @@ mod keys;
 mod lanes;
 mod loops;
 mod memo;
+mod origins;
 mod partition;
 mod passes;
 mod peers;

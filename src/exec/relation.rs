@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, Weak};
 use super::journal::Journal;
 use crate::error::Result;
 use crate::kernel::Vertices;
+use crate::kernel::lanes::Lanes;
 use crate::limits::{afford, batch_bytes, column_bytes};
 use crate::parallel::lock;
 use crate::storage::graph::Entries;
-use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Lanes, Type, Value};
+use crate::storage::{Batch, Codes, Column, DictionaryColumn, Graph, Type, Value};
 
 /// An immutable relation, with the indexes that have been built on it. Clones share both.
 #[derive(Clone)]
@@ -109,7 +110,7 @@ impl Relation {
                 self.known(&()).or_else(count).unwrap_or(table.ids.len()) + others.rows
             }
             Shape::Graph(graph) => graph.facts.entries as usize,
-            Shape::Lanes(lanes) => lanes.len,
+            Shape::Lanes(lanes) => lanes.matrices.len,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len_estimate()).sum(),
             Shape::Journal(journal) => journal.len(),
         }
@@ -120,7 +121,9 @@ impl Relation {
         match self.shape() {
             Shape::Rows(batch) => batch_bytes(batch),
             Shape::Lanes(lanes) => {
-                batch_bytes(&lanes.keys) + lanes.values.iter().map(column_bytes).sum::<usize>()
+                let on_host = lanes.matrices.values.iter().filter(|cells| cells.column.is_on_host());
+                batch_bytes(&lanes.keys)
+                    + on_host.flat_map(|cells| cells.host()).map(column_bytes).sum::<usize>()
             }
             Shape::Journal(journal) => batch_bytes(&journal.added),
             _ => 0,
@@ -142,9 +145,9 @@ impl Relation {
             Shape::Rows(batch) => Ok(batch.clone()),
             Shape::Vertices { table, others } => self.cached((), || vertex_rows(table, others, schema)),
             Shape::Graph(graph) => self.cached((), || edge_rows(graph, schema)),
-            Shape::Lanes(lanes) => {
-                self.cached((), || afford(8 * lanes.len * schema.len()).map(|()| lanes.flattened()))
-            }
+            Shape::Lanes(lanes) => self.cached((), || {
+                afford(8 * lanes.matrices.len * schema.len()).and_then(|()| lanes.flattened())
+            }),
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
             Shape::Journal(journal) => self.cached((), || Ok(journal.rows())),
         }

@@ -2,10 +2,11 @@
 
 use super::policy::UNKNOWN_GAIN;
 use super::wgsl::{Term, template};
-use super::{Device, Gpu, NO_DEVICE, Workload, intersect, propagate, spmv};
+use super::{Device, Gpu, NO_DEVICE, Workload, intersect, propagate, spmv, topological};
 use crate::attempt::{Attempt, Decline, Exit, OrDecline, decline};
 use crate::kernel::Kernels;
 use crate::kernel::propagate::method;
+use crate::kernel::topological::split;
 use crate::plan::Kernel;
 use crate::storage::Facts;
 
@@ -38,6 +39,12 @@ impl Gpu {
                 let workload = (is_triangle && pattern.group_by.is_empty()).then_some(Workload::Triangles);
                 (workload, if is_triangle { template!("triangles") } else { template!("join") }.to_owned())
             }
+            Kernel::Topological(solve) => {
+                let (term, conditions) = split(&solve.term);
+                let (_, shader) = topological::print(&Term::without_data(&term), &conditions, &solve.fold)?;
+                (Some(Workload::Levels), [&shader.text, template!("fold_frontier")].concat())
+            }
+            Kernel::Levels(_) => (Some(Workload::Levels), template!("level_sizes").to_owned()),
             _ => return decline(Kernels::NO_SHADER),
         };
         let (backend, device) = if self.policy.is_some() {

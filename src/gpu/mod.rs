@@ -5,16 +5,25 @@
 
 mod blocks;
 mod context;
+mod counts;
 mod device;
 mod explain;
 mod intersect;
+mod lanes;
+mod level_sizes;
+mod minimum;
+mod pointers;
 mod policy;
 mod propagate;
 mod rows;
+mod seeds;
+mod sparse;
 mod spmv;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod topological;
+mod traversal;
 mod vertex_map;
 mod wgsl;
 

@@ -7,7 +7,7 @@ use super::rows::TASK_EDGES;
 use super::tables::{column_operand, print_table_word, table_of};
 use super::vertex_map::common_words;
 use super::wgsl::{GROUP, Scalar, Shader, Term, Words, template};
-use super::{Context, Gpu, Work, Workload};
+use super::{Context, Gpu, Work, Workload, sparse};
 use crate::attempt::Attempt;
 use crate::kernel::{Done, Edges, Presence, SpmvSteps, Vertices};
 use crate::plan::{EdgeInput, Expr, Fold};
@@ -20,7 +20,7 @@ impl SpmvSteps for Gpu {
         initial: Option<&Vertices>,
     ) -> Attempt<Done<Vertices>> {
         self.attempt(Work::Edges(Workload::Product, edges.graph), |context| {
-            Ok(Done { value: multiply(context, edges, fold, initial)?, method: "pull" })
+            multiply(context, edges, fold, initial)
         })
     }
 }
@@ -111,10 +111,13 @@ fn multiply(
     edges: &Edges,
     fold: Option<&Fold>,
     initial: Option<&Vertices>,
-) -> Attempt<Vertices> {
+) -> Attempt<Done<Vertices>> {
     let (words, shader) = print(&Term::of(edges), fold, initial)?;
     context.memory.device.abilities.admit(&shader.text)?;
-    let totals = fold_rows(context, edges, words, shader)?;
+    let (totals, method) = match sparse::fold_rows(context, edges, words)? {
+        Some(totals) => (totals, "sparse pull"),
+        None => (fold_rows(context, edges, words, shader)?, "pull"),
+    };
 
     let mut shader = words.shader();
     shader.reads("totals", &totals);
@@ -126,5 +129,8 @@ fn multiply(
     }
     let has_every_row = initial.is_some_and(|initial| matches!(initial.present, Presence::All));
     let stored = context.store_words(shader, words, word, &edges.graph.ids, has_every_row)?;
-    Ok(table_of(&edges.graph.ids, stored, words, edges.term.value.as_ref().map(Expr::ty)))
+    Ok(Done {
+        value: table_of(&edges.graph.ids, stored, words, edges.term.value.as_ref().map(Expr::ty)),
+        method,
+    })
 }

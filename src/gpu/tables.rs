@@ -6,7 +6,8 @@ use super::Context;
 use super::device::DeviceArray;
 use super::wgsl::{Kind, Operand, Scalar, Shader, Term, Words, presence_test, template};
 use crate::attempt::{Attempt, decline};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::kernel::lanes::Cells;
 use crate::kernel::{Array, DeviceCopy, Presence, Resident, Vertices, coded};
 use crate::storage::{Bitmap, Column, Dictionary, Type};
 
@@ -14,7 +15,8 @@ struct DeviceColumn {
     array: Arc<DeviceArray>,
     kind: Kind,
     ty: Type,
-    ids: Arc<Dictionary>,
+    /// Only a vertex table has one.
+    ids: Option<Arc<Dictionary>>,
 }
 
 impl DeviceCopy<Column> for DeviceColumn {
@@ -26,7 +28,10 @@ impl DeviceCopy<Column> for DeviceColumn {
             Kind::Long => Column::Long(array.read_back()?.into()),
             Kind::Float => Column::Float(array.read_back()?.into()),
             Kind::Double => Column::Double(array.read_back()?.into()),
-            Kind::Vertex => coded(array.read_back::<u32>()?, &self.ids, self.ty.clone()),
+            Kind::Vertex => {
+                let ids = self.ids.as_ref().ok_or_else(|| Error::internal("vertices have no dictionary"))?;
+                coded(array.read_back::<u32>()?, ids, self.ty.clone())
+            }
         })
     }
 }
@@ -39,8 +44,14 @@ impl DeviceCopy<Bitmap> for DeviceArray {
 
 /// A result column that stays on the device until the host asks for it.
 pub(super) fn device_column(array: Arc<DeviceArray>, kind: Kind, ty: Type, ids: &Arc<Dictionary>) -> Array {
-    let column = DeviceColumn { array, kind, ty: ty.clone(), ids: ids.clone() };
+    let column = DeviceColumn { array, kind, ty: ty.clone(), ids: Some(ids.clone()) };
     Array::Stored(ty, Resident::from_device(Arc::new(column)))
+}
+
+/// The same for the cells of a matrix.
+pub(super) fn device_cells(array: Arc<DeviceArray>, ty: Type) -> Attempt<Cells> {
+    let (len, column) = (array.len, DeviceColumn { array, kind: Kind::of(&ty)?, ty: ty.clone(), ids: None });
+    Ok(Cells { len, ty, column: Resident::from_device(Arc::new(column)) })
 }
 
 pub(super) fn device_presence(bitmap: Arc<DeviceArray>) -> Presence {
@@ -69,6 +80,10 @@ pub(super) fn is_on_device(table: &Vertices) -> bool {
         || matches!(&table.present, Presence::Marked(bitmap) if bitmap.device::<DeviceArray>().is_some())
 }
 
+pub(super) fn are_on_device(cells: &Cells) -> bool {
+    cells.column.device::<DeviceColumn>().is_some()
+}
+
 pub(super) fn kind_of(column: &Column) -> Attempt<Kind> {
     if let Column::Dictionary(_) = column { Ok(Kind::Vertex) } else { Kind::of(&column.ty()) }
 }
@@ -84,6 +99,15 @@ pub(super) fn column_operand(name: &str, table: &Vertices, column: usize, vertex
     };
     let entry = format!("{name}_{column}({vertex})");
     Ok(Operand::Code(if kind == Kind::Bool { format!("bool({entry})") } else { entry }, kind))
+}
+
+/// Adds `function(vertex)`: whether the table bound as `name`, if there is one, has a row for it.
+pub(super) fn print_has_row(shader: &mut Shader, function: &str, name: &str, table: Option<&Vertices>) {
+    let test = table.and_then(|table| presence_test(name, table, "vertex"));
+    shader.code(&format!(
+        "fn {function}(vertex: u32) -> bool {{ return {}; }}",
+        test.as_deref().unwrap_or("true")
+    ));
 }
 
 /// Adds `{name}_word(vertex)`: the word of one column, or `NOTHING` if the table has no such row.
@@ -158,7 +182,7 @@ impl Context {
             {
                 let upload = |host: &Column| {
                     let (array, kind) = (self.upload_column(host)?, kind_of(host)?);
-                    Ok(DeviceColumn { array, kind, ty: ty.clone(), ids: table.ids.clone() })
+                    Ok(DeviceColumn { array, kind, ty: ty.clone(), ids: Some(table.ids.clone()) })
                 };
                 shader.reads(&name, &on_device(column, upload)?.array);
             }
@@ -171,6 +195,23 @@ impl Context {
         let ends = [("src", term.source), ("dst", term.target)];
         ends.into_iter()
             .try_for_each(|(name, table)| table.map_or(Ok(()), |table| self.bind_table(shader, name, table)))
+    }
+
+    /// The cells as plain numbers or flags. The host's are uploaded once.
+    pub(super) fn cells(&self, cells: &Cells) -> Attempt<Arc<DeviceArray>> {
+        let kind = Kind::of(&cells.ty)?;
+        // A table's column outlives the cells that borrow it for one pass.
+        let upload = |host: &Column| {
+            let array = match host {
+                Column::Int(items) => self.copy_of(items, kind.stored())?,
+                Column::Long(items) => self.copy_of(items, kind.stored())?,
+                Column::Float(items) => self.copy_of(items, kind.stored())?,
+                Column::Double(items) => self.copy_of(items, kind.stored())?,
+                _ => self.upload_column(&host.decoded())?,
+            };
+            Ok(DeviceColumn { array, kind, ty: cells.ty.clone(), ids: None })
+        };
+        Ok(on_device(&cells.column, upload)?.array.clone())
     }
 
     pub(super) fn upload_column(&self, column: &Column) -> Attempt<Arc<DeviceArray>> {

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
+use super::counts::CountSteps;
+use super::lanes::LaneSteps;
+use super::level_sizes::LevelSteps;
+use super::pointers::PointerSteps;
 use super::propagate::PropagateSteps;
 use super::simd::Simd;
+use super::topological::TopologicalSteps;
 use super::{IntersectSteps, SpmvSteps, VertexSteps};
-use crate::attempt::{Attempt, Decline, settle};
+use crate::attempt::{Attempt, Decline, Exit, settle};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
@@ -13,7 +18,17 @@ use crate::monitor::Monitor;
 ///
 /// An accelerator may decline any step, even part way through, and the CPU then does the whole call.
 pub(crate) trait Backend:
-    IntersectSteps + PropagateSteps + SpmvSteps + VertexSteps + Send + Sync
+    CountSteps
+    + IntersectSteps
+    + LaneSteps
+    + LevelSteps
+    + PointerSteps
+    + PropagateSteps
+    + SpmvSteps
+    + TopologicalSteps
+    + VertexSteps
+    + Send
+    + Sync
 {
     /// What statistics call it.
     fn name(&self) -> &'static str;
@@ -81,6 +96,15 @@ impl Kernels {
 
     /// Runs `call` on the accelerator, and on the host if there is none or it declines.
     pub(super) fn dispatch<T>(&self, call: &dyn Fn(&dyn Backend) -> Attempt<Done<T>>) -> Result<Ran<T>> {
+        settle(self.try_each(&mut |backend| call(backend)))?
+            .map_err(|_| Error::internal("every back end declined a kernel"))
+    }
+
+    /// The same for a kernel that the host may decline too.
+    pub(super) fn try_each<T>(
+        &self,
+        call: &mut dyn FnMut(&dyn Backend) -> Attempt<Done<T>>,
+    ) -> Attempt<Ran<T>> {
         self.check()?;
         let mut declined = None;
         for backend in self.accelerator.iter().chain([&self.host]) {
@@ -91,7 +115,7 @@ impl Kernels {
                 Err(reason) => declined = Some(reason),
             }
         }
-        Err(Error::internal("every back end declined a kernel"))
+        Err(declined.map_or_else(|| Error::internal("there is no back end").into(), Exit::Declined))
     }
 
     /// Runs `call` on the host, without trying the accelerator, for the given reason.

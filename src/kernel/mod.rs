@@ -5,14 +5,19 @@
 //! A kernel that has only a CPU form needs nothing here: it is a module of `cpu/`.
 
 mod backend;
+pub(crate) mod counts;
 mod edges;
 pub(crate) mod eval;
 pub(crate) mod intersect;
+pub(crate) mod lanes;
+pub(crate) mod level_sizes;
+pub(crate) mod pointers;
 pub(crate) mod propagate;
 pub(crate) mod simd;
 pub(crate) mod sketch;
 mod spmv;
 pub(crate) mod sum;
+pub(crate) mod topological;
 mod vertex_map;
 mod vertices;
 
@@ -21,6 +26,6 @@ pub(crate) use edges::Edges;
 pub(crate) use intersect::IntersectSteps;
 pub(crate) use spmv::SpmvSteps;
 pub(crate) use vertex_map::{VertexMap, VertexSteps};
-pub(crate) use vertices::{Array, Presence, Vertices, coded};
 #[cfg(feature = "gpu")]
-pub(crate) use vertices::{DeviceCopy, Resident};
+pub(crate) use vertices::DeviceCopy;
+pub(crate) use vertices::{Array, Presence, Resident, Vertices, coded};

@@ -1,4 +1,4 @@
-//! The ways to read a query as one on [`Lanes`](crate::storage::Lanes), by its shape alone.
+//! The ways to read a query as one on tables with a vector for each key, by its shape alone.
 
 use super::{Expr, Fold, Function, Reduction, Select, Sketch, Step};
 use crate::storage::{Axes, Type, sorted_set};

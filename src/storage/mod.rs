@@ -40,7 +40,7 @@ pub(crate) use counting_sort::{counting_sort, counting_sort_into};
 pub(crate) use deferred::Deferred;
 pub(crate) use graph::{Csr, Dictionary, Facts, Graph, Side, Weights, each_kind, map_weights};
 pub(crate) use key_table::KeyTable;
-pub(crate) use lanes::{Axes, Lanes};
+pub(crate) use lanes::Axes;
 pub(crate) use segments::Segments;
 pub use series::{Primitive, Series};
 pub(crate) use sets::{position_or_push, sorted_set};

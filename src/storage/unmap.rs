@@ -4,19 +4,12 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Codes, Column, Lanes, Segments, Strings};
+use super::{Batch, Codes, Column, Segments, Strings};
 
 impl Batch {
     /// The same rows, with a copy of each array that is part of a file.
     pub fn unmapped(&self) -> Self {
         Self { rows: self.rows, columns: self.columns.iter().map(Column::unmapped).collect() }
-    }
-}
-
-impl Lanes {
-    /// Only keys and labels are ever taken from a table as they are.
-    pub fn unmapped(&self) -> Self {
-        Self { keys: self.keys.unmapped(), labels: self.labels.unmapped(), ..self.clone() }
     }
 }
 

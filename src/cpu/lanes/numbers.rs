@@ -7,7 +7,7 @@
 
 use std::array::from_fn;
 
-use super::{AHEAD, LaneFold, Terms, mistyped, prefetch_all};
+use super::tiles::{AHEAD, LaneFold, Terms, mistyped, prefetch_all};
 use crate::cpu::monoid::Monoid;
 use crate::cpu::totals::{Totals, narrow};
 use crate::error::Result;

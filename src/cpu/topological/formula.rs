@@ -10,8 +10,6 @@ use crate::plan::{EdgeInput, EdgeTerm, Expr, Function};
 use crate::storage::{Column, Number, Type};
 
 pub(super) struct Formula {
-    /// With only the conditions that read that value.
-    pub term: EdgeTerm,
     /// The largest parts of the term that do not read that value.
     pub operands: Vec<Expr>,
     /// Of the value, as variable 0, and then the operands.
@@ -28,11 +26,9 @@ struct Link {
 }
 
 impl Formula {
-    /// With the conditions that do not read the value.
-    pub fn of(term: &EdgeTerm) -> Option<(Self, Vec<Expr>)> {
+    /// All the conditions of `term` read the value.
+    pub fn of(term: &EdgeTerm) -> Option<Self> {
         let waits = |expr: &Expr| expr.variables().into_iter().any(|at| term.inputs[at] == EdgeInput::State);
-        let conditions = term.filter.iter().flat_map(|filter| filter.operands_of(&Function::And)).cloned();
-        let (late, early): (Vec<_>, _) = conditions.partition(waits);
         let mut operands = Vec::new();
         let mut rewritten = |expr: &Expr| {
             expr.replace(&mut |part| match waits(part) {
@@ -43,10 +39,9 @@ impl Formula {
                 }
             })
         };
-        let term = EdgeTerm { filter: Expr::all(late), ..term.clone() };
         let (filter, value) = (term.filter.as_ref().map(&mut rewritten), rewritten(term.value.as_ref()?));
         let links = links(&value).filter(|_| filter.is_none());
-        Some((Self { term, operands, filter, value, links }, early))
+        Some(Self { operands, filter, value, links })
     }
 
     pub fn ty(&self) -> Type {

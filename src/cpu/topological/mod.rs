@@ -1,7 +1,7 @@
-//! `x[target] = seed ⊕ term(x[source], edge)` on acyclic edges, with each vertex computed once: a sparse triangular solve.
+//! A sparse triangular solve, in which each vertex pulls from its finished sources.
 //!
-//! The vertices are put in waves, and each pulls from its finished sources. All that does not read `x` is done
-//! first, for many waves at once and on all threads. So a wave of one vertex costs little more than its arithmetic.
+//! All that does not read their values is done first, for many waves at once and on all threads. So a wave of one
+//! vertex costs little more than its arithmetic.
 
 mod formula;
 mod in_edges;
@@ -13,12 +13,14 @@ use self::formula::{Arithmetic, Formula};
 use self::in_edges::{InEdges, Reader};
 use self::order::Levels;
 use super::monoid::{LogSum, Monoid, numbers, with_monoid};
-use super::presence;
 use super::selection::Selection;
+use super::{Cpu, presence};
 use crate::attempt::{Attempt, OrDecline, decline, speculate};
 use crate::error::Result;
-use crate::kernel::{Done, Edges, Kernels, Ran, Vertices, sum};
-use crate::limits::Limits;
+use crate::kernel::propagate::Seeds;
+use crate::kernel::topological::{LevelCondition, Solve, Sweep, TopologicalSteps};
+use crate::kernel::{Vertices, sum};
+use crate::limits::{Lease, Limits};
 use crate::parallel;
 use crate::plan::{EdgeTerm, Expr, Fold};
 use crate::storage::{Bitmap, Number, counting_sort};
@@ -27,43 +29,73 @@ const CHUNKS_PER_THREAD: usize = 16;
 /// Its value, its wave, its place in the order, and the scratch arrays that find those.
 const BYTES_PER_VERTEX: usize = 48;
 
-impl Kernels {
-    /// The vertices that have a row. Declines on a cycle, and leaves it to the fallback to word an error.
-    pub fn topological(
-        &self,
-        edges: &Edges,
-        fold: &Fold,
-        seeds: &Vertices,
-        limits: &Limits,
-    ) -> Attempt<Ran<Vertices>> {
-        let _lease = limits.lease(BYTES_PER_VERTEX * edges.graph.vertices())?;
-        let (formula, mut conditions) = Formula::of(edges.term).or_decline("its term has no value")?;
-        let levels = speculate(Levels::take(edges, &mut conditions))?;
-        let test = EdgeTerm { filter: Expr::all(conditions), value: None, ..edges.term.clone() };
-        let reader = Reader::new(&Edges { term: &formula.term, ..*edges }, &test, levels.as_ref())?;
-        let (waves, method) = match &levels {
-            Some(levels) => (&levels.waves, "by levels"),
-            None => (&speculate(order::by_counting(&reader, limits))?, "by counting"),
-        };
-        let targets = reader.targets();
-        let count = targets.iter().map(|&vertex| waves[vertex as usize] as usize + 1).max().unwrap_or(0);
-        let (_, order) =
-            counting_sort(|| targets.iter().map(|&vertex| (waves[vertex as usize], vertex)), count);
-        let sweep = Sweep { reader: &reader, formula: &formula, waves, limits };
-        let value = with_monoid!(
-            fold,
-            formula.ty(),
-            M => speculate(sweep.run::<M>(&order, seeds))?,
-            _ => match fold {
-                Fold::LogSum => speculate(sweep.run::<LogSum>(&order, seeds))?,
-                _ => return decline("its values are not numbers"),
-            },
-        );
-        Ok(self.on_cpu(|_| Ok(Done { value, method }))?)
+impl TopologicalSteps for Cpu {
+    fn start_sweep<'a>(&'a self, job: Solve<'a>) -> Attempt<Box<dyn Sweep + 'a>> {
+        let _lease = job.limits.lease(BYTES_PER_VERTEX * job.edges.graph.vertices())?;
+        Ok(Box::new(Order {
+            job,
+            conditions: job.conditions.to_vec(),
+            levels: None,
+            counted: Vec::new(),
+            _lease,
+        }))
     }
 }
 
-struct Sweep<'a> {
+struct Order<'a> {
+    job: Solve<'a>,
+    /// Those that the levels do not stand for.
+    conditions: Vec<Expr>,
+    levels: Option<Levels>,
+    /// The waves, if there are no levels.
+    counted: Vec<u32>,
+    _lease: Lease,
+}
+
+impl Order<'_> {
+    fn test(&self) -> EdgeTerm {
+        EdgeTerm { filter: Expr::all(self.conditions.clone()), value: None, ..self.job.edges.term.clone() }
+    }
+}
+
+impl Sweep for Order<'_> {
+    fn order_by_levels(&mut self, condition: &LevelCondition) -> Attempt<bool> {
+        self.levels = speculate(Levels::of(&self.job.edges, condition))?;
+        if self.levels.is_some() {
+            self.conditions.remove(condition.place);
+        }
+        Ok(self.levels.is_some())
+    }
+
+    fn order_by_counting(&mut self) -> Attempt<bool> {
+        let test = self.test();
+        let waves =
+            speculate(order::by_counting(&Reader::new(&self.job.edges, &test, None)?, self.job.limits))?;
+        Ok(waves.map(|waves| self.counted = waves).is_some())
+    }
+
+    fn finish(self: Box<Self>) -> Attempt<Vertices> {
+        let (Solve { edges, fold, seeds, limits, .. }, test) = (self.job, self.test());
+        let formula = Formula::of(edges.term).or_decline("its term has no value")?;
+        let reader = Reader::new(&edges, &test, self.levels.as_ref())?;
+        let (waves, targets) = (self.levels.as_ref().map_or(&self.counted, |it| &it.waves), reader.targets());
+        let count = targets.iter().map(|&vertex| waves[vertex as usize] as usize + 1).max().unwrap_or(0);
+        let (_, order) =
+            counting_sort(|| targets.iter().map(|&vertex| (waves[vertex as usize], vertex)), count);
+        let pulls = Pulls { reader: &reader, formula: &formula, waves, limits };
+        with_monoid!(
+            fold,
+            formula.ty(),
+            M => speculate(pulls.run::<M>(&order, seeds)),
+            _ => match fold {
+                Fold::LogSum => speculate(pulls.run::<LogSum>(&order, seeds)),
+                _ => decline("its values are not numbers"),
+            },
+        )
+    }
+}
+
+struct Pulls<'a> {
     reader: &'a Reader<'a>,
     formula: &'a Formula,
     /// Of each vertex.
@@ -87,12 +119,15 @@ impl<T: Number> State<T> {
     }
 }
 
-impl Sweep<'_> {
-    fn run<M: Monoid<Item: Arithmetic>>(&self, order: &[u32], seeds: &Vertices) -> Result<Vertices> {
-        let (vertices, (seeded, columns)) = (seeds.ids.len(), seeds.gather()?);
-        let is_full = columns[0].len() == vertices;
+impl Pulls<'_> {
+    fn run<M: Monoid<Item: Arithmetic>>(&self, order: &[u32], seeds: &Seeds) -> Result<Vertices> {
+        let (ids, (seeded, values)) = (&self.reader.edges.graph.ids, seeds.rows()?);
+        let values = values.as_ref().map(numbers).transpose()?;
+        let (vertices, is_full) = (ids.len(), seeded.len() == ids.len());
         let mut state = State { values: vec![M::NEUTRAL; vertices], has_row: vec![false; vertices], is_full };
-        state.set(seeded.listed().iter().copied().zip(numbers(&columns[0])?.iter().copied()));
+        state.set(
+            seeded.listed().iter().copied().zip(values.iter().flat_map(|values| values.iter().copied())),
+        );
 
         let wave = |vertex: &u32| self.waves[*vertex as usize];
         let mut terms = Vec::new();
@@ -119,7 +154,7 @@ impl Sweep<'_> {
         let mut words = vec![0; vertices.div_ceil(64)];
         Selection::flagged(state.has_row.into()).set_bits(&mut words, vertices);
         let present = presence::of(Bitmap { words: words.into() }, vertices);
-        Ok(Vertices { ids: seeds.ids.clone(), present, columns: vec![M::Item::column(state.values).into()] })
+        Ok(Vertices { ids: ids.clone(), present, columns: vec![M::Item::column(state.values).into()] })
     }
 
     /// Adds to `results` those of some targets whose sources are all finished. `terms` is scratch space.

@@ -1,14 +1,14 @@
 //! A wave for each vertex, after those of all its sources.
 
 use super::in_edges::Reader;
-use crate::attempt::{Attempt, require};
 use crate::cpu::edge_batch::{Direction, EdgeList, EdgeView};
 use crate::cpu::monoid::numbers;
 use crate::error::Result;
+use crate::kernel::topological::LevelCondition;
 use crate::kernel::{Edges, Vertices, eval};
 use crate::limits::Limits;
 use crate::parallel;
-use crate::plan::{EdgeInput, EdgeTerm, Expr, Function};
+use crate::plan::{EdgeTerm, Expr, Function};
 use crate::storage::{Bitmap, Buffer, Column, Csr, Segments, Weights, positions};
 
 /// With more possible levels than this for each vertex, sorting by them would cost more than counting.
@@ -29,36 +29,15 @@ struct Side {
 }
 
 impl Levels {
-    /// Takes from `conditions` the first that orders the vertices.
-    pub fn take(edges: &Edges, conditions: &mut Vec<Expr>) -> Result<Option<Self>> {
-        use {EdgeInput::*, Function::*};
-        let reads_only = |side: &Expr, is_wanted: fn(EdgeInput) -> bool| {
-            side.variables().into_iter().all(|variable| is_wanted(edges.term.inputs[variable]))
-        };
-        let are_ends = |source, target| {
-            reads_only(source, |it| matches!(it, SourceId | Source(_)))
-                && reads_only(target, |it| matches!(it, TargetId | Target(_)))
-        };
-        for (at, condition) in conditions.clone().iter().enumerate() {
-            let Some((function @ (Equal | Less | LessOrEqual), [a, b])) = condition.as_call() else {
-                continue;
-            };
-            let (source, target, sign) = if are_ends(a, b) { (a, b, 1) } else { (b, a, -1) };
-            if !are_ends(source, target) {
-                continue;
-            }
-            let are_ids = reads_only(source, |it| it == SourceId) && reads_only(target, |it| it == TargetId);
-            let by_rank = are_ids && a.as_variable().and(b.as_variable()).is_some();
-            let sides = [(source, edges.source), (target, edges.target)];
-            let sides = parallel::try_map(sides, |(side, table)| Side::of(side, table, by_rank, edges))?;
-            let [Some(sources), Some(targets)] = &sides[..] else { continue };
-            let levels = |sign| Self::new(sources, targets, function, sign, edges.graph.vertices());
-            if let Some(levels) = levels(sign).or_else(|| (*function == Equal).then(|| levels(-sign))?) {
-                conditions.remove(at);
-                return Ok(Some(levels));
-            }
-        }
-        Ok(None)
+    /// `None` if the condition does not order the vertices.
+    pub fn of(edges: &Edges, condition: &LevelCondition) -> Result<Option<Self>> {
+        let &LevelCondition { function, compares_ids, .. } = condition;
+        let sides = [(condition.source, edges.source), (condition.target, edges.target)];
+        let sides = parallel::try_map(sides, |(side, table)| Side::of(side, table, compares_ids, edges))?;
+        let [Some(sources), Some(targets)] = &sides[..] else { return Ok(None) };
+        let levels = |sign| Self::new(sources, targets, function, sign, edges.graph.vertices());
+        let sign = if condition.source_is_left { 1 } else { -1 };
+        Ok(levels(sign).or_else(|| (*function == Function::Equal).then(|| levels(-sign))?))
     }
 
     /// For the condition `function(sign * source, sign * target)`, unless it would let a vertex read its own wave.
@@ -119,7 +98,8 @@ impl Side {
 }
 
 /// Kahn's algorithm, from the last wave back, so that it needs only the rows that the kernel pulls along.
-pub(super) fn by_counting(reader: &Reader, limits: &Limits) -> Attempt<Vec<u32>> {
+/// `None` if they have a cycle.
+pub(super) fn by_counting(reader: &Reader, limits: &Limits) -> Result<Option<Vec<u32>>> {
     let (graph, mut csr, lease) = (reader.edges.graph, reader.csr().clone(), limits.empty_lease());
     let mut readers = vec![0; graph.vertices()];
     if reader.drops_edges() {
@@ -153,10 +133,12 @@ pub(super) fn by_counting(reader: &Reader, limits: &Limits) -> Attempt<Vec<u32>>
             }
         }
     }
-    require(queued == readers.len(), "its edges have a cycle")?;
+    if queued < readers.len() {
+        return Ok(None);
+    }
     let mut waves = readers;
     for (wave, ends) in (0..).zip(ends.windows(2).rev()) {
         queue[ends[0]..ends[1]].iter().for_each(|&vertex| waves[vertex as usize] = wave);
     }
-    Ok(waves)
+    Ok(Some(waves))
 }

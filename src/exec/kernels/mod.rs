@@ -3,6 +3,7 @@
 //! One machine and a cluster come by the operands in their own ways. From [`Operands`] on they share
 //! one path, and so does the GPU.
 
+mod by_origin;
 mod closure;
 mod demand;
 pub(super) mod incremental;
@@ -16,6 +17,7 @@ mod sparse;
 mod spmv;
 mod topological;
 
+pub(super) use self::by_origin::ByOrigin;
 pub(crate) use self::operands::Operands;
 pub(super) use self::searches::Searches;
 #[cfg(feature = "cluster")]
@@ -88,7 +90,7 @@ pub(crate) fn methods(kernel: &Kernel, facts: Option<&Facts>) -> String {
         }
         (Kernel::Propagate(_) | Kernel::PropagateEach(..), None) => "chosen once the edges are known",
         (Kernel::Spmv(_), _) => {
-            "count, rows, row batches, tiles, scaled tiles or tile batches, or pull on a GPU"
+            "count, rows, row batches, tiles, scaled tiles or tile batches, or pull or sparse pull on a GPU"
         }
         (Kernel::Topological(_), _) => "by levels if a condition gives them, and otherwise by counting",
         (Kernel::Levels(_), _) => "a bit for each source, or one source at a time",

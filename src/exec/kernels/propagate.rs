@@ -115,13 +115,12 @@ pub(super) fn from_seeds(
 fn if_acyclic(operands: &Operands, job: Job, seeds: &Relation) -> Attempt<Ran<Vertices>> {
     let (Propagate { extreme, both_ways, .. }, kernels) = (job.propagate, operands.environment.kernels()?);
     let may_be_acyclic = !both_ways && !job.edges.graph.facts.symmetric;
-    let is_alone = operands.exchange.is_none() && !kernels.has_open_device();
+    let is_alone = operands.exchange.is_none();
     let Graph { facts, ids, .. } = job.edges.graph;
     let floods_a_forest = facts.entries < ids.len() as u64 && !are_few(seeds.len_estimate(), ids);
     let is_plain = seeds.schema().len() == 2 && (job.method.seeks_cycles() || floods_a_forest);
     require(may_be_acyclic && is_alone && is_plain, "another method suits it")?;
-    let seeds = VertexTable::of(seeds, operands.ids())?.known;
-    kernels.topological(&job.edges, &Fold::best(*extreme), &seeds, operands.limits)
+    kernels.topological(&job.edges, &Fold::best(*extreme), job.seeds, operands.limits)
 }
 
 /// `None` if a row could improve after the search has passed it, or an edge further on could fail.

@@ -1,15 +1,15 @@
 //! A kernel that runs once for each origin, given a few origins at a time.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use super::{Operands, matrix, propagate_each};
-use crate::attempt::{Attempt, speculate};
+use super::{Operands, matrix, propagate, propagate_each, topological};
+use crate::attempt::{Attempt, decline, speculate};
 use crate::exec::{Context, Environment, Relation};
 use crate::kernel::{Kernels, Ran};
 use crate::limits::Limits;
 use crate::parallel::lock;
 use crate::plan::{Kernel, Plan, Role};
-use crate::storage::{Batch, Graph, Type};
+use crate::storage::{Batch, Dictionary, Graph, Type};
 
 pub(in crate::exec) struct Searches<'a> {
     kernel: &'a Kernel,
@@ -40,14 +40,10 @@ impl<'a> Searches<'a> {
 
     /// `keyed` has some origins' rows of each table of [`Kernel::origins`].
     pub fn run(&self, keyed: Vec<Batch>, limits: &Limits) -> Attempt<Batch> {
-        let Self { schema, environment, .. } = *self;
         if keyed[0].rows == 0 {
-            return Ok(Batch::empty(schema));
+            return Ok(Batch::empty(self.schema));
         }
-        let keyed = self.kernel.origins().into_iter().zip(keyed).map(|((role, _), rows)| (role, rows.into()));
-        let (matrices, tables) = (self.matrices.clone(), self.tables.iter().cloned().chain(keyed).collect());
-        let operands =
-            Operands { matrices, tables, wanted: None, schema, environment, limits, exchange: None };
+        let operands = self.operands(keyed.into_iter().map(Relation::from).collect(), limits);
         let mut credit = lock(&self.history).0;
         let ran = match self.kernel {
             Kernel::PropagateEach(rule, origin) => {
@@ -58,6 +54,29 @@ impl<'a> Searches<'a> {
         let rows = ran.value.batch()?;
         *lock(&self.history) = (credit, Some(ran.giving(())));
         Ok(rows)
+    }
+
+    /// The same for one origin, which neither the seeds nor the result have a column for.
+    pub fn run_one(&self, keyed: Vec<Relation>, limits: &Limits) -> Attempt<Ran<Relation>> {
+        let (seeds, operands) = (keyed[0].clone(), self.operands(keyed, limits));
+        match self.kernel {
+            Kernel::PropagateEach(rule, _) => {
+                propagate::from_seeds(&operands, &operands.along_edges(&rule.term)?, rule, &seeds)
+            }
+            Kernel::Topological(solve) => topological::run(&operands, solve),
+            _ => decline("its searches run together"),
+        }
+    }
+
+    pub fn ids(&self) -> &Arc<Dictionary> {
+        &self.matrices[0].ids
+    }
+
+    fn operands<'b>(&'b self, keyed: Vec<Relation>, limits: &'b Limits) -> Operands<'b> {
+        let Self { schema, environment, .. } = *self;
+        let keyed = self.kernel.origins().into_iter().map(|(role, _)| role).zip(keyed);
+        let (matrices, tables) = (self.matrices.clone(), self.tables.iter().cloned().chain(keyed).collect());
+        Operands { matrices, tables, wanted: None, schema, environment, limits, exchange: None }
     }
 
     pub fn last_run(&self) -> Option<Ran<()>> {

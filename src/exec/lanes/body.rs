@@ -6,6 +6,7 @@ use super::key_join::KeyJoin;
 use super::pivot::{Matrix, values_of};
 use crate::error::Result;
 use crate::exec::{Relation, Shape, select};
+use crate::kernel::lanes::{Cells, Formula, Operand, Rows};
 use crate::limits::Limits;
 use crate::plan::{Expr, Function, LaneQuery, LaneWork, Select, Step};
 use crate::storage::{Axes, Column, Type};
@@ -21,40 +22,12 @@ pub(super) enum Table {
     Both(Matrix, Arc<[u32]>),
 }
 
-/// Where a variable's values are.
-#[derive(Clone)]
-pub(super) struct Operand {
-    pub column: Column,
-    /// Whether the column is a matrix, with a value for each lane of a row.
-    pub is_wide: bool,
-    pub rows: Rows,
-}
-
-/// Which row of an operand a term reads.
-#[derive(Clone, PartialEq)]
-pub(super) enum Rows {
-    First,
-    /// That of the match, in one of the join's lists of rows.
-    Joined(usize),
-    /// The cell of that row for the term's inner lane.
-    Cell(usize),
-    /// The one for the term's inner lane.
-    Inner(Arc<[u32]>),
-}
-
 pub(super) struct Body {
     pub join: KeyJoin,
-    /// By variable. Those after the query's own are flags for cells that are present.
-    pub operands: Vec<Option<Operand>>,
     pub labels: Column,
-    /// The terms of each match: one, or one for each inner lane.
-    pub terms_per_match: usize,
     /// The parts of the output. `None` if no column names the lanes.
     pub axes: Option<Axes>,
-    /// The output columns that the join does not give.
-    pub values: Vec<Expr>,
-    /// Which cells count, unless all do.
-    pub mask: Option<Expr>,
+    pub formula: Formula,
 }
 
 impl Body {
@@ -114,21 +87,24 @@ impl Body {
         let terms_per_match = inner.as_ref().map_or(1, |(_, labels)| labels.len());
         let mut body = Self {
             join: KeyJoin::new(Select { atoms: Vec::new(), steps, output, ..select.clone() }),
-            operands: vec![None; select.variables.len()],
             labels: labels.clone(),
-            terms_per_match,
             axes: place.map(|lane| Axes { keys, lane, values }),
-            values: terms,
-            mask: None,
+            formula: Formula {
+                operands: vec![None; select.variables.len()],
+                terms_per_match,
+                values: terms,
+                mask: None,
+            },
         };
         if let Some(lane) = lane {
-            body.operands[lane] = Some(Operand { column: labels, is_wide: true, rows: Rows::First });
+            body.formula.operands[lane] =
+                Some(Operand { cells: labels.into(), is_wide: true, rows: Rows::First });
         }
         if let Some((inner, column)) = inner {
             let rows = Rows::Inner((0..terms_per_match as u32).collect());
-            body.operands[inner] = Some(Operand { column, is_wide: false, rows });
+            body.formula.operands[inner] = Some(Operand { cells: column.into(), is_wide: false, rows });
         }
-        let read = Vec::from_iter(body.values.iter().chain(&conditions).flat_map(Expr::variables));
+        let read = Vec::from_iter(body.formula.values.iter().chain(&conditions).flat_map(Expr::variables));
         let mut flags = Vec::new();
         // A graph comes last, since reading its ends takes a list of all its edges.
         let is_graph =
@@ -141,7 +117,7 @@ impl Body {
         for table in tables.into_iter().skip(select.atoms.len()) {
             body.join.inputs.extend(if let Table::Plain(negated) = table { Some(negated) } else { None });
         }
-        body.mask = Expr::all(flags.into_iter().chain(conditions));
+        body.formula.mask = Expr::all(flags.into_iter().chain(conditions));
         Ok(Some(body))
     }
 
@@ -158,27 +134,23 @@ impl Body {
 
     /// The cells of its largest operand.
     pub fn cells(&self) -> usize {
-        self.operands.iter().flatten().map(|operand| operand.column.len()).max().unwrap_or_default()
+        self.formula.operands.iter().flatten().map(|operand| operand.cells.len).max().unwrap_or_default()
     }
 
     /// Gives it more lanes, in which no cell counts. `labels` ascend, and have all its own.
-    pub fn widen(&mut self, labels: &Column) {
+    pub fn widen(&mut self, labels: &Column) -> Result<()> {
         let (own, width) = (values_of(&self.labels), self.width() as u32);
         let lanes = Vec::from_iter(values_of(labels).iter().map(|label| own.binary_search(label).ok()));
-        for operand in self.operands.iter_mut().flatten().filter(|operand| operand.is_wide) {
+        for operand in self.formula.operands.iter_mut().flatten().filter(|operand| operand.is_wide) {
             let cells = |row: u32| lanes.iter().map(move |lane| row * width + lane.unwrap_or(0) as u32);
-            let rows = 0..operand.column.len() as u32 / width;
-            operand.column = operand.column.take(&Vec::from_iter(rows.flat_map(cells)));
+            let rows = 0..operand.cells.len as u32 / width;
+            operand.cells = operand.cells.host()?.take(&Vec::from_iter(rows.flat_map(cells))).into();
         }
-        let column = Column::Bool(lanes.iter().map(Option::is_some).collect());
-        let is_own = self.flags(Operand { column, is_wide: true, rows: Rows::First });
-        (self.mask, self.labels) = (Expr::all([is_own].into_iter().chain(self.mask.take())), labels.clone());
-    }
-
-    /// A new variable, for flags of cells.
-    pub fn flags(&mut self, operand: Operand) -> Expr {
-        self.operands.push(Some(operand));
-        Expr::Variable(self.operands.len() - 1, Type::Bool)
+        let cells = Column::Bool(lanes.iter().map(Option::is_some).collect()).into();
+        let is_own = self.formula.flags(Operand { cells, is_wide: true, rows: Rows::First });
+        self.formula.mask = Expr::all([is_own].into_iter().chain(self.formula.mask.take()));
+        self.labels = labels.clone();
+        Ok(())
     }
 
     /// Joins an atom's keys, and notes where the variables that are `read` lie. Gives the flags of its cells.
@@ -205,7 +177,8 @@ impl Body {
         let keys = self.join.by_key(keys, &mut own)?;
         let is_joined = |&column: &usize| query.is_key(own[column]) || self.join.reads(own[column]);
         let joined = Vec::from_iter((0..own.len()).filter(is_joined));
-        let is_wanted = |&column: &usize| read.contains(&own[column]) && self.operands[own[column]].is_none();
+        let is_wanted =
+            |&column: &usize| read.contains(&own[column]) && self.formula.operands[own[column]].is_none();
         let wanted = Vec::from_iter((0..own.len()).filter(is_wanted));
         let rows = match table {
             Table::Both(_, rows) => Rows::Inner(rows.clone()),
@@ -220,19 +193,20 @@ impl Body {
                 column @ Column::Bytes(_) if matches!(query.work, LaneWork::FoldVectors(_)) => (column, true),
                 column => (column, false),
             };
-            self.operands[own[at]] = Some(Operand { column, is_wide, rows: rows.clone() });
+            self.formula.operands[own[at]] =
+                Some(Operand { cells: column.into(), is_wide, rows: rows.clone() });
         }
         let Some(lanes) = matrix else { return Ok(None) };
-        let cells = |column: Column| match (table, &rows) {
+        let operand = |cells: Cells| match (table, &rows) {
             (Table::Across(_), &Rows::Joined(list)) => {
-                Operand { column, is_wide: false, rows: Rows::Cell(list) }
+                Operand { cells, is_wide: false, rows: Rows::Cell(list) }
             }
-            _ => Operand { column, is_wide: true, rows: rows.clone() },
+            _ => Operand { cells, is_wide: true, rows: rows.clone() },
         };
-        for (&place, column) in lanes.axes.values.iter().zip(&lanes.values) {
-            self.operands[variables[place]] = Some(cells(column.clone()));
+        for (&place, cells) in lanes.axes.values.iter().zip(&lanes.matrices.values) {
+            self.formula.operands[variables[place]] = Some(operand(cells.clone()));
         }
-        Ok(lanes.present.clone().map(|present| self.flags(cells(Column::Bool(present)))))
+        Ok(lanes.matrices.present.clone().map(|present| self.formula.flags(operand(present))))
     }
 
     /// Applies a table's own conditions to it, so that the join need not read values that change with each pass.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::body::{Body, Table};
 use super::pivot::{Matrix, SPARSEST, WIDTHS, values_of};
-use super::term::on_items;
 use crate::error::Result;
 use crate::exec::select::{Input, Pipeline};
 use crate::exec::{Relation, Shape};
 use crate::kernel::eval;
+use crate::kernel::lanes::on_items;
 use crate::limits::Limits;
 use crate::plan::{LaneQuery, LaneWork};
 use crate::storage::{Axes, Column, Type};
@@ -122,7 +122,7 @@ impl Bound<'_> {
         };
         let suits = |Matrix { lanes, .. }: &Matrix| {
             let sparsest = if lanes.width() > WIDEST_SPARSE { sparsest.min(SPARSEST_WIDE) } else { sparsest };
-            WIDTHS.contains(&lanes.width()) && lanes.len * sparsest >= lanes.cells()
+            WIDTHS.contains(&lanes.width()) && lanes.matrices.len * sparsest >= lanes.cells()
         };
         Ok(matrix.filter(suits))
     }

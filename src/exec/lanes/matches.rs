@@ -2,7 +2,6 @@
 //!
 //! While a loop's keys stay the same, its passes share one.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -12,6 +11,7 @@ use super::key_join::{KeyJoin, Runs};
 use crate::error::Result;
 use crate::exec::keys::{Clusters, Codec};
 use crate::kernel::coded;
+use crate::kernel::lanes::Grouped;
 use crate::limits::{Lease, Limits, batch_bytes, check_addressable};
 use crate::plan::Plan;
 use crate::storage::{Batch, Buffer, Dictionary};
@@ -22,12 +22,6 @@ pub(super) struct Matches {
     pub keys: Batch,
     pub joins: Vec<Grouped>,
     _lease: Lease,
-}
-
-pub(super) struct Grouped {
-    /// Where each group's matches start, and then where the last end.
-    pub offsets: Vec<u32>,
-    pub rows: Vec<Buffer<u32>>,
 }
 
 /// For each node of a loop, the joins of its last pass and their matches.
@@ -130,13 +124,6 @@ impl Runs {
         };
         let rows =
             if order.is_sorted() { self.rows.clone() } else { self.rows.iter().map(arranged).collect() };
-        Grouped { offsets, rows }
-    }
-}
-
-impl Grouped {
-    /// The matches of some groups.
-    pub fn of(&self, groups: Range<usize>) -> Range<usize> {
-        self.offsets[groups.start] as usize..self.offsets[groups.end] as usize
+        Grouped { offsets: offsets.into(), rows }
     }
 }

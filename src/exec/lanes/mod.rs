@@ -5,14 +5,11 @@
 
 mod adjacency;
 mod body;
-mod cells;
 mod choose;
-mod fold;
 mod key_join;
-mod map;
 mod matches;
 mod pivot;
-mod term;
+mod winners;
 
 use std::sync::Arc;
 
@@ -27,9 +24,11 @@ use super::vertex::VertexTable;
 use super::{Context, Relation, Shape, reduce};
 use crate::attempt::{Attempt, Exit, OrDecline, decline, require, speculate};
 use crate::error::{ErrorKind, Result};
+use crate::kernel::lanes::{LaneJob, Lanes, Matrices};
+use crate::kernel::{Kernels, Ran};
 use crate::limits::{Limits, check_addressable};
 use crate::plan::{Expr, Function, LaneQuery, LaneWork, Op, Plan, Reduction, Select};
-use crate::storage::{Batch, Column, Lanes, Type, positions};
+use crate::storage::{Batch, Column, Segments, Type, positions};
 
 const UNSUITED: &str = "its tables are small or sparse, or have no vector for each key";
 
@@ -67,7 +66,8 @@ pub(super) fn suits(context: &mut dyn Context, plan: &Plan) -> Attempt<bool> {
     let Op::Reduce(reduction) = &plan.op else { return Ok(false) };
     let Some(work) = LaneWork::of(reduction, &plan.schema) else { return Ok(false) };
     let branches = branches(context, plan)?;
-    let job = Job { plan, kept: &mut KeptMatches::default(), repeats: false, limits: context.limits() };
+    let (kernels, limits) = (context.environment().kernels()?, context.limits());
+    let job = Job { plan, kept: &mut KeptMatches::default(), repeats: false, kernels, limits };
     for bound in branches.iter().filter_map(|branch| job.bound(branch, work)) {
         match speculate(bound.body()) {
             Ok(None) => {}
@@ -89,12 +89,13 @@ pub(super) fn evaluate(
     branches: &[Branch],
     kept: &mut KeptMatches,
     repeats: bool,
+    kernels: &Kernels,
     limits: &Limits,
-) -> Attempt<Relation> {
-    let mut job = Job { plan, kept, repeats, limits };
+) -> Attempt<Ran<Relation>> {
+    let mut job = Job { plan, kept, repeats, kernels, limits };
     let outcome = match &general(plan).op {
         Op::Reduce(reduction) => job.reduce(reduction, branches),
-        _ => job.map(&branches[0], false).map(|lanes| job.relation(lanes)),
+        _ => job.map_to_relation(&branches[0], false),
     };
     match speculate(outcome) {
         Err(Exit::Failed(error)) if error.kind() == ErrorKind::Memory => {
@@ -109,34 +110,42 @@ struct Job<'a> {
     plan: &'a Plan,
     kept: &'a mut KeptMatches,
     repeats: bool,
+    kernels: &'a Kernels,
     limits: &'a Limits,
 }
 
 impl<'a> Job<'a> {
-    fn reduce(&mut self, reduction: &Reduction, branches: &[Branch]) -> Attempt<Relation> {
+    fn reduce(&mut self, reduction: &Reduction, branches: &[Branch]) -> Attempt<Ran<Relation>> {
         let branches = Vec::from_iter(branches.iter().filter(|branch| !branch.is_empty()));
         let (schema, limits) = (&self.plan.schema, self.limits);
         let work = LaneWork::of(reduction, schema).or_decline(UNSUITED)?;
         match (work, &branches[..], reduction.extreme()) {
             (LaneWork::Fold(_) | LaneWork::FoldVectors(_), ..) => self.fold(reduction, work, &branches),
-            (_, [only], None) => self.map(only, true).map(|lanes| self.relation(lanes)),
+            (_, [only], None) => self.map_to_relation(only, true),
             (_, [only], Some(extreme)) => {
-                let lanes = self.map(only, false)?;
+                let ran = self.map(only, false)?;
+                let lanes = &ran.value;
                 let has_scores = lanes.axes.values.first() == Some(&reduction.keys);
                 require(has_scores && lanes.axes.lane > reduction.keys, "it does not choose among lanes")?;
-                let rows = lanes.rows_at(&map::winners(&lanes, &lanes.values[0], extreme, limits)?);
-                Ok(reduce::reduce(reduction, schema, &[Source::Rows(rows)], limits)?.into())
+                let rows = lanes.rows_at(&winners::winners(lanes, extreme, limits)?)?;
+                Ok(ran.giving(reduce::reduce(reduction, schema, &[Source::Rows(rows)], limits)?.into()))
             }
             _ => decline("it picks among the rows of several bodies"),
         }
     }
 
+    fn map_to_relation(&mut self, branch: &Branch, is_set: bool) -> Attempt<Ran<Relation>> {
+        let ran = self.map(branch, is_set)?;
+        let relation = self.relation(ran.value.clone())?;
+        Ok(ran.giving(relation))
+    }
+
     /// With `is_set`, no two matches may have the same keys.
-    fn map(&mut self, branch: &Branch, is_set: bool) -> Attempt<Lanes> {
+    fn map(&mut self, branch: &Branch, is_set: bool) -> Attempt<Ran<Lanes>> {
         let body = self.bound(branch, LaneWork::Map).or_decline(UNSUITED)?.body()?;
         let mut bodies = [body.or_decline(UNSUITED)?];
         if is_set {
-            bodies[0].values.iter_mut().for_each(without_negative_zero);
+            bodies[0].formula.values.iter_mut().for_each(without_negative_zero);
         }
         let matches = self.matches(&mut bodies, is_set)?;
         require(
@@ -144,11 +153,18 @@ impl<'a> Job<'a> {
             "a key has several rows",
         )?;
         let axes = bodies[0].axes.clone().or_decline(UNSUITED)?;
-        Ok(map::map(&bodies[0], axes, &matches, self.limits)?)
+        let (keys, labels) = (matches.keys.clone(), bodies[0].labels.clone());
+        let ran = self.kernels.map_lanes(&self.on_matches(&bodies, &matches))?;
+        Ok(ran.map(|matrices| Lanes { axes, keys, labels, matrices }))
     }
 
     /// The largest body that suits lanes decides what they are. Those that cannot have the same are reduced as rows.
-    fn fold(&mut self, reduction: &Reduction, work: LaneWork, branches: &[&Branch]) -> Attempt<Relation> {
+    fn fold(
+        &mut self,
+        reduction: &Reduction,
+        work: LaneWork,
+        branches: &[&Branch],
+    ) -> Attempt<Ran<Relation>> {
         let (schema, limits) = (&self.plan.schema, self.limits);
         let mut branches = branches.to_vec();
         branches.sort_by_key(|branch| std::cmp::Reverse(branch.largest()));
@@ -182,20 +198,27 @@ impl<'a> Job<'a> {
             share_labels(&mut bodies, limits)?;
         }
         let matches = self.matches(&mut bodies, true)?;
-        let (values, present) = fold::fold(&mut bodies, &matches, &reduction.folds, limits)?;
-        let keys = matches.keys.clone();
+        let ran = self.kernels.fold_lanes(&self.on_matches(&bodies, &matches), &reduction.folds)?;
+        let (keys, matrices) = (matches.keys.clone(), ran.value.clone());
         let folded = match axes {
-            Some(axes) => self.relation(Lanes::new(axes, keys, bodies[0].labels.clone(), values, present)),
-            None => {
-                let rows = Batch::new([keys.columns, values].concat());
-                present.map_or(rows.clone(), |present| rows.take(&positions(&present[..], |&it| it))).into()
-            }
+            Some(axes) => self.relation(Lanes { axes, keys, labels: bodies[0].labels.clone(), matrices })?,
+            None => row_for_each_key(keys, &matrices, &bodies[0])?.into(),
         };
         if others.is_empty() {
-            return self.as_the_kernel_would(folded);
+            return Ok(ran.giving(self.as_the_kernel_would(folded)?));
         }
         others.push(Source::Rows(folded.batch()?));
-        Ok(reduce::reduce(reduction, schema, &others, limits)?.into())
+        Ok(ran.giving(reduce::reduce(reduction, schema, &others, limits)?.into()))
+    }
+
+    fn on_matches<'b>(&'b self, bodies: &'b [Body], matches: &'b Matches) -> LaneJob<'b> {
+        LaneJob {
+            bodies: bodies.iter().map(|body| &body.formula).zip(&matches.joins).collect(),
+            groups: matches.keys.rows,
+            width: bodies[0].width(),
+            names_lanes: bodies[0].axes.is_some(),
+            limits: self.limits,
+        }
     }
 
     fn bound<'b>(&self, branch: &'b Branch, work: LaneWork) -> Option<Bound<'b>>
@@ -229,11 +252,11 @@ impl<'a> Job<'a> {
     }
 
     /// A matrix of one row gains nothing by staying one.
-    fn relation(&self, lanes: Lanes) -> Relation {
-        match lanes.keys.rows {
-            0 | 1 => lanes.flattened().into(),
+    fn relation(&self, lanes: Lanes) -> Result<Relation> {
+        Ok(match lanes.keys.rows {
+            0 | 1 => lanes.flattened()?.into(),
             _ => Relation::new(Shape::Lanes(Arc::new(lanes)), self.plan.schema.clone()),
-        }
+        })
     }
 }
 
@@ -251,6 +274,18 @@ impl Branch {
     }
 }
 
+/// The result of folds whose lanes no column names.
+fn row_for_each_key(keys: Batch, matrices: &Matrices, body: &Body) -> Result<Batch> {
+    let groups = keys.rows;
+    let shaped = |(items, value): (Column, &Expr)| match value.ty() {
+        Type::List(_) => Column::List(Segments::even(groups, body.width()), Arc::new(items)),
+        _ => items,
+    };
+    let values = matrices.columns()?.into_iter().zip(&body.formula.values).map(shaped);
+    let rows = Batch::new(keys.columns.into_iter().chain(values).collect());
+    Ok(matrices.flags()?.map_or_else(|| rows.clone(), |present| rows.take(&positions(present, |&it| it))))
+}
+
 /// Gives each body the lanes of all.
 fn share_labels(bodies: &mut [Body], limits: &Limits) -> Attempt<()> {
     let all =
@@ -263,7 +298,7 @@ fn share_labels(bodies: &mut [Body], limits: &Limits) -> Attempt<()> {
         let cells = body.cells() / body.width() * order.len();
         check_addressable(cells)?;
         let _lease = limits.lease(cells * 16)?;
-        body.widen(&all.take(&order));
+        body.widen(&all.take(&order))?;
     }
     Ok(())
 }

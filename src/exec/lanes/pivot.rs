@@ -8,10 +8,11 @@ use crate::exec::keys::{ABSENT, Codec, Groups, Words};
 use crate::exec::select::{Input, estimate};
 use crate::exec::{Relation, Shape};
 use crate::kernel::eval::BATCH;
+use crate::kernel::lanes::{Lanes, Matrices};
 use crate::limits::{Lease, Limits, check_addressable};
 use crate::parallel::pieces;
 use crate::plan::Expr;
-use crate::storage::{Axes, Batch, Column, Lanes, Number, Value, with_number};
+use crate::storage::{Axes, Batch, Column, Number, Value, with_number};
 
 /// Fewer lanes save too little, and with more a row would crowd the cache.
 pub(super) const WIDTHS: RangeInclusive<usize> = 3..=2048;
@@ -124,7 +125,8 @@ fn pivot(
     }
     let values = axes.values.iter().map(|&column| filled(&table.columns[column].decoded(), &sources));
     let present = Some(sources.iter().map(|&source| source != ABSENT).collect());
-    Ok(values.collect::<Option<_>>().map(|values| Lanes::new(axes.clone(), keys, labels, values, present)))
+    let matrices = values.collect::<Option<_>>().map(|values| Matrices::new(cells, values, present));
+    Ok(matrices.map(|matrices| Lanes { axes: axes.clone(), keys, labels, matrices }))
 }
 
 /// The distinct rows, unless there are over `most`, and which of them each row is.

@@ -7,7 +7,7 @@ mod reduce;
 mod scatter;
 mod table;
 
-pub(super) use query::map;
+pub(super) use query::{VertexQuery, map};
 pub(super) use reduce::{fold, ids_among, merge};
 pub(super) use scatter::scatter;
 pub(crate) use table::VertexTable;

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use super::links::{Link, links};
 use super::table::{VertexTable, are_few, ids_of};
 use crate::attempt::{Attempt, OrDecline, require, speculate};
-use crate::exec::{Context, Relation, scalars, select};
+use crate::exec::{Context, Environment, Relation, scalars, select};
 use crate::kernel::{Ran, VertexMap, Vertices};
-use crate::plan::{Expr, Function, Plan, Step};
+use crate::limits::Limits;
+use crate::plan::{Expr, Function, Plan, Select, Step};
 use crate::storage::{Batch, Dictionary};
 
 const NOT_ON_ONE_VERTEX: &str = "its inputs are not all joined on one vertex";
 
-pub(super) struct VertexQuery {
+pub(in crate::exec) struct VertexQuery {
     /// Its output is the select's whole output.
     pub map: VertexMap,
     /// The select's rows for keys that are not vertices.
@@ -36,19 +37,13 @@ impl VertexQuery {
     pub fn of(context: &mut dyn Context, plan: &Plan, ids: Option<&Arc<Dictionary>>) -> Attempt<Self> {
         let select =
             plan.as_select().filter(|select| select.may_be_vertex_join()).or_decline(NOT_ON_ONE_VERTEX)?;
-        let (inputs, environment) = (context.evaluate_all(&plan.inputs)?, context.environment());
+        let inputs = context.evaluate_all(&plan.inputs)?;
         let joined = &inputs[..select.atoms.len()];
         let may_be_sparse = ids.is_none() && context.physical()[plan].varies;
         let ids =
             ids.or_else(|| joined.iter().find_map(ids_of)).or_decline("no input is held as vertex arrays")?;
-        let (vertex, links) = links(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
-        for (_, link) in &links {
-            // Other numbers would be looked up for nothing.
-            if let Link::Through { input, .. } = link {
-                require(select::dictionary(&inputs[*input], 0)?.is_some(), NOT_ON_ONE_VERTEX)?;
-            }
-        }
         if may_be_sparse {
+            let (vertex, _) = links(select, joined).or_decline(NOT_ON_ONE_VERTEX)?;
             let mut narrowed = inputs.clone();
             scalars::narrow(context, plan, &mut narrowed)?;
             let is_sparse = |(atom, input): (&Vec<usize>, &Relation)| {
@@ -59,13 +54,31 @@ impl VertexQuery {
                 "an input has few rows, so a join is quicker",
             )?;
         }
+        Self::over(select, &inputs, ids, context.environment(), context.limits())
+    }
+
+    /// `select` has to be one that [may be a vertex join](Select::may_be_vertex_join).
+    pub fn over(
+        select: &Select,
+        inputs: &[Relation],
+        ids: &Arc<Dictionary>,
+        environment: &Environment,
+        limits: &Limits,
+    ) -> Attempt<Self> {
+        let (vertex, links) = links(select, &inputs[..select.atoms.len()]).or_decline(NOT_ON_ONE_VERTEX)?;
+        for (_, link) in &links {
+            // Other numbers would be looked up for nothing.
+            if let Link::Through { input, .. } = link {
+                require(select::dictionary(&inputs[*input], 0)?.is_some(), NOT_ON_ONE_VERTEX)?;
+            }
+        }
         let mut terms = Terms { meanings: vec![None; select.variables.len()], filters: Vec::new() };
         let id_type = select.variables[vertex].clone();
         terms.meanings[vertex] = Some(Expr::Variable(0, id_type.clone()));
         let mut map =
             VertexMap { tables: Vec::new(), absent: Vec::new(), id_type, filter: None, output: Vec::new() };
 
-        let mut other_inputs = inputs.clone();
+        let mut other_inputs = inputs.to_vec();
         let mut has_others = true;
         let mut columns = 1..;
         let mut tables: Vec<Option<Vertices>> = vec![None; inputs.len()];
@@ -85,12 +98,10 @@ impl VertexQuery {
                 }
                 Link::Through { input: pointers, column } => {
                     let pointers = tables[pointers].as_ref().or_decline(NOT_ON_ONE_VERTEX)?;
-                    require(!environment.kernels()?.has_open_device(), "its tables are on the GPU")?;
-                    require(!are_few(pointers.count()?, ids), "an input has few rows, so a join is quicker")?;
-                    VertexTable::of(input, ids)?
-                        .known
-                        .through(pointers, column)?
-                        .or_decline(NOT_ON_ONE_VERTEX)?
+                    let is_sparse = pointers.count_if_on_host().is_some_and(|rows| are_few(rows, ids));
+                    require(!is_sparse, "an input has few rows, so a join is quicker")?;
+                    let table = VertexTable::of(input, ids)?.known;
+                    environment.kernels()?.vertex_lookup(&table, pointers, column)?.value
                 }
             };
             tables[index] = Some(known.clone());
@@ -117,9 +128,9 @@ impl VertexQuery {
             .collect::<Result<_, _>>()?;
         map.filter = Expr::all(terms.filters).map(|filter| environment.bind(&filter)).transpose()?;
         let others = if has_others {
-            select::collect(&environment.bind_select(select)?, &other_inputs, context.limits())?
+            select::collect(&environment.bind_select(select)?, &other_inputs, limits)?
         } else {
-            Batch::empty(&plan.schema)
+            Batch::empty(&Vec::from_iter(select.output.iter().map(Expr::ty)))
         };
         Ok(Self { map, others })
     }

@@ -1,9 +1,9 @@
 //! Delta-stepping, and Bellman-Ford as the case of one bucket that holds all pending vertices.
 
-use super::minimum::Minimum;
-use super::traversal::{Schedule, Traversal};
 use super::{DeviceJob, Output};
 use crate::attempt::Attempt;
+use crate::gpu::minimum::Minimum;
+use crate::gpu::traversal::{Action, Schedule, Start, Traversal};
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::{Buckets, Method};
 
@@ -58,6 +58,7 @@ pub(super) fn start(problem: &DeviceJob) -> Attempt<(Traversal, Output)> {
     }
     minimum.bind(&mut shader, "window", &window);
     shader.updates("bins", &memory.zeros(Scalar::U32, BINS)?);
-    let schedule = if best_first { Schedule::BestFirst } else { Schedule::Push };
-    Ok((Traversal::start(problem, shader, schedule, minimum, &set_up)?, Output::Words(state)))
+    let schedule = if best_first { Schedule::BestFirst } else { Schedule::Plain(Action::Follow) };
+    let start = Start { minimum, set_up: &set_up, ..problem.start(schedule) };
+    Ok((Traversal::start(problem.context, shader, start)?, Output::Words(state)))
 }

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::minimum::Minimum;
-use super::traversal::{Schedule, Traversal};
 use super::{DeviceJob, Output};
-use crate::attempt::{Attempt, OrDecline};
+use crate::attempt::Attempt;
 use crate::error::Error;
 use crate::gpu::device::DeviceArray;
+use crate::gpu::traversal::{Action, Schedule, Traversal};
 use crate::gpu::wgsl::{Scalar, Shader, Term, Words, template};
 use crate::kernel::propagate::Method;
 use crate::plan::EdgeInput;
@@ -39,7 +38,7 @@ pub(super) fn start(
         Method::Levels(_) if !weights_matter && graph.incoming.is_at_hand() && job.own.is_none() => {
             (Schedule::PushOrPull, &graph.incoming)
         }
-        _ => (Schedule::Push, &graph.outgoing),
+        _ => (Schedule::Plain(Action::Follow), &graph.outgoing),
     };
     context.bind_rows(&mut shader, "incoming_", incoming.csr.get()?)?;
 
@@ -48,7 +47,7 @@ pub(super) fn start(
     let parents = memory.scratch(Scalar::U32, if keeps_parents { graph.vertices() } else { 0 })?;
     shader.writes("values", &values);
     shader.writes("parents", &parents);
-    let traversal = Traversal::start(problem, shader, schedule, Minimum::Atomic, &[])?;
+    let traversal = Traversal::start(context, shader, problem.start(schedule))?;
     Ok((traversal, Output::Values { values, parents: keeps_parents.then_some(parents) }))
 }
 
@@ -56,8 +55,6 @@ pub(super) fn find_parents(problem: &DeviceJob, values: &Arc<DeviceArray>) -> At
     let (mut traversal, Output::Values { parents: Some(parents), .. }) = start(problem, Some(values))? else {
         return Err(Error::internal("a search for parents kept none").into());
     };
-    // Each round but the last reaches a vertex.
-    let rounds = problem.graph.vertices() as u64 + 1;
-    traversal.advance(problem.context, rounds)?.or_decline("a value is out of range")?;
+    traversal.settle(problem.context)?;
     Ok(parents)
 }

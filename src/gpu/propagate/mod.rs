@@ -3,18 +3,15 @@
 mod buckets;
 mod exchange;
 mod levels;
-mod minimum;
-mod seeds;
-mod traversal;
 mod union_find;
 
 use std::sync::Arc;
 
-use self::seeds::DeviceSeeds;
-use self::traversal::Traversal;
 use self::union_find::Components;
 use super::device::DeviceArray;
+use super::seeds::DeviceSeeds;
 use super::tables::{device_column, device_presence, table_of};
+use super::traversal::{Schedule, Start, Traversal};
 use super::wgsl::{Kind, Shader, Term, Words, template};
 use super::{Context, Gpu, Work, Workload};
 use crate::attempt::{Attempt, require};
@@ -114,6 +111,7 @@ pub(super) fn print(propagate: &Propagate, method: &Method) -> Attempt<String> {
         _ => buckets::print(term, words, method)?,
     };
     shader.code(template!("frontier"));
+    shader.code(template!("expand"));
     Ok(shader.text)
 }
 
@@ -145,6 +143,13 @@ impl DeviceJob<'_> {
         self.context.bind_rows(shader, "", self.graph.outgoing.csr.get()?)?;
         self.context.bind_weights(shader, &self.graph.outgoing)?;
         self.context.bind_ends(shader, &self.term)
+    }
+
+    fn start(&self, schedule: Schedule) -> Start<'_> {
+        Start {
+            seeds: self.seeds.len,
+            ..Start::new(&self.graph.ids, self.graph.facts.entries as usize, schedule)
+        }
     }
 }
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::DeviceJob;
-use super::minimum::Minimum;
 use crate::attempt::Attempt;
 use crate::error::Result;
 use crate::gpu::device::DeviceArray;
+use crate::gpu::minimum::Minimum;
 use crate::gpu::tables::table_of;
 use crate::gpu::wgsl::{Scalar, Shader, template};
 use crate::kernel::Vertices;

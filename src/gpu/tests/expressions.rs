@@ -105,8 +105,8 @@ fn failures_are_the_cpus_errors() {
 fn inexact_functions_run_on_the_cpu() {
     let Some(gpu) = gpu() else { return };
     let table = World::new(10, &Type::Long).numbers(&Type::Double, 1.0);
-    let map = map_of(vec![table], None, vec![call(Exp, [&Expr::Variable(1, Type::Double)])]);
-    assert_eq!(gpu.vertex_map(&map).unwrap().declined.unwrap().0, "shaders have no exact `exp` on double");
+    let map = map_of(vec![table], None, vec![call(Log, [&Expr::Variable(1, Type::Double)])]);
+    assert_eq!(gpu.vertex_map(&map).unwrap().declined.unwrap().0, "shaders have no exact `log` on double");
     assert_agrees(&gpu, "cpu", |kernels| kernels.vertex_map(&map), rows);
 }
 

@@ -1,6 +1,6 @@
 //! Prints a rule's expressions as the body of a WGSL function.
 
-use super::{Kind, Scalar, Shader, Words};
+use super::{Kind, Scalar, Shader, Words, template};
 use crate::attempt::{Attempt, decline};
 use crate::plan::{Call, Expr, Function};
 use crate::storage::{Dictionary, Type, Value};
@@ -138,6 +138,8 @@ impl<'a> Printer<'a> {
                 self.line("ensure(false);");
                 return Ok(format!("{kind}()"));
             }
+            (Exp, _) => self.exponential("exp"),
+            (Math(function), _) if function.name() == "expm1" => self.exponential("expm1"),
             (Not, [a]) => return Ok(format!("(!{})", self.print_as(a, kind)?)),
             (And, [a, b]) => return self.choose(a, b, &truth(false), kind),
             (Or, [a, b]) => return self.choose(a, &truth(true), b, kind),
@@ -161,6 +163,11 @@ impl<'a> Printer<'a> {
     fn local(&mut self) -> String {
         self.locals += 1;
         format!("value_{}", self.locals)
+    }
+
+    fn exponential(&mut self, name: &'static str) -> &'static str {
+        self.shader.include(template!("exponential"));
+        name
     }
 
     /// A name for the value, so that it can be used twice.

@@ -72,6 +72,13 @@ impl Shader {
         self.text.push_str("\n\n");
     }
 
+    /// Adds a template, unless it is there already.
+    pub fn include(&mut self, template: &str) {
+        if !contains(&self.text, template.trim_end()) {
+            self.code(template);
+        }
+    }
+
     /// Declares a constant that is part of the source text.
     pub fn define(&mut self, name: &str, value: impl Display) {
         self.code(&format!("const {name} = {value};"));

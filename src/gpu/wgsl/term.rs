@@ -4,7 +4,7 @@ use super::{Kind, Operand, Printer, Shader, Words};
 use crate::attempt::{Attempt, decline};
 use crate::gpu::tables::column_operand;
 use crate::kernel::{Edges, Presence, Vertices};
-use crate::plan::{EdgeInput, EdgeTerm};
+use crate::plan::{EdgeInput, EdgeTerm, Expr};
 use crate::storage::{Dictionary, Type};
 
 /// An edge term and the tables that it reads. `explain` has the term alone.
@@ -45,6 +45,16 @@ impl<'a> Term<'a> {
         printer.return_word(self.term.value.as_ref(), words)?;
         let state = if has_state { ", state: Item" } else { "" };
         printer.finish(&format!("contribution(src: u32, dst: u32, edge: u32{state}) -> Word"));
+        Ok(())
+    }
+
+    /// Adds `name(src, dst, edge)`, which gives an expression of the term's inputs, apart from the state.
+    pub fn print_part(&self, shader: &mut Shader, name: &str, part: &Expr, kind: Kind) -> Attempt<()> {
+        let variables = |variable, ty: &Type| self.operand(variable, ty, None);
+        let mut printer = Printer::new(shader, &variables, self.ids);
+        let value = printer.print_as(part, kind)?;
+        printer.line(&format!("return {value};"));
+        printer.finish(&format!("{name}(src: u32, dst: u32, edge: u32) -> {kind}"));
         Ok(())
     }
 

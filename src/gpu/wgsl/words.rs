@@ -4,7 +4,7 @@
 //! missing one. For a minimum or maximum the better value has the lesser word, so one atomic
 //! operation serves every type and both extremes.
 
-use super::{Kind, Scalar, Shader};
+use super::{Kind, Scalar, Shader, template};
 use crate::attempt::{Attempt, decline};
 use crate::plan::{Extreme, Fold};
 
@@ -13,6 +13,8 @@ pub(in crate::gpu) enum Words {
     /// There are no values, only presence.
     Presence,
     Sum(Kind),
+    /// A sum of numbers that are held as their logarithms, in doubles.
+    LogSum,
     Best(Kind, Extreme),
     /// The minimum of whole numbers from 0 to 2^31, which are their own 32-bit words.
     LeastWhole(Kind),
@@ -23,6 +25,7 @@ impl Words {
         match (fold, kind) {
             (_, Kind::Bool) => decline("shaders do not fold booleans"),
             (Fold::Sum, _) if kind != Kind::Vertex => Ok(Self::Sum(kind)),
+            (Fold::LogSum, Kind::Double) => Ok(Self::LogSum),
             (&Fold::Best { extreme, tie_breakers: 0, witnesses: 0 }, _) => Ok(Self::Best(kind, extreme)),
             _ => decline("shaders fold only by sum, minimum or maximum"),
         }
@@ -31,6 +34,7 @@ impl Words {
     pub fn kind(self) -> Option<Kind> {
         match self {
             Self::Presence => None,
+            Self::LogSum => Some(Kind::Double),
             Self::Sum(kind) | Self::Best(kind, _) | Self::LeastWhole(kind) => Some(kind),
         }
     }
@@ -61,15 +65,16 @@ impl Words {
             }
             Self::Best(_, Extreme::Max) => (format!("~{key}"), format!("from_key_{item}(~word)")),
             // All ones is a NaN, and so is the word below it.
-            Self::Sum(kind) if kind.is_float() => {
+            Self::Sum(Kind::Float | Kind::Double) | Self::LogSum => {
                 ("min(bitcast<Word>(item), NOTHING - 1)".into(), "bitcast<Item>(word)".into())
             }
             Self::Sum(_) | Self::Best(_, Extreme::Min) => (key, from_key),
         };
         let combined = match self {
-            Self::Sum(_) => format!(
+            Self::Sum(_) | Self::LogSum => format!(
                 "if a == NOTHING || b == NOTHING {{ return min(a, b); }}
-    return encode(add_{item}(decode(a), decode(b)));"
+    return encode({}_{item}(decode(a), decode(b)));",
+                if self == Self::LogSum { "add_logs" } else { "add" }
             ),
             _ => "return min(a, b);".into(),
         };
@@ -78,6 +83,9 @@ impl Words {
             _ => "(Word(exchange(u32(word >> 32u), stride)) << 32u) | Word(exchange(u32(word), stride))",
         };
         let mut shader = Shader::default();
+        if self == Self::LogSum {
+            shader.include(template!("exponential"));
+        }
         // One integer has the word NOTHING, and a partial sum may overflow where its total does not.
         // The shader then declines, and the CPU judges the total as `kernel::sum` defines it.
         shader.may_fail = self.kind().is_some_and(Kind::is_integer);

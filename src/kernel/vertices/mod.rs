@@ -89,6 +89,20 @@ impl Vertices {
 }
 
 impl Presence {
+    /// Whether both have the same vertices, as far as that shows with no read-back.
+    pub fn is_surely(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::All, Self::All) => true,
+            (Self::Marked(own), Self::Marked(other)) => {
+                let words = |bitmap: &Resident<Bitmap>| bitmap.host().ok().map(|bitmap| bitmap.words.clone());
+                own.is(other)
+                    || (own.is_on_host() && other.is_on_host())
+                        && words(own).zip(words(other)).is_some_and(|(own, other)| own[..] == other[..])
+            }
+            _ => false,
+        }
+    }
+
     /// The host's bitmap, or `None` for all vertices.
     pub fn bitmap(&self) -> Result<Option<&Bitmap>> {
         match self {

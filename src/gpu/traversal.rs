@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::DeviceJob;
 use super::minimum::Minimum;
-use crate::attempt::{Attempt, require};
+use crate::attempt::{Attempt, OrDecline, require};
 use crate::error::Result;
 use crate::gpu::Context;
 use crate::gpu::device::{DeviceArray, Program, Step};
 use crate::gpu::tables::bitmap_words;
 use crate::gpu::wgsl::{GROUP, Scalar, Shader, template};
 use crate::kernel::propagate::{PULL_EDGE_SHARE, Progress};
+use crate::storage::Dictionary;
 
 /// The longest row that a team of lanes takes, and the edges in each slice of a longer one.
 const MEDIUM_ROW: usize = 256;
@@ -36,17 +36,56 @@ const THIN_ROUND: u64 = 256;
 /// How the rounds of a traversal go.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Schedule {
-    /// Each round pushes from all pending vertices.
-    Push,
-    /// The same, but it pulls once the frontier is large.
+    /// Each round pushes from all pending vertices, or pulls once they are many.
     PushOrPull,
     BestFirst,
+    /// Each round starts with the method's `survey` of the tiles, if it has one, and then one thread of its `decide`.
+    Staged {
+        surveys: bool,
+        action: Action,
+    },
+    /// Each round takes all pending vertices.
+    Plain(Action),
+}
+
+/// What a round does with the rows of its frontier.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Action {
+    /// As in `expand.wgsl`.
+    Follow,
+    /// As in `fold_frontier.wgsl`, with words of this type.
+    Fold(Scalar),
+}
+
+impl Schedule {
+    fn action(self) -> Action {
+        if let Self::Staged { action, .. } | Self::Plain(action) = self { action } else { Action::Follow }
+    }
+}
+
+/// What a traversal is over, and how it begins. A shader that has `starts_pending` also gets `mark_pending.wgsl`.
+pub(super) struct Start<'a> {
+    pub ids: &'a Dictionary,
+    /// Of the matrix whose `offsets` the shader has.
+    pub edges: usize,
+    pub schedule: Schedule,
+    pub minimum: Minimum,
+    /// Entry points to run first, over the vertices.
+    pub set_up: &'a [&'static str],
+    /// The items of the shader's `place_seeds`.
+    pub seeds: usize,
+}
+
+impl<'a> Start<'a> {
+    pub fn new(ids: &'a Dictionary, edges: usize, schedule: Schedule) -> Self {
+        Self { ids, edges, schedule, minimum: Minimum::Atomic, set_up: &[], seeds: 0 }
+    }
 }
 
 pub(super) struct Traversal {
     /// The code and the arrays of `worker`.
     pub shader: Shader,
-    worker: Program,
+    pub worker: Program,
     planner: Program,
     commands: Arc<DeviceArray>,
     schedule: Schedule,
@@ -62,17 +101,10 @@ pub(super) struct Traversal {
 }
 
 impl Traversal {
-    /// Completes a method's shader with `frontier.wgsl`, runs its entry points `set_up` over the
-    /// vertices, and places the seeds.
-    pub fn start(
-        problem: &DeviceJob,
-        mut shader: Shader,
-        schedule: Schedule,
-        minimum: Minimum,
-        set_up: &[&'static str],
-    ) -> Attempt<Self> {
-        let (context, ids) = (problem.context, &problem.graph.ids);
-        let (memory, edges) = (&context.memory, problem.graph.facts.entries as usize);
+    /// Completes a method's shader with `frontier.wgsl`, and makes its first vertices pending.
+    pub fn start(context: &Context, mut shader: Shader, start: Start) -> Attempt<Self> {
+        let Start { ids, edges, schedule, minimum, set_up, seeds } = start;
+        let (memory, most_slices) = (&context.memory, edges / MEDIUM_ROW + edges / SLICE);
         let (commands, counts) = (memory.zeros(Scalar::U32, COMMANDS)?, memory.zeros(Scalar::U32, COUNTS)?);
         let bitmap = || memory.scratch(Scalar::U32, bitmap_words(ids));
         let (reached, pending) = (bitmap()?, bitmap()?);
@@ -80,6 +112,19 @@ impl Traversal {
 
         shader.code(template!("frontier"));
         shader.code(template!("commands"));
+        match schedule.action() {
+            Action::Follow => shader.code(template!("expand")),
+            Action::Fold(word) => {
+                shader.code(template!("fold_lanes"));
+                shader.code(template!("fold_frontier"));
+                shader.writes("partials", &memory.scratch(word, most_slices)?);
+            }
+        }
+        let marks_pending = shader.calls("starts_pending");
+        if marks_pending {
+            shader.code(template!("pack_bits"));
+            shader.code(template!("mark_pending"));
+        }
         shader.define("MEDIUM_ROW", format_args!("{MEDIUM_ROW}u"));
         shader.define("SLICE", format_args!("{SLICE}u"));
         shader.reads("commands", &commands);
@@ -87,10 +132,13 @@ impl Traversal {
         shader.updates("pending", &pending);
         shader.writes("reached", &reached);
         shader.writes("queue", &memory.scratch(Scalar::U32, ids.len())?);
-        shader.writes("slices", &memory.scratch(Scalar::U32, 2 * (edges / MEDIUM_ROW + edges / SLICE))?);
+        shader.writes("slices", &memory.scratch(Scalar::U32, 2 * most_slices)?);
         let (worker, code) = (context.compile(shader.clone(), ids)?, shader);
         let mut steps = Vec::from_iter(set_up.iter().map(|entry| worker.each(entry, ids.len())));
-        steps.extend(minimum.relaxation(&worker, worker.each("place_seeds", problem.seeds.len), ids.len()));
+        if seeds > 0 {
+            steps.extend(minimum.relaxation(&worker, worker.each("place_seeds", seeds), ids.len()));
+        }
+        steps.extend(marks_pending.then(|| worker.each("mark_pending", ids.len())));
         memory.run(&steps)?;
 
         // A dispatch cannot take its size from an array that it may write, so this is a separate shader.
@@ -154,6 +202,17 @@ impl Traversal {
         self.minimum.relaxation(program, step, self.vertices)
     }
 
+    /// Runs rounds until nothing is pending.
+    pub fn settle(&mut self, context: &Context) -> Attempt<()> {
+        self.advance(context, u64::MAX - self.rounds)?.map(drop).or_decline("a value is out of range")
+    }
+
+    /// Runs one round, and waits for it only if an `ensure` could fail.
+    pub fn run_once(&self, context: &Context) -> Attempt<()> {
+        self.queue_rounds(context, 1)?;
+        self.worker.check()
+    }
+
     /// Rounds after the last one find nothing pending, and launch no groups.
     fn queue_rounds(&self, context: &Context, rounds: usize) -> Result<()> {
         let Self { worker, planner, commands, .. } = self;
@@ -163,12 +222,17 @@ impl Traversal {
         if let Schedule::BestFirst = self.schedule {
             round.extend(self.minimum.least_pending(worker, self.vertices));
             round.extend([scan("histogram"), worker.on_groups("choose_threshold", 1)]);
+        } else if let Schedule::Staged { surveys, .. } = self.schedule {
+            round.extend(surveys.then(|| scan("survey")).into_iter().chain([worker.on_groups("decide", 1)]));
         }
         round.extend([scan("collect"), planner.on_groups("plan_round", 1)]);
         if let Schedule::PushOrPull = self.schedule {
             round.extend([follow("pull", PULL), planner.on_groups("plan_rest_of_pull", 1)]);
         }
-        round.extend(self.relaxation(worker, follow("expand", EXPANSION)));
+        match self.schedule.action() {
+            Action::Follow => round.extend(self.relaxation(worker, follow("expand", EXPANSION))),
+            Action::Fold(_) => round.extend(["fold_shares", "fold_slices"].map(|it| follow(it, EXPANSION))),
+        }
         // The device starts on the first rounds while the host records the next.
         round
             .repeat(rounds)

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::body::{Body, Operand, Rows};
 use super::cells;
-use super::matches::Grouped;
 use crate::error::{Error, Result};
 use crate::kernel::eval;
+use crate::kernel::lanes::{Formula, Grouped, Operand, Rows};
 use crate::limits::{Lease, Limits, column_bytes};
 use crate::plan::{Expr, Function};
 use crate::storage::{Buffer, Column, Type, position_or_push};
@@ -14,7 +13,7 @@ use crate::storage::{Buffer, Column, Type, position_or_push};
 /// A body's matches, and the lanes of each.
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
-    pub body: &'a Body,
+    pub body: &'a Formula,
     pub matches: &'a Grouped,
     pub width: usize,
 }
@@ -30,7 +29,7 @@ enum Part {
     /// A matrix, with a row for each term.
     Wide(Column, Rows),
     /// An expression of these operands, which is the same in all the lanes of a term.
-    Narrow(Expr, Vec<Operand>),
+    Narrow(Expr, Vec<(Column, Rows)>),
 }
 
 impl Scope<'_> {
@@ -71,12 +70,14 @@ impl Scope<'_> {
         }
     }
 
-    /// The expression on just the operands that it reads, and those.
-    fn apart(&self, expr: &Expr) -> Result<(Expr, Vec<Operand>)> {
+    /// The expression on just the operands that it reads, and those, on the host.
+    fn apart(&self, expr: &Expr) -> Result<(Expr, Vec<(Column, Rows)>)> {
         let variables = expr.variables();
-        let operands =
-            variables.iter().map(|&variable| self.operand(variable).cloned()).collect::<Option<_>>();
-        let operands = operands.ok_or_else(|| Error::internal("a variable on lanes has no value"))?;
+        let fetched = |&variable: &usize| match self.operand(variable) {
+            Some(Operand { cells, rows, .. }) => Ok((cells.host()?.clone(), rows.clone())),
+            None => Err(Error::internal("a variable on lanes has no value")),
+        };
+        let operands = variables.iter().map(fetched).collect::<Result<_>>()?;
         Ok((expr.renumber(|variable| variables.partition_point(|&other| other < variable)), operands))
     }
 }
@@ -91,7 +92,7 @@ impl<'a> Term<'a> {
             hoist.is_some()
                 && (part.ty().is_number() || part.ty() == Type::Bool)
                 && operands.iter().all(is_alike)
-                && 2 * operands[0].column.len() <= terms * scope.width
+                && 2 * operands[0].cells.len <= terms * scope.width
         };
         let mut found: Vec<Expr> = Vec::new();
         let expr = expr.replace(&mut |part| {
@@ -101,14 +102,14 @@ impl<'a> Term<'a> {
         });
         let part = |part: &Expr| {
             let (own, operands) = scope.apart(part)?;
-            let Operand { column, rows, .. } = operands[0].clone();
+            let (column, rows) = operands[0].clone();
             Ok(match hoist.filter(|_| part.as_variable().is_none()) {
                 _ if !scope.is_wide(part) => Part::Narrow(own, operands),
                 None => Part::Wide(column, rows),
                 Some((lease, limits)) => {
                     lease.grow(column_bytes(&column).max(4 * column.len()))?;
                     Part::Wide(
-                        cells::compute(&own, operands.into_iter().map(|it| it.column).collect(), limits)?,
+                        cells::compute(&own, operands.into_iter().map(|it| it.0).collect(), limits)?,
                         rows,
                     )
                 }
@@ -134,36 +135,16 @@ impl<'a> Term<'a> {
                 Ok(cells::gather(matrix, scope.width, &scope.rows(rows, matches.clone())))
             }
             Part::Narrow(expr, operands) => {
-                let values = |Operand { column, rows, .. }: &Operand| match rows {
+                let values = |(column, rows): &(Column, Rows)| match rows {
                     Rows::First => column.clone(),
                     _ => cells::gather(column, 1, &scope.rows(rows, matches.clone())),
                 };
                 let values = Vec::from_iter(operands.iter().map(values));
-                let rows = if operands.iter().all(|it| it.rows == Rows::First) { 1 } else { terms };
+                let rows = if operands.iter().all(|(_, rows)| *rows == Rows::First) { 1 } else { terms };
                 Ok(cells::broadcast(eval::evaluate(expr, &values, rows)?.decoded(), scope.width))
             }
         };
         let parts = parts.iter().map(part).collect::<Result<Vec<_>>>()?;
         Ok(eval::evaluate(expr, &parts, terms * scope.width)?.decoded())
-    }
-}
-
-/// Arithmetic on arrays as the same on their items. `None` if it does anything else with one, or with a sketch.
-pub(super) fn on_items(expr: &Expr) -> Option<Expr> {
-    use Function::*;
-    let has_vector = expr.contains(&|part| matches!(part, Expr::Variable(_, Type::List(_) | Type::Bytes)));
-    match (expr, expr.ty()) {
-        (Expr::Variable(variable, _), Type::List(item)) => {
-            Some(Expr::Variable(*variable, Type::clone(&item)))
-        }
-        (Expr::Call(call), Type::List(item))
-            if matches!(call.function, Add | Subtract | Multiply | Divide | Negate | Abs | Cast) =>
-        {
-            let arguments = call.arguments.iter().map(on_items).collect::<Option<_>>()?;
-            Some(Expr::call(call.function.clone(), arguments, Type::clone(&item), call.span.clone()))
-        }
-        (_, Type::List(_)) => None,
-        (Expr::Variable(..), _) => Some(expr.clone()),
-        _ => (!has_vector).then(|| expr.clone()),
     }
 }

@@ -1,60 +1,35 @@
 //! Folding the terms of several bodies by group.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::body::{Body, Operand, Rows};
 use super::cells;
-use super::matches::{Grouped, Matches};
-use super::term::{Scope, Term, on_items};
-use crate::cpu::lanes::{Feed, LaneFold, Terms};
+use super::term::{Scope, Term};
+use super::tiles::{Feed, LaneFold, Terms};
 use crate::error::Result;
 use crate::kernel::eval::BATCH;
-use crate::limits::{Lease, Limits, check_addressable};
+use crate::kernel::lanes::{Extent, Formula, LaneJob, Matrices, Operand, Rows};
+use crate::limits::{Lease, Limits};
 use crate::parallel::pieces;
 use crate::plan::{Expr, Fold, Function};
-use crate::storage::{Buffer, Column, Segments, Type};
+use crate::storage::{Buffer, Column, Type};
 
 /// Where no row is copied, a batch has this many terms.
 const TERMS_AT_ONCE: usize = 1 << 11;
 
-/// A column for each fold, with a row of lanes for each group or else one value, and which of them are present.
-pub(super) type Folded = (Vec<Column>, Option<Buffer<bool>>);
-
-/// The bodies have the same lanes, and all keep them or none does.
-pub(super) fn fold(
-    bodies: &mut [Body],
-    matches: &Matches,
-    folds: &[Fold],
-    limits: &Limits,
-) -> Result<Folded> {
-    let (groups, width, keeps_lanes) = (matches.keys.rows, bodies[0].width(), bodies[0].axes.is_some());
-    let of_vectors = bodies[0].values.iter().any(|term| !term.ty().is_number());
-    let cells = if keeps_lanes || of_vectors { groups * width } else { groups };
-    check_addressable(cells)?;
-    let lease = limits.lease(cells * (1 + 8 * folds.len()))?;
-    let present = presence(bodies, matches, &lease, limits)?;
+pub(super) fn fold(job: &LaneJob, folds: &[Fold]) -> Result<Matrices> {
+    let &LaneJob { groups, limits, .. } = job;
+    let lease = limits.lease(job.most_results() * (1 + 8 * folds.len()))?;
+    let present = (!job.fills_all()).then(|| presence(job, &lease)).transpose()?;
     let mut columns = Vec::new();
     for (at, fold) in folds.iter().enumerate() {
-        let is_array = matches!(bodies[0].values[at].ty(), Type::List(_));
-        let (width, keeps_lanes) =
-            if of_vectors && !is_array { (1, true) } else { (width, keeps_lanes || is_array) };
-        let (mut supplies, mut ty) = (Vec::new(), Type::Bytes);
-        for (body, matches) in bodies.iter().zip(&matches.joins) {
-            let term = on_items(&body.values[at]).unwrap_or_else(|| body.values[at].clone());
-            ty = term.ty();
-            supplies.push(Supply::new(
-                Scope { body, matches, width },
-                &term,
-                fold,
-                keeps_lanes,
-                &lease,
-                limits,
-            )?);
+        let (Extent { width, keeps_lanes }, ty) = (job.extent_of(at), job.bodies[0].0.term(at).ty());
+        let mut supplies = Vec::new();
+        for &(body, matches) in &job.bodies {
+            let scope = Scope { body, matches, width };
+            supplies.push(Supply::new(scope, &body.term(at), fold, keeps_lanes, &lease, limits)?);
         }
         let column = LaneFold { feed: &supplies, groups, width, keeps_lanes, limits }.run(fold, &ty)?;
         columns.push(match &present {
-            _ if is_array => Column::List(Segments::even(groups, width), Arc::new(column)),
             Some(present) if *fold != Fold::Sum => {
                 let arguments =
                     vec![Expr::Variable(0, Type::Bool), Expr::Variable(1, ty.clone()), Expr::blank(&ty)];
@@ -64,32 +39,23 @@ pub(super) fn fold(
             _ => column,
         });
     }
-    Ok((columns, present))
+    Ok(Matrices::new(groups * job.extent().kept(), columns, present))
 }
 
-/// Which results have a term, unless all do.
-fn presence(
-    bodies: &mut [Body],
-    matches: &Matches,
-    lease: &Lease,
-    limits: &Limits,
-) -> Result<Option<Buffer<bool>>> {
-    let is_everywhere = |(body, matches): (&Body, &Grouped)| {
-        body.mask.is_none() && matches.offsets.windows(2).all(|ends| ends[0] < ends[1])
-    };
-    if bodies.iter().all(|body| body.mask.is_none()) || bodies.iter().zip(&matches.joins).any(is_everywhere) {
-        return Ok(None);
-    }
-    let (groups, width, keeps_lanes) = (matches.keys.rows, bodies[0].width(), bodies[0].axes.is_some());
-    let all = Operand { column: Column::Bool(vec![true; width].into()), is_wide: true, rows: Rows::First };
-    let mask = |body: &mut Body| body.mask.clone().unwrap_or_else(|| body.flags(all.clone()));
+/// Which results have a term.
+fn presence(job: &LaneJob, lease: &Lease) -> Result<Buffer<bool>> {
+    let (&LaneJob { groups, limits, .. }, Extent { width, keeps_lanes }) = (job, job.extent());
+    let cells = Column::Bool(vec![true; width].into()).into();
+    let all = Operand { cells, is_wide: true, rows: Rows::First };
+    let mut bodies = Vec::from_iter(job.bodies.iter().map(|&(body, _)| body.clone()));
+    let mask = |body: &mut Formula| body.mask.clone().unwrap_or_else(|| body.flags(all.clone()));
     let masks = Vec::from_iter(bodies.iter_mut().map(mask));
-    let supply = |((body, matches), mask)| {
+    let mut feed = Vec::new();
+    for ((body, &(_, matches)), mask) in bodies.iter().zip(&job.bodies).zip(&masks) {
         let scope = Scope { body, matches, width };
-        Ok(Supply { scope, term: Term::new(scope, mask, Some((lease, limits)))?, scaling: None })
-    };
-    let feed = &bodies.iter().zip(&matches.joins).zip(&masks).map(supply).collect::<Result<Vec<_>>>()?;
-    LaneFold { feed, groups, width, keeps_lanes, limits }.any().map(Some)
+        feed.push(Supply { scope, term: Term::new(scope, mask, Some((lease, limits)))?, scaling: None });
+    }
+    LaneFold { feed: &feed, groups, width, keeps_lanes, limits }.any()
 }
 
 /// One body's terms of one fold.

@@ -1,4 +1,4 @@
-//! The seeds of a propagation, as a list that shaders read.
+//! The seeds of a propagation or a solve, as a list that shaders read.
 
 use std::sync::Arc;
 
@@ -45,7 +45,7 @@ impl DeviceSeeds {
             Some(((values, kind), wanted)) => {
                 Operand::Code(values.bind(shader, "seed_values"), *kind).print_as(wanted, shader)?
             }
-            None => "0u".to_owned(),
+            None => "Item()".to_owned(),
         };
         shader.size("seeds", self.len);
         shader.code(&format!("fn seed_vertex(seed: u32) -> u32 {{ return {vertex}; }}"));
