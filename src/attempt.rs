@@ -19,6 +19,12 @@ pub(crate) enum Exit {
 #[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Decline(pub Cow<'static, str>);
 
+impl std::fmt::Display for Decline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl From<Error> for Exit {
     fn from(error: Error) -> Self {
         Self::Failed(error)

@@ -37,6 +37,17 @@ impl Monitor {
         Self { observer: Some(Arc::new(observer)), ..Self::default() }
     }
 
+    /// One for the same work, which reports to another observer.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn reporting_to(&self, observer: Option<Arc<dyn Observer>>) -> Self {
+        Self { observer, cancelled: self.cancelled.clone() }
+    }
+
+    #[cfg(feature = "cluster")]
+    pub(crate) fn interface(&self) -> Interface {
+        self.observer.as_ref().map(|observer| observer.interface()).unwrap_or_default()
+    }
+
     /// Makes the work stop soon with [`ErrorKind::Cancelled`].
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);

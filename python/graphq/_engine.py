@@ -12,7 +12,7 @@ from ._command import launcher
 from ._errors import ProgramError, UsageError
 from ._frames import Frame, frame_of
 from ._functions import Function
-from ._graph import Graph, Path, ReadOptions, checked
+from ._graph import Graph, Path, ReadOptions, checked, edge_columns
 from ._jobs import finish
 from ._networkx import is_networkx
 from ._table import Table
@@ -37,6 +37,7 @@ class Call(NamedTuple):
     # A cell undoes its last run first. A notebook's id for it outlasts edits to its text.
     is_cell: bool = False
     cell_id: str | None = None
+    outputs: Sequence[tuple[str, Path]] = ()
 
 
 class Report:
@@ -127,7 +128,7 @@ class Engine:
 
     @property
     def graph(self) -> Graph | None:
-        """The bound graph."""
+        """The bound graph, unless `read_graph` bound it."""
         return self._graph
 
     def bind_graph(self, graph: object) -> Graph:
@@ -137,6 +138,27 @@ class Engine:
             self._native.bind_graph(graph._native)
             self._graph = graph
         return graph
+
+    def read_graph(
+        self,
+        path: Path,
+        *,
+        vertices: Path | None = None,
+        undirected: bool = False,
+        columns: Sequence[str | int] | None = None,
+        weight: str = "weight",
+        **options: Unpack[ReadOptions],
+    ) -> None:
+        """Binds the graph in a file, a folder or a pattern, without its properties.
+
+        A cluster's workers read it themselves if they can, and this process then never holds it.
+        The keywords are those of `Graph`.
+        """
+        reading = {**checked(path, options), **edge_columns(columns, weight)}
+        reading.update(vertices=vertices, undirected=undirected, properties=[])
+        with self._turn():
+            finish(self._native.read_graph(path, reading))
+            self._graph = None
 
     def register(self, function: _Callable, name: str | None = None) -> _Callable:
         """Lets rules call a function that has `@returns`, by default under its own name."""
@@ -171,6 +193,26 @@ class Engine:
             parameters: The value of each `$name` in this run. A function is registered as that name.
         """
         return self._run(Call(program, parameters, inputs))
+
+    def export(
+        self,
+        program: Path,
+        folders: Mapping[str, Path],
+        /,
+        *,
+        inputs: Mapping[str, object] | None = None,
+        **parameters: object,
+    ) -> Report:
+        """Runs a program only to write some of its tables, each as a folder of parts, on a disk or in S3.
+
+        A cluster's workers write their own rows if they may, and those then never reach this process.
+
+        Args:
+            folders: The folder for each table. Parts are Parquet, unless its name ends like `.csv`.
+        """
+        if not folders:
+            raise UsageError("`folders` names no table to write")
+        return self._run(Call(program, parameters, inputs, outputs=list(folders.items())))
 
     def query(
         self, program: Path, /, *, inputs: Mapping[str, object] | None = None, **parameters: object

@@ -105,8 +105,7 @@ class Graph(DerivedGraphs):
         if isinstance(edges, str | PathLike):
             if vertices is not None:
                 raise UsageError("if the edges are in a file, the vertices must be too")
-            reading["columns"] = _selectors(columns, [])
-            reading["weight"] = None if weight == "weight" else weight
+            reading.update(edge_columns(columns, weight))
             self._native: _native.Graph = finish(_native.Graph.read(edges, reading, self._settings))
         else:
             self._native = self._build(edges, vertices, columns, weight, reading)
@@ -213,6 +212,11 @@ def _ends_of(matrix: Any, is_bipartite: bool) -> object:
             "if its rows and columns are two kinds of vertex, use `bipartite=True`"
         )
     return numpy.arange(rows)
+
+
+def edge_columns(columns: Sequence[str | int] | None, weight: str | None) -> dict[str, object]:
+    """The choice of a file's columns, as the library takes it."""
+    return {"columns": _selectors(columns, []), "weight": None if weight == "weight" else weight}
 
 
 def _selectors(columns: Sequence[str | int] | None, names: list[str]) -> list[str] | None:

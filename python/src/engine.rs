@@ -1,5 +1,6 @@
 //! An engine, which is lent to one job at a time.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use graphq::{Error, ErrorKind, Format, Monitor, Result, Signature, Stats};
@@ -9,7 +10,7 @@ use crate::callbacks::PythonFunction;
 use crate::error::{misuse, raise};
 use crate::graph::Graph;
 use crate::job::{Caller, Job, lock};
-use crate::options::Settings;
+use crate::options::{Reading, Settings};
 use crate::program::Call;
 use crate::table::Table;
 
@@ -36,6 +37,14 @@ impl Engine {
     fn bind_graph(&self, graph: &Graph) -> PyResult<()> {
         lock(self.idle()?).bind_graph(graph.0.clone());
         Ok(())
+    }
+
+    fn read_graph(&self, path: PathBuf, reading: Reading) -> PyResult<Job> {
+        let options = reading.options()?;
+        self.start(move |engine| match engine.read_graph_on_workers(&path, &options)? {
+            Some(_) => Ok(()),
+            None => engine.read_graph(&path, &options).map(drop),
+        })
     }
 
     fn register(&self, name: String, results: Vec<String>, generator: bool, folds: bool) -> PyResult<()> {

@@ -20,6 +20,7 @@ pub struct Call<'py> {
     origin: Option<String>,
     inputs: Vec<(String, Rows<'py>, Reading)>,
     parameters: Vec<(String, Bound<'py, PyAny>)>,
+    outputs: Vec<(String, PathBuf)>,
     only_result: bool,
     is_cell: bool,
     cell_id: Option<String>,
@@ -46,7 +47,7 @@ impl Call<'_> {
         caller: &Caller,
         then: F,
     ) -> PyResult<impl FnOnce(&mut Engine) -> Result<T> + Send + use<T, F>> {
-        let Self { program, origin, only_result, is_cell, cell_id, .. } = self;
+        let Self { program, origin, outputs, only_result, is_cell, cell_id, .. } = self;
         let inputs =
             self.inputs.into_iter().map(|(table, rows, reading)| input(caller, table, rows, reading));
         let inputs: Vec<(String, Input)> = inputs.collect::<PyResult<_>>()?;
@@ -59,6 +60,7 @@ impl Call<'_> {
                 (Source::File(path), _) => Program::file(path)?,
             };
             let program = inputs.into_iter().fold(program, |it, (table, input)| it.with_input(&table, input));
+            let program = outputs.iter().fold(program, |it, (table, folder)| it.with_output(table, folder));
             let program = if only_result { program.keeping_result() } else { program };
             let program = if is_cell { program.in_cell(cell_id.as_deref()) } else { program };
             parameters.iter().for_each(|(name, value)| engine.set(name, value.clone()));

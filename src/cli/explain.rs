@@ -27,7 +27,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
-        let Prepared { engine, compiled, .. } = self.job.prepare(monitor)?;
+        let Prepared { engine, compiled, .. } = self.job.prepare(self.analyze, monitor)?;
         let options = ExplainOptions::from(self.format)
             .with_wgsl(self.wgsl)
             .with_rewrites(self.rewrites)

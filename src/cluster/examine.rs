@@ -68,7 +68,7 @@ pub fn sound_messages() -> Result<Vec<Vec<u8>>> {
     let scan = Plan::new(Op::Scan { name: "T".into(), key: None }, Vec::new(), rows.types());
     let roots = [scan.map(vec![Expr::Constant(list.clone())])];
     let plan = PackedPlan::of(&roots, &Plan::post_order(&roots))?;
-    let query = Request::Query { plan, parameters: Vec::new(), declared: Vec::new() };
+    let query = Request::Query { plan, parameters: Vec::new(), declared: Vec::new(), outputs: Vec::new() };
 
     let messages = [encode(&query), encode(&(rows.types(), vec![part()])), encode(&sent_graph()?)];
     (2..).zip(messages).map(|(kind, message)| Ok([vec![kind], message?].concat())).collect()

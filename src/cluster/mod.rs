@@ -12,6 +12,7 @@ mod describe;
 #[cfg(any(test, fuzzing))]
 mod examine;
 mod graph_cache;
+mod load;
 mod local_graph;
 mod net;
 mod node;
@@ -27,11 +28,12 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 pub(crate) use client::{CheckpointPolicy, Client};
+pub(crate) use client::{Delegated, GraphInParts, TableInParts};
 #[cfg(fuzzing)]
 pub use examine::{examine_message, sound_messages};
 pub use net::ClusterKey;
 pub(crate) use server::Server;
-pub(crate) use wire::Settings;
+pub(crate) use wire::{Settings, TableOutput, TableTarget, is_distributable};
 
 use crate::error::{Error, ErrorKind};
 

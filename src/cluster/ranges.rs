@@ -53,6 +53,10 @@ impl Ranges {
         Self { bounds, ..self }
     }
 
+    pub fn bounds(&self) -> Option<&[Value; 2]> {
+        self.bounds.as_ref()
+    }
+
     fn cut(ids: &Dictionary, degree: &dyn Fn(usize) -> usize, nodes: usize) -> Self {
         let (ascending, vertices) = (ids.ascending(), ids.len());
         let steps = Vec::from_iter(pieces(0..vertices, (vertices / (nodes * STEPS_PER_NODE)).max(1)));

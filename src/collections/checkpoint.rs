@@ -8,7 +8,7 @@ use super::fingerprint::fingerprint;
 use super::list::List;
 use super::term::{Kind, Term};
 use crate::error::Result;
-use crate::storage::Graph;
+use crate::formats::BoundGraph;
 
 /// Where [`List::checkpoint`] keeps lists, and for how long.
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ impl Checkpoint {
     }
 
     /// The file of the list that `term` saves.
-    pub(super) fn file(&self, term: &Term, graph: Option<&Graph>) -> Result<PathBuf> {
+    pub(super) fn file(&self, term: &Term, graph: Option<&dyn BoundGraph>) -> Result<PathBuf> {
         let fingerprint = fingerprint(term, self.version.is_some(), graph)?;
         let ending = if cfg!(feature = "parquet") { "parquet" } else { "tsv" };
         Ok(self.folder.join(format!("{fingerprint:016x}.{ending}")))

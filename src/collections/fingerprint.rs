@@ -14,12 +14,11 @@ use hashbrown::HashMap;
 use super::source::Source;
 use super::term::{Kind, Term};
 use crate::error::{Error, Result};
-use crate::formats::Location;
-use crate::formats::Named;
+use crate::formats::{BoundGraph, Location, Named};
 use crate::storage::{Column, Graph};
 
 /// Fails if the value depends on something that cannot be hashed, unless a version stands for that.
-pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&Graph>) -> Result<u64> {
+pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&dyn BoundGraph>) -> Result<u64> {
     let (mut terms, mut pending) = (BTreeMap::new(), vec![query]);
     while let Some(term) = pending.pop() {
         if terms.insert(term.serial, term).is_none() {
@@ -36,6 +35,7 @@ pub(super) fn fingerprint(query: &Term, has_version: bool, graph: Option<&Graph>
         .values()
         .any(|term| matches!(term.kind, Kind::Vertices(_) | Kind::Edges { .. } | Kind::Properties { .. }));
     if let Some(graph) = graph.filter(|_| reads_the_graph) {
+        let graph = graph.held("a checkpoint depends on it")?.matrix();
         hash.add_graph(graph)?;
         terms.values().try_for_each(|term| hash.add_properties(&term.kind, graph))?;
     }

@@ -44,7 +44,7 @@ impl Engine {
     pub fn draw(&mut self, options: &DrawOptions) -> Result<Picture> {
         let no_graph =
             || Error::program("there is no graph to draw").with_help(message!("give one with {}", Graph));
-        let graph = self.graph().cloned().ok_or_else(no_graph)?;
+        let graph = self.on_threads(|| self.held_graph("it is drawn"))?.cloned().ok_or_else(no_graph)?;
         let mut attributes = Attributes::new(self, &graph)?;
         let encodings = Encodings::new(&graph, options, &mut attributes)?;
         let Attributes { parameters, files, .. } = attributes;

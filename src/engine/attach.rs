@@ -18,9 +18,10 @@ impl Engine {
         path: impl AsRef<Path>,
     ) -> Result<()> {
         let path = path.as_ref();
-        let Some(graph) = self.graph().filter(|_| Ending::of(path).has_attributes()) else {
+        let Some(graph) = self.bound().filter(|_| Ending::of(path).has_attributes()) else {
             return table.save_in(transaction, path);
         };
+        let graph = self.on_threads(|| graph.held("an output is to hold it"))?;
         let is_vertex =
             |name: &str| self.catalog.get(table.name()).is_some_and(|it| it.has_vertices_in(name));
         let vertex_columns = Vec::from_iter((0..table.width()).filter(|&at| is_vertex(&table.columns()[at])));

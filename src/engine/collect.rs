@@ -132,7 +132,7 @@ impl<'e> Job<'e> {
         let started = Instant::now();
         let (query, rewrites) = engine.on_threads(|| {
             let log = Log::default();
-            Ok((flatten(query, engine.matrix(), &log)?, log.into_entries()))
+            Ok((flatten(query, engine.bound(), &log)?, log.into_entries()))
         })?;
         engine.check_weights(&plans(&query.roots))?;
         let merges = engine.follow_merges(&plans(&query.roots), &query.input_merges())?;
@@ -167,7 +167,8 @@ impl<'e> Job<'e> {
         environment.tables = query.read_inputs(engine.monitor())?;
         engine.supply_repeats(&roots, &mut environment)?;
         let load_seconds = started.elapsed().as_secs_f64();
-        let (results, stats, profile) = engine.run_plans(&roots, Vec::new(), &environment)?;
+        let (results, stats, profile) =
+            engine.run_plans(&roots, Vec::new(), &Default::default(), &environment)?;
         Ok((environment, results, Stats { load_seconds, ..stats }, profile))
     }
 

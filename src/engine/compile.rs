@@ -165,7 +165,7 @@ impl Engine {
                 .iter()
                 .all(|(name, table)| self.catalog.get(name) == table.as_ref())
             && (!plans.hold_inputs() || plans.runs_before == self.runs)
-            && plans.program.parameters.fits(&self.arguments, self.matrix())
+            && plans.program.parameters.fits(&self.arguments, self.bound())
     }
 
     pub(super) fn plan(
@@ -178,11 +178,16 @@ impl Engine {
         let basis =
             Basis { request: program.request.clone(), loads: program.loads(), era: self.plans.era.clone() };
         let (mut program, script) = if program.is_myrial() {
-            self.translate_myrial(program).map(|(program, script)| (program, Some(script)))?
+            let (mut program, script) = self.translate_myrial(program)?;
+            let outputs = self.output_queries(&mut program, &basis.request)?;
+            program.queries.extend(outputs);
+            (program, Some(script))
         } else {
             let mut program =
                 self.translate_rules(&basis, &|table| self.input_types(table, program, &early))?;
+            let outputs = self.output_queries(&mut program, &basis.request)?;
             self.keep_wanted(&mut program, &basis.request)?;
+            program.queries.extend(outputs);
             self.spare_loaded_rows(&mut program, &basis)?;
             drop_absent_inputs(&mut program);
             (program, None)
@@ -214,8 +219,7 @@ impl Engine {
     ) -> Result<rules::Compiled> {
         let environment = rules::Environment {
             catalog: &self.catalog,
-            graph: self.matrix(),
-            is_directed: self.graph.as_ref().is_none_or(|graph| graph.is_directed()),
+            graph: self.bound(),
             arguments: &self.arguments,
             functions: &self.functions,
             bundled: |name| algorithms::find(name).map(|algorithm| algorithm.text),
@@ -262,7 +266,7 @@ impl Engine {
             program.catalog_reads.insert(name.clone(), earlier.cloned());
             let has_input = basis.loads.iter().any(|(loaded, _)| loaded == name);
             // A changed graph is where the program started from.
-            let is_graph = self.graph.is_some() && rules::VIEWS.contains(&&**name);
+            let is_graph = self.bound().is_some() && rules::VIEWS.contains(&&**name);
             if earlier.is_some_and(rules::Table::has_loaded_rows) && !has_input && !is_graph {
                 let error =
                     Error::program(format!("this would replace the rows that were loaded into `{name}`"));
@@ -276,8 +280,7 @@ impl Engine {
     /// An optimized plan for each of `roots`, and the rewrites that fired.
     pub(super) fn rewrite(&self, roots: &[Plan], invariant: &[Arc<str>]) -> (Vec<Plan>, Vec<String>) {
         let rewrite = if self.hardware.specialize { optimize::optimize } else { optimize::normalize };
-        let (known, log) =
-            (Known { facts: self.matrix().map(|graph| &graph.facts), invariant }, Log::default());
+        let (known, log) = (Known { facts: self.facts(), invariant }, Log::default());
         (rewrite(&Plan::erased(&Self::without_idle_repeats(roots)), known, &log), log.into_entries())
     }
 }

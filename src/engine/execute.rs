@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::hardware::Delegated;
 use super::repeats::ScannedMerges;
 use super::{Compiled, Engine, Report, Stats, Stored, Table};
 use crate::error::{ErrorKind, Result};
@@ -61,23 +62,32 @@ impl Engine {
     }
 
     /// Reads a program's inputs and runs its plans. Gives the rows of each table to keep, and then of each query.
-    pub(super) fn evaluate(&self, compiled: &Compiled) -> Result<(Vec<Stored>, ReadFiles, Stats, Profile)> {
+    /// Those of an output that workers have staged in the `transaction` are left out.
+    #[cfg_attr(not(feature = "cluster"), expect(unused_mut, unused_variables))]
+    pub(super) fn evaluate(
+        &self,
+        compiled: &Compiled,
+        transaction: Option<&mut Transaction>,
+    ) -> Result<(Vec<Stored>, ReadFiles, Stats, Profile)> {
         let Compiled { program: given, plans, seconds } = compiled;
         let mut files = self.files_behind(compiled);
         // What is there belongs to a run that failed.
         self.threads.read_log.take();
         let (program, started) = (&plans.program, Instant::now());
         let (mut environment, mut merges) = (self.environment(&plans.as_written), ScannedMerges::new());
-        environment.parameters = program.parameters.bind(&self.arguments, self.matrix())?;
+        environment.parameters = program.parameters.bind(&self.arguments, self.bound())?;
         environment.invariant = plans.invariant.clone();
         environment
             .tables
             .extend(program.facts.iter().map(|(scan, rows)| (scan.clone(), rows.clone().into())));
-        let loads = program
-            .loads
-            .iter()
-            .map(|load| Ok((load, self.read_load(load, given, &plans.early, &mut environment)?)));
-        let loads: Vec<_> = loads.collect::<Result<_>>()?;
+        let (mut loads, mut delegated) = (Vec::new(), Delegated::default());
+        for load in &program.loads {
+            #[cfg(feature = "cluster")]
+            if self.delegate_load(load, compiled, &mut delegated)? {
+                continue;
+            }
+            loads.push((load, self.read_load(load, given, &plans.early, &mut environment)?));
+        }
         plans.script.iter().try_for_each(|script| script.read_inputs(&mut environment, &mut merges))?;
         self.check_weights(&plans.as_written)?;
         let merges = self.follow_merges(&plans.as_written, &merges)?;
@@ -85,6 +95,10 @@ impl Engine {
         let mut roots: Vec<Plan> = plans.roots().map(|(_, plan)| plan.clone()).collect();
         self.supply_repeats(&roots, &mut environment)?;
         program.notes.iter().for_each(|note| self.monitor().note(note));
+        #[cfg(feature = "cluster")]
+        if let Some(transaction) = transaction {
+            self.delegate_outputs(compiled, &repeats, transaction, &mut delegated)?;
+        }
         let load_seconds = started.elapsed().as_secs_f64();
 
         let tables = program
@@ -95,7 +109,7 @@ impl Engine {
         let key_ranges = tables.filter_map(rules::Table::key_range).collect();
         // A check that fails spares the work on everything after it.
         roots.rotate_right(program.checks.len());
-        let (mut results, stats, profile) = self.run_plans(&roots, key_ranges, &environment)?;
+        let (mut results, stats, profile) = self.run_plans(&roots, key_ranges, &delegated, &environment)?;
         for notes in results.drain(..program.checks.len()) {
             let notes = notes.batch()?;
             (0..notes.rows).for_each(|row| self.monitor().note(notes.columns[0].value(row).to_string()));
@@ -117,7 +131,8 @@ impl Engine {
 
     /// Each table that the program writes, in its order, its report, and the files that it writes.
     fn compute(&self, compiled: &Compiled) -> Result<(Vec<Stored>, Report, Transaction)> {
-        let (mut tables, files, stats, _) = self.evaluate(compiled)?;
+        let mut transaction = Transaction::default();
+        let (mut tables, files, stats, _) = self.evaluate(compiled, Some(&mut transaction))?;
         let (plans, program, started) = (&compiled.plans, &compiled.plans.program, Instant::now());
         let answers = tables.split_off(tables.len() - program.queries.len());
         let answer = |(query, Stored { rows, merges, repeats, files, .. }): (&rules::Query, Stored)| {
@@ -129,12 +144,20 @@ impl Engine {
             last_table: program.last.as_deref().map(str::to_owned),
             stats: Stats { run_seconds: stats.run_seconds + started.elapsed().as_secs_f64(), ..stats },
         };
-        let mut transaction = Transaction::after_reading(files);
+        transaction.read = files;
+        let (outputs, started) = (&compiled.program.request.outputs, Instant::now());
+        for (table, (_, folder)) in
+            report.answers.split_off(report.answers.len() - outputs.len()).iter().zip(outputs)
+        {
+            if !transaction.has_parts(folder) {
+                table.save_in(&mut transaction, folder)?;
+                report.stats.write_seconds = started.elapsed().as_secs_f64();
+            }
+        }
         if let Some(script) = &plans.script {
             for (outcome, stored) in program.tables.iter().zip(&mut tables) {
                 stored.overwritten = script.log.given.get(&*outcome.table.name).cloned();
             }
-            let started = Instant::now();
             self.check_graph()?;
             self.carry_out(script, &program.tables, &tables, &mut report.answers, &mut transaction)?;
             report.stats.write_seconds = started.elapsed().as_secs_f64();
@@ -158,11 +181,12 @@ impl Engine {
         &self,
         roots: &[Plan],
         key_ranges: Vec<RangeInclusive<i64>>,
+        delegated: &Delegated,
         environment: &exec::Environment,
     ) -> Result<(Vec<Relation>, Stats, Profile)> {
         let (started, copied_before) = (Instant::now(), self.hardware.copy_seconds());
         let exec::Outcome { relations, profile, traffic, recovery } =
-            self.hardware.execute(roots, key_ranges, environment)?;
+            self.hardware.execute(roots, key_ranges, delegated, environment)?;
         relations.iter().try_for_each(fetch)?;
         let copied = self.hardware.copy_seconds();
         let stats = Stats {
@@ -179,10 +203,8 @@ impl Engine {
 
     /// The rows of a table of the catalog, in the columns that users see, and with their repeats.
     pub(super) fn present(&self, table: &rules::Table) -> Result<(Batch, Merges, ReadFiles)> {
-        let mut bag = table.clone();
-        bag.multiset |= !table.is_edge_pairs();
-        let roots = Plan::erased(&[table.present(&bag.stored_rows(self.matrix())?)]);
-        let mut environment = self.environment(&roots);
+        let roots = Plan::erased(&[self.shown_rows(table)?]);
+        let mut environment = self.environment_here(&roots)?;
         self.supply_repeats(&roots, &mut environment)?;
         let rows = exec::execute(&roots, &environment)?.relations;
         let repeats = self.stored.get(&table.name).and_then(|stored| stored.repeats.as_ref());
@@ -191,16 +213,33 @@ impl Engine {
         Ok((rows, merges, self.files_behind_plans(&roots)))
     }
 
+    /// The plan for those rows. A view of the graph has its repeats among them.
+    pub(super) fn shown_rows(&self, table: &rules::Table) -> Result<Plan> {
+        let mut bag = table.clone();
+        bag.multiset |= !table.is_edge_pairs();
+        Ok(table.present(&bag.stored_rows(self.bound())?))
+    }
+
     /// It has no parameters yet, and of the engine's tables those that `roots` scan.
     pub(super) fn environment(&self, roots: &[Plan]) -> exec::Environment {
         exec::Environment {
-            graph: self.matrix().cloned(),
+            graph: self.graph.as_ref().map(|graph| graph.matrix().clone()),
             tables: self.scanned_tables(roots).map(|(name, rows)| (name.clone(), rows.clone())).collect(),
             kernels: self.hardware.kernels(self.monitor()),
             monitor: self.monitor().clone(),
             memory: self.hardware.memory,
             ..exec::Environment::default()
         }
+    }
+
+    /// The same for plans that run in this process, even if there is a cluster.
+    pub(super) fn environment_here(&self, roots: &[Plan]) -> Result<exec::Environment> {
+        let mut environment = self.environment(roots);
+        if Plan::post_order(roots).iter().any(|node| matches!(node.op, Op::Nodes | Op::Edges)) {
+            let graph = self.held_graph("its vertices or edges are asked for as a table")?;
+            environment.graph = graph.map(|graph| graph.matrix().clone());
+        }
+        Ok(environment)
     }
 
     pub(super) fn scanned_tables(&self, roots: &[Plan]) -> impl Iterator<Item = (&Arc<str>, &Relation)> {

@@ -60,7 +60,7 @@ impl Engine {
             compiled.plans =
                 Arc::new(self.on_threads(|| self.plan(&compiled.program, Vec::new(), Default::default()))?);
         }
-        let run = || self.evaluate(&compiled).map(|(.., profile)| profile);
+        let run = || self.evaluate(&compiled, None).map(|(.., profile)| profile);
         let plans = &compiled.plans;
         let roots: Vec<Root> = plans.roots().map(|(name, plan)| Root::new(name, plan.clone())).collect();
         let environment =
@@ -95,10 +95,7 @@ impl Engine {
             let explanation = Explanation {
                 results,
                 physical: &environment.physical_plan(&roots, site),
-                known: Known {
-                    facts: self.matrix().map(|graph| &graph.facts),
-                    invariant: &environment.invariant,
-                },
+                known: Known { facts: self.facts(), invariant: &environment.invariant },
                 placement,
                 files,
                 rewrites: options.rewrites.then_some(rewrites),
@@ -110,10 +107,14 @@ impl Engine {
 
     fn placement(&self, plan: &Plan, with_wgsl: bool) -> Vec<String> {
         let mut lines = Vec::new();
+        #[cfg(feature = "cluster")]
+        if self.hardware.graph_in_parts.is_some() && matches!(plan.op, Op::Nodes | Op::Edges) {
+            lines.push("the workers read the graph's parts themselves".into());
+        }
         if let Op::Kernel(kernel, _) = &plan.op {
             let is_graph =
                 |edges: &Plan| edges.as_edge_view().map_or(edges, |(base, _)| base).op == Op::Edges;
-            let facts = self.matrix().map(|graph| &graph.facts);
+            let facts = self.facts();
             let methods = exec::kernels::methods(
                 kernel,
                 facts.filter(|_| plan.operands_as(Role::Matrix).all(is_graph)),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Compiled, Engine};
 use crate::error::Result;
 use crate::explain::Files;
-use crate::formats::{self, Graph, ReadFiles};
+use crate::formats::{self, Graph, PartsOutput, ReadFiles};
 use crate::plan::{Expr, Function, Plan, Step};
 use crate::storage::Value;
 
@@ -15,15 +15,18 @@ impl Engine {
     /// or a file that it reads.
     pub fn check_destinations(&self, compiled: &Compiled, tables: &[&Path], others: &[&Path]) -> Result<()> {
         let exports = compiled.plans.script.iter().flat_map(|script| script.exports());
-        let mut written: Vec<&Path> = exports.chain(tables.iter().copied()).collect();
+        let tables = exports.chain(compiled.program.folders()).chain(tables.iter().copied());
+        let (folders, mut written): (Vec<&Path>, Vec<&Path>) =
+            tables.partition(|path| PartsOutput::is_named_by(path));
         written.iter().try_for_each(|path| formats::Ending::of_output(path).map(drop))?;
         written.extend(others);
         let stored = self.stored_files(compiled);
-        if written.is_empty() && stored.is_empty() {
+        if folders.is_empty() && written.is_empty() && stored.is_empty() {
             return Ok(());
         }
         let mut read = self.files_behind(compiled);
         read.add(&ReadFiles::of(self.files_of_lines(compiled).into_iter().flatten()));
+        formats::check_folders(&read, &folders, &written)?;
         formats::check_outputs(&read, &written, &stored)
     }
 
@@ -49,7 +52,8 @@ impl Engine {
         let (mut read, lines) = (self.files_of(compiled), self.files_of_lines(compiled));
         read.add(&ReadFiles::of(lines.iter().flatten()));
         let exports = compiled.plans.script.iter().flat_map(|script| script.exports());
-        let written = exports.chain(outputs.iter().copied()).map(PathBuf::from);
+        let written =
+            exports.chain(compiled.program.folders()).chain(outputs.iter().copied()).map(PathBuf::from);
         Files {
             reads: read.names(),
             reads_computed_names: lines.contains(&None),
@@ -67,7 +71,7 @@ impl Engine {
     /// Those behind the graph, and behind the tables that `roots` scan.
     pub(super) fn files_behind_plans(&self, roots: &[Plan]) -> ReadFiles {
         let tables = self.scanned_tables(roots).map(|(name, _)| &self.stored[name].files);
-        tables.chain(self.graph.iter().map(|graph| graph.files())).chain([&self.protected]).collect()
+        tables.chain(self.bound().iter().map(|graph| graph.files())).chain([&self.protected]).collect()
     }
 
     /// The program's text, its inputs and the graph.
@@ -75,7 +79,7 @@ impl Engine {
         let mut files = ReadFiles::of(program.file.iter().chain(&plans.program.used_files));
         program.inputs.iter().for_each(|(_, input)| files.add(&input.files()));
         plans.script.iter().for_each(|script| files.add(&script.files()));
-        self.graph.iter().for_each(|graph| files.add(graph.files()));
+        self.bound().iter().for_each(|graph| files.add(graph.files()));
         files
     }
 
@@ -86,7 +90,7 @@ impl Engine {
 
     /// The file of each `$read`, if it is given as a constant or a parameter.
     fn files_of_lines(&self, Compiled { plans, .. }: &Compiled) -> Vec<Option<PathBuf>> {
-        let parameters = plans.program.parameters.bind(&self.arguments, self.matrix()).unwrap_or_default();
+        let parameters = plans.program.parameters.bind(&self.arguments, self.bound()).unwrap_or_default();
         let path = |argument: &Expr| match argument {
             Expr::Constant(path) => Some(path.to_string()),
             Expr::Parameter(name, _) => parameters.get(name).map(Value::to_string),

@@ -1,6 +1,6 @@
 //! The back ends that an engine's options come to.
 
-#[cfg(feature = "gpu")]
+#[cfg(any(feature = "gpu", feature = "cluster"))]
 use std::sync::Arc;
 
 use super::{Backend, Options};
@@ -13,6 +13,13 @@ use crate::monitor::Monitor;
 use crate::plan::{Kernel, Plan};
 use crate::storage::Facts;
 
+#[cfg(feature = "cluster")]
+pub(super) use crate::cluster::Delegated;
+
+#[cfg(not(feature = "cluster"))]
+#[derive(Default)]
+pub(super) struct Delegated {}
+
 pub(super) struct Hardware {
     pub memory: Option<u64>,
     pub specialize: bool,
@@ -20,7 +27,10 @@ pub(super) struct Hardware {
     #[cfg(feature = "gpu")]
     pub gpu: Option<Arc<Gpu>>,
     #[cfg(feature = "cluster")]
-    pub cluster: Option<crate::cluster::Client>,
+    pub cluster: Option<Arc<crate::cluster::Client>>,
+    /// The bound graph, if the cluster has read it.
+    #[cfg(feature = "cluster")]
+    pub graph_in_parts: Option<crate::cluster::GraphInParts>,
 }
 
 impl Hardware {
@@ -51,7 +61,9 @@ impl Hardware {
             memory: options.memory,
             specialize: options.specialize,
             #[cfg(feature = "cluster")]
-            cluster: super::worker::client_of(options),
+            cluster: super::worker::client_of(options).map(Arc::new),
+            #[cfg(feature = "cluster")]
+            graph_in_parts: None,
             #[cfg(feature = "gpu")]
             gpu: (options.backend == Backend::Auto).then(|| Gpu::when_worthwhile(options.monitor.clone())),
         }
@@ -75,17 +87,23 @@ impl Hardware {
         Some(kernels)
     }
 
-    /// The value of each of `roots`, from the cluster if there is one.
+    /// The value of each of `roots`, from the cluster if there is one. It gives no rows for a `delegated` output.
     #[cfg_attr(not(feature = "cluster"), expect(unused_variables))]
     pub fn execute(
         &self,
         roots: &[Plan],
         key_ranges: Vec<std::ops::RangeInclusive<i64>>,
+        delegated: &Delegated,
         environment: &Environment,
     ) -> Result<Outcome> {
         #[cfg(feature = "cluster")]
         if let Some(cluster) = &self.cluster {
-            return cluster.execute(roots, key_ranges, environment);
+            return cluster.execute(
+                roots,
+                key_ranges,
+                (self.graph_in_parts.as_ref(), delegated),
+                environment,
+            );
         }
         exec::execute(roots, environment)
     }

@@ -18,7 +18,7 @@ use crate::storage::{Series, Type};
 #[derive(Clone, Debug)]
 pub struct Input {
     pub(super) source: Source,
-    options: ReadOptions,
+    pub(super) options: ReadOptions,
 }
 
 #[derive(Clone)]

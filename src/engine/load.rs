@@ -33,14 +33,7 @@ impl Engine {
             let earlier = earlier.transpose()?.unwrap_or_else(|| Batch::empty(&types));
             let (set, merged) = merge(&bag, &earlier, environment)?;
             let is_settled = table.is_edge_pairs() || inputs.all(|input| input.repeats().is_some());
-            if merged > 0 {
-                let kept = if is_settled { "" } else { ", and kept count" };
-                self.monitor().note(format!(
-                    "{}: merged {}{kept}",
-                    table.name,
-                    counted(merged, "repeated row")
-                ));
-            }
+            self.note_merged(&table.name, merged, is_settled);
             if is_settled {
                 repeats.clear();
             } else if merged > 0 {
@@ -52,10 +45,17 @@ impl Engine {
         (!repeats.is_empty()).then(|| Batch::concat(&types, &repeats)).transpose()
     }
 
+    pub(super) fn note_merged(&self, table: &str, rows: usize, is_settled: bool) {
+        let kept = if is_settled { "" } else { ", and kept count" };
+        if rows > 0 {
+            self.monitor().note(format!("{table}: merged {}{kept}", counted(rows, "repeated row")));
+        }
+    }
+
     /// The rows of a table of the catalog, as rules see them.
     fn distinct_rows(&self, table: &rules::Table) -> Result<Batch> {
-        let roots = Plan::erased(&[table.present(&table.stored_rows(self.matrix())?)]);
-        exec::execute(&roots, &self.environment(&roots))?.relations[0].batch()
+        let roots = Plan::erased(&[table.present(&table.stored_rows(self.bound())?)]);
+        exec::execute(&roots, &self.environment_here(&roots)?)?.relations[0].batch()
     }
 }
 

@@ -4,6 +4,8 @@ mod aside;
 mod attach;
 mod collect;
 mod compile;
+#[cfg(feature = "cluster")]
+mod delegate;
 mod derive;
 #[cfg(feature = "cli")]
 mod display;
@@ -15,6 +17,7 @@ mod input;
 mod lineage;
 mod load;
 mod options;
+mod outputs;
 mod program;
 mod repeats;
 mod report;
@@ -51,7 +54,7 @@ pub use worker::Worker;
 
 use crate::error::{Error, Result};
 use crate::exec::Relation;
-use crate::formats::{Frame, Graph, ReadFiles, ReadOptions};
+use crate::formats::{BoundGraph, Frame, Graph, GraphInfo, ReadFiles, ReadOptions};
 use crate::monitor::Monitor;
 use crate::myrial;
 use crate::plan::{Merges, NamedFunction, UserFunction};
@@ -152,6 +155,11 @@ impl Engine {
 
     /// Gives programs `$N` and the views `Edge` and `Node`.
     pub fn bind_graph(&mut self, graph: Graph) -> &Graph {
+        self.unbind_graph();
+        self.graph.insert(graph)
+    }
+
+    fn unbind_graph(&mut self) {
         if self.unmap_tables().is_err() {
             self.monitor().note("the tables are dropped, as they share the file that was changed");
             self.drop_tables();
@@ -161,7 +169,9 @@ impl Engine {
         for name in rules::VIEWS {
             self.catalog.get_mut(name).into_iter().for_each(rules::Table::outdate);
         }
-        self.graph.insert(graph)
+        self.graph = None;
+        #[cfg(feature = "cluster")]
+        self.hardware.graph_in_parts.take();
     }
 
     /// Reads a graph with this engine's threads, memory and monitor, and binds it.
@@ -174,6 +184,30 @@ impl Engine {
     pub fn map_graph(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<&Graph> {
         let (path, options, monitor) = (path.as_ref(), self.within_memory(options), self.monitor());
         Ok(self.bind_graph(self.threads.run(|| Graph::map(path, &options, monitor))?))
+    }
+
+    /// Has the workers of this engine's cluster read a graph between them, from a folder, a pattern or a Parquet file,
+    /// and binds it. This process does not hold it, so [`graph`](Self::graph) gives none.
+    ///
+    /// `None` means that they cannot, or that there is no cluster. Nothing has then changed, and
+    /// [`read_graph`](Self::read_graph) is the way. Workers read no properties, so an input with other columns needs
+    /// [`ReadOptions::properties`] to leave those out.
+    #[cfg_attr(not(feature = "cluster"), expect(unused_variables))]
+    pub fn read_graph_on_workers(
+        &mut self,
+        path: impl AsRef<Path>,
+        options: &ReadOptions,
+    ) -> Result<Option<GraphInfo>> {
+        #[cfg(feature = "cluster")]
+        if let Some(client) = &self.hardware.cluster {
+            let (path, options, monitor) = (path.as_ref(), self.within_memory(options), self.monitor());
+            let load = || crate::cluster::GraphInParts::load(client, path, &options, monitor);
+            if let Some(graph) = self.threads.run(load)? {
+                self.unbind_graph();
+                return Ok(Some(self.hardware.graph_in_parts.insert(graph).info()));
+            }
+        }
+        Ok(None)
     }
 
     /// Builds a graph as [`Graph::from_frame`] does, with this engine's threads, memory and monitor,
@@ -192,7 +226,7 @@ impl Engine {
         ReadOptions { memory: options.memory.or(self.hardware.memory), ..options.clone() }
     }
 
-    /// The bound graph.
+    /// The bound graph, unless only a cluster's workers hold it.
     pub fn graph(&self) -> Option<&Graph> {
         self.graph.as_ref()
     }
@@ -271,8 +305,22 @@ impl Engine {
         self.graph.as_ref().map_or(Ok(()), Graph::check_unchanged)
     }
 
-    fn matrix(&self) -> Option<&storage::Graph> {
-        self.graph.as_ref().map(Graph::matrix)
+    /// The graph that programs see, wherever it is held.
+    fn bound(&self) -> Option<&dyn BoundGraph> {
+        #[cfg(feature = "cluster")]
+        if let Some(graph) = &self.hardware.graph_in_parts {
+            return Some(graph);
+        }
+        self.graph.as_ref().map(|graph| graph as _)
+    }
+
+    /// That graph in this process, which may have to read it for this `reason`.
+    pub(crate) fn held_graph(&self, reason: &str) -> Result<Option<&Graph>> {
+        self.bound().map(|graph| graph.held(reason)).transpose()
+    }
+
+    fn facts(&self) -> Option<&storage::Facts> {
+        self.bound().map(BoundGraph::facts)
     }
 }
 

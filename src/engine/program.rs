@@ -33,6 +33,8 @@ pub(super) struct Request {
     pub fresh_scope: bool,
     cell: Option<rules::Cell>,
     pub wanted: Wanted,
+    /// The tables to write in parts, and their folders.
+    pub outputs: Vec<(Arc<str>, PathBuf)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +59,7 @@ impl Request {
 impl Program {
     fn new(name: &str, text: &str, is_myrial: bool, fresh_scope: bool) -> Self {
         let (name, text, wanted) = (name.into(), text.into(), Wanted::Everything);
-        let request = Request { name, text, is_myrial, fresh_scope, cell: None, wanted };
+        let request = Request { name, text, is_myrial, fresh_scope, cell: None, wanted, outputs: Vec::new() };
         Self { request, inputs: Vec::new(), file: None }
     }
 
@@ -152,6 +154,22 @@ impl Program {
     pub fn with_input(mut self, table: &str, input: impl Into<Input>) -> Self {
         self.inputs.push((table.into(), input.into()));
         self
+    }
+
+    /// Writes one of the program's tables as a folder of parts, on a disk or in S3. On a cluster each worker writes
+    /// its own rows, if it may, and they never reach this process.
+    ///
+    /// The engine then keeps only the tables that [`keeping`](Self::keeping) names.
+    pub fn with_output(mut self, table: &str, folder: impl AsRef<Path>) -> Self {
+        self.request.outputs.push((table.into(), folder.as_ref().join("")));
+        if !matches!(self.request.wanted, Wanted::Tables(_)) {
+            self.request.wanted = Wanted::Tables(Vec::new());
+        }
+        self
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.request.outputs.iter().map(|(_, folder)| &**folder)
     }
 
     /// Computes and keeps only these tables. Unless told, text and files keep all of theirs.

@@ -54,7 +54,7 @@ impl myrial::Catalog for Catalog<'_> {
 
     fn names(&self) -> Vec<String> {
         let inputs = self.program.inputs.iter().map(|(name, _)| &**name);
-        let views = self.engine.graph.iter().flat_map(|_| ["Edge", "Node"]);
+        let views = self.engine.bound().into_iter().flat_map(|_| ["Edge", "Node"]);
         let mut names: Vec<String> =
             inputs.chain(self.engine.tables()).chain(views).map(str::to_owned).collect();
         names.extend(self.engine.open_store().into_iter().flat_map(Store::names));
@@ -76,7 +76,7 @@ impl<'a> Catalog<'a> {
         {
             return Ok(Some(Found::Table(input)));
         }
-        let view = engine.graph.as_ref().filter(|_| !engine.stored.contains_key(name));
+        let view = engine.bound().filter(|_| !engine.stored.contains_key(name));
         Ok(match (name, view, engine.catalog.get(name)) {
             ("Edge", Some(graph), _) => Some(Found::Edges(graph)),
             ("Node", Some(_), _)

@@ -23,6 +23,11 @@ impl EarlyInputs {
         self.parts.is_empty()
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn has(&self, table: &str) -> bool {
+        self.parts.contains_key(table)
+    }
+
     fn types_of(&self, table: &str) -> Vec<Vec<Type>> {
         self.parts.get(table).into_iter().flatten().map(|part| part.types.clone()).collect()
     }

@@ -8,7 +8,7 @@ use super::threads::Threads;
 use super::{FromRow, SortKey};
 use crate::error::{Error, Result};
 use crate::exec::sort;
-use crate::formats::{ReadFiles, Transaction};
+use crate::formats::{PartsOutput, ReadFiles, Transaction};
 use crate::kernel::eval::BATCH;
 use crate::monitor::Monitor;
 use crate::plan::Merges;
@@ -140,8 +140,12 @@ impl Table {
     }
 
     /// Writes a file in the format that its ending names. It appears whole or not at all, and may not
-    /// be one that the rows were read from.
+    /// be one that the rows were read from. A name that ends in `/` is a folder of parts.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        if PartsOutput::is_named_by(path.as_ref()) {
+            let mut transaction = Transaction::default();
+            return self.save_in(&mut transaction, path).and_then(|()| transaction.commit());
+        }
         self.files.check_output(path.as_ref())?;
         self.write(path.as_ref())
     }
@@ -149,7 +153,13 @@ impl Table {
     /// Like [`save`](Self::save), but the file appears only with the others of the `transaction`.
     pub fn save_in(&self, transaction: &mut Transaction, path: impl AsRef<Path>) -> Result<()> {
         transaction.read.add(&self.files);
-        transaction.add(path.as_ref(), |path| self.write(path))
+        let (path, schema) = (path.as_ref(), (&*self.columns, &*self.types));
+        if PartsOutput::is_named_by(path) {
+            return self
+                .threads
+                .run(|| transaction.add_parts(path, schema, &self.rows, self.threads.monitor()));
+        }
+        transaction.add(path, |path| self.write(path))
     }
 
     fn write(&self, path: &Path) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::plan::{Op, Plan, Step};
 
 impl Engine {
     pub(super) fn check_weights(&self, roots: &[Plan]) -> Result<()> {
-        let Some(graph) = &self.graph else { return Ok(()) };
+        let Some(graph) = self.bound() else { return Ok(()) };
         graph
             .require_chosen_weights()
             .or_else(|refusal| if reads_weights(roots) { Err(refusal) } else { Ok(()) })

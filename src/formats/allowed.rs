@@ -1,9 +1,9 @@
 //! The folders and S3 prefixes that a worker may read and write.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use super::folder::Folder;
-use super::location::Location;
+use super::location::{Location, Resolved};
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 
@@ -13,13 +13,6 @@ pub(crate) struct Allowed {
     roots: Vec<Resolved>,
     /// A client may add to them, as it does for the workers that it starts.
     pub takes_grants: bool,
-}
-
-/// The one name of a location, with no symbolic link or `..` in it.
-#[derive(Clone)]
-pub(super) struct Resolved {
-    pub bucket: Option<String>,
-    pub path: PathBuf,
 }
 
 impl Allowed {
@@ -56,23 +49,5 @@ impl Allowed {
             Error::new(ErrorKind::Io, format!("`{}` is not in an allowed location", location.display()))
                 .with_help("start each worker with `--allow LOCATION`, for a folder or an s3:// prefix that holds it")
         })
-    }
-}
-
-impl Resolved {
-    /// `None` for a path that is relative, has `..` in it, or goes through a broken link.
-    fn of(location: Location) -> Option<Self> {
-        let goes_up = |path: &Path| path.components().any(|name| name == Component::ParentDir);
-        match location {
-            Location::S3 { bucket, key } => (!goes_up(key.as_ref()))
-                .then(|| Self { bucket: Some(bucket.into()), path: Path::new(key).components().collect() }),
-            Location::Local(path) if goes_up(path) || path.is_relative() => None,
-            Location::Local(path) => {
-                let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok())?;
-                let mut real = existing.canonicalize().ok()?;
-                real.extend(path.strip_prefix(existing).ok()?);
-                Some(Self { bucket: None, path: real })
-            }
-        }
     }
 }

@@ -21,6 +21,8 @@ const BUFFER_SHARE: u64 = 8;
 pub(super) struct ReadContext<'a> {
     pub options: &'a ReadOptions,
     pub workspace: &'a Arc<Workspace>,
+    /// Whether other processes read the rest of the input.
+    pub is_share: bool,
 }
 
 impl<'a> ReadContext<'a> {
@@ -49,7 +51,7 @@ impl<'a> ReadContext<'a> {
         let threads = rayon::current_num_threads().min(affordable);
         let buffers = FIXED_BYTES + BYTES_PER_THREAD * threads as u64;
         let workspace = &Arc::new(Workspace::new(budget, buffers, folder, monitor.clone()));
-        let build = || build(ReadContext { options, workspace });
+        let build = || build(ReadContext { options, workspace, is_share: false });
         // What cannot spill, such as a row or a record batch, is held to the budget of its thread.
         let limit = options.memory.or(thread_budget());
         if threads == rayon::current_num_threads() && limit == thread_budget() {

@@ -115,6 +115,13 @@ impl Ending {
 }
 
 impl Compression {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Gzip => ".gz",
+            Self::Zstd => ".zst",
+        }
+    }
+
     pub fn of(path: &Path) -> Option<Self> {
         match extension(path).as_str() {
             "gz" => Some(Self::Gzip),

@@ -5,12 +5,12 @@ use std::io::ErrorKind::NotFound;
 use std::path::{Component, Path, PathBuf};
 
 use super::Transaction;
-use super::allowed::Resolved;
+use super::location::{Location, Resolved};
 use super::s3::Bucket;
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 
-/// Only [`Allowed`](super::Allowed) makes one. It follows no link, so it reaches nothing outside itself.
+/// It follows no link, so it reaches nothing outside itself.
 pub(crate) struct Folder {
     /// What messages call it.
     name: PathBuf,
@@ -23,6 +23,15 @@ impl Folder {
     pub(super) fn new(name: &Path, Resolved { bucket, path }: Resolved, monitor: &Monitor) -> Result<Self> {
         let bucket = bucket.map(|bucket| Bucket::connect(&bucket, monitor)).transpose()?;
         Ok(Self { name: name.into(), path, bucket })
+    }
+
+    /// For the user's own process. A worker gets its folders from its list of allowed locations.
+    pub fn anywhere(location: &Path, monitor: &Monitor) -> Result<Self> {
+        let broken =
+            || Error::new(ErrorKind::Io, "this goes through a broken link or `..`").in_file(location);
+        let resolved =
+            Resolved::of(Location::of_folder(&Location::portable(location)?)?).ok_or_else(broken)?;
+        Self::new(location, resolved, monitor)
     }
 
     /// The names of its files and folders, in order. A folder that does not exist has none.
@@ -42,6 +51,7 @@ impl Folder {
     }
 
     /// Opens a file, or a temporary copy of an object.
+    #[cfg(feature = "cluster")]
     pub fn open(&self, name: &str) -> Result<File> {
         self.with_file(name, |path| match &self.bucket {
             Some(bucket) => bucket.download(bucket.find(&path.to_string_lossy())??),
@@ -68,6 +78,15 @@ impl Folder {
         })
     }
 
+    pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.with_file(from, |from| {
+            self.with_file(to, |to| match &self.bucket {
+                Some(bucket) => bucket.rename(from, to),
+                None => Ok(std::fs::rename(from, to)?),
+            })
+        })
+    }
+
     /// Removes a file, if it is there.
     pub fn remove(&self, name: &str) -> Result<()> {
         self.with_file(name, |path| match &self.bucket {
@@ -77,6 +96,7 @@ impl Folder {
     }
 
     /// Removes the folder and all that is in it, if it is there.
+    #[cfg(feature = "cluster")]
     pub fn remove_all(&self) -> Result<()> {
         if self.bucket.is_some() {
             return self.list()?.iter().try_for_each(|name| self.remove(name));

@@ -10,8 +10,8 @@ use super::{DateOrder, ReadContext, ReadFiles, ReadOptions};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::monitor::Monitor;
-use crate::storage::graph::{Property, RepeatRun, RepeatedEdges};
-use crate::storage::{self, Column, Series, Type};
+use crate::storage::graph::{Duplicates, EdgeCounts, Properties, Property, RepeatRun, RepeatedEdges};
+use crate::storage::{self, Column, Facts, Series, Type};
 
 /// A graph that programs can run on. Cloning copies nothing.
 #[derive(Clone)]
@@ -24,8 +24,9 @@ pub struct Graph {
 }
 
 /// What the input said of a graph that its matrix does not show.
-#[derive(Clone, Default)]
-pub(super) struct Provenance {
+#[derive(Clone, Default, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Provenance {
     pub directed: bool,
     pub weighted: bool,
     /// Distinct (source, target) pairs, an undirected edge counting twice.
@@ -38,6 +39,45 @@ pub(super) struct Provenance {
     pub bipartite: bool,
     /// For text that a program reads as dates. A file does not keep this.
     pub date_order: Option<DateOrder>,
+}
+
+impl Provenance {
+    /// Takes what sorting the edges has counted, and gives the number of rows that it merged.
+    pub fn record(&mut self, tally: EdgeCounts, duplicates: Duplicates) -> u64 {
+        let merged = if duplicates == Duplicates::Lightest { 0 } else { tally.merged_edges(self.directed) };
+        self.weighted |= duplicates == Duplicates::Sum && merged > 0;
+        self.repeats += merged;
+        (self.pairs, self.loops) = (tally.pairs, tally.loops);
+        merged
+    }
+
+    /// `ids` are the number of vertices and their type.
+    pub fn info(
+        &self,
+        (vertices, id_type): (usize, Type),
+        facts: &Facts,
+        properties: &Properties,
+    ) -> GraphInfo {
+        let Self { directed, weighted, pairs, loops, repeats, bipartite, .. } = *self;
+        let described = |property: &Property| (property.name.to_string(), property.ty.clone());
+        GraphInfo {
+            vertices: vertices as u64,
+            edges: if directed { pairs } else { pairs.midpoint(loops) },
+            directed,
+            weighted,
+            self_loops: loops,
+            parallel_edges: facts.parallel_edges,
+            symmetric: facts.symmetric,
+            max_degree: facts.max_degree,
+            weight_range: facts.weight_range,
+            id_type,
+            repeats,
+            bipartite,
+            weight_name: properties.own_weight_name(),
+            edge_properties: properties.of_edges().map(described).collect(),
+            vertex_properties: properties.vertices.iter().map(described).collect(),
+        }
+    }
 }
 
 /// The size and kind of a graph.
@@ -84,19 +124,6 @@ impl Graph {
             Arc::make_mut(table).is_merged = true;
         }
         self
-    }
-
-    /// Fails if the input had numbers that may be the weights, and nobody has said whether they are.
-    pub(crate) fn require_chosen_weights(&self) -> Result<()> {
-        let Some(column) = &self.provenance.unread_column else { return Ok(()) };
-        let message = format!(
-            "this reads weights, and the numbers in the input's column `{column}` were not chosen as such"
-        );
-        Err(Error::data(message).with_help(message!(
-            "choose them with {}, or read the original with {} to weigh each row 1",
-            Weight = column,
-            Columns = "SRC,DST"
-        )))
     }
 
     /// Reads a file in any supported format. The edges of a `.csr` file are mapped, not copied, so once
@@ -160,26 +187,8 @@ impl Graph {
 
     /// The size and kind of the graph.
     pub fn info(&self) -> GraphInfo {
-        let Provenance { directed, weighted, pairs, loops, repeats, bipartite, .. } = self.provenance;
-        let (facts, properties) = (&self.matrix.facts, &self.matrix.properties);
-        let described = |property: &Property| (property.name.to_string(), property.ty.clone());
-        GraphInfo {
-            vertices: self.matrix.vertices() as u64,
-            edges: if directed { pairs } else { pairs.midpoint(loops) },
-            directed,
-            weighted,
-            self_loops: loops,
-            parallel_edges: facts.parallel_edges,
-            symmetric: facts.symmetric,
-            max_degree: facts.max_degree,
-            weight_range: facts.weight_range,
-            id_type: self.matrix.ids.ty(),
-            repeats,
-            bipartite,
-            weight_name: properties.own_weight_name(),
-            edge_properties: properties.of_edges().map(described).collect(),
-            vertex_properties: properties.vertices.iter().map(described).collect(),
-        }
+        let storage::Graph { ids, facts, properties, .. } = &self.matrix;
+        self.provenance.info((ids.len(), ids.ty()), facts, properties)
     }
 
     /// Whether the input repeated some edge, and no choice of [`Repeats`](super::Repeats) says what that means.

@@ -11,7 +11,7 @@ use super::properties::{EdgeFields, Fields, VertexRows};
 use super::source::{Source, name_of};
 use super::text::Layout;
 use super::{Graph, ReadContext, ReadFiles, ReadOptions, Repeats, TextFormat, bipartite, graphs};
-use crate::error::{Error, Result, counted};
+use crate::error::{Error, Result};
 use crate::message::message;
 use crate::pipeline::in_order;
 use crate::storage::graph::{
@@ -28,7 +28,10 @@ pub(super) struct Loader {
     /// Whether the ids of sources and of targets have yet to be made different.
     pub separates_sides: bool,
     pub edge_fields: EdgeFields,
-    duplicates: Duplicates,
+    /// Those of all the columns of files that each have their own.
+    pub column_names: Vec<String>,
+    pub duplicates: Duplicates,
+    is_share: bool,
     /// The size of the vertex list, if there is one.
     listed: Option<usize>,
     /// The last one is being filled.
@@ -51,7 +54,9 @@ impl Loader {
         (loader.separates_sides, loader.provenance.bipartite) = (options.bipartite, options.bipartite);
         loader.provenance.date_order = options.date_order;
         if let Some(path) = &options.vertices {
-            loader.read_vertices(path, options).map_err(|error| error.in_file(name_of(path)))?;
+            Source::open(path, context.monitor())
+                .and_then(|source| loader.read_vertices(source, path, options))
+                .map_err(|error| error.in_file(name_of(path)))?;
             loader.listed = Some(loader.builder.vertices()).filter(|_| !options.bipartite);
         }
         Ok(loader)
@@ -69,7 +74,9 @@ impl Loader {
             lacks_counts: false,
             separates_sides: false,
             edge_fields: EdgeFields::default(),
+            column_names: Vec::new(),
             duplicates,
+            is_share: context.is_share,
             listed: None,
             vertex_tables: Vec::new(),
             is_quiet: false,
@@ -92,6 +99,7 @@ impl Loader {
 
     /// Says what other columns each batch of edges will have.
     pub fn keep(&mut self, fields: EdgeFields) -> Result<()> {
+        self.refuse_in_share(&fields.others, "edges")?;
         if !fields.others.is_empty() {
             self.builder.keep_rows(&fields.others.types())?;
         }
@@ -99,8 +107,17 @@ impl Loader {
         Ok(())
     }
 
+    fn refuse_in_share(&self, fields: &Fields, owners: &str) -> Result<()> {
+        match fields.iter().next().filter(|_| self.is_share).map(|field| &*field.name) {
+            None => Ok(()),
+            Some("") => Err(refuse_share("its weights are decimals")),
+            Some(name) => Err(refuse_share(format!("its {owners} have the property `{name}`"))),
+        }
+    }
+
     /// Starts a table of vertices. Of two properties with one name, that of the earlier table is kept.
     pub fn start_vertices(&mut self, fields: Fields) -> Result<&mut VertexRows> {
+        self.refuse_in_share(&fields, "vertices")?;
         let table = VertexRows::new(fields, self.separates_sides, &self.workspace)?;
         Ok(self.vertex_tables.push_mut(table))
     }
@@ -116,9 +133,9 @@ impl Loader {
         Ok(())
     }
 
-    fn read_vertices(&mut self, path: &Path, options: &ReadOptions) -> Result<()> {
+    pub fn read_vertices(&mut self, source: Source, path: &Path, options: &ReadOptions) -> Result<()> {
         let monitor = self.workspace.monitor.clone();
-        match Source::open(path, &monitor)? {
+        match source {
             Source::Text(mut text) => {
                 if graphs::format_of(&mut text)? != TextFormat::Edges {
                     return Err(Error::data("this is in a graph's format, and is no list of ids")
@@ -193,15 +210,12 @@ impl Loader {
         } else if is_mirrored {
             graph.repeats = RepeatedEdges::None;
         }
-        if let Some(unlisted @ 1..) = self.listed.map(|listed| graph.vertices() - listed) {
-            monitor.note(format!("the vertex list lacks {unlisted} of the graph's vertices; they are kept"));
-        }
-        let merged =
-            if duplicates == Duplicates::Lightest { 0 } else { tally.merged_edges(provenance.directed) };
+        self.listed.inspect(|listed| monitor.note_unlisted(graph.vertices() - listed));
+        let (had_weights, merged) = (provenance.weighted, provenance.record(tally, duplicates));
         let summed = duplicates == Duplicates::Sum;
         let table = |rows: NumberedRows| {
             let is_merged = duplicates != Duplicates::Count || is_mirrored;
-            let table = EdgeTable { is_merged, ..edge_fields.table(rows, provenance.weighted, &workspace)? };
+            let table = EdgeTable { is_merged, ..edge_fields.table(rows, had_weights, &workspace)? };
             if summed && merged > 0 { table.summed(&graph, &workspace) } else { Ok(table) }
         };
         let edges = rows.map(table).transpose()?.map(Arc::new);
@@ -210,23 +224,40 @@ impl Loader {
                 .note("the edges' properties are left out: a graph that has any holds fewer than 2^31 edges");
         }
         // Rows that have properties are all kept, whatever the matrix merges.
-        if merged > 0 && !self.is_quiet && (edges.is_none() || summed) {
-            let verb = if summed { "summed" } else { "merged" };
-            let kept =
-                if matches!(graph.repeats, RepeatedEdges::Counted(_)) { ", and kept count" } else { "" };
-            monitor.note(format!("{verb} {}{kept}", counted(merged as usize, "repeated edge")));
+        if !self.is_quiet && (edges.is_none() || summed) {
+            monitor.note_merged(merged, duplicates, matches!(graph.repeats, RepeatedEdges::Counted(_)));
         }
         let skipped = self.vertex_tables.iter().flat_map(|table| table.fields.skipped.clone()).collect();
         graph.properties = Properties {
             edges,
             vertices: vertex_properties(self.vertex_tables, &graph.ids, self.separates_sides)?.into(),
-            weight_name: edge_fields.weight_name.filter(|_| provenance.weighted),
+            weight_name: edge_fields.weight_name.filter(|_| had_weights),
             skipped: [edge_fields.others.skipped.into(), skipped],
         };
-        provenance.weighted |= summed && merged > 0;
-        provenance.repeats += merged;
-        (provenance.pairs, provenance.loops) = (tally.pairs, tally.loops);
         Ok(Graph { matrix: graph, provenance, files: ReadFiles::default(), stamp: None })
+    }
+}
+
+/// Marks the error for an input that is sound, but that only one process can read.
+#[derive(Debug)]
+struct NotInShares;
+
+impl std::fmt::Display for NotInShares {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the input is not read in shares")
+    }
+}
+
+impl std::error::Error for NotInShares {}
+
+pub(super) fn refuse_share(reason: impl Into<String>) -> Error {
+    Error::data(reason.into()).with_cause(NotInShares)
+}
+
+#[cfg(feature = "cluster")]
+impl Error {
+    pub(super) fn refuses_share(&self) -> bool {
+        std::error::Error::source(self).is_some_and(|cause| cause.is::<NotInShares>())
     }
 }
 

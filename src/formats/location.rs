@@ -1,7 +1,7 @@
 //! Paths that may be URLs.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::parts;
 use super::s3::Bucket;
@@ -47,7 +47,6 @@ impl<'a> Location<'a> {
 
     /// The name by which another process finds a location: absolute, and with no `..`. Other links are kept,
     /// as another machine may resolve them differently.
-    #[cfg(feature = "cluster")]
     pub fn portable(path: &'a Path) -> Result<PathBuf> {
         let portable = || {
             let Self::Local(local) = Self::of_folder(path)? else { return Ok(path.into()) };
@@ -74,7 +73,34 @@ impl<'a> Location<'a> {
         match self {
             Self::Local(path) => Ok(path),
             Self::S3 { .. } => Err(Error::new(ErrorKind::Io, "`s3://` can be read, but not written")
-                .with_help("write a local file, and upload that")),
+                .with_help(
+                    "write a local file and upload that, or end the name in `/` for a table in parts",
+                )),
+        }
+    }
+}
+
+/// The one name of a location, with no symbolic link or `..` in it.
+#[derive(Clone)]
+pub(super) struct Resolved {
+    pub bucket: Option<String>,
+    pub path: PathBuf,
+}
+
+impl Resolved {
+    /// `None` for a path that is relative, has `..` in it, or goes through a broken link.
+    pub fn of(location: Location) -> Option<Self> {
+        let goes_up = |path: &Path| path.components().any(|name| name == Component::ParentDir);
+        match location {
+            Location::S3 { bucket, key } => (!goes_up(key.as_ref()))
+                .then(|| Self { bucket: Some(bucket.into()), path: Path::new(key).components().collect() }),
+            Location::Local(path) if goes_up(path) || path.is_relative() => None,
+            Location::Local(path) => {
+                let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok())?;
+                let mut real = existing.canonicalize().ok()?;
+                real.extend(path.strip_prefix(existing).ok()?);
+                Some(Self { bucket: None, path: real })
+            }
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::error::Error;
+use crate::error::{Error, counted};
 use crate::monitor::Monitor;
+use crate::storage::graph::Duplicates;
 
 pub(super) const CUT_SHORT: &str = "is the file cut short?";
 
@@ -20,6 +21,20 @@ impl Error {
 impl Monitor {
     pub(super) fn note_on(&self, file: &Path, message: impl Display) {
         self.note(format!("{}: {message}", file.display()));
+    }
+
+    pub(crate) fn note_merged(&self, rows: u64, duplicates: Duplicates, are_counted: bool) {
+        let verb = if duplicates == Duplicates::Sum { "summed" } else { "merged" };
+        let kept = if are_counted { ", and kept count" } else { "" };
+        if rows > 0 {
+            self.note(format!("{verb} {}{kept}", counted(rows as usize, "repeated edge")));
+        }
+    }
+
+    pub(crate) fn note_unlisted(&self, vertices: usize) {
+        if vertices > 0 {
+            self.note(format!("the vertex list lacks {vertices} of the graph's vertices; they are kept"));
+        }
     }
 }
 

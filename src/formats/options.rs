@@ -6,6 +6,7 @@ use crate::setters::setters;
 
 /// How to read a file. What is left unset is worked out from the file, or refused if unclear.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// Whether the first row names the columns.
@@ -60,6 +61,7 @@ impl ReadOptions {
 /// What repeated rows mean. Until one is chosen they are kept, and rules that would count them are refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Repeats {
     /// A repeat says the same thing again, and counts once
@@ -71,6 +73,7 @@ pub enum Repeats {
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum DecimalMark {
     /// 1,234.5
@@ -82,6 +85,7 @@ pub enum DecimalMark {
 /// The order of the day, the month and the year. A date that starts with a year of four digits needs none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum DateOrder {
     /// 31/01/2024
@@ -95,6 +99,7 @@ pub enum DateOrder {
 /// A way to write a graph as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum TextFormat {
     /// An edge to a row

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::ReadFiles;
 use super::location::Location;
 use super::read_files::place_of;
 use super::source::is_standard_stream;
+use super::{Folder, PartsOutput, ReadFiles};
 use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
 
 /// Writes an output from start to end. A pipe or a device cannot be replaced, so it is written directly.
 pub(super) fn write_output(
@@ -100,6 +101,25 @@ fn is_stream(path: &Path) -> bool {
 
 pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Refuses, before the work, one of the `folders` for tables in parts that is `read`, or would have other files.
+pub(crate) fn check_folders(read: &ReadFiles, folders: &[&Path], outputs: &[&Path]) -> Result<()> {
+    let files = outputs.iter().filter(|output| !is_standard_stream(output));
+    let names =
+        folders.iter().chain(files).map(|path| Location::portable(path)).collect::<Result<Vec<_>>>()?;
+    for (&folder, name) in folders.iter().zip(&names) {
+        read.check_folder(folder)?;
+        let output = PartsOutput::new(folder)?;
+        if names.iter().filter(|other| other.starts_with(name)).count() > 1 {
+            let error = Error::new(ErrorKind::Io, "this run writes something else in that folder");
+            return Err(error.in_file(folder).with_help("give each table a folder of its own"));
+        }
+        if folder.exists() {
+            output.check(&Folder::anywhere(folder, &Monitor::default())?)?;
+        }
+    }
+    Ok(())
 }
 
 /// Refuses, before the work, one of the `outputs` or of the files of `stored` relations that cannot be

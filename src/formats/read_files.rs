@@ -55,6 +55,21 @@ impl ReadFiles {
         refuse_any_of(self.0.iter(), output)
     }
 
+    /// Refuses a folder of parts that has one of the files, or that only workers can see and is named as an input.
+    pub(crate) fn check_folder(&self, folder: &Path) -> Result<()> {
+        let (named, real) = (Location::portable(folder)?, folder.canonicalize().ok());
+        let is_inside = |file: &&ReadFile| match &file.place {
+            Some(place) => real.as_ref().is_some_and(|real| place.starts_with(real)),
+            None => {
+                !is_standard_stream(&file.name)
+                    && Location::portable(&file.name).is_ok_and(|name| name.starts_with(&named))
+            }
+        };
+        let Some(file) = self.0.iter().find(is_inside) else { return Ok(()) };
+        let message = format!("the result is read from that folder, as {}", file.name.display());
+        Err(Error::new(ErrorKind::Io, message).in_file(folder).with_help("write to another name"))
+    }
+
     /// The same for the file of a stored relation or a checkpoint.
     pub(crate) fn check_stored(&self, file: &Path) -> Result<()> {
         refuse_any_of(self.0.iter().filter(|file| !file.is_stored), file)

@@ -49,7 +49,7 @@ impl Source {
     }
 
     /// The first part shows the format of all.
-    fn of_parts(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
+    pub fn of_parts(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
         match Self::of_part(&parts[0], monitor)? {
             lone if parts.len() == 1 && parts[0].partition.is_empty() => Ok(lone),
             Self::Columnar(_) => Ok(Self::Columnar(parts)),
@@ -58,7 +58,7 @@ impl Source {
         }
     }
 
-    fn of_part(part: &Part, monitor: &Monitor) -> Result<Self> {
+    pub fn of_part(part: &Part, monitor: &Monitor) -> Result<Self> {
         let file = part.open()?;
         let bytes = Box::new(file.try_clone()?);
         let regular = file.metadata().is_ok_and(|found| found.is_file()).then_some(file);

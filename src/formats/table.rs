@@ -10,7 +10,7 @@ use super::graphs::{self, JsonTable, Listing};
 use super::load;
 use super::source::{Source, name_of};
 use super::text::Settlement;
-use super::{Graph, Missing, ReadContext, ReadOptions, Repeats, TextFormat, text_table};
+use super::{BoundGraph, Graph, Missing, ReadContext, ReadOptions, Repeats, TextFormat, text_table};
 use crate::error::{Error, Result};
 use crate::limits::thread_budget;
 use crate::monitor::Monitor;

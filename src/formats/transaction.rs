@@ -7,10 +7,11 @@ use std::sync::Mutex;
 use tempfile::TempDir;
 
 use super::output::{folder_of, replaced_by, temporary_names};
-use super::{ReadFiles, write_file};
+use super::{Folder, PartsOutput, ReadFiles, write_file};
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 use crate::parallel::lock;
+use crate::storage::{Batch, Type};
 
 /// The folder of each file that is staged in this process.
 static STAGED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -29,6 +30,29 @@ pub struct Transaction {
     /// Dropped after the files in them.
     new_folders: NewFolders,
     notes: Vec<(Monitor, String)>,
+    parts: Vec<StagedParts>,
+}
+
+/// What becomes of a table that is staged as a folder of parts.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Fate {
+    Publish,
+    Discard,
+}
+
+struct StagedParts {
+    location: PathBuf,
+    finish: Box<dyn Fn(Fate) -> Result<()> + Send + Sync>,
+    is_published: bool,
+}
+
+impl Drop for StagedParts {
+    fn drop(&mut self) {
+        if !self.is_published {
+            _ = (self.finish)(Fate::Discard);
+        }
+    }
 }
 
 struct Staged {
@@ -71,7 +95,48 @@ impl Transaction {
         }
     }
 
-    /// The same for a file that graphq names and keeps up. It may replace what was read as such, and a
+    /// Adds a table, as a folder of parts that this process writes.
+    pub(crate) fn add_parts(
+        &mut self,
+        location: &Path,
+        schema: (&[String], &[Type]),
+        rows: &Batch,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        self.read.check_folder(location)?;
+        let (output, folder) = (PartsOutput::new(location)?, Folder::anywhere(location, monitor)?);
+        output.check(&folder)?;
+        let staged = output.stage(&folder, schema, rows, (0, PartsOutput::count(rows)), monitor);
+        let folder = Mutex::new(folder);
+        self.expect_parts(location, move |fate| {
+            let folder = &lock(&folder);
+            match fate {
+                Fate::Discard => output.discard(folder),
+                Fate::Publish => PartsOutput::publish(folder, output.staged(folder)?)
+                    .and_then(|()| output.remove_others(folder)),
+            }
+        });
+        staged.inspect_err(|_| drop(self.parts.pop()))
+    }
+
+    /// Adds a folder of parts that something else stages, and will `finish`.
+    pub(crate) fn expect_parts(
+        &mut self,
+        location: &Path,
+        finish: impl Fn(Fate) -> Result<()> + Send + Sync + 'static,
+    ) {
+        self.parts.push(StagedParts {
+            location: location.into(),
+            finish: Box::new(finish),
+            is_published: false,
+        });
+    }
+
+    pub(crate) fn has_parts(&self, location: &Path) -> bool {
+        self.parts.iter().any(|parts| parts.location == location)
+    }
+
+    /// The same as [`add`](Self::add) for a file that graphq names and keeps up. It may replace what was read as such, and a
     /// symbolic link is replaced rather than followed out of its folder.
     pub(crate) fn store(&mut self, file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         self.read.check_stored(file)?;
@@ -109,13 +174,17 @@ impl Transaction {
     }
 
     /// Puts every file in its place. If one cannot be, the old files are put back.
-    pub fn commit(self) -> Result<()> {
+    pub fn commit(mut self) -> Result<()> {
         self.files.iter().for_each(Staged::keep_old);
         for (done, Staged { file, target, .. }) in self.files.iter().enumerate() {
             if let Err(error) = std::fs::rename(file, target) {
                 self.files[..done].iter().for_each(Staged::restore_old);
                 return Err(Error::from(error).in_file(target));
             }
+        }
+        for parts in &mut self.parts {
+            (parts.finish)(Fate::Publish).inspect_err(|_| self.files.iter().for_each(Staged::restore_old))?;
+            parts.is_published = true;
         }
         self.notes.iter().for_each(|(monitor, note)| monitor.note(note));
         Ok(())

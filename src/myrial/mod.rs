@@ -17,7 +17,7 @@ use lower::Definitions;
 pub(crate) use syntax::{is_myrial, is_unfinished};
 
 use crate::error::{Result, Source, Span};
-use crate::formats::{ColumnFile, Delimited, Graph, ReadFiles};
+use crate::formats::{BoundGraph, ColumnFile, Delimited, ReadFiles};
 use crate::plan::{Merges, NamedFunction, Op, Plan};
 use crate::storage::{Column, Type};
 
@@ -79,8 +79,8 @@ pub(crate) trait Catalog {
 
 pub(crate) enum Found<'a> {
     Table(Input),
-    Edges(&'a Graph),
-    Nodes(&'a Graph),
+    Edges(&'a dyn BoundGraph),
+    Nodes(&'a dyn BoundGraph),
 }
 
 /// A relation that a `store`, `dump`, `sink` or `export` needs computed.

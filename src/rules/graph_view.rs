@@ -1,17 +1,17 @@
 //! `Edge` and `Node`: the bound graph, in the types that a program declares for it.
 
-use std::ops::RangeInclusive;
-
 use super::table::{Column, Table};
 use super::term::spell;
 use crate::error::Result;
-use crate::formats::Named;
+use crate::formats::{BoundGraph, Named};
 use crate::plan::{GraphColumn, GraphRows, Op, Origin, Plan, PropertyScan};
-use crate::storage::{Graph, Type};
+use crate::storage::Type;
 use crate::syntax::refuse;
 
 /// The names that stand for the graph.
 pub(crate) const VIEWS: [&str; 2] = ["Edge", "Node"];
+
+const NAMES_A_TYPE: &str = "the program leaves the scale of the weights to their values";
 
 impl Table {
     /// Marks the rows of this `Edge` or `Node` as those of an earlier graph.
@@ -30,11 +30,12 @@ impl Table {
     }
 
     /// Gives each bare column of this view the scale or the zone of what it reads. Faults show when that is read.
-    pub(super) fn settle_view(&mut self, graph: &Graph) {
+    pub(super) fn settle_view(&mut self, graph: &dyn BoundGraph) {
         for position in 0..self.columns.len() {
             if let Column { is_bare: true, kind, .. } = &self.columns[position]
                 && let (Ok(Some(named)), Some(bare)) = (self.reads(position, graph), kind.simple())
-                && let Ok(found) = graph.settled_type(named, bare)
+                && let Ok(found) =
+                    graph.held(NAMES_A_TYPE).and_then(|it| it.matrix().settled_type(named, bare))
             {
                 self.columns[position].settle(&found);
             }
@@ -42,24 +43,24 @@ impl Table {
     }
 
     /// What a column of this view holds, unless that is an id: the property of its name, or else the weight.
-    fn reads<'a>(&self, position: usize, graph: &'a Graph) -> Result<Option<Named<'a>>> {
+    fn reads<'a>(&self, position: usize, graph: &'a dyn BoundGraph) -> Result<Option<Named<'a>>> {
         let (Column { name, kind, .. }, of_edges) = (&self.columns[position], &*self.name == "Edge");
         let may_be_weight = of_edges
             && position == Op::WEIGHT_COLUMN
             && kind.simple().is_some_and(|ty| ty.required().is_weight());
-        match graph.properties.find(of_edges, name).or(may_be_weight.then_some(Named::Weight)) {
+        match graph.properties().find(of_edges, name).or(may_be_weight.then_some(Named::Weight)) {
             _ if position <= usize::from(of_edges) => Ok(None),
             None => {
                 let message =
                     format!("`{}` is a view of the graph, which has no property `{name}`", self.name);
-                Err(refuse(&self.span, message, graph.properties.listed(of_edges)))
+                Err(refuse(&self.span, message, graph.properties().listed(of_edges)))
             }
             named => Ok(named),
         }
     }
 }
 
-pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
+pub(super) fn rows(table: &Table, graph: &dyn BoundGraph) -> Result<Plan> {
     let (op, ends, example) = match &*table.name {
         "Node" => (Op::Nodes, 1, "`Node(vertex id).`"),
         _ => (Op::Edges, 2, "`Edge(vertex a, vertex b).` or `Edge(vertex a, vertex b, double weight).`"),
@@ -114,27 +115,27 @@ pub(super) fn rows(table: &Table, graph: &Graph) -> Result<Plan> {
         };
         rows = rows.map(declared.iter().enumerate().map(convert).collect());
     }
-    let is_proved = |position, range: &_| position < ends && ids_are_within(graph, range);
+    let is_proved = |position, range: &_| position < ends && graph.ids_are_within(range);
     Ok(table.check_ranges(table.named(&rows), is_proved))
 }
 
 /// The edges as a bag, with a row for each of the input's. Parallel edges stay even if the weight is not
 /// read.
-fn every_row(mut schema: Vec<Type>, graph: &Graph, origin: Origin) -> Plan {
+fn every_row(mut schema: Vec<Type>, graph: &dyn BoundGraph, origin: Origin) -> Plan {
     if schema.len() <= Op::WEIGHT_COLUMN {
-        schema.push(graph.weight_type());
+        schema.push(graph.facts().weight_type());
         return every_row(schema, graph, origin).project(0..Op::WEIGHT_COLUMN);
     }
-    if graph.repeats.is_none() {
-        Plan::leaf(Op::Edges, schema, origin)
-    } else {
+    if graph.had_repeats() {
         Plan::edges_with_repeats(schema, origin)
+    } else {
+        Plan::leaf(Op::Edges, schema, origin)
     }
 }
 
 /// The type in which to read ids for a column, if it can hold them all exactly.
-fn id_type(column: &Column, graph: &Graph) -> Option<Type> {
-    let stored = graph.ids.ty();
+fn id_type(column: &Column, graph: &dyn BoundGraph) -> Option<Type> {
+    let stored = graph.id_type();
     let (range, read_as) = match column.kind.simple()? {
         Type::String => return Some(stored),
         _ if stored == Type::String => return None,
@@ -144,14 +145,5 @@ fn id_type(column: &Column, graph: &Graph) -> Option<Type> {
         Type::Double => (-1 << f64::MANTISSA_DIGITS..=1 << f64::MANTISSA_DIGITS, stored),
         _ => return None,
     };
-    ids_are_within(graph, &range).then_some(read_as)
-}
-
-fn ids_are_within(graph: &Graph, range: &RangeInclusive<i64>) -> bool {
-    let ascending = graph.ids.ascending();
-    let id = |&vertex: &u32| graph.ids.ids().value(vertex as usize).as_i64();
-    [ascending.first(), ascending.last()]
-        .into_iter()
-        .flatten()
-        .all(|end| id(end).is_some_and(|id| range.contains(&id)))
+    graph.ids_are_within(&range).then_some(read_as)
 }

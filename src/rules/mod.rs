@@ -35,8 +35,9 @@ pub(crate) use syntax::{idle_assignments, is_unfinished, mentions, outline, word
 pub(crate) use table::Table;
 
 use crate::error::{Result, Source};
+use crate::formats::BoundGraph;
 use crate::plan::{NamedFunction, Plan};
-use crate::storage::{Batch, Graph, Type};
+use crate::storage::{Batch, Type};
 
 /// The tables that earlier programs left, by name.
 pub(crate) type Catalog = BTreeMap<Arc<str>, Table>;
@@ -48,10 +49,7 @@ pub(crate) type InputTypes<'a> = &'a dyn Fn(&Table) -> Result<Vec<Vec<Type>>>;
 #[derive(Clone, Copy)]
 pub(crate) struct Environment<'a> {
     pub catalog: &'a Catalog,
-    /// Only its size, its range of ids and the type of its weights are read.
-    pub graph: Option<&'a Graph>,
-    /// False if the graph was read as undirected.
-    pub is_directed: bool,
+    pub graph: Option<&'a dyn BoundGraph>,
     /// A parameter with no default takes its type from here.
     pub arguments: &'a Arguments,
     pub functions: &'a HashMap<Arc<str>, NamedFunction>,

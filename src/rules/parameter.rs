@@ -9,9 +9,10 @@ use super::program::{Names, TableId};
 use super::syntax::number;
 use super::term::Term;
 use crate::error::{Error, Result, Span};
+use crate::formats::BoundGraph;
 use crate::message::message;
 use crate::plan::Expr;
-use crate::storage::{Graph, Type, Value};
+use crate::storage::{Type, Value};
 use crate::syntax::refuse;
 
 /// The parameters whose defaults come from the graph.
@@ -76,8 +77,10 @@ impl Argument {
     }
 
     /// The ids that it lists, unless it is one. Commas separate those of a word that is no vertex.
-    fn ids(&self, graph: Option<&Graph>) -> Option<Vec<Self>> {
-        let is_vertex = |text: &str| graph.is_some_and(|graph| graph.ids.code_of(&text.into()).is_some());
+    fn ids(&self, graph: Option<&dyn BoundGraph>) -> Option<Vec<Self>> {
+        // A graph that cannot be asked fails when the ids are looked up.
+        let is_vertex =
+            |text: &str| graph.is_some_and(|it| it.has_vertices(&[text.into()]).is_ok_and(|found| found[0]));
         match self {
             Self::Value(Value::List(_, items)) => Some(items.iter().cloned().map(Self::Value).collect()),
             Self::Text(text) if text.contains(',') && !is_vertex(text) => {
@@ -132,7 +135,11 @@ impl Parameters {
     }
 
     /// The value of each [`Expr::Parameter`] in the plans.
-    pub fn bind(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<HashMap<Arc<str>, Value>> {
+    pub fn bind(
+        &self,
+        arguments: &Arguments,
+        graph: Option<&dyn BoundGraph>,
+    ) -> Result<HashMap<Arc<str>, Value>> {
         self.0
             .values()
             .flatten()
@@ -141,7 +148,7 @@ impl Parameters {
     }
 
     /// Whether compiling with these arguments would give the same plans.
-    pub fn fits(&self, arguments: &Arguments, graph: Option<&Graph>) -> bool {
+    pub fn fits(&self, arguments: &Arguments, graph: Option<&dyn BoundGraph>) -> bool {
         self.0.values().flatten().all(|slot| {
             let kind = kind(slot.expected.as_ref(), slot.default.as_ref(), slot.argument(arguments), graph);
             kind.as_ref() == Some(&slot.kind)
@@ -226,28 +233,30 @@ impl Slot {
         arguments.get(&self.name).filter(|_| !self.is_constant)
     }
 
-    fn value(&self, arguments: &Arguments, graph: Option<&Graph>) -> Result<Value> {
+    /// The `ids` in the type `ty`, if each is a vertex.
+    fn look_up(&self, ids: &[Argument], ty: &Type, graph: Option<&dyn BoundGraph>) -> Result<Vec<Value>> {
+        let values = Vec::from_iter(ids.iter().map_while(|id| id.as_kind(&Kind::Vertex(ty.clone()))));
+        let known = match graph {
+            _ if self.vertices.is_some() => values.len(),
+            Some(graph) => graph.has_vertices(&values)?.into_iter().take_while(|&found| found).count(),
+            None => 0,
+        };
+        let Some(unknown) = ids.get(known) else { return Ok(values) };
+        let help = format!("set `{}` to an id as the graph's file spells it", self.name);
+        Err(refuse(&self.span, format!("the graph has no vertex `{}`", unknown.spelling()), help))
+    }
+
+    fn value(&self, arguments: &Arguments, graph: Option<&dyn BoundGraph>) -> Result<Value> {
         let Self { name, kind, span, .. } = self;
         let default = || self.default.clone().filter(|_| !self.is_required).map(Argument::Value);
         let argument =
             self.argument(arguments).cloned().or_else(default).ok_or_else(|| missing(name, span))?;
-        let vertex = |id: &Argument, ty: &Type| {
-            let is_known =
-                |id: &Value| self.vertices.is_some() || graph.is_some_and(|it| it.ids.code_of(id).is_some());
-            id.as_kind(&Kind::Vertex(ty.clone())).filter(is_known).ok_or_else(|| {
-                let help = format!("set `{name}` to an id as the graph's file spells it");
-                refuse(span, format!("the graph has no vertex `{}`", id.spelling()), help)
-            })
-        };
         match kind {
             Kind::Vertex(Type::List(ty)) => {
                 let ids = argument.ids(graph).unwrap_or_else(|| vec![argument]);
-                return Ok(Value::List(
-                    (**ty).clone(),
-                    ids.iter().map(|id| vertex(id, ty)).collect::<Result<_>>()?,
-                ));
+                return Ok(Value::List((**ty).clone(), self.look_up(&ids, ty, graph)?.into()));
             }
-            Kind::Vertex(ty) => return vertex(&argument, ty),
+            Kind::Vertex(ty) => return Ok(self.look_up(&[argument], ty, graph)?.remove(0)),
             _ => {}
         }
         let (value, spelling) = (argument.as_kind(kind), argument.spelling());
@@ -272,7 +281,9 @@ impl Slot {
 pub(super) fn default(name: &str, names: &Names, environment: Environment) -> Option<Value> {
     let of_graph = match name {
         "N" => environment.graph.map(|graph| graph.vertices() as i64),
-        "directed" => Some((names.has_own_edges || environment.is_directed).into()),
+        "directed" => {
+            Some((names.has_own_edges || environment.graph.is_none_or(|it| it.provenance().directed)).into())
+        }
         _ => None,
     };
     let of_graph = of_graph.map(|number| i32::try_from(number).map_or(Value::Long(number), Value::Int));
@@ -283,7 +294,7 @@ fn kind(
     expected: Option<&Kind>,
     default: Option<&Value>,
     argument: Option<&Argument>,
-    graph: Option<&Graph>,
+    graph: Option<&dyn BoundGraph>,
 ) -> Option<Kind> {
     Some(match (expected, default, argument) {
         (_, None, None) => return None,

@@ -12,8 +12,9 @@ use super::savepoint::Savepoint;
 use super::syntax::ast;
 use super::term::Term;
 use crate::error::{Result, Span};
+use crate::formats::BoundGraph;
 use crate::plan::{Expr, Function, Op, Origin, Plan, Reduction};
-use crate::storage::{Graph, Type, Value};
+use crate::storage::{Type, Value};
 use crate::syntax::refuse;
 
 /// A table's declaration, and what is known of its rows.
@@ -184,7 +185,7 @@ impl Table {
     }
 
     /// The rows of a table in the catalog, as they are stored.
-    pub fn stored_rows(&self, graph: Option<&Graph>) -> Result<Plan> {
+    pub fn stored_rows(&self, graph: Option<&dyn BoundGraph>) -> Result<Plan> {
         Ok(self.first_rows(graph)?.unwrap_or_else(|| self.no_rows()))
     }
 
@@ -207,7 +208,7 @@ impl Table {
     }
 
     /// What the table holds before a program writes it, or `None` if that is surely nothing.
-    pub(super) fn first_rows(&self, graph: Option<&Graph>) -> Result<Option<Plan>> {
+    pub(super) fn first_rows(&self, graph: Option<&dyn BoundGraph>) -> Result<Option<Plan>> {
         Ok(match (&self.contents, graph) {
             (&Contents::Stored { key }, _) => {
                 let scan = Op::Scan { name: self.stored_as.clone(), key };

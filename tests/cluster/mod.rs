@@ -5,9 +5,13 @@ mod answers;
 mod checkpoints;
 mod failures;
 mod joins;
+mod loading;
 mod placement;
 mod rounds;
+#[cfg(feature = "parquet")]
+mod site;
 mod types;
+mod writing;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

@@ -3,6 +3,8 @@
 
 mod mock;
 #[cfg(feature = "cluster")]
+mod parts;
+#[cfg(feature = "cluster")]
 mod redirects;
 
 use std::process::{Command, Output};

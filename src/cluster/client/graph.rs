@@ -31,6 +31,7 @@ impl Session {
         let mut sent = match self.graph.take() {
             Some(sent) if Arc::ptr_eq(&sent.edges, &graph.outgoing) => sent,
             _ => {
+                self.loaded_graph = None;
                 let assignment = Assignment::new(graph, self.nodes())?;
                 send_if_missing(self, Request::Graph, &|node, send| {
                     send_rows(graph, &assignment, node, send)

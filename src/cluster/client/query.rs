@@ -12,7 +12,7 @@ use crate::cluster::node::Fragment;
 use crate::cluster::owners::Owners;
 use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::{
-    PackedPlan, PackedTable, Reply, Request, encode, malformed, needs_client, restore_source,
+    PackedPlan, PackedTable, Reply, Request, TableOutput, encode, malformed, needs_client, restore_source,
 };
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Environment, Outcome, Profile, Record, Traffic};
@@ -31,7 +31,12 @@ pub(super) struct Query<'a> {
 
 impl<'a> Query<'a> {
     /// Sends the tables and the plan, and gives the first replies.
-    pub fn start(&self, plan: PackedPlan, declared: Vec<RangeInclusive<i64>>) -> Result<Vec<Reply>> {
+    pub fn start(
+        &self,
+        plan: PackedPlan,
+        declared: Vec<RangeInclusive<i64>>,
+        outputs: Vec<TableOutput>,
+    ) -> Result<Vec<Reply>> {
         // The client's operators may depend on the order of rows, which only slices keep.
         let keeps_order = self.nodes.iter().any(|plan| needs_client(&plan.op));
         let owners = Owners { vertices: self.ranges, declared: &declared, nodes: self.session.nodes() };
@@ -41,7 +46,7 @@ impl<'a> Query<'a> {
             tables::distribute(self.session, name, table, owners, keeps_order)?;
         }
         let parameters = self.environment.parameters.clone().into_iter().collect();
-        let request = encode(&Request::Query { plan, parameters, declared })?;
+        let request = encode(&Request::Query { plan, parameters, declared, outputs })?;
         self.session.ask(|_| Ok(request.clone()))
     }
 
@@ -72,7 +77,12 @@ impl<'a> Query<'a> {
                     Reply::Failed(error) => {
                         return Ok(Err(own_failure.unwrap_or_else(|| restore_source(self.nodes, error))));
                     }
-                    Reply::Ready | Reply::Missing | Reply::Note(_) | Reply::Saved(_) | Reply::Broken(_) => {
+                    Reply::Ready
+                    | Reply::Missing
+                    | Reply::Parts(_)
+                    | Reply::Note(_)
+                    | Reply::Saved(_)
+                    | Reply::Broken(_) => {
                         return Err(malformed());
                     }
                 }

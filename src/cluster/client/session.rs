@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::graph::SentGraph;
 use super::processes::Processes;
 use crate::cluster::net::{self, ClusterKey, Connection, random_id};
+use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::{Hello, Reply, Request, Settings, WorkerId, decode, encode};
 use crate::cluster::{Cluster, failure, node_name};
 use crate::error::{Error, Result};
@@ -37,6 +38,10 @@ pub(super) struct Session {
     /// The workers outlive the session.
     pub is_remote: bool,
     pub graph: Option<SentGraph>,
+    /// Instead, the seed and the ranges of a graph that the workers have read themselves.
+    pub loaded_graph: Option<(u64, Ranges)>,
+    /// The seeds of the tables that they have read for the next query.
+    pub loaded_tables: Vec<u64>,
     _processes: Processes,
 }
 
@@ -66,6 +71,8 @@ impl Session {
             monitor: monitor.clone(),
             is_remote: matches!(cluster, Cluster::Remote { .. }),
             graph: None,
+            loaded_graph: None,
+            loaded_tables: Vec::new(),
             _processes: processes,
         };
         let session = random_id()?;

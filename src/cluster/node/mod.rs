@@ -13,6 +13,7 @@ mod fragment;
 mod join;
 mod kernels;
 mod operators;
+mod parts;
 mod reduce;
 mod relocate;
 
@@ -29,12 +30,16 @@ pub(super) use self::control::Control;
 pub(super) use self::fragment::Fragment;
 use super::delivery::receive_table;
 use super::graph_cache::GraphCache;
+use super::load::Holdings;
 use super::local_graph::LocalGraph;
 use super::net::{Mesh, is_agreed};
 use super::partitioning::Partitionings;
 use super::ranges::Ranges;
 use super::shard::Shard;
-use super::wire::{Checkpointing, PackedPlan, Reply, Request, Settings, UnpackedPlan, decode, malformed};
+use super::wire::{
+    Checkpointing, PackedPlan, PartsRequest, Reply, Request, Settings, TableOutput, UnpackedPlan, decode,
+    malformed,
+};
 use crate::attempt::{Attempt, Decline, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Destination, Environment, Partition, Record, Relation};
@@ -129,11 +134,27 @@ pub(super) fn serve(
                 let removed = allowed.folder(&folder.path(), &control.monitor).and_then(|it| it.remove_all());
                 removed.map_or_else(Reply::Failed, |()| Reply::Ready)
             }
+            Request::Parts(request) => {
+                if matches!(request, PartsRequest::Load(_, None)) {
+                    graph = cache.find(None);
+                }
+                let holdings = Holdings { graph: &mut graph, tables: &mut tables };
+                let local =
+                    Environment { monitor: control.monitor.clone(), memory, ..Environment::default() };
+                concluded(
+                    mesh,
+                    parts::answer(mesh, request, holdings, &allowed, local).map(Reply::Parts).map_err(name),
+                )?
+            }
             Request::Leave => {
-                graph.take().into_iter().for_each(|graph| cache.keep(graph));
+                graph
+                    .take()
+                    .into_iter()
+                    .filter(|graph| graph.digest.is_some())
+                    .for_each(|graph| cache.keep(graph));
                 Reply::Ready
             }
-            Request::Query { plan, parameters, declared } => {
+            Request::Query { plan, parameters, declared, outputs } => {
                 let (parameters, monitor) = (parameters.into_iter().collect(), control.monitor.clone());
                 let local = Environment {
                     parameters,
@@ -159,14 +180,19 @@ pub(super) fn serve(
                     built,
                     records,
                 };
-                let outcome = node.query(plan, std::mem::take(&mut tables), checkpointing.take());
-                match mesh.conclude(outcome.map_err(name)) {
-                    Err(error) if is_agreed(&error) => Reply::Failed(error),
-                    outcome => outcome?,
-                }
+                let outcome = node.query(plan, std::mem::take(&mut tables), checkpointing.take(), &outputs);
+                concluded(mesh, outcome.map_err(name))?
             }
         };
         control.send(&reply)?;
+    }
+}
+
+/// The reply to a request that the workers have answered together. The error ends the session.
+fn concluded(mesh: &Mesh, outcome: Result<Reply>) -> Result<Reply> {
+    match mesh.conclude(outcome) {
+        Err(error) if is_agreed(&error) => Ok(Reply::Failed(error)),
+        outcome => outcome,
     }
 }
 
@@ -176,6 +202,7 @@ impl Node<'_> {
         plan: PackedPlan,
         tables: Tables,
         checkpointing: Option<Checkpointing>,
+        outputs: &[TableOutput],
     ) -> Result<Reply> {
         self.mesh.take_traffic();
         let UnpackedPlan { nodes, roots, on_client } = plan.unpack()?;
@@ -185,7 +212,8 @@ impl Node<'_> {
         let is_distributed = |plan: &Plan| self.distributes(plan);
         let checkpointer = checkpointing.map(|it| Checkpointer::new(&self, &nodes, it)).transpose()?;
         let (site, checkpoints) = (Site::Cluster(&is_distributed), checkpointer.as_ref().map(|it| it as _));
-        let outcome = exec::resume_at(site, &roots, &environment, Some(&self), checkpoints)?;
+        let mut outcome = exec::resume_at(site, &roots, &environment, Some(&self), checkpoints)?;
+        self.write_outputs(outputs, &mut outcome.relations)?;
         let roots = self.pack(&outcome.relations)?;
         let records = |(place, node)| {
             let is_copy =

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod encoding;
+mod parts;
 mod plan;
 mod rows;
 mod table;
@@ -17,7 +18,10 @@ pub(super) use self::checkpoint::{
     Checkpointing, Entry, FileId, JobFolder, Manifest, Piece, SavedPart, TableOutline, Verdict,
 };
 pub(super) use self::encoding::{decode, encode};
-pub(super) use self::plan::{PackedPlan, UnpackedPlan, is_distributable, needs_client, restore_source};
+pub(super) use self::parts::{GraphSummary, Loaded, PartsReply, PartsRequest, PartsSource};
+pub(crate) use self::parts::{TableOutput, TableTarget};
+pub(crate) use self::plan::is_distributable;
+pub(super) use self::plan::{PackedPlan, UnpackedPlan, needs_client, restore_source};
 pub(super) use self::rows::{PackedColumn, PackedRows};
 pub(super) use self::table::{PackedTable, nth_slice};
 use crate::error::Error;
@@ -75,7 +79,9 @@ pub(super) enum Request {
         plan: PackedPlan,
         parameters: Vec<(Arc<str>, Value)>,
         declared: Vec<RangeInclusive<i64>>,
+        outputs: Vec<TableOutput>,
     },
+    Parts(PartsRequest),
     /// Has the next query take checkpoints. There is no reply.
     Checkpoint(Checkpointing),
     /// Removes the checkpoints of a query that has ended.
@@ -86,6 +92,7 @@ pub(super) enum Request {
 pub(super) enum Reply {
     Ready,
     Missing,
+    Parts(PartsReply),
     /// For the user, at any time. It answers nothing.
     Note(String),
     /// This worker's part of the inputs of a node for the client to run. It answers with a

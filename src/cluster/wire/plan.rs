@@ -40,7 +40,7 @@ pub(in crate::cluster) fn needs_client(op: &Op) -> bool {
 }
 
 /// False if the client would have to take part in the rounds of a recursion.
-pub(in crate::cluster) fn is_distributable(nodes: &[Plan]) -> bool {
+pub(crate) fn is_distributable(nodes: &[Plan]) -> bool {
     let recursions: HashSet<Scope> = nodes.iter().filter_map(|plan| Some(plan.op.recursion()?.0)).collect();
     let recurs = |input: &Plan| matches!(input.op, Op::Variable { scope, .. } if recursions.contains(&scope));
     !nodes.iter().any(|plan| plan.inputs.iter().any(recurs) && needs_client(&plan.op))

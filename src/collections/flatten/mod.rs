@@ -37,12 +37,12 @@ use self::value::{Comprehension, Value, Variables};
 use super::columns::Shape;
 use super::term::{Kind, Term};
 use crate::error::{Error, Result};
+use crate::formats::BoundGraph;
 use crate::optimize::Log;
 use crate::plan::{Expr, LogicalFunction};
-use crate::storage::Graph;
 
 /// Compiles a query. `log` hears of each simplification.
-pub(crate) fn flatten(query: &Term, graph: Option<&Graph>, log: &Log) -> Result<Flattened> {
+pub(crate) fn flatten(query: &Term, graph: Option<&dyn BoundGraph>, log: &Log) -> Result<Flattened> {
     let scopes = Scopes::of(query, graph, log)?;
     let mut flattener = Flattener {
         graph,
@@ -60,7 +60,7 @@ pub(crate) fn flatten(query: &Term, graph: Option<&Graph>, log: &Log) -> Result<
 }
 
 struct Flattener<'a> {
-    graph: Option<&'a Graph>,
+    graph: Option<&'a dyn BoundGraph>,
     log: &'a Log,
     scopes: &'a Scopes,
     /// Of the terms evaluated so far and the variables in scope, by serial number.

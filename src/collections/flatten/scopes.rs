@@ -11,8 +11,8 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::collections::term::{Kind, Term};
 use crate::error::{Error, Result};
+use crate::formats::BoundGraph;
 use crate::optimize::Log;
-use crate::storage::Graph;
 
 /// Compiling recurses once for each scope.
 const DEEPEST: usize = 200;
@@ -38,7 +38,7 @@ struct Scope {
 }
 
 impl Scopes {
-    pub fn of(query: &Term, graph: Option<&Graph>, log: &Log) -> Result<Self> {
+    pub fn of(query: &Term, graph: Option<&dyn BoundGraph>, log: &Log) -> Result<Self> {
         let (opened, shared, checkpoints) = Default::default();
         let mut this = Self { scopes: vec![Scope::default()], opened, shared, checkpoints };
         // Newest first: a term's users are all newer than it, so their scopes are known by its turn.

@@ -11,9 +11,9 @@ use crate::collections::columns::Shape;
 use crate::collections::source::Source;
 use crate::collections::term::Term;
 use crate::error::{Error, Result};
-use crate::formats::Named;
+use crate::formats::{BoundGraph, Named};
 use crate::plan::{Expr, Function, GraphColumn, GraphRows, Op, Origin, Plan, PropertyScan};
-use crate::storage::{Graph, Type};
+use crate::storage::Type;
 
 /// A source, and the name under which the plan scans each of its tables.
 pub(super) struct Input {
@@ -102,7 +102,7 @@ impl Flattener<'_> {
         }
         let schema = [id.clone(), id.clone()].into_iter().chain(weighted.then_some(Type::Double));
         let origin = Origin::new("Edge", None).with_columns(Op::Edges.view_columns());
-        if !weighted || graph.repeats.is_none() {
+        if !weighted || !graph.had_repeats() {
             return Ok(self.ascending(Plan::leaf(Op::Edges, schema.collect(), origin)));
         }
         // The number that tells an edge's repeats apart orders them, and is no part of the item.
@@ -126,11 +126,11 @@ impl Flattener<'_> {
                 types.len()
             )));
         }
-        let column = |(name, ty): (&String, Type)| match graph.properties.find(of_edges, name) {
+        let column = |(name, ty): (&String, Type)| match graph.properties().find(of_edges, name) {
             Some(Named::Weight) => Ok((GraphColumn::Weight, ty)),
             Some(Named::Property(property)) => Ok((GraphColumn::Property(property.name.to_string()), ty)),
             None => Err(Error::program(format!("the graph has no property `{name}`"))
-                .with_help(graph.properties.listed(of_edges))),
+                .with_help(graph.properties().listed(of_edges))),
         };
         let mut columns = vec![(GraphColumn::Id, id.clone()); ids];
         columns.extend(names.iter().zip(types).map(column).collect::<Result<Vec<_>>>()?);
@@ -147,10 +147,10 @@ impl Flattener<'_> {
         Ok(Comprehension { item: Value::Record(fields), ..list })
     }
 
-    fn graph_with(&self, id: &Type) -> Result<&Graph> {
+    fn graph_with(&self, id: &Type) -> Result<&dyn BoundGraph> {
         let graph = self.graph.ok_or_else(|| Error::program("the query reads a graph, and none is bound"))?;
         let [wanted, found] =
-            [id.clone(), graph.ids.ids().ty()].map(|ty| if ty == Type::String { "String" } else { "i64" });
+            [id.clone(), graph.id_type()].map(|ty| if ty == Type::String { "String" } else { "i64" });
         let refusal = || Error::program(format!("the graph's ids are `{found}`, not `{wanted}`"));
         if wanted == found { Ok(graph) } else { Err(refusal()) }
     }

@@ -12,6 +12,8 @@ use crate::plan::{GraphRows, Op, Plan, PropertyScan};
 use crate::storage::graph::RepeatRun;
 use crate::storage::{Batch, Type};
 
+pub(super) const READS_REPEATS: &str = "the program reads its repeated rows";
+
 impl Engine {
     /// Drops each scan of repeated edges whose duplicates reach neither a count nor a result. A shortest path
     /// then reads the plain graph, and still gets its kernel. Nor are such duplicates looked for among properties.
@@ -51,7 +53,7 @@ impl Engine {
         environment: &mut Environment,
     ) -> Result<()> {
         self.supply_properties(roots, environment)?;
-        if !self.graph.as_ref().is_some_and(Graph::had_repeats) {
+        if !self.had_repeats() {
             return Ok(());
         }
         for node in Plan::post_order(roots).iter().filter(|node| node.scans_repeated_edges()) {
@@ -63,7 +65,7 @@ impl Engine {
 
     /// A row for each repeat of an edge, in these types.
     pub(super) fn repeated_edges(&self, types: &[Type]) -> Result<Batch> {
-        let Some(graph) = &self.graph else { return Ok(Batch::empty(types)) };
+        let Some(graph) = self.held_graph(READS_REPEATS)? else { return Ok(Batch::empty(types)) };
         let rows = RepeatRun::total(unambiguous_repeats(graph)?) as usize;
         self.environment(&[]).limits().lease(rows.saturating_mul(size_of::<u64>() * types.len()))?;
         graph.matrix().repeated_rows(types)

@@ -16,7 +16,6 @@ pub(super) use properties::PropertyTables;
 use super::Engine;
 use super::lineage::{Lineage, Place};
 use crate::error::{Error, Result};
-use crate::formats::Graph;
 use crate::message::message;
 use crate::plan::{Merges, Op, Plan};
 
@@ -48,9 +47,13 @@ impl Engine {
         Ok(roots.iter().map(merges).collect())
     }
 
+    fn had_repeats(&self) -> bool {
+        self.bound().is_some_and(|graph| graph.had_repeats())
+    }
+
     /// The nodes that read the weighted edges as a set, if the graph had repeats.
     fn merged_edges<'a>(&self, nodes: &'a [Plan]) -> impl Iterator<Item = &'a Plan> + use<'a> {
-        let nodes = if self.graph.as_ref().is_some_and(Graph::had_repeats) { nodes } else { &[] };
+        let nodes = if self.had_repeats() { nodes } else { &[] };
         let bags = nodes.iter().filter_map(Plan::as_edges_with_repeats);
         let in_bags: HashSet<Plan> = bags.flat_map(|parts| Plan::post_order(parts)).collect();
         let is_weighted = |node: &Plan| node.op == Op::Edges && node.schema.len() > Op::WEIGHT_COLUMN;

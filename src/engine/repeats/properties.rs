@@ -8,7 +8,7 @@ use super::edges::unambiguous_repeats;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::exec::{Environment, Relation};
-use crate::formats::Graph;
+use crate::formats::{BoundGraph, Graph};
 use crate::kernel::{Vertices, coded};
 use crate::limits::Limits;
 use crate::parallel::lock;
@@ -29,7 +29,7 @@ pub(super) struct Scanned {
 
 impl Engine {
     pub(super) fn supply_properties(&self, roots: &[Plan], environment: &mut Environment) -> Result<()> {
-        if self.graph.is_none() {
+        if self.bound().is_none() {
             return Ok(());
         }
         for node in &Plan::post_order(roots) {
@@ -43,7 +43,7 @@ impl Engine {
     /// `None` unless the node is a [`PropertyScan`].
     pub(super) fn scan_properties(&self, node: &Plan) -> Result<Option<Scanned>> {
         let (Some(graph), Op::Scan { name, .. }, Some(scan)) =
-            (&self.graph, &node.op, PropertyScan::of(node))
+            (self.bound(), &node.op, PropertyScan::of(node))
         else {
             return Ok(None);
         };
@@ -51,6 +51,7 @@ impl Engine {
         if let Some(scanned) = lock(known).get(name) {
             return Ok(Some(scanned.clone()));
         }
+        let graph = graph.held("the program reads the rows of its input")?;
         let scanned = match scan.rows {
             GraphRows::Vertices => vertices(graph, &scan),
             _ => edges(graph, &scan, &self.environment(&[]).limits()),

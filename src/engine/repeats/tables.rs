@@ -1,6 +1,6 @@
 //! The repeats that a plain table holds aside, from its load on.
 
-use super::edges::unambiguous_repeats;
+use super::edges::{READS_REPEATS, unambiguous_repeats};
 use super::refusal;
 use crate::engine::Engine;
 use crate::engine::compile::Plans;
@@ -65,7 +65,9 @@ impl Engine {
                     Some(rows) => rows.clone(),
                     // A graph that cannot give its repeats can still be looked at.
                     None if is_query
-                        && self.graph.as_ref().is_some_and(|it| unambiguous_repeats(it).is_err()) =>
+                        && self
+                            .held_graph(READS_REPEATS)?
+                            .is_some_and(|it| unambiguous_repeats(it).is_err()) =>
                     {
                         continue;
                     }

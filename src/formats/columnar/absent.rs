@@ -34,6 +34,11 @@ impl Dataset {
         match *self {}
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn read_share(&self, _: &Path, _: TableReader) -> Result<Option<TypedRows>> {
+        match *self {}
+    }
+
     pub fn read_columns(&self, _: &[usize], _: Vec<Type>) -> Result<TypedRows> {
         match *self {}
     }

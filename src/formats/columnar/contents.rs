@@ -1,14 +1,14 @@
 //! One open file, of either format.
 
-use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Read;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_schema::SchemaRef;
 
 use super::ipc::{self, IpcFile};
-use super::parquet::ParquetFile;
+use super::parquet::{ParquetFile, SharedFile};
 use crate::error::Result;
 use crate::formats::ending::Ending;
 use crate::formats::parts::Part;
@@ -30,8 +30,14 @@ pub(super) trait Decoder: Send + Sync {
     /// Gives up to so many of the first rows of the column at a position, unless they cannot be read.
     fn head(&self, rows: usize) -> Box<dyn Fn(usize) -> Option<ArrayRef> + '_>;
 
-    /// All the rows in their order, of the columns at some positions. Those ascend, and there is one at least.
-    fn pieces(&self, positions: Vec<usize>) -> Result<Pieces>;
+    /// The rows at which reading can start, apart from the first.
+    fn cuts(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Rows in their order, of the columns at some positions. Those ascend, and there is one at least.
+    /// The rows start and end at [`cuts`](Self::cuts), or at the ends of the file.
+    fn pieces(&self, positions: Vec<usize>, rows: Range<usize>) -> Result<Pieces>;
 }
 
 pub(super) type Pieces = Box<dyn Iterator<Item = Result<Piece>> + Send>;
@@ -50,10 +56,9 @@ impl Piece {
 
 /// The first bytes tell the format. If they are damaged, the name does.
 pub(super) fn open(part: &Part) -> Result<Contents> {
-    let (mut file, mut start): (File, _) = (part.open()?, Vec::new());
-    file.rewind()?;
-    file.by_ref().take(8).read_to_end(&mut start)?;
+    let (file, mut start) = (SharedFile::new(part.open_lazily()?), Vec::new());
+    file.reader(0).take(8).read_to_end(&mut start)?;
     let is_named_arrow = matches!(Ending::of(&part.name), Ending::Arrow | Ending::ArrowStream);
     let is_arrow = ipc::is_start(&start) || is_named_arrow && !start.starts_with(b"PAR1");
-    if is_arrow { IpcFile::open(file, &start) } else { ParquetFile::open(file) }
+    if is_arrow { IpcFile::open(part.open()?, &start) } else { ParquetFile::open(file) }
 }

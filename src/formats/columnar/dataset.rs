@@ -1,5 +1,6 @@
 //! The columns of one or more files, matched by name.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, SchemaRef};
@@ -23,6 +24,8 @@ pub(in crate::formats) struct Dataset {
 pub(super) struct Member {
     pub part: Part,
     pub rows: usize,
+    /// Those that this process reads.
+    pub taken: Range<usize>,
     /// By position in the dataset. A file may lack columns that others have.
     origins: Vec<Option<Origin>>,
     pub schema: SchemaRef,
@@ -50,11 +53,12 @@ struct Header {
 impl Dataset {
     pub fn open(parts: Vec<Part>, monitor: &Monitor) -> Result<Self> {
         let is_lone = parts.len() == 1;
-        let open = |part: Part| {
+        let open = |part: Part| -> Result<Member> {
             monitor.check()?;
             let Contents { schema, rows, has_nulls, decoder } =
                 contents::open(&part).map_err(|error| error.in_file(&part.name))?;
             Ok(Member {
+                taken: part.portion.of_rows(rows, &decoder.cuts()),
                 part,
                 rows,
                 origins: Vec::new(),
@@ -63,9 +67,15 @@ impl Dataset {
                 decoder: is_lone.then_some(decoder),
             })
         };
-        let mut members: Vec<Member> = parts.into_iter().map(open).collect::<Result<_>>()?;
+        // Each of several readers also opens the first file that has rows, so that all choose the same columns.
+        let (mut members, mut has_rows) = (Vec::<Member>::new(), false);
+        for part in parts {
+            if !(has_rows && part.portion.is_empty()) {
+                has_rows |= members.push_mut(open(part)?).rows > 0;
+            }
+        }
         // Writers give a part without rows any types, or no columns at all.
-        if members.iter().any(|member| member.rows > 0) {
+        if has_rows {
             members.retain(|member| member.rows > 0);
         }
         let mut header = Header::default();

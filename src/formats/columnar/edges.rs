@@ -45,6 +45,7 @@ impl Dataset {
         chosen.keep(fields, options, Some(names), weight_type.as_ref().map(Type::required));
         chosen.describe(options, Some(names), names.len()).inspect(|it| self.monitor.note_on(name, it));
         let mut loader = chosen.loader(context, self.undirected)?;
+        loader.column_names = names.into();
         if let Some(column) = metadata(UNREAD_COLUMN).filter(|_| is_as_written && chosen.roles().len() == 2) {
             loader.provenance.unread_column.get_or_insert(column.as_str().into());
         }

@@ -80,7 +80,7 @@ impl Decoder for IpcFile {
         Box::new(move |at| first.as_ref().map(|batch| batch.column(at).slice(0, rows.min(batch.num_rows()))))
     }
 
-    fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
+    fn pieces(&self, positions: Vec<usize>, _: std::ops::Range<usize>) -> Result<Pieces> {
         let most_rows = (BATCH_VALUES / positions.len()).max(1);
         let cut = move |batch: Result<RecordBatch, ArrowError>| -> Pieces {
             match batch {

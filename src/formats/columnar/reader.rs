@@ -33,6 +33,17 @@ impl Dataset {
             .map(|at, column| column.settled(&wanted[at], reader.options.date_order))
     }
 
+    /// The same for some of the rows. `None` if the other rows have a say in how a column is read.
+    #[cfg(feature = "cluster")]
+    pub fn read_share(&self, name: &Path, reader: TableReader) -> Result<Option<TypedRows>> {
+        let (positions, types) = (self.choose(reader.wanted(), name)?, reader.types.unwrap_or_default());
+        let needs_whole = |(&at, wanted)| {
+            self.stated_type(at).is_ok_and(|own| crate::formats::arrow::needs_whole(&own, wanted))
+        };
+        let is_whole = positions.len() != types.len() || positions.iter().zip(types).any(needs_whole);
+        (!is_whole).then(|| self.read_columns(&positions, types.into())).transpose()
+    }
+
     /// The columns at `positions`, in just these types.
     pub fn read_columns(&self, positions: &[usize], types: Vec<Type>) -> Result<TypedRows> {
         let (mut table, rows) = (TableBuilder::new(&types), self.rows());
@@ -68,7 +79,7 @@ impl Dataset {
     }
 
     fn rows(&self) -> usize {
-        self.members.iter().map(|member| member.rows).fold(0, usize::saturating_add)
+        self.members.iter().map(|member| member.taken.len()).fold(0, usize::saturating_add)
     }
 
     /// Gives batches of columns to `work` in parallel, and its results to `consume` in order.
@@ -120,19 +131,22 @@ fn pieces<'a>(
         _ => None,
     };
     let decoded: BTreeSet<usize> = positions.iter().filter_map(stored).collect();
-    let mut pieces: Result<Pieces> = match decoded.is_empty() {
+    let taken = &member.taken;
+    let mut pieces: Result<Pieces> = match decoded.is_empty() || taken.is_empty() && member.rows > 0 {
         true => {
-            Ok(Box::new(batch_ranges(member.rows).map(|rows| Ok(Piece::decoded(rows.len(), Vec::new())))))
+            Ok(Box::new(batch_ranges(taken.len()).map(|rows| Ok(Piece::decoded(rows.len(), Vec::new())))))
         }
-        false => member.decoder().and_then(|decoder| decoder.pieces(decoded.iter().copied().collect())),
+        false => member
+            .decoder()
+            .and_then(|decoder| decoder.pieces(decoded.iter().copied().collect(), taken.clone())),
     };
-    let (mut end, in_file) = (0, move |error: Error| error.in_file(&member.part.name));
+    let (mut end, in_file) = (taken.start, move |error: Error| error.in_file(&member.part.name));
     let mut next = move || {
         let Some(Piece { rows, decode }) =
             pieces.as_mut().map_err(|error| error.clone())?.next().transpose()?
         else {
             let message = format!("this file declares {} rows, but has {end}", member.rows);
-            return if end == member.rows { Ok(None) } else { Err(Error::data(message)) };
+            return if end == taken.end { Ok(None) } else { Err(Error::data(message)) };
         };
         let (within_file, decoded) = (end..end + rows, decoded.clone());
         end += rows;

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::columns::{EdgeColumns, Preview, same_name};
 use crate::formats::direction::{DIRECTION_COLUMN, UNDIRECTED};
 use crate::formats::ending::Ending;
-use crate::formats::loader::Loader;
+use crate::formats::loader::{Loader, refuse_share};
 use crate::formats::properties::distinct_names;
 use crate::formats::text::{Layout, NumberStyle, Preamble, Text, TextWriter, filled_lines, plain_integer};
 use crate::formats::{ReadContext, ReadOptions};
@@ -22,6 +22,9 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
     let comments = Vec::from_iter(preamble.comments.iter().map(|(_, comment)| comment.as_str()));
     let undirected = says_undirected(comments.first().unwrap_or(&""), options)?;
     if networkx::has_attributes(&mut text)? {
+        if context.is_share {
+            return Err(refuse_share("its edges have attributes"));
+        }
         return networkx::read(text, &preamble, context, undirected);
     }
     refuse_tuples(&mut text, options)?;
@@ -60,13 +63,14 @@ pub(in crate::formats) fn read(mut text: Text, context: ReadContext) -> Result<L
             loader.add(edges)
         },
     )?;
-    if let Some(declared) = declared_edges(&comments).filter(|&declared| rows < declared) {
+    if let Some(declared) = declared_edges(&comments).filter(|&declared| rows < declared && !context.is_share)
+    {
         text.note(format_args!(
             "a comment declares {declared} edges, but there are {rows}; is the file cut short?"
         ));
     }
     // Textbooks and contests start a file with `VERTICES EDGES`, whose two numbers may add two vertices.
-    if let Some((vertices, edges @ 3..)) = first_row
+    if let Some((vertices, edges @ 3..)) = first_row.filter(|_| !context.is_share)
         && edges == rows as i64 - 1
         && vertices >= loader.builder.vertices() as i64 - 2
     {

@@ -22,7 +22,7 @@ pub(super) use recognise::format_of;
 use super::TextFormat::{Dimacs, Metis, Mtx};
 use super::csr::CsrWriter;
 use super::ending::Ending;
-use super::loader::Loader;
+use super::loader::{Loader, refuse_share};
 use super::output::{write_output, write_seekable};
 use super::text::{Text, TextWriter};
 use super::{Graph, ReadContext, ReadOptions, TextFormat, columnar, foreign, parts};
@@ -58,6 +58,9 @@ pub(super) fn read(mut text: Text, context: ReadContext) -> Result<Loader> {
         matches!(format, TextFormat::Edges | TextFormat::Json | TextFormat::Adjlist | TextFormat::Sif);
     if text.chain.is_some() && !has_rows {
         return Err(parts::not_joinable());
+    }
+    if context.is_share && format != TextFormat::Edges {
+        return Err(refuse_share("this format is not read in parts"));
     }
     if !has_columns {
         refuse_columns(context.options)?;

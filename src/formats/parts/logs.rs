@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use super::names::PartName;
 use super::walk::{Entry, Lister};
 use crate::error::{Error, Result};
 
@@ -37,7 +38,9 @@ pub(super) fn refuse(entries: &[Entry], list: Lister) -> Result<()> {
         )
         .with_help("wait for it, or run it again"));
     }
-    Ok(())
+    PartName::require_whole(&Vec::from_iter(
+        entries.iter().filter_map(|entry| PartName::parse(&entry.name())),
+    ))
 }
 
 /// Refuses a partition of such a table, or its folder of data.

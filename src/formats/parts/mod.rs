@@ -1,7 +1,14 @@
 //! The files of one input: a lone file, those of a folder, or those that match a pattern.
 
+#[cfg_attr(not(all(feature = "cluster", feature = "parquet")), allow(dead_code))]
+mod lazy_copy;
+#[cfg(feature = "cluster")]
+mod listing;
 mod logs;
+mod names;
+mod output;
 mod partition;
+mod portion;
 mod walk;
 
 use std::fs::File;
@@ -10,8 +17,13 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
+pub(super) use self::lazy_copy::LazyCopy;
+#[cfg(feature = "cluster")]
+pub(crate) use self::listing::Listing;
+pub(crate) use self::output::PartsOutput;
+use self::portion::Portion;
 pub(super) use self::walk::Entry;
-use self::walk::Search;
+use self::walk::{Lister, Search};
 use super::ending::plain_extension;
 use super::location::Location;
 use super::s3::Bucket;
@@ -24,6 +36,8 @@ pub(super) struct Part {
     pub name: PathBuf,
     /// The columns and values in the names of its folders, such as `day=3`. A value may be null.
     pub partition: Vec<(String, Option<String>)>,
+    /// What this process reads of it.
+    pub portion: Portion,
     place: Place,
 }
 
@@ -33,20 +47,33 @@ enum Place {
     Local(PathBuf),
     /// Downloaded, under its number.
     Copy(Arc<TempDir>, usize),
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    Lazy {
+        copy: Arc<LazyCopy>,
+        _folder: Arc<TempDir>,
+    },
 }
 
 impl Part {
     pub fn lone(name: PathBuf, file: File) -> Self {
-        Self { name, partition: Vec::new(), place: Place::Open(file.into()) }
+        Self { name, partition: Vec::new(), portion: Portion::WHOLE, place: Place::Open(file.into()) }
     }
 
     pub fn open(&self) -> Result<File> {
-        let file = match &self.place {
-            Place::Open(file) => file.try_clone(),
-            Place::Local(path) => File::open(path),
-            Place::Copy(folder, number) => File::open(folder.path().join(number.to_string())),
+        let (file, copy) = self.open_lazily()?;
+        copy.iter().try_for_each(|copy| copy.fetch(0..u64::MAX))?;
+        Ok(file)
+    }
+
+    /// The file, and the copy that must fetch its bytes before they are read, if it is one.
+    pub fn open_lazily(&self) -> Result<(File, Option<Arc<LazyCopy>>)> {
+        let (file, copy) = match &self.place {
+            Place::Open(file) => (file.try_clone(), None),
+            Place::Local(path) => (File::open(path), None),
+            Place::Copy(folder, number) => (File::open(folder.path().join(number.to_string())), None),
+            Place::Lazy { copy, .. } => (copy.open(), Some(copy.clone())),
         };
-        file.map_err(|error| Error::from(error).in_file(&self.name))
+        Ok((file.map_err(|error| Error::from(error).in_file(&self.name))?, copy))
     }
 }
 
@@ -59,6 +86,7 @@ pub(super) fn open(path: &Path, monitor: &Monitor) -> Result<Vec<Part>> {
                 let part = |Entry { path, .. }| Part {
                     partition: partition::between(&search.root, &path),
                     name: path.clone(),
+                    portion: Portion::WHOLE,
                     place: Place::Local(path),
                 };
                 Ok(choose(search.run(&local_entries, monitor)?, path, monitor)?
@@ -87,38 +115,46 @@ fn local_search(path: &Path) -> Result<Option<Search>> {
 }
 
 fn local_entries(folder: &Path) -> Result<Vec<Entry>> {
-    let entry = |found: std::io::Result<std::fs::DirEntry>| {
-        let path = folder.join(found?.file_name());
-        // What cannot be looked at passes for a file, and fails only if it is read.
-        let size = match path.metadata() {
-            Ok(found) if found.is_dir() => None,
-            Ok(found) if found.is_file() => Some(found.len()),
-            _ => Some(u64::MAX),
-        };
-        Ok(Entry { path, size, version: None })
-    };
+    let entry =
+        |found: std::io::Result<std::fs::DirEntry>| Ok(Entry::of_file(folder.join(found?.file_name())));
     let entries = Path::new(".").join(folder).read_dir().and_then(|entries| entries.map(entry).collect());
     entries.map_err(|error| Error::from(error).in_file(folder))
 }
 
-/// S3 has no folders, only keys that start alike. A tool may mark one with an empty object.
-fn download(bucket: &Bucket, key: &str, path: &Path, monitor: &Monitor) -> Result<Vec<Part>> {
-    let lone = |object| Ok(vec![Part::lone(path.into(), bucket.download(object)?)]);
+/// The objects that a key stands for, and their folder, unless it names just one. S3 has no folders, only keys
+/// that start alike. A tool may mark one with an empty object.
+fn find_objects(
+    bucket: &Bucket,
+    key: &str,
+    list: Lister,
+    input: &Path,
+    monitor: &Monitor,
+) -> Result<(Option<PathBuf>, Vec<Entry>)> {
+    let lone = |object| (None, vec![object]);
     let object = match bucket.find(key)? {
-        Ok(object) if object.size != Some(0) => return lone(object),
+        Ok(object) if object.size != Some(0) => return Ok(lone(object)),
         empty_or_missing => empty_or_missing,
     };
     let search = Search::new(Path::new(key), |_| false)?;
-    let is_plain = !search.has_pattern();
-    if is_plain && bucket.entries(&search.root).map_or(true, |entries| entries.is_empty()) {
-        return monitor.check().and(object).and_then(lone);
+    if !search.has_pattern() && list(&search.root).map_or(true, |entries| entries.is_empty()) {
+        return monitor.check().and(object).map(lone);
     }
-    let objects = choose(search.run(&|folder| bucket.entries(folder), monitor)?, path, monitor)?;
+    let objects = choose(search.run(list, monitor)?, input, monitor)?;
+    Ok((Some(search.root), objects))
+}
+
+fn download(bucket: &Bucket, key: &str, path: &Path, monitor: &Monitor) -> Result<Vec<Part>> {
+    let (root, mut objects) = find_objects(bucket, key, &|folder| bucket.entries(folder), path, monitor)?;
+    let Some(root) = root else {
+        return Ok(vec![Part::lone(path.into(), bucket.download(objects.remove(0))?)]);
+    };
     let folder = Arc::new(tempfile::tempdir()?);
-    bucket.download_all(&objects, |number| File::create(folder.path().join(number.to_string())))?;
+    let ranges = Vec::from_iter(objects.iter().map(|object| (object, 0..object.size.unwrap_or(0))));
+    bucket.download_ranges(&ranges, |number| File::create(folder.path().join(number.to_string())))?;
     let part = |(number, object): (usize, &Entry)| Part {
         name: bucket.address_of(&object.path),
-        partition: partition::between(&search.root, &object.path),
+        partition: partition::between(&root, &object.path),
+        portion: Portion::WHOLE,
         place: Place::Copy(folder.clone(), number),
     };
     Ok(objects.iter().enumerate().map(part).collect())

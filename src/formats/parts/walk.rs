@@ -14,8 +14,8 @@ pub(in crate::formats) struct Entry {
     pub path: PathBuf,
     /// `None` for a folder.
     pub size: Option<u64>,
-    /// The tag of an object, which changes with its contents.
-    #[cfg_attr(not(feature = "s3"), expect(dead_code))]
+    /// The tag of an object or the time of a file, which changes with its contents.
+    #[cfg_attr(not(any(feature = "s3", feature = "cluster")), expect(dead_code))]
     pub version: Option<String>,
 }
 
@@ -30,6 +30,20 @@ pub(super) struct Search {
 }
 
 impl Entry {
+    pub(super) const UNKNOWN_SIZE: u64 = u64::MAX;
+
+    /// What cannot be looked at passes for a file, and fails only if it is read.
+    pub(super) fn of_file(path: PathBuf) -> Self {
+        let found = path.metadata();
+        let version = found.iter().find_map(|found| found.modified().ok()).map(|time| format!("{time:?}"));
+        let size = match found {
+            Ok(found) if found.is_dir() => None,
+            Ok(found) if found.is_file() => Some(found.len()),
+            _ => Some(Self::UNKNOWN_SIZE),
+        };
+        Self { path, size, version }
+    }
+
     pub(super) fn name(&self) -> Cow<'_, str> {
         self.path.file_name().unwrap_or_default().to_string_lossy()
     }
@@ -89,7 +103,10 @@ impl Search {
 
 /// Markers and checksums, such as `_SUCCESS` and `.part-0.crc`, match only a pattern that starts as they do.
 fn matches(pattern: Option<&Pattern>, name: &str) -> bool {
-    let is_hidden = name.starts_with('.') || name.starts_with('_') && !name.contains('=');
     let names_hidden = pattern.is_some_and(|pattern| pattern.as_str().starts_with(['.', '_']));
-    (!is_hidden || names_hidden) && pattern.is_none_or(|pattern| pattern.matches(name))
+    (!is_hidden(name) || names_hidden) && pattern.is_none_or(|pattern| pattern.matches(name))
+}
+
+pub(super) fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || name.starts_with('_') && !name.contains('=')
 }

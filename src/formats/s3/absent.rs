@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::parts::Entry;
@@ -32,17 +33,23 @@ impl Bucket {
         match *self {}
     }
 
-    #[cfg(feature = "cluster")]
     pub fn upload(&self, _: &Path, _: File) -> Result<()> {
         match *self {}
     }
 
-    #[cfg(feature = "cluster")]
+    pub fn rename(&self, _: &Path, _: &Path) -> Result<()> {
+        match *self {}
+    }
+
     pub fn remove(&self, _: &Path) -> Result<()> {
         match *self {}
     }
 
-    pub fn download_all(&self, _: &[Entry], _: impl Fn(usize) -> io::Result<File>) -> Result<()> {
+    pub fn download_ranges(
+        &self,
+        _: &[(&Entry, Range<u64>)],
+        _: impl Fn(usize) -> io::Result<File>,
+    ) -> Result<()> {
         match *self {}
     }
 }

@@ -2,7 +2,6 @@
 
 mod client;
 mod failure;
-#[cfg(feature = "cluster")]
 mod write;
 
 use std::cell::RefCell;
@@ -82,15 +81,21 @@ impl Bucket {
 
     pub fn download(&self, object: Entry) -> Result<File> {
         let mut copy = tempfile::tempfile()?;
-        self.download_all(&[object], |_| copy.try_clone())?;
+        self.download_ranges(&[(&object, 0..object.size.unwrap_or(0))], |_| copy.try_clone())?;
         copy.rewind()?;
         Ok(copy)
     }
 
-    /// Copies each object to the file that `create` gives for its number.
-    pub fn download_all(&self, objects: &[Entry], create: impl Fn(usize) -> io::Result<File>) -> Result<()> {
-        let (store, total) =
-            (self.client.borrow().store.clone(), objects.iter().filter_map(|it| it.size).sum());
+    /// Copies a range of each object to the same place in the file that `create` gives for its number.
+    pub fn download_ranges(
+        &self,
+        objects: &[(&Entry, Range<u64>)],
+        create: impl Fn(usize) -> io::Result<File>,
+    ) -> Result<()> {
+        let (store, total) = (
+            self.client.borrow().store.clone(),
+            objects.iter().map(|(_, bytes)| bytes.end - bytes.start).sum(),
+        );
         let (mut requests, mut done) = (JoinSet::new(), 0);
         let mut wait_until = |requests: &mut JoinSet<Result<u64>>, most: usize| {
             while requests.len() > most
@@ -101,12 +106,11 @@ impl Bucket {
             }
             Ok::<_, Error>(())
         };
-        for (number, Entry { path, size, version }) in objects.iter().enumerate() {
-            let (key, copy, size) =
-                (key_of(&path.to_string_lossy())?, Arc::new(create(number)?), size.unwrap_or(0));
-            for start in (0..size).step_by(BYTES_PER_REQUEST as usize) {
+        for (number, (Entry { path, version, .. }, bytes)) in objects.iter().enumerate() {
+            let (key, copy) = (key_of(&path.to_string_lossy())?, Arc::new(create(number)?));
+            for start in bytes.clone().step_by(BYTES_PER_REQUEST as usize) {
                 wait_until(&mut requests, PARALLEL_REQUESTS - 1)?;
-                let range = start..size.min(start + BYTES_PER_REQUEST);
+                let range = start..bytes.end.min(start + BYTES_PER_REQUEST);
                 let request = fetch(store.clone(), key.clone(), version.clone(), range, copy.clone());
                 let address = self.address_of(path);
                 let request = async move { request.await.map_err(|error| error.in_file(address)) };

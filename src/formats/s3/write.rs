@@ -39,6 +39,11 @@ impl Bucket {
         sent
     }
 
+    pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        let (from, to) = (key_of(&from.to_string_lossy())?, key_of(&to.to_string_lossy())?);
+        self.ask(async |store| store.rename(&from, &to).await)?.map_err(failure)
+    }
+
     pub fn remove(&self, key: &Path) -> Result<()> {
         let key = key_of(&key.to_string_lossy())?;
         match self.ask(async |store| store.delete(&key).await)? {

@@ -58,11 +58,17 @@ impl FileChain {
         (self.current as f64 + share) / self.parts.len() as f64
     }
 
+    /// Whether the current file only shows the layout, and another process takes its rows.
+    pub(super) fn skips_rows(&self) -> bool {
+        !self.parts[self.current].portion.has_middle()
+    }
+
     /// The next file, past its heading. Another heading could mean that its columns are in another order.
     pub fn next(&mut self, monitor: &Monitor) -> Result<Option<Text>> {
-        let Some(part) = self.parts.get(self.current + 1) else { return Ok(None) };
-        self.current += 1;
-        let mut text = Text::of_part(part, monitor)?;
+        let is_taken = |&at: &usize| self.parts[at].portion.has_middle();
+        let Some(next) = (self.current + 1..self.parts.len()).find(is_taken) else { return Ok(None) };
+        self.current = next;
+        let mut text = Text::of_part(&self.parts[next], monitor)?;
         for expected in filled_lines(&self.heading) {
             text.skip_comments(b"")?;
             let Some(found) = text.peek_line()?.map(<[u8]>::trim_ascii) else { break };

@@ -187,7 +187,8 @@ impl Text {
     }
 
     fn take_chunk(&mut self, row_bytes: &dyn Fn(&[u8]) -> usize) -> Result<Option<Chunk>> {
-        let mut len = self.whole_rows(CHUNK_BYTES, row_bytes)?;
+        let is_skipped = self.chain.as_ref().is_some_and(FileChain::skips_rows);
+        let mut len = if is_skipped { 0 } else { self.whole_rows(CHUNK_BYTES, row_bytes)? };
         while len == 0
             && let Some(chain) = &mut self.chain
             && let Some(next) = chain.next(&self.monitor)?

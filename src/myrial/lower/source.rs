@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Lowering, columns, origin};
 use crate::error::{Error, Result};
-use crate::formats::{DateOrder, Delimited, Graph, Location};
+use crate::formats::{BoundGraph, DateOrder, Delimited, Location};
 use crate::message::message;
 use crate::myrial::syntax::ast::{Name, Schema};
 use crate::myrial::syntax::names_in;
@@ -137,22 +137,21 @@ pub(super) fn empty(schema: &Schema) -> Relation {
     Relation { plan: Plan::union(types, Vec::new()), names, is_single: false }
 }
 
-fn edges(name: &Name, graph: &Graph) -> Relation {
-    let (info, matrix) = (graph.info(), graph.matrix());
-    let mut columns = vec![(GraphColumn::Id, info.id_type); 2];
-    columns.extend(info.weighted.then(|| (GraphColumn::Weight, matrix.weight_type())));
-    let properties = matrix.properties.edges.iter().flat_map(|table| &table.columns);
+fn edges(name: &Name, graph: &dyn BoundGraph) -> Relation {
+    let weighted = graph.provenance().weighted;
+    let mut columns = vec![(GraphColumn::Id, graph.id_type()); 2];
+    columns.extend(weighted.then(|| (GraphColumn::Weight, graph.facts().weight_type())));
+    let properties = graph.properties().edges.iter().flat_map(|table| &table.columns);
     let mut edges = view(name, Op::Edges, columns, properties);
-    if edges.plan.op == Op::Edges && info.weighted && graph.had_repeats() {
+    if edges.plan.op == Op::Edges && weighted && graph.had_repeats() {
         edges.plan =
             Plan::edges_with_repeats(edges.plan.schema.clone(), origin(name).with_columns(&edges.names));
     }
     edges
 }
 
-fn vertices(name: &Name, graph: &Graph) -> Relation {
-    let matrix = graph.matrix();
-    view(name, Op::Nodes, vec![(GraphColumn::Id, matrix.ids.ty())], matrix.properties.vertices.iter())
+fn vertices(name: &Name, graph: &dyn BoundGraph) -> Relation {
+    view(name, Op::Nodes, vec![(GraphColumn::Id, graph.id_type())], graph.properties().vertices.iter())
 }
 
 /// The `columns`, and those of the `properties` that the program mentions. So one that names none sees the

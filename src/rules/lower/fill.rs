@@ -44,7 +44,7 @@ impl Lowering<'_> {
         let (source, table) = (&self.tables[from], &self.tables[to]);
         let mut rows = source.present(&stored);
         let has_unit_weights =
-            self.environment.graph.is_some_and(|graph| graph.facts.weight_range == (1.0, 1.0));
+            self.environment.graph.is_some_and(|graph| graph.facts().weight_range == (1.0, 1.0));
         // As on the graph itself, a program may leave the weights out, or read 1 where there are none.
         match (&*table.name, source.columns.len(), table.columns.len()) {
             _ if table.purpose == Purpose::Given => {

@@ -28,7 +28,7 @@ impl Resolver<'_> {
         let name = &declaration.name.text;
         let given_id = file.names.vertices.map(|nodes| self.tables[nodes].row_layout().remove(0));
         let is_given = given_id.is_some() && VIEWS.contains(&&**name);
-        let id_type = given_id.or(self.environment.graph.map(|graph| graph.ids.ty()));
+        let id_type = given_id.or(self.environment.graph.map(|graph| graph.id_type()));
         let table = declare(declaration, id_type.as_ref(), |bound| self.bound(bound, &file.names))?;
         let mut table = if is_given { table.serving(Purpose::Given) } else { table };
         if let Some(graph) = self.environment.graph.filter(|_| !is_given && table.is_view()) {

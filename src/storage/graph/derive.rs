@@ -134,12 +134,14 @@ impl Graph {
     /// The weight of each outgoing entry.
     pub fn weights(&self) -> Result<Series> {
         let entries = 0..self.facts.entries as usize;
-        Ok(Series::of(&self.outgoing.weights.get()?.column(entries, &self.weight_type())))
+        Ok(Series::of(&self.outgoing.weights.get()?.column(entries, &self.facts.weight_type())))
     }
 
-    /// `long` or `double`, whichever holds every weight.
-    pub fn weight_type(&self) -> Type {
-        if self.facts.whole_weights { Type::Long } else { Type::Double }
+    /// The outgoing entries, a block at a time, and the profile of their weights.
+    #[cfg(feature = "cluster")]
+    pub fn edge_blocks(&self) -> Result<(Vec<PendingBlock<'_>>, Profile)> {
+        let (csr, weights) = (self.outgoing.csr.get()?, self.outgoing.weights.get()?);
+        Ok((blocks_of(csr, weights, &std::convert::identity), profile_of(weights, csr.neighbors.len())?))
     }
 
     /// Whether every weight is exactly a value of `ty`.

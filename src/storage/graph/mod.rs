@@ -21,11 +21,15 @@ mod weights;
 
 use std::sync::Arc;
 
-pub(crate) use build::{Built, Duplicates, EdgeBatch, GraphBuilder, NumberedRows, RowBlock};
+pub(crate) use build::{Built, Duplicates, EdgeBatch, EdgeCounts, GraphBuilder, NumberedRows, RowBlock};
+#[cfg(feature = "cluster")]
+pub(crate) use build::{EdgeBlock, EdgeList, PendingBlock};
 pub(crate) use csr::Csr;
 pub(crate) use dictionary::Dictionary;
 pub(crate) use edge_table::EdgeTable;
 pub(crate) use entries::Entries;
+#[cfg(feature = "cluster")]
+pub(crate) use profile::Profile;
 pub(crate) use properties::{Properties, Property};
 pub(crate) use repeats::{RepeatRun, RepeatedEdges};
 pub(crate) use side::{SectionReader, SectionWriter, Side};
@@ -33,7 +37,7 @@ pub(crate) use tiles::{Records, Tiles, with_width};
 pub(crate) use weights::{WeightKind, Weights, each_kind, map_weights};
 
 use crate::error::{Error, Result};
-use crate::storage::Column;
+use crate::storage::{Column, Type};
 
 /// A bag of edges over the vertices of one dictionary: a user's graph, or a derived relation.
 #[derive(Clone)]
@@ -71,6 +75,13 @@ pub(crate) struct Facts {
     pub whole_weights: bool,
     /// No row of either side is longer.
     pub max_degree: u64,
+}
+
+impl Facts {
+    /// `long` or `double`, whichever holds every weight.
+    pub fn weight_type(&self) -> Type {
+        if self.whole_weights { Type::Long } else { Type::Double }
+    }
 }
 
 impl Graph {

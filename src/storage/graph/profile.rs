@@ -5,7 +5,8 @@ use crate::error::{Error, Result};
 
 /// What decides the type of a set of weights.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Profile {
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Profile {
     least: f64,
     greatest: f64,
     /// Each is exactly a `long`.

@@ -6,4 +6,5 @@ mod times;
 mod write;
 
 pub(super) use read::ParquetFile;
+pub(super) use shared_file::SharedFile;
 pub(super) use write::write;

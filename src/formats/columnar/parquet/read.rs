@@ -1,7 +1,7 @@
 //! Decoding Parquet in parallel: small row groups side by side, and a large one by bands of columns.
 
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -13,7 +13,7 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
 use parquet::basic::Encoding;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 
 use super::shared_file::SharedFile;
 use super::times;
@@ -41,7 +41,7 @@ struct Projection {
 }
 
 impl ParquetFile {
-    pub fn open(file: File) -> Result<Contents> {
+    pub fn open(file: SharedFile) -> Result<Contents> {
         // Without the writer's Arrow schema, strings and lists come in one encoding each.
         // As views, strings from a dictionary can be measured before they are copied out.
         let options = ArrowReaderOptions::new()
@@ -50,7 +50,7 @@ impl ParquetFile {
             .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
         let metadata = times::restored(ArrowReaderMetadata::load(&file, options).map_err(unreadable)?);
         let gap = footer_start(&file)?.saturating_sub(described_end(metadata.metadata())?);
-        refuse_joined(&file, gap, b"PAR1PAR1\x15")?;
+        refuse_joined(file.reader(0), gap, b"PAR1PAR1\x15")?;
         let footer = metadata.metadata().file_metadata();
         let pairs = footer.key_value_metadata().into_iter().flatten();
         let pairs = pairs.fold(Metadata::default(), |all, pair| {
@@ -60,7 +60,7 @@ impl ParquetFile {
             schema: Arc::new(Schema::new_with_metadata(metadata.schema().fields().clone(), pairs)),
             rows: footer.num_rows() as usize,
             has_nulls: has_nulls(&metadata),
-            decoder: Arc::new(Self { file: SharedFile::new(file), metadata }),
+            decoder: Arc::new(Self { file, metadata }),
         })
     }
 
@@ -133,11 +133,23 @@ impl Decoder for ParquetFile {
         })
     }
 
-    fn pieces(&self, positions: Vec<usize>) -> Result<Pieces> {
+    fn cuts(&self) -> Vec<usize> {
+        let groups = self.metadata.metadata().row_groups().iter();
+        let start = |next: &mut usize, group: &RowGroupMetaData| {
+            Some(std::mem::replace(next, next.saturating_add(group.num_rows() as usize)))
+        };
+        groups.scan(0, start).collect()
+    }
+
+    fn pieces(&self, positions: Vec<usize>, rows: Range<usize>) -> Result<Pieces> {
         positions.iter().try_for_each(|&position| self.refuse_months(position))?;
         positions.iter().try_for_each(|&position| self.refuse_nanoseconds(position))?;
         let projection = Arc::new(Projection { source: self.clone(), positions });
-        let groups = 0..self.metadata.metadata().num_row_groups();
+        // Groups beyond the declared rows are read too, so that the fault shows.
+        let reaches_end = rows.end == self.metadata.metadata().file_metadata().num_rows() as usize;
+        let is_taken =
+            move |&(_, start): &(usize, usize)| start >= rows.start && (start < rows.end || reaches_end);
+        let groups = self.cuts().into_iter().enumerate().filter(is_taken).map(|(group, _)| group);
         Ok(Box::new(groups.flat_map(move |group| projection.clone().pieces(group))))
     }
 }
@@ -236,7 +248,8 @@ fn has_nulls(metadata: &ArrowReaderMetadata) -> Vec<Option<bool>> {
 }
 
 /// A file ends with its footer, the footer's length and the magic word.
-fn footer_start(mut file: &File) -> Result<u64> {
+fn footer_start(file: &SharedFile) -> Result<u64> {
+    let mut file = file.reader(0);
     let (end, mut length) = (file.seek(SeekFrom::End(-8))?, [0; 4]);
     file.read_exact(&mut length)?;
     Ok(end.saturating_sub(u32::from_le_bytes(length).into()))

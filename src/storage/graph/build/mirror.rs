@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use foldhash::quality::RandomState;
 
-use super::{EdgeBlock, EdgeCounts, Keying};
+use super::{EdgeBlock, Keying};
 
 /// The hashes of the edges that ascend, less those of the edges that descend. It is 0 if each edge is
 /// matched by its reverse. The hash is keyed at random, so any other input gives 0 with a chance near 2^-64.
@@ -29,13 +29,5 @@ impl Balance {
 
     pub fn is_zero(&self) -> bool {
         self.difference.load(Relaxed) == 0
-    }
-
-    /// Whether each edge came just once in each direction. The self loops may all have come once, or twice.
-    pub fn is_mirrored(&self, EdgeCounts { pairs, loops, merged, merged_loops }: EdgeCounts) -> bool {
-        self.is_zero()
-            && pairs > loops
-            && merged - merged_loops == pairs - loops
-            && (merged_loops == 0 || merged_loops == loops)
     }
 }

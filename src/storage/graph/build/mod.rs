@@ -6,6 +6,8 @@
 
 mod bucket;
 mod entry;
+#[cfg(feature = "cluster")]
+mod list;
 mod mirror;
 mod numbered;
 mod packed;
@@ -18,25 +20,28 @@ mod spool;
 use std::sync::Arc;
 
 use entry::Keying;
+#[cfg(feature = "cluster")]
+pub(crate) use list::EdgeList;
 pub(super) use mirror::Balance;
 pub(crate) use numbered::NumberedRows;
 use numbered::RowSpool;
 pub(crate) use row_blocks::RowBlock;
-use rows::EdgeCounts;
+pub(crate) use rows::EdgeCounts;
 #[cfg(test)]
 pub(super) use rows::OffsetsWriter;
 pub(super) use rows::SortedRows;
 pub(crate) use sorter::Duplicates;
 pub(super) use sorter::Sorter;
+pub(super) use spool::BLOCK_EDGES;
 use spool::Spool;
-pub(super) use spool::{BLOCK_EDGES, EdgeBlock, PendingBlock};
+pub(crate) use spool::{EdgeBlock, PendingBlock};
 
 use super::dictionary::{count_into, inverse, park_ids};
 use super::interner::{Census, Interner};
 use super::order::{self, Evidence};
 use super::profile::Profile;
 use super::{Dictionary, EdgeTable, Graph, WeightKind, Weights};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::storage::buffer::reserve_large;
 use crate::storage::{ArrayWriter, Column, Series, Type, Workspace};
 
@@ -215,11 +220,15 @@ impl GraphBuilder {
         arrays.max(2 * spool) - spool
     }
 
+    fn too_many_vertices(&self, census: &Census) -> Error {
+        let state = census.peak_bytes() + COUNT_BYTES * census.ids();
+        self.workspace.too_small(&format!("about {} vertices", census.ids()), state)
+    }
+
     /// Orders the vertices and sorts the edges. The outgoing neighbours go to `neighbors`, if given.
     pub fn finish(self, neighbors: Option<ArrayWriter>) -> Result<Built> {
         if let Some(census) = &self.census {
-            let state = census.peak_bytes() + COUNT_BYTES * census.ids();
-            return Err(self.workspace.too_small(&format!("about {} vertices", census.ids()), state));
+            return Err(self.too_many_vertices(census));
         }
         let Self { workspace, undirected, duplicates, counts: [outgoing, incoming], spool, profile, .. } =
             self;
@@ -268,7 +277,8 @@ impl GraphBuilder {
         };
         let rows = sorter.sort(spool.into_blocks(&renumber), neighbors)?;
         let tally = rows.tally;
-        let is_mirrored = balance.as_ref().is_some_and(|balance| balance.is_mirrored(tally));
+        let is_mirrored =
+            balance.as_ref().is_some_and(|balance| balance.is_zero() && tally.has_each_edge_twice());
         let graph =
             if undirected { Graph::symmetric(ids, rows) } else { Graph::directed(ids, rows, workspace)? };
         Ok(Built { graph, tally, is_mirrored, rows: numbered })

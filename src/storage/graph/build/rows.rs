@@ -10,6 +10,7 @@ use crate::storage::{ArrayWriter, Deferred, Segments, Workspace};
 
 /// Counts taken while sorting. A pair and its reverse count as two.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct EdgeCounts {
     /// Distinct (source, target) pairs.
     pub pairs: u64,
@@ -22,6 +23,21 @@ pub(crate) struct EdgeCounts {
 }
 
 impl EdgeCounts {
+    /// Whether each undirected edge came just twice. The self loops may all have come once, or twice.
+    pub fn has_each_edge_twice(self) -> bool {
+        let Self { pairs, loops, merged, merged_loops } = self;
+        pairs > loops
+            && merged - merged_loops == pairs - loops
+            && (merged_loops == 0 || merged_loops == loops)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.pairs += other.pairs;
+        self.loops += other.loops;
+        self.merged += other.merged;
+        self.merged_loops += other.merged_loops;
+    }
+
     /// The merged rows of the input. An undirected edge was counted at both its ends, unless it is a loop.
     pub fn merged_edges(self, directed: bool) -> u64 {
         if directed { self.merged } else { self.merged.midpoint(self.merged_loops) }
@@ -41,15 +57,21 @@ pub(in crate::storage::graph) struct SortedRows {
 impl SortedRows {
     /// The facts of this side alone, so it is not known to be symmetric.
     pub fn facts(&self) -> Facts {
-        let entries = self.csr.neighbors.len() as u64;
-        Facts {
+        Facts::of_rows(self.csr.neighbors.len() as u64, self.tally, self.profile, self.max_degree.into())
+    }
+}
+
+impl Facts {
+    /// For a matrix that is not known to be symmetric.
+    pub fn of_rows(entries: u64, tally: EdgeCounts, profile: Profile, max_degree: u64) -> Self {
+        Self {
             entries,
             symmetric: false,
-            self_loops: self.tally.loops > 0,
-            parallel_edges: self.tally.pairs < entries,
-            weight_range: self.profile.range(),
-            whole_weights: self.profile.longs,
-            max_degree: self.max_degree.into(),
+            self_loops: tally.loops > 0,
+            parallel_edges: tally.pairs < entries,
+            weight_range: profile.range(),
+            whole_weights: profile.longs,
+            max_degree,
         }
     }
 }
@@ -149,10 +171,7 @@ impl RowsWriter {
     }
 
     pub fn append(&mut self, piece: &Piece, workspace: &Workspace) -> Result<()> {
-        self.tally.pairs += piece.tally.pairs;
-        self.tally.loops += piece.tally.loops;
-        self.tally.merged += piece.tally.merged;
-        self.tally.merged_loops += piece.tally.merged_loops;
+        self.tally.add(piece.tally);
         self.max_degree = piece.degrees.iter().copied().fold(self.max_degree, u32::max);
         self.repeats.append(&piece.repeats, self.offsets.end, workspace)?;
         self.offsets.append(&piece.degrees)?;

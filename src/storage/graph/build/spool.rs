@@ -13,14 +13,14 @@ pub(in crate::storage::graph) const BLOCK_EDGES: usize = 1 << 16;
 /// A new spill file is begun after this much, so that disk is freed as edges are read back.
 const LEAST_FILE_BYTES: u64 = 256 << 20;
 
-pub(in crate::storage::graph) struct EdgeBlock {
+pub(crate) struct EdgeBlock {
     pub sources: Buffer<u32>,
     pub targets: Buffer<u32>,
     pub weights: Weights,
 }
 
 /// A block that is read or computed by the thread that takes it.
-pub(in crate::storage::graph) type PendingBlock<'a> = Box<dyn FnOnce() -> Result<EdgeBlock> + Send + 'a>;
+pub(crate) type PendingBlock<'a> = Box<dyn FnOnce() -> Result<EdgeBlock> + Send + 'a>;
 
 impl EdgeBlock {
     pub fn reversed(self) -> Self {
