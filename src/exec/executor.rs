@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use hashbrown::{HashMap, HashSet};
 
 use super::checkpoints::{Checkpoints, Resumption};
-use super::distributed::Distributed;
+use super::distributed::{Distributed, SharedOut};
 use super::lanes::KeptMatches;
 use super::memo::{Memo, new_bytes};
 use super::rows::Report;
@@ -189,7 +189,8 @@ impl<'a> Context<'a> for Executor<'a> {
     }
 
     fn can_pipeline(&self, input: &Plan, user: &Plan) -> bool {
-        self.physical.can_pipeline(input, user) && self.memo.get(input).is_none()
+        let is_shared_out = self.cluster.is_some() && self.may_run_in_region(input);
+        self.physical.can_pipeline(input, user) && self.memo.get(input).is_none() && !is_shared_out
     }
 }
 
@@ -220,7 +221,7 @@ impl Executor<'_> {
     /// Tries the node's guarded operators in turn. `None` if they all decline.
     fn run_guarded(&mut self, plan: &Plan, pipelined: &mut Pipelined) -> Result<Option<Vec<Relation>>> {
         for operator in self.physical[plan].choice.operators() {
-            if (operator != Operator::RowByRow || self.may_run_in_region(plan))
+            if (!matches!(operator, Operator::RowByRow | Operator::SharedOut) || self.may_run_in_region(plan))
                 && let Some(relations) = self.attempt(plan, operator, None, pipelined)?
             {
                 return Ok(Some(relations));
@@ -256,6 +257,7 @@ impl Executor<'_> {
                 on_kernel(kernels::evaluate(self, plan, kernel)?)
             }
             (Operator::Distributed, _, Some(cluster)) => forwarded(cluster.evaluate(self, plan)?),
+            (Operator::SharedOut, _, Some(cluster)) => forwarded(self.share_out(plan, cluster)?),
             (Operator::SingleRow, ..) => on_cpu(single_row::evaluate(self, plan)?),
             (Operator::Append { table }, ..) => on_cpu(append::evaluate(self, plan, table)?),
             (Operator::Remove, ..) => on_cpu(remove::evaluate(self, plan)?),
@@ -316,6 +318,28 @@ impl Executor<'_> {
             if let Some(relation) = relation {
                 let lease = self.limits.lease(relation.own_bytes())?;
                 self.memo.insert(member, vec![relation], lease);
+            }
+        }
+        own.or_decline("it is in no region")
+    }
+
+    /// The same for this worker's keys of the region.
+    fn share_out(&mut self, plan: &Plan, cluster: &dyn Distributed) -> Attempt<Relation> {
+        let region = self.physical[plan].region.as_ref().or_decline("it is in no region")?;
+        let SharedOut { outputs, records } = cluster
+            .region(self, region)
+            .inspect_err(|_| self.declined.extend([region.members[0].plan.clone()]))?;
+        for (node, record) in records {
+            self.nested += Duration::from_secs_f64(record.seconds);
+            self.profile.add(&node, record);
+        }
+        let mut own = None;
+        for (member, rows) in region.members.iter().filter(|member| member.is_output).zip(outputs) {
+            if member.plan == *plan {
+                own = Some(rows);
+            } else {
+                let lease = self.limits.lease(rows.own_bytes())?;
+                self.memo.insert(&member.plan, vec![rows], lease);
             }
         }
         own.or_decline("it is in no region")

@@ -29,6 +29,7 @@ mod random;
 pub(crate) mod reduce;
 mod relation;
 mod remove;
+mod routing;
 mod rows;
 mod runs;
 mod scalars;
@@ -51,12 +52,13 @@ pub(crate) use peers::{Destination, Peers, Repeats};
 pub(crate) use profile::{Event, Profile, Record};
 pub use profile::{OperatorStats, Recovery, Traffic};
 pub(crate) use relation::{Relation, Shape};
+pub(crate) use routing::Routing;
 pub(crate) use segmented::Segmented;
 pub(crate) use sharded::Partition;
 #[cfg(feature = "cluster")]
 pub(crate) use {
     checkpoints::{Checkpoints, Snapshot},
-    distributed::Distributed,
+    distributed::{Distributed, SharedOut},
     executor::{execute_at, resume_at},
     keys::scramble,
     passes::passes,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Partition, Relation};
+use super::{Partition, Relation, Routing};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Plan, Reduction, Select};
@@ -44,7 +44,7 @@ impl Destination {
 }
 
 /// All machines make the same calls in the same order.
-pub(crate) trait Peers {
+pub(crate) trait Peers: Routing {
     /// The sum over all machines of each count.
     fn totals(&self, counts: Vec<usize>) -> Result<Vec<usize>>;
 
@@ -87,4 +87,11 @@ pub(crate) trait Peers {
         repeats: Repeats,
         local_join: &mut LocalJoin,
     ) -> Result<()>;
+}
+
+impl dyn Peers + '_ {
+    /// [`agree`](Peers::agree), for an outcome with a value.
+    pub fn agreed<T>(&self, outcome: Result<T>) -> Result<T> {
+        self.agree(outcome.as_ref().map(drop).map_err(Clone::clone)).and(outcome)
+    }
 }

@@ -32,22 +32,23 @@ pub(crate) enum Site<'a> {
 pub(crate) fn plan_physical(roots: &[Plan], target: Target) -> PhysicalPlan {
     let nodes = Plan::post_order(roots);
     let mut physical = with_users(roots, &nodes, target.invariant);
-    let choices = match target.site {
-        Site::Cluster(is_distributed) => {
-            let operator = |plan: &Plan| match plan.op {
-                Op::Kernel(..) => Operator::Kernel,
-                _ => Operator::Distributed,
-            };
-            let nodes = nodes.iter().filter(|plan| is_distributed(plan));
-            nodes.map(|plan| (plan, Choice(vec![operator(plan)]))).collect()
-        }
-        Site::OneMachine | Site::Fragment => choose(&nodes, &physical, target),
+    // All workers must find the same regions, however each holds its part of a table.
+    let local = match target.site {
+        Site::Cluster(_) => Target { site: Site::Fragment, layout: &|_| Layout::default(), ..target },
+        Site::OneMachine | Site::Fragment => target,
     };
-    for (plan, choice) in choices {
+    for (plan, choice) in choose(&nodes, &physical, local) {
         physical.nodes.entry_ref(plan).and_modify(|node| node.choice = choice);
     }
-    if target.has_kernels && !matches!(target.site, Site::Cluster(_)) {
-        add_regions(&mut physical, roots, &nodes);
+    if target.has_kernels {
+        add_regions(&mut physical, roots, &nodes, matches!(target.site, Site::Cluster(_)));
+    }
+    if let Site::Cluster(is_distributed) = target.site {
+        for (plan, node) in &mut physical.nodes {
+            let own = if let Op::Kernel(..) = plan.op { Operator::Kernel } else { Operator::Distributed };
+            let shared_out = node.region.as_ref().map(|_| Operator::SharedOut);
+            node.choice = Choice(shared_out.into_iter().chain(is_distributed(plan).then_some(own)).collect());
+        }
     }
     physical
 }

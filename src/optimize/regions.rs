@@ -11,7 +11,7 @@ use super::edge_body::is_id_type;
 use crate::plan::{Expr, Fold, Kernel, Measure, Member, Op, Operator, PhysicalPlan, Plan, Region, Select};
 
 /// Makes [`Operator::RowByRow`] the first choice of each member. `nodes` has each after its inputs.
-pub(super) fn add_regions(physical: &mut PhysicalPlan, roots: &[Plan], nodes: &[Plan]) {
+pub(super) fn add_regions(physical: &mut PhysicalPlan, roots: &[Plan], nodes: &[Plan], on_cluster: bool) {
     // A kernel's fallback seldom runs, and computes what it reads if it does.
     let mut users: HashMap<&Plan, Vec<&Plan>> = roots.iter().map(|root| (root, Vec::new())).collect();
     for node in nodes.iter().rev() {
@@ -24,11 +24,15 @@ pub(super) fn add_regions(physical: &mut PhysicalPlan, roots: &[Plan], nodes: &[
     let is_loop = |node: &&Plan| matches!(node.op, Op::Loop { .. });
     let loops: HashSet<_> = nodes.iter().filter(is_loop).filter_map(|node| node.op.binds()).collect();
     for (place, node) in nodes.iter().enumerate() {
-        let finder = Finder { physical, roots, nodes, users: &users };
+        let finder = Finder { physical, roots, nodes, users: &users, on_cluster };
         let runs = users.contains_key(node) && physical[node].scopes.iter().all(|it| loops.contains(it));
         let keys = if runs && finder.is_free(node) { finder.producer_keys(node) } else { Vec::new() };
         let regions = keys.into_iter().rev().map(|key| finder.grow(place, key));
-        let Some(region) = regions.filter(pays).max_by_key(|region| finder.merit(region)) else { continue };
+        let Some(region) =
+            regions.filter(|it| pays(it, on_cluster)).max_by_key(|region| finder.merit(region))
+        else {
+            continue;
+        };
         let region = Arc::new(region);
         for member in &region.members {
             physical.nodes.entry_ref(&member.plan).and_modify(|node| {
@@ -39,12 +43,14 @@ pub(super) fn add_regions(physical: &mut PhysicalPlan, roots: &[Plan], nodes: &[
     }
 }
 
-/// Whether the producer's rows need not be stored, or else come sooner from an accumulator.
-fn pays(region: &Region) -> bool {
+/// Whether the producer's rows need not be stored, or else come sooner from an accumulator. A cluster has no
+/// other way to run searches from many sources on their kernels.
+fn pays(region: &Region, on_cluster: bool) -> bool {
     let Member { plan, is_output, .. } = &region.members[0];
     match &plan.op {
         Op::Reduce(reduction) => !is_output || reduction.keys == 1 || reduction.is_plain_sum(&plan.schema),
         Op::Window(_) => true,
+        Op::Kernel(..) if on_cluster => true,
         _ => !is_output,
     }
 }
@@ -54,6 +60,8 @@ struct Finder<'a> {
     roots: &'a [Plan],
     nodes: &'a [Plan],
     users: &'a HashMap<&'a Plan, Vec<&'a Plan>>,
+    /// Then the client finds the first rows in an order.
+    on_cluster: bool,
 }
 
 impl Finder<'_> {
@@ -137,6 +145,7 @@ impl Finder<'_> {
                 continue;
             }
             let may_join = !follows && scopes(node) == scopes(producer) && self.is_free(node);
+            let may_join = may_join && !(self.on_cluster && matches!(node.op, Op::Top { .. }));
             let found = may_join.then(|| member(node, &region)).flatten();
             later.extend(found.as_ref().is_none_or(Member::is_sink).then_some(node));
             waiting.extend(found.iter().flat_map(|_| users(node)));

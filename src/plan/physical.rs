@@ -26,7 +26,7 @@ pub(crate) struct PhysicalNode {
     pub is_hoisted: bool,
     /// Whether it is computed anew in each pass of a loop, which may be the caller's own.
     pub varies: bool,
-    /// The nodes that it runs with, under [`Operator::RowByRow`].
+    /// The nodes that it runs with, under [`Operator::RowByRow`] or [`Operator::SharedOut`].
     pub region: Option<Arc<Region>>,
 }
 
@@ -65,6 +65,8 @@ pub(crate) enum Operator {
     Incremental,
     /// Partitions one input of a join by a group key, and finishes each partition's groups in cache.
     PartitionedReduce,
+    /// Shares the keys of the node's [`Region`] among a cluster's workers, each of which runs it for its own.
+    SharedOut,
     /// A worker's share of the node, with the exchanges that it needs.
     Distributed,
 }
@@ -128,6 +130,7 @@ impl Operator {
             },
             Self::Incremental => "spmv (incremental)",
             Self::PartitionedReduce => "reduce (partitioned)",
+            Self::SharedOut => "shared out",
             Self::Distributed => "exchange",
         }
     }
@@ -140,6 +143,7 @@ impl Operator {
         match (self, &plan.op) {
             (Self::Kernel, Op::Kernel(kernel, _)) => kernel.guard(),
             (Self::Kernel | Self::Distributed, _) => "the workers have what it reads",
+            (Self::SharedOut, _) => "the rows that a worker's keys need fit in its memory",
             (Self::SingleRow, _) => "each input has a row",
             (Self::Append { .. } | Self::Remove, _) => "a large table changes little",
             (Self::GraphView | Self::GraphDistinct, _) => "the rows are held as a graph",

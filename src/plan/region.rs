@@ -23,6 +23,12 @@ impl Region {
     pub fn place_of(&self, plan: &Plan) -> Option<usize> {
         self.members.iter().position(|member| member.plan == *plan)
     }
+
+    /// Whether its keys are the sources of searches.
+    #[cfg(feature = "cluster")]
+    pub fn is_by_source(&self) -> bool {
+        matches!(self.members[0].plan.op, Op::Kernel(..))
+    }
 }
 
 impl Member {

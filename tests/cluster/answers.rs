@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use graphq::{Backend, Engine, ErrorKind, Graph, Monitor, Options, Report, Series};
+use graphq::{Backend, Engine, ErrorKind, Graph, Monitor, Options, Program, Report, Series};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::cluster::{Process, Workers, graphq, lines};
 
-const EDGES: &str = "Edge(long a, long b). Node(long v).";
-const WEIGHTED: &str = "Edge(long a, long b, int w). Node(long v).";
+pub const EDGES: &str = "Edge(long a, long b). Node(long v).";
+pub const WEIGHTED: &str = "Edge(long a, long b, int w). Node(long v).";
 
 /// Each with the method that it must take, and whether a GPU takes it too.
 const PROPAGATIONS: [(&str, &str, &str, bool); 9] = [
@@ -70,7 +70,7 @@ const TRIANGLES: &str = "L(long a, long b). R(int n). L(a, b) :- Edge(a, b); :- 
     R($inc(1)) :- L(a, b), L(b, c), L(a, c), a < b, b < c.";
 
 /// Hubs, a long tail, and some islands.
-fn graph(vertices: i64, edges: usize, both_ways: bool) -> Graph {
+pub fn graph(vertices: i64, edges: usize, both_ways: bool) -> Graph {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
     let mut edge = |_| {
         let hubs = random.random_range(1..vertices);
@@ -88,27 +88,32 @@ fn graph(vertices: i64, edges: usize, both_ways: bool) -> Graph {
 }
 
 /// An engine on three workers, and one on none.
-struct Rivals {
-    engines: [Engine; 2],
+pub struct Rivals {
+    pub engines: [Engine; 2],
     _workers: Workers,
 }
 
 impl Rivals {
-    fn new(options: Options) -> Self {
+    pub fn new(options: Options) -> Self {
         let workers = Workers::start(3);
         let alone = Engine::with_options(Options::default().with_backend(Backend::Cpu)).unwrap();
         Self { engines: [workers.engine(options.with_threads(2)), alone], _workers: workers }
     }
 
-    fn bind(&mut self, graph: &Graph) {
+    pub fn bind(&mut self, graph: &Graph) {
         self.engines.iter_mut().for_each(|engine| _ = engine.bind_graph(graph.clone()));
     }
 
     /// The cluster's report, once both have the same rows in `R`, or the same kind of error.
     fn agree(&mut self, declarations: &str, rules: &str) -> Option<Report> {
+        self.agree_on(&Program::from(format!("{declarations} {rules}").as_str()), rules)
+    }
+
+    /// The same for any program, which a failure calls `rules`.
+    pub fn agree_on(&mut self, program: &Program, rules: &str) -> Option<Report> {
         let [spread, alone] = self.engines.each_mut().map(|engine| {
             engine.drop_tables();
-            let report = engine.run(format!("{declarations} {rules}").as_str())?;
+            let report = engine.run(program.clone())?;
             Ok::<_, graphq::Error>((lines(&engine.table("R")?), report))
         });
         match (spread, alone) {

@@ -2,12 +2,14 @@
 #![cfg(all(feature = "cli", feature = "cluster", target_os = "linux"))]
 
 mod answers;
+mod bundled;
 mod checkpoints;
 mod failures;
 mod joins;
 mod loading;
 mod placement;
 mod rounds;
+mod sharing;
 #[cfg(feature = "parquet")]
 mod site;
 mod types;

@@ -58,7 +58,7 @@ impl Client {
 
     /// Tells where each node under `roots` runs, and what is sent for it.
     pub fn placement(&self, roots: &[Plan]) -> impl Fn(&Plan) -> String + use<> {
-        describe::placement(roots, self.cluster.nodes())
+        describe::placement(roots, self.cluster.nodes(), self.settings.specialize)
     }
 
     /// `declared` has the ranges of the tables' first columns.

@@ -15,7 +15,9 @@ mod kernels;
 mod operators;
 mod parts;
 mod reduce;
+mod region;
 mod relocate;
+mod routing;
 
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
@@ -75,6 +77,7 @@ struct Node<'a> {
     /// The matrices that the graph's rows give as they lie, and those for which rows were moved.
     held: RefCell<HashMap<Plan, Shard>>,
     built: RefCell<HashMap<Plan, Result<Shard, Decline>>>,
+    copies: region::Copies,
     /// Of the local work of the running operator.
     records: RefCell<Vec<Record>>,
 }
@@ -178,6 +181,7 @@ pub(super) fn serve(
                     invariants,
                     held,
                     built,
+                    copies: Default::default(),
                     records,
                 };
                 let outcome = node.query(plan, std::mem::take(&mut tables), checkpointing.take(), &outputs);

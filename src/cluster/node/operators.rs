@@ -8,10 +8,10 @@ use crate::attempt::{Attempt, decline};
 use crate::cluster::failure;
 use crate::cluster::wire::{PackedTable, Reply, decode};
 use crate::error::{Error, Result};
-use crate::exec::{self, Context, Distributed, LocalJoin, Peers, Record, Relation, Shape};
+use crate::exec::{self, Context, Distributed, LocalJoin, Peers, Record, Relation, Shape, SharedOut};
 use crate::kernel::{Ran, Vertices};
 use crate::limits::Limits;
-use crate::plan::{Kernel, Measure, Op, Plan, Reduction, Select, Window};
+use crate::plan::{Kernel, Measure, Op, Plan, Reduction, Region, Select, Window};
 use crate::storage::Batch;
 
 /// What work on small tables may take for each of their rows, before it counts as large.
@@ -51,6 +51,10 @@ impl Distributed for Node<'_> {
 
     fn kernel(&self, context: &mut dyn Context, plan: &Plan, kernel: &Kernel) -> Attempt<Ran<Relation>> {
         self.run_kernel(context, plan, kernel)
+    }
+
+    fn region(&self, context: &mut dyn Context, region: &Region) -> Attempt<SharedOut> {
+        self.share_out(context, region)
     }
 
     fn combine(

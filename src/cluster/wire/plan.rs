@@ -11,6 +11,9 @@ use crate::error::{Error, Result, Source, Span};
 use crate::plan::{Call, Expr, Fold, Function, NamedFunction, Node, Op, Origin, Plan, Scope, Step};
 use crate::storage::Type;
 
+/// What a worker sees of a node that the client runs: an operator that no analysis looks through.
+const STAND_IN: Op = Op::Cycles;
+
 /// Each node comes after its inputs, and names them by position.
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::cluster) struct PackedPlan {
@@ -70,7 +73,7 @@ impl PackedPlan {
             places.iter().map(|&place| plans.get(place).cloned().ok_or_else(malformed)).collect::<Result<_>>()
         };
         for PackedNode { op, inputs, schema, origin } in self.nodes {
-            let (is_remote, op) = (op.is_none(), op.unwrap_or(Op::Union));
+            let (is_remote, op) = (op.is_none(), op.unwrap_or(STAND_IN));
             if reads_files(&op) {
                 return Err(Error::program("a job may not read a worker's files"));
             }

@@ -6,17 +6,19 @@
 
 use super::{Member, Operand, Program, Rule};
 use crate::error::{ErrorKind, Result};
-use crate::exec::Relation;
+use crate::exec::{Peers, Relation};
 use crate::limits::Limits;
 use crate::plan::{Expr, Extreme, Fold, Function, Reduction, Select, Step};
 use crate::storage::{Batch, Type, sorted_set};
 
 /// The rows of each member, or else the words for a term that would move its sum the other way.
+/// With `peers`, each machine has the seeds of its own groups, and all end alike.
 pub(super) fn run(
     members: &[Member],
     rules: &[Rule],
     seeds: &[Batch],
     toward: Extreme,
+    peers: Option<&dyn Peers>,
     limits: &Limits,
 ) -> Result<Result<Vec<Relation>, String>> {
     let (sign, bounds) = if toward == Extreme::Max { ("negative", "lower") } else { ("positive", "upper") };
@@ -41,7 +43,8 @@ pub(super) fn run(
     let all = Vec::from_iter(growing.chain(hidden));
     let seeds = Vec::from_iter(seeds.iter().cloned().chain(shapes.iter().map(|(_, it)| Batch::empty(it))));
     rules.extend(gates);
-    match Program::new(&all, &rules, &seeds, false, limits)?.solve(&rules, &seeds, None) {
+    let outcome = Program::new(&all, &rules, &seeds, false, limits)?.solve(&rules, &seeds, peers);
+    match if let Some(peers) = peers { peers.agreed(outcome) } else { outcome } {
         Err(error) if error.kind() == ErrorKind::Evaluation && error.message().contains(&complaint) => {
             Ok(Err(error.message().to_owned()))
         }

@@ -9,6 +9,7 @@ mod divergence;
 mod growing;
 mod ordered;
 mod overflow;
+mod recursion;
 mod rounding;
 mod rounds;
 mod setup;
@@ -65,6 +66,14 @@ enum Operand {
 impl Operand {
     fn table(&self) -> Option<&Relation> {
         if let Self::Fixed(rows) = self { Some(rows) } else { None }
+    }
+
+    /// Its rows, given those of all `members`.
+    fn rows<'a>(&'a self, members: &'a [Relation]) -> &'a Relation {
+        match self {
+            Self::Fixed(rows) => rows,
+            Self::Member(member) => &members[*member],
+        }
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::distributed::with_tables;
-use super::ordered::{self, Wording};
-use super::{Member, Operand, Rule, growing, run, run_distributed};
+use super::recursion::Recursion;
+use super::{Member, Operand, Rule, run, run_distributed};
 use crate::error::Result;
 use crate::exec::source::Source;
-use crate::exec::{Context, Destination, Relation};
+use crate::exec::{Context, Relation};
 use crate::plan::{Extreme, Op, Origin, Plan, Reduction, Scope, Select};
 
 struct Setup<'a, 'e> {
@@ -31,40 +30,24 @@ pub(in crate::exec) fn evaluate(
     }
 }
 
-/// The same for a [`Op::Recursion`], with the name of the method. On a cluster, the first machine does it all.
+/// The same for a [`Op::Recursion`], with the name of the method.
 pub(in crate::exec) fn evaluate_recursion(
     context: &mut dyn Context,
     plan: &Plan,
     (scope, reductions): (Scope, &[Reduction]),
     tables: &[Arc<str>],
     growth: Option<Extreme>,
-) -> Result<(Vec<Relation>, &'static str)> {
+) -> Result<(Vec<Relation>, String)> {
     let (mut members, rules) = members_and_rules(context, plan, scope, reductions)?;
-    let (peers, limits) = (context.peers(), context.limits());
-    let gathered = |part: &Relation| {
-        peers.map_or_else(|| Ok(part.clone()), |peers| peers.send(part, Destination::First))
-    };
-    let seeds = members.iter_mut().map(|member| {
-        gathered(&Source::collect_all(&std::mem::take(&mut member.seeds), member.schema, limits)?.into())?
-            .batch()
-    });
-    let (seeds, rules) = (seeds.collect::<Result<Vec<_>>>()?, with_tables(&rules, gathered)?);
-    let (growing, ordered) = ("growing sums", "dependency order");
-    if peers.is_some_and(|peers| !peers.is_first()) {
-        let nothing = members.iter().map(|member| Relation::empty(member.schema)).collect();
-        return Ok((nothing, if growth.is_some() { growing } else { ordered }));
+    let limits = context.limits();
+    let seeds =
+        |member: &mut Member| Source::collect_all(&std::mem::take(&mut member.seeds), member.schema, limits);
+    let seeds = members.iter_mut().map(seeds).collect::<Result<_>>()?;
+    let recursion = Recursion { members: &members, rules, seeds, tables, growth, limits };
+    match context.peers() {
+        Some(peers) => recursion.solve_on_cluster(peers),
+        None => recursion.solve().map(|(results, method)| (results, method.into())),
     }
-    let help = match growth
-        .map(|toward| growing::run(&members, &rules, &seeds, toward, limits))
-        .transpose()?
-    {
-        Some(Ok(results)) => return Ok((results, growing)),
-        Some(Err(complaint)) => complaint,
-        None => "break the cycle with a condition on keys, or repeat the rules in a `for` loop; a sum may \
-                 lie on a cycle if it is read only through a bound, such as `total >= 3`"
-            .to_owned(),
-    };
-    Ok((ordered::run(&members, &rules, &seeds, Wording { tables, help: &help }, limits)?, ordered))
 }
 
 fn members_and_rules<'a>(

@@ -23,20 +23,34 @@ impl Node<'_> {
         let Lookup { atom_at, key, table_at, column, .. } = lookup;
         let requests = atom.requests(atom_at, key, || self.request_keys(&self.fetch(atom, atom_at)?, key))?;
         let rows = self.fetch(table, table_at)?;
-        let mut semi_join = Select::identity(rows.schema());
-        semi_join.atoms.push(vec![column]);
-        let like = Plan::select(semi_join, Vec::new());
-        let reply = |keys: Relation| {
-            Fragment::new(like.op.clone(), &like, [rows.clone(), keys])
-                .run(self.local, &mut Vec::new())?
-                .batch()
-        };
-        let replies = self.deliver(requests.into_iter().map(reply).collect::<Result<_>>()?, rows.schema())?;
+        let replies =
+            self.deliver(self.replies(&rows, column, requests).collect::<Result<_>>()?, rows.schema())?;
         Ok(Batch::concat(rows.schema(), &replies)?.into())
     }
 
+    /// For each request, the `rows` that have one of its keys in `column`.
+    pub(in crate::cluster::node) fn replies(
+        &self,
+        rows: &Relation,
+        column: usize,
+        requests: Vec<Relation>,
+    ) -> impl Iterator<Item = Result<Batch>> {
+        let mut semi_join = Select::identity(rows.schema());
+        semi_join.atoms.push(vec![column]);
+        let like = Plan::select(semi_join, Vec::new());
+        requests.into_iter().map(move |keys| {
+            Fragment::new(like.op.clone(), &like, [rows.clone(), keys])
+                .run(self.local, &mut Vec::new())?
+                .batch()
+        })
+    }
+
     /// Sends each distinct value of a column to its owner, and gives those that each worker sent here.
-    fn request_keys(&self, rows: &Relation, column: usize) -> Result<Vec<Relation>> {
+    pub(in crate::cluster::node) fn request_keys(
+        &self,
+        rows: &Relation,
+        column: usize,
+    ) -> Result<Vec<Relation>> {
         let values = Relation::from(rows.batch()?.project([column]));
         let like = Plan::new(Op::Union, Vec::new(), values.schema().to_vec());
         let keys = Fragment::new(Op::Reduce(Reduction::distinct(1)), &like, [values]);

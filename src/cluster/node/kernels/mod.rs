@@ -11,6 +11,7 @@ mod matrix;
 mod operands;
 mod product;
 mod propagate;
+mod topological;
 
 use super::Node;
 use crate::attempt::{Attempt, decline, require};
@@ -25,8 +26,10 @@ impl Node<'_> {
         plan: &Plan,
         kernel: &Kernel,
     ) -> Attempt<Ran<Relation>> {
-        if let Kernel::Closure(closure) = kernel {
-            return self.closure(context, plan, closure);
+        match kernel {
+            Kernel::Closure(closure) => return self.closure(context, plan, closure),
+            Kernel::Topological(solve) if solve.origins.is_empty() => return self.topological(context, plan),
+            _ => {}
         }
         let has_vertices = self.graph.is_some_and(|graph| graph.owned().numbers.counts[0] > 0);
         require(has_vertices, "the workers hold no graph")?;
@@ -34,7 +37,7 @@ impl Node<'_> {
             Kernel::Spmv(product) => self.product(context, plan, kernel, &product.term),
             Kernel::Propagate(rule) => self.propagate(context, plan, kernel, rule),
             Kernel::Intersect(pattern) => self.intersect(context, plan, pattern),
-            _ => decline("this kernel does not run on a cluster"),
+            _ => decline("this kernel has no partitioned form"),
         }
     }
 }

@@ -43,6 +43,11 @@ impl Columns {
         &self.0[member]
     }
 
+    /// Whether a column of each member is.
+    pub fn are_all_early(&self, columns: &[usize]) -> bool {
+        self.0.iter().zip(columns).all(|(are_early, &column)| are_early[column])
+    }
+
     /// Parts an item for each column of a member into the early ones and the late ones.
     pub fn split<T>(&self, member: usize, items: impl IntoIterator<Item = T>) -> [Vec<T>; 2] {
         let mut parts = [Vec::new(), Vec::new()];

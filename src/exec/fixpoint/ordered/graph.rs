@@ -5,17 +5,15 @@ use std::collections::VecDeque;
 use hashbrown::HashMap;
 
 use super::Ordered;
+use super::matches::{Matches, Numbering, UNFORESEEN};
 use super::split::Split;
 use crate::cpu::StrongComponents;
 use crate::error::{Error, Result};
 use crate::exec::Relation;
-use crate::exec::keys::Clusters;
 use crate::exec::select::{Input, Pipeline, Threads};
-use crate::exec::tasks::in_pieces;
-use crate::kernel::eval::BATCH;
-use crate::limits::{Lease, Limits, batch_bytes, check_addressable};
+use crate::limits::{Lease, batch_bytes};
 use crate::plan::blame;
-use crate::storage::{Batch, Column, Csr, Segments, Value, counting_sort};
+use crate::storage::{Batch, Csr, Value, counting_sort};
 
 /// A longer cycle is shown in part.
 const KEYS_SHOWN: usize = 8;
@@ -31,114 +29,33 @@ pub(super) struct Dependencies {
     _lease: Lease,
 }
 
-/// The keys of one member. They are numbered after those of the members before it.
-pub(super) struct Numbering {
-    pub first: u32,
-    pub keys: Batch,
-    clusters: Clusters,
-}
-
-/// Rows that start with the number of the key that they are for.
-pub(super) struct Matches {
-    rows: Batch,
-    waves: Segments,
-}
-
-/// The numbers of a key that has not been found: where it is read, and where a match is for it.
-const ABSENT: u32 = 0;
-pub(super) const UNFORESEEN: u32 = 1;
-
-/// A column of keys' numbers.
-pub(super) fn numbers(column: &Column) -> &[u32] {
-    if let Column::Int(numbers) = column { bytemuck::cast_slice(numbers) } else { &[] }
-}
-
-impl Numbering {
-    /// Numbers the keys in the next of `columns`.
-    fn number(
-        &self,
-        columns: &mut impl Iterator<Item = Column>,
-        unknown: u32,
-        limits: &Limits,
-    ) -> Result<Column> {
-        let keys = Batch::new(columns.take(self.keys.columns.len()).collect());
-        let pieces = in_pieces(keys.rows, BATCH, limits, |rows| {
-            let found = self.clusters.directory.find(keys.slice(rows.clone()).columns.iter(), rows.len())?;
-            let spans = self.clusters.spans(found).into_iter();
-            Ok(Vec::from_iter(
-                spans.map(|at| if at.is_empty() { unknown } else { self.first + at.start } as i32),
-            ))
-        })?;
-        Ok(Column::Int(pieces.concat().into()))
-    }
-}
-
-impl Matches {
-    pub fn of_wave(&self, wave: usize) -> Option<Batch> {
-        Some(self.waves.range(wave)).filter(|rows| !rows.is_empty()).map(|rows| self.rows.slice(rows))
-    }
-}
-
 impl Dependencies {
-    pub fn new(
-        ordered: &Ordered,
-        seeds: &[Batch],
-        seed_keys: &[Batch],
-        keys: Vec<Batch>,
-        threads: Threads,
-    ) -> Result<Self> {
+    pub fn new(ordered: &Ordered, seeds: &[Batch], keys: Vec<Batch>, threads: Threads) -> Result<Self> {
         let (limits, lease) = (ordered.limits, ordered.limits.empty_lease());
-        let (mut numberings, mut count) = (Vec::new(), UNFORESEEN as usize + 1);
-        for keys in &keys {
-            let clusters = Clusters::of(keys, limits)?;
-            let keys = Batch::new(keys.columns.iter().map(|column| clusters.arrange(column)).collect());
-            let first = count as u32;
-            count += keys.rows;
-            numberings.push(Numbering { first, keys, clusters });
-        }
-        check_addressable(count)?;
+        let (numberings, count) = Numbering::of_members(&keys, limits)?;
         lease.grow(count * 2 * StrongComponents::BYTES_PER_VERTEX)?;
 
-        let mut tables = Vec::new();
-        for (member, (rows, keys)) in seeds.iter().zip(seed_keys).enumerate() {
-            let key = numberings[member].number(&mut keys.columns.iter().cloned(), UNFORESEEN, limits)?;
-            let [_, late] = ordered.columns.split(member, rows.columns.clone());
-            tables.push(Batch::new([vec![key], late].concat()));
-        }
         let keys = Vec::from_iter(keys.into_iter().map(Relation::from));
-        for Split { keys: rule, matches, reads, .. } in &ordered.rules {
+        let seeds = seeds.iter().enumerate().map(|(member, rows)| Ok(ordered.with_key_first(member, rows)));
+        let found = ordered.rules.iter().map(|Split { keys: rule, matches, .. }| {
             let inputs = rule.inputs(|_, member| Input::fixed(&keys[member]));
-            let found = Pipeline::plan(matches, &inputs, false, limits)
-                .and_then(|pipeline| pipeline.collect(&inputs, threads, limits));
-            let mut columns = found.map_err(blame(&rule.origin))?.columns.into_iter();
-            let members =
-                [(rule.head, UNFORESEEN)].into_iter().chain(reads.iter().map(|read| (read.member, ABSENT)));
-            let numbered: Result<Vec<_>> =
-                members.map(|(at, unknown)| numberings[at].number(&mut columns, unknown, limits)).collect();
-            tables.push(Batch::new(numbered?.into_iter().chain(columns).collect()));
-        }
+            Pipeline::plan(matches, &inputs, false, limits)
+                .and_then(|pipeline| pipeline.collect(&inputs, threads, limits))
+                .map_err(blame(&rule.origin))
+        });
+        let tables = seeds.chain(found).zip(ordered.keys_in_tables());
+        let tables = tables.map(|(table, members)| ordered.numbered(table?, &members, &numberings));
+        let tables = tables.collect::<Result<Vec<_>>>()?;
         // Sorting makes a second copy, and the graph a third of the numbers.
         lease.grow(3 * tables.iter().map(batch_bytes).sum::<usize>())?;
 
-        let edges =
-            ordered.rules.iter().zip(&tables[seeds.len()..]).flat_map(|(rule, Batch { columns, .. })| {
-                let heads = numbers(&columns[0]).iter().copied();
-                columns[1..=rule.reads.len()]
-                    .iter()
-                    .map(move |read| heads.clone().zip(numbers(read).iter().copied()))
-            });
-        check_addressable(edges.clone().map(|edges| edges.len()).sum())?;
-        let (rows, neighbors) = counting_sort(|| edges.clone().flatten(), count);
+        let (rows, neighbors) =
+            ordered.dependencies(&tables).map(|edges| counting_sort(|| edges.clone(), count))?;
         let reads = Csr { rows, neighbors: neighbors.into() };
         let components = StrongComponents::new(count, &[&reads], limits)?;
         let heights = Vec::from_iter(components.of_vertex.iter().map(|&it| components.heights[it as usize]));
         let waves = heights.iter().max().map_or(0, |&highest| highest as usize + 1);
-        let sorted = |table: Batch| {
-            check_addressable(table.rows)?;
-            let heights = numbers(&table.columns[0]).iter().map(|&key| heights[key as usize]);
-            let (waves, order) = counting_sort(|| heights.clone().zip(0..), waves);
-            Ok(Matches { rows: table.take(&order), waves })
-        };
+        let sorted = |table| Matches::new(table, waves, |key| heights[key as usize]);
         let matches = tables.into_iter().map(sorted).collect::<Result<_>>()?;
         Ok(Self { numberings, matches, waves, reads, components, _lease: lease })
     }
@@ -168,9 +85,11 @@ impl Dependencies {
     fn cycle(&self, start: u32, ordered: &Ordered) -> Error {
         let (mut readers, mut queue) = (HashMap::new(), VecDeque::from([start]));
         while let Some(key) = queue.pop_front().filter(|_| !readers.contains_key(&start)) {
-            queue.extend(
-                self.reads.row(key as usize).iter().filter(|&&read| readers.try_insert(read, key).is_ok()),
-            );
+            let mut reads = self.reads.row(key as usize).to_vec();
+            reads.retain(|&read| read > UNFORESEEN && readers.try_insert(read, key).is_ok());
+            // Of equally short cycles, the one that is shown does not depend on the order of the rows.
+            reads.sort_by_cached_key(|&read| self.key(read));
+            queue.extend(reads);
         }
         let backwards =
             std::iter::successors(Some(start), |key| readers.get(key).copied().filter(|&it| it != start));

@@ -4,6 +4,7 @@ use super::super::{Operand, Rule};
 use super::columns::Columns;
 use crate::error::Result;
 use crate::exec::select::{Input, Pipeline};
+use crate::exec::{Destination, Peers};
 use crate::limits::Limits;
 use crate::plan::{Expr, Select, Step};
 use crate::storage::{Type, sorted_set};
@@ -45,7 +46,8 @@ pub(super) fn or_zero(key: Vec<Expr>) -> Vec<Expr> {
 }
 
 impl Split {
-    pub fn new(rule: &Rule, columns: &Columns, limits: &Limits) -> Result<Self> {
+    /// On a cluster, the tables that the late half looks up by values are broadcast.
+    pub fn new(rule: &Rule, columns: &Columns, peers: Option<&dyn Peers>, limits: &Limits) -> Result<Self> {
         let (select, early) = (&rule.select, columns.early(rule));
         let [key, values] = columns.split(rule.head, select.output.iter().cloned());
         let blank = Select { atoms: Vec::new(), steps: Vec::new(), output: or_zero(key), ..select.clone() };
@@ -114,6 +116,11 @@ impl Split {
             || second.atoms.len() > 1
             || second.steps.iter().any(|step| !matches!(step, Step::Bind(..)))
             || reads.iter().any(|read| read.usage != Use::Joined);
+        for operand in &mut operands {
+            if let (Operand::Fixed(table), Some(peers)) = (operand, peers) {
+                *table = peers.send(table, Destination::Everywhere)?;
+            }
+        }
         let unknown = Input { runs: &[], key: None };
         let inputs = operands.iter().map(|operand| operand.table().map_or(unknown, Input::fixed));
         let inputs = Vec::from_iter([unknown].into_iter().chain(inputs));

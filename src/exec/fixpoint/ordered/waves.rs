@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::Ordered;
-use super::graph::{Dependencies, UNFORESEEN, numbers};
+use super::graph::Dependencies;
+use super::matches::{Matches, Numbering, UNFORESEEN, numbers};
 use super::split::{Read, Split, Use};
 use crate::error::Result;
 use crate::exec::keys::{Codec, Words};
@@ -26,7 +27,7 @@ struct Finished {
     lease: Lease,
 }
 
-struct Waves<'a> {
+pub(super) struct Waves<'a> {
     ordered: &'a Ordered<'a>,
     threads: Threads,
     members: Vec<Finished>,
@@ -36,41 +37,15 @@ struct Waves<'a> {
 
 /// The rows of each member, unless a key that `graph` lacks has one.
 pub(super) fn run(ordered: &Ordered, graph: &Dependencies, threads: Threads) -> Result<Option<Vec<Batch>>> {
-    let members = Vec::from_iter((0..ordered.members.len()).map(|member| Finished::new(member, ordered)));
-    let mut waves = Waves { ordered, threads, members, rows: vec![0..0; graph.keys()] };
-    let (seeds, matches) = graph.matches.split_at(ordered.members.len());
-    let mut parts = vec![Vec::new(); seeds.len()];
-    for wave in 0..graph.waves {
-        ordered.limits.check()?;
-        for (rule, matches) in ordered.rules.iter().zip(matches) {
-            let Some(matches) = matches.of_wave(wave) else { continue };
-            parts[rule.keys.head].push(waves.derive(rule, matches).map_err(blame(&rule.keys.origin))?);
-        }
-        for (member, parts) in parts.iter_mut().enumerate() {
-            parts.extend(seeds[member].of_wave(wave));
-            parts.retain(|part| part.rows > 0);
-            if parts.is_empty() {
-                continue;
-            } else if parts.iter().any(|part| numbers(&part.columns[0]).contains(&UNFORESEEN)) {
-                return Ok(None);
-            }
-            let keys = waves
-                .finish(member, std::mem::take(parts))
-                .map_err(blame(&ordered.members[member].origin))?;
-            // The keys of a cycle share a wave. If none of them gets a row in it, none ever would.
-            graph.require_no_cycle(keys, ordered)?;
+    let mut waves = Waves::new(ordered, graph.keys(), threads);
+    for wave in 0..graph.waves as u32 {
+        // The keys of a cycle share a wave. If none of them gets a row in it, none ever would.
+        if !waves.compute(&graph.matches, &[wave], |keys| graph.require_no_cycle(keys, ordered))? {
+            return Ok(None);
         }
     }
-    let table = |(member, finished): (usize, &Finished)| {
-        let numbering = &graph.numberings[member];
-        let keys =
-            numbering.keys.take(&Vec::from_iter(finished.keys.iter().map(|key| key - numbering.first)));
-        let mut halves =
-            [keys, finished.words.decode(&finished.codecs)?].map(|half| half.columns.into_iter());
-        let columns = ordered.columns.are_early(member).iter();
-        Ok(Batch::new(columns.filter_map(|&is_early| halves[usize::from(!is_early)].next()).collect()))
-    };
-    waves.members.iter().enumerate().map(table).collect::<Result<_>>().map(Some)
+    let table = |(member, numbering)| waves.table(member, numbering);
+    graph.numberings.iter().enumerate().map(table).collect::<Result<_>>().map(Some)
 }
 
 impl Finished {
@@ -89,7 +64,59 @@ impl Finished {
     }
 }
 
-impl Waves<'_> {
+impl<'a> Waves<'a> {
+    /// For keys with numbers below `keys`.
+    pub fn new(ordered: &'a Ordered, keys: usize, threads: Threads) -> Self {
+        let members = (0..ordered.members.len()).map(|member| Finished::new(member, ordered)).collect();
+        Self { ordered, threads, members, rows: vec![0..0; keys] }
+    }
+
+    /// Finishes the keys of some `groups` of the seeds and the matches, and shows `check` the key of each new row.
+    /// `false` if a key that has no number has a row.
+    pub fn compute(
+        &mut self,
+        tables: &[Matches],
+        groups: &[u32],
+        check: impl Fn(&[u32]) -> Result<()>,
+    ) -> Result<bool> {
+        let ordered = self.ordered;
+        ordered.limits.check()?;
+        let (seeds, matches) = tables.split_at(ordered.members.len());
+        let mut parts = vec![Vec::new(); seeds.len()];
+        for (rule, matches) in ordered.rules.iter().zip(matches) {
+            let Some(matches) = matches.of(groups) else { continue };
+            parts[rule.keys.head].push(self.derive(rule, matches).map_err(blame(&rule.keys.origin))?);
+        }
+        for (member, mut parts) in parts.into_iter().enumerate() {
+            parts.extend(seeds[member].of(groups));
+            parts.retain(|part| part.rows > 0);
+            if parts.iter().any(|part| numbers(&part.columns[0]).contains(&UNFORESEEN)) {
+                return Ok(false);
+            } else if !parts.is_empty() {
+                let rows = self.reduced(member, parts);
+                check(
+                    rows.and_then(|rows| self.keep(member, &rows))
+                        .map_err(blame(&ordered.members[member].origin))?,
+                )?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// The key of each finished row of a member.
+    pub fn keys(&self, member: usize) -> &[u32] {
+        &self.members[member].keys
+    }
+
+    /// Those rows.
+    pub fn table(&self, member: usize, numbering: &Numbering) -> Result<Batch> {
+        let Finished { keys, words, codecs, .. } = &self.members[member];
+        let keys = numbering.keys.take(&Vec::from_iter(keys.iter().map(|key| key - numbering.first)));
+        let mut halves = [keys, words.decode(codecs)?].map(|half| half.columns.into_iter());
+        let columns = self.ordered.columns.are_early(member).iter();
+        Ok(Batch::new(columns.filter_map(|&is_early| halves[usize::from(!is_early)].next()).collect()))
+    }
+
     /// What a rule gives for some of its matches.
     fn derive(&self, rule: &Split, mut matches: Batch) -> Result<Batch> {
         let mut negated = Vec::new();
@@ -114,7 +141,7 @@ impl Waves<'_> {
     }
 
     /// Joins the keys in a column with their rows, and adds the late columns of those.
-    fn with_rows(&self, mut batch: Batch, column: usize, member: usize) -> Result<Batch> {
+    pub fn with_rows(&self, mut batch: Batch, column: usize, member: usize) -> Result<Batch> {
         let spans = numbers(&batch.columns[column]).iter().map(|&key| self.rows[key as usize].clone());
         let rows = if spans.clone().all(|span| span.len() == 1) {
             Vec::from_iter(spans.map(|span| span.start))
@@ -131,9 +158,9 @@ impl Waves<'_> {
         Ok(batch)
     }
 
-    /// Reduces and keeps all that a member's keys in one wave have been given. Gives the key of each new row.
-    fn finish(&mut self, member: usize, parts: Vec<Batch>) -> Result<&[u32]> {
-        let Finished { reduction, schema, keys, words, codecs, lease } = &mut self.members[member];
+    /// Reduces all that a member's keys in one wave have been given, with the rows of each key together.
+    fn reduced(&self, member: usize, parts: Vec<Batch>) -> Result<Batch> {
+        let Finished { reduction, schema, .. } = &self.members[member];
         let keeps_lone_rows = reduction.folds.iter().all(|fold| fold.properties().keeps_a_lone_row);
         let mut rows = match &parts[..] {
             [only] if only.rows == 1 && keeps_lone_rows => only.clone(),
@@ -147,6 +174,12 @@ impl Waves<'_> {
             order.sort_by_key(|&row| keys[row as usize]);
             rows = rows.take(&order);
         }
+        Ok(rows)
+    }
+
+    /// Adds such rows to the finished ones, and gives the key of each.
+    pub fn keep(&mut self, member: usize, rows: &Batch) -> Result<&[u32]> {
+        let Finished { schema, keys, words, codecs, lease, .. } = &mut self.members[member];
         let first = keys.len();
         keys.extend(numbers(&rows.columns[0]));
         check_addressable(keys.len())?;
