@@ -302,3 +302,19 @@ fn a_program_that_comes_back_gets_a_matrix_of_each_table_that_lasted() {
     let walks = engine.run("?- Walks(v, 4, n).").unwrap().answers[0].sorted(&[SortKey::ascending("v")], None);
     assert!(walks.unwrap().rows::<(i32, i32, i64)>().unwrap().eq([(1, 4, 5), (2, 4, 3), (3, 4, 2)]));
 }
+
+/// Its buckets are thin, so each thread goes through several in a round.
+#[test]
+fn shortest_paths_on_a_grid_are_right_on_any_number_of_threads() {
+    use graphq::bench::{Kernel, Outcome, Settings, measure};
+    use graphq::{Backend, Family, Generator, Options};
+    let grid = Generator::new(Family::Grid, 16).with_weighted(true).graph(&Monitor::default()).unwrap();
+    for threads in [2, 7] {
+        let options = Options::default().with_backend(Backend::Cpu).with_threads(threads);
+        let mut engine = Engine::with_options(options).unwrap();
+        engine.bind_graph(grid.clone());
+        let settings = Settings { trials: 2, ..Settings::default() };
+        let outcome = measure(&mut engine, Kernel::Sssp, &settings).unwrap().outcome;
+        assert!(matches!(outcome, Outcome::Validated), "{outcome:?}");
+    }
+}

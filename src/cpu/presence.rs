@@ -6,7 +6,7 @@ use super::parts::{self, WORD, words_of};
 use super::selection::Selection;
 use crate::error::Result;
 use crate::kernel::Presence;
-use crate::kernel::simd::{CACHE_LINE, Simd, prefetch_stream};
+use crate::kernel::simd::{CACHE_LINE, prefetch_stream};
 use crate::storage::Bitmap;
 
 /// Replaces a full bitmap by [`Presence::All`], so that later steps need not read it.
@@ -54,16 +54,23 @@ pub(super) fn combined(vertices: usize, required: &[&Presence], excluded: &[&Pre
         (&[only], []) => return Ok(only.clone()),
         _ => {}
     }
-    let required: Vec<_> = marked.into_iter().map(Presence::bitmap).collect::<Result<_>>()?;
-    let excluded: Vec<_> = excluded.iter().map(|present| present.bitmap()).collect::<Result<_>>()?;
-    let word_at = |index: usize| {
-        let word = |bitmap: &Option<&Bitmap>| word(*bitmap, index, vertices);
-        excluded
-            .iter()
-            .map(|bitmap| !word(bitmap))
-            .chain(required.iter().map(word))
-            .fold(word(&None), |a, b| a & b)
-    };
-    let words = parts::tabulate(Simd::chosen(), vertices.div_ceil(WORD), |part| part.map(word_at))?;
+    let flipped = marked.into_iter().map(|it| (it, 0)).chain(excluded.iter().map(|&it| (it, u64::MAX)));
+    let masks: Vec<_> =
+        flipped.map(|(present, flip)| Ok((present.bitmap()?, flip))).collect::<Result<_>>()?;
+    // There are few tasks, so each is a plain pass over one bitmap at a time, which vectorises.
+    let (words, _) = parts::fill(&parts::even(vertices.div_ceil(WORD)), &|part, words: &mut [u64]| {
+        words.fill(u64::MAX);
+        words[part.len() - 1] = word(None, part.end - 1, vertices);
+        for &(bitmap, flip) in &masks {
+            match bitmap {
+                Some(bitmap) => words
+                    .iter_mut()
+                    .zip(&bitmap.words[part.clone()])
+                    .for_each(|(word, bits)| *word &= bits ^ flip),
+                None => words.iter_mut().for_each(|word| *word &= !flip),
+            }
+        }
+        Ok(())
+    })?;
     Ok(of(Bitmap { words: words.into() }, vertices))
 }

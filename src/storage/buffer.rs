@@ -58,6 +58,11 @@ impl<T> Buffer<T> {
         Self { items: NonNull::from(&self[range]), owner: self.owner.clone() }
     }
 
+    /// The same items, whose slices and clones touch no count that other buffers share.
+    pub(super) fn counted_apart(self) -> Self {
+        if self.is_mapped() { self } else { Self { items: self.items, owner: Arc::new(self.owner) } }
+    }
+
     /// A weak handle on the memory, so that a copy on a GPU can be freed once this is.
     #[cfg(feature = "gpu")]
     pub fn owner(&self) -> std::sync::Weak<dyn Send + Sync> {

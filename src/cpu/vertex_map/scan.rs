@@ -96,11 +96,15 @@ impl<'a> Scan<'a> {
         self.cpu.monitor.check()?;
         let (present, read) = (self.present.bitmap()?, expr.variables());
         let mut variables = vec![Column::empty(&Type::Bool); self.variables.len()];
+        // Threads that all sliced and cloned one array would queue for its reference count.
+        let of_part =
+            |&variable: &usize| Ok((variable, self.variables[variable].slice(part.clone())?.counted_apart()));
+        let (first, columns) = (part.start, read.iter().map(of_part).collect::<Result<Vec<_>>>()?);
         let batch = |rows: Range<usize>| {
             let selected = presence::selected(present, &rows);
             if !matches!(selected, Selection::None) {
-                for &variable in &read {
-                    variables[variable] = self.variables[variable].slice(rows.clone())?;
+                for (variable, column) in &columns {
+                    variables[*variable] = column.slice(rows.start - first..rows.end - first);
                 }
             }
             visit(rows, selected, &variables)

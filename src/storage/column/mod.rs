@@ -141,6 +141,17 @@ impl Column {
         }
     }
 
+    /// The same numbers under a reference count of their own. Any other column is returned as it is.
+    pub fn counted_apart(self) -> Self {
+        match self {
+            Self::Int(items) => Self::Int(items.counted_apart()),
+            Self::Long(items) => Self::Long(items.counted_apart()),
+            Self::Float(items) => Self::Float(items.counted_apart()),
+            Self::Double(items) => Self::Double(items.counted_apart()),
+            other => other,
+        }
+    }
+
     /// The given rows, in the given order. A dictionary encoding is kept.
     pub fn take(&self, rows: &[u32]) -> Self {
         match self {

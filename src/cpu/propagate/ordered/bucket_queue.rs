@@ -101,11 +101,23 @@ impl<T> BucketQueue<T> {
 
     /// Replaces `items` by those of the present bucket.
     pub fn take_present(&mut self, items: &mut Vec<T>) {
+        self.take_slot(self.now as usize % SLOTS, items);
+    }
+
+    /// Replaces `items` by those of the earliest bucket, if that is no later than `last`, has a slot of its own and
+    /// holds no more than `most`. The present bucket stays what it is, so earlier ones can still be filled.
+    pub fn take_earliest(&mut self, last: u64, most: usize, items: &mut Vec<T>) -> bool {
+        let is_due = |&bucket: &u64| bucket <= last && self.place(bucket).0 == 0 && self.load(bucket) <= most;
+        let Some(bucket) = self.earliest().filter(is_due) else { return false };
+        self.take_slot(bucket as usize % SLOTS, items);
+        true
+    }
+
+    fn take_slot(&mut self, digit: usize, items: &mut Vec<T>) {
         items.clear();
         if items.capacity() > KEPT_CAPACITY {
             *items = Vec::new();
         }
-        let digit = self.now as usize % SLOTS;
         self.occupied[0] &= !(1 << digit);
         std::mem::swap(items, &mut self.slots[digit]);
     }
@@ -136,5 +148,18 @@ mod tests {
         }
         buckets.sort_unstable();
         assert_eq!(taken, buckets);
+    }
+
+    #[test]
+    fn looking_ahead_leaves_earlier_buckets_open() {
+        let (mut queue, mut items) = (BucketQueue::default(), Vec::new());
+        [5, 9, 9, 64].into_iter().for_each(|bucket| queue.insert(bucket, bucket));
+        assert!(!queue.take_earliest(4, 8, &mut items));
+        assert!(queue.take_earliest(99, 8, &mut items) && items == [5]);
+        queue.insert(2, 2);
+        assert_eq!(queue.earliest(), Some(2));
+        assert!(queue.take_earliest(99, 1, &mut items) && !queue.take_earliest(99, 1, &mut items));
+        assert!(queue.take_earliest(99, 2, &mut items) && items == [9, 9]);
+        assert!(!queue.take_earliest(99, 8, &mut items), "64 shares its slot");
     }
 }

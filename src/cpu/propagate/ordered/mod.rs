@@ -7,6 +7,7 @@ mod bound;
 mod bucket_queue;
 mod cycles;
 mod exchange;
+mod look_ahead;
 mod pull;
 mod queue;
 mod relax;
@@ -19,6 +20,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bound::DistanceBound;
+use look_ahead::LookAhead;
 use pull::VERTICES_PER_PULL;
 use queue::{Entry, FEWEST_TO_SORT, Queue, sort_roughly};
 use relax::Relaxer;
@@ -45,6 +47,7 @@ pub(super) struct Ordered<'a> {
     /// The edges still to relax before the frontier is put in topological order.
     edges_before_ordering: Option<u64>,
     span: Span,
+    look_ahead: LookAhead,
 }
 
 impl<'a> Ordered<'a> {
@@ -78,6 +81,7 @@ impl<'a> Ordered<'a> {
             bound,
             edges_before_ordering: topological::edges_before_ordering(job),
             span: Span::default(),
+            look_ahead: LookAhead::new(job, rayon::current_num_threads()),
         })
     }
 
@@ -126,10 +130,14 @@ impl<'a> Ordered<'a> {
 
     fn push_bucket(&mut self, bucket: u64, pool: &mut SpinPool) -> Result<()> {
         let edges = self.frontier.edges(&self.relaxer.views, self.relaxer.job, |entry| entry.vertex);
+        let buckets = self.look_ahead.buckets(edges);
+        let edges = edges * buckets;
         if let Some(bound) = &mut self.bound {
             bound.update(bucket, edges, &self.relaxer);
             self.relaxer.bound = bound.key;
         }
+        let limit = self.relaxer.bound.map(|bound| self.relaxer.bucketing.bucket(bound));
+        self.relaxer.horizon = self.look_ahead.horizon(bucket, buckets, limit);
         self.frontier.round(pool, edges, &self.relaxer);
         self.span.unreported_edges = edges;
         self.edges_before_ordering = self.edges_before_ordering.map(|left| left.saturating_sub(edges));

@@ -10,6 +10,7 @@ use super::super::values::{Keys, Values};
 use super::super::view::Contributions;
 use super::bound::{Pruning, Window};
 use super::bucket_queue::BucketQueue;
+use super::look_ahead::Horizon;
 use super::queue::{Batch, Bucketing, Entry, Queue};
 use super::sums::{add_weights, is_plain_sum};
 use crate::cpu::edge_batch::EdgeView;
@@ -21,6 +22,8 @@ use crate::storage::zeroed_vec;
 const LONGEST_FUSED: usize = 512;
 /// and at most this many times in a round.
 const MOST_FUSIONS: u32 = 64;
+/// The same for a round of several buckets.
+const MOST_FUSIONS_AHEAD: u32 = 4 * MOST_FUSIONS;
 
 /// The state that all threads share.
 pub(super) struct Relaxer<'a> {
@@ -34,6 +37,8 @@ pub(super) struct Relaxer<'a> {
     pub topological_ranks: Option<Vec<u32>>,
     pub failures: Failures,
     pub bound: Option<u64>,
+    /// Set for a round that covers several buckets.
+    pub horizon: Option<Horizon>,
     pub out_of_range: AtomicBool,
     /// Keys from here on are out of range, if they are whole sums.
     pub ceiling: Option<u64>,
@@ -58,6 +63,7 @@ impl<'a> Relaxer<'a> {
             failures: Failures::new(job),
             topological_ranks: None,
             bound: None,
+            horizon: None,
             out_of_range: false.into(),
             ceiling,
             job,
@@ -269,6 +275,14 @@ impl Push for Relaxer<'_> {
     fn fuse_buckets(&self, thread: &mut ThreadState<Queue>) {
         let Method::Buckets(_) = self.job.method else { return };
         let mut entries = std::mem::take(&mut thread.state.spare);
+        if let Some(Horizon { last_bucket, most_entries }) = self.horizon {
+            for _ in 0..MOST_FUSIONS_AHEAD {
+                if !thread.state.buckets.take_earliest(last_bucket, most_entries, &mut entries) {
+                    break;
+                }
+                entries.chunks(ROWS_PER_CHUNK).for_each(|entries| thread.push(entries, self));
+            }
+        }
         for _ in 0..MOST_FUSIONS {
             let buckets = &mut thread.state.buckets;
             if buckets.present().len() > LONGEST_FUSED
