@@ -10,6 +10,9 @@ fn store_words(thread: Thread) {
         }
         if word != NOTHING {
             set_values(vertex, decode(word));
+        } else if vertex < uniforms.vertices {
+            // What was left here would widen the range of the values, and so their read-back.
+            set_values(vertex, Item(0));
         }
         mark_presence(vertex, word != NOTHING);
     }

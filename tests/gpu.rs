@@ -88,3 +88,39 @@ fn asking_for_a_missing_gpu_is_a_clear_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(said.contains("no GPU was found") && said.contains("--backend cpu"), "{said}");
 }
+
+fn refusal(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn a_device_is_chosen_by_its_number() {
+    if !has_gpu() {
+        return;
+    }
+    let (graph, first) = (small_graph(), graphq::devices().swap_remove(0).name);
+    let count = |flags: &str, variable: &str| {
+        let mut command = graphq(&format!("run triangles {flags}"));
+        command.arg(graph.path()).env("GRAPHQ_DEVICE", variable);
+        command
+    };
+    assert!(stdout_of(&mut graphq("devices")).starts_with(&format!("0: {first}")));
+    for (flags, variable) in
+        [("--backend gpu --device 0", "99"), ("--backend gpu", "0"), ("--backend cpu", "x")]
+    {
+        assert_eq!(stdout_of(&mut count(flags, variable)), "count\n1\n");
+    }
+    for (flags, variable) in
+        [("--backend gpu --device 99", "0"), ("--device 99", ""), ("--backend gpu", "99")]
+    {
+        let said = refusal(&mut count(flags, variable));
+        assert!(said.contains("there is no device 99") && said.contains(&format!("0 ({first})")), "{said}");
+    }
+    assert!(refusal(&mut count("--backend gpu", "first")).contains("GRAPHQ_DEVICE must be a number"));
+    if cfg!(feature = "cluster") {
+        assert_eq!(stdout_of(&mut count("--backend gpu --nodes 2", "")), "count\n1\n");
+        assert!(refusal(&mut count("--backend gpu --nodes 2 --device 99", "")).contains("no device 99"));
+    }
+}

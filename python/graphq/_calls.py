@@ -21,6 +21,7 @@ class EngineOptions(TypedDict, total=False):
     """The keywords of `Engine` that say where and how a program runs."""
 
     backend: Backend
+    device: int | None
     threads: int | None
     memory: int | str | None
     specialize: bool

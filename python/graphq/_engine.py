@@ -78,6 +78,8 @@ class Engine:
     Args:
         graph: What `bind_graph` takes.
         backend: Where kernels run. `"auto"` takes a GPU where there is one and it should win.
+        device: Which GPU to use, by its number in `graphq devices`. By default, that in `GRAPHQ_DEVICE`,
+            or else the best.
         threads: By default, one for each core.
         memory: A run fails rather than use more, in bytes or like `"8G"`. By default, what is free.
         specialize: Whether to use kernels at all.
@@ -95,6 +97,7 @@ class Engine:
         graph: object = None,
         *,
         backend: Backend = "auto",
+        device: int | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
         specialize: bool = True,
@@ -107,6 +110,7 @@ class Engine:
     ) -> None:
         settings = {
             "backend": backend,
+            "device": device,
             "threads": threads,
             "memory": None if memory is None else str(memory),
             "specialize": specialize,

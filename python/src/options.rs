@@ -16,6 +16,8 @@ use crate::error::{misuse, raise};
 pub struct Settings {
     #[pyo3(default)]
     backend: Option<String>,
+    #[pyo3(default)]
+    device: Option<i64>,
     threads: Option<i64>,
     memory: Option<String>,
     #[pyo3(default = true)]
@@ -52,6 +54,9 @@ impl Settings {
         let memory = self.memory.as_deref().map(parse_size).transpose();
         let mut options = Options::default().with_specialize(self.specialize).with_store(self.store);
         options.backend = choice("backend", self.backend)?.unwrap_or_default();
+        let from_zero =
+            |it: i64| usize::try_from(it).map_err(|_| misuse(format!("`device` counts from 0, and is {it}")));
+        options.device = self.device.map(from_zero).transpose()?;
         options.threads = count("threads", self.threads)?;
         options.memory = memory.map_err(|advice| misuse(format!("`memory`: {advice}")))?;
         match (&cluster, &self.checkpoint, self.checkpoint_every) {

@@ -235,3 +235,13 @@ def test_a_program_refuses_and_notes_in_its_own_words(caplog: pytest.LogCaptureF
         graphq.run("pagerank", [(1, 2)], damping=85)
     graphq.run("pagerank", [(1, 2)], iterations=2)
     assert "did not converge in 2 passes" in caplog.text
+
+
+def test_device_names_a_gpu_unless_the_program_has_such_a_parameter() -> None:
+    with pytest.raises(graphq.Error, match="there is no device 99"):
+        graphq.run("triangles", KARATE, device=99)
+    with pytest.raises(graphq.Error, match="there is no device 99"):
+        graphq.triangles(KARATE, device=99)
+    with pytest.raises(graphq.UsageError, match="counts from 0"):
+        graphq.Engine(device=-1)
+    assert list(graphq.run("Kind(int n). Kind(n) :- n = $device.", device=99)) == [(99,)]

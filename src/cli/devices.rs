@@ -5,7 +5,7 @@ use bytesize::ByteSize;
 
 use super::print;
 
-/// List the GPUs, best first, with what each can compute
+/// List the GPUs, best first, with the number that --device takes and what each can compute
 #[derive(clap::Args)]
 pub struct Devices;
 
@@ -15,8 +15,8 @@ impl Devices {
         if devices.is_empty() {
             return print("No GPU was found. One needs a Vulkan, Metal or DirectX 12 driver.");
         }
-        for device in devices {
-            print(&device.name)?;
+        for (number, device) in devices.into_iter().enumerate() {
+            print(format_args!("{number}: {}", device.name))?;
             print(format_args!("  kind       {}", device.kind))?;
             print(format_args!("  driver     {}", device.driver))?;
             print(format_args!("  binding    {}", ByteSize(device.binding_bytes)))?;

@@ -11,6 +11,9 @@ pub struct EngineFlags {
     /// Where kernels run
     #[arg(long, default_value = "auto")]
     backend: Backend,
+    /// Which GPU to use, by its number in `graphq devices` [default: GRAPHQ_DEVICE, or else the best]
+    #[arg(long, value_name = "N")]
+    device: Option<usize>,
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -29,6 +32,7 @@ impl EngineFlags {
     pub fn engine(&self, store: Option<PathBuf>, monitor: &Monitor) -> Result<Engine> {
         Engine::with_options(Options {
             backend: self.backend,
+            device: self.device,
             threads: self.threads,
             memory: self.memory,
             specialize: !self.no_specialize,

@@ -35,7 +35,7 @@ pub(super) struct Hardware {
 
 impl Hardware {
     pub fn new(options: &Options) -> Result<Self> {
-        match options.backend {
+        match (options.backend, options.device) {
             // Only the workers need the GPU.
             #[cfg(feature = "cluster")]
             _ if options.cluster.is_some() => Ok(Self::automatic(options)),
@@ -44,13 +44,16 @@ impl Hardware {
                 Err(crate::Error::new(crate::ErrorKind::Cluster, "only a cluster takes checkpoints")
                     .with_help("give the nodes to run on too, or leave out the checkpoint location"))
             }
-            Backend::Auto | Backend::Cpu => Ok(Self::automatic(options)),
+            (Backend::Auto, None) | (Backend::Cpu, _) => Ok(Self::automatic(options)),
             #[cfg(feature = "gpu")]
-            Backend::Gpu => {
-                Ok(Self { gpu: Some(Gpu::required(options.monitor.clone())?), ..Self::automatic(options) })
-            }
+            (Backend::Auto, Some(device)) => Gpu::require_present(device).map(|()| Self::automatic(options)),
+            #[cfg(feature = "gpu")]
+            (Backend::Gpu, device) => Ok(Self {
+                gpu: Some(Gpu::required(device, options.monitor.clone())?),
+                ..Self::automatic(options)
+            }),
             #[cfg(not(feature = "gpu"))]
-            Backend::Gpu => Err(crate::Error::new(crate::ErrorKind::Device, "this build has no GPU support")
+            _ => Err(crate::Error::new(crate::ErrorKind::Device, "this build has no GPU support")
                 .with_help("build graphq with the feature `gpu`")),
         }
     }
@@ -65,7 +68,9 @@ impl Hardware {
             #[cfg(feature = "cluster")]
             graph_in_parts: None,
             #[cfg(feature = "gpu")]
-            gpu: (options.backend == Backend::Auto).then(|| Gpu::when_worthwhile(options.monitor.clone())),
+            gpu: (options.backend == Backend::Auto).then(|| {
+                Gpu::when_worthwhile(options.device, super::measure_gpu::measure, options.monitor.clone())
+            }),
         }
     }
 

@@ -16,6 +16,8 @@ mod hardware;
 mod input;
 mod lineage;
 mod load;
+#[cfg(feature = "gpu")]
+mod measure_gpu;
 mod options;
 mod outputs;
 mod program;
@@ -54,7 +56,7 @@ pub use worker::Worker;
 
 use crate::error::{Error, Result};
 use crate::exec::Relation;
-use crate::formats::{BoundGraph, Frame, Graph, GraphInfo, ReadFiles, ReadOptions};
+use crate::formats::{BoundGraph, Family, Frame, Generator, Graph, GraphInfo, ReadFiles, ReadOptions};
 use crate::monitor::Monitor;
 use crate::myrial;
 use crate::plan::{Merges, NamedFunction, UserFunction};
@@ -220,6 +222,16 @@ impl Engine {
     ) -> Result<&Graph> {
         let (options, monitor) = (self.within_memory(options), self.monitor());
         Ok(self.bind_graph(self.threads.run(|| Graph::from_frame(edges, vertices, &options, monitor))?))
+    }
+
+    /// Generates a weighted Kronecker graph of `2^scale` vertices, and binds it.
+    /// It goes through a temporary `.csr` file, as some layouts are made only for those.
+    pub(crate) fn bind_kronecker(&mut self, scale: u32) -> Result<&Graph> {
+        let generator = Generator::new(Family::Kronecker, scale).with_weighted(true);
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("kronecker.csr");
+        self.on_threads(|| generator.write(&path, None, self.monitor()))?;
+        Ok(self.bind_graph(self.on_threads(|| Graph::open(&path))?))
     }
 
     fn within_memory(&self, options: &ReadOptions) -> ReadOptions {

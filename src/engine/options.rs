@@ -14,6 +14,9 @@ use crate::setters::setters;
 pub struct Options {
     /// The hardware for kernels.
     pub backend: Backend,
+    /// Which GPU to use, counted from 0 in the order of `devices`. By default, the one that the environment
+    /// variable `GRAPHQ_DEVICE` names, or else the best.
+    pub device: Option<usize>,
     /// By default, one for each core.
     pub threads: Option<NonZeroUsize>,
     /// The bytes that a run may take before it fails. By default, what the machine has free.
@@ -25,7 +28,7 @@ pub struct Options {
     pub store: Option<PathBuf>,
     /// Receives notes and progress.
     pub monitor: Monitor,
-    /// Workers to run on. The back end, threads and memory above are then those of each.
+    /// Workers to run on. The back end, device, threads and memory above are then those of each.
     #[cfg(feature = "cluster")]
     pub cluster: Option<crate::Cluster>,
     /// A folder that the workers share, or an `s3://` prefix. With one, loops save their state there, and a
@@ -40,6 +43,7 @@ pub struct Options {
 impl Options {
     setters! {
         with_backend(backend: Backend);
+        with_device(device: usize);
         /// 0 stands for the default.
         with_threads(threads: usize) => NonZeroUsize::new(threads);
         with_memory(memory: u64);
@@ -59,6 +63,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             backend: Backend::Auto,
+            device: None,
             threads: None,
             memory: None,
             specialize: true,

@@ -16,10 +16,11 @@ impl Worker {
     /// Listens on `HOST:PORT`. Port 0 takes any that is free.
     pub fn bind(address: &str, key: ClusterKey) -> Result<Self> {
         let server = Server::bind(address, key, |settings, monitor, session| {
-            let &Settings { threads, memory, specialize, gpu } = settings;
+            let &Settings { threads, memory, specialize, gpu, device } = settings;
             let backend = gpu.map_or(Backend::Auto, |gpu| if gpu { Backend::Gpu } else { Backend::Cpu });
             let options = Options {
                 backend,
+                device,
                 threads,
                 memory,
                 specialize,
@@ -57,9 +58,13 @@ impl Worker {
 }
 
 pub(super) fn client_of(options: &Options) -> Option<Client> {
-    let &Options { threads, memory, specialize, backend, .. } = options;
+    let &Options { threads, memory, specialize, backend, device, .. } = options;
     let gpu = (backend != Backend::Auto).then_some(backend == Backend::Gpu);
     let interval = options.checkpoint_every;
     let checkpoints = options.checkpoint.clone().map(|location| CheckpointPolicy { location, interval });
-    Some(Client::new(options.cluster.clone()?, Settings { threads, memory, specialize, gpu }, checkpoints))
+    Some(Client::new(
+        options.cluster.clone()?,
+        Settings { threads, memory, specialize, gpu, device },
+        checkpoints,
+    ))
 }

@@ -2,7 +2,7 @@
 
 use super::policy::UNKNOWN_GAIN;
 use super::wgsl::{Term, template};
-use super::{Device, Gpu, NO_DEVICE, Workload, intersect, propagate, spmv, topological};
+use super::{Gpu, Workload, intersect, propagate, spmv, topological};
 use crate::attempt::{Attempt, Decline, Exit, OrDecline, decline};
 use crate::kernel::Kernels;
 use crate::kernel::propagate::method;
@@ -47,13 +47,11 @@ impl Gpu {
             Kernel::Levels(_) => (Some(Workload::Levels), template!("level_sizes").to_owned()),
             _ => return decline(Kernels::NO_SHADER),
         };
-        let (backend, device) = if self.policy.is_some() {
-            workload.or_decline(UNKNOWN_GAIN)?.gain_nanoseconds(facts)?;
-            ("gpu, once that repays the upload", Device::discrete().ok().flatten())
-        } else {
-            ("gpu", self.opened().map(|context| context.memory.device.clone()))
+        let (backend, device) = match &self.policy {
+            Some(policy) => policy.foresee(workload.or_decline(UNKNOWN_GAIN)?, facts)?,
+            None => ("gpu", self.opened().or_decline("no GPU is open")?.memory.device.clone()),
         };
-        device.or_decline(NO_DEVICE)?.abilities.admit(&wgsl)?;
+        device.abilities.admit(&wgsl)?;
         Ok((backend, wgsl))
     }
 }

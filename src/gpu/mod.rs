@@ -14,6 +14,8 @@ mod level_sizes;
 mod minimum;
 mod pointers;
 mod policy;
+mod profile;
+mod profile_cache;
 mod propagate;
 mod rows;
 mod seeds;
@@ -33,39 +35,46 @@ use self::context::Context;
 pub(crate) use self::device::Transfers;
 use self::device::{Device, Memory};
 pub use self::device::{DeviceInfo, devices};
-use self::policy::{Policy, Work, Workload};
-use crate::attempt::{Attempt, Exit, OrDecline, decline, require};
+use self::policy::{Measure, Policy, Work};
+pub(crate) use self::profile::{Profile, Sample, Timing, Workload};
+use crate::attempt::{Attempt, Exit, OrDecline, decline};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Backend;
 use crate::monitor::Monitor;
-
-const NO_DEVICE: &str = "there is no discrete GPU";
 
 /// The GPU back end of one engine. It keeps graphs on the device for as long as they live.
 pub(crate) struct Gpu {
     /// `None` if the GPU takes every call that it can.
     policy: Option<Policy>,
-    /// Set by the first call that is worth a device, and to `None` if there is no suitable one.
-    context: OnceLock<Option<Context>>,
+    /// Set by the first call that is worth a device.
+    context: OnceLock<Context>,
     /// Set once the device has run out of memory or been lost.
     retired: OnceLock<()>,
     monitor: Monitor,
 }
 
 impl Gpu {
-    /// Runs all that it can on the best device, even a software driver.
-    pub fn required(monitor: Monitor) -> Result<Arc<Self>> {
-        Ok(Self::on(Context::new(Memory::new(Device::best()?, u64::MAX, monitor.clone())), monitor))
+    /// Runs all that it can on the device of this number, or else on the best, even a software driver.
+    pub fn required(device: Option<usize>, monitor: Monitor) -> Result<Arc<Self>> {
+        Ok(Self::on(Context::new(Memory::new(Device::required(device)?, u64::MAX, monitor.clone())), monitor))
     }
 
-    /// Opens nothing until a call comes that a discrete GPU should win, upload included.
-    pub fn when_worthwhile(monitor: Monitor) -> Arc<Self> {
-        let policy = Some(Policy::default());
-        Arc::new(Self { policy, context: OnceLock::new(), retired: OnceLock::new(), monitor })
+    /// Opens nothing until calls come that a GPU might win.
+    pub fn when_worthwhile(device: Option<usize>, measure: Measure, monitor: Monitor) -> Arc<Self> {
+        Self::under(Policy::new(device, measure), monitor)
+    }
+
+    /// Fails unless the machine has a device of this number.
+    pub fn require_present(device: usize) -> Result<()> {
+        Device::require_present(device)
+    }
+
+    fn under(policy: Policy, monitor: Monitor) -> Arc<Self> {
+        Arc::new(Self { policy: Some(policy), context: OnceLock::new(), retired: OnceLock::new(), monitor })
     }
 
     fn on(context: Context, monitor: Monitor) -> Arc<Self> {
-        Arc::new(Self { policy: None, context: Some(context).into(), retired: OnceLock::new(), monitor })
+        Arc::new(Self { policy: None, context: context.into(), retired: OnceLock::new(), monitor })
     }
 
     /// The time spent on copies so far.
@@ -74,18 +83,17 @@ impl Gpu {
     }
 
     fn opened(&self) -> Option<&Context> {
-        self.context.get()?.as_ref()
+        self.context.get()
     }
 
     /// Runs `work` on the device, if that is worthwhile.
     fn attempt<'a, T>(&'a self, work: Work, run: impl FnOnce(&'a Context) -> Attempt<T>) -> Attempt<T> {
-        self.policy.as_ref().map_or(Ok(()), |policy| policy.admit(work, self.opened()))?;
-        require(self.retired.get().is_none(), "the GPU was lost or ran out of memory earlier")?;
-        let open = || {
-            let device = Device::discrete().inspect_err(|error| self.leave_to_cpu(error)).ok()??;
-            Some(Context::new(Memory::new(device, u64::MAX, self.monitor.clone())))
-        };
-        self.recover(run(self.context.get_or_init(open).as_ref().or_decline(NO_DEVICE)?))
+        if let Some(policy) = &self.policy {
+            let device = policy.admit(work, self.opened(), &self.monitor)?;
+            self.context.get_or_init(|| Context::new(Memory::new(device, u64::MAX, self.monitor.clone())));
+        }
+        let context = self.opened().filter(|_| self.retired.get().is_none());
+        self.recover(run(context.or_decline("the GPU was lost or ran out of memory earlier")?))
     }
 
     /// Declines where the device itself has failed, as the CPU can still do the call.
@@ -96,7 +104,7 @@ impl Gpu {
             || (error.kind() == ErrorKind::Internal && self.policy.is_some());
         if is_unusable && self.retired.set(()).is_ok() {
             context.release();
-            self.leave_to_cpu(error);
+            leave_to_cpu(error, &self.monitor);
         }
         if is_unusable || error.kind() == ErrorKind::Device {
             decline(error.message().to_owned())
@@ -104,10 +112,10 @@ impl Gpu {
             outcome
         }
     }
+}
 
-    fn leave_to_cpu(&self, reason: &Error) {
-        self.monitor.note(format!("{}; going on with the CPU", reason.message()));
-    }
+fn leave_to_cpu(reason: &Error, monitor: &Monitor) {
+    monitor.note(format!("{}; going on with the CPU", reason.message()));
 }
 
 impl Backend for Gpu {

@@ -1,25 +1,35 @@
 //! When `auto` uses the GPU.
 //!
-//! Opening a device and uploading a graph cost more than most single calls, and nobody knows how
-//! many calls will follow. So calls stay on the CPU until the time spent there on work that the
-//! device would have won adds up to that cost. This at most doubles the cost of the better choice.
+//! Loading a driver and uploading a graph each cost more than most single calls, and nobody knows how many calls
+//! will follow. So calls stay on the CPU until their work has cost about as much as the driver would, and then
+//! until the time that the device would have saved adds up to the upload. Each wait at most doubles the cost of
+//! the better choice. What the device would save comes from a [`Profile`] of this machine.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
-use super::Context;
-use crate::attempt::{Attempt, decline, require};
+use super::device::{Chosen, Device, Eligible};
+use super::profile::{Profile, Workload};
+use super::{Context, profile_cache};
+use crate::attempt::{Attempt, OrDecline, decline, require};
+use crate::error::{ErrorKind, Result};
+use crate::monitor::Monitor;
+use crate::parallel::lock;
 use crate::storage::{Facts, Graph};
 
-/// Below this many edges, a call takes the CPU about as long as launching shaders would.
+/// A smaller graph fits the CPU's caches, and is not worth a driver.
 const FEWEST_EDGES: u64 = 1 << 22;
 /// A graph of no greater degree probably has a large diameter, and its many small rounds suit the CPU.
 const LOW_DEGREE: u64 = 24;
-/// Hubs multiply the work of counting triangles.
-const HUB_DEGREE: u64 = 1 << 16;
-const OPENING_NANOSECONDS: u64 = 500_000_000;
-const EDGES_UPLOADED_PER_NANOSECOND: u64 = 2;
+/// For each thread: some tenths of a second, which is about what loading a driver takes.
+const STEPS_BEFORE_OPENING: u64 = 1 << 29;
 
 pub(super) const UNKNOWN_GAIN: &str = "a GPU is not known to win this";
+const NO_DEVICE: &str = "there is no GPU to use";
+const SLOWER: &str = "this machine's GPU was measured to be no quicker";
+const UNPAID: &str = "the work so far does not repay an upload to the GPU";
+
+/// Times the device of this number, and the CPU on as many threads as the caller has.
+pub(crate) type Measure = fn(usize, &Monitor) -> Result<Profile>;
 
 /// A call, as far as its cost goes.
 #[derive(Clone, Copy)]
@@ -33,57 +43,96 @@ pub(super) enum Work<'a> {
     Unknown,
 }
 
-/// What a call does with a graph's edges.
-#[derive(Clone, Copy)]
-pub(super) enum Workload {
-    Product,
-    Levels,
-    UnionFind,
-    /// Delta-stepping or Bellman-Ford.
-    Relaxation,
-    Triangles,
-}
-
-#[derive(Default)]
 pub(super) struct Policy {
-    /// The estimated time of the declined calls since the last upload.
-    forgone_nanoseconds: AtomicU64,
+    /// The device that the user named.
+    number: Option<usize>,
+    measure: Measure,
+    stage: Mutex<Stage>,
 }
 
-impl Workload {
-    /// About how much longer the CPU would take, or why the device would not win even with the graph there.
-    pub fn gain_nanoseconds(self, facts: &Facts) -> Attempt<u64> {
-        let thread_picoseconds_per_edge = match self {
-            _ if facts.entries < FEWEST_EDGES => return decline("the graph is too small for a GPU"),
-            Self::Product => 1000,
-            Self::UnionFind => return decline("union-find is as quick as reading a GPU's result back"),
-            _ if facts.max_degree <= LOW_DEGREE => return decline("a graph of low degree suits the CPU"),
-            Self::Levels => 400,
-            Self::Relaxation => 2500,
-            Self::Triangles if facts.max_degree > HUB_DEGREE => 100_000,
-            Self::Triangles => 15_000,
-        };
-        Ok(facts.entries * thread_picoseconds_per_edge / 1000 / rayon::current_num_threads() as u64)
-    }
+enum Stage {
+    /// No driver is loaded. The CPU has taken this many steps that a GPU might have.
+    Waiting(u64),
+    /// The seconds are those that the device would have saved since the last upload.
+    Measured(Arc<Device>, Profile, f64),
+    NoDevice,
 }
 
 impl Policy {
-    /// Declines work that is better left to the CPU for now.
-    pub fn admit(&self, work: Work, opened: Option<&Context>) -> Attempt<()> {
+    pub fn new(number: Option<usize>, measure: Measure) -> Self {
+        Self { number, measure, stage: Mutex::new(Stage::Waiting(0)) }
+    }
+
+    #[cfg(test)]
+    pub fn with_profile(self, device: Arc<Device>, profile: Profile) -> Self {
+        Self { stage: Mutex::new(Stage::Measured(device, profile, 0.0)), ..self }
+    }
+
+    /// The device for the work, unless that is better left to the CPU for now.
+    pub fn admit(&self, work: Work, opened: Option<&Context>, monitor: &Monitor) -> Attempt<Arc<Device>> {
         let (workload, graph) = match work {
-            Work::Vertices { on_device } => return require(on_device, "its input is not on the GPU"),
+            Work::Vertices { on_device } => {
+                let context = opened.filter(|_| on_device).or_decline("its input is not on the GPU")?;
+                return Ok(context.memory.device.clone());
+            }
             Work::Edges(workload, graph) => (workload, graph),
             Work::Unknown => return decline(UNKNOWN_GAIN),
         };
-        let gain = workload.gain_nanoseconds(&graph.facts)?;
-        if opened.is_some_and(|context| context.holds(graph)) {
-            return Ok(());
+        admit_shape(workload, &graph.facts)?;
+        let (steps, is_there) = (workload.steps(graph)?, opened.is_some_and(|context| context.holds(graph)));
+        let mut stage = lock(&self.stage);
+        if let Stage::Waiting(taken) = &mut *stage {
+            *taken = taken.saturating_add(steps);
+            require(*taken / rayon::current_num_threads() as u64 >= STEPS_BEFORE_OPENING, UNPAID)?;
+            *stage = match self.open(monitor) {
+                Err(error) if error.kind() != ErrorKind::Cancelled => {
+                    super::leave_to_cpu(&error, monitor);
+                    Stage::NoDevice
+                }
+                outcome => outcome?,
+            };
         }
-        let cost =
-            graph.facts.entries / EDGES_UPLOADED_PER_NANOSECOND + opened.map_or(OPENING_NANOSECONDS, |_| 0);
-        let pays = self.forgone_nanoseconds.fetch_add(gain, Ordering::Relaxed) + gain >= cost;
-        require(pays, "the work so far does not repay an upload to the GPU")?;
-        self.forgone_nanoseconds.store(0, Ordering::Relaxed);
-        Ok(())
+        let Stage::Measured(device, profile, forgone) = &mut *stage else { return decline(NO_DEVICE) };
+        let gain = profile.gain(workload, steps).or_decline(SLOWER)?;
+        if !is_there {
+            *forgone += gain;
+            require(*forgone >= profile.upload_seconds_per_edge * graph.facts.entries as f64, UNPAID)?;
+            *forgone = 0.0;
+        }
+        Ok(device.clone())
     }
+
+    /// Where a call would run once enough work has been done, as far as that is known without a measurement.
+    pub fn foresee(&self, workload: Workload, facts: &Facts) -> Attempt<(&'static str, Arc<Device>)> {
+        admit_shape(workload, facts)?;
+        let Chosen { identity, device, .. } =
+            Device::choose(self.number, Eligible::Hardware)?.or_decline(NO_DEVICE)?;
+        let key = profile_cache::key(&identity)?;
+        let Some(profile) = profile_cache::folder().and_then(|folder| profile_cache::read(&folder, &key))
+        else {
+            return Ok(("gpu, if it is measured to win, once that repays the upload", device));
+        };
+        // Only the rows tell how long triangles take.
+        let steps = if workload == Workload::Triangles { u64::MAX } else { facts.entries };
+        profile.gain(workload, steps).or_decline(SLOWER)?;
+        Ok(("gpu, once that repays the upload", device))
+    }
+
+    fn open(&self, monitor: &Monitor) -> Result<Stage> {
+        let Some(Chosen { number, identity, device }) = Device::choose(self.number, Eligible::Hardware)?
+        else {
+            return Ok(Stage::NoDevice);
+        };
+        let (folder, key) = (profile_cache::folder(), profile_cache::key(&identity)?);
+        let profile =
+            profile_cache::get_or_measure(folder.as_deref(), key, || (self.measure)(number, monitor))?;
+        Ok(Stage::Measured(device, profile, 0.0))
+    }
+}
+
+/// Declines graphs that are unlike those of the measurement.
+fn admit_shape(workload: Workload, facts: &Facts) -> Attempt<()> {
+    require(facts.entries >= FEWEST_EDGES, "the graph is too small for a GPU")?;
+    let is_one_pass = matches!(workload, Workload::Product | Workload::UnionFind);
+    require(is_one_pass || facts.max_degree > LOW_DEGREE, "a graph of low degree suits the CPU")
 }

@@ -23,11 +23,13 @@ impl DeviceCopy<Column> for DeviceColumn {
     fn read_back(&self) -> Result<Column> {
         let array = &self.array;
         Ok(match self.kind {
-            Kind::Bool => Column::Bool(array.read_back::<u32>()?.iter().map(|&word| word != 0).collect()),
-            Kind::Int => Column::Int(array.read_back()?.into()),
-            Kind::Long => Column::Long(array.read_back()?.into()),
-            Kind::Float => Column::Float(array.read_back()?.into()),
-            Kind::Double => Column::Double(array.read_back()?.into()),
+            Kind::Bool => {
+                Column::Bool(array.read_back_numbers(|whole| whole)?.iter().map(|&word| word != 0).collect())
+            }
+            Kind::Int => Column::Int(array.read_back_numbers(|whole| whole as i32)?.into()),
+            Kind::Long => Column::Long(array.read_back_numbers(i64::from)?.into()),
+            Kind::Float => Column::Float(array.read_back_numbers(|whole| whole as i32 as f32)?.into()),
+            Kind::Double => Column::Double(array.read_back_numbers(|whole| f64::from(whole as i32))?.into()),
             Kind::Vertex => {
                 let ids = self.ids.as_ref().ok_or_else(|| Error::internal("vertices have no dictionary"))?;
                 coded(array.read_back::<u32>()?, ids, self.ty.clone())

@@ -14,6 +14,10 @@ use crate::attempt::{Attempt, Decline, Exit, settle};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
+/// The environment variable that tells a worker which of its machine's it is, so that each takes its own GPU.
+#[cfg(any(feature = "cluster", feature = "gpu"))]
+pub(crate) const LOCAL_RANK: &str = "GRAPHQ_LOCAL_RANK";
+
 /// A kind of hardware: the steps of each kernel that has both a CPU and a GPU form.
 ///
 /// An accelerator may decline any step, even part way through, and the CPU then does the whole call.

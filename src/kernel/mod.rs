@@ -21,6 +21,8 @@ pub(crate) mod topological;
 mod vertex_map;
 mod vertices;
 
+#[cfg(any(feature = "cluster", feature = "gpu"))]
+pub(crate) use backend::LOCAL_RANK;
 pub(crate) use backend::{Backend, Done, Kernels, Ran};
 pub(crate) use edges::Edges;
 pub(crate) use intersect::IntersectSteps;

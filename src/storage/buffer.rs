@@ -77,7 +77,7 @@ impl<T> Buffer<T> {
 impl<T: Copy + Send + Sync + 'static> Buffer<T> {
     pub(super) fn copied(&self) -> Self {
         let mut items = Vec::new();
-        append_pieces(&mut items, &[self], 1.0, |_, item| item);
+        append_pieces(&mut items, &[&self[..]], 1.0, |_, item| item);
         items.into()
     }
 
@@ -96,7 +96,7 @@ impl<T: Copy + Send + Sync + 'static> Buffer<T> {
             return Self { items, owner: self.owner.clone() };
         }
         let mut memory = large_vec(room_for(len, 0.5));
-        write_pieces(&mut memory, &[self, more], &|_, item| item);
+        write_pieces(&mut memory, &[&self[..], more], &|_, item| item);
         let start = memory.as_mut_ptr();
         let items = NonNull::slice_from_raw_parts(NonNull::new(start).unwrap_or(NonNull::dangling()), len);
         Self { items, owner: Arc::new(Room { memory, free: start.wrapping_add(len).into() }) }
@@ -189,17 +189,17 @@ pub(super) fn reserve_large<T: Copy>(items: &mut Vec<T>, additional: usize) {
 
 /// Adds the items of `pieces`, each as `change` gives it from the index of its piece.
 /// `progress` guesses what share of its final length the vector will then have.
-pub(super) fn append_pieces<T: Copy + Send + Sync>(
+pub(crate) fn append_pieces<S: Copy + Sync, T: Copy + Send + Sync>(
     items: &mut Vec<T>,
-    pieces: &[&[T]],
+    pieces: &[&[S]],
     progress: f64,
-    change: impl Fn(usize, T) -> T + Sync,
+    change: impl Fn(usize, S) -> T + Sync,
 ) {
     let added: usize = pieces.iter().map(|piece| piece.len()).sum();
     let len = items.len() + added;
     if len > items.capacity() {
         let mut roomier = large_vec(room_for(len, progress));
-        write_pieces(&mut roomier, &[items], &|_, item| item);
+        write_pieces(&mut roomier, &[&items[..]], &|_, item| item);
         *items = roomier;
     }
     write_pieces(items, pieces, &change);
@@ -221,10 +221,10 @@ fn room_for(len: usize, progress: f64) -> usize {
 }
 
 /// `items` must have room for them.
-fn write_pieces<T: Copy + Send + Sync>(
+fn write_pieces<S: Copy + Sync, T: Send>(
     items: &mut Vec<T>,
-    pieces: &[&[T]],
-    change: &(impl Fn(usize, T) -> T + Sync),
+    pieces: &[&[S]],
+    change: &(impl Fn(usize, S) -> T + Sync),
 ) {
     let added: usize = pieces.iter().map(|piece| piece.len()).sum();
     let mut rest = &mut items.spare_capacity_mut()[..added];
@@ -233,7 +233,7 @@ fn write_pieces<T: Copy + Send + Sync>(
         .enumerate()
         .flat_map(|(piece, all)| all.chunks(ITEMS_PER_TASK).map(move |chunk| (piece, chunk)));
     let copies = chunks.filter_map(|(piece, chunk)| Some((piece, chunk, rest.split_off_mut(..chunk.len())?)));
-    let write = |(piece, chunk, place): (usize, &[T], &mut [MaybeUninit<T>])| {
+    let write = |(piece, chunk, place): (usize, &[S], &mut [MaybeUninit<T>])| {
         place.iter_mut().zip(chunk).for_each(|(slot, &item)| _ = slot.write(change(piece, item)));
     };
     if added <= ITEMS_PER_TASK {

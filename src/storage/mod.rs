@@ -32,6 +32,8 @@ mod workspace;
 pub(crate) use batch::Batch;
 pub(crate) use batch_builder::BatchBuilder;
 pub(crate) use bitmap::Bitmap;
+#[cfg(feature = "gpu")]
+pub(crate) use buffer::append_pieces;
 pub(crate) use buffer::{Buffer, large_vec, zeroed_vec};
 pub(crate) use column::{Codes, Column, DictionaryColumn, Number, positions, with_number};
 pub(crate) use column_spool::ColumnSpool;

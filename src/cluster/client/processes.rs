@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use crate::cluster::failure;
 use crate::cluster::net::{ClusterKey, random_id};
 use crate::error::Result;
+use crate::kernel::LOCAL_RANK;
 
 /// Each also ends by itself when its standard input closes, however this process ends.
 #[derive(Default)]
@@ -27,7 +28,8 @@ impl Processes {
             .env(ClusterKey::VARIABLE, &secret);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut processes = Self::default();
-        for _ in 0..nodes {
+        for rank in 0..nodes {
+            command.env(LOCAL_RANK, rank.to_string());
             processes.0.push(command.spawn().map_err(|error| cannot_start(&error))?);
         }
         let key = ClusterKey::new(&secret)?;

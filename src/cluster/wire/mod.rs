@@ -52,6 +52,7 @@ pub(crate) struct Settings {
     pub specialize: bool,
     /// `None` leaves the choice to the worker.
     pub gpu: Option<bool>,
+    pub device: Option<usize>,
 }
 
 /// The SHA-256 of all the messages that carry a worker's rows, or their weights.

@@ -24,7 +24,8 @@ pub struct DeviceInfo {
     pub abilities: Result<Vec<&'static str>, String>,
 }
 
-/// The machine's GPUs, best first. Each is opened and tried, which may take a second.
+/// The machine's GPUs, best first, as `Options::device` numbers them from 0.
+/// Each is opened and tried, which may take a second.
 /// A process that was forked from one that had looked for them has none.
 pub fn devices() -> Vec<DeviceInfo> {
     let describe = |candidate: &Candidate| {

@@ -7,6 +7,7 @@ mod features;
 mod memory;
 mod probe;
 mod program;
+mod read_back;
 mod speed;
 mod transfer;
 
@@ -16,9 +17,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use pollster::block_on;
 use wgpu::ErrorFilter;
 
-use self::adapter::Candidate;
 pub use self::adapter::{DeviceInfo, devices};
-use self::choice::{Eligible, first_to_open};
+pub(super) use self::choice::{Chosen, Eligible};
 pub(super) use self::dispatch::Step;
 pub(super) use self::memory::{DeviceArray, Memory};
 pub(super) use self::program::Program;
@@ -45,8 +45,14 @@ pub(super) struct Device {
 }
 
 impl Device {
+    /// Fails unless the machine has a device of this number.
+    pub fn require_present(number: usize) -> Result<()> {
+        choice::candidate(number).map(drop)
+    }
+
+    #[cfg(test)]
     pub fn best() -> Result<Arc<Self>> {
-        Self::choose(Eligible::Any)?.ok_or_else(|| failure("no GPU was found").with_help(driver_help()))
+        Self::required(None)
     }
 
     /// The best device, opened anew.
@@ -54,22 +60,6 @@ impl Device {
     pub(super) fn open_best() -> Result<Arc<Self>> {
         let working = adapter::candidates()?.iter().find(|candidate| candidate.open().is_ok());
         working.map_or_else(Self::best, |candidate| Self::open(&candidate.adapter))
-    }
-
-    /// The best discrete GPU that works. `None` if the machine has none.
-    pub fn discrete() -> Result<Option<Arc<Self>>> {
-        Self::choose(Eligible::Discrete)
-    }
-
-    fn choose(wanted: Eligible) -> Result<Option<Arc<Self>>> {
-        let open = |candidate: &Candidate| {
-            let name = candidate.adapter.get_info().name;
-            candidate.open().map_err(|error| {
-                failure(format!("{name} cannot be used: {}", error.message())).with_help(driver_help())
-            })
-        };
-        let with_kind = |candidate: &'static Candidate| (candidate.adapter.get_info().device_type, candidate);
-        first_to_open(adapter::candidates()?.iter().map(with_kind), wanted, open).transpose()
     }
 
     fn open(adapter: &wgpu::Adapter) -> Result<Arc<Self>> {

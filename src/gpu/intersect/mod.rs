@@ -22,6 +22,9 @@ const PROBES_PER_STEP: u64 = 4;
 /// The longest merge that an edge of a short row starts, apart from its neighbour's row.
 const MERGE_PROBES: u64 = 32;
 
+/// The cost of counting a graph's triangles, which is kept with the graph.
+struct Steps(u64);
+
 /// Counts on the device: one for each vertex, or slots that add up to a total.
 struct Counts {
     array: Arc<DeviceArray>,
@@ -45,7 +48,13 @@ impl IntersectSteps for Gpu {
             shader.define("EXACT_MARKS", format_args!("{EXACT_MARKS}u"));
             // Few triangles have their lowest vertex beyond the first quarter.
             shader.size("exact_marks", EXACT_MARKS.min(ids.len() / 4));
-            context.run_tasks(shader, "count_triangles", csr, ids, triangle_cost(context, csr)?)?;
+            context.run_tasks(
+                shader,
+                "count_triangles",
+                csr,
+                ids,
+                context.cached(&csr.neighbors, || Ok(Steps(triangle_steps(csr))))?.0,
+            )?;
             counts.read_back()
         })
     }
@@ -63,15 +72,13 @@ impl IntersectSteps for Gpu {
 }
 
 /// A vertex's lower neighbours each probe the part of its row that is below them.
-fn triangle_cost(context: &Context, csr: &Csr) -> Attempt<u64> {
-    struct Cost(u64);
+pub(super) fn triangle_steps(csr: &Csr) -> u64 {
     let probes = |row: usize| {
         let degree = csr.rows.range(row).len() as u64;
         degree.min(row as u64).pow(2) / 2 + MERGE_PROBES * degree
     };
-    let sums =
-        || parallel::map(pieces(0..csr.rows.len(), ROWS_PER_TASK), |rows| rows.map(probes).sum::<u64>());
-    Ok(context.cached(&csr.neighbors, || Ok(Cost(sums().into_iter().sum::<u64>() / PROBES_PER_STEP)))?.0)
+    let sums = parallel::map(pieces(0..csr.rows.len(), ROWS_PER_TASK), |rows| rows.map(probes).sum::<u64>());
+    sums.into_iter().sum::<u64>() / PROBES_PER_STEP
 }
 
 pub(super) fn admit_key(key_width: usize) -> Attempt<()> {

@@ -44,6 +44,10 @@ pub(super) fn start(
 
     let values =
         final_values.cloned().map_or_else(|| memory.scratch(problem.words.item(), graph.vertices()), Ok)?;
+    if final_values.is_none() {
+        // What was left at unreached vertices would widen the range of the values, and so their read-back.
+        memory.clear(&[&values])?;
+    }
     let parents = memory.scratch(Scalar::U32, if keeps_parents { graph.vertices() } else { 0 })?;
     shader.writes("values", &values);
     shader.writes("parents", &parents);

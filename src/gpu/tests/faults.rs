@@ -44,8 +44,25 @@ fn the_cpu_takes_over_from_a_lost_device() {
 }
 
 #[test]
+fn a_fault_in_a_poll_is_a_lost_device() {
+    let Some(device) = or_skip(Device::open_best()) else { return };
+    let kernels = &kernels_on(device.clone(), u64::MAX);
+    assert!(device.fail_in_a_poll().unwrap_err().message().starts_with("the GPU was lost"));
+    check_product(kernels, "cpu", Type::Float);
+}
+
+/// The harness hides what a test prints, so those above run again in a process that shows it.
+#[test]
+fn losing_a_device_prints_no_panic() {
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = tests.args(["a_lost_device", "--nocapture"]).output().unwrap();
+    let [report, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(report.contains("2 passed") && !said.contains("panicked"), "{report}{said}");
+}
+
+#[test]
 fn auto_opens_no_device_for_a_small_graph() {
-    let auto = Gpu::when_worthwhile(Monitor::default());
+    let auto = Gpu::when_worthwhile(None, |_, _| unreachable!(), Monitor::default());
     check_product(&cpu().with_accelerator(auto.clone()), "cpu", Type::Float);
     assert!(auto.context.get().is_none());
 }

@@ -1,10 +1,13 @@
 //! Compares the GPU with the CPU on seeded random data. Without a device the tests say so and
 //! pass, unless `GRAPHQ_REQUIRE_GPU` is set.
 
+mod dispatch;
 mod expressions;
 mod faults;
 mod intersect;
+mod policy;
 mod propagate;
+mod read_back;
 mod spmv;
 
 use std::io::Write;
@@ -19,6 +22,7 @@ use crate::monitor::Monitor;
 
 /// Small enough to split every array of the tests' larger graphs.
 const TINY_BINDING: u64 = 16 << 10;
+const TINY_ALLOWANCE: u64 = 8 << 10;
 
 fn or_skip(device: Result<Arc<Device>>) -> Option<Arc<Device>> {
     let skip = |error: &crate::Error| {
@@ -40,16 +44,12 @@ fn gpu() -> Option<Kernels> {
     or_skip(Device::best()).map(|device| kernels_on(device, u64::MAX))
 }
 
-/// The same device with tiny bindings and no subgroups.
+/// The same device with tiny bindings, dispatches that are cut into turns, and no subgroups.
 fn cramped_gpu() -> Option<Kernels> {
     let device = or_skip(Device::best())?;
-    Some(kernels_on(device.with(Abilities { subgroup: 1, ..device.abilities }), TINY_BINDING))
-}
-
-/// The same device without 64-bit atomics, and with tiny bindings.
-fn gpu_without_wide_atomics() -> Option<Kernels> {
-    let device = or_skip(Device::best())?;
-    Some(kernels_on(device.with(Abilities { wide_atomics: false, ..device.abilities }), TINY_BINDING))
+    let device = device.with(Abilities { subgroup: 1, ..device.abilities });
+    let memory = Memory::new(device, TINY_BINDING, Monitor::default()).with_allowance(TINY_ALLOWANCE);
+    Some(cpu().with_accelerator(Gpu::on(Context::new(memory), Monitor::default())))
 }
 
 /// Asserts that `call` runs on `backend`, and that `view` of its result is what the CPU's gives.
