@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Partition, Relation, Routing};
+use super::{Destination, Partition, Relation, Routing};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::plan::{Plan, Reduction, Select};
@@ -20,26 +20,6 @@ pub(crate) enum Repeats {
 impl Repeats {
     pub fn under(reduction: &Reduction) -> Self {
         if reduction.is_idempotent() { Self::Ignored } else { Self::Counted }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
-pub(crate) enum Destination {
-    /// No exchange: each row is on some one machine.
-    Here,
-    /// A shuffle by this column.
-    OwnerOf(usize),
-    /// A gather to the first worker.
-    First,
-    /// A broadcast.
-    Everywhere,
-}
-
-impl Destination {
-    /// The exchange that brings the rows of each group together, always on the same machine.
-    pub fn of_groups(reduction: &Reduction) -> Self {
-        if reduction.keys == 0 { Self::First } else { Self::OwnerOf(0) }
     }
 }
 

@@ -137,7 +137,7 @@ fn a_hypercube_sends_less_than_one_broadcast() {
 }
 
 #[test]
-fn a_loop_asks_for_its_keys_once() {
+fn a_lookup_brings_only_the_rows_that_a_worker_asks_for() {
     let tables =
         "A(long a, long b). A(a, b) :- a = $range(0L, 1500L), k = $range(0L, 8L), b = a mod 3 * 8 + k.";
     let rules = |passes: u32| {

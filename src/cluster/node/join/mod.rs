@@ -34,7 +34,10 @@ struct Join<'a> {
 impl Join<'_> {
     /// The first column in which an input has `variable`.
     fn column_of(self, input: usize, variable: usize) -> Option<usize> {
-        self.select.input_variables().nth(input)?.iter().position(|&term| term == Some(variable))
+        let Some(negation) = input.checked_sub(self.select.atoms.len()) else {
+            return self.select.atoms[input].iter().position(|&term| term == variable);
+        };
+        self.select.negations().nth(negation)?.1.iter().position(|&term| term == Some(variable))
     }
 
     /// The variables that an atom shares with another input.
