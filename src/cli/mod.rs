@@ -26,6 +26,8 @@ mod show;
 mod signals;
 #[cfg(feature = "cluster")]
 mod worker;
+#[cfg(feature = "cluster")]
+mod worker_memory;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -1,6 +1,6 @@
 //! `graphq worker`, and the flags that send work to one.
 
-use std::ffi::{OsString, c_long};
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -9,9 +9,6 @@ use std::time::Duration;
 use crate::{Cluster, ClusterKey, Monitor, Options, Result};
 
 use super::print;
-
-/// Peak memory limits a worker, so an array larger than this goes back to the system as soon as it is freed.
-const LARGEST_POOLED_KIB: c_long = 8 << 10;
 
 /// What starts this command again, if that is not just the running executable.
 pub(super) static LAUNCHER: OnceLock<Vec<OsString>> = OnceLock::new();
@@ -43,8 +40,7 @@ impl Worker {
     pub fn run(self, monitor: &Monitor) -> Result<()> {
         let worker = crate::Worker::bind(&self.listen, ClusterKey::from_environment()?)?;
         let mut worker = self.allow.iter().try_fold(worker, crate::Worker::allow)?;
-        mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, LARGEST_POOLED_KIB);
-        std::thread::Builder::new().name("purge".into()).spawn(return_free_memory)?;
+        super::worker_memory::manage()?;
         if self.attached {
             worker = worker.trusting_clients();
             std::thread::Builder::new().spawn(|| {
@@ -54,14 +50,6 @@ impl Worker {
         }
         print(format_args!("listening on {}", worker.address()?))?;
         worker.serve(monitor)
-    }
-}
-
-/// The allocator gives memory back only while it is in use, so an idle worker would keep its last job's.
-fn return_free_memory() {
-    loop {
-        std::thread::sleep(Duration::from_secs(2));
-        mimalloc::collect(true);
     }
 }
 

@@ -1,6 +1,7 @@
 //! One worker's rows of a matrix, over its own vertices and their mirrors.
 
 mod assemble;
+mod bits;
 mod mirrors;
 mod numbering;
 mod rows;
@@ -9,8 +10,9 @@ mod tables;
 use std::sync::Arc;
 
 pub(super) use self::assemble::Owned;
+pub(super) use self::bits::{WORD, add_bits, deposit_bits, extract_bits, read_bits};
 pub(super) use self::mirrors::Mirrors;
-pub(super) use self::numbering::{Numbering, Numbers, WORD, add_bits, deposit_bits, extract_bits, read_bits};
+pub(super) use self::numbering::{Numbering, Numbers};
 pub(super) use self::rows::{NumberedRows, Renumbered};
 use super::net::Mesh;
 use super::wire::malformed;

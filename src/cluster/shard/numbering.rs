@@ -7,12 +7,11 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::bits::{WORD, add_bits, low_bits, read_bits};
 use crate::cluster::wire::malformed;
 use crate::error::Result;
 use crate::storage::graph::check_vertex_count;
 use crate::storage::{Bitmap, large_vec};
-
-pub(in crate::cluster) const WORD: usize = u64::BITS as usize;
 
 /// The numbers of all vertices, given how many each worker owns.
 #[derive(Clone, PartialEq)]
@@ -184,45 +183,4 @@ impl Run {
     pub fn bits(self, words: &[u64]) -> u64 {
         read_bits(words, self.first, self.len())
     }
-}
-
-#[inline(always)]
-pub(in crate::cluster) fn low_bits(count: usize) -> u64 {
-    u64::MAX.checked_shr((WORD - count) as u32).unwrap_or(0)
-}
-
-/// `count` bits from position `at` on. Those beyond the words are zero.
-#[inline(always)]
-pub(in crate::cluster) fn read_bits(words: &[u64], at: usize, count: usize) -> u64 {
-    let word = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
-    ((word(at / WORD + 1) << WORD | word(at / WORD)) >> (at % WORD)) as u64 & low_bits(count)
-}
-
-/// Sets bits from position `at` on.
-#[inline(always)]
-pub(in crate::cluster) fn add_bits(words: &mut [u64], at: usize, bits: u64) {
-    let wide = u128::from(bits) << (at % WORD);
-    for (word, bits) in words.iter_mut().skip(at / WORD).zip([wide as u64, (wide >> WORD) as u64]) {
-        *word |= bits;
-    }
-}
-
-/// The bits that `mask` selects, side by side.
-#[inline(always)]
-pub(in crate::cluster) fn extract_bits(bits: u64, mask: u64) -> u64 {
-    match bits & mask {
-        bits if mask == u64::MAX => bits,
-        bits if bits == mask => low_bits(mask.count_ones() as usize),
-        bits => Bitmap::ones(bits)
-            .fold(0, |packed, bit| packed | 1 << (mask & low_bits(bit as usize)).count_ones()),
-    }
-}
-
-/// Undoes [`extract_bits`].
-#[inline(always)]
-pub(in crate::cluster) fn deposit_bits(packed: u64, mask: u64) -> u64 {
-    if packed == 0 || mask == u64::MAX {
-        return packed;
-    }
-    Bitmap::ones(mask).zip(0..).fold(0, |bits, (bit, at)| bits | (packed >> at & 1) << bit)
 }

@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::numbering::{WORD, add_bits, extract_bits, low_bits};
+use super::bits::{WORD, add_bits, extract_bits, low_bits};
+use super::numbering::Run;
 use super::{Mirrors, Numbering};
 use crate::cluster::net::Mesh;
 use crate::cluster::wire::{PackedColumn, malformed};
 use crate::error::Result;
 use crate::kernel::{Array, Presence, Vertices};
-use crate::storage::{Bitmap, Buffer, Codes, Column, Dictionary, Number, Type, with_number, zeroed_vec};
+use crate::storage::{
+    Bitmap, Buffer, Codes, Column, Dictionary, Number, Type, large_vec, with_number, zeroed_vec,
+};
 
 /// The rows for some of the codes that one worker exports to another.
 #[derive(Serialize, Deserialize)]
@@ -79,16 +82,21 @@ impl Mirrors {
             Bitmap { words: runs.map(|run| run.bits(&present.words)).collect() }
         };
         let own = present.map(own_words).filter(|own| own.count() < self.own_ids.len());
-        let vertices = Vec::from_iter(numbering.own_vertices());
+        let runs = Vec::from_iter(numbering.runs(numbering.node).map(Run::vertices));
         let column = |array: &Array| {
-            Ok(match array.take(&vertices)? {
+            Ok(match array.slice(0..numbering.len())? {
                 // The entry of an absent vertex may hold anything.
                 Column::Dictionary(coded) => {
                     let last = coded.dictionary.len() as u32 - 1;
-                    let codes = coded.codes.listed().iter().map(|&code| code.min(last)).collect();
+                    let codes =
+                        numbering.own_vertices().map(|it| coded.codes.get(it as usize).min(last)).collect();
                     coded.with_codes(Codes::Listed(codes)).decoded()
                 }
-                plain => plain,
+                plain => with_number!(
+                    plain.ty(),
+                    T => T::column(joined(T::items(&plain).map_or(&[], |items| items), &runs)),
+                    _ => plain.take(&Vec::from_iter(numbering.own_vertices())),
+                ),
             })
         };
         Ok((
@@ -106,7 +114,7 @@ impl Piece {
         let row_bytes: usize = table.columns.iter().map(width).sum();
         let (present, first) = (table.present.bitmap()?, *next_word);
         let mut room = bytes.saturating_sub(HEADER_BYTES * (table.columns.len() + 1));
-        let (mut codes, mut words, mut is_whole) = (Vec::new(), Vec::new(), true);
+        let (mut words, mut is_whole) = (Vec::new(), true);
         for (&exported, word) in exported[first..].iter().zip(first..) {
             let bits = exported & present.map_or(u64::MAX, |it| it.words.get(word).copied().unwrap_or(0));
             let size = size_of::<u64>() + bits.count_ones() as usize * row_bytes;
@@ -114,15 +122,23 @@ impl Piece {
                 break;
             }
             room = room.saturating_sub(size);
-            codes.extend(Bitmap::ones(bits).map(|bit| (word * WORD) as u32 + bit));
             words.push(bits);
             is_whole &= bits == exported;
         }
+        if words.is_empty() {
+            return Ok(None);
+        }
         *next_word += words.len();
-        let column = |array: &Array| Ok(PackedColumn::of(&array.take(&codes)?));
+        let (span, mut codes) = (first * WORD..*next_word * WORD, Vec::new());
+        let is_full = words.iter().all(|&bits| bits == u64::MAX);
+        for (&bits, start) in words.iter().zip((span.start as u32..).step_by(WORD)).filter(|_| !is_full) {
+            codes.extend(Bitmap::ones(bits).map(|bit| start + bit));
+        }
+        let column = |array: &Array| {
+            Ok(PackedColumn::of(&if is_full { array.slice(span.clone()) } else { array.take(&codes) }?))
+        };
         let columns = table.columns.iter().map(column).collect::<Result<_>>()?;
-        let piece = Self { words: first..*next_word, present: (!is_whole).then(|| words.into()), columns };
-        Ok(Some(piece).filter(|piece| !piece.words.is_empty()))
+        Ok(Some(Self { words: first..*next_word, present: (!is_whole).then(|| words.into()), columns }))
     }
 }
 
@@ -175,6 +191,12 @@ impl<'a> Arriving<'a> {
         let columns = self.columns.into_iter().map(|(_, slots)| slots.finish().into()).collect();
         Vertices { ids: ids.clone(), present, columns }
     }
+}
+
+fn joined<T: Copy>(items: &[T], runs: &[Range<usize>]) -> Vec<T> {
+    let mut joined = large_vec(runs.iter().map(Range::len).sum());
+    runs.iter().for_each(|run| joined.extend_from_slice(&items[run.clone()]));
+    joined
 }
 
 fn fill<T: Copy>(slots: &mut [T], runs: &[Range<usize>], mut values: &[T]) {

@@ -61,19 +61,25 @@ fn best_rows(
     groups: usize,
     extreme: Extreme,
 ) -> Vec<u32> {
-    let mut bests = vec![NONE; groups];
-    let mut choose = |is_better: &dyn Fn(usize, usize) -> bool| {
-        for row in 0..values.len() {
-            let best = &mut bests[group_of(row)];
-            if *best == NONE || is_better(row, *best as usize) {
-                *best = row as u32;
-            }
-        }
-    };
     let is_least = extreme == Extreme::Min;
     with_number!(values.ty(), T => {
         let (items, flip) = (T::items(values).map_or(&[][..], |items| items), if is_least { 0 } else { u64::MAX });
-        choose(&|row, best| items[row].directed_key(flip) < items[best].directed_key(flip))
-    }, _ => choose(&|row, best| if is_least { values.compare(row, best) } else { values.compare(best, row) }.is_lt()));
+        choose(items.len(), group_of, groups, |row, best| items[row].directed_key(flip) < items[best].directed_key(flip))
+    }, _ => choose(values.len(), group_of, groups, |row, best| values.compare(row, best).is_lt() == is_least))
+}
+
+fn choose(
+    rows: usize,
+    group_of: &impl Fn(usize) -> usize,
+    groups: usize,
+    is_better: impl Fn(usize, usize) -> bool,
+) -> Vec<u32> {
+    let mut bests = vec![NONE; groups];
+    for row in 0..rows {
+        let best = &mut bests[group_of(row)];
+        if *best == NONE || is_better(row, *best as usize) {
+            *best = row as u32;
+        }
+    }
     bests
 }
