@@ -166,7 +166,8 @@ def kernels(graphq: Graphq, options: argparse.Namespace, record: Json) -> list[F
 
 def programs(graphq: Graphq, options: argparse.Namespace, record: Json) -> list[Figure]:
     scale, trials = options.program_scale or options.scale, options.trials or PROGRAM_TRIALS
-    found = record["programs"] = list(gpu_programs.timings(graphq, scale, trials))
+    tried = record["programs"] = list(gpu_programs.timings(graphq, scale, trials))
+    found = [timing for timing in tried if "failure" not in timing]
 
     def row(timing: Json) -> list[str]:
         times = (f"{timing[part] * 1e3:.1f}" for part in ("upload", "gpu", "cpu"))
@@ -179,6 +180,8 @@ def programs(graphq: Graphq, options: argparse.Namespace, record: Json) -> list[
 
     print(f"Kronecker {scale}. Medians, in milliseconds. GPU has all but the upload.\n")
     print_table(["Program", "Upload", "GPU", "CPU", "CPU / GPU", "In GPU operators"], list(map(row, found)))
+    if failures := [timing["failure"] for timing in tried if "failure" in timing]:
+        sys.exit("\n".join(failures))
     mean = statistics.geometric_mean(timing["cpu"] / timing["gpu"] for timing in found)
     return [
         Figure("Programs, CPU / GPU, geometric mean", mean, 10),

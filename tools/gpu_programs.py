@@ -66,7 +66,11 @@ def timings(graphq: Graphq, scale: int, trials: int) -> Iterator[Json]:
     graph = graphq.generate("kronecker", scale)
     for name, (program, *flags) in TIMED.items():
         backends = ["gpu"] + ["gpu", "cpu"] * trials
-        runs = [graphq.run(backend, program, graph, *flags, "--limit", 1)[1] for backend in backends]
+        try:
+            runs = [graphq.run(backend, program, graph, *flags, "--limit", 1)[1] for backend in backends]
+        except SystemExit as failure:
+            yield {"program": name, "failure": str(failure)}
+            continue
         gpu, cpu = runs[1::2], runs[2::2]
         yield {
             "program": name,
@@ -85,7 +89,7 @@ def answers(graphq: Graphq, scale: int) -> Iterator[Json]:
     graphq.output("convert", graph, acyclic)
     edges = [line.split()[:2] for line in acyclic.read_text().splitlines()]
     ends = {"source": edges[0][0], "a": edges[0][0], "target": edges[-1][1], "b": edges[-1][1]}
-    values, tables = PARAMETERS | ends, inputs(sorted({end for edge in edges for end in edge}))
+    values, tables = PARAMETERS | ends, inputs(range(1 << scale))
     for program in json.loads(graphq.output("algorithms", "--json")):
         arguments: list[object] = [program["name"]]
         if program["needs_graph"]:
@@ -98,12 +102,15 @@ def answers(graphq: Graphq, scale: int) -> Iterator[Json]:
             arguments += ["--input", f"{name}={path}"]
         expected, _ = graphq.run("cpu", *arguments)
         for device, lacking in DEVICES.items():
-            printed, stats = graphq.run("gpu", *arguments, GRAPHQ_GPU_WITHOUT=lacking)
-            found = {"difference": difference(program, printed, expected), "gpu_share": gpu_share(stats)}
+            try:
+                printed, stats = graphq.run("gpu", *arguments, GRAPHQ_GPU_WITHOUT=lacking)
+                found = {"difference": difference(program, printed, expected), "gpu_share": gpu_share(stats)}
+            except SystemExit as failure:
+                found = {"difference": " ".join(str(failure).split()), "gpu_share": 0.0}
             yield {"program": program["name"], "device": device} | found
 
 
-def inputs(vertices: list[str]) -> dict[str, list[tuple[object, ...]]]:
+def inputs(vertices: range) -> dict[str, list[tuple[object, ...]]]:
     draw, points = random.Random(1), range(512)
     cells = itertools.product(points, range(4))
     features: list[tuple[object, ...]] = [(point, axis, draw.gauss(point % 2, 0.3)) for point, axis in cells]

@@ -13,7 +13,9 @@ const KEPT_LEVELS: usize = 64;
 
 impl LevelSteps for Gpu {
     fn level_sizes(&self, job: &Searches) -> Attempt<Done<Sizes>> {
-        self.attempt(Work::Edges(Workload::Levels, job.graph), |context| {
+        // A word of searches costs at least what one search does.
+        let calls = job.seeds.len().div_ceil(u32::BITS as usize) as u64;
+        self.attempt(Work::Repeated(Workload::Levels, job.graph, calls), |context| {
             // On a very large graph fewer searches run together, so that their bits have 32-bit positions.
             let words = (i32::MAX as usize / job.graph.vertices().max(1)).min(GROUP / u32::BITS as usize);
             require(words > 0, "the graph has too many vertices for 32-bit positions")?;

@@ -39,6 +39,8 @@ pub(super) enum Work<'a> {
         on_device: bool,
     },
     Edges(Workload, &'a Graph),
+    /// As much as this many calls.
+    Repeated(Workload, &'a Graph, u64),
     /// Work that is not known to be quicker on a GPU, such as a general join.
     Unknown,
 }
@@ -70,19 +72,20 @@ impl Policy {
 
     /// The device for the work, unless that is better left to the CPU for now.
     pub fn admit(&self, work: Work, opened: Option<&Context>, monitor: &Monitor) -> Attempt<Arc<Device>> {
-        let (workload, graph) = match work {
+        let (workload, graph, calls) = match work {
             Work::Vertices { on_device } => {
                 let context = opened.filter(|_| on_device).or_decline("its input is not on the GPU")?;
                 return Ok(context.memory.device.clone());
             }
-            Work::Edges(workload, graph) => (workload, graph),
+            Work::Edges(workload, graph) => (workload, graph, 1),
+            Work::Repeated(workload, graph, calls) => (workload, graph, calls),
             Work::Unknown => return decline(UNKNOWN_GAIN),
         };
         admit_shape(workload, &graph.facts)?;
         let (steps, is_there) = (workload.steps(graph)?, opened.is_some_and(|context| context.holds(graph)));
         let mut stage = lock(&self.stage);
         if let Stage::Waiting(taken) = &mut *stage {
-            *taken = taken.saturating_add(steps);
+            *taken = taken.saturating_add(steps.saturating_mul(calls));
             require(*taken / rayon::current_num_threads() as u64 >= STEPS_BEFORE_OPENING, UNPAID)?;
             *stage = match self.open(monitor) {
                 Err(error) if error.kind() != ErrorKind::Cancelled => {
@@ -95,7 +98,7 @@ impl Policy {
         let Stage::Measured(device, profile, forgone) = &mut *stage else { return decline(NO_DEVICE) };
         let gain = profile.gain(workload, steps).or_decline(SLOWER)?;
         if !is_there {
-            *forgone += gain;
+            *forgone += gain * calls as f64;
             require(*forgone >= profile.upload_seconds_per_edge * graph.facts.entries as f64, UNPAID)?;
             *forgone = 0.0;
         }

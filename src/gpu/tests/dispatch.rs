@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Context, Device, Gpu, Memory, or_skip};
+use super::{Context, Device, Gpu, Memory, assert_agrees, or_skip};
 use crate::attempt::settle;
 use crate::cpu::fixtures::{World, clique, cpu, graph_of, no_limits, rows, stored_as};
 use crate::error::ErrorKind;
@@ -11,7 +11,7 @@ use crate::gpu::wgsl::{GROUP, Scalar, Shader};
 use crate::kernel::{Edges, Kernels};
 use crate::monitor::Monitor;
 use crate::plan::{Constraint, EdgeInput, EdgeTerm, Expr, Fold, Intersect};
-use crate::storage::{Graph, Type, Value};
+use crate::storage::{Graph, Type};
 
 const ALLOWANCE: u64 = 1 << 13;
 
@@ -27,7 +27,7 @@ fn kernels() -> Option<(Kernels, Arc<Memory>)> {
 
 fn complete_graph(vertices: u32) -> Graph {
     let pairs = (0..vertices).flat_map(|a| (0..a).map(move |b| (a, b)));
-    graph_of(&stored_as(Vec::from_iter(0..vertices.into())), pairs).symmetrized().unwrap()
+    graph_of(&stored_as(Vec::from_iter(0..i64::from(vertices))), pairs).symmetrized().unwrap()
 }
 
 fn ordered_clique(size: usize) -> Intersect {
@@ -100,10 +100,14 @@ fn cliques_take_a_dispatch_for_each_allowance_of_matches() {
         let Some((gpu, memory)) = kernels() else { return };
         let pattern = ordered_clique(size);
         let graphs = vec![complete_graph(vertices); pattern.edges.len()];
-        let ran = gpu.intersect(&pattern, &graphs, &no_limits()).unwrap();
-        assert_eq!((ran.backend, ran.value.row(0)), ("gpu", vec![Value::Long(matches)]));
+        assert_agrees(
+            &gpu,
+            "gpu",
+            |kernels| kernels.intersect(&pattern, &graphs, &no_limits()),
+            |it| it.row(0),
+        );
         // A task of triangles is not cut further.
-        let fewest = if size == 3 { 4 } else { matches as u64 / ALLOWANCE };
+        let fewest = if size == 3 { 4 } else { matches / ALLOWANCE };
         assert!(memory.submissions() >= fewest, "{} for size {size}", memory.submissions());
     }
 }
@@ -116,7 +120,7 @@ fn a_product_is_cut_by_its_edges() {
     let value = Some(Expr::Variable(0, Type::Int));
     let term = &EdgeTerm { inputs: vec![EdgeInput::Source(0)], filter: None, value };
     let edges = Edges { graph, source: Some(&source), target: None, term };
-    super::assert_agrees(&gpu, "gpu", |kernels| kernels.spmv(&edges, Some(&Fold::Sum), None), rows);
+    assert_agrees(&gpu, "gpu", |kernels| kernels.spmv(&edges, Some(&Fold::Sum), None), rows);
     assert!(memory.submissions() >= graph.facts.entries / ALLOWANCE);
 }
 
