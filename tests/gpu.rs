@@ -5,6 +5,7 @@ mod lanes;
 mod order;
 mod pair;
 mod passes;
+mod rows;
 mod sources;
 
 use std::io::Write;

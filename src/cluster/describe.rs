@@ -15,6 +15,7 @@ pub(super) fn placement(roots: &[Plan], nodes: usize, has_kernels: bool) -> impl
     let target = Target {
         site: Site::Cluster(&|_| true),
         has_kernels,
+        has_row_steps: false,
         layout: &|_| Layout::default(),
         invariant: &[],
     };

@@ -253,6 +253,7 @@ impl Engine {
 /// Brings a result into host memory, where it outlives its device.
 fn fetch(relation: &Relation) -> Result<()> {
     match relation.shape() {
+        Shape::Resident(_) => relation.batch().map(drop),
         Shape::Vertices { table, .. } => table.fetch(),
         Shape::Passes(passes) => passes.kept.iter().try_for_each(|(_, pass)| fetch(pass)),
         Shape::Lanes(lanes) => lanes.fetch(),

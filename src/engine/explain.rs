@@ -88,13 +88,15 @@ impl Engine {
             let on_cluster = self.hardware.cluster.as_ref().map(|cluster| cluster.placement(&roots));
             #[cfg(not(feature = "cluster"))]
             let on_cluster = None::<fn(&Plan) -> String>;
+            let physical = &environment.physical_plan(&roots, site);
             let placement = &|plan: &Plan| {
                 let lines = on_cluster.iter().map(|placement| placement(plan));
+                let lines = lines.chain(exec::placement(environment, physical, plan));
                 Vec::from_iter(lines.chain(self.placement(plan, options.wgsl))).join("\n")
             };
             let explanation = Explanation {
                 results,
-                physical: &environment.physical_plan(&roots, site),
+                physical,
                 known: Known { facts: self.facts(), invariant: &environment.invariant },
                 placement,
                 files,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Relation, Shape};
 use crate::error::{Error, Result};
+use crate::kernel::relational::RowSteps;
 use crate::kernel::{Kernels, eval};
 use crate::limits::{Limits, with_stack};
 use crate::monitor::Monitor;
@@ -35,7 +36,8 @@ impl Environment {
     pub fn physical_plan(&self, roots: &[Plan], site: Site) -> PhysicalPlan {
         let layout = &|name: &str| self.tables.get(name).map(layout).unwrap_or_default();
         let (has_kernels, invariant) = (self.kernels.is_some(), &self.invariant);
-        plan_physical(roots, Target { site, has_kernels, layout, invariant })
+        let has_row_steps = self.row_steps().is_some();
+        plan_physical(roots, Target { site, has_kernels, has_row_steps, layout, invariant })
     }
 
     /// The same parameters and hardware, with other tables and no graph.
@@ -48,6 +50,10 @@ impl Environment {
 
     pub fn kernels(&self) -> Result<&Kernels> {
         self.kernels.as_ref().ok_or_else(|| Error::internal("kernels are off"))
+    }
+
+    pub(super) fn row_steps(&self) -> Option<&dyn RowSteps> {
+        self.kernels.as_ref()?.row_steps()
     }
 
     pub(super) fn table(&self, name: &str) -> Result<&Relation> {
@@ -104,6 +110,6 @@ fn layout(table: &Relation) -> Layout {
         Shape::Passes(passes) => {
             passes.kept.iter().map(|(_, pass)| layout(pass)).fold(Layout::default(), Layout::or)
         }
-        Shape::Rows(_) | Shape::Journal(_) => Layout::default(),
+        Shape::Rows(_) | Shape::Journal(_) | Shape::Resident(_) => Layout::default(),
     }
 }

@@ -275,6 +275,7 @@ impl Executor<'_> {
                 on_cpu(vertex::scatter(reduction, &plan.schema, rows, environment, limits)?)
             }
             (Operator::RowByRow, ..) => self.run_region(plan)?,
+            (Operator::OnDevice, ..) => on_arrays(rows::device::whole(self, plan)?),
             (Operator::Incremental, ..) => on_arrays(kernels::incremental::count(self, plan)?),
             (Operator::Lanes, ..) => {
                 let (branches, repeats) = (lanes::branches(self, plan)?, self.physical[plan].varies);

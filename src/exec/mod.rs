@@ -55,6 +55,7 @@ pub(crate) use profile::{Event, Profile, Record};
 pub use profile::{OperatorStats, Recovery, Traffic};
 pub(crate) use relation::{Relation, Shape};
 pub(crate) use routing::Routing;
+pub(crate) use rows::device::placement;
 pub(crate) use segmented::Segmented;
 pub(crate) use sharded::Partition;
 #[cfg(feature = "cluster")]

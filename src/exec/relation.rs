@@ -8,6 +8,7 @@ use super::journal::Journal;
 use crate::error::Result;
 use crate::kernel::Vertices;
 use crate::kernel::lanes::Lanes;
+use crate::kernel::relational::Rows;
 use crate::limits::{afford, batch_bytes, column_bytes};
 use crate::parallel::lock;
 use crate::storage::graph::Entries;
@@ -37,6 +38,8 @@ pub(crate) enum Shape {
     Lanes(Arc<Lanes>),
     Passes(Passes),
     Journal(Journal),
+    /// Plain rows that an accelerator made, and still holds.
+    Resident(Rows),
 }
 
 /// A table whose first column is a pass number, as one relation for each pass.
@@ -97,7 +100,9 @@ impl Relation {
         Ok(match self.shape() {
             Shape::Vertices { table, others } => self.cached((), || table.count())? + others.rows,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len()).sum::<Result<_>>()?,
-            Shape::Rows(_) | Shape::Graph(_) | Shape::Lanes(_) | Shape::Journal(_) => self.len_estimate(),
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Lanes(_) | Shape::Journal(_) | Shape::Resident(_) => {
+                self.len_estimate()
+            }
         })
     }
 
@@ -113,6 +118,7 @@ impl Relation {
             Shape::Lanes(lanes) => lanes.matrices.len,
             Shape::Passes(passes) => passes.kept.iter().map(|(_, pass)| pass.len_estimate()).sum(),
             Shape::Journal(journal) => journal.len(),
+            Shape::Resident(rows) => rows.len(),
         }
     }
 
@@ -150,6 +156,7 @@ impl Relation {
             }),
             Shape::Passes(passes) => self.cached((), || pass_rows(passes, schema)),
             Shape::Journal(journal) => self.cached((), || Ok(journal.rows())),
+            Shape::Resident(rows) => self.cached((), || rows.read_back()),
         }
     }
 
@@ -170,7 +177,9 @@ impl Relation {
                 let kept = kept.iter().map(|(pass, rows)| Ok((*pass, rows.unmapped()?)));
                 Shape::Passes(Passes { kept: kept.collect::<Result<_>>()?, discarded: discarded.clone() })
             }
-            Shape::Rows(_) | Shape::Graph(_) | Shape::Journal(_) => Shape::Rows(self.batch()?.unmapped()),
+            Shape::Rows(_) | Shape::Graph(_) | Shape::Journal(_) | Shape::Resident(_) => {
+                Shape::Rows(self.batch()?.unmapped())
+            }
         };
         Ok(Self::new(shape, self.schema().to_vec()))
     }

@@ -19,7 +19,7 @@ pub(super) fn narrow(context: &mut dyn Context, plan: &Plan, inputs: &mut [Relat
     let is_candidate = |&atom: &usize| {
         let input = &plan.inputs[atom];
         (context.is_invariant(input, plan) || physical[input].scopes != physical[plan].scopes)
-            && matches!(inputs[atom].shape(), Shape::Rows(_) | Shape::Vertices { .. })
+            && matches!(inputs[atom].shape(), Shape::Rows(_) | Shape::Resident(_) | Shape::Vertices { .. })
             && inputs[atom].len_estimate() >= LEAST_ROWS
     };
     let candidates = Vec::from_iter((0..select.atoms.len()).filter(is_candidate));

@@ -11,7 +11,7 @@ use super::stages::stages;
 use crate::error::{Source, Span};
 use crate::exec::{Event, Record};
 use crate::optimize::{Remarks, remarks};
-use crate::plan::{Member, Op, PhysicalPlan, Plan};
+use crate::plan::{Member, Op, Operator, PhysicalPlan, Plan};
 
 pub(super) struct Listing<'a> {
     /// Numbered from 1.
@@ -71,7 +71,9 @@ impl<'a> Listing<'a> {
         let worded = |node: &Plan, record: &Record| {
             let mut record = record.clone();
             if let Event::Ran { gpu_declined, .. } = &mut record.event {
-                gpu_declined.take_if(|_| !used_gpu && !matches!(node.op, Op::Kernel(..)));
+                let was_offered =
+                    matches!(node.op, Op::Kernel(..)) || record.operator == Operator::RowByRow.name(&node.op);
+                gpu_declined.take_if(|_| !used_gpu && !was_offered);
             }
             record
         };

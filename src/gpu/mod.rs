@@ -17,7 +17,9 @@ mod policy;
 mod profile;
 mod profile_cache;
 mod propagate;
+mod relational;
 mod rows;
+mod scan;
 mod seeds;
 mod sparse;
 mod spmv;
@@ -40,6 +42,7 @@ pub(crate) use self::profile::{Profile, Sample, Timing, Workload};
 use crate::attempt::{Attempt, Exit, OrDecline, decline};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Backend;
+use crate::kernel::relational::RowSteps;
 use crate::monitor::Monitor;
 
 /// The GPU back end of one engine. It keeps graphs on the device for as long as they live.
@@ -125,5 +128,10 @@ impl Backend for Gpu {
 
     fn is_open(&self) -> bool {
         self.opened().is_some() && self.retired.get().is_none()
+    }
+
+    /// They are not known to win, so only a GPU that takes every call offers them.
+    fn row_steps(&self) -> Option<&dyn RowSteps> {
+        (self.policy.is_none() && self.is_open()).then_some(self)
     }
 }

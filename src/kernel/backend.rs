@@ -7,6 +7,7 @@ use super::lanes::LaneSteps;
 use super::level_sizes::LevelSteps;
 use super::pointers::PointerSteps;
 use super::propagate::PropagateSteps;
+use super::relational::RowSteps;
 use super::simd::Simd;
 use super::topological::TopologicalSteps;
 use super::{IntersectSteps, SpmvSteps, VertexSteps};
@@ -40,6 +41,11 @@ pub(crate) trait Backend:
     /// False while it is only on call, and has no device.
     fn is_open(&self) -> bool {
         true
+    }
+
+    /// The host has none, as the vector operators do that work there.
+    fn row_steps(&self) -> Option<&dyn RowSteps> {
+        None
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod lanes;
 pub(crate) mod level_sizes;
 pub(crate) mod pointers;
 pub(crate) mod propagate;
+pub(crate) mod relational;
 pub(crate) mod simd;
 pub(crate) mod sketch;
 mod spmv;

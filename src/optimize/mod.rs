@@ -9,6 +9,7 @@ mod candidates;
 mod count_branches;
 mod count_levels;
 mod count_twins;
+mod device_operators;
 mod drop_absent_inputs;
 mod edge_body;
 mod group_by_end;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::candidates::{Candidates, Layout};
+use super::device_operators::add_device_operators;
 use super::regions::add_regions;
 use crate::plan::{Choice, Op, Operator, PhysicalNode, PhysicalPlan, Plan, Role, Scope};
 
@@ -13,6 +14,8 @@ use crate::plan::{Choice, Op, Operator, PhysicalNode, PhysicalPlan, Plan, Role, 
 pub(crate) struct Target<'a> {
     pub site: Site<'a>,
     pub has_kernels: bool,
+    /// Whether an accelerator takes plain rows.
+    pub has_row_steps: bool,
     /// Of a stored table.
     pub layout: &'a dyn Fn(&str) -> Layout,
     /// If the run is a pass of a loop of the caller's, the tables that stay the same.
@@ -49,6 +52,9 @@ pub(crate) fn plan_physical(roots: &[Plan], target: Target) -> PhysicalPlan {
             let shared_out = node.region.as_ref().map(|_| Operator::SharedOut);
             node.choice = Choice(shared_out.into_iter().chain(is_distributed(plan).then_some(own)).collect());
         }
+    }
+    if target.has_row_steps && matches!(target.site, Site::OneMachine) {
+        add_device_operators(&mut physical, &nodes);
     }
     physical
 }

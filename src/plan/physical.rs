@@ -67,6 +67,8 @@ pub(crate) enum Operator {
     PartitionedReduce,
     /// Shares the keys of the node's [`Region`] among a cluster's workers, each of which runs it for its own.
     SharedOut,
+    /// In an accelerator's memory: a select or the reduction of some, as scans and look-ups, or a window, as a sort.
+    OnDevice,
     /// A worker's share of the node, with the exchanges that it needs.
     Distributed,
 }
@@ -131,6 +133,11 @@ impl Operator {
             Self::Incremental => "spmv (incremental)",
             Self::PartitionedReduce => "reduce (partitioned)",
             Self::SharedOut => "shared out",
+            Self::OnDevice => match op {
+                Op::Select(_) => "select (look-ups)",
+                Op::Reduce(_) => "reduce (look-ups)",
+                _ => "window (sort)",
+            },
             Self::Distributed => "exchange",
         }
     }
@@ -155,6 +162,8 @@ impl Operator {
             (Self::RowByRow, _) => "there are many rows, and those of one key fit in memory",
             (Self::Incremental, _) => "few sources have come or gone since the last pass",
             (Self::Lanes, _) => "a large table has a vector for each key",
+            (Self::OnDevice, Op::Window(_)) => "there are many rows for the GPU",
+            (Self::OnDevice, _) => "it scans many rows, and the GPU can look the others up",
             (Self::PartitionedReduce, _) => "the join is large, and fans out from a key",
         }
     }

@@ -39,6 +39,10 @@ impl Member {
         Self { plan: plan.clone(), key, is_output: false, is_matrix: false }
     }
 
+    pub fn has_a_row_for_each_key(&self) -> bool {
+        self.key.is_some() && matches!(&self.plan.op, Op::Reduce(reduction) if reduction.keys == 1)
+    }
+
     /// Whether it folds the rows of all blocks together, and so ends only when they have.
     pub fn is_sink(&self) -> bool {
         self.key.is_none() && matches!(self.plan.op, Op::Reduce(_) | Op::Top { .. })

@@ -49,6 +49,12 @@ impl Select {
         negation.is_some_and(|(_, terms)| terms.iter().all(Option::is_none))
     }
 
+    /// Whether it gives each row of its one input, with no more than constants added.
+    pub fn only_copies(&self) -> bool {
+        let computes = self.output.iter().any(|value| value.as_call().is_some());
+        self.atoms.len() == 1 && self.steps.is_empty() && !self.has_equi_join() && !computes
+    }
+
     /// The variable of an atom that an output column copies.
     pub fn key_at(&self, column: usize) -> Option<usize> {
         self.output[column].as_variable().filter(|key| self.atoms.iter().any(|atom| atom.contains(key)))

@@ -93,7 +93,7 @@ fn spare_rows(table: &Relation, graph: &Graph, side: &Side) -> Result<Option<u64
 
 fn rows_on_host(table: &Relation) -> Option<u64> {
     let rows = match table.shape() {
-        Shape::Rows(_) | Shape::Journal(_) => table.len_estimate(),
+        Shape::Rows(_) | Shape::Journal(_) | Shape::Resident(_) => table.len_estimate(),
         Shape::Vertices { table, others } => table.count_if_on_host()? + others.rows,
         Shape::Graph(_) | Shape::Lanes(_) | Shape::Passes(_) => return None,
     };

@@ -129,7 +129,7 @@ impl Bound<'_> {
 
     fn is_worth_pivoting(&self, atom: usize, axes: &Axes, sparsest: usize) -> Result<bool> {
         let (Self { query, inputs, limits, .. }, table) = (self, &self.inputs[atom]);
-        let is_at_hand = self.is_reused[atom] || matches!(table.shape(), Shape::Rows(_));
+        let is_at_hand = self.is_reused[atom] || matches!(table.shape(), Shape::Rows(_) | Shape::Resident(_));
         if !(is_at_hand
             && query.joins_vectors(|_| false)
             && Matrix::is_likely(table, axes, sparsest, limits)?)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::limits::Limits;
+use crate::plan::{Plan, Region};
 use crate::storage::{Batch, Buffer, Dictionary};
 
 pub(super) struct Block<'a> {
@@ -21,6 +22,11 @@ pub(super) struct Block<'a> {
 impl Block<'_> {
     /// The value that is the table of keys.
     pub const KEYS: usize = 0;
+
+    /// The value that a node is, if it is a member.
+    pub fn value_of(region: &Region, plan: &Plan) -> Option<usize> {
+        region.place_of(plan).map(|place| Self::KEYS + 1 + place)
+    }
 
     pub fn rows(&self, value: usize) -> Result<Batch> {
         joined(&self.values[value])

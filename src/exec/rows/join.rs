@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::block::Block;
-use super::order::{Lookup, Operand, Order, Stage};
+use super::order::{self, Lookup, Operand, Stage, Stages};
 use crate::error::Result;
 use crate::exec::Relation;
 use crate::exec::select::{Expansion, Index, Input, Pipeline, Threads};
@@ -25,8 +25,7 @@ pub(super) struct Join {
 }
 
 enum Method {
-    /// Each with the variables that are read after it.
-    Stages(Vec<(Stage, Vec<usize>)>),
+    Stages(Stages),
     Pipeline(Pipeline),
 }
 
@@ -44,10 +43,8 @@ impl Join {
         ids: &Arc<Dictionary>,
         limits: &Limits,
     ) -> Result<Self> {
-        let in_block = (0..select.atoms.len()).filter(|&atom| matches!(operands[atom], Operand::Block(_)));
-        let driver = in_block.max_by_key(|&atom| select.atoms[atom].len()).unwrap_or_default();
-        let mut order = Order::new(&select, &operands, driver);
-        if !order.finish(ids)? {
+        let driver = order::driver(&select, &operands);
+        let Some((select, stages)) = order::stages(&select, &operands, driver, ids)? else {
             let inputs = Vec::from_iter(operands.iter().map(|operand| match operand {
                 Operand::Block(_) => Input { runs: &[], key: None },
                 Operand::Fixed(relation) => Input::fixed(relation),
@@ -55,30 +52,22 @@ impl Join {
             let pipeline = Pipeline::plan_from(driver, &select, &inputs, false, limits)?;
             pipeline.prepare(&inputs, limits)?;
             return Ok(Self { select, operands, driver, method: Method::Pipeline(pipeline) });
-        }
-        let Order { select, stages, .. } = order;
-        let mut live = Vec::from_iter(select.output.iter().flat_map(Expr::variables));
-        let mut trimmed = Vec::new();
-        for mut stage in stages.into_iter().rev() {
-            live.sort_unstable();
-            live.dedup();
-            if let Stage::Expand(_, binds) = &mut stage {
-                binds.retain(|(_, variable)| live.contains(variable));
+        };
+        for (stage, _) in &stages {
+            if let Stage::Gather(table, ..) = stage {
+                table.fetch()?;
             }
             // Threads would race to build an index.
-            if let Stage::Expand(lookup, _) | Stage::Absent(lookup) = &stage
+            if let Stage::Expand(lookup, _) | Stage::Absent(lookup) = stage
                 && let Operand::Fixed(relation) = &operands[lookup.input]
             {
                 let index = Index::of(relation, &lookup.keys, limits)?;
-                if let Stage::Expand(_, binds) = &stage {
+                if let Stage::Expand(_, binds) = stage {
                     binds.iter().try_for_each(|&(column, _)| index.slice(column, 0..0).map(drop))?;
                 }
             }
-            let reads = stage.reads();
-            trimmed.insert(0, (stage, live.clone()));
-            live.extend(reads);
         }
-        Ok(Self { select, operands, driver, method: Method::Stages(trimmed) })
+        Ok(Self { select, operands, driver, method: Method::Stages(stages) })
     }
 
     pub fn run(&self, block: &mut Block) -> Result<Batch> {

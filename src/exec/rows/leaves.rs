@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use super::block::Block;
-use super::join::Join;
 use super::order::Operand;
 use crate::attempt::{Attempt, require, settle};
 use crate::error::Result;
 use crate::exec::kernels::matrix;
 use crate::exec::partition::ROWS_PER_PART;
 use crate::exec::select::{Input, Pipeline, dictionary};
-use crate::exec::{Context, Relation, Shape};
-use crate::limits::Limits;
-use crate::plan::{Expr, Function, Plan, Select, Step};
+use crate::exec::vertex::are_few;
+use crate::exec::{Context, Environment, Relation, Shape};
+use crate::plan::{Expr, Function, Member, Plan, Select, Step};
 use crate::storage::{Dictionary, Type};
 
 /// A pass over all vertices is worth making for one in this many.
@@ -59,7 +58,7 @@ impl Leaf {
         let is_reused = context.is_invariant(plan, body) || context.physical()[plan].users > 1;
         let has_many = |ids: &Arc<Dictionary>| table.len_estimate() > ids.len();
         if is_reused
-            && matches!(table.shape(), Shape::Rows(_))
+            && matches!(table.shape(), Shape::Rows(_) | Shape::Resident(_))
             && ids.as_ref().is_some_and(has_many)
             && dictionary(&table, table.schema().len().min(2) - 1)?.is_some()
         {
@@ -135,10 +134,11 @@ impl Leaf {
         self.keyed_atoms().min_by_key(|&(atom, _)| self.inputs[atom].len_estimate()).unwrap_or_default()
     }
 
-    pub fn into_join(mut self, ids: &Arc<Dictionary>, limits: &Limits) -> Result<Join> {
-        self.select.atoms.insert(0, vec![self.key]);
-        let tables = self.inputs.into_iter().map(Operand::Fixed);
-        Join::new(self.select, [Operand::Block(Block::KEYS)].into_iter().chain(tables).collect(), ids, limits)
+    /// Its select with the block's keys as a first atom, and what each input reads.
+    pub fn on_block(&self) -> (Select, Vec<Operand>) {
+        let (mut select, tables) = (self.select.clone(), self.inputs.iter().cloned().map(Operand::Fixed));
+        select.atoms.insert(0, vec![self.key]);
+        (select, [Operand::Block(Block::KEYS)].into_iter().chain(tables).collect())
     }
 }
 
@@ -163,6 +163,14 @@ impl Dictionaries {
         let columns = starts.iter().map(|(table, at)| Ok(table.batch()?.columns[*at].decoded()));
         let (keys, _) = Dictionary::encode(&columns.collect::<Result<Vec<_>>>()?)?;
         Ok(Self { vertices: ids.unwrap_or_else(|| keys.clone()), keys })
+    }
+
+    /// Whether an output of so many rows has one for each vertex of the graph, whose readers then expect arrays.
+    pub fn suit_arrays(&self, environment: &Environment, member: &Member, rows: usize) -> bool {
+        member.has_a_row_for_each_key()
+            && !are_few(rows, &self.vertices)
+            && environment.graph.as_ref().is_some_and(|graph| Arc::ptr_eq(&graph.ids, &self.keys))
+            && Arc::ptr_eq(&self.keys, &self.vertices)
     }
 }
 

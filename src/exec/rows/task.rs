@@ -1,5 +1,7 @@
 //! One member of a region, made ready to run on any block.
 
+use std::time::Instant;
+
 use super::accumulator::Accumulator;
 use super::best::{leaders, winners};
 use super::block::{Block, joined};
@@ -7,6 +9,7 @@ use super::join::Join;
 use super::leaves::{Dictionaries, Leaf};
 use super::order::Operand;
 use super::product::{Inner, Product};
+use super::run::{Members, Pace, Report};
 use crate::attempt::{Attempt, decline, settle, speculate};
 use crate::error::Result;
 use crate::exec::kernels::Searches;
@@ -14,6 +17,11 @@ use crate::exec::source::Source;
 use crate::exec::{Context, reduce, sort, window};
 use crate::plan::{Expr, Measure, Member, Op, Plan, Region, Window};
 use crate::storage::Batch;
+
+/// The rows that a block aims at: a few columns of them fit the second-level cache.
+const ROWS_PER_BLOCK: usize = 1 << 13;
+/// The same for searches, which share out the work of a block themselves.
+const ROWS_PER_BLOCK_OF_SEARCHES: usize = 1 << 20;
 
 pub(super) struct Task<'a> {
     member: &'a Member,
@@ -47,7 +55,8 @@ enum Method<'a> {
 pub(super) struct Entry<'a> {
     pub leaves: Vec<Leaf>,
     searches: Option<Searches<'a>>,
-    count: Option<usize>,
+    /// If every row adds the same whole number, that. The leaves then give no term.
+    pub count: Option<usize>,
 }
 
 impl<'a> Entry<'a> {
@@ -101,6 +110,15 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// What each input of a member reads.
+pub(super) fn operands(context: &mut dyn Context, region: &Region, member: &Plan) -> Result<Vec<Operand>> {
+    let operand = |input: &Plan| match Block::value_of(region, input) {
+        Some(value) => Ok(Operand::Block(value)),
+        None => context.evaluate(input).map(Operand::Fixed),
+    };
+    member.inputs.iter().map(operand).collect()
+}
+
 /// The operands of a kernel that have its origin, each with that column.
 fn by_origin(plan: &Plan) -> impl Iterator<Item = (&Plan, usize)> {
     let origins = if let Op::Kernel(kernel, _) = &plan.op { kernel.origins() } else { Vec::new() };
@@ -119,7 +137,11 @@ fn product(Member { plan, key, .. }: &Member) -> Option<Product<'_>> {
 }
 
 /// What the only reader of a window wants of its positions, now that its parameters have values.
-fn bound_on(window: &Plan, region: &Region, context: &dyn Context) -> Result<Option<(usize, bool)>> {
+pub(super) fn bound_on(
+    window: &Plan,
+    region: &Region,
+    context: &dyn Context,
+) -> Result<Option<(usize, bool)>> {
     let users =
         region.members.iter().map(|user| &user.plan).filter(|_| context.physical()[window].users == 1);
     let mut readers = users.filter_map(|user| {
@@ -141,11 +163,7 @@ impl<'a> Task<'a> {
         dictionaries: &Dictionaries,
     ) -> Result<Self> {
         let (plan, ids, limits) = (&member.plan, &dictionaries.vertices, context.limits());
-        let value = |input: &Plan| region.place_of(input).map(|place| Block::KEYS + 1 + place);
-        let operand = |context: &mut dyn Context, input: &Plan| match value(input) {
-            Some(value) => Ok(Operand::Block(value)),
-            None => context.evaluate(input).map(Operand::Fixed),
-        };
+        let value = |input: &Plan| Block::value_of(region, input);
         let method = match (searches, product(member), &plan.op) {
             (Some(searches), ..) => Method::Searches(searches.into()),
             (_, Some(product), _) => {
@@ -163,10 +181,13 @@ impl<'a> Task<'a> {
             }
             _ => Method::Vector,
         };
-        let leaves = leaves.into_iter().map(|leaf| Ok(Share::Join(leaf.into_join(ids, limits)?.into())));
+        let leaves = leaves
+            .iter()
+            .map(Leaf::on_block)
+            .map(|(select, operands)| Ok(Share::Join(Join::new(select, operands, ids, limits)?.into())));
         let mut shares = leaves.collect::<Result<Vec<_>>>()?;
         if let Op::Select(select) = &plan.op {
-            let operands = plan.inputs.iter().map(|input| operand(context, input)).collect::<Result<_>>()?;
+            let operands = operands(context, region, plan)?;
             let join = Join::new(context.environment().bind_select(select)?, operands, ids, limits)?;
             shares.push(Share::Join(join.into()));
         } else if let Op::Kernel(..) = plan.op {
@@ -193,7 +214,7 @@ impl<'a> Task<'a> {
     }
 
     /// The member's rows for a block, in parts. A reduction that is a sink gives those that it is to fold.
-    pub fn run(&self, block: &mut Block, accumulator: &mut Accumulator) -> Attempt<Vec<Batch>> {
+    fn run(&self, block: &mut Block, accumulator: &mut Accumulator) -> Attempt<Vec<Batch>> {
         let mut parts = Vec::new();
         for share in &self.shares {
             match share {
@@ -230,5 +251,30 @@ impl<'a> Task<'a> {
         };
         block.held(rows.rows);
         Ok(vec![rows])
+    }
+}
+
+impl Members for Vec<Task<'_>> {
+    fn pace(&self) -> Pace {
+        let (threads, keys, rows) = match self[0].searches() {
+            Some(searches) => (1, searches.at_once(), ROWS_PER_BLOCK_OF_SEARCHES),
+            None => (rayon::current_num_threads(), 1, ROWS_PER_BLOCK),
+        };
+        Pace { threads, first_keys: keys, least_keys: keys, rows }
+    }
+
+    fn compute(
+        &self,
+        block: &mut Block,
+        accumulator: &mut Accumulator,
+        reports: &mut [Report],
+    ) -> Attempt<()> {
+        for (task, report) in self.iter().zip(reports) {
+            let started = Instant::now();
+            let parts = task.run(block, accumulator)?;
+            block.values.push(parts);
+            report.seconds += started.elapsed().as_secs_f64();
+        }
+        Ok(())
     }
 }

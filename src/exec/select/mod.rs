@@ -85,6 +85,7 @@ pub(super) fn dictionary(relation: &Relation, column: usize) -> Result<Option<Ar
             Some(array) => Codec::dictionary_of(&table.columns[array].slice(0..0)?),
             None => Some(table.ids.clone()),
         },
+        Shape::Resident(rows) => rows.is_coded(column).then(|| rows.ids().clone()),
         _ => Codec::dictionary_of(&relation.like_its_rows()?.columns[column]),
     })
 }

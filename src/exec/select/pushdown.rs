@@ -26,8 +26,8 @@ pub(crate) fn push_down_predicates(
         // Each row of a product's table meets all the others, so even a small one is worth a copy.
         let is_apart = select.atoms[atom].iter().all(|&variable| matches_of(select, variable) == 1);
         let least_rows = match input.shape() {
-            Shape::Rows(_) | Shape::Vertices { .. } if is_apart => estimate::FEW_ROWS,
-            Shape::Rows(_) => LEAST_ROWS,
+            Shape::Rows(_) | Shape::Resident(_) | Shape::Vertices { .. } if is_apart => estimate::FEW_ROWS,
+            Shape::Rows(_) | Shape::Resident(_) => LEAST_ROWS,
             _ => continue,
         };
         if input.len()? < least_rows {

@@ -133,8 +133,19 @@ impl<'a> Printer<'a> {
             (Remainder, _) if kind.is_integer() => "remainder",
             (FloorDivide, _) if kind.is_integer() => "floor_divide",
             (FloorRemainder, _) if kind.is_integer() => "floor_remainder",
+            (ShiftLeft, _) => "shift_left",
+            (ShiftRight, _) => "shift_right",
+            (ShiftRightUnsigned, _) => "shift_right_unsigned",
+            (BitAnd, [a, b]) => return self.infix(a, "&", b, kind),
+            (BitOr, [a, b]) => return self.infix(a, "|", b, kind),
+            (BitXor, [a, b]) => return self.infix(a, "^", b, kind),
+            (BitCount, [a]) => {
+                let from = Kind::of(&a.ty())?;
+                return Ok(format!("count_ones_{from}({})", self.print_as(a, from)?));
+            }
+            (Hash, arguments) => return self.hash(arguments),
             (Sqrt, [a]) => return Ok(format!("sqrt({})", self.print_as(a, kind)?)),
-            (Fail(_), []) => {
+            (Fail(_) | Refuse, _) => {
                 self.line("ensure(false);");
                 return Ok(format!("{kind}()"));
             }
@@ -158,6 +169,24 @@ impl<'a> Printer<'a> {
         };
         let arguments = call.arguments.iter().map(|argument| self.print_as(argument, kind));
         Ok(format!("{name}_{kind}({})", arguments.collect::<Attempt<Vec<_>>>()?.join(", ")))
+    }
+
+    fn infix(&mut self, a: &Expr, operator: &str, b: &Expr, kind: Kind) -> Attempt<String> {
+        Ok(format!("({} {operator} {})", self.print_as(a, kind)?, self.print_as(b, kind)?))
+    }
+
+    fn hash(&mut self, arguments: &[Expr]) -> Attempt<String> {
+        let mut hash = "0lu".to_owned();
+        for argument in arguments {
+            let bits = match argument.ty() {
+                Type::Long => self.print_as(argument, Kind::Long)?,
+                // Doubles that are equal have one key, and so come back with the same bits.
+                Type::Double => format!("from_key_f64(key_f64({}))", self.print_as(argument, Kind::Double)?),
+                _ => return decline("shaders do not hash text"),
+            };
+            hash = format!("absorb({hash}, bitcast<u64>({bits}))");
+        }
+        Ok(format!("bitcast<i64>({hash} >> 1u)"))
     }
 
     fn local(&mut self) -> String {

@@ -192,8 +192,8 @@ fn narrow_to_f32(a: f32) -> f32 { return a; }
 ";
     let widening = if abilities.doubles { template!("widen") } else { STAY_SINGLE };
     let libraries: [(_, &[_], _); _] = [
-        (Scalar::I32, &[template!("integer")], 0),
-        (Scalar::I64, &[template!("integer")], 0),
+        (Scalar::I32, &[template!("integer"), template!("bits")], 0),
+        (Scalar::I64, &[template!("integer"), template!("bits")], 0),
         (Scalar::F32, &[template!("float"), template!("single"), widening], f32::INFINITY.to_bits().into()),
         (Scalar::F64, &[template!("float"), template!("double")], f64::INFINITY.to_bits()),
     ];
@@ -204,9 +204,10 @@ fn narrow_to_f32(a: f32) -> f32 { return a; }
             .replace("NUMBER", &scalar.to_string())
             .replace("INFINITY_BITS", &scalar.bits_literal(infinity))
             .replace("SIGN_BIT", &scalar.bits_literal(scalar.all_ones() / 2 + 1))
+            .replace("WIDTH", &format!("{}u", 8 * scalar.bytes()))
             .replace("BITS", &scalar.bits().to_string())
     };
-    used.map(instantiate).collect()
+    used.map(instantiate).chain(calls(code, "absorb").then(|| template!("hash").to_owned())).collect()
 }
 
 fn contains(code: &str, token: &str) -> bool {
