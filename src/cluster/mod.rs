@@ -2,8 +2,8 @@
 //!
 //! Every worker runs the whole plan on its partition of each relation, and they exchange rows in rounds of
 //! all-to-all messages. Each row lives on exactly one worker, except that all compute the relations of a few
-//! rows. The client partitions the graph and the tables, runs the operators that need files or all rows in
-//! order, and gathers the results.
+//! rows. The workers read their inputs and write their results where they may. Otherwise the client partitions
+//! and gathers them. It also runs the operators that need files or all rows in order.
 
 mod assignment;
 mod client;

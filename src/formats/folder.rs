@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Transaction;
 use super::location::{Location, Resolved};
+use super::output::is_temporary;
 use super::s3::Bucket;
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
@@ -92,6 +93,16 @@ impl Folder {
         self.with_file(name, |path| match &self.bucket {
             Some(bucket) => bucket.remove(path),
             None => unless_missing(std::fs::remove_file(path)),
+        })
+    }
+
+    /// Removes what writers that were killed have left. An upload leaves nothing here.
+    pub fn remove_temporaries(&self) -> Result<()> {
+        let names = if self.bucket.is_none() { self.list()? } else { Vec::new() };
+        names.iter().filter(|name| is_temporary(name)).try_for_each(|name| {
+            self.with_file(name, |path| {
+                unless_missing(std::fs::remove_dir_all(path).or_else(|_| std::fs::remove_file(path)))
+            })
         })
     }
 

@@ -29,6 +29,7 @@ pub(super) struct Loader {
     pub separates_sides: bool,
     pub edge_fields: EdgeFields,
     /// Those of all the columns of files that each have their own.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     pub column_names: Vec<String>,
     pub duplicates: Duplicates,
     is_share: bool,

@@ -13,6 +13,9 @@ use super::{Folder, PartsOutput, ReadFiles};
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 
+const TEMPORARY_START: &str = ".graphq-";
+const TEMPORARY_END: &str = ".tmp";
+
 /// Writes an output from start to end. A pipe or a device cannot be replaced, so it is written directly.
 pub(super) fn write_output(
     path: &Path,
@@ -64,7 +67,8 @@ pub(super) fn replaced_by(output: &Path) -> Result<Option<PathBuf>> {
     }
     // Opening a folder fails, with the system's own words for it.
     if path.is_dir() {
-        File::options().append(true).open(path)?;
+        let help = "name a file, or end the name in `/` for a table in parts";
+        File::options().append(true).open(path).map_err(|error| Error::from(error).with_help(help))?;
     }
     // A rename would ignore the permissions.
     if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
@@ -77,8 +81,12 @@ pub(super) fn replaced_by(output: &Path) -> Result<Option<PathBuf>> {
 
 pub(super) fn temporary_names() -> tempfile::Builder<'static, 'static> {
     let mut names = tempfile::Builder::new();
-    names.prefix(".graphq-").suffix(".tmp");
+    names.prefix(TEMPORARY_START).suffix(TEMPORARY_END);
     names
+}
+
+pub(super) fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMPORARY_START) && name.ends_with(TEMPORARY_END)
 }
 
 /// Where to spill while an output is made.

@@ -81,6 +81,7 @@ fn a_result_replaces_the_last_one_whole_or_not_at_all() {
     site.workers.addresses.pop();
     let (_, abandoned) = engine_with_staged(&site, &folder);
     std::mem::forget(abandoned);
+    fs::create_dir_all(folder.join(".graphq-killed.tmp/part")).unwrap();
     site.engine().run(numbers(9, &folder)).unwrap();
     assert_eq!((names(&folder).len(), read_back(&folder).unwrap()), (3, expected(9)));
     assert_eq!(fs::read_to_string(folder.join(".notes")).unwrap(), "the user's");

@@ -6,6 +6,7 @@ use super::Client;
 use super::session::Session;
 use crate::cluster::Cluster;
 use crate::cluster::net::random_id;
+use crate::cluster::ranges::Ranges;
 use crate::cluster::wire::{Loaded, PartsReply, PartsRequest, PartsSource, TableTarget, malformed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{Listing, Location, ReadOptions};
@@ -79,10 +80,12 @@ impl Client {
         // Remote workers may have credentials and folders that the client lacks.
         let is_seen = |input: &&PathBuf| Listing::location_of(input).is_ok_and(|location| location.exists());
         let is_listed = matches!(self.cluster, Cluster::Local { .. }) || inputs.iter().all(is_seen);
-        let digest =
-            |input: &&PathBuf| Listing::new(input, None, &monitor.reporting_to(None)).map(|it| it.digest());
-        let listings =
-            is_listed.then(|| inputs.iter().map(digest).collect::<Result<_>>()).transpose().ok()?;
+        let list = |input: &&PathBuf| Listing::new(input, None, &monitor.reporting_to(None));
+        let seen = is_listed.then(|| inputs.iter().map(list).collect::<Result<Vec<_>>>()).transpose().ok()?;
+        if seen.as_ref().is_some_and(|seen| !seen[0].splits()) {
+            return None;
+        }
+        let listings = seen.map(|seen| seen.iter().map(Listing::digest).collect());
         Some(PartsSource {
             path,
             options,
@@ -108,7 +111,7 @@ impl Session {
         match &reply {
             Ok(Ok(PartsReply::Loaded { loaded: Loaded::Graph { ranges, .. }, .. })) => {
                 ranges.check(self.nodes())?;
-                self.loaded_graph = Some((source.seed, ranges.clone()));
+                self.loaded_graph = Some((source.seed, Ranges::clone(ranges)));
             }
             Ok(Ok(PartsReply::Loaded { .. })) => self.loaded_tables.push(source.seed),
             _ => (),

@@ -69,7 +69,10 @@ pub(super) fn load(
             COLUMNS_DIFFER,
         )?;
         let (own, summary) = graph::build(mesh, share, source.seed, &monitor)?;
-        (Loaded::Graph { summary: summary.into(), ranges: (*graph.insert(own).ranges).clone() }, listings)
+        (
+            Loaded::Graph { summary: summary.into(), ranges: (*graph.insert(own).ranges).clone().into() },
+            listings,
+        )
     };
     let mut seen = HashSet::new();
     let mut notes = mesh.all_gather(std::mem::take(&mut *lock(&own_notes.0)))?.concat();

@@ -40,7 +40,7 @@ pub(in crate::cluster) enum PartsReply {
 pub(in crate::cluster) enum Loaded {
     Graph {
         summary: Box<GraphSummary>,
-        ranges: Ranges,
+        ranges: Box<Ranges>,
     },
     /// With the number of rows that repeated another.
     Table {

@@ -138,7 +138,8 @@ impl PartsOutput {
                 .or_else(|| PartName::parse_staged(name))
                 .is_some_and(|it| it.run != self.run)
         };
-        folder.list()?.into_iter().filter(is_other).try_for_each(|name| folder.remove(&name))
+        folder.list()?.into_iter().filter(is_other).try_for_each(|name| folder.remove(&name))?;
+        folder.remove_temporaries()
     }
 
     /// Removes this result, unless all of it is published: the earlier one may then be gone.

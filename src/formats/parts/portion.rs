@@ -43,7 +43,7 @@ impl Portion {
         nearest(self.start)..nearest(self.end)
     }
 
-    #[cfg(any(feature = "cluster", feature = "parquet"))]
+    #[cfg(feature = "parquet")]
     pub fn is_empty(self) -> bool {
         self.start == self.end
     }
