@@ -88,12 +88,17 @@ def answers(graphq: Graphq, scale: int) -> Iterator[Json]:
     acyclic = graphq.folder / "acyclic.e"
     graphq.output("convert", graph, acyclic)
     edges = [line.split()[:2] for line in acyclic.read_text().splitlines()]
+    ratings = graphq.folder / "ratings.txt"
+    ratings.write_text(
+        "".join(f"{a} {int(b) + (1 << scale)} {at % 5 + 1}\n" for at, (a, b) in enumerate(edges))
+    )
+    graphs = {"topological-order": acyclic, "collaborative-filtering": ratings}
     ends = {"source": edges[0][0], "a": edges[0][0], "target": edges[-1][1], "b": edges[-1][1]}
     values, tables = PARAMETERS | ends, inputs(range(1 << scale))
     for program in json.loads(graphq.output("algorithms", "--json")):
         arguments: list[object] = [program["name"]]
         if program["needs_graph"]:
-            arguments.append(acyclic if program["name"] == "topological-order" else graph)
+            arguments.append(graphs.get(program["name"], graph))
         for name in (parameter["name"] for parameter in program["parameters"]):
             arguments += ["--param", f"{name}={values[name]}"] if name in values else []
         for name in (table["name"] for table in program["inputs"] if not table["is_optional"]):
