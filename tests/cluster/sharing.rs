@@ -54,7 +54,8 @@ fn sources_are_shared_out_and_only_the_graph_travels() {
         let report = rivals.agree_on_result(EDGES, &format!("{DEPTHS} {rules}")).unwrap();
         assert!(ran(&report, kernel) && !ran(&report, "fixpoint") && !ran(&report, "recursion"), "{rules}");
         let two_copies = 2 * 5000 * 2 * size_of::<i64>() as u64;
-        assert!(report.stats.traffic.bytes < 2 * two_copies || rules.contains("int d"), "{rules}");
+        let (lists_pairs, stores_no_pair) = (rules.contains("int d"), ran(&report, "source by source"));
+        assert!(lists_pairs || stores_no_pair && report.stats.traffic.bytes < 2 * two_copies, "{rules}");
     }
 }
 

@@ -60,7 +60,9 @@ impl Builder<'_> {
                     None => self.whole(table),
                 };
                 // Its fallback reads other tables, so a kernel that declines takes the region with it.
-                let no_fallback = Plan::union(plan.schema.clone(), Vec::new());
+                // A bare empty table would tell the planner that the kernel gives a single row.
+                let empty = Plan::union(plan.schema.clone(), Vec::new());
+                let no_fallback = Plan::new(Op::Union, vec![empty], plan.schema.clone());
                 [no_fallback].into_iter().chain(plan.operands().map(operand)).collect()
             }
             (Op::Select(select), _) => {
