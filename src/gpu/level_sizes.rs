@@ -54,7 +54,8 @@ fn together(context: &Context, &Searches { graph, seeds, levels, limits }: &Sear
         csr.neighbors.len(),
         Schedule::Staged { surveys: true, action: Action::Follow },
     );
-    let mut traversal = Traversal::start(context, shader, Start { seeds: pairs.len(), ..start })?;
+    let mut traversal =
+        Traversal::start(context, shader, Start { seeds: pairs.len(), effort: 2 * words, ..start })?;
 
     let (mut sizes, lease) = (vec![Vec::new(); seeds.len()], limits.empty_lease());
     loop {

@@ -168,6 +168,20 @@ impl Context {
         Ok((present, values))
     }
 
+    /// The same for an array of words, which have passed their checks.
+    pub(super) fn store_checked(
+        &self,
+        array: &Arc<DeviceArray>,
+        words: Words,
+        ids: &Dictionary,
+        has_every_row: bool,
+    ) -> Attempt<(Presence, Arc<DeviceArray>)> {
+        let mut shader = words.shader();
+        shader.may_fail = false;
+        shader.reads("words", array);
+        self.store_words(shader, words, "words(vertex)", ids, has_every_row)
+    }
+
     /// Gives the shader those of `{name}_present`, `{name}_0`, `{name}_1`... that it calls.
     pub(super) fn bind_table(&self, shader: &mut Shader, name: &str, table: &Vertices) -> Attempt<()> {
         let present = format!("{name}_present");

@@ -19,6 +19,9 @@ use crate::storage::{Buffer, Type, Value};
 const ASCENDING: u32 = 1;
 const DESCENDING: u32 = 2;
 
+/// It takes two series in doubles, which most devices are slow at.
+const STEPS_PER_LOG_SUM: usize = 8;
+
 struct DeviceSweep<'a> {
     gpu: &'a Gpu,
     context: &'a Context,
@@ -151,13 +154,12 @@ impl DeviceSweep<'_> {
         shader.writes("words", &state);
         shader.updates("window", &context.memory.scratch(Scalar::U32, 2)?);
         let schedule = Schedule::Staged { surveys: false, action: Action::Fold(words.word()) };
-        self.traverse(shader, Start { set_up: &["reset"], seeds: listed.len, ..self.start(schedule) })?;
-
-        let mut shader = words.shader();
-        // Every word has passed its checks.
-        shader.may_fail = false;
-        shader.reads("words", &state);
-        let stored = context.store_words(shader, words, "words(vertex)", ids, has_every_row)?;
+        let effort = if words == Words::LogSum { STEPS_PER_LOG_SUM } else { 1 };
+        self.traverse(
+            shader,
+            Start { set_up: &["reset"], seeds: listed.len, effort, ..self.start(schedule) },
+        )?;
+        let stored = context.store_checked(&state, words, ids, has_every_row)?;
         Ok(table_of(ids, stored, words, self.job.edges.term.value.as_ref().map(Expr::ty)))
     }
 }

@@ -74,11 +74,13 @@ pub(super) struct Start<'a> {
     pub set_up: &'a [&'static str],
     /// The items of the shader's `place_seeds`.
     pub seeds: usize,
+    /// The steps that an edge or a vertex may take.
+    pub effort: usize,
 }
 
 impl<'a> Start<'a> {
     pub fn new(ids: &'a Dictionary, edges: usize, schedule: Schedule) -> Self {
-        Self { ids, edges, schedule, minimum: Minimum::Atomic, set_up: &[], seeds: 0 }
+        Self { ids, edges, schedule, minimum: Minimum::Atomic, set_up: &[], seeds: 0, effort: 1 }
     }
 }
 
@@ -91,7 +93,8 @@ pub(super) struct Traversal {
     schedule: Schedule,
     minimum: Minimum,
     vertices: usize,
-    /// The most steps of a push or a pull.
+    /// The most steps of a pass over the tiles, and of a push or a pull.
+    scan_cost: u64,
     round_cost: u64,
     /// A bit for each vertex that has been in a frontier.
     pub reached: Arc<DeviceArray>,
@@ -103,7 +106,7 @@ pub(super) struct Traversal {
 impl Traversal {
     /// Completes a method's shader with `frontier.wgsl`, and makes its first vertices pending.
     pub fn start(context: &Context, mut shader: Shader, start: Start) -> Attempt<Self> {
-        let Start { ids, edges, schedule, minimum, set_up, seeds } = start;
+        let Start { ids, edges, schedule, minimum, set_up, seeds, effort } = start;
         let (memory, most_slices) = (&context.memory, edges / MEDIUM_ROW + edges / SLICE);
         let (commands, counts) = (memory.zeros(Scalar::U32, COMMANDS)?, memory.zeros(Scalar::U32, COUNTS)?);
         let bitmap = || memory.scratch(Scalar::U32, bitmap_words(ids));
@@ -150,7 +153,7 @@ impl Traversal {
         {
             shader.define(name, format_args!("{place}u"));
         }
-        let round_cost = (edges + ids.len()) as u64;
+        let round_cost = (effort * (edges + ids.len())) as u64;
         shader.size("round_turns", memory.turns(round_cost));
         shader.size("edges", edges);
         shader.size(
@@ -168,6 +171,7 @@ impl Traversal {
             schedule,
             minimum,
             vertices: ids.len(),
+            scan_cost: (effort * ids.len()) as u64,
             round_cost,
             reached,
             pending,
@@ -216,7 +220,7 @@ impl Traversal {
     /// Rounds after the last one find nothing pending, and launch no groups.
     fn queue_rounds(&self, context: &Context, rounds: usize) -> Result<()> {
         let Self { worker, planner, commands, .. } = self;
-        let scan = |entry| worker.striding(entry, self.vertices.div_ceil(TILE)).costing(self.vertices as u64);
+        let scan = |entry| worker.striding(entry, self.vertices.div_ceil(TILE)).costing(self.scan_cost);
         let follow = |entry, size| worker.indirect(entry, commands, size).costing(self.round_cost);
         let mut round = Vec::new();
         if let Schedule::BestFirst = self.schedule {

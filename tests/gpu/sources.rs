@@ -74,6 +74,11 @@ fn the_readers_of_each_search_run_on_its_arrays() {
             .on("gpu", "source by source")
             .on("gpu", "select (row by row)");
     }
+    // The union has no one column for the origin.
+    let both_ends = "U(long a, long b) multiset. R(long n). U(s, v) :- D(s, v, 1); :- D(v, s, 99).
+                     R($sum(n)) :- U(a, b), n = 3 * a + b. T(long n). T($sum(a)) :- U(a, _).
+                     Both(long n, long m). Both(n, m) :- R(n), T(m).";
+    pair.agree(&[&search, both_ends].join(" "));
     // These need rows.
     for reader in [
         "R(int d, long n). R(d, $sum(v)) :- D(_, v, d).",

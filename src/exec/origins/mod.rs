@@ -164,7 +164,7 @@ impl<'a> Node<'a> {
                     inputs.push(match input {
                         Source::Member(place) => match &values[*place][..] {
                             [] if at < select.atoms.len() => return Ok((Vec::new(), None)),
-                            [part] => Input::Member(&region.members[*place], part),
+                            [part] => Input::Member(part),
                             _ => return decline(NOT_ON_ARRAYS),
                         },
                         Source::Whole(table) => Input::Fixed(table),

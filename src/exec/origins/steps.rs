@@ -9,7 +9,7 @@ use crate::exec::{Environment, Relation, reduce};
 use crate::kernel::{Ran, VertexMap, Vertices};
 use crate::limits::Limits;
 use crate::plan::{Expr, Fold, Member, Reduction, Select};
-use crate::storage::{Batch, Column, Dictionary};
+use crate::storage::{Batch, Column, Dictionary, sorted_set};
 
 pub(super) const NOT_ON_ARRAYS: &str = "its rows for one origin do not fit vertex arrays";
 
@@ -23,19 +23,20 @@ pub(super) struct Steps<'a> {
 
 /// What a select reads.
 pub(super) enum Input<'a> {
-    Member(&'a Member, &'a Part),
+    Member(&'a Part),
     Fixed(&'a Relation),
 }
 
 impl Steps<'_> {
     /// The origin becomes a table of one row, and each member's atom takes the order of its part.
     pub fn select(&self, member: &Member, select: &Select, inputs: &[Input]) -> Attempt<Ran<Part>> {
-        let (mut query, mut tables, mut origin) = (select.clone(), Vec::new(), None);
+        let (mut query, mut tables, mut origins) = (select.clone(), Vec::new(), Vec::new());
         for (at, input) in inputs.iter().enumerate() {
             match (input, select.atoms.get(at)) {
                 (&Input::Fixed(table), _) => tables.push(table.clone()),
-                (Input::Member(read, part), Some(atom)) => {
-                    origin = origin.or(read.key.map(|key| atom[key]));
+                (Input::Member(part), Some(atom)) => {
+                    let lacked = (0..atom.len()).filter(|&column| !part.places.contains(&Some(column)));
+                    origins.extend(lacked.map(|column| atom[column]));
                     let variables = part.places.iter().zip(part.rows.schema()).map(|(place, ty)| {
                         place.map_or_else(|| query.new_variable(ty.clone()), |place| atom[place])
                     });
@@ -45,7 +46,7 @@ impl Steps<'_> {
                 (Input::Member(..), None) => return decline(NOT_ON_ARRAYS),
             }
         }
-        if let Some(origin) = origin {
+        for origin in sorted_set(origins) {
             tables.insert(query.atoms.len(), Batch::new(vec![self.origin.clone()]).into());
             query.atoms.push(vec![origin]);
         }

@@ -51,6 +51,7 @@ fn require_addressable(items: usize) -> Attempt<()> {
 
 fn map(context: &Context, job: &LaneJob) -> Attempt<Matrices> {
     let formula = job.bodies[0].0;
+    require(formula.terms_per_match == 1, "a match has several rows")?;
     let (mut shader, variables) = (Shader::default(), |variable, _: &Type| operand(formula, variable));
     let place = "cell / uniforms.width, 0u, cell % uniforms.width";
     let mut printer = Printer::new(&mut shader, &variables, None);

@@ -170,10 +170,7 @@ impl Rounds<'_> {
         let (values, parents) = match &self.output {
             Output::Values { values, parents } => (values.clone(), parents.clone()),
             Output::Words(state) => {
-                let mut shader = problem.words.shader();
-                shader.reads("words", state);
-                let (_, values) =
-                    problem.context.store_words(shader, problem.words, "words(vertex)", ids, true)?;
+                let (_, values) = problem.context.store_checked(state, problem.words, ids, true)?;
                 let parents = problem.job.propagate.parent.map(|_| levels::find_parents(problem, &values));
                 (values, parents.transpose()?)
             }

@@ -1,6 +1,7 @@
 //! Compares the GPU with the CPU on seeded random data. Without a device the tests say so and
 //! pass, unless `GRAPHQ_REQUIRE_GPU` is set.
 
+mod cramped;
 mod dispatch;
 mod expressions;
 mod faults;
@@ -50,6 +51,12 @@ fn cramped_gpu() -> Option<Kernels> {
     let device = device.with(Abilities { subgroup: 1, ..device.abilities });
     let memory = Memory::new(device, TINY_BINDING, Monitor::default()).with_allowance(TINY_ALLOWANCE);
     Some(cpu().with_accelerator(Gpu::on(Context::new(memory), Monitor::default())))
+}
+
+/// The same device without 64-bit atomics, and with tiny bindings.
+fn gpu_without_wide_atomics() -> Option<Kernels> {
+    let device = or_skip(Device::best())?;
+    Some(kernels_on(device.with(Abilities { wide_atomics: false, ..device.abilities }), TINY_BINDING))
 }
 
 /// Asserts that `call` runs on `backend`, and that `view` of its result is what the CPU's gives.
