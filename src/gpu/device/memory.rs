@@ -31,6 +31,8 @@ pub(in crate::gpu) struct Memory {
     pub(super) backlog: Mutex<Backlog>,
     /// The most steps of a submission, if that is not to be measured.
     pub(super) fixed_allowance: Option<u64>,
+    /// Narrowing takes two passes over an array, which only a bus makes worthwhile.
+    pub(super) narrows: bool,
     pub(super) monitor: Monitor,
 }
 
@@ -48,11 +50,17 @@ impl Memory {
     pub fn new(device: Arc<Device>, binding_bytes: u64, monitor: Monitor) -> Self {
         let part_bytes = binding_bytes.min(adapter::binding_bytes(&device.raw.limits())) / 256 * 256;
         let (spares, transfers, backlog) = Default::default();
-        Self { device, part_bytes, spares, transfers, backlog, fixed_allowance: None, monitor }
+        let narrows = device.raw.adapter_info().device_type == wgpu::DeviceType::DiscreteGpu;
+        Self { device, part_bytes, spares, transfers, backlog, fixed_allowance: None, narrows, monitor }
     }
 
     pub fn with_allowance(self, steps: u64) -> Self {
         Self { fixed_allowance: Some(steps), ..self }
+    }
+
+    #[cfg(test)]
+    pub fn with_narrowing(self) -> Self {
+        Self { narrows: true, ..self }
     }
 
     #[cfg(test)]

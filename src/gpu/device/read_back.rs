@@ -108,7 +108,7 @@ impl DeviceArray {
 
     /// The items as unsigned integers of the fewest bits that hold them all, and that number of bits.
     fn narrowed(self: &Arc<Self>) -> Attempt<(Arc<Self>, u32)> {
-        require(self.len >= FEWEST_TO_NARROW, "the array is short")?;
+        require(self.memory.narrows && self.len >= FEWEST_TO_NARROW, "a plain copy is quicker")?;
         let (memory, used_bits) = (&self.memory, self.memory.scratch(Scalar::U32, 1)?);
         let compile = |bits: u32, packed: &Arc<Self>| {
             let mut shader = Shader::default();

@@ -19,7 +19,7 @@ fn bytes_for<T: Pod + Send + Sync>(
     widen: fn(u32) -> T,
     last: T,
 ) -> u64 {
-    let memory = Arc::new(Memory::new(device.clone(), 3 << 20, Monitor::default()));
+    let memory = Arc::new(Memory::new(device.clone(), 3 << 20, Monitor::default()).with_narrowing());
     let items = Vec::from_iter((1..LEN as u32).map(|at| widen(at % 101)).chain([last]));
     let read = Arc::new(memory.upload(scalar, &items).unwrap()).read_back_numbers(widen).unwrap();
     assert!(cast_slice::<T, u8>(&read) == cast_slice::<T, u8>(&items));
