@@ -8,6 +8,7 @@ import argparse
 import json
 import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -114,6 +115,12 @@ class Runner:
         few, many = (self.pagerank(passes, workers, client)[0] for passes in (FEW_PASSES, MANY_PASSES))
         return Cost(*((b - a) / (MANY_PASSES - FEW_PASSES) for a, b in zip(few, many, strict=True)))
 
+    def warm_seconds(self, program: str) -> float:
+        """On one thread. A first run would also verify the file."""
+        flags = f"--kernels {program} --trials 3 --threads 1 --backend cpu --json".split()
+        (result,) = json.loads(output_of([self.graphq, "bench", self.graph, *flags]))["results"]
+        return float(statistics.median(result["seconds"]))
+
     def sample(self, program: str, count: int) -> Sample:
         """On fresh workers, so that their peaks include taking in the graph and no earlier run."""
         with workers_on(self.graphq, [Host()] * count) as workers:
@@ -123,7 +130,10 @@ class Runner:
                 source = ["--param", f"source={self.source}"] if program == "bfs" else []
                 cost, own = self.run([program, *source], workers, Host())
             peak = max((worker.peak_bytes() for worker in workers), default=own)
-            cost = self.one_pass(workers, Host()) if program == "pagerank" else cost
+            if program == "pagerank":
+                cost = self.one_pass(workers, Host())
+            elif not workers:
+                cost = cost._replace(seconds=self.warm_seconds(program))
         return Sample(program, self.scale, count, peak, own, cost)
 
 
@@ -172,9 +182,7 @@ class Model:
             sizes("mirrors", "own vertices", "vertices", "peers"), [(s, s.cost.received) for s in own]
         )
         self.rounds = Fit(sizes("", "scale"), [(s, s.cost.rounds) for s in own])
-        self.peak = Fit(
-            sizes("own edge ends", "own vertices", "mirrors", "peers", ""), [(s, s.peak) for s in own]
-        )
+        self.peak = Fit(sizes("own edge ends", "mirrors", "peers", ""), [(s, s.peak) for s in own])
         # Only a pass is measured without connecting and gathering. Other work is taken to divide evenly.
         spent = [(s, s.cost.cpu_seconds) for s in own]
         self.cpu = Fit(sizes("own edge ends", "mirrors", "peers"), spent) if program == "pagerank" else None
