@@ -21,7 +21,9 @@ from commands import output_of
 
 PROGRAMS = ["bfs", "components", "pagerank"]
 # A PageRank pass is the difference between runs of this many.
-FEW_PASSES, MANY_PASSES = 2, 12
+FEW_PASSES, MANY_PASSES = 2, 22
+# Enough for its memory to level off.
+PEAK_PASSES = 10
 # Graph500's generator: the chance of each quadrant, and the edges drawn for each vertex.
 A, B, D, EDGE_FACTOR = 0.57, 0.19, 0.05, 16
 # Assumed for a round, beyond its bytes and its processor time: two trips across a data centre.
@@ -106,9 +108,7 @@ class Runner:
         return cost, usage.ru_maxrss << 10
 
     def pagerank(self, passes: int, workers: list[Worker], client: Host) -> tuple[Cost, int]:
-        return self.run(
-            f"pagerank --param tolerance=1e-30 --param iterations={passes}".split(), workers, client
-        )
+        return self.run(f"pagerank --param tolerance=0 --param iterations={passes}".split(), workers, client)
 
     def one_pass(self, workers: list[Worker], client: Host) -> Cost:
         """Any workers must have the graph already."""
@@ -125,7 +125,7 @@ class Runner:
         """On fresh workers, so that their peaks include taking in the graph and no earlier run."""
         with workers_on(self.graphq, [Host()] * count) as workers:
             if program == "pagerank":
-                cost, own = self.pagerank(MANY_PASSES, workers, Host())
+                cost, own = self.pagerank(PEAK_PASSES, workers, Host())
             else:
                 source = ["--param", f"source={self.source}"] if program == "bfs" else []
                 cost, own = self.run([program, *source], workers, Host())
@@ -157,7 +157,9 @@ class Fit:
         return sum(self.weights[name] * x for name, x in self.terms(scale, workers).items())
 
     def __str__(self) -> str:
-        terms = " + ".join(f"{weight:.3g} {name}".strip() for name, weight in self.weights.items() if weight)
+        terms = " + ".join(
+            f"{weight:.3g} {name}".strip() for name, weight in self.weights.items() if weight > 1e-15
+        )
         return f"{terms}, within {self.error:.0%}"
 
 
@@ -175,7 +177,9 @@ class Model:
 
     def __init__(self, program: str, samples: list[Sample]) -> None:
         own = [sample for sample in samples if sample.program == program]
-        alone = max((sample for sample in own if not sample.workers), key=lambda sample: sample.scale)
+        alone = max(
+            (sample for sample in own if not sample.workers), key=lambda it: (it.scale, -it.cost.seconds)
+        )
         own = [sample for sample in own if sample.workers]
         self.seconds_per_end = alone.cost.seconds / edge_ends(alone.scale)
         self.received = Fit(
@@ -185,7 +189,9 @@ class Model:
         self.peak = Fit(sizes("own edge ends", "mirrors", "peers", ""), [(s, s.peak) for s in own])
         # Only a pass is measured without connecting and gathering. Other work is taken to divide evenly.
         spent = [(s, s.cost.cpu_seconds) for s in own]
-        self.cpu = Fit(sizes("own edge ends", "mirrors", "peers"), spent) if program == "pagerank" else None
+        self.cpu = (
+            Fit(sizes("own edge ends", "mirrors", "peers", ""), spent) if program == "pagerank" else None
+        )
 
     def alone(self, scale: int, cores: float) -> float:
         return self.seconds_per_end * edge_ends(scale) / cores
