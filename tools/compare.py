@@ -78,7 +78,11 @@ class Cell:
 
     def graphq(self, seed: int, threads: int, simd: str = "") -> dict[str, Any]:
         command = [self.options.graphq, "bench", self.files.csr(), "--json", "--backend", "cpu"]
-        command += ["--kernels", self.kernel, "--trials", self.trials, "--seed", seed, "--threads", threads]
+        command += ["--kernels", self.kernel, "--trials", self.trials, "--seed", seed]
+        nodes = self.options.nodes
+        command += (
+            ["--nodes", nodes, "--threads", max(threads // nodes, 1)] if nodes else ["--threads", threads]
+        )
         report: dict[str, Any] = json.loads(output_of(command, GRAPHQ_SIMD=simd))
         if not report["results"][0]["validated"]:
             sys.exit(f"graphq did not finish {self.kernel} on {self.files.name}")
@@ -152,6 +156,7 @@ def parse_options() -> argparse.Namespace:
     add("--kernels", nargs="+", choices=list(GAP_COMMANDS), default=list(GAP_COMMANDS))
     add("--scale", type=int, default=22, help="graphs have 2^SCALE vertices (default: 22)")
     add("--threads", type=int, default=os.cpu_count())
+    add("--nodes", type=int, help="run graphq on this many local workers, which share the threads")
     add("--rounds", type=int, default=3, help="turns that each contender takes (default: 3)")
     add("--trials", type=int, default=3, help="sources or runs in a turn, for the quick kernels (default: 3)")
     add("--reordered", action="store_true", help="also give GAP the graph in graphq's vertex order")

@@ -27,6 +27,8 @@ pub(in crate::cluster) struct Numbering {
     members: Vec<u64>,
     /// For each word of those and for the end, how many members come before it.
     before: Vec<u32>,
+    /// All numbers below this are local, so they need no translation. Most edges lead to those hubs.
+    unbroken: u32,
     /// The local vertices that are not mirrors.
     pub own: Bitmap,
     listed: OnceLock<Vec<u32>>,
@@ -93,6 +95,7 @@ impl Numbering {
         }
         let mut before = vec![0];
         members.iter().for_each(|bits| before.push(before[before.len() - 1] + bits.count_ones()));
+        let unbroken = (members.iter().take_while(|&&bits| bits == u64::MAX).count() * WORD) as u32;
         let mut own = vec![0; (before[words] as usize).div_ceil(WORD)];
         (node..words)
             .step_by(nodes)
@@ -102,6 +105,7 @@ impl Numbering {
             node,
             members,
             before,
+            unbroken,
             own: Bitmap { words: own.into() },
             listed: OnceLock::new(),
         })
@@ -115,6 +119,9 @@ impl Numbering {
     /// The local vertex that has this number, if there is one.
     #[inline(always)]
     pub fn vertex(&self, number: u32) -> Option<u32> {
+        if number < self.unbroken {
+            return Some(number);
+        }
         let (word, bit) = (number as usize / WORD, number as usize % WORD);
         let bits = *self.members.get(word)?;
         (bits >> bit & 1 == 1).then(|| self.before[word] + (bits & low_bits(bit)).count_ones())
@@ -134,12 +141,23 @@ impl Numbering {
     /// The number of a local vertex.
     #[inline(always)]
     pub fn number(&self, vertex: u32) -> u32 {
-        if let Some(listed) = self.listed.get() {
+        if vertex < self.unbroken {
+            return vertex;
+        } else if let Some(listed) = self.listed.get() {
             return listed[vertex as usize];
         }
         let word = self.before.partition_point(|&before| before <= vertex) - 1;
         let bit = Bitmap::ones(self.members[word]).nth((vertex - self.before[word]) as usize);
         (word * WORD) as u32 + bit.unwrap_or_default()
+    }
+
+    /// Adds to `out` the translation of `ascending` numbers or local vertices. Those of hubs are only copied.
+    #[inline(always)]
+    pub fn translate(&self, ascending: &[u32], out: &mut Vec<u32>, each: impl Fn(u32) -> Option<u32>) {
+        let rest = ascending.iter().rev().take_while(|&&it| it >= self.unbroken).count();
+        let (hubs, rest) = ascending.split_at(ascending.len() - rest);
+        out.extend_from_slice(hubs);
+        out.extend(rest.iter().filter_map(|&it| each(it)));
     }
 
     /// Lists all numbers, if that is quicker than searching for so many.

@@ -7,7 +7,7 @@ use crate::cluster::shard::{Mirrors, WORD};
 use crate::cluster::wire::malformed;
 use crate::error::Result;
 use crate::parallel::pieces;
-use crate::storage::{Bitmap, Buffer, Csr, Facts, Graph, Segments, Weights};
+use crate::storage::{Bitmap, Buffer, Csr, Facts, Graph, Segments, Weights, large_vec};
 
 /// A block has about this part of what one worker holds.
 const BLOCKS_PER_NODE: usize = 2;
@@ -72,19 +72,19 @@ impl Node<'_> {
                 for code in Bitmap::ones(exported[word]).map(|bit| (word * WORD) as u32 + bit) {
                     let row = side.row(csr, numbering.own_vertex(code) as usize);
                     lengths.push(row.len() as u32);
-                    neighbors.extend(row.iter().map(|&neighbor| numbering.number(neighbor)));
+                    numbering.translate(row, &mut neighbors, |vertex| Some(numbering.number(vertex)));
                 }
             }
             (Buffer::from(lengths), Buffer::from(neighbors))
         };
         let arrived =
             self.mesh.all_to_all(mirrors.exports(self.mesh)?.iter().enumerate().map(rows_for).collect())?;
-        let _room =
-            self.limits.lease(arrived.iter().map(|(_, neighbors)| 2 * size_of_val(&**neighbors)).sum())?;
+        let entries: usize = arrived.iter().map(|(_, neighbors)| neighbors.len()).sum();
+        let _room = self.limits.lease(2 * entries * size_of::<u32>())?;
 
         let mut unread =
             Vec::from_iter(arrived.iter().map(|(lengths, neighbors)| (&lengths[..], &neighbors[..])));
-        let (mut lengths, mut neighbors) = (Vec::new(), Vec::new());
+        let (mut lengths, mut neighbors) = (Vec::new(), large_vec(2 * entries));
         for (word, owner) in
             block.clone().flat_map(|word| (0..self.mesh.nodes).map(move |owner| (word, owner)))
         {
@@ -96,8 +96,8 @@ impl Node<'_> {
                     let (lengths, numbers) = &mut unread[owner];
                     let row =
                         lengths.split_off_first().and_then(|&length| numbers.split_off(..length as usize));
-                    neighbors
-                        .extend(row.ok_or_else(malformed)?.iter().filter_map(|&it| numbering.vertex(it)));
+                    let row = row.filter(|row| row.is_sorted()).ok_or_else(malformed)?;
+                    numbering.translate(row, &mut neighbors, |number| numbering.vertex(number));
                 }
                 lengths.push((neighbors.len() - start) as u32);
             }

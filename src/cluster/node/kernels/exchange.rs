@@ -143,14 +143,18 @@ impl Exchange for MeshExchange<'_> {
         Ok(self.mesh.all_gather(Buffer::from(own))?.iter().flat_map(|pairs| pairs.iter().copied()).collect())
     }
 
-    fn send_to_owners(&self, messages: Vec<Message>, status: Status) -> Result<(Vec<Message>, Status)> {
-        let (numbering, mut outgoing) = (self.numbering, vec![Vec::new(); self.mesh.nodes]);
+    fn send_to_owners(&self, mut messages: Vec<Message>, status: Status) -> Result<(Vec<Message>, Status)> {
+        let (numbering, share) = (self.numbering, messages.len() / (self.mesh.nodes - 1).max(1));
+        let mut outgoing = Vec::from_iter((0..self.mesh.nodes).map(|_| Vec::with_capacity(share)));
         numbering.expect_lookups(messages.len());
-        for Message { key, target, source } in messages {
-            let (target, source) =
-                (numbering.number(target), if source == 0 { 0 } else { numbering.number(source) });
-            outgoing[numbering.numbers.place(target).0].push(Message { key, target, source });
+        // A pass of its own lets the cache misses overlap.
+        for Message { target, source, .. } in &mut messages {
+            (*target, *source) =
+                (numbering.number(*target), if *source == 0 { 0 } else { numbering.number(*source) });
         }
+        messages
+            .into_iter()
+            .for_each(|message| outgoing[numbering.numbers.place(message.target).0].push(message));
         let arrived = self
             .mesh
             .all_to_all(outgoing.into_iter().map(|messages| (Buffer::from(messages), status)).collect())?;
